@@ -1,0 +1,164 @@
+// Package btree is an ordered map of byte strings that clones in constant time.
+//
+// Rows are packed into leaves, so the collector follows one pointer per leaf and
+// none per row. A clone shares every node until one side writes to it. That
+// sharing also makes Diff cheap, so nobody has to track what changed.
+package btree
+
+import (
+	"bytes"
+	"slices"
+)
+
+// owner marks the nodes that a tree may change in place. It has a size so that each is distinct.
+type owner struct{ _ byte }
+
+// Tree is the map. The zero value is empty. Reads may run beside each other and
+// beside writes to a clone. Slices that it returns are valid until the next write.
+type Tree struct {
+	root  *node
+	owner *owner
+}
+
+// Clone returns an independent copy. It counts as a write to t.
+func (t *Tree) Clone() Tree {
+	t.owner = new(owner)
+	return Tree{root: t.root, owner: new(owner)}
+}
+
+// Get returns the value at key.
+func (t *Tree) Get(key []byte) ([]byte, bool) {
+	n, head := t.root, headOf(key)
+	if n == nil {
+		return nil, false
+	}
+	for n.kids != nil {
+		n = n.kids[n.child(head, key)]
+	}
+	if i, found := n.search(0, head, key); found {
+		return n.value(i), true
+	}
+	return nil, false
+}
+
+// own makes the node in slot safe to change.
+func (t *Tree) own(slot **node) *node {
+	n := *slot
+	if n.owner != t.owner {
+		c := *n
+		c.owner, c.data, c.kids = t.owner, bytes.Clone(n.data), slices.Clone(n.kids)
+		n = &c
+		*slot = n
+	}
+	return n
+}
+
+// Put sets key to value, neither of which may alias the tree. It appends the
+// value that it replaced to old, and reports whether there was one.
+func (t *Tree) Put(key, value, old []byte) ([]byte, bool) {
+	if t.root == nil {
+		t.root = &node{owner: t.owner}
+	}
+	old, found, right := t.put(&t.root, headOf(key), key, value, old, true)
+	if right != nil {
+		root := &node{owner: t.owner, kids: []*node{t.root, right}}
+		root.insert(0, nil, nil)
+		root.insert(1, right.key(0), nil)
+		t.root = root
+	}
+	return old, found
+}
+
+func (t *Tree) put(slot **node, head uint64, key, value, old []byte, rightmost bool) (_ []byte, found bool, right *node) {
+	n := t.own(slot)
+	var i int
+	if n.kids != nil {
+		i = n.child(head, key)
+		old, found, right = t.put(&n.kids[i], head, key, value, old, rightmost && i == n.n-1)
+		if right == nil {
+			return old, found, nil
+		}
+		i++
+		n.insert(i, right.key(0), nil)
+		n.kids = slices.Insert(n.kids, i, right)
+	} else if i, found = n.search(0, head, key); found {
+		old = append(old, n.value(i)...)
+		n.replace(i, value)
+	} else {
+		n.insert(i, key, value)
+	}
+	switch {
+	case !n.overfull():
+		return old, found, nil
+	case rightmost && i == n.n-1: // rows that arrive in order fill their nodes
+		return old, found, n.split(i)
+	default:
+		return old, found, n.split(n.n / 2)
+	}
+}
+
+// Delete removes key. It appends the value to old, and reports whether there was one.
+func (t *Tree) Delete(key, old []byte) ([]byte, bool) {
+	value, found := t.Get(key)
+	if !found {
+		return old, false
+	}
+	old = append(old, value...)
+	t.delete(&t.root, headOf(key), key)
+	for len(t.root.kids) == 1 {
+		t.root = t.root.kids[0]
+	}
+	if t.root.n == 0 {
+		t.root = nil
+	}
+	return old, true
+}
+
+func (t *Tree) delete(slot **node, head uint64, key []byte) {
+	n := t.own(slot)
+	if n.kids == nil {
+		i, _ := n.search(0, head, key)
+		n.remove(i)
+		return
+	}
+	i := n.child(head, key)
+	t.delete(&n.kids[i], head, key)
+	if n.kids[i].n == 0 {
+		n.remove(i)
+		return
+	}
+	// Sparse leaves merge, or a table that once was large would stay so.
+	for j := max(i, 1); j <= i+1 && j < n.n; j++ {
+		left, right := n.kids[j-1], n.kids[j]
+		if left.kids == nil && left.n+right.n <= fanout/2 && len(left.data)+len(right.data) <= leafBytes/2 {
+			t.own(&n.kids[j-1]).take(right, 0)
+			n.remove(j)
+			return
+		}
+	}
+}
+
+// Ascend calls fn for each row from the key from on, until fn returns false.
+func (t *Tree) Ascend(from []byte, fn func(key, value []byte) bool) {
+	if t.root != nil {
+		t.root.ascend(from, fn)
+	}
+}
+
+func (n *node) ascend(from []byte, fn func(key, value []byte) bool) bool {
+	if n.kids != nil {
+		for _, kid := range n.kids[n.child(headOf(from), from):] {
+			if !kid.ascend(from, fn) {
+				return false
+			}
+			from = nil
+		}
+		return true
+	}
+	for i, _ := n.search(0, headOf(from), from); i < n.n; i++ {
+		if !fn(n.key(i), n.value(i)) {
+			return false
+		}
+	}
+	return true
+}

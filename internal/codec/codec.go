@@ -1,0 +1,93 @@
+// Package codec reads and writes the varints and strings of the stored formats.
+package codec
+
+import (
+	"encoding/binary"
+	"errors"
+	"unsafe"
+)
+
+// ErrMalformed reports bytes that end early or hold an impossible value.
+var ErrMalformed = errors.New("malformed encoding")
+
+// AppendString appends s behind its length.
+func AppendString(dst []byte, s string) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(s))), s...)
+}
+
+// View returns b as a string without copying. It is valid until b changes.
+func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// Reader decodes a buffer. After a failure every read gives zero, so callers check Err once.
+type Reader struct {
+	data   []byte
+	failed bool
+}
+
+// NewReader returns a reader whose strings and slices alias data.
+func NewReader(data []byte) Reader { return Reader{data: data} }
+
+// Fail marks the input as malformed.
+func (r *Reader) Fail() { r.data, r.failed = nil, true }
+
+// Err returns ErrMalformed if any read failed.
+func (r *Reader) Err() error {
+	if r.failed {
+		return ErrMalformed
+	}
+	return nil
+}
+
+// Rest returns the unread bytes.
+func (r *Reader) Rest() []byte { return r.data }
+
+// Take reads n bytes.
+func (r *Reader) Take(n uint64) []byte {
+	if n > uint64(len(r.data)) {
+		r.Fail()
+		return nil
+	}
+	b := r.data[:n:n]
+	r.data = r.data[n:]
+	return b
+}
+
+// Uint reads a varint.
+func (r *Reader) Uint() uint64 {
+	if len(r.data) > 0 && r.data[0] < 0x80 {
+		v := r.data[0]
+		r.data = r.data[1:]
+		return uint64(v)
+	}
+	v, n := binary.Uvarint(r.data)
+	if n <= 0 {
+		r.Fail()
+		return 0
+	}
+	r.data = r.data[n:]
+	return v
+}
+
+// Int reads a varint below 2^63.
+func (r *Reader) Int() int64 {
+	v := int64(r.Uint())
+	if v < 0 {
+		r.Fail()
+		return 0
+	}
+	return v
+}
+
+// Fixed reads eight little-endian bytes.
+func (r *Reader) Fixed() uint64 {
+	if b := r.Take(8); b != nil {
+		return binary.LittleEndian.Uint64(b)
+	}
+	return 0
+}
+
+// Bytes reads what AppendString wrote.
+func (r *Reader) Bytes() []byte { return r.Take(r.Uint()) }
+
+// Text reads what AppendString wrote.
+func (r *Reader) Text() string { return View(r.Bytes()) }

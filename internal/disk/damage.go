@@ -1,0 +1,52 @@
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+)
+
+// DamageError names stored data that is not what was written.
+type DamageError struct {
+	Path   string
+	Offset int64 // negative when the whole file is meant
+	Cause  string
+}
+
+func (e *DamageError) Error() string {
+	if e.Offset < 0 {
+		return fmt.Sprintf("%s is damaged: %s", e.Path, e.Cause)
+	}
+	return fmt.Sprintf("%s is damaged at byte %d: %s", e.Path, e.Offset, e.Cause)
+}
+
+// Damaged returns a DamageError for a whole file.
+func Damaged(path, format string, args ...any) error {
+	return &DamageError{Path: path, Offset: -1, Cause: fmt.Sprintf(format, args...)}
+}
+
+// IsDamage reports whether err holds a DamageError.
+func IsDamage(err error) bool {
+	var damage *DamageError
+	return errors.As(err, &damage)
+}
+
+// Format is the version of everything in a data directory.
+const Format = 1
+
+// CheckFormat refuses a file that a newer release wrote.
+func CheckFormat(path string, format uint64) error {
+	if format > Format {
+		return fmt.Errorf("%s has format %d, and this worldd reads formats up to %d: run the newer release that wrote it",
+			path, format, Format)
+	}
+	return nil
+}
+
+// Explain adds the next step to the error of a full disk.
+func Explain(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("the disk is full (%w): nothing acknowledged is lost; free some space, but delete nothing in the data directory, and start again", err)
+	}
+	return err
+}

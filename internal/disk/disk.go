@@ -1,0 +1,114 @@
+// Package disk is the file-system interface that all stored state goes through,
+// so that tests can put a failing disk in its place.
+package disk
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"path/filepath"
+)
+
+// ErrLocked reports that another process holds a directory's lock.
+var ErrLocked = errors.New("locked by another process")
+
+// FS is a file system. A change to a directory is durable only after SyncDir.
+type FS interface {
+	// Create makes a new empty file, in place of any that had the name.
+	Create(path string) (File, error)
+	Open(path string) (File, error)
+	OpenWrite(path string) (File, error)
+	Stat(path string) (fs.FileInfo, error)
+	// List returns the names in dir, sorted.
+	List(dir string) ([]string, error)
+	Mkdir(path string) error
+	Link(from, to string) error
+	// Rename is atomic within one directory.
+	Rename(from, to string) error
+	Remove(path string) error
+	SyncDir(dir string) error
+	// Lock takes dir's exclusive lock without writing to it, or returns ErrLocked.
+	Lock(dir string) (io.Closer, error)
+}
+
+// File is an open file. A write is durable only after Sync.
+type File interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Closer
+	Stat() (fs.FileInfo, error)
+	Truncate(size int64) error
+	Sync() error
+}
+
+// ReadFile returns the content of a file.
+func ReadFile(fsys FS, path string) ([]byte, error) {
+	f, err := fsys.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(io.NewSectionReader(f, 0, info.Size()), data)
+	return data, err
+}
+
+// WriteFile writes and syncs a file, but not its directory.
+func WriteFile(fsys FS, path string, data []byte) error {
+	f, err := fsys.Create(path)
+	if err != nil {
+		return err
+	}
+	if _, err = f.WriteAt(data, 0); err == nil {
+		err = f.Sync()
+	}
+	return errors.Join(err, f.Close())
+}
+
+// Replace durably sets a file's content. A crash leaves the old content or the new.
+func Replace(fsys FS, path string, data []byte) error {
+	if err := WriteFile(fsys, path+".tmp", data); err != nil {
+		return err
+	}
+	if err := fsys.Rename(path+".tmp", path); err != nil {
+		return err
+	}
+	return fsys.SyncDir(filepath.Dir(path))
+}
+
+// MkdirAll durably makes a directory and its missing parents.
+func MkdirAll(fsys FS, dir string) error {
+	if _, err := fsys.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parent := filepath.Dir(filepath.Clean(dir))
+	if err := MkdirAll(fsys, parent); err != nil {
+		return err
+	}
+	if err := fsys.Mkdir(dir); err != nil {
+		return err
+	}
+	return fsys.SyncDir(parent)
+}
+
+// RemoveAll removes path and everything below it. A missing path is no error.
+func RemoveAll(fsys FS, path string) error {
+	err := fsys.Remove(path)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	names, listErr := fsys.List(path)
+	if listErr != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := RemoveAll(fsys, filepath.Join(path, name)); err != nil {
+			return err
+		}
+	}
+	return fsys.Remove(path)
+}

@@ -1,0 +1,54 @@
+package disk
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Checksum continues the CRC32C crc over data.
+func Checksum(crc uint32, data []byte) uint32 { return crc32.Update(crc, castagnoli, data) }
+
+const sealLine = "worldd %d %08x"
+
+// Seal encodes a small file: a line with the format and a checksum, then v as JSON.
+func Seal(v any) []byte {
+	body, err := json.MarshalIndent(v, "", "  ")
+	if err != nil {
+		panic(err) // callers pass plain structs
+	}
+	body = append(body, '\n')
+	return append(fmt.Appendf(nil, sealLine+"\n", Format, Checksum(0, body)), body...)
+}
+
+// Unseal decodes what Seal made. The path is for errors.
+func Unseal(path string, data []byte, v any) error {
+	line, body, _ := bytes.Cut(data, []byte("\n"))
+	var format uint64
+	var crc uint32
+	if _, err := fmt.Sscanf(string(line), sealLine, &format, &crc); err != nil || format == 0 {
+		return Damaged(path, "its first line is not worldd's")
+	}
+	if err := CheckFormat(path, format); err != nil {
+		return err
+	}
+	if string(line) != fmt.Sprintf(sealLine, format, Checksum(0, body)) {
+		return Damaged(path, "wrong checksum")
+	}
+	if err := json.Unmarshal(body, v); err != nil {
+		return Damaged(path, "%v", err)
+	}
+	return nil
+}
+
+// ReadSealed reads a file that holds what Seal made.
+func ReadSealed(fsys FS, path string, v any) error {
+	data, err := ReadFile(fsys, path)
+	if err != nil {
+		return err
+	}
+	return Unseal(path, data, v)
+}

@@ -1,0 +1,181 @@
+package journal
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/worlddb/worldd/internal/disk"
+)
+
+// Create durably makes an empty journal in dir whose first entry will be first.
+func Create(fsys disk.FS, dir string, first uint64, opts Options) error {
+	if err := disk.MkdirAll(fsys, dir); err != nil {
+		return err
+	}
+	j := newJournal(fsys, dir, opts)
+	if err := j.roll(first, flagBase); err != nil {
+		return err
+	}
+	return j.Close()
+}
+
+// Open reads the journal in dir and changes nothing; StartWriting makes it writable.
+//
+// Only the newest segment is scanned, and damage to it is an error here. Damage to
+// an older one is reported by the read that meets it, and by Verify.
+func Open(fsys disk.FS, dir string, opts Options) (*Journal, error) {
+	j := newJournal(fsys, dir, opts)
+	var h head
+	headPath := filepath.Join(dir, headFile)
+	if err := disk.ReadSealed(fsys, headPath, &h); errors.Is(err, fs.ErrNotExist) {
+		return nil, disk.Damaged(headPath, "the file is missing")
+	} else if err != nil {
+		return nil, err
+	}
+	numbers, err := j.listSegments()
+	if err != nil {
+		return nil, err
+	}
+	// A crash can leave a segment that HEAD does not name yet.
+	if len(numbers) > 0 && slices.Max(numbers) > h.Newest {
+		h.Newest, h.Synced = slices.Max(numbers), 0
+	}
+	if err := j.readSegments(h); err != nil {
+		return nil, err
+	}
+	return j, j.scanNewest(h.Synced)
+}
+
+func (j *Journal) listSegments() ([]uint64, error) {
+	names, err := j.fs.List(j.dir)
+	var numbers []uint64
+	for _, name := range names {
+		var number uint64
+		if _, err := fmt.Sscanf(name, "%d.wal", &number); err == nil && name == segmentName(number) {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, err
+}
+
+// readSegments reads the headers, newest first: each tells where the one before it ends.
+func (j *Journal) readSegments(h head) error {
+	var after *segment
+	for number := h.Newest; number >= max(h.Oldest, 1); number-- {
+		path := filepath.Join(j.dir, segmentName(number))
+		s, err := readSegment(j.fs, path, number)
+		if err != nil {
+			if after == nil || !disk.IsDamage(err) {
+				return err
+			}
+			// What it held is unknown, so it supersedes everything before it.
+			s = &segment{header: header{number: number, first: 1}, path: path, damage: err}
+		} else if after != nil && after.damage == nil {
+			s.end = after.previousEnd
+		}
+		j.segments, after = append(j.segments, s), s
+		if s.flags&flagBase != 0 {
+			break
+		}
+	}
+	if after == nil {
+		return disk.Damaged(filepath.Join(j.dir, headFile), "it names no segment")
+	}
+	slices.Reverse(j.segments)
+	return nil
+}
+
+// scanNewest finds the end of the newest segment, and tells a torn tail from damage.
+func (j *Journal) scanNewest(synced int64) error {
+	seg := j.newest()
+	if seg.end < seg.size {
+		return &disk.DamageError{Path: seg.path, Offset: seg.end, Cause: fmt.Sprintf("the file ends here but had %d bytes", seg.size)}
+	}
+	f, err := j.fs.Open(seg.path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	s := scanner{file: f, seg: seg, at: seg.before(0)}
+	committed := seg.committed
+	j.synced = max(synced, headerBytes)
+	var bad error
+	for bad == nil {
+		seg.note(s.at.index, s.at.off)
+		var r record
+		r, bad = s.next(seg.end)
+		committed, j.synced = max(committed, r.committed), max(j.synced, r.synced)
+	}
+	if !disk.IsDamage(bad) {
+		return bad
+	}
+	vouched, written, err := s.searchRest(seg.end)
+	if err != nil {
+		return err
+	}
+	if vouched || j.synced > s.at.off {
+		return bad
+	}
+	seg.end, j.last, j.torn = s.at.off, s.at.index-1, written-s.at.off
+	j.committed.Store(committed)
+	return nil
+}
+
+// searchRest looks past the first bad record for one written after that place was
+// synced. It also returns the end of the bytes that are not zero.
+func (s *scanner) searchRest(end int64) (vouched bool, written int64, err error) {
+	const step = 4096
+	var zeros [step + recordHeaderBytes]byte
+	written = s.at.off
+	for off := s.at.off; off < end; off += step {
+		b, err := s.peek(off, int(min(int64(len(zeros)), end-off)), end)
+		if err != nil {
+			return false, 0, err
+		}
+		if bytes.Equal(b, zeros[:len(b)]) {
+			continue
+		}
+		written = off + int64(len(bytes.TrimRight(b, "\x00")))
+		for i := 0; i+recordHeaderBytes <= len(b); i++ {
+			if r, _, _, ok := decodeRecordHeader(b[i:], s.seg.salt, off+int64(i)); ok && r.synced > s.at.off {
+				return true, written, nil
+			}
+		}
+	}
+	return false, written, nil
+}
+
+// StartWriting makes what Open found durable, and begins a new segment after it.
+func (j *Journal) StartWriting() error {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if err := j.settle(); err != nil {
+		return j.fail(err)
+	}
+	return j.fail(j.roll(j.last+1, 0))
+}
+
+// settle writes the records that nothing vouches for again, and syncs them. After
+// a failed sync they can be in the page cache alone, where another sync would leave them.
+func (j *Journal) settle() error {
+	seg := j.newest()
+	f, err := j.fs.OpenWrite(seg.path)
+	if err != nil {
+		return err
+	}
+	j.file = f
+	tail := make([]byte, seg.end-j.synced)
+	if len(tail) > 0 {
+		if _, err := f.ReadAt(tail, j.synced); err != nil {
+			return err
+		}
+		if _, err := f.WriteAt(tail, j.synced); err != nil {
+			return err
+		}
+	}
+	return f.Sync()
+}

@@ -1,0 +1,148 @@
+package journal
+
+import (
+	"errors"
+	"io"
+
+	"github.com/worlddb/worldd/internal/disk"
+)
+
+// ErrPruned reports an index before the journal's first.
+var ErrPruned = errors.New("the entry is no longer in the journal")
+
+// Reader reads entries by index, fastest in order. It is for one goroutine.
+type Reader struct {
+	j    *Journal
+	scan scanner
+}
+
+// NewReader returns a reader, which the caller closes.
+func (j *Journal) NewReader() *Reader { return &Reader{j: j} }
+
+// Close releases the reader's open file. The reader can still be used.
+func (r *Reader) Close() {
+	if r.scan.file != nil {
+		_ = r.scan.file.Close() // it was only read
+	}
+	r.scan = scanner{buf: r.scan.buf[:0]}
+}
+
+// locate returns the segment that holds index, its end, and a place at or before the entry.
+func (j *Journal) locate(index uint64) (*segment, int64, waypoint, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if index > j.last {
+		return nil, 0, waypoint{}, io.EOF
+	}
+	for i := len(j.segments) - 1; i >= 0; i-- {
+		if s := j.segments[i]; s.first <= index {
+			return s, s.end, s.before(index), s.damage
+		}
+	}
+	return nil, 0, waypoint{}, ErrPruned
+}
+
+// Read returns an entry, whose data is valid until the next Read. It returns
+// io.EOF past the last entry and ErrPruned before the first.
+func (r *Reader) Read(index uint64) (Entry, error) {
+	seg, end, near, err := r.j.locate(index)
+	if err != nil {
+		return Entry{}, err
+	}
+	s := &r.scan
+	if s.seg != seg {
+		r.Close()
+		f, err := openSegment(r.j.fs, seg.path)
+		if err != nil {
+			if _, _, _, gone := r.j.locate(index); gone != nil {
+				err = gone // pruned a moment ago
+			}
+			return Entry{}, err
+		}
+		s.file, s.seg, s.at = f, seg, near
+	} else if s.at.index > index || s.at.off < near.off {
+		s.at = near
+	}
+	for {
+		if s.at.off >= near.off+waypointBytes {
+			near = s.at
+			r.j.mu.Lock()
+			seg.note(near.index, near.off)
+			r.j.mu.Unlock()
+		}
+		rec, err := s.next(end)
+		if err != nil || !rec.mark && rec.Index == index {
+			return rec.Entry, err
+		}
+	}
+}
+
+// SegmentStarts returns, in order, the indexes that Read reaches without a scan.
+func (j *Journal) SegmentStarts() (starts []uint64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, s := range j.segments {
+		for len(starts) > 0 && starts[len(starts)-1] >= s.first {
+			starts = starts[:len(starts)-1]
+		}
+		if s.first <= j.last && s.damage == nil {
+			starts = append(starts, s.first)
+		}
+	}
+	return starts
+}
+
+// Lost returns an error for each old segment whose file or header is gone.
+func (j *Journal) Lost() (errs []error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, s := range j.segments {
+		if s.damage != nil {
+			errs = append(errs, s.damage)
+		}
+	}
+	return errs
+}
+
+// Verify checks every record of a journal that is not being written, and returns the
+// first fault of each segment. It tells progress how many bytes it has read.
+func (j *Journal) Verify(progress func(bytes int64)) []error {
+	errs := j.Lost()
+	var done int64
+	for i, seg := range j.segments {
+		if seg.damage != nil {
+			continue
+		}
+		next := seg.first
+		if i+1 < len(j.segments) {
+			if j.segments[i+1].damage != nil {
+				continue // its end was in the lost header
+			}
+			next = j.segments[i+1].first
+		}
+		if err := j.verifySegment(seg, next); err != nil {
+			errs = append(errs, err)
+		}
+		done += seg.end
+		progress(done)
+	}
+	return errs
+}
+
+func (j *Journal) verifySegment(seg *segment, next uint64) error {
+	f, err := openSegment(j.fs, seg.path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	s := scanner{file: f, seg: seg, at: waypoint{seg.first, headerBytes}}
+	for s.at.off < seg.end {
+		if _, err := s.next(seg.end); err != nil {
+			return err
+		}
+	}
+	if s.at.index < next {
+		return disk.Damaged(seg.path, "it ends before entry %d, and the next segment begins with entry %d", s.at.index, next)
+	}
+	return nil
+}
