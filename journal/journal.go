@@ -39,6 +39,7 @@ type Journal struct {
 	opts      Options
 	committed atomic.Uint64
 	torn      int64
+	endDamage error // why the log may have been longer than it reads
 
 	writing   sync.Mutex // held across I/O; taken before mu
 	file      disk.File  // the newest segment, once writable
@@ -113,6 +114,13 @@ func (j *Journal) fail(err error) error {
 		j.opts.OnFailure(j.failure)
 	}
 	return j.failure
+}
+
+// Stop ends all writing, for a cause outside the journal.
+func (j *Journal) Stop(cause error) {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	j.failure = cmp.Or(j.failure, cause)
 }
 
 // Append stores entries, which continue the log, and returns once they are on disk.

@@ -43,7 +43,7 @@ func reopen(t testing.TB, d disk.FS, opts Options) *Journal {
 func filled(t testing.TB, opts Options, n int) (*simdisk.Disk, *Journal) {
 	t.Helper()
 	d := simdisk.New()
-	must(t, Create(d, "/j", 1, opts))
+	must(t, Create(d, "/j", 1, nil, opts))
 	j := reopen(t, d, opts)
 	add(t, j, n, 1)
 	return d, j
@@ -208,7 +208,9 @@ func TestMarkVouchesForTheLastAppendAndStoresTheWatermark(t *testing.T) {
 			t.Fatalf("the watermark is not 3: %v", err)
 		}
 		patch(t, image, j.newest().path, func(b []byte) []byte { b[bytes.Index(b, []byte("<3/1>"))]++; return b })
-		if _, err := Open(image, "/j", Options{}); !disk.IsDamage(err) || !strings.Contains(err.Error(), "entry 3") {
+		damaged, err := Open(image, "/j", Options{})
+		must(t, err)
+		if err := damaged.StartWriting(); !disk.IsDamage(err) || !strings.Contains(err.Error(), "entry 3") {
 			t.Fatalf("damage to the last entry gave %v", err)
 		}
 	})
@@ -349,7 +351,9 @@ func FuzzSegment(f *testing.F) {
 		image := d.Crash(nil)
 		must(t, disk.Replace(image, path, data))
 		if j, err := Open(image, "/j", small); err == nil {
-			wantCount(t, j, 2)
+			if got, err := terms(j); !disk.IsDamage(err) && (err != nil || len(got) != 2) {
+				t.Fatalf("read %d of 2 entries: %v", len(got), err)
+			}
 		}
 	})
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,34 +12,40 @@ import (
 	"github.com/worlddb/worldd/internal/disk"
 )
 
-// Create durably makes an empty journal in dir whose first entry will be first.
-func Create(fsys disk.FS, dir string, first uint64, opts Options) error {
+// Create durably makes a journal in dir that begins at index first, with the entries if there are any.
+func Create(fsys disk.FS, dir string, first uint64, entries []Entry, opts Options) error {
 	if err := disk.MkdirAll(fsys, dir); err != nil {
 		return err
 	}
 	j := newJournal(fsys, dir, opts)
-	if err := j.roll(first, flagBase); err != nil {
-		return err
+	err := j.roll(first, flagBase)
+	if err == nil && len(entries) > 0 {
+		err = j.Append(entries)
 	}
-	return j.Close()
+	return errors.Join(err, j.Close())
 }
 
 // Open reads the journal in dir and changes nothing; StartWriting makes it writable.
 //
-// Only the newest segment is scanned, and damage to it is an error here. Damage to
-// an older one is reported by the read that meets it, and by Verify.
+// It scans only the newest segment. Damage is reported by the read that meets it, so
+// that what comes before can still be saved. If the journal's end is in doubt,
+// reading past the last good entry gives the damage in place of io.EOF.
 func Open(fsys disk.FS, dir string, opts Options) (*Journal, error) {
 	j := newJournal(fsys, dir, opts)
-	var h head
-	headPath := filepath.Join(dir, headFile)
-	if err := disk.ReadSealed(fsys, headPath, &h); errors.Is(err, fs.ErrNotExist) {
-		return nil, disk.Damaged(headPath, "the file is missing")
-	} else if err != nil {
+	numbers, err := j.listSegments()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	numbers, err := j.listSegments()
+	var h head
+	headPath := filepath.Join(dir, headFile)
+	if err = disk.ReadSealed(fsys, headPath, &h); errors.Is(err, fs.ErrNotExist) {
+		err = disk.Damaged(headPath, "the file is missing")
+	}
 	if err != nil {
-		return nil, err
+		if !disk.IsDamage(err) || len(numbers) == 0 {
+			return nil, err
+		}
+		j.endDamage, h.Oldest = err, slices.Min(numbers)
 	}
 	// A crash can leave a segment that HEAD does not name yet.
 	if len(numbers) > 0 && slices.Max(numbers) > h.Newest {
@@ -69,8 +76,12 @@ func (j *Journal) readSegments(h head) error {
 		path := filepath.Join(j.dir, segmentName(number))
 		s, err := readSegment(j.fs, path, number)
 		if err != nil {
-			if after == nil || !disk.IsDamage(err) {
+			if !disk.IsDamage(err) {
 				return err
+			}
+			if after == nil {
+				j.endDamage = cmp.Or(j.endDamage, err)
+				continue
 			}
 			// What it held is unknown, so it supersedes everything before it.
 			s = &segment{header: header{number: number, first: 1}, path: path, damage: err}
@@ -83,7 +94,7 @@ func (j *Journal) readSegments(h head) error {
 		}
 	}
 	if after == nil {
-		return disk.Damaged(filepath.Join(j.dir, headFile), "it names no segment")
+		return cmp.Or(j.endDamage, disk.Damaged(filepath.Join(j.dir, headFile), "it names no segment"))
 	}
 	slices.Reverse(j.segments)
 	return nil
@@ -92,8 +103,8 @@ func (j *Journal) readSegments(h head) error {
 // scanNewest finds the end of the newest segment, and tells a torn tail from damage.
 func (j *Journal) scanNewest(synced int64) error {
 	seg := j.newest()
-	if seg.end < seg.size {
-		return &disk.DamageError{Path: seg.path, Offset: seg.end, Cause: fmt.Sprintf("the file ends here but had %d bytes", seg.size)}
+	if seg.end < seg.size && j.endDamage == nil {
+		j.endDamage = &disk.DamageError{Path: seg.path, Offset: seg.end, Cause: fmt.Sprintf("the file ends here but had %d bytes", seg.size)}
 	}
 	f, err := j.fs.Open(seg.path)
 	if err != nil {
@@ -118,7 +129,7 @@ func (j *Journal) scanNewest(synced int64) error {
 		return err
 	}
 	if vouched || j.synced > s.at.off {
-		return bad
+		j.endDamage = cmp.Or(j.endDamage, bad)
 	}
 	seg.end, j.last, j.torn = s.at.off, s.at.index-1, written-s.at.off
 	j.committed.Store(committed)
@@ -153,6 +164,9 @@ func (s *scanner) searchRest(end int64) (vouched bool, written int64, err error)
 func (j *Journal) StartWriting() error {
 	j.writing.Lock()
 	defer j.writing.Unlock()
+	if j.endDamage != nil {
+		return j.endDamage
+	}
 	if err := j.settle(); err != nil {
 		return j.fail(err)
 	}

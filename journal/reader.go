@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
@@ -32,7 +33,7 @@ func (j *Journal) locate(index uint64) (*segment, int64, waypoint, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if index > j.last {
-		return nil, 0, waypoint{}, io.EOF
+		return nil, 0, waypoint{}, cmp.Or(j.endDamage, io.EOF)
 	}
 	for i := len(j.segments) - 1; i >= 0; i-- {
 		if s := j.segments[i]; s.first <= index {
@@ -92,7 +93,7 @@ func (j *Journal) SegmentStarts() (starts []uint64) {
 	return starts
 }
 
-// Lost returns an error for each old segment whose file or header is gone.
+// Lost returns the damage that Open found: segments whose file or header is gone, and an end in doubt.
 func (j *Journal) Lost() (errs []error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -100,6 +101,9 @@ func (j *Journal) Lost() (errs []error) {
 		if s.damage != nil {
 			errs = append(errs, s.damage)
 		}
+	}
+	if j.endDamage != nil {
+		errs = append(errs, j.endDamage)
 	}
 	return errs
 }

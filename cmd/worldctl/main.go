@@ -1,0 +1,69 @@
+// Command worldctl operates a worldd server and its data directory.
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/datadir"
+)
+
+// app is the flags that all commands share.
+type app struct {
+	data, server string
+	dataGiven    bool
+	json         bool
+}
+
+func main() {
+	a := &app{}
+	root := &cobra.Command{
+		Use:   "worldctl",
+		Short: "worldctl operates a worldd server and its data directory",
+		Long: "worldctl operates a worldd server and its data directory.\n\n" +
+			"Online commands find the server and its token through --data, or take --server and WORLDD_ADMIN_TOKEN.\n" +
+			"Offline commands need the server stopped. Exit codes: 0 done, 1 failed or damage found, 2 wrong usage.",
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			a.dataGiven = cmd.Flags().Changed("data") || os.Getenv("WORLDD_DATA") != ""
+			if cmd.Flags().Changed("data") {
+				return nil // what was typed wins over a WORLDD_SERVER that was forgotten
+			}
+			return cli.FromEnvironment(cmd.Flags(), "data", "server")
+		},
+	}
+	f := root.PersistentFlags()
+	f.StringVar(&a.data, "data", datadir.Default, "the data `directory` (WORLDD_DATA)")
+	f.StringVar(&a.server, "server", "", "the server's `URL` (WORLDD_SERVER)")
+	f.BoolVar(&a.json, "json", false, "print JSON")
+	root.AddCommand(a.statusCommand(), a.txCommand(), a.accountCommand(), a.checkpointCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand())
+	os.Exit(cli.Run(root, func(err error) {
+		if a.json {
+			_ = printJSON(os.Stdout, map[string]any{"error": map[string]string{"message": err.Error()}})
+		}
+	}))
+}
+
+func printJSON(out io.Writer, v any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+// show prints a server's reply as it is for --json, and otherwise what text makes of it.
+func show[T any](a *app, out io.Writer, reply []byte, text func(*table, T)) error {
+	if a.json {
+		_, err := out.Write(reply)
+		return err
+	}
+	var v T
+	if err := json.Unmarshal(reply, &v); err != nil {
+		return fmt.Errorf("the reply is not worldd's: %w", err)
+	}
+	t := newTable(out)
+	text(t, v)
+	return t.Flush()
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/worlddb/worldd/internal/datadir"
+)
+
+const (
+	dialTimeout  = 3 * time.Second
+	replyTimeout = 30 * time.Second
+)
+
+// server is a running worldd. Commands pass its JSON through, so they show fields that they do not know.
+type server struct {
+	url, token string
+	http       http.Client
+}
+
+func (a *app) dataFile(name string) string {
+	content, _ := os.ReadFile(filepath.Join(a.data, name))
+	return strings.TrimSpace(string(content))
+}
+
+func (a *app) connect() (*server, error) {
+	s := &server{
+		url:   cmp.Or(a.server, a.dataFile(datadir.URLFile)),
+		token: cmp.Or(strings.TrimSpace(os.Getenv("WORLDD_ADMIN_TOKEN")), a.dataFile(datadir.TokenFile)),
+		http:  http.Client{Timeout: replyTimeout, Transport: &http.Transport{DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext}},
+	}
+	// A directory that was named stands for its own server, never for whichever has the default port.
+	if s.url == "" && (a.dataGiven || s.token == "") {
+		return nil, fmt.Errorf("no server is running on %s: start worldd serve, or give its --data or --server", a.data)
+	}
+	if s.token == "" {
+		return nil, fmt.Errorf("cannot read a token from %s: set WORLDD_ADMIN_TOKEN, or give the server's --data", filepath.Join(a.data, datadir.TokenFile))
+	}
+	if s.url = strings.TrimRight(cmp.Or(s.url, datadir.DefaultHTTP), "/"); !strings.Contains(s.url, "://") {
+		s.url = "http://" + s.url
+	}
+	return s, nil
+}
+
+// call returns the body of a reply of status 200, and the server's message for any other.
+func (s *server) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, method, s.url+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+s.token)
+	resp, err := s.http.Do(req)
+	if err != nil {
+		return nil, fmt.Errorf("no answer from %s; is worldd running? (%w)", s.url, err)
+	}
+	defer resp.Body.Close()
+	reply, err := io.ReadAll(resp.Body)
+	if err != nil || resp.StatusCode == http.StatusOK {
+		return reply, err
+	}
+	var failure struct{ Error replyError }
+	if json.Unmarshal(reply, &failure) != nil || failure.Error.Code == "" {
+		return nil, fmt.Errorf("%s answered %s, and does not seem to be worldd", s.url, resp.Status)
+	}
+	return nil, failure.Error
+}
+
+type replyError struct{ Code, Message string }
+
+func (e replyError) Error() string { return printable(e.Code + ": " + e.Message) }
+
+// ask connects and makes one call.
+func (a *app) ask(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	s, err := a.connect()
+	if err != nil {
+		return nil, err
+	}
+	return s.call(ctx, method, path, body)
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/recovery"
+)
+
+func (a *app) recoverCommand() *cobra.Command {
+	var req recovery.Request
+	var from, untilTime string
+	var untilSeq uint64
+	cmd := &cobra.Command{
+		Use:   "recover --from checkpoint|journal",
+		Short: "Rebuild the world from a checkpoint and the journal (offline)",
+		Long: "Rebuild the world from the newest intact checkpoint and the journal after it, audit it, and write a\n" +
+			"fresh checkpoint. No record of the journal is changed. With --into the source is only read.",
+		Example: "  worldctl recover --from checkpoint\n" +
+			"  worldctl recover --from checkpoint --until-time 2027-01-05T14:30:00Z --into ./before-the-exploit",
+		Args: cobra.NoArgs,
+		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if req.FromJournal = from == "journal"; cmd.Flags().Changed("until-seq") {
+				req.UntilSeq = &untilSeq
+			}
+			if cmd.Flags().Changed("until-time") {
+				req.UntilTime, err = parseTime(untilTime)
+			}
+			return cmp.Or(err, checkRecover(from, req))
+		},
+		RunE: cli.Action(func(_ context.Context, out io.Writer, _ []string) error {
+			bar := newProgress()
+			report, err := recovery.Recover(recovery.Options{Dir: a.data, Progress: bar.update}, req)
+			if bar.finish(); err != nil {
+				return err
+			}
+			verdict := "Recovered. Start the server with: worldd serve --data " + cmp.Or(req.Into, a.data)
+			if req.DryRun {
+				verdict = "This was a dry run: nothing has changed."
+			}
+			return a.printReport(out, report, verdict)
+		}),
+	}
+	f := cmd.Flags()
+	f.StringVar(&from, "from", "", "where replay begins: `checkpoint`, or journal for the timeline's start")
+	f.StringVar(&req.Checkpoint, "checkpoint", "", "begin with the checkpoint of this `id`")
+	f.BoolVar(&req.DryRun, "dry-run", false, "report, and change nothing")
+	f.Uint64Var(&untilSeq, "until-seq", 0, "leave out the transactions after this `seq`")
+	f.StringVar(&untilTime, "until-time", "", "leave out the transactions after this `time`, as in 2027-01-05T14:30:00Z")
+	f.StringVar(&req.Into, "into", "", "write the world to this new `directory`, on a new timeline")
+	return cmd
+}
+
+func checkRecover(from string, req recovery.Request) error {
+	switch {
+	case from != "checkpoint" && from != "journal":
+		return errors.New("give --from checkpoint (the usual way) or --from journal")
+	case req.FromJournal && req.Checkpoint != "":
+		return errors.New("--checkpoint goes with --from checkpoint")
+	case req.UntilSeq != nil && !req.UntilTime.IsZero():
+		return errors.New("give --until-seq or --until-time, and not both")
+	case (req.UntilSeq != nil || !req.UntilTime.IsZero()) && req.Into == "" && !req.DryRun:
+		return errors.New("a recovery to the past needs --into NEW, so that the later history is not lost")
+	}
+	return nil
+}
+
+// parseTime wants a zone, since a guess could be hours off. It takes the forms that logs and psql print.
+func parseTime(text string) (time.Time, error) {
+	for _, clock := range []string{"2006-01-02T15:04:05", "2006-01-02 15:04:05", "2006-01-02T15:04", "2006-01-02 15:04"} {
+		for _, zone := range []string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC"} {
+			if t, err := time.Parse(clock+zone, text); err == nil {
+				return t, nil
+			}
+		}
+	}
+	return time.Time{}, fmt.Errorf("--until-time %q: give a date, a time and its zone, as in 2027-01-05T14:30:00Z or 2027-01-05T15:30:00+01:00", text)
+}
+
+func (a *app) printReport(out io.Writer, r recovery.Report, verdict string) error {
+	if a.json {
+		return printJSON(out, r)
+	}
+	t := newTable(out)
+	if r.Hash != "" {
+		t.row("seq", r.Seq)
+		t.row("hash", r.Hash)
+		t.row("timeline", r.Timeline)
+		t.row("checkpoint", cmp.Or(r.Checkpoint, "none; from the first event"))
+		t.row("replayed", fmt.Sprint(r.Replayed, " events"))
+		t.row("accounts", r.Accounts)
+		t.row("supply", amounts(r.Supply))
+	}
+	if r.TornBytes > 0 {
+		t.row("torn tail", fmt.Sprint(r.TornBytes, " bytes, which had not been acknowledged"))
+	}
+	if r.Written != "" {
+		t.row("wrote", "checkpoint "+r.Written)
+	}
+	for _, damage := range r.Damage {
+		t.row("damage", damage)
+	}
+	t.row(verdict)
+	return t.Flush()
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/cli"
+)
+
+type status struct {
+	client.Status
+	Ready        bool
+	JournalBytes cli.Size `json:"journal_bytes,string"`
+	Checkpoint   *checkpoint
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "Show the running server's status",
+		Args:  cobra.NoArgs,
+		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
+			reply, err := a.ask(ctx, "GET", "/v1/status", nil)
+			if err != nil {
+				return err
+			}
+			return show(a, out, reply, printStatus)
+		}),
+	}
+}
+
+func printStatus(t *table, s status) {
+	role := s.Role
+	if !s.Ready {
+		role += ", not ready"
+	}
+	t.row("node", s.Node+" ("+role+")")
+	t.row("world", s.World)
+	t.row("timeline", s.Timeline)
+	t.row("seq", s.Seq)
+	t.row("hash", s.Hash)
+	t.row("accounts", s.Accounts.Awake+s.Accounts.Hibernated)
+	t.row("supply", amounts(s.Supply))
+	t.row("journal", s.JournalBytes)
+	if s.Checkpoint != nil {
+		t.row("checkpoint", s.Checkpoint.Checkpoint+" at seq "+s.Checkpoint.Seq)
+	}
+}

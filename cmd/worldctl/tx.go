@@ -1,0 +1,205 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/usertext"
+	"github.com/worlddb/worldd/world"
+)
+
+const (
+	maxInputBytes = 1 << 30
+	// One request stays within the server's limits: an op takes over 20 bytes.
+	requestTxs   = 1000
+	requestBytes = 1 << 20
+)
+
+func (a *app) txCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "tx [FILE | JSON]",
+		Short: "Submit transactions",
+		Long: "Submit transactions from a file, the argument itself, or standard input.\n\n" +
+			"The input is one transaction as POST /v1/tx takes it, several in a row (JSON Lines), an array, or\n" +
+			"{\"txs\": [...]}. If one is malformed, none is sent. Each has its key, so it is safe to run again.",
+		Example: `  worldctl tx '{"key": "t1", "ops": [{"op": "create_account", "account": "alice"}]}'`,
+		Args:    cobra.MaximumNArgs(1),
+		RunE: cli.Action(func(ctx context.Context, out io.Writer, args []string) error {
+			txs, err := readTxs(cmp.Or(append(args, "-")...))
+			if err != nil {
+				return err
+			}
+			s, err := a.connect()
+			if err != nil {
+				return err
+			}
+			return a.submit(ctx, s, out, txs)
+		}),
+	}
+}
+
+type txText struct{ key, json string }
+
+func readTxs(source string) ([]txText, error) {
+	name, data := "the argument", []byte(source)
+	if !strings.HasPrefix(strings.TrimSpace(source), "{") && !strings.HasPrefix(strings.TrimSpace(source), "[") {
+		var err error
+		if data, err = cli.ReadFile(source, maxInputBytes); err != nil {
+			return nil, err
+		}
+		if name = source; source == "-" {
+			name = "standard input"
+		}
+	}
+	decoded, err := usertext.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	text := string(decoded)
+	txs, offset, err := splitTxs(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s:%d: %w; nothing was sent", name, 1+strings.Count(text[:offset], "\n"), err)
+	}
+	return txs, nil
+}
+
+// splitTxs checks each transaction in text. With an error, it returns where that is.
+func splitTxs(text string) (txs []txText, offset int, err error) {
+	var parser world.Parser
+	s := jsonscan.New(text)
+	one := func() {
+		s.Peek()
+		start, tx := s.Offset(), s.Skip()
+		if offset = s.Offset(); s.Err() == nil {
+			req := parser.Parse(tx)[0]
+			s.Fail(req.Err)
+			offset, txs = start, append(txs, txText{req.Key, tx})
+		}
+	}
+	for s.Peek() != 0 {
+		switch offset = s.Offset(); {
+		case s.Peek() == '[':
+			s.Array(one)
+		case isBatch(s):
+			s.Object(func(name string) {
+				if name != "txs" {
+					s.Fail(jsonscan.Unknown(name))
+				}
+				s.Array(one)
+			})
+		default:
+			one()
+		}
+	}
+	if s.End(); len(txs) == 0 {
+		s.Fail(errors.New("there is no transaction"))
+	}
+	return txs, offset, s.Err()
+}
+
+var errLooked = errors.New("looked at the first member")
+
+func isBatch(ahead jsonscan.Scanner) (is bool) {
+	ahead.Object(func(name string) {
+		is = name == "txs"
+		ahead.Fail(errLooked)
+	})
+	return is
+}
+
+type txReply struct {
+	Status   int
+	Seq      string
+	Replayed bool
+	Results  json.RawMessage
+	Error    replyError
+}
+
+func (a *app) submit(ctx context.Context, s *server, out io.Writer, txs []txText) (failed error) {
+	bar, total := newProgress(), int64(len(txs))
+	defer bar.finish()
+	for len(txs) > 0 {
+		body, n := []byte(`{"txs":[`), 0
+		for ; n < min(len(txs), requestTxs) && (n == 0 || len(body)+len(txs[n].json) < requestBytes); n++ {
+			body = append(jsonscan.Comma(body), txs[n].json...)
+		}
+		replies, err := s.batch(ctx, append(body, "]}"...))
+		if err != nil {
+			return fmt.Errorf("%w\nThe transactions from %q on may or may not be committed. It is safe to run this again", err, txs[0].key)
+		}
+		bar.finish()
+		for i, raw := range replies {
+			err := show(a, out, append(raw, '\n'), func(t *table, r txReply) { t.row(txs[i].key + ": " + r.String()) })
+			if err != nil {
+				return err
+			}
+			if statusOf(raw) != http.StatusOK {
+				failed = cli.ErrReported
+			}
+		}
+		if txs = txs[len(replies):]; len(txs) > 0 {
+			bar.update("submitting", total-int64(len(txs)), total)
+		}
+	}
+	return failed
+}
+
+func statusOf(raw json.RawMessage) int {
+	var r txReply
+	_ = json.Unmarshal(raw, &r) // what cannot be read has no status
+	return r.Status
+}
+
+// batch returns the final replies with which a batch begins: at least one. It tries again while the server asks for that.
+func (s *server) batch(ctx context.Context, body []byte) ([]json.RawMessage, error) {
+	const attempts, pause = 40, 250 * time.Millisecond
+	for attempt := 1; ; attempt++ {
+		reply, err := s.call(ctx, "POST", "/v1/batch", body)
+		if err == nil {
+			var parsed struct{ Replies []json.RawMessage }
+			if json.Unmarshal(reply, &parsed) != nil || len(parsed.Replies) == 0 {
+				return nil, errors.New("the reply is not worldd's")
+			}
+			final := 0
+			for final < len(parsed.Replies) && statusOf(parsed.Replies[final]) < http.StatusTooManyRequests {
+				final++
+			}
+			if final > 0 {
+				return parsed.Replies[:final], nil
+			}
+			var first txReply
+			_ = json.Unmarshal(parsed.Replies[0], &first) // its status could be read
+			err = first.Error
+		}
+		e, _ := errors.AsType[replyError](err)
+		if attempt == attempts || !(&client.Error{Code: client.Code(e.Code)}).Temporary() {
+			return nil, err
+		}
+		time.Sleep(pause)
+	}
+}
+
+func (r txReply) String() string {
+	again := ""
+	if r.Replayed {
+		again = ", by an earlier attempt"
+	}
+	switch r.Status {
+	case http.StatusOK:
+		return fmt.Sprintf("committed at seq %s%s: %s", r.Seq, again, r.Results)
+	case http.StatusUnprocessableEntity:
+		return fmt.Sprintf("refused at seq %s%s: %v", r.Seq, again, r.Error)
+	}
+	return r.Error.Error()
+}

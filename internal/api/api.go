@@ -1,0 +1,206 @@
+// Package api is the HTTP interface. openapi.yaml describes it.
+package api
+
+import (
+	"context"
+	"crypto/subtle"
+	_ "embed"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/worlddb/worldd/internal/node"
+)
+
+// Limits on requests, and on how much the server takes on at once. Beyond the latter it answers 429.
+const (
+	MaxBatchBytes  = 16 << 20
+	MaxHeaderBytes = 64 << 10
+	MaxPageSize    = 10_000
+
+	MaxRequests       = 4096
+	MaxBodyBytesInUse = 64 << 20
+	MaxFeeds          = 256
+)
+
+// OpenAPI describes every route.
+//
+//go:embed openapi.yaml
+var OpenAPI []byte
+
+// Server serves one node's API.
+type Server struct {
+	node  *node.Node
+	token []byte
+	log   *slog.Logger
+	mux   *http.ServeMux
+
+	requests, bodyBytes, feeds budget
+	outcomes                   [outcomeCount]prometheus.Counter
+	// streams ends the feeds, which would otherwise hold up a shutdown for ever.
+	streams     context.Context
+	stopStreams context.CancelFunc
+}
+
+// route is one operation. A handler that returns an error has written nothing.
+type route struct {
+	method, path string
+	params       []string // the query parameters that it takes
+	handle       func(*Server, http.ResponseWriter, *http.Request) error
+}
+
+var routes = []route{
+	{"POST", "/v1/tx", nil, (*Server).postTx},
+	{"POST", "/v1/batch", nil, (*Server).postBatch},
+	{"GET", "/v1/tx/{key...}", []string{"stale"}, read((*Server).getTx)},
+	{"GET", "/v1/accounts", []string{"prefix", "after", "limit", "stale"}, read((*Server).getAccounts)},
+	{"GET", "/v1/accounts/{id}", []string{"container", "docs", "stale"}, read((*Server).getAccount)},
+	{"GET", "/v1/names/{name}", []string{"stale"}, read((*Server).getName)},
+	{"GET", "/v1/items/{id}", []string{"stale"}, read((*Server).getItem)},
+	{"GET", "/v1/catalog", []string{"stale"}, read((*Server).getCatalog)},
+	{"GET", "/v1/status", []string{"stale"}, read((*Server).getStatus)},
+	{"GET", "/v1/events", []string{"after", "follow", "timeline", "limit", "stale"}, (*Server).getEvents},
+	{"POST", "/v1/checkpoint", nil, (*Server).postCheckpoint},
+}
+
+// New returns the API of a node, which callers open with token.
+func New(n *node.Node, token string, log *slog.Logger) *Server {
+	s := &Server{node: n, token: []byte(token), log: log, mux: http.NewServeMux()}
+	s.requests.limit, s.bodyBytes.limit, s.feeds.limit = MaxRequests, MaxBodyBytesInUse, MaxFeeds
+	s.streams, s.stopStreams = context.WithCancel(context.Background())
+	for i, name := range outcomeNames {
+		s.outcomes[i] = n.Metrics.Transactions.WithLabelValues(name)
+	}
+	for _, rt := range routes {
+		s.mux.HandleFunc(rt.method+" "+rt.path, s.guard(rt))
+	}
+	s.mux.HandleFunc("/", s.noRoute)
+	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeText(w, http.StatusOK, "ok") })
+	s.mux.HandleFunc("GET /readyz", s.getReady)
+	s.mux.Handle("GET /metrics", promhttp.HandlerFor(n.Metrics.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
+	s.mux.HandleFunc("GET /openapi.yaml", func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, "application/yaml", OpenAPI) })
+	return s
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+
+// Drain ends the feeds and turns /readyz to 503. Other requests are still served.
+func (s *Server) Drain() { s.stopStreams() }
+
+func (s *Server) getReady(w http.ResponseWriter, _ *http.Request) {
+	if s.node.Ready() && s.streams.Err() == nil {
+		writeText(w, http.StatusOK, "ready")
+	} else {
+		writeText(w, http.StatusServiceUnavailable, "not ready")
+	}
+}
+
+// guard does what all of /v1 needs before and after its handler.
+func (s *Server) guard(rt route) http.HandlerFunc {
+	counts := s.node.Metrics.Requests.MustCurryWith(prometheus.Labels{"route": rt.path})
+	return func(plain http.ResponseWriter, r *http.Request) {
+		w := &statusWriter{ResponseWriter: plain, status: http.StatusOK}
+		if err := s.admit(rt, w, r); err != nil {
+			s.writeError(w, err)
+		}
+		counts.WithLabelValues(strconv.Itoa(w.status)).Inc()
+	}
+}
+
+func (s *Server) admit(rt route, w http.ResponseWriter, r *http.Request) error {
+	if err := s.authenticate(r); err != nil {
+		return err
+	}
+	if err := checkQuery(r, rt.params); err != nil {
+		return err
+	}
+	if !s.requests.take(1) {
+		return overloaded("requests")
+	}
+	defer s.requests.give(1)
+	return rt.handle(s, w, r)
+}
+
+func (s *Server) authenticate(r *http.Request) error {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return &problem{http.StatusUnauthorized, "unauthenticated", "send the header Authorization: Bearer TOKEN; the token is in admin.token in the data directory"}
+	}
+	if subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), s.token) != 1 {
+		return &problem{http.StatusUnauthorized, "unauthenticated", "the token is not this server's"}
+	}
+	return nil
+}
+
+func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, "/v1/") {
+		if err := s.authenticate(r); err != nil {
+			s.writeError(w, err)
+			return
+		}
+	}
+	for _, method := range []string{"GET", "POST"} {
+		other := *r
+		other.Method = method
+		if _, pattern := s.mux.Handler(&other); pattern != "/" && !(pattern == "GET /v1/tx/{key...}" && r.URL.Path == "/v1/tx") {
+			w.Header().Set("Allow", method)
+			s.writeError(w, &problem{http.StatusMethodNotAllowed, "invalid_request", fmt.Sprintf("%.100q takes %s", r.URL.Path, method)})
+			return
+		}
+	}
+	s.writeError(w, &problem{http.StatusNotFound, "not_found", fmt.Sprintf("there is no route %.100q; /openapi.yaml lists them", r.URL.Path)})
+}
+
+func checkQuery(r *http.Request, known []string) error {
+	if r.URL.RawQuery == "" {
+		return nil
+	}
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return invalid("the query: %v", err)
+	}
+	for name, values := range query {
+		if !slices.Contains(known, name) {
+			return invalid("unknown parameter %.60q; this route takes [%s]", name, strings.Join(known, " "))
+		}
+		if len(values) > 1 && name != "container" && name != "docs" {
+			return invalid("the parameter %q is given twice", name)
+		}
+	}
+	return nil
+}
+
+// budget is an amount that requests share. It refuses rather than queues.
+type budget struct {
+	used  atomic.Int64
+	limit int64
+}
+
+func (b *budget) take(n int64) bool {
+	if b.used.Add(n) > b.limit {
+		b.give(n)
+		return false
+	}
+	return true
+}
+
+func (b *budget) give(n int64) { b.used.Add(-n) }
+
+type statusWriter struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w *statusWriter) WriteHeader(status int) {
+	w.status = status
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

@@ -1,0 +1,123 @@
+package api
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/worlddb/worldd/replay"
+)
+
+const (
+	feedChunkBytes = 64 << 10
+	// feedWriteTimeout drops a reader that has stopped reading. It can come back with its cursor.
+	feedWriteTimeout = 30 * time.Second
+)
+
+// feed is one reader of /v1/events.
+type feed struct {
+	w      http.ResponseWriter
+	reader *replay.Reader
+	left   uint64 // lines
+	buf    []byte
+	begun  bool
+}
+
+func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
+	query := r.URL.Query()
+	follow, followErr := boolParam(query, "follow")
+	after, afterErr := numberParam(query, "after", 0, math.MaxInt64, 0)
+	limit, limitErr := numberParam(query, "limit", 1, math.MaxInt64, math.MaxInt64)
+	if err := cmp.Or(followErr, afterErr, limitErr, s.catchUp(r)); err != nil {
+		return err
+	}
+	if !s.feeds.take(1) {
+		return overloaded("open feeds")
+	}
+	defer s.feeds.give(1)
+	history := s.node.History()
+	if timeline := query.Get("timeline"); timeline != "" && timeline != history.End.Timeline {
+		return &problem{http.StatusGone, "cursor_gone", fmt.Sprintf("the cursor is of the timeline %.40q, and this world is on %q", timeline, history.End.Timeline)}
+	}
+	if !query.Has("after") {
+		after = history.Oldest().Seq
+	}
+	reader, err := history.After(after)
+	if err != nil {
+		return fmt.Errorf("%w: the oldest cursor is after=%d", err, history.Oldest().Seq)
+	}
+	defer reader.Close()
+	w.Header().Set("Worldd-Timeline", history.End.Timeline)
+	f := &feed{w: w, reader: reader, left: limit}
+	for err = f.send(history.End.Index); err == nil && follow && f.left > 0; {
+		at, changed := s.node.Committed.Watch()
+		if err = f.send(at.Index); err != nil || f.left == 0 {
+			break
+		}
+		select {
+		case <-changed:
+		case <-r.Context().Done():
+			return nil
+		case <-s.streams.Done():
+			return nil
+		}
+	}
+	if err != nil && f.begun && !errors.Is(err, errReaderGone) {
+		// The status has been sent, so the error is the last line.
+		f.buf = append(s.problemFor(err).appendJSON(append(f.buf, '{'), -1), '}', '\n')
+		_ = f.flush()
+	}
+	if f.begun {
+		return nil
+	}
+	return err
+}
+
+var errReaderGone = errors.New("the feed's reader has gone")
+
+// send writes the transactions up to the entry at index end.
+func (f *feed) send(end uint64) error {
+	for f.left > 0 {
+		tx, err := f.reader.Next(end)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		// A refusal changed nothing, and a new catalog is no op.
+		if tx.Refused() || tx.Key == "" {
+			continue
+		}
+		line, err := tx.AppendJSON(append(f.buf, '{'))
+		if err != nil {
+			return err
+		}
+		if f.buf, f.left = append(line, '}', '\n'), f.left-1; len(f.buf) >= feedChunkBytes {
+			if err := f.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return f.flush()
+}
+
+func (f *feed) flush() error {
+	if !f.begun {
+		f.w.Header().Set("Content-Type", "application/x-ndjson")
+		f.w.Header()["X-Content-Type-Options"] = noSniff
+	} else if len(f.buf) == 0 {
+		return nil
+	}
+	control := http.NewResponseController(f.w)
+	_ = control.SetWriteDeadline(time.Now().Add(feedWriteTimeout))
+	_, err := f.w.Write(f.buf)
+	if f.buf, f.begun = f.buf[:0], true; err != nil || control.Flush() != nil {
+		return errReaderGone
+	}
+	_ = control.SetWriteDeadline(time.Time{}) // the wait for more has no limit
+	return nil
+}

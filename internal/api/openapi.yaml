@@ -1,0 +1,441 @@
+openapi: 3.0.3
+info:
+  title: worldd
+  version: "1"
+  description: >
+    Replies give 64-bit numbers as decimal strings; requests may use a string or a JSON integer.
+    Clients ignore reply fields, and tolerate error codes, that they do not know.
+security:
+  - token: []
+paths:
+  /v1/tx:
+    post:
+      operationId: transact
+      summary: Run one transaction. All its ops happen, in order, or none.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Tx"}}}
+      responses:
+        "200": {$ref: "#/components/responses/Answer"}
+        "422": {$ref: "#/components/responses/Answer"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/batch:
+    post:
+      operationId: batch
+      summary: Run independent transactions, in order.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [txs]
+              properties:
+                txs: {type: array, maxItems: 10000, items: {$ref: "#/components/schemas/Tx"}}
+      responses:
+        "200":
+          description: A reply for each transaction, with the status that it would have had alone.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [replies]
+                properties:
+                  replies: {type: array, items: {$ref: "#/components/schemas/Reply"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tx/{key}:
+    get:
+      operationId: getTx
+      summary: The answer that a key was given, and its changes while history is kept.
+      parameters:
+        - {name: key, in: path, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The answer. Its `status` is 422 for a refusal.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, status, key]
+                properties:
+                  status: {type: integer}
+                  seq: {$ref: "#/components/schemas/Number"}
+                  replayed: {type: boolean}
+                  results: {type: array, items: {$ref: "#/components/schemas/Result"}}
+                  error: {$ref: "#/components/schemas/Error"}
+                  key: {type: string}
+                  at: {type: string, format: date-time}
+                  reason: {type: string}
+                  actor: {type: string}
+                  once: {type: string}
+                  meta: {}
+                  changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/accounts:
+    get:
+      operationId: listAccounts
+      summary: A page of account ids, in byte order.
+      parameters:
+        - {name: prefix, in: query, schema: {type: string}}
+        - {name: after, in: query, description: The `next` of the page before., schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The page. The last one has no `next`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, accounts]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  accounts: {type: array, items: {type: string}}
+                  next: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/accounts/{id}:
+    get:
+      operationId: getAccount
+      summary: An account with all that it holds.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+        - name: container
+          in: query
+          allowEmptyValue: true
+          description: Only these containers. The empty name is the default container.
+          schema: {type: array, items: {type: string}}
+        - name: docs
+          in: query
+          allowEmptyValue: true
+          description: Only these documents, repeated or between commas. Empty for none.
+          schema: {type: array, items: {type: string}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The account. `balances`, `items` and `capacity` are its default container's.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, account, revision, name, system, frozen, containers, docs]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  account: {type: string}
+                  revision: {$ref: "#/components/schemas/Number"}
+                  name: {type: string}
+                  system: {type: boolean}
+                  frozen: {type: boolean}
+                  balances: {$ref: "#/components/schemas/Amounts"}
+                  items: {type: array, items: {$ref: "#/components/schemas/Item"}}
+                  capacity: {$ref: "#/components/schemas/Capacity"}
+                  containers:
+                    type: object
+                    additionalProperties:
+                      type: object
+                      required: [balances, items, capacity]
+                      properties:
+                        balances: {$ref: "#/components/schemas/Amounts"}
+                        items: {type: array, items: {$ref: "#/components/schemas/Item"}}
+                        capacity: {$ref: "#/components/schemas/Capacity"}
+                  docs:
+                    type: object
+                    additionalProperties:
+                      type: object
+                      required: [version, value]
+                      properties:
+                        version: {$ref: "#/components/schemas/Number"}
+                        value: {nullable: true}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/names/{name}:
+    get:
+      operationId: getName
+      summary: The account that holds a display name, in any case or Unicode form.
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The account's id.
+          content:
+            application/json:
+              schema: {type: object, required: [account], properties: {account: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/items/{id}:
+    get:
+      operationId: getItem
+      summary: An item and its holder.
+      parameters:
+        - {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/Number"}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The item, with `seq` and `holder`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Item"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/events:
+    get:
+      operationId: events
+      summary: The change feed.
+      parameters:
+        - {name: after, in: query, description: The last seq seen. By default the oldest that is kept., schema: {$ref: "#/components/schemas/Number"}}
+        - {name: follow, in: query, description: Stay open for more., schema: {type: boolean}}
+        - {name: timeline, in: query, description: The cursor's timeline. Another gives 410., schema: {type: string}}
+        - {name: limit, in: query, description: End after this many lines., schema: {type: integer, minimum: 1}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: A line for each committed transaction. A failure after the first line is a last line with `error`.
+          headers:
+            Worldd-Timeline: {required: true, schema: {type: string}}
+          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Event"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/catalog:
+    get:
+      operationId: getCatalog
+      summary: The currencies and kinds of item.
+      parameters:
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The catalog.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, name, version, currencies, items]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  name: {type: string}
+                  version: {$ref: "#/components/schemas/Number"}
+                  currencies: {$ref: "#/components/schemas/Assets"}
+                  items: {$ref: "#/components/schemas/Assets"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/status:
+    get:
+      operationId: getStatus
+      summary: The node and the world at a glance.
+      parameters:
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The status.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [node, role, ready, seq, world, timeline, hash, supply, accounts, players, zones, journal_bytes]
+                properties:
+                  node: {type: string}
+                  role: {type: string, enum: [leader, follower]}
+                  ready: {type: boolean}
+                  seq: {$ref: "#/components/schemas/Number"}
+                  world: {type: string}
+                  timeline: {type: string}
+                  hash: {type: string}
+                  supply: {$ref: "#/components/schemas/Amounts"}
+                  accounts:
+                    type: object
+                    properties:
+                      awake: {$ref: "#/components/schemas/Number"}
+                      hibernated: {$ref: "#/components/schemas/Number"}
+                  players: {$ref: "#/components/schemas/Number"}
+                  zones: {type: array, items: {}}
+                  journal_bytes: {$ref: "#/components/schemas/Number"}
+                  checkpoint: {$ref: "#/components/schemas/Checkpoint"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/checkpoint:
+    post:
+      operationId: checkpoint
+      summary: Write a checkpoint on this node, and return when it is durable.
+      responses:
+        "200":
+          description: The checkpoint.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Checkpoint"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /healthz:
+    get:
+      operationId: health
+      security: []
+      responses:
+        "200": {description: The process is serving.}
+  /readyz:
+    get:
+      operationId: ready
+      security: []
+      responses:
+        "200": {description: The node can serve reads and get writes committed.}
+        "503": {description: "It cannot, or it is shutting down."}
+  /metrics:
+    get:
+      operationId: metrics
+      security: []
+      responses:
+        "200": {description: Prometheus metrics.}
+  /openapi.yaml:
+    get:
+      operationId: openapi
+      security: []
+      responses:
+        "200": {description: This file.}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  parameters:
+    stale: {name: stale, in: query, description: "Read this node's state as it is, which may be behind.", schema: {type: boolean}}
+  responses:
+    Answer:
+      description: The answer, which the key keeps for ever.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Reply"}}}
+    Error:
+      description: A failure. After 429 or 503, try again with the same key.
+      content:
+        application/json:
+          schema: {type: object, required: [error], properties: {error: {$ref: "#/components/schemas/Error"}}}
+  schemas:
+    Number: {type: string, pattern: "^[0-9]+$"}
+    NumberIn:
+      oneOf: [{$ref: "#/components/schemas/Number"}, {type: integer, format: int64, minimum: 0}]
+    ItemIn:
+      description: An item's id, or "$0" for the item that op 0 gave.
+      oneOf: [{type: string, pattern: "^[$]?[0-9]+$"}, {type: integer, format: int64, minimum: 0}]
+    Capacity: {type: string, pattern: "^[0-9]+$", nullable: true, description: In stacks; null for no limit.}
+    Amounts: {type: object, additionalProperties: {$ref: "#/components/schemas/Number"}}
+    Tx:
+      type: object
+      additionalProperties: false
+      required: [key, ops]
+      properties:
+        key: {type: string, minLength: 1, maxLength: 255, description: Names one attempt. The same key and request return the first answer.}
+        once: {type: string, minLength: 1, maxLength: 255, description: Names a deed. Only success uses it up.}
+        reason: {type: string, maxLength: 255}
+        meta: {description: Any JSON. It is kept with the history.}
+        ops: {type: array, minItems: 1, maxItems: 1000, items: {$ref: "#/components/schemas/Op"}}
+    Op:
+      description: Which fields each op takes is in docs/api.md.
+      type: object
+      additionalProperties: false
+      required: [op]
+      properties:
+        op:
+          type: string
+          enum: [transfer, mint, burn, create_item, move_item, destroy_item, update_item, create_account, delete_account,
+            create_container, update_container, delete_container, put_doc, delete_doc, claim_name, expect, freeze, unfreeze]
+        account: {type: string}
+        holder: {type: string}
+        from: {type: string}
+        to: {type: string}
+        currency: {type: string}
+        kind: {type: string}
+        name: {type: string}
+        slot: {oneOf: [{type: string}, {type: integer, minimum: 0}]}
+        attrs: {type: object, additionalProperties: true}
+        value: {nullable: true}
+        amount: {$ref: "#/components/schemas/NumberIn"}
+        quantity: {$ref: "#/components/schemas/NumberIn"}
+        capacity: {$ref: "#/components/schemas/NumberIn"}
+        at_least: {$ref: "#/components/schemas/NumberIn"}
+        revision: {$ref: "#/components/schemas/NumberIn"}
+        if_version: {$ref: "#/components/schemas/NumberIn"}
+        item: {$ref: "#/components/schemas/ItemIn"}
+        onto: {$ref: "#/components/schemas/ItemIn"}
+        system: {type: boolean}
+        if_missing: {type: boolean}
+        up_to: {type: boolean}
+    Reply:
+      type: object
+      properties:
+        status: {type: integer, description: Only in a batch.}
+        seq: {$ref: "#/components/schemas/Number"}
+        replayed: {type: boolean}
+        results: {type: array, items: {$ref: "#/components/schemas/Result"}}
+        error: {$ref: "#/components/schemas/Error"}
+    Result:
+      type: object
+      properties:
+        amount: {$ref: "#/components/schemas/Number"}
+        item: {$ref: "#/components/schemas/Number"}
+        items:
+          type: array
+          items:
+            type: object
+            required: [id, quantity]
+            properties:
+              id: {$ref: "#/components/schemas/Number"}
+              quantity: {$ref: "#/components/schemas/Number"}
+        version: {$ref: "#/components/schemas/Number"}
+        created: {type: boolean}
+    Error:
+      type: object
+      required: [code, message]
+      properties:
+        code: {type: string}
+        message: {type: string}
+        op: {type: integer, description: The position of the op at fault.}
+        have: {$ref: "#/components/schemas/Number"}
+        need: {$ref: "#/components/schemas/Number"}
+    Item:
+      type: object
+      required: [id, kind, quantity, attrs, slot, version]
+      properties:
+        id: {$ref: "#/components/schemas/Number"}
+        kind: {type: string}
+        quantity: {$ref: "#/components/schemas/Number"}
+        attrs: {type: object, additionalProperties: true}
+        slot: {type: string}
+        version: {$ref: "#/components/schemas/Number"}
+        holder: {type: string, description: "Only from /v1/items."}
+        seq: {$ref: "#/components/schemas/Number"}
+    Event:
+      type: object
+      required: [seq, at, key, reason, actor, changes]
+      properties:
+        seq: {$ref: "#/components/schemas/Number"}
+        at: {type: string, format: date-time}
+        key: {type: string}
+        reason: {type: string}
+        actor: {type: string}
+        once: {type: string}
+        meta: {}
+        changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+    Change:
+      type: object
+      required: [op]
+      properties:
+        op: {type: string}
+        account: {type: string}
+        holder: {type: string}
+        from: {type: string}
+        to: {type: string}
+        currency: {type: string}
+        kind: {type: string}
+        name: {type: string}
+        slot: {type: string}
+        attrs: {type: object, additionalProperties: true}
+        value: {nullable: true}
+        amount: {$ref: "#/components/schemas/Number"}
+        item: {$ref: "#/components/schemas/Number"}
+        quantity: {$ref: "#/components/schemas/Number"}
+        onto: {$ref: "#/components/schemas/Number"}
+        new_item: {$ref: "#/components/schemas/Number"}
+        version: {$ref: "#/components/schemas/Number"}
+        capacity: {$ref: "#/components/schemas/Number"}
+        top_up: {type: boolean}
+        system: {type: boolean}
+    Assets:
+      type: array
+      items:
+        type: object
+        required: [name, max]
+        properties:
+          name: {type: string}
+          max: {$ref: "#/components/schemas/Number"}
+          retired: {type: boolean}
+    Checkpoint:
+      type: object
+      required: [checkpoint, seq, hash]
+      properties:
+        checkpoint: {type: string}
+        seq: {$ref: "#/components/schemas/Number"}
+        hash: {type: string}

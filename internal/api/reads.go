@@ -1,0 +1,223 @@
+package api
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/node"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
+	"golang.org/x/text/unicode/norm"
+)
+
+const defaultPageSize = 100
+
+// read makes a handler of a function that appends a reply's members to dst.
+func read(get func(s *Server, r *http.Request, dst []byte) ([]byte, error)) func(*Server, http.ResponseWriter, *http.Request) error {
+	return func(s *Server, w http.ResponseWriter, r *http.Request) error {
+		if err := s.catchUp(r); err != nil {
+			return err
+		}
+		body, err := get(s, r, append(make([]byte, 0, 512), '{'))
+		if err == nil {
+			writeJSON(w, http.StatusOK, body)
+		}
+		return err
+	}
+}
+
+// catchUp makes the read that follows linearizable. A sole voter always is.
+func (s *Server) catchUp(r *http.Request) error {
+	_, err := boolParam(r.URL.Query(), "stale")
+	return err
+}
+
+func boolParam(query url.Values, name string) (bool, error) {
+	if !query.Has(name) {
+		return false, nil
+	}
+	value, err := strconv.ParseBool(query.Get(name))
+	if err != nil {
+		return false, invalid("%s must be true or false, not %.20q", name, query.Get(name))
+	}
+	return value, nil
+}
+
+func number(name, text string, least, most uint64) (uint64, error) {
+	n, err := strconv.ParseUint(text, 10, 64)
+	if err != nil || n < least || n > most {
+		return 0, invalid("%s must be a whole number from %d to %d, not %.30q", name, least, most, text)
+	}
+	return n, nil
+}
+
+func numberParam(query url.Values, name string, least, most, fallback uint64) (uint64, error) {
+	if !query.Has(name) {
+		return fallback, nil
+	}
+	return number(name, query.Get(name), least, most)
+}
+
+func cleanID(what, id string) (string, error) {
+	id, err := world.CleanID(id)
+	if err != nil {
+		return "", invalid("%s: %v", what, err)
+	}
+	return id, nil
+}
+
+// view appends the seq that a read saw, and what fn makes of that state.
+func (s *Server) view(dst []byte, fn func(*replay.State, []byte) ([]byte, error)) ([]byte, error) {
+	err := s.node.Committed.View(func(state *replay.State) (err error) {
+		dst, err = fn(state, jsonscan.IntMember(dst, "seq", state.Seq))
+		return err
+	})
+	return dst, err
+}
+
+// nameList reads a parameter that is repeated, or has names between commas. Since a
+// name can have a comma, the whole value counts as a name too.
+func nameList(values []string) (names []string) {
+	for _, value := range values {
+		value = norm.NFC.String(value)
+		names = append(append(names, value), strings.Split(value, ",")...)
+	}
+	return names
+}
+
+func (s *Server) getAccount(r *http.Request, dst []byte) ([]byte, error) {
+	id, err := cleanID("the account", r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	query := r.URL.Query()
+	view := world.AccountView{Docs: nameList(query["docs"])}
+	for _, name := range query["container"] {
+		view.Containers = append(view.Containers, norm.NFC.String(name))
+	}
+	return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
+		return state.World.AppendAccountJSON(dst, id, view)
+	})
+}
+
+func (s *Server) getAccounts(r *http.Request, dst []byte) ([]byte, error) {
+	query := r.URL.Query()
+	limit, err := numberParam(query, "limit", 1, MaxPageSize, defaultPageSize)
+	if err != nil {
+		return nil, err
+	}
+	return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
+		ids := state.World.Accounts(norm.NFC.String(query.Get("prefix")), norm.NFC.String(query.Get("after")), int(limit)+1)
+		dst = append(jsonscan.Name(dst, "accounts"), '[')
+		for _, id := range ids[:min(len(ids), int(limit))] {
+			dst = jsonscan.AppendText(jsonscan.Comma(dst), id)
+		}
+		if dst = append(dst, ']'); len(ids) > int(limit) {
+			dst = jsonscan.TextMember(dst, "next", ids[limit-1])
+		}
+		return dst, nil
+	})
+}
+
+func (s *Server) getItem(r *http.Request, dst []byte) ([]byte, error) {
+	id, err := number("the item's id", r.PathValue("id"), 0, 1<<63-1)
+	if err != nil {
+		return nil, err
+	}
+	return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
+		return state.World.AppendItemJSON(dst, int64(id))
+	})
+}
+
+func (s *Server) getName(r *http.Request, dst []byte) ([]byte, error) {
+	name, err := cleanID("the name", r.PathValue("name"))
+	if err != nil {
+		return nil, err
+	}
+	account, err := world.LookupName(s.node.Committed, name)
+	if err == nil && account == "" {
+		err = fmt.Errorf("the name %s: %w", name, world.ErrNotFound)
+	}
+	return jsonscan.TextMember(dst, "account", account), err
+}
+
+func (s *Server) getTx(r *http.Request, dst []byte) ([]byte, error) {
+	key := r.PathValue("key")
+	if key == "" || len(key) > world.MaxKeyBytes {
+		return nil, invalid("GET /v1/tx/KEY takes a key of 1 to %d bytes; a new transaction goes to POST /v1/tx", world.MaxKeyBytes)
+	}
+	answer, found, err := world.LookupKey(s.node.Committed, key)
+	if err != nil {
+		return nil, err
+	} else if !found {
+		return nil, fmt.Errorf("the key %q: %w", key, world.ErrNotFound)
+	}
+	dst = appendStatus(appendAnswer(dst, answer))
+	history := s.node.History()
+	reader, err := history.After(answer.Seq - 1)
+	if err == nil {
+		defer reader.Close()
+		var tx *replay.Committed
+		if tx, err = reader.Next(history.End.Index); err == nil {
+			return tx.Tx.AppendJSON(jsonscan.TextMember(dst, "at", replay.FormatTime(tx.TimeMicros)))
+		}
+	}
+	if !errors.Is(err, replay.ErrGone) {
+		s.log.Error("cannot read a transaction's history", "seq", answer.Seq, "error", err)
+	}
+	return jsonscan.TextMember(dst, "key", key), nil
+}
+
+func (s *Server) getCatalog(_ *http.Request, dst []byte) ([]byte, error) {
+	return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
+		catalog, err := json.Marshal(state.World.Catalog())
+		if err != nil {
+			return nil, err
+		}
+		return append(jsonscan.Comma(dst), catalog[1:len(catalog)-1]...), nil
+	})
+}
+
+func (s *Server) getStatus(_ *http.Request, dst []byte) ([]byte, error) {
+	status := s.node.Status()
+	dst = jsonscan.TextMember(jsonscan.TextMember(dst, "node", status.Node), "role", status.Role)
+	dst = jsonscan.IntMember(jsonscan.BoolMember(dst, "ready", s.node.Ready()), "journal_bytes", status.JournalBytes)
+	if status.Checkpoint.ID != "" {
+		dst = append(appendCheckpoint(append(jsonscan.Name(dst, "checkpoint"), '{'), status.Checkpoint), '}')
+	}
+	return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
+		w := state.World
+		dst = jsonscan.TextMember(jsonscan.TextMember(dst, "world", w.Catalog().Name), "timeline", state.Timeline)
+		dst = append(jsonscan.Name(jsonscan.TextMember(dst, "hash", w.Hash()), "supply"), '{')
+		supply := w.Supply()
+		for _, currency := range slices.Sorted(maps.Keys(supply)) {
+			dst = jsonscan.AppendInt(jsonscan.Key(dst, currency), supply[currency])
+		}
+		dst = jsonscan.IntMember(append(dst, `},"accounts":{`...), "awake", w.AccountCount())
+		// This server is a plain database: no account sleeps, and it has no zones or players.
+		return append(dst, `,"hibernated":"0"},"players":"0","zones":[]`...), nil
+	})
+}
+
+func appendCheckpoint(dst []byte, c node.CheckpointInfo) []byte {
+	return jsonscan.TextMember(jsonscan.IntMember(jsonscan.TextMember(dst, "checkpoint", c.ID), "seq", c.Seq), "hash", c.Hash)
+}
+
+func (s *Server) postCheckpoint(w http.ResponseWriter, _ *http.Request) error {
+	// A large world's checkpoint can outlast the server's usual deadline.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
+	c, err := s.node.Checkpoint()
+	if err == nil {
+		writeJSON(w, http.StatusOK, appendCheckpoint([]byte{'{'}, c))
+	}
+	return err
+}

@@ -1,0 +1,170 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/engine"
+	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/usertext"
+	"github.com/worlddb/worldd/world"
+)
+
+// adminActor is recorded with the transactions that the admin token makes.
+const adminActor = "admin"
+
+const (
+	outcomeCommitted = iota
+	outcomeRefused
+	outcomeReplayed
+	outcomeInvalid
+	outcomeRetry
+	outcomeCount
+)
+
+var outcomeNames = [outcomeCount]string{"committed", "refused", "replayed", "invalid", "retry"}
+
+// call is the memory of one request to /v1/tx or /v1/batch, which the next can use again.
+type call struct {
+	body, reply []byte
+	charged     int64 // to the budget of body bytes
+	parser      world.Parser
+	outcomes    []engine.Outcome
+	counts      [outcomeCount]int
+}
+
+var calls = sync.Pool{New: func() any { return new(call) }}
+
+// pooledBytes is the largest body whose call is kept for reuse.
+const pooledBytes = 1 << 20
+
+func (s *Server) release(c *call) {
+	s.bodyBytes.give(c.charged)
+	for outcome, n := range c.counts {
+		if n > 0 {
+			s.outcomes[outcome].Add(float64(n))
+		}
+	}
+	if cap(c.body) <= pooledBytes && cap(c.reply) <= pooledBytes {
+		clear(c.outcomes)
+		c.charged, c.counts = 0, [outcomeCount]int{}
+		calls.Put(c)
+	}
+}
+
+// readBody checks the size, and takes it from the budget, before it spends the memory.
+// The content type is ignored, so curl's default works.
+func (s *Server) readBody(c *call, r *http.Request, limit int64) (string, error) {
+	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
+		return "", invalid("the body must not be compressed, and has Content-Encoding %.20q", encoding)
+	}
+	c.body = c.body[:0]
+	for want := max(r.ContentLength, 512); ; want = min(2*c.charged, limit) {
+		if want > limit || int64(len(c.body)) > limit {
+			return "", fmt.Errorf("%w: the body has at most %d bytes", jsonscan.ErrTooLarge, limit)
+		}
+		want++ // room to meet the end
+		if !s.bodyBytes.take(want - c.charged) {
+			return "", overloaded("request bodies")
+		}
+		c.charged, c.body = want, slices.Grow(c.body, int(want)-len(c.body))
+		for int64(len(c.body)) < want {
+			n, err := r.Body.Read(c.body[len(c.body):want])
+			if c.body = c.body[:len(c.body)+n]; errors.Is(err, io.EOF) && int64(len(c.body)) <= limit {
+				text, err := usertext.Decode(c.body)
+				return codec.View(text), err
+			} else if err != nil && !errors.Is(err, io.EOF) {
+				return "", invalid("read the body: %v", err)
+			}
+		}
+	}
+}
+
+func (s *Server) execute(c *call, requests []world.Request) {
+	for i := range requests {
+		requests[i].Actor = adminActor
+	}
+	c.outcomes = slices.Grow(c.outcomes[:0], len(requests))[:len(requests)]
+	s.node.Execute(requests, c.outcomes)
+}
+
+func (s *Server) postTx(w http.ResponseWriter, r *http.Request) error {
+	c := calls.Get().(*call)
+	defer s.release(c)
+	body, err := s.readBody(c, r, world.MaxTxBytes)
+	if err != nil {
+		return err
+	}
+	requests := c.parser.Parse(body)
+	s.execute(c, requests)
+	var status int
+	c.reply, status = s.appendOutcome(append(c.reply[:0], '{'), c, &requests[0], c.outcomes[0])
+	writeJSON(w, status, c.reply)
+	return nil
+}
+
+func (s *Server) postBatch(w http.ResponseWriter, r *http.Request) error {
+	c := calls.Get().(*call)
+	defer s.release(c)
+	body, err := s.readBody(c, r, MaxBatchBytes)
+	if err != nil {
+		return err
+	}
+	requests, err := c.parser.ParseBatch(body)
+	if err != nil {
+		return malformed(err)
+	}
+	s.execute(c, requests)
+	reply := append(c.reply[:0], `{"replies":[`...)
+	for i := range requests {
+		var status int
+		reply, status = s.appendOutcome(append(jsonscan.Comma(reply), '{'), c, &requests[i], c.outcomes[i])
+		reply = append(appendStatus(reply, status), '}')
+	}
+	c.reply = append(reply, ']')
+	writeJSON(w, http.StatusOK, c.reply)
+	return nil
+}
+
+func appendStatus(dst []byte, status int) []byte {
+	return strconv.AppendInt(jsonscan.Name(dst, "status"), int64(status), 10)
+}
+
+func (s *Server) appendOutcome(dst []byte, c *call, req *world.Request, out engine.Outcome) ([]byte, int) {
+	if req.Err != nil {
+		c.counts[outcomeInvalid]++
+		p := malformed(req.Err)
+		return p.appendJSON(dst, req.ErrOp), p.status
+	}
+	switch {
+	case errors.Is(out.Err, world.ErrKeyConflict):
+		c.counts[outcomeInvalid]++
+	case out.Err != nil:
+		c.counts[outcomeRetry]++
+	case out.Replayed:
+		c.counts[outcomeReplayed]++
+	case out.Refused():
+		c.counts[outcomeRefused]++
+	default:
+		c.counts[outcomeCommitted]++
+	}
+	if out.Err != nil {
+		p := s.problemFor(out.Err)
+		return p.appendJSON(dst, -1), p.status
+	}
+	return appendAnswer(dst, out.Answer)
+}
+
+func appendAnswer(dst []byte, answer world.Answer) ([]byte, int) {
+	dst = answer.AppendJSON(jsonscan.BoolMember(jsonscan.IntMember(dst, "seq", answer.Seq), "replayed", answer.Replayed))
+	if answer.Refused() {
+		return dst, http.StatusUnprocessableEntity
+	}
+	return dst, http.StatusOK
+}

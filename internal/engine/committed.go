@@ -1,0 +1,156 @@
+// Package engine is the commit protocol.
+//
+// The committed world changes only by applying the log, and everything that leaves
+// the server reads it. The leader decides transactions on a working world that runs
+// ahead, in an Epoch, and answers once the log has accepted their batch. On any doubt
+// it throws the epoch away with its working world. No batch is proposed twice.
+package engine
+
+import (
+	"sync"
+	"time"
+
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/snapshot"
+	"github.com/worlddb/worldd/world"
+)
+
+// Committed is the committed world, with the store that holds its cold rows.
+type Committed struct {
+	mu      sync.RWMutex
+	state   *replay.State
+	applied int64         // bytes of log, since the process began
+	changed chan struct{} // made when someone waits
+	failure error
+
+	storeMu sync.RWMutex // apart from mu, so that a slow read does not hold up commits
+	store   *snapshot.Store
+}
+
+// NewCommitted takes over a recovered state and its store.
+func NewCommitted(state *replay.State, store *snapshot.Store) *Committed {
+	return &Committed{state: state, store: store}
+}
+
+// Applied is what came of an entry.
+type Applied struct {
+	Verdict replay.Verdict
+	At      replay.Position
+}
+
+// Apply plays a committed entry. After one error the world is unusable, and every call gives that error.
+func (c *Committed) Apply(e journal.Entry) (Applied, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var verdict replay.Verdict
+	if c.failure == nil {
+		verdict, c.failure = c.state.Apply(e)
+	}
+	c.applied += int64(len(e.Data))
+	c.announce()
+	return Applied{verdict, c.state.Position}, c.failure
+}
+
+func (c *Committed) announce() {
+	if c.changed != nil {
+		close(c.changed)
+		c.changed = nil
+	}
+}
+
+// View calls fn with the state, which fn must neither change nor keep.
+func (c *Committed) View(fn func(*replay.State) error) error {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if c.failure != nil {
+		return c.failure
+	}
+	return fn(c.state)
+}
+
+// Position returns the place of the last entry applied, and the bytes of log applied since the process began.
+func (c *Committed) Position() (replay.Position, int64) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.state.Position, c.applied
+}
+
+// Watch returns the place of the last entry applied, and a channel that closes at the next.
+func (c *Committed) Watch() (replay.Position, <-chan struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.changed == nil {
+		c.changed = make(chan struct{})
+	}
+	return c.state.Position, c.changed
+}
+
+// Get finds a cold row. A row moves from the working world to the committed one to
+// the store, and leaves each only when the next has it. A search in that order cannot miss it.
+func (c *Committed) Get(key []byte) ([]byte, error) {
+	c.mu.RLock()
+	value, found := c.state.World.Recent(key)
+	err := c.failure
+	c.mu.RUnlock()
+	if found || err != nil {
+		return value, err
+	}
+	c.storeMu.RLock()
+	defer c.storeMu.RUnlock()
+	if c.store == nil {
+		return nil, ErrUnavailable
+	}
+	return c.store.Get(key)
+}
+
+// Prefetch brings the cold rows that requests need into the store's cache, so that
+// no caller waits for the disk while it has the working world.
+func (c *Committed) Prefetch(requests []world.Request) {
+	c.storeMu.RLock()
+	defer c.storeMu.RUnlock()
+	warm := func(key []byte) { _, _ = c.store.Get(key) } // Execute meets the same error
+	var key []byte
+	for i := 0; i < len(requests) && c.store != nil; i++ {
+		if requests[i].Err == nil {
+			key = requests[i].Prefetch(warm, key)
+		}
+	}
+}
+
+// Checkpoint publishes the world as it is now. It holds up commits only to take
+// an image, and tells for how long. Calls must not overlap.
+func (c *Committed) Checkpoint() (_ *snapshot.Checkpoint, pause time.Duration, _ error) {
+	c.mu.Lock()
+	began := time.Now()
+	image, at, err := c.state.World.Image(), c.state.Position, c.failure
+	c.mu.Unlock()
+	if pause = time.Since(began); err != nil {
+		return nil, pause, err
+	}
+	checkpoint, err := c.store.Write(image, at)
+	if err == nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.state.World.Evict(image.Seq)
+	}
+	return checkpoint, pause, err
+}
+
+func (c *Committed) working() (*world.World, replay.Position) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.state.World.Working(), c.state.Position
+}
+
+// Close closes the store. Reads fail from now on.
+func (c *Committed) Close() error {
+	c.mu.Lock()
+	c.failure = ErrUnavailable
+	c.mu.Unlock()
+	c.storeMu.Lock()
+	defer c.storeMu.Unlock()
+	store := c.store
+	c.store = nil
+	return store.Close()
+}

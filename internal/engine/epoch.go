@@ -1,0 +1,268 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/worlddb/worldd/internal/metrics"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
+)
+
+// The errors after which a caller should try again with the same key.
+var (
+	ErrUnavailable    = errors.New("the server cannot commit at the moment")
+	ErrOutcomeUnknown = errors.New("the transaction may or may not have been committed")
+	ErrOverloaded     = errors.New("the server has too much work")
+)
+
+// ErrStalled ends an epoch whose log has stopped committing.
+var ErrStalled = errors.New("a batch has waited too long to be committed")
+
+const (
+	// batchBytes is where a batch is cut. One large transaction can exceed it.
+	batchBytes = 256 << 10
+	// eagerBatches are proposed as soon as they have anything in them: one is being
+	// synced while the next waits. Beyond that, transactions gather into a group.
+	eagerBatches = 2
+	// maxBatches in flight make the callers wait.
+	maxBatches = 16
+	// maxAnswerBytes bounds the answers of one call. Its other transactions are told to come again.
+	maxAnswerBytes = 4 << 20
+	// StallTimeout bounds every caller's wait for the log.
+	StallTimeout = 4 * time.Second
+)
+
+// Propose appends an entry to the log, without blocking. The function that it
+// returns waits until the entry has been applied.
+type Propose func(entry []byte) func() (Applied, error)
+
+// Epoch is one leader's unbroken run of batches.
+type Epoch struct {
+	committed *Committed
+	propose   Propose
+	metrics   *metrics.Set
+
+	inFlight chan *batch
+	ended    chan struct{}
+	cause    error // why it ended; set before ended closes
+	endOnce  sync.Once
+
+	mu       sync.Mutex
+	room     sync.Cond // signals that a batch has landed, or the epoch has ended
+	working  *world.World
+	open     *batch
+	last     *batch // the newest in flight, or nil
+	flying   int
+	header   replay.Batch // of the last batch proposed, with the latest base
+	sizeHint int
+	stall    *time.Timer // runs while a batch is in flight
+}
+
+type batch struct {
+	buf      []byte
+	wanted   bool // somebody waits for it, even if it is empty
+	accepted chan struct{}
+	wait     func() (Applied, error)
+	proposed time.Time
+}
+
+// Begin proposes an epoch, and returns it once its entry has been applied.
+func Begin(committed *Committed, propose Propose, m *metrics.Set) (*Epoch, error) {
+	applied, err := propose(replay.EncodeEpoch(replay.NewTimeline()))()
+	if err != nil {
+		return nil, err
+	}
+	working, at := committed.working()
+	if at.Epoch != applied.At.Index || at.Batch != 0 {
+		return nil, errors.New("another epoch has begun")
+	}
+	e := &Epoch{
+		committed: committed, propose: propose, metrics: m, working: working,
+		inFlight: make(chan *batch, maxBatches), ended: make(chan struct{}),
+		header: replay.Batch{Epoch: at.Epoch, Term: at.EpochTerm, TimeMicros: at.TimeMicros, FirstSeq: at.Seq + 1},
+	}
+	e.room.L = &e.mu
+	e.header.Base.Index, e.header.Base.Seq = at.Index, at.Seq
+	e.open = e.newBatch()
+	e.stall = time.AfterFunc(StallTimeout, func() { e.End(ErrStalled) })
+	e.stall.Stop()
+	m.Epochs.Inc()
+	// Nobody waits for this goroutine: Raft may never answer a proposal that its shutdown cut off.
+	go e.land()
+	return e, nil
+}
+
+// End gives the epoch up. Whoever waits for a batch is told that the outcome is unknown.
+func (e *Epoch) End(cause error) {
+	e.endOnce.Do(func() {
+		e.cause = cause
+		close(e.ended)
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.stall.Stop()
+		e.room.Broadcast()
+	})
+}
+
+// Ended closes when the epoch has ended. Cause then says why.
+func (e *Epoch) Ended() <-chan struct{} { return e.ended }
+
+// Cause returns why the epoch ended, or nil while it lasts.
+func (e *Epoch) Cause() error {
+	select {
+	case <-e.ended:
+		return e.cause
+	default:
+		return nil
+	}
+}
+
+func (e *Epoch) newBatch() *batch {
+	return &batch{buf: make([]byte, replay.HeaderSpace, replay.HeaderSpace+e.sizeHint), accepted: make(chan struct{})}
+}
+
+func (b *batch) empty() bool { return len(b.buf) == replay.HeaderSpace && !b.wanted }
+
+// flush proposes the open batch. Proposing under the lock keeps batches in order.
+func (e *Epoch) flush() {
+	b, h := e.open, &e.header
+	b.proposed = time.Now()
+	h.Number++
+	h.TimeMicros = max(h.TimeMicros, b.proposed.UnixMicro())
+	h.FirstSeq += h.Seqs
+	h.Seqs = e.working.Seq() + 1 - h.FirstSeq
+	e.working.Seal()
+	b.wait = e.propose(h.Encode(b.buf))
+	if e.flying++; e.flying == 1 {
+		e.stall.Reset(StallTimeout)
+	}
+	e.sizeHint = min(len(b.buf), batchBytes) + 256
+	e.last, e.open = b, e.newBatch()
+	e.inFlight <- b
+}
+
+func (e *Epoch) flushIfIdle() {
+	if e.flying < eagerBatches && !e.open.empty() && e.Cause() == nil {
+		e.flush()
+	}
+}
+
+// makeRoom proposes the open batch if it is full. It reports whether the epoch still lasts.
+func (e *Epoch) makeRoom() bool {
+	for e.Cause() == nil {
+		switch {
+		case len(e.open.buf) < batchBytes:
+			return true
+		case e.flying < maxBatches:
+			e.flush()
+		default:
+			e.room.Wait()
+		}
+	}
+	return false
+}
+
+// land sees each batch to its end, in order.
+func (e *Epoch) land() {
+	for {
+		var b *batch
+		select {
+		case b = <-e.inFlight:
+		case <-e.ended:
+			return
+		}
+		applied, err := b.wait()
+		if err == nil && applied.Verdict != replay.Accepted {
+			err = errors.New("the log rejected a batch")
+		}
+		if err != nil {
+			e.End(err)
+			return
+		}
+		close(b.accepted)
+		e.metrics.CommitSeconds.Observe(time.Since(b.proposed).Seconds())
+		e.landed(applied.At)
+	}
+}
+
+func (e *Epoch) landed(at replay.Position) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.header.Base.Index, e.header.Base.Number, e.header.Base.Seq = at.Index, at.Batch, at.Seq
+	e.working.Evict(at.Seq)
+	if e.flying--; e.flying == 0 {
+		e.last = nil
+		e.stall.Stop()
+	} else {
+		e.stall.Reset(StallTimeout)
+	}
+	e.flushIfIdle()
+	e.room.Broadcast()
+}
+
+// commit releases the lock, and waits until all that the working world has is accepted.
+// That covers a repeated key too, whose first answer may still be in flight.
+func (e *Epoch) commit() error {
+	e.flushIfIdle()
+	b := e.last
+	if !e.open.empty() {
+		b = e.open
+	}
+	e.mu.Unlock()
+	if b == nil {
+		return nil
+	}
+	select {
+	case <-b.accepted:
+		return nil
+	case <-e.ended:
+		return fmt.Errorf("%w: %w", ErrOutcomeUnknown, e.cause)
+	}
+}
+
+// Outcome is the answer to a request, or why it has none.
+type Outcome struct {
+	world.Answer
+	Err error
+}
+
+// Execute decides requests in order, and returns when their outcomes are durable.
+// It passes over the malformed ones.
+func (e *Epoch) Execute(requests []world.Request, outcomes []Outcome) {
+	e.committed.Prefetch(requests)
+	answerBytes := 0
+	e.mu.Lock()
+	for i := range requests {
+		switch out := &outcomes[i]; {
+		case requests[i].Err != nil:
+			*out = Outcome{Err: requests[i].Err}
+		case answerBytes > maxAnswerBytes:
+			*out = Outcome{Err: ErrOverloaded}
+		case !e.makeRoom():
+			*out = Outcome{Err: ErrUnavailable}
+		default:
+			e.open.buf, out.Answer, out.Err = e.working.Execute(&requests[i], e.committed, e.open.buf)
+			answerBytes += out.Size()
+		}
+	}
+	if err := e.commit(); err != nil {
+		for i := range requests {
+			if out := &outcomes[i]; out.Err == nil || errors.Is(out.Err, world.ErrKeyConflict) {
+				*out = Outcome{Err: err}
+			}
+		}
+	}
+}
+
+// SetCatalog commits the catalog that revise makes of the present one, if it reports a change.
+func (e *Epoch) SetCatalog(revise func(world.Catalog) (world.Catalog, bool, error)) error {
+	e.mu.Lock()
+	next, changed, err := revise(e.working.Catalog())
+	if changed && err == nil {
+		e.open.buf, err = e.working.ExecuteCatalog(next, e.open.buf)
+	}
+	return errors.Join(err, e.commit())
+}

@@ -1,0 +1,118 @@
+package jsonscan
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+var errEscape = errors.New("has a bad escape")
+
+func unescape(raw string) (string, error) {
+	if !utf8.ValidString(raw) {
+		return "", errors.New("is not UTF-8")
+	}
+	out := make([]byte, 0, len(raw))
+	for len(raw) > 0 {
+		c, size := raw[0], 1
+		switch {
+		case c < ' ':
+			return "", errors.New("has an unescaped control character")
+		case c != '\\':
+			out = append(out, c)
+		case raw[1] == 'u':
+			r, n, err := unescapeRune(raw)
+			if err != nil {
+				return "", err
+			}
+			out, size = utf8.AppendRune(out, r), n
+		default:
+			i := strings.IndexByte(`"\/bfnrt`, raw[1])
+			if i < 0 {
+				return "", errEscape
+			}
+			out, size = append(out, "\"\\/\b\f\n\r\t"[i]), 2
+		}
+		raw = raw[size:]
+	}
+	return string(out), nil
+}
+
+func unescapeRune(raw string) (r rune, size int, err error) {
+	unit := func(raw string) rune {
+		if len(raw) >= 6 && raw[:2] == `\u` {
+			if n, err := strconv.ParseUint(raw[2:6], 16, 16); err == nil {
+				return rune(n)
+			}
+		}
+		return -1
+	}
+	switch r = unit(raw); {
+	case r < 0:
+		return 0, 0, errEscape
+	case r == 0:
+		return 0, 0, errors.New("has a NUL character")
+	case !utf16.IsSurrogate(r):
+		return r, 6, nil
+	}
+	if r = utf16.DecodeRune(r, unit(raw[6:])); r == utf8.RuneError {
+		return 0, 0, errors.New("has half of a surrogate pair")
+	}
+	return r, 12, nil
+}
+
+// AppendText appends s as a JSON string. Bad UTF-8 passes through, for the reader to refuse.
+func AppendText(dst []byte, s string) []byte {
+	const hex = "0123456789abcdef"
+	dst = append(dst, '"')
+	start := 0
+	for i := range len(s) {
+		c := s[i]
+		if plain[c] || c >= utf8.RuneSelf {
+			continue
+		}
+		dst, start = append(dst, s[start:i]...), i+1
+		if j := strings.IndexByte("\"\\\n\r\t", c); j >= 0 {
+			dst = append(dst, '\\', `"\nrt`[j])
+		} else {
+			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		}
+	}
+	return append(append(dst, s[start:]...), '"')
+}
+
+// Comma appends the comma that the next member or element needs, if it is not the first.
+func Comma(dst []byte) []byte {
+	if last := dst[len(dst)-1]; last != '{' && last != '[' {
+		return append(dst, ',')
+	}
+	return dst
+}
+
+// Name begins a member of the object that dst has open. The name needs no escapes.
+func Name(dst []byte, name string) []byte {
+	return append(append(append(Comma(dst), '"'), name...), '"', ':')
+}
+
+// Key is Name for a name that a user chose.
+func Key(dst []byte, name string) []byte { return append(AppendText(Comma(dst), name), ':') }
+
+// TextMember appends a member whose value is a string.
+func TextMember(dst []byte, name, value string) []byte { return AppendText(Name(dst, name), value) }
+
+// BoolMember appends a member whose value is true or false.
+func BoolMember(dst []byte, name string, value bool) []byte {
+	return strconv.AppendBool(Name(dst, name), value)
+}
+
+// IntMember appends a member whose value is a 64-bit number.
+func IntMember[T int64 | uint64](dst []byte, name string, value T) []byte {
+	return AppendInt(Name(dst, name), value)
+}
+
+// AppendInt appends a number below 2^63 as a decimal string, which JavaScript reads exactly.
+func AppendInt[T int64 | uint64](dst []byte, value T) []byte {
+	return append(strconv.AppendInt(append(dst, '"'), int64(value), 10), '"')
+}

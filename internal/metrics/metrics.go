@@ -1,0 +1,68 @@
+// Package metrics names everything that /metrics reports.
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// Set is one node's metrics.
+type Set struct {
+	Registry *prometheus.Registry
+
+	Transactions       *prometheus.CounterVec
+	CommitSeconds      prometheus.Observer
+	SyncSeconds        prometheus.Observer
+	JournalWritten     prometheus.Counter
+	Epochs             prometheus.Counter
+	RejectedBatches    prometheus.Counter
+	CheckpointSeconds  prometheus.Observer
+	CheckpointPause    prometheus.Observer
+	CheckpointFailures prometheus.Counter
+	Requests           *prometheus.CounterVec
+}
+
+// New returns a set in a registry of its own.
+func New() *Set {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	with := promauto.With(registry)
+	counter := func(name, help string) prometheus.Counter {
+		return with.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	seconds := func(name, help string, least float64) prometheus.Observer {
+		return with.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(least, 2, 16)})
+	}
+	return &Set{
+		Registry:           registry,
+		Transactions:       counters("worldd_transactions_total", "Transactions answered, by outcome.", "outcome"),
+		CommitSeconds:      seconds("worldd_commit_seconds", "Time from proposing a batch to its being applied.", 125e-6),
+		SyncSeconds:        seconds("worldd_journal_sync_seconds", "Time to write and sync one append.", 125e-6),
+		JournalWritten:     counter("worldd_journal_written_bytes_total", "Bytes appended to the journal."),
+		Epochs:             counter("worldd_epochs_total", "Epochs that this node has begun as leader."),
+		RejectedBatches:    counter("worldd_rejected_batches_total", "Committed batches that the accept rule ignored."),
+		CheckpointSeconds:  seconds("worldd_checkpoint_seconds", "Time to write a checkpoint.", 4e-3),
+		CheckpointPause:    seconds("worldd_checkpoint_pause_seconds", "Time for which a checkpoint held up commits.", 1.953125e-6),
+		CheckpointFailures: counter("worldd_checkpoint_failures_total", "Checkpoints that could not be written."),
+		Requests:           counters("worldd_http_requests_total", "HTTP requests answered, by route and status.", "route", "status"),
+	}
+}
+
+// Gauge registers a value that is read at each scrape.
+func (s *Set) Gauge(name, help string, read func() float64) {
+	s.Registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, read))
+}
+
+// Gauges registers a value for each of a changing set of labels.
+func (s *Set) Gauges(name, help, label string, read func() map[string]int64) {
+	desc := prometheus.NewDesc(name, help, []string{label}, nil)
+	s.Registry.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
+		for key, value := range read() {
+			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), key)
+		}
+	}))
+}

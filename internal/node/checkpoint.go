@@ -1,0 +1,150 @@
+package node
+
+import (
+	"cmp"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/engine"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/snapshot"
+)
+
+// CheckpointPolicy says when checkpoints are taken, and how many stay.
+type CheckpointPolicy struct {
+	Events   uint64        // since the last one
+	Interval time.Duration // since the last one, if anything has happened
+	Keep     int
+}
+
+// DefaultCheckpoints keeps the replay after a crash under a second.
+var DefaultCheckpoints = CheckpointPolicy{Events: 500_000, Interval: 5 * time.Minute, Keep: 3}
+
+const (
+	// checkpointBytes of log also call for a checkpoint, however few events they are.
+	checkpointBytes = 256 << 20
+	checkpointPoll  = 100 * time.Millisecond
+	checkpointRetry = 5 * time.Second
+	retentionPoll   = time.Minute
+)
+
+// CheckpointInfo names a checkpoint.
+type CheckpointInfo struct {
+	ID   string
+	Seq  uint64
+	Hash string
+}
+
+type checkpointMark struct {
+	CheckpointInfo
+	index   uint64
+	at      time.Time
+	applied int64 // the bytes of log that had been applied
+}
+
+type checkpoints struct {
+	mu   sync.Mutex // held while one is written, or old ones are removed
+	last atomic.Pointer[checkpointMark]
+	kept atomic.Pointer[[]replay.Position]
+}
+
+func (c *checkpoints) start(loaded *recovery.Loaded) {
+	c.last.Store(&checkpointMark{at: time.Now()})
+	c.kept.Store(&[]replay.Position{})
+	if loaded.From != nil {
+		c.mark(loaded.From, 0)
+	}
+}
+
+func (c *checkpoints) mark(cp *snapshot.Checkpoint, applied int64) {
+	c.last.Store(&checkpointMark{CheckpointInfo{cp.ID, cp.Position.Seq, cp.Hash}, cp.Position.Index, time.Now(), applied})
+}
+
+func (c *checkpoints) latest() checkpointMark       { return *c.last.Load() }
+func (c *checkpoints) positions() []replay.Position { return *c.kept.Load() }
+
+func (n *Node) keepCheckpointing() {
+	policy := n.config.Checkpoints
+	poll := time.NewTicker(checkpointPoll)
+	defer poll.Stop()
+	var notBefore, pruneAt time.Time
+	for now := time.Now(); ; {
+		last := n.checkpoints.latest()
+		at, applied := n.Committed.Position()
+		due := at.Seq-last.Seq >= cmp.Or(policy.Events, DefaultCheckpoints.Events) || applied-last.applied >= checkpointBytes ||
+			at.Seq > last.Seq && now.Sub(last.at) >= cmp.Or(policy.Interval, DefaultCheckpoints.Interval)
+		if due && now.After(notBefore) {
+			if _, err := n.Checkpoint(); err != nil && n.life.Err() == nil {
+				n.log.Error("cannot write a checkpoint; the journal has everything, but memory and restart time grow until one is written", "error", err)
+				notBefore = time.Now().Add(checkpointRetry)
+			}
+		} else if now.After(pruneAt) {
+			n.checkpoints.mu.Lock()
+			n.prune()
+			n.checkpoints.mu.Unlock()
+			pruneAt = now.Add(retentionPoll)
+		}
+		select {
+		case now = <-poll.C:
+		case <-n.life.Done():
+			return
+		}
+	}
+}
+
+// Checkpoint returns a checkpoint of the world as it is now, which it writes unless the last one is that.
+func (n *Node) Checkpoint() (CheckpointInfo, error) {
+	c := &n.checkpoints
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if n.life.Err() != nil {
+		return CheckpointInfo{}, engine.ErrUnavailable
+	}
+	at, applied := n.Committed.Position()
+	if at.Index == c.latest().index {
+		return c.latest().CheckpointInfo, nil
+	}
+	began := time.Now()
+	cp, pause, err := n.Committed.Checkpoint()
+	n.Metrics.CheckpointPause.Observe(pause.Seconds())
+	if err != nil {
+		n.Metrics.CheckpointFailures.Inc()
+		return CheckpointInfo{}, disk.Explain(err)
+	}
+	n.Metrics.CheckpointSeconds.Observe(time.Since(began).Seconds())
+	n.log.Info("wrote a checkpoint", "id", cp.ID, "seq", cp.Position.Seq, "took", time.Since(began).Round(time.Millisecond))
+	c.mark(cp, applied)
+	n.prune()
+	return c.latest().CheckpointInfo, nil
+}
+
+// prune removes old checkpoints, and then the history that retention and the oldest one left allow.
+func (n *Node) prune() {
+	all, err := n.dir.Shelf.List()
+	keep := cmp.Or(n.config.Checkpoints.Keep, DefaultCheckpoints.Keep)
+	first, _ := n.dir.Journal.Bounds()
+	var positions []replay.Position
+	for i, cp := range all {
+		// A timeline's base stays as long as the journal continues it, but does not hold the journal back.
+		if i < keep || cp.IsBase() && cp.Position.Index+1 >= first {
+			positions = append(positions, cp.Position)
+		} else if err == nil {
+			err = n.dir.Shelf.Remove(cp.ID)
+		}
+	}
+	n.checkpoints.kept.Store(&positions)
+	// Until there are enough checkpoints, the journal's start stands in for the missing ones.
+	var needed uint64
+	if len(all) >= keep {
+		needed = all[keep-1].Position.Index
+	}
+	if err == nil {
+		err = n.dir.Journal.Prune(needed, n.config.History)
+	}
+	if err != nil && n.life.Err() == nil {
+		n.log.Error("cannot remove old checkpoints or history", "error", err)
+	}
+}

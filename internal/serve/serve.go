@@ -1,0 +1,130 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/worlddb/worldd/internal/api"
+	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/datadir"
+	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/manifest"
+	"github.com/worlddb/worldd/internal/node"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/recovery"
+)
+
+const (
+	headerTimeout = 10 * time.Second
+	// transferTimeout bounds the sending of a body or a reply, so a slow caller cannot hold memory for long.
+	transferTimeout = time.Minute
+	idleTimeout     = 5 * time.Minute
+	drainTimeout    = 5 * time.Second
+)
+
+func (o *options) run(ctx context.Context, out io.Writer) error {
+	log := o.logger()
+	config, err := o.nodeConfig(log)
+	if err != nil {
+		return err
+	}
+	// The port comes first, so that a start that cannot serve changes nothing.
+	listener, err := listen("--http", o.http)
+	if err != nil {
+		return errors.Join(recovery.CheckFree(o.data), err)
+	}
+	defer listener.Close()
+	n, err := node.Open(config)
+	if err != nil {
+		return err
+	}
+	err = o.serve(ctx, n, listener, log, out)
+	return errors.Join(n.Close(), disk.Explain(err))
+}
+
+func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
+	config = node.Config{
+		Dir: o.data, Logger: log, Checkpoints: o.checkpoints,
+		History: journal.Retention{Age: time.Duration(o.historyAge), Bytes: int64(o.historySize)},
+	}
+	if config.Starter, err = manifest.Parse("the game's manifest", o.starter); err != nil || o.world == "" {
+		return config, err
+	}
+	data, err := cli.ReadFile(o.world, manifest.MaxBytes)
+	if err != nil {
+		return config, fmt.Errorf("read the manifest: %w", err)
+	}
+	catalog, err := manifest.Parse(o.world, data)
+	config.Manifest = &catalog
+	return config, err
+}
+
+func listen(flag, address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	switch {
+	case errors.Is(err, syscall.EADDRINUSE):
+		return nil, fmt.Errorf("the address %s is in use: stop what listens there, or give another %s", address, flag)
+	case err != nil:
+		return nil, fmt.Errorf("%s %s: %w (give HOST:PORT, with a host of this machine)", flag, address, err)
+	}
+	return listener, nil
+}
+
+func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener, log *slog.Logger, out io.Writer) error {
+	token, err := adminToken(o.data)
+	if err != nil {
+		return err
+	}
+	url := localURL(listener.Addr().(*net.TCPAddr))
+	for name, content := range map[string]string{datadir.TokenFile: token, datadir.URLFile: url} {
+		if err := disk.Replace(disk.OS{}, filepath.Join(o.data, name), []byte(content+"\n")); err != nil {
+			return err
+		}
+	}
+	defer os.Remove(filepath.Join(o.data, datadir.URLFile))
+	// Callers wait in the listener's queue meanwhile, which is kinder than a 503 for a few milliseconds.
+	n.AwaitReady(ctx)
+
+	handler := api.New(n, token, log)
+	server := &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), MaxHeaderBytes: api.MaxHeaderBytes,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: transferTimeout, WriteTimeout: transferTimeout, IdleTimeout: idleTimeout,
+	}
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(listener) }()
+	if n.Ready() {
+		_, _ = fmt.Fprintf(out, "worldd is serving %s\nThe admin token is in %s\n", url, filepath.Join(o.data, datadir.TokenFile))
+	}
+	select {
+	case err := <-served:
+		return err
+	case <-ctx.Done():
+		log.Info("draining")
+	case <-n.Done():
+	}
+	handler.Drain()
+	drain, cancel := context.WithTimeout(context.Background(), drainTimeout)
+	defer cancel()
+	if server.Shutdown(drain) != nil {
+		_ = server.Close() // cuts off the callers that are too slow
+	}
+	<-served
+	return nil
+}
+
+// localURL says how a program on this machine reaches a listener.
+func localURL(addr *net.TCPAddr) string {
+	if addr.IP.IsUnspecified() {
+		addr = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: addr.Port}
+	}
+	return "http://" + addr.String()
+}

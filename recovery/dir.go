@@ -1,0 +1,222 @@
+// Package recovery opens, checks and repairs data directories. The server's start
+// and worldctl's offline commands share one path: a checkpoint, then replay.
+package recovery
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/raftstore"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/snapshot"
+)
+
+// Options say where a data directory is, and who hears of the work on it.
+type Options struct {
+	Dir      string
+	FS       disk.FS // the real one by default
+	Logger   *slog.Logger
+	Journal  journal.Options
+	OnDamage func(error) // hears of damage to the checkpoint in use, after it has been loaded
+	Progress func(stage string, done, total int64)
+}
+
+func (o Options) withDefaults() Options {
+	o.Dir, o.Logger = filepath.Clean(o.Dir), cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	if o.FS == nil {
+		o.FS = disk.OS{}
+	}
+	if o.Progress == nil {
+		o.Progress = func(string, int64, int64) {}
+	}
+	return o
+}
+
+const identityFile = "identity"
+
+// identity makes a directory a data directory.
+type identity struct {
+	// Unfinished names the work that is filling the directory. Until it is empty, nothing there counts.
+	Unfinished string `json:"unfinished,omitempty"`
+}
+
+const (
+	creating  = "create"
+	restoring = "restore"
+)
+
+// Dir is a data directory whose lock this process holds.
+type Dir struct {
+	Options
+	Shelf   snapshot.Shelf
+	Journal *journal.Journal
+
+	identity identity
+	lock     io.Closer
+}
+
+var (
+	errNoWorld = errors.New("holds no world")
+	errInUse   = errors.New("in use by a running worldd or worldctl")
+)
+
+func lock(opts Options) (*Dir, error) {
+	d := &Dir{Options: opts, Shelf: snapshot.Shelf{FS: opts.FS, DataDir: opts.Dir}}
+	var err error
+	switch d.lock, err = opts.FS.Lock(opts.Dir); {
+	case errors.Is(err, disk.ErrLocked):
+		return nil, fmt.Errorf("%s is %w: stop that process, or give another --data", opts.Dir, errInUse)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s does not exist: check --data", opts.Dir)
+	}
+	return d, err
+}
+
+// CheckFree returns an error if another process has the data directory.
+func CheckFree(dir string) error {
+	d, err := lock(Options{Dir: dir}.withDefaults())
+	if errors.Is(err, errInUse) {
+		return err
+	} else if err == nil {
+		return d.Close()
+	}
+	return nil
+}
+
+func (d *Dir) path(name string) string { return filepath.Join(d.Dir, name) }
+
+// contents are what making a world creates, and all that an unfinished attempt may lose.
+var contents = []string{"journal", "checkpoints", "scratch", "vote"}
+
+// readIdentity returns errNoWorld only if a world can be made here without harm to anything.
+func (d *Dir) readIdentity() error {
+	err := disk.ReadSealed(d.FS, d.path(identityFile), &d.identity)
+	if !errors.Is(err, fs.ErrNotExist) {
+		if err == nil && d.identity.Unfinished != "" {
+			return errNoWorld
+		}
+		return err
+	}
+	for _, name := range contents {
+		if _, err := d.FS.Stat(d.path(name)); err == nil {
+			return disk.Damaged(d.path(identityFile), "the file is missing, though %s is there; if this is not worldd's directory, give another --data", name)
+		}
+	}
+	return errNoWorld
+}
+
+func (d *Dir) writeIdentity(id identity) error {
+	d.identity = id
+	return disk.Replace(d.FS, d.path(identityFile), disk.Seal(id))
+}
+
+// begin empties the directory for work that finish completes.
+func (d *Dir) begin(work string) error {
+	if err := d.writeIdentity(identity{Unfinished: work}); err != nil {
+		return err
+	}
+	return d.clear()
+}
+
+func (d *Dir) clear() error {
+	for _, name := range contents {
+		if err := disk.RemoveAll(d.FS, d.path(name)); err != nil {
+			return err
+		}
+	}
+	return d.FS.SyncDir(d.Dir)
+}
+
+// finish gives the directory a vote and a journal that begins at first with the entries.
+func (d *Dir) finish(first uint64, entries ...journal.Entry) error {
+	if err := raftstore.CreateVote(d.FS, d.Dir, 1); err != nil {
+		return err
+	}
+	if err := journal.Create(d.FS, d.path("journal"), first, entries, journal.Options{SegmentBytes: d.Options.Journal.SegmentBytes}); err != nil {
+		return err
+	}
+	return d.writeIdentity(identity{})
+}
+
+func (d *Dir) create() error {
+	if err := d.begin(creating); err != nil {
+		return err
+	}
+	return d.finish(1, journal.Entry{Index: 1, Term: 1, Type: replay.TypeMembers, Data: raftstore.SoleMember(raftstore.Standalone, raftstore.Standalone)})
+}
+
+// Open locks a data directory and reads its journal. It changes nothing.
+func Open(opts Options) (*Dir, error) { return open(opts.withDefaults(), nil) }
+
+func open(opts Options, create func(*Dir) error) (*Dir, error) {
+	d, err := lock(opts)
+	if err != nil {
+		return nil, err
+	}
+	switch err = d.readIdentity(); {
+	case !errors.Is(err, errNoWorld):
+	case d.identity.Unfinished == restoring:
+		err = fmt.Errorf("%s holds a recovery that was interrupted: run that worldctl recover again", d.Dir)
+	case create == nil:
+		err = fmt.Errorf("%s holds no world: check --data", d.Dir)
+	default:
+		err = create(d)
+	}
+	if err == nil {
+		d.Journal, err = journal.Open(d.FS, d.path("journal"), opts.Journal)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.lock.Close())
+	}
+	return d, nil
+}
+
+// Close closes the journal and releases the lock.
+func (d *Dir) Close() (err error) {
+	if d.Journal != nil {
+		err = d.Journal.Close()
+	}
+	return errors.Join(err, d.lock.Close())
+}
+
+// Start opens a data directory for the server, making a new world if there is none.
+// The caller closes the store and then the directory.
+func Start(opts Options) (*Dir, *Loaded, error) {
+	opts = opts.withDefaults()
+	if err := disk.MkdirAll(opts.FS, opts.Dir); err != nil {
+		return nil, nil, fmt.Errorf("make the data directory: %w", err)
+	}
+	d, err := open(opts, (*Dir).create)
+	if err != nil {
+		return nil, nil, err
+	}
+	l, err := d.load(plan{writeTo: &d.Shelf, checkBytes: startCheckBytes})
+	if err != nil {
+		return nil, nil, errors.Join(err, d.Close())
+	}
+	if err := d.resume(l); err != nil {
+		return nil, nil, errors.Join(err, l.Store.Close(), d.Close())
+	}
+	return d, l, nil
+}
+
+// resume makes what was loaded durable, and clears away what recovery could not use.
+func (d *Dir) resume(l *Loaded) error {
+	d.Journal.SetCommitted(l.State.Index)
+	if err := d.Journal.StartWriting(); err != nil {
+		return err
+	}
+	for id := range l.Damaged {
+		if err := d.Shelf.SetAside(id); err != nil {
+			return err
+		}
+	}
+	return d.Shelf.Sweep()
+}

@@ -1,0 +1,215 @@
+package recovery
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/raftstore"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
+)
+
+// Request says what to recover, and where to.
+type Request struct {
+	FromJournal bool   // replay from the timeline's start
+	Checkpoint  string // begin with this checkpoint, not the newest intact one
+	DryRun      bool
+	// Into is a new directory for the world, on a new timeline. The source is then only read.
+	Into      string
+	UntilSeq  *uint64
+	UntilTime time.Time
+}
+
+// Report says what a recovery or a check found.
+type Report struct {
+	Seq      uint64 `json:"seq,string"`
+	Hash     string `json:"hash"`
+	Timeline string `json:"timeline"`
+	// Checkpoint is the one that replay began with; empty for the first event.
+	Checkpoint string `json:"checkpoint"`
+	Replayed   uint64 `json:"replayed,string"` // events
+	// Written is the fresh checkpoint, if one was written.
+	Written  string            `json:"written,omitempty"`
+	Accounts int64             `json:"accounts,string"`
+	Supply   map[string]string `json:"supply"`
+	// TornBytes were half written at the crash. They had not been acknowledged.
+	TornBytes int64    `json:"torn_bytes,string"`
+	Damage    []string `json:"damage"`
+}
+
+func (d *Dir) report(l *Loaded) Report {
+	w := l.State.World
+	r := Report{
+		Seq: w.Seq(), Hash: w.Hash(), Timeline: l.State.Timeline, Replayed: l.Replayed, Accounts: w.AccountCount(),
+		Supply: map[string]string{}, TornBytes: d.Journal.TornBytes(), Damage: []string{},
+	}
+	if l.From != nil {
+		r.Checkpoint = l.From.ID
+	}
+	for currency, total := range w.Supply() {
+		r.Supply[currency] = fmt.Sprint(total)
+	}
+	r.addDamage(l.damage()...)
+	r.addDamage(d.Journal.Lost()...)
+	return r
+}
+
+func (r *Report) addDamage(errs ...error) {
+	for _, err := range errs {
+		if err != nil && !slices.Contains(r.Damage, err.Error()) {
+			r.Damage = append(r.Damage, err.Error())
+		}
+	}
+}
+
+// Recover rebuilds the world in a data directory that no server is using, audits it,
+// and writes a fresh checkpoint.
+func Recover(opts Options, req Request) (report Report, err error) {
+	p := plan{checkpoint: req.Checkpoint, fromStart: req.FromJournal, checkBytes: checkAll}
+	if req.UntilSeq != nil || !req.UntilTime.IsZero() {
+		if req.Into == "" && !req.DryRun {
+			return report, errors.New("a recovery to the past needs a new directory")
+		}
+		p.beyond = req.beyond
+	}
+	d, err := Open(opts)
+	if err != nil {
+		return report, err
+	}
+	defer func() { err = disk.Explain(errors.Join(err, d.Close())) }()
+	switch {
+	case req.DryRun:
+		return d.recoverWith(p, req, nil)
+	case req.Into != "":
+		return d.recoverInto(p, req)
+	}
+	p.writeTo = &d.Shelf
+	return d.recoverWith(p, req, d.resume)
+}
+
+func (req Request) beyond(seq uint64, timeMicros int64) bool {
+	return req.UntilSeq != nil && seq > *req.UntilSeq || !req.UntilTime.IsZero() && timeMicros > req.UntilTime.UnixMicro()
+}
+
+// recoverWith loads and audits. With a way to prepare, it then does that and writes a checkpoint.
+func (d *Dir) recoverWith(p plan, req Request, prepare func(*Loaded) error) (report Report, err error) {
+	leftOut := false
+	if beyond := p.beyond; beyond != nil {
+		p.beyond = func(seq uint64, timeMicros int64) bool {
+			is := beyond(seq, timeMicros)
+			leftOut = leftOut || is
+			return is
+		}
+	}
+	l, err := d.load(p)
+	if err != nil {
+		return report, err
+	}
+	defer func() { err = errors.Join(err, l.Store.Close()) }()
+	if req.UntilSeq != nil && !leftOut && l.State.Seq < *req.UntilSeq {
+		return report, fmt.Errorf("the world has not reached seq %d: its last is %d", *req.UntilSeq, l.State.Seq)
+	}
+	if err := d.audit(l); err != nil || prepare == nil {
+		return d.report(l), err
+	}
+	if err := prepare(l); err != nil {
+		return report, err
+	}
+	d.Progress("writing a checkpoint", 0, 0)
+	c, err := l.Store.Write(l.State.World.Image(), l.State.Position)
+	if err != nil {
+		return report, err
+	}
+	report = d.report(l)
+	report.Written = c.ID
+	return report, nil
+}
+
+func (d *Dir) recoverInto(p plan, req Request) (report Report, err error) {
+	target, err := d.claim(req.Into)
+	if err != nil {
+		return report, err
+	}
+	defer func() {
+		if err != nil && target.clear() == nil {
+			_ = d.FS.Remove(target.path(identityFile)) // if it stays, it says that the work is unfinished
+		}
+		err = errors.Join(err, target.Close())
+	}()
+	latest := d.latest()
+	p.writeTo = &target.Shelf
+	report, err = d.recoverWith(p, req, func(l *Loaded) error {
+		l.State.World.SkipIDs(latest)
+		l.State.Position = replay.Position{
+			Index: 1, Term: 1, Seq: l.State.Seq, TimeMicros: l.State.TimeMicros, Timeline: replay.NewTimeline(),
+			Members: raftstore.SoleMember(raftstore.Standalone, raftstore.Standalone), MembersIndex: 1,
+		}
+		return nil
+	})
+	if err != nil {
+		return report, err
+	}
+	// The source's checkpoint was copied here only to build on.
+	ids, err := target.Shelf.IDs()
+	for i := 0; err == nil && i < len(ids); i++ {
+		if ids[i] != report.Written {
+			err = target.Shelf.Remove(ids[i])
+		}
+	}
+	if err != nil {
+		return report, err
+	}
+	return report, target.finish(2)
+}
+
+// claim locks a directory that is empty, or holds only an interrupted recovery, and begins a recovery there.
+func (d *Dir) claim(path string) (*Dir, error) {
+	opts := d.Options
+	opts.Dir = filepath.Clean(path)
+	source, _ := filepath.Abs(d.Dir)
+	if into, _ := filepath.Abs(path); strings.HasPrefix(into+"/", source+"/") {
+		return nil, fmt.Errorf("--into %s is the source directory, or inside it: give a new directory", path)
+	}
+	if err := disk.MkdirAll(d.FS, opts.Dir); err != nil {
+		return nil, err
+	}
+	target, err := lock(opts)
+	if err != nil {
+		return nil, err
+	}
+	names, err := d.FS.List(opts.Dir)
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "lost+found" || name == identityFile+".tmp" })
+	if len(names) > 0 && (!errors.Is(target.readIdentity(), errNoWorld) || target.identity.Unfinished != restoring) {
+		err = fmt.Errorf("--into %s is not empty, and recovery overwrites nothing: give a new directory", path)
+	}
+	if err == nil {
+		err = target.begin(restoring)
+	}
+	if err != nil {
+		return nil, errors.Join(err, target.Close())
+	}
+	return target, nil
+}
+
+// latest returns the highest ids that the source has issued. If damage hides its
+// end, it returns ids that the hidden part cannot have reached.
+func (d *Dir) latest() world.IDs {
+	var ids world.IDs
+	p := plan{checkBytes: checkAll, visit: func(s *replay.State) error { ids = s.World.LastIDs(); return nil }}
+	l := &Loaded{Damaged: map[string]error{}}
+	err := d.loadCheckpoint(p, l)
+	if err == nil {
+		ids = l.State.World.LastIDs()
+		err = errors.Join(d.replay(p, l.State), l.Store.Close())
+	}
+	if err != nil {
+		const hidden = 1 << 40
+		ids.Item, ids.Version = ids.Item+hidden, ids.Version+hidden
+	}
+	return ids
+}

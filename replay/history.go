@@ -1,0 +1,173 @@
+package replay
+
+import (
+	"errors"
+	"io"
+	"sort"
+	"time"
+
+	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/world"
+)
+
+// ErrGone reports history that the journal no longer has.
+var ErrGone = errors.New("that history has been pruned")
+
+// History is the committed part of a journal.
+type History struct {
+	Journal *journal.Journal
+	// End is the last committed position.
+	End Position
+	// Known are other true positions, such as those of checkpoints.
+	Known []Position
+}
+
+// search collects the positions from which the journal can be read.
+type search struct {
+	History
+	entries *journal.Reader
+	first   uint64
+}
+
+func (h History) search() *search {
+	s := &search{History: h, entries: h.Journal.NewReader()}
+	s.first, _ = h.Journal.Bounds()
+	s.Known = append([]Position{{}, h.End}, h.Known...)
+	return s
+}
+
+// probe learns a position from the first batch at or after index. Damage gives the
+// zero position: if it matters, the read that follows will meet it.
+func (s *search) probe(index uint64) Position {
+	for ; index <= s.End.Index; index++ {
+		e, err := s.entries.Read(index)
+		if err != nil {
+			return Position{}
+		}
+		if e.Type != TypeCommand {
+			continue
+		}
+		if c, err := decodeCommand(e); err == nil && c.kind == kindBatch {
+			b := c.batch
+			p := Position{Index: b.Base.Index, Epoch: b.Epoch, EpochTerm: b.Term, Batch: b.Base.Number, Seq: b.Base.Seq}
+			s.Known = append(s.Known, p)
+			return p
+		}
+	}
+	return s.End
+}
+
+// best returns the readable position that wins every comparison.
+func (s *search) best(allowed func(Position) bool, better func(a, b Position) bool) (best Position, found bool) {
+	for _, p := range s.Known {
+		if p.Index+1 >= s.first && allowed(p) && (!found || better(p, best)) {
+			best, found = p, true
+		}
+	}
+	return best, found
+}
+
+// Oldest returns the earliest position from which history can be read.
+func (h History) Oldest() Position {
+	s := h.search()
+	defer s.entries.Close()
+	// The first batches may have their base in a pruned segment.
+	for index := s.first; index <= h.End.Index; index++ {
+		if p := s.probe(index); p.Index == 0 || p.Index+1 >= s.first {
+			break
+		}
+	}
+	oldest, _ := s.best(func(Position) bool { return true }, func(a, b Position) bool { return a.Index < b.Index })
+	return oldest
+}
+
+// Before returns a position shortly before the transactions whose seq is above after.
+func (h History) Before(after uint64) (Position, error) {
+	if after >= h.End.Seq {
+		return h.End, nil
+	}
+	s := h.search()
+	defer s.entries.Close()
+	// First among the segments, whose starts cost no scan, and then within one.
+	starts := append(h.Journal.SegmentStarts(), h.End.Index+1)
+	if n := sort.Search(len(starts)-1, func(i int) bool { return s.probe(starts[i]).Seq > after }); n > 0 {
+		from, to := starts[n-1], min(starts[n], h.End.Index+1)
+		sort.Search(int(to-from), func(i int) bool { return s.probe(from+uint64(i)).Seq > after })
+	}
+	p, found := s.best(func(p Position) bool { return p.Seq <= after }, func(a, b Position) bool { return a.Index > b.Index })
+	if !found {
+		return p, ErrGone
+	}
+	return p, nil
+}
+
+// After returns a reader of the transactions whose seq is above after.
+func (h History) After(after uint64) (*Reader, error) {
+	p, err := h.Before(after)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{entries: h.Journal.NewReader(), at: p, after: after}, nil
+}
+
+// Committed is a transaction with its place in history.
+type Committed struct {
+	world.Tx
+	Seq        uint64
+	TimeMicros int64
+}
+
+// FormatTime spells a batch's time as the API does.
+func FormatTime(micros int64) string {
+	return time.UnixMicro(micros).UTC().Format("2006-01-02T15:04:05.000000Z")
+}
+
+// AppendJSON appends the members of the transaction's line in the feed to the object that dst has open.
+func (c *Committed) AppendJSON(dst []byte) ([]byte, error) {
+	return c.Tx.AppendJSON(jsonscan.TextMember(jsonscan.IntMember(dst, "seq", c.Seq), "at", FormatTime(c.TimeMicros)))
+}
+
+// Reader gives committed transactions in order. It is for one goroutine, which closes it.
+type Reader struct {
+	entries *journal.Reader
+	at      Position
+	after   uint64
+	rest    []byte
+	tx      Committed
+}
+
+// Next returns the next transaction, which is valid until the next call. It returns
+// io.EOF after the entry at index end, and can go on later with a higher one.
+func (r *Reader) Next(end uint64) (*Committed, error) {
+	for {
+		for len(r.rest) > 0 {
+			var err error
+			if r.rest, err = r.tx.Decode(r.rest); err != nil {
+				return nil, err
+			}
+			if r.tx.Seq += r.tx.Seqs(); r.tx.Seq > r.after {
+				return &r.tx, nil
+			}
+		}
+		if r.at.Index >= end {
+			return nil, io.EOF
+		}
+		e, err := r.entries.Read(r.at.Index + 1)
+		if errors.Is(err, journal.ErrPruned) {
+			return nil, ErrGone
+		} else if err != nil {
+			return nil, err
+		}
+		verdict, batch, err := r.at.Advance(e)
+		if err != nil {
+			return nil, err
+		}
+		if verdict == Accepted && r.at.Seq > r.after {
+			r.rest, r.tx.Seq, r.tx.TimeMicros = batch.Txs, batch.FirstSeq-1, batch.TimeMicros
+		}
+	}
+}
+
+// Close releases the reader's open file.
+func (r *Reader) Close() { r.entries.Close() }

@@ -1,0 +1,114 @@
+package replay
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/world"
+)
+
+// Position is all that a reader of the log must know after one entry.
+type Position struct {
+	Index uint64 `json:"index"`
+	Term  uint64 `json:"term"`
+
+	Epoch      uint64 `json:"epoch"`
+	EpochTerm  uint64 `json:"epoch_term"`
+	Batch      uint64 `json:"batch"`
+	Seq        uint64 `json:"seq"`
+	TimeMicros int64  `json:"time_micros"`
+	Timeline   string `json:"timeline"`
+
+	Members      []byte `json:"members"` // Raft's configuration, as Raft encodes it
+	MembersIndex uint64 `json:"members_index"`
+}
+
+// Verdict is what an entry turned out to be.
+type Verdict string
+
+// The verdicts. Only an accepted batch changes the world.
+const (
+	Bookkeeping Verdict = "raft"
+	NewMembers  Verdict = "members"
+	NewEpoch    Verdict = "epoch"
+	Accepted    Verdict = "batch"
+	Rejected    Verdict = "rejected"
+)
+
+// Advance moves past a committed entry. The batch is set if the entry is one.
+func (p *Position) Advance(e journal.Entry) (Verdict, Batch, error) {
+	var c command
+	if e.Type == TypeCommand {
+		var err error
+		if c, err = decodeCommand(e); err != nil {
+			return "", Batch{}, err
+		}
+	}
+	p.Index, p.Term = e.Index, e.Term
+	switch b := c.batch; {
+	case e.Type == TypeMembers:
+		p.Members, p.MembersIndex = bytes.Clone(e.Data), e.Index
+		return NewMembers, b, nil
+	case c.kind == kindEpoch:
+		p.Epoch, p.EpochTerm, p.Batch = e.Index, e.Term, 0
+		if p.Timeline == "" {
+			p.Timeline = c.timeline
+		}
+		return NewEpoch, b, nil
+	case c.kind != kindBatch:
+		return Bookkeeping, b, nil
+	case !p.accepts(e, &b):
+		return Rejected, b, nil
+	default:
+		p.Batch, p.Seq, p.TimeMicros = b.Number, b.FirstSeq+b.Seqs-1, b.TimeMicros
+		return Accepted, b, nil
+	}
+}
+
+// accepts is the accept rule: a batch counts only if it was computed on exactly the
+// state that precedes it. Another epoch or term means that another leader may have
+// written in between. A gap in the numbers means that Raft dropped a batch.
+func (p *Position) accepts(e journal.Entry, b *Batch) bool {
+	return b.Epoch == p.Epoch && e.Term == p.EpochTerm && b.Number == p.Batch+1
+}
+
+// State is a world and its place in the log.
+type State struct {
+	Position
+	World *world.World
+}
+
+// Apply plays a committed entry. After an error the state must not be used.
+func (s *State) Apply(e journal.Entry) (Verdict, error) {
+	verdict, _, err := s.ApplyUntil(e, nil)
+	return verdict, err
+}
+
+// ApplyUntil is Apply, but stops before the first transaction for which beyond is true.
+// A state that has stopped is no longer at a place in the log; only its world, seq and time hold.
+func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros int64) bool) (v Verdict, stopped bool, err error) {
+	timeMicros := s.TimeMicros
+	v, batch, err := s.Advance(e)
+	if v != Accepted {
+		return v, false, err
+	}
+	var tx world.Tx
+	for rest := batch.Txs; len(rest) > 0 && err == nil; timeMicros = batch.TimeMicros {
+		if rest, err = tx.Decode(rest); err != nil {
+			break
+		}
+		if beyond != nil && beyond(s.World.Seq()+tx.Seqs(), batch.TimeMicros) {
+			s.Seq, s.TimeMicros = s.World.Seq(), timeMicros
+			return v, true, nil
+		}
+		err = s.World.Apply(&tx)
+	}
+	if err == nil && s.World.Seq() != s.Seq {
+		err = fmt.Errorf("it ends at seq %d, and the world is at seq %d", s.Seq, s.World.Seq())
+	}
+	if err != nil {
+		return v, false, fmt.Errorf("journal entry %d does not follow from the state before it: %w", e.Index, err)
+	}
+	return v, false, nil
+}

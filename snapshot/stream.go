@@ -1,0 +1,111 @@
+package snapshot
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"path/filepath"
+
+	"github.com/worlddb/worldd/internal/disk"
+)
+
+// maxMetaBytes bounds the description in a stream: room for some 100,000 tables.
+const maxMetaBytes = 16 << 20
+
+// Stream is a checkpoint as one run of bytes, for another directory to Receive:
+//
+//	length of the description 4 | description | each file in turn
+type Stream struct {
+	io.Reader
+	Size  int64
+	files []disk.File
+}
+
+// Stream opens all of a checkpoint's files, so retention cannot take one from under the reader.
+func (s Shelf) Stream(c *Checkpoint) (*Stream, error) {
+	meta := disk.Seal(c)
+	parts := []io.Reader{bytes.NewReader(binary.LittleEndian.AppendUint32(nil, uint32(len(meta)))), bytes.NewReader(meta)}
+	stream := &Stream{Size: 4 + int64(len(meta)) + c.Bytes()}
+	for _, file := range c.Files {
+		f, err := s.FS.Open(filepath.Join(s.Path(c.ID), file.Name))
+		if err != nil {
+			return nil, errors.Join(err, stream.Close())
+		}
+		stream.files, parts = append(stream.files, f), append(parts, io.NewSectionReader(f, 0, file.Size))
+	}
+	stream.Reader = io.MultiReader(parts...)
+	return stream, nil
+}
+
+// Close releases the files.
+func (s *Stream) Close() (err error) {
+	for _, f := range s.files {
+		err = errors.Join(err, f.Close())
+	}
+	return err
+}
+
+// Receive checks, stores and publishes a streamed checkpoint, in bounded memory.
+func (s Shelf) Receive(r io.Reader) (c *Checkpoint, err error) {
+	if c, err = readDescription(r); err != nil {
+		return nil, err
+	}
+	if c.ID, err = s.begin(); err != nil {
+		return nil, err
+	}
+	dir := s.Path(c.ID) + partialSuffix
+	for i := 0; i < len(c.Files) && err == nil; i++ {
+		err = receiveFile(s.FS, filepath.Join(dir, c.Files[i].Name), c.Files[i], r)
+	}
+	if err == nil {
+		err = s.publish(c)
+	}
+	if err != nil {
+		_ = disk.RemoveAll(s.FS, dir) // Sweep gets what is left
+		return nil, err
+	}
+	return c, nil
+}
+
+func readDescription(r io.Reader) (*Checkpoint, error) {
+	const name = "the incoming checkpoint"
+	var size uint32
+	if err := binary.Read(r, binary.LittleEndian, &size); err != nil {
+		return nil, err
+	}
+	meta, err := io.ReadAll(io.LimitReader(r, int64(min(size, maxMetaBytes))))
+	if err != nil {
+		return nil, err
+	}
+	c := &Checkpoint{}
+	if err := disk.Unseal(name, meta, c); err != nil {
+		return nil, err
+	}
+	return c, c.checkNames(name)
+}
+
+func receiveFile(fsys disk.FS, path string, want File, r io.Reader) error {
+	f, err := fsys.Create(path)
+	if err != nil {
+		return err
+	}
+	got := &summer{Name: want.Name}
+	if _, err = io.CopyN(io.MultiWriter(io.NewOffsetWriter(f, 0), got), r, want.Size); err == nil {
+		err = f.Sync()
+	}
+	if err == nil && File(*got) != want {
+		err = disk.Damaged(want.Name+" of the incoming checkpoint", "wrong checksum")
+	}
+	return errors.Join(err, f.Close())
+}
+
+// CopyTo copies a checkpoint to another shelf, which may be on another disk.
+func (s Shelf) CopyTo(to Shelf, c *Checkpoint) (*Checkpoint, error) {
+	stream, err := s.Stream(c)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	return to.Receive(stream)
+}

@@ -1,0 +1,138 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/worlddb/worldd/internal/codec"
+)
+
+// Audit checks from the rows themselves that currency is conserved, that each item
+// and name has one holder, and that the state hash is right. The scan gives the
+// cold rows of the checkpoint that the world was loaded from.
+func (w *World) Audit(scanCold func(RowFunc) error) error {
+	if err := w.auditHolders(); err != nil {
+		return err
+	}
+	if err := w.auditItems(); err != nil {
+		return err
+	}
+	var sum digest
+	for t := range tableCount {
+		w.scan(t, nil, func(key, value []byte) bool { sum.add(w.hashRow(t.prefix(), key, value)); return true })
+	}
+	if sum != w.hot {
+		return errors.New("the hot rows do not match the state hash")
+	}
+	return w.auditCold(scanCold)
+}
+
+// check runs fn on each row of a table, until one fails.
+func (w *World) check(t table, fn RowFunc) (err error) {
+	w.scan(t, nil, func(key, value []byte) bool { err = fn(key, value); return err == nil })
+	return err
+}
+
+func (w *World) count(t table, prefix []byte) (n int64) {
+	w.scan(t, prefix, func(_, _ []byte) bool { n++; return true })
+	return n
+}
+
+func (w *World) auditHolders() error {
+	totals := make([]int64, len(w.catalog.Currencies))
+	var accounts, holders, stacks int64
+	err := w.check(holderTable, func(key, value []byte) (err error) {
+		h := decodeHolder(codec.View(key[8:]), value)
+		if h.flags&flagDeleted != 0 && h.empty() {
+			return nil
+		}
+		var space keySpace
+		number := numberKey(space[:0], h.number)
+		owner, _ := w.tables[ownerTable].Get(number)
+		if _, listed := w.tables[directoryTable].Get([]byte(accountOf(h.name))); !listed || string(owner) != h.name {
+			return fmt.Errorf("%s has no account, or shares its number", h.name)
+		}
+		if n := w.count(stackTable, number); n != h.stacks {
+			return fmt.Errorf("%s counts %d stacks and has %d", h.name, h.stacks, n)
+		}
+		if holders, stacks = holders+1, stacks+h.stacks; !isContainer(h.name) {
+			accounts++
+		}
+		h.eachBalance(func(currency int, amount int64) {
+			if currency >= len(totals) || amount <= 0 || totals[currency]+amount < 0 {
+				err = fmt.Errorf("%s has an impossible balance", h.name)
+			} else {
+				totals[currency] += amount
+			}
+		})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for i, total := range totals {
+		if total != w.supply(i) {
+			return fmt.Errorf("%s is not conserved: holders have %d, and mints less burns are %d", w.catalog.Currencies[i].Name, total, w.supply(i))
+		}
+	}
+	if accounts != w.accounts || accounts != w.count(directoryTable, nil) || holders != w.count(ownerTable, nil) || stacks != w.count(stackTable, nil) {
+		return errors.New("an account is miscounted, or a stack has no holder")
+	}
+	return nil
+}
+
+// auditItems checks each stack against the index by id. That names one place, so no id can be in two.
+func (w *World) auditItems() error {
+	var stacks, slotted int64
+	err := w.check(stackTable, func(key, value []byte) error {
+		s, container := decodeStack(key, value), int64(be.Uint64(key))
+		place, _ := w.tables[itemTable].Get(key[12:])
+		if r := codec.NewReader(place); r.Int() != container || r.Int() != int64(s.kind) {
+			return fmt.Errorf("item %d is in more than one place", s.id)
+		}
+		if s.id > w.lastItem || s.quantity <= 0 || s.kind >= len(w.catalog.Items) {
+			return fmt.Errorf("item %d has an impossible id, quantity or kind", s.id)
+		}
+		if stacks++; s.slot != "" {
+			if slotted++; w.count(slotTable, slotKey(nil, container, s.slot)) != 1 {
+				return fmt.Errorf("item %d does not have its slot to itself", s.id)
+			}
+		}
+		return nil
+	})
+	if err == nil && (stacks != w.count(itemTable, nil) || slotted != w.count(slotTable, nil)) {
+		return errors.New("an index names an item that no holder has")
+	}
+	return err
+}
+
+func (w *World) auditCold(scanCold func(RowFunc) error) error {
+	var sum digest
+	var names int64
+	add := func(key, value []byte) error {
+		if len(value) == 0 {
+			return nil
+		}
+		if sum.add(w.hashRow(key[0], key[1:], value)); key[0] == coldName {
+			names++
+			account, _ := w.holder(string(value))
+			if _, folded := w.displayName(account.number); folded != string(key[1:]) {
+				return fmt.Errorf("the name %q is not that of its account, %s", key[1:], value)
+			}
+		}
+		return nil
+	}
+	err := scanCold(func(key, value []byte) error {
+		if _, replaced := w.Recent(key); replaced {
+			return nil
+		}
+		return add(key, value)
+	})
+	if err == nil {
+		err = mergeGenerations(w.recent, add)
+	}
+	if err == nil && (sum != w.cold || names != w.count(nameTable, nil)) {
+		return errors.New("the keys and names do not match the state hash")
+	}
+	return err
+}

@@ -1,0 +1,122 @@
+package world
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/worlddb/worldd/internal/codec"
+)
+
+// Catalog says which currencies and kinds of item a world has.
+type Catalog struct {
+	Name       string  `json:"name"`
+	Version    int64   `json:"version,string"`
+	Currencies []Asset `json:"currencies"`
+	Items      []Asset `json:"items"`
+}
+
+// Asset is a currency or a kind of item.
+type Asset struct {
+	Name string `json:"name"`
+	// Max is the most that one container holds of a currency, or one stack of an item.
+	Max int64 `json:"max,string"`
+	// Retired marks an asset that the manifest no longer has. No more of it can be made.
+	Retired bool `json:"retired,omitempty"`
+}
+
+// catalogIndex never changes. Rows name an asset by its position, so the lists only grow.
+type catalogIndex struct {
+	Catalog
+	currency, kind map[string]int
+}
+
+func indexCatalog(c Catalog) *catalogIndex {
+	c.Currencies, c.Items = append([]Asset{}, c.Currencies...), append([]Asset{}, c.Items...) // never null in JSON
+	index := func(assets []Asset) map[string]int {
+		m := make(map[string]int, len(assets))
+		for i, a := range assets {
+			m[a.Name] = i
+		}
+		return m
+	}
+	return &catalogIndex{c, index(c.Currencies), index(c.Items)}
+}
+
+// Catalog returns the catalog, whose lists the caller must not change. A new world's has no name.
+func (w *World) Catalog() Catalog { return w.catalog.Catalog }
+
+// Revise returns the catalog that a manifest's makes of c, and whether it differs from c.
+func (c Catalog) Revise(manifest Catalog) (next Catalog, changed bool, err error) {
+	if c.Name != "" && manifest.Name != c.Name {
+		return c, false, fmt.Errorf("the data directory holds the world %q and the manifest describes %q: give another --data, or correct the manifest's name",
+			c.Name, manifest.Name)
+	}
+	merge := func(old, now []Asset, position map[string]int) []Asset {
+		merged := make([]Asset, len(old))
+		for i, a := range old {
+			merged[i] = Asset{a.Name, a.Max, true}
+		}
+		for _, a := range now {
+			if i, known := position[a.Name]; known {
+				merged[i] = a
+			} else {
+				merged = append(merged, a)
+			}
+		}
+		return merged
+	}
+	index := indexCatalog(c)
+	next = Catalog{manifest.Name, manifest.Version, merge(c.Currencies, manifest.Currencies, index.currency), merge(c.Items, manifest.Items, index.kind)}
+	if len(next.Currencies) > MaxCurrencies || len(next.Items) > MaxItemKinds {
+		return c, false, fmt.Errorf("a world has at most %d currencies and %d kinds of item, retired ones included; this one would have %d and %d",
+			MaxCurrencies, MaxItemKinds, len(next.Currencies), len(next.Items))
+	}
+	same := next.Name == c.Name && next.Version == c.Version && slices.Equal(next.Currencies, c.Currencies) && slices.Equal(next.Items, c.Items)
+	return next, !same, nil
+}
+
+// ExecuteCatalog makes next, which Revise gave, the working world's catalog, and
+// appends that transaction to batch.
+func (w *World) ExecuteCatalog(next Catalog, batch []byte) ([]byte, error) {
+	value, err := json.Marshal(next)
+	if err != nil {
+		return batch, err
+	}
+	t := w.startTxn(nil)
+	e := t.newEvent(evCatalog)
+	e.setText(fValue, codec.View(value))
+	if err := w.apply(e); err != nil {
+		return batch, err
+	}
+	tx := Tx{Reason: "manifest", Actor: "worldd", count: 1, events: e.encode(nil)}
+	return tx.encode(batch), nil
+}
+
+func (w *World) applyCatalog(e *event) error {
+	next, err := decodeCatalog([]byte(e.text[fValue]))
+	if err != nil {
+		return err
+	}
+	extends := func(old, now []Asset) bool {
+		return len(now) >= len(old) && slices.EqualFunc(old, now[:len(old)], func(a, b Asset) bool { return a.Name == b.Name })
+	}
+	if !extends(w.catalog.Currencies, next.Currencies) || !extends(w.catalog.Items, next.Items) {
+		return fmt.Errorf("the catalog drops an asset")
+	}
+	w.catalog = next
+	w.put(catalogTable, nil, []byte(e.text[fValue]))
+	return nil
+}
+
+func decodeCatalog(value []byte) (*catalogIndex, error) {
+	var c Catalog
+	if err := json.Unmarshal(value, &c); err != nil {
+		return nil, fmt.Errorf("read the catalog: %w", err)
+	}
+	index := indexCatalog(c)
+	if len(index.currency) != len(c.Currencies) || len(index.kind) != len(c.Items) || len(c.Currencies) > 1<<16 {
+		return nil, fmt.Errorf("the catalog repeats an asset, or has too many")
+	}
+	return index, nil
+}

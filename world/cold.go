@@ -1,0 +1,123 @@
+package world
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/worlddb/worldd/internal/btree"
+	"github.com/worlddb/worldd/internal/codec"
+)
+
+// Cold rows are read only by key, and rarely, so they leave memory once a checkpoint
+// holds them. Their keys begin with one of these bytes, below those of all hot rows.
+const (
+	coldKey  = 'K' // key -> request hash, seq, answer
+	coldName = 'N' // folded display name -> account
+	coldOnce = 'O' // once -> seq
+
+	// HotRows is the lowest first byte of a hot row's key.
+	HotRows = 'a'
+)
+
+// Cold finds the cold rows that a world does not hold itself.
+type Cold interface {
+	// Get returns a value that the caller may keep, or an empty one if there is no such row.
+	Get(key []byte) ([]byte, error)
+}
+
+// generation holds the cold rows written in one span of events. An empty value deletes a row.
+type generation struct {
+	rows    btree.Tree
+	count   int
+	lastSeq uint64 // set when sealed
+}
+
+func appendColdKey(dst []byte, prefix byte, key string) []byte {
+	return append(append(dst, prefix), key...)
+}
+
+// putCold writes a cold row. Apply cannot read cold rows, so the caller says what was there.
+func (w *World) putCold(prefix byte, key string, was, value []byte) {
+	w.keyBuf = appendColdKey(w.keyBuf[:0], prefix, key)
+	open := w.recent[len(w.recent)-1]
+	w.write(&open.rows, w.keyBuf, value)
+	open.count++
+	if len(was) > 0 && !w.working {
+		w.cold.remove(w.hashRow(prefix, w.keyBuf[1:], was))
+	}
+	if len(value) > 0 && !w.working {
+		w.cold.add(w.hashRow(prefix, w.keyBuf[1:], value))
+	}
+}
+
+// Recent returns a copy of a cold row that is still in memory. An empty value that
+// is found means that the row was deleted, whatever a checkpoint says.
+func (w *World) Recent(key []byte) (value []byte, found bool) {
+	for i := len(w.recent) - 1; i >= 0; i-- {
+		if value, found := w.recent[i].rows.Get(key); found {
+			return slices.Clone(value), true
+		}
+	}
+	return nil, false
+}
+
+func (w *World) getCold(cold Cold, prefix byte, key string) ([]byte, error) {
+	w.keyBuf = appendColdKey(w.keyBuf[:0], prefix, key)
+	if value, found := w.Recent(w.keyBuf); found {
+		return value, nil
+	}
+	return cold.Get(w.keyBuf)
+}
+
+// Seal closes the span of recent cold rows, so that Evict can drop them together.
+func (w *World) Seal() {
+	if open := w.recent[len(w.recent)-1]; open.count > 0 {
+		open.lastSeq = w.seq
+		w.recent = append(w.recent, &generation{})
+	}
+}
+
+// Evict drops the sealed cold rows written up to seq. Cold must find them from now on.
+func (w *World) Evict(seq uint64) {
+	n := 0
+	for n < len(w.recent)-1 && w.recent[n].lastSeq <= seq {
+		n++
+	}
+	w.recent = slices.Delete(w.recent, 0, n)
+}
+
+// remember stores the answer to a transaction's key, and uses up its once if it succeeded.
+func (w *World) remember(tx *Tx) {
+	if tx.Key == "" {
+		return
+	}
+	w.valueBuf = append(binary.AppendUvarint(append(w.valueBuf[:0], tx.hash[:]...), w.seq), tx.answer...)
+	w.putCold(coldKey, tx.Key, nil, w.valueBuf)
+	if tx.Once != "" && !tx.Refused() {
+		w.valueBuf = binary.AppendUvarint(w.valueBuf[:0], w.seq)
+		w.putCold(coldOnce, tx.Once, nil, w.valueBuf)
+	}
+}
+
+func decodeKeyRow(row []byte) (hash requestHash, answer Answer, err error) {
+	r := codec.NewReader(row)
+	copy(hash[:], r.Take(uint64(len(hash))))
+	answer = Answer{Seq: r.Uint(), Replayed: true, body: r.Rest()}
+	return hash, answer, r.Err()
+}
+
+// LookupKey returns the answer that a key was given.
+func LookupKey(cold Cold, key string) (answer Answer, found bool, err error) {
+	row, err := cold.Get(appendColdKey(nil, coldKey, key))
+	if err != nil || len(row) == 0 {
+		return Answer{}, false, err
+	}
+	_, answer, err = decodeKeyRow(row)
+	return answer, true, err
+}
+
+// LookupName returns the account that holds a display name, or "".
+func LookupName(cold Cold, name string) (string, error) {
+	account, err := cold.Get(appendColdKey(nil, coldName, foldName(name)))
+	return string(account), err
+}

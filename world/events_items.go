@@ -1,0 +1,148 @@
+package world
+
+import (
+	"encoding/binary"
+	"errors"
+)
+
+var errNoItem = errors.New("the holder does not have that item, of that kind and quantity")
+
+// placeStack puts a stack that is nowhere into a holder.
+func (w *World) placeStack(holder string, s stack) error {
+	h, found := w.holder(holder)
+	if !found {
+		return errNoHolder
+	}
+	h.stacks++
+	w.putHolder(&h)
+	w.putStack(h.number, s)
+	w.keyBuf = numberKey(w.keyBuf[:0], s.id)
+	w.valueBuf = binary.AppendUvarint(binary.AppendUvarint(w.valueBuf[:0], uint64(h.number)), uint64(s.kind))
+	w.put(itemTable, w.keyBuf, w.valueBuf)
+	if s.slot != "" {
+		w.keyBuf = numberKey(slotKey(w.keyBuf[:0], h.number, s.slot), s.id)
+		w.put(slotTable, w.keyBuf, nil)
+	}
+	return nil
+}
+
+func (w *World) putStack(container int64, s stack) {
+	w.keyBuf = numberKey(kindKey(w.keyBuf[:0], container, s.kind), s.id)
+	w.valueBuf = s.appendValue(w.valueBuf[:0])
+	w.put(stackTable, w.keyBuf, w.valueBuf)
+}
+
+// takeFromStack lowers a stack's quantity, and removes a stack that has none left.
+func (w *World) takeFromStack(h holderRow, s stack, quantity int64) error {
+	if quantity <= 0 || quantity > s.quantity {
+		return errNoItem
+	}
+	if s.quantity -= quantity; s.quantity > 0 {
+		w.putStack(h.number, s)
+	} else {
+		h.stacks--
+		w.keyBuf = numberKey(kindKey(w.keyBuf[:0], h.number, s.kind), s.id)
+		w.remove(stackTable, w.keyBuf)
+		w.remove(itemTable, w.keyBuf[12:])
+		if s.slot != "" {
+			w.keyBuf = numberKey(slotKey(w.keyBuf[:0], h.number, s.slot), s.id)
+			w.remove(slotTable, w.keyBuf)
+		}
+	}
+	w.putHolder(&h)
+	return nil
+}
+
+func (w *World) addToStack(holder string, id int64, kind string, quantity int64) error {
+	h, s, err := w.heldItem(holder, id, kind)
+	if s.quantity += quantity; err != nil || s.quantity <= 0 {
+		return errNoItem
+	}
+	w.putStack(h.number, s)
+	w.putHolder(&h)
+	return nil
+}
+
+func (w *World) heldItem(holder string, id int64, kind string) (holderRow, stack, error) {
+	h, holderFound := w.holder(holder)
+	s, container, itemFound := w.item(id)
+	if !holderFound || !itemFound || container != h.number || w.catalog.Items[s.kind].Name != kind {
+		return h, s, errNoItem
+	}
+	return h, s, nil
+}
+
+// issueItem takes an id into use. Ids only rise, so none is used twice.
+func (w *World) issueItem(id int64) error {
+	if id <= w.lastItem {
+		return errTaken
+	}
+	w.lastItem = id
+	return nil
+}
+
+// onItem hands an apply function the item that the event acts on, and its holder.
+func onItem(apply func(*World, *event, holderRow, stack) error) func(*World, *event) error {
+	return func(w *World, e *event) error {
+		h, s, err := w.heldItem(e.text[fFrom], e.num[fItem], e.text[fKind])
+		if err != nil {
+			return err
+		}
+		return apply(w, e, h, s)
+	}
+}
+
+func (w *World) applyCreateItem(e *event) error {
+	id, quantity := e.num[fItem], e.num[fQuantity]
+	kind, known := w.catalog.kind[e.text[fKind]]
+	if !known || quantity <= 0 {
+		return errors.New("there is no such kind, or no quantity")
+	}
+	if e.hasNum(fTopUp) {
+		return w.addToStack(e.text[fTo], id, e.text[fKind], quantity)
+	}
+	if err := w.issueItem(id); err != nil {
+		return err
+	}
+	return w.placeStack(e.text[fTo], stack{id, kind, quantity, 1, e.text[fSlot], e.text[fAttrs]})
+}
+
+// applyMoveItem moves a whole stack, or merges some of it onto another, or splits some off as a new item.
+func (w *World) applyMoveItem(e *event, from holderRow, s stack) error {
+	quantity := e.num[fQuantity]
+	if err := w.takeFromStack(from, s, quantity); err != nil {
+		return err
+	}
+	switch {
+	case e.hasNum(fOnto):
+		return w.addToStack(e.text[fTo], e.num[fOnto], e.text[fKind], quantity)
+	case e.hasNum(fNewItem):
+		if err := w.issueItem(e.num[fNewItem]); err != nil {
+			return err
+		}
+		s.id, s.version = e.num[fNewItem], 1
+	case quantity != s.quantity:
+		return errors.New("a part of a stack needs an id of its own")
+	}
+	s.quantity, s.slot = quantity, e.text[fSlot]
+	return w.placeStack(e.text[fTo], s)
+}
+
+func (w *World) applyDestroyItem(e *event, from holderRow, s stack) error {
+	return w.takeFromStack(from, s, e.num[fQuantity])
+}
+
+func (w *World) applyUpdateItem(e *event, from holderRow, s stack) error {
+	s.version, s.attrs = e.num[fVersion], storedAttrs(e.text[fAttrs])
+	w.putStack(from.number, s)
+	w.putHolder(&from)
+	return nil
+}
+
+// storedAttrs makes an empty object and no attrs the same.
+func storedAttrs(attrs string) string {
+	if attrs == "{}" {
+		return ""
+	}
+	return attrs
+}

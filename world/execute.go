@@ -1,0 +1,135 @@
+package world
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/worlddb/worldd/internal/codec"
+)
+
+// ErrKeyConflict reports a key that an earlier, different request used.
+var ErrKeyConflict = errors.New("this key was used for another request")
+
+// txn is the transaction that Execute has in hand. Its slices are reused.
+type txn struct {
+	*World
+	cold    Cold
+	op      int
+	result  result
+	gave    []int64 // the item that each op gave, for "$0"
+	answer  []byte
+	events  []byte
+	scanned int
+	filled  []filling
+	slots   []slotUse
+	sources []stack
+}
+
+func (w *World) startTxn(cold Cold) *txn {
+	w.begin()
+	t := &w.txn
+	t.World, t.cold, t.op, t.scanned = w, cold, -1, 0
+	t.gave, t.events, t.filled, t.slots = t.gave[:0], t.events[:0], t.filled[:0], t.slots[:0]
+	t.answer = append(t.answer[:0], answerSuccess)
+	return t
+}
+
+// Execute decides a request on a working world. Unless its key has an answer already,
+// it appends the transaction to batch. The answer holds only once everything that
+// was appended so far is committed. After an error nothing has changed.
+func (w *World) Execute(req *Request, cold Cold, batch []byte) ([]byte, Answer, error) {
+	row, err := w.getCold(cold, coldKey, req.Key)
+	if err != nil {
+		return batch, Answer{}, err
+	}
+	if len(row) > 0 {
+		hash, answer, err := decodeKeyRow(row)
+		if err == nil && hash != req.hash {
+			err = ErrKeyConflict
+		}
+		return batch, answer, err
+	}
+	t, before := w.startTxn(cold), w.counters
+	if err := t.run(req); err != nil {
+		w.rollback(before)
+		refused, isRefusal := errors.AsType[*refusal](err)
+		if !isRefusal {
+			return batch, Answer{}, err
+		}
+		t.events, t.answer = t.events[:0], refused.encode(t.answer[:0])
+	}
+	tx := Tx{req.Key, req.once, req.reason, req.Actor, req.meta, req.hash, t.answer, w.seq - w.txStart, t.events}
+	w.finish(&tx)
+	start := len(batch)
+	batch = tx.encode(batch)
+	_, err = tx.Decode(batch[start:]) // so that the answer aliases the batch, not t
+	return batch, tx.Answer(w.seq), err
+}
+
+func (t *txn) run(req *Request) error {
+	if req.once != "" {
+		row, err := t.getCold(t.cold, coldOnce, req.once)
+		if err != nil {
+			return err
+		}
+		if seq, n := binary.Uvarint(row); n > 0 {
+			return t.refuse("already_done", "%s was done at seq %d", req.once, seq)
+		}
+	}
+	for i := range req.ops {
+		op := &req.ops[i]
+		t.op, t.result = i, result{items: t.result.items[:0]}
+		if err := ops[op.kind].run(t, &op.fields); err != nil {
+			return err
+		}
+		t.answer = t.result.encode(t.answer)
+		if t.gave = append(t.gave, 0); len(t.result.items) > 0 {
+			t.gave[i] = t.result.items[0].id
+		}
+	}
+	return t.checkEndState()
+}
+
+// newEvent returns the one event that the transaction can be building.
+func (t *txn) newEvent(kind eventKind) *event {
+	t.event = event{kind: kind}
+	return &t.event
+}
+
+// eventFrom begins an event with those of an op's fields that are in set.
+func (t *txn) eventFrom(kind eventKind, op *fields, set fieldSet) *event {
+	t.event = event{kind, *op}
+	t.event.has &= set
+	return &t.event
+}
+
+// emit records an event and applies it. It applies what it decodes from the record,
+// so the working world sees exactly what the committed one will.
+func (t *txn) emit(e *event) error {
+	start := len(t.events)
+	t.events = e.encode(t.events)
+	if t.seq-t.txStart >= MaxEvents || len(t.events) > MaxEventBytes {
+		return t.refuse("too_complex", "a transaction makes at most %d changes, of %d bytes in all: split the work", MaxEvents, MaxEventBytes)
+	}
+	r := codec.NewReader(t.events[start:])
+	e.decode(&r)
+	return t.apply(e)
+}
+
+// Prefetch reads the cold rows that Execute will ask for, so that the disk's
+// work is done before the request has the working world to itself.
+func (req *Request) Prefetch(warm func(key []byte), buf []byte) []byte {
+	buf = appendColdKey(buf[:0], coldKey, req.Key)
+	warm(buf)
+	if req.once != "" {
+		buf = appendColdKey(buf[:0], coldOnce, req.once)
+		warm(buf)
+	}
+	for i := range req.ops {
+		if folded := req.ops[i].text[fFolded]; folded != "" {
+			buf = appendColdKey(buf[:0], coldName, folded)
+			warm(buf)
+		}
+	}
+	return buf
+}

@@ -1,0 +1,124 @@
+package world
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/worlddb/worldd/internal/btree"
+	"github.com/worlddb/worldd/internal/codec"
+)
+
+// Image is a world at one seq that no longer changes, for a checkpoint to write at leisure.
+type Image struct {
+	Seq  uint64
+	Hash string
+	// Head is the state that is not in rows. Load takes it back.
+	Head []byte
+
+	tables [tableCount]btree.Tree
+	recent []*generation
+}
+
+// RowFunc takes a row, whose bytes are valid only during the call.
+type RowFunc func(key, value []byte) error
+
+// Image returns the world as it is now. It takes constant time, and counts as a write.
+func (w *World) Image() *Image {
+	w.Seal()
+	head := binary.LittleEndian.AppendUint64(w.appendSummary(nil), uint64(w.floor.Item))
+	return &Image{
+		Seq: w.seq, Hash: w.Hash(), Head: binary.LittleEndian.AppendUint64(head, uint64(w.floor.Version)),
+		tables: w.cloneTables(), recent: append([]*generation(nil), w.recent[:len(w.recent)-1]...),
+	}
+}
+
+// Hot returns the image without its cold rows, to be kept for the next Changes.
+func (im *Image) Hot() *Image { return &Image{Seq: im.Seq, tables: im.tables} }
+
+// Changes gives, in key order, every row that may differ from an earlier image's.
+// A nil image is the empty world.
+func (im *Image) Changes(since *Image, fn func(key, value []byte, deleted bool) error) error {
+	if since == nil {
+		since = &Image{}
+	}
+	err := mergeGenerations(im.recent, func(key, value []byte) error { return fn(key, value, len(value) == 0) })
+	var key []byte
+	for t := table(0); t < tableCount && err == nil; t++ {
+		err = im.tables[t].Diff(&since.tables[t], func(k, value []byte, deleted bool) error {
+			key = append(append(key[:0], t.prefix()), k...)
+			return fn(key, value, deleted)
+		})
+	}
+	return err
+}
+
+// mergeGenerations gives each key once, in order, with its newest value.
+func mergeGenerations(generations []*generation, fn RowFunc) error {
+	var cursors []*btree.Cursor
+	for _, g := range generations {
+		cursors = append(cursors, g.rows.Cursor())
+	}
+	for len(cursors) > 0 {
+		least := cursors[0]
+		for _, c := range cursors[1:] {
+			order := c.Compare(least)
+			if order == 0 && !c.Done() {
+				least.Next()
+			}
+			if order <= 0 {
+				least = c
+			}
+		}
+		if least.Done() {
+			break
+		}
+		if err := fn(least.Key(), least.Value()); err != nil {
+			return err
+		}
+		least.Next()
+	}
+	return nil
+}
+
+// Load rebuilds a world from an image's head and its hot rows, which scan gives in key order.
+func Load(head []byte, scan func(RowFunc) error) (*World, error) {
+	w, r := New(), codec.NewReader(head)
+	w.counters = counters{r.Fixed(), int64(r.Fixed()), int64(r.Fixed()), int64(r.Fixed()), int64(r.Fixed())}
+	want := digest{r.Fixed(), r.Fixed()}
+	w.cold = digest{r.Fixed(), r.Fixed()}
+	w.floor.Item, w.floor.Version = int64(r.Fixed()), int64(r.Fixed())
+	if r.Err() != nil {
+		return nil, fmt.Errorf("read the world's head: %w", r.Err())
+	}
+	err := scan(func(key, value []byte) error {
+		if len(key) == 0 || key[0] < HotRows || table(key[0]-HotRows) >= tableCount {
+			return fmt.Errorf("the row %q is in no table", key)
+		}
+		w.put(table(key[0]-HotRows), key[1:], value)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if w.hot != want {
+		return nil, errors.New("the rows do not match the state hash")
+	}
+	if value, found := w.tables[catalogTable].Get(nil); found {
+		w.catalog, err = decodeCatalog(value)
+	}
+	return w, err
+}
+
+// IDs are an item id and a document version.
+type IDs struct{ Item, Version int64 }
+
+// LastIDs returns the highest ids that are taken.
+func (w *World) LastIDs() IDs {
+	return IDs{max(w.lastItem, w.floor.Item), max(w.lastVersion, w.floor.Version)}
+}
+
+// SkipIDs makes the world issue only ids above these.
+func (w *World) SkipIDs(taken IDs) {
+	w.floor = IDs{max(taken.Item, w.floor.Item), max(taken.Version, w.floor.Version)}
+}

@@ -1,0 +1,24 @@
+package world
+
+// Limits on requests. They may rise in a later release, and never fall.
+const (
+	MaxKeyBytes    = 255 // of a key, a once and a reason
+	MaxNameBytes   = 128 // of every id and name
+	MaxMetaBytes   = 16 << 10
+	MaxAttrsBytes  = 16 << 10
+	MaxDocBytes    = 256 << 10
+	MaxTxBytes     = 1 << 20 // of one transaction's JSON
+	MaxOps         = 1000    // in one transaction
+	MaxBatchTxs    = 10_000
+	MaxBatchOps    = 100_000 // in all the transactions of one batch
+	MaxCurrencies  = 1000    // retired ones included
+	MaxItemKinds   = 50_000  // retired ones included
+	MaxAccountJSON = 64 << 20
+)
+
+// Limits on what one transaction does, which keep it from stalling the others.
+const (
+	MaxEvents        = 50_000
+	MaxEventBytes    = 4 << 20
+	MaxStacksScanned = 1_000_000
+)

@@ -1,0 +1,200 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+func (t *txn) createAccount(op *fields) error {
+	account, taken := t.anyHolder(op.text[fAccount])
+	switch t.result.setCreated(!taken); {
+	case !taken:
+		return t.emit(t.eventFrom(evCreateAccount, op, fAccount.bit()|fSystem.bit()))
+	case account.flags&flagDeleted != 0:
+		return t.refuse("already_exists", "the account %s was deleted, and its id stays taken", account.name)
+	case !op.hasNum(fIfMissing):
+		return t.refuse("already_exists", "the account %s exists", account.name)
+	}
+	return nil
+}
+
+// deleteAccount first burns and drops each thing by its own event, so that history accounts for all of it.
+func (t *txn) deleteAccount(op *fields) error {
+	account, err := t.find(op.text[fAccount])
+	if err != nil {
+		return err
+	}
+	// Each list stops just past what emit would refuse.
+	holders := []string{account.name}
+	t.eachContainer(account.name, func(h holderRow) bool {
+		holders = append(holders, h.name)
+		return len(holders) <= MaxEvents
+	})
+	var docs []string
+	t.scan(docTable, numberKey(nil, account.number), func(key, _ []byte) bool {
+		docs = append(docs, string(key[8:]))
+		return len(docs) <= MaxEvents
+	})
+	for _, holder := range holders {
+		if err := t.dissolve(holder); err != nil {
+			return err
+		}
+	}
+	for _, name := range docs {
+		e := t.eventFrom(evDeleteDoc, op, fAccount.bit())
+		e.setText(fName, name)
+		if err := t.emit(e); err != nil {
+			return err
+		}
+	}
+	return t.emit(t.eventFrom(evDeleteAccount, op, fAccount.bit()))
+}
+
+// dissolve empties a container, and deletes it unless it is the default one.
+func (t *txn) dissolve(holder string) (err error) {
+	h, _ := t.holder(holder)
+	h.balances = slices.Clone(h.balances)
+	h.eachBalance(func(currency int, amount int64) {
+		if err == nil {
+			e := t.newEvent(evBurn)
+			e.setText(fFrom, holder)
+			e.setText(fCurrency, t.catalog.Currencies[currency].Name)
+			e.setNum(fAmount, amount)
+			err = t.emit(e)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	t.sources = t.sources[:0]
+	t.scan(stackTable, numberKey(nil, h.number), func(key, value []byte) bool {
+		t.sources = append(t.sources, decodeStack(key, value))
+		return len(t.sources) <= MaxEvents
+	})
+	for _, s := range t.sources {
+		if err := t.emit(t.itemEvent(evDestroyItem, holder, s)); err != nil {
+			return err
+		}
+	}
+	if !isContainer(holder) {
+		return nil
+	}
+	e := t.newEvent(evDeleteContainer)
+	e.setText(fHolder, holder)
+	return t.emit(e)
+}
+
+func setFrozen(kind eventKind) func(*txn, *fields) error {
+	return func(t *txn, op *fields) error {
+		account, err := t.find(op.text[fAccount])
+		if err != nil || (account.flags&flagFrozen != 0) == (kind == evFreeze) {
+			return err
+		}
+		return t.emit(t.eventFrom(kind, op, fAccount.bit()))
+	}
+}
+
+func checkNamedContainer(op *fields) error {
+	if !isContainer(op.text[fHolder]) {
+		return fmt.Errorf("holder must be account/container: %q is the default container, which comes and goes with its account", op.text[fHolder])
+	}
+	return nil
+}
+
+func (t *txn) createContainer(op *fields) error {
+	if _, err := t.find(accountOf(op.text[fHolder])); err != nil {
+		return err
+	}
+	_, taken := t.holder(op.text[fHolder])
+	switch t.result.setCreated(!taken); {
+	case !taken:
+		return t.emit(t.eventFrom(evCreateContainer, op, fHolder.bit()|fCapacity.bit()))
+	case !op.hasNum(fIfMissing):
+		return t.refuse("already_exists", "the container %s exists", op.text[fHolder])
+	}
+	return nil
+}
+
+func (t *txn) updateContainer(op *fields) error {
+	h, err := t.find(op.text[fHolder])
+	if err != nil || h.capacity == op.capacity() {
+		return err
+	}
+	return t.emit(t.eventFrom(evUpdateContainer, op, fHolder.bit()|fCapacity.bit()))
+}
+
+func (t *txn) deleteContainer(op *fields) error {
+	h, err := t.find(op.text[fHolder])
+	if err != nil {
+		return err
+	}
+	if !h.empty() {
+		return t.refuse("not_empty", "%s still holds items or currency", h.name)
+	}
+	return t.emit(t.eventFrom(evDeleteContainer, op, fHolder.bit()))
+}
+
+func (t *txn) checkVersion(op *fields, what string, version int64) error {
+	if want := op.num[fIfVersion]; op.hasNum(fIfVersion) && version != want {
+		return t.refuse("version_mismatch", "%s is at version %d, not %d", what, version, want).with(version, want)
+	}
+	return nil
+}
+
+// findDoc returns the version of an op's document, if the op's condition on it holds.
+func (t *txn) findDoc(op *fields) (int64, error) {
+	account, err := t.find(op.text[fAccount])
+	if err != nil {
+		return 0, err
+	}
+	version := t.docVersion(account.number, op.text[fName])
+	return version, t.checkVersion(op, "the document "+op.text[fName], version)
+}
+
+func (t *txn) putDoc(op *fields) error {
+	if _, err := t.findDoc(op); err != nil {
+		return err
+	}
+	e := t.eventFrom(evPutDoc, op, fAccount.bit()|fName.bit()|fValue.bit())
+	// One counter serves all documents, so a version cannot return after a delete.
+	t.result.setVersion(t.LastIDs().Version + 1)
+	e.setNum(fVersion, t.result.version)
+	return t.emit(e)
+}
+
+func (t *txn) deleteDoc(op *fields) error {
+	if version, err := t.findDoc(op); err != nil || version == 0 {
+		return err
+	}
+	return t.emit(t.eventFrom(evDeleteDoc, op, fAccount.bit()|fName.bit()))
+}
+
+// checkClaimName also folds the name, before the request waits its turn. That is
+// not marked as given, so the request's hash does not depend on the Unicode version.
+func checkClaimName(op *fields) error {
+	if op.text[fFolded] = foldName(op.text[fName]); op.text[fFolded] == "" {
+		return errors.New("name has no visible character")
+	}
+	return nil
+}
+
+func (t *txn) claimName(op *fields) error {
+	account, err := t.find(op.text[fAccount])
+	if err != nil {
+		return err
+	}
+	owner, err := t.getCold(t.cold, coldName, op.text[fFolded])
+	if err != nil {
+		return err
+	}
+	if len(owner) > 0 && string(owner) != account.name {
+		return t.refuse("already_exists", "another account has the name %s", op.text[fName])
+	}
+	if name, _ := t.displayName(account.number); name == op.text[fName] {
+		return nil
+	}
+	e := t.eventFrom(evClaimName, op, fAccount.bit()|fName.bit())
+	e.setText(fFolded, op.text[fFolded])
+	return t.emit(e)
+}

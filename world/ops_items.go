@@ -1,0 +1,317 @@
+package world
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/worlddb/worldd/internal/jsonscan"
+)
+
+func checkCreateItem(op *fields) error {
+	// Defaults are spelled one way, so that both spellings are the same request.
+	op.setNum(fQuantity, cmp.Or(op.num[fQuantity], 1))
+	if op.text[fAttrs] = storedAttrs(op.text[fAttrs]); op.text[fAttrs] == "" {
+		op.has &^= fAttrs.bit()
+	}
+	return nil
+}
+
+func checkPick(op *fields) error {
+	switch {
+	case op.hasNum(fItem) == (op.text[fKind] != ""):
+		return errors.New("give item or kind, and not both")
+	case op.hasNum(fOnto) && op.text[fSlot] != "":
+		return errors.New("give onto or slot, and not both: a merge keeps the slot of the stack that it joins")
+	case !op.hasNum(fItem):
+		op.setNum(fQuantity, cmp.Or(op.num[fQuantity], 1))
+	}
+	return nil
+}
+
+func (t *txn) kind(name string) (int, error) {
+	kind, known := t.catalog.kind[name]
+	if !known {
+		return 0, t.refuse("unknown_kind", "there is no kind of item %s", name)
+	}
+	return kind, nil
+}
+
+func (t *txn) nextItem() int64 { return t.LastIDs().Item + 1 }
+
+// held returns the item that an op names by id or by "$N", if h has it.
+func (t *txn) held(h holderRow, id int64) (stack, error) {
+	if id < 0 {
+		id = t.gave[-id-1]
+	}
+	s, container, found := t.item(id)
+	if !found || container != h.number {
+		return s, t.refuse("not_holder", "%s does not hold item %d", h.name, id)
+	}
+	return s, nil
+}
+
+// scanKind gives h's stacks of a kind, lowest id first, until fn returns false.
+func (t *txn) scanKind(h holderRow, kind int, fn func(stack) bool) error {
+	var space keySpace
+	t.scan(stackTable, kindKey(space[:0], h.number, kind), func(key, value []byte) bool {
+		t.scanned++
+		return t.scanned <= MaxStacksScanned && fn(decodeStack(key, value))
+	})
+	if t.scanned > MaxStacksScanned {
+		return t.refuse("too_complex", "a transaction looks at no more than %d stacks: split the work", MaxStacksScanned)
+	}
+	return nil
+}
+
+// addSource notes the part of a stack that an op takes or fills. It keeps only the numbers,
+// since the strings alias the table.
+func (t *txn) addSource(s stack, quantity int64) {
+	t.sources = append(t.sources, stack{id: s.id, kind: s.kind, quantity: quantity})
+}
+
+// pickByKind sets t.sources to a quantity of a kind in h. With a stack to merge onto,
+// only the other stacks with its attrs count.
+func (t *txn) pickByKind(h holderRow, name string, quantity int64, onto *stack) error {
+	kind, err := t.kind(name)
+	if err != nil {
+		return err
+	}
+	t.sources = t.sources[:0]
+	missing := quantity
+	err = t.scanKind(h, kind, func(s stack) bool {
+		if missing > 0 && (onto == nil || s.id != onto.id && s.attrs == onto.attrs) {
+			t.addSource(s, min(s.quantity, missing))
+			missing -= min(s.quantity, missing)
+		}
+		return missing > 0
+	})
+	if err == nil && missing > 0 {
+		return t.short("insufficient_items", h, name, quantity-missing, quantity)
+	}
+	return err
+}
+
+// pick sets t.sources to what an op takes from h.
+func (t *txn) pick(h holderRow, op *fields, onto *stack) error {
+	if !op.hasNum(fItem) {
+		return t.pickByKind(h, op.text[fKind], op.num[fQuantity], onto)
+	}
+	s, err := t.held(h, op.num[fItem])
+	if err != nil {
+		return err
+	}
+	quantity := cmp.Or(op.num[fQuantity], s.quantity)
+	if quantity > s.quantity {
+		return t.refuse("insufficient_items", "item %d is a stack of %d, and %d are needed", s.id, s.quantity, quantity).with(s.quantity, quantity)
+	}
+	t.sources = t.sources[:0]
+	t.addSource(s, quantity)
+	return nil
+}
+
+func (t *txn) itemEvent(kind eventKind, from string, s stack) *event {
+	e := t.newEvent(kind)
+	e.setText(fFrom, from)
+	e.setText(fKind, t.catalog.Items[s.kind].Name)
+	e.setNum(fItem, s.id)
+	e.setNum(fQuantity, s.quantity)
+	return e
+}
+
+func (t *txn) createItem(op *fields) error {
+	to, err := t.find(op.text[fTo])
+	if err != nil {
+		return err
+	}
+	kind, err := t.kind(op.text[fKind])
+	if err != nil {
+		return err
+	}
+	asset, slot, left := t.catalog.Items[kind], op.text[fSlot], op.num[fQuantity]
+	if asset.Retired {
+		return t.refuse("retired", "%s is no longer in the manifest, so no more can be created", asset.Name)
+	}
+	t.sources = t.sources[:0]
+	if asset.Max > 1 {
+		err = t.scanKind(to, kind, func(s stack) bool {
+			if room := min(asset.Max-s.quantity, left); room > 0 && s.attrs == op.text[fAttrs] && (slot == "" || slot == s.slot) {
+				t.addSource(s, room)
+				left -= room
+			}
+			return left > 0
+		})
+	}
+	for i := 0; err == nil && i < len(t.sources); i++ {
+		e := t.eventFrom(evCreateItem, op, fTo.bit()|fKind.bit())
+		e.setNum(fTopUp, 1)
+		err = t.emitCreated(e, t.sources[i].id, t.sources[i].quantity)
+	}
+	for ; err == nil && left > 0; left -= min(left, asset.Max) {
+		t.noteArrival(to, slot)
+		e := t.eventFrom(evCreateItem, op, fTo.bit()|fKind.bit()|fAttrs.bit()|fSlot.bit())
+		err = t.emitCreated(e, t.nextItem(), min(left, asset.Max))
+	}
+	return err
+}
+
+func (t *txn) emitCreated(e *event, id, quantity int64) error {
+	e.setNum(fItem, id)
+	e.setNum(fQuantity, quantity)
+	t.result.addItem(id, quantity)
+	return t.emit(e)
+}
+
+func (t *txn) moveItem(op *fields) error {
+	from, err := t.find(op.text[fFrom])
+	if err != nil {
+		return err
+	}
+	to, err := t.find(op.text[fTo])
+	if err != nil {
+		return err
+	}
+	if err := t.checkOutgoing(from, to.name); err != nil {
+		return err
+	}
+	t.noteStacks(from)
+	if op.hasNum(fOnto) {
+		return t.mergeItem(op, from, to)
+	}
+	if err := t.pick(from, op, nil); err != nil {
+		return err
+	}
+	for _, part := range t.sources {
+		e, id := t.itemEvent(evMoveItem, from.name, part), part.id
+		e.setText(fTo, to.name)
+		e.setText(fSlot, op.text[fSlot])
+		if whole, _, _ := t.item(id); part.quantity < whole.quantity {
+			id = t.nextItem()
+			e.setNum(fNewItem, id)
+		}
+		t.result.addItem(id, part.quantity)
+		t.noteArrival(to, op.text[fSlot])
+		if err := t.emit(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *txn) mergeItem(op *fields, from, to holderRow) error {
+	onto, err := t.held(to, op.num[fOnto])
+	if err == nil {
+		err = t.pick(from, op, &onto)
+	}
+	if err != nil {
+		return err
+	}
+	var quantity int64
+	for _, part := range t.sources {
+		if s, _, _ := t.item(part.id); s.id == onto.id || s.kind != onto.kind || s.attrs != onto.attrs {
+			return t.refuse("not_stackable", "item %d cannot join item %d: a merge needs two stacks of one kind with equal attrs", s.id, onto.id)
+		}
+		quantity += part.quantity
+	}
+	if room := max(t.catalog.Items[onto.kind].Max-onto.quantity, 0); quantity > room {
+		return t.refuse("over_cap", "the stack %d has room for %d more, not %d", onto.id, room, quantity).with(room, quantity)
+	}
+	t.result.addItem(onto.id, quantity)
+	for _, part := range t.sources {
+		e := t.itemEvent(evMoveItem, from.name, part)
+		e.setText(fTo, to.name)
+		e.setNum(fOnto, onto.id)
+		if err := t.emit(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *txn) destroyItem(op *fields) error {
+	from, err := t.find(op.text[fFrom])
+	if err == nil {
+		t.noteStacks(from)
+		err = t.pick(from, op, nil)
+	}
+	for i := 0; err == nil && i < len(t.sources); i++ {
+		t.result.addItem(t.sources[i].id, t.sources[i].quantity)
+		err = t.emit(t.itemEvent(evDestroyItem, from.name, t.sources[i]))
+	}
+	return err
+}
+
+func (t *txn) updateItem(op *fields) error {
+	from, err := t.find(op.text[fFrom])
+	if err != nil {
+		return err
+	}
+	s, err := t.held(from, op.num[fItem])
+	if err == nil {
+		err = t.checkVersion(op, "item "+strconv.FormatInt(s.id, 10), s.version)
+	}
+	if err != nil {
+		return err
+	}
+	attrs := jsonscan.MergePatch(s.attrs, op.text[fAttrs])
+	if len(attrs) > MaxAttrsBytes {
+		return t.refuse("over_cap", "the attrs of item %d would have %d bytes, and the limit is %d", s.id, len(attrs), MaxAttrsBytes).
+			with(MaxAttrsBytes, int64(len(attrs)))
+	}
+	t.result.addItem(s.id, s.quantity)
+	t.result.setVersion(s.version + 1)
+	e := t.itemEvent(evUpdateItem, from.name, s)
+	e.setText(fAttrs, attrs)
+	e.setNum(fVersion, s.version+1)
+	return t.emit(e)
+}
+
+// filling is a container whose stacks the transaction has changed.
+type filling struct {
+	holderRow     // before the first change
+	op        int // the last that brought a stack
+}
+
+type slotUse struct {
+	holder holderRow
+	slot   string
+	op     int
+}
+
+// noteStacks remembers how full h was before the transaction first changed its stacks.
+func (t *txn) noteStacks(h holderRow) *filling {
+	i := slices.IndexFunc(t.filled, func(f filling) bool { return f.number == h.number })
+	if i < 0 {
+		i, t.filled = len(t.filled), append(t.filled, filling{holderRow: h})
+	}
+	return &t.filled[i]
+}
+
+func (t *txn) noteArrival(to holderRow, slot string) {
+	t.noteStacks(to).op = t.op
+	if slot != "" {
+		t.slots = append(t.slots, slotUse{to, slot, t.op})
+	}
+}
+
+// checkEndState judges capacity and slots once all ops have run, so that two full bags can swap.
+func (t *txn) checkEndState() error {
+	for _, before := range t.filled {
+		// A container above a lowered capacity is refused only an increase.
+		if h, _ := t.holder(before.name); h.number == before.number && h.capacity != unlimited && h.stacks > max(h.capacity, before.stacks) {
+			t.op = before.op
+			return t.refuse("container_full", "%s has room for %d stacks and would hold %d", h.name, h.capacity, h.stacks).with(h.capacity, h.stacks)
+		}
+	}
+	for _, use := range slices.Backward(t.slots) {
+		var space keySpace
+		stacks := 0
+		t.scan(slotTable, slotKey(space[:0], use.holder.number, use.slot), func(_, _ []byte) bool { stacks++; return stacks < 2 })
+		if stacks > 1 {
+			t.op = use.op
+			return t.refuse("slot_taken", "the slot %s of %s would hold more than one stack", use.slot, use.holder.name)
+		}
+	}
+	return nil
+}

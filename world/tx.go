@@ -1,0 +1,125 @@
+package world
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/jsonscan"
+)
+
+// Tx is a decided transaction, as the journal stores it:
+//
+//	key | once | reason | actor | meta | request hash, if there is a key | answer | event count | events
+//
+// Everything but the hash and the count is a length and then bytes. A decoded Tx aliases its input.
+type Tx struct {
+	Key, Once, Reason, Actor string
+	Meta                     string // canonical JSON, or empty
+
+	hash   requestHash
+	answer []byte
+	count  uint64
+	events []byte
+}
+
+// Seqs returns how many seqs the transaction takes. One that changed nothing is itself an event.
+func (tx *Tx) Seqs() uint64 { return max(tx.count, 1) }
+
+// Refused reports whether the transaction only records a refusal.
+func (tx *Tx) Refused() bool { return Answer{body: tx.answer}.Refused() }
+
+func (tx *Tx) encode(dst []byte) []byte {
+	for _, s := range [...]string{tx.Key, tx.Once, tx.Reason, tx.Actor, tx.Meta} {
+		dst = codec.AppendString(dst, s)
+	}
+	if tx.Key != "" {
+		dst = append(dst, tx.hash[:]...)
+	}
+	dst = binary.AppendUvarint(codec.AppendString(dst, codec.View(tx.answer)), tx.count)
+	return codec.AppendString(dst, codec.View(tx.events))
+}
+
+// Decode reads the first transaction in data, and returns the rest.
+func (tx *Tx) Decode(data []byte) ([]byte, error) {
+	r := codec.NewReader(data)
+	tx.Key, tx.Once, tx.Reason, tx.Actor, tx.Meta = r.Text(), r.Text(), r.Text(), r.Text(), r.Text()
+	if tx.Key != "" {
+		copy(tx.hash[:], r.Take(uint64(len(tx.hash))))
+	}
+	tx.answer, tx.count, tx.events = r.Bytes(), r.Uint(), r.Bytes()
+	return r.Rest(), r.Err()
+}
+
+func (tx *Tx) eachEvent(e *event, fn func() error) error {
+	r := codec.NewReader(tx.events)
+	for range tx.count {
+		if e.decode(&r); r.Err() != nil {
+			return r.Err()
+		}
+		if err := fn(); err != nil {
+			return err
+		}
+	}
+	if len(r.Rest()) > 0 {
+		return codec.ErrMalformed
+	}
+	return nil
+}
+
+// Apply plays a committed transaction. An error means that it does not follow from
+// this state; the world is then part way through it and must not be used.
+func (w *World) Apply(tx *Tx) error {
+	w.begin()
+	if err := tx.eachEvent(&w.event, func() error { return w.apply(&w.event) }); err != nil {
+		return fmt.Errorf("apply the transaction after seq %d: %w", w.txStart, err)
+	}
+	w.finish(tx)
+	return nil
+}
+
+// touch is an account that the transaction in hand has changed.
+type touch struct {
+	account  string
+	revision uint64 // before the transaction
+}
+
+func (w *World) begin() {
+	w.txStart, w.touched, w.undo, w.undone = w.seq, w.touched[:0], w.undo[:0], w.undone[:0]
+}
+
+func (w *World) finish(tx *Tx) {
+	w.seq = w.txStart + tx.Seqs()
+	if tx.count > 1 {
+		// A revision is the transaction's seq, so that a reply's seq can go into the next expect.
+		for _, t := range w.touched {
+			account, _ := w.anyHolder(t.account)
+			w.putHolder(&account)
+		}
+	}
+	w.remember(tx)
+}
+
+// AppendJSON appends the transaction's members to the object that dst has open.
+func (tx *Tx) AppendJSON(dst []byte) ([]byte, error) {
+	dst = jsonscan.TextMember(jsonscan.TextMember(dst, "key", tx.Key), "reason", tx.Reason)
+	dst = jsonscan.TextMember(dst, "actor", tx.Actor)
+	if tx.Once != "" {
+		dst = jsonscan.TextMember(dst, "once", tx.Once)
+	}
+	if tx.Meta != "" {
+		dst = append(jsonscan.Name(dst, "meta"), tx.Meta...)
+	}
+	dst = append(jsonscan.Name(dst, "changes"), '[')
+	var e event
+	err := tx.eachEvent(&e, func() error {
+		e.has &^= fFolded.bit() // the server's own business
+		dst = jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "op", events[e.kind].name)
+		dst = append(e.appendJSON(dst), '}')
+		return nil
+	})
+	return append(dst, ']'), err
+}
+
+// Answer returns what the transaction's caller was told.
+func (tx *Tx) Answer(seq uint64) Answer { return Answer{Seq: seq, body: tx.answer} }
