@@ -22,6 +22,9 @@ const (
 	checkAll        = math.MaxInt64
 )
 
+// spillEvents bounds the memory of a long replay.
+var spillEvents uint64 = 2_000_000
+
 // Loaded is a world that has been recovered.
 type Loaded struct {
 	Store *snapshot.Store
@@ -32,6 +35,8 @@ type Loaded struct {
 	Replayed uint64
 	// Damaged are the checkpoints that were passed over, by id.
 	Damaged map[string]error
+
+	coldDropped bool
 }
 
 // plan says how to load.
@@ -68,7 +73,7 @@ func (d *Dir) load(p plan) (*Loaded, error) {
 		return nil, err
 	}
 	before := l.State.Seq
-	err := d.replay(p, l.State)
+	err := d.replay(p, l)
 	if disk.IsDamage(err) {
 		err = &Unrecoverable{Cause: errors.Join(append(l.damage(), err)...), Dir: d.Dir, IntactSeq: l.State.Seq}
 	}
@@ -147,7 +152,8 @@ func (d *Dir) openStore(p plan, c *snapshot.Checkpoint, l *Loaded) (err error) {
 }
 
 // replay applies every intact entry: on a sole voter, what is on disk is committed.
-func (d *Dir) replay(p plan, state *replay.State) error {
+func (d *Dir) replay(p plan, l *Loaded) error {
+	state, spilled := l.State, l.State.Seq
 	entries := d.Journal.NewReader()
 	defer entries.Close()
 	_, last := d.Journal.Bounds()
@@ -166,8 +172,26 @@ func (d *Dir) replay(p plan, state *replay.State) error {
 		if stop, err := p.apply(state, e); stop || err != nil {
 			return err
 		}
+		if state.Seq-spilled >= spillEvents {
+			if err := l.spill(p); err != nil {
+				return err
+			}
+			spilled = state.Seq
+		}
 		d.Progress("replaying the journal", int64(state.Index-start), int64(last-start))
 	}
+}
+
+// spill frees the memory of the keys that have been replayed. A load that may not write drops them.
+func (l *Loaded) spill(p plan) (err error) {
+	w := l.State.World
+	if w.Seal(); p.writeTo == nil {
+		l.coldDropped = true
+	} else if err := l.Store.Spill(w.Image()); err != nil {
+		return err
+	}
+	w.Evict(w.Seq())
+	return nil
 }
 
 func (p plan) apply(state *replay.State, e journal.Entry) (stop bool, err error) {
@@ -179,7 +203,11 @@ func (p plan) apply(state *replay.State, e journal.Entry) (stop bool, err error)
 
 func (d *Dir) audit(l *Loaded) error {
 	d.Progress("auditing the world", 0, 0)
-	if err := l.State.World.Audit(l.Store.ScanCold); err != nil {
+	scanCold := l.Store.ScanCold
+	if l.coldDropped {
+		scanCold = nil
+	}
+	if err := l.State.World.Audit(scanCold); err != nil {
 		return fmt.Errorf("the audit at seq %d failed: %w", l.State.Seq, err)
 	}
 	return nil

@@ -205,7 +205,7 @@ func (d *Dir) latest() world.IDs {
 	err := d.loadCheckpoint(p, l)
 	if err == nil {
 		ids = l.State.World.LastIDs()
-		err = errors.Join(d.replay(p, l.State), l.Store.Close())
+		err = errors.Join(d.replay(p, l), l.Store.Close())
 	}
 	if err != nil {
 		const hidden = 1 << 40

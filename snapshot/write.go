@@ -19,16 +19,30 @@ import (
 func (s *Store) Write(image *world.Image, at replay.Position) (*Checkpoint, error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if err := s.ingest(image); err != nil {
-		return nil, fmt.Errorf("write a checkpoint: %w", err)
+	if err := s.absorb(image); err != nil {
+		return nil, err
 	}
-	s.stored = image.Hot()
-	s.growFilter()
 	c := &Checkpoint{Position: at, Hash: image.Hash, Head: image.Head, ColdRows: s.coldRows}
 	if err := s.publish(c); err != nil {
 		return nil, fmt.Errorf("publish a checkpoint: %w", err)
 	}
 	return c, nil
+}
+
+// Spill is Write without the publishing. It lets a long replay evict its cold rows.
+func (s *Store) Spill(image *world.Image) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.absorb(image)
+}
+
+func (s *Store) absorb(image *world.Image) error {
+	if err := s.ingest(image); err != nil {
+		return fmt.Errorf("write a checkpoint: %w", err)
+	}
+	s.stored = image.Hot()
+	s.growFilter()
+	return nil
 }
 
 // ingest hands Pebble the changes as sorted tables, which is atomic and skips its memtable.

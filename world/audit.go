@@ -9,7 +9,7 @@ import (
 
 // Audit checks from the rows themselves that currency is conserved, that each item
 // and name has one holder, and that the state hash is right. The scan gives the
-// cold rows of the checkpoint that the world was loaded from.
+// cold rows of the checkpoint that the world was loaded from; without it, those go unchecked.
 func (w *World) Audit(scanCold func(RowFunc) error) error {
 	if err := w.auditHolders(); err != nil {
 		return err
@@ -23,6 +23,9 @@ func (w *World) Audit(scanCold func(RowFunc) error) error {
 	}
 	if sum != w.hot {
 		return errors.New("the hot rows do not match the state hash")
+	}
+	if scanCold == nil {
+		return nil
 	}
 	return w.auditCold(scanCold)
 }

@@ -1,0 +1,42 @@
+.PHONY: build run install test lint torture fuzz bench clean
+
+LINT_VERSION := v2.15.0
+LINT := .tools/$(LINT_VERSION)/golangci-lint
+FUZZTIME ?= 20s
+
+build:
+	CGO_ENABLED=0 go build -o bin/ ./cmd/...
+
+run: build
+	bin/worldd serve $(ARGS)
+
+install:
+	CGO_ENABLED=0 go install ./cmd/...
+
+test:
+	@scripts/need c-compiler
+	go test -race -timeout 14m ./...
+
+lint: $(LINT)
+	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
+	go vet ./...
+	$(LINT) run
+
+$(LINT):
+	@echo "Installing golangci-lint $(LINT_VERSION) into .tools"
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+torture: fuzz
+	WORLDD_TORTURE=1 go test -count 1 -timeout 2h ./...
+
+fuzz:
+	@grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=' :' read -r file _ target; do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" || exit 1; \
+	done
+
+bench:
+	@case "$(BENCH)" in "" | economy) scripts/need postgres redis ;; esac
+	go run ./tests/bench -bench "$(BENCH)" $(ARGS)
+
+clean:
+	rm -rf bin .tools

@@ -1,0 +1,244 @@
+package client_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/api"
+	"github.com/worlddb/worldd/internal/disk/simdisk"
+	"github.com/worlddb/worldd/internal/nodetest"
+)
+
+var must = nodetest.Must
+
+// meddler stands between the socket and a real server, and may pass a request on.
+type meddler func(w http.ResponseWriter, r *http.Request, server http.Handler)
+
+type rig struct {
+	*client.Client
+	t      *testing.T
+	server *httptest.Server
+	meddle atomic.Pointer[meddler]
+}
+
+func newRig(t *testing.T, config client.Config) *rig {
+	r := &rig{t: t}
+	handler := api.New(nodetest.Start(t, nodetest.Config(simdisk.New())).Node, "secret", slog.New(slog.DiscardHandler))
+	r.set(func(w http.ResponseWriter, req *http.Request, server http.Handler) { server.ServeHTTP(w, req) })
+	r.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { (*r.meddle.Load())(w, req, handler) }))
+	t.Cleanup(r.server.Close)
+	config.Servers, config.Token = append(config.Servers, r.server.URL), "secret\n"
+	var err error
+	r.Client, err = client.New(config)
+	must(t, err)
+	t.Cleanup(r.Close)
+	r.do(client.CreateAccount{Account: "a"}, client.CreateAccount{Account: "b", System: true})
+	return r
+}
+
+func (r *rig) set(m meddler) { r.meddle.Store(&m) }
+
+func (r *rig) do(ops ...client.Op) client.Receipt {
+	r.t.Helper()
+	receipt, err := r.Do(r.t.Context(), client.Tx{Ops: ops})
+	must(r.t, err)
+	return receipt
+}
+
+func (r *rig) wantGold(amount int64) {
+	r.t.Helper()
+	if a, err := r.Account(r.t.Context(), "a"); err != nil || a.Balances["gold"] != amount {
+		r.t.Fatalf("a has %v, want %d gold: %v", a.Balances, amount, err)
+	}
+}
+
+var grant = []client.Op{client.Mint{To: "a", Currency: "gold", Amount: 1}}
+
+func TestEveryOpAndRead(t *testing.T) {
+	r, ctx := newRig(t, client.Config{}), t.Context()
+	got := r.do(
+		client.CreateContainer{Holder: "a/bag", Capacity: new(int64(0))}, client.UpdateContainer{Holder: "a/bag", Capacity: new(int64(5))},
+		client.CreateItem{To: "a/bag", Kind: "potion", Quantity: 25, Attrs: map[string]int{"heal": 5}},
+		client.MoveItem{From: "a/bag", To: "a", Item: client.ItemOf(2), Quantity: 3, Slot: "belt"},
+		client.MoveItem{From: "a/bag", To: "a", Kind: "potion", Onto: client.ItemOf(3)},
+		client.UpdateItem{From: "a", Item: client.ItemOf(3), Attrs: map[string]any{"heal": nil, "x": 1}, IfVersion: new(int64(1))},
+		client.DestroyItem{From: "a/bag", Item: 2},
+		client.Mint{To: "a", Currency: "gold", Amount: 10}, client.Transfer{From: "a", To: "b", Currency: "gold", Amount: 3},
+		client.Burn{From: "b", Currency: "gold", Amount: 9, UpTo: true},
+		client.PutDoc{Account: "a", Name: "d", Value: []int{1}, IfVersion: new(int64)}, client.PutDoc{Account: "a", Name: "e"}, client.DeleteDoc{Account: "a", Name: "e"},
+		client.ClaimName{Account: "a", Name: "Ann?"}, client.Freeze{Account: "a"}, client.Unfreeze{Account: "a"},
+		client.Expect{Holder: "a", Currency: "gold", AtLeast: 7}, client.ExpectRevision{Account: "a", Revision: 3},
+		client.CreateContainer{Holder: "b/x"}, client.DeleteContainer{Holder: "b/x"}, client.DeleteAccount{Account: "b"},
+	)
+	if fmt.Sprint(got.Results[2].Items, got.Results[3].Item, got.Results[9].Amount, got.Results[10].Version, got.Results[0].Created) != "[{1 20} {2 5}] 3 3 1 true" {
+		t.Errorf("%+v", got.Results)
+	}
+	a, err := r.Account(ctx, "a")
+	must(t, err)
+	item, err := r.Item(ctx, 3)
+	must(t, err)
+	owner, err := r.AccountByName(ctx, "ANN?")
+	must(t, err)
+	status, err := r.Status(ctx)
+	must(t, err)
+	again, err := r.Lookup(ctx, got.Key)
+	must(t, err)
+	var ids []string
+	for id, err := range r.Accounts(ctx, "") {
+		must(t, err)
+		ids = append(ids, id)
+	}
+	seen := fmt.Sprintln(a.Revision == got.Seq, a.Balances, *a.Containers["bag"].Capacity, a.Capacity, string(a.Docs["d"].Value), item.Holder, item.Quantity,
+		item.Slot, string(item.Attrs), owner, status.Supply, again.Seq == got.Seq, len(again.Results), ids)
+	if seen != `true map[gold:7] 5 <nil> [1] a 4 belt {"x":1} a map[gold:7] true 21 [a]`+"\n" {
+		t.Error(seen)
+	}
+}
+
+func TestErrorsAreTypedAndFailAlone(t *testing.T) {
+	r := newRig(t, client.Config{})
+	var deep any
+	for range 2000 {
+		deep = []any{deep}
+	}
+	outcomes := r.DoBatch(t.Context(), []client.Tx{
+		{Key: "..", Ops: append(grant, client.Burn{From: "a", Currency: "gold", Amount: 5})},
+		{Key: "..", Ops: grant},
+		{Ops: []client.Op{client.Mint{To: "a", Currency: "gold", Amount: -1}}},
+		{Ops: []client.Op{client.Freeze{Account: "\xff"}, nil}},
+		{Meta: deep, Ops: grant},
+		{Meta: make(chan int), Ops: grant},
+		{Meta: strings.Repeat("x", 20<<20), Ops: grant},
+		{Ops: grant},
+	})
+	for i, want := range []error{client.ErrInsufficientFunds, client.ErrKeyConflict, client.ErrInvalidRequest, client.ErrInvalidRequest,
+		client.ErrInvalidRequest, client.ErrInvalidRequest, client.ErrTooLarge, nil} {
+		if !errors.Is(outcomes[i].Err, want) {
+			t.Errorf("transaction %d: %v, want %v", i, outcomes[i].Err, want)
+		}
+	}
+	_, err := r.Lookup(t.Context(), "..")
+	if e, is := errors.AsType[*client.Error](err); !is || fmt.Sprint(e.Status, e.Op, e.Have, e.Need, e.Seq, e.Key) != "422 1 1 5 4.." {
+		t.Errorf("%#v", err)
+	}
+	if _, err := r.Account(t.Context(), "nobody"); !errors.Is(err, client.ErrNotFound) {
+		t.Error(err)
+	}
+}
+
+func TestConcurrentCallsShareRequests(t *testing.T) {
+	r := newRig(t, client.Config{})
+	var requests atomic.Int32
+	var wg, begun sync.WaitGroup
+	begun.Add(200)
+	r.set(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
+		begun.Wait()
+		requests.Add(1)
+		server.ServeHTTP(w, req)
+	})
+	for range 200 {
+		wg.Go(func() { begun.Done(); r.do(grant...) })
+	}
+	if wg.Wait(); requests.Load() > 30 {
+		t.Errorf("200 calls took %d requests", requests.Load())
+	}
+	r.wantGold(200)
+}
+
+func TestLostRepliesAndOverloadAreRetriedToOneEffect(t *testing.T) {
+	gone := httptest.NewServer(nil)
+	gone.Close()
+	r := newRig(t, client.Config{Servers: []string{gone.URL}})
+	var requests atomic.Int32
+	r.set(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
+		switch requests.Add(1) % 4 {
+		case 1:
+			server.ServeHTTP(httptest.NewRecorder(), req)
+			panic(http.ErrAbortHandler)
+		case 2:
+			http.Error(w, "slow down", http.StatusTooManyRequests)
+		default:
+			server.ServeHTTP(w, req)
+		}
+	})
+	if receipt := r.do(grant...); !receipt.Replayed {
+		t.Error("the first attempt's reply was not lost")
+	}
+	txs := make([]client.Tx, 4500)
+	for i := range txs {
+		txs[i].Ops = grant
+	}
+	var last uint64
+	for _, out := range r.DoBatch(t.Context(), txs) {
+		if out.Err != nil || out.Seq <= last {
+			t.Fatalf("after seq %d: %+v", last, out)
+		}
+		last = out.Seq
+	}
+	r.wantGold(4501)
+}
+
+func TestGivingUpSaysWhetherTheOutcomeIsUnknown(t *testing.T) {
+	r := newRig(t, client.Config{RetryFor: 50 * time.Millisecond})
+	ctx, cancel := context.WithCancel(t.Context())
+	r.set(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
+		server.ServeHTTP(httptest.NewRecorder(), req)
+		cancel()
+		panic(http.ErrAbortHandler)
+	})
+	_, err := r.Do(ctx, client.Tx{Ops: grant})
+	if e, _ := errors.AsType[*client.Error](err); !errors.Is(err, client.ErrOutcomeUnknown) || !errors.Is(err, context.Canceled) || e.Key == "" {
+		t.Errorf("a call that was cancelled after it was sent gave %#v", err)
+	}
+	r.server.Close()
+	if _, err := r.Do(t.Context(), client.Tx{Ops: grant}); !errors.Is(err, client.ErrUnavailable) {
+		t.Errorf("a call that reached no server gave %v", err)
+	}
+}
+
+func TestFollowReconnectsWithoutAGapOrARepeat(t *testing.T) {
+	r := newRig(t, client.Config{})
+	var seqs []uint64
+	var cursor client.Cursor
+	for event, err := range r.Follow(t.Context(), client.Cursor{}) {
+		must(t, err)
+		if seqs, cursor = append(seqs, event.Seq), event.Cursor; len(seqs) == 4 {
+			break
+		}
+		r.server.CloseClientConnections()
+		r.do(grant...)
+	}
+	if fmt.Sprint(seqs) != "[3 4 5 6]" {
+		t.Error(seqs)
+	}
+	r.do(grant...)
+	var rest []client.Change
+	for event, err := range r.Events(t.Context(), cursor) {
+		must(t, err)
+		rest = append(rest, event.Changes...)
+	}
+	var gone error
+	for _, gone = range r.Events(t.Context(), client.Cursor{Timeline: "other"}) {
+	}
+	if len(rest) != 1 || rest[0].Amount != 1 || !errors.Is(gone, client.ErrCursorGone) {
+		t.Error(rest, gone)
+	}
+}
+
+func TestClientImportsNoServerCode(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.Name}}{{end}}", ".").Output()
+	if must(t, err); fmt.Sprint(strings.Fields(string(out))) != "[codec jsonscan client]" {
+		t.Errorf("the client imports %s", out)
+	}
+}

@@ -1,0 +1,76 @@
+package manifest
+
+import (
+	"math"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/worlddb/worldd/world"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const sample = `name = "démo"
+version = 2
+[currencies.gold]
+max = 1_000
+[currencies.gems]
+[items.sword]
+[items.potion]
+stack = 20
+[game]
+anything = { goes = [1, 2] }
+`
+
+func TestEveryWayOfSavingGivesTheSameCatalog(t *testing.T) {
+	want := world.Catalog{
+		Name: "démo", Version: 2,
+		Currencies: []world.Asset{{Name: "gems", Max: math.MaxInt64}, {Name: "gold", Max: 1000}},
+		Items:      []world.Asset{{Name: "potion", Max: 20}, {Name: "sword", Max: 1}},
+	}
+	windows := strings.ReplaceAll(sample, "\n", "\r\n")
+	utf16 := func(order unicode.Endianness) string {
+		text, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(windows)
+		return text
+	}
+	for name, text := range map[string]string{
+		"clean": sample, "CRLF": windows, "BOM": "\uFEFF" + windows, "UTF-16LE": utf16(unicode.LittleEndian), "UTF-16BE": utf16(unicode.BigEndian),
+		"decomposed": strings.ReplaceAll(sample, "é", "e\u0301"), "no last newline": strings.TrimSpace(sample),
+	} {
+		if got, err := Parse("world.toml", []byte(text)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestMistakeNamesFileLineAndKey(t *testing.T) {
+	for _, c := range [][3]string{
+		{"stack = 20", "stak = 20", `world.toml:8: "items.potion.stak": unknown key; here there can be: stack`},
+		{"[items.sword]", "[item.sword]", `world.toml:6: "item": unknown key`},
+		{"stack = 20", "stack = 0", `world.toml:8: "items.potion.stack": it must be a whole number, 1 or more`},
+		{"1_000", `"1000"`, `world.toml:4: "currencies.gold.max"`},
+		{"1_000", "1e3", `world.toml:4: "currencies.gold.max"`},
+		{"1_000", "99999999999999999999", `world.toml:4: `},
+		{"[items.sword]", `[items."a/b"]`, `world.toml:6: "items.a/b": `},
+		{"[items.sword]", "[[items.sword]]", `world.toml:6: "items.sword": it must be a table`},
+		{"[items.sword]", "[items]\naxe = { stak = 1 }", `world.toml:7: "items.axe.stak"`},
+		{"[items.sword]", "[items.potion]", `world.toml:7: `},
+		{`name = "démo"`, "", `world.toml:1: "name": the world needs a name`},
+		{"stack = 20", "stack 20", `world.toml:8: `},
+	} {
+		text := strings.ReplaceAll(strings.Replace(sample, c[0], c[1], 1), "\n", "\r\n")
+		if _, err := Parse("world.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%q gave %v, want %s", c[1], err, c[2])
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(sample))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c, err := Parse("world.toml", data)
+		if err == nil && c.Name == "" || err != nil && !strings.HasPrefix(err.Error(), "world.toml:") {
+			t.Fatalf("%+v, %v", c, err)
+		}
+	})
+}

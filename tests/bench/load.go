@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/worlddb/worldd/client"
+)
+
+const (
+	accounts = 100_000
+	// startGems is far above what a run moves, so every transfer does its whole work.
+	startGems = 1_000_000_000_000
+	batchSize = 640
+)
+
+var accountIDs = func() (ids [accounts]string) {
+	for i := range ids {
+		ids[i] = fmt.Sprintf("player-%06d", i)
+	}
+	return ids
+}()
+
+// populate makes the accounts, each with currency and a number of items.
+func populate(ctx context.Context, c *client.Client, items int64) error {
+	txs := make([]client.Tx, accounts)
+	for i, id := range accountIDs {
+		txs[i].Ops = []client.Op{client.CreateAccount{Account: id}, client.Mint{To: id, Currency: "gems", Amount: startGems}}
+		if items > 0 {
+			txs[i].Ops = append(txs[i].Ops, client.CreateItem{To: id, Kind: "sword", Quantity: items})
+		}
+	}
+	return firstError(c.DoBatch(ctx, txs))
+}
+
+func firstError(outcomes []client.Outcome) error {
+	for i := range outcomes {
+		if outcomes[i].Err != nil {
+			return outcomes[i].Err
+		}
+	}
+	return nil
+}
+
+// workload is a shape of the economy benchmark.
+type workload struct {
+	callers, batch int
+	hot            bool // one account is in every transfer
+}
+
+func (w workload) transfer(rng *rand.Rand) client.Tx {
+	from, to := 1+rng.IntN(accounts-1), 0
+	if !w.hot {
+		to = (from + 1 + rng.IntN(accounts-1)) % accounts
+	}
+	var random [16]byte
+	binary.LittleEndian.PutUint64(random[:], rng.Uint64())
+	binary.LittleEndian.PutUint64(random[8:], rng.Uint64())
+	return client.Tx{
+		Key: hex.EncodeToString(random[:]),
+		Ops: []client.Op{client.Transfer{From: accountIDs[from], To: accountIDs[to], Currency: "gems", Amount: 1 + rng.Int64N(100)}},
+	}
+}
+
+// measure is one run's result.
+type measure struct {
+	count    int
+	rate     float64
+	p50, p99 time.Duration // of a call
+	loadCPU  float64       // cores that the load generator used
+}
+
+// drive has each caller make calls, one at a time, while more says so for the number that it has made.
+func (w workload) drive(ctx context.Context, c *client.Client, more func(calls int) bool) (measure, error) {
+	latencies, errs := make([][]time.Duration, w.callers), make([]error, w.callers)
+	began, cpu := time.Now(), ownCPU()
+	var wg sync.WaitGroup
+	for i := range w.callers {
+		wg.Go(func() {
+			rng, txs := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), make([]client.Tx, w.batch)
+			for errs[i] == nil && more(len(latencies[i])) {
+				for j := range txs {
+					txs[j] = w.transfer(rng)
+				}
+				sent := time.Now()
+				if w.batch == 1 {
+					_, errs[i] = c.Do(ctx, txs[0])
+				} else {
+					errs[i] = firstError(c.DoBatch(ctx, txs))
+				}
+				latencies[i] = append(latencies[i], time.Since(sent))
+			}
+		})
+	}
+	wg.Wait()
+	took, cpu, all := time.Since(began).Seconds(), ownCPU()-cpu, slices.Concat(latencies...)
+	count := len(all) * w.batch
+	return measure{count, float64(count) / took, percentile(all, 50), percentile(all, 99), cpu.Seconds() / took}, errors.Join(errs...)
+}
+
+// transfers makes exactly n transfers, which is a multiple of 2,000.
+func transfers(ctx context.Context, c *client.Client, n int) error {
+	_, err := workload{callers: 4, batch: 500}.drive(ctx, c, func(calls int) bool { return calls < n/2000 })
+	return err
+}

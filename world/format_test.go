@@ -1,0 +1,111 @@
+package world
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/worlddb/worldd/internal/golden"
+)
+
+// everyOp returns a rig that has run requests with every op, event and kind of answer.
+func everyOp(t testing.TB) (*rig, []string) {
+	text, err := os.ReadFile("testdata/requests.jsonl")
+	must(t, err)
+	r, requests := newRig(t), strings.Split(strings.TrimSpace(string(text)), "\n")
+	for _, request := range requests {
+		if out := r.send(request); (out.Error.Code != "") != strings.Contains(request, `"refused`) {
+			t.Fatalf("%s: %+v", request, out)
+		}
+	}
+	return r, requests
+}
+
+func TestFormatsArePinned(t *testing.T) {
+	r, _ := everyOp(t)
+	golden.Check(t, "transactions.golden", r.journal)
+	image := r.checkpoint()
+	rows := fmt.Appendf(nil, "hash %s\nhead %x\n", image.Hash, image.Head)
+	for _, hot := range []bool{false, true} {
+		must(t, r.scan(hot)(func(key, value []byte) error { rows = fmt.Appendf(rows, "%q %q\n", key, value); return nil }))
+	}
+	golden.Check(t, "rows.golden", rows)
+
+	var feed []byte
+	for rest := r.journal; len(rest) > 0; {
+		var tx Tx
+		var err error
+		rest, err = tx.Decode(rest)
+		must(t, err)
+		feed, err = tx.AppendJSON(append(feed, '{'))
+		must(t, err)
+		feed = append(tx.Answer(0).AppendJSON(feed), "}\n"...)
+	}
+	golden.Check(t, "feed.golden", feed)
+	for _, kind := range events {
+		if !strings.Contains(string(feed), `"op":"`+kind.name+`"`) {
+			t.Errorf("no request causes the event %s", kind.name)
+		}
+	}
+}
+
+// FuzzRequest checks that whatever parses leaves a sound world, the same by both paths.
+func FuzzRequest(f *testing.F) {
+	base, requests := everyOp(f)
+	for _, request := range requests {
+		f.Add(strings.Replace(request, `"key":"`, `"key":"again-`, 1))
+	}
+	f.Fuzz(func(t *testing.T, request string) {
+		r := &rig{t: t, committed: New(), rows: map[string]string{}}
+		must(t, applyAll(r.committed, base.journal))
+		r.working = r.committed.Working()
+		out := r.send(request)
+		if r.audit(); out.Error.Code != "invalid" && !json.Valid([]byte(request)) {
+			t.Fatal("accepted what is not JSON")
+		}
+		batch, err := new(Parser).ParseBatch(`{"txs":[` + request + `]}`)
+		if out.Error.Code != "invalid" && (err != nil || len(batch) != 1 || batch[0].Err != nil) {
+			t.Fatalf("valid alone, but not in a batch: %v", err)
+		}
+	})
+}
+
+// FuzzTx checks that no bytes crash the decoder, and that no events that apply can break conservation.
+func FuzzTx(f *testing.F) {
+	r, _ := everyOp(f)
+	f.Add(r.journal)
+	f.Fuzz(func(t *testing.T, batch []byte) {
+		w := New()
+		for len(batch) > 0 {
+			var tx Tx
+			var err error
+			if batch, err = tx.Decode(batch); err != nil {
+				return
+			}
+			_, _ = tx.AppendJSON([]byte{'{'})
+			tx.Answer(1).AppendJSON([]byte{'{'})
+			if w.Apply(&tx) != nil {
+				return
+			}
+			must(t, w.auditHolders())
+		}
+	})
+}
+
+// FuzzLoad checks that a checkpoint with a changed row or head is refused, or has another hash.
+func FuzzLoad(f *testing.F) {
+	r, _ := everyOp(f)
+	image := r.checkpoint()
+	f.Add(image.Head, []byte("d"), []byte("stray"))
+	f.Fuzz(func(t *testing.T, head, key, value []byte) {
+		if old, found := r.rows[string(key)]; found && old == string(value) {
+			return
+		}
+		w, err := Load(head, func(fn RowFunc) error { must(t, r.scan(true)(fn)); return fn(key, value) })
+		if err == nil && w.Hash() == image.Hash {
+			t.Fatal("a changed row went unnoticed")
+		}
+	})
+}

@@ -1,0 +1,201 @@
+package world
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var testCatalog = Catalog{
+	Name:       "test",
+	Currencies: []Asset{{Name: "gems", Max: math.MaxInt64}, {Name: "gold", Max: 1000}},
+	Items:      []Asset{{Name: "potion", Max: 5}, {Name: "sword", Max: 1}},
+}
+
+// rig is a leader in miniature: a working world, a committed one, and a map for the checkpoint.
+type rig struct {
+	t                  testing.TB
+	working, committed *World
+	rows               map[string]string
+	stored             *Image
+	journal            []byte
+	keys               int
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newRig(t testing.TB, accounts ...string) *rig {
+	r := &rig{t: t, committed: New(), rows: map[string]string{}}
+	r.working = r.committed.Working()
+	r.setCatalog(testCatalog)
+	for _, account := range accounts {
+		r.ok(`{"op":"create_account","account":%q}`, account)
+	}
+	return r
+}
+
+func (r *rig) setCatalog(manifest Catalog) {
+	next, _, err := r.working.Catalog().Revise(manifest)
+	must(r.t, err)
+	batch, err := r.working.ExecuteCatalog(next, nil)
+	must(r.t, err)
+	r.commit(batch)
+}
+
+func applyAll(w *World, batch []byte) (err error) {
+	for len(batch) > 0 && err == nil {
+		var tx Tx
+		if batch, err = tx.Decode(batch); err == nil {
+			err = w.Apply(&tx)
+		}
+	}
+	return err
+}
+
+func (r *rig) commit(batch []byte) {
+	r.journal = append(r.journal, batch...)
+	must(r.t, applyAll(r.committed, batch))
+	r.working.Seal()
+	r.working.Evict(r.committed.Seq())
+}
+
+func (r *rig) Get(key []byte) ([]byte, error) {
+	if value, found := r.committed.Recent(key); found {
+		return value, nil
+	}
+	return []byte(r.rows[string(key)]), nil
+}
+
+func (r *rig) scan(hot bool) func(RowFunc) error {
+	return func(fn RowFunc) error {
+		for _, key := range slices.Sorted(maps.Keys(r.rows)) {
+			if key[0] >= HotRows == hot {
+				if err := fn([]byte(key), []byte(r.rows[key])); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+}
+
+func (r *rig) checkpoint() *Image {
+	image := r.committed.Image()
+	must(r.t, image.Changes(r.stored, func(key, value []byte, deleted bool) error {
+		if r.rows[string(key)] = string(value); deleted {
+			delete(r.rows, string(key))
+		}
+		return nil
+	}))
+	r.stored = image.Hot()
+	r.committed.Evict(image.Seq)
+	return image
+}
+
+// restart goes on from a fresh checkpoint alone.
+func (r *rig) restart() {
+	image := r.checkpoint()
+	w, err := Load(image.Head, r.scan(true))
+	must(r.t, err)
+	if w.Hash() != image.Hash {
+		r.t.Fatal("loading changed the hash")
+	}
+	r.committed, r.stored, r.working = w, w.Image(), w.Working()
+}
+
+type reply struct {
+	Seq      uint64
+	Replayed bool
+	Results  json.RawMessage
+	Error    struct {
+		Code, Message, Have, Need string
+		Op                        *int
+	}
+}
+
+// send runs a whole request. What does not use up the key gets the code that the API would give it.
+func (r *rig) send(text string) (out reply) {
+	r.t.Helper()
+	req := new(Parser).Parse(text)[0]
+	if req.Err != nil {
+		out.Error.Code, out.Error.Message = "invalid", req.Err.Error()
+		return out
+	}
+	batch, answer, err := r.working.Execute(&req, r, nil)
+	if errors.Is(err, ErrKeyConflict) {
+		out.Error.Code = "key_conflict"
+		return out
+	}
+	must(r.t, err)
+	r.commit(batch)
+	must(r.t, json.Unmarshal(append(answer.AppendJSON([]byte{'{'}), '}'), &out))
+	out.Seq, out.Replayed = answer.Seq, answer.Replayed
+	return out
+}
+
+func (r *rig) do(ops string, args ...any) reply {
+	r.t.Helper()
+	r.keys++
+	return r.send(fmt.Sprintf(`{"key":"k%d","ops":[%s]}`, r.keys, fmt.Sprintf(ops, args...)))
+}
+
+func (r *rig) ok(ops string, args ...any) reply {
+	r.t.Helper()
+	out := r.do(ops, args...)
+	if out.Error.Code != "" {
+		r.t.Fatalf("%.300s: %s", fmt.Sprintf(ops, args...), out.Error.Message)
+	}
+	return out
+}
+
+// refused also checks that no hot row has changed, in either world.
+func (r *rig) refused(code, ops string, args ...any) reply {
+	r.t.Helper()
+	before := r.committed.hot
+	out := r.do(ops, args...)
+	if out.Error.Code != code {
+		r.t.Fatalf("%.300s: got %q (%s), want %s", fmt.Sprintf(ops, args...), out.Error.Code, out.Error.Message, code)
+	}
+	if r.committed.hot != before {
+		r.t.Fatal("a refusal changed the world")
+	}
+	r.audit()
+	return out
+}
+
+func (r *rig) audit() {
+	r.t.Helper()
+	must(r.t, r.committed.Audit(r.scan(false)))
+	for t := range tableCount {
+		must(r.t, r.working.tables[t].Diff(&r.committed.tables[t], func(key, _ []byte, _ bool) error {
+			return fmt.Errorf("the working world differs from the committed one in table %d, at %q", t, key)
+		}))
+	}
+}
+
+func (r *rig) account(id string) string {
+	text, err := r.committed.AppendAccountJSON([]byte{'{'}, id, AccountView{})
+	if err != nil {
+		return err.Error()
+	}
+	return string(text) + "}"
+}
+
+func (r *rig) has(id string, parts ...string) {
+	r.t.Helper()
+	for _, part := range parts {
+		if got := r.account(id); !strings.Contains(got, part) {
+			r.t.Fatalf("%s lacks %s:\n%s", id, part, got)
+		}
+	}
+}
