@@ -94,7 +94,10 @@ func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros i
 		return v, false, err
 	}
 	var tx world.Tx
-	for rest := batch.Txs; len(rest) > 0 && err == nil; timeMicros = batch.TimeMicros {
+	for i, rest := 0, batch.Txs; len(rest) > 0 && err == nil; i, timeMicros = i+1, batch.TimeMicros {
+		if i%world.WarmTxs == 0 && batch.Seqs > 1 {
+			s.World.WarmBatch(rest)
+		}
 		if rest, err = tx.Decode(rest); err != nil {
 			break
 		}

@@ -1,10 +1,10 @@
 package world
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/btree"
 	"github.com/worlddb/worldd/internal/codec"
 )
 
@@ -25,44 +25,45 @@ type Cold interface {
 	Get(key []byte) ([]byte, error)
 }
 
-// generation holds the cold rows written in one span of events. An empty value deletes a row.
-type generation struct {
-	rows    btree.Tree
-	count   int
-	lastSeq uint64 // set when sealed
-}
-
 func appendColdKey(dst []byte, prefix byte, key string) []byte {
 	return append(append(dst, prefix), key...)
 }
 
-// putCold writes a cold row. Apply cannot read cold rows, so the caller says what was there.
-func (w *World) putCold(prefix byte, key string, was, value []byte) {
-	w.keyBuf = appendColdKey(w.keyBuf[:0], prefix, key)
-	open := w.recent[len(w.recent)-1]
-	w.write(&open.rows, w.keyBuf, value)
-	open.count++
-	if len(was) > 0 && !w.working {
-		w.cold.remove(w.hashRow(prefix, w.keyBuf[1:], was))
+// coldRow is a cold row that the transaction in hand has written. It counts once that finishes.
+type coldRow struct{ key, was, value []byte }
+
+// stageCold writes a cold row. Apply cannot read cold rows, so the caller says what was there.
+func (w *World) stageCold(prefix byte, key string, was, value []byte) {
+	w.staged = append(w.staged, coldRow{appendColdKey(nil, prefix, key), was, value})
+}
+
+func (w *World) putCold(row coldRow) {
+	w.recent[len(w.recent)-1].put(row.key, row.value)
+	if len(row.was) > 0 && !w.working {
+		w.cold.remove(w.hashRow(row.key[0], row.key[1:], row.was))
 	}
-	if len(value) > 0 && !w.working {
-		w.cold.add(w.hashRow(prefix, w.keyBuf[1:], value))
+	if len(row.value) > 0 && !w.working {
+		w.cold.add(w.hashRow(row.key[0], row.key[1:], row.value))
 	}
 }
 
-// Recent returns a copy of a cold row that is still in memory. An empty value that
-// is found means that the row was deleted, whatever a checkpoint says.
+// Recent returns a cold row that is still in memory, whose bytes never change. An empty
+// value that is found means that the row was deleted, whatever a checkpoint says.
 func (w *World) Recent(key []byte) (value []byte, found bool) {
-	for i := len(w.recent) - 1; i >= 0; i-- {
-		if value, found := w.recent[i].rows.Get(key); found {
-			return slices.Clone(value), true
-		}
+	hash := hashKey(key)
+	for i := len(w.recent) - 1; i >= 0 && !found; i-- {
+		value, found = w.recent[i].get(hash, key)
 	}
-	return nil, false
+	return value, found
 }
 
 func (w *World) getCold(cold Cold, prefix byte, key string) ([]byte, error) {
 	w.keyBuf = appendColdKey(w.keyBuf[:0], prefix, key)
+	for _, row := range slices.Backward(w.staged) {
+		if bytes.Equal(row.key, w.keyBuf) {
+			return row.value, nil
+		}
+	}
 	if value, found := w.Recent(w.keyBuf); found {
 		return value, nil
 	}
@@ -75,6 +76,12 @@ func (w *World) Seal() {
 		open.lastSeq = w.seq
 		w.recent = append(w.recent, &generation{})
 	}
+}
+
+// sealed returns all the recent cold rows, in spans that can be shared.
+func (w *World) sealed() []*generation {
+	w.Seal()
+	return slices.Clone(w.recent[:len(w.recent)-1])
 }
 
 // Evict drops the sealed cold rows written up to seq. Cold must find them from now on.
@@ -92,10 +99,11 @@ func (w *World) remember(tx *Tx) {
 		return
 	}
 	w.valueBuf = append(binary.AppendUvarint(append(w.valueBuf[:0], tx.hash[:]...), w.seq), tx.answer...)
-	w.putCold(coldKey, tx.Key, nil, w.valueBuf)
+	w.keyBuf = appendColdKey(w.keyBuf[:0], coldKey, tx.Key)
+	w.putCold(coldRow{key: w.keyBuf, value: w.valueBuf})
 	if tx.Once != "" && !tx.Refused() {
-		w.valueBuf = binary.AppendUvarint(w.valueBuf[:0], w.seq)
-		w.putCold(coldOnce, tx.Once, nil, w.valueBuf)
+		w.keyBuf, w.valueBuf = appendColdKey(w.keyBuf[:0], coldOnce, tx.Once), binary.AppendUvarint(w.valueBuf[:0], w.seq)
+		w.putCold(coldRow{key: w.keyBuf, value: w.valueBuf})
 	}
 }
 

@@ -293,13 +293,13 @@ func (w *World) applyClaimName(e *event, account *holderRow) error {
 	}
 	w.releaseName(account)
 	w.put(nameTable, numberKey(nil, account.number), append(codec.AppendString(nil, e.text[fName]), e.text[fFolded]...))
-	w.putCold(coldName, e.text[fFolded], nil, []byte(account.name))
+	w.stageCold(coldName, e.text[fFolded], nil, []byte(account.name))
 	return nil
 }
 
 func (w *World) releaseName(account *holderRow) {
 	if _, folded := w.displayName(account.number); folded != "" {
 		w.remove(nameTable, numberKey(nil, account.number))
-		w.putCold(coldName, folded, []byte(account.name), nil)
+		w.stageCold(coldName, folded, []byte(account.name), nil)
 	}
 }

@@ -25,11 +25,10 @@ type RowFunc func(key, value []byte) error
 
 // Image returns the world as it is now. It takes constant time, and counts as a write.
 func (w *World) Image() *Image {
-	w.Seal()
 	head := binary.LittleEndian.AppendUint64(w.appendSummary(nil), uint64(w.floor.Item))
 	return &Image{
 		Seq: w.seq, Hash: w.Hash(), Head: binary.LittleEndian.AppendUint64(head, uint64(w.floor.Version)),
-		tables: w.cloneTables(), recent: append([]*generation(nil), w.recent[:len(w.recent)-1]...),
+		tables: w.cloneTables(), recent: w.sealed(),
 	}
 }
 
@@ -51,34 +50,6 @@ func (im *Image) Changes(since *Image, fn func(key, value []byte, deleted bool) 
 		})
 	}
 	return err
-}
-
-// mergeGenerations gives each key once, in order, with its newest value.
-func mergeGenerations(generations []*generation, fn RowFunc) error {
-	var cursors []*btree.Cursor
-	for _, g := range generations {
-		cursors = append(cursors, g.rows.Cursor())
-	}
-	for len(cursors) > 0 {
-		least := cursors[0]
-		for _, c := range cursors[1:] {
-			order := c.Compare(least)
-			if order == 0 && !c.Done() {
-				least.Next()
-			}
-			if order <= 0 {
-				least = c
-			}
-		}
-		if least.Done() {
-			break
-		}
-		if err := fn(least.Key(), least.Value()); err != nil {
-			return err
-		}
-		least.Next()
-	}
-	return nil
 }
 
 // Load rebuilds a world from an image's head and its hot rows, which scan gives in key order.

@@ -85,6 +85,7 @@ type touch struct {
 }
 
 func (w *World) begin() {
+	w.staged = w.staged[:0]
 	w.txStart, w.touched, w.undo, w.undone = w.seq, w.touched[:0], w.undo[:0], w.undone[:0]
 }
 
@@ -97,7 +98,14 @@ func (w *World) finish(tx *Tx) {
 			w.putHolder(&account)
 		}
 	}
+	for _, row := range w.staged {
+		w.putCold(row)
+	}
+	w.staged = w.staged[:0]
 	w.remember(tx)
+	if len(w.recent[len(w.recent)-1].chunks) > maxChunks {
+		w.Seal()
+	}
 }
 
 // AppendJSON appends the transaction's members to the object that dst has open.

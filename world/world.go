@@ -37,7 +37,9 @@ type World struct {
 
 	txStart uint64 // seq before the transaction in hand
 	touched []touch
+	staged  []coldRow
 	txn     txn
+	warming warming
 	// Scratch space, so that a transaction allocates nothing.
 	keyBuf, valueBuf, oldBuf, hashBuf []byte
 	event                             event
@@ -60,9 +62,9 @@ func New() *World {
 func (w *World) Seq() uint64 { return w.seq }
 
 // Working returns a copy on which Execute can run ahead. It takes constant time,
-// and counts as a write to w. The copy starts with no cold rows: it finds them through Cold.
+// and counts as a write to w. The copy shares the cold rows that are in memory.
 func (w *World) Working() *World {
-	return &World{counters: w.counters, tables: w.cloneTables(), recent: []*generation{{}}, catalog: w.catalog, floor: w.floor, working: true}
+	return &World{counters: w.counters, tables: w.cloneTables(), recent: append(w.sealed(), &generation{}), catalog: w.catalog, floor: w.floor, working: true}
 }
 
 func (w *World) cloneTables() (clone [tableCount]btree.Tree) {
@@ -102,53 +104,47 @@ func (w *World) hashRow(prefix byte, key, value []byte) digest {
 }
 
 func (w *World) put(t table, key, value []byte) {
-	old, found := w.write(&w.tables[t], key, value)
-	if !w.working {
-		if found {
-			w.hot.remove(w.hashRow(t.prefix(), key, old))
-		}
-		w.hot.add(w.hashRow(t.prefix(), key, value))
+	var found bool
+	if w.oldBuf, found = w.tables[t].Put(key, value, w.oldBuf[:0]); w.working {
+		w.logUndo(t, key, found)
+		return
 	}
+	if found {
+		w.hot.remove(w.hashRow(t.prefix(), key, w.oldBuf))
+	}
+	w.hot.add(w.hashRow(t.prefix(), key, value))
 }
 
 func (w *World) remove(t table, key []byte) {
 	var found bool
 	w.oldBuf, found = w.tables[t].Delete(key, w.oldBuf[:0])
 	if w.working {
-		w.logUndo(&w.tables[t], key, found)
+		w.logUndo(t, key, found)
 	} else if found {
 		w.hot.remove(w.hashRow(t.prefix(), key, w.oldBuf))
 	}
 }
 
-func (w *World) write(tree *btree.Tree, key, value []byte) (old []byte, found bool) {
-	w.oldBuf, found = tree.Put(key, value, w.oldBuf[:0])
-	if w.working {
-		w.logUndo(tree, key, found)
-	}
-	return w.oldBuf, found
-}
-
 // undoRow restores one row. Its key and old value are in World.undone.
 type undoRow struct {
-	tree            *btree.Tree
+	table           table
 	key, value, end int
 	existed         bool
 }
 
-func (w *World) logUndo(tree *btree.Tree, key []byte, existed bool) {
+func (w *World) logUndo(t table, key []byte, existed bool) {
 	start := len(w.undone)
 	w.undone = append(append(w.undone, key...), w.oldBuf...)
-	w.undo = append(w.undo, undoRow{tree, start, start + len(key), len(w.undone), existed})
+	w.undo = append(w.undo, undoRow{t, start, start + len(key), len(w.undone), existed})
 }
 
 func (w *World) rollback(to counters) {
 	for i := len(w.undo) - 1; i >= 0; i-- {
 		u := w.undo[i]
 		if key := w.undone[u.key:u.value]; u.existed {
-			w.oldBuf, _ = u.tree.Put(key, w.undone[u.value:u.end], w.oldBuf[:0])
+			w.oldBuf, _ = w.tables[u.table].Put(key, w.undone[u.value:u.end], w.oldBuf[:0])
 		} else {
-			w.oldBuf, _ = u.tree.Delete(key, w.oldBuf[:0])
+			w.oldBuf, _ = w.tables[u.table].Delete(key, w.oldBuf[:0])
 		}
 	}
 	w.counters = to

@@ -8,6 +8,7 @@ package engine
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/worlddb/worldd/journal"
@@ -24,8 +25,9 @@ type Committed struct {
 	changed chan struct{} // made when someone waits
 	failure error
 
-	storeMu sync.RWMutex // apart from mu, so that a slow read does not hold up commits
-	store   *snapshot.Store
+	storeMu   sync.RWMutex // apart from mu, so that a slow read does not hold up commits
+	store     *snapshot.Store
+	published atomic.Uint64 // the seq of the last checkpoint written
 }
 
 // NewCommitted takes over a recovered state and its store.
@@ -86,8 +88,8 @@ func (c *Committed) Watch() (replay.Position, <-chan struct{}) {
 	return c.state.Position, c.changed
 }
 
-// Get finds a cold row. A row moves from the working world to the committed one to
-// the store, and leaves each only when the next has it. A search in that order cannot miss it.
+// Get finds a committed cold row. A row leaves memory only once the store has it,
+// so a search in that order cannot miss it.
 func (c *Committed) Get(key []byte) ([]byte, error) {
 	c.mu.RLock()
 	value, found := c.state.World.Recent(key)
@@ -96,6 +98,14 @@ func (c *Committed) Get(key []byte) ([]byte, error) {
 	if found || err != nil {
 		return value, err
 	}
+	return stored{c}.Get(key)
+}
+
+// stored finds the cold rows of the last checkpoint. A working world has all later
+// ones itself, so deciding never waits for applying.
+type stored struct{ *Committed }
+
+func (c stored) Get(key []byte) ([]byte, error) {
 	c.storeMu.RLock()
 	defer c.storeMu.RUnlock()
 	if c.store == nil {
@@ -133,6 +143,7 @@ func (c *Committed) Checkpoint() (_ *snapshot.Checkpoint, pause time.Duration, _
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.state.World.Evict(image.Seq)
+		c.published.Store(image.Seq)
 	}
 	return checkpoint, pause, err
 }

@@ -53,6 +53,7 @@ type Epoch struct {
 	mu       sync.Mutex
 	room     sync.Cond // signals that a batch has landed, or the epoch has ended
 	working  *world.World
+	evicted  uint64 // the seq up to which its cold rows have been dropped
 	open     *batch
 	last     *batch // the newest in flight, or nil
 	flying   int
@@ -134,7 +135,6 @@ func (e *Epoch) flush() {
 	h.TimeMicros = max(h.TimeMicros, b.proposed.UnixMicro())
 	h.FirstSeq += h.Seqs
 	h.Seqs = e.working.Seq() + 1 - h.FirstSeq
-	e.working.Seal()
 	b.wait = e.propose(h.Encode(b.buf))
 	if e.flying++; e.flying == 1 {
 		e.stall.Reset(StallTimeout)
@@ -192,7 +192,11 @@ func (e *Epoch) landed(at replay.Position) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.header.Base.Index, e.header.Base.Number, e.header.Base.Seq = at.Index, at.Batch, at.Seq
-	e.working.Evict(at.Seq)
+	if published := e.committed.published.Load(); published != e.evicted {
+		e.working.Seal()
+		e.working.Evict(published)
+		e.evicted = published
+	}
 	if e.flying--; e.flying == 0 {
 		e.last = nil
 		e.stall.Stop()
@@ -236,6 +240,9 @@ func (e *Epoch) Execute(requests []world.Request, outcomes []Outcome) {
 	answerBytes := 0
 	e.mu.Lock()
 	for i := range requests {
+		if i%world.WarmTxs == 0 && len(requests) > 1 {
+			e.working.WarmRequests(requests[i:])
+		}
 		switch out := &outcomes[i]; {
 		case requests[i].Err != nil:
 			*out = Outcome{Err: requests[i].Err}
@@ -244,7 +251,7 @@ func (e *Epoch) Execute(requests []world.Request, outcomes []Outcome) {
 		case !e.makeRoom():
 			*out = Outcome{Err: ErrUnavailable}
 		default:
-			e.open.buf, out.Answer, out.Err = e.working.Execute(&requests[i], e.committed, e.open.buf)
+			e.open.buf, out.Answer, out.Err = e.working.Execute(&requests[i], stored{e.committed}, e.open.buf)
 			answerBytes += out.Size()
 		}
 	}
