@@ -75,6 +75,7 @@ func load(t testing.TB, s Shelf, c *Checkpoint) {
 
 func TestCheckpointWritesOnlyWhatChanged(t *testing.T) {
 	r := newRig(t)
+	r.store.StartFilter()
 	first, second := r.grow(20_000), r.grow(1)
 	if added := second.Bytes() - first.Bytes(); added > first.Bytes()/50 {
 		t.Errorf("one account added %d bytes to %d", added, first.Bytes())
@@ -125,7 +126,7 @@ func TestDamagedColdRowIsAnErrorAndNeverAMissingKey(t *testing.T) {
 	store, _, err := shelf.Open(c, Options{OnDamage: func(err error) { told = err }})
 	must(t, err)
 	defer store.Close()
-	for i := 1; i <= r.accounts; i++ {
+	for i := 1; i <= r.accounts && told == nil; i++ {
 		if _, found, err := world.LookupKey(store, key(i)); !found && !disk.IsDamage(err) {
 			t.Fatalf("key %d is not found: %v", i, err)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
@@ -73,7 +74,7 @@ func (s Shelf) Open(from *Checkpoint, opts Options) (*Store, *replay.State, erro
 	if from == nil {
 		return store, &replay.State{World: world.New()}, nil
 	}
-	w, err := world.Load(from.Head, func(fn world.RowFunc) error { return store.scan([]byte{world.HotRows}, nil, fn) })
+	w, err := world.Load(from.Head, store.scanHot)
 	if err != nil {
 		return nil, nil, errors.Join(disk.Damaged(s.Path(from.ID), "%v", err), store.Close())
 	}
@@ -191,6 +192,35 @@ func (s *Store) scan(from, to []byte, fn world.RowFunc) error {
 		}
 	}
 	return s.explain(cmp.Or(it.Close(), err))
+}
+
+// scanHot reads the hot rows on one core while fn takes them on another.
+func (s *Store) scanHot(fn world.RowFunc) (err error) {
+	const chunkBytes, chunks = 256 << 10, 4
+	full, empty := make(chan []byte, chunks), make(chan []byte, chunks)
+	for range chunks - 1 {
+		empty <- nil
+	}
+	var scanErr error
+	go func() {
+		defer close(full)
+		var chunk []byte
+		scanErr = s.scan([]byte{world.HotRows}, nil, func(key, value []byte) error {
+			if chunk = codec.AppendString(codec.AppendString(chunk, codec.View(key)), codec.View(value)); len(chunk) >= chunkBytes {
+				full <- chunk
+				chunk = <-empty
+			}
+			return nil
+		})
+		full <- chunk
+	}()
+	for chunk := range full {
+		for r := codec.NewReader(chunk); err == nil && len(r.Rest()) > 0; {
+			err = fn(r.Bytes(), r.Bytes())
+		}
+		empty <- chunk[:0]
+	}
+	return cmp.Or(scanErr, err)
 }
 
 // ScanCold gives the cold rows in key order.

@@ -66,7 +66,8 @@ func Load(head []byte, scan func(RowFunc) error) (*World, error) {
 		if len(key) == 0 || key[0] < HotRows || table(key[0]-HotRows) >= tableCount {
 			return fmt.Errorf("the row %q is in no table", key)
 		}
-		w.put(table(key[0]-HotRows), key[1:], value)
+		w.tables[key[0]-HotRows].Append(key[1:], value)
+		w.hot.add(w.hashRow(key[0], key[1:], value))
 		return nil
 	})
 	if err != nil {

@@ -82,6 +82,7 @@ func New(n *node.Node, token string, log *slog.Logger) *Server {
 		s.mux.HandleFunc(rt.method+" "+rt.path, s.guard(rt))
 	}
 	s.mux.HandleFunc("/", s.noRoute)
+	s.mux.HandleFunc("GET /v1/tx", s.noRoute) // or the mux would redirect it to the route with a key
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeText(w, http.StatusOK, "ok") })
 	s.mux.HandleFunc("GET /readyz", s.getReady)
 	s.mux.Handle("GET /metrics", promhttp.HandlerFor(n.Metrics.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
@@ -146,10 +147,10 @@ func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-	for _, method := range []string{"GET", "POST"} {
+	for _, method := range []string{"POST", "GET"} {
 		other := *r
 		other.Method = method
-		if _, pattern := s.mux.Handler(&other); pattern != "/" && !(pattern == "GET /v1/tx/{key...}" && r.URL.Path == "/v1/tx") {
+		if _, pattern := s.mux.Handler(&other); pattern != "/" {
 			w.Header().Set("Allow", method)
 			s.writeError(w, &problem{http.StatusMethodNotAllowed, "invalid_request", fmt.Sprintf("%.100q takes %s", r.URL.Path, method)})
 			return

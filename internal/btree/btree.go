@@ -69,6 +69,19 @@ func (t *Tree) Put(key, value, old []byte) ([]byte, bool) {
 	return old, found
 }
 
+// Append is Put for a key that may be above all others, as in a load. That case needs no search.
+func (t *Tree) Append(key, value []byte) {
+	n := t.root
+	for n != nil && n.kids != nil {
+		n = n.kids[n.n-1]
+	}
+	if n != nil && n.owner == t.owner && n.n < fanout-1 && len(n.data)+len(key)+len(value) <= leafBytes && bytes.Compare(n.key(n.n-1), key) < 0 {
+		n.insert(n.n, key, value)
+	} else {
+		t.Put(key, value, nil)
+	}
+}
+
 func (t *Tree) put(slot **node, head uint64, key, value, old []byte, rightmost bool) (_ []byte, found bool, right *node) {
 	n := t.own(slot)
 	var i int

@@ -76,6 +76,13 @@ func TestTreeAndItsClonesBehaveAsMaps(t *testing.T) {
 				}
 				clone = tree.Clone()
 			}
+			var loaded Tree
+			for _, key := range append(slices.Sorted(maps.Keys(model)), slices.Collect(maps.Keys(model))[:9]...) {
+				loaded.Append([]byte(key), []byte(model[key]))
+			}
+			if !maps.Equal(contents(t, &loaded, ""), model) {
+				t.Fatal("Append built another tree")
+			}
 			for key := range model {
 				tree.Delete([]byte(key), nil)
 			}

@@ -88,10 +88,10 @@ func checkSurvivor(t *testing.T, d *simdisk.Disk, acked map[string]exchange) err
 	if err != nil {
 		return err
 	}
-	defer n.Close()
+	defer func() { _ = n.Close() }()
 	for key, was := range acked {
 		if out := n.Try(key, "%s", was.ops); !out.Replayed || nodetest.JSON(out.Answer) != was.answer {
-			return fmt.Errorf("%s was answered %s, and now %s, replayed %v, %v", key, was.answer, nodetest.JSON(out.Answer), out.Replayed, out.Err)
+			return fmt.Errorf("%s was answered %s, and now %s, replayed %v, %w", key, was.answer, nodetest.JSON(out.Answer), out.Replayed, out.Err)
 		}
 	}
 	n.Do("k0", setUp)
@@ -101,7 +101,7 @@ func checkSurvivor(t *testing.T, d *simdisk.Disk, acked map[string]exchange) err
 	n.Do("later", `{"op":"create_item","to":"b","kind":"potion"}`)
 	report, err := recovery.Verify(recovery.Options{Dir: nodetest.Dir, FS: d.Crash(nil)})
 	if err != nil || len(report.Damage) > 0 || report.Hash != n.Hash() || report.Supply["gold"] != "100" {
-		return fmt.Errorf("after a second power loss: %+v, %v", report, err)
+		return fmt.Errorf("after a second power loss: %+v, %w", report, err)
 	}
 	return nil
 }

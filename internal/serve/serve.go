@@ -117,7 +117,9 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	if server.Shutdown(drain) != nil {
 		_ = server.Close() // cuts off the callers that are too slow
 	}
-	<-served
+	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }
 
