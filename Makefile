@@ -1,4 +1,4 @@
-.PHONY: build run install test lint torture fuzz bench clean
+.PHONY: build run cluster install test lint torture fuzz bench clean
 
 LINT_VERSION := v2.15.0
 LINT := .tools/$(LINT_VERSION)/golangci-lint
@@ -9,6 +9,9 @@ build:
 
 run: build
 	bin/worldd serve $(ARGS)
+
+cluster: build
+	@scripts/cluster
 
 install:
 	CGO_ENABLED=0 go install ./cmd/...

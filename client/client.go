@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -34,6 +33,7 @@ const (
 // Config says how to reach a world.
 type Config struct {
 	// Servers are the base URLs of its nodes, such as "http://127.0.0.1:7700".
+	// The client prefers the leader, and moves on from one that fails or falls silent.
 	Servers []string
 	Token   string
 	// RetryFor bounds the time in which a call is tried again. The default is 30 seconds.
@@ -58,6 +58,9 @@ type Client struct {
 	mu      sync.Mutex
 	queue   []*pending
 	senders int
+	// The client looks for the leader named sought until the turn seekUntil.
+	sought    string
+	seekUntil int64
 }
 
 // New returns a client. It connects at the first call.
@@ -113,33 +116,6 @@ func (c *Client) open(ctx context.Context, turn int64, method, path string, body
 		return nil, readError(resp)
 	}
 	return resp, nil
-}
-
-// exchange sends one request and reads the reply. After a failure that another
-// server might not have, the next call goes to the next server.
-func (c *Client) exchange(ctx context.Context, method, path string, body []byte) (reply []byte, turn int64, err error) {
-	attempt, cancel := context.WithTimeout(ctx, attemptTimeout)
-	defer cancel()
-	turn = c.current.Load()
-	resp, err := c.open(attempt, turn, method, path, body)
-	if err == nil {
-		defer resp.Body.Close()
-		buf := bytes.NewBuffer(make([]byte, 0, min(max(resp.ContentLength, 0), 1<<20)+bytes.MinRead))
-		if _, err = io.Copy(buf, resp.Body); err != nil {
-			err = unreachable(err)
-		}
-		reply = buf.Bytes()
-	}
-	if ctx.Err() == nil {
-		c.moveOn(turn, err)
-	}
-	return reply, turn, err
-}
-
-func (c *Client) moveOn(turn int64, err error) {
-	if e, is := errors.AsType[*Error](err); is && e.Temporary() && e.Code != ErrOverloaded {
-		c.current.CompareAndSwap(turn, turn+1)
-	}
 }
 
 // retrier paces the attempts of one call.

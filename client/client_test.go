@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -187,6 +188,24 @@ func TestLostRepliesAndOverloadAreRetriedToOneEffect(t *testing.T) {
 		last = out.Seq
 	}
 	r.wantGold(4501)
+}
+
+func TestSilentServerIsLeftBehind(t *testing.T) {
+	var asked atomic.Int32
+	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
+		asked.Add(1)
+		_, _ = io.Copy(io.Discard, req.Body)
+		<-req.Context().Done()
+	}))
+	defer silent.Close()
+	// With no retries, only a copy of the request can get through.
+	r := newRig(t, client.Config{Servers: []string{silent.URL}, RetryFor: -1})
+	for range 20 {
+		r.do(grant...)
+	}
+	if r.wantGold(20); asked.Load() > 3 {
+		t.Errorf("the silent server was asked %d times", asked.Load())
+	}
 }
 
 func TestGivingUpSaysWhetherTheOutcomeIsUnknown(t *testing.T) {

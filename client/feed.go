@@ -73,7 +73,7 @@ func (c *Client) feed(ctx context.Context, from Cursor, follow bool) iter.Seq2[E
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(c.life, cancel)()
-		for at, retry := from, c.newRetrier(); ; {
+		for at, retry, gone := from, c.newRetrier(), 0; ; {
 			before, began, turn := at, time.Now(), c.current.Load()
 			err := c.stream(ctx, turn, &at, follow, yield)
 			if err == nil {
@@ -81,6 +81,12 @@ func (c *Client) feed(ctx context.Context, from Cursor, follow bool) iter.Seq2[E
 			}
 			if at.After != before.After || time.Since(began) > attemptTimeout {
 				retry = c.newRetrier() // the connection had been good
+			}
+			// Each node keeps its own history, and another may have more.
+			if errors.Is(err, ErrCursorGone) && gone+1 < len(c.servers) {
+				gone++
+				c.current.CompareAndSwap(turn, turn+1)
+				continue
 			}
 			if c.moveOn(turn, err); !retry.wait(ctx, err) {
 				yield(Event{}, readFailure(ctx, err))
@@ -93,8 +99,11 @@ func (c *Client) feed(ctx context.Context, from Cursor, follow bool) iter.Seq2[E
 // stream reads one connection. It returns nil when the feed, or its reader, is done.
 func (c *Client) stream(ctx context.Context, turn int64, at *Cursor, follow bool, yield func(Event, error) bool) error {
 	query := url.Values{"after": {strconv.FormatUint(at.After, 10)}, "timeline": {at.Timeline}, "follow": {strconv.FormatBool(follow)}}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	silent := time.AfterFunc(attemptTimeout, cancel)
 	resp, err := c.open(ctx, turn, http.MethodGet, "/v1/events?"+query.Encode(), nil)
-	if err != nil {
+	if silent.Stop(); err != nil {
 		return err
 	}
 	defer resp.Body.Close()

@@ -93,6 +93,31 @@ func (j *Journal) SegmentStarts() (starts []uint64) {
 	return starts
 }
 
+// Has reports whether the journal has the entry of a term at an index, or begins just after that index.
+func (j *Journal) Has(index, term uint64) (bool, error) {
+	if first, _ := j.Bounds(); index+1 == first {
+		return true, nil
+	}
+	r := j.NewReader()
+	defer r.Close()
+	e, err := r.Read(index)
+	if errors.Is(err, io.EOF) || errors.Is(err, ErrPruned) {
+		return false, nil
+	}
+	return e.Term == term, err
+}
+
+// FirstWithin returns the first index of the newest segments that hold at least so many bytes, or of all.
+func (j *Journal) FirstWithin(bytes int64) (first uint64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	first = j.last + 1
+	for i := len(j.segments) - 1; i >= 0 && bytes > 0; i-- {
+		first, bytes = min(first, j.segments[i].first), bytes-j.segments[i].end
+	}
+	return first
+}
+
 // Lost returns the damage that Open found: segments whose file or header is gone, and an end in doubt.
 func (j *Journal) Lost() (errs []error) {
 	j.mu.Lock()

@@ -154,6 +154,17 @@ func (j *Journal) Cut(index uint64) error {
 	return j.fail(j.roll(index, 0))
 }
 
+// Reset durably drops every entry. The next will be first.
+func (j *Journal) Reset(first uint64) error {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if err := j.writable(); err != nil {
+		return err
+	}
+	j.SetCommitted(first - 1)
+	return j.fail(j.roll(first, flagBase))
+}
+
 // Retention says how much history Prune keeps. A zero field sets no limit.
 type Retention struct {
 	Age   time.Duration

@@ -10,12 +10,15 @@ import (
 	"io/fs"
 	"log/slog"
 	"path/filepath"
+	"sync"
 
+	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/raftstore"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/snapshot"
+	"github.com/worlddb/worldd/world"
 )
 
 // Options say where a data directory is, and who hears of the work on it.
@@ -39,27 +42,15 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-const identityFile = "identity"
-
-// identity makes a directory a data directory.
-type identity struct {
-	// Unfinished names the work that is filling the directory. Until it is empty, nothing there counts.
-	Unfinished string `json:"unfinished,omitempty"`
-}
-
-const (
-	creating  = "create"
-	restoring = "restore"
-)
-
 // Dir is a data directory whose lock this process holds.
 type Dir struct {
 	Options
 	Shelf   snapshot.Shelf
 	Journal *journal.Journal
 
-	identity identity
-	lock     io.Closer
+	identityMu sync.Mutex
+	identity   Identity
+	lock       io.Closer
 }
 
 var (
@@ -92,34 +83,9 @@ func CheckFree(dir string) error {
 
 func (d *Dir) path(name string) string { return filepath.Join(d.Dir, name) }
 
-// contents are what making a world creates, and all that an unfinished attempt may lose.
-var contents = []string{"journal", "checkpoints", "scratch", "vote"}
-
-// readIdentity returns errNoWorld only if a world can be made here without harm to anything.
-func (d *Dir) readIdentity() error {
-	err := disk.ReadSealed(d.FS, d.path(identityFile), &d.identity)
-	if !errors.Is(err, fs.ErrNotExist) {
-		if err == nil && d.identity.Unfinished != "" {
-			return errNoWorld
-		}
-		return err
-	}
-	for _, name := range contents {
-		if _, err := d.FS.Stat(d.path(name)); err == nil {
-			return disk.Damaged(d.path(identityFile), "the file is missing, though %s is there; if this is not worldd's directory, give another --data", name)
-		}
-	}
-	return errNoWorld
-}
-
-func (d *Dir) writeIdentity(id identity) error {
-	d.identity = id
-	return disk.Replace(d.FS, d.path(identityFile), disk.Seal(id))
-}
-
 // begin empties the directory for work that finish completes.
 func (d *Dir) begin(work string) error {
-	if err := d.writeIdentity(identity{Unfinished: work}); err != nil {
+	if err := d.writeIdentity(Identity{Unfinished: work}); err != nil {
 		return err
 	}
 	return d.clear()
@@ -136,21 +102,26 @@ func (d *Dir) clear() error {
 
 // finish gives the directory a vote and a journal that begins at first with the entries.
 func (d *Dir) finish(first uint64, entries ...journal.Entry) error {
-	if err := raftstore.CreateVote(d.FS, d.Dir, 1); err != nil {
+	if err := raftstore.CreateVote(d.FS, d.Dir); err != nil {
 		return err
 	}
 	if err := journal.Create(d.FS, d.path("journal"), first, entries, journal.Options{SegmentBytes: d.Options.Journal.SegmentBytes}); err != nil {
 		return err
 	}
-	return d.writeIdentity(identity{})
+	return d.writeIdentity(Identity{})
 }
 
-func (d *Dir) create() error {
+// create makes a standalone world, or a blank directory that a cluster will fill.
+func (d *Dir) create(blank bool) error {
 	if err := d.begin(creating); err != nil {
 		return err
+	} else if blank {
+		return d.finish(1)
 	}
-	return d.finish(1, journal.Entry{Index: 1, Term: 1, Type: replay.TypeMembers, Data: raftstore.SoleMember(raftstore.Standalone, raftstore.Standalone)})
+	return d.finish(1, journal.Entry{Index: 1, Term: 1, Type: replay.TypeMembers, Data: standalone})
 }
+
+var standalone = cluster.Members{cluster.Standalone}.Encode()
 
 // Open locks a data directory and reads its journal. It changes nothing.
 func Open(opts Options) (*Dir, error) { return open(opts.withDefaults(), nil) }
@@ -186,14 +157,21 @@ func (d *Dir) Close() (err error) {
 	return errors.Join(err, d.lock.Close())
 }
 
-// Start opens a data directory for the server, making a new world if there is none.
+// Start opens a data directory for the server. If it holds no world, Start makes one, or with
+// blank leaves that to the cluster. Vet can refuse what was loaded, before anything is changed.
 // The caller closes the store and then the directory.
-func Start(opts Options) (*Dir, *Loaded, error) {
+func Start(opts Options, blank bool, vet func(Identity, *Loaded) error) (*Dir, *Loaded, error) {
 	opts = opts.withDefaults()
 	if err := disk.MkdirAll(opts.FS, opts.Dir); err != nil {
 		return nil, nil, fmt.Errorf("make the data directory: %w", err)
 	}
-	d, err := open(opts, (*Dir).create)
+	d, err := open(opts, func(d *Dir) error {
+		if err := vet(Identity{}, &Loaded{State: &replay.State{World: world.New()}}); err != nil {
+			return err
+		}
+		vet = func(Identity, *Loaded) error { return nil }
+		return d.create(blank)
+	})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -201,7 +179,10 @@ func Start(opts Options) (*Dir, *Loaded, error) {
 	if err != nil {
 		return nil, nil, errors.Join(err, d.Close())
 	}
-	if err := d.resume(l); err != nil {
+	if err = vet(d.identity, l); err == nil {
+		err = d.resume(l)
+	}
+	if err != nil {
 		return nil, nil, errors.Join(err, l.Store.Close(), d.Close())
 	}
 	return d, l, nil
@@ -209,9 +190,16 @@ func Start(opts Options) (*Dir, *Loaded, error) {
 
 // resume makes what was loaded durable, and clears away what recovery could not use.
 func (d *Dir) resume(l *Loaded) error {
-	d.Journal.SetCommitted(l.State.Index)
+	if !l.staleLog {
+		d.Journal.SetCommitted(l.State.Index)
+	}
 	if err := d.Journal.StartWriting(); err != nil {
 		return err
+	}
+	if l.staleLog {
+		if err := d.Journal.Reset(l.State.Index + 1); err != nil {
+			return err
+		}
 	}
 	for id := range l.Damaged {
 		if err := d.Shelf.SetAside(id); err != nil {

@@ -3,14 +3,13 @@ package recovery
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/snapshot"
 )
@@ -33,17 +32,26 @@ type Loaded struct {
 	From *snapshot.Checkpoint
 	// Replayed counts the events after that.
 	Replayed uint64
+	// Members are the latest that the log has, committed or not.
+	Members cluster.Members
+	// Unconfirmed counts the events at the end of a cluster node's log that it does not know to be committed.
+	Unconfirmed uint64
+	// LastTerm is the term of the log's last entry.
+	LastTerm uint64
 	// Damaged are the checkpoints that were passed over, by id.
 	Damaged map[string]error
 
 	coldDropped bool
+	// staleLog is set if a crash came between installing a checkpoint and dropping the log that it replaces.
+	staleLog bool
 }
 
 // plan says how to load.
 type plan struct {
-	checkpoint string // use only this one
-	fromStart  bool   // use only the timeline's base, if it has one
-	checkBytes int64
+	checkpoint  string // use only this one
+	fromStart   bool   // use only the timeline's base, if it has one
+	checkBytes  int64
+	unconfirmed bool // also replay what is not known to be committed
 	// writeTo is where the store will write. Without it, the load changes nothing.
 	writeTo *snapshot.Shelf
 	// beyond tells the transactions that the load must leave out.
@@ -58,11 +66,18 @@ type Unrecoverable struct {
 	Dir   string
 	// IntactSeq is the last transaction before the damage.
 	IntactSeq uint64
+	Clustered bool
 }
 
 func (e *Unrecoverable) Unwrap() error { return e.Cause }
 
+// RebuildAdvice is the next step for a damaged node of a cluster.
+const RebuildAdvice = "To rebuild this node from its peers, start it once with --rebuild."
+
 func (e *Unrecoverable) Error() string {
+	if e.Clustered {
+		return fmt.Sprintf("%v\nThis node is intact up to seq %d, and nothing has been changed. %s", e.Cause, e.IntactSeq, RebuildAdvice)
+	}
 	return fmt.Sprintf("%v\nThe world is intact up to seq %d, and nothing has been changed. Put the file back from a copy, or save what is intact with:\n"+
 		"  worldctl recover --from checkpoint --data %s --until-seq %d --into NEW", e.Cause, e.IntactSeq, e.Dir, e.IntactSeq)
 }
@@ -75,7 +90,7 @@ func (d *Dir) load(p plan) (*Loaded, error) {
 	before := l.State.Seq
 	err := d.replay(p, l)
 	if disk.IsDamage(err) {
-		err = &Unrecoverable{Cause: errors.Join(append(l.damage(), err)...), Dir: d.Dir, IntactSeq: l.State.Seq}
+		err = &Unrecoverable{Cause: errors.Join(append(l.damage(), err)...), Dir: d.Dir, IntactSeq: l.State.Seq, Clustered: d.identity.Node != ""}
 	}
 	if err != nil {
 		return nil, errors.Join(err, l.Store.Close())
@@ -149,56 +164,6 @@ func (d *Dir) openStore(p plan, c *snapshot.Checkpoint, l *Loaded) (err error) {
 	l.From = c
 	l.Store, l.State, err = shelf.Open(source, snapshot.Options{ReadOnly: p.writeTo == nil, Logger: d.Logger, OnDamage: d.OnDamage})
 	return err
-}
-
-// replay applies every intact entry: on a sole voter, what is on disk is committed.
-func (d *Dir) replay(p plan, l *Loaded) error {
-	state, spilled := l.State, l.State.Seq
-	entries := d.Journal.NewReader()
-	defer entries.Close()
-	_, last := d.Journal.Bounds()
-	for start := state.Index; ; {
-		e, err := entries.Read(state.Index + 1)
-		switch {
-		case errors.Is(err, io.EOF) && state.Index > last:
-			return disk.Damaged(d.path("journal"), "it ends at entry %d, and a checkpoint shows that it reached entry %d", last, state.Index)
-		case errors.Is(err, io.EOF):
-			return nil
-		case disk.IsDamage(err) && p.beyond != nil && p.beyond(state.Seq+1, state.TimeMicros):
-			return nil // the damage is in what is left out
-		case err != nil:
-			return err
-		}
-		if stop, err := p.apply(state, e); stop || err != nil {
-			return err
-		}
-		if state.Seq-spilled >= spillEvents {
-			if err := l.spill(p); err != nil {
-				return err
-			}
-			spilled = state.Seq
-		}
-		d.Progress("replaying the journal", int64(state.Index-start), int64(last-start))
-	}
-}
-
-// spill frees the memory of the keys that have been replayed. A load that may not write drops them.
-func (l *Loaded) spill(p plan) (err error) {
-	w := l.State.World
-	if w.Seal(); p.writeTo == nil {
-		l.coldDropped = true
-	} else if err := l.Store.Spill(w.Image()); err != nil {
-		return err
-	}
-	w.Evict(w.Seq())
-	return nil
-}
-
-func (p plan) apply(state *replay.State, e journal.Entry) (stop bool, err error) {
-	if _, stop, err = state.ApplyUntil(e, p.beyond); err == nil && p.visit != nil {
-		err = p.visit(state)
-	}
-	return stop, err
 }
 
 func (d *Dir) audit(l *Loaded) error {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/raftstore"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
@@ -19,6 +18,8 @@ type Request struct {
 	FromJournal bool   // replay from the timeline's start
 	Checkpoint  string // begin with this checkpoint, not the newest intact one
 	DryRun      bool
+	// KeepUnconfirmed also replays what a cluster's node does not know to be committed. It needs Into or DryRun.
+	KeepUnconfirmed bool
 	// Into is a new directory for the world, on a new timeline. The source is then only read.
 	Into      string
 	UntilSeq  *uint64
@@ -37,6 +38,9 @@ type Report struct {
 	Written  string            `json:"written,omitempty"`
 	Accounts int64             `json:"accounts,string"`
 	Supply   map[string]string `json:"supply"`
+	// Unconfirmed counts the events at the end of a cluster node's log that it does not know to be committed.
+	Unconfirmed uint64 `json:"unconfirmed,string"`
+	Term        uint64 `json:"term,string"` // of the log's last entry
 	// TornBytes were half written at the crash. They had not been acknowledged.
 	TornBytes int64    `json:"torn_bytes,string"`
 	Damage    []string `json:"damage"`
@@ -45,7 +49,7 @@ type Report struct {
 func (d *Dir) report(l *Loaded) Report {
 	w := l.State.World
 	r := Report{
-		Seq: w.Seq(), Hash: w.Hash(), Timeline: l.State.Timeline, Replayed: l.Replayed, Accounts: w.AccountCount(),
+		Seq: w.Seq(), Hash: w.Hash(), Timeline: l.State.Timeline, Replayed: l.Replayed, Unconfirmed: l.Unconfirmed, Term: l.LastTerm, Accounts: w.AccountCount(),
 		Supply: map[string]string{}, TornBytes: d.Journal.TornBytes(), Damage: []string{},
 	}
 	if l.From != nil {
@@ -70,12 +74,12 @@ func (r *Report) addDamage(errs ...error) {
 // Recover rebuilds the world in a data directory that no server is using, audits it,
 // and writes a fresh checkpoint.
 func Recover(opts Options, req Request) (report Report, err error) {
-	p := plan{checkpoint: req.Checkpoint, fromStart: req.FromJournal, checkBytes: checkAll}
+	p := plan{checkpoint: req.Checkpoint, fromStart: req.FromJournal, checkBytes: checkAll, unconfirmed: req.KeepUnconfirmed}
 	if req.UntilSeq != nil || !req.UntilTime.IsZero() {
-		if req.Into == "" && !req.DryRun {
-			return report, errors.New("a recovery to the past needs a new directory")
-		}
 		p.beyond = req.beyond
+	}
+	if (p.beyond != nil || p.unconfirmed) && req.Into == "" && !req.DryRun {
+		return report, errors.New("a recovery that changes history needs a new directory")
 	}
 	d, err := Open(opts)
 	if err != nil {
@@ -130,6 +134,10 @@ func (d *Dir) recoverWith(p plan, req Request, prepare func(*Loaded) error) (rep
 	return report, nil
 }
 
+// baseIndex is where a new timeline's log begins. It is not 1, which Raft would send to
+// a new node as if it were the whole history before it.
+const baseIndex = 2
+
 func (d *Dir) recoverInto(p plan, req Request) (report Report, err error) {
 	target, err := d.claim(req.Into)
 	if err != nil {
@@ -146,8 +154,8 @@ func (d *Dir) recoverInto(p plan, req Request) (report Report, err error) {
 	report, err = d.recoverWith(p, req, func(l *Loaded) error {
 		l.State.World.SkipIDs(latest)
 		l.State.Position = replay.Position{
-			Index: 1, Term: 1, Seq: l.State.Seq, TimeMicros: l.State.TimeMicros, Timeline: replay.NewTimeline(),
-			Members: raftstore.SoleMember(raftstore.Standalone, raftstore.Standalone), MembersIndex: 1,
+			Index: baseIndex, Term: 1, Seq: l.State.Seq, TimeMicros: l.State.TimeMicros, Timeline: replay.NewTimeline(),
+			Members: standalone, MembersIndex: baseIndex,
 		}
 		return nil
 	})
@@ -164,7 +172,7 @@ func (d *Dir) recoverInto(p plan, req Request) (report Report, err error) {
 	if err != nil {
 		return report, err
 	}
-	return report, target.finish(2)
+	return report, target.finish(baseIndex + 1)
 }
 
 // claim locks a directory that is empty, or holds only an interrupted recovery, and begins a recovery there.
@@ -196,18 +204,18 @@ func (d *Dir) claim(path string) (*Dir, error) {
 	return target, nil
 }
 
-// latest returns the highest ids that the source has issued. If damage hides its
-// end, it returns ids that the hidden part cannot have reached.
+// latest returns the highest ids that the source has issued. If damage hides its end,
+// or other nodes may know more, it returns ids that the hidden part cannot have reached.
 func (d *Dir) latest() world.IDs {
 	var ids world.IDs
-	p := plan{checkBytes: checkAll, visit: func(s *replay.State) error { ids = s.World.LastIDs(); return nil }}
+	p := plan{checkBytes: checkAll, unconfirmed: true, visit: func(s *replay.State) error { ids = s.World.LastIDs(); return nil }}
 	l := &Loaded{Damaged: map[string]error{}}
 	err := d.loadCheckpoint(p, l)
 	if err == nil {
 		ids = l.State.World.LastIDs()
 		err = errors.Join(d.replay(p, l), l.Store.Close())
 	}
-	if err != nil {
+	if err != nil || d.identity.Node != "" {
 		const hidden = 1 << 40
 		ids.Item, ids.Version = ids.Item+hidden, ids.Version+hidden
 	}

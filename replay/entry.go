@@ -9,6 +9,7 @@
 //	epoch  | format | 1 | timeline, as a length and bytes |
 //	batch  | format | 2 | epoch | term | number | time | first seq | seqs |
 //	       | base index | base number | base seq | transactions ... |
+//	hash   | format | 3 | seq | the leader's state hash at that seq, as a length and bytes |
 package replay
 
 import (
@@ -31,6 +32,7 @@ const (
 const (
 	kindEpoch = 1
 	kindBatch = 2
+	kindHash  = 3
 )
 
 // HeaderSpace is the room that a buffer of transactions leaves at its start for Encode.
@@ -57,6 +59,11 @@ func EncodeEpoch(timeline string) []byte {
 	return codec.AppendString([]byte{disk.Format, kindEpoch}, timeline)
 }
 
+// EncodeHash returns the entry that has every replica compare its hash at seq with the leader's.
+func EncodeHash(seq uint64, hash string) []byte {
+	return codec.AppendString(binary.AppendUvarint([]byte{disk.Format, kindHash}, seq), hash)
+}
+
 // Encode returns the entry for the transactions in buf[HeaderSpace:], without copying them.
 func (b *Batch) Encode(buf []byte) []byte {
 	var space [HeaderSpace]byte
@@ -73,6 +80,12 @@ type command struct {
 	kind     uint64
 	timeline string
 	batch    Batch
+	hash     hashAt
+}
+
+type hashAt struct {
+	seq  uint64
+	hash string
 }
 
 func decodeCommand(e journal.Entry) (c command, err error) {
@@ -83,6 +96,8 @@ func decodeCommand(e journal.Entry) (c command, err error) {
 	switch c.kind = r.Uint(); c.kind {
 	case kindEpoch:
 		c.timeline = string(r.Bytes())
+	case kindHash:
+		c.hash = hashAt{r.Uint(), r.Text()}
 	case kindBatch:
 		b := &c.batch
 		b.Epoch, b.Term, b.Number, b.TimeMicros, b.FirstSeq, b.Seqs = r.Uint(), r.Uint(), r.Uint(), r.Int(), r.Uint(), r.Uint()

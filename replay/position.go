@@ -34,6 +34,10 @@ const (
 	NewEpoch    Verdict = "epoch"
 	Accepted    Verdict = "batch"
 	Rejected    Verdict = "rejected"
+	// HashCheck becomes one of the next two in a State that knows its hash at that seq.
+	HashCheck   Verdict = "hash"
+	HashAgrees  Verdict = "hash agrees"
+	HashDiffers Verdict = "hash differs"
 )
 
 // Advance moves past a committed entry. The batch is set if the entry is one.
@@ -56,6 +60,8 @@ func (p *Position) Advance(e journal.Entry) (Verdict, Batch, error) {
 			p.Timeline = c.timeline
 		}
 		return NewEpoch, b, nil
+	case c.kind == kindHash:
+		return HashCheck, b, nil
 	case c.kind != kindBatch:
 		return Bookkeeping, b, nil
 	case !p.accepts(e, &b):
@@ -77,6 +83,22 @@ func (p *Position) accepts(e journal.Entry, b *Batch) bool {
 type State struct {
 	Position
 	World *world.World
+
+	// hashes are those after the last batches. A check comes no later than the batches in flight.
+	hashes  [64]hashAt
+	batches int
+}
+
+func (s *State) compareHash(e journal.Entry) Verdict {
+	c, _ := decodeCommand(e) // Advance has read it
+	for _, own := range append(s.hashes[:], hashAt{s.Seq, s.World.Hash()}) {
+		if own == c.hash {
+			return HashAgrees
+		} else if own.seq == c.hash.seq && own.hash != "" {
+			return HashDiffers
+		}
+	}
+	return HashCheck
 }
 
 // Apply plays a committed entry. After an error the state must not be used.
@@ -90,7 +112,9 @@ func (s *State) Apply(e journal.Entry) (Verdict, error) {
 func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros int64) bool) (v Verdict, stopped bool, err error) {
 	timeMicros := s.TimeMicros
 	v, batch, err := s.Advance(e)
-	if v != Accepted {
+	if v == HashCheck {
+		return s.compareHash(e), false, nil
+	} else if v != Accepted {
 		return v, false, err
 	}
 	var tx world.Tx
@@ -112,6 +136,9 @@ func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros i
 	}
 	if err != nil {
 		return v, false, fmt.Errorf("journal entry %d does not follow from the state before it: %w", e.Index, err)
+	}
+	if batch.Seqs > 0 {
+		s.hashes[s.batches%len(s.hashes)], s.batches = hashAt{s.Seq, s.World.Hash()}, s.batches+1
 	}
 	return v, false, nil
 }

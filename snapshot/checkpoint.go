@@ -37,7 +37,9 @@ type Checkpoint struct {
 	Hash     string          `json:"hash"`
 	Head     []byte          `json:"head"`
 	ColdRows int64           `json:"cold_rows"` // at most
-	Files    []File          `json:"files"`
+	// Received marks one that came from another node, and so may be ahead of this node's journal.
+	Received bool   `json:"received,omitempty"`
+	Files    []File `json:"files"`
 }
 
 // IsBase reports whether a timeline begins with the checkpoint. Any other comes after an epoch entry.

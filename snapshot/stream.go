@@ -18,8 +18,29 @@ const maxMetaBytes = 16 << 20
 //	length of the description 4 | description | each file in turn
 type Stream struct {
 	io.Reader
-	Size  int64
-	files []disk.File
+	Size int64
+	// OnDamage, if set, hears of a file that is not what the description says.
+	OnDamage func(error)
+	files    []disk.File
+}
+
+// checked reads a file of a stream. The receiver would refuse a damaged one, but only the sender can do something about it.
+type checked struct {
+	io.Reader
+	stream *Stream
+	path   string
+	got    summer
+	want   File
+}
+
+func (c *checked) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	if _, _ = c.got.Write(p[:n]); errors.Is(err, io.EOF) && File(c.got) != c.want {
+		if err = disk.Damaged(c.path, "wrong checksum"); c.stream.OnDamage != nil {
+			c.stream.OnDamage(err)
+		}
+	}
+	return n, err
 }
 
 // Stream opens all of a checkpoint's files, so retention cannot take one from under the reader.
@@ -28,11 +49,12 @@ func (s Shelf) Stream(c *Checkpoint) (*Stream, error) {
 	parts := []io.Reader{bytes.NewReader(binary.LittleEndian.AppendUint32(nil, uint32(len(meta)))), bytes.NewReader(meta)}
 	stream := &Stream{Size: 4 + int64(len(meta)) + c.Bytes()}
 	for _, file := range c.Files {
-		f, err := s.FS.Open(filepath.Join(s.Path(c.ID), file.Name))
+		path := filepath.Join(s.Path(c.ID), file.Name)
+		f, err := s.FS.Open(path)
 		if err != nil {
 			return nil, errors.Join(err, stream.Close())
 		}
-		stream.files, parts = append(stream.files, f), append(parts, io.NewSectionReader(f, 0, file.Size))
+		stream.files, parts = append(stream.files, f), append(parts, &checked{io.NewSectionReader(f, 0, file.Size), stream, path, summer{Name: file.Name}, file})
 	}
 	stream.Reader = io.MultiReader(parts...)
 	return stream, nil
@@ -51,6 +73,7 @@ func (s Shelf) Receive(r io.Reader) (c *Checkpoint, err error) {
 	if c, err = readDescription(r); err != nil {
 		return nil, err
 	}
+	c.Received = true
 	if c.ID, err = s.begin(); err != nil {
 		return nil, err
 	}

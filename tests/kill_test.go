@@ -93,17 +93,29 @@ func (m *market) audit() client.Status {
 		must(t, err)
 		inFeed[event.Key] = event.Seq
 	}
-	succeeded := 0
+	succeeded, refused := 0, 0
 	for key, told := range m.told {
 		if told.Err == nil {
 			succeeded++
-		} else if _, err := m.client.Lookup(ctx, key); fmt.Sprint(err) != told.Err.Error() {
-			t.Fatalf("%s was told %v, and now %v", key, told.Err, err)
+		} else if refused++; refused <= 200 { // each is a request of its own
+			if _, err := m.client.Lookup(ctx, key); fmt.Sprint(err) != told.Err.Error() {
+				t.Fatalf("%s was told %v, and now %v", key, told.Err, err)
+			}
 		}
 		if inFeed[key] != told.Seq {
 			t.Fatalf("%s was told seq %d, and the feed has %d", key, told.Seq, inFeed[key])
 		}
 	}
+	if len(inFeed) != succeeded+traders {
+		t.Errorf("%d trades are in the feed, and %d were acknowledged", len(inFeed)-traders, succeeded)
+	}
+	t.Logf("audited %d answers, of which %d were trades", len(m.told), succeeded)
+	return m.auditBalances()
+}
+
+// auditBalances is the part of the audit that needs no history.
+func (m *market) auditBalances() client.Status {
+	t, ctx := m.t, m.t.Context()
 	swords := map[client.ItemID]int{}
 	for i, want := range m.balance {
 		a, err := m.client.Account(ctx, trader(i))
@@ -116,10 +128,9 @@ func (m *market) audit() client.Status {
 	}
 	status, err := m.client.Status(ctx)
 	must(t, err)
-	if status.Supply["gold"] != traders*startGold || fmt.Sprint(swords) != "map[1:1 2:1 3:1 4:1 5:1 6:1 7:1 8:1]" || len(inFeed) != succeeded+traders {
-		t.Errorf("supply %v, swords %v, %d trades in the feed and %d acknowledged", status.Supply, swords, len(inFeed)-traders, succeeded)
+	if status.Supply["gold"] != traders*startGold || fmt.Sprint(swords) != "map[1:1 2:1 3:1 4:1 5:1 6:1 7:1 8:1]" {
+		t.Errorf("supply %v, swords %v", status.Supply, swords)
 	}
-	t.Logf("audited %d answers, of which %d were trades", len(m.told), succeeded)
 	return status
 }
 

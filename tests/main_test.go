@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/worlddb/worldd/internal/nodetest"
@@ -21,11 +22,7 @@ var (
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "worldd-bin")
 	if err == nil {
-		var flags []string
-		if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-			flags = []string{"-race"}
-		}
-		binaries, err = harness.Build(dir, flags...)
+		binaries, err = harness.Build(dir, buildFlags()...)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -35,12 +32,25 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// buildFlags gives the binaries the race detector if the test has it.
+func buildFlags() []string {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return []string{"-race"}
+	}
+	return nil
+}
+
 func newServer(t *testing.T, name string, flags ...string) *harness.Server {
-	s := binaries.NewServer(filepath.Join(t.TempDir(), name), flags...)
+	return own(t, binaries.NewServer(filepath.Join(t.TempDir(), name), flags...))
+}
+
+// own ends a server with the test, and shows its log after a failure.
+func own(t *testing.T, s *harness.Server) *harness.Server {
 	t.Cleanup(func() {
-		if s.Kill(); t.Failed() {
-			log := s.Log()
-			t.Logf("the log of %s ends:\n%s", name, log[max(0, len(log)-4000):])
+		s.Kill()
+		if log := s.Log(); t.Failed() || strings.Contains(log, "DATA RACE") {
+			t.Fail()
+			t.Logf("the log of %s ends:\n%s", filepath.Base(s.Dir), log[max(0, len(log)-4000):])
 		}
 	})
 	return s

@@ -39,7 +39,7 @@ func main() {
 	f.StringVar(&a.data, "data", datadir.Default, "the data `directory` (WORLDD_DATA)")
 	f.StringVar(&a.server, "server", "", "the server's `URL` (WORLDD_SERVER)")
 	f.BoolVar(&a.json, "json", false, "print JSON")
-	root.AddCommand(a.statusCommand(), a.txCommand(), a.accountCommand(), a.checkpointCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand())
+	root.AddCommand(a.statusCommand(), a.txCommand(), a.accountCommand(), a.checkpointCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(), a.clusterCommand())
 	os.Exit(cli.Run(root, func(err error) {
 		if a.json {
 			_ = printJSON(os.Stdout, map[string]any{"error": map[string]string{"message": err.Error()}})

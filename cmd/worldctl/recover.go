@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -35,16 +36,13 @@ func (a *app) recoverCommand() *cobra.Command {
 			return cmp.Or(err, checkRecover(from, req))
 		},
 		RunE: cli.Action(func(_ context.Context, out io.Writer, _ []string) error {
-			bar := newProgress()
-			report, err := recovery.Recover(recovery.Options{Dir: a.data, Progress: bar.update}, req)
-			if bar.finish(); err != nil {
-				return err
-			}
-			verdict := "Recovered. Start the server with: worldd serve --data " + cmp.Or(req.Into, a.data)
-			if req.DryRun {
-				verdict = "This was a dry run: nothing has changed."
-			}
-			return a.printReport(out, report, verdict)
+			return a.recover(out, req, func(r recovery.Report) string {
+				verdict := "Recovered. Start the server with: worldd serve --data " + cmp.Or(req.Into, a.data)
+				if r.Unconfirmed > 0 {
+					verdict = "The unconfirmed events were not replayed: only the cluster knows whether they were committed.\n" + verdict
+				}
+				return verdict
+			})
 		}),
 	}
 	f := cmd.Flags()
@@ -55,6 +53,18 @@ func (a *app) recoverCommand() *cobra.Command {
 	f.StringVar(&untilTime, "until-time", "", "leave out the transactions after this `time`, as in 2027-01-05T14:30:00Z")
 	f.StringVar(&req.Into, "into", "", "write the world to this new `directory`, on a new timeline")
 	return cmd
+}
+
+func (a *app) recover(out io.Writer, req recovery.Request, verdict func(recovery.Report) string) error {
+	bar := newProgress()
+	report, err := recovery.Recover(recovery.Options{Dir: a.data, Progress: bar.update}, req)
+	if bar.finish(); err != nil {
+		return err
+	}
+	if req.DryRun {
+		return a.printReport(out, report, "This was a dry run: nothing has changed.")
+	}
+	return a.printReport(out, report, verdict(report))
 }
 
 func checkRecover(from string, req recovery.Request) error {
@@ -92,10 +102,16 @@ func (a *app) printReport(out io.Writer, r recovery.Report, verdict string) erro
 		t.row("seq", r.Seq)
 		t.row("hash", r.Hash)
 		t.row("timeline", r.Timeline)
+		if r.Term > 0 {
+			t.row("term", r.Term)
+		}
 		t.row("checkpoint", cmp.Or(r.Checkpoint, "none; from the first event"))
 		t.row("replayed", fmt.Sprint(r.Replayed, " events"))
 		t.row("accounts", r.Accounts)
 		t.row("supply", amounts(r.Supply))
+	}
+	if r.Unconfirmed > 0 {
+		t.row("unconfirmed", fmt.Sprint(r.Unconfirmed, " events"))
 	}
 	if r.TornBytes > 0 {
 		t.row("torn tail", fmt.Sprint(r.TornBytes, " bytes, which had not been acknowledged"))
@@ -106,6 +122,8 @@ func (a *app) printReport(out io.Writer, r recovery.Report, verdict string) erro
 	for _, damage := range r.Damage {
 		t.row("damage", damage)
 	}
-	t.row(verdict)
+	for line := range strings.SplitSeq(verdict, "\n") {
+		t.row(line)
+	}
 	return t.Flush()
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -11,9 +12,9 @@ import (
 
 type status struct {
 	client.Status
-	Ready        bool
-	JournalBytes cli.Size `json:"journal_bytes,string"`
-	Checkpoint   *checkpoint
+	Ready, Diverged bool
+	JournalBytes    cli.Size `json:"journal_bytes,string"`
+	Checkpoint      *checkpoint
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -23,6 +24,10 @@ func (a *app) statusCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
 			reply, err := a.ask(ctx, "GET", "/v1/status", nil)
+			if e, _ := errors.AsType[replyError](err); e.Code == "unavailable" {
+				// Without a leader, the node's own view is what helps. It says that the node is not ready.
+				reply, err = a.ask(ctx, "GET", "/v1/status?stale=true", nil)
+			}
 			if err != nil {
 				return err
 			}
@@ -35,6 +40,9 @@ func printStatus(t *table, s status) {
 	role := s.Role
 	if !s.Ready {
 		role += ", not ready"
+	}
+	if s.Diverged {
+		role += ", DIVERGED from the leader"
 	}
 	t.row("node", s.Node+" ("+role+")")
 	t.row("world", s.World)

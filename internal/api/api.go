@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/worlddb/worldd/internal/node"
+	"github.com/worlddb/worldd/world"
 )
 
 // Limits on requests, and on how much the server takes on at once. Beyond the latter it answers 429.
@@ -57,8 +58,8 @@ type route struct {
 }
 
 var routes = []route{
-	{"POST", "/v1/tx", nil, (*Server).postTx},
-	{"POST", "/v1/batch", nil, (*Server).postBatch},
+	{"POST", "/v1/tx", nil, transact(world.MaxTxBytes, (*Server).runTx)},
+	{"POST", "/v1/batch", nil, transact(MaxBatchBytes, (*Server).runBatch)},
 	{"GET", "/v1/tx/{key...}", []string{"stale"}, read((*Server).getTx)},
 	{"GET", "/v1/accounts", []string{"prefix", "after", "limit", "stale"}, read((*Server).getAccounts)},
 	{"GET", "/v1/accounts/{id}", []string{"container", "docs", "stale"}, read((*Server).getAccount)},
@@ -68,6 +69,10 @@ var routes = []route{
 	{"GET", "/v1/status", []string{"stale"}, read((*Server).getStatus)},
 	{"GET", "/v1/events", []string{"after", "follow", "timeline", "limit", "stale"}, (*Server).getEvents},
 	{"POST", "/v1/checkpoint", nil, (*Server).postCheckpoint},
+	{"GET", "/v1/cluster", nil, (*Server).getCluster},
+	{"POST", "/v1/cluster/add", nil, postAdd},
+	{"POST", "/v1/cluster/remove", nil, postRemove},
+	{"POST", "/v1/cluster/transfer", nil, postTransfer},
 }
 
 // New returns the API of a node, which callers open with token.
@@ -130,6 +135,9 @@ func (s *Server) admit(rt route, w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) authenticate(r *http.Request) error {
+	if isForwarded(r) {
+		return nil
+	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return &problem{http.StatusUnauthorized, "unauthenticated", "send the header Authorization: Bearer TOKEN; the token is in admin.token in the data directory"}

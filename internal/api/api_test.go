@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
@@ -85,8 +87,19 @@ const (
 	mint = `{"op":"mint","to":"shop","currency":"gold","amount":1}`
 )
 
+func clusterNode(t *testing.T, name string) *node.ClusterConfig {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	key, err := cluster.ParseKey(bytes.Repeat([]byte("k"), 32))
+	must(t, err)
+	return &node.ClusterConfig{Name: name, Listener: listener, Address: listener.Addr().String(), Key: key}
+}
+
 func TestEveryRoute(t *testing.T) {
-	r := newRig(t, nil)
+	r := newRig(t, func(c *node.Config) {
+		c.Cluster = clusterNode(t, "a")
+		c.Cluster.Peers = cluster.Peers{"a": c.Cluster.Address}
+	})
 	r.expect("POST /v1/tx", tx("set-up", setUp), 200)
 	r.expect("POST /v1/tx", purchase, 200, `{"seq":"10","replayed":false,"results":[{"amount":"40"},{"item":"1","items":[{"id":"1","quantity":"1"}]}]}`)
 	r.expect("POST /v1/tx", purchase, 200, `{"seq":"10","replayed":true,`)
@@ -127,6 +140,16 @@ func TestEveryRoute(t *testing.T) {
 	}
 	r.expect("GET /v1/events?limit=1", "", 200, `"key":"set-up"`)
 	r.expect("GET /v1/events?after=0&timeline=other", "", 410, `"cursor_gone"`)
+	replica := nodetest.Config(simdisk.New())
+	replica.Cluster = clusterNode(t, "r")
+	_, err := nodetest.Launch(t, replica)
+	must(t, err)
+	r.expect("POST /v1/cluster/add", `{"node":"r","address":"`+replica.Cluster.Address+`","replica":true}`, 200)
+	r.expect("POST /v1/cluster/add", `{"node":"r","adress":""}`, 400, `unknown field \"adress\"`)
+	r.expect("GET /v1/cluster", "", 200, `"leader":"a"`, `{"node":"r"`, `"voter":false`)
+	r.expect("POST /v1/cluster/transfer", `{"node":"a"}`, 200)
+	r.expect("POST /v1/cluster/transfer", "", 422, `"refused"`)
+	r.expect("POST /v1/cluster/remove", `{"node":"r"}`, 200)
 	r.expect("GET /healthz", "", 200)
 	r.expect("GET /readyz", "", 200)
 	r.expect("GET /openapi.yaml", "", 200, "openapi:")

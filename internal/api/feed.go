@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	feedPulse      = time.Second
 	feedChunkBytes = 64 << 10
 	// feedWriteTimeout drops a reader that has stopped reading. It can come back with its cursor.
 	feedWriteTimeout = 30 * time.Second
@@ -52,6 +53,9 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer reader.Close()
 	w.Header().Set("Worldd-Timeline", history.End.Timeline)
+	stale, _ := boolParam(query, "stale")
+	pulse := time.NewTicker(feedPulse)
+	defer pulse.Stop()
 	f := &feed{w: w, reader: reader, left: limit}
 	for err = f.send(history.End.Index); err == nil && follow && f.left > 0; {
 		at, changed := s.node.Committed.Watch()
@@ -60,6 +64,11 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 		}
 		select {
 		case <-changed:
+		case <-pulse.C:
+			// A node that is cut off would otherwise look like a quiet world.
+			if !stale && !s.node.Ready() {
+				err = s.node.CatchUp(r.Context())
+			}
 		case <-r.Context().Done():
 			return nil
 		case <-s.streams.Done():

@@ -230,6 +230,7 @@ paths:
                   node: {type: string}
                   role: {type: string, enum: [leader, follower]}
                   ready: {type: boolean}
+                  diverged: {type: boolean, description: The state hash differed from the leader's at the last check.}
                   seq: {$ref: "#/components/schemas/Number"}
                   world: {type: string}
                   timeline: {type: string}
@@ -253,6 +254,77 @@ paths:
         "200":
           description: The checkpoint.
           content: {application/json: {schema: {$ref: "#/components/schemas/Checkpoint"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/cluster:
+    get:
+      operationId: getCluster
+      summary: The members as this node knows them, and what each says of itself. It needs no leader.
+      responses:
+        "200":
+          description: The cluster. A member that does not answer has `error`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [node, leader, members]
+                properties:
+                  node: {type: string}
+                  leader: {type: string, description: Empty if there is none.}
+                  members:
+                    type: array
+                    items:
+                      type: object
+                      required: [node, address, voter, joining]
+                      properties:
+                        node: {type: string}
+                        address: {type: string}
+                        voter: {type: boolean}
+                        joining: {type: boolean, description: It votes once it has caught up.}
+                        error: {type: string}
+                        ready: {type: boolean}
+                        diverged: {type: boolean}
+                        seq: {$ref: "#/components/schemas/Number"}
+                        hash: {type: string}
+                        format: {$ref: "#/components/schemas/Number"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/cluster/add:
+    post:
+      operationId: addNode
+      summary: Add a running node, change a member's address, or give a replica a vote.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [node, address]
+              properties: {node: {type: string}, address: {type: string}, replica: {type: boolean}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/cluster/remove:
+    post:
+      operationId: removeNode
+      summary: Take a node out of the cluster.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, required: [node], properties: {node: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/cluster/transfer:
+    post:
+      operationId: transferLeadership
+      summary: Hand leadership to a voter; by default the one that is furthest on.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, properties: {node: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Error"}
   /healthz:
     get:
@@ -288,6 +360,9 @@ components:
     Answer:
       description: The answer, which the key keeps for ever.
       content: {application/json: {schema: {$ref: "#/components/schemas/Reply"}}}
+    Done:
+      description: The change has been made.
+      content: {application/json: {schema: {type: object}}}
     Error:
       description: A failure. After 429 or 503, try again with the same key.
       content:

@@ -35,10 +35,12 @@ func read(get func(s *Server, r *http.Request, dst []byte) ([]byte, error)) func
 	}
 }
 
-// catchUp makes the read that follows linearizable. A sole voter always is.
+// catchUp makes the read that follows linearizable.
 func (s *Server) catchUp(r *http.Request) error {
-	_, err := boolParam(r.URL.Query(), "stale")
-	return err
+	if stale, err := boolParam(r.URL.Query(), "stale"); stale || err != nil {
+		return err
+	}
+	return s.node.CatchUp(r.Context())
 }
 
 func boolParam(query url.Values, name string) (bool, error) {
@@ -191,6 +193,7 @@ func (s *Server) getStatus(_ *http.Request, dst []byte) ([]byte, error) {
 	status := s.node.Status()
 	dst = jsonscan.TextMember(jsonscan.TextMember(dst, "node", status.Node), "role", status.Role)
 	dst = jsonscan.IntMember(jsonscan.BoolMember(dst, "ready", s.node.Ready()), "journal_bytes", status.JournalBytes)
+	dst = jsonscan.BoolMember(dst, "diverged", status.Diverged)
 	if status.Checkpoint.ID != "" {
 		dst = append(appendCheckpoint(append(jsonscan.Name(dst, "checkpoint"), '{'), status.Checkpoint), '}')
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
@@ -46,6 +47,8 @@ var knownErrors = []struct {
 	{world.ErrNotFound, http.StatusNotFound, "not_found"},
 	{jsonscan.ErrTooLarge, http.StatusRequestEntityTooLarge, "too_large"},
 	{replay.ErrGone, http.StatusGone, "cursor_gone"},
+	{node.ErrRefused, http.StatusUnprocessableEntity, "refused"},
+	{node.ErrNotLeader, node.NotLeaderStatus, "unavailable"},
 	{engine.ErrOverloaded, http.StatusTooManyRequests, "overloaded"},
 	{engine.ErrOutcomeUnknown, http.StatusServiceUnavailable, "outcome_unknown"},
 	{engine.ErrUnavailable, http.StatusServiceUnavailable, "unavailable"},

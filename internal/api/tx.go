@@ -86,41 +86,49 @@ func (s *Server) readBody(c *call, r *http.Request, limit int64) (string, error)
 	}
 }
 
-func (s *Server) execute(c *call, requests []world.Request) {
+func (s *Server) execute(c *call, requests []world.Request) error {
 	for i := range requests {
 		requests[i].Actor = adminActor
 	}
 	c.outcomes = slices.Grow(c.outcomes[:0], len(requests))[:len(requests)]
-	s.node.Execute(requests, c.outcomes)
+	return s.node.Execute(requests, c.outcomes)
 }
 
-func (s *Server) postTx(w http.ResponseWriter, r *http.Request) error {
-	c := calls.Get().(*call)
-	defer s.release(c)
-	body, err := s.readBody(c, r, world.MaxTxBytes)
-	if err != nil {
-		return err
+// transact makes a handler of a function that only the leader runs, on the request's body.
+func transact(limit int64, run func(*Server, *call, string) (status int, err error)) func(*Server, http.ResponseWriter, *http.Request) error {
+	return func(s *Server, w http.ResponseWriter, r *http.Request) error {
+		c := calls.Get().(*call)
+		defer s.release(c)
+		body, err := s.readBody(c, r, limit)
+		if err != nil {
+			return err
+		}
+		return s.onLeader(w, r, body, func() error {
+			status, err := run(s, c, body)
+			if err == nil {
+				writeJSON(w, status, c.reply)
+			}
+			return err
+		})
 	}
+}
+
+func (s *Server) runTx(c *call, body string) (status int, err error) {
 	requests := c.parser.Parse(body)
-	s.execute(c, requests)
-	var status int
-	c.reply, status = s.appendOutcome(append(c.reply[:0], '{'), c, &requests[0], c.outcomes[0])
-	writeJSON(w, status, c.reply)
-	return nil
+	if err = s.execute(c, requests); err == nil {
+		c.reply, status = s.appendOutcome(append(c.reply[:0], '{'), c, &requests[0], c.outcomes[0])
+	}
+	return status, err
 }
 
-func (s *Server) postBatch(w http.ResponseWriter, r *http.Request) error {
-	c := calls.Get().(*call)
-	defer s.release(c)
-	body, err := s.readBody(c, r, MaxBatchBytes)
-	if err != nil {
-		return err
-	}
+func (s *Server) runBatch(c *call, body string) (int, error) {
 	requests, err := c.parser.ParseBatch(body)
 	if err != nil {
-		return malformed(err)
+		return 0, malformed(err)
 	}
-	s.execute(c, requests)
+	if err := s.execute(c, requests); err != nil {
+		return 0, err
+	}
 	reply := append(c.reply[:0], `{"replies":[`...)
 	for i := range requests {
 		var status int
@@ -128,8 +136,7 @@ func (s *Server) postBatch(w http.ResponseWriter, r *http.Request) error {
 		reply = append(appendStatus(reply, status), '}')
 	}
 	c.reply = append(reply, ']')
-	writeJSON(w, http.StatusOK, c.reply)
-	return nil
+	return http.StatusOK, nil
 }
 
 func appendStatus(dst []byte, status int) []byte {

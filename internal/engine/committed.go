@@ -7,6 +7,7 @@
 package engine
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -46,7 +47,8 @@ func (c *Committed) Apply(e journal.Entry) (Applied, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var verdict replay.Verdict
-	if c.failure == nil {
+	// Raft may have queued entries that a checkpoint from the leader has overtaken since.
+	if c.failure == nil && e.Index > c.state.Index {
 		verdict, c.failure = c.state.Apply(e)
 	}
 	c.applied += int64(len(e.Data))
@@ -154,6 +156,28 @@ func (c *Committed) working() (*world.World, replay.Position) {
 	return c.state.World.Working(), c.state.Position
 }
 
+// Replace drops the world and its store for those that open gives. The old ones go
+// first, so that memory never holds both. It must not overlap with Checkpoint.
+func (c *Committed) Replace(open func() (*snapshot.Store, *replay.State, error)) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.storeMu.Lock()
+	defer c.storeMu.Unlock()
+	defer c.announce()
+	err := c.store.Close()
+	c.store, c.state = nil, &replay.State{Position: c.state.Position, World: world.New()}
+	if err != nil {
+		c.failure = err
+		return err
+	}
+	store, state, err := open()
+	if c.failure = cmp.Or(c.failure, err); err == nil {
+		c.store, c.state = store, state
+		store.StartFilter()
+	}
+	return err
+}
+
 // Close closes the store. Reads fail from now on.
 func (c *Committed) Close() error {
 	c.mu.Lock()
@@ -162,6 +186,8 @@ func (c *Committed) Close() error {
 	c.storeMu.Lock()
 	defer c.storeMu.Unlock()
 	store := c.store
-	c.store = nil
+	if c.store = nil; store == nil {
+		return nil
+	}
 	return store.Close()
 }

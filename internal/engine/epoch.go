@@ -57,6 +57,7 @@ type Epoch struct {
 	open     *batch
 	last     *batch // the newest in flight, or nil
 	flying   int
+	draining bool
 	header   replay.Batch // of the last batch proposed, with the latest base
 	sizeHint int
 	stall    *time.Timer // runs while a batch is in flight
@@ -71,8 +72,9 @@ type batch struct {
 }
 
 // Begin proposes an epoch, and returns it once its entry has been applied.
-func Begin(committed *Committed, propose Propose, m *metrics.Set) (*Epoch, error) {
-	applied, err := propose(replay.EncodeEpoch(replay.NewTimeline()))()
+// The timeline becomes the world's if it has none.
+func Begin(committed *Committed, propose Propose, timeline string, m *metrics.Set) (*Epoch, error) {
+	applied, err := propose(replay.EncodeEpoch(timeline))()
 	if err != nil {
 		return nil, err
 	}
@@ -234,11 +236,14 @@ type Outcome struct {
 }
 
 // Execute decides requests in order, and returns when their outcomes are durable.
-// It passes over the malformed ones.
-func (e *Epoch) Execute(requests []world.Request, outcomes []Outcome) {
+// It passes over the malformed ones. If the epoch takes no more, it does nothing and returns false.
+func (e *Epoch) Execute(requests []world.Request, outcomes []Outcome) bool {
 	e.committed.Prefetch(requests)
 	answerBytes := 0
-	e.mu.Lock()
+	if e.mu.Lock(); e.draining || e.Cause() != nil {
+		e.mu.Unlock()
+		return false
+	}
 	for i := range requests {
 		if i%world.WarmTxs == 0 && len(requests) > 1 {
 			e.working.WarmRequests(requests[i:])
@@ -262,6 +267,40 @@ func (e *Epoch) Execute(requests []world.Request, outcomes []Outcome) {
 			}
 		}
 	}
+	return true
+}
+
+// Barrier returns once a batch that was proposed after the call has been accepted. No other
+// leader can have committed anything before that. Readers who wait together share the batch.
+func (e *Epoch) Barrier() error {
+	if e.mu.Lock(); e.draining {
+		e.mu.Unlock()
+		return ErrUnavailable
+	}
+	e.open.wanted = true
+	return e.commit()
+}
+
+// Drain makes the epoch take no more, and waits for what it has taken.
+func (e *Epoch) Drain() error {
+	e.mu.Lock()
+	e.draining = true
+	return e.commit()
+}
+
+// CheckHash has the replicas compare their state with this node's, unless that is still
+// at the seq of the last check. It returns the seq.
+func (e *Epoch) CheckHash(last uint64) (seq uint64) {
+	// Under the lock, so that no more batches than are in flight come between the hash and its entry.
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	_ = e.committed.View(func(s *replay.State) error {
+		if seq = s.Seq; seq != last {
+			e.propose(replay.EncodeHash(seq, s.World.Hash()))
+		}
+		return nil
+	})
+	return seq
 }
 
 // SetCatalog commits the catalog that revise makes of the present one, if it reports a change.

@@ -17,6 +17,7 @@ type Set struct {
 	JournalWritten     prometheus.Counter
 	Epochs             prometheus.Counter
 	RejectedBatches    prometheus.Counter
+	HashChecks         prometheus.Counter
 	CheckpointSeconds  prometheus.Observer
 	CheckpointPause    prometheus.Observer
 	CheckpointFailures prometheus.Counter
@@ -45,6 +46,7 @@ func New() *Set {
 		JournalWritten:     counter("worldd_journal_written_bytes_total", "Bytes appended to the journal."),
 		Epochs:             counter("worldd_epochs_total", "Epochs that this node has begun as leader."),
 		RejectedBatches:    counter("worldd_rejected_batches_total", "Committed batches that the accept rule ignored."),
+		HashChecks:         counter("worldd_hash_checks_total", "Comparisons of this node's state hash with the leader's."),
 		CheckpointSeconds:  seconds("worldd_checkpoint_seconds", "Time to write a checkpoint.", 4e-3),
 		CheckpointPause:    seconds("worldd_checkpoint_pause_seconds", "Time for which a checkpoint held up commits.", 1.953125e-6),
 		CheckpointFailures: counter("worldd_checkpoint_failures_total", "Checkpoints that could not be written."),

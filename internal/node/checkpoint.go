@@ -26,6 +26,7 @@ var DefaultCheckpoints = CheckpointPolicy{Events: 500_000, Interval: 5 * time.Mi
 const (
 	// checkpointBytes of log also call for a checkpoint, however few events they are.
 	checkpointBytes = 256 << 20
+	catchUpBytes    = 256 << 20
 	checkpointPoll  = 100 * time.Millisecond
 	checkpointRetry = 5 * time.Second
 	retentionPoll   = time.Minute
@@ -70,7 +71,8 @@ func (n *Node) keepCheckpointing() {
 	policy := n.config.Checkpoints
 	poll := time.NewTicker(checkpointPoll)
 	defer poll.Stop()
-	var notBefore, pruneAt time.Time
+	var notBefore time.Time
+	pruneAt := time.Now().Add(retentionPoll)
 	for now := time.Now(); ; {
 		last := n.checkpoints.latest()
 		at, applied := n.Committed.Position()
@@ -129,7 +131,7 @@ func (n *Node) prune() {
 	var positions []replay.Position
 	for i, cp := range all {
 		// A timeline's base stays as long as the journal continues it, but does not hold the journal back.
-		if i < keep || cp.IsBase() && cp.Position.Index+1 >= first {
+		if cp.Position.Index+1 >= first && (i < keep || cp.IsBase()) {
 			positions = append(positions, cp.Position)
 		} else if err == nil {
 			err = n.dir.Shelf.Remove(cp.ID)
@@ -138,12 +140,18 @@ func (n *Node) prune() {
 	n.checkpoints.kept.Store(&positions)
 	// Until there are enough checkpoints, the journal's start stands in for the missing ones.
 	var needed uint64
-	if len(all) >= keep {
-		needed = all[keep-1].Position.Index
+	if len(positions) >= keep {
+		needed = positions[keep-1].Index
 	}
 	if err == nil {
 		err = n.dir.Journal.Prune(needed, n.config.History)
 	}
+	var floor uint64
+	if len(all) > 0 {
+		// A node that is further behind than this is quicker to catch up from a checkpoint.
+		floor = min(n.dir.Journal.FirstWithin(max(catchUpBytes, all[0].Bytes()))-1, all[0].Position.Index)
+	}
+	n.store.SetCheckpoints(positions, floor)
 	if err != nil && n.life.Err() == nil {
 		n.log.Error("cannot remove old checkpoints or history", "error", err)
 	}

@@ -1,25 +1,33 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
 	"github.com/hashicorp/raft"
 	"github.com/worlddb/worldd/internal/engine"
+	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
 
 // epochRetry spaces out attempts to begin an epoch.
 const epochRetry = 10 * time.Millisecond
 
-var errLeadershipChanged = errors.New("leadership has changed")
+// hashInterval is how often replicas compare their state, if it has changed.
+const hashInterval = 2 * time.Second
+
+var (
+	errLeadershipChanged = errors.New("leadership has changed")
+	errHandedOver        = errors.New("leadership has been handed over")
+)
 
 // lead keeps an epoch going whenever Raft has this node as leader.
 func (n *Node) lead() {
 	for n.life.Err() == nil {
 		var retry <-chan time.Time
 		if n.raft.State() == raft.Leader {
-			if err := n.runEpoch(); n.life.Err() == nil {
+			if err := n.runEpoch(); n.life.Err() == nil && !errors.Is(err, errHandedOver) {
 				n.log.Warn("the epoch has ended", "cause", err)
 			}
 			retry = time.After(epochRetry)
@@ -38,13 +46,21 @@ func (n *Node) runEpoch() error {
 		return err
 	}
 	if err := e.SetCatalog(n.reviseCatalog); err != nil {
-		e.End(err)
+		if e.End(err); !errors.Is(err, engine.ErrOutcomeUnknown) {
+			n.fail(err) // the manifest does not fit the world
+		}
 		return err
 	}
 	n.epoch.Store(e)
 	defer n.epoch.Store(nil) // lets the working world go
-	for e.Cause() == nil {
+	var checks <-chan time.Time
+	if n.network != nil {
+		checks = time.Tick(hashInterval)
+	}
+	for checked := uint64(0); e.Cause() == nil; {
 		select {
+		case <-checks:
+			checked = e.CheckHash(checked)
 		// The channel drops transitions. One that is missed costs a batch, which the accept rule rejects.
 		case leader := <-n.raft.LeaderCh():
 			if !leader {
@@ -66,7 +82,7 @@ func (n *Node) beginEpoch() (*engine.Epoch, error) {
 	}
 	begun := make(chan result)
 	go func() {
-		e, err := engine.Begin(n.Committed, n.propose, n.Metrics)
+		e, err := engine.Begin(n.Committed, n.propose, cmp.Or(n.dir.Identity().Timeline, replay.NewTimeline()), n.Metrics)
 		select {
 		case begun <- result{e, err}:
 		case <-n.life.Done():
@@ -86,7 +102,13 @@ func (n *Node) beginEpoch() (*engine.Epoch, error) {
 func (n *Node) reviseCatalog(stored world.Catalog) (world.Catalog, bool, error) {
 	switch {
 	case n.config.Manifest != nil:
-		return stored.Revise(*n.config.Manifest)
+		next, changed, err := stored.Revise(*n.config.Manifest)
+		// Or the catalog would flip with each election, while the nodes' files differ.
+		if changed && n.config.Cluster != nil && stored.Name != "" && next.Version <= stored.Version {
+			n.log.Warn("ignoring the manifest: it differs from the world's catalog, and a cluster adopts only a higher version", "stored", stored.Version, "manifest", next.Version)
+			return stored, false, nil
+		}
+		return next, changed, err
 	case stored.Name == "":
 		return stored.Revise(n.config.Starter)
 	}

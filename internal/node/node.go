@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/metrics"
@@ -35,6 +36,14 @@ type Config struct {
 	Checkpoints  CheckpointPolicy
 	History      journal.Retention
 	SegmentBytes int64
+	Cluster      *ClusterConfig // nil for a single node
+}
+
+func (c Config) electionTimeout() time.Duration {
+	if c.Cluster == nil {
+		return standaloneTimeout
+	}
+	return cmp.Or(c.Cluster.ElectionTimeout, DefaultElectionTimeout)
 }
 
 // Node is a running node.
@@ -49,6 +58,15 @@ type Node struct {
 	store  *raftstore.Log
 	epoch  atomic.Pointer[engine.Epoch] // set while this node leads
 
+	id         cluster.ID
+	process    process
+	network    *cluster.Network // nil for a single node
+	reign      atomic.Pointer[reign]
+	applicants chan cluster.Hello
+	changing   sync.Mutex // held for a change of members
+	retiring   atomic.Bool
+	diverged   atomic.Bool
+
 	checkpoints checkpoints
 	life        context.Context
 	stop        context.CancelCauseFunc
@@ -59,36 +77,79 @@ var errClosed = errors.New("the node is shutting down")
 
 // Open recovers a data directory and starts the node. It takes writes once Ready says so.
 func Open(config Config) (*Node, error) {
-	n := &Node{Metrics: metrics.New(), config: config, log: cmp.Or(config.Logger, slog.New(slog.DiscardHandler))}
+	log := slog.New(&quiet{Handler: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)).Handler()})
+	n := &Node{Metrics: metrics.New(), config: config, log: log, process: newProcess(), applicants: make(chan cluster.Hello, 1)}
 	n.life, n.stop = context.WithCancelCause(context.Background())
-	began := time.Now()
-	dir, loaded, err := recovery.Start(recovery.Options{
-		Dir: config.Dir, FS: config.FS, Logger: n.log,
-		Journal: journal.Options{SegmentBytes: config.SegmentBytes, OnFailure: n.fail, OnSync: func(bytes int, took time.Duration) {
-			n.Metrics.JournalWritten.Add(float64(bytes))
-			n.Metrics.SyncSeconds.Observe(took.Seconds())
-		}},
-		OnDamage: func(err error) {
-			n.fail(fmt.Errorf("%w\nRebuild the checkpoint with: worldctl recover --from checkpoint --data %s", err, config.Dir))
-		},
-	})
+	n.beginReign("")
+	loaded, err := n.recover()
 	if err != nil {
-		return nil, disk.Explain(err)
+		return nil, n.explain(err)
 	}
-	n.dir, n.Committed = dir, engine.NewCommitted(loaded.State, loaded.Store)
-	n.logRecovery(loaded, time.Since(began))
+	n.Committed, n.store = engine.NewCommitted(loaded.State, loaded.Store), raftstore.NewLog(n.dir.Journal, n.fail)
 	n.checkpoints.start(loaded)
 	loaded.Store.StartFilter()
-	if _, _, err = n.reviseCatalog(loaded.State.World.Catalog()); err == nil {
-		err = n.startRaft(loaded.State.Position)
-	}
-	if err != nil {
-		return nil, errors.Join(err, n.Committed.Close(), dir.Close())
+	if err := n.start(loaded); err != nil {
+		n.store.Close()
+		return nil, errors.Join(n.explain(err), n.Committed.Close(), n.dir.Close())
 	}
 	n.registerGauges()
 	n.workers.Go(n.lead)
 	n.workers.Go(n.keepCheckpointing)
 	return n, nil
+}
+
+func (n *Node) recover() (loaded *recovery.Loaded, err error) {
+	c, began := n.config, time.Now()
+	opts := recovery.Options{
+		Dir: c.Dir, FS: c.FS, Logger: n.log, OnDamage: n.checkpointDamaged,
+		Journal: journal.Options{SegmentBytes: c.SegmentBytes, OnFailure: n.fail, OnSync: func(bytes int, took time.Duration) {
+			n.Metrics.JournalWritten.Add(float64(bytes))
+			n.Metrics.SyncSeconds.Observe(took.Seconds())
+		}},
+	}
+	if c.Cluster != nil && c.Cluster.Rebuild {
+		if err := n.rebuild(opts); err != nil {
+			return nil, err
+		}
+	}
+	n.dir, loaded, err = recovery.Start(opts, c.Cluster != nil, func(id recovery.Identity, l *recovery.Loaded) error {
+		if _, _, err := n.reviseCatalog(l.State.World.Catalog()); err != nil {
+			return err
+		}
+		return n.vet(id, l.State, l.Members)
+	})
+	if err == nil {
+		n.logRecovery(loaded, time.Since(began))
+	}
+	return loaded, err
+}
+
+func (n *Node) start(loaded *recovery.Loaded) error {
+	vote, err := raftstore.OpenVote(n.dir.FS, n.dir.Dir, func(err error) {
+		n.dir.Journal.Stop(err)
+		n.fail(err)
+	})
+	if err != nil {
+		return err
+	}
+	_, last := n.dir.Journal.Bounds()
+	if err := n.enrol(loaded, vote.Resume(last)); err != nil {
+		return err
+	}
+	n.prune()
+	return n.startRaft(vote)
+}
+
+// explain adds the next step to an error of the disk.
+func (n *Node) explain(err error) error {
+	if _, explained := errors.AsType[*recovery.Unrecoverable](err); n.config.Cluster != nil && disk.IsDamage(err) && !explained {
+		return fmt.Errorf("%w\n%s", err, recovery.RebuildAdvice)
+	}
+	return disk.Explain(err)
+}
+
+func (n *Node) checkpointDamaged(err error) {
+	n.fail(fmt.Errorf("%w\nTo rebuild the checkpoint from this node's own journal: worldctl recover --from checkpoint --data %s", err, n.config.Dir))
 }
 
 func (n *Node) logRecovery(l *recovery.Loaded, took time.Duration) {
@@ -109,7 +170,7 @@ func (n *Node) logRecovery(l *recovery.Loaded, took time.Duration) {
 }
 
 // fail stops the node for good. What it holds in memory may be wrong, so only a restart can help.
-func (n *Node) fail(err error) { n.stop(disk.Explain(err)) }
+func (n *Node) fail(err error) { n.stop(n.explain(err)) }
 
 // Done closes when the node has failed or is closing.
 func (n *Node) Done() <-chan struct{} { return n.life.Done() }
@@ -117,6 +178,9 @@ func (n *Node) Done() <-chan struct{} { return n.life.Done() }
 // Close stops the node. It returns the failure that had stopped it, if there was one.
 func (n *Node) Close() error {
 	n.stop(errClosed)
+	if n.network != nil {
+		n.network.Close() // first, or Raft would wait for its calls to time out
+	}
 	n.workers.Wait()
 	err := n.raft.Shutdown().Error()
 	n.store.Close()
@@ -129,16 +193,6 @@ func (n *Node) Close() error {
 	return disk.Explain(err)
 }
 
-// Ready reports whether the node can serve reads and get writes committed.
-func (n *Node) Ready() bool { return n.leading() != nil }
-
-// AwaitReady waits for the node's first epoch, or its end.
-func (n *Node) AwaitReady(ctx context.Context) {
-	for !n.Ready() && ctx.Err() == nil && n.life.Err() == nil {
-		time.Sleep(time.Millisecond)
-	}
-}
-
 func (n *Node) leading() *engine.Epoch {
 	if e := n.epoch.Load(); e != nil && e.Cause() == nil && n.life.Err() == nil {
 		return e
@@ -147,14 +201,12 @@ func (n *Node) leading() *engine.Epoch {
 }
 
 // Execute decides requests in order, and returns when their outcomes are durable.
-func (n *Node) Execute(requests []world.Request, outcomes []engine.Outcome) {
-	if e := n.leading(); e != nil {
-		e.Execute(requests, outcomes)
-		return
+// With ErrNotLeader it has done nothing.
+func (n *Node) Execute(requests []world.Request, outcomes []engine.Outcome) error {
+	if e := n.leading(); e == nil || !e.Execute(requests, outcomes) {
+		return ErrNotLeader
 	}
-	for i := range requests {
-		outcomes[i] = engine.Outcome{Err: cmp.Or(requests[i].Err, engine.ErrUnavailable)}
-	}
+	return nil
 }
 
 // History returns the committed transactions that the journal still has.
@@ -162,43 +214,4 @@ func (n *Node) History() replay.History {
 	known := n.checkpoints.positions()
 	end, _ := n.Committed.Position()
 	return replay.History{Journal: n.dir.Journal, End: end, Known: known}
-}
-
-// Status describes the node's part in the world.
-type Status struct {
-	Node, Role   string
-	Checkpoint   CheckpointInfo
-	JournalBytes int64
-}
-
-// Status returns the node's status.
-func (n *Node) Status() Status {
-	s := Status{Node: raftstore.Standalone, Role: "follower", Checkpoint: n.checkpoints.latest().CheckpointInfo, JournalBytes: n.dir.Journal.Bytes()}
-	if n.raft.State() == raft.Leader {
-		s.Role = "leader"
-	}
-	return s
-}
-
-func (n *Node) registerGauges() {
-	gauge := func(name, help string, read func(*replay.State) int64) {
-		n.Metrics.Gauge(name, help, func() (value float64) {
-			_ = n.Committed.View(func(s *replay.State) error { value = float64(read(s)); return nil })
-			return value
-		})
-	}
-	gauge("worldd_seq", "The seq of the last committed event.", func(s *replay.State) int64 { return int64(s.Seq) })
-	gauge("worldd_accounts", "Accounts that exist.", func(s *replay.State) int64 { return s.World.AccountCount() })
-	n.Metrics.Gauges("worldd_supply", "The total of each currency.", "currency", func() (supply map[string]int64) {
-		_ = n.Committed.View(func(s *replay.State) error { supply = s.World.Supply(); return nil })
-		return supply
-	})
-	n.Metrics.Gauge("worldd_journal_bytes", "The size of the history that is kept.", func() float64 { return float64(n.dir.Journal.Bytes()) })
-	n.Metrics.Gauge("worldd_checkpoint_seq", "The seq of the newest checkpoint.", func() float64 { return float64(n.checkpoints.latest().Seq) })
-	n.Metrics.Gauge("worldd_ready", "1 while the node can get writes committed.", func() float64 {
-		if n.Ready() {
-			return 1
-		}
-		return 0
-	})
 }

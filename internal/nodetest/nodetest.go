@@ -44,14 +44,23 @@ func Must(t testing.TB, err error) {
 	}
 }
 
-// Open starts a node, and waits until it is ready or has failed.
-func Open(t testing.TB, config node.Config) (*Node, error) {
+// Launch starts a node.
+func Launch(t testing.TB, config node.Config) (*Node, error) {
 	opened, err := node.Open(config)
 	if err != nil {
 		return nil, err
 	}
 	n := &Node{opened, sync.OnceValue(opened.Close), t}
 	t.Cleanup(func() { _ = n.Close() })
+	return n, nil
+}
+
+// Open starts a node, and waits until it is ready or has failed.
+func Open(t testing.TB, config node.Config) (*Node, error) {
+	n, err := Launch(t, config)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	if n.AwaitReady(ctx); !n.Ready() {
@@ -71,7 +80,10 @@ func Start(t testing.TB, config node.Config) *Node {
 // Try runs the ops, which are JSON, under a key.
 func (n *Node) Try(key, ops string, args ...any) engine.Outcome {
 	outcomes := make([]engine.Outcome, 1)
-	n.Execute(new(world.Parser).Parse(fmt.Sprintf(`{"key":%q,"ops":[%s]}`, key, fmt.Sprintf(ops, args...))), outcomes)
+	requests := new(world.Parser).Parse(fmt.Sprintf(`{"key":%q,"ops":[%s]}`, key, fmt.Sprintf(ops, args...)))
+	if n.Execute(requests, outcomes) != nil {
+		return engine.Outcome{Err: engine.ErrUnavailable}
+	}
 	return outcomes[0]
 }
 

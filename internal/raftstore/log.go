@@ -7,9 +7,12 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/raft"
 	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/replay"
 )
 
 // The tail stays in memory, since Raft reads each entry back to replicate and apply it.
@@ -20,18 +23,67 @@ const (
 
 // Log is a raft.LogStore.
 type Log struct {
-	journal *journal.Journal
+	journal   *journal.Journal
+	onDamage  func(error)
+	appending atomic.Pointer[time.Time]
 
 	mu       sync.Mutex
 	tail     []journal.Entry
 	tailSize int
+	// floor hides older entries from Raft, which then sends a checkpoint in their place.
+	floor uint64
+	// anchor is the checkpoint that the journal begins after. Raft asks for its term.
+	anchor journal.Entry
+	// staleLast is the last index of a log that a checkpoint has replaced, until the next append.
+	staleLast uint64
+	// covered is the index of the newest checkpoint.
+	covered uint64
 
 	reading sync.Mutex
 	reader  *journal.Reader
 }
 
 // NewLog returns the log over a writable journal.
-func NewLog(j *journal.Journal) *Log { return &Log{journal: j, reader: j.NewReader()} }
+// If an entry that no checkpoint covers cannot be read, onDamage is told and must stop the node.
+func NewLog(j *journal.Journal, onDamage func(error)) *Log {
+	return &Log{journal: j, reader: j.NewReader(), onDamage: onDamage}
+}
+
+// SetCheckpoints tells the log of the checkpoints that are kept, and of the oldest entry worth sending.
+func (l *Log) SetCheckpoints(kept []replay.Position, floor uint64) {
+	first, _ := l.journal.Bounds()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.floor = floor
+	for _, p := range kept {
+		if l.covered = max(l.covered, p.Index); p.Index+1 == first {
+			l.anchor = journal.Entry{Index: p.Index, Term: p.Term, Type: uint8(raft.LogNoop)}
+		}
+	}
+}
+
+// ContinueFrom makes the log go on after a checkpoint from the leader. A log that
+// leads up to it stays, since this node may have vouched for the entries after it.
+func (l *Log) ContinueFrom(p replay.Position) error {
+	if has, err := l.journal.Has(p.Index, p.Term); has && err == nil {
+		return nil
+	}
+	_, last := l.journal.Bounds()
+	l.mu.Lock()
+	l.tail, l.tailSize, l.staleLast = nil, 0, max(l.staleLast, last)
+	l.mu.Unlock()
+	err := l.journal.Reset(p.Index + 1)
+	l.SetCheckpoints([]replay.Position{p}, 0)
+	return err
+}
+
+// Appending returns for how long the append under way has lasted.
+func (l *Log) Appending() time.Duration {
+	if began := l.appending.Load(); began != nil {
+		return time.Since(*began)
+	}
+	return 0
+}
 
 // Close releases the log's open file. The journal stays open.
 func (l *Log) Close() {
@@ -65,23 +117,37 @@ func (l *Log) LastIndex() (uint64, error) {
 
 func (l *Log) GetLog(index uint64, log *raft.Log) error {
 	e, err := l.get(index)
-	if errors.Is(err, io.EOF) || errors.Is(err, journal.ErrPruned) {
-		return raft.ErrLogNotFound // bare: Raft compares with ==
-	}
 	*log = raft.Log{Index: e.Index, Term: e.Term, Type: raft.LogType(e.Type), Data: e.Data}
 	return err
 }
 
+// get gives raft.ErrLogNotFound bare, since Raft compares with ==.
 func (l *Log) get(index uint64) (journal.Entry, error) {
 	l.mu.Lock()
-	if len(l.tail) > 0 && index-l.tail[0].Index < uint64(len(l.tail)) {
+	tail, anchor, floor, staleLast, covered := l.tail, l.anchor, l.floor, l.staleLast, l.covered
+	if len(tail) > 0 && index-tail[0].Index < uint64(len(tail)) {
 		defer l.mu.Unlock()
-		return l.tail[index-l.tail[0].Index], nil
+		return tail[index-tail[0].Index], nil
 	}
 	l.mu.Unlock()
+	switch {
+	case index < floor:
+		return journal.Entry{}, raft.ErrLogNotFound
+	case index > 0 && index == anchor.Index:
+		return anchor, nil
+	case index > anchor.Index && index <= staleLast:
+		// Raft still believes in the log that the checkpoint replaced. Were these missing, it would
+		// refuse every append and be sent checkpoints for ever. A term of 0 makes it overwrite them.
+		return journal.Entry{Index: index, Type: uint8(raft.LogNoop)}, nil
+	}
 	l.reading.Lock()
 	defer l.reading.Unlock()
 	e, err := l.reader.Read(index)
+	if errors.Is(err, io.EOF) || errors.Is(err, journal.ErrPruned) || err != nil && index < covered {
+		return e, raft.ErrLogNotFound
+	} else if err != nil {
+		l.onDamage(err)
+	}
 	e.Data = bytes.Clone(e.Data)
 	return e, err
 }
@@ -93,12 +159,14 @@ func (l *Log) StoreLogs(logs []*raft.Log) error {
 	for i, log := range logs {
 		entries[i], size = Entry(log), size+cap(log.Data)
 	}
+	l.appending.Store(new(time.Now()))
+	defer l.appending.Store(nil)
 	if err := l.journal.Append(entries); err != nil {
 		return err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.tail, l.tailSize = append(l.tail, entries...), l.tailSize+size
+	l.tail, l.tailSize, l.staleLast = append(l.tail, entries...), l.tailSize+size, 0
 	for len(l.tail) > tailEntries || l.tailSize > tailBytes {
 		l.tailSize -= cap(l.tail[0].Data)
 		l.tail[0], l.tail = journal.Entry{}, l.tail[1:]

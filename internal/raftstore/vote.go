@@ -30,9 +30,9 @@ type Vote struct {
 
 func votePath(dataDir string) string { return filepath.Join(dataDir, "vote") }
 
-// CreateVote durably gives a new data directory its first term.
-func CreateVote(fsys disk.FS, dataDir string, term uint64) error {
-	return disk.Replace(fsys, votePath(dataDir), disk.Seal(voteRecord{Term: term}))
+// CreateVote durably gives a new data directory its vote.
+func CreateVote(fsys disk.FS, dataDir string) error {
+	return disk.Replace(fsys, votePath(dataDir), disk.Seal(voteRecord{}))
 }
 
 // OpenVote reads the vote. If it cannot be stored later, onFailure is told and must stop the journal.
@@ -45,10 +45,14 @@ func OpenVote(fsys disk.FS, dataDir string, onFailure func(error)) (*Vote, error
 	return v, err
 }
 
-// Term returns the current term.
-func (v *Vote) Term() uint64 {
+// Resume returns the current term, given the last index of the log.
+//
+// Term 1 belongs to the entry that founds a cluster, and has no election. It is implied by
+// a log that is not empty and never stored, so founding is one write, which a crash cannot halve.
+func (v *Vote) Resume(last uint64) uint64 {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	v.stored.Term = max(v.stored.Term, min(last, 1))
 	return v.stored.Term
 }
 
@@ -72,6 +76,9 @@ func (v *Vote) SetUint64(key []byte, value uint64) error {
 	defer v.mu.Unlock()
 	if string(key) == "LastVoteTerm" {
 		v.voteTerm = value
+		return nil
+	}
+	if value <= 1 {
 		return nil
 	}
 	_ = v.store(voteRecord{value, v.stored.VoteTerm, v.stored.Candidate})

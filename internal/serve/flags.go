@@ -2,8 +2,10 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/internal/node"
 )
@@ -23,6 +26,9 @@ type options struct {
 	logLevel          slog.Level
 	logJSON           bool
 	starter           []byte
+
+	raft, clusterKey string
+	cluster          node.ClusterConfig
 }
 
 // Command returns the worldd command for a game whose new worlds get the starter manifest.
@@ -50,6 +56,13 @@ func Command(starter []byte) *cobra.Command {
 	f.StringVar(&o.data, "data", datadir.Default, "the data `directory`")
 	f.StringVar(&o.world, "world", "", "the manifest `file` (default: the stored catalog; for a new world, the starter one)")
 	f.StringVar(&o.http, "http", datadir.DefaultHTTP, "the `address` of the API")
+	f.StringVar(&o.cluster.Name, "node", "", "this node's `name` in a cluster")
+	f.StringVar(&o.raft, "raft", "", "the `address` on which it listens to the other nodes")
+	f.Var(&o.cluster.Peers, "peers", "every node's address, this one's too: a=HOST:PORT,b=HOST:PORT,c=HOST:PORT")
+	f.StringVar(&o.clusterKey, "cluster-key", "", "a `file` with a secret of 32 bytes or more, the same on all nodes")
+	f.BoolVar(&o.cluster.Rebuild, "rebuild", false, "set this node's data aside, and copy the world from its peers")
+	o.cluster.ElectionTimeout = node.DefaultElectionTimeout
+	f.Var((*cli.Duration)(&o.cluster.ElectionTimeout), "election-timeout", "how long nodes wait for a silent leader; at least 20 round trips")
 	f.Uint64Var(&o.checkpoints.Events, "checkpoint-events", o.checkpoints.Events, "write a checkpoint after this `number` of events")
 	f.Var((*cli.Duration)(&o.checkpoints.Interval), "checkpoint-interval", "write a checkpoint after this long, if anything has happened")
 	f.IntVar(&o.checkpoints.Keep, "checkpoint-keep", o.checkpoints.Keep, "the `number` of checkpoints to keep")
@@ -69,7 +82,28 @@ func (o *options) check() error {
 	case o.checkpoints.Events == 0 || o.checkpoints.Interval == 0 || o.checkpoints.Keep < 1:
 		return errors.New("--checkpoint-events, --checkpoint-interval and --checkpoint-keep must be above 0")
 	}
-	return nil
+	return o.checkCluster()
+}
+
+func (o *options) checkCluster() error {
+	c := &o.cluster
+	switch {
+	case c.Name == "" && o.raft == "" && len(c.Peers) == 0 && !c.Rebuild:
+		return nil
+	case c.Name == "" || o.raft == "" || o.clusterKey == "":
+		return errors.New("a node of a cluster needs --node, --raft and --cluster-key")
+	case len(c.Peers) > 0 && c.Peers[c.Name] == "":
+		return fmt.Errorf("--peers %s does not have this node, %s", c.Peers, c.Name)
+	case c.Rebuild && len(c.Peers) < 2:
+		return errors.New("--rebuild needs --peers, to find the nodes to copy from")
+	case c.ElectionTimeout < 20*time.Millisecond:
+		return errors.New("--election-timeout must be 20ms or more")
+	}
+	c.Address = cmp.Or(c.Peers[c.Name], o.raft)
+	if err := cluster.CheckAddress(c.Address); err != nil {
+		return fmt.Errorf("--raft: %w; give this node's address in --peers", err)
+	}
+	return cluster.CheckName(c.Name)
 }
 
 func (o *options) logger() *slog.Logger {

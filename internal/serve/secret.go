@@ -1,44 +1,53 @@
 package serve
 
 import (
-	"bytes"
-	"crypto/hkdf"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk"
 )
 
-// ownKeyFile holds the cluster key of a node that was given none. Every secret derives from that key.
-const ownKeyFile = "cluster.key"
+const (
+	// ownKeyFile holds the cluster key of a node that was given none.
+	ownKeyFile  = "cluster.key"
+	maxKeyBytes = 1 << 20
+)
 
-func ownKey(dataDir string) ([]byte, error) {
-	path := filepath.Join(dataDir, ownKeyFile)
-	key, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		key = []byte(rand.Text() + rand.Text() + "\n")
-		err = disk.Replace(disk.OS{}, path, key)
+func readKey(path string) (cluster.Key, error) {
+	content, err := cli.ReadFile(path, maxKeyBytes)
+	if err != nil {
+		return cluster.Key{}, fmt.Errorf("read the cluster key: %w", err)
 	}
-	if key = bytes.TrimSpace(key); err == nil && len(key) < 32 {
-		err = disk.Damaged(path, "a key has 32 bytes or more: delete the file to have a new key, and a new admin token, made")
+	key, err := cluster.ParseKey(content)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
 	}
 	return key, err
 }
 
-func adminToken(dataDir string) (string, error) {
+func (o *options) adminToken() (string, error) {
 	if token := strings.TrimSpace(os.Getenv("WORLDD_ADMIN_TOKEN")); token != "" {
 		return token, nil
 	}
-	key, err := ownKey(dataDir)
+	if o.clusterKey != "" {
+		return o.cluster.Key.AdminToken(), nil
+	}
+	path := filepath.Join(o.data, ownKeyFile)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if err := disk.Replace(disk.OS{}, path, []byte(rand.Text()+rand.Text()+"\n")); err != nil {
+			return "", err
+		}
+	}
+	key, err := readKey(path)
 	if err != nil {
 		return "", err
 	}
-	token, err := hkdf.Key(sha256.New, key, nil, "worldd admin token", 24)
-	return hex.EncodeToString(token), err
+	return key.AdminToken(), nil
 }

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+"sync"
 	"syscall"
 	"time"
 
@@ -32,6 +34,10 @@ const (
 )
 
 func (o *options) run(ctx context.Context, out io.Writer) error {
+	// The heap is large and has few pointers, so collecting more often costs little and saves much.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 	log := o.logger()
 	config, err := o.nodeConfig(log)
 	if err != nil {
@@ -43,6 +49,13 @@ func (o *options) run(ctx context.Context, out io.Writer) error {
 		return errors.Join(recovery.CheckFree(o.data), err)
 	}
 	defer listener.Close()
+	if o.raft != "" {
+		if o.cluster.Listener, err = listen("--raft", o.raft); err != nil {
+			return err
+		}
+		defer o.cluster.Listener.Close()
+		config.Cluster = &o.cluster
+	}
 	n, err := node.Open(config)
 	if err != nil {
 		return err
@@ -55,6 +68,11 @@ func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
 	config = node.Config{
 		Dir: o.data, Logger: log, Checkpoints: o.checkpoints,
 		History: journal.Retention{Age: time.Duration(o.historyAge), Bytes: int64(o.historySize)},
+	}
+	if o.clusterKey != "" {
+		if o.cluster.Key, err = readKey(o.clusterKey); err != nil {
+			return config, err
+		}
 	}
 	if config.Starter, err = manifest.Parse("the game's manifest", o.starter); err != nil || o.world == "" {
 		return config, err
@@ -80,7 +98,7 @@ func listen(flag, address string) (net.Listener, error) {
 }
 
 func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener, log *slog.Logger, out io.Writer) error {
-	token, err := adminToken(o.data)
+	token, err := o.adminToken()
 	if err != nil {
 		return err
 	}
@@ -91,36 +109,53 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 		}
 	}
 	defer os.Remove(filepath.Join(o.data, datadir.URLFile))
-	// Callers wait in the listener's queue meanwhile, which is kinder than a 503 for a few milliseconds.
-	n.AwaitReady(ctx)
-
 	handler := api.New(n, token, log)
-	server := &http.Server{
-		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), MaxHeaderBytes: api.MaxHeaderBytes,
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: transferTimeout, WriteTimeout: transferTimeout, IdleTimeout: idleTimeout,
+	failed := make(chan error, 2)
+	var servers []*http.Server
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	start := func(handler http.Handler, listener net.Listener) {
+		server := &http.Server{
+			Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), MaxHeaderBytes: api.MaxHeaderBytes,
+			ReadHeaderTimeout: headerTimeout, ReadTimeout: transferTimeout, WriteTimeout: transferTimeout, IdleTimeout: idleTimeout,
+		}
+		servers = append(servers, server)
+		workers.Go(func() { failed <- server.Serve(listener) })
 	}
-	served := make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
-	if n.Ready() {
-		_, _ = fmt.Fprintf(out, "worldd is serving %s\nThe admin token is in %s\n", url, filepath.Join(o.data, datadir.TokenFile))
+	start(handler, listener)
+	if peers := n.PeerListener(); peers != nil {
+		start(handler.ForPeers(), peers)
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	workers.Go(func() {
+		if n.AwaitReady(ctx); n.Ready() {
+			_, _ = fmt.Fprintf(out, "worldd is serving %s\nThe admin token is in %s\n", url, filepath.Join(o.data, datadir.TokenFile))
+		}
+	})
 	select {
-	case err := <-served:
-		return err
+	case err = <-failed:
 	case <-ctx.Done():
 		log.Info("draining")
 	case <-n.Done():
 	}
 	handler.Drain()
-	drain, cancel := context.WithTimeout(context.Background(), drainTimeout)
+	drain(n, servers, log)
+	return err
+}
+
+// drain hands leadership over, so that the requests that are still coming can be forwarded, and lets them finish.
+func drain(n *node.Node, servers []*http.Server, log *slog.Logger) {
+	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
-	if server.Shutdown(drain) != nil {
-		_ = server.Close() // cuts off the callers that are too slow
+	if err := n.Retire(ctx); err != nil {
+		log.Warn("stopping without handing leadership over", "cause", err)
 	}
-	if err := <-served; !errors.Is(err, http.ErrServerClosed) {
-		return err
+	for _, server := range servers {
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close() // cuts off the callers that are too slow
+		}
 	}
-	return nil
 }
 
 // localURL says how a program on this machine reaches a listener.

@@ -35,7 +35,7 @@ type benchmark struct {
 	run  func(*bench) error
 }
 
-var benchmarks = []benchmark{{"economy", (*bench).economy}, {"recovery", (*bench).recovery}}
+var benchmarks = []benchmark{{"economy", (*bench).economy}, {"recovery", (*bench).recovery}, {"cluster", (*bench).cluster}, {"failover", (*bench).failover}}
 
 func main() {
 	b := &bench{}

@@ -39,7 +39,7 @@ func Build(dir string, flags ...string) (Binaries, error) {
 // Command returns one of the binaries, ready to run with the harness's token and no other setting from outside.
 func (b Binaries) Command(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(string(b), name), args...)
-	cmd.Env = []string{"WORLDD_ADMIN_TOKEN=" + Token, "GORACE=halt_on_error=1"}
+	cmd.Env = []string{"WORLDD_ADMIN_TOKEN=" + Token, "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
 	return cmd
 }
 

@@ -185,13 +185,16 @@ func (d *Disk) Link(from, to string) error {
 
 func (d *Disk) Rename(from, to string) error {
 	return d.change("rename", to, func(name string, _ *inode) (edit, error) {
-		if filepath.Dir(from) != filepath.Dir(to) {
-			return nil, syscall.EXDEV
-		}
-		if d.find(from) == nil {
+		moved, source := d.find(from), d.find(filepath.Dir(from))
+		if moved == nil {
 			return nil, syscall.ENOENT
 		}
-		return edit{filepath.Base(from): nil, name: d.find(from)}, nil
+		if filepath.Dir(from) == filepath.Dir(to) {
+			return edit{filepath.Base(from): nil, name: moved}, nil
+		}
+		delete(source.names, filepath.Base(from))
+		source.edits = append(source.edits, edit{filepath.Base(from): nil})
+		return edit{name: moved}, nil
 	})
 }
 

@@ -1,0 +1,93 @@
+// Package cluster connects the nodes of one world: who they are, how they prove it,
+// and the one port that carries Raft, forwarded requests and probes between them.
+package cluster
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"crypto/hkdf"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math/big"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// MinKeyBytes is the least that a cluster key has.
+const MinKeyBytes = 32
+
+// Key is the cluster key, from which every other secret derives.
+type Key struct{ secret []byte }
+
+// ParseKey takes a key file's content. White space around it is ignored, since editors add some.
+func ParseKey(content []byte) (Key, error) {
+	secret := bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\uFEFF")))
+	if len(secret) < MinKeyBytes && len(content) >= MinKeyBytes && !utf8.Valid(content) {
+		secret = content // random bytes that happen to begin or end like a space
+	}
+	if len(secret) < MinKeyBytes {
+		return Key{}, fmt.Errorf("a cluster key has %d bytes or more, and this has %d; make one with: head -c 32 /dev/urandom | base64", MinKeyBytes, len(secret))
+	}
+	return Key{secret}, nil
+}
+
+func (k Key) derive(purpose string, size int) []byte {
+	derived, err := hkdf.Key(sha256.New, k.secret, nil, "worldd "+purpose, size)
+	if err != nil {
+		panic(err) // the sizes are small constants
+	}
+	return derived
+}
+
+// AdminToken returns the API's token, which is the same on every node.
+func (k Key) AdminToken() string { return hex.EncodeToString(k.derive("admin token", 24)) }
+
+// ErrWrongKey reports a peer whose certificate comes from another cluster key.
+var ErrWrongKey = errors.New("it has another cluster key")
+
+// tlsConfig returns a configuration for both ends. Whoever has the cluster key can make
+// the authority, and so a certificate: the key is the whole of the trust.
+func (k Key) tlsConfig(name string) (*tls.Config, error) {
+	// The dates never matter, so a wrong clock cannot split the cluster.
+	template := func(subject string) *x509.Certificate {
+		return &x509.Certificate{
+			SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: subject}, BasicConstraintsValid: true,
+			NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC), KeyUsage: x509.KeyUsageDigitalSignature,
+		}
+	}
+	authorityKey, authority := ed25519.NewKeyFromSeed(k.derive("node authority", ed25519.SeedSize)), template("worldd cluster authority")
+	authority.IsCA, authority.KeyUsage = true, x509.KeyUsageCertSign
+	der, err := x509.CreateCertificate(rand.Reader, authority, authority, authorityKey.Public(), authorityKey)
+	if err == nil {
+		authority, err = x509.ParseCertificate(der)
+	}
+	if err != nil {
+		return nil, err
+	}
+	public, private, err := ed25519.GenerateKey(rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	own := template(name)
+	own.DNSNames, own.ExtKeyUsage = []string{"*." + tlsDomain}, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}
+	if der, err = x509.CreateCertificate(rand.Reader, own, authority, public, authorityKey); err != nil {
+		return nil, err
+	}
+	roots := x509.NewCertPool()
+	roots.AddCert(authority)
+	return &tls.Config{
+		MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}},
+		RootCAs: roots, ClientCAs: roots, ClientAuth: tls.RequireAndVerifyClientCert, SessionTicketsDisabled: true,
+		// The caller's name is the one thing in the clear, so that a capture or a proxy can tell the links apart.
+		ServerName: "from-" + strings.ReplaceAll(name, ".", "-") + "." + tlsDomain,
+	}, nil
+}
+
+const tlsDomain = "nodes.worldd.invalid"

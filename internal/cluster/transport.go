@@ -1,0 +1,123 @@
+package cluster
+
+import (
+	"errors"
+	"io"
+	"net"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/raft"
+)
+
+const (
+	rpcTimeout = 3 * time.Second
+	// A checkpoint gets rpcTimeout for each snapshotScaleBytes.
+	snapshotScaleBytes = 2 << 20
+	pooledConns        = 3
+	redialPause        = 50 * time.Millisecond
+)
+
+// Transport is Raft's own, with its traps closed.
+type Transport struct {
+	*raft.NetworkTransport // embedded, which keeps pre-vote on
+	network                *Network
+	// Replicating reports whether this node still leads in a term, with that follower.
+	Replicating func(term uint64, follower ID) bool
+	// Stalled reports that this node's disk has stopped answering.
+	Stalled func() bool
+}
+
+// Transport returns the transport for Raft on the node with this id.
+func (n *Network) Transport(id ID, log hclog.Logger) *Transport {
+	t := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
+		Stream: stream{n.raft, n, id}, Logger: log, MaxPool: pooledConns, Timeout: rpcTimeout, MsgpackUseNewTimeFormat: true,
+		// No pipeline: it would bypass AppendEntries below, and a follower syncs one request at a time anyway.
+		MaxRPCsInFlight: 1,
+	})
+	t.TimeoutScale = snapshotScaleBytes
+	return &Transport{NetworkTransport: t, network: n}
+}
+
+type stream struct {
+	*inbox
+	network *Network
+	id      ID
+}
+
+func (s stream) Dial(route raft.ServerAddress, _ time.Duration) (net.Conn, error) {
+	return s.network.dial(parseRoute(route), forRaft)
+}
+
+// Addr is the node's id, since Raft tells candidates apart by it.
+func (s stream) Addr() net.Addr { return &net.UnixAddr{Name: string(s.id), Net: "worldd"} }
+
+// SetHeartbeatHandler turns the fast path off. It changes the term beside Raft's main
+// loop, which can then store a deposed leader's entries, and replicas diverge.
+func (*Transport) SetHeartbeatHandler(func(raft.RPC)) {}
+
+var errStalled = errors.New("this node's disk is stalled, so it lets another lead")
+
+// AppendEntries sends entries or a heartbeat.
+func (t *Transport) AppendEntries(id raft.ServerID, route raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse) error {
+	// Raft sends heartbeats apart from its disk, and would lead for ever without committing.
+	if t.Stalled() {
+		return errStalled
+	}
+	if req.PrevLogEntry == 0 && len(req.Entries) == 0 {
+		return t.NetworkTransport.AppendEntries(id, route, req, resp)
+	}
+	// A follower commits up to its own last entry, which may be a stale one beyond what this request has checked.
+	req.LeaderCommitIndex = min(req.LeaderCommitIndex, req.PrevLogEntry+uint64(len(req.Entries)))
+	return t.persist(req.Term, id, func() error { return t.NetworkTransport.AppendEntries(id, route, req, resp) })
+}
+
+// persist tries until the follower is back. Told of each failure, Raft would back off
+// to ten seconds, and leave a follower that has returned without entries for that long.
+func (t *Transport) persist(term uint64, id raft.ServerID, try func() error) error {
+	for {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-time.After(redialPause):
+		case <-t.network.life.Done():
+			return err
+		}
+		if !t.Replicating(term, ID(id)) {
+			return err
+		}
+	}
+}
+
+// InstallSnapshot streams a checkpoint, once the follower answers.
+func (t *Transport) InstallSnapshot(id raft.ServerID, route raft.ServerAddress, req *raft.InstallSnapshotRequest, resp *raft.InstallSnapshotResponse, data io.Reader) error {
+	heartbeat := raft.AppendEntriesRequest{RPCHeader: req.RPCHeader, Term: req.Term}
+	err := t.persist(req.Term, id, func() error { return t.AppendEntries(id, route, &heartbeat, new(raft.AppendEntriesResponse)) })
+	if err != nil {
+		return err
+	}
+	return t.NetworkTransport.InstallSnapshot(id, route, req, resp, data)
+}
+
+// pastDeadConns repeats a call that failed on a pooled connection to a node that has
+// restarted since. A vote lost that way would cost a whole round of election.
+func pastDeadConns(call func() error) (err error) {
+	for range pooledConns + 1 {
+		if err = call(); err == nil || errors.Is(err, ErrUnreached) {
+			break
+		}
+	}
+	return err
+}
+
+// RequestVote asks for a vote.
+func (t *Transport) RequestVote(id raft.ServerID, route raft.ServerAddress, req *raft.RequestVoteRequest, resp *raft.RequestVoteResponse) error {
+	return pastDeadConns(func() error { return t.NetworkTransport.RequestVote(id, route, req, resp) })
+}
+
+// RequestPreVote asks whether a vote would be given.
+func (t *Transport) RequestPreVote(id raft.ServerID, route raft.ServerAddress, req *raft.RequestPreVoteRequest, resp *raft.RequestPreVoteResponse) error {
+	return pastDeadConns(func() error { return t.NetworkTransport.RequestPreVote(id, route, req, resp) })
+}

@@ -1,0 +1,52 @@
+package node
+
+import (
+	"github.com/hashicorp/raft"
+	"github.com/worlddb/worldd/replay"
+)
+
+// Status describes the node's part in the world.
+type Status struct {
+	Node, Role   string
+	Checkpoint   CheckpointInfo
+	JournalBytes int64
+	Diverged     bool
+}
+
+// Status returns the node's status.
+func (n *Node) Status() Status {
+	s := Status{Node: n.id.Name(), Diverged: n.diverged.Load(), Role: "follower", Checkpoint: n.checkpoints.latest().CheckpointInfo, JournalBytes: n.dir.Journal.Bytes()}
+	if n.raft.State() == raft.Leader {
+		s.Role = "leader"
+	}
+	return s
+}
+
+func (n *Node) registerGauges() {
+	gauge := func(name, help string, read func(*replay.State) int64) {
+		n.Metrics.Gauge(name, help, func() (value float64) {
+			_ = n.Committed.View(func(s *replay.State) error { value = float64(read(s)); return nil })
+			return value
+		})
+	}
+	gauge("worldd_seq", "The seq of the last committed event.", func(s *replay.State) int64 { return int64(s.Seq) })
+	gauge("worldd_accounts", "Accounts that exist.", func(s *replay.State) int64 { return s.World.AccountCount() })
+	n.Metrics.Gauges("worldd_supply", "The total of each currency.", "currency", func() (supply map[string]int64) {
+		_ = n.Committed.View(func(s *replay.State) error { supply = s.World.Supply(); return nil })
+		return supply
+	})
+	n.Metrics.Gauge("worldd_journal_bytes", "The size of the history that is kept.", func() float64 { return float64(n.dir.Journal.Bytes()) })
+	n.Metrics.Gauge("worldd_checkpoint_seq", "The seq of the newest checkpoint.", func() float64 { return float64(n.checkpoints.latest().Seq) })
+	flag := func(name, help string, read func() bool) {
+		n.Metrics.Gauge(name, help, func() float64 {
+			if read() {
+				return 1
+			}
+			return 0
+		})
+	}
+	flag("worldd_ready", "1 while the node can get writes committed.", n.Ready)
+	flag("worldd_leader", "1 while the node leads.", func() bool { return n.leading() != nil })
+	flag("worldd_diverged", "1 if the node's state hash differed from the leader's at the last check.", n.diverged.Load)
+	n.Metrics.Gauge("worldd_term", "The Raft term. It rises with each election.", func() float64 { return float64(n.raft.CurrentTerm()) })
+}

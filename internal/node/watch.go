@@ -1,0 +1,123 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hashicorp/raft"
+	"github.com/worlddb/worldd/internal/cluster"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/replay"
+)
+
+const (
+	watchInterval = 100 * time.Millisecond
+	// lonelyInterval spaces the probes of a member that has no leader, to keep them out of an election's way.
+	lonelyInterval = time.Second
+)
+
+// watchCluster does the work that a node's place in the cluster calls for.
+func (n *Node) watchCluster() {
+	tick := time.NewTicker(watchInterval)
+	defer tick.Stop()
+	for heard := time.Now(); ; {
+		err := n.noteMembership()
+		switch leader := n.currentLeader(); {
+		case err != nil:
+		case leader.id == n.id:
+			heard = time.Now()
+			n.tendMembers()
+		case leader.id != "":
+			heard = time.Now()
+		case !n.dir.Identity().Joined || time.Since(heard) > lonelyInterval:
+			heard, err = time.Now(), n.seekCluster()
+		}
+		if err != nil {
+			n.fail(err)
+		}
+		select {
+		case <-tick.C:
+		case <-n.life.Done():
+			return
+		}
+	}
+}
+
+// noteMembership stores that this node has become a member, and stops it once it no longer is.
+func (n *Node) noteMembership() error {
+	at, _ := n.Committed.Position()
+	_, member := cluster.DecodeMembers(at.Members).Find(n.id)
+	id := n.dir.Identity()
+	if id.Joined && !member && at.MembersIndex > id.JoinedIndex {
+		return n.removed()
+	} else if id.Joined || !member {
+		return nil
+	}
+	return n.dir.UpdateIdentity(func(id *recovery.Identity) { id.Joined, id.JoinedIndex = true, at.MembersIndex })
+}
+
+// seekCluster is for a node without a leader. It asks to join, or founds the cluster, or finds that it does not belong.
+func (n *Node) seekCluster() error {
+	c, id, own := n.config.Cluster, n.dir.Identity(), n.hello()
+	purpose := cluster.ForJoin
+	if id.Joined {
+		purpose = cluster.ForProbe
+	}
+	answers := n.network.ProbeAll(n.life, n.knownPeers(n.members()), purpose)
+	if err := n.judge(own, id, answers); err != nil || own.Founded {
+		return err
+	}
+	founders, missing := cluster.Members{}, cluster.Peers{}
+	for _, name := range c.Peers.Names() {
+		switch a := answers[name]; {
+		case name == c.Name:
+			founders = append(founders, cluster.Member{ID: n.id, Address: c.Address, Voter: true})
+		case a.Founded:
+			n.log.Info("waiting to join the cluster; if it does not know this node, run: worldctl cluster add " + c.Name + "=" + c.Address)
+			return nil
+		case a.Err != nil || a.Refusal != "" || a.ID.Name() != name || a.Peers != own.Peers:
+			missing[name] = c.Peers[name]
+		default:
+			founders = append(founders, cluster.Member{ID: a.ID, Address: c.Peers[name], Voter: true})
+		}
+	}
+	// All must answer, not a majority: nodes that have lost their disks must not found an empty world while the one with the data is away.
+	switch {
+	case len(c.Peers) == 0:
+		n.log.Info("this node has no data and no --peers, and waits for: worldctl cluster add " + c.Name + "=" + c.Address)
+	case len(missing) > 0:
+		n.log.Info("waiting for every peer to start", "missing", missing.String())
+	case founders[0].ID == n.id:
+		return n.found(founders)
+	}
+	return nil
+}
+
+func (n *Node) found(founders cluster.Members) error {
+	err := n.dir.UpdateIdentity(func(id *recovery.Identity) { id.Timeline = cmp.Or(id.Timeline, replay.NewTimeline()) })
+	if err != nil {
+		return err
+	}
+	n.log.Info("founding the cluster", "members", founders.Peers().String())
+	err = n.await(n.life, n.raft.BootstrapCluster(founders.Configuration()))
+	if errors.Is(err, raft.ErrCantBootstrap) || n.life.Err() != nil {
+		return nil // a leader has called meanwhile, or the node is stopping
+	}
+	return err
+}
+
+// await waits for one of Raft's futures, which a shutdown can leave without an answer.
+func (n *Node) await(ctx context.Context, future raft.Future) error {
+	done := make(chan error, 1)
+	go func() { done <- future.Error() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-n.life.Done():
+		return errClosed
+	}
+}
