@@ -23,7 +23,8 @@ import (
 // The history is of tables, each with two players, 100 gold and a sword. Tables share
 // nothing, which keeps the search for a linearization short.
 const (
-	tables    = 4
+	tables    = 2
+	writers   = 4 * tables
 	tableGold = 100
 )
 
@@ -132,15 +133,15 @@ func (c *chaos) play(ctx context.Context, via *client.Client, m move) {
 	}
 }
 
-// call runs two writers at each table, and a reader at each node: one that is cut off is the likeliest to lie.
+// call runs the writers, and a reader at each node: one that is cut off is the likeliest to lie.
 func (c *chaos) call(ctx context.Context, seed uint64, enough *atomic.Bool) {
 	var wg sync.WaitGroup
-	for i := range 2*tables + len(c.Nodes) {
+	for i := range writers + len(c.Nodes) {
 		servers := c.Servers()
-		via, reads := harness.Connect(slices.Concat(servers[i%3:], servers[:i%3])...), i >= 2*tables
+		via, reads := harness.Connect(slices.Concat(servers[i%3:], servers[:i%3])...), i >= writers
 		defer via.Close()
 		if reads {
-			via = only(c.t, c.Nodes[i-2*tables])
+			via = only(c.t, c.Nodes[i-writers])
 		}
 		wg.Go(func() {
 			for rng := rand.New(rand.NewPCG(seed, uint64(i))); !enough.Load() && ctx.Err() == nil; {

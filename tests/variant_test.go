@@ -45,7 +45,7 @@ type osFile struct`},
 // droppedBatches loses a proposal now and then, and says so late, while the next ones
 // commit. Raft does that in a leadership transfer that fails, too rarely to wait for.
 var droppedBatches = []patch{{"internal/node/raft.go", "	// The queue has room", `
-	if entry[1] == 2 && time.Now().UnixMicro()%150 == 0 {
+	if entry[1] == 2 && time.Now().UnixMicro()%100 == 0 {
 		return func() (engine.Applied, error) {
 			time.Sleep(20 * time.Millisecond)
 			return engine.Applied{}, raft.ErrLeadershipTransferInProgress
@@ -60,6 +60,9 @@ var noAcceptRule = []patch{
 }
 
 func buildVariant(t *testing.T, patches ...patch) harness.Binaries {
+	if testing.Short() {
+		t.Skip("-short leaves out the tests that build a server of their own")
+	}
 	dir, overlay := t.TempDir(), map[string]string{}
 	for _, p := range patches {
 		source, err := filepath.Abs(filepath.Join("..", p.file))

@@ -28,7 +28,7 @@ func (n *Node) lead() {
 		var retry <-chan time.Time
 		if n.raft.State() == raft.Leader {
 			if err := n.runEpoch(); n.life.Err() == nil && !errors.Is(err, errHandedOver) {
-				n.log.Warn("the epoch has ended", "cause", err)
+				n.log.Info("the epoch has ended", "cause", err)
 			}
 			retry = time.After(epochRetry)
 		}

@@ -75,7 +75,9 @@ func (n *Node) seekCluster() error {
 		case name == c.Name:
 			founders = append(founders, cluster.Member{ID: n.id, Address: c.Address, Voter: true})
 		case a.Founded:
-			n.log.Info("waiting to join the cluster; if it does not know this node, run: worldctl cluster add " + c.Name + "=" + c.Address)
+			if _, known := a.Members.Named(c.Name); len(a.Members) > 0 && !known {
+				n.log.Info("this node is not a member yet; unless the leader has it in --peers, it waits for: worldctl cluster add " + c.Name + "=" + c.Address)
+			}
 			return nil
 		case a.Err != nil || a.Refusal != "" || a.ID.Name() != name || a.Peers != own.Peers:
 			missing[name] = c.Peers[name]

@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-"sync"
+	"sync"
 	"syscall"
 	"time"
 
@@ -25,13 +25,7 @@ import (
 	"github.com/worlddb/worldd/recovery"
 )
 
-const (
-	headerTimeout = 10 * time.Second
-	// transferTimeout bounds the sending of a body or a reply, so a slow caller cannot hold memory for long.
-	transferTimeout = time.Minute
-	idleTimeout     = 5 * time.Minute
-	drainTimeout    = 5 * time.Second
-)
+const drainTimeout = 5 * time.Second
 
 func (o *options) run(ctx context.Context, out io.Writer) error {
 	// The heap is large and has few pointers, so collecting more often costs little and saves much.
@@ -111,14 +105,11 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	defer os.Remove(filepath.Join(o.data, datadir.URLFile))
 	handler := api.New(n, token, log)
 	failed := make(chan error, 2)
-	var servers []*http.Server
+	var servers []*httpServer
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	start := func(handler http.Handler, listener net.Listener) {
-		server := &http.Server{
-			Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), MaxHeaderBytes: api.MaxHeaderBytes,
-			ReadHeaderTimeout: headerTimeout, ReadTimeout: transferTimeout, WriteTimeout: transferTimeout, IdleTimeout: idleTimeout,
-		}
+		server := newHTTPServer(handler, log)
 		servers = append(servers, server)
 		workers.Go(func() { failed <- server.Serve(listener) })
 	}
@@ -145,16 +136,14 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 }
 
 // drain hands leadership over, so that the requests that are still coming can be forwarded, and lets them finish.
-func drain(n *node.Node, servers []*http.Server, log *slog.Logger) {
+func drain(n *node.Node, servers []*httpServer, log *slog.Logger) {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	if err := n.Retire(ctx); err != nil {
 		log.Warn("stopping without handing leadership over", "cause", err)
 	}
 	for _, server := range servers {
-		if server.Shutdown(ctx) != nil {
-			_ = server.Close() // cuts off the callers that are too slow
-		}
+		server.drain(ctx)
 	}
 }
 
