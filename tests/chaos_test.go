@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -50,7 +51,7 @@ type move struct {
 
 // sight is whether a move succeeded, and what it told of the player: all for a read, the gold for a refused payment.
 type sight struct {
-	ok bool
+	ok, unknown bool
 	tableState
 }
 
@@ -66,6 +67,9 @@ var tableModel = porcupine.Model{
 	Step: func(state, input, output any) (bool, any) {
 		m, seen := input.(move), output.(sight)
 		has := state.(tableState).of(m.player)
+		if seen.unknown {
+			seen = sight{ok: m.pay <= has.gold && (m.pay > 0 || has.sword), tableState: has}
+		}
 		switch {
 		case m.read:
 			return seen.tableState == has, state
@@ -122,10 +126,14 @@ func (c *chaos) play(ctx context.Context, via *client.Client, m move) {
 	if e, is := errors.AsType[*client.Error](err); is && e.Status == 422 {
 		seen.gold = e.Have
 	} else if seen.ok = true; err != nil {
-		c.fault(fmt.Errorf("%+v: %w", m, err))
-		return
+		seen.unknown = true
 	}
-	op.Output, op.Return = seen, int64(time.Since(c.began))
+	if op.Output, op.Return = seen, int64(time.Since(c.began)); seen.unknown {
+		op.Return = math.MaxInt64 // it may happen at any later time, or after everything
+		if ctx.Err() == nil {
+			c.fault(fmt.Errorf("%+v: %w", m, err))
+		}
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.history = append(c.history, op); !m.read {
