@@ -70,8 +70,8 @@ func TestEveryOpAndRead(t *testing.T) {
 	r, ctx := newRig(t, client.Config{}), t.Context()
 	got := r.do(
 		client.CreateContainer{Holder: "a/bag", Capacity: new(int64(0))}, client.UpdateContainer{Holder: "a/bag", Capacity: new(int64(5))},
-		client.CreateItem{To: "a/bag", Kind: "potion", Quantity: 25, Attrs: map[string]int{"heal": 5}},
-		client.MoveItem{From: "a/bag", To: "a", Item: client.ItemOf(2), Quantity: 3, Slot: "belt"},
+		client.CreateItem{To: "a/bag", Kind: "potion", Quantity: new(int64(25)), Attrs: map[string]int{"heal": 5}},
+		client.MoveItem{From: "a/bag", To: "a", Item: client.ItemOf(2), Quantity: new(int64(3)), Slot: "belt"},
 		client.MoveItem{From: "a/bag", To: "a", Kind: "potion", Onto: client.ItemOf(3)},
 		client.UpdateItem{From: "a", Item: client.ItemOf(3), Attrs: map[string]any{"heal": nil, "x": 1}, IfVersion: new(int64(1))},
 		client.DestroyItem{From: "a/bag", Item: 2},
@@ -206,6 +206,17 @@ func TestSilentServerIsLeftBehind(t *testing.T) {
 	if r.wantGold(20); asked.Load() > 3 {
 		t.Errorf("the silent server was asked %d times", asked.Load())
 	}
+}
+
+func TestDeadServerDoesNotCutOffASlowAnswer(t *testing.T) {
+	gone := httptest.NewServer(nil)
+	gone.Close()
+	r := newRig(t, client.Config{Servers: []string{gone.URL}, RetryFor: -1})
+	r.set(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
+		time.Sleep(600 * time.Millisecond) // long enough for a copy to go to the dead one
+		server.ServeHTTP(w, req)
+	})
+	r.do(grant...)
 }
 
 func TestGivingUpSaysWhetherTheOutcomeIsUnknown(t *testing.T) {

@@ -43,7 +43,7 @@ func (c *Client) exchange(ctx context.Context, method, path string, body []byte)
 	if len(c.servers) == 1 {
 		a = c.try(bounded, first, method, path, body)
 	} else {
-		a = c.hedge(bounded, first, func(turn int64) attempt { return c.try(bounded, turn, method, path, body) })
+		a = c.hedge(first, func(turn int64) attempt { return c.try(bounded, turn, method, path, body) })
 	}
 	if ctx.Err() == nil {
 		c.current.CompareAndSwap(first, a.turn)
@@ -53,23 +53,29 @@ func (c *Client) exchange(ctx context.Context, method, path string, body []byte)
 	return a.reply, a.turn, a.err
 }
 
-// hedge asks one server after another, without giving up on the earlier ones, and returns
-// the first answer. The copies carry the same keys, so they have one effect.
-func (c *Client) hedge(ctx context.Context, first int64, try func(turn int64) attempt) attempt {
+// hedge asks one server after another, without giving up on the earlier ones, and returns the
+// first answer that is not a passing failure. The copies carry the same keys, so they have one effect.
+func (c *Client) hedge(first int64, try func(turn int64) attempt) (failed attempt) {
 	attempts := make(chan attempt, len(c.servers))
 	patience := time.NewTimer(hedgeDelay)
 	defer patience.Stop()
-	for next := first; ; next++ {
-		if next < first+int64(len(c.servers)) && ctx.Err() == nil {
-			go func() { attempts <- try(next) }() // it ends with the exchange's context
+	for next, out := first, 0; ; {
+		if next < first+int64(len(c.servers)) {
+			go func(turn int64) { attempts <- try(turn) }(next) // it ends with the exchange's context
+			next, out = next+1, out+1
 			patience.Reset(hedgeDelay)
+		} else if out == 0 {
+			return failed
 		}
 		select {
 		case a := <-attempts:
-			if e, is := errors.AsType[*Error](a.err); is && e.Temporary() && next > first {
-				e.Code = ErrOutcomeUnknown // another copy is still out
+			e, is := errors.AsType[*Error](a.err)
+			if out--; !is || !e.Temporary() || e.Code == ErrOverloaded && out == 0 && !errors.Is(failed.err, ErrOutcomeUnknown) {
+				return a
 			}
-			return a
+			if !errors.Is(failed.err, ErrOutcomeUnknown) {
+				failed = a
+			}
 		case <-patience.C:
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// Cursor is a place in the change feed. The zero value is its start.
+// Cursor is a place in the change feed. The zero value is the oldest history that is kept.
 type Cursor struct {
 	// Timeline changes when a world is recovered to the past, which voids older cursors.
 	Timeline string
@@ -99,6 +99,9 @@ func (c *Client) feed(ctx context.Context, from Cursor, follow bool) iter.Seq2[E
 // stream reads one connection. It returns nil when the feed, or its reader, is done.
 func (c *Client) stream(ctx context.Context, turn int64, at *Cursor, follow bool, yield func(Event, error) bool) error {
 	query := url.Values{"after": {strconv.FormatUint(at.After, 10)}, "timeline": {at.Timeline}, "follow": {strconv.FormatBool(follow)}}
+	if at.After == 0 {
+		query.Del("after")
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	silent := time.AfterFunc(attemptTimeout, cancel)

@@ -8,7 +8,8 @@ import (
 )
 
 // Op is one step of a transaction. A holder is "account" or "account/container".
-// A field that is left at zero is not sent.
+// A number that may be left out is a pointer, such as new(int64(3)), so that a computed
+// zero is refused and never taken for the default.
 type Op interface{ encode(*encoder) }
 
 // ItemID is an item's permanent id.
@@ -66,7 +67,7 @@ type Transfer struct {
 // CreateItem makes items: one by default. It tops up stacks with equal Attrs, then opens new ones.
 type CreateItem struct {
 	To, Kind string
-	Quantity int64
+	Quantity *int64
 	Attrs    any // encodes as a JSON object
 	Slot     string
 }
@@ -77,7 +78,7 @@ type MoveItem struct {
 	From, To string
 	Item     ItemID
 	Kind     string
-	Quantity int64
+	Quantity *int64
 	Slot     string
 	Onto     ItemID
 }
@@ -87,7 +88,7 @@ type DestroyItem struct {
 	From     string
 	Item     ItemID
 	Kind     string
-	Quantity int64
+	Quantity *int64
 }
 
 // UpdateItem applies Attrs to an item as a JSON merge patch.
@@ -253,9 +254,6 @@ func (e *encoder) money(from, to, currency string, amount int64, upTo bool) {
 	e.text("from", from).text("to", to).text("currency", currency).number("amount", amount).flag("up_to", upTo)
 }
 
-func (e *encoder) pick(id ItemID, kind string, quantity int64) *encoder {
-	if e.item("item", id).text("kind", kind); quantity != 0 {
-		e.number("quantity", quantity)
-	}
-	return e
+func (e *encoder) pick(id ItemID, kind string, quantity *int64) *encoder {
+	return e.item("item", id).text("kind", kind).optional("quantity", quantity)
 }

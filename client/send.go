@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"runtime"
 
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/jsonscan"
@@ -121,6 +122,8 @@ func (c *Client) sendQueue() {
 		for _, p := range batch {
 			close(p.done)
 		}
+		// The callers that were just answered are often about to call again. Let them join the next request.
+		runtime.Gosched()
 	}
 }
 

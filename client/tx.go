@@ -137,6 +137,10 @@ func (c *Client) run(ctx context.Context, calls []call, send func(context.Contex
 		if e, is := errors.AsType[*Error](calls[i].Err); is {
 			own := *e // a whole request's error is shared
 			own.Key, calls[i].Err = calls[i].Key, &own
+			// Only an answer about this key settles what became of an earlier attempt.
+			if calls[i].uncertain && own.Seq == 0 && own.Code != ErrKeyConflict && own.Code != ErrOutcomeUnknown {
+				own.Code, own.cause = ErrOutcomeUnknown, e
+			}
 		}
 	}
 }
@@ -151,9 +155,6 @@ func (c *call) giveUp(ctx context.Context) {
 	e := Error{Code: ErrUnavailable, Op: -1}
 	if last, is := errors.AsType[*Error](c.Err); is {
 		e = *last
-	}
-	if c.uncertain {
-		e.Code = ErrOutcomeUnknown
 	}
 	if ctx.Err() != nil {
 		e.Message, e.cause = ctx.Err().Error(), errors.Join(ctx.Err(), e.cause)

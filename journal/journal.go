@@ -39,7 +39,8 @@ type Journal struct {
 	opts      Options
 	committed atomic.Uint64
 	torn      int64
-	endDamage error // why the log may have been longer than it reads
+	holes     []error // damaged records amid the good ones of the newest segment
+	endDamage error   // why the log may have been longer than it reads
 
 	writing   sync.Mutex // held across I/O; taken before mu
 	file      disk.File  // the newest segment, once writable

@@ -210,7 +210,7 @@ func TestMarkVouchesForTheLastAppendAndStoresTheWatermark(t *testing.T) {
 		patch(t, image, j.newest().path, func(b []byte) []byte { b[bytes.Index(b, []byte("<3/1>"))]++; return b })
 		damaged, err := Open(image, "/j", Options{})
 		must(t, err)
-		if err := damaged.StartWriting(); !disk.IsDamage(err) || !strings.Contains(err.Error(), "entry 3") {
+		if _, err := terms(damaged); !disk.IsDamage(err) || !strings.Contains(err.Error(), "entry 3") {
 			t.Fatalf("damage to the last entry gave %v", err)
 		}
 	})

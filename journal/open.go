@@ -114,22 +114,28 @@ func (j *Journal) scanNewest(synced int64) error {
 	s := scanner{file: f, seg: seg, at: seg.before(0)}
 	committed := seg.committed
 	j.synced = max(synced, headerBytes)
-	var bad error
-	for bad == nil {
+	var written int64
+	for more := true; more; {
 		seg.note(s.at.index, s.at.off)
-		var r record
-		r, bad = s.next(seg.end)
-		committed, j.synced = max(committed, r.committed), max(j.synced, r.synced)
-	}
-	if !disk.IsDamage(bad) {
-		return bad
-	}
-	vouched, written, err := s.searchRest(seg.end)
-	if err != nil {
-		return err
-	}
-	if vouched || j.synced > s.at.off {
-		j.endDamage = cmp.Or(j.endDamage, bad)
+		r, bad := s.next(seg.end)
+		if committed, j.synced = max(committed, r.committed), max(j.synced, r.synced); bad == nil {
+			continue
+		} else if !disk.IsDamage(bad) {
+			return bad
+		}
+		var vouched bool
+		if vouched, written, err = s.searchRest(seg.end); err != nil {
+			return err
+		} else if !vouched && j.synced <= s.at.off {
+			break // the end, or a torn tail
+		}
+		if more, err = s.skipDamage(written + recordHeaderBytes); err != nil {
+			return err
+		} else if more {
+			j.holes = append(j.holes, bad)
+		} else {
+			j.endDamage = cmp.Or(j.endDamage, bad)
+		}
 	}
 	seg.end, j.last, j.torn = s.at.off, s.at.index-1, written-s.at.off
 	j.committed.Store(committed)

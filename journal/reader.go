@@ -72,6 +72,14 @@ func (r *Reader) Read(index uint64) (Entry, error) {
 			r.j.mu.Unlock()
 		}
 		rec, err := s.next(end)
+		if disk.IsDamage(err) {
+			// Damage to an earlier record, or to a mark, does not keep this entry from being read.
+			if found, skipErr := s.skipDamage(end); found && s.at.index <= index {
+				continue
+			} else if skipErr != nil {
+				err = skipErr
+			}
+		}
 		if err != nil || !rec.mark && rec.Index == index {
 			return rec.Entry, err
 		}
@@ -118,7 +126,7 @@ func (j *Journal) FirstWithin(bytes int64) (first uint64) {
 	return first
 }
 
-// Lost returns the damage that Open found: segments whose file or header is gone, and an end in doubt.
+// Lost returns the damage that Open found: segments whose file or header is gone, bad records in the newest, and an end in doubt.
 func (j *Journal) Lost() (errs []error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -127,7 +135,7 @@ func (j *Journal) Lost() (errs []error) {
 			errs = append(errs, s.damage)
 		}
 	}
-	if j.endDamage != nil {
+	if errs = append(errs, j.holes...); j.endDamage != nil {
 		errs = append(errs, j.endDamage)
 	}
 	return errs

@@ -132,6 +132,20 @@ func (s *scanner) next(end int64) (record, error) {
 	return r, nil
 }
 
+// skipDamage moves to the next record whose header is good, and reports whether there is one.
+func (s *scanner) skipDamage(end int64) (bool, error) {
+	for off := s.at.off + 1; ; off++ {
+		b, err := s.peek(off, recordHeaderBytes, end)
+		if b == nil {
+			return false, err
+		}
+		if r, _, _, ok := decodeRecordHeader(b, s.seg.salt, off); ok {
+			s.at = waypoint{r.Index, off}
+			return true, nil
+		}
+	}
+}
+
 func (s *scanner) damage(readErr error, what string) error {
 	if readErr != nil {
 		return readErr

@@ -50,7 +50,9 @@ type Dir struct {
 
 	identityMu sync.Mutex
 	identity   Identity
-	lock       io.Closer
+	// identityDamage is set if the directory is being read as a single node's, for want of its identity.
+	identityDamage error
+	lock           io.Closer
 }
 
 var (
@@ -101,14 +103,14 @@ func (d *Dir) clear() error {
 }
 
 // finish gives the directory a vote and a journal that begins at first with the entries.
-func (d *Dir) finish(first uint64, entries ...journal.Entry) error {
+func (d *Dir) finish(timeline string, first uint64, entries ...journal.Entry) error {
 	if err := raftstore.CreateVote(d.FS, d.Dir); err != nil {
 		return err
 	}
 	if err := journal.Create(d.FS, d.path("journal"), first, entries, journal.Options{SegmentBytes: d.Options.Journal.SegmentBytes}); err != nil {
 		return err
 	}
-	return d.writeIdentity(Identity{})
+	return d.writeIdentity(Identity{Timeline: timeline})
 }
 
 // create makes a standalone world, or a blank directory that a cluster will fill.
@@ -116,9 +118,9 @@ func (d *Dir) create(blank bool) error {
 	if err := d.begin(creating); err != nil {
 		return err
 	} else if blank {
-		return d.finish(1)
+		return d.finish("", 1)
 	}
-	return d.finish(1, journal.Entry{Index: 1, Term: 1, Type: replay.TypeMembers, Data: standalone})
+	return d.finish(replay.NewTimeline(), 1, journal.Entry{Index: 1, Term: 1, Type: replay.TypeMembers, Data: standalone})
 }
 
 var standalone = cluster.Members{cluster.Standalone}.Encode()
@@ -132,6 +134,10 @@ func open(opts Options, create func(*Dir) error) (*Dir, error) {
 		return nil, err
 	}
 	switch err = d.readIdentity(); {
+	case disk.IsDamage(err) && create == nil:
+		d.identityDamage, d.identity, err = err, Identity{}, nil
+	case disk.IsDamage(err):
+		err = d.Salvage(err)
 	case !errors.Is(err, errNoWorld):
 	case d.identity.Unfinished == restoring:
 		err = fmt.Errorf("%s holds a recovery that was interrupted: run that worldctl recover again", d.Dir)
@@ -147,6 +153,17 @@ func open(opts Options, create func(*Dir) error) (*Dir, error) {
 		return nil, errors.Join(err, d.lock.Close())
 	}
 	return d, nil
+}
+
+// Salvage adds the next step to damage that leaves the world itself intact.
+func (d *Dir) Salvage(damage error) error {
+	return fmt.Errorf("%w\nThe world does not depend on that file. To copy a single node's to a new directory: worldctl recover --from checkpoint --data %s --into NEW", damage, d.Dir)
+}
+
+// ownDamage returns the damage to the files that a start needs beside the world.
+func (d *Dir) ownDamage() error {
+	_, err := raftstore.OpenVote(d.FS, d.Dir, nil)
+	return cmp.Or(d.identityDamage, err)
 }
 
 // Close closes the journal and releases the lock.
@@ -174,6 +191,9 @@ func Start(opts Options, blank bool, vet func(Identity, *Loaded) error) (*Dir, *
 	})
 	if err != nil {
 		return nil, nil, err
+	}
+	if err := d.ownDamage(); err != nil {
+		return nil, nil, errors.Join(d.Salvage(err), d.Close())
 	}
 	l, err := d.load(plan{writeTo: &d.Shelf, checkBytes: startCheckBytes})
 	if err != nil {

@@ -19,10 +19,17 @@ type Identity struct {
 	// Unfinished names the work that is filling the directory. Until it is empty, nothing there counts.
 	Unfinished string `json:"unfinished,omitempty"`
 
+	// Timeline is known here before the log tells it, so a checkpoint or a peer of another world is noticed.
+	Timeline string `json:"timeline,omitempty"`
+
 	// The rest is empty unless the node is in a cluster.
-	Node     cluster.ID `json:"node,omitempty"`
-	Timeline string     `json:"timeline,omitempty"` // known before the log tells it
-	Peers    string     `json:"peers,omitempty"`    // the --peers that it was last started with
+	Node cluster.ID `json:"node,omitempty"`
+	// Cluster tells apart clusters that grew from copies of one directory.
+	Cluster string `json:"cluster,omitempty"`
+	Members string `json:"members,omitempty"` // as last committed, for a rebuild that cannot read the log
+	// Growing is set on a node with data, until it has seen that all its new peers have none.
+	Growing bool   `json:"growing,omitempty"`
+	Peers   string `json:"peers,omitempty"` // the --peers that it was last started with
 	// Joined is set once a committed configuration, the one at JoinedIndex, has this node.
 	Joined      bool   `json:"joined,omitempty"`
 	JoinedIndex uint64 `json:"joined_index,omitempty"`

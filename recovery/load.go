@@ -121,6 +121,9 @@ func (d *Dir) loadCheckpoint(p plan, l *Loaded) error {
 	first, _ := d.Journal.Bounds()
 	for _, id := range ids {
 		c, err := d.Shelf.Read(id)
+		if own := d.identity.Timeline; err == nil && own != "" && c.Position.Timeline != "" && c.Position.Timeline != own {
+			err = disk.Damaged(d.Shelf.Path(id), "it is of another world: its timeline is %s, and this directory's %s", c.Position.Timeline, own)
+		}
 		if err == nil {
 			if at := c.Position; at.Index+1 < first || p.fromStart && !c.IsBase() || p.beyond != nil && p.beyond(at.Seq, at.TimeMicros) {
 				continue

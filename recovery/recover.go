@@ -38,6 +38,8 @@ type Report struct {
 	Written  string            `json:"written,omitempty"`
 	Accounts int64             `json:"accounts,string"`
 	Supply   map[string]string `json:"supply"`
+	// Node is set for the directory of a cluster's node, which a recovery in place leaves so.
+	Node string `json:"node,omitempty"`
 	// Unconfirmed counts the events at the end of a cluster node's log that it does not know to be committed.
 	Unconfirmed uint64 `json:"unconfirmed,string"`
 	Term        uint64 `json:"term,string"` // of the log's last entry
@@ -49,7 +51,7 @@ type Report struct {
 func (d *Dir) report(l *Loaded) Report {
 	w := l.State.World
 	r := Report{
-		Seq: w.Seq(), Hash: w.Hash(), Timeline: l.State.Timeline, Replayed: l.Replayed, Unconfirmed: l.Unconfirmed, Term: l.LastTerm, Accounts: w.AccountCount(),
+		Seq: w.Seq(), Hash: w.Hash(), Timeline: l.State.Timeline, Replayed: l.Replayed, Node: d.identity.Node.Name(), Unconfirmed: l.Unconfirmed, Term: l.LastTerm, Accounts: w.AccountCount(),
 		Supply: map[string]string{}, TornBytes: d.Journal.TornBytes(), Damage: []string{},
 	}
 	if l.From != nil {
@@ -58,7 +60,7 @@ func (d *Dir) report(l *Loaded) Report {
 	for currency, total := range w.Supply() {
 		r.Supply[currency] = fmt.Sprint(total)
 	}
-	r.addDamage(l.damage()...)
+	r.addDamage(append(l.damage(), d.ownDamage())...)
 	r.addDamage(d.Journal.Lost()...)
 	return r
 }
@@ -92,6 +94,9 @@ func Recover(opts Options, req Request) (report Report, err error) {
 	case req.Into != "":
 		return d.recoverInto(p, req)
 	}
+	if err := d.ownDamage(); err != nil {
+		return report, d.Salvage(err)
+	}
 	p.writeTo = &d.Shelf
 	return d.recoverWith(p, req, d.resume)
 }
@@ -117,6 +122,9 @@ func (d *Dir) recoverWith(p plan, req Request, prepare func(*Loaded) error) (rep
 	defer func() { err = errors.Join(err, l.Store.Close()) }()
 	if req.UntilSeq != nil && !leftOut && l.State.Seq < *req.UntilSeq {
 		return report, fmt.Errorf("the world has not reached seq %d: its last is %d", *req.UntilSeq, l.State.Seq)
+	}
+	if leftOut && l.State.Seq == 0 {
+		return report, errors.New("that is before the world's first event: worldctl journal dump --limit 1 shows it")
 	}
 	if err := d.audit(l); err != nil || prepare == nil {
 		return d.report(l), err
@@ -172,7 +180,7 @@ func (d *Dir) recoverInto(p plan, req Request) (report Report, err error) {
 	if err != nil {
 		return report, err
 	}
-	return report, target.finish(baseIndex + 1)
+	return report, target.finish(report.Timeline, baseIndex+1)
 }
 
 // claim locks a directory that is empty, or holds only an interrupted recovery, and begins a recovery there.

@@ -20,6 +20,7 @@ import (
 	"github.com/worlddb/worldd/internal/golden"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/snapshot"
 )
 
 var must = nodetest.Must
@@ -165,6 +166,49 @@ func TestDamagedHistoryBehindACheckpointIsReportedButStopsNothing(t *testing.T) 
 	}
 }
 
+func TestDamageJustBeforeACheckpointCostsNothingAfterIt(t *testing.T) {
+	for _, checkpoint := range []int{52, 99} { // in an old segment, and in the newest
+		for _, before := range []int{0, 50} { // the record's data, and its header
+			h := played(t, checkpoint)
+			path, off := segmentWith(t, h.disk, fmt.Sprintf("tx-%03d", checkpoint-1))
+			flip(t, h.disk, path, off-before)
+			n := nodetest.Start(t, nodetest.Config(h.disk))
+			if hash := n.Hash(); n.Close() != nil || hash != h.hashes[h.last] {
+				t.Errorf("checkpoint at %d: the world came back changed", checkpoint)
+			}
+			if report, _ := recovery.Verify(at(h.disk)); !strings.Contains(fmt.Sprint(report.Damage), path) {
+				t.Errorf("checkpoint at %d: verify says %v", checkpoint, report.Damage)
+			}
+		}
+	}
+}
+
+func TestCheckpointOfAnotherWorldIsPassedOver(t *testing.T) {
+	h, other := played(t), played(t, 5)
+	shelf := snapshot.Shelf{FS: other.disk, DataDir: nodetest.Dir}
+	foreign, err := shelf.Read(other.checkpoints[0])
+	must(t, err)
+	_, err = shelf.CopyTo(snapshot.Shelf{FS: h.disk, DataDir: nodetest.Dir}, foreign)
+	must(t, err)
+	report, err := recovery.Recover(at(h.disk), recovery.Request{})
+	if must(t, err); report.Checkpoint != "" || !strings.Contains(fmt.Sprint(report.Damage), "another world") {
+		t.Errorf("%+v", report)
+	}
+}
+
+func TestDamagedVoteOrIdentityNamesAWayOnThatWorks(t *testing.T) {
+	for _, name := range []string{"/vote", "/identity"} {
+		h := played(t)
+		flip(t, h.disk, nodetest.Dir+name, 3)
+		_, startErr := nodetest.Open(t, nodetest.Config(h.disk))
+		_, recoverErr := recovery.Recover(at(h.disk), recovery.Request{})
+		saved, err := recovery.Recover(at(h.disk), recovery.Request{Into: "/new"})
+		if strings.Count(fmt.Sprint(startErr, recoverErr), "--into NEW") != 2 || err != nil || saved.Hash != h.hashes[h.last] {
+			t.Errorf("%s: %v; %v; %v", name, startErr, recoverErr, err)
+		}
+	}
+}
+
 func TestDamageToAnyFileOfACheckpointIsFoundAndRepaired(t *testing.T) {
 	h := played(t, 30, 60)
 	rng := rand.New(rand.NewPCG(1, 1))
@@ -234,6 +278,7 @@ func TestRecoveryOverwritesNothing(t *testing.T) {
 		"not empty":         {Into: "/other"},
 		"source directory":  {Into: nodetest.Dir + "/x"},
 		"has not reached":   {Into: "/new", UntilSeq: new(h.last + 1)},
+		"first event":       {Into: "/new", UntilTime: time.Unix(1, 0)},
 		"has no checkpoint": {Checkpoint: "7"},
 	} {
 		before := files(t, h.disk, "/")

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/raftstore"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/snapshot"
 )
@@ -22,9 +21,8 @@ func Verify(opts Options) (report Report, err error) {
 
 	total := d.Journal.Bytes()
 	faults := d.Journal.Verify(func(done int64) { d.Progress("checking the journal", done, total) })
-	_, voteErr := raftstore.OpenVote(d.FS, d.Dir, nil)
 	intact, checkpointFaults := d.checkCheckpoints()
-	faults = append(append(faults, voteErr), checkpointFaults...)
+	faults = append(append(faults, d.ownDamage()), checkpointFaults...)
 
 	l, err := d.load(plan{checkBytes: checkAll})
 	if err == nil {

@@ -114,6 +114,8 @@ func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros i
 	v, batch, err := s.Advance(e)
 	if v == HashCheck {
 		return s.compareHash(e), false, nil
+	} else if v == Rejected && batch.Base.Seq > s.Seq {
+		return v, false, fmt.Errorf("journal entry %d shows that seq %d was committed, and the state is at seq %d: the checkpoint is not of this journal", e.Index, batch.Base.Seq, s.Seq)
 	} else if v != Accepted {
 		return v, false, err
 	}

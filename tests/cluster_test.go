@@ -238,6 +238,8 @@ func TestMembersChangeUnderLoad(t *testing.T) {
 	c.ctl(c.Nodes[1], "cluster add --replica r="+r.Peer, r.Peer+" replica")
 	mentions(t, d.Log(), "installed the leader's checkpoint")
 	c.Nodes = append(c.Nodes, d, r)
+	c.ctl(r, "cluster add --replica a="+c.Nodes[0].Peer, c.Nodes[0].Peer+" replica")
+	c.ctl(r, "cluster add a="+c.Nodes[0].Peer, c.Nodes[0].Peer+" follower")
 	c.ctlFails(r, "cluster transfer r", "no other voter r")
 	c.ctl(r, "cluster transfer b", c.Nodes[1].Peer+" leader")
 	c.ctl(d, "cluster remove b", "Removed b")
@@ -273,6 +275,52 @@ func TestSingleNodeGrowsIntoAClusterWithItsData(t *testing.T) {
 	m.audit()
 }
 
+func TestCopiesOfOneWorldDoNotBothServe(t *testing.T) {
+	c := newCluster(t, binaries, "a", "b", "c")
+	a, b := c.Nodes[0], c.Nodes[1]
+	a.Flags = nil
+	must(t, a.Start())
+	must(t, a.End(syscall.SIGTERM))
+	must(t, os.CopyFS(b.Dir, os.DirFS(a.Dir)))
+	c.SetPeers()
+	must(t, a.Launch())
+	must(t, harness.Await("a to wait", func() bool { return strings.Contains(a.Log(), "waiting for every new peer") }))
+	refusedStart(t, b, "separate copies of one world")
+	if a.Ready() {
+		t.Error("a serves before it has heard from its peers")
+	}
+	a.Kill()
+	a.Flags = nil
+	must(t, a.Start()) // it never grew, so it can be a single node again
+}
+
+func TestFounderThatLostItsDiskRejoinsAndFoundsNothing(t *testing.T) {
+	c := newCluster(t, binaries, "a")
+	must(t, c.Start())
+	m := openMarket(t, c.Servers()...)
+	for _, name := range []string{"b", "c"} {
+		n := c.spare(name)
+		must(t, n.Launch())
+		must(t, harness.Await("the new node", func() bool { return strings.Contains(n.Log(), "waits for") }))
+		c.ctl(c.Nodes[0], "cluster add "+name+"="+n.Peer)
+		c.Nodes = append(c.Nodes, n)
+	}
+	c.Nodes[0].Kill()
+	c.leader()
+	must(t, os.RemoveAll(c.Nodes[0].Dir))
+	must(t, c.Start())
+	c.awaitVoters(3)
+	m.audit()
+}
+
+func TestRebuildThatWouldCostTheMajorityIsRefused(t *testing.T) {
+	c, _ := startCluster(t, "--election-timeout", "1s") // the leader is slow to notice
+	followers := c.followers()
+	followers[0].Kill()
+	followers[1].Kill()
+	refusedStart(t, followers[1], "--rebuild needs the other nodes", "--rebuild")
+}
+
 func TestLostOrDamagedDiskIsRebuiltFromPeers(t *testing.T) {
 	c, m := startCluster(t)
 	stop := m.trade(0)
@@ -300,6 +348,7 @@ func TestLostOrDamagedDiskIsRebuiltFromPeers(t *testing.T) {
 		}
 	}
 	c.leader()
+	damaged.Flags = damaged.Flags[:len(damaged.Flags)-2] // without --peers
 	must(t, damaged.Start("--rebuild"))
 	c.awaitVoters(3)
 	if kept, _ := filepath.Glob(filepath.Join(damaged.Dir, "set-aside-*", "journal", "0000000002.wal")); len(kept) != 1 {

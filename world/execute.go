@@ -16,7 +16,8 @@ type txn struct {
 	cold    Cold
 	op      int
 	result  result
-	gave    []int64 // the item that each op gave, for "$0"
+	gave    []lot // what each op gave first, for "$0"
+	work    int
 	answer  []byte
 	events  []byte
 	scanned int
@@ -50,7 +51,9 @@ func (w *World) Execute(req *Request, cold Cold, batch []byte) ([]byte, Answer, 
 		return batch, answer, err
 	}
 	t, before := w.startTxn(cold), w.counters
-	if err := t.run(req); err != nil {
+	err = t.run(req)
+	const stacksPerEvent, bytesPerEvent = 32, 2 << 10 // as they take about the same time
+	if t.work += t.scanned/stacksPerEvent + len(w.undone)/bytesPerEvent; err != nil {
 		w.rollback(before)
 		refused, isRefusal := errors.AsType[*refusal](err)
 		if !isRefusal {
@@ -83,8 +86,8 @@ func (t *txn) run(req *Request) error {
 			return err
 		}
 		t.answer = t.result.encode(t.answer)
-		if t.gave = append(t.gave, 0); len(t.result.items) > 0 {
-			t.gave[i] = t.result.items[0].id
+		if t.gave = append(t.gave, lot{}); len(t.result.items) > 0 {
+			t.gave[i] = t.result.items[0]
 		}
 	}
 	return t.checkEndState()
@@ -108,13 +111,21 @@ func (t *txn) eventFrom(kind eventKind, op *fields, set fieldSet) *event {
 func (t *txn) emit(e *event) error {
 	start := len(t.events)
 	t.events = e.encode(t.events)
-	if t.seq-t.txStart >= MaxEvents || len(t.events) > MaxEventBytes {
-		return t.refuse("too_complex", "a transaction makes at most %d changes, of %d bytes in all: split the work", MaxEvents, MaxEventBytes)
+	if t.seq-t.txStart >= MaxEvents || len(t.events) > MaxEventBytes || len(t.undone) > MaxBytesRewritten {
+		return t.tooManyChanges()
 	}
+	t.work++
 	r := codec.NewReader(t.events[start:])
 	e.decode(&r)
 	return t.apply(e)
 }
+
+func (t *txn) tooManyChanges() error {
+	return t.refuse("too_complex", "a transaction makes at most %d changes, of %d bytes, to %d bytes of state: split the work", MaxEvents, MaxEventBytes, MaxBytesRewritten)
+}
+
+// Work returns a count that grows by about one for each event that Execute tries, refused or not.
+func (w *World) Work() int { return w.txn.work }
 
 // Prefetch reads the cold rows that Execute will ask for, so that the disk's
 // work is done before the request has the working world to itself.

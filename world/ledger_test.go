@@ -79,7 +79,7 @@ func TestNamesAreUniqueByOneRuleOnEveryPath(t *testing.T) {
 		}
 	}
 	r.ok(claim, "b", "Rene")
-	r.refused("invalid", claim, "b", "\u200b")
+	r.refused("invalid", claim, "b", "\u200b\u2800")
 	r.ok(claim+","+claim, "a", "Straße", "b", "RENÉ")
 	r.restart()
 	r.refused("already_exists", claim, "b", "STRASSE")
@@ -147,6 +147,21 @@ func TestNumbersInsideValuesRoundTrip(t *testing.T) {
 		{"op":"update_item","from":"a","item":"$1","attrs":{"z":1e2}},{"op":"put_doc","account":"a","name":"n","value":null}`, value)
 	r.restart()
 	r.has("a", `"value":`+value, `"attrs":`+value[:len(value)-1]+`,"z":1e2}`, `"value":null`)
+}
+
+func TestReferenceAfterATopUpTakesOnlyWhatThatOpGave(t *testing.T) {
+	r := newRig(t, "a", "b")
+	r.ok(`{"op":"create_item","to":"a","kind":"potion","quantity":3}`)
+	r.ok(`{"op":"create_item","to":"a","kind":"potion"},{"op":"move_item","from":"a","to":"b","item":"$0"}`)
+	r.has("a", `"quantity":"3"`)
+	r.has("b", `"quantity":"1"`)
+}
+
+func TestRewritingMuchStateWithFewEventsIsBounded(t *testing.T) {
+	r := newRig(t, "a", "b")
+	r.ok(`{"op":"create_item","to":"a","kind":"sword","quantity":200,"attrs":{"x":%q}}`, strings.Repeat("x", 16_000))
+	move := `{"op":"move_item","from":"a","to":"a","kind":"sword","quantity":200}`
+	r.refused("too_complex", "%s", strings.Repeat(move+",", 25)+move)
 }
 
 func TestMalformedRequestsNameTheCause(t *testing.T) {

@@ -18,7 +18,8 @@ const (
 
 // Limits on what one transaction does, which keep it from stalling the others.
 const (
-	MaxEvents        = 50_000
-	MaxEventBytes    = 4 << 20
-	MaxStacksScanned = 1_000_000
+	MaxEvents         = 50_000
+	MaxEventBytes     = 4 << 20
+	MaxStacksScanned  = 1_000_000
+	MaxBytesRewritten = 64 << 20
 )

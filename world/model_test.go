@@ -22,7 +22,7 @@ type model struct {
 	LastItem   int
 	LastDoc    int
 	changed    map[string]bool
-	gave       []int
+	gave       []modelPart
 	revisionOf map[string]int
 }
 
@@ -98,7 +98,7 @@ func (m *model) in(holder string) (items []*modelItem) {
 func (m *model) held(holder, ref string) *modelItem {
 	var id int
 	if _, err := fmt.Sscanf(ref, "$%d", &id); err == nil {
-		id = m.gave[id]
+		id = m.gave[id].item.ID
 	} else {
 		_, _ = fmt.Sscan(ref, &id)
 	}
@@ -107,9 +107,9 @@ func (m *model) held(holder, ref string) *modelItem {
 	return m.in(holder)[i]
 }
 
-func (m *model) give(item *modelItem) {
-	if last := len(m.gave) - 1; m.gave[last] == 0 {
-		m.gave[last] = item.ID
+func (m *model) give(item *modelItem, quantity int) {
+	if first := &m.gave[len(m.gave)-1]; first.item == nil || first.item == item {
+		*first = modelPart{item, first.quantity + quantity}
 	}
 }
 
@@ -117,7 +117,7 @@ func (m *model) add(item modelItem) {
 	m.LastItem++
 	item.ID, item.Version = m.LastItem, 1
 	m.Items = append(m.Items, &item)
-	m.give(&item)
+	m.give(&item, item.Quantity)
 }
 
 type modelPart struct {
@@ -129,7 +129,11 @@ func (m *model) pick(o modelOp, onto *modelItem) (parts []modelPart) {
 	if o.Item != "" {
 		item := m.held(o.From, o.Item)
 		need(o.Quantity <= item.Quantity, "insufficient_items")
-		return []modelPart{{item, cmp.Or(o.Quantity, item.Quantity)}}
+		all := item.Quantity
+		if o.Item[0] == '$' {
+			all = min(all, m.gave[o.Item[1]-'0'].quantity)
+		}
+		return []modelPart{{item, cmp.Or(o.Quantity, all)}}
 	}
 	left := cmp.Or(o.Quantity, 1)
 	for _, item := range m.in(o.From) {
@@ -182,10 +186,10 @@ func (m *model) moveItem(o modelOp) {
 			need(p.item != onto && p.item.Kind == onto.Kind && p.item.Attr == onto.Attr, "not_stackable")
 			p.item.Quantity, onto.Quantity = p.item.Quantity-p.quantity, onto.Quantity+p.quantity
 			need(onto.Quantity <= stackSize[onto.Kind], "over_cap")
-			m.give(onto)
+			m.give(onto, p.quantity)
 		case p.quantity == p.item.Quantity:
 			p.item.Holder, p.item.Slot = o.To, o.Slot
-			m.give(p.item)
+			m.give(p.item, p.quantity)
 		default:
 			p.item.Quantity -= p.quantity
 			m.add(modelItem{Quantity: p.quantity, Holder: o.To, Kind: p.item.Kind, Slot: o.Slot, Attr: p.item.Attr})
@@ -203,7 +207,7 @@ func (m *model) itemOp(o modelOp) {
 		for _, item := range m.in(o.To) {
 			if room := min(left, stackSize[o.Kind]-item.Quantity); room > 0 && item.Kind == o.Kind && item.Attr == attr && (o.Slot == "" || o.Slot == item.Slot) {
 				item.Quantity, left = item.Quantity+room, left-room
-				m.give(item)
+				m.give(item, room)
 			}
 		}
 		for ; left > 0; left -= stackSize[o.Kind] {
@@ -212,13 +216,13 @@ func (m *model) itemOp(o modelOp) {
 	case "destroy_item":
 		for _, p := range m.pick(o, nil) {
 			p.item.Quantity -= p.quantity
-			m.give(p.item)
+			m.give(p.item, p.quantity)
 		}
 	case "update_item":
 		item := m.held(o.From, o.Item)
 		need(o.IfVersion == nil || *o.IfVersion == item.Version, "version_mismatch")
 		item.Attr, item.Version = attr, item.Version+1
-		m.give(item)
+		m.give(item, item.Quantity)
 	}
 }
 
@@ -306,7 +310,7 @@ func (m *model) run(ops []modelOp) (next *model, code string) {
 	}()
 	remade := map[string]bool{}
 	for _, o := range ops {
-		next.gave = append(next.gave, 0)
+		next.gave = append(next.gave, modelPart{})
 		switch remade[o.Holder] = remade[o.Holder] || o.Op == "delete_container"; {
 		case o.Amount > 0:
 			next.money(o)

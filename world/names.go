@@ -62,8 +62,8 @@ func cleanHolder(holder string) (string, error) {
 // The event carries the result, so replay does not depend on the Unicode version.
 func foldName(name string) string {
 	visible := strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-			return -1
+		if r == '\u2800' || unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			return -1 // U+2800 is the blank braille pattern
 		}
 		return r
 	}, name)

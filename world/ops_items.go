@@ -43,7 +43,7 @@ func (t *txn) nextItem() int64 { return t.LastIDs().Item + 1 }
 // held returns the item that an op names by id or by "$N", if h has it.
 func (t *txn) held(h holderRow, id int64) (stack, error) {
 	if id < 0 {
-		id = t.gave[-id-1]
+		id = t.gave[-id-1].id
 	}
 	s, container, found := t.item(id)
 	if !found || container != h.number {
@@ -103,6 +103,10 @@ func (t *txn) pick(h holderRow, op *fields, onto *stack) error {
 		return err
 	}
 	quantity := cmp.Or(op.num[fQuantity], s.quantity)
+	if ref := op.num[fItem]; ref < 0 && !op.hasNum(fQuantity) {
+		// After a top-up, the stack has more than that op gave.
+		quantity = min(quantity, t.gave[-ref-1].quantity)
+	}
 	if quantity > s.quantity {
 		return t.refuse("insufficient_items", "item %d is a stack of %d, and %d are needed", s.id, s.quantity, quantity).with(s.quantity, quantity)
 	}
@@ -132,6 +136,9 @@ func (t *txn) createItem(op *fields) error {
 	asset, slot, left := t.catalog.Items[kind], op.text[fSlot], op.num[fQuantity]
 	if asset.Retired {
 		return t.refuse("retired", "%s is no longer in the manifest, so no more can be created", asset.Name)
+	}
+	if (left-1)/asset.Max >= MaxEvents {
+		return t.tooManyChanges()
 	}
 	t.sources = t.sources[:0]
 	if asset.Max > 1 {

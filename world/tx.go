@@ -85,7 +85,9 @@ type touch struct {
 }
 
 func (w *World) begin() {
-	w.staged = w.staged[:0]
+	if w.staged = w.staged[:0]; cap(w.undone) > MaxEventBytes {
+		w.undone = nil // one large transaction should not hold its memory for good
+	}
 	w.txStart, w.touched, w.undo, w.undone = w.seq, w.touched[:0], w.undo[:0], w.undone[:0]
 }
 

@@ -119,7 +119,7 @@ func (a *app) clusterAddCommand() *cobra.Command {
 		Use:   "add NAME=HOST:PORT",
 		Short: "Add a running node, and wait until it has caught up",
 		Long: "Add a node that is running on an empty data directory, with the cluster's key. It votes once it has\n" +
-			"caught up. For a member, this changes its address, or makes a voter of a replica.",
+			"caught up. For a member, a new address keeps its role; the same address makes it a voter or a replica.",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 2 {
 				args = []string{args[0] + "=" + args[1]}
@@ -135,6 +135,7 @@ func (a *app) clusterAddCommand() *cobra.Command {
 			if err := a.changeCluster(ctx, "add", map[string]any{"node": name, "address": peer[name], "replica": replica}); err != nil {
 				return err
 			}
+			time.Sleep(clusterPoll) // a follower that is asked may not have the change yet
 			return a.awaitCluster(ctx, out, func(s clusterStatus) (bool, error) {
 				m, listed := s.find(name)
 				leader, _ := s.find(s.Leader)
@@ -143,7 +144,7 @@ func (a *app) clusterAddCommand() *cobra.Command {
 				} else if time.Since(answered) > replyTimeout {
 					return false, fmt.Errorf("%s has been added, but no longer answers: see its log, or remove it", name)
 				}
-				if bar.update("catching up", m.Seq, leader.Seq); m.Ready && m.Voter != replica && s.Leader != "" {
+				if bar.update("catching up", m.Seq, leader.Seq); m.Ready && !m.Joining && m.Address == peer[name] && s.Leader != "" {
 					bar.finish()
 					return true, nil
 				}

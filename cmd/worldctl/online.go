@@ -24,8 +24,8 @@ const (
 
 // server is a running worldd. Commands pass its JSON through, so they show fields that they do not know.
 type server struct {
-	url, token string
-	http       http.Client
+	url, token, instance string
+	http                 http.Client
 }
 
 func (a *app) dataFile(name string) string {
@@ -38,6 +38,9 @@ func (a *app) connect() (*server, error) {
 		url:   cmp.Or(a.server, a.dataFile(datadir.URLFile)),
 		token: cmp.Or(strings.TrimSpace(os.Getenv("WORLDD_ADMIN_TOKEN")), a.dataFile(datadir.TokenFile)),
 		http:  http.Client{Timeout: replyTimeout, Transport: &http.Transport{DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext}},
+	}
+	if a.server == "" {
+		s.instance = a.dataFile(datadir.InstanceFile)
 	}
 	// A directory that was named stands for its own server, never for whichever has the default port.
 	if s.url == "" && (a.dataGiven || s.token == "") {
@@ -59,6 +62,7 @@ func (s *server) call(ctx context.Context, method, path string, body []byte) ([]
 		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+s.token)
+	req.Header.Set(datadir.InstanceHeader, s.instance)
 	resp, err := s.http.Do(req)
 	if err != nil {
 		return nil, fmt.Errorf("no answer from %s; is worldd running? (%w)", s.url, err)

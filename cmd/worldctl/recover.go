@@ -38,6 +38,9 @@ func (a *app) recoverCommand() *cobra.Command {
 		RunE: cli.Action(func(_ context.Context, out io.Writer, _ []string) error {
 			return a.recover(out, req, func(r recovery.Report) string {
 				verdict := "Recovered. Start the server with: worldd serve --data " + cmp.Or(req.Into, a.data)
+				if r.Node != "" && req.Into == "" {
+					verdict = "Recovered. Start node " + r.Node + " with its usual flags."
+				}
 				if r.Unconfirmed > 0 {
 					verdict = "The unconfirmed events were not replayed: only the cluster knows whether they were committed.\n" + verdict
 				}
@@ -62,7 +65,10 @@ func (a *app) recover(out io.Writer, req recovery.Request, verdict func(recovery
 		return err
 	}
 	if req.DryRun {
-		return a.printReport(out, report, "This was a dry run: nothing has changed.")
+		if err = a.printReport(out, report, "This was a dry run: nothing has changed."); len(report.Damage) > 0 {
+			err = cmp.Or(err, cli.ErrReported)
+		}
+		return err
 	}
 	return a.printReport(out, report, verdict(report))
 }

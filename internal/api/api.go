@@ -3,6 +3,7 @@ package api
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/subtle"
 	_ "embed"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/world"
 )
@@ -29,6 +31,9 @@ const (
 	MaxRequests       = 4096
 	MaxBodyBytesInUse = 64 << 20
 	MaxFeeds          = 256
+	// MaxLargeReads bounds the replies of more than largeReadBytes that are under way.
+	MaxLargeReads  = 8
+	largeReadBytes = 256 << 10
 )
 
 // OpenAPI describes every route.
@@ -38,13 +43,16 @@ var OpenAPI []byte
 
 // Server serves one node's API.
 type Server struct {
+	// Instance is new at each start. A caller that names another is refused.
+	Instance string
+
 	node  *node.Node
 	token []byte
 	log   *slog.Logger
 	mux   *http.ServeMux
 
-	requests, bodyBytes, feeds budget
-	outcomes                   [outcomeCount]prometheus.Counter
+	requests, bodyBytes, feeds, largeReads budget
+	outcomes                               [outcomeCount]prometheus.Counter
 	// streams ends the feeds, which would otherwise hold up a shutdown for ever.
 	streams     context.Context
 	stopStreams context.CancelFunc
@@ -62,7 +70,7 @@ var routes = []route{
 	{"POST", "/v1/batch", nil, transact(MaxBatchBytes, (*Server).runBatch)},
 	{"GET", "/v1/tx/{key...}", []string{"stale"}, read((*Server).getTx)},
 	{"GET", "/v1/accounts", []string{"prefix", "after", "limit", "stale"}, read((*Server).getAccounts)},
-	{"GET", "/v1/accounts/{id}", []string{"container", "docs", "stale"}, read((*Server).getAccount)},
+	{"GET", "/v1/accounts/{id}", []string{"container", "docs", "stale"}, (*Server).getAccount},
 	{"GET", "/v1/names/{name}", []string{"stale"}, read((*Server).getName)},
 	{"GET", "/v1/items/{id}", []string{"stale"}, read((*Server).getItem)},
 	{"GET", "/v1/catalog", []string{"stale"}, read((*Server).getCatalog)},
@@ -77,8 +85,8 @@ var routes = []route{
 
 // New returns the API of a node, which callers open with token.
 func New(n *node.Node, token string, log *slog.Logger) *Server {
-	s := &Server{node: n, token: []byte(token), log: log, mux: http.NewServeMux()}
-	s.requests.limit, s.bodyBytes.limit, s.feeds.limit = MaxRequests, MaxBodyBytesInUse, MaxFeeds
+	s := &Server{Instance: rand.Text(), node: n, token: []byte(token), log: log, mux: http.NewServeMux()}
+	s.requests.limit, s.bodyBytes.limit, s.feeds.limit, s.largeReads.limit = MaxRequests, MaxBodyBytesInUse, MaxFeeds, MaxLargeReads
 	s.streams, s.stopStreams = context.WithCancel(context.Background())
 	for i, name := range outcomeNames {
 		s.outcomes[i] = n.Metrics.Transactions.WithLabelValues(name)
@@ -137,6 +145,9 @@ func (s *Server) admit(rt route, w http.ResponseWriter, r *http.Request) error {
 func (s *Server) authenticate(r *http.Request) error {
 	if isForwarded(r) {
 		return nil
+	}
+	if meant := r.Header.Get(datadir.InstanceHeader); meant != "" && meant != s.Instance {
+		return &problem{http.StatusUnauthorized, "unauthenticated", "the server of that data directory has stopped, and another has its address"}
 	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {

@@ -138,6 +138,7 @@ func TestEveryRoute(t *testing.T) {
 	if feed := r.expect("GET /v1/events?after=8", "", 200, `{"seq":"10","at":"`, `"key":"a/b?","reason":"shop","actor":"admin"`); strings.Count(feed, "\n") != 2 {
 		t.Errorf("the feed should have the purchase and the mint:\n%s", feed)
 	}
+	r.expect("GET /v1/events?after=13", "", 410, "beyond the last seq")
 	r.expect("GET /v1/events?limit=1", "", 200, `"key":"set-up"`)
 	r.expect("GET /v1/events?after=0&timeline=other", "", 410, `"cursor_gone"`)
 	replica := nodetest.Config(simdisk.New())
@@ -213,6 +214,12 @@ func TestOverloadIsRefusedAndLeavesTheKeyUnused(t *testing.T) {
 	r.api.feeds.used.Add(MaxFeeds)
 	r.expect("GET /v1/events", "", 429)
 	r.expect("POST /v1/tx", tx("k", setUp), 200, `"replayed":false`)
+
+	r.node.Do("hoard", `{"op":"create_item","to":"shop","kind":"sword","quantity":5000}`)
+	r.expect("GET /v1/accounts/shop", "", 200, `"id":"5000"`)
+	r.api.largeReads.used.Add(MaxLargeReads)
+	r.expect("GET /v1/accounts/shop", "", 429)
+	r.expect("GET /v1/accounts/alice", "", 200)
 }
 
 func TestFeedFollowsUntilTheServerDrains(t *testing.T) {

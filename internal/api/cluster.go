@@ -64,7 +64,7 @@ func (s *Server) getCluster(w http.ResponseWriter, r *http.Request) error {
 	dst := append(jsonscan.Name(jsonscan.TextMember(jsonscan.TextMember([]byte{'{'}, "node", self), "leader", leader), "members"), '[')
 	for _, m := range members {
 		dst = jsonscan.TextMember(jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "node", m.ID.Name()), "address", m.Address)
-		dst = jsonscan.BoolMember(jsonscan.BoolMember(dst, "voter", m.Voter), "joining", m.Joining)
+		dst = jsonscan.BoolMember(jsonscan.BoolMember(dst, "voter", m.Voter), "joining", m.Joining())
 		if a := m.Answer; a.Err != nil {
 			dst = jsonscan.TextMember(dst, "error", strings.ToValidUTF8(a.Err.Error(), "?"))
 		} else {

@@ -44,6 +44,10 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 	if timeline := query.Get("timeline"); timeline != "" && timeline != history.End.Timeline {
 		return &problem{http.StatusGone, "cursor_gone", fmt.Sprintf("the cursor is of the timeline %.40q, and this world is on %q", timeline, history.End.Timeline)}
 	}
+	stale, _ := boolParam(query, "stale")
+	if after > history.End.Seq && !stale {
+		return &problem{http.StatusGone, "cursor_gone", fmt.Sprintf("the cursor is beyond the last seq, %d, so it is of another history", history.End.Seq)}
+	}
 	if !query.Has("after") {
 		after = history.Oldest().Seq
 	}
@@ -53,7 +57,6 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer reader.Close()
 	w.Header().Set("Worldd-Timeline", history.End.Timeline)
-	stale, _ := boolParam(query, "stale")
 	pulse := time.NewTicker(feedPulse)
 	defer pulse.Stop()
 	f := &feed{w: w, reader: reader, left: limit}
@@ -75,8 +78,8 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 			return nil
 		}
 	}
-	if err != nil && f.begun && !errors.Is(err, errReaderGone) {
-		// The status has been sent, so the error is the last line.
+	if err != nil && (f.begun || len(f.buf) > 0) && !errors.Is(err, errReaderGone) {
+		// The lines before it are good, so the error is the last line.
 		f.buf = append(s.problemFor(err).appendJSON(append(f.buf, '{'), -1), '}', '\n')
 		_ = f.flush()
 	}

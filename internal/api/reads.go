@@ -96,19 +96,30 @@ func nameList(values []string) (names []string) {
 	return names
 }
 
-func (s *Server) getAccount(r *http.Request, dst []byte) ([]byte, error) {
+func (s *Server) getAccount(w http.ResponseWriter, r *http.Request) error {
 	id, err := cleanID("the account", r.PathValue("id"))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	query := r.URL.Query()
-	view := world.AccountView{Docs: nameList(query["docs"])}
+	view := world.AccountView{Docs: nameList(query["docs"]), MaxBytes: largeReadBytes}
 	for _, name := range query["container"] {
 		view.Containers = append(view.Containers, norm.NFC.String(name))
 	}
-	return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
-		return state.World.AppendAccountJSON(dst, id, view)
+	get := read(func(s *Server, _ *http.Request, dst []byte) ([]byte, error) {
+		return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
+			return state.World.AppendAccountJSON(dst, id, view)
+		})
 	})
+	if err := get(s, w, r); !errors.Is(err, jsonscan.ErrTooLarge) {
+		return err
+	}
+	if !s.largeReads.take(1) {
+		return overloaded("large reads")
+	}
+	defer s.largeReads.give(1)
+	view.MaxBytes = world.MaxAccountJSON
+	return get(s, w, r)
 }
 
 func (s *Server) getAccounts(r *http.Request, dst []byte) ([]byte, error) {

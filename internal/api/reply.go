@@ -60,7 +60,7 @@ func (s *Server) problemFor(err error) *problem {
 	}
 	for _, known := range knownErrors {
 		if errors.Is(err, known.err) {
-			return &problem{known.status, known.code, err.Error()}
+			return &problem{known.status, known.code, strings.TrimPrefix(err.Error(), known.code+": ")}
 		}
 	}
 	s.log.Error("a request failed", "error", err)

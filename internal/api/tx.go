@@ -78,7 +78,10 @@ func (s *Server) readBody(c *call, r *http.Request, limit int64) (string, error)
 			n, err := r.Body.Read(c.body[len(c.body):want])
 			if c.body = c.body[:len(c.body)+n]; errors.Is(err, io.EOF) && int64(len(c.body)) <= limit {
 				text, err := usertext.Decode(c.body)
-				return codec.View(text), err
+				if err != nil {
+					return "", malformed(err)
+				}
+				return codec.View(text), nil
 			} else if err != nil && !errors.Is(err, io.EOF) {
 				return "", invalid("read the body: %v", err)
 			}

@@ -145,7 +145,7 @@ func TestPeerList(t *testing.T) {
 }
 
 func TestConfigurationIsPinned(t *testing.T) {
-	members := Members{{ID: "a.x.1", Address: "h:1", Voter: true}, {ID: "b.2", Address: "[::1]:2", Joining: true}}
+	members := Members{{ID: "a.x.1", Address: "h:1", Voter: true}, {ID: "b.2", Address: "[::1]:2", WantsVote: true}}
 	if golden.Check(t, "members.golden", members.Encode()); !slices.Equal(DecodeMembers(members.Encode()), members) || members[0].ID.Name() != "a.x" {
 		t.Error(DecodeMembers(members.Encode()))
 	}

@@ -26,6 +26,8 @@ type Purpose string
 const (
 	ForProbe Purpose = "probe"
 	ForJoin  Purpose = "join"
+	// ForProof asks a leader to show, by a commit, that it has a majority.
+	ForProof Purpose = "proof"
 	forRaft  Purpose = "raft"
 	forHTTP  Purpose = "http"
 )
@@ -44,6 +46,7 @@ type Hello struct {
 	Format   uint64 `json:"format"` // the newest that it reads
 	World    string `json:"world"`
 	Timeline string `json:"timeline"` // empty until it belongs to a cluster
+	Cluster  string `json:"cluster"`  // the same
 	Peers    string `json:"peers"`    // its --peers
 
 	// Founded says that its log is not empty.
@@ -66,6 +69,9 @@ func (h Hello) Foreign(other Hello) error {
 	}
 	if differ(h.Timeline, other.Timeline) {
 		return fmt.Errorf("node %s is of another world (timeline %s) than node %s (timeline %s)", other.ID.Name(), other.Timeline, h.ID.Name(), h.Timeline)
+	}
+	if differ(h.Cluster, other.Cluster) {
+		return fmt.Errorf("node %s and node %s began from separate copies of one world; only one may have data, and the others start empty", other.ID.Name(), h.ID.Name())
 	}
 	return nil
 }

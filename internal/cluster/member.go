@@ -60,25 +60,29 @@ type Member struct {
 	ID      ID     `json:"id"`
 	Address string `json:"address"`
 	Voter   bool   `json:"voter"`
-	// Joining marks a replica that gets a vote once it has caught up.
-	Joining bool `json:"joining"`
+	// WantsVote marks a member that was added to vote once it has caught up. The mark stays
+	// afterwards, since Raft reads a follower's route without its lock, and should see it change rarely.
+	WantsVote bool `json:"wants_vote"`
 }
 
-// Route is the member as Raft's address: "id@host:port", with "@joining" while it is.
+// Joining reports whether the member waits for its vote.
+func (m Member) Joining() bool { return m.WantsVote && !m.Voter }
+
+// Route is the member as Raft's address: "id@host:port", and "@vote" if it wants one.
 // Raft hands that to the transport, which can then check who answers; and the wish
 // for a vote is in the log, so it outlasts a change of leader.
 func (m Member) Route() raft.ServerAddress {
 	route := string(m.ID) + "@" + m.Address
-	if m.Joining {
-		route += "@joining"
+	if m.WantsVote {
+		route += "@vote"
 	}
 	return raft.ServerAddress(route)
 }
 
 func parseRoute(route raft.ServerAddress) Member {
 	id, address, _ := strings.Cut(string(route), "@")
-	address, joining := strings.CutSuffix(address, "@joining")
-	return Member{ID: ID(id), Address: address, Joining: joining}
+	address, wantsVote := strings.CutSuffix(address, "@vote")
+	return Member{ID: ID(id), Address: address, WantsVote: wantsVote}
 }
 
 // Members is a configuration.

@@ -28,7 +28,9 @@ type Network struct {
 	listener net.Listener
 	log      *slog.Logger
 	// admit has the last word on a caller that belongs here.
-	admit      func(Hello) error
+	admit func(Hello) error
+	// Misdialled, if set before Start, hears of a caller that wants this node's name under another id.
+	Misdialled func(Hello)
 	raft, http *inbox
 	client     *http.Transport
 
@@ -146,6 +148,9 @@ func (n *Network) greet(c *tls.Conn) bool {
 		return false
 	}
 	own := n.self()
+	if other.To != own.ID && other.To.Name() == own.ID.Name() && n.Misdialled != nil {
+		n.Misdialled(other)
+	}
 	refusal := own.Foreign(other)
 	if other.To != "" && other.To != own.ID && refusal == nil {
 		refusal = fmt.Errorf("the call is for %s, and this is %s: another node, or the same on a new data directory", other.To, own.ID)

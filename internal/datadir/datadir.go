@@ -11,4 +11,9 @@ const DefaultHTTP = "127.0.0.1:7700"
 const (
 	TokenFile = "admin.token"
 	URLFile   = "server.url"
+	// InstanceFile names the process, since after a crash another server may take its address.
+	InstanceFile = "server.instance"
 )
+
+// InstanceHeader tells a server which process the caller means.
+const InstanceHeader = "Worldd-Instance"

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -29,8 +30,11 @@ const (
 	eagerBatches = 2
 	// maxBatches in flight make the callers wait.
 	maxBatches = 16
-	// maxAnswerBytes bounds the answers of one call. Its other transactions are told to come again.
+	// These bound the answers and the events of one call. Its other transactions are told to come again.
+	maxCallWork    = 200_000
 	maxAnswerBytes = 4 << 20
+	// turnWork is done before the other callers get their turn.
+	turnWork = 2000
 	// StallTimeout bounds every caller's wait for the log.
 	StallTimeout = 4 * time.Second
 )
@@ -239,25 +243,32 @@ type Outcome struct {
 // It passes over the malformed ones. If the epoch takes no more, it does nothing and returns false.
 func (e *Epoch) Execute(requests []world.Request, outcomes []Outcome) bool {
 	e.committed.Prefetch(requests)
-	answerBytes := 0
+	answerBytes, work, turn := 0, 0, 0
 	if e.mu.Lock(); e.draining || e.Cause() != nil {
 		e.mu.Unlock()
 		return false
 	}
 	for i := range requests {
+		if work-turn >= turnWork {
+			e.mu.Unlock()
+			runtime.Gosched()
+			e.mu.Lock()
+			turn = work
+		}
 		if i%world.WarmTxs == 0 && len(requests) > 1 {
 			e.working.WarmRequests(requests[i:])
 		}
 		switch out := &outcomes[i]; {
 		case requests[i].Err != nil:
 			*out = Outcome{Err: requests[i].Err}
-		case answerBytes > maxAnswerBytes:
+		case answerBytes > maxAnswerBytes || work > maxCallWork:
 			*out = Outcome{Err: ErrOverloaded}
-		case !e.makeRoom():
+		case !e.makeRoom() || e.draining:
 			*out = Outcome{Err: ErrUnavailable}
 		default:
+			before := e.working.Work()
 			e.open.buf, out.Answer, out.Err = e.working.Execute(&requests[i], stored{e.committed}, e.open.buf)
-			answerBytes += out.Size()
+			answerBytes, work = answerBytes+out.Size(), work+e.working.Work()-before
 		}
 	}
 	if err := e.commit(); err != nil {

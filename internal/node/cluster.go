@@ -45,7 +45,7 @@ func (n *Node) introduce(id recovery.Identity) cluster.Hello {
 	c := n.config.Cluster
 	h := cluster.Hello{
 		ID: cmp.Or(id.Node, cluster.ID(c.Name+".")), Process: string(n.process), Address: c.Address, Format: disk.Format,
-		Timeline: id.Timeline, Peers: c.Peers.String(),
+		Timeline: id.Timeline, Cluster: id.Cluster, Peers: c.Peers.String(),
 	}
 	if n.config.Manifest != nil {
 		h.World = n.config.Manifest.Name
@@ -72,7 +72,7 @@ func (n *Node) hello() cluster.Hello {
 func (n *Node) vet(id recovery.Identity, state *replay.State, latest cluster.Members) error {
 	c := n.config.Cluster
 	switch {
-	case c == nil && id.Node != "":
+	case c == nil && id.Node != "" && (!id.Growing || len(latest) > 1):
 		return fmt.Errorf("%s is node %s of a cluster: start it with --node, --raft and --cluster-key; to make a world of its own from it, see worldctl cluster recover",
 			n.config.Dir, id.Node.Name())
 	case c == nil:
@@ -87,12 +87,15 @@ func (n *Node) vet(id recovery.Identity, state *replay.State, latest cluster.Mem
 	}
 	own := n.introduce(id)
 	own.World, own.Timeline, own.Founded = cmp.Or(state.World.Catalog().Name, own.World), cmp.Or(state.Timeline, own.Timeline), state.Index > 0
-	_, err := n.survey(own, id, latest)
+	if own.Founded && id.Node == "" {
+		own.Cluster = "a new one"
+	}
+	_, err := n.survey(own, id, latest, cluster.ForProbe)
 	return err
 }
 
 // survey probes the peers of a node that does not answer calls yet.
-func (n *Node) survey(own cluster.Hello, id recovery.Identity, members cluster.Members) (map[string]cluster.Answer, error) {
+func (n *Node) survey(own cluster.Hello, id recovery.Identity, members cluster.Members, purpose cluster.Purpose) (map[string]cluster.Answer, error) {
 	c := n.config.Cluster
 	caller, err := cluster.NewCaller(c.Key, c.Name, func() cluster.Hello { return own })
 	if err != nil {
@@ -105,7 +108,7 @@ func (n *Node) survey(own cluster.Hello, id recovery.Identity, members cluster.M
 	if peers[c.Name] == c.Listener.Addr().String() {
 		delete(peers, c.Name)
 	}
-	answers := caller.ProbeAll(ctx, peers, cluster.ForProbe)
+	answers := caller.ProbeAll(ctx, peers, purpose)
 	return answers, n.judge(own, id, answers)
 }
 
@@ -116,6 +119,9 @@ func (n *Node) knownPeers(members cluster.Members) cluster.Peers {
 		return members.Peers()
 	}
 	maps.Copy(peers, n.config.Cluster.Peers)
+	if claimant := n.claimant.Load(); claimant != nil {
+		maps.Copy(peers, claimant.Members.Peers())
+	}
 	return peers
 }
 
@@ -144,7 +150,7 @@ func (n *Node) judge(own cluster.Hello, id recovery.Identity, answers map[string
 			objection = n.disagreement(own, id, name, a.Hello)
 		}
 		// A node that belongs to no cluster yet has nothing to set against one that does.
-		if objection != nil && (a.Founded && !id.Joined || errors.Is(objection, errRemoved)) {
+		if objection != nil && (a.Founded && (!id.Joined || id.Growing) || errors.Is(objection, errRemoved)) {
 			return objection
 		} else if objection != nil {
 			n.log.Warn("a peer does not agree with this node", "cause", objection)
@@ -188,19 +194,23 @@ func (n *Node) rebuild(opts recovery.Options) error {
 		if old.Node != "" && old.Node.Name() != n.config.Cluster.Name {
 			return n.vet(old, nil, nil)
 		}
+		if c := n.config.Cluster; len(c.Peers) == 0 && (c.Peers.Set(cmp.Or(old.Members, old.Peers)) != nil || len(c.Peers) == 0) {
+			return errors.New("--rebuild cannot read who the members are: give --peers with the present ones, this node too")
+		}
 		const patience = 3 * time.Second // for an election, if this node was the leader
 		for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(watchInterval) {
-			answers, err := n.survey(n.introduce(recovery.Identity{}), recovery.Identity{}, nil)
+			answers, err := n.survey(n.introduce(recovery.Identity{}), recovery.Identity{}, nil, cluster.ForProof)
 			if err != nil {
 				return err
 			}
 			for _, a := range answers {
-				if a.Ready && !a.Members.IsSoleVoter(old.Node) {
+				// This process has the directory's lock, so the old self had no part in that commit.
+				if a.Leading && a.Refusal == "" {
 					return nil
 				}
 			}
 		}
-		return errors.New("--rebuild needs the other nodes in --peers to be running, with a leader; nothing has been changed")
+		return errors.New("--rebuild needs the other nodes to be running, and a majority without this one; nothing has been changed")
 	})
 }
 
@@ -209,10 +219,18 @@ func (n *Node) enrol(loaded *recovery.Loaded, term uint64) error {
 	id, self := n.dir.Identity(), cluster.Standalone
 	alone := id.Node == "" && loaded.State.Index > 0 || len(loaded.Members) == 1 && loaded.Members[0].ID == id.Node
 	if c := n.config.Cluster; c != nil {
+		id.Growing = len(c.Peers) > 1 && (id.Growing || alone && c.Peers.String() != id.Peers)
 		id.Node, id.Peers = cmp.Or(id.Node, cluster.NewID(c.Name)), cmp.Or(c.Peers.String(), id.Peers)
 		self = cluster.Member{ID: id.Node, Address: c.Address, Voter: true}
 		if alone {
 			id.Timeline = cmp.Or(loaded.State.Timeline, id.Timeline, replay.NewTimeline())
+			id.Cluster = cmp.Or(id.Cluster, rand.Text())
+		}
+	} else if id.Node != "" {
+		// It never grew, and is a single node again.
+		id = recovery.Identity{Timeline: id.Timeline}
+		if err := n.dir.UpdateIdentity(func(stored *recovery.Identity) { *stored = id }); err != nil {
+			return err
 		}
 	}
 	n.id = self.ID
@@ -229,12 +247,25 @@ func (n *Node) enrol(loaded *recovery.Loaded, term uint64) error {
 	return n.dir.UpdateIdentity(func(stored *recovery.Identity) { *stored = id })
 }
 
+// misdialled hears that a cluster has a member of this node's name at this node's address.
+func (n *Node) misdialled(caller cluster.Hello) {
+	if n.claimant.Store(&caller); n.members().IsSoleVoter(n.id) && n.hello().Foreign(caller) != nil {
+		n.fail(fmt.Errorf("node %s has a node %s at this address in its cluster, and %s holds a world of its own: to rejoin, start with --rebuild and --peers %s",
+			caller.ID.Name(), n.id.Name(), n.config.Dir, caller.Members.Peers()))
+	}
+}
+
 // admit has the last word on a caller of this world.
 func (n *Node) admit(caller cluster.Hello) error {
 	switch {
 	case caller.IsRaft():
 		// Raft calls only members, so a new node has been added, and now belongs to the caller's world.
-		return n.dir.UpdateIdentity(func(id *recovery.Identity) { id.Timeline = cmp.Or(id.Timeline, caller.Timeline) })
+		return n.dir.UpdateIdentity(func(id *recovery.Identity) {
+			id.Timeline, id.Cluster = cmp.Or(id.Timeline, caller.Timeline), cmp.Or(id.Cluster, caller.Cluster)
+		})
+	case caller.Purpose == cluster.ForProof && n.leading() != nil:
+		_, err := n.Barrier()
+		return err
 	case caller.Purpose == cluster.ForJoin && n.raft.State() == raft.Leader:
 		select {
 		case n.applicants <- caller:

@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -26,7 +27,9 @@ var (
 func (n *Node) lead() {
 	for n.life.Err() == nil {
 		var retry <-chan time.Time
-		if n.raft.State() == raft.Leader {
+		if n.dir.Identity().Growing {
+			retry = time.After(epochRetry)
+		} else if n.raft.State() == raft.Leader {
 			if err := n.runEpoch(); n.life.Err() == nil && !errors.Is(err, errHandedOver) {
 				n.log.Info("the epoch has ended", "cause", err)
 			}
@@ -45,7 +48,7 @@ func (n *Node) runEpoch() error {
 	if err != nil {
 		return err
 	}
-	if err := e.SetCatalog(n.reviseCatalog); err != nil {
+	if err := e.SetCatalog(n.adoptCatalog); err != nil {
 		if e.End(err); !errors.Is(err, engine.ErrOutcomeUnknown) {
 			n.fail(err) // the manifest does not fit the world
 		}
@@ -97,6 +100,21 @@ func (n *Node) beginEpoch() (*engine.Epoch, error) {
 	case <-n.life.Done():
 		return nil, errClosed
 	}
+}
+
+// adoptCatalog is reviseCatalog, and tells what a mistake in the manifest would retire.
+func (n *Node) adoptCatalog(stored world.Catalog) (world.Catalog, bool, error) {
+	next, changed, err := n.reviseCatalog(stored)
+	if changed && stored.Name != "" {
+		var retired []string
+		for _, asset := range slices.Concat(next.Currencies, next.Items) {
+			if asset.Retired {
+				retired = append(retired, asset.Name)
+			}
+		}
+		n.log.Info("adopting the manifest", "version", next.Version, "retired", retired)
+	}
+	return next, changed, err
 }
 
 func (n *Node) reviseCatalog(stored world.Catalog) (world.Catalog, bool, error) {

@@ -97,13 +97,25 @@ func (n *Node) AddMember(ctx context.Context, name, address string, voter bool) 
 	case !known && len(all) >= cluster.MaxMembers:
 		return refused("a cluster has at most %d nodes", cluster.MaxMembers)
 	}
-	m := cluster.Member{ID: a.ID, Address: address, Joining: voter}
+	m := cluster.Member{ID: a.ID, Address: address, WantsVote: voter}
 	for _, old := range all {
 		switch {
+		case old.ID == m.ID && old.Address != address:
+			m.WantsVote = old.WantsVote // a change of address keeps the role
 		case old.ID == m.ID && old.Voter && !voter:
-			return refused("node %s is a voter: remove it, and add it again as a replica", name)
+			return n.withoutVote(ctx, all, name, func() error {
+				if err := n.change(n.raft.AddNonvoter(raft.ServerID(m.ID), m.Route(), 0, changeTimeout)); err != nil {
+					return err // that only takes the mark off
+				}
+				return n.change(n.raft.DemoteVoter(raft.ServerID(m.ID), 0, changeTimeout))
+			})
+		case old.ID == m.ID && voter && !old.Voter && !old.WantsVote:
+			if !a.Ready {
+				return refused("the replica %s has not caught up yet", name)
+			}
+			return n.change(n.raft.AddVoter(raft.ServerID(m.ID), old.Route(), 0, changeTimeout))
 		case old.ID == m.ID && old.Voter:
-			m.Joining = false // only its address can change
+			return nil
 		case old.ID != m.ID && old.ID.Name() == name && old.Answer.Err == nil:
 			return refused("another node named %s is running at %s", name, old.Address)
 		}
@@ -119,29 +131,36 @@ func (n *Node) RemoveMember(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	var leaving []cluster.ID
+	if _, known := n.members().Named(name); !known {
+		return refused("there is no node %s; the members are %s", name, n.members().Peers())
+	}
+	return n.withoutVote(ctx, all, name, func() (err error) {
+		for _, m := range all {
+			if m.ID.Name() == name && err == nil {
+				err = n.change(n.raft.RemoveServer(raft.ServerID(m.ID), 0, changeTimeout))
+			}
+		}
+		return err
+	})
+}
+
+// withoutVote makes a change that takes a node's vote, if the other voters can go on.
+func (n *Node) withoutVote(ctx context.Context, all []MemberStatus, name string, change func() error) error {
 	voters, running := 0, 0
 	for _, m := range all {
-		if m.ID.Name() == name {
-			leaving = append(leaving, m.ID)
-		} else if m.Voter {
+		if m.Voter && m.ID.Name() != name {
 			if voters++; m.Answer.Err == nil {
 				running++
 			}
 		}
 	}
 	switch {
-	case len(leaving) == 0:
-		return refused("there is no node %s; the members are %s", name, n.members().Peers())
 	case running <= voters/2:
 		return refused("without %s there would be %d voters, of which %d answer: too few to commit", name, voters, running)
 	case name == n.id.Name():
 		return cmp.Or(n.HandOver(ctx, ""), ErrNotLeader) // the next leader does it
 	}
-	for _, id := range leaving {
-		err = cmp.Or(err, n.change(n.raft.RemoveServer(raft.ServerID(id), 0, changeTimeout)))
-	}
-	return err
+	return change()
 }
 
 // HandOver makes the named voter the leader, or with no name the one that is furthest on.
@@ -190,7 +209,7 @@ func (n *Node) tendMembers() {
 		n.consider(applicant)
 	default:
 	}
-	if !slices.ContainsFunc(n.members(), func(m cluster.Member) bool { return n.replaced(m) || m.Joining }) || n.leading() == nil {
+	if !slices.ContainsFunc(n.members(), func(m cluster.Member) bool { return n.replaced(m) || m.Joining() }) || n.leading() == nil {
 		return
 	}
 	n.changing.Lock()
@@ -201,10 +220,9 @@ func (n *Node) tendMembers() {
 		if n.replaced(m) {
 			n.log.Info("removing the old self of a node that has a new data directory", "node", m.ID.Name())
 			err = n.change(n.raft.RemoveServer(raft.ServerID(m.ID), 0, changeTimeout))
-		} else if m.Joining {
+		} else if m.Joining() {
 			if a := n.network.Probe(n.life, m.Address, cluster.ForProbe); a.ID == m.ID && a.Ready && a.Index+caughtUpEntries >= at.Index {
 				n.log.Info("a node has caught up, and now votes", "node", m.ID.Name())
-				m.Joining = false
 				err = n.change(n.raft.AddVoter(raft.ServerID(m.ID), m.Route(), 0, changeTimeout))
 			}
 		}
@@ -220,17 +238,14 @@ func (n *Node) replaced(m cluster.Member) bool {
 	return newest.ID != m.ID
 }
 
-// consider adds a new node by itself if it has a member's name and address, or is in this node's --peers.
+// consider adds a new node by itself if it has a member's name and address.
 func (n *Node) consider(applicant cluster.Hello) {
 	name, members := applicant.ID.Name(), n.members()
 	old, known := members.Named(name)
-	if !known {
-		old = cluster.Member{Address: n.config.Cluster.Peers[name], Voter: true}
-	}
-	if old.ID == applicant.ID || old.Address != applicant.Address {
+	if !known || old.ID == applicant.ID || old.Address != applicant.Address {
 		return
 	}
-	if err := n.AddMember(n.life, name, old.Address, old.Voter || old.Joining); err != nil {
+	if err := n.AddMember(n.life, name, old.Address, old.Voter || old.WantsVote); err != nil {
 		n.log.Warn("cannot add node "+name, "error", err)
 	}
 }

@@ -63,7 +63,8 @@ type Node struct {
 	network    *cluster.Network // nil for a single node
 	reign      atomic.Pointer[reign]
 	applicants chan cluster.Hello
-	changing   sync.Mutex // held for a change of members
+	changing   sync.Mutex                    // held for a change of members
+	claimant   atomic.Pointer[cluster.Hello] // a node that has called for this one's old self
 	retiring   atomic.Bool
 	diverged   atomic.Bool
 

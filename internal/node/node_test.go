@@ -158,6 +158,21 @@ func TestStalledDiskGivesUnknownOutcomeAndTheRetryOneEffect(t *testing.T) {
 	})
 }
 
+func TestOneCallCannotKeepTheWorldForLong(t *testing.T) {
+	_, n := started(t, nil)
+	heavy := `{"key":"%d","ops":[{"op":"create_item","to":"b","kind":"sword","quantity":40000},{"op":"expect","account":"b","revision":0}]}`
+	var txs []string
+	for i := range 100 {
+		txs = append(txs, fmt.Sprintf(heavy, i))
+	}
+	requests, err := new(world.Parser).ParseBatch(`{"txs":[` + strings.Join(txs, ",") + `]}`)
+	must(t, err)
+	outcomes := make([]engine.Outcome, len(requests))
+	if must(t, n.Execute(requests, outcomes)); !outcomes[0].Refused() || !errors.Is(outcomes[6].Err, engine.ErrOverloaded) {
+		t.Errorf("%+v", outcomes[:7])
+	}
+}
+
 func TestFailedCheckpointLeavesTheServerUpAndTheNextOneWhole(t *testing.T) {
 	for _, failing := range []string{"changes-1.sst", "CHECKPOINT"} {
 		d, n := started(t, nil)

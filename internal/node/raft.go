@@ -51,6 +51,7 @@ func (n *Node) startRaft(vote *raftstore.Vote) (err error) {
 	started := make(chan struct{})
 	defer close(started)
 	n.network = cluster.NewNetwork(caller, c.Listener, n.admit, n.log)
+	n.network.Misdialled = n.misdialled
 	snapshots.Abandon = n.network.DropIncoming
 	transport := n.network.Transport(n.id, raftstore.Logger(n.log, hclog.Off))
 	transport.Stalled = func() bool { return n.store.Appending() > diskStall }

@@ -94,8 +94,6 @@ func (o *options) checkCluster() error {
 		return errors.New("a node of a cluster needs --node, --raft and --cluster-key")
 	case len(c.Peers) > 0 && c.Peers[c.Name] == "":
 		return fmt.Errorf("--peers %s does not have this node, %s", c.Peers, c.Name)
-	case c.Rebuild && len(c.Peers) < 2:
-		return errors.New("--rebuild needs --peers, to find the nodes to copy from")
 	case c.ElectionTimeout < 20*time.Millisecond:
 		return errors.New("--election-timeout must be 20ms or more")
 	}

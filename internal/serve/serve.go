@@ -96,14 +96,13 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	if err != nil {
 		return err
 	}
-	url := localURL(listener.Addr().(*net.TCPAddr))
-	for name, content := range map[string]string{datadir.TokenFile: token, datadir.URLFile: url} {
+	handler, url := api.New(n, token, log), localURL(listener.Addr().(*net.TCPAddr))
+	for name, content := range map[string]string{datadir.TokenFile: token, datadir.URLFile: url, datadir.InstanceFile: handler.Instance} {
 		if err := disk.Replace(disk.OS{}, filepath.Join(o.data, name), []byte(content+"\n")); err != nil {
 			return err
 		}
 	}
 	defer os.Remove(filepath.Join(o.data, datadir.URLFile))
-	handler := api.New(n, token, log)
 	failed := make(chan error, 2)
 	var servers []*httpServer
 	var workers sync.WaitGroup

@@ -3,6 +3,8 @@ package usertext
 
 import (
 	"bytes"
+	"errors"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -15,5 +17,8 @@ func Decode(data []byte) ([]byte, error) {
 		return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
 	}
 	text, _, err := transform.Bytes(unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder(), data)
+	if bytes.ContainsRune(text, utf8.RuneError) {
+		return nil, errors.New("the text is not valid UTF-16")
+	}
 	return text, err
 }

@@ -34,7 +34,7 @@ func populate(ctx context.Context, c *client.Client, items int64) error {
 	for i, id := range accountIDs {
 		txs[i].Ops = []client.Op{client.CreateAccount{Account: id}, client.Mint{To: id, Currency: "gems", Amount: startGems}}
 		if items > 0 {
-			txs[i].Ops = append(txs[i].Ops, client.CreateItem{To: id, Kind: "sword", Quantity: items})
+			txs[i].Ops = append(txs[i].Ops, client.CreateItem{To: id, Kind: "sword", Quantity: &items})
 		}
 	}
 	return firstError(c.DoBatch(ctx, txs))
