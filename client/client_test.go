@@ -206,6 +206,16 @@ func TestSilentServerIsLeftBehind(t *testing.T) {
 	if r.wantGold(20); asked.Load() > 3 {
 		t.Errorf("the silent server was asked %d times", asked.Load())
 	}
+	// A server that fails once, as in an election, is asked again while the other stays silent.
+	var failed atomic.Bool
+	r.set(func(w http.ResponseWriter, req *http.Request, server http.Handler) {
+		if !failed.Swap(true) {
+			panic(http.ErrAbortHandler)
+		}
+		server.ServeHTTP(w, req)
+	})
+	r.do(grant...)
+	r.wantGold(21)
 }
 
 func TestDeadServerDoesNotCutOffASlowAnswer(t *testing.T) {

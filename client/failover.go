@@ -59,13 +59,28 @@ func (c *Client) hedge(first int64, try func(turn int64) attempt) (failed attemp
 	attempts := make(chan attempt, len(c.servers))
 	patience := time.NewTimer(hedgeDelay)
 	defer patience.Stop()
-	for next, out := first, 0; ; {
-		if next < first+int64(len(c.servers)) {
-			go func(turn int64) { attempts <- try(turn) }(next) // it ends with the exchange's context
-			next, out = next+1, out+1
+	next, end, out := first, first+int64(len(c.servers)), 0
+	ask := func(turn int64) {
+		out++
+		go func() { attempts <- try(turn) }() // it ends with the exchange's context
+	}
+	// Those that have failed are asked again while another stays silent, since it may never answer.
+	var again []int64
+	for due := true; ; {
+		switch {
+		case next < end:
+			ask(next)
+			next++
 			patience.Reset(hedgeDelay)
-		} else if out == 0 {
+		case out == 0:
 			return failed
+		case due:
+			for _, turn := range again {
+				ask(turn)
+			}
+			again = nil
+		default:
+			patience.Reset(hedgeDelay / 4)
 		}
 		select {
 		case a := <-attempts:
@@ -73,10 +88,11 @@ func (c *Client) hedge(first int64, try func(turn int64) attempt) (failed attemp
 			if out--; !is || !e.Temporary() || e.Code == ErrOverloaded && out == 0 && !errors.Is(failed.err, ErrOutcomeUnknown) {
 				return a
 			}
-			if !errors.Is(failed.err, ErrOutcomeUnknown) {
+			if due, again = false, append(again, a.turn); !errors.Is(failed.err, ErrOutcomeUnknown) {
 				failed = a
 			}
 		case <-patience.C:
+			due = true
 		}
 	}
 }

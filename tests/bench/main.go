@@ -42,7 +42,7 @@ func main() {
 	name := flag.String("bench", "", "the benchmark to run (default: all)")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each workload; the median is reported")
 	flag.DurationVar(&b.duration, "duration", 30*time.Second, "length of one run of worldd")
-	flag.DurationVar(&b.peerDuration, "peer-duration", 10*time.Second, "length of one run of a peer; 0 leaves the peers out")
+	flag.DurationVar(&b.peerDuration, "peer-duration", 6*time.Second, "length of one run of a peer; 0 leaves the peers out")
 	flag.StringVar(&b.only, "only", "", "run only the economy rows whose name has this text")
 	flag.Parse()
 	if err := b.run(*name); err != nil {
