@@ -17,7 +17,7 @@ install:
 	CGO_ENABLED=0 go install ./cmd/...
 
 test:
-	@scripts/need c-compiler
+	@scripts/need c-compiler postgres
 	go test -race -timeout 14m ./...
 
 lint: $(LINT)
@@ -38,7 +38,7 @@ fuzz:
 	done
 
 bench:
-	@case "$(BENCH)" in "" | economy) scripts/need postgres redis ;; esac
+	@case "$(BENCH)" in "" | economy) scripts/need postgres redis ;; hibernate | sink) scripts/need postgres ;; esac
 	go run ./tests/bench -bench "$(BENCH)" $(ARGS)
 
 clean:

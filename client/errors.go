@@ -55,6 +55,10 @@ const (
 	ErrOutcomeUnknown Code = "outcome_unknown"
 )
 
+// ErrVaultDamaged means that the stored copy of a hibernated account is missing or altered.
+// Nothing has changed. The same key works once an operator has restored it.
+const ErrVaultDamaged Code = "vault_damaged"
+
 // Error is a failed call.
 type Error struct {
 	Code    Code

@@ -79,6 +79,8 @@ type Status struct {
 	Accounts struct {
 		Awake      int64 `json:"awake,string"`
 		Hibernated int64 `json:"hibernated,string"`
+		// InPostgres is the part of Hibernated that needs Postgres.
+		InPostgres int64 `json:"in_postgres,string"`
 	} `json:"accounts"`
 }
 

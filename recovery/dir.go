@@ -29,6 +29,8 @@ type Options struct {
 	Journal  journal.Options
 	OnDamage func(error) // hears of damage to the checkpoint in use, after it has been loaded
 	Progress func(stage string, done, total int64)
+	// Vault fills in the blobs that Postgres has. Replay never needs it; an audit of those blobs, and Request.Into, do.
+	Vault func([]*world.Sleeper) error
 }
 
 func (o Options) withDefaults() Options {

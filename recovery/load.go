@@ -24,6 +24,9 @@ const (
 // spillEvents bounds the memory of a long replay.
 var spillEvents uint64 = 2_000_000
 
+// spillBytes of cold rows do the same. It is above what the server lets gather between checkpoints.
+const spillBytes = 512 << 20
+
 // Loaded is a world that has been recovered.
 type Loaded struct {
 	Store *snapshot.Store
@@ -42,6 +45,7 @@ type Loaded struct {
 	Damaged map[string]error
 
 	coldDropped bool
+	lost        lostBlobs
 	// staleLog is set if a crash came between installing a checkpoint and dropping the log that it replaces.
 	staleLog bool
 }
@@ -171,11 +175,13 @@ func (d *Dir) openStore(p plan, c *snapshot.Checkpoint, l *Loaded) (err error) {
 
 func (d *Dir) audit(l *Loaded) error {
 	d.Progress("auditing the world", 0, 0)
-	scanCold := l.Store.ScanCold
-	if l.coldDropped {
-		scanCold = nil
+	err := l.State.World.Audit()
+	if err == nil && !l.coldDropped {
+		err = l.State.World.AuditCold(l.Store, d.fetch(), l.lost.add)
 	}
-	if err := l.State.World.Audit(scanCold); err != nil {
+	if errors.Is(err, errVaultUnread) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("the audit at seq %d failed: %w", l.State.Seq, err)
 	}
 	return nil

@@ -24,6 +24,8 @@ type Request struct {
 	Into      string
 	UntilSeq  *uint64
 	UntilTime time.Time
+	// AllowMissingBlobs lets Into go on without the blobs that the vault cannot give.
+	AllowMissingBlobs bool
 }
 
 // Report says what a recovery or a check found.
@@ -38,6 +40,9 @@ type Report struct {
 	Written  string            `json:"written,omitempty"`
 	Accounts int64             `json:"accounts,string"`
 	Supply   map[string]string `json:"supply"`
+	// Hibernated counts among Accounts. Unchecked are those of them whose blobs the audit has not seen.
+	Hibernated int64 `json:"hibernated,string"`
+	Unchecked  int64 `json:"unchecked,string"`
 	// Node is set for the directory of a cluster's node, which a recovery in place leaves so.
 	Node string `json:"node,omitempty"`
 	// Unconfirmed counts the events at the end of a cluster node's log that it does not know to be committed.
@@ -61,7 +66,12 @@ func (d *Dir) report(l *Loaded) Report {
 		r.Supply[currency] = fmt.Sprint(total)
 	}
 	r.addDamage(append(l.damage(), d.ownDamage())...)
-	r.addDamage(d.Journal.Lost()...)
+	r.addDamage(append(l.lost.faults(), d.Journal.Lost()...)...)
+	if r.Hibernated, r.Unchecked = w.SleeperCount(); l.coldDropped {
+		r.Unchecked = r.Hibernated
+	} else if d.Vault != nil {
+		r.Unchecked = 0
+	}
 	return r
 }
 
@@ -97,7 +107,7 @@ func Recover(opts Options, req Request) (report Report, err error) {
 	if err := d.ownDamage(); err != nil {
 		return report, d.Salvage(err)
 	}
-	p.writeTo = &d.Shelf
+	p.writeTo, d.Vault = &d.Shelf, nil // so that it works while Postgres is down
 	return d.recoverWith(p, req, d.resume)
 }
 
@@ -160,10 +170,13 @@ func (d *Dir) recoverInto(p plan, req Request) (report Report, err error) {
 	latest := d.latest()
 	p.writeTo = &target.Shelf
 	report, err = d.recoverWith(p, req, func(l *Loaded) error {
+		if err := d.embedBlobs(p, l, req); err != nil {
+			return err
+		}
 		l.State.World.SkipIDs(latest)
 		l.State.Position = replay.Position{
 			Index: baseIndex, Term: 1, Seq: l.State.Seq, TimeMicros: l.State.TimeMicros, Timeline: replay.NewTimeline(),
-			Members: standalone, MembersIndex: baseIndex,
+			Members: standalone, MembersIndex: baseIndex, Clock: l.State.Clock,
 		}
 		return nil
 	})

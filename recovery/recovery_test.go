@@ -336,7 +336,12 @@ func TestStoredDirectoryOpens(t *testing.T) {
 	const stored = "testdata/format1"
 	if golden.Updating() {
 		h := played(t, 40, 80)
-		must(t, os.RemoveAll(stored))
+		n := nodetest.Start(t, nodetest.Config(h.disk))
+		n.MustHibernate("a")
+		n.MustCheckpoint()
+		n.Do("wake", forge)
+		n.MustHibernate("a")
+		must(t, errors.Join(n.Close(), os.RemoveAll(stored)))
 		for path, data := range files(t, h.disk, nodetest.Dir) {
 			path = filepath.Join(stored, strings.TrimPrefix(path, nodetest.Dir))
 			must(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, data, 0o644)))

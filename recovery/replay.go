@@ -77,7 +77,7 @@ func (d *Dir) replayUntil(p plan, l *Loaded, entries *journal.Reader, until uint
 		if stop, err := p.apply(state, e); stop || err != nil {
 			return stop, err
 		}
-		if state.Seq-spilled >= spillEvents {
+		if state.Seq-spilled >= spillEvents || state.World.RecentBytes() >= spillBytes {
 			if err := l.spill(p); err != nil {
 				return false, err
 			}

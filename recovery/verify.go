@@ -26,8 +26,11 @@ func Verify(opts Options) (report Report, err error) {
 
 	l, err := d.load(plan{checkBytes: checkAll})
 	if err == nil {
-		report = d.report(l)
 		faults = append(faults, d.audit(l), l.Store.Close(), d.retrace(intact))
+		report = d.report(l)
+	}
+	if unread := errors.Join(faults...); errors.Is(unread, errVaultUnread) {
+		return report, unread
 	}
 	if unrecoverable, is := errors.AsType[*Unrecoverable](err); is {
 		report.Seq, err = unrecoverable.IntactSeq, unrecoverable.Cause

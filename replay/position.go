@@ -22,6 +22,9 @@ type Position struct {
 
 	Members      []byte `json:"members"` // Raft's configuration, as Raft encodes it
 	MembersIndex uint64 `json:"members_index"`
+
+	// Clock tells how old a seq is. Only a State keeps it up.
+	Clock []mark `json:"clock,omitempty"`
 }
 
 // Verdict is what an entry turned out to be.
@@ -110,7 +113,7 @@ func (s *State) Apply(e journal.Entry) (Verdict, error) {
 // ApplyUntil is Apply, but stops before the first transaction for which beyond is true.
 // A state that has stopped is no longer at a place in the log; only its world, seq and time hold.
 func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros int64) bool) (v Verdict, stopped bool, err error) {
-	timeMicros := s.TimeMicros
+	before, timeMicros := s.Position, s.TimeMicros
 	v, batch, err := s.Advance(e)
 	if v == HashCheck {
 		return s.compareHash(e), false, nil
@@ -119,6 +122,8 @@ func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros i
 	} else if v != Accepted {
 		return v, false, err
 	}
+	before.markBefore(batch.TimeMicros)
+	s.Clock = before.Clock
 	var tx world.Tx
 	for i, rest := 0, batch.Txs; len(rest) > 0 && err == nil; i, timeMicros = i+1, batch.TimeMicros {
 		if i%world.WarmTxs == 0 && batch.Seqs > 1 {

@@ -36,7 +36,7 @@ type Checkpoint struct {
 	Position replay.Position `json:"position"`
 	Hash     string          `json:"hash"`
 	Head     []byte          `json:"head"`
-	ColdRows int64           `json:"cold_rows"` // at most
+	ColdRows int64           `json:"cold_rows"` // at most; only those that the filter covers
 	// Received marks one that came from another node, and so may be ahead of this node's journal.
 	Received bool   `json:"received,omitempty"`
 	Files    []File `json:"files"`

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/worlddb/worldd/world"
 	"github.com/zeebo/xxh3"
 )
 
@@ -35,7 +36,7 @@ type filters struct {
 
 func (fs *filters) mayHave(key []byte) bool {
 	f := fs.ready.Load()
-	if f == nil {
+	if f == nil || key[0] < world.SoughtRows {
 		return true
 	}
 	word, mask := f.locate(key)
@@ -75,7 +76,7 @@ func (s *Store) buildFilter() {
 	s.filters.next.Store(&f)
 	s.filters.builder.Go(func() {
 		defer s.filters.next.Store(nil)
-		err := s.ScanCold(func(key, _ []byte) error {
+		err := s.scan([]byte{world.SoughtRows}, []byte{world.HotRows}, func(key, _ []byte) error {
 			select {
 			case <-s.closing:
 				return errClosing

@@ -67,7 +67,7 @@ func load(t testing.TB, s Shelf, c *Checkpoint) {
 	must(t, s.Check(c, 1<<40))
 	store, state, err := s.Open(c, Options{ReadOnly: true})
 	must(t, err)
-	must(t, errors.Join(state.World.Audit(store.ScanCold), store.Close()))
+	must(t, errors.Join(state.World.Audit(), state.World.AuditCold(store, nil, nil), store.Close()))
 	if state.World.Hash() != c.Hash {
 		t.Fatalf("checkpoint %s loads with another hash", c.ID)
 	}

@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -39,6 +38,7 @@ type Options struct {
 
 // Store is the rows of the latest checkpoint. Reads may run beside anything but Close.
 type Store struct {
+	rows
 	shelf   Shelf
 	dir     string
 	opts    Options
@@ -52,6 +52,7 @@ type Store struct {
 	stored   *world.Image // the hot rows that db has
 	coldRows int64
 	filters  filters
+	frozen   sync.Map // the open *Frozen
 }
 
 // Open returns a store with the rows of a checkpoint, and the state that they hold.
@@ -71,7 +72,7 @@ func (s Shelf) Open(from *Checkpoint, opts Options) (*Store, *replay.State, erro
 	if store.db, err = pebble.Open(store.dir, store.options); err != nil {
 		return nil, nil, fmt.Errorf("open the checkpoint store: %w", store.explain(err))
 	}
-	if from == nil {
+	if store.rows = (rows{store, store.db}); from == nil {
 		return store, &replay.State{World: world.New()}, nil
 	}
 	w, err := world.Load(from.Head, store.scanHot)
@@ -180,20 +181,6 @@ func (s *Store) explain(err error) error {
 	return disk.Damaged(s.dir, "%v", err)
 }
 
-func (s *Store) scan(from, to []byte, fn world.RowFunc) error {
-	it, err := s.db.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
-	if err != nil {
-		return s.explain(err)
-	}
-	for it.First(); it.Valid() && err == nil; it.Next() {
-		var value []byte
-		if value, err = it.ValueAndErr(); err == nil {
-			err = fn(it.Key(), value)
-		}
-	}
-	return s.explain(cmp.Or(it.Close(), err))
-}
-
 // scanHot reads the hot rows on one core while fn takes them on another.
 func (s *Store) scanHot(fn world.RowFunc) (err error) {
 	const chunkBytes, chunks = 256 << 10, 4
@@ -223,27 +210,11 @@ func (s *Store) scanHot(fn world.RowFunc) (err error) {
 	return cmp.Or(scanErr, err)
 }
 
-// ScanCold gives the cold rows in key order.
-func (s *Store) ScanCold(fn world.RowFunc) error { return s.scan(nil, []byte{world.HotRows}, fn) }
-
-// Get returns a copy of a cold row, or nil.
-func (s *Store) Get(key []byte) ([]byte, error) {
-	if !s.filters.mayHave(key) {
-		return nil, nil
-	}
-	value, closer, err := s.db.Get(key)
-	if errors.Is(err, pebble.ErrNotFound) {
-		return nil, nil
-	} else if err != nil {
-		return nil, s.explain(err)
-	}
-	return bytes.Clone(value), closer.Close()
-}
-
 // Close ends the store's work and deletes its scratch directory.
 func (s *Store) Close() error {
 	close(s.closing)
 	s.filters.builder.Wait()
+	s.frozen.Range(func(f, _ any) bool { f.(*Frozen).Close(); return true })
 	err := s.db.Close()
 	if !s.opts.ReadOnly {
 		_ = disk.RemoveAll(s.shelf.FS, s.dir) // the next start deletes what is left

@@ -70,7 +70,7 @@ func (s *Store) ingest(image *world.Image) (err error) {
 		if deleted {
 			return table.Delete(key)
 		}
-		if cold {
+		if cold && key[0] >= world.SoughtRows {
 			s.filters.add(key)
 			s.coldRows++
 		}

@@ -9,14 +9,34 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/worlddb/worldd/internal/pgtest"
 	"github.com/worlddb/worldd/tests/harness"
 	"golang.org/x/text/encoding/unicode"
 )
 
 // TestScripts runs the transcripts in testdata. Servers there listen on $WORLDD_HTTP, never on the default port.
-func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+func TestScripts(t *testing.T) { testscript.Run(t, scripts("testdata")) }
+
+// TestPostgresScripts gives its transcripts a database at $POSTGRES, and the command sql.
+func TestPostgresScripts(t *testing.T) {
+	db, params := pgtest.Start(t), scripts("testdata/postgres")
+	setUp := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		env.Setenv("POSTGRES", db.URL())
+		env.Setenv("POSTGRES_ADDRESS", db.Address)
+		return setUp(env)
+	}
+	params.Cmds["sql"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		rows, err := db.Query(args[0])
+		ts.Check(err)
+		_, _ = io.WriteString(ts.Stdout(), rows+"\n")
+	}
+	testscript.Run(t, params)
+}
+
+func scripts(dir string) testscript.Params {
+	return testscript.Params{
+		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", string(binaries)+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("WORLDD_HTTP", harness.FreeAddress())
@@ -24,8 +44,15 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"ready": ready, "exits": exits, "post": post, "notepad": notepad, "flip": flip},
-	})
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"ready": ready, "status": status, "exits": exits, "post": post, "notepad": notepad, "flip": flip},
+	}
+}
+
+// status PATTERN waits until worldctl status shows it.
+func status(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(harness.Await(args[0], func() bool {
+		return ts.Exec("worldctl", "status") == nil && regexp.MustCompile(args[0]).MatchString(ts.ReadFile("stdout"))
+	}))
 }
 
 // ready waits for the server.

@@ -7,10 +7,9 @@ import (
 	"github.com/worlddb/worldd/internal/codec"
 )
 
-// Audit checks from the rows themselves that currency is conserved, that each item
-// and name has one holder, and that the state hash is right. The scan gives the
-// cold rows of the checkpoint that the world was loaded from; without it, those go unchecked.
-func (w *World) Audit(scanCold func(RowFunc) error) error {
+// Audit checks from the hot rows themselves that currency is conserved, that each
+// item has one holder, and that the state hash is right.
+func (w *World) Audit() error {
 	if err := w.auditHolders(); err != nil {
 		return err
 	}
@@ -24,10 +23,7 @@ func (w *World) Audit(scanCold func(RowFunc) error) error {
 	if sum != w.hot {
 		return errors.New("the hot rows do not match the state hash")
 	}
-	if scanCold == nil {
-		return nil
-	}
-	return w.auditCold(scanCold)
+	return nil
 }
 
 // check runs fn on each row of a table, until one fails.
@@ -42,7 +38,7 @@ func (w *World) count(t table, prefix []byte) (n int64) {
 }
 
 func (w *World) auditHolders() error {
-	totals := make([]int64, len(w.catalog.Currencies))
+	totals := w.totals(asleepTable)
 	var accounts, holders, stacks int64
 	err := w.check(holderTable, func(key, value []byte) (err error) {
 		h := decodeHolder(codec.View(key[8:]), value)
@@ -78,7 +74,7 @@ func (w *World) auditHolders() error {
 			return fmt.Errorf("%s is not conserved: holders have %d, and mints less burns are %d", w.catalog.Currencies[i].Name, total, w.supply(i))
 		}
 	}
-	if accounts != w.accounts || accounts != w.count(directoryTable, nil) || holders != w.count(ownerTable, nil) || stacks != w.count(stackTable, nil) {
+	if accounts+w.sleepers != w.accounts || accounts != w.count(directoryTable, nil) || holders != w.count(ownerTable, nil) || stacks != w.count(stackTable, nil) {
 		return errors.New("an account is miscounted, or a stack has no holder")
 	}
 	return nil
@@ -105,37 +101,6 @@ func (w *World) auditItems() error {
 	})
 	if err == nil && (stacks != w.count(itemTable, nil) || slotted != w.count(slotTable, nil)) {
 		return errors.New("an index names an item that no holder has")
-	}
-	return err
-}
-
-func (w *World) auditCold(scanCold func(RowFunc) error) error {
-	var sum digest
-	var names int64
-	add := func(key, value []byte) error {
-		if len(value) == 0 {
-			return nil
-		}
-		if sum.add(w.hashRow(key[0], key[1:], value)); key[0] == coldName {
-			names++
-			account, _ := w.holder(string(value))
-			if _, folded := w.displayName(account.number); folded != string(key[1:]) {
-				return fmt.Errorf("the name %q is not that of its account, %s", key[1:], value)
-			}
-		}
-		return nil
-	}
-	err := scanCold(func(key, value []byte) error {
-		if _, replaced := w.Recent(key); replaced {
-			return nil
-		}
-		return add(key, value)
-	})
-	if err == nil {
-		err = mergeGenerations(w.recent, add)
-	}
-	if err == nil && (sum != w.cold || names != w.count(nameTable, nil)) {
-		return errors.New("the keys and names do not match the state hash")
 	}
 	return err
 }

@@ -86,11 +86,7 @@ func (w *World) ExecuteCatalog(next Catalog, batch []byte) ([]byte, error) {
 	t := w.startTxn(nil)
 	e := t.newEvent(evCatalog)
 	e.setText(fValue, codec.View(value))
-	if err := w.apply(e); err != nil {
-		return batch, err
-	}
-	tx := Tx{Reason: "manifest", Actor: "worldd", count: 1, events: e.encode(nil)}
-	return tx.encode(batch), nil
+	return t.executeOwn(e, batch)
 }
 
 func (w *World) applyCatalog(e *event) error {

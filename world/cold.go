@@ -11,10 +11,15 @@ import (
 // Cold rows are read only by key, and rarely, so they leave memory once a checkpoint
 // holds them. Their keys begin with one of these bytes, below those of all hot rows.
 const (
-	coldKey  = 'K' // key -> request hash, seq, answer
-	coldName = 'N' // folded display name -> account
-	coldOnce = 'O' // once -> seq
+	coldBlob    = 'B' // account -> its blob, until the vault has it
+	coldItem    = 'I' // item id -> the sleeper that holds it
+	coldKey     = 'K' // key -> request hash, seq, answer
+	coldName    = 'N' // folded display name -> account
+	coldOnce    = 'O' // once -> seq
+	coldSleeper = 'S' // account -> seq of hibernation, the blob's size and sum
 
+	// SoughtRows is the lowest first byte of the cold rows that are often sought in vain, and so are worth a filter.
+	SoughtRows = coldKey
 	// HotRows is the lowest first byte of a hot row's key.
 	HotRows = 'a'
 )
@@ -23,6 +28,52 @@ const (
 type Cold interface {
 	// Get returns a value that the caller may keep, or an empty one if there is no such row.
 	Get(key []byte) ([]byte, error)
+}
+
+// ColdIndex also lists them.
+type ColdIndex interface {
+	Cold
+	// Keys returns, in order, up to limit keys from one on that have its first byte.
+	Keys(from []byte, limit int) ([]string, error)
+}
+
+// layered finds a world's cold rows, wherever they are. It writes nothing, so readers can share the world.
+type layered struct {
+	world *World
+	below Cold
+}
+
+func (l layered) Get(key []byte) ([]byte, error) {
+	if value, found := l.world.Recent(key); found {
+		return value, nil
+	}
+	return l.below.Get(key)
+}
+
+// coldKeys lists sleepers or blobs, without the prefix. Some may have been deleted since the last checkpoint.
+func (w *World) coldKeys(cold ColdIndex, prefix byte, from string, limit int) ([]string, error) {
+	start := appendColdKey(nil, prefix, from)
+	keys, err := cold.Keys(start, limit)
+	keys = slices.Clone(keys)
+	for _, g := range w.recent {
+		end := len(keys) + limit
+		g.ordered.Ascend(start, func(key, _ []byte) bool {
+			if key[0] == prefix {
+				keys = append(keys, string(key))
+			}
+			return key[0] == prefix && len(keys) < end
+		})
+	}
+	for i := range keys {
+		keys[i] = keys[i][1:]
+	}
+	return firstInOrder(keys, limit), err
+}
+
+func firstInOrder(ids []string, limit int) []string {
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	return ids[:min(len(ids), limit)]
 }
 
 func appendColdKey(dst []byte, prefix byte, key string) []byte {
@@ -38,12 +89,23 @@ func (w *World) stageCold(prefix byte, key string, was, value []byte) {
 }
 
 func (w *World) putCold(row coldRow) {
-	w.recent[len(w.recent)-1].put(row.key, row.value)
-	if len(row.was) > 0 && !w.working {
-		w.cold.remove(w.hashRow(row.key[0], row.key[1:], row.was))
+	g, prefix := w.recent[len(w.recent)-1], row.key[0]
+	if g.put(row.key, row.value); w.working {
+		return
 	}
-	if len(row.value) > 0 && !w.working {
-		w.cold.add(w.hashRow(row.key[0], row.key[1:], row.value))
+	if listed := prefix == coldSleeper || prefix == coldBlob; listed && len(row.value) > 0 {
+		g.ordered.Put(row.key, nil, nil)
+	} else if listed {
+		g.ordered.Delete(row.key, nil)
+	}
+	if prefix == coldBlob {
+		return // its sum is in the sleeper's row
+	}
+	if len(row.was) > 0 {
+		w.cold.remove(w.hashRow(prefix, row.key[1:], row.was))
+	}
+	if len(row.value) > 0 {
+		w.cold.add(w.hashRow(prefix, row.key[1:], row.value))
 	}
 }
 
@@ -64,10 +126,7 @@ func (w *World) getCold(cold Cold, prefix byte, key string) ([]byte, error) {
 			return row.value, nil
 		}
 	}
-	if value, found := w.Recent(w.keyBuf); found {
-		return value, nil
-	}
-	return cold.Get(w.keyBuf)
+	return layered{w, cold}.Get(w.keyBuf)
 }
 
 // Seal closes the span of recent cold rows, so that Evict can drop them together.
@@ -82,6 +141,14 @@ func (w *World) Seal() {
 func (w *World) sealed() []*generation {
 	w.Seal()
 	return slices.Clone(w.recent[:len(w.recent)-1])
+}
+
+// RecentBytes returns about how much memory the cold rows take.
+func (w *World) RecentBytes() (total int64) {
+	for _, g := range w.recent {
+		total += g.bytes
+	}
+	return total
 }
 
 // Evict drops the sealed cold rows written up to seq. Cold must find them from now on.

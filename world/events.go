@@ -37,6 +37,9 @@ const (
 	evClaimName
 	evFreeze
 	evUnfreeze
+	evHibernate
+	evVault
+	evWake
 	eventKindCount
 )
 
@@ -63,6 +66,9 @@ var events = [eventKindCount]struct {
 	evClaimName:       {"claim_name", onAccount((*World).applyClaimName)},
 	evFreeze:          {"freeze", onAccount((*World).applyFreeze)},
 	evUnfreeze:        {"unfreeze", onAccount((*World).applyFreeze)},
+	evHibernate:       {"hibernate", (*World).applyHibernate},
+	evVault:           {"vault", (*World).applyVault},
+	evWake:            {"wake", (*World).applyWake},
 }
 
 var (
@@ -225,7 +231,7 @@ func (w *World) applyMoney(e *event) error {
 	}
 	var err error
 	if e.kind == evMint {
-		err = w.addSupply(currency, amount)
+		err = w.addTotal(supplyTable, currency, amount)
 	} else {
 		err = w.addBalance(e.text[fFrom], currency, -amount)
 	}
@@ -233,19 +239,19 @@ func (w *World) applyMoney(e *event) error {
 		return err
 	}
 	if e.kind == evBurn {
-		return w.addSupply(currency, -amount)
+		return w.addTotal(supplyTable, currency, -amount)
 	}
 	return w.addBalance(e.text[fTo], currency, amount)
 }
 
-func (w *World) addSupply(currency int, amount int64) error {
-	total := w.supply(currency) + amount
+func (w *World) addTotal(t table, currency int, amount int64) error {
+	total := w.total(t, currency) + amount
 	if total < 0 {
-		return errors.New("the supply would overflow")
+		return errors.New("a total would overflow, or be negative")
 	}
 	w.keyBuf = numberKey(w.keyBuf[:0], int64(currency))
 	w.valueBuf = binary.LittleEndian.AppendUint64(w.valueBuf[:0], uint64(total))
-	w.put(supplyTable, w.keyBuf, w.valueBuf)
+	w.put(t, w.keyBuf, w.valueBuf)
 	return nil
 }
 
@@ -261,7 +267,7 @@ func (w *World) addBalance(holder string, currency int, amount int64) error {
 	var space [balanceBytes]byte
 	var balance []byte
 	if had+amount > 0 {
-		balance = be.AppendUint64(be.AppendUint16(space[:0], uint16(currency)), uint64(had+amount))
+		balance = appendBalance(space[:0], currency, had+amount)
 	}
 	after := h.balances[at:]
 	if had > 0 {
@@ -276,10 +282,14 @@ func (w *World) applyPutDoc(e *event, account *holderRow) error {
 		return errors.New("the version has been used")
 	}
 	w.lastVersion = e.num[fVersion]
-	w.keyBuf = docKey(w.keyBuf[:0], account.number, e.text[fName])
-	w.valueBuf = append(binary.AppendUvarint(w.valueBuf[:0], uint64(w.lastVersion)), e.text[fValue]...)
-	w.put(docTable, w.keyBuf, w.valueBuf)
+	w.putDocRow(account.number, document{e.text[fName], w.lastVersion, e.text[fValue]})
 	return nil
+}
+
+func (w *World) putDocRow(account int64, d document) {
+	w.keyBuf = docKey(w.keyBuf[:0], account, d.name)
+	w.valueBuf = append(binary.AppendUvarint(w.valueBuf[:0], uint64(d.version)), d.value...)
+	w.put(docTable, w.keyBuf, w.valueBuf)
 }
 
 func (w *World) applyDeleteDoc(e *event, account *holderRow) error {

@@ -15,15 +15,30 @@ func (w *World) placeStack(holder string, s stack) error {
 	}
 	h.stacks++
 	w.putHolder(&h)
-	w.putStack(h.number, s)
+	w.insertStack(h.number, s)
+	return nil
+}
+
+// insertStack writes a stack and its indexes.
+func (w *World) insertStack(container int64, s stack) {
+	w.putStack(container, s)
 	w.keyBuf = numberKey(w.keyBuf[:0], s.id)
-	w.valueBuf = binary.AppendUvarint(binary.AppendUvarint(w.valueBuf[:0], uint64(h.number)), uint64(s.kind))
+	w.valueBuf = binary.AppendUvarint(binary.AppendUvarint(w.valueBuf[:0], uint64(container)), uint64(s.kind))
 	w.put(itemTable, w.keyBuf, w.valueBuf)
 	if s.slot != "" {
-		w.keyBuf = numberKey(slotKey(w.keyBuf[:0], h.number, s.slot), s.id)
+		w.keyBuf = numberKey(slotKey(w.keyBuf[:0], container, s.slot), s.id)
 		w.put(slotTable, w.keyBuf, nil)
 	}
-	return nil
+}
+
+func (w *World) dropStack(container int64, s stack) {
+	w.keyBuf = numberKey(kindKey(w.keyBuf[:0], container, s.kind), s.id)
+	w.remove(stackTable, w.keyBuf)
+	w.remove(itemTable, w.keyBuf[12:])
+	if s.slot != "" {
+		w.keyBuf = numberKey(slotKey(w.keyBuf[:0], container, s.slot), s.id)
+		w.remove(slotTable, w.keyBuf)
+	}
 }
 
 func (w *World) putStack(container int64, s stack) {
@@ -41,13 +56,7 @@ func (w *World) takeFromStack(h holderRow, s stack, quantity int64) error {
 		w.putStack(h.number, s)
 	} else {
 		h.stacks--
-		w.keyBuf = numberKey(kindKey(w.keyBuf[:0], h.number, s.kind), s.id)
-		w.remove(stackTable, w.keyBuf)
-		w.remove(itemTable, w.keyBuf[12:])
-		if s.slot != "" {
-			w.keyBuf = numberKey(slotKey(w.keyBuf[:0], h.number, s.slot), s.id)
-			w.remove(slotTable, w.keyBuf)
-		}
+		w.dropStack(h.number, s)
 	}
 	w.putHolder(&h)
 	return nil

@@ -69,6 +69,21 @@ func (w *World) Execute(req *Request, cold Cold, batch []byte) ([]byte, Answer, 
 	return batch, tx.Answer(w.seq), err
 }
 
+// executeOwn applies one of the server's own events, and appends it to batch as a transaction with no key.
+func (t *txn) executeOwn(e *event, batch []byte) ([]byte, error) {
+	before, tx := t.counters, Tx{Reason: "hibernation", Actor: "worldd", count: 1, events: e.encode(t.events)}
+	if e.kind == evCatalog {
+		tx.Reason = "manifest"
+	}
+	if err := t.apply(e); err != nil {
+		t.rollback(before)
+		return batch, err
+	}
+	t.work += 1 + len(t.undo)/2
+	t.finish(&tx)
+	return tx.encode(batch), nil
+}
+
 func (t *txn) run(req *Request) error {
 	if req.once != "" {
 		row, err := t.getCold(t.cold, coldOnce, req.once)

@@ -2,6 +2,7 @@ package world
 
 import (
 	"encoding/binary"
+	"encoding/hex"
 	"math/bits"
 
 	"github.com/worlddb/worldd/internal/codec"
@@ -27,6 +28,7 @@ const (
 	fAttrs
 	fValue
 	fFolded
+	fBlob
 	textFieldCount
 )
 
@@ -45,15 +47,17 @@ const (
 	fIfVersion
 	fRevision
 	fAtLeast
+	fSlept
+	fVaulted
 	numFieldCount
 )
 
 // textFields gives each field's name and how a request's JSON gives it.
 // A field that only events have has no reader.
 var textFields = [textFieldCount]struct {
-	name string
-	read func(*jsonscan.Scanner) string
-	json bool
+	name         string
+	read         func(*jsonscan.Scanner) string
+	json, binary bool
 }{
 	fFrom:     {name: "from", read: readHolder},
 	fTo:       {name: "to", read: readHolder},
@@ -66,6 +70,7 @@ var textFields = [textFieldCount]struct {
 	fAttrs:    {name: "attrs", read: readAttrs, json: true},
 	fValue:    {name: "value", read: readDoc, json: true},
 	fFolded:   {name: "folded"},
+	fBlob:     {name: "blob", binary: true},
 }
 
 var numFields = [numFieldCount]struct {
@@ -87,7 +92,12 @@ var numFields = [numFieldCount]struct {
 	fIfVersion: {name: "if_version", read: (*jsonscan.Scanner).Int},
 	fRevision:  {name: "revision", read: (*jsonscan.Scanner).Int},
 	fAtLeast:   {name: "at_least", read: (*jsonscan.Scanner).Int},
+	fSlept:     {name: "slept"},
+	fVaulted:   {name: "vaulted", flag: true},
 }
+
+// holderFields are those that name an account or a container.
+var holderFields = [...]textField{fFrom, fTo, fAccount, fHolder}
 
 // fieldSet has text fields in its low half and number fields in its high half.
 type fieldSet uint64
@@ -167,6 +177,8 @@ func (f *fields) appendJSON(dst []byte) []byte {
 		case f.has&textField(i).bit() == 0:
 		case spec.json:
 			dst = append(jsonscan.Name(dst, spec.name), f.text[i]...)
+		case spec.binary:
+			dst = jsonscan.TextMember(dst, spec.name, hex.EncodeToString([]byte(f.text[i])))
 		default:
 			dst = jsonscan.TextMember(dst, spec.name, f.text[i])
 		}

@@ -20,6 +20,7 @@ func everyOp(t testing.TB) (*rig, []string) {
 			t.Fatalf("%s: %+v", request, out)
 		}
 	}
+	everySleep(r)
 	return r, requests
 }
 

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/worlddb/worldd/internal/btree"
 	"github.com/worlddb/worldd/internal/codec"
 )
 
@@ -29,7 +30,9 @@ type generation struct {
 	chunks  [][]byte // each row is its key and its value, behind their lengths
 	slots   []slot   // open addressing, at most half full
 	count   int
-	lastSeq uint64 // set when sealed; then nothing changes any more
+	bytes   int64
+	ordered btree.Tree // the keys of the sleepers and blobs that it adds, which are also listed
+	lastSeq uint64     // set when sealed; then nothing changes any more
 }
 
 type slot struct {
@@ -87,6 +90,7 @@ func (g *generation) put(key, value []byte) {
 	if last < 0 || len(g.chunks[last])+size > chunkBytes {
 		last, g.chunks = last+1, append(g.chunks, make([]byte, 0, max(size, chunkBytes)))
 	}
+	g.bytes += int64(size)
 	hash := hashKey(key)
 	s := g.find(hash, key)
 	if s.hash == 0 {

@@ -25,11 +25,11 @@ type RowFunc func(key, value []byte) error
 
 // Image returns the world as it is now. It takes constant time, and counts as a write.
 func (w *World) Image() *Image {
-	head := binary.LittleEndian.AppendUint64(w.appendSummary(nil), uint64(w.floor.Item))
-	return &Image{
-		Seq: w.seq, Hash: w.Hash(), Head: binary.LittleEndian.AppendUint64(head, uint64(w.floor.Version)),
-		tables: w.cloneTables(), recent: w.sealed(),
+	head := w.appendSummary(nil)
+	for _, v := range []int64{w.floor.Item, w.floor.Version, w.embedded} {
+		head = binary.LittleEndian.AppendUint64(head, uint64(v))
 	}
+	return &Image{Seq: w.seq, Hash: w.Hash(), Head: head, tables: w.cloneTables(), recent: w.sealed()}
 }
 
 // Hot returns the image without its cold rows, to be kept for the next Changes.
@@ -55,10 +55,10 @@ func (im *Image) Changes(since *Image, fn func(key, value []byte, deleted bool) 
 // Load rebuilds a world from an image's head and its hot rows, which scan gives in key order.
 func Load(head []byte, scan func(RowFunc) error) (*World, error) {
 	w, r := New(), codec.NewReader(head)
-	w.counters = counters{r.Fixed(), int64(r.Fixed()), int64(r.Fixed()), int64(r.Fixed()), int64(r.Fixed())}
+	w.counters = counters{r.Fixed(), int64(r.Fixed()), int64(r.Fixed()), int64(r.Fixed()), int64(r.Fixed()), int64(r.Fixed()), 0}
 	want := digest{r.Fixed(), r.Fixed()}
 	w.cold = digest{r.Fixed(), r.Fixed()}
-	w.floor.Item, w.floor.Version = int64(r.Fixed()), int64(r.Fixed())
+	w.floor.Item, w.floor.Version, w.embedded = int64(r.Fixed()), int64(r.Fixed()), int64(r.Fixed())
 	if r.Err() != nil {
 		return nil, fmt.Errorf("read the world's head: %w", r.Err())
 	}

@@ -243,12 +243,12 @@ func TestAuditFindsBrokenInvariants(t *testing.T) {
 		"not conserved":       func(w *World) { _ = w.addBalance("b", 1, 1) },
 		"more than one place": func(w *World) { _ = w.placeStack("b", stack{id: 1, kind: 1, quantity: 1}) },
 		"hot rows":            func(w *World) { w.tables[docTable].Put([]byte("stray row"), nil, nil) },
-		"keys and names":      func(w *World) { w.Seal(); w.Evict(w.seq) },
+		"keys, names":         func(w *World) { w.Seal(); w.Evict(w.seq) },
 	} {
 		r := newRig(t, "a", "b")
 		r.ok(`{"op":"create_item","to":"a","kind":"sword"}`)
 		corrupt(r.committed)
-		if err := r.committed.Audit(r.scan(false)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := errors.Join(r.committed.Audit(), r.committed.AuditCold(r, nil, nil)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}

@@ -23,3 +23,9 @@ const (
 	MaxStacksScanned  = 1_000_000
 	MaxBytesRewritten = 64 << 20
 )
+
+// An account beyond either limit stays awake, since waking it would stall the others.
+const (
+	MaxBlobRows  = 10_000 // stacks, containers and documents
+	MaxBlobBytes = 1 << 20
+)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -452,6 +453,31 @@ func (m *model) randomOp(rng *rand.Rand, earlier []modelOp) modelOp {
 	return o
 }
 
+// compareIndexes lists the accounts in pages, and finds each item by its id.
+func (m *model) compareIndexes(r *rig, limit int) {
+	var listed, want []string
+	for after := ""; ; after = listed[len(listed)-1] {
+		page, err := r.committed.Accounts(r, "p", after, limit)
+		if listed = append(listed, page...); err != nil || len(page) < limit {
+			break
+		}
+	}
+	for id, a := range m.Accounts {
+		if !a.Deleted {
+			want = append(want, id)
+		}
+	}
+	if slices.Sort(want); !slices.Equal(listed, want) {
+		r.t.Fatalf("listed %v, and the model has %v", listed, want)
+	}
+	for _, item := range m.Items {
+		s, err := r.committed.FindItemSleeper(r, int64(item.ID))
+		if owner := ownerOf(item.Holder); err != nil || (s == nil) != r.committed.IsAwake(owner) || s != nil && s.Account != owner {
+			r.t.Fatalf("%s has item %d, and the world says %+v, %v", owner, item.ID, s, err)
+		}
+	}
+}
+
 func TestRandomTransactionsMatchTheModel(t *testing.T) {
 	const seeds = 12
 	outcomes, ran := map[string]int{}, 0
@@ -479,6 +505,13 @@ func TestRandomTransactionsMatchTheModel(t *testing.T) {
 					var got map[string]any
 					if err := json.Unmarshal([]byte(r.account(id)), &got); (err != nil) != a.Deleted || !a.Deleted && !reflect.DeepEqual(got, m.view(id)) {
 						t.Fatalf("after %s\nthe world has %v\nthe model has %v", text, got, m.view(id))
+					}
+				}
+				m.compareIndexes(r, 1+rng.IntN(3))
+				// The model knows nothing of hibernation, which must make no difference.
+				if id := fmt.Sprint("p", rng.IntN(len(m.Accounts)+1)); seed%3 > 0 && rng.IntN(2) == 0 {
+					if _ = r.tryHibernate(id, math.MaxUint64); rng.IntN(2) == 0 {
+						r.store(id)
 					}
 				}
 				oneOf(rng, r.audit, r.audit, func() { r.checkpoint() }, func() { r.committed.Image() }, r.restart, func() {}, func() {}, func() {})()

@@ -51,6 +51,11 @@ func (t *txn) find(holder string) (holderRow, error) {
 	if _, found := t.holder(accountOf(holder)); found {
 		return h, t.refuse("unknown_container", "there is no container %s", holder)
 	}
+	if asleep, err := t.isAsleep(accountOf(holder)); err != nil {
+		return h, err
+	} else if asleep {
+		return h, &Asleep{accountOf(holder)}
+	}
 	return h, t.refuse("unknown_account", "there is no account %s", accountOf(holder))
 }
 

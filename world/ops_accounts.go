@@ -8,13 +8,19 @@ import (
 
 func (t *txn) createAccount(op *fields) error {
 	account, taken := t.anyHolder(op.text[fAccount])
+	if !taken {
+		var err error
+		if taken, err = t.isAsleep(op.text[fAccount]); err != nil {
+			return err
+		}
+	}
 	switch t.result.setCreated(!taken); {
 	case !taken:
 		return t.emit(t.eventFrom(evCreateAccount, op, fAccount.bit()|fSystem.bit()))
 	case account.flags&flagDeleted != 0:
 		return t.refuse("already_exists", "the account %s was deleted, and its id stays taken", account.name)
 	case !op.hasNum(fIfMissing):
-		return t.refuse("already_exists", "the account %s exists", account.name)
+		return t.refuse("already_exists", "the account %s exists", op.text[fAccount])
 	}
 	return nil
 }

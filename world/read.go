@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/worlddb/worldd/internal/jsonscan"
 )
@@ -103,19 +104,33 @@ func (w *World) AppendItemJSON(dst []byte, id int64) ([]byte, error) {
 }
 
 // Accounts returns, in byte order, up to limit ids that begin with prefix and follow after.
-func (w *World) Accounts(prefix, after string, limit int) []string {
+func (w *World) Accounts(cold ColdIndex, prefix, after string, limit int) ([]string, error) {
 	ids := []string{}
-	w.tables[directoryTable].Ascend([]byte(max(prefix, after+"\x00")), func(id, _ []byte) bool {
-		if len(id) < len(prefix) || string(id[:len(prefix)]) != prefix {
-			return false
+	for from := max(prefix, after+"\x00"); ; {
+		page, err := w.coldKeys(cold, coldSleeper, from, limit)
+		end := len(page) + limit
+		w.tables[directoryTable].Ascend([]byte(from), func(id, _ []byte) bool {
+			page = append(page, string(id))
+			return len(page) < end
+		})
+		page = firstInOrder(page, limit)
+		for _, id := range page {
+			if !strings.HasPrefix(id, prefix) || len(ids) == limit {
+				return ids, err
+			}
+			// A sleeper of the last checkpoint may have been deleted since.
+			if h, _ := w.anyHolder(id); h.flags&flagDeleted == 0 {
+				ids = append(ids, id)
+			}
 		}
-		ids = append(ids, string(id))
-		return len(ids) < limit
-	})
-	return ids
+		if len(page) < limit || len(ids) == limit || err != nil {
+			return ids, err
+		}
+		from = page[limit-1] + "\x00"
+	}
 }
 
-// AccountCount returns the number of accounts that are not deleted.
+// AccountCount returns the number of accounts that are not deleted, awake or not.
 func (w *World) AccountCount() int64 { return w.accounts }
 
 // Supply returns the total of each currency.

@@ -22,6 +22,7 @@ type rig struct {
 	t                  testing.TB
 	working, committed *World
 	rows               map[string]string
+	vault              map[BlobSum][]byte
 	stored             *Image
 	journal            []byte
 	keys               int
@@ -35,7 +36,7 @@ func must(t testing.TB, err error) {
 }
 
 func newRig(t testing.TB, accounts ...string) *rig {
-	r := &rig{t: t, committed: New(), rows: map[string]string{}}
+	r := &rig{t: t, committed: New(), rows: map[string]string{}, vault: map[BlobSum][]byte{}}
 	r.working = r.committed.Working()
 	r.setCatalog(testCatalog)
 	for _, account := range accounts {
@@ -75,6 +76,17 @@ func (r *rig) Get(key []byte) ([]byte, error) {
 	}
 	return []byte(r.rows[string(key)]), nil
 }
+
+func (r *rig) Keys(from []byte, limit int) (keys []string, _ error) {
+	for key := range r.rows {
+		if key[0] == from[0] && key >= string(from) {
+			keys = append(keys, key)
+		}
+	}
+	return firstInOrder(keys, limit), nil
+}
+
+func (r *rig) ScanCold(fn RowFunc) error { return r.scan(false)(fn) }
 
 func (r *rig) scan(hot bool) func(RowFunc) error {
 	return func(fn RowFunc) error {
@@ -132,7 +144,13 @@ func (r *rig) send(text string) (out reply) {
 		return out
 	}
 	batch, answer, err := r.working.Execute(&req, r, nil)
-	if errors.Is(err, ErrKeyConflict) {
+	if asleep, is := errors.AsType[*Asleep](err); is {
+		if !slices.Contains(slices.Collect(req.Accounts()), asleep.Account) {
+			r.t.Fatalf("%s needs %s, and does not say so", text, asleep.Account)
+		}
+		must(r.t, r.wake(asleep.Account))
+		return r.send(text)
+	} else if errors.Is(err, ErrKeyConflict) {
 		out.Error.Code = "key_conflict"
 		return out
 	}
@@ -175,7 +193,8 @@ func (r *rig) refused(code, ops string, args ...any) reply {
 
 func (r *rig) audit() {
 	r.t.Helper()
-	must(r.t, r.committed.Audit(r.scan(false)))
+	must(r.t, r.committed.Audit())
+	must(r.t, r.committed.AuditCold(r, r.fetch, func(err error) { must(r.t, err) }))
 	for t := range tableCount {
 		must(r.t, r.working.tables[t].Diff(&r.committed.tables[t], func(key, _ []byte, _ bool) error {
 			return fmt.Errorf("the working world differs from the committed one in table %d, at %q", t, key)
@@ -184,7 +203,14 @@ func (r *rig) audit() {
 }
 
 func (r *rig) account(id string) string {
-	text, err := r.committed.AppendAccountJSON([]byte{'{'}, id, AccountView{})
+	w := r.committed
+	if s := r.sleeper(id); s != nil {
+		w = w.Blank()
+		if err := errors.Join(r.fetch([]*Sleeper{s}), w.Show(s)); err != nil {
+			return err.Error()
+		}
+	}
+	text, err := w.AppendAccountJSON([]byte{'{'}, id, AccountView{})
 	if err != nil {
 		return err.Error()
 	}

@@ -18,7 +18,7 @@ type table uint8
 const (
 	catalogTable   table = iota // "" -> the catalog
 	supplyTable                 // currency index -> total
-	directoryTable              // account -> nothing; live accounts in order
+	directoryTable              // account -> the seq at which it last woke, if ever; awake accounts in order
 	holderTable                 // hash of account, holder -> holderRow
 	ownerTable                  // container number -> holder
 	stackTable                  // container number, kind index, item id -> stack
@@ -26,6 +26,7 @@ const (
 	slotTable                   // container number, slot, 0, item id -> nothing
 	docTable                    // account number, name -> version, value
 	nameTable                   // account number -> display name, folded name
+	asleepTable                 // currency index -> the part of its total that sleepers hold
 	tableCount
 )
 
@@ -93,6 +94,10 @@ type holderRow struct {
 
 // balanceBytes is fixed, like the revision, so that a transfer changes its rows in place.
 const balanceBytes = 2 + 8
+
+func appendBalance(dst []byte, currency int, amount int64) []byte {
+	return be.AppendUint64(be.AppendUint16(dst, uint16(currency)), uint64(amount))
+}
 
 func decodeHolder(name string, value []byte) holderRow {
 	r := codec.NewReader(value)
@@ -212,9 +217,20 @@ func (w *World) displayName(account int64) (name, folded string) {
 	return string(r.Bytes()), string(r.Rest())
 }
 
-func (w *World) supply(currency int) int64 {
+// total reads supplyTable or asleepTable.
+func (w *World) total(t table, currency int) int64 {
 	var space keySpace
-	row, _ := w.tables[supplyTable].Get(numberKey(space[:0], int64(currency)))
+	row, _ := w.tables[t].Get(numberKey(space[:0], int64(currency)))
 	r := codec.NewReader(row)
 	return int64(r.Fixed())
 }
+
+func (w *World) totals(t table) []int64 {
+	totals := make([]int64, len(w.catalog.Currencies))
+	for i := range totals {
+		totals[i] = w.total(t, i)
+	}
+	return totals
+}
+
+func (w *World) supply(currency int) int64 { return w.total(supplyTable, currency) }

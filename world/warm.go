@@ -20,7 +20,7 @@ func (w *World) wantKey(key string) {
 }
 
 func (w *World) wantHolders(f *fields) {
-	for _, field := range [...]textField{fFrom, fTo, fAccount, fHolder} {
+	for _, field := range holderFields {
 		if holder := f.text[field]; holder != "" && len(w.warming.accounts) < 8*WarmTxs {
 			w.warming.accounts = append(w.warming.accounts, xxh3.HashString(accountOf(holder)))
 		}

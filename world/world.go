@@ -51,6 +51,9 @@ type counters struct {
 	lastContainer int64
 	lastItem      int64
 	lastVersion   int64
+	sleepers      int64
+	// embedded counts the sleepers whose blobs are not in the vault. Where a blob lies is no part of the hash.
+	embedded int64
 }
 
 // New returns the world before its first event.
@@ -82,7 +85,7 @@ func (w *World) Hash() string {
 
 func (w *World) appendSummary(dst []byte) []byte {
 	for _, v := range []uint64{
-		w.seq, uint64(w.accounts), uint64(w.lastContainer), uint64(w.lastItem), uint64(w.lastVersion),
+		w.seq, uint64(w.accounts), uint64(w.lastContainer), uint64(w.lastItem), uint64(w.lastVersion), uint64(w.sleepers),
 		w.hot.lo, w.hot.hi, w.cold.lo, w.cold.hi,
 	} {
 		dst = binary.LittleEndian.AppendUint64(dst, v)

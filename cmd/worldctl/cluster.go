@@ -218,6 +218,7 @@ func (a *app) clusterRecoverCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&req.Into, "into", "", "the new `directory`")
+	a.intoFlags(cmd, &req)
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "report, and change nothing")
 	return cmd
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/cli"
 	"github.com/worlddb/worldd/internal/datadir"
+	"github.com/worlddb/worldd/internal/postgres"
 )
 
 // app is the flags that all commands share.
@@ -17,6 +18,8 @@ type app struct {
 	data, server string
 	dataGiven    bool
 	json         bool
+	postgres     string
+	db           *postgres.DB // if the command takes --postgres, and was given it
 }
 
 func main() {
@@ -28,6 +31,9 @@ func main() {
 			"Online commands find the server and its token through --data, or take --server and WORLDD_ADMIN_TOKEN.\n" +
 			"Offline commands need the server stopped. Exit codes: 0 done, 1 failed or damage found, 2 wrong usage.",
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := a.openPostgres(cmd); err != nil {
+				return err
+			}
 			a.dataGiven = cmd.Flags().Changed("data") || os.Getenv("WORLDD_DATA") != ""
 			if cmd.Flags().Changed("data") {
 				return nil // what was typed wins over a WORLDD_SERVER that was forgotten
@@ -39,7 +45,8 @@ func main() {
 	f.StringVar(&a.data, "data", datadir.Default, "the data `directory` (WORLDD_DATA)")
 	f.StringVar(&a.server, "server", "", "the server's `URL` (WORLDD_SERVER)")
 	f.BoolVar(&a.json, "json", false, "print JSON")
-	root.AddCommand(a.statusCommand(), a.txCommand(), a.accountCommand(), a.checkpointCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(), a.clusterCommand())
+	root.AddCommand(a.statusCommand(), a.txCommand(), a.accountCommand(), a.checkpointCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(), a.clusterCommand(),
+		a.hibernateCommand(), a.sinkCommand(), a.migrateCommand())
 	os.Exit(cli.Run(root, func(err error) {
 		if a.json {
 			_ = printJSON(os.Stdout, map[string]any{"error": map[string]string{"message": err.Error()}})
@@ -51,6 +58,16 @@ func printJSON(out io.Writer, v any) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(v)
+}
+
+// print prints v for --json, and otherwise what text makes.
+func (a *app) print(out io.Writer, v any, text func(*table)) error {
+	if a.json {
+		return printJSON(out, v)
+	}
+	t := newTable(out)
+	text(t)
+	return t.Flush()
 }
 
 // show prints a server's reply as it is for --json, and otherwise what text makes of it.

@@ -79,7 +79,10 @@ func (s *server) call(ctx context.Context, method, path string, body []byte) ([]
 	return nil, failure.Error
 }
 
-type replyError struct{ Code, Message string }
+type replyError struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
 
 func (e replyError) Error() string { return printable(e.Code + ": " + e.Message) }
 

@@ -55,12 +55,19 @@ func (a *app) recoverCommand() *cobra.Command {
 	f.Uint64Var(&untilSeq, "until-seq", 0, "leave out the transactions after this `seq`")
 	f.StringVar(&untilTime, "until-time", "", "leave out the transactions after this `time`, as in 2027-01-05T14:30:00Z")
 	f.StringVar(&req.Into, "into", "", "write the world to this new `directory`, on a new timeline")
+	a.intoFlags(cmd, &req)
 	return cmd
+}
+
+// intoFlags adds the flags with which a new directory gets its hibernated accounts.
+func (a *app) intoFlags(cmd *cobra.Command, req *recovery.Request) {
+	a.postgresFlag(cmd)
+	cmd.Flags().BoolVar(&req.AllowMissingBlobs, "allow-missing-blobs", false, "with --into, go on without the hibernated accounts that Postgres cannot give")
 }
 
 func (a *app) recover(out io.Writer, req recovery.Request, verdict func(recovery.Report) string) error {
 	bar := newProgress()
-	report, err := recovery.Recover(recovery.Options{Dir: a.data, Progress: bar.update}, req)
+	report, err := recovery.Recover(a.offline(bar), req)
 	if bar.finish(); err != nil {
 		return err
 	}
@@ -114,6 +121,12 @@ func (a *app) printReport(out io.Writer, r recovery.Report, verdict string) erro
 		t.row("checkpoint", cmp.Or(r.Checkpoint, "none; from the first event"))
 		t.row("replayed", fmt.Sprint(r.Replayed, " events"))
 		t.row("accounts", r.Accounts)
+		if r.Hibernated > 0 {
+			t.row("hibernated", r.Hibernated)
+		}
+		if r.Unchecked > 0 {
+			t.row("unchecked", fmt.Sprint(r.Unchecked, " hibernated accounts"))
+		}
 		t.row("supply", amounts(r.Supply))
 	}
 	if r.Unconfirmed > 0 {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ type status struct {
 	Ready, Diverged bool
 	JournalBytes    cli.Size `json:"journal_bytes,string"`
 	Checkpoint      *checkpoint
+	Sink            *sinkStatus
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -50,9 +52,15 @@ func printStatus(t *table, s status) {
 	t.row("seq", s.Seq)
 	t.row("hash", s.Hash)
 	t.row("accounts", s.Accounts.Awake+s.Accounts.Hibernated)
+	if n := s.Accounts; n.Hibernated > 0 {
+		t.row("hibernated", fmt.Sprintf("%d, of which %d in Postgres", n.Hibernated, n.InPostgres))
+	}
 	t.row("supply", amounts(s.Supply))
 	t.row("journal", s.JournalBytes)
 	if s.Checkpoint != nil {
 		t.row("checkpoint", s.Checkpoint.Checkpoint+" at seq "+s.Checkpoint.Seq)
+	}
+	if s.Sink != nil {
+		printSink(t, s.Sink)
 	}
 }

@@ -1,31 +1,49 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/cli"
 	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/world"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "verify",
-		Short: "Check every checksum, conservation and single ownership (offline)",
+		Short: "Check every checksum, conservation, single ownership and the vault (offline)",
 		Args:  cobra.NoArgs,
 		RunE: cli.Action(func(_ context.Context, out io.Writer, _ []string) error {
 			bar := newProgress()
-			report, err := recovery.Verify(recovery.Options{Dir: a.data, Progress: bar.update})
+			report, err := recovery.Verify(a.offline(bar))
 			if bar.finish(); err != nil {
 				return err
 			}
-			if len(report.Damage) == 0 {
-				return a.printReport(out, report, "No damage found.")
+			verdict, sound := a.judge(report)
+			if err := a.printReport(out, report, verdict); err != nil || sound {
+				return err
 			}
-			next := "Damage found. To see what can be recovered: worldctl recover --from checkpoint --dry-run --data " + a.data
-			return cmp.Or(a.printReport(out, report, next), cli.ErrReported)
+			return cli.ErrReported
 		}),
 	}
+	a.postgresFlag(cmd)
+	return cmd
+}
+
+func (a *app) judge(r recovery.Report) (verdict string, sound bool) {
+	switch {
+	case slices.ContainsFunc(r.Damage, func(d string) bool { return strings.HasPrefix(d, world.ErrBlobDamaged.Error()) }):
+		return "Damage found. The accounts that are named cannot be used until their rows are back; the others can.", false
+	case len(r.Damage) > 0:
+		return "Damage found. To see what can be recovered: worldctl recover --from checkpoint --dry-run --data " + a.data, false
+	case r.Unchecked > 0 && a.db == nil:
+		return "No damage found in the directory, but the hibernated accounts in Postgres were not checked: give --postgres.", false
+	case r.Unchecked > 0:
+		return "No damage found, but too much follows the last checkpoint to check hibernated accounts: run worldctl recover --from checkpoint first.", false
+	}
+	return "No damage found.", true
 }

@@ -77,6 +77,8 @@ var routes = []route{
 	{"GET", "/v1/status", []string{"stale"}, read((*Server).getStatus)},
 	{"GET", "/v1/events", []string{"after", "follow", "timeline", "limit", "stale"}, (*Server).getEvents},
 	{"POST", "/v1/checkpoint", nil, (*Server).postCheckpoint},
+	{"POST", "/v1/hibernate", nil, order(MaxBatchBytes, (*Server).runHibernate)},
+	{"POST", "/v1/sink/rebuild", nil, order(maxChangeBytes, (*Server).runRebuild)},
 	{"GET", "/v1/cluster", nil, (*Server).getCluster},
 	{"POST", "/v1/cluster/add", nil, postAdd},
 	{"POST", "/v1/cluster/remove", nil, postRemove},

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -84,48 +83,28 @@ type change struct {
 }
 
 func parseChange(body string, known ...string) (c change, err error) {
-	s := jsonscan.New(cmp.Or(strings.TrimSpace(body), "{}"))
-	seen := map[string]bool{}
-	s.Object(func(name string) {
-		switch {
-		case !slices.Contains(known, name):
-			s.Fail(jsonscan.Unknown(name))
-		case seen[name]:
-			s.Fail(jsonscan.Repeated(name))
-		case name == "node":
-			c.node = strings.Clone(s.Text())
-		case name == "address":
-			c.address = strings.Clone(s.Text())
+	err = parseObject(body, known, func(s *jsonscan.Scanner, name string) {
+		switch name {
+		case "node":
+			c.node = s.Text()
+		case "address":
+			c.address = s.Text()
 		default:
 			c.replica = s.Bool()
 		}
-		seen[name] = true
 	})
-	s.End()
-	return c, s.Err()
+	return c, err
 }
 
 // changeCluster makes a handler that has the leader run do, on a request with the known fields that check accepts.
 func changeCluster(check func(change) error, do func(context.Context, *node.Node, change) error, known ...string) func(*Server, http.ResponseWriter, *http.Request) error {
-	return func(s *Server, w http.ResponseWriter, r *http.Request) error {
-		call := calls.Get().(*call)
-		defer s.release(call)
-		body, err := s.readBody(call, r, maxChangeBytes)
-		if err != nil {
-			return err
-		}
+	return order(maxChangeBytes, func(s *Server, r *http.Request, body string, dst []byte) ([]byte, error) {
 		c, err := parseChange(body, known...)
 		if err = cmp.Or(err, check(c)); err != nil {
-			return malformed(err)
+			return nil, malformed(err)
 		}
-		return s.onLeader(w, r, body, func() error {
-			err := do(r.Context(), s.node, c)
-			if err == nil {
-				writeJSON(w, http.StatusOK, []byte{'{'})
-			}
-			return err
-		})
-	}
+		return dst, do(r.Context(), s.node, c)
+	})
 }
 
 var (

@@ -100,7 +100,7 @@ func (f *feed) send(end uint64) error {
 		} else if err != nil {
 			return err
 		}
-		// A refusal changed nothing, and a new catalog is no op.
+		// A refusal changed nothing, and a new catalog or a hibernation is no op.
 		if tx.Refused() || tx.Key == "" {
 			continue
 		}

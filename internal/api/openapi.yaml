@@ -241,10 +241,12 @@ paths:
                     properties:
                       awake: {$ref: "#/components/schemas/Number"}
                       hibernated: {$ref: "#/components/schemas/Number"}
+                      in_postgres: {$ref: "#/components/schemas/Number"}
                   players: {$ref: "#/components/schemas/Number"}
                   zones: {type: array, items: {}}
                   journal_bytes: {$ref: "#/components/schemas/Number"}
                   checkpoint: {$ref: "#/components/schemas/Checkpoint"}
+                  sink: {$ref: "#/components/schemas/Sink"}
         default: {$ref: "#/components/responses/Error"}
   /v1/checkpoint:
     post:
@@ -254,6 +256,55 @@ paths:
         "200":
           description: The checkpoint.
           content: {application/json: {schema: {$ref: "#/components/schemas/Checkpoint"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/hibernate:
+    post:
+      operationId: hibernate
+      summary: Hibernate accounts now, idle or not. Each succeeds or fails alone.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [accounts]
+              properties: {accounts: {type: array, minItems: 1, maxItems: 10000, items: {type: string}}}
+      responses:
+        "200":
+          description: What came of each, in order.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [accounts]
+                properties:
+                  accounts:
+                    type: array
+                    items:
+                      type: object
+                      required: [account, hibernated, in_postgres]
+                      properties:
+                        account: {type: string}
+                        hibernated: {type: boolean}
+                        in_postgres: {type: boolean}
+                        error: {$ref: "#/components/schemas/Error"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/sink/rebuild:
+    post:
+      operationId: rebuildSink
+      summary: Empty the SQL schema worldd, which the sink then fills again.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties: {take_over: {type: boolean, description: Also if it has another world's or timeline's tables.}}
+      responses:
+        "200":
+          description: The tables are empty. They are whole again once the status has the sink at this seq.
+          content: {application/json: {schema: {type: object, required: [seq], properties: {seq: {$ref: "#/components/schemas/Number"}}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/cluster:
     get:
@@ -450,6 +501,22 @@ components:
         op: {type: integer, description: The position of the op at fault.}
         have: {$ref: "#/components/schemas/Number"}
         need: {$ref: "#/components/schemas/Number"}
+    Sink:
+      description: Only with --postgres. The members from seq on are missing until the node has read its world's cursor.
+      type: object
+      required: [state]
+      properties:
+        state: {type: string, enum: [connecting, running, loading, failing, refused]}
+        error: {type: string}
+        seq: {$ref: "#/components/schemas/Number"}
+        lag_events: {$ref: "#/components/schemas/Number"}
+        lag_seconds: {type: number, description: The age of the oldest event that SQL lacks.}
+        gaps:
+          description: The events that the history tables lack.
+          type: array
+          items:
+            type: object
+            properties: {first_seq: {$ref: "#/components/schemas/Number"}, last_seq: {$ref: "#/components/schemas/Number"}}
     Item:
       type: object
       required: [id, kind, quantity, attrs, slot, version]

@@ -87,7 +87,7 @@ func (s *spec) check(t *testing.T, resp *http.Response, request string, reply []
 func (s *spec) checkCoverage(t *testing.T, unknownOpReply string) {
 	for path, item := range s.Paths.Map() {
 		for method, op := range item.Operations() {
-			if !s.succeeded[op] {
+			if !s.succeeded[op] && op.OperationID != "rebuildSink" { // that needs Postgres, and has its own test
 				t.Errorf("no test got a 200 from %s %s", method, path)
 			}
 		}

@@ -86,6 +86,15 @@ func (s *Server) view(dst []byte, fn func(*replay.State, []byte) ([]byte, error)
 	return dst, err
 }
 
+// viewHeld is view for something that a hibernated account may hold.
+func (s *Server) viewHeld(dst []byte, find func(*world.World, world.Cold) (*world.Sleeper, error), fn func(*world.World, []byte) ([]byte, error)) ([]byte, error) {
+	err := s.node.Committed.Read(find, func(w *world.World) (err error) {
+		dst, err = fn(w, jsonscan.IntMember(dst, "seq", w.Seq()))
+		return err
+	})
+	return dst, err
+}
+
 // nameList reads a parameter that is repeated, or has names between commas. Since a
 // name can have a comma, the whole value counts as a name too.
 func nameList(values []string) (names []string) {
@@ -107,9 +116,8 @@ func (s *Server) getAccount(w http.ResponseWriter, r *http.Request) error {
 		view.Containers = append(view.Containers, norm.NFC.String(name))
 	}
 	get := read(func(s *Server, _ *http.Request, dst []byte) ([]byte, error) {
-		return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
-			return state.World.AppendAccountJSON(dst, id, view)
-		})
+		find := func(w *world.World, cold world.Cold) (*world.Sleeper, error) { return w.FindSleeper(cold, id) }
+		return s.viewHeld(dst, find, func(w *world.World, dst []byte) ([]byte, error) { return w.AppendAccountJSON(dst, id, view) })
 	})
 	if err := get(s, w, r); !errors.Is(err, jsonscan.ErrTooLarge) {
 		return err
@@ -128,17 +136,21 @@ func (s *Server) getAccounts(r *http.Request, dst []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
-		ids := state.World.Accounts(norm.NFC.String(query.Get("prefix")), norm.NFC.String(query.Get("after")), int(limit)+1)
-		dst = append(jsonscan.Name(dst, "accounts"), '[')
-		for _, id := range ids[:min(len(ids), int(limit))] {
-			dst = jsonscan.AppendText(jsonscan.Comma(dst), id)
-		}
-		if dst = append(dst, ']'); len(ids) > int(limit) {
-			dst = jsonscan.TextMember(dst, "next", ids[limit-1])
-		}
-		return dst, nil
+	var ids []string
+	var seq uint64
+	err = s.node.Committed.ViewCold(func(state *replay.State, cold world.ColdIndex) (err error) {
+		ids, err = state.World.Accounts(cold, norm.NFC.String(query.Get("prefix")), norm.NFC.String(query.Get("after")), int(limit)+1)
+		seq = state.Seq
+		return err
 	})
+	dst = append(jsonscan.Name(jsonscan.IntMember(dst, "seq", seq), "accounts"), '[')
+	for _, id := range ids[:min(len(ids), int(limit))] {
+		dst = jsonscan.AppendText(jsonscan.Comma(dst), id)
+	}
+	if dst = append(dst, ']'); len(ids) > int(limit) {
+		dst = jsonscan.TextMember(dst, "next", ids[limit-1])
+	}
+	return dst, err
 }
 
 func (s *Server) getItem(r *http.Request, dst []byte) ([]byte, error) {
@@ -146,9 +158,10 @@ func (s *Server) getItem(r *http.Request, dst []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
-		return state.World.AppendItemJSON(dst, int64(id))
-	})
+	find := func(w *world.World, cold world.Cold) (*world.Sleeper, error) {
+		return w.FindItemSleeper(cold, int64(id))
+	}
+	return s.viewHeld(dst, find, func(w *world.World, dst []byte) ([]byte, error) { return w.AppendItemJSON(dst, int64(id)) })
 }
 
 func (s *Server) getName(r *http.Request, dst []byte) ([]byte, error) {
@@ -205,6 +218,9 @@ func (s *Server) getStatus(_ *http.Request, dst []byte) ([]byte, error) {
 	dst = jsonscan.TextMember(jsonscan.TextMember(dst, "node", status.Node), "role", status.Role)
 	dst = jsonscan.IntMember(jsonscan.BoolMember(dst, "ready", s.node.Ready()), "journal_bytes", status.JournalBytes)
 	dst = jsonscan.BoolMember(dst, "diverged", status.Diverged)
+	if s.node.Sink != nil {
+		dst = appendSink(dst, s.node.Sink.Status())
+	}
 	if status.Checkpoint.ID != "" {
 		dst = append(appendCheckpoint(append(jsonscan.Name(dst, "checkpoint"), '{'), status.Checkpoint), '}')
 	}
@@ -213,12 +229,14 @@ func (s *Server) getStatus(_ *http.Request, dst []byte) ([]byte, error) {
 		dst = jsonscan.TextMember(jsonscan.TextMember(dst, "world", w.Catalog().Name), "timeline", state.Timeline)
 		dst = append(jsonscan.Name(jsonscan.TextMember(dst, "hash", w.Hash()), "supply"), '{')
 		supply := w.Supply()
+		sleepers, vaulted := w.SleeperCount()
 		for _, currency := range slices.Sorted(maps.Keys(supply)) {
 			dst = jsonscan.AppendInt(jsonscan.Key(dst, currency), supply[currency])
 		}
-		dst = jsonscan.IntMember(append(dst, `},"accounts":{`...), "awake", w.AccountCount())
-		// This server is a plain database: no account sleeps, and it has no zones or players.
-		return append(dst, `,"hibernated":"0"},"players":"0","zones":[]`...), nil
+		dst = jsonscan.IntMember(append(dst, `},"accounts":{`...), "awake", w.AccountCount()-sleepers)
+		dst = jsonscan.IntMember(jsonscan.IntMember(dst, "hibernated", sleepers), "in_postgres", vaulted)
+		// This server is a plain database: it has no zones or players.
+		return append(dst, `},"players":"0","zones":[]`...), nil
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -48,15 +49,27 @@ func Run(root *cobra.Command, onFailure func(error)) int {
 	}
 	failed, isFailure := errors.AsType[failure](err)
 	if !isFailure {
-		fmt.Fprintf(os.Stderr, "%s: %v\nSee '%s --help'.\n", root.Name(), err, cmd.CommandPath())
+		fmt.Fprintf(os.Stderr, "%s: %v\nSee '%s --help'.\n", root.Name(), hidePasswords(err), cmd.CommandPath())
 		return exitUsage
 	}
 	if !errors.Is(failed.error, ErrReported) {
-		if fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), err); onFailure != nil {
+		if fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), hidePasswords(err)); onFailure != nil {
 			onFailure(failed.error)
 		}
 	}
 	return exitFailed
+}
+
+var postgresURL = regexp.MustCompile(`(postgres(?:ql)?:/+)[^\s"]*(?:@|password=)[^\s"]*`)
+
+// hidePasswords is for a URL that was typed in the wrong place, which the error then quotes.
+func hidePasswords(err error) string {
+	return postgresURL.ReplaceAllStringFunc(err.Error(), func(url string) string {
+		if strings.Contains(url, "USER:PASSWORD@") { // our own example
+			return url
+		}
+		return "postgres://..."
+	})
 }
 
 // requireSubcommands makes a group that is run by itself a usage error, where cobra would exit 0.

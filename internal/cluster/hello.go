@@ -57,6 +57,7 @@ type Hello struct {
 	Ready        bool    `json:"ready"`
 	Index        uint64  `json:"index"` // applied
 	Seq          uint64  `json:"seq"`
+	Oldest       uint64  `json:"oldest"` // the seq at which its history begins
 	Hash         string  `json:"hash"`
 	Diverged     bool    `json:"diverged"`
 }

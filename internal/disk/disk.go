@@ -27,6 +27,8 @@ type FS interface {
 	Rename(from, to string) error
 	Remove(path string) error
 	SyncDir(dir string) error
+	// Space returns the bytes that are free for use, and all the bytes, of dir's file system.
+	Space(dir string) (free, total int64, err error)
 	// Lock takes dir's exclusive lock without writing to it, or returns ErrLocked.
 	Lock(dir string) (io.Closer, error)
 }

@@ -25,15 +25,18 @@ type Committed struct {
 	applied int64         // bytes of log, since the process began
 	changed chan struct{} // made when someone waits
 	failure error
+	// evictions counts the times that cold rows have left memory.
+	evictions uint64
+	fetch     func([]*world.Sleeper) error
 
 	storeMu   sync.RWMutex // apart from mu, so that a slow read does not hold up commits
 	store     *snapshot.Store
 	published atomic.Uint64 // the seq of the last checkpoint written
 }
 
-// NewCommitted takes over a recovered state and its store.
-func NewCommitted(state *replay.State, store *snapshot.Store) *Committed {
-	return &Committed{state: state, store: store}
+// NewCommitted takes over a recovered state and its store. Fetch fills in the blobs that the vault has, in bounded time.
+func NewCommitted(state *replay.State, store *snapshot.Store, fetch func([]*world.Sleeper) error) *Committed {
+	return &Committed{state: state, store: store, fetch: fetch}
 }
 
 // Applied is what came of an entry.
@@ -145,6 +148,7 @@ func (c *Committed) Checkpoint() (_ *snapshot.Checkpoint, pause time.Duration, _
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.state.World.Evict(image.Seq)
+		c.evictions++
 		c.published.Store(image.Seq)
 	}
 	return checkpoint, pause, err
@@ -164,6 +168,7 @@ func (c *Committed) Replace(open func() (*snapshot.Store, *replay.State, error))
 	c.storeMu.Lock()
 	defer c.storeMu.Unlock()
 	defer c.announce()
+	c.evictions++
 	err := c.store.Close()
 	c.store, c.state = nil, &replay.State{Position: c.state.Position, World: world.New()}
 	if err != nil {

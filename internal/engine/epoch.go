@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"runtime"
 	"sync"
 	"time"
 
@@ -243,32 +242,23 @@ type Outcome struct {
 // It passes over the malformed ones. If the epoch takes no more, it does nothing and returns false.
 func (e *Epoch) Execute(requests []world.Request, outcomes []Outcome) bool {
 	e.committed.Prefetch(requests)
-	answerBytes, work, turn := 0, 0, 0
-	if e.mu.Lock(); e.draining || e.Cause() != nil {
-		e.mu.Unlock()
+	c, open := e.enter()
+	if !open {
 		return false
 	}
+	answerBytes := 0
 	for i := range requests {
-		if work-turn >= turnWork {
-			e.mu.Unlock()
-			runtime.Gosched()
-			e.mu.Lock()
-			turn = work
-		}
 		if i%world.WarmTxs == 0 && len(requests) > 1 {
 			e.working.WarmRequests(requests[i:])
 		}
 		switch out := &outcomes[i]; {
 		case requests[i].Err != nil:
 			*out = Outcome{Err: requests[i].Err}
-		case answerBytes > maxAnswerBytes || work > maxCallWork:
+		case answerBytes > maxAnswerBytes || c.work > maxCallWork:
 			*out = Outcome{Err: ErrOverloaded}
-		case !e.makeRoom() || e.draining:
-			*out = Outcome{Err: ErrUnavailable}
 		default:
-			before := e.working.Work()
-			e.open.buf, out.Answer, out.Err = e.working.Execute(&requests[i], stored{e.committed}, e.open.buf)
-			answerBytes, work = answerBytes+out.Size(), work+e.working.Work()-before
+			*out = c.decide(requests[i:])
+			answerBytes += out.Size()
 		}
 	}
 	if err := e.commit(); err != nil {

@@ -22,6 +22,13 @@ type Set struct {
 	CheckpointPause    prometheus.Observer
 	CheckpointFailures prometheus.Counter
 	Requests           *prometheus.CounterVec
+	Hibernations       prometheus.Counter
+	Wakes              prometheus.Counter
+	VaultFetchSeconds  prometheus.Observer
+	VaultFailures      prometheus.Counter
+	VaultDamage        prometheus.Counter
+	VaultCollected     prometheus.Counter
+	SinkOverruns       prometheus.Counter
 }
 
 // New returns a set in a registry of its own.
@@ -51,6 +58,13 @@ func New() *Set {
 		CheckpointPause:    seconds("worldd_checkpoint_pause_seconds", "Time for which a checkpoint held up commits.", 1.953125e-6),
 		CheckpointFailures: counter("worldd_checkpoint_failures_total", "Checkpoints that could not be written."),
 		Requests:           counters("worldd_http_requests_total", "HTTP requests answered, by route and status.", "route", "status"),
+		Hibernations:       counter("worldd_hibernations_total", "Accounts that this node has hibernated as leader."),
+		Wakes:              counter("worldd_wakes_total", "Accounts that this node has woken as leader."),
+		VaultFetchSeconds:  seconds("worldd_vault_fetch_seconds", "Time for which a request waited for blobs from Postgres.", 125e-6),
+		VaultFailures:      counter("worldd_vault_failures_total", "Reads and writes of the vault that Postgres did not carry out."),
+		VaultDamage:        counter("worldd_vault_damaged_total", "Fetched blobs that were missing or altered."),
+		VaultCollected:     counter("worldd_vault_collected_total", "Blobs that were deleted since nothing needs them."),
+		SinkOverruns:       counter("worldd_sink_overruns_total", "Times that a nearly full disk made retention prune what the sink had not read."),
 	}
 }
 

@@ -26,6 +26,8 @@ var DefaultCheckpoints = CheckpointPolicy{Events: 500_000, Interval: 5 * time.Mi
 const (
 	// checkpointBytes of log also call for a checkpoint, however few events they are.
 	checkpointBytes = 256 << 20
+	// recentBytes of cold rows do too, since only a checkpoint takes them out of memory.
+	recentBytes     = 64 << 20
 	catchUpBytes    = 256 << 20
 	checkpointPoll  = 100 * time.Millisecond
 	checkpointRetry = 5 * time.Second
@@ -76,7 +78,9 @@ func (n *Node) keepCheckpointing() {
 	for now := time.Now(); ; {
 		last := n.checkpoints.latest()
 		at, applied := n.Committed.Position()
-		due := at.Seq-last.Seq >= cmp.Or(policy.Events, DefaultCheckpoints.Events) || applied-last.applied >= checkpointBytes ||
+		var recent int64
+		_ = n.Committed.View(func(s *replay.State) error { recent = s.World.RecentBytes(); return nil })
+		due := recent >= recentBytes || at.Seq-last.Seq >= cmp.Or(policy.Events, DefaultCheckpoints.Events) || applied-last.applied >= checkpointBytes ||
 			at.Seq > last.Seq && now.Sub(last.at) >= cmp.Or(policy.Interval, DefaultCheckpoints.Interval)
 		if due && now.After(notBefore) {
 			if _, err := n.Checkpoint(); err != nil && n.life.Err() == nil {
@@ -144,7 +148,7 @@ func (n *Node) prune() {
 		needed = positions[keep-1].Index
 	}
 	if err == nil {
-		err = n.dir.Journal.Prune(needed, n.config.History)
+		err = n.pruneJournal(needed)
 	}
 	var floor uint64
 	if len(all) > 0 {

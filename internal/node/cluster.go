@@ -57,6 +57,7 @@ func (n *Node) hello() cluster.Hello {
 	h := n.introduce(n.dir.Identity())
 	_, last := n.dir.Journal.Bounds()
 	h.Founded, h.Leading, h.Ready, h.Diverged = last > 0, n.leading() != nil, n.Ready() && !n.retiring.Load(), n.diverged.Load()
+	h.Oldest = n.oldest.Load()
 	var members []byte
 	_ = n.Committed.View(func(s *replay.State) error {
 		h.World, h.Index, h.Seq, h.Hash = cmp.Or(s.World.Catalog().Name, h.World), s.Index, s.Seq, s.World.Hash()

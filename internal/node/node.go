@@ -17,7 +17,10 @@ import (
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/metrics"
+	"github.com/worlddb/worldd/internal/postgres"
 	"github.com/worlddb/worldd/internal/raftstore"
+	"github.com/worlddb/worldd/internal/sink"
+	"github.com/worlddb/worldd/internal/vault"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/replay"
@@ -37,6 +40,11 @@ type Config struct {
 	History      journal.Retention
 	SegmentBytes int64
 	Cluster      *ClusterConfig // nil for a single node
+
+	// Postgres turns the sink and the vault on. The caller closes it, after the node.
+	Postgres *postgres.DB
+	// HibernateAfter is the idle time after which an account hibernates; 0 for never.
+	HibernateAfter time.Duration
 }
 
 func (c Config) electionTimeout() time.Duration {
@@ -50,6 +58,7 @@ func (c Config) electionTimeout() time.Duration {
 type Node struct {
 	Metrics   *metrics.Set
 	Committed *engine.Committed
+	Sink      *sink.Sink // nil without Postgres
 
 	config Config
 	log    *slog.Logger
@@ -57,6 +66,8 @@ type Node struct {
 	raft   *raft.Raft
 	store  *raftstore.Log
 	epoch  atomic.Pointer[engine.Epoch] // set while this node leads
+	gate   *vault.Gate
+	oldest atomic.Uint64 // the seq at which its history begins
 
 	id         cluster.ID
 	process    process
@@ -86,7 +97,10 @@ func Open(config Config) (*Node, error) {
 	if err != nil {
 		return nil, n.explain(err)
 	}
-	n.Committed, n.store = engine.NewCommitted(loaded.State, loaded.Store), raftstore.NewLog(n.dir.Journal, n.fail)
+	n.Committed, n.store = engine.NewCommitted(loaded.State, loaded.Store, n.fetch), raftstore.NewLog(n.dir.Journal, n.fail)
+	if config.Postgres != nil {
+		n.Sink, n.gate = sink.New(config.Postgres, n, n.Committed, log), vault.NewGate(n.vault())
+	}
 	n.checkpoints.start(loaded)
 	loaded.Store.StartFilter()
 	if err := n.start(loaded); err != nil {
@@ -96,6 +110,9 @@ func Open(config Config) (*Node, error) {
 	n.registerGauges()
 	n.workers.Go(n.lead)
 	n.workers.Go(n.keepCheckpointing)
+	if n.startPostgres(); config.HibernateAfter > 0 {
+		n.workers.Go(n.keepHibernating)
+	}
 	return n, nil
 }
 
@@ -200,6 +217,9 @@ func (n *Node) leading() *engine.Epoch {
 	}
 	return nil
 }
+
+// Leads reports whether the node has an epoch.
+func (n *Node) Leads() bool { return n.leading() != nil }
 
 // Execute decides requests in order, and returns when their outcomes are durable.
 // With ErrNotLeader it has done nothing.

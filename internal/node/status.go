@@ -37,16 +37,21 @@ func (n *Node) registerGauges() {
 	})
 	n.Metrics.Gauge("worldd_journal_bytes", "The size of the history that is kept.", func() float64 { return float64(n.dir.Journal.Bytes()) })
 	n.Metrics.Gauge("worldd_checkpoint_seq", "The seq of the newest checkpoint.", func() float64 { return float64(n.checkpoints.latest().Seq) })
-	flag := func(name, help string, read func() bool) {
-		n.Metrics.Gauge(name, help, func() float64 {
-			if read() {
-				return 1
-			}
-			return 0
-		})
-	}
-	flag("worldd_ready", "1 while the node can get writes committed.", n.Ready)
-	flag("worldd_leader", "1 while the node leads.", func() bool { return n.leading() != nil })
-	flag("worldd_diverged", "1 if the node's state hash differed from the leader's at the last check.", n.diverged.Load)
+	n.Metrics.Gauges("worldd_hibernated_accounts", "Hibernated accounts, by where their blobs are.", "store", func() map[string]int64 {
+		all, vaulted := n.SleeperCount()
+		return map[string]int64{"checkpoint": all - vaulted, "postgres": vaulted}
+	})
+	n.flagGauge("worldd_ready", "1 while the node can get writes committed.", n.Ready)
+	n.flagGauge("worldd_leader", "1 while the node leads.", n.Leads)
+	n.flagGauge("worldd_diverged", "1 if the node's state hash differed from the leader's at the last check.", n.diverged.Load)
 	n.Metrics.Gauge("worldd_term", "The Raft term. It rises with each election.", func() float64 { return float64(n.raft.CurrentTerm()) })
+}
+
+func (n *Node) flagGauge(name, help string, read func() bool) {
+	n.Metrics.Gauge(name, help, func() float64 {
+		if read() {
+			return 1
+		}
+		return 0
+	})
 }

@@ -119,8 +119,9 @@ func (n *Node) Hash() (hash string) {
 // Account returns an account as JSON, or the error's text.
 func (n *Node) Account(id string) string {
 	var text []byte
-	err := n.Committed.View(func(s *replay.State) (err error) {
-		text, err = s.World.AppendAccountJSON([]byte{'{'}, id, world.AccountView{})
+	find := func(w *world.World, cold world.Cold) (*world.Sleeper, error) { return w.FindSleeper(cold, id) }
+	err := n.Committed.Read(find, func(w *world.World) (err error) {
+		text, err = w.AppendAccountJSON([]byte{'{'}, id, world.AccountView{})
 		return err
 	})
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/internal/node"
+	"github.com/worlddb/worldd/internal/postgres"
 )
 
 type options struct {
@@ -26,6 +27,9 @@ type options struct {
 	logLevel          slog.Level
 	logJSON           bool
 	starter           []byte
+	postgresURL       string
+	postgres          *postgres.DB
+	hibernateAfter    cli.Duration
 
 	raft, clusterKey string
 	cluster          node.ClusterConfig
@@ -34,6 +38,7 @@ type options struct {
 // Command returns the worldd command for a game whose new worlds get the starter manifest.
 func Command(starter []byte) *cobra.Command {
 	o := options{starter: starter, checkpoints: node.DefaultCheckpoints, historyAge: cli.Duration(90 * 24 * time.Hour), historySize: 16 << 30}
+	o.hibernateAfter = cli.Duration(7 * 24 * time.Hour)
 	serve := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server",
@@ -56,6 +61,8 @@ func Command(starter []byte) *cobra.Command {
 	f.StringVar(&o.data, "data", datadir.Default, "the data `directory`")
 	f.StringVar(&o.world, "world", "", "the manifest `file` (default: the stored catalog; for a new world, the starter one)")
 	f.StringVar(&o.http, "http", datadir.DefaultHTTP, "the `address` of the API")
+	f.StringVar(&o.postgresURL, "postgres", "", "a postgres:// `URL`, which turns on the SQL sink and moves hibernated accounts there")
+	f.Var(&o.hibernateAfter, "hibernate-after", "hibernate an account that has not changed for this long; 0 for never")
 	f.StringVar(&o.cluster.Name, "node", "", "this node's `name` in a cluster")
 	f.StringVar(&o.raft, "raft", "", "the `address` on which it listens to the other nodes")
 	f.Var(&o.cluster.Peers, "peers", "every node's address, this one's too: a=HOST:PORT,b=HOST:PORT,c=HOST:PORT")
@@ -75,14 +82,17 @@ func Command(starter []byte) *cobra.Command {
 	return root
 }
 
-func (o *options) check() error {
+func (o *options) check() (err error) {
 	switch {
 	case o.data == "":
 		return errors.New("--data is empty")
 	case o.checkpoints.Events == 0 || o.checkpoints.Interval == 0 || o.checkpoints.Keep < 1:
 		return errors.New("--checkpoint-events, --checkpoint-interval and --checkpoint-keep must be above 0")
 	}
-	return o.checkCluster()
+	if err = o.checkCluster(); err == nil && o.postgresURL != "" {
+		o.postgres, err = postgres.Open(o.postgresURL)
+	}
+	return err
 }
 
 func (o *options) checkCluster() error {

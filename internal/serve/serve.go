@@ -32,6 +32,9 @@ func (o *options) run(ctx context.Context, out io.Writer) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
 	}
+	if o.postgres != nil {
+		defer o.postgres.Close()
+	}
 	log := o.logger()
 	config, err := o.nodeConfig(log)
 	if err != nil {
@@ -60,7 +63,7 @@ func (o *options) run(ctx context.Context, out io.Writer) error {
 
 func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
 	config = node.Config{
-		Dir: o.data, Logger: log, Checkpoints: o.checkpoints,
+		Dir: o.data, Logger: log, Checkpoints: o.checkpoints, Postgres: o.postgres, HibernateAfter: time.Duration(o.hibernateAfter),
 		History: journal.Retention{Age: time.Duration(o.historyAge), Bytes: int64(o.historySize)},
 	}
 	if o.clusterKey != "" {

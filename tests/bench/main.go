@@ -27,6 +27,7 @@ type bench struct {
 	runs                   int
 	duration, peerDuration time.Duration
 	only                   string
+	sleepers, ledgerRows   int
 	dirs                   int
 }
 
@@ -35,7 +36,10 @@ type benchmark struct {
 	run  func(*bench) error
 }
 
-var benchmarks = []benchmark{{"economy", (*bench).economy}, {"recovery", (*bench).recovery}, {"cluster", (*bench).cluster}, {"failover", (*bench).failover}}
+var benchmarks = []benchmark{
+	{"economy", (*bench).economy}, {"recovery", (*bench).recovery}, {"cluster", (*bench).cluster}, {"failover", (*bench).failover},
+	{"hibernate", (*bench).hibernate}, {"sink", (*bench).sink},
+}
 
 func main() {
 	b := &bench{}
@@ -44,6 +48,8 @@ func main() {
 	flag.DurationVar(&b.duration, "duration", 30*time.Second, "length of one run of worldd")
 	flag.DurationVar(&b.peerDuration, "peer-duration", 6*time.Second, "length of one run of a peer; 0 leaves the peers out")
 	flag.StringVar(&b.only, "only", "", "run only the economy rows whose name has this text")
+	flag.IntVar(&b.sleepers, "sleepers", 1_000_000, "accounts that the hibernate benchmark makes")
+	flag.IntVar(&b.ledgerRows, "ledger-rows", 10_000_000, "rows that the sink benchmark adds before its last run; a multiple of 2,000")
 	flag.Parse()
 	if err := b.run(*name); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

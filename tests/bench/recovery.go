@@ -85,15 +85,23 @@ func (b *bench) restart(s *harness.Server, c *client.Client, want client.Status)
 	return took, err
 }
 
+// memory returns a figure of the process's status, in bytes, or 0 on a system without /proc.
+func memory(s *harness.Server, name string) int64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Process.Process.Pid))
+	match := regexp.MustCompile(name + `:\s+(\d+) kB`).FindSubmatch(status)
+	if match == nil {
+		return 0
+	}
+	kB, _ := strconv.ParseInt(string(match[1]), 10, 64)
+	return kB * 1024
+}
+
 // resident returns the most memory that the process has had.
 func resident(s *harness.Server) string {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Process.Process.Pid))
-	match := regexp.MustCompile(`VmHWM:\s+(\d+) kB`).FindSubmatch(status)
-	if match == nil {
-		return "not measured"
+	if bytes := memory(s, "VmHWM"); bytes > 0 {
+		return fmt.Sprintf("%d MB", bytes/1e6)
 	}
-	kB, _ := strconv.Atoi(string(match[1]))
-	return fmt.Sprintf("%d MB", kB*1024/1e6)
+	return "not measured"
 }
 
 // longestPause returns the bound of the histogram's lowest bucket that holds every checkpoint.

@@ -69,3 +69,12 @@ func (b *bench) runRedis(w workload) (m measure, err error) {
 	}
 	return m, err
 }
+
+func output(cmd *exec.Cmd, input string) (string, error) {
+	cmd.Stdin = strings.NewReader(input)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("%s: %w\n%s", cmd.Args[0], err, out)
+	}
+	return strings.TrimSpace(string(out)), err
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/worlddb/worldd/internal/cli"
+)
+
+// hibernateGroup accounts go in one request.
+const hibernateGroup = 1000
+
+type hibernation struct {
+	Account    string      `json:"account"`
+	Hibernated bool        `json:"hibernated"`
+	InPostgres bool        `json:"in_postgres"`
+	Error      *replyError `json:"error,omitempty"`
+}
+
+type hibernations struct {
+	Accounts []hibernation `json:"accounts"`
+}
+
+func (a *app) hibernateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "hibernate ID...",
+		Short: "Move accounts out of memory now; each wakes when it is next needed",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: cli.Action(func(ctx context.Context, out io.Writer, ids []string) error {
+			var all hibernations
+			for group := range slices.Chunk(ids, hibernateGroup) {
+				var part hibernations
+				body, _ := json.Marshal(map[string][]string{"accounts": group}) // strings cannot fail
+				reply, err := a.ask(ctx, "POST", "/v1/hibernate", body)
+				if err != nil {
+					return err
+				} else if err := json.Unmarshal(reply, &part); err != nil {
+					return fmt.Errorf("the reply is not worldd's: %w", err)
+				}
+				all.Accounts = append(all.Accounts, part.Accounts...)
+			}
+			err := a.print(out, all, func(t *table) { printHibernations(t, all) })
+			if slices.ContainsFunc(all.Accounts, func(h hibernation) bool { return !h.Hibernated }) {
+				return cmp.Or(err, cli.ErrReported)
+			}
+			return err
+		}),
+	}
+}
+
+func printHibernations(t *table, all hibernations) {
+	for _, h := range all.Accounts {
+		switch {
+		case h.Error != nil:
+			t.row(h.Account, h.Error.Message)
+		case h.InPostgres:
+			t.row(h.Account, "hibernated in Postgres")
+		default:
+			t.row(h.Account, "hibernated")
+		}
+	}
+}

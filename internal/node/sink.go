@@ -1,0 +1,96 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/worlddb/worldd/internal/engine"
+	"github.com/worlddb/worldd/internal/postgres"
+	"github.com/worlddb/worldd/internal/sink"
+)
+
+// The disk is nearly full when it has less free than both of these.
+const (
+	lowDiskBytes = 10 << 30
+	lowDiskShare = 10 // one part in this many
+)
+
+func (n *Node) startPostgres() {
+	if n.Sink == nil {
+		if _, vaulted := n.SleeperCount(); vaulted > 0 {
+			n.log.Warn("some hibernated accounts are in Postgres, and cannot be used without --postgres", "accounts", vaulted)
+		}
+		return
+	}
+	n.workers.Go(func() { n.Sink.Run(n.life) })
+	n.workers.Go(func() { n.gate.Run(n.life) })
+	n.workers.Go(n.keepMoving)
+	n.workers.Go(n.keepCollecting)
+	lag := func(name, help string, read func(sink.Status) float64) {
+		n.Metrics.Gauge(name, help, func() float64 {
+			if status := n.Sink.Status(); status.Known {
+				return read(status)
+			}
+			return math.NaN()
+		})
+	}
+	lag("worldd_sink_lag_events", "Committed events that SQL lacks.", func(s sink.Status) float64 { return float64(s.LagEvents) })
+	lag("worldd_sink_lag_seconds", "The age of the oldest event that SQL lacks.", func(s sink.Status) float64 { return s.LagSeconds })
+	n.flagGauge("worldd_sink_up", "1 while the sink reaches a database that is this world's.", func() bool {
+		state := n.Sink.Status().State
+		return state == sink.StateRunning || state == sink.StateLoading
+	})
+}
+
+// pruneJournal keeps every entry from needed on, and what the sink has yet to read, unless the disk is nearly full.
+func (n *Node) pruneJournal(needed uint64) error {
+	j := n.dir.Journal
+	defer func() { n.oldest.Store(n.History().Oldest().Seq) }()
+	if n.Sink == nil {
+		return j.Prune(needed, n.config.History)
+	}
+	held, holds := needed, false
+	after, needs := n.Sink.Needs()
+	if needs {
+		// If that is gone already, the sink fills its history in from the oldest that is left.
+		at, _ := n.History().Before(after)
+		held, holds = min(needed, at.Index), at.Index < needed
+	}
+	if err := j.Prune(held, n.config.History); err != nil || !holds {
+		return err
+	}
+	free, total, err := n.dir.FS.Space(n.dir.Dir)
+	if err != nil || free >= min(lowDiskBytes, total/lowDiskShare) {
+		return err
+	}
+	before, _ := j.Bounds()
+	err = j.Prune(needed, n.config.History)
+	if first, _ := j.Bounds(); first > max(before, held+1) {
+		n.Metrics.SinkOverruns.Inc()
+		n.log.Error("the disk is nearly full, so history that the sink has not read was pruned; SQL will lack it", "sink_seq", after, "free_bytes", free)
+	}
+	return err
+}
+
+// RebuildSink empties the sink's tables, which then fill again.
+func (n *Node) RebuildSink(ctx context.Context, takeOver bool) error {
+	if n.Sink == nil {
+		return refused("there is no sink: %v", errNoPostgres)
+	}
+	ctx, cancel := context.WithTimeout(ctx, engine.StallTimeout)
+	defer cancel()
+	switch err := n.Sink.Rebuild(ctx, takeOver); {
+	case errors.Is(err, sink.ErrForeign):
+		return refused("%v", err)
+	case err != nil && ctx.Err() != nil:
+		return fmt.Errorf("%w: Postgres is slow, or a query or a load is using the tables; try again", ErrPostgres)
+	case err != nil:
+		return fmt.Errorf("%w: %s", ErrPostgres, postgres.Describe(err))
+	}
+	return nil
+}
+
+// ErrPostgres is in the error for a rebuild that Postgres did not carry out.
+var ErrPostgres = errors.New("cannot empty the sink's tables")

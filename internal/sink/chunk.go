@@ -1,0 +1,178 @@
+package sink
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
+)
+
+// A chunk ends with the transaction that reaches either bound.
+const (
+	chunkEvents = 20_000
+	chunkBytes  = 8 << 20
+)
+
+// chunk is the changes of one commit to Postgres, folded so that each row is written once.
+type chunk struct {
+	after uint64 // the seq before its first event
+	// gap is set while history is being filled in behind the state tables. It is the first seq of the last gap.
+	gap           uint64
+	events, bytes int
+
+	ledger, itemHistory [][]any
+	flows               bool // a row of ledger is a mint or a burn
+	balances            map[balanceKey]int64
+	items               []world.Change // in order, since each builds on a row that is only read later
+	accounts            map[string]*accountChange
+	documents           map[documentKey]document
+}
+
+type balanceKey struct{ holder, currency string }
+
+type documentKey struct{ account, name string }
+
+type document struct {
+	version int64 // 0 if deleted
+	value   string
+}
+
+// accountChange has nil where the row stays as it is.
+type accountChange struct {
+	created                    bool
+	name                       *string
+	system, frozen, hibernated *bool
+	createdAt, deletedAt       *time.Time
+}
+
+func newChunk() *chunk {
+	return &chunk{balances: map[balanceKey]int64{}, accounts: map[string]*accountChange{}, documents: map[documentKey]document{}}
+}
+
+func (k *chunk) full() bool { return k.events >= chunkEvents || k.bytes >= chunkBytes }
+
+// keep copies a change, whose strings are the reader's.
+func (k *chunk) keep(given *world.Change) world.Change {
+	c := *given
+	for _, text := range [...]*string{&c.From, &c.To, &c.Currency, &c.Kind, &c.Account, &c.Slot, &c.Name, &c.Attrs, &c.Value} {
+		*text, k.bytes = strings.Clone(*text), k.bytes+len(*text)
+	}
+	k.events++
+	return c
+}
+
+func orNull[T comparable](v T) any {
+	if v == *new(T) {
+		return nil
+	}
+	return v
+}
+
+// split gives a holder's account and container, which are null on the far side of a mint or burn.
+func split(holder string) (account, container any) {
+	if holder == "" {
+		return nil, nil
+	}
+	account, container, _ = strings.Cut(holder, "/")
+	return account, container
+}
+
+func (k *chunk) addTx(tx *replay.Committed) error {
+	seq, at := int64(tx.Seq-tx.Seqs()), time.UnixMicro(tx.TimeMicros)
+	shared := []any{int64(tx.Seq), at, orNull(strings.Clone(tx.Key)), strings.Clone(tx.Reason), strings.Clone(tx.Actor), orNull(strings.Clone(tx.Meta))}
+	row := func(from, to string, own ...any) []any {
+		fromAccount, fromContainer := split(from)
+		toAccount, toContainer := split(to)
+		k.bytes += len(tx.Meta)
+		row := append(append(make([]any, 0, len(historyColumns)+len(own)), seq), shared...)
+		return append(append(row, fromAccount, fromContainer, toAccount, toContainer), own...)
+	}
+	k.events++ // so that a run of refusals also ends a chunk
+	return tx.EachChange(func(given *world.Change) error {
+		c := k.keep(given)
+		if seq++; c.Currency != "" {
+			k.ledger, k.flows = append(k.ledger, row(c.From, c.To, c.Currency, c.Amount)), k.flows || c.Op != "transfer"
+		} else if c.Kind != "" {
+			action, item, related, to, attrs := describeItem(c)
+			k.itemHistory = append(k.itemHistory, row(c.From, to, item, c.Kind, c.Quantity, action, orNull(related), orNull(attrs)))
+		}
+		k.fold(c, &at)
+		return nil
+	})
+}
+
+func describeItem(c world.Change) (action string, item, related int64, to, attrs string) {
+	switch {
+	case c.TopUp:
+		return "top_up", c.Item, 0, c.To, ""
+	case c.Op == "create_item":
+		return "create", c.Item, 0, c.To, cmp.Or(c.Attrs, "{}")
+	case c.Op == "update_item":
+		return "update", c.Item, 0, c.From, cmp.Or(c.Attrs, "{}")
+	case c.Op == "destroy_item":
+		return "destroy", c.Item, 0, "", ""
+	case c.NewItem != 0:
+		return "split", c.NewItem, c.Item, c.To, ""
+	case c.Onto != 0:
+		return "merge", c.Item, c.Onto, c.To, ""
+	}
+	return "move", c.Item, 0, c.To, ""
+}
+
+// fold takes a change into the state tables. Its time may be unknown.
+func (k *chunk) fold(c world.Change, at *time.Time) {
+	switch {
+	case c.Currency != "":
+		// A sum may wrap on the way, but ends as the difference of two balances.
+		if c.From != "" {
+			k.balances[balanceKey{c.From, c.Currency}] -= c.Amount
+		}
+		if c.To != "" {
+			k.balances[balanceKey{c.To, c.Currency}] += c.Amount
+		}
+	case k.gap != 0:
+		k.foldTimes(c, at) // the tables have the rest already
+	case c.Kind != "":
+		k.items = append(k.items, c)
+	case c.Op == "put_doc" || c.Op == "delete_doc":
+		k.documents[documentKey{c.Account, c.Name}] = document{c.Version, c.Value}
+	default:
+		k.foldTimes(c, at)
+		k.foldAccount(c)
+	}
+}
+
+func (k *chunk) account(id string) *accountChange {
+	if k.accounts[id] == nil {
+		k.accounts[id] = &accountChange{}
+	}
+	return k.accounts[id]
+}
+
+func (k *chunk) foldTimes(c world.Change, at *time.Time) {
+	switch c.Op {
+	case "create_account":
+		k.account(c.Account).createdAt = at
+	case "delete_account":
+		k.account(c.Account).deletedAt = at
+	}
+}
+
+func (k *chunk) foldAccount(c world.Change) {
+	switch c.Op {
+	case "create_account":
+		a := k.account(c.Account)
+		a.created, a.name, a.system, a.frozen, a.hibernated = true, new(""), new(c.System), new(false), new(false)
+	case "delete_account":
+		a := k.account(c.Account)
+		a.name, a.system, a.frozen = new(""), new(false), new(false)
+	case "claim_name":
+		k.account(c.Account).name = new(c.Name)
+	case "freeze", "unfreeze":
+		k.account(c.Account).frozen = new(c.Op == "freeze")
+	case "hibernate", "wake":
+		k.account(c.Account).hibernated = new(c.Op == "hibernate")
+	}
+}

@@ -1,0 +1,88 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/engine"
+	"github.com/worlddb/worldd/internal/vault"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
+)
+
+// reload goes on past history that this node lacks. It loads the state tables from the
+// world as it is now, and sets the cursor to the oldest history that the node has. From there
+// the sink fills in the history tables alone, until it reaches the state.
+func (s *Sink) reload(ctx context.Context, from cursor, cause error) error {
+	frozen, err := s.committed.Freeze()
+	if err != nil {
+		return err
+	}
+	defer frozen.Close()
+	to := cursor{identity: from.identity, generation: from.generation + 1, seq: frozen.Seq, stateSeq: frozen.Seq}
+	ended := time.UnixMicro(frozen.TimeMicros)
+	history := s.source.History()
+	if oldest := history.Oldest().Seq; !disk.IsDamage(cause) && oldest > from.seq && oldest < frozen.Seq {
+		if at, known := timeAfter(history, oldest); known {
+			to.seq, ended = oldest, at
+		}
+	}
+	if to.seq <= from.seq {
+		return cause
+	}
+	gap := Gap{from.seq + 1, to.seq}
+	s.log.Warn("the sink is loading the state from a checkpoint, and its history will lack some events", "first_seq", gap.First, "last_seq", gap.Last, "cause", cause)
+	return s.transact(ctx, from, to, func(q *session) {
+		q.exec("INSERT INTO worldd.gaps VALUES ($1, $2, $3)", int64(gap.First), int64(gap.Last), ended)
+		// The gap explains the new balances less the old, so that they still agree with the ledger.
+		const explain = `INSERT INTO worldd.gap_balances AS g SELECT account, container, currency, $1::bigint, $2::int * amount FROM worldd.balances
+			ON CONFLICT (account, container, currency, gap) DO UPDATE SET amount = g.amount + excluded.amount`
+		q.exec(explain, int64(gap.First), -1)
+		q.exec("TRUNCATE worldd.balances, worldd.items, worldd.documents")
+		s.load(q, frozen, ended)
+		q.exec(explain, int64(gap.First), 1)
+		q.exec("DELETE FROM worldd.gap_balances WHERE amount = 0")
+	})
+}
+
+var errDeposed = errors.New("this node no longer leads")
+
+func (s *Sink) load(q *session, frozen *engine.Frozen, gapEnded time.Time) {
+	fetch := func(sleepers []*world.Sleeper) error {
+		q.do(func(ctx context.Context) error { return vault.Vault{DB: q.tx}.Fetch(ctx, sleepers) })
+		return q.err
+	}
+	work := newChunk()
+	q.fail(frozen.World.Recount(frozen, fetch, func(c *world.Change) error {
+		// An account's changes stay in one chunk.
+		if c.Op == "create_account" && work.full() {
+			work.write(q)
+			if work = newChunk(); !s.source.Leads() {
+				return errDeposed
+			}
+		}
+		var at *time.Time
+		if c.Op == "delete_account" {
+			at = &gapEnded
+		}
+		work.fold(work.keep(c), at)
+		return q.err
+	}))
+	work.write(q)
+}
+
+// timeAfter returns the time of the transaction that follows a seq.
+func timeAfter(history replay.History, seq uint64) (at time.Time, known bool) {
+	reader, err := history.After(seq)
+	if err != nil {
+		return at, false
+	}
+	defer reader.Close()
+	tx, err := reader.Next(history.End.Index)
+	if err != nil {
+		return at, false
+	}
+	return time.UnixMicro(tx.TimeMicros), true
+}

@@ -1,0 +1,92 @@
+// Package vault keeps the blobs of hibernated accounts in Postgres.
+package vault
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/worlddb/worldd/world"
+)
+
+// Vault is the table worldd_vault.blobs.
+type Vault struct{ DB Querier }
+
+// Querier is a pool or a transaction.
+type Querier interface {
+	Begin(context.Context) (pgx.Tx, error)
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+}
+
+// Ref names a blob.
+type Ref struct {
+	Account string
+	Seq     uint64
+	Sum     world.BlobSum
+}
+
+// RefTo returns the name of a sleeper's blob.
+func RefTo(s *world.Sleeper) Ref { return Ref{s.Account, s.Seq, s.Sum} }
+
+// refs is a list of blobs as the parameters $1 to $3.
+type refs struct {
+	accounts []string
+	seqs     []int64
+	sums     [][]byte
+}
+
+const unnestRefs = `unnest($1::text[], $2::bigint[], $3::bytea[]) WITH ORDINALITY AS ref (account, seq, sum, position)`
+
+func (r *refs) add(ref Ref) {
+	r.accounts, r.seqs, r.sums = append(r.accounts, ref.Account), append(r.seqs, int64(ref.Seq)), append(r.sums, ref.Sum[:])
+}
+
+func (r *refs) args(more ...any) []any { return append([]any{r.accounts, r.seqs, r.sums}, more...) }
+
+// Put returns once the blobs are durable.
+func (v Vault) Put(ctx context.Context, timeline string, sleepers []*world.Sleeper) error {
+	var list refs
+	var blobs [][]byte
+	for _, s := range sleepers {
+		list.add(RefTo(s))
+		blobs = append(blobs, s.Blob)
+	}
+	err := pgx.BeginFunc(ctx, v.DB, func(tx pgx.Tx) error {
+		// The server's own copy goes next, so a database that is tuned not to wait for its disk must wait.
+		_, err := tx.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
+			SET LOCAL idle_in_transaction_session_timeout = '10s'`)
+		if err == nil {
+			_, err = tx.Exec(ctx, `INSERT INTO worldd_vault.blobs (account, seq, sum, blob, timeline)
+				SELECT *, $5::text FROM unnest($1::text[], $2::bigint[], $3::bytea[], $4::bytea[])
+				ON CONFLICT (account, seq, sum, timeline) DO UPDATE SET blob = excluded.blob, released_seq = NULL`, list.args(blobs, timeline)...)
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("store blobs: %w", err)
+	}
+	return nil
+}
+
+// Fetch fills in the blobs that the vault has. It does not judge them: Sleeper.Check does.
+// The sum says which blob is meant, so one that an earlier timeline stored serves too.
+func (v Vault) Fetch(ctx context.Context, sleepers []*world.Sleeper) error {
+	var list refs
+	for _, s := range sleepers {
+		list.add(RefTo(s))
+	}
+	// OFFSET keeps the planner to the index, even if the table was empty when it made the plan.
+	rows, _ := v.DB.Query(ctx, `SELECT position, blob FROM `+unnestRefs+`, LATERAL (
+		SELECT blob FROM worldd_vault.blobs b WHERE (b.account, b.seq, b.sum) = (ref.account, ref.seq, ref.sum) OFFSET 0) AS found`, list.args()...)
+	var position int
+	var blob []byte
+	_, err := pgx.ForEachRow(rows, []any{&position, &blob}, func() error {
+		if s := sleepers[position-1]; s.Check() != nil {
+			s.Blob = append([]byte{}, blob...)
+		}
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,46 @@
+package replay
+
+const (
+	// markMicros is the least time between two marks.
+	markMicros = 1_000_000
+	// markSlack thins old marks, to gaps of this fraction of their age. Ten years take some 200.
+	markSlack = 8
+)
+
+// mark says that every event up to a seq had been committed by a time.
+type mark struct {
+	Seq        uint64 `json:"seq"`
+	TimeMicros int64  `json:"time_micros"`
+}
+
+// markBefore notes where p stands, ahead of a batch with that time. Copies of p share the list, so it makes a new one.
+func (p *Position) markBefore(nowMicros int64) {
+	var last mark
+	if len(p.Clock) > 0 {
+		last = p.Clock[len(p.Clock)-1]
+	}
+	if p.Seq == last.Seq || nowMicros-last.TimeMicros < markMicros {
+		return
+	}
+	kept := make([]mark, 0, len(p.Clock)+1)
+	for i, m := range p.Clock {
+		if i == 0 || i+1 == len(p.Clock) || p.Clock[i+1].TimeMicros-kept[len(kept)-1].TimeMicros > (nowMicros-p.Clock[i+1].TimeMicros)/markSlack {
+			kept = append(kept, m)
+		}
+	}
+	p.Clock = append(kept, mark{p.Seq, p.TimeMicros})
+}
+
+// SeqAt returns a seq up to which every event had been committed by a time, even if that
+// history has been pruned. It may leave out a second's events, or those of an eighth of the time since.
+func (p *Position) SeqAt(timeMicros int64) (seq uint64) {
+	if p.TimeMicros <= timeMicros {
+		return p.Seq
+	}
+	for _, m := range p.Clock {
+		if m.TimeMicros <= timeMicros {
+			seq = m.Seq
+		}
+	}
+	return seq
+}

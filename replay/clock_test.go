@@ -1,0 +1,29 @@
+package replay
+
+import (
+	"math/rand/v2"
+	"sort"
+	"testing"
+	"time"
+)
+
+func TestTheClockIsSmallAndNeverEarly(t *testing.T) {
+	rng, start := rand.New(rand.NewPCG(1, 1)), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro()
+	p, times := Position{}, []int64{0} // by seq
+	for now := start; now < start+(10*365*24*time.Hour).Microseconds(); now += rng.Int64N(1 << (10 + rng.IntN(28))) {
+		p.markBefore(now)
+		p.Seq, p.TimeMicros, times = p.Seq+1, now, append(times, now)
+	}
+	if len(p.Clock) > 300 {
+		t.Errorf("%d marks", len(p.Clock))
+	}
+	truth := func(at int64) uint64 {
+		return uint64(sort.Search(len(times), func(i int) bool { return times[i] > at }) - 1)
+	}
+	for age := int64(1); age < p.TimeMicros-start; age += age/16 + 1 {
+		at := p.TimeMicros - age
+		if got := p.SeqAt(at); got > truth(at) || got < truth(at-age/markSlack-markMicros) {
+			t.Fatalf("%v ago: seq %d, and the truth is %d", time.Duration(age)*time.Microsecond, got, truth(at))
+		}
+	}
+}

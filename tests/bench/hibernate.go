@@ -1,0 +1,187 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/tests/harness"
+)
+
+const (
+	lapsedStacks = 20
+	// A cohort's accounts get their stacks in turn, so one account's item ids lie this far apart.
+	cohortSize = 20_000
+	wakeCount  = 5000
+)
+
+// sinkSettings change only sizes. PostgreSQL syncs as it does by default.
+var sinkSettings = []string{"shared_buffers=2GB", "max_wal_size=16GB"}
+
+func lapsedID(i int) string { return fmt.Sprintf("player-%07d", i) }
+
+func (b *bench) hibernate() error {
+	p, err := b.startPostgres(sinkSettings...)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	s := b.binaries.NewServer(b.newDir(), "--postgres", p.URL(), "--hibernate-after", "0")
+	defer os.RemoveAll(s.Dir)
+	defer s.Kill()
+	c := harness.Connect(s)
+	defer c.Close()
+	if err := s.Start(); err != nil {
+		return err
+	}
+	empty := memory(s, "VmRSS")
+	for first := 0; first < b.sleepers; first += cohortSize {
+		if err := b.lapse(s, c, first, min(cohortSize, b.sleepers-first)); err != nil {
+			return err
+		}
+	}
+	if err := b.await(c, p, func(s client.Status) bool { return s.Accounts.InPostgres == int64(b.sleepers) }); err != nil {
+		return err
+	}
+	if _, err := b.binaries.Ctl("checkpoint", "--data", s.Dir); err != nil {
+		return err
+	}
+	peak := memory(s, "VmHWM")
+	s.Kill()
+	began := time.Now()
+	if err := s.Start(); err != nil {
+		return err
+	}
+	start := time.Since(began)
+	time.Sleep(10 * time.Second) // the filter of cold keys is built meanwhile
+	restarted := memory(s, "VmRSS")
+	blobs, err := p.Query("SELECT round(avg(length(blob))) || ' B mean, ' || max(length(blob)) || ' B most' FROM worldd_vault.blobs")
+	if err != nil {
+		return err
+	}
+	each := func(bytes int64) string { return fmt.Sprint(bytes/int64(b.sleepers), " B") }
+	header("Hibernated accounts", b.sleepers)
+	row("Blob", blobs)
+	row("Resident after a restart, above an empty world's", fmt.Sprintf("%s each (%d MB against %d MB)", each(restarted-empty), restarted/1e6, empty/1e6))
+	row("Most resident while making them", fmt.Sprint(peak/1e6, " MB"))
+	row("Checkpoint, with their keys", each(newestCheckpointBytes(s.Dir))+" each")
+	row("Start to /readyz", start.Round(time.Millisecond))
+	return b.wake(s, c, p)
+}
+
+// lapse makes a cohort of accounts, and hibernates it.
+func (b *bench) lapse(s *harness.Server, c *client.Client, first, count int) error {
+	rng := rand.New(rand.NewPCG(uint64(first), 0))
+	var ops []client.Op
+	ids := make([]string, count)
+	for i := range ids {
+		ids[i] = lapsedID(first + i)
+		ops = append(ops, client.CreateAccount{Account: ids[i]},
+			client.Mint{To: ids[i], Currency: "gold", Amount: 1 + rng.Int64N(1_000_000)}, client.Mint{To: ids[i], Currency: "gems", Amount: 1 + rng.Int64N(10_000)},
+			client.PutDoc{Account: ids[i], Name: "level", Value: 1 + rng.IntN(99)},
+			client.PutDoc{Account: ids[i], Name: "pity", Value: json.RawMessage(
+				fmt.Sprintf(`{"standard":%d,"event":%d,"weapon":%d,"novice":%d}`, rng.IntN(90), rng.IntN(90), rng.IntN(90), rng.IntN(90)))})
+	}
+	for stack := range lapsedStacks {
+		asset := [...]struct {
+			kind string
+			full int64
+		}{{"sword", 1}, {"shield", 1}, {"potion", 20}, {"ore", 100}}[stack%4]
+		for _, id := range ids {
+			ops = append(ops, client.CreateItem{To: id, Kind: asset.kind, Quantity: &asset.full})
+		}
+	}
+	// One at a time, since they depend on each other.
+	for group := range slices.Chunk(ops, 1000) {
+		if _, err := c.Do(b.ctx, client.Tx{Reason: "import", Ops: group}); err != nil {
+			return err
+		}
+	}
+	_, err := b.binaries.Ctl(append([]string{"hibernate", "--data", s.Dir}, ids...)...)
+	if (first/cohortSize+1)%10 == 0 {
+		note("%d accounts are hibernated", first+count)
+	}
+	return err
+}
+
+// await waits for a status of the server at which the sink has everything.
+func (b *bench) await(c *client.Client, p *pgtest.Server, done func(client.Status) bool) error {
+	for ; ; time.Sleep(200 * time.Millisecond) {
+		status, err := c.Status(b.ctx)
+		seq, _ := p.Query("SELECT seq FROM worldd.sink") // it may not exist yet
+		if err != nil || done(status) && seq == strconv.FormatUint(status.Seq, 10) {
+			return err
+		}
+	}
+}
+
+// wake reads and pays random sleepers one at a time, and pays each again once it is awake.
+func (b *bench) wake(s *harness.Server, c *client.Client, p *pgtest.Server) error {
+	count := min(wakeCount, b.sleepers/2)
+	order := rand.New(rand.NewPCG(1, 1)).Perm(b.sleepers)
+	pay := func(i int) error {
+		_, err := c.Do(b.ctx, client.Tx{Ops: []client.Op{client.Mint{To: lapsedID(order[i]), Currency: "gold", Amount: 1}}})
+		return err
+	}
+	read := func(i int) error {
+		a, err := c.Account(b.ctx, lapsedID(order[count+i]))
+		if err == nil && len(a.Items) != lapsedStacks {
+			err = fmt.Errorf("a sleeper reads as %+v", a)
+		}
+		return err
+	}
+	for _, step := range []struct {
+		name string
+		call func(int) error
+	}{{"A read from Postgres", read}, {"A payment that wakes from Postgres", pay}, {"The same payment, awake", pay}} {
+		times := make([]time.Duration, count)
+		for i := range times {
+			began := time.Now()
+			if err := step.call(i); err != nil {
+				return err
+			}
+			times[i] = time.Since(began)
+		}
+		row(step.name, fmt.Sprintf("p50 %s, p99 %s", millis(percentile(times, 50)), millis(percentile(times, 99))))
+	}
+	status, err := c.Status(b.ctx)
+	if err == nil && status.Accounts.Awake != int64(count) {
+		err = fmt.Errorf("%d were paid, and %d are awake", count, status.Accounts.Awake)
+	}
+	if err = cmp.Or(err, b.await(c, p, func(client.Status) bool { return true })); err != nil {
+		return err
+	}
+	if err := b.timeQueries(p, []query{
+		{"The ten richest", "SELECT * FROM worldd.richest_holders WHERE currency = 'gold' ORDER BY amount DESC LIMIT 10"},
+		{"A leaderboard, with no index of its own", "SELECT * FROM worldd.leaderboard WHERE document = 'pity' AND field = 'event' ORDER BY score DESC LIMIT 100"},
+		{"An item's provenance", "SELECT * FROM worldd.provenance(12345)"},
+		{"An account's items", "SELECT * FROM worldd.items WHERE account = 'player-0000123'"},
+	}); err != nil {
+		return err
+	}
+	s.Kill()
+	began := time.Now()
+	_, err = b.binaries.Ctl("verify", "--data", s.Dir, "--postgres", p.URL())
+	row("worldctl verify, with the vault", time.Since(began).Round(time.Second))
+	return err
+}
+
+func newestCheckpointBytes(dir string) (total int64) {
+	all, _ := filepath.Glob(filepath.Join(dir, "checkpoints", "*"))
+	_ = filepath.Walk(all[len(all)-1], func(_ string, info fs.FileInfo, err error) error {
+		if err == nil {
+			total += info.Size()
+		}
+		return err
+	})
+	return total
+}

@@ -1,0 +1,182 @@
+package tests
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/nodetest"
+	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/tests/harness"
+)
+
+func awaitSQL(t *testing.T, db pgtest.DB, c *client.Client) {
+	t.Helper()
+	must(t, harness.Await("the sink", func() bool {
+		status, err := c.Status(t.Context())
+		seq, _ := db.Query("SELECT seq FROM worldd.sink")
+		return err == nil && seq == fmt.Sprint(status.Seq)
+	}))
+}
+
+func awaitSleepers(t *testing.T, c *client.Client, all, inPostgres int64) {
+	t.Helper()
+	must(t, harness.Await("the sleepers", func() bool {
+		status, err := c.Status(t.Context())
+		return err == nil && status.Accounts.Hibernated == all && status.Accounts.InPostgres == inPostgres
+	}))
+}
+
+// hibernateAll keeps putting the traders to sleep under their feet, until the function that it returns is called.
+func hibernateAll(t *testing.T, servers []*harness.Server) (stop func()) {
+	done, ended := make(chan bool), make(chan bool)
+	args := []string{"hibernate"}
+	for i := range traders {
+		args = append(args, trader(i))
+	}
+	go func() {
+		defer close(ended)
+		for i := 0; ; i++ {
+			select {
+			case <-done:
+				return
+			case <-t.Context().Done():
+				return
+			default:
+				_, _ = binaries.Ctl(append(args, "--server", servers[i%len(servers)].URL())...) // that node may be down
+			}
+		}
+	}()
+	return func() { close(done); <-ended }
+}
+
+func TestSQLEqualsTheServerAfterKillsAndFailover(t *testing.T) {
+	for _, seed := range nodetest.Seeds(1, 10) {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			db, rng := pgtest.Start(t), rand.New(rand.NewPCG(seed, 4))
+			c, m := startCluster(t, "--postgres", db.URL(), "--hibernate-after", "50ms", "--checkpoint-events", "500")
+			for round, fault := range []func(){
+				func() { c.leader().Kill() },
+				func() { db.Crash(); must(t, db.Start()) },
+				func() { c.leader().Kill() },
+				c.Kill,
+				func() { db.Crash(); c.leader().Kill(); must(t, db.Start()) },
+				func() { // the old leader wakes with a chunk in hand
+					leader := c.leader()
+					must(t, leader.Process.Process.Signal(syscall.SIGSTOP))
+					m.awaitTrades(100)
+					must(t, leader.Process.Process.Signal(syscall.SIGCONT))
+				},
+			} {
+				// Each fault meets a sink at work, and traders who have come back from Postgres.
+				awaitSleepers(t, m.client, traders, traders)
+				const reached = "SELECT seq FROM worldd.sink"
+				before := db.SQL(reached)
+				stopTrading, stopHibernating := m.trade(seed<<8+uint64(round)), hibernateAll(t, c.Servers())
+				must(t, harness.Await("the sink", func() bool { return db.SQL(reached) != before }))
+				m.awaitTrades(1 + rng.Int64N(500))
+				fault()
+				must(t, c.Start())
+				m.awaitTrades(50)
+				stopHibernating()
+				stopTrading()
+			}
+			awaitSleepers(t, m.client, traders, traders)
+			status := m.audit()
+			awaitSQL(t, db, m.client)
+
+			accounts, trades := map[string]client.Account{}, 0
+			for id, err := range m.client.Accounts(t.Context(), "") {
+				must(t, err)
+				accounts[id], err = m.client.Account(t.Context(), id)
+				must(t, err)
+			}
+			for _, told := range m.told {
+				if told.Err == nil {
+					trades++
+				}
+			}
+			db.ExpectState(accounts)
+			db.Expect(`SELECT (SELECT count(*) FROM worldd.ledger), (SELECT count(*) FROM worldd.item_history), (SELECT count(*) FROM worldd.gaps),
+				(SELECT count(*) > 2 * 8 FROM worldd_vault.blobs)`, fmt.Sprintf("%d|%[1]d|0|t", trades+traders))
+			must(t, c.AwaitAgreement())
+			for _, n := range c.Nodes {
+				must(t, n.End(syscall.SIGTERM))
+				if hash := offlineHash(t, "verify", "--data", n.Dir, "--postgres", db.URL()); hash != status.Hash || strings.Contains(n.Log(), pgtest.Password) {
+					t.Errorf("node %s has the hash %s, or logged the password", n.Name, hash)
+				}
+			}
+		})
+	}
+}
+
+func TestSleepersReachANewNodeWithoutPostgres(t *testing.T) {
+	c, m := startCluster(t, "--hibernate-after", "50ms", "--checkpoint-keep", "1", "--history-size", "1")
+	awaitSleepers(t, m.client, traders, 0)
+	old := c.leader()
+	_, err := binaries.Ctl("checkpoint", "--server", old.URL())
+	must(t, err)
+	for _, n := range c.Nodes {
+		if n != old {
+			n.Kill()
+			must(t, n.Start("--rebuild"))
+			break
+		}
+	}
+	c.awaitVoters(3)
+	old.Kill()
+	stop := m.trade(0)
+	m.awaitTrades(100)
+	stop()
+	must(t, c.Start())
+	awaitSleepers(t, m.client, traders, 0)
+	m.auditBalances()
+	must(t, c.AwaitAgreement())
+}
+
+const workedWorld = `
+{"reason":"signup","ops":[{"op":"create_account","account":"alice"},{"op":"create_account","account":"bob"},{"op":"create_account","account":"shop","system":true},{"op":"claim_name","account":"alice","name":"Alice"}]}
+{"reason":"quest","ops":[{"op":"mint","to":"alice","currency":"gold","amount":100},{"op":"mint","to":"bob","currency":"gold","amount":50}]}
+{"reason":"purchase","ops":[{"op":"create_container","holder":"alice/bank"},{"op":"mint","to":"alice/bank","currency":"gold","amount":500}]}
+{"reason":"repair","ops":[{"op":"burn","from":"alice","currency":"gold","amount":30}]}
+{"reason":"shop","ops":[{"op":"transfer","from":"alice","to":"shop","currency":"gold","amount":40},{"op":"create_item","to":"alice","kind":"potion","quantity":5}]}
+{"reason":"gift","ops":[{"op":"move_item","from":"alice","to":"bob","item":1,"quantity":2}]}
+{"reason":"drink","ops":[{"op":"destroy_item","from":"alice","item":1,"quantity":1}]}
+{"ops":[{"op":"put_doc","account":"alice","name":"arena","value":{"rating":1840,"wins":12}},{"op":"put_doc","account":"bob","name":"arena","value":{"rating":1990}},{"op":"put_doc","account":"shop","name":"arena","value":["rating"]}]}`
+
+// TestWorkedQueries runs each query of the SQL page in psql, and compares the results that the page shows.
+func TestWorkedQueries(t *testing.T) {
+	db := pgtest.Start(t)
+	s := newServer(t, "data", "--postgres", db.URL())
+	must(t, s.Start())
+	for i, line := range strings.Split(strings.TrimSpace(workedWorld), "\n") {
+		_, err := binaries.Ctl("tx", "--data", s.Dir, fmt.Sprintf(`{"key":"k%d",%s`, i, line[1:]))
+		must(t, err)
+	}
+	out, err := binaries.Ctl("hibernate", "bob", "--json", "--data", s.Dir)
+	if must(t, err); !json.Valid(out) {
+		t.Fatalf("%s", out)
+	}
+	c := harness.Connect(s)
+	defer c.Close()
+	awaitSQL(t, db, c)
+	page, err := os.ReadFile("../docs/sql.md")
+	must(t, err)
+	queries := regexp.MustCompile("(?s)```sql\n(.*?)```\n(?:```\n(.*?)```)?").FindAllStringSubmatch(string(page), -1)
+	for _, query := range queries {
+		got, err := db.Run(query[1], "psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-P", "footer=off")
+		must(t, err)
+		if want := strings.Fields(query[2]); len(want) > 0 && fmt.Sprint(strings.Fields(got)) != fmt.Sprint(want) || len(want) == 0 && strings.Count(got, "\n") < 2 {
+			t.Errorf("%s gave\n%s", query[1], got)
+		}
+	}
+	if len(queries) < 6 {
+		t.Fatalf("found %d queries", len(queries))
+	}
+}

@@ -1,0 +1,85 @@
+package world
+
+import (
+	"github.com/worlddb/worldd/internal/codec"
+)
+
+// Change is an event, for a projection to read. A field that its op lacks is zero.
+// It and its strings are valid only during the call that gives it.
+type Change struct {
+	Op string // as in the feed
+
+	From, To, Currency, Kind, Account, Slot, Name, Attrs, Value string
+
+	Amount, Item, Quantity, Onto, NewItem, Version int64
+	TopUp, System                                  bool
+}
+
+// EachChange gives the transaction's events in order. Each takes one seq.
+func (tx *Tx) EachChange(fn func(*Change) error) error {
+	var e event
+	var c Change
+	return tx.eachEvent(&e, func() error {
+		c = Change{
+			Op: events[e.kind].name, From: e.text[fFrom], To: e.text[fTo], Currency: e.text[fCurrency], Kind: e.text[fKind],
+			Account: e.text[fAccount], Slot: e.text[fSlot], Name: e.text[fName], Attrs: e.text[fAttrs], Value: e.text[fValue],
+			Amount: e.num[fAmount], Item: e.num[fItem], Quantity: e.num[fQuantity], Onto: e.num[fOnto], NewItem: e.num[fNewItem],
+			Version: e.num[fVersion], TopUp: e.hasNum(fTopUp), System: e.hasNum(fSystem),
+		}
+		return fn(&c)
+	})
+}
+
+// Recount gives changes that would bring an empty projection to the world's state,
+// sleepers included. Fetch is as for EachSleeper.
+func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, fn func(*Change) error) (err error) {
+	var c Change
+	give := func(kind eventKind, change Change) {
+		if c, c.Op = change, events[kind].name; err == nil {
+			err = fn(&c)
+		}
+	}
+	w.scan(holderTable, nil, func(key, value []byte) bool {
+		if h := decodeHolder(codec.View(key[8:]), value); h.flags&flagDeleted != 0 {
+			give(evCreateAccount, Change{Account: h.name})
+			give(evDeleteAccount, Change{Account: h.name})
+		} else if !isContainer(h.name) {
+			w.recountAccount(h.name, w.gather(h), give)
+		}
+		return err == nil
+	})
+	if err != nil {
+		return err
+	}
+	return w.EachSleeper(cold, fetch, func(s *Sleeper) error {
+		b, openErr := w.open(s)
+		if openErr != nil {
+			return openErr
+		}
+		w.recountAccount(s.Account, b, give)
+		give(evHibernate, Change{Account: s.Account})
+		return err
+	})
+}
+
+func (w *World) recountAccount(id string, b *belongings, give func(eventKind, Change)) {
+	give(evCreateAccount, Change{Account: id, System: b.flags&flagSystem != 0})
+	if b.flags&flagFrozen != 0 {
+		give(evFreeze, Change{Account: id})
+	}
+	if b.name != "" {
+		give(evClaimName, Change{Account: id, Name: b.name})
+	}
+	for _, d := range b.docs {
+		give(evPutDoc, Change{Account: id, Name: d.name, Version: d.version, Value: d.value})
+	}
+	for _, c := range b.containers {
+		holder := c.holder(id)
+		for _, held := range c.balances {
+			give(evMint, Change{To: holder, Currency: w.catalog.Currencies[held.currency].Name, Amount: held.amount})
+		}
+		for _, s := range c.stacks {
+			give(evCreateItem, Change{To: holder, Item: s.id, Kind: w.catalog.Items[s.kind].Name, Quantity: s.quantity, Slot: s.slot, Attrs: s.attrs})
+		}
+	}
+}

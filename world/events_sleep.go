@@ -1,0 +1,126 @@
+package world
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/worlddb/worldd/internal/codec"
+)
+
+// applyHibernate turns an account's hot rows into cold ones. Like the other events
+// here it leaves the revision alone, so that no caller can tell.
+func (w *World) applyHibernate(e *event) error {
+	account, found := w.holder(e.text[fAccount])
+	if !found || isContainer(account.name) {
+		return errNoHolder
+	}
+	b := w.gather(account)
+	w.unshelve(account, b)
+	blob := b.encode()
+	w.stageCold(coldSleeper, account.name, nil, describe(w.seq, blob))
+	w.stageCold(coldBlob, account.name, nil, blob)
+	w.stageItems(b, nil, []byte(account.name))
+	w.sleepers++
+	w.embedded++
+	return w.addAsleep(b, 1)
+}
+
+// applyVault drops a blob that the vault has.
+func (w *World) applyVault(e *event) error {
+	w.stageCold(coldBlob, e.text[fAccount], nil, nil)
+	w.embedded--
+	return nil
+}
+
+func (w *World) applyWake(e *event) error {
+	account, blob := e.text[fAccount], []byte(e.text[fBlob])
+	b, err := w.decodeBlob(blob)
+	if err == nil {
+		err = w.shelve(account, b)
+	}
+	if err != nil {
+		return err
+	}
+	w.stageCold(coldSleeper, account, describe(uint64(e.num[fSlept]), blob), nil)
+	w.stageItems(b, []byte(account), nil)
+	if w.sleepers--; !e.hasNum(fVaulted) {
+		w.stageCold(coldBlob, account, nil, nil)
+		w.embedded--
+	}
+	return w.addAsleep(b, -1)
+}
+
+func (w *World) stageItems(b *belongings, was, value []byte) {
+	for _, c := range b.containers {
+		for _, s := range c.stacks {
+			w.staged = append(w.staged, coldRow{coldItemKey(s.id), was, value})
+		}
+	}
+}
+
+func coldItemKey(id int64) []byte { return numberKey(append(make([]byte, 0, 9), coldItem), id) }
+
+// addAsleep keeps up what the sleepers hold, so that conservation can be checked without their blobs.
+func (w *World) addAsleep(b *belongings, sign int64) error {
+	for _, c := range b.containers {
+		for _, held := range c.balances {
+			if err := w.addTotal(asleepTable, held.currency, sign*held.amount); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// unshelve removes the hot rows that b was gathered from. The name stays claimed.
+func (w *World) unshelve(account holderRow, b *belongings) {
+	w.remove(directoryTable, []byte(account.name))
+	if b.folded != "" {
+		w.remove(nameTable, numberKey(nil, account.number))
+	}
+	for _, d := range b.docs {
+		w.remove(docTable, docKey(nil, account.number, d.name))
+	}
+	for _, c := range b.containers {
+		w.remove(holderTable, holderKey(nil, c.holder(account.name)))
+		w.remove(ownerTable, numberKey(nil, c.number))
+		for _, s := range c.stacks {
+			w.dropStack(c.number, s)
+		}
+	}
+}
+
+// shelve gives an account its hot rows.
+func (w *World) shelve(account string, b *belongings) error {
+	if _, taken := w.anyHolder(account); taken || account == "" || isContainer(account) {
+		return errTaken
+	}
+	number := w.lastContainer + 1
+	w.put(directoryTable, []byte(account), binary.AppendUvarint(nil, w.seq))
+	if b.folded != "" {
+		w.put(nameTable, numberKey(nil, number), append(codec.AppendString(nil, b.name), b.folded...))
+	}
+	for _, d := range b.docs {
+		w.putDocRow(number, d)
+	}
+	for _, c := range b.containers {
+		w.lastContainer++
+		h := holderRow{name: c.holder(account), number: w.lastContainer, capacity: c.capacity, stacks: int64(len(c.stacks))}
+		if c.name == "" {
+			h.flags, h.revision = b.flags, b.revision
+		}
+		row := h.appendHead(nil)
+		for _, held := range c.balances {
+			row = appendBalance(row, held.currency, held.amount)
+		}
+		w.put(holderTable, holderKey(nil, h.name), row)
+		w.put(ownerTable, numberKey(nil, h.number), []byte(h.name))
+		for _, s := range c.stacks {
+			if _, _, taken := w.item(s.id); taken {
+				return errors.New("another holder has one of its items")
+			}
+			w.insertStack(h.number, s)
+		}
+	}
+	return nil
+}

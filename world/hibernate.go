@@ -1,0 +1,137 @@
+package world
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/worlddb/worldd/internal/codec"
+)
+
+// ErrStaysAwake is in the error for an account that cannot hibernate.
+var ErrStaysAwake = errors.New("it stays awake")
+
+// Asleep is the error of a request that needs a hibernated account. Wake it, and execute the request again.
+type Asleep struct{ Account string }
+
+func (a *Asleep) Error() string { return "the account " + a.Account + " is hibernated" }
+
+// isAsleep is for an account that has no hot row.
+func (t *txn) isAsleep(account string) (bool, error) {
+	if t.sleepers == 0 {
+		return false, nil
+	}
+	row, err := t.getCold(t.cold, coldSleeper, account)
+	return len(row) > 0, err
+}
+
+// Accounts gives the accounts that the request's ops need awake, perhaps more than once.
+func (req *Request) Accounts() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := range req.ops {
+			op := &req.ops[i]
+			for _, field := range holderFields {
+				if op.text[field] != "" && ops[op.kind].name != "create_account" && !yield(accountOf(op.text[field])) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// lastActive returns the seq at which an account last changed or woke.
+func (w *World) lastActive(account holderRow) uint64 {
+	row, _ := w.tables[directoryTable].Get([]byte(account.name))
+	woke, _ := binary.Uvarint(row)
+	return max(woke, account.revision)
+}
+
+// IdleAccounts looks at some accounts from a cursor on, and returns those that have been
+// idle since a seq and are not the system's. The first cursor is nil, and so is the one after the last.
+func (w *World) IdleAccounts(since uint64, cursor []byte, look int) (idle []string, next []byte) {
+	w.tables[holderTable].Ascend(cursor, func(key, value []byte) bool {
+		if look--; look < 0 {
+			next = append(next, key...)
+			return false
+		}
+		h := decodeHolder(codec.View(key[8:]), value)
+		if h.revision <= since && h.flags&(flagSystem|flagDeleted) == 0 && !isContainer(h.name) && w.lastActive(h) <= since {
+			idle = append(idle, string(key[8:]))
+		}
+		return true
+	})
+	return idle, next
+}
+
+// fits reports whether an account is within the limits of a blob. It stops at them.
+func (w *World) fits(account holderRow) bool {
+	rows, bytes := 0, 0
+	within := func() bool { return rows <= MaxBlobRows && bytes <= MaxBlobBytes }
+	weigh := func(key, value []byte) bool {
+		rows, bytes = rows+1, bytes+len(key)+len(value)
+		return within()
+	}
+	weighHolder := func(h holderRow) bool {
+		w.scan(stackTable, numberKey(nil, h.number), weigh)
+		return weigh([]byte(h.name), h.balances)
+	}
+	w.scan(docTable, numberKey(nil, account.number), weigh)
+	weighHolder(account)
+	w.eachContainer(account.name, weighHolder)
+	w.txn.work += rows
+	return within()
+}
+
+// ExecuteHibernate hibernates an account of the working world, unless it is asleep or
+// has been active after the seq since, and appends that transaction to batch.
+func (w *World) ExecuteHibernate(id string, since uint64, cold Cold, batch []byte) ([]byte, error) {
+	t := w.startTxn(cold)
+	account, found := w.holder(id)
+	switch {
+	case !found || isContainer(id):
+		if asleep, err := t.isAsleep(id); asleep || err != nil {
+			return batch, err
+		}
+		return batch, fmt.Errorf("account %s: %w", id, ErrNotFound)
+	case w.lastActive(account) > since:
+		return batch, nil
+	case account.flags&flagSystem != 0:
+		return batch, fmt.Errorf("%s is a system account, so %w", id, ErrStaysAwake)
+	case !w.fits(account):
+		return batch, fmt.Errorf("%s has over %d stacks, containers and documents, or over %d bytes of them, so %w", id, MaxBlobRows, MaxBlobBytes, ErrStaysAwake)
+	}
+	return t.executeOwn(t.sleepEvent(evHibernate, id), batch)
+}
+
+// ExecuteVault drops a blob that is durable in the vault, unless its account has
+// woken since, and appends that transaction to batch.
+func (w *World) ExecuteVault(stored *Sleeper, cold Cold, batch []byte) ([]byte, error) {
+	s, err := w.FindSleeper(cold, stored.Account)
+	if err != nil || s == nil || s.Vaulted || s.Seq != stored.Seq {
+		return batch, err
+	}
+	t := w.startTxn(cold)
+	return t.executeOwn(t.sleepEvent(evVault, s.Account), batch)
+}
+
+// ExecuteWake wakes a sleeper that FindSleeper has just given, and appends that
+// transaction to batch. The event has the blob, so that replay needs no vault.
+func (w *World) ExecuteWake(s *Sleeper, batch []byte) ([]byte, error) {
+	if err := s.Check(); err != nil {
+		return batch, err
+	}
+	t := w.startTxn(nil)
+	e := t.sleepEvent(evWake, s.Account)
+	e.setText(fBlob, codec.View(s.Blob))
+	if e.setNum(fSlept, int64(s.Seq)); s.Vaulted {
+		e.setNum(fVaulted, 1)
+	}
+	return t.executeOwn(e, batch)
+}
+
+func (t *txn) sleepEvent(kind eventKind, account string) *event {
+	e := t.newEvent(kind)
+	e.setText(fAccount, account)
+	return e
+}
