@@ -37,6 +37,8 @@ type Checkpoint struct {
 	Hash     string          `json:"hash"`
 	Head     []byte          `json:"head"`
 	ColdRows int64           `json:"cold_rows"` // at most; only those that the filter covers
+	// HotEntries counts, at most, the versions and deletions of hot rows that a load has to read.
+	HotEntries int64 `json:"hot_entries"`
 	// Received marks one that came from another node, and so may be ahead of this node's journal.
 	Received bool   `json:"received,omitempty"`
 	Files    []File `json:"files"`

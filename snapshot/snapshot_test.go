@@ -164,3 +164,29 @@ func FuzzReceive(f *testing.F) {
 		}
 	})
 }
+
+func TestRowsThatHaveLeftMemoryAreCompactedAway(t *testing.T) {
+	defer func(n int64) { minDeadEntries = n }(minDeadEntries)
+	minDeadEntries = 100
+	r := newRig(t)
+	r.grow(1000)
+	working := r.world.Working()
+	for i := range r.accounts {
+		batch, err := working.ExecuteHibernate(fmt.Sprint("a", i+1), working.Seq(), r.store, nil)
+		must(t, err)
+		var tx world.Tx
+		_, err = tx.Decode(batch)
+		must(t, errors.Join(err, r.world.Apply(&tx)))
+	}
+	c := r.grow(1)
+	store, _, err := r.Open(c, Options{ReadOnly: true})
+	must(t, err)
+	it, err := store.db.NewIter(nil)
+	must(t, err)
+	for it.SeekGE([]byte{world.HotRows}); it.Valid(); it.Next() {
+	}
+	read := it.Stats().InternalStats.PointCount
+	if must(t, errors.Join(it.Close(), store.Close())); read > 10 || c.HotEntries != 3 {
+		t.Fatalf("a load of one account's 3 rows reads %d entries, and the checkpoint counts %d", read, c.HotEntries)
+	}
+}

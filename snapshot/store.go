@@ -48,11 +48,12 @@ type Store struct {
 	closing chan struct{}
 	damage  atomic.Pointer[error]
 
-	writing  sync.Mutex
-	stored   *world.Image // the hot rows that db has
-	coldRows int64
-	filters  filters
-	frozen   sync.Map // the open *Frozen
+	writing    sync.Mutex
+	stored     *world.Image // the hot rows that db has
+	coldRows   int64
+	hotEntries int64
+	filters    filters
+	frozen     sync.Map // the open *Frozen
 }
 
 // Open returns a store with the rows of a checkpoint, and the state that they hold.
@@ -79,7 +80,7 @@ func (s Shelf) Open(from *Checkpoint, opts Options) (*Store, *replay.State, erro
 	if err != nil {
 		return nil, nil, errors.Join(disk.Damaged(s.Path(from.ID), "%v", err), store.Close())
 	}
-	if store.coldRows = from.ColdRows; !opts.ReadOnly {
+	if store.coldRows, store.hotEntries = from.ColdRows, from.HotEntries; !opts.ReadOnly {
 		store.stored = w.Image()
 	}
 	return store, &replay.State{Position: from.Position, World: w}, nil

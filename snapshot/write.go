@@ -22,7 +22,7 @@ func (s *Store) Write(image *world.Image, at replay.Position) (*Checkpoint, erro
 	if err := s.absorb(image); err != nil {
 		return nil, err
 	}
-	c := &Checkpoint{Position: at, Hash: image.Hash, Head: image.Head, ColdRows: s.coldRows}
+	c := &Checkpoint{Position: at, Hash: image.Hash, Head: image.Head, ColdRows: s.coldRows, HotEntries: s.hotEntries}
 	if err := s.publish(c); err != nil {
 		return nil, fmt.Errorf("publish a checkpoint: %w", err)
 	}
@@ -42,7 +42,24 @@ func (s *Store) absorb(image *world.Image) error {
 	}
 	s.stored = image.Hot()
 	s.growFilter()
+	s.compactHot(image.HotRows())
 	return nil
+}
+
+// minDeadEntries are not worth a compaction.
+var minDeadEntries int64 = 200_000
+
+// compactHot drops the old versions and deletions of hot rows once they outnumber the rows.
+// A start reads them all, and Pebble would keep those of a million hibernated accounts for long.
+func (s *Store) compactHot(rows int64) {
+	if s.hotEntries < 2*rows+minDeadEntries {
+		return
+	}
+	if err := s.db.Compact(context.Background(), []byte{world.HotRows}, []byte{0xff}, false); err != nil {
+		s.opts.Logger.Warn("cannot compact the checkpoint store; the next start will be slower", "error", disk.Explain(s.explain(err)))
+		return
+	}
+	s.hotEntries = rows
 }
 
 // ingest hands Pebble the changes as sorted tables, which is atomic and skips its memtable.
@@ -66,6 +83,9 @@ func (s *Store) ingest(image *world.Image) (err error) {
 			if table, err = s.newTable(paths[len(paths)-1]); err != nil {
 				return err
 			}
+		}
+		if !cold {
+			s.hotEntries++
 		}
 		if deleted {
 			return table.Delete(key)

@@ -35,6 +35,14 @@ func (w *World) Image() *Image {
 // Hot returns the image without its cold rows, to be kept for the next Changes.
 func (im *Image) Hot() *Image { return &Image{Seq: im.Seq, tables: im.tables} }
 
+// HotRows returns the number of hot rows.
+func (im *Image) HotRows() (n int64) {
+	for t := range im.tables {
+		n += im.tables[t].Len()
+	}
+	return n
+}
+
 // Changes gives, in key order, every row that may differ from an earlier image's.
 // A nil image is the empty world.
 func (im *Image) Changes(since *Image, fn func(key, value []byte, deleted bool) error) error {

@@ -18,12 +18,16 @@ type owner struct{ _ byte }
 type Tree struct {
 	root  *node
 	owner *owner
+	rows  int64
 }
+
+// Len returns the number of rows.
+func (t *Tree) Len() int64 { return t.rows }
 
 // Clone returns an independent copy. It counts as a write to t.
 func (t *Tree) Clone() Tree {
 	t.owner = new(owner)
-	return Tree{root: t.root, owner: new(owner)}
+	return Tree{root: t.root, owner: new(owner), rows: t.rows}
 }
 
 // Get returns the value at key.
@@ -60,6 +64,9 @@ func (t *Tree) Put(key, value, old []byte) ([]byte, bool) {
 		t.root = &node{owner: t.owner}
 	}
 	old, found, right := t.put(&t.root, headOf(key), key, value, old, true)
+	if !found {
+		t.rows++
+	}
 	if right != nil {
 		root := &node{owner: t.owner, kids: []*node{t.root, right}}
 		root.insert(0, nil, nil)
@@ -77,6 +84,7 @@ func (t *Tree) Append(key, value []byte) {
 	}
 	if n != nil && n.owner == t.owner && n.n < fanout-1 && len(n.data)+len(key)+len(value) <= leafBytes && bytes.Compare(n.key(n.n-1), key) < 0 {
 		n.insert(n.n, key, value)
+		t.rows++
 	} else {
 		t.Put(key, value, nil)
 	}
@@ -118,6 +126,7 @@ func (t *Tree) Delete(key, old []byte) ([]byte, bool) {
 	}
 	old = append(old, value...)
 	t.delete(&t.root, headOf(key), key)
+	t.rows--
 	for len(t.root.kids) == 1 {
 		t.root = t.root.kids[0]
 	}

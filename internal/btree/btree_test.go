@@ -80,7 +80,7 @@ func TestTreeAndItsClonesBehaveAsMaps(t *testing.T) {
 			for _, key := range append(slices.Sorted(maps.Keys(model)), slices.Collect(maps.Keys(model))[:9]...) {
 				loaded.Append([]byte(key), []byte(model[key]))
 			}
-			if !maps.Equal(contents(t, &loaded, ""), model) {
+			if !maps.Equal(contents(t, &loaded, ""), model) || loaded.Len() != int64(len(model)) || clone.Len() != loaded.Len() {
 				t.Fatal("Append built another tree")
 			}
 			for key := range model {

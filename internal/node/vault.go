@@ -17,7 +17,7 @@ const (
 	movePoll   = 250 * time.Millisecond
 	putTimeout = 30 * time.Second
 	// collectShare keeps passes over the vault to one part in this many of the time.
-	collectShare = 100
+	collectShare = 25
 	collectPoll  = time.Second
 )
 

@@ -12,6 +12,8 @@ import (
 const (
 	collectPage    = 2000
 	collectTimeout = time.Minute
+	// collectRest is how many times as long as a page took the pass then leaves the machine to others.
+	collectRest = 3
 )
 
 // Collection is one pass over a timeline's blobs.
@@ -32,6 +34,7 @@ type row struct {
 // the journal. It asks the world about every row, so it also finds what a crash left behind.
 func (v Vault) Collect(ctx context.Context, c Collection) (deleted int, err error) {
 	for after := (Ref{}); ; {
+		began := time.Now()
 		pageCtx, cancel := context.WithTimeout(ctx, collectTimeout)
 		page, err := v.list(pageCtx, c.Timeline, after)
 		var n int
@@ -45,6 +48,10 @@ func (v Vault) Collect(ctx context.Context, c Collection) (deleted int, err erro
 			return deleted, nil
 		}
 		after = page[len(page)-1].Ref
+		select {
+		case <-time.After(collectRest * time.Since(began)):
+		case <-ctx.Done():
+		}
 	}
 }
 

@@ -44,38 +44,57 @@ func (b *bench) hibernate() error {
 		return err
 	}
 	empty := memory(s, "VmRSS")
-	for first := 0; first < b.sleepers; first += cohortSize {
-		if err := b.lapse(s, c, first, min(cohortSize, b.sleepers-first)); err != nil {
-			return err
-		}
-	}
-	if err := b.await(c, p, func(s client.Status) bool { return s.Accounts.InPostgres == int64(b.sleepers) }); err != nil {
+	// The first tenth fills the caches, whose size is fixed. What the rest adds is what an account costs.
+	tenth := b.sleepers / 10
+	few, err := b.lapseAndRestart(s, c, p, 0, tenth)
+	if err != nil {
 		return err
 	}
-	if _, err := b.binaries.Ctl("checkpoint", "--data", s.Dir); err != nil {
+	all, err := b.lapseAndRestart(s, c, p, tenth, b.sleepers)
+	if err != nil {
 		return err
 	}
-	peak := memory(s, "VmHWM")
-	s.Kill()
-	began := time.Now()
-	if err := s.Start(); err != nil {
-		return err
-	}
-	start := time.Since(began)
-	time.Sleep(10 * time.Second) // the filter of cold keys is built meanwhile
-	restarted := memory(s, "VmRSS")
 	blobs, err := p.Query("SELECT round(avg(length(blob))) || ' B mean, ' || max(length(blob)) || ' B most' FROM worldd_vault.blobs")
 	if err != nil {
 		return err
 	}
-	each := func(bytes int64) string { return fmt.Sprint(bytes/int64(b.sleepers), " B") }
 	header("Hibernated accounts", b.sleepers)
 	row("Blob", blobs)
-	row("Resident after a restart, above an empty world's", fmt.Sprintf("%s each (%d MB against %d MB)", each(restarted-empty), restarted/1e6, empty/1e6))
-	row("Most resident while making them", fmt.Sprint(peak/1e6, " MB"))
-	row("Checkpoint, with their keys", each(newestCheckpointBytes(s.Dir))+" each")
-	row("Start to /readyz", start.Round(time.Millisecond))
+	row("Resident after a restart: empty, with a tenth, with all", fmt.Sprintf("%d MB, %d MB, %d MB", empty/1e6, few.resident/1e6, all.resident/1e6))
+	row("For each account, above the empty world", fmt.Sprint((all.resident-empty)/int64(b.sleepers), " B"))
+	row("For each further account", fmt.Sprint((all.resident-few.resident)/int64(b.sleepers-tenth), " B"))
+	row("Resident while making them: most, and at the end", fmt.Sprintf("%d MB, %d MB", all.peak/1e6, all.last/1e6))
+	row("Checkpoint, for each account", fmt.Sprint(newestCheckpointBytes(s.Dir)/int64(b.sleepers), " B"))
+	row("Start to /readyz", all.start.Round(time.Millisecond))
 	return b.wake(s, c, p)
+}
+
+type footprint struct {
+	peak, last, resident int64 // bytes: the first two before the restart
+	start                time.Duration
+}
+
+func (b *bench) lapseAndRestart(s *harness.Server, c *client.Client, p *pgtest.Server, from, to int) (f footprint, err error) {
+	for first := from; first < to && err == nil; first += cohortSize {
+		err = b.lapse(s, c, first, min(cohortSize, to-first))
+	}
+	if err == nil {
+		err = b.await(c, p, func(s client.Status) bool { return s.Accounts.InPostgres == int64(to) })
+	}
+	if err == nil {
+		_, err = b.binaries.Ctl("checkpoint", "--data", s.Dir)
+	}
+	if err != nil {
+		return f, err
+	}
+	f.peak, f.last = memory(s, "VmHWM"), memory(s, "VmRSS")
+	s.Kill()
+	began := time.Now()
+	err = s.Start()
+	f.start = time.Since(began)
+	time.Sleep(10 * time.Second) // the filter of cold keys is built meanwhile
+	f.resident = memory(s, "VmRSS")
+	return f, err
 }
 
 // lapse makes a cohort of accounts, and hibernates it.
