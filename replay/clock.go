@@ -1,5 +1,10 @@
 package replay
 
+import (
+	"slices"
+	"sort"
+)
+
 const (
 	// markMicros is the least time between two marks.
 	markMicros = 1_000_000
@@ -43,4 +48,28 @@ func (p *Position) SeqAt(timeMicros int64) (seq uint64) {
 		}
 	}
 	return seq
+}
+
+// maxOrigins bounds the epochs that a position remembers.
+const maxOrigins = 1024
+
+// origin is the first event of an epoch.
+type origin struct {
+	mark
+	Epoch uint64 `json:"epoch"`
+}
+
+func (p *Position) noteOrigin(b *Batch) {
+	if n := len(p.Origins); b.Seqs > 0 && (n == 0 || p.Origins[n-1].Epoch != b.Epoch) {
+		p.Origins = append(slices.Clone(p.Origins[max(n+1-maxOrigins, 0):]), origin{mark{b.FirstSeq, b.TimeMicros}, b.Epoch})
+	}
+}
+
+// Origin returns the time at which the epoch that has a seq began, or 0 if that is not remembered.
+// Copies of a data directory part ways with an epoch, so this tells their histories apart, pruned or not.
+func (p *Position) Origin(seq uint64) int64 {
+	if i := sort.Search(len(p.Origins), func(i int) bool { return p.Origins[i].Seq > seq }); i > 0 {
+		return p.Origins[i-1].TimeMicros
+	}
+	return 0
 }

@@ -23,8 +23,9 @@ type Position struct {
 	Members      []byte `json:"members"` // Raft's configuration, as Raft encodes it
 	MembersIndex uint64 `json:"members_index"`
 
-	// Clock tells how old a seq is. Only a State keeps it up.
-	Clock []mark `json:"clock,omitempty"`
+	// Only a State keeps these up, for SeqAt and Origin.
+	Clock   []mark   `json:"clock,omitempty"`
+	Origins []origin `json:"origins,omitempty"`
 }
 
 // Verdict is what an entry turned out to be.
@@ -124,6 +125,7 @@ func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros i
 	}
 	before.markBefore(batch.TimeMicros)
 	s.Clock = before.Clock
+	s.noteOrigin(&batch)
 	var tx world.Tx
 	for i, rest := 0, batch.Txs; len(rest) > 0 && err == nil; i, timeMicros = i+1, batch.TimeMicros {
 		if i%world.WarmTxs == 0 && batch.Seqs > 1 {

@@ -1,6 +1,8 @@
 package world
 
 import (
+	"errors"
+
 	"github.com/worlddb/worldd/internal/codec"
 )
 
@@ -31,8 +33,8 @@ func (tx *Tx) EachChange(fn func(*Change) error) error {
 }
 
 // Recount gives changes that would bring an empty projection to the world's state,
-// sleepers included. Fetch is as for EachSleeper.
-func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, fn func(*Change) error) (err error) {
+// sleepers included. Fetch is as for EachSleeper. Lost hears of one whose blob is damaged, which then has nothing.
+func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, lost func(account string, err error), fn func(*Change) error) (err error) {
 	var c Change
 	give := func(kind eventKind, change Change) {
 		if c, c.Op = change, events[kind].name; err == nil {
@@ -53,7 +55,10 @@ func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, fn func(*C
 	}
 	return w.EachSleeper(cold, fetch, func(s *Sleeper) error {
 		b, openErr := w.open(s)
-		if openErr != nil {
+		if errors.Is(openErr, ErrBlobDamaged) {
+			b = &belongings{}
+			lost(s.Account, openErr)
+		} else if openErr != nil {
 			return openErr
 		}
 		w.recountAccount(s.Account, b, give)

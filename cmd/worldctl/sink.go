@@ -25,6 +25,7 @@ type sinkStatus struct {
 	Seq          *uint64 `json:"seq,string"`
 	LagEvents    uint64  `json:"lag_events,string"`
 	LagSeconds   float64 `json:"lag_seconds"`
+	LostAccounts string  `json:"lost_accounts"`
 	Gaps         []struct {
 		First string `json:"first_seq"`
 		Last  string `json:"last_seq"`
@@ -99,6 +100,9 @@ func printSink(t *table, s *sinkStatus) {
 	}
 	if s.Error != "" {
 		t.row("sink error", s.Error)
+	}
+	if s.LostAccounts != "" {
+		t.row("sink lacks", "what "+s.LostAccounts+" accounts hold, whose blobs are damaged: see worldd.lost_accounts")
 	}
 	for _, gap := range s.Gaps {
 		t.row("sink lacks", "the history of seq "+gap.First+" to "+gap.Last)

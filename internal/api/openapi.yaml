@@ -509,6 +509,7 @@ components:
         state: {type: string, enum: [connecting, running, loading, failing, refused]}
         error: {type: string}
         seq: {$ref: "#/components/schemas/Number"}
+        lost_accounts: {$ref: "#/components/schemas/Number"}
         lag_events: {$ref: "#/components/schemas/Number"}
         lag_seconds: {type: number, description: The age of the oldest event that SQL lacks.}
         gaps:

@@ -62,6 +62,9 @@ func appendSink(dst []byte, s sink.Status) []byte {
 	if !s.Known {
 		return append(dst, '}')
 	}
+	if s.LostAccounts > 0 {
+		dst = jsonscan.IntMember(dst, "lost_accounts", s.LostAccounts)
+	}
 	dst = jsonscan.IntMember(jsonscan.IntMember(dst, "seq", s.Seq), "lag_events", s.LagEvents)
 	dst = append(jsonscan.Name(strconv.AppendFloat(jsonscan.Name(dst, "lag_seconds"), s.LagSeconds, 'f', 3, 64), "gaps"), '[')
 	for _, gap := range s.Gaps {

@@ -296,7 +296,7 @@ func TestABlobGoesOnlyOnceItsWakeHasLeftTheJournal(t *testing.T) {
 	n.MustHibernate("a", "b")
 	n.AwaitSleepers(2, 2)
 	asleep, hash := n.Seq(), n.Hash()
-	db.SQL("INSERT INTO worldd_vault.blobs SELECT 'another', account, seq, sum, blob FROM worldd_vault.blobs WHERE account = 'a'")
+	db.SQL("INSERT INTO worldd_vault.blobs SELECT 'another', account, seq, sum, blob, origin FROM worldd_vault.blobs WHERE account = 'a'")
 	n.Do("pay", payA)
 	await := func(want string) {
 		t.Helper()

@@ -93,7 +93,6 @@ func (n *Node) moveNow(ctx context.Context, e *engine.Epoch, accounts []string) 
 
 // move copies committed blobs to the vault, and only once they are durable there has the world drop them.
 func (n *Node) move(ctx context.Context, e *engine.Epoch, accounts []string) error {
-	at, _ := n.Committed.Position()
 	var page []*world.Sleeper
 	bytes := 0
 	for i, account := range accounts {
@@ -109,7 +108,8 @@ func (n *Node) move(ctx context.Context, e *engine.Epoch, accounts []string) err
 			continue
 		}
 		putCtx, cancel := context.WithTimeout(ctx, putTimeout)
-		err = n.vault().Put(putCtx, at.Timeline, page)
+		at, _ := n.Committed.Position()
+		err = n.vault().Put(putCtx, at, page)
 		if cancel(); err != nil {
 			n.Metrics.VaultFailures.Inc()
 			return err
@@ -136,7 +136,7 @@ func (n *Node) keepCollecting() {
 			continue
 		}
 		began := time.Now()
-		deleted, err := n.vault().Collect(n.life, vault.Collection{Timeline: at.Timeline, Oldest: now.oldest, Sleeper: n.sleeper})
+		deleted, err := n.vault().Collect(n.life, vault.Collection{At: at, Oldest: now.oldest, Sleeper: n.sleeper})
 		n.Metrics.VaultCollected.Add(float64(deleted))
 		if err == nil {
 			last, wait = now, max(wait, collectShare*time.Since(began))

@@ -55,7 +55,7 @@ func parse(url string) (*pgxpool.Config, error) {
 	if err != nil {
 		// The error begins with the URL, in which it hides the password only as well as it can.
 		cause := err.Error()[strings.LastIndex(err.Error(), "`")+1:]
-		if strings.Contains(cause, "as URL") {
+		if strings.Contains(cause, "as URL") || strings.Contains(cause, "password=") {
 			cause = ": write % as %25 and a space as %20, and each parameter as name=value"
 		}
 		return nil, fmt.Errorf("the URL is not of the form %s%s", form, cause)
@@ -64,6 +64,14 @@ func parse(url string) (*pgxpool.Config, error) {
 		config.MaxConns = defaultConns
 	}
 	c := config.ConnConfig
+	// The same goes for a password among the parameters, with & in it or in place of the ?.
+	stray := strings.ContainsAny(c.Host+c.Database+c.User, "=&")
+	for name := range c.RuntimeParams {
+		stray = stray || strings.Contains(rest, "password=") && name != "application_name" && name != "options"
+	}
+	if stray {
+		return nil, errors.New("begin the parameters with ?, and write & as %26 in a password; beside password=, server settings go in options=")
+	}
 	c.ConnectTimeout = cmp.Or(c.ConnectTimeout, connectTimeout)
 	c.RuntimeParams["application_name"] = cmp.Or(c.RuntimeParams["application_name"], "worldd")
 	c.RuntimeParams["client_encoding"] = "UTF8"

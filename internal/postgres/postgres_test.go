@@ -20,7 +20,7 @@ func TestNoErrorHasThePassword(t *testing.T) {
 		"postgres://u:1/s3cret@127.0.0.1:1/db", "postgres://u:x@s3cret@127.0.0.1:1/db", "postgres://u:s3cret%zz@127.0.0.1:1/db", "postgres://u:s3cret x@127.0.0.1:1/db",
 		"postgres://u:s3cret@127.0.0.1:1/db?sslmode=maybe", "postgres://u:s3cret@127.0.0.1:1/db?pool_max_conns=x", "postgres://127.0.0.1:1/db?password=s3cret&x",
 		"postgres://127.0.0.1:1/db?password=x@s3cret", "postgres://u:`s3cret`@[::1/db", "postgres://u:s3cret?#@127.0.0.1:1/db", "postgres://u:s3cret@127.0.0.1:1/db",
-		"postgres://u:s3cret", "postgres://127.0.0.1:1/db?password=s3cret&connect_timeout=soon",
+		"postgres://127.0.0.1:1/db&password=s3cret", "postgres://127.0.0.1:1&password=s3cret", "postgres://u:s3cret", "postgres://127.0.0.1:1/db?password=s3cret&connect_timeout=soon",
 	} {
 		db, err := postgres.Open(url)
 		if err == nil {
@@ -33,6 +33,12 @@ func TestNoErrorHasThePassword(t *testing.T) {
 		if err == nil || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s: %v", url, err)
 		}
+	}
+}
+
+func TestAPasswordWithAnAmpersandIsNotSentAsASetting(t *testing.T) {
+	if _, err := postgres.Open("postgres://127.0.0.1:1/db?password=x&s3cret=1"); err == nil || strings.Contains(err.Error(), "s3cret") {
+		t.Fatal(err)
 	}
 }
 

@@ -26,6 +26,7 @@ type chunk struct {
 	flows               bool // a row of ledger is a mint or a burn
 	balances            map[balanceKey]int64
 	items               []world.Change // in order, since each builds on a row that is only read later
+	woken               []string
 	accounts            map[string]*accountChange
 	documents           map[documentKey]document
 }
@@ -173,6 +174,8 @@ func (k *chunk) foldAccount(c world.Change) {
 	case "freeze", "unfreeze":
 		k.account(c.Account).frozen = new(c.Op == "freeze")
 	case "hibernate", "wake":
-		k.account(c.Account).hibernated = new(c.Op == "hibernate")
+		if k.account(c.Account).hibernated = new(c.Op == "hibernate"); c.Op == "wake" {
+			k.woken = append(k.woken, c.Account)
+		}
 	}
 }

@@ -21,26 +21,29 @@ func (s *Sink) reload(ctx context.Context, from cursor, cause error) error {
 		return err
 	}
 	defer frozen.Close()
-	to := cursor{identity: from.identity, generation: from.generation + 1, seq: frozen.Seq, stateSeq: frozen.Seq}
-	ended := time.UnixMicro(frozen.TimeMicros)
-	history := s.source.History()
+	to := cursor{generation: from.generation + 1, seq: frozen.Seq, stateSeq: frozen.Seq}
+	ended, history := time.UnixMicro(frozen.TimeMicros), s.source.History()
 	if oldest := history.Oldest().Seq; !disk.IsDamage(cause) && oldest > from.seq && oldest < frozen.Seq {
 		if at, known := timeAfter(history, oldest); known {
 			to.seq, ended = oldest, at
 		}
 	}
-	if to.seq <= from.seq {
+	gap := Gap{from.seq + 1, to.seq}
+	switch {
+	case errors.Is(cause, errFound) && len(from.gaps) > 0:
+		// No history is missing. What the account holds belongs to the gap of the load that lacked it.
+		to.seq, gap = from.seq, from.gaps[len(from.gaps)-1]
+	case to.seq <= from.seq:
 		return cause
 	}
-	gap := Gap{from.seq + 1, to.seq}
-	s.log.Warn("the sink is loading the state from a checkpoint, and its history will lack some events", "first_seq", gap.First, "last_seq", gap.Last, "cause", cause)
+	s.log.Warn("the sink is loading the state from a checkpoint, and its history lacks some events", "first_seq", gap.First, "last_seq", gap.Last, "cause", cause)
 	return s.transact(ctx, from, to, func(q *session) {
-		q.exec("INSERT INTO worldd.gaps VALUES ($1, $2, $3)", int64(gap.First), int64(gap.Last), ended)
+		q.exec("INSERT INTO worldd.gaps VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", int64(gap.First), int64(gap.Last), ended)
 		// The gap explains the new balances less the old, so that they still agree with the ledger.
 		const explain = `INSERT INTO worldd.gap_balances AS g SELECT account, container, currency, $1::bigint, $2::int * amount FROM worldd.balances
 			ON CONFLICT (account, container, currency, gap) DO UPDATE SET amount = g.amount + excluded.amount`
 		q.exec(explain, int64(gap.First), -1)
-		q.exec("TRUNCATE worldd.balances, worldd.items, worldd.documents")
+		q.exec("DELETE FROM worldd.lost_accounts; TRUNCATE worldd.balances, worldd.items, worldd.documents")
 		s.load(q, frozen, ended)
 		q.exec(explain, int64(gap.First), 1)
 		q.exec("DELETE FROM worldd.gap_balances WHERE amount = 0")
@@ -55,7 +58,13 @@ func (s *Sink) load(q *session, frozen *engine.Frozen, gapEnded time.Time) {
 		return q.err
 	}
 	work := newChunk()
-	q.fail(frozen.World.Recount(frozen, fetch, func(c *world.Change) error {
+	var lost [][]any
+	noteLost := func(account string, err error) {
+		if lost = append(lost, []any{account}); len(lost) == 1 {
+			s.log.Error("SQL will lack what some hibernated accounts hold; worldd.lost_accounts names them", "first", err)
+		}
+	}
+	q.fail(frozen.World.Recount(frozen, fetch, noteLost, func(c *world.Change) error {
 		// An account's changes stay in one chunk.
 		if c.Op == "create_account" && work.full() {
 			work.write(q)
@@ -71,6 +80,7 @@ func (s *Sink) load(q *session, frozen *engine.Frozen, gapEnded time.Time) {
 		return q.err
 	}))
 	work.write(q)
+	q.copy("lost_accounts", []string{"account"}, lost)
 }
 
 // timeAfter returns the time of the transaction that follows a seq.

@@ -9,7 +9,6 @@ package sink
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"sync"
@@ -92,7 +91,7 @@ func (s *Sink) follow(ctx context.Context) error {
 	if errors.Is(err, errUnclaimed) {
 		return nil // that is the leader's work
 	} else if err == nil {
-		err = s.identity().check(c)
+		err = s.identity().check(c, false)
 	}
 	if err == nil {
 		s.note(c, StateRunning)
@@ -105,41 +104,17 @@ func (s *Sink) lead(ctx context.Context, progress func()) error {
 	if err != nil {
 		return err
 	}
-	reader, err := s.resume(c)
+	reader, err := s.source.History().After(c.seq)
 	if err == nil {
 		defer reader.Close()
 		s.note(c, StateRunning)
 		c, err = s.pump(ctx, c, reader, progress)
 	}
-	if errors.Is(err, replay.ErrGone) || disk.IsDamage(err) {
+	if errors.Is(err, replay.ErrGone) || disk.IsDamage(err) || errors.Is(err, errFound) {
 		s.note(c, StateLoading)
 		return s.reload(ctx, c, err)
 	}
 	return err
-}
-
-// resume returns a reader of what follows the cursor, if that is a place in this node's history.
-func (s *Sink) resume(c cursor) (*replay.Reader, error) {
-	history := s.source.History()
-	if max(c.seq, c.stateSeq) > history.End.Seq {
-		return nil, forked(fmt.Sprintf("it has reached seq %d, and this world only seq %d", max(c.seq, c.stateSeq), history.End.Seq))
-	}
-	if c.at == nil {
-		return history.After(c.seq)
-	}
-	reader, err := history.After(c.seq - 1)
-	if err != nil {
-		return history.After(c.seq)
-	}
-	last, err := reader.Next(history.End.Index)
-	if err == nil && (last.Seq != c.seq || last.TimeMicros != c.at.UnixMicro()) {
-		err = forked(fmt.Sprintf("its transaction at seq %d is not this world's", c.seq))
-	}
-	if err != nil {
-		reader.Close()
-		return nil, err
-	}
-	return reader, nil
 }
 
 // pump writes chunks while the node leads, and returns the cursor that it reached.

@@ -16,6 +16,7 @@ import (
 	"github.com/worlddb/worldd/internal/pgtest"
 	"github.com/worlddb/worldd/internal/sink"
 	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/tests/harness"
 	"github.com/worlddb/worldd/world"
 )
 
@@ -203,6 +204,9 @@ func (r *rig) expectRefusal(parts ...string) {
 	}
 	r.do(`{"op":"create_account","account":"x%d"},{"op":"mint","to":"x%[1]d","currency":"gold","amount":1}`, r.keys)
 	r.MustHibernate(fmt.Sprint("x", r.keys-1))
+	if err := r.RebuildSink(r.t.Context(), false); !errors.Is(err, node.ErrRefused) {
+		r.t.Fatal(err)
+	}
 	r.Expect(tables, before)
 }
 
@@ -215,6 +219,8 @@ func TestTheDatabaseOfAnotherWorldOrHistoryIsRefused(t *testing.T) {
 	for range 5 {
 		r.do(pay)
 	}
+	r.MustHibernate("a")
+	r.AwaitSleepersInVault()
 	r.check(0)
 	swap := func(disk *simdisk.Disk) {
 		must(t, r.Node.Close())
@@ -228,18 +234,32 @@ func TestTheDatabaseOfAnotherWorldOrHistoryIsRefused(t *testing.T) {
 		r.do(pay)
 	}
 	r.expectRefusal("another history", "is not this world's")
-	must(t, r.RebuildSink(t.Context(), false))
+	r.forget() // it stays refused when the place where they parted has left the journal
+	r.start(false)
+	for range 200 {
+		r.do(pay)
+	}
+	r.MustCheckpoint()
+	r.expectRefusal("another history", "is not this world's")
+	must(t, r.RebuildSink(t.Context(), true))
 	r.AwaitSleepersInVault()
-	r.check(0)
+	r.check(r.History().Oldest().Seq)
+
+	// Even so it leaves the other copy's blob alone, while it collects its own.
+	r.do(`{"op":"create_account","account":"z"}`)
+	r.MustHibernate("z")
+	r.AwaitSleepersInVault()
+	r.do(`{"op":"freeze","account":"z"}`)
+	must(t, harness.Await("a pass", func() bool {
+		return r.SQL("SELECT account FROM worldd_vault.blobs WHERE released_seq IS NOT NULL") != ""
+	}))
+	r.Expect("SELECT account, released_seq IS NULL FROM worldd_vault.blobs WHERE account IN ('a', 'z') ORDER BY 1", "a|t", "z|f")
 
 	swap(r.disk)
 	_, err := recovery.Recover(recovery.Options{Dir: nodetest.Dir, FS: r.disk}, recovery.Request{Into: "/new", AllowMissingBlobs: true})
 	must(t, err)
 	r.config.Dir = "/new"
 	r.expectRefusal("the timeline")
-	if err := r.RebuildSink(t.Context(), false); !errors.Is(err, node.ErrRefused) {
-		t.Fatal(err)
-	}
 	must(t, r.RebuildSink(t.Context(), true))
 	r.AwaitSleepersInVault()
 	r.check(r.History().Oldest().Seq)
@@ -247,6 +267,43 @@ func TestTheDatabaseOfAnotherWorldOrHistoryIsRefused(t *testing.T) {
 	swap(simdisk.New())
 	r.config.Starter.Name = "another"
 	r.expectRefusal(`the world "test"`)
+}
+
+func TestALostBlobCostsSQLOnlyItsAccountUntilItIsBack(t *testing.T) {
+	r := newRig(t)
+	r.forget()
+	r.start(true)
+	r.do(`{"op":"create_account","account":"lost"},{"op":"mint","to":"lost","currency":"gold","amount":7},{"op":"create_item","to":"lost","kind":"sword"}`)
+	r.MustHibernate("lost")
+	r.AwaitSleepersInVault()
+	r.play(200)
+	r.AwaitSQL()
+	r.MustCheckpoint()
+	r.SQL("CREATE TABLE backup AS SELECT * FROM worldd_vault.blobs WHERE account = 'lost'; DELETE FROM worldd_vault.blobs WHERE account = 'lost'")
+	must(t, r.RebuildSink(t.Context(), false))
+	if status := r.AwaitSQL(); status.LostAccounts != 1 {
+		t.Fatalf("%+v", status)
+	}
+	r.Expect("SELECT account, hibernated FROM worldd.lost_accounts JOIN worldd.accounts USING (account)", "lost|t")
+	r.SQL("INSERT INTO worldd_vault.blobs TABLE backup")
+	r.do(`{"op":"destroy_item","from":"lost","item":1},{"op":"burn","from":"lost","currency":"gold","amount":2}`)
+	r.check(r.History().Oldest().Seq)
+	r.Expect("SELECT (SELECT count(*) FROM worldd.gaps), (SELECT count(*) FROM worldd.lost_accounts)", "1|0")
+}
+
+func TestAnEmptyDatabaseIsRefusedWhileAccountsSleepInAnother(t *testing.T) {
+	r := newRig(t)
+	r.start(true)
+	r.do(`{"op":"create_account","account":"a"}`)
+	r.MustHibernate("a")
+	r.AwaitSleepersInVault()
+	r.SQL("CREATE DATABASE mistaken")
+	must(t, r.Node.Close())
+	r.config.Postgres = nodetest.Connect(t, strings.Replace(r.URL(), "/postgres?", "/mistaken?", 1))
+	r.Node = nodetest.Start(t, r.config)
+	if status := r.AwaitSink(is(sink.StateRefused)); !strings.Contains(status.Error, "this world's 1 hibernated accounts") || r.Sink.Owns() {
+		t.Fatal(status.Error)
+	}
 }
 
 func TestAChangedTableIsNamedAndARebuildMendsIt(t *testing.T) {

@@ -26,11 +26,12 @@ type Status struct {
 	State State
 	Error string
 	// Known is set once the node has read a cursor of its own world. The rest is as it last saw it.
-	Known      bool
-	Seq        uint64
-	Gaps       []Gap
-	LagEvents  uint64
-	LagSeconds float64 // the age of the oldest event that SQL lacks
+	Known        bool
+	Seq          uint64
+	Gaps         []Gap
+	LostAccounts int64
+	LagEvents    uint64
+	LagSeconds   float64 // the age of the oldest event that SQL lacks
 }
 
 // sighting is what the sink last knew.
@@ -92,7 +93,7 @@ func (s *Sink) Status() Status {
 		return status
 	}
 	history := s.source.History()
-	if status.Seq, status.Gaps = seen.cursor.seq, seen.cursor.gaps; status.Seq >= history.End.Seq {
+	if status.Seq, status.Gaps, status.LostAccounts = seen.cursor.seq, seen.cursor.gaps, seen.cursor.lost; status.Seq >= history.End.Seq {
 		return status
 	}
 	status.LagEvents = history.End.Seq - status.Seq

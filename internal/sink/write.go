@@ -16,6 +16,9 @@ var (
 )
 
 func (k *chunk) write(q *session) {
+	if len(k.woken) > 0 && q.exec("DELETE FROM worldd.lost_accounts WHERE account = ANY ($1::text[])", k.woken) > 0 {
+		q.fail(errFound)
+	}
 	q.copy("ledger", ledgerColumns, k.ledger)
 	q.copy("item_history", itemHistoryColumns, k.itemHistory)
 	if k.flows {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
 
@@ -18,7 +19,8 @@ const (
 
 // Collection is one pass over a timeline's blobs.
 type Collection struct {
-	Timeline string
+	// At is where the world stood when the pass began.
+	At replay.Position
 	// Oldest is the earliest seq to which any node can recover.
 	Oldest uint64
 	// Sleeper returns the committed world's sleeper of that id, or nil, and the seq at which that is so.
@@ -27,6 +29,7 @@ type Collection struct {
 
 type row struct {
 	Ref
+	origin   int64
 	released *uint64
 }
 
@@ -36,7 +39,7 @@ func (v Vault) Collect(ctx context.Context, c Collection) (deleted int, err erro
 	for after := (Ref{}); ; {
 		began := time.Now()
 		pageCtx, cancel := context.WithTimeout(ctx, collectTimeout)
-		page, err := v.list(pageCtx, c.Timeline, after)
+		page, err := v.list(pageCtx, c.At.Timeline, after)
 		var n int
 		if err == nil {
 			n, err = v.collect(pageCtx, c, page)
@@ -56,12 +59,12 @@ func (v Vault) Collect(ctx context.Context, c Collection) (deleted int, err erro
 }
 
 func (v Vault) list(ctx context.Context, timeline string, after Ref) ([]row, error) {
-	rows, _ := v.DB.Query(ctx, `SELECT account, seq, sum, released_seq FROM worldd_vault.blobs
+	rows, _ := v.DB.Query(ctx, `SELECT account, seq, sum, origin, released_seq FROM worldd_vault.blobs
 		WHERE (account, seq, sum) > ($1::text, $2::bigint, $3::bytea) AND timeline = $4 ORDER BY account, seq, sum LIMIT $5`,
 		after.Account, int64(after.Seq), after.Sum[:], timeline, collectPage)
 	return pgx.CollectRows(rows, func(scanned pgx.CollectableRow) (r row, err error) {
 		var sum []byte
-		err = scanned.Scan(&r.Account, &r.Seq, &sum, &r.released)
+		err = scanned.Scan(&r.Account, &r.Seq, &sum, &r.origin, &r.released)
 		copy(r.Sum[:], sum)
 		return r, err
 	})
@@ -75,8 +78,9 @@ func (v Vault) collect(ctx context.Context, c Collection, page []row) (deleted i
 		if latest = seq; err != nil {
 			return 0, err
 		}
-		switch {
-		case s != nil && RefTo(s) == r.Ref || r.Seq > seq:
+		switch own := c.At.Origin(r.Seq); {
+		case r.Seq > c.At.Seq || own != 0 && own != r.origin: // too new to judge, or another copy's
+		case s != nil && RefTo(s) == r.Ref:
 			// It has a mark only if the data directory has been put back from an older copy.
 			if r.released != nil {
 				needed.add(r.Ref)
@@ -94,9 +98,9 @@ func (v Vault) collect(ctx context.Context, c Collection, page []row) (deleted i
 			_, err = v.DB.Exec(ctx, sql, list.args(more...)...)
 		}
 	}
-	exec(mark, needed, c.Timeline, 0)
-	exec(mark, woken, c.Timeline, int64(latest))
-	if exec(`DELETE FROM worldd_vault.blobs b USING `+match, dead, c.Timeline); err != nil {
+	exec(mark, needed, c.At.Timeline, 0)
+	exec(mark, woken, c.At.Timeline, int64(latest))
+	if exec(`DELETE FROM worldd_vault.blobs b USING `+match, dead, c.At.Timeline); err != nil {
 		return 0, err
 	}
 	return len(dead.accounts), nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
 
@@ -45,22 +46,23 @@ func (r *refs) add(ref Ref) {
 
 func (r *refs) args(more ...any) []any { return append([]any{r.accounts, r.seqs, r.sums}, more...) }
 
-// Put returns once the blobs are durable.
-func (v Vault) Put(ctx context.Context, timeline string, sleepers []*world.Sleeper) error {
+// Put returns once the blobs are durable. The position is at or after their hibernation.
+func (v Vault) Put(ctx context.Context, at replay.Position, sleepers []*world.Sleeper) error {
 	var list refs
 	var blobs [][]byte
+	var origins []int64
 	for _, s := range sleepers {
 		list.add(RefTo(s))
-		blobs = append(blobs, s.Blob)
+		blobs, origins = append(blobs, s.Blob), append(origins, at.Origin(s.Seq))
 	}
 	err := pgx.BeginFunc(ctx, v.DB, func(tx pgx.Tx) error {
 		// The server's own copy goes next, so a database that is tuned not to wait for its disk must wait.
 		_, err := tx.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
 			SET LOCAL idle_in_transaction_session_timeout = '10s'`)
 		if err == nil {
-			_, err = tx.Exec(ctx, `INSERT INTO worldd_vault.blobs (account, seq, sum, blob, timeline)
-				SELECT *, $5::text FROM unnest($1::text[], $2::bigint[], $3::bytea[], $4::bytea[])
-				ON CONFLICT (account, seq, sum, timeline) DO UPDATE SET blob = excluded.blob, released_seq = NULL`, list.args(blobs, timeline)...)
+			_, err = tx.Exec(ctx, `INSERT INTO worldd_vault.blobs (account, seq, sum, blob, origin, timeline)
+				SELECT *, $6::text FROM unnest($1::text[], $2::bigint[], $3::bytea[], $4::bytea[], $5::bigint[])
+				ON CONFLICT (account, seq, sum, timeline) DO UPDATE SET blob = excluded.blob, released_seq = NULL`, list.args(blobs, origins, at.Timeline)...)
 		}
 		return err
 	})

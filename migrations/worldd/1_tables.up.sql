@@ -9,10 +9,18 @@ CREATE TABLE worldd.sink (
     generation bigint NOT NULL,
     seq        bigint NOT NULL,
     at         timestamptz,
-    state_seq  bigint NOT NULL
+    state_seq  bigint NOT NULL,
+    origin     bigint NOT NULL
 );
 COMMENT ON TABLE worldd.sink IS 'How far the other tables have got. It moves in the same transaction as they do.';
 COMMENT ON COLUMN worldd.sink.state_seq IS 'While seq is below this, the state tables stand at this seq and history is being filled in.';
+
+COMMENT ON COLUMN worldd.sink.origin IS 'Tells the histories of two copies of a data directory apart.';
+
+CREATE TABLE worldd.lost_accounts (
+    account text COLLATE "C" PRIMARY KEY
+);
+COMMENT ON TABLE worldd.lost_accounts IS 'Hibernated accounts whose blobs were missing or altered at the last load. The tables lack what they hold.';
 
 CREATE TABLE worldd.gaps (
     first_seq bigint PRIMARY KEY,
