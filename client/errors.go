@@ -34,6 +34,18 @@ const (
 	ErrVersionMismatch   Code = "version_mismatch"
 	ErrFrozen            Code = "frozen"
 	ErrTooComplex        Code = "too_complex"
+
+	// ErrRefused is the game's own refusal. The Error has its GameCode.
+	ErrRefused        Code = "refused"
+	ErrUnknownCommand Code = "unknown_command"
+	ErrUnknownEntity  Code = "unknown_entity"
+	ErrUnknownZone    Code = "unknown_zone"
+	ErrNotAllowed     Code = "not_allowed"
+	ErrNotInWorld     Code = "not_in_world"
+	ErrInvalidOp      Code = "invalid_op"
+	ErrOutOfBounds    Code = "out_of_bounds"
+	ErrWorldFull      Code = "world_full"
+	ErrAssetsOutdated Code = "assets_outdated"
 )
 
 // Faults of the request. Nothing has changed.
@@ -59,11 +71,15 @@ const (
 // Nothing has changed. The same key works once an operator has restored it.
 const ErrVaultDamaged Code = "vault_damaged"
 
+// ErrGameFailed means that a handler of the game has a fault. Nothing has changed, and the key is unused.
+const ErrGameFailed Code = "game_failed"
+
 // Error is a failed call.
 type Error struct {
-	Code    Code
-	Message string
-	Status  int // the HTTP status, or 0 if no server answered
+	Code     Code
+	Message  string
+	GameCode string
+	Status   int // the HTTP status, or 0 if no server answered
 	// Key is the transaction's key, also when the client made it.
 	Key string
 	// Op is the position of the op at fault, or -1.
@@ -99,15 +115,16 @@ func unreachable(err error) *Error {
 }
 
 type errorJSON struct {
-	Code    Code   `json:"code"`
-	Message string `json:"message"`
-	Op      *int   `json:"op"`
-	Have    int64  `json:"have,string"`
-	Need    int64  `json:"need,string"`
+	Code     Code   `json:"code"`
+	Message  string `json:"message"`
+	GameCode string `json:"game_code"`
+	Op       *int   `json:"op"`
+	Have     int64  `json:"have,string"`
+	Need     int64  `json:"need,string"`
 }
 
 func (j *errorJSON) asError(status int) *Error {
-	e := &Error{Code: j.Code, Message: j.Message, Status: status, Op: -1, Have: j.Have, Need: j.Need}
+	e := &Error{Code: j.Code, Message: j.Message, GameCode: j.GameCode, Status: status, Op: -1, Have: j.Have, Need: j.Need}
 	if j.Op != nil {
 		e.Op = *j.Op
 	}

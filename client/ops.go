@@ -133,6 +133,40 @@ type Freeze struct{ Account string }
 // Unfreeze undoes Freeze.
 type Unfreeze struct{ Account string }
 
+// Call runs a command of the game, for the account As, or for none. Its Result has the Value.
+type Call struct {
+	Command, As string
+	Args        any // encodes as JSON
+}
+
+// Join puts an account's Character, "main" by default, into the world with no connection. Its Result has the Entity.
+type Join struct {
+	Account, Character string
+	Assets             int64 // the version that zones' gates compare
+}
+
+// Leave takes an account's character out of the world, if one is in it.
+type Leave struct{ Account string }
+
+// MarshalOp returns an op's JSON, as the API takes it.
+func MarshalOp(op Op) ([]byte, error) {
+	e := encoder{buf: append(make([]byte, 0, 128), '{')}
+	if op != nil {
+		op.encode(&e)
+	}
+	return append(e.buf, '}'), e.err
+}
+
+func (o Call) encode(e *encoder) {
+	e.op("call").text("command", o.Command).text("as", o.As).value("args", o.Args)
+}
+
+func (o Join) encode(e *encoder) {
+	e.op("join").text("account", o.Account).text("character", o.Character).number("assets", o.Assets)
+}
+
+func (o Leave) encode(e *encoder) { e.op("leave").text("account", o.Account) }
+
 func (o CreateAccount) encode(e *encoder) {
 	e.op("create_account").text("account", o.Account).flag("system", o.System).flag("if_missing", o.IfMissing)
 }

@@ -82,6 +82,8 @@ type Status struct {
 		// InPostgres is the part of Hibernated that needs Postgres.
 		InPostgres int64 `json:"in_postgres,string"`
 	} `json:"accounts"`
+	Tick    int64 `json:"tick,string"`
+	Players int64 `json:"players,string"`
 }
 
 // segment escapes a part of a path. Dots too, or "." and ".." would be taken as steps.

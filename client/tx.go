@@ -40,11 +40,13 @@ type Receipt struct {
 
 // Result is what one op gave.
 type Result struct {
-	Amount  int64  `json:"amount,string"`
-	Item    ItemID `json:"item,string"` // the first of Items
-	Items   []Lot  `json:"items"`
-	Version int64  `json:"version,string"`
-	Created bool   `json:"created"`
+	Amount  int64           `json:"amount,string"`
+	Item    ItemID          `json:"item,string"` // the first of Items
+	Items   []Lot           `json:"items"`
+	Version int64           `json:"version,string"`
+	Created bool            `json:"created"`
+	Value   json.RawMessage `json:"value"`
+	Entity  int64           `json:"entity,string"`
 }
 
 // Lot is a quantity of one item.
@@ -226,6 +228,10 @@ func readResult(s *jsonscan.Scanner) (r Result) {
 			r.Items = lots
 		case "version":
 			r.Version = s.Int()
+		case "value":
+			r.Value = json.RawMessage(s.Skip())
+		case "entity":
+			r.Entity = s.Int()
 		case "created":
 			r.Created = s.Bool()
 		default:

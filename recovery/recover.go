@@ -238,7 +238,7 @@ func (d *Dir) latest() world.IDs {
 	}
 	if err != nil || d.identity.Node != "" {
 		const hidden = 1 << 40
-		ids.Item, ids.Version = ids.Item+hidden, ids.Version+hidden
+		ids.Item, ids.Version, ids.Entity = ids.Item+hidden, ids.Version+hidden, ids.Entity+hidden
 	}
 	return ids
 }

@@ -124,11 +124,11 @@ func FormatTime(micros int64) string {
 }
 
 // AppendJSON appends the members of the transaction's line in the feed to the object that dst has open.
-func (c *Committed) AppendJSON(dst []byte) ([]byte, error) {
-	return c.Tx.AppendJSON(jsonscan.TextMember(jsonscan.IntMember(dst, "seq", c.Seq), "at", FormatTime(c.TimeMicros)))
+func (c *Committed) AppendJSON(dst []byte, all bool) ([]byte, error) {
+	return c.Tx.AppendJSON(jsonscan.TextMember(jsonscan.IntMember(dst, "seq", c.Seq), "at", FormatTime(c.TimeMicros)), all)
 }
 
-// Reader gives committed transactions in order. It is for one goroutine, which closes it.
+// Reader gives committed transactions in order, but for those that have only notices. It is for one goroutine, which closes it.
 type Reader struct {
 	entries *journal.Reader
 	at      Position
@@ -146,7 +146,7 @@ func (r *Reader) Next(end uint64) (*Committed, error) {
 			if r.rest, err = r.tx.Decode(r.rest); err != nil {
 				return nil, err
 			}
-			if r.tx.Seq += r.tx.Seqs(); r.tx.Seq > r.after {
+			if r.tx.Seq += r.tx.Seqs(); r.tx.Seq > r.after && r.tx.Seqs() > 0 {
 				return &r.tx, nil
 			}
 		}

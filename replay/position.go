@@ -87,6 +87,8 @@ func (p *Position) accepts(e journal.Entry, b *Batch) bool {
 type State struct {
 	Position
 	World *world.World
+	// OnNotice, if set, hears each notice once its transaction has been applied.
+	OnNotice func(*world.World, world.Notice)
 
 	// hashes are those after the last batches. A check comes no later than the batches in flight.
 	hashes  [64]hashAt
@@ -138,7 +140,9 @@ func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros i
 			s.Seq, s.TimeMicros = s.World.Seq(), timeMicros
 			return v, true, nil
 		}
-		err = s.World.Apply(&tx)
+		if err = s.World.Apply(&tx); err == nil && s.OnNotice != nil {
+			tx.EachNotice(func(n world.Notice) { s.OnNotice(s.World, n) })
+		}
 	}
 	if err == nil && s.World.Seq() != s.Seq {
 		err = fmt.Errorf("it ends at seq %d, and the world is at seq %d", s.Seq, s.World.Seq())

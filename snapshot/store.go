@@ -22,7 +22,7 @@ import (
 const (
 	// pebbleFormat is fixed, so that a newer Pebble does not change what is stored.
 	pebbleFormat = pebble.FormatFlushableIngestExcises
-	cacheBytes   = 32 << 20
+	cacheBytes   = 16 << 20
 	// retryPause slows Pebble, which repeats a failed compaction at once and for ever.
 	retryPause = time.Second
 )

@@ -12,7 +12,7 @@ import (
 // Answer is what a key was told. It is kept for ever, so its body is compact:
 //
 //	success  0 | for each op: which parts it has, then those parts
-//	refusal  1 | code | message | op + 1 | 1 and have and need, or 0
+//	refusal  1 | code | message | op + 1 | 0; or 1, have and need; or 2 and the game's code
 type Answer struct {
 	Seq      uint64
 	Replayed bool
@@ -30,6 +30,8 @@ const (
 	partItems
 	partVersion
 	partCreated
+	partValue
+	partEntity
 )
 
 // Refused reports whether the answer is a refusal.
@@ -38,32 +40,42 @@ func (a Answer) Refused() bool { return len(a.body) > 0 && a.body[0] == answerRe
 // Size returns the stored size of the answer, in bytes.
 func (a Answer) Size() int { return len(a.body) }
 
-// refusal is a rule saying no. It uses up the key.
-type refusal struct {
-	code, message string
-	op            int // -1 for the transaction as a whole
-	counts        bool
-	have, need    int64
+// Refusal is a rule saying no. It uses up the key.
+type Refusal struct {
+	Code, Message string
+	// GameCode is the game's own, with the code "refused".
+	GameCode   string
+	Have, Need int64
+	counts     bool
 }
 
-func (r *refusal) Error() string { return r.message }
+func (r *Refusal) Error() string { return r.Message }
 
-func (r *refusal) with(have, need int64) *refusal {
-	r.counts, r.have, r.need = true, have, need
+func (r *Refusal) with(have, need int64) *Refusal {
+	r.counts, r.Have, r.Need = true, have, need
 	return r
 }
 
-func (r *refusal) encode(dst []byte) []byte {
-	dst = codec.AppendString(codec.AppendString(append(dst, answerRefusal), r.code), r.message)
-	dst = binary.AppendUvarint(dst, uint64(r.op+1))
-	if !r.counts {
-		return append(dst, 0)
+// The details that a refusal ends with.
+const (
+	detailNone = iota
+	detailCounts
+	detailGameCode
+)
+
+// encode takes the position of the op at fault, or -1 for the transaction as a whole.
+func (r *Refusal) encode(dst []byte, op int) []byte {
+	dst = appendNumbers(codec.AppendString(codec.AppendString(append(dst, answerRefusal), r.Code), r.Message), op+1)
+	if r.GameCode != "" {
+		return codec.AppendString(append(dst, detailGameCode), r.GameCode)
+	} else if r.counts || r.Need != 0 {
+		return appendNumbers(dst, detailCounts, r.Have, r.Need)
 	}
-	return binary.AppendUvarint(binary.AppendUvarint(append(dst, 1), uint64(r.have)), uint64(r.need))
+	return append(dst, detailNone)
 }
 
-func (t *txn) refuse(code, format string, args ...any) *refusal {
-	return &refusal{code: code, message: fmt.Sprintf(format, args...), op: t.op}
+func (*Txn) refuse(code, format string, args ...any) *Refusal {
+	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
 // lot is a quantity of one item in a result.
@@ -71,10 +83,11 @@ type lot struct{ id, quantity int64 }
 
 // result collects what the op in hand gives.
 type result struct {
-	parts           byte
-	amount, version int64
-	created         bool
-	items           []lot
+	parts                   byte
+	amount, version, entity int64
+	value                   string // JSON
+	created                 bool
+	items                   []lot
 }
 
 func (r *result) setAmount(amount int64)   { r.parts, r.amount = r.parts|partAmount, amount }
@@ -104,6 +117,12 @@ func (r *result) encode(dst []byte) []byte {
 	if r.parts&partVersion != 0 {
 		dst = binary.AppendUvarint(dst, uint64(r.version))
 	}
+	if r.parts&partValue != 0 {
+		dst = codec.AppendString(dst, r.value)
+	}
+	if r.parts&partEntity != 0 {
+		dst = binary.AppendUvarint(dst, uint64(r.entity))
+	}
 	if r.created {
 		return append(dst, 1)
 	} else if r.parts&partCreated != 0 {
@@ -121,8 +140,11 @@ func (a Answer) AppendJSON(dst []byte) []byte {
 		if op := r.Int(); op > 0 {
 			dst = strconv.AppendInt(jsonscan.Name(dst, "op"), op-1, 10)
 		}
-		if r.Uint() == 1 {
+		switch r.Uint() {
+		case detailCounts:
 			dst = jsonscan.IntMember(jsonscan.IntMember(dst, "have", r.Int()), "need", r.Int())
+		case detailGameCode:
+			dst = jsonscan.TextMember(dst, "game_code", r.Text())
 		}
 		return append(jsonscan.TextMember(dst, "message", message), '}')
 	}
@@ -150,6 +172,12 @@ func appendResultJSON(dst []byte, r *codec.Reader) []byte {
 	}
 	if parts&partVersion != 0 {
 		dst = jsonscan.IntMember(dst, "version", r.Int())
+	}
+	if parts&partValue != 0 {
+		dst = append(jsonscan.Name(dst, "value"), r.Bytes()...)
+	}
+	if parts&partEntity != 0 {
+		dst = jsonscan.IntMember(dst, "entity", r.Int())
 	}
 	if parts&partCreated != 0 {
 		dst = jsonscan.BoolMember(dst, "created", r.Uint() == 1)

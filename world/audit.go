@@ -16,6 +16,9 @@ func (w *World) Audit() error {
 	if err := w.auditItems(); err != nil {
 		return err
 	}
+	if err := w.auditEntities(); err != nil {
+		return err
+	}
 	var sum digest
 	for t := range tableCount {
 		w.scan(t, nil, func(key, value []byte) bool { sum.add(w.hashRow(t.prefix(), key, value)); return true })

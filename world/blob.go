@@ -15,7 +15,8 @@ const blobVersion = 1
 
 // belongings is all of one account, apart from the tables. Its encoding is a blob:
 //
-//	version | flags | revision | name | folded name | count, documents | count, containers
+//	version | flags | revision | name | folded name | count, documents | count, characters | count, containers
+//	character  name | its row
 //	document   name | version | value
 //	container  name | capacity + 1 | count, (currency, amount)... | count, stacks
 //	stack      id less the one before | 2 * kind + detailed | quantity | if detailed: version, slot, attrs
@@ -26,6 +27,7 @@ type belongings struct {
 	flags, revision uint64
 	name, folded    string
 	docs            []document
+	characters      [][2]string
 	containers      []container // the default one first
 }
 
@@ -64,6 +66,10 @@ func (w *World) gather(account holderRow) *belongings {
 		b.docs = append(b.docs, document{string(key[8:]), version, string(value)})
 		return true
 	})
+	w.scan(characterTable, numberKey(nil, account.number), func(key, row []byte) bool {
+		b.characters = append(b.characters, [2]string{string(key[8:]), string(row)})
+		return true
+	})
 	add := func(h holderRow) bool {
 		_, name, _ := strings.Cut(h.name, "/")
 		c := container{name: name, number: h.number, capacity: h.capacity, stacks: make([]stack, 0, h.stacks)}
@@ -93,6 +99,10 @@ func (b *belongings) encode() []byte {
 	dst = appendNumbers(codec.AppendString(codec.AppendString(dst, b.name), b.folded), len(b.docs))
 	for _, d := range b.docs {
 		dst = codec.AppendString(appendNumbers(codec.AppendString(dst, d.name), d.version), d.value)
+	}
+	dst = appendNumbers(dst, len(b.characters))
+	for _, c := range b.characters {
+		dst = codec.AppendString(codec.AppendString(dst, c[0]), c[1])
 	}
 	dst = appendNumbers(dst, len(b.containers))
 	for _, c := range b.containers {
@@ -124,6 +134,9 @@ func (w *World) decodeBlob(blob []byte) (*belongings, error) {
 	b := &belongings{flags: r.Uint(), revision: r.Uint(), name: r.Text(), folded: r.Text()}
 	for n := r.Uint(); n > 0 && r.Err() == nil; n-- {
 		b.docs = append(b.docs, document{r.Text(), r.Int(), r.Text()})
+	}
+	for n := r.Uint(); n > 0 && r.Err() == nil; n-- {
+		b.characters = append(b.characters, [2]string{r.Text(), r.Text()})
 	}
 	for n := r.Uint(); n > 0 && r.Err() == nil; n-- {
 		c := w.decodeContainer(&r)

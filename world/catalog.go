@@ -8,12 +8,20 @@ import (
 	"github.com/worlddb/worldd/internal/codec"
 )
 
-// Catalog says which currencies and kinds of item a world has.
+// Catalog is what a world has of its manifest.
 type Catalog struct {
 	Name       string  `json:"name"`
 	Version    int64   `json:"version,string"`
 	Currencies []Asset `json:"currencies"`
 	Items      []Asset `json:"items"`
+
+	Zones []ZoneSpec `json:"zones,omitempty"`
+	Start string     `json:"start,omitempty"` // the zone in which new characters begin
+	// These are 0 for their defaults.
+	TickRate   int64 `json:"tick_rate,omitempty,string"`
+	MaxPlayers int64 `json:"max_players,omitempty,string"`
+	// Game is the game's own settings, as a JSON object.
+	Game json.RawMessage `json:"game,omitempty"`
 }
 
 // Asset is a currency or a kind of item.
@@ -28,7 +36,7 @@ type Asset struct {
 // catalogIndex never changes. Rows name an asset by its position, so the lists only grow.
 type catalogIndex struct {
 	Catalog
-	currency, kind map[string]int
+	currency, kind, zone map[string]int
 }
 
 func indexCatalog(c Catalog) *catalogIndex {
@@ -40,7 +48,11 @@ func indexCatalog(c Catalog) *catalogIndex {
 		}
 		return m
 	}
-	return &catalogIndex{c, index(c.Currencies), index(c.Items)}
+	zone := make(map[string]int, len(c.Zones))
+	for i, z := range c.Zones {
+		zone[z.Name] = i
+	}
+	return &catalogIndex{c, index(c.Currencies), index(c.Items), zone}
 }
 
 // Catalog returns the catalog, whose lists the caller must not change. A new world's has no name.
@@ -67,13 +79,18 @@ func (c Catalog) Revise(manifest Catalog) (next Catalog, changed bool, err error
 		return merged
 	}
 	index := indexCatalog(c)
-	next = Catalog{manifest.Name, manifest.Version, merge(c.Currencies, manifest.Currencies, index.currency), merge(c.Items, manifest.Items, index.kind)}
+	next = manifest
+	next.Currencies, next.Items = merge(c.Currencies, manifest.Currencies, index.currency), merge(c.Items, manifest.Items, index.kind)
+	if next.Zones, err = reviseZones(c.Zones, manifest.Zones); err != nil {
+		return c, false, err
+	}
 	if len(next.Currencies) > MaxCurrencies || len(next.Items) > MaxItemKinds {
 		return c, false, fmt.Errorf("a world has at most %d currencies and %d kinds of item, retired ones included; this one would have %d and %d",
 			MaxCurrencies, MaxItemKinds, len(next.Currencies), len(next.Items))
 	}
-	same := next.Name == c.Name && next.Version == c.Version && slices.Equal(next.Currencies, c.Currencies) && slices.Equal(next.Items, c.Items)
-	return next, !same, nil
+	was, _ := json.Marshal(index.Catalog) // it has been stored
+	is, err := json.Marshal(indexCatalog(next).Catalog)
+	return next, !slices.Equal(was, is), err
 }
 
 // ExecuteCatalog makes next, which Revise gave, the working world's catalog, and
@@ -96,6 +113,10 @@ func (w *World) applyCatalog(e *event) error {
 	}
 	extends := func(old, now []Asset) bool {
 		return len(now) >= len(old) && slices.EqualFunc(old, now[:len(old)], func(a, b Asset) bool { return a.Name == b.Name })
+	}
+	sameZone := func(a, b ZoneSpec) bool { return a.Name == b.Name && a.Instance == b.Instance }
+	if old := w.catalog.Zones; len(next.Zones) < len(old) || !slices.EqualFunc(old, next.Zones[:len(old)], sameZone) {
+		return fmt.Errorf("the catalog drops a zone")
 	}
 	if !extends(w.catalog.Currencies, next.Currencies) || !extends(w.catalog.Items, next.Items) {
 		return fmt.Errorf("the catalog drops an asset")

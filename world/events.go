@@ -40,8 +40,29 @@ const (
 	evHibernate
 	evVault
 	evWake
+	evTick
+	evSpawn
+	evMove
+	evHandoff
+	evDespawn
+	evDeclare
+	evSetComponent
+	evRemoveComponent
+	evJoinGroup
+	evLeaveGroup
+	evJoin
+	evLeave
+	evSetZone
+	evOpenInstance
+	evCloseInstance
+	evSetTimer
+	evEndTimer
+	evOnce
 	eventKindCount
 )
+
+// inLedger reports whether the feed has events of this kind.
+func (k eventKind) inLedger() bool { return k > evCatalog && k < evHibernate }
 
 // Each apply function checks the invariants that no rule may break, and no rule.
 var events = [eventKindCount]struct {
@@ -69,6 +90,24 @@ var events = [eventKindCount]struct {
 	evHibernate:       {"hibernate", (*World).applyHibernate},
 	evVault:           {"vault", (*World).applyVault},
 	evWake:            {"wake", (*World).applyWake},
+	evTick:            {"tick", (*World).applyTick},
+	evSpawn:           {"spawn", (*World).applySpawn},
+	evMove:            {"move", onEntity((*World).applyMove)},
+	evHandoff:         {"handoff", onEntity((*World).applyHandoff)},
+	evDespawn:         {"despawn", onEntity((*World).applyDespawn)},
+	evDeclare:         {"declare", (*World).applyDeclare},
+	evSetComponent:    {"set_component", (*World).applySetComponent},
+	evRemoveComponent: {"remove_component", onEntity((*World).applyRemoveComponent)},
+	evJoinGroup:       {"join_group", onEntity((*World).applyGroup)},
+	evLeaveGroup:      {"leave_group", onEntity((*World).applyGroup)},
+	evJoin:            {"join", (*World).applyJoin},
+	evLeave:           {"leave", (*World).applyLeave},
+	evSetZone:         {"set_zone", (*World).applySetZone},
+	evOpenInstance:    {"open_instance", (*World).applyOpenInstance},
+	evCloseInstance:   {"close_instance", (*World).applyCloseInstance},
+	evSetTimer:        {"set_timer", (*World).applySetTimer},
+	evEndTimer:        {"end_timer", (*World).applyEndTimer},
+	evOnce:            {"once", (*World).applyOnce},
 }
 
 var (
@@ -167,6 +206,9 @@ func (w *World) applyDeleteAccount(_ *event, account *holderRow) error {
 	number := numberKey(nil, account.number)
 	if !account.empty() || w.hasAny(docTable, number) || w.hasAny(holderTable, holderKey(nil, account.name+"/")) {
 		return errNotEmpty
+	}
+	if err := w.dropLife(account); err != nil {
+		return err
 	}
 	w.releaseName(account)
 	w.remove(directoryTable, []byte(account.name))

@@ -1,7 +1,6 @@
 package world
 
 import (
-	"encoding/binary"
 	"errors"
 
 	"github.com/worlddb/worldd/internal/codec"
@@ -11,8 +10,8 @@ import (
 // here it leaves the revision alone, so that no caller can tell.
 func (w *World) applyHibernate(e *event) error {
 	account, found := w.holder(e.text[fAccount])
-	if !found || isContainer(account.name) {
-		return errNoHolder
+	if _, online := w.Player(account.name); !found || online || isContainer(account.name) {
+		return errors.New("the account does not exist, or is in the world")
 	}
 	b := w.gather(account)
 	w.unshelve(account, b)
@@ -81,6 +80,9 @@ func (w *World) unshelve(account holderRow, b *belongings) {
 	for _, d := range b.docs {
 		w.remove(docTable, docKey(nil, account.number, d.name))
 	}
+	for _, c := range b.characters {
+		w.remove(characterTable, docKey(nil, account.number, c[0]))
+	}
 	for _, c := range b.containers {
 		w.remove(holderTable, holderKey(nil, c.holder(account.name)))
 		w.remove(ownerTable, numberKey(nil, c.number))
@@ -96,12 +98,15 @@ func (w *World) shelve(account string, b *belongings) error {
 		return errTaken
 	}
 	number := w.lastContainer + 1
-	w.put(directoryTable, []byte(account), binary.AppendUvarint(nil, w.seq))
+	w.markActive(account)
 	if b.folded != "" {
 		w.put(nameTable, numberKey(nil, number), append(codec.AppendString(nil, b.name), b.folded...))
 	}
 	for _, d := range b.docs {
 		w.putDocRow(number, d)
+	}
+	for _, c := range b.characters {
+		w.put(characterTable, docKey(nil, number, c[0]), []byte(c[1]))
 	}
 	for _, c := range b.containers {
 		w.lastContainer++

@@ -10,8 +10,8 @@ import (
 // ErrKeyConflict reports a key that an earlier, different request used.
 var ErrKeyConflict = errors.New("this key was used for another request")
 
-// txn is the transaction that Execute has in hand. Its slices are reused.
-type txn struct {
+// Txn is the transaction that Execute has in hand. Its slices are reused.
+type Txn struct {
 	*World
 	cold    Cold
 	op      int
@@ -20,18 +20,21 @@ type txn struct {
 	work    int
 	answer  []byte
 	events  []byte
+	notices []byte
+	body    []byte
+	once    string // the request's
 	scanned int
 	filled  []filling
 	slots   []slotUse
 	sources []stack
 }
 
-func (w *World) startTxn(cold Cold) *txn {
+func (w *World) startTxn(cold Cold) *Txn {
 	w.begin()
 	t := &w.txn
 	t.World, t.cold, t.op, t.scanned = w, cold, -1, 0
 	t.gave, t.events, t.filled, t.slots = t.gave[:0], t.events[:0], t.filled[:0], t.slots[:0]
-	t.answer = append(t.answer[:0], answerSuccess)
+	t.answer, t.notices, t.once = append(t.answer[:0], answerSuccess), t.notices[:0], ""
 	return t
 }
 
@@ -55,13 +58,16 @@ func (w *World) Execute(req *Request, cold Cold, batch []byte) ([]byte, Answer, 
 	const stacksPerEvent, bytesPerEvent = 32, 2 << 10 // as they take about the same time
 	if t.work += t.scanned/stacksPerEvent + len(w.undone)/bytesPerEvent; err != nil {
 		w.rollback(before)
-		refused, isRefusal := errors.AsType[*refusal](err)
+		refused, isRefusal := errors.AsType[*Refusal](err)
 		if !isRefusal {
 			return batch, Answer{}, err
 		}
-		t.events, t.answer = t.events[:0], refused.encode(t.answer[:0])
+		t.events, t.notices, t.answer = t.events[:0], t.notices[:0], refused.encode(t.answer[:0], t.op)
 	}
-	tx := Tx{req.Key, req.once, req.reason, req.Actor, req.meta, req.hash, t.answer, w.seq - w.txStart, t.events}
+	tx := Tx{req.Key, req.once, req.reason, req.Actor, req.meta, req.hash, t.answer, w.seq - w.txStart, t.events, t.notices}
+	if first := &req.ops[0]; tx.Reason == "" && ops[first.kind].name == "call" {
+		tx.Reason = first.text[fCommand]
+	}
 	w.finish(&tx)
 	start := len(batch)
 	batch = tx.encode(batch)
@@ -70,7 +76,7 @@ func (w *World) Execute(req *Request, cold Cold, batch []byte) ([]byte, Answer, 
 }
 
 // executeOwn applies one of the server's own events, and appends it to batch as a transaction with no key.
-func (t *txn) executeOwn(e *event, batch []byte) ([]byte, error) {
+func (t *Txn) executeOwn(e *event, batch []byte) ([]byte, error) {
 	before, tx := t.counters, Tx{Reason: "hibernation", Actor: "worldd", count: 1, events: e.encode(t.events)}
 	if e.kind == evCatalog {
 		tx.Reason = "manifest"
@@ -84,14 +90,18 @@ func (t *txn) executeOwn(e *event, batch []byte) ([]byte, error) {
 	return tx.encode(batch), nil
 }
 
-func (t *txn) run(req *Request) error {
-	if req.once != "" {
-		row, err := t.getCold(t.cold, coldOnce, req.once)
-		if err != nil {
+func (t *Txn) checkOnce(deed string) error {
+	row, err := t.getCold(t.cold, coldOnce, deed)
+	if seq, n := binary.Uvarint(row); n > 0 {
+		return t.refuse("already_done", "%s was done at seq %d", deed, seq)
+	}
+	return err
+}
+
+func (t *Txn) run(req *Request) error {
+	if t.once = req.once; req.once != "" {
+		if err := t.checkOnce(req.once); err != nil {
 			return err
-		}
-		if seq, n := binary.Uvarint(row); n > 0 {
-			return t.refuse("already_done", "%s was done at seq %d", req.once, seq)
 		}
 	}
 	for i := range req.ops {
@@ -105,17 +115,17 @@ func (t *txn) run(req *Request) error {
 			t.gave[i] = t.result.items[0]
 		}
 	}
-	return t.checkEndState()
+	return t.CheckEndState()
 }
 
 // newEvent returns the one event that the transaction can be building.
-func (t *txn) newEvent(kind eventKind) *event {
+func (t *Txn) newEvent(kind eventKind) *event {
 	t.event = event{kind: kind}
 	return &t.event
 }
 
 // eventFrom begins an event with those of an op's fields that are in set.
-func (t *txn) eventFrom(kind eventKind, op *fields, set fieldSet) *event {
+func (t *Txn) eventFrom(kind eventKind, op *fields, set fieldSet) *event {
 	t.event = event{kind, *op}
 	t.event.has &= set
 	return &t.event
@@ -123,7 +133,7 @@ func (t *txn) eventFrom(kind eventKind, op *fields, set fieldSet) *event {
 
 // emit records an event and applies it. It applies what it decodes from the record,
 // so the working world sees exactly what the committed one will.
-func (t *txn) emit(e *event) error {
+func (t *Txn) emit(e *event) error {
 	start := len(t.events)
 	t.events = e.encode(t.events)
 	if t.seq-t.txStart >= MaxEvents || len(t.events) > MaxEventBytes || len(t.undone) > MaxBytesRewritten {
@@ -135,7 +145,7 @@ func (t *txn) emit(e *event) error {
 	return t.apply(e)
 }
 
-func (t *txn) tooManyChanges() error {
+func (t *Txn) tooManyChanges() error {
 	return t.refuse("too_complex", "a transaction makes at most %d changes, of %d bytes, to %d bytes of state: split the work", MaxEvents, MaxEventBytes, MaxBytesRewritten)
 }
 

@@ -29,6 +29,9 @@ const (
 	fValue
 	fFolded
 	fBlob
+	fZone
+	fBody
+	fKey
 	textFieldCount
 )
 
@@ -49,15 +52,56 @@ const (
 	fAtLeast
 	fSlept
 	fVaulted
+	fEntity
+	fType
+	fTick
+	fTime
+	fTries
+	fFlags
+	fAssets
 	numFieldCount
 )
+
+// The game's ops have names of their own for some fields, since every field slows each transaction a little.
+const (
+	fCommand   = fName
+	fCharacter = fName
+	fAs        = fAccount
+	fArgs      = fValue
+)
+
+// spellings are those names. Only a request has them.
+var spellings = [...]struct {
+	op, name string
+	field    textField
+}{{"call", "command", fCommand}, {"call", "as", fAs}, {"call", "args", fArgs}, {"join", "character", fCharacter}}
+
+func isSpelling(name string, field textField) bool {
+	for i := range spellings {
+		if spellings[i].field == field && spellings[i].name == name {
+			return true
+		}
+	}
+	return false
+}
+
+// spell returns the op's name for the first field of a set.
+func (s *opSpec) spell(set fieldSet) string {
+	for _, spelling := range spellings {
+		if spelling.op == s.name && spelling.field.bit() == set&-set {
+			return spelling.name
+		}
+	}
+	return set.first()
+}
 
 // textFields gives each field's name and how a request's JSON gives it.
 // A field that only events have has no reader.
 var textFields = [textFieldCount]struct {
-	name         string
-	read         func(*jsonscan.Scanner) string
-	json, binary bool
+	name string
+	read func(*jsonscan.Scanner) string
+	// show appends a value that is not plain text.
+	show func(dst []byte, value string) []byte
 }{
 	fFrom:     {name: "from", read: readHolder},
 	fTo:       {name: "to", read: readHolder},
@@ -67,10 +111,19 @@ var textFields = [textFieldCount]struct {
 	fHolder:   {name: "holder", read: readHolder},
 	fSlot:     {name: "slot", read: readSlot},
 	fName:     {name: "name", read: readID},
-	fAttrs:    {name: "attrs", read: readAttrs, json: true},
-	fValue:    {name: "value", read: readDoc, json: true},
+	fAttrs:    {name: "attrs", read: readAttrs, show: appendRaw},
+	fValue:    {name: "value", read: readDoc, show: appendRaw},
 	fFolded:   {name: "folded"},
-	fBlob:     {name: "blob", binary: true},
+	fBlob:     {name: "blob", show: appendHex},
+	fZone:     {name: "zone"},
+	fBody:     {name: "body", show: appendBodyJSON},
+	fKey:      {name: "key"},
+}
+
+func appendRaw(dst []byte, value string) []byte { return append(dst, value...) }
+
+func appendHex(dst []byte, value string) []byte {
+	return append(hex.AppendEncode(append(dst, '"'), codec.Unview(value)), '"')
 }
 
 var numFields = [numFieldCount]struct {
@@ -94,6 +147,13 @@ var numFields = [numFieldCount]struct {
 	fAtLeast:   {name: "at_least", read: (*jsonscan.Scanner).Int},
 	fSlept:     {name: "slept"},
 	fVaulted:   {name: "vaulted", flag: true},
+	fEntity:    {name: "entity"},
+	fType:      {name: "type"},
+	fTick:      {name: "tick"},
+	fTime:      {name: "time"},
+	fTries:     {name: "tries"},
+	fFlags:     {name: "flags"},
+	fAssets:    {name: "assets", read: (*jsonscan.Scanner).Int},
 }
 
 // holderFields are those that name an account or a container.
@@ -175,10 +235,8 @@ func (f *fields) appendJSON(dst []byte) []byte {
 	for i, spec := range textFields {
 		switch {
 		case f.has&textField(i).bit() == 0:
-		case spec.json:
-			dst = append(jsonscan.Name(dst, spec.name), f.text[i]...)
-		case spec.binary:
-			dst = jsonscan.TextMember(dst, spec.name, hex.EncodeToString([]byte(f.text[i])))
+		case spec.show != nil:
+			dst = spec.show(jsonscan.Name(dst, spec.name), f.text[i])
 		default:
 			dst = jsonscan.TextMember(dst, spec.name, f.text[i])
 		}

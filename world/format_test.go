@@ -20,6 +20,7 @@ func everyOp(t testing.TB) (*rig, []string) {
 			t.Fatalf("%s: %+v", request, out)
 		}
 	}
+	everyPlay(r)
 	everySleep(r)
 	return r, requests
 }
@@ -40,7 +41,7 @@ func TestFormatsArePinned(t *testing.T) {
 		var err error
 		rest, err = tx.Decode(rest)
 		must(t, err)
-		feed, err = tx.AppendJSON(append(feed, '{'))
+		feed, err = tx.AppendJSON(append(feed, '{'), true)
 		must(t, err)
 		feed = append(tx.Answer(0).AppendJSON(feed), "}\n"...)
 	}
@@ -85,12 +86,14 @@ func FuzzTx(f *testing.F) {
 			if batch, err = tx.Decode(batch); err != nil {
 				return
 			}
-			_, _ = tx.AppendJSON([]byte{'{'})
+			_, _ = tx.AppendJSON([]byte{'{'}, true)
+			tx.EachNotice(func(n Notice) { w.Hears("shop", n.Scope) })
 			tx.Answer(1).AppendJSON([]byte{'{'})
 			if w.Apply(&tx) != nil {
 				return
 			}
 			must(t, w.auditHolders())
+			must(t, w.auditEntities())
 		}
 	})
 }

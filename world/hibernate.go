@@ -18,7 +18,7 @@ type Asleep struct{ Account string }
 func (a *Asleep) Error() string { return "the account " + a.Account + " is hibernated" }
 
 // isAsleep is for an account that has no hot row.
-func (t *txn) isAsleep(account string) (bool, error) {
+func (t *Txn) isAsleep(account string) (bool, error) {
 	if t.sleepers == 0 {
 		return false, nil
 	}
@@ -40,7 +40,7 @@ func (req *Request) Accounts() iter.Seq[string] {
 	}
 }
 
-// lastActive returns the seq at which an account last changed or woke.
+// lastActive returns the seq at which an account last changed, woke or left the world.
 func (w *World) lastActive(account holderRow) uint64 {
 	row, _ := w.tables[directoryTable].Get([]byte(account.name))
 	woke, _ := binary.Uvarint(row)
@@ -77,6 +77,7 @@ func (w *World) fits(account holderRow) bool {
 		return weigh([]byte(h.name), h.balances)
 	}
 	w.scan(docTable, numberKey(nil, account.number), weigh)
+	w.scan(characterTable, numberKey(nil, account.number), weigh)
 	weighHolder(account)
 	w.eachContainer(account.name, weighHolder)
 	w.txn.work += rows
@@ -88,6 +89,7 @@ func (w *World) fits(account holderRow) bool {
 func (w *World) ExecuteHibernate(id string, since uint64, cold Cold, batch []byte) ([]byte, error) {
 	t := w.startTxn(cold)
 	account, found := w.holder(id)
+	_, online := w.Player(id)
 	switch {
 	case !found || isContainer(id):
 		if asleep, err := t.isAsleep(id); asleep || err != nil {
@@ -96,6 +98,8 @@ func (w *World) ExecuteHibernate(id string, since uint64, cold Cold, batch []byt
 		return batch, fmt.Errorf("account %s: %w", id, ErrNotFound)
 	case w.lastActive(account) > since:
 		return batch, nil
+	case online:
+		return batch, fmt.Errorf("%s is in the world, so %w", id, ErrStaysAwake)
 	case account.flags&flagSystem != 0:
 		return batch, fmt.Errorf("%s is a system account, so %w", id, ErrStaysAwake)
 	case !w.fits(account):
@@ -130,7 +134,7 @@ func (w *World) ExecuteWake(s *Sleeper, batch []byte) ([]byte, error) {
 	return t.executeOwn(e, batch)
 }
 
-func (t *txn) sleepEvent(kind eventKind, account string) *event {
+func (t *Txn) sleepEvent(kind eventKind, account string) *event {
 	e := t.newEvent(kind)
 	e.setText(fAccount, account)
 	return e

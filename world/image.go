@@ -26,7 +26,7 @@ type RowFunc func(key, value []byte) error
 // Image returns the world as it is now. It takes constant time, and counts as a write.
 func (w *World) Image() *Image {
 	head := w.appendSummary(nil)
-	for _, v := range []int64{w.floor.Item, w.floor.Version, w.embedded} {
+	for _, v := range []int64{w.floor.Item, w.floor.Version, w.floor.Entity, w.embedded} {
 		head = binary.LittleEndian.AppendUint64(head, uint64(v))
 	}
 	return &Image{Seq: w.seq, Hash: w.Hash(), Head: head, tables: w.cloneTables(), recent: w.sealed()}
@@ -63,10 +63,16 @@ func (im *Image) Changes(since *Image, fn func(key, value []byte, deleted bool) 
 // Load rebuilds a world from an image's head and its hot rows, which scan gives in key order.
 func Load(head []byte, scan func(RowFunc) error) (*World, error) {
 	w, r := New(), codec.NewReader(head)
-	w.counters = counters{r.Fixed(), int64(r.Fixed()), int64(r.Fixed()), int64(r.Fixed()), int64(r.Fixed()), int64(r.Fixed()), 0}
+	read := func(numbers ...*int64) {
+		for _, n := range numbers {
+			*n = int64(r.Fixed())
+		}
+	}
+	w.seq = r.Fixed()
+	read(&w.accounts, &w.lastContainer, &w.lastItem, &w.lastVersion, &w.sleepers, &w.lastEntity, &w.tick, &w.clockMillis)
 	want := digest{r.Fixed(), r.Fixed()}
 	w.cold = digest{r.Fixed(), r.Fixed()}
-	w.floor.Item, w.floor.Version, w.embedded = int64(r.Fixed()), int64(r.Fixed()), int64(r.Fixed())
+	read(&w.floor.Item, &w.floor.Version, &w.floor.Entity, &w.embedded)
 	if r.Err() != nil {
 		return nil, fmt.Errorf("read the world's head: %w", r.Err())
 	}
@@ -90,15 +96,15 @@ func Load(head []byte, scan func(RowFunc) error) (*World, error) {
 	return w, err
 }
 
-// IDs are an item id and a document version.
-type IDs struct{ Item, Version int64 }
+// IDs are an item id, a document version and an entity id.
+type IDs struct{ Item, Version, Entity int64 }
 
 // LastIDs returns the highest ids that are taken.
 func (w *World) LastIDs() IDs {
-	return IDs{max(w.lastItem, w.floor.Item), max(w.lastVersion, w.floor.Version)}
+	return IDs{max(w.lastItem, w.floor.Item), max(w.lastVersion, w.floor.Version), max(w.lastEntity, w.floor.Entity)}
 }
 
 // SkipIDs makes the world issue only ids above these.
 func (w *World) SkipIDs(taken IDs) {
-	w.floor = IDs{max(taken.Item, w.floor.Item), max(taken.Version, w.floor.Version)}
+	w.floor = IDs{max(taken.Item, w.floor.Item), max(taken.Version, w.floor.Version), max(taken.Entity, w.floor.Entity)}
 }

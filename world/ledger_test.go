@@ -169,7 +169,7 @@ func TestMalformedRequestsNameTheCause(t *testing.T) {
 	for ops, want := range map[string]string{
 		``:                             `"ops" is missing or empty`,
 		`{}`:                           `op 0: the field "op" is missing`,
-		`{"op":"call"}`:                `unknown op "call"`,
+		`{"op":"cast"}`:                `unknown op "cast"`,
 		`{"op":"freeze","acount":"a"}`: `unknown field "acount"`,
 		`{"op":"freeze","account":"a","account":"b"}`: `"account" is given twice`,
 		`{"op":"freeze","account":"a","amount":1}`:    `freeze has no field "amount"`,

@@ -1,5 +1,7 @@
 package world
 
+import "github.com/worlddb/worldd/space"
+
 // Limits on requests. They may rise in a later release, and never fall.
 const (
 	MaxKeyBytes    = 255 // of a key, a once and a reason
@@ -10,9 +12,10 @@ const (
 	MaxTxBytes     = 1 << 20 // of one transaction's JSON
 	MaxOps         = 1000    // in one transaction
 	MaxBatchTxs    = 10_000
-	MaxBatchOps    = 100_000 // in all the transactions of one batch
-	MaxCurrencies  = 1000    // retired ones included
-	MaxItemKinds   = 50_000  // retired ones included
+	MaxBatchOps    = 100_000  // in all the transactions of one batch
+	MaxCurrencies  = 1000     // retired ones included
+	MaxItemKinds   = 50_000   // retired ones included
+	MaxArgsBytes   = 64 << 10 // of a command's arguments, and of its result
 	MaxAccountJSON = 64 << 20
 )
 
@@ -22,6 +25,15 @@ const (
 	MaxEventBytes     = 4 << 20
 	MaxStacksScanned  = 1_000_000
 	MaxBytesRewritten = 64 << 20
+	MaxNoticeBytes    = 1 << 20
+)
+
+// Limits on the living world.
+const (
+	MaxZones    = 4096 // in the catalog, retired ones included
+	MaxEntities = 1_000_000
+	// MaxZoneCoordinate leaves room for the offsets of children.
+	MaxZoneCoordinate = 250_000 * space.Metre
 )
 
 // An account beyond either limit stays awake, since waking it would stall the others.

@@ -17,33 +17,39 @@ type opSpec struct {
 	required, optional fieldSet
 	// check judges what the two sets cannot, without the world's state.
 	check func(*fields) error
-	run   func(*txn, *fields) error
+	run   func(*Txn, *fields) error
 }
+
+// game reports whether the game decides the op.
+func (s *opSpec) game() bool { return s.name == "call" || s.name == "join" || s.name == "leave" }
 
 // ops lists every op. A request's hash has an op's name, so the order is free.
 var ops = []opSpec{
 	{"transfer", setOf(fFrom, fTo, fCurrency, fAmount), setOf(fUpTo), checkTransfer, moveMoney(evTransfer)},
 	{"mint", setOf(fTo, fCurrency, fAmount), setOf(fUpTo), nil, moveMoney(evMint)},
 	{"burn", setOf(fFrom, fCurrency, fAmount), setOf(fUpTo), nil, moveMoney(evBurn)},
-	{"create_item", setOf(fTo, fKind), setOf(fQuantity, fAttrs, fSlot), checkCreateItem, (*txn).createItem},
-	{"move_item", setOf(fFrom, fTo), setOf(fItem, fKind, fQuantity, fSlot, fOnto), checkPick, (*txn).moveItem},
-	{"destroy_item", setOf(fFrom), setOf(fItem, fKind, fQuantity), checkPick, (*txn).destroyItem},
-	{"update_item", setOf(fFrom, fItem, fAttrs), setOf(fIfVersion), nil, (*txn).updateItem},
-	{"create_account", setOf(fAccount), setOf(fSystem, fIfMissing), nil, (*txn).createAccount},
-	{"delete_account", setOf(fAccount), 0, nil, (*txn).deleteAccount},
-	{"create_container", setOf(fHolder), setOf(fCapacity, fIfMissing), checkNamedContainer, (*txn).createContainer},
-	{"update_container", setOf(fHolder), setOf(fCapacity), nil, (*txn).updateContainer},
-	{"delete_container", setOf(fHolder), 0, checkNamedContainer, (*txn).deleteContainer},
-	{"put_doc", setOf(fAccount, fName, fValue), setOf(fIfVersion), nil, (*txn).putDoc},
-	{"delete_doc", setOf(fAccount, fName), setOf(fIfVersion), nil, (*txn).deleteDoc},
-	{"claim_name", setOf(fAccount, fName), 0, checkClaimName, (*txn).claimName},
-	{"expect", 0, setOf(fAccount, fRevision, fHolder, fCurrency, fKind, fAtLeast), checkExpect, (*txn).expect},
+	{"create_item", setOf(fTo, fKind), setOf(fQuantity, fAttrs, fSlot), checkCreateItem, (*Txn).createItem},
+	{"move_item", setOf(fFrom, fTo), setOf(fItem, fKind, fQuantity, fSlot, fOnto), checkPick, (*Txn).moveItem},
+	{"destroy_item", setOf(fFrom), setOf(fItem, fKind, fQuantity), checkPick, (*Txn).destroyItem},
+	{"update_item", setOf(fFrom, fItem, fAttrs), setOf(fIfVersion), nil, (*Txn).updateItem},
+	{"create_account", setOf(fAccount), setOf(fSystem, fIfMissing), nil, (*Txn).createAccount},
+	{"delete_account", setOf(fAccount), 0, nil, (*Txn).deleteAccount},
+	{"create_container", setOf(fHolder), setOf(fCapacity, fIfMissing), checkNamedContainer, (*Txn).createContainer},
+	{"update_container", setOf(fHolder), setOf(fCapacity), nil, (*Txn).updateContainer},
+	{"delete_container", setOf(fHolder), 0, checkNamedContainer, (*Txn).deleteContainer},
+	{"put_doc", setOf(fAccount, fName, fValue), setOf(fIfVersion), nil, (*Txn).putDoc},
+	{"delete_doc", setOf(fAccount, fName), setOf(fIfVersion), nil, (*Txn).deleteDoc},
+	{"claim_name", setOf(fAccount, fName), 0, checkClaimName, (*Txn).claimName},
+	{"expect", 0, setOf(fAccount, fRevision, fHolder, fCurrency, fKind, fAtLeast), checkExpect, (*Txn).expect},
 	{"freeze", setOf(fAccount), 0, nil, setFrozen(evFreeze)},
 	{"unfreeze", setOf(fAccount), 0, nil, setFrozen(evUnfreeze)},
+	{"call", setOf(fCommand), setOf(fAs, fArgs), checkCall, (*Txn).call},
+	{"join", setOf(fAccount), setOf(fCharacter, fAssets), nil, (*Txn).join},
+	{"leave", setOf(fAccount), 0, nil, (*Txn).leave},
 }
 
 // find returns a holder, or the refusal for the part of it that does not exist.
-func (t *txn) find(holder string) (holderRow, error) {
+func (t *Txn) find(holder string) (holderRow, error) {
 	h, found := t.holder(holder)
 	if found {
 		return h, nil
@@ -60,7 +66,7 @@ func (t *txn) find(holder string) (holderRow, error) {
 }
 
 // checkOutgoing refuses a move out of a frozen account. One within it is not outgoing.
-func (t *txn) checkOutgoing(from holderRow, to string) error {
+func (t *Txn) checkOutgoing(from holderRow, to string) error {
 	if isContainer(from.name) {
 		from, _ = t.holder(accountOf(from.name))
 	}
@@ -77,7 +83,7 @@ func checkTransfer(op *fields) error {
 	return nil
 }
 
-func (t *txn) currency(name string) (int, error) {
+func (t *Txn) currency(name string) (int, error) {
 	currency, known := t.catalog.currency[name]
 	if !known {
 		return 0, t.refuse("unknown_currency", "there is no currency %s", name)
@@ -85,9 +91,9 @@ func (t *txn) currency(name string) (int, error) {
 	return currency, nil
 }
 
-func moveMoney(kind eventKind) func(*txn, *fields) error {
+func moveMoney(kind eventKind) func(*Txn, *fields) error {
 	kept := setOf(fFrom, fTo, fCurrency, fAmount)
-	return func(t *txn, op *fields) error {
+	return func(t *Txn, op *fields) error {
 		currency, err := t.currency(op.text[fCurrency])
 		amount := op.num[fAmount]
 		var to holderRow
@@ -115,7 +121,7 @@ func moveMoney(kind eventKind) func(*txn, *fields) error {
 	}
 }
 
-func (t *txn) mintable(op *fields, currency int, to holderRow) (int64, error) {
+func (t *Txn) mintable(op *fields, currency int, to holderRow) (int64, error) {
 	asset, amount := t.catalog.Currencies[currency], op.num[fAmount]
 	if asset.Retired {
 		return 0, t.refuse("retired", "%s is no longer in the manifest, so no more can be minted", asset.Name)
@@ -129,7 +135,7 @@ func (t *txn) mintable(op *fields, currency int, to holderRow) (int64, error) {
 	return amount, nil
 }
 
-func (t *txn) payable(op *fields, currency int) (int64, error) {
+func (t *Txn) payable(op *fields, currency int) (int64, error) {
 	from, err := t.find(op.text[fFrom])
 	if err == nil && op.text[fTo] != "" {
 		err = t.checkOutgoing(from, op.text[fTo])
@@ -144,7 +150,7 @@ func (t *txn) payable(op *fields, currency int) (int64, error) {
 	return min(has, amount), nil
 }
 
-func (t *txn) short(code string, h holderRow, asset string, has, needs int64) error {
+func (t *Txn) short(code string, h holderRow, asset string, has, needs int64) error {
 	return t.refuse(code, "%s has %d %s and needs %d", h.name, has, asset, needs).with(has, needs)
 }
 
@@ -159,7 +165,7 @@ func checkExpect(op *fields) error {
 	return errors.New("give account and revision; or holder, at_least, and one of currency and kind")
 }
 
-func (t *txn) expect(op *fields) error {
+func (t *Txn) expect(op *fields) error {
 	if op.hasNum(fRevision) {
 		return t.expectRevision(op.text[fAccount], op.num[fRevision])
 	}
@@ -177,7 +183,7 @@ func (t *txn) expect(op *fields) error {
 	return err
 }
 
-func (t *txn) expectRevision(name string, want int64) error {
+func (t *Txn) expectRevision(name string, want int64) error {
 	account, err := t.find(name)
 	if err != nil {
 		return err

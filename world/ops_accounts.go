@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-func (t *txn) createAccount(op *fields) error {
+func (t *Txn) createAccount(op *fields) error {
 	account, taken := t.anyHolder(op.text[fAccount])
 	if !taken {
 		var err error
@@ -26,8 +26,11 @@ func (t *txn) createAccount(op *fields) error {
 }
 
 // deleteAccount first burns and drops each thing by its own event, so that history accounts for all of it.
-func (t *txn) deleteAccount(op *fields) error {
+func (t *Txn) deleteAccount(op *fields) error {
 	account, err := t.find(op.text[fAccount])
+	if _, online := t.Player(account.name); err == nil && online {
+		err = t.leave(op)
+	}
 	if err != nil {
 		return err
 	}
@@ -58,7 +61,7 @@ func (t *txn) deleteAccount(op *fields) error {
 }
 
 // dissolve empties a container, and deletes it unless it is the default one.
-func (t *txn) dissolve(holder string) (err error) {
+func (t *Txn) dissolve(holder string) (err error) {
 	h, _ := t.holder(holder)
 	h.balances = slices.Clone(h.balances)
 	h.eachBalance(func(currency int, amount int64) {
@@ -91,8 +94,8 @@ func (t *txn) dissolve(holder string) (err error) {
 	return t.emit(e)
 }
 
-func setFrozen(kind eventKind) func(*txn, *fields) error {
-	return func(t *txn, op *fields) error {
+func setFrozen(kind eventKind) func(*Txn, *fields) error {
+	return func(t *Txn, op *fields) error {
 		account, err := t.find(op.text[fAccount])
 		if err != nil || (account.flags&flagFrozen != 0) == (kind == evFreeze) {
 			return err
@@ -108,7 +111,7 @@ func checkNamedContainer(op *fields) error {
 	return nil
 }
 
-func (t *txn) createContainer(op *fields) error {
+func (t *Txn) createContainer(op *fields) error {
 	if _, err := t.find(accountOf(op.text[fHolder])); err != nil {
 		return err
 	}
@@ -122,7 +125,7 @@ func (t *txn) createContainer(op *fields) error {
 	return nil
 }
 
-func (t *txn) updateContainer(op *fields) error {
+func (t *Txn) updateContainer(op *fields) error {
 	h, err := t.find(op.text[fHolder])
 	if err != nil || h.capacity == op.capacity() {
 		return err
@@ -130,7 +133,7 @@ func (t *txn) updateContainer(op *fields) error {
 	return t.emit(t.eventFrom(evUpdateContainer, op, fHolder.bit()|fCapacity.bit()))
 }
 
-func (t *txn) deleteContainer(op *fields) error {
+func (t *Txn) deleteContainer(op *fields) error {
 	h, err := t.find(op.text[fHolder])
 	if err != nil {
 		return err
@@ -141,7 +144,7 @@ func (t *txn) deleteContainer(op *fields) error {
 	return t.emit(t.eventFrom(evDeleteContainer, op, fHolder.bit()))
 }
 
-func (t *txn) checkVersion(op *fields, what string, version int64) error {
+func (t *Txn) checkVersion(op *fields, what string, version int64) error {
 	if want := op.num[fIfVersion]; op.hasNum(fIfVersion) && version != want {
 		return t.refuse("version_mismatch", "%s is at version %d, not %d", what, version, want).with(version, want)
 	}
@@ -149,7 +152,7 @@ func (t *txn) checkVersion(op *fields, what string, version int64) error {
 }
 
 // findDoc returns the version of an op's document, if the op's condition on it holds.
-func (t *txn) findDoc(op *fields) (int64, error) {
+func (t *Txn) findDoc(op *fields) (int64, error) {
 	account, err := t.find(op.text[fAccount])
 	if err != nil {
 		return 0, err
@@ -158,7 +161,7 @@ func (t *txn) findDoc(op *fields) (int64, error) {
 	return version, t.checkVersion(op, "the document "+op.text[fName], version)
 }
 
-func (t *txn) putDoc(op *fields) error {
+func (t *Txn) putDoc(op *fields) error {
 	if _, err := t.findDoc(op); err != nil {
 		return err
 	}
@@ -169,7 +172,7 @@ func (t *txn) putDoc(op *fields) error {
 	return t.emit(e)
 }
 
-func (t *txn) deleteDoc(op *fields) error {
+func (t *Txn) deleteDoc(op *fields) error {
 	if version, err := t.findDoc(op); err != nil || version == 0 {
 		return err
 	}
@@ -185,7 +188,7 @@ func checkClaimName(op *fields) error {
 	return nil
 }
 
-func (t *txn) claimName(op *fields) error {
+func (t *Txn) claimName(op *fields) error {
 	account, err := t.find(op.text[fAccount])
 	if err != nil {
 		return err

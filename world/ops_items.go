@@ -30,7 +30,7 @@ func checkPick(op *fields) error {
 	return nil
 }
 
-func (t *txn) kind(name string) (int, error) {
+func (t *Txn) kind(name string) (int, error) {
 	kind, known := t.catalog.kind[name]
 	if !known {
 		return 0, t.refuse("unknown_kind", "there is no kind of item %s", name)
@@ -38,10 +38,10 @@ func (t *txn) kind(name string) (int, error) {
 	return kind, nil
 }
 
-func (t *txn) nextItem() int64 { return t.LastIDs().Item + 1 }
+func (t *Txn) nextItem() int64 { return t.LastIDs().Item + 1 }
 
 // held returns the item that an op names by id or by "$N", if h has it.
-func (t *txn) held(h holderRow, id int64) (stack, error) {
+func (t *Txn) held(h holderRow, id int64) (stack, error) {
 	if id < 0 {
 		id = t.gave[-id-1].id
 	}
@@ -53,27 +53,31 @@ func (t *txn) held(h holderRow, id int64) (stack, error) {
 }
 
 // scanKind gives h's stacks of a kind, lowest id first, until fn returns false.
-func (t *txn) scanKind(h holderRow, kind int, fn func(stack) bool) error {
+func (t *Txn) scanKind(h holderRow, kind int, fn func(stack) bool) error {
 	var space keySpace
 	t.scan(stackTable, kindKey(space[:0], h.number, kind), func(key, value []byte) bool {
 		t.scanned++
 		return t.scanned <= MaxStacksScanned && fn(decodeStack(key, value))
 	})
 	if t.scanned > MaxStacksScanned {
-		return t.refuse("too_complex", "a transaction looks at no more than %d stacks: split the work", MaxStacksScanned)
+		return t.tooManyStacks()
 	}
 	return nil
 }
 
+func (t *Txn) tooManyStacks() error {
+	return t.refuse("too_complex", "a transaction looks at no more than %d stacks: split the work", MaxStacksScanned)
+}
+
 // addSource notes the part of a stack that an op takes or fills. It keeps only the numbers,
 // since the strings alias the table.
-func (t *txn) addSource(s stack, quantity int64) {
+func (t *Txn) addSource(s stack, quantity int64) {
 	t.sources = append(t.sources, stack{id: s.id, kind: s.kind, quantity: quantity})
 }
 
 // pickByKind sets t.sources to a quantity of a kind in h. With a stack to merge onto,
 // only the other stacks with its attrs count.
-func (t *txn) pickByKind(h holderRow, name string, quantity int64, onto *stack) error {
+func (t *Txn) pickByKind(h holderRow, name string, quantity int64, onto *stack) error {
 	kind, err := t.kind(name)
 	if err != nil {
 		return err
@@ -94,7 +98,7 @@ func (t *txn) pickByKind(h holderRow, name string, quantity int64, onto *stack) 
 }
 
 // pick sets t.sources to what an op takes from h.
-func (t *txn) pick(h holderRow, op *fields, onto *stack) error {
+func (t *Txn) pick(h holderRow, op *fields, onto *stack) error {
 	if !op.hasNum(fItem) {
 		return t.pickByKind(h, op.text[fKind], op.num[fQuantity], onto)
 	}
@@ -115,7 +119,7 @@ func (t *txn) pick(h holderRow, op *fields, onto *stack) error {
 	return nil
 }
 
-func (t *txn) itemEvent(kind eventKind, from string, s stack) *event {
+func (t *Txn) itemEvent(kind eventKind, from string, s stack) *event {
 	e := t.newEvent(kind)
 	e.setText(fFrom, from)
 	e.setText(fKind, t.catalog.Items[s.kind].Name)
@@ -124,7 +128,7 @@ func (t *txn) itemEvent(kind eventKind, from string, s stack) *event {
 	return e
 }
 
-func (t *txn) createItem(op *fields) error {
+func (t *Txn) createItem(op *fields) error {
 	to, err := t.find(op.text[fTo])
 	if err != nil {
 		return err
@@ -163,14 +167,14 @@ func (t *txn) createItem(op *fields) error {
 	return err
 }
 
-func (t *txn) emitCreated(e *event, id, quantity int64) error {
+func (t *Txn) emitCreated(e *event, id, quantity int64) error {
 	e.setNum(fItem, id)
 	e.setNum(fQuantity, quantity)
 	t.result.addItem(id, quantity)
 	return t.emit(e)
 }
 
-func (t *txn) moveItem(op *fields) error {
+func (t *Txn) moveItem(op *fields) error {
 	from, err := t.find(op.text[fFrom])
 	if err != nil {
 		return err
@@ -206,7 +210,7 @@ func (t *txn) moveItem(op *fields) error {
 	return nil
 }
 
-func (t *txn) mergeItem(op *fields, from, to holderRow) error {
+func (t *Txn) mergeItem(op *fields, from, to holderRow) error {
 	onto, err := t.held(to, op.num[fOnto])
 	if err == nil {
 		err = t.pick(from, op, &onto)
@@ -236,7 +240,7 @@ func (t *txn) mergeItem(op *fields, from, to holderRow) error {
 	return nil
 }
 
-func (t *txn) destroyItem(op *fields) error {
+func (t *Txn) destroyItem(op *fields) error {
 	from, err := t.find(op.text[fFrom])
 	if err == nil {
 		t.noteStacks(from)
@@ -249,7 +253,7 @@ func (t *txn) destroyItem(op *fields) error {
 	return err
 }
 
-func (t *txn) updateItem(op *fields) error {
+func (t *Txn) updateItem(op *fields) error {
 	from, err := t.find(op.text[fFrom])
 	if err != nil {
 		return err
@@ -287,7 +291,7 @@ type slotUse struct {
 }
 
 // noteStacks remembers how full h was before the transaction first changed its stacks.
-func (t *txn) noteStacks(h holderRow) *filling {
+func (t *Txn) noteStacks(h holderRow) *filling {
 	i := slices.IndexFunc(t.filled, func(f filling) bool { return f.number == h.number })
 	if i < 0 {
 		i, t.filled = len(t.filled), append(t.filled, filling{holderRow: h})
@@ -295,15 +299,15 @@ func (t *txn) noteStacks(h holderRow) *filling {
 	return &t.filled[i]
 }
 
-func (t *txn) noteArrival(to holderRow, slot string) {
+func (t *Txn) noteArrival(to holderRow, slot string) {
 	t.noteStacks(to).op = t.op
 	if slot != "" {
 		t.slots = append(t.slots, slotUse{to, slot, t.op})
 	}
 }
 
-// checkEndState judges capacity and slots once all ops have run, so that two full bags can swap.
-func (t *txn) checkEndState() error {
+// CheckEndState judges capacity and slots once all ops have run, so that two full bags can swap.
+func (t *Txn) CheckEndState() error {
 	for _, before := range t.filled {
 		// A container above a lowered capacity is refused only an increase.
 		if h, _ := t.holder(before.name); h.number == before.number && h.capacity != unlimited && h.stacks > max(h.capacity, before.stacks) {

@@ -162,19 +162,20 @@ func (p *Parser) opList(req *Request, start int) {
 func (p *Parser) op(o *op, earlier []op) {
 	s := &p.scan
 	var seen fieldSet
+	var names [textFieldCount]string
 	s.Object(func(name string) {
 		if name == "op" {
 			p.opKind(o)
 			return
 		}
-		field := p.opField(o, name)
+		field := p.opField(o, name, &names)
 		if seen&field != 0 {
 			s.Fail(jsonscan.Repeated(name))
 		}
 		seen |= field
 	})
 	if s.Err() == nil {
-		s.Fail(o.check(earlier))
+		s.Fail(o.check(earlier, &names))
 	}
 }
 
@@ -194,11 +195,11 @@ func (p *Parser) opKind(o *op) {
 }
 
 // opField reads one field. A null counts as leaving it out, except in a document's value.
-func (p *Parser) opField(o *op, name string) fieldSet {
+func (p *Parser) opField(o *op, name string, names *[textFieldCount]string) fieldSet {
 	s := &p.scan
 	for i := range textFields {
-		if f, spec := textField(i), &textFields[i]; spec.name == name && spec.read != nil {
-			if f == fValue || !s.Null() {
+		if f, spec := textField(i), &textFields[i]; spec.read != nil && (spec.name == name || isSpelling(name, f)) {
+			if names[f] = name; f == fValue || !s.Null() {
 				o.setText(f, spec.read(s))
 			}
 			s.Blame(name)
@@ -218,16 +219,21 @@ func (p *Parser) opField(o *op, name string) fieldSet {
 	return 0
 }
 
-func (o *op) check(earlier []op) error {
+func (o *op) check(earlier []op, names *[textFieldCount]string) error {
 	if o.kind < 0 {
 		return errors.New(`the field "op" is missing`)
 	}
 	spec := &ops[o.kind]
+	for _, f := range [...]textField{fName, fAccount, fValue} {
+		if names[f] != "" && names[f] != spec.spell(f.bit()) {
+			return fmt.Errorf("%s has no field %q", spec.name, names[f])
+		}
+	}
 	if extra := o.has &^ (spec.required | spec.optional); extra != 0 {
 		return fmt.Errorf("%s has no field %q", spec.name, extra.first())
 	}
 	if missing := spec.required &^ o.has; missing != 0 {
-		return fmt.Errorf("%s needs the field %q", spec.name, missing.first())
+		return fmt.Errorf("%s needs the field %q", spec.name, spec.spell(missing))
 	}
 	for _, f := range [...]numField{fItem, fOnto} {
 		if ref := -o.num[f] - 1; ref >= 0 && (ref >= int64(len(earlier)) || !strings.HasSuffix(ops[earlier[ref].kind].name, "_item")) {

@@ -18,7 +18,7 @@ type table uint8
 const (
 	catalogTable   table = iota // "" -> the catalog
 	supplyTable                 // currency index -> total
-	directoryTable              // account -> the seq at which it last woke, if ever; awake accounts in order
+	directoryTable              // account -> the seq at which it last woke or left the world, if ever; awake accounts in order
 	holderTable                 // hash of account, holder -> holderRow
 	ownerTable                  // container number -> holder
 	stackTable                  // container number, kind index, item id -> stack
@@ -27,6 +27,16 @@ const (
 	docTable                    // account number, name -> version, value
 	nameTable                   // account number -> display name, folded name
 	asleepTable                 // currency index -> the part of its total that sleepers hold
+	entityTable                 // entity id -> revision, account, zone, body
+	componentTable              // entity id, name -> revision, type, data
+	childTable                  // parent's id, child's id -> nothing
+	typeTable                   // type id -> Type, as JSON
+	zoneTable                   // zone -> ZoneState
+	playerTable                 // account -> Player
+	characterTable              // account number, name -> Character
+	groupTable                  // 'e', entity id, group; and 'g', group, 0, entity id -> nothing
+	timerTable                  // account, 0, name, 0, key -> due time, tries, type, data
+	dueTable                    // name, 0, due time, the timer's key -> nothing
 	tableCount
 )
 

@@ -10,21 +10,33 @@ import (
 
 // Tx is a decided transaction, as the journal stores it:
 //
-//	key | once | reason | actor | meta | request hash, if there is a key | answer | event count | events
+//	key | once | reason | actor | meta | request hash, if there is a key | answer | event count | events | notices
 //
 // Everything but the hash and the count is a length and then bytes. A decoded Tx aliases its input.
 type Tx struct {
 	Key, Once, Reason, Actor string
 	Meta                     string // canonical JSON, or empty
 
-	hash   requestHash
-	answer []byte
-	count  uint64
-	events []byte
+	hash    requestHash
+	answer  []byte
+	count   uint64
+	events  []byte
+	notices []byte
 }
 
-// Seqs returns how many seqs the transaction takes. One that changed nothing is itself an event.
-func (tx *Tx) Seqs() uint64 { return max(tx.count, 1) }
+// Seqs returns how many seqs the transaction takes. One with a key is itself an event if it changed nothing.
+func (tx *Tx) Seqs() uint64 { return max(tx.count, min(uint64(len(tx.Key)), 1)) }
+
+// InFeed reports whether the transaction is a caller's that succeeded, or changes the ledger.
+func (tx *Tx) InFeed() bool {
+	if tx.Key != "" {
+		return !tx.Refused()
+	}
+	var e event
+	changes := false
+	_ = tx.eachEvent(&e, func() error { changes = changes || e.kind.inLedger(); return nil }) // it was applied
+	return changes
+}
 
 // Refused reports whether the transaction only records a refusal.
 func (tx *Tx) Refused() bool { return Answer{body: tx.answer}.Refused() }
@@ -37,7 +49,7 @@ func (tx *Tx) encode(dst []byte) []byte {
 		dst = append(dst, tx.hash[:]...)
 	}
 	dst = binary.AppendUvarint(codec.AppendString(dst, codec.View(tx.answer)), tx.count)
-	return codec.AppendString(dst, codec.View(tx.events))
+	return codec.AppendString(codec.AppendString(dst, codec.View(tx.events)), codec.View(tx.notices))
 }
 
 // Decode reads the first transaction in data, and returns the rest.
@@ -47,7 +59,7 @@ func (tx *Tx) Decode(data []byte) ([]byte, error) {
 	if tx.Key != "" {
 		copy(tx.hash[:], r.Take(uint64(len(tx.hash))))
 	}
-	tx.answer, tx.count, tx.events = r.Bytes(), r.Uint(), r.Bytes()
+	tx.answer, tx.count, tx.events, tx.notices = r.Bytes(), r.Uint(), r.Bytes(), r.Bytes()
 	return r.Rest(), r.Err()
 }
 
@@ -110,8 +122,8 @@ func (w *World) finish(tx *Tx) {
 	}
 }
 
-// AppendJSON appends the transaction's members to the object that dst has open.
-func (tx *Tx) AppendJSON(dst []byte) ([]byte, error) {
+// AppendJSON appends the transaction's members to the object that dst has open. Its changes are the ledger's, or all.
+func (tx *Tx) AppendJSON(dst []byte, all bool) ([]byte, error) {
 	dst = jsonscan.TextMember(jsonscan.TextMember(dst, "key", tx.Key), "reason", tx.Reason)
 	dst = jsonscan.TextMember(dst, "actor", tx.Actor)
 	if tx.Once != "" {
@@ -123,6 +135,9 @@ func (tx *Tx) AppendJSON(dst []byte) ([]byte, error) {
 	dst = append(jsonscan.Name(dst, "changes"), '[')
 	var e event
 	err := tx.eachEvent(&e, func() error {
+		if !all && !e.kind.inLedger() {
+			return nil
+		}
 		e.has &^= fFolded.bit() // the server's own business
 		dst = jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "op", events[e.kind].name)
 		dst = append(e.appendJSON(dst), '}')

@@ -55,6 +55,9 @@ func (w *World) WarmBatch(batch []byte) {
 	var err error
 	for i := 0; i < WarmTxs && len(batch) > 0 && err == nil; i++ {
 		if batch, err = tx.Decode(batch); err == nil {
+			if tx.Key == "" {
+				continue // the game's, with many events and few accounts
+			}
 			w.wantKey(tx.Key)
 			err = tx.eachEvent(&w.event, func() error { w.wantHolders(&w.event.fields); return nil })
 		}

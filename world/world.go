@@ -1,4 +1,4 @@
-// Package world is the ledger: a state machine with no I/O, clock, goroutine or float.
+// Package world is the ledger and the entities: a state machine with no I/O, clock, goroutine or float.
 //
 // Execute decides a request on a working world and encodes the events that it
 // causes. Apply plays those events on the committed world. Both change state through
@@ -13,6 +13,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 
 	"github.com/worlddb/worldd/internal/btree"
 	"github.com/zeebo/xxh3"
@@ -32,13 +33,14 @@ type World struct {
 
 	// A working world keeps an undo log in place of the digests.
 	working bool
+	game    Game
 	undo    []undoRow
 	undone  []byte
 
 	txStart uint64 // seq before the transaction in hand
 	touched []touch
 	staged  []coldRow
-	txn     txn
+	txn     Txn
 	warming warming
 	// Scratch space, so that a transaction allocates nothing.
 	keyBuf, valueBuf, oldBuf, hashBuf []byte
@@ -46,12 +48,14 @@ type World struct {
 }
 
 type counters struct {
-	seq           uint64
-	accounts      int64
-	lastContainer int64
-	lastItem      int64
-	lastVersion   int64
-	sleepers      int64
+	seq               uint64
+	accounts          int64
+	lastContainer     int64
+	lastItem          int64
+	lastVersion       int64
+	sleepers          int64
+	lastEntity        int64
+	tick, clockMillis int64
 	// embedded counts the sleepers whose blobs are not in the vault. Where a blob lies is no part of the hash.
 	embedded int64
 }
@@ -86,6 +90,7 @@ func (w *World) Hash() string {
 func (w *World) appendSummary(dst []byte) []byte {
 	for _, v := range []uint64{
 		w.seq, uint64(w.accounts), uint64(w.lastContainer), uint64(w.lastItem), uint64(w.lastVersion), uint64(w.sleepers),
+		uint64(w.lastEntity), uint64(w.tick), uint64(w.clockMillis),
 		w.hot.lo, w.hot.hi, w.cold.lo, w.cold.hi,
 	} {
 		dst = binary.LittleEndian.AppendUint64(dst, v)
@@ -109,7 +114,7 @@ func (w *World) hashRow(prefix byte, key, value []byte) digest {
 func (w *World) put(t table, key, value []byte) {
 	var found bool
 	if w.oldBuf, found = w.tables[t].Put(key, value, w.oldBuf[:0]); w.working {
-		w.logUndo(t, key, found)
+		w.logUndo(t, key, found, true)
 		return
 	}
 	if found {
@@ -122,7 +127,7 @@ func (w *World) remove(t table, key []byte) {
 	var found bool
 	w.oldBuf, found = w.tables[t].Delete(key, w.oldBuf[:0])
 	if w.working {
-		w.logUndo(t, key, found)
+		w.logUndo(t, key, found, false)
 	} else if found {
 		w.hot.remove(w.hashRow(t.prefix(), key, w.oldBuf))
 	}
@@ -135,21 +140,33 @@ type undoRow struct {
 	existed         bool
 }
 
-func (w *World) logUndo(t table, key []byte, existed bool) {
+func (w *World) logUndo(t table, key []byte, existed, exists bool) {
 	start := len(w.undone)
 	w.undone = append(append(w.undone, key...), w.oldBuf...)
 	w.undo = append(w.undo, undoRow{t, start, start + len(key), len(w.undone), existed})
+	if t >= entityTable && w.game != nil {
+		w.tellGame(t, key, exists)
+	}
 }
 
 func (w *World) rollback(to counters) {
-	for i := len(w.undo) - 1; i >= 0; i-- {
-		u := w.undo[i]
-		if key := w.undone[u.key:u.value]; u.existed {
+	w.undoTo(0, to)
+	w.begin()
+}
+
+// undoTo leaves the first n writes of the transaction.
+func (w *World) undoTo(n int, to counters) {
+	w.counters = to
+	for _, u := range slices.Backward(w.undo[n:]) {
+		key := w.undone[u.key:u.value]
+		if u.existed {
 			w.oldBuf, _ = w.tables[u.table].Put(key, w.undone[u.value:u.end], w.oldBuf[:0])
 		} else {
 			w.oldBuf, _ = w.tables[u.table].Delete(key, w.oldBuf[:0])
 		}
+		if w.game != nil {
+			w.tellGame(u.table, key, u.existed)
+		}
 	}
-	w.counters = to
-	w.begin()
+	w.undo = w.undo[:n]
 }

@@ -63,7 +63,7 @@ func (d *dump) entry(e journal.Entry, verdict replay.Verdict, batch replay.Batch
 		if rest, err = tx.Decode(rest); err != nil {
 			return err
 		}
-		if tx.Seq += tx.Seqs(); tx.Seq > d.after {
+		if tx.Seq += tx.Seqs(); tx.Seq > d.after && tx.Seqs() > 0 {
 			if err := d.transaction(&tx); err != nil {
 				return err
 			}
@@ -73,7 +73,7 @@ func (d *dump) entry(e journal.Entry, verdict replay.Verdict, batch replay.Batch
 }
 
 func (d *dump) transaction(tx *replay.Committed) error {
-	line, err := tx.AppendJSON([]byte{'{'})
+	line, err := tx.AppendJSON([]byte{'{'}, true)
 	if err != nil {
 		return err
 	}

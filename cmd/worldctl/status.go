@@ -13,10 +13,15 @@ import (
 
 type status struct {
 	client.Status
-	Ready, Diverged bool
-	JournalBytes    cli.Size `json:"journal_bytes,string"`
-	Checkpoint      *checkpoint
-	Sink            *sinkStatus
+	Ready, Diverged                        bool
+	Lifecycle, Entities, Instances, Timers string
+	Zones                                  []struct {
+		Name, Entities, Players string
+		Awake                   bool
+	}
+	JournalBytes cli.Size `json:"journal_bytes,string"`
+	Checkpoint   *checkpoint
+	Sink         *sinkStatus
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -43,6 +48,9 @@ func printStatus(t *table, s status) {
 	if !s.Ready {
 		role += ", not ready"
 	}
+	if s.Lifecycle != "running" {
+		role += ", " + s.Lifecycle
+	}
 	if s.Diverged {
 		role += ", DIVERGED from the leader"
 	}
@@ -56,11 +64,25 @@ func printStatus(t *table, s status) {
 		t.row("hibernated", fmt.Sprintf("%d, of which %d in Postgres", n.Hibernated, n.InPostgres))
 	}
 	t.row("supply", amounts(s.Supply))
+	printPlay(t, s)
 	t.row("journal", s.JournalBytes)
 	if s.Checkpoint != nil {
 		t.row("checkpoint", s.Checkpoint.Checkpoint+" at seq "+s.Checkpoint.Seq)
 	}
 	if s.Sink != nil {
 		printSink(t, s.Sink)
+	}
+}
+
+func printPlay(t *table, s status) {
+	if len(s.Zones) > 0 || s.Timers != "0" {
+		t.row("play", fmt.Sprintf("tick %d; %d players, %s entities, %s instances, %s timers", s.Tick, s.Players, s.Entities, s.Instances, s.Timers))
+	}
+	for _, z := range s.Zones {
+		state := "asleep"
+		if z.Awake {
+			state = "awake"
+		}
+		t.row("zone", fmt.Sprintf("%s: %s, %s players, %s entities", z.Name, state, z.Players, z.Entities))
 	}
 }

@@ -8,6 +8,6 @@ import (
 )
 
 //go:embed world.toml
-var starter []byte
+var starter string
 
-func main() { worldd.Main(worldd.Game{Manifest: starter}) }
+func main() { worldd.Main(worldd.NewGame(starter)) }

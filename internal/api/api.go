@@ -73,6 +73,8 @@ var routes = []route{
 	{"GET", "/v1/accounts/{id}", []string{"container", "docs", "stale"}, (*Server).getAccount},
 	{"GET", "/v1/names/{name}", []string{"stale"}, read((*Server).getName)},
 	{"GET", "/v1/items/{id}", []string{"stale"}, read((*Server).getItem)},
+	{"GET", "/v1/entities", []string{"zone", "after", "limit", "stale"}, read((*Server).getEntities)},
+	{"GET", "/v1/entities/{id}", []string{"stale"}, read((*Server).getEntity)},
 	{"GET", "/v1/catalog", []string{"stale"}, read((*Server).getCatalog)},
 	{"GET", "/v1/status", []string{"stale"}, read((*Server).getStatus)},
 	{"GET", "/v1/events", []string{"after", "follow", "timeline", "limit", "stale"}, (*Server).getEvents},

@@ -163,6 +163,7 @@ func TestEveryRoute(t *testing.T) {
 	r.expect("GET /v1/accounts/alice?container=bag&docs=pity", "", 200, `"revision":"10","name":"Alïce"`, `"kind":"sword"`, `"docs":{"pity":{"version":"1","value":{"n":1}}}`)
 	r.expect("GET /v1/items/1", "", 200, `"holder":"alice/bag"`)
 	r.expect("GET /v1/status", "", 200, `"accounts":{"awake":"1","hibernated":"1","in_postgres":"0"}`)
+	playGame(t, r.spec)
 	r.expect("GET /v1/batch", "", 405, "takes POST")
 	r.expect("GET /v1/nothing", "", 404, `"not_found"`)
 	r.spec.checkCoverage(t, r.expect("POST /v1/tx", tx("x", `{"op":"?"}`), 400))

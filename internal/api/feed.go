@@ -100,11 +100,10 @@ func (f *feed) send(end uint64) error {
 		} else if err != nil {
 			return err
 		}
-		// A refusal changed nothing, and a new catalog or a hibernation is no op.
-		if tx.Refused() || tx.Key == "" {
+		if !tx.InFeed() {
 			continue
 		}
-		line, err := tx.AppendJSON(append(f.buf, '{'))
+		line, err := tx.AppendJSON(append(f.buf, '{'), false)
 		if err != nil {
 			return err
 		}

@@ -191,10 +191,45 @@ paths:
             Worldd-Timeline: {required: true, schema: {type: string}}
           content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Event"}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/entities:
+    get:
+      operationId: listEntities
+      summary: A page of the entities in the world, by id. It can be short, or empty, and still have `next`.
+      parameters:
+        - {name: zone, in: query, schema: {type: string}}
+        - {name: after, in: query, schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, tick, entities]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  tick: {$ref: "#/components/schemas/Number"}
+                  entities: {type: array, items: {$ref: "#/components/schemas/Entity"}}
+                  next: {$ref: "#/components/schemas/Number"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/entities/{id}:
+    get:
+      operationId: getEntity
+      summary: An entity, with all its components.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The entity.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Entity"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/catalog:
     get:
       operationId: getCatalog
-      summary: The currencies and kinds of item.
+      summary: What the world has of its manifest.
       parameters:
         - $ref: "#/components/parameters/stale"
       responses:
@@ -211,6 +246,22 @@ paths:
                   version: {$ref: "#/components/schemas/Number"}
                   currencies: {$ref: "#/components/schemas/Assets"}
                   items: {$ref: "#/components/schemas/Assets"}
+                  start: {type: string}
+                  tick_rate: {$ref: "#/components/schemas/Number"}
+                  max_players: {$ref: "#/components/schemas/Number"}
+                  game: {type: object, additionalProperties: true}
+                  zones:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name: {type: string}
+                        min: {$ref: "#/components/schemas/Vec"}
+                        max: {$ref: "#/components/schemas/Vec"}
+                        spawn: {$ref: "#/components/schemas/Vec"}
+                        instance: {type: boolean}
+                        assets: {$ref: "#/components/schemas/Number"}
+                        retired: {type: boolean}
         default: {$ref: "#/components/responses/Error"}
   /v1/status:
     get:
@@ -243,7 +294,21 @@ paths:
                       hibernated: {$ref: "#/components/schemas/Number"}
                       in_postgres: {$ref: "#/components/schemas/Number"}
                   players: {$ref: "#/components/schemas/Number"}
-                  zones: {type: array, items: {}}
+                  lifecycle: {type: string, enum: [booting, running, draining]}
+                  tick: {$ref: "#/components/schemas/Number"}
+                  entities: {$ref: "#/components/schemas/Number"}
+                  timers: {$ref: "#/components/schemas/Number"}
+                  instances: {$ref: "#/components/schemas/Number"}
+                  zones:
+                    description: Those of the open world. Their entities are counted without children.
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name: {type: string}
+                        awake: {type: boolean}
+                        entities: {$ref: "#/components/schemas/Number"}
+                        players: {$ref: "#/components/schemas/Number"}
                   journal_bytes: {$ref: "#/components/schemas/Number"}
                   checkpoint: {$ref: "#/components/schemas/Checkpoint"}
                   sink: {$ref: "#/components/schemas/Sink"}
@@ -447,7 +512,13 @@ components:
         op:
           type: string
           enum: [transfer, mint, burn, create_item, move_item, destroy_item, update_item, create_account, delete_account,
-            create_container, update_container, delete_container, put_doc, delete_doc, claim_name, expect, freeze, unfreeze]
+            create_container, update_container, delete_container, put_doc, delete_doc, claim_name, expect, freeze, unfreeze,
+            call, join, leave]
+        command: {type: string}
+        as: {type: string}
+        args: {nullable: true}
+        character: {type: string}
+        assets: {$ref: "#/components/schemas/NumberIn"}
         account: {type: string}
         holder: {type: string}
         from: {type: string}
@@ -492,6 +563,8 @@ components:
               quantity: {$ref: "#/components/schemas/Number"}
         version: {$ref: "#/components/schemas/Number"}
         created: {type: boolean}
+        value: {nullable: true, description: What a command returned.}
+        entity: {$ref: "#/components/schemas/Number"}
     Error:
       type: object
       required: [code, message]
@@ -499,8 +572,29 @@ components:
         code: {type: string}
         message: {type: string}
         op: {type: integer, description: The position of the op at fault.}
+        game_code: {type: string, description: "The game's own, with the code refused."}
         have: {$ref: "#/components/schemas/Number"}
         need: {$ref: "#/components/schemas/Number"}
+    Vec:
+      description: In millimetres. Y is up.
+      type: object
+      properties: {x: {type: integer}, "y": {type: integer}, z: {type: integer}}
+    Entity:
+      type: object
+      required: [id, revision, zone, position, velocity, facing, components]
+      properties:
+        id: {$ref: "#/components/schemas/Number"}
+        revision: {$ref: "#/components/schemas/Number"}
+        zone: {type: string}
+        position: {$ref: "#/components/schemas/Vec"}
+        velocity: {$ref: "#/components/schemas/Vec"}
+        facing: {$ref: "#/components/schemas/Vec"}
+        parent: {$ref: "#/components/schemas/Number"}
+        account: {type: string, description: Of a player.}
+        character: {type: string}
+        components: {type: object, additionalProperties: true}
+        seq: {$ref: "#/components/schemas/Number"}
+        tick: {$ref: "#/components/schemas/Number"}
     Sink:
       description: Only with --postgres. The members from seq on are missing until the node has read its world's cursor.
       type: object

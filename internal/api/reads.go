@@ -194,7 +194,7 @@ func (s *Server) getTx(r *http.Request, dst []byte) ([]byte, error) {
 		defer reader.Close()
 		var tx *replay.Committed
 		if tx, err = reader.Next(history.End.Index); err == nil {
-			return tx.Tx.AppendJSON(jsonscan.TextMember(dst, "at", replay.FormatTime(tx.TimeMicros)))
+			return tx.Tx.AppendJSON(jsonscan.TextMember(dst, "at", replay.FormatTime(tx.TimeMicros)), false)
 		}
 	}
 	if !errors.Is(err, replay.ErrGone) {
@@ -217,7 +217,7 @@ func (s *Server) getStatus(_ *http.Request, dst []byte) ([]byte, error) {
 	status := s.node.Status()
 	dst = jsonscan.TextMember(jsonscan.TextMember(dst, "node", status.Node), "role", status.Role)
 	dst = jsonscan.IntMember(jsonscan.BoolMember(dst, "ready", s.node.Ready()), "journal_bytes", status.JournalBytes)
-	dst = jsonscan.BoolMember(dst, "diverged", status.Diverged)
+	dst = jsonscan.TextMember(jsonscan.BoolMember(dst, "diverged", status.Diverged), "lifecycle", s.node.Lifecycle())
 	if s.node.Sink != nil {
 		dst = appendSink(dst, s.node.Sink.Status())
 	}
@@ -235,8 +235,7 @@ func (s *Server) getStatus(_ *http.Request, dst []byte) ([]byte, error) {
 		}
 		dst = jsonscan.IntMember(append(dst, `},"accounts":{`...), "awake", w.AccountCount()-sleepers)
 		dst = jsonscan.IntMember(jsonscan.IntMember(dst, "hibernated", sleepers), "in_postgres", vaulted)
-		// This server is a plain database: it has no zones or players.
-		return append(dst, `},"players":"0","zones":[]`...), nil
+		return appendPlay(append(dst, '}'), w), nil
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/node"
+	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
@@ -52,6 +53,9 @@ var knownErrors = []struct {
 	{world.ErrBlobDamaged, http.StatusServiceUnavailable, "vault_damaged"},
 	{engine.ErrOutOfReach, http.StatusServiceUnavailable, "unavailable"},
 	{node.ErrPostgres, http.StatusServiceUnavailable, "unavailable"},
+	{sim.ErrBadArgs, http.StatusBadRequest, "invalid_request"},
+	{sim.ErrGameFailed, http.StatusInternalServerError, "game_failed"},
+	{sim.ErrDraining, http.StatusServiceUnavailable, "unavailable"},
 	{node.ErrNotLeader, node.NotLeaderStatus, "unavailable"},
 	{engine.ErrOverloaded, http.StatusTooManyRequests, "overloaded"},
 	{engine.ErrOutcomeUnknown, http.StatusServiceUnavailable, "outcome_unknown"},

@@ -12,6 +12,7 @@ import (
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/usertext"
 	"github.com/worlddb/worldd/world"
 )
@@ -153,7 +154,7 @@ func (s *Server) appendOutcome(dst []byte, c *call, req *world.Request, out engi
 		return p.appendJSON(dst, req.ErrOp), p.status
 	}
 	switch {
-	case errors.Is(out.Err, world.ErrKeyConflict):
+	case errors.Is(out.Err, world.ErrKeyConflict) || errors.Is(out.Err, sim.ErrBadArgs):
 		c.counts[outcomeInvalid]++
 	case out.Err != nil:
 		c.counts[outcomeRetry]++

@@ -18,6 +18,9 @@ func AppendString(dst []byte, s string) []byte {
 // View returns b as a string without copying. It is valid until b changes.
 func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
+// Unview returns s as bytes without copying. They must not be changed.
+func Unview(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
 // Reader decodes a buffer. After a failure every read gives zero, so callers check Err once.
 type Reader struct {
 	data   []byte
@@ -76,6 +79,12 @@ func (r *Reader) Int() int64 {
 		return 0
 	}
 	return v
+}
+
+// Signed reads a zigzagged varint.
+func (r *Reader) Signed() int64 {
+	v := r.Uint()
+	return int64(v>>1) ^ -int64(v&1)
 }
 
 // Fixed reads eight little-endian bytes.

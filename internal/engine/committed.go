@@ -169,7 +169,7 @@ func (c *Committed) Replace(open func() (*snapshot.Store, *replay.State, error))
 	defer c.storeMu.Unlock()
 	defer c.announce()
 	c.evictions++
-	err := c.store.Close()
+	onNotice, err := c.state.OnNotice, c.store.Close()
 	c.store, c.state = nil, &replay.State{Position: c.state.Position, World: world.New()}
 	if err != nil {
 		c.failure = err
@@ -177,7 +177,7 @@ func (c *Committed) Replace(open func() (*snapshot.Store, *replay.State, error))
 	}
 	store, state, err := open()
 	if c.failure = cmp.Or(c.failure, err); err == nil {
-		c.store, c.state = store, state
+		c.store, c.state, state.OnNotice = store, state, onNotice
 		store.StartFilter()
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/metrics"
+	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
@@ -47,6 +48,7 @@ type Epoch struct {
 	committed *Committed
 	propose   Propose
 	metrics   *metrics.Set
+	now       func() time.Time
 
 	inFlight chan *batch
 	ended    chan struct{}
@@ -56,7 +58,9 @@ type Epoch struct {
 	mu       sync.Mutex
 	room     sync.Cond // signals that a batch has landed, or the epoch has ended
 	working  *world.World
-	evicted  uint64 // the seq up to which its cold rows have been dropped
+	game     *sim.Sim
+	wanted   []string // sleepers that the tick needs
+	evicted  uint64   // the seq up to which its cold rows have been dropped
 	open     *batch
 	last     *batch // the newest in flight, or nil
 	flying   int
@@ -76,7 +80,7 @@ type batch struct {
 
 // Begin proposes an epoch, and returns it once its entry has been applied.
 // The timeline becomes the world's if it has none.
-func Begin(committed *Committed, propose Propose, timeline string, m *metrics.Set) (*Epoch, error) {
+func Begin(committed *Committed, propose Propose, timeline string, m *metrics.Set, now func() time.Time) (*Epoch, error) {
 	applied, err := propose(replay.EncodeEpoch(timeline))()
 	if err != nil {
 		return nil, err
@@ -86,7 +90,7 @@ func Begin(committed *Committed, propose Propose, timeline string, m *metrics.Se
 		return nil, errors.New("another epoch has begun")
 	}
 	e := &Epoch{
-		committed: committed, propose: propose, metrics: m, working: working,
+		committed: committed, propose: propose, metrics: m, now: now, working: working,
 		inFlight: make(chan *batch, maxBatches), ended: make(chan struct{}),
 		header: replay.Batch{Epoch: at.Epoch, Term: at.EpochTerm, TimeMicros: at.TimeMicros, FirstSeq: at.Seq + 1},
 	}
@@ -137,7 +141,7 @@ func (e *Epoch) flush() {
 	b, h := e.open, &e.header
 	b.proposed = time.Now()
 	h.Number++
-	h.TimeMicros = max(h.TimeMicros, b.proposed.UnixMicro())
+	h.TimeMicros = max(h.TimeMicros, e.now().UnixMicro())
 	h.FirstSeq += h.Seqs
 	h.Seqs = e.working.Seq() + 1 - h.FirstSeq
 	b.wait = e.propose(h.Encode(b.buf))
@@ -197,11 +201,7 @@ func (e *Epoch) landed(at replay.Position) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.header.Base.Index, e.header.Base.Number, e.header.Base.Seq = at.Index, at.Batch, at.Seq
-	if published := e.committed.published.Load(); published != e.evicted {
-		e.working.Seal()
-		e.working.Evict(published)
-		e.evicted = published
-	}
+	e.evict()
 	if e.flying--; e.flying == 0 {
 		e.last = nil
 		e.stall.Stop()
@@ -210,6 +210,15 @@ func (e *Epoch) landed(at replay.Position) {
 	}
 	e.flushIfIdle()
 	e.room.Broadcast()
+}
+
+// evict drops the working world's cold rows that a checkpoint has.
+func (e *Epoch) evict() {
+	if published := e.committed.published.Load(); published != e.evicted {
+		e.working.Seal()
+		e.working.Evict(published)
+		e.evicted = published
+	}
 }
 
 // commit releases the lock, and waits until all that the working world has is accepted.

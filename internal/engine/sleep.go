@@ -57,9 +57,6 @@ func (c *call) decide(requests []world.Request) (out Outcome) {
 		if !is {
 			return out
 		}
-		if c.firstWake.IsZero() {
-			c.firstWake = time.Now()
-		}
 		// All that it names, or a request would run again for each.
 		for _, account := range slices.AppendSeq([]string{asleep.Account}, requests[0].Accounts()) {
 			if err := c.wake(account, requests); err != nil {
@@ -71,6 +68,9 @@ func (c *call) decide(requests []world.Request) (out Outcome) {
 }
 
 func (c *call) wake(account string, requests []world.Request) error {
+	if c.firstWake.IsZero() {
+		c.firstWake = time.Now()
+	}
 	// The lock is let go at times, and the account may then wake, or wake and sleep again.
 	for c.proceed() {
 		s, err := c.working.FindSleeper(stored{c.committed}, account)

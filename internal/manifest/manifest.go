@@ -99,20 +99,21 @@ func (r *reader) id(key []string, name string) string {
 }
 
 func (r *reader) catalog(doc map[string]any) world.Catalog {
-	r.table(nil, doc, "name", "version", "currencies", "items", "game")
-	r.table([]string{"game"}, doc["game"])
+	r.table(nil, doc, "name", "version", "tick_rate", "max_players", "start", "currencies", "items", "zones", "game")
 	name, ok := doc["name"].(string)
 	if ok {
 		name = r.id([]string{"name"}, name)
 	} else {
 		r.fail([]string{"name"}, `the world needs a name, above the first table, as in: name = "demo"`)
 	}
-	return world.Catalog{
+	c := world.Catalog{
 		Name:       name,
 		Version:    r.number([]string{"version"}, doc["version"], 0, 0),
 		Currencies: r.assets("currencies", doc, "max", math.MaxInt64),
 		Items:      r.assets("items", doc, "stack", 1),
 	}
+	r.play(doc, &c)
+	return c
 }
 
 func (r *reader) assets(section string, doc map[string]any, limit string, fallback int64) []world.Asset {

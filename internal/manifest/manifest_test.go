@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -20,6 +21,15 @@ max = 1_000
 stack = 20
 [game]
 anything = { goes = [1, 2] }
+[zones.town]
+min = [-0.5, 0]
+max = [10, 20]
+[zones.crypt]
+instance = true
+min = [0, 0]
+max = [6, 6]
+spawn = [1, 2]
+assets = 3
 `
 
 func TestEveryWayOfSavingGivesTheSameCatalog(t *testing.T) {
@@ -27,6 +37,11 @@ func TestEveryWayOfSavingGivesTheSameCatalog(t *testing.T) {
 		Name: "démo", Version: 2,
 		Currencies: []world.Asset{{Name: "gems", Max: math.MaxInt64}, {Name: "gold", Max: 1000}},
 		Items:      []world.Asset{{Name: "potion", Max: 20}, {Name: "sword", Max: 1}},
+		Start:      "town", Game: []byte(`{"anything":{"goes":[1,2]}}`),
+		Zones: []world.ZoneSpec{
+			{Name: "crypt", Max: space.Metres(6, 0, 6), Spawn: space.Metres(1, 0, 2), Instance: true, Assets: 3},
+			{Name: "town", Min: space.Vec{X: -500}, Max: space.Metres(10, 0, 20), Spawn: space.Vec{X: 4750, Z: 10_000}},
+		},
 	}
 	windows := strings.ReplaceAll(sample, "\n", "\r\n")
 	utf16 := func(order unicode.Endianness) string {
@@ -56,6 +71,15 @@ func TestMistakeNamesFileLineAndKey(t *testing.T) {
 		{"[items.sword]", "[items]\naxe = { stak = 1 }", `world.toml:7: "items.axe.stak"`},
 		{"[items.sword]", "[items.potion]", `world.toml:7: `},
 		{`name = "démo"`, "", `world.toml:1: "name": the world needs a name`},
+		{"instance = true", "instance = false", `world.toml:11: "zones.town": it overlaps the zone crypt`},
+		{"instance = true\nmin = [0, 0]\nmax = [6, 6]\nspawn = [1, 2]", "min = [10, 0]\nmax = [16, 6]", `"start": name the zone`},
+		{"version = 2", `start = "crypt"`, `world.toml:2: "start"`},
+		{"version = 2", "tick_rate = 1000", `world.toml:2: "tick_rate"`},
+		{"[10, 20]", "[10, 0, 20]", `world.toml:13: "zones.town.max": it must be [x, z]`},
+		{"[10, 20]", "[10, nan]", `world.toml:13: "zones.town.max": it must be [x, z]`},
+		{"[10, 20]", "[-1, 20]", `world.toml:13: "zones.town.max": both its numbers`},
+		{"spawn = [1, 2]", "spawn = [6, 2]", `world.toml:18: "zones.crypt.spawn"`},
+		{"goes = [1, 2]", "goes = inf", `world.toml:9: "game"`},
 		{"stack = 20", "stack 20", `world.toml:8: `},
 	} {
 		text := strings.ReplaceAll(strings.Replace(sample, c[0], c[1], 1), "\n", "\r\n")

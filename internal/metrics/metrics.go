@@ -29,6 +29,10 @@ type Set struct {
 	VaultDamage        prometheus.Counter
 	VaultCollected     prometheus.Counter
 	SinkOverruns       prometheus.Counter
+	TickSeconds        prometheus.Observer
+	PhaseSeconds       map[string]prometheus.Observer
+	TicksSkipped       prometheus.Counter
+	GameFailures       *prometheus.CounterVec
 }
 
 // New returns a set in a registry of its own.
@@ -45,7 +49,17 @@ func New() *Set {
 	seconds := func(name, help string, least float64) prometheus.Observer {
 		return with.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(least, 2, 16)})
 	}
+	phases, byPhase := with.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "worldd_tick_phase_seconds", Help: "Time of each phase of a tick.", Buckets: prometheus.ExponentialBuckets(15.625e-6, 2, 16),
+	}, []string{"phase"}), map[string]prometheus.Observer{}
+	for _, phase := range []string{"zones", "input", "move", "think", "act", "settle"} {
+		byPhase[phase] = phases.WithLabelValues(phase)
+	}
 	return &Set{
+		TickSeconds:        seconds("worldd_tick_seconds", "Time of a whole tick, with its wait for the world.", 15.625e-6),
+		PhaseSeconds:       byPhase,
+		TicksSkipped:       counter("worldd_ticks_skipped_total", "Ticks that were too late to be caught up."),
+		GameFailures:       counters("worldd_game_failures_total", "Runs of a handler that failed, and were undone.", "handler"),
 		Registry:           registry,
 		Transactions:       counters("worldd_transactions_total", "Transactions answered, by outcome.", "outcome"),
 		CommitSeconds:      seconds("worldd_commit_seconds", "Time from proposing a batch to its being applied.", 125e-6),

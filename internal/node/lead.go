@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -48,9 +49,14 @@ func (n *Node) runEpoch() error {
 	if err != nil {
 		return err
 	}
-	if err := e.SetCatalog(n.adoptCatalog); err != nil {
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	if err = e.SetCatalog(n.adoptCatalog); err == nil {
+		err = n.startGame(e, &loops)
+	}
+	if err != nil {
 		if e.End(err); !errors.Is(err, engine.ErrOutcomeUnknown) {
-			n.fail(err) // the manifest does not fit the world
+			n.fail(err) // the manifest or the game does not fit the world
 		}
 		return err
 	}
@@ -85,7 +91,7 @@ func (n *Node) beginEpoch() (*engine.Epoch, error) {
 	}
 	begun := make(chan result)
 	go func() {
-		e, err := engine.Begin(n.Committed, n.propose, cmp.Or(n.dir.Identity().Timeline, replay.NewTimeline()), n.Metrics)
+		e, err := engine.Begin(n.Committed, n.propose, cmp.Or(n.dir.Identity().Timeline, replay.NewTimeline()), n.Metrics, n.config.now())
 		select {
 		case begun <- result{e, err}:
 		case <-n.life.Done():
@@ -105,6 +111,9 @@ func (n *Node) beginEpoch() (*engine.Epoch, error) {
 // adoptCatalog is reviseCatalog, and tells what a mistake in the manifest would retire.
 func (n *Node) adoptCatalog(stored world.Catalog) (world.Catalog, bool, error) {
 	next, changed, err := n.reviseCatalog(stored)
+	if zones := n.config.Game.Unplaced(next); len(zones) > 0 {
+		n.log.Warn("the game has hooks or terrain for zones that the manifest lacks, or has as another kind", "zones", zones)
+	}
 	if changed && stored.Name != "" {
 		var retired []string
 		for _, asset := range slices.Concat(next.Currencies, next.Items) {

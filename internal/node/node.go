@@ -19,6 +19,7 @@ import (
 	"github.com/worlddb/worldd/internal/metrics"
 	"github.com/worlddb/worldd/internal/postgres"
 	"github.com/worlddb/worldd/internal/raftstore"
+	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/sink"
 	"github.com/worlddb/worldd/internal/vault"
 	"github.com/worlddb/worldd/journal"
@@ -40,6 +41,12 @@ type Config struct {
 	History      journal.Retention
 	SegmentBytes int64
 	Cluster      *ClusterConfig // nil for a single node
+
+	// Game is the rules; none by default.
+	Game *sim.Rules
+	// OnStuck hears of a handler that will not end. Nothing but the end of the process frees the world.
+	OnStuck func(handler string)
+	Stepper *Stepper
 
 	// Postgres turns the sink and the vault on. The caller closes it, after the node.
 	Postgres *postgres.DB
@@ -77,6 +84,7 @@ type Node struct {
 	changing   sync.Mutex                    // held for a change of members
 	claimant   atomic.Pointer[cluster.Hello] // a node that has called for this one's old self
 	retiring   atomic.Bool
+	booted     atomic.Bool
 	diverged   atomic.Bool
 
 	checkpoints checkpoints
@@ -90,12 +98,16 @@ var errClosed = errors.New("the node is shutting down")
 // Open recovers a data directory and starts the node. It takes writes once Ready says so.
 func Open(config Config) (*Node, error) {
 	log := slog.New(&quiet{Handler: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)).Handler()})
+	config.Game = cmp.Or(config.Game, sim.NewRules(nil))
 	n := &Node{Metrics: metrics.New(), config: config, log: log, process: newProcess(), applicants: make(chan cluster.Hello, 1)}
 	n.life, n.stop = context.WithCancelCause(context.Background())
 	n.beginReign("")
 	loaded, err := n.recover()
 	if err != nil {
 		return nil, n.explain(err)
+	}
+	if config.Stepper != nil {
+		loaded.State.OnNotice = config.Stepper.OnNotice
 	}
 	n.Committed, n.store = engine.NewCommitted(loaded.State, loaded.Store, n.fetch), raftstore.NewLog(n.dir.Journal, n.fail)
 	if config.Postgres != nil {
@@ -132,6 +144,9 @@ func (n *Node) recover() (loaded *recovery.Loaded, err error) {
 	}
 	n.dir, loaded, err = recovery.Start(opts, c.Cluster != nil, func(id recovery.Identity, l *recovery.Loaded) error {
 		if _, _, err := n.reviseCatalog(l.State.World.Catalog()); err != nil {
+			return err
+		}
+		if err := c.Game.CheckWorld(l.State.World); err != nil {
 			return err
 		}
 		return n.vet(id, l.State, l.Members)

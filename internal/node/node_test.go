@@ -214,7 +214,7 @@ func TestKindDroppedFromTheManifestStaysReadable(t *testing.T) {
 	defer r.Close()
 	tx, err := r.Next(h.End.Index)
 	must(t, err)
-	line, err := tx.AppendJSON([]byte{'{'})
+	line, err := tx.AppendJSON([]byte{'{'}, true)
 	if err != nil || !strings.Contains(string(line), `"kind":"sword"`) || !strings.Contains(n.Account("a"), `"kind":"sword"`) {
 		t.Errorf("history %s, account %s, %v", line, n.Account("a"), err)
 	}

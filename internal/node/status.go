@@ -31,6 +31,9 @@ func (n *Node) registerGauges() {
 	}
 	gauge("worldd_seq", "The seq of the last committed event.", func(s *replay.State) int64 { return int64(s.Seq) })
 	gauge("worldd_accounts", "Accounts that exist.", func(s *replay.State) int64 { return s.World.AccountCount() })
+	gauge("worldd_entities", "Entities in the world.", func(s *replay.State) int64 { entities, _ := s.World.Population(); return entities })
+	gauge("worldd_players", "Players in the world.", func(s *replay.State) int64 { _, players := s.World.Population(); return players })
+	gauge("worldd_tick", "The number of the last committed tick.", func(s *replay.State) int64 { tick, _ := s.World.Clock(); return tick })
 	n.Metrics.Gauges("worldd_supply", "The total of each currency.", "currency", func() (supply map[string]int64) {
 		_ = n.Committed.View(func(s *replay.State) error { supply = s.World.Supply(); return nil })
 		return supply

@@ -17,6 +17,7 @@ import (
 	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/postgres"
+	"github.com/worlddb/worldd/internal/sim"
 )
 
 type options struct {
@@ -26,7 +27,7 @@ type options struct {
 	historySize       cli.Size
 	logLevel          slog.Level
 	logJSON           bool
-	starter           []byte
+	game              *sim.Rules
 	postgresURL       string
 	postgres          *postgres.DB
 	hibernateAfter    cli.Duration
@@ -35,9 +36,9 @@ type options struct {
 	cluster          node.ClusterConfig
 }
 
-// Command returns the worldd command for a game whose new worlds get the starter manifest.
-func Command(starter []byte) *cobra.Command {
-	o := options{starter: starter, checkpoints: node.DefaultCheckpoints, historyAge: cli.Duration(90 * 24 * time.Hour), historySize: 16 << 30}
+// Command returns the worldd command for a game.
+func Command(game *sim.Rules) *cobra.Command {
+	o := options{game: game, checkpoints: node.DefaultCheckpoints, historyAge: cli.Duration(90 * 24 * time.Hour), historySize: 16 << 30}
 	o.hibernateAfter = cli.Duration(7 * 24 * time.Hour)
 	serve := &cobra.Command{
 		Use:   "serve",

@@ -23,6 +23,7 @@ import (
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/world"
 )
 
 const drainTimeout = 5 * time.Second
@@ -64,6 +65,10 @@ func (o *options) run(ctx context.Context, out io.Writer) error {
 func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
 	config = node.Config{
 		Dir: o.data, Logger: log, Checkpoints: o.checkpoints, Postgres: o.postgres, HibernateAfter: time.Duration(o.hibernateAfter),
+		Game: o.game, OnStuck: func(handler string) {
+			log.Error("a handler will not end, so the server exits; all that was acknowledged is safe", "handler", handler)
+			os.Exit(1)
+		},
 		History: journal.Retention{Age: time.Duration(o.historyAge), Bytes: int64(o.historySize)},
 	}
 	if o.clusterKey != "" {
@@ -71,16 +76,26 @@ func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
 			return config, err
 		}
 	}
-	if config.Starter, err = manifest.Parse("the game's manifest", o.starter); err != nil || o.world == "" {
+	if config.Starter, err = o.parseManifest("the game's manifest", o.game.Manifest()); err != nil || o.world == "" {
 		return config, err
 	}
 	data, err := cli.ReadFile(o.world, manifest.MaxBytes)
 	if err != nil {
 		return config, fmt.Errorf("read the manifest: %w", err)
 	}
-	catalog, err := manifest.Parse(o.world, data)
+	catalog, err := o.parseManifest(o.world, data)
 	config.Manifest = &catalog
 	return config, err
+}
+
+func (o *options) parseManifest(file string, data []byte) (world.Catalog, error) {
+	catalog, err := manifest.Parse(file, data)
+	if err != nil {
+		return catalog, err
+	} else if err := o.game.CheckManifest(catalog); err != nil {
+		return catalog, fmt.Errorf("%s: %w", file, err)
+	}
+	return catalog, nil
 }
 
 func listen(flag, address string) (net.Listener, error) {

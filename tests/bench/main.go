@@ -39,6 +39,7 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{"economy", (*bench).economy}, {"recovery", (*bench).recovery}, {"cluster", (*bench).cluster}, {"failover", (*bench).failover},
 	{"hibernate", (*bench).hibernate}, {"sink", (*bench).sink},
+	{"step", (*bench).step}, {"grid", (*bench).grid}, {"instance", (*bench).instance}, {"soak", (*bench).soak},
 }
 
 func main() {

@@ -131,7 +131,7 @@ type Server struct {
 	*Process
 	Binaries     Binaries
 	Dir, Address string
-	Flags        []string
+	Flags, Env   []string
 }
 
 // NewServer describes a server, and does not start it.
@@ -151,7 +151,9 @@ func (s *Server) Log() string {
 // Launch starts the process, with more flags for this once.
 func (s *Server) Launch(flags ...string) (err error) {
 	args := slices.Concat([]string{"serve", "--data", s.Dir, "--http", s.Address}, s.Flags, flags)
-	s.Process, err = Launch(s.Binaries.Command("worldd", args...), s.Dir+".log")
+	cmd := s.Binaries.Command("worldd", args...)
+	cmd.Env = append(cmd.Env, s.Env...)
+	s.Process, err = Launch(cmd, s.Dir+".log")
 	return err
 }
 

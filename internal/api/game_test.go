@@ -1,0 +1,58 @@
+package api
+
+import (
+	"reflect"
+	"testing"
+	"unsafe"
+
+	"github.com/worlddb/worldd/internal/node"
+	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
+)
+
+// playGame takes the routes and ops of the living world, on a server of its own.
+func playGame(t *testing.T, spec *spec) {
+	type pet struct {
+		Name string `json:"name"`
+		Age  int8
+		Fed  []int64
+	}
+	rules := sim.NewRules(nil)
+	kind := rules.AddKind(sim.OfComponent, "pet", "server", reflect.TypeFor[pet]())
+	rules.AddCommand(&sim.Command{Name: "adopt", Bind: func(args string, result *any) (func(*sim.Tx) error, error) {
+		return func(tx *sim.Tx) error {
+			if args == "null" {
+				return &world.Refusal{Code: "refused", GameCode: "nameless", Message: "bad \xff"}
+			}
+			id := tx.Attach(nil, tx.Player(tx.Account()), space.Vec{Y: 5})
+			typeID, data := tx.Encode(kind, unsafe.Pointer(&pet{"<\"\xff", -3, []int64{1 << 60}}))
+			*result = []int64{id}
+			return tx.Txn().SetComponent(id, "pet", typeID, data)
+		}, nil
+	}})
+	r := newRig(t, func(c *node.Config) {
+		c.Game, c.Starter.Zones, c.Starter.Start = rules, []world.ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9), Spawn: space.Metres(1, 0, 2)}}, "town"
+	})
+	r.spec = spec
+	enter := tx("enter", `{"op":"create_account","account":"a"},{"op":"join","account":"a","character":"Zoë","assets":1},{"op":"call","command":"adopt","as":"a","args":{}}`)
+	for range 2 {
+		r.expect("POST /v1/tx", enter, 200, `{"entity":"1"},{"value":[2]}]`)
+	}
+	r.expect("POST /v1/tx", tx("no", `{"op":"call","command":"adopt","as":"a","args":null}`), 422, `"code":"refused","op":0,"game_code":"nameless","message":"bad ?"`)
+	r.expect("POST /v1/tx", tx("bad", `{"op":"call","name":"adopt"}`), 400, `call has no field \"name\"`)
+	r.expect("POST /v1/tx", tx("bad", `{"op":"freeze","as":"a"}`), 400, `freeze has no field \"as\"`)
+	r.expect("GET /v1/tx/enter", "", 200, `"changes":[{"op":"create_account","account":"a"}]`)
+	r.expect("GET /v1/entities/2", "", 200, `"zone":"town","position":{"x":1000,"y":5,"z":2000}`, `"parent":"1"`, `{"pet":{"name":"<\"�","Age":-3,"Fed":["1152921504606846976"]}}`)
+	r.expect("GET /v1/entities?zone=town&limit=1", "", 200, `"account":"a","character":"Zoë"`, `"next":"1"`)
+	r.expect("GET /v1/entities?after=2", "", 200, `"entities":[]}`)
+	r.expect("GET /v1/entities?zone=moon", "", 404)
+	r.expect("GET /v1/catalog", "", 200, `"start":"town"`)
+	r.expect("GET /v1/status", "", 200, `"lifecycle":"running"`, `"entities":"2","players":"1"`)
+	r.expect("POST /v1/hibernate", `{"accounts":["a"]}`, 200, "a is in the world")
+	must(t, r.node.Retire(t.Context()))
+	r.expect("GET /v1/status", "", 200, `"lifecycle":"draining"`)
+	r.expect("POST /v1/tx", tx("leave", `{"op":"leave","account":"a"}`), 200)
+	r.expect("POST /v1/tx", tx("late", `{"op":"join","account":"a"}`), 503, "shutting down")
+	r.expect("GET /v1/entities/1", "", 404)
+}

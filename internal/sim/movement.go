@@ -1,0 +1,152 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
+)
+
+// takeInputs plans the players whose input is for the coming tick.
+func (s *Sim) takeInputs() {
+	tick, _ := s.world.Clock()
+	s.steering = slices.DeleteFunc(s.steering, func(n *Node) bool {
+		if len(n.inputs) > 0 && n.inputs[0].Tick <= tick+1 {
+			b, in := n.Body, n.inputs[0]
+			n.inputs = slices.Delete(n.inputs, 0, 1)
+			if b.Steer = Steering(in.Steer); b.Gait != world.Flying {
+				b.Gait = world.Steered
+			}
+			if in.Facing != (space.Vec{}) {
+				b.Facing = in.Facing.WithLength(space.Metre)
+			}
+			s.plan(n, b)
+			n.planned = tick + 1
+		}
+		return len(n.inputs) == 0
+	})
+}
+
+func (s *Sim) planMovers() {
+	tick, clock := s.world.Clock()
+	for _, n := range slices.Backward(s.movers) {
+		if !n.restless(clock) {
+			s.setMoving(n, false)
+		} else if n.planned != tick+1 {
+			s.plan(n, n.Body)
+		}
+	}
+	s.commitEdits()
+}
+
+// plan fits a body's motion to the coming tick. One that goes on as it was writes nothing.
+func (s *Sim) plan(n *Node, b world.Body) {
+	now, next := s.clock(), s.nextClock()
+	if b.Gait == world.Flying && b.Motion.Ended(now) && (n.Account != "" || b.Steer != space.Vec{}) {
+		b.Gait = world.Steered
+	}
+	if b.Gait == world.Steered {
+		s.steer(n, &b, now, next)
+	}
+	if stop, hit := s.reach(n, b.Motion.At(now), b.Motion.At(next), b.Gait == world.Flying); hit != space.Clear {
+		b.Motion = space.Motion{Position: stop, StartMillis: now}
+	}
+	if b != n.Body {
+		s.edits = append(s.edits, edit{n.ID, nil, b})
+	}
+}
+
+// steer makes the motion head for the velocity that is wanted, less any part that goes into a wall.
+func (s *Sim) steer(n *Node, b *world.Body, now, next int64) {
+	from, want := n.Position, b.Steer.Scale(int64(b.Speed), int64(space.Metre))
+	var blockedX, blockedZ bool
+	for range 2 {
+		stop, hit := s.reach(n, from, from.Add(want.Scale(next-now, 1000)), false)
+		if hit == space.Clear {
+			break
+		}
+		// Closing the gap to the wall takes the place of this tick's step along that axis.
+		touch := from
+		if hit == space.HitX {
+			touch.X, want.X, blockedX = stop.X, 0, true
+		} else {
+			touch.Z, want.Z, blockedZ = stop.Z, 0, true
+		}
+		if at, hit := s.reach(n, from, touch, false); hit == space.Clear {
+			from = at
+		}
+	}
+	if from == n.Position && want == b.Motion.Cruise() && b.Motion.ForMillis == 0 {
+		return
+	}
+	velocity := b.Motion.From(now).Velocity.Flat()
+	if blockedX {
+		velocity.X = 0
+	}
+	if blockedZ {
+		velocity.Z = 0
+	}
+	b.Motion = space.Motion{Position: from, Velocity: want, StartMillis: now}
+	if change := want.Sub(velocity); b.Acceleration > 0 && change != (space.Vec{}) {
+		ramp := min(int64(change.Length())*1000/int64(b.Acceleration)+1, space.MaxRampMillis)
+		b.Motion.RampMillis, b.Motion.Acceleration = int32(ramp), change.Scale(1000, ramp)
+		b.Motion.Velocity = want.Sub(b.Motion.Acceleration.Scale(ramp, 1000)) // so that it ends at exactly that
+	}
+}
+
+// reach returns how far an entity gets, past neither the terrain nor the zones that it may enter.
+func (s *Sim) reach(n *Node, from, to space.Vec, flying bool) (space.Vec, space.Hit) {
+	sweep := func(to space.Vec) (space.Vec, space.Hit) {
+		if flying {
+			return n.Zone.place.terrain.Fly(from, to)
+		}
+		return n.Zone.place.terrain.Walk(from, to)
+	}
+	stop, hit := sweep(to)
+	if s.zoneFor(n, stop) != nil {
+		return stop, hit
+	}
+	here := s.zoneFor(n, from)
+	if here == nil {
+		return from, space.HitX // a new manifest has left it outside
+	}
+	border := space.HitZ
+	if s.zoneFor(n, space.Vec{X: stop.X, Z: from.Z}) == nil {
+		border = space.HitX
+	}
+	spec := here.Spec
+	stop.X, stop.Z = min(max(stop.X, spec.Min.X), spec.Max.X-1), min(max(stop.Z, spec.Min.Z), spec.Max.Z-1)
+	stop, _ = sweep(stop)
+	return stop, border
+}
+
+// zoneFor returns the zone that has a point near an entity, if the entity may be there.
+func (s *Sim) zoneFor(n *Node, at space.Vec) *Zone {
+	if n.Zone.Spec.Reaches(at, 0) {
+		return n.Zone
+	} else if z := zoneAmong(s.neighbours(n.Zone), at); z != nil && s.admits(z, n) == nil {
+		return z
+	}
+	return nil
+}
+
+// settleMovers keeps walkers on the ground, and hands over those who have crossed a seam.
+func (s *Sim) settleMovers() {
+	for _, n := range s.movers {
+		var to *Zone
+		if !n.Zone.Spec.Reaches(n.Position, seamReach) {
+			to = s.zoneFor(n, n.Position)
+		}
+		ground := n.Zone.place.terrain.Height(n.Position)
+		if n.Body.Gait == world.Flying || ground == space.Wall {
+			ground = n.Position.Y
+		}
+		if to == nil && ground == n.Position.Y {
+			continue
+		}
+		b := n.Body
+		b.Motion.Position.Y += ground - n.Position.Y // and no more, so that no millimetre of the way is lost
+		s.edits = append(s.edits, edit{n.ID, to, b})
+	}
+	s.commitEdits()
+}

@@ -1,0 +1,112 @@
+package space
+
+import "math/bits"
+
+const (
+	// A cell is about 33 m wide, so a query of 50 m looks at some 16.
+	cellBits    = 15
+	maxSideBits = 7
+)
+
+// Grid finds the values near a point. Its cells wrap around, so it takes any position,
+// and one beyond its extent costs only time. The order of its results follows from the calls made.
+type Grid[T any] struct {
+	sideBits int
+	cells    [][]entry
+	slots    []slot[T]
+	free     []Handle
+}
+
+// Handle names a value in a grid.
+type Handle int32
+
+type entry struct {
+	at     Vec
+	handle Handle
+}
+
+type slot[T any] struct {
+	value       T
+	cell, index int32
+}
+
+// NewGrid returns a grid for an area that is about extent wide.
+func NewGrid[T any](extent Length) *Grid[T] {
+	sideBits := min(bits.Len32(uint32(max(extent, 0)>>cellBits)), maxSideBits)
+	return &Grid[T]{sideBits: sideBits, cells: make([][]entry, 1<<(2*sideBits))}
+}
+
+func (g *Grid[T]) cell(x, z int64) int32 {
+	mask := int64(1)<<g.sideBits - 1
+	return int32(x&mask | (z&mask)<<g.sideBits)
+}
+
+func (g *Grid[T]) cellOf(at Vec) int32 { return g.cell(int64(at.X>>cellBits), int64(at.Z>>cellBits)) }
+
+// Insert adds a value.
+func (g *Grid[T]) Insert(value T, at Vec) Handle {
+	h := Handle(len(g.slots))
+	if n := len(g.free); n > 0 {
+		h, g.free = g.free[n-1], g.free[:n-1]
+	} else {
+		g.slots = append(g.slots, slot[T]{})
+	}
+	g.slots[h].value = value
+	g.link(h, at)
+	return h
+}
+
+func (g *Grid[T]) link(h Handle, at Vec) {
+	s := &g.slots[h]
+	s.cell = g.cellOf(at)
+	s.index = int32(len(g.cells[s.cell]))
+	g.cells[s.cell] = append(g.cells[s.cell], entry{at, h})
+}
+
+func (g *Grid[T]) unlink(h Handle) {
+	s := &g.slots[h]
+	cell := g.cells[s.cell]
+	last := cell[len(cell)-1]
+	cell[s.index], g.slots[last.handle].index = last, s.index
+	g.cells[s.cell] = cell[:len(cell)-1]
+}
+
+// Move gives a value another position.
+func (g *Grid[T]) Move(h Handle, to Vec) {
+	if s := &g.slots[h]; s.cell == g.cellOf(to) {
+		g.cells[s.cell][s.index].at = to
+		return
+	}
+	g.unlink(h)
+	g.link(h, to)
+}
+
+// Remove takes a value out. Its handle may be given to another.
+func (g *Grid[T]) Remove(h Handle) {
+	g.unlink(h)
+	g.slots[h], g.free = slot[T]{}, append(g.free, h)
+}
+
+// AppendNear appends the values within a distance of a point.
+func (g *Grid[T]) AppendNear(dst []T, centre Vec, distance Length) []T {
+	if distance < 0 {
+		return dst
+	}
+	span := func(middle Length) (first, last int64) {
+		first, last = (int64(middle)-int64(distance))>>cellBits, (int64(middle)+int64(distance))>>cellBits
+		return first, min(last, first+1<<g.sideBits-1) // no cell twice
+	}
+	firstX, lastX := span(centre.X)
+	firstZ, lastZ := span(centre.Z)
+	square := int64(distance) * int64(distance)
+	for z := firstZ; z <= lastZ; z++ {
+		for x := firstX; x <= lastX; x++ {
+			for _, e := range g.cells[g.cell(x, z)] {
+				if d := e.at.Sub(centre); d.Dot(d) <= square {
+					dst = append(dst, g.slots[e.handle].value)
+				}
+			}
+		}
+	}
+	return dst
+}

@@ -1,0 +1,138 @@
+package space
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func random(rng *rand.Rand, limit Length) Vec {
+	part := func() Length { return Length(rng.Int64N(2*int64(limit)+1) - int64(limit)) }
+	return Vec{part(), part(), part()}
+}
+
+func dot(a, b Vec) float64 {
+	return float64(a.X)*float64(b.X) + float64(a.Y)*float64(b.Y) + float64(a.Z)*float64(b.Z)
+}
+
+func norm(v Vec) float64 { return math.Sqrt(dot(v, v)) }
+
+func TestShapesAgreeWithTrigonometry(t *testing.T) {
+	rng, inside := rand.New(rand.NewPCG(1, 0)), 0
+	for range 50_000 {
+		size := Length(1) << (8 + rng.IntN(20))
+		origin, v, d := random(rng, MaxCoordinate/2), random(rng, size), random(rng, 1<<rng.IntN(31))
+		if d.Flat() == (Vec{}) {
+			continue
+		}
+		// A margin is how far inside a point is, as a part of the shape's size. Rounding decides only at the edge.
+		check := func(s Shape, margins ...float64) {
+			got := s.Contains(origin.Add(v))
+			if margin := slices.Min(margins); math.Abs(margin) > 1e-3 && got != (margin > 0) || got && !s.Around().Contains(origin.Add(v)) {
+				t.Fatalf("%+v contains %v: %v", s, origin.Add(v), got)
+			} else if got {
+				inside++
+			}
+		}
+		degrees, scale := 1+rng.IntN(360), float64(size)
+		check(Sphere{origin, size}, 1-norm(v)/scale)
+		check(Cone{origin, d, size, degrees}, 1-norm(v)/scale, float64(degrees)*math.Pi/360-math.Acos(dot(v, d)/norm(v)/norm(d)))
+		ahead := d.Flat()
+		check(Box{origin, Vec{size / 4, size / 2, size}, d}, 1-math.Abs(dot(v, ahead))/norm(ahead)/scale,
+			0.5-math.Abs(float64(v.Y))/scale, 0.25-math.Abs(dot(v, Vec{X: ahead.Z, Z: -ahead.X}))/norm(ahead)/scale)
+		if got := norm(d.WithLength(size)); got > scale || got < scale*0.999999-2 {
+			t.Fatalf("%v with the length %d has %v", d, size, got)
+		}
+	}
+	quarter := Cone{Direction: Vec{Z: 1}, Range: 10, Degrees: 90}
+	if inside < 30_000 || !quarter.Contains(Vec{X: 5, Z: 5}) || quarter.Contains(Vec{X: 6, Z: 5}) || !quarter.Contains(Vec{}) {
+		t.Fatalf("%d were inside, or the edge is wrong", inside)
+	}
+}
+
+func TestMotionKeepsToTheFormula(t *testing.T) {
+	rng := rand.New(rand.NewPCG(2, 0))
+	for range 50_000 {
+		m := Motion{Position: random(rng, MaxCoordinate), Velocity: random(rng, MaxSpeed>>rng.IntN(20)), StartMillis: rng.Int64N(1 << 40)}
+		if rng.IntN(2) == 0 {
+			m.Acceleration, m.RampMillis, m.ForMillis = random(rng, 20*Metre), rng.Int32N(5000), rng.Int32N(2)*rng.Int32N(9000)
+		}
+		millis := rng.Int64N(1 << rng.IntN(36))
+		var quick [1]Vec
+		Positions(quick[:], []Motion{m}, m.StartMillis+millis)
+		got := m.At(m.StartMillis + millis)
+		if got != quick[0] || !got.Bounded(MaxCoordinate) {
+			t.Fatalf("%+v after %d ms is at %v, and by the quick way at %v", m, millis, got, quick[0])
+		}
+		if millis > 10_000 || !m.Position.Bounded(MaxCoordinate/2) {
+			continue
+		}
+		seconds := float64(millis) / 1000
+		if m.ForMillis > 0 {
+			seconds = min(seconds, float64(m.ForMillis)/1000)
+		}
+		ramp := min(seconds, float64(m.RampMillis)/1000)
+		want := float64(m.Position.X) + float64(m.Velocity.X)*seconds + float64(m.Acceleration.X)*ramp*(seconds-ramp/2)
+		later := m.From(m.StartMillis + millis/2)
+		if math.Abs(want-float64(got.X)) > 1+seconds || !later.At(m.StartMillis+millis).Near(got, 30) {
+			t.Fatalf("%+v after %d ms is at %v; the formula has %v, and begun later %v", m, millis, got, want, later.At(m.StartMillis+millis))
+		}
+	}
+}
+
+func TestGridAgreesWithASearchOfEverything(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 0))
+	for _, extent := range []Length{0, 100 * Metre, MaxCoordinate} {
+		g, places, handles := NewGrid[int](extent), map[int]Vec{}, map[int]Handle{}
+		for range 4000 {
+			id, p := rng.IntN(300), random(rng, 200*Metre)
+			switch _, has := places[id]; {
+			case !has:
+				handles[id], places[id] = g.Insert(id, p), p
+			case rng.IntN(3) == 0:
+				g.Remove(handles[id])
+				delete(places, id)
+			default:
+				g.Move(handles[id], p)
+				places[id] = p
+			}
+			centre, distance := random(rng, 200*Metre), Length(rng.Int64N(1<<(14+rng.IntN(18))))
+			var want []int
+			for id, p := range places {
+				if p.Near(centre, distance) {
+					want = append(want, id)
+				}
+			}
+			if got := g.AppendNear(nil, centre, distance); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+				t.Fatalf("within %d of %v: %v, want %v", distance, centre, got, want)
+			}
+		}
+	}
+}
+
+func TestNoSweepPassesAWall(t *testing.T) {
+	// A diamond of walls that touch only at their corners.
+	ground := NewTerrain(Metres(-10, 0, -10), Metre, 21, 21)
+	for i := range 9 {
+		for _, sign := range []int{-1, 1} {
+			ground.Set(10+i, 10+sign*(8-i), Wall)
+			ground.Set(10-i, 10+sign*(8-i), Wall)
+		}
+	}
+	enclosed := func(p Vec) bool {
+		return math.Abs(math.Floor(float64(p.X)/1000))+math.Abs(math.Floor(float64(p.Z)/1000)) < 8
+	}
+	rng := rand.New(rand.NewPCG(4, 0))
+	for range 50_000 {
+		from, to := random(rng, 8*Metre).Flat(), random(rng, 1<<rng.IntN(29)).Flat()
+		if rng.IntN(2) == 0 { // exactly through corners
+			from, to = from.Scale(1, 500).Scale(500, 1), to.Scale(1, 500).Scale(500, 1)
+		}
+		for _, sweep := range []func(from, to Vec) (Vec, Hit){ground.Walk, ground.Fly} {
+			if stop, hit := sweep(from, to); enclosed(from) && (!enclosed(stop) || (hit == Clear) != (stop == to) || norm(from.Sub(stop))+norm(stop.Sub(to)) > norm(from.Sub(to))+4) {
+				t.Fatalf("from %v to %v stops at %v, %v", from, to, stop, hit)
+			}
+		}
+	}
+}

@@ -1,0 +1,162 @@
+package space
+
+import (
+	"fmt"
+	"math"
+)
+
+const (
+	// Wall is the height of a cell that nothing enters.
+	Wall Length = math.MaxInt32
+	// MaxStep is the most that a walker climbs from one cell to the next.
+	MaxStep = 50 * Centimetre
+)
+
+// Terrain is a grid of square cells, each with a height. Beyond it, and in a nil one, the ground is flat at 0.
+type Terrain struct {
+	origin        Vec
+	cell          int64
+	columns, rows int64
+	heights       []Length
+}
+
+// NewTerrain returns flat ground with columns along X and rows along Z, from a corner on. It panics if a size is not above 0.
+func NewTerrain(corner Vec, cell Length, columns, rows int) *Terrain {
+	if cell <= 0 || columns <= 0 || rows <= 0 {
+		panic(fmt.Sprintf("space: a terrain cannot have %d by %d cells of %d mm", columns, rows, cell))
+	}
+	return &Terrain{corner, int64(cell), int64(columns), int64(rows), make([]Length, columns*rows)}
+}
+
+// Set gives a cell its height, or makes it a Wall. It panics if there is no such cell.
+func (t *Terrain) Set(column, row int, height Length) {
+	if !t.has(int64(column), int64(row)) {
+		panic(fmt.Sprintf("space: a terrain of %d by %d has no cell %d, %d", t.columns, t.rows, column, row))
+	}
+	t.heights[row*int(t.columns)+column] = height
+}
+
+func (t *Terrain) has(column, row int64) bool {
+	return column >= 0 && column < t.columns && row >= 0 && row < t.rows
+}
+
+func (t *Terrain) height(column, row int64) Length {
+	if !t.has(column, row) {
+		return 0
+	}
+	return t.heights[row*t.columns+column]
+}
+
+func (t *Terrain) index(coordinate, origin Length) int64 {
+	offset := int64(coordinate) - int64(origin)
+	if offset < 0 {
+		offset -= t.cell - 1
+	}
+	return offset / t.cell
+}
+
+// Height returns that of the ground at a point.
+func (t *Terrain) Height(at Vec) Length {
+	if t == nil {
+		return 0
+	}
+	return t.height(t.index(at.X, t.origin.X), t.index(at.Z, t.origin.Z))
+}
+
+// Hit says what stopped a movement.
+type Hit uint8
+
+// A movement is stopped by nothing, by a side that it met going along X or Z, or by the ground.
+const (
+	Clear Hit = iota
+	HitX
+	HitZ
+	HitGround
+)
+
+// Walk follows the ground in a straight line, and returns how far that goes. No speed passes through a wall.
+// Whoever is in one already can walk out.
+func (t *Terrain) Walk(from, to Vec) (Vec, Hit) {
+	stop, hit := t.sweep(from, to, func(_ Vec, left, entered Length) Hit {
+		if entered == Wall && left != Wall || int64(entered)-int64(left) > int64(MaxStep) {
+			return HitX
+		}
+		return Clear
+	})
+	if stop.Y = t.Height(stop); stop.Y == Wall {
+		stop.Y = from.Y
+	}
+	return stop, hit
+}
+
+// Fly goes in a straight line through the air, and returns how far that goes. It also tells whether one point can see another.
+func (t *Terrain) Fly(from, to Vec) (Vec, Hit) {
+	stop, hit := t.sweep(from, to, func(at Vec, left, entered Length) Hit {
+		switch {
+		case at.Y < left && left != Wall:
+			return HitGround
+		case at.Y < entered:
+			return HitX
+		}
+		return Clear
+	})
+	ground := t.Height(stop)
+	if stop.Y >= ground || ground == Wall {
+		return stop, hit
+	}
+	if from.Y > ground {
+		// Back to where the line met the ground, unless rounding puts that in another cell.
+		if met := from.Add(to.Sub(from).Scale(int64(from.Y-ground), int64(from.Y-to.Y))); t.Height(met) == ground {
+			stop = met
+		}
+	}
+	stop.Y = ground
+	return stop, HitGround
+}
+
+// crossing is a line's way through the cells along one axis.
+type crossing struct {
+	index, last, step int64
+	// next is the distance to the next border, and whole that of the line. Both are doubled,
+	// since a border lies between two millimetres.
+	next, whole int64
+}
+
+func (t *Terrain) cross(from, to, origin Length) crossing {
+	c := crossing{index: t.index(from, origin), last: t.index(to, origin), step: 1, whole: 2 * int64(magnitude(int64(to)-int64(from)))}
+	inside := int64(from) - int64(origin) - c.index*t.cell
+	if c.next = 2*(t.cell-inside) - 1; to < from {
+		c.step, c.next = -1, 2*inside+1
+	}
+	return c
+}
+
+// keep returns the coordinate in the crossing's cell that is nearest to v.
+func (t *Terrain) keep(c *crossing, v, origin Length) Length {
+	low := int64(origin) + c.index*t.cell
+	return Length(min(max(int64(v), low), low+t.cell-1))
+}
+
+// sweep asks judge at each border, with the last point before it. Any side is HitX to judge.
+func (t *Terrain) sweep(from, to Vec, judge func(at Vec, left, entered Length) Hit) (Vec, Hit) {
+	if t == nil {
+		return to, Clear
+	}
+	x, z := t.cross(from.X, to.X, t.origin.X), t.cross(from.Z, to.Z, t.origin.Z)
+	for x.index != x.last || z.index != z.last {
+		// One axis at a time, so nothing slips between two walls that meet at a corner.
+		c, side, column, row := &x, HitX, x.index+x.step, z.index
+		if x.index == x.last || z.index != z.last && !atMost(uint64(x.next), uint64(z.whole), uint64(z.next), uint64(x.whole)) {
+			c, side, column, row = &z, HitZ, x.index, z.index+z.step
+		}
+		at := from.Add(to.Sub(from).Scale(c.next, c.whole))
+		at.X, at.Z = t.keep(&x, at.X, t.origin.X), t.keep(&z, at.Z, t.origin.Z)
+		if hit := judge(at, t.height(x.index, z.index), t.height(column, row)); hit == HitGround {
+			return at, hit
+		} else if hit != Clear {
+			return at, side
+		}
+		c.index, c.next = c.index+c.step, c.next+2*t.cell
+	}
+	return to, Clear
+}

@@ -1,0 +1,100 @@
+package world
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/worlddb/worldd/internal/codec"
+)
+
+// Character is what a player leaves behind. It is a row of its account, and hibernates with it:
+//
+//	entity id | zone | body | (component's name | type | data)...
+type Character struct {
+	Entity int64
+	Zone   string
+	Body   Body
+
+	components []byte
+}
+
+func decodeCharacter(row []byte) Character {
+	r := codec.NewReader(row)
+	c := Character{Entity: r.Int(), Zone: string(r.Bytes())}
+	c.Body, _ = decodeBody(r.Text())
+	c.components = r.Rest()
+	return c
+}
+
+// Character returns one that an awake account has, and that is not in the world.
+func (w *World) Character(account, name string) (Character, bool) {
+	h, _ := w.holder(account)
+	row, found := w.tables[characterTable].Get(docKey(nil, h.number, name))
+	return decodeCharacter(row), found
+}
+
+// CharacterCount returns how many characters of an awake account are not in the world.
+func (w *World) CharacterCount(account string) int64 {
+	h, _ := w.holder(account)
+	return w.count(characterTable, numberKey(nil, h.number))
+}
+
+// applyJoin puts a character into the world, with the id and the components that it left with.
+func (w *World) applyJoin(e *event) error {
+	id, name := e.num[fEntity], e.text[fName]
+	account, found := w.holder(e.text[fAccount])
+	if _, online := w.Player(account.name); !found || online || isContainer(account.name) {
+		return errors.New("the account does not exist, or is in the world already")
+	}
+	c, known := w.Character(account.name, name)
+	if _, taken := w.Entity(id); taken || known && c.Entity != id || !known && w.issueEntity(id) != nil {
+		return errTaken
+	}
+	w.putPlayer(account.name, Player{Entity: id, Assets: e.num[fAssets], Character: name})
+	if err := w.addEntity(Entity{ID: id, Account: account.name, Zone: e.text[fZone]}, e); err != nil {
+		return err
+	}
+	for r := codec.NewReader(c.components); len(r.Rest()) > 0; {
+		w.putComponent(id, r.Text(), r.Int(), r.Text())
+	}
+	w.remove(characterTable, docKey(nil, account.number, name))
+	return nil
+}
+
+// applyLeave stores a player as a character, at the event's place.
+func (w *World) applyLeave(e *event) error {
+	p, online := w.Player(e.text[fAccount])
+	if !online {
+		return errNoEntity
+	}
+	account, _ := w.holder(e.text[fAccount])
+	row := codec.AppendString(codec.AppendString(appendNumbers(nil, p.Entity), e.text[fZone]), e.text[fBody])
+	w.EachComponent(p.Entity, func(name string, c Component) {
+		row = codec.AppendString(appendNumbers(codec.AppendString(row, name), c.Type), codec.View(c.Data))
+	})
+	w.put(characterTable, docKey(nil, account.number, p.Character), row)
+	w.remove(playerTable, []byte(account.name))
+	w.markActive(account.name)
+	entity, _ := w.Entity(p.Entity)
+	entity.Zone = strings.Clone(entity.Zone)
+	return w.dropEntity(entity)
+}
+
+// markActive restarts an account's idle time, and leaves its revision alone.
+func (w *World) markActive(account string) {
+	w.put(directoryTable, []byte(account), appendNumbers(nil, w.seq))
+}
+
+// dropLife removes the characters and timers of an account that is being deleted.
+func (w *World) dropLife(account *holderRow) error {
+	if _, online := w.Player(account.name); online {
+		return errors.New("it is in the world")
+	}
+	for _, key := range w.keys(characterTable, numberKey(nil, account.number)) {
+		w.remove(characterTable, key)
+	}
+	for _, key := range w.keys(timerTable, append([]byte(account.name), 0)) {
+		w.dropTimer(decodeTimerID(key))
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+package world
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/worlddb/worldd/space"
+)
+
+func (r *rig) run(steps func(*Txn) []error) {
+	r.t.Helper()
+	batch, err := r.working.Run("test", "worldd", r, nil, func(t *Txn) error {
+		for _, err := range steps(t) {
+			must(r.t, err)
+		}
+		return nil
+	})
+	must(r.t, err)
+	r.commit(batch)
+}
+
+// everyPlay adds every event of the living world to everyOp. It leaves alice with a character, and not in the world.
+func everyPlay(r *rig) {
+	catalog := testCatalog
+	catalog.Zones = []ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9)}, {Name: "crypt", Max: space.Metres(9, 0, 9), Instance: true}}
+	r.setCatalog(catalog)
+	running := &Body{
+		Motion: space.Motion{Position: space.Metres(1, 2, 3), Velocity: space.Vec{X: -4}, Acceleration: space.Vec{Y: -5}, RampMillis: 6, ForMillis: 7, StartMillis: 50},
+		Gait:   Flying, Paused: true, Facing: space.Vec{Z: 8}, Steer: space.Vec{X: 9}, Speed: 10, Acceleration: 11,
+	}
+	r.run(func(t *Txn) []error {
+		_, err := t.Declare(`{"name":"health","of":"component","version":1,"shape":{"kind":"uint","bits":8}}`)
+		timer := Timer{TimerID{"alice", "pay", "key"}, 99, 1, 1, "\x07"}
+		return []error{
+			err, t.Tick(50), t.SetZoneFlag("town", ZoneAwake, true), t.Spawn(1, "town", &Body{}), t.Spawn(2, "", &Body{Parent: 1}), t.Move(1, running),
+			t.Enter("alice", "main", 3, 2, "town", &Body{}), t.SetComponent(3, "health", 1, []byte{9}), t.SetComponent(1, "health", 1, []byte{8}),
+			t.SetComponent(2, "health", 1, nil), t.RemoveComponent(2, "health"), t.SetMember(1, "pack", true), t.SetMember(3, "pack", true), t.SetMember(3, "pack", false),
+			t.OpenInstance("crypt/4", 4, 77), t.Handoff(3, "crypt/4", &Body{}), t.Spawn(5, "crypt/4", &Body{}), t.Despawn(5), t.Exit("alice", "town", running),
+			t.CloseInstance("crypt/4"), t.SetTimer(timer), t.EndTimer(timer.TimerID), t.SetTimer(timer), t.Once("deed"),
+			t.Enter("shop", "keeper", 6, 0, "town", &Body{}), t.Notify(Notice{Scope{ToRadius, "town", space.Sphere{Radius: 5}}, 1, []byte{1}}),
+		}
+	})
+	r.audit()
+}
+
+func TestNoEventBreaksTheEntities(t *testing.T) {
+	for want, step := range map[string]func(*Txn) error{
+		"does not follow":     func(t *Txn) error { return t.Tick(50) },
+		"is taken":            func(t *Txn) error { return t.Spawn(5, "town", &Body{}) },
+		"no such zone":        func(t *Txn) error { return t.Spawn(9, "crypt/4", &Body{}) },
+		"body is impossible":  func(t *Txn) error { return t.Spawn(9, "town", &Body{Parent: 1}) },
+		"or its descendant":   func(t *Txn) error { return t.Handoff(1, "", &Body{Parent: 2}) },
+		"can only leave":      func(t *Txn) error { return t.Despawn(6) },
+		"in the world alread": func(t *Txn) error { return t.Enter("shop", "another", 9, 0, "town", &Body{}) },
+		"no such type":        func(t *Txn) error { return t.SetComponent(1, "mana", 2, nil) },
+		"no such timer":       func(t *Txn) error { return t.EndTimer(TimerID{Name: "pay"}) },
+	} {
+		r, _ := everyOp(t)
+		if _, err := r.working.Run("", "", r, nil, step); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+		r.audit()
+	}
+}

@@ -1,0 +1,85 @@
+package world
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/worlddb/worldd/internal/codec"
+)
+
+// TimerID names a timer. One that no account set has none.
+type TimerID struct{ Account, Name, Key string }
+
+// Timer is a call that the world owes the game.
+type Timer struct {
+	TimerID
+	DueMicros int64
+	Tries     int64 // that have failed
+	Type      int64
+	Data      string
+}
+
+func (id TimerID) key() []byte { return []byte(id.Account + "\x00" + id.Name + "\x00" + id.Key) }
+
+func decodeTimerID(key []byte) (id TimerID) {
+	id.Account, id.Name, _ = strings.Cut(string(key), "\x00")
+	id.Name, id.Key, _ = strings.Cut(id.Name, "\x00")
+	return id
+}
+
+// dueKey begins with the name, so that timers which the game no longer declares are in nobody's way.
+func (t *Timer) dueKey() []byte {
+	return append(numberKey([]byte(t.Name+"\x00"), t.DueMicros), t.key()...)
+}
+
+// Timer returns a timer that is set.
+func (w *World) Timer(id TimerID) (Timer, bool) {
+	row, found := w.tables[timerTable].Get(id.key())
+	r := codec.NewReader(row)
+	return Timer{id, r.Int(), r.Int(), r.Int(), string(r.Rest())}, found
+}
+
+// DueTimer returns the earliest timer of a name, if it is due.
+func (w *World) DueTimer(name string, nowMicros int64) (t Timer, due bool) {
+	var space keySpace
+	w.scan(dueTable, append(append(space[:0], name...), 0), func(key, _ []byte) bool {
+		if key = key[len(name)+1:]; int64(be.Uint64(key)) <= nowMicros {
+			t, due = w.Timer(decodeTimerID(key[8:]))
+		}
+		return false
+	})
+	return t, due
+}
+
+// TimerCount returns the number of timers that are set.
+func (w *World) TimerCount() int64 { return w.tables[timerTable].Len() }
+
+func (e *event) timerID() TimerID { return TimerID{e.text[fAccount], e.text[fName], e.text[fKey]} }
+
+func (w *World) applySetTimer(e *event) error {
+	t := Timer{e.timerID(), e.num[fTime], e.num[fTries], e.num[fType], e.text[fBlob]}
+	if !w.hasType(t.Type) || strings.Contains(t.Account+t.Name, "\x00") {
+		return errNoType
+	}
+	w.dropTimer(t.TimerID)
+	w.put(timerTable, t.key(), append(appendNumbers(nil, t.DueMicros, t.Tries, t.Type), t.Data...))
+	w.put(dueTable, t.dueKey(), nil)
+	return nil
+}
+
+// applyEndTimer is in the transaction that has the timer's effects, so it fires once.
+func (w *World) applyEndTimer(e *event) error {
+	if !w.dropTimer(e.timerID()) {
+		return errors.New("there is no such timer")
+	}
+	return nil
+}
+
+func (w *World) dropTimer(id TimerID) bool {
+	t, found := w.Timer(id)
+	if found {
+		w.remove(timerTable, t.key())
+		w.remove(dueTable, t.dueKey())
+	}
+	return found
+}
