@@ -63,25 +63,3 @@ func (m *Motion) From(nowMillis int64) Motion {
 	}
 	return next
 }
-
-// Positions sets each of dst to the position of that motion. It is At, but quicker for many.
-func Positions(dst []Vec, motions []Motion, nowMillis int64) {
-	// In so short a time no velocity gets from within the bounds to beyond what a Length holds.
-	const briefMillis = 1 << 19
-	dst = dst[:len(motions)]
-	for i := range motions {
-		m := &motions[i]
-		t := nowMillis - m.StartMillis
-		p := Vec{
-			m.Position.X + Length(int64(m.Velocity.X)*t/1000),
-			m.Position.Y + Length(int64(m.Velocity.Y)*t/1000),
-			m.Position.Z + Length(int64(m.Velocity.Z)*t/1000),
-		}
-		// The offset turns each check of both bounds into one of a few high bits. It passes a little less than they would.
-		const inside = 1 << 28
-		if int64(m.RampMillis|m.ForMillis)|t/briefMillis|int64(uint32((p.X+inside)|(p.Y+inside)|(p.Z+inside))/(2*inside)) != 0 {
-			p = m.At(nowMillis)
-		}
-		dst[i] = p
-	}
-}

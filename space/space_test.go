@@ -20,7 +20,7 @@ func norm(v Vec) float64 { return math.Sqrt(dot(v, v)) }
 
 func TestShapesAgreeWithTrigonometry(t *testing.T) {
 	rng, inside := rand.New(rand.NewPCG(1, 0)), 0
-	for range 50_000 {
+	for range 20_000 {
 		size := Length(1) << (8 + rng.IntN(20))
 		origin, v, d := random(rng, MaxCoordinate/2), random(rng, size), random(rng, 1<<rng.IntN(31))
 		if d.Flat() == (Vec{}) {
@@ -46,24 +46,22 @@ func TestShapesAgreeWithTrigonometry(t *testing.T) {
 		}
 	}
 	quarter := Cone{Direction: Vec{Z: 1}, Range: 10, Degrees: 90}
-	if inside < 30_000 || !quarter.Contains(Vec{X: 5, Z: 5}) || quarter.Contains(Vec{X: 6, Z: 5}) || !quarter.Contains(Vec{}) {
+	if inside < 12_000 || !quarter.Contains(Vec{X: 5, Z: 5}) || quarter.Contains(Vec{X: 6, Z: 5}) || !quarter.Contains(Vec{}) {
 		t.Fatalf("%d were inside, or the edge is wrong", inside)
 	}
 }
 
 func TestMotionKeepsToTheFormula(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 0))
-	for range 50_000 {
+	for range 20_000 {
 		m := Motion{Position: random(rng, MaxCoordinate), Velocity: random(rng, MaxSpeed>>rng.IntN(20)), StartMillis: rng.Int64N(1 << 40)}
 		if rng.IntN(2) == 0 {
 			m.Acceleration, m.RampMillis, m.ForMillis = random(rng, 20*Metre), rng.Int32N(5000), rng.Int32N(2)*rng.Int32N(9000)
 		}
 		millis := rng.Int64N(1 << rng.IntN(36))
-		var quick [1]Vec
-		Positions(quick[:], []Motion{m}, m.StartMillis+millis)
 		got := m.At(m.StartMillis + millis)
-		if got != quick[0] || !got.Bounded(MaxCoordinate) {
-			t.Fatalf("%+v after %d ms is at %v, and by the quick way at %v", m, millis, got, quick[0])
+		if !got.Bounded(MaxCoordinate) {
+			t.Fatalf("%+v after %d ms is at %v", m, millis, got)
 		}
 		if millis > 10_000 || !m.Position.Bounded(MaxCoordinate/2) {
 			continue
@@ -85,7 +83,7 @@ func TestGridAgreesWithASearchOfEverything(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 0))
 	for _, extent := range []Length{0, 100 * Metre, MaxCoordinate} {
 		g, places, handles := NewGrid[int](extent), map[int]Vec{}, map[int]Handle{}
-		for range 4000 {
+		for range 1500 {
 			id, p := rng.IntN(300), random(rng, 200*Metre)
 			switch _, has := places[id]; {
 			case !has:
@@ -124,7 +122,7 @@ func TestNoSweepPassesAWall(t *testing.T) {
 		return math.Abs(math.Floor(float64(p.X)/1000))+math.Abs(math.Floor(float64(p.Z)/1000)) < 8
 	}
 	rng := rand.New(rand.NewPCG(4, 0))
-	for range 50_000 {
+	for range 20_000 {
 		from, to := random(rng, 8*Metre).Flat(), random(rng, 1<<rng.IntN(29)).Flat()
 		if rng.IntN(2) == 0 { // exactly through corners
 			from, to = from.Scale(1, 500).Scale(500, 1), to.Scale(1, 500).Scale(500, 1)

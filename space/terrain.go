@@ -104,7 +104,7 @@ func (t *Terrain) Fly(from, to Vec) (Vec, Hit) {
 	if stop.Y >= ground || ground == Wall {
 		return stop, hit
 	}
-	if from.Y > ground {
+	if from.Y >= ground && from.Y > to.Y {
 		// Back to where the line met the ground, unless rounding puts that in another cell.
 		if met := from.Add(to.Sub(from).Scale(int64(from.Y-ground), int64(from.Y-to.Y))); t.Height(met) == ground {
 			stop = met

@@ -52,7 +52,7 @@ func (s *Sim) plan(n *Node, b world.Body) {
 		b.Motion = space.Motion{Position: stop, StartMillis: now}
 	}
 	if b != n.Body {
-		s.edits = append(s.edits, edit{n.ID, nil, b})
+		s.edits = append(s.edits, edit{n.ID, s.heir(n, b.Motion.At(now)), b})
 	}
 }
 
@@ -76,7 +76,8 @@ func (s *Sim) steer(n *Node, b *world.Body, now, next int64) {
 			from = at
 		}
 	}
-	if from == n.Position && want == b.Motion.Cruise() && b.Motion.ForMillis == 0 {
+	settled := want == b.Motion.Cruise() && b.Motion.ForMillis == 0
+	if settled && from == n.Position {
 		return
 	}
 	velocity := b.Motion.From(now).Velocity.Flat()
@@ -85,6 +86,12 @@ func (s *Sim) steer(n *Node, b *world.Body, now, next int64) {
 	}
 	if blockedZ {
 		velocity.Z = 0
+	}
+	// One that still slides faster than it wants to would gain speed by closing the gap now.
+	if b.Acceleration > 0 && velocity.Dot(velocity) > want.Dot(want) {
+		if from = n.Position; settled {
+			return
+		}
 	}
 	b.Motion = space.Motion{Position: from, Velocity: want, StartMillis: now}
 	if change := want.Sub(velocity); b.Acceleration > 0 && change != (space.Vec{}) {
@@ -130,14 +137,18 @@ func (s *Sim) zoneFor(n *Node, at space.Vec) *Zone {
 	return nil
 }
 
+// heir returns the zone that takes an entity over at a point past the seam, or nil.
+func (s *Sim) heir(n *Node, at space.Vec) *Zone {
+	if n.Zone.Spec.Reaches(at, seamReach) {
+		return nil
+	}
+	return s.zoneFor(n, at)
+}
+
 // settleMovers keeps walkers on the ground, and hands over those who have crossed a seam.
 func (s *Sim) settleMovers() {
 	for _, n := range s.movers {
-		var to *Zone
-		if !n.Zone.Spec.Reaches(n.Position, seamReach) {
-			to = s.zoneFor(n, n.Position)
-		}
-		ground := n.Zone.place.terrain.Height(n.Position)
+		to, ground := s.heir(n, n.Position), n.Zone.place.terrain.Height(n.Position)
 		if n.Body.Gait == world.Flying || ground == space.Wall {
 			ground = n.Position.Y
 		}

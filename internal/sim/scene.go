@@ -69,7 +69,7 @@ type scene struct {
 	outside         place
 
 	movers    []*Node
-	motions   []space.Motion
+	courses   []Course
 	positions []space.Vec
 }
 
@@ -176,13 +176,13 @@ func (s *scene) setParent(n, parent *Node) {
 func (s *scene) setMoving(n *Node, moving bool) {
 	switch last := len(s.movers) - 1; {
 	case moving && n.mover < 0:
-		n.mover, s.movers, s.motions, s.positions = last+1, append(s.movers, n), append(s.motions, n.Body.Motion), append(s.positions, space.Vec{})
+		n.mover, s.movers, s.courses, s.positions = last+1, append(s.movers, n), append(s.courses, NewCourse(&n.Body.Motion)), append(s.positions, space.Vec{})
 	case moving:
-		s.motions[n.mover] = n.Body.Motion
+		s.courses[n.mover] = NewCourse(&n.Body.Motion)
 	case n.mover >= 0:
-		s.movers[n.mover], s.motions[n.mover], s.movers[last].mover = s.movers[last], s.motions[last], n.mover
+		s.movers[n.mover], s.courses[n.mover], s.movers[last].mover = s.movers[last], s.courses[last], n.mover
 		s.movers[last], n.mover = nil, -1
-		s.movers, s.motions, s.positions = s.movers[:last], s.motions[:last], s.positions[:last]
+		s.movers, s.courses, s.positions = s.movers[:last], s.courses[:last], s.positions[:last]
 	}
 }
 
@@ -217,7 +217,7 @@ func (s *scene) setZone(n *Node, z *Zone) {
 // advance moves the movers to where they are at the world's clock.
 func (s *scene) advance() {
 	_, clock := s.world.Clock()
-	space.Positions(s.positions, s.motions, clock)
+	Step(s.positions, s.courses, clock, func(i int) space.Vec { return s.movers[i].Body.Motion.At(clock) })
 	for i, n := range s.movers {
 		s.put(n, n.Zone, s.positions[i])
 	}

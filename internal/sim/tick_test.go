@@ -1,8 +1,11 @@
 package sim
 
 import (
+	"math/rand/v2"
 	"testing"
 	"time"
+
+	"github.com/worlddb/worldd/space"
 )
 
 func TestThePaceDoesNotDriftAndBoundsCatchingUp(t *testing.T) {
@@ -24,5 +27,27 @@ func TestThePaceDoesNotDriftAndBoundsCatchingUp(t *testing.T) {
 	}
 	if late != MaxCatchUp || lost != 300-MaxCatchUp {
 		t.Fatalf("after a stall, %d ticks ran in a row, and %d were skipped", late, lost)
+	}
+}
+
+func TestACourseGivesExactlyItsMotionsPositions(t *testing.T) {
+	rng, quick := rand.New(rand.NewPCG(1, 0)), 0
+	random := func(limit space.Length) space.Vec {
+		part := func() space.Length { return space.Length(rng.Int64N(2*int64(limit)+1) - int64(limit)) }
+		return space.Vec{X: part(), Y: part(), Z: part()}
+	}
+	for range 200_000 {
+		m := space.Motion{
+			Position: random(space.MaxCoordinate), Velocity: random(space.MaxSpeed >> rng.IntN(20)), Acceleration: random(9),
+			StartMillis: rng.Int64N(1 << 40), RampMillis: rng.Int32N(10) / 9, ForMillis: rng.Int32N(2) * rng.Int32N(9000),
+		}
+		now, got := m.StartMillis+rng.Int64N(1<<rng.IntN(26)), make([]space.Vec, 1)
+		quick++
+		if Step(got, []Course{NewCourse(&m)}, now, func(int) space.Vec { quick--; return m.At(now) }); got[0] != m.At(now) {
+			t.Fatalf("%+v at %d: %v, want %v", m, now, got[0], m.At(now))
+		}
+	}
+	if quick < 100_000 {
+		t.Fatalf("only %d took the quick way", quick)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -38,11 +39,15 @@ func (b *bench) step() error {
 	const entities = 10_000
 	rng := rand.New(rand.NewPCG(1, 1))
 	motions, positions, bare, perTick := make([]space.Motion, entities), make([]space.Vec, entities), make([]space.Vec, entities), make([]space.Vec, entities)
+	courses := make([]sim.Course, entities)
 	for i := range motions {
 		motions[i] = space.Motion{Position: scatter(rng, 1000*space.Metre, 500*space.Metre), Velocity: scatter(rng, 6*space.Metre, 6*space.Metre)}
-		bare[i], perTick[i] = motions[i].Position, motions[i].Velocity.Scale(1, 20)
+		courses[i], bare[i], perTick[i] = sim.NewCourse(&motions[i]), motions[i].Position, motions[i].Velocity.Scale(1, 20)
 	}
-	ours := func(i int) { space.Positions(positions, motions, 50*int64(i)) }
+	ours := func(i int) {
+		now := 50 * int64(i)
+		sim.Step(positions, courses, now, func(i int) space.Vec { return motions[i].At(now) })
+	}
 	times := b.timeEach(1000, ours, func(int) {
 		for i := range bare {
 			bare[i] = bare[i].Add(perTick[i])

@@ -117,6 +117,7 @@ func liveHeap() string {
 
 func (b *bench) instance() error {
 	return b.play(func(d *dungeon, w *worlddtest.World) error {
+		w.Join("bystander") // or the open world would fall asleep and wake in each round
 		player, times := w.Join("alice"), make([]time.Duration, instanceRounds)
 		var heaps []string
 		for i := range times {
