@@ -56,13 +56,18 @@ func (tx *Tx) Steer(e Entity, direction space.Vec) {
 }
 
 // WalkTo sends an entity along the ground in a straight line, at its speed. It stops there, or at what is in the way.
+// In a flight it does nothing.
 func (tx *Tx) WalkTo(e Entity, target space.Vec) {
 	n := tx.core().Root(int64(e))
 	if !target.Bounded(world.MaxZoneCoordinate) {
 		tx.core().ZoneAt(n.Zone, target)
 	}
 	b, way := tx.core().Present(n), target.Sub(n.Position).Flat()
-	b.Gait, b.Steer, b.Motion = world.Walking, space.Vec{}, space.Motion{Position: n.Position, StartMillis: b.Motion.StartMillis}
+	if b.Gait == world.Flying && b.Motion.ForMillis > 0 {
+		return
+	}
+	from, _ := n.Zone.Terrain().Walk(n.Position, n.Position)
+	b.Gait, b.Steer, b.Motion = world.Walking, space.Vec{}, space.Motion{Position: from, StartMillis: b.Motion.StartMillis}
 	if speed := int64(b.Speed); speed > 0 && way != (space.Vec{}) {
 		millis := (int64(way.Length())*1000 + speed - 1) / speed
 		b.Motion.Velocity, b.Motion.ForMillis, b.Facing = way.Scale(1000, millis), int32(min(millis, math.MaxInt32)), way.WithLength(space.Metre)

@@ -15,7 +15,7 @@ import (
 // whose handler fails is undone, logged, and tried again after a pause that grows to five minutes.
 type Timer[A any] struct{ kind *sim.Kind }
 
-// NewTimer declares one. A is as for a [Component]. The handler runs for the account that set the timer, if one did.
+// NewTimer declares one. A is as for a [Component]. The handler runs for the account, or in the instance, that owns the timer.
 func NewTimer[A any](g *Game, name string, run func(*Tx, A) error) Timer[A] {
 	kind := g.rules().AddKind(sim.OfTimer, name, "", reflect.TypeFor[A]())
 	kind.Fire = sim.Handler{Label: "timer " + name, Run: handler(func(tx *Tx) error {
@@ -26,11 +26,13 @@ func NewTimer[A any](g *Game, name string, run func(*Tx, A) error) Timer[A] {
 }
 
 func (t Timer[A]) id(tx *Tx, key string) world.TimerID {
-	return world.TimerID{Account: tx.Account(), Name: t.kind.Name, Key: tx.label("a timer's key", key, 0)}
+	return world.TimerID{Account: tx.core().TimerOwner(), Name: t.kind.Name, Key: tx.label("a timer's key", key, 0)}
 }
 
-// Set has the handler run after a delay, in place of any timer with the same key. Each account has keys of
-// its own, and its timers go when it is deleted. Use [Tx.AsWorld] for one that belongs to nobody.
+// Set has the handler run after a delay, in place of any timer with the same key.
+//
+// A timer belongs to the handler's account; without one, to the instance in which the handler runs; and otherwise to
+// nobody. Each owner has keys of its own, and its timers go with it. See also [Tx.AsWorld].
 func (t Timer[A]) Set(tx *Tx, key string, delay time.Duration, args A) {
 	if tx.Account() != "" && !tx.Exists(tx.Account()) {
 		tx.core().Refuse("unknown_account", "there is no account %s", tx.Account())
@@ -64,9 +66,12 @@ func (tx *Tx) Again(delay time.Duration) {
 		panic("worldd: Again is for a timer's handler")
 	}
 	t := *tx.core().Timer()
+	if _, instance := world.Template(t.Account); !instance && t.Account != "" && !tx.Exists(t.Account) {
+		return // the handler has deleted it
+	}
 	t.DueMicros, t.Tries = tx.after(delay), 0
 	tx.core().Must(tx.core().Txn().SetTimer(t))
 }
 
-// AsWorld runs fn as a system would be: for no account, and allowed to use all. The timers that it sets belong to nobody.
+// AsWorld runs fn as a system would be: for no account, and allowed to use all. The timers that it sets are not the account's.
 func (tx *Tx) AsWorld(fn func()) { tx.core().AsWorld(fn) }

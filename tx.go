@@ -30,7 +30,7 @@ func Refuse(code, format string, args ...any) error {
 }
 
 // Try runs fn. If that is refused or returns an error, Try undoes it and returns the error, and the
-// handler goes on. Capacities and slots are judged at its end.
+// handler goes on. The containers and slots that it has filled are judged at its end.
 func (tx *Tx) Try(fn func() error) error { return tx.core().Try(fn) }
 
 // Account returns the account for which a command, a hook or a timer runs, or "".

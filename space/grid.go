@@ -89,7 +89,7 @@ func (g *Grid[T]) Remove(h Handle) {
 
 // AppendNear appends the values within a distance of a point.
 func (g *Grid[T]) AppendNear(dst []T, centre Vec, distance Length) []T {
-	if distance < 0 {
+	if distance < 0 || !centre.Bounded(MaxCoordinate) {
 		return dst
 	}
 	span := func(middle Length) (first, last int64) {

@@ -91,7 +91,7 @@ func (b Box) Contains(p Vec) bool {
 		dot := magnitude(v.Dot(axis))
 		return half >= 0 && atMost(dot, dot, uint64(half)*uint64(half), uint64(axis.Dot(axis)))
 	}
-	return within(Vec{Y: 1}, b.Half.Y) && within(ahead, b.Half.Z) && within(Vec{X: ahead.Z, Z: -ahead.X}, b.Half.X)
+	return b.Centre.Near(p, math.MaxInt32) && within(Vec{Y: 1}, b.Half.Y) && within(ahead, b.Half.Z) && within(Vec{X: ahead.Z, Z: -ahead.X}, b.Half.X)
 }
 
 // Around returns the sphere through the box's corners.

@@ -134,3 +134,18 @@ func TestNoSweepPassesAWall(t *testing.T) {
 		}
 	}
 }
+
+func TestAnyVectorCanBeMeasured(t *testing.T) {
+	parts := []Length{math.MinInt32, -2e9, 0, 92681, 2e9, math.MaxInt32}
+	for i := range 6 * 6 * 6 {
+		v, home := Vec{parts[i%6], parts[i/6%6], parts[i/36]}, Metres(90, 0, 50)
+		if want := min(math.Ceil(norm(v)), math.MaxInt32); math.Abs(float64(v.Length())-want) > 1 || v.WithLength(Metre).Length() > Metre {
+			t.Fatalf("%v has the length %d", v, v.Length())
+		}
+		for _, s := range []Shape{Sphere{home, Metre}, Cone{home, v, Metre, 360}, Box{home, Metres(1, 1, 1), v}} {
+			if s.Contains(v) {
+				t.Fatalf("%+v contains %v", s, v)
+			}
+		}
+	}
+}

@@ -21,7 +21,8 @@ const (
 	MaxSpeed = 1000 * Metre
 )
 
-// Vec is a position, a direction, a velocity or an acceleration.
+// Vec is a position, a direction, a velocity or an acceleration. Near, Length, WithLength and the
+// shapes are right for any, so also for one that a player has sent. The rest need it within MaxCoordinate.
 type Vec struct {
 	X Length `json:"x"`
 	Y Length `json:"y"`
@@ -57,19 +58,27 @@ func (v Vec) Bounded(limit Length) bool {
 
 // Near reports whether o is within a distance of v.
 func (v Vec) Near(o Vec, distance Length) bool {
-	d := v.Sub(o)
-	return distance >= 0 && d.Dot(d) <= int64(distance)*int64(distance)
+	return distance >= 0 && v.squareFrom(o) <= uint64(distance)*uint64(distance)
 }
 
-// Length returns v's length, rounded up. To compare a distance, Near is quicker.
+// squareFrom is the square of the distance, or more than any Length's if that would not fit.
+func (v Vec) squareFrom(o Vec) uint64 {
+	const beyond = math.MaxInt32 + 1
+	part := func(a, b Length) uint64 {
+		d := min(magnitude(int64(a)-int64(b)), beyond)
+		return d * d
+	}
+	return part(v.X, o.X) + part(v.Y, o.Y) + part(v.Z, o.Z)
+}
+
+// Length returns v's length, rounded up, or the largest Length. To compare a distance, Near is quicker.
 func (v Vec) Length() Length {
-	square := v.Dot(v)
-	// The float is only a first guess.
-	root := int64(math.Sqrt(float64(square))) - 1
-	for root < 0 || root*root < square {
+	square := v.squareFrom(Vec{})
+	root := uint64(max(math.Sqrt(float64(square))-1, 0)) // only a first guess
+	for root*root < square {
 		root++
 	}
-	return Length(root)
+	return Length(min(root, math.MaxInt32))
 }
 
 // WithLength returns the vector in v's direction that is as near that length as it can be,

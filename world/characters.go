@@ -93,8 +93,6 @@ func (w *World) dropLife(account *holderRow) error {
 	for _, key := range w.keys(characterTable, numberKey(nil, account.number)) {
 		w.remove(characterTable, key)
 	}
-	for _, key := range w.keys(timerTable, append([]byte(account.name), 0)) {
-		w.dropTimer(decodeTimerID(key))
-	}
+	w.dropTimersOf(account.name)
 	return nil
 }

@@ -217,5 +217,6 @@ func (w *World) applyCloseInstance(e *event) error {
 		return errNotEmpty
 	}
 	w.remove(zoneTable, []byte(e.text[fZone]))
+	w.dropTimersOf(e.text[fZone])
 	return nil
 }

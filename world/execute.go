@@ -13,26 +13,27 @@ var ErrKeyConflict = errors.New("this key was used for another request")
 // Txn is the transaction that Execute has in hand. Its slices are reused.
 type Txn struct {
 	*World
-	cold    Cold
-	op      int
-	result  result
-	gave    []lot // what each op gave first, for "$0"
-	work    int
-	answer  []byte
-	events  []byte
-	notices []byte
-	body    []byte
-	once    string // the request's
-	scanned int
-	filled  []filling
-	slots   []slotUse
-	sources []stack
+	cold       Cold
+	op         int
+	result     result
+	gave       []lot // what each op gave first, for "$0"
+	work       int
+	answer     []byte
+	events     []byte
+	notices    []byte
+	body       []byte
+	once       string // the request's
+	scanned    int
+	filled     []filling
+	filledFrom int // where those of the innermost savepoint begin
+	slots      []slotUse
+	sources    []stack
 }
 
 func (w *World) startTxn(cold Cold) *Txn {
 	w.begin()
 	t := &w.txn
-	t.World, t.cold, t.op, t.scanned = w, cold, -1, 0
+	t.World, t.cold, t.op, t.scanned, t.filledFrom = w, cold, -1, 0, 0
 	t.gave, t.events, t.filled, t.slots = t.gave[:0], t.events[:0], t.filled[:0], t.slots[:0]
 	t.answer, t.notices, t.once = append(t.answer[:0], answerSuccess), t.notices[:0], ""
 	return t
@@ -115,7 +116,7 @@ func (t *Txn) run(req *Request) error {
 			t.gave[i] = t.result.items[0]
 		}
 	}
-	return t.CheckEndState()
+	return t.checkEndState(0, 0)
 }
 
 // newEvent returns the one event that the transaction can be building.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/jsonscan"
@@ -82,7 +83,7 @@ func (w *World) Run(reason, actor string, cold Cold, batch []byte, run func(*Txn
 	t, before := w.startTxn(cold), w.counters
 	err := run(t)
 	if err == nil {
-		err = t.CheckEndState()
+		err = t.checkEndState(0, 0)
 	}
 	if err != nil {
 		w.rollback(before)
@@ -99,17 +100,33 @@ func (w *World) Run(reason, actor string, cold Cold, batch []byte, run func(*Txn
 // Savepoint is a moment within a transaction.
 type Savepoint struct {
 	counters
-	undo, undone, touched, staged, events, notices, filled, slots int
+	undo, undone, touched, staged, events, notices, filled, slots, filledFrom int
 }
 
-// Save returns the present moment.
+// Save begins a part of the transaction, which Release or Restore ends.
 func (t *Txn) Save() Savepoint {
-	return Savepoint{t.counters, len(t.undo), len(t.undone), len(t.touched), len(t.staged), len(t.events), len(t.notices), len(t.filled), len(t.slots)}
+	s := Savepoint{t.counters, len(t.undo), len(t.undone), len(t.touched), len(t.staged), len(t.events), len(t.notices), len(t.filled), len(t.slots), t.filledFrom}
+	t.filledFrom = s.filled
+	return s
+}
+
+// Release keeps the part, unless it has overfilled a container or a slot.
+func (t *Txn) Release(s Savepoint) error {
+	if err := t.checkEndState(s.filled, s.slots); err != nil {
+		return err
+	}
+	// The whole is judged by how full each container was at its own start.
+	own := slices.DeleteFunc(t.filled[s.filled:], func(f filling) bool {
+		return slices.ContainsFunc(t.filled[s.filledFrom:s.filled], func(outer filling) bool { return outer.number == f.number })
+	})
+	t.filled, t.filledFrom = t.filled[:s.filled+len(own)], s.filledFrom
+	return nil
 }
 
 // Restore undoes all that the transaction has done since.
 func (t *Txn) Restore(s Savepoint) {
 	t.undoTo(s.undo, s.counters)
+	t.filledFrom = s.filledFrom
 	t.undone, t.touched, t.staged = t.undone[:s.undone], t.touched[:s.touched], t.staged[:s.staged]
 	t.events, t.notices, t.filled, t.slots = t.events[:s.events], t.notices[:s.notices], t.filled[:s.filled], t.slots[:s.slots]
 }

@@ -30,6 +30,9 @@ func (t *Txn) deleteAccount(op *fields) error {
 	account, err := t.find(op.text[fAccount])
 	if _, online := t.Player(account.name); err == nil && online {
 		err = t.leave(op)
+		if _, left := t.holder(account.name); !left {
+			return err // a hook has deleted it
+		}
 	}
 	if err != nil {
 		return err

@@ -292,11 +292,11 @@ type slotUse struct {
 
 // noteStacks remembers how full h was before the transaction first changed its stacks.
 func (t *Txn) noteStacks(h holderRow) *filling {
-	i := slices.IndexFunc(t.filled, func(f filling) bool { return f.number == h.number })
-	if i < 0 {
-		i, t.filled = len(t.filled), append(t.filled, filling{holderRow: h})
+	if i := slices.IndexFunc(t.filled[t.filledFrom:], func(f filling) bool { return f.number == h.number }); i >= 0 {
+		return &t.filled[t.filledFrom+i]
 	}
-	return &t.filled[i]
+	t.filled = append(t.filled, filling{holderRow: h})
+	return &t.filled[len(t.filled)-1]
 }
 
 func (t *Txn) noteArrival(to holderRow, slot string) {
@@ -306,16 +306,16 @@ func (t *Txn) noteArrival(to holderRow, slot string) {
 	}
 }
 
-// CheckEndState judges capacity and slots once all ops have run, so that two full bags can swap.
-func (t *Txn) CheckEndState() error {
-	for _, before := range t.filled {
+// checkEndState judges capacity and slots once all ops have run, so that two full bags can swap.
+func (t *Txn) checkEndState(firstFilled, firstSlot int) error {
+	for _, before := range t.filled[firstFilled:] {
 		// A container above a lowered capacity is refused only an increase.
 		if h, _ := t.holder(before.name); h.number == before.number && h.capacity != unlimited && h.stacks > max(h.capacity, before.stacks) {
 			t.op = before.op
 			return t.refuse("container_full", "%s has room for %d stacks and would hold %d", h.name, h.capacity, h.stacks).with(h.capacity, h.stacks)
 		}
 	}
-	for _, use := range slices.Backward(t.slots) {
+	for _, use := range slices.Backward(t.slots[firstSlot:]) {
 		var space keySpace
 		stacks := 0
 		t.scan(slotTable, slotKey(space[:0], use.holder.number, use.slot), func(_, _ []byte) bool { stacks++; return stacks < 2 })

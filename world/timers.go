@@ -7,7 +7,7 @@ import (
 	"github.com/worlddb/worldd/internal/codec"
 )
 
-// TimerID names a timer. One that no account set has none.
+// TimerID names a timer. Its Account is an account, an instance, or nobody.
 type TimerID struct{ Account, Name, Key string }
 
 // Timer is a call that the world owes the game.
@@ -73,6 +73,12 @@ func (w *World) applyEndTimer(e *event) error {
 		return errors.New("there is no such timer")
 	}
 	return nil
+}
+
+func (w *World) dropTimersOf(owner string) {
+	for _, key := range w.keys(timerTable, append([]byte(owner), 0)) {
+		w.dropTimer(decodeTimerID(key))
+	}
 }
 
 func (w *World) dropTimer(id TimerID) bool {

@@ -213,7 +213,7 @@ func (w *World) Crash() {
 	w.start()
 }
 
-// Deploy is Crash, and comes back with another release of the game, and its manifest.
+// Deploy is Crash, and comes back with another release of the game, and with its manifest, as a server does that is given it with --world.
 func (w *World) Deploy(game *worldd.Game) {
 	w.t.Helper()
 	w.game, w.opts.Manifest = game, ""

@@ -57,6 +57,8 @@ func (r *reader) start(value any, c *world.Catalog) {
 		c.Start = r.id([]string{"start"}, name)
 	case len(open) == 0:
 		r.fail([]string{"start"}, "players begin in a zone that is no instance, and there is none")
+	case isText:
+		r.fail([]string{"start"}, "%.140q is none of the zones of the open world: %q", name, open)
 	default:
 		r.fail([]string{"start"}, "name the zone in which new characters begin, above the first table, as in: start = %q", open[0])
 	}

@@ -111,6 +111,11 @@ func (n *Node) beginEpoch() (*engine.Epoch, error) {
 // adoptCatalog is reviseCatalog, and tells what a mistake in the manifest would retire.
 func (n *Node) adoptCatalog(stored world.Catalog) (world.Catalog, bool, error) {
 	next, changed, err := n.reviseCatalog(stored)
+	if own := n.config.Starter; n.config.Manifest == nil && own.Name == stored.Name && own.Version >= stored.Version {
+		if _, differs, _ := stored.Revise(own); differs {
+			n.log.Warn("the manifest in this binary differs from the world's, which stays: start with --world FILE to change it")
+		}
+	}
 	if zones := n.config.Game.Unplaced(next); len(zones) > 0 {
 		n.log.Warn("the game has hooks or terrain for zones that the manifest lacks, or has as another kind", "zones", zones)
 	}

@@ -33,6 +33,7 @@ type Shape struct {
 	Name   string   `json:"name,omitempty"` // as a field
 	Kind   string   `json:"kind"`
 	Bits   int      `json:"bits,omitempty"`
+	Len    int      `json:"len,omitempty"` // of an array
 	Elem   *Shape   `json:"elem,omitempty"`
 	Fields []*Shape `json:"fields,omitempty"`
 
@@ -59,8 +60,10 @@ func of(t reflect.Type, depth int) (s *Shape, err error) {
 	case kind == reflect.String:
 		s.Kind = String
 	case kind == reflect.Slice || kind == reflect.Array:
-		s.Kind = List
-		if s.Elem, err = of(t.Elem(), depth+1); err == nil && t.Elem().Size() == 0 {
+		if s.Kind = List; kind == reflect.Array {
+			s.Len = t.Len()
+		}
+		if s.Elem, err = of(t.Elem(), depth+1); err == nil && (t.Elem().Size() == 0 || t.Size() == 0) {
 			err = errors.New("a list of empty values cannot be stored")
 		}
 	case kind == reflect.Struct:
@@ -129,6 +132,9 @@ func (s *Shape) check() error {
 // Takes returns an error unless values of the stored shape can be read as s.
 func (s *Shape) Takes(stored *Shape) error {
 	switch {
+	case s.Kind == Int && stored.Kind == Uint && s.Bits > stored.Bits:
+	case s.Len > 0 && (stored.Len == 0 || stored.Len > s.Len):
+		return fmt.Errorf("could be longer than the %d that it has room for", s.Len)
 	case s.Kind != stored.Kind:
 		return fmt.Errorf("was %s and is %s", stored.Kind, s.Kind)
 	case s.Bits < stored.Bits:

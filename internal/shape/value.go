@@ -79,7 +79,7 @@ func count(r *codec.Reader) int {
 
 // Read decodes a value of a shape that s takes into the zero value at p. Fields go by name.
 func (s *Shape) Read(r *codec.Reader, stored *Shape, p unsafe.Pointer) {
-	switch s.Kind {
+	switch stored.Kind {
 	case Struct:
 		for _, was := range stored.Fields {
 			f := was
@@ -108,12 +108,8 @@ func (s *Shape) Read(r *codec.Reader, stored *Shape, p unsafe.Pointer) {
 			list.Grow(n)
 			list.SetLen(n)
 		}
-		for i := range n {
-			if i < list.Len() {
-				s.Elem.Read(r, stored.Elem, unsafe.Pointer(list.Index(i).UnsafeAddr()))
-			} else { // an array that has become shorter
-				stored.Elem.AppendJSON(nil, r)
-			}
+		for i := range min(n, list.Len()) {
+			s.Elem.Read(r, stored.Elem, unsafe.Pointer(list.Index(i).UnsafeAddr()))
 		}
 	}
 }

@@ -11,7 +11,9 @@ const (
 	// DefaultSpeed is that of a new entity.
 	DefaultSpeed = 6 * space.Metre
 	// MaxDepth bounds an entity's ancestors, and MaxOffset how far it is from its parent.
-	MaxDepth  = 8
+	MaxDepth = 8
+	// MaxFamily bounds an entity with its descendants, since they go in one transaction.
+	MaxFamily = 1000
 	MaxOffset = 1000 * space.Metre
 )
 
@@ -139,13 +141,10 @@ func (s *Sim) home(n *Node) (*Zone, space.Vec) {
 	return s.refuge(p.HomeZone, p.Home)
 }
 
-// refuge returns a place in the open world, unless the manifest has dropped it: then the start.
+// refuge returns a point of the open world and the zone that it lies in, unless the manifest has dropped that: then the start.
 func (s *Sim) refuge(zone string, at space.Vec) (*Zone, space.Vec) {
-	if z, here := s.zones[zone], s.zoneAt(nil, at); z != nil && here != nil {
-		if z.Spec.Retired || !z.Spec.Reaches(at, seamReach) {
-			z = here
-		}
-		return z, at
+	if here := s.zoneAt(nil, at); zone != "" && here != nil {
+		return here, at
 	}
 	if z := s.zones[s.world.Catalog().Start]; z != nil {
 		return z, z.Spec.Spawn
@@ -160,19 +159,29 @@ func height(n *Node) (levels int) {
 	return levels
 }
 
+func family(n *Node) (size int) {
+	for _, child := range n.children {
+		size += family(child)
+	}
+	return size + 1
+}
+
 // Attach makes an entity a child. With no entity, it makes a new one.
 func (tx *Tx) Attach(n, parent *Node, offset space.Vec) int64 {
-	b, depth := newBody(), 0
+	b, depth, size, root := newBody(), 0, 1, parent
 	if n != nil {
-		b, depth = n.Body, height(n)
+		b, depth, size = n.Body, height(n), family(n)
 	}
 	for above := parent; above != nil; above = above.Parent {
-		if depth++; above == n {
+		if depth, root = depth+1, above; above == n {
 			tx.Refuse("invalid_op", "entity %d cannot be its own ancestor", n.ID)
 		}
 	}
 	if n != nil && n.Account != "" || depth > MaxDepth || !offset.Bounded(MaxOffset) {
 		tx.Refuse("invalid_op", "a child is no player, has at most %d ancestors, and is within %d m of its parent", MaxDepth, MaxOffset/space.Metre)
+	}
+	if family(root)+size > MaxFamily {
+		tx.Refuse("too_complex", "an entity and its descendants are at most %d", MaxFamily)
 	}
 	b = world.Body{Parent: parent.ID, Motion: space.Motion{Position: offset}, Facing: b.Facing, Speed: b.Speed, Acceleration: b.Acceleration}
 	if n != nil {

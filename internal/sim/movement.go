@@ -110,28 +110,38 @@ func (s *Sim) reach(n *Node, from, to space.Vec, flying bool) (space.Vec, space.
 		return n.Zone.place.terrain.Walk(from, to)
 	}
 	stop, hit := sweep(to)
-	if s.zoneFor(n, stop) != nil {
+	if own := n.Zone.Spec; own.Reaches(from, 0) && own.Reaches(stop, 0) {
 		return stop, hit
 	}
-	here := s.zoneFor(n, from)
+	here, last, way := s.zoneFor(n, from), from, stop.Sub(from)
 	if here == nil {
 		return from, space.HitX // a new manifest has left it outside
 	}
-	border := space.HitZ
-	if s.zoneFor(n, space.Vec{X: stop.X, Z: from.Z}) == nil {
-		border = space.HitX
+	// In strides, or a fast one would leap a gap or a zone that is closed to it.
+	for i, strides := int64(1), int64(way.Flat().Length()/borderStride)+1; i <= strides; i++ {
+		at := from.Add(way.Scale(i, strides))
+		if z := s.zoneFor(n, at); z != nil {
+			here, last = z, at
+			continue
+		}
+		border, spec := space.HitZ, here.Spec
+		if s.zoneFor(n, space.Vec{X: at.X, Z: last.Z}) == nil {
+			border = space.HitX
+		}
+		at.X, at.Z = min(max(at.X, spec.Min.X), spec.Max.X-1), min(max(at.Z, spec.Min.Z), spec.Max.Z-1)
+		stop, _ = sweep(at)
+		return stop, border
 	}
-	spec := here.Spec
-	stop.X, stop.Z = min(max(stop.X, spec.Min.X), spec.Max.X-1), min(max(stop.Z, spec.Min.Z), spec.Max.Z-1)
-	stop, _ = sweep(stop)
-	return stop, border
+	return stop, hit
 }
 
-// zoneFor returns the zone that has a point near an entity, if the entity may be there.
+const borderStride = 25 * space.Centimetre
+
+// zoneFor returns the zone that has a point near an entity, if the entity may be there, or is there already.
 func (s *Sim) zoneFor(n *Node, at space.Vec) *Zone {
 	if n.Zone.Spec.Reaches(at, 0) {
 		return n.Zone
-	} else if z := zoneAmong(s.neighbours(n.Zone), at); z != nil && s.admits(z, n) == nil {
+	} else if z := zoneAmong(s.neighbours(n.Zone), at); z != nil && (z.Spec.Reaches(n.Position, 0) || s.admits(z, n) == nil) {
 		return z
 	}
 	return nil

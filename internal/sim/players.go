@@ -163,25 +163,25 @@ func (s *Sim) runOrUndo(t *world.Txn, as role, h *Handler) error {
 		t.Restore(saved)
 		s.unheard(h.Label, err)
 		return nil
+	} else if err != nil {
+		return err
 	}
-	return err
+	return t.Release(saved)
 }
 
 // rescuePlayers moves those whose ground a new manifest has taken away.
 func (s *Sim) rescuePlayers() {
-	for _, from := range s.open {
+	for _, from := range slices.Concat(s.open, s.instances) {
 		for _, n := range slices.Clone(from.members) {
-			if n.Account == "" {
+			if n.Account == "" || !from.Spec.Retired && from.Spec.Reaches(n.Position, seamReach) && s.zoneAt(from, n.Position) != nil {
 				continue
 			}
 			z, at := s.home(n)
 			s.unheard("rescue of players", s.host("manifest", ownActor, func(t *world.Txn) error {
 				if z == nil {
 					return s.Leave(t, n.Account)
-				} else if z != from || at != n.Position {
-					return t.Handoff(n.ID, z.Name, new(s.standing(n.Body, z, at)))
 				}
-				return nil
+				return t.Handoff(n.ID, z.Name, new(s.standing(n.Body, z, at)))
 			}))
 		}
 	}

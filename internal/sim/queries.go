@@ -55,15 +55,22 @@ func (tx *Tx) Terrain() *space.Terrain { return tx.place().terrain }
 // SamePlace reports whether two entities' positions can be compared.
 func SamePlace(a, b *Node) bool { return a.Zone.place == b.Zone.place }
 
-// each gives the listed entities from start on that still exist and pass keep, and takes the list off the stack.
-// The list is a copy, so the handler may change the world meanwhile.
-func (s *Sim) each(start int, keep, yield func(*Node) bool) {
-	for i, end := start, len(s.ids); i < end; i++ {
-		if n := s.nodes[s.ids[i]]; n != nil && (keep == nil || keep(n)) && !yield(n) {
+// list returns an empty list, which each takes back.
+func (s *Sim) list() (ids []int64) {
+	if n := len(s.lists); n > 0 {
+		ids, s.lists = s.lists[n-1], s.lists[:n-1]
+	}
+	return ids[:0]
+}
+
+// each gives those of the entities that still exist and pass keep. The list is a copy, so the handler may change the world meanwhile.
+func (s *Sim) each(ids []int64, keep, yield func(*Node) bool) {
+	for _, id := range ids {
+		if n := s.nodes[id]; n != nil && (keep == nil || keep(n)) && !yield(n) {
 			break
 		}
 	}
-	s.ids = s.ids[:start]
+	s.lists = append(s.lists, ids)
 }
 
 // Each gives a query's entities in the handler's zone by id, or without one those of zone after zone.
@@ -72,17 +79,19 @@ func (tx *Tx) Each(q *Query, yield func(*Node) bool) {
 	if tx.Txn(); q.rules != s.rules {
 		panic("worldd: the query is of another game")
 	}
-	start := len(s.ids)
+	ids := s.list()
 	if tx.zone != nil {
-		s.ids = append(s.ids, tx.zone.answer(q)...)
+		ids = append(ids, tx.zone.answer(q)...)
 	} else {
 		for _, zones := range [...][]*Zone{s.open, s.instances} {
 			for _, z := range zones {
-				s.ids = append(s.ids, z.answer(q)...)
+				if !z.Spec.Retired {
+					ids = append(ids, z.answer(q)...)
+				}
 			}
 		}
 	}
-	s.each(start, q.matches, yield)
+	s.each(ids, q.matches, yield)
 }
 
 // Changed reports whether an entity has entered its zone, or one of the query's components has been set, after a seq.
@@ -101,30 +110,23 @@ func (tx *Tx) Changed(q *Query, n *Node, since uint64) bool {
 // Near gives the entities within a sphere, across seams too.
 func (tx *Tx) Near(around space.Sphere, yield func(*Node) bool) {
 	s := tx.sim
-	if !around.Centre.Bounded(space.MaxCoordinate) {
-		return
-	}
 	s.found = tx.place().grid.AppendNear(s.found[:0], around.Centre, around.Radius)
-	start := len(s.ids)
+	ids := s.list()
 	for _, n := range s.found {
-		s.ids = append(s.ids, n.ID)
+		ids = append(ids, n.ID)
 	}
 	clear(s.found)
-	s.each(start, nil, yield)
+	s.each(ids, nil, yield)
 }
 
 // Children gives an entity's children.
 func (tx *Tx) Children(id int64, yield func(*Node) bool) {
 	s := tx.sim
-	start := len(s.ids)
-	s.ids = tx.Txn().Children(s.ids, id)
-	s.each(start, nil, yield)
+	s.each(tx.Txn().Children(s.list(), id), nil, yield)
 }
 
 // Members gives a group's entities.
 func (tx *Tx) Members(group string, yield func(*Node) bool) {
 	s := tx.sim
-	start := len(s.ids)
-	s.ids = tx.Txn().Members(s.ids, group)
-	s.each(start, nil, yield)
+	s.each(tx.Txn().Members(s.list(), group), nil, yield)
 }

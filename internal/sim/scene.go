@@ -52,6 +52,9 @@ type answer struct {
 // Awake reports whether the zone ticks.
 func (z *Zone) Awake() bool { return z.Flags&world.ZoneAwake != 0 }
 
+// Terrain returns the zone's ground.
+func (z *Zone) Terrain() *space.Terrain { return z.place.terrain }
+
 // place is one space of coordinates: the open world, or an instance.
 type place struct {
 	grid    *space.Grid[*Node]
@@ -109,8 +112,8 @@ func (s *scene) ZoneWritten(name string) {
 		if s.zones[z.Name] = z; z.Spec.Instance {
 			size := z.Spec.Max.Sub(z.Spec.Min)
 			z.place, s.instances = &place{space.NewGrid[*Node](max(size.X, size.Z)), s.rules.terrains[z.Spec.Name]}, append(s.instances, z)
-		} else {
-			s.open = append(s.open, z)
+		} else if s.open = append(s.open, z); z.Spec.Retired {
+			z.place = &place{grid: space.NewGrid[*Node](0)} // another zone may have its ground now
 		}
 	}
 	z.ZoneState = state

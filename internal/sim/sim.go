@@ -61,7 +61,7 @@ type Sim struct {
 	// Scratch space, so that a steady tick allocates nothing.
 	scratch               []unsafe.Pointer // a value of each kind
 	buf                   []byte
-	ids                   []int64 // a stack of the lists that handlers are ranging over
+	lists                 [][]int64 // free, for handlers to range over
 	found, steering       []*Node
 	awake                 []*Zone
 	edits, chunk          []edit

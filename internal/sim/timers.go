@@ -32,7 +32,9 @@ func (s *Sim) Fire(t *world.Txn, timer world.Timer) error {
 	for _, k := range s.rules.timers {
 		if k.Name == timer.Name && err == nil {
 			as := role{trusted: true}
-			if timer.Account != "" {
+			if _, instance := world.Template(timer.Account); instance {
+				as.zone = s.zones[timer.Account]
+			} else if timer.Account != "" {
 				as = s.as(timer.Account)
 			}
 			as.timer = &timer

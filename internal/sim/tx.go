@@ -59,36 +59,43 @@ type abort struct{}
 
 // invoke runs a handler. Its error is a refusal, a Fault, or the engine's own, such as *world.Asleep.
 func (s *Sim) invoke(t *world.Txn, as role, label *string, run func(*Tx) error) (err error) {
-	outer, outerLabel, ids := s.tx, s.env.Watch.label.Swap(label), len(s.ids)
+	outer, outerLabel := s.tx, s.env.Watch.label.Swap(label)
 	s.env.Watch.turns.Add(1)
 	s.tx = Tx{sim: s, txn: t, role: as}
 	if s.depth++; s.depth == 1 {
 		s.now = s.env.Now()
 	}
+	returned := false
 	defer func() {
 		switch r := recover(); {
 		case s.tx.failure != nil:
 			err = s.tx.failure
 		case r != nil:
 			err = s.report(&Fault{*label, fmt.Errorf("panic: %v", r), string(debug.Stack())})
-		case err != nil:
-			err = s.judge(*label, err)
+		case !returned:
+			panic("worldd: the " + *label + " has ended its goroutine, as t.Fatal does; use t.Error there") // the world's lock would never be let go
 		}
-		s.tx, s.ids = outer, s.ids[:ids]
+		s.tx = outer
 		s.depth--
 		s.env.Watch.label.Store(outerLabel)
 	}()
-	if s.depth > maxNesting {
-		return errors.New("hooks set each other off without end")
+	if err = errNested; s.depth <= maxNesting {
+		err = run(&s.tx)
 	}
-	return run(&s.tx)
+	if err != nil && s.tx.failure == nil {
+		err = s.judge(*label, err) // in here, since an error's methods are the game's code too
+	}
+	returned = true
+	return err
 }
+
+var errNested = errors.New("hooks set each other off without end")
 
 // judge turns a handler's own error into a refusal that is fit to be kept for ever, or a fault.
 func (s *Sim) judge(label string, err error) error {
 	r, is := errors.AsType[*world.Refusal](err)
 	if !is || r == nil || r.Code == "" {
-		return s.report(&Fault{Handler: label, Cause: err})
+		return s.report(&Fault{Handler: label, Cause: errors.New(err.Error())})
 	}
 	fit := func(text string, limit int) string { return strings.ToValidUTF8(text[:min(len(text), limit)], "?") }
 	clean := *r
@@ -105,7 +112,7 @@ func (s *Sim) report(f *Fault) *Fault {
 // unheard reports the error of a handler that has no caller. A fault has been reported already.
 func (s *Sim) unheard(label string, err error) {
 	if err != nil && !errors.Is(err, ErrGameFailed) {
-		s.report(&Fault{Handler: label, Cause: err})
+		s.env.Failed(&Fault{Handler: label, Cause: err})
 	}
 }
 
@@ -147,7 +154,7 @@ func (tx *Tx) Refuse(code, format string, args ...any) { tx.Must(refusal(code, f
 func (tx *Tx) Try(fn func() error) (err error) {
 	t := tx.Txn()
 	tx.Must(tx.failure)
-	saved, ids, role := t.Save(), len(tx.sim.ids), tx.role
+	saved, role := t.Save(), tx.role
 	defer func() {
 		if _, refused := errors.AsType[*world.Refusal](tx.failure); refused {
 			_ = recover()
@@ -155,13 +162,13 @@ func (tx *Tx) Try(fn func() error) (err error) {
 		}
 		if err != nil {
 			t.Restore(saved)
-			tx.sim.ids, tx.role = tx.sim.ids[:ids], role
+			tx.role = role
 		}
 	}()
 	if err := fn(); err != nil {
 		return err
 	}
-	return t.CheckEndState()
+	return t.Release(saved)
 }
 
 // Account returns the account for which the handler runs, or "".
@@ -211,6 +218,14 @@ func (tx *Tx) TickRate() int64 { return tx.sim.rate }
 
 // Since returns the seq after the system's last run in this zone, or 0.
 func (tx *Tx) Since() uint64 { return tx.since }
+
+// TimerOwner returns whose timers the handler sets: its account's, or else its instance's, or else nobody's.
+func (tx *Tx) TimerOwner() string {
+	if tx.account == "" && tx.zone != nil && tx.zone.Spec.Instance {
+		return tx.zone.Name
+	}
+	return tx.account
+}
 
 // Timer returns the timer that is firing, or nil.
 func (tx *Tx) Timer() *world.Timer { return tx.timer }

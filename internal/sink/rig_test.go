@@ -42,7 +42,7 @@ func (r *rig) forget() { r.config.Checkpoints.Keep, r.config.History = 1, journa
 func (r *rig) start(postgres bool) {
 	if r.Node != nil {
 		r.disk = r.disk.Crash(r.rng)
-		must(r.t, r.Node.Close())
+		must(r.t, r.Close())
 	}
 	if r.config.Postgres != nil {
 		r.config.Postgres.Close()

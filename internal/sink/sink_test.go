@@ -132,7 +132,7 @@ func TestPlayGoesOnWhilePostgresIsDownOrHangs(t *testing.T) {
 	if status := r.AwaitSink(is(sink.StateFailing)); status.Known || !strings.Contains(status.Error, "failed to connect") {
 		t.Fatalf("%+v", status)
 	}
-	must(t, r.DB.Start())
+	must(t, r.Start())
 	r.check(0)
 
 	r.proxy.Judge(func([]byte) pgtest.Fate { return pgtest.Hang })
@@ -223,7 +223,7 @@ func TestTheDatabaseOfAnotherWorldOrHistoryIsRefused(t *testing.T) {
 	r.AwaitSleepersInVault()
 	r.check(0)
 	swap := func(disk *simdisk.Disk) {
-		must(t, r.Node.Close())
+		must(t, r.Close())
 		r.Node, r.disk = nil, disk
 	}
 
@@ -298,7 +298,7 @@ func TestAnEmptyDatabaseIsRefusedWhileAccountsSleepInAnother(t *testing.T) {
 	r.MustHibernate("a")
 	r.AwaitSleepersInVault()
 	r.SQL("CREATE DATABASE mistaken")
-	must(t, r.Node.Close())
+	must(t, r.Close())
 	r.config.Postgres = nodetest.Connect(t, strings.Replace(r.URL(), "/postgres?", "/mistaken?", 1))
 	r.Node = nodetest.Start(t, r.config)
 	if status := r.AwaitSink(is(sink.StateRefused)); !strings.Contains(status.Error, "this world's 1 hibernated accounts") || r.Sink.Owns() {
