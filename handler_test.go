@@ -239,3 +239,29 @@ func TestMistakesInDeclarationsAreNamed(t *testing.T) {
 	r = newRig(t).start()
 	expectPanic(t, "the game is running", func() { r.game.OnJoin(nil) })
 }
+
+func TestWhatAHandlerReads(t *testing.T) {
+	r := newRig(t)
+	wounded := worldd.NewQuery(r.game, r.health)
+	alice, bob := r.start().Join("alice"), r.Join("bob")
+	r.place(bob, at(700, 50))
+	r.as(alice, "", func(tx *Tx) {
+		tx.Do(worldd.ClaimName{Account: "alice", Name: "Alice"})
+		tx.Do(worldd.PutDoc{Account: "alice", Name: "pity", Value: 7})
+		tx.Do(worldd.CreateItem{To: "alice", Kind: "gem", Slot: "hand"})
+		tx.Face(alice.Entity, at(-9, 0))
+		tx.JoinGroup(bob.Entity, "party")
+		r.health.Set(tx, alice.Entity, Health{})
+		before := tx.Revision(alice.Entity)
+		r.health.Set(tx, bob.Entity, Health{})
+		var pity int
+		var inEast []worldd.Entity
+		tx.In("east", func() { inEast = slices.Collect(wounded.ChangedSince(tx, before)) })
+		version, item := tx.Doc("alice", "pity", &pity), tx.Items("alice")[0]
+		got := fmt.Sprintln(tx.Name("alice"), tx.AccountNamed("ALICE"), version, pity, item.Kind, item.Slot, tx.Facing(alice.Entity), slices.Collect(tx.Group("party")),
+			inEast, slices.Collect(wounded.ChangedSince(tx, before)), r.health.Has(tx, bob.Entity), tx.Parent(tx.SpawnChild(bob.Entity, north)), tx.TickLength(), tx.OpenInstance("crypt").Template())
+		if got != "Alice alice 1 7 gem hand {-1000 0 0} [2] [2] [] true 2 50ms crypt\n" {
+			t.Error(got)
+		}
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -280,5 +281,27 @@ func TestTutorial(t *testing.T) {
 	}
 	if out, err := game.Ctl("account", "alice", "--data", s.Dir); err != nil || !strings.Contains(string(out), "1 ore") {
 		t.Fatalf("%s%v", out, err)
+	}
+}
+
+func TestTheStarterWorldTicksOnlyForAPlayer(t *testing.T) {
+	s := newServer(t, "data")
+	must(t, s.Start())
+	world := harness.Connect(s)
+	defer world.Close()
+	if out, err := binaries.Ctl("status", "--data", s.Dir); err != nil || !regexp.MustCompile(`(?s)tick 0;.*east: asleep.*west: asleep`).Match(out) {
+		t.Fatalf("%s%v", out, err)
+	}
+	do(t, world, client.CreateAccount{Account: "alice"}, client.Join{Account: "alice"})
+	must(t, harness.Await("ticks", func() bool { return look(t, s).Tick > 2 }))
+	resp, err := http.Get(s.URL() + "/metrics")
+	must(t, err)
+	defer resp.Body.Close()
+	metrics, err := io.ReadAll(resp.Body)
+	must(t, err)
+	for _, name := range []string{`worldd_tick_seconds_count`, `worldd_players`, `seconds_count{phase="zones"}`, `seconds_count{phase="input"}`, `seconds_count{phase="move"}`} {
+		if !regexp.MustCompile(regexp.QuoteMeta(name) + ` [1-9]`).Match(metrics) {
+			t.Errorf("%s has not moved", name)
+		}
 	}
 }
