@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/worlddb/worldd/internal/sim"
@@ -17,7 +18,7 @@ type Command[A, R any] struct{ command *sim.Command }
 // Arguments and results are JSON, as encoding/json has it. A member that A lacks is refused by name, so a
 // caller cannot name its own damage or position unless A has a field for it. Use struct{} for none.
 func NewCommand[A, R any](g *Game, name string, run func(*Tx, A) (R, error)) Command[A, R] {
-	c := &sim.Command{Name: name, Bind: func(text string, result *any) (func(*sim.Tx) error, error) {
+	c := &sim.Command{Name: name, Args: reflect.TypeFor[A](), Result: reflect.TypeFor[R](), Bind: func(text string, result *any) (func(*sim.Tx) error, error) {
 		var args A
 		return func(tx *sim.Tx) (err error) {
 			*result, err = run((*Tx)(tx), args)

@@ -8,15 +8,15 @@ import (
 	"github.com/worlddb/worldd/internal/sim"
 )
 
-// Audience says which players may be sent a component. It is stored with the component's type.
+// Audience says which players are sent a component.
 type Audience string
 
 // The audiences.
 const (
 	ServerOnly Audience = "server"
 	OwnerOnly  Audience = "owner"  // the player who is the entity
-	GroupOnly  Audience = "group"  // those who share a group with it
-	Nearby     Audience = "nearby" // all who see it
+	GroupOnly  Audience = "group"  // it, and those who share a group with it, wherever they are
+	Nearby     Audience = "nearby" // those, and all who see it
 )
 
 // Component is a kind of data that entities can have.

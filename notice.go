@@ -17,6 +17,11 @@ func NewNotice[T any](g *Game, name string) Notice[T] {
 	return Notice[T]{g.rules().AddKind(sim.OfNotice, name, "", reflect.TypeFor[T]())}
 }
 
+// NewCosmetic declares a notice that a player can do without, such as a spark. It is the first thing to be dropped under load.
+func NewCosmetic[T any](g *Game, name string) Notice[T] {
+	return Notice[T]{g.rules().AddKind(sim.OfNotice, name, sim.Cosmetic, reflect.TypeFor[T]())}
+}
+
 // Name returns the name that it was declared with.
 func (n Notice[T]) Name() string { return n.kind.Name }
 

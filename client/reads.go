@@ -89,9 +89,14 @@ type Status struct {
 // segment escapes a part of a path. Dots too, or "." and ".." would be taken as steps.
 func segment(s string) string { return strings.ReplaceAll(url.PathEscape(s), ".", "%2E") }
 
-func get[T any](ctx context.Context, c *Client, path string) (reply T, err error) {
+func get[T any](ctx context.Context, c *Client, path string) (T, error) {
+	return ask[T](ctx, c, http.MethodGet, path, nil)
+}
+
+// ask makes a request that changes nothing.
+func ask[T any](ctx context.Context, c *Client, method, path string, request []byte) (reply T, err error) {
 	for retry := c.newRetrier(); ; {
-		body, _, err := c.exchange(ctx, http.MethodGet, path, nil)
+		body, _, err := c.exchange(ctx, method, path, request)
 		if err == nil {
 			err = json.Unmarshal(body, &reply)
 			return reply, err

@@ -131,6 +131,11 @@ func (r *result) encode(dst []byte) []byte {
 	return dst
 }
 
+// AppendJSON appends the refusal as "error" to the object that dst has open.
+func (r *Refusal) AppendJSON(dst []byte) []byte {
+	return Answer{body: r.encode(nil, -1)}.AppendJSON(dst)
+}
+
 // AppendJSON appends "results" or "error" to the object that dst has open.
 func (a Answer) AppendJSON(dst []byte) []byte {
 	r := codec.NewReader(a.body)

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -44,5 +45,5 @@ func (w *World) auditEntities() error {
 	if err == nil && (children != w.tables[childTable].Len() || players != w.tables[playerTable].Len() || w.TimerCount() != w.tables[dueTable].Len()) {
 		err = errors.New("an index names a child, a player or a timer that does not exist")
 	}
-	return err
+	return cmp.Or(err, w.auditSessions())
 }

@@ -31,6 +31,8 @@ type Body struct {
 	// Steer is the part of Speed that is wanted: a metre long for all of it.
 	Steer               space.Vec
 	Speed, Acceleration space.Length
+	// Input is the number of the last input that was taken from the session.
+	Input int64
 }
 
 // At returns the body's position, or a child's offset.
@@ -58,7 +60,7 @@ func (b *Body) encode(dst []byte) []byte {
 		}
 	}
 	m := &b.Motion
-	return appendNumbers(dst, b.Parent, m.StartMillis, int64(m.RampMillis), int64(m.ForMillis), int64(b.Speed), int64(b.Acceleration))
+	return appendNumbers(dst, b.Parent, m.StartMillis, int64(m.RampMillis), int64(m.ForMillis), int64(b.Speed), int64(b.Acceleration), b.Input)
 }
 
 func appendVec(dst []byte, v space.Vec) []byte {
@@ -82,7 +84,7 @@ func decodeBody(data string) (b Body, valid bool) {
 	}
 	m := &b.Motion
 	b.Parent, m.StartMillis, m.RampMillis, m.ForMillis = r.Int(), r.Int(), int32(r.Int()), int32(r.Int())
-	b.Speed, b.Acceleration = space.Length(r.Int()), space.Length(r.Int())
+	b.Speed, b.Acceleration, b.Input = space.Length(r.Int()), space.Length(r.Int()), r.Int()
 	return b, r.Err() == nil && len(r.Rest()) == 0 && m.Valid()
 }
 

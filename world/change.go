@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/space"
 )
 
 // Change is an event, for a projection to read. A field that its op lacks is zero.
@@ -11,10 +12,14 @@ import (
 type Change struct {
 	Op string // as in the feed
 
-	From, To, Currency, Kind, Account, Slot, Name, Attrs, Value string
+	From, To, Currency, Kind, Account, Slot, Name, Attrs, Value, Zone string
 
 	Amount, Item, Quantity, Onto, NewItem, Version int64
 	TopUp, System                                  bool
+
+	// These are of a character that joins or leaves.
+	Entity   int64
+	Position space.Vec
 }
 
 // EachChange gives the transaction's events in order. Each takes one seq.
@@ -27,6 +32,10 @@ func (tx *Tx) EachChange(fn func(*Change) error) error {
 			Account: e.text[fAccount], Slot: e.text[fSlot], Name: e.text[fName], Attrs: e.text[fAttrs], Value: e.text[fValue],
 			Amount: e.num[fAmount], Item: e.num[fItem], Quantity: e.num[fQuantity], Onto: e.num[fOnto], NewItem: e.num[fNewItem],
 			Version: e.num[fVersion], TopUp: e.hasNum(fTopUp), System: e.hasNum(fSystem),
+		}
+		if e.kind == evJoin || e.kind == evLeave {
+			body, _ := decodeBody(e.text[fBody])
+			c.Entity, c.Zone, c.Position = e.num[fEntity], e.text[fZone], body.Motion.Position
 		}
 		return fn(&c)
 	})
@@ -77,6 +86,14 @@ func (w *World) recountAccount(id string, b *belongings, give func(eventKind, Ch
 	}
 	for _, d := range b.docs {
 		give(evPutDoc, Change{Account: id, Name: d.name, Version: d.version, Value: d.value})
+	}
+	for _, row := range b.characters {
+		c := decodeCharacter(codec.Unview(row[1]))
+		give(evLeave, Change{Account: id, Name: row[0], Entity: c.Entity, Zone: c.Zone, Position: c.Body.Motion.Position})
+	}
+	if p, online := w.Player(id); online {
+		e, _ := w.Entity(p.Entity)
+		give(evJoin, Change{Account: id, Name: p.Character, Entity: e.ID, Zone: e.Zone, Position: e.Body.At(w.clockMillis)})
 	}
 	for _, c := range b.containers {
 		holder := c.holder(id)

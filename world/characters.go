@@ -64,7 +64,7 @@ func (w *World) applyJoin(e *event) error {
 // applyLeave stores a player as a character, at the event's place.
 func (w *World) applyLeave(e *event) error {
 	p, online := w.Player(e.text[fAccount])
-	if !online {
+	if !online || p.Entity != e.num[fEntity] {
 		return errNoEntity
 	}
 	account, _ := w.holder(e.text[fAccount])
@@ -74,6 +74,7 @@ func (w *World) applyLeave(e *event) error {
 	})
 	w.put(characterTable, docKey(nil, account.number, p.Character), row)
 	w.remove(playerTable, []byte(account.name))
+	w.dropSession(account.name)
 	w.markActive(account.name)
 	entity, _ := w.Entity(p.Entity)
 	entity.Zone = strings.Clone(entity.Zone)

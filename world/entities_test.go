@@ -38,6 +38,7 @@ func everyPlay(r *rig) {
 			t.OpenInstance("crypt/4", 4, 77), t.Handoff(3, "crypt/4", &Body{}), t.Spawn(5, "crypt/4", &Body{}), t.Despawn(5), t.Exit("alice", "town", running),
 			t.CloseInstance("crypt/4"), t.SetTimer(timer), t.EndTimer(timer.TimerID), t.SetTimer(timer), t.Once("deed"),
 			t.Enter("shop", "keeper", 6, 0, "town", &Body{}), t.Notify(Notice{Scope{ToRadius, "town", space.Sphere{Radius: 5}}, 1, []byte{1}}),
+			t.Login("shop", "keeper", Ticket{[16]byte{1}, 99}, [16]byte{2}), t.Answer("shop", 1, 0, `{"value":1}`), t.Answer("shop", 2, 1, `{"value":2}`),
 		}
 	})
 	r.audit()
@@ -53,6 +54,8 @@ func TestNoEventBreaksTheEntities(t *testing.T) {
 		"can only leave":      func(t *Txn) error { return t.Despawn(6) },
 		"in the world alread": func(t *Txn) error { return t.Enter("shop", "another", 9, 0, "town", &Body{}) },
 		"no such type":        func(t *Txn) error { return t.SetComponent(1, "mana", 2, nil) },
+		"has been used":       func(t *Txn) error { return t.Login("shop", "keeper", Ticket{[16]byte{1}, 99}, [16]byte{3}) },
+		"out of turn":         func(t *Txn) error { return t.Answer("shop", 2, 1, "{}") },
 		"no such timer":       func(t *Txn) error { return t.EndTimer(TimerID{Name: "pay"}) },
 	} {
 		r, _ := everyOp(t)

@@ -58,6 +58,8 @@ const (
 	evSetTimer
 	evEndTimer
 	evOnce
+	evLogin
+	evCommand
 	eventKindCount
 )
 
@@ -108,6 +110,8 @@ var events = [eventKindCount]struct {
 	evSetTimer:        {"set_timer", (*World).applySetTimer},
 	evEndTimer:        {"end_timer", (*World).applyEndTimer},
 	evOnce:            {"once", (*World).applyOnce},
+	evLogin:           {"login", (*World).applyLogin},
+	evCommand:         {"command", (*World).applyCommand},
 }
 
 var (
@@ -131,6 +135,9 @@ func (w *World) apply(e *event) error {
 	w.seq++
 	if err := events[e.kind].apply(w, e); err != nil {
 		return fmt.Errorf("event %d, %s %.300s}: %w", w.seq, events[e.kind].name, e.appendJSON([]byte{'{'}), err)
+	}
+	if w.news != nil {
+		w.report(e)
 	}
 	return nil
 }

@@ -59,6 +59,8 @@ const (
 	fTries
 	fFlags
 	fAssets
+	fNumber
+	fHeard
 	numFieldCount
 )
 
@@ -154,6 +156,8 @@ var numFields = [numFieldCount]struct {
 	fTries:     {name: "tries"},
 	fFlags:     {name: "flags"},
 	fAssets:    {name: "assets", read: (*jsonscan.Scanner).Int},
+	fNumber:    {name: "number"},
+	fHeard:     {name: "heard"},
 }
 
 // holderFields are those that name an account or a container.

@@ -1,6 +1,10 @@
 package world
 
-import "github.com/worlddb/worldd/internal/codec"
+import (
+	"strings"
+
+	"github.com/worlddb/worldd/internal/codec"
+)
 
 // The methods here each emit an event for the game, which has judged it by its rules.
 
@@ -116,11 +120,13 @@ func (t *Txn) Enter(account, character string, id, assets int64, zone string, b 
 // Exit takes a player out of the world, without its children, and stores it at that place.
 func (t *Txn) Exit(account, zone string, b *Body) error {
 	p, _ := t.Player(account)
+	character := strings.Clone(p.Character)
 	if err := t.despawnChildren(p.Entity); err != nil {
 		return err
 	}
-	e := t.newEvent(evLeave)
+	e := t.entityEvent(evLeave, p.Entity)
 	e.setText(fAccount, account)
+	e.setText(fName, character)
 	return t.emitBody(e, zone, b)
 }
 

@@ -37,6 +37,9 @@ const (
 	groupTable                  // 'e', entity id, group; and 'g', group, 0, entity id -> nothing
 	timerTable                  // account, 0, name, 0, key -> due time, tries, type, data
 	dueTable                    // name, 0, due time, the timer's key -> nothing
+	sessionTable                // account -> Session
+	answerTable                 // generation, command's number -> its answer
+	ticketTable                 // expiry, id of a used ticket -> nothing
 	tableCount
 )
 
@@ -162,8 +165,13 @@ func (w *World) holder(name string) (holderRow, bool) {
 
 // eachContainer gives an account's containers other than the default one.
 func (w *World) eachContainer(account string, fn func(holderRow) bool) {
-	w.scan(holderTable, holderKey(nil, account+"/"), func(key, value []byte) bool {
-		return fn(decodeHolder(string(key[8:]), value))
+	w.eachContainerFrom(account, "", fn)
+}
+
+func (w *World) eachContainerFrom(account, first string, fn func(holderRow) bool) {
+	from := holderKey(nil, account+"/"+first)
+	w.tables[holderTable].Ascend(from, func(key, value []byte) bool {
+		return bytes.HasPrefix(key, from[:len(from)-len(first)]) && fn(decodeHolder(string(key[8:]), value))
 	})
 }
 

@@ -222,6 +222,16 @@ func (w *World) Members(dst []int64, group string) []int64 {
 	return dst
 }
 
+// Groups appends the groups of an entity.
+func (w *World) Groups(dst []string, entity int64) []string {
+	var space keySpace
+	w.scan(groupTable, numberKey(append(space[:0], 'e'), entity), func(key, _ []byte) bool {
+		dst = append(dst, string(key[9:]))
+		return true
+	})
+	return dst
+}
+
 // InGroup reports whether an entity is a member.
 func (w *World) InGroup(entity int64, group string) bool {
 	_, found := w.tables[groupTable].Get(memberKey(entity, group))

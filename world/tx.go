@@ -86,7 +86,9 @@ func (w *World) Apply(tx *Tx) error {
 	if err := tx.eachEvent(&w.event, func() error { return w.apply(&w.event) }); err != nil {
 		return fmt.Errorf("apply the transaction after seq %d: %w", w.txStart, err)
 	}
-	w.finish(tx)
+	if w.finish(tx); w.news != nil {
+		tx.EachNotice(w.reportNotice)
+	}
 	return nil
 }
 

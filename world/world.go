@@ -37,6 +37,8 @@ type World struct {
 	undo    []undoRow
 	undone  []byte
 
+	news *News // nil until somebody takes them
+
 	txStart uint64 // seq before the transaction in hand
 	touched []touch
 	staged  []coldRow

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/worlddb/worldd"
@@ -146,7 +145,7 @@ func Heard[T any](p *Player, kind worldd.Notice[T]) (values []T) {
 	p.heard = slices.DeleteFunc(p.heard, func(n notice) bool {
 		if n.Name == kind.Name() {
 			var value T
-			err = errors.Join(err, sim.ReadNotice(n.Type, n.data, reflect.ValueOf(&value)))
+			err = errors.Join(err, sim.ReadNotice(n.Type, n.data, &value))
 			values = append(values, value)
 		}
 		return n.Name == kind.Name()

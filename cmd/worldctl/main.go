@@ -46,7 +46,7 @@ func main() {
 	f.StringVar(&a.server, "server", "", "the server's `URL` (WORLDD_SERVER)")
 	f.BoolVar(&a.json, "json", false, "print JSON")
 	root.AddCommand(a.statusCommand(), a.txCommand(), a.accountCommand(), a.checkpointCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(), a.clusterCommand(),
-		a.hibernateCommand(), a.sinkCommand(), a.migrateCommand())
+		a.hibernateCommand(), a.sinkCommand(), a.migrateCommand(), a.botsCommand())
 	os.Exit(cli.Run(root, func(err error) {
 		if a.json {
 			_ = printJSON(os.Stdout, map[string]any{"error": map[string]string{"message": err.Error()}})

@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/worlddb/worldd/internal/datadir"
+	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/world"
 )
@@ -46,10 +47,11 @@ type Server struct {
 	// Instance is new at each start. A caller that names another is refused.
 	Instance string
 
-	node  *node.Node
-	token []byte
-	log   *slog.Logger
-	mux   *http.ServeMux
+	node    *node.Node
+	players *gateway.Gateway
+	token   []byte
+	log     *slog.Logger
+	mux     *http.ServeMux
 
 	requests, bodyBytes, feeds, largeReads budget
 	outcomes                               [outcomeCount]prometheus.Counter
@@ -78,6 +80,8 @@ var routes = []route{
 	{"GET", "/v1/catalog", []string{"stale"}, read((*Server).getCatalog)},
 	{"GET", "/v1/status", []string{"stale"}, read((*Server).getStatus)},
 	{"GET", "/v1/events", []string{"after", "follow", "timeline", "limit", "stale"}, (*Server).getEvents},
+	{"POST", "/v1/tickets", nil, (*Server).postTicket},
+	{"GET", "/v1/schema", nil, (*Server).getSchema},
 	{"POST", "/v1/checkpoint", nil, (*Server).postCheckpoint},
 	{"POST", "/v1/hibernate", nil, order(MaxBatchBytes, (*Server).runHibernate)},
 	{"POST", "/v1/sink/rebuild", nil, order(maxChangeBytes, (*Server).runRebuild)},

@@ -16,6 +16,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk/simdisk"
+	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/journal"
@@ -40,6 +41,12 @@ func newRig(t *testing.T, change func(*node.Config)) *rig {
 	}
 	r := &rig{t: t, node: nodetest.Start(t, config), spec: loadSpec(t)}
 	r.api = New(r.node.Node, "secret", slog.New(slog.DiscardHandler))
+	socket, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	must(t, err)
+	players, err := gateway.Start(gateway.Config{Node: r.node.Node, Socket: socket})
+	must(t, err)
+	t.Cleanup(players.Close)
+	r.api.ServePlayers(players)
 	server := httptest.NewServer(r.api)
 	t.Cleanup(server.Close)
 	t.Cleanup(r.api.Drain)
@@ -115,6 +122,7 @@ func TestEveryRoute(t *testing.T) {
 
 	r.expect("GET /v1/tx/a%2Fb%3F", "", 200, `"seq":"10"`, `"meta":{"sku":"starter"}`, `"changes":[{"op":"transfer","from":"alice"`)
 	r.expect("GET /v1/tx/poor", "", 200, `"status":422`, `"insufficient_funds"`)
+	r.expect("POST /v1/tickets", `{"account":"alice"}`, 422, "plain database")
 	r.expect("GET /v1/tx/unused", "", 404, `"not_found"`)
 	r.expect("GET /v1/accounts/alice?stale=true", "", 200, `"seq":"12"`, `"revision":"10","name":"Alïce"`, `"balances":{"gold":"12"}`,
 		`"bag":{"balances":{},"items":[{"id":"1","kind":"sword","quantity":"1","attrs":{},"slot":"1","version":"1"}],"capacity":"9"}`)

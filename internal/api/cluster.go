@@ -26,12 +26,21 @@ func isForwarded(r *http.Request) bool { return r.Context().Value(forwardedKey{}
 // checked the caller's token, and their connection has shown the cluster key.
 func (s *Server) ForPeers() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != node.BarrierPath {
+		switch r.URL.Path {
+		case node.BarrierPath:
+			if seq, err := s.node.Barrier(); err != nil {
+				w.WriteHeader(node.NotLeaderStatus)
+			} else {
+				write(w, http.StatusOK, "text/plain", strconv.AppendUint(nil, seq, 10))
+			}
+		case node.PlayPath:
+			if reply, err := s.node.ServeRelay(r.Body); err != nil {
+				s.writeError(w, err)
+			} else {
+				write(w, http.StatusOK, "application/json", reply)
+			}
+		default:
 			s.mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), forwardedKey{}, true)))
-		} else if seq, err := s.node.Barrier(); err != nil {
-			w.WriteHeader(node.NotLeaderStatus)
-		} else {
-			write(w, http.StatusOK, "text/plain", strconv.AppendUint(nil, seq, 10))
 		}
 	})
 }

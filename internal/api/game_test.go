@@ -7,6 +7,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/wire"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 )
@@ -19,8 +20,9 @@ func playGame(t *testing.T, spec *spec) {
 		Fed  []int64
 	}
 	rules := sim.NewRules(nil)
+	rules.AddKind(sim.OfComponent, "collar", "nearby", reflect.TypeFor[uint8]())
 	kind := rules.AddKind(sim.OfComponent, "pet", "server", reflect.TypeFor[pet]())
-	rules.AddCommand(&sim.Command{Name: "adopt", Bind: func(args string, result *any) (func(*sim.Tx) error, error) {
+	rules.AddCommand(&sim.Command{Name: "adopt", Args: reflect.TypeFor[pet](), Result: reflect.TypeFor[[]int64](), Bind: func(args string, result *any) (func(*sim.Tx) error, error) {
 		return func(tx *sim.Tx) error {
 			if args == "null" {
 				return &world.Refusal{Code: "refused", GameCode: "nameless", Message: "bad \xff"}
@@ -32,6 +34,7 @@ func playGame(t *testing.T, spec *spec) {
 		}, nil
 	}})
 	r := newRig(t, func(c *node.Config) {
+		c.Players = wire.Node{UDP: ":7701", WebSocket: "ws://:7700/connect"}
 		c.Game, c.Starter.Zones, c.Starter.Start = rules, []world.ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9), Spawn: space.Metres(1, 0, 2)}}, "town"
 	})
 	r.spec = spec
@@ -50,6 +53,20 @@ func playGame(t *testing.T, spec *spec) {
 	r.expect("GET /v1/catalog", "", 200, `"start":"town"`)
 	r.expect("GET /v1/status", "", 200, `"lifecycle":"running"`, `"entities":"2","players":"1"`)
 	r.expect("POST /v1/hibernate", `{"accounts":["a"]}`, 200, "a is in the world")
+	r.expect("GET /v1/schema", "", 200, `{"components":[{"name":"collar","version":1,"audience":"nearby","shape":{"kind":"uint","bits":8}}],"notices":[],`,
+		`"name":"adopt","args":{"additionalProperties":false,"properties":{"Age":{"type":"integer"},"Fed":{"items":{"type":"integer"},"type":"array"},"name":`)
+	r.expect("POST /v1/tx", tx("sleeper", `{"op":"create_account","account":"Zoë"}`), 200)
+	r.expect("POST /v1/hibernate", `{"accounts":["Zoë"]}`, 200, `"hibernated":true`)
+	r.expect("POST /v1/tickets", `{"account":"Zoe\u0308","character":"b","expires_in":"9","position":{"x":8999,"z":0}}`, 200,
+		`"ticket":"wd1.`, `"nodes":[{"udp":"127.0.0.1:7701","websocket":"ws://127.0.0.1:7700/connect"}]`)
+	r.expect("POST /v1/tickets", `{"account":"nobody"}`, 404, "account nobody")
+	r.expect("POST /v1/tickets", `{"account":"a","position":{"x":9000,"z":0}}`, 422, "out_of_bounds")
+	for body, cause := range map[string]string{
+		``: "account", `{"account":"a","character":"a/b"}`: "character", `{"account":"a","expires_in":3601}`: "expires_in: it is seconds",
+		`{"account":"a","position":[1,2]}`: "position: it is whole", `{"account":"a","position":{"x":0.5,"z":1}}`: "position", `{"acount":"a"}`: "acount",
+	} {
+		r.expect("POST /v1/tickets", body, 400, cause)
+	}
 	must(t, r.node.Retire(t.Context()))
 	r.expect("GET /v1/status", "", 200, `"lifecycle":"draining"`)
 	r.expect("POST /v1/tx", tx("leave", `{"op":"leave","account":"a"}`), 200)

@@ -313,6 +313,62 @@ paths:
                   checkpoint: {$ref: "#/components/schemas/Checkpoint"}
                   sink: {$ref: "#/components/schemas/Sink"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/tickets:
+    post:
+      operationId: ticket
+      summary: Make a ticket with which a player logs in once. It writes nothing.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [account]
+              properties:
+                account: {type: string}
+                character: {type: string, default: main}
+                expires_in: {$ref: "#/components/schemas/NumberIn"}
+                position:
+                  description: Where in the open world the character is put as it logs in, in millimetres.
+                  type: object
+                  additionalProperties: false
+                  required: [x, z]
+                  properties: {x: {type: integer}, y: {type: integer}, z: {type: integer}}
+      responses:
+        "200":
+          description: The ticket is all that a client needs. The rest repeats what it holds.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ticket, expires_at, nodes]
+                properties:
+                  ticket: {type: string}
+                  expires_at: {type: string, format: date-time}
+                  nodes:
+                    type: array
+                    items: {type: object, properties: {udp: {type: string}, websocket: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/schema:
+    get:
+      operationId: schema
+      summary: The components, notices and commands that this node's players can meet. docs/protocol.md explains it.
+      responses:
+        "200":
+          description: What each player is also sent as it connects.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [components, notices, commands]
+                properties:
+                  components: {type: array, items: {$ref: "#/components/schemas/Declaration"}}
+                  notices: {type: array, items: {$ref: "#/components/schemas/Declaration"}}
+                  commands:
+                    type: array
+                    items: {type: object, properties: {name: {type: string}, args: {type: object}, result: {type: object}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/checkpoint:
     post:
       operationId: checkpoint
@@ -486,6 +542,10 @@ components:
           schema: {type: object, required: [error], properties: {error: {$ref: "#/components/schemas/Error"}}}
   schemas:
     Number: {type: string, pattern: "^[0-9]+$"}
+    Declaration:
+      type: object
+      required: [name, version, shape]
+      properties: {name: {type: string}, version: {type: integer}, audience: {type: string}, shape: {type: object}}
     NumberIn:
       oneOf: [{$ref: "#/components/schemas/Number"}, {type: integer, format: int64, minimum: 0}]
     ItemIn:

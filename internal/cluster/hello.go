@@ -12,6 +12,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"github.com/worlddb/worldd/internal/wire"
 )
 
 const (
@@ -48,6 +50,8 @@ type Hello struct {
 	Timeline string `json:"timeline"` // empty until it belongs to a cluster
 	Cluster  string `json:"cluster"`  // the same
 	Peers    string `json:"peers"`    // its --peers
+	// Players is where it takes them.
+	Players wire.Node `json:"players"`
 
 	// Founded says that its log is not empty.
 	Founded      bool    `json:"founded"`

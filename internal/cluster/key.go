@@ -49,6 +49,12 @@ func (k Key) derive(purpose string, size int) []byte {
 // AdminToken returns the API's token, which is the same on every node.
 func (k Key) AdminToken() string { return hex.EncodeToString(k.derive("admin token", 24)) }
 
+// NoiseKey returns the private key with which nodes answer players.
+func (k Key) NoiseKey() []byte { return k.derive("noise key", 32) }
+
+// TicketKey returns the key that signs tickets.
+func (k Key) TicketKey() []byte { return k.derive("ticket key", 32) }
+
 // ErrWrongKey reports a peer whose certificate comes from another cluster key.
 var ErrWrongKey = errors.New("it has another cluster key")
 

@@ -28,6 +28,7 @@ type Committed struct {
 	// evictions counts the times that cold rows have left memory.
 	evictions uint64
 	fetch     func([]*world.Sleeper) error
+	ticked    chan struct{}
 
 	storeMu   sync.RWMutex // apart from mu, so that a slow read does not hold up commits
 	store     *snapshot.Store
@@ -36,7 +37,7 @@ type Committed struct {
 
 // NewCommitted takes over a recovered state and its store. Fetch fills in the blobs that the vault has, in bounded time.
 func NewCommitted(state *replay.State, store *snapshot.Store, fetch func([]*world.Sleeper) error) *Committed {
-	return &Committed{state: state, store: store, fetch: fetch}
+	return &Committed{state: state, store: store, fetch: fetch, ticked: make(chan struct{}, 1)}
 }
 
 // Applied is what came of an entry.
@@ -52,12 +53,19 @@ func (c *Committed) Apply(e journal.Entry) (Applied, error) {
 	var verdict replay.Verdict
 	// Raft may have queued entries that a checkpoint from the leader has overtaken since.
 	if c.failure == nil && e.Index > c.state.Index {
+		before, _ := c.state.World.Clock()
 		verdict, c.failure = c.state.Apply(e)
+		if tick, _ := c.state.World.Clock(); tick != before && len(c.ticked) == 0 {
+			c.ticked <- struct{}{}
+		}
 	}
 	c.applied += int64(len(e.Data))
 	c.announce()
 	return Applied{verdict, c.state.Position}, c.failure
 }
+
+// Ticked tells one reader that a tick has been applied.
+func (c *Committed) Ticked() <-chan struct{} { return c.ticked }
 
 func (c *Committed) announce() {
 	if c.changed != nil {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -56,15 +57,18 @@ func (e *Epoch) host(reason, actor string, run func(*world.Txn) error) (err erro
 	}
 }
 
-// Tick runs one, and reports whether any zone was awake. It waits for the log only if too much is in flight.
-func (e *Epoch) Tick() bool {
+// Tick runs one, and returns its number, or 0 if no zone was awake. It waits for the log only if too much is in flight.
+func (e *Epoch) Tick() (tick int64) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if !e.makeRoom() || e.draining {
-		return false
+		return 0
 	}
 	defer e.flushIfIdle()
-	return e.game.Tick()
+	if e.game.Tick() {
+		tick, _ = e.working.Clock()
+	}
+	return tick
 }
 
 // Input keeps a player's input for its tick, and reports whether it did.
@@ -101,7 +105,7 @@ func (e *Epoch) Run(reason, actor string, run func(*sim.Sim, *world.Txn) error) 
 	return err
 }
 
-// Chores fires timers that are due, and wakes the accounts that the tick could not wait for.
+// Chores fires timers that are due, ends sessions that have lapsed, and wakes the accounts that the tick could not wait for.
 // It reports whether it stopped with more to do.
 func (e *Epoch) Chores() (more bool, err error) {
 	c, open := e.enter()
@@ -126,6 +130,9 @@ func (e *Epoch) Chores() (more bool, err error) {
 			err = c.run(timer.Name, "worldd", func(t *world.Txn) error { return game.Postpone(t, timer, cause) })
 		}
 		more = fired+1 == timersInTurn || errors.Is(cause, ErrOverloaded)
+	}
+	for _, absent := range game.CallRoll() {
+		err = cmp.Or(err, c.logOut(absent, game.Expire))
 	}
 	return more, errors.Join(err, e.commit())
 }

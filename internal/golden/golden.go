@@ -15,7 +15,12 @@ func Updating() bool { return os.Getenv("WORLDD_UPDATE_GOLDEN") == "1" }
 // Check fails the test unless got equals testdata/name.
 func Check(t testing.TB, name string, got []byte) {
 	t.Helper()
-	path := filepath.Join("testdata", name)
+	CheckFile(t, filepath.Join("testdata", name), got)
+}
+
+// CheckFile is Check for a file elsewhere.
+func CheckFile(t testing.TB, path string, got []byte) {
+	t.Helper()
 	if Updating() {
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			t.Fatal(err)

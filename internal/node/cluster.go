@@ -45,7 +45,7 @@ func (n *Node) introduce(id recovery.Identity) cluster.Hello {
 	c := n.config.Cluster
 	h := cluster.Hello{
 		ID: cmp.Or(id.Node, cluster.ID(c.Name+".")), Process: string(n.process), Address: c.Address, Format: disk.Format,
-		Timeline: id.Timeline, Cluster: id.Cluster, Peers: c.Peers.String(),
+		Timeline: id.Timeline, Cluster: id.Cluster, Peers: c.Peers.String(), Players: n.config.Players,
 	}
 	if n.config.Manifest != nil {
 		h.World = n.config.Manifest.Name
@@ -258,7 +258,7 @@ func (n *Node) misdialled(caller cluster.Hello) {
 
 // admit has the last word on a caller of this world.
 func (n *Node) admit(caller cluster.Hello) error {
-	switch {
+	switch n.entrances.note(caller); {
 	case caller.IsRaft():
 		// Raft calls only members, so a new node has been added, and now belongs to the caller's world.
 		return n.dir.UpdateIdentity(func(id *recovery.Identity) {

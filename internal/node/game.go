@@ -97,7 +97,9 @@ func (n *Node) keepTicking(e *engine.Epoch, rate int64) {
 			return
 		}
 		began := time.Now()
-		if awake = e.Tick(); awake {
+		tick := e.Tick()
+		if awake = tick != 0; awake {
+			n.tickTimes.note(tick, began)
 			n.Metrics.TickSeconds.Observe(time.Since(began).Seconds())
 		}
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/sink"
 	"github.com/worlddb/worldd/internal/vault"
+	"github.com/worlddb/worldd/internal/wire"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/replay"
@@ -47,6 +48,8 @@ type Config struct {
 	// OnStuck hears of a handler that will not end. Nothing but the end of the process frees the world.
 	OnStuck func(handler string)
 	Stepper *Stepper
+	// Players is where this node takes them.
+	Players wire.Node
 
 	// Postgres turns the sink and the vault on. The caller closes it, after the node.
 	Postgres *postgres.DB
@@ -87,6 +90,8 @@ type Node struct {
 	booted     atomic.Bool
 	diverged   atomic.Bool
 
+	entrances   entrances
+	tickTimes   tickTimes
 	checkpoints checkpoints
 	life        context.Context
 	stop        context.CancelCauseFunc

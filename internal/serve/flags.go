@@ -15,6 +15,7 @@ import (
 	"github.com/worlddb/worldd/internal/cli"
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/datadir"
+	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/postgres"
 	"github.com/worlddb/worldd/internal/sim"
@@ -31,6 +32,10 @@ type options struct {
 	postgresURL       string
 	postgres          *postgres.DB
 	hibernateAfter    cli.Duration
+
+	udp, advertise, advertiseWebSocket string
+	udpGiven                           bool
+	playerBudget                       int
 
 	raft, clusterKey string
 	cluster          node.ClusterConfig
@@ -50,7 +55,8 @@ func Command(game *sim.Rules) *cobra.Command {
 			if err := cli.FromEnvironment(cmd.Flags()); err != nil {
 				return err
 			}
-			return o.check()
+			o.udpGiven = cmd.Flags().Changed("udp") || os.Getenv("WORLDD_UDP") != ""
+			return cmp.Or(o.checkPlayers(), o.check())
 		},
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
 			ctx, stop := cli.UntilSignal(ctx)
@@ -62,6 +68,10 @@ func Command(game *sim.Rules) *cobra.Command {
 	f.StringVar(&o.data, "data", datadir.Default, "the data `directory`")
 	f.StringVar(&o.world, "world", "", "the manifest `file` (default: the stored catalog; for a new world, the starter one)")
 	f.StringVar(&o.http, "http", datadir.DefaultHTTP, "the `address` of the API")
+	f.StringVar(&o.udp, "udp", defaultUDP, "the `address` on which it takes players")
+	f.StringVar(&o.advertise, "advertise", "", "the `host` that tickets name, or HOST:PORT if the UDP port is mapped (default: that of --udp)")
+	f.StringVar(&o.advertiseWebSocket, "advertise-websocket", "", "the WebSocket `URL` that tickets name, as behind a proxy (default: ws://HOST:PORT/connect, from --advertise and --http)")
+	f.IntVar(&o.playerBudget, "player-budget", gateway.DefaultBudget, "the most `bytes` a second that a player is sent")
 	f.StringVar(&o.postgresURL, "postgres", "", "a postgres:// `URL`, which turns on the SQL sink and moves hibernated accounts there")
 	f.Var(&o.hibernateAfter, "hibernate-after", "hibernate an account that has not changed for this long; 0 for never")
 	f.StringVar(&o.cluster.Name, "node", "", "this node's `name` in a cluster")

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -32,22 +33,20 @@ func readKey(path string) (cluster.Key, error) {
 	return key, err
 }
 
-func (o *options) adminToken() (string, error) {
-	if token := strings.TrimSpace(os.Getenv("WORLDD_ADMIN_TOKEN")); token != "" {
-		return token, nil
-	}
+// key returns the cluster key, which a single node makes at its first start.
+func (o *options) key() (cluster.Key, error) {
 	if o.clusterKey != "" {
-		return o.cluster.Key.AdminToken(), nil
+		return o.cluster.Key, nil
 	}
 	path := filepath.Join(o.data, ownKeyFile)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := disk.Replace(disk.OS{}, path, []byte(rand.Text()+rand.Text()+"\n")); err != nil {
-			return "", err
+			return cluster.Key{}, err
 		}
 	}
-	key, err := readKey(path)
-	if err != nil {
-		return "", err
-	}
-	return key.AdminToken(), nil
+	return readKey(path)
+}
+
+func adminToken(key cluster.Key) string {
+	return cmp.Or(strings.TrimSpace(os.Getenv("WORLDD_ADMIN_TOKEN")), key.AdminToken())
 }

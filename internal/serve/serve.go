@@ -19,6 +19,7 @@ import (
 	"github.com/worlddb/worldd/internal/cli"
 	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/manifest"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/journal"
@@ -54,11 +55,17 @@ func (o *options) run(ctx context.Context, out io.Writer) error {
 		defer o.cluster.Listener.Close()
 		config.Cluster = &o.cluster
 	}
+	socket, err := o.listenUDP(log)
+	if err != nil {
+		return errors.Join(recovery.CheckFree(o.data), err)
+	}
+	defer socket.Close()
+	config.Players = o.entrance(socket.LocalAddr(), listener.Addr())
 	n, err := node.Open(config)
 	if err != nil {
 		return err
 	}
-	err = o.serve(ctx, n, listener, log, out)
+	err = o.serve(ctx, n, listener, socket, log, out)
 	return errors.Join(n.Close(), disk.Explain(err))
 }
 
@@ -100,21 +107,32 @@ func (o *options) parseManifest(file string, data []byte) (world.Catalog, error)
 
 func listen(flag, address string) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address)
-	switch {
-	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, fmt.Errorf("the address %s is in use: stop what listens there, or give another %s", address, flag)
-	case err != nil:
-		return nil, fmt.Errorf("%s %s: %w (give HOST:PORT, with a host of this machine)", flag, address, err)
+	if err != nil {
+		return nil, listenError(flag, address, err)
 	}
 	return listener, nil
 }
 
-func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener, log *slog.Logger, out io.Writer) error {
-	token, err := o.adminToken()
+func listenError(flag, address string, err error) error {
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("the address %s is in use: stop what listens there, or give another %s", address, flag)
+	}
+	return fmt.Errorf("%s %s: %w (give HOST:PORT, with a host of this machine)", flag, address, err)
+}
+
+func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener, socket *net.UDPConn, log *slog.Logger, out io.Writer) error {
+	key, err := o.key()
 	if err != nil {
 		return err
 	}
+	players, err := gateway.Start(gateway.Config{Node: n, Key: key, Socket: socket, Budget: o.playerBudget, Logger: log})
+	if err != nil {
+		return err
+	}
+	defer players.Close()
+	token := adminToken(key)
 	handler, url := api.New(n, token, log), localURL(listener.Addr().(*net.TCPAddr))
+	handler.ServePlayers(players)
 	for name, content := range map[string]string{datadir.TokenFile: token, datadir.URLFile: url, datadir.InstanceFile: handler.Instance} {
 		if err := disk.Replace(disk.OS{}, filepath.Join(o.data, name), []byte(content+"\n")); err != nil {
 			return err
@@ -148,6 +166,7 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	case <-n.Done():
 	}
 	handler.Drain()
+	players.Close()
 	drain(n, servers, log)
 	return err
 }

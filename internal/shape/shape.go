@@ -107,10 +107,11 @@ func Parse(text []byte) (*Shape, error) {
 	if err := json.Unmarshal(text, &s); err != nil {
 		return nil, err
 	}
-	return &s, s.check()
+	return &s, s.Check()
 }
 
-func (s *Shape) check() error {
+// Check returns an error unless a shape that was read from JSON is whole.
+func (s *Shape) Check() error {
 	if s == nil {
 		return errors.New("a part of the shape is missing")
 	}
@@ -118,11 +119,11 @@ func (s *Shape) check() error {
 	case Bool, Int, Uint, Float, String:
 		return nil
 	case List:
-		return s.Elem.check()
+		return s.Elem.Check()
 	case Struct:
 		var err error
 		for _, f := range s.Fields {
-			err = cmp.Or(err, f.check())
+			err = cmp.Or(err, f.Check())
 		}
 		return err
 	}

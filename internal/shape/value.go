@@ -2,10 +2,12 @@ package shape
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
 	"reflect"
 	"strconv"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/worlddb/worldd/internal/codec"
@@ -112,6 +114,31 @@ func (s *Shape) Read(r *codec.Reader, stored *Shape, p unsafe.Pointer) {
 			s.Elem.Read(r, stored.Elem, unsafe.Pointer(list.Index(i).UnsafeAddr()))
 		}
 	}
+}
+
+var shapes sync.Map // by reflect.Type
+
+// Decode sets what a pointer points at to a value of this shape.
+func (s *Shape) Decode(data []byte, pointer any) (err error) {
+	p := reflect.ValueOf(pointer)
+	if p.Kind() != reflect.Pointer || p.IsNil() {
+		return fmt.Errorf("a %T is no pointer to a value", pointer)
+	}
+	known, _ := shapes.Load(p.Type())
+	own, _ := known.(*Shape)
+	if own == nil {
+		if own, err = Of(p.Type().Elem()); err != nil {
+			return err
+		}
+		shapes.Store(p.Type(), own)
+	}
+	if err := own.Takes(s); err != nil {
+		return fmt.Errorf("it does not fit a %s: %w", p.Type().Elem(), err)
+	}
+	r := codec.NewReader(data)
+	p.Elem().SetZero()
+	own.Read(&r, s, p.UnsafePointer())
+	return r.Err()
 }
 
 // AppendJSON spells a value. As in the API, a 64-bit number is a string; so is a float that JSON lacks.

@@ -91,12 +91,16 @@ func (r *Rules) readTypes(w *world.World) (stored []storedType, ids []int64, err
 			if k.Of != t.Of || k.Name != t.Name {
 				continue
 			}
-			if k.Version == t.Version && k.Audience == t.Audience && slices.Equal(k.Shape, t.Shape) {
+			if k.is(t) {
 				ids[k.index] = id
 			}
 			err = errors.Join(err, k.checkStored(stored[id]))
 		}
 	}
+}
+
+func (k *Kind) is(t world.Type) bool {
+	return k.Version == t.Version && k.Audience == t.Audience && slices.Equal(k.Shape, t.Shape)
 }
 
 func (k *Kind) checkStored(t storedType) error {

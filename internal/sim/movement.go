@@ -13,8 +13,8 @@ func (s *Sim) takeInputs() {
 	s.steering = slices.DeleteFunc(s.steering, func(n *Node) bool {
 		if len(n.inputs) > 0 && n.inputs[0].Tick <= tick+1 {
 			b, in := n.Body, n.inputs[0]
-			n.inputs = slices.Delete(n.inputs, 0, 1)
-			if b.Steer = Steering(in.Steer); b.Gait != world.Flying {
+			n.inputs, b.Input = slices.Delete(n.inputs, 0, 1), max(b.Input, in.Number)
+			if b.Steer = in.Steer.Steering(); b.Gait != world.Flying {
 				b.Gait = world.Steered
 			}
 			if in.Facing != (space.Vec{}) {
@@ -23,7 +23,8 @@ func (s *Sim) takeInputs() {
 			s.plan(n, b)
 			n.planned = tick + 1
 		}
-		return len(n.inputs) == 0
+		n.steering = len(n.inputs) > 0
+		return !n.steering
 	})
 }
 
@@ -93,12 +94,7 @@ func (s *Sim) steer(n *Node, b *world.Body, now, next int64) {
 			return
 		}
 	}
-	b.Motion = space.Motion{Position: from, Velocity: want, StartMillis: now}
-	if change := want.Sub(velocity); b.Acceleration > 0 && change != (space.Vec{}) {
-		ramp := min(int64(change.Length())*1000/int64(b.Acceleration)+1, space.MaxRampMillis)
-		b.Motion.RampMillis, b.Motion.Acceleration = int32(ramp), change.Scale(1000, ramp)
-		b.Motion.Velocity = want.Sub(b.Motion.Acceleration.Scale(ramp, 1000)) // so that it ends at exactly that
-	}
+	b.Motion = space.Toward(from, velocity, want, b.Acceleration, now)
 }
 
 // reach returns how far an entity gets, past neither the terrain nor the zones that it may enter.

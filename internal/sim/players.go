@@ -9,12 +9,16 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/wire"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 )
 
-// MaxCharacters bounds those of one account.
-const MaxCharacters = 64
+const (
+	// MaxCharacters bounds those of one account.
+	MaxCharacters    = 64
+	DefaultCharacter = "main"
+)
 
 // The errors that leave a key unused.
 var (
@@ -52,6 +56,10 @@ func checkActive(t *world.Txn, account string) error {
 
 // Call implements world.Game, for a service.
 func (s *Sim) Call(t *world.Txn, command, account, args string) (string, error) {
+	return s.call(t, command, account, args, world.MaxArgsBytes)
+}
+
+func (s *Sim) call(t *world.Txn, command, account, args string, maxResultBytes int) (string, error) {
 	c := s.rules.commands[command]
 	if c == nil {
 		return "", refusal("unknown_command", "the game has no command %s", command)
@@ -73,7 +81,7 @@ func (s *Sim) Call(t *world.Txn, command, account, args string) (string, error) 
 		}
 		text, err := json.Marshal(result) // in here, since it can run the game's code
 		scan := jsonscan.New(string(text))
-		if value = scan.Canonical(world.MaxArgsBytes); err != nil || scan.Err() != nil {
+		if value = scan.Canonical(maxResultBytes); err != nil || scan.Err() != nil {
 			return fmt.Errorf("its result cannot be sent: %w", cmp.Or(err, scan.Err()))
 		}
 		return nil
@@ -88,19 +96,24 @@ func (s *Sim) PlayerCall(t *world.Txn, command, account, args string) (string, e
 	} else if s.player(account) == nil {
 		return "", refusal("not_in_world", "%s is not in the world", account)
 	}
-	return s.Call(t, command, account, args)
+	return s.call(t, command, account, args, wire.MaxValueBytes)
 }
 
 // Join implements world.Game. An account has one character in the world, so another that is there leaves.
 func (s *Sim) Join(t *world.Txn, account, character string, assets int64) (int64, error) {
+	return s.join(t, account, character, assets, nil)
+}
+
+// join puts the character at a place in the open world, if it is given one that has ground.
+func (s *Sim) join(t *world.Txn, account, character string, assets int64, place *space.Vec) (int64, error) {
 	if s.env.Draining() {
 		return 0, ErrDraining
 	}
-	character = cmp.Or(character, "main")
+	character = cmp.Or(character, DefaultCharacter)
 	if err := checkActive(t, account); err != nil {
 		return 0, err
 	}
-	if p, online := t.Player(account); online && p.Character == character && p.Assets == assets {
+	if p, online := t.Player(account); online && p.Character == character && p.Assets == assets && place == nil {
 		return p.Entity, nil
 	} else if err := s.Leave(t, account); err != nil {
 		return 0, err
@@ -110,6 +123,9 @@ func (s *Sim) Join(t *world.Txn, account, character string, assets int64) (int64
 		c = world.Character{Entity: t.NextEntity(), Body: newBody()}
 	}
 	z, at := s.refuge(c.Zone, c.Body.Motion.Position)
+	if place != nil && s.zoneAt(nil, *place) != nil && s.outside.terrain.Height(*place) != space.Wall {
+		z, at = s.zoneAt(nil, *place), *place
+	}
 	if err := s.checkRoom(t, account, z, known, assets); err != nil {
 		return 0, err
 	}
@@ -185,40 +201,4 @@ func (s *Sim) rescuePlayers() {
 			}))
 		}
 	}
-}
-
-// Input is what a player wants from a tick on. It has no speed and no position: those are the server's.
-type Input struct {
-	// Tick is the one that it first moves the player in. One that has passed means the next.
-	Tick int64
-	// Steer is a direction along the ground. A metre or more is full speed.
-	Steer space.Vec
-	// Facing stays as it is if this is zero.
-	Facing space.Vec
-}
-
-// Steering limits a direction to full speed.
-func Steering(direction space.Vec) space.Vec {
-	if direction = direction.Flat(); !direction.Bounded(space.Metre) || !direction.Near(space.Vec{}, space.Metre) {
-		return direction.WithLength(space.Metre)
-	}
-	return direction
-}
-
-// Input keeps an input until its tick, in place of any for the same. It drops one that is over a second ahead.
-func (s *Sim) Input(account string, in Input) (taken bool) {
-	tick, _ := s.world.Clock()
-	n := s.player(account)
-	if in.Tick = max(in.Tick, tick+1); n == nil || in.Tick > tick+1+s.rate {
-		return false
-	}
-	if len(n.inputs) == 0 {
-		s.steering = append(s.steering, n)
-	}
-	if i, same := slices.BinarySearchFunc(n.inputs, in.Tick, func(in Input, tick int64) int { return cmp.Compare(in.Tick, tick) }); same {
-		n.inputs[i] = in
-	} else {
-		n.inputs = slices.Insert(n.inputs, i, in)
-	}
-	return true
 }

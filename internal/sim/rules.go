@@ -137,6 +137,7 @@ func (k *Kind) AddUpgrade(from int, old reflect.Type, apply func(old, into unsaf
 type Command struct {
 	Name, Label  string
 	ServicesOnly bool
+	Args, Result reflect.Type
 	// Bind reads the arguments. What it returns runs the handler, and sets the result.
 	Bind func(args string, result *any) (func(*Tx) error, error)
 }

@@ -25,6 +25,7 @@ type Node struct {
 	// These seqs may be too high after an undo, which makes an entity look changed once too often.
 	arrived, written uint64
 	inputs           []Input
+	steering         bool  // it is in the list of those with inputs
 	planned          int64 // the tick for which its input has been taken
 }
 

@@ -54,9 +54,11 @@ type Sim struct {
 	typeIDs []int64
 	values  []any // of the settings
 
-	tx      Tx
-	depth   int
-	leaving []string
+	tx       Tx
+	depth    int
+	leaving  []string
+	sessions map[uint64]*presence // by generation
+	rollCall time.Time
 
 	// Scratch space, so that a steady tick allocates nothing.
 	scratch               []unsafe.Pointer // a value of each kind
@@ -86,6 +88,7 @@ func Begin(rules *Rules, w *world.World, env Env, host Host) (_ *Sim, err error)
 	}
 	s.load(rules, w)
 	w.SetGame(s)
+	s.loadSessions()
 	s.rescuePlayers()
 	s.openZones()
 	return s, nil

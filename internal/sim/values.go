@@ -1,18 +1,18 @@
 package sim
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"unsafe"
 
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/shape"
+	"github.com/worlddb/worldd/internal/wire"
 	"github.com/worlddb/worldd/world"
 )
 
 // MaxValueBytes bounds a component, a timer's arguments and a notice, as stored.
-const MaxValueBytes = 16 << 10
+const MaxValueBytes = wire.MaxValueBytes
 
 // Scratch returns the place of a value of the kind, so that reading and writing one allocate nothing.
 func (tx *Tx) Scratch(k *Kind) unsafe.Pointer {
@@ -33,10 +33,16 @@ func (tx *Tx) Encode(k *Kind, p unsafe.Pointer) (typeID int64, data []byte) {
 
 // Decode reads a stored value into the zero value at p, and upgrades an old one.
 func (tx *Tx) Decode(k *Kind, typeID int64, data []byte, p unsafe.Pointer) {
-	stored, r := tx.sim.stored[typeID], codec.NewReader(data)
+	stored := tx.sim.stored[typeID]
+	if typeID == tx.sim.typeIDs[k.index] {
+		stored.shape = k.shape
+	}
+	k.decode(stored, data, p)
+}
+
+func (k *Kind) decode(stored storedType, data []byte, p unsafe.Pointer) {
+	r := codec.NewReader(data)
 	switch u, old := k.upgrades[stored.version]; {
-	case typeID == tx.sim.typeIDs[k.index]:
-		k.shape.Read(&r, k.shape, p)
 	case stored.version == k.Version:
 		k.shape.Read(&r, stored.shape, p)
 	case old:
@@ -51,16 +57,11 @@ func (tx *Tx) Decode(k *Kind, typeID int64, data []byte, p unsafe.Pointer) {
 	}
 }
 
-// ReadNotice decodes a notice into the zero value that a pointer points at, as a client would.
-func ReadNotice(t world.Type, data []byte, pointer reflect.Value) error {
-	stored, parseErr := shape.Parse(t.Shape)
-	own, err := shape.Of(pointer.Type().Elem())
-	if err = errors.Join(err, parseErr); err == nil {
-		err = own.Takes(stored)
+// ReadNotice decodes a notice into what a pointer points at, as a client would.
+func ReadNotice(t world.Type, data []byte, pointer any) error {
+	stored, err := shape.Parse(t.Shape)
+	if err != nil {
+		return err
 	}
-	r := codec.NewReader(data)
-	if err == nil {
-		own.Read(&r, stored, pointer.UnsafePointer())
-	}
-	return errors.Join(err, r.Err())
+	return stored.Decode(data, pointer)
 }

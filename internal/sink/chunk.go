@@ -29,6 +29,7 @@ type chunk struct {
 	woken               []string
 	accounts            map[string]*accountChange
 	documents           map[documentKey]document
+	players
 }
 
 type balanceKey struct{ holder, currency string }
@@ -49,7 +50,7 @@ type accountChange struct {
 }
 
 func newChunk() *chunk {
-	return &chunk{balances: map[balanceKey]int64{}, accounts: map[string]*accountChange{}, documents: map[documentKey]document{}}
+	return &chunk{balances: map[balanceKey]int64{}, accounts: map[string]*accountChange{}, documents: map[documentKey]document{}, players: newPlayers()}
 }
 
 func (k *chunk) full() bool { return k.events >= chunkEvents || k.bytes >= chunkBytes }
@@ -57,7 +58,7 @@ func (k *chunk) full() bool { return k.events >= chunkEvents || k.bytes >= chunk
 // keep copies a change, whose strings are the reader's.
 func (k *chunk) keep(given *world.Change) world.Change {
 	c := *given
-	for _, text := range [...]*string{&c.From, &c.To, &c.Currency, &c.Kind, &c.Account, &c.Slot, &c.Name, &c.Attrs, &c.Value} {
+	for _, text := range [...]*string{&c.From, &c.To, &c.Currency, &c.Kind, &c.Account, &c.Slot, &c.Name, &c.Attrs, &c.Value, &c.Zone} {
 		*text, k.bytes = strings.Clone(*text), k.bytes+len(*text)
 	}
 	k.events++
@@ -98,6 +99,8 @@ func (k *chunk) addTx(tx *replay.Committed) error {
 		} else if c.Kind != "" {
 			action, item, related, to, attrs := describeItem(c)
 			k.itemHistory = append(k.itemHistory, row(c.From, to, item, c.Kind, c.Quantity, action, orNull(related), orNull(attrs)))
+		} else if c.Op == "login" || c.Op == "leave" {
+			k.foldSession(c, seq, at)
 		}
 		k.fold(c, &at)
 		return nil
@@ -142,6 +145,7 @@ func (k *chunk) fold(c world.Change, at *time.Time) {
 	default:
 		k.foldTimes(c, at)
 		k.foldAccount(c)
+		k.foldCharacter(c, at)
 	}
 }
 

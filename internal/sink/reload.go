@@ -43,7 +43,10 @@ func (s *Sink) reload(ctx context.Context, from cursor, cause error) error {
 		const explain = `INSERT INTO worldd.gap_balances AS g SELECT account, container, currency, $1::bigint, $2::int * amount FROM worldd.balances
 			ON CONFLICT (account, container, currency, gap) DO UPDATE SET amount = g.amount + excluded.amount`
 		q.exec(explain, int64(gap.First), -1)
-		q.exec("DELETE FROM worldd.lost_accounts; TRUNCATE worldd.balances, worldd.items, worldd.documents")
+		q.exec("DELETE FROM worldd.lost_accounts; TRUNCATE worldd.balances, worldd.items, worldd.documents, worldd.characters")
+		if to.seq > from.seq {
+			q.exec("UPDATE worldd.sessions SET ended_at = greatest(started_at, $1) WHERE ended_at IS NULL", from.at)
+		}
 		s.load(q, frozen, ended)
 		q.exec(explain, int64(gap.First), 1)
 		q.exec("DELETE FROM worldd.gap_balances WHERE amount = 0")

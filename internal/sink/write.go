@@ -32,6 +32,8 @@ func (k *chunk) write(q *session) {
 	k.writeItems(q)
 	k.writeAccounts(q)
 	k.writeDocuments(q)
+	k.writeSessions(q)
+	k.writeCharacters(q)
 }
 
 func (k *chunk) writeBalances(q *session) {

@@ -141,3 +141,30 @@ CREATE TABLE worldd.documents (
     PRIMARY KEY (account, name)
 ) WITH (fillfactor = 80);
 CREATE INDEX ON worldd.documents (name);
+
+CREATE TABLE worldd.sessions (
+    seq        bigint PRIMARY KEY,
+    account    text COLLATE "C" NOT NULL,
+    character  text COLLATE "C" NOT NULL,
+    started_at timestamptz NOT NULL,
+    ended_at   timestamptz
+) WITH (fillfactor = 90);
+COMMENT ON TABLE worldd.sessions IS 'Every login. It lasts over reconnections, until the character leaves or the account logs in again.';
+COMMENT ON COLUMN worldd.sessions.ended_at IS 'Null while it lasts. For one that reaches into a gap, the start of the gap.';
+CREATE INDEX ON worldd.sessions (account, seq);
+CREATE INDEX ON worldd.sessions (account) WHERE ended_at IS NULL;
+
+CREATE TABLE worldd.characters (
+    account   text COLLATE "C" NOT NULL,
+    character text COLLATE "C" NOT NULL,
+    entity    bigint NOT NULL,
+    online    boolean NOT NULL,
+    zone      text COLLATE "C" NOT NULL,
+    x         integer NOT NULL,
+    y         integer NOT NULL,
+    z         integer NOT NULL,
+    seen_at   timestamptz,
+    PRIMARY KEY (account, character)
+) WITH (fillfactor = 80);
+COMMENT ON TABLE worldd.characters IS 'Where each character last left the world, or if it is online entered it, in millimetres.';
+COMMENT ON COLUMN worldd.characters.seen_at IS 'When that was. Null if it may lie in a gap.';

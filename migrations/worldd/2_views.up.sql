@@ -69,3 +69,13 @@ CREATE FUNCTION worldd.provenance(id bigint) RETURNS SETOF worldd.item_history L
     SELECT * FROM worldd.item_history WHERE seq = ANY (ARRAY(SELECT seq FROM event)) ORDER BY seq
 $$;
 COMMENT ON FUNCTION worldd.provenance IS 'The history of an item, and of the stacks that it was split from or that joined it, up to then.';
+
+CREATE VIEW worldd.daily_active AS
+SELECT day::date AS day, count(DISTINCT account) AS accounts, count(*) FILTER (WHERE started >= day) AS logins,
+       sum(least(ended, day + interval '1 day') - greatest(started, day)) AS played
+FROM (
+    SELECT account, started_at AT TIME ZONE 'UTC' AS started, greatest(started_at, coalesce(ended_at, (SELECT at FROM worldd.sink))) AT TIME ZONE 'UTC' AS ended
+    FROM worldd.sessions
+) AS session, generate_series(date_trunc('day', started), ended, interval '1 day') AS day
+GROUP BY day;
+COMMENT ON VIEW worldd.daily_active IS 'The accounts that played on each UTC day. A session over midnight counts on both days, and is a login on the first.';

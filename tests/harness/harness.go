@@ -59,11 +59,13 @@ var nextPort = func() *atomic.Int32 {
 	return &port
 }()
 
-// FreeAddress returns a loopback address on which nothing listens.
+// FreeAddress returns a loopback address on which nothing listens, by TCP or by UDP.
 func FreeAddress() string {
 	for {
 		address := fmt.Sprint("127.0.0.1:", nextPort.Add(1))
-		if l, err := net.Listen("tcp", address); err == nil && l.Close() == nil {
+		if l, err := net.Listen("tcp", address); err != nil || l.Close() != nil {
+			continue
+		} else if l, err := net.ListenPacket("udp", address); err == nil && l.Close() == nil {
 			return address
 		}
 	}
@@ -150,7 +152,7 @@ func (s *Server) Log() string {
 
 // Launch starts the process, with more flags for this once.
 func (s *Server) Launch(flags ...string) (err error) {
-	args := slices.Concat([]string{"serve", "--data", s.Dir, "--http", s.Address}, s.Flags, flags)
+	args := slices.Concat([]string{"serve", "--data", s.Dir, "--http", s.Address, "--udp", s.Address}, s.Flags, flags)
 	cmd := s.Binaries.Command("worldd", args...)
 	cmd.Env = append(cmd.Env, s.Env...)
 	s.Process, err = Launch(cmd, s.Dir+".log")

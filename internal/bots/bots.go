@@ -1,0 +1,235 @@
+// Package bots plays a world with many real connections, and reports what they saw.
+package bots
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/client/player"
+	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
+)
+
+const (
+	// So many log in, or out, at once.
+	atOnce       = 128
+	loginTimeout = 30 * time.Second
+	stepInterval = 5 * time.Millisecond
+	accountsInTx = 500
+)
+
+// Config describes a fleet.
+type Config struct {
+	Scenario string
+	Count    int
+	// Prefix and a number make each bot's account.
+	Prefix    string
+	WebSocket bool
+	// Loss is the share of UDP packets that each bot drops, each way.
+	Loss float64
+	Seed uint64
+	// Progress hears how many have logged in.
+	Progress func(done int)
+}
+
+// Check returns what is wrong with the config.
+func (c *Config) Check() error {
+	_, err := world.CleanID(c.Prefix + strconv.Itoa(c.Count))
+	switch _, known := scenarios[c.Scenario]; {
+	case !known:
+		return fmt.Errorf("there is no scenario %q; there are %s", c.Scenario, strings.Join(slices.Sorted(maps.Keys(scenarios)), ", "))
+	case c.Count < 1 || c.Count > world.MaxEntities:
+		return fmt.Errorf("the count is from 1 to %d", world.MaxEntities)
+	case !(c.Loss >= 0 && c.Loss <= 0.5) || c.Loss > 0 && c.WebSocket:
+		return errors.New("the loss is a share from 0 to 0.5, and only for UDP")
+	case err != nil:
+		return fmt.Errorf("the prefix makes no account's id: %w", err)
+	}
+	return nil
+}
+
+type bot struct {
+	*player.Player
+	index   int
+	entity  int64
+	heading space.Vec
+	actAt   time.Time
+	// The last tick that it was seen to have heard of, and when.
+	tick   int64
+	tickAt time.Time
+}
+
+// Fleet is bots that have logged in. It is for one goroutine.
+type Fleet struct {
+	config   Config
+	service  *client.Client
+	ground   ground
+	assets   int64
+	scenario scenario
+	rng      *rand.Rand
+	bots     []*bot
+	byEntity map[int64]*bot
+}
+
+// New returns a fleet with no bots yet.
+func New(service *client.Client, catalog world.Catalog, config Config) (*Fleet, error) {
+	if catalog.Start == "" {
+		return nil, errors.New("the world has no zones, so nobody can play in it: give its manifest one")
+	}
+	f := &Fleet{config: config, service: service, ground: newGround(catalog), scenario: scenarios[config.Scenario], rng: rand.New(rand.NewPCG(config.Seed, 0)), byEntity: map[int64]*bot{}}
+	for _, z := range catalog.Zones {
+		f.assets = max(f.assets, z.Assets)
+	}
+	return f, config.Check()
+}
+
+func (f *Fleet) account(i int) string { return f.config.Prefix + strconv.Itoa(i) }
+
+// each calls fn for the numbers below n, some at once, until one fails.
+func each(ctx context.Context, n int, fn func(context.Context, int) error) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, atOnce) {
+		workers.Go(func() {
+			for i := int(next.Add(1) - 1); i < n && ctx.Err() == nil; i = int(next.Add(1) - 1) {
+				if err := fn(ctx, i); err != nil {
+					stop(err)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return context.Cause(ctx)
+}
+
+// Grow logs bots in until there are so many, and makes their accounts if need be.
+func (f *Fleet) Grow(ctx context.Context, count int) error {
+	first := len(f.bots)
+	var ops []client.Op
+	var places []space.Vec
+	for i := first; i < count; i++ {
+		ops, places = append(ops, client.CreateAccount{Account: f.account(i), IfMissing: true}), append(places, f.scenario.start(&f.ground, i, f.rng))
+	}
+	for group := range slices.Chunk(ops, accountsInTx) {
+		if _, err := f.service.Do(ctx, client.Tx{Reason: "bots", Ops: group}); err != nil {
+			return fmt.Errorf("make the bots' accounts: %w", err)
+		}
+	}
+	var mu sync.Mutex
+	return each(ctx, len(places), func(ctx context.Context, i int) error {
+		b, err := f.logIn(ctx, first+i, places[i])
+		if err != nil {
+			return fmt.Errorf("log %s in: %w", f.account(first+i), err)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if f.bots, f.byEntity[b.entity] = append(f.bots, b), b; f.config.Progress != nil {
+			f.config.Progress(len(f.bots))
+		}
+		return nil
+	})
+}
+
+func (f *Fleet) logIn(ctx context.Context, i int, at space.Vec) (*bot, error) {
+	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
+	defer cancel()
+	ticket, err := f.service.Ticket(ctx, client.TicketRequest{Account: f.account(i), Position: &at})
+	if err != nil {
+		return nil, err
+	}
+	config := player.Config{Ticket: ticket, Assets: f.assets, WebSocket: f.config.WebSocket, Delay: -1}
+	if f.config.Loss > 0 {
+		config.DialUDP = func(ctx context.Context, address string) (net.Conn, error) {
+			conn, err := new(net.Dialer).DialContext(ctx, "udp", address)
+			return lossy{conn, f.config.Loss}, err
+		}
+	}
+	p, err := player.Connect(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	return &bot{Player: p, index: i, entity: p.Self().ID}, nil
+}
+
+type lossy struct {
+	net.Conn
+	loss float64
+}
+
+func (c lossy) Read(buf []byte) (int, error) {
+	for {
+		if n, err := c.Conn.Read(buf); err != nil || rand.Float64() >= c.loss {
+			return n, err
+		}
+	}
+}
+
+func (c lossy) Write(packet []byte) (int, error) {
+	if rand.Float64() < c.loss {
+		return len(packet), nil
+	}
+	return c.Conn.Write(packet)
+}
+
+// Disperse has a crowd run apart from now on.
+func (f *Fleet) Disperse() {
+	f.scenario.act = disperse
+	for _, b := range f.bots {
+		b.actAt = time.Time{}
+	}
+}
+
+// Play plays until ctx ends, or all the bots' sessions have.
+func (f *Fleet) Play(ctx context.Context) Report {
+	w := f.watch()
+	step := time.NewTicker(stepInterval)
+	defer step.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return w.report()
+		case <-step.C:
+		}
+		now := time.Now()
+		if f.scenario.act != nil {
+			f.act(now)
+		}
+		if !w.step(now) {
+			return w.report()
+		}
+	}
+}
+
+func (f *Fleet) act(now time.Time) {
+	for _, b := range f.bots {
+		if b.actAt.IsZero() {
+			b.actAt = now.Add(between(f.rng, 0, time.Second)) // or they would all turn together
+		} else if !now.Before(b.actAt) {
+			var d time.Duration
+			b.heading, d = f.scenario.act(&f.ground, b, b.Self().Position, f.rng)
+			b.Steer(b.heading, b.heading)
+			b.actAt = now.Add(d)
+		}
+	}
+}
+
+// Close logs the bots out. Once one cannot, it abandons the rest, whose sessions then lapse.
+func (f *Fleet) Close() {
+	_ = each(context.Background(), len(f.bots), func(_ context.Context, i int) error { return f.bots[i].Close() })
+	for _, b := range f.bots {
+		b.Abandon()
+	}
+}

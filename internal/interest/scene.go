@@ -1,0 +1,338 @@
+// Package interest decides what each player is told of the committed world, and when.
+//
+// A Scene is a node's copy of the entities, in which each change is encoded once. A View is what one
+// player has of it. Entering, leaving and components go by the reliable lane, and are written only when that has
+// room, so the latest value wins. Motion goes by the latest-state lane, as tracks that both ends reckon from.
+//
+// There is no goroutine, lock or clock here.
+package interest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/wire"
+	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
+)
+
+// index is an entity's place in the scene. No entity has 0.
+type index int32
+
+// news is what has happened to an entity in the frame at hand.
+type news uint16
+
+const (
+	moved   news = 1 << iota // it has new tracks
+	drifted                  // only because the old ones had drifted
+	dressed                  // a component differs
+	remade                   // it has to enter afresh
+	born
+	jumped
+	regrouped // who shares a group with it may differ
+	steered   // its exact body differs
+	gone
+	wasRead
+	wasReadWhole
+)
+
+type entity struct {
+	id     int64
+	player bool
+	zone   string
+	place  *place
+	handle space.Handle
+	mover  int32 // its place among the movers, plus one
+
+	parent int64
+	offset space.Vec
+	// body has a child's motion as that of its root, and times as on the wire. It began at bodyTick.
+	body     wire.Body
+	bodyTick int64
+	tracks
+
+	components []component // by stamp
+	stamp      uint32
+	groups     []string
+}
+
+// component is a value that some player may be sent, or the mark of one that is removed.
+type component struct {
+	index    int
+	audience sim.Audience
+	removed  bool
+	revision uint64
+	stamp    uint32 // rises with each change to the entity's components
+	data     []byte
+}
+
+// place is one space of coordinates.
+type place struct {
+	name     string
+	grid     *space.Grid[index]
+	salt     uint32
+	entities int
+}
+
+// Scene is the entities of a committed world, as of its last frame. Views only read it.
+type Scene struct {
+	Rate wire.Rate
+	Tick int64
+	// Load is how far updates are slowed, from 0 to MaxLoad.
+	Load int
+
+	publisher   *sim.Publisher
+	frame       uint32
+	lastTick    int64
+	clockOffset int64 // the game's time, less the wire's
+	extent      space.Length
+
+	// These three go by index. The second and third are apart, since every view runs through them.
+	entities []*entity
+	news     []news
+	at       []space.Vec
+
+	byID     map[int64]index
+	free     []index
+	changed  []index // those with news
+	arrivals []index // born or jumped
+	movers   []index
+	places   map[string]*place
+	groups   map[string][]index
+	// stirred has the last frame in which anything happened, for each region by its hash.
+	stirred [1 << 14]uint32
+
+	scratch
+}
+
+// NewScene copies a world's entities.
+func NewScene(w *world.World, publisher *sim.Publisher) *Scene {
+	s := &Scene{
+		Rate: wire.Rate(cmp.Or(w.Catalog().TickRate, sim.DefaultTickRate)), publisher: publisher,
+		entities: []*entity{nil}, news: []news{0}, at: []space.Vec{{}},
+		byID: map[int64]index{}, places: map[string]*place{}, groups: map[string][]index{},
+	}
+	for _, z := range w.Catalog().Zones {
+		s.extent = max(s.extent, z.Max.X, z.Max.Z, -z.Min.X, -z.Min.Z)
+	}
+	var all world.News
+	w.EachEntity(0, func(e world.Entity) bool { all.Altered = append(all.Altered, e.ID); return true })
+	s.Read(w, &all)
+	s.Advance()
+	return s
+}
+
+// Read begins a frame, and copies what has changed. Advance goes on from there, and no longer needs the world.
+func (s *Scene) Read(w *world.World, n *world.News) {
+	for _, i := range s.changed {
+		if s.news[i]&gone != 0 {
+			s.entities[i], s.free = nil, append(s.free, i)
+		}
+		s.news[i] = 0
+	}
+	tick, clock := w.Clock()
+	s.changed, s.arrivals, s.frame = s.changed[:0], s.arrivals[:0], s.frame+1
+	s.lastTick, s.Tick, s.clockOffset = s.Tick, tick, clock-s.Rate.Millis(tick)
+	for _, id := range n.Altered {
+		s.read(w, id, wasReadWhole)
+	}
+	for _, id := range n.Moved {
+		s.read(w, id, wasRead)
+	}
+}
+
+func (s *Scene) note(i index, what news) {
+	if s.news[i] == 0 {
+		s.changed = append(s.changed, i)
+	}
+	s.news[i] |= what
+}
+
+func (s *Scene) read(w *world.World, id int64, depth news) {
+	i := s.byID[id]
+	if s.news[i]&depth != 0 {
+		return
+	}
+	row, exists := w.Entity(id)
+	switch {
+	case !exists && i != 0:
+		s.remove(i)
+		return
+	case !exists:
+		return
+	case i == 0:
+		i, depth = s.add(id, row.Account != ""), wasReadWhole
+	}
+	if s.note(i, wasRead|depth); depth == wasReadWhole {
+		s.readComponents(w, i)
+		s.setGroups(i, w.Groups(nil, id))
+	}
+	if s.readBody(w, i, row) {
+		for _, child := range w.Children(nil, id) {
+			s.read(w, child, wasRead)
+		}
+	}
+}
+
+func (s *Scene) add(id int64, player bool) (i index) {
+	if n := len(s.free); n > 0 {
+		i, s.free = s.free[n-1], s.free[:n-1]
+	} else {
+		i = index(len(s.entities))
+		s.entities, s.news, s.at = append(s.entities, nil), append(s.news, 0), append(s.at, space.Vec{})
+	}
+	s.entities[i], s.byID[id] = &entity{id: id, player: player}, i
+	s.note(i, born|steered)
+	return i
+}
+
+func (s *Scene) remove(i index) {
+	s.setGroups(i, nil)
+	s.setMoving(i, false)
+	s.setPlace(i, nil)
+	s.note(i, gone)
+	delete(s.byID, s.entities[i].id)
+}
+
+// readBody reports whether the entity's children may be elsewhere now.
+func (s *Scene) readBody(w *world.World, i index, row world.Entity) bool {
+	e, b := s.entities[i], &row.Body
+	root, offset := row, space.Vec{}
+	for root.Body.Parent != 0 {
+		offset = offset.Add(root.Body.Motion.Position)
+		root, _ = w.Entity(root.Body.Parent)
+	}
+	if own := b.Motion.Position; b.Parent != e.parent || b.Parent != 0 && own != e.offset {
+		e.parent, e.offset = b.Parent, own
+		s.note(i, remade)
+	}
+	motion := root.Body.Motion
+	if motion.StartMillis -= s.clockOffset; root.Body.Paused {
+		motion = space.Motion{Position: motion.Position}
+	}
+	motion.Position = motion.Position.Add(offset)
+	body := wire.Body{Track: wire.Track{Motion: motion, Facing: b.Facing}, Steer: b.Steer, Speed: b.Speed, Acceleration: b.Acceleration, Flying: b.Gait == world.Flying, Input: b.Input}
+	if body == e.body && root.Zone == e.zone {
+		return false
+	}
+	if root.Zone != e.zone {
+		e.zone = strings.Clone(root.Zone)
+		s.setPlace(i, s.placeOf(e.zone, w.ZoneSpec(e.zone)))
+	}
+	s.turn(i, body)
+	return true
+}
+
+// placeOf gives an instance a space of its own, and also a retired zone, whose ground another may have now.
+func (s *Scene) placeOf(zone string, spec *world.ZoneSpec) *place {
+	name, extent := "", 2*s.extent
+	if spec.Instance || spec.Retired {
+		name, extent = zone, max(spec.Max.X-spec.Min.X, spec.Max.Z-spec.Min.Z)
+	}
+	if s.places[name] == nil {
+		s.places[name] = &place{name: name, grid: space.NewGrid[index](extent), salt: s.frame + uint32(len(s.places))}
+	}
+	return s.places[name]
+}
+
+func (s *Scene) setPlace(i index, to *place) {
+	e := s.entities[i]
+	if from := e.place; from == to {
+		return
+	} else if from != nil {
+		s.stir(from, s.at[i])
+		s.note(i, jumped)
+		from.grid.Remove(e.handle)
+		if from.entities--; from.entities == 0 {
+			delete(s.places, from.name)
+		}
+	}
+	if e.place = to; to != nil {
+		e.handle, to.entities = to.grid.Insert(i, s.at[i]), to.entities+1
+	}
+}
+
+func (s *Scene) readComponents(w *world.World, i index) {
+	e := s.entities[i]
+	find := func(index int) int {
+		return slices.IndexFunc(e.components, func(c component) bool { return c.index == index })
+	}
+	set := func(c component) {
+		if old := find(c.index); old >= 0 {
+			if e.components[old].audience != c.audience {
+				s.note(i, remade)
+			}
+			e.components = slices.Delete(e.components, old, old+1)
+		}
+		e.stamp++
+		c.stamp = e.stamp
+		e.components = append(e.components, c)
+		s.note(i, dressed)
+	}
+	var present [sim.MaxComponents]bool
+	w.EachComponent(e.id, func(_ string, row world.Component) {
+		t := s.publisher.Type(w, row.Type)
+		if t.Audience == sim.ForNobody {
+			return
+		}
+		if old := find(t.Index); old >= 0 && e.components[old].revision == row.Revision {
+			present[t.Index] = true
+		} else if data, ok := t.Value(row.Data); ok {
+			present[t.Index] = true
+			set(component{index: t.Index, audience: t.Audience, revision: row.Revision, data: slices.Clone(data)})
+		}
+	})
+	for at := len(e.components) - 1; at >= 0; at-- {
+		if c := e.components[at]; !present[c.index] && !c.removed {
+			set(component{index: c.index, audience: c.audience, removed: true})
+		}
+	}
+}
+
+func (s *Scene) setGroups(i index, groups []string) {
+	e := s.entities[i]
+	if slices.Equal(e.groups, groups) {
+		return
+	}
+	for _, group := range slices.Concat(e.groups, groups) {
+		was, is := slices.Contains(e.groups, group), slices.Contains(groups, group)
+		if was == is {
+			continue
+		}
+		members := slices.DeleteFunc(s.groups[group], func(member index) bool { s.note(member, regrouped); return member == i })
+		if is {
+			members = append(members, i)
+		}
+		if s.groups[group] = members; len(members) == 0 {
+			delete(s.groups, group)
+		}
+	}
+	e.groups = groups
+	s.note(i, regrouped)
+}
+
+// Hearers gives the ids of the players within a notice's zone or radius.
+func (s *Scene) Hearers(scope world.Scope, fn func(id int64)) {
+	if scope.Reach == world.ToZone {
+		for _, e := range s.entities {
+			if e != nil && e.player && e.place != nil && e.zone == scope.Target {
+				fn(e.id)
+			}
+		}
+		return
+	}
+	p := s.places[scope.Target]
+	if _, instance := world.Template(scope.Target); !instance {
+		p = s.places[""]
+	}
+	if p != nil {
+		s.found = p.grid.AppendNear(s.found[:0], scope.Around.Centre, scope.Around.Radius)
+		for _, i := range s.found {
+			if e := s.entities[i]; e.player {
+				fn(e.id)
+			}
+		}
+	}
+}
