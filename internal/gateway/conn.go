@@ -3,6 +3,7 @@ package gateway
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -34,6 +35,10 @@ const (
 
 // conn is a connection.
 type conn struct {
+	// restUntil spares a connection its turns while nothing stirs in its sight.
+	restUntil atomic.Int64
+	downstream
+
 	id     uint32
 	origin origin
 	ticket [16]byte
@@ -63,8 +68,6 @@ type conn struct {
 	received, relayed, run, shown, answered int64
 	input                                   int64
 	inputAt                                 time.Duration
-
-	downstream
 }
 
 // downstream is the frames' part of a connection.
@@ -76,6 +79,13 @@ type downstream struct {
 	spent      limiter
 	missed     int64
 	crowding   crowding
+	released   bool
+}
+
+// lock is for whatever may give a connection something to do.
+func (c *conn) lock() {
+	c.mu.Lock()
+	c.restUntil.Store(0)
 }
 
 // receiver is a reader's scratch space.
@@ -117,7 +127,7 @@ func (r *receiver) receive(packet []byte, from route) error {
 
 // receiveSealed also reports whether the packet's address has to show that it is the client's. Until then it is sent nothing else.
 func (r *receiver) receiveSealed(c *conn, packet []byte, from route, now time.Duration) (challenge bool, _ error) {
-	c.mu.Lock()
+	c.lock()
 	defer c.mu.Unlock()
 	counter, plain, err := c.link.Authenticate(packet)
 	if err != nil {

@@ -1,12 +1,14 @@
 package gateway
 
 import (
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/worlddb/worldd/internal/interest"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/transport"
 	"github.com/worlddb/worldd/internal/wire"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
@@ -31,8 +33,8 @@ type frames struct {
 	news      world.News
 	now       time.Duration
 	// elapsed is the time since the last frame began.
-	elapsed, tickAt, rollAt time.Duration
-	cutOff, clustered       bool
+	elapsed, tickAt, rollAt     time.Duration
+	cutOff, clustered, rollCall bool
 
 	all       []*conn
 	waiting   []*conn
@@ -45,12 +47,19 @@ type frames struct {
 	nodesVersion uint32
 	notices      []notice
 	load         load
-	outbox
-	message []byte
+	message      []byte
+
+	servers []*server
+	serving sync.WaitGroup
+	next    atomic.Int64 // among all, the first that no server has taken
 }
 
 func newFrames(g *Gateway) *frames {
-	return &frames{Gateway: g, byAccount: map[string]*conn{}, byEntity: map[int64]*conn{}}
+	f := &frames{Gateway: g, byAccount: map[string]*conn{}, byEntity: map[int64]*conn{}}
+	for range runtime.GOMAXPROCS(0) {
+		f.servers = append(f.servers, &server{frames: f, sender: newSender(g)})
+	}
+	return f
 }
 
 func (f *frames) run() {
@@ -88,26 +97,24 @@ func (f *frames) begin() {
 func (f *frames) sendAllAway() {
 	f.begin()
 	for _, c := range f.all {
-		c.mu.Lock()
+		c.lock()
 		c.end(wire.Unavailable)
-		f.close(c)
 		c.mu.Unlock()
-		f.post()
 	}
+	f.serveAll()
 }
 
 func (f *frames) frame() {
 	f.begin()
-	rollCall := f.now-f.rollAt >= rollInterval
-	if rollCall {
-		f.rollAt, f.present = f.now, f.present[:0]
+	if f.rollCall = f.now-f.rollAt >= rollInterval; f.rollCall {
+		f.rollAt = f.now
 		f.expirePending(f.now)
 	}
 	// A node that has never had a player keeps no scene.
 	if f.scene == nil && len(f.all) == 0 {
 		return
 	}
-	if rollCall || f.nodes == nil {
+	if f.rollCall || f.nodes == nil {
 		f.listNodes()
 	}
 	lastTick, err := f.follow()
@@ -116,18 +123,7 @@ func (f *frames) frame() {
 	}
 	f.scene.Advance()
 	f.deliverNotices()
-	f.all = slices.DeleteFunc(f.all, func(c *conn) (over bool) {
-		c.mu.Lock()
-		if over = f.turn(c); rollCall && c.stage == playing && c.link.Silence(f.now) < presentFor {
-			f.present = append(f.present, c.session.Generation)
-		}
-		c.mu.Unlock()
-		f.post()
-		return over
-	})
-	if rollCall && len(f.present) > 0 {
-		f.pulse.setPresent(f.present)
-	}
+	f.serveAll()
 	f.measure(lastTick)
 }
 
@@ -153,7 +149,7 @@ func (f *frames) follow() (lastTick int64, err error) {
 			break
 		}
 		for _, c := range f.byAccount {
-			c.mu.Lock()
+			c.lock()
 			c.end(wire.Unavailable)
 			c.mu.Unlock()
 		}
@@ -190,7 +186,7 @@ func (f *frames) read(w *world.World, lastTick int64) {
 }
 
 func (f *frames) followSession(w *world.World, c *conn) {
-	c.mu.Lock()
+	c.lock()
 	defer c.mu.Unlock()
 	switch session, found := w.Session(c.session.Account); {
 	case found && session.Generation == c.session.Generation:
@@ -208,7 +204,7 @@ func (f *frames) followSession(w *world.World, c *conn) {
 // admit gives a connection its session once the world has that, and reports whether it waits no longer.
 // So a resume needs no leader, and a player hears the notices of its own login.
 func (f *frames) admit(w *world.World, c *conn) bool {
-	c.mu.Lock()
+	c.lock()
 	defer c.mu.Unlock()
 	session, found := w.Session(c.login.Account)
 	own := found && session.Proof == c.login.Proof
@@ -233,7 +229,7 @@ func (f *frames) admit(w *world.World, c *conn) bool {
 func (f *frames) welcome(w *world.World, c *conn, session world.Session) {
 	account := c.login.Account
 	if earlier := f.byAccount[account]; earlier != nil {
-		earlier.mu.Lock()
+		earlier.lock()
 		earlier.end(wire.Superseded)
 		earlier.mu.Unlock()
 	}
@@ -252,43 +248,40 @@ func (f *frames) welcome(w *world.World, c *conn, session world.Session) {
 	f.metrics.connections(c.route).Inc()
 }
 
-// close needs the connection's lock. A client that misses the reason finds it out by connecting again.
-func (f *frames) close(c *conn) {
-	const copies = 2
-	for range copies {
-		f.keep(c, c.link.Close(f.buffer(), f.now, c.ending))
+// serveAll gives every connection its turn, on as many cores as there is work for.
+func (f *frames) serveAll() {
+	f.next.Store(0)
+	helpers := f.servers[1:min(len(f.servers), 1+len(f.all)/connsInShare)]
+	for _, s := range helpers {
+		f.serving.Go(s.serveShares)
 	}
-	if f.byAccount[c.session.Account] == c {
+	f.servers[0].serveShares()
+	f.serving.Wait()
+	f.present = f.present[:0]
+	anyClosed := false
+	for _, s := range f.servers {
+		f.present, s.present = append(f.present, s.present...), s.present[:0]
+		for _, c := range s.closed {
+			f.release(c)
+		}
+		anyClosed, s.closed = anyClosed || len(s.closed) > 0, nil
+	}
+	if anyClosed {
+		f.all = slices.DeleteFunc(f.all, func(c *conn) bool { return c.released })
+	}
+	if len(f.present) > 0 {
+		f.pulse.setPresent(f.present)
+	}
+}
+
+func (f *frames) release(c *conn) {
+	if c.released = true; f.byAccount[c.session.Account] == c {
 		delete(f.byAccount, c.session.Account)
 	}
 	if f.byEntity[c.entity] == c {
 		delete(f.byEntity, c.entity)
 	}
-	if c.stage == playing {
-		f.metrics.connections(c.route).Dec()
-	}
-	c.stage, f.hangUp = closed, c.route.socket
-	f.metrics.closed(c.ending)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.forget(c)
-}
-
-// turn is a connection's part in a frame. It reports whether the connection is over.
-func (f *frames) turn(c *conn) bool {
-	switch {
-	case c.link.Silence(f.now) > transport.StallTimeout:
-		c.end(wire.Silent)
-	case c.link.Stalled(f.now):
-		c.end(wire.Stalled)
-	case f.cutOff:
-		c.end(wire.Unavailable)
-	}
-	if c.ending != nil {
-		f.close(c)
-		return true
-	}
-	f.relayIfDue(c, f.now)
-	f.serve(c)
-	return false
 }

@@ -4,7 +4,7 @@
 // can serve it, and it notices no change of leader. What it asks for is relayed to the leader, again if need be.
 //
 // A connection has no goroutine or timer. One goroutine reads the UDP socket, one makes handshakes, a
-// few talk to the leader, and one makes a frame after each tick, in which every connection has a turn.
+// few talk to the leader, and one makes a frame after each tick, in which the connections have their turns, on all cores.
 package gateway
 
 import (

@@ -36,7 +36,7 @@ func (f *frames) followHoldings(w *world.World) {
 		if c == nil {
 			continue
 		}
-		c.mu.Lock()
+		c.lock()
 		if h := &c.holdings; !h.reset && c.ending == nil && !slices.Contains(h.dirty, held.HoldingKey) {
 			if len(h.dirty) == maxDirty {
 				f.writeDirty(w, c)
@@ -49,7 +49,7 @@ func (f *frames) followHoldings(w *world.World) {
 		c.mu.Unlock()
 	}
 	f.owing = slices.DeleteFunc(f.owing, func(c *conn) bool {
-		c.mu.Lock()
+		c.lock()
 		defer c.mu.Unlock()
 		c.holdings.owed = c.ending == nil && !f.writeHoldings(w, c)
 		return !c.holdings.owed

@@ -23,12 +23,7 @@ var slowed = [interest.MaxLoad + 1]string{"none", "cosmetics and far", "cosmetic
 // measure ends a frame. The tick has its own goroutine, so slowing updates is what keeps the game's rules whole.
 func (f *frames) measure(lastTick int64) {
 	took, m := f.Gateway.now()-f.now, f.metrics
-	m.bytesOut.Add(float64(f.bytes))
-	m.packetsOut.Add(float64(f.sent))
-	for _, waited := range f.waited {
-		m.delay.Observe(waited.Seconds())
-	}
-	if f.bytes, f.sent, f.waited = 0, 0, f.waited[:0]; len(f.all) > 0 {
+	if len(f.all) > 0 {
 		m.frame.Observe(took.Seconds())
 		if began, led := f.node.TickBegan(lastTick + 1); led && f.scene.Tick > lastTick {
 			m.tickToSent.Observe(time.Since(began).Seconds())

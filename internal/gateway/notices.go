@@ -80,7 +80,7 @@ func (f *frames) deliver(c *conn, cosmetic bool) {
 	if c == nil {
 		return
 	}
-	c.mu.Lock()
+	c.lock()
 	defer c.mu.Unlock()
 	switch {
 	case c.stage != playing || c.ending != nil:

@@ -84,7 +84,7 @@ func (g *Gateway) keepRelaying(q *queue, collect func(*conn, []engine.Order) []e
 		var orders []engine.Order
 		bounds := make([]int, len(conns)+1)
 		for i, c := range conns {
-			c.mu.Lock()
+			c.lock()
 			orders = collect(c, orders)
 			c.mu.Unlock()
 			bounds[i+1] = len(orders)
@@ -104,7 +104,7 @@ func (g *Gateway) keepRelaying(q *queue, collect func(*conn, []engine.Order) []e
 
 // relayed takes what came of a connection's orders, which began at first among those of the request.
 func (g *Gateway) relayed(c *conn, orders []engine.Order, first int, v *engine.Verdicts) {
-	c.mu.Lock()
+	c.lock()
 	defer c.mu.Unlock()
 	now := g.now()
 	switch c.relaying, c.relayedAt = false, now; {

@@ -12,16 +12,19 @@ import (
 // maxArrivals in a frame are looked at by each view at once. More than that wait for its next look.
 const maxArrivals = 256
 
-// scratch is the memory of the turn in hand.
-type scratch struct {
-	waiting          []uint16
-	found            []index
-	candidates       []candidate
-	marks            []mark // by index
-	kept             [wire.MaxSlots]bool
-	buckets          [buckets]int32
-	choices          []choice
-	encoding, values []byte
+// Desk is the memory of a turn. Each goroutine has its own.
+type Desk struct {
+	hits            [2 * wire.MaxSlots]uint16
+	warmed          flags // only so that the reads are not optimised away
+	contenders      []contender
+	waiting         []uint16
+	inReach         []index
+	candidates      []candidate
+	marks           []mark // by index
+	kept            [wire.MaxSlots]bool
+	buckets         [buckets]int32
+	choices         []choice
+	message, values []byte
 }
 
 type mark struct {
@@ -35,7 +38,6 @@ type candidate struct {
 	square    uint32 // of its distance
 	slot      uint16 // 0 if the view does not have it
 	tier      tier
-	bucket    uint8
 	out, away bool
 }
 
@@ -50,12 +52,17 @@ func tierAt(distanceSquared uint32) tier {
 
 // admitArrivals lets in what was born in sight. It reports whether the view needs a whole look.
 func (t *Turn) admitArrivals() (look bool) {
-	if len(t.arrivals) > maxArrivals {
-		return false
+	here, free := t.at[t.self], 1
+	inSight := func(e index) bool {
+		return t.at[e].Near(here, ViewDistance) && t.Scene.entities[e].place == t.Scene.entities[t.self].place
 	}
-	own, here, free := t.Scene.entities[t.self], t.at[t.self], 1
-	for _, e := range t.arrivals {
-		if !t.at[e].Near(here, ViewDistance) || t.Scene.entities[e].place != own.place {
+	for _, s := range t.sprints[:min(len(t.sprints), maxArrivals)] {
+		if inSight(s.index) && !s.from.Near(here, ViewDistance) {
+			return true
+		}
+	}
+	for _, e := range t.arrivals[:min(len(t.arrivals), maxArrivals)] {
+		if !inSight(e) {
 			continue
 		}
 		if t.news[e]&born == 0 {
@@ -83,7 +90,6 @@ func (t *Turn) look() {
 	for _, e := range v.entities {
 		t.marks[e&^pendingBit].slot = 0
 	}
-	t.chooseNear()
 	clear(t.kept[:len(v.entities)])
 	for i := range t.candidates {
 		t.kept[t.candidates[i].slot] = true
@@ -118,7 +124,7 @@ func (t *Turn) leaveBy(e index) time.Duration {
 	if (t.news[e]|t.news[t.self])&(jumped|regrouped) != 0 {
 		return 0
 	}
-	return t.now + overdueMillis*time.Millisecond
+	return t.now + strollMillis*time.Millisecond
 }
 
 func (t *Turn) markMates(on bool) {
@@ -132,8 +138,8 @@ func (t *Turn) markMates(on bool) {
 // gather lists the candidates. Where there are too many, the nearest stay, and those that the view has count as nearer.
 func (t *Turn) gather() {
 	own, here, all := t.Scene.entities[t.self], t.at[t.self], t.candidates[:0]
-	t.found = own.place.grid.AppendNear(t.found[:0], here, LeaveDistance)
-	for _, e := range t.found {
+	t.inReach = own.place.grid.AppendNear(t.inReach[:0], here, LeaveDistance)
+	for _, e := range t.inReach {
 		d, slot := t.at[e].Sub(here), t.marks[e].slot
 		distance := uint32(d.Dot(d))
 		if e != t.self && (distance <= square(ViewDistance) || slot != 0 && t.slots[slot].flags&away == 0) {
@@ -145,16 +151,22 @@ func (t *Turn) gather() {
 	if len(own.groups) > 0 {
 		reserve += min(MaxAway, t.capacity/4)
 	}
+	target := t.byID[t.Target]
 	if room := t.capacity - reserve; len(all) > room {
-		target := t.byID[t.Target]
-		t.keepNearest(room, square(LeaveDistance), func(c *candidate) (uint32, bool, bool) {
-			if c.index == target && c.slot != 0 {
-				return 0, true, true
+		t.contenders = t.contenders[:0]
+		for i, c := range all {
+			held := c.slot != 0 && t.slots[c.slot].flags&away == 0
+			if all[i].out = true; held && c.index == target {
+				c.square = 0
 			}
-			return c.square, c.slot != 0 && t.slots[c.slot].flags&away == 0, true
-		})
+			t.contend(i, c.square, square(LeaveDistance), held)
+		}
+		for _, winner := range t.winners(room) {
+			all[winner.candidate].out = false
+		}
 		t.candidates = slices.DeleteFunc(all, func(c candidate) bool { return c.out })
 	}
+	t.chooseNear(target)
 	if len(own.groups) > 0 {
 		t.gatherAway(own, reserve-1)
 	}
@@ -183,55 +195,65 @@ func (t *Turn) gatherAway(own *entity, room int) {
 	}
 }
 
-func (t *Turn) chooseNear() {
-	qualifies := func(c *candidate) (uint32, bool, bool) {
-		if c.square > square(nearUntil) || c.away {
-			return 0, false, false
-		}
-		held := c.slot != 0 && t.slots[c.slot].tier == near
-		return c.square, held, held || c.square <= square(NearDistance)
-	}
-	t.keepNearest(FullRate, square(nearUntil), qualifies)
-	target := t.byID[t.Target]
+func (t *Turn) chooseNear(target index) {
+	t.contenders = t.contenders[:0]
 	for i := range t.candidates {
-		if c := &t.candidates[i]; !c.out || c.index == target && !c.away {
+		if c := &t.candidates[i]; c.index == target {
 			c.tier = near
+		} else if c.square <= square(nearUntil) {
+			if held := c.slot != 0 && t.slots[c.slot].tier == near; held || c.square <= square(NearDistance) {
+				t.contend(i, c.square, square(nearUntil), held)
+			}
 		}
+	}
+	t.nearRoom = FullRate - len(t.contenders)
+	for _, winner := range t.winners(FullRate) {
+		t.candidates[winner.candidate].tier = near
 	}
 }
 
 const buckets = 256
 
-// keepNearest marks all candidates as out but the nearest n that qualify. One that is held counts as a fifth nearer, and wins a tie.
-func (t *Turn) keepNearest(n int, farthest uint32, judge func(*candidate) (square uint32, held, qualifies bool)) {
-	clear(t.buckets[:])
-	step := uint64(buckets/2-1) << 32 / uint64(farthest)
-	for i := range t.candidates {
-		c := &t.candidates[i]
-		distance, held, qualifies := judge(c)
-		if c.out = !qualifies; c.out {
-			continue
-		} else if held {
-			c.bucket = uint8(2 * (uint64(distance/25*16) * step >> 32))
-		} else {
-			c.bucket = uint8(2*(uint64(distance)*step>>32) + 1)
-		}
-		t.buckets[c.bucket]++
+// contender is a candidate for one of a few places, which go to the lowest buckets.
+type contender struct {
+	candidate int32
+	bucket    uint8
+}
+
+// contend counts one that holds a place as a fifth nearer, and lets it win a tie.
+func (d *Desk) contend(candidate int, square, farthest uint32, held bool) {
+	share := uint64(square) * (buckets/2 - 1) / uint64(farthest)
+	bucket := 2*share + 1
+	if held {
+		bucket = 2 * (share * 16 / 25)
 	}
-	last, left := t.cut(n)
-	for i := 0; i < len(t.candidates) && last < buckets; i++ {
-		if c := &t.candidates[i]; !c.out && int(c.bucket) == last && left > 0 {
-			left--
-		} else if int(c.bucket) >= last {
-			c.out = true
+	d.contenders = append(d.contenders, contender{int32(candidate), uint8(bucket)})
+}
+
+func (d *Desk) winners(places int) []contender {
+	if len(d.contenders) <= places {
+		return d.contenders
+	}
+	clear(d.buckets[:])
+	for _, c := range d.contenders {
+		d.buckets[c.bucket]++
+	}
+	last, left := d.cut(places)
+	won := d.contenders[:0]
+	for _, c := range d.contenders {
+		if int(c.bucket) == last && left > 0 {
+			won, left = append(won, c), left-1
+		} else if int(c.bucket) < last {
+			won = append(won, c)
 		}
 	}
+	return won
 }
 
 // cut returns the first bucket that does not fit whole into an amount, and what is left for it.
-func (s *scratch) cut(amount int) (last, left int) {
-	for ; last < buckets && int(s.buckets[last]) <= amount; last++ {
-		amount -= int(s.buckets[last])
+func (d *Desk) cut(amount int) (last, left int) {
+	for ; last < buckets && int(d.buckets[last]) <= amount; last++ {
+		amount -= int(d.buckets[last])
 	}
 	return last, amount
 }
@@ -275,7 +297,7 @@ func (v *View) shrink() {
 func (t *Turn) admit(c *candidate, i int, isMate bool) {
 	t.View.entities[i], t.slots[i], t.count = c.index, slot{flags: relation(isMate, c.away), tier: c.tier}, t.count+1
 	// Nobody is waiting to see one that has only walked into sight.
-	t.mark(i, toEnter, t.looked && c.tier == far && (t.news[c.index]|t.news[t.self])&(born|jumped|regrouped) == 0)
+	t.mark(i, toEnter, t.looked && c.tier == far && (t.news[c.index]|t.news[t.self])&(born|jumped|sprinted|regrouped) == 0)
 }
 
 // reclassify has an entity enter afresh if the client may know more of it now, or less.
@@ -289,8 +311,8 @@ func (t *Turn) reclassify(c *candidate) {
 
 func (t *Turn) drop(i int, by time.Duration) {
 	if t.slots[i].flags&known != 0 {
-		t.encoding = wire.KindLeave.Begin(t.encoding[:0], int64(i))
-		t.link.Write(t.encoding, by)
+		t.message = wire.KindLeave.Begin(t.message[:0], int64(i))
+		t.link.Write(t.message, by)
 	}
 	t.View.entities[i], t.slots[i], t.count = 0, slot{}, t.count-1
 }

@@ -4,7 +4,7 @@
 // player has of it. Entering, leaving and components go by the reliable lane, and are written only when that has
 // room, so the latest value wins. Motion goes by the latest-state lane, as tracks that both ends reckon from.
 //
-// There is no goroutine, lock or clock here.
+// There is no goroutine, lock or clock here. Between two changes of the scene, views can have their turns side by side.
 package interest
 
 import (
@@ -31,6 +31,7 @@ const (
 	remade                   // it has to enter afresh
 	born
 	jumped
+	sprinted
 	regrouped // who shares a group with it may differ
 	steered   // its exact body differs
 	gone
@@ -89,29 +90,33 @@ type Scene struct {
 	clockOffset int64 // the game's time, less the wire's
 	extent      space.Length
 
-	// These three go by index. The second and third are apart, since every view runs through them.
+	// These go by index. The last three are apart, since every view runs through them.
 	entities []*entity
 	news     []news
 	at       []space.Vec
+	salts    []uint32 // of its place
 
 	byID     map[int64]index
 	free     []index
 	changed  []index // those with news
 	arrivals []index // born or jumped
+	sprints  []sprint
 	movers   []index
 	places   map[string]*place
 	groups   map[string][]index
 	// stirred has the last frame in which anything happened, for each region by its hash.
-	stirred [1 << 14]uint32
+	stirred  [1 << 14]uint32
+	lastStir uint32
 
-	scratch
+	found    []index
+	encoding []byte
 }
 
 // NewScene copies a world's entities.
 func NewScene(w *world.World, publisher *sim.Publisher) *Scene {
 	s := &Scene{
 		Rate: wire.Rate(cmp.Or(w.Catalog().TickRate, sim.DefaultTickRate)), publisher: publisher,
-		entities: []*entity{nil}, news: []news{0}, at: []space.Vec{{}},
+		entities: []*entity{nil}, news: []news{0}, at: []space.Vec{{}}, salts: []uint32{0},
 		byID: map[int64]index{}, places: map[string]*place{}, groups: map[string][]index{},
 	}
 	for _, z := range w.Catalog().Zones {
@@ -133,7 +138,7 @@ func (s *Scene) Read(w *world.World, n *world.News) {
 		s.news[i] = 0
 	}
 	tick, clock := w.Clock()
-	s.changed, s.arrivals, s.frame = s.changed[:0], s.arrivals[:0], s.frame+1
+	s.changed, s.arrivals, s.sprints, s.frame = s.changed[:0], s.arrivals[:0], s.sprints[:0], s.frame+1
 	s.lastTick, s.Tick, s.clockOffset = s.Tick, tick, clock-s.Rate.Millis(tick)
 	for _, id := range n.Altered {
 		s.read(w, id, wasReadWhole)
@@ -181,7 +186,7 @@ func (s *Scene) add(id int64, player bool) (i index) {
 		i, s.free = s.free[n-1], s.free[:n-1]
 	} else {
 		i = index(len(s.entities))
-		s.entities, s.news, s.at = append(s.entities, nil), append(s.news, 0), append(s.at, space.Vec{})
+		s.entities, s.news, s.at, s.salts = append(s.entities, nil), append(s.news, 0), append(s.at, space.Vec{}), append(s.salts, 0)
 	}
 	s.entities[i], s.byID[id] = &entity{id: id, player: player}, i
 	s.note(i, born|steered)
@@ -242,7 +247,7 @@ func (s *Scene) setPlace(i index, to *place) {
 	if from := e.place; from == to {
 		return
 	} else if from != nil {
-		s.stir(from, s.at[i])
+		s.stir(i)
 		s.note(i, jumped)
 		from.grid.Remove(e.handle)
 		if from.entities--; from.entities == 0 {
@@ -250,7 +255,7 @@ func (s *Scene) setPlace(i index, to *place) {
 		}
 	}
 	if e.place = to; to != nil {
-		e.handle, to.entities = to.grid.Insert(i, s.at[i]), to.entities+1
+		e.handle, to.entities, s.salts[i] = to.grid.Insert(i, s.at[i]), to.entities+1, to.salt
 	}
 }
 

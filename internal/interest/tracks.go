@@ -10,9 +10,17 @@ const (
 	driftUnits = 4
 	// A move of over jumpDistance from where an entity was expected is a jump, which views look at at once.
 	jumpDistance = 5 * space.Metre
+	// Nor does one that is faster than sprintSpeed wait for their next look.
+	sprintSpeed = 15 * space.Metre
 	// A region is about 66 m wide, so a view has to look at no more than nine.
 	regionBits = 16
 )
+
+// sprint is a fast entity's step in a frame.
+type sprint struct {
+	index
+	from space.Vec
+}
 
 // tracks are what clients reckon an entity from, in each precision, with their encodings.
 type tracks struct {
@@ -71,13 +79,18 @@ func (s *Scene) setMoving(i index, moving bool) {
 // Advance moves the entities to the frame's tick, and makes new tracks where the old no longer hold.
 func (s *Scene) Advance() {
 	now := s.Rate.Millis(s.Tick)
+	stride := sprintSpeed / 1000 * space.Length(min(now-s.Rate.Millis(s.lastTick), 1000))
 	for at := len(s.movers) - 1; at >= 0; at-- {
 		i := s.movers[at]
 		e := s.entities[i]
 		position, resting := e.body.Motion.At(now), e.body.Motion.Ended(now)
-		s.stir(e.place, s.at[i])
-		s.stir(e.place, position)
+		if from := s.at[i]; s.news[i]&(born|jumped) == 0 && !from.Near(position, stride) {
+			s.sprints = append(s.sprints, sprint{i, from})
+			s.note(i, sprinted)
+		}
+		s.stir(i)
 		s.at[i] = position
+		s.stir(i)
 		e.place.grid.Move(e.handle, position)
 		if e.stale {
 			s.retrack(e, e.bodyTick)
@@ -92,7 +105,7 @@ func (s *Scene) Advance() {
 	}
 	for _, i := range s.changed {
 		if e := s.entities[i]; e.place != nil {
-			if s.stir(e.place, s.at[i]); s.news[i]&(born|jumped) != 0 {
+			if s.stir(i); s.news[i]&(born|jumped) != 0 {
 				s.arrivals = append(s.arrivals, i)
 			}
 		}
@@ -129,21 +142,24 @@ func (s *Scene) retrack(e *entity, tick int64) {
 	e.encoded, e.trackTick, e.stale = append(e.encoded[:0], s.encoding...), tick, false
 }
 
-func (s *Scene) region(p *place, x, z space.Length) *uint32 {
-	return &s.stirred[(uint32(x)*0x9e3779b1+uint32(z)*0x85ebca77+p.salt*0xc2b2ae3d)>>18]
+func (s *Scene) region(salt uint32, x, z space.Length) *uint32 {
+	return &s.stirred[(uint32(x)*0x9e3779b1+uint32(z)*0x85ebca77+salt*0xc2b2ae3d)>>18]
 }
 
-func (s *Scene) stir(p *place, at space.Vec) {
-	*s.region(p, at.X>>regionBits, at.Z>>regionBits) = s.frame
+func (s *Scene) stir(i index) {
+	*s.region(s.salts[i], s.at[i].X>>regionBits, s.at[i].Z>>regionBits), s.lastStir = s.frame, s.frame
 }
 
-// stirredAround reports whether anything may have happened in sight of an entity, in this frame.
-func (s *Scene) stirredAround(i index) bool {
+// Stirred reports whether anything may have happened in a view's sight, in this frame.
+func (s *Scene) Stirred(v *View) bool {
+	if s.lastStir != s.frame {
+		return false
+	}
 	const reach = LeaveDistance + jumpDistance
-	p, at := s.entities[i].place, s.at[i]
+	salt, at := s.salts[v.self], s.at[v.self]
 	for z := (at.Z - reach) >> regionBits; z <= (at.Z+reach)>>regionBits; z++ {
 		for x := (at.X - reach) >> regionBits; x <= (at.X+reach)>>regionBits; x++ {
-			if *s.region(p, x, z) == s.frame {
+			if *s.region(salt, x, z) == s.frame {
 				return true
 			}
 		}

@@ -29,7 +29,8 @@ const (
 
 	// A change that has waited for overdueMillis goes before any that has not.
 	overdueMillis = 500
-	refreshMillis = 250
+	// Who is in sight is looked up each lookMillis. One who has only walked into it then waits up to strollMillis for a packet.
+	lookMillis, strollMillis = 500, 250
 )
 
 type tier uint8
@@ -42,7 +43,7 @@ const (
 
 var (
 	// patienceMillis is how long a change waits for a packet that goes anyway, by load and tier.
-	patienceMillis = [MaxLoad + 1][3]uint16{{0, 40, 90}, {0, 40, 400}, {0, 400, 400}, {140, 400, 400}}
+	patienceMillis = [MaxLoad + 1][3]uint16{{0, 90, 140}, {0, 90, 400}, {0, 400, 400}, {140, 400, 400}}
 	// weights are what a change gains in priority with each frame.
 	weights = [...]uint16{near: 16, mid: 3, far: 1}
 )
@@ -91,6 +92,7 @@ type View struct {
 	entities []index // by slot; 0 for a free one
 	slots    []slot
 	count    int
+	nearRoom int
 	// unsettled is set from any stir in sight until the next look at who is there.
 	unsettled, hasPending, hasAway, complete, looked bool
 
@@ -137,10 +139,11 @@ func (v *View) mark(i int, what flags, isGentle bool) {
 	v.hasPending = true
 }
 
-// Turn is one view's part in a frame. It holds until the scene begins another.
+// Turn is one view's part in a frame. It holds until its desk begins another.
 type Turn struct {
 	*Scene
 	*View
+	*Desk
 	link       *transport.Link
 	now        time.Duration
 	toDescribe bool
@@ -151,19 +154,27 @@ type Turn struct {
 	Overdue    bool
 }
 
-// Begin notes what the frame means to a view, which must have a turn in each. So much time has passed since the last.
-func (s *Scene) Begin(v *View, link *transport.Link, now, elapsed time.Duration) Turn {
-	t := Turn{Scene: s, View: v, link: link, now: now}
-	s.waiting = s.waiting[:0]
+// AtRest reports whether a view needs no turn until the scene is Stirred for it.
+func (v *View) AtRest() bool {
+	return !v.unsettled && !v.hasPending && !v.hasAway && !v.bodyDue && v.complete && v.Target == v.target
+}
+
+// Begin notes what the frame means to a view, which must have a turn in each unless it is at rest. So much time has passed since the last frame.
+func (s *Scene) Begin(v *View, d *Desk, link *transport.Link, now, elapsed time.Duration) Turn {
+	t := Turn{Scene: s, View: v, Desk: d, link: link, now: now}
+	d.waiting = d.waiting[:0]
 	own := s.news[v.self]
 	v.bodyDue = v.bodyDue || own&steered != 0
-	stirred := s.stirredAround(v.self)
+	stirred := s.Stirred(v)
 	v.unsettled = v.unsettled || stirred
 	look := own&(jumped|regrouped) != 0 || !v.looked || v.Target != v.target
 	if stirred || v.hasPending || v.hasAway || look {
 		look = t.scan(uint16(min(elapsed, time.Second).Milliseconds())) || look
 	}
-	every := uint32(max(refreshMillis*min(int64(s.Rate), 30)/1000, 1)) << min(s.Load, 2)
+	every := uint32(max(lookMillis*min(int64(s.Rate), 30)/1000, 1)) << min(s.Load, 1)
+	if own&sprinted != 0 {
+		every = 2
+	}
 	if look || v.unsettled && (s.frame+uint32(v.self))%every == 0 || stirred && t.admitArrivals() {
 		t.look()
 	}
@@ -174,11 +185,20 @@ func (s *Scene) Begin(v *View, link *transport.Link, now, elapsed time.Duration)
 // scan takes the news of the entities in sight, and lists the slots that wait. It reports whether one has jumped.
 func (t *Turn) scan(elapsedMillis uint16) (anyJumped bool) {
 	v, all := t.View, t.Scene.news
+	// The first pass has no branch, and the second lets its cache misses overlap.
+	hits, n := &t.hits, 0
 	for i, e := range v.entities {
-		if e >= 0 && all[e] == 0 {
-			continue
-		}
-		slot := &v.slots[i]
+		hits[n%len(hits)] = uint16(i)
+		n += int((uint32(e) | -uint32(all[e&^pendingBit])) >> 31)
+	}
+	var sum flags
+	for _, i := range hits[:n] {
+		sum += v.slots[i].flags
+	}
+	t.warmed = sum
+	for _, hit := range hits[:n] {
+		i := int(hit)
+		e, slot := v.entities[i], &v.slots[i]
 		if e < 0 {
 			slot.waitedMillis = min(slot.waitedMillis+elapsedMillis, 60_000)
 		}
@@ -213,6 +233,10 @@ func (t *Turn) take(i int, what news) {
 			slot.flags |= noDelta // it has missed the last track
 		}
 		t.mark(i, toMove, what&drifted != 0)
+		// It may have come near since the last look.
+		if t.nearRoom > 0 && slot.tier != near && t.at[t.View.entities[i]&^pendingBit].Near(t.at[t.self], NearDistance) {
+			slot.tier, t.nearRoom = near, t.nearRoom-1
+		}
 	}
 }
 
@@ -247,7 +271,9 @@ func (t *Turn) weigh() {
 		}
 		slot.priority = min(slot.priority+weight, math.MaxInt16)
 		limit := patience[slot.tier]
-		if slot.flags&gentle != 0 {
+		if slot.flags&(gentle|toEnter) == gentle|toEnter {
+			limit = max(limit, strollMillis)
+		} else if slot.flags&gentle != 0 {
 			limit = overdueMillis
 		}
 		// Under load, a slowed tier does not even ride along.

@@ -41,7 +41,7 @@ func (t *Turn) WriteOwn() bool {
 	e, slot := t.Scene.entities[t.self], &t.slots[0]
 	if e.zone != t.zone && t.link.Buffered() < HighWater {
 		t.zone = e.zone
-		t.link.Write(wire.KindZone.With(t.encoding[:0], []byte(e.zone)), 0)
+		t.link.Write(wire.KindZone.With(t.message[:0], []byte(e.zone)), 0)
 	}
 	if t.news[t.self]&remade != 0 {
 		slot.flags |= toEnter
@@ -72,7 +72,7 @@ func (t *Turn) WriteEntities() {
 	}
 	if t.toDescribe = false; !t.complete && !t.anyToEnter() {
 		t.complete = true
-		t.link.Write(wire.KindViewComplete.Begin(t.encoding[:0]), 0)
+		t.link.Write(wire.KindViewComplete.Begin(t.message[:0]), 0)
 	}
 }
 
@@ -131,8 +131,8 @@ func (t *Turn) describe(i int, e *entity, least sim.Audience) {
 	} else if count == 0 && slot.flags&introducing == 0 {
 		return
 	}
-	t.encoding = append(m.Append(t.encoding[:0], count), values...)
-	if t.link.Write(t.encoding, 0); slot.flags&introducing != 0 && m.Flags&wire.Partial == 0 {
+	t.message = append(m.Append(t.message[:0], count), values...)
+	if t.link.Write(t.message, 0); slot.flags&introducing != 0 && m.Flags&wire.Partial == 0 {
 		slot.flags, slot.packet = slot.flags&^introducing|entering, t.link.End()
 	}
 }

@@ -13,6 +13,8 @@ import (
 const (
 	// A frame's first packet goes if the budget has room for leastPacket, and any other for half a full one.
 	leastPacket = transport.MaxOverhead + wire.StateBytes + 64
+	// What is due within earlyBy goes in this frame.
+	earlyBy = time.Millisecond
 	// A budget can be saved up for a tenth of a second, or for two packets if that is more.
 	savedBudget  = 100 * time.Millisecond
 	savedPackets = 2 * (transport.MaxPacket + 48)
@@ -21,64 +23,28 @@ const (
 // BurstBytes returns by how much a player's bytes in any span of time can exceed its budget for that time.
 func BurstBytes(budget int) int { return max(budget/int(time.Second/savedBudget), savedPackets) }
 
-// outbox holds a connection's packets until its lock is let go.
-type outbox struct {
-	packets [][]byte
-	count   int
-	to      route
-	hangUp  *socket
-	bytes   int // in the whole frame
-	sent    int
-	// waited has, for each packet with a change in it, how long the oldest had waited.
-	waited []time.Duration
-}
-
-func (o *outbox) buffer() []byte {
-	if o.count == len(o.packets) {
-		o.packets = append(o.packets, make([]byte, 0, transport.MaxPacket))
-	}
-	return o.packets[o.count]
-}
-
-func (o *outbox) keep(c *conn, packet []byte) {
-	if packet != nil {
-		o.packets[o.count], o.count, o.to = packet, o.count+1, c.route
-		o.bytes, o.sent = o.bytes+len(packet)+c.route.overhead(), o.sent+1
-	}
-}
-
-func (f *frames) post() {
-	for _, packet := range f.packets[:f.count] {
-		f.send(packet, f.to)
-	}
-	if f.hangUp != nil {
-		f.hangUp.close()
-	}
-	f.count, f.hangUp = 0, nil
-}
-
 // serve writes a connection's messages, and makes the packets that are due.
-func (f *frames) serve(c *conn) {
+func (s *server) serve(c *conn) {
 	// Its own time, since acknowledgements are timed from it, and a frame can be long.
-	now := f.Gateway.now()
+	now := s.Gateway.now()
 	c.link.Settle(now, c.view.Lost)
 	var turn interest.Turn
 	if c.stage == playing {
-		if turn = f.scene.Begin(&c.view, c.link, now, f.elapsed); turn.WriteOwn() {
-			f.writeAnswers(c)
+		if turn = s.scene.Begin(&c.view, &s.desk, c.link, now, s.elapsed); turn.WriteOwn() {
+			s.writeAnswers(c)
 		}
-		f.writeExtras(c)
-		c.crowding.relieve(c.link, turn.HasRoom(), f.now)
+		s.writeExtras(c)
+		c.crowding.relieve(c.link, turn.HasRoom(), s.now)
 	}
 	// Until the client has the welcome, it could not read the state.
 	welcomed := c.stage == playing && c.link.Delivered(c.welcomeEnd)
 	// A connection that is short of budget saves up, since small packets are mostly headers.
 	least := leastPacket
 	if c.link.Backlog()+turn.WantedBits/8 > leastPacket {
-		least = max(min(f.budget/10, transport.MaxPacket/2), leastPacket)
+		least = max(min(s.budget/10, transport.MaxPacket/2), leastPacket)
 	}
-	for ; now+time.Millisecond >= c.link.SendAt() || welcomed && turn.Due && now >= c.link.ClearAt(); least = transport.MaxPacket / 2 {
-		size := min(f.allowance(c, now)-c.route.overhead(), transport.MaxPacket)
+	for ; now+earlyBy >= c.link.SendAt() || welcomed && turn.Due && now >= c.link.ClearAt(); least = transport.MaxPacket / 2 {
+		size := min(s.allowance(c, now)-c.route.overhead(), transport.MaxPacket)
 		if size < least {
 			return
 		}
@@ -91,16 +57,16 @@ func (f *frames) serve(c *conn) {
 		if turn.Overdue {
 			share = room * 3 / 4
 		}
-		packet, sent := c.link.Begin(f.buffer(), now, room-min(turn.WantedBits/8, share)), interest.Sent{WaitedMillis: -1}
+		packet, sent := c.link.Begin(s.buffer(), now, room-min(turn.WantedBits/8, share)), interest.Sent{WaitedMillis: -1}
 		if welcomed {
 			packet, sent = turn.AppendState(packet, size-transport.TagBytes)
 		}
 		if sent.WaitedMillis >= 0 {
-			f.waited = append(f.waited, time.Duration(sent.WaitedMillis)*time.Millisecond+now-f.now)
+			s.metrics.delay.Observe((time.Duration(sent.WaitedMillis)*time.Millisecond + now - s.now).Seconds())
 		}
 		packet = c.link.Seal(packet, now, sent.Matters)
-		c.spent.charge(now, f.cost(len(packet)+c.route.overhead()))
-		f.keep(c, packet)
+		c.spent.charge(now, s.cost(len(packet)+c.route.overhead()))
+		s.keep(packet)
 		c.link.Settle(now, c.view.Lost)
 	}
 }
@@ -116,34 +82,34 @@ func (f *frames) allowance(c *conn, now time.Duration) int {
 }
 
 // writeAnswers follows the holdings and the player's own components, so that a client has a command's effects by its answer.
-func (f *frames) writeAnswers(c *conn) {
+func (s *server) writeAnswers(c *conn) {
 	if c.answered >= c.shown {
 		return
 	}
-	_ = f.node.Committed.View(func(s *replay.State) error {
+	_ = s.node.Committed.View(func(state *replay.State) error {
 		for c.answered < c.shown && c.link.Buffered() < interest.HighWater {
-			answer, found := s.World.CommandAnswer(world.Session{Generation: c.session.Generation}, c.answered+1)
+			answer, found := state.World.CommandAnswer(world.Session{Generation: c.session.Generation}, c.answered+1)
 			if !found {
 				break // the session has ended since, or has another connection
 			}
 			c.answered++
-			f.message = wire.KindAnswer.With(f.message[:0], answer, c.answered)
-			c.link.Write(f.message, 0)
+			s.message = wire.KindAnswer.With(s.message[:0], answer, c.answered)
+			c.link.Write(s.message, 0)
 		}
 		return nil
 	})
 }
 
-func (f *frames) writeExtras(c *conn) {
+func (s *server) writeExtras(c *conn) {
 	if c.link.Buffered() >= interest.HighWater {
 		return
 	}
 	if c.missed > 0 {
-		c.link.Write(wire.KindMissed.Begin(f.message[:0], c.missed), 0)
+		c.link.Write(wire.KindMissed.Begin(s.message[:0], c.missed), 0)
 		c.missed = 0
 	}
-	if c.nodesSeen != f.nodesVersion && f.clustered {
-		c.link.Write(f.nodes, 0)
-		c.nodesSeen = f.nodesVersion
+	if c.nodesSeen != s.nodesVersion && s.clustered {
+		c.link.Write(s.nodes, 0)
+		c.nodesSeen = s.nodesVersion
 	}
 }
