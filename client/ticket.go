@@ -24,8 +24,8 @@ type TicketRequest struct {
 func (c *Client) Ticket(ctx context.Context, req TicketRequest) (string, error) {
 	body, _ := json.Marshal(struct { // it has only strings and numbers
 		TicketRequest
-		Seconds time.Duration `json:"expires_in,omitempty"`
-	}{req, (req.ExpiresIn + time.Second - 1) / time.Second})
+		Seconds int64 `json:"expires_in,omitempty"`
+	}{req, int64((req.ExpiresIn + time.Second - 1) / time.Second)})
 	reply, err := ask[struct{ Ticket string }](ctx, c, http.MethodPost, "/v1/tickets", body)
 	return reply.Ticket, err
 }

@@ -82,7 +82,7 @@ var tableModel = porcupine.Model{
 	},
 }
 
-func player(table, i int) string { return fmt.Sprint("table", table, "-", i) }
+func seat(table, i int) string { return fmt.Sprint("table", table, "-", i) }
 
 // chaos is a cluster under callers and faults.
 type chaos struct {
@@ -104,7 +104,7 @@ func (c *chaos) fault(err error) {
 
 // play makes one move, and records it. A read that fails tells nothing. A write is tried until it has an answer.
 func (c *chaos) play(ctx context.Context, via *client.Client, m move) {
-	from, to := player(m.table, m.player), player(m.table, 1-m.player)
+	from, to := seat(m.table, m.player), seat(m.table, 1-m.player)
 	op := porcupine.Operation{Input: m, Call: int64(time.Since(c.began))}
 	var seen sight
 	var err error
@@ -238,9 +238,9 @@ func runChaos(t *testing.T, with harness.Binaries, seed uint64, rounds int) (por
 	world := harness.Connect(c.Servers()...)
 	defer world.Close()
 	for table := range tables {
-		rich := player(table, 0)
+		rich := seat(table, 0)
 		_, err := world.Do(t.Context(), client.Tx{Ops: []client.Op{
-			client.CreateAccount{Account: rich}, client.CreateAccount{Account: player(table, 1)},
+			client.CreateAccount{Account: rich}, client.CreateAccount{Account: seat(table, 1)},
 			client.Mint{To: rich, Currency: "gold", Amount: tableGold}, client.CreateItem{To: rich, Kind: "sword"},
 		}})
 		must(t, err)

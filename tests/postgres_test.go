@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/client/player"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
 	"github.com/worlddb/worldd/tests/harness"
@@ -18,10 +19,11 @@ import (
 
 func awaitSQL(t *testing.T, db pgtest.DB, c *client.Client) {
 	t.Helper()
+	status, err := c.Status(t.Context())
+	must(t, err)
 	must(t, harness.Await("the sink", func() bool {
-		status, err := c.Status(t.Context())
-		seq, _ := db.Query("SELECT seq FROM worldd.sink")
-		return err == nil && seq == fmt.Sprint(status.Seq)
+		reached, _ := db.Query(fmt.Sprint("SELECT seq >= ", status.Seq, " FROM worldd.sink"))
+		return reached == "t"
 	}))
 }
 
@@ -165,6 +167,7 @@ func TestWorkedQueries(t *testing.T) {
 	}
 	c := harness.Connect(s)
 	defer c.Close()
+	must(t, logIn(t, c, client.TicketRequest{Account: "alice"}, player.Config{}).Close())
 	awaitSQL(t, db, c)
 	page, err := os.ReadFile("../docs/sql.md")
 	must(t, err)

@@ -137,7 +137,7 @@ func (b *logBuffer) has(text string) bool {
 
 func newRig(t testing.TB, seed uint64) *rig {
 	r := &rig{t: t, game: newGame(), disk: simdisk.New(), rng: rand.New(rand.NewPCG(seed, 1))}
-	r.network, r.rules = &network{rng: rand.New(rand.NewPCG(seed, 2)), clients: map[netip.AddrPort]*clientSocket{}}, r.game.Game
+	r.network, r.rules = &network{rng: rand.New(rand.NewPCG(seed, 2)), clients: map[netip.AddrPort]*clientSocket{}}, r.Game
 	r.start()
 	return r
 }
@@ -173,7 +173,7 @@ func (r *rig) crash(outage time.Duration) {
 	_ = r.node.Close()
 	r.disk = r.disk.Crash(r.rng)
 	r.gateway.Close()
-	must(r.t, r.Node.Close())
+	must(r.t, r.Close())
 	time.Sleep(outage)
 	r.start()
 }

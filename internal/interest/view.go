@@ -184,7 +184,7 @@ func (s *Scene) Begin(v *View, d *Desk, link *transport.Link, now, elapsed time.
 
 // scan takes the news of the entities in sight, and lists the slots that wait. It reports whether one has jumped.
 func (t *Turn) scan(elapsedMillis uint16) (anyJumped bool) {
-	v, all := t.View, t.Scene.news
+	v, all := t.View, t.news
 	// The first pass has no branch, and the second lets its cache misses overlap.
 	hits, n := &t.hits, 0
 	for i, e := range v.entities {

@@ -31,8 +31,8 @@ func newBlend(at Millis, drawn, truth space.Vec) blend {
 	return blend{at, drawn.Sub(truth)}
 }
 
-// at depends on the time alone, and not on how often it is asked.
-func (b *blend) at(t Millis) space.Vec {
+// left is what is left of it. That depends on the time alone, and not on how often it is asked.
+func (b *blend) left(t Millis) space.Vec {
 	if b.gap == (space.Vec{}) || t-b.from > 10*fadeMillis {
 		return space.Vec{}
 	}
@@ -68,7 +68,7 @@ func (p *path) Track() wire.Track { return p.last.Track }
 // add takes a track while the entity is being drawn at a time. One that begins later takes over just then.
 func (p *path) add(track *wire.Track, shown Millis) {
 	from := max(shown, Millis(track.Motion.StartMillis))
-	drawn := position(&p.last.Motion, from).Add(p.last.blend.at(from))
+	drawn := position(&p.last.Motion, from).Add(p.last.left(from))
 	if from == shown {
 		p.earlier = p.earlier[:0]
 	} else {
@@ -86,6 +86,6 @@ func (p *path) at(t Millis) Pose {
 		s = &p.earlier[i]
 	}
 	pose := poseOn(&s.Track, t)
-	pose.Position = pose.Position.Add(s.blend.at(t))
+	pose.Position = pose.Position.Add(s.left(t))
 	return pose
 }

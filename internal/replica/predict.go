@@ -97,7 +97,7 @@ func (p *prediction) predicted(t Millis) (pose Pose) {
 	for i := len(p.tracks) - 1; i >= 0; i-- {
 		if track := &p.tracks[i]; i == 0 || t >= Millis(track.Motion.StartMillis) {
 			pose = poseOn(track, t)
-			pose.Position, pose.Facing = pose.Position.Add(p.correction.at(t)), p.tracks[len(p.tracks)-1].Facing
+			pose.Position, pose.Facing = pose.Position.Add(p.correction.left(t)), p.tracks[len(p.tracks)-1].Facing
 			break
 		}
 	}

@@ -48,9 +48,10 @@ type World struct {
 	// Revision counts the times that the holdings have changed.
 	Revision int64
 
-	rate  wire.Rate
-	slots []*Entity
-	byID  map[int64]*Entity
+	rate   wire.Rate
+	slots  []*Entity
+	byID   map[int64]*Entity
+	warmed int64 // only so that the reads are not optimised away
 
 	holdings           map[holdingKey]wire.Holding
 	staged             []wire.Holding
@@ -194,8 +195,9 @@ func (w *World) enter(m *wire.Entity, now time.Duration) (sound bool) {
 	if e.Player, e.Tracked = m.Flags&wire.IsPlayer != 0, m.Flags&wire.Tracked != 0; !e.Tracked {
 		return true
 	}
-	bits := wire.NewBitReader(m.Sample)
-	track := wire.ReadTrack(&bits, &wire.Track{}, w.rate.Millis(m.Tick))
+	bits, u := wire.NewBitReader(m.Sample), wire.Update{StartMillis: w.rate.Millis(m.Tick)}
+	u.Read(&bits)
+	track := u.After(&wire.Track{})
 	if wasTracked {
 		e.add(&track, w.OthersTime(now))
 	} else {
@@ -216,13 +218,21 @@ func (w *World) State(data []byte, now, lead time.Duration) error {
 		w.reconcile(&body, now)
 	}
 	shown := w.OthersTime(now)
-	for slot, start, ok := r.Slot(); ok; slot, start, ok = r.Slot() {
-		e := w.slot(int64(slot))
-		if e == nil {
-			return codec.ErrMalformed
+	var updates [32]wire.Update
+	for n := len(updates); n == len(updates); {
+		for n = 0; n < len(updates) && r.Next(&updates[n]); n++ {
+			if w.slot(int64(updates[n].Slot)) == nil {
+				return codec.ErrMalformed
+			}
 		}
-		if track := wire.ReadTrack(&r.BitReader, &e.last.Track, start); r.Err() == nil {
-			e.add(&track, shown)
+		// A process with many clients has none of this in its cache. Read together, the misses overlap.
+		for i := range n {
+			e := w.slots[updates[i].Slot]
+			w.warmed += int64(e.last.Motion.Position.X) + e.last.Motion.StartMillis + int64(cap(e.earlier))
+		}
+		for i := range n {
+			e := w.slots[updates[i].Slot]
+			e.add(new(updates[i].After(&e.last.Track)), shown)
 		}
 	}
 	return r.Err()

@@ -110,14 +110,15 @@ func (r *StateReader) start() int64 {
 	return r.rate.Millis(r.Tick - int64(r.Code(AgeOrder, uint64(r.Tick))))
 }
 
-// Slot begins the next track, if there is one. ReadTrack goes on from there.
-func (r *StateReader) Slot() (slot int, startMillis int64, ok bool) {
+// Next reads a track, if there is one more.
+func (r *StateReader) Next(u *Update) bool {
 	if r.left == 0 {
-		return 0, 0, false
+		return false
 	}
-	slot = r.next + int(r.Code(r.order, MaxSlots))
-	startMillis, r.next, r.left = r.start(), slot+1, r.left-1
-	return slot, startMillis, r.Err() == nil
+	u.Slot, u.StartMillis = r.next+int(r.Code(r.order, MaxSlots)), r.start()
+	r.next, r.left = u.Slot+1, r.left-1
+	u.Read(&r.BitReader)
+	return r.Err() == nil
 }
 
 // Input is what a player wants from a tick on.

@@ -120,15 +120,25 @@ func (s *Sample) Write(w *BitWriter, baseline *Track, startMillis int64) {
 	}
 }
 
-// ReadTrack decodes a sample, given the track that the entity has had.
-func ReadTrack(r *BitReader, baseline *Track, startMillis int64) Track {
-	s := Sample{Precision: Precision(r.Bits(1))}
+// Update is a sample as it is read.
+type Update struct {
+	Sample
+	Slot        int
+	StartMillis int64
+	delta       bool
+}
+
+// Read decodes the sample.
+func (s *Update) Read(r *BitReader) {
+	s.Sample = Sample{Precision: Precision(r.Bits(1))}
 	orders, farthest, fastest := &precisions[s.Precision], space.MaxCoordinate/s.Unit(), 2*space.MaxSpeed/s.Unit()
-	if r.Flag() {
-		s.Position = r.vec(0, 2*farthest).Add(s.expected(baseline, startMillis))
+	if s.delta = r.Flag(); s.delta {
+		s.Position = r.vec(0, 2*farthest)
 	} else {
 		width := uint(r.Bits(widthBits))
-		s.Position = space.Vec{X: unzigzag(uint32(r.Bits(width))), Y: r.signed(0, farthest), Z: unzigzag(uint32(r.Bits(width)))}
+		if s.Position = (space.Vec{X: unzigzag(uint32(r.Bits(width))), Y: r.signed(0, farthest), Z: unzigzag(uint32(r.Bits(width)))}); !s.Position.Bounded(farthest) {
+			r.Fail()
+		}
 	}
 	if r.Flag() {
 		s.To = r.vec(orders.velocityOrder, fastest)
@@ -142,8 +152,13 @@ func ReadTrack(r *BitReader, baseline *Track, startMillis int64) Track {
 	if r.Flag() {
 		s.Facing = r.vec(orders.facingOrder, 2*space.Metre/s.Unit())
 	}
-	if !s.Position.Bounded(farthest) {
-		r.Fail()
+}
+
+// After returns the track that follows the one which the entity has had.
+func (s *Update) After(baseline *Track) Track {
+	sample := s.Sample
+	if s.delta {
+		sample.Position = sample.Position.Add(s.expected(baseline, s.StartMillis))
 	}
-	return s.Track(startMillis)
+	return sample.Track(s.StartMillis)
 }

@@ -65,9 +65,10 @@ func TestAnyBodyAndTrackCanBeSent(t *testing.T) {
 		sample.Write(&w.BitWriter, base, m.StartMillis)
 		var got Body
 		r, _ := ReadState(w.Bytes(), rate, &got)
-		slot, start, _ := r.Slot()
-		track := ReadTrack(&r.BitReader, &baseline, start)
-		if r.Err() != nil || got != body || slot != MaxSlots-1 || track != sample.Track(m.StartMillis) {
+		var u Update
+		r.Next(&u)
+		track := u.After(&baseline)
+		if r.Err() != nil || got != body || u.Slot != MaxSlots-1 || track != sample.Track(m.StartMillis) {
 			t.Fatalf("%v\n%+v came back as\n%+v and\n%+v", r.Err(), body, got, track)
 		}
 		if unit := precision.Unit(); !track.Motion.Position.Near(m.Position, unit) || !track.Motion.Cruise().Near(m.Cruise(), unit) || !track.Direction().Near(body.Facing, unit) {

@@ -69,6 +69,10 @@ func main() {
 		}
 		return none{}, nil
 	})
+	worldd.NewCommand(game, "earn", func(tx *worldd.Tx, _ none) (int64, error) {
+		tx.Do(worldd.Mint{To: tx.Account(), Currency: "gold", Amount: 1})
+		return tx.Balance(tx.Account(), "gold"), nil
+	})
 	worldd.NewCommand(game, "panic", func(tx *worldd.Tx, _ none) (none, error) {
 		tx.Do(worldd.Mint{To: tx.Account(), Currency: "gold", Amount: 1000})
 		panic("the handler's secret")
