@@ -44,6 +44,17 @@ func everyPlay(r *rig) {
 	r.audit()
 }
 
+func TestUsedTicketsAreKeptJustUntilLongExpired(t *testing.T) {
+	r, _ := everyOp(t)
+	ticket := func(minute int64) Ticket { return Ticket{[16]byte{9}, 60 * minute} }
+	for minute := range int64(500) {
+		r.run(func(t *Txn) []error { return []error{t.Login("shop", "keeper", ticket(minute), [16]byte{})} })
+	}
+	if r.audit(); !r.committed.TicketUsed(ticket(499-120)) || r.committed.tables[ticketTable].Len() != 121 {
+		t.Errorf("%d are kept", r.committed.tables[ticketTable].Len())
+	}
+}
+
 func TestNoEventBreaksTheEntities(t *testing.T) {
 	for want, step := range map[string]func(*Txn) error{
 		"does not follow":     func(t *Txn) error { return t.Tick(50) },

@@ -61,6 +61,20 @@ func TestCommandsAnswerWithTheirEffects(t *testing.T) {
 	})
 }
 
+func TestALogoutWaitsForAnswers(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		a, results := r.join("alice", 1, 1), make(chan error, 3)
+		go func() { results <- a.call("earn", 1) }()
+		time.Sleep(time.Millisecond)
+		go func() { results <- a.Close() }()
+		time.Sleep(time.Millisecond)
+		r.expectCode(a.call("earn", 2), player.ErrLoggedOut)
+		if must(t, errors.Join(<-results, <-results)); r.online("alice") || !strings.Contains(r.Account("alice"), `"gold":"1"`) {
+			t.Error(r.Account("alice"))
+		}
+	})
+}
+
 func TestTheNewestLoginWins(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		first := r.join("alice", 100, 100)

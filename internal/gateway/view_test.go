@@ -68,14 +68,22 @@ func TestOldValuesComeInTheNewShapeAndAudience(t *testing.T) {
 		type pelt struct {
 			Letters int8 `json:"letters"`
 		}
+		old := r.rules
 		r.rules = worldd.NewGame(testManifest)
-		worldd.NewComponent[string](r.rules, "look", worldd.OwnerOnly)
+		look := worldd.NewComponent[string](r.rules, "look", worldd.OwnerOnly)
 		worldd.Upgrade(worldd.NewComponent[pelt](r.rules, "brain", worldd.Nearby), 1, func(old string) pelt { return pelt{int8(len(old))} })
 		r.crash(0)
 		r.within(5*time.Second, "the new release's view", func() bool {
 			seen, _ := a.Entity(int64(wolf))
 			brain, has := seen.Component("brain")
 			return has && string(brain.JSON()) == `{"letters":4}` && len(slices.Collect(seen.Components())) == 1
+		})
+		// The old release, as on a node that has not been upgraded yet, keeps to the stricter audience of what the new one wrote.
+		r.do(func(tx *worldd.Tx) { look.Set(tx, wolf, "private") })
+		r.rules = old
+		r.crash(0)
+		r.within(5*time.Second, "the old release's view", func() bool {
+			return a.knows(wolf) == "" && strings.Contains(string(a.Schema()), "vitals") && a.knows(a.entity) == "secret=alice vitals=alice look=alice"
 		})
 	})
 }
@@ -130,6 +138,22 @@ func TestNothingFlickersAtAnEdge(t *testing.T) {
 		r.do(func(tx *worldd.Tx) { tx.WalkTo(edge, space.Metres(490, 0, 156)) })
 		time.Sleep(time.Second)
 		r.expectKnown(a, edge, "unseen")
+	})
+}
+
+func TestWhatIsNewOrFastIsSeenAtOnce(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		a := r.join("alice", 100, 100)
+		for range 5 {
+			time.Sleep(1130 * time.Millisecond)
+			born, arrow := r.spawn(140, 100, "born"), r.spawn(100, 160, "arrow")
+			r.do(func(tx *worldd.Tx) { tx.Launch(arrow, space.Metres(0, 0, -50), space.Vec{}, time.Second) })
+			r.within(250*time.Millisecond, "one that is spawned", func() bool { return a.knows(born) == "look=born" })
+			r.within(time.Second, "the arrow", func() bool { return a.knows(arrow) == "look=arrow" })
+			if at := r.position(arrow); at.Z < 138*space.Metre {
+				t.Errorf("it is first seen when it is at %v", at)
+			}
+		}
 	})
 }
 

@@ -9,7 +9,6 @@ package interest
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/worlddb/worldd/internal/sim"
@@ -59,16 +58,6 @@ type entity struct {
 	groups     []string
 }
 
-// component is a value that some player may be sent, or the mark of one that is removed.
-type component struct {
-	index    int
-	audience sim.Audience
-	removed  bool
-	revision uint64
-	stamp    uint32 // rises with each change to the entity's components
-	data     []byte
-}
-
 // place is one space of coordinates.
 type place struct {
 	name     string
@@ -104,6 +93,7 @@ type Scene struct {
 	movers   []index
 	places   map[string]*place
 	groups   map[string][]index
+	players  map[string]map[int64]bool // by zone
 	// stirred has the last frame in which anything happened, for each region by its hash.
 	stirred  [1 << 14]uint32
 	lastStir uint32
@@ -117,7 +107,7 @@ func NewScene(w *world.World, publisher *sim.Publisher) *Scene {
 	s := &Scene{
 		Rate: wire.Rate(cmp.Or(w.Catalog().TickRate, sim.DefaultTickRate)), publisher: publisher,
 		entities: []*entity{nil}, news: []news{0}, at: []space.Vec{{}}, salts: []uint32{0},
-		byID: map[int64]index{}, places: map[string]*place{}, groups: map[string][]index{},
+		byID: map[int64]index{}, places: map[string]*place{}, groups: map[string][]index{}, players: map[string]map[int64]bool{},
 	}
 	for _, z := range w.Catalog().Zones {
 		s.extent = max(s.extent, z.Max.X, z.Max.Z, -z.Min.X, -z.Min.Z)
@@ -197,6 +187,7 @@ func (s *Scene) remove(i index) {
 	s.setGroups(i, nil)
 	s.setMoving(i, false)
 	s.setPlace(i, nil)
+	s.setZone(s.entities[i], "")
 	s.note(i, gone)
 	delete(s.byID, s.entities[i].id)
 }
@@ -223,7 +214,7 @@ func (s *Scene) readBody(w *world.World, i index, row world.Entity) bool {
 		return false
 	}
 	if root.Zone != e.zone {
-		e.zone = strings.Clone(root.Zone)
+		s.setZone(e, strings.Clone(root.Zone))
 		s.setPlace(i, s.placeOf(e.zone, w.ZoneSpec(e.zone)))
 	}
 	s.turn(i, body)
@@ -256,88 +247,5 @@ func (s *Scene) setPlace(i index, to *place) {
 	}
 	if e.place = to; to != nil {
 		e.handle, to.entities, s.salts[i] = to.grid.Insert(i, s.at[i]), to.entities+1, to.salt
-	}
-}
-
-func (s *Scene) readComponents(w *world.World, i index) {
-	e := s.entities[i]
-	find := func(index int) int {
-		return slices.IndexFunc(e.components, func(c component) bool { return c.index == index })
-	}
-	set := func(c component) {
-		if old := find(c.index); old >= 0 {
-			if e.components[old].audience != c.audience {
-				s.note(i, remade)
-			}
-			e.components = slices.Delete(e.components, old, old+1)
-		}
-		e.stamp++
-		c.stamp = e.stamp
-		e.components = append(e.components, c)
-		s.note(i, dressed)
-	}
-	var present [sim.MaxComponents]bool
-	w.EachComponent(e.id, func(_ string, row world.Component) {
-		t := s.publisher.Type(w, row.Type)
-		if t.Audience == sim.ForNobody {
-			return
-		}
-		if old := find(t.Index); old >= 0 && e.components[old].revision == row.Revision {
-			present[t.Index] = true
-		} else if data, ok := t.Value(row.Data); ok {
-			present[t.Index] = true
-			set(component{index: t.Index, audience: t.Audience, revision: row.Revision, data: slices.Clone(data)})
-		}
-	})
-	for at := len(e.components) - 1; at >= 0; at-- {
-		if c := e.components[at]; !present[c.index] && !c.removed {
-			set(component{index: c.index, audience: c.audience, removed: true})
-		}
-	}
-}
-
-func (s *Scene) setGroups(i index, groups []string) {
-	e := s.entities[i]
-	if slices.Equal(e.groups, groups) {
-		return
-	}
-	for _, group := range slices.Concat(e.groups, groups) {
-		was, is := slices.Contains(e.groups, group), slices.Contains(groups, group)
-		if was == is {
-			continue
-		}
-		members := slices.DeleteFunc(s.groups[group], func(member index) bool { s.note(member, regrouped); return member == i })
-		if is {
-			members = append(members, i)
-		}
-		if s.groups[group] = members; len(members) == 0 {
-			delete(s.groups, group)
-		}
-	}
-	e.groups = groups
-	s.note(i, regrouped)
-}
-
-// Hearers gives the ids of the players within a notice's zone or radius.
-func (s *Scene) Hearers(scope world.Scope, fn func(id int64)) {
-	if scope.Reach == world.ToZone {
-		for _, e := range s.entities {
-			if e != nil && e.player && e.place != nil && e.zone == scope.Target {
-				fn(e.id)
-			}
-		}
-		return
-	}
-	p := s.places[scope.Target]
-	if _, instance := world.Template(scope.Target); !instance {
-		p = s.places[""]
-	}
-	if p != nil {
-		s.found = p.grid.AppendNear(s.found[:0], scope.Around.Centre, scope.Around.Radius)
-		for _, i := range s.found {
-			if e := s.entities[i]; e.player {
-				fn(e.id)
-			}
-		}
 	}
 }

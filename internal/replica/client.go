@@ -206,13 +206,16 @@ func (c *Client) takeAnswer(r *codec.Reader) {
 	if c.OnAnswer != nil {
 		c.OnAnswer(number, append([]byte{}, answer...))
 	}
+	if c.leaving {
+		c.LogOut()
+	}
 }
 
-// Command keeps a command until its answer comes, and returns its number. It returns 0 while too many have none.
+// Command keeps a command until its answer comes, and returns its number. It returns 0 while too many have none, and after LogOut.
 // The caller keeps the name and the arguments within their limits.
 func (c *Client) Command(name string, args []byte) (number int64) {
 	command := wire.Command{Number: c.hello.Heard + int64(len(c.commands)) + 1, Heard: c.hello.Heard, Name: name, Args: args}
-	if len(c.commands) == wire.CommandWindow || c.commandBytes+command.Size() > wire.CommandBytes {
+	if c.leaving || len(c.commands) == wire.CommandWindow || c.commandBytes+command.Size() > wire.CommandBytes {
 		return 0
 	}
 	c.commands, c.commandBytes = append(c.commands, command), c.commandBytes+command.Size()
@@ -226,10 +229,11 @@ func (c *Client) Target(id int64) {
 	c.write(wire.KindTarget.Begin(nil, id))
 }
 
-// LogOut asks for the session to end, after its commands.
+// LogOut asks for the session to end, once its commands have their answers, which would end with it.
 func (c *Client) LogOut() {
-	c.leaving = true
-	c.write(wire.KindLogout.Begin(nil))
+	if c.leaving = true; len(c.commands) == 0 {
+		c.write(wire.KindLogout.Begin(nil))
+	}
 }
 
 const never = time.Duration(1<<63 - 1)

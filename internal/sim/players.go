@@ -95,6 +95,8 @@ func (s *Sim) PlayerCall(t *world.Txn, command, account, args string) (string, e
 		return "", refusal("unknown_command", "the game has no command %s", command)
 	} else if s.player(account) == nil {
 		return "", refusal("not_in_world", "%s is not in the world", account)
+	} else if len(args) > wire.MaxArgsBytes {
+		return "", refusal("too_large", "a player's command has at most %d bytes of arguments", wire.MaxArgsBytes)
 	}
 	return s.call(t, command, account, args, wire.MaxValueBytes)
 }
