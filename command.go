@@ -1,6 +1,7 @@
 package worldd
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -51,7 +52,7 @@ func decodeJSON(text string, into any, strict bool) (err error) {
 	}
 	err = decoder.Decode(into)
 	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
-		return fmt.Errorf("%s cannot be the %s that it is", strings.TrimPrefix(wrong.Field+" of type "+wrong.Type.Kind().String(), " of type "), wrong.Value)
+		return fmt.Errorf("%s has the type %s, and was given this JSON: %s", cmp.Or(wrong.Field, "the whole"), wrong.Type.Kind(), wrong.Value)
 	} else if err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "json: "))
 	}

@@ -72,9 +72,9 @@ func (m *Motion) From(nowMillis int64) Motion {
 		return next
 	}
 	t := nowMillis - m.StartMillis
-	ramp := min(t, int64(m.RampMillis))
-	next.Velocity = m.Velocity.Add(m.Acceleration.Scale(ramp, 1000))
-	if next.RampMillis = m.RampMillis - int32(ramp); next.RampMillis > 0 {
+	next.RampMillis = m.RampMillis - int32(min(t, int64(m.RampMillis)))
+	// Back from the end, or rounding would leave one that comes to rest creeping.
+	if next.Velocity = m.Cruise().Sub(m.Acceleration.Scale(int64(next.RampMillis), 1000)); next.RampMillis > 0 {
 		next.Acceleration = m.Acceleration
 	}
 	if m.ForMillis > 0 {

@@ -15,6 +15,7 @@ import (
 	"net"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/replica"
@@ -138,12 +139,14 @@ func (p *Player) Target(id int64) { p.change(func(time.Duration) { p.core.Target
 // Call runs one of the game's commands, and decodes its result unless that is nil. Both are as encoding/json has them.
 // It returns once the command is durable, and by then the player's containers and components show what it did.
 //
-// A refusal is a [*client.Error]. If ctx or the session ends first, the error is [client.ErrOutcomeUnknown]: the command may still run, once.
+// A refusal is a [*client.Error]. If ctx or the session ends first, the error is [client.ErrOutcomeUnknown]: the command may have run, or may still, once.
 func (p *Player) Call(ctx context.Context, command string, args, result any) error {
 	text, err := json.Marshal(args)
 	switch {
 	case err != nil:
 		return invalid("the arguments of %s: %v", command, err)
+	case !utf8.ValidString(command):
+		return invalid("the name of the command %.50q is not UTF-8", command)
 	case len(text) > wire.MaxArgsBytes || len(command) > maxNameBytes:
 		return &client.Error{Code: client.ErrTooLarge, Message: fmt.Sprintf("a command has a name of at most %d bytes, and %d of arguments", maxNameBytes, wire.MaxArgsBytes), Op: -1}
 	}
@@ -241,7 +244,7 @@ func (p *Player) Err() error {
 	return p.err
 }
 
-// Close logs out, after the commands that are under way. If it cannot reach a node in 3 seconds it
+// Close logs out, once the commands that are under way have their answers. If it cannot reach a node in 3 seconds it
 // says so, and the character leaves the world when the session lapses.
 func (p *Player) Close() error {
 	defer p.Abandon()
@@ -250,6 +253,9 @@ func (p *Player) Close() error {
 	defer timeout.Stop()
 	select {
 	case <-p.done:
+		if err := p.Err(); !errors.Is(err, ErrLoggedOut) && !errors.Is(err, ErrReplaced) && !errors.Is(err, ErrSessionEnded) {
+			return err
+		}
 		return nil
 	case <-timeout.C:
 		return &client.Error{Code: client.ErrUnavailable, Message: "no node has confirmed the logout", Op: -1}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/worlddb/worldd/internal/sim"
@@ -44,7 +45,7 @@ func (e *Epoch) Play(orders []Order) (v Verdicts, err error) {
 		case o.Logout != nil:
 			err = c.logOut(*o.Logout, e.game.LogOut)
 		}
-		if errors.Is(err, ErrUnavailable) || errors.Is(err, ErrOverloaded) || errors.Is(err, sim.ErrDraining) {
+		if passing(err) {
 			break
 		}
 		v.Done++
@@ -53,15 +54,20 @@ func (e *Epoch) Play(orders []Order) (v Verdicts, err error) {
 	return v, e.commit()
 }
 
-// verdict leaves out the causes of a fault of the vault, which are the operator's to read.
+// passing reports an error after which an order is simply sent again.
+func passing(err error) bool {
+	return errors.Is(err, ErrUnavailable) || errors.Is(err, ErrOverloaded) || errors.Is(err, sim.ErrDraining)
+}
+
+// verdict returns what a player is told of any other error. It leaves out the causes that are the operator's to read.
 func verdict(err error) *world.Refusal {
 	switch {
+	case err == nil || passing(err):
+		return nil
 	case errors.Is(err, world.ErrBlobDamaged):
 		return &world.Refusal{Code: "vault_damaged", Message: "an account that this needs cannot be read; nothing has changed"}
-	case errors.Is(err, ErrOutOfReach):
-		return &world.Refusal{Code: "unavailable", Message: "an account that this needs cannot be reached at the moment; nothing has changed"}
 	}
-	return sim.Verdict(err)
+	return cmp.Or(sim.Verdict(err), &world.Refusal{Code: "unavailable", Message: "something that this needs cannot be read at the moment; nothing has changed"})
 }
 
 // command answers one that needs an account which is out of reach, or all the later ones would wait behind it.

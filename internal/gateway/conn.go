@@ -74,6 +74,7 @@ type conn struct {
 type downstream struct {
 	view       interest.View
 	holdings   holdings
+	ownWritten int // messages of its own components, since the answers that wait were ready
 	welcomeEnd uint32
 	nodesSeen  uint32
 	spent      limiter

@@ -15,7 +15,7 @@ func (g *Gateway) MostHeld() (most int) {
 	g.mu.RUnlock()
 	for _, c := range conns {
 		c.mu.Lock()
-		fixed := int(unsafe.Sizeof(*c)+unsafe.Sizeof(*c.link)) + cap(c.commands)*int(unsafe.Sizeof(c.commands[0])) + cap(c.holdings.dirty)*int(unsafe.Sizeof(c.holdings.dirty[0]))
+		fixed := int(unsafe.Sizeof(*c)+unsafe.Sizeof(*c.link)) + cap(c.commands)*int(unsafe.Sizeof(c.commands[0])) + 8*cap(c.holdings.items) + cap(c.holdings.others)*int(unsafe.Sizeof(c.holdings.others[0]))
 		most = max(most, fixed+c.link.Held()+c.view.Held()+c.commandBytes)
 		c.mu.Unlock()
 	}

@@ -236,7 +236,7 @@ func (f *frames) welcome(w *world.World, c *conn, session world.Session) {
 	player, _ := w.Player(account)
 	c.session.Account, c.session.Generation, c.entity = account, session.Generation, player.Entity
 	c.stage, c.login, c.received, c.shown, c.run, c.retryAt = playing, nil, c.answered, c.answered, session.Commands, 0
-	c.view, c.crowding.roomAt, f.byAccount[account], f.byEntity[c.entity] = f.scene.NewView(c.entity, f.budget), f.now, c, c
+	c.view, f.byAccount[account], f.byEntity[c.entity] = f.scene.NewView(c.entity, f.budget), c, c
 	if !c.hasSchema {
 		c.link.SetPrelude(f.schemaFramed)
 	}

@@ -32,16 +32,16 @@ type hello struct {
 	packet []byte
 }
 
-// pending is the connections that have yet to send a sealed packet. Anybody who has seen a hello can make one, so they do nothing.
+// pending is the connections that have yet to send a sealed packet. Anybody who has seen a hello can make one, so they do nothing, not even to each other.
 type pending struct {
 	byOrigin map[origin]*conn
-	byTicket map[[16]byte]*conn
+	byTicket map[[16]byte]int
 	waste    [1024]limiter // by a hash of the source
 	seed     maphash.Seed
 }
 
 func newPending() pending {
-	return pending{byOrigin: map[origin]*conn{}, byTicket: map[[16]byte]*conn{}, seed: maphash.MakeSeed()}
+	return pending{byOrigin: map[origin]*conn{}, byTicket: map[[16]byte]int{}, seed: maphash.MakeSeed()}
 }
 
 func (p *pending) wasteOf(source netip.Addr) *limiter {
@@ -52,12 +52,20 @@ func (p *pending) wasteOf(source netip.Addr) *limiter {
 	return &p.waste[maphash.Comparable(p.seed, source)%uint64(len(p.waste))]
 }
 
+func (p *pending) noteWaste(from route, now time.Duration) {
+	if waste := p.wasteOf(from.address.Addr()); waste.allows(now, 0, wasteBurst) {
+		waste.charge(now, wasteInterval)
+	}
+}
+
 // remove reports whether the connection was still pending.
 func (p *pending) remove(c *conn) bool {
 	was := p.byOrigin[c.origin] == c
 	if was {
 		delete(p.byOrigin, c.origin)
-		delete(p.byTicket, c.ticket)
+		if p.byTicket[c.ticket]--; p.byTicket[c.ticket] == 0 {
+			delete(p.byTicket, c.ticket)
+		}
 	}
 	return was
 }
@@ -76,7 +84,7 @@ func (g *Gateway) screen(packet []byte, from route, now time.Duration) error {
 		return nil
 	}
 	g.mu.RLock()
-	wasteful := len(g.hellos) > maxHellos/16 && !g.pending.wasteOf(from.address.Addr()).allows(now, 0, wasteBurst)
+	wasteful := (len(g.hellos) > maxHellos/16 || len(g.pending.byOrigin) > MaxPending/2) && !g.pending.wasteOf(from.address.Addr()).allows(now, 0, wasteBurst)
 	g.mu.RUnlock()
 	if !wasteful {
 		select {
@@ -122,17 +130,15 @@ func (g *Gateway) answer(h hello) []byte {
 	g.metrics.drop(err)
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	earlier := g.pending.byTicket[c.ticket]
-	if waste := g.pending.wasteOf(h.address.Addr()); (link == nil || earlier != nil) && waste.allows(now, 0, wasteBurst) {
-		waste.charge(now, wasteInterval)
+	if link == nil || g.pending.byTicket[c.ticket] > 0 {
+		g.pending.noteWaste(h.route, now)
 	}
 	if link == nil {
 		return answer
-	} else if earlier != nil {
-		g.forget(earlier)
 	}
 	c.link, c.answer = link, answer
-	g.conns[c.id], g.pending.byOrigin[c.origin], g.pending.byTicket[c.ticket] = c, c, c
+	g.conns[c.id], g.pending.byOrigin[c.origin] = c, c
+	g.pending.byTicket[c.ticket]++
 	return answer
 }
 
@@ -140,7 +146,7 @@ func (g *Gateway) judge(c *conn, payload []byte) (id uint32, _ *wire.Reason) {
 	h, err := wire.ReadHello(payload)
 	if at, _ := g.node.Committed.Position(); at.Timeline == "" {
 		return 0, wire.Unavailable // a new node, which cannot check a ticket yet
-	} else if err != nil {
+	} else if err != nil || !h.Resume && h.Heard != 0 {
 		return 0, wire.Violation
 	} else if c.login = g.readLogin(&h); c.login == nil {
 		g.metrics.drop(errBadTicket)

@@ -106,6 +106,27 @@ func TestAReplayedHelloLogsNobodyInOrOut(t *testing.T) {
 	})
 }
 
+func TestAReplayedHelloDisplacesNoHandshake(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		c, thief := r.dial("alice"), &raw{path: &path{network: r.network}}
+		must(t, c.shake())
+		_, _ = thief.dial(t.Context(), "")
+		for _, token := range []byte{0, 1} {
+			hello := slices.Clone(c.handshake.Hello())
+			hello[2] ^= token
+			thief.write(hello)
+			copy(hello[10:], (<-thief.socket.in).data[9:])
+			thief.write(hello)
+			if kind := (<-thief.socket.in).data[0]; kind != 3+token {
+				t.Errorf("the thief is sent a packet of type %d", kind)
+			}
+		}
+		if c.keepUp(time.Second); !r.online("alice") {
+			t.Error("the real client was not logged in")
+		}
+	})
+}
+
 // A pair would repeat only if a handshake's keys did, or a counter under them.
 func TestNoKeyAndNonceRepeat(t *testing.T) {
 	seeded(t, 2, 30, func(t *testing.T, r *rig) {

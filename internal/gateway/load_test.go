@@ -148,6 +148,46 @@ func TestNoticesCannotStarveAnswers(t *testing.T) {
 	})
 }
 
+func TestThePlayersOwnChangesStarveNothing(t *testing.T) {
+	swords := func(n int64) worldd.Op {
+		return worldd.CreateItem{To: "alice", Kind: "sword", Quantity: &n, Attrs: map[string]string{"lore": strings.Repeat("x", 100)}}
+	}
+	for name, c := range map[string]struct {
+		ticks   int
+		change  func(r *rig, tx *worldd.Tx, a *guest)
+		catchUp bool
+	}{
+		"bursts of loot": {60, func(_ *rig, tx *worldd.Tx, _ *guest) { tx.Do(swords(70)) }, true},
+		"a flood of it":  {1, func(_ *rig, tx *worldd.Tx, _ *guest) { tx.Do(swords(30)) }, false},
+		"components": {1, func(r *rig, tx *worldd.Tx, a *guest) {
+			r.dress(tx, a.entity, fmt.Sprint(tx.Tick(), strings.Repeat("x", 4000)))
+		}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			bubble(t, func(t *testing.T, r *rig) {
+				a, answered := r.join("alice", 100, 100), make(chan error, 1)
+				r.do(func(tx *worldd.Tx) { tx.Do(swords(1000)) })
+				var chest worldd.Entity
+				for i := 0; len(answered) == 0 || a.knows(chest) == "unseen"; i++ {
+					if i%c.ticks == 0 {
+						r.do(func(tx *worldd.Tx) { c.change(r, tx, a) })
+					}
+					if time.Sleep(50 * time.Millisecond); i == 20 {
+						chest = r.spawn(105, 100, "chest")
+						go func() { answered <- a.call("earn", 1) }()
+					} else if i == 40 && a.knows(chest) == "unseen" || i == 400 {
+						t.Fatalf("at tick %d there are %d answers, and the chest is %s", i, len(answered), a.knows(chest))
+					}
+				}
+				if must(t, <-answered); c.catchUp && a.gold() != 1 {
+					t.Error("the answer came before its effect")
+				}
+				r.within(time.Minute, "the containers, once they rest", func() bool { return a.gold() == 1 })
+			})
+		})
+	}
+}
+
 func TestUnderOverloadFarUpdatesSlowFirst(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		a := r.join("alice", 100, 100)

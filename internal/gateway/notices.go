@@ -16,24 +16,33 @@ const (
 	crowdedFor  = 500 * time.Millisecond
 )
 
-// crowding keeps notices, which cannot wait, from crowding out all that can.
+// crowding keeps what goes first in the stream from crowding the entities out.
 type crowding struct {
-	roomAt time.Duration // when that last had room
+	since  time.Duration // they have had no room, or 0
+	wanted bool          // some are waiting
 	bytes  int           // of notices since
 	end    uint32        // of the last in the stream
 }
 
 func (c *crowding) relieve(link *transport.Link, room bool, now time.Duration) {
 	if room {
-		c.roomAt = now
+		c.since = 0
+	} else if c.since == 0 {
+		c.since = now
 	}
 	if room || link.Delivered(c.end) {
 		c.bytes = 0
 	}
 }
 
+// yields reports whether the player's own holdings and components wait.
+func (c *crowding) yields(now time.Duration) bool {
+	return c.wanted && c.since != 0 && now-c.since > crowdedFor/2
+}
+
+// excessive reports whether notices, which cannot wait, are dropped.
 func (c *crowding) excessive(now time.Duration, budget int) bool {
-	return now-c.roomAt > crowdedFor && c.bytes > budget/10
+	return c.since != 0 && now-c.since > crowdedFor && c.bytes > budget/10
 }
 
 type notice struct {

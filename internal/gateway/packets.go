@@ -23,16 +23,16 @@ const (
 // BurstBytes returns by how much a player's bytes in any span of time can exceed its budget for that time.
 func BurstBytes(budget int) int { return max(budget/int(time.Second/savedBudget), savedPackets) }
 
-// serve writes a connection's messages, and makes the packets that are due.
-func (s *server) serve(c *conn) {
+// serve writes a connection's messages, and makes the packets that are due. It reports whether the client has all of its own entity.
+func (s *server) serve(c *conn) (caughtUp bool) {
 	// Its own time, since acknowledgements are timed from it, and a frame can be long.
 	now := s.Gateway.now()
 	c.link.Settle(now, c.view.Lost)
 	var turn interest.Turn
 	if c.stage == playing {
-		if turn = s.scene.Begin(&c.view, &s.desk, c.link, now, s.elapsed); turn.WriteOwn() {
-			s.writeAnswers(c)
-		}
+		turn = s.scene.Begin(&c.view, &s.desk, c.link, now, s.elapsed)
+		c.crowding.wanted = turn.ToDescribe
+		s.writeOwn(c, &turn)
 		s.writeExtras(c)
 		c.crowding.relieve(c.link, turn.HasRoom(), s.now)
 	}
@@ -46,7 +46,7 @@ func (s *server) serve(c *conn) {
 	for ; now+earlyBy >= c.link.SendAt() || welcomed && turn.Due && now >= c.link.ClearAt(); least = transport.MaxPacket / 2 {
 		size := min(s.allowance(c, now)-c.route.overhead(), transport.MaxPacket)
 		if size < least {
-			return
+			break
 		}
 		if welcomed {
 			turn.WriteEntities()
@@ -69,6 +69,7 @@ func (s *server) serve(c *conn) {
 		s.keep(packet)
 		c.link.Settle(now, c.view.Lost)
 	}
+	return c.stage == playing && turn.HasOwn()
 }
 
 func (f *frames) cost(bytes int) time.Duration {
@@ -81,9 +82,14 @@ func (f *frames) allowance(c *conn, now time.Duration) int {
 	return BurstBytes(f.budget) - int((owed*time.Duration(f.budget)+time.Second-1)/time.Second)
 }
 
-// writeAnswers follows the holdings and the player's own components, so that a client has a command's effects by its answer.
-func (s *server) writeAnswers(c *conn) {
-	if c.answered >= c.shown {
+// writeOwn has answers follow the holdings and the player's own components, so that a client has a command's
+// effects by its answer. Components are written in turn, so a round of them is enough even if they never rest.
+func (s *server) writeOwn(c *conn, turn *interest.Turn) {
+	ready := func() bool { return c.answered < c.shown && (turn.HasOwn() || c.ownWritten > turn.OwnComponents()) }
+	if !ready() && !c.crowding.yields(s.now) {
+		c.ownWritten += turn.WriteOwn()
+	}
+	if !ready() {
 		return
 	}
 	_ = s.node.Committed.View(func(state *replay.State) error {

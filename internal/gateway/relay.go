@@ -122,6 +122,9 @@ func (g *Gateway) relayed(c *conn, orders []engine.Order, first int, v *engine.V
 		r := v.Refusals[first]
 		message := strings.ToValidUTF8(r.Message[:min(len(r.Message), maxReasonBytes)], "")
 		c.end(&wire.Reason{Code: r.Code, GameCode: r.GameCode, Message: message, Retry: r.Code == wire.Unavailable.Code})
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.pending.noteWaste(c.route, now)
 	default:
 		c.loginSeq = v.Seq
 	}

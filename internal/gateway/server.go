@@ -82,13 +82,14 @@ func (s *server) turn(c *conn) (to route, over bool) {
 		return c.route, true
 	}
 	s.relayIfDue(c, s.now)
-	if s.serve(c); c.stage != playing {
+	caughtUp := s.serve(c)
+	if c.stage != playing {
 		return c.route, false
 	}
 	if s.rollCall && silence < presentFor {
 		s.present = append(s.present, c.session.Generation)
 	}
-	if c.view.AtRest() && c.link.Buffered() == 0 && c.answered == c.received && !c.leaving {
+	if caughtUp && c.view.AtRest() && c.link.Buffered() == 0 && c.answered == c.received && !c.leaving {
 		c.restUntil.Store(int64(c.link.DueAt() - earlyBy))
 	}
 	return c.route, false

@@ -39,6 +39,7 @@ func TestCommandsAnswerWithTheirEffects(t *testing.T) {
 		}
 		r.expectCode(a.call("grant", nil), client.ErrUnknownCommand)
 		r.expectCode(a.call("\x00\n", nil), client.ErrUnknownCommand)
+		r.expectCode(a.call("\xff", nil), client.ErrInvalidRequest)
 		r.expectCode(a.call("buy", map[string]int{"price": 0}), client.ErrInvalidRequest)
 		r.expectCode(a.call("earn", -5), client.ErrInvalidOp)
 		r.expectCode(a.call("repeat", strings.Repeat("x", wire.MaxArgsBytes)), client.ErrTooLarge)

@@ -157,6 +157,25 @@ func TestWhatIsNewOrFastIsSeenAtOnce(t *testing.T) {
 	})
 }
 
+func TestWhatFliesOutOfSightAndEndsThereLeavesNoGhost(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		// The regions that it watches end 61 m on.
+		a := r.joinIn(weather{loss: 0.1, delay: 10 * time.Millisecond}, "alice", 70, 100)
+		for round := range 20 {
+			arrow := r.spawn(120, 100, "arrow")
+			r.within(3*time.Second, "the arrow", func() bool { return a.knows(arrow) == "look=arrow" })
+			for _, z := range []int{0, 1} {
+				r.do(func(tx *worldd.Tx) { tx.Launch(arrow, space.Metres(90, 0, z), space.Vec{}, time.Second) })
+				time.Sleep(120 * time.Millisecond)
+			}
+			r.do(func(tx *worldd.Tx) { tx.Despawn(arrow) })
+			time.Sleep(time.Duration(60+round*10) * time.Millisecond)
+			chest := r.spawn(75, 100, "chest")
+			r.within(3*time.Second, "the chest, and no arrow", func() bool { return a.knows(chest) == "look=chest" && a.knows(arrow) == "unseen" })
+		}
+	})
+}
+
 func TestNobodyLearnsWhereATeleportLeads(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		a, wolf := r.join("alice", 100, 100), r.spawn(105, 100, "wolf")

@@ -144,9 +144,10 @@ type Turn struct {
 	*Scene
 	*View
 	*Desk
-	link       *transport.Link
-	now        time.Duration
-	toDescribe bool
+	link *transport.Link
+	now  time.Duration
+	// ToDescribe says that entities or their components wait for the stream.
+	ToDescribe bool
 	// Due says that something should not wait for another frame.
 	Due bool
 	// WantedBits is about what the tracks that wait would take, and Overdue says that some have waited long.
@@ -164,11 +165,14 @@ func (s *Scene) Begin(v *View, d *Desk, link *transport.Link, now, elapsed time.
 	t := Turn{Scene: s, View: v, Desk: d, link: link, now: now}
 	d.waiting = d.waiting[:0]
 	own := s.news[v.self]
-	v.bodyDue = v.bodyDue || own&steered != 0
+	if v.bodyDue = v.bodyDue || own&steered != 0; own&remade != 0 {
+		v.slots[0].flags |= toEnter
+	}
 	stirred := s.Stirred(v)
 	v.unsettled = v.unsettled || stirred
 	look := own&(jumped|regrouped) != 0 || !v.looked || v.Target != v.target
-	if stirred || v.hasPending || v.hasAway || look {
+	// One that has stirred may be beyond the regions in sight by now, and its news must not be missed.
+	if v.unsettled || v.hasPending || v.hasAway || look {
 		look = t.scan(uint16(min(elapsed, time.Second).Milliseconds())) || look
 	}
 	every := uint32(max(lookMillis*min(int64(s.Rate), 30)/1000, 1)) << min(s.Load, 1)
@@ -287,7 +291,7 @@ func (t *Turn) weigh() {
 			t.Due, t.Overdue = t.Due || due, t.Overdue || slot.waitedMillis >= overdueMillis && slot.flags&gentle == 0
 		}
 		if slot.flags&(toEnter|toDress) != 0 {
-			t.toDescribe = true
+			t.ToDescribe = true
 			t.Due = t.Due || due && t.HasRoom()
 		}
 	}

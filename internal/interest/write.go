@@ -36,29 +36,33 @@ func (*Turn) nextComponent(e *entity, slot *slot, least sim.Audience) int {
 	return first
 }
 
-// WriteOwn writes the player's zone and its own components, and reports whether the client will then have them all.
-func (t *Turn) WriteOwn() bool {
+// HasOwn reports whether the player's zone and its own components have all been written.
+func (t *Turn) HasOwn() bool {
 	e, slot := t.Scene.entities[t.self], &t.slots[0]
-	if e.zone != t.zone && t.link.Buffered() < HighWater {
-		t.zone = e.zone
-		t.link.Write(wire.KindZone.With(t.message[:0], []byte(e.zone)), 0)
-	}
-	if t.news[t.self]&remade != 0 {
-		slot.flags |= toEnter
-	}
-	for slot.flags&toEnter != 0 || slot.seen != e.stamp {
-		if t.link.Buffered() >= HighWater {
-			return false
+	return e.zone == t.zone && slot.flags&toEnter == 0 && slot.seen == e.stamp
+}
+
+// OwnComponents returns how many the player has.
+func (t *Turn) OwnComponents() int { return len(t.Scene.entities[t.self].components) }
+
+// WriteOwn writes them as far as there is room, and returns the number of messages.
+func (t *Turn) WriteOwn() (written int) {
+	for e := t.Scene.entities[t.self]; !t.HasOwn() && t.link.Buffered() < HighWater; {
+		if e.zone != t.zone {
+			t.zone = e.zone
+			t.link.Write(wire.KindZone.With(t.message[:0], []byte(e.zone)), 0)
+		} else {
+			t.describe(0, e, sim.ForOwner)
+			written++
 		}
-		t.describe(0, e, sim.ForOwner)
 	}
-	return true
+	return written
 }
 
 // WriteEntities writes those that enter and the components that have changed, as far as there is room.
 func (t *Turn) WriteEntities() {
 	// Those that are overdue come first, and then each tier.
-	for pass := -1; pass <= int(far) && t.toDescribe; pass++ {
+	for pass := -1; pass <= int(far) && t.ToDescribe; pass++ {
 		for n := range t.waiting {
 			i := t.waiting[(n+int(t.frame%1024*97))%len(t.waiting)] // from another place each time, so that none is always last
 			slot := &t.slots[i]
@@ -70,7 +74,7 @@ func (t *Turn) WriteEntities() {
 			}
 		}
 	}
-	if t.toDescribe = false; !t.complete && !t.anyToEnter() {
+	if t.ToDescribe = false; !t.complete && !t.anyToEnter() {
 		t.complete = true
 		t.link.Write(wire.KindViewComplete.Begin(t.message[:0]), 0)
 	}
@@ -215,7 +219,7 @@ func (t *Turn) choose(room int) (chosen []choice, order uint) {
 			chosen, total = append(chosen, choice{e, r, i, uint16(size), slot.rank()}), total+size
 		}
 	}
-	t.choices, t.WantedBits, t.Due = chosen, 0, t.toDescribe && t.HasRoom()
+	t.choices, t.WantedBits, t.Due = chosen, 0, t.ToDescribe && t.HasRoom()
 	if total <= room || len(chosen) == 0 {
 		return chosen, order
 	}

@@ -59,10 +59,10 @@ type Client struct {
 
 // connection is what begins afresh with each.
 type connection struct {
-	handshake         *transport.Handshake
-	link              *transport.Link
-	dialledAt, sendAt time.Duration
-	welcomed          bool
+	handshake            *transport.Handshake
+	link                 *transport.Link
+	dialledAt, sendAt    time.Duration
+	challenged, welcomed bool
 }
 
 // New returns a client that shows others as they were some time ago. Assets is the version of its assets.
@@ -108,7 +108,9 @@ func (c *Client) Receive(packet []byte, now time.Duration) *wire.Reason {
 	if c.link != nil {
 		err = c.receiveSealed(packet, now)
 	} else if c.link, err = c.handshake.Receive(packet, now); err == nil {
-		c.sendAt = 0
+		if c.sendAt = 0; !c.challenged { // the way there and back is taken twice
+			c.dialledAt, c.challenged = now, true
+		}
 	}
 	if _, dropped := errors.AsType[transport.Drop](err); dropped || err == nil {
 		return nil
@@ -149,6 +151,7 @@ func (c *Client) take(message []byte, now time.Duration) error {
 		text := r.Bytes()
 		c.hello.SchemaSum = wire.SchemaSum(text)
 		return c.SetSchema(text)
+	case !kind.FromNode():
 	case c.Schema == nil || c.welcomed == (kind == wire.KindWelcome):
 		r.Fail()
 	case kind == wire.KindWelcome:

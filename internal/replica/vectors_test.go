@@ -239,7 +239,7 @@ func play(t testing.TB) (*script, object) {
 	sword := gear{Name: "Zoë's <b>", Level: 200, Owner: -1<<62 - 1, Bonus: [2]int16{-300, 0}, Luck: 0.25}
 	sword.Runes = slices.Grow(sword.Runes, 2)[:2]
 	sword.Runes[1].Lit = true
-	s.write(wire.KindSchema.With(nil, schema), (&wire.Welcome{Generation: 912, Entity: 7, Rate: 20, Account: "alice", Character: "main"}).Append(nil), wire.KindHoldingsReset.Begin(nil))
+	s.write(wire.KindSchema.With(nil, schema), []byte{62}, (&wire.Welcome{Generation: 912, Entity: 7, Rate: 20, Account: "alice", Character: "main"}).Append(nil), wire.KindHoldingsReset.Begin(nil))
 	for _, h := range []wire.Holding{
 		{Amount: -1}, {Currency: "gold", Amount: 1<<53 + 1}, {Container: "bag", Amount: 9}, {Container: "bag", Item: 77, Amount: 20, Version: 2, Kind: "potion", Slot: "1", Attrs: `{"a":1}`},
 	} {

@@ -27,9 +27,9 @@ const (
 
 var suite = noise.NewCipherSuite(noise.DH25519, noise.CipherChaChaPoly, noise.HashSHA256)
 
-// config binds the version into the keys, so that nobody on the path can change it.
-func config(version byte, random io.Reader) noise.Config {
-	return noise.Config{CipherSuite: suite, Pattern: noise.HandshakeNK, Prologue: append([]byte("worldd"), version), Random: random}
+// config binds a hello's version and token into the keys, so that nobody on the path can change them.
+func config(hello []byte, random io.Reader) noise.Config {
+	return noise.Config{CipherSuite: suite, Pattern: noise.HandshakeNK, Prologue: append([]byte("worldd"), hello[1:2+len(Token{})]...), Random: random}
 }
 
 // Acceptor is a node's end of handshakes. It keeps nothing for any, and any goroutine may use it.
@@ -98,7 +98,7 @@ func versionRefusal(token Token, code, advice string, version byte) []byte {
 // Accept answers a hello that has passed Screen. Judge gives the connection an id that is not 0, or a reason; then there is no link.
 // The answer must be kept for a hello that comes again, since each call makes other keys.
 func (a *Acceptor) Accept(hello []byte, now time.Duration, judge func(payload []byte) (uint32, *wire.Reason)) (answer []byte, _ *Link, _ error) {
-	c := config(hello[1], a.Random)
+	c := config(hello, a.Random)
 	c.StaticKeypair = a.key
 	state, err := noise.NewHandshakeState(c)
 	if err != nil {
@@ -122,8 +122,9 @@ func (a *Acceptor) Accept(hello []byte, now time.Duration, judge func(payload []
 
 // Handshake is a client's end of one.
 type Handshake struct {
-	state *noise.HandshakeState
-	hello []byte
+	state          *noise.HandshakeState
+	hello, payload []byte
+	key, ephemeral [32]byte
 }
 
 // NewHandshake begins one with the nodes' public key. Random is nil but for test vectors.
@@ -131,19 +132,24 @@ func NewHandshake(key [32]byte, payload []byte, random io.Reader) (*Handshake, e
 	if random == nil {
 		random = rand.Reader
 	}
-	c := config(Version, random)
-	c.Initiator, c.PeerStatic = true, key[:]
-	state, err := noise.NewHandshakeState(c)
-	if err != nil {
-		return nil, err
+	h := &Handshake{key: key, hello: append([]byte{TypeHello, Version}, make([]byte, helloHeader-2)...)}
+	h.payload = append(payload, make([]byte, max(MinHello-helloHeader-noiseOverhead-len(payload), 0))...)
+	for _, part := range [...][]byte{h.hello[2 : 2+len(Token{})], h.ephemeral[:]} {
+		if _, err := io.ReadFull(random, part); err != nil {
+			return nil, err
+		}
 	}
-	h := &Handshake{state, append([]byte{TypeHello, Version}, make([]byte, helloHeader-2)...)}
-	if _, err := io.ReadFull(random, h.hello[2:2+len(Token{})]); err != nil {
-		return nil, err
+	return h, h.begin()
+}
+
+// begin makes the same message each time.
+func (h *Handshake) begin() (err error) {
+	c := config(h.hello, bytes.NewReader(h.ephemeral[:]))
+	c.Initiator, c.PeerStatic = true, h.key[:]
+	if h.state, err = noise.NewHandshakeState(c); err == nil {
+		h.hello, _, _, err = h.state.WriteMessage(h.hello[:helloHeader], h.payload)
 	}
-	padding := make([]byte, max(MinHello-helloHeader-noiseOverhead-len(payload), 0))
-	h.hello, _, _, err = state.WriteMessage(h.hello, append(payload, padding...))
-	return h, err
+	return err
 }
 
 // Hello returns the packet to send, and to send again until it is answered.
@@ -174,8 +180,10 @@ func (h *Handshake) Receive(packet []byte, now time.Duration) (*Link, error) {
 	if packet[0] == typeAccept {
 		opened, up, down, err := h.state.ReadMessage(nil, payload)
 		if err != nil || len(opened) < 4 {
+			_ = h.begin() // as it did before; the library does not undo every failure
 			return nil, Forged
 		} else if id := le.Uint32(opened); id != 0 {
+			h.state, h.payload, h.ephemeral = nil, nil, [32]byte{}
 			return newLink(up, down, id, now), nil
 		}
 		payload = opened[4:]

@@ -29,10 +29,13 @@ func connect(t testing.TB) (client, node *Link) {
 	must(t, err)
 	answer, node, err := acceptor.Accept(h.Hello(), 0, func([]byte) (uint32, *wire.Reason) { return 7, nil })
 	must(t, err)
-	forged := slices.Clone(answer)
-	forged[len(forged)-1] ^= 1
-	if _, err := h.Receive(forged, 0); !errors.Is(err, Forged) {
-		t.Fatalf("a forged answer gives %v", err)
+	flipped, noKey := slices.Clone(answer), slices.Clone(answer)
+	flipped[len(flipped)-1] ^= 1
+	clear(noKey[replyHeader:][:32])
+	for _, forged := range [][]byte{flipped, noKey} {
+		if _, err := h.Receive(forged, 0); !errors.Is(err, Forged) {
+			t.Fatalf("a forged answer gives %v", err)
+		}
 	}
 	client, err = h.Receive(answer, 0)
 	must(t, err)

@@ -26,7 +26,11 @@ const (
 	KindHoldingsReset
 	KindHolding
 	KindHoldingsComplete
+	nodeKindsEnd
 )
+
+// FromNode reports whether it is one of those.
+func (k Kind) FromNode() bool { return k >= KindSchema && k < nodeKindsEnd }
 
 // The messages of a client.
 const (
