@@ -117,6 +117,3 @@ func (tx *Tx) Within(shape space.Shape) iter.Seq[Entity] {
 		tx.core().Near(shape.Around(), func(n *sim.Node) bool { return !shape.Contains(n.Position) || yield(Entity(n.ID)) })
 	}
 }
-
-// Terrain returns the ground where the handler runs. It may be nil, which is flat.
-func (tx *Tx) Terrain() *space.Terrain { return tx.core().Terrain() }

@@ -39,14 +39,14 @@ func TestNoInputGivesExtraSpeed(t *testing.T) {
 
 func TestAccelerationWalksAndFlights(t *testing.T) {
 	r := newRig(t)
-	ground := space.NewTerrain(space.Vec{}, space.Metre, 100, 100)
-	for row := 40; row < 60; row++ {
-		ground.Set(70, row, space.Wall)
-		ground.Set(30, row, space.MaxStep)
-		ground.Set(29, row, 2*space.MaxStep)
-		ground.Set(28, row, 4*space.MaxStep)
-	}
-	r.game.SetTerrain("", ground)
+	r.game.OnOpen("west", func(tx *Tx) error {
+		for row := 40; row < 60; row++ {
+			for column, c := range map[int]worldd.Cell{70: {Wall: true}, 30: {Height: space.MaxStep}, 29: {Height: 2 * space.MaxStep}, 28: {Height: 4 * space.MaxStep}} {
+				tx.SetCell(at(column, row), c)
+			}
+		}
+		return nil
+	})
 	alice := r.start().Join("alice")
 	r.Do(func(tx *Tx) { tx.SetSpeed(alice.Entity, 4*space.Metre, 2*space.Metre) })
 	alice.Steer(east)
@@ -222,11 +222,15 @@ func TestRandomPlayKeepsToWallsSpeedsAndZones(t *testing.T) {
 	for _, seed := range nodetest.Seeds(3, 100) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			r, rng := newRig(t), rand.New(rand.NewPCG(seed, 0))
-			ground := space.NewTerrain(at(470, 0), 700, 90, 60)
-			for range 900 {
-				ground.Set(rng.IntN(90), rng.IntN(60), []space.Length{space.Wall, space.Wall, 300, 900}[rng.IntN(4)])
-			}
-			r.game.SetTerrain("", ground)
+			ground := space.NewTerrain(space.Metre)
+			r.game.OnOpen("west", func(tx *Tx) error {
+				for range 450 {
+					column, row, c := 470+rng.IntN(63), rng.IntN(42), []worldd.Cell{{Wall: true}, {Wall: true}, {Height: 300}, {Height: 900}}[rng.IntN(4)]
+					tx.SetCell(at(column, row), c)
+					ground.Set(column, row, tx.Terrain().Height(at(column, row)))
+				}
+				return nil
+			})
 			all := worldd.NewQuery(r.game)
 			point := func() space.Vec {
 				for {

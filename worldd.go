@@ -12,19 +12,24 @@
 package worldd
 
 import (
+	"io/fs"
 	"os"
+	"testing/fstest"
 
 	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/manifest"
 	"github.com/worlddb/worldd/internal/serve"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/space"
 )
 
 // Game is a set of rules. It holds no state, so many worlds can run one.
 type Game sim.Rules
 
-// NewGame returns a game with no rules yet. A new world begins with the manifest, which is TOML, unless it is given --world.
-func NewGame(manifest string) *Game { return (*Game)(sim.NewRules([]byte(manifest))) }
+// NewGame returns a game with no rules yet. A new world begins with the manifest that has this text, unless it is given --world.
+func NewGame(text string) *Game { return NewGameFS(fstest.MapFS{manifest.File: {Data: []byte(text)}}) }
+
+// NewGameFS is NewGame for a manifest that names maps or includes other files. It is world.toml among them, as in an [embed.FS].
+func NewGameFS(files fs.FS) *Game { return (*Game)(sim.NewRules(files)) }
 
 func (g *Game) rules() *sim.Rules { return (*sim.Rules)(g) }
 
@@ -67,9 +72,6 @@ func (g *Game) OnOpen(zone string, run func(*Tx) error) {
 func (g *Game) OnClose(template string, run func(*Tx) error) {
 	g.rules().AddHook(sim.Hook{Moment: sim.OnClose, Zone: template}, handler(run))
 }
-
-// SetTerrain gives the ground of a template's instances, or with "" that of the open world. It must not change afterwards.
-func (g *Game) SetTerrain(template string, t *space.Terrain) { g.rules().SetTerrain(template, t) }
 
 func handler(run func(*Tx) error) func(*sim.Tx) error {
 	return func(tx *sim.Tx) error { return run((*Tx)(tx)) }

@@ -44,6 +44,7 @@ const (
 	ErrNotInWorld     Code = "not_in_world"
 	ErrInvalidOp      Code = "invalid_op"
 	ErrOutOfBounds    Code = "out_of_bounds"
+	ErrOccupied       Code = "occupied"
 	ErrWorldFull      Code = "world_full"
 	ErrAssetsOutdated Code = "assets_outdated"
 )

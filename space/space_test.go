@@ -111,11 +111,11 @@ func TestGridAgreesWithASearchOfEverything(t *testing.T) {
 
 func TestNoSweepPassesAWall(t *testing.T) {
 	// A diamond of walls that touch only at their corners.
-	ground := NewTerrain(Metres(-10, 0, -10), Metre, 21, 21)
+	ground := NewTerrain(Metre)
 	for i := range 9 {
 		for _, sign := range []int{-1, 1} {
-			ground.Set(10+i, 10+sign*(8-i), Wall)
-			ground.Set(10-i, 10+sign*(8-i), Wall)
+			ground.Set(i, sign*(8-i), Wall)
+			ground.Set(-i, sign*(8-i), Wall)
 		}
 	}
 	enclosed := func(p Vec) bool {

@@ -1,6 +1,7 @@
 package space
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 )
@@ -12,55 +13,84 @@ const (
 	MaxStep = 50 * Centimetre
 )
 
-// Terrain is a grid of square cells, each with a height. Beyond it, and in a nil one, the ground is flat at 0.
+// Terrain is a grid of square cells from the origin, each with a height. Where none has been set, and in a nil one, the ground is flat at 0.
 type Terrain struct {
-	origin        Vec
-	cell          int64
-	columns, rows int64
-	heights       []Length
+	cell    int64
+	patches map[[2]int32]*patch
+	base    *Terrain
 }
 
-// NewTerrain returns flat ground with columns along X and rows along Z, from a corner on. It panics if a size is not above 0.
-func NewTerrain(corner Vec, cell Length, columns, rows int) *Terrain {
-	if cell <= 0 || columns <= 0 || rows <= 0 {
-		panic(fmt.Sprintf("space: a terrain cannot have %d by %d cells of %d mm", columns, rows, cell))
+const patchBits = 4
+
+type patch [1 << (2 * patchBits)]Length
+
+// NewTerrain returns flat ground with cells of a size. It panics if that is not above 0.
+func NewTerrain(cell Length) *Terrain {
+	if cell <= 0 {
+		panic(fmt.Sprintf("space: a terrain cannot have cells of %d mm", cell))
 	}
-	return &Terrain{corner, int64(cell), int64(columns), int64(rows), make([]Length, columns*rows)}
+	return &Terrain{cell: int64(cell)}
 }
 
-// Set gives a cell its height, or makes it a Wall. It panics if there is no such cell.
+// Overlay returns a terrain that is t until its own cells are set. It takes constant time, and t must not change afterwards.
+func (t *Terrain) Overlay() *Terrain { return &Terrain{cell: t.cell, base: t} }
+
+// CellSize returns the side of a cell.
+func (t *Terrain) CellSize() Length { return Length(t.cell) }
+
+func patchOf(column, row int64) (key [2]int32, index int64) {
+	const mask = 1<<patchBits - 1
+	return [2]int32{int32(column >> patchBits), int32(row >> patchBits)}, row&mask<<patchBits | column&mask
+}
+
+func (t *Terrain) find(key [2]int32) *patch {
+	for ; t != nil; t = t.base {
+		if p := t.patches[key]; p != nil {
+			return p
+		}
+	}
+	return nil
+}
+
+// Set gives a cell its height, or makes it a Wall. Columns go along X, and rows along Z.
 func (t *Terrain) Set(column, row int, height Length) {
-	if !t.has(int64(column), int64(row)) {
-		panic(fmt.Sprintf("space: a terrain of %d by %d has no cell %d, %d", t.columns, t.rows, column, row))
+	key, index := patchOf(int64(column), int64(row))
+	if t.height(int64(column), int64(row)) == height {
+		return
+	} else if t.patches == nil {
+		t.patches = map[[2]int32]*patch{}
 	}
-	t.heights[row*int(t.columns)+column] = height
-}
-
-func (t *Terrain) has(column, row int64) bool {
-	return column >= 0 && column < t.columns && row >= 0 && row < t.rows
+	if t.patches[key] == nil {
+		t.patches[key] = new(*cmp.Or(t.find(key), &patch{}))
+	}
+	t.patches[key][index] = height
 }
 
 func (t *Terrain) height(column, row int64) Length {
-	if !t.has(column, row) {
-		return 0
+	key, index := patchOf(column, row)
+	if p := t.find(key); p != nil {
+		return p[index]
 	}
-	return t.heights[row*t.columns+column]
+	return 0
 }
 
-func (t *Terrain) index(coordinate, origin Length) int64 {
-	offset := int64(coordinate) - int64(origin)
+func (t *Terrain) index(coordinate Length) int64 {
+	offset := int64(coordinate)
 	if offset < 0 {
 		offset -= t.cell - 1
 	}
 	return offset / t.cell
 }
 
+// flat reports whether no cell has been set, which spares a sweep.
+func (t *Terrain) flat() bool { return t == nil || t.patches == nil && t.base.flat() }
+
 // Height returns that of the ground at a point.
 func (t *Terrain) Height(at Vec) Length {
-	if t == nil {
+	if t.flat() {
 		return 0
 	}
-	return t.height(t.index(at.X, t.origin.X), t.index(at.Z, t.origin.Z))
+	return t.height(t.index(at.X), t.index(at.Z))
 }
 
 // Hit says what stopped a movement.
@@ -122,9 +152,9 @@ type crossing struct {
 	next, whole int64
 }
 
-func (t *Terrain) cross(from, to, origin Length) crossing {
-	c := crossing{index: t.index(from, origin), last: t.index(to, origin), step: 1, whole: 2 * int64(magnitude(int64(to)-int64(from)))}
-	inside := int64(from) - int64(origin) - c.index*t.cell
+func (t *Terrain) cross(from, to Length) crossing {
+	c := crossing{index: t.index(from), last: t.index(to), step: 1, whole: 2 * int64(magnitude(int64(to)-int64(from)))}
+	inside := int64(from) - c.index*t.cell
 	if c.next = 2*(t.cell-inside) - 1; to < from {
 		c.step, c.next = -1, 2*inside+1
 	}
@@ -132,17 +162,17 @@ func (t *Terrain) cross(from, to, origin Length) crossing {
 }
 
 // keep returns the coordinate in the crossing's cell that is nearest to v.
-func (t *Terrain) keep(c *crossing, v, origin Length) Length {
-	low := int64(origin) + c.index*t.cell
+func (t *Terrain) keep(c *crossing, v Length) Length {
+	low := c.index * t.cell
 	return Length(min(max(int64(v), low), low+t.cell-1))
 }
 
 // sweep asks judge at each border, with the last point before it. Any side is HitX to judge.
 func (t *Terrain) sweep(from, to Vec, judge func(at Vec, left, entered Length) Hit) (Vec, Hit) {
-	if t == nil {
+	if t.flat() {
 		return to, Clear
 	}
-	x, z := t.cross(from.X, to.X, t.origin.X), t.cross(from.Z, to.Z, t.origin.Z)
+	x, z := t.cross(from.X, to.X), t.cross(from.Z, to.Z)
 	for x.index != x.last || z.index != z.last {
 		// One axis at a time, so nothing slips between two walls that meet at a corner.
 		c, side, column, row := &x, HitX, x.index+x.step, z.index
@@ -150,7 +180,7 @@ func (t *Terrain) sweep(from, to Vec, judge func(at Vec, left, entered Length) H
 			c, side, column, row = &z, HitZ, x.index, z.index+z.step
 		}
 		at := from.Add(to.Sub(from).Scale(c.next, c.whole))
-		at.X, at.Z = t.keep(&x, at.X, t.origin.X), t.keep(&z, at.Z, t.origin.Z)
+		at.X, at.Z = t.keep(&x, at.X), t.keep(&z, at.Z)
 		if hit := judge(at, t.height(x.index, z.index), t.height(column, row)); hit == HitGround {
 			return at, hit
 		} else if hit != Clear {

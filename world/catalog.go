@@ -17,6 +17,7 @@ type Catalog struct {
 
 	Zones []ZoneSpec `json:"zones,omitempty"`
 	Start string     `json:"start,omitempty"` // the zone in which new characters begin
+	Maps  []MapSpec  `json:"maps,omitempty"`
 	// These are 0 for their defaults.
 	TickRate   int64 `json:"tick_rate,omitempty,string"`
 	MaxPlayers int64 `json:"max_players,omitempty,string"`
@@ -123,6 +124,7 @@ func (w *World) applyCatalog(e *event) error {
 	}
 	w.catalog = next
 	w.put(catalogTable, nil, []byte(e.text[fValue]))
+	w.dropOldChunks()
 	return nil
 }
 
@@ -134,6 +136,9 @@ func decodeCatalog(value []byte) (*catalogIndex, error) {
 	index := indexCatalog(c)
 	if len(index.currency) != len(c.Currencies) || len(index.kind) != len(c.Items) || len(c.Currencies) > 1<<16 {
 		return nil, fmt.Errorf("the catalog repeats an asset, or has too many")
+	}
+	if slices.ContainsFunc(c.Maps, func(m MapSpec) bool { return m.CellSize <= 0 }) {
+		return nil, fmt.Errorf("the catalog has a map with no size of cell")
 	}
 	return index, nil
 }

@@ -20,6 +20,8 @@ type Change struct {
 	// These are of a character that joins or leaves.
 	Entity   int64
 	Position space.Vec
+	// Plot is set for a change to the ground, whose place is Zone.
+	Plot *Plot
 }
 
 // EachChange gives the transaction's events in order. Each takes one seq.
@@ -36,6 +38,9 @@ func (tx *Tx) EachChange(fn func(*Change) error) error {
 		if e.kind == evJoin || e.kind == evLeave {
 			body, _ := decodeBody(e.text[fBody])
 			c.Entity, c.Zone, c.Position = e.num[fEntity], e.text[fZone], body.Motion.Position
+		} else if e.text[fPlot] != "" {
+			plot, _ := decodePlot(e.text[fPlot])
+			c.Entity, c.Zone, c.Plot = e.num[fEntity], e.text[fZone], &plot
 		}
 		return fn(&c)
 	})
@@ -59,7 +64,7 @@ func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, lost func(
 		}
 		return err == nil
 	})
-	if err != nil {
+	if w.recountGround(give); err != nil {
 		return err
 	}
 	return w.EachSleeper(cold, fetch, func(s *Sleeper) error {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/worlddb/worldd/internal/ground"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -23,7 +24,14 @@ func (r *rig) run(steps func(*Txn) []error) {
 func everyPlay(r *rig) {
 	catalog := testCatalog
 	catalog.Zones = []ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9)}, {Name: "crypt", Max: space.Metres(9, 0, 9), Instance: true}}
+	grass := make([]ground.Cell, ground.Side*ground.Side)
+	grass[17] = ground.Cell{Kind: "grass", Height: -3, Tiles: []ground.Tile{{Layer: 1, ID: 1<<31 | 2}}}
+	catalog.Maps = []MapSpec{{CellSize: 500, Digest: "d1", Chunks: map[ground.Point][]byte{{X: -1}: ground.Encode(grass)}}}
+	for store := range r.working.NewChunks(catalog) {
+		r.run(func(t *Txn) []error { return []error{store(t)} })
+	}
 	r.setCatalog(catalog)
+	hut := &Structure{Account: "alice", Plot: Plot{ground.Point{X: -1, Z: 15}, 2, 2, ground.Cell{Kind: "hut", Wall: true}}}
 	running := &Body{
 		Motion: space.Motion{Position: space.Metres(1, 2, 3), Velocity: space.Vec{X: -4}, Acceleration: space.Vec{Y: -5}, RampMillis: 6, ForMillis: 7, StartMillis: 50},
 		Gait:   Flying, Paused: true, Facing: space.Vec{Z: 8}, Steer: space.Vec{X: 9}, Speed: 10, Acceleration: 11,
@@ -39,6 +47,8 @@ func everyPlay(r *rig) {
 			t.CloseInstance("crypt/4"), t.SetTimer(timer), t.EndTimer(timer.TimerID), t.SetTimer(timer), t.Once("deed"),
 			t.Enter("shop", "keeper", 6, 0, "town", &Body{}), t.Notify(Notice{Scope{ToRadius, "town", space.Sphere{Radius: 5}}, 1, []byte{1}}),
 			t.Login("shop", "keeper", Ticket{[16]byte{1}, 99}, [16]byte{2}), t.Answer("shop", 1, 0, `{"value":1}`), t.Answer("shop", 2, 1, `{"value":2}`),
+			t.EditCell("", ground.Point{X: -15, Z: 1}, "alice", ground.Cell{Kind: "pit", Height: -900}), t.EditCell("", ground.Point{}, "", ground.Cell{}), t.RestoreCell("", ground.Point{}),
+			t.Spawn(7, "town", &Body{}), t.Build(7, hut), t.Despawn(7), t.Build(1, hut),
 		}
 	})
 	r.audit()
@@ -67,7 +77,11 @@ func TestNoEventBreaksTheEntities(t *testing.T) {
 		"no such type":        func(t *Txn) error { return t.SetComponent(1, "mana", 2, nil) },
 		"has been used":       func(t *Txn) error { return t.Login("shop", "keeper", Ticket{[16]byte{1}, 99}, [16]byte{3}) },
 		"out of turn":         func(t *Txn) error { return t.Answer("shop", 2, 1, "{}") },
-		"no such timer":       func(t *Txn) error { return t.EndTimer(TimerID{Name: "pay"}) },
+		"structure already": func(t *Txn) error {
+			return t.Build(2, &Structure{Plot: Plot{First: ground.Point{Z: 16}, Width: 1, Depth: 1}})
+		},
+		"no such place": func(t *Txn) error { return t.EditCell("crypt/4", ground.Point{}, "", ground.Cell{}) },
+		"no such timer": func(t *Txn) error { return t.EndTimer(TimerID{Name: "pay"}) },
 	} {
 		r, _ := everyOp(t)
 		if _, err := r.working.Run("", "", r, nil, step); err == nil || !strings.Contains(err.Error(), want) {

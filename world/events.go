@@ -60,6 +60,11 @@ const (
 	evOnce
 	evLogin
 	evCommand
+	evMapChunk
+	evEditCell
+	evRestoreCell
+	evBuild
+	evDemolish
 	eventKindCount
 )
 
@@ -112,6 +117,11 @@ var events = [eventKindCount]struct {
 	evOnce:            {"once", (*World).applyOnce},
 	evLogin:           {"login", (*World).applyLogin},
 	evCommand:         {"command", (*World).applyCommand},
+	evMapChunk:        {"map_chunk", (*World).applyMapChunk},
+	evEditCell:        {"edit_cell", (*World).applyEditCell},
+	evRestoreCell:     {"restore_cell", (*World).applyEditCell},
+	evBuild:           {"build", onEntity((*World).applyBuild)},
+	evDemolish:        {"demolish", (*World).applyDemolish},
 }
 
 var (

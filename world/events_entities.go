@@ -133,8 +133,8 @@ func (w *World) applyDespawn(_ *event, entity Entity) error {
 
 func (w *World) dropEntity(entity Entity) error {
 	id := numberKey(nil, entity.ID)
-	if w.hasAny(childTable, id) {
-		return errors.New("it still has children")
+	if w.hasAny(childTable, id) || w.hasAny(structureTable, id) {
+		return errors.New("it still has children, or is a structure")
 	}
 	for _, key := range w.keys(componentTable, id) {
 		w.remove(componentTable, key)
@@ -218,5 +218,8 @@ func (w *World) applyCloseInstance(e *event) error {
 	}
 	w.remove(zoneTable, []byte(e.text[fZone]))
 	w.dropTimersOf(e.text[fZone])
+	for _, key := range w.keys(cellTable, placeKey(e.text[fZone])) {
+		w.remove(cellTable, key)
+	}
 	return nil
 }

@@ -32,6 +32,7 @@ const (
 	fZone
 	fBody
 	fKey
+	fPlot
 	textFieldCount
 )
 
@@ -120,6 +121,7 @@ var textFields = [textFieldCount]struct {
 	fZone:     {name: "zone"},
 	fBody:     {name: "body", show: appendBodyJSON},
 	fKey:      {name: "key"},
+	fPlot:     {name: "plot", show: appendPlotJSON},
 }
 
 func appendRaw(dst []byte, value string) []byte { return append(dst, value...) }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/ground"
 	"github.com/worlddb/worldd/internal/jsonscan"
 )
 
@@ -23,6 +24,7 @@ type Game interface {
 	EntityWritten(id int64)
 	ComponentWritten(entity int64, name string, present bool)
 	ZoneWritten(name string)
+	CellWritten(place string, at ground.Point)
 }
 
 // SetGame gives a working world its game.
@@ -36,6 +38,9 @@ func (w *World) tellGame(t table, key []byte, present bool) {
 		w.game.ComponentWritten(int64(be.Uint64(key)), codec.View(key[8:]), present)
 	case zoneTable:
 		w.game.ZoneWritten(codec.View(key))
+	case cellTable:
+		place, at, _ := readCellKey(key)
+		w.game.CellWritten(place, at)
 	}
 }
 

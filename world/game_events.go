@@ -52,6 +52,8 @@ func (t *Txn) Handoff(id int64, zone string, b *Body) error {
 func (t *Txn) Despawn(id int64) error {
 	if err := t.despawnChildren(id); err != nil {
 		return err
+	} else if err := t.demolish(id); err != nil {
+		return err
 	}
 	return t.emit(t.entityEvent(evDespawn, id))
 }

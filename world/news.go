@@ -18,6 +18,9 @@ type News struct {
 	// Holdings are those of accounts that have a session.
 	Holdings []HeldBy
 	Notices  []Addressed
+	Chunks   []PlacedChunk
+	// Closed are instances, whose ground has gone with them.
+	Closed []string
 
 	size int
 }
@@ -38,7 +41,7 @@ type Addressed struct {
 // There is one such reader, and for others the call counts as a read.
 func (w *World) TakeNews(n *News) {
 	clear(n.Notices)
-	*n = News{Moved: n.Moved[:0], Altered: n.Altered[:0], Sessions: n.Sessions[:0], Holdings: n.Holdings[:0], Notices: n.Notices[:0]}
+	*n = News{Moved: n.Moved[:0], Altered: n.Altered[:0], Sessions: n.Sessions[:0], Holdings: n.Holdings[:0], Notices: n.Notices[:0], Chunks: n.Chunks[:0], Closed: n.Closed[:0]}
 	if w.news == nil {
 		w.news = &News{Reset: true}
 	}
@@ -54,6 +57,15 @@ func (w *World) report(e *event) {
 	switch e.kind {
 	case evCatalog:
 		n.Reset = true
+	case evCloseInstance:
+		n.Closed = append(n.Closed, strings.Clone(e.text[fZone]))
+	case evEditCell, evRestoreCell, evBuild, evDemolish:
+		plot, _ := decodePlot(e.text[fPlot])
+		for at := range plot.Cells {
+			if chunk := (PlacedChunk{e.text[fZone], at.Chunk()}); !slices.Contains(n.Chunks[max(len(n.Chunks)-9, 0):], chunk) {
+				n.Chunks = append(n.Chunks, PlacedChunk{strings.Clone(chunk.Place), chunk.Point})
+			}
+		}
 	case evMove, evHandoff:
 		n.Moved = append(n.Moved, e.num[fEntity])
 	case evSpawn, evDespawn, evSetComponent, evRemoveComponent, evJoinGroup, evLeaveGroup, evJoin, evLeave:

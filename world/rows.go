@@ -40,6 +40,9 @@ const (
 	sessionTable                // account -> Session
 	answerTable                 // generation, command's number -> its answer
 	ticketTable                 // expiry, id of a used ticket -> nothing
+	mapTable                    // map's digest, 0, chunk -> its cells
+	cellTable                   // place, 0, chunk, cell, layer -> an edit's account or a structure's entity, and the cell
+	structureTable              // entity id -> Structure
 	tableCount
 )
 

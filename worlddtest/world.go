@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"runtime"
 	"sync"
@@ -39,7 +40,7 @@ type TB interface {
 type Options struct {
 	// Seed decides Tx.Rand, and what a crash leaves on the disk.
 	Seed uint64
-	// Manifest replaces the game's own.
+	// Manifest replaces the game's own world.toml.
 	Manifest string
 	// Dir, if set, is a real directory for the world, which then keeps little history. A crash there loses no writes.
 	Dir string
@@ -96,15 +97,15 @@ func (w *World) fs() disk.FS {
 func (w *World) start() {
 	w.t.Helper()
 	rules := (*sim.Rules)(w.game)
-	text := rules.Manifest()
-	if w.opts.Manifest != "" {
-		text = []byte(w.opts.Manifest)
-	}
-	catalog, err := manifest.Parse("the manifest", text)
+	catalog, err := rules.ReadManifest(func(name string) ([]byte, error) {
+		if name == manifest.File && w.opts.Manifest != "" {
+			return []byte(w.opts.Manifest), nil
+		}
+		return fs.ReadFile(rules.Files, name)
+	}, manifest.File)
 	w.must(err)
-	w.must(rules.CheckManifest(catalog))
 	if zones := rules.Unplaced(catalog); len(zones) > 0 {
-		w.t.Errorf("worlddtest: the game has hooks or terrain for %q, which the manifest lacks, or has as another kind of zone", zones)
+		w.t.Errorf("worlddtest: the game has hooks for %q, which the manifest lacks, or has as another kind of zone", zones)
 	}
 	stepper := &node.Stepper{Now: w.Now, OnFault: w.noteFault, OnNotice: w.deliver}
 	binary.LittleEndian.PutUint64(stepper.Seed[:], w.rng.Uint64())

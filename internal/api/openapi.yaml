@@ -250,6 +250,10 @@ paths:
                   tick_rate: {$ref: "#/components/schemas/Number"}
                   max_players: {$ref: "#/components/schemas/Number"}
                   game: {type: object, additionalProperties: true}
+                  maps:
+                    description: Each map's objects and legend, without its cells.
+                    type: array
+                    items: {type: object, additionalProperties: true}
                   zones:
                     type: array
                     items:

@@ -318,6 +318,14 @@ func (e *Epoch) SetCatalog(revise func(world.Catalog) (world.Catalog, bool, erro
 	e.mu.Lock()
 	next, changed, err := revise(e.working.Catalog())
 	if changed && err == nil {
+		err = e.working.CheckMaps(next)
+		for store := range e.working.NewChunks(next) {
+			if err == nil && e.makeRoom() {
+				e.open.buf, err = e.working.Run("manifest", "worldd", nil, e.open.buf, store)
+			}
+		}
+	}
+	if changed && err == nil {
 		e.open.buf, err = e.working.ExecuteCatalog(next, e.open.buf)
 	}
 	return errors.Join(err, e.commit())

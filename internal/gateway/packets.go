@@ -49,7 +49,7 @@ func (s *server) serve(c *conn) (caughtUp bool) {
 			break
 		}
 		if welcomed {
-			turn.WriteEntities()
+			turn.Write()
 		}
 		// The lanes share a packet evenly, unless motion is overdue.
 		room := size - transport.MaxOverhead - turn.StateBytes()

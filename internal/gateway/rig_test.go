@@ -20,7 +20,6 @@ import (
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/gateway"
-	"github.com/worlddb/worldd/internal/manifest"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/wire"
@@ -157,7 +156,7 @@ func seeded(t *testing.T, quick, long int, test func(*testing.T, *rig)) {
 
 func (r *rig) start() {
 	config := nodetest.Config(r.disk)
-	catalog, err := manifest.Parse("test", (*sim.Rules)(r.rules).Manifest())
+	catalog, err := (*sim.Rules)(r.rules).Starter()
 	must(r.t, err)
 	config.Manifest, config.Game, config.SegmentBytes, config.Players = &catalog, (*sim.Rules)(r.rules), 1<<20, wire.Node{UDP: "node:1", WebSocket: "none"}
 	r.Node = nodetest.Start(r.t, config)

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/worlddb/worldd/internal/ground"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/wire"
 	"github.com/worlddb/worldd/space"
@@ -63,6 +64,7 @@ type place struct {
 	name     string
 	grid     *space.Grid[index]
 	salt     uint32
+	land     *land
 	entities int
 }
 
@@ -98,6 +100,11 @@ type Scene struct {
 	stirred  [1 << 14]uint32
 	lastStir uint32
 
+	catalog world.Catalog
+	maps    map[string]map[ground.Point]*chunk // by template
+	lands   map[string]*land                   // by place
+	edited  []landChunk                        // in this frame
+
 	found    []index
 	encoding []byte
 }
@@ -112,6 +119,7 @@ func NewScene(w *world.World, publisher *sim.Publisher) *Scene {
 	for _, z := range w.Catalog().Zones {
 		s.extent = max(s.extent, z.Max.X, z.Max.Z, -z.Min.X, -z.Min.Z)
 	}
+	s.loadGround(w)
 	var all world.News
 	w.EachEntity(0, func(e world.Entity) bool { all.Altered = append(all.Altered, e.ID); return true })
 	s.Read(w, &all)
@@ -130,6 +138,7 @@ func (s *Scene) Read(w *world.World, n *world.News) {
 	tick, clock := w.Clock()
 	s.changed, s.arrivals, s.sprints, s.frame = s.changed[:0], s.arrivals[:0], s.sprints[:0], s.frame+1
 	s.lastTick, s.Tick, s.clockOffset = s.Tick, tick, clock-s.Rate.Millis(tick)
+	s.readGround(w, n)
 	for _, id := range n.Altered {
 		s.read(w, id, wasReadWhole)
 	}
@@ -228,7 +237,7 @@ func (s *Scene) placeOf(zone string, spec *world.ZoneSpec) *place {
 		name, extent = zone, max(spec.Max.X-spec.Min.X, spec.Max.Z-spec.Min.Z)
 	}
 	if s.places[name] == nil {
-		s.places[name] = &place{name: name, grid: space.NewGrid[index](extent), salt: s.frame + uint32(len(s.places))}
+		s.places[name] = &place{name: name, grid: space.NewGrid[index](extent), salt: s.frame + uint32(len(s.places)), land: s.landOf(world.Place(zone))}
 	}
 	return s.places[name]
 }

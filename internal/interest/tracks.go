@@ -152,7 +152,9 @@ func (s *Scene) stir(i index) {
 
 // Stirred reports whether anything may have happened in a view's sight, in this frame.
 func (s *Scene) Stirred(v *View) bool {
-	if s.lastStir != s.frame {
+	if len(s.edited) > 0 && v.ground.concerns(s.edited) {
+		return true
+	} else if s.lastStir != s.frame {
 		return false
 	}
 	const reach = LeaveDistance + jumpDistance

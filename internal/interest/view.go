@@ -96,6 +96,7 @@ type View struct {
 	// unsettled is set from any stir in sight until the next look at who is there.
 	unsettled, hasPending, hasAway, complete, looked bool
 
+	ground     groundView
 	zone       string
 	bodyDue    bool
 	bodyPacket uint32
@@ -114,7 +115,7 @@ func (s *Scene) NewView(id int64, budget int) View {
 func (s *Scene) Has(id int64) bool { return s.byID[id] != 0 }
 
 // Held returns the memory of the view.
-func (v *View) Held() int { return 4*cap(v.entities) + 16*cap(v.slots) }
+func (v *View) Held() int { return 4*cap(v.entities) + 16*cap(v.slots) + len(v.ground.levels) }
 
 // Lost hears of a packet that did not arrive, and has what it carried sent again.
 func (v *View) Lost(counter uint32) {
@@ -157,7 +158,7 @@ type Turn struct {
 
 // AtRest reports whether a view needs no turn until the scene is Stirred for it.
 func (v *View) AtRest() bool {
-	return !v.unsettled && !v.hasPending && !v.hasAway && !v.bodyDue && v.complete && v.Target == v.target
+	return !v.unsettled && !v.hasPending && !v.hasAway && !v.bodyDue && v.complete && !v.ground.behind && v.Target == v.target
 }
 
 // Begin notes what the frame means to a view, which must have a turn in each unless it is at rest. So much time has passed since the last frame.
@@ -183,6 +184,7 @@ func (s *Scene) Begin(v *View, d *Desk, link *transport.Link, now, elapsed time.
 		t.look()
 	}
 	t.weigh()
+	t.followGround()
 	return t
 }
 

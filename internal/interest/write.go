@@ -59,8 +59,15 @@ func (t *Turn) WriteOwn() (written int) {
 	return written
 }
 
-// WriteEntities writes those that enter and the components that have changed, as far as there is room.
-func (t *Turn) WriteEntities() {
+// Write writes the ground underfoot, the entities, and then the rest of the ground, as far as there is room.
+func (t *Turn) Write() {
+	t.writeGround(1)
+	t.writeEntities()
+	t.writeGround(wire.KeptChunks)
+}
+
+// writeEntities writes those that enter, and the components that have changed.
+func (t *Turn) writeEntities() {
 	// Those that are overdue come first, and then each tier.
 	for pass := -1; pass <= int(far) && t.ToDescribe; pass++ {
 		for n := range t.waiting {
@@ -219,7 +226,7 @@ func (t *Turn) choose(room int) (chosen []choice, order uint) {
 			chosen, total = append(chosen, choice{e, r, i, uint16(size), slot.rank()}), total+size
 		}
 	}
-	t.choices, t.WantedBits, t.Due = chosen, 0, t.ToDescribe && t.HasRoom()
+	t.choices, t.WantedBits, t.Due = chosen, 0, t.ToDescribe && t.HasRoom() || t.groundDue()
 	if total <= room || len(chosen) == 0 {
 		return chosen, order
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"math"
 	"slices"
@@ -12,27 +13,35 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-	"github.com/worlddb/worldd/internal/usertext"
+	"github.com/worlddb/worldd/internal/tiled"
 	"github.com/worlddb/worldd/world"
 )
 
 // MaxBytes bounds a manifest's size.
 const MaxBytes = 16 << 20
 
-// Parse returns the catalog that a manifest describes. Each error begins with the file's name and a line.
-func Parse(file string, data []byte) (world.Catalog, error) {
-	if len(data) > MaxBytes {
-		return world.Catalog{}, fmt.Errorf("%s: a manifest has at most %d bytes", file, MaxBytes)
-	}
-	text, err := usertext.Decode(data)
+// File is the name of a game's own manifest.
+const File = "world.toml"
+
+// Open reads a manifest, or a file that one names.
+type Open = tiled.Open
+
+// FromFS opens the files that a game has been built with.
+func FromFS(files fs.FS) Open {
+	return func(name string) ([]byte, error) { return fs.ReadFile(files, name) }
+}
+
+// Read returns the catalog that a manifest describes. Each error begins with a file's name, and a line or a layer.
+func Read(open Open, file string) (world.Catalog, error) {
+	data, err := open(file)
 	if err != nil {
-		return world.Catalog{}, fmt.Errorf("%s: %w", file, err)
+		return world.Catalog{}, fmt.Errorf("read the manifest: %w", err)
 	}
-	var doc map[string]any
-	if err := toml.Unmarshal(text, &doc); err != nil {
-		return world.Catalog{}, syntaxError(file, text, err)
+	r := reader{open: open}
+	doc, err := r.load(file, data)
+	if err != nil {
+		return world.Catalog{}, err
 	}
-	r := reader{file: file, text: text}
 	catalog := r.catalog(doc)
 	return catalog, errors.Join(r.errs...)
 }
@@ -55,14 +64,15 @@ func syntaxError(file string, text []byte, err error) error {
 const maxErrors = 10
 
 type reader struct {
-	file string
-	text []byte
-	errs []error
+	open    Open
+	sources []source
+	errs    []error
 }
 
 func (r *reader) fail(key []string, format string, args ...any) {
 	if len(r.errs) < maxErrors {
-		r.errs = append(r.errs, fmt.Errorf("%s:%d: %q: %s", r.file, lineOf(r.text, key), strings.Join(key, "."), fmt.Sprintf(format, args...)))
+		file, line := r.locate(key)
+		r.errs = append(r.errs, fmt.Errorf("%s:%d: %q: %s", file, line, strings.Join(key, "."), fmt.Sprintf(format, args...)))
 	}
 }
 
@@ -99,7 +109,7 @@ func (r *reader) id(key []string, name string) string {
 }
 
 func (r *reader) catalog(doc map[string]any) world.Catalog {
-	r.table(nil, doc, "name", "version", "tick_rate", "max_players", "start", "currencies", "items", "zones", "game")
+	r.table(nil, doc, "name", "version", "include", "tick_rate", "max_players", "start", "map", "tile_size", "currencies", "items", "zones", "game")
 	name, ok := doc["name"].(string)
 	if ok {
 		name = r.id([]string{"name"}, name)
@@ -132,11 +142,11 @@ func (r *reader) assets(section string, doc map[string]any, limit string, fallba
 	return assets
 }
 
-// lineOf returns the first line that sets the most of key.
-func lineOf(text []byte, key []string) int {
+// lineOf returns the first line that sets the most of key, and how many of its parts that is.
+func lineOf(text []byte, key []string) (line, longest int) {
 	var p unstable.Parser
 	p.Reset(text)
-	line, longest := 1, 0
+	line = 1
 	var table []string
 	for p.NextExpression() {
 		e := p.Expression()
@@ -159,5 +169,5 @@ func lineOf(text []byte, key []string) int {
 			line, longest = p.Shape(at).Start.Line, shared
 		}
 	}
-	return line
+	return line, longest
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
@@ -32,6 +33,10 @@ spawn = [1, 2]
 assets = 3
 `
 
+func parse(file string, data []byte) (world.Catalog, error) {
+	return Read(FromFS(fstest.MapFS{file: {Data: data}}), file)
+}
+
 func TestEveryWayOfSavingGivesTheSameCatalog(t *testing.T) {
 	want := world.Catalog{
 		Name: "démo", Version: 2,
@@ -52,7 +57,7 @@ func TestEveryWayOfSavingGivesTheSameCatalog(t *testing.T) {
 		"clean": sample, "CRLF": windows, "BOM": "\uFEFF" + windows, "UTF-16LE": utf16(unicode.LittleEndian), "UTF-16BE": utf16(unicode.BigEndian),
 		"decomposed": strings.ReplaceAll(sample, "é", "e\u0301"), "no last newline": strings.TrimSpace(sample),
 	} {
-		if got, err := Parse("world.toml", []byte(text)); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := parse("world.toml", []byte(text)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %+v, %v", name, got, err)
 		}
 	}
@@ -83,8 +88,26 @@ func TestMistakeNamesFileLineAndKey(t *testing.T) {
 		{"stack = 20", "stack 20", `world.toml:8: `},
 	} {
 		text := strings.ReplaceAll(strings.Replace(sample, c[0], c[1], 1), "\n", "\r\n")
-		if _, err := Parse("world.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), c[2]) {
+		if _, err := parse("world.toml", []byte(text)); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%q gave %v, want %s", c[1], err, c[2])
+		}
+	}
+}
+
+func TestAMistakeInAnotherFileNamesThat(t *testing.T) {
+	for more, want := range map[string]string{
+		"[items.axe]\nstack = 0":      `data/more.toml:2: "items.axe.stack"`,
+		"\nname = 'other'":            `data/more.toml:2: "name": it is set in two files`,
+		"include = ['../world.toml']": `data/more.toml:1: "include": world.toml is read already`,
+		"include = ['gone.toml']":     `data/more.toml:1: "include": data/gone.toml: file does not exist`,
+		"include = [1]":               `data/more.toml:1: "include": it is a list of files`,
+		"map = 'gone.tmj'":            `data/gone.tmj: file does not exist`,
+		"tile_size = 0.1":             `data/more.toml:1: "tile_size"`,
+		"[zones.town]\nmap = 'a.tmj'": `"zones.town": only an instance has a map of its own`,
+	} {
+		files := fstest.MapFS{File: {Data: []byte("include = ['data/more.toml']\n" + sample)}, "data/more.toml": {Data: []byte(more)}}
+		if _, err := Read(FromFS(files), File); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %s", more, err, want)
 		}
 	}
 }
@@ -92,7 +115,7 @@ func TestMistakeNamesFileLineAndKey(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(sample))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c, err := Parse("world.toml", data)
+		c, err := parse("world.toml", data)
 		if err == nil && c.Name == "" || err != nil && !strings.HasPrefix(err.Error(), "world.toml:") {
 			t.Fatalf("%+v, %v", c, err)
 		}

@@ -19,7 +19,8 @@ func (r *reader) play(doc map[string]any, c *world.Catalog) {
 		r.fail([]string{"tick_rate"}, "it is ticks a second, from 1 to %d", maxTickRate)
 	}
 	c.MaxPlayers = r.number([]string{"max_players"}, doc["max_players"], 1, 0)
-	table := r.table([]string{"zones"}, doc["zones"])
+	table, spawned := r.table([]string{"zones"}, doc["zones"]), map[string]bool{}
+	r.readMap(c, "", nil, doc)
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		z := r.zone(name, table[name])
 		for _, other := range c.Zones {
@@ -29,9 +30,17 @@ func (r *reader) play(doc map[string]any, c *world.Catalog) {
 				r.fail([]string{"zones", name}, "it overlaps the zone %s; zones may share an edge, and the server adds the seam", other.Name)
 			}
 		}
-		c.Zones = append(c.Zones, z)
+		fields, _ := table[name].(map[string]any)
+		if c.Zones, spawned[z.Name] = append(c.Zones, z), fields["spawn"] != nil; z.Instance {
+			r.readMap(c, z.Name, []string{"zones", name}, fields)
+		} else if fields["map"] != nil || fields["tile_size"] != nil {
+			r.fail([]string{"zones", name}, "only an instance has a map of its own: give the open world's above the first table")
+		}
 	}
 	r.start(doc["start"], c)
+	for i := 0; i < len(c.Zones) && len(r.errs) == 0; i++ {
+		r.placeSpawn(c, &c.Zones[i], spawned[c.Zones[i].Name])
+	}
 	if settings := r.table([]string{"game"}, doc["game"]); len(settings) > 0 {
 		var text bytes.Buffer
 		if err := json.NewEncoder(&text).Encode(settings); err != nil {
@@ -66,7 +75,7 @@ func (r *reader) start(value any, c *world.Catalog) {
 
 func (r *reader) zone(name string, value any) world.ZoneSpec {
 	key := func(field ...string) []string { return append([]string{"zones", name}, field...) }
-	fields := r.table(key(), value, "min", "max", "spawn", "instance", "assets")
+	fields := r.table(key(), value, "min", "max", "spawn", "instance", "assets", "map", "tile_size")
 	z := world.ZoneSpec{Name: r.id(key(), name), Assets: r.number(key("assets"), fields["assets"], 0, 0)}
 	var isBool bool
 	if z.Instance, isBool = fields["instance"].(bool); !isBool && fields["instance"] != nil {
@@ -87,14 +96,19 @@ func (r *reader) zone(name string, value any) world.ZoneSpec {
 	return z
 }
 
+func asFloat(value any) (_ float64, isNumber bool) {
+	if whole, is := value.(int64); is {
+		return float64(whole), true
+	}
+	number, is := value.(float64)
+	return number, is
+}
+
 func (r *reader) point(key []string, value any) space.Vec {
 	list, _ := value.([]any)
 	var parts []space.Length
 	for _, element := range list {
-		metres, isNumber := element.(float64)
-		if whole, is := element.(int64); is {
-			metres, isNumber = float64(whole), true
-		}
+		metres, isNumber := asFloat(element)
 		if mm := math.Round(metres * float64(space.Metre)); isNumber && math.Abs(mm) <= float64(world.MaxZoneCoordinate) {
 			parts = append(parts, space.Length(mm))
 		}

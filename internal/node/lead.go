@@ -117,7 +117,7 @@ func (n *Node) adoptCatalog(stored world.Catalog) (world.Catalog, bool, error) {
 		}
 	}
 	if zones := n.config.Game.Unplaced(next); len(zones) > 0 {
-		n.log.Warn("the game has hooks or terrain for zones that the manifest lacks, or has as another kind", "zones", zones)
+		n.log.Warn("the game has hooks for zones that the manifest lacks, or has as another kind", "zones", zones)
 	}
 	if changed && stored.Name != "" {
 		var retired []string

@@ -148,7 +148,9 @@ func (n *Node) recover() (loaded *recovery.Loaded, err error) {
 		}
 	}
 	n.dir, loaded, err = recovery.Start(opts, c.Cluster != nil, func(id recovery.Identity, l *recovery.Loaded) error {
-		if _, _, err := n.reviseCatalog(l.State.World.Catalog()); err != nil {
+		if next, _, err := n.reviseCatalog(l.State.World.Catalog()); err != nil {
+			return err
+		} else if err := l.State.World.CheckMaps(next); err != nil {
 			return err
 		}
 		if err := c.Game.CheckWorld(l.State.World); err != nil {

@@ -72,7 +72,7 @@ func (w *World) correct(now time.Duration, change func()) {
 	}
 }
 
-// predict does with each input what the server will, but knows of no walls.
+// predict does with each input what the server will.
 func (w *World) predict() {
 	b := &w.Body
 	track := b.Track
@@ -83,6 +83,7 @@ func (w *World) predict() {
 			start = max(start, w.rate.Millis(w.rate.TickAt(b.Motion.StartMillis+int64(b.Motion.ForMillis))))
 		}
 		want, then := in.Steer.Scale(int64(b.Speed), int64(space.Metre)), track.Motion.From(start)
+		then.Position = w.walked(&track.Motion, Millis(start))
 		if want != track.Motion.Cruise() || track.Motion.ForMillis != 0 {
 			then = space.Toward(then.Position, then.Velocity.Flat(), want, b.Acceleration, start)
 		}
@@ -93,11 +94,20 @@ func (w *World) predict() {
 	}
 }
 
-func (p *prediction) predicted(t Millis) (pose Pose) {
-	for i := len(p.tracks) - 1; i >= 0; i-- {
-		if track := &p.tracks[i]; i == 0 || t >= Millis(track.Motion.StartMillis) {
+// walked returns where the player is on a motion, given the walls that it knows. The server has
+// seen to those that it met before the last word, which is never much more than a second ago.
+func (w *World) walked(m *space.Motion, t Millis) space.Vec {
+	if w.Body.Flying {
+		return position(m, t)
+	}
+	return w.Land.slide(position(m, t-1000), position(m, t))
+}
+
+func (w *World) predicted(t Millis) (pose Pose) {
+	for i := len(w.tracks) - 1; i >= 0; i-- {
+		if track := &w.tracks[i]; i == 0 || t >= Millis(track.Motion.StartMillis) {
 			pose = poseOn(track, t)
-			pose.Position, pose.Facing = pose.Position.Add(p.correction.left(t)), p.tracks[len(p.tracks)-1].Facing
+			pose.Position, pose.Facing = w.walked(&track.Motion, t).Add(w.correction.left(t)), w.tracks[len(w.tracks)-1].Facing
 			break
 		}
 	}

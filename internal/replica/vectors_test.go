@@ -17,6 +17,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/golden"
+	"github.com/worlddb/worldd/internal/ground"
 	"github.com/worlddb/worldd/internal/shape"
 	"github.com/worlddb/worldd/internal/transport"
 	"github.com/worlddb/worldd/internal/wire"
@@ -105,6 +106,36 @@ func pureVectors(t testing.TB) (codes, courses, samples []object) {
 	return codes, courses, samples
 }
 
+// chunks has a whole one, and the same from afar.
+func chunks() [2][]byte {
+	cells := make([]ground.Cell, ground.Side*ground.Side)
+	for i := range 40 {
+		cells[i] = ground.Cell{Kind: "grass", Height: -250, Tiles: []ground.Tile{{ID: 1}, {Layer: 2, ID: 0xa0000007}}[:1+i/39]}
+	}
+	cells[255] = ground.Cell{Kind: "hütte", Wall: true, Edited: true, Built: true}
+	return [2][]byte{ground.Encode(cells), ground.Encode(ground.Coarsen(cells))}
+}
+
+// viewChunks gives the cells of each where they differ from the one before.
+func viewChunks(l *Land) []object {
+	all := []object{}
+	for _, at := range slices.SortedFunc(maps.Keys(l.Chunks), ground.Point.Compare) {
+		cells, _ := ground.Decode(l.Chunks[at].Data)
+		runs := object{}
+		for i, c := range cells {
+			if i == 0 || !reflect.DeepEqual(c, cells[i-1]) {
+				tiles := []object{}
+				for _, t := range c.Tiles {
+					tiles = append(tiles, object{"layer": t.Layer, "id": t.ID})
+				}
+				runs[fmt.Sprint(i)] = object{"kind": c.Kind, "height": c.Height, "wall": c.Wall, "edited": c.Edited, "built": c.Built, "tiles": tiles}
+			}
+		}
+		all = append(all, object{"x": at.X, "z": at.Z, "count": len(cells), "cells": runs})
+	}
+	return all
+}
+
 // script plays a node to a real client, and records all that passes.
 type script struct {
 	t       testing.TB
@@ -139,7 +170,7 @@ func (s *script) view() object {
 			"version": fmt.Sprint(h.Version), "kind": h.Kind, "slot": h.Slot, "attrs": h.Attrs,
 		})
 	}
-	view := object{"tick": c.Tick, "zone": c.Zone, "entities": entities, "holdings": holdings, "events": append([]object{}, s.events...)}
+	view := object{"tick": c.Tick, "zone": c.Zone, "entities": entities, "holdings": holdings, "chunks": viewChunks(&c.Land), "events": append([]object{}, s.events...)}
 	if b := c.Body; c.hasBody {
 		view["body"] = object{"track": track(b.Track), "steer": vec(b.Steer), "speed": b.Speed, "acceleration": b.Acceleration, "flying": b.Flying, "input": b.Input}
 	}
@@ -283,6 +314,12 @@ func play(t testing.TB) (*script, object) {
 	w.Slot(900, 0)
 	sampled(wire.Coarse, motions[3], nil, &w.BitWriter)
 	s.deliver("holdings, a notice, an answer, a leaving and a removal; the body, a delta and a whole track", s.seal(1000, w.Bytes()))
+	centre := func(x, z int32) []byte { return wire.AppendPoint(wire.KindCentre.Begin(nil), ground.Point{X: x, Z: z}) }
+	s.write((&wire.Ground{CellSize: 500, Name: "#1", Legend: []byte(`{"layers":["a","b","c"],"tilesets":[{"name":"land","firstgid":1}]}`)}).Append(nil), centre(0, 0),
+		wire.AppendChunk(nil, ground.Point{X: -1, Z: 2}, chunks()[0]), wire.AppendChunk(nil, ground.Point{X: -10}, chunks()[1]), wire.AppendChunk(nil, ground.Point{Z: 9}, chunks()[1]), wire.KindGroundComplete.Begin(nil))
+	s.deliver("the ground: a whole chunk, and two coarse ones", s.seal(1000, nil))
+	s.write(centre(2, 0), wire.AppendChunk(nil, ground.Point{Z: 9}, nil))
+	s.deliver("a centre that leaves one chunk behind, and another has become bare", s.seal(1000, nil))
 	s.deliver("a replay", first)
 	s.client.LogOut()
 	s.clientSends("the logout")
@@ -309,7 +346,7 @@ func TestVectorsArePinned(t *testing.T) {
 		text.WriteString("\n]")
 	}
 	golden.CheckFile(t, "../../sdk/vectors.json", append(text.Bytes(), "\n}\n"...))
-	if c := s.client; c.Entity(8) != nil || len(c.Entity(1<<60).Components) > 0 || c.Entity(9) == nil || len(c.holdings) != 2 || len(c.commands)+len(c.inputs) > 0 || !c.Joined {
+	if c := s.client; c.Entity(8) != nil || len(c.Entity(1<<60).Components) > 0 || c.Entity(9) == nil || len(c.holdings) != 2 || len(c.commands)+len(c.inputs) > 0 || !c.Joined || len(c.Land.Chunks) != 1 {
 		t.Errorf("in the end: %s", line(s.view()))
 	}
 }

@@ -43,6 +43,7 @@ type World struct {
 	SchemaJSON []byte
 	Zone       string
 	Self       *Entity
+	Land       Land
 	// Tick is the last that a node has reported.
 	Tick int64
 	// Revision counts the times that the holdings have changed.
@@ -114,6 +115,8 @@ func (w *World) Message(kind wire.Kind, r *codec.Reader, now time.Duration) {
 		}
 	case wire.KindViewComplete:
 		maps.DeleteFunc(w.byID, func(_ int64, e *Entity) bool { return e.stale && e != w.Self })
+	case wire.KindGround, wire.KindCentre, wire.KindChunk, wire.KindGroundComplete:
+		w.Land.message(kind, r)
 	case wire.KindZone:
 		w.Zone = string(r.Bytes())
 	case wire.KindHoldingsReset:

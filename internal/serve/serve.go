@@ -20,14 +20,15 @@ import (
 	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/gateway"
-	"github.com/worlddb/worldd/internal/manifest"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/recovery"
-	"github.com/worlddb/worldd/world"
 )
 
-const drainTimeout = 5 * time.Second
+const (
+	drainTimeout = 5 * time.Second
+	maxMapBytes  = 256 << 20
+)
 
 func (o *options) run(ctx context.Context, out io.Writer) error {
 	// The heap is large and has few pointers, so collecting more often costs little and saves much.
@@ -83,26 +84,14 @@ func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
 			return config, err
 		}
 	}
-	if config.Starter, err = o.parseManifest("the game's manifest", o.game.Manifest()); err != nil || o.world == "" {
-		return config, err
+	if config.Starter, err = o.game.Starter(); err != nil {
+		return config, fmt.Errorf("the game's own manifest: %w", err)
+	} else if o.world == "" {
+		return config, nil
 	}
-	data, err := cli.ReadFile(o.world, manifest.MaxBytes)
-	if err != nil {
-		return config, fmt.Errorf("read the manifest: %w", err)
-	}
-	catalog, err := o.parseManifest(o.world, data)
+	catalog, err := o.game.ReadManifest(func(path string) ([]byte, error) { return cli.ReadFile(path, maxMapBytes) }, o.world)
 	config.Manifest = &catalog
 	return config, err
-}
-
-func (o *options) parseManifest(file string, data []byte) (world.Catalog, error) {
-	catalog, err := manifest.Parse(file, data)
-	if err != nil {
-		return catalog, err
-	} else if err := o.game.CheckManifest(catalog); err != nil {
-		return catalog, fmt.Errorf("%s: %w", file, err)
-	}
-	return catalog, nil
 }
 
 func listen(flag, address string) (net.Listener, error) {

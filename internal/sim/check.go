@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/worlddb/worldd/internal/manifest"
 	"github.com/worlddb/worldd/internal/shape"
 	"github.com/worlddb/worldd/world"
 )
@@ -44,13 +45,23 @@ func (r *Rules) decodeSettings(c world.Catalog, strict bool) ([]any, error) {
 	return values, nil
 }
 
-// CheckManifest returns what the game finds wrong with a manifest.
-func (r *Rules) CheckManifest(c world.Catalog) error {
-	_, err := r.decodeSettings(c, true)
-	return err
+// Starter returns the catalog that a new world begins with.
+func (r *Rules) Starter() (world.Catalog, error) {
+	return r.ReadManifest(manifest.FromFS(r.Files), manifest.File)
 }
 
-// Unplaced returns the zones for which the game has a hook or a terrain, and that the catalog lacks or has as another kind.
+// ReadManifest returns a catalog that fits the game.
+func (r *Rules) ReadManifest(open manifest.Open, file string) (world.Catalog, error) {
+	catalog, err := manifest.Read(open, file)
+	if err != nil {
+		return catalog, err
+	} else if _, err := r.decodeSettings(catalog, true); err != nil {
+		return catalog, fmt.Errorf("%s: %w", file, err)
+	}
+	return catalog, nil
+}
+
+// Unplaced returns the zones for which the game has a hook, and that the catalog lacks or has as another kind.
 func (r *Rules) Unplaced(c world.Catalog) (zones []string) {
 	note := func(name string, needsInstance bool) {
 		if name != "" && !slices.ContainsFunc(c.Zones, func(z world.ZoneSpec) bool { return z.Name == name && !z.Retired && (z.Instance || !needsInstance) }) {
@@ -59,9 +70,6 @@ func (r *Rules) Unplaced(c world.Catalog) (zones []string) {
 	}
 	for h := range r.hooks {
 		note(h.Zone, h.Moment == OnClose)
-	}
-	for template := range r.terrains {
-		note(template, true)
 	}
 	slices.Sort(zones)
 	return slices.Compact(zones)

@@ -7,13 +7,13 @@ package sim
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"reflect"
 	"slices"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/worlddb/worldd/internal/shape"
-	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 )
 
@@ -22,14 +22,15 @@ const MaxComponents = 256
 
 // Rules are all that a game declares. A mistake in a declaration panics, as it would in a pattern of http.ServeMux.
 type Rules struct {
-	manifest   []byte
+	// Files has the manifest that a new world begins with, and what that names.
+	Files fs.FS
+
 	kinds      []*Kind
 	components map[string]*Kind
 	timers     []*Kind
 	commands   map[string]*Command
 	systems    []*System
 	hooks      map[Hook][]*Handler
-	terrains   map[string]*space.Terrain
 	queries    []*Query
 	settings   []*Settings
 	taken      map[string]bool
@@ -37,15 +38,12 @@ type Rules struct {
 }
 
 // NewRules returns a game that has only its starter manifest.
-func NewRules(manifest []byte) *Rules {
+func NewRules(files fs.FS) *Rules {
 	return &Rules{
-		manifest: manifest, components: map[string]*Kind{}, commands: map[string]*Command{},
-		hooks: map[Hook][]*Handler{}, terrains: map[string]*space.Terrain{}, taken: map[string]bool{},
+		Files: files, components: map[string]*Kind{}, commands: map[string]*Command{},
+		hooks: map[Hook][]*Handler{}, taken: map[string]bool{},
 	}
 }
-
-// Manifest returns the TOML that a new world begins with.
-func (r *Rules) Manifest() []byte { return r.manifest }
 
 // Misdeclared panics with a mistake in a declaration.
 func Misdeclared(format string, args ...any) { panic("worldd: " + fmt.Sprintf(format, args...)) }
@@ -186,12 +184,6 @@ func (r *Rules) AddHook(h Hook, run func(*Tx) error) {
 		label += " of " + h.Zone
 	}
 	r.hooks[h] = append(r.hooks[h], &Handler{label, run})
-}
-
-// SetTerrain gives the ground of the instances of a template, or with "" of the open world.
-func (r *Rules) SetTerrain(template string, t *space.Terrain) {
-	r.change()
-	r.terrains[template] = t
 }
 
 type mask [MaxComponents / 64]uint64

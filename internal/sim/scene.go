@@ -71,6 +71,7 @@ type scene struct {
 	// open are the zones of the open world, and instances the rest, oldest first.
 	open, instances []*Zone
 	outside         place
+	maps            map[string]*space.Terrain // by template
 
 	movers    []*Node
 	courses   []Course
@@ -78,12 +79,12 @@ type scene struct {
 }
 
 func (s *scene) load(rules *Rules, w *world.World) {
-	*s = scene{rules: rules, world: w, nodes: map[int64]*Node{}, zones: map[string]*Zone{}}
+	*s = scene{rules: rules, world: w, nodes: map[int64]*Node{}, zones: map[string]*Zone{}, maps: map[string]*space.Terrain{}}
 	var extent space.Length
 	for _, z := range w.Catalog().Zones {
 		extent = max(extent, z.Max.X, z.Max.Z, -z.Min.X, -z.Min.Z)
 	}
-	s.outside = place{space.NewGrid[*Node](2 * extent), rules.terrains[""]}
+	s.outside = place{space.NewGrid[*Node](2 * extent), s.terrainOf("")}
 	w.EachZone(func(name string, _ world.ZoneState) { s.ZoneWritten(name) })
 	var add func(world.Entity)
 	add = func(e world.Entity) {
@@ -112,9 +113,9 @@ func (s *scene) ZoneWritten(name string) {
 		}
 		if s.zones[z.Name] = z; z.Spec.Instance {
 			size := z.Spec.Max.Sub(z.Spec.Min)
-			z.place, s.instances = &place{space.NewGrid[*Node](max(size.X, size.Z)), s.rules.terrains[z.Spec.Name]}, append(s.instances, z)
+			z.place, s.instances = &place{space.NewGrid[*Node](max(size.X, size.Z)), s.terrainOf(name)}, append(s.instances, z)
 		} else if s.open = append(s.open, z); z.Spec.Retired {
-			z.place = &place{grid: space.NewGrid[*Node](0)} // another zone may have its ground now
+			z.place = &place{grid: space.NewGrid[*Node](0), terrain: space.NewTerrain(space.Metre)} // another zone may have its ground now
 		}
 	}
 	z.ZoneState = state

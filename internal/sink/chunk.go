@@ -30,6 +30,7 @@ type chunk struct {
 	accounts            map[string]*accountChange
 	documents           map[documentKey]document
 	players
+	plots
 }
 
 type balanceKey struct{ holder, currency string }
@@ -50,7 +51,7 @@ type accountChange struct {
 }
 
 func newChunk() *chunk {
-	return &chunk{balances: map[balanceKey]int64{}, accounts: map[string]*accountChange{}, documents: map[documentKey]document{}, players: newPlayers()}
+	return &chunk{balances: map[balanceKey]int64{}, accounts: map[string]*accountChange{}, documents: map[documentKey]document{}, players: newPlayers(), plots: newPlots()}
 }
 
 func (k *chunk) full() bool { return k.events >= chunkEvents || k.bytes >= chunkBytes }
@@ -138,6 +139,8 @@ func (k *chunk) fold(c world.Change, at *time.Time) {
 		}
 	case k.gap != 0:
 		k.foldTimes(c, at) // the tables have the rest already
+	case c.Plot != nil:
+		k.foldPlot(c, at)
 	case c.Kind != "":
 		k.items = append(k.items, c)
 	case c.Op == "put_doc" || c.Op == "delete_doc":

@@ -138,7 +138,7 @@ func (s *Sink) reset(ctx context.Context, replace bool) error {
 		// Two are deleted from, since a TRUNCATE would hold up every node's look at the cursor.
 		_, err := tx.Exec(ctx, `DELETE FROM worldd.gaps; DELETE FROM worldd.lost_accounts;
 			TRUNCATE worldd.gap_balances, worldd.ledger, worldd.item_history, worldd.flows, worldd.balances, worldd.items, worldd.accounts, worldd.documents,
-				worldd.sessions, worldd.characters`)
+				worldd.sessions, worldd.characters, worldd.terrain_edits, worldd.structures`)
 		if err == nil {
 			_, err = tx.Exec(ctx, "INSERT INTO worldd.sink (world, timeline, generation, seq, state_seq, origin) VALUES ($1, $2, $3, 0, 0, 0)", c.world, c.timeline, c.generation)
 		}

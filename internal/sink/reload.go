@@ -43,7 +43,7 @@ func (s *Sink) reload(ctx context.Context, from cursor, cause error) error {
 		const explain = `INSERT INTO worldd.gap_balances AS g SELECT account, container, currency, $1::bigint, $2::int * amount FROM worldd.balances
 			ON CONFLICT (account, container, currency, gap) DO UPDATE SET amount = g.amount + excluded.amount`
 		q.exec(explain, int64(gap.First), -1)
-		q.exec("DELETE FROM worldd.lost_accounts; TRUNCATE worldd.balances, worldd.items, worldd.documents, worldd.characters")
+		q.exec("DELETE FROM worldd.lost_accounts; TRUNCATE worldd.balances, worldd.items, worldd.documents, worldd.characters, worldd.terrain_edits, worldd.structures")
 		if to.seq > from.seq {
 			q.exec("UPDATE worldd.sessions SET ended_at = greatest(started_at, $1) WHERE ended_at IS NULL", from.at)
 		}
@@ -69,7 +69,7 @@ func (s *Sink) load(q *session, frozen *engine.Frozen, gapEnded time.Time) {
 	}
 	q.fail(frozen.World.Recount(frozen, fetch, noteLost, func(c *world.Change) error {
 		// An account's changes stay in one chunk.
-		if c.Op == "create_account" && work.full() {
+		if (c.Op == "create_account" || c.Plot != nil) && work.full() {
 			work.write(q)
 			if work = newChunk(); !s.source.Leads() {
 				return errDeposed

@@ -34,6 +34,7 @@ func (k *chunk) write(q *session) {
 	k.writeDocuments(q)
 	k.writeSessions(q)
 	k.writeCharacters(q)
+	k.writePlots(q)
 }
 
 func (k *chunk) writeBalances(q *session) {

@@ -26,6 +26,10 @@ const (
 	KindHoldingsReset
 	KindHolding
 	KindHoldingsComplete
+	KindGround
+	KindCentre
+	KindChunk
+	KindGroundComplete
 	nodeKindsEnd
 )
 

@@ -168,3 +168,29 @@ CREATE TABLE worldd.characters (
 ) WITH (fillfactor = 80);
 COMMENT ON TABLE worldd.characters IS 'Where each character last left the world, or if it is online entered it, in millimetres.';
 COMMENT ON COLUMN worldd.characters.seen_at IS 'When that was. Null if it may lie in a gap.';
+
+CREATE TABLE worldd.terrain_edits (
+    x         integer NOT NULL,
+    z         integer NOT NULL,
+    kind      text COLLATE "C" NOT NULL,
+    height    integer NOT NULL,
+    wall      boolean NOT NULL,
+    account   text COLLATE "C",
+    edited_at timestamptz,
+    PRIMARY KEY (x, z)
+);
+COMMENT ON TABLE worldd.terrain_edits IS 'The cells of the open world that differ from its map, and who last edited each. x and z count cells, and height millimetres.';
+
+CREATE TABLE worldd.structures (
+    entity   bigint PRIMARY KEY,
+    kind     text COLLATE "C" NOT NULL,
+    x        integer NOT NULL,
+    z        integer NOT NULL,
+    width    integer NOT NULL,
+    depth    integer NOT NULL,
+    wall     boolean NOT NULL,
+    account  text COLLATE "C",
+    built_at timestamptz
+);
+COMMENT ON TABLE worldd.structures IS 'What stands in the open world, from its first cell on, and who built it.';
+CREATE INDEX ON worldd.structures (account);

@@ -1,0 +1,159 @@
+package tiled
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
+)
+
+// MaxObjects bounds those of a map, which are part of the catalog.
+const MaxObjects = 20_000
+
+func (r *reader) readObjects(l *layer) error {
+	for _, o := range l.Objects {
+		if err := r.readObject(l, o); err != nil {
+			return fmt.Errorf("object %d: %w", o.ID, err)
+		}
+	}
+	return nil
+}
+
+// inherit fills in what an object leaves to its template, and returns the tilesets that its tile is of.
+func (r *reader) inherit(o *object) ([]*tileset, error) {
+	if o.Template == "" {
+		return r.tilesets, nil
+	}
+	file := Beside(r.file, o.Template)
+	t := r.templates[file]
+	if t == nil {
+		t = &template{}
+		err := r.load(file, t, true)
+		if err == nil && t.Tileset != nil {
+			err = r.loadTileset(file, t.Tileset)
+		}
+		if r.templates[file] = t; err != nil {
+			return nil, fmt.Errorf("the template %s: %w", file, err)
+		}
+	}
+	base := &t.Object
+	o.Name, o.Class, o.Properties = cmp.Or(o.Name, base.Name), cmp.Or(o.Class, o.Type, base.Class, base.Type), o.Properties.over(base.Properties)
+	o.Width, o.Height, o.Rotation = cmp.Or(o.Width, base.Width), cmp.Or(o.Height, base.Height), cmp.Or(o.Rotation, base.Rotation)
+	if o.Polygon == nil && o.Polyline == nil {
+		o.Polygon, o.Polyline = base.Polygon, base.Polyline
+	}
+	if o.GID != 0 || t.Tileset == nil {
+		return r.tilesets, nil
+	}
+	o.GID = base.GID
+	return []*tileset{t.Tileset}, nil
+}
+
+// anchor returns where in its box a tile object's position lies, as shares of the box.
+func (r *reader) anchor(set *tileset) point {
+	alignment := set.ObjectAlignment
+	if alignment == "" || alignment == "unspecified" {
+		if alignment = "bottomleft"; r.isometric {
+			alignment = "bottom"
+		}
+	}
+	share := func(low, high string) float64 {
+		if strings.Contains(alignment, low) {
+			return 0
+		} else if strings.Contains(alignment, high) {
+			return 1
+		}
+		return 0.5
+	}
+	return point{share("left", "right"), share("top", "bottom")}
+}
+
+// corners returns an object's, in pixels from its position.
+func (r *reader) corners(o *object, tilesets []*tileset) ([]point, error) {
+	width, height, anchor := *cmp.Or(o.Width, new(0.0)), *cmp.Or(o.Height, new(0.0)), point{}
+	if o.GID&idBits != 0 {
+		set, t, err := find(tilesets, o.GID&idBits)
+		if err != nil {
+			return nil, err
+		}
+		// On an isometric map a picture stands upright on its position, and takes up no ground.
+		if o.Class, o.Properties, anchor = cmp.Or(o.Class, o.Type, t.Class, t.Type), o.Properties.over(t.Properties), r.anchor(set); r.isometric {
+			width, height = 0, 0
+		}
+	}
+	if shape := slices.Concat(o.Polygon, o.Polyline); len(shape) > 0 {
+		return shape, nil
+	}
+	x, y := -anchor.X*width, -anchor.Y*height
+	return []point{{x, y}, {x + width, y}, {x + width, y + height}, {x, y + height}}, nil
+}
+
+func (r *reader) readObject(l *layer, o object) error {
+	tilesets, err := r.inherit(&o)
+	if err != nil {
+		return err
+	}
+	corners, err := r.corners(&o, tilesets)
+	if err != nil {
+		return err
+	}
+	sin, cos := math.Sincos(*cmp.Or(o.Rotation, new(0.0)) * math.Pi / 180)
+	low, high, offset := point{math.Inf(1), math.Inf(1)}, point{math.Inf(-1), math.Inf(-1)}, r.offset(l)
+	for i, p := range corners {
+		p = point{(o.X+p.X*cos-p.Y*sin)/r.pixels.X + offset.X, (o.Y+p.X*sin+p.Y*cos)/r.pixels.Y + offset.Y}
+		corners[i], low, high = p, point{min(low.X, p.X), min(low.Y, p.Y)}, point{max(high.X, p.X), max(high.Y, p.Y)}
+	}
+	if !(max(-low.X, -low.Y, high.X, high.Y) <= float64(world.MaxZoneCoordinate/r.cellSize)) {
+		return fmt.Errorf("it is over %d m from the origin", world.MaxZoneCoordinate/space.Metre)
+	}
+	class := cmp.Or(o.Class, o.Type)
+	if own, err := readTraits(properties{"wall": l.Properties["wall"], "collides": l.Properties["collides"], "solid": l.Properties["solid"]}); err != nil {
+		return err
+	} else if class == "wall" || own.wall != nil && *own.wall {
+		return r.fence(corners, low, high)
+	} else if len(r.objects) == MaxObjects {
+		return fmt.Errorf("a map has at most %d objects", MaxObjects)
+	}
+	vec := func(x, y float64) space.Vec {
+		return space.Vec{X: space.Length(math.Round(x * float64(r.cellSize))), Z: space.Length(math.Round(y * float64(r.cellSize)))}
+	}
+	text, err := json.Marshal(o.Properties.over(l.Properties))
+	r.objects = append(r.objects, world.MapObject{
+		ID: o.ID, Name: *cmp.Or(o.Name, new("")), Class: class, Properties: text,
+		Position: vec((low.X+high.X)/2, (low.Y+high.Y)/2), Size: vec(high.X-low.X, high.Y-low.Y),
+	})
+	return err
+}
+
+// fence makes walls of the cells whose middles are within a polygon.
+func (r *reader) fence(corners []point, low, high point) error {
+	if (high.X-low.X+1)*(high.Y-low.Y+1) > MaxCells {
+		return fmt.Errorf("a map has at most %d cells", MaxCells)
+	}
+	err := errors.New("it is a wall, and covers the middle of no tile: make it a larger rectangle or polygon")
+	for y := math.Floor(low.Y); y < high.Y; y++ {
+		for x := math.Floor(low.X); x < high.X; x++ {
+			inside := false
+			for i, a := range corners {
+				if b := corners[(i+1)%len(corners)]; (a.Y > y+0.5) != (b.Y > y+0.5) && x+0.5 < a.X+(y+0.5-a.Y)*(b.X-a.X)/(b.Y-a.Y) {
+					inside = !inside
+				}
+			}
+			if !inside {
+				continue
+			}
+			c, cellErr := r.cell(x, y)
+			if cellErr != nil {
+				return cellErr
+			}
+			c.Wall, err = true, nil
+		}
+	}
+	return err
+}
