@@ -2,6 +2,7 @@
 
 LINT_VERSION := v2.15.0
 LINT := .tools/$(LINT_VERSION)/golangci-lint
+TS := sdk/typescript
 FUZZTIME ?= 20s
 
 build:
@@ -16,14 +17,21 @@ cluster: build
 install:
 	CGO_ENABLED=0 go install ./cmd/...
 
-test:
+test: $(TS)/node_modules
 	@scripts/need c-compiler postgres
 	go test -race -timeout 14m ./...
+	cd $(TS) && npm test
 
-lint: $(LINT)
-	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
+lint: $(LINT) $(TS)/node_modules
+	@unformatted=$$(find . -name node_modules -prune -o -name '*.go' -exec gofmt -l {} +); [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
 	go vet ./...
 	$(LINT) run
+	cd $(TS) && npm run lint
+
+$(TS)/node_modules: $(TS)/package-lock.json
+	@scripts/need node
+	cd $(TS) && npm ci --no-audit --no-fund --loglevel error
+	@touch $@
 
 $(LINT):
 	@echo "Installing golangci-lint $(LINT_VERSION) into .tools"
@@ -42,4 +50,4 @@ bench:
 	go run ./tests/bench -bench "$(BENCH)" $(ARGS)
 
 clean:
-	rm -rf bin .tools
+	rm -rf bin .tools $(TS)/node_modules $(TS)/dist

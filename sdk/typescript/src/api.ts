@@ -1,0 +1,117 @@
+import type { Vec } from "./motion.js";
+
+// These are the bodies of the HTTP API, which docs/api.md explains. A reply has each 64-bit number as a string.
+
+/** A whole number. One beyond 2^53 has to be a bigint or a string. */
+export type Amount = number | bigint | string;
+
+/** An item's id, or "$0" for the item that op 0 gave. */
+export type ItemRef = Amount;
+
+type Which = { item: ItemRef; kind?: never } | { kind: string; item?: never };
+
+export type Op =
+  | { op: "create_account"; account: string; system?: boolean; if_missing?: boolean }
+  | { op: "delete_account" | "freeze" | "unfreeze" | "leave"; account: string }
+  | { op: "create_container"; holder: string; capacity?: Amount; if_missing?: boolean }
+  | { op: "update_container"; holder: string; capacity?: Amount }
+  | { op: "delete_container"; holder: string }
+  | { op: "mint"; to: string; currency: string; amount: Amount; up_to?: boolean }
+  | { op: "burn"; from: string; currency: string; amount: Amount; up_to?: boolean }
+  | { op: "transfer"; from: string; to: string; currency: string; amount: Amount; up_to?: boolean }
+  | { op: "create_item"; to: string; kind: string; quantity?: Amount; attrs?: object; slot?: string | number }
+  | ({ op: "move_item"; from: string; to: string; quantity?: Amount; slot?: string | number; onto?: ItemRef } & Which)
+  | ({ op: "destroy_item"; from: string; quantity?: Amount } & Which)
+  | { op: "update_item"; from: string; item: ItemRef; attrs: object; if_version?: Amount }
+  | { op: "put_doc"; account: string; name: string; value: unknown; if_version?: Amount }
+  | { op: "delete_doc"; account: string; name: string; if_version?: Amount }
+  | { op: "claim_name"; account: string; name: string }
+  | { op: "expect"; account: string; revision: Amount }
+  | ({ op: "expect"; holder: string; at_least: Amount } & ({ currency: string } | { kind: string }))
+  | { op: "call"; command: string; as?: string; args?: unknown }
+  | { op: "join"; account: string; character?: string; assets?: Amount };
+
+/** All its ops happen, in order, or none. */
+export interface Tx {
+  /** Names this attempt, for ever. Without one the client makes one, which is safe across its own retries, but not across a crash of the caller. */
+  key?: string;
+  /** Names a deed, such as a store receipt. Only success uses it up. */
+  once?: string;
+  reason?: string;
+  meta?: unknown;
+  ops: readonly Op[];
+}
+
+export interface Result {
+  amount?: string;
+  item?: string;
+  items?: { id: string; quantity: string }[];
+  version?: string;
+  created?: boolean;
+  value?: unknown;
+  entity?: string;
+}
+
+export interface Receipt {
+  key: string;
+  seq: string;
+  /** Whether an earlier attempt with this key was the one that was committed. */
+  replayed: boolean;
+  results: Result[];
+}
+
+export interface StoredItem {
+  id: string;
+  kind: string;
+  quantity: string;
+  attrs: Record<string, unknown>;
+  slot: string;
+  version: string;
+}
+
+export interface StoredContainer {
+  balances: Record<string, string>;
+  items: StoredItem[];
+  capacity: string | null;
+}
+
+export interface Account extends StoredContainer {
+  seq: string;
+  revision: string;
+  name: string;
+  system: boolean;
+  frozen: boolean;
+  containers: Record<string, StoredContainer>;
+  docs: Record<string, { version: string; value: unknown }>;
+}
+
+export interface Status {
+  node: string;
+  role: "leader" | "follower";
+  world: string;
+  timeline: string;
+  seq: string;
+  supply: Record<string, string>;
+  accounts: { awake: string; hibernated: string };
+  players: string;
+}
+
+export interface TicketRequest {
+  account: string;
+  character?: string;
+  /** In seconds. */
+  expires_in?: number;
+  position?: Pick<Vec, "x" | "z"> & Partial<Vec>;
+}
+
+/** A committed transaction, as the change feed has it. */
+export interface Change {
+  seq: string;
+  at: string;
+  key: string;
+  reason: string;
+  actor: string;
+  once?: string;
+  meta?: unknown;
+  changes: ({ op: string } & Record<string, unknown>)[];
+}

@@ -1,0 +1,350 @@
+import type { Pose } from "./drawing.js";
+import { Closed, type ErrorJSON, fromJSON, malformed, WorlddError } from "./errors.js";
+import type { Ground } from "./ground.js";
+import type { Container } from "./holdings.js";
+import { parseJSON, toJSON } from "./json.js";
+import { type Vec, ZERO } from "./motion.js";
+import type { Schema } from "./schema.js";
+import { Session } from "./session.js";
+import { parseTicket } from "./ticket.js";
+import type { Known } from "./world.js";
+
+/** A game's types, for a {@link Player} to be checked against. An integer of 64 bits in a component or a notice is a bigint. */
+export interface Game {
+  components: object;
+  notices: object;
+  commands: object;
+}
+
+/** A game of which nothing is known. */
+export interface AnyGame {
+  components: Record<string, unknown>;
+  notices: Record<string, unknown>;
+  commands: Record<string, { args: unknown; result: unknown }>;
+}
+
+type Part<T, K extends string> = T extends Record<K, infer V> ? V : unknown;
+
+/** An entity as it is to be drawn. It is a copy, which never changes. */
+export interface Entity<G extends Game = AnyGame> extends Pose {
+  readonly id: bigint;
+  /** 0 for none. */
+  readonly parent: bigint;
+  readonly isPlayer: boolean;
+  /** Marks a member of the player's groups that is out of sight. It has components, and no place. */
+  readonly away: boolean;
+  /** Those that it has, and that this player may see. It is the same object until one of them changes. */
+  readonly components: Readonly<Partial<G["components"]>>;
+}
+
+export interface PlayerOptions {
+  /** It comes from the studio's own service. */
+  ticket: string;
+  /** The version of the game's assets that this client has. */
+  assets?: number;
+  /** How many milliseconds in the past others are drawn, so that a late packet does not show. The default is 100. */
+  delay?: number;
+  /** For how many milliseconds it goes on trying to reach a node. The default is 2 minutes. */
+  retryFor?: number;
+  /** Gives up connecting. It has no effect afterwards. */
+  signal?: AbortSignal;
+  /** Replaces the global one, which Node has only from version 22 on. That of the package ws serves. */
+  WebSocket?: new (url: string) => WebSocket;
+}
+
+/** The events of a player, with their arguments. */
+export interface PlayerEvents {
+  /** The connection has been lost, or is back. */
+  connection: [connected: boolean];
+  containers: [containers: ReadonlyMap<string, Container>];
+  /** The node had no room for so many notices. */
+  missed: [count: number];
+}
+
+const LOGOUT_TIMEOUT = 3000;
+/** So many notices wait for their first listener, so that those of the login are not lost. */
+const EARLY_NOTICES = 256;
+
+/** Logs in, and resolves once the player has its place, its components and its containers. It rejects with a {@link WorlddError}. */
+export function connect<G extends Game = AnyGame>(options: PlayerOptions): Promise<Player<G>> {
+  return new Promise((resolve, reject) => {
+    options.signal?.throwIfAborted();
+    const player: Player<G> = new Player(options, () => {
+      options.signal?.removeEventListener("abort", abandon);
+      resolve(player);
+    });
+    const abandon = (): void => player.abandon();
+    options.signal?.addEventListener("abort", abandon);
+    void player.ended.then((why) => reject(options.signal?.aborted ? options.signal.reason : why));
+  });
+}
+
+/**
+ * One session. A game asks it what it sees at each frame, at any frame rate: its own character is predicted, and the
+ * others are interpolated. If its node goes away it connects to another by itself. Its commands run exactly once all the same.
+ */
+export class Player<G extends Game = AnyGame> {
+  /** Resolves with the reason once the session has ended, or no node could be reached. */
+  readonly ended: Promise<WorlddError>;
+
+  private readonly session: Session;
+  private readonly calls = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
+  private readonly listeners = new Map<string, Set<(...args: never[]) => void>>();
+  private early: [string, unknown][] = [];
+  private finish!: (why: WorlddError) => void;
+  private why?: WorlddError;
+
+  private socket?: WebSocket;
+  private timer?: ReturnType<typeof setTimeout>;
+  private turn = Math.floor(Math.random() * 2 ** 20);
+  private failures = 0;
+  private lostAt = performance.now();
+  private playing = false;
+
+  /** @internal Use {@link connect}. */
+  constructor(
+    private readonly options: PlayerOptions,
+    private readonly onJoin: () => void,
+  ) {
+    const { assets = 0, delay = 100 } = options;
+    if (!Number.isSafeInteger(assets) || assets < 0) throw new WorlddError("invalid_request", `the version of the assets is a whole number, 0 or more, not ${assets}`);
+    if (!options.WebSocket && typeof WebSocket === "undefined") throw new WorlddError("invalid_request", "there is no WebSocket here: give the option WebSocket");
+    this.ended = new Promise((resolve) => (this.finish = resolve));
+    const listener = {
+      notice: (name: string, value: unknown) => this.takeNotice(name, value),
+      missed: (count: number) => this.emit("missed", count),
+      answer: (number: number, json: string) => this.takeAnswer(number, json),
+      containers: () => this.emit("containers", this.containers),
+    };
+    this.session = new Session(parseTicket(options.ticket), assets, delay, listener, (size) => crypto.getRandomValues(new Uint8Array(size)));
+    this.dial();
+  }
+
+  get account(): string {
+    return this.session.welcome?.account ?? "";
+  }
+
+  get character(): string {
+    return this.session.welcome?.character ?? "";
+  }
+
+  get zone(): string {
+    return this.session.world.zone;
+  }
+
+  /** It is false while the player looks for a node. */
+  get connected(): boolean {
+    return this.playing;
+  }
+
+  /** In milliseconds. */
+  get roundTrip(): number {
+    return this.session.link?.roundTrip ?? 0;
+  }
+
+  /** The last tick that it has heard of, and how many there are in a second. */
+  get tick(): number {
+    return this.session.world.tick;
+  }
+
+  get tickRate(): number {
+    return this.session.world.prediction.rate;
+  }
+
+  /** The tick that the server is at now, with its fraction, as for a cast bar. */
+  get now(): number {
+    return (this.session.world.clocks.server(performance.now()) * this.tickRate) / 1000;
+  }
+
+  get schema(): Schema {
+    return this.session.world.schema as Schema;
+  }
+
+  /** The account's, as they all were at one moment. The default one has the name "". It is the same map until they change. */
+  get containers(): ReadonlyMap<string, Container> {
+    return this.session.world.holdings.containers;
+  }
+
+  get ground(): Ground {
+    return this.session.world.land;
+  }
+
+  private draw(e: Known, now: number): Entity<G> {
+    const { world } = this.session;
+    const components = e.components as Entity<G>["components"];
+    return { id: e.id, parent: e.parent, isPlayer: e.isPlayer, away: !e.path && e !== world.self, components, ...world.pose(e, now) };
+  }
+
+  /** Returns the player's own entity, where its inputs will have taken it. The time is as performance.now gives it. */
+  self(now = performance.now()): Entity<G> {
+    return this.draw(this.session.world.self as Known, now);
+  }
+
+  entity(id: bigint, now = performance.now()): Entity<G> | undefined {
+    const e = this.session.world.entities.get(id);
+    return e?.components ? this.draw(e, now) : undefined;
+  }
+
+  /** Returns all that the player sees, itself too. */
+  entities(now = performance.now()): Entity<G>[] {
+    return [...this.session.world.entities.values()].filter((e) => e.components).map((e) => this.draw(e, now));
+  }
+
+  /**
+   * Moves the player along the ground until the next call. A direction of 1,000 or more is full speed, and zero stops.
+   * A facing of zero keeps the last. Calling it at every frame costs nothing while the wish stays the same.
+   */
+  steer(direction: Partial<Vec>, facing: Partial<Vec> = direction): void {
+    const { prediction, clocks } = this.session.world;
+    prediction.steer({ ...ZERO, ...direction }, { ...ZERO, ...facing }, clocks.own(performance.now()));
+    this.flush();
+  }
+
+  /** Has an entity sent as if it were near, for as long as it is in sight. 0 is none. */
+  target(id: bigint): void {
+    this.session.setTarget(id > 0n && id < 2n ** 63n ? id : 0n);
+    this.flush();
+  }
+
+  /**
+   * Runs one of the game's commands. It resolves once that is durable, and by then the containers and the player's components show what it did.
+   * It rejects with a refusal, or with "outcome_unknown" if the session ends first.
+   */
+  call<C extends keyof G["commands"] & string>(command: C, args?: Part<G["commands"][C], "args">): Promise<Part<G["commands"][C], "result">> {
+    return new Promise((resolve, reject) => {
+      if (this.why) throw this.why;
+      this.calls.set(this.session.command(command, toJSON(args)), { resolve: resolve as (value: unknown) => void, reject });
+      this.flush();
+    });
+  }
+
+  private takeAnswer(number: number, json: string): void {
+    const { value, error } = parseJSON(json) as { value?: unknown; error?: ErrorJSON };
+    if (error) this.calls.get(number)?.reject(fromJSON(error));
+    else this.calls.get(number)?.resolve(value);
+    this.calls.delete(number);
+  }
+
+  /** Listens to an event, and returns the function that stops that. */
+  on<E extends keyof PlayerEvents>(event: E, listener: (...args: PlayerEvents[E]) => void): () => void {
+    return this.listen(event, listener as unknown as (...args: never[]) => void);
+  }
+
+  /** Listens to one kind of the game's notices. The first listener also gets those that have come before it. */
+  onNotice<N extends keyof G["notices"] & string>(name: N, listener: (value: G["notices"][N]) => void): () => void {
+    const stop = this.listen(`notice/${name}`, listener);
+    const waiting = this.early;
+    this.early = [];
+    for (const [kind, value] of waiting) this.takeNotice(kind, value);
+    return stop;
+  }
+
+  private takeNotice(name: string, value: unknown): void {
+    if (this.listeners.has(`notice/${name}`)) this.emit(`notice/${name}`, value);
+    else this.early = [...this.early.slice(1 - EARLY_NOTICES), [name, value]];
+  }
+
+  private listen(event: string, listener: (...args: never[]) => void): () => void {
+    const all = this.listeners.get(event) ?? new Set();
+    this.listeners.set(event, all.add(listener));
+    return () => void all.delete(listener);
+  }
+
+  /** Listeners run after the packet, so that one which throws or calls back finds the session whole. */
+  private emit(event: string, ...args: unknown[]): void {
+    for (const listener of this.listeners.get(event) ?? []) queueMicrotask(() => listener(...(args as never[])));
+  }
+
+  /** Logs out, once the commands that are under way have their answers. It rejects if no node confirms that in 3 seconds. */
+  async close(): Promise<void> {
+    this.session.logOut();
+    this.flush();
+    const timeout = setTimeout(() => this.end(new WorlddError("unavailable", "no node has confirmed the logout")), LOGOUT_TIMEOUT);
+    const why = await this.ended;
+    clearTimeout(timeout);
+    if (!["logged_out", "replaced", "session_ended"].includes(why.code)) throw why;
+  }
+
+  /** Stops at once and tells nobody, as a crash would. The character stays in the world until the session lapses. */
+  abandon(): void {
+    this.end(new WorlddError("logged_out", "the client has been closed"));
+  }
+
+  private end(why: WorlddError): void {
+    this.hangUp();
+    this.finish((this.why ??= why));
+    for (const call of this.calls.values()) call.reject(new WorlddError("outcome_unknown", `the command has had no answer: ${why.message}`));
+    this.calls.clear();
+  }
+
+  private hangUp(): void {
+    const { socket } = this;
+    this.socket = undefined;
+    socket?.close();
+    clearTimeout(this.timer);
+    this.session.hangUp();
+    if (!this.playing) return;
+    [this.playing, this.failures, this.lostAt] = [false, 0, performance.now()];
+    this.emit("connection", false);
+  }
+
+  private get url(): string {
+    return this.session.nodes[this.turn % this.session.nodes.length]?.websocket ?? "";
+  }
+
+  private dial(): void {
+    let socket: WebSocket;
+    try {
+      socket = this.socket = new (this.options.WebSocket ?? WebSocket)(this.url);
+    } catch (error) {
+      // As for ws:// on a page that came by HTTPS.
+      this.end(new WorlddError("unavailable", `cannot play at ${this.url}: ${String(error)}`));
+      return;
+    }
+    const step = (fn: () => void): void => {
+      if (this.socket === socket) this.guard(fn);
+    };
+    const lost = (): void => step(() => this.lose(new Closed("unavailable", "the connection has closed, or could not be made", true)));
+    socket.binaryType = "arraybuffer";
+    socket.onerror = socket.onclose = lost;
+    this.timer = setTimeout(lost, 3000);
+    socket.onopen = () => step(() => this.session.dial(performance.now()));
+    socket.onmessage = (event: MessageEvent<ArrayBuffer>) => step(() => this.receive(new Uint8Array(event.data)));
+  }
+
+  private receive(packet: Uint8Array): void {
+    this.session.receive(packet, performance.now());
+    if (this.playing || !this.session.joined) return;
+    this.playing = true;
+    this.emit("connection", true);
+    this.onJoin();
+  }
+
+  private flush(): void {
+    this.guard(() => undefined);
+  }
+
+  /** Runs a step of the connection, sends what is due, and sets the timer for what will be. */
+  private guard(step: () => void): void {
+    try {
+      step();
+      if (this.socket?.readyState !== 1) return;
+      const now = performance.now();
+      for (let packet; (packet = this.session.poll(now)); ) this.socket.send(packet as Uint8Array<ArrayBuffer>);
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.flush(), Math.ceil(this.session.dueAt - now));
+    } catch (error) {
+      this.lose(error instanceof Closed ? error : Object.assign(malformed(), { cause: error }));
+    }
+  }
+
+  private lose(why: Closed): void {
+    this.hangUp();
+    if (!why.retry) return this.end(why);
+    if (performance.now() - this.lostAt > (this.options.retryFor ?? 120_000)) return this.end(new WorlddError("unavailable", `cannot play at ${this.url}: ${why.message}`));
+    // The pause is random, so that the players of a node that has died do not all come at once.
+    const longest = Math.min(250 * 2 ** Math.floor(this.failures++ / this.session.nodes.length), 3000);
+    this.turn++;
+    this.timer = setTimeout(() => this.dial(), Math.random() * longest);
+  }
+}

@@ -1,0 +1,186 @@
+import type { Account, Change, Receipt, Status, StoredItem, TicketRequest, Tx } from "./api.js";
+import { type ErrorJSON, fromJSON, WorlddError } from "./errors.js";
+import { parseJSON, toJSON } from "./json.js";
+
+export interface ServiceOptions {
+  /** The base URLs of the world's nodes, such as "http://127.0.0.1:7700". The client moves on from one that fails. */
+  servers: readonly string[];
+  /** The admin token. Never give it to a player's browser. */
+  token: string;
+  /** For how many milliseconds a call is tried again. The default is 30 seconds. */
+  retryFor?: number;
+}
+
+/** It is above the time in which a server that is alive answers, or says 503. */
+const ATTEMPT_TIMEOUT = 10_000;
+/** One request stays well within the server's limits on a batch. */
+const [BATCH_TXS, BATCH_OPS, BATCH_LENGTH] = [2000, 20_000, 2 << 20];
+
+type Reply = Omit<Receipt, "key"> & { status: number; error?: ErrorJSON };
+
+const sleep = (millis: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, millis));
+
+/** Escapes a part of a path. No id or name is "." or "..", which a URL would take as steps. */
+function segment(text: string): string {
+  if (["", ".", ".."].includes(text)) throw new WorlddError("invalid_request", `"${text}" names nothing`);
+  return encodeURIComponent(text);
+}
+
+/** A number that has lost digits must not become an amount. */
+function spell(tx: Tx): string {
+  for (const [i, op] of tx.ops.entries()) {
+    const [field] = Object.entries(op).find(([name, v]) => name !== "value" && name !== "args" && typeof v === "number" && !Number.isSafeInteger(v)) ?? [];
+    if (field) throw new WorlddError("invalid_request", `${field} must be a whole number, and beyond 2^53 a bigint or a string`, { op: i, key: tx.key });
+  }
+  return toJSON(tx);
+}
+
+/** Calls a world from a studio's services. After a failure it sends a transaction again under the same key, so that has one effect. */
+export class Service {
+  private readonly servers: string[];
+  private turn = 0;
+
+  constructor(private readonly options: ServiceOptions) {
+    this.servers = options.servers.map((url) => (url.includes("://") ? url : `http://${url}`).replace(/\/+$/, ""));
+    if (this.servers.length === 0 || !options.token.trim()) throw new WorlddError("invalid_request", "a service needs a server and a token");
+  }
+
+  private async open(path: string, body: string | undefined, signal?: AbortSignal): Promise<Response> {
+    const server = this.servers[this.turn % this.servers.length];
+    const headers = { Authorization: `Bearer ${this.options.token.trim()}`, "Content-Type": "application/json" };
+    const response = await fetch(server + path, { method: body === undefined ? "GET" : "POST", headers, body, signal });
+    if (response.ok) return response;
+    const { status } = response;
+    const text = await response.text();
+    if (/^\{.*"error":\{"code":/.test(text)) throw fromJSON((parseJSON(text) as { error: ErrorJSON }).error, { status });
+    // The reply is not worldd's. A proxy that fails may have passed the request on.
+    const code = status >= 500 ? "outcome_unknown" : status === 429 ? "overloaded" : "invalid_request";
+    throw new WorlddError(code, `${status} from ${server}: ${text.slice(0, 100)}`, { status });
+  }
+
+  /** Tries until an attempt gives no temporary error. Silence is the code for one that had no reply. */
+  private async retry<T>(silence: string, attempt: () => Promise<T>): Promise<T> {
+    let uncertain = false;
+    for (let pause = 10, deadline = performance.now() + (this.options.retryFor ?? 30_000); ; pause = Math.min(2 * pause, 250)) {
+      const { turn } = this;
+      try {
+        return await attempt();
+      } catch (thrown) {
+        const error = thrown instanceof WorlddError ? thrown : new WorlddError(silence, `no answer from ${this.servers[turn % this.servers.length]}: ${String((thrown as Error).cause ?? thrown)}`);
+        uncertain ||= error.code === "outcome_unknown";
+        if (!error.temporary) throw error;
+        if (performance.now() + pause > deadline) throw uncertain ? new WorlddError(silence, error.message, error.details) : error;
+        if (this.turn === turn) this.turn++;
+        await sleep(pause * (0.5 + Math.random() / 2));
+      }
+    }
+  }
+
+  private async exchange<T>(path: string, body?: string): Promise<T> {
+    return parseJSON(await (await this.open(path, body, AbortSignal.timeout(ATTEMPT_TIMEOUT))).text()) as T;
+  }
+
+  private read<T>(path: string, body?: string): Promise<T> {
+    return this.retry("unavailable", () => this.exchange<T>(path, body));
+  }
+
+  /** Runs a transaction, and resolves once it is durable. It rejects with a {@link WorlddError} that has its key. */
+  async tx(tx: Tx): Promise<Receipt> {
+    const [outcome] = await this.batch([tx]);
+    if (outcome instanceof WorlddError) throw outcome;
+    return outcome as Receipt;
+  }
+
+  /** Runs independent transactions, in order, and gives each one's receipt or error. None is sent if one has a number that has lost digits. */
+  async batch(txs: readonly Tx[]): Promise<(Receipt | WorlddError)[]> {
+    const calls = txs.map((tx, index) => {
+      const key = tx.key ?? crypto.randomUUID();
+      return { index, key, ops: tx.ops.length, json: spell({ ...tx, key }) };
+    });
+    const outcomes: (Receipt | WorlddError)[] = [];
+    let failure: WorlddError | undefined;
+    while (calls.length > 0) {
+      let [ops, length] = [0, 0];
+      const end = calls.findIndex((c, i) => ((ops += c.ops), (length += c.json.length), i > 0 && (i === BATCH_TXS || ops > BATCH_OPS || length > BATCH_LENGTH)));
+      let open = calls.splice(0, end < 0 ? calls.length : end);
+      // None overtakes one that has to be sent again.
+      if (failure?.temporary) failure = new WorlddError("unavailable", `not sent, since those before it failed: ${failure.code}`);
+      else {
+        failure = await this.retry("outcome_unknown", async () => {
+          const { replies } = await this.exchange<{ replies: Reply[] }>("/v1/batch", `{"txs":[${open.map((c) => c.json).join()}]}`);
+          let passing: WorlddError | undefined;
+          open = open.filter(({ index, key }, i) => {
+            const { status, error, ...receipt } = replies[i] as Reply;
+            const outcome = (outcomes[index] = error ? fromJSON(error, { status, key }) : { key, ...receipt });
+            if (outcome instanceof WorlddError && outcome.temporary) return (passing = passing?.code === "outcome_unknown" ? passing : outcome);
+            return false;
+          });
+          if (passing) throw passing;
+          return undefined;
+        }).catch((error: WorlddError) => error);
+      }
+      for (const { index, key } of open) if (failure) outcomes[index] = new WorlddError(failure.code, failure.message, { ...failure.details, key });
+    }
+    return outcomes;
+  }
+
+  /** Returns a ticket with which a player logs in once. Give it only to a player whom the service has authenticated as that account. */
+  async ticket(request: TicketRequest): Promise<string> {
+    return (await this.read<{ ticket: string }>("/v1/tickets", toJSON(request))).ticket;
+  }
+
+  async account(id: string): Promise<Account> {
+    return this.read(`/v1/accounts/${segment(id)}`);
+  }
+
+  /** Returns the id of the account that has a display name. */
+  async accountByName(name: string): Promise<string> {
+    return (await this.read<{ account: string }>(`/v1/names/${segment(name)}`)).account;
+  }
+
+  async item(id: bigint | string): Promise<StoredItem & { holder: string }> {
+    return this.read(`/v1/items/${segment(String(id))}`);
+  }
+
+  async status(): Promise<Status> {
+    return this.read("/v1/status");
+  }
+
+  /** Gives the ids that begin with a prefix, in order. */
+  async *accounts(prefix = ""): AsyncGenerator<string> {
+    for (let after: string | undefined = ""; after !== undefined; ) {
+      const page: { accounts: string[]; next?: string } = await this.read(`/v1/accounts?${new URLSearchParams({ prefix, after, limit: "1000" })}`);
+      yield* page.accounts;
+      after = page.next;
+    }
+  }
+
+  /** Gives the committed transactions after a seq, each once. With follow it waits for more, through restarts and failovers, until the signal or the loop ends it. */
+  async *events(after: bigint | string, { follow = false, signal }: { follow?: boolean; signal?: AbortSignal } = {}): AsyncGenerator<Change> {
+    const query = new URLSearchParams({ after: String(after), follow: String(follow) });
+    const stopped = (): boolean => signal?.aborted === true;
+    reading: for (; !stopped(); await sleep(100)) {
+      const response = await this.retry("unavailable", async () => (stopped() ? undefined : this.open(`/v1/events?${query}`, undefined, signal)));
+      const reader = response?.body?.pipeThrough(new TextDecoderStream()).getReader();
+      if (!reader) return;
+      query.set("timeline", response?.headers.get("Worldd-Timeline") ?? "");
+      try {
+        for (let rest = "", chunk; (chunk = await reader.read().catch(() => undefined)); ) {
+          if (chunk.done && !follow) return;
+          if (chunk.done) break;
+          const lines = (rest + chunk.value).split("\n");
+          rest = lines.pop() ?? "";
+          for (const line of lines.filter((text) => text.trim())) {
+            const change = parseJSON(line) as Change & { error?: ErrorJSON };
+            if (change.error && fromJSON(change.error).temporary) continue reading;
+            if (change.error) throw fromJSON(change.error);
+            query.set("after", change.seq);
+            yield change;
+          }
+        }
+      } finally {
+        await reader.cancel().catch(() => undefined);
+      }
+    }
+  }
+}

@@ -1,0 +1,219 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { encodeText, Reader, Writer } from "./bytes.js";
+import { Closed, malformed, WorlddError } from "./errors.js";
+import { Handshake, type Random } from "./handshake.js";
+import { Link } from "./link.js";
+import { decode, type Schema } from "./schema.js";
+import { type Node, readNodes, type Ticket } from "./ticket.js";
+import { World } from "./world.js";
+
+const [COMMAND, TARGET, LOGOUT] = [64, 65, 66];
+const [COMMAND_WINDOW, COMMAND_BYTES, MAX_NAME, MAX_ARGS] = [16, 12 << 10, 128, 8 << 10];
+const [HELLO_INTERVAL, SILENCE] = [250, 3000];
+/** These keep well within what a node allows. */
+const [PACKET_INTERVAL, PACKET_BURST] = [1000 / 32, 4];
+
+/** What a session tells its owner, as it takes a packet. */
+export interface Listener {
+  notice(name: string, value: unknown): void;
+  missed(count: number): void;
+  answer(number: number, json: string): void;
+  containers(): void;
+}
+
+interface Command {
+  readonly number: number;
+  readonly name: Uint8Array;
+  readonly args: Uint8Array;
+}
+
+/** One session, over any number of connections in turn. It has no socket or clock: its owner hands it packets and the time, and sends what poll gives. */
+export class Session {
+  nodes: readonly Node[];
+  welcome?: { readonly entity: bigint; readonly tickRate: number; readonly account: string; readonly character: string };
+  link?: Link;
+  readonly world: World;
+
+  private readonly secret: Uint8Array;
+  private schemaSum: Uint8Array = new Uint8Array(8);
+  private handshake?: Handshake;
+  private dialledAt = 0;
+  /** When the hello, or the first sealed packet, goes again. */
+  private knockAt = 0;
+  private welcomed = false;
+  private hasHoldings = false;
+  private freeAt = 0;
+
+  /** Those that have no answer. The first so many have been written to this connection. */
+  private commands: Command[] = [];
+  private written = 0;
+  private heard = 0;
+  private target = 0n;
+  private leaving = false;
+  private inputSent = { number: 0, packet: 0, at: 0 };
+
+  constructor(
+    private readonly ticket: Ticket,
+    private readonly assets: number,
+    delay: number,
+    private readonly listener: Listener,
+    private readonly random: Random,
+  ) {
+    [this.nodes, this.world, this.secret] = [ticket.nodes, new World(delay), random(16)];
+  }
+
+  /** Whether the present connection has brought all that a game needs to begin. */
+  get joined(): boolean {
+    return this.welcomed && this.hasHoldings && this.world.hasBody && this.world.self?.stale === false && !this.world.self.staged;
+  }
+
+  hangUp(): void {
+    [this.handshake, this.link, this.welcomed, this.hasHoldings] = [undefined, undefined, false, false];
+  }
+
+  dial(now: number): void {
+    this.hangUp();
+    const payload = new Writer().bytes(this.ticket.claim).raw(this.secret).uint(this.welcome ? 1 : 0, this.heard, this.assets).raw(this.schemaSum);
+    [this.handshake, this.dialledAt, this.knockAt] = [new Handshake(this.ticket.key, payload.done(), this.random), now, 0];
+  }
+
+  /** Takes a packet. It throws a Closed if the connection has ended. */
+  receive(packet: Uint8Array, now: number): void {
+    if (!this.link) {
+      const outcome = this.handshake?.receive(packet, now);
+      if (outcome) this.knockAt = 0;
+      if (outcome instanceof Link) this.link = outcome;
+      return;
+    }
+    const opened = this.link.open(packet, now);
+    if (!opened) return;
+    this.knockAt = Infinity;
+    for (const message of opened.messages) this.take(message, now);
+    if (this.welcomed && opened.state.length > 0) this.world.takeState(opened.state, now, this.link.roundTrip + 2 * this.link.deviation);
+  }
+
+  private take(r: Reader, now: number): void {
+    const { world } = this;
+    const handlers: (() => void)[] = [
+      () => undefined,
+      () => this.takeSchema(r.bytes()),
+      () => this.takeWelcome(r),
+      () => (this.nodes = readNodes(r)),
+      () => world.takeEntity(r, now),
+      () => world.leave(r.uint()),
+      () => world.dropStale(),
+      () => (world.zone = r.text()),
+      () => this.takeNotice(r),
+      () => this.listener.missed(r.uint()),
+      () => this.takeAnswer(r.uint(), r.text()),
+      () => world.holdings.reset(),
+      () => world.holdings.take(r),
+      () => this.completeHoldings(),
+      () => world.land.begin(r),
+      () => world.land.centre(r.int(), r.int()),
+      () => world.land.put(r.int(), r.int(), r.bytes()),
+      () => world.land.finish(),
+    ];
+    handlers[r.byte()]?.();
+  }
+
+  private takeSchema(text: Uint8Array): void {
+    [this.world.schema, this.schemaSum] = [JSON.parse(new TextDecoder().decode(text)) as Schema, sha256(text).subarray(0, 8)];
+  }
+
+  /** Says again all that an earlier connection may not have passed on. */
+  private takeWelcome(r: Reader): void {
+    r.bigUint();
+    this.welcome = { entity: r.bigUint(), tickRate: r.uint(), account: r.text(), character: r.text() };
+    [this.welcomed, this.written, this.inputSent] = [true, 0, { number: 0, packet: 0, at: 0 }];
+    this.world.begin(this.welcome.tickRate);
+    if (this.target) this.setTarget(this.target);
+    this.writeCommands();
+  }
+
+  private takeNotice(r: Reader): void {
+    const kind = this.world.schema?.notices[r.uint()];
+    if (!kind) throw malformed();
+    this.listener.notice(kind.name, decode(kind.shape, new Reader(r.bytes())));
+  }
+
+  private completeHoldings(): void {
+    this.world.holdings.complete();
+    this.hasHoldings = true;
+    this.listener.containers();
+  }
+
+  private takeAnswer(number: number, json: string): void {
+    if (this.commands.shift()?.number !== number) throw malformed();
+    [this.heard, this.written] = [number, this.written - 1];
+    this.listener.answer(number, json);
+    this.writeCommands();
+  }
+
+  /** Keeps a command until its answer comes, and returns its number. */
+  command(name: string, json: string): number {
+    const command = { number: this.heard + this.commands.length + 1, name: encodeText(name), args: encodeText(json) };
+    if (this.leaving) throw new WorlddError("logged_out", "the player is logging out");
+    if (command.name.length > MAX_NAME || command.args.length > MAX_ARGS) {
+      throw new WorlddError("too_large", `a command has a name of at most ${MAX_NAME} bytes, and ${MAX_ARGS} of arguments`);
+    }
+    this.commands.push(command);
+    this.writeCommands();
+    return command.number;
+  }
+
+  private writeCommands(): void {
+    if (!this.welcomed) return;
+    let bytes = 0;
+    for (const [i, { number, name, args }] of this.commands.slice(0, COMMAND_WINDOW).entries()) {
+      if ((bytes += name.length + args.length) > COMMAND_BYTES) break;
+      if (i < this.written) continue;
+      this.link?.write(new Writer().uint(COMMAND, number, this.heard).bytes(name).bytes(args).done());
+      this.written++;
+    }
+    // The answers would end with the session.
+    if (this.leaving && this.commands.length === 0) this.link?.write(Uint8Array.of(LOGOUT));
+  }
+
+  setTarget(id: bigint): void {
+    this.target = id;
+    if (this.welcomed) this.link?.write(new Writer().uint(TARGET, id).done());
+  }
+
+  logOut(): void {
+    this.leaving = true;
+    this.writeCommands();
+  }
+
+  private get inputsDueAt(): number {
+    const last = this.world.prediction.inputs.at(-1);
+    if (!this.welcomed || !this.link || !last) return Infinity;
+    if (last.number > this.inputSent.number) return 0;
+    // Even if the node has them, a leader may have died with them.
+    return this.inputSent.at + (this.link.acknowledged < this.inputSent.packet ? 70 : 300 + this.link.roundTrip);
+  }
+
+  /** When poll has something to do. */
+  get dueAt(): number {
+    if (!this.link) return this.knockAt;
+    return Math.max(Math.min(this.knockAt, this.link.dueAt, this.inputsDueAt), this.freeAt - (PACKET_BURST - 1) * PACKET_INTERVAL);
+  }
+
+  /** Returns the next packet to send, if one is due. It throws a Closed if the node is silent. */
+  poll(now: number): Uint8Array | undefined {
+    if (now - (this.link?.heardAt ?? this.dialledAt) >= SILENCE) throw new Closed("unavailable", "the server does not answer", true);
+    if (now < this.dueAt) return undefined;
+    const knocking = now >= this.knockAt;
+    if (knocking) this.knockAt = now + HELLO_INTERVAL;
+    if (!this.link) return this.handshake?.hello.slice();
+    const state = new Writer();
+    if (now >= this.inputsDueAt) {
+      for (const { number, tick, steer, facing } of this.world.prediction.inputs.slice(-8)) {
+        state.uint(number, tick).vec(steer).vec(facing);
+        this.inputSent = { number, packet: this.link.sent + 1, at: now };
+      }
+    }
+    this.freeAt = Math.max(this.freeAt, now) + PACKET_INTERVAL;
+    return this.link.seal(state.done(), knocking, now);
+  }
+}

@@ -1,0 +1,46 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Service } from "../dist/index.js";
+import { startServer } from "./server.js";
+
+const { service, options, start, kill } = await startServer();
+const create = (account) => ({ op: "create_account", account });
+const mint = (to, amount) => ({ op: "mint", to, currency: "gold", amount });
+
+test("transactions and reads", async () => {
+  const tx = { key: "k", ops: [create("a"), mint("a", 2n ** 62n), { op: "create_item", to: "a", kind: "sword", attrs: { big: 2n ** 60n } }, { op: "claim_name", account: "a", name: "Zoë? #1" }] };
+  const receipt = await service.tx(tx);
+  assert.deepEqual(await service.tx(tx), { ...receipt, replayed: true });
+  assert.equal((await service.account("a")).balances.gold, String(2n ** 62n));
+  assert.deepEqual((await service.item(receipt.results[2].item)).attrs, { big: 2n ** 60n });
+  assert.equal(await service.accountByName("Zoë? #1"), "a");
+  const [made, refused] = await service.batch([{ ops: [create("b")] }, { ops: [{ op: "burn", from: "b", currency: "gold", amount: 5 }] }]);
+  assert.deepEqual([made.replayed, refused.code, refused.details.need], [false, "insufficient_funds", 5n]);
+  const ids = [];
+  for await (const id of service.accounts()) ids.push(id);
+  assert.deepEqual(ids, ["a", "b"]);
+});
+
+test("mistakes are named", async () => {
+  await assert.rejects(service.tx({ ops: [mint("a", 2 ** 53)] }), /amount must be a whole number/);
+  await assert.rejects(service.account("nobody"), (e) => e.details.status === 404);
+  await assert.rejects(new Service({ ...options, token: "wrong" }).status(), (e) => e.details.status === 401);
+});
+
+test("payments and the feed go on through a SIGKILL", async () => {
+  const { seq } = await service.tx({ ops: [create("c")] });
+  const keys = Array.from({ length: 40 }, (_, i) => `pay-${i}`);
+  const fed = (async () => {
+    const seen = [];
+    for await (const change of service.events(seq, { follow: true })) if (seen.push(change.key) === keys.length) return seen;
+  })();
+  let restarted;
+  for (const key of keys) {
+    if (key === "pay-20") restarted = kill().then(start);
+    await service.tx({ key, ops: [mint("c", 1)] });
+  }
+  await restarted;
+  assert.deepEqual([await fed, (await service.account("c")).balances.gold], [keys, "40"]);
+  await kill();
+  await assert.rejects(new Service({ ...options, retryFor: 50 }).tx({ key: "late", ops: [mint("c", 1)] }), (e) => e.temporary && e.details.key === "late");
+});
