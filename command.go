@@ -64,6 +64,7 @@ type Settings[T any] struct{ settings *sim.Settings }
 
 // NewSettings declares the table [game.section], or with "" the other keys of [game]. It is decoded over the
 // defaults as encoding/json would, and the server does not start with a key that T lacks.
+// Nor does it if T has a method Check() error, and that fails.
 func NewSettings[T any](g *Game, section string, defaults T) Settings[T] {
 	base, err := json.Marshal(defaults)
 	if err != nil {
@@ -74,6 +75,9 @@ func NewSettings[T any](g *Game, section string, defaults T) Settings[T] {
 		err := json.Unmarshal(base, value) // a deep copy
 		if err == nil && len(text) > 0 {
 			err = decodeJSON(string(text), value, strict)
+		}
+		if checked, can := any(value).(interface{ Check() error }); can && err == nil && strict {
+			err = checked.Check()
 		}
 		return value, err
 	}}

@@ -84,6 +84,12 @@ func (tx *Tx) Balance(holder, currency string) int64 {
 	return must(tx, amount, err)
 }
 
+// Balances returns what a holder has, by currency, of those that it has any of.
+func (tx *Tx) Balances(holder string) map[string]int64 {
+	all, err := tx.core().Txn().Balances(tx.holder(holder))
+	return must(tx, all, err)
+}
+
 // Count returns how many items of a kind a holder has.
 func (tx *Tx) Count(holder, kind string) int64 {
 	count, err := tx.core().Txn().Count(tx.holder(holder), tx.id("the kind", kind))

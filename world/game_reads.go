@@ -45,6 +45,18 @@ func (t *Txn) Balance(holder, currency string) (int64, error) {
 	return h.balance(index), cmp.Or(err, unknown)
 }
 
+// Balances returns those of a holder that are not 0.
+func (t *Txn) Balances(holder string) (map[string]int64, error) {
+	h, err := t.find(holder)
+	all := map[string]int64{}
+	for _, c := range t.catalog.Currencies {
+		if index, _ := t.currency(c.Name); h.balance(index) != 0 {
+			all[c.Name] = h.balance(index)
+		}
+	}
+	return all, err
+}
+
 // Stack is an item.
 type Stack struct {
 	ID, Quantity, Version int64

@@ -1,0 +1,269 @@
+// Package mail sends letters with money and items, to any account, awake or not.
+//
+// A letter's goods lie in a container of their own in the recipient's account, so a full bag or purse never
+// stops a delivery, and what has been claimed is no longer there to be claimed again.
+package mail
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/internal/shelf"
+	"github.com/worlddb/worldd/kit/internal/social"
+)
+
+// These bound a letter, in characters.
+const MaxSubject, MaxBody = 80, 1000
+
+type settings struct {
+	FeePercent goods.Percent `json:"fee_percent"`
+	Postage    goods.Amounts `json:"postage"`
+	KeepDays   uint16        `json:"keep_days"`
+	Capacity   int           `json:"capacity"`
+}
+
+func (s settings) Check() error {
+	if s.FeePercent > 100 || s.KeepDays < 1 || s.KeepDays > 3650 || s.Capacity < 1 {
+		return errors.New("fee_percent is 0 to 100, keep_days 1 to 3650, and capacity 1 or more")
+	}
+	return s.Postage.Check()
+}
+
+// Letter is one in a mailbox.
+type Letter struct {
+	ID goods.Number `json:"id"`
+	// From is the sender's name, or empty for the game.
+	From    string    `json:"from"`
+	Subject string    `json:"subject"`
+	Body    string    `json:"body"`
+	Sent    time.Time `json:"sent"`
+	Expires time.Time `json:"expires"`
+	// Container is the recipient's that has the goods, or empty once there are none.
+	Container string `json:"container"`
+}
+
+// The commands' arguments and results.
+type (
+	// Draft is a letter to be sent.
+	Draft struct {
+		To      string `json:"to"` // a display name
+		Subject string `json:"subject"`
+		Body    string `json:"body,omitempty"`
+		goods.Pick
+	}
+	// Ref names a letter.
+	Ref struct {
+		ID goods.Number `json:"id"`
+	}
+	// Query asks for the letters below the Next of an earlier page, or for the newest.
+	Query struct {
+		Before goods.Number `json:"before,omitempty"`
+	}
+	// Page has letters, the newest first. There are more unless Next is 0.
+	Page struct {
+		Letters []Letter     `json:"letters"`
+		Next    goods.Number `json:"next"`
+	}
+	// Claimed says whether goods are left, for want of room.
+	Claimed struct {
+		Left bool `json:"left"`
+	}
+)
+
+// Mail is the module.
+type Mail struct {
+	Send    worldd.Command[Draft, struct{}]
+	List    worldd.Command[Query, Page]
+	Claim   worldd.Command[Ref, Claimed]
+	Delete  worldd.Command[Ref, struct{}]
+	Arrived worldd.Notice[Ref]
+
+	settings worldd.Settings[settings]
+	expiry   worldd.Timer[expiry]
+}
+
+type expiry struct {
+	Account, Sender string
+	ID              goods.Number
+}
+
+// Add declares the module, with the settings [game.mail].
+func Add(g *worldd.Game) *Mail {
+	m := &Mail{settings: worldd.NewSettings(g, "mail", settings{KeepDays: 30, Capacity: 100}), Arrived: worldd.NewNotice[Ref](g, "mail.arrived")}
+	m.Send, m.Delete, m.expiry = worldd.NewCommand(g, "mail.send", m.send), worldd.NewCommand(g, "mail.delete", m.delete), worldd.NewTimer(g, "mail.expiry", m.expire)
+	m.List = worldd.NewCommand(g, "mail.list", func(tx *worldd.Tx, q Query) (p Page, _ error) {
+		p.Letters, p.Next = box(tx.Account()).Browse(tx, q.Before, func(Letter) bool { return true })
+		return p, nil
+	})
+	m.Claim = worldd.NewCommand(g, "mail.claim", func(tx *worldd.Tx, r Ref) (Claimed, error) {
+		moved, left, err := m.take(tx, r.ID)
+		if moved {
+			err = nil
+		}
+		return Claimed{left}, err
+	})
+	return m
+}
+
+func box(account string) shelf.Shelf[Letter] {
+	return shelf.Shelf[Letter]{Account: account, Name: "mail"}
+}
+
+func timerKey(account string, id goods.Number) string {
+	// A key is no longer than an account's id.
+	return fmt.Sprintf("%x.%d", sha256.Sum256([]byte(account)), id)
+}
+
+// CheckRoom refuses an account whose mailbox is full, as "mailbox_full". [Mail.Post] delivers to it all the same,
+// so a module calls this before a player begins something that ends in a letter.
+func (m *Mail) CheckRoom(tx *worldd.Tx, account string) error {
+	if capacity := m.settings.Get(tx).Capacity; box(account).Len(tx) >= capacity {
+		return worldd.Refuse("mailbox_full", "the mailbox has %d letters", capacity)
+	}
+	return nil
+}
+
+// Post delivers a letter from the game to an account, and returns its id. Fill puts the goods into the holder that it is given. They never expire.
+func (m *Mail) Post(tx *worldd.Tx, to, subject string, fill func(holder string)) goods.Number {
+	return m.post(tx, "", to, Letter{Subject: fmt.Sprintf("%.*s", 2*MaxSubject, subject)}, fill)
+}
+
+func (m *Mail) post(tx *worldd.Tx, sender, to string, l Letter, fill func(holder string)) goods.Number {
+	tx.AsWorld(func() {
+		keep := time.Duration(m.settings.Get(tx).KeepDays) * 24 * time.Hour
+		l.ID, l.Sent, l.Expires = box(to).Add(tx), tx.Now(), tx.Now().Add(keep)
+		if fill != nil {
+			l.Container = fmt.Sprint("mail.", l.ID)
+			tx.Do(worldd.CreateContainer{Holder: to + "/" + l.Container})
+		}
+		box(to).Put(tx, l.ID, l)
+		m.expiry.Set(tx, timerKey(to, l.ID), keep, expiry{to, sender, l.ID})
+	})
+	if fill != nil {
+		tx.Allow(to)
+		fill(to + "/" + l.Container)
+	}
+	m.Arrived.Send(tx, worldd.ToPlayer(to), Ref{l.ID})
+	return l.ID
+}
+
+func (m *Mail) send(tx *worldd.Tx, d Draft) (none struct{}, _ error) {
+	own, s := tx.Account(), m.settings.Get(tx)
+	name, nameErr := social.OwnName(tx)
+	to, toErr := social.Other(tx, d.To)
+	parcel, err := goods.Find(tx, own, d.Pick)
+	if err := cmp.Or(nameErr, toErr, err, social.CheckText(d.Subject, MaxSubject, false), social.CheckText(d.Body, MaxBody, true)); err != nil {
+		return none, err
+	}
+	tx.Allow(to)
+	if err := m.CheckRoom(tx, to); err != nil {
+		return none, err
+	}
+	var fill func(string)
+	if len(parcel.Money)+len(parcel.Items) > 0 {
+		fill = func(holder string) { parcel.Move(tx, own, holder) }
+	}
+	m.post(tx, own, to, Letter{From: name, Subject: d.Subject, Body: d.Body}, fill)
+	// The fee is on top, and is never added to the amount, so nothing can overflow.
+	for _, money := range parcel.Money {
+		if fee := s.FeePercent.Of(int64(money.Amount)); fee > 0 {
+			tx.Do(worldd.Burn{From: own, Currency: money.Currency, Amount: fee})
+		}
+	}
+	return none, s.Postage.Burn(tx, own, 1)
+}
+
+func letter(tx *worldd.Tx, id goods.Number) (Letter, error) {
+	if l, found := box(tx.Account()).Get(tx, id); found {
+		return l, nil
+	}
+	return Letter{}, worldd.Refuse("no_letter", "there is no letter %d", id)
+}
+
+// Take moves what fits of a letter's goods into the bag of the handler's account, and deletes the letter if that was all. It reports whether it was.
+func (m *Mail) Take(tx *worldd.Tx, id goods.Number) bool {
+	_, _, err := m.take(tx, id)
+	if err == nil {
+		m.drop(tx, tx.Account(), id)
+	}
+	return err == nil
+}
+
+// take also returns the refusal of anything that has not moved.
+func (m *Mail) take(tx *worldd.Tx, id goods.Number) (moved, left bool, refusal error) {
+	l, err := letter(tx, id)
+	if err == nil && l.Container == "" {
+		err = worldd.Refuse("claimed", "the letter has nothing to claim")
+	}
+	if err != nil {
+		return false, false, err
+	}
+	own, holder := tx.Account(), tx.Account()+"/"+l.Container
+	try := func(op worldd.Op) error {
+		err := tx.Try(func() error { tx.Do(op); return nil })
+		moved, refusal = moved || err == nil, cmp.Or(refusal, err)
+		return err
+	}
+	balances := tx.Balances(holder)
+	for _, currency := range slices.Sorted(maps.Keys(balances)) {
+		op := worldd.Transfer{From: holder, To: own, Currency: currency, Amount: balances[currency]}
+		if r, is := errors.AsType[*worldd.Refusal](try(op)); is && r.Code == "over_cap" && r.Have > 0 {
+			op.Amount = r.Have
+			_ = try(op)
+		}
+	}
+	for _, item := range tx.Items(holder) {
+		_ = try(worldd.MoveItem{From: holder, To: own, Item: item.ID})
+	}
+	if l.Container = ""; refusal == nil {
+		tx.Do(worldd.DeleteContainer{Holder: holder})
+		box(own).Put(tx, id, l)
+	}
+	return moved, refusal != nil, refusal
+}
+
+func (m *Mail) delete(tx *worldd.Tx, r Ref) (none struct{}, _ error) {
+	l, err := letter(tx, r.ID)
+	if err == nil && l.Container != "" {
+		err = worldd.Refuse("unclaimed", "claim the letter's goods first")
+	} else if err == nil {
+		m.drop(tx, tx.Account(), r.ID)
+	}
+	return none, err
+}
+
+func (m *Mail) drop(tx *worldd.Tx, account string, id goods.Number) {
+	box(account).Remove(tx, id)
+	tx.AsWorld(func() { m.expiry.Cancel(tx, timerKey(account, id)) })
+}
+
+// expire sends unclaimed goods back. Those with nobody to go back to stay, as do those of a frozen account until it thaws.
+func (m *Mail) expire(tx *worldd.Tx, e expiry) error {
+	if !tx.Exists(e.Account) {
+		return nil
+	}
+	l, found := box(e.Account).Get(tx, e.ID)
+	if !found || l.Container != "" && (e.Sender == "" || !tx.Exists(e.Sender)) {
+		return nil
+	}
+	err := tx.Try(func() error {
+		if from := e.Account + "/" + l.Container; l.Container != "" {
+			m.Post(tx, e.Sender, strings.TrimSpace("Returned: "+l.Subject), func(to string) { goods.MoveAll(tx, from, to) })
+			tx.Do(worldd.DeleteContainer{Holder: from})
+		}
+		box(e.Account).Remove(tx, e.ID)
+		return nil
+	})
+	if err != nil {
+		tx.Again(24 * time.Hour)
+	}
+	return nil
+}

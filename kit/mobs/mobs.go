@@ -1,0 +1,223 @@
+// Package mobs fills a map's spawns with creatures that wander, hunt players, go home, and leave loot.
+package mobs
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/combat"
+	"github.com/worlddb/worldd/space"
+)
+
+const (
+	// Team is theirs in combat.
+	Team = "mobs"
+	// MaxCount bounds those of one spawn.
+	MaxCount = 1000
+	// thoughts is how often a mob decides in a second.
+	thoughts = 4
+)
+
+// breed has lengths in metres, and times in seconds.
+type breed struct {
+	combat.Stats
+	Ability string   `json:"ability"`
+	Speed   uint8    `json:"speed"`
+	Sight   uint8    `json:"sight"`
+	Leash   uint8    `json:"leash"`
+	Wander  uint8    `json:"wander"`
+	Respawn uint16   `json:"respawn"`
+	Loot    []chance `json:"loot"`
+}
+
+func metres(m uint8) space.Length { return space.Length(m) * space.Metre }
+
+type breeds map[string]breed
+
+func (all breeds) Check() error {
+	for _, kind := range slices.Sorted(maps.Keys(all)) {
+		b := all[kind]
+		if b.Health < 1 || b.Respawn < 1 || b.Ability == "" || b.Leash <= b.Wander {
+			return fmt.Errorf("%s needs health, an ability, a respawn, and a leash that is longer than its wander", kind)
+		}
+		for _, c := range b.Loot {
+			if err := c.check(); err != nil {
+				return fmt.Errorf("%s: %w", kind, err)
+			}
+		}
+	}
+	return nil
+}
+
+type brain struct {
+	Home, Goal space.Vec
+	Prey       worldd.Entity
+	// Claimant has struck first, and gets the loot.
+	Claimant  worldd.Entity
+	Returning bool
+}
+
+// Mobs is the module.
+type Mobs struct {
+	Take worldd.Command[Corpse, []Drop]
+	Kind worldd.Component[string]
+	Loot worldd.Component[Loot]
+
+	combat *combat.Combat
+	breeds worldd.Settings[breeds]
+	brain  worldd.Component[brain]
+}
+
+// Add declares the module, with the settings [game.mobs.KIND].
+func Add(g *worldd.Game, c *combat.Combat) *Mobs {
+	m := &Mobs{combat: c, breeds: worldd.NewSettings(g, "mobs", breeds{}), brain: worldd.NewComponent[brain](g, "mob.brain", worldd.ServerOnly)}
+	m.Kind, m.Loot = worldd.NewComponent[string](g, "mob", worldd.Nearby), worldd.NewComponent[Loot](g, "loot", worldd.Nearby)
+	m.Take = worldd.NewCommand(g, "mobs.loot", m.take)
+	c.OnHit(m.suffer)
+	all := worldd.NewQuery(g, m.brain)
+	g.System(worldd.Think, "mobs.think", func(tx *worldd.Tx) error {
+		period := max(int64(time.Second/thoughts/tx.TickLength()), 1)
+		for e := range all.All(tx) {
+			if (int64(e)+tx.Tick())%period == 0 {
+				m.think(tx, e)
+			}
+		}
+		return nil
+	})
+	g.System(worldd.Act, "mobs.spawn", m.populate)
+	return m
+}
+
+// populate counts a spawn's mobs by a group, since they cross seams. A corpse counts until it is gone.
+func (m *Mobs) populate(tx *worldd.Tx) error {
+	if tx.LastRun() != 0 && tx.Tick()%int64(time.Second/tx.TickLength()) != 0 {
+		return nil
+	}
+	for o := range tx.Objects("spawn") {
+		spawn := struct {
+			Mob   string
+			Count int
+		}{Count: 1}
+		err := json.Unmarshal(o.Properties, &spawn)
+		b := m.breeds.Get(tx)[spawn.Mob]
+		if _, armed := m.combat.Ability(tx, b.Ability); err != nil || !armed || spawn.Count > MaxCount {
+			return fmt.Errorf("the map's spawn %d needs the property mob, with one whose ability the manifest has, and a count up to %d: it has %s", o.ID, MaxCount, o.Properties)
+		}
+		group := fmt.Sprint("spawn.", o.ID)
+		if z := tx.Zone(); z.Template() != string(z) {
+			group += "." + string(z[len(z.Template())+1:])
+		}
+		for range spawn.Count - len(slices.Collect(tx.Group(group))) {
+			e := tx.Spawn(o.Position)
+			tx.JoinGroup(e, group)
+			tx.SetSpeed(e, metres(b.Speed), 0)
+			m.Kind.Set(tx, e, spawn.Mob)
+			m.brain.Set(tx, e, brain{Home: o.Position})
+			m.combat.Enlist(tx, e, Team, b.Stats)
+		}
+	}
+	return nil
+}
+
+func (m *Mobs) breedOf(tx *worldd.Tx, e worldd.Entity) breed {
+	kind, _ := m.Kind.Get(tx, e)
+	return m.breeds.Get(tx)[kind]
+}
+
+func (m *Mobs) suffer(tx *worldd.Tx, hit combat.Hit) {
+	mind, isMob := m.brain.Get(tx, hit.Target)
+	if !isMob || hit.Change >= 0 {
+		return
+	}
+	if !tx.Alive(mind.Claimant) {
+		mind.Claimant = hit.By
+	}
+	if mind.Prey == 0 && !mind.Returning {
+		mind.Prey = hit.By
+	}
+	if m.brain.Set(tx, hit.Target, mind); hit.Fatal {
+		if drops := roll(tx.Rand(), m.breedOf(tx, hit.Target).Loot); drops != nil {
+			m.Loot.Set(tx, hit.Target, Loot{mind.Claimant, drops})
+		}
+	}
+}
+
+func (m *Mobs) think(tx *worldd.Tx, e worldd.Entity) {
+	b := m.breedOf(tx, e)
+	mind, _ := m.brain.Get(tx, e)
+	v, _ := m.combat.Vitals.Get(tx, e)
+	switch {
+	case b.Health == 0 || v.Health == 0 && time.Duration(tx.Tick()-v.Died)*tx.TickLength() >= time.Duration(b.Respawn)*time.Second:
+		tx.Despawn(e) // also one whose kind the manifest has dropped
+		return
+	case v.Health == 0 || m.combat.Casting.Has(tx, e):
+	case mind.Returning:
+		if tx.Position(e).Flat().Near(mind.Home.Flat(), space.Metre) || !walk(tx, e, &mind, mind.Home) {
+			mind = brain{Home: mind.Home}
+			tx.Teleport(e, mind.Home)
+			tx.SetSpeed(e, metres(b.Speed), 0)
+			m.combat.Enlist(tx, e, Team, b.Stats)
+		}
+	case mind.Prey != 0:
+		if !m.hunt(tx, e, &mind, b) {
+			mind.Prey, mind.Returning = 0, true
+		}
+	default:
+		if mind.Prey = m.perceive(tx, e, mind, b); mind.Prey == 0 && b.Wander > 0 && tx.Rand().IntN(5*thoughts) == 0 {
+			offset := func() space.Length {
+				return space.Length(tx.Rand().Int32N(int32(2*metres(b.Wander)))) - metres(b.Wander)
+			}
+			way := space.Vec{X: offset(), Z: offset()}
+			tx.WalkTo(e, mind.Home.Add(way.WithLength(min(way.Length(), metres(b.Wander)))))
+		}
+	}
+	m.brain.Set(tx, e, mind)
+}
+
+// isPrey reports whether a player is alive, in the mob's space and within its leash.
+func (m *Mobs) isPrey(tx *worldd.Tx, e, player worldd.Entity, mind brain, b breed) bool {
+	v, _ := m.combat.Vitals.Get(tx, player)
+	return v.Health > 0 && v.Team != Team && tx.InRange(e, player, 1000*space.Metre) && tx.Position(player).Near(mind.Home, metres(b.Leash))
+}
+
+// perceive returns the nearest prey in sight, or 0.
+func (m *Mobs) perceive(tx *worldd.Tx, e worldd.Entity, mind brain, b breed) (prey worldd.Entity) {
+	at, least := tx.Position(e), metres(b.Sight)
+	for other := range tx.Near(at, least) {
+		if d := tx.Position(other).Sub(at).Length(); d < least && m.isPrey(tx, e, other, mind, b) && combat.Sees(tx, e, other) {
+			prey, least = other, d
+		}
+	}
+	return prey
+}
+
+// hunt reports whether the mob goes on with it.
+func (m *Mobs) hunt(tx *worldd.Tx, e worldd.Entity, mind *brain, b breed) bool {
+	if !m.isPrey(tx, e, mind.Prey, *mind, b) {
+		return false
+	}
+	a, _ := m.combat.Ability(tx, b.Ability)
+	if !tx.InRange(e, mind.Prey, space.Length(a.Range*float64(space.Metre))) || !combat.Sees(tx, e, mind.Prey) {
+		return walk(tx, e, mind, tx.Position(mind.Prey))
+	}
+	if tx.Velocity(e) != (space.Vec{}) {
+		tx.WalkTo(e, tx.Position(e))
+	}
+	_ = m.combat.Begin(tx, e, combat.Order{Ability: b.Ability, Target: mind.Prey}) // it waits for what is not ready
+	return true
+}
+
+// walk reports whether there is a way. It searches anew only when the mob has stopped, or its goal has moved.
+func walk(tx *worldd.Tx, e worldd.Entity, mind *brain, goal space.Vec) bool {
+	if tx.Velocity(e) != (space.Vec{}) && goal.Near(mind.Goal, space.Metre) {
+		return true
+	}
+	next, found := Waypoint(tx.Terrain(), tx.Position(e), goal)
+	mind.Goal = goal
+	tx.WalkTo(e, next)
+	return found
+}

@@ -1,0 +1,183 @@
+// Package party joins up to eight players. They share a group, so each has the others' components
+// of the audiences GroupOnly and Nearby wherever they are, and they share their dungeon.
+package party
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/internal/social"
+	"github.com/worlddb/worldd/space"
+)
+
+const (
+	// MaxMembers includes the leader.
+	MaxMembers = 8
+	// Reach is how near a player must be to a dungeon's object on the map.
+	Reach = 10 * space.Metre
+	// InvitationLife is also the least time between two to one player from one inviter.
+	InvitationLife = time.Minute
+)
+
+// Member is the component that all of a party have.
+type Member struct {
+	Group  string        `json:"group"`
+	Leader worldd.Entity `json:"leader"`
+}
+
+// Who names a player by its display name.
+type Who struct {
+	Name string `json:"name"`
+}
+
+// invitation is kept by the inviter, so that nobody can crowd out another's.
+type invitation struct {
+	To      worldd.Entity
+	Expires int64 // Unix seconds
+}
+
+// Party is the module.
+type Party struct {
+	Invite, Accept, Kick worldd.Command[Who, struct{}]
+	Leave, Enter, Exit   worldd.Command[struct{}, struct{}]
+	Member               worldd.Component[Member]
+	Invited              worldd.Notice[Who]
+
+	invitations worldd.Component[[]invitation]
+}
+
+func command[A any](g *worldd.Game, name string, run func(*worldd.Tx, A) error) worldd.Command[A, struct{}] {
+	return worldd.NewCommand(g, "party."+name, func(tx *worldd.Tx, args A) (struct{}, error) { return struct{}{}, run(tx, args) })
+}
+
+// Add declares the module.
+func Add(g *worldd.Game) *Party {
+	p := &Party{Member: worldd.NewComponent[Member](g, "party", worldd.GroupOnly), Invited: worldd.NewNotice[Who](g, "party.invited")}
+	p.invitations = worldd.NewComponent[[]invitation](g, "party.invitations", worldd.ServerOnly)
+	leave := func(tx *worldd.Tx) error { p.remove(tx, tx.Player()); return nil }
+	p.Invite, p.Accept, p.Kick, p.Enter = command(g, "invite", p.invite), command(g, "accept", p.accept), command(g, "kick", p.kick), command(g, "enter", p.enter)
+	p.Leave = command(g, "leave", func(tx *worldd.Tx, _ struct{}) error { return leave(tx) })
+	p.Exit = command(g, "exit", func(tx *worldd.Tx, _ struct{}) error { tx.ExitInstance(tx.Player()); return nil })
+	g.OnLeave(leave)
+	g.OnJoin(leave) // in case that has failed
+	return p
+}
+
+// Group returns that of a player's party, or "".
+func (p *Party) Group(tx *worldd.Tx, e worldd.Entity) string {
+	m, _ := p.Member.Get(tx, e)
+	return m.Group
+}
+
+// Members returns those of a player's party, or only itself.
+func (p *Party) Members(tx *worldd.Tx, e worldd.Entity) []worldd.Entity {
+	if group := p.Group(tx, e); group != "" {
+		return slices.Collect(tx.Group(group))
+	}
+	return []worldd.Entity{e}
+}
+
+// checkLead lets one who is in no party lead, and anyone whose leader is gone.
+func (p *Party) checkLead(tx *worldd.Tx, e worldd.Entity) error {
+	if m, _ := p.Member.Get(tx, e); m.Leader != e && p.Group(tx, m.Leader) == m.Group && m.Group != "" {
+		return worldd.Refuse("not_leader", "that is for the party's leader")
+	}
+	return nil
+}
+
+func (p *Party) open(tx *worldd.Tx, inviter worldd.Entity) []invitation {
+	all, _ := p.invitations.Get(tx, inviter)
+	return slices.DeleteFunc(all, func(i invitation) bool { return i.Expires <= tx.Now().Unix() })
+}
+
+func (p *Party) invite(tx *worldd.Tx, w Who) error {
+	name, nameErr := social.OwnName(tx)
+	guest, err := social.Online(tx, w.Name)
+	open := p.open(tx, tx.Player())
+	if err := cmp.Or(nameErr, err, p.checkLead(tx, tx.Player())); err != nil || slices.ContainsFunc(open, func(i invitation) bool { return i.To == guest }) {
+		return err
+	} else if len(open) >= 2*MaxMembers {
+		return worldd.Refuse("too_fast", "wait for some answers first")
+	}
+	p.invitations.Set(tx, tx.Player(), append(open, invitation{guest, tx.Now().Add(InvitationLife).Unix()}))
+	account, _ := tx.Owner(guest)
+	p.Invited.Send(tx, worldd.ToPlayer(account), Who{name})
+	return nil
+}
+
+func (p *Party) accept(tx *worldd.Tx, w Who) error {
+	host, err := social.Online(tx, w.Name)
+	own, open := tx.Player(), p.open(tx, host)
+	i := slices.IndexFunc(open, func(i invitation) bool { return i.To == own })
+	switch {
+	case err != nil:
+		return err
+	case i < 0 || p.checkLead(tx, host) != nil:
+		return worldd.Refuse("not_invited", "there is no such invitation")
+	case p.Member.Has(tx, own):
+		return worldd.Refuse("in_party", "leave the party first")
+	case len(p.Members(tx, host)) >= MaxMembers:
+		return worldd.Refuse("party_full", "a party has at most %d", MaxMembers)
+	}
+	p.invitations.Set(tx, host, slices.Delete(open, i, i+1))
+	m := Member{cmp.Or(p.Group(tx, host), fmt.Sprint("party.", host, ".", tx.Revision(host))), host}
+	for _, e := range append(p.Members(tx, host), own) {
+		tx.JoinGroup(e, m.Group)
+		p.Member.Set(tx, e, m)
+	}
+	return nil
+}
+
+func (p *Party) kick(tx *worldd.Tx, w Who) error {
+	e, err := social.Online(tx, w.Name)
+	if err = cmp.Or(err, p.checkLead(tx, tx.Player())); err == nil && !slices.Contains(p.Members(tx, tx.Player()), e) {
+		return worldd.Refuse("not_member", "that player is not in the party")
+	} else if err == nil {
+		p.remove(tx, e)
+		tx.ExitInstance(e)
+	}
+	return err
+}
+
+func (p *Party) remove(tx *worldd.Tx, e worldd.Entity) {
+	m, is := p.Member.Get(tx, e)
+	if !is {
+		return
+	}
+	tx.LeaveGroup(e, m.Group)
+	p.Member.Remove(tx, e)
+	if rest := slices.Collect(tx.Group(m.Group)); len(rest) == 1 {
+		p.remove(tx, rest[0])
+	} else if m.Leader == e {
+		for _, other := range rest {
+			p.Member.Set(tx, other, Member{m.Group, rest[0]})
+		}
+	}
+}
+
+// enter joins a member who is in the dungeon already, or opens one.
+func (p *Party) enter(tx *worldd.Tx, _ struct{}) error {
+	own := tx.Player()
+	for o := range tx.Objects("dungeon") {
+		if !o.Position.Near(tx.Position(own), Reach) {
+			continue
+		}
+		var door struct{ Zone string }
+		if err := json.Unmarshal(o.Properties, &door); err != nil || door.Zone == "" {
+			return fmt.Errorf("the map's dungeon %d needs the string property zone", o.ID)
+		}
+		for _, e := range p.Members(tx, own) {
+			if z := tx.ZoneOf(e); z.Template() == door.Zone {
+				tx.Enter(own, z)
+				return nil
+			}
+		}
+		tx.Enter(own, tx.OpenInstance(door.Zone))
+		return nil
+	}
+	return worldd.Refuse("too_far", "no dungeon is near")
+}
