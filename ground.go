@@ -27,6 +27,7 @@ func (tx *Tx) Cell(at space.Vec) Cell {
 }
 
 // SetCell edits the cell that has a point. The edit lasts, also over a new map, until it is restored or its instance closes.
+// It refuses a wall over a player as "occupied".
 func (tx *Tx) SetCell(at space.Vec, c Cell) {
 	tx.core().SetCell(at, &ground.Cell{Kind: c.Kind, Height: c.Height, Wall: c.Wall})
 }
@@ -45,7 +46,7 @@ type Blueprint struct {
 }
 
 // Build makes an entity that takes up ground, from the cell that has a point on. It belongs to the handler's account, if that has one.
-// It refuses a wall, or another structure's ground, as "occupied". The ground is free again when the entity is despawned, and does not move with it.
+// It refuses a wall, another structure's ground, or a wall over a player, as "occupied". The ground is free again when the entity is despawned, and does not move with it.
 func (tx *Tx) Build(at space.Vec, b Blueprint) Entity {
 	return Entity(tx.core().Build(at, b.Width, b.Depth, ground.Cell{Kind: b.Kind, Wall: !b.Passable}))
 }

@@ -50,6 +50,8 @@ func TestEditsAndStructuresOutlastACrashAndANewMap(t *testing.T) {
 	alice := r.Join("alice")
 	var hut worldd.Entity
 	r.as(alice, "occupied", func(tx *Tx) { tx.Build(at(13, 10), worldd.Blueprint{Kind: "hut", Width: 2, Depth: 1}) })
+	r.as(alice, "occupied", func(tx *Tx) { tx.Build(at(9, 9), worldd.Blueprint{Width: 2, Depth: 2}) })
+	r.as(alice, "occupied", func(tx *Tx) { tx.SetCell(at(10, 10), worldd.Cell{Wall: true}) })
 	r.as(alice, "out_of_bounds", func(tx *Tx) { tx.Build(at(99, 10), worldd.Blueprint{Width: 3, Depth: 1}) })
 	r.as(alice, "invalid_op", func(tx *Tx) { tx.Build(at(20, 20), worldd.Blueprint{}) })
 	r.as(alice, "invalid_op", func(tx *Tx) { tx.SetCell(at(20, 20), worldd.Cell{Kind: "\x00"}) })

@@ -3,6 +3,7 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,6 +32,9 @@ func FromFS(files fs.FS) Open {
 	return func(name string) ([]byte, error) { return fs.ReadFile(files, name) }
 }
 
+// maxCatalogBytes keeps it well within one entry of the journal.
+const maxCatalogBytes = 16 << 20
+
 // Read returns the catalog that a manifest describes. Each error begins with a file's name, and a line or a layer.
 func Read(open Open, file string) (world.Catalog, error) {
 	data, err := open(file)
@@ -43,6 +47,9 @@ func Read(open Open, file string) (world.Catalog, error) {
 		return world.Catalog{}, err
 	}
 	catalog := r.catalog(doc)
+	if text, _ := json.Marshal(catalog); len(text) > maxCatalogBytes {
+		r.errs = append(r.errs, fmt.Errorf("%s: with its other files and its maps' objects it takes %d bytes, and the limit is %d", file, len(text), maxCatalogBytes))
+	}
 	return catalog, errors.Join(r.errs...)
 }
 

@@ -19,7 +19,7 @@ func (r *reader) readMap(c *world.Catalog, template string, key []string, table 
 	if size == nil && name == nil {
 		return
 	}
-	spec := world.MapSpec{CellSize: ground.DefaultCellSize}
+	spec := world.MapSpec{CellSize: c.Map("").CellSize}
 	if size != nil {
 		metres, _ := asFloat(size)
 		mm := math.Round(metres * float64(space.Metre))

@@ -66,8 +66,10 @@ func (tx *Tx) SetCell(at space.Vec, c *ground.Cell) {
 		tx.checkCell(c)
 		tx.Must(tx.txn.EditCell(place, cell, tx.account, *c))
 	}
-	// Those who move find the new ground by themselves.
-	if after := terrain.Height(at); after != before && after != space.Wall && before != space.Wall {
+	if after := terrain.Height(at); after == space.Wall && before != space.Wall {
+		tx.sparePlayers(&world.Plot{First: cell, Width: 1, Depth: 1}, at)
+	} else if after != before && before != space.Wall {
+		// Those who move find the new ground by themselves.
 		at.Y = before
 		tx.Near(space.Sphere{Centre: at, Radius: 2 * terrain.CellSize()}, func(n *Node) bool {
 			if b := n.Body; n.Parent == nil && n.Position.Y == before && b.Gait != world.Flying && ground.At(n.Position, terrain.CellSize()) == cell {
@@ -76,6 +78,22 @@ func (tx *Tx) SetCell(at space.Vec, c *ground.Cell) {
 			}
 			return true
 		})
+	}
+}
+
+// sparePlayers refuses new walls where one stands, since from within a wall it could walk through all that adjoin it.
+func (tx *Tx) sparePlayers(p *world.Plot, within space.Vec) {
+	size := tx.place().terrain.CellSize()
+	under, _ := tx.Cell(within)
+	within.Y = under.Height
+	var found bool
+	tx.Near(space.Sphere{Centre: within, Radius: space.Length(p.Width+p.Depth)*size + 50*space.Metre}, func(n *Node) bool {
+		at := ground.At(n.Position, size)
+		found = n.Account != "" && at.X >= p.First.X && at.X < p.First.X+p.Width && at.Z >= p.First.Z && at.Z < p.First.Z+p.Depth
+		return !found
+	})
+	if found {
+		tx.Refuse("occupied", "a player is in the way")
 	}
 }
 
@@ -94,6 +112,9 @@ func (tx *Tx) Build(at space.Vec, width, depth int, c ground.Cell) int64 {
 		if under, structure := tx.Cell(corner(p).Add(space.Vec{X: size / 2, Z: size / 2})); under.Wall || structure != 0 {
 			tx.Refuse("occupied", "the cell %d, %d is a wall, or has a structure", p.X, p.Z)
 		}
+	}
+	if c.Wall {
+		tx.sparePlayers(&s.Plot, at)
 	}
 	middle := corner(first).Add(corner(ground.Point{X: s.Width, Z: s.Depth}).Scale(1, 2))
 	middle.Y = tx.place().terrain.Height(middle)

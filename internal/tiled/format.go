@@ -69,21 +69,39 @@ type tile struct {
 
 // object has pointers where one that is made from a template leaves the member out.
 type object struct {
-	ID                int64      `xml:"-"`
-	Template          string     `xml:"-"`
-	X, Y              float64    `xml:"-"`
-	Name              *string    `xml:"name,attr"`
-	Type              string     `xml:"type,attr"`
-	Class             string     `xml:"class,attr"`
-	GID               uint32     `xml:"gid,attr"`
-	Width             *float64   `xml:"width,attr"`
-	Height            *float64   `xml:"height,attr"`
-	Rotation          *float64   `xml:"rotation,attr"`
-	Properties        properties `xml:"properties"`
-	Polygon, Polyline []point    `xml:"-"`
+	ID         int64      `xml:"-"`
+	Template   string     `xml:"-"`
+	X, Y       float64    `xml:"-"`
+	Name       *string    `xml:"name,attr"`
+	Type       string     `xml:"type,attr"`
+	Class      string     `xml:"class,attr"`
+	GID        uint32     `xml:"gid,attr"`
+	Width      *float64   `xml:"width,attr"`
+	Height     *float64   `xml:"height,attr"`
+	Rotation   *float64   `xml:"rotation,attr"`
+	Properties properties `xml:"properties"`
+	Polygon    points     `xml:"polygon"`
+	Polyline   points     `xml:"polyline"`
 }
 
 type point struct{ X, Y float64 }
+
+type points []point
+
+func (p *points) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error {
+	var shape struct {
+		Points string `xml:"points,attr"`
+	}
+	err := d.DecodeElement(&shape, &start)
+	for _, pair := range strings.Fields(shape.Points) {
+		var next point
+		if _, err := fmt.Sscanf(pair, "%g,%g", &next.X, &next.Y); err != nil {
+			return fmt.Errorf("%.40q is no point", pair)
+		}
+		*p = append(*p, next)
+	}
+	return err
+}
 
 type template struct {
 	Object  object   `xml:"object"`

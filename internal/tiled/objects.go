@@ -13,8 +13,8 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// MaxObjects bounds those of a map, which are part of the catalog.
-const MaxObjects = 20_000
+// These bound the objects of a map, which are part of the catalog.
+const MaxObjects, maxObjectBytes = 20_000, 4 << 20
 
 func (r *reader) readObjects(l *layer) error {
 	for _, o := range l.Objects {
@@ -112,10 +112,13 @@ func (r *reader) readObject(l *layer, o object) error {
 	if !(max(-low.X, -low.Y, high.X, high.Y) <= float64(world.MaxZoneCoordinate/r.cellSize)) {
 		return fmt.Errorf("it is over %d m from the origin", world.MaxZoneCoordinate/space.Metre)
 	}
-	class := cmp.Or(o.Class, o.Type)
-	if own, err := readTraits(properties{"wall": l.Properties["wall"], "collides": l.Properties["collides"], "solid": l.Properties["solid"]}); err != nil {
+	class, all := cmp.Or(o.Class, o.Type), o.Properties.over(l.Properties)
+	own, err := readTraits(properties{"wall": all["wall"], "collides": all["collides"], "solid": all["solid"]})
+	if wall := *cmp.Or(own.wall, new(class == "wall")); err != nil {
 		return err
-	} else if class == "wall" || own.wall != nil && *own.wall {
+	} else if wall && len(o.Polyline) > 0 {
+		return r.trace(corners)
+	} else if wall {
 		return r.fence(corners, low, high)
 	} else if len(r.objects) == MaxObjects {
 		return fmt.Errorf("a map has at most %d objects", MaxObjects)
@@ -123,12 +126,35 @@ func (r *reader) readObject(l *layer, o object) error {
 	vec := func(x, y float64) space.Vec {
 		return space.Vec{X: space.Length(math.Round(x * float64(r.cellSize))), Z: space.Length(math.Round(y * float64(r.cellSize)))}
 	}
-	text, err := json.Marshal(o.Properties.over(l.Properties))
+	text, err := json.Marshal(all)
+	if r.objectBytes += len(text) + len(class) + len(*cmp.Or(o.Name, new(""))); r.objectBytes > maxObjectBytes {
+		return fmt.Errorf("the objects' names and properties, each with its layer's, take over %d bytes", maxObjectBytes)
+	}
 	r.objects = append(r.objects, world.MapObject{
 		ID: o.ID, Name: *cmp.Or(o.Name, new("")), Class: class, Properties: text,
 		Position: vec((low.X+high.X)/2, (low.Y+high.Y)/2), Size: vec(high.X-low.X, high.Y-low.Y),
 	})
 	return err
+}
+
+// trace makes walls of the cells that a line crosses, with no gap at a corner.
+func (r *reader) trace(line []point) error {
+	for i, to := range line {
+		from := line[max(i-1, 0)]
+		steps, lastY := math.Ceil(4*math.Hypot(to.X-from.X, to.Y-from.Y))+1, from.Y
+		for step := 0.0; step <= steps; step++ {
+			x, y := from.X+(to.X-from.X)*step/steps, from.Y+(to.Y-from.Y)*step/steps
+			for _, row := range [...]float64{lastY, y} {
+				c, err := r.cell(math.Floor(x), math.Floor(row))
+				if err != nil {
+					return err
+				}
+				c.Wall = true
+			}
+			lastY = y
+		}
+	}
+	return nil
 }
 
 // fence makes walls of the cells whose middles are within a polygon.

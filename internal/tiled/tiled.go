@@ -52,9 +52,10 @@ type reader struct {
 	traits      map[uint32]traits
 	templates   map[string]*template
 
-	layers  []string
-	chunks  map[ground.Point]*chunk
-	objects []world.MapObject
+	layers      []string
+	chunks      map[ground.Point]*chunk
+	objects     []world.MapObject
+	objectBytes int
 }
 
 type chunk [ground.Side * ground.Side]ground.Cell

@@ -34,6 +34,7 @@ const (
 
 var beside = map[string]string{
 	"art/land.tsj": "\ufeff{" + tilesJSON + "}", "art/land.tsx": tilesXML, "art/other.json": "{}",
+	"maps/area.tx": `<template><object type="area"><polygon points="0,0 64,0 64,32.0"/></object></template>`,
 	"maps/wolf.tx": `<template><object name="Grey" type="spawn" width="32" height="32"><properties>
 		<property name="mob" value="wolf"/><property name="count" type="int" value="2"/></properties></object></template>`,
 }
@@ -127,11 +128,26 @@ func TestLayersLieOverEachOther(t *testing.T) {
 	}
 }
 
+func TestALineOrAnObjectsOwnPropertyMakesWalls(t *testing.T) {
+	m := mustRead(t, mapOf(`{"firstgid": 1, "name": "with no count"}`, tiles(`"data": [0, 0, 0, 9]`), objects(`{"width": 16, "height": 16, "properties": [{"name": "solid", "value": true}]},
+		{"type": "wall", "x": 72, "y": 8, "polyline": [{"x": 0, "y": 0}, {"x": 0, "y": 32}, {"x": 32, "y": 32}, {"x": 32, "y": 0}]}`)))
+	const wall, bare = " 0 true []", " 0 false []"
+	expectCells(t, m, map[[2]int32]string{{0, 0}: wall, {4, 1}: wall, {5, 2}: wall, {6, 0}: wall, {5, 0}: bare, {5, 1}: bare})
+}
+
+func TestObjectsCannotOutgrowTheCatalog(t *testing.T) {
+	layer := `{"type": "objectgroup", "properties": {"a": "` + strings.Repeat("a", 4000) + `"}, "objects": [{}` + strings.Repeat(",{}", 2000) + `]}`
+	if _, err := read(mapOf(inline, layer)); err == nil || !strings.Contains(err.Error(), "take over 4194304 bytes") {
+		t.Error(err)
+	}
+}
+
 func TestObjectsLieWhereTheEditorShowsThem(t *testing.T) {
 	for text, want := range map[string]string{
-		`"class": "portal", "name": "In", "x": 8, "y": 24, "point": true`:                        `In portal {500 0 1500} {0 0 0} {}`,
-		`"type": "area", "x": 32, "y": 0, "width": 32, "height": 16, "rotation": 90`:             ` area {1500 0 1000} {1000 0 2000} {}`,
-		`"gid": 2147483651, "x": 0, "y": 32, "width": 16, "height": 16`:                          ` hill {500 0 1500} {1000 0 1000} {"height":1.5}`,
+		`"class": "portal", "name": "In", "x": 8, "y": 24, "point": true`:            `In portal {500 0 1500} {0 0 0} {}`,
+		`"type": "area", "x": 32, "y": 0, "width": 32, "height": 16, "rotation": 90`: ` area {1500 0 1000} {1000 0 2000} {}`,
+		`"gid": 2147483651, "x": 0, "y": 32, "width": 16, "height": 16`:              ` hill {500 0 1500} {1000 0 1000} {"height":1.5}`,
+		`"template": "area.tx"`: ` area {2000 0 1000} {4000 0 2000} {}`,
 		`"template": "wolf.tx", "x": -32, "y": 0, "properties": [{"name": "count", "value": 5}]`: `Grey spawn {-1000 0 1000} {2000 0 2000} {"count":5,"mob":"wolf"}`,
 	} {
 		o := mustRead(t, mapOf(inline, objects("{"+text+"}"))).Objects[0]

@@ -60,7 +60,7 @@ func find(tilesets []*tileset, id uint32) (*tileset, tile, error) {
 		// A collection of images has ids beyond its count.
 		if i := slices.IndexFunc(set.Tiles, func(t tile) bool { return t.ID == id-set.FirstGID }); i >= 0 {
 			return set, set.Tiles[i], nil
-		} else if id-set.FirstGID < set.TileCount {
+		} else if id-set.FirstGID < set.TileCount || set.TileCount == 0 { // older versions leave the count out
 			return set, tile{ID: id - set.FirstGID}, nil
 		}
 		return nil, tile{}, fmt.Errorf("the tileset %q has no tile %d", set.Name, id-set.FirstGID)

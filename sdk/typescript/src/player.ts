@@ -3,7 +3,7 @@ import { Closed, type ErrorJSON, fromJSON, malformed, WorlddError } from "./erro
 import type { Ground } from "./ground.js";
 import type { Container } from "./holdings.js";
 import { parseJSON, toJSON } from "./json.js";
-import { type Vec, ZERO } from "./motion.js";
+import type { Vec } from "./motion.js";
 import type { Schema } from "./schema.js";
 import { Session } from "./session.js";
 import { parseTicket } from "./ticket.js";
@@ -49,7 +49,7 @@ export interface PlayerOptions {
   /** Gives up connecting. It has no effect afterwards. */
   signal?: AbortSignal;
   /** Replaces the global one, which Node has only from version 22 on. That of the package ws serves. */
-  WebSocket?: new (url: string) => WebSocket;
+  WebSocket?: new (url: string, ...rest: never[]) => unknown;
 }
 
 /** The events of a player, with their arguments. */
@@ -196,7 +196,8 @@ export class Player<G extends Game = AnyGame> {
    */
   steer(direction: Partial<Vec>, facing: Partial<Vec> = direction): void {
     const { prediction, clocks } = this.session.world;
-    prediction.steer({ ...ZERO, ...direction }, { ...ZERO, ...facing }, clocks.own(performance.now()));
+    const whole = ({ x = 0, y = 0, z = 0 }: Partial<Vec>): Vec => ({ x, y, z });
+    prediction.steer(whole(direction), whole(facing), clocks.own(performance.now()));
     this.flush();
   }
 
@@ -295,7 +296,7 @@ export class Player<G extends Game = AnyGame> {
   private dial(): void {
     let socket: WebSocket;
     try {
-      socket = this.socket = new (this.options.WebSocket ?? WebSocket)(this.url);
+      socket = this.socket = new (this.options.WebSocket ?? WebSocket)(this.url) as WebSocket;
     } catch (error) {
       // As for ws:// on a page that came by HTTPS.
       this.end(new WorlddError("unavailable", `cannot play at ${this.url}: ${String(error)}`));

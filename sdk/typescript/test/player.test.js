@@ -19,7 +19,7 @@ test("a player walks up to a wall, and another sees that", async (t) => {
   assert.deepEqual([alice.zone, alice.self().position, alice.self().components], ["meadow", { x: 1500, y: 0, z: 1500 }, { name: "alice" }]);
   await until("the ground", () => alice.ground.complete);
   assert.deepEqual([alice.ground.legend.layers, alice.ground.cell({ x: 3500, z: 1500 }).kind], [["floor"], "rock"]);
-  alice.steer({ x: METRE });
+  alice.steer({ x: METRE, z: undefined });
   await until("bob to see her at the wall", () => {
     assert.ok(alice.self().position.x <= 3 * METRE);
     return bob.entity(alice.self().id)?.position.x > 2900 && alice.self().position.x > 2990;
