@@ -86,9 +86,10 @@ func (l *Land) slide(from, to space.Vec) space.Vec {
 		return to
 	}
 	stop, hit := t.Walk(from, to)
-	if hit == space.HitX {
+	switch hit {
+	case space.HitX:
 		stop, _ = t.Walk(stop, space.Vec{X: stop.X, Z: to.Z})
-	} else if hit == space.HitZ {
+	case space.HitZ:
 		stop, _ = t.Walk(stop, space.Vec{X: to.X, Z: stop.Z})
 	}
 	return stop

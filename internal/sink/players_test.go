@@ -35,15 +35,21 @@ func TestCharactersAndSessionsComeThroughAGap(t *testing.T) {
 	r.forget()
 	r.start(true)
 	r.do(`{"op":"create_account","account":"a"},{"op":"create_account","account":"b"},{"op":"create_account","account":"c"}`)
-	r.logIn("a", 1)
+	if refusal := r.logIn("a", 1); refusal != nil {
+		t.Fatal(refusal)
+	}
 	r.AwaitSQL()
 	r.start(false)
 	r.do(`{"op":"leave","account":"a"}`)
-	r.logIn("b", 2)
+	if refusal := r.logIn("b", 2); refusal != nil {
+		t.Fatal(refusal)
+	}
 	r.MustHibernate("a")
 	r.play(300)
 	r.MustCheckpoint()
-	r.logIn("c", 3)
+	if refusal := r.logIn("c", 3); refusal != nil {
+		t.Fatal(refusal)
+	}
 	r.start(true)
 	r.AwaitSleepersInVault()
 	r.AwaitSQL()
