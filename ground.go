@@ -6,6 +6,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/ground"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // Cell is a square of the ground, as large as a tile of the map.
@@ -68,11 +69,15 @@ type MapObject struct {
 	Properties json.RawMessage
 }
 
+func mapObject(o world.MapObject) MapObject {
+	return MapObject{o.ID, o.Name, o.Class, o.Position, o.Size, append([]byte{}, o.Properties...)}
+}
+
 // Objects gives the map's objects of a class, in the handler's zone, or in the open world if it runs in none.
 func (tx *Tx) Objects(class string) iter.Seq[MapObject] {
 	return func(yield func(MapObject) bool) {
 		for o := range tx.core().Objects(class) {
-			if !yield(MapObject{o.ID, o.Name, o.Class, o.Position, o.Size, append([]byte{}, o.Properties...)}) {
+			if !yield(mapObject(o)) {
 				return
 			}
 		}

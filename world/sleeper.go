@@ -69,6 +69,12 @@ func (w *World) IsAwake(account string) bool {
 	return found
 }
 
+// IsDeleted reports whether an account has been.
+func (w *World) IsDeleted(account string) bool {
+	h, _ := w.anyHolder(account)
+	return h.flags&flagDeleted != 0
+}
+
 // FindSleeper is LookupSleeper for a world and the checkpoint below it.
 func (w *World) FindSleeper(cold Cold, account string) (*Sleeper, error) {
 	if w.sleepers == 0 || w.IsAwake(account) {

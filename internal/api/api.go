@@ -32,6 +32,8 @@ const (
 	MaxRequests       = 4096
 	MaxBodyBytesInUse = 64 << 20
 	MaxFeeds          = 256
+	// MaxPageRequests bounds those under /play.
+	MaxPageRequests = 512
 	// MaxLargeReads bounds the replies of more than largeReadBytes that are under way.
 	MaxLargeReads  = 8
 	largeReadBytes = 256 << 10
@@ -49,12 +51,13 @@ type Server struct {
 
 	node    *node.Node
 	players *gateway.Gateway
+	page    *page
 	token   []byte
 	log     *slog.Logger
 	mux     *http.ServeMux
 
-	requests, bodyBytes, feeds, largeReads budget
-	outcomes                               [outcomeCount]prometheus.Counter
+	requests, openRequests, bodyBytes, feeds, largeReads budget
+	outcomes                                             [outcomeCount]prometheus.Counter
 	// streams ends the feeds, which would otherwise hold up a shutdown for ever.
 	streams     context.Context
 	stopStreams context.CancelFunc
@@ -95,6 +98,7 @@ var routes = []route{
 func New(n *node.Node, token string, log *slog.Logger) *Server {
 	s := &Server{Instance: rand.Text(), node: n, token: []byte(token), log: log, mux: http.NewServeMux()}
 	s.requests.limit, s.bodyBytes.limit, s.feeds.limit, s.largeReads.limit = MaxRequests, MaxBodyBytesInUse, MaxFeeds, MaxLargeReads
+	s.openRequests.limit = MaxPageRequests
 	s.streams, s.stopStreams = context.WithCancel(context.Background())
 	for i, name := range outcomeNames {
 		s.outcomes[i] = n.Metrics.Transactions.WithLabelValues(name)
@@ -126,10 +130,25 @@ func (s *Server) getReady(w http.ResponseWriter, _ *http.Request) {
 
 // guard does what all of /v1 needs before and after its handler.
 func (s *Server) guard(rt route) http.HandlerFunc {
-	counts := s.node.Metrics.Requests.MustCurryWith(prometheus.Labels{"route": rt.path})
+	return s.counted(rt.path, func(w http.ResponseWriter, r *http.Request) error { return s.admit(rt, w, r) })
+}
+
+// open is guard for a route that needs no token. It has a budget of its own, so strangers cannot use up the API's.
+func (s *Server) open(path string, handle func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return s.counted(path, func(w http.ResponseWriter, r *http.Request) error {
+		if !s.openRequests.take(1) {
+			return &problem{http.StatusTooManyRequests, "overloaded", "the server is busy: try again in a moment"}
+		}
+		defer s.openRequests.give(1)
+		return handle(w, r)
+	})
+}
+
+func (s *Server) counted(path string, handle func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	counts := s.node.Metrics.Requests.MustCurryWith(prometheus.Labels{"route": path})
 	return func(plain http.ResponseWriter, r *http.Request) {
 		w := &statusWriter{ResponseWriter: plain, status: http.StatusOK}
-		if err := s.admit(rt, w, r); err != nil {
+		if err := handle(w, r); err != nil {
 			s.writeError(w, err)
 		}
 		counts.WithLabelValues(strconv.Itoa(w.status)).Inc()

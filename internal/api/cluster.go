@@ -14,6 +14,7 @@ import (
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/node"
+	"github.com/worlddb/worldd/world"
 )
 
 const maxChangeBytes = 4 << 10
@@ -38,6 +39,14 @@ func (s *Server) ForPeers() http.Handler {
 				s.writeError(w, err)
 			} else {
 				write(w, http.StatusOK, "application/json", reply)
+			}
+		case admitPath:
+			account, err := io.ReadAll(io.LimitReader(r.Body, world.MaxNameBytes))
+			if err == nil {
+				err = s.node.OnLeader(r.Context(), "", "", func() error { return s.admitGuest(string(account)) }, nil)
+			}
+			if err != nil {
+				s.writeError(w, err)
 			}
 		default:
 			s.mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), forwardedKey{}, true)))

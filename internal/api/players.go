@@ -80,6 +80,8 @@ func checkClaim(w *world.World, cold world.Cold, c gateway.Claim) error {
 		return &problem{http.StatusUnprocessableEntity, "unknown_zone", "the manifest has no zones, so this world is a plain database"}
 	case c.Place != nil && (!slices.ContainsFunc(zones, has) || !c.Place.Bounded(world.MaxZoneCoordinate)):
 		return &problem{http.StatusUnprocessableEntity, "out_of_bounds", fmt.Sprintf("no zone of the open world has the point %d, %d, %d mm", c.Place.X, c.Place.Y, c.Place.Z)}
+	case w.IsDeleted(c.Account):
+		return &problem{http.StatusNotFound, "not_found", fmt.Sprintf("the account %s has been deleted", c.Account)}
 	case w.IsAwake(c.Account):
 		return nil
 	}
@@ -99,9 +101,14 @@ func (s *Server) postTicket(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	claim, err := parseClaim(body)
-	if err == nil {
-		err = s.node.CatchUp(r.Context())
+	if err != nil {
+		return err
 	}
+	return s.issueTicket(w, r, claim)
+}
+
+func (s *Server) issueTicket(w http.ResponseWriter, r *http.Request, claim gateway.Claim) error {
+	err := s.node.CatchUp(r.Context())
 	if err == nil {
 		err = s.node.Committed.ViewCold(func(state *replay.State, cold world.ColdIndex) error { return checkClaim(state.World, cold, claim) })
 	}

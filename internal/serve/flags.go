@@ -34,7 +34,7 @@ type options struct {
 	hibernateAfter    cli.Duration
 
 	udp, advertise, advertiseWebSocket string
-	udpGiven                           bool
+	udpGiven, guests, guestsGiven      bool
 	playerBudget                       int
 
 	raft, clusterKey string
@@ -56,6 +56,7 @@ func Command(game *sim.Rules) *cobra.Command {
 				return err
 			}
 			o.udpGiven = cmd.Flags().Changed("udp") || os.Getenv("WORLDD_UDP") != ""
+			o.guestsGiven = cmd.Flags().Changed("guests") || os.Getenv("WORLDD_GUESTS") != ""
 			return cmp.Or(o.checkPlayers(), o.check())
 		},
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
@@ -66,12 +67,13 @@ func Command(game *sim.Rules) *cobra.Command {
 	}
 	f := serve.Flags()
 	f.StringVar(&o.data, "data", datadir.Default, "the data `directory`")
-	f.StringVar(&o.world, "world", "", "the manifest `file` (default: the stored catalog; for a new world, the starter one)")
+	f.StringVar(&o.world, "world", "", "the manifest `file` (default: the stored catalog; for a new world, the game's own)")
 	f.StringVar(&o.http, "http", datadir.DefaultHTTP, "the `address` of the API")
 	f.StringVar(&o.udp, "udp", defaultUDP, "the `address` on which it takes players")
 	f.StringVar(&o.advertise, "advertise", "", "the `host` that tickets name, or HOST:PORT if the UDP port is mapped (default: that of --udp)")
 	f.StringVar(&o.advertiseWebSocket, "advertise-websocket", "", "the WebSocket `URL` that tickets name, as behind a proxy (default: ws://HOST:PORT/connect, from --advertise and --http)")
 	f.IntVar(&o.playerBudget, "player-budget", gateway.DefaultBudget, "the most `bytes` a second that a player is sent")
+	f.BoolVar(&o.guests, "guests", false, "let anyone who reaches /play log in as a guest; =false for nobody (default: only this machine, and only if the server is not public)")
 	f.StringVar(&o.postgresURL, "postgres", "", "a postgres:// `URL`, which turns on the SQL sink and moves hibernated accounts there")
 	f.Var(&o.hibernateAfter, "hibernate-after", "hibernate an account that has not changed for this long; 0 for never")
 	f.StringVar(&o.cluster.Name, "node", "", "this node's `name` in a cluster")

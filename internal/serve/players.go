@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/worlddb/worldd/internal/api"
 	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/wire"
 )
@@ -43,11 +44,25 @@ func (o *options) checkPlayers() error {
 	if u, err := url.Parse(o.advertiseWebSocket); o.advertiseWebSocket != "" && (err != nil || u.Hostname() == "" || u.Scheme != "ws" && u.Scheme != "wss") {
 		return fmt.Errorf("--advertise-websocket %q is not a URL like wss://play.example.com%s", o.advertiseWebSocket, gateway.WebSocketPath)
 	}
+	if o.guests && o.game.Page() == nil {
+		return errors.New("--guests: this game has no page for them")
+	}
 	if o.advertise == "" {
 		return nil
 	}
 	_, _, err := splitAdvertised(o.advertise)
 	return err
+}
+
+// guestPolicy takes a server that advertises itself for a public one, behind a proxy.
+func (o *options) guestPolicy(http *net.TCPAddr) api.Guests {
+	switch {
+	case o.guests:
+		return api.AllGuests
+	case o.guestsGiven || !http.IP.IsLoopback() || o.advertise != "" || o.advertiseWebSocket != "":
+		return api.NoGuests
+	}
+	return api.LocalGuests
 }
 
 // listenUDP takes any port if the default one is in use, as by a second server on this machine. Tickets name it.

@@ -122,6 +122,8 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	token := adminToken(key)
 	handler, url := api.New(n, token, log), localURL(listener.Addr().(*net.TCPAddr))
 	handler.ServePlayers(players)
+	guests := o.guestPolicy(listener.Addr().(*net.TCPAddr))
+	handler.ServePage(o.game, guests)
 	for name, content := range map[string]string{datadir.TokenFile: token, datadir.URLFile: url, datadir.InstanceFile: handler.Instance} {
 		if err := disk.Replace(disk.OS{}, filepath.Join(o.data, name), []byte(content+"\n")); err != nil {
 			return err
@@ -146,6 +148,9 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	workers.Go(func() {
 		if n.AwaitReady(ctx); n.Ready() {
 			_, _ = fmt.Fprintf(out, "worldd is serving %s\nThe admin token is in %s\n", url, filepath.Join(o.data, datadir.TokenFile))
+			if guests != api.NoGuests && handler.HasPage() {
+				_, _ = fmt.Fprintf(out, "Play at %s%s\n", url, api.PagePath)
+			}
 		}
 	})
 	select {

@@ -1,65 +1,13 @@
 package sim
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
-	"github.com/worlddb/worldd/internal/manifest"
 	"github.com/worlddb/worldd/internal/shape"
 	"github.com/worlddb/worldd/world"
 )
-
-// Settings is a section of the manifest's [game], or with no name its own keys.
-type Settings struct {
-	Section string
-	// Decode gives the value, from the defaults and then a JSON object. Strict, it refuses unknown keys.
-	Decode func(text []byte, strict bool) (any, error)
-	index  int
-}
-
-// AddSettings declares a section.
-func (r *Rules) AddSettings(s *Settings) {
-	r.claim("section of settings", strings.TrimSuffix("game."+s.Section, "."))
-	s.index, r.settings = len(r.settings), append(r.settings, s)
-}
-
-func (r *Rules) decodeSettings(c world.Catalog, strict bool) ([]any, error) {
-	all := map[string]json.RawMessage{}
-	_ = json.Unmarshal(c.Game, &all) // an object, or nothing
-	own := maps.Clone(all)
-	for _, s := range r.settings {
-		delete(own, s.Section)
-	}
-	all[""], _ = json.Marshal(own) // it has just been read
-	values := make([]any, len(r.settings))
-	for i, s := range r.settings {
-		var err error
-		if values[i], err = s.Decode(all[s.Section], strict); err != nil {
-			return nil, fmt.Errorf("[%s]: %w", strings.TrimSuffix("game."+s.Section, "."), err)
-		}
-	}
-	return values, nil
-}
-
-// Starter returns the catalog that a new world begins with.
-func (r *Rules) Starter() (world.Catalog, error) {
-	return r.ReadManifest(manifest.FromFS(r.Files), manifest.File)
-}
-
-// ReadManifest returns a catalog that fits the game.
-func (r *Rules) ReadManifest(open manifest.Open, file string) (world.Catalog, error) {
-	catalog, err := manifest.Read(open, file)
-	if err != nil {
-		return catalog, err
-	} else if _, err := r.decodeSettings(catalog, true); err != nil {
-		return catalog, fmt.Errorf("%s: %w", file, err)
-	}
-	return catalog, nil
-}
 
 // Unplaced returns the zones for which the game has a hook, and that the catalog lacks or has as another kind.
 func (r *Rules) Unplaced(c world.Catalog) (zones []string) {
@@ -67,6 +15,9 @@ func (r *Rules) Unplaced(c world.Catalog) (zones []string) {
 		if name != "" && !slices.ContainsFunc(c.Zones, func(z world.ZoneSpec) bool { return z.Name == name && !z.Retired && (z.Instance || !needsInstance) }) {
 			zones = append(zones, name)
 		}
+	}
+	if m, err := r.Interpret(c); err == nil && m.Resting {
+		return nil
 	}
 	for h := range r.hooks {
 		note(h.Zone, h.Moment == OnClose)

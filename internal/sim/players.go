@@ -60,7 +60,7 @@ func (s *Sim) Call(t *world.Txn, command, account, args string) (string, error) 
 }
 
 func (s *Sim) call(t *world.Txn, command, account, args string, maxResultBytes int) (string, error) {
-	c := s.rules.commands[command]
+	c := s.commands[command]
 	if c == nil {
 		return "", refusal("unknown_command", "the game has no command %s", command)
 	}
@@ -91,7 +91,7 @@ func (s *Sim) call(t *world.Txn, command, account, args string, maxResultBytes i
 
 // PlayerCall is Call for a player's own command.
 func (s *Sim) PlayerCall(t *world.Txn, command, account, args string) (string, error) {
-	if c := s.rules.commands[command]; c != nil && c.ServicesOnly {
+	if c := s.commands[command]; c != nil && c.ServicesOnly {
 		return "", refusal("unknown_command", "the game has no command %s", command)
 	} else if s.player(account) == nil {
 		return "", refusal("not_in_world", "%s is not in the world", account)
@@ -159,7 +159,7 @@ func (s *Sim) Leave(t *world.Txn, account string) error {
 	if !slices.Contains(s.leaving, account) {
 		s.leaving = append(s.leaving, account)
 		defer func() { s.leaving = s.leaving[:len(s.leaving)-1] }()
-		for _, hook := range s.rules.hooks[Hook{Moment: OnLeave}] {
+		for _, hook := range s.hooks[Hook{Moment: OnLeave}] {
 			if err := s.runOrUndo(t, s.as(account), hook); err != nil || s.player(account) == nil {
 				return err
 			}

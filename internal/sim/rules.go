@@ -28,20 +28,28 @@ type Rules struct {
 	kinds      []*Kind
 	components map[string]*Kind
 	timers     []*Kind
-	commands   map[string]*Command
-	systems    []*System
-	hooks      map[Hook][]*Handler
-	queries    []*Query
-	settings   []*Settings
-	taken      map[string]bool
-	inUse      atomic.Bool
+	handlers
+	queries  []*Query
+	settings []*Settings
+	checks   []func(*Manifest) error
+	optional bool
+	page     *Page
+	taken    map[string]bool
+	inUse    atomic.Bool
+}
+
+// handlers are the rules that can rest.
+type handlers struct {
+	commands map[string]*Command
+	systems  []*System
+	hooks    map[Hook][]*Handler
 }
 
 // NewRules returns a game that has only its starter manifest.
 func NewRules(files fs.FS) *Rules {
 	return &Rules{
-		Files: files, components: map[string]*Kind{}, commands: map[string]*Command{},
-		hooks: map[Hook][]*Handler{}, taken: map[string]bool{},
+		Files: files, components: map[string]*Kind{}, taken: map[string]bool{},
+		handlers: handlers{commands: map[string]*Command{}, hooks: map[Hook][]*Handler{}},
 	}
 }
 

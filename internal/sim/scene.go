@@ -65,6 +65,7 @@ type place struct {
 // scene indexes the working world's entities. It follows every write to their rows, so an undo needs no code of its own.
 type scene struct {
 	rules *Rules
+	handlers
 	world *world.World
 	nodes map[int64]*Node
 	zones map[string]*Zone
@@ -78,8 +79,8 @@ type scene struct {
 	positions []space.Vec
 }
 
-func (s *scene) load(rules *Rules, w *world.World) {
-	*s = scene{rules: rules, world: w, nodes: map[int64]*Node{}, zones: map[string]*Zone{}, maps: map[string]*space.Terrain{}}
+func (s *scene) load(rules *Rules, active handlers, w *world.World) {
+	*s = scene{rules: rules, handlers: active, world: w, nodes: map[int64]*Node{}, zones: map[string]*Zone{}, maps: map[string]*space.Terrain{}}
 	var extent space.Length
 	for _, z := range w.Catalog().Zones {
 		extent = max(extent, z.Max.X, z.Max.Z, -z.Min.X, -z.Min.Z)
@@ -109,7 +110,7 @@ func (s *scene) ZoneWritten(name string) {
 	if z == nil {
 		z = &Zone{
 			Name: strings.Clone(name), Spec: s.world.ZoneSpec(name), place: &s.outside, version: 1,
-			answers: make([]answer, len(s.rules.queries)), lastRun: make([]uint64, len(s.rules.systems)),
+			answers: make([]answer, len(s.rules.queries)), lastRun: make([]uint64, len(s.systems)),
 		}
 		if s.zones[z.Name] = z; z.Spec.Instance {
 			size := z.Spec.Max.Sub(z.Spec.Min)

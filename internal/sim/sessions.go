@@ -176,7 +176,7 @@ type PlayerCommand struct {
 
 // Reason returns what the journal gives as a command's. A name that the game lacks is a player's text, and stays out.
 func (s *Sim) Reason(c *PlayerCommand) string {
-	if s.rules.commands[c.Name] == nil {
+	if s.commands[c.Name] == nil {
 		return "command"
 	}
 	return c.Name

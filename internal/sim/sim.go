@@ -45,14 +45,14 @@ type Host func(reason, actor string, run func(*world.Txn) error) error
 // Sim is one leader's run of a game. It is for one goroutine at a time.
 type Sim struct {
 	scene
-	env     Env
-	host    Host
-	rate    int64
-	rng     *rand.Rand
-	now     time.Time
-	stored  []storedType
-	typeIDs []int64
-	values  []any // of the settings
+	env      Env
+	host     Host
+	rate     int64
+	rng      *rand.Rand
+	now      time.Time
+	stored   []storedType
+	typeIDs  []int64
+	manifest *Manifest
 
 	tx       Tx
 	depth    int
@@ -77,8 +77,12 @@ func Begin(rules *Rules, w *world.World, env Env, host Host) (_ *Sim, err error)
 	rules.inUse.Store(true)
 	s := &Sim{env: env, host: host, rate: cmp.Or(w.Catalog().TickRate, DefaultTickRate), rng: rand.New(rand.NewChaCha8(env.Seed))}
 	s.editFn, s.tickFn, s.jobFn = s.emitEdits, s.emitTick, s.runJob
-	if s.values, err = rules.decodeSettings(w.Catalog(), false); err != nil {
+	if s.manifest, err = rules.Interpret(w.Catalog()); err != nil {
 		return nil, err
+	}
+	active := rules.handlers
+	if s.manifest.Resting {
+		active = handlers{}
 	}
 	if err := s.declare(rules, w); err != nil {
 		return nil, err
@@ -86,7 +90,7 @@ func Begin(rules *Rules, w *world.World, env Env, host Host) (_ *Sim, err error)
 	for _, k := range rules.kinds {
 		s.scratch = append(s.scratch, reflect.New(k.goType).UnsafePointer())
 	}
-	s.load(rules, w)
+	s.load(rules, active, w)
 	w.SetGame(s)
 	s.loadSessions()
 	s.rescuePlayers()
@@ -98,6 +102,8 @@ func Begin(rules *Rules, w *world.World, env Env, host Host) (_ *Sim, err error)
 func (s *Sim) declare(rules *Rules, w *world.World) (err error) {
 	if s.stored, s.typeIDs, err = rules.readTypes(w); err != nil {
 		return err
+	} else if s.manifest.Resting && len(s.stored) == 1 {
+		return nil // the rules have never run here, so no timer needs them
 	}
 	return s.host("game", ownActor, func(t *world.Txn) (err error) {
 		for i, k := range rules.kinds {

@@ -34,7 +34,7 @@ func (s *Sim) Tick() bool {
 	s.advance()
 	s.settleMovers()
 	lap("move")
-	for i, system := range s.rules.systems {
+	for i, system := range s.systems {
 		for _, z := range s.awake {
 			s.job = job{system, z}
 			if err := s.host(system.name, ownActor, s.jobFn); err == nil {
@@ -43,7 +43,7 @@ func (s *Sim) Tick() bool {
 				s.unheard(system.Label, err)
 			}
 		}
-		if i+1 == len(s.rules.systems) || s.rules.systems[i+1].phase != system.phase {
+		if i+1 == len(s.systems) || s.systems[i+1].phase != system.phase {
 			lap(Phases[system.phase])
 		}
 	}

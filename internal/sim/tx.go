@@ -117,7 +117,7 @@ func (s *Sim) unheard(label string, err error) {
 }
 
 func (s *Sim) runHooks(t *world.Txn, h Hook, as role) error {
-	for _, hook := range s.rules.hooks[h] {
+	for _, hook := range s.hooks[h] {
 		if err := s.invoke(t, as, &hook.Label, hook.Run); err != nil {
 			return err
 		}
@@ -230,8 +230,11 @@ func (tx *Tx) TimerOwner() string {
 // Timer returns the timer that is firing, or nil.
 func (tx *Tx) Timer() *world.Timer { return tx.timer }
 
+// Manifest returns the world's.
+func (tx *Tx) Manifest() *Manifest { return tx.sim.manifest }
+
 // Settings returns a section's value.
-func (tx *Tx) Settings(s *Settings) any { return tx.sim.values[s.index] }
+func (tx *Tx) Settings(s *Settings) any { return tx.sim.manifest.Settings(s) }
 
 // Run runs a function as a system would be, but in no zone.
 func (s *Sim) Run(t *world.Txn, label string, run func(*Tx) error) error {

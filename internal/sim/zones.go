@@ -37,7 +37,7 @@ func (s *Sim) neighbours(z *Zone) []*Zone {
 // openZones has the game fill each zone of the open world, once in its life.
 func (s *Sim) openZones() {
 	for _, z := range s.open {
-		if hook := (Hook{OnOpen, z.Name}); z.Flags&world.ZoneOpened == 0 && !z.Spec.Retired && len(s.rules.hooks[hook]) > 0 {
+		if hook := (Hook{OnOpen, z.Name}); z.Flags&world.ZoneOpened == 0 && !z.Spec.Retired && len(s.hooks[hook]) > 0 {
 			s.unheard("open hook of "+z.Name, s.host("open "+z.Name, ownActor, func(t *world.Txn) error {
 				if err := t.SetZoneFlag(z.Name, world.ZoneOpened, true); err != nil {
 					return err
@@ -122,7 +122,7 @@ func (s *Sim) resume(z *Zone) {
 // reclaim closes an instance in steps, after any of which a new leader can go on.
 func (s *Sim) reclaim(z *Zone) (err error) {
 	reason := "close " + z.Spec.Name
-	if hooks := s.rules.hooks[Hook{OnClose, z.Spec.Name}]; len(hooks) > 0 && z.Flags&world.ZoneOpened != 0 {
+	if hooks := s.hooks[Hook{OnClose, z.Spec.Name}]; len(hooks) > 0 && z.Flags&world.ZoneOpened != 0 {
 		err = s.host(reason, ownActor, func(t *world.Txn) error {
 			for _, hook := range hooks {
 				if err := s.runOrUndo(t, role{trusted: true, zone: z}, hook); err != nil {

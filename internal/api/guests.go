@@ -1,0 +1,129 @@
+package api
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/worlddb/worldd/internal/engine"
+	"github.com/worlddb/worldd/internal/gateway"
+	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/world"
+	"golang.org/x/time/rate"
+)
+
+// Guests says who may log in without a ticket from the studio.
+type Guests int
+
+// The choices.
+const (
+	NoGuests    Guests = iota
+	LocalGuests        // browsers on this machine
+	AllGuests
+)
+
+const (
+	// A node makes GuestsPerSecond new accounts, after the first GuestBurst.
+	GuestsPerSecond, GuestBurst = 2, 200
+	// A guest's secret has so many characters.
+	minSecret, maxSecret = 32, 128
+
+	guestPath = PagePath + "/guest"
+	// admitPath is for other nodes. Its body is a new guest's account.
+	admitPath = "/guest"
+)
+
+// door lets guests in. A guest's account is a hash of a secret that its browser has made, so the world stores no credential.
+type door struct {
+	server    *Server
+	guests    Guests
+	newcomers *rate.Limiter
+	origins   http.CrossOriginProtection
+}
+
+func newDoor(s *Server, guests Guests) *door {
+	return &door{server: s, guests: guests, newcomers: rate.NewLimiter(GuestsPerSecond, GuestBurst)}
+}
+
+// isLocal tells a browser on this machine from one behind a proxy, and from a foreign page whose name has been pointed here.
+func isLocal(r *http.Request) bool {
+	for _, header := range []string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip"} {
+		if len(r.Header[header]) > 0 {
+			return false
+		}
+	}
+	host := strings.ToLower((&url.URL{Host: r.Host}).Hostname())
+	address, _ := netip.ParseAddr(host)
+	return host == "localhost" || address.IsLoopback()
+}
+
+func (d *door) check(r *http.Request) error {
+	switch {
+	case d.guests == NoGuests:
+		return &problem{http.StatusForbidden, "forbidden", "this server takes no guests: log in through the game's own service, or start the server with --guests"}
+	case d.guests == LocalGuests && !isLocal(r):
+		return &problem{http.StatusForbidden, "forbidden", "this server takes guests only from its own machine, by 127.0.0.1 or localhost: start it with --guests to take all"}
+	case d.origins.Check(r) != nil:
+		return &problem{http.StatusForbidden, "forbidden", "only this server's own page logs guests in"}
+	}
+	_, err := d.server.page.current()
+	return err
+}
+
+func guestAccount(body string) (string, error) {
+	var secret string
+	if err := parseObject(body, []string{"secret"}, func(s *jsonscan.Scanner, _ string) { secret = s.Text() }); err != nil {
+		return "", malformed(err)
+	} else if len(secret) < minSecret || len(secret) > maxSecret {
+		return "", invalid("secret: it is %d to %d random characters", minSecret, maxSecret)
+	}
+	return fmt.Sprintf("guest-%.16x", sha256.Sum256([]byte("worldd guest "+secret))), nil
+}
+
+func (d *door) post(w http.ResponseWriter, r *http.Request) error {
+	if err := d.check(r); err != nil {
+		return err
+	}
+	s, c := d.server, calls.Get().(*call)
+	defer s.release(c)
+	body, err := s.readBody(c, r, maxChangeBytes)
+	if err != nil {
+		return err
+	}
+	claim := gateway.Claim{Character: sim.DefaultCharacter, Expires: time.Now().Add(gateway.DefaultTicketLife)}
+	if claim.Account, err = guestAccount(body); err != nil {
+		return err
+	}
+	if err = s.issueTicket(w, r, claim); !errors.Is(err, world.ErrNotFound) {
+		return err
+	} else if !d.newcomers.Allow() {
+		return &problem{http.StatusTooManyRequests, "overloaded", "too many new guests have come: try again in a moment"}
+	}
+	err = s.node.OnLeader(r.Context(), admitPath, claim.Account, func() error { return s.admitGuest(claim.Account) }, func(resp *http.Response) error {
+		if resp.StatusCode != http.StatusOK {
+			return fmt.Errorf("%w: the leader has answered %s", engine.ErrUnavailable, resp.Status)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.issueTicket(w, r, claim)
+}
+
+// admitGuest makes an account, on the leader. One that has been deleted stays so.
+func (s *Server) admitGuest(account string) error {
+	body, _ := json.Marshal(map[string]any{"key": "worldd:" + account, "reason": "guest", "ops": []any{map[string]any{"op": "create_account", "account": account, "if_missing": true}}})
+	requests, outcomes := new(world.Parser).Parse(string(body)), make([]engine.Outcome, 1)
+	requests[0].Actor = "guest"
+	err := s.node.Execute(requests, outcomes)
+	return cmp.Or(err, requests[0].Err, outcomes[0].Err)
+}
