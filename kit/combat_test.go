@@ -201,3 +201,29 @@ func TestAWayThroughAMazeIsFoundOrGivenUp(t *testing.T) {
 		t.Error("there is a way in from outside")
 	}
 }
+
+func TestAPotionIsSpentOnlyWhenItHelps(t *testing.T) {
+	r := newRig(t)
+	a, dose := r.join("a"), combat.Dose{Kind: "potion"}
+	wound := func(health int32) {
+		v := get(r, r.combat.Vitals, a.Entity)
+		v.Health = health
+		r.Do(func(tx *Tx) { r.combat.Vitals.Set(tx, a.Entity, v) })
+	}
+	r.give(a, "potion", 2)
+	call(r, a, r.combat.Drink, dose, "no_need")
+	wound(50)
+	call(r, a, r.combat.Drink, combat.Dose{Kind: "sword"}, "no_potion")
+	call(r, a, r.combat.Drink, dose, "")
+	r.expect(r.health(a.Entity), 80)
+	call(r, a, r.combat.Drink, dose, "not_ready")
+	r.Advance(8 * time.Second)
+	call(r, a, r.combat.Drink, dose, "")
+	r.expect(r.health(a.Entity), 100)
+	r.Advance(8 * time.Second)
+	wound(50)
+	call(r, a, r.combat.Drink, dose, "insufficient_items")
+	wound(0)
+	call(r, a, r.combat.Drink, dose, "dead")
+	r.has(a, "gold:100")
+}

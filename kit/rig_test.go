@@ -20,6 +20,7 @@ import (
 	"github.com/worlddb/worldd/kit/mail"
 	"github.com/worlddb/worldd/kit/mobs"
 	"github.com/worlddb/worldd/kit/party"
+	"github.com/worlddb/worldd/kit/portal"
 	"github.com/worlddb/worldd/kit/shop"
 	"github.com/worlddb/worldd/kit/trade"
 	"github.com/worlddb/worldd/space"
@@ -29,8 +30,8 @@ import (
 const manifest = `
 name = "test"
 map = "a.tmj"
-currencies = {gold = {max = 1000}, dust = {}}
-items = {sword = {}, crown = {}, ore = {stack = 20}}
+currencies = {gold = {max = 1000}, dust = {}, gems = {}}
+items = {sword = {}, crown = {}, ore = {stack = 20}, potion = {stack = 5}}
 zones.town = {min = [0, 0], max = [200, 200], spawn = [10, 10]}
 zones.crypt = {instance = true, min = [0, 0], max = [200, 200], map = "a.tmj"}
 [game]
@@ -40,6 +41,7 @@ recipes.sword = {takes = {ore = 3}, costs = {gold = 5}, gives = {sword = 1}}
 banners.luck = {costs = {dust = 10}, pity = 7, prizes = [{kind = "sword", weight = 4000000000}, {kind = "crown", weight = 1, rare = true}]}
 banners.even = {costs = {dust = 1}, prizes = [{kind = "sword", weight = 3}, {kind = "ore", weight = 1}]}
 gear = {sword = {slot = "main_hand", stats = {power = 5, luck = 2000000000}}, crown = {slot = "head", stats = {health = 50, luck = 2000000000}}}
+potions.potion = {health = 30, cooldown = 8}
 combat = {abilities = ["strike", "bolt", "sweep", "blast", "thrust", "mend"], regen_percent = 0}
 mobs.wolf = {health = 30, ability = "bite", speed = 5, sight = 8, leash = 25, respawn = 10, loot = [{kind = "sword"}, {currency = "gold", min = 3, max = 3}, {kind = "crown", chance = 0}]}
 [game.abilities]
@@ -55,7 +57,8 @@ bite = {range = 2, damage = 25, cooldown = 1}
 // The map has a pixel for a metre. A wall runs from 105, 95 to 105, 105, beside the wolf.
 const testMap = `{"orientation": "orthogonal", "tilewidth": 1, "tileheight": 1, "layers": [{"type": "objectgroup", "objects": [
 	{"id": 1, "type": "shop", "name": "smith", "x": 12, "y": 10}, {"id": 2, "type": "dungeon", "x": 10, "y": 12, "properties": [{"name": "zone", "value": "crypt"}]},
-	{"id": 3, "type": "spawn", "x": 100, "y": 100, "properties": [{"name": "mob", "value": "wolf"}]}, {"id": 4, "type": "wall", "x": 105, "y": 95, "width": 1, "height": 10}]}]}`
+	{"id": 3, "type": "spawn", "x": 100, "y": 100, "properties": [{"name": "mob", "value": "wolf"}]}, {"id": 4, "type": "wall", "x": 105, "y": 95, "width": 1, "height": 10},
+	{"id": 5, "type": "portal", "x": 30, "y": 10, "properties": [{"name": "to", "value": "far"}]}, {"id": 6, "type": "portal", "name": "far", "x": 180, "y": 20}]}]}`
 
 type (
 	Tx     = worldd.Tx
@@ -78,13 +81,14 @@ type rig struct {
 	gear    *gear.Gear
 	combat  *combat.Combat
 	mobs    *mobs.Mobs
+	portal  *portal.Portal
 }
 
 func declare(text string) *rig {
 	g := worldd.NewGameFS(fstest.MapFS{"world.toml": {Data: []byte(text)}, "a.tmj": {Data: []byte(testMap)}})
 	r := &rig{game: g, mail: mail.Add(g), trade: trade.Add(g), shop: shop.Add(g), craft: craft.Add(g), party: party.Add(g), gear: gear.Add(g)}
 	r.auction, r.gacha, r.chat, r.combat = auction.Add(g, r.mail), gacha.Add(g, r.mail), chat.Add(g, r.party.Group), combat.Add(g, r.gear)
-	r.mobs = mobs.Add(g, r.combat)
+	r.mobs, r.portal = mobs.Add(g, r.combat), portal.Add(g)
 	return r
 }
 

@@ -7,7 +7,9 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/chat"
+	"github.com/worlddb/worldd/kit/names"
 	"github.com/worlddb/worldd/kit/party"
+	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/worlddtest"
 )
 
@@ -96,4 +98,46 @@ func TestAPartySharesItsDungeon(t *testing.T) {
 	call(r, a, r.party.Exit, none{}, "")
 	r.place(a, 40, 40)
 	call(r, a, r.party.Enter, none{}, "too_far")
+}
+
+func TestEveryPlayerHasANameOfItsOwn(t *testing.T) {
+	r := declare(manifest)
+	n := names.Add(r.game)
+	r.t, r.World = t, worlddtest.New(t, r.game)
+	// These are more than there are names without a number.
+	taken := map[string]bool{}
+	for i := range 400 {
+		taken[get(r, n.Name, r.Join(fmt.Sprint("p", i)).Entity)] = true
+	}
+	r.expect([]any{len(taken), taken[""]}, "[400 false]")
+	a, b := r.Join("a"), r.Join("b")
+	for _, name := range []string{"", "x", "two words", "1st", "<b>", "a\u202eb", "\u3164\u3164", "e\u0301\u0301\u0301\u0301", "abcdefghijklmnopqrstu"} {
+		call(r, a, n.Choose, names.Choice{Name: name}, "bad_name")
+	}
+	call(r, a, n.Choose, names.Choice{Name: " Zoë "}, "")
+	call(r, b, n.Choose, names.Choice{Name: "ZOE\u0308"}, "name_taken")
+	call(r, b, n.Choose, names.Choice{Name: "राम2"}, "")
+	a.Leave()
+	r.Hibernate("a")
+	call(r, b, n.Choose, names.Choice{Name: "zoë"}, "name_taken")
+	r.expect(get(r, n.Name, r.Join("a").Entity), "Zoë")
+}
+
+func TestAPortalLeadsOneWayAndNotOutOfADungeon(t *testing.T) {
+	r := newRig(t)
+	a := r.join("a")
+	call(r, a, r.party.Enter, none{}, "")
+	r.Step(2)
+	r.place(a, 30, 10)
+	r.Do(func(tx *Tx) { r.expect(tx.ZoneOf(a.Entity).Template(), "crypt") })
+	call(r, a, r.portal.Use, none{}, "")
+	r.Do(func(tx *Tx) { r.expect(tx.ZoneOf(a.Entity).Template(), "crypt") })
+
+	b := r.join("b")
+	r.place(b, 24, 10)
+	call(r, b, r.portal.Use, none{}, "too_far")
+	r.place(b, 26, 10)
+	call(r, b, r.portal.Use, none{}, "")
+	r.Do(func(tx *Tx) { r.expect(tx.Position(b.Entity), space.Metres(180, 0, 20)) })
+	call(r, b, r.portal.Use, none{}, "too_far")
 }

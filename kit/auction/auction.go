@@ -112,6 +112,12 @@ func Add(g *worldd.Game, m *mail.Mail) *Auction {
 		}
 		return nil
 	})
+	g.Check(func(m worldd.Manifest) error {
+		if err := goods.CheckCurrencies(m, a.settings.In(m).Currency); err != nil {
+			return fmt.Errorf("[game.auction]: currency: %w", err)
+		}
+		return nil
+	})
 	return a
 }
 
@@ -134,7 +140,6 @@ func (a *Auction) sell(tx *worldd.Tx, sale Sale) (Ref, error) {
 	case count(tx, own, 1) > s.MaxListings:
 		return Ref{}, worldd.Refuse("too_many", "a seller has at most %d listings", s.MaxListings)
 	}
-	tx.Balance(own, s.Currency) // refuses one that the manifest lacks
 	tx.Allow(House)
 	tx.Do(worldd.CreateAccount{Account: House, System: true, IfMissing: true})
 	l := Listing{ID: listings.Add(tx), Item: parcel.Items[0], Currency: s.Currency, Least: sale.Price, Buyout: sale.Buyout, Seller: own}

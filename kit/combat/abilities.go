@@ -34,7 +34,9 @@ type abilities map[string]Ability
 
 func (all abilities) Check() error {
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if err := all[name].check(); err != nil {
+		if name == "" || name == Potions {
+			return fmt.Errorf("an ability cannot have the name %q", name)
+		} else if err := all[name].check(); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -82,6 +84,16 @@ type Cooldown struct {
 	Ready   int64  `json:"ready"`
 }
 
+func (c *Combat) isWaiting(tx *worldd.Tx, e worldd.Entity, names ...string) bool {
+	waits, _ := c.Cooldowns.Get(tx, e)
+	return slices.ContainsFunc(waits, func(w Cooldown) bool { return w.Ready > tx.Tick() && slices.Contains(names, w.Ability) })
+}
+
+func (c *Combat) wait(tx *worldd.Tx, e worldd.Entity, more ...Cooldown) {
+	waits, _ := c.Cooldowns.Get(tx, e)
+	c.Cooldowns.Set(tx, e, append(slices.DeleteFunc(waits, func(w Cooldown) bool { return w.Ready <= tx.Tick() }), more...))
+}
+
 // Sees reports whether no wall or hill is between two entities.
 func Sees(tx *worldd.Tx, a, b worldd.Entity) bool {
 	eye := space.Vec{Y: space.Metre}
@@ -117,10 +129,9 @@ func (c *Combat) checkOrder(tx *worldd.Tx, e worldd.Entity, o Order) (Ability, e
 // Begin has an entity use an ability, at once or after its cast. Only one that takes effect costs its mana and its cooldown.
 func (c *Combat) Begin(tx *worldd.Tx, e worldd.Entity, o Order) error {
 	a, err := c.checkOrder(tx, e, o)
-	waits, _ := c.Cooldowns.Get(tx, e)
 	if err != nil {
 		return err
-	} else if c.Casting.Has(tx, e) || slices.ContainsFunc(waits, func(w Cooldown) bool { return w.Ready > tx.Tick() && (w.Ability == "" || w.Ability == o.Ability) }) {
+	} else if c.Casting.Has(tx, e) || c.isWaiting(tx, e, "", o.Ability) {
 		return worldd.Refuse("not_ready", "it is not ready yet")
 	}
 	if a.Cast > 0 {
@@ -149,9 +160,7 @@ func (c *Combat) release(tx *worldd.Tx, e worldd.Entity, o Order, a Ability) {
 	v, _ := c.Vitals.Get(tx, e)
 	v.Mana -= a.Mana
 	c.Vitals.Set(tx, e, v)
-	waits, _ := c.Cooldowns.Get(tx, e)
-	waits = slices.DeleteFunc(waits, func(w Cooldown) bool { return w.Ready <= tx.Tick() })
-	c.Cooldowns.Set(tx, e, append(waits, Cooldown{"", after(tx, c.settings.Get(tx).GlobalCooldown)}, Cooldown{o.Ability, after(tx, a.Cooldown)}))
+	c.wait(tx, e, Cooldown{"", after(tx, c.settings.Get(tx).GlobalCooldown)}, Cooldown{o.Ability, after(tx, a.Cooldown)})
 	if o.Target != 0 {
 		tx.Face(e, tx.Position(o.Target).Sub(tx.Position(e)))
 	}

@@ -3,6 +3,7 @@ package combat
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -61,6 +62,7 @@ type Hit struct {
 // Combat is the module.
 type Combat struct {
 	Use       worldd.Command[Order, struct{}]
+	Drink     worldd.Command[Dose, struct{}]
 	Respawn   worldd.Command[struct{}, struct{}]
 	Vitals    worldd.Component[Vitals]
 	Casting   worldd.Component[Cast]
@@ -71,17 +73,28 @@ type Combat struct {
 	base      worldd.Component[Stats]
 	settings  worldd.Settings[settings]
 	abilities worldd.Settings[abilities]
+	potions   worldd.Settings[map[string]potion]
 	onHit     []func(*worldd.Tx, Hit)
 	players   worldd.Query
 }
 
-// Add declares the module, with the settings [game.combat] and [game.abilities.NAME]. worn may be nil.
+// Add declares the module, with the settings [game.combat], [game.abilities.NAME] and [game.potions.KIND]. worn may be nil.
 func Add(g *worldd.Game, worn *gear.Gear) *Combat {
 	c := &Combat{gear: worn, abilities: worldd.NewSettings(g, "abilities", abilities{}), Hit: worldd.NewCosmetic[Hit](g, "combat.hit")}
 	c.settings = worldd.NewSettings(g, "combat", settings{Stats: Stats{Health: 100, Mana: 100}, Speed: 6, Respawn: 5, GlobalCooldown: 0.5, RegenPercent: 2})
 	c.Vitals, c.Casting = worldd.NewComponent[Vitals](g, "vitals", worldd.Nearby), worldd.NewComponent[Cast](g, "cast", worldd.Nearby)
 	c.Cooldowns, c.base = worldd.NewComponent[[]Cooldown](g, "cooldowns", worldd.OwnerOnly), worldd.NewComponent[Stats](g, "stats", worldd.ServerOnly)
 	c.Use, c.Respawn = worldd.NewCommand(g, "combat.use", c.use), worldd.NewCommand(g, "combat.respawn", c.respawn)
+	c.potions, c.Drink = worldd.NewSettings(g, "potions", map[string]potion{}), worldd.NewCommand(g, "combat.drink", c.drink)
+	g.Check(c.checkPotions)
+	g.Check(func(m worldd.Manifest) error {
+		for _, name := range c.settings.In(m).Abilities {
+			if err := c.CheckAbility(m, name); err != nil {
+				return fmt.Errorf("[game.combat]: %w", err)
+			}
+		}
+		return nil
+	})
 	c.players = worldd.NewQuery(g, worldd.IsPlayer)
 	g.System(worldd.Act, "combat.casts", c.runCasts)
 	g.System(worldd.Settle, "combat.regen", c.regenerate)
@@ -103,6 +116,14 @@ func (c *Combat) OnHit(fn func(*worldd.Tx, Hit)) { c.onHit = append(c.onHit, fn)
 func (c *Combat) Ability(tx *worldd.Tx, name string) (Ability, bool) {
 	a, exists := c.abilities.Get(tx)[name]
 	return a, exists
+}
+
+// CheckAbility returns an error if a manifest has none of that name.
+func (c *Combat) CheckAbility(m worldd.Manifest, name string) error {
+	if _, exists := c.abilities.In(m)[name]; !exists {
+		return fmt.Errorf("[game.abilities] has no %q", name)
+	}
+	return nil
 }
 
 // Enlist makes an entity that is no player a fighter, at full health.

@@ -54,6 +54,11 @@ type Craft struct {
 // Add declares the module, with the settings [game.recipes.NAME].
 func Add(g *worldd.Game) *Craft {
 	all := worldd.NewSettings(g, "recipes", recipes{})
+	g.Check(func(m worldd.Manifest) error {
+		return goods.CheckEach("recipes", all.In(m), func(_ string, r Recipe) error {
+			return cmp.Or(goods.CheckItems(m, r.Takes.Names()...), goods.CheckCurrencies(m, r.Costs.Names()...), goods.CheckItems(m, r.Gives.Names()...))
+		})
+	})
 	find := func(tx *worldd.Tx, r Ref) (Recipe, error) {
 		if recipe, exists := all.Get(tx)[r.Recipe]; exists {
 			return recipe, nil

@@ -100,6 +100,15 @@ type Gacha struct {
 func Add(g *worldd.Game, m *mail.Mail) *Gacha {
 	a := &Gacha{mail: m, banners: worldd.NewSettings(g, "banners", banners{})}
 	a.Odds, a.Pull = worldd.NewCommand(g, "gacha.odds", a.odds), worldd.NewCommand(g, "gacha.pull", a.pull)
+	g.Check(func(m worldd.Manifest) error {
+		return goods.CheckEach("banners", a.banners.In(m), func(_ string, b Banner) error {
+			err := goods.CheckCurrencies(m, b.Costs.Names()...)
+			for _, p := range b.Prizes {
+				err = cmp.Or(err, goods.CheckItems(m, p.Kind))
+			}
+			return err
+		})
+	})
 	return a
 }
 
@@ -121,7 +130,7 @@ func (a *Gacha) pull(tx *worldd.Tx, order Order) (h Haul, _ error) {
 	if err := cmp.Or(err, a.mail.CheckRoom(tx, own), o.Costs.Burn(tx, own, int64(order.Pulls))); err != nil {
 		return h, err
 	}
-	// A prize that cannot be made, as one that is retired, must stop every pull, and not only those that draw it.
+	// A prize that cannot be made, as one of too many stacks, must stop every pull, and not only those that draw it.
 	for _, p := range o.Prizes {
 		most := worldd.CreateItem{To: own, Kind: p.Kind, Quantity: new(int64(max(p.Quantity, 1)) * int64(order.Pulls))}
 		if err := tx.Try(func() error { tx.Do(most); return errTrial }); !errors.Is(err, errTrial) {

@@ -20,7 +20,9 @@ var slots = []string{"head", "neck", "chest", "hands", "legs", "feet", "ring", "
 // Stats are by name, such as "power".
 type Stats map[string]int32
 
-type pieces map[string]struct {
+type pieces map[string]piece
+
+type piece struct {
 	Slot  string `json:"slot"`
 	Stats Stats  `json:"stats"`
 }
@@ -55,6 +57,9 @@ func Add(g *worldd.Game) *Gear {
 	m.Unequip = worldd.NewCommand(g, "gear.unequip", func(tx *worldd.Tx, r Ref) (none struct{}, _ error) {
 		tx.Do(worldd.MoveItem{From: holder(tx.Account()), To: tx.Account(), Item: worldd.ItemID(r.Item)})
 		return none, m.show(tx)
+	})
+	g.Check(func(manifest worldd.Manifest) error {
+		return goods.CheckEach("gear", m.pieces.In(manifest), func(kind string, _ piece) error { return goods.CheckItems(manifest, kind) })
 	})
 	g.OnJoin(m.show)
 	return m

@@ -110,6 +110,12 @@ func Add(g *worldd.Game) *Mail {
 		}
 		return Claimed{left}, err
 	})
+	g.Check(func(manifest worldd.Manifest) error {
+		if err := goods.CheckCurrencies(manifest, m.settings.In(manifest).Postage.Names()...); err != nil {
+			return fmt.Errorf("[game.mail]: postage: %w", err)
+		}
+		return nil
+	})
 	return m
 }
 

@@ -2,7 +2,7 @@
 package mobs
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,14 +10,13 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/combat"
+	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/space"
 )
 
 const (
 	// Team is theirs in combat.
 	Team = "mobs"
-	// MaxCount bounds those of one spawn.
-	MaxCount = 1000
 	// thoughts is how often a mob decides in a second.
 	thoughts = 4
 )
@@ -77,6 +76,7 @@ func Add(g *worldd.Game, c *combat.Combat) *Mobs {
 	m := &Mobs{combat: c, breeds: worldd.NewSettings(g, "mobs", breeds{}), brain: worldd.NewComponent[brain](g, "mob.brain", worldd.ServerOnly)}
 	m.Kind, m.Loot = worldd.NewComponent[string](g, "mob", worldd.Nearby), worldd.NewComponent[Loot](g, "loot", worldd.Nearby)
 	m.Take = worldd.NewCommand(g, "mobs.loot", m.take)
+	g.Check(m.check)
 	c.OnHit(m.suffer)
 	all := worldd.NewQuery(g, m.brain)
 	g.System(worldd.Think, "mobs.think", func(tx *worldd.Tx) error {
@@ -92,35 +92,22 @@ func Add(g *worldd.Game, c *combat.Combat) *Mobs {
 	return m
 }
 
-// populate counts a spawn's mobs by a group, since they cross seams. A corpse counts until it is gone.
-func (m *Mobs) populate(tx *worldd.Tx) error {
-	if tx.LastRun() != 0 && tx.Tick()%int64(time.Second/tx.TickLength()) != 0 {
-		return nil
-	}
-	for o := range tx.Objects("spawn") {
-		spawn := struct {
-			Mob   string
-			Count int
-		}{Count: 1}
-		err := json.Unmarshal(o.Properties, &spawn)
-		b := m.breeds.Get(tx)[spawn.Mob]
-		if _, armed := m.combat.Ability(tx, b.Ability); err != nil || !armed || spawn.Count > MaxCount {
-			return fmt.Errorf("the map's spawn %d needs the property mob, with one whose ability the manifest has, and a count up to %d: it has %s", o.ID, MaxCount, o.Properties)
+func (m *Mobs) check(manifest worldd.Manifest) error {
+	all := m.breeds.In(manifest)
+	return cmp.Or(goods.CheckEach("mobs", all, func(_ string, b breed) error {
+		err := m.combat.CheckAbility(manifest, b.Ability)
+		for _, c := range b.Loot {
+			if c.Kind != "" {
+				err = cmp.Or(err, goods.CheckItems(manifest, c.Kind))
+			} else {
+				err = cmp.Or(err, goods.CheckCurrencies(manifest, c.Currency))
+			}
 		}
-		group := fmt.Sprint("spawn.", o.ID)
-		if z := tx.Zone(); z.Template() != string(z) {
-			group += "." + string(z[len(z.Template())+1:])
-		}
-		for range spawn.Count - len(slices.Collect(tx.Group(group))) {
-			e := tx.Spawn(o.Position)
-			tx.JoinGroup(e, group)
-			tx.SetSpeed(e, metres(b.Speed), 0)
-			m.Kind.Set(tx, e, spawn.Mob)
-			m.brain.Set(tx, e, brain{Home: o.Position})
-			m.combat.Enlist(tx, e, Team, b.Stats)
-		}
-	}
-	return nil
+		return err
+	}), goods.CheckObjects(manifest, "spawn", func(_ string, o worldd.MapObject) error {
+		_, err := readSpawn(o, all)
+		return err
+	}))
 }
 
 func (m *Mobs) breedOf(tx *worldd.Tx, e worldd.Entity) breed {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/internal/social"
 	"github.com/worlddb/worldd/space"
 )
@@ -62,6 +63,14 @@ func Add(g *worldd.Game) *Party {
 	p.Invite, p.Accept, p.Kick, p.Enter = command(g, "invite", p.invite), command(g, "accept", p.accept), command(g, "kick", p.kick), command(g, "enter", p.enter)
 	p.Leave = command(g, "leave", func(tx *worldd.Tx, _ struct{}) error { return leave(tx) })
 	p.Exit = command(g, "exit", func(tx *worldd.Tx, _ struct{}) error { tx.ExitInstance(tx.Player()); return nil })
+	g.Check(func(m worldd.Manifest) error {
+		return goods.CheckObjects(m, "dungeon", func(_ string, o worldd.MapObject) error {
+			if !m.HasTemplate(templateOf(o)) {
+				return fmt.Errorf("its string property zone must name one that has instance = true: it has %s", o.Properties)
+			}
+			return nil
+		})
+	})
 	g.OnLeave(leave)
 	g.OnJoin(leave) // in case that has failed
 	return p
@@ -159,6 +168,12 @@ func (p *Party) remove(tx *worldd.Tx, e worldd.Entity) {
 	}
 }
 
+func templateOf(door worldd.MapObject) string {
+	var properties struct{ Zone string }
+	_ = json.Unmarshal(door.Properties, &properties) // anything else names no template
+	return properties.Zone
+}
+
 // enter joins a member who is in the dungeon already, or opens one.
 func (p *Party) enter(tx *worldd.Tx, _ struct{}) error {
 	own := tx.Player()
@@ -166,17 +181,13 @@ func (p *Party) enter(tx *worldd.Tx, _ struct{}) error {
 		if !o.Position.Near(tx.Position(own), Reach) {
 			continue
 		}
-		var door struct{ Zone string }
-		if err := json.Unmarshal(o.Properties, &door); err != nil || door.Zone == "" {
-			return fmt.Errorf("the map's dungeon %d needs the string property zone", o.ID)
-		}
 		for _, e := range p.Members(tx, own) {
-			if z := tx.ZoneOf(e); z.Template() == door.Zone {
+			if z := tx.ZoneOf(e); z.Template() == templateOf(o) {
 				tx.Enter(own, z)
 				return nil
 			}
 		}
-		tx.Enter(own, tx.OpenInstance(door.Zone))
+		tx.Enter(own, tx.OpenInstance(templateOf(o)))
 		return nil
 	}
 	return worldd.Refuse("too_far", "no dungeon is near")

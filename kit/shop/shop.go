@@ -77,7 +77,20 @@ type Shop struct {
 func Add(g *worldd.Game) *Shop {
 	s := &Shop{shops: worldd.NewSettings(g, "shops", shops{})}
 	s.Prices, s.Buy, s.Sell = worldd.NewCommand(g, "shop.prices", s.visit), worldd.NewCommand(g, "shop.buy", s.buy), worldd.NewCommand(g, "shop.sell", s.sell)
+	g.Check(s.check)
 	return s
+}
+
+func (s *Shop) check(m worldd.Manifest) error {
+	all := s.shops.In(m)
+	return cmp.Or(goods.CheckEach("shops", all, func(_ string, p Prices) error {
+		return cmp.Or(goods.CheckCurrencies(m, p.Currency), goods.CheckItems(m, p.Sells.Names()...), goods.CheckItems(m, p.Buys.Names()...))
+	}), goods.CheckObjects(m, "shop", func(_ string, o worldd.MapObject) error {
+		if _, known := all[o.Name]; !known {
+			return fmt.Errorf("[game.shops] has none with its name, %q", o.Name)
+		}
+		return nil
+	}))
 }
 
 func (s *Shop) visit(tx *worldd.Tx, r Ref) (Prices, error) {

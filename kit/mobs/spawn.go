@@ -1,0 +1,69 @@
+package mobs
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/space"
+)
+
+// MaxCount bounds those of one spawn.
+const MaxCount = 1000
+
+type spawn struct {
+	Mob   string
+	Count int
+}
+
+func readSpawn(o worldd.MapObject, all breeds) (spawn, error) {
+	s := spawn{Count: 1}
+	if err := json.Unmarshal(o.Properties, &s); err != nil || s.Mob == "" || s.Count < 0 || s.Count > MaxCount {
+		return s, fmt.Errorf("it needs the string property mob, and can have an int count up to %d: it has %s", MaxCount, o.Properties)
+	} else if _, known := all[s.Mob]; !known {
+		return s, fmt.Errorf("[game.mobs] has no %q", s.Mob)
+	}
+	return s, nil
+}
+
+// populate counts a spawn's mobs by a group, since they cross seams. A corpse counts until it is gone.
+func (m *Mobs) populate(tx *worldd.Tx) error {
+	if tx.LastRun() != 0 && tx.Tick()%int64(time.Second/tx.TickLength()) != 0 {
+		return nil
+	}
+	for o := range tx.Objects("spawn") {
+		s, err := readSpawn(o, m.breeds.Get(tx))
+		if err != nil {
+			return fmt.Errorf("the map's spawn %d: %w", o.ID, err)
+		}
+		b, group := m.breeds.Get(tx)[s.Mob], fmt.Sprint("spawn.", o.ID)
+		if z := tx.Zone(); z.Template() != string(z) {
+			group += "." + string(z[len(z.Template())+1:])
+		}
+		for range s.Count - len(slices.Collect(tx.Group(group))) {
+			at := home(tx, o)
+			e := tx.Spawn(at)
+			tx.JoinGroup(e, group)
+			tx.SetSpeed(e, metres(b.Speed), 0)
+			m.Kind.Set(tx, e, s.Mob)
+			m.brain.Set(tx, e, brain{Home: at})
+			m.combat.Enlist(tx, e, Team, b.Stats)
+		}
+	}
+	return nil
+}
+
+// home returns a point of a spawn's box that can be walked to from its middle.
+func home(tx *worldd.Tx, o worldd.MapObject) space.Vec {
+	within := func(size space.Length) space.Length { return space.Length(tx.Rand().Int64N(int64(size)+1)) - size/2 }
+	for range 8 {
+		at, hit := tx.Terrain().Walk(o.Position, o.Position.Add(space.Vec{X: within(o.Size.X), Z: within(o.Size.Z)}))
+		// The box can reach over the world's edge.
+		if hit == 0 && tx.Try(func() error { tx.Cell(at); return nil }) == nil {
+			return at
+		}
+	}
+	return o.Position
+}
