@@ -1,12 +1,17 @@
-.PHONY: build run cluster install test lint torture fuzz bench clean
+.PHONY: build page run cluster install test lint torture fuzz bench clean
 
 LINT_VERSION := v2.15.0
 LINT := .tools/$(LINT_VERSION)/golangci-lint
 TS := sdk/typescript
+PAGE := realm/page
+MODULES := $(TS)/node_modules $(PAGE)/node_modules
 FUZZTIME ?= 20s
 
 build:
 	CGO_ENABLED=0 go build -o bin/ ./cmd/...
+
+page: $(MODULES)
+	cd $(PAGE) && npm run build
 
 run: build
 	bin/worldd serve $(ARGS)
@@ -17,20 +22,22 @@ cluster: build
 install:
 	CGO_ENABLED=0 go install ./cmd/...
 
-test: $(TS)/node_modules
-	@scripts/need c-compiler postgres
+test: $(MODULES)
+	@scripts/need c-compiler postgres chromium
 	go test -race -timeout 14m ./...
 	cd $(TS) && npm test
+	cd $(PAGE) && npm test
 
-lint: $(LINT) $(TS)/node_modules
+lint: $(LINT) $(MODULES)
 	@unformatted=$$(find . -name node_modules -prune -o -name '*.go' -exec gofmt -l {} +); [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
 	go vet ./...
 	$(LINT) run
 	cd $(TS) && npm run lint
+	cd $(PAGE) && npm run lint
 
-$(TS)/node_modules: $(TS)/package-lock.json
+$(MODULES): %/node_modules: %/package-lock.json
 	@scripts/need node
-	cd $(TS) && npm ci --no-audit --no-fund --loglevel error
+	cd $* && npm ci --no-audit --no-fund --loglevel error
 	@touch $@
 
 $(LINT):
@@ -47,7 +54,8 @@ fuzz:
 
 bench:
 	@case "$(BENCH)" in "" | economy) scripts/need postgres redis ;; hibernate | sink) scripts/need postgres ;; esac
+	@case "$(BENCH)" in "" | frames) $(MAKE) -s $(MODULES) && scripts/need chromium ;; esac
 	go run ./tests/bench -bench "$(BENCH)" $(ARGS)
 
 clean:
-	rm -rf bin .tools $(TS)/node_modules $(TS)/dist
+	rm -rf bin .tools $(MODULES) $(TS)/dist

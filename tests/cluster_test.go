@@ -159,6 +159,7 @@ func TestRollingRestartFailsNoRequest(t *testing.T) {
 func TestWithoutAQuorumWritesAndReadsGet503(t *testing.T) {
 	c, m := startCluster(t)
 	survivor := c.leader()
+	committed := survivor.Local().Seq
 	for _, n := range c.followers() {
 		n.Kill()
 	}
@@ -171,7 +172,7 @@ func TestWithoutAQuorumWritesAndReadsGet503(t *testing.T) {
 			t.Errorf("without a quorum: %v", err)
 		}
 	}
-	if status := survivor.Local(); survivor.Ready() || status.Seq != "25" {
+	if status := survivor.Local(); survivor.Ready() || status.Seq != committed {
 		t.Errorf("ready, or a stale read shows what was not committed: %+v", status)
 	}
 	c.ctlFails(survivor, "cluster status", "There is no leader", "unreachable")

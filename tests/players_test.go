@@ -222,7 +222,7 @@ func TestBotsPlayAnyWorld(t *testing.T) {
 			t.Errorf("%s: %s", flags, out)
 		}
 	}
-	for flags, cause := range map[string]string{"--scenario dance": "there are crowd, field, idle, wander", "--count 0": "count", "--loss 2": "loss", "--prefix a/": "prefix"} {
+	for flags, cause := range map[string]string{"--scenario dance": "there are crowd, field, game, idle, wander", "--scenario game": "like the stock one", "--count 0": "count", "--loss 2": "loss", "--prefix a/": "prefix"} {
 		if out, err := binaries.Ctl(append(strings.Fields("bots "+flags), "--data", s.Dir)...); err == nil || !strings.Contains(string(out), cause) {
 			t.Errorf("%s: %s", flags, out)
 		}
@@ -232,7 +232,7 @@ func TestBotsPlayAnyWorld(t *testing.T) {
 func TestSessionsReachSQL(t *testing.T) {
 	t.Parallel()
 	db := pgtest.Start(t)
-	s := newServer(t, "data", "--postgres", db.URL())
+	s := newServer(t, "data", "--postgres", db.URL(), "--world", harness.Field())
 	must(t, s.Start())
 	c := harness.Connect(s)
 	defer c.Close()

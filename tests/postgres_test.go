@@ -155,7 +155,7 @@ const workedWorld = `
 // TestWorkedQueries runs each query of the SQL page in psql, and compares the results that the page shows.
 func TestWorkedQueries(t *testing.T) {
 	db := pgtest.Start(t)
-	s := newServer(t, "data", "--postgres", db.URL())
+	s := newServer(t, "data", "--postgres", db.URL(), "--world", harness.Field())
 	must(t, s.Start())
 	for i, line := range strings.Split(strings.TrimSpace(workedWorld), "\n") {
 		_, err := binaries.Ctl("tx", "--data", s.Dir, fmt.Sprintf(`{"key":"k%d",%s`, i, line[1:]))

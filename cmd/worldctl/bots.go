@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,8 @@ func (a *app) botsCommand() *cobra.Command {
 			"  field   400 run east over the seam, and the rest patrol north and south\n" +
 			"  wander  the same places, and a new heading every 1 to 3 s\n" +
 			"  crowd   all in a square of 30 m, and a new heading every 0.5 to 1.5 s\n" +
-			"  idle    scattered, and standing still\n\n" +
+			"  idle    scattered, and standing still\n" +
+			"  game    they fight, loot, trade, mail, bid, shop and craft, in the stock game or one like it\n\n" +
 			"It exits 1 if a bot could not log in, or its session ended.",
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error { return config.Check() },
@@ -97,6 +99,15 @@ func printBots(t *table, r bots.Report) {
 	t.row("in sight", fmt.Sprintf("%.1f others; one within 40 m was missing %d times in %d looks", r.InSight, r.Missing, r.Looks))
 	t.row("error p99", fmt.Sprintf("%.2f m within 10 m, %.2f m beyond", r.NearErrorMetres, r.FarErrorMetres))
 	t.row("reconnects", fmt.Sprintf("%d; the longest silence was %.1f s", r.Reconnects, r.LongestSilenceSeconds))
+	if d := r.Deeds; d != nil {
+		t.row("trades", strconv.Itoa(d.Trades))
+		for _, name := range sortedKeys(d.Done) {
+			t.row("done", fmt.Sprintf("%d %s", d.Done[name], name))
+		}
+		for _, name := range sortedKeys(d.Refused) {
+			t.row("refused", fmt.Sprintf("%d %s", d.Refused[name], name))
+		}
+	}
 	for _, cause := range sortedKeys(r.Ended) {
 		t.row("ended", fmt.Sprintf("%d with %s", r.Ended[cause], cause))
 	}

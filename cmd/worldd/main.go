@@ -2,12 +2,8 @@
 package main
 
 import (
-	_ "embed"
-
 	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/realm"
 )
 
-//go:embed world.toml
-var starter string
-
-func main() { worldd.Main(worldd.NewGame(starter)) }
+func main() { worldd.Main(realm.New()) }

@@ -80,6 +80,7 @@ type Fleet struct {
 	rng      *rand.Rand
 	bots     []*bot
 	byEntity map[int64]*bot
+	tally    tally
 }
 
 // New returns a fleet with no bots yet.
@@ -91,7 +92,12 @@ func New(service *client.Client, catalog world.Catalog, config Config) (*Fleet, 
 	for _, z := range catalog.Zones {
 		f.assets = max(f.assets, z.Assets)
 	}
-	return f, config.Check()
+	err := config.Check()
+	if config.Scenario == "game" && err == nil {
+		f.tally.deeds = Deeds{Done: map[string]int{}, Refused: map[string]int{}, Looted: map[string]int64{}}
+		f.ground.lore, err = readLore(catalog, f.ground.start.Spawn)
+	}
+	return f, err
 }
 
 func (f *Fleet) account(i int) string { return f.config.Prefix + strconv.Itoa(i) }
@@ -195,22 +201,26 @@ func (f *Fleet) Disperse() {
 // Play plays until ctx ends, or all the bots' sessions have.
 func (f *Fleet) Play(ctx context.Context) Report {
 	w := f.watch()
+	var adventurers sync.WaitGroup
+	if f.ground.lore != nil {
+		adventurers.Go(func() { f.adventure(ctx) })
+	}
 	step := time.NewTicker(stepInterval)
 	defer step.Stop()
-	for {
+	for playing := true; playing; {
 		select {
 		case <-ctx.Done():
-			return w.report()
+			playing = false
 		case <-step.C:
-		}
-		now := time.Now()
-		if f.scenario.act != nil {
-			f.act(now)
-		}
-		if !w.step(now) {
-			return w.report()
+			now := time.Now()
+			if f.scenario.act != nil {
+				f.act(now)
+			}
+			playing = w.step(now)
 		}
 	}
+	adventurers.Wait()
+	return w.report()
 }
 
 func (f *Fleet) act(now time.Time) {

@@ -30,6 +30,8 @@ type Report struct {
 	LongestSilenceSeconds float64 `json:"longest_silence_seconds"`
 	// Ended counts the sessions that did, by the error.
 	Ended map[string]int `json:"ended"`
+	// Deeds is set for the scenario game.
+	Deeds *Deeds `json:"deeds,omitempty"`
 }
 
 const (
@@ -177,6 +179,9 @@ func (w *watch) report() Report {
 	r.BytesDown, r.BytesUp, r.PacketsDown = rate(after.BytesIn-w.before.BytesIn), rate(after.BytesOut-w.before.BytesOut), rate(after.PacketsIn-w.before.PacketsIn)
 	r.InSight, r.LongestSilenceSeconds = tenth(float64(w.inSight)/float64(max(w.Looks, 1))), tenth(r.LongestSilenceSeconds)
 	r.NearErrorMetres, r.FarErrorMetres = w.near.p99(), w.far.p99()
+	if w.ground.lore != nil {
+		r.Deeds = new(w.Fleet.Deeds())
+	}
 	for _, b := range w.bots {
 		if err := b.Err(); err != nil {
 			r.Ended[err.Error()]++

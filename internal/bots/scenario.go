@@ -15,6 +15,8 @@ type ground struct {
 	zones    []world.ZoneSpec
 	start    world.ZoneSpec
 	min, max space.Vec
+	// lore is set for the scenario game, whose bots act by themselves.
+	lore *lore
 }
 
 func newGround(c world.Catalog) (g ground) {
@@ -68,6 +70,7 @@ var scenarios = map[string]scenario{
 	"field":  {fieldStart, patrol},
 	"wander": {fieldStart, wander},
 	"crowd":  {crowdStart, mill},
+	"game":   {gameStart, nil},
 	"idle": {func(g *ground, _ int, rng *rand.Rand) space.Vec {
 		return g.point(1000*rng.Float64(), 500*rng.Float64())
 	}, nil},

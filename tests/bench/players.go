@@ -108,6 +108,9 @@ func (a arena) play(d time.Duration) (p played, err error) {
 // withFleet audits the world afterwards.
 func (b *bench) withFleet(config bots.Config, run func(arena) error) error {
 	server := b.binaries.NewServer(b.newDir())
+	if config.Scenario != "game" {
+		server.Flags = []string{"--world", harness.Field()}
+	}
 	if err := server.Start(); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"syscall"
@@ -23,6 +24,12 @@ const Token = "harness-token"
 
 // patience bounds every wait. It detects a hang, and says nothing about speed.
 const patience = 2 * time.Minute
+
+// Field returns the path of a manifest with two flat zones and no rules.
+func Field() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "field.toml")
+}
 
 // Binaries is a directory that holds worldd and worldctl.
 type Binaries string

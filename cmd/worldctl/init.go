@@ -1,0 +1,84 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/manifest"
+	"github.com/worlddb/worldd/realm"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init DIR",
+		Short: "Write a starting project: the stock game's manifest, items, mobs and maps",
+		Long:  "Write a starting project: the stock game's manifest, items, mobs and maps.\n\nIt overwrites nothing. If a file of the same name differs, it writes nothing at all.",
+		Args: cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error {
+			if args[0] == "" {
+				return errors.New("the directory's name is empty")
+			}
+			return nil
+		}),
+		RunE: cli.Action(func(_ context.Context, out io.Writer, args []string) error {
+			names, err := writeProject(realm.Files(), args[0])
+			if err != nil {
+				return err
+			}
+			file := filepath.Join(args[0], manifest.File)
+			return a.print(out, map[string]any{"manifest": file, "files": names}, func(t *table) {
+				t.row("wrote", fmt.Sprintf("%d files", len(names)))
+				t.row("manifest", file)
+				t.row("next", "change them, and give that to worldd serve --world")
+			})
+		}),
+	}
+}
+
+// writeProject returns the files that it has written. Those that are there already are kept, so it can be run again.
+func writeProject(files fs.FS, dir string) (written []string, err error) {
+	written, contents := []string{}, map[string][]byte{}
+	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if contents[path], err = fs.ReadFile(files, name); err != nil {
+			return err
+		}
+		there, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			written, err = append(written, path), nil
+		} else if err == nil && !bytes.Equal(there, contents[path]) {
+			err = fmt.Errorf("%s is there already, and is not the stock game's: give another directory", path)
+		}
+		return err
+	})
+	for i := 0; err == nil && i < len(written); i++ {
+		err = writeNew(written[i], contents[written[i]])
+	}
+	return written, err
+}
+
+// writeNew leaves no part of a file behind, which the next run would take for the user's.
+func writeNew(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(content)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}

@@ -1,0 +1,191 @@
+package bots
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/client/player"
+	"github.com/worlddb/worldd/kit/auction"
+	"github.com/worlddb/worldd/kit/chat"
+	"github.com/worlddb/worldd/kit/combat"
+	"github.com/worlddb/worldd/kit/craft"
+	"github.com/worlddb/worldd/kit/gacha"
+	"github.com/worlddb/worldd/kit/gear"
+	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/mail"
+	"github.com/worlddb/worldd/kit/shop"
+	"github.com/worlddb/worldd/kit/trade"
+	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
+)
+
+const (
+	// A trade that takes longer is given up.
+	tradePatience = 5 * time.Second
+	tradeRange    = 8 * space.Metre
+	// With so many stacks in its bag an adventurer goes to sell them.
+	heavyBag = 12
+)
+
+// chores are what an adventurer does between blows. They look little before they act, so refusals are played too.
+var chores = []func(*adventurer){
+	(*adventurer).useItem, (*adventurer).askToTrade, (*adventurer).sendMail, (*adventurer).readMail,
+	(*adventurer).putUp, (*adventurer).bid, (*adventurer).craft, (*adventurer).talk,
+}
+
+func (a *adventurer) bag() client.Container {
+	all, _ := a.Containers()
+	return all[""]
+}
+
+func anyOf[T any](a *adventurer, all []T) (one T, found bool) {
+	if len(all) == 0 {
+		return one, false
+	}
+	return all[a.rng.IntN(len(all))], true
+}
+
+func anyName[T any](a *adventurer, all map[string]T) (string, bool) {
+	return anyOf(a, slices.Sorted(maps.Keys(all)))
+}
+
+func oneOf(item client.Item) goods.Lot {
+	return goods.Lot{Item: goods.Number(item.ID), Quantity: new(goods.Number(1))}
+}
+
+// gift is a little of what it has.
+func (a *adventurer) gift() (p goods.Pick) {
+	bag := a.bag()
+	if item, found := anyOf(a, bag.Items); found {
+		p.Items = []goods.Lot{oneOf(item)}
+	}
+	if has := bag.Balances[a.Auction.Currency]; has > 5 {
+		p.Money = []goods.Money{{Currency: a.Auction.Currency, Amount: goods.Number(1 + a.rng.IntN(3))}}
+	}
+	return p
+}
+
+func (a *adventurer) useItem() {
+	bag := a.bag()
+	switch item, _ := anyOf(a, bag.Items); {
+	case len(bag.Items) >= heavyBag && a.shop == nil:
+		a.goShopping()
+	case a.Gear[item.Kind] != nil:
+		a.call("gear.equip", gear.Ref{Item: goods.Number(item.ID)}, nil)
+	case a.Potions[item.Kind] != nil:
+		a.call("combat.drink", combat.Dose{Kind: item.Kind}, nil)
+	}
+}
+
+func isPlayer(e player.Entity) bool { return e.IsPlayer }
+
+func (a *adventurer) askToTrade() {
+	if other, found := a.nearest(tradeRange, isPlayer); found {
+		a.call("trade.ask", trade.Partner{With: worldd.Entity(other.ID)}, nil)
+	}
+}
+
+// listen answers whoever has asked it to trade.
+func (a *adventurer) listen() {
+	for range len(a.Notices()) {
+		var asker trade.Partner
+		if n, open := <-a.Notices(); open && n.Name() == "trade.asked" && n.Decode(&asker) == nil && a.tradingSince.IsZero() {
+			a.call("trade.ask", asker, nil)
+		}
+	}
+}
+
+// haggle takes a trade a step on, and reports whether there is one.
+func (a *adventurer) haggle() bool {
+	w, trading := component[trade.Window](a.Self(), "trade")
+	var outcome trade.Outcome
+	switch {
+	case !trading:
+		a.tradingSince = time.Time{}
+	case a.tradingSince.IsZero():
+		a.tradingSince = time.Now()
+	case time.Since(a.tradingSince) > tradePatience:
+		a.call("trade.cancel", nil, nil)
+	case !w.Open || w.Accepted:
+	case len(w.Mine.Items)+len(w.Mine.Money) == 0:
+		a.call("trade.offer", a.gift(), nil)
+	case a.call("trade.accept", trade.Terms{Revision: w.Revision}, &outcome) && outcome.Status == "done":
+		a.tally.note(func(d *Deeds) { d.Trades++ })
+	}
+	return trading
+}
+
+func (a *adventurer) sendMail() {
+	other, _ := anyOf(a, slices.DeleteFunc(slices.Clone(a.view), func(e player.Entity) bool { return !e.IsPlayer || e.ID == a.self.ID }))
+	if name, has := component[string](other, "name"); has {
+		a.call("mail.send", mail.Draft{To: name, Subject: "A gift", Pick: a.gift()}, nil)
+	}
+}
+
+func (a *adventurer) readMail() {
+	var page mail.Page
+	a.call("mail.list", mail.Query{}, &page)
+	for _, letter := range page.Letters {
+		if letter.Container != "" {
+			a.call("mail.claim", mail.Ref{ID: letter.ID}, nil)
+		} else {
+			a.call("mail.delete", mail.Ref{ID: letter.ID}, nil)
+		}
+	}
+}
+
+// putUp sets a buyout that a few bids reach, so that auctions end within a run.
+func (a *adventurer) putUp() {
+	if item, found := anyOf(a, a.bag().Items); found && a.rng.IntN(2) == 0 {
+		a.call("auction.sell", auction.Sale{Lot: oneOf(item), Price: 1, Buyout: goods.Number(2 + a.rng.IntN(3)), Hours: 1}, nil)
+	}
+}
+
+func (a *adventurer) bid() {
+	var page auction.Page
+	a.call("auction.browse", auction.Query{}, &page)
+	if l, found := anyOf(a, page.Listings[:min(len(page.Listings), 4)]); found && l.Seller == "" && l.Bidder == "" {
+		a.call("auction.bid", auction.Bid{ID: l.ID, Amount: l.Least}, nil)
+	}
+}
+
+func (a *adventurer) craft() {
+	if recipe, found := anyName(a, a.Recipes); found && a.rng.IntN(2) == 0 {
+		a.call("craft.make", craft.Order{Recipe: recipe, Times: 1}, nil)
+	} else if banner, found := anyName(a, a.Banners); found {
+		a.call("gacha.pull", gacha.Order{Banner: banner, Pulls: 1}, nil)
+	}
+}
+
+func (a *adventurer) talk() {
+	if line, _ := anyOf(a, []string{"Well met!", "Watch your back.", "Anyone want to trade?"}); a.rng.IntN(3) == 0 {
+		a.call("chat.send", chat.Draft{Channel: "say", Text: line}, nil)
+	}
+}
+
+// goShopping sets out for one of the two nearest shops.
+func (a *adventurer) goShopping() {
+	at, shops := a.Self().Position, slices.Clone(a.shops)
+	slices.SortFunc(shops, func(x, y world.MapObject) int { return int(x.Position.Sub(at).Length() - y.Position.Sub(at).Length()) })
+	if o, found := anyOf(a, shops[:min(len(shops), 2)]); found {
+		a.shop = &o
+	}
+}
+
+// visitShop sells all that the shop buys, and buys one thing.
+func (a *adventurer) visitShop() {
+	name, prices := a.shop.Name, shop.Prices{}
+	a.shop = nil
+	a.call("shop.prices", shop.Ref{Shop: name}, &prices)
+	for _, item := range a.bag().Items {
+		if price, wanted := prices.Buys[item.Kind]; wanted {
+			a.call("shop.sell", shop.Sale{Shop: name, Lot: goods.Lot{Item: goods.Number(item.ID)}, Total: goods.Number(int64(price) * item.Quantity)}, nil)
+		}
+	}
+	if kind, found := anyName(a, prices.Sells); found {
+		a.call("shop.buy", shop.Purchase{Shop: name, Kind: kind, Quantity: 1, Total: goods.Number(prices.Sells[kind])}, nil)
+	}
+}

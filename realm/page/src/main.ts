@@ -1,0 +1,62 @@
+// Logs in, and does so again for as long as that can help.
+import { connect, WorlddError } from "worldd";
+import { button, type Child, h } from "./dom.js";
+import type { Realm } from "./game.js";
+import { fetchGuide, givenTicket, Guest } from "./login.js";
+import { Log } from "./panels/log.js";
+import { Play, sentence } from "./play.js";
+import { runScreen } from "./screen.js";
+
+const curtain = document.getElementById("curtain") as HTMLElement;
+const log = new Log();
+
+function announce(title: string, ...more: Child[]): void {
+  curtain.replaceChildren(h("div.card", {}, h("h1", {}, title), ...more));
+  curtain.hidden = false;
+}
+
+/** Plays until the session ends, and throws the reason. */
+async function session(ticket: () => Promise<string> | string): Promise<never> {
+  const guide = await fetchGuide();
+  const player = await connect<Realm>({ ticket: await ticket(), retryFor: 60_000 });
+  const over = new AbortController();
+  const play = new Play(player, guide, log);
+  addEventListener("pagehide", () => void player.close().catch(() => undefined), { signal: over.signal });
+  // A new manifest makes every player reconnect.
+  player.on("connection", (connected) => connected && void fetchGuide().then((fresh) => (play.guide = fresh), () => undefined));
+  runScreen(play, over.signal);
+  curtain.hidden = true;
+  const why = await player.ended;
+  over.abort();
+  throw why;
+}
+
+const asError = (error: unknown): WorlddError => (error instanceof WorlddError ? error : new WorlddError("failed", String(error)));
+
+/** Shows why the game has stopped, and resolves with the choice that the player makes. */
+const ask = (why: string, ...choices: string[]): Promise<string> =>
+  new Promise((resolve) => announce("Out of the world", h("p", {}, why), h("div.row", {}, ...choices.map((choice) => button(choice, () => resolve(choice))))));
+
+const [AGAIN, ANOTHER] = ["Log in again", "Play as somebody else"];
+
+async function playAsGuest(): Promise<void> {
+  for (let guest = await Guest.take(); ; ) {
+    const why = await session(() => guest.ticket()).catch(asError);
+    if (why.temporary || ["bad_ticket", "ticket_expired"].includes(why.code)) {
+      announce("Waiting for the server", h("p", {}, `${sentence(why.message)} All that you own is safe.`));
+      await new Promise((resolve) => setTimeout(resolve, 1000 + 1000 * Math.random()));
+    } else if (why.code === "not_found" && why.message.includes("account")) {
+      await ask("This guest's account has been deleted.", ANOTHER);
+      guest.renew();
+    } else if (why.code === "replaced") {
+      if ((await ask("This character has logged in somewhere else.", AGAIN, ANOTHER)) === ANOTHER) guest = await Guest.take(guest.seat + 1);
+    } else if (!["session_ended", "logged_out"].includes(why.code)) {
+      await ask(sentence(why.message), AGAIN);
+    }
+  }
+}
+
+const ticket = givenTicket();
+if (ticket) void session(() => ticket).catch((error: unknown) => announce("Out of the world", h("p", {}, `${sentence(asError(error).message)} Log in again where you got this link.`)));
+else void playAsGuest();
+addEventListener("hashchange", () => location.hash && location.reload());

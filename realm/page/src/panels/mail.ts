@@ -1,0 +1,93 @@
+import type { Item } from "worldd";
+import { amountField, button, form, h, quoted, refresh } from "../dom.js";
+import type { Letter } from "../game.js";
+import type { Play } from "../play.js";
+import type { Desk, Sheet } from "./desk.js";
+import { coin, money, prices, tile } from "./goods.js";
+
+export class Mail implements Sheet {
+  readonly title = "Mail";
+  readonly body: HTMLElement;
+  private readonly list = h("ul", { ariaLabel: "Letters" });
+  private readonly enclosure = h("div.items");
+  private letters: Letter[] = [];
+  private next = "0";
+  private unread = false;
+  private enclosed = new Map<bigint, { kind: string; quantity: bigint }>();
+
+  constructor(
+    private readonly play: Play,
+    desk: Desk,
+  ) {
+    const field = (label: string, maxLength: number): HTMLInputElement => h("input", { placeholder: label, ariaLabel: label, maxLength, required: label === "To" });
+    const [to, subject, text, amount] = [field("To", 128), field("Subject", 80), field("Message", 1000), amountField(coin(play))];
+    const { postage, fee_percent } = play.guide.mail;
+    const costs = [...prices(postage), ...(fee_percent ? [`${fee_percent}% of the money`] : [])].join(" and ");
+    const send = h("button.yes", {}, costs ? `Send for ${costs}` : "Send");
+    const draft = form(async () => {
+      const items = [...this.enclosed].map(([item, { quantity }]) => ({ item, quantity }));
+      const coins = BigInt(amount.value) > 0n ? [{ currency: coin(play), amount: BigInt(amount.value) }] : [];
+      send.disabled = true;
+      const sent = await play.run("mail.send", { to: to.value.trim(), subject: subject.value, body: text.value, money: coins, items });
+      send.disabled = false;
+      if (!sent) return;
+      play.log.add("news", "Your letter is with ", quoted(to.value), ".");
+      draft.reset();
+      this.enclosed = new Map();
+    }, h("div.row", {}, to, subject), text, h("div.row", {}, this.enclosure, amount, send));
+    this.body = h("div", {}, this.list, h("h3", {}, "Write"), draft);
+    play.player.onNotice("mail.arrived", () => (desk.sheet === this ? this.opened() : void this.peek()));
+  }
+
+  /** Goods that wait are in containers, so those that came while the player was away show too. */
+  get hasNews(): boolean {
+    return this.unread || [...this.play.player.containers.keys()].some((name) => name.startsWith("mail."));
+  }
+
+  /** A letter can be gone at once, as one whose prizes have fitted the bag. */
+  private async peek(): Promise<void> {
+    const newest = this.letters[0]?.id ?? "0";
+    await this.load();
+    if (BigInt(this.letters[0]?.id ?? 0) <= BigInt(newest)) return;
+    this.unread = true;
+    this.play.log.tell("You have mail.");
+  }
+
+  opened(): void {
+    this.unread = false;
+    void this.load();
+  }
+
+  private async load(before?: string): Promise<void> {
+    const page = await this.play.run("mail.list", { before });
+    if (page) [this.letters, this.next] = [[...(before ? this.letters.filter((l) => BigInt(l.id) >= BigInt(before)) : []), ...page.letters], page.next];
+  }
+
+  take({ id, kind, quantity }: Item, one: boolean): void {
+    const has = this.enclosed.get(id)?.quantity ?? 0n;
+    this.enclosed = new Map(this.enclosed).set(id, { kind, quantity: one && has < quantity ? has + 1n : quantity });
+  }
+
+  private row({ id, from, subject, body, container }: Letter): HTMLElement {
+    const { play } = this;
+    const goods = container ? play.container(container) : undefined;
+    const act = async (): Promise<void> => {
+      const result = await play.run(goods ? "mail.claim" : "mail.delete", { id });
+      if (result && "left" in result && result.left) play.log.warn("Some of it does not fit, and waits.");
+      await this.load();
+    };
+    const contents = goods && h("div.items", {}, ...goods.items.map((item) => tile(play, item.kind, item.quantity)), ...[...goods.balances].map((held) => h("span.coins", {}, money(...held))));
+    return h("li", {}, h("div", {}, h("b", {}, quoted(subject)), h("small", {}, from ? "From " : "From the realm", quoted(from)), body !== "" && h("p.letter", {}, quoted(body)), contents), button(goods ? "Take" : "Delete", act));
+  }
+
+  update(): void {
+    const { play, letters, next, enclosed } = this;
+    refresh(this.list, [letters, play.player.containers], () => [
+      ...letters.map((letter) => this.row(letter)),
+      letters.length === 0 && h("li.status", {}, "You have no letters."),
+      next !== "0" && h("li", {}, button("Older", () => this.load(next))),
+    ]);
+    const remove = (id: bigint): void => void (this.enclosed = new Map([...enclosed].filter(([other]) => other !== id)));
+    refresh(this.enclosure, [enclosed], () => (enclosed.size === 0 ? [h("small", {}, "Click things in your bag to enclose them.")] : [...enclosed].map(([id, s]) => tile(play, s.kind, s.quantity, () => remove(id)))));
+  }
+}

@@ -1,0 +1,107 @@
+import assert from "node:assert/strict";
+import { after, afterEach, test } from "node:test";
+import { group, logged, nameOf, owns, press, say } from "./play.js";
+import { enter, Rig } from "./rig.js";
+
+const rig = await new Rig().open();
+const server = await rig.serve();
+after(() => rig.close());
+afterEach(async () => {
+  for (const context of rig.browser.contexts()) await context.close();
+  assert.deepEqual(rig.errors.splice(0), []);
+});
+
+const POTIONS = "3 × Healing potion";
+
+/** Logs in as a studio's own service would, at a point in metres. */
+async function arrive(account, [x, z], name = account, items = {}) {
+  await server.tx({ op: "create_account", account }, { op: "claim_name", account, name }, ...Object.entries(items).map(([kind, quantity]) => ({ op: "create_item", to: account, kind, quantity })));
+  const { ticket } = await server.api("tickets", { account, position: { x: 1000 * x, y: 0, z: 1000 * z } });
+  return enter(await rig.profile({ viewport: { width: 1024, height: 600 } }), `${server.url}/play/#ticket=${ticket}`);
+}
+
+const fromBag = (page, name) => group(page, "Bag").getByRole("button", { name, exact: true }).click();
+
+test("players' text stays text", async () => {
+  const [name, text] = ["<img src=x>Eve&amp;", `<img src=x onerror="document.title='run'"><script>alert(1)</script> {{1+1}} שלום 🐺`];
+  const [eve, bob] = [await arrive("eve", [89, 160], name), await arrive("bob", [91, 160])];
+  assert.equal(await nameOf(eve), name);
+  assert.equal(await eve.title(), `${name} · demo`);
+  assert.equal(new URL(eve.url()).hash, "");
+  for (const channel of ["", "/g ", "/w bob "]) await say(eve, channel + text);
+  for (const who of [name, `[global] ${name}`, `${name} whispers`]) await bob.getByRole("log").getByText(`${who}: ${text}`, { exact: true }).waitFor();
+
+  await say(eve, "/invite bob");
+  await bob.getByText(`${name} invites you to a party.`).waitFor();
+  await press(bob, "Join");
+  await group(bob, "Party").getByText(`★ ${name}`).waitFor();
+
+  await press(eve, "Mail");
+  for (const [label, value] of [["To", "bob"], ["Subject", text.slice(0, 70)], ["Message", text]]) await eve.getByLabel(label, { exact: true }).fill(value);
+  await press(eve, "Send for 1 gold");
+  await logged(bob, "You have mail.");
+  await press(bob, "Mail");
+  assert.equal(await bob.getByLabel("Letters").locator("li", { hasText: "From" }).textContent(), `${text.slice(0, 70)}From ${name}${text}Delete`);
+
+  await say(bob, "/w <b>nobody</b> hello");
+  await bob.getByRole("alert").getByText("<b>nobody</b>").waitFor();
+  for (const page of [eve, bob]) assert.equal(await page.locator("body img, body script, bdi *, [role=alert] b").count(), 0);
+});
+
+test("a player shops, crafts, draws and takes another name", async () => {
+  const page = await arrive("smithy", [80, 144], "Old", { pelt: 5, ore: 2 });
+  await press(page, "Smith");
+  await press(page, "Buy for 40 gold");
+  await page.getByRole("alert").getByText("You cannot afford that.").waitFor();
+  await press(page, "All for 4 gold");
+  await press(page, "Buy for 20 gold");
+  await press(page, "Craft");
+  await page.locator("li", { hasText: "Jerkin" }).getByRole("button", { name: "Make" }).click();
+  await owns(page, [POTIONS, "Leather cap", "Jerkin"], 9);
+  await fromBag(page, "Jerkin");
+  await group(page, "You").getByText("/ 115").waitFor();
+  await press(page, "Draw for 5 gems");
+  await logged(page, "You draw");
+  await page.locator(".purse").getByText("5 gems").waitFor();
+  await say(page, "/name Zoë");
+  await group(page, "You").getByText("Zoë").waitFor();
+});
+
+test("an auction's item and money come by mail", async () => {
+  const [seller, buyer] = [await arrive("seller", [70, 151], "seller", { ring: 1 }), await arrive("buyer", [72, 151])];
+  await press(seller, "Auctions");
+  await fromBag(seller, "Garnet ring");
+  await seller.getByLabel("First bid").fill("10");
+  await seller.getByLabel("Buyout").fill("20");
+  await press(seller, "List");
+  await seller.getByRole("button", { name: "Withdraw" }).waitFor();
+  await press(buyer, "Auctions");
+  await press(buyer, "Buy for 20 gold");
+  for (const page of [seller, buyer]) {
+    await logged(page, "You have mail.");
+    await press(page, "Mail");
+    await press(page, "Take");
+  }
+  await owns(buyer, [POTIONS, "Garnet ring"], 5);
+  await owns(seller, [POTIONS], 44);
+});
+
+test("a cast shows its bar, and a waystone and the barrow lead somewhere", async () => {
+  const [walker, delver] = [await arrive("walker", [79, 159]), await arrive("delver", [346, 151])];
+  await press(walker, "Mend");
+  await walker.locator(".cast", { hasText: "Mend" }).waitFor();
+  await press(walker, "Town waystone");
+  await walker.locator(".place", { hasText: "River camp" }).waitFor();
+  await press(delver, "The barrow");
+  await delver.locator(".place", { hasText: "The barrow" }).waitFor();
+  await press(delver, "Leave the dungeon");
+  await delver.locator(".place", { hasText: "The ruins" }).waitFor();
+});
+
+test("a server that takes no guests says so", async () => {
+  const closed = await rig.serve("--guests=false");
+  assert.equal(closed.link, undefined);
+  const page = await (await rig.profile()).newPage();
+  await page.goto(`${closed.url}/play`);
+  await page.getByText("This server takes no guests").waitFor();
+});
