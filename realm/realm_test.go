@@ -160,3 +160,14 @@ func TestTheRealmUsesOnlyThePublicAPI(t *testing.T) {
 		t.Error(imports, err)
 	}
 }
+
+func TestTheManualsMobIsSound(t *testing.T) {
+	manual, _ := os.ReadFile("../docs/realm.md")
+	mob := regexp.MustCompile("(?s)```toml\n(.*?)```").FindSubmatch(manual)[1]
+	const last = "size = 1.9}\n"
+	worlddtest.New(t, edited(t, "mobs.toml", last, last+string(mob))).Do(func(tx *worldd.Tx) {
+		if looks := string(tx.Manifest().Section("looks")); !strings.Contains(looks, "frost_wolf") {
+			t.Error(looks)
+		}
+	})
+}

@@ -64,11 +64,15 @@ func readLore(c world.Catalog, start space.Vec) (*lore, error) {
 func (l *lore) groundOf(bot int) space.Vec { return l.grounds[bot/botsOnGround%len(l.grounds)] }
 
 // gameStart puts one bot in three at the start, where the shops are, and the others among their mobs.
-func gameStart(g *ground, i int, _ *rand.Rand) space.Vec {
+func gameStart(g *ground, i int, rng *rand.Rand) space.Vec {
+	at := g.lore.groundOf(i)
 	if i%3 == 0 {
-		return g.start.Spawn
+		at = g.start.Spawn
 	}
-	return g.lore.groundOf(i)
+	if near := at.Add(heading(rng, 5*space.Metre)); g.has(near) {
+		return near
+	}
+	return at
 }
 
 // Deeds is what the server has told adventurers.

@@ -15,6 +15,10 @@ interface Errand {
 
 /** A way is searched anew after so many milliseconds. */
 const REPLAN = 400;
+/** A stop takes effect with a tick, and a command at once. So a cast waits so many ticks after a stop, or the last steps would interrupt it. */
+const SETTLE = 4;
+
+const sleep = (milliseconds: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** Turns what the player wants into steps and commands: it walks around walls, closes in, and keeps on striking. */
 export class Pilot {
@@ -30,6 +34,7 @@ export class Pilot {
   private path: Point[] = [];
   private plannedAt = 0;
   private heading = { x: 0, z: 0 };
+  private steeredAt = -Infinity;
 
   constructor(private readonly play: Play) {}
 
@@ -74,11 +79,17 @@ export class Pilot {
     if ((self.components.vitals?.mana ?? 0) < (ability.mana ?? 0)) return this.play.log.warn(`It takes ${ability.mana} mana.`);
     if (ability.heal || (ability.shape && (!enemy || !ability.range || distance(enemy.position, self.position) > ability.range))) {
       if (ability.cast) this.halt();
-      return void this.play.run("combat.use", { ability: name, target: ability.shape ? undefined : target?.isPlayer ? target.id : self.id });
+      return void this.order(name, ability.shape ? undefined : target?.isPlayer ? target.id : self.id);
     }
     if (!enemy) return this.play.log.warn("No enemy is near.");
     this.fight(enemy);
     this.queued = name;
+  }
+
+  private async order(ability: string, target?: bigint, ...quiet: string[]): Promise<unknown> {
+    const { play } = this;
+    if (play.guide.abilities[ability]?.cast) await sleep(this.steeredAt + (1000 * SETTLE) / play.player.tickRate - performance.now());
+    return play.run("combat.use", { ability, target }, ...quiet);
   }
 
   private fight(enemy: Being): void {
@@ -97,7 +108,7 @@ export class Pilot {
         if (play.waitFor("", name) > 0 || play.self.components.cast) return false;
         this.queued = undefined;
         // The server's clock and places can be a little ahead of these.
-        if (!(await play.run("combat.use", { ability: name, target: enemy.id }, "not_ready", "too_far", "bad_target"))) await new Promise((resolve) => setTimeout(resolve, 150));
+        if (!(await this.order(name, enemy.id, "not_ready", "too_far", "bad_target"))) await sleep(150);
         return false;
       },
     });
@@ -145,7 +156,9 @@ export class Pilot {
   private steer({ x, z }: Point): void {
     const length = Math.hypot(x, z) || 1;
     const way = { x: (x / length) * METRE, z: (z / length) * METRE };
-    if (Math.hypot(way.x - this.heading.x, way.z - this.heading.z) > 0.12 * METRE) this.play.player.steer((this.heading = way));
+    if (Math.hypot(way.x - this.heading.x, way.z - this.heading.z) <= 0.12 * METRE) return;
+    this.play.player.steer((this.heading = way));
+    this.steeredAt = performance.now();
   }
 
   step(now: number): void {
@@ -158,6 +171,8 @@ export class Pilot {
       this.queued = undefined;
       return this.steer(keys);
     }
+    // A step would interrupt a cast, also one whose answer is still on its way.
+    if (!byHand && (this.busy || this.play.self.components.cast)) return this.steer(keys);
     if (distance(at, where) > errand.reach() || !isClear(this.play.player.ground, at, where, 0)) {
       // Running out of a fight ends it.
       if (byHand) this.begin();

@@ -13,8 +13,15 @@ import { type Sprite, Sprites, stamp } from "./sprites.js";
 const [WIDTH, HEIGHT] = [76, 34];
 /** A canvas with more pixels is scaled up. */
 const MAX_PIXELS = 2560 * 1600;
-/** In a crowd only so many of the nearest have their name over them. */
-const MAX_NAMES = 24;
+/** In a crowd only so many of the nearest have their name over them, and only if it has so many metres to itself. */
+const [MAX_NAMES, NAME_WIDTH, NAME_HEIGHT] = [24, 1.9, 0.7];
+
+function withRoomForNames(beings: Being[]): Being[] {
+  const named: Being[] = [];
+  const clash = (a: Point, b: Point): boolean => Math.abs(a.x - b.x) < NAME_WIDTH * METRE && Math.abs(a.z - b.z) < NAME_HEIGHT * METRE;
+  for (const e of beings.slice(0, MAX_NAMES)) if (!named.some((other) => clash(other.position, e.position))) named.push(e);
+  return named;
+}
 
 /** The world around the player, from above. */
 export class View {
@@ -130,8 +137,9 @@ export class View {
     }
     for (const [at, sprite] of figures.sort(([a], [b]) => a.z - b.z)) stamp(pen, sprite, ...this.onScreen(at));
     for (const l of sights) stamp(pen, sprites.label(landmarkTitle(guide, l), "#cdf3d4"), this.onScreen(l)[0], this.onScreen(l)[1] - (l.class === "portal" ? 3 : 3.75) * unit);
-    const byDistance = beings.map((e) => [e, distance(e.position, self.position)] as const).sort(([, a], [, b]) => b - a);
-    byDistance.forEach(([e], i) => this.drawPlate(e, byDistance.length - i <= MAX_NAMES, now));
+    const byDistance = beings.map((e) => [e, distance(e.position, self.position)] as const).sort(([, a], [, b]) => a - b).map(([e]) => e);
+    const named = withRoomForNames(byDistance);
+    for (const e of byDistance.reverse()) this.drawPlate(e, named.includes(e), now);
     this.effects.draw(pen, sprites, this.onScreen, now);
     this.players = beings.filter((e) => e.isPlayer).length;
   }

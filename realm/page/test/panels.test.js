@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { after, afterEach, test } from "node:test";
 import { group, logged, nameOf, owns, press, say } from "./play.js";
-import { enter, Rig } from "./rig.js";
+import { enter, Rig, until } from "./rig.js";
 
 const rig = await new Rig().open();
 const server = await rig.serve();
@@ -86,10 +86,16 @@ test("an auction's item and money come by mail", async () => {
   await owns(seller, [POTIONS], 44);
 });
 
-test("a cast shows its bar, and a waystone and the barrow lead somewhere", async () => {
+test("a cast shows its bar, and the player stands still until it is over", async () => {
+  const page = await arrive("mage", [134, 151]);
+  // Until a wolf has come into sight there is nothing to cast at.
+  await until("a target", () => press(page, "Firebolt").then(() => group(page, "Target").isVisible()));
+  await page.locator(".cast", { hasText: "Firebolt" }).waitFor();
+  await group(page, "You").locator(".mana").getByText(/^\d\d \//).waitFor();
+});
+
+test("a waystone and the barrow lead somewhere", async () => {
   const [walker, delver] = [await arrive("walker", [79, 159]), await arrive("delver", [346, 151])];
-  await press(walker, "Mend");
-  await walker.locator(".cast", { hasText: "Mend" }).waitFor();
   await press(walker, "Town waystone");
   await walker.locator(".place", { hasText: "River camp" }).waitFor();
   await press(delver, "The barrow");
