@@ -111,6 +111,30 @@ func (h History) After(after uint64) (*Reader, error) {
 	return &Reader{entries: h.Journal.NewReader(), at: p, after: after}, nil
 }
 
+// Each gives the transactions from after one seq up to another. Each is valid only during the call.
+func (h History) Each(after, until uint64, fn func(*Committed) error) error {
+	reader, err := h.After(after)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	for err == nil {
+		var tx *Committed
+		if tx, err = reader.Next(h.End.Index); errors.Is(err, io.EOF) || err == nil && tx.Seq > until {
+			return nil
+		} else if err == nil {
+			err = fn(tx)
+		}
+	}
+	return err
+}
+
+// TimeAfter returns the time of the transaction that follows a seq.
+func (h History) TimeAfter(seq uint64) (at time.Time, known bool) {
+	_ = h.Each(seq, h.End.Seq, func(tx *Committed) error { at, known = time.UnixMicro(tx.TimeMicros), true; return io.EOF }) // known tells
+	return at, known
+}
+
 // Committed is a transaction with its place in history.
 type Committed struct {
 	world.Tx

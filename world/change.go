@@ -2,6 +2,7 @@ package world
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/space"
@@ -12,10 +13,12 @@ import (
 type Change struct {
 	Op string // as in the feed
 
-	From, To, Currency, Kind, Account, Slot, Name, Attrs, Value, Zone string
+	From, To, Currency, Kind, Account, Holder, Slot, Name, Attrs, Value, Zone string
 
-	Amount, Item, Quantity, Onto, NewItem, Version int64
-	TopUp, System                                  bool
+	Amount, Item, Quantity, Onto, NewItem, Version, Capacity int64
+	TopUp, System, HasCapacity                               bool
+	// InLedger is set for those that the feed has.
+	InLedger bool
 
 	// These are of a character that joins or leaves.
 	Entity   int64
@@ -34,6 +37,7 @@ func (tx *Tx) EachChange(fn func(*Change) error) error {
 			Account: e.text[fAccount], Slot: e.text[fSlot], Name: e.text[fName], Attrs: e.text[fAttrs], Value: e.text[fValue],
 			Amount: e.num[fAmount], Item: e.num[fItem], Quantity: e.num[fQuantity], Onto: e.num[fOnto], NewItem: e.num[fNewItem],
 			Version: e.num[fVersion], TopUp: e.hasNum(fTopUp), System: e.hasNum(fSystem),
+			Holder: e.text[fHolder], Capacity: e.num[fCapacity], HasCapacity: e.hasNum(fCapacity), InLedger: e.kind.inLedger(),
 		}
 		if e.kind == evJoin || e.kind == evLeave {
 			body, _ := decodeBody(e.text[fBody])
@@ -45,6 +49,9 @@ func (tx *Tx) EachChange(fn func(*Change) error) error {
 		return fn(&c)
 	})
 }
+
+// MayName is false only if no event of the transaction has that text. It is much quicker than reading them.
+func (tx *Tx) MayName(text string) bool { return strings.Contains(codec.View(tx.events), text) }
 
 // Recount gives changes that would bring an empty projection to the world's state,
 // sleepers included. Fetch is as for EachSleeper. Lost hears of one whose blob is damaged, which then has nothing.

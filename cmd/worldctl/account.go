@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/url"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/client"
@@ -13,22 +16,40 @@ import (
 )
 
 func (a *app) accountCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "account ID",
-		Short: "Show an account with all that it holds",
-		Args:  cobra.ExactArgs(1),
+	var at time.Time
+	cmd := &cobra.Command{
+		Use:     "account ID",
+		Short:   "Show an account with all that it holds, or held",
+		Example: "  worldctl account alice --at 2027-01-05T14:30:00Z",
+		Args:    cobra.ExactArgs(1),
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, args []string) error {
 			id, err := world.CleanID(args[0])
 			if err != nil {
 				return fmt.Errorf("the account's id: %w", err)
 			}
-			reply, err := a.ask(ctx, "GET", "/v1/accounts/"+url.PathEscape(id), nil)
+			s, err := a.connect()
 			if err != nil {
 				return err
 			}
-			return show(a, out, reply, func(t *table, account client.Account) { printAccount(t, id, account) })
+			path := "/v1/accounts/" + url.PathEscape(id)
+			if !at.IsZero() {
+				s, path = s.patient(), path+"?at="+moment{&at}.String()
+			}
+			reply, err := s.call(ctx, "GET", path, nil)
+			if err != nil {
+				return err
+			}
+			var past struct{ Unknown []string }
+			_ = json.Unmarshal(reply, &past) // show tells of a reply that is not JSON
+			return show(a, out, reply, func(t *table, account client.Account) {
+				if printAccount(t, id, account); len(past.Unknown) > 0 {
+					t.row("History no longer tells: " + strings.Join(past.Unknown, ", "))
+				}
+			})
 		}),
 	}
+	cmd.Flags().Var(moment{&at}, "at", "show it as it was at this `time`, as in 2027-01-05T14:30:00Z")
+	return cmd
 }
 
 func printAccount(t *table, id string, account client.Account) {

@@ -45,7 +45,7 @@ func main() {
 	f.StringVar(&a.data, "data", datadir.Default, "the data `directory` (WORLDD_DATA)")
 	f.StringVar(&a.server, "server", "", "the server's `URL` (WORLDD_SERVER)")
 	f.BoolVar(&a.json, "json", false, "print JSON")
-	root.AddCommand(a.initCommand(), a.statusCommand(), a.txCommand(), a.accountCommand(), a.checkpointCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(), a.clusterCommand(),
+	root.AddCommand(a.initCommand(), a.statusCommand(), a.txCommand(), a.accountCommand(), a.historyCommand(), a.checkpointCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(), a.clusterCommand(),
 		a.hibernateCommand(), a.sinkCommand(), a.migrateCommand(), a.botsCommand())
 	os.Exit(cli.Run(root, func(err error) {
 		if a.json {

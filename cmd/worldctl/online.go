@@ -57,6 +57,21 @@ func (a *app) connect() (*server, error) {
 
 // call returns the body of a reply of status 200, and the server's message for any other.
 func (s *server) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	reply, err := s.open(ctx, method, path, body)
+	if err != nil {
+		return nil, err
+	}
+	defer reply.Close()
+	return io.ReadAll(reply)
+}
+
+// patient returns the server for calls that take as long as the world is large.
+func (s server) patient() *server {
+	s.http.Timeout = 0
+	return &s
+}
+
+func (s *server) open(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(ctx, method, s.url+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -67,13 +82,12 @@ func (s *server) call(ctx context.Context, method, path string, body []byte) ([]
 	if err != nil {
 		return nil, fmt.Errorf("no answer from %s; is worldd running? (%w)", s.url, err)
 	}
-	defer resp.Body.Close()
-	reply, err := io.ReadAll(resp.Body)
-	if err != nil || resp.StatusCode == http.StatusOK {
-		return reply, err
+	if resp.StatusCode == http.StatusOK {
+		return resp.Body, nil
 	}
+	defer resp.Body.Close()
 	var failure struct{ Error replyError }
-	if json.Unmarshal(reply, &failure) != nil || failure.Error.Code == "" {
+	if json.NewDecoder(resp.Body).Decode(&failure) != nil || failure.Error.Code == "" {
 		return nil, fmt.Errorf("%s answered %s, and does not seem to be worldd", s.url, resp.Status)
 	}
 	return nil, failure.Error

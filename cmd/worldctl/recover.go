@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/cli"
@@ -16,7 +15,7 @@ import (
 
 func (a *app) recoverCommand() *cobra.Command {
 	var req recovery.Request
-	var from, untilTime string
+	var from string
 	var untilSeq uint64
 	cmd := &cobra.Command{
 		Use:   "recover --from checkpoint|journal",
@@ -26,14 +25,11 @@ func (a *app) recoverCommand() *cobra.Command {
 		Example: "  worldctl recover --from checkpoint\n" +
 			"  worldctl recover --from checkpoint --until-time 2027-01-05T14:30:00Z --into ./before-the-exploit",
 		Args: cobra.NoArgs,
-		PreRunE: func(cmd *cobra.Command, _ []string) (err error) {
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if req.FromJournal = from == "journal"; cmd.Flags().Changed("until-seq") {
 				req.UntilSeq = &untilSeq
 			}
-			if cmd.Flags().Changed("until-time") {
-				req.UntilTime, err = parseTime(untilTime)
-			}
-			return cmp.Or(err, checkRecover(from, req))
+			return checkRecover(from, req)
 		},
 		RunE: cli.Action(func(_ context.Context, out io.Writer, _ []string) error {
 			return a.recover(out, req, func(r recovery.Report) string {
@@ -53,7 +49,7 @@ func (a *app) recoverCommand() *cobra.Command {
 	f.StringVar(&req.Checkpoint, "checkpoint", "", "begin with the checkpoint of this `id`")
 	f.BoolVar(&req.DryRun, "dry-run", false, "report, and change nothing")
 	f.Uint64Var(&untilSeq, "until-seq", 0, "leave out the transactions after this `seq`")
-	f.StringVar(&untilTime, "until-time", "", "leave out the transactions after this `time`, as in 2027-01-05T14:30:00Z")
+	f.Var(moment{&req.UntilTime}, "until-time", "leave out the transactions after this `time`, as in 2027-01-05T14:30:00Z")
 	f.StringVar(&req.Into, "into", "", "write the world to this new `directory`, on a new timeline")
 	a.intoFlags(cmd, &req)
 	return cmd
@@ -92,18 +88,6 @@ func checkRecover(from string, req recovery.Request) error {
 		return errors.New("a recovery to the past needs --into NEW, so that the later history is not lost")
 	}
 	return nil
-}
-
-// parseTime wants a zone, since a guess could be hours off. It takes the forms that logs and psql print.
-func parseTime(text string) (time.Time, error) {
-	for _, clock := range []string{"2006-01-02T15:04:05", "2006-01-02 15:04:05", "2006-01-02T15:04", "2006-01-02 15:04"} {
-		for _, zone := range []string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC"} {
-			if t, err := time.Parse(clock+zone, text); err == nil {
-				return t, nil
-			}
-		}
-	}
-	return time.Time{}, fmt.Errorf("--until-time %q: give a date, a time and its zone, as in 2027-01-05T14:30:00Z or 2027-01-05T15:30:00+01:00", text)
 }
 
 func (a *app) printReport(out io.Writer, r recovery.Report, verdict string) error {

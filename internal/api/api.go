@@ -32,6 +32,8 @@ const (
 	MaxRequests       = 4096
 	MaxBodyBytesInUse = 64 << 20
 	MaxFeeds          = 256
+	// MaxSearches bounds the requests that read through history.
+	MaxSearches = 8
 	// MaxPageRequests bounds those under /play.
 	MaxPageRequests = 512
 	// MaxLargeReads bounds the replies of more than largeReadBytes that are under way.
@@ -56,8 +58,8 @@ type Server struct {
 	log     *slog.Logger
 	mux     *http.ServeMux
 
-	requests, openRequests, bodyBytes, feeds, largeReads budget
-	outcomes                                             [outcomeCount]prometheus.Counter
+	requests, openRequests, bodyBytes, feeds, largeReads, searches budget
+	outcomes                                                       [outcomeCount]prometheus.Counter
 	// streams ends the feeds, which would otherwise hold up a shutdown for ever.
 	streams     context.Context
 	stopStreams context.CancelFunc
@@ -75,7 +77,7 @@ var routes = []route{
 	{"POST", "/v1/batch", nil, transact(MaxBatchBytes, (*Server).runBatch)},
 	{"GET", "/v1/tx/{key...}", []string{"stale"}, read((*Server).getTx)},
 	{"GET", "/v1/accounts", []string{"prefix", "after", "limit", "stale"}, read((*Server).getAccounts)},
-	{"GET", "/v1/accounts/{id}", []string{"container", "docs", "stale"}, (*Server).getAccount},
+	{"GET", "/v1/accounts/{id}", []string{"container", "docs", "at", "stale"}, (*Server).getAccount},
 	{"GET", "/v1/names/{name}", []string{"stale"}, read((*Server).getName)},
 	{"GET", "/v1/items/{id}", []string{"stale"}, read((*Server).getItem)},
 	{"GET", "/v1/entities", []string{"zone", "after", "limit", "stale"}, read((*Server).getEntities)},
@@ -83,6 +85,7 @@ var routes = []route{
 	{"GET", "/v1/catalog", []string{"stale"}, read((*Server).getCatalog)},
 	{"GET", "/v1/status", []string{"stale"}, read((*Server).getStatus)},
 	{"GET", "/v1/events", []string{"after", "follow", "timeline", "limit", "stale"}, (*Server).getEvents},
+	{"GET", "/v1/history", []string{"account", "item", "after", "since", "limit", "stale"}, (*Server).getHistory},
 	{"POST", "/v1/tickets", nil, (*Server).postTicket},
 	{"GET", "/v1/schema", nil, (*Server).getSchema},
 	{"POST", "/v1/checkpoint", nil, (*Server).postCheckpoint},
@@ -98,7 +101,7 @@ var routes = []route{
 func New(n *node.Node, token string, log *slog.Logger) *Server {
 	s := &Server{Instance: rand.Text(), node: n, token: []byte(token), log: log, mux: http.NewServeMux()}
 	s.requests.limit, s.bodyBytes.limit, s.feeds.limit, s.largeReads.limit = MaxRequests, MaxBodyBytesInUse, MaxFeeds, MaxLargeReads
-	s.openRequests.limit = MaxPageRequests
+	s.openRequests.limit, s.searches.limit = MaxPageRequests, MaxSearches
 	s.streams, s.stopStreams = context.WithCancel(context.Background())
 	for i, name := range outcomeNames {
 		s.outcomes[i] = n.Metrics.Transactions.WithLabelValues(name)

@@ -146,6 +146,12 @@ func TestEveryRoute(t *testing.T) {
 	if feed := r.expect("GET /v1/events?after=8", "", 200, `{"seq":"10","at":"`, `"key":"a/b?","reason":"shop","actor":"admin"`); strings.Count(feed, "\n") != 2 {
 		t.Errorf("the feed should have the purchase and the mint:\n%s", feed)
 	}
+	r.expect("GET /v1/history?item=1", "", 200, `"reason":"shop"`, `"changes":[{"op":"create_item","to":"alice/bag"`)
+	r.expect("GET /v1/history?account=alice&since=2020-01-01T00:00:00Z&limit=1", "", 200, `"key":"set-up"`)
+	r.expect("GET /v1/history", "", 400, "give account or item")
+	r.expect("GET /v1/accounts/alice?at=2999-01-01T00:00:00Z", "", 200, `"gold":"12"`, `"unknown":[]`)
+	r.expect("GET /v1/accounts/alice?at=2020-01-01T00:00:00Z", "", 404, "at that time")
+	r.expect("GET /v1/accounts/alice?at=yesterday", "", 400, "with its zone")
 	r.expect("GET /v1/events?after=13", "", 410, "beyond the last seq")
 	r.expect("GET /v1/events?limit=1", "", 200, `"key":"set-up"`)
 	r.expect("GET /v1/events?after=0&timeline=other", "", 410, `"cursor_gone"`)
@@ -269,6 +275,8 @@ func TestPrunedHistoryIsGoneAndItsAnswersStay(t *testing.T) {
 	r.node.Do("last", mint)
 	r.expect("GET /v1/events?after=0", "", 410, `"cursor_gone"`, "the oldest cursor is after=")
 	r.expect("GET /v1/events", "", 200, `"key":"last"`)
+	r.expect("GET /v1/history?account=shop", "", 200, `{"gap":{"first_seq":"1",`, `"key":"last"`)
+	r.expect("GET /v1/accounts/shop?at=2020-01-01T00:00:00Z", "", 410, "restore a backup")
 	if reply := r.expect("GET /v1/tx/0", "", 200, `"results":[{"amount":"1"}]`); strings.Contains(reply, "changes") {
 		t.Error(reply)
 	}

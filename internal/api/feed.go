@@ -19,13 +19,18 @@ const (
 	feedWriteTimeout = 30 * time.Second
 )
 
+// lines is a reply of JSON lines.
+type lines struct {
+	w     http.ResponseWriter
+	buf   []byte
+	begun bool
+}
+
 // feed is one reader of /v1/events.
 type feed struct {
-	w      http.ResponseWriter
+	lines
 	reader *replay.Reader
 	left   uint64 // lines
-	buf    []byte
-	begun  bool
 }
 
 func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
@@ -59,7 +64,7 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Worldd-Timeline", history.End.Timeline)
 	pulse := time.NewTicker(feedPulse)
 	defer pulse.Stop()
-	f := &feed{w: w, reader: reader, left: limit}
+	f := &feed{lines: lines{w: w}, reader: reader, left: limit}
 	for err = f.send(history.End.Index); err == nil && follow && f.left > 0; {
 		at, changed := s.node.Committed.Watch()
 		if err = f.send(at.Index); err != nil || f.left == 0 {
@@ -78,6 +83,11 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 			return nil
 		}
 	}
+	return s.endLines(&f.lines, err)
+}
+
+// endLines returns the error only if nothing has been written.
+func (s *Server) endLines(f *lines, err error) error {
 	if err != nil && (f.begun || len(f.buf) > 0) && !errors.Is(err, errReaderGone) {
 		// The lines before it are good, so the error is the last line.
 		f.buf = append(s.problemFor(err).appendJSON(append(f.buf, '{'), -1), '}', '\n')
@@ -116,7 +126,7 @@ func (f *feed) send(end uint64) error {
 	return f.flush()
 }
 
-func (f *feed) flush() error {
+func (f *lines) flush() error {
 	if !f.begun {
 		f.w.Header().Set("Content-Type", "application/x-ndjson")
 		f.w.Header()["X-Content-Type-Options"] = noSniff

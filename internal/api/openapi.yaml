@@ -111,6 +111,7 @@ paths:
           allowEmptyValue: true
           description: Only these documents, repeated or between commas. Empty for none.
           schema: {type: array, items: {type: string}}
+        - {name: at, in: query, description: The whole account as it was at this time., schema: {type: string, format: date-time}}
         - $ref: "#/components/parameters/stale"
       responses:
         "200":
@@ -127,6 +128,8 @@ paths:
                   name: {type: string}
                   system: {type: boolean}
                   frozen: {type: boolean}
+                  at: {type: string, format: date-time}
+                  unknown: {type: array, items: {type: string}, description: "With `at`, the details that history no longer tells."}
                   balances: {$ref: "#/components/schemas/Amounts"}
                   items: {type: array, items: {$ref: "#/components/schemas/Item"}}
                   capacity: {$ref: "#/components/schemas/Capacity"}
@@ -190,6 +193,27 @@ paths:
           headers:
             Worldd-Timeline: {required: true, schema: {type: string}}
           content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Event"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/history:
+    get:
+      operationId: history
+      summary: The transactions that changed one account or one item, oldest first, with just those changes.
+      parameters:
+        - {name: account, in: query, schema: {type: string}}
+        - {name: item, in: query, schema: {$ref: "#/components/schemas/Number"}}
+        - {name: after, in: query, description: The last seq seen., schema: {$ref: "#/components/schemas/Number"}}
+        - {name: since, in: query, schema: {type: string, format: date-time}}
+        - {name: limit, in: query, description: End after this many transactions., schema: {type: integer, minimum: 1}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: A line for each transaction, and one for each stretch of history that is not to be had.
+          content:
+            application/x-ndjson:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Event"
+                  - {type: object, required: [gap], properties: {gap: {$ref: "#/components/schemas/Gap"}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/entities:
     get:
@@ -678,7 +702,7 @@ components:
             properties: {first_seq: {$ref: "#/components/schemas/Number"}, last_seq: {$ref: "#/components/schemas/Number"}}
     Item:
       type: object
-      required: [id, kind, quantity, attrs, slot, version]
+      required: [id, kind, quantity, attrs, slot]
       properties:
         id: {$ref: "#/components/schemas/Number"}
         kind: {type: string}
@@ -700,6 +724,14 @@ components:
         once: {type: string}
         meta: {}
         changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        from_sql: {type: boolean, description: It has only money and items.}
+    Gap:
+      type: object
+      required: [first_seq, last_seq, cause]
+      properties:
+        first_seq: {$ref: "#/components/schemas/Number"}
+        last_seq: {$ref: "#/components/schemas/Number"}
+        cause: {type: string}
     Change:
       type: object
       required: [op]

@@ -111,14 +111,14 @@ func (s *Server) getAccount(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	query := r.URL.Query()
+	if query.Has("at") {
+		return s.getAccountAt(w, r, id)
+	}
 	view := world.AccountView{Docs: nameList(query["docs"]), MaxBytes: largeReadBytes}
 	for _, name := range query["container"] {
 		view.Containers = append(view.Containers, norm.NFC.String(name))
 	}
-	get := read(func(s *Server, _ *http.Request, dst []byte) ([]byte, error) {
-		find := func(w *world.World, cold world.Cold) (*world.Sleeper, error) { return w.FindSleeper(cold, id) }
-		return s.viewHeld(dst, find, func(w *world.World, dst []byte) ([]byte, error) { return w.AppendAccountJSON(dst, id, view) })
-	})
+	get := read(func(s *Server, _ *http.Request, dst []byte) ([]byte, error) { return s.appendAccount(dst, id, view) })
 	if err := get(s, w, r); !errors.Is(err, jsonscan.ErrTooLarge) {
 		return err
 	}
@@ -128,6 +128,11 @@ func (s *Server) getAccount(w http.ResponseWriter, r *http.Request) error {
 	defer s.largeReads.give(1)
 	view.MaxBytes = world.MaxAccountJSON
 	return get(s, w, r)
+}
+
+func (s *Server) appendAccount(dst []byte, id string, view world.AccountView) ([]byte, error) {
+	find := func(w *world.World, cold world.Cold) (*world.Sleeper, error) { return w.FindSleeper(cold, id) }
+	return s.viewHeld(dst, find, func(w *world.World, dst []byte) ([]byte, error) { return w.AppendAccountJSON(dst, id, view) })
 }
 
 func (s *Server) getAccounts(r *http.Request, dst []byte) ([]byte, error) {
@@ -158,10 +163,12 @@ func (s *Server) getItem(r *http.Request, dst []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	find := func(w *world.World, cold world.Cold) (*world.Sleeper, error) {
-		return w.FindItemSleeper(cold, int64(id))
-	}
-	return s.viewHeld(dst, find, func(w *world.World, dst []byte) ([]byte, error) { return w.AppendItemJSON(dst, int64(id)) })
+	return s.appendItem(dst, int64(id))
+}
+
+func (s *Server) appendItem(dst []byte, id int64) ([]byte, error) {
+	find := func(w *world.World, cold world.Cold) (*world.Sleeper, error) { return w.FindItemSleeper(cold, id) }
+	return s.viewHeld(dst, find, func(w *world.World, dst []byte) ([]byte, error) { return w.AppendItemJSON(dst, id) })
 }
 
 func (s *Server) getName(r *http.Request, dst []byte) ([]byte, error) {

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/worlddb/worldd/internal/engine"
+	"github.com/worlddb/worldd/internal/history"
 	"github.com/worlddb/worldd/internal/postgres"
 	"github.com/worlddb/worldd/internal/sink"
 )
@@ -72,6 +73,22 @@ func (n *Node) pruneJournal(needed uint64) error {
 		n.log.Error("the disk is nearly full, so history that the sink has not read was pruned; SQL will lack it", "sink_seq", after, "free_bytes", free)
 	}
 	return err
+}
+
+// SQLHistory returns the sink's history, or nil if it has none of this world's.
+func (n *Node) SQLHistory() *history.SQL {
+	if n.Sink == nil {
+		return nil
+	}
+	status := n.Sink.Status()
+	if !status.Known {
+		return nil
+	}
+	q := &history.SQL{DB: n.config.Postgres, Seq: status.Seq}
+	for _, gap := range status.Gaps {
+		q.Gaps = append(q.Gaps, history.Gap{First: gap.First, Last: gap.Last})
+	}
+	return q
 }
 
 // RebuildSink empties the sink's tables, which then fill again.

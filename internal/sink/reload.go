@@ -8,7 +8,6 @@ import (
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/vault"
-	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
 
@@ -24,7 +23,7 @@ func (s *Sink) reload(ctx context.Context, from cursor, cause error) error {
 	to := cursor{generation: from.generation + 1, seq: frozen.Seq, stateSeq: frozen.Seq}
 	ended, history := time.UnixMicro(frozen.TimeMicros), s.source.History()
 	if oldest := history.Oldest().Seq; !disk.IsDamage(cause) && oldest > from.seq && oldest < frozen.Seq {
-		if at, known := timeAfter(history, oldest); known {
+		if at, known := history.TimeAfter(oldest); known {
 			to.seq, ended = oldest, at
 		}
 	}
@@ -84,18 +83,4 @@ func (s *Sink) load(q *session, frozen *engine.Frozen, gapEnded time.Time) {
 	}))
 	work.write(q)
 	q.copy("lost_accounts", []string{"account"}, lost)
-}
-
-// timeAfter returns the time of the transaction that follows a seq.
-func timeAfter(history replay.History, seq uint64) (at time.Time, known bool) {
-	reader, err := history.After(seq)
-	if err != nil {
-		return at, false
-	}
-	defer reader.Close()
-	tx, err := reader.Next(history.End.Index)
-	if err != nil {
-		return at, false
-	}
-	return time.UnixMicro(tx.TimeMicros), true
 }

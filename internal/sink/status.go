@@ -97,9 +97,9 @@ func (s *Sink) Status() Status {
 		return status
 	}
 	status.LagEvents = history.End.Seq - status.Seq
-	at, known := timeAfter(history, status.Seq)
+	at, known := history.TimeAfter(status.Seq)
 	if !known {
-		at, known = timeAfter(history, history.Oldest().Seq)
+		at, known = history.TimeAfter(history.Oldest().Seq)
 	}
 	if known {
 		status.LagSeconds = max(time.Since(at).Seconds(), 0)

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/history"
+	"github.com/worlddb/worldd/replay"
+)
+
+func (a *app) historyCommand() *cobra.Command {
+	query := url.Values{}
+	cmd := &cobra.Command{
+		Use:   "history --account ID | --item ID",
+		Short: "Show what happened to an account or an item: who, when and why",
+		Long: "Show the transactions that changed an account or an item, oldest first. They come from the journal,\n" +
+			"and from Postgres for what that has pruned.",
+		Example: "  worldctl history --item 77\n  worldctl history --account alice --since 2027-01-05T14:30:00Z",
+		Args:    cobra.NoArgs,
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			for _, name := range []string{"account", "item", "since", "after", "limit"} {
+				if flag := cmd.Flag(name); flag.Changed {
+					query.Set(name, flag.Value.String())
+				}
+			}
+			if query.Has("account") == query.Has("item") {
+				return errors.New("give --account or --item, and not both")
+			}
+			return nil
+		},
+		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
+			s, err := a.connect()
+			if err != nil {
+				return err
+			}
+			lines, err := s.patient().open(ctx, "GET", "/v1/history?"+query.Encode(), nil)
+			if err != nil {
+				return err
+			}
+			defer lines.Close()
+			return a.printHistory(out, json.NewDecoder(lines))
+		}),
+	}
+	f := cmd.Flags()
+	f.String("account", "", "the account's `id`")
+	f.Uint64("item", 0, "the item's `id`")
+	f.Var(moment{new(time.Time)}, "since", "begin at this `time`, as in 2027-01-05T14:30:00Z")
+	f.Uint64("after", 0, "begin after this `seq`")
+	f.Uint64("limit", 0, "end after this `number` of transactions")
+	return cmd
+}
+
+func (a *app) printHistory(out io.Writer, lines *json.Decoder) error {
+	for count := 0; ; count++ {
+		var line json.RawMessage
+		var failure struct{ Error *replyError }
+		switch err := lines.Decode(&line); {
+		case errors.Is(err, io.EOF) && count == 0 && !a.json:
+			_, err = fmt.Fprintln(out, "History has nothing about that.")
+			return err
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return fmt.Errorf("the reply broke off: %w", err)
+		case json.Unmarshal(line, &failure) == nil && failure.Error != nil:
+			return failure.Error
+		}
+		if err := show(a, out, append(line, '\n'), printTx); err != nil {
+			return err
+		}
+	}
+}
+
+func printTx(t *table, tx history.Tx) {
+	if tx.Gap != nil {
+		t.row(fmt.Sprintf("seqs %d to %d are missing: %s", tx.Gap.First, tx.Gap.Last, tx.Gap.Cause))
+		return
+	}
+	title := fmt.Sprintf("seq %d at %s", tx.Seq, replay.FormatTime(tx.At.UnixMicro()))
+	t.row(title + labelled(" by ", tx.Actor, ": ", tx.Reason, ", key ", tx.Key, ", once ", tx.Once, ", meta ", string(tx.Meta)))
+	for _, c := range tx.Changes {
+		t.row("", describe(c))
+	}
+}
+
+// labelled joins pairs of a label and a value, without those whose value is empty or 0.
+func labelled(pairs ...any) string {
+	var b strings.Builder
+	for i := 0; i < len(pairs); i += 2 {
+		if value := pairs[i+1]; value != "" && value != int64(0) {
+			fmt.Fprintf(&b, "%v%v", pairs[i], value)
+		}
+	}
+	return b.String()
+}
+
+func describe(c history.Change) string {
+	text := c.Op + labelled(" ", c.Amount+c.Quantity, " ", c.Currency+c.Kind, " #", c.Item, " ", c.Account+c.Holder, " ", c.Name,
+		" from ", c.From, " to ", c.To, " as #", c.NewItem, " onto #", c.Onto, " in slot ", c.Slot, " ", string(c.Attrs)+string(c.Value))
+	if c.Capacity != nil {
+		text += fmt.Sprint(" for ", *c.Capacity, " stacks")
+	}
+	return text
+}

@@ -1,0 +1,240 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
+)
+
+// Past is an account as it was. Its money and its stacks are always exact.
+type Past struct {
+	Account
+	At Time `json:"at"`
+	// Unknown names the details that history no longer tells, such as "docs/quest" or "items/77/attrs". They are left empty.
+	Unknown []string `json:"unknown"`
+}
+
+type holding struct {
+	holder, asset string
+	item          int64
+}
+
+// rewind gathers what it takes to turn an account's present into its past.
+type rewind struct {
+	past Past
+	// gained is the sum of the changes since.
+	gained map[holding]int64
+	// A detail is a part of the account that a change sets whole. These are its last change before, and its first since.
+	before, since map[string]Change
+	touched       map[int64]bool
+	// whole is set if the journal has all of the account's life, and blind if it begins after the time.
+	whole, blind bool
+}
+
+func detailOf(c *Change) string {
+	switch c.Op {
+	case "put_doc", "delete_doc":
+		return "docs/" + c.Name
+	case "claim_name":
+		return "name"
+	case "freeze", "unfreeze":
+		return "frozen"
+	case "create_container", "update_container", "delete_container":
+		return "capacity/" + c.Holder
+	case "create_account", "delete_account":
+		return "account"
+	}
+	return ""
+}
+
+// AccountAt returns an account as it was at a time. It works back from the present, so it needs all history since.
+func (s *Source) AccountAt(ctx context.Context, id string, at time.Time) (*Past, error) {
+	now, err := read[Account](s, id, 0)
+	if err != nil {
+		return nil, err
+	}
+	r := &rewind{past: Past{At: Time{at}, Unknown: []string{}}, gained: map[holding]int64{}, before: map[string]Change{}, since: map[string]Change{}, touched: map[int64]bool{}}
+	if now != nil {
+		r.past.Account = *now
+	} else {
+		r.past.Account = Account{ID: id, Container: Container{Balances: map[string]Amount{}}, Containers: map[string]*Container{}, Docs: map[string]Doc{}}
+	}
+	// The source's end is read after the present, so it has every change that went into that.
+	s.Journal = s.Refresh()
+	until, oldest := r.past.Seq, s.Journal.Oldest().Seq
+	first, _ := s.Journal.TimeAfter(oldest)
+	r.past.Seq, r.past.Revision, r.blind = 0, 0, oldest > 0 && (first.IsZero() || first.After(at)) && s.Journal.End.SeqAt(at.UnixMicro()) < oldest
+	var gap *Gap
+	err = s.Scan(ctx, Filter{Account: id}, Range{Until: until}, func(tx *Tx) error {
+		if tx.Gap != nil {
+			gap = tx.Gap
+		} else if r.take(tx); !tx.At.After(at) {
+			gap = nil
+		}
+		return nil
+	})
+	switch life, known := r.before["account"]; {
+	case err != nil:
+		return nil, err
+	case gap != nil && r.blind && s.Journal.End.SeqAt(at.UnixMicro()) < gap.Last:
+		return nil, fmt.Errorf("%w: seqs %d to %d may lie after that time, and %s; restore a backup to see it", replay.ErrGone, gap.First, gap.Last, gap.Cause)
+	case r.since["account"].Op == "create_account" || life.Op == "delete_account" || now == nil && !known && r.since["account"].Op == "":
+		return nil, fmt.Errorf("account %s at that time: %w", id, world.ErrNotFound)
+	}
+	r.restoreHoldings()
+	r.restoreDetails()
+	err = r.restoreAttrs(ctx, s)
+	slices.Sort(r.past.Unknown)
+	return &r.past, err
+}
+
+func (r *rewind) take(tx *Tx) {
+	later := tx.At.After(r.past.At.Time)
+	if !later {
+		r.past.Seq, r.past.Revision = tx.Seq, tx.Seq
+	}
+	for _, c := range tx.Changes {
+		r.whole = r.whole || c.Op == "create_account"
+		detail, arrives := detailOf(&c), accountOf(c.To) == r.past.ID
+		if !later && arrives && c.Item != 0 && !c.TopUp && c.Onto == 0 && !tx.FromSQL {
+			r.before[fmt.Sprint("slot/", c.arrival())] = c
+		} else if _, seen := r.since[detail]; later && !seen {
+			r.since[detail] = c
+		} else if !later {
+			r.before[detail] = c
+		}
+		if !later {
+			continue
+		}
+		if r.touched[c.Item] = true; arrives {
+			r.gained[holding{c.To, c.Currency + c.Kind, c.arrival()}] += c.Amount + c.Quantity
+		}
+		if accountOf(c.From) == r.past.ID && c.Op != "update_item" {
+			r.gained[holding{c.From, c.Currency + c.Kind, c.Item}] -= c.Amount + c.Quantity
+		}
+	}
+}
+
+// open returns one of the account's containers, which may have been deleted since.
+func (r *rewind) open(holder string) *Container {
+	if r.past.container(holder) == nil {
+		r.past.Containers[holder[len(r.past.ID)+1:]] = &Container{Balances: map[string]Amount{}}
+	}
+	return r.past.container(holder)
+}
+
+func (r *rewind) restoreHoldings() {
+	places := map[holding]int{}
+	for name, c := range r.containers() {
+		for i, item := range c.Items {
+			places[holding{name, item.Kind, item.ID}] = i
+		}
+	}
+	for h, n := range r.gained {
+		if n == 0 {
+			continue
+		}
+		c := r.open(h.holder)
+		if i, has := places[h]; has {
+			c.Items[i].Quantity -= n
+		} else if h.item != 0 {
+			c.Items = append(c.Items, Item{ID: h.item, Kind: h.asset, Quantity: -n})
+		} else if c.Balances[h.asset] -= Amount(n); c.Balances[h.asset] == 0 {
+			delete(c.Balances, h.asset)
+		}
+	}
+}
+
+func (r *rewind) containers() map[string]*Container {
+	all := map[string]*Container{r.past.ID: &r.past.Container}
+	for name, c := range r.past.Containers {
+		all[r.past.ID+"/"+name] = c
+	}
+	return all
+}
+
+func (r *rewind) restoreDetails() {
+	p := &r.past
+	if _, deleted := r.since["account"]; deleted {
+		r.since["name"], r.since["frozen"], r.since["capacity/"+p.ID], p.System = Change{}, Change{}, Change{}, r.before["account"].System
+	}
+	if r.blind {
+		p.Name, p.Frozen, p.Docs, p.Unknown = "", false, map[string]Doc{}, append(p.Unknown, "name", "frozen", "docs", "capacities", "slots")
+		for holder, c := range r.containers() {
+			if c.Capacity = nil; holder != p.ID && len(c.Balances) == 0 && !slices.ContainsFunc(c.Items, func(item Item) bool { return item.Quantity > 0 }) {
+				delete(p.Containers, holder[len(p.ID)+1:])
+			}
+		}
+		return
+	}
+	for detail, next := range r.since {
+		last, known := r.before[detail]
+		kind, name, _ := strings.Cut(detail, "/")
+		switch kind {
+		case "name":
+			p.Name = last.Name
+		case "frozen":
+			p.Frozen, known = last.Op == "freeze" || next.Op == "unfreeze", known || next.Op != ""
+		case "docs":
+			if delete(p.Docs, name); last.Op == "put_doc" {
+				p.Docs[name] = Doc{last.Version, last.Value}
+			}
+		case "capacity":
+			if r.open(name).Capacity = last.Capacity; next.Op == "create_container" {
+				delete(p.Containers, name[len(p.ID)+1:])
+				known = true
+			}
+		default:
+			known = true
+		}
+		if !known && !r.whole {
+			p.Unknown = append(p.Unknown, detail)
+		}
+	}
+}
+
+func (r *rewind) restoreAttrs(ctx context.Context, s *Source) error {
+	// The account's last change is no bound on when its items got their attrs, but nothing changed them between that and the time.
+	var wanted []moment
+	containers := slices.Collect(maps.Values(r.containers()))
+	seq := max(r.past.Seq, s.Journal.End.SeqAt(r.past.At.UnixMicro()))
+	for _, c := range containers {
+		c.Items = slices.DeleteFunc(append([]Item{}, c.Items...), func(item Item) bool { return item.Quantity == 0 })
+		slices.SortFunc(c.Items, func(a, b Item) int { return cmp.Compare(a.ID, b.ID) })
+		for _, item := range c.Items {
+			if r.touched[item.ID] {
+				wanted = append(wanted, moment{item.ID, seq})
+			}
+		}
+	}
+	found, err := s.attrsAt(ctx, wanted)
+	for _, c := range containers {
+		for i := range c.Items {
+			item := &c.Items[i]
+			if r.blind {
+				item.Slot = ""
+			}
+			if !r.touched[item.ID] {
+				continue
+			}
+			id := strconv.FormatInt(item.ID, 10)
+			arrival, known := r.before["slot/"+id]
+			if item.Slot, item.Version, item.Attrs = arrival.Slot, 0, found[moment{item.ID, seq}]; item.Attrs == nil {
+				item.Attrs, r.past.Unknown = noAttrs, append(r.past.Unknown, "items/"+id+"/attrs")
+			}
+			if !known && !r.blind {
+				r.past.Unknown = append(r.past.Unknown, "items/"+id+"/slot")
+			}
+		}
+	}
+	r.past.Seq = seq
+	return err
+}

@@ -1,0 +1,79 @@
+package history
+
+import (
+	"encoding/json"
+	"errors"
+	"strconv"
+
+	"github.com/worlddb/worldd/world"
+)
+
+// Amount is spelled as a string.
+type Amount int64
+
+// MarshalText implements encoding.TextMarshaler.
+func (a Amount) MarshalText() ([]byte, error) { return strconv.AppendInt(nil, int64(a), 10), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (a *Amount) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseInt(string(text), 10, 64)
+	*a = Amount(n)
+	return err
+}
+
+// Item is a stack.
+type Item struct {
+	ID       int64           `json:"id,string"`
+	Kind     string          `json:"kind"`
+	Quantity int64           `json:"quantity,string"`
+	Attrs    json.RawMessage `json:"attrs"`
+	Slot     string          `json:"slot"`
+	Version  int64           `json:"version,string,omitempty"`
+	Holder   string          `json:"holder,omitempty"`
+}
+
+// Container is an account's default one, or one with a name.
+type Container struct {
+	Balances map[string]Amount `json:"balances"`
+	Items    []Item            `json:"items"`
+	Capacity *int64            `json:"capacity,string"`
+}
+
+// Doc is a document.
+type Doc struct {
+	Version int64           `json:"version,string"`
+	Value   json.RawMessage `json:"value"`
+}
+
+// Account is one as the API gives it.
+type Account struct {
+	Seq      uint64 `json:"seq,string"`
+	ID       string `json:"account"`
+	Revision uint64 `json:"revision,string"`
+	Name     string `json:"name"`
+	System   bool   `json:"system"`
+	Frozen   bool   `json:"frozen"`
+	Container
+	Containers map[string]*Container `json:"containers"`
+	Docs       map[string]Doc        `json:"docs"`
+}
+
+// container returns nil for one that the account lacks.
+func (a *Account) container(holder string) *Container {
+	if holder == a.ID {
+		return &a.Container
+	}
+	return a.Containers[holder[len(a.ID)+1:]]
+}
+
+// read returns nil for what does not exist.
+func read[T any](s *Source, account string, item int64) (*T, error) {
+	text, err := s.Read(account, item)
+	if errors.Is(err, world.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	found := new(T)
+	return found, json.Unmarshal(text, found)
+}
