@@ -39,12 +39,14 @@ func everyPlay(r *rig) {
 	r.run(func(t *Txn) []error {
 		_, err := t.Declare(`{"name":"health","of":"component","version":1,"shape":{"kind":"uint","bits":8}}`)
 		timer := Timer{TimerID{"alice", "pay", "key"}, 99, 1, 1, "\x07"}
+		token := func(name string) error { _, err := t.CreateToken(name, "service", [32]byte{7}); return err }
 		return []error{
 			err, t.Tick(50), t.SetZoneFlag("town", ZoneAwake, true), t.Spawn(1, "town", &Body{}), t.Spawn(2, "", &Body{Parent: 1}), t.Move(1, running),
 			t.Enter("alice", "main", 3, 2, "town", &Body{}), t.SetComponent(3, "health", 1, []byte{9}), t.SetComponent(1, "health", 1, []byte{8}),
 			t.SetComponent(2, "health", 1, nil), t.RemoveComponent(2, "health"), t.SetMember(1, "pack", true), t.SetMember(3, "pack", true), t.SetMember(3, "pack", false),
 			t.OpenInstance("crypt/4", 4, 77), t.Handoff(3, "crypt/4", &Body{}), t.Spawn(5, "crypt/4", &Body{}), t.Despawn(5), t.Exit("alice", "town", running),
 			t.CloseInstance("crypt/4"), t.SetTimer(timer), t.EndTimer(timer.TimerID), t.SetTimer(timer), t.Once("deed"),
+			token("old"), token("billing"), t.RevokeToken("old"), t.SwitchCommand("a", false), t.SwitchCommand("b", false), t.SwitchCommand("a", true), t.Revert("[3,4]", 0),
 			t.Enter("shop", "keeper", 6, 0, "town", &Body{}), t.Notify(Notice{Scope{ToRadius, "town", space.Sphere{Radius: 5}}, 1, []byte{1}}),
 			t.Login("shop", "keeper", Ticket{[16]byte{1}, 99}, [16]byte{2}), t.Answer("shop", 1, 0, `{"value":1}`), t.Answer("shop", 2, 1, `{"value":2}`),
 			t.EditCell("", ground.Point{X: -15, Z: 1}, "alice", ground.Cell{Kind: "pit", Height: -900}), t.EditCell("", ground.Point{}, "", ground.Cell{}), t.RestoreCell("", ground.Point{}),

@@ -65,6 +65,11 @@ const (
 	evRestoreCell
 	evBuild
 	evDemolish
+	evCreateToken
+	evRevokeToken
+	evDisableCommand
+	evEnableCommand
+	evRevert
 	eventKindCount
 )
 
@@ -122,6 +127,11 @@ var events = [eventKindCount]struct {
 	evRestoreCell:     {"restore_cell", (*World).applyEditCell},
 	evBuild:           {"build", onEntity((*World).applyBuild)},
 	evDemolish:        {"demolish", (*World).applyDemolish},
+	evCreateToken:     {"create_token", (*World).applyCreateToken},
+	evRevokeToken:     {"revoke_token", (*World).applyRevokeToken},
+	evDisableCommand:  {"disable_command", (*World).applySwitch},
+	evEnableCommand:   {"enable_command", (*World).applySwitch},
+	evRevert:          {"revert", (*World).applyRevert},
 }
 
 var (

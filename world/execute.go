@@ -23,6 +23,7 @@ type Txn struct {
 	notices    []byte
 	body       []byte
 	once       string // the request's
+	reverting  bool
 	scanned    int
 	filled     []filling
 	filledFrom int // where those of the innermost savepoint begin
@@ -35,7 +36,7 @@ func (w *World) startTxn(cold Cold) *Txn {
 	t := &w.txn
 	t.World, t.cold, t.op, t.scanned, t.filledFrom = w, cold, -1, 0, 0
 	t.gave, t.events, t.filled, t.slots = t.gave[:0], t.events[:0], t.filled[:0], t.slots[:0]
-	t.answer, t.notices, t.once = append(t.answer[:0], answerSuccess), t.notices[:0], ""
+	t.answer, t.notices, t.once, t.reverting = append(t.answer[:0], answerSuccess), t.notices[:0], "", false
 	return t
 }
 

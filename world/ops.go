@@ -70,7 +70,7 @@ func (t *Txn) checkOutgoing(from holderRow, to string) error {
 	if isContainer(from.name) {
 		from, _ = t.holder(accountOf(from.name))
 	}
-	if from.flags&flagFrozen != 0 && accountOf(to) != from.name {
+	if from.flags&flagFrozen != 0 && accountOf(to) != from.name && !t.reverting {
 		return t.refuse("frozen", "%s is frozen", from.name)
 	}
 	return nil

@@ -201,7 +201,7 @@ func (t *Txn) claimName(op *fields) error {
 		return err
 	}
 	if len(owner) > 0 && string(owner) != account.name {
-		return t.refuse("already_exists", "another account has the name %s", op.text[fName])
+		return t.refuse("already_exists", "another account has that name") // an answer is kept for ever, and a name can be erased
 	}
 	if name, _ := t.displayName(account.number); name == op.text[fName] {
 		return nil

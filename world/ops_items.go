@@ -310,7 +310,7 @@ func (t *Txn) noteArrival(to holderRow, slot string) {
 func (t *Txn) checkEndState(firstFilled, firstSlot int) error {
 	for _, before := range t.filled[firstFilled:] {
 		// A container above a lowered capacity is refused only an increase.
-		if h, _ := t.holder(before.name); h.number == before.number && h.capacity != unlimited && h.stacks > max(h.capacity, before.stacks) {
+		if h, _ := t.holder(before.name); h.number == before.number && h.capacity != unlimited && h.stacks > max(h.capacity, before.stacks) && !t.reverting {
 			t.op = before.op
 			return t.refuse("container_full", "%s has room for %d stacks and would hold %d", h.name, h.capacity, h.stacks).with(h.capacity, h.stacks)
 		}

@@ -27,6 +27,16 @@ type Request struct {
 	hash               requestHash
 }
 
+// OpOutside returns the position and the name of the first op that is not among these, or -1.
+func (req *Request) OpOutside(names []string) (int, string) {
+	for i := range req.ops {
+		if name := ops[req.ops[i].kind].name; !slices.Contains(names, name) {
+			return i, name
+		}
+	}
+	return -1, ""
+}
+
 // requestHash tells a retry from another request under the same key. Keys are kept
 // for ever, so what goes into it is a stored format.
 type requestHash [16]byte

@@ -43,6 +43,9 @@ const (
 	mapTable                    // map's digest, 0, chunk -> its cells
 	cellTable                   // place, 0, chunk, cell, layer -> an edit's account or a structure's entity, and the cell
 	structureTable              // entity id -> Structure
+	tokenTable                  // seq of creation -> name, role, hash of the secret
+	disabledTable               // command -> nothing
+	revertTable                 // 0 -> the seq of the last revert
 	tableCount
 )
 
@@ -238,7 +241,7 @@ func (w *World) displayName(account int64) (name, folded string) {
 	return string(r.Bytes()), string(r.Rest())
 }
 
-// total reads supplyTable or asleepTable.
+// total reads supplyTable, asleepTable or revertTable.
 func (w *World) total(t table, currency int) int64 {
 	var space keySpace
 	row, _ := w.tables[t].Get(numberKey(space[:0], int64(currency)))

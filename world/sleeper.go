@@ -75,6 +75,12 @@ func (w *World) IsDeleted(account string) bool {
 	return h.flags&flagDeleted != 0
 }
 
+// IsSystem reports whether an account is the system's.
+func (w *World) IsSystem(account string) bool {
+	h, _ := w.holder(account)
+	return h.flags&flagSystem != 0
+}
+
 // FindSleeper is LookupSleeper for a world and the checkpoint below it.
 func (w *World) FindSleeper(cold Cold, account string) (*Sleeper, error) {
 	if w.sleepers == 0 || w.IsAwake(account) {

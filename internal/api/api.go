@@ -2,9 +2,9 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/subtle"
 	_ "embed"
 	"fmt"
 	"log/slog"
@@ -17,7 +17,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/world"
@@ -91,6 +90,14 @@ var routes = []route{
 	{"POST", "/v1/checkpoint", nil, (*Server).postCheckpoint},
 	{"POST", "/v1/hibernate", nil, order(MaxBatchBytes, (*Server).runHibernate)},
 	{"POST", "/v1/sink/rebuild", nil, order(maxChangeBytes, (*Server).runRebuild)},
+	{"POST", "/v1/revert", nil, (*Server).postRevert},
+	{"GET", "/v1/tokens", []string{"stale"}, read((*Server).getTokens)},
+	{"POST", "/v1/tokens", nil, order(maxChangeBytes, (*Server).createToken)},
+	{"POST", "/v1/tokens/revoke", nil, order(maxChangeBytes, (*Server).revokeToken)},
+	{"GET", "/v1/commands", []string{"stale"}, read((*Server).getCommands)},
+	{"POST", "/v1/commands/disable", nil, switchCommand(false)},
+	{"POST", "/v1/commands/enable", nil, switchCommand(true)},
+	{"POST", "/v1/broadcast", nil, order(world.MaxTxBytes, (*Server).broadcast)},
 	{"GET", "/v1/cluster", nil, (*Server).getCluster},
 	{"POST", "/v1/cluster/add", nil, postAdd},
 	{"POST", "/v1/cluster/remove", nil, postRemove},
@@ -106,7 +113,7 @@ func New(n *node.Node, token string, log *slog.Logger) *Server {
 	for i, name := range outcomeNames {
 		s.outcomes[i] = n.Metrics.Transactions.WithLabelValues(name)
 	}
-	for _, rt := range routes {
+	for _, rt := range append(slices.Clip(routes), profileRoute) {
 		s.mux.HandleFunc(rt.method+" "+rt.path, s.guard(rt))
 	}
 	s.mux.HandleFunc("/", s.noRoute)
@@ -159,10 +166,11 @@ func (s *Server) counted(path string, handle func(http.ResponseWriter, *http.Req
 }
 
 func (s *Server) admit(rt route, w http.ResponseWriter, r *http.Request) error {
-	if err := s.authenticate(r); err != nil {
+	r, err := s.authenticate(r)
+	if err != nil {
 		return err
 	}
-	if err := checkQuery(r, rt.params); err != nil {
+	if err := cmp.Or(authorize(r, rt), checkQuery(r, rt.params)); err != nil {
 		return err
 	}
 	if !s.requests.take(1) {
@@ -172,26 +180,9 @@ func (s *Server) admit(rt route, w http.ResponseWriter, r *http.Request) error {
 	return rt.handle(s, w, r)
 }
 
-func (s *Server) authenticate(r *http.Request) error {
-	if isForwarded(r) {
-		return nil
-	}
-	if meant := r.Header.Get(datadir.InstanceHeader); meant != "" && meant != s.Instance {
-		return &problem{http.StatusUnauthorized, "unauthenticated", "the server of that data directory has stopped, and another has its address"}
-	}
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return &problem{http.StatusUnauthorized, "unauthenticated", "send the header Authorization: Bearer TOKEN; the token is in admin.token in the data directory"}
-	}
-	if subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), s.token) != 1 {
-		return &problem{http.StatusUnauthorized, "unauthenticated", "the token is not this server's"}
-	}
-	return nil
-}
-
 func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
 	if strings.HasPrefix(r.URL.Path, "/v1/") {
-		if err := s.authenticate(r); err != nil {
+		if _, err := s.authenticate(r); err != nil {
 			s.writeError(w, err)
 			return
 		}

@@ -34,6 +34,8 @@ func (s *Server) ForPeers() http.Handler {
 			} else {
 				write(w, http.StatusOK, "text/plain", strconv.AppendUint(nil, seq, 10))
 			}
+		case revertPath:
+			s.serveDeed(w, r)
 		case node.PlayPath:
 			if reply, err := s.node.ServeRelay(r.Body); err != nil {
 				s.writeError(w, err)
@@ -59,7 +61,7 @@ func (s *Server) onLeader(w http.ResponseWriter, r *http.Request, body string, l
 	if isForwarded(r) {
 		return s.node.OnLeader(r.Context(), "", "", local, nil)
 	}
-	return s.node.OnLeader(r.Context(), r.URL.Path, body, local, func(resp *http.Response) error {
+	return s.node.OnLeader(r.Context(), forwardPath(r), body, local, func(resp *http.Response) error {
 		// The whole reply is read first, so that a leader that dies in it still gives the caller a clean error.
 		reply := make([]byte, max(resp.ContentLength, 2))
 		if _, err := io.ReadFull(resp.Body, reply); err != nil {

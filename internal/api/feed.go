@@ -67,7 +67,10 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 	f := &feed{lines: lines{w: w}, reader: reader, left: limit}
 	for err = f.send(history.End.Index); err == nil && follow && f.left > 0; {
 		at, changed := s.node.Committed.Watch()
-		if err = f.send(at.Index); err != nil || f.left == 0 {
+		if err = s.recheck(r); err == nil {
+			err = f.send(at.Index)
+		}
+		if err != nil || f.left == 0 {
 			break
 		}
 		select {

@@ -45,6 +45,14 @@ func playGame(t *testing.T, spec *spec) {
 	r.expect("POST /v1/tx", tx("no", `{"op":"call","command":"adopt","as":"a","args":null}`), 422, `"code":"refused","op":0,"game_code":"nameless","message":"bad ?"`)
 	r.expect("POST /v1/tx", tx("bad", `{"op":"call","name":"adopt"}`), 400, `call has no field \"name\"`)
 	r.expect("POST /v1/tx", tx("bad", `{"op":"freeze","as":"a"}`), 400, `freeze has no field \"as\"`)
+	r.expect("POST /v1/commands/disable", `{"name":"adopt"}`, 200)
+	r.expect("POST /v1/commands/disable", `{"name":"adapt"}`, 404, "it has adopt")
+	r.expect("GET /v1/commands", "", 200, `"commands":[{"name":"adopt","enabled":false}]`)
+	r.expect("POST /v1/tx", tx("off", `{"op":"call","command":"adopt","as":"a","args":{}}`), 422, "command_disabled")
+	r.expect("POST /v1/commands/enable", `{"name":"adopt"}`, 200)
+	r.expect("POST /v1/tx", tx("on", `{"op":"call","command":"adopt","as":"a"}`), 422, "nameless")
+	r.expect("POST /v1/broadcast", `{"text":"Back in five"}`, 200)
+	r.expect("POST /v1/broadcast", `{"text":" "}`, 400, "missing or empty")
 	r.expect("GET /v1/tx/enter", "", 200, `"changes":[{"op":"create_account","account":"a"}]`)
 	r.expect("GET /v1/entities/2", "", 200, `"zone":"town","position":{"x":1000,"y":5,"z":2000}`, `"parent":"1"`, `{"pet":{"name":"<\"�","Age":-3,"Fed":["1152921504606846976"]}}`)
 	r.expect("GET /v1/entities?zone=town&limit=1", "", 200, `"account":"a","character":"Zoë"`, `"next":"1"`)
@@ -53,7 +61,7 @@ func playGame(t *testing.T, spec *spec) {
 	r.expect("GET /v1/catalog", "", 200, `"start":"town"`)
 	r.expect("GET /v1/status", "", 200, `"lifecycle":"running"`, `"entities":"2","players":"1"`)
 	r.expect("POST /v1/hibernate", `{"accounts":["a"]}`, 200, "a is in the world")
-	r.expect("GET /v1/schema", "", 200, `{"components":[{"name":"collar","version":1,"audience":"nearby","shape":{"kind":"uint","bits":8}}],"notices":[],`,
+	r.expect("GET /v1/schema", "", 200, `{"components":[{"name":"collar","version":1,"audience":"nearby","shape":{"kind":"uint","bits":8}}],"notices":[{"name":"worldd.broadcast",`,
 		`"name":"adopt","args":{"additionalProperties":false,"properties":{"Age":{"type":"integer"},"Fed":{"items":{"type":"integer"},"type":"array"},"name":`)
 	r.expect("POST /v1/tx", tx("sleeper", `{"op":"create_account","account":"Zoë"}`), 200)
 	r.expect("POST /v1/hibernate", `{"accounts":["Zoë"]}`, 200, `"hibernated":true`)

@@ -455,6 +455,149 @@ paths:
           description: The tables are empty. They are whole again once the status has the sink at this seq.
           content: {application/json: {schema: {type: object, required: [seq], properties: {seq: {$ref: "#/components/schemas/Number"}}}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/revert:
+    post:
+      operationId: revert
+      summary: Plan the transaction that undoes an account's changes since a time, or chosen transactions. With `plan`, carry it out.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                account: {type: string}
+                since: {type: string, format: date-time}
+                seqs: {type: array, items: {$ref: "#/components/schemas/NumberIn"}}
+                except: {type: array, items: {$ref: "#/components/schemas/NumberIn"}}
+                reason: {type: string}
+                plan: {type: string, description: From the reply to the same request without it.}
+      responses:
+        "200":
+          description: The plan. It has `seq` if it has been carried out.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [plan, transactions, receipts, ops, spent, notes]
+                properties:
+                  plan: {type: string}
+                  seq: {$ref: "#/components/schemas/Number"}
+                  transactions: {$ref: "#/components/schemas/Number"}
+                  receipts:
+                    type: array
+                    items: {type: object, properties: {seq: {$ref: "#/components/schemas/Number"}, once: {type: string}}}
+                  ops: {type: array, items: {$ref: "#/components/schemas/Change"}}
+                  spent:
+                    description: What `from` no longer has, and what `to` is still owed.
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        from: {type: string}
+                        to: {type: string}
+                        currency: {type: string}
+                        kind: {type: string}
+                        item: {$ref: "#/components/schemas/Number"}
+                        amount: {$ref: "#/components/schemas/Number"}
+                  notes: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tokens:
+    get:
+      operationId: listTokens
+      summary: The named tokens in force.
+      parameters:
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, tokens]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  tokens: {type: array, items: {$ref: "#/components/schemas/Token"}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: createToken
+      summary: Make a named token. Only this reply has it.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, required: [name, role], properties: {name: {type: string}, role: {type: string, enum: [admin, service, support, read-only]}}}
+      responses:
+        "200": {description: The token., content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tokens/revoke:
+    post:
+      operationId: revokeToken
+      summary: End a named token.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, required: [name], properties: {name: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/commands:
+    get:
+      operationId: listCommands
+      summary: The game's commands, and whether each is on.
+      parameters:
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The list.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, commands]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  commands: {type: array, items: {type: object, properties: {name: {type: string}, enabled: {type: boolean}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/commands/disable:
+    post:
+      operationId: disableCommand
+      summary: Refuse a command with `command_disabled`, until it is enabled.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, required: [name], properties: {name: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/commands/enable:
+    post:
+      operationId: enableCommand
+      summary: Take a command again.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, required: [name], properties: {name: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/broadcast:
+    post:
+      operationId: broadcast
+      summary: Send every player the notice `worldd.broadcast`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, required: [text], properties: {text: {type: string}}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/cluster:
     get:
       operationId: getCluster
@@ -725,6 +868,14 @@ components:
         meta: {}
         changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
         from_sql: {type: boolean, description: It has only money and items.}
+    Token:
+      type: object
+      required: [name, role, created_seq]
+      properties:
+        name: {type: string}
+        role: {type: string}
+        created_seq: {$ref: "#/components/schemas/Number"}
+        token: {type: string}
     Gap:
       type: object
       required: [first_seq, last_seq, cause]

@@ -108,7 +108,7 @@ func (s *Server) postTicket(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) issueTicket(w http.ResponseWriter, r *http.Request, claim gateway.Claim) error {
-	err := s.node.CatchUp(r.Context())
+	err := cmp.Or(s.node.CatchUp(r.Context()), s.recheck(r))
 	if err == nil {
 		err = s.node.Committed.ViewCold(func(state *replay.State, cold world.ColdIndex) error { return checkClaim(state.World, cold, claim) })
 	}

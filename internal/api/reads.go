@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func (s *Server) catchUp(r *http.Request) error {
 	if stale, err := boolParam(r.URL.Query(), "stale"); stale || err != nil {
 		return err
 	}
-	return s.node.CatchUp(r.Context())
+	return cmp.Or(s.node.CatchUp(r.Context()), s.recheck(r))
 }
 
 func boolParam(query url.Values, name string) (bool, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/node"
+	"github.com/worlddb/worldd/internal/revert"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
@@ -29,7 +30,9 @@ func invalid(format string, args ...any) error {
 
 // malformed is the problem for a parser's error.
 func malformed(err error) *problem {
-	if errors.Is(err, jsonscan.ErrTooLarge) {
+	if p, is := errors.AsType[*problem](err); is {
+		return p
+	} else if errors.Is(err, jsonscan.ErrTooLarge) {
 		return &problem{http.StatusRequestEntityTooLarge, "too_large", err.Error()}
 	}
 	return &problem{http.StatusBadRequest, "invalid_request", err.Error()}
@@ -48,6 +51,7 @@ var knownErrors = []struct {
 	{world.ErrNotFound, http.StatusNotFound, "not_found"},
 	{jsonscan.ErrTooLarge, http.StatusRequestEntityTooLarge, "too_large"},
 	{replay.ErrGone, http.StatusGone, "cursor_gone"},
+	{revert.ErrRefused, http.StatusUnprocessableEntity, "refused"},
 	{node.ErrRefused, http.StatusUnprocessableEntity, "refused"},
 	{world.ErrStaysAwake, http.StatusUnprocessableEntity, "refused"},
 	{world.ErrBlobDamaged, http.StatusServiceUnavailable, "vault_damaged"},
@@ -65,6 +69,8 @@ var knownErrors = []struct {
 func (s *Server) problemFor(err error) *problem {
 	if p, is := errors.AsType[*problem](err); is {
 		return p
+	} else if refusal, is := errors.AsType[*world.Refusal](err); is {
+		return &problem{http.StatusUnprocessableEntity, refusal.Code, refusal.Message}
 	}
 	for _, known := range knownErrors {
 		if errors.Is(err, known.err) {

@@ -17,9 +17,6 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// adminActor is recorded with the transactions that the admin token makes.
-const adminActor = "admin"
-
 const (
 	outcomeCommitted = iota
 	outcomeRefused
@@ -90,16 +87,22 @@ func (s *Server) readBody(c *call, r *http.Request, limit int64) (string, error)
 	}
 }
 
-func (s *Server) execute(c *call, requests []world.Request) error {
+func (s *Server) execute(c *call, r *http.Request, requests []world.Request) error {
+	actor, limited := actorOf(r), roleOf(r) == roleSupport
 	for i := range requests {
-		requests[i].Actor = adminActor
+		req := &requests[i]
+		if req.Actor = actor; limited && req.Err == nil {
+			if at, name := req.OpOutside(supportOps); at >= 0 {
+				req.Err, req.ErrOp = forbidden(r, "run the op "+name), at
+			}
+		}
 	}
 	c.outcomes = slices.Grow(c.outcomes[:0], len(requests))[:len(requests)]
 	return s.node.Execute(requests, c.outcomes)
 }
 
 // transact makes a handler of a function that only the leader runs, on the request's body.
-func transact(limit int64, run func(*Server, *call, string) (status int, err error)) func(*Server, http.ResponseWriter, *http.Request) error {
+func transact(limit int64, run func(*Server, *call, *http.Request, string) (status int, err error)) func(*Server, http.ResponseWriter, *http.Request) error {
 	return func(s *Server, w http.ResponseWriter, r *http.Request) error {
 		c := calls.Get().(*call)
 		defer s.release(c)
@@ -108,7 +111,7 @@ func transact(limit int64, run func(*Server, *call, string) (status int, err err
 			return err
 		}
 		return s.onLeader(w, r, body, func() error {
-			status, err := run(s, c, body)
+			status, err := run(s, c, r, body)
 			if err == nil {
 				writeJSON(w, status, c.reply)
 			}
@@ -117,20 +120,20 @@ func transact(limit int64, run func(*Server, *call, string) (status int, err err
 	}
 }
 
-func (s *Server) runTx(c *call, body string) (status int, err error) {
+func (s *Server) runTx(c *call, r *http.Request, body string) (status int, err error) {
 	requests := c.parser.Parse(body)
-	if err = s.execute(c, requests); err == nil {
+	if err = s.execute(c, r, requests); err == nil {
 		c.reply, status = s.appendOutcome(append(c.reply[:0], '{'), c, &requests[0], c.outcomes[0])
 	}
 	return status, err
 }
 
-func (s *Server) runBatch(c *call, body string) (int, error) {
+func (s *Server) runBatch(c *call, r *http.Request, body string) (int, error) {
 	requests, err := c.parser.ParseBatch(body)
 	if err != nil {
 		return 0, malformed(err)
 	}
-	if err := s.execute(c, requests); err != nil {
+	if err := s.execute(c, r, requests); err != nil {
 		return 0, err
 	}
 	reply := append(c.reply[:0], `{"replies":[`...)

@@ -13,18 +13,18 @@ const maxSplits = 8
 
 var noAttrs = json.RawMessage("{}")
 
-// moment is an item after the transaction with a seq.
-type moment struct {
-	item int64
-	seq  uint64
+// Moment is an item after the transaction with a seq.
+type Moment struct {
+	Item int64
+	Seq  uint64
 }
 
-// attrsAt returns what items' attrs were. It leaves out those that history no longer tells.
-func (s *Source) attrsAt(ctx context.Context, wanted []moment) (map[moment]json.RawMessage, error) {
-	found, sought := map[moment]json.RawMessage{}, map[moment]moment{}
+// AttrsAt returns what items' attrs were. It leaves out those that history no longer tells.
+func (s *Source) AttrsAt(ctx context.Context, wanted []Moment) (map[Moment]json.RawMessage, error) {
+	found, sought := map[Moment]json.RawMessage{}, map[Moment]Moment{}
 	for _, m := range wanted {
 		// Only an update raises the version.
-		now, err := read[Item](s, "", m.item)
+		now, err := s.Item(m.Item)
 		if err != nil {
 			return nil, err
 		} else if now != nil && now.Version == 1 {
@@ -40,16 +40,16 @@ func (s *Source) attrsAt(ctx context.Context, wanted []moment) (map[moment]json.
 		}
 		for m, at := range sought {
 			var last *origin
-			for i, o := range origins[at.item] {
+			for i, o := range origins[at.Item] {
 				// Within its first transaction an item has no earlier self.
-				if o.seq <= at.seq || i == 0 && o.first {
-					last = &origins[at.item][i]
+				if o.seq <= at.Seq || i == 0 && o.first {
+					last = &origins[at.Item][i]
 				}
 			}
 			if delete(sought, m); last != nil && last.parent == 0 {
 				found[m] = last.attrs
 			} else if last != nil {
-				sought[m] = moment{last.parent, last.seq}
+				sought[m] = Moment{last.parent, last.seq}
 			}
 		}
 	}
@@ -64,11 +64,11 @@ type origin struct {
 	parent int64
 }
 
-func (s *Source) origins(ctx context.Context, sought map[moment]moment) (map[int64][]origin, error) {
+func (s *Source) origins(ctx context.Context, sought map[Moment]Moment) (map[int64][]origin, error) {
 	items, origins := map[int64]bool{}, map[int64][]origin{}
 	var until uint64
 	for _, m := range sought {
-		items[m.item], until = true, max(until, m.seq)
+		items[m.Item], until = true, max(until, m.Seq)
 	}
 	// Transactions are no longer than this, so it reaches the end of the one that follows.
 	until += world.MaxEvents

@@ -1,5 +1,5 @@
-// Package history answers questions about the past: what happened to an account or an item, what an
-// account held at a time, and what would undo some transactions. It reads the journal, and SQL for what that has lost.
+// Package history answers questions about the past: what happened to an account or an item, and what an
+// account held at a time. It reads the journal, and SQL for what that has lost.
 package history
 
 import (
@@ -65,10 +65,11 @@ type Change struct {
 	System   bool            `json:"system,omitempty"`
 }
 
-// arrival returns the stack that a created or moved quantity ends in.
-func (c *Change) arrival() int64 { return cmp.Or(c.NewItem, c.Onto, c.Item) }
+// Arrival returns the stack that a created or moved quantity ends in.
+func (c *Change) Arrival() int64 { return cmp.Or(c.NewItem, c.Onto, c.Item) }
 
-func accountOf(holder string) string {
+// AccountOf returns a holder's account.
+func AccountOf(holder string) string {
 	account, _, _ := strings.Cut(holder, "/")
 	return account
 }
@@ -89,7 +90,7 @@ type Filter struct {
 func (f Filter) picks(c *world.Change) bool {
 	switch {
 	case f.Account != "":
-		return c.Account == f.Account || accountOf(c.From) == f.Account || accountOf(c.To) == f.Account || accountOf(c.Holder) == f.Account
+		return c.Account == f.Account || AccountOf(c.From) == f.Account || AccountOf(c.To) == f.Account || AccountOf(c.Holder) == f.Account
 	case f.Items != nil:
 		return c.Item != 0 && (f.Items[c.Item] || f.Items[c.NewItem] || f.Items[c.Onto])
 	}
@@ -104,7 +105,7 @@ func Copy(from *replay.Committed, f Filter) (tx *Tx, err error) {
 	var changes []Change
 	err = from.EachChange(func(c *world.Change) error {
 		if c.InLedger && f.picks(c) {
-			changes = append(changes, copyChange(c))
+			changes = append(changes, CopyChange(c))
 		}
 		return nil
 	})
@@ -118,7 +119,8 @@ func Copy(from *replay.Committed, f Filter) (tx *Tx, err error) {
 	}, err
 }
 
-func copyChange(c *world.Change) Change {
+// CopyChange returns a change that outlasts the call which gave it.
+func CopyChange(c *world.Change) Change {
 	own := strings.Clone
 	change := Change{
 		Op: c.Op, From: own(c.From), To: own(c.To), Currency: own(c.Currency), Kind: own(c.Kind), Account: own(c.Account), Holder: own(c.Holder),

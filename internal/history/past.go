@@ -57,7 +57,7 @@ func detailOf(c *Change) string {
 
 // AccountAt returns an account as it was at a time. It works back from the present, so it needs all history since.
 func (s *Source) AccountAt(ctx context.Context, id string, at time.Time) (*Past, error) {
-	now, err := read[Account](s, id, 0)
+	now, err := s.Account(id)
 	if err != nil {
 		return nil, err
 	}
@@ -103,9 +103,9 @@ func (r *rewind) take(tx *Tx) {
 	}
 	for _, c := range tx.Changes {
 		r.whole = r.whole || c.Op == "create_account"
-		detail, arrives := detailOf(&c), accountOf(c.To) == r.past.ID
+		detail, arrives := detailOf(&c), AccountOf(c.To) == r.past.ID
 		if !later && arrives && c.Item != 0 && !c.TopUp && c.Onto == 0 && !tx.FromSQL {
-			r.before[fmt.Sprint("slot/", c.arrival())] = c
+			r.before[fmt.Sprint("slot/", c.Arrival())] = c
 		} else if _, seen := r.since[detail]; later && !seen {
 			r.since[detail] = c
 		} else if !later {
@@ -115,9 +115,9 @@ func (r *rewind) take(tx *Tx) {
 			continue
 		}
 		if r.touched[c.Item] = true; arrives {
-			r.gained[holding{c.To, c.Currency + c.Kind, c.arrival()}] += c.Amount + c.Quantity
+			r.gained[holding{c.To, c.Currency + c.Kind, c.Arrival()}] += c.Amount + c.Quantity
 		}
-		if accountOf(c.From) == r.past.ID && c.Op != "update_item" {
+		if AccountOf(c.From) == r.past.ID && c.Op != "update_item" {
 			r.gained[holding{c.From, c.Currency + c.Kind, c.Item}] -= c.Amount + c.Quantity
 		}
 	}
@@ -125,15 +125,15 @@ func (r *rewind) take(tx *Tx) {
 
 // open returns one of the account's containers, which may have been deleted since.
 func (r *rewind) open(holder string) *Container {
-	if r.past.container(holder) == nil {
+	if r.past.Holder(holder) == nil {
 		r.past.Containers[holder[len(r.past.ID)+1:]] = &Container{Balances: map[string]Amount{}}
 	}
-	return r.past.container(holder)
+	return r.past.Holder(holder)
 }
 
 func (r *rewind) restoreHoldings() {
 	places := map[holding]int{}
-	for name, c := range r.containers() {
+	for name, c := range r.past.Holders() {
 		for i, item := range c.Items {
 			places[holding{name, item.Kind, item.ID}] = i
 		}
@@ -153,14 +153,6 @@ func (r *rewind) restoreHoldings() {
 	}
 }
 
-func (r *rewind) containers() map[string]*Container {
-	all := map[string]*Container{r.past.ID: &r.past.Container}
-	for name, c := range r.past.Containers {
-		all[r.past.ID+"/"+name] = c
-	}
-	return all
-}
-
 func (r *rewind) restoreDetails() {
 	p := &r.past
 	if _, deleted := r.since["account"]; deleted {
@@ -168,7 +160,7 @@ func (r *rewind) restoreDetails() {
 	}
 	if r.blind {
 		p.Name, p.Frozen, p.Docs, p.Unknown = "", false, map[string]Doc{}, append(p.Unknown, "name", "frozen", "docs", "capacities", "slots")
-		for holder, c := range r.containers() {
+		for holder, c := range r.past.Holders() {
 			if c.Capacity = nil; holder != p.ID && len(c.Balances) == 0 && !slices.ContainsFunc(c.Items, func(item Item) bool { return item.Quantity > 0 }) {
 				delete(p.Containers, holder[len(p.ID)+1:])
 			}
@@ -203,19 +195,19 @@ func (r *rewind) restoreDetails() {
 
 func (r *rewind) restoreAttrs(ctx context.Context, s *Source) error {
 	// The account's last change is no bound on when its items got their attrs, but nothing changed them between that and the time.
-	var wanted []moment
-	containers := slices.Collect(maps.Values(r.containers()))
+	var wanted []Moment
+	containers := slices.Collect(maps.Values(r.past.Holders()))
 	seq := max(r.past.Seq, s.Journal.End.SeqAt(r.past.At.UnixMicro()))
 	for _, c := range containers {
 		c.Items = slices.DeleteFunc(append([]Item{}, c.Items...), func(item Item) bool { return item.Quantity == 0 })
 		slices.SortFunc(c.Items, func(a, b Item) int { return cmp.Compare(a.ID, b.ID) })
 		for _, item := range c.Items {
 			if r.touched[item.ID] {
-				wanted = append(wanted, moment{item.ID, seq})
+				wanted = append(wanted, Moment{item.ID, seq})
 			}
 		}
 	}
-	found, err := s.attrsAt(ctx, wanted)
+	found, err := s.AttrsAt(ctx, wanted)
 	for _, c := range containers {
 		for i := range c.Items {
 			item := &c.Items[i]
@@ -227,7 +219,7 @@ func (r *rewind) restoreAttrs(ctx context.Context, s *Source) error {
 			}
 			id := strconv.FormatInt(item.ID, 10)
 			arrival, known := r.before["slot/"+id]
-			if item.Slot, item.Version, item.Attrs = arrival.Slot, 0, found[moment{item.ID, seq}]; item.Attrs == nil {
+			if item.Slot, item.Version, item.Attrs = arrival.Slot, 0, found[Moment{item.ID, seq}]; item.Attrs == nil {
 				item.Attrs, r.past.Unknown = noAttrs, append(r.past.Unknown, "items/"+id+"/attrs")
 			}
 			if !known && !r.blind {

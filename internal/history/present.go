@@ -58,15 +58,29 @@ type Account struct {
 	Docs       map[string]Doc        `json:"docs"`
 }
 
-// container returns nil for one that the account lacks.
-func (a *Account) container(holder string) *Container {
+// Holder returns nil for a container that the account lacks.
+func (a *Account) Holder(holder string) *Container {
 	if holder == a.ID {
 		return &a.Container
 	}
 	return a.Containers[holder[len(a.ID)+1:]]
 }
 
-// read returns nil for what does not exist.
+// Holders returns all its containers, by holder.
+func (a *Account) Holders() map[string]*Container {
+	all := map[string]*Container{a.ID: &a.Container}
+	for name, c := range a.Containers {
+		all[a.ID+"/"+name] = c
+	}
+	return all
+}
+
+// Account returns one as it is now, or nil.
+func (s *Source) Account(id string) (*Account, error) { return read[Account](s, id, 0) }
+
+// Item returns one as it is now, or nil.
+func (s *Source) Item(id int64) (*Item, error) { return read[Item](s, "", id) }
+
 func read[T any](s *Source, account string, item int64) (*T, error) {
 	text, err := s.Read(account, item)
 	if errors.Is(err, world.ErrNotFound) {

@@ -63,6 +63,8 @@ func (s *Sim) call(t *world.Txn, command, account, args string, maxResultBytes i
 	c := s.commands[command]
 	if c == nil {
 		return "", refusal("unknown_command", "the game has no command %s", command)
+	} else if t.IsDisabled(command) {
+		return "", refusal("command_disabled", "%s is switched off for now", command)
 	}
 	var result any
 	run, err := c.Bind(cmp.Or(args, "null"), &result)

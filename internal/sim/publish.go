@@ -2,7 +2,6 @@ package sim
 
 import (
 	"encoding/json"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -47,7 +46,7 @@ func (r *Rules) Schema() []byte {
 		return kinds
 	}
 	s := wire.Schema{Components: list(OfComponent), Notices: list(OfNotice), Commands: []wire.CommandSchema{}}
-	for _, name := range slices.Sorted(maps.Keys(r.commands)) {
+	for _, name := range r.CommandNames() {
 		if c := r.commands[name]; !c.ServicesOnly {
 			s.Commands = append(s.Commands, wire.CommandSchema{Name: name, Args: shape.JSONSchema(c.Args), Result: shape.JSONSchema(c.Result)})
 		}

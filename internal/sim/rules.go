@@ -28,6 +28,7 @@ type Rules struct {
 	kinds      []*Kind
 	components map[string]*Kind
 	timers     []*Kind
+	broadcast  *Kind
 	handlers
 	queries  []*Query
 	settings []*Settings
@@ -47,10 +48,12 @@ type handlers struct {
 
 // NewRules returns a game that has only its starter manifest.
 func NewRules(files fs.FS) *Rules {
-	return &Rules{
+	r := &Rules{
 		Files: files, components: map[string]*Kind{}, taken: map[string]bool{},
 		handlers: handlers{commands: map[string]*Command{}, hooks: map[Hook][]*Handler{}},
 	}
+	r.broadcast = r.AddKind(OfNotice, BroadcastNotice, "", reflect.TypeFor[broadcast]())
+	return r
 }
 
 // Misdeclared panics with a mistake in a declaration.

@@ -107,7 +107,7 @@ func (s *Sim) declare(rules *Rules, w *world.World) (err error) {
 	}
 	return s.host("game", ownActor, func(t *world.Txn) (err error) {
 		for i, k := range rules.kinds {
-			if s.typeIDs[i] == 0 && err == nil {
+			if s.typeIDs[i] == 0 && err == nil && k != rules.broadcast {
 				text, _ := json.Marshal(k.Type) // its shape is JSON already
 				s.typeIDs[i], err = t.Declare(string(text))
 				s.stored = append(s.stored, storedType{k.Version, k.shape})

@@ -1,0 +1,179 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/worlddb/worldd/internal/datadir"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
+)
+
+// The roles of named tokens. The token of the data directory is an admin's.
+const (
+	roleAdmin    = "admin"
+	roleService  = "service"
+	roleSupport  = "support"
+	roleReadOnly = "read-only"
+)
+
+var roles = []string{roleAdmin, roleService, roleSupport, roleReadOnly}
+
+// grants lists the roles beside admin that may use a route. For the others, all roles may GET and only admins POST.
+var grants = map[string][]string{
+	"POST /v1/tx":        {roleService, roleSupport},
+	"POST /v1/batch":     {roleService, roleSupport},
+	"POST /v1/tickets":   {roleService},
+	"POST /v1/broadcast": {roleService, roleSupport},
+	"POST /v1/revert":    {roleSupport},
+	"GET /v1/tokens":     {},
+	"GET /v1/backup":     {},
+	"GET " + profilePath: {},
+}
+
+// supportOps stop a player, and move nothing.
+var supportOps = []string{"freeze", "unfreeze", "leave", "expect"}
+
+const (
+	// A named token is this, its id, "_" and its secret.
+	tokenPrefix = "worldd_"
+	// newTokenWait lets a follower apply the creation of a token that the leader has just answered.
+	newTokenWait = time.Second
+	// callerParam names the token of a request that a node forwards.
+	callerParam = "caller="
+)
+
+type callerKey struct{}
+
+// callerOf returns the named token of a request, or nil for the data directory's.
+func callerOf(r *http.Request) *world.Token {
+	token, _ := r.Context().Value(callerKey{}).(*world.Token)
+	return token
+}
+
+func roleOf(r *http.Request) string {
+	if token := callerOf(r); token != nil {
+		return token.Role
+	}
+	return roleAdmin
+}
+
+// actorOf returns what history records of a request's caller.
+func actorOf(r *http.Request) string {
+	if token := callerOf(r); token != nil {
+		return "token/" + token.Name
+	}
+	return "admin"
+}
+
+func unauthenticated(message string) error {
+	return &problem{http.StatusUnauthorized, "unauthenticated", message}
+}
+
+func forbidden(r *http.Request, what string) error {
+	return &problem{http.StatusForbidden, "forbidden", fmt.Sprintf("the token %s has the role %s, which may not %s", callerOf(r).Name, roleOf(r), what)}
+}
+
+var errUnknownToken = unauthenticated("the token is not this server's, or has been revoked")
+
+// authenticate returns the request with its caller.
+func (s *Server) authenticate(r *http.Request) (*http.Request, error) {
+	if isForwarded(r) {
+		id, named := strings.CutPrefix(r.URL.RawQuery, callerParam)
+		if r.URL.RawQuery = ""; !named {
+			return r, nil
+		}
+		return s.withToken(r, id, func(world.Token) bool { return true })
+	}
+	if meant := r.Header.Get(datadir.InstanceHeader); meant != "" && meant != s.Instance {
+		return nil, unauthenticated("the server of that data directory has stopped, and another has its address")
+	}
+	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if given = strings.TrimSpace(given); !strings.EqualFold(scheme, "Bearer") {
+		return nil, unauthenticated("send the header Authorization: Bearer TOKEN; the token is in admin.token in the data directory")
+	} else if subtle.ConstantTimeCompare([]byte(given), s.token) == 1 {
+		return r, nil
+	}
+	rest, named := strings.CutPrefix(given, tokenPrefix)
+	if !named {
+		return nil, errUnknownToken
+	}
+	id, secret, _ := strings.Cut(rest, "_")
+	sum := sha256.Sum256([]byte(secret))
+	return s.withToken(r, id, func(t world.Token) bool { return subtle.ConstantTimeCompare(t.Sum[:], sum[:]) == 1 })
+}
+
+func (s *Server) withToken(r *http.Request, digits string, proven func(world.Token) bool) (*http.Request, error) {
+	id, _ := strconv.ParseUint(digits, 10, 64) // no token has the id 0
+	s.awaitSeq(id)
+	token, err := s.findToken(id)
+	if err != nil || !proven(token) {
+		return nil, cmp.Or(err, errUnknownToken)
+	}
+	return r.WithContext(context.WithValue(r.Context(), callerKey{}, &token)), nil
+}
+
+func (s *Server) findToken(id uint64) (token world.Token, err error) {
+	err = s.node.Committed.View(func(state *replay.State) error {
+		var found bool
+		if token, found = state.World.Token(id); found {
+			return nil
+		} else if id > state.Seq && !s.node.Ready() {
+			return &problem{http.StatusServiceUnavailable, "unavailable", "this node is behind, and does not know the token yet"}
+		}
+		return errUnknownToken
+	})
+	return token, err
+}
+
+// awaitSeq asks nothing of the leader, since the caller may be a stranger.
+func (s *Server) awaitSeq(seq uint64) {
+	if at, _ := s.node.Committed.Position(); at.Seq >= seq || s.node.Leads() || !s.openRequests.take(1) {
+		return
+	}
+	defer s.openRequests.give(1)
+	for timeout := time.After(newTokenWait); ; {
+		at, changed := s.node.Committed.Watch()
+		if at.Seq >= seq {
+			return
+		}
+		select {
+		case <-changed:
+		case <-timeout:
+			return
+		}
+	}
+}
+
+// recheck refuses a caller whose token has been revoked since the request began, or since this node last caught up.
+func (s *Server) recheck(r *http.Request) (err error) {
+	if token := callerOf(r); token != nil {
+		_, err = s.findToken(token.ID)
+	}
+	return err
+}
+
+func authorize(r *http.Request, rt route) error {
+	if role := roleOf(r); role != roleAdmin {
+		if granted, listed := grants[rt.method+" "+rt.path]; !slices.Contains(granted, role) && (listed || rt.method != "GET") {
+			return forbidden(r, rt.method+" "+rt.path)
+		}
+	}
+	return nil
+}
+
+// forwardPath is where the leader gets a request, with its caller.
+func forwardPath(r *http.Request) string {
+	if token := callerOf(r); token != nil {
+		return fmt.Sprint(r.URL.Path, "?", callerParam, token.ID)
+	}
+	return r.URL.Path
+}

@@ -1,0 +1,200 @@
+package revert
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/worlddb/worldd/internal/history"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
+)
+
+// step is a change to money or to an item.
+type step struct {
+	history.Change
+	seq, tx uint64
+	once    string
+	flow    *flow // if it is a split or a merge
+}
+
+// flow is a quantity that has left one stack for another.
+type flow struct {
+	seq      uint64
+	to, left int64
+	// returned is set if an earlier revert made it.
+	returned bool
+}
+
+// life is the transactions of a container, from its creation to its deletion.
+type life struct{ first, last uint64 }
+
+// choose reads the journal from the first change to undo, and follows the items from there.
+func (p *planner) choose(ctx context.Context) error {
+	after, escrows, err := p.bounds(ctx)
+	if err != nil {
+		return err
+	}
+	named, except, undone := setOf(p.Seqs), setOf(p.Except), map[uint64]bool{}
+	var steps []*step
+	err = p.Journal.Each(after, p.Journal.End.Seq, func(tx *replay.Committed) error {
+		whole, excepted := named[tx.Seq], except[tx.Seq]
+		steps = steps[:0]
+		delete(except, tx.Seq)
+		isRevert, err := readSteps(tx, undone, func(s *step) { steps = append(steps, s) })
+		if len(steps) > 0 {
+			delete(named, tx.Seq)
+		}
+		recent := p.Account != "" && !isRevert && !time.UnixMicro(tx.TimeMicros).Before(p.Since)
+		before := len(p.chosen)
+		for _, s := range steps {
+			in := func(l life) bool { return l.first <= tx.Seq && tx.Seq <= l.last }
+			mine := recent && (history.AccountOf(s.From) == p.Account || history.AccountOf(s.To) == p.Account)
+			p.follow(s, !excepted && (whole || mine || slices.ContainsFunc(escrows[s.From], in) || slices.ContainsFunc(escrows[s.To], in)), isRevert)
+		}
+		p.noteRest(steps, p.chosen[before:])
+		if len(p.chosen) > 10*MaxChanges {
+			return errTooMany
+		}
+		return cmp.Or(err, ctx.Err())
+	})
+	if maps.Copy(named, except); err == nil && len(named) > 0 {
+		return refused("seq %d is not that of a transaction which moved money or items in that time: worldctl history shows them", slices.Min(slices.Collect(maps.Keys(named))))
+	} else if err != nil {
+		return err
+	}
+	return p.list(undone)
+}
+
+var errTooMany = refused("it has over %d changes to undo: revert the later part first", MaxChanges)
+
+func setOf(seqs []uint64) map[uint64]bool {
+	set := map[uint64]bool{}
+	for _, seq := range seqs {
+		set[seq] = true
+	}
+	return set
+}
+
+// readSteps also adds to undone what the transaction reverts.
+func readSteps(tx *replay.Committed, undone map[uint64]bool, fn func(*step)) (isRevert bool, _ error) {
+	seq := tx.Seq - tx.Seqs()
+	err := tx.EachChange(func(c *world.Change) error {
+		if seq++; c.Op == "revert" {
+			var seqs []uint64
+			err := json.Unmarshal([]byte(c.Value), &seqs)
+			maps.Copy(undone, setOf(seqs))
+			isRevert = true
+			return err
+		} else if c.InLedger && (c.Currency != "" || c.Item != 0) {
+			fn(&step{Change: history.CopyChange(c), seq: seq, tx: tx.Seq, once: strings.Clone(tx.Once)})
+		}
+		return nil
+	})
+	return isRevert, err
+}
+
+func (p *planner) follow(s *step, chosen, isRevert bool) {
+	// Rearranging a bag is nothing to undo.
+	chosen = chosen && (s.From == "" || s.To == "" || p.party(s.From) != p.party(s.To))
+	if _, followed := p.flows[s.Item]; s.Item != 0 && (chosen || followed) {
+		p.flows[s.Item], p.flows[s.Arrival()] = p.flows[s.Item], p.flows[s.Arrival()]
+		if s.Arrival() != s.Item {
+			s.flow = &flow{s.seq, s.Arrival(), s.Quantity, isRevert}
+			p.flows[s.Item] = append(p.flows[s.Item], s.flow)
+		} else if s.Op == "update_item" && !chosen && !isRevert {
+			p.updated[s.Item] = s.seq
+		}
+	}
+	if chosen {
+		p.chosen = append(p.chosen, s)
+	}
+}
+
+// noteRest warns of a deal that is undone for only one of its sides.
+func (p *planner) noteRest(all, chosen []*step) {
+	if len(chosen) == 0 || len(chosen) == len(all) {
+		return
+	}
+	isChosen, partners := map[*step]bool{}, map[string]bool{}
+	for _, s := range chosen {
+		isChosen[s], partners[history.AccountOf(s.From)], partners[history.AccountOf(s.To)] = true, true, true
+	}
+	for _, s := range all {
+		for _, account := range []string{history.AccountOf(s.From), history.AccountOf(s.To)} {
+			if !isChosen[s] && partners[account] && account != "" && !p.IsSystem(account) && history.AccountOf(s.From) != history.AccountOf(s.To) {
+				p.note("Seq %d made other changes to %s, which stay. To undo all of it, name that seq too.", s.tx, account)
+			}
+		}
+	}
+}
+
+// list drops what an earlier revert has undone, and puts the rest in the plan.
+func (p *planner) list(undone map[uint64]bool) error {
+	all := len(p.chosen)
+	if p.chosen = slices.DeleteFunc(p.chosen, func(s *step) bool { return undone[s.seq] }); len(p.chosen) > MaxChanges {
+		return errTooMany
+	} else if len(p.chosen) < all {
+		p.note("An earlier revert has undone %d of the %d changes.", all-len(p.chosen), all)
+	}
+	for i, s := range p.chosen {
+		if p.plan.Undone = append(p.plan.Undone, s.seq); i > 0 && p.chosen[i-1].tx == s.tx {
+			continue
+		}
+		if p.plan.Transactions++; s.once != "" {
+			p.plan.Receipts = append(p.plan.Receipts, Receipt{s.tx, s.once})
+		}
+	}
+	return nil
+}
+
+// bounds returns the seq after which the changes lie, and the closed escrows that the account has dealt with.
+// Those are undone whole, or the other side's goods would be left in a container that is gone.
+func (p *planner) bounds(ctx context.Context) (after uint64, escrows map[string][]life, err error) {
+	after, escrows = p.Journal.End.Seq, map[string][]life{}
+	for _, seq := range slices.Concat(p.Seqs, p.Except) {
+		if after = min(after, seq-1); seq <= p.Journal.Oldest().Seq {
+			return 0, nil, fmt.Errorf("%w: the journal no longer has seq %d", replay.ErrGone, seq)
+		}
+	}
+	if p.Account == "" {
+		return after, nil, nil
+	}
+	journal, except := *p.Source.Source, setOf(p.Except)
+	journal.SQL = nil
+	dealings, houses := map[string][]uint64{}, map[string]bool{}
+	err = journal.Scan(ctx, history.Filter{Account: p.Account}, history.Range{Since: p.Since}, func(tx *history.Tx) error {
+		if tx.Gap != nil {
+			return fmt.Errorf("%w: the journal begins after that time, at seq %d", replay.ErrGone, tx.Gap.Last+1)
+		}
+		after = min(after, tx.Seq-1)
+		for _, c := range tx.Changes {
+			for _, holder := range []string{c.From, c.To} {
+				if house := history.AccountOf(holder); house != holder && house != p.Account && !except[tx.Seq] && p.IsSystem(house) {
+					dealings[holder], houses[house] = append(dealings[holder], tx.Seq), true
+				}
+			}
+		}
+		return nil
+	})
+	for house := range houses {
+		opened := map[string]uint64{}
+		err = cmp.Or(err, journal.Scan(ctx, history.Filter{Account: house}, history.Range{}, func(tx *history.Tx) error {
+			for _, c := range tx.Changes {
+				l := life{max(opened[c.Holder], 1), tx.Seq}
+				if c.Op == "create_container" && dealings[c.Holder] != nil {
+					opened[c.Holder] = tx.Seq
+				} else if c.Op == "delete_container" && slices.ContainsFunc(dealings[c.Holder], func(seq uint64) bool { return l.first <= seq && seq <= l.last }) {
+					escrows[c.Holder], after = append(escrows[c.Holder], l), min(after, l.first-1)
+				}
+			}
+			return nil
+		}))
+	}
+	return max(after, p.Journal.Oldest().Seq), escrows, err
+}

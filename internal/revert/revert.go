@@ -1,0 +1,185 @@
+// Package revert plans the transaction that compensates earlier ones.
+//
+// It undoes the chosen changes on paper, the newest first, and then compares where everything
+// should be with where it is. So a loop of a hundred thousand trades comes to a few ops.
+package revert
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/worlddb/worldd/internal/history"
+	"github.com/worlddb/worldd/world"
+)
+
+const (
+	// MaxChanges bounds what one revert undoes, whose seqs must fit in an event.
+	MaxChanges = 200_000
+	// Reason begins that of every revert. No command has a slash in its name.
+	Reason = "revert/"
+)
+
+// ErrRefused is in the error for a request that cannot be planned.
+var ErrRefused = errors.New("cannot revert")
+
+func refused(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrRefused, fmt.Sprintf(format, args...))
+}
+
+// Request chooses an account's changes since a time, whole transactions by seq, or both.
+type Request struct {
+	Account      string
+	Since        time.Time
+	Seqs, Except []uint64
+}
+
+// Plan is what a revert would do now.
+type Plan struct {
+	// ID differs if the changes to undo, or the ops, do.
+	ID           string `json:"plan"`
+	Transactions int64  `json:"transactions,string"`
+	// Receipts are those among them that have a once. It stays used.
+	Receipts []Receipt        `json:"receipts"`
+	Ops      []history.Change `json:"ops"`
+	Spent    []Spent          `json:"spent"`
+	Notes    []string         `json:"notes"`
+
+	// Undone are the seqs of the changes.
+	Undone []uint64 `json:"-"`
+}
+
+// Receipt is a transaction that may have been paid for.
+type Receipt struct {
+	Seq  uint64 `json:"seq,string"`
+	Once string `json:"once"`
+}
+
+// Spent is what cannot be taken back From a holder, or what cannot be given back To one.
+type Spent struct {
+	From     string `json:"from,omitempty"`
+	To       string `json:"to,omitempty"`
+	Currency string `json:"currency,omitempty"`
+	Kind     string `json:"kind,omitempty"`
+	Item     int64  `json:"item,string,omitempty"`
+	Amount   int64  `json:"amount,string"`
+}
+
+// Source is the world's past and present.
+type Source struct {
+	*history.Source
+	IsSystem func(account string) bool
+}
+
+type planner struct {
+	Source
+	Request
+	plan     Plan
+	chosen   []*step // oldest first
+	flows    map[int64][]*flow
+	updated  map[int64]uint64 // the seq of each followed item's last update that stays
+	accounts map[string]*history.Account
+}
+
+// Make plans a revert.
+func Make(ctx context.Context, source Source, req Request) (*Plan, error) {
+	p := &planner{
+		Source: source, Request: req, flows: map[int64][]*flow{}, updated: map[int64]uint64{}, accounts: map[string]*history.Account{},
+		plan: Plan{Receipts: []Receipt{}, Ops: []history.Change{}, Spent: []Spent{}, Notes: []string{}},
+	}
+	for _, stage := range []func(context.Context) error{p.choose, p.planMoney, p.planItems} {
+		if err := stage(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if len(p.plan.Ops) >= world.MaxEvents {
+		return nil, refused("it would take %d ops, and a transaction has under %d: revert the later part first", len(p.plan.Ops), world.MaxEvents)
+	}
+	text, err := json.Marshal([]any{p.plan.Undone, p.plan.Ops})
+	p.plan.ID = fmt.Sprintf("%.6x", sha256.Sum256(text))
+	return &p.plan, err
+}
+
+func (p *planner) note(format string, args ...any) {
+	const maxNotes = 100
+	if text := fmt.Sprintf(format, args...); len(p.plan.Notes) < maxNotes && !slices.Contains(p.plan.Notes, text) {
+		p.plan.Notes = append(p.plan.Notes, text)
+	} else if len(p.plan.Notes) == maxNotes {
+		p.plan.Notes = append(p.plan.Notes, "There are more notes than these.")
+	}
+}
+
+// party is who owns what a holder has. Each container of a system account is one, since it may be an escrow.
+func (p *planner) party(holder string) string {
+	if account := history.AccountOf(holder); account != holder && !p.IsSystem(account) {
+		return account
+	}
+	return holder
+}
+
+// account returns nil for one that has been deleted.
+func (p *planner) account(holder string) (a *history.Account, err error) {
+	id := history.AccountOf(holder)
+	a, known := p.accounts[id]
+	if !known {
+		a, err = p.Source.Account(id)
+		p.accounts[id] = a
+	}
+	return a, err
+}
+
+// home returns where something goes back to: the holder, or if that is gone its account, or "".
+func (p *planner) home(holder string) (string, error) {
+	a, err := p.account(holder)
+	if a == nil {
+		return "", err
+	} else if a.Holder(holder) == nil {
+		return a.ID, nil
+	}
+	return holder, nil
+}
+
+// Deed is a plan that the leader is to carry out.
+type Deed struct {
+	Ops    []history.Change
+	Undone []uint64
+	// After is the last seq that the plan has seen.
+	After         uint64
+	Reason, Actor string
+}
+
+// Transaction returns the function that does it.
+func (p *Deed) Transaction() (func(*world.Txn) error, error) {
+	ops := make([]world.Op, len(p.Ops))
+	var accounts []string
+	for i, c := range p.Ops {
+		text, err := json.Marshal(c)
+		if err == nil {
+			ops[i], err = new(world.Parser).ParseOp(string(text))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("op %d of the plan: %w", i, err)
+		}
+		accounts = slices.AppendSeq(accounts, ops[i].Accounts())
+	}
+	slices.Sort(accounts)
+	accounts = slices.Compact(accounts)
+	seqs := strings.ReplaceAll(fmt.Sprint(p.Undone), " ", ",")
+	return func(t *world.Txn) (err error) {
+		// Each sleeper makes this begin again, so they are met first.
+		for i := 0; err == nil && i < len(accounts); i++ {
+			_, err = t.Profile(accounts[i])
+		}
+		err = cmp.Or(err, t.Revert(seqs, p.After))
+		for i := 0; err == nil && i < len(ops); i++ {
+			_, err = t.Do(&ops[i])
+		}
+		return err
+	}, nil
+}
