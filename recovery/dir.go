@@ -96,7 +96,11 @@ func (d *Dir) begin(work string) error {
 }
 
 func (d *Dir) clear() error {
-	for _, name := range contents {
+	names := contents
+	if d.identity.Unfinished == restoring {
+		names = append([]string{LeftOutFile, DeletionsFile}, names...)
+	}
+	for _, name := range names {
 		if err := disk.RemoveAll(d.FS, d.path(name)); err != nil {
 			return err
 		}

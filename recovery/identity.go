@@ -41,7 +41,7 @@ const (
 )
 
 // contents are what making a world creates, and all that an unfinished attempt may lose.
-var contents = []string{"journal", "checkpoints", "scratch", "vote"}
+var contents = []string{"journal", "checkpoints", "scratch", "scratch.next", "vote"}
 
 // readIdentity returns errNoWorld only if a world can be made here without harm to anything.
 func (d *Dir) readIdentity() error {

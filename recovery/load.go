@@ -44,8 +44,10 @@ type Loaded struct {
 	// Damaged are the checkpoints that were passed over, by id.
 	Damaged map[string]error
 
-	coldDropped bool
-	lost        lostBlobs
+	// stoppedAfter is set if replay ended within the entry that follows it.
+	stoppedAfter *replay.Position
+	coldDropped  bool
+	lost         lostBlobs
 	// staleLog is set if a crash came between installing a checkpoint and dropping the log that it replaces.
 	staleLog bool
 }

@@ -3,21 +3,21 @@ package recovery
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/replay"
-	"github.com/worlddb/worldd/world"
 )
 
 // Request says what to recover, and where to.
 type Request struct {
 	FromJournal bool   // replay from the timeline's start
 	Checkpoint  string // begin with this checkpoint, not the newest intact one
-	DryRun      bool
+	// Backup is a file to begin with in place of a data directory, and Archive is what continues it.
+	// It needs Into, which a dry run works in and leaves empty.
+	Backup, Archive string
+	DryRun          bool
 	// KeepUnconfirmed also replays what a cluster's node does not know to be committed. It needs Into or DryRun.
 	KeepUnconfirmed bool
 	// Into is a new directory for the world, on a new timeline. The source is then only read.
@@ -31,6 +31,7 @@ type Request struct {
 // Report says what a recovery or a check found.
 type Report struct {
 	Seq      uint64 `json:"seq,string"`
+	At       string `json:"at"` // the time of the last commit
 	Hash     string `json:"hash"`
 	Timeline string `json:"timeline"`
 	// Checkpoint is the one that replay began with; empty for the first event.
@@ -51,13 +52,15 @@ type Report struct {
 	// TornBytes were half written at the crash. They had not been acknowledged.
 	TornBytes int64    `json:"torn_bytes,string"`
 	Damage    []string `json:"damage"`
+	// LeftOut is set for a new directory whose source goes on beyond it.
+	LeftOut *LeftOut `json:"left_out,omitempty"`
 }
 
-func (d *Dir) report(l *Loaded) Report {
+func (l *Loaded) report() Report {
 	w := l.State.World
 	r := Report{
-		Seq: w.Seq(), Hash: w.Hash(), Timeline: l.State.Timeline, Replayed: l.Replayed, Node: d.identity.Node.Name(), Unconfirmed: l.Unconfirmed, Term: l.LastTerm, Accounts: w.AccountCount(),
-		Supply: map[string]string{}, TornBytes: d.Journal.TornBytes(), Damage: []string{},
+		Seq: w.Seq(), At: replay.FormatTime(l.State.TimeMicros), Hash: w.Hash(), Timeline: l.State.Timeline, Replayed: l.Replayed,
+		Unconfirmed: l.Unconfirmed, Term: l.LastTerm, Accounts: w.AccountCount(), Supply: map[string]string{}, Damage: []string{},
 	}
 	if l.From != nil {
 		r.Checkpoint = l.From.ID
@@ -65,9 +68,16 @@ func (d *Dir) report(l *Loaded) Report {
 	for currency, total := range w.Supply() {
 		r.Supply[currency] = fmt.Sprint(total)
 	}
+	r.Hibernated, r.Unchecked = w.SleeperCount()
+	return r
+}
+
+func (d *Dir) report(l *Loaded) Report {
+	r := l.report()
+	r.Node, r.TornBytes = d.identity.Node.Name(), d.Journal.TornBytes()
 	r.addDamage(append(l.damage(), d.ownDamage())...)
 	r.addDamage(append(l.lost.faults(), d.Journal.Lost()...)...)
-	if r.Hibernated, r.Unchecked = w.SleeperCount(); l.coldDropped {
+	if l.coldDropped {
 		r.Unchecked = r.Hibernated
 	} else if d.Vault != nil {
 		r.Unchecked = 0
@@ -90,8 +100,12 @@ func Recover(opts Options, req Request) (report Report, err error) {
 	if req.UntilSeq != nil || !req.UntilTime.IsZero() {
 		p.beyond = req.beyond
 	}
-	if (p.beyond != nil || p.unconfirmed) && req.Into == "" && !req.DryRun {
+	if req.Into == "" && (req.Backup != "" || (p.beyond != nil || p.unconfirmed) && !req.DryRun) {
 		return report, errors.New("a recovery that changes history needs a new directory")
+	}
+	if req.Backup != "" {
+		report, err = restore(opts.withDefaults(), p, req)
+		return report, disk.Explain(err)
 	}
 	d, err := Open(opts)
 	if err != nil {
@@ -108,15 +122,21 @@ func Recover(opts Options, req Request) (report Report, err error) {
 		return report, d.Salvage(err)
 	}
 	p.writeTo, d.Vault = &d.Shelf, nil // so that it works while Postgres is down
-	return d.recoverWith(p, req, d.resume)
+	return d.recoverWith(p, req, func(l *Loaded, report *Report) error {
+		if err := d.resume(l); err != nil {
+			return err
+		}
+		*report = d.report(l)
+		return d.checkpoint(l, report)
+	})
 }
 
 func (req Request) beyond(seq uint64, timeMicros int64) bool {
 	return req.UntilSeq != nil && seq > *req.UntilSeq || !req.UntilTime.IsZero() && timeMicros > req.UntilTime.UnixMicro()
 }
 
-// recoverWith loads and audits. With a way to prepare, it then does that and writes a checkpoint.
-func (d *Dir) recoverWith(p plan, req Request, prepare func(*Loaded) error) (report Report, err error) {
+// recoverWith loads and audits. With a way to write the world, it then does that.
+func (d *Dir) recoverWith(p plan, req Request, write func(*Loaded, *Report) error) (report Report, err error) {
 	leftOut := false
 	if beyond := p.beyond; beyond != nil {
 		p.beyond = func(seq uint64, timeMicros int64) bool {
@@ -136,109 +156,18 @@ func (d *Dir) recoverWith(p plan, req Request, prepare func(*Loaded) error) (rep
 	if leftOut && l.State.Seq == 0 {
 		return report, errors.New("that is before the world's first event: worldctl journal dump --limit 1 shows it")
 	}
-	if err := d.audit(l); err != nil || prepare == nil {
+	if err := d.audit(l); err != nil || write == nil {
 		return d.report(l), err
 	}
-	if err := prepare(l); err != nil {
-		return report, err
-	}
+	err = write(l, &report)
+	return report, err
+}
+
+func (d *Dir) checkpoint(l *Loaded, report *Report) error {
 	d.Progress("writing a checkpoint", 0, 0)
 	c, err := l.Store.Write(l.State.World.Image(), l.State.Position)
-	if err != nil {
-		return report, err
-	}
-	report = d.report(l)
-	report.Written = c.ID
-	return report, nil
-}
-
-// baseIndex is where a new timeline's log begins. It is not 1, which Raft would send to
-// a new node as if it were the whole history before it.
-const baseIndex = 2
-
-func (d *Dir) recoverInto(p plan, req Request) (report Report, err error) {
-	target, err := d.claim(req.Into)
-	if err != nil {
-		return report, err
-	}
-	defer func() {
-		if err != nil && target.clear() == nil {
-			_ = d.FS.Remove(target.path(identityFile)) // if it stays, it says that the work is unfinished
-		}
-		err = errors.Join(err, target.Close())
-	}()
-	latest := d.latest()
-	p.writeTo = &target.Shelf
-	report, err = d.recoverWith(p, req, func(l *Loaded) error {
-		if err := d.embedBlobs(p, l, req); err != nil {
-			return err
-		}
-		l.State.World.SkipIDs(latest)
-		l.State.Position = replay.Position{
-			Index: baseIndex, Term: 1, Seq: l.State.Seq, TimeMicros: l.State.TimeMicros, Timeline: replay.NewTimeline(),
-			Members: standalone, MembersIndex: baseIndex, Clock: l.State.Clock,
-		}
-		return nil
-	})
-	if err != nil {
-		return report, err
-	}
-	// The source's checkpoint was copied here only to build on.
-	ids, err := target.Shelf.IDs()
-	for i := 0; err == nil && i < len(ids); i++ {
-		if ids[i] != report.Written {
-			err = target.Shelf.Remove(ids[i])
-		}
-	}
-	if err != nil {
-		return report, err
-	}
-	return report, target.finish(report.Timeline, baseIndex+1)
-}
-
-// claim locks a directory that is empty, or holds only an interrupted recovery, and begins a recovery there.
-func (d *Dir) claim(path string) (*Dir, error) {
-	opts := d.Options
-	opts.Dir = filepath.Clean(path)
-	source, _ := filepath.Abs(d.Dir)
-	if into, _ := filepath.Abs(path); strings.HasPrefix(into+"/", source+"/") {
-		return nil, fmt.Errorf("--into %s is the source directory, or inside it: give a new directory", path)
-	}
-	if err := disk.MkdirAll(d.FS, opts.Dir); err != nil {
-		return nil, err
-	}
-	target, err := lock(opts)
-	if err != nil {
-		return nil, err
-	}
-	names, err := d.FS.List(opts.Dir)
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "lost+found" || name == identityFile+".tmp" })
-	if len(names) > 0 && (!errors.Is(target.readIdentity(), errNoWorld) || target.identity.Unfinished != restoring) {
-		err = fmt.Errorf("--into %s is not empty, and recovery overwrites nothing: give a new directory", path)
-	}
 	if err == nil {
-		err = target.begin(restoring)
+		report.Written = c.ID
 	}
-	if err != nil {
-		return nil, errors.Join(err, target.Close())
-	}
-	return target, nil
-}
-
-// latest returns the highest ids that the source has issued. If damage hides its end,
-// or other nodes may know more, it returns ids that the hidden part cannot have reached.
-func (d *Dir) latest() world.IDs {
-	var ids world.IDs
-	p := plan{checkBytes: checkAll, unconfirmed: true, visit: func(s *replay.State) error { ids = s.World.LastIDs(); return nil }}
-	l := &Loaded{Damaged: map[string]error{}}
-	err := d.loadCheckpoint(p, l)
-	if err == nil {
-		ids = l.State.World.LastIDs()
-		err = errors.Join(d.replay(p, l), l.Store.Close())
-	}
-	if err != nil || d.identity.Node != "" {
-		const hidden = 1 << 40
-		ids.Item, ids.Version, ids.Entity = ids.Item+hidden, ids.Version+hidden, ids.Entity+hidden
-	}
-	return ids
+	return err
 }

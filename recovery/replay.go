@@ -24,6 +24,7 @@ func (d *Dir) replay(p plan, l *Loaded) error {
 	entries := d.Journal.NewReader()
 	defer entries.Close()
 	until := uint64(math.MaxUint64)
+	_, last := d.Journal.Bounds()
 	if d.identity.Node != "" {
 		until = d.Journal.Committed()
 		checkpoints, _ := d.Shelf.List() // the load has read the shelf already
@@ -31,7 +32,7 @@ func (d *Dir) replay(p plan, l *Loaded) error {
 			until = max(until, c.Position.Index)
 		}
 	}
-	if stopped, err := d.replayUntil(p, l, entries, until); stopped || err != nil {
+	if stopped, err := d.replayUntil(p, l, entries, until, last); stopped || err != nil {
 		return err
 	}
 	end := l.State.Position
@@ -51,19 +52,18 @@ func (d *Dir) replay(p plan, l *Loaded) error {
 	if !sole {
 		l.Unconfirmed = end.Seq - l.State.Seq
 	}
-	if _, last := d.Journal.Bounds(); l.State.Index > last {
+	if l.State.Index > last {
 		return disk.Damaged(d.path("journal"), "it ends at entry %d, and a checkpoint shows that it reached entry %d", last, l.State.Index)
 	} else if !sole && !p.unconfirmed {
 		return nil
 	}
-	_, err := d.replayUntil(p, l, entries, end.Index)
+	_, err := d.replayUntil(p, l, entries, end.Index, last)
 	return err
 }
 
 // replayUntil reports whether it stopped at a transaction that the plan leaves out.
-func (d *Dir) replayUntil(p plan, l *Loaded, entries *journal.Reader, until uint64) (stopped bool, err error) {
+func (d *Dir) replayUntil(p plan, l *Loaded, entries replay.Entries, until, last uint64) (stopped bool, err error) {
 	state, start, spilled := l.State, l.State.Index, l.State.Seq
-	_, last := d.Journal.Bounds()
 	for state.Index < until {
 		e, err := entries.Read(state.Index + 1)
 		switch {
@@ -74,7 +74,9 @@ func (d *Dir) replayUntil(p plan, l *Loaded, entries *journal.Reader, until uint
 		case err != nil:
 			return false, err
 		}
+		before := state.Position
 		if stop, err := p.apply(state, e); stop || err != nil {
+			l.stoppedAfter = new(before)
 			return stop, err
 		}
 		if state.Seq-spilled >= spillEvents || state.World.RecentBytes() >= spillBytes {

@@ -108,7 +108,18 @@ func (h History) After(after uint64) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{entries: h.Journal.NewReader(), at: p, after: after}, nil
+	return NewReader(h.Journal.NewReader(), p, after), nil
+}
+
+// Entries is a journal or an archive. Read returns io.EOF past the last.
+type Entries interface {
+	Read(index uint64) (journal.Entry, error)
+	Close()
+}
+
+// NewReader returns a reader of the transactions that follow a position, and whose seq is above after.
+func NewReader(entries Entries, from Position, after uint64) *Reader {
+	return &Reader{entries: entries, at: from, after: after}
 }
 
 // Each gives the transactions from after one seq up to another. Each is valid only during the call.
@@ -154,7 +165,7 @@ func (c *Committed) AppendJSON(dst []byte, all bool) ([]byte, error) {
 
 // Reader gives committed transactions in order, but for those that have only notices. It is for one goroutine, which closes it.
 type Reader struct {
-	entries *journal.Reader
+	entries Entries
 	at      Position
 	after   uint64
 	rest    []byte

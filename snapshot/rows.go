@@ -30,7 +30,12 @@ func (r rows) scan(from, to []byte, fn world.RowFunc) error {
 }
 
 // ScanCold gives the cold rows in key order.
-func (r rows) ScanCold(fn world.RowFunc) error { return r.scan(nil, []byte{world.HotRows}, fn) }
+func (r rows) ScanCold(fn world.RowFunc) error { return r.ScanColdFrom(nil, fn) }
+
+// ScanColdFrom gives those from one key on.
+func (r rows) ScanColdFrom(from []byte, fn world.RowFunc) error {
+	return r.scan(from, []byte{world.HotRows}, fn)
+}
 
 var errEnough = errors.New("the scan has enough rows")
 

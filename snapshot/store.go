@@ -59,21 +59,15 @@ type Store struct {
 // Open returns a store with the rows of a checkpoint, and the state that they hold.
 // With no checkpoint, both are empty.
 func (s Shelf) Open(from *Checkpoint, opts Options) (*Store, *replay.State, error) {
-	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	store := &Store{
-		shelf: s, dir: filepath.Join(s.DataDir, "scratch"), opts: opts, closing: make(chan struct{}),
-		fs: &pebbleFS{FS: vfs.NewMem(), disk: s.FS, tables: map[string]File{}},
+	if !opts.ReadOnly {
+		if err := disk.RemoveAll(s.FS, filepath.Join(s.DataDir, scratchDirs[1])); err != nil {
+			return nil, nil, err
+		}
 	}
-	if err := store.prepare(from); err != nil {
+	store, err := s.open(scratchDirs[0], from, opts)
+	if err != nil {
 		return nil, nil, err
-	}
-	store.options = store.pebbleOptions()
-	store.options.ReadOnly = opts.ReadOnly && from != nil
-	var err error
-	if store.db, err = pebble.Open(store.dir, store.options); err != nil {
-		return nil, nil, fmt.Errorf("open the checkpoint store: %w", store.explain(err))
-	}
-	if store.rows = (rows{store, store.db}); from == nil {
+	} else if from == nil {
 		return store, &replay.State{World: world.New()}, nil
 	}
 	w, err := world.Load(from.Head, store.scanHot)
@@ -84,6 +78,27 @@ func (s Shelf) Open(from *Checkpoint, opts Options) (*Store, *replay.State, erro
 		store.stored = w.Image()
 	}
 	return store, &replay.State{Position: from.Position, World: w}, nil
+}
+
+// scratchDirs are where a store is. Each rewriting moves it to the other.
+var scratchDirs = [...]string{"scratch", "scratch.next"}
+
+func (s Shelf) open(dir string, from *Checkpoint, opts Options) (_ *Store, err error) {
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	store := &Store{
+		shelf: s, dir: filepath.Join(s.DataDir, dir), opts: opts, closing: make(chan struct{}),
+		fs: &pebbleFS{FS: vfs.NewMem(), disk: s.FS, tables: map[string]File{}},
+	}
+	if err := store.prepare(from); err != nil {
+		return nil, err
+	}
+	store.options = store.pebbleOptions()
+	store.options.ReadOnly = opts.ReadOnly && from != nil
+	if store.db, err = pebble.Open(store.dir, store.options); err != nil {
+		return nil, fmt.Errorf("open the checkpoint store: %w", store.explain(err))
+	}
+	store.rows = rows{store, store.db}
+	return store, nil
 }
 
 // prepare lays the files out for Pebble.

@@ -26,8 +26,10 @@ func (w *World) applyHibernate(e *event) error {
 
 // applyVault drops a blob that the vault has.
 func (w *World) applyVault(e *event) error {
-	w.stageCold(coldBlob, e.text[fAccount], nil, nil)
-	w.embedded--
+	if w.lacking == nil {
+		w.stageCold(coldBlob, e.text[fAccount], nil, nil)
+		w.embedded--
+	}
 	return nil
 }
 
@@ -42,7 +44,7 @@ func (w *World) applyWake(e *event) error {
 	}
 	w.stageCold(coldSleeper, account, describe(uint64(e.num[fSlept]), blob), nil)
 	w.stageItems(b, []byte(account), nil)
-	if w.sleepers--; !e.hasNum(fVaulted) {
+	if w.sleepers--; w.hasBlob(e) {
 		w.stageCold(coldBlob, account, nil, nil)
 		w.embedded--
 	}

@@ -155,7 +155,7 @@ func (t *Txn) createItem(op *fields) error {
 		})
 	}
 	for i := 0; err == nil && i < len(t.sources); i++ {
-		e := t.eventFrom(evCreateItem, op, fTo.bit()|fKind.bit())
+		e := t.eventFrom(evCreateItem, op, fTo.bit()|fKind.bit()|fAttrs.bit())
 		e.setNum(fTopUp, 1)
 		err = t.emitCreated(e, t.sources[i].id, t.sources[i].quantity)
 	}

@@ -31,11 +31,13 @@ type World struct {
 	floor     IDs
 	hot, cold digest
 
-	// A working world keeps an undo log in place of the digests.
+	// A working world keeps an undo log in place of the digests, which hold only until it changes.
 	working bool
 	game    Game
 	undo    []undoRow
 	undone  []byte
+
+	lacking map[string]bool // nil unless it keeps its blobs; then the sleepers whose blobs it never had
 
 	news *News // nil until somebody takes them
 
@@ -73,7 +75,7 @@ func (w *World) Seq() uint64 { return w.seq }
 // Working returns a copy on which Execute can run ahead. It takes constant time,
 // and counts as a write to w. The copy shares the cold rows that are in memory.
 func (w *World) Working() *World {
-	return &World{counters: w.counters, tables: w.cloneTables(), recent: append(w.sealed(), &generation{}), catalog: w.catalog, floor: w.floor, working: true}
+	return &World{counters: w.counters, tables: w.cloneTables(), recent: append(w.sealed(), &generation{}), catalog: w.catalog, floor: w.floor, hot: w.hot, cold: w.cold, working: true}
 }
 
 func (w *World) cloneTables() (clone [tableCount]btree.Tree) {

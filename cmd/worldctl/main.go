@@ -47,7 +47,7 @@ func main() {
 	f.BoolVar(&a.json, "json", false, "print JSON")
 	root.AddCommand(a.initCommand(), a.statusCommand(), a.txCommand(), a.accountCommand(), a.historyCommand(), a.checkpointCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(), a.clusterCommand(),
 		a.hibernateCommand(), a.sinkCommand(), a.migrateCommand(), a.botsCommand())
-	root.AddCommand(append(a.moderationCommands(), a.revertCommand(), a.tokenCommand())...)
+	root.AddCommand(append(a.moderationCommands(), a.backupCommand(), a.revertCommand(), a.tokenCommand())...)
 	os.Exit(cli.Run(root, func(err error) {
 		if a.json {
 			_ = printJSON(os.Stdout, map[string]any{"error": map[string]string{"message": err.Error()}})

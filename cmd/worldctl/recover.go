@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,12 +20,14 @@ func (a *app) recoverCommand() *cobra.Command {
 	var from string
 	var untilSeq uint64
 	cmd := &cobra.Command{
-		Use:   "recover --from checkpoint|journal",
-		Short: "Rebuild the world from a checkpoint and the journal (offline)",
+		Use:   "recover --from checkpoint|journal|backup",
+		Short: "Rebuild the world from a checkpoint and the journal, or from a backup (offline)",
 		Long: "Rebuild the world from the newest intact checkpoint and the journal after it, audit it, and write a\n" +
-			"fresh checkpoint. No record of the journal is changed. With --into the source is only read.",
+			"fresh checkpoint. No record of the journal is changed. With --into the source is only read.\n" +
+			"From a backup it needs neither the old directory nor Postgres.",
 		Example: "  worldctl recover --from checkpoint\n" +
-			"  worldctl recover --from checkpoint --until-time 2027-01-05T14:30:00Z --into ./before-the-exploit",
+			"  worldctl recover --from checkpoint --until-time 2027-01-05T14:30:00Z --into ./before-the-exploit\n" +
+			"  worldctl recover --from backup --backup world.backup --archive /mnt/archive --into ./restored",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if req.FromJournal = from == "journal"; cmd.Flags().Changed("until-seq") {
@@ -32,6 +36,14 @@ func (a *app) recoverCommand() *cobra.Command {
 			return checkRecover(from, req)
 		},
 		RunE: cli.Action(func(_ context.Context, out io.Writer, _ []string) error {
+			if req.Backup != "" && req.DryRun {
+				trial, err := os.MkdirTemp("", "worldd-trial-")
+				if err != nil {
+					return err
+				}
+				defer os.RemoveAll(trial)
+				req.Into = trial
+			}
 			return a.recover(out, req, func(r recovery.Report) string {
 				verdict := "Recovered. Start the server with: worldd serve --data " + cmp.Or(req.Into, a.data)
 				if r.Node != "" && req.Into == "" {
@@ -40,12 +52,14 @@ func (a *app) recoverCommand() *cobra.Command {
 				if r.Unconfirmed > 0 {
 					verdict = "The unconfirmed events were not replayed: only the cluster knows whether they were committed.\n" + verdict
 				}
-				return verdict
+				return verdict + leftOutAdvice(r.LeftOut, req.Into)
 			})
 		}),
 	}
 	f := cmd.Flags()
-	f.StringVar(&from, "from", "", "where replay begins: `checkpoint`, or journal for the timeline's start")
+	f.StringVar(&from, "from", "", "where replay begins: `checkpoint`, journal for the timeline's start, or backup")
+	f.StringVar(&req.Backup, "backup", "", "the backup's `file`")
+	f.StringVar(&req.Archive, "archive", "", "go on from the backup with this `directory`, the server's --archive")
 	f.StringVar(&req.Checkpoint, "checkpoint", "", "begin with the checkpoint of this `id`")
 	f.BoolVar(&req.DryRun, "dry-run", false, "report, and change nothing")
 	f.Uint64Var(&untilSeq, "until-seq", 0, "leave out the transactions after this `seq`")
@@ -78,9 +92,15 @@ func (a *app) recover(out io.Writer, req recovery.Request, verdict func(recovery
 
 func checkRecover(from string, req recovery.Request) error {
 	switch {
-	case from != "checkpoint" && from != "journal":
-		return errors.New("give --from checkpoint (the usual way) or --from journal")
-	case req.FromJournal && req.Checkpoint != "":
+	case from != "checkpoint" && from != "journal" && from != "backup":
+		return errors.New("give --from checkpoint (the usual way), --from journal or --from backup")
+	case from != "backup" && req.Backup+req.Archive != "":
+		return errors.New("--backup and --archive go with --from backup")
+	case from == "backup" && (req.Backup == "" || req.Into == "" && !req.DryRun):
+		return errors.New("--from backup needs --backup PATH, and --into NEW or --dry-run")
+	case from == "backup" && req.Archive == "" && (req.UntilSeq != nil || !req.UntilTime.IsZero()):
+		return errors.New("a backup is of one moment: to reach a later one, give --archive")
+	case from != "checkpoint" && req.Checkpoint != "":
 		return errors.New("--checkpoint goes with --from checkpoint")
 	case req.UntilSeq != nil && !req.UntilTime.IsZero():
 		return errors.New("give --until-seq or --until-time, and not both")
@@ -90,6 +110,29 @@ func checkRecover(from string, req recovery.Request) error {
 	return nil
 }
 
+func leftOutAdvice(l *recovery.LeftOut, dir string) (advice string) {
+	if l == nil {
+		return ""
+	}
+	if l.Transactions > 0 {
+		advice += fmt.Sprintf("\n%d keyed transactions were left out, %d of them with a once. Delete the lines that you do not want, and then:\n  worldctl tx --data %s %s",
+			l.Transactions, l.Receipts, dir, filepath.Join(dir, recovery.LeftOutFile))
+	}
+	if len(l.Unlisted) > 0 {
+		advice += fmt.Sprintf("\nThese were left out too, and are too large to list: %q", l.Unlisted)
+	}
+	if l.Deletions > 0 {
+		advice += fmt.Sprintf("\n%d deletions of accounts were left out. To repeat them, last:\n  worldctl tx --data %s %s", l.Deletions, dir, filepath.Join(dir, recovery.DeletionsFile))
+	}
+	for _, name := range l.RevokedTokens {
+		advice += fmt.Sprintf("\nA revoked token is in force again:\n  worldctl token revoke --data %s %q", dir, name)
+	}
+	if l.Incomplete != "" {
+		advice += "\nMore may have been left out than is listed: " + l.Incomplete
+	}
+	return advice
+}
+
 func (a *app) printReport(out io.Writer, r recovery.Report, verdict string) error {
 	if a.json {
 		return printJSON(out, r)
@@ -97,12 +140,15 @@ func (a *app) printReport(out io.Writer, r recovery.Report, verdict string) erro
 	t := newTable(out)
 	if r.Hash != "" {
 		t.row("seq", r.Seq)
+		t.row("at", r.At)
 		t.row("hash", r.Hash)
 		t.row("timeline", r.Timeline)
 		if r.Term > 0 {
 			t.row("term", r.Term)
 		}
-		t.row("checkpoint", cmp.Or(r.Checkpoint, "none; from the first event"))
+		if r.Checkpoint != "" || r.Replayed == r.Seq {
+			t.row("checkpoint", cmp.Or(r.Checkpoint, "none; from the first event"))
+		}
 		t.row("replayed", fmt.Sprint(r.Replayed, " events"))
 		t.row("accounts", r.Accounts)
 		if r.Hibernated > 0 {

@@ -33,6 +33,7 @@ const (
 	MaxFeeds          = 256
 	// MaxSearches bounds the requests that read through history.
 	MaxSearches = 8
+	MaxBackups  = 2
 	// MaxPageRequests bounds those under /play.
 	MaxPageRequests = 512
 	// MaxLargeReads bounds the replies of more than largeReadBytes that are under way.
@@ -57,8 +58,8 @@ type Server struct {
 	log     *slog.Logger
 	mux     *http.ServeMux
 
-	requests, openRequests, bodyBytes, feeds, largeReads, searches budget
-	outcomes                                                       [outcomeCount]prometheus.Counter
+	requests, openRequests, bodyBytes, feeds, largeReads, searches, backups budget
+	outcomes                                                                [outcomeCount]prometheus.Counter
 	// streams ends the feeds, which would otherwise hold up a shutdown for ever.
 	streams     context.Context
 	stopStreams context.CancelFunc
@@ -90,6 +91,7 @@ var routes = []route{
 	{"POST", "/v1/checkpoint", nil, (*Server).postCheckpoint},
 	{"POST", "/v1/hibernate", nil, order(MaxBatchBytes, (*Server).runHibernate)},
 	{"POST", "/v1/sink/rebuild", nil, order(maxChangeBytes, (*Server).runRebuild)},
+	{"GET", "/v1/backup", []string{"allow_missing_blobs", "stale"}, (*Server).getBackup},
 	{"POST", "/v1/revert", nil, (*Server).postRevert},
 	{"GET", "/v1/tokens", []string{"stale"}, read((*Server).getTokens)},
 	{"POST", "/v1/tokens", nil, order(maxChangeBytes, (*Server).createToken)},
@@ -108,7 +110,7 @@ var routes = []route{
 func New(n *node.Node, token string, log *slog.Logger) *Server {
 	s := &Server{Instance: rand.Text(), node: n, token: []byte(token), log: log, mux: http.NewServeMux()}
 	s.requests.limit, s.bodyBytes.limit, s.feeds.limit, s.largeReads.limit = MaxRequests, MaxBodyBytesInUse, MaxFeeds, MaxLargeReads
-	s.openRequests.limit, s.searches.limit = MaxPageRequests, MaxSearches
+	s.openRequests.limit, s.searches.limit, s.backups.limit = MaxPageRequests, MaxSearches, MaxBackups
 	s.streams, s.stopStreams = context.WithCancel(context.Background())
 	for i, name := range outcomeNames {
 		s.outcomes[i] = n.Metrics.Transactions.WithLabelValues(name)

@@ -187,6 +187,7 @@ func TestEveryRoute(t *testing.T) {
 	r.expect("GET /v1/tokens", "", 200, `"tokens":[{"name":"billing","role":"service","created_seq":"14"}]`)
 	r.expect("POST /v1/tokens/revoke", `{"name":"billing"}`, 200)
 	r.expect("POST /v1/tokens/revoke", `{"name":"billing"}`, 404)
+	r.expect("GET /v1/backup", "", 200, "WORLDDBK")
 	playGame(t, r.spec)
 	r.expect("GET /v1/batch", "", 405, "takes POST")
 	r.expect("GET /v1/nothing", "", 404, `"not_found"`)

@@ -455,6 +455,18 @@ paths:
           description: The tables are empty. They are whole again once the status has the sink at this seq.
           content: {application/json: {schema: {type: object, required: [seq], properties: {seq: {$ref: "#/components/schemas/Number"}}}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/backup:
+    get:
+      operationId: backup
+      summary: The whole world as of one seq. A failure on the way is told in the file, so use worldctl backup, which verifies it.
+      parameters:
+        - {name: allow_missing_blobs, in: query, schema: {type: boolean}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The backup.
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/revert:
     post:
       operationId: revert

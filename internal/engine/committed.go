@@ -8,6 +8,8 @@ package engine
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -160,6 +162,29 @@ func (c *Committed) Checkpoint() (_ *snapshot.Checkpoint, pause time.Duration, _
 		c.published.Store(image.Seq)
 	}
 	return checkpoint, pause, err
+}
+
+// ErrLongRead reports that a backup or the like has the store.
+var ErrLongRead = errors.New("a long read is under way")
+
+// Rewrite replaces the store with one whose files hold only the rows that it has. It must not overlap with Checkpoint.
+func (c *Committed) Rewrite(ctx context.Context) error {
+	old := c.store
+	if old.HasFrozen() {
+		return ErrLongRead
+	}
+	fresh, err := old.Rewrite(ctx)
+	if err != nil {
+		return err
+	}
+	c.storeMu.Lock()
+	if old.HasFrozen() {
+		old, err = fresh, ErrLongRead
+	} else {
+		c.store = fresh
+	}
+	c.storeMu.Unlock()
+	return errors.Join(err, old.Close())
 }
 
 func (c *Committed) working() (*world.World, replay.Position) {

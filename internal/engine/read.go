@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
+	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/snapshot"
 	"github.com/worlddb/worldd/world"
@@ -156,6 +158,32 @@ func (f *Frozen) Get(key []byte) (value []byte, err error) {
 func (f *Frozen) Keys(from []byte, limit int) (keys []string, err error) {
 	err = f.with(func() (err error) { keys, err = f.rows.Keys(from, limit); return err })
 	return keys, err
+}
+
+// ScanCold gives them all, in key order. It reads a page at a time, so that a slow fn holds no lock.
+func (f *Frozen) ScanCold(fn world.RowFunc) error {
+	const pageBytes = 1 << 20
+	var from, page []byte
+	for {
+		err := f.with(func() error {
+			return f.rows.ScanColdFrom(from, func(key, value []byte) error {
+				if len(page) >= pageBytes {
+					from = bytes.Clone(key)
+					return errUnread
+				}
+				page = codec.AppendString(codec.AppendString(page, codec.View(key)), codec.View(value))
+				return nil
+			})
+		})
+		for r := codec.NewReader(page); len(r.Rest()) > 0; {
+			if err := fn(r.Bytes(), r.Bytes()); err != nil {
+				return err
+			}
+		}
+		if page = page[:0]; !errors.Is(err, errUnread) {
+			return err
+		}
+	}
 }
 
 // Close releases the rows. A store that has been closed has done so itself.

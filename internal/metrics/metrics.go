@@ -21,6 +21,8 @@ type Set struct {
 	CheckpointSeconds  prometheus.Observer
 	CheckpointPause    prometheus.Observer
 	CheckpointFailures prometheus.Counter
+	Backups            prometheus.Counter
+	ArchiveGaps        prometheus.Counter
 	Requests           *prometheus.CounterVec
 	Hibernations       prometheus.Counter
 	Wakes              prometheus.Counter
@@ -71,6 +73,8 @@ func New() *Set {
 		CheckpointSeconds:  seconds("worldd_checkpoint_seconds", "Time to write a checkpoint.", 4e-3),
 		CheckpointPause:    seconds("worldd_checkpoint_pause_seconds", "Time for which a checkpoint held up commits.", 1.953125e-6),
 		CheckpointFailures: counter("worldd_checkpoint_failures_total", "Checkpoints that could not be written."),
+		Backups:            counter("worldd_backups_total", "Backups that this node has sent whole."),
+		ArchiveGaps:        counter("worldd_archive_gaps_total", "Times that the journal lost entries before the archive had them."),
 		Requests:           counters("worldd_http_requests_total", "HTTP requests answered, by route and status.", "route", "status"),
 		Hibernations:       counter("worldd_hibernations_total", "Accounts that this node has hibernated as leader."),
 		Wakes:              counter("worldd_wakes_total", "Accounts that this node has woken as leader."),

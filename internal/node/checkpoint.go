@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -109,10 +110,49 @@ func (n *Node) Checkpoint() (CheckpointInfo, error) {
 	if n.life.Err() != nil {
 		return CheckpointInfo{}, engine.ErrUnavailable
 	}
-	at, applied := n.Committed.Position()
-	if at.Index == c.latest().index {
+	if at, _ := n.Committed.Position(); at.Index == c.latest().index {
 		return c.latest().CheckpointInfo, nil
 	}
+	return n.writeCheckpoint()
+}
+
+// keepErasing rewrites the store as each interval begins on the calendar, so that restarts do not put it off.
+func (n *Node) keepErasing(last time.Time) {
+	interval := n.config.EraseInterval
+	for n.pause(min(interval, retentionPoll)) {
+		if now := time.Now(); now.Truncate(interval).After(last) && n.Ready() {
+			if err := n.Erase(); err == nil {
+				last = now
+			} else if n.life.Err() == nil && !errors.Is(err, engine.ErrLongRead) {
+				n.log.Error("cannot rewrite the checkpoint store, so its files may still have deleted data", "error", disk.Explain(err))
+			}
+		}
+	}
+}
+
+// Erase writes a checkpoint whose files have nothing that was deleted or replaced before it.
+func (n *Node) Erase() error {
+	n.checkpoints.mu.Lock()
+	defer n.checkpoints.mu.Unlock()
+	if n.life.Err() != nil {
+		return engine.ErrUnavailable
+	}
+	// The store learns of the last deletions from a checkpoint of its own.
+	if at, _ := n.Committed.Position(); at.Index != n.checkpoints.latest().index {
+		if _, err := n.writeCheckpoint(); err != nil {
+			return err
+		}
+	}
+	err := n.Committed.Rewrite(n.life)
+	if err == nil {
+		_, err = n.writeCheckpoint()
+	}
+	return err
+}
+
+func (n *Node) writeCheckpoint() (CheckpointInfo, error) {
+	c := &n.checkpoints
+	_, applied := n.Committed.Position()
 	began := time.Now()
 	cp, pause, err := n.Committed.Checkpoint()
 	n.Metrics.CheckpointPause.Observe(pause.Seconds())

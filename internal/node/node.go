@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+	"github.com/worlddb/worldd/internal/backup"
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/engine"
@@ -55,6 +56,11 @@ type Config struct {
 	Postgres *postgres.DB
 	// HibernateAfter is the idle time after which an account hibernates; 0 for never.
 	HibernateAfter time.Duration
+	// Archive is a directory that gets the committed journal every ArchiveInterval.
+	Archive         string
+	ArchiveInterval time.Duration
+	// EraseInterval is how often the checkpoint store is rewritten; 0 for never.
+	EraseInterval time.Duration
 }
 
 func (c Config) electionTimeout() time.Duration {
@@ -93,6 +99,7 @@ type Node struct {
 	entrances   entrances
 	tickTimes   tickTimes
 	checkpoints checkpoints
+	archiver    *archiver // nil without an archive
 	life        context.Context
 	stop        context.CancelCauseFunc
 	workers     sync.WaitGroup
@@ -118,6 +125,9 @@ func Open(config Config) (*Node, error) {
 	if config.Postgres != nil {
 		n.Sink, n.gate = sink.New(config.Postgres, n, n.Committed, log), vault.NewGate(n.vault())
 	}
+	if config.Archive != "" {
+		n.archiver = &archiver{Archive: backup.Archive{FS: n.dir.FS, Dir: config.Archive}}
+	}
 	n.checkpoints.start(loaded)
 	loaded.Store.StartFilter()
 	if err := n.start(loaded); err != nil {
@@ -127,6 +137,16 @@ func Open(config Config) (*Node, error) {
 	n.registerGauges()
 	n.workers.Go(n.lead)
 	n.workers.Go(n.keepCheckpointing)
+	if n.archiver != nil {
+		n.startArchiving()
+	}
+	if config.EraseInterval > 0 {
+		stored := time.Now()
+		if loaded.From != nil {
+			stored = time.UnixMicro(loaded.From.Position.TimeMicros)
+		}
+		n.workers.Go(func() { n.keepErasing(stored) })
+	}
 	if n.startPostgres(); config.HibernateAfter > 0 {
 		n.workers.Go(n.keepHibernating)
 	}

@@ -12,12 +12,6 @@ import (
 	"github.com/worlddb/worldd/internal/sink"
 )
 
-// The disk is nearly full when it has less free than both of these.
-const (
-	lowDiskBytes = 10 << 30
-	lowDiskShare = 10 // one part in this many
-)
-
 func (n *Node) startPostgres() {
 	if n.Sink == nil {
 		if _, vaulted := n.SleeperCount(); vaulted > 0 {
@@ -43,36 +37,6 @@ func (n *Node) startPostgres() {
 		state := n.Sink.Status().State
 		return state == sink.StateRunning || state == sink.StateLoading
 	})
-}
-
-// pruneJournal keeps every entry from needed on, and what the sink has yet to read, unless the disk is nearly full.
-func (n *Node) pruneJournal(needed uint64) error {
-	j := n.dir.Journal
-	defer func() { n.oldest.Store(n.History().Oldest().Seq) }()
-	if n.Sink == nil {
-		return j.Prune(needed, n.config.History)
-	}
-	held, holds := needed, false
-	after, needs := n.Sink.Needs()
-	if needs {
-		// If that is gone already, the sink fills its history in from the oldest that is left.
-		at, _ := n.History().Before(after)
-		held, holds = min(needed, at.Index), at.Index < needed
-	}
-	if err := j.Prune(held, n.config.History); err != nil || !holds {
-		return err
-	}
-	free, total, err := n.dir.FS.Space(n.dir.Dir)
-	if err != nil || free >= min(lowDiskBytes, total/lowDiskShare) {
-		return err
-	}
-	before, _ := j.Bounds()
-	err = j.Prune(needed, n.config.History)
-	if first, _ := j.Bounds(); first > max(before, held+1) {
-		n.Metrics.SinkOverruns.Inc()
-		n.log.Error("the disk is nearly full, so history that the sink has not read was pruned; SQL will lack it", "sink_seq", after, "free_bytes", free)
-	}
-	return err
 }
 
 // SQLHistory returns the sink's history, or nil if it has none of this world's.

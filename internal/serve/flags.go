@@ -22,16 +22,18 @@ import (
 )
 
 type options struct {
-	data, world, http string
-	checkpoints       node.CheckpointPolicy
-	historyAge        cli.Duration
-	historySize       cli.Size
-	logLevel          slog.Level
-	logJSON           bool
-	game              *sim.Rules
-	postgresURL       string
-	postgres          *postgres.DB
-	hibernateAfter    cli.Duration
+	data, world, http              string
+	checkpoints                    node.CheckpointPolicy
+	historyAge                     cli.Duration
+	historySize                    cli.Size
+	logLevel                       slog.Level
+	logJSON                        bool
+	game                           *sim.Rules
+	postgresURL                    string
+	postgres                       *postgres.DB
+	hibernateAfter                 cli.Duration
+	archive                        string
+	archiveInterval, eraseInterval cli.Duration
 
 	udp, advertise, advertiseWebSocket string
 	udpGiven, guests, guestsGiven      bool
@@ -44,7 +46,7 @@ type options struct {
 // Command returns the worldd command for a game.
 func Command(game *sim.Rules) *cobra.Command {
 	o := options{game: game, checkpoints: node.DefaultCheckpoints, historyAge: cli.Duration(90 * 24 * time.Hour), historySize: 16 << 30}
-	o.hibernateAfter = cli.Duration(7 * 24 * time.Hour)
+	o.hibernateAfter, o.eraseInterval, o.archiveInterval = cli.Duration(7*24*time.Hour), cli.Duration(7*24*time.Hour), cli.Duration(time.Minute)
 	serve := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server",
@@ -88,6 +90,9 @@ func Command(game *sim.Rules) *cobra.Command {
 	f.IntVar(&o.checkpoints.Keep, "checkpoint-keep", o.checkpoints.Keep, "the `number` of checkpoints to keep")
 	f.Var(&o.historyAge, "history-age", "prune history older than this; 0 for no limit")
 	f.Var(&o.historySize, "history-size", "prune history beyond this size; 0 for no limit")
+	f.StringVar(&o.archive, "archive", "", "a `directory` on another disk that gets the journal, compressed, so that a restore can reach any moment after a backup")
+	f.Var(&o.archiveInterval, "archive-interval", "how often the archive is written")
+	f.Var(&o.eraseInterval, "erase-interval", "how often the checkpoint store is rewritten without what has been deleted; 0 for never")
 	f.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "the `level` of the log: debug, info, warn or error")
 	f.BoolVar(&o.logJSON, "log-json", false, "log in JSON")
 	root := &cobra.Command{Use: "worldd", Short: "worldd is a persistence-first world database"}
@@ -101,6 +106,8 @@ func (o *options) check() (err error) {
 		return errors.New("--data is empty")
 	case o.checkpoints.Events == 0 || o.checkpoints.Interval == 0 || o.checkpoints.Keep < 1:
 		return errors.New("--checkpoint-events, --checkpoint-interval and --checkpoint-keep must be above 0")
+	case o.archiveInterval == 0:
+		return errors.New("--archive-interval must be above 0")
 	}
 	if err = o.checkCluster(); err == nil && o.postgresURL != "" {
 		o.postgres, err = postgres.Open(o.postgresURL)

@@ -78,6 +78,12 @@ func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
 			os.Exit(1)
 		},
 		History: journal.Retention{Age: time.Duration(o.historyAge), Bytes: int64(o.historySize)},
+		Archive: o.archive, ArchiveInterval: time.Duration(o.archiveInterval), EraseInterval: time.Duration(o.eraseInterval),
+	}
+	if o.archive != "" {
+		if err := disk.MkdirAll(disk.OS{}, o.archive); err != nil {
+			return config, fmt.Errorf("--archive: %w", err)
+		}
 	}
 	if o.clusterKey != "" {
 		if o.cluster.Key, err = readKey(o.clusterKey); err != nil {

@@ -44,7 +44,7 @@ type document struct {
 
 // accountChange has nil where the row stays as it is.
 type accountChange struct {
-	created                    bool
+	created, deleted           bool
 	name                       *string
 	system, frozen, hibernated *bool
 	createdAt, deletedAt       *time.Time
@@ -164,7 +164,8 @@ func (k *chunk) foldTimes(c world.Change, at *time.Time) {
 	case "create_account":
 		k.account(c.Account).createdAt = at
 	case "delete_account":
-		k.account(c.Account).deletedAt = at
+		a := k.account(c.Account)
+		a.deleted, a.deletedAt = true, at
 	}
 }
 

@@ -35,6 +35,24 @@ func (k *chunk) write(q *session) {
 	k.writeSessions(q)
 	k.writeCharacters(q)
 	k.writePlots(q)
+	k.erase(q)
+}
+
+// erase takes what may be personal out of the history of deleted accounts. The amounts stay, so the books still add up.
+func (k *chunk) erase(q *session) {
+	var deleted []string
+	for id, a := range k.accounts {
+		if a.deleted {
+			deleted = append(deleted, id)
+		}
+	}
+	if len(deleted) == 0 {
+		return
+	}
+	const theirs = ` WHERE (from_account = ANY ($1::text[]) OR to_account = ANY ($1::text[]))`
+	q.exec(`UPDATE worldd.ledger SET meta = NULL`+theirs+` AND meta IS NOT NULL`, deleted)
+	q.exec(`UPDATE worldd.item_history SET meta = NULL, attrs = NULL`+theirs+` AND (meta IS NOT NULL OR attrs IS NOT NULL)`, deleted)
+	q.exec(`UPDATE worldd.sessions SET character = '' WHERE account = ANY ($1::text[]) AND character <> ''`, deleted)
 }
 
 func (k *chunk) writeBalances(q *session) {

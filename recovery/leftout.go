@@ -1,0 +1,183 @@
+package recovery
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/history"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
+)
+
+// The lists that a restore to the past writes in the new directory, for worldctl tx.
+const (
+	LeftOutFile   = "left-out.jsonl"
+	DeletionsFile = "deletions.jsonl"
+)
+
+// LeftOut is what came after the point that a new directory was restored to.
+type LeftOut struct {
+	// Transactions are the lines of LeftOutFile. Receipts are those of them that have a once.
+	Transactions int64 `json:"transactions,string"`
+	Receipts     int64 `json:"receipts,string"`
+	// Deletions are the lines of DeletionsFile.
+	Deletions int64 `json:"deletions,string"`
+	// RevokedTokens are in force again.
+	RevokedTokens []string `json:"revoked_tokens"`
+	// Unlisted are the keys of those that are too large to submit as ops.
+	Unlisted []string `json:"unlisted"`
+	// Incomplete is the damage that hides the rest.
+	Incomplete string `json:"incomplete,omitempty"`
+}
+
+// list is a file of JSON lines, made at the first.
+type list struct {
+	dir  *Dir
+	name string
+	file disk.File
+	out  *bufio.Writer
+}
+
+func (l *list) add(line []byte) (err error) {
+	if l.file == nil {
+		if l.file, err = l.dir.FS.Create(l.dir.path(l.name)); err != nil {
+			l.file = nil
+			return err
+		}
+		l.out = bufio.NewWriter(io.NewOffsetWriter(l.file, 0))
+	}
+	_, err = l.out.Write(append(line, '\n'))
+	return err
+}
+
+func (l *list) close() error {
+	if l.file == nil {
+		return nil
+	}
+	return cmp.Or(l.out.Flush(), l.file.Sync(), l.file.Close())
+}
+
+type lister struct {
+	LeftOut
+	restored       *world.World
+	txs, deletions list
+}
+
+// listLeftOut reads on from where replay ended. It returns nil if nothing follows.
+func (d *Dir) listLeftOut(l *Loaded, entries replay.Entries) (_ *LeftOut, err error) {
+	s := &lister{LeftOut{RevokedTokens: []string{}, Unlisted: []string{}}, l.State.World, list{dir: d, name: LeftOutFile}, list{dir: d, name: DeletionsFile}}
+	defer func() { err = cmp.Or(err, s.txs.close(), s.deletions.close()) }()
+	d.Progress("listing what is left out", 0, 0)
+	reader := replay.NewReader(entries, *cmp.Or(l.stoppedAfter, &l.State.Position), l.State.Seq)
+	for found := false; ; found = true {
+		switch tx, err := reader.Next(math.MaxUint64); {
+		case errors.Is(err, io.EOF) && !found:
+			return nil, nil
+		case errors.Is(err, io.EOF):
+			return &s.LeftOut, nil
+		case err != nil:
+			s.Incomplete = err.Error()
+			return &s.LeftOut, nil
+		default:
+			if err := s.take(tx); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+// op is one of a request.
+type op struct {
+	history.Change
+	Item      string `json:"item,omitempty"`
+	IfMissing bool   `json:"if_missing,omitempty"`
+}
+
+type request struct {
+	Key    string          `json:"key"`
+	Once   string          `json:"once,omitempty"`
+	Reason string          `json:"reason,omitempty"`
+	Meta   json.RawMessage `json:"meta,omitempty"`
+	Ops    []op            `json:"ops"`
+}
+
+func (s *lister) take(tx *replay.Committed) error {
+	var changes []history.Change
+	err := tx.EachChange(func(c *world.Change) error {
+		if c.Op == "revoke_token" && slices.ContainsFunc(s.restored.Tokens(), func(t world.Token) bool { return t.Name == c.Name }) && !slices.Contains(s.RevokedTokens, c.Name) {
+			s.RevokedTokens = append(s.RevokedTokens, history.CopyChange(c).Name)
+		} else if c.InLedger && (tx.Key != "" || c.Op == "delete_account") {
+			changes = append(changes, history.CopyChange(c))
+		}
+		return nil
+	})
+	for _, c := range slices.Clone(changes) {
+		if c.Op == "delete_account" {
+			err = cmp.Or(err, s.addDeletion(c.Account, tx.Seq))
+			changes = slices.DeleteFunc(changes, func(other history.Change) bool {
+				return other.To == "" && other.Op != "create_account" && history.AccountOf(other.From+other.Account+other.Holder) == c.Account
+			})
+		}
+	}
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	line, err := json.Marshal(request{tx.Key, tx.Once, tx.Reason, json.RawMessage(tx.Meta), s.opsOf(changes)})
+	if err != nil || new(world.Parser).Parse(string(line))[0].Err != nil {
+		s.Unlisted = append(s.Unlisted, strings.Clone(tx.Key))
+		return nil
+	}
+	if s.Transactions++; tx.Once != "" {
+		s.Receipts++
+	}
+	return s.txs.add(line)
+}
+
+// addDeletion also takes the id of an account that the restored world does not have yet.
+func (s *lister) addDeletion(account string, seq uint64) error {
+	line, err := json.Marshal(request{Key: fmt.Sprintf("deleted:%d:%s", seq, account), Reason: "deletion", Ops: []op{
+		{Change: history.Change{Op: "create_account", Account: account}, IfMissing: true}, {Change: history.Change{Op: "delete_account", Account: account}},
+	}})
+	s.Deletions++
+	return cmp.Or(err, s.deletions.add(line))
+}
+
+// opsOf returns the ops that do the same again. The restored world never issues the ids of later items,
+// so those go by the op that made them, or else by kind.
+func (s *lister) opsOf(changes []history.Change) (ops []op) {
+	lastItem, madeBy := s.restored.LastIDs().Item, map[int64]int{}
+	for _, c := range changes {
+		o := op{Change: c, IfMissing: c.Op == "create_account" || c.Op == "create_container"}
+		if o.NewItem, o.Version, o.TopUp = 0, 0, false; c.Onto > lastItem {
+			o.Onto = 0
+		}
+		maker, made := madeBy[c.Item]
+		switch last := len(ops) - 1; {
+		case c.Op == "create_item" && last >= 0 && ops[last].Op == c.Op && ops[last].To == c.To && ops[last].Kind == c.Kind && ops[last].Slot == c.Slot && slices.Equal(ops[last].Attrs, c.Attrs):
+			ops[last].Quantity += c.Quantity
+			continue
+		case c.Op == "create_item" || c.Item == 0:
+		case made:
+			o.Item, o.Kind = fmt.Sprint("$", maker), ""
+		case c.Item <= lastItem || c.Op == "update_item":
+			o.Item, o.Kind = fmt.Sprint(c.Item), ""
+		}
+		if c.Op == "update_item" {
+			if o.Quantity = 0; o.Attrs == nil {
+				o.Attrs = json.RawMessage("{}")
+			}
+		} else if c.Arrival() > lastItem && c.To != "" {
+			madeBy[c.Arrival()] = len(ops)
+		}
+		ops = append(ops, o)
+	}
+	return ops
+}

@@ -1,0 +1,57 @@
+package world
+
+// Copy gives all the rows of a world that no longer changes, in a few runs that are each in key order, and
+// returns their head. It includes the vault's blobs, which fetch gets as for EachSleeper. Lost hears of one
+// that is missing or altered; if it returns nil, the copy goes on without that.
+func (w *World) Copy(stored Stored, fetch func([]*Sleeper) error, lost func(error) error, fn RowFunc) (head []byte, err error) {
+	w.embedded = 0
+	err = w.EachSleeper(stored, fetch, func(s *Sleeper) error {
+		if err := s.Check(); err != nil {
+			return lost(err)
+		}
+		w.embedded++
+		return fn(appendColdKey(nil, coldBlob, s.Account), s.Blob)
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = stored.ScanCold(func(key, value []byte) error {
+		if _, replaced := w.Recent(key); replaced || key[0] == coldBlob {
+			return nil
+		}
+		return fn(key, value)
+	})
+	if err != nil {
+		return nil, err
+	}
+	image := w.Image()
+	return image.Head, image.Changes(nil, func(key, value []byte, deleted bool) error {
+		if deleted || key[0] == coldBlob {
+			return nil
+		}
+		return fn(key, value)
+	})
+}
+
+// KeepBlobs makes a copy, which has no vault, keep its blobs through the events that would drop them.
+func (w *World) KeepBlobs(cold ColdIndex) error {
+	w.lacking = map[string]bool{}
+	if w.embedded == w.sleepers {
+		return nil
+	}
+	return w.EachSleeper(cold, nil, func(s *Sleeper) error {
+		if s.Vaulted {
+			w.lacking[s.Account] = true
+		}
+		return nil
+	})
+}
+
+// hasBlob reports whether the world has the blob of an account that is waking.
+func (w *World) hasBlob(wake *event) bool {
+	if w.lacking == nil {
+		return !wake.hasNum(fVaulted)
+	}
+	defer delete(w.lacking, wake.text[fAccount])
+	return !w.lacking[wake.text[fAccount]]
+}
