@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/worlddb/worldd"
@@ -44,6 +45,8 @@ type Listing struct {
 	ID       goods.Number `json:"id"`
 	Item     goods.Stack  `json:"item"`
 	Currency string       `json:"currency"`
+	// Price is what the first bid must reach.
+	Price goods.Number `json:"price"`
 	// Bid is the highest, or 0. Least is what the next must reach, and Buyout, unless it is 0, what ends the auction at once.
 	Bid    goods.Number `json:"bid"`
 	Least  goods.Number `json:"least"`
@@ -99,8 +102,6 @@ type Auction struct {
 
 var listings = shelf.Shelf[Listing]{Account: House, Name: "listing"}
 
-func (l *Listing) holder() string { return fmt.Sprint(House, "/listing.", l.ID) }
-
 // Add declares the module, with the settings [game.auction].
 func Add(g *worldd.Game, m *mail.Mail) *Auction {
 	a := &Auction{mail: m, settings: worldd.NewSettings(g, "auction", settings{Currency: "gold", FeePercent: 5, RaisePercent: 5, MaxHours: 48, LastSeconds: 60, MaxListings: 50})}
@@ -142,7 +143,7 @@ func (a *Auction) sell(tx *worldd.Tx, sale Sale) (Ref, error) {
 	}
 	tx.Allow(House)
 	tx.Do(worldd.CreateAccount{Account: House, System: true, IfMissing: true})
-	l := Listing{ID: listings.Add(tx), Item: parcel.Items[0], Currency: s.Currency, Least: sale.Price, Buyout: sale.Buyout, Seller: own}
+	l := Listing{ID: listings.Add(tx), Item: parcel.Items[0], Currency: s.Currency, Price: sale.Price, Least: sale.Price, Buyout: sale.Buyout, Seller: own}
 	tx.Do(worldd.CreateContainer{Holder: l.holder()})
 	parcel.Move(tx, own, l.holder())
 	l.Item.Item = goods.Number(tx.Items(l.holder())[0].ID) // a part of a stack has a new one
@@ -169,10 +170,13 @@ func find(tx *worldd.Tx, id goods.Number) (Listing, error) {
 func (a *Auction) bid(tx *worldd.Tx, b Bid) (none struct{}, _ error) {
 	own, s := tx.Account(), a.settings.Get(tx)
 	l, err := find(tx, b.ID)
-	ceiling := cmp.Or(l.Buyout, math.MaxInt64)
-	switch err := cmp.Or(err, a.mail.CheckRoom(tx, own)); {
-	case err != nil:
+	if err := cmp.Or(err, a.mail.CheckRoom(tx, own)); err != nil {
 		return none, err
+	}
+	ceiling := cmp.Or(l.Buyout, math.MaxInt64)
+	switch l = a.reconcile(tx, l); {
+	case !l.hasLot(tx):
+		return none, worldd.Refuse("ended", "the auction %d is over", l.ID)
 	case l.Seller == own:
 		return none, worldd.Refuse("own_listing", "a seller cannot bid")
 	case b.Amount < l.Least:
@@ -205,6 +209,7 @@ func (a *Auction) pay(tx *worldd.Tx, l Listing, to, why string, amount goods.Num
 }
 
 func (a *Auction) settle(tx *worldd.Tx, l Listing) {
+	l = a.reconcile(tx, l)
 	fee := goods.Number(a.settings.Get(tx).FeePercent.Of(int64(l.Bid)))
 	a.pay(tx, l, "", "", fee)
 	a.pay(tx, l, l.Seller, "Sold: ", l.Bid-fee)
@@ -212,10 +217,13 @@ func (a *Auction) settle(tx *worldd.Tx, l Listing) {
 	if to == "" {
 		to, why = l.Seller, "Unsold: "
 	}
-	if tx.Exists(to) {
+	switch {
+	case !tx.Exists(to):
+		destroyAll(tx, l.holder())
+	case goods.IsEmpty(tx, l.holder()):
+		a.mail.Post(tx, to, "Removed: "+l.Item.Kind, nil)
+	default:
 		a.mail.Post(tx, to, why+l.Item.Kind, func(holder string) { goods.MoveAll(tx, l.holder(), holder) })
-	} else {
-		tx.Do(worldd.DestroyItem{From: l.holder(), Item: worldd.ItemID(l.Item.Item)})
 	}
 	tx.Do(worldd.DeleteContainer{Holder: l.holder()})
 	listings.Remove(tx, l.ID)
@@ -228,7 +236,7 @@ func (a *Auction) settle(tx *worldd.Tx, l Listing) {
 
 func (a *Auction) cancel(tx *worldd.Tx, r Ref) (none struct{}, _ error) {
 	l, err := find(tx, r.ID)
-	if err == nil && (l.Seller != tx.Account() || l.Bid > 0) {
+	if err == nil && (l.Seller != tx.Account() || l.bidStands(tx)) {
 		err = worldd.Refuse("cannot_cancel", "only the seller can cancel, and only before the first bid")
 	} else if err == nil {
 		a.settle(tx, l)
@@ -243,7 +251,12 @@ func browse(tx *worldd.Tx, q Query) (Page, error) {
 			return (q.Kind == "" || q.Kind == l.Item.Kind) && (!q.Own || l.Seller == own || l.Bidder == own)
 		})
 	}
-	for i := range p.Listings {
+	// The seller still sees one whose lot is gone, to cancel it.
+	p.Listings = slices.DeleteFunc(p.Listings, func(l Listing) bool { return l.Seller != own && !l.hasLot(tx) })
+	for i, l := range p.Listings {
+		if !l.bidStands(tx) {
+			p.Listings[i] = l.withoutBid()
+		}
 		for _, account := range []*string{&p.Listings[i].Seller, &p.Listings[i].Bidder} {
 			if *account != own {
 				*account = ""

@@ -161,3 +161,8 @@ func MoveAll(tx *worldd.Tx, from, to string) {
 		tx.Do(worldd.MoveItem{From: from, To: to, Item: item.ID})
 	}
 }
+
+// IsEmpty reports whether a holder has nothing, or does not exist.
+func IsEmpty(tx *worldd.Tx, holder string) bool {
+	return !tx.Exists(holder) || len(tx.Balances(holder))+len(tx.Items(holder)) == 0
+}

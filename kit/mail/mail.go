@@ -213,6 +213,7 @@ func (m *Mail) take(tx *worldd.Tx, id goods.Number) (moved, left bool, refusal e
 		return false, false, err
 	}
 	own, holder := tx.Account(), tx.Account()+"/"+l.Container
+	tx.Do(worldd.CreateContainer{Holder: holder, IfMissing: true}) // an operator may have deleted it
 	try := func(op worldd.Op) error {
 		err := tx.Try(func() error { tx.Do(op); return nil })
 		moved, refusal = moved || err == nil, cmp.Or(refusal, err)
@@ -236,9 +237,21 @@ func (m *Mail) take(tx *worldd.Tx, id goods.Number) (moved, left bool, refusal e
 	return moved, refusal != nil, refusal
 }
 
+// shed reports whether a letter has no goods, and then deletes any container that an operator has emptied.
+func shed(tx *worldd.Tx, account string, l Letter) bool {
+	holder := account + "/" + l.Container
+	if l.Container == "" || !tx.Exists(holder) {
+		return true
+	} else if !goods.IsEmpty(tx, holder) {
+		return false
+	}
+	tx.Do(worldd.DeleteContainer{Holder: holder})
+	return true
+}
+
 func (m *Mail) delete(tx *worldd.Tx, r Ref) (none struct{}, _ error) {
 	l, err := letter(tx, r.ID)
-	if err == nil && l.Container != "" {
+	if err == nil && !shed(tx, tx.Account(), l) {
 		err = worldd.Refuse("unclaimed", "claim the letter's goods first")
 	} else if err == nil {
 		m.drop(tx, tx.Account(), r.ID)
@@ -257,11 +270,15 @@ func (m *Mail) expire(tx *worldd.Tx, e expiry) error {
 		return nil
 	}
 	l, found := box(e.Account).Get(tx, e.ID)
-	if !found || l.Container != "" && (e.Sender == "" || !tx.Exists(e.Sender)) {
+	if !found {
+		return nil
+	}
+	laden := !shed(tx, e.Account, l)
+	if laden && (e.Sender == "" || !tx.Exists(e.Sender)) {
 		return nil
 	}
 	err := tx.Try(func() error {
-		if from := e.Account + "/" + l.Container; l.Container != "" {
+		if from := e.Account + "/" + l.Container; laden {
 			m.Post(tx, e.Sender, strings.TrimSpace("Returned: "+l.Subject), func(to string) { goods.MoveAll(tx, from, to) })
 			tx.Do(worldd.DeleteContainer{Holder: from})
 		}
