@@ -97,3 +97,12 @@ func TestALetterGivesOnlyWhatItHas(t *testing.T) {
 		}
 	}
 }
+
+func TestASellerHearsOfASaleThatTheFeeTakes(t *testing.T) {
+	r := newRig(t)
+	s, a := r.join("s"), r.join("a")
+	id := call(r, s, r.auction.Sell, auction.Sale{Lot: r.give(s, "sword", 1), Price: 1, Buyout: 1, Hours: 1}, "").ID
+	call(r, a, r.auction.Bid, auction.Bid{ID: id, Amount: 1}, "")
+	r.expect(r.claimAll(s), "[Sold for no more than the fee: sword]")
+	r.has(s, "gold:100")
+}

@@ -213,6 +213,9 @@ func (a *Auction) settle(tx *worldd.Tx, l Listing) {
 	fee := goods.Number(a.settings.Get(tx).FeePercent.Of(int64(l.Bid)))
 	a.pay(tx, l, "", "", fee)
 	a.pay(tx, l, l.Seller, "Sold: ", l.Bid-fee)
+	if l.Bid > 0 && l.Bid == fee && tx.Exists(l.Seller) {
+		a.mail.Post(tx, l.Seller, "Sold for no more than the fee: "+l.Item.Kind, nil)
+	}
 	to, why := l.Bidder, "Won: "
 	if to == "" {
 		to, why = l.Seller, "Unsold: "
