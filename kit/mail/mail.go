@@ -16,7 +16,6 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
-	"github.com/worlddb/worldd/kit/internal/shelf"
 	"github.com/worlddb/worldd/kit/internal/social"
 )
 
@@ -28,11 +27,12 @@ type settings struct {
 	Postage    goods.Amounts `json:"postage"`
 	KeepDays   uint16        `json:"keep_days"`
 	Capacity   int           `json:"capacity"`
+	PerSender  int           `json:"per_sender"`
 }
 
 func (s settings) Check() error {
-	if s.FeePercent > 100 || s.KeepDays < 1 || s.KeepDays > 3650 || s.Capacity < 1 {
-		return errors.New("fee_percent is 0 to 100, keep_days 1 to 3650, and capacity 1 or more")
+	if s.FeePercent > 100 || s.KeepDays < 1 || s.KeepDays > 3650 || min(s.Capacity, s.PerSender) < 1 {
+		return errors.New("fee_percent is 0 to 100, keep_days 1 to 3650, and capacity and per_sender 1 or more")
 	}
 	return s.Postage.Check()
 }
@@ -97,10 +97,14 @@ type expiry struct {
 
 // Add declares the module, with the settings [game.mail].
 func Add(g *worldd.Game) *Mail {
-	m := &Mail{settings: worldd.NewSettings(g, "mail", settings{KeepDays: 30, Capacity: 100}), Arrived: worldd.NewNotice[Ref](g, "mail.arrived")}
+	m := &Mail{settings: worldd.NewSettings(g, "mail", settings{KeepDays: 30, Capacity: 100, PerSender: 10}), Arrived: worldd.NewNotice[Ref](g, "mail.arrived")}
 	m.Send, m.Delete, m.expiry = worldd.NewCommand(g, "mail.send", m.send), worldd.NewCommand(g, "mail.delete", m.delete), worldd.NewTimer(g, "mail.expiry", m.expire)
 	m.List = worldd.NewCommand(g, "mail.list", func(tx *worldd.Tx, q Query) (p Page, _ error) {
-		p.Letters, p.Next = box(tx.Account()).Browse(tx, q.Before, func(Letter) bool { return true })
+		records, next := box(tx.Account()).Browse(tx, q.Before, func(record) bool { return true })
+		p = Page{Letters: []Letter{}, Next: next}
+		for _, r := range records {
+			p.Letters = append(p.Letters, r.Letter)
+		}
 		return p, nil
 	})
 	m.Claim = worldd.NewCommand(g, "mail.claim", func(tx *worldd.Tx, r Ref) (Claimed, error) {
@@ -119,22 +123,9 @@ func Add(g *worldd.Game) *Mail {
 	return m
 }
 
-func box(account string) shelf.Shelf[Letter] {
-	return shelf.Shelf[Letter]{Account: account, Name: "mail"}
-}
-
 func timerKey(account string, id goods.Number) string {
 	// A key is no longer than an account's id.
 	return fmt.Sprintf("%x.%d", sha256.Sum256([]byte(account)), id)
-}
-
-// CheckRoom refuses an account whose mailbox is full, as "mailbox_full". [Mail.Post] delivers to it all the same,
-// so a module calls this before a player begins something that ends in a letter.
-func (m *Mail) CheckRoom(tx *worldd.Tx, account string) error {
-	if capacity := m.settings.Get(tx).Capacity; box(account).Len(tx) >= capacity {
-		return worldd.Refuse("mailbox_full", "the mailbox has %d letters", capacity)
-	}
-	return nil
 }
 
 // Post delivers a letter from the game to an account, and returns its id. Fill puts the goods into the holder that it is given. They never expire.
@@ -150,7 +141,8 @@ func (m *Mail) post(tx *worldd.Tx, sender, to string, l Letter, fill func(holder
 			l.Container = fmt.Sprint("mail.", l.ID)
 			tx.Do(worldd.CreateContainer{Holder: to + "/" + l.Container})
 		}
-		box(to).Put(tx, l.ID, l)
+		box(to).Put(tx, l.ID, record{l, sender})
+		tally(tx, to, sender, 1)
 		m.expiry.Set(tx, timerKey(to, l.ID), keep, expiry{to, sender, l.ID})
 	})
 	if fill != nil {
@@ -170,7 +162,7 @@ func (m *Mail) send(tx *worldd.Tx, d Draft) (none struct{}, _ error) {
 		return none, err
 	}
 	tx.Allow(to)
-	if err := m.CheckRoom(tx, to); err != nil {
+	if err := m.checkSender(tx, to, own); err != nil {
 		return none, err
 	}
 	var fill func(string)
@@ -187,11 +179,11 @@ func (m *Mail) send(tx *worldd.Tx, d Draft) (none struct{}, _ error) {
 	return none, s.Postage.Burn(tx, own, 1)
 }
 
-func letter(tx *worldd.Tx, id goods.Number) (Letter, error) {
+func letter(tx *worldd.Tx, id goods.Number) (record, error) {
 	if l, found := box(tx.Account()).Get(tx, id); found {
 		return l, nil
 	}
-	return Letter{}, worldd.Refuse("no_letter", "there is no letter %d", id)
+	return record{}, worldd.Refuse("no_letter", "there is no letter %d", id)
 }
 
 // Take moves what fits of a letter's goods into the bag of the handler's account, and deletes the letter if that was all. It reports whether it was.
@@ -238,7 +230,7 @@ func (m *Mail) take(tx *worldd.Tx, id goods.Number) (moved, left bool, refusal e
 }
 
 // shed reports whether a letter has no goods, and then deletes any container that an operator has emptied.
-func shed(tx *worldd.Tx, account string, l Letter) bool {
+func shed(tx *worldd.Tx, account string, l record) bool {
 	holder := account + "/" + l.Container
 	if l.Container == "" || !tx.Exists(holder) {
 		return true
@@ -260,7 +252,7 @@ func (m *Mail) delete(tx *worldd.Tx, r Ref) (none struct{}, _ error) {
 }
 
 func (m *Mail) drop(tx *worldd.Tx, account string, id goods.Number) {
-	box(account).Remove(tx, id)
+	remove(tx, account, id)
 	tx.AsWorld(func() { m.expiry.Cancel(tx, timerKey(account, id)) })
 }
 
@@ -282,7 +274,7 @@ func (m *Mail) expire(tx *worldd.Tx, e expiry) error {
 			m.Post(tx, e.Sender, strings.TrimSpace("Returned: "+l.Subject), func(to string) { goods.MoveAll(tx, from, to) })
 			tx.Do(worldd.DeleteContainer{Holder: from})
 		}
-		box(e.Account).Remove(tx, e.ID)
+		remove(tx, e.Account, e.ID)
 		return nil
 	})
 	if err != nil {
