@@ -106,3 +106,20 @@ func TestASellerHearsOfASaleThatTheFeeTakes(t *testing.T) {
 	r.expect(r.claimAll(s), "[Sold for no more than the fee: sword]")
 	r.has(s, "gold:100")
 }
+
+func TestAClaimTopsUpAStack(t *testing.T) {
+	r := newRig(t)
+	a, b := r.join("a"), r.join("b")
+	r.give(b, "ore", 5)
+	r.setBag(b, 1)
+	for range 2 {
+		call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: items(r.give(a, "ore", 10))}, "")
+	}
+	r.expect(call(r, b, r.mail.Claim, mail.Ref{ID: 1}, "").Left, false)
+	r.expect(call(r, b, r.mail.Claim, mail.Ref{ID: 2}, "").Left, true)
+	call(r, b, r.mail.Claim, mail.Ref{ID: 2}, "container_full")
+	r.has(b, "gold:100 ore:20")
+	r.setBag(b, 2)
+	r.claimAll(b)
+	r.has(b, "gold:100 ore:25")
+}

@@ -5,6 +5,7 @@
 package mail
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
@@ -220,13 +221,38 @@ func (m *Mail) take(tx *worldd.Tx, id goods.Number) (moved, left bool, refusal e
 		}
 	}
 	for _, item := range tx.Items(holder) {
-		_ = try(worldd.MoveItem{From: holder, To: own, Item: item.ID})
+		merged := topUp(tx, item, own)
+		if moved = moved || merged > 0; merged < item.Quantity {
+			_ = try(worldd.MoveItem{From: holder, To: own, Item: item.ID})
+		}
 	}
 	if l.Container = ""; refusal == nil {
 		tx.Do(worldd.DeleteContainer{Holder: holder})
 		box(own).Put(tx, id, l)
 	}
 	return moved, refusal != nil, refusal
+}
+
+// topUp moves what fits of an item onto the bag's smallest stack of its like, and returns how much that was.
+func topUp(tx *worldd.Tx, item worldd.Item, bag string) int64 {
+	like := slices.DeleteFunc(tx.Items(bag), func(s worldd.Item) bool { return s.Kind != item.Kind || !bytes.Equal(s.Attrs, item.Attrs) })
+	if len(like) == 0 {
+		return 0
+	}
+	onto, quantity := slices.MinFunc(like, func(a, b worldd.Item) int { return cmp.Compare(a.Quantity, b.Quantity) }).ID, item.Quantity
+	merge := func() error {
+		tx.Do(worldd.MoveItem{From: item.Holder, To: bag, Item: item.ID, Quantity: &quantity, Onto: onto})
+		return nil
+	}
+	err := tx.Try(merge)
+	if r, is := errors.AsType[*worldd.Refusal](err); is && r.Code == "over_cap" && r.Have > 0 {
+		quantity = r.Have
+		err = tx.Try(merge)
+	}
+	if err != nil {
+		return 0
+	}
+	return quantity
 }
 
 // shed reports whether a letter has no goods, and then deletes any container that an operator has emptied.
