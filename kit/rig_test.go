@@ -92,9 +92,10 @@ func declare(text string) *rig {
 	return r
 }
 
-func newRig(t *testing.T) *rig {
+// newRig takes pairs of a part of the manifest and its replacement.
+func newRig(t *testing.T, changes ...string) *rig {
 	t.Parallel()
-	r := declare(manifest)
+	r := declare(strings.NewReplacer(changes...).Replace(manifest))
 	r.t, r.World = t, worlddtest.New(t, r.game)
 	return r
 }

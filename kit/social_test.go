@@ -9,6 +9,7 @@ import (
 	"github.com/worlddb/worldd/kit/chat"
 	"github.com/worlddb/worldd/kit/names"
 	"github.com/worlddb/worldd/kit/party"
+	"github.com/worlddb/worldd/kit/shop"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/worlddtest"
 )
@@ -140,4 +141,13 @@ func TestAPortalLeadsOneWayAndNotOutOfADungeon(t *testing.T) {
 	call(r, b, r.portal.Use, none{}, "")
 	r.Do(func(tx *Tx) { r.expect(tx.Position(b.Entity), space.Metres(180, 0, 20)) })
 	call(r, b, r.portal.Use, none{}, "too_far")
+}
+
+func TestAShopAndADoorAreUsedAcrossASeam(t *testing.T) {
+	r := newRig(t, "zones.town = {min = [0, 0], max = [200, 200], spawn = [10, 10]}",
+		"start = 'west'\nzones.west = {min = [0, 0], max = [9, 200], spawn = [8, 10]}\nzones.east = {min = [9, 0], max = [200, 200]}")
+	a := r.join("a")
+	r.Do(func(tx *Tx) { r.expect(tx.ZoneOf(a.Entity), "west") })
+	call(r, a, r.shop.Prices, shop.Ref{Shop: "smith"}, "")
+	call(r, a, r.party.Enter, none{}, "")
 }

@@ -177,10 +177,7 @@ func templateOf(door worldd.MapObject) string {
 // enter joins a member who is in the dungeon already, or opens one.
 func (p *Party) enter(tx *worldd.Tx, _ struct{}) error {
 	own := tx.Player()
-	for o := range tx.Objects("dungeon") {
-		if !o.Position.Near(tx.Position(own), Reach) {
-			continue
-		}
+	for o := range goods.ObjectsNear(tx, "dungeon", Reach) {
 		for _, e := range p.Members(tx, own) {
 			if z := tx.ZoneOf(e); z.Template() == templateOf(o) {
 				tx.Enter(own, z)

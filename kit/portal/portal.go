@@ -50,17 +50,10 @@ func farEnd(m worldd.Manifest, template string, from worldd.MapObject) (at space
 }
 
 func use(tx *worldd.Tx, none struct{}) (struct{}, error) {
-	own, template := tx.Player(), tx.Zone().Template()
-	if template == string(tx.Zone()) {
-		template = ""
-	}
-	for on, o := range tx.Manifest().Objects("portal") {
-		if on != template || !o.Position.Near(tx.Position(own).Flat(), Reach) {
-			continue
-		}
-		if at, leads, _ := farEnd(tx.Manifest(), template, o); leads {
+	for o := range goods.ObjectsNear(tx, "portal", Reach) {
+		if at, leads, _ := farEnd(tx.Manifest(), goods.MapOf(tx.Zone()), o); leads {
 			at.Y = tx.Cell(at).Height
-			tx.Teleport(own, at)
+			tx.Teleport(tx.Player(), at)
 			return none, nil
 		}
 	}

@@ -100,8 +100,8 @@ func (s *Shop) visit(tx *worldd.Tx, r Ref) (Prices, error) {
 	} else if p.Anywhere {
 		return p, nil
 	}
-	for o := range tx.Objects("shop") {
-		if o.Name == r.Shop && o.Position.Near(tx.Position(tx.Player()), Reach) {
+	for o := range goods.ObjectsNear(tx, "shop", Reach) {
+		if o.Name == r.Shop {
 			return p, nil
 		}
 	}
