@@ -8,6 +8,7 @@ import (
 	"github.com/worlddb/worldd/kit/auction"
 	"github.com/worlddb/worldd/kit/gacha"
 	"github.com/worlddb/worldd/kit/mail"
+	"github.com/worlddb/worldd/kit/party"
 )
 
 func TestLettersCannotKeepARivalFromBidding(t *testing.T) {
@@ -39,4 +40,30 @@ func TestLettersCannotKeepARivalFromBidding(t *testing.T) {
 		r.mail.Post(tx, "v", "news", nil)
 	})
 	call(r, v, r.auction.Sell, auction.Sale{Lot: r.give(v, "sword", 1), Price: 1, Hours: 1}, "mailbox_full")
+}
+
+func TestADungeonHoldsOnlyItsParty(t *testing.T) {
+	r := newRig(t, "[game]", "zones.jail = {instance = true, min = [0, 0], max = [9, 9]}\n[game]")
+	a, b := r.join("a"), r.join("b")
+	in := func(want string) {
+		t.Helper()
+		r.Do(func(tx *Tx) { r.expect(tx.ZoneOf(a.Entity).Template()+" "+tx.ZoneOf(b.Entity).Template(), want) })
+	}
+	call(r, a, r.party.Enter, none{}, "")
+	r.recruit(a, b, "")
+	call(r, b, r.party.Enter, none{}, "")
+	call(r, b, r.party.Leave, none{}, "")
+	in("crypt town")
+	r.recruit(a, b, "")
+	call(r, b, r.party.Enter, none{}, "")
+	call(r, a, r.party.Kick, party.Who{Name: "b"}, "")
+	in("crypt town")
+
+	r.recruit(b, a, "")
+	call(r, b, r.party.Kick, party.Who{Name: "a"}, "")
+	in("crypt town")
+
+	r.Do(func(tx *Tx) { tx.Enter(b.Entity, tx.OpenInstance("jail")) })
+	call(r, b, r.party.Exit, none{}, "")
+	in("crypt jail")
 }

@@ -61,8 +61,8 @@ func Add(g *worldd.Game) *Party {
 	p.invitations = worldd.NewComponent[[]invitation](g, "party.invitations", worldd.ServerOnly)
 	leave := func(tx *worldd.Tx) error { p.remove(tx, tx.Player()); return nil }
 	p.Invite, p.Accept, p.Kick, p.Enter = command(g, "invite", p.invite), command(g, "accept", p.accept), command(g, "kick", p.kick), command(g, "enter", p.enter)
-	p.Leave = command(g, "leave", func(tx *worldd.Tx, _ struct{}) error { return leave(tx) })
-	p.Exit = command(g, "exit", func(tx *worldd.Tx, _ struct{}) error { tx.ExitInstance(tx.Player()); return nil })
+	p.Leave = command(g, "leave", func(tx *worldd.Tx, _ struct{}) error { p.expel(tx, tx.Player()); return nil })
+	p.Exit = command(g, "exit", func(tx *worldd.Tx, _ struct{}) error { exit(tx, tx.Player()); return nil })
 	g.Check(func(m worldd.Manifest) error {
 		return goods.CheckObjects(m, "dungeon", func(_ string, o worldd.MapObject) error {
 			if !m.HasTemplate(templateOf(o)) {
@@ -146,10 +146,27 @@ func (p *Party) kick(tx *worldd.Tx, w Who) error {
 	if err = cmp.Or(err, p.checkLead(tx, tx.Player())); err == nil && !slices.Contains(p.Members(tx, tx.Player()), e) {
 		return worldd.Refuse("not_member", "that player is not in the party")
 	} else if err == nil {
-		p.remove(tx, e)
-		tx.ExitInstance(e)
+		p.expel(tx, e)
 	}
 	return err
+}
+
+// expel also takes a player out of a dungeon that it shares. Otherwise any number could gather in one, where nobody could kick them.
+func (p *Party) expel(tx *worldd.Tx, e worldd.Entity) {
+	if slices.ContainsFunc(p.Members(tx, e), func(other worldd.Entity) bool { return other != e && tx.ZoneOf(other) == tx.ZoneOf(e) }) {
+		exit(tx, e)
+	}
+	p.remove(tx, e)
+}
+
+// exit is no way out of an instance that no door leads to, such as a game's own arena or jail.
+func exit(tx *worldd.Tx, e worldd.Entity) {
+	for _, door := range tx.Manifest().Objects("dungeon") {
+		if templateOf(door) == tx.ZoneOf(e).Template() {
+			tx.ExitInstance(e)
+			return
+		}
+	}
 }
 
 func (p *Party) remove(tx *worldd.Tx, e worldd.Entity) {
