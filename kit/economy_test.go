@@ -23,6 +23,7 @@ import (
 const day = 24 * time.Hour
 
 func (r *rig) meet(a, b *Player) {
+	r.Skip(trade.AskCost)
 	call(r, a, r.trade.Ask, trade.Partner{With: b.Entity}, "")
 	call(r, b, r.trade.Ask, trade.Partner{With: a.Entity}, "")
 }

@@ -3,12 +3,15 @@ package kit_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/auction"
 	"github.com/worlddb/worldd/kit/gacha"
 	"github.com/worlddb/worldd/kit/mail"
 	"github.com/worlddb/worldd/kit/party"
+	"github.com/worlddb/worldd/kit/trade"
+	"github.com/worlddb/worldd/worlddtest"
 )
 
 func TestLettersCannotKeepARivalFromBidding(t *testing.T) {
@@ -66,4 +69,36 @@ func TestADungeonHoldsOnlyItsParty(t *testing.T) {
 	r.Do(func(tx *Tx) { tx.Enter(b.Entity, tx.OpenInstance("jail")) })
 	call(r, b, r.party.Exit, none{}, "")
 	in("crypt jail")
+}
+
+func TestWhatIsFreeToRepeatIsPaced(t *testing.T) {
+	r := newRig(t)
+	a, b := r.join("a"), r.join("b")
+	for _, c := range []struct {
+		burst int
+		do    func(code string)
+	}{
+		{50, func(code string) { call(r, a, r.auction.Browse, auction.Query{}, code) }},
+		{50, func(code string) { call(r, a, r.mail.List, mail.Query{}, code) }},
+		{10, func(code string) {
+			call(r, a, r.trade.Ask, trade.Partner{With: b.Entity}, code)
+			call(r, a, r.trade.Cancel, none{}, "")
+		}},
+		{3, func(code string) {
+			call(r, a, r.party.Enter, none{}, code)
+			call(r, a, r.party.Exit, none{}, "")
+		}},
+	} {
+		for range c.burst {
+			c.do("")
+		}
+		c.do("too_fast")
+		r.Skip(10 * time.Second)
+		c.do("")
+	}
+	a.Leave()
+	for range 60 {
+		_, err := worlddtest.CallAs(r.World, "a", r.mail.List, mail.Query{})
+		r.expect(err, nil)
+	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/internal/pace"
 	"github.com/worlddb/worldd/kit/internal/shelf"
 	"github.com/worlddb/worldd/kit/mail"
 )
@@ -98,6 +99,7 @@ type Auction struct {
 	mail     *mail.Mail
 	settings worldd.Settings[settings]
 	end      worldd.Timer[Ref]
+	credit   pace.Credit
 }
 
 var listings = shelf.Shelf[Listing]{Account: House, Name: "listing"}
@@ -106,7 +108,8 @@ var listings = shelf.Shelf[Listing]{Account: House, Name: "listing"}
 func Add(g *worldd.Game, m *mail.Mail) *Auction {
 	a := &Auction{mail: m, settings: worldd.NewSettings(g, "auction", settings{Currency: "gold", FeePercent: 5, RaisePercent: 5, MaxHours: 48, LastSeconds: 60, MaxListings: 50})}
 	a.Sell, a.Bid = worldd.NewCommand(g, "auction.sell", a.sell), worldd.NewCommand(g, "auction.bid", a.bid)
-	a.Cancel, a.Browse = worldd.NewCommand(g, "auction.cancel", a.cancel), worldd.NewCommand(g, "auction.browse", browse)
+	a.Cancel, a.Browse = worldd.NewCommand(g, "auction.cancel", a.cancel), worldd.NewCommand(g, "auction.browse", a.browse)
+	a.credit = pace.New(g, "auction.credit", shelf.BrowseBurst)
 	a.end = worldd.NewTimer(g, "auction.end", func(tx *worldd.Tx, r Ref) error {
 		if l, found := listings.Get(tx, r.ID); found {
 			a.settle(tx, l)
@@ -247,7 +250,10 @@ func (a *Auction) cancel(tx *worldd.Tx, r Ref) (none struct{}, _ error) {
 	return none, err
 }
 
-func browse(tx *worldd.Tx, q Query) (Page, error) {
+func (a *Auction) browse(tx *worldd.Tx, q Query) (Page, error) {
+	if err := a.credit.Spend(tx, shelf.BrowseCost); err != nil {
+		return Page{}, err
+	}
 	p, own := Page{Listings: []Listing{}}, tx.Account()
 	if tx.Allow(House); tx.Exists(House) {
 		p.Listings, p.Next = listings.Browse(tx, q.Before, func(l Listing) bool {

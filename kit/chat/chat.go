@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/internal/pace"
 	"github.com/worlddb/worldd/kit/internal/social"
 	"github.com/worlddb/worldd/space"
 )
@@ -42,25 +43,14 @@ type Chat struct {
 	Line worldd.Notice[Line]
 
 	groupOf func(*worldd.Tx, worldd.Entity) string
-	// restored is when the character has all its credit again, in Unix milliseconds.
-	restored worldd.Component[int64]
+	credit  pace.Credit
 }
 
 // Add declares the module. groupOf gives a player's for the channel "party", as party.Party.Group does. It may be nil.
 func Add(g *worldd.Game, groupOf func(*worldd.Tx, worldd.Entity) string) *Chat {
-	c := &Chat{groupOf: groupOf, Line: worldd.NewNotice[Line](g, "chat.line"), restored: worldd.NewComponent[int64](g, "chat.credit", worldd.ServerOnly)}
+	c := &Chat{groupOf: groupOf, Line: worldd.NewNotice[Line](g, "chat.line"), credit: pace.New(g, "chat.credit", Burst)}
 	c.Send = worldd.NewCommand(g, "chat.send", func(tx *worldd.Tx, d Draft) (struct{}, error) { return struct{}{}, c.send(tx, d) })
 	return c
-}
-
-func (c *Chat) spend(tx *worldd.Tx, cost time.Duration) error {
-	now := tx.Now().UnixMilli()
-	restored, _ := c.restored.Get(tx, tx.Player())
-	if restored = max(restored, now) + cost.Milliseconds(); restored > now+Burst.Milliseconds() {
-		return worldd.Refuse("too_fast", "wait a moment")
-	}
-	c.restored.Set(tx, tx.Player(), restored)
-	return nil
 }
 
 func (c *Chat) send(tx *worldd.Tx, d Draft) error {
@@ -94,5 +84,5 @@ func (c *Chat) send(tx *worldd.Tx, d Draft) error {
 		return worldd.Refuse("no_channel", "the channels are say, party, whisper and global")
 	}
 	c.Line.Send(tx, scope, line)
-	return c.spend(tx, cost)
+	return c.credit.Spend(tx, cost)
 }

@@ -17,6 +17,8 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/internal/pace"
+	"github.com/worlddb/worldd/kit/internal/shelf"
 	"github.com/worlddb/worldd/kit/internal/social"
 )
 
@@ -100,7 +102,11 @@ type expiry struct {
 func Add(g *worldd.Game) *Mail {
 	m := &Mail{settings: worldd.NewSettings(g, "mail", settings{KeepDays: 30, Capacity: 100, PerSender: 10}), Arrived: worldd.NewNotice[Ref](g, "mail.arrived")}
 	m.Send, m.Delete, m.expiry = worldd.NewCommand(g, "mail.send", m.send), worldd.NewCommand(g, "mail.delete", m.delete), worldd.NewTimer(g, "mail.expiry", m.expire)
+	credit := pace.New(g, "mail.credit", shelf.BrowseBurst)
 	m.List = worldd.NewCommand(g, "mail.list", func(tx *worldd.Tx, q Query) (p Page, _ error) {
+		if err := credit.Spend(tx, shelf.BrowseCost); err != nil {
+			return p, err
+		}
 		records, next := box(tx.Account()).Browse(tx, q.Before, func(record) bool { return true })
 		p = Page{Letters: []Letter{}, Next: next}
 		for _, r := range records {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/internal/pace"
 	"github.com/worlddb/worldd/kit/internal/social"
 	"github.com/worlddb/worldd/space"
 )
@@ -22,6 +23,8 @@ const (
 	Reach = 10 * space.Metre
 	// InvitationLife is also the least time between two to one player from one inviter.
 	InvitationLife = time.Minute
+	// Opening a dungeon costs OpenCost of a character's OpenBurst of credit, which comes back with time.
+	OpenBurst, OpenCost = 30 * time.Second, 10 * time.Second
 )
 
 // Member is the component that all of a party have.
@@ -49,6 +52,7 @@ type Party struct {
 	Invited              worldd.Notice[Who]
 
 	invitations worldd.Component[[]invitation]
+	credit      pace.Credit
 }
 
 func command[A any](g *worldd.Game, name string, run func(*worldd.Tx, A) error) worldd.Command[A, struct{}] {
@@ -59,6 +63,7 @@ func command[A any](g *worldd.Game, name string, run func(*worldd.Tx, A) error) 
 func Add(g *worldd.Game) *Party {
 	p := &Party{Member: worldd.NewComponent[Member](g, "party", worldd.GroupOnly), Invited: worldd.NewNotice[Who](g, "party.invited")}
 	p.invitations = worldd.NewComponent[[]invitation](g, "party.invitations", worldd.ServerOnly)
+	p.credit = pace.New(g, "party.credit", OpenBurst)
 	leave := func(tx *worldd.Tx) error { p.remove(tx, tx.Player()); return nil }
 	p.Invite, p.Accept, p.Kick, p.Enter = command(g, "invite", p.invite), command(g, "accept", p.accept), command(g, "kick", p.kick), command(g, "enter", p.enter)
 	p.Leave = command(g, "leave", func(tx *worldd.Tx, _ struct{}) error { p.expel(tx, tx.Player()); return nil })
@@ -200,6 +205,9 @@ func (p *Party) enter(tx *worldd.Tx, _ struct{}) error {
 				tx.Enter(own, z)
 				return nil
 			}
+		}
+		if err := p.credit.Spend(tx, OpenCost); err != nil {
+			return err
 		}
 		tx.Enter(own, tx.OpenInstance(templateOf(o)))
 		return nil

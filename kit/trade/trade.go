@@ -5,12 +5,18 @@
 package trade
 
 import (
+	"cmp"
 	"errors"
+	"time"
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/internal/pace"
 	"github.com/worlddb/worldd/space"
 )
+
+// An ask costs AskCost of a character's AskBurst of credit, which comes back with time.
+const AskBurst, AskCost = 10 * time.Second, time.Second
 
 type settings struct {
 	Range float64 `json:"range"`
@@ -62,11 +68,13 @@ type Trade struct {
 	Asked, Done worldd.Notice[Partner]
 
 	settings worldd.Settings[settings]
+	credit   pace.Credit
 }
 
 // Add declares the module, with the settings [game.trade].
 func Add(g *worldd.Game) *Trade {
 	t := &Trade{settings: worldd.NewSettings(g, "trade", settings{Range: 10}), Window: worldd.NewComponent[Window](g, "trade", worldd.OwnerOnly)}
+	t.credit = pace.New(g, "trade.credit", AskBurst)
 	t.Asked, t.Done = worldd.NewNotice[Partner](g, "trade.asked"), worldd.NewNotice[Partner](g, "trade.done")
 	t.Ask, t.Offer, t.Accept = worldd.NewCommand(g, "trade.ask", t.ask), worldd.NewCommand(g, "trade.offer", t.offer), worldd.NewCommand(g, "trade.accept", t.accept)
 	t.Cancel = worldd.NewCommand(g, "trade.cancel", func(tx *worldd.Tx, none struct{}) (struct{}, error) { return none, t.close(tx) })
@@ -111,6 +119,7 @@ func (t *Trade) ask(tx *worldd.Tx, p Partner) (none struct{}, _ error) {
 	} else {
 		t.Window.Set(tx, tx.Player(), Window{With: p.With})
 		t.Asked.Send(tx, worldd.ToPlayer(account), Partner{tx.Player()})
+		err = cmp.Or(err, t.credit.Spend(tx, AskCost))
 	}
 	return none, err
 }

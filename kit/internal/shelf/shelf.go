@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
@@ -13,7 +14,9 @@ import (
 const (
 	idsPerPage = 256
 	// These bound one call of Browse: what it reads, and what it gives, which must fit a command's result.
-	maxScanned, maxBytes = 1000, 14 << 10
+	maxScanned, maxBytes = 200, 14 << 10
+	// A player's call of Browse costs BrowseCost of its BrowseBurst of credit.
+	BrowseBurst, BrowseCost = 5 * time.Second, 100 * time.Millisecond
 )
 
 // Shelf names a list. No id is used twice.
