@@ -102,3 +102,21 @@ func TestWhatIsFreeToRepeatIsPaced(t *testing.T) {
 		r.expect(err, nil)
 	}
 }
+
+func TestWhoRunsAwayNeitherHealsAMobNorKeepsItsLoot(t *testing.T) {
+	r := newRig(t, "damage = 25", "damage = 1")
+	pest, b := r.join("pest"), r.join("b")
+	r.place(pest, 98, 100)
+	r.Step(1)
+	wolf, _ := r.wolf()
+	r.use(pest, "blast", 0, "")
+	r.place(b, 98, 101)
+	r.use(b, "strike", wolf, "")
+	r.place(pest, 10, 10)
+	for _, health := range []int{19, 9} {
+		r.Advance(2 * time.Second)
+		r.expect(r.health(wolf), health)
+		r.use(b, "strike", wolf, "")
+	}
+	r.expect(get(r, r.mobs.Loot, wolf).For, b.Entity)
+}

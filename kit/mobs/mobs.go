@@ -19,6 +19,8 @@ const (
 	Team = "mobs"
 	// thoughts is how often a mob decides in a second.
 	thoughts = 4
+	// maxFoes bounds those that it remembers.
+	maxFoes = 16
 )
 
 // breed has lengths in metres, and times in seconds.
@@ -55,8 +57,8 @@ func (all breeds) Check() error {
 type brain struct {
 	Home, Goal space.Vec
 	Prey       worldd.Entity
-	// Claimant has struck first, and gets the loot.
-	Claimant  worldd.Entity
+	// Foes have struck it since it was last home, the first first.
+	Foes      []worldd.Entity
 	Returning bool
 }
 
@@ -120,17 +122,40 @@ func (m *Mobs) suffer(tx *worldd.Tx, hit combat.Hit) {
 	if !isMob || hit.Change >= 0 {
 		return
 	}
-	if !tx.Alive(mind.Claimant) {
-		mind.Claimant = hit.By
+	if mind.Foes = slices.DeleteFunc(mind.Foes, func(e worldd.Entity) bool { return !tx.Alive(e) }); len(mind.Foes) < maxFoes && !slices.Contains(mind.Foes, hit.By) {
+		mind.Foes = append(mind.Foes, hit.By)
 	}
 	if mind.Prey == 0 && !mind.Returning {
 		mind.Prey = hit.By
 	}
 	if m.brain.Set(tx, hit.Target, mind); hit.Fatal {
 		if drops := roll(tx.Rand(), m.breedOf(tx, hit.Target).Loot); drops != nil {
-			m.Loot.Set(tx, hit.Target, Loot{mind.Claimant, drops})
+			m.Loot.Set(tx, hit.Target, Loot{m.claimant(tx, hit, mind), drops})
 		}
 	}
+}
+
+// claimant returns the first foe that is still at the fight, alive or dead, or else the killer.
+func (m *Mobs) claimant(tx *worldd.Tx, fatal combat.Hit, mind brain) worldd.Entity {
+	reach := max(metres(m.breedOf(tx, fatal.Target).Leash), ClaimReach)
+	for _, e := range mind.Foes {
+		if e == fatal.By || tx.InRange(fatal.Target, e, reach) {
+			return e
+		}
+	}
+	return fatal.By
+}
+
+// nextPrey returns another foe, or 0. Otherwise one player could heal a mob that others fight, by running away.
+// If the last prey could not be reached, the next must be in a straight line, so that two on a rock cannot keep it from going home.
+func (m *Mobs) nextPrey(tx *worldd.Tx, e worldd.Entity, mind brain, b breed) worldd.Entity {
+	blocked := m.isPrey(tx, e, mind.Prey, mind, b)
+	for _, foe := range mind.Foes {
+		if foe != mind.Prey && m.isPrey(tx, e, foe, mind, b) && (!blocked || straight(tx.Terrain(), tx.Position(e), tx.Position(foe))) {
+			return foe
+		}
+	}
+	return 0
 }
 
 func (m *Mobs) think(tx *worldd.Tx, e worldd.Entity) {
@@ -151,7 +176,8 @@ func (m *Mobs) think(tx *worldd.Tx, e worldd.Entity) {
 		}
 	case mind.Prey != 0:
 		if !m.hunt(tx, e, &mind, b) {
-			mind.Prey, mind.Returning = 0, true
+			mind.Prey = m.nextPrey(tx, e, mind, b)
+			mind.Returning = mind.Prey == 0
 		}
 	default:
 		if mind.Prey = m.perceive(tx, e, mind, b); mind.Prey == 0 && b.Wander > 0 && tx.Rand().IntN(5*thoughts) == 0 {
