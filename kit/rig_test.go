@@ -84,8 +84,10 @@ type rig struct {
 	portal  *portal.Portal
 }
 
-func declare(text string) *rig {
-	g := worldd.NewGameFS(fstest.MapFS{"world.toml": {Data: []byte(text)}, "a.tmj": {Data: []byte(testMap)}})
+func declare(text string) *rig { return declareOn(text, testMap) }
+
+func declareOn(text, tiled string) *rig {
+	g := worldd.NewGameFS(fstest.MapFS{"world.toml": {Data: []byte(text)}, "a.tmj": {Data: []byte(tiled)}})
 	r := &rig{game: g, mail: mail.Add(g), trade: trade.Add(g), shop: shop.Add(g), craft: craft.Add(g), party: party.Add(g), gear: gear.Add(g)}
 	r.auction, r.gacha, r.chat, r.combat = auction.Add(g, r.mail), gacha.Add(g, r.mail), chat.Add(g, r.party.Group), combat.Add(g, r.gear)
 	r.mobs, r.portal = mobs.Add(g, r.combat), portal.Add(g)

@@ -69,8 +69,10 @@ type Combat struct {
 	Cooldowns worldd.Component[[]Cooldown]
 	Hit       worldd.Notice[Hit]
 
-	gear      *gear.Gear
-	base      worldd.Component[Stats]
+	gear *gear.Gear
+	base worldd.Component[Stats]
+	// speed is the manifest's, as it was last given to a player. Only a change of that replaces one that the game has set.
+	speed     worldd.Component[float64]
 	settings  worldd.Settings[settings]
 	abilities worldd.Settings[abilities]
 	potions   worldd.Settings[map[string]potion]
@@ -86,6 +88,7 @@ func Add(g *worldd.Game, worn *gear.Gear) *Combat {
 	c.Cooldowns, c.base = worldd.NewComponent[[]Cooldown](g, "cooldowns", worldd.OwnerOnly), worldd.NewComponent[Stats](g, "stats", worldd.ServerOnly)
 	c.Use, c.Respawn = worldd.NewCommand(g, "combat.use", c.use), worldd.NewCommand(g, "combat.respawn", c.respawn)
 	c.potions, c.Drink = worldd.NewSettings(g, "potions", map[string]potion{}), worldd.NewCommand(g, "combat.drink", c.drink)
+	c.speed = worldd.NewComponent[float64](g, "combat.speed", worldd.ServerOnly)
 	g.Check(c.checkPotions)
 	g.Check(func(m worldd.Manifest) error {
 		for _, name := range c.settings.In(m).Abilities {
@@ -102,7 +105,7 @@ func Add(g *worldd.Game, worn *gear.Gear) *Combat {
 		if c.Casting.Remove(tx, tx.Player()); !c.Vitals.Has(tx, tx.Player()) {
 			c.revive(tx)
 		} else if v, _ := c.Vitals.Get(tx, tx.Player()); v.Health > 0 {
-			tx.SetSpeed(tx.Player(), metres(c.settings.Get(tx).Speed), 0)
+			c.setSpeed(tx, tx.Player())
 		}
 		return nil
 	})
@@ -139,7 +142,13 @@ func (c *Combat) fill(tx *worldd.Tx, e worldd.Entity, team string) {
 
 func (c *Combat) revive(tx *worldd.Tx) {
 	c.fill(tx, tx.Player(), Players)
-	tx.SetSpeed(tx.Player(), metres(c.settings.Get(tx).Speed), 0)
+	c.setSpeed(tx, tx.Player())
+}
+
+func (c *Combat) setSpeed(tx *worldd.Tx, player worldd.Entity) {
+	speed := c.settings.Get(tx).Speed
+	tx.SetSpeed(player, metres(speed), 0)
+	c.speed.Set(tx, player, speed)
 }
 
 func (c *Combat) stats(tx *worldd.Tx, e worldd.Entity) Stats {
@@ -190,7 +199,7 @@ func (c *Combat) respawn(tx *worldd.Tx, none struct{}) (struct{}, error) {
 	return none, nil
 }
 
-// regenerate sees to each living player once a second, and not to all in one tick. That is also when gear changes its most.
+// regenerate sees to each living player once a second, and not to all in one tick. That is also when gear changes its most, and a new manifest its speed.
 func (c *Combat) regenerate(tx *worldd.Tx) error {
 	rate, percent := int64(time.Second/tx.TickLength()), int64(c.settings.Get(tx).RegenPercent)
 	gain := func(now, most int32) int32 { return int32(min(int64(now)+(int64(most)*percent+99)/100, int64(most))) }
@@ -201,6 +210,9 @@ func (c *Combat) regenerate(tx *worldd.Tx) error {
 		if v, _ := c.Vitals.Get(tx, e); v.Health > 0 {
 			s := c.stats(tx, e)
 			c.Vitals.Set(tx, e, Vitals{gain(v.Health, s.Health), s.Health, gain(v.Mana, s.Mana), s.Mana, v.Team, 0})
+			if speed, _ := c.speed.Get(tx, e); speed != c.settings.Get(tx).Speed {
+				c.setSpeed(tx, e)
+			}
 		}
 	}
 	return nil

@@ -95,7 +95,8 @@ func (m *Gear) equip(tx *worldd.Tx, r Ref) (none struct{}, _ error) {
 	}
 	tx.Do(worldd.CreateContainer{Holder: holder(own), IfMissing: true})
 	for _, old := range worn(tx, own) {
-		if old.Slot == slot {
+		// The manifest may have given a piece another slot since it was put on.
+		if old.Slot == slot || m.pieces.Get(tx)[old.Kind].Slot == slot {
 			tx.Do(worldd.MoveItem{From: holder(own), To: own, Item: old.ID})
 		}
 	}

@@ -60,6 +60,7 @@ type brain struct {
 	// Foes have struck it since it was last home, the first first.
 	Foes      []worldd.Entity
 	Returning bool
+	Origin    uint32
 }
 
 // Mobs is the module.
@@ -169,7 +170,7 @@ func (m *Mobs) think(tx *worldd.Tx, e worldd.Entity) {
 	case v.Health == 0 || m.combat.Casting.Has(tx, e):
 	case mind.Returning:
 		if tx.Position(e).Flat().Near(mind.Home.Flat(), space.Metre) || !walk(tx, e, &mind, mind.Home) {
-			mind = brain{Home: mind.Home}
+			mind = brain{Home: mind.Home, Origin: mind.Origin}
 			tx.Teleport(e, mind.Home)
 			tx.SetSpeed(e, metres(b.Speed), 0)
 			m.combat.Enlist(tx, e, Team, b.Stats)

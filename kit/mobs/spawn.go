@@ -3,10 +3,12 @@ package mobs
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"time"
 
 	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -28,10 +30,33 @@ func readSpawn(o worldd.MapObject, all breeds) (spawn, error) {
 	return s, nil
 }
 
+// origin is a hash of what a mob takes from the manifest only as it is spawned.
+func origin(o worldd.MapObject, s spawn, b breed) uint32 {
+	return crc32.ChecksumIEEE(fmt.Append(nil, o.ID, o.Position.X, o.Position.Z, o.Size.X, o.Size.Z, s, b.Stats, b.Speed))
+}
+
+// cull removes the zone's living mobs whose spawn or breed has changed, or is gone. A corpse stays for its loot.
+func (m *Mobs) cull(tx *worldd.Tx) {
+	all, current := m.breeds.Get(tx), map[uint32]bool{}
+	for on, o := range tx.Manifest().Objects("spawn") {
+		if s, err := readSpawn(o, all); err == nil && on == goods.MapOf(tx.Zone()) {
+			current[origin(o, s, all[s.Mob])] = true
+		}
+	}
+	for e, mind := range m.brain.All(tx) {
+		if v, _ := m.combat.Vitals.Get(tx, e); v.Health > 0 && !current[mind.Origin] {
+			tx.Despawn(e)
+		}
+	}
+}
+
 // populate counts a spawn's mobs by a group, since they cross seams. A corpse counts until it is gone.
 func (m *Mobs) populate(tx *worldd.Tx) error {
 	if tx.LastRun() != 0 && tx.Tick()%int64(time.Second/tx.TickLength()) != 0 {
 		return nil
+	}
+	if tx.LastRun() == 0 {
+		m.cull(tx)
 	}
 	for o := range tx.Objects("spawn") {
 		s, err := readSpawn(o, m.breeds.Get(tx))
@@ -42,17 +67,31 @@ func (m *Mobs) populate(tx *worldd.Tx) error {
 		if z := tx.Zone(); z.Template() != string(z) {
 			group += "." + string(z[len(z.Template())+1:])
 		}
-		for range s.Count - len(slices.Collect(tx.Group(group))) {
+		missing := s.Count
+		for _, e := range slices.Collect(tx.Group(group)) {
+			if !isStranded(tx, e) {
+				missing--
+			} else {
+				tx.Despawn(e)
+			}
+		}
+		for range missing {
 			at := home(tx, o)
 			e := tx.Spawn(at)
 			tx.JoinGroup(e, group)
 			tx.SetSpeed(e, metres(b.Speed), 0)
 			m.Kind.Set(tx, e, s.Mob)
-			m.brain.Set(tx, e, brain{Home: at})
+			m.brain.Set(tx, e, brain{Home: at, Origin: origin(o, s, b)})
 			m.combat.Enlist(tx, e, Team, b.Stats)
 		}
 	}
 	return nil
+}
+
+// isStranded reports whether the manifest has dropped or renamed a mob's zone. That is still open, but no handler can run in it.
+func isStranded(tx *worldd.Tx, e worldd.Entity) bool {
+	z := tx.ZoneOf(e)
+	return z != tx.Zone() && tx.Try(func() error { tx.In(z, func() {}); return nil }) != nil
 }
 
 // home returns a point of a spawn's box that can be walked to from its middle.

@@ -1,0 +1,61 @@
+package kit_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/worlddb/worldd/kit/gear"
+	"github.com/worlddb/worldd/space"
+)
+
+// deploy starts the world again, with changes to the manifest and the map.
+func (r *rig) deploy(changes ...string) *rig {
+	edit := strings.NewReplacer(changes...)
+	next := declareOn(edit.Replace(manifest), edit.Replace(testMap))
+	r.Deploy(next.game)
+	next.t, next.World = r.t, r.World
+	r.Advance(2 * time.Second)
+	return next
+}
+
+func TestMobsFollowTheFiles(t *testing.T) {
+	for name, c := range map[string][3]string{
+		"nothing": {"respawn = 10", "respawn = 11", "[old wolf 30 at 100000]"},
+		"health":  {"health = 30, ability", "health = 300, ability", "[new wolf 300 at 100000]"},
+		"kind":    {"wolf", "boar", "[new boar 30 at 100000]"},
+		"moved":   {`"x": 100`, `"x": 50`, "[new wolf 30 at 50000]"},
+		"removed": {`"spawn"`, `"grave"`, "[]"},
+		"zone":    {"zones.town", "zones.village", "[new wolf 30 at 100000]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.join("a")
+			r.Step(1)
+			old, _ := r.wolf()
+			r = r.deploy(c[0], c[1])
+			var all []string
+			r.Do(func(tx *Tx) {
+				for e, kind := range r.mobs.Kind.All(tx) {
+					v, _ := r.combat.Vitals.Get(tx, e)
+					all = append(all, fmt.Sprint(map[bool]string{true: "old ", false: "new "}[e == old], kind, " ", v.Health, " at ", int(tx.Position(e).X)))
+				}
+			})
+			r.expect(all, c[2])
+			r.expect(r.Failures(), "[]")
+		})
+	}
+}
+
+func TestAPlayerInTheWorldFollowsTheFiles(t *testing.T) {
+	r := newRig(t)
+	a := r.join("a")
+	call(r, a, r.gear.Equip, gear.Ref{Item: r.give(a, "sword", 1).Item}, "")
+	r = r.deploy("regen_percent = 0", "regen_percent = 0, speed = 12", "main_hand", "off_hand")
+	call(r, a, r.gear.Equip, gear.Ref{Item: r.give(a, "sword", 1).Item}, "")
+	r.expect(get(r, r.gear.Worn, a.Entity), "[sword]")
+	a.Steer(space.Vec{X: space.Metre})
+	r.Advance(time.Second)
+	r.expect(a.Position(), space.Metres(22, 0, 10))
+}
