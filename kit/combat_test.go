@@ -227,3 +227,12 @@ func TestAPotionIsSpentOnlyWhenItHelps(t *testing.T) {
 	call(r, a, r.combat.Drink, dose, "dead")
 	r.has(a, "gold:100")
 }
+
+func TestAMobUsesASphereFromItsRadius(t *testing.T) {
+	r := newRig(t, `ability = "bite"`, `ability = "blast"`)
+	a := r.join("a")
+	r.place(a, 98, 100)
+	r.Advance(time.Second)
+	_, at := r.wolf()
+	r.expect([]any{at, r.health(a.Entity) < 100}, []any{space.Metres(100, 0, 100), true})
+}

@@ -186,6 +186,10 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 		{`"head"`, `"hat"`, "the slot of crown"},
 		{"degrees = 90, ", "", "sweep: a shape is"},
 		{"chance = 0", "chance = 50", "wolf: loot has"},
+		{`ability = "bite"`, `ability = "mend"`, "wolf: its ability mend needs damage"},
+		{"bite = {range = 2, ", "bite = {", "wolf: its ability bite needs damage, and a range"},
+		{`ability = "bite"`, `ability = "bolt"`, "wolf: its ability bolt takes 60 mana, and it has 0"},
+		{"banners.even", `banners."a/b"`, "a banner's name has"},
 	} {
 		func() {
 			defer func() {

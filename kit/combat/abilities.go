@@ -30,6 +30,14 @@ type Ability struct {
 	Heal   int32 `json:"heal"`
 }
 
+// Reach returns how near a victim must be: the range, or for a sphere with none, which lies around the caster, the radius.
+func (a Ability) Reach() space.Length {
+	if a.Shape == "sphere" && a.Range == 0 {
+		return metres(a.Radius)
+	}
+	return metres(a.Range)
+}
+
 type abilities map[string]Ability
 
 func (all abilities) Check() error {

@@ -129,6 +129,19 @@ func (c *Combat) CheckAbility(m worldd.Manifest, name string) error {
 	return nil
 }
 
+// CheckAttack returns an error unless a manifest has an ability of that name with which a fighter of those stats can harm another.
+func (c *Combat) CheckAttack(m worldd.Manifest, name string, s Stats) error {
+	switch a, exists := c.abilities.In(m)[name]; {
+	case !exists:
+		return c.CheckAbility(m, name)
+	case a.Damage == 0 || a.Reach() == 0:
+		return fmt.Errorf("its ability %s needs damage, and a range or a radius", name)
+	case a.Mana > s.Mana:
+		return fmt.Errorf("its ability %s takes %d mana, and it has %d", name, a.Mana, s.Mana)
+	}
+	return nil
+}
+
 // Enlist makes an entity that is no player a fighter, at full health.
 func (c *Combat) Enlist(tx *worldd.Tx, e worldd.Entity, team string, s Stats) {
 	c.base.Set(tx, e, s)

@@ -11,6 +11,8 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
@@ -19,6 +21,9 @@ import (
 
 // MaxPulls bounds one command's.
 const MaxPulls = 10
+
+// maxNameBytes lets a banner's name be part of a document's.
+const maxNameBytes = 100
 
 // Prize is drawn with the chance of its share of the weights. Its Quantity defaults to 1.
 type Prize struct {
@@ -40,6 +45,8 @@ type banners map[string]Banner
 func (all banners) Check() error {
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		switch b := all[name]; {
+		case len(name) > maxNameBytes || strings.ContainsFunc(name, func(r rune) bool { return r == '/' || unicode.IsControl(r) }):
+			return fmt.Errorf("%q: a banner's name has up to %d bytes, and no '/' or control character", name, maxNameBytes)
 		case len(b.Costs) == 0 || b.Costs.Check() != nil:
 			return fmt.Errorf("%s needs costs of 1 or more", name)
 		case len(b.Prizes) == 0 || slices.ContainsFunc(b.Prizes, func(p Prize) bool { return p.Kind == "" || p.Weight == 0 }):

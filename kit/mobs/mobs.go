@@ -98,7 +98,7 @@ func Add(g *worldd.Game, c *combat.Combat) *Mobs {
 func (m *Mobs) check(manifest worldd.Manifest) error {
 	all := m.breeds.In(manifest)
 	return cmp.Or(goods.CheckEach("mobs", all, func(_ string, b breed) error {
-		err := m.combat.CheckAbility(manifest, b.Ability)
+		err := m.combat.CheckAttack(manifest, b.Ability, b.Stats)
 		for _, c := range b.Loot {
 			if c.Kind != "" {
 				err = cmp.Or(err, goods.CheckItems(manifest, c.Kind))
@@ -215,13 +215,17 @@ func (m *Mobs) hunt(tx *worldd.Tx, e worldd.Entity, mind *brain, b breed) bool {
 		return false
 	}
 	a, _ := m.combat.Ability(tx, b.Ability)
-	if !tx.InRange(e, mind.Prey, space.Length(a.Range*float64(space.Metre))) || !combat.Sees(tx, e, mind.Prey) {
+	if !tx.InRange(e, mind.Prey, a.Reach()) || !combat.Sees(tx, e, mind.Prey) {
 		return walk(tx, e, mind, tx.Position(mind.Prey))
 	}
 	if tx.Velocity(e) != (space.Vec{}) {
 		tx.WalkTo(e, tx.Position(e))
 	}
-	_ = m.combat.Begin(tx, e, combat.Order{Ability: b.Ability, Target: mind.Prey}) // it waits for what is not ready
+	order := combat.Order{Ability: b.Ability}
+	if a.Range > 0 {
+		order.Target = mind.Prey
+	}
+	_ = m.combat.Begin(tx, e, order) // it waits for what is not ready
 	return true
 }
 
