@@ -112,11 +112,12 @@ func TestEveryPlayerHasANameOfItsOwn(t *testing.T) {
 	}
 	r.expect([]any{len(taken), taken[""]}, "[400 false]")
 	a, b := r.Join("a"), r.Join("b")
-	for _, name := range []string{"", "x", "two words", "1st", "<b>", "a\u202eb", "\u3164\u3164", "e\u0301\u0301\u0301\u0301", "abcdefghijklmnopqrstu"} {
+	for _, name := range []string{"", "x", "two words", "1st", "<b>", "a\u202eb", "\u3164\u3164", "e\u0301\u0301\u0301\u0301", "abcdefghijklmnopqrstu", "\u0410lice", "B\u03bfb"} {
 		call(r, a, n.Choose, names.Choice{Name: name}, "bad_name")
 	}
 	call(r, a, n.Choose, names.Choice{Name: " Zoë "}, "")
 	call(r, b, n.Choose, names.Choice{Name: "ZOE\u0308"}, "name_taken")
+	call(r, b, n.Choose, names.Choice{Name: "Алиса"}, "")
 	call(r, b, n.Choose, names.Choice{Name: "राम2"}, "")
 	a.Leave()
 	r.Hibernate("a")

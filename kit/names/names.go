@@ -34,6 +34,8 @@ func Add(g *worldd.Game) *Names {
 		name := strings.TrimSpace(c.Name)
 		if !isPlain(name) {
 			return none, worldd.Refuse("bad_name", "a name is one word of %d to %d letters and digits, and begins with a letter", MinLetters, MaxLetters)
+		} else if mixesAlphabets(name) {
+			return none, worldd.Refuse("bad_name", "a name cannot mix Latin, Greek and Cyrillic letters")
 		}
 		return none, n.claim(tx, name)
 	})
@@ -52,6 +54,17 @@ func isPlain(name string) bool {
 		// A pile of marks would cover the lines around it, and some letters are blank.
 		return marks > 3 || !unicode.In(r, unicode.L, unicode.M, unicode.Nd) || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 	})
+}
+
+// mixesAlphabets reports whether a name has letters of two that look alike, with which it could pass for another player's.
+func mixesAlphabets(name string) bool {
+	used := 0
+	for _, alphabet := range []*unicode.RangeTable{unicode.Latin, unicode.Greek, unicode.Cyrillic} {
+		if strings.ContainsFunc(name, func(r rune) bool { return unicode.Is(alphabet, r) }) {
+			used++
+		}
+	}
+	return used > 1
 }
 
 func (n *Names) claim(tx *worldd.Tx, name string) error {
