@@ -2,7 +2,7 @@
 import { connect, WorlddError } from "worldd";
 import { button, type Child, h } from "./dom.js";
 import type { Realm } from "./game.js";
-import { fetchGuide, givenTicket, Guest } from "./login.js";
+import { fetchGuide, givenTicket, Guest, stored } from "./login.js";
 import { Log } from "./panels/log.js";
 import { Play, sentence } from "./play.js";
 import { runScreen } from "./screen.js";
@@ -56,7 +56,15 @@ async function playAsGuest(): Promise<void> {
   }
 }
 
-const ticket = givenTicket();
-if (ticket) void session(() => ticket).catch((error: unknown) => announce("Out of the world", h("p", {}, `${sentence(asError(error).message)} Log in again where you got this link.`)));
-else void playAsGuest();
+/** A tab that a studio's login has opened does not turn into a guest by being reloaded. */
+async function begin(ticket?: string): Promise<void> {
+  if (stored("sessionStorage", "ticketed", ticket && "yes")) {
+    const why = ticket ? sentence((await session(() => ticket).catch(asError)).message) : "This login has ended.";
+    await ask(`${why} Log in again where you got this link.`, "Play as a guest");
+    stored("sessionStorage", "ticketed", "");
+  }
+  await playAsGuest();
+}
+
+void begin(givenTicket());
 addEventListener("hashchange", () => location.hash && location.reload());

@@ -104,6 +104,16 @@ test("a waystone and the barrow lead somewhere", async () => {
   await delver.locator(".place", { hasText: "The ruins" }).waitFor();
 });
 
+test("a reload does not turn a studio's player into a guest", async () => {
+  const page = await arrive("member", [89, 151]);
+  await page.reload();
+  await page.getByText("This login has ended. Log in again where you got this link.").waitFor();
+  await press(page, "Play as a guest");
+  await page.locator("#curtain").waitFor({ state: "hidden" });
+  await page.reload();
+  await page.locator("#curtain").waitFor({ state: "hidden" });
+});
+
 test("a server that takes no guests says so", async () => {
   const closed = await rig.serve("--guests=false");
   assert.equal(closed.link, undefined);
