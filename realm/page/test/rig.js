@@ -56,7 +56,9 @@ export class Rig {
       url: `http://${address}`,
       start: async (...more) => {
         child = this.run("worldd", "serve", "--data", data, "--http", address, "--udp", address, ...flags, ...more);
-        await until("the server", () => child.output.includes("admin token") || child.exitCode !== null);
+        // Its lines can arrive apart.
+        const last = [...flags, ...more].includes("--guests=false") ? /admin token/ : /Play at \S+\n/;
+        await until("the server", () => last.test(child.output) || child.exitCode !== null);
         if (child.exitCode !== null) throw new Error(child.output);
         server.link = /Play at (\S+)/.exec(child.output)?.[1];
       },
