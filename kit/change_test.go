@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/auction"
 	"github.com/worlddb/worldd/kit/gear"
 	"github.com/worlddb/worldd/space"
 )
@@ -58,4 +60,17 @@ func TestAPlayerInTheWorldFollowsTheFiles(t *testing.T) {
 	a.Steer(space.Vec{X: space.Metre})
 	r.Advance(time.Second)
 	r.expect(a.Position(), space.Metres(22, 0, 10))
+}
+
+func TestAnAuctionOutlivesItsKindAndItsCurrency(t *testing.T) {
+	r := newRig(t, "items = {", "items = {relic = {}, ", "[game]\n", "[game]\nauction = {currency = 'gems'}\n")
+	s, a := r.join("s"), r.join("a")
+	r.do(worldd.Mint{To: "a", Currency: "gems", Amount: 20})
+	id := call(r, s, r.auction.Sell, auction.Sale{Lot: r.give(s, "relic", 1), Price: 20, Hours: 1}, "").ID
+	call(r, a, r.auction.Bid, auction.Bid{ID: id, Amount: 20}, "")
+	r = r.deploy(", gems = {}", "")
+	r.Skip(day)
+	r.expect(append(r.claimAll(s), r.claimAll(a)...), "[Sold: relic Won: relic]")
+	r.has(s, "gems:19 gold:100")
+	r.has(a, "gold:100 relic:1")
 }
