@@ -81,10 +81,11 @@ func TestALetterGivesOnlyWhatItHas(t *testing.T) {
 				call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: money("gold", 50)}, "")
 				r.do(c.ops...)
 				back := c.left
-				if then == "claim" {
+				switch then {
+				case "claim":
 					r.claimAll(b)
 					back = 0
-				} else if then == "delete" {
+				case "delete":
 					_, err := worlddtest.Call(b, r.mail.Delete, mail.Ref{ID: 1})
 					r.expect(err == nil, c.left == 0)
 				}
