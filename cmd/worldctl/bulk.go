@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/bulk"
+	"github.com/worlddb/worldd/internal/datadir"
+	"github.com/worlddb/worldd/world"
+)
+
+// bulkClient returns a client that retries, once a call that does not has shown that the server is there.
+func (a *app) bulkClient(ctx context.Context) (_ *client.Client, catalog world.Catalog, err error) {
+	s, err := a.connect()
+	if err != nil {
+		return nil, catalog, err
+	}
+	reply, err := s.call(ctx, "GET", "/v1/catalog", nil)
+	if err != nil {
+		return nil, catalog, err
+	} else if err := json.Unmarshal(reply, &catalog); err != nil {
+		return nil, catalog, fmt.Errorf("the reply is not worldd's: %w", err)
+	}
+	transport := s.http.Transport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 2 * bulk.Readers
+	c, err := client.New(client.Config{Servers: []string{s.url}, Token: s.token, HTTP: instanceTransport{transport, s.instance}})
+	return c, catalog, err
+}
+
+// instanceTransport names the process that is meant, so that a retry cannot reach another world on its port.
+type instanceTransport struct {
+	*http.Transport
+	instance string
+}
+
+func (t instanceTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	req.Header.Set(datadir.InstanceHeader, t.instance) // the client makes a new request for each attempt
+	return t.Transport.RoundTrip(req)
+}

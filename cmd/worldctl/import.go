@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/worlddb/worldd/internal/bulk"
+	"github.com/worlddb/worldd/internal/cli"
+)
+
+func (a *app) importCommand() *cobra.Command {
+	var options bulk.Options
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "import FILE...",
+		Short: "Bring in accounts from JSON Lines, and balances and items from CSV",
+		Long: "Bring in accounts from JSON Lines, and balances and items from CSV. The file - is standard input.\n\n" +
+			"  accounts  {\"account\": \"alice\", \"name\": \"Alice\", \"balances\": {\"gold\": 60}, \"items\": [{\"kind\": \"sword\"}]}\n" +
+			"  balances  the columns account, currency, amount, and perhaps container\n" +
+			"  items     the columns account, kind, and perhaps quantity, container, slot, attrs\n\n" +
+			"Every row is checked first, and with one fault nothing is imported. It is safe to run again, also with\n" +
+			"rows mended, added or sorted: each is imported once. The files are held in memory.",
+		Example: "  worldctl import --dry-run accounts.jsonl balances.csv items.csv\n  worldctl import --name outage-gift --no-create gift.csv",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("give the files to import")
+			} else if cmd.Flags().Changed("name") && options.Name == "" {
+				return errors.New("--name is empty")
+			}
+			return options.Check()
+		},
+		RunE: cli.Action(func(ctx context.Context, out io.Writer, files []string) error {
+			report, err := a.runImport(ctx, files, options, dryRun)
+			if err != nil {
+				return err
+			}
+			return a.printImport(out, report, dryRun)
+		}),
+	}
+	f := cmd.Flags()
+	f.BoolVar(&dryRun, "dry-run", false, "check, and say what would be imported")
+	f.StringVar(&options.Name, "name", "", "a `name` for a further import, whose rows are paid even if an earlier one had them; implies --add")
+	f.BoolVar(&options.Add, "add", false, "let rows add to what accounts have from elsewhere")
+	f.BoolVar(&options.NoCreate, "no-create", false, "refuse a CSV row whose account does not exist")
+	f.StringVar(&options.Thousands, "thousands", "", "the `mark`, , or ., that groups thousands")
+	f.StringArrayVar(&options.Ignore, "ignore", nil, "pass over this `column` (repeatable)")
+	return cmd
+}
+
+func (a *app) runImport(ctx context.Context, files []string, options bulk.Options, dryRun bool) (report bulk.Report, err error) {
+	c, catalog, err := a.bulkClient(ctx)
+	if err != nil {
+		return report, err
+	}
+	defer c.Close()
+	bar := newProgress()
+	defer bar.finish()
+	im := bulk.NewImport(c, catalog, options, bar.update)
+	for _, file := range files {
+		data, err := cli.ReadFile(file, maxInputBytes)
+		if file == "-" {
+			file = "standard input"
+		}
+		if err == nil {
+			err = im.Read(file, data)
+		}
+		if err != nil {
+			return report, fmt.Errorf("%w\nNothing was imported", err)
+		}
+	}
+	if err := im.Check(ctx); err != nil {
+		return report, fmt.Errorf("%w\nNothing was imported", err)
+	} else if dryRun || im.Report().FaultCount > 0 {
+		return im.Report(), nil
+	}
+	if err := im.Apply(ctx); err != nil {
+		return report, fmt.Errorf("%w\nAt least %d of %s are in. Run the same command again for the rest", err, im.Report().Imported, counted(im.Report().New, "new row"))
+	}
+	return im.Report(), nil
+}
+
+func (a *app) printImport(out io.Writer, r bulk.Report, dryRun bool) error {
+	if r.FaultCount > 0 && !a.json {
+		out = os.Stderr
+	}
+	err := a.print(out, struct {
+		bulk.Report
+		DryRun bool `json:"dry_run"`
+	}{r, dryRun}, func(t *table) {
+		if r.FaultCount > 0 {
+			printFaults(t, r)
+		} else {
+			printImported(t, r, dryRun)
+		}
+	})
+	if err == nil && r.FaultCount > 0 {
+		return cli.ErrReported
+	}
+	return err
+}
+
+func printFaults(t *table, r bulk.Report) {
+	for _, f := range r.Faults {
+		t.row(f)
+	}
+	if more := r.FaultCount - int64(len(r.Faults)); more > 0 {
+		t.row(fmt.Sprintf("and %d more", more))
+	}
+	if r.Imported == 0 {
+		t.row(counted(r.FaultCount, "fault") + "; nothing was imported")
+	} else {
+		t.row(fmt.Sprintf("The world changed after the check, and %d of %s are in. Run the same command again for the rest", r.Imported, counted(r.New, "new row")))
+	}
+}
+
+func printImported(t *table, r bulk.Report, dryRun bool) {
+	summary := "imported " + counted(r.Imported, "row")
+	if dryRun {
+		summary = "would import " + counted(r.New, "row")
+	}
+	if r.Earlier > 0 {
+		summary += fmt.Sprintf("; an earlier run of %q brought %s", r.Name, counted(r.Earlier, "row"))
+	}
+	if t.row(summary); r.Accounts > 0 {
+		t.row("", counted(r.Accounts, "new account"))
+	}
+	for _, totals := range []map[string]string{r.Currencies, r.Items} {
+		if len(totals) > 0 {
+			t.row("", amounts(totals))
+		}
+	}
+}
+
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -1,0 +1,73 @@
+package bulk
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// A spreadsheet shows, and saves, a number of more than maxPlainDigits as 1.23457E+11.
+	maxPlainDigits = 11
+	// Whatever the format, it turns the digits after the first keptDigits into zeros.
+	keptDigits = 15
+)
+
+var (
+	wordLikeValue = regexp.MustCompile(`(?i)^(true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]*\d[-., \d]*)$`)
+	// rounded needs the plus sign, since 12e345 may well be an id in hexadecimal.
+	rounded    = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+\d\d+$`)
+	errorValue = regexp.MustCompile(`^#(NAME\?|REF!|VALUE!|NUM!|NULL!|ERROR!|#{2,})$`)
+)
+
+func allDigits(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
+}
+
+// looksCut reports whether text is a number that a spreadsheet may have cut to keptDigits.
+func looksCut(text string) bool {
+	return len(text) > keptDigits && allDigits(text) && strings.Trim(text[keptDigits:], "0") == ""
+}
+
+// endsBlank reports whether text ends in a space, but for any apostrophes.
+func endsBlank(text string) bool {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text, "'"))
+	return unicode.IsSpace(last)
+}
+
+// atRisk reports whether a spreadsheet might run text, or take it for a number or a date.
+func atRisk(text string) bool {
+	first, _ := utf8.DecodeRuneInString(text)
+	switch {
+	case text == "" || text == "0":
+		return false
+	case allDigits(text):
+		return first == '0' || len(text) > maxPlainDigits
+	}
+	return !unicode.IsLetter(first) && first != '{' || endsBlank(text) || wordLikeValue.MatchString(text)
+}
+
+// protect puts an apostrophe before text that is at risk, and another after a last space, which trimming would lose.
+func protect(text string) string {
+	if endsBlank(text) {
+		return "'" + text + "'"
+	} else if atRisk(text) {
+		return "'" + text
+	}
+	return text
+}
+
+// unprotect undoes protect. An apostrophe that protect would not have put there is part of the text.
+func unprotect(cell string) (string, error) {
+	if text, marked := strings.CutPrefix(cell, "'"); marked && endsBlank(text) {
+		return strings.TrimSuffix(text, "'"), nil
+	} else if marked && atRisk(text) {
+		return text, nil
+	}
+	if rounded.MatchString(cell) || errorValue.MatchString(cell) {
+		return "", fmt.Errorf("%s is what a spreadsheet has left of it: fill the column again, formatted as text", cell)
+	}
+	return cell, nil
+}

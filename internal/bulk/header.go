@@ -1,0 +1,105 @@
+package bulk
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// maxTitleRows may stand above a table's header.
+const maxTitleRows = 50
+
+// The columns of the two tables, as export writes them.
+var (
+	balanceColumns = []string{"account", "container", "currency", "amount"}
+	itemColumns    = []string{"account", "container", "kind", "quantity", "slot", "attrs", "id"}
+)
+
+// table is a CSV text whose header has been found.
+type table struct {
+	text      string
+	separator rune
+	line      int      // of the header
+	header    []string // in lower case
+	part      part
+}
+
+// findTable looks for the header with each separator that spreadsheets use. A sep= line passes as a title.
+func findTable(text string) (*table, error) {
+	for _, separator := range ",;\t|" {
+		t, rows := &table{text: text, separator: separator}, 0
+		t.each(func(line int, cells []string, _ error) bool {
+			t.line, t.header = line, lowered(cells)
+			if t.column("account") >= 0 && t.column("kind") >= 0 {
+				t.part = partItem
+			} else if t.column("account") >= 0 && t.column("currency") >= 0 {
+				t.part = partBalance
+			}
+			rows++
+			return t.part == 0 && rows <= maxTitleRows
+		})
+		if t.part != 0 {
+			return t, nil
+		}
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return nil, fmt.Errorf("it begins %.60q, and has no header: balances need the columns account, currency and amount, items need account and kind, and accounts are JSON Lines", strings.TrimSpace(first))
+}
+
+func lowered(cells []string) []string {
+	names := make([]string, len(cells))
+	for i, cell := range cells {
+		names[i] = strings.ToLower(strings.Trim(cell, "\uFEFF ")) // files that were joined keep their marks
+	}
+	return names
+}
+
+func (t *table) column(name string) int { return slices.Index(t.header, name) }
+
+// each gives the rows that are not empty, with their cells trimmed, until visit returns false.
+func (t *table) each(visit func(line int, cells []string, err error) bool) {
+	r := csv.NewReader(strings.NewReader(t.text))
+	r.Comma, r.FieldsPerRecord, r.ReuseRecord, r.TrimLeadingSpace = t.separator, -1, true, t.separator != '\t'
+	for {
+		cells, err := r.Read()
+		if errors.Is(err, io.EOF) {
+			return
+		} else if bad, is := errors.AsType[*csv.ParseError](err); is {
+			if !visit(bad.StartLine, nil, errors.New(`a quote is out of place: a cell that has one is put in quotes, with its own doubled, as in "{""level"": 3}"`)) {
+				return
+			}
+			continue
+		}
+		filled := false
+		for i := range cells {
+			cells[i] = strings.TrimSpace(cells[i])
+			filled = filled || cells[i] != ""
+		}
+		if line, _ := r.FieldPos(0); filled && !visit(line, cells, nil) {
+			return
+		}
+	}
+}
+
+// checkHeader refuses a column that it does not know, since a misspelt "quantity" would make every row 1.
+func (t *table) checkHeader(ignore []string) error {
+	known := itemColumns
+	if t.part == partBalance {
+		if known = balanceColumns; t.column("amount") < 0 {
+			return errors.New(`the column "amount" is missing`)
+		}
+	}
+	for i, name := range t.header {
+		switch {
+		case name == "" || slices.Contains(lowered(ignore), name) && !slices.Contains(known, name):
+		case !slices.Contains(known, name):
+			return fmt.Errorf("the column %.40q is none of %s: rename it, or give --ignore %.40[1]q", name, strings.Join(known, ", "))
+		case t.column(name) != i:
+			return fmt.Errorf("the column %q is given twice", name)
+		}
+	}
+	return nil
+}

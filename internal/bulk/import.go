@@ -1,0 +1,154 @@
+package bulk
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/world"
+)
+
+// DefaultName is that of an import which was given none.
+const DefaultName = "move-in"
+
+// Progress is told how far a stage has come, by one goroutine at a time.
+type Progress func(stage string, done, total int64)
+
+// Options say how to read the files, and what they may do.
+type Options struct {
+	// Name tells one import from another. Under one name, a row is imported once.
+	Name string
+	// Add lets a row add to what its holder has from elsewhere. A Name implies it.
+	Add bool
+	// NoCreate makes a fault of a table's row whose account does not exist.
+	NoCreate bool
+	// Thousands is "," or ".", and settles what 1,234 means.
+	Thousands string
+	// Ignore lists the columns that are not for worldd.
+	Ignore []string
+}
+
+// A name has no capitals, so that one typed in another case cannot pay everyone again.
+var namePattern = regexp.MustCompile(`^[a-z0-9._-]{0,64}$`)
+
+// Check says what is wrong with the options, in the words of worldctl's flags.
+func (o Options) Check() error {
+	if !namePattern.MatchString(o.Name) {
+		return fmt.Errorf("--name %.70q must be up to 64 of a-z, 0-9, '.', '_' and '-'", o.Name)
+	}
+	if o.Thousands != "" && o.Thousands != "," && o.Thousands != "." {
+		return fmt.Errorf("--thousands must be , or . and not %.20q", o.Thousands)
+	}
+	return nil
+}
+
+// Report is what an import found and did. An account's line counts as one row.
+type Report struct {
+	Name string `json:"name"`
+	Rows int64  `json:"rows"`
+	// Earlier rows were imported by an earlier run. New ones are the others, of which Imported are now in.
+	Earlier  int64 `json:"earlier"`
+	New      int64 `json:"new"`
+	Imported int64 `json:"imported"`
+	// These are what the new rows bring. The totals are decimal strings, by currency and by kind.
+	Accounts   int64             `json:"accounts"`
+	Currencies map[string]string `json:"currencies"`
+	Items      map[string]string `json:"items"`
+
+	Faults     []Fault `json:"faults"`
+	FaultCount int64   `json:"fault_count"`
+}
+
+// Import is one run: Read each file, then Check, then Apply.
+type Import struct {
+	options           Options
+	client            *client.Client
+	currencies, kinds assets
+	progress          Progress
+
+	files    []string
+	sums     map[[sha256.Size]byte]string
+	accounts []*account
+	byID     map[string]*account
+	names    map[string]place    // by their folded form
+	items    map[[2]string]place // by account and the id that a table gives
+
+	mu     sync.Mutex // for report and progress
+	report Report
+}
+
+// NewImport begins an import into the world that has this catalog.
+func NewImport(c *client.Client, catalog world.Catalog, options Options, progress Progress) *Import {
+	options.Name = cmp.Or(options.Name, DefaultName)
+	options.Add = options.Add || options.Name != DefaultName
+	return &Import{
+		options: options, client: c, progress: progress,
+		currencies: indexAssets("currency", catalog.Currencies), kinds: indexAssets("kind of item", catalog.Items),
+		sums: map[[sha256.Size]byte]string{}, byID: map[string]*account{}, names: map[string]place{}, items: map[[2]string]place{},
+		report: Report{Name: options.Name, Faults: []Fault{}, Currencies: map[string]string{}, Items: map[string]string{}},
+	}
+}
+
+// Report returns the findings so far.
+func (im *Import) Report() Report { return im.report }
+
+// Read takes a file of any of the three kinds, and keeps data. The error is for a file that has no rows to blame.
+func (im *Import) Read(name string, data []byte) error {
+	text, err := decode(data)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	sum := sha256.Sum256(data)
+	if twin, seen := im.sums[sum]; seen {
+		return fmt.Errorf("%s is the same as %s: give it once", name, twin)
+	}
+	file := int32(len(im.files))
+	im.sums[sum], im.files = name, append(im.files, name)
+	if start := strings.TrimLeft(text, "[ \t\r\n"); strings.HasPrefix(start, "{") {
+		im.readAccounts(file, text)
+	} else if err := im.readTable(file, text); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// add takes a row whose entries could all be read.
+func (im *Import) add(id string, entries ...entry) {
+	a := im.byID[id]
+	if a == nil {
+		a = &account{id: id}
+		im.byID[id], im.accounts = a, append(im.accounts, a)
+	}
+	a.entries = append(a.entries, entries...)
+	im.report.Rows++
+	im.progress("reading", im.report.Rows, 0)
+}
+
+// Check compares the files with the world, and changes no account. What it finds is in the Report.
+func (im *Import) Check(ctx context.Context) error {
+	status, err := im.client.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if err := im.checkAccounts(ctx, status.Accounts.Awake+status.Accounts.Hibernated); err != nil {
+		return err
+	}
+	// The rehearsal leaves refusals in the journal, so a file with other faults is spared it.
+	if im.total(status.Supply); im.report.FaultCount > 0 {
+		return nil
+	}
+	return im.rehearse(ctx)
+}
+
+// advance moves the progress of a stage that several goroutines work on.
+func (im *Import) advance(stage string, done *int64, by, total int64) {
+	im.mu.Lock()
+	defer im.mu.Unlock()
+	*done += by
+	im.progress(stage, *done, total)
+}
