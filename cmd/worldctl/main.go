@@ -45,9 +45,13 @@ func main() {
 	f.StringVar(&a.data, "data", datadir.Default, "the data `directory` (WORLDD_DATA)")
 	f.StringVar(&a.server, "server", "", "the server's `URL` (WORLDD_SERVER)")
 	f.BoolVar(&a.json, "json", false, "print JSON")
-	root.AddCommand(a.initCommand(), a.statusCommand(), a.txCommand(), a.accountCommand(), a.historyCommand(), a.checkpointCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(), a.clusterCommand(),
-		a.hibernateCommand(), a.sinkCommand(), a.migrateCommand(), a.botsCommand())
-	root.AddCommand(append(a.moderationCommands(), a.backupCommand(), a.revertCommand(), a.tokenCommand())...)
+	root.AddCommand(
+		a.initCommand(), a.statusCommand(), a.txCommand(), a.accountCommand(), a.historyCommand(), a.revertCommand(),
+		a.checkpointCommand(), a.backupCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(),
+		a.exportCommand(), a.importCommand(), a.tokenCommand(),
+		a.clusterCommand(), a.hibernateCommand(), a.sinkCommand(), a.migrateCommand(), a.botsCommand(),
+	)
+	root.AddCommand(a.moderationCommands()...)
 	os.Exit(cli.Run(root, func(err error) {
 		if a.json {
 			_ = printJSON(os.Stdout, map[string]any{"error": map[string]string{"message": err.Error()}})
