@@ -138,6 +138,7 @@ func (im *Import) Check(ctx context.Context) error {
 	if err := im.checkAccounts(ctx, status.Accounts.Awake+status.Accounts.Hibernated); err != nil {
 		return err
 	}
+	im.checkTwins()
 	// The rehearsal leaves refusals in the journal, so a file with other faults is spared it.
 	if im.total(status.Supply); im.report.FaultCount > 0 {
 		return nil

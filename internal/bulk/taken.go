@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/world"
@@ -32,6 +33,27 @@ func (im *Import) claim(at place, name string) {
 	} else {
 		im.names[key] = at
 	}
+}
+
+// checkTwins refuses a table's row that would make "Alice" beside the files' "alice", since spreadsheets put capitals in unasked.
+func (im *Import) checkTwins() {
+	byLower := make(map[string]*account, len(im.accounts))
+	for _, a := range im.accounts {
+		twin := byLower[strings.ToLower(a.id)]
+		if twin == nil {
+			byLower[strings.ToLower(a.id)] = a
+			continue
+		} else if !a.madeByRow() {
+			a, twin = twin, a
+		}
+		if a.madeByRow() {
+			im.fault(a.entries[0].place, "the new account %s differs from %s only in case: correct it, or give both a line in a file of accounts", a.id, twin.id)
+		}
+	}
+}
+
+func (a *account) madeByRow() bool {
+	return len(a.entries) > 0 && a.entries[0].part == partAccount && a.entries[0].row
 }
 
 // checkRename checks a name for an account that an earlier run made.
