@@ -57,18 +57,8 @@ func played(t *testing.T, checkpointAt ...int) *history {
 func at(d disk.FS) recovery.Options { return recovery.Options{Dir: nodetest.Dir, FS: d} }
 
 func files(t *testing.T, d disk.FS, dir string) map[string][]byte {
-	found := map[string][]byte{}
-	names, err := d.List(dir)
-	must(t, err)
-	for _, name := range names {
-		path := filepath.Join(dir, name)
-		if info, _ := d.Stat(path); !info.IsDir() {
-			found[path], err = disk.ReadFile(d, path)
-			must(t, err)
-		} else if name != "scratch" {
-			maps.Copy(found, files(t, d, path))
-		}
-	}
+	found := nodetest.Files(t, d, dir)
+	maps.DeleteFunc(found, func(path string, _ []byte) bool { return strings.Contains(path, "/scratch") })
 	return found
 }
 

@@ -246,7 +246,7 @@ func TestSessionsReachSQL(t *testing.T) {
 	check := func() {
 		t.Helper()
 		awaitSQL(t, db, c)
-		db.Expect(`SELECT account, character, ended_at IS NULL FROM worldd.sessions ORDER BY seq`, "alice|main|f", "alice|main|f", "bob|main|f", `alice|=1+'"|t`, "carol|main|f")
+		db.Expect(`SELECT account, character, ended_at IS NULL FROM worldd.sessions ORDER BY seq`, "alice|main|f", "alice|main|f", "bob|main|f", `alice|=1+'"|t`, "carol||f")
 		db.Expect(`SELECT account, character, online, zone, x, y, z FROM worldd.characters WHERE seen_at > now() - interval '1 hour' ORDER BY 1, 2`,
 			`alice|=1+'"|t|west|250000|0|250000`, "alice|main|f|west|1000|0|2000", "bob|main|f|east|700000|0|4000")
 		db.Expect(`SELECT sum(accounts) >= 3, sum(logins) FROM worldd.daily_active`, "t|5")

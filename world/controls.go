@@ -122,15 +122,15 @@ func (w *World) applySwitch(e *event) error {
 	return nil
 }
 
-// Revert makes the transaction the compensation of earlier events, whose seqs are a JSON array.
+// Revert makes the transaction the compensation of earlier events, which the record names in JSON.
 // Its ops then take from frozen accounts, and fill containers beyond their capacity.
 // It is refused if another has come after the last seq that its plan saw, so nothing is undone twice.
-func (t *Txn) Revert(seqs string, seen uint64) error {
+func (t *Txn) Revert(record string, seen uint64) error {
 	if last := t.total(revertTable, 0); uint64(last) > seen {
 		return t.refuse("plan_changed", "another revert was made at seq %d", last)
 	}
 	e := t.newEvent(evRevert)
-	e.setText(fValue, seqs)
+	e.setText(fValue, record)
 	t.reverting = true
 	return t.emit(e)
 }

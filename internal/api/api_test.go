@@ -27,11 +27,12 @@ var must = nodetest.Must
 
 // rig is a server on a socket. Every reply that it gets is held to the OpenAPI file.
 type rig struct {
-	t    *testing.T
-	node *nodetest.Node
-	api  *Server
-	url  string
-	spec *spec
+	t     *testing.T
+	node  *nodetest.Node
+	api   *Server
+	url   string
+	spec  *spec
+	token string
 }
 
 func newRig(t *testing.T, change func(*node.Config)) *rig {
@@ -39,7 +40,7 @@ func newRig(t *testing.T, change func(*node.Config)) *rig {
 	if change != nil {
 		change(&config)
 	}
-	r := &rig{t: t, node: nodetest.Start(t, config), spec: loadSpec(t)}
+	r := &rig{t: t, node: nodetest.Start(t, config), spec: loadSpec(t), token: "secret"}
 	r.api = New(r.node.Node, "secret", slog.New(slog.DiscardHandler))
 	socket, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	must(t, err)
@@ -68,7 +69,7 @@ func (r *rig) open(method, path string, body io.Reader, token string) *http.Resp
 func (r *rig) expect(request, body string, status int, parts ...string) string {
 	r.t.Helper()
 	method, path, _ := strings.Cut(request, " ")
-	resp := r.open(method, path, strings.NewReader(body), "secret")
+	resp := r.open(method, path, strings.NewReader(body), r.token)
 	defer resp.Body.Close()
 	reply, err := io.ReadAll(resp.Body)
 	must(r.t, err)

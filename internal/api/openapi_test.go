@@ -78,7 +78,9 @@ func (s *spec) check(t *testing.T, resp *http.Response, request string, reply []
 			t.Errorf("%s is %s", what, got)
 		}
 		for line := range bytes.Lines(reply) {
-			conform(t, what, media.Schema.Value, line)
+			if contentType != "application/octet-stream" {
+				conform(t, what, media.Schema.Value, line)
+			}
 		}
 	}
 }

@@ -94,7 +94,7 @@ func (s *Server) postRevert(w http.ResponseWriter, r *http.Request) error {
 			if u.plan != plan.ID {
 				return &problem{http.StatusUnprocessableEntity, "plan_changed", "that is not the plan for this request now, so nothing was done: ask for the plan again"}
 			}
-			if reply.Seq, err = s.commitRevert(r, revert.Deed{Ops: plan.Ops, Undone: plan.Undone, After: source.Journal.End.Seq, Reason: cmp.Or(u.reason, u.Account), Actor: actorOf(r)}); err != nil {
+			if reply.Seq, err = s.commitRevert(r, revert.Deed{Ops: plan.Ops, Record: plan.Record, After: source.Journal.End.Seq, Reason: cmp.Or(u.reason, u.Account), Actor: actorOf(r)}); err != nil {
 				return err
 			}
 		}

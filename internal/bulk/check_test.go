@@ -27,7 +27,7 @@ func TestWhatTheServerWouldRefuseIsFoundFirst(t *testing.T) {
 
 		`{"account":"alice"}`: "a:1: the account alice exists, and this import did not make it",
 		`{"account":"a","balances":{"gold":1}}` + "\n" + `{"account":"a","balances":{"gold":1}}`: "a:2: the account a is also at a:1",
-		`{"account":"a"}` + "\n" + `{"account":"b","name":"ALÏCE"}`:                              "a:2: another account has the name ALÏCE",
+		`{"account":"a"}` + "\n" + `{"account":"b","name":"ALÏCE"}`:                              "a:2: another account has that name",
 		`{"account":"a","name":"Bo"}` + "\n" + `{"account":"b","name":"bo "}`:                    "a:2: the name bo  is also at a:1",
 		`{"account":"a","name":"\u200b"}`:                                                        "has no visible character",
 		`{"account":"a","capacity":0,"items":[{"kind":"sword"}]}`:                                "a:1: a has room for 0 stacks",

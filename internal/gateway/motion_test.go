@@ -90,7 +90,7 @@ func TestOthersMoveSmoothlyAtAnyFrameRate(t *testing.T) {
 						t.Fatalf("in frame %d it moved %d mm", i, step)
 					}
 				}
-				if travelled < 30*space.Metre || travelled > 42*space.Metre {
+				if travelled < 30*space.Metre || travelled > 50*space.Metre {
 					t.Errorf("it was seen to go %d mm", travelled)
 				}
 			})

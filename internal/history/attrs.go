@@ -9,7 +9,7 @@ import (
 )
 
 // maxSplits bounds the passes over history that the search for an item's attrs makes, one for each split in its descent.
-const maxSplits = 8
+const maxSplits = 32
 
 var noAttrs = json.RawMessage("{}")
 
@@ -21,39 +21,44 @@ type Moment struct {
 
 // AttrsAt returns what items' attrs were. It leaves out those that history no longer tells.
 func (s *Source) AttrsAt(ctx context.Context, wanted []Moment) (map[Moment]json.RawMessage, error) {
-	found, sought := map[Moment]json.RawMessage{}, map[Moment]Moment{}
+	found, sought := map[Moment]json.RawMessage{}, map[Moment]lead{}
 	for _, m := range wanted {
-		// Only an update raises the version.
-		now, err := s.Item(m.Item)
-		if err != nil {
-			return nil, err
-		} else if now != nil && now.Version == 1 {
-			found[m] = now.Attrs
-		} else {
-			sought[m] = m
-		}
+		sought[m] = lead{Moment: m}
 	}
-	for pass := 0; pass < maxSplits && len(sought) > 0; pass++ {
-		origins, err := s.origins(ctx, sought)
+	for pass := 0; pass < maxSplits; pass++ {
+		for m, at := range sought {
+			// Only an update raises the version.
+			if now, err := s.Item(at.Item); err != nil {
+				return nil, err
+			} else if now != nil && now.Version == 1 {
+				found[m] = now.Attrs
+				delete(sought, m)
+			}
+		}
+		if len(sought) == 0 {
+			break
+		}
+		d, err := s.descent(ctx, sought)
 		if err != nil {
 			return nil, err
 		}
 		for m, at := range sought {
-			var last *origin
-			for i, o := range origins[at.Item] {
-				// Within its first transaction an item has no earlier self.
-				if o.seq <= at.Seq || i == 0 && o.first {
-					last = &origins[at.Item][i]
-				}
+			o, known := d.origin(at)
+			if sought[m] = (lead{Moment{o.parent, o.seq}, at.Item}); known && o.parent == 0 {
+				found[m] = o.attrs
 			}
-			if delete(sought, m); last != nil && last.parent == 0 {
-				found[m] = last.attrs
-			} else if last != nil {
-				sought[m] = Moment{last.parent, last.seq}
+			if !known || o.parent == 0 {
+				delete(sought, m)
 			}
 		}
 	}
 	return found, nil
+}
+
+// lead is an item at a moment, or more exactly as it was when a child was split from it.
+type lead struct {
+	Moment
+	child int64
 }
 
 // origin is where an item got attrs from: a change that says them, or the stack that it was split from.
@@ -61,28 +66,44 @@ type origin struct {
 	seq    uint64
 	first  bool
 	attrs  json.RawMessage
-	parent int64
+	parent int64 // negative in a gap
 }
 
-func (s *Source) origins(ctx context.Context, sought map[Moment]Moment) (map[int64][]origin, error) {
-	items, origins := map[int64]bool{}, map[int64][]origin{}
+type descent struct {
+	origins map[int64][]origin
+	// atSplit is how many origins each child's parent had by then.
+	atSplit map[int64]int
+}
+
+func (d descent) origin(at lead) (last origin, known bool) {
+	for i, o := range d.origins[at.Item] {
+		// Within its first transaction an item has no earlier self.
+		if at.child != 0 && i < d.atSplit[at.child] || at.child == 0 && (o.seq <= at.Seq || i == 0 && o.first) {
+			last, known = o, o.parent >= 0
+		}
+	}
+	return last, known
+}
+
+func (s *Source) descent(ctx context.Context, sought map[Moment]lead) (descent, error) {
+	items, d := map[int64]bool{}, descent{map[int64][]origin{}, map[int64]int{}}
 	var until uint64
 	for _, m := range sought {
 		items[m.Item], until = true, max(until, m.Seq)
 	}
 	// Transactions are no longer than this, so it reaches the end of the one that follows.
 	until += world.MaxEvents
-	return origins, s.Scan(ctx, Filter{Items: items}, Range{Until: until}, func(tx *Tx) error {
+	return d, s.Scan(ctx, Filter{Items: items}, Range{Until: until}, func(tx *Tx) error {
 		if tx.Gap != nil {
-			for item, list := range origins {
-				origins[item] = append(list, origin{seq: tx.Gap.First, parent: -1}) // it may have been updated there
+			for item, list := range d.origins {
+				d.origins[item] = append(list, origin{seq: tx.Gap.First, parent: -1}) // it may have been updated there
 			}
 		}
 		for _, c := range tx.Changes {
 			if c.NewItem != 0 {
-				origins[c.NewItem] = append(origins[c.NewItem], origin{seq: tx.Seq, first: true, parent: c.Item})
+				d.origins[c.NewItem], d.atSplit[c.NewItem] = []origin{{seq: tx.Seq, first: true, parent: c.Item}}, len(d.origins[c.Item])
 			} else if c.Op == "update_item" || c.Op == "create_item" && !c.TopUp {
-				origins[c.Item] = append(origins[c.Item], origin{seq: tx.Seq, first: c.Op == "create_item", attrs: json.RawMessage(cmp.Or(string(c.Attrs), string(noAttrs)))})
+				d.origins[c.Item] = append(d.origins[c.Item], origin{seq: tx.Seq, first: c.Op == "create_item", attrs: json.RawMessage(cmp.Or(string(c.Attrs), string(noAttrs)))})
 			}
 		}
 		return nil

@@ -20,16 +20,18 @@ type step struct {
 	history.Change
 	seq, tx uint64
 	once    string
-	flow    *flow // if it is a split or a merge
 }
 
-// flow is a quantity that has left one stack for another.
-type flow struct {
-	seq      uint64
-	to, left int64
-	// returned is set if an earlier revert made it.
-	returned bool
+// record is the value of a revert's first change, by which later ones know what it did.
+type record struct {
+	// Undone are the seqs of the changes.
+	Undone []uint64 `json:"undone"`
+	// Remade says what its creations stand for, in their order.
+	Remade []remake `json:"remade,omitempty"`
 }
+
+// remake is a destroyed stack's id, and a quantity of it.
+type remake [2]int64
 
 // life is the transactions of a container, from its creation to its deletion.
 type life struct{ first, last uint64 }
@@ -40,35 +42,48 @@ func (p *planner) choose(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	named, except, undone := setOf(p.Seqs), setOf(p.Except), map[uint64]bool{}
+	if err = p.read(ctx, after, escrows); err == nil && len(p.undone) > 0 {
+		// The trail needs all that earlier reverts have undone, which is known only now.
+		p.chosen, p.trail, p.followed = nil, nil, map[int64]bool{}
+		err = p.read(ctx, after, escrows)
+	}
+	if err != nil {
+		return err
+	}
+	return p.list()
+}
+
+func (p *planner) read(ctx context.Context, after uint64, escrows map[string][]life) error {
+	named, except := setOf(p.Seqs), setOf(p.Except)
 	var steps []*step
-	err = p.Journal.Each(after, p.Journal.End.Seq, func(tx *replay.Committed) error {
+	err := p.Journal.Each(after, p.Journal.End.Seq, func(tx *replay.Committed) error {
 		whole, excepted := named[tx.Seq], except[tx.Seq]
 		steps = steps[:0]
 		delete(except, tx.Seq)
-		isRevert, err := readSteps(tx, undone, func(s *step) { steps = append(steps, s) })
+		earlier, err := readSteps(tx, func(s *step) { steps = append(steps, s) })
+		if earlier != nil {
+			maps.Copy(p.undone, setOf(earlier.Undone))
+		}
 		if len(steps) > 0 {
 			delete(named, tx.Seq)
 		}
-		recent := p.Account != "" && !isRevert && !time.UnixMicro(tx.TimeMicros).Before(p.Since)
+		recent := p.Account != "" && earlier == nil && !time.UnixMicro(tx.TimeMicros).Before(p.Since)
 		before := len(p.chosen)
 		for _, s := range steps {
 			in := func(l life) bool { return l.first <= tx.Seq && tx.Seq <= l.last }
 			mine := recent && (history.AccountOf(s.From) == p.Account || history.AccountOf(s.To) == p.Account)
-			p.follow(s, !excepted && (whole || mine || slices.ContainsFunc(escrows[s.From], in) || slices.ContainsFunc(escrows[s.To], in)), isRevert)
+			p.follow(s, !excepted && (whole || mine || slices.ContainsFunc(escrows[s.From], in) || slices.ContainsFunc(escrows[s.To], in)), earlier)
 		}
 		p.noteRest(steps, p.chosen[before:])
-		if len(p.chosen) > 10*MaxChanges {
+		if len(p.chosen) > 5*MaxChanges || len(p.trail) > 10*MaxChanges {
 			return errTooMany
 		}
 		return cmp.Or(err, ctx.Err())
 	})
 	if maps.Copy(named, except); err == nil && len(named) > 0 {
 		return refused("seq %d is not that of a transaction which moved money or items in that time: worldctl history shows them", slices.Min(slices.Collect(maps.Keys(named))))
-	} else if err != nil {
-		return err
 	}
-	return p.list(undone)
+	return err
 }
 
 var errTooMany = refused("it has over %d changes to undo: revert the later part first", MaxChanges)
@@ -81,38 +96,54 @@ func setOf(seqs []uint64) map[uint64]bool {
 	return set
 }
 
-// readSteps also adds to undone what the transaction reverts.
-func readSteps(tx *replay.Committed, undone map[uint64]bool, fn func(*step)) (isRevert bool, _ error) {
+// readSteps returns the record of a transaction that is a revert.
+func readSteps(tx *replay.Committed, fn func(*step)) (r *record, _ error) {
 	seq := tx.Seq - tx.Seqs()
 	err := tx.EachChange(func(c *world.Change) error {
 		if seq++; c.Op == "revert" {
-			var seqs []uint64
-			err := json.Unmarshal([]byte(c.Value), &seqs)
-			maps.Copy(undone, setOf(seqs))
-			isRevert = true
-			return err
+			r = new(record)
+			return json.Unmarshal([]byte(c.Value), r)
 		} else if c.InLedger && (c.Currency != "" || c.Item != 0) {
 			fn(&step{Change: history.CopyChange(c), seq: seq, tx: tx.Seq, once: strings.Clone(tx.Once)})
 		}
 		return nil
 	})
-	return isRevert, err
+	return r, err
 }
 
-func (p *planner) follow(s *step, chosen, isRevert bool) {
+func (p *planner) follow(s *step, chosen bool, earlier *record) {
 	// Rearranging a bag is nothing to undo.
-	chosen = chosen && (s.From == "" || s.To == "" || p.party(s.From) != p.party(s.To))
-	if _, followed := p.flows[s.Item]; s.Item != 0 && (chosen || followed) {
-		p.flows[s.Item], p.flows[s.Arrival()] = p.flows[s.Item], p.flows[s.Arrival()]
-		if s.Arrival() != s.Item {
-			s.flow = &flow{s.seq, s.Arrival(), s.Quantity, isRevert}
-			p.flows[s.Item] = append(p.flows[s.Item], s.flow)
-		} else if s.Op == "update_item" && !chosen && !isRevert {
-			p.updated[s.Item] = s.seq
+	if chosen = chosen && (s.From == "" || s.To == "" || p.party(s.From) != p.party(s.To)); chosen {
+		p.chosen = append(p.chosen, s)
+	}
+	if s.Item == 0 {
+		return
+	}
+	m := move{op: s.Op, from: s.Item, to: s.Arrival(), quantity: s.Quantity, seq: s.seq, tx: s.tx, holder: s.From, receiver: s.To, kind: s.Kind, chosen: chosen, isRevert: earlier != nil}
+	if s.Op == "create_item" {
+		m.from = 0
+	}
+	for left := m.quantity; s.Op == "create_item" && earlier != nil && !chosen && left > 0 && len(earlier.Remade) > 0; {
+		first := &earlier.Remade[0]
+		m.from, m.quantity = -first[0], min(left, first[1])
+		if left, first[1] = left-m.quantity, first[1]-m.quantity; first[1] == 0 {
+			earlier.Remade = earlier.Remade[1:]
+		}
+		if left > 0 {
+			p.extendTrail(m)
 		}
 	}
-	if chosen {
-		p.chosen = append(p.chosen, s)
+	p.extendTrail(m)
+}
+
+func (p *planner) extendTrail(m move) {
+	source := max(m.from, -m.from)
+	if m.clean = !m.chosen && !p.undone[m.seq] && !p.followed[source]; !m.clean {
+		p.followed[m.to] = true
+		p.followed[source] = source != 0
+	}
+	if p.followed[m.to] {
+		p.trail = append(p.trail, m)
 	}
 }
 
@@ -135,15 +166,15 @@ func (p *planner) noteRest(all, chosen []*step) {
 }
 
 // list drops what an earlier revert has undone, and puts the rest in the plan.
-func (p *planner) list(undone map[uint64]bool) error {
+func (p *planner) list() error {
 	all := len(p.chosen)
-	if p.chosen = slices.DeleteFunc(p.chosen, func(s *step) bool { return undone[s.seq] }); len(p.chosen) > MaxChanges {
+	if p.chosen = slices.DeleteFunc(p.chosen, func(s *step) bool { return p.undone[s.seq] }); len(p.chosen) > MaxChanges {
 		return errTooMany
 	} else if len(p.chosen) < all {
 		p.note("An earlier revert has undone %d of the %d changes.", all-len(p.chosen), all)
 	}
 	for i, s := range p.chosen {
-		if p.plan.Undone = append(p.plan.Undone, s.seq); i > 0 && p.chosen[i-1].tx == s.tx {
+		if p.record.Undone = append(p.record.Undone, s.seq); i > 0 && p.chosen[i-1].tx == s.tx {
 			continue
 		}
 		if p.plan.Transactions++; s.once != "" {

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/worlddb/worldd/internal/history"
@@ -51,8 +50,8 @@ type Plan struct {
 	Spent    []Spent          `json:"spent"`
 	Notes    []string         `json:"notes"`
 
-	// Undone are the seqs of the changes.
-	Undone []uint64 `json:"-"`
+	// Record goes with the ops into the journal.
+	Record json.RawMessage `json:"-"`
 }
 
 // Receipt is a transaction that may have been paid for.
@@ -80,17 +79,20 @@ type Source struct {
 type planner struct {
 	Source
 	Request
-	plan     Plan
-	chosen   []*step // oldest first
-	flows    map[int64][]*flow
-	updated  map[int64]uint64 // the seq of each followed item's last update that stays
+	plan   Plan
+	chosen []*step // oldest first
+	record record
+	// trail is every change to the followed stacks, since a chosen one reached them.
+	trail    []move
+	followed map[int64]bool
+	undone   map[uint64]bool // by earlier reverts
 	accounts map[string]*history.Account
 }
 
 // Make plans a revert.
 func Make(ctx context.Context, source Source, req Request) (*Plan, error) {
 	p := &planner{
-		Source: source, Request: req, flows: map[int64][]*flow{}, updated: map[int64]uint64{}, accounts: map[string]*history.Account{},
+		Source: source, Request: req, followed: map[int64]bool{}, undone: map[uint64]bool{}, accounts: map[string]*history.Account{},
 		plan: Plan{Receipts: []Receipt{}, Ops: []history.Change{}, Spent: []Spent{}, Notes: []string{}},
 	}
 	for _, stage := range []func(context.Context) error{p.choose, p.planMoney, p.planItems} {
@@ -101,7 +103,10 @@ func Make(ctx context.Context, source Source, req Request) (*Plan, error) {
 	if len(p.plan.Ops) >= world.MaxEvents {
 		return nil, refused("it would take %d ops, and a transaction has under %d: revert the later part first", len(p.plan.Ops), world.MaxEvents)
 	}
-	text, err := json.Marshal([]any{p.plan.Undone, p.plan.Ops})
+	if p.plan.Record, _ = json.Marshal(p.record); len(p.plan.Record) > world.MaxEventBytes*3/4 { // it is only numbers
+		return nil, errTooMany
+	}
+	text, err := json.Marshal([]any{p.plan.Record, p.plan.Ops})
 	p.plan.ID = fmt.Sprintf("%.6x", sha256.Sum256(text))
 	return &p.plan, err
 }
@@ -148,7 +153,7 @@ func (p *planner) home(holder string) (string, error) {
 // Deed is a plan that the leader is to carry out.
 type Deed struct {
 	Ops    []history.Change
-	Undone []uint64
+	Record json.RawMessage
 	// After is the last seq that the plan has seen.
 	After         uint64
 	Reason, Actor string
@@ -170,13 +175,12 @@ func (p *Deed) Transaction() (func(*world.Txn) error, error) {
 	}
 	slices.Sort(accounts)
 	accounts = slices.Compact(accounts)
-	seqs := strings.ReplaceAll(fmt.Sprint(p.Undone), " ", ",")
 	return func(t *world.Txn) (err error) {
 		// Each sleeper makes this begin again, so they are met first.
 		for i := 0; err == nil && i < len(accounts); i++ {
 			_, err = t.Profile(accounts[i])
 		}
-		err = cmp.Or(err, t.Revert(seqs, p.After))
+		err = cmp.Or(err, t.Revert(string(p.Record), p.After))
 		for i := 0; err == nil && i < len(ops); i++ {
 			_, err = t.Do(&ops[i])
 		}

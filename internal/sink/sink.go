@@ -131,6 +131,7 @@ func (s *Sink) pump(ctx context.Context, c cursor, reader *replay.Reader, progre
 			} else if now.seq != c.seq || now.generation != c.generation {
 				return c, errMoved
 			}
+			s.note(c, StateRunning) // a rebuild may have noted its empty tables after they were filled
 			continue
 		}
 		work, next, err := readChunk(reader, at.Index, c)
