@@ -34,7 +34,7 @@ const (
 	// MaxSearches bounds the requests that read through history.
 	MaxSearches = 8
 	MaxBackups  = 2
-	// MaxPageRequests bounds those under /play.
+	// MaxPageRequests bounds those under /play and /console.
 	MaxPageRequests = 512
 	// MaxLargeReads bounds the replies of more than largeReadBytes that are under way.
 	MaxLargeReads  = 8
@@ -82,6 +82,9 @@ var routes = []route{
 	{"GET", "/v1/items/{id}", []string{"stale"}, read((*Server).getItem)},
 	{"GET", "/v1/entities", []string{"zone", "after", "limit", "stale"}, read((*Server).getEntities)},
 	{"GET", "/v1/entities/{id}", []string{"stale"}, read((*Server).getEntity)},
+	{"GET", "/v1/positions", []string{"instance", "after", "stale"}, read((*Server).getPositions)},
+	{"GET", "/v1/ground", []string{"instance", "x", "z", "stale"}, read((*Server).getGround)},
+	{"GET", "/v1/stats", []string{"after", "leader"}, (*Server).getStats},
 	{"GET", "/v1/catalog", []string{"stale"}, read((*Server).getCatalog)},
 	{"GET", "/v1/status", []string{"stale"}, read((*Server).getStatus)},
 	{"GET", "/v1/events", []string{"after", "follow", "timeline", "limit", "stale"}, (*Server).getEvents},
@@ -122,6 +125,7 @@ func New(n *node.Node, token string, log *slog.Logger) *Server {
 	s.mux.HandleFunc("GET /v1/tx", s.noRoute) // or the mux would redirect it to the route with a key
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeText(w, http.StatusOK, "ok") })
 	s.mux.HandleFunc("GET /readyz", s.getReady)
+	s.mux.HandleFunc("GET "+ConsolePath+"/", s.open(ConsolePath, getConsole))
 	s.mux.Handle("GET /metrics", promhttp.HandlerFor(n.Metrics.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
 	s.mux.HandleFunc("GET /openapi.yaml", func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, "application/yaml", OpenAPI) })
 	return s

@@ -42,6 +42,8 @@ func (s *Server) ForPeers() http.Handler {
 			} else {
 				write(w, http.StatusOK, "application/json", reply)
 			}
+		case statsPath:
+			s.relayStats(w, r)
 		case admitPath:
 			account, err := io.ReadAll(io.LimitReader(r.Body, world.MaxNameBytes))
 			if err == nil {

@@ -250,6 +250,115 @@ paths:
           description: The entity.
           content: {application/json: {schema: {$ref: "#/components/schemas/Entity"}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/positions:
+    get:
+      operationId: listPositions
+      summary: Where the entities of the open world or of an instance are, by id. A page can be short, or empty, and still have `next`.
+      parameters:
+        - {name: instance, in: query, description: By default the open world., schema: {type: string}}
+        - {name: after, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, entities, sets]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  instances:
+                    description: On the first page, up to 256 of those that are open.
+                    type: array
+                    items: {type: object, properties: {name: {type: string}, players: {$ref: "#/components/schemas/Number"}}}
+                  entities:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, x, z, set]
+                      properties:
+                        id: {$ref: "#/components/schemas/Number"}
+                        x: {type: integer, description: In millimetres.}
+                        z: {type: integer}
+                        set: {type: integer, description: Which of this page's `sets` names its components.}
+                        account: {type: string, description: Of a player.}
+                  sets: {type: array, items: {type: array, items: {type: string}}}
+                  next: {$ref: "#/components/schemas/Number"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/ground:
+    get:
+      operationId: getGround
+      summary: A square of 128 by 128 cells, with its edits and structures.
+      parameters:
+        - {name: instance, in: query, description: By default the open world., schema: {type: string}}
+        - {name: x, in: query, description: It counts squares from the origin., schema: {type: integer, minimum: -1048576, maximum: 1048576, default: 0}}
+        - {name: z, in: query, schema: {type: integer, minimum: -1048576, maximum: 1048576, default: 0}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The square.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, cell_size, side, palette, runs]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  cell_size: {type: integer, description: In millimetres.}
+                  side: {type: integer, description: In cells.}
+                  palette:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        kind: {type: string}
+                        height: {type: integer}
+                        tile: {type: integer, description: "The map's top one, or 0."}
+                        wall: {type: boolean}
+                        edited: {type: boolean}
+                        built: {type: boolean}
+                  runs:
+                    description: Pairs of a length and an index into `palette`. They go along X, and then along Z.
+                    type: array
+                    items: {type: integer}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/stats:
+    get:
+      operationId: getStats
+      summary: This node's samples, one a second for the last hour, the oldest first. A restart empties them. It needs no leader.
+      parameters:
+        - {name: after, in: query, description: The `millis` of the last sample that the caller has., schema: {type: string}}
+        - {name: leader, in: query, description: Give the leader's samples., schema: {type: boolean}}
+      responses:
+        "200":
+          description: A page. There are more as long as it has `next`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [node, samples]
+                properties:
+                  node: {type: string}
+                  next: {$ref: "#/components/schemas/Number"}
+                  samples:
+                    type: array
+                    items:
+                      type: object
+                      required: [millis, seconds, seq, events, transactions, players, entities, supply]
+                      properties:
+                        millis: {type: string, description: "When it was taken, since 1970."}
+                        seconds: {type: number, description: The time that its counts cover.}
+                        seq: {$ref: "#/components/schemas/Number"}
+                        events: {$ref: "#/components/schemas/Number"}
+                        transactions: {type: string, description: Those of the API that the node committed as leader.}
+                        players: {$ref: "#/components/schemas/Number"}
+                        entities: {$ref: "#/components/schemas/Number"}
+                        ticks: {$ref: "#/components/schemas/Timing"}
+                        commits: {$ref: "#/components/schemas/Timing"}
+                        sink_lag_seconds: {type: number}
+                        supply: {$ref: "#/components/schemas/Amounts"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/catalog:
     get:
       operationId: getCatalog
@@ -838,6 +947,11 @@ components:
         components: {type: object, additionalProperties: true}
         seq: {$ref: "#/components/schemas/Number"}
         tick: {$ref: "#/components/schemas/Number"}
+    Timing:
+      description: Only a leader has it, and only if there were any.
+      type: object
+      required: [count, mean_seconds, max_seconds]
+      properties: {count: {$ref: "#/components/schemas/Number"}, mean_seconds: {type: number}, max_seconds: {type: number}}
     Sink:
       description: Only with --postgres. The members from seq on are missing until the node has read its world's cursor.
       type: object

@@ -73,6 +73,7 @@ func (c Config) electionTimeout() time.Duration {
 // Node is a running node.
 type Node struct {
 	Metrics   *metrics.Set
+	Samples   metrics.Samples
 	Committed *engine.Committed
 	Sink      *sink.Sink // nil without Postgres
 
@@ -135,6 +136,7 @@ func Open(config Config) (*Node, error) {
 		return nil, errors.Join(n.explain(err), n.Committed.Close(), n.dir.Close())
 	}
 	n.registerGauges()
+	n.startSampling()
 	n.workers.Go(n.lead)
 	n.workers.Go(n.keepCheckpointing)
 	if n.archiver != nil {

@@ -153,7 +153,7 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	defer stop()
 	workers.Go(func() {
 		if n.AwaitReady(ctx); n.Ready() {
-			_, _ = fmt.Fprintf(out, "worldd is serving %s\nThe admin token is in %s\n", url, filepath.Join(o.data, datadir.TokenFile))
+			_, _ = fmt.Fprintf(out, "worldd is serving %s\nThe admin token is in %s\nThe console is at %s\n", url, filepath.Join(o.data, datadir.TokenFile), url+api.ConsolePath)
 			if guests != api.NoGuests && handler.HasPage() {
 				_, _ = fmt.Fprintf(out, "Play at %s%s\n", url, api.PagePath)
 			}
