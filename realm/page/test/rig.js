@@ -31,7 +31,7 @@ export class Rig {
   children = [];
 
   async open() {
-    execFileSync("go", ["build", "-o", `${this.dir}/`, "../../cmd/..."]);
+    execFileSync("go", ["build", "-o", `${this.dir}/`, "github.com/worlddb/worldd/cmd/..."]);
     this.browser = await launchChromium();
     return this;
   }
