@@ -4,6 +4,7 @@ LINT_VERSION := v2.15.0
 LINT := .tools/$(LINT_VERSION)/golangci-lint
 TS := sdk/typescript
 PAGE := realm/page
+CONSOLE := internal/console/page
 MODULES := $(TS)/node_modules $(PAGE)/node_modules
 FUZZTIME ?= 20s
 
@@ -12,6 +13,7 @@ build:
 
 page: $(MODULES)
 	cd $(PAGE) && npm run build
+	cd $(CONSOLE) && npm run build
 
 run: build
 	bin/worldd serve $(ARGS)
@@ -27,6 +29,7 @@ test: $(MODULES)
 	go test -race -timeout 14m ./...
 	cd $(TS) && npm test
 	cd $(PAGE) && npm test
+	cd $(CONSOLE) && npm test
 
 lint: $(LINT) $(MODULES)
 	@unformatted=$$(find . -name node_modules -prune -o -name '*.go' -exec gofmt -l {} +); [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
@@ -34,6 +37,7 @@ lint: $(LINT) $(MODULES)
 	$(LINT) run
 	cd $(TS) && npm run lint
 	cd $(PAGE) && npm run lint
+	cd $(CONSOLE) && npm run lint
 
 $(MODULES): %/node_modules: %/package-lock.json
 	@scripts/need node
