@@ -1,0 +1,56 @@
+import { Api, Failure } from "./api.js";
+import { form, h, notice, update } from "./dom.js";
+import { Health } from "./health.js";
+import { shell } from "./shell.js";
+
+/** The token is in the tab's own storage: it outlasts a reload, and goes with the tab. */
+const TOKEN_KEY = "worldd-console-token";
+
+function refusal(error: unknown): string {
+  const { status, message } = error as Failure;
+  if (status === 401) return `The server does not accept the token: ${message}.`;
+  return status === 403 ? `The token is good, but its role may not read the world: ${message}.` : `Cannot sign in: ${message}.`;
+}
+
+async function signIn(token: string): Promise<void> {
+  if (!/^[ -~]+$/.test(token)) throw new Failure(401, "a token has only ASCII letters, digits and signs");
+  const session = new AbortController();
+  const status = await Health.read(new Api(token, session.signal));
+  const signOut = (why?: Failure): void => {
+    if (session.signal.aborted) return;
+    session.abort();
+    sessionStorage.removeItem(TOKEN_KEY);
+    askForToken(why && `You are signed out. ${refusal(why)}`);
+  };
+  const api = new Api(token, session.signal, signOut);
+  sessionStorage.setItem(TOKEN_KEY, token);
+  document.body.replaceChildren(...shell(api, new Health(api, status), () => signOut()));
+}
+
+function askForToken(why?: string, token = ""): void {
+  const field = h("input", { type: "password", ariaLabel: "API token", placeholder: "API token", required: true, value: token });
+  const go = h("button.primary", {}, "Sign in");
+  const outcome = h("div.slot", {}, why && notice("bad", why));
+  const submit = (): void => {
+    go.disabled = true;
+    signIn(field.value.trim()).catch((error) => {
+      go.disabled = false;
+      update(outcome, notice("bad", refusal(error)));
+    });
+  };
+  const hint = h("p.dim", {}, "The console only reads, so a read-only token is enough. A new server has one token, in ", h("code", {}, "admin.token"), " in its data directory.");
+  const box = form(submit, h("h1", {}, "worldd console"), hint, field, go, outcome);
+  box.classList.add("card");
+  document.title = "worldd console";
+  document.body.replaceChildren(h("main.sign-in", {}, box));
+  field.focus();
+}
+
+const kept = sessionStorage.getItem(TOKEN_KEY);
+if (kept === null) askForToken();
+else {
+  signIn(kept).catch((error) => {
+    sessionStorage.removeItem(TOKEN_KEY);
+    askForToken(refusal(error), kept);
+  });
+}

@@ -1,0 +1,64 @@
+import type { Api } from "../api.js";
+import { badge, card, type Child, dim, fold, form, h, href, itemLink, json, link, notice, setOptions, table, text } from "../dom.js";
+import { moment, whole } from "../format.js";
+import type { Account, Container } from "../replies.js";
+import { story } from "../story.js";
+import { later } from "../tasks.js";
+import type { View } from "../view.js";
+
+/** A shop or an escrow can hold more than a page can show. */
+const MAX_ROWS = 500;
+const PERIODS: [hours: string, label: string][] = [["1", "Last hour"], ["24", "Last day"], ["168", "Last week"], ["all", "All time"]];
+
+const excess = (all: unknown[]): Child => all.length > MAX_ROWS && dim(`And ${whole(all.length - MAX_ROWS)} more, which worldctl account lists.`);
+
+function container(name: string, { balances, items, capacity }: Container): HTMLElement {
+  const money = Object.entries(balances).map(([currency, amount]) => h("span", {}, h("b", {}, whole(amount)), " ", text(currency)));
+  const rows = items.slice(0, MAX_ROWS).map((i) => [itemLink(i.id), text(i.kind), whole(i.quantity), text(i.slot), Object.keys(i.attrs ?? {}).length > 0 && fold("attributes", json(i.attrs))]);
+  const fullness = capacity === null ? money.length + items.length === 0 && dim("Empty") : dim(`${whole(items.length)} of ${whole(capacity)} stacks`);
+  return card(name, h("div.row", {}, ...money, fullness), rows.length > 0 && table(["Item", "Kind", "Quantity", "Slot", ""], rows), excess(items));
+}
+
+async function holdings(api: Api, id: string, at: string): Promise<Child[]> {
+  const a = await api.get<Account>(`accounts/${encodeURIComponent(id)}`, { at });
+  const [containers, docs] = [Object.entries(a.containers), Object.entries(a.docs)];
+  return [
+    h("div.row", {}, a.name ? h("span", {}, "Named ", h("b", {}, text(a.name))) : dim("No display name"), a.system && badge("dim", "system"), a.frozen && badge("bad", "frozen")),
+    !!a.unknown?.length && notice("warn", `History no longer tells these, so they are empty: ${a.unknown.join(", ")}`),
+    h(
+      "div.grid",
+      {},
+      container("Default container", a),
+      ...containers.slice(0, MAX_ROWS).map(([name, held]) => container(name, held)),
+      docs.length > 0 && card("Documents", ...docs.slice(0, MAX_ROWS).map(([name, doc]) => fold(text(name), json(doc.value))), excess(docs)),
+    ),
+    excess(containers),
+  ];
+}
+
+function history(api: Api, account: string): HTMLElement {
+  const place = h("div");
+  let search = new AbortController();
+  const show = (): void => {
+    search.abort(); // the server runs only a few at once
+    search = new AbortController();
+    const since = period.value === "all" ? undefined : new Date(Date.now() - Number(period.value) * 3_600_000).toISOString();
+    place.replaceChildren(story(api.until(search.signal), "history", { account, since }, "Nothing happened to it in this time."));
+  };
+  const period = setOptions(h("select", { ariaLabel: "Period", onchange: show }), PERIODS, "24");
+  show();
+  return h("section.card", { ariaLabel: "History" }, h("div.row", {}, h("h2", {}, "History"), dim("Oldest first, in UTC. A time leads to the account as it was then."), period), place);
+}
+
+export const account: View = ({ api, param }) => {
+  const [id, at] = [param("id"), param("at")];
+  const time = h("input", { type: "datetime-local", step: "1", required: true, value: at.slice(0, 19) });
+  // The field leaves out seconds that are 0.
+  const travel = form(() => (location.hash = href("account", { id, at: `${`${time.value}:00`.slice(0, 19)}Z` })), h("label", {}, "As it was at (UTC) ", time), h("button", {}, "Show"));
+  return [
+    h("div.row", {}, h("h1", {}, "Account ", text(id)), travel),
+    at !== "" && h("p.notice.warn", {}, "This is the account as it was at ", text(moment(at)), ". ", link("account", { id }, "Back to the present")),
+    later(api, () => holdings(api, id, at)),
+    history(api, id),
+  ];
+};
