@@ -21,10 +21,12 @@ function path(className: string, d: string): SVGElement {
   return element;
 }
 
-/** The nearest round number that is as far from 0, and whose half is round too. */
-function roundOut(value: number): number {
-  const unit = 10 ** Math.floor(Math.log10(Math.abs(value)));
-  return value && Math.sign(value) * unit * ([1, 2, 4, 6, 8].find((n) => n * unit >= Math.abs(value)) ?? 10);
+/** Its ends and its middle are round numbers, and one of them is 0. */
+function axis(values: number[]): [low: number, high: number] {
+  const most = Math.max(0, ...values.map(Math.abs)) || 2;
+  const unit = 10 ** Math.floor(Math.log10(most));
+  const end = unit * ([1, 2, 4, 6, 8].find((n) => n * unit >= most) ?? 10);
+  return values.some((v) => v < 0) ? [-end, end] : [0, end];
 }
 
 /** Lines over time. The legend gives the last sample, or the one under the pointer. */
@@ -67,8 +69,7 @@ export class Plot {
     const start = Number(last.millis) - spanMillis;
     const across = (sample: Sample): number => (Number(sample.millis) - start) / spanMillis;
     const known = this.series.flatMap(({ value }) => samples.flatMap((sample) => value(sample) ?? []));
-    const low = roundOut(Math.min(0, ...known));
-    const high = roundOut(Math.max(0, ...known)) || (low < 0 ? 0 : 1);
+    const [low, high] = axis(known);
 
     const lines = this.series.map(({ value }, i) => {
       let [d, before] = ["", -Infinity];

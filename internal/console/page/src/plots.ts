@@ -6,6 +6,7 @@ import { poll } from "./tasks.js";
 import type { Context } from "./view.js";
 
 const MAX_SAMPLES = 3600;
+const DEFAULT_TICK_RATE = 20;
 const MINUTES = [1, 5, 15, 60];
 
 const timing = (of: "ticks" | "commits"): Series[] => [
@@ -58,7 +59,7 @@ export function plots({ api, health }: Context): HTMLElement {
     }
     draw();
     catalog ??= await api.get<Catalog>("catalog", { stale: true });
-    update(budget, Number(catalog.tick_rate) > 0 && `of ${duration(1 / Number(catalog.tick_rate))}`);
+    update(budget, `of ${duration(1 / (Number(catalog.tick_rate) || DEFAULT_TICK_RATE))}`);
   });
   draw();
   return h("div.stack", {}, h("div.row", {}, h("h2", {}, "Activity"), source, range), failure, h("div.grid", {}, ...all.map((plot) => plot.element)));

@@ -12,10 +12,12 @@ const CHANGES_AT_FIRST = 8;
 export const isTx = (line: Line): line is Tx => !("gap" in line);
 
 function changes(all: Tx["changes"]): HTMLElement {
-  const list = h("ul", {}, ...all.slice(0, CHANGES_AT_FIRST).map(describe));
-  const rest = all.slice(CHANGES_AT_FIRST);
-  const more: HTMLElement = h("li", {}, button(`and ${whole(rest.length)} more`, () => more.replaceWith(...rest.map(describe)), { className: "plain" }));
-  if (rest.length > 0) list.append(more);
+  // Documents and containers are mostly a game's bookkeeping, and would bury the money and the items.
+  const main = all.filter(({ op }) => !/_(doc|container)$/.test(op));
+  const first = (main.length > 0 ? main : all).slice(0, CHANGES_AT_FIRST);
+  const list = h("ul", {}, ...first.map(describe));
+  const showAll = (): void => list.replaceChildren(...all.map(describe));
+  if (first.length < all.length) list.append(h("li", {}, button(`Show all ${whole(all.length)} changes`, showAll, { className: "plain dim" })));
   return list;
 }
 

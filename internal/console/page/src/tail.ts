@@ -4,9 +4,9 @@ import type { Line, Status, Tx } from "./replies.js";
 /** One read takes no more, so that a busy world costs the server and the tab no more than a quiet one. */
 const MAX_LINES = 500;
 const ENOUGH_LINES = 50;
-const MAX_EVENTS = 400_000n;
+const MAX_EVENTS = 200_000n;
 /** How far back to look, in turn. Most events of a living world are motion, which the feed leaves out. */
-const LOOK_BACK_EVENTS = [400n, 4000n, 40_000n, MAX_EVENTS];
+const LOOK_BACK_EVENTS = [200n, 2000n, 20_000n, MAX_EVENTS];
 
 /** Follows the end of the feed. It skips what it cannot keep up with, and says so. */
 export class Tail {

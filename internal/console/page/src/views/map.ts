@@ -9,6 +9,7 @@ import { later, poll } from "../tasks.js";
 import type { View } from "../view.js";
 
 const MAX_LISTED_PLAYERS = 100;
+const byName = new Intl.Collator("en", { numeric: true });
 
 async function inspect(api: Api, id: string): Promise<Child[]> {
   const e = await api.get<Entity>(`entities/${id}`, { stale: true }).catch(ignoring(404));
@@ -38,7 +39,7 @@ function board(api: Api, instance: string, zones: Zone[]): Child[] {
 
   const show = ({ dots, instances, components, partial }: Census): void => {
     const online = dots.filter((dot) => dot.account !== undefined);
-    const listed = online.slice(0, MAX_LISTED_PLAYERS);
+    const listed = online.sort((a, b) => byName.compare(a.account!, b.account!)).slice(0, MAX_LISTED_PLAYERS);
     setOptions(places, [["", "The open world"], ...instances.map((name): [string, string] => [name, name])], instance);
     setOptions(highlight, [["", "Highlight a component"], ...components.map((name): [string, string] => [name, name])]);
     update(summary, `Players: ${whole(online.length)}. Other entities: ${whole(dots.length - online.length)}.`, partial && " The world has more than the map reads.");
