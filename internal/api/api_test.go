@@ -190,6 +190,7 @@ func TestEveryRoute(t *testing.T) {
 	r.expect("POST /v1/tokens/revoke", `{"name":"billing"}`, 404)
 	r.expect("GET /v1/backup", "", 200, "WORLDDBK")
 	playGame(t, r.spec)
+	watchWorld(t, r.spec)
 	r.expect("GET /v1/batch", "", 405, "takes POST")
 	r.expect("GET /v1/nothing", "", 404, `"not_found"`)
 	r.spec.checkCoverage(t, r.expect("POST /v1/tx", tx("x", `{"op":"?"}`), 400))
