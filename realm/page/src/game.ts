@@ -104,6 +104,7 @@ export interface Realm {
     "trade.done": { with: bigint };
     "party.invited": { name: string };
     "mail.arrived": { id: bigint };
+    "worldd.broadcast": { text: string };
   };
   commands: {
     "names.choose": Command<{ name: string }>;

@@ -45,6 +45,12 @@ test("players' text stays text", async () => {
 
   await say(bob, "/w <b>nobody</b> hello");
   await bob.getByRole("alert").getByText("<b>nobody</b>").waitFor();
+
+  await server.api("broadcast", { text });
+  for (const page of [eve, bob]) await page.getByRole("status", { name: "Announcement" }).getByText(text, { exact: true }).waitFor();
+  await press(bob, "Close the announcement");
+  assert.equal(await bob.getByRole("status", { name: "Announcement" }).count(), 0);
+  assert.equal(await bob.getByRole("log").locator("p").first().textContent(), text);
   for (const page of [eve, bob]) assert.equal(await page.locator("body img, body script, bdi *, [role=alert] b").count(), 0);
 });
 

@@ -14,16 +14,17 @@ const LESSONS = [
   ["restart", "Now kill the server with SIGKILL, and start it again. Nothing will be lost."],
 ] as const;
 
-/** What waits for the player: a lost connection, its death, others' offers, and the next lesson. */
+/** What waits for the player: a lost connection, an operator's announcement, its death, others' offers, and the next lesson. */
 export class Prompts {
   private readonly outage = h("div.panel.outage", { role: "status" }, "The connection is lost. Looking for the server…");
+  private readonly announcement = h("div.panel.announcement", { role: "status", ariaLabel: "Announcement", hidden: true });
   private readonly death = h("div.panel", {}, "You have fallen.", button("Rise again", () => this.play.run("combat.respawn")));
   private readonly lessonText = h("span");
   private readonly lesson = h("div.panel.lesson", {}, this.lessonText, button("×", () => this.learn(LESSONS.length), { ariaLabel: "Hide the hints" }));
   private readonly offerList = h("div.offers");
   private offers: { key: string; content: Child[]; stands: () => boolean }[] = [];
   private learnt: number;
-  readonly element = h("div.prompts", {}, this.outage, this.death, this.offerList, this.lesson);
+  readonly element = h("div.prompts", {}, this.outage, this.announcement, this.death, this.offerList, this.lesson);
 
   constructor(
     private readonly play: Play,
@@ -39,12 +40,21 @@ export class Prompts {
       const until = performance.now() + 60_000;
       this.offer(`party ${name}`, name, " invites you to a party.", "Join", () => play.run("party.accept", { name }), () => performance.now() < until);
     });
+    player.onNotice("worldd.broadcast", ({ text }) => this.announce(text));
     let lost = false;
     player.on("connection", (connected) => {
       if (connected && lost) play.log.tell("You are connected again.");
       if (connected && lost && this.learnt === LESSONS.length - 1) this.learn(LESSONS.length);
       lost = !connected;
     });
+  }
+
+  /** It stays until it is closed, since the player may be away. The log keeps one that the next replaces. */
+  private announce(text: string): void {
+    const { announcement } = this;
+    announcement.replaceChildren(quoted(text), button("×", () => show(announcement, false), { ariaLabel: "Close the announcement" }));
+    show(announcement, true);
+    this.play.log.add("announced", quoted(text));
   }
 
   private offer(key: string, name: string, text: string, yes: string, accept: () => unknown, stands: () => boolean): void {
