@@ -4,7 +4,8 @@ import type { Change } from "./replies.js";
 
 const money = (c: Change): Child => h("b", {}, `${whole(c.amount)} `, text(c.currency ?? ""));
 
-const stack = (c: Change): Child => h("span", {}, h("b", {}, c.quantity && c.quantity !== "1" && `${whole(c.quantity)} × `, text(c.kind ?? "item")), " ", itemLink(c.item));
+/** It says "1 ×" too, or one potion drunk would read as the end of its stack. */
+const stack = (c: Change): Child => h("span", {}, h("b", {}, c.quantity && `${whole(c.quantity)} × `, text(c.kind ?? "item")), " ", itemLink(c.item));
 
 const slot = (c: Change): Child[] => (c.slot ? [", in the slot ", text(c.slot)] : []);
 

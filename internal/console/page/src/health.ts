@@ -13,8 +13,9 @@ export type Trouble = [tone: "warn" | "bad", message: string];
 export class Health {
   /** It is null for a single node. */
   cluster: Cluster | null | undefined;
-  /** False while the status is an old one. */
-  answering = true;
+  /** True while the status is an old one. */
+  silent = false;
+  answeredAt = Date.now();
   readonly statusFailure: HTMLElement;
   readonly clusterFailure: HTMLElement;
   private readonly changes = new EventTarget();
@@ -28,8 +29,9 @@ export class Health {
       let status;
       try {
         this.status = status = await Health.read(api);
+        this.answeredAt = Date.now();
       } finally {
-        this.answering = status !== undefined;
+        this.silent = status === undefined;
       }
     };
     const readCluster = async (): Promise<void> => {

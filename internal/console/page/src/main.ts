@@ -6,11 +6,7 @@ import { shell } from "./shell.js";
 /** The token is in the tab's own storage: it outlasts a reload, and goes with the tab. */
 const TOKEN_KEY = "worldd-console-token";
 
-function refusal(error: unknown): string {
-  const { status, message } = error as Failure;
-  if (status === 401) return `The server does not accept the token: ${message}.`;
-  return status === 403 ? `The token is good, but its role may not read the world: ${message}.` : `Cannot sign in: ${message}.`;
-}
+const refusal = (error: unknown): string => `Cannot sign in: ${(error as Error).message}.`;
 
 async function signIn(token: string): Promise<void> {
   if (!/^[ -~]+$/.test(token)) throw new Failure(401, "a token has only ASCII letters, digits and signs");
@@ -20,7 +16,7 @@ async function signIn(token: string): Promise<void> {
     if (session.signal.aborted) return;
     session.abort();
     sessionStorage.removeItem(TOKEN_KEY);
-    askForToken(why && `You are signed out. ${refusal(why)}`);
+    askForToken(why && `You are signed out: ${why.message}. Sign in with another to carry on where you were.`);
   };
   const api = new Api(token, session.signal, signOut);
   sessionStorage.setItem(TOKEN_KEY, token);
@@ -38,8 +34,9 @@ function askForToken(why?: string, token = ""): void {
       update(outcome, notice("bad", refusal(error)));
     });
   };
-  const hint = h("p.dim", {}, "The console only reads, so a read-only token is enough. A new server has one token, in ", h("code", {}, "admin.token"), " in its data directory.");
-  const box = form(submit, h("h1", {}, "worldd console"), hint, field, go, outcome);
+  const hint = h("p.dim", {}, "The token in ", h("code", {}, "admin.token"), " in the data directory will do. The console only reads, so a read-only one is enough:");
+  const recipe = h("pre", {}, "worldctl token create NAME --role read-only");
+  const box = form(submit, h("h1", {}, "worldd console"), hint, recipe, field, go, outcome);
   box.classList.add("card");
   document.title = "worldd console";
   document.body.replaceChildren(h("main.sign-in", {}, box));

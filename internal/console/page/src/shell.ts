@@ -1,6 +1,6 @@
 import type { Api } from "./api.js";
 import { badge, button, form, h, href, link, notice, text, update } from "./dom.js";
-import { visible } from "./format.js";
+import { clock, visible } from "./format.js";
 import type { Health } from "./health.js";
 import type { View } from "./view.js";
 import { account } from "./views/account.js";
@@ -17,7 +17,7 @@ const TABS = { overview: "Overview", map: "Map", search: "Accounts", feed: "Feed
 const missing: View = () => [notice("warn", "The console has no such page.")];
 
 function verdict(health: Health): HTMLElement {
-  if (!health.answering) return badge("bad", "No answer");
+  if (health.silent) return badge("bad", "No answer");
   const tones = [...health.troubles()].map(([tone]) => tone);
   if (tones.length === 0) return badge("good", "Healthy");
   return badge(tones.includes("bad") ? "bad" : "warn", tones.length === 1 ? "1 problem" : `${tones.length} problems`);
@@ -28,10 +28,12 @@ export function shell(api: Api, health: Health, signOut: () => void): HTMLElemen
   const [world, state, nav, content] = [h("strong"), link("overview", {}), h("nav"), h("div.stack")];
   const field = h("input", { type: "search", ariaLabel: "Search", placeholder: "Account, name, item id or transaction key" });
   const find = form(() => (location.hash = href("search", { q: field.value.trim() })), field);
+  const outage = h("div.slot.outage");
   health.watch(api, () => {
     document.title = `${visible(health.status.world)} · worldd console`;
     update(world, text(health.status.world));
     update(state, verdict(health));
+    update(outage, health.silent && notice("bad", `The server does not answer. This is what it said until ${clock(health.answeredAt)} UTC. The console keeps trying.`));
   });
 
   let leave = new AbortController();
@@ -48,5 +50,5 @@ export function shell(api: Api, health: Health, signOut: () => void): HTMLElemen
   };
   addEventListener("hashchange", route, { signal: api.signal });
   route();
-  return [h("header", {}, world, state, nav, find, button("Sign out", signOut)), h("main", {}, health.statusFailure, content)];
+  return [h("header", {}, world, state, nav, find, button("Sign out", signOut)), h("main", {}, outage, health.statusFailure, content)];
 }

@@ -8,7 +8,7 @@ export function explain(error: unknown): HTMLElement {
     reportError(error);
     return notice("bad", `The console has a fault: ${String(error)}`);
   }
-  return notice("bad", error.status === 403 ? `This token's role may not read this: ${error.message}. Sign out, and use another.` : `Cannot read this: ${error.message}.`);
+  return notice("bad", `Cannot read this: ${error.message}.`);
 }
 
 /** Returns a place for what is being read, or for why it cannot be. */
@@ -31,7 +31,8 @@ export function poll(api: Api, step: () => Promise<void>, millis = POLL_MILLIS):
     } catch (error) {
       if (api.signal.aborted) return;
       update(place, explain(error));
-      if (error instanceof Failure && error.status === 403) return; // a token's role never changes
+      // The style sheet hides it while the shell tells of the same outage.
+      place.classList.toggle("unanswered", error instanceof Failure && error.status === 0);
     }
     setTimeout(run, millis);
   };

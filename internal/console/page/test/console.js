@@ -4,6 +4,8 @@ import { join } from "node:path";
 
 export const tokenOf = (server) => readFileSync(join(server.data, "admin.token"), "utf8").trim();
 
+export const readOnlyToken = async (server, name = crypto.randomUUID()) => (await server.api("tokens", { name, role: "read-only" })).token;
+
 export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
 
 export const region = (page, name) => page.getByRole("region", { name, exact: true });
@@ -23,7 +25,8 @@ export async function search(page, text) {
 }
 
 /** Opens a server's console for one test, and holds it to what is true of every view: no fault, and only GETs of its own server. */
-export async function open(t, rig, server, token = tokenOf(server)) {
+export async function open(t, rig, server, token) {
+  token ??= await readOnlyToken(server);
   const context = await rig.profile();
   const strays = [];
   context.on("request", (r) => (r.method() !== "GET" || !r.url().startsWith(server.url) || r.url().includes(token)) && strays.push(r.url()));

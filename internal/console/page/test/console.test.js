@@ -5,7 +5,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { Rig, until } from "../../../../realm/page/test/rig.js";
-import { open, press, region, search, sees, signIn, tokenOf, visit } from "./console.js";
+import { open, press, readOnlyToken, region, search, sees, signIn, tokenOf, visit } from "./console.js";
 import { startPostgres } from "./postgres.js";
 
 const rig = await new Rig().open();
@@ -18,31 +18,28 @@ const commit = (reason, ...ops) => server.api("tx", { key: reason, reason, ops }
 const mintEach = (to, count) => server.api("batch", { txs: Array.from({ length: count }, (_, i) => ({ key: `${to}-${i + 1}`, ops: [mint(to, i + 1)] })) });
 const follow = (place, name) => place.getByRole("link", { name, exact: true }).first().click();
 const plot = (page, name) => page.getByRole("figure", { name });
-const refuse = (status, message) => (route) => route.fulfill({ status, json: { error: { message } } });
 
-test("signing in and out, and a token that is refused", async (t) => {
-  const page = await open(t, rig, server);
+test("signing in and out, and a token that is revoked meanwhile", async (t) => {
+  const token = await readOnlyToken(server, "leaver");
+  const page = await open(t, rig, server, token);
+  const stored = () => page.evaluate(() => sessionStorage.length + localStorage.length + document.cookie.length);
   await visit(page, "feed");
   await page.reload();
-  await press(page, "Sign out");
-  assert.equal(await page.evaluate(() => sessionStorage.length + localStorage.length + document.cookie.length), 0);
-  await signIn(page, "wrong");
-  await sees(page, "The server does not accept the token");
+  await page.getByRole("heading", { name: "Feed" }).waitFor();
+  await server.api("tokens/revoke", { name: "leaver" });
+  await sees(page.getByRole("alert"), "You are signed out: the token is not this server's, or has been revoked.");
+  assert.equal(await page.getByRole("heading", { name: "Feed" }).count(), 0);
+  assert.equal(await stored(), 0);
+
   await signIn(page, "“pasted”");
   await sees(page, "only ASCII");
-  await page.route("**/v1/status*", refuse(403, "not for this role"), { times: 1 });
-  await signIn(page, tokenOf(server));
-  await sees(page, "The token is good, but its role may not read the world: not for this role");
-
-  await page.route("**/v1/accounts*", refuse(403, "no accounts for you"));
+  await signIn(page, token);
+  await sees(page, "Cannot sign in: the token is not this server's, or has been revoked.");
   await signIn(page, ` ${tokenOf(server)} `);
   await page.getByRole("heading", { name: "Feed" }).waitFor();
-  await follow(page, "Accounts");
-  await sees(region(page, "Accounts by id"), "This token's role may not read this: no accounts for you");
-
-  await page.route("**/v1/**", (route) => route.continue({ headers: { Authorization: "Bearer revoked" } }));
-  await sees(page, "You are signed out.");
-  assert.equal(await page.evaluate(() => sessionStorage.length), 0);
+  await press(page, "Sign out");
+  await page.getByLabel("API token").waitFor();
+  assert.equal(await stored(), 0);
 });
 
 test("from a name to the account, its item's life story, and its past", async (t) => {
@@ -196,9 +193,31 @@ test("players' text stays text in every view, and the policy would stop it if it
   await press(page, evil);
   await follow(region(page, "Entity"), evil);
   await sees(page, `Named ${evil}`);
+  const line = region(page, "History").getByRole("article").first();
+  assert.equal(await line.locator("> div > bdi").textContent(), evil); // the reason
+  await line.getByText("meta", { exact: true }).click();
+  assert.deepEqual(JSON.parse(await line.locator("details[open] pre").innerText()), { [evil]: evil });
 
   await assert.rejects(page.evaluate((markup) => (document.body.innerHTML = markup), evil), /TrustedHTML/);
   assert.equal(await page.evaluate(() => window.owned), undefined);
+});
+
+test("the console says that the server has gone, and carries on when it is back", async (t) => {
+  await commit("earlier", ...create("survivor"));
+  const page = await open(t, rig, server);
+  await follow(page, "Feed");
+  await sees(page, "Created the account survivor");
+  await server.kill();
+  await sees(page.getByRole("banner"), "No answer");
+  await sees(page.getByRole("alert"), "The server does not answer");
+  assert.equal(await page.getByRole("alert").count(), 1);
+
+  await server.start();
+  await commit("later", mint("survivor", 31));
+  await sees(page.getByRole("article").first(), "Minted 31 gold for survivor");
+  await sees(page.getByRole("banner"), "Healthy");
+  assert.equal(await page.getByRole("alert").count(), 0);
+  assert.equal(await page.getByText("Created the account survivor").count(), 1);
 });
 
 async function freeAddresses(count) {
@@ -214,7 +233,7 @@ test("a follower's console tells of the loss of Postgres, the leader, the majori
   writeFileSync(key, "k".repeat(32), { mode: 0o600 });
   writeFileSync(world, 'name = "plain"\n[currencies.gold]\n');
   const peers = addresses.map((address, i) => `n${i}=${address}`).join();
-  const nodes = await Promise.all(addresses.map((address, i) => rig.serve("--node", `n${i}`, "--raft", address, "--peers", peers, "--cluster-key", key, "--world", world, "--postgres", postgres.url)));
+  const nodes = await Promise.all(addresses.map((address, i) => rig.serve("--node", `n${i}`, "--raft", address, "--peers", peers, "--cluster-key", key, "--world", world, "--postgres", postgres.url, "--guests=false")));
   const first = Number((await nodes[0].api("cluster")).leader.slice(1));
   const [leader, watched, other] = [0, 1, 2].map((i) => nodes[(first + i) % 3]);
   const page = await open(t, rig, watched);

@@ -25,14 +25,9 @@ async function holdings(api: Api, id: string, at: string): Promise<Child[]> {
   return [
     h("div.row", {}, a.name ? h("span", {}, "Named ", h("b", {}, text(a.name))) : dim("No display name"), a.system && badge("dim", "system"), a.frozen && badge("bad", "frozen")),
     !!a.unknown?.length && notice("warn", `History no longer tells these, so they are empty: ${a.unknown.join(", ")}`),
-    h(
-      "div.grid",
-      {},
-      container("Default container", a),
-      ...containers.slice(0, MAX_ROWS).map(([name, held]) => container(name, held)),
-      docs.length > 0 && card("Documents", ...docs.slice(0, MAX_ROWS).map(([name, doc]) => fold(text(name), json(doc.value))), excess(docs)),
-    ),
+    h("div.grid", {}, container("Default container", a), ...containers.slice(0, MAX_ROWS).map(([name, held]) => container(name, held))),
     excess(containers),
+    docs.length > 0 && card("Documents", h("div.docs", {}, ...docs.slice(0, MAX_ROWS).map(([name, doc]) => fold(text(name), json(doc.value)))), excess(docs)),
   ];
 }
 

@@ -22,7 +22,7 @@ async function inspect(api: Api, id: string): Promise<Child[]> {
 }
 
 function board(api: Api, instance: string, zones: Zone[]): Child[] {
-  const [details, players, summary] = [h("div.stack", {}, dim("Click a dot, or a player below.")), h("ul"), dim()];
+  const [details, players, summary] = [h("div.stack", {}, dim("Click a dot, or a player below. Players are blue, and the rest amber.")), h("ul"), dim()];
   const select = (id: string): void => {
     scene.selected = id;
     scene.draw();

@@ -27,7 +27,7 @@ export const search: View = ({ api, param }) => {
   const q = param("q");
   return [
     h("h1", {}, ...(q ? ["Search for ", text(q)] : ["Accounts"])),
-    q !== "" && later(api, () => matches(api, q)),
+    q === "" ? dim("The search box above takes the start of an id, or a whole display name.") : later(api, () => matches(api, q)),
     card("Accounts by id", later(api, () => ids(api, q, param("after")))),
   ];
 };
