@@ -45,6 +45,8 @@ func (tx *Tx) EachChange(fn func(*Change) error) error {
 		} else if e.text[fPlot] != "" {
 			plot, _ := decodePlot(e.text[fPlot])
 			c.Entity, c.Zone, c.Plot = e.num[fEntity], e.text[fZone], &plot
+		} else if e.kind == evCreateToken {
+			c.Kind = "" // it is the role, and a projection takes whatever has a kind for an item
 		}
 		return fn(&c)
 	})

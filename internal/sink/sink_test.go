@@ -14,6 +14,7 @@ import (
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/sink"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/tests/harness"
@@ -318,6 +319,18 @@ func TestAChangedTableIsNamedAndARebuildMendsIt(t *testing.T) {
 	}
 	must(t, r.RebuildSink(t.Context(), false))
 	r.check(0)
+}
+
+func TestATokensRoleIsNotTakenForAKindOfItem(t *testing.T) {
+	r := newRig(t)
+	r.start(true)
+	must(t, r.Node.Run("token", "admin", func(_ *sim.Sim, tx *world.Txn) error {
+		_, err := tx.CreateToken("desk", "read-only", [32]byte{})
+		return err
+	}))
+	r.do(`{"op":"create_account","account":"a"},{"op":"create_item","to":"a","kind":"sword"}`)
+	r.check(0)
+	r.Expect("SELECT kind FROM worldd.item_history", "sword")
 }
 
 func TestAnyTextReachesSQLIntact(t *testing.T) {
