@@ -30,8 +30,9 @@ export class Rig {
   errors = [];
   children = [];
 
-  async open() {
-    execFileSync("go", ["build", "-o", `${this.dir}/`, "github.com/worlddb/worldd/cmd/..."]);
+  async open(programs = "...") {
+    // It links faster with no DWARF.
+    execFileSync("go", ["build", "-ldflags=-w", "-o", `${this.dir}/`, `github.com/worlddb/worldd/cmd/${programs}`]);
     this.browser = await launchChromium();
     return this;
   }

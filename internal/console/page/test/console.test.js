@@ -8,7 +8,7 @@ import { Rig, until } from "../../../../realm/page/test/rig.js";
 import { open, press, readOnlyToken, region, search, sees, signIn, tokenOf, visit } from "./console.js";
 import { startPostgres } from "./postgres.js";
 
-const rig = await new Rig().open();
+const rig = await new Rig().open("worldd");
 after(() => rig.close());
 const server = await rig.serve();
 
