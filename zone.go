@@ -22,7 +22,7 @@ func (tx *Tx) Zone() Zone {
 // ZoneOf returns the one zone that owns an entity.
 func (tx *Tx) ZoneOf(e Entity) Zone { return Zone(tx.node(e).Zone.Name) }
 
-// IsOpen reports whether a zone exists. An instance does until its last player has left.
+// IsOpen reports whether a zone exists. An instance does until its last player has left, and any other until the manifest drops it.
 func (tx *Tx) IsOpen(z Zone) bool { return tx.core().FindZone(string(z)) != nil }
 
 // In runs fn as if the handler were in another zone, for queries and Spawn.

@@ -47,6 +47,8 @@ const (
 	ErrOccupied       Code = "occupied"
 	ErrWorldFull      Code = "world_full"
 	ErrAssetsOutdated Code = "assets_outdated"
+	// ErrCommandDisabled means that an operator has switched the command off.
+	ErrCommandDisabled Code = "command_disabled"
 )
 
 // Faults of the request. Nothing has changed.
@@ -54,6 +56,7 @@ const (
 	ErrInvalidRequest  Code = "invalid_request"
 	ErrTooLarge        Code = "too_large"
 	ErrUnauthenticated Code = "unauthenticated"
+	ErrForbidden       Code = "forbidden"
 	ErrNotFound        Code = "not_found"
 	ErrCursorGone      Code = "cursor_gone"
 	ErrKeyConflict     Code = "key_conflict"

@@ -132,6 +132,10 @@ func (n *Node) keepErasing(last time.Time) {
 
 // Erase writes a checkpoint whose files have nothing that was deleted or replaced before it.
 func (n *Node) Erase() error {
+	// The oldest checkpoint holds back the segment of its last entry. In an idle world only this empty one moves that on.
+	if e := n.leading(); e != nil {
+		_ = e.Barrier() // a new leader writes an entry too
+	}
 	n.checkpoints.mu.Lock()
 	defer n.checkpoints.mu.Unlock()
 	if n.life.Err() != nil {

@@ -124,12 +124,12 @@ func TestDeletedAccountLeavesSQLAtOnceAndTheVaultWithTheJournal(t *testing.T) {
 		t.Errorf("SQL still has %q", found)
 	}
 	db.Expect(`SELECT sum(amount) FILTER (WHERE to_account = 'u1'), sum(amount) FILTER (WHERE from_account = 'u1') FROM worldd.ledger`, "9|9")
-	for i := range 200 {
-		n.Do(fmt.Sprint(i), `{"op":"mint","to":"other","currency":"gold","amount":1}`)
-	}
-	n.AwaitSQL()
-	n.MustCheckpoint()
-	must(t, harness.Await("the blob to go", func() bool { return db.SQL("SELECT count(*) FROM worldd_vault.blobs") == "0" }))
+	must(t, harness.Await("the blob to go", func() bool {
+		n.Do(fmt.Sprint(n.Seq()), `{"op":"put_doc","account":"other","name":"filler","value":%q}`, strings.Repeat("x", 4000))
+		n.AwaitSQL()
+		n.MustCheckpoint()
+		return db.SQL("SELECT count(*) FROM worldd_vault.blobs") == "0"
+	}))
 }
 
 func TestPowerLostDuringErasureLosesNothing(t *testing.T) {

@@ -22,13 +22,18 @@ func (tx *Tx) Node(id int64) *Node {
 // Zone returns the zone in which the handler runs, or nil.
 func (tx *Tx) Zone() *Zone { return tx.zone }
 
-// FindZone returns a zone or an instance, or nil.
-func (tx *Tx) FindZone(name string) *Zone { return tx.sim.zones[name] }
+// FindZone returns an instance, a zone that is not retired, or nil.
+func (tx *Tx) FindZone(name string) *Zone {
+	if z := tx.sim.zones[name]; z != nil && (!z.Spec.Retired || z.Spec.Instance) {
+		return z
+	}
+	return nil
+}
 
 // NamedZone refuses a zone that does not exist, or is retired.
 func (tx *Tx) NamedZone(name string) *Zone {
 	z := tx.FindZone(name)
-	if z == nil || z.Spec.Retired && !z.Spec.Instance {
+	if z == nil {
 		tx.Refuse("unknown_zone", "there is no zone %.140s", name)
 	}
 	return z

@@ -69,7 +69,7 @@ func (m *Mobs) populate(tx *worldd.Tx) error {
 		}
 		missing := s.Count
 		for _, e := range slices.Collect(tx.Group(group)) {
-			if !isStranded(tx, e) {
+			if !!tx.IsOpen(tx.ZoneOf(e)) {
 				missing--
 			} else {
 				tx.Despawn(e)
@@ -86,12 +86,6 @@ func (m *Mobs) populate(tx *worldd.Tx) error {
 		}
 	}
 	return nil
-}
-
-// isStranded reports whether the manifest has dropped or renamed a mob's zone. That is still open, but no handler can run in it.
-func isStranded(tx *worldd.Tx, e worldd.Entity) bool {
-	z := tx.ZoneOf(e)
-	return z != tx.Zone() && tx.Try(func() error { tx.In(z, func() {}); return nil }) != nil
 }
 
 // home returns a point of a spawn's box that can be walked to from its middle.
