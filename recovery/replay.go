@@ -103,7 +103,7 @@ func (l *Loaded) spill(p plan) (err error) {
 }
 
 func (p plan) apply(state *replay.State, e journal.Entry) (stop bool, err error) {
-	if _, stop, err = state.ApplyUntil(e, p.beyond); err == nil && p.visit != nil {
+	if _, stop, err = state.ApplyUntil(e, p.beyond); err == nil && !stop && p.visit != nil {
 		err = p.visit(state)
 	}
 	return stop, err

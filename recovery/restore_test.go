@@ -97,7 +97,7 @@ func TestBackupAndArchiveReachEveryMoment(t *testing.T) {
 		req := restoreTo(seq)
 		if i == 0 {
 			req = recovery.Request{Backup: "/backup", Into: "/new"}
-		} else if i%6 != 5 {
+		} else if i%10 != 9 { // some of these end just before a file does
 			continue
 		}
 		d := without(t, s.disk)

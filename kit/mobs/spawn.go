@@ -69,7 +69,7 @@ func (m *Mobs) populate(tx *worldd.Tx) error {
 		}
 		missing := s.Count
 		for _, e := range slices.Collect(tx.Group(group)) {
-			if !!tx.IsOpen(tx.ZoneOf(e)) {
+			if tx.IsOpen(tx.ZoneOf(e)) {
 				missing--
 			} else {
 				tx.Despawn(e)

@@ -38,7 +38,7 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"economy", (*bench).economy}, {"recovery", (*bench).recovery}, {"cluster", (*bench).cluster}, {"failover", (*bench).failover},
-	{"hibernate", (*bench).hibernate}, {"sink", (*bench).sink},
+	{"hibernate", (*bench).hibernate}, {"sink", (*bench).sink}, {"operations", (*bench).operations},
 	{"field", (*bench).field}, {"wander", (*bench).wander}, {"crowd", (*bench).crowd}, {"idle", (*bench).idle}, {"game", (*bench).game}, {"frames", (*bench).frames},
 	{"step", (*bench).step}, {"grid", (*bench).grid}, {"instance", (*bench).instance}, {"soak", (*bench).soak},
 }
