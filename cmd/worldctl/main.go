@@ -46,7 +46,7 @@ func main() {
 	f.StringVar(&a.server, "server", "", "the server's `URL` (WORLDD_SERVER)")
 	f.BoolVar(&a.json, "json", false, "print JSON")
 	root.AddCommand(
-		a.initCommand(), a.statusCommand(), a.txCommand(), a.accountCommand(), a.historyCommand(), a.revertCommand(),
+		a.initCommand(), a.statusCommand(), a.readyCommand(), a.txCommand(), a.accountCommand(), a.historyCommand(), a.revertCommand(),
 		a.checkpointCommand(), a.backupCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(),
 		a.exportCommand(), a.importCommand(), a.tokenCommand(),
 		a.clusterCommand(), a.hibernateCommand(), a.sinkCommand(), a.migrateCommand(), a.botsCommand(),

@@ -41,6 +41,8 @@ type options struct {
 
 	raft, clusterKey string
 	cluster          node.ClusterConfig
+
+	supervisor *supervisor
 }
 
 // Command returns the worldd command for a game.

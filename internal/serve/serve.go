@@ -30,7 +30,7 @@ const (
 	maxMapBytes  = 256 << 20
 )
 
-func (o *options) run(ctx context.Context, out io.Writer) error {
+func (o *options) run(ctx context.Context, out io.Writer) (err error) {
 	// The heap is large and has few pointers, so collecting more often costs little and saves much.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
@@ -39,6 +39,8 @@ func (o *options) run(ctx context.Context, out io.Writer) error {
 		defer o.postgres.Close()
 	}
 	log := o.logger()
+	o.supervisor = supervise(log)
+	defer func() { o.supervisor.stopped(err) }()
 	config, err := o.nodeConfig(log)
 	if err != nil {
 		return err
@@ -66,6 +68,7 @@ func (o *options) run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	o.supervisor.watch(n)
 	err = o.serve(ctx, n, listener, socket, log, out)
 	return errors.Join(n.Close(), disk.Explain(err))
 }
@@ -153,6 +156,7 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	defer stop()
 	workers.Go(func() {
 		if n.AwaitReady(ctx); n.Ready() {
+			o.supervisor.ready()
 			_, _ = fmt.Fprintf(out, "worldd is serving %s\nThe admin token is in %s\nThe console is at %s\n", url, filepath.Join(o.data, datadir.TokenFile), url+api.ConsolePath)
 			if guests != api.NoGuests && handler.HasPage() {
 				_, _ = fmt.Fprintf(out, "Play at %s%s\n", url, api.PagePath)
