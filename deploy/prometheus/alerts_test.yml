@@ -1,0 +1,90 @@
+# For: promtool test rules alerts_test.yml
+rule_files: [alerts.yml]
+
+tests:
+  - name: a failover and a restart raise nothing
+    interval: 1m
+    input_series:
+      - {series: 'up{job="worldd", instance="a"}', values: 1x20 0 1x20}
+      - {series: 'up{job="worldd", instance="b"}', values: 1x42}
+      - {series: 'worldd_ready{job="worldd", instance="a"}', values: 1x20 stale 0 1x19}
+      - {series: 'worldd_ready{job="worldd", instance="b"}', values: 1x42}
+      - {series: 'worldd_term{job="worldd", instance="b"}', values: 2x20 3x21}
+      - {series: 'worldd_leader{job="worldd", instance="b"}', values: 0x20 1x21}
+      - {series: 'worldd_sink_up{job="worldd", instance="b"}', values: 0x21 1x20}
+      - {series: 'worldd_sink_lag_seconds{job="worldd", instance="b"}', values: 900x21 0x20}
+      - {series: 'worldd_ticks_skipped_total{job="worldd", instance="b"}', values: 0x20 4x21}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 40m, exp_samples: []}
+
+  - name: the majority is lost
+    interval: 1m
+    input_series:
+      - {series: 'up{job="worldd", instance="a"}', values: 1x20}
+      - {series: 'up{job="worldd", instance="b"}', values: 1 0x19}
+      - {series: 'worldd_ready{job="worldd", instance="a"}', values: 1 0x19}
+      - {series: 'up{job="worldd-other", instance="c"}', values: 1x20}
+      - {series: 'worldd_ready{job="worldd-other", instance="c"}', values: 1x20}
+    promql_expr_test:
+      - expr: &firing count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="WorlddUnavailable"}', value: 1}
+          - {labels: '{alertname="WorlddNodeDown", instance="b"}', value: 1}
+          - {labels: '{alertname="WorlddNodeNotReady", instance="a"}', value: 1}
+
+  - name: Postgres is down, through a change of leader
+    interval: 1m
+    input_series:
+      - {series: 'worldd_leader{job="worldd", instance="a"}', values: 1x8 0x5}
+      - {series: 'worldd_leader{job="worldd", instance="b"}', values: 0x8 1x5}
+      - {series: 'worldd_sink_up{job="worldd", instance="a"}', values: 0x14}
+      - {series: 'worldd_sink_up{job="worldd", instance="b"}', values: 0x14}
+      - {series: 'worldd_sink_lag_seconds{job="worldd", instance="a"}', values: 400+60x14}
+      - {series: 'worldd_sink_lag_seconds{job="worldd", instance="b"}', values: 400+60x14}
+      - {series: 'worldd_vault_failures_total{job="worldd", instance="b"}', values: 0+1x14}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 12m
+        exp_samples:
+          - {labels: '{alertname="WorlddSinkDown"}', value: 1}
+          - {labels: '{alertname="WorlddSinkLagging"}', value: 1}
+          - {labels: '{alertname="WorlddVaultFailing", instance="b"}', value: 1}
+
+  - name: a node in every kind of trouble
+    interval: 1m
+    input_series:
+      - {series: 'worldd_diverged{job="worldd", instance="a"}', values: 1x20}
+      - {series: 'worldd_term{job="worldd", instance="a"}', values: 1+1x20}
+      - {series: 'worldd_checkpoint_failures_total{job="worldd", instance="a"}', values: 0x10 1x9}
+      - {series: 'worldd_journal_sync_seconds_bucket{job="worldd", instance="a", le="0.128"}', values: 0+90x20}
+      - {series: 'worldd_journal_sync_seconds_bucket{job="worldd", instance="a", le="+Inf"}', values: 0+100x20}
+      - {series: 'worldd_sink_overruns_total{job="worldd", instance="a"}', values: 0x10 1x9}
+      - {series: 'worldd_vault_damaged_total{job="worldd", instance="a"}', values: 0x10 1x9}
+      - {series: 'worldd_ticks_skipped_total{job="worldd", instance="a"}', values: 0+5x20}
+      - {series: 'worldd_updates_slowed{job="worldd", instance="a"}', values: 2x20}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="WorlddDiverged", instance="a"}', value: 1}
+          - {labels: '{alertname="WorlddElectionsFrequent"}', value: 1}
+          - {labels: '{alertname="WorlddCheckpointsFailing", instance="a"}', value: 1}
+          - {labels: '{alertname="WorlddDiskSlow", instance="a"}', value: 1}
+          - {labels: '{alertname="WorlddSinkOverrun", instance="a"}', value: 1}
+          - {labels: '{alertname="WorlddVaultDamaged", instance="a"}', value: 1}
+          - {labels: '{alertname="WorlddTicksSkipped", instance="a"}', value: 1}
+          - {labels: '{alertname="WorlddPlayersSlowed", instance="a"}', value: 1}
+
+  - name: a handler fails once
+    interval: 1m
+    input_series:
+      - {series: 'up{job="worldd", instance="a"}', values: 1x40}
+      - {series: 'worldd_ready{job="worldd", instance="a"}', values: 1x40}
+      - {series: 'worldd_game_failures_total{job="worldd", instance="a", handler="command sell"}', values: _x20 1x20}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 21m
+        exp_samples:
+          - {labels: '{alertname="WorlddHandlerFailing", instance="a"}', value: 1}
+      - {expr: *firing, eval_time: 35m, exp_samples: []}
