@@ -1,6 +1,7 @@
 package client
 
 import (
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -109,10 +110,11 @@ func (e *Error) Temporary() bool {
 	return e.Code == ErrOverloaded || e.Code == ErrUnavailable || e.Code == ErrOutcomeUnknown
 }
 
-// unreachable is the error for a request without a reply. Only a failed dial proves that it was not sent.
+// unreachable is the error for a request without a reply. Only a failed dial, or a refused certificate, proves that it was not sent.
 func unreachable(err error) *Error {
 	code := ErrOutcomeUnknown
-	if op, is := errors.AsType[*net.OpError](err); is && op.Op == "dial" {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if op, is := errors.AsType[*net.OpError](err); untrusted || is && op.Op == "dial" {
 		code = ErrUnavailable
 	}
 	return &Error{Code: code, Message: err.Error(), Op: -1, cause: err}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
+	"net/http"
 	"time"
 
 	"github.com/coder/websocket"
@@ -50,7 +51,7 @@ func (p *Player) keepConnected(life context.Context) *wire.Reason {
 		address, dial := node.UDP, p.dialUDP
 		overUDP := !p.config.WebSocket && (udpWorks || round%2 == 0)
 		if !overUDP {
-			address, dial = node.WebSocket, dialWebSocket
+			address, dial = node.WebSocket, p.dialWebSocket
 		}
 		reason, answered, joined := p.connect(life, address, dial)
 		if udpWorks, turn, failures = udpWorks || overUDP && answered, turn+1, failures+1; joined {
@@ -164,8 +165,8 @@ func (p *Player) dialUDP(ctx context.Context, address string) (io.ReadWriteClose
 // webSocket has a packet in each message.
 type webSocket struct{ *websocket.Conn }
 
-func dialWebSocket(ctx context.Context, url string) (io.ReadWriteCloser, error) {
-	c, _, err := websocket.Dial(ctx, url, nil) //nolint:bodyclose // the library has closed it
+func (p *Player) dialWebSocket(ctx context.Context, url string) (io.ReadWriteCloser, error) {
+	c, _, err := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: &http.Client{Transport: p.config.HTTP}}) //nolint:bodyclose // the library has closed it
 	if err == nil {
 		c.SetReadLimit(transport.MaxPacket)
 	}

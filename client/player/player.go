@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -60,6 +61,8 @@ type Config struct {
 	RetryFor time.Duration
 	// DialUDP replaces the making of a UDP socket, as for a relay or a simulated network.
 	DialUDP func(ctx context.Context, address string) (net.Conn, error)
+	// HTTP replaces the transport that opens a WebSocket, as to trust a private certificate authority.
+	HTTP http.RoundTripper
 }
 
 // Player is one session.

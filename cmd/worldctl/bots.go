@@ -66,12 +66,13 @@ func (a *app) playBots(ctx context.Context, config bots.Config, duration time.Du
 	} else if err := json.Unmarshal(body, &catalog); err != nil {
 		return report, fmt.Errorf("the reply is not worldd's: %w", err)
 	}
-	service, err := client.New(client.Config{Servers: []string{s.url}, Token: s.token})
+	service, err := client.New(client.Config{Servers: []string{s.url}, Token: s.token, HTTP: s.http.Transport})
 	if err != nil {
 		return report, err
 	}
 	defer service.Close()
 	bar := newProgress()
+	config.HTTP = s.http.Transport
 	config.Progress = func(done int) { bar.update("logging in", int64(done), int64(config.Count)) }
 	fleet, err := bots.New(service, catalog, config)
 	if err != nil {

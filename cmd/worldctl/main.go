@@ -16,6 +16,7 @@ import (
 // app is the flags that all commands share.
 type app struct {
 	data, server string
+	tlsCA        string
 	dataGiven    bool
 	json         bool
 	postgres     string
@@ -44,6 +45,7 @@ func main() {
 	f := root.PersistentFlags()
 	f.StringVar(&a.data, "data", datadir.Default, "the data `directory` (WORLDD_DATA)")
 	f.StringVar(&a.server, "server", "", "the server's `URL` (WORLDD_SERVER)")
+	f.StringVar(&a.tlsCA, "tls-ca", "", "a PEM `file` with the authority of the server's certificate, if that is private (WORLDD_TLS_CA)")
 	f.BoolVar(&a.json, "json", false, "print JSON")
 	root.AddCommand(
 		a.initCommand(), a.statusCommand(), a.readyCommand(), a.txCommand(), a.accountCommand(), a.historyCommand(), a.revertCommand(),

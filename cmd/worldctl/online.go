@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -33,11 +32,11 @@ func (a *app) dataFile(name string) string {
 	return strings.TrimSpace(string(content))
 }
 
-func (a *app) connect() (*server, error) {
+func (a *app) connect() (_ *server, err error) {
 	s := &server{
 		url:   cmp.Or(a.server, a.dataFile(datadir.URLFile)),
 		token: cmp.Or(strings.TrimSpace(os.Getenv("WORLDD_ADMIN_TOKEN")), a.dataFile(datadir.TokenFile)),
-		http:  http.Client{Timeout: replyTimeout, Transport: &http.Transport{DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext}},
+		http:  http.Client{Timeout: replyTimeout},
 	}
 	if a.server == "" {
 		s.instance = a.dataFile(datadir.InstanceFile)
@@ -49,10 +48,9 @@ func (a *app) connect() (*server, error) {
 	if s.token == "" {
 		return nil, fmt.Errorf("cannot read a token from %s: set WORLDD_ADMIN_TOKEN, or give the server's --data", filepath.Join(a.data, datadir.TokenFile))
 	}
-	if s.url = strings.TrimRight(cmp.Or(s.url, datadir.DefaultHTTP), "/"); !strings.Contains(s.url, "://") {
-		s.url = "http://" + s.url
-	}
-	return s, nil
+	s.url = a.withScheme(strings.TrimRight(cmp.Or(s.url, "http://"+datadir.DefaultHTTP), "/"))
+	s.http.Transport, err = a.transport(s.url)
+	return s, err
 }
 
 // call returns the body of a reply of status 200, and the server's message for any other.
@@ -80,14 +78,16 @@ func (s *server) open(ctx context.Context, method, path string, body []byte) (io
 	req.Header.Set(datadir.InstanceHeader, s.instance)
 	resp, err := s.http.Do(req)
 	if err != nil {
-		return nil, fmt.Errorf("no answer from %s; is worldd running? (%w)", s.url, err)
+		return nil, s.unreached(err)
 	}
 	if resp.StatusCode == http.StatusOK {
 		return resp.Body, nil
 	}
 	defer resp.Body.Close()
 	var failure struct{ Error replyError }
-	if json.NewDecoder(resp.Body).Decode(&failure) != nil || failure.Error.Code == "" {
+	if reply, _ := io.ReadAll(resp.Body); bytes.Contains(reply, []byte("HTTP request to an HTTPS server")) {
+		return nil, fmt.Errorf("%s has TLS: give its URL with https://", s.url)
+	} else if json.Unmarshal(reply, &failure) != nil || failure.Error.Code == "" {
 		return nil, fmt.Errorf("%s answered %s, and does not seem to be worldd", s.url, resp.Status)
 	}
 	return nil, failure.Error

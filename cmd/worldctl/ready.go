@@ -26,7 +26,7 @@ func (a *app) readyCommand() *cobra.Command {
 			}
 			resp, err := s.http.Do(req)
 			if err != nil {
-				return fmt.Errorf("no answer from %s; is worldd running? (%w)", s.url, err)
+				return s.unreached(err)
 			}
 			defer resp.Body.Close()
 			if resp.StatusCode != http.StatusOK {

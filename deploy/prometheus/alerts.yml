@@ -35,6 +35,13 @@ groups:
         annotations:
           summary: "{{ $labels.job }} keeps electing leaders."
           next_step: "Look for slow syncs and a lossy network. If they are usual, raise --election-timeout."
+      - alert: WorlddCertificateExpiring
+        expr: worldd_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The certificate of {{ $labels.instance }} has less than a week left."
+          next_step: "Renew it. If its files are new already, the log says why they are not used; see 'TLS' in docs/security.md."
 
   - name: worldd-storage
     rules:

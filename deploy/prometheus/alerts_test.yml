@@ -14,6 +14,8 @@ tests:
       - {series: 'worldd_sink_up{job="worldd", instance="b"}', values: 0x21 1x20}
       - {series: 'worldd_sink_lag_seconds{job="worldd", instance="b"}', values: 900x21 0x20}
       - {series: 'worldd_ticks_skipped_total{job="worldd", instance="b"}', values: 0x20 4x21}
+      - {series: 'worldd_certificate_expiry_timestamp_seconds{job="worldd", instance="a"}', values: 2592000x42}
+      - {series: 'worldd_certificate_expiry_timestamp_seconds{job="worldd", instance="b"}', values: NaN+0x42}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 40m, exp_samples: []}
 
@@ -63,11 +65,13 @@ tests:
       - {series: 'worldd_vault_damaged_total{job="worldd", instance="a"}', values: 0x10 1x9}
       - {series: 'worldd_ticks_skipped_total{job="worldd", instance="a"}', values: 0+5x20}
       - {series: 'worldd_updates_slowed{job="worldd", instance="a"}', values: 2x20}
+      - {series: 'worldd_certificate_expiry_timestamp_seconds{job="worldd", instance="a"}', values: 86400x20}
     promql_expr_test:
       - expr: *firing
         eval_time: 15m
         exp_samples:
           - {labels: '{alertname="WorlddDiverged", instance="a"}', value: 1}
+          - {labels: '{alertname="WorlddCertificateExpiring", instance="a"}', value: 1}
           - {labels: '{alertname="WorlddElectionsFrequent"}', value: 1}
           - {labels: '{alertname="WorlddCheckpointsFailing", instance="a"}', value: 1}
           - {labels: '{alertname="WorlddDiskSlow", instance="a"}', value: 1}

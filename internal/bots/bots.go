@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,6 +37,8 @@ type Config struct {
 	// Prefix and a number make each bot's account.
 	Prefix    string
 	WebSocket bool
+	// HTTP opens the WebSockets, if it is set.
+	HTTP http.RoundTripper
 	// Loss is the share of UDP packets that each bot drops, each way.
 	Loss float64
 	Seed uint64
@@ -156,7 +159,7 @@ func (f *Fleet) logIn(ctx context.Context, i int, at space.Vec) (*bot, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := player.Config{Ticket: ticket, Assets: f.assets, WebSocket: f.config.WebSocket, Delay: -1}
+	config := player.Config{Ticket: ticket, Assets: f.assets, WebSocket: f.config.WebSocket, HTTP: f.config.HTTP, Delay: -1}
 	if f.config.Loss > 0 {
 		config.DialUDP = func(ctx context.Context, address string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(ctx, "udp", address)

@@ -13,7 +13,12 @@ const (
 	URLFile   = "server.url"
 	// InstanceFile names the process, since after a crash another server may take its address.
 	InstanceFile = "server.instance"
+	// CertFile is written only by a server with TLS. It is that process's own certificate for LocalName.
+	CertFile = "server.crt"
 )
+
+// LocalName is the name that worldctl asks a data directory's server for, by TLS.
+const LocalName = "local.worldd.invalid"
 
 // InstanceHeader tells a server which process the caller means.
 const InstanceHeader = "Worldd-Instance"

@@ -43,6 +43,7 @@ type options struct {
 	cluster          node.ClusterConfig
 
 	supervisor *supervisor
+	https      https
 }
 
 // Command returns the worldd command for a game.
@@ -61,7 +62,7 @@ func Command(game *sim.Rules) *cobra.Command {
 			}
 			o.udpGiven = cmd.Flags().Changed("udp") || os.Getenv("WORLDD_UDP") != ""
 			o.guestsGiven = cmd.Flags().Changed("guests") || os.Getenv("WORLDD_GUESTS") != ""
-			return cmp.Or(o.checkPlayers(), o.check())
+			return cmp.Or(o.checkPlayers(), o.https.check(), o.check())
 		},
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
 			ctx, stop := cli.UntilSignal(ctx)
@@ -75,7 +76,7 @@ func Command(game *sim.Rules) *cobra.Command {
 	f.StringVar(&o.http, "http", datadir.DefaultHTTP, "the `address` of the API")
 	f.StringVar(&o.udp, "udp", defaultUDP, "the `address` on which it takes players")
 	f.StringVar(&o.advertise, "advertise", "", "the `host` that tickets name, or HOST:PORT if the UDP port is mapped (default: that of --udp)")
-	f.StringVar(&o.advertiseWebSocket, "advertise-websocket", "", "the WebSocket `URL` that tickets name, as behind a proxy (default: ws://HOST:PORT/connect, from --advertise and --http)")
+	f.StringVar(&o.advertiseWebSocket, "advertise-websocket", "", "the WebSocket `URL` that tickets name, as behind a proxy (default: ws://HOST:PORT/connect, or wss:// with TLS, from --advertise and --http)")
 	f.IntVar(&o.playerBudget, "player-budget", gateway.DefaultBudget, "the most `bytes` a second that a player is sent")
 	f.BoolVar(&o.guests, "guests", false, "let anyone who reaches /play log in as a guest; =false for nobody (default: only this machine, and only if the server is not public)")
 	f.StringVar(&o.postgresURL, "postgres", "", "a postgres:// `URL`, which turns on the SQL sink and moves hibernated accounts there")
@@ -97,6 +98,7 @@ func Command(game *sim.Rules) *cobra.Command {
 	f.Var(&o.eraseInterval, "erase-interval", "how often the checkpoint store is rewritten without what has been deleted; 0 for never")
 	f.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "the `level` of the log: debug, info, warn or error")
 	f.BoolVar(&o.logJSON, "log-json", false, "log in JSON")
+	o.https.addFlags(f)
 	root := &cobra.Command{Use: "worldd", Short: "worldd is a persistence-first world database"}
 	root.AddCommand(serve)
 	return root

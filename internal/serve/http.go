@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -27,7 +28,7 @@ type httpServer struct {
 
 func newHTTPServer(handler http.Handler, log *slog.Logger) *httpServer {
 	s := &httpServer{Server: http.Server{
-		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), MaxHeaderBytes: api.MaxHeaderBytes,
+		Handler: handler, ErrorLog: slog.NewLogLogger(quietHandshakes{log.Handler()}, slog.LevelWarn), MaxHeaderBytes: api.MaxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: transferTimeout, WriteTimeout: transferTimeout, IdleTimeout: idleTimeout,
 	}}
 	s.ConnState = func(c net.Conn, state http.ConnState) {
@@ -38,6 +39,18 @@ func newHTTPServer(handler http.Handler, log *slog.Logger) *httpServer {
 		}
 	}
 	return s
+}
+
+// quietHandshakes keeps failed ones for --log-level debug, or any stranger could fill the log.
+type quietHandshakes struct{ slog.Handler }
+
+func (q quietHandshakes) Handle(ctx context.Context, r slog.Record) error {
+	if strings.Contains(r.Message, "TLS handshake error") {
+		if r.Level = slog.LevelDebug; !q.Enabled(ctx, r.Level) {
+			return nil
+		}
+	}
+	return q.Handler.Handle(ctx, r)
 }
 
 // drain lets the requests under way finish, until ctx ends.

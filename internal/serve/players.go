@@ -94,5 +94,9 @@ func (o *options) entrance(udp, http net.Addr) wire.Node {
 		}
 		return net.JoinHostPort(host, cmp.Or(port, strconv.Itoa(int(own.Port()))))
 	}
-	return wire.Node{UDP: reach(udp, udpPort), WebSocket: cmp.Or(o.advertiseWebSocket, "ws://"+reach(http, "")+gateway.WebSocketPath)}
+	entrance := wire.Node{UDP: reach(udp, udpPort), WebSocket: o.advertiseWebSocket}
+	if entrance.WebSocket == "" {
+		entrance.WebSocket = o.https.link("ws://"+reach(http, "")+gateway.WebSocketPath, o.advertise)
+	}
+	return entrance
 }

@@ -45,6 +45,9 @@ func (o *options) run(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := o.https.load(log); err != nil {
+		return err
+	}
 	// The port comes first, so that a start that cannot serve changes nothing.
 	listener, err := listen("--http", o.http)
 	if err != nil {
@@ -128,12 +131,15 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 		return err
 	}
 	defer players.Close()
-	token := adminToken(key)
-	handler, url := api.New(n, token, log), localURL(listener.Addr().(*net.TCPAddr))
+	if listener, err = o.https.secure(listener, o.data, n.Metrics); err != nil {
+		return err
+	}
+	token, local := adminToken(key), localURL(listener.Addr().(*net.TCPAddr))
+	handler, url := api.New(n, token, log), o.https.link(local, o.advertise)
 	handler.ServePlayers(players)
 	guests := o.guestPolicy(listener.Addr().(*net.TCPAddr))
 	handler.ServePage(o.game, guests)
-	for name, content := range map[string]string{datadir.TokenFile: token, datadir.URLFile: url, datadir.InstanceFile: handler.Instance} {
+	for name, content := range map[string]string{datadir.TokenFile: token, datadir.URLFile: o.https.scheme(local), datadir.InstanceFile: handler.Instance} {
 		if err := disk.Replace(disk.OS{}, filepath.Join(o.data, name), []byte(content+"\n")); err != nil {
 			return err
 		}
@@ -154,6 +160,9 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	if keeper := o.https.keeper; keeper != nil {
+		workers.Go(func() { keeper.Watch(ctx) })
+	}
 	workers.Go(func() {
 		if n.AwaitReady(ctx); n.Ready() {
 			o.supervisor.ready()

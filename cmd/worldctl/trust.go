@@ -1,0 +1,69 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/worlddb/worldd/internal/datadir"
+	"github.com/worlddb/worldd/internal/tlscert"
+)
+
+// idleConnections is for bots, which ask for many tickets at once.
+const idleConnections = 64
+
+func (a *app) authorityFile() string { return cmp.Or(a.tlsCA, os.Getenv("WORLDD_TLS_CA")) }
+
+// withScheme takes a bare address for HTTPS if there is an authority to trust.
+func (a *app) withScheme(url string) string {
+	switch {
+	case strings.Contains(url, "://"):
+		return url
+	case a.authorityFile() != "":
+		return "https://" + url
+	}
+	return "http://" + url
+}
+
+// transport verifies the data directory's own server by the certificate that it has left there, and any other as usual.
+func (a *app) transport(url string) (_ *http.Transport, err error) {
+	dialer, usual, local := &net.Dialer{Timeout: dialTimeout}, &tls.Config{}, &tls.Config{ServerName: datadir.LocalName}
+	if file := a.authorityFile(); file != "" {
+		if usual.RootCAs, err = tlscert.ReadAuthorities("--tls-ca", file); err != nil {
+			return nil, err
+		}
+	}
+	own, secure := strings.CutPrefix(url, "https://")
+	if secure && a.server == "" {
+		if local.RootCAs, err = tlscert.ReadAuthorities("--data", filepath.Join(a.data, datadir.CertFile)); err != nil {
+			return nil, err
+		}
+	}
+	return &http.Transport{MaxIdleConnsPerHost: idleConnections, DialContext: dialer.DialContext, DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+		if local.RootCAs == nil || address != own {
+			return (&tls.Dialer{NetDialer: dialer, Config: usual}).DialContext(ctx, network, address)
+		}
+		return (&tls.Dialer{NetDialer: dialer, Config: local}).DialContext(ctx, network, address)
+	}}, nil
+}
+
+// unreached explains a request that got no reply.
+func (s *server) unreached(err error) error {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	switch {
+	case untrusted && s.instance != "":
+		return fmt.Errorf("the server of that data directory has stopped, and another has its address, %s", s.url)
+	case untrusted:
+		return fmt.Errorf("cannot verify %s: use a name that its certificate is for, and give a private authority as --tls-ca (%w)", s.url, err)
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return fmt.Errorf("%s has no TLS: give its URL with http://", s.url)
+	}
+	return fmt.Errorf("no answer from %s; is worldd running? (%w)", s.url, err)
+}

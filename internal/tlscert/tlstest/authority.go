@@ -1,0 +1,81 @@
+// Package tlstest is a private certificate authority for tests.
+package tlstest
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// Authority signs certificates.
+type Authority struct {
+	// File has its own certificate.
+	File string
+
+	t    testing.TB
+	cert *x509.Certificate
+	key  *ecdsa.PrivateKey
+}
+
+// New returns one that nobody trusts yet.
+func New(t testing.TB) *Authority {
+	a := &Authority{t: t, cert: &x509.Certificate{
+		Subject: pkix.Name{CommonName: "test authority"}, NotAfter: time.Now().AddDate(1, 0, 0), IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+	}}
+	a.File, _ = a.sign(a.cert)
+	return a
+}
+
+// Issue returns the files of a new certificate for some hosts, which is valid for the day up to its end.
+func (a *Authority) Issue(end time.Time, hosts ...string) (certFile, keyFile string) {
+	template := &x509.Certificate{NotBefore: end.Add(-24 * time.Hour), NotAfter: end}
+	for _, host := range hosts {
+		if ip := net.ParseIP(host); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else {
+			template.DNSNames = append(template.DNSNames, host)
+		}
+	}
+	return a.sign(template)
+}
+
+func (a *Authority) sign(template *x509.Certificate) (certFile, keyFile string) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if a.must(err); a.key == nil {
+		a.key = key
+	}
+	cert, err := x509.CreateCertificate(rand.Reader, template, a.cert, key.Public(), a.key)
+	a.must(err)
+	secret, err := x509.MarshalPKCS8PrivateKey(key)
+	a.must(err)
+	dir := a.t.TempDir()
+	certFile, keyFile = filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
+	a.must(os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), 0o600))
+	a.must(os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}), 0o600))
+	return certFile, keyFile
+}
+
+// Transport trusts only the authority, and shakes hands for each request.
+func (a *Authority) Transport() *http.Transport {
+	text, err := os.ReadFile(a.File)
+	a.must(err)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(text)
+	return &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}
+}
+
+func (a *Authority) must(err error) {
+	if a.t.Helper(); err != nil {
+		a.t.Fatal(err)
+	}
+}
