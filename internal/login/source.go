@@ -1,0 +1,114 @@
+package login
+
+import (
+	"context"
+	"crypto/rsa"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/go-jose/go-jose/v4"
+)
+
+const (
+	maxSetBytes  = 1 << 20
+	maxKeys      = 100
+	maxRedirects = 3
+	minRSABits   = 2048
+)
+
+// source is where a key set is: a file, or a URL if it has a client.
+type source struct {
+	name   string
+	client *http.Client
+}
+
+func newSource(name string) (source, error) {
+	if !strings.Contains(name, "://") {
+		return source{name: name}, nil
+	} else if u, err := url.Parse(name); err != nil || !isSafe(u) {
+		return source{}, errors.New("--login-jwks is an https:// URL or a file's path; http:// is only for this machine")
+	}
+	return source{name, &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if len(via) > maxRedirects {
+			return errors.New("too many redirects")
+		} else if !isSafe(next.URL) || next.URL.Scheme != "https" && via[len(via)-1].URL.Scheme == "https" {
+			return errors.New("a redirect without TLS is not followed")
+		}
+		return nil
+	}}}, nil
+}
+
+// isSafe reports whether nobody on the way could put in keys of their own.
+func isSafe(u *url.URL) bool {
+	address, _ := netip.ParseAddr(u.Hostname())
+	return u.Scheme == "https" && u.Hostname() != "" || u.Scheme == "http" && (u.Hostname() == "localhost" || address.IsLoopback())
+}
+
+func (s source) open(ctx context.Context) (io.ReadCloser, error) {
+	if s.client == nil {
+		// Opening a pipe could wait for ever.
+		if info, err := os.Stat(s.name); err == nil && !info.Mode().IsRegular() {
+			return nil, errors.New("it is not a file")
+		}
+		return os.Open(s.name)
+	}
+	req, err := http.NewRequestWithContext(ctx, "GET", s.name, nil)
+	if err != nil {
+		return nil, err
+	}
+	req.Close = true // the next is minutes away
+	resp, err := s.client.Do(req)
+	if err != nil {
+		return nil, err
+	} else if resp.StatusCode != http.StatusOK {
+		return nil, errors.Join(fmt.Errorf("the provider has answered %.60s", resp.Status), resp.Body.Close())
+	}
+	return resp.Body, nil
+}
+
+// read returns the keys that can check a token. A set may have none: that is how a provider withdraws its last.
+func (s source) read(ctx context.Context) (keys []jose.JSONWebKey, err error) {
+	body, err := s.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	text, err := io.ReadAll(io.LimitReader(body, maxSetBytes+1))
+	if err != nil {
+		return nil, err
+	} else if len(text) > maxSetBytes {
+		return nil, fmt.Errorf("it is larger than %d bytes", maxSetBytes)
+	}
+	var set struct {
+		Keys []json.RawMessage
+		URI  string `json:"jwks_uri"`
+	}
+	switch err := json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\uFEFF")), &set); {
+	case set.Keys == nil && set.URI != "":
+		return nil, fmt.Errorf("it is the provider's discovery document: give its jwks_uri, %.200q", set.URI)
+	case err != nil || set.Keys == nil:
+		return nil, errors.New(`it is not a JWKS, as in {"keys": [...]}`)
+	case len(set.Keys) > maxKeys:
+		return nil, fmt.Errorf("it has more than %d keys", maxKeys)
+	}
+	// One by one, since a set may have kinds of keys that are for others.
+	for _, text := range set.Keys {
+		var key jose.JSONWebKey
+		if key.UnmarshalJSON(text) == nil && isUsable(key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys, nil
+}
+
+func isUsable(key jose.JSONWebKey) bool {
+	public, isRSA := key.Key.(*rsa.PublicKey)
+	return key.Valid() && key.IsPublic() && (key.Use == "" || key.Use == "sig") && (!isRSA || public.N.BitLen() >= minRSABits)
+}
