@@ -81,6 +81,12 @@ func (w *World) IsSystem(account string) bool {
 	return h.flags&flagSystem != 0
 }
 
+// IsFrozen reports whether an account that is awake is frozen.
+func (w *World) IsFrozen(account string) bool {
+	h, _ := w.holder(account)
+	return h.flags&flagFrozen != 0
+}
+
 // FindSleeper is LookupSleeper for a world and the checkpoint below it.
 func (w *World) FindSleeper(cold Cold, account string) (*Sleeper, error) {
 	if w.sleepers == 0 || w.IsAwake(account) {

@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/worlddb/worldd/internal/gateway"
+	"github.com/worlddb/worldd/internal/login"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/world"
 )
@@ -36,6 +37,7 @@ const (
 	MaxBackups  = 2
 	// MaxPageRequests bounds those under /play and /console.
 	MaxPageRequests = 512
+	MaxLogins       = 512
 	// MaxLargeReads bounds the replies of more than largeReadBytes that are under way.
 	MaxLargeReads  = 8
 	largeReadBytes = 256 << 10
@@ -51,15 +53,16 @@ type Server struct {
 	// Instance is new at each start. A caller that names another is refused.
 	Instance string
 
-	node    *node.Node
-	players *gateway.Gateway
-	page    *page
-	token   []byte
-	log     *slog.Logger
-	mux     *http.ServeMux
+	node     *node.Node
+	players  *gateway.Gateway
+	page     *page
+	verifier *login.Verifier
+	token    []byte
+	log      *slog.Logger
+	mux      *http.ServeMux
 
-	requests, openRequests, bodyBytes, feeds, largeReads, searches, backups budget
-	outcomes                                                                [outcomeCount]prometheus.Counter
+	requests, openRequests, bodyBytes, feeds, largeReads, searches, backups, logins budget
+	outcomes                                                                        [outcomeCount]prometheus.Counter
 	// streams ends the feeds, which would otherwise hold up a shutdown for ever.
 	streams     context.Context
 	stopStreams context.CancelFunc
@@ -113,7 +116,7 @@ var routes = []route{
 func New(n *node.Node, token string, log *slog.Logger) *Server {
 	s := &Server{Instance: rand.Text(), node: n, token: []byte(token), log: log, mux: http.NewServeMux()}
 	s.requests.limit, s.bodyBytes.limit, s.feeds.limit, s.largeReads.limit = MaxRequests, MaxBodyBytesInUse, MaxFeeds, MaxLargeReads
-	s.openRequests.limit, s.searches.limit, s.backups.limit = MaxPageRequests, MaxSearches, MaxBackups
+	s.openRequests.limit, s.searches.limit, s.backups.limit, s.logins.limit = MaxPageRequests, MaxSearches, MaxBackups, MaxLogins
 	s.streams, s.stopStreams = context.WithCancel(context.Background())
 	for i, name := range outcomeNames {
 		s.outcomes[i] = n.Metrics.Transactions.WithLabelValues(name)
@@ -121,6 +124,7 @@ func New(n *node.Node, token string, log *slog.Logger) *Server {
 	for _, rt := range append(slices.Clip(routes), profileRoute) {
 		s.mux.HandleFunc(rt.method+" "+rt.path, s.guard(rt))
 	}
+	s.mux.HandleFunc(loginPath, s.counted(loginPath, s.serveLogin))
 	s.mux.HandleFunc("/", s.noRoute)
 	s.mux.HandleFunc("GET /v1/tx", s.noRoute) // or the mux would redirect it to the route with a key
 	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeText(w, http.StatusOK, "ok") })

@@ -44,10 +44,10 @@ func (s *Server) ForPeers() http.Handler {
 			}
 		case statsPath:
 			s.relayStats(w, r)
-		case admitPath:
+		case admitGuestPath, admitLoginPath:
 			account, err := io.ReadAll(io.LimitReader(r.Body, world.MaxNameBytes))
 			if err == nil {
-				err = s.node.OnLeader(r.Context(), "", "", func() error { return s.admitGuest(string(account)) }, nil)
+				err = s.node.OnLeader(r.Context(), "", "", func() error { return s.createNewcomer(r.URL.Path, string(account)) }, nil)
 			}
 			if err != nil {
 				s.writeError(w, err)

@@ -75,6 +75,7 @@ func playGame(t *testing.T, spec *spec) {
 	} {
 		r.expect("POST /v1/tickets", body, 400, cause)
 	}
+	logInByProvider(t, r)
 	must(t, r.node.Retire(t.Context()))
 	r.expect("GET /v1/status", "", 200, `"lifecycle":"draining"`)
 	r.expect("POST /v1/tx", tx("leave", `{"op":"leave","account":"a"}`), 200)

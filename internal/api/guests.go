@@ -1,9 +1,7 @@
 package api
 
 import (
-	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/sim"
@@ -37,8 +34,6 @@ const (
 	minSecret, maxSecret = 32, 128
 
 	guestPath = PagePath + "/guest"
-	// admitPath is for other nodes. Its body is a new guest's account.
-	admitPath = "/guest"
 )
 
 // door lets guests in. A guest's account is a hash of a secret that its browser has made, so the world stores no credential.
@@ -107,23 +102,8 @@ func (d *door) post(w http.ResponseWriter, r *http.Request) error {
 	} else if !d.newcomers.Allow() {
 		return &problem{http.StatusTooManyRequests, "overloaded", "too many new guests have come: try again in a moment"}
 	}
-	err = s.node.OnLeader(r.Context(), admitPath, claim.Account, func() error { return s.admitGuest(claim.Account) }, func(resp *http.Response) error {
-		if resp.StatusCode != http.StatusOK {
-			return fmt.Errorf("%w: the leader has answered %s", engine.ErrUnavailable, resp.Status)
-		}
-		return nil
-	})
-	if err != nil {
+	if err := s.admitNewcomer(r.Context(), admitGuestPath, claim.Account); err != nil {
 		return err
 	}
 	return s.issueTicket(w, r, claim)
-}
-
-// admitGuest makes an account, on the leader. One that has been deleted stays so.
-func (s *Server) admitGuest(account string) error {
-	body, _ := json.Marshal(map[string]any{"key": "worldd:" + account, "reason": "guest", "ops": []any{map[string]any{"op": "create_account", "account": account, "if_missing": true}}})
-	requests, outcomes := new(world.Parser).Parse(string(body)), make([]engine.Outcome, 1)
-	requests[0].Actor = "guest"
-	err := s.node.Execute(requests, outcomes)
-	return cmp.Or(err, requests[0].Err, outcomes[0].Err)
 }

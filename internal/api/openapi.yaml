@@ -487,6 +487,36 @@ paths:
                     type: array
                     items: {type: object, properties: {udp: {type: string}, websocket: {type: string}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/login:
+    post:
+      operationId: login
+      summary: Turn a JWT of the studio's identity provider into a ticket. The first login makes the account.
+      description: It needs no API token, and is open to pages of any origin. Without --login-jwks it gives 404.
+      security: []
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                token: {type: string, description: "The JWT. Without this field, it is read from Authorization: Bearer."}
+      responses:
+        "200":
+          description: A ticket for the character main, as from /v1/tickets, and its account.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [account, ticket, expires_at, nodes]
+                properties:
+                  account: {type: string}
+                  ticket: {type: string}
+                  expires_at: {type: string, format: date-time}
+                  nodes:
+                    type: array
+                    items: {type: object, properties: {udp: {type: string}, websocket: {type: string}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/schema:
     get:
       operationId: schema

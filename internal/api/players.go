@@ -108,21 +108,29 @@ func (s *Server) postTicket(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) issueTicket(w http.ResponseWriter, r *http.Request, claim gateway.Claim) error {
-	err := cmp.Or(s.node.CatchUp(r.Context()), s.recheck(r))
+	err := s.checkTicket(r, claim)
 	if err == nil {
-		err = s.node.Committed.ViewCold(func(state *replay.State, cold world.ColdIndex) error { return checkClaim(state.World, cold, claim) })
+		s.writeTicket(w, r, claim, []byte{'{'})
 	}
-	if err != nil {
+	return err
+}
+
+func (s *Server) checkTicket(r *http.Request, claim gateway.Claim) error {
+	if err := cmp.Or(s.node.CatchUp(r.Context()), s.recheck(r)); err != nil {
 		return err
 	}
+	return s.node.Committed.ViewCold(func(state *replay.State, cold world.ColdIndex) error { return checkClaim(state.World, cold, claim) })
+}
+
+// writeTicket adds a ticket to the object that dst has open, and sends it.
+func (s *Server) writeTicket(w http.ResponseWriter, r *http.Request, claim gateway.Claim, dst []byte) {
 	host := strings.TrimSuffix(net.JoinHostPort((&url.URL{Host: r.Host}).Hostname(), ""), ":")
 	ticket, nodes := s.players.Ticket(r.Context(), claim, host)
-	dst := jsonscan.TextMember(jsonscan.TextMember([]byte{'{'}, "ticket", ticket), "expires_at", claim.Expires.UTC().Format(time.RFC3339))
+	dst = jsonscan.TextMember(jsonscan.TextMember(dst, "ticket", ticket), "expires_at", claim.Expires.UTC().Format(time.RFC3339))
 	dst = append(jsonscan.Name(dst, "nodes"), '[')
 	for _, n := range nodes {
 		dst = append(jsonscan.TextMember(jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "udp", n.UDP), "websocket", strings.ToValidUTF8(n.WebSocket, "?")), '}')
 	}
 	w.Header().Set("Cache-Control", "no-store")
 	writeJSON(w, http.StatusOK, append(dst, ']'))
-	return nil
 }

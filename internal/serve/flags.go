@@ -44,6 +44,7 @@ type options struct {
 
 	supervisor *supervisor
 	https      https
+	provider   provider
 }
 
 // Command returns the worldd command for a game.
@@ -62,7 +63,7 @@ func Command(game *sim.Rules) *cobra.Command {
 			}
 			o.udpGiven = cmd.Flags().Changed("udp") || os.Getenv("WORLDD_UDP") != ""
 			o.guestsGiven = cmd.Flags().Changed("guests") || os.Getenv("WORLDD_GUESTS") != ""
-			return cmp.Or(o.checkPlayers(), o.https.check(), o.check())
+			return cmp.Or(o.checkPlayers(), o.https.check(), o.provider.check(), o.check())
 		},
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
 			ctx, stop := cli.UntilSignal(ctx)
@@ -99,6 +100,7 @@ func Command(game *sim.Rules) *cobra.Command {
 	f.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "the `level` of the log: debug, info, warn or error")
 	f.BoolVar(&o.logJSON, "log-json", false, "log in JSON")
 	o.https.addFlags(f)
+	o.provider.addFlags(f)
 	root := &cobra.Command{Use: "worldd", Short: "worldd is a persistence-first world database"}
 	root.AddCommand(serve)
 	return root

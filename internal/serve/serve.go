@@ -45,7 +45,7 @@ func (o *options) run(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := o.https.load(log); err != nil {
+	if err := errors.Join(o.https.load(log), o.provider.load(log)); err != nil {
 		return err
 	}
 	// The port comes first, so that a start that cannot serve changes nothing.
@@ -137,6 +137,7 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	token, local := adminToken(key), localURL(listener.Addr().(*net.TCPAddr))
 	handler, url := api.New(n, token, log), o.https.link(local, o.advertise)
 	handler.ServePlayers(players)
+	o.provider.attach(handler, n.Metrics)
 	guests := o.guestPolicy(listener.Addr().(*net.TCPAddr))
 	handler.ServePage(o.game, guests)
 	for name, content := range map[string]string{datadir.TokenFile: token, datadir.URLFile: o.https.scheme(local), datadir.InstanceFile: handler.Instance} {
@@ -162,6 +163,9 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	defer stop()
 	if keeper := o.https.keeper; keeper != nil {
 		workers.Go(func() { keeper.Watch(ctx) })
+	}
+	if verifier := o.provider.verifier; verifier != nil {
+		workers.Go(func() { verifier.Follow(ctx) })
 	}
 	workers.Go(func() {
 		if n.AwaitReady(ctx); n.Ready() {
