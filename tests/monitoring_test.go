@@ -88,7 +88,7 @@ func TestAlertsAndTheDashboardUseOnlyWhatAServerReports(t *testing.T) {
 	game, err := arena()
 	must(t, err)
 	// The sink has its metrics while Postgres is down too.
-	s := own(t, game.NewServer(t.TempDir()+"/data", "--postgres", "postgres://worldd@"+harness.FreeAddress()+"/worldd"))
+	s := own(t, game.NewServer(t.TempDir()+"/data", "--archive", t.TempDir(), "--postgres", "postgres://worldd@"+harness.FreeAddress()+"/worldd"))
 	must(t, s.Start())
 	c := harness.Connect(s)
 	defer c.Close()

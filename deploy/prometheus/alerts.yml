@@ -42,6 +42,12 @@ groups:
         annotations:
           summary: "The certificate of {{ $labels.instance }} has less than a week left."
           next_step: "Renew it. If its files are new already, the log says why they are not used; see 'TLS' in docs/security.md."
+      - alert: WorlddLoginKeysStale
+        expr: worldd_login_keys_age_seconds > 900
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has not read the identity provider's keys for {{ $value | humanizeDuration }}, so new keys fail and withdrawn ones work."
+          next_step: "The log has the cause; see 'Keys' in docs/security.md."
 
   - name: worldd-storage
     rules:
@@ -58,6 +64,32 @@ groups:
         annotations:
           summary: "One sync in a hundred takes over 100 ms on {{ $labels.instance }}."
           next_step: "Find what else uses its disk. If it leads, run worldctl cluster transfer meanwhile."
+
+  - name: worldd-backups
+    rules:
+      # For a daily backup, from any node. The second part spares a world that is younger than that.
+      - alert: WorlddBackupOverdue
+        expr: sum by (job) (increase(worldd_backups_total[26h])) == 0 and on (job) worldd_backups_total offset 26h
+        labels: {severity: warning}
+        annotations:
+          summary: "No node of {{ $labels.job }} has sent a backup for 26 hours."
+          next_step: "Run worldctl backup --to PATH, and find why its schedule has not; see docs/backup.md."
+      - alert: WorlddArchiveLagging
+        expr: worldd_archive_lag_seconds > 600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The archive of {{ $labels.instance }} is {{ $value | humanizeDuration }} behind, and the journal grows meanwhile."
+          next_step: "Check that --archive is mounted, writable and not full. The log has the cause; see docs/backup.md."
+      # A gap is often found at a start, before the first scrape, which increase() cannot see. Hence the second part.
+      - alert: WorlddArchiveGap
+        expr: >-
+          increase(worldd_archive_gaps_total[1h]) > 0
+          or worldd_archive_gaps_total > 0 and time() - process_start_time_seconds < 3600
+        labels: {severity: critical}
+        annotations:
+          summary: "The archive of {{ $labels.instance }} has a gap, which no older backup can be replayed past."
+          next_step: "Take a backup now, with worldctl backup --to PATH; see docs/runbook.md."
 
   - name: worldd-postgres
     rules:

@@ -16,6 +16,11 @@ tests:
       - {series: 'worldd_ticks_skipped_total{job="worldd", instance="b"}', values: 0x20 4x21}
       - {series: 'worldd_certificate_expiry_timestamp_seconds{job="worldd", instance="a"}', values: 2592000x42}
       - {series: 'worldd_certificate_expiry_timestamp_seconds{job="worldd", instance="b"}', values: NaN+0x42}
+      - {series: 'worldd_login_keys_age_seconds{job="worldd", instance="a"}', values: 299x42}
+      - {series: 'worldd_login_keys_age_seconds{job="worldd", instance="b"}', values: NaN+0x42}
+      - {series: 'worldd_archive_lag_seconds{job="worldd", instance="a"}', values: 59x42}
+      - {series: 'worldd_archive_gaps_total{job="worldd", instance="a"}', values: 0x42}
+      - {series: 'worldd_backups_total{job="worldd", instance="a"}', values: 0x42}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 40m, exp_samples: []}
 
@@ -66,12 +71,18 @@ tests:
       - {series: 'worldd_ticks_skipped_total{job="worldd", instance="a"}', values: 0+5x20}
       - {series: 'worldd_updates_slowed{job="worldd", instance="a"}', values: 2x20}
       - {series: 'worldd_certificate_expiry_timestamp_seconds{job="worldd", instance="a"}', values: 86400x20}
+      - {series: 'worldd_login_keys_age_seconds{job="worldd", instance="a"}', values: 300+60x20}
+      - {series: 'worldd_archive_lag_seconds{job="worldd", instance="a"}', values: 300+60x20}
+      - {series: 'worldd_archive_gaps_total{job="worldd", instance="a"}', values: 0x10 1x9}
     promql_expr_test:
       - expr: *firing
         eval_time: 15m
         exp_samples:
           - {labels: '{alertname="WorlddDiverged", instance="a"}', value: 1}
           - {labels: '{alertname="WorlddCertificateExpiring", instance="a"}', value: 1}
+          - {labels: '{alertname="WorlddLoginKeysStale", instance="a"}', value: 1}
+          - {labels: '{alertname="WorlddArchiveLagging", instance="a"}', value: 1}
+          - {labels: '{alertname="WorlddArchiveGap", instance="a"}', value: 1}
           - {labels: '{alertname="WorlddElectionsFrequent"}', value: 1}
           - {labels: '{alertname="WorlddCheckpointsFailing", instance="a"}', value: 1}
           - {labels: '{alertname="WorlddDiskSlow", instance="a"}', value: 1}
@@ -79,6 +90,30 @@ tests:
           - {labels: '{alertname="WorlddVaultDamaged", instance="a"}', value: 1}
           - {labels: '{alertname="WorlddTicksSkipped", instance="a"}', value: 1}
           - {labels: '{alertname="WorlddPlayersSlowed", instance="a"}', value: 1}
+
+  - name: one node sends one backup, and then restarts
+    interval: 5m
+    input_series:
+      - {series: 'worldd_backups_total{job="worldd", instance="a"}', values: 0x24 1x24 0x320}
+      - {series: 'worldd_backups_total{job="worldd", instance="b"}', values: 0x370}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS[27h])', eval_time: 27h, exp_samples: []}
+      - expr: *firing
+        eval_time: 29h
+        exp_samples:
+          - {labels: '{alertname="WorlddBackupOverdue"}', value: 1}
+
+  - name: a gap in the archive is found at a start
+    interval: 1m
+    input_series:
+      - {series: 'worldd_archive_gaps_total{job="worldd", instance="a"}', values: 1x70}
+      - {series: 'process_start_time_seconds{job="worldd", instance="a"}', values: 0x70}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{alertname="WorlddArchiveGap", instance="a"}', value: 1}
+      - {expr: *firing, eval_time: 65m, exp_samples: []}
 
   - name: a handler fails once
     interval: 1m
