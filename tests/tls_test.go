@@ -42,15 +42,17 @@ func TestEverythingWorksOverTLSAndThroughARenewal(t *testing.T) {
 	host := strings.Replace(s.Address, "127.0.0.1", "localhost", 1)
 	url, transport := "https://"+host, authority.Transport()
 	mentions(t, s.Log(), "worldd is serving "+url, "Play at "+url+"/play")
-	read := func(resp *http.Response, err error) string {
+	read := func(method, path, request string) string {
+		req, err := http.NewRequestWithContext(t.Context(), method, url+path, strings.NewReader(request))
+		must(t, err)
+		resp, err := transport.RoundTrip(req)
 		must(t, err)
 		defer resp.Body.Close()
 		body, _ := io.ReadAll(resp.Body)
 		return fmt.Sprint("until ", resp.TLS.PeerCertificates[0].NotAfter.Unix(), " ", string(body))
 	}
-	browser := &http.Client{Transport: transport}
-	mentions(t, read(browser.Get(url+"/play")), "<!doctype html>")
-	mentions(t, read(browser.Post(url+"/play/guest", "", strings.NewReader(fmt.Sprintf(`{"secret": "%032d"}`, 1)))), `"wss://`+host+`/connect"`)
+	mentions(t, read("GET", "/play/", ""), "<!doctype html>")
+	mentions(t, read("POST", "/play/guest", fmt.Sprintf(`{"secret": "%032d"}`, 1)), `"wss://`+host+`/connect"`)
 	service, err := client.New(client.Config{Servers: []string{url}, Token: harness.Token, HTTP: transport})
 	must(t, err)
 	defer service.Close()
@@ -74,7 +76,7 @@ func TestEverythingWorksOverTLSAndThroughARenewal(t *testing.T) {
 	newCert, newKey := authority.Issue(end, "localhost")
 	must(t, errors.Join(os.Rename(newCert, cert), os.Rename(newKey, key)))
 	must(t, harness.Await("the renewal", func() bool { return strings.Contains(s.Log(), "a renewed certificate is in use") }))
-	mentions(t, read(browser.Get(url+"/metrics")), fmt.Sprint("until ", end.Unix()), fmt.Sprint("worldd_certificate_expiry_timestamp_seconds ", float64(end.Unix())))
+	mentions(t, read("GET", "/metrics", ""), fmt.Sprint("until ", end.Unix()), fmt.Sprint("worldd_certificate_expiry_timestamp_seconds ", float64(end.Unix())))
 	if awaitMotion(t, p, logIn(t, service, client.TicketRequest{Account: "bob"}, player.Config{}), 20); p.Status().Reconnects > 0 {
 		t.Error("the renewal has cut a player off")
 	}
