@@ -1,10 +1,11 @@
-.PHONY: build page run cluster install test lint torture fuzz bench clean
+.PHONY: build page sdk run cluster install test lint torture fuzz bench clean
 
 LINT_VERSION := v2.15.0
 LINT := .tools/$(LINT_VERSION)/golangci-lint
 TS := sdk/typescript
 PAGE := realm/page
 CONSOLE := internal/console/page
+C_BUILD := sdk/c/build
 MODULES := $(TS)/node_modules $(PAGE)/node_modules
 FUZZTIME ?= 20s
 
@@ -14,6 +15,11 @@ build:
 page: $(MODULES)
 	cd $(PAGE) && npm run build
 	cd $(CONSOLE) && npm run build
+
+sdk:
+	@scripts/need c-compiler c++-compiler cmake libsodium pkg-config
+	@[ -f $(C_BUILD)/Makefile ] || cmake -S sdk/c -B $(C_BUILD) -G 'Unix Makefiles' -DWORLDD_TESTS=ON -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF --log-level WARNING
+	@cmake --build $(C_BUILD) -j 2 -- --no-print-directory
 
 run: build
 	bin/worldd serve $(ARGS)
@@ -62,4 +68,4 @@ bench:
 	go run ./tests/bench -bench "$(BENCH)" $(ARGS)
 
 clean:
-	rm -rf bin .tools $(MODULES) $(TS)/dist
+	rm -rf bin .tools $(MODULES) $(TS)/dist $(C_BUILD)

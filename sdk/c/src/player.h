@@ -1,0 +1,108 @@
+/* The state of a player, and what its parts ask of each other. */
+#ifndef WD_PLAYER_H
+#define WD_PLAYER_H
+
+#include "entities.h"
+#include "holdings.h"
+#include "link.h"
+#include "predict.h"
+#include "ticket.h"
+
+/* Why a connection ends. It needs no memory, since it may tell that there is none. */
+typedef struct {
+    char code[200], message[1600], game_code[400];
+    bool retry;
+} wd_reason;
+
+/* A command, which becomes the event of its answer; or another event. */
+typedef struct wd_note {
+    struct wd_note *next;
+    int32_t type;
+    int64_t number, heard; /* a command's own, and the last answer before it was first sent */
+    char *name, *args;
+    bool admitted, unknown; /* within the window; ended with no answer */
+    uint8_t *answer;
+    wd_span value;
+    wd_datum notice;
+    char *code, *message, *game_code;
+    int64_t have, need;
+} wd_note;
+
+typedef struct {
+    wd_note *first, *last;
+    size_t count;
+} wd_notes;
+
+/* What begins afresh with each connection. */
+typedef struct {
+    bool open, linked, challenged, welcomed, has_body, has_holdings, joined, ended, said_goodbye;
+    double dialled_at, hello_at;
+    wd_handshake handshake;
+    wd_link link;
+    wd_note *last_sent;
+    int64_t input_number; /* the last input that was sent, with its packet and time */
+    uint64_t input_packet;
+    double input_at;
+} wd_connection;
+
+struct worldd_player {
+    worldd_config config;
+    void *transport_user;
+    intptr_t socket;
+    uint64_t stamp; /* of the values of this poll */
+    bool busy, started, leaving, ended, told_end;
+    double began, now;
+
+    wd_ticket ticket;
+    uint8_t secret[16], schema_sum[8];
+    bool resumes;
+    wd_connection connection;
+    wd_reason reason;
+    size_t turn, failures;
+    double dial_at, alive_at, leave_by, free_at; /* the last is when the bucket of packets is full */
+    wd_buffer packet, scratch;
+    char address[1024], node[1024]; /* that it is trying; that it has last played at */
+
+    wd_notes commands, events, read; /* the read ones are freed at the next poll */
+    int64_t numbered, heard, told;   /* the last command, the last answer, and the last that the game has */
+    int64_t target, tick, entity, joins, missed_notices, bytes_in, bytes_out;
+    char *account, *character, *zone;
+
+    wd_schema *schema;
+    wd_entities entities;
+    wd_holdings holdings;
+    wd_ground ground;
+    wd_clocks clocks;
+    wd_prediction prediction;
+};
+
+/* player.c. Refuses a call with no player, without its other pointers, or from a callback. */
+worldd_result wd_admit(const worldd_player *p, bool has_pointers);
+
+/* value.c */
+worldd_value wd_json_value(const worldd_player *p, wd_span json);
+worldd_value wd_datum_value(const worldd_player *p, const wd_datum *datum);
+
+/* connection.c */
+void wd_dial(worldd_player *p);
+void wd_exchange(worldd_player *p);
+void wd_hang_up(worldd_player *p);
+/* Ends the connection, unless it has a reason already. */
+void wd_give_up(worldd_player *p, const char *code, const char *message, bool retry);
+
+/* messages.c */
+void wd_take_message(worldd_player *p, wd_reader *r);
+void wd_take_state(worldd_player *p, wd_reader *r);
+void wd_send_target(worldd_player *p);
+/* Writes the commands that the window has room for, and at last the logout. */
+void wd_send_commands(worldd_player *p);
+
+/* events.c */
+void wd_take_answer(worldd_player *p, wd_reader *r);
+void wd_take_notice(worldd_player *p, wd_reader *r);
+void wd_tell(worldd_player *p, int32_t type);
+void wd_abandon_commands(worldd_player *p);
+void wd_notes_free(wd_notes *notes);
+worldd_error wd_error_of(const wd_reason *reason);
+
+#endif

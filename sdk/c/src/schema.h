@@ -1,0 +1,44 @@
+/* What the server says of the game's components and notices. */
+#ifndef WD_SCHEMA_H
+#define WD_SCHEMA_H
+
+#include "json.h"
+
+/* A declaration, or a part of one. Its type is WORLDD_TYPE_NULL if it has a kind that this release lacks. */
+typedef struct wd_shape {
+    char *name;
+    int32_t type;
+    bool wide;              /* 64 bits, which JSON spells as a string */
+    struct wd_shape *parts; /* a struct's fields, or a list's one element */
+    size_t count;
+} wd_shape;
+
+/* Each value holds on to its own, since a reconnection may bring another. */
+typedef struct {
+    size_t holders;
+    wd_shape components, notices; /* as structs */
+    uint8_t *text;
+    wd_span json;
+} wd_schema;
+
+wd_schema *wd_schema_read(wd_reader *r, wd_span text);
+void wd_schema_release(wd_schema *schema);
+
+/* A component or a notice, whose bytes have been checked against its shape. */
+typedef struct {
+    wd_schema *schema;
+    const wd_shape *shape;
+    uint8_t *data;
+    size_t size;
+} wd_datum;
+
+wd_datum wd_datum_of(wd_reader *r, wd_schema *schema, const wd_shape *shape, wd_span data);
+void wd_datum_free(wd_datum *datum);
+
+/* Returns the bytes of the next value. */
+wd_span wd_shape_take(wd_reader *r, const wd_shape *shape);
+/* Returns how many parts follow, and the shape of one. */
+size_t wd_shape_open(wd_reader *r, const wd_shape *shape);
+const wd_shape *wd_shape_part(const wd_shape *shape, size_t index);
+
+#endif
