@@ -77,6 +77,14 @@ func TestRevertOfAnAccount(t *testing.T) {
 			},
 			wealth: start,
 		},
+		"what was given back, and then sold, stays sold": {
+			txs:    []string{"move_item bob m sword 1", "move_item m bob sword 1", "move_item bob ann sword 1; transfer ann bob gold 30"},
+			wealth: "ann gold 70; ann sword 1; bob gold 130; bob potion 5; m gold 10",
+		},
+		"what was given back, sold and taken again goes to the buyer": {
+			txs:    []string{"move_item bob m potion 5", "move_item m bob potion 5", "move_item bob ann potion 3", "move_item ann m potion 2"},
+			wealth: "ann gold 100; ann potion 3; bob gold 100; bob potion 2; bob sword 1; m gold 10",
+		},
 		"a frozen account gives back too": {
 			txs:    []string{"transfer bob m gold 60; move_item bob m sword 1", `{"op":"freeze","account":"m"}`},
 			wealth: start,

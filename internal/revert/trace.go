@@ -47,6 +47,14 @@ type parcel struct {
 	// was says what attrs it should have, if it is lost or a chosen change updated it. Kept is the seq of a later update that stays.
 	was  history.Moment
 	kept uint64
+	sale sale
+}
+
+// sale is the earliest change of hands so far that is not to be undone, and the claim that the parcel had from later ones.
+type sale struct {
+	seller  string
+	claimed bool
+	to      string
 }
 
 // One potion of a stack is as good as another, so a change takes the parcels that disturb the least. These are their piles.
@@ -102,7 +110,17 @@ func (t *tracer) trace(ctx context.Context) ([]parcel, error) {
 	for _, id := range slices.Sorted(maps.Keys(t.contents)) {
 		t.ended = append(t.ended, slices.Concat(t.contents[id][:]...)...)
 	}
+	for i := range t.ended {
+		t.honourSale(&t.ended[i])
+	}
 	return t.exchangeAstray(t.ended), nil
+}
+
+// honourSale drops the claim of changes that left a parcel with the party that they took it from, which then passed it on.
+func (t *tracer) honourSale(p *parcel) {
+	if p.sale.seller != "" && t.party(p.to) == t.party(p.sale.seller) {
+		p.claimed, p.to = p.sale.claimed, p.sale.to
+	}
 }
 
 func (t *tracer) undo(m move) (err error) {
@@ -144,6 +162,9 @@ func (t *tracer) undo(m move) (err error) {
 				p.after = m.receiver
 			}
 			p.reverted, p.before = true, m.holder
+		} else if !undone && !m.isRevert && m.op == "move_item" && t.party(m.holder) != t.party(m.receiver) {
+			t.honourSale(&p)
+			p.sale = sale{m.holder, p.claimed, p.to}
 		}
 		if m.from != 0 {
 			t.put(m.from, p)
