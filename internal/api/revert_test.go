@@ -77,6 +77,21 @@ func TestRevertOfAnAccount(t *testing.T) {
 			},
 			wealth: start,
 		},
+		"an auction that the account has lost stands": {
+			txs: []string{
+				`{"op":"create_container","holder":"house/lot"}; move_item bob house/lot sword 1`, "mint - m gold 40", "transfer m house/lot gold 50",
+				"transfer house/lot m gold 50; transfer ann house/lot gold 60",
+				`transfer house/lot bob gold 60; move_item house/lot ann sword 1; {"op":"delete_container","holder":"house/lot"}`, "burn bob - gold 160",
+			},
+			wealth: "ann gold 40; ann sword 1; bob potion 5; m gold 10",
+		},
+		"an exchange of like for like through an escrow is undone": {
+			txs: []string{
+				`{"op":"create_container","holder":"house/lot"}; move_item bob house/lot sword 1`, `{"op":"create_item","to":"m","kind":"sword","attrs":{"fake":1}}; move_item m house/lot sword 1`,
+				`move_item house/lot m sword 1; move_item house/lot bob sword 1; {"op":"delete_container","holder":"house/lot"}`,
+			},
+			wealth: start,
+		},
 		"what was given back, and then sold, stays sold": {
 			txs:    []string{"move_item bob m sword 1", "move_item m bob sword 1", "move_item bob ann sword 1; transfer ann bob gold 30"},
 			wealth: "ann gold 70; ann sword 1; bob gold 130; bob potion 5; m gold 10",

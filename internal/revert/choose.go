@@ -184,7 +184,26 @@ func (p *planner) list() error {
 	return nil
 }
 
-// bounds returns the seq after which the changes lie, and the closed escrows that the account has dealt with.
+// asset is a currency or a stack.
+type asset struct {
+	currency string
+	item     int64
+}
+
+// stake is what the account has put into an escrow, less what it has had from it. It has no zeros.
+type stake map[asset]int64
+
+func (s stake) plus(a asset, n int64) stake {
+	if s == nil {
+		s = stake{}
+	}
+	if s[a] += n; s[a] == 0 {
+		delete(s, a)
+	}
+	return s
+}
+
+// bounds returns the seq after which the changes lie, and the closed escrows in which the account has gained or lost.
 // Those are undone whole, or the other side's goods would be left in a container that is gone.
 func (p *planner) bounds(ctx context.Context) (after uint64, escrows map[string][]life, err error) {
 	after, escrows = p.Journal.End.Seq, map[string][]life{}
@@ -214,14 +233,23 @@ func (p *planner) bounds(ctx context.Context) (after uint64, escrows map[string]
 		return nil
 	})
 	for house := range houses {
-		opened := map[string]uint64{}
+		opened, stakes := map[string]uint64{}, map[string]stake{}
 		err = cmp.Or(err, journal.Scan(ctx, history.Filter{Account: house}, history.Range{}, func(tx *history.Tx) error {
 			for _, c := range tx.Changes {
 				l := life{max(opened[c.Holder], 1), tx.Seq}
-				if c.Op == "create_container" && dealings[c.Holder] != nil {
+				switch {
+				case c.Op == "create_container" && dealings[c.Holder] != nil:
 					opened[c.Holder] = tx.Seq
-				} else if c.Op == "delete_container" && slices.ContainsFunc(dealings[c.Holder], func(seq uint64) bool { return l.first <= seq && seq <= l.last }) {
-					escrows[c.Holder], after = append(escrows[c.Holder], l), min(after, l.first-1)
+				case c.Op == "delete_container":
+					if len(stakes[c.Holder]) > 0 && slices.ContainsFunc(dealings[c.Holder], func(seq uint64) bool { return l.first <= seq && seq <= l.last }) {
+						escrows[c.Holder], after = append(escrows[c.Holder], l), min(after, l.first-1)
+					}
+					delete(stakes, c.Holder)
+				case except[tx.Seq] || tx.At.Before(p.Since):
+				case dealings[c.To] != nil && history.AccountOf(c.From) == p.Account:
+					stakes[c.To] = stakes[c.To].plus(asset{c.Currency, c.Arrival()}, c.Amount+c.Quantity)
+				case dealings[c.From] != nil && history.AccountOf(c.To) == p.Account:
+					stakes[c.From] = stakes[c.From].plus(asset{c.Currency, c.Item}, -c.Amount-c.Quantity)
 				}
 			}
 			return nil
