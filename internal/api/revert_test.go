@@ -141,6 +141,16 @@ func TestRevertWaitsForAPlanThatIsStillTrue(t *testing.T) {
 	r.expect("GET /v1/history?account=alice", "", 200, `"reason":"revert/ticket 7","actor":"admin"`)
 }
 
+func TestRevertRefusesAMistypedAccount(t *testing.T) {
+	r := newRig(t, nil)
+	r.node.Do("set-up", setUp)
+	since := `","since":"` + now() + `"}`
+	r.expect("POST /v1/revert", `{"account":"alice`+since, 200, `"transactions":"0"`)
+	r.expect("POST /v1/revert", `{"account":"Alice`+since, 422, "there is no account Alice")
+	r.node.Do("gone", `{"op":"delete_account","account":"alice"}`)
+	r.expect("POST /v1/revert", `{"account":"alice`+since, 200)
+}
+
 func seqsField(seqs []uint64) string {
 	return `"seqs":` + strings.ReplaceAll(fmt.Sprint(seqs), " ", ",")
 }

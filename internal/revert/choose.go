@@ -217,12 +217,12 @@ func (p *planner) bounds(ctx context.Context) (after uint64, escrows map[string]
 	}
 	journal, except := *p.Source.Source, setOf(p.Except)
 	journal.SQL = nil
-	dealings, houses := map[string][]uint64{}, map[string]bool{}
+	dealings, houses, seen := map[string][]uint64{}, map[string]bool{}, false
 	err = journal.Scan(ctx, history.Filter{Account: p.Account}, history.Range{Since: p.Since}, func(tx *history.Tx) error {
 		if tx.Gap != nil {
 			return fmt.Errorf("%w: the journal begins after that time, at seq %d", replay.ErrGone, tx.Gap.Last+1)
 		}
-		after = min(after, tx.Seq-1)
+		after, seen = min(after, tx.Seq-1), true
 		for _, c := range tx.Changes {
 			for _, holder := range []string{c.From, c.To} {
 				if house := history.AccountOf(holder); house != holder && house != p.Account && !except[tx.Seq] && p.IsSystem(house) {
@@ -232,6 +232,12 @@ func (p *planner) bounds(ctx context.Context) (after uint64, escrows map[string]
 		}
 		return nil
 	})
+	if err == nil && !seen {
+		var a *history.Account
+		if a, err = p.account(p.Account); a == nil && err == nil {
+			err = refused("there is no account %s, and no change to one since that time", p.Account)
+		}
+	}
 	for house := range houses {
 		opened, stakes := map[string]uint64{}, map[string]stake{}
 		err = cmp.Or(err, journal.Scan(ctx, history.Filter{Account: house}, history.Range{}, func(tx *history.Tx) error {
