@@ -178,7 +178,7 @@ func TestEveryRoute(t *testing.T) {
 	r.expect("GET /v1/accounts/alice?container=bag&docs=pity", "", 200, `"revision":"10","name":"Alïce"`, `"kind":"sword"`, `"docs":{"pity":{"version":"1","value":{"n":1}}}`)
 	r.expect("GET /v1/items/1", "", 200, `"holder":"alice/bag"`)
 	r.expect("GET /v1/status", "", 200, `"accounts":{"awake":"1","hibernated":"1","in_postgres":"0"}`)
-	r.expect("POST /v1/revert", `{"seqs":["10"]}`, 200, `"receipts":[{"seq":"10","once":"receipt:1"}]`, `{"op":"destroy_item","from":"alice/bag","item":"1","quantity":"1"}`)
+	r.expect("POST /v1/revert", `{"seqs":["10"]}`, 200, `"receipts":[{"seq":"10","once":"receipt:1"}]`, `{"op":"destroy_item","from":"alice/bag","kind":"sword","item":"1","quantity":"1"}`)
 	r.expect("POST /v1/revert", `{"seqs":[10],"plan":"old"}`, 422, "plan_changed")
 	r.expect("POST /v1/revert", `{"seqs":[9]}`, 422, "seq 9 is not that of a transaction")
 	r.expect("POST /v1/revert", `{"account":"alice"}`, 400, "give account and since")

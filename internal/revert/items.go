@@ -47,7 +47,7 @@ func (p *planner) restoreAttrs(stack *history.Item, updated parcel, was json.Raw
 	case updated.quantity < stack.Quantity:
 		p.note("Item %d keeps its attrs: only a part of the stack had them changed.", stack.ID)
 	default:
-		p.plan.Ops = append(p.plan.Ops, history.Change{Op: "update_item", From: stack.Holder, Item: stack.ID, Attrs: patch})
+		p.plan.Ops = append(p.plan.Ops, history.Change{Op: "update_item", From: stack.Holder, Item: stack.ID, Kind: stack.Kind, Attrs: patch})
 	}
 }
 
@@ -117,7 +117,7 @@ func (p *planner) deliver(parcels []parcel, attrs map[history.Moment]json.RawMes
 		case part.fate == lost:
 			op.Kind, op.Attrs = part.kind, attrs[part.was]
 		default:
-			op.Item = part.item
+			op.Item, op.Kind = part.item, part.kind
 		}
 		key := route{op.Item, op.Kind, string(op.Attrs), to}
 		if _, listed := places[key]; !listed {

@@ -164,6 +164,9 @@ func (p *Deed) Transaction() (func(*world.Txn) error, error) {
 	ops := make([]world.Op, len(p.Ops))
 	var accounts []string
 	for i, c := range p.Ops {
+		if c.Item != 0 {
+			c.Kind = "" // it is for the plan's reader
+		}
 		text, err := json.Marshal(c)
 		if err == nil {
 			ops[i], err = new(world.Parser).ParseOp(string(text))
