@@ -37,6 +37,9 @@ func (req *Request) OpOutside(names []string) (int, string) {
 	return -1, ""
 }
 
+// HasOnce reports whether success would use one up.
+func (req *Request) HasOnce() bool { return req.once != "" }
+
 // requestHash tells a retry from another request under the same key. Keys are kept
 // for ever, so what goes into it is a stored format.
 type requestHash [16]byte

@@ -30,7 +30,8 @@ func (a *app) accountsCommand(verb, short, done string, ops ...string) *cobra.Co
 					steps = append(steps, map[string]any{"op": op, "account": id})
 				}
 			}
-			tx := map[string]any{"key": verb + ":" + rand.Text(), "reason": reason, "ops": steps}
+			// The role support may use no other keys.
+			tx := map[string]any{"key": "support:" + rand.Text(), "reason": reason, "ops": steps}
 			return a.post(ctx, out, "/v1/tx", tx, done+": "+strings.Join(ids, ", "))
 		}),
 	}

@@ -42,6 +42,20 @@ var grants = map[string][]string{
 // supportOps stop a player, and move nothing.
 var supportOps = []string{"freeze", "unfreeze", "leave", "expect"}
 
+// supportKeys begins each key of that role, so that it cannot use up one that a service or a login will need.
+const supportKeys = "support:"
+
+// limitSupport refuses a transaction that the role support may not make.
+func limitSupport(r *http.Request, req *world.Request) {
+	if at, name := req.OpOutside(supportOps); at >= 0 {
+		req.Err, req.ErrOp = forbidden(r, "run the op "+name), at
+	} else if req.HasOnce() {
+		req.Err, req.ErrOp = forbidden(r, "use up a once"), -1
+	} else if !strings.HasPrefix(req.Key, supportKeys) {
+		req.Err, req.ErrOp = forbidden(r, fmt.Sprintf("use a key that does not begin with %q", supportKeys)), -1
+	}
+}
+
 const (
 	// A named token is this, its id, "_" and its secret.
 	tokenPrefix = "worldd_"

@@ -45,8 +45,10 @@ func TestSupportStopsPlayersAndMovesNothing(t *testing.T) {
 	r.node.Do("set-up", setUp)
 	desk := r.as("desk", "support")
 	freeze := `{"op":"freeze","account":"alice"}`
-	desk.expect("POST /v1/tx", tx("k", freeze+","+mint), 403, "role support")
-	desk.expect("POST /v1/batch", `{"txs":[`+tx("k", mint)+`,`+tx("k", freeze)+`]}`, 200, `"status":403}`, `"status":200}]`)
+	desk.expect("POST /v1/tx", tx("support:k", freeze+","+mint), 403, "role support", "the op mint")
+	desk.expect("POST /v1/tx", tx("order-1042", freeze), 403, "does not begin with")
+	desk.expect("POST /v1/tx", `{"key":"support:k","once":"receipt:1","ops":[`+freeze+`]}`, 403, "use up a once")
+	desk.expect("POST /v1/batch", `{"txs":[`+tx("support:k", mint)+`,`+tx("support:k", freeze)+`]}`, 200, `"status":403}`, `"status":200}]`)
 	desk.expect("GET /v1/history?account=alice", "", 200, `"actor":"token/desk","changes":[{"op":"freeze"`)
 	desk.expect("POST /v1/revert", `{"seqs":[8]}`, 200, `"op":"burn"`)
 	desk.expect("POST /v1/revert", `{"seqs":[8],"plan":"any"}`, 403, "apply a revert")

@@ -92,9 +92,7 @@ func (s *Server) execute(c *call, r *http.Request, requests []world.Request) err
 	for i := range requests {
 		req := &requests[i]
 		if req.Actor = actor; limited && req.Err == nil {
-			if at, name := req.OpOutside(supportOps); at >= 0 {
-				req.Err, req.ErrOp = forbidden(r, "run the op "+name), at
-			}
+			limitSupport(r, req)
 		}
 	}
 	c.outcomes = slices.Grow(c.outcomes[:0], len(requests))[:len(requests)]
