@@ -57,8 +57,8 @@ func limitSupport(r *http.Request, req *world.Request) {
 }
 
 const (
-	// A named token is this, its id, "_" and its secret.
-	tokenPrefix = "worldd_"
+	// TokenPrefix begins a named token. Its id, "_" and its secret follow.
+	TokenPrefix = "worldd_"
 	// newTokenWait lets a follower apply the creation of a token that the leader has just answered.
 	newTokenWait = time.Second
 	// callerParam names the token of a request that a node forwards.
@@ -116,7 +116,7 @@ func (s *Server) authenticate(r *http.Request) (*http.Request, error) {
 	} else if subtle.ConstantTimeCompare([]byte(given), s.token) == 1 {
 		return r, nil
 	}
-	rest, named := strings.CutPrefix(given, tokenPrefix)
+	rest, named := strings.CutPrefix(given, TokenPrefix)
 	if !named {
 		return nil, errUnknownToken
 	}

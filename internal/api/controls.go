@@ -66,7 +66,7 @@ func (s *Server) createToken(r *http.Request, body string, dst []byte) ([]byte, 
 		token.ID, err = t.CreateToken(name, token.Role, sha256.Sum256([]byte(secret)))
 		return err
 	})
-	return jsonscan.TextMember(appendToken(dst, token), "token", fmt.Sprint(tokenPrefix, token.ID, "_", secret)), err
+	return jsonscan.TextMember(appendToken(dst, token), "token", fmt.Sprint(TokenPrefix, token.ID, "_", secret)), err
 }
 
 func (s *Server) revokeToken(r *http.Request, body string, dst []byte) ([]byte, error) {

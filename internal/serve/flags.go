@@ -9,9 +9,11 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/worlddb/worldd/internal/api"
 	"github.com/worlddb/worldd/internal/cli"
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/datadir"
@@ -114,6 +116,8 @@ func (o *options) check() (err error) {
 		return errors.New("--checkpoint-events, --checkpoint-interval and --checkpoint-keep must be above 0")
 	case o.archiveInterval == 0:
 		return errors.New("--archive-interval must be above 0")
+	case strings.HasPrefix(givenToken(), api.TokenPrefix):
+		return errors.New("WORLDD_ADMIN_TOKEN has a named token, which would become an admin's that cannot be revoked: unset it for the server")
 	}
 	if err = o.checkCluster(); err == nil && o.postgresURL != "" {
 		o.postgres, err = postgres.Open(o.postgresURL)

@@ -47,6 +47,6 @@ func (o *options) key() (cluster.Key, error) {
 	return readKey(path)
 }
 
-func adminToken(key cluster.Key) string {
-	return cmp.Or(strings.TrimSpace(os.Getenv("WORLDD_ADMIN_TOKEN")), key.AdminToken())
-}
+func givenToken() string { return strings.TrimSpace(os.Getenv("WORLDD_ADMIN_TOKEN")) }
+
+func adminToken(key cluster.Key) string { return cmp.Or(givenToken(), key.AdminToken()) }
