@@ -20,12 +20,13 @@ import (
 // The lists that a restore to the past writes in the new directory, for worldctl tx.
 const (
 	LeftOutFile   = "left-out.jsonl"
+	ReceiptsFile  = "receipts.jsonl"
 	DeletionsFile = "deletions.jsonl"
 )
 
 // LeftOut is what came after the point that a new directory was restored to.
 type LeftOut struct {
-	// Transactions are the lines of LeftOutFile. Receipts are those of them that have a once.
+	// Transactions are the lines of LeftOutFile. Receipts are those of them that have a once, which ReceiptsFile has too.
 	Transactions int64 `json:"transactions,string"`
 	Receipts     int64 `json:"receipts,string"`
 	// Deletions are the lines of DeletionsFile.
@@ -67,14 +68,19 @@ func (l *list) close() error {
 
 type lister struct {
 	LeftOut
-	restored       *world.World
-	txs, deletions list
+	restored                 *world.World
+	txs, receipts, deletions list
+	// opened has the creation of each account and container that has come since the point, by holder.
+	opened map[string]history.Change
 }
 
 // listLeftOut reads on from where replay ended. It returns nil if nothing follows.
 func (d *Dir) listLeftOut(l *Loaded, entries replay.Entries) (_ *LeftOut, err error) {
-	s := &lister{LeftOut{RevokedTokens: []string{}, Unlisted: []string{}}, l.State.World, list{dir: d, name: LeftOutFile}, list{dir: d, name: DeletionsFile}}
-	defer func() { err = cmp.Or(err, s.txs.close(), s.deletions.close()) }()
+	s := &lister{
+		LeftOut: LeftOut{RevokedTokens: []string{}, Unlisted: []string{}}, restored: l.State.World, opened: map[string]history.Change{},
+		txs: list{dir: d, name: LeftOutFile}, receipts: list{dir: d, name: ReceiptsFile}, deletions: list{dir: d, name: DeletionsFile},
+	}
+	defer func() { err = cmp.Or(err, s.txs.close(), s.receipts.close(), s.deletions.close()) }()
 	d.Progress("listing what is left out", 0, 0)
 	reader := replay.NewReader(entries, *cmp.Or(l.stoppedAfter, &l.State.Position), l.State.Seq)
 	for found := false; ; found = true {
@@ -112,6 +118,12 @@ type request struct {
 func (s *lister) take(tx *replay.Committed) error {
 	var changes []history.Change
 	err := tx.EachChange(func(c *world.Change) error {
+		if c.Op == "create_account" || c.Op == "create_container" {
+			creation := history.CopyChange(c)
+			s.opened[creation.Account+creation.Holder] = creation
+		} else if c.Op == "delete_container" {
+			delete(s.opened, c.Holder)
+		}
 		if c.Op == "revoke_token" && slices.ContainsFunc(s.restored.Tokens(), func(t world.Token) bool { return t.Name == c.Name }) && !slices.Contains(s.RevokedTokens, c.Name) {
 			s.RevokedTokens = append(s.RevokedTokens, history.CopyChange(c).Name)
 		} else if c.InLedger && (tx.Key != "" || c.Op == "delete_account") {
@@ -130,15 +142,49 @@ func (s *lister) take(tx *replay.Committed) error {
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	line, err := json.Marshal(request{tx.Key, tx.Once, tx.Reason, json.RawMessage(tx.Meta), s.opsOf(changes)})
-	if err != nil || new(world.Parser).Parse(string(line))[0].Err != nil {
+	var line []byte
+	if tx.Once != "" {
+		line = s.lineOf(tx, append(s.recipients(changes), changes...))
+	}
+	if line == nil {
+		line = s.lineOf(tx, changes)
+	}
+	if line == nil {
 		s.Unlisted = append(s.Unlisted, strings.Clone(tx.Key))
 		return nil
 	}
 	if s.Transactions++; tx.Once != "" {
 		s.Receipts++
+		err = s.receipts.add(line)
 	}
-	return s.txs.add(line)
+	return cmp.Or(err, s.txs.add(line))
+}
+
+// lineOf returns nil for a request that the server would not take.
+func (s *lister) lineOf(tx *replay.Committed, changes []history.Change) []byte {
+	line, err := json.Marshal(request{tx.Key, tx.Once, tx.Reason, json.RawMessage(tx.Meta), s.opsOf(changes)})
+	if err != nil || new(world.Parser).Parse(string(line))[0].Err != nil {
+		return nil
+	}
+	return line
+}
+
+// recipients returns the creations of the accounts and containers that changes give to, and that the restored world lacks.
+// A receipt is submitted without the lines before it, and a refusal would use up its key.
+func (s *lister) recipients(changes []history.Change) (creations []history.Change) {
+	made := map[string]bool{}
+	for _, c := range changes {
+		target := c.To + c.Account + c.Holder
+		if c.Op == "create_account" || c.Op == "create_container" {
+			made[target] = true
+		}
+		for _, holder := range []string{history.AccountOf(target), target} {
+			if creation, isNew := s.opened[holder]; isNew && !made[holder] {
+				creations, made[holder] = append(creations, creation), true
+			}
+		}
+	}
+	return creations
 }
 
 // addDeletion also takes the id of an account that the restored world does not have yet.

@@ -157,6 +157,38 @@ func TestWhatIsLeftOutCanBeSubmittedAgain(t *testing.T) {
 	}
 }
 
+// leaveOut restores to a point that has only the account a, and after which something happens.
+func leaveOut(t *testing.T, later func(*nodetest.Node)) (*simdisk.Disk, *recovery.LeftOut) {
+	d := simdisk.New()
+	n := nodetest.Start(t, archiving(d))
+	n.Do("a", `{"op":"create_account","account":"a"}`)
+	n.MustBackUp(d, "/backup")
+	cut := n.Seq()
+	later(n)
+	must(t, n.Close())
+	report, err := recovery.Recover(at(d), restoreTo(cut))
+	must(t, err)
+	return d, report.LeftOut
+}
+
+func TestReceiptsAreGrantedWithoutTheOtherLines(t *testing.T) {
+	d, _ := leaveOut(t, func(n *nodetest.Node) {
+		n.Do("sign-up", `{"op":"create_account","account":"new"},{"op":"create_container","holder":"new/bag","capacity":5},{"op":"create_container","holder":"a/bank"}`)
+		n.Do("ruin", `{"op":"mint","to":"a","currency":"gold","amount":900}],"meta":[{"once":true}`)
+		n.Do("first", `{"op":"create_item","to":"new/bag","kind":"sword"},{"op":"update_item","from":"new/bag","item":"$0","attrs":{"x":1}}],"once":"receipt:1","meta":[1`)
+		n.Do("second", `{"op":"mint","to":"new","currency":"gold","amount":5},{"op":"mint","to":"a/bank","currency":"gold","amount":7}],"once":"receipt:2","meta":[2`)
+	})
+	restored := startRestored(t, d)
+	if refusals := submit(t, restored, d, recovery.ReceiptsFile); refusals != nil || restored.Wealth() != `a gold 7; new gold 5; new sword{"x":1} 1` {
+		t.Fatalf("%q\n%s", refusals, restored.Wealth())
+	} else if account := restored.Account("new"); !strings.Contains(account, `"capacity":"5"`) {
+		t.Errorf("the bag has lost its capacity: %s", account)
+	}
+	if refusals := submit(t, restored, d, recovery.LeftOutFile); refusals != nil || restored.Wealth() != `a gold 907; new gold 5; new sword{"x":1} 1` {
+		t.Errorf("with the other lines: %q\n%s", refusals, restored.Wealth())
+	}
+}
+
 func expectRefusal(t *testing.T, d disk.FS, req recovery.Request, parts ...string) {
 	t.Helper()
 	_, err := recovery.Recover(recovery.Options{FS: d}, req)

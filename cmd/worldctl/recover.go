@@ -114,9 +114,13 @@ func leftOutAdvice(l *recovery.LeftOut, dir string) (advice string) {
 	if l == nil {
 		return ""
 	}
-	if l.Transactions > 0 {
-		advice += fmt.Sprintf("\n%d keyed transactions were left out, %d of them with a once. Delete the lines that you do not want, and then:\n  worldctl tx --data %s %s",
-			l.Transactions, l.Receipts, dir, filepath.Join(dir, recovery.LeftOutFile))
+	if l.Receipts > 0 {
+		advice += fmt.Sprintf("\n%d receipts, which are transactions with a once, were left out. Read them, and grant them again:\n  worldctl tx --data %s %s",
+			l.Receipts, dir, filepath.Join(dir, recovery.ReceiptsFile))
+	}
+	if l.Transactions > l.Receipts {
+		advice += fmt.Sprintf("\n%d keyed transactions were left out in all. If you want others of them, delete the rest of the lines, and then:\n  worldctl tx --data %s %s",
+			l.Transactions, dir, filepath.Join(dir, recovery.LeftOutFile))
 	}
 	if len(l.Unlisted) > 0 {
 		advice += fmt.Sprintf("\nThese were left out too, and are too large to list: %q", l.Unlisted)
