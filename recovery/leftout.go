@@ -33,6 +33,10 @@ type LeftOut struct {
 	Deletions int64 `json:"deletions,string"`
 	// RevokedTokens are in force again.
 	RevokedTokens []string `json:"revoked_tokens"`
+	// DisabledCommands had been switched off by the end, and are on again.
+	DisabledCommands []string `json:"disabled_commands"`
+	// Reverts are the reasons of those that were left out. What they undid is back, or among the lines.
+	Reverts []string `json:"reverts"`
 	// Unlisted are the keys of those that are too large to submit as ops.
 	Unlisted []string `json:"unlisted"`
 	// Incomplete is the damage that hides the rest.
@@ -77,7 +81,8 @@ type lister struct {
 // listLeftOut reads on from where replay ended. It returns nil if nothing follows.
 func (d *Dir) listLeftOut(l *Loaded, entries replay.Entries) (_ *LeftOut, err error) {
 	s := &lister{
-		LeftOut: LeftOut{RevokedTokens: []string{}, Unlisted: []string{}}, restored: l.State.World, opened: map[string]history.Change{},
+		LeftOut:  LeftOut{RevokedTokens: []string{}, DisabledCommands: []string{}, Reverts: []string{}, Unlisted: []string{}},
+		restored: l.State.World, opened: map[string]history.Change{},
 		txs: list{dir: d, name: LeftOutFile}, receipts: list{dir: d, name: ReceiptsFile}, deletions: list{dir: d, name: DeletionsFile},
 	}
 	defer func() { err = cmp.Or(err, s.txs.close(), s.receipts.close(), s.deletions.close()) }()
@@ -115,18 +120,33 @@ type request struct {
 	Ops    []op            `json:"ops"`
 }
 
+// note keeps what is needed of a change beside its line.
+func (s *lister) note(tx *replay.Committed, c *world.Change) {
+	switch c.Op {
+	case "create_account", "create_container":
+		creation := history.CopyChange(c)
+		s.opened[creation.Account+creation.Holder] = creation
+	case "delete_container":
+		delete(s.opened, c.Holder)
+	case "revoke_token":
+		if slices.ContainsFunc(s.restored.Tokens(), func(t world.Token) bool { return t.Name == c.Name }) && !slices.Contains(s.RevokedTokens, c.Name) {
+			s.RevokedTokens = append(s.RevokedTokens, strings.Clone(c.Name))
+		}
+	case "disable_command":
+		if !s.restored.IsDisabled(c.Name) {
+			s.DisabledCommands = append(s.DisabledCommands, strings.Clone(c.Name))
+		}
+	case "enable_command":
+		s.DisabledCommands = slices.DeleteFunc(s.DisabledCommands, func(name string) bool { return name == c.Name })
+	case "revert":
+		s.Reverts = append(s.Reverts, strings.Clone(tx.Reason))
+	}
+}
+
 func (s *lister) take(tx *replay.Committed) error {
 	var changes []history.Change
 	err := tx.EachChange(func(c *world.Change) error {
-		if c.Op == "create_account" || c.Op == "create_container" {
-			creation := history.CopyChange(c)
-			s.opened[creation.Account+creation.Holder] = creation
-		} else if c.Op == "delete_container" {
-			delete(s.opened, c.Holder)
-		}
-		if c.Op == "revoke_token" && slices.ContainsFunc(s.restored.Tokens(), func(t world.Token) bool { return t.Name == c.Name }) && !slices.Contains(s.RevokedTokens, c.Name) {
-			s.RevokedTokens = append(s.RevokedTokens, history.CopyChange(c).Name)
-		} else if c.InLedger && (tx.Key != "" || c.Op == "delete_account") {
+		if s.note(tx, c); c.InLedger && (tx.Key != "" || c.Op == "delete_account") {
 			changes = append(changes, history.CopyChange(c))
 		}
 		return nil

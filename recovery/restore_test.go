@@ -142,7 +142,7 @@ func TestWhatIsLeftOutCanBeSubmittedAgain(t *testing.T) {
 	for _, req := range []recovery.Request{restoreTo(cut), {Into: "/new", UntilSeq: &cut}} {
 		d := d.Crash(nil)
 		report, err := recovery.Recover(at(d), req)
-		if must(t, err); fmt.Sprint(*report.LeftOut) != "{4 1 2 [] [] }" {
+		if must(t, err); fmt.Sprint(*report.LeftOut) != "{4 1 2 [] [] [] [] }" {
 			t.Fatalf("%+v", report.LeftOut)
 		}
 		restored := startRestored(t, d)

@@ -131,6 +131,12 @@ func leftOutAdvice(l *recovery.LeftOut, dir string) (advice string) {
 	for _, name := range l.RevokedTokens {
 		advice += fmt.Sprintf("\nA revoked token is in force again:\n  worldctl token revoke --data %s %q", dir, name)
 	}
+	for _, name := range l.DisabledCommands {
+		advice += fmt.Sprintf("\nA command that was switched off is on again:\n  worldctl command off --data %s %q", dir, name)
+	}
+	if len(l.Reverts) > 0 {
+		advice += fmt.Sprintf("\nThese reverts were left out, so what they undid is back, or is in the lists: %q", l.Reverts)
+	}
 	if l.Incomplete != "" {
 		advice += "\nMore may have been left out than is listed: " + l.Incomplete
 	}
