@@ -37,6 +37,8 @@ type LeftOut struct {
 	DisabledCommands []string `json:"disabled_commands"`
 	// Reverts are the reasons of those that were left out. What they undid is back, or among the lines.
 	Reverts []string `json:"reverts"`
+	// LastAt is the time of the source's last transaction. The lists know of none after it.
+	LastAt string `json:"last_at"`
 	// Unlisted are the keys of those that are too large to submit as ops.
 	Unlisted []string `json:"unlisted"`
 	// Incomplete is the damage that hides the rest.
@@ -85,7 +87,11 @@ func (d *Dir) listLeftOut(l *Loaded, entries replay.Entries) (_ *LeftOut, err er
 		restored: l.State.World, opened: map[string]history.Change{},
 		txs: list{dir: d, name: LeftOutFile}, receipts: list{dir: d, name: ReceiptsFile}, deletions: list{dir: d, name: DeletionsFile},
 	}
-	defer func() { err = cmp.Or(err, s.txs.close(), s.receipts.close(), s.deletions.close()) }()
+	lastMicros := l.State.TimeMicros
+	defer func() {
+		s.LastAt = replay.FormatTime(lastMicros)
+		err = cmp.Or(err, s.txs.close(), s.receipts.close(), s.deletions.close())
+	}()
 	d.Progress("listing what is left out", 0, 0)
 	reader := replay.NewReader(entries, *cmp.Or(l.stoppedAfter, &l.State.Position), l.State.Seq)
 	for found := false; ; found = true {
@@ -98,6 +104,7 @@ func (d *Dir) listLeftOut(l *Loaded, entries replay.Entries) (_ *LeftOut, err er
 			s.Incomplete = err.Error()
 			return &s.LeftOut, nil
 		default:
+			lastMicros = tx.TimeMicros
 			if err := s.take(tx); err != nil {
 				return nil, err
 			}

@@ -52,6 +52,8 @@ type Report struct {
 	// TornBytes were half written at the crash. They had not been acknowledged.
 	TornBytes int64    `json:"torn_bytes,string"`
 	Damage    []string `json:"damage"`
+	// EndsEarly is set if the archive has nothing after the time that was asked for.
+	EndsEarly bool `json:"ends_early,omitempty"`
 	// LeftOut is set for a new directory whose source goes on beyond it.
 	LeftOut *LeftOut `json:"left_out,omitempty"`
 }

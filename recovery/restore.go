@@ -58,7 +58,8 @@ func restore(opts Options, p plan, req Request) (report Report, err error) {
 		if l.Replayed = l.State.Seq - b.Position.Seq; err == nil {
 			err = d.audit(l)
 		}
-		if report = l.report(); err != nil || req.DryRun {
+		report = l.report()
+		if report.EndsEarly = !stopped && !req.UntilTime.IsZero(); err != nil || req.DryRun {
 			return report, err
 		}
 		err = target.adopt(l, entries, beyondReach(l.State.World.LastIDs()), &report)

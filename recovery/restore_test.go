@@ -138,11 +138,14 @@ func TestWhatIsLeftOutCanBeSubmittedAgain(t *testing.T) {
 	n.Do("forget", `{"op":"delete_account","account":"gone"},{"op":"delete_account","account":"brief"}`)
 	want := n.Wealth()
 	must(t, n.Close())
+	whole, err := recovery.Recover(at(d), recovery.Request{DryRun: true})
+	must(t, err)
+	last := whole.At
 
 	for _, req := range []recovery.Request{restoreTo(cut), {Into: "/new", UntilSeq: &cut}} {
 		d := d.Crash(nil)
 		report, err := recovery.Recover(at(d), req)
-		if must(t, err); fmt.Sprint(*report.LeftOut) != "{4 1 2 [] [] [] [] }" {
+		if must(t, err); fmt.Sprint(*report.LeftOut) != "{4 1 2 [] [] [] "+last+" [] }" {
 			t.Fatalf("%+v", report.LeftOut)
 		}
 		restored := startRestored(t, d)

@@ -81,13 +81,17 @@ func (a *app) recover(out io.Writer, req recovery.Request, verdict func(recovery
 	if bar.finish(); err != nil {
 		return err
 	}
+	var warning string
+	if report.EndsEarly {
+		warning = "The archive ends before that time. If the server is still running, stop it, which completes the archive, and restore again.\n"
+	}
 	if req.DryRun {
-		if err = a.printReport(out, report, "This was a dry run: nothing has changed."); len(report.Damage) > 0 {
+		if err = a.printReport(out, report, warning+"This was a dry run: nothing has changed."); len(report.Damage) > 0 {
 			err = cmp.Or(err, cli.ErrReported)
 		}
 		return err
 	}
-	return a.printReport(out, report, verdict(report))
+	return a.printReport(out, report, warning+verdict(report))
 }
 
 func checkRecover(from string, req recovery.Request) error {
@@ -114,6 +118,7 @@ func leftOutAdvice(l *recovery.LeftOut, dir string) (advice string) {
 	if l == nil {
 		return ""
 	}
+	advice = "\nWhat was left out is known up to " + l.LastAt + ". Have your services send anything later again."
 	if l.Receipts > 0 {
 		advice += fmt.Sprintf("\n%d receipts, which are transactions with a once, were left out. Read them, and grant them again:\n  worldctl tx --data %s %s",
 			l.Receipts, dir, filepath.Join(dir, recovery.ReceiptsFile))
