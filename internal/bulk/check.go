@@ -42,13 +42,21 @@ func inParallel(ctx context.Context, workers, n int, work func(ctx context.Conte
 
 func (im *Import) checkAccounts(ctx context.Context, inWorld int64) error {
 	total, done := int64(len(im.accounts)), int64(0)
-	listed := inWorld <= total*listedPerRead
+	listed, twins := inWorld <= total*listedPerRead, map[string]bool{}
 	if listed {
+		for _, a := range im.accounts {
+			for _, id := range uncapitalised(a.id) {
+				twins[id] = false
+			}
+		}
 		for id, err := range im.client.Accounts(ctx, "") {
 			if err != nil {
 				return fmt.Errorf("list the accounts: %w", err)
 			} else if a := im.byID[id]; a != nil {
 				a.exists = true
+			}
+			if _, sought := twins[id]; sought {
+				twins[id] = true
 			}
 		}
 	}
@@ -61,7 +69,25 @@ func (im *Import) checkAccounts(ctx context.Context, inWorld int64) error {
 				return fmt.Errorf("read the account %s: %w", a.id, err)
 			}
 		}
-		return im.checkAccount(ctx, a, &now)
+		if err := im.checkAccount(ctx, a, &now); err != nil || !a.madeByRow() || im.options.NoCreate {
+			return err
+		}
+		for _, id := range uncapitalised(a.id) {
+			found := twins[id]
+			if im.byID[id] != nil {
+				continue // checkTwins has that one
+			} else if !listed {
+				_, err := im.client.Account(ctx, id)
+				if found = err == nil; !found && !errors.Is(err, client.ErrNotFound) {
+					return fmt.Errorf("read the account %s: %w", id, err)
+				}
+			}
+			if found {
+				im.fault(a.entries[0].place, "the new account %s differs from the world's %s only in case: correct it, or give it a line in a file of accounts", a.id, id)
+				break
+			}
+		}
+		return nil
 	})
 }
 

@@ -1,6 +1,7 @@
 package bulk
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -40,6 +41,21 @@ func TestWhatTheServerWouldRefuseIsFoundFirst(t *testing.T) {
 	r.refuses("b is the same as a", Options{}, itemsHeader+"a,,sword", itemsHeader+"a,,sword")
 	r.refuses("b:2: the item sword of a is also at a:1", Options{}, `{"account":"a","items":[{"kind":"sword"}]}`, itemsHeader+"a,,sword")
 	r.imports(4, Options{}, `{"account":"bob"}{"account":"Bob"}`, balancesHeader+"bob,gold,1\nBob,gold,1")
+}
+
+func TestGiftToACapitalisedIDMakesNoAccount(t *testing.T) {
+	r := newRig(t)
+	r.Do("set-up", `{"op":"create_account","account":"alice"},{"op":"create_account","account":"mcCoy"}`)
+	// The second round has too many accounts to list.
+	for round := range 2 {
+		r.refuses("a:2: the new account ALICE differs from the world's alice", Options{Name: "gift"}, balancesHeader+"ALICE,gold,1")
+		r.refuses("a:2: the new account McCoy differs from the world's mcCoy", Options{Name: "gift"}, balancesHeader+"McCoy,gold,1")
+		r.imports(1, Options{Name: "gift"}, balancesHeader+fmt.Sprint("Bob", round, ",gold,1"))
+		for i := range listedPerRead {
+			r.Do(fmt.Sprint(round, "-", i), `{"op":"create_account","account":"%d-%d"}`, round, i)
+		}
+	}
+	r.imports(2, Options{}, `{"account":"Alice"}`, balancesHeader+"Alice,gold,1")
 }
 
 func TestRetiredAssetsAreRefused(t *testing.T) {

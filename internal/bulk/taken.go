@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/world"
@@ -50,6 +52,13 @@ func (im *Import) checkTwins() {
 			im.fault(a.entries[0].place, "the new account %s differs from %s only in case: correct it, or give both a line in a file of accounts", a.id, twin.id)
 		}
 	}
+}
+
+// uncapitalised returns the ids that a spreadsheet may have turned into this one.
+func uncapitalised(id string) []string {
+	_, size := utf8.DecodeRuneInString(id)
+	ids := slices.Compact([]string{strings.ToLower(id[:size]) + id[size:], strings.ToLower(id)})
+	return slices.DeleteFunc(ids, func(other string) bool { return other == id })
 }
 
 func (a *account) madeByRow() bool {
