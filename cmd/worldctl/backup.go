@@ -27,8 +27,8 @@ func (a *app) backupCommand() *cobra.Command {
 		Example: "  worldctl backup --to /backups/world-$(date +%F).backup",
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
-			if to == "" {
-				return errors.New("give --to PATH, a file that does not exist yet")
+			if _, name := filepath.Split(to); name == "" {
+				return errors.New("give --to PATH, a file that does not exist yet, and not a directory")
 			}
 			return nil
 		},
