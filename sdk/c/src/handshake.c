@@ -6,7 +6,7 @@
 enum { VERSION = 1, NONCE_BYTES = 12 };
 
 static void spell_nonce(uint8_t *nonce, uint64_t counter) {
-    for (int i = 0; i < NONCE_BYTES; i++) nonce[i] = i < 4 ? 0 : (uint8_t)(counter >> 8 * (i - 4));
+    for (int i = 0; i < NONCE_BYTES; i++) nonce[i] = (uint8_t)(i < 4 ? 0 : counter >> 8 * (i - 4));
 }
 
 void wd_seal(uint8_t *sealed, wd_span plain, wd_span header, uint64_t counter, const uint8_t *key) {

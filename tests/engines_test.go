@@ -1,0 +1,117 @@
+package tests
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/tests/harness"
+)
+
+const sdkBuild = "../sdk/c/build/"
+
+var makeSDK = sync.OnceValue(func() error {
+	if out, err := exec.Command("make", "-s", "-C", "..", "sdk").CombinedOutput(); err != nil {
+		return fmt.Errorf("make sdk: %w\n%s", err, out)
+	}
+	return nil
+})
+
+// needSDK builds the C library, its tests and its examples.
+func needSDK(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a C compiler")
+	}
+	must(t, makeSDK())
+}
+
+// tameRealm writes the stock game with wolves that only fight back, and stay near home.
+func tameRealm(t *testing.T) string {
+	dir := t.TempDir()
+	_, err := binaries.Ctl("init", dir)
+	must(t, err)
+	text, err := os.ReadFile(filepath.Join(dir, "mobs.toml"))
+	must(t, err)
+	tame := strings.NewReplacer("health = 32", "health = 18", "sight = 5", "sight = 0", "wander = 4", "wander = 1").Replace(string(text))
+	must(t, os.WriteFile(filepath.Join(dir, "mobs.toml"), []byte(tame), 0o600))
+	return filepath.Join(dir, "world.toml")
+}
+
+// playStory runs a program that does as sdk/c/examples/story.c, kills the leader under its hero, and holds its words against the feed.
+func playStory(t *testing.T, program string, args ...string) {
+	c, err := binaries.NewCluster(filepath.Join(t.TempDir(), "cluster"), "a", "b", "c")
+	must(t, err)
+	c.SetPeers("--world", tameRealm(t))
+	for _, n := range c.Nodes {
+		own(t, n.Server)
+	}
+	must(t, c.Start())
+	service := harness.Connect(c.Servers()...)
+	defer service.Close()
+	for _, account := range []string{"hero", "friend"} {
+		_, err := service.Do(t.Context(), client.Tx{Ops: []client.Op{client.CreateAccount{Account: account}}})
+		must(t, err)
+		ticket, err := service.Ticket(t.Context(), client.TicketRequest{Account: account, Position: &space.Vec{X: 142_000, Z: 145_000}})
+		must(t, err)
+		args = append(args, ticket)
+	}
+	ctx, stop := context.WithTimeout(t.Context(), 90*time.Second)
+	defer stop()
+	cmd := exec.CommandContext(ctx, program, append(args, "--failover")...)
+	var said, complaints strings.Builder
+	cmd.Stderr = &complaints
+	out, err := cmd.StdoutPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	for lines := bufio.NewScanner(out); lines.Scan(); {
+		if address, found := strings.CutPrefix(lines.Text(), "playing at "); found {
+			killAsLeader(t, c, address)
+		} else {
+			fmt.Fprintln(&said, lines.Text())
+		}
+	}
+	if err := cmd.Wait(); err != nil {
+		t.Fatalf("%v\n%s%s", err, &said, &complaints)
+	}
+
+	b := readBooks(t, service)
+	friend, err := service.Account(t.Context(), "friend")
+	must(t, err)
+	at := slices.IndexFunc(friend.Items, func(item client.Item) bool { return item.Kind == "sword" })
+	if at < 0 || b.held["hero"]["sword"] != 0 || b.held["friend"]["gold"] != 15 || b.transactions["trade.accept"] != 1 || b.transactions["mobs.loot"] != 1 {
+		t.Fatalf("the feed has %+v", b)
+	}
+	want := fmt.Sprintf("looted sword %d\nsold sword %[1]d, and has %d gold\nhero: logged_out\nfriend: logged_out\n", friend.Items[at].ID, b.held["hero"]["gold"])
+	if said.String() != want {
+		t.Errorf("it has said:\n%sand not:\n%s", &said, want)
+	}
+}
+
+func killAsLeader(t *testing.T, c *harness.Cluster, address string) {
+	at := slices.IndexFunc(c.Nodes, func(n *harness.Node) bool { return n.Address == address })
+	if at < 0 {
+		t.Fatalf("no node is at %s", address)
+	}
+	n := c.Nodes[at]
+	must(t, harness.Await("the lead", func() bool {
+		_, _ = binaries.Ctl("cluster", "transfer", n.Name, "--data", n.Dir) // it fails if an election is under way
+		return n.Local().Role == "leader"
+	}))
+	n.Kill()
+}
+
+func TestCPlaysThroughALeaderKill(t *testing.T) {
+	needSDK(t)
+	t.Parallel()
+	playStory(t, sdkBuild+"story_c")
+}
