@@ -115,3 +115,9 @@ func TestCPlaysThroughALeaderKill(t *testing.T) {
 	t.Parallel()
 	playStory(t, sdkBuild+"story_c")
 }
+
+func TestCppPlaysThroughALeaderKill(t *testing.T) {
+	needSDK(t)
+	t.Parallel()
+	playStory(t, sdkBuild+"story_cpp")
+}

@@ -12,3 +12,23 @@ target_link_options(checked PUBLIC ${sanitizers})
 
 add_executable(story_c examples/story.c)
 target_link_libraries(story_c checked)
+add_executable(story_cpp ../cpp/examples/story.cpp)
+target_link_libraries(story_cpp checked)
+target_compile_options(story_cpp PRIVATE -fno-exceptions -fno-rtti -O0)
+
+add_library(rig STATIC tests/check.c tests/rig.c)
+target_include_directories(rig PUBLIC tests src)
+target_compile_definitions(rig PRIVATE VECTORS="${PROJECT_SOURCE_DIR}/../vectors.json")
+target_link_libraries(rig PUBLIC checked worldd::sodium)
+
+foreach(name vectors misuse values session movement memory fuzz)
+  add_executable(${name} tests/${name}.c)
+  target_link_libraries(${name} rig)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+target_link_options(memory PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+
+add_executable(cpp ../cpp/tests/player.cpp)
+target_link_libraries(cpp rig)
+target_compile_options(cpp PRIVATE -fno-exceptions -fno-rtti -O0)
+add_test(NAME cpp COMMAND cpp)

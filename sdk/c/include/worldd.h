@@ -85,7 +85,7 @@ typedef struct worldd_config {
     void (*random)(void *user, uint8_t *bytes, size_t size);
 } worldd_config;
 
-#define WORLDD_CONFIG_INIT                                                                                   \
+#define WORLDD_CONFIG_INIT                                                                                             \
     { sizeof(worldd_config), NULL, 0, 0, 0, NULL, {NULL, NULL, NULL, NULL}, NULL, NULL }
 
 /* Makes a player, which begins to connect at its first poll. On a failure *player is null. */
@@ -117,13 +117,13 @@ typedef struct worldd_error {
 typedef struct worldd_status {
     int32_t state, reconnects;
     const char *account, *character, *zone;
-    const char *node;    /* the UDP address of the last that it has played at */
-    int64_t entity;      /* the player's own */
-    int64_t tick;        /* the last that it has heard of */
-    int64_t tick_rate;   /* a second */
-    double clock;        /* the game's time now, in which a worldd_motion runs */
-    double round_trip;   /* to the node and back */
-    int64_t holdings;    /* differs whenever worldd_holdings may */
+    const char *node;  /* the UDP address of the last that it has played at */
+    int64_t entity;    /* the player's own */
+    int64_t tick;      /* the last that it has heard of */
+    int64_t tick_rate; /* a second */
+    double clock;      /* the game's time now, in which a worldd_motion runs */
+    double round_trip; /* to the node and back */
+    int64_t holdings;  /* differs whenever worldd_holdings may */
     int64_t missed_notices;
     int64_t bytes_in, bytes_out; /* with the headers of IPv4 and UDP */
     worldd_error error;          /* of the session, or else of the last connection, until it plays again */
@@ -151,37 +151,36 @@ enum {
     WORLDD_TYPE_STRUCT
 };
 
-WORLDD_API worldd_result worldd_value_type(const worldd_player *player, const worldd_value *value,
-                                           int32_t *type);
+WORLDD_API worldd_result worldd_value_type(const worldd_player *player, const worldd_value *value, int32_t *type);
 
 /* Finds a part by names and indexes with dots between them, as in "runes.1.lit". A null or empty path is
  * the value itself, here and below. The part may be the same variable as the value. */
-WORLDD_API worldd_result worldd_value_get(const worldd_player *player, const worldd_value *value,
-                                          const char *path, worldd_value *part);
+WORLDD_API worldd_result worldd_value_get(const worldd_player *player, const worldd_value *value, const char *path,
+                                          worldd_value *part);
 
 /* Counts the elements of a list or the fields of a struct, and gives one by its place. Name may be null;
  * otherwise it is set to the field's name, as a value of text, or to a null value in a list. */
-WORLDD_API worldd_result worldd_value_count(const worldd_player *player, const worldd_value *value,
-                                            const char *path, size_t *count);
-WORLDD_API worldd_result worldd_value_at(const worldd_player *player, const worldd_value *value,
-                                         size_t index, worldd_value *name, worldd_value *part);
+WORLDD_API worldd_result worldd_value_count(const worldd_player *player, const worldd_value *value, const char *path,
+                                            size_t *count);
+WORLDD_API worldd_result worldd_value_at(const worldd_player *player, const worldd_value *value, size_t index,
+                                         worldd_value *name, worldd_value *part);
 
 /* The numbers also read JSON text that is a number, since the server spells 64-bit integers so. */
-WORLDD_API worldd_result worldd_value_bool(const worldd_player *player, const worldd_value *value,
-                                           const char *path, int32_t *flag);
-WORLDD_API worldd_result worldd_value_int(const worldd_player *player, const worldd_value *value,
-                                          const char *path, int64_t *number);
-WORLDD_API worldd_result worldd_value_uint(const worldd_player *player, const worldd_value *value,
-                                           const char *path, uint64_t *number);
-WORLDD_API worldd_result worldd_value_float(const worldd_player *player, const worldd_value *value,
-                                            const char *path, double *number);
+WORLDD_API worldd_result worldd_value_bool(const worldd_player *player, const worldd_value *value, const char *path,
+                                           int32_t *flag);
+WORLDD_API worldd_result worldd_value_int(const worldd_player *player, const worldd_value *value, const char *path,
+                                          int64_t *number);
+WORLDD_API worldd_result worldd_value_uint(const worldd_player *player, const worldd_value *value, const char *path,
+                                           uint64_t *number);
+WORLDD_API worldd_result worldd_value_float(const worldd_player *player, const worldd_value *value, const char *path,
+                                            double *number);
 
 /* These write valid UTF-8 and a NUL. Size may be null; otherwise it is set to the length without the NUL,
  * also with WORLDD_NO_ROOM, which leaves the buffer empty. With a capacity of 0 the buffer may be null. */
-WORLDD_API worldd_result worldd_value_text(const worldd_player *player, const worldd_value *value,
-                                           const char *path, char *buffer, size_t capacity, size_t *size);
-WORLDD_API worldd_result worldd_value_json(const worldd_player *player, const worldd_value *value,
-                                           const char *path, char *buffer, size_t capacity, size_t *size);
+WORLDD_API worldd_result worldd_value_text(const worldd_player *player, const worldd_value *value, const char *path,
+                                           char *buffer, size_t capacity, size_t *size);
+WORLDD_API worldd_result worldd_value_json(const worldd_player *player, const worldd_value *value, const char *path,
+                                           char *buffer, size_t capacity, size_t *size);
 
 /* Spells text as a JSON string, with its quotes, for a command's arguments. It writes as those above. */
 WORLDD_API worldd_result worldd_quote(const char *text, char *buffer, size_t capacity, size_t *size);
@@ -194,8 +193,7 @@ WORLDD_API worldd_result worldd_schema(const worldd_player *player, worldd_value
 /* Runs one of the game's commands. Args is JSON, or null for none. Number may be null; otherwise it is set
  * to that of the answer, of which each command gets exactly one, in order. It may be called before the
  * player has joined, and while it reconnects. */
-WORLDD_API worldd_result worldd_call(worldd_player *player, const char *command, const char *args,
-                                     int64_t *number);
+WORLDD_API worldd_result worldd_call(worldd_player *player, const char *command, const char *args, int64_t *number);
 
 enum {
     /* The player has its place, its components and its containers. It comes again after a reconnection. */
@@ -258,8 +256,8 @@ typedef struct worldd_entity {
 
 /* Gives all that the player sees, itself too, by id. Count is set to how many there are, also with
  * WORLDD_NO_ROOM, which fills the array. With a capacity of 0 the array may be null. So do the lists below. */
-WORLDD_API worldd_result worldd_entities(const worldd_player *player, worldd_entity *entities,
-                                         size_t capacity, size_t *count);
+WORLDD_API worldd_result worldd_entities(const worldd_player *player, worldd_entity *entities, size_t capacity,
+                                         size_t *count);
 
 /* The id 0 stands for the player's own, here and below. */
 WORLDD_API worldd_result worldd_get_entity(const worldd_player *player, int64_t id, worldd_entity *entity);
@@ -267,13 +265,12 @@ WORLDD_API worldd_result worldd_get_entity(const worldd_player *player, int64_t 
 /* Gives one of an entity's components, if it has that and this player may see it: by name, or by its place. */
 WORLDD_API worldd_result worldd_component(const worldd_player *player, int64_t id, const char *name,
                                           worldd_value *value);
-WORLDD_API worldd_result worldd_component_at(const worldd_player *player, int64_t id, size_t index,
-                                             const char **name, worldd_value *value);
+WORLDD_API worldd_result worldd_component_at(const worldd_player *player, int64_t id, size_t index, const char **name,
+                                             worldd_value *value);
 
 /* Moves the player along the ground until the next call. A direction of a metre or more is full speed, and
  * zero stops. A facing that is null or zero keeps the last. It costs nothing while the wish stays the same. */
-WORLDD_API worldd_result worldd_steer(worldd_player *player, const worldd_vec *direction,
-                                      const worldd_vec *facing);
+WORLDD_API worldd_result worldd_steer(worldd_player *player, const worldd_vec *direction, const worldd_vec *facing);
 
 /* Has an entity sent as if it were near, for as long as it is in sight. 0 is none. */
 WORLDD_API worldd_result worldd_target(worldd_player *player, int64_t id);
@@ -293,12 +290,12 @@ typedef struct worldd_holding {
 } worldd_holding;
 
 /* Gives the account's as they all were at one moment: each container, then its balances, then its items. */
-WORLDD_API worldd_result worldd_holdings(const worldd_player *player, worldd_holding *holdings,
-                                         size_t capacity, size_t *count);
+WORLDD_API worldd_result worldd_holdings(const worldd_player *player, worldd_holding *holdings, size_t capacity,
+                                         size_t *count);
 
 /* Gives 0 for a currency or a container that the account lacks. A null container is the default one. */
-WORLDD_API worldd_result worldd_balance(const worldd_player *player, const char *container,
-                                        const char *currency, int64_t *amount);
+WORLDD_API worldd_result worldd_balance(const worldd_player *player, const char *container, const char *currency,
+                                        int64_t *amount);
 
 /* ---- The ground ---- */
 
@@ -342,8 +339,7 @@ WORLDD_API worldd_result worldd_cells(const worldd_player *player, int32_t x, in
                                       size_t capacity, size_t *count);
 
 /* Gives the cell that has a point, if the player has that in full. */
-WORLDD_API worldd_result worldd_cell_at(const worldd_player *player, const worldd_vec *point,
-                                        worldd_cell *cell);
+WORLDD_API worldd_result worldd_cell_at(const worldd_player *player, const worldd_vec *point, worldd_cell *cell);
 
 #ifdef __cplusplus
 }

@@ -5,9 +5,7 @@
 
 enum { MAX_CODE_BITS = 48 };
 
-wd_span wd_span_of(const char *text) {
-    return (wd_span){(const uint8_t *)(text ? text : ""), text ? strlen(text) : 0};
-}
+wd_span wd_span_of(const char *text) { return (wd_span){(const uint8_t *)(text ? text : ""), text ? strlen(text) : 0}; }
 
 bool wd_span_equal(wd_span a, wd_span b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);

@@ -162,7 +162,8 @@ static bool inputs_are_due(const worldd_player *p) {
     const wd_connection *c = &p->connection;
     if (!c->welcomed || p->prediction.count == 0) return false;
     /* Once the node has them, a leader may still die with them. */
-    double wait = c->link.acknowledged < c->input_packet ? INPUT_UNACKNOWLEDGED : INPUT_UNCONFIRMED + c->link.round_trip;
+    double wait =
+        c->link.acknowledged < c->input_packet ? INPUT_UNACKNOWLEDGED : INPUT_UNCONFIRMED + c->link.round_trip;
     return p->prediction.wish.number > c->input_number || p->now >= c->input_at + wait;
 }
 

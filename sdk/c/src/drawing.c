@@ -14,7 +14,8 @@ static double read_clock(const wd_clock *c, double now) {
 
 static void aim(wd_clock *c, double now, double target, bool jump) {
     double current = read_clock(c, now);
-    *c = jump || fabs(target - current) > JUMP ? (wd_clock){now, target, 0} : (wd_clock){now, current, target - current};
+    *c =
+        jump || fabs(target - current) > JUMP ? (wd_clock){now, target, 0} : (wd_clock){now, current, target - current};
 }
 
 void wd_clocks_observe(wd_clocks *c, double tick_time, double now, double lead) {
@@ -74,7 +75,8 @@ void wd_path_add(wd_path *path, wd_reader *r, const wd_track *track, double show
     path->segments = wd_grow(r, path->segments, path->count, &path->capacity, sizeof next);
     if (r->fault) return;
     if (path->count > 0) {
-        next.blend = wd_blend_of(from, drawn_on(&path->segments[path->count - 1], from), wd_place(&track->motion, from));
+        next.blend =
+            wd_blend_of(from, drawn_on(&path->segments[path->count - 1], from), wd_place(&track->motion, from));
     }
     path->segments[path->count++] = next;
     size_t over = path->count > WD_MAX_SEGMENTS;

@@ -12,8 +12,8 @@ static void spell_nonce(uint8_t *nonce, uint64_t counter) {
 void wd_seal(uint8_t *sealed, wd_span plain, wd_span header, uint64_t counter, const uint8_t *key) {
     uint8_t nonce[NONCE_BYTES];
     spell_nonce(nonce, counter);
-    crypto_aead_chacha20poly1305_ietf_encrypt(sealed, NULL, plain.data, plain.size, header.data, header.size,
-                                              NULL, nonce, key);
+    crypto_aead_chacha20poly1305_ietf_encrypt(sealed, NULL, plain.data, plain.size, header.data, header.size, NULL,
+                                              nonce, key);
 }
 
 bool wd_open(uint8_t *plain, wd_span sealed, wd_span header, uint64_t counter, const uint8_t *key) {
@@ -81,8 +81,8 @@ bool wd_handshake_finish(const wd_handshake *h, wd_span message, uint8_t *plain,
     wd_transcript t = h->transcript;
     wd_span sealed = {message.data + WD_KEY_BYTES, message.size - WD_KEY_BYTES};
     mix_hash(&t, message.data, WD_KEY_BYTES);
-    bool opened = mix_key(&t, h->ephemeral, message.data) &&
-                  wd_open(plain, sealed, (wd_span){t.hash, sizeof t.hash}, 0, t.key);
+    bool opened =
+        mix_key(&t, h->ephemeral, message.data) && wd_open(plain, sealed, (wd_span){t.hash, sizeof t.hash}, 0, t.key);
     if (opened) derive(t.chain, t.hash, 0, keys->send, keys->receive);
     *size = sealed.size - WD_TAG_BYTES;
     sodium_memzero(&t, sizeof t);

@@ -116,12 +116,16 @@ void wd_take_message(worldd_player *p, wd_reader *r) {
     case SCHEMA: take_schema(p, r); break;
     case WELCOME: take_welcome(p, r); break;
     case NODES: wd_ticket_read_nodes(&p->ticket, r); break;
-    case ENTITY: wd_entities_read(&p->entities, r, p->schema, p->prediction.rate, wd_others_time(&p->clocks, p->now)); break;
+    case ENTITY:
+        wd_entities_read(&p->entities, r, p->schema, p->prediction.rate, wd_others_time(&p->clocks, p->now));
+        break;
     case LEAVE: wd_entities_leave(&p->entities, r); break;
     case VIEW_COMPLETE: wd_entities_complete(&p->entities); break;
     case ZONE: replace_text(&p->zone, r); break;
     case NOTICE: wd_take_notice(p, r); break;
-    case MISSED: p->missed_notices = WD_MIN(p->missed_notices, INT64_MAX / 2) + (int64_t)wd_read_uint(r, UINT32_MAX); break;
+    case MISSED:
+        p->missed_notices = WD_MIN(p->missed_notices, INT64_MAX / 2) + (int64_t)wd_read_uint(r, UINT32_MAX);
+        break;
     case ANSWER: wd_take_answer(p, r); break;
     case HOLDINGS_RESET: wd_holdings_restart(&p->holdings, true); break;
     case HOLDING: wd_holdings_read(&p->holdings, r); break;

@@ -5,8 +5,7 @@
 static int64_t keep(int64_t n, int64_t most) { return WD_MAX(WD_MIN(n, most), -most); }
 
 static worldd_vec vec(int64_t x, int64_t y, int64_t z) {
-    return (worldd_vec){(int32_t)keep(x, WD_FARTHEST), (int32_t)keep(y, WD_FARTHEST),
-                        (int32_t)keep(z, WD_FARTHEST)};
+    return (worldd_vec){(int32_t)keep(x, WD_FARTHEST), (int32_t)keep(y, WD_FARTHEST), (int32_t)keep(z, WD_FARTHEST)};
 }
 
 worldd_vec wd_add(worldd_vec a, worldd_vec b) {
@@ -65,8 +64,7 @@ worldd_motion wd_ramp(worldd_vec position, worldd_vec from, worldd_vec to, int32
     return m;
 }
 
-worldd_result worldd_motion_at(const worldd_motion *motion, int64_t time, worldd_vec *position,
-                               worldd_vec *velocity) {
+worldd_result worldd_motion_at(const worldd_motion *motion, int64_t time, worldd_vec *position, worldd_vec *velocity) {
     if (!motion) return WORLDD_NULL;
     if (motion->ramp < 0 || motion->duration < 0) return WORLDD_INVALID;
     worldd_motion m = *motion; /* a result may be a part of it */
@@ -76,7 +74,9 @@ worldd_result worldd_motion_at(const worldd_motion *motion, int64_t time, worldd
 }
 
 static int64_t read_signed(wd_reader *r, unsigned order) { return wd_unzigzag(wd_read_code(r, order, UINT32_MAX)); }
-static int32_t read_count(wd_reader *r, unsigned order, int32_t most) { return (int32_t)wd_read_code(r, order, (uint64_t)most); }
+static int32_t read_count(wd_reader *r, unsigned order, int32_t most) {
+    return (int32_t)wd_read_code(r, order, (uint64_t)most);
+}
 
 static worldd_vec read_vec(wd_reader *r, unsigned order) {
     int64_t x = read_signed(r, order), y = read_signed(r, 0), z = read_signed(r, order);
@@ -108,7 +108,8 @@ wd_track wd_read_sample(wd_reader *r, const wd_track *baseline, int64_t start) {
         }
         if (wd_read_bits(r, 1)) duration = read_count(r, 8, INT32_MAX);
     }
-    wd_track track = {wd_ramp(wd_scale(position, unit, 1), wd_scale(from, unit, 1), wd_scale(to, unit, 1), ramp, start), WD_ZERO};
+    wd_track track = {wd_ramp(wd_scale(position, unit, 1), wd_scale(from, unit, 1), wd_scale(to, unit, 1), ramp, start),
+                      WD_ZERO};
     track.motion.duration = duration;
     if (wd_read_bits(r, 1)) track.facing = wd_scale(read_vec(r, facing_order), unit, 1);
     return track;

@@ -19,8 +19,11 @@ const char *worldd_message(worldd_result result) {
     switch (result) {
     case WORLDD_OK: return "all is well";
     case WORLDD_NULL: return "the player, or another pointer that is needed, is null";
-    case WORLDD_INVALID: return "a number is out of its range, a transport lacks a function, or the config did not begin as WORLDD_CONFIG_INIT";
-    case WORLDD_BAD_TICKET: return "this is no ticket, or it has been cut short: give the member ticket of the reply to POST /v1/tickets";
+    case WORLDD_INVALID:
+        return "a number is out of its range, a transport lacks a function, or the config did not begin as "
+               "WORLDD_CONFIG_INIT";
+    case WORLDD_BAD_TICKET:
+        return "this is no ticket, or it has been cut short: give the member ticket of the reply to POST /v1/tickets";
     case WORLDD_BAD_TEXT: return "the text is not UTF-8";
     case WORLDD_BAD_JSON: return "the arguments are not one JSON value";
     case WORLDD_TOO_LARGE: return "a command has a name of at most 128 bytes, and 8192 of arguments";
@@ -180,7 +183,8 @@ worldd_result worldd_steer(worldd_player *player, const worldd_vec *direction, c
     worldd_result failure = admit_order(player, direction);
     if (failure) return failure;
     if (!player->prediction.has_body) return WORLDD_NOT_READY;
-    wd_predict_steer(&player->prediction, *direction, facing ? *facing : WD_ZERO, wd_own_time(&player->clocks, player->now));
+    wd_predict_steer(&player->prediction, *direction, facing ? *facing : WD_ZERO,
+                     wd_own_time(&player->clocks, player->now));
     return WORLDD_OK;
 }
 

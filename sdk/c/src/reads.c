@@ -35,7 +35,9 @@ worldd_result worldd_get_status(const worldd_player *player, worldd_status *stat
     return WORLDD_OK;
 }
 
-static bool has_place(const worldd_player *p, const wd_entity *e) { return e->id == p->entities.self || e->path.count > 0; }
+static bool has_place(const worldd_player *p, const wd_entity *e) {
+    return e->id == p->entities.self || e->path.count > 0;
+}
 
 static wd_pose pose_of(const worldd_player *p, const wd_entity *e) {
     if (e->id == p->entities.self) return wd_predict_at(&p->prediction, wd_own_time(&p->clocks, p->now));
@@ -139,13 +141,15 @@ worldd_result worldd_holdings(const worldd_player *player, worldd_holding *holdi
     if (failure) return failure;
     for (size_t i = 0; i < WD_MIN(player->holdings.shown, capacity); i++) {
         const wd_holding *row = &player->holdings.rows[i];
-        holdings[i] = (worldd_holding){type_of(row), row->container, row->kind ? row->kind : row->currency, wd_or_empty(row->slot),
-                                       row->amount, row->item, row->version, wd_json_value(player, row->attrs)};
+        holdings[i] = (worldd_holding){
+            type_of(row), row->container, row->kind ? row->kind : row->currency, wd_or_empty(row->slot), row->amount,
+            row->item,    row->version,   wd_json_value(player, row->attrs)};
     }
     return end_list(player->holdings.shown, capacity, count);
 }
 
-worldd_result worldd_balance(const worldd_player *player, const char *container, const char *currency, int64_t *amount) {
+worldd_result worldd_balance(const worldd_player *player, const char *container, const char *currency,
+                             int64_t *amount) {
     worldd_result failure = wd_admit(player, currency && amount);
     if (failure) return failure;
     if (player->holdings.revision == 0) return WORLDD_NOT_READY;
@@ -164,7 +168,8 @@ worldd_result worldd_get_ground(const worldd_player *player, worldd_ground *grou
     worldd_result failure = wd_admit(player, ground);
     if (failure) return failure;
     const wd_ground *g = &player->ground;
-    *ground = (worldd_ground){g->name ? g->cell_size : WORLDD_METRE, g->complete, g->revision, wd_json_value(player, g->legend)};
+    *ground = (worldd_ground){g->name ? g->cell_size : WORLDD_METRE, g->complete, g->revision,
+                              wd_json_value(player, g->legend)};
     return WORLDD_OK;
 }
 
@@ -175,7 +180,9 @@ worldd_result worldd_chunks(const worldd_player *player, worldd_chunk *chunks, s
     return end_list(player->ground.count, capacity, count);
 }
 
-static worldd_cell show_cell(const wd_cell *c) { return (worldd_cell){c->kind, c->height, c->flags, c->tiles, c->tile_count}; }
+static worldd_cell show_cell(const wd_cell *c) {
+    return (worldd_cell){c->kind, c->height, c->flags, c->tiles, c->tile_count};
+}
 
 worldd_result worldd_cells(const worldd_player *player, int32_t x, int32_t z, worldd_cell *cells, size_t capacity,
                            size_t *count) {

@@ -94,8 +94,8 @@ static worldd_result descend(view *v, wd_span name) {
     return WORLDD_NOT_FOUND;
 }
 
-static worldd_result find(const worldd_player *p, const worldd_value *value, const char *path,
-                          const void *result, view *v) {
+static worldd_result find(const worldd_player *p, const worldd_value *value, const char *path, const void *result,
+                          view *v) {
     worldd_result failure = wd_admit(p, value && result);
     if (failure) return failure;
     memcpy(v, value, sizeof *v);
@@ -135,8 +135,8 @@ worldd_result worldd_value_count(const worldd_player *player, const worldd_value
     return WORLDD_OK;
 }
 
-worldd_result worldd_value_at(const worldd_player *player, const worldd_value *value, size_t index,
-                              worldd_value *name, worldd_value *part) {
+worldd_result worldd_value_at(const worldd_player *player, const worldd_value *value, size_t index, worldd_value *name,
+                              worldd_value *part) {
     view v;
     worldd_result failure = find(player, value, NULL, part, &v);
     if (failure) return failure;
@@ -228,8 +228,8 @@ worldd_result worldd_value_float(const worldd_player *player, const worldd_value
     return WORLDD_OK;
 }
 
-worldd_result worldd_value_text(const worldd_player *player, const worldd_value *value, const char *path,
-                                char *buffer, size_t capacity, size_t *size) {
+worldd_result worldd_value_text(const worldd_player *player, const worldd_value *value, const char *path, char *buffer,
+                                size_t capacity, size_t *size) {
     view v;
     wd_out out = {buffer, capacity, 0};
     worldd_result failure = find(player, value, path, capacity > 0 ? buffer : "", &v);
@@ -284,8 +284,8 @@ static void put_json(wd_out *out, view v) {
     }
 }
 
-worldd_result worldd_value_json(const worldd_player *player, const worldd_value *value, const char *path,
-                                char *buffer, size_t capacity, size_t *size) {
+worldd_result worldd_value_json(const worldd_player *player, const worldd_value *value, const char *path, char *buffer,
+                                size_t capacity, size_t *size) {
     view v;
     wd_out out = {buffer, capacity, 0};
     worldd_result failure = find(player, value, path, capacity > 0 ? buffer : "", &v);

@@ -1,0 +1,217 @@
+// The player client of worldd, in C++17, over worldd.h, which says what each call does.
+//
+// It needs neither exceptions nor RTTI, which engines turn off: a call gives a Result. What it returns is
+// a copy, except for a Value, which is valid until the next poll and says so if it is used later.
+#ifndef WORLDD_HPP
+#define WORLDD_HPP
+
+#include <worldd.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "worldd/args.hpp"
+#include "worldd/value.hpp"
+
+namespace worldd {
+
+using Vec = worldd_vec;
+using Entity = worldd_entity;
+using Chunk = worldd_chunk;
+
+enum class State { connecting, playing, reconnecting, ended };
+
+// Why a command was refused, or a connection or the session has ended. It is false if nothing is wrong.
+struct Error {
+    std::string code, message, game_code;
+    int64_t have = 0, need = 0;
+
+    explicit operator bool() const { return !code.empty(); }
+};
+
+struct Status {
+    State state = State::ended;
+    std::string account, character, zone, node;
+    int32_t reconnects = 0;
+    int64_t entity = 0, tick = 0, tick_rate = 0, holdings = 0, missed_notices = 0, bytes_in = 0, bytes_out = 0;
+    double clock = 0, round_trip = 0;
+    Error error;
+};
+
+struct Event {
+    enum class Type { joined = WORLDD_EVENT_JOINED, lost, ended, answer, notice };
+
+    Type type;
+    int64_t number;
+    std::string name;
+    Value value;
+    Error error;
+};
+
+struct Holding {
+    enum class Type { container, balance, item };
+
+    Type type;
+    std::string container, name, slot;
+    int64_t amount, item, version;
+    Value attrs;
+};
+
+struct Ground {
+    int32_t cell_size = 0;
+    bool complete = false;
+    int64_t revision = 0;
+    Value legend;
+};
+
+struct Cell {
+    std::string kind;
+    int32_t height = 0, flags = 0;
+    std::vector<worldd_tile> tiles;
+};
+
+// Owns a session. One that is default-made, moved from or could not be created gives WORLDD_NULL.
+class Player {
+  public:
+    Player() = default;
+    Player(Player &&) noexcept = default;
+    Player &operator=(Player &&) noexcept = default;
+    Player(const Player &) = delete;
+    Player &operator=(const Player &) = delete;
+    ~Player() = default;
+
+    static Result<Player> create(const std::string &ticket, worldd_config config = WORLDD_CONFIG_INIT) {
+        worldd_player *made = nullptr;
+        Player player;
+        config.ticket = ticket.c_str();
+        worldd_result code = worldd_create(&config, &made);
+        if (made) player.handle_.reset(made, [](worldd_player *p) { worldd_destroy(&p); });
+        return {code, std::move(player)};
+    }
+
+    // For the calls of worldd.h. The player still owns it.
+    [[nodiscard]] worldd_player *handle() const { return handle_.get(); }
+
+    Outcome poll() {
+        const auto held = handle_; // a callback may destroy this player
+        return worldd_poll(held.get());
+    }
+    Outcome log_out() { return worldd_log_out(handle()); }
+    Outcome steer(Vec direction, Vec facing = {}) { return worldd_steer(handle(), &direction, &facing); }
+    Outcome target(int64_t id) { return worldd_target(handle(), id); }
+
+    // Gives the number of the answer.
+    Result<int64_t> call(const std::string &command, const Args &args = {}) {
+        int64_t number = 0;
+        worldd_result code = args.failure();
+        if (command.find('\0') != std::string::npos) code = WORLDD_BAD_TEXT;
+        if (code == WORLDD_OK) code = worldd_call(handle(), command.c_str(), args.json().c_str(), &number);
+        return {code, number};
+    }
+
+    std::optional<Event> next_event() {
+        worldd_event e;
+        if (worldd_next_event(handle(), &e) != WORLDD_OK) return std::nullopt;
+        return Event{static_cast<Event::Type>(e.type), e.number, e.name, own(e.value), copy(e.error)};
+    }
+
+    [[nodiscard]] Result<Status> status() const {
+        worldd_status s;
+        if (worldd_result code = worldd_get_status(handle(), &s)) return {code, {}};
+        return {WORLDD_OK,
+                {static_cast<State>(s.state), s.account, s.character, s.zone, s.node, s.reconnects, s.entity, s.tick,
+                 s.tick_rate, s.holdings, s.missed_notices, s.bytes_in, s.bytes_out, s.clock, s.round_trip,
+                 copy(s.error)}};
+    }
+
+    // Keep the vector from frame to frame, and this allocates only when it has to grow.
+    Outcome entities(std::vector<Entity> &all) const { return fill(all, worldd_entities); }
+
+    // The id 0 stands for the player's own.
+    [[nodiscard]] Result<Entity> entity(int64_t id = 0) const {
+        Entity found{};
+        worldd_result code = worldd_get_entity(handle(), id, &found);
+        return {code, found};
+    }
+
+    [[nodiscard]] Value component(int64_t id, const char *name) const {
+        worldd_value found{};
+        worldd_result code = worldd_component(handle(), id, name, &found);
+        return own(found, code);
+    }
+
+    [[nodiscard]] std::vector<std::pair<std::string, Value>> components(int64_t id) const {
+        std::vector<std::pair<std::string, Value>> all;
+        const char *name;
+        for (worldd_value found; worldd_component_at(handle(), id, all.size(), &name, &found) == WORLDD_OK;) {
+            all.emplace_back(name, own(found));
+        }
+        return all;
+    }
+
+    [[nodiscard]] Value schema() const {
+        worldd_value found{};
+        worldd_result code = worldd_schema(handle(), &found);
+        return own(found, code);
+    }
+
+    [[nodiscard]] Result<std::vector<Holding>> holdings() const {
+        std::vector<worldd_holding> rows;
+        Result<std::vector<Holding>> all{fill(rows, worldd_holdings), {}};
+        for (const worldd_holding &h : rows) {
+            all->push_back({static_cast<Holding::Type>(h.type), h.container, h.name, h.slot, h.amount, h.item,
+                            h.version, own(h.attrs)});
+        }
+        return all;
+    }
+
+    [[nodiscard]] Result<int64_t> balance(const char *currency, const char *container = "") const {
+        int64_t amount = 0;
+        worldd_result code = worldd_balance(handle(), container, currency, &amount);
+        return {code, amount};
+    }
+
+    [[nodiscard]] Result<Ground> ground() const {
+        worldd_ground g{};
+        worldd_result code = worldd_get_ground(handle(), &g);
+        return {code, {g.cell_size, g.complete != 0, g.revision, own(g.legend, code)}};
+    }
+
+    Outcome chunks(std::vector<Chunk> &all) const { return fill(all, worldd_chunks); }
+
+    [[nodiscard]] Result<std::vector<Cell>> cells(int32_t x, int32_t z) const {
+        std::vector<worldd_cell> rows;
+        auto list = [=](const worldd_player *p, auto... rest) { return worldd_cells(p, x, z, rest...); };
+        Result<std::vector<Cell>> all{fill(rows, list), {}};
+        for (const worldd_cell &c : rows) all->push_back(copy(c));
+        return all;
+    }
+
+    [[nodiscard]] Result<Cell> cell_at(Vec point) const {
+        worldd_cell c;
+        worldd_result code = worldd_cell_at(handle(), &point, &c);
+        return {code, code == WORLDD_OK ? copy(c) : Cell{}};
+    }
+
+  private:
+    static Error copy(const worldd_error &e) { return {e.code, e.message, e.game_code, e.have, e.need}; }
+    static Cell copy(const worldd_cell &c) { return {c.kind, c.height, c.flags, {c.tiles, c.tiles + c.tile_count}}; }
+
+    [[nodiscard]] Value own(worldd_value value, worldd_result code = WORLDD_OK) const { return {handle_, value, code}; }
+
+    template <class T, class List> worldd_result fill(std::vector<T> &all, List list) const {
+        size_t count = 0;
+        worldd_result code = list(handle(), all.data(), all.size(), &count);
+        all.resize(count);
+        return code == WORLDD_NO_ROOM ? list(handle(), all.data(), all.size(), &count) : code;
+    }
+
+    std::shared_ptr<worldd_player> handle_; // values have weak ones
+};
+
+} // namespace worldd
+
+#endif
