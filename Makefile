@@ -6,6 +6,7 @@ TS := sdk/typescript
 PAGE := realm/page
 CONSOLE := internal/console/page
 C_BUILD := sdk/c/build
+C_FILES = $(shell find sdk/c sdk/cpp -name build -prune -o \( -name '*.[ch]' -o -name '*.[ch]pp' \) -print)
 MODULES := $(TS)/node_modules $(PAGE)/node_modules
 FUZZTIME ?= 20s
 
@@ -30,17 +31,22 @@ cluster: build
 install:
 	CGO_ENABLED=0 go install ./cmd/...
 
-test: $(MODULES)
+test: $(MODULES) sdk
 	@scripts/need c-compiler postgres chromium
 	go test -race -timeout 14m ./...
+	cd $(C_BUILD) && ctest --output-on-failure
 	cd $(TS) && npm test
 	cd $(PAGE) && npm test
 	cd $(CONSOLE) && npm test
 
-lint: $(LINT) $(MODULES)
+lint: $(LINT) $(MODULES) sdk
 	@unformatted=$$(find . -name node_modules -prune -o -name '*.go' -exec gofmt -l {} +); [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
 	go vet ./...
 	$(LINT) run
+	@scripts/need clang-format clang-tidy
+	@clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' sdk/c/src/*.c | xargs -P 2 -n 5 clang-tidy --quiet -p $(C_BUILD)
+	printf '%s\n' sdk/c/*s/*.c sdk/cpp/*s/*.cpp | xargs -P 2 -n 1 clang-tidy --quiet -p $(C_BUILD) '--checks=-clang-analyzer-*'
 	cd $(TS) && npm run lint
 	cd $(PAGE) && npm run lint
 	cd $(CONSOLE) && npm run lint
@@ -57,7 +63,9 @@ $(LINT):
 torture: fuzz
 	WORLDD_TORTURE=1 go test -count 1 -timeout 2h ./...
 
-fuzz:
+fuzz: sdk
+	@scripts/need libfuzzer
+	sdk/c/tests/run-fuzzer $(FUZZTIME)
 	@grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=' :' read -r file _ target; do \
 		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" || exit 1; \
 	done

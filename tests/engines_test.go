@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -108,6 +109,55 @@ func killAsLeader(t *testing.T, c *harness.Cluster, address string) {
 		return n.Local().Role == "leader"
 	}))
 	n.Kill()
+}
+
+func TestTheInstalledCLibraryBuildsTheManualsExamples(t *testing.T) {
+	needSDK(t)
+	t.Parallel()
+	dir := t.TempDir()
+	manual, err := os.ReadFile("../docs/engines.md")
+	must(t, err)
+	for language, header := range map[string]string{"c": "worldd.h", "cpp": "worldd.hpp"} {
+		example := regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindSubmatch(manual)[1]
+		source := fmt.Sprintf("#include <stdio.h>\n#include <%s>\nint main(void) {\nconst char *ticket = \"wd1.\";\n%s}\n", header, example)
+		must(t, os.WriteFile(filepath.Join(dir, "main."+language), []byte(source), 0o600))
+	}
+	must(t, os.WriteFile(filepath.Join(dir, "CMakeLists.txt"), []byte(`cmake_minimum_required(VERSION 3.16)
+		project(game C)
+		find_package(worldd REQUIRED)
+		add_executable(game main.c)
+		target_link_libraries(game worldd::static)`), 0o600))
+	build, err := filepath.Abs(sdkBuild)
+	must(t, err)
+	out := shell(t, dir, `cmake --install "$1" --prefix first >&2 && mv first moved
+		cmake -B game -DCMAKE_PREFIX_PATH="$PWD/moved" >&2 && cmake --build game >&2 && game/game
+		export PKG_CONFIG_PATH="$(dirname "$(find "$PWD/moved" -name worldd.pc)")"
+		c++ -std=c++17 main.cpp $(pkg-config --cflags --libs worldd) && LD_LIBRARY_PATH="$PKG_CONFIG_PATH/.." ./a.out`, build)
+	if strings.Count(out, "this is no ticket") != 2 {
+		t.Errorf("they have said:\n%s", out)
+	}
+}
+
+func TestTheCLibraryExportsItsHeaderAndHasNoGlobalState(t *testing.T) {
+	needSDK(t)
+	declared := shell(t, sdkBuild, `sed -n 's/^WORLDD_API .*\(worldd_[a-z_]*\)(.*/\1/p' ../include/worldd.h | sort`)
+	if exported := shell(t, sdkBuild, `nm -D --defined-only -j libworldd.so | sort`); exported != declared {
+		t.Errorf("it exports:\n%sand declares:\n%s", exported, declared)
+	}
+	if writable := shell(t, sdkBuild, `size -A libworldd.a | awk '$1 ~ /^\.t?(data|bss)/ && $1 !~ /rel\.ro/ { n += $2 } END { print n }'`); writable != "0\n" {
+		t.Errorf("bytes of variables: %s", writable)
+	}
+}
+
+func shell(t *testing.T, dir, script string, args ...string) string {
+	var complaints strings.Builder
+	cmd := exec.Command("sh", append([]string{"-ec", script, "sh"}, args...)...)
+	cmd.Dir, cmd.Stderr = dir, &complaints
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v\n%s%s", err, out, &complaints)
+	}
+	return string(out)
 }
 
 func TestCPlaysThroughALeaderKill(t *testing.T) {

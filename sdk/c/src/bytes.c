@@ -76,6 +76,7 @@ uint64_t wd_read_bits(wd_reader *r, unsigned count) {
 uint64_t wd_read_code(wd_reader *r, unsigned order, uint64_t most) {
     unsigned more = order;
     while (!r->fault && wd_read_bits(r, 1) == 0) within(r, ++more, MAX_CODE_BITS - 1);
+    if (r->fault || more >= MAX_CODE_BITS) return 0;
     uint64_t n = (uint64_t)1 << more | wd_read_bits(r, more);
     return within(r, n - ((uint64_t)1 << order), most);
 }

@@ -41,11 +41,6 @@ const char *worldd_message(worldd_result result) {
     }
 }
 
-worldd_result wd_admit(const worldd_player *p, bool has_pointers) {
-    if (!p || !has_pointers) return WORLDD_NULL;
-    return p->busy ? WORLDD_REENTERED : WORLDD_OK;
-}
-
 static worldd_result check_config(const worldd_config *c) {
     if (c->size < LEAST_CONFIG || c->assets < 0 || c->retry_for < 0) return WORLDD_INVALID;
     if (!c->ticket) return WORLDD_NULL;

@@ -76,8 +76,11 @@ struct worldd_player {
     wd_prediction prediction;
 };
 
-/* player.c. Refuses a call with no player, without its other pointers, or from a callback. */
-worldd_result wd_admit(const worldd_player *p, bool has_pointers);
+/* Refuses a call with no player, without its other pointers, or from a callback. */
+static inline worldd_result wd_admit(const worldd_player *p, bool has_pointers) {
+    if (!p || !has_pointers) return WORLDD_NULL;
+    return p->busy ? WORLDD_REENTERED : WORLDD_OK;
+}
 
 /* value.c */
 worldd_value wd_json_value(const worldd_player *p, wd_span json);

@@ -157,7 +157,7 @@ static void wild_numbers(rig *r) {
         r->time = times[i];
         rig_poll(r, NOTHING);
         OK(worldd_get_entity(r->player, 0, &self));
-        NEAR(self.position.x, 250004, 20 * WORLDD_METRE);
+        NEAR(self.position.x, 250004, 20000);
     }
     OK(worldd_motion_at(&(worldd_motion){far, far, far, INT32_MAX, 0, INT64_MIN}, INT64_MAX, &position, NULL));
     EQUAL(position.x, -500000000);
