@@ -28,7 +28,9 @@ worldd_library(worldd SHARED)
 add_library(worldd::worldd ALIAS worldd)
 target_compile_definitions(worldd PRIVATE WORLDD_EXPORTS)
 set_target_properties(worldd PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-if(CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
+if(WIN32)
+  set_target_properties(worldd PROPERTIES PREFIX "") # C# looks for worldd.dll
+elseif(CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
   # An engine may have a libsodium of its own.
   target_link_options(worldd PRIVATE LINKER:--exclude-libs,ALL)
 endif()
