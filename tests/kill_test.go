@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/nodetest"
@@ -29,6 +30,9 @@ type market struct {
 	t      *testing.T
 	client *client.Client
 	count  atomic.Int64
+	// pause is a caller's rest between trades. In a world with players, they make gold too.
+	pause      time.Duration
+	hasPlayers bool
 
 	mu      sync.Mutex
 	told    map[string]client.Outcome
@@ -70,6 +74,7 @@ func (m *market) trade(seed uint64) (stop func()) {
 					m.balance[buyer], m.balance[seller] = m.balance[buyer]-price, m.balance[seller]+price
 				}
 				m.mu.Unlock()
+				time.Sleep(m.pause)
 			}
 		})
 	}
@@ -90,8 +95,9 @@ func (m *market) audit() client.Status {
 	t, ctx := m.t, m.t.Context()
 	inFeed := map[string]uint64{}
 	for event, err := range m.client.Events(ctx, client.Cursor{}) {
-		must(t, err)
-		inFeed[event.Key] = event.Seq
+		if must(t, err); !m.hasPlayers || event.Key != "" && event.Reason == "" {
+			inFeed[event.Key] = event.Seq
+		}
 	}
 	succeeded, refused := 0, 0
 	for key, told := range m.told {
@@ -128,7 +134,7 @@ func (m *market) auditBalances() client.Status {
 	}
 	status, err := m.client.Status(ctx)
 	must(t, err)
-	if status.Supply["gold"] != traders*startGold || fmt.Sprint(swords) != "map[1:1 2:1 3:1 4:1 5:1 6:1 7:1 8:1]" {
+	if !m.hasPlayers && status.Supply["gold"] != traders*startGold || fmt.Sprint(swords) != "map[1:1 2:1 3:1 4:1 5:1 6:1 7:1 8:1]" {
 		t.Errorf("supply %v, swords %v", status.Supply, swords)
 	}
 	return status

@@ -35,6 +35,16 @@ func awaitSleepers(t *testing.T, c *client.Client, all, inPostgres int64) {
 	}))
 }
 
+func allAccounts(t *testing.T, c *client.Client) map[string]client.Account {
+	accounts := map[string]client.Account{}
+	for id, err := range c.Accounts(t.Context(), "") {
+		must(t, err)
+		accounts[id], err = c.Account(t.Context(), id)
+		must(t, err)
+	}
+	return accounts
+}
+
 // hibernateAll keeps putting the traders to sleep under their feet, until the function that it returns is called.
 func hibernateAll(t *testing.T, servers []*harness.Server) (stop func()) {
 	done, ended := make(chan bool), make(chan bool)
@@ -93,18 +103,13 @@ func TestSQLEqualsTheServerAfterKillsAndFailover(t *testing.T) {
 			status := m.audit()
 			awaitSQL(t, db, m.client)
 
-			accounts, trades := map[string]client.Account{}, 0
-			for id, err := range m.client.Accounts(t.Context(), "") {
-				must(t, err)
-				accounts[id], err = m.client.Account(t.Context(), id)
-				must(t, err)
-			}
+			trades := 0
 			for _, told := range m.told {
 				if told.Err == nil {
 					trades++
 				}
 			}
-			db.ExpectState(accounts)
+			db.ExpectState(allAccounts(t, m.client))
 			db.Expect(`SELECT (SELECT count(*) FROM worldd.ledger), (SELECT count(*) FROM worldd.item_history), (SELECT count(*) FROM worldd.gaps),
 				(SELECT count(*) > 2 * 8 FROM worldd_vault.blobs)`, fmt.Sprintf("%d|%[1]d|0|t", trades+traders))
 			must(t, c.AwaitAgreement())
