@@ -1,0 +1,79 @@
+using System;
+using System.Runtime.InteropServices;
+
+// The structs of worldd.h that hold pointers. The others are public as they are.
+namespace Worldd.Native
+{
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct RawConfig
+    {
+        public nuint Size;
+        public byte* Ticket;
+        public long Assets;
+        public int Delay, RetryFor;
+        public IntPtr User, Open, Send, Receive, Close, Clock, Random;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct RawError
+    {
+        public byte* Code, Message, GameCode;
+        public long Have, Need;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct RawStatus
+    {
+        public PlayerState State;
+        public int Reconnects;
+        public byte* Account, Character, Zone, Node;
+        public long Entity, Tick, TickRate;
+        public double Clock, RoundTrip;
+        public long Holdings, MissedNotices, BytesIn, BytesOut;
+        public RawError Error;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal struct RawValue
+    {
+        public ulong A, B, C, D;
+    }
+
+    internal enum EventType { Joined = 1, Lost, Ended, Answer, Notice }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct RawEvent
+    {
+        public EventType Type;
+        public long Number;
+        public byte* Name;
+        public RawValue Value;
+        public RawError Error;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct RawHolding
+    {
+        public HoldingType Type;
+        public byte* Container, Name, Slot;
+        public long Amount, Item, Version;
+        public RawValue Attrs;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal struct RawGround
+    {
+        public int CellSize, Complete;
+        public long Revision;
+        public RawValue Legend;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct RawCell
+    {
+        public byte* Kind;
+        public int Height, Flags;
+        public CellTile* Tiles;
+        public nuint TileCount;
+    }
+}

@@ -1,0 +1,132 @@
+using System;
+using Worldd.Native;
+using static Worldd.Native.Library;
+
+namespace Worldd
+{
+    /// <summary>A message from the game. Its value is valid until the next poll.</summary>
+    public readonly struct Notice
+    {
+        internal Notice(string name, Value value) => (Name, Value) = (name, value);
+
+        public string Name { get; }
+        public Value Value { get; }
+    }
+
+    public sealed unsafe partial class Player
+    {
+        private readonly Subscribers<Action> joined = new(), holdingsChanged = new(), groundChanged = new();
+        private readonly Subscribers<Action<WorlddException>> lost = new(), ended = new();
+        private readonly Subscribers<Action<Notice>> notice = new();
+        private readonly Subscribers<Action<Entity>> entered = new(), changed = new(), left = new();
+
+        /// <summary>The player has its place, its components and its holdings. It comes again after a reconnection.</summary>
+        public event Action Joined { add => joined.Add(value); remove => joined.Remove(value); }
+
+        /// <summary>The node is lost, and the player looks for another. The world stays as it was seen.</summary>
+        public event Action<WorlddException> Lost { add => lost.Add(value); remove => lost.Remove(value); }
+
+        /// <summary>The session is over. It is the last event.</summary>
+        public event Action<WorlddException> Ended { add => ended.Add(value); remove => ended.Remove(value); }
+
+        /// <summary>It follows its poll's events about entities and holdings.</summary>
+        public event Action<Notice> Notice { add => notice.Add(value); remove => notice.Remove(value); }
+
+        public event Action<Entity> EntityEntered { add => entered.Add(value); remove => entered.Remove(value); }
+
+        /// <summary>Its components may have changed. Motion raises nothing: read <see cref="Entities"/> in each frame.</summary>
+        public event Action<Entity> EntityChanged { add => changed.Add(value); remove => changed.Remove(value); }
+
+        /// <summary>It has the entity as it was last seen. Its components are gone.</summary>
+        public event Action<Entity> EntityLeft { add => left.Add(value); remove => left.Remove(value); }
+
+        public event Action HoldingsChanged { add => holdingsChanged.Add(value); remove => holdingsChanged.Remove(value); }
+
+        /// <summary>The chunks may have changed. Their revisions tell which.</summary>
+        public event Action GroundChanged { add => groundChanged.Add(value); remove => groundChanged.Remove(value); }
+
+        // No native frame and no lock is held while a handler runs, so it may call or dispose the player.
+        private void Dispatch()
+        {
+            bool shown = false;
+            while (NextEvent(out EventType type, out string name, out Value value, out WorlddException? error))
+            {
+                if (!shown && type is not (EventType.Joined or EventType.Lost))
+                {
+                    shown = true;
+                    RaiseChanges();
+                }
+                switch (type)
+                {
+                    case EventType.Joined:
+                        Raise(joined);
+                        joining.TrySetResult(true);
+                        break;
+                    case EventType.Lost:
+                        Raise(lost, error!);
+                        break;
+                    case EventType.Notice:
+                        Raise(notice, new Notice(name, value));
+                        break;
+                    case EventType.Answer when error != null:
+                        TakeCall()?.Fail(error);
+                        break;
+                    case EventType.Answer:
+                        TakeCall()?.Answer(value);
+                        break;
+                    case EventType.Ended:
+                        outcome = error;
+                        Raise(ended, error!);
+                        Finish(error!);
+                        break;
+                }
+            }
+            if (!shown) RaiseChanges();
+        }
+
+        private bool NextEvent(out EventType type, out string name, out Value value, out WorlddException? error)
+        {
+            (type, name, value, error) = (0, "", default, null);
+            if (!core.TryEnter(out Core.Scope scope)) return false;
+            using (scope)
+            {
+                RawEvent raw;
+                if (!Found(worldd_next_event(scope.Player, &raw))) return false;
+                (type, name, value, error) = (raw.Type, core.Text(raw.Name), new Value(core, raw.Value), core.Error(raw.Error));
+                return true;
+            }
+        }
+
+        private void RaiseChanges()
+        {
+            // Both lists are in order of id.
+            ReadOnlySpan<Entity> before = previous.AsSpan(0, previousCount), now = entities.AsSpan(0, entityCount);
+            for (int i = 0, j = 0; i < before.Length || j < now.Length;)
+            {
+                if (j == now.Length || (i < before.Length && before[i].Id < now[j].Id)) Raise(left, before[i++]);
+                else if (i == before.Length || now[j].Id < before[i].Id) Raise(entered, now[j++]);
+                else if (before[i++].Revision != now[j++].Revision) Raise(changed, now[j - 1]);
+            }
+            if (holdingsAreNew) Raise(holdingsChanged);
+            if (chunksAreNew) Raise(groundChanged);
+        }
+
+        private void Raise(Subscribers<Action> subscribers)
+        {
+            foreach (Delegate handler in subscribers.All)
+            {
+                try { if (!core.IsDisposed) ((Action)handler)(); }
+                catch (Exception e) { faults.Add(e); }
+            }
+        }
+
+        private void Raise<T>(Subscribers<Action<T>> subscribers, T argument)
+        {
+            foreach (Delegate handler in subscribers.All)
+            {
+                try { if (!core.IsDisposed) ((Action<T>)handler)(argument); }
+                catch (Exception e) { faults.Add(e); }
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+
+namespace Worldd.Service
+{
+    /// <summary>All its ops happen, in order, or none.</summary>
+    public sealed class Transaction
+    {
+        public Transaction(params Op[] ops) => Ops = new List<Op>(Require.NotNull(ops, nameof(ops)));
+
+        /// <summary>
+        /// Names this attempt, for ever: running it again gives the first answer. The default is random,
+        /// which is safe for as long as you have this object, but not across a crash of your service.
+        /// </summary>
+        public string Key { get; set; } = Guid.NewGuid().ToString("N");
+
+        /// <summary>Names a deed, such as a store receipt. Only success uses it up.</summary>
+        public string? Once { get; set; }
+
+        public string? Reason { get; set; }
+
+        /// <summary>It is kept with the history.</summary>
+        public JsonTree? Meta { get; set; }
+
+        public IList<Op> Ops { get; }
+    }
+
+    /// <summary>A committed transaction.</summary>
+    public sealed class Receipt
+    {
+        internal Receipt(string key, JsonTree json) =>
+            (Key, Seq, Replayed, Results) = (key, json.GetInt64("seq"), json.Flag("replayed"), json["results"].Parts.Select(r => new OpResult(r)).ToArray());
+
+        public string Key { get; }
+        public long Seq { get; }
+
+        /// <summary>Whether an earlier attempt with this key was the one that was committed.</summary>
+        public bool Replayed { get; }
+
+        /// <summary>One for each op.</summary>
+        public IReadOnlyList<OpResult> Results { get; }
+    }
+
+    /// <summary>What one op gave. What it does not give is zero or empty.</summary>
+    public sealed class OpResult
+    {
+        private readonly JsonTree json;
+
+        internal OpResult(JsonTree json) => this.json = json;
+
+        public long Amount => json.Number("amount");
+
+        /// <summary>The first of <see cref="Items"/>.</summary>
+        public long Item => json.Number("item");
+
+        public IReadOnlyList<(long Id, long Quantity)> Items => json["items"].Parts.Select(lot => (lot.Number("id"), lot.Number("quantity"))).ToArray();
+        public long Version => json.Number("version");
+        public bool Created => json.Flag("created");
+
+        /// <summary>What a command returned.</summary>
+        public JsonTree Value => json["value"];
+
+        public long Entity => json.Number("entity");
+    }
+
+    /// <summary>What came of one transaction of a batch: either a receipt or an error.</summary>
+    public sealed class Outcome
+    {
+        internal Outcome(Receipt receipt) => Receipt = receipt;
+        internal Outcome(WorlddException error) => Error = error;
+
+        public Receipt? Receipt { get; }
+        public WorlddException? Error { get; }
+
+        internal static Outcome Read(string key, JsonTree reply) =>
+            reply.Number("status") == 200 ? new Outcome(new Receipt(key, reply)) : new Outcome(WorlddException.FromReply(reply, (int)reply.Number("status")));
+    }
+}
