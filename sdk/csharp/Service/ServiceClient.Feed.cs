@@ -19,16 +19,22 @@ namespace Worldd.Service
             var retrier = new Retrier(retryFor);
             for (int gone = 0; ;)
             {
+                scope.Token.ThrowIfCancellationRequested();
                 (long before, long turn, Stopwatch began) = (at.After, nodes.Turn, Stopwatch.StartNew());
                 string path = "/v1/events" + Query(("after", at.After == 0 ? null : Spell(at.After)), ("timeline", at.Timeline), ("follow", follow ? "true" : "false"));
                 WorlddException? error;
-                using (var stream = new FeedStream(scope.Token))
+                using (var stream = new FeedStream(feedSilence, scope.Token))
                 {
                     if (await stream.OpenAsync(nodes, turn, path).ConfigureAwait(false)) at = new Cursor(stream.Timeline, at.After);
                     while (await stream.NextAsync().ConfigureAwait(false) is FeedEvent next)
                     {
                         at = next.Cursor;
                         yield return next;
+                    }
+                    if (follow && stream.FellSilent)
+                    {
+                        retrier = new Retrier(retryFor);
+                        continue;
                     }
                     error = stream.Error;
                 }

@@ -14,7 +14,8 @@ namespace Worldd.Service
         /// <summary>Gives a ticket with which a player logs in once. Hand it only to one whom you have authenticated as that account.</summary>
         public Task<string> CreateTicketAsync(string account, string? character = null, Vec? position = null, TimeSpan? expiresIn = null, CancellationToken cancel = default)
         {
-            var request = new JsonTree { ["account"] = account, ["character"] = character };
+            var request = new JsonTree { ["account"] = account };
+            if (character != null) request["character"] = character;
             if (position is Vec p) request["position"] = new JsonTree { ["x"] = p.X, ["y"] = p.Y, ["z"] = p.Z };
             if (expiresIn is TimeSpan span) request["expires_in"] = (long)Math.Ceiling(span.TotalSeconds);
             return AskAsync("/v1/tickets", Encoding.UTF8.GetBytes(request.ToString()), reply => JsonTree.Parse(reply).GetString("ticket"), cancel);

@@ -16,14 +16,14 @@ namespace Worldd.Service
         private readonly CancellationTokenSource life = new CancellationTokenSource();
         private readonly Nodes nodes;
         private readonly Sender sender;
-        private readonly TimeSpan retryFor;
+        private readonly TimeSpan retryFor, feedSilence;
 
         /// <summary>Makes a client, which connects at the first call.</summary>
         public ServiceClient(ServiceOptions options)
         {
             nodes = new Nodes(Require.NotNull(options, nameof(options)));
             sender = new Sender(nodes, life.Token);
-            retryFor = options.RetryFor;
+            (retryFor, feedSilence) = (options.RetryFor, options.FeedSilence);
         }
 
         /// <summary>Runs a transaction, and completes once it is durable.</summary>
