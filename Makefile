@@ -1,4 +1,4 @@
-.PHONY: build page sdk run cluster install test lint torture fuzz bench clean
+.PHONY: build page sdk csharp run cluster install test lint torture fuzz bench clean
 
 LINT_VERSION := v2.15.0
 LINT := .tools/$(LINT_VERSION)/golangci-lint
@@ -22,6 +22,10 @@ sdk:
 	@[ -f $(C_BUILD)/Makefile ] || cmake -S sdk/c -B $(C_BUILD) -G 'Unix Makefiles' -DWORLDD_TESTS=ON -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF --log-level WARNING
 	@cmake --build $(C_BUILD) -j 2 -- --no-print-directory
 
+csharp: sdk
+	@scripts/need dotnet
+	scripts/dotnet build sdk/csharp/Dotnet~/Tests -v quiet
+
 run: build
 	bin/worldd serve $(ARGS)
 
@@ -39,7 +43,7 @@ test: $(MODULES) sdk
 	cd $(PAGE) && npm test
 	cd $(CONSOLE) && npm test
 
-lint: $(LINT) $(MODULES) sdk
+lint: $(LINT) $(MODULES) sdk csharp
 	@unformatted=$$(find . -name node_modules -prune -o -name '*.go' -exec gofmt -l {} +); [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
 	go vet ./...
 	$(LINT) run
@@ -50,6 +54,7 @@ lint: $(LINT) $(MODULES) sdk
 	cd $(TS) && npm run lint
 	cd $(PAGE) && npm run lint
 	cd $(CONSOLE) && npm run lint
+	scripts/dotnet format whitespace sdk/csharp --folder --exclude .build --verify-no-changes
 
 $(MODULES): %/node_modules: %/package-lock.json
 	@scripts/need node
@@ -76,4 +81,4 @@ bench:
 	go run ./tests/bench -bench "$(BENCH)" $(ARGS)
 
 clean:
-	rm -rf bin .tools $(MODULES) $(TS)/dist $(C_BUILD)
+	rm -rf bin .tools $(MODULES) $(TS)/dist $(C_BUILD) sdk/csharp/.build
