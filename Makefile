@@ -1,4 +1,4 @@
-.PHONY: build page sdk csharp run cluster install test lint torture fuzz bench clean
+.PHONY: build page sdk csharp run cluster dist install test lint torture fuzz bench clean
 
 LINT_VERSION := v2.15.0
 LINT := .tools/$(LINT_VERSION)/golangci-lint
@@ -32,12 +32,15 @@ run: build
 cluster: build
 	@scripts/cluster
 
+dist:
+	@scripts/dist $(PLATFORMS)
+
 install:
 	CGO_ENABLED=0 go install ./cmd/...
 
 test: $(MODULES) sdk
 	@scripts/need c-compiler postgres chromium
-	go test -race -timeout 14m ./...
+	go test -race -count 1 -timeout 14m ./...
 	cd $(C_BUILD) && ctest --output-on-failure
 	cd $(TS) && npm test
 	cd $(PAGE) && npm test
@@ -81,4 +84,4 @@ bench:
 	go run ./tests/bench -bench "$(BENCH)" $(ARGS)
 
 clean:
-	rm -rf bin .tools $(MODULES) $(TS)/dist $(C_BUILD) sdk/csharp/.build
+	rm -rf bin dist .tools $(MODULES) $(TS)/dist $(C_BUILD) sdk/csharp/.build

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -25,18 +24,7 @@ const (
 	csharpStory = csharp + "/.build/bin/Worldd.Story/debug/Worldd.Story.dll"
 )
 
-var makeCSharp = sync.OnceValue(func() error {
-	if out, err := exec.Command("make", "-s", "-C", "..", "csharp").CombinedOutput(); err != nil {
-		return fmt.Errorf("make csharp: %w\n%s", err, out)
-	}
-	// Go's test cache knows only the files that this process has looked at.
-	return filepath.WalkDir("../sdk", func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && (entry.Name() == "node_modules" || strings.HasSuffix(entry.Name(), "build")) {
-			return fs.SkipDir
-		}
-		return err
-	})
-})
+var makeCSharp = makeOnce("csharp")
 
 func needCSharp(t *testing.T) {
 	if testing.Short() {

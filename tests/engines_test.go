@@ -21,12 +21,16 @@ import (
 
 const sdkBuild = "../sdk/c/build/"
 
-var makeSDK = sync.OnceValue(func() error {
-	if out, err := exec.Command("make", "-s", "-C", "..", "sdk").CombinedOutput(); err != nil {
-		return fmt.Errorf("make sdk: %w\n%s", err, out)
-	}
-	return nil
-})
+var makeSDK = makeOnce("sdk")
+
+func makeOnce(target string) func() error {
+	return sync.OnceValue(func() error {
+		if out, err := exec.Command("make", "-s", "-C", "..", target).CombinedOutput(); err != nil {
+			return fmt.Errorf("make %s: %w\n%s", target, err, out)
+		}
+		return nil
+	})
+}
 
 // needSDK builds the C library, its tests and its examples.
 func needSDK(t *testing.T) {

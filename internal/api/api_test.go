@@ -124,6 +124,7 @@ func TestEveryRoute(t *testing.T) {
 	r.expect("GET /v1/tx/a%2Fb%3F", "", 200, `"seq":"10"`, `"meta":{"sku":"starter"}`, `"changes":[{"op":"transfer","from":"alice"`)
 	r.expect("GET /v1/tx/poor", "", 200, `"status":422`, `"insufficient_funds"`)
 	r.expect("POST /v1/tickets", `{"account":"alice"}`, 422, "plain database")
+	r.expect("POST /v1/tickets", `{"account":"alice","character":null,"position":null}`, 422, "plain database")
 	r.expect("GET /v1/tx/unused", "", 404, `"not_found"`)
 	r.expect("GET /v1/accounts/alice?stale=true", "", 200, `"seq":"12"`, `"revision":"10","name":"Alïce"`, `"balances":{"gold":"12"}`,
 		`"bag":{"balances":{},"items":[{"id":"1","kind":"sword","quantity":"1","attrs":{},"slot":"1","version":"1"}],"capacity":"9"}`)

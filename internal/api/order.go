@@ -29,7 +29,7 @@ func order(limit int64, run func(s *Server, r *http.Request, body string, dst []
 	}
 }
 
-// parseObject has member read each of the known fields that body has. An empty body has none.
+// parseObject has member read each of the known fields that body has. An empty body has none, and a null is none.
 func parseObject(body string, known []string, member func(s *jsonscan.Scanner, name string)) error {
 	s := jsonscan.New(cmp.Or(strings.TrimSpace(body), "{}"))
 	seen := map[string]bool{}
@@ -39,7 +39,7 @@ func parseObject(body string, known []string, member func(s *jsonscan.Scanner, n
 			s.Fail(jsonscan.Unknown(name))
 		case seen[name]:
 			s.Fail(jsonscan.Repeated(name))
-		default:
+		case !s.Null():
 			member(&s, name)
 		}
 		seen[name] = true

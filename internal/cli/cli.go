@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,6 +43,9 @@ func Action(work func(ctx context.Context, out io.Writer, args []string) error) 
 // Run runs a command line and returns the exit code. It tells onFailure, if set, of an error that it prints.
 func Run(root *cobra.Command, onFailure func(error)) int {
 	root.SilenceErrors, root.SilenceUsage = true, true
+	if build, known := debug.ReadBuildInfo(); known {
+		root.Version = build.Main.Version
+	}
 	requireSubcommands(root)
 	cmd, err := root.ExecuteC()
 	if err == nil {
