@@ -79,7 +79,7 @@ fuzz: sdk
 	done
 
 bench:
-	@case "$(BENCH)" in "" | economy) scripts/need postgres redis ;; hibernate | sink) scripts/need postgres ;; esac
+	@case "$(BENCH)" in "" | economy) scripts/need postgres redis ;; hibernate | sink | launch) scripts/need postgres ;; esac
 	@case "$(BENCH)" in "" | frames) $(MAKE) -s $(MODULES) && scripts/need chromium ;; esac
 	go run ./tests/bench -bench "$(BENCH)" $(ARGS)
 

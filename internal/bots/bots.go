@@ -193,6 +193,16 @@ func (c lossy) Write(packet []byte) (int, error) {
 	return c.Conn.Write(packet)
 }
 
+// Returned counts the bots that are playing on a later connection than their first. It can be called while the fleet plays.
+func (f *Fleet) Returned() (count int) {
+	for _, b := range f.bots {
+		if s := b.Status(); s.Connected && s.Reconnects > 0 {
+			count++
+		}
+	}
+	return count
+}
+
 // Disperse has a crowd run apart from now on.
 func (f *Fleet) Disperse() {
 	f.scenario.act = disperse

@@ -31,7 +31,7 @@ func (b *bench) economy() error {
 	for _, shape := range shapes {
 		for _, spread := range []string{"uniform", "hot"} {
 			name, w := shape.name+", "+spread, shape.workload
-			if w.hot = spread == "hot"; !strings.Contains(name, b.only) {
+			if w.hot = spread == "hot"; !b.wants(name) {
 				continue
 			}
 			medians, err := b.inTurn(name, w, contenders...)
@@ -100,6 +100,7 @@ func (b *bench) runWorldd(w workload, servers ...*harness.Server) (m measure, af
 		return m, after, err
 	}
 	deadline := time.Now().Add(b.duration)
+	defer b.profile(servers[0], b.duration)()
 	if m, err = w.drive(b.ctx, c, func(int) bool { return time.Now().Before(deadline) }); err != nil {
 		return m, after, err
 	}

@@ -26,7 +26,7 @@ type bench struct {
 	dir                    string
 	runs                   int
 	duration, peerDuration time.Duration
-	only                   string
+	only, profiles         string
 	sleepers, ledgerRows   int
 	dirs                   int
 }
@@ -40,6 +40,7 @@ var benchmarks = []benchmark{
 	{"economy", (*bench).economy}, {"recovery", (*bench).recovery}, {"cluster", (*bench).cluster}, {"failover", (*bench).failover},
 	{"hibernate", (*bench).hibernate}, {"sink", (*bench).sink}, {"operations", (*bench).operations},
 	{"field", (*bench).field}, {"wander", (*bench).wander}, {"crowd", (*bench).crowd}, {"idle", (*bench).idle}, {"game", (*bench).game}, {"frames", (*bench).frames},
+	{"launch", (*bench).launch}, {"restart", (*bench).stampede},
 	{"step", (*bench).step}, {"grid", (*bench).grid}, {"instance", (*bench).instance}, {"soak", (*bench).soak},
 }
 
@@ -49,7 +50,8 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 3, "runs of each workload; the median is reported")
 	flag.DurationVar(&b.duration, "duration", 30*time.Second, "length of one run of worldd")
 	flag.DurationVar(&b.peerDuration, "peer-duration", 6*time.Second, "length of one run of a peer; 0 leaves the peers out")
-	flag.StringVar(&b.only, "only", "", "run only the economy rows whose name has this text")
+	flag.StringVar(&b.only, "only", "", "run only the rows whose first cell has this text")
+	flag.StringVar(&b.profiles, "profiles", "", "a `directory` for the CPU profiles of each last run, which slow it a little")
 	flag.IntVar(&b.sleepers, "sleepers", 1_000_000, "accounts that the hibernate benchmark makes")
 	flag.IntVar(&b.ledgerRows, "ledger-rows", 10_000_000, "rows that the sink benchmark adds before its last run; a multiple of 2,000")
 	flag.Parse()
@@ -88,6 +90,9 @@ func (b *bench) run(name string) (err error) {
 	}
 	return nil
 }
+
+// wants reports whether -only leaves a row in.
+func (b *bench) wants(name any) bool { return strings.Contains(fmt.Sprint(name), b.only) }
 
 func (b *bench) newDir() string {
 	b.dirs++

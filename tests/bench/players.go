@@ -10,12 +10,14 @@ import (
 	"maps"
 	"math"
 	"net/http"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/bots"
 	"github.com/worlddb/worldd/tests/harness"
 	"github.com/worlddb/worldd/world"
@@ -89,7 +91,8 @@ func (p played) serverCores() float64 { return p.grown("process_cpu_seconds_tota
 type arena struct {
 	*bench
 	*bots.Fleet
-	server *harness.Server
+	server  *harness.Server
+	service *client.Client
 }
 
 func (a arena) play(d time.Duration) (p played, err error) {
@@ -97,7 +100,9 @@ func (a arena) play(d time.Duration) (p played, err error) {
 	defer cancel()
 	p.before, err = takeScrape(a.server)
 	began := ownCPU()
+	profiled := a.profile(a.server, d)
 	p.Report, p.botsCPU = a.Play(ctx), ownCPU()-began
+	profiled()
 	after, afterErr := takeScrape(a.server)
 	if p.after, err = after, cmp.Or(err, afterErr, a.ctx.Err()); len(p.Ended) > 0 {
 		err = fmt.Errorf("sessions have ended: %v", p.Ended)
@@ -106,8 +111,9 @@ func (a arena) play(d time.Duration) (p played, err error) {
 }
 
 // withFleet audits the world afterwards.
-func (b *bench) withFleet(config bots.Config, run func(arena) error) error {
-	server := b.binaries.NewServer(b.newDir())
+func (b *bench) withFleet(config bots.Config, run func(arena) error, flags ...string) error {
+	server := b.binaries.NewServer(b.newDir(), flags...)
+	defer os.RemoveAll(server.Dir)
 	if config.Scenario != "game" {
 		server.Flags = []string{"--world", harness.Field()}
 	}
@@ -125,7 +131,7 @@ func (b *bench) withFleet(config bots.Config, run func(arena) error) error {
 	if err != nil {
 		return err
 	}
-	err = run(arena{b, fleet, server})
+	err = run(arena{b, fleet, server, service})
 	fleet.Close()
 	if err = errors.Join(err, server.End(syscall.SIGTERM)); err == nil {
 		_, err = b.binaries.Ctl("verify", "--data", server.Dir)
@@ -144,6 +150,9 @@ func median[T cmp.Ordered](runs []played, of func(played) T) T {
 func (b *bench) playRows(configs ...bots.Config) error {
 	header("Bots", "Loss", "In sight", "B/s down", "Packets/s", "Tick p50", "Tick p99", "Server CPU a tick", "Delay p99", "Error p99, near / far", "Missing", "Reconnects", "Slowed", "Bots' CPU")
 	for _, config := range configs {
+		if !b.wants(config.Count) {
+			continue
+		}
 		var runs, dispersed []played
 		for run := range b.runs {
 			config.Prefix, config.Seed = "bot-", uint64(run)

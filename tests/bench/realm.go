@@ -22,6 +22,9 @@ func commands(d bots.Deeds) (sum int) {
 func (b *bench) game() error {
 	header("Bots", "In sight", "Commands/s", "B/s down", "Rules p99", "Tick p50", "Tick p99", "Server CPU", "Bots' CPU")
 	for _, count := range []int{100, 1000} {
+		if !b.wants(count) {
+			continue
+		}
 		var runs []played
 		var rates []float64
 		for run := range b.runs {

@@ -88,8 +88,17 @@ type moment struct {
 	at  time.Time
 }
 
-// pace makes transfers at sinkRate, whatever the answers take. Lag runs from an answer until a query sees its seq.
 func (b *bench) pace(name string, c *client.Client, p *pgtest.Server) error {
+	cells, err := b.paceAt(sinkRate, c, p)
+	if err == nil {
+		row(append([]any{name}, cells...)...)
+	}
+	return err
+}
+
+// paceAt makes transfers at a rate, whatever the answers take. Lag runs from an answer until a query sees its seq.
+func (b *bench) paceAt(perSecond int, c *client.Client, p *pgtest.Server) ([]any, error) {
+	inCall := perSecond / int(time.Second/sinkTick)
 	ticks := int(b.duration / sinkTick)
 	acked, calls, errs := make([]moment, ticks), make([]time.Duration, ticks), make([]error, ticks+1)
 	var seen []moment
@@ -103,7 +112,7 @@ func (b *bench) pace(name string, c *client.Client, p *pgtest.Server) error {
 		due := began.Add(time.Duration(i) * sinkTick)
 		time.Sleep(time.Until(due))
 		callers.Go(func() {
-			rng, txs := rand.New(rand.NewPCG(rand.Uint64(), 0)), make([]client.Tx, sinkRate*sinkTick/time.Second)
+			rng, txs := rand.New(rand.NewPCG(rand.Uint64(), 0)), make([]client.Tx, inCall)
 			for j := range txs {
 				txs[j] = workload{}.transfer(rng)
 			}
@@ -112,10 +121,10 @@ func (b *bench) pace(name string, c *client.Client, p *pgtest.Server) error {
 		})
 	}
 	callers.Wait()
-	rate := float64(ticks) * sinkRate * sinkTick.Seconds() / time.Since(began).Seconds()
+	rate := float64(ticks*inCall) / time.Since(began).Seconds()
 	last <- slices.MaxFunc(acked, func(a, b moment) int { return cmp.Compare(a.seq, b.seq) }).seq
 	if watcher.Wait(); cmp.Or(errs...) != nil {
-		return cmp.Or(errs...)
+		return nil, cmp.Or(errs...)
 	}
 	lag := []any{"", "", ""}
 	if p != nil {
@@ -126,8 +135,7 @@ func (b *bench) pace(name string, c *client.Client, p *pgtest.Server) error {
 		}
 		lag = []any{percentile(lags, 50), percentile(lags, 99), percentile(lags, 100)}
 	}
-	row(slices.Concat([]any{name, fmt.Sprintf("%.0f", rate)}, lag, []any{millis(percentile(calls, 50)), millis(percentile(calls, 99))})...)
-	return nil
+	return slices.Concat([]any{fmt.Sprintf("%.0f", rate)}, lag, []any{millis(percentile(calls, 50)), millis(percentile(calls, 99))}), nil
 }
 
 // watch notes the ledger's last seq, until that has reached the one that it is sent.

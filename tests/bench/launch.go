@@ -1,0 +1,109 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/bots"
+	"github.com/worlddb/worldd/tests/harness"
+)
+
+const launchPlayers, launchRate = 2000, 5000
+
+// launch has players, transactions, the sink and checkpoints all at once.
+func (b *bench) launch() error {
+	header("Players", "In sight", "Commands/s", "B/s down", "Rules p99", "Tick p50", "Tick p99", "Checkpoints", "Server CPU", "Load CPU",
+		"tx/s", "Lag p50", "Lag p99", "Most lag", "Call p50", "Call p99")
+	for _, players := range []int{launchPlayers / 4, launchPlayers} {
+		var runs []launched
+		for run := 0; run < b.runs && b.wants(players); run++ {
+			l, err := b.launchOnce(players, uint64(run))
+			if err != nil {
+				return err
+			}
+			runs = append(runs, l)
+		}
+		if slices.SortFunc(runs, func(a, b launched) int { return cmp.Compare(a.p99, b.p99) }); runs != nil {
+			row(runs[len(runs)/2].cells...)
+		}
+	}
+	return nil
+}
+
+type launched struct {
+	p99   time.Duration
+	cells []any
+}
+
+func (b *bench) launchOnce(players int, seed uint64) (l launched, err error) {
+	db, err := b.startPostgres(sinkSettings...)
+	if err != nil {
+		return l, err
+	}
+	defer db.Close()
+	err = b.withFleet(bots.Config{Scenario: "game", Count: players, Prefix: "bot-", Seed: seed}, func(a arena) error {
+		err := cmp.Or(populate(b.ctx, a.service, 0), b.await(a.service, db, func(client.Status) bool { return true }), a.Grow(b.ctx, players))
+		if err == nil {
+			_, err = a.play(warmUp)
+		}
+		if err != nil {
+			return err
+		}
+		var paced []any
+		var paceErr error
+		var pacer sync.WaitGroup
+		pacer.Go(func() { paced, paceErr = b.paceAt(launchRate, a.service, db) })
+		before := commands(a.Deeds())
+		p, err := a.play(b.duration)
+		pacer.Wait()
+		l.p99 = p.quantile("worldd_tick_to_sent_seconds", 0.99)
+		l.cells = append([]any{players, p.InSight, int(float64(commands(a.Deeds())-before) / p.Seconds), p.BytesDown, millis(p.quantile("worldd_tick_seconds", 0.99)),
+			millis(p.quantile("worldd_tick_to_sent_seconds", 0.5)), millis(l.p99), p.grown("worldd_checkpoint_pause_seconds_count"),
+			fmt.Sprintf("%.2f", p.serverCores()), fmt.Sprintf("%.2f", p.botsCPU.Seconds()/p.Seconds)}, paced...)
+		return cmp.Or(err, paceErr)
+	}, "--postgres", db.URL(), "--checkpoint-interval", "10s")
+	return l, err
+}
+
+// stampede times the players' return after SIGKILL and a start.
+func (b *bench) stampede() error {
+	header("Scenario", "Players", "SIGKILL to /readyz", "To half back", "To all back")
+	for _, scenario := range []string{"wander", "game"} {
+		var ready, half, all []time.Duration
+		for run := 0; run < b.runs && b.wants(scenario); run++ {
+			err := b.withFleet(bots.Config{Scenario: scenario, Count: launchPlayers, Prefix: "bot-", Seed: uint64(run)}, func(a arena) error {
+				if err := a.Grow(b.ctx, launchPlayers); err != nil {
+					return err
+				}
+				ctx, stop := context.WithCancel(b.ctx)
+				var playing sync.WaitGroup
+				playing.Go(func() { a.Play(ctx) })
+				defer playing.Wait()
+				defer stop()
+				time.Sleep(warmUp)
+				began := time.Now()
+				a.server.Kill()
+				err := a.server.Start()
+				ready = append(ready, time.Since(began))
+				returned := func(count int) time.Duration {
+					err = cmp.Or(err, harness.Await("the players", func() bool { time.Sleep(50 * time.Millisecond); return a.Returned() >= count }))
+					return time.Since(began)
+				}
+				half, all = append(half, returned(launchPlayers/2)), append(all, returned(launchPlayers))
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+		if seconds := func(d []time.Duration) string { return fmt.Sprintf("%.1f s", percentile(d, 50).Seconds()) }; all != nil {
+			row(scenario, launchPlayers, seconds(ready), seconds(half), seconds(all))
+		}
+	}
+	return nil
+}
