@@ -8,7 +8,6 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/bulk"
-	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/world"
 )
 
@@ -26,17 +25,6 @@ func (a *app) bulkClient(ctx context.Context) (_ *client.Client, catalog world.C
 	}
 	transport := s.http.Transport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 2 * bulk.Readers
-	c, err := client.New(client.Config{Servers: []string{s.url}, Token: s.token, HTTP: instanceTransport{transport, s.instance}})
+	c, err := client.New(client.Config{Servers: []string{s.url}, Token: s.token, HTTP: transport})
 	return c, catalog, err
-}
-
-// instanceTransport names the process that is meant, so that a retry cannot reach another world on its port.
-type instanceTransport struct {
-	*http.Transport
-	instance string
-}
-
-func (t instanceTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	req.Header.Set(datadir.InstanceHeader, t.instance) // the client makes a new request for each attempt
-	return t.Transport.RoundTrip(req)
 }

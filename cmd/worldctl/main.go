@@ -17,7 +17,6 @@ import (
 type app struct {
 	data, server string
 	tlsCA        string
-	dataGiven    bool
 	json         bool
 	postgres     string
 	db           *postgres.DB // if the command takes --postgres, and was given it
@@ -35,7 +34,6 @@ func main() {
 			if err := a.openPostgres(cmd); err != nil {
 				return err
 			}
-			a.dataGiven = cmd.Flags().Changed("data") || os.Getenv("WORLDD_DATA") != ""
 			if cmd.Flags().Changed("data") {
 				return nil // what was typed wins over a WORLDD_SERVER that was forgotten
 			}

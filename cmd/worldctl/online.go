@@ -23,8 +23,10 @@ const (
 
 // server is a running worldd. Commands pass its JSON through, so they show fields that they do not know.
 type server struct {
-	url, token, instance string
-	http                 http.Client
+	url, token string
+	// instance is set if the URL is a data directory's.
+	instance string
+	http     http.Client
 }
 
 func (a *app) dataFile(name string) string {
@@ -41,15 +43,15 @@ func (a *app) connect() (_ *server, err error) {
 	if a.server == "" {
 		s.instance = a.dataFile(datadir.InstanceFile)
 	}
-	// A directory that was named stands for its own server, never for whichever has the default port.
-	if s.url == "" && (a.dataGiven || s.token == "") {
+	// There is no default address: a token goes to the directory's own server, or where --server says.
+	if s.url == "" || a.server == "" && s.instance == "" {
 		return nil, fmt.Errorf("no server is running on %s: start worldd serve, or give its --data or --server", a.data)
 	}
 	if s.token == "" {
 		return nil, fmt.Errorf("cannot read a token from %s: set WORLDD_ADMIN_TOKEN, or give the server's --data", filepath.Join(a.data, datadir.TokenFile))
 	}
-	s.url = a.withScheme(strings.TrimRight(cmp.Or(s.url, "http://"+datadir.DefaultHTTP), "/"))
-	s.http.Transport, err = a.transport(s.url)
+	s.url = a.withScheme(strings.TrimRight(s.url, "/"))
+	s.http.Transport, err = a.transport(s)
 	return s, err
 }
 
@@ -75,7 +77,6 @@ func (s *server) open(ctx context.Context, method, path string, body []byte) (io
 		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+s.token)
-	req.Header.Set(datadir.InstanceHeader, s.instance)
 	resp, err := s.http.Do(req)
 	if err != nil {
 		return nil, s.unreached(err)

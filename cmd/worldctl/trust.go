@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -11,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/internal/tlscert"
@@ -32,21 +35,30 @@ func (a *app) withScheme(url string) string {
 	return "http://" + url
 }
 
-// transport verifies the data directory's own server by the certificate that it has left there, and any other as usual.
-func (a *app) transport(url string) (_ *http.Transport, err error) {
+// transport verifies the data directory's own server by the certificate or the secret that it has left there, and any other as usual.
+func (a *app) transport(s *server) (_ *http.Transport, err error) {
 	dialer, usual, local := &net.Dialer{Timeout: dialTimeout}, &tls.Config{}, &tls.Config{ServerName: datadir.LocalName}
 	if file := a.authorityFile(); file != "" {
 		if usual.RootCAs, err = tlscert.ReadAuthorities("--tls-ca", file); err != nil {
 			return nil, err
 		}
 	}
-	own, secure := strings.CutPrefix(url, "https://")
-	if secure && a.server == "" {
+	scheme, own, _ := strings.Cut(s.url, "://")
+	if scheme == "https" && s.instance != "" {
 		if local.RootCAs, err = tlscert.ReadAuthorities("--data", filepath.Join(a.data, datadir.CertFile)); err != nil {
 			return nil, err
 		}
 	}
-	return &http.Transport{MaxIdleConnsPerHost: idleConnections, DialContext: dialer.DialContext, DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dialer.DialContext(ctx, network, address)
+		if err != nil || s.instance == "" || address != own {
+			return conn, err
+		} else if err := s.challenge(conn); err != nil {
+			return nil, errors.Join(err, conn.Close())
+		}
+		return conn, nil
+	}
+	return &http.Transport{MaxIdleConnsPerHost: idleConnections, DialContext: dial, DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 		if local.RootCAs == nil || address != own {
 			return (&tls.Dialer{NetDialer: dialer, Config: usual}).DialContext(ctx, network, address)
 		}
@@ -54,11 +66,33 @@ func (a *app) transport(url string) (_ *http.Transport, err error) {
 	}}, nil
 }
 
+var errStranger = errors.New("it is not the data directory's server")
+
+// challenge has a new connection prove itself before it carries a token. A server that was killed leaves its address behind, for anything to take.
+func (s *server) challenge(conn net.Conn) error {
+	req, err := http.NewRequest("GET", s.url+"/healthz", nil)
+	if err != nil {
+		return err
+	}
+	challenge := rand.Text()
+	req.Header.Set(datadir.ChallengeHeader, challenge)
+	if err := cmp.Or(conn.SetDeadline(time.Now().Add(replyTimeout)), req.Write(conn)); err != nil {
+		return err
+	}
+	resp, err := http.ReadResponse(bufio.NewReader(conn), req)
+	if err != nil {
+		return err
+	} else if resp.Header.Get(datadir.ProofHeader) != datadir.Proof(s.instance, challenge) {
+		return errStranger
+	}
+	return cmp.Or(resp.Body.Close(), conn.SetDeadline(time.Time{})) // closing reads the rest
+}
+
 // unreached explains a request that got no reply.
 func (s *server) unreached(err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
-	case untrusted && s.instance != "":
+	case untrusted && s.instance != "" || errors.Is(err, errStranger):
 		return fmt.Errorf("the server of that data directory has stopped, and another has its address, %s", s.url)
 	case untrusted:
 		return fmt.Errorf("cannot verify %s: use a name that its certificate is for, and give a private authority as --tls-ca (%w)", s.url, err)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/login"
 	"github.com/worlddb/worldd/internal/node"
@@ -50,7 +51,7 @@ var OpenAPI []byte
 
 // Server serves one node's API.
 type Server struct {
-	// Instance is new at each start. A caller that names another is refused.
+	// Instance is a secret that is new at each start, by which worldctl knows this process.
 	Instance string
 
 	node     *node.Node
@@ -127,7 +128,7 @@ func New(n *node.Node, token string, log *slog.Logger) *Server {
 	s.mux.HandleFunc(loginPath, s.counted(loginPath, s.serveLogin))
 	s.mux.HandleFunc("/", s.noRoute)
 	s.mux.HandleFunc("GET /v1/tx", s.noRoute) // or the mux would redirect it to the route with a key
-	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeText(w, http.StatusOK, "ok") })
+	s.mux.HandleFunc("GET /healthz", s.getHealth)
 	s.mux.HandleFunc("GET /readyz", s.getReady)
 	s.mux.HandleFunc("GET "+ConsolePath+"/", s.open(ConsolePath, getConsole))
 	s.mux.Handle("GET /metrics", promhttp.HandlerFor(n.Metrics.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
@@ -139,6 +140,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.Serve
 
 // Drain ends the feeds and turns /readyz to 503. Other requests are still served.
 func (s *Server) Drain() { s.stopStreams() }
+
+func (s *Server) getHealth(w http.ResponseWriter, r *http.Request) {
+	if challenge := r.Header.Get(datadir.ChallengeHeader); challenge != "" {
+		w.Header().Set(datadir.ProofHeader, datadir.Proof(s.Instance, challenge))
+	}
+	writeText(w, http.StatusOK, "ok")
+}
 
 func (s *Server) getReady(w http.ResponseWriter, _ *http.Request) {
 	if s.node.Ready() && s.streams.Err() == nil {

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
@@ -106,9 +105,6 @@ func (s *Server) authenticate(r *http.Request) (*http.Request, error) {
 			return r, nil
 		}
 		return s.withToken(r, id, func(world.Token) bool { return true })
-	}
-	if meant := r.Header.Get(datadir.InstanceHeader); meant != "" && meant != s.Instance {
-		return nil, unauthenticated("the server of that data directory has stopped, and another has its address")
 	}
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if given = strings.TrimSpace(given); !strings.EqualFold(scheme, "Bearer") {

@@ -23,6 +23,8 @@ import (
 	"github.com/worlddb/worldd/internal/sim"
 )
 
+const defaultHTTP = "127.0.0.1:7700"
+
 type options struct {
 	data, world, http              string
 	checkpoints                    node.CheckpointPolicy
@@ -76,7 +78,7 @@ func Command(game *sim.Rules) *cobra.Command {
 	f := serve.Flags()
 	f.StringVar(&o.data, "data", datadir.Default, "the data `directory`")
 	f.StringVar(&o.world, "world", "", "the manifest `file` (default: the stored catalog; for a new world, the game's own)")
-	f.StringVar(&o.http, "http", datadir.DefaultHTTP, "the `address` of the API")
+	f.StringVar(&o.http, "http", defaultHTTP, "the `address` of the API")
 	f.StringVar(&o.udp, "udp", defaultUDP, "the `address` on which it takes players")
 	f.StringVar(&o.advertise, "advertise", "", "the `host` that tickets name, or HOST:PORT if the UDP port is mapped (default: that of --udp)")
 	f.StringVar(&o.advertiseWebSocket, "advertise-websocket", "", "the WebSocket `URL` that tickets name, as behind a proxy (default: ws://HOST:PORT/connect, or wss:// with TLS, from --advertise and --http)")

@@ -140,8 +140,9 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	o.provider.attach(handler, n.Metrics)
 	guests := o.guestPolicy(listener.Addr().(*net.TCPAddr))
 	handler.ServePage(o.game, guests)
-	for name, content := range map[string]string{datadir.TokenFile: token, datadir.URLFile: o.https.scheme(local), datadir.InstanceFile: handler.Instance} {
-		if err := disk.Replace(disk.OS{}, filepath.Join(o.data, name), []byte(content+"\n")); err != nil {
+	// The URL is last, so that whoever finds it finds the others.
+	for _, file := range [][2]string{{datadir.TokenFile, token}, {datadir.InstanceFile, handler.Instance}, {datadir.URLFile, o.https.scheme(local)}} {
+		if err := disk.Replace(disk.OS{}, filepath.Join(o.data, file[0]), []byte(file[1]+"\n")); err != nil {
 			return err
 		}
 	}
