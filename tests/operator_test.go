@@ -3,6 +3,8 @@ package tests
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -66,4 +68,24 @@ func TestOperatorWorksThroughAFollower(t *testing.T) {
 		must(t, n.End(syscall.SIGTERM))
 	}
 	mentions(t, ctl("recover", "--from", "backup", "--backup", archive+"/first", "--archive", archive, "--until-seq", last.Seq, "--dry-run"), "hash "+last.Hash, "0 gold")
+}
+
+func TestAnUnusableArchiveStopsAStart(t *testing.T) {
+	t.Parallel()
+	archive, file := t.TempDir(), filepath.Join(t.TempDir(), "file")
+	must(t, os.WriteFile(file, nil, 0o600))
+	refusesToServe(t, 1, "--archive "+file+" cannot be used", "--archive", file)
+
+	s := newServer(t, "data", "--archive", archive)
+	must(t, s.Start())
+	must(t, s.End(syscall.SIGTERM))
+	timelines, _ := filepath.Glob(archive + "/*")
+	if len(timelines) != 1 {
+		t.Fatalf("the archive has %q", timelines)
+	}
+	must(t, errors.Join(os.RemoveAll(timelines[0]), os.Rename(file, timelines[0])))
+	if s.Start() == nil {
+		t.Fatal("it serves, and its timeline's directory is a file")
+	}
+	mentions(t, s.Log(), "--archive "+archive+" cannot be used", timelines[0]+": not a directory")
 }

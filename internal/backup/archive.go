@@ -82,14 +82,28 @@ func (a Archive) End(at replay.Position) (uint64, error) {
 	return last.last, sameHistory(r.path, head.Position, at)
 }
 
+// Probe makes and removes a file where those of a timeline go, or with no timeline in Dir.
+func (a Archive) Probe(timeline string) error {
+	f, partial, err := a.create(timeline)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(f.Close(), a.FS.Remove(partial))
+}
+
+func (a Archive) create(timeline string) (f disk.File, partial string, err error) {
+	dir := filepath.Join(a.Dir, timeline)
+	if err := disk.MkdirAll(a.FS, dir); err != nil {
+		return nil, "", err
+	}
+	partial = filepath.Join(dir, rand.Text()+".partial") // another node may share the directory
+	f, err = a.FS.Create(partial)
+	return f, partial, err
+}
+
 // Append durably writes one file, from the entry at first up to the head's at most. It returns the last index.
 func (a Archive) Append(head Head, entries *journal.Reader, first uint64) (last uint64, err error) {
-	dir := filepath.Join(a.Dir, head.Position.Timeline)
-	if err := disk.MkdirAll(a.FS, dir); err != nil {
-		return 0, err
-	}
-	partial := filepath.Join(dir, rand.Text()+".partial") // another node may share the directory
-	f, err := a.FS.Create(partial)
+	f, partial, err := a.create(head.Position.Timeline)
 	if err != nil {
 		return 0, err
 	}
@@ -103,7 +117,7 @@ func (a Archive) Append(head Head, entries *journal.Reader, first uint64) (last 
 		_ = a.FS.Remove(partial) // a restore ignores one that stays
 		return 0, err
 	}
-	return last, a.FS.SyncDir(dir)
+	return last, a.FS.SyncDir(filepath.Dir(partial))
 }
 
 func writeSpan(out io.Writer, head Head, entries *journal.Reader, first uint64) (last uint64, _ error) {

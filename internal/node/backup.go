@@ -77,6 +77,17 @@ func (n *Node) startArchiving() {
 	})
 }
 
+// CheckArchive reports an archive, if the node has one, that its timeline cannot be added to.
+func (n *Node) CheckArchive() error {
+	at, _ := n.Committed.Position()
+	if n.config.Archive == "" || at.Timeline == "" {
+		return nil
+	} else if _, err := n.archiver.End(at); err != nil {
+		return err
+	}
+	return n.archiver.Probe(at.Timeline)
+}
+
 // Archive writes what the archive lacks.
 func (n *Node) Archive() error {
 	a, began := n.archiver, time.Now()

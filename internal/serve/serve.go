@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/api"
+	"github.com/worlddb/worldd/internal/backup"
 	"github.com/worlddb/worldd/internal/cli"
 	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/internal/disk"
@@ -71,6 +72,9 @@ func (o *options) run(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := n.CheckArchive(); err != nil {
+		return errors.Join(o.archiveError(err), n.Close())
+	}
 	o.supervisor.watch(n)
 	err = o.serve(ctx, n, listener, socket, log, out)
 	return errors.Join(n.Close(), disk.Explain(err))
@@ -87,8 +91,8 @@ func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
 		Archive: o.archive, ArchiveInterval: time.Duration(o.archiveInterval), EraseInterval: time.Duration(o.eraseInterval),
 	}
 	if o.archive != "" {
-		if err := disk.MkdirAll(disk.OS{}, o.archive); err != nil {
-			return config, fmt.Errorf("--archive: %w", err)
+		if err := (backup.Archive{FS: disk.OS{}, Dir: o.archive}).Probe(""); err != nil {
+			return config, o.archiveError(err)
 		}
 	}
 	if o.clusterKey != "" {
@@ -104,6 +108,10 @@ func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
 	catalog, err := o.game.ReadManifest(func(path string) ([]byte, error) { return cli.ReadFile(path, maxMapBytes) }, o.world)
 	config.Manifest = &catalog
 	return config, err
+}
+
+func (o *options) archiveError(cause error) error {
+	return fmt.Errorf("--archive %s cannot be used: %w; mend that, or give another directory", o.archive, cause)
 }
 
 func listen(flag, address string) (net.Listener, error) {
