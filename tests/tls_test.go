@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -64,7 +65,16 @@ func TestEverythingWorksOverTLSAndThroughARenewal(t *testing.T) {
 	ctlSays(t, false, "give a private authority as --tls-ca", "status", "--server", url)
 	ctlSays(t, false, "cannot verify", "status", "--server", s.Address, "--tls-ca", authority.File)
 	ctlSays(t, false, "has no certificate in PEM", "status", "--server", url, "--tls-ca", key)
-	ctlSays(t, false, "give its URL with https://", "status", "--server", host)
+	// The server hangs up on a large request before it has all been sent.
+	large := filepath.Join(t.TempDir(), "large.jsonl")
+	line := fmt.Sprintf(`{"key":"k","ops":[{"op":"put_doc","account":"a","name":"d","value":"%060000d"}]}`, 0)
+	must(t, os.WriteFile(large, []byte(strings.Repeat(line, 20)), 0o600))
+	for _, command := range []string{
+		"status", "ready", "account alice", "history --item 1", "revert --seq 1", "checkpoint", "hibernate alice", "token list", "cluster status",
+		"sink rebuild", "freeze alice", "bots", "backup --to " + large + ".backup", "export accounts", "tx " + large,
+	} {
+		ctlSays(t, false, "has TLS: give its URL with https://", append(strings.Fields(command), "--server", host)...)
+	}
 	stranger, err := client.New(client.Config{Servers: []string{url}, Token: harness.Token, RetryFor: -1})
 	must(t, err)
 	defer stranger.Close()

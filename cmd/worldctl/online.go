@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -79,19 +80,32 @@ func (s *server) open(ctx context.Context, method, path string, body []byte) (io
 	req.Header.Set("Authorization", "Bearer "+s.token)
 	resp, err := s.http.Do(req)
 	if err != nil {
+		// A server with TLS hangs up on a large plain request, and its reason is lost. A small one gets it.
+		if len(body) > 0 && !os.IsTimeout(err) {
+			if _, small := s.call(ctx, "GET", "/healthz", nil); errors.Is(small, errHasTLS) {
+				return nil, small
+			}
+		}
 		return nil, s.unreached(err)
 	}
 	if resp.StatusCode == http.StatusOK {
 		return resp.Body, nil
 	}
 	defer resp.Body.Close()
+	return nil, s.failure(resp)
+}
+
+var errHasTLS = errors.New("has TLS: give its URL with https://")
+
+// failure explains a reply whose status is not 200.
+func (s *server) failure(resp *http.Response) error {
 	var failure struct{ Error replyError }
 	if reply, _ := io.ReadAll(resp.Body); bytes.Contains(reply, []byte("HTTP request to an HTTPS server")) {
-		return nil, fmt.Errorf("%s has TLS: give its URL with https://", s.url)
+		return fmt.Errorf("%s %w", s.url, errHasTLS)
 	} else if json.Unmarshal(reply, &failure) != nil || failure.Error.Code == "" {
-		return nil, fmt.Errorf("%s answered %s, and does not seem to be worldd", s.url, resp.Status)
+		return fmt.Errorf("%s answered %s, and does not seem to be worldd", s.url, resp.Status)
 	}
-	return nil, failure.Error
+	return failure.Error
 }
 
 type replyError struct {
