@@ -50,11 +50,9 @@ func (d *Dir) adopt(l *Loaded, entries replay.Entries, taken world.IDs, report *
 		return err
 	}
 	l.State.World.SkipIDs(taken)
-	l.State.Position = replay.Position{
-		Index: baseIndex, Term: 1, Seq: l.State.Seq, TimeMicros: l.State.TimeMicros, Timeline: replay.NewTimeline(),
-		Members: standalone, MembersIndex: baseIndex, Clock: l.State.Clock,
-	}
-	report.Timeline = l.State.Timeline
+	base := l.State.Branch()
+	base.Index, base.Term, base.Members, base.MembersIndex = baseIndex, 1, standalone, baseIndex
+	l.State.Position, report.Timeline = base, base.Timeline
 	return d.checkpoint(l, report)
 }
 

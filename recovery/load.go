@@ -131,6 +131,9 @@ func (d *Dir) loadCheckpoint(p plan, l *Loaded) error {
 			err = disk.Damaged(d.Shelf.Path(id), "it is of another world: its timeline is %s, and this directory's %s", c.Position.Timeline, own)
 		}
 		if err == nil {
+			if base := c.Position.Restored; base.Seq > 0 && p.beyond != nil && p.beyond(base.Seq, base.TimeMicros) {
+				return fmt.Errorf("%s was restored at seq %d, and has nothing earlier: use the old directory, or a backup from before the point", d.Dir, base.Seq)
+			}
 			if at := c.Position; at.Index+1 < first || p.fromStart && !c.IsBase() || p.beyond != nil && p.beyond(at.Seq, at.TimeMicros) {
 				continue
 			}

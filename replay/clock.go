@@ -47,7 +47,15 @@ func (p *Position) SeqAt(timeMicros int64) (seq uint64) {
 			seq = m.Seq
 		}
 	}
+	if p.Restored.TimeMicros <= timeMicros {
+		return max(seq, p.Restored.Seq)
+	}
 	return seq
+}
+
+// Branch returns the start of a new timeline whose past is p's. It has no place in a log yet.
+func (p *Position) Branch() Position {
+	return Position{Seq: p.Seq, TimeMicros: p.TimeMicros, Timeline: NewTimeline(), Clock: p.Clock, Restored: mark{p.Seq, p.TimeMicros}}
 }
 
 // maxOrigins bounds the epochs that a position remembers.

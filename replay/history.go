@@ -2,6 +2,7 @@ package replay
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"sort"
 	"time"
@@ -12,7 +13,7 @@ import (
 )
 
 // ErrGone reports history that the journal no longer has.
-var ErrGone = errors.New("that history has been pruned")
+var ErrGone = errors.New("the journal does not have that history")
 
 // History is the committed part of a journal.
 type History struct {
@@ -80,6 +81,18 @@ func (h History) Oldest() Position {
 	}
 	oldest, _ := s.best(func(Position) bool { return true }, func(a, b Position) bool { return a.Index < b.Index })
 	return oldest
+}
+
+// WhyGone says why the journal lacks a run of seqs.
+func (h History) WhyGone(first, last uint64) string {
+	switch restored := h.End.Restored.Seq; {
+	case first > restored:
+		return "the journal has been pruned"
+	case last > restored:
+		return fmt.Sprintf("this world was restored at seq %d, and its journal has been pruned since", restored)
+	default:
+		return fmt.Sprintf("this world was restored at seq %d, and its journal begins there", restored)
+	}
 }
 
 // Before returns a position shortly before the transactions whose seq is above after.

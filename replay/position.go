@@ -26,6 +26,8 @@ type Position struct {
 	// Only a State keeps these up, for SeqAt and Origin.
 	Clock   []mark   `json:"clock,omitempty"`
 	Origins []origin `json:"origins,omitempty"`
+	// Restored is where the timeline began, if it is of a restore.
+	Restored mark `json:"restored,omitzero"`
 }
 
 // Verdict is what an entry turned out to be.

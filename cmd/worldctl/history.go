@@ -22,7 +22,7 @@ func (a *app) historyCommand() *cobra.Command {
 		Use:   "history --account ID | --item ID",
 		Short: "Show what happened to an account or an item: who, when and why",
 		Long: "Show the transactions that changed an account or an item, oldest first. They come from the journal,\n" +
-			"and from Postgres for what that has pruned.",
+			"and from Postgres for what that no longer has.",
 		Example: "  worldctl history --item 77\n  worldctl history --account alice --since 2027-01-05T14:30:00Z",
 		Args:    cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {

@@ -166,7 +166,7 @@ func (s *Source) Scan(ctx context.Context, f Filter, r Range, fn func(*Tx) error
 		return fn(tx)
 	}
 	if last := min(oldest, r.Until); r.After < last {
-		if err := s.SQL.scan(ctx, f, r.After, last, give); err != nil {
+		if err := s.SQL.scan(ctx, f, r.After, last, s.Journal.WhyGone, give); err != nil {
 			return err
 		}
 	}

@@ -85,7 +85,7 @@ func (s *Source) AccountAt(ctx context.Context, id string, at time.Time) (*Past,
 	case err != nil:
 		return nil, err
 	case gap != nil && r.blind && s.Journal.End.SeqAt(at.UnixMicro()) < gap.Last:
-		return nil, fmt.Errorf("%w: seqs %d to %d may lie after that time, and %s; restore a backup to see it", replay.ErrGone, gap.First, gap.Last, gap.Cause)
+		return nil, fmt.Errorf("%w: seqs %d to %d may lie after that time: %s. To see it, restore a backup from before that time", replay.ErrGone, gap.First, gap.Last, gap.Cause)
 	case r.since["account"].Op == "create_account" || life.Op == "delete_account" || now == nil && !known && r.since["account"].Op == "":
 		return nil, fmt.Errorf("account %s at that time: %w", id, world.ErrNotFound)
 	}

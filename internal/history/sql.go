@@ -27,15 +27,18 @@ type SQL struct {
 }
 
 // scan gives the transactions from after one seq up to another. What it cannot give is a gap, also if Postgres fails.
-func (q *SQL) scan(ctx context.Context, f Filter, after, until uint64, fn func(*Tx) error) error {
+func (q *SQL) scan(ctx context.Context, f Filter, after, until uint64, whyGone func(first, last uint64) string, fn func(*Tx) error) error {
+	lack := func(last uint64, inSQL string) error {
+		return fn(&Tx{Gap: &Gap{after + 1, last, whyGone(after+1, last) + inSQL}})
+	}
 	if q == nil || f.Account == "" && f.Items == nil {
-		return fn(&Tx{Gap: &Gap{after + 1, until, "the journal has been pruned"}})
+		return lack(until, "")
 	}
 	for _, gap := range append(slices.Clone(q.Gaps), Gap{First: q.Seq + 1, Last: until}) {
 		for last := min(gap.First-1, until); after < last; {
 			txs, err := q.page(ctx, f, after, last)
 			if err != nil {
-				return fn(&Tx{Gap: &Gap{after + 1, until, "the journal has been pruned, and Postgres does not answer: " + postgres.Describe(err)}})
+				return lack(until, ", and Postgres does not answer: "+postgres.Describe(err))
 			}
 			for after = last; len(txs) > 0; txs = txs[1:] {
 				if err := fn(txs[0]); err != nil {
@@ -45,7 +48,7 @@ func (q *SQL) scan(ctx context.Context, f Filter, after, until uint64, fn func(*
 			}
 		}
 		if last := min(gap.Last, until); after < last {
-			if err := fn(&Tx{Gap: &Gap{after + 1, last, "neither the journal nor SQL has it"}}); err != nil {
+			if err := lack(last, ", and SQL lacks them too"); err != nil {
 				return err
 			}
 			after = last

@@ -209,7 +209,7 @@ func (p *planner) bounds(ctx context.Context) (after uint64, escrows map[string]
 	after, escrows = p.Journal.End.Seq, map[string][]life{}
 	for _, seq := range slices.Concat(p.Seqs, p.Except) {
 		if after = min(after, seq-1); seq <= p.Journal.Oldest().Seq {
-			return 0, nil, fmt.Errorf("%w: the journal no longer has seq %d", replay.ErrGone, seq)
+			return 0, nil, fmt.Errorf("%w: a revert cannot reach seq %d, since %s", replay.ErrGone, seq, p.Journal.WhyGone(seq, seq))
 		}
 	}
 	if p.Account == "" {
@@ -220,7 +220,7 @@ func (p *planner) bounds(ctx context.Context) (after uint64, escrows map[string]
 	dealings, houses, seen := map[string][]uint64{}, map[string]bool{}, false
 	err = journal.Scan(ctx, history.Filter{Account: p.Account}, history.Range{Since: p.Since}, func(tx *history.Tx) error {
 		if tx.Gap != nil {
-			return fmt.Errorf("%w: the journal begins after that time, at seq %d", replay.ErrGone, tx.Gap.Last+1)
+			return fmt.Errorf("%w: a revert cannot reach back to that time, since %s; the first seq that it can undo is %d", replay.ErrGone, tx.Gap.Cause, tx.Gap.Last+1)
 		}
 		after, seen = min(after, tx.Seq-1), true
 		for _, c := range tx.Changes {
