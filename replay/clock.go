@@ -55,7 +55,13 @@ func (p *Position) SeqAt(timeMicros int64) (seq uint64) {
 
 // Branch returns the start of a new timeline whose past is p's. It has no place in a log yet.
 func (p *Position) Branch() Position {
-	return Position{Seq: p.Seq, TimeMicros: p.TimeMicros, Timeline: NewTimeline(), Clock: p.Clock, Restored: mark{p.Seq, p.TimeMicros}}
+	base := Position{Seq: p.Seq, TimeMicros: p.TimeMicros, Timeline: NewTimeline(), Clock: p.Clock, Restored: mark{p.Seq, p.TimeMicros}}
+	for _, o := range p.Origins {
+		if o.Seq <= p.Seq { // a replay that has stopped has noted the batch that it left out
+			base.Origins = append(base.Origins, origin{mark: o.mark}) // the new log numbers its epochs anew
+		}
+	}
+	return base
 }
 
 // maxOrigins bounds the epochs that a position remembers.

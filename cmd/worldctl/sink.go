@@ -38,7 +38,8 @@ func (a *app) sinkCommand() *cobra.Command {
 		Use:   "rebuild",
 		Short: "Empty the SQL schema worldd, and wait until it has been filled again",
 		Long: "Empty the SQL schema worldd, and wait until it has been filled again. History that the journal no longer\n" +
-			"has is then gone from SQL too. The schema worldd_vault, with the hibernated accounts, is not touched.",
+			"has is then gone from SQL too, unless you give --take-over. The schema worldd_vault, with the hibernated\n" +
+			"accounts, is not touched.",
 		Args: cobra.NoArgs,
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
 			s, err := a.connect()
@@ -55,7 +56,7 @@ func (a *app) sinkCommand() *cobra.Command {
 			return show(a, out, reply, func(t *table, s status) { printSink(t, s.Sink) })
 		}),
 	}
-	rebuild.Flags().BoolVar(&takeOver, "take-over", false, "also if the schema has another world's or timeline's tables")
+	rebuild.Flags().BoolVar(&takeOver, "take-over", false, "also if the schema has another world's or timeline's tables; keeps the history that is this world's past")
 	group := &cobra.Command{Use: "sink", Short: "Work on the projection into Postgres"}
 	group.AddCommand(rebuild)
 	return group
@@ -81,8 +82,11 @@ func awaitSink(ctx context.Context, s *server, reply []byte) ([]byte, error) {
 		case sink == nil:
 			return nil, errors.New("the leader is filling the tables again, but this node has no --postgres, and cannot tell how far it is")
 		case sink.Error != "" && time.Since(healthy) > rebuildPatience:
-			return nil, fmt.Errorf("the tables are empty, and the sink will fill them once it can: %s", printable(sink.Error))
+			return nil, fmt.Errorf("the sink will fill the tables once it can: %s", printable(sink.Error))
 		case sink.Error != "" || sink.Seq == nil:
+		case sink.State == "loading":
+			healthy = time.Now()
+			bar.update("loading the state", 0, 0)
 		case *sink.Seq >= goal.Seq && (now.Role == "leader" || time.Since(began) > followerDelay):
 			return reply, nil
 		default:

@@ -588,7 +588,7 @@ paths:
             schema:
               type: object
               additionalProperties: false
-              properties: {take_over: {type: boolean, description: Also if it has another world's or timeline's tables.}}
+              properties: {take_over: {type: boolean, description: Also if it has another world's or timeline's tables. History that is this world's past stays.}}
       responses:
         "200":
           description: The tables are empty. They are whole again once the status has the sink at this seq.

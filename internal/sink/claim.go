@@ -20,7 +20,7 @@ import (
 var ErrForeign = errors.New("the database is refused")
 
 func foreign(format string, args ...any) error {
-	return fmt.Errorf("%w: it %s. Correct --postgres; or, to use it all the same and replace what its schema worldd has, run worldctl sink rebuild --take-over",
+	return fmt.Errorf("%w: it %s. Correct --postgres; or, to use it all the same and keep only this world's past of what its schema worldd has, run worldctl sink rebuild --take-over",
 		ErrForeign, fmt.Sprintf(format, args...))
 }
 
@@ -57,7 +57,7 @@ func (id identity) check(c cursor, leading bool) error {
 
 // vet reads the cursor, and refuses a database that is not this world's. One with no cursor gives errUnclaimed.
 func (s *Sink) vet(ctx context.Context) (cursor, error) {
-	c, err := s.readCursor(ctx)
+	c, err := readCursor(ctx, s.db)
 	if err == nil {
 		err = s.identity().check(c, true)
 	} else if errors.Is(err, errUnclaimed) {
@@ -110,20 +110,29 @@ func (s *Sink) claim(ctx context.Context) (cursor, error) {
 	if err := s.reset(ctx, false); err != nil {
 		return c, err
 	}
-	return s.readCursor(ctx)
+	return readCursor(ctx, s.db)
 }
 
 // Rebuild empties the tables, which the leader's sink then fills again. Unless it may
-// take over, it refuses a database that is not this world's. It never touches the vault.
+// take over, it refuses a database that is not this world's. A take-over keeps
+// what the tables have of this world's past and the journal lacks. Neither touches the vault.
 func (s *Sink) Rebuild(ctx context.Context, takeOver bool) error {
-	if _, err := s.vet(ctx); !takeOver && err != nil && !errors.Is(err, errUnclaimed) && !errors.Is(err, errChanged) {
+	if _, err := s.vet(ctx); !takeOver && err != nil && !worthless(err) {
 		return err
 	}
 	if err := s.db.Migrate(ctx); err != nil {
 		return err
 	}
+	if takeOver {
+		if inherited, err := s.inherit(ctx); inherited || err != nil && !worthless(err) {
+			return err
+		}
+	}
 	return s.reset(ctx, true)
 }
+
+// worthless tells the errors of tables that have nothing to protect.
+func worthless(err error) bool { return errors.Is(err, errUnclaimed) || errors.Is(err, errChanged) }
 
 // reset empties the tables and makes them this world's. Unless it may replace a cursor, it gives way to one.
 func (s *Sink) reset(ctx context.Context, replace bool) error {
@@ -137,7 +146,7 @@ func (s *Sink) reset(ctx context.Context, replace bool) error {
 		}
 		// Two are deleted from, since a TRUNCATE would hold up every node's look at the cursor.
 		_, err := tx.Exec(ctx, `DELETE FROM worldd.gaps; DELETE FROM worldd.lost_accounts;
-			TRUNCATE worldd.gap_balances, worldd.ledger, worldd.item_history, worldd.flows, worldd.balances, worldd.items, worldd.accounts, worldd.documents,
+			TRUNCATE worldd.epochs, worldd.gap_balances, worldd.ledger, worldd.item_history, worldd.flows, worldd.balances, worldd.items, worldd.accounts, worldd.documents,
 				worldd.sessions, worldd.characters, worldd.terrain_edits, worldd.structures`)
 		if err == nil {
 			_, err = tx.Exec(ctx, "INSERT INTO worldd.sink (world, timeline, generation, seq, state_seq, origin) VALUES ($1, $2, $3, 0, 0, 0)", c.world, c.timeline, c.generation)

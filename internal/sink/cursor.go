@@ -15,6 +15,7 @@ var (
 	errUnclaimed = errors.New("the table worldd.sink is missing or empty")
 	errChanged   = errors.New("something else has changed the sink's tables")
 	errFound     = errors.New("an account whose blob was lost has woken")
+	errInherited = errors.New("the tables have been taken over")
 	errMoved     = errors.New("another has moved the cursor")
 )
 
@@ -29,20 +30,26 @@ type cursor struct {
 	at            *time.Time // of the transaction at seq, if the sink has read it
 	gaps          []Gap
 	lost          int64 // accounts
+	// inherited is set from a take-over until its load. The tables are this world's only in their history up to seq.
+	inherited bool
 }
 
 func (c *cursor) reach() uint64 { return max(c.seq, c.stateSeq) }
 
-// Gap is a run of events that the history tables lack.
+// Gap is a run of events that the history tables lack. A cursor may have an empty one, of a load that lost nothing.
 type Gap struct{ First, Last uint64 }
 
-func (s *Sink) readCursor(ctx context.Context) (c cursor, err error) {
+type rowReader interface {
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+func readCursor(ctx context.Context, db rowReader) (c cursor, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	var firsts, lasts []int64
-	err = s.db.QueryRow(ctx, `SELECT world, timeline, generation, seq, state_seq, at, origin, (SELECT count(*) FROM worldd.lost_accounts),
+	err = db.QueryRow(ctx, `SELECT world, timeline, generation, seq, greatest(state_seq, 0), state_seq < 0, at, origin, (SELECT count(*) FROM worldd.lost_accounts),
 			ARRAY(SELECT first_seq FROM worldd.gaps ORDER BY first_seq), ARRAY(SELECT last_seq FROM worldd.gaps ORDER BY first_seq)
-		FROM worldd.sink`).Scan(&c.world, &c.timeline, &c.generation, &c.seq, &c.stateSeq, &c.at, &c.origin, &c.lost, &firsts, &lasts)
+		FROM worldd.sink`).Scan(&c.world, &c.timeline, &c.generation, &c.seq, &c.stateSeq, &c.inherited, &c.at, &c.origin, &c.lost, &firsts, &lasts)
 	if errors.Is(err, pgx.ErrNoRows) || postgres.HasCode(err, pgerrcode.UndefinedTable) {
 		return c, errUnclaimed
 	} else if err == nil && c.seq < c.stateSeq && len(firsts) == 0 {
@@ -74,12 +81,13 @@ func (s *Sink) transact(ctx context.Context, from, to cursor, work func(*session
 	}
 	// A node that freezes in a COPY is not idle, so statements have a limit there too.
 	q.exec(fmt.Sprintf("SET LOCAL statement_timeout = %d", (s.patience + time.Second).Milliseconds()))
-	at, _ := s.committed.Position()
+	id := s.identity()
 	moved := q.exec("UPDATE worldd.sink SET generation = $1, seq = $2, state_seq = $3, at = $4, origin = $5 WHERE generation = $6 AND seq = $7",
-		to.generation, int64(to.seq), int64(to.stateSeq), to.at, at.Origin(to.reach()), from.generation, int64(from.seq))
+		to.generation, int64(to.seq), int64(to.stateSeq), to.at, id.Origin(to.reach()), from.generation, int64(from.seq))
 	if moved == 0 {
 		q.fail(errMoved)
 	}
+	noteEpochs(q, id, from, to)
 	work(q)
 	if q.do(q.tx.Commit); q.err != nil {
 		ctx, cancel := context.WithTimeout(ctx, readTimeout)

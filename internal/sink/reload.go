@@ -22,7 +22,7 @@ func (s *Sink) reload(ctx context.Context, from cursor, cause error) error {
 	defer frozen.Close()
 	to := cursor{generation: from.generation + 1, seq: frozen.Seq, stateSeq: frozen.Seq}
 	ended, history := time.UnixMicro(frozen.TimeMicros), s.source.History()
-	if oldest := history.Oldest().Seq; !disk.IsDamage(cause) && oldest > from.seq && oldest < frozen.Seq {
+	if oldest := max(history.Oldest().Seq, from.seq); !disk.IsDamage(cause) && (oldest > from.seq || from.inherited) && oldest < frozen.Seq {
 		if at, known := history.TimeAfter(oldest); known {
 			to.seq, ended = oldest, at
 		}
@@ -32,18 +32,25 @@ func (s *Sink) reload(ctx context.Context, from cursor, cause error) error {
 	case errors.Is(cause, errFound) && len(from.gaps) > 0:
 		// No history is missing. What the account holds belongs to the gap of the load that lacked it.
 		to.seq, gap = from.seq, from.gaps[len(from.gaps)-1]
-	case to.seq <= from.seq:
+	case to.seq <= from.seq && !from.inherited:
 		return cause
 	}
-	s.log.Warn("the sink is loading the state from a checkpoint, and its history lacks some events", "first_seq", gap.First, "last_seq", gap.Last, "cause", cause)
+	if gap.First <= gap.Last {
+		s.log.Warn("the sink is loading the state from a checkpoint, and its history lacks some events", "first_seq", gap.First, "last_seq", gap.Last, "cause", cause)
+	}
 	return s.transact(ctx, from, to, func(q *session) {
-		q.exec("INSERT INTO worldd.gaps VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", int64(gap.First), int64(gap.Last), ended)
+		if from.inherited {
+			dropLater(q, from)
+			defer dropStrangers(q)
+		}
+		q.exec(`INSERT INTO worldd.gaps AS g VALUES ($1, $2, $3)
+			ON CONFLICT (first_seq) DO UPDATE SET last_seq = excluded.last_seq, ended_at = excluded.ended_at WHERE g.last_seq < excluded.last_seq`, int64(gap.First), int64(gap.Last), ended)
 		// The gap explains the new balances less the old, so that they still agree with the ledger.
 		const explain = `INSERT INTO worldd.gap_balances AS g SELECT account, container, currency, $1::bigint, $2::int * amount FROM worldd.balances
 			ON CONFLICT (account, container, currency, gap) DO UPDATE SET amount = g.amount + excluded.amount`
 		q.exec(explain, int64(gap.First), -1)
 		q.exec("DELETE FROM worldd.lost_accounts; TRUNCATE worldd.balances, worldd.items, worldd.documents, worldd.characters, worldd.terrain_edits, worldd.structures")
-		if to.seq > from.seq {
+		if to.seq > from.seq || from.inherited {
 			q.exec("UPDATE worldd.sessions SET ended_at = greatest(started_at, $1) WHERE ended_at IS NULL", from.at)
 		}
 		s.load(q, frozen, ended)

@@ -87,7 +87,7 @@ func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
 }
 
 func (s *Sink) follow(ctx context.Context) error {
-	c, err := s.readCursor(ctx)
+	c, err := readCursor(ctx, s.db)
 	if errors.Is(err, errUnclaimed) {
 		return nil // that is the leader's work
 	} else if err == nil {
@@ -103,6 +103,9 @@ func (s *Sink) lead(ctx context.Context, progress func()) error {
 	c, err := s.claim(ctx)
 	if err != nil {
 		return err
+	} else if c.inherited {
+		s.note(c, StateLoading)
+		return s.reload(ctx, c, errInherited)
 	}
 	reader, err := s.source.History().After(c.seq)
 	if err == nil {
@@ -126,7 +129,7 @@ func (s *Sink) pump(ctx context.Context, c cursor, reader *replay.Reader, progre
 			if sleep(ctx, pollTime, changed) {
 				continue
 			}
-			if now, err := s.readCursor(ctx); err != nil {
+			if now, err := readCursor(ctx, s.db); err != nil {
 				return c, err
 			} else if now.seq != c.seq || now.generation != c.generation {
 				return c, errMoved

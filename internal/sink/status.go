@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/worlddb/worldd/internal/postgres"
@@ -44,6 +45,9 @@ type sighting struct {
 func (s *Sink) note(c cursor, state State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if c.inherited {
+		state = StateLoading
+	}
 	if s.seen.state != state && state == StateRunning {
 		s.log.Info("the sink is running", "seq", c.seq)
 	}
@@ -93,7 +97,8 @@ func (s *Sink) Status() Status {
 		return status
 	}
 	history := s.source.History()
-	if status.Seq, status.Gaps, status.LostAccounts = seen.cursor.seq, seen.cursor.gaps, seen.cursor.lost; status.Seq >= history.End.Seq {
+	status.Gaps = slices.DeleteFunc(slices.Clone(seen.cursor.gaps), func(g Gap) bool { return g.Last < g.First })
+	if status.Seq, status.LostAccounts = seen.cursor.seq, seen.cursor.lost; status.Seq >= history.End.Seq {
 		return status
 	}
 	status.LagEvents = history.End.Seq - status.Seq
