@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ const (
 	LeftOutFile   = "left-out.jsonl"
 	ReceiptsFile  = "receipts.jsonl"
 	DeletionsFile = "deletions.jsonl"
+	RevertedFile  = "reverted.jsonl"
+	HeldFile      = "held.jsonl"
 )
 
 // LeftOut is what came after the point that a new directory was restored to.
@@ -31,11 +34,16 @@ type LeftOut struct {
 	Receipts     int64 `json:"receipts,string"`
 	// Deletions are the lines of DeletionsFile.
 	Deletions int64 `json:"deletions,string"`
+	// Reverted are the lines of RevertedFile: what later reverts undid, which the other lists leave out.
+	Reverted int64 `json:"reverted,string"`
+	// Held are the lines of HeldFile, which are in no other list since they could overwrite something. HeldReceipts of them have a once.
+	Held         int64 `json:"held,string"`
+	HeldReceipts int64 `json:"held_receipts,string"`
 	// RevokedTokens are in force again.
 	RevokedTokens []string `json:"revoked_tokens"`
 	// DisabledCommands had been switched off by the end, and are on again.
 	DisabledCommands []string `json:"disabled_commands"`
-	// Reverts are the reasons of those that were left out. What they undid is back, or among the lines.
+	// Reverts are the reasons of those that were left out, and undid something from before the point. That is back.
 	Reverts []string `json:"reverts"`
 	// LastAt is the time of the source's last transaction. The lists know of none after it.
 	LastAt string `json:"last_at"`
@@ -74,8 +82,10 @@ func (l *list) close() error {
 
 type lister struct {
 	LeftOut
-	restored                 *world.World
-	txs, receipts, deletions list
+	overwrites
+	timeline                                 string // the old one
+	txs, receipts, deletions, reverted, held list
+	undone                                   map[uint64]bool // the seqs of changes
 	// opened has the creation of each account and container that has come since the point, by holder.
 	opened map[string]history.Change
 }
@@ -83,17 +93,23 @@ type lister struct {
 // listLeftOut reads on from where replay ended. It returns nil if nothing follows.
 func (d *Dir) listLeftOut(l *Loaded, entries replay.Entries) (_ *LeftOut, err error) {
 	s := &lister{
-		LeftOut:  LeftOut{RevokedTokens: []string{}, DisabledCommands: []string{}, Reverts: []string{}, Unlisted: []string{}},
-		restored: l.State.World, opened: map[string]history.Change{},
+		LeftOut:    LeftOut{RevokedTokens: []string{}, DisabledCommands: []string{}, Reverts: []string{}, Unlisted: []string{}},
+		overwrites: overwrites{l.State.World, l.Store, map[target]uint64{}}, timeline: l.State.Timeline,
+		undone: map[uint64]bool{}, opened: map[string]history.Change{},
 		txs: list{dir: d, name: LeftOutFile}, receipts: list{dir: d, name: ReceiptsFile}, deletions: list{dir: d, name: DeletionsFile},
+		reverted: list{dir: d, name: RevertedFile}, held: list{dir: d, name: HeldFile},
 	}
 	lastMicros := l.State.TimeMicros
 	defer func() {
 		s.LastAt = replay.FormatTime(lastMicros)
-		err = cmp.Or(err, s.txs.close(), s.receipts.close(), s.deletions.close())
+		err = cmp.Or(err, s.txs.close(), s.receipts.close(), s.deletions.close(), s.reverted.close(), s.held.close())
 	}()
 	d.Progress("listing what is left out", 0, 0)
-	reader := replay.NewReader(entries, *cmp.Or(l.stoppedAfter, &l.State.Position), l.State.Seq)
+	from := *cmp.Or(l.stoppedAfter, &l.State.Position)
+	if err := s.findReverts(replay.NewReader(entries, from, l.State.Seq), l.State.Seq); err != nil {
+		return nil, err
+	}
+	reader := replay.NewReader(entries, from, l.State.Seq)
 	for found := false; ; found = true {
 		switch tx, err := reader.Next(math.MaxUint64); {
 		case errors.Is(err, io.EOF) && !found:
@@ -117,6 +133,7 @@ type op struct {
 	history.Change
 	Item      string `json:"item,omitempty"`
 	IfMissing bool   `json:"if_missing,omitempty"`
+	IfVersion *int64 `json:"if_version,string,omitempty"`
 }
 
 type request struct {
@@ -129,7 +146,7 @@ type request struct {
 
 // note keeps what is needed of a change beside its line.
 func (s *lister) note(tx *replay.Committed, c *world.Change) {
-	switch c.Op {
+	switch s.overwrites.note(c, tx.Seq); c.Op {
 	case "create_account", "create_container":
 		creation := history.CopyChange(c)
 		s.opened[creation.Account+creation.Holder] = creation
@@ -145,19 +162,20 @@ func (s *lister) note(tx *replay.Committed, c *world.Change) {
 		}
 	case "enable_command":
 		s.DisabledCommands = slices.DeleteFunc(s.DisabledCommands, func(name string) bool { return name == c.Name })
-	case "revert":
-		s.Reverts = append(s.Reverts, strings.Clone(tx.Reason))
 	}
 }
 
 func (s *lister) take(tx *replay.Committed) error {
-	var changes []history.Change
+	var parts parting
+	seq := tx.Seq - tx.Seqs()
 	err := tx.EachChange(func(c *world.Change) error {
+		seq++
 		if s.note(tx, c); c.InLedger && (tx.Key != "" || c.Op == "delete_account") {
-			changes = append(changes, history.CopyChange(c))
+			parts.add(history.CopyChange(c), s.undone[seq])
 		}
 		return nil
 	})
+	changes := parts.kept
 	for _, c := range slices.Clone(changes) {
 		if c.Op == "delete_account" {
 			err = cmp.Or(err, s.addDeletion(c.Account, tx.Seq))
@@ -166,19 +184,39 @@ func (s *lister) take(tx *replay.Committed) error {
 			})
 		}
 	}
+	if len(parts.undone) > 0 {
+		err = cmp.Or(err, s.addReverted(tx, parts.undone))
+		if first := parts.undone[0]; len(changes) == 0 && tx.Once != "" {
+			// A reverted once stays used, or the service's next try would pay it again.
+			account := history.AccountOf(cmp.Or(first.To, first.From))
+			changes = append(changes, history.Change{Op: "create_account", Account: account, System: s.opened[account].System})
+		}
+	}
 	if err != nil || len(changes) == 0 {
 		return err
 	}
+	return s.addLine(tx, changes)
+}
+
+func (s *lister) addLine(tx *replay.Committed, changes []history.Change) (err error) {
+	versions, safe := s.versions(changes, tx.Seq)
+	req := request{Key: tx.Key, Once: tx.Once, Reason: tx.Reason, Meta: json.RawMessage(tx.Meta)}
 	var line []byte
-	if tx.Once != "" {
-		line = s.lineOf(tx, append(s.recipients(changes), changes...))
+	if tx.Once != "" || !safe {
+		line = req.line(s.opsOf(append(s.recipients(changes), changes...), versions))
 	}
 	if line == nil {
-		line = s.lineOf(tx, changes)
+		line = req.line(s.opsOf(changes, versions))
 	}
-	if line == nil {
+	switch {
+	case line == nil:
 		s.Unlisted = append(s.Unlisted, strings.Clone(tx.Key))
 		return nil
+	case !safe:
+		if s.Held++; tx.Once != "" {
+			s.HeldReceipts++
+		}
+		return s.held.add(line)
 	}
 	if s.Transactions++; tx.Once != "" {
 		s.Receipts++
@@ -187,9 +225,22 @@ func (s *lister) take(tx *replay.Committed) error {
 	return cmp.Or(err, s.txs.add(line))
 }
 
-// lineOf returns nil for a request that the server would not take.
-func (s *lister) lineOf(tx *replay.Committed, changes []history.Change) []byte {
-	line, err := json.Marshal(request{tx.Key, tx.Once, tx.Reason, json.RawMessage(tx.Meta), s.opsOf(changes)})
+// addReverted gives the line a key of its own, since the transaction's goes with what the revert let stand.
+func (s *lister) addReverted(tx *replay.Committed, changes []history.Change) error {
+	req := request{Key: fmt.Sprintf("reverted:%s:%d", s.timeline, tx.Seq), Reason: tx.Reason, Meta: json.RawMessage(tx.Meta)}
+	line := req.line(s.opsOf(changes, nil))
+	if line == nil {
+		s.Unlisted = append(s.Unlisted, strings.Clone(tx.Key))
+		return nil
+	}
+	s.Reverted++
+	return s.reverted.add(line)
+}
+
+// line returns nil for a request that the server would not take.
+func (r request) line(ops []op) []byte {
+	r.Ops = ops
+	line, err := json.Marshal(r)
 	if err != nil || new(world.Parser).Parse(string(line))[0].Err != nil {
 		return nil
 	}
@@ -224,13 +275,17 @@ func (s *lister) addDeletion(account string, seq uint64) error {
 }
 
 // opsOf returns the ops that do the same again. The restored world never issues the ids of later items,
-// so those go by the op that made them, or else by kind.
-func (s *lister) opsOf(changes []history.Change) (ops []op) {
-	lastItem, madeBy := s.restored.LastIDs().Item, map[int64]int{}
+// so those go by the op that made them, or else by kind. The first op on each target expects its version.
+func (s *lister) opsOf(changes []history.Change, versions map[target]int64) (ops []op) {
+	lastItem, madeBy, unmet := s.restored.LastIDs().Item, map[int64]int{}, maps.Clone(versions)
 	for _, c := range changes {
 		o := op{Change: c, IfMissing: c.Op == "create_account" || c.Op == "create_container"}
 		if o.NewItem, o.Version, o.TopUp = 0, 0, false; c.Onto > lastItem {
 			o.Onto = 0
+		}
+		if version, first := unmet[targetOf(&c)]; first {
+			o.IfVersion = &version
+			delete(unmet, targetOf(&c))
 		}
 		maker, made := madeBy[c.Item]
 		switch last := len(ops) - 1; {

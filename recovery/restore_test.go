@@ -145,7 +145,7 @@ func TestWhatIsLeftOutCanBeSubmittedAgain(t *testing.T) {
 	for _, req := range []recovery.Request{restoreTo(cut), {Into: "/new", UntilSeq: &cut}} {
 		d := d.Crash(nil)
 		report, err := recovery.Recover(at(d), req)
-		if must(t, err); fmt.Sprint(*report.LeftOut) != "{4 1 2 [] [] [] "+last+" [] }" {
+		if must(t, err); fmt.Sprint(*report.LeftOut) != "{4 1 2 0 0 0 [] [] [] "+last+" [] }" {
 			t.Fatalf("%+v", report.LeftOut)
 		}
 		restored := startRestored(t, d)
@@ -189,6 +189,46 @@ func TestReceiptsAreGrantedWithoutTheOtherLines(t *testing.T) {
 	}
 	if refusals := submit(t, restored, d, recovery.LeftOutFile); refusals != nil || restored.Wealth() != `a gold 907; new gold 5; new sword{"x":1} 1` {
 		t.Errorf("with the other lines: %q\n%s", refusals, restored.Wealth())
+	}
+}
+
+func TestALineOverwritesOnlyWhatItWasMadeFrom(t *testing.T) {
+	const letter = `{"op":"put_doc","account":%q,"name":"mail","value":%s},{"op":"mint","to":%[1]q,"currency":"gold","amount":1}],"once":"%[1]s%[2]s","meta":[0`
+	d := simdisk.New()
+	n := nodetest.Start(t, archiving(d))
+	for _, id := range []string{"smith", "quiet", "asleep", "busy", "early"} {
+		n.Do(id, `{"op":"create_account","account":%q},{"op":"put_doc","account":%[1]q,"name":"mail","value":[1]},{"op":"create_item","to":%[1]q,"kind":"sword"}`, id)
+	}
+	n.MustHibernate("asleep")
+	n.MustBackUp(d, "/backup")
+	cut := n.Seq()
+	n.Do("no receipt", `{"op":"put_doc","account":"busy","name":"mail","value":[1,2]}`)
+	for _, id := range []string{"quiet", "asleep", "busy", "early"} {
+		n.Do("to "+id, letter, id, "[1,3]")
+	}
+	n.Do("twice", `{"op":"put_doc","account":"smith","name":"new","value":1},{"op":"put_doc","account":"smith","name":"new","value":2}],"once":"twice","meta":[0`)
+	n.Do("enchant", `{"op":"update_item","from":"smith","item":1,"attrs":{"edge":1}}],"once":"enchant","meta":[0`)
+	must(t, n.Close())
+
+	for _, req := range []recovery.Request{restoreTo(cut), {Into: "/new", UntilSeq: &cut}} {
+		d := d.Crash(nil)
+		report, err := recovery.Recover(at(d), req)
+		if must(t, err); report.LeftOut.Receipts != 5 || report.LeftOut.Held != 1 || report.LeftOut.HeldReceipts != 1 {
+			t.Fatalf("%+v", report.LeftOut)
+		}
+		restored := startRestored(t, d)
+		restored.Do("since", `{"op":"put_doc","account":"early","name":"mail","value":[1,4]},{"op":"update_item","from":"smith","item":1,"attrs":{"edge":4}}`)
+		if refusals := submit(t, restored, d, recovery.ReceiptsFile); len(refusals) != 2 || strings.Count(fmt.Sprint(refusals), "version_mismatch") != 2 {
+			t.Errorf("%q", refusals)
+		}
+		for id, want := range map[string]string{"quiet": "[1,3]", "asleep": "[1,3]", "busy": "[1]", "early": "[1,4]", "smith": `"edge":4`} {
+			if got := restored.Account(id); !strings.Contains(got, want) {
+				t.Errorf("%s lacks %s", got, want)
+			}
+		}
+		if refusals := submit(t, restored, d, recovery.HeldFile); refusals != nil || !strings.Contains(restored.Account("busy"), "[1,3]") {
+			t.Errorf("the held line: %q", refusals)
+		}
 	}
 }
 

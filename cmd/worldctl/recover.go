@@ -127,6 +127,13 @@ func leftOutAdvice(l *recovery.LeftOut, dir string) (advice string) {
 		advice += fmt.Sprintf("\n%d keyed transactions were left out in all. If you want others of them, delete the rest of the lines, and then:\n  worldctl tx --data %s %s",
 			l.Transactions, dir, filepath.Join(dir, recovery.LeftOutFile))
 	}
+	if l.Held > 0 {
+		advice += fmt.Sprintf("\n%d more, of which %d are receipts, are held back, since they would overwrite a document or attrs with changes that this world lacks.\n"+
+			"Make them again through your services, or correct each line before you submit it: %s", l.Held, l.HeldReceipts, filepath.Join(dir, recovery.HeldFile))
+	}
+	if l.Reverted > 0 {
+		advice += fmt.Sprintf("\nWhat reverts undid of %d transactions is not in those lists, and needs nothing from you: %s", l.Reverted, filepath.Join(dir, recovery.RevertedFile))
+	}
 	if len(l.Unlisted) > 0 {
 		advice += fmt.Sprintf("\nThese were left out too, and are too large to list: %q", l.Unlisted)
 	}
@@ -140,7 +147,7 @@ func leftOutAdvice(l *recovery.LeftOut, dir string) (advice string) {
 		advice += fmt.Sprintf("\nA command that was switched off is on again:\n  worldctl command off --data %s %q", dir, name)
 	}
 	if len(l.Reverts) > 0 {
-		advice += fmt.Sprintf("\nThese reverts were left out, so what they undid is back, or is in the lists: %q", l.Reverts)
+		advice += fmt.Sprintf("\nThese reverts were left out, so what they undid from before the point is back. Settle that with worldctl tx: %q", l.Reverts)
 	}
 	if l.Incomplete != "" {
 		advice += "\nMore may have been left out than is listed: " + l.Incomplete

@@ -111,6 +111,18 @@ func readSteps(tx *replay.Committed, fn func(*step)) (r *record, _ error) {
 	return r, err
 }
 
+// Undone returns the seqs of the changes that a transaction undid, if it is a revert.
+func Undone(tx *replay.Committed) ([]uint64, error) {
+	if !strings.HasPrefix(tx.Reason, Reason) {
+		return nil, nil
+	}
+	r, err := readSteps(tx, func(*step) {})
+	if r == nil {
+		return nil, err
+	}
+	return r.Undone, err
+}
+
 func (p *planner) follow(s *step, chosen bool, earlier *record) {
 	// Rearranging a bag is nothing to undo.
 	if chosen = chosen && (s.From == "" || s.To == "" || p.party(s.From) != p.party(s.To)); chosen {
