@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
-	"github.com/worlddb/worldd/world"
 )
 
 // Position returns where an entity is at the last tick.

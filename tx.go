@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 // Tx is the transaction in which a handler runs. All its changes happen, or none.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/pgtest"
-	"github.com/worlddb/worldd/tests/harness"
 )
 
 // drill is the runbook's section of a title, and the transcript that rehearses it.

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/space"
-	"github.com/worlddb/worldd/tests/harness"
 )
 
 const sdkBuild = "../sdk/c/build/"

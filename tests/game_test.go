@@ -18,9 +18,9 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/pgtest"
 	"github.com/worlddb/worldd/space"
-	"github.com/worlddb/worldd/tests/harness"
 )
 
 func goCommand(dir string, args ...string) error {

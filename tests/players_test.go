@@ -20,9 +20,9 @@ import (
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
 	"github.com/worlddb/worldd/internal/bots"
+	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/pgtest"
 	"github.com/worlddb/worldd/space"
-	"github.com/worlddb/worldd/tests/harness"
 )
 
 func logIn(t *testing.T, c *client.Client, req client.TicketRequest, config player.Config) *player.Player {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
+	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
-	"github.com/worlddb/worldd/tests/harness"
 )
 
 func awaitSQL(t *testing.T, db pgtest.DB, c *client.Client) {

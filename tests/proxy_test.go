@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/worlddb/worldd/tests/harness"
+	"github.com/worlddb/worldd/internal/harness"
 )
 
 // links stands between the nodes of a cluster. Where a link is cut, bytes wait, as on a

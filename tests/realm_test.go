@@ -17,8 +17,8 @@ import (
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
 	"github.com/worlddb/worldd/internal/bots"
-	"github.com/worlddb/worldd/tests/harness"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 // quickRealm writes the stock game with mobs that are soon dead and soon back, so that a short run has much loot.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/agones"
 	"github.com/worlddb/worldd/internal/agones/agonestest"
-	"github.com/worlddb/worldd/recovery"
-	"github.com/worlddb/worldd/tests/harness"
+	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/recovery"
 )
 
 func TestAgonesSeesANodeWaitForItsPeerThenServeThenLetGo(t *testing.T) {

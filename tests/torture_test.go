@@ -15,10 +15,10 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/bots"
+	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
-	"github.com/worlddb/worldd/tests/harness"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 // fillableDisk, on top of volatileCache, lets no file grow while the one that FULL_DISK names exists.

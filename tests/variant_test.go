@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/tests/harness"
+	"github.com/worlddb/worldd/internal/harness"
 )
 
 // patch changes the source for one build, so that the product needs no switch for a fault.
@@ -55,8 +55,8 @@ var droppedBatches = []patch{{"internal/node/raft.go", "	// The queue has room",
 
 // noAcceptRule accepts every batch. It also removes the check of seqs, which would stop the node at once.
 var noAcceptRule = []patch{
-	{"replay/position.go", "return b.Epoch == p.Epoch &&", "return true || b.Epoch == p.Epoch &&"},
-	{"replay/position.go", "if err == nil && s.World.Seq() != s.Seq {", "if s.Seq = s.World.Seq(); false {"},
+	{"internal/replay/position.go", "return b.Epoch == p.Epoch &&", "return true || b.Epoch == p.Epoch &&"},
+	{"internal/replay/position.go", "if err == nil && s.World.Seq() != s.Seq {", "if s.Seq = s.World.Seq(); false {"},
 }
 
 func buildVariant(t *testing.T, patches ...patch) harness.Binaries {

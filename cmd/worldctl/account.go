@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 func (a *app) accountCommand() *cobra.Command {

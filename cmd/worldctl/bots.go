@@ -14,7 +14,7 @@ import (
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/bots"
 	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 func (a *app) botsCommand() *cobra.Command {

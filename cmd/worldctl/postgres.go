@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/postgres"
+	"github.com/worlddb/worldd/internal/recovery"
 	"github.com/worlddb/worldd/internal/vault"
-	"github.com/worlddb/worldd/recovery"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 const fetchTimeout = time.Minute

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/internal/recovery"
 )
 
 func (a *app) recoverCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/agones/agonestest"
-	"github.com/worlddb/worldd/tests/harness"
+	"github.com/worlddb/worldd/internal/harness"
 )
 
 const wholeLife = "Scheduled RequestReady Ready Allocated Shutdown"

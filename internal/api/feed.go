@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/internal/replay"
 )
 
 const (

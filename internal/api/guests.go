@@ -13,7 +13,7 @@ import (
 	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 	"golang.org/x/time/rate"
 )
 

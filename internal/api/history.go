@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/history"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 // search runs a read through history, which can outlast the server's usual deadline.

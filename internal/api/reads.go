@@ -15,8 +15,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/node"
-	"github.com/worlddb/worldd/replay"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/internal/world"
 	"golang.org/x/text/unicode/norm"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/usertext"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 const (

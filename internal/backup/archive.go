@@ -14,8 +14,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/journal"
-	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/internal/journal"
+	"github.com/worlddb/worldd/internal/replay"
 )
 
 var archiveKind = kind{"WORLDDAR", "a file of a worldd archive"}

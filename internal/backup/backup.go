@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/replay"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 var backupKind = kind{"WORLDDBK", "a backup that worldctl backup wrote"}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 // richAccount has one of all that travels, and two stacks that create_item would join.

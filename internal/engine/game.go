@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 const (

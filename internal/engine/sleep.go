@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 // maxWakeTime is how long one call may go on waking accounts. Its other transactions are told to come again.

@@ -12,7 +12,7 @@ import (
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/transport"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 // What a connection may send in a second, with half as much again at once. Packets beyond that are dropped.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 // Amount is spelled as a string.

@@ -111,9 +111,6 @@ func (s *Scene) NewView(id int64, budget int) View {
 	}
 }
 
-// Has reports whether an entity is in the scene.
-func (s *Scene) Has(id int64) bool { return s.byID[id] != 0 }
-
 // Held returns the memory of the view.
 func (v *View) Held() int { return 4*cap(v.entities) + 16*cap(v.slots) + len(v.ground.levels) }
 

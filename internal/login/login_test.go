@@ -18,7 +18,7 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/worlddb/worldd/internal/login/logintest"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 type claims = logintest.Claims

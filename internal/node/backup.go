@@ -11,8 +11,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/backup"
 	"github.com/worlddb/worldd/internal/postgres"
-	"github.com/worlddb/worldd/replay"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 // Backup writes the committed world as it is now, with the vault's blobs. Commits go on meanwhile.

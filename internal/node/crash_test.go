@@ -13,10 +13,10 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/internal/disk/simdisk"
+	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/journal"
-	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/internal/recovery"
 )
 
 var must = nodetest.Must

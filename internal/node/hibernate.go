@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/worlddb/worldd/replay"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"io"
 
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/replay"
-	"github.com/worlddb/worldd/snapshot"
+	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/internal/snapshot"
 )
 
 // install takes the leader's checkpoint in place of the entries that this node has missed.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/hashicorp/raft"
 	"github.com/worlddb/worldd/internal/engine"
-	"github.com/worlddb/worldd/replay"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 // epochRetry spaces out attempts to begin an epoch.

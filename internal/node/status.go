@@ -2,7 +2,7 @@ package node
 
 import (
 	"github.com/hashicorp/raft"
-	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/internal/replay"
 )
 
 // Status describes the node's part in the world.

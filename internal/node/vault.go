@@ -8,9 +8,9 @@ import (
 
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/postgres"
+	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/vault"
-	"github.com/worlddb/worldd/replay"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 const (

@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/postgres"
+	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sink"
-	"github.com/worlddb/worldd/replay"
-	"github.com/worlddb/worldd/tests/harness"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 // Connect returns a pool that ends with the test.

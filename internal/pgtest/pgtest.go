@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/worlddb/worldd/tests/harness"
+	"github.com/worlddb/worldd/internal/harness"
 )
 
 // Password is that of the server's one user.

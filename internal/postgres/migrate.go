@@ -16,7 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/worlddb/worldd/migrations"
+	"github.com/worlddb/worldd/internal/migrations"
 )
 
 // The schemas.

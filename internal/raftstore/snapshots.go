@@ -10,8 +10,8 @@ import (
 
 	"github.com/hashicorp/raft"
 	"github.com/worlddb/worldd/internal/cluster"
-	"github.com/worlddb/worldd/replay"
-	"github.com/worlddb/worldd/snapshot"
+	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/internal/snapshot"
 )
 
 // receiveIdle is how long a leader may fall silent in the middle of a checkpoint.

@@ -21,9 +21,9 @@ import (
 	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/gateway"
+	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/node"
-	"github.com/worlddb/worldd/journal"
-	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/internal/recovery"
 )
 
 const (

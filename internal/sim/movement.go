@@ -3,8 +3,8 @@ package sim
 import (
 	"slices"
 
+	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
-	"github.com/worlddb/worldd/world"
 )
 
 // takeInputs plans the players whose input is for the coming tick.

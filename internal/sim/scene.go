@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
-	"github.com/worlddb/worldd/world"
 )
 
 // Node is an entity in the scene. Only the scene changes it.

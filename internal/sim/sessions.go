@@ -8,8 +8,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/wire"
+	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
-	"github.com/worlddb/worldd/world"
 )
 
 const (
@@ -201,7 +201,7 @@ func (s *Sim) Command(t *world.Txn, c *PlayerCommand, refused *world.Refusal) er
 		}
 		t.Restore(saved)
 	}
-	return t.Answer(c.Account, c.Number, heard, string(append(refused.AppendJSON([]byte{'{'}), '}')))
+	return t.Answer(c.Account, c.Number, heard, string(append(world.AppendRefusal([]byte{'{'}, refused), '}')))
 }
 
 func (s *Sim) runCommand(t *world.Txn, c *PlayerCommand, heard int64) error {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 const (

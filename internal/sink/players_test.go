@@ -5,12 +5,12 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/engine"
+	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/pgtest"
 	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
-	"github.com/worlddb/worldd/tests/harness"
-	"github.com/worlddb/worldd/world"
 )
 
 // newTown has time stand still, so that nothing is committed but what the test asks for.

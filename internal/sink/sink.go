@@ -17,7 +17,7 @@ import (
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/postgres"
-	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/internal/replay"
 )
 
 const (

@@ -11,14 +11,14 @@ import (
 
 	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/engine"
+	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/recovery"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/sink"
-	"github.com/worlddb/worldd/recovery"
-	"github.com/worlddb/worldd/tests/harness"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 func is(state sink.State) func(sink.Status) bool {

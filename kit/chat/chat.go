@@ -15,10 +15,10 @@ import (
 const (
 	// MaxLetters bounds a line.
 	MaxLetters = 300
-	// Earshot is how far the channel "say" carries.
-	Earshot = 25 * space.Metre
-	// A character has Burst of credit, which comes back with time. A line costs LineCost of it, or GlobalCost.
-	Burst, LineCost, GlobalCost = 10 * time.Second, time.Second, 5 * time.Second
+	// earshot is how far the channel "say" carries.
+	earshot = 25 * space.Metre
+	// A character has burst of credit, which comes back with time. A line costs lineCost of it, or globalCost.
+	burst, lineCost, globalCost = 10 * time.Second, time.Second, 5 * time.Second
 )
 
 // Draft is a line for the Channel "say", "party", "global", or "whisper" To a display name.
@@ -48,14 +48,14 @@ type Chat struct {
 
 // Add declares the module. groupOf gives a player's for the channel "party", as party.Party.Group does. It may be nil.
 func Add(g *worldd.Game, groupOf func(*worldd.Tx, worldd.Entity) string) *Chat {
-	c := &Chat{groupOf: groupOf, Line: worldd.NewNotice[Line](g, "chat.line"), credit: pace.New(g, "chat.credit", Burst)}
+	c := &Chat{groupOf: groupOf, Line: worldd.NewNotice[Line](g, "chat.line"), credit: pace.New(g, "chat.credit", burst)}
 	c.Send = worldd.NewCommand(g, "chat.send", func(tx *worldd.Tx, d Draft) (struct{}, error) { return struct{}{}, c.send(tx, d) })
 	return c
 }
 
 func (c *Chat) send(tx *worldd.Tx, d Draft) error {
 	name, err := social.OwnName(tx)
-	line, cost := Line{Channel: d.Channel, Speaker: tx.Player(), From: name, Text: strings.TrimSpace(d.Text)}, LineCost
+	line, cost := Line{Channel: d.Channel, Speaker: tx.Player(), From: name, Text: strings.TrimSpace(d.Text)}, lineCost
 	if err := cmp.Or(err, social.CheckText(line.Text, MaxLetters, false)); err != nil {
 		return err
 	} else if line.Text == "" {
@@ -64,9 +64,9 @@ func (c *Chat) send(tx *worldd.Tx, d Draft) error {
 	var scope worldd.Scope
 	switch d.Channel {
 	case "say":
-		scope = worldd.ToRadius(line.Speaker, Earshot)
+		scope = worldd.ToRadius(line.Speaker, earshot)
 	case "global":
-		scope, cost = worldd.ToAll(), GlobalCost
+		scope, cost = worldd.ToAll(), globalCost
 	case "party":
 		if c.groupOf == nil || c.groupOf(tx, line.Speaker) == "" {
 			return worldd.Refuse("no_party", "join a party first")

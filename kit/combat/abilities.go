@@ -11,8 +11,8 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// Slack is how far a caster can move before that interrupts it.
-const Slack = 50 * space.Centimetre
+// slack is how far a caster can move before that interrupts it.
+const slack = 50 * space.Centimetre
 
 // Ability is one of the manifest's. Lengths are metres, and times seconds.
 type Ability struct {
@@ -152,7 +152,7 @@ func (c *Combat) Begin(tx *worldd.Tx, e worldd.Entity, o Order) error {
 
 func (c *Combat) runCasts(tx *worldd.Tx) error {
 	for e, cast := range c.Casting.All(tx) {
-		if o := (Order{cast.Ability, cast.Target}); !tx.Position(e).Near(cast.From, Slack) {
+		if o := (Order{cast.Ability, cast.Target}); !tx.Position(e).Near(cast.From, slack) {
 			c.Casting.Remove(tx, e)
 		} else if tx.Tick() >= cast.Ends {
 			c.Casting.Remove(tx, e)

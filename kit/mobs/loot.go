@@ -11,8 +11,8 @@ import (
 // Reach is how near a player must be to loot.
 const Reach = 4 * space.Metre
 
-// ClaimReach is how near a foe must be to a death to keep its claim, unless the mob's leash is longer.
-const ClaimReach = 30 * space.Metre
+// claimReach is how near a foe must be to a death to keep its claim, unless the mob's leash is longer.
+const claimReach = 30 * space.Metre
 
 // chance is a row of a loot table. Each is rolled by itself.
 type chance struct {

@@ -138,7 +138,7 @@ func (m *Mobs) suffer(tx *worldd.Tx, hit combat.Hit) {
 
 // claimant returns the first foe that is still at the fight, alive or dead, or else the killer.
 func (m *Mobs) claimant(tx *worldd.Tx, fatal combat.Hit, mind brain) worldd.Entity {
-	reach := max(metres(m.breedOf(tx, fatal.Target).Leash), ClaimReach)
+	reach := max(metres(m.breedOf(tx, fatal.Target).Leash), claimReach)
 	for _, e := range mind.Foes {
 		if e == fatal.By || tx.InRange(fatal.Target, e, reach) {
 			return e

@@ -6,8 +6,8 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// MaxSearch bounds the cells that one search visits.
-const MaxSearch = 1500
+// maxSearch bounds the cells that one search visits.
+const maxSearch = 1500
 
 type step struct {
 	at          space.Vec
@@ -41,7 +41,7 @@ func Waypoint(t *space.Terrain, from, goal space.Vec) (space.Vec, bool) {
 	middle := func(v space.Length) space.Length { return v - (v%size+size)%size + size/2 }
 	cell := func(p space.Vec) space.Vec { return space.Vec{X: middle(p.X), Z: middle(p.Z)} }
 	open, done := &frontier{{at: from}}, map[space.Vec]bool{}
-	for open.Len() > 0 && len(done) < MaxSearch {
+	for open.Len() > 0 && len(done) < maxSearch {
 		s := heap.Pop(open).(*step)
 		here := cell(s.at)
 		if here == cell(goal) {

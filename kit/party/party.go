@@ -19,12 +19,12 @@ import (
 const (
 	// MaxMembers includes the leader.
 	MaxMembers = 8
-	// Reach is how near a player must be to a dungeon's object on the map.
-	Reach = 10 * space.Metre
+	// reach is how near a player must be to a dungeon's object on the map.
+	reach = 10 * space.Metre
 	// InvitationLife is also the least time between two to one player from one inviter.
 	InvitationLife = time.Minute
-	// Opening a dungeon costs OpenCost of a character's OpenBurst of credit, which comes back with time.
-	OpenBurst, OpenCost = 30 * time.Second, 10 * time.Second
+	// Opening a dungeon costs openCost of a character's openBurst of credit, which comes back with time.
+	openBurst, openCost = 30 * time.Second, 10 * time.Second
 )
 
 // Member is the component that all of a party have.
@@ -63,7 +63,7 @@ func command[A any](g *worldd.Game, name string, run func(*worldd.Tx, A) error) 
 func Add(g *worldd.Game) *Party {
 	p := &Party{Member: worldd.NewComponent[Member](g, "party", worldd.GroupOnly), Invited: worldd.NewNotice[Who](g, "party.invited")}
 	p.invitations = worldd.NewComponent[[]invitation](g, "party.invitations", worldd.ServerOnly)
-	p.credit = pace.New(g, "party.credit", OpenBurst)
+	p.credit = pace.New(g, "party.credit", openBurst)
 	leave := func(tx *worldd.Tx) error { p.remove(tx, tx.Player()); return nil }
 	p.Invite, p.Accept, p.Kick, p.Enter = command(g, "invite", p.invite), command(g, "accept", p.accept), command(g, "kick", p.kick), command(g, "enter", p.enter)
 	p.Leave = command(g, "leave", func(tx *worldd.Tx, _ struct{}) error { p.expel(tx, tx.Player()); return nil })
@@ -199,14 +199,14 @@ func templateOf(door worldd.MapObject) string {
 // enter joins a member who is in the dungeon already, or opens one.
 func (p *Party) enter(tx *worldd.Tx, _ struct{}) error {
 	own := tx.Player()
-	for o := range goods.ObjectsNear(tx, "dungeon", Reach) {
+	for o := range goods.ObjectsNear(tx, "dungeon", reach) {
 		for _, e := range p.Members(tx, own) {
 			if z := tx.ZoneOf(e); z.Template() == templateOf(o) {
 				tx.Enter(own, z)
 				return nil
 			}
 		}
-		if err := p.credit.Spend(tx, OpenCost); err != nil {
+		if err := p.credit.Spend(tx, openCost); err != nil {
 			return err
 		}
 		tx.Enter(own, tx.OpenInstance(templateOf(o)))

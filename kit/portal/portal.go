@@ -10,8 +10,8 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// Reach is how near a player must be to one.
-const Reach = 5 * space.Metre
+// reach is how near a player must be to one.
+const reach = 5 * space.Metre
 
 // Portal is the module.
 type Portal struct {
@@ -50,7 +50,7 @@ func farEnd(m worldd.Manifest, template string, from worldd.MapObject) (at space
 }
 
 func use(tx *worldd.Tx, none struct{}) (struct{}, error) {
-	for o := range goods.ObjectsNear(tx, "portal", Reach) {
+	for o := range goods.ObjectsNear(tx, "portal", reach) {
 		if at, leads, _ := farEnd(tx.Manifest(), goods.MapOf(tx.Zone()), o); leads {
 			at.Y = tx.Cell(at).Height
 			tx.Teleport(tx.Player(), at)

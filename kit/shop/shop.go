@@ -12,8 +12,8 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// Reach is how near a player must be to a shop's object on the map.
-const Reach = 10 * space.Metre
+// reach is how near a player must be to a shop's object on the map.
+const reach = 10 * space.Metre
 
 // Prices are a shop's, for one of each kind.
 type Prices struct {
@@ -100,7 +100,7 @@ func (s *Shop) visit(tx *worldd.Tx, r Ref) (Prices, error) {
 	} else if p.Anywhere {
 		return p, nil
 	}
-	for o := range goods.ObjectsNear(tx, "shop", Reach) {
+	for o := range goods.ObjectsNear(tx, "shop", reach) {
 		if o.Name == r.Shop {
 			return p, nil
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// An ask costs AskCost of a character's AskBurst of credit, which comes back with time.
-const AskBurst, AskCost = 10 * time.Second, time.Second
+// An ask costs AskCost of a character's askBurst of credit, which comes back with time.
+const askBurst, AskCost = 10 * time.Second, time.Second
 
 type settings struct {
 	Range float64 `json:"range"`
@@ -74,7 +74,7 @@ type Trade struct {
 // Add declares the module, with the settings [game.trade].
 func Add(g *worldd.Game) *Trade {
 	t := &Trade{settings: worldd.NewSettings(g, "trade", settings{Range: 10}), Window: worldd.NewComponent[Window](g, "trade", worldd.OwnerOnly)}
-	t.credit = pace.New(g, "trade.credit", AskBurst)
+	t.credit = pace.New(g, "trade.credit", askBurst)
 	t.Asked, t.Done = worldd.NewNotice[Partner](g, "trade.asked"), worldd.NewNotice[Partner](g, "trade.done")
 	t.Ask, t.Offer, t.Accept = worldd.NewCommand(g, "trade.ask", t.ask), worldd.NewCommand(g, "trade.offer", t.offer), worldd.NewCommand(g, "trade.accept", t.accept)
 	t.Cancel = worldd.NewCommand(g, "trade.cancel", func(tx *worldd.Tx, none struct{}) (struct{}, error) { return none, t.close(tx) })

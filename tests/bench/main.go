@@ -16,7 +16,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/cli"
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/tests/harness"
+	"github.com/worlddb/worldd/internal/harness"
 )
 
 // bench is one run of the program.

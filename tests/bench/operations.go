@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/worlddb/worldd/tests/harness"
+	"github.com/worlddb/worldd/internal/harness"
 )
 
 // operations times an operator's commands on the large world, after as many transfers as it has other events.

@@ -19,8 +19,8 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/bots"
-	"github.com/worlddb/worldd/tests/harness"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 // warmUp lets the logins' traffic pass.

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/worlddb/worldd/tests/harness"
+	"github.com/worlddb/worldd/internal/harness"
 )
 
 // Sidecar keeps the latest wish for a state, as the real one does, and carries it out after the GameServer is next read.

@@ -1,0 +1,74 @@
+package recovery
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/worlddb/worldd/internal/world"
+)
+
+// maxLostNamed bounds the report of a vault that has lost everything.
+const maxLostNamed = 20
+
+var errVaultUnread = errors.New("cannot read the vault")
+
+// fetch is Options.Vault, with errors that are not taken for damage.
+func (d *Dir) fetch() func([]*world.Sleeper) error {
+	if d.Vault == nil {
+		return nil
+	}
+	return func(sleepers []*world.Sleeper) error {
+		if err := d.Vault(sleepers); err != nil {
+			return fmt.Errorf("%w: %w", errVaultUnread, err)
+		}
+		return nil
+	}
+}
+
+// lostBlobs collects the faults of the blobs that the vault lacks or has altered.
+type lostBlobs struct {
+	count int64
+	first []error
+}
+
+func (l *lostBlobs) add(err error) {
+	if l.count++; l.count <= maxLostNamed {
+		l.first = append(l.first, err)
+	}
+}
+
+func (l *lostBlobs) faults() []error {
+	if more := l.count - maxLostNamed; more > 0 {
+		return append(l.first[:maxLostNamed:maxLostNamed], fmt.Errorf("and %d more blobs: check that --postgres is this world's database", more))
+	}
+	return l.first
+}
+
+// embedBlobs copies the vault's blobs into the world, so that a new timeline depends on nothing of the old.
+func (d *Dir) embedBlobs(p plan, l *Loaded, req Request) error {
+	w := l.State.World
+	_, vaulted := w.SleeperCount()
+	switch {
+	case vaulted == 0 || d.Vault == nil && req.AllowMissingBlobs:
+		return nil
+	case d.Vault == nil:
+		return fmt.Errorf("%d hibernated accounts are in Postgres, and the new directory needs them: give --postgres", vaulted)
+	case l.lost.count > 0 && !req.AllowMissingBlobs:
+		return fmt.Errorf("%w\nTo go on without those accounts, which then answer with an error until their rows are back, add --allow-missing-blobs", errors.Join(l.lost.faults()...))
+	}
+	var done int64
+	return w.EachSleeper(l.Store, d.fetch(), func(s *world.Sleeper) error {
+		if !s.Vaulted {
+			return nil
+		}
+		done++
+		d.Progress("copying hibernated accounts", done, vaulted)
+		if err := w.Embed(s); err != nil && !req.AllowMissingBlobs {
+			return err
+		}
+		if w.RecentBytes() >= spillBytes {
+			return l.spill(p)
+		}
+		return nil
+	})
+}

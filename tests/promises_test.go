@@ -1,0 +1,228 @@
+package tests
+
+import (
+	"fmt"
+	"go/types"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/worlddb/worldd/internal/golden"
+	"github.com/worlddb/worldd/internal/pgtest"
+	"go.yaml.in/yaml/v4"
+	"golang.org/x/tools/go/packages"
+)
+
+const module = "github.com/worlddb/worldd"
+
+// promise holds lines against a file of testdata/promises. One that is there must stay, so updating only adds.
+func promise(t *testing.T, name string, lines []string) {
+	path := "testdata/promises/" + name + ".txt"
+	promised, err := os.ReadFile(path)
+	must(t, err)
+	for line := range strings.Lines(string(promised)) {
+		if !slices.Contains(lines, strings.TrimSuffix(line, "\n")) {
+			t.Errorf("a promise is broken: %s", line)
+		}
+	}
+	slices.Sort(lines)
+	if lines = slices.Compact(lines); golden.Updating() && !t.Failed() {
+		golden.CheckFile(t, path, []byte(strings.Join(lines, "\n")+"\n"))
+		return
+	}
+	for _, line := range lines {
+		if !strings.Contains("\n"+string(promised), "\n"+line+"\n") {
+			t.Errorf("this is new; if it is to stay for good, run the test with WORLDD_UPDATE_GOLDEN=1: %s", line)
+		}
+	}
+}
+
+// surface lists what a program can name, also in the internal types that it can reach.
+type surface struct {
+	lines []string
+	seen  map[*types.TypeName]bool
+}
+
+func (s *surface) add(format string, args ...any) {
+	s.lines = append(s.lines, fmt.Sprintf(format, args...))
+}
+
+// spell leaves out the names of parameters, which no caller depends on.
+func (s *surface) spell(t types.Type) string {
+	s.reach(t)
+	if f, is := t.(*types.Signature); is {
+		list := func(tuple *types.Tuple) (parts []string) {
+			for v := range tuple.Variables() {
+				parts = append(parts, s.spell(v.Type()))
+			}
+			return parts
+		}
+		params := list(f.Params())
+		if f.Variadic() {
+			params[len(params)-1] = "..." + params[len(params)-1][2:]
+		}
+		return strings.TrimSuffix(fmt.Sprintf("func%s(%s) (%s)", typeParams(f.TypeParams()), strings.Join(params, ", "), strings.Join(list(f.Results()), ", ")), " ()")
+	}
+	return types.TypeString(t, (*types.Package).Name)
+}
+
+func typeParams(list *types.TypeParamList) (text string) {
+	for p := range list.TypeParams() {
+		text += "[" + types.TypeString(p.Constraint(), (*types.Package).Name) + "]"
+	}
+	return text
+}
+
+func (s *surface) reach(t types.Type) {
+	switch t := types.Unalias(t).(type) {
+	case *types.Named:
+		for arg := range t.TypeArgs().Types() {
+			s.reach(arg)
+		}
+		if o := t.Origin().Obj(); o.Pkg() != nil && strings.HasPrefix(o.Pkg().Path(), module) && !s.seen[o] {
+			s.seen[o] = true
+			s.describe(t.Origin())
+		}
+	case interface{ Elem() types.Type }:
+		s.reach(t.Elem())
+	}
+}
+
+func (s *surface) describe(t *types.Named) {
+	name := "type " + t.Obj().Pkg().Name() + "." + t.Obj().Name() + typeParams(t.TypeParams())
+	if fields, is := t.Underlying().(*types.Struct); is {
+		s.add("%s struct", name)
+		for i := range fields.NumFields() {
+			if f := fields.Field(i); f.Exported() {
+				s.add("%s", strings.TrimSpace(fmt.Sprintf("%s: field %s %s %s", name, f.Name(), s.spell(f.Type()), fields.Tag(i))))
+			}
+		}
+	} else if _, is := t.Underlying().(*types.Interface); is && t.Underlying().(*types.Interface).NumMethods() > 0 && !t.Underlying().(*types.Interface).Method(0).Exported() {
+		s.add("%s sealed interface", name)
+	} else {
+		s.add("%s %s", name, s.spell(t.Underlying()))
+	}
+	for m := range types.NewMethodSet(types.NewPointer(t)).Methods() {
+		if m.Obj().Exported() {
+			s.add("%s: method %s %s", name, m.Obj().Name(), s.spell(m.Type()))
+		}
+	}
+}
+
+func TestTheGoAPIKeepsItsPromises(t *testing.T) {
+	all, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes, BuildFlags: buildFlags()}, module+"/...")
+	must(t, err)
+	s := surface{seen: map[*types.TypeName]bool{}}
+	for _, p := range all {
+		if p.Name == "main" || p.PkgPath == module+"/tests" || strings.Contains(p.PkgPath, "/internal/") {
+			continue
+		}
+		s.add("package %s", p.PkgPath)
+		for _, name := range p.Types.Scope().Names() {
+			switch o := p.Types.Scope().Lookup(name); {
+			case !o.Exported():
+			case o.Type() != types.Unalias(o.Type()) && o.Type().(*types.Alias).Obj() == o:
+				s.add("type %s.%s = %s", p.Name, name, s.spell(types.Unalias(o.Type())))
+			default:
+				if _, isType := o.(*types.TypeName); isType {
+					s.reach(o.Type())
+				} else {
+					s.add("%s.%s %s", p.Name, name, s.spell(o.Type()))
+				}
+			}
+		}
+	}
+	promise(t, "go", s.lines)
+}
+
+func TestTheCommandsKeepTheirPromises(t *testing.T) {
+	var lines []string
+	var visit func(command string)
+	visit = func(command string) {
+		words := strings.Fields(command)
+		help, err := binaries.Command(words[0], append(words[1:], "--help")...).Output()
+		must(t, err)
+		section := func(title, entry string) [][]string {
+			_, text, _ := strings.Cut(string(help), "\n"+title+":\n")
+			text, _, _ = strings.Cut(text, "\n\n")
+			return regexp.MustCompile(entry).FindAllStringSubmatch(text, -1)
+		}
+		lines = append(lines, command)
+		for _, flag := range section("Flags", `(?m)^ +(?:-\w, )?(--[\w-]+)`) {
+			if flag[1] != "--help" {
+				lines = append(lines, command+" "+flag[1])
+			}
+		}
+		for _, child := range section("Available Commands", `(?m)^  (\S+)`) {
+			if child[1] != "help" && child[1] != "completion" {
+				visit(command + " " + child[1])
+			}
+		}
+	}
+	visit("worldd")
+	visit("worldctl")
+	promise(t, "commands", lines)
+}
+
+// The API's own tests hold the server to this description.
+func TestTheRoutesKeepTheirPromises(t *testing.T) {
+	text, err := os.ReadFile("../internal/api/openapi.yaml")
+	must(t, err)
+	var spec any
+	must(t, yaml.Unmarshal(text, &spec))
+	var lines []string
+	var visit func(path string, node any)
+	visit = func(path string, node any) {
+		switch node := node.(type) {
+		case map[string]any:
+			if name, is := node["name"].(string); is {
+				path += " " + name
+			}
+			for key, child := range node {
+				if _, isText := child.(string); !isText || slices.Contains([]string{"type", "$ref", "const", "in"}, key) {
+					visit(path+" "+key, child)
+				}
+			}
+		case []any:
+			for _, child := range node {
+				visit(path, child)
+			}
+		case string:
+			if !strings.Contains(path, " example") {
+				lines = append(lines, strings.NewReplacer(" properties", "", " content application/json schema", "", "#/components/", "").Replace(path[1:]+" "+node))
+			}
+		}
+	}
+	visit("", spec.(map[string]any)["paths"])
+	visit("", spec.(map[string]any)["components"])
+	promise(t, "routes", lines)
+}
+
+func TestTheCHeaderKeepsItsPromises(t *testing.T) {
+	header, err := os.ReadFile("../sdk/c/include/worldd.h")
+	must(t, err)
+	bare := regexp.MustCompile(`(?s)/\*.*?\*/`).ReplaceAllString(string(header), "")
+	var lines []string
+	for _, found := range regexp.MustCompile(`(?ms)^(WORLDD_API [^;]*|typedef struct \w+ \{.*?\n\})`).FindAllString(bare, -1) {
+		lines = append(lines, strings.Join(strings.Fields(found), " "))
+	}
+	for _, enum := range regexp.MustCompile(`enum \{([^}]*)\}`).FindAllStringSubmatch(bare, -1) {
+		value := -1
+		for constant := range strings.SplitSeq(enum[1], ",") {
+			var name string
+			value++
+			_, _ = fmt.Sscanf(strings.TrimSpace(constant), "%s = %d", &name, &value) // most have no value of their own
+			lines = append(lines, fmt.Sprint(name, " = ", value))
+		}
+	}
+	promise(t, "c", lines)
+}
+
+func TestTheSQLTablesKeepTheirPromises(t *testing.T) {
+	db := pgtest.Start(t)
+	_, err := binaries.Ctl("migrate", "up", "--postgres", db.URL())
+	must(t, err)
+	promise(t, "sql", strings.Split(db.SQL(`SELECT table_name || '.' || column_name || ' ' || data_type FROM information_schema.columns WHERE table_schema = 'worldd'`), "\n"))
+}

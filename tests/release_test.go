@@ -1,0 +1,180 @@
+package tests
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/bots"
+	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/world"
+)
+
+// remembered is what a release said of the world that it left in testdata/releases.
+type remembered struct {
+	Hash, Token string
+	Receipt     uint64
+	Accounts    map[string]any
+	History     string
+}
+
+var purchase = client.Tx{Key: "receipt-1", Once: "store:1", Reason: "store", Ops: []client.Op{
+	client.CreateAccount{Account: "Zoë"}, client.Mint{To: "Zoë", Currency: "gems", Amount: 1<<53 + 1},
+	client.CreateItem{To: "Zoë", Kind: "sword", Attrs: json.RawMessage(`{"name":"<Sting>"}`)},
+	client.PutDoc{Account: "Zoë", Name: "quests", Value: json.RawMessage(`[1,2.5]`)}, client.ClaimName{Account: "Zoë", Name: "Zoë"},
+}}
+
+const ledgerSum = "SELECT count(*), md5(string_agg(concat_ws(' ', seq, reason, from_account, to_account, currency, amount), ' ' ORDER BY seq)) FROM worldd.ledger"
+
+func playFor(t *testing.T, s *harness.Server, c *client.Client, commands ...string) {
+	fleet, err := bots.New(c, get[world.Catalog](t, s, "/v1/catalog"), bots.Config{Scenario: "game", Count: 6, Prefix: "bot-"})
+	must(t, err)
+	defer fleet.Close()
+	must(t, fleet.Grow(t.Context(), 6))
+	ctx, stop := context.WithCancel(t.Context())
+	done := make(chan bots.Report)
+	go func() { done <- fleet.Play(ctx) }()
+	defer func() { stop(); <-done }()
+	for _, command := range commands {
+		must(t, harness.Await(command, func() bool { return fleet.Deeds().Done[command] > 0 }))
+	}
+}
+
+func accountsAsSpelt(t *testing.T, s *harness.Server, c *client.Client) map[string]any {
+	all := map[string]any{}
+	for id := range allAccounts(t, c) {
+		account := get[map[string]any](t, s, "/v1/accounts/"+id)
+		delete(account, "seq")
+		all[id] = account
+	}
+	return all
+}
+
+// within reports whether got has all of want. A later release may add fields.
+func within(want, got any) bool {
+	fields, isObject := want.(map[string]any)
+	if has, is := got.(map[string]any); isObject && is {
+		for name := range fields {
+			if !within(fields[name], has[name]) {
+				return false
+			}
+		}
+		return true
+	}
+	wanted, isList := want.([]any)
+	if has, is := got.([]any); isList && is && len(has) == len(wanted) {
+		for i := range wanted {
+			if !within(wanted[i], has[i]) {
+				return false
+			}
+		}
+		return true
+	}
+	return reflect.DeepEqual(want, got)
+}
+
+// writeRelease plays a world with sleepers in Postgres, and kills it with events after its last checkpoint.
+func writeRelease(t *testing.T, dir string) {
+	must(t, os.Mkdir(dir, 0o755))
+	db := pgtest.Start(t)
+	s := newServer(t, "data", "--world", quickRealm(t), "--postgres", db.URL())
+	must(t, s.Start())
+	c := harness.Connect(s)
+	defer c.Close()
+	ctl := func(args ...string) string {
+		out, err := binaries.Ctl(append(args, "--data", s.Dir)...)
+		must(t, err)
+		return strings.TrimSpace(string(out))
+	}
+	receipt, err := c.Do(t.Context(), purchase)
+	must(t, err)
+	r := remembered{Receipt: receipt.Seq, Token: ctl("token", "create", "shop", "--role", "service")}
+	playFor(t, s, c, "mobs.loot", "mail.send", "auction.bid", "trade.accept")
+	ctl("hibernate", "Zoë", "bot-0")
+	awaitSleepers(t, c, 2, 2)
+	ctl("checkpoint")
+	_, err = c.Do(t.Context(), client.Tx{Ops: []client.Op{client.Mint{To: "bot-1", Currency: "gold", Amount: 7}}})
+	must(t, err)
+	r.Accounts = accountsAsSpelt(t, s, c)
+	ctl("backup", "--to", filepath.Join(dir, "world.backup"))
+	awaitSQL(t, db, c)
+	s.Kill()
+	r.Hash, r.History = offlineHash(t, "verify", "--data", s.Dir, "--postgres", db.URL()), db.SQL(ledgerSum)
+	dump, err := db.Run("", "pg_dump", "--no-owner")
+	must(t, err)
+	facts, err := json.MarshalIndent(r, "", " ")
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(dir, "facts.json"), facts, 0o644))
+	// Older versions of psql lack these two commands.
+	must(t, os.WriteFile(filepath.Join(dir, "dump.sql"), []byte(regexp.MustCompile(`(?m)^\\(un)?restrict .*`).ReplaceAllString(dump, "")), 0o644))
+	shell(t, ".", `tar -czf "$1/data.tar.gz" --owner 0 --group 0 -C "$2" .`, dir, s.Dir)
+}
+
+// expectWhole serves a world, and goes on with it.
+func (r remembered) expectWhole(t *testing.T, s *harness.Server) {
+	must(t, s.Start())
+	c, err := client.New(client.Config{Servers: []string{s.URL()}, Token: r.Token})
+	must(t, err)
+	defer c.Close()
+	got := accountsAsSpelt(t, s, c)
+	for id, want := range r.Accounts {
+		if !within(want, got[id]) {
+			t.Errorf("%s was %v, and is %v", id, want, got[id])
+		}
+	}
+	if receipt, err := c.Do(t.Context(), purchase); err != nil || !receipt.Replayed || receipt.Seq != r.Receipt {
+		t.Errorf("the purchase, sent again, gives %+v, %v", receipt, err)
+	}
+	playFor(t, s, c, "combat.use")
+}
+
+// WORLDD_NEW_RELEASE=NAME adds one. None is ever changed.
+func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
+	if name := os.Getenv("WORLDD_NEW_RELEASE"); name != "" {
+		writeRelease(t, filepath.Join("testdata/releases", name))
+	}
+	releases, err := os.ReadDir("testdata/releases")
+	must(t, err)
+	for _, release := range releases {
+		var r remembered
+		dir := filepath.Join("testdata/releases", release.Name())
+		facts, err := os.ReadFile(filepath.Join(dir, "facts.json"))
+		must(t, err)
+		must(t, json.Unmarshal(facts, &r))
+		t.Run(release.Name()+"/backup", func(t *testing.T) {
+			s := newServer(t, "restored")
+			_, err := binaries.Ctl("recover", "--from", "backup", "--backup", filepath.Join(dir, "world.backup"), "--into", s.Dir)
+			must(t, err)
+			r.expectWhole(t, s)
+		})
+		t.Run(release.Name()+"/directory and dump", func(t *testing.T) {
+			db := pgtest.Start(t)
+			dump, err := os.ReadFile(filepath.Join(dir, "dump.sql"))
+			must(t, err)
+			_, err = db.Run(string(dump), "psql", "-q", "-v", "ON_ERROR_STOP=1")
+			must(t, err)
+			s := newServer(t, "data", "--postgres", db.URL())
+			shell(t, ".", `mkdir "$2" && tar -xzf "$1/data.tar.gz" --no-same-owner -C "$2"`, dir, s.Dir)
+			_, err = binaries.Ctl("migrate", "up", "--postgres", db.URL())
+			must(t, err)
+			if hash := offlineHash(t, "verify", "--data", s.Dir, "--postgres", db.URL()); hash != r.Hash {
+				t.Errorf("the hash was %s, and is %s", r.Hash, hash)
+			}
+			db.Expect(ledgerSum, r.History)
+			r.expectWhole(t, s)
+			c := harness.Connect(s)
+			defer c.Close()
+			awaitSQL(t, db, c)
+			db.ExpectState(allAccounts(t, c))
+			must(t, s.End(syscall.SIGTERM))
+		})
+	}
+}
