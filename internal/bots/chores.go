@@ -182,7 +182,7 @@ func (a *adventurer) visitShop() {
 	a.call("shop.prices", shop.Ref{Shop: name}, &prices)
 	for _, item := range a.bag().Items {
 		if price, wanted := prices.Buys[item.Kind]; wanted {
-			a.call("shop.sell", shop.Sale{Shop: name, Lot: goods.Lot{Item: goods.Number(item.ID)}, Total: goods.Number(int64(price) * item.Quantity)}, nil)
+			a.call("shop.sell", shop.Sale{Shop: name, Lot: goods.Lot{Item: goods.Number(item.ID)}, Total: goods.Number(price * item.Quantity)}, nil)
 		}
 	}
 	if kind, found := anyName(a, prices.Sells); found {

@@ -39,7 +39,7 @@ func (c *Churn) Step() uint64 {
 		c.count++
 		out := c.n.Try(fmt.Sprint("churn-", c.count), "%s", strings.Join(ops, ","))
 		if Must(c.n.t, out.Err); !out.Refused() {
-			return out.Answer.Seq
+			return out.Seq
 		}
 	}
 }
