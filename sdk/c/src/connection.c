@@ -116,7 +116,7 @@ static void take_sealed(worldd_player *p, wd_span packet) {
     uint8_t plain[WORLDD_MAX_PACKET];
     wd_reader r;
     if (!wd_link_open(&c->link, packet, plain, &r, p->now)) return;
-    bool closes = wd_link_take(&c->link, &r, p->now);
+    bool closes = wd_link_take(&c->link, &r, p->now, p->waited);
     for (wd_span bytes; (bytes = wd_link_message(&c->link, &r)).size > 0;) {
         wd_reader message = wd_reader_of(bytes);
         wd_take_message(p, &message);

@@ -18,10 +18,12 @@ static void aim(wd_clock *c, double now, double target, bool jump) {
         jump || fabs(target - current) > JUMP ? (wd_clock){now, target, 0} : (wd_clock){now, current, target - current};
 }
 
-void wd_clocks_observe(wd_clocks *c, double tick_time, double now, double lead) {
-    double offset = tick_time - now;
+void wd_clocks_observe(wd_clocks *c, double tick_time, double now, double waited, double lead) {
+    /* A packet that has only lain unread is not late. */
+    double unread = c->known ? fmin(fmax(wd_server_time(c, now) - tick_time, 0), waited) : 0;
+    double offset = tick_time + unread - now;
     /* One late packet was delayed. Two mean that the game's clock has stood still, as in a failover. */
-    bool late = tick_time < wd_server_time(c, now) - JUMP / 2.0;
+    bool late = tick_time + unread < wd_server_time(c, now) - JUMP / 2.0;
     bool afresh = !c->known || (late && c->late) || now - c->window_at > 3 * WINDOW;
     if (afresh || now - c->window_at > WINDOW) {
         c->offsets[1] = afresh ? offset : c->offsets[0];

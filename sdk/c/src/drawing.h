@@ -16,8 +16,8 @@ typedef struct {
     bool known, late;
 } wd_clocks;
 
-/* Takes a packet's time. An input needs lead to reach the leader. */
-void wd_clocks_observe(wd_clocks *c, double tick_time, double now, double lead);
+/* Takes the time of a packet that came at most waited before now. An input needs lead to reach the leader. */
+void wd_clocks_observe(wd_clocks *c, double tick_time, double now, double waited, double lead);
 double wd_server_time(const wd_clocks *c, double now);
 double wd_others_time(const wd_clocks *c, double now);
 double wd_own_time(const wd_clocks *c, double now);

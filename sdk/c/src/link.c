@@ -45,13 +45,15 @@ static void go_back(wd_link *link) {
     for (size_t i = 0; i < WD_FLIGHTS; i++) link->flights[i].end = 0;
 }
 
-static void time_round_trip(wd_link *link, double sample) {
+/* Of the times that the packet may have taken, the one nearest to the estimate counts. */
+static void time_round_trip(wd_link *link, double longest, double waited) {
+    double sample = fmin(fmax(link->round_trip, longest - waited), longest);
     link->deviation += link->timed ? (fabs(sample - link->round_trip) - link->deviation) / 4 : sample / 4;
     link->round_trip += (sample - link->round_trip) / (link->timed ? 8 : 1);
     link->timed = true;
 }
 
-static void acknowledge(wd_link *link, wd_reader *r, double now) {
+static void acknowledge(wd_link *link, wd_reader *r, double now, double waited) {
     uint64_t behind = (link->sent - wd_read_fixed(r, 2)) & 0xffff;
     size_t more = (size_t)((wd_read_fixed(r, 2) - link->taken) & 0xffff);
     uint64_t hold = wd_read_fixed(r, 1);
@@ -66,15 +68,15 @@ static void acknowledge(wd_link *link, wd_reader *r, double now) {
     for (uint64_t counter = first_flight(link); counter <= ack; counter++) {
         const wd_flight *flight = &link->flights[counter % WD_FLIGHTS];
         if (flight->end > link->taken) go_back(link);
-        if (counter == ack && hold < 255) time_round_trip(link, fmax(now - flight->at - 4.0 * (double)hold, 0));
+        if (counter == ack && hold < 255) time_round_trip(link, fmax(now - flight->at - 4.0 * (double)hold, 0), waited);
     }
     link->acknowledged = ack;
 }
 
-bool wd_link_take(wd_link *link, wd_reader *r, double now) {
+bool wd_link_take(wd_link *link, wd_reader *r, double now, double waited) {
     uint64_t flags = wd_read_fixed(r, 1);
     link->ack_owed = link->ack_owed || flags & PROMPT;
-    acknowledge(link, r, now);
+    acknowledge(link, r, now, waited);
     wd_take(r, (flags & MISSED ? 4U : 0) + (flags & COOKIE ? WD_COOKIE_BYTES : 0U));
     wd_drop_front(&link->incoming, link->consumed);
     link->consumed = 0;

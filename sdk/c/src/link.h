@@ -35,8 +35,8 @@ void wd_link_free(wd_link *link);
 
 /* Opens a packet into a buffer of its size. It returns false for one that is to be dropped. */
 bool wd_link_open(wd_link *link, wd_span packet, uint8_t *plain, wd_reader *r, double now);
-/* Reads up to the state, and reports whether that is a reason. */
-bool wd_link_take(wd_link *link, wd_reader *r, double now);
+/* Reads up to the state, and reports whether that is a reason. The packet came at most waited before now. */
+bool wd_link_take(wd_link *link, wd_reader *r, double now, double waited);
 /* Returns the next whole message, which is valid until the next take, or an empty span. */
 wd_span wd_link_message(wd_link *link, wd_reader *r);
 

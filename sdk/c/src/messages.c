@@ -145,7 +145,8 @@ void wd_take_state(worldd_player *p, wd_reader *r) {
     int64_t tick = (int64_t)wd_read_uint(r, WD_MAX_TICK), rate = p->prediction.rate;
     if (r->fault) return;
     p->tick = tick;
-    wd_clocks_observe(&p->clocks, (double)wd_time_of(tick, rate), p->now, link->round_trip + 2 * link->deviation);
+    wd_clocks_observe(&p->clocks, (double)wd_time_of(tick, rate), p->now, p->waited,
+                      link->round_trip + 2 * link->deviation);
     if (wd_read_bits(r, 1)) {
         wd_body body = wd_read_body(r, wd_read_start(r, tick, rate));
         if (r->fault) return;

@@ -9,7 +9,7 @@
 
 #include "system.h"
 
-enum { DEFAULT_DELAY = 100, DEFAULT_RETRY_FOR = 120000, LOGOUT_TIMEOUT = 3000 };
+enum { LONG_FRAME = 100, DEFAULT_DELAY = 100, DEFAULT_RETRY_FOR = 120000, LOGOUT_TIMEOUT = 3000 };
 /* The pause before an attempt is random, so that the players of a dead node do not all come at once. */
 enum { FIRST_PAUSE = 250, MAX_PAUSE = 3000 };
 /* The size of the first release's worldd_config. */
@@ -107,10 +107,11 @@ worldd_result worldd_destroy(worldd_player **player) {
 
 /* Keeps time from going back, or beyond what the sums can take, whatever a host's clock says. */
 static void read_clock(worldd_player *p) {
-    double time = p->config.clock(p->config.user);
+    double time = p->config.clock(p->config.user), before = p->now;
     if (!p->started) p->began = time;
     p->started = isfinite(p->began);
     if (time - p->began > p->now) p->now = fmin(time - p->began, 1e15);
+    p->waited = p->now - before > LONG_FRAME ? p->now - before : 0;
 }
 
 static void end_session(worldd_player *p) {

@@ -52,6 +52,7 @@ struct worldd_player {
     uint64_t stamp; /* of the values of this poll */
     bool busy, started, leaving, ended, told_end;
     double began, now;
+    double waited; /* how long this poll's packets may have lain unread, if the frame was a long one */
 
     wd_ticket ticket;
     uint8_t secret[16], schema_sum[8];

@@ -134,7 +134,7 @@ static wd_buffer make_seed(uint8_t stage) {
         put_record(&seed, WAIT, BYTES("\x03"));
         if (stage == 0 || !wd_link_open(link, rig_packet(i), plain, &in, 0)) continue;
         plain[3] = plain[4] = 0; /* it has received nothing */
-        if (wd_link_take(link, &in, 0)) break;
+        if (wd_link_take(link, &in, 0, 0)) break;
         for (wd_span m; (m = wd_link_message(link, &in)).size > 0;) put_record(&seed, MESSAGE, m);
         put_record(&seed, STATE, in.rest);
     }

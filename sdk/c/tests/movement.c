@@ -100,10 +100,20 @@ static void nothing_coasts_for_ever(rig *r) {
     EQUAL(entity(r, WALKER).position.x, 250050 + 21 * 3050 / 10);
 }
 
+static void a_long_frame_does_not_set_the_clock_back(rig *r) {
+    worldd_status status;
+    rig_join(r);
+    r->time += 3500;
+    stand(r, 23, X, 0); /* it has waited in the socket */
+    OK(worldd_get_status(r->player, &status));
+    EQUAL(status.clock, 1100 + 3500);
+}
+
 int main(void) {
     void (*const tests[])(rig *) = {
         the_player_moves_before_the_node_answers,          a_wall_stops_the_prediction,  a_correction_fades,
-        a_teleport_is_not_smoothed_and_the_key_stays_down, others_are_drawn_100_ms_late, nothing_coasts_for_ever};
+        a_teleport_is_not_smoothed_and_the_key_stays_down, others_are_drawn_100_ms_late, nothing_coasts_for_ever,
+        a_long_frame_does_not_set_the_clock_back};
     rig_run(tests, sizeof tests / sizeof *tests);
     return 0;
 }

@@ -129,11 +129,31 @@ static void it_keeps_to_the_rate_of_packets(rig *r) {
     NEAR(r->sent_count - before, 32, 3);
 }
 
+/* Sends a command, and has the node acknowledge it at once. The player polls again after a frame. */
+static void acknowledge_after(rig *r, int frame) {
+    OK(worldd_call(r->player, "buy", NULL, NULL));
+    OK(rig_poll(r, NOTHING));
+    r->time += frame;
+    const uint8_t header[] = {0, (uint8_t)r->heard, 0, (uint8_t)r->stream_size, 0, 0};
+    OK(rig_seal(r, (wd_span){header, sizeof header}));
+}
+
+static void a_long_frame_is_no_slow_link(rig *r) {
+    rig_join(r);
+    rig_wait(r, 200);
+    acknowledge_after(r, 80);
+    double before = status(r).round_trip;
+    CHECK(before > 0);
+    acknowledge_after(r, 2000);
+    EQUAL(status(r).round_trip, before);
+}
+
 int main(void) {
-    void (*const tests[])(rig *) = {
-        a_lost_command_is_sent_again,  at_most_16_are_unanswered,  a_silent_node_is_left,
-        it_gives_up_after_two_minutes, a_logout_waits_for_answers, forged_packets_change_nothing,
-        an_answer_out_of_turn_ends_it, unread_notices_are_counted, it_keeps_to_the_rate_of_packets};
+    void (*const tests[])(rig *) = {a_lost_command_is_sent_again,    at_most_16_are_unanswered,
+                                    a_silent_node_is_left,           it_gives_up_after_two_minutes,
+                                    a_logout_waits_for_answers,      forged_packets_change_nothing,
+                                    an_answer_out_of_turn_ends_it,   unread_notices_are_counted,
+                                    it_keeps_to_the_rate_of_packets, a_long_frame_is_no_slow_link};
     rig_run(tests, sizeof tests / sizeof *tests);
     return 0;
 }
