@@ -67,6 +67,7 @@ void wd_send_commands(worldd_player *p) {
     }
     if (c->welcomed && p->leaving && !p->commands.first && !c->said_goodbye) {
         c->said_goodbye = true;
+        p->free_at = 0; /* a game that quits may not poll again, so this does not wait its turn */
         begin_message(p, LOGOUT);
         end_message(p);
     }

@@ -148,12 +148,25 @@ static void a_long_frame_is_no_slow_link(rig *r) {
     EQUAL(status(r).round_trip, before);
 }
 
+/* A game that quits polls only once more, and a stick that moves keeps the rate of packets at its limit. */
+static void a_logout_leaves_at_the_next_poll(rig *r) {
+    rig_join(r);
+    for (int i = 1; i <= 10; i++) {
+        r->time++;
+        OK(worldd_steer(r->player, &(worldd_vec){i, 0, 0}, NULL));
+        OK(rig_poll(r, NOTHING));
+    }
+    OK(worldd_log_out(r->player));
+    OK(rig_poll(r, NOTHING));
+    SENT(r, "\x01\x42");
+}
+
 int main(void) {
-    void (*const tests[])(rig *) = {a_lost_command_is_sent_again,    at_most_16_are_unanswered,
-                                    a_silent_node_is_left,           it_gives_up_after_two_minutes,
-                                    a_logout_waits_for_answers,      forged_packets_change_nothing,
-                                    an_answer_out_of_turn_ends_it,   unread_notices_are_counted,
-                                    it_keeps_to_the_rate_of_packets, a_long_frame_is_no_slow_link};
+    void (*const tests[])(rig *) = {
+        a_lost_command_is_sent_again,  at_most_16_are_unanswered,       a_silent_node_is_left,
+        it_gives_up_after_two_minutes, a_logout_waits_for_answers,      forged_packets_change_nothing,
+        an_answer_out_of_turn_ends_it, unread_notices_are_counted,      it_keeps_to_the_rate_of_packets,
+        a_long_frame_is_no_slow_link,  a_logout_leaves_at_the_next_poll};
     rig_run(tests, sizeof tests / sizeof *tests);
     return 0;
 }
