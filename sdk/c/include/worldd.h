@@ -218,7 +218,7 @@ typedef struct worldd_event {
 } worldd_event;
 
 /* Takes the oldest event, or returns WORLDD_NOT_FOUND. Events wait across polls. While 256 are waiting,
- * notices are counted as missed, and JOINED and LOST are dropped. */
+ * notices are counted as missed; while 2,048 are, JOINED and LOST are dropped. */
 WORLDD_API worldd_result worldd_next_event(worldd_player *player, worldd_event *event);
 
 /* ---- Entities ---- */

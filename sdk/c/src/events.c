@@ -4,6 +4,8 @@
 #include "player.h"
 
 enum { MAX_NAME_BYTES = 128, MAX_ARGS_BYTES = 8 << 10, MAX_COMMANDS = 1024, MAX_WAITING = 256 };
+/* Notices and answers cannot fill this, so only a game that reads no events misses a JOINED or a LOST. */
+enum { MAX_EVENTS = 2048 };
 
 static void push(wd_notes *notes, wd_note *note) {
     note->next = NULL;
@@ -114,7 +116,7 @@ void wd_take_notice(worldd_player *p, wd_reader *r) {
 
 void wd_tell(worldd_player *p, int32_t type) {
     wd_reader r = wd_reader_of(wd_span_of(""));
-    wd_note *note = p->events.count < MAX_WAITING ? wd_allocate(&r, 1, sizeof *note) : NULL;
+    wd_note *note = p->events.count < MAX_EVENTS ? wd_allocate(&r, 1, sizeof *note) : NULL;
     if (!note) return;
     note->type = type;
     note->code = copy_text(&r, p->reason.code);

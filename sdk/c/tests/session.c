@@ -116,6 +116,8 @@ static void unread_notices_are_counted(rig *r) {
     rig_event(r, WORLDD_EVENT_JOINED);
     for (int i = 0; i < 300; i++) OK(rig_say(r, BYTES("\x08\x00\x01\x00"), NOTHING));
     EQUAL(status(r).missed_notices, 300 - 256);
+    rig_wait(r, 3000);
+    SAME(rig_event(r, WORLDD_EVENT_LOST).error.code, "unavailable");
 }
 
 static void it_keeps_to_the_rate_of_packets(rig *r) {
