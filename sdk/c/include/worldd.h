@@ -7,6 +7,9 @@
  * A call that fails changes nothing and returns a code below 0, which worldd_message spells. Strings are
  * UTF-8 and end with NUL. A pointer that a call gives out belongs to the player, and is valid until the
  * next worldd_poll. Lengths are millimetres, Y is up, and times are milliseconds.
+ *
+ * A struct that the library fills keeps its size in later releases, which take new members out of its
+ * reserved ones. Until then those are zero, so a game and the library need not be of one release.
  */
 #ifndef WORLDD_H
 #define WORLDD_H
@@ -112,6 +115,7 @@ typedef struct worldd_error {
     const char *message;
     const char *game_code; /* with the code "refused" */
     int64_t have, need;
+    int64_t reserved[2];
 } worldd_error;
 
 typedef struct worldd_status {
@@ -127,6 +131,7 @@ typedef struct worldd_status {
     int64_t missed_notices;
     int64_t bytes_in, bytes_out; /* with the headers of IPv4 and UDP */
     worldd_error error;          /* of the session, or else of the last connection, until it plays again */
+    int64_t reserved[8];
 } worldd_status;
 
 WORLDD_API worldd_result worldd_get_status(const worldd_player *player, worldd_status *status);
@@ -215,6 +220,7 @@ typedef struct worldd_event {
     const char *name; /* of a notice, or of an answer's command */
     worldd_value value;
     worldd_error error;
+    int64_t reserved[4];
 } worldd_event;
 
 /* Takes the oldest event, or returns WORLDD_NOT_FOUND. Events wait across polls. While 256 are waiting,
@@ -252,6 +258,7 @@ typedef struct worldd_entity {
     int32_t flags;
     worldd_vec position, velocity, facing;
     worldd_motion motion; /* the last that the server has given, with no prediction, delay or smoothing */
+    int64_t reserved[4];
 } worldd_entity;
 
 /* Gives all that the player sees, itself too, by id. Count is set to how many there are, also with
@@ -287,6 +294,7 @@ typedef struct worldd_holding {
     int64_t amount; /* a container's capacity or -1, a balance, or an item's quantity */
     int64_t item, version;
     worldd_value attrs;
+    int64_t reserved[4];
 } worldd_holding;
 
 /* Gives the account's as they all were at one moment: each container, then its balances, then its items. */
@@ -304,6 +312,7 @@ typedef struct worldd_ground {
     int32_t complete;    /* set once all around where the player arrived has come */
     int64_t revision;    /* differs whenever the chunks may */
     worldd_value legend; /* the names of the map's layers and tilesets, or a null value with no map */
+    int64_t reserved[4];
 } worldd_ground;
 
 /* It has the cells from 16 * x and 16 * z on. Ground that is flat and bare has none. */
@@ -311,6 +320,7 @@ typedef struct worldd_chunk {
     int32_t x, z;
     int32_t side;     /* 16; or 4 for one that is far away, and has a cell for each four by four */
     int64_t revision; /* differs whenever its cells may */
+    int64_t reserved[1];
 } worldd_chunk;
 
 /* One of the map's, in a layer of the legend. The id is Tiled's global one, with the flags that flip it. */
@@ -326,6 +336,7 @@ typedef struct worldd_cell {
     int32_t height, flags;
     const worldd_tile *tiles;
     size_t tile_count;
+    int64_t reserved[2];
 } worldd_cell;
 
 WORLDD_API worldd_result worldd_get_ground(const worldd_player *player, worldd_ground *ground);

@@ -126,7 +126,7 @@ void wd_tell(worldd_player *p, int32_t type) {
 }
 
 worldd_error wd_error_of(const wd_reason *reason) {
-    return (worldd_error){reason->code, reason->message, reason->game_code, 0, 0};
+    return (worldd_error){reason->code, reason->message, reason->game_code, 0, 0, {0}};
 }
 
 worldd_result worldd_next_event(worldd_player *player, worldd_event *event) {
@@ -135,18 +135,20 @@ worldd_result worldd_next_event(worldd_player *player, worldd_event *event) {
     if (!player->events.first) {
         if (!player->ended || player->told_end) return WORLDD_NOT_FOUND;
         player->told_end = true;
-        *event = (worldd_event){WORLDD_EVENT_ENDED, 0, "", wd_json_value(player, wd_span_of("")),
-                                wd_error_of(&player->reason)};
+        *event = (worldd_event){WORLDD_EVENT_ENDED,           0,  "", wd_json_value(player, wd_span_of("")),
+                                wd_error_of(&player->reason), {0}};
         return WORLDD_OK;
     }
     wd_note *note = pop(&player->events);
     push(&player->read, note);
-    worldd_error error = {wd_or_empty(note->code), wd_or_empty(note->message), wd_or_empty(note->game_code), note->have,
-                          note->need};
-    *event =
-        (worldd_event){note->type, note->number, wd_or_empty(note->name), wd_json_value(player, note->value), error};
-    if (note->unknown)
-        event->error = (worldd_error){"outcome_unknown", "the session has ended before the command's answer", "", 0, 0};
+    worldd_error error = {
+        wd_or_empty(note->code), wd_or_empty(note->message), wd_or_empty(note->game_code), note->have, note->need, {0}};
+    *event = (worldd_event){note->type, note->number, wd_or_empty(note->name), wd_json_value(player, note->value),
+                            error,      {0}};
+    if (note->unknown) {
+        event->error.code = "outcome_unknown";
+        event->error.message = "the session has ended before the command's answer";
+    }
     if (note->type == WORLDD_EVENT_ANSWER) player->told = note->number;
     if (note->type == WORLDD_EVENT_NOTICE) {
         event->name = note->notice.shape->name;

@@ -55,7 +55,7 @@ void wd_ground_begin(wd_ground *g, wd_reader *r) {
 
 static worldd_chunk read_place(wd_reader *r) {
     int32_t x = wd_read_int32(r), z = wd_read_int32(r);
-    return (worldd_chunk){x, z, 0, 0};
+    return (worldd_chunk){x, z, 0, 0, {0}};
 }
 
 void wd_ground_centre(wd_ground *g, wd_reader *r) {

@@ -141,9 +141,15 @@ worldd_result worldd_holdings(const worldd_player *player, worldd_holding *holdi
     if (failure) return failure;
     for (size_t i = 0; i < WD_MIN(player->holdings.shown, capacity); i++) {
         const wd_holding *row = &player->holdings.rows[i];
-        holdings[i] = (worldd_holding){
-            type_of(row), row->container, row->kind ? row->kind : row->currency, wd_or_empty(row->slot), row->amount,
-            row->item,    row->version,   wd_json_value(player, row->attrs)};
+        holdings[i] = (worldd_holding){type_of(row),
+                                       row->container,
+                                       row->kind ? row->kind : row->currency,
+                                       wd_or_empty(row->slot),
+                                       row->amount,
+                                       row->item,
+                                       row->version,
+                                       wd_json_value(player, row->attrs),
+                                       {0}};
     }
     return end_list(player->holdings.shown, capacity, count);
 }
@@ -168,8 +174,8 @@ worldd_result worldd_get_ground(const worldd_player *player, worldd_ground *grou
     worldd_result failure = wd_admit(player, ground);
     if (failure) return failure;
     const wd_ground *g = &player->ground;
-    *ground = (worldd_ground){g->name ? g->cell_size : WORLDD_METRE, g->complete, g->revision,
-                              wd_json_value(player, g->legend)};
+    *ground = (worldd_ground){
+        g->name ? g->cell_size : WORLDD_METRE, g->complete, g->revision, wd_json_value(player, g->legend), {0}};
     return WORLDD_OK;
 }
 
@@ -181,7 +187,7 @@ worldd_result worldd_chunks(const worldd_player *player, worldd_chunk *chunks, s
 }
 
 static worldd_cell show_cell(const wd_cell *c) {
-    return (worldd_cell){c->kind, c->height, c->flags, c->tiles, c->tile_count};
+    return (worldd_cell){c->kind, c->height, c->flags, c->tiles, c->tile_count, {0}};
 }
 
 worldd_result worldd_cells(const worldd_player *player, int32_t x, int32_t z, worldd_cell *cells, size_t capacity,

@@ -164,9 +164,22 @@ static void wild_numbers(rig *r) {
     EQUAL(worldd_motion_at(&(worldd_motion){.ramp = -1}, 0, NULL, NULL), WORLDD_INVALID);
 }
 
+/* Games that are built already depend on these, as does sdk/csharp, whose tests have the same numbers. */
+static void sizes_never_change(rig *r) {
+    (void)r;
+    if (sizeof(void *) != 8) return;
+    EQUAL(sizeof(worldd_status), 232);
+    EQUAL(sizeof(worldd_event), 144);
+    EQUAL(sizeof(worldd_entity), 152);
+    EQUAL(sizeof(worldd_holding), 120);
+    EQUAL(sizeof(worldd_ground), 80);
+    EQUAL(sizeof(worldd_chunk), 32);
+    EQUAL(sizeof(worldd_cell), 48);
+}
+
 int main(void) {
-    void (*const tests[])(rig *) = {null_pointers, calls_from_a_callback, before_joining,
-                                    bad_commands,  bad_configs,           wild_numbers};
+    void (*const tests[])(rig *) = {null_pointers, calls_from_a_callback, before_joining,    bad_commands,
+                                    bad_configs,   wild_numbers,          sizes_never_change};
     rig_run(tests, sizeof tests / sizeof *tests);
     for (worldd_result a = WORLDD_SYSTEM - 1; a <= WORLDD_OK; a++) {
         for (worldd_result b = a + 1; b <= WORLDD_OK; b++) CHECK(strcmp(worldd_message(a), worldd_message(b)) != 0);

@@ -12,6 +12,7 @@ namespace Worldd
         private readonly int flags;
         private readonly Vec position, velocity, facing;
         private readonly EntityMotion motion;
+        private readonly long reserved0, reserved1, reserved2, reserved3;
 
         public long Id => id;
         public long Parent => parent;

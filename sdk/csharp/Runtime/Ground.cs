@@ -22,7 +22,7 @@ namespace Worldd
     public readonly struct Chunk
     {
         private readonly int x, z, side;
-        private readonly long revision;
+        private readonly long revision, reserved;
 
         public int X => x;
         public int Z => z;

@@ -38,6 +38,13 @@ namespace Worldd.Tests
             }
         }
 
+        /// <summary>The library writes this much, as sdk/c/tests/misuse.c checks.</summary>
+        public static void StructsHaveTheLibrarysSizes()
+        {
+            var sizes = new[] { ("RawStatus", 232), ("RawEvent", 144), ("Entity", 152), ("RawHolding", 120), ("RawGround", 80), ("Chunk", 32), ("RawCell", 48) };
+            foreach ((string name, int size) in sizes) Equal(size, Marshal.SizeOf(Types.Single(type => type.Name == name)), name);
+        }
+
         private static bool IsPlain(MethodInfo method) => method.GetParameters().Select(parameter => parameter.ParameterType).Append(method.ReturnType)
             .All(type => type == typeof(void) || type.IsPointer || (type.IsPrimitive && type != typeof(bool) && type != typeof(char)));
     }

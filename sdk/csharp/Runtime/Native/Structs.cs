@@ -19,6 +19,7 @@ namespace Worldd.Native
     {
         public byte* Code, Message, GameCode;
         public long Have, Need;
+        public fixed long Reserved[2];
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -31,6 +32,7 @@ namespace Worldd.Native
         public double Clock, RoundTrip;
         public long Holdings, MissedNotices, BytesIn, BytesOut;
         public RawError Error;
+        public fixed long Reserved[8];
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -49,6 +51,7 @@ namespace Worldd.Native
         public byte* Name;
         public RawValue Value;
         public RawError Error;
+        public fixed long Reserved[4];
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -58,14 +61,16 @@ namespace Worldd.Native
         public byte* Container, Name, Slot;
         public long Amount, Item, Version;
         public RawValue Attrs;
+        public fixed long Reserved[4];
     }
 
     [StructLayout(LayoutKind.Sequential)]
-    internal struct RawGround
+    internal unsafe struct RawGround
     {
         public int CellSize, Complete;
         public long Revision;
         public RawValue Legend;
+        public fixed long Reserved[4];
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -75,5 +80,6 @@ namespace Worldd.Native
         public int Height, Flags;
         public CellTile* Tiles;
         public nuint TileCount;
+        public fixed long Reserved[2];
     }
 }
