@@ -14,6 +14,7 @@ enum { LONG_FRAME = 100, DEFAULT_DELAY = 100, DEFAULT_RETRY_FOR = 120000, LOGOUT
 enum { FIRST_PAUSE = 250, MAX_PAUSE = 3000 };
 /* The size of the first release's worldd_config. */
 #define LEAST_CONFIG (offsetof(worldd_config, random) + sizeof(void (*)(void)))
+enum { MAX_CONFIG = 1024 };
 
 const char *worldd_message(worldd_result result) {
     switch (result) {
@@ -21,7 +22,7 @@ const char *worldd_message(worldd_result result) {
     case WORLDD_NULL: return "the player, or another pointer that is needed, is null";
     case WORLDD_INVALID:
         return "a number is out of its range, a transport lacks a function, or the config did not begin as "
-               "WORLDD_CONFIG_INIT";
+               "WORLDD_CONFIG_INIT or has a setting of a later release";
     case WORLDD_BAD_TICKET:
         return "this is no ticket, or it has been cut short: give the member ticket of the reply to POST /v1/tickets";
     case WORLDD_BAD_TEXT: return "the text is not UTF-8";
@@ -43,6 +44,10 @@ const char *worldd_message(worldd_result result) {
 
 static worldd_result check_config(const worldd_config *c) {
     if (c->size < LEAST_CONFIG || c->assets < 0 || c->retry_for < 0) return WORLDD_INVALID;
+    if (c->size > MAX_CONFIG) return WORLDD_INVALID;
+    /* A later release's setting is refused, and not ignored. */
+    if (c->size > sizeof *c && !sodium_is_zero((const uint8_t *)c + sizeof *c, c->size - sizeof *c))
+        return WORLDD_INVALID;
     if (!c->ticket) return WORLDD_NULL;
     int functions = !!c->transport.open + !!c->transport.send + !!c->transport.receive + !!c->transport.close;
     return functions % 4 == 0 ? WORLDD_OK : WORLDD_INVALID;

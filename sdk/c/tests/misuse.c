@@ -142,6 +142,18 @@ static void bad_configs(rig *r) {
     (void)snprintf(text, sizeof text, "\xef\xbb\xbf\"%s\"\r\n", ticket);
     OK(create(config));
     EQUAL(worldd_create(&config, NULL), WORLDD_NULL);
+
+    struct {
+        worldd_config known;
+        int64_t added;
+    } later = {config, 1};
+    worldd_player *p;
+    later.known.size = sizeof later;
+    EQUAL(worldd_create(&later.known, &p), WORLDD_INVALID);
+    later.added = 0;
+    OK(worldd_create(&later.known, &p));
+    OK(worldd_destroy(&p));
+
     config.transport.close = (void (*)(void *))rig_close;
     EQUAL(create(config), WORLDD_INVALID);
 }
