@@ -154,6 +154,8 @@ void values() {
     CHECK(*gear["runes"].at(1)["lit"].as<bool>() && *gear["luck"].as<float>() == 0.25F);
     CHECK(*gear["name"].as<std::string>() == "Zo\xc3\xab's <b>" && *gear.name_at(1) == "level");
     CHECK(*gear["runes"].size() == 2 && *gear["runes"].type() == worldd::Value::Type::list);
+    CHECK(*gear["runes"][0].type() == worldd::Value::Type::structure && *gear["runes"][1]["lit"].as<bool>());
+    EQUAL(gear["runes"][-1].code(), WORLDD_NOT_FOUND);
     EQUAL(*gear["level"].as<uint8_t>(), 200);
     EQUAL(gear["level"].as<int8_t>().code(), WORLDD_WRONG_TYPE);
     EQUAL(gear["owner"].as<int32_t>().value_or(3), 3);

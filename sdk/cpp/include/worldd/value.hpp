@@ -52,6 +52,11 @@ class Value : public Outcome {
         return part([&](auto *p, auto *found) { return worldd_value_get(p, &value_, path, found); });
     }
 
+    // Without this, [0] would be a null path, and give the list itself.
+    template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0> Value operator[](T index) const {
+        return at(static_cast<size_t>(index));
+    }
+
     // These give a list's element or a struct's field, and that field's name.
     [[nodiscard]] Value at(size_t index) const {
         return part([&](auto *p, auto *found) { return worldd_value_at(p, &value_, index, nullptr, found); });
