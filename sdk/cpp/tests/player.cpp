@@ -1,6 +1,7 @@
 // The golden vectors through the C++ API, and what the header adds: ownership, results and arguments.
 #include <cmath>
 #include <cstring>
+#include <map>
 #include <worldd.hpp>
 
 extern "C" {
@@ -192,6 +193,8 @@ void arguments() {
     const Args all = Args::object(
         {{"a\"", Args::list({1, -2.5, true, Args(), UINT64_MAX, worldd::Vec{1, 2, 3}})}, {"b", Args::object({})}});
     SAME(all.json().c_str(), R"({"a\"":[1,-2.5,true,null,18446744073709551615,{"x":1,"y":2,"z":3}],"b":{}})");
+    const std::map<std::string_view, int> offer = {{"gems", 2}, {"gold", 15}};
+    SAME(Args::object(offer).json().c_str(), R"({"gems":2,"gold":15})");
     EQUAL(player.call("say", Args::list({"caf\xe9"})).code(), WORLDD_BAD_TEXT);
     EQUAL(player.call("say", std::string("a\0b", 3)).code(), WORLDD_BAD_TEXT);
     EQUAL(player.call("say", NAN).code(), WORLDD_BAD_JSON);

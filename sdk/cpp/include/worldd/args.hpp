@@ -8,6 +8,7 @@
 #include <locale>
 #include <sstream>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -19,6 +20,8 @@ class Args {
   public:
     Args() : json_("null") {}
     Args(const char *text) : Args(std::string(text ? text : "")) {}
+
+    Args(std::string_view text) : Args(std::string(text)) {}
 
     Args(const std::string &text) {
         size_t size = 0;
@@ -45,6 +48,11 @@ class Args {
     Args(worldd_vec v) : Args(object({{"x", v.x}, {"y", v.y}, {"z", v.z}})) {}
 
     static Args object(std::initializer_list<std::pair<std::string, Args>> members) {
+        return object<decltype(members)>(members);
+    }
+
+    // Takes a map, or any range of pairs, for names that are known only as the game runs.
+    template <class Members> static Args object(const Members &members) {
         Args all = raw("{");
         for (const auto &[name, value] : members) {
             all.append(all.json_.size() > 1 ? "," : "", name);
