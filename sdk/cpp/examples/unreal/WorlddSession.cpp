@@ -40,7 +40,13 @@ void AWorlddSession::Tick(float DeltaSeconds) {
 
 void AWorlddSession::Show(const worldd::Entity &Entity) {
     FShown &One = Shown.FindOrAdd(Entity.id);
-    if (!One.Actor.IsValid() && EntityClass) One.Actor = GetWorld()->SpawnActor<AActor>(EntityClass);
+    if (!One.Actor.IsValid() && EntityClass) {
+        FActorSpawnParameters Spawn; // by default a pawn that would overlap something is not spawned
+        Spawn.SpawnCollisionHandlingOverride = ESpawnActorCollisionHandlingMethod::AlwaysSpawn;
+        One.Actor =
+            GetWorld()->SpawnActor<AActor>(EntityClass, ToUnreal(Entity.position), FRotator::ZeroRotator, Spawn);
+        One.Revision = 0;
+    }
     if (!One.Actor.IsValid()) return;
     One.Actor->SetActorLocationAndRotation(ToUnreal(Entity.position), ToUnreal(Entity.facing).Rotation());
     if (One.Revision == Entity.revision) return;
@@ -55,5 +61,9 @@ void AWorlddSession::EndPlay(EEndPlayReason::Type Reason) {
     Player.log_out();
     Player.poll();
     Player = {};
+    for (const auto &Pair : Shown) {
+        if (Pair.Value.Actor.IsValid()) Pair.Value.Actor->Destroy();
+    }
+    Shown.Empty();
     Super::EndPlay(Reason);
 }

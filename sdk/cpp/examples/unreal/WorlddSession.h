@@ -15,7 +15,10 @@ class AWorlddSession : public AActor {
     GENERATED_BODY()
 
   public:
-    AWorlddSession() { PrimaryActorTick.bCanEverTick = true; }
+    AWorlddSession() {
+        PrimaryActorTick.bCanEverTick = true;
+        PrimaryActorTick.bTickEvenWhenPaused = true; // a pause menu must not cost the session
+    }
 
     UPROPERTY(EditAnywhere, Category = Worldd)
     TSubclassOf<AActor> EntityClass;
