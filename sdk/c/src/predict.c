@@ -3,10 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-/* The server has seen to the walls before its last word, which is never much more than a second ago. */
+/* The steps cover the longest that a motion coasts, and the age of the last word before that. */
+enum { STEP = 1000, MAX_STEPS = 5 };
+
+/* The server has seen to the walls before its last word, which in an outage is seconds ago. A slide is short,
+ * so that time is walked in steps. */
 static worldd_vec walked(const wd_prediction *p, const worldd_motion *m, double time) {
-    worldd_vec to = wd_place(m, time);
-    return p->body.flying ? to : wd_ground_slide(p->ground, wd_place(m, time - 1000), to);
+    if (p->body.flying) return wd_place(m, time);
+    double word = p->has_body ? (double)wd_time_of(p->body_tick, p->rate) : time;
+    int steps = (int)fmin(fmax(ceil((time - word) / STEP), 1), MAX_STEPS);
+    worldd_vec from = wd_place(m, time - steps * STEP), at = from;
+    while (steps-- > 0) {
+        worldd_vec to = wd_place(m, time - steps * STEP);
+        at = wd_ground_slide(p->ground, at, wd_add(at, wd_subtract(to, from)));
+        from = to;
+    }
+    return at;
 }
 
 wd_pose wd_predict_at(const wd_prediction *p, double time) {

@@ -60,6 +60,8 @@ static void a_wall_stops_the_prediction(rig *r) {
     OK(worldd_steer(r->player, &(worldd_vec){1000, 0, 0}, NULL));
     rig_wait(r, 1500);
     EQUAL(entity(r, 0).position.x, 255999);
+    rig_wait(r, 1400); /* the node stays silent */
+    EQUAL(entity(r, 0).position.x, 255999);
 }
 
 static void a_correction_fades(rig *r) {
