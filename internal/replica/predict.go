@@ -94,13 +94,21 @@ func (w *World) predict() {
 	}
 }
 
-// walked returns where the player is on a motion, given the walls that it knows. The server has
-// seen to those that it met before the last word, which is never much more than a second ago.
+// walked returns where the player is on a motion, given the walls that it knows. The server has seen to those
+// before its last word, which in an outage is seconds ago. A slide is short, so that time is walked in steps.
 func (w *World) walked(m *space.Motion, t Millis) space.Vec {
 	if w.Body.Flying {
 		return position(m, t)
 	}
-	return w.Land.slide(position(m, t-1000), position(m, t))
+	const step, maxSteps = 1000, 5
+	steps := min(max(math.Ceil((t-Millis(w.rate.Millis(w.bodyTick)))/step), 1), maxSteps)
+	from := position(m, t-steps*step)
+	at := from
+	for steps--; steps >= 0; steps-- {
+		to := position(m, t-steps*step)
+		at, from = w.Land.slide(at, at.Add(to.Sub(from))), to
+	}
+	return at
 }
 
 func (w *World) predicted(t Millis) (pose Pose) {

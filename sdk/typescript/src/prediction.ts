@@ -11,6 +11,8 @@ export interface Input {
 
 /** So many inputs are kept while the server does not answer. */
 const MAX_PENDING = 64;
+const STEP = 1000;
+const MAX_STEPS = 5;
 
 /** The player's own motion: the server's last word, and then the inputs that this does not reflect yet. Times are the game's. */
 export class Prediction {
@@ -75,9 +77,17 @@ export class Prediction {
     if (drawn) this.correction = new Blend(time, drawn, this.at(time).position);
   }
 
-  /** The server has seen to the walls before its last word, which is never much more than a second ago. */
+  /** The server has seen to the walls before its last word, which in an outage is seconds ago. A slide is short, so that time is walked in steps. */
   private walked(motion: Motion, time: number): Vec {
-    return this.body?.flying ? place(motion, time) : this.land.slide(place(motion, time - 1000), place(motion, time));
+    if (this.body?.flying) return place(motion, time);
+    let steps = Math.min(Math.max(Math.ceil((time - this.timeOf(this.bodyTick)) / STEP), 1), MAX_STEPS);
+    let from = place(motion, time - steps * STEP);
+    let at = from;
+    while (steps-- > 0) {
+      const to = place(motion, time - steps * STEP);
+      [at, from] = [this.land.slide(at, add(at, subtract(to, from))), to];
+    }
+    return at;
   }
 
   at(time: number): Pose {
