@@ -193,6 +193,9 @@ func (c lossy) Write(packet []byte) (int, error) {
 	return c.Conn.Write(packet)
 }
 
+// Start returns a place such as a bot begins at.
+func (f *Fleet) Start(bot int) space.Vec { return f.scenario.start(&f.ground, bot, f.rng) }
+
 // Returned counts the bots that are playing on a later connection than their first. It can be called while the fleet plays.
 func (f *Fleet) Returned() (count int) {
 	for _, b := range f.bots {
