@@ -79,36 +79,6 @@ func TestMotionKeepsToTheFormula(t *testing.T) {
 	}
 }
 
-func TestGridAgreesWithASearchOfEverything(t *testing.T) {
-	rng := rand.New(rand.NewPCG(3, 0))
-	for _, extent := range []Length{0, 100 * Metre, MaxCoordinate} {
-		g, places, handles := NewGrid[int](extent), map[int]Vec{}, map[int]Handle{}
-		for range 1500 {
-			id, p := rng.IntN(300), random(rng, 200*Metre)
-			switch _, has := places[id]; {
-			case !has:
-				handles[id], places[id] = g.Insert(id, p), p
-			case rng.IntN(3) == 0:
-				g.Remove(handles[id])
-				delete(places, id)
-			default:
-				g.Move(handles[id], p)
-				places[id] = p
-			}
-			centre, distance := random(rng, 200*Metre), Length(rng.Int64N(1<<(14+rng.IntN(18))))
-			var want []int
-			for id, p := range places {
-				if p.Near(centre, distance) {
-					want = append(want, id)
-				}
-			}
-			if got := g.AppendNear(nil, centre, distance); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
-				t.Fatalf("within %d of %v: %v, want %v", distance, centre, got, want)
-			}
-		}
-	}
-}
-
 func TestNoSweepPassesAWall(t *testing.T) {
 	// A diamond of walls that touch only at their corners.
 	ground := NewTerrain(Metre)

@@ -1,5 +1,5 @@
-// Package space is geometry in whole millimetres: vectors, motion, shapes, a grid of
-// what is near what, and terrain. Every result is the same on every machine.
+// Package space is geometry in whole millimetres: vectors, motion and shapes.
+// Every result is the same on every machine.
 //
 // Y is up. X and Z span the ground.
 package space

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/worlddb/worldd/internal/grid"
 	"github.com/worlddb/worldd/internal/ground"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/wire"
@@ -44,7 +45,7 @@ type entity struct {
 	player bool
 	zone   string
 	place  *place
-	handle space.Handle
+	handle grid.Handle
 	mover  int32 // its place among the movers, plus one
 
 	parent int64
@@ -62,7 +63,7 @@ type entity struct {
 // place is one space of coordinates.
 type place struct {
 	name     string
-	grid     *space.Grid[index]
+	grid     *grid.Grid[index]
 	salt     uint32
 	land     *land
 	entities int
@@ -237,7 +238,7 @@ func (s *Scene) placeOf(zone string, spec *world.ZoneSpec) *place {
 		name, extent = zone, max(spec.Max.X-spec.Min.X, spec.Max.Z-spec.Min.Z)
 	}
 	if s.places[name] == nil {
-		s.places[name] = &place{name: name, grid: space.NewGrid[index](extent), salt: s.frame + uint32(len(s.places)), land: s.landOf(world.Place(zone))}
+		s.places[name] = &place{name: name, grid: grid.New[index](extent), salt: s.frame + uint32(len(s.places)), land: s.landOf(world.Place(zone))}
 	}
 	return s.places[name]
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/worlddb/worldd/internal/grid"
 	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
 )
@@ -19,7 +20,7 @@ type Node struct {
 	Parent   *Node
 
 	children []*Node
-	handle   space.Handle
+	handle   grid.Handle
 	mover    int // its place among the movers, or -1
 	mask     mask
 	// These seqs may be too high after an undo, which makes an entity look changed once too often.
@@ -58,7 +59,7 @@ func (z *Zone) Terrain() *space.Terrain { return z.place.terrain }
 
 // place is one space of coordinates: the open world, or an instance.
 type place struct {
-	grid    *space.Grid[*Node]
+	grid    *grid.Grid[*Node]
 	terrain *space.Terrain
 }
 
@@ -85,7 +86,7 @@ func (s *scene) load(rules *Rules, active handlers, w *world.World) {
 	for _, z := range w.Catalog().Zones {
 		extent = max(extent, z.Max.X, z.Max.Z, -z.Min.X, -z.Min.Z)
 	}
-	s.outside = place{space.NewGrid[*Node](2 * extent), s.terrainOf("")}
+	s.outside = place{grid.New[*Node](2 * extent), s.terrainOf("")}
 	w.EachZone(func(name string, _ world.ZoneState) { s.ZoneWritten(name) })
 	var add func(world.Entity)
 	add = func(e world.Entity) {
@@ -114,9 +115,9 @@ func (s *scene) ZoneWritten(name string) {
 		}
 		if s.zones[z.Name] = z; z.Spec.Instance {
 			size := z.Spec.Max.Sub(z.Spec.Min)
-			z.place, s.instances = &place{space.NewGrid[*Node](max(size.X, size.Z)), s.terrainOf(name)}, append(s.instances, z)
+			z.place, s.instances = &place{grid.New[*Node](max(size.X, size.Z)), s.terrainOf(name)}, append(s.instances, z)
 		} else if s.open = append(s.open, z); z.Spec.Retired {
-			z.place = &place{grid: space.NewGrid[*Node](0), terrain: space.NewTerrain(space.Metre)} // another zone may have its ground now
+			z.place = &place{grid: grid.New[*Node](0), terrain: space.NewTerrain(space.Metre)} // another zone may have its ground now
 		}
 	}
 	z.ZoneState = state

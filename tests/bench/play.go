@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/worlddb/worldd/internal/grid"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/space"
 )
@@ -61,15 +62,15 @@ func (b *bench) step() error {
 
 func (b *bench) grid() error {
 	const entities = 2000
-	rng, grid := rand.New(rand.NewPCG(1, 1)), space.NewGrid[int32](1000*space.Metre)
+	rng, index := rand.New(rand.NewPCG(1, 1)), grid.New[int32](1000*space.Metre)
 	points := make([]space.Vec, entities)
 	for i := range points {
 		points[i] = scatter(rng, 1000*space.Metre, 500*space.Metre)
-		grid.Insert(int32(i), points[i])
+		index.Insert(int32(i), points[i])
 	}
 	found, total, queries := make([]int32, 0, entities), 0, 0
 	query := func(i int) {
-		found = grid.AppendNear(found[:0], points[i], 50*space.Metre)
+		found = index.AppendNear(found[:0], points[i], 50*space.Metre)
 		total, queries = total+len(found), queries+1
 	}
 	took := b.timeEach(entities, query)[0]

@@ -1,6 +1,11 @@
-package space
+// Package grid is an index of what is near what.
+package grid
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/worlddb/worldd/space"
+)
 
 const (
 	// A cell is about 33 m wide, so a query of 50 m looks at some 16.
@@ -21,7 +26,7 @@ type Grid[T any] struct {
 type Handle int32
 
 type entry struct {
-	at     Vec
+	at     space.Vec
 	handle Handle
 }
 
@@ -30,8 +35,8 @@ type slot[T any] struct {
 	cell, index int32
 }
 
-// NewGrid returns a grid for an area that is about extent wide.
-func NewGrid[T any](extent Length) *Grid[T] {
+// New returns a grid for an area that is about extent wide.
+func New[T any](extent space.Length) *Grid[T] {
 	sideBits := min(bits.Len32(uint32(max(extent, 0)>>cellBits)), maxSideBits)
 	return &Grid[T]{sideBits: sideBits, cells: make([][]entry, 1<<(2*sideBits))}
 }
@@ -41,10 +46,12 @@ func (g *Grid[T]) cell(x, z int64) int32 {
 	return int32(x&mask | (z&mask)<<g.sideBits)
 }
 
-func (g *Grid[T]) cellOf(at Vec) int32 { return g.cell(int64(at.X>>cellBits), int64(at.Z>>cellBits)) }
+func (g *Grid[T]) cellOf(at space.Vec) int32 {
+	return g.cell(int64(at.X>>cellBits), int64(at.Z>>cellBits))
+}
 
 // Insert adds a value.
-func (g *Grid[T]) Insert(value T, at Vec) Handle {
+func (g *Grid[T]) Insert(value T, at space.Vec) Handle {
 	h := Handle(len(g.slots))
 	if n := len(g.free); n > 0 {
 		h, g.free = g.free[n-1], g.free[:n-1]
@@ -56,7 +63,7 @@ func (g *Grid[T]) Insert(value T, at Vec) Handle {
 	return h
 }
 
-func (g *Grid[T]) link(h Handle, at Vec) {
+func (g *Grid[T]) link(h Handle, at space.Vec) {
 	s := &g.slots[h]
 	s.cell = g.cellOf(at)
 	s.index = int32(len(g.cells[s.cell]))
@@ -72,7 +79,7 @@ func (g *Grid[T]) unlink(h Handle) {
 }
 
 // Move gives a value another position.
-func (g *Grid[T]) Move(h Handle, to Vec) {
+func (g *Grid[T]) Move(h Handle, to space.Vec) {
 	if s := &g.slots[h]; s.cell == g.cellOf(to) {
 		g.cells[s.cell][s.index].at = to
 		return
@@ -88,11 +95,11 @@ func (g *Grid[T]) Remove(h Handle) {
 }
 
 // AppendNear appends the values within a distance of a point.
-func (g *Grid[T]) AppendNear(dst []T, centre Vec, distance Length) []T {
-	if distance < 0 || !centre.Bounded(MaxCoordinate) {
+func (g *Grid[T]) AppendNear(dst []T, centre space.Vec, distance space.Length) []T {
+	if distance < 0 || !centre.Bounded(space.MaxCoordinate) {
 		return dst
 	}
-	span := func(middle Length) (first, last int64) {
+	span := func(middle space.Length) (first, last int64) {
 		first, last = (int64(middle)-int64(distance))>>cellBits, (int64(middle)+int64(distance))>>cellBits
 		return first, min(last, first+1<<g.sideBits-1) // no cell twice
 	}
