@@ -17,9 +17,6 @@ type Cell struct {
 	Wall   bool
 }
 
-// Terrain returns the ground where the handler runs, for its heights and its lines of sight. Change it only through the Tx.
-func (tx *Tx) Terrain() *space.Terrain { return tx.core().Terrain() }
-
 // Cell returns the one that has a point, as players see it: the map's, under any edit, under any structure.
 // Like the other methods for the ground, it refuses a point that no zone has as "out_of_bounds".
 func (tx *Tx) Cell(at space.Vec) Cell {

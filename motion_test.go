@@ -11,6 +11,7 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/internal/nodetest"
+	"github.com/worlddb/worldd/internal/terrain"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/worlddtest"
 )
@@ -222,7 +223,7 @@ func TestRandomPlayKeepsToWallsSpeedsAndZones(t *testing.T) {
 	for _, seed := range nodetest.Seeds(3, 100) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			r, rng := newRig(t), rand.New(rand.NewPCG(seed, 0))
-			ground := space.NewTerrain(space.Metre)
+			ground := terrain.New(space.Metre)
 			r.game.OnOpen("west", func(tx *Tx) error {
 				for range 450 {
 					column, row, c := 470+rng.IntN(63), rng.IntN(42), []worldd.Cell{{Wall: true}, {Wall: true}, {Height: 300}, {Height: 900}}[rng.IntN(4)]

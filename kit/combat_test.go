@@ -2,7 +2,6 @@ package kit_test
 
 import (
 	"math"
-	"slices"
 	"testing"
 	"time"
 
@@ -177,29 +176,6 @@ func TestTheDeadLieStillUntilTheyRespawn(t *testing.T) {
 	a.Steer(space.Vec{X: space.Metre})
 	r.Advance(time.Second)
 	r.expect([]any{r.health(a.Entity), a.Position()}, []any{100, space.Metres(16, 0, 10)})
-}
-
-func TestAWayThroughAMazeIsFoundOrGivenUp(t *testing.T) {
-	ground := space.NewTerrain(space.Metre)
-	rows := []string{"#########", "#.#...#.#", "#.#.#.#.#", "#...#...#", "#########"}
-	for z, row := range rows {
-		for x, c := range row {
-			if c == '#' {
-				ground.Set(x-4, z-2, space.Wall)
-			}
-		}
-	}
-	start, goal := space.Vec{X: -2900, Z: -100}, space.Vec{X: 3200, Z: -700}
-	way := []space.Vec{start}
-	for at := start; at != goal; way = append(way, at) {
-		next, found := mobs.Waypoint(ground, at, goal)
-		if at, _ = ground.Walk(at, next); !found || at != next || slices.Contains(way, at) {
-			t.Fatalf("after %v: %v, %t", way, next, found)
-		}
-	}
-	if _, found := mobs.Waypoint(ground, space.Metres(20, 0, 20), goal); found {
-		t.Error("there is a way in from outside")
-	}
 }
 
 func TestAPotionIsSpentOnlyWhenItHelps(t *testing.T) {

@@ -92,7 +92,7 @@ func reachable(tx *worldd.Tx, from space.Vec, cell func(space.Vec) space.Vec) ma
 	for queue := []space.Vec{cell(from)}; len(queue) > 0; queue = queue[1:] {
 		for _, step := range []space.Vec{{X: side}, {X: -side}, {Z: side}, {Z: -side}} {
 			if next := queue[0].Add(step); !seen[next] {
-				if _, hit := tx.Terrain().Walk(queue[0], next); hit == 0 {
+				if _, arrived := tx.Terrain().Walk(queue[0], next); arrived {
 					seen[next], queue = true, append(queue, next)
 				}
 			}

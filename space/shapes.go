@@ -2,7 +2,8 @@ package space
 
 import (
 	"math"
-	"math/bits"
+
+	"github.com/worlddb/worldd/internal/wide"
 )
 
 // Shape is a volume. Its surface is inside it. No test takes a square root.
@@ -45,13 +46,6 @@ var squaredCosines = func() (table [361]uint64) {
 	return table
 }()
 
-// atMost reports whether a*b <= c*d.
-func atMost(a, b, c, d uint64) bool {
-	hi, lo := bits.Mul64(a, b)
-	otherHi, otherLo := bits.Mul64(c, d)
-	return hi < otherHi || hi == otherHi && lo <= otherLo
-}
-
 func magnitude(n int64) uint64 { return uint64(max(n, -n)) }
 
 // Contains reports whether p is in the cone. One with no direction holds only its apex.
@@ -64,9 +58,9 @@ func (c Cone) Contains(p Vec) bool {
 	dot := v.Dot(d)
 	scaled, edge := magnitude(dot)<<directionBits, squaredCosines[min(c.Degrees, 360)]*uint64(d.Dot(d))
 	if c.Degrees <= 180 {
-		return dot >= 0 && atMost(edge, uint64(v.Dot(v)), scaled, scaled)
+		return dot >= 0 && wide.AtMost(edge, uint64(v.Dot(v)), scaled, scaled)
 	}
-	return dot >= 0 || atMost(scaled, scaled, edge, uint64(v.Dot(v)))
+	return dot >= 0 || wide.AtMost(scaled, scaled, edge, uint64(v.Dot(v)))
 }
 
 // Around returns the sphere of the cone's range.
@@ -89,7 +83,7 @@ func (b Box) Contains(p Vec) bool {
 	}
 	within := func(axis Vec, half Length) bool {
 		dot := magnitude(v.Dot(axis))
-		return half >= 0 && atMost(dot, dot, uint64(half)*uint64(half), uint64(axis.Dot(axis)))
+		return half >= 0 && wide.AtMost(dot, dot, uint64(half)*uint64(half), uint64(axis.Dot(axis)))
 	}
 	return b.Centre.Near(p, math.MaxInt32) && within(Vec{Y: 1}, b.Half.Y) && within(ahead, b.Half.Z) && within(Vec{X: ahead.Z, Z: -ahead.X}, b.Half.X)
 }

@@ -79,32 +79,6 @@ func TestMotionKeepsToTheFormula(t *testing.T) {
 	}
 }
 
-func TestNoSweepPassesAWall(t *testing.T) {
-	// A diamond of walls that touch only at their corners.
-	ground := NewTerrain(Metre)
-	for i := range 9 {
-		for _, sign := range []int{-1, 1} {
-			ground.Set(i, sign*(8-i), Wall)
-			ground.Set(-i, sign*(8-i), Wall)
-		}
-	}
-	enclosed := func(p Vec) bool {
-		return math.Abs(math.Floor(float64(p.X)/1000))+math.Abs(math.Floor(float64(p.Z)/1000)) < 8
-	}
-	rng := rand.New(rand.NewPCG(4, 0))
-	for range 20_000 {
-		from, to := random(rng, 8*Metre).Flat(), random(rng, 1<<rng.IntN(29)).Flat()
-		if rng.IntN(2) == 0 { // exactly through corners
-			from, to = from.Scale(1, 500).Scale(500, 1), to.Scale(1, 500).Scale(500, 1)
-		}
-		for _, sweep := range []func(from, to Vec) (Vec, Hit){ground.Walk, ground.Fly} {
-			if stop, hit := sweep(from, to); enclosed(from) && (!enclosed(stop) || (hit == Clear) != (stop == to) || norm(from.Sub(stop))+norm(stop.Sub(to)) > norm(from.Sub(to))+4) {
-				t.Fatalf("from %v to %v stops at %v, %v", from, to, stop, hit)
-			}
-		}
-	}
-}
-
 func TestAnyVectorCanBeMeasured(t *testing.T) {
 	parts := []Length{math.MinInt32, -2e9, 0, 92681, 2e9, math.MaxInt32}
 	for i := range 6 * 6 * 6 {

@@ -21,6 +21,14 @@ const (
 	MaxSpeed = 1000 * Metre
 )
 
+// Heights of the ground.
+const (
+	// Wall is the height of a cell that nothing enters.
+	Wall Length = math.MaxInt32
+	// MaxStep is the most that a walker climbs from one cell to the next.
+	MaxStep = 50 * Centimetre
+)
+
 // Vec is a position, a direction, a velocity or an acceleration. Near, Length, WithLength and the
 // shapes are right for any, so also for one that a player has sent. The rest need it within MaxCoordinate.
 type Vec struct {

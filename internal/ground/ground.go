@@ -17,6 +17,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/terrain"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -83,7 +84,7 @@ func CheckKind(kind string) error {
 	return nil
 }
 
-// Level returns what a space.Terrain has for the cell.
+// Level returns what a terrain.Terrain has for the cell.
 func (c *Cell) Level() space.Length {
 	if c.Wall {
 		return space.Wall
@@ -219,7 +220,7 @@ func Coarsen(cells []Cell) []Cell {
 }
 
 // Lay puts a whole chunk into a terrain.
-func Lay(t *space.Terrain, chunk Point, cells []Cell) {
+func Lay(t *terrain.Terrain, chunk Point, cells []Cell) {
 	for i := range cells {
 		at := chunk.Cell(i)
 		t.Set(int(at.X), int(at.Z), cells[i].Level())

@@ -5,6 +5,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/ground"
+	"github.com/worlddb/worldd/internal/terrain"
 	"github.com/worlddb/worldd/internal/wire"
 	"github.com/worlddb/worldd/space"
 )
@@ -30,7 +31,7 @@ type Land struct {
 	centre ground.Point
 	begun  int64 // the revision at which this connection began on it
 	// terrain has the chunks next to the centre, for prediction. It is made when needed.
-	terrain *space.Terrain
+	terrain *terrain.Terrain
 }
 
 func (l *Land) message(kind wire.Kind, r *codec.Reader) {
@@ -64,11 +65,11 @@ func (l *Land) message(kind wire.Kind, r *codec.Reader) {
 	}
 }
 
-func (l *Land) nearby() *space.Terrain {
+func (l *Land) nearby() *terrain.Terrain {
 	if l.terrain != nil || len(l.Chunks) == 0 {
 		return l.terrain
 	}
-	l.terrain = space.NewTerrain(l.CellSize)
+	l.terrain = terrain.New(l.CellSize)
 	for i := range int32(9) {
 		at := l.centre.Add(ground.Point{X: i%3 - 1, Z: i/3 - 1})
 		if c, has := l.Chunks[at]; has && !c.Coarse() {
@@ -87,9 +88,9 @@ func (l *Land) slide(from, to space.Vec) space.Vec {
 	}
 	stop, hit := t.Walk(from, to)
 	switch hit {
-	case space.HitX:
+	case terrain.HitX:
 		stop, _ = t.Walk(stop, space.Vec{X: stop.X, Z: to.Z})
-	case space.HitZ:
+	case terrain.HitZ:
 		stop, _ = t.Walk(stop, space.Vec{X: to.X, Z: stop.Z})
 	}
 	return stop

@@ -4,16 +4,17 @@ import (
 	"iter"
 
 	"github.com/worlddb/worldd/internal/ground"
+	"github.com/worlddb/worldd/internal/terrain"
 	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
 )
 
 // terrainOf returns a place's, over that of its map, which its instances share.
-func (s *scene) terrainOf(place string) *space.Terrain {
+func (s *scene) terrainOf(place string) *terrain.Terrain {
 	catalog := s.world.Catalog()
 	m := catalog.Map(place)
 	if s.maps[m.Template] == nil {
-		base := space.NewTerrain(m.CellSize)
+		base := terrain.New(m.CellSize)
 		s.world.EachMapChunk(m, func(at ground.Point, data []byte) {
 			cells, _ := ground.Decode(data) // it was checked as it was stored
 			ground.Lay(base, at, cells)
@@ -58,21 +59,21 @@ func (tx *Tx) checkCell(c *ground.Cell) {
 // SetCell edits the cell that has a point, or with nil restores it.
 func (tx *Tx) SetCell(at space.Vec, c *ground.Cell) {
 	place, cell := tx.cellAt(at)
-	terrain := tx.place().terrain
-	before := terrain.Height(at)
+	heights := tx.place().terrain
+	before := heights.Height(at)
 	if c == nil {
 		tx.Must(tx.txn.RestoreCell(place, cell))
 	} else {
 		tx.checkCell(c)
 		tx.Must(tx.txn.EditCell(place, cell, tx.account, *c))
 	}
-	if after := terrain.Height(at); after == space.Wall && before != space.Wall {
+	if after := heights.Height(at); after == space.Wall && before != space.Wall {
 		tx.sparePlayers(&world.Plot{First: cell, Width: 1, Depth: 1}, at)
 	} else if after != before && before != space.Wall {
 		// Those who move find the new ground by themselves.
 		at.Y = before
-		tx.Near(space.Sphere{Centre: at, Radius: 2 * terrain.CellSize()}, func(n *Node) bool {
-			if b := n.Body; n.Parent == nil && n.Position.Y == before && b.Gait != world.Flying && ground.At(n.Position, terrain.CellSize()) == cell {
+		tx.Near(space.Sphere{Centre: at, Radius: 2 * heights.CellSize()}, func(n *Node) bool {
+			if b := n.Body; n.Parent == nil && n.Position.Y == before && b.Gait != world.Flying && ground.At(n.Position, heights.CellSize()) == cell {
 				b.Motion.Position.Y += after - before
 				tx.SetBody(n, b)
 			}

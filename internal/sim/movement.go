@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 
+	"github.com/worlddb/worldd/internal/terrain"
 	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
 )
@@ -49,7 +50,7 @@ func (s *Sim) plan(n *Node, b world.Body) {
 	if b.Gait == world.Steered {
 		s.steer(n, &b, now, next)
 	}
-	if stop, hit := s.reach(n, b.Motion.At(now), b.Motion.At(next), b.Gait == world.Flying); hit != space.Clear {
+	if stop, hit := s.reach(n, b.Motion.At(now), b.Motion.At(next), b.Gait == world.Flying); hit != terrain.Clear {
 		b.Motion = space.Motion{Position: stop, StartMillis: now}
 	}
 	if b != n.Body {
@@ -63,17 +64,17 @@ func (s *Sim) steer(n *Node, b *world.Body, now, next int64) {
 	var blockedX, blockedZ bool
 	for range 2 {
 		stop, hit := s.reach(n, from, from.Add(want.Scale(next-now, 1000)), false)
-		if hit == space.Clear {
+		if hit == terrain.Clear {
 			break
 		}
 		// Closing the gap to the wall takes the place of this tick's step along that axis.
 		touch := from
-		if hit == space.HitX {
+		if hit == terrain.HitX {
 			touch.X, want.X, blockedX = stop.X, 0, true
 		} else {
 			touch.Z, want.Z, blockedZ = stop.Z, 0, true
 		}
-		if at, hit := s.reach(n, from, touch, false); hit == space.Clear {
+		if at, hit := s.reach(n, from, touch, false); hit == terrain.Clear {
 			from = at
 		}
 	}
@@ -98,8 +99,8 @@ func (s *Sim) steer(n *Node, b *world.Body, now, next int64) {
 }
 
 // reach returns how far an entity gets, past neither the terrain nor the zones that it may enter.
-func (s *Sim) reach(n *Node, from, to space.Vec, flying bool) (space.Vec, space.Hit) {
-	sweep := func(to space.Vec) (space.Vec, space.Hit) {
+func (s *Sim) reach(n *Node, from, to space.Vec, flying bool) (space.Vec, terrain.Hit) {
+	sweep := func(to space.Vec) (space.Vec, terrain.Hit) {
 		if flying {
 			return n.Zone.place.terrain.Fly(from, to)
 		}
@@ -111,7 +112,7 @@ func (s *Sim) reach(n *Node, from, to space.Vec, flying bool) (space.Vec, space.
 	}
 	here, last, way := s.zoneFor(n, from), from, stop.Sub(from)
 	if here == nil {
-		return from, space.HitX // a new manifest has left it outside
+		return from, terrain.HitX // a new manifest has left it outside
 	}
 	// In strides, or a fast one would leap a gap or a zone that is closed to it.
 	for i, strides := int64(1), int64(way.Flat().Length()/borderStride)+1; i <= strides; i++ {
@@ -120,9 +121,9 @@ func (s *Sim) reach(n *Node, from, to space.Vec, flying bool) (space.Vec, space.
 			here, last = z, at
 			continue
 		}
-		border, spec := space.HitZ, here.Spec
+		border, spec := terrain.HitZ, here.Spec
 		if s.zoneFor(n, space.Vec{X: at.X, Z: last.Z}) == nil {
-			border = space.HitX
+			border = terrain.HitX
 		}
 		at.X, at.Z = min(max(at.X, spec.Min.X), spec.Max.X-1), min(max(at.Z, spec.Min.Z), spec.Max.Z-1)
 		stop, _ = sweep(at)

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"github.com/worlddb/worldd/internal/terrain"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -55,7 +56,7 @@ func (tx *Tx) place() *place {
 }
 
 // Terrain returns the ground where the handler runs.
-func (tx *Tx) Terrain() *space.Terrain { return tx.place().terrain }
+func (tx *Tx) Terrain() *terrain.Terrain { return tx.place().terrain }
 
 // SamePlace reports whether two entities' positions can be compared.
 func SamePlace(a, b *Node) bool { return a.Zone.place == b.Zone.place }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/grid"
+	"github.com/worlddb/worldd/internal/terrain"
 	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
 )
@@ -55,12 +56,12 @@ type answer struct {
 func (z *Zone) Awake() bool { return z.Flags&world.ZoneAwake != 0 }
 
 // Terrain returns the zone's ground.
-func (z *Zone) Terrain() *space.Terrain { return z.place.terrain }
+func (z *Zone) Terrain() *terrain.Terrain { return z.place.terrain }
 
 // place is one space of coordinates: the open world, or an instance.
 type place struct {
 	grid    *grid.Grid[*Node]
-	terrain *space.Terrain
+	terrain *terrain.Terrain
 }
 
 // scene indexes the working world's entities. It follows every write to their rows, so an undo needs no code of its own.
@@ -73,7 +74,7 @@ type scene struct {
 	// open are the zones of the open world, and instances the rest, oldest first.
 	open, instances []*Zone
 	outside         place
-	maps            map[string]*space.Terrain // by template
+	maps            map[string]*terrain.Terrain // by template
 
 	movers    []*Node
 	courses   []Course
@@ -81,7 +82,7 @@ type scene struct {
 }
 
 func (s *scene) load(rules *Rules, active handlers, w *world.World) {
-	*s = scene{rules: rules, handlers: active, world: w, nodes: map[int64]*Node{}, zones: map[string]*Zone{}, maps: map[string]*space.Terrain{}}
+	*s = scene{rules: rules, handlers: active, world: w, nodes: map[int64]*Node{}, zones: map[string]*Zone{}, maps: map[string]*terrain.Terrain{}}
 	var extent space.Length
 	for _, z := range w.Catalog().Zones {
 		extent = max(extent, z.Max.X, z.Max.Z, -z.Min.X, -z.Min.Z)
@@ -117,7 +118,7 @@ func (s *scene) ZoneWritten(name string) {
 			size := z.Spec.Max.Sub(z.Spec.Min)
 			z.place, s.instances = &place{grid.New[*Node](max(size.X, size.Z)), s.terrainOf(name)}, append(s.instances, z)
 		} else if s.open = append(s.open, z); z.Spec.Retired {
-			z.place = &place{grid: grid.New[*Node](0), terrain: space.NewTerrain(space.Metre)} // another zone may have its ground now
+			z.place = &place{grid: grid.New[*Node](0), terrain: terrain.New(space.Metre)} // another zone may have its ground now
 		}
 	}
 	z.ZoneState = state

@@ -105,8 +105,8 @@ func (c *Combat) wait(tx *worldd.Tx, e worldd.Entity, more ...Cooldown) {
 // Sees reports whether no wall or hill is between two entities.
 func Sees(tx *worldd.Tx, a, b worldd.Entity) bool {
 	eye := space.Vec{Y: space.Metre}
-	_, hit := tx.Terrain().Fly(tx.Position(a).Add(eye), tx.Position(b).Add(eye))
-	return hit == 0
+	_, arrived := tx.Terrain().Fly(tx.Position(a).Add(eye), tx.Position(b).Add(eye))
+	return arrived
 }
 
 // suits reports whether an ability can do anything to a target.

@@ -234,7 +234,7 @@ func walk(tx *worldd.Tx, e worldd.Entity, mind *brain, goal space.Vec) bool {
 	if tx.Velocity(e) != (space.Vec{}) && goal.Near(mind.Goal, space.Metre) {
 		return true
 	}
-	next, found := Waypoint(tx.Terrain(), tx.Position(e), goal)
+	next, found := waypoint(tx.Terrain(), tx.Position(e), goal)
 	mind.Goal = goal
 	tx.WalkTo(e, next)
 	return found

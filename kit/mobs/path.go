@@ -27,13 +27,19 @@ func (f *frontier) Pop() any {
 	return last
 }
 
-func straight(t *space.Terrain, from, to space.Vec) bool {
-	_, hit := t.Walk(from, to)
-	return hit == 0
+// walkable is what a search needs of a worldd.Terrain.
+type walkable interface {
+	CellSize() space.Length
+	Walk(from, to space.Vec) (stop space.Vec, arrived bool)
 }
 
-// Waypoint returns the farthest point of a short way to a goal that can be walked to in a straight line. It reports whether it found a way.
-func Waypoint(t *space.Terrain, from, goal space.Vec) (space.Vec, bool) {
+func straight(t walkable, from, to space.Vec) bool {
+	_, arrived := t.Walk(from, to)
+	return arrived
+}
+
+// waypoint returns the farthest point of a short way to a goal that can be walked to in a straight line. It reports whether it found a way.
+func waypoint(t walkable, from, goal space.Vec) (space.Vec, bool) {
 	if straight(t, from, goal) {
 		return goal, true
 	}
@@ -58,7 +64,7 @@ func Waypoint(t *space.Terrain, from, goal space.Vec) (space.Vec, bool) {
 			if done[next] {
 				continue
 			}
-			if at, hit := t.Walk(s.at, next); hit == 0 {
+			if at, arrived := t.Walk(s.at, next); arrived {
 				cost := s.cost + int64(at.Sub(s.at).Length())
 				heap.Push(open, &step{at, cost, cost + int64(goal.Sub(at).Length()), s})
 			}

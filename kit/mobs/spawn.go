@@ -92,9 +92,9 @@ func (m *Mobs) populate(tx *worldd.Tx) error {
 func home(tx *worldd.Tx, o worldd.MapObject) space.Vec {
 	within := func(size space.Length) space.Length { return space.Length(tx.Rand().Int64N(int64(size)+1)) - size/2 }
 	for range 8 {
-		at, hit := tx.Terrain().Walk(o.Position, o.Position.Add(space.Vec{X: within(o.Size.X), Z: within(o.Size.Z)}))
+		at, arrived := tx.Terrain().Walk(o.Position, o.Position.Add(space.Vec{X: within(o.Size.X), Z: within(o.Size.Z)}))
 		// The box can reach over the world's edge.
-		if hit == 0 && tx.Try(func() error { tx.Cell(at); return nil }) == nil {
+		if arrived && tx.Try(func() error { tx.Cell(at); return nil }) == nil {
 			return at
 		}
 	}

@@ -1,16 +1,13 @@
-package space
+// Package terrain is the heights of the ground, and how far a walk or a flight gets over them.
+// The server and the Go client's prediction share it, so that they agree.
+package terrain
 
 import (
 	"cmp"
 	"fmt"
-	"math"
-)
 
-const (
-	// Wall is the height of a cell that nothing enters.
-	Wall Length = math.MaxInt32
-	// MaxStep is the most that a walker climbs from one cell to the next.
-	MaxStep = 50 * Centimetre
+	"github.com/worlddb/worldd/internal/wide"
+	"github.com/worlddb/worldd/space"
 )
 
 // Terrain is a grid of square cells from the origin, each with a height. Where none has been set, and in a nil one, the ground is flat at 0.
@@ -22,12 +19,12 @@ type Terrain struct {
 
 const patchBits = 4
 
-type patch [1 << (2 * patchBits)]Length
+type patch [1 << (2 * patchBits)]space.Length
 
-// NewTerrain returns flat ground with cells of a size. It panics if that is not above 0.
-func NewTerrain(cell Length) *Terrain {
+// New returns flat ground with cells of a size. It panics if that is not above 0.
+func New(cell space.Length) *Terrain {
 	if cell <= 0 {
-		panic(fmt.Sprintf("space: a terrain cannot have cells of %d mm", cell))
+		panic(fmt.Sprintf("a terrain cannot have cells of %d mm", cell))
 	}
 	return &Terrain{cell: int64(cell)}
 }
@@ -36,7 +33,7 @@ func NewTerrain(cell Length) *Terrain {
 func (t *Terrain) Overlay() *Terrain { return &Terrain{cell: t.cell, base: t} }
 
 // CellSize returns the side of a cell.
-func (t *Terrain) CellSize() Length { return Length(t.cell) }
+func (t *Terrain) CellSize() space.Length { return space.Length(t.cell) }
 
 func patchOf(column, row int64) (key [2]int32, index int64) {
 	const mask = 1<<patchBits - 1
@@ -53,7 +50,7 @@ func (t *Terrain) find(key [2]int32) *patch {
 }
 
 // Set gives a cell its height, or makes it a Wall. Columns go along X, and rows along Z.
-func (t *Terrain) Set(column, row int, height Length) {
+func (t *Terrain) Set(column, row int, height space.Length) {
 	key, index := patchOf(int64(column), int64(row))
 	if t.height(int64(column), int64(row)) == height {
 		return
@@ -66,7 +63,7 @@ func (t *Terrain) Set(column, row int, height Length) {
 	t.patches[key][index] = height
 }
 
-func (t *Terrain) height(column, row int64) Length {
+func (t *Terrain) height(column, row int64) space.Length {
 	key, index := patchOf(column, row)
 	if p := t.find(key); p != nil {
 		return p[index]
@@ -74,7 +71,7 @@ func (t *Terrain) height(column, row int64) Length {
 	return 0
 }
 
-func (t *Terrain) index(coordinate Length) int64 {
+func (t *Terrain) index(coordinate space.Length) int64 {
 	offset := int64(coordinate)
 	if offset < 0 {
 		offset -= t.cell - 1
@@ -86,7 +83,7 @@ func (t *Terrain) index(coordinate Length) int64 {
 func (t *Terrain) flat() bool { return t == nil || t.patches == nil && t.base.flat() }
 
 // Height returns that of the ground at a point.
-func (t *Terrain) Height(at Vec) Length {
+func (t *Terrain) Height(at space.Vec) space.Length {
 	if t.flat() {
 		return 0
 	}
@@ -106,24 +103,24 @@ const (
 
 // Walk follows the ground in a straight line, and returns how far that goes. No speed passes through a wall.
 // Whoever is in one already can walk out.
-func (t *Terrain) Walk(from, to Vec) (Vec, Hit) {
-	stop, hit := t.sweep(from, to, func(_ Vec, left, entered Length) Hit {
-		if entered == Wall && left != Wall || int64(entered)-int64(left) > int64(MaxStep) {
+func (t *Terrain) Walk(from, to space.Vec) (space.Vec, Hit) {
+	stop, hit := t.sweep(from, to, func(_ space.Vec, left, entered space.Length) Hit {
+		if entered == space.Wall && left != space.Wall || int64(entered)-int64(left) > int64(space.MaxStep) {
 			return HitX
 		}
 		return Clear
 	})
-	if stop.Y = t.Height(stop); stop.Y == Wall {
+	if stop.Y = t.Height(stop); stop.Y == space.Wall {
 		stop.Y = from.Y
 	}
 	return stop, hit
 }
 
 // Fly goes in a straight line through the air, and returns how far that goes. It also tells whether one point can see another.
-func (t *Terrain) Fly(from, to Vec) (Vec, Hit) {
-	stop, hit := t.sweep(from, to, func(at Vec, left, entered Length) Hit {
+func (t *Terrain) Fly(from, to space.Vec) (space.Vec, Hit) {
+	stop, hit := t.sweep(from, to, func(at space.Vec, left, entered space.Length) Hit {
 		switch {
-		case at.Y < left && left != Wall:
+		case at.Y < left && left != space.Wall:
 			return HitGround
 		case at.Y < entered:
 			return HitX
@@ -131,7 +128,7 @@ func (t *Terrain) Fly(from, to Vec) (Vec, Hit) {
 		return Clear
 	})
 	ground := t.Height(stop)
-	if stop.Y >= ground || ground == Wall {
+	if stop.Y >= ground || ground == space.Wall {
 		return stop, hit
 	}
 	if from.Y >= ground && from.Y > to.Y {
@@ -152,8 +149,8 @@ type crossing struct {
 	next, whole int64
 }
 
-func (t *Terrain) cross(from, to Length) crossing {
-	c := crossing{index: t.index(from), last: t.index(to), step: 1, whole: 2 * int64(magnitude(int64(to)-int64(from)))}
+func (t *Terrain) cross(from, to space.Length) crossing {
+	c := crossing{index: t.index(from), last: t.index(to), step: 1, whole: 2 * (int64(max(from, to)) - int64(min(from, to)))}
 	inside := int64(from) - c.index*t.cell
 	if c.next = 2*(t.cell-inside) - 1; to < from {
 		c.step, c.next = -1, 2*inside+1
@@ -162,13 +159,13 @@ func (t *Terrain) cross(from, to Length) crossing {
 }
 
 // keep returns the coordinate in the crossing's cell that is nearest to v.
-func (t *Terrain) keep(c *crossing, v Length) Length {
+func (t *Terrain) keep(c *crossing, v space.Length) space.Length {
 	low := c.index * t.cell
-	return Length(min(max(int64(v), low), low+t.cell-1))
+	return space.Length(min(max(int64(v), low), low+t.cell-1))
 }
 
 // sweep asks judge at each border, with the last point before it. Any side is HitX to judge.
-func (t *Terrain) sweep(from, to Vec, judge func(at Vec, left, entered Length) Hit) (Vec, Hit) {
+func (t *Terrain) sweep(from, to space.Vec, judge func(at space.Vec, left, entered space.Length) Hit) (space.Vec, Hit) {
 	if t.flat() {
 		return to, Clear
 	}
@@ -176,7 +173,7 @@ func (t *Terrain) sweep(from, to Vec, judge func(at Vec, left, entered Length) H
 	for x.index != x.last || z.index != z.last {
 		// One axis at a time, so nothing slips between two walls that meet at a corner.
 		c, side, column, row := &x, HitX, x.index+x.step, z.index
-		if x.index == x.last || z.index != z.last && !atMost(uint64(x.next), uint64(z.whole), uint64(z.next), uint64(x.whole)) {
+		if x.index == x.last || z.index != z.last && !wide.AtMost(uint64(x.next), uint64(z.whole), uint64(z.next), uint64(x.whole)) {
 			c, side, column, row = &z, HitZ, x.index, z.index+z.step
 		}
 		at := from.Add(to.Sub(from).Scale(c.next, c.whole))
