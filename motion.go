@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/steering"
 	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
 )
@@ -45,7 +46,7 @@ func (tx *Tx) SetSpeed(e Entity, speed, acceleration space.Length) {
 func (tx *Tx) Steer(e Entity, direction space.Vec) {
 	n := tx.core().Root(int64(e))
 	b := n.Body
-	if b.Steer = direction.Steering(); b.Gait != world.Flying || tx.core().Present(n).Motion.ForMillis == 0 {
+	if b.Steer = steering.Direction(direction); b.Gait != world.Flying || tx.core().Present(n).Motion.ForMillis == 0 {
 		b.Gait = world.Steered
 	}
 	if b.Gait == world.Steered && n.Body.Gait != world.Steered {

@@ -14,31 +14,6 @@ type Motion struct {
 	StartMillis int64
 }
 
-// Ramp returns the motion that goes from one velocity to another in some time, and keeps to exactly that.
-func Ramp(position, from, to Vec, rampMillis int32, startMillis int64) Motion {
-	m := Motion{Position: position, Velocity: to, StartMillis: startMillis}
-	if rampMillis > 0 && from != to {
-		m.RampMillis, m.Acceleration = rampMillis, to.Sub(from).Scale(1000, int64(rampMillis))
-		m.Velocity = to.Sub(m.Acceleration.Scale(int64(rampMillis), 1000))
-	}
-	return m
-}
-
-// Toward is the Ramp that keeps within an acceleration. With 0 it takes no time.
-func Toward(position, from, to Vec, acceleration Length, startMillis int64) Motion {
-	var ramp int64
-	if acceleration > 0 {
-		ramp = min(int64(to.Sub(from).Length())*1000/int64(acceleration)+1, MaxRampMillis)
-	}
-	return Ramp(position, from, to, int32(ramp), startMillis)
-}
-
-// Valid reports whether the motion is within the bounds of this package.
-func (m *Motion) Valid() bool {
-	return m.Position.Bounded(MaxCoordinate) && m.Velocity.Bounded(MaxSpeed) && m.Acceleration.Bounded(MaxSpeed) &&
-		m.RampMillis >= 0 && m.RampMillis <= MaxRampMillis && m.ForMillis >= 0 && m.StartMillis >= 0
-}
-
 // At returns the position at a time that is not before the start.
 func (m *Motion) At(nowMillis int64) Vec {
 	t := nowMillis - m.StartMillis

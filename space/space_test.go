@@ -93,12 +93,3 @@ func TestAnyVectorCanBeMeasured(t *testing.T) {
 		}
 	}
 }
-
-func TestAMotionThatIsBegunAgainStillComesToRest(t *testing.T) {
-	m := Toward(Vec{}, Vec{X: 3199, Z: -6549}, Vec{}, 20*Metre, 0)
-	for now := range int64(m.RampMillis) {
-		if again := m.From(now); again.Cruise() != (Vec{}) || !again.At(9000).Near(m.At(9000), 4) {
-			t.Fatalf("from %d on it is %+v", now, again)
-		}
-	}
-}

@@ -99,14 +99,6 @@ func (v Vec) WithLength(length Length) Vec {
 	return v.Scale(int64(length), int64(v.Length()))
 }
 
-// Steering returns a direction along the ground, of at most the metre that stands for full speed.
-func (v Vec) Steering() Vec {
-	if v = v.Flat(); !v.Bounded(Metre) || !v.Near(Vec{}, Metre) {
-		return v.WithLength(Metre)
-	}
-	return v
-}
-
 // rescale doubles or halves a vector that is not zero, until its largest part has that many bits.
 func (v Vec) rescale(size int) Vec {
 	for !v.Bounded(1<<size - 1) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/worlddb/worldd/internal/steering"
 	"github.com/worlddb/worldd/internal/wire"
 	"github.com/worlddb/worldd/space"
 )
@@ -35,7 +36,7 @@ type inputSent struct {
 
 // Steer takes the player's wish. It holds from the next tick that an input can reach in time.
 func (w *World) Steer(direction, facing space.Vec, now time.Duration) {
-	direction, facing = direction.Steering(), facing.WithLength(space.Metre)
+	direction, facing = steering.Direction(direction), facing.WithLength(space.Metre)
 	if w.tracks != nil && (direction != w.wish.Steer || facing != w.wish.Facing) {
 		w.wish.Steer, w.wish.Facing = direction, facing
 		w.correct(now, func() { w.addInput(now) })
@@ -85,7 +86,7 @@ func (w *World) predict() {
 		want, then := in.Steer.Scale(int64(b.Speed), int64(space.Metre)), track.Motion.From(start)
 		then.Position = w.walked(&track.Motion, Millis(start))
 		if want != track.Motion.Cruise() || track.Motion.ForMillis != 0 {
-			then = space.Toward(then.Position, then.Velocity.Flat(), want, b.Acceleration, start)
+			then = steering.Toward(then.Position, then.Velocity.Flat(), want, b.Acceleration, start)
 		}
 		if track.Motion = then; in.Facing != (space.Vec{}) {
 			track.Facing = in.Facing

@@ -19,6 +19,7 @@ import (
 	"github.com/worlddb/worldd/internal/golden"
 	"github.com/worlddb/worldd/internal/ground"
 	"github.com/worlddb/worldd/internal/shape"
+	"github.com/worlddb/worldd/internal/steering"
 	"github.com/worlddb/worldd/internal/transport"
 	"github.com/worlddb/worldd/internal/wire"
 	"github.com/worlddb/worldd/space"
@@ -43,8 +44,8 @@ func track(t wire.Track) object { return object{"motion": motion(t.Motion), "fac
 var motions = []space.Motion{
 	{Position: space.Vec{X: 250_004, Z: 99_995}, StartMillis: 1000},
 	{Position: space.Vec{X: 250_025, Z: 100_000}, Velocity: space.Vec{X: 2121, Z: -2121}, StartMillis: 1050},
-	space.Toward(space.Vec{X: 252_146, Z: 97_879}, space.Vec{X: 2121, Z: -2121}, space.Vec{Z: 5999}, 20*space.Metre, 2050),
-	space.Toward(space.Vec{X: -7, Y: -1234, Z: -249_999_999}, space.Vec{X: -333, Z: 7}, space.Vec{}, 100, 2100),
+	steering.Toward(space.Vec{X: 252_146, Z: 97_879}, space.Vec{X: 2121, Z: -2121}, space.Vec{Z: 5999}, 20*space.Metre, 2050),
+	steering.Toward(space.Vec{X: -7, Y: -1234, Z: -249_999_999}, space.Vec{X: -333, Z: 7}, space.Vec{}, 100, 2100),
 	{Position: space.Vec{X: -25, Y: 1500}, Velocity: space.Metres(-900, 5, 0), Acceleration: space.Vec{Y: -9810}, RampMillis: 1019, ForMillis: 1019, StartMillis: 4_000_000_000_000},
 }
 

@@ -95,7 +95,7 @@ func (s *Sim) present(n *Node) world.Body {
 
 // SetBody changes a body within its zone. One whose motion is new comes from Present.
 func (tx *Tx) SetBody(n *Node, b world.Body) {
-	if !b.Motion.Valid() || !b.Motion.Cruise().Bounded(space.MaxSpeed) {
+	if !world.ValidMotion(&b.Motion) || !b.Motion.Cruise().Bounded(space.MaxSpeed) {
 		tx.Refuse("invalid_op", "nothing moves or accelerates at over %d m/s along an axis", space.MaxSpeed/space.Metre)
 	}
 	if n.Parent == nil && !n.Zone.Awake() && !b.Paused && !b.Motion.Ended(tx.sim.clock()) {

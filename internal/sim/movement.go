@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 
+	"github.com/worlddb/worldd/internal/steering"
 	"github.com/worlddb/worldd/internal/terrain"
 	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
@@ -15,7 +16,7 @@ func (s *Sim) takeInputs() {
 		if len(n.inputs) > 0 && n.inputs[0].Tick <= tick+1 {
 			b, in := n.Body, n.inputs[0]
 			n.inputs, b.Input = slices.Delete(n.inputs, 0, 1), max(b.Input, in.Number)
-			if b.Steer = in.Steer.Steering(); b.Gait != world.Flying {
+			if b.Steer = steering.Direction(in.Steer); b.Gait != world.Flying {
 				b.Gait = world.Steered
 			}
 			if in.Facing != (space.Vec{}) {
@@ -95,7 +96,7 @@ func (s *Sim) steer(n *Node, b *world.Body, now, next int64) {
 			return
 		}
 	}
-	b.Motion = space.Toward(from, velocity, want, b.Acceleration, now)
+	b.Motion = steering.Toward(from, velocity, want, b.Acceleration, now)
 }
 
 // reach returns how far an entity gets, past neither the terrain nor the zones that it may enter.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/worlddb/worldd/internal/steering"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -75,7 +76,7 @@ func (s *Sample) moves() bool { return s.To != space.Vec{} || s.RampMillis > 0 }
 
 // Track returns what a client makes of the sample.
 func (s *Sample) Track(startMillis int64) Track {
-	t := Track{space.Ramp(s.expand(s.Position), s.expand(s.From), s.expand(s.To), s.RampMillis, startMillis), s.expand(s.Facing)}
+	t := Track{steering.Ramp(s.expand(s.Position), s.expand(s.From), s.expand(s.To), s.RampMillis, startMillis), s.expand(s.Facing)}
 	t.Motion.ForMillis = s.ForMillis
 	return t
 }

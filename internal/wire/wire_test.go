@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/worlddb/worldd/internal/steering"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -51,7 +52,7 @@ func TestAnyBodyAndTrackCanBeSent(t *testing.T) {
 	for range 20_000 {
 		const tick, rate = MaxTick, Rate(7)
 		age, precision := rng.Int64N(1<<rng.IntN(42)), Precision(rng.IntN(2))
-		m := space.Ramp(extreme(rng, space.MaxCoordinate), extreme(rng, space.MaxSpeed/2), extreme(rng, space.MaxSpeed/2), rng.Int32N(2)*(1000+rng.Int32N(59_000)), rate.Millis(tick-age))
+		m := steering.Ramp(extreme(rng, space.MaxCoordinate), extreme(rng, space.MaxSpeed/2), extreme(rng, space.MaxSpeed/2), rng.Int32N(2)*(1000+rng.Int32N(59_000)), rate.Millis(tick-age))
 		m.ForMillis = rng.Int32N(2) * rng.Int32()
 		body := Body{Track{m, extreme(rng, 9).Add(space.Vec{Y: 10}).WithLength(space.Metre)}, extreme(rng, space.Metre), space.MaxSpeed, space.MaxSpeed, true, MaxTick}
 		w := BeginState(nil, tick, &body, age)

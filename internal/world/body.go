@@ -71,6 +71,12 @@ func readVec(r *codec.Reader) space.Vec {
 	return space.Vec{X: space.Length(r.Signed()), Y: space.Length(r.Signed()), Z: space.Length(r.Signed())}
 }
 
+// ValidMotion reports whether a motion is within the bounds in which nothing overflows.
+func ValidMotion(m *space.Motion) bool {
+	return m.Position.Bounded(space.MaxCoordinate) && m.Velocity.Bounded(space.MaxSpeed) && m.Acceleration.Bounded(space.MaxSpeed) &&
+		m.RampMillis >= 0 && m.RampMillis <= space.MaxRampMillis && m.ForMillis >= 0 && m.StartMillis >= 0
+}
+
 func decodeBody(data string) (b Body, valid bool) {
 	if data == "" {
 		return b, false
@@ -85,7 +91,7 @@ func decodeBody(data string) (b Body, valid bool) {
 	m := &b.Motion
 	b.Parent, m.StartMillis, m.RampMillis, m.ForMillis = r.Int(), r.Int(), int32(r.Int()), int32(r.Int())
 	b.Speed, b.Acceleration, b.Input = space.Length(r.Int()), space.Length(r.Int()), r.Int()
-	return b, r.Err() == nil && len(r.Rest()) == 0 && m.Valid()
+	return b, r.Err() == nil && len(r.Rest()) == 0 && ValidMotion(m)
 }
 
 // AppendVecJSON appends a member that is a vector, in millimetres.

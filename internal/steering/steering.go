@@ -1,0 +1,32 @@
+// Package steering turns what a player asks for into a motion. The server and the Go client's
+// prediction share it, so that they agree.
+package steering
+
+import "github.com/worlddb/worldd/space"
+
+// Direction returns v along the ground, of at most the metre that stands for full speed.
+func Direction(v space.Vec) space.Vec {
+	if v = v.Flat(); !v.Bounded(space.Metre) || !v.Near(space.Vec{}, space.Metre) {
+		return v.WithLength(space.Metre)
+	}
+	return v
+}
+
+// Ramp returns the motion that goes from one velocity to another in some time, and keeps to exactly that.
+func Ramp(position, from, to space.Vec, rampMillis int32, startMillis int64) space.Motion {
+	m := space.Motion{Position: position, Velocity: to, StartMillis: startMillis}
+	if rampMillis > 0 && from != to {
+		m.RampMillis, m.Acceleration = rampMillis, to.Sub(from).Scale(1000, int64(rampMillis))
+		m.Velocity = to.Sub(m.Acceleration.Scale(int64(rampMillis), 1000))
+	}
+	return m
+}
+
+// Toward is the Ramp that keeps within an acceleration. With 0 it takes no time.
+func Toward(position, from, to space.Vec, acceleration space.Length, startMillis int64) space.Motion {
+	var ramp int64
+	if acceleration > 0 {
+		ramp = min(int64(to.Sub(from).Length())*1000/int64(acceleration)+1, space.MaxRampMillis)
+	}
+	return Ramp(position, from, to, int32(ramp), startMillis)
+}
