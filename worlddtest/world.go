@@ -101,7 +101,7 @@ func (w *World) start() {
 		if name == manifest.File && w.opts.Manifest != "" {
 			return []byte(w.opts.Manifest), nil
 		}
-		return fs.ReadFile(rules.Files, name)
+		return fs.ReadFile(rules.Files(), name)
 	}, manifest.File)
 	w.must(err)
 	if zones := rules.Unplaced(catalog); len(zones) > 0 {

@@ -97,9 +97,12 @@ func (r *Rules) interpret(c world.Catalog, strict bool) (*Manifest, error) {
 	return m, nil
 }
 
+// Files returns the game's own. It is a method, since a field would also be one of worldd.Game.
+func (r *Rules) Files() fs.FS { return r.files }
+
 // Starter returns the catalog that a new world begins with.
 func (r *Rules) Starter() (world.Catalog, error) {
-	return r.ReadManifest(manifest.FromFS(r.Files), manifest.File)
+	return r.ReadManifest(manifest.FromFS(r.files), manifest.File)
 }
 
 // ReadManifest returns a catalog that fits the game.

@@ -22,8 +22,8 @@ const MaxComponents = 256
 
 // Rules are all that a game declares. A mistake in a declaration panics, as it would in a pattern of http.ServeMux.
 type Rules struct {
-	// Files has the manifest that a new world begins with, and what that names.
-	Files fs.FS
+	// files has the manifest that a new world begins with, and what that names.
+	files fs.FS
 
 	kinds      []*Kind
 	components map[string]*Kind
@@ -49,7 +49,7 @@ type handlers struct {
 // NewRules returns a game that has only its starter manifest.
 func NewRules(files fs.FS) *Rules {
 	r := &Rules{
-		Files: files, components: map[string]*Kind{}, taken: map[string]bool{},
+		files: files, components: map[string]*Kind{}, taken: map[string]bool{},
 		handlers: handlers{commands: map[string]*Command{}, hooks: map[Hook][]*Handler{}},
 	}
 	r.broadcast = r.AddKind(OfNotice, BroadcastNotice, "", reflect.TypeFor[broadcast]())
