@@ -1,0 +1,230 @@
+package world
+
+import (
+	"encoding/binary"
+	"errors"
+	"strings"
+
+	"github.com/worlddb/worldd/internal/codec"
+)
+
+func isContainer(holder string) bool { return strings.IndexByte(holder, '/') >= 0 }
+
+// putHolder stores h and moves its account's revision on.
+func (w *World) putHolder(h *holderRow) { w.putHolderWith(h, h.balances, nil, nil) }
+
+// putHolderWith is putHolder with the balances in three parts.
+func (w *World) putHolderWith(h *holderRow, before, middle, after []byte) {
+	container := isContainer(h.name)
+	if !container {
+		if h.revision <= w.txStart {
+			w.touched = append(w.touched, touch{h.name, h.revision})
+		}
+		h.revision = w.seq
+	}
+	w.keyBuf = holderKey(w.keyBuf[:0], h.name)
+	w.valueBuf = append(append(append(h.appendHead(w.valueBuf[:0]), before...), middle...), after...)
+	w.put(holderTable, w.keyBuf, w.valueBuf)
+	if container {
+		w.touchAccount(h.name)
+	}
+}
+
+func (w *World) touchAccount(holder string) {
+	if account, _ := w.holder(accountOf(holder)); account.revision != w.seq {
+		w.putHolder(&account)
+	}
+}
+
+func (w *World) addHolder(h holderRow) error {
+	if _, taken := w.anyHolder(h.name); taken {
+		return errTaken
+	}
+	w.lastContainer++
+	h.number = w.lastContainer
+	w.putHolder(&h)
+	w.put(ownerTable, numberKey(nil, h.number), []byte(h.name))
+	return nil
+}
+
+// onAccount hands an apply function the event's account, and stores it afterwards.
+func onAccount(apply func(*World, *event, *holderRow) error) func(*World, *event) error {
+	return func(w *World, e *event) error {
+		account, found := w.holder(e.text[fAccount])
+		if !found || isContainer(account.name) {
+			return errNoHolder
+		}
+		err := apply(w, e, &account)
+		w.putHolder(&account)
+		return err
+	}
+}
+
+func (w *World) applyCreateAccount(e *event) error {
+	name := e.text[fAccount]
+	if name == "" || isContainer(name) {
+		return errTaken
+	}
+	account := holderRow{name: name, capacity: unlimited}
+	if e.hasNum(fSystem) {
+		account.flags = flagSystem
+	}
+	w.accounts++
+	w.put(directoryTable, []byte(name), nil)
+	return w.addHolder(account)
+}
+
+// applyDeleteAccount follows events that burned and dropped what the account had.
+func (w *World) applyDeleteAccount(_ *event, account *holderRow) error {
+	number := numberKey(nil, account.number)
+	if !account.empty() || w.hasAny(docTable, number) || w.hasAny(holderTable, holderKey(nil, account.name+"/")) {
+		return errNotEmpty
+	}
+	if err := w.dropLife(account); err != nil {
+		return err
+	}
+	w.releaseName(account)
+	w.remove(directoryTable, []byte(account.name))
+	w.remove(ownerTable, number)
+	w.accounts--
+	account.flags = flagDeleted
+	return nil
+}
+
+func (w *World) applyFreeze(e *event, account *holderRow) error {
+	if account.flags &^= flagFrozen; e.kind == evFreeze {
+		account.flags |= flagFrozen
+	}
+	return nil
+}
+
+func (f *fields) capacity() int64 {
+	if f.hasNum(fCapacity) {
+		return f.num[fCapacity]
+	}
+	return unlimited
+}
+
+func (w *World) applyCreateContainer(e *event) error {
+	if _, found := w.holder(accountOf(e.text[fHolder])); !found {
+		return errNoHolder
+	}
+	return w.addHolder(holderRow{name: e.text[fHolder], capacity: e.capacity()})
+}
+
+func (w *World) applyUpdateContainer(e *event) error {
+	h, found := w.holder(e.text[fHolder])
+	if !found {
+		return errNoHolder
+	}
+	h.capacity = e.capacity()
+	w.putHolder(&h)
+	return nil
+}
+
+func (w *World) applyDeleteContainer(e *event) error {
+	h, found := w.holder(e.text[fHolder])
+	if !found || !isContainer(h.name) {
+		return errNoHolder
+	}
+	if !h.empty() {
+		return errNotEmpty
+	}
+	w.remove(holderTable, holderKey(nil, h.name))
+	w.remove(ownerTable, numberKey(nil, h.number))
+	w.touchAccount(h.name)
+	return nil
+}
+
+// applyMoney takes an amount from one side and gives it to the other. The far side
+// of a mint or a burn is the supply, so no event can break conservation.
+func (w *World) applyMoney(e *event) error {
+	currency, known := w.catalog.currency[e.text[fCurrency]]
+	amount := e.num[fAmount]
+	if !known || amount <= 0 {
+		return errors.New("there is no such currency, or no amount")
+	}
+	var err error
+	if e.kind == evMint {
+		err = w.addTotal(supplyTable, currency, amount)
+	} else {
+		err = w.addBalance(e.text[fFrom], currency, -amount)
+	}
+	if err != nil {
+		return err
+	}
+	if e.kind == evBurn {
+		return w.addTotal(supplyTable, currency, -amount)
+	}
+	return w.addBalance(e.text[fTo], currency, amount)
+}
+
+func (w *World) addTotal(t table, currency int, amount int64) error {
+	total := w.total(t, currency) + amount
+	if total < 0 {
+		return errors.New("a total would overflow, or be negative")
+	}
+	w.keyBuf = numberKey(w.keyBuf[:0], int64(currency))
+	w.valueBuf = binary.LittleEndian.AppendUint64(w.valueBuf[:0], uint64(total))
+	w.put(t, w.keyBuf, w.valueBuf)
+	return nil
+}
+
+func (w *World) addBalance(holder string, currency int, amount int64) error {
+	h, found := w.holder(holder)
+	if !found {
+		return errNoHolder
+	}
+	at, had := h.findBalance(currency)
+	if had+amount < 0 {
+		return errors.New("the balance would be negative")
+	}
+	var space [balanceBytes]byte
+	var balance []byte
+	if had+amount > 0 {
+		balance = appendBalance(space[:0], currency, had+amount)
+	}
+	after := h.balances[at:]
+	if had > 0 {
+		after = after[balanceBytes:]
+	}
+	w.putHolderWith(&h, h.balances[:at], balance, after)
+	return nil
+}
+
+func (w *World) applyPutDoc(e *event, account *holderRow) error {
+	if e.num[fVersion] <= w.lastVersion {
+		return errors.New("the version has been used")
+	}
+	w.lastVersion = e.num[fVersion]
+	w.putDocRow(account.number, document{e.text[fName], w.lastVersion, e.text[fValue]})
+	return nil
+}
+
+func (w *World) putDocRow(account int64, d document) {
+	w.keyBuf = docKey(w.keyBuf[:0], account, d.name)
+	w.valueBuf = append(binary.AppendUvarint(w.valueBuf[:0], uint64(d.version)), d.value...)
+	w.put(docTable, w.keyBuf, w.valueBuf)
+}
+
+func (w *World) applyDeleteDoc(e *event, account *holderRow) error {
+	w.remove(docTable, docKey(nil, account.number, e.text[fName]))
+	return nil
+}
+
+func (w *World) applyClaimName(e *event, account *holderRow) error {
+	if e.text[fFolded] == "" {
+		return errTaken
+	}
+	w.releaseName(account)
+	w.put(nameTable, numberKey(nil, account.number), append(codec.AppendString(nil, e.text[fName]), e.text[fFolded]...))
+	w.stageCold(coldName, e.text[fFolded], nil, []byte(account.name))
+	return nil
+}
+
+func (w *World) releaseName(account *holderRow) {
+	if _, folded := w.displayName(account.number); folded != "" {
+		w.remove(nameTable, numberKey(nil, account.number))
+		w.stageCold(coldName, folded, []byte(account.name), nil)
+	}
+}
