@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// MaxLetters bounds a line.
-	MaxLetters = 300
+	// maxLetters bounds a line.
+	maxLetters = 300
 	// earshot is how far the channel "say" carries.
 	earshot = 25 * space.Metre
 	// A character has burst of credit, which comes back with time. A line costs lineCost of it, or globalCost.
@@ -56,7 +56,7 @@ func Add(g *worldd.Game, groupOf func(*worldd.Tx, worldd.Entity) string) *Chat {
 func (c *Chat) send(tx *worldd.Tx, d Draft) error {
 	name, err := social.OwnName(tx)
 	line, cost := Line{Channel: d.Channel, Speaker: tx.Player(), From: name, Text: strings.TrimSpace(d.Text)}, lineCost
-	if err := cmp.Or(err, social.CheckText(line.Text, MaxLetters, false)); err != nil {
+	if err := cmp.Or(err, social.CheckText(line.Text, maxLetters, false)); err != nil {
 		return err
 	} else if line.Text == "" {
 		return worldd.Refuse("bad_text", "it is empty")

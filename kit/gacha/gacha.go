@@ -19,8 +19,8 @@ import (
 	"github.com/worlddb/worldd/kit/mail"
 )
 
-// MaxPulls bounds one command's.
-const MaxPulls = 10
+// maxPulls bounds one command's.
+const maxPulls = 10
 
 // maxNameBytes lets a banner's name be part of a document's.
 const maxNameBytes = 100
@@ -130,8 +130,8 @@ func (a *Gacha) odds(tx *worldd.Tx, r Ref) (o Odds, _ error) {
 
 func (a *Gacha) pull(tx *worldd.Tx, order Order) (h Haul, _ error) {
 	own := tx.Account()
-	if order.Pulls < 1 || order.Pulls > MaxPulls {
-		return h, worldd.Refuse("bad_quantity", "make 1 to %d pulls", MaxPulls)
+	if order.Pulls < 1 || order.Pulls > maxPulls {
+		return h, worldd.Refuse("bad_quantity", "make 1 to %d pulls", maxPulls)
 	}
 	o, err := a.odds(tx, Ref{order.Banner})
 	if err := cmp.Or(err, a.mail.CheckRoom(tx, own), o.Costs.Burn(tx, own, int64(order.Pulls))); err != nil {

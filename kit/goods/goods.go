@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// MaxParts bounds a parcel's stacks, and its currencies.
-	MaxParts = 16
-	// MaxParcelBytes lets two fit one component, with their attributes.
-	MaxParcelBytes = 6 << 10
+	// maxParts bounds a parcel's stacks, and its currencies.
+	maxParts = 16
+	// maxParcelBytes lets two fit one component, with their attributes.
+	maxParcelBytes = 6 << 10
 )
 
 // Money is an amount of a currency.
@@ -53,8 +53,8 @@ type Parcel struct {
 // item with the attribute bound: true, and "bad_quantity", "named_twice" and "too_much".
 func Find(tx *worldd.Tx, holder string, pick Pick) (Parcel, error) {
 	p := Parcel{Money: []Money{}, Items: []Stack{}}
-	if max(len(pick.Money), len(pick.Items)) > MaxParts {
-		return p, worldd.Refuse("too_much", "at most %d stacks go together", MaxParts)
+	if max(len(pick.Money), len(pick.Items)) > maxParts {
+		return p, worldd.Refuse("too_much", "at most %d stacks go together", maxParts)
 	}
 	balances, items := tx.Balances(holder), tx.Items(holder)
 	for _, m := range pick.Money {
@@ -80,7 +80,7 @@ func Find(tx *worldd.Tx, holder string, pick Pick) (Parcel, error) {
 		}
 		p.Items = append(p.Items, s)
 	}
-	if text, _ := json.Marshal(p); len(text) > MaxParcelBytes {
+	if text, _ := json.Marshal(p); len(text) > maxParcelBytes {
 		return p, worldd.Refuse("too_much", "these have too many attributes to go together")
 	}
 	return p, nil

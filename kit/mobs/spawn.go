@@ -12,8 +12,8 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// MaxCount bounds those of one spawn.
-const MaxCount = 1000
+// maxCount bounds those of one spawn.
+const maxCount = 1000
 
 type spawn struct {
 	Mob   string
@@ -22,8 +22,8 @@ type spawn struct {
 
 func readSpawn(o worldd.MapObject, all breeds) (spawn, error) {
 	s := spawn{Count: 1}
-	if err := json.Unmarshal(o.Properties, &s); err != nil || s.Mob == "" || s.Count < 0 || s.Count > MaxCount {
-		return s, fmt.Errorf("it needs the string property mob, and can have an int count up to %d: it has %s", MaxCount, o.Properties)
+	if err := json.Unmarshal(o.Properties, &s); err != nil || s.Mob == "" || s.Count < 0 || s.Count > maxCount {
+		return s, fmt.Errorf("it needs the string property mob, and can have an int count up to %d: it has %s", maxCount, o.Properties)
 	} else if _, known := all[s.Mob]; !known {
 		return s, fmt.Errorf("[game.mobs] has no %q", s.Mob)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // A name that a player chooses has so many letters.
-const MinLetters, MaxLetters = 2, 20
+const minLetters, maxLetters = 2, 20
 
 // Choice is a new name.
 type Choice struct {
@@ -33,7 +33,7 @@ func Add(g *worldd.Game) *Names {
 	n.Choose = worldd.NewCommand(g, "names.choose", func(tx *worldd.Tx, c Choice) (none struct{}, _ error) {
 		name := strings.TrimSpace(c.Name)
 		if !isPlain(name) {
-			return none, worldd.Refuse("bad_name", "a name is one word of %d to %d letters and digits, and begins with a letter", MinLetters, MaxLetters)
+			return none, worldd.Refuse("bad_name", "a name is one word of %d to %d letters and digits, and begins with a letter", minLetters, maxLetters)
 		} else if mixesAlphabets(name) {
 			return none, worldd.Refuse("bad_name", "a name cannot mix Latin, Greek and Cyrillic letters")
 		}
@@ -47,7 +47,7 @@ func Add(g *worldd.Game) *Names {
 func isPlain(name string) bool {
 	first, _ := utf8.DecodeRuneInString(name)
 	length, marks := utf8.RuneCountInString(name), 0
-	return length >= MinLetters && length <= MaxLetters && unicode.IsLetter(first) && !strings.ContainsFunc(name, func(r rune) bool {
+	return length >= minLetters && length <= maxLetters && unicode.IsLetter(first) && !strings.ContainsFunc(name, func(r rune) bool {
 		if marks++; !unicode.IsMark(r) {
 			marks = 0
 		}

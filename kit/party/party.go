@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// MaxMembers includes the leader.
-	MaxMembers = 8
+	// maxMembers includes the leader.
+	maxMembers = 8
 	// reach is how near a player must be to a dungeon's object on the map.
 	reach = 10 * space.Metre
 	// InvitationLife is also the least time between two to one player from one inviter.
@@ -114,7 +114,7 @@ func (p *Party) invite(tx *worldd.Tx, w Who) error {
 	open := p.open(tx, tx.Player())
 	if err := cmp.Or(nameErr, err, p.checkLead(tx, tx.Player())); err != nil || slices.ContainsFunc(open, func(i invitation) bool { return i.To == guest }) {
 		return err
-	} else if len(open) >= 2*MaxMembers {
+	} else if len(open) >= 2*maxMembers {
 		return worldd.Refuse("too_fast", "wait for some answers first")
 	}
 	p.invitations.Set(tx, tx.Player(), append(open, invitation{guest, tx.Now().Add(InvitationLife).Unix()}))
@@ -134,8 +134,8 @@ func (p *Party) accept(tx *worldd.Tx, w Who) error {
 		return worldd.Refuse("not_invited", "there is no such invitation")
 	case p.Member.Has(tx, own):
 		return worldd.Refuse("in_party", "leave the party first")
-	case len(p.Members(tx, host)) >= MaxMembers:
-		return worldd.Refuse("party_full", "a party has at most %d", MaxMembers)
+	case len(p.Members(tx, host)) >= maxMembers:
+		return worldd.Refuse("party_full", "a party has at most %d", maxMembers)
 	}
 	p.invitations.Set(tx, host, slices.Delete(open, i, i+1))
 	m := Member{cmp.Or(p.Group(tx, host), fmt.Sprint("party.", host, ".", tx.Revision(host))), host}
