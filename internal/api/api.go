@@ -44,10 +44,10 @@ const (
 	largeReadBytes = 256 << 10
 )
 
-// OpenAPI describes every route.
+// openAPI describes every route.
 //
 //go:embed openapi.yaml
-var OpenAPI []byte
+var openAPI []byte
 
 // Server serves one node's API.
 type Server struct {
@@ -132,7 +132,7 @@ func New(n *node.Node, token string, log *slog.Logger) *Server {
 	s.mux.HandleFunc("GET /readyz", s.getReady)
 	s.mux.HandleFunc("GET "+ConsolePath+"/", s.open(ConsolePath, getConsole))
 	s.mux.Handle("GET /metrics", promhttp.HandlerFor(n.Metrics.Registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8}))
-	s.mux.HandleFunc("GET /openapi.yaml", func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, "application/yaml", OpenAPI) })
+	s.mux.HandleFunc("GET /openapi.yaml", func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, "application/yaml", openAPI) })
 	return s
 }
 

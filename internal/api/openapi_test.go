@@ -19,7 +19,7 @@ type spec struct {
 }
 
 func loadSpec(t *testing.T) *spec {
-	doc, err := openapi3.NewLoader().LoadFromData(OpenAPI)
+	doc, err := openapi3.NewLoader().LoadFromData(openAPI)
 	must(t, err)
 	must(t, doc.Validate(t.Context()))
 	return &spec{doc, map[*openapi3.Operation]bool{}}

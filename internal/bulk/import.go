@@ -13,8 +13,8 @@ import (
 	"github.com/worlddb/worldd/internal/world"
 )
 
-// DefaultName is that of an import which was given none.
-const DefaultName = "move-in"
+// defaultName is that of an import which was given none.
+const defaultName = "move-in"
 
 // Progress is told how far a stage has come, by one goroutine at a time.
 type Progress func(stage string, done, total int64)
@@ -84,8 +84,8 @@ type Import struct {
 
 // NewImport begins an import into the world that has this catalog.
 func NewImport(c *client.Client, catalog world.Catalog, options Options, progress Progress) *Import {
-	options.Name = cmp.Or(options.Name, DefaultName)
-	options.Add = options.Add || options.Name != DefaultName
+	options.Name = cmp.Or(options.Name, defaultName)
+	options.Add = options.Add || options.Name != defaultName
 	return &Import{
 		options: options, client: c, progress: progress,
 		currencies: indexAssets("currency", catalog.Currencies), kinds: indexAssets("kind of item", catalog.Items),

@@ -20,8 +20,8 @@ import (
 	"unicode/utf8"
 )
 
-// MinKeyBytes is the least that a cluster key has.
-const MinKeyBytes = 32
+// minKeyBytes is the least that a cluster key has.
+const minKeyBytes = 32
 
 // Key is the cluster key, from which every other secret derives.
 type Key struct{ secret []byte }
@@ -29,11 +29,11 @@ type Key struct{ secret []byte }
 // ParseKey takes a key file's content. White space around it is ignored, since editors add some.
 func ParseKey(content []byte) (Key, error) {
 	secret := bytes.TrimSpace(bytes.TrimPrefix(content, []byte("\uFEFF")))
-	if len(secret) < MinKeyBytes && len(content) >= MinKeyBytes && !utf8.Valid(content) {
+	if len(secret) < minKeyBytes && len(content) >= minKeyBytes && !utf8.Valid(content) {
 		secret = content // random bytes that happen to begin or end like a space
 	}
-	if len(secret) < MinKeyBytes {
-		return Key{}, fmt.Errorf("a cluster key has %d bytes or more, and this has %d; make one with: head -c 32 /dev/urandom | base64", MinKeyBytes, len(secret))
+	if len(secret) < minKeyBytes {
+		return Key{}, fmt.Errorf("a cluster key has %d bytes or more, and this has %d; make one with: head -c 32 /dev/urandom | base64", minKeyBytes, len(secret))
 	}
 	return Key{secret}, nil
 }

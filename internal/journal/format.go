@@ -27,8 +27,8 @@ import (
 	"github.com/worlddb/worldd/internal/disk"
 )
 
-// MaxEntryBytes bounds the data of one entry.
-const MaxEntryBytes = 32 << 20
+// maxEntryBytes bounds the data of one entry.
+const maxEntryBytes = 32 << 20
 
 const (
 	magic             = "WORLDDWL"
@@ -123,7 +123,7 @@ func (r *record) encode(dst []byte, salt uint32, off int64) []byte {
 // decodeRecordHeader returns the record without its data, and the data's length and checksum.
 func decodeRecordHeader(b []byte, salt uint32, off int64) (r record, length int, crc uint32, ok bool) {
 	r.synced, length = int64(le.Uint64(b[16:])), int(le.Uint32(b[8:]))
-	if r.synced < headerBytes || r.synced > off || length > MaxEntryBytes ||
+	if r.synced < headerBytes || r.synced > off || length > maxEntryBytes ||
 		le.Uint32(b) != disk.Checksum(salt^uint32(off), b[4:recordHeaderBytes]) {
 		return record{}, 0, 0, false
 	}

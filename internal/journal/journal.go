@@ -133,7 +133,7 @@ func (j *Journal) Append(entries []Entry) error {
 	}
 	var size int64
 	for i, e := range entries {
-		if want := j.last + 1 + uint64(i); e.Index != want || len(e.Data) > MaxEntryBytes {
+		if want := j.last + 1 + uint64(i); e.Index != want || len(e.Data) > maxEntryBytes {
 			return fmt.Errorf("entry %d, of %d bytes, cannot be stored as entry %d", e.Index, len(e.Data), want)
 		}
 		size += recordHeaderBytes + int64(len(e.Data))

@@ -143,7 +143,7 @@ func open(opts Options, create func(*Dir) error) (*Dir, error) {
 	case disk.IsDamage(err) && create == nil:
 		d.identityDamage, d.identity, err = err, Identity{}, nil
 	case disk.IsDamage(err):
-		err = d.Salvage(err)
+		err = d.salvage(err)
 	case !errors.Is(err, errNoWorld):
 	case d.identity.Unfinished == restoring:
 		err = fmt.Errorf("%s holds a recovery that was interrupted: run that worldctl recover again", d.Dir)
@@ -161,8 +161,8 @@ func open(opts Options, create func(*Dir) error) (*Dir, error) {
 	return d, nil
 }
 
-// Salvage adds the next step to damage that leaves the world itself intact.
-func (d *Dir) Salvage(damage error) error {
+// salvage adds the next step to damage that leaves the world itself intact.
+func (d *Dir) salvage(damage error) error {
 	return fmt.Errorf("%w\nThe world does not depend on that file. To copy a single node's to a new directory: worldctl recover --from checkpoint --data %s --into NEW", damage, d.Dir)
 }
 
@@ -199,7 +199,7 @@ func Start(opts Options, blank bool, vet func(Identity, *Loaded) error) (*Dir, *
 		return nil, nil, err
 	}
 	if err := d.ownDamage(); err != nil {
-		return nil, nil, errors.Join(d.Salvage(err), d.Close())
+		return nil, nil, errors.Join(d.salvage(err), d.Close())
 	}
 	l, err := d.load(plan{writeTo: &d.Shelf, checkBytes: startCheckBytes})
 	if err != nil {

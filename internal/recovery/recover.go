@@ -121,7 +121,7 @@ func Recover(opts Options, req Request) (report Report, err error) {
 		return d.recoverInto(p, req)
 	}
 	if err := d.ownDamage(); err != nil {
-		return report, d.Salvage(err)
+		return report, d.salvage(err)
 	}
 	p.writeTo, d.Vault = &d.Shelf, nil // so that it works while Postgres is down
 	return d.recoverWith(p, req, func(l *Loaded, report *Report) error {

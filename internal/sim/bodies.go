@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// DefaultSpeed is that of a new entity.
-	DefaultSpeed = 6 * space.Metre
+	// defaultSpeed is that of a new entity.
+	defaultSpeed = 6 * space.Metre
 	// MaxDepth bounds an entity's ancestors, and MaxOffset how far it is from its parent.
 	MaxDepth = 8
 	// MaxFamily bounds an entity with its descendants, since they go in one transaction.
@@ -31,7 +31,7 @@ func (s *Sim) standing(b world.Body, z *Zone, at space.Vec) world.Body {
 	return b
 }
 
-func newBody() world.Body { return world.Body{Speed: DefaultSpeed, Facing: space.Vec{Z: space.Metre}} }
+func newBody() world.Body { return world.Body{Speed: defaultSpeed, Facing: space.Vec{Z: space.Metre}} }
 
 // zoneAt returns the zone of from's place that has a point, or nil. From may be nil for the open world.
 func (s *Sim) zoneAt(from *Zone, at space.Vec) *Zone {

@@ -9,8 +9,8 @@ import (
 	"github.com/worlddb/worldd/internal/world"
 )
 
-// BroadcastNotice is the notice that every game has, for an operator's words to all players.
-const BroadcastNotice = "worldd.broadcast"
+// broadcastNotice is the notice that every game has, for an operator's words to all players.
+const broadcastNotice = "worldd.broadcast"
 
 type broadcast struct {
 	Text string `json:"text"`

@@ -141,7 +141,7 @@ func (s *Sim) join(t *world.Txn, account, character string, assets int64, place 
 
 func (s *Sim) checkRoom(t *world.Txn, account string, z *Zone, known bool, assets int64) error {
 	_, players := t.Population()
-	switch most := cmp.Or(t.Catalog().MaxPlayers, DefaultMaxPlayers); {
+	switch most := cmp.Or(t.Catalog().MaxPlayers, defaultMaxPlayers); {
 	case z == nil:
 		return refusal("unknown_zone", "the manifest has no zones, so this world is a plain database")
 	case players >= most:

@@ -52,7 +52,7 @@ func NewRules(files fs.FS) *Rules {
 		files: files, components: map[string]*Kind{}, taken: map[string]bool{},
 		handlers: handlers{commands: map[string]*Command{}, hooks: map[Hook][]*Handler{}},
 	}
-	r.broadcast = r.AddKind(OfNotice, BroadcastNotice, "", reflect.TypeFor[broadcast]())
+	r.broadcast = r.AddKind(OfNotice, broadcastNotice, "", reflect.TypeFor[broadcast]())
 	return r
 }
 

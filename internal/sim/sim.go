@@ -15,7 +15,7 @@ import (
 // Defaults for what a manifest leaves out.
 const (
 	DefaultTickRate   = 20
-	DefaultMaxPlayers = 20_000
+	defaultMaxPlayers = 20_000
 )
 
 // ownActor is recorded with the transactions that no caller made.

@@ -9,14 +9,14 @@ import (
 )
 
 const (
-	// SeamWidth is that of the band about a border in which an entity stays with the zone that has it.
-	SeamWidth = 16 * space.Metre
-	seamReach = SeamWidth / 2
-	// A zone wakes when a player comes within WakeDistance, and sleeps when none is within SleepDistance.
-	WakeDistance  = 64 * space.Metre
-	SleepDistance = 96 * space.Metre
-	// InstanceGrace is how long an instance waits for its first player.
-	InstanceGrace = time.Minute
+	// seamWidth is that of the band about a border in which an entity stays with the zone that has it.
+	seamWidth = 16 * space.Metre
+	seamReach = seamWidth / 2
+	// A zone wakes when a player comes within wakeDistance, and sleeps when none is within sleepDistance.
+	wakeDistance  = 64 * space.Metre
+	sleepDistance = 96 * space.Metre
+	// instanceGrace is how long an instance waits for its first player.
+	instanceGrace = time.Minute
 )
 
 // neighbours returns the other zones that a player of this one can be near.
@@ -24,7 +24,7 @@ func (s *Sim) neighbours(z *Zone) []*Zone {
 	if z.neighbours == nil {
 		z.neighbours = []*Zone{}
 		for _, other := range s.open {
-			const reach = SleepDistance + seamReach
+			const reach = sleepDistance + seamReach
 			a, b := z.Spec, other.Spec
 			if other != z && !a.Instance && !b.Retired && a.Min.X-reach < b.Max.X && b.Min.X < a.Max.X+reach && a.Min.Z-reach < b.Max.Z && b.Min.Z < a.Max.Z+reach {
 				z.neighbours = append(z.neighbours, other)
@@ -52,7 +52,7 @@ func (s *Sim) openZones() {
 func (s *Sim) tendZones() {
 	s.awake = append(s.awake[:0], s.instances...)
 	for _, z := range s.awake {
-		if z.Players == 0 && (z.Flags&world.ZoneEntered != 0 || s.env.Now().Sub(time.UnixMicro(z.OpenedMicros)) > InstanceGrace) {
+		if z.Players == 0 && (z.Flags&world.ZoneEntered != 0 || s.env.Now().Sub(time.UnixMicro(z.OpenedMicros)) > instanceGrace) {
 			s.unheard("closing of "+z.Spec.Name, s.reclaim(z))
 		}
 	}
@@ -95,9 +95,9 @@ func (s *Sim) markWanted() {
 			continue
 		}
 		for _, other := range s.neighbours(z) {
-			reach := WakeDistance
+			reach := wakeDistance
 			if other.Awake() {
-				reach = SleepDistance
+				reach = sleepDistance
 			}
 			other.wanted = other.wanted || slices.ContainsFunc(z.members, func(n *Node) bool { return n.Account != "" && other.Spec.Reaches(n.Position, reach) })
 		}

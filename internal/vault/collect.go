@@ -80,7 +80,7 @@ func (v Vault) collect(ctx context.Context, c Collection, page []row) (deleted i
 		}
 		switch own := c.At.Origin(r.Seq); {
 		case r.Seq > c.At.Seq || own != 0 && own != r.origin: // too new to judge, or another copy's
-		case s != nil && RefTo(s) == r.Ref:
+		case s != nil && refTo(s) == r.Ref:
 			// It has a mark only if the data directory has been put back from an older copy.
 			if r.released != nil {
 				needed.add(r.Ref)

@@ -28,8 +28,8 @@ type Ref struct {
 	Sum     world.BlobSum
 }
 
-// RefTo returns the name of a sleeper's blob.
-func RefTo(s *world.Sleeper) Ref { return Ref{s.Account, s.Seq, s.Sum} }
+// refTo returns the name of a sleeper's blob.
+func refTo(s *world.Sleeper) Ref { return Ref{s.Account, s.Seq, s.Sum} }
 
 // refs is a list of blobs as the parameters $1 to $3.
 type refs struct {
@@ -52,7 +52,7 @@ func (v Vault) Put(ctx context.Context, at replay.Position, sleepers []*world.Sl
 	var blobs [][]byte
 	var origins []int64
 	for _, s := range sleepers {
-		list.add(RefTo(s))
+		list.add(refTo(s))
 		blobs, origins = append(blobs, s.Blob), append(origins, at.Origin(s.Seq))
 	}
 	err := pgx.BeginFunc(ctx, v.DB, func(tx pgx.Tx) error {
@@ -77,7 +77,7 @@ func (v Vault) Put(ctx context.Context, at replay.Position, sleepers []*world.Sl
 func (v Vault) Fetch(ctx context.Context, sleepers []*world.Sleeper) error {
 	var list refs
 	for _, s := range sleepers {
-		list.add(RefTo(s))
+		list.add(refTo(s))
 	}
 	// OFFSET keeps the planner to the index, even if the table was empty when it made the plan.
 	rows, _ := v.DB.Query(ctx, `SELECT position, blob FROM `+unnestRefs+`, LATERAL (
