@@ -128,6 +128,8 @@ func TestTheGoAPIKeepsItsPromises(t *testing.T) {
 			default:
 				if _, isType := o.(*types.TypeName); isType {
 					s.reach(o.Type())
+				} else if c, is := o.(*types.Const); is {
+					s.add("%s.%s %s = %s", p.Name, name, s.spell(o.Type()), c.Val())
 				} else {
 					s.add("%s.%s %s", p.Name, name, s.spell(o.Type()))
 				}

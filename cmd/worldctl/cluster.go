@@ -196,8 +196,15 @@ func (a *app) clusterTransferCommand() *cobra.Command {
 
 const survivorStatement = `Recovered from one survivor, as a single node on a new timeline.
 MAY BE LOST: whatever the other nodes acknowledged after seq %d, which this node had not received.
-MAY BE EXTRA: the last %d events were on this node's disk, but not known to be committed. Their callers may have been told "outcome_unknown"; a retry with the same key finds them.
+MAY BE EXTRA: %s.
 Keep the old nodes stopped. Start the server with: worldd serve --data %s`
+
+func extraEvents(r recovery.Report) string {
+	if r.Unconfirmed == 0 {
+		return "nothing"
+	}
+	return fmt.Sprintf(`the last %d events were on this node's disk, but not known to be committed. Their callers may have been told "outcome_unknown"; a retry with the same key finds them`, r.Unconfirmed)
+}
 
 func (a *app) clusterRecoverCommand() *cobra.Command {
 	req := recovery.Request{KeepUnconfirmed: true}
@@ -214,7 +221,7 @@ func (a *app) clusterRecoverCommand() *cobra.Command {
 			return nil
 		},
 		RunE: cli.Action(func(_ context.Context, out io.Writer, _ []string) error {
-			return a.recover(out, req, func(r recovery.Report) string { return fmt.Sprintf(survivorStatement, r.Seq, r.Unconfirmed, req.Into) })
+			return a.recover(out, req, func(r recovery.Report) string { return fmt.Sprintf(survivorStatement, r.Seq, extraEvents(r), req.Into) })
 		}),
 	}
 	cmd.Flags().StringVar(&req.Into, "into", "", "the new `directory`")

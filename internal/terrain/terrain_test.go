@@ -33,8 +33,11 @@ func TestNoSweepPassesAWall(t *testing.T) {
 		if rng.IntN(2) == 0 { // exactly through corners
 			from, to = from.Scale(1, 500).Scale(500, 1), to.Scale(1, 500).Scale(500, 1)
 		}
+		if !enclosed(from) {
+			continue
+		}
 		for _, sweep := range []func(from, to space.Vec) (space.Vec, Hit){ground.Walk, ground.Fly} {
-			if stop, hit := sweep(from, to); enclosed(from) && (!enclosed(stop) || (hit == Clear) != (stop == to) || norm(from.Sub(stop))+norm(stop.Sub(to)) > norm(from.Sub(to))+4) {
+			if stop, hit := sweep(from, to); !enclosed(stop) || (hit == Clear) != (stop == to) || norm(from.Sub(stop))+norm(stop.Sub(to)) > norm(from.Sub(to))+4 {
 				t.Fatalf("from %v to %v stops at %v, %v", from, to, stop, hit)
 			}
 		}
