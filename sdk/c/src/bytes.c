@@ -75,7 +75,8 @@ uint64_t wd_read_bits(wd_reader *r, unsigned count) {
 
 uint64_t wd_read_code(wd_reader *r, unsigned order, uint64_t most) {
     unsigned more = order;
-    while (!r->fault && wd_read_bits(r, 1) == 0) within(r, ++more, MAX_CODE_BITS - 1);
+    while (more < MAX_CODE_BITS && wd_read_bits(r, 1) == 0) more++;
+    if (more >= MAX_CODE_BITS) wd_fail(r, WD_MALFORMED);
     if (r->fault || more >= MAX_CODE_BITS) return 0;
     uint64_t n = (uint64_t)1 << more | wd_read_bits(r, more);
     return within(r, n - ((uint64_t)1 << order), most);
