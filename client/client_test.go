@@ -278,7 +278,7 @@ func TestFollowReconnectsWithoutAGapOrARepeat(t *testing.T) {
 
 func TestClientImportsNoServerCode(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.Name}}{{end}}", ".").Output()
-	if must(t, err); fmt.Sprint(strings.Fields(string(out))) != "[codec jsonscan space client]" {
+	if must(t, err); fmt.Sprint(strings.Fields(string(out))) != "[codec jsonscan wide space client]" {
 		t.Errorf("the client imports %s", out)
 	}
 }
