@@ -1,6 +1,13 @@
 package gateway
 
-import "syscall"
+import (
+	"syscall"
+
+	"github.com/worlddb/worldd/internal/transport"
+)
+
+// packetsInCall go to the system together.
+const packetsInCall = 32
 
 // sender writes to the UDP socket beside others. The net package lets one goroutine write at a time, and sending is much of a frame.
 type sender struct {
@@ -8,11 +15,14 @@ type sender struct {
 	raw   syscall.RawConn // nil for a test's network
 	write func(fd uintptr)
 
-	packet  []byte
-	address syscall.Sockaddr
-	v4      syscall.SockaddrInet4
-	v6      syscall.SockaddrInet6
-	err     error
+	queue       [packetsInCall]datagram
+	count, sent int
+	batch
+}
+
+type datagram struct {
+	to   route
+	data []byte
 }
 
 func newSender(g *Gateway) *sender {
@@ -20,20 +30,33 @@ func newSender(g *Gateway) *sender {
 	if conn, is := g.socket.(syscall.Conn); is {
 		s.raw, _ = conn.SyscallConn() // without it, the usual way serves
 	}
-	s.write = func(fd uintptr) { s.err = syscall.Sendto(int(fd), s.packet, 0, s.address) }
+	for i := range s.queue {
+		s.queue[i].data = make([]byte, 0, transport.MaxPacket)
+	}
+	s.write = func(fd uintptr) { s.sent += s.batch.send(fd, s.queue[s.sent:s.count]) }
 	return s
 }
 
+// send may keep a copy of the packet until flush.
 func (s *sender) send(packet []byte, to route) {
-	if ip := to.address.Addr(); s.raw != nil && to.socket == nil && ip.Zone() == "" {
-		if s.packet = packet; ip.Is4() {
-			s.v4.Addr, s.v4.Port, s.address = ip.As4(), int(to.address.Port()), &s.v4
-		} else {
-			s.v6.Addr, s.v6.Port, s.address = ip.As16(), int(to.address.Port()), &s.v6
-		}
-		if s.raw.Control(s.write) == nil && s.err == nil {
-			return
+	if s.raw == nil || to.socket != nil || to.address.Addr().Zone() != "" {
+		s.Gateway.send(packet, to)
+		return
+	}
+	d := &s.queue[s.count]
+	d.to, d.data = to, append(d.data[:0], packet...)
+	if s.count++; s.count == len(s.queue) {
+		s.flush()
+	}
+}
+
+func (s *sender) flush() {
+	for s.sent < s.count {
+		if _ = s.raw.Control(s.write); s.sent < s.count {
+			// The first that was not taken goes the usual way, which waits if the socket's buffer is full.
+			s.Gateway.send(s.queue[s.sent].data, s.queue[s.sent].to)
+			s.sent++
 		}
 	}
-	s.Gateway.send(packet, to) // which waits if the socket's buffer is full
+	s.count, s.sent = 0, 0
 }

@@ -47,6 +47,7 @@ func (s *server) serveShares() {
 			}
 		}
 	}
+	s.sender.flush()
 	s.metrics.bytesOut.Add(float64(bytes))
 	s.metrics.packetsOut.Add(float64(packets))
 }

@@ -14,7 +14,7 @@ const maxArrivals = 256
 
 // Desk is the memory of a turn. Each goroutine has its own.
 type Desk struct {
-	hits            [2 * wire.MaxSlots]uint16
+	hits            [wire.MaxSlots]uint16
 	warmed          flags // only so that the reads are not optimised away
 	contenders      []contender
 	waiting         []uint16
@@ -143,7 +143,10 @@ func (t *Turn) gather() {
 		d, slot := t.at[e].Sub(here), t.marks[e].slot
 		distance := uint32(d.Dot(d))
 		if e != t.self && (distance <= square(ViewDistance) || slot != 0 && t.slots[slot].flags&away == 0) {
-			all = append(all, candidate{index: e, square: distance, slot: slot, tier: tierAt(distance)})
+			// Filled in place: copying a struct whose small fields have just been written stalls the processor.
+			all = append(all, candidate{})
+			c := &all[len(all)-1]
+			c.index, c.square, c.slot, c.tier = e, distance, slot, tierAt(distance)
 		}
 	}
 	t.candidates = all

@@ -23,7 +23,7 @@ import (
 type index int32
 
 // news is what has happened to an entity in the frame at hand.
-type news uint16
+type news uint32
 
 const (
 	moved   news = 1 << iota // it has new tracks

@@ -1,7 +1,9 @@
 package interest
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"time"
 
 	"github.com/worlddb/worldd/internal/sim"
@@ -188,11 +190,14 @@ func (s *Scene) Begin(v *View, d *Desk, link *transport.Link, now, elapsed time.
 // scan takes the news of the entities in sight, and lists the slots that wait. It reports whether one has jumped.
 func (t *Turn) scan(elapsedMillis uint16) (anyJumped bool) {
 	v, all := t.View, t.news
-	// The first pass has no branch, and the second lets its cache misses overlap.
+	// The first pass takes eight slots at a time, and the third lets its cache misses overlap.
+	var busy slotSet
+	markBusy(busy[:], v.entities, all)
 	hits, n := &t.hits, 0
-	for i, e := range v.entities {
-		hits[n%len(hits)] = uint16(i)
-		n += int((uint32(e) | -uint32(all[e&^pendingBit])) >> 31)
+	for at := 0; at < len(v.entities); at += 64 {
+		for word := binary.LittleEndian.Uint64(busy[at/8:]); word != 0; word &= word - 1 {
+			hits[n], n = uint16(at+bits.TrailingZeros64(word)), n+1
+		}
 	}
 	var sum flags
 	for _, i := range hits[:n] {

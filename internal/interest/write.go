@@ -223,7 +223,9 @@ func (t *Turn) choose(room int) (chosen []choice, order uint) {
 			e := t.entity(int(i))
 			r := t.record(e, slot)
 			size := int(r.bits) + int(order) + 1 + wire.CodeLen(uint64(t.Tick-e.trackTick), wire.AgeOrder)
-			chosen, total = append(chosen, choice{e, r, i, uint16(size), slot.rank()}), total+size
+			chosen, total = append(chosen, choice{}), total+size
+			c := &chosen[len(chosen)-1] // filled in place, as in gather
+			c.entity, c.record, c.slot, c.bits, c.rank = e, r, i, uint16(size), slot.rank()
 		}
 	}
 	t.choices, t.WantedBits, t.Due = chosen, 0, t.ToDescribe && t.HasRoom() || t.groundDue()
