@@ -106,12 +106,11 @@ func (p *Player) Entity(id int64) (_ Entity, seen bool) {
 // AppendEntities appends all that the player sees, itself too, by id.
 func (p *Player) AppendEntities(dst []Entity) []Entity {
 	p.mu.Lock()
-	first, now := len(dst), p.now()
+	defer p.mu.Unlock()
+	now := p.now()
 	for e := range p.core.Entities {
 		dst = append(dst, p.entity(e, now))
 	}
-	p.mu.Unlock()
-	slices.SortFunc(dst[first:], func(a, b Entity) int { return cmp.Compare(a.ID, b.ID) })
 	return dst
 }
 

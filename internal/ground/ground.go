@@ -155,30 +155,42 @@ func Decode(data []byte) ([]Cell, error) {
 	if len(data) == 0 {
 		return make([]Cell, Side*Side), nil
 	}
-	r := codec.NewReader(data)
-	side := r.Uint()
-	if data[0] != Side && data[0] != CoarseSide {
-		return nil, codec.ErrMalformed
+	cells := make([]Cell, 0, min(int(data[0])*int(data[0]), Side*Side))
+	err := eachRun(data, func(length uint64, c *Cell) {
+		for range length {
+			cells = append(cells, *c)
+		}
+	})
+	return cells, err
+}
+
+// Check returns the error that Decode would, at far less cost.
+func Check(data []byte) error {
+	if len(data) == 0 {
+		return nil
 	}
-	count := r.Uint()
-	if count > side*side {
-		return nil, codec.ErrMalformed
+	return eachRun(data, func(uint64, *Cell) {})
+}
+
+func eachRun(data []byte, visit func(length uint64, c *Cell)) error {
+	r := codec.NewReader(data)
+	side, count := r.Uint(), r.Uint()
+	if data[0] != Side && data[0] != CoarseSide || count > side*side {
+		return codec.ErrMalformed
 	}
 	palette := make([]Cell, count)
 	for i := range palette {
 		palette[i] = ReadCell(&r)
 	}
-	cells := make([]Cell, 0, side*side)
-	for len(cells) < cap(cells) {
+	for left := side * side; left > 0; {
 		length, index := r.Uint(), r.Uint()
-		if length == 0 || length > uint64(cap(cells)-len(cells)) || index >= uint64(len(palette)) {
-			return nil, codec.ErrMalformed
+		if length == 0 || length > left || index >= count {
+			return codec.ErrMalformed
 		}
-		for range length {
-			cells = append(cells, palette[index])
-		}
+		visit(length, &palette[index])
+		left -= length
 	}
-	return cells, r.Err()
+	return r.Err()
 }
 
 // DecodeCell returns one cell of a chunk that is known to be sound, and reads no more than it must.

@@ -68,7 +68,7 @@ type connection struct {
 // New returns a client that shows others as they were some time ago. Assets is the version of its assets.
 func New(ticket wire.Ticket, assets int64, delay time.Duration) *Client {
 	c := &Client{Nodes: ticket.Nodes, key: ticket.Key, hello: wire.Hello{Claim: ticket.Claim, Assets: assets}}
-	c.delay, c.byID, c.holdings = delay, map[int64]*Entity{}, map[holdingKey]wire.Holding{}
+	c.delay, c.holdings = delay, map[holdingKey]wire.Holding{}
 	return c
 }
 

@@ -49,7 +49,7 @@ func (l *Land) message(kind wire.Kind, r *codec.Reader) {
 		maps.DeleteFunc(l.Chunks, func(at ground.Point, _ Chunk) bool { return at.Distance(l.centre) > wire.KeptChunks })
 	case wire.KindChunk:
 		at, data := wire.ReadPoint(r), r.Bytes()
-		if _, err := ground.Decode(data); err != nil || l.Chunks == nil {
+		if ground.Check(data) != nil || l.Chunks == nil {
 			r.Fail()
 			return
 		}

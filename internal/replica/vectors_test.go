@@ -151,16 +151,14 @@ type script struct {
 func (s *script) view() object {
 	c := s.client
 	entities, holdings := []object{}, []object{}
-	for _, id := range slices.Sorted(maps.Keys(c.byID)) {
-		if e := c.Entity(id); e != nil {
-			components := object{}
-			for _, component := range e.Components {
-				components[component.Kind.Name] = spell(component.Kind, component.Data)
-			}
-			entity := object{"id": fmt.Sprint(id), "parent": fmt.Sprint(e.Parent), "player": e.Player, "components": components}
-			if entities = append(entities, entity); e.Tracked {
-				entity["track"] = track(e.Track())
-			}
+	for e := range c.Entities {
+		components := object{}
+		for _, component := range e.Components {
+			components[component.Kind.Name] = spell(component.Kind, component.Data)
+		}
+		entity := object{"id": fmt.Sprint(e.ID), "parent": fmt.Sprint(e.Parent), "player": e.Player, "components": components}
+		if entities = append(entities, entity); e.Tracked {
+			entity["track"] = track(e.Track())
 		}
 	}
 	for _, h := range slices.SortedFunc(c.Holdings, func(a, b wire.Holding) int {

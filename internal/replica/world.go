@@ -51,7 +51,7 @@ type World struct {
 
 	rate   wire.Rate
 	slots  []*Entity
-	byID   map[int64]*Entity
+	byID   roster
 	warmed int64 // only so that the reads are not optimised away
 
 	holdings           map[holdingKey]wire.Holding
@@ -73,26 +73,22 @@ func (w *World) SetSchema(text []byte) error {
 
 // Begin begins a connection. What an earlier one had shown stays until this one has replaced it, so nothing blinks.
 func (w *World) Begin(rate wire.Rate) {
-	for id, e := range w.byID {
-		if e.stale = true; e.hidden {
-			delete(w.byID, id)
-		}
-	}
+	w.byID = slices.DeleteFunc(w.byID, func(e listed) bool { e.stale = true; return e.hidden })
 	w.rate, w.slots, w.hasBody, w.hasHoldings, w.inputSent = rate, nil, false, false, inputSent{}
 }
 
 // Entity returns one that is shown, or nil.
 func (w *World) Entity(id int64) *Entity {
-	if e := w.byID[id]; e != nil && !e.hidden {
+	if e := w.byID.get(id); e != nil && !e.hidden {
 		return e
 	}
 	return nil
 }
 
-// Entities gives those that are shown, in no set order.
+// Entities gives those that are shown, by id.
 func (w *World) Entities(yield func(*Entity) bool) {
 	for _, e := range w.byID {
-		if !e.hidden && !yield(e) {
+		if !e.hidden && !yield(e.Entity) {
 			return
 		}
 	}
@@ -110,11 +106,11 @@ func (w *World) Message(kind wire.Kind, r *codec.Reader, now time.Duration) {
 		if slot := r.Int(); w.slot(slot) == nil || slot == 0 {
 			r.Fail()
 		} else {
-			delete(w.byID, w.slots[slot].ID)
+			w.byID.remove(w.slots[slot].ID)
 			w.slots[slot] = nil
 		}
 	case wire.KindViewComplete:
-		maps.DeleteFunc(w.byID, func(_ int64, e *Entity) bool { return e.stale && e != w.Self })
+		w.byID = slices.DeleteFunc(w.byID, func(e listed) bool { return e.stale && e.Entity != w.Self })
 	case wire.KindGround, wire.KindCentre, wire.KindChunk, wire.KindGroundComplete:
 		w.Land.message(kind, r)
 	case wire.KindZone:
@@ -184,10 +180,10 @@ func (w *World) takeEntity(r *codec.Reader, now time.Duration) {
 }
 
 func (w *World) enter(m *wire.Entity, now time.Duration) (sound bool) {
-	e := w.byID[m.ID]
+	e := w.byID.get(m.ID)
 	if e == nil {
 		e = &Entity{ID: m.ID, hidden: true}
-		w.byID[m.ID] = e
+		w.byID.add(e)
 	}
 	if held := w.slot(m.Slot); held != nil && held != e {
 		return false
@@ -247,7 +243,7 @@ type Pose struct{ Position, Velocity, Facing space.Vec }
 // Pose returns an entity's at a time. A child is drawn on its parent, if that is known, so that the two never part.
 func (w *World) Pose(e *Entity, now time.Duration) Pose {
 	own, offset := e, space.Vec{}
-	for range 8 { // as deep as a family goes
+	for depth := 0; depth < 8 && e.Parent != 0; depth++ { // as deep as a family goes
 		if parent := w.Entity(e.Parent); parent != nil && (parent.Tracked || parent == w.Self) {
 			e, offset = parent, offset.Add(e.Offset)
 		}

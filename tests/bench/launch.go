@@ -10,7 +10,6 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/bots"
-	"github.com/worlddb/worldd/internal/harness"
 )
 
 const launchPlayers, launchRate = 2000, 5000
@@ -91,7 +90,11 @@ func (b *bench) stampede() error {
 				err := a.server.Start()
 				ready = append(ready, time.Since(began))
 				returned := func(count int) time.Duration {
-					err = cmp.Or(err, harness.Await("the players", func() bool { time.Sleep(50 * time.Millisecond); return a.Returned() >= count }))
+					for err == nil && a.Returned() < count {
+						if time.Sleep(50 * time.Millisecond); time.Since(began) > 30*time.Second {
+							err = fmt.Errorf("after 30 s, %d players are back", a.Returned())
+						}
+					}
 					return time.Since(began)
 				}
 				half, all = append(half, returned(launchPlayers/2)), append(all, returned(launchPlayers))
