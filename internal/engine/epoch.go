@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/worlddb/worldd/internal/metrics"
@@ -55,8 +56,12 @@ type Epoch struct {
 	cause    error // why it ended; set before ended closes
 	endOnce  sync.Once
 
+	// tickWaits asks callers to stand aside. It is not set after a slow tick, or they would starve.
+	tickWaits   atomic.Bool
+	tickWasSlow bool // the ticker's own
+
 	mu       sync.Mutex
-	room     sync.Cond // signals that a batch has landed, or the epoch has ended
+	room     sync.Cond // signals that a batch has landed, a tick has run, or the epoch has ended
 	working  *world.World
 	game     *sim.Sim
 	wanted   []string // sleepers that the tick needs

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/world"
@@ -59,12 +60,16 @@ func (e *Epoch) host(reason, actor string, run func(*world.Txn) error) (err erro
 
 // Tick runs one, and returns its number, or 0 if no zone was awake. It waits for the log only if too much is in flight.
 func (e *Epoch) Tick() (tick int64) {
+	e.tickWaits.Store(!e.tickWasSlow)
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.tickWaits.Store(false)
+	e.room.Broadcast()
 	if !e.makeRoom() || e.draining {
 		return 0
 	}
 	defer e.flushIfIdle()
+	defer func(began time.Time) { e.tickWasSlow = 2*time.Since(began)*time.Duration(e.TickRate()) > time.Second }(time.Now())
 	if e.game.Tick() {
 		tick, _ = e.working.Clock()
 	}

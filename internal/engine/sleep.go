@@ -33,13 +33,16 @@ func (e *Epoch) enter() (call, bool) {
 	return call{Epoch: e, turn: e.working.Work()}, true
 }
 
-// proceed lets the other callers have their turn if it is due, and reports whether a transaction can be added.
+// proceed lets the tick and the other callers have their turn if it is due, and reports whether a transaction can be added.
 func (c *call) proceed() bool {
 	if c.working.Work()-c.turn >= turnWork {
 		c.mu.Unlock()
 		runtime.Gosched()
 		c.mu.Lock()
 		c.turn = c.working.Work()
+	}
+	if c.tickWaits.Load() {
+		c.room.Wait()
 	}
 	return c.makeRoom() && !c.draining
 }

@@ -18,7 +18,7 @@ const launchPlayers, launchRate = 2000, 5000
 func (b *bench) launch() error {
 	header("Players", "In sight", "Commands/s", "B/s down", "Rules p99", "Tick p50", "Tick p99", "Checkpoints", "Server CPU", "Load CPU",
 		"tx/s", "Lag p50", "Lag p99", "Most lag", "Call p50", "Call p99")
-	for _, players := range []int{launchPlayers / 4, launchPlayers} {
+	for _, players := range []int{launchPlayers / 4, launchPlayers / 2, launchPlayers} {
 		var runs []launched
 		for run := 0; run < b.runs && b.wants(players); run++ {
 			l, err := b.launchOnce(players, uint64(run))
@@ -69,44 +69,63 @@ func (b *bench) launchOnce(players int, seed uint64) (l launched, err error) {
 	return l, err
 }
 
+// returnPatience is three times the target.
+const returnPatience = 30 * time.Second
+
 // stampede times the players' return after SIGKILL and a start.
 func (b *bench) stampede() error {
-	header("Scenario", "Players", "SIGKILL to /readyz", "To half back", "To all back")
-	for _, scenario := range []string{"wander", "game"} {
-		var ready, half, all []time.Duration
-		for run := 0; run < b.runs && b.wants(scenario); run++ {
-			err := b.withFleet(bots.Config{Scenario: scenario, Count: launchPlayers, Prefix: "bot-", Seed: uint64(run)}, func(a arena) error {
-				if err := a.Grow(b.ctx, launchPlayers); err != nil {
-					return err
-				}
-				ctx, stop := context.WithCancel(b.ctx)
-				var playing sync.WaitGroup
-				playing.Go(func() { a.Play(ctx) })
-				defer playing.Wait()
-				defer stop()
-				time.Sleep(warmUp)
-				began := time.Now()
-				a.server.Kill()
-				err := a.server.Start()
-				ready = append(ready, time.Since(began))
-				returned := func(count int) time.Duration {
-					for err == nil && a.Returned() < count {
-						if time.Sleep(50 * time.Millisecond); time.Since(began) > 30*time.Second {
-							err = fmt.Errorf("after 30 s, %d players are back", a.Returned())
-						}
-					}
-					return time.Since(began)
-				}
-				half, all = append(half, returned(launchPlayers/2)), append(all, returned(launchPlayers))
+	header("Players", "SIGKILL to /readyz", "To half back", "To all back", "Back at the end")
+	for _, c := range []struct {
+		name, scenario string
+		acting         bool
+	}{{"wandering", "wander", true}, {"standing in the stock game", "game", false}, {"playing the stock game", "game", true}} {
+		var runs []returned
+		for run := 0; run < b.runs && b.wants(c.name); run++ {
+			err := b.withFleet(bots.Config{Scenario: c.scenario, Count: launchPlayers, Prefix: "bot-", Seed: uint64(run)}, func(a arena) error {
+				r, err := a.restartUnder(c.acting)
+				runs = append(runs, r)
 				return err
 			})
 			if err != nil {
 				return err
 			}
 		}
-		if seconds := func(d []time.Duration) string { return fmt.Sprintf("%.1f s", percentile(d, 50).Seconds()) }; all != nil {
-			row(scenario, launchPlayers, seconds(ready), seconds(half), seconds(all))
+		if slices.SortFunc(runs, func(a, b returned) int { return cmp.Compare(a.all, b.all) }); runs != nil {
+			r := runs[len(runs)/2]
+			row(c.name, r.ready, r.half, r.all, r.count)
 		}
 	}
 	return nil
+}
+
+type returned struct {
+	ready, half, all time.Duration
+	count            int
+}
+
+func (a arena) restartUnder(acting bool) (r returned, err error) {
+	if err := a.Grow(a.ctx, launchPlayers); err != nil {
+		return r, err
+	}
+	ctx, stop := context.WithCancel(a.ctx)
+	var playing sync.WaitGroup
+	defer playing.Wait()
+	defer stop()
+	if acting {
+		playing.Go(func() { a.Play(ctx) })
+	}
+	time.Sleep(warmUp)
+	began := time.Now()
+	a.server.Kill()
+	err = a.server.Start()
+	until := func(count int) time.Duration {
+		for ; err == nil && r.count < count && time.Since(began) < returnPatience; r.count = a.Returned() {
+			time.Sleep(50 * time.Millisecond)
+		}
+		return time.Since(began).Round(100 * time.Millisecond)
+	}
+	r.ready = until(0)
+	r.half = until(launchPlayers / 2)
+	r.all = until(launchPlayers)
+	return r, err
 }
