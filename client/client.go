@@ -58,6 +58,7 @@ type Client struct {
 	mu      sync.Mutex
 	queue   []*pending
 	senders int
+	crowded bool // the last request from the queue had several calls
 	// The client looks for the leader named sought until the turn seekUntil.
 	sought    string
 	seekUntil int64

@@ -85,13 +85,19 @@ var errClosed = errors.New("the client is closed")
 
 // share makes one attempt at a call, in a request with whatever other calls are waiting.
 func (c *Client) share(ctx context.Context, calls []*call) {
-	p := &pending{*calls[0], ctx, make(chan struct{})}
 	c.mu.Lock()
 	if c.life.Err() != nil {
 		c.mu.Unlock()
 		calls[0].Err = &Error{Code: ErrUnavailable, Message: errClosed.Error(), Op: -1, cause: errClosed}
 		return
 	}
+	if c.senders == 0 && !c.crowded {
+		c.senders++
+		c.mu.Unlock()
+		c.sendAlone(ctx, calls)
+		return
+	}
+	p := &pending{*calls[0], ctx, make(chan struct{})}
 	if c.queue = append(c.queue, p); c.senders < maxSenders {
 		c.senders++
 		c.workers.Go(c.sendQueue)
@@ -103,6 +109,14 @@ func (c *Client) share(ctx context.Context, calls []*call) {
 	case <-ctx.Done():
 		calls[0].Err = unreachable(ctx.Err())
 	}
+}
+
+// sendAlone spares a lone caller two changes of goroutine. Whoever queues meanwhile has the other sender.
+func (c *Client) sendAlone(ctx context.Context, calls []*call) {
+	c.sendInOrder(ctx, calls)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.senders--
 }
 
 func (c *Client) sendQueue() {
@@ -140,6 +154,8 @@ func (c *Client) dequeue() []*pending {
 	if c.queue = c.queue[n:]; n == 0 {
 		c.queue = nil
 		c.senders--
+	} else {
+		c.crowded = n > 1
 	}
 	return batch
 }

@@ -19,6 +19,8 @@ type Tree struct {
 	root  *node
 	owner *owner
 	rows  int64
+
+	fingers [2]finger
 }
 
 // Len returns the number of rows.
@@ -32,17 +34,22 @@ func (t *Tree) Clone() Tree {
 
 // Get returns the value at key.
 func (t *Tree) Get(key []byte) ([]byte, bool) {
-	n, head := t.root, headOf(key)
+	if f, found := t.find(headOf(key), key); found {
+		return f.leaf.value(f.i), true
+	}
+	return nil, false
+}
+
+func (t *Tree) find(head uint64, key []byte) (finger, bool) {
+	n := t.root
 	if n == nil {
-		return nil, false
+		return finger{}, false
 	}
 	for n.kids != nil {
 		n = n.kids[n.child(head, key)]
 	}
-	if i, found := n.search(0, head, key); found {
-		return n.value(i), true
-	}
-	return nil, false
+	i, found := n.search(0, head, key)
+	return finger{n, i}, found
 }
 
 // own makes the node in slot safe to change.
@@ -63,7 +70,13 @@ func (t *Tree) Put(key, value, old []byte) ([]byte, bool) {
 	if t.root == nil {
 		t.root = &node{owner: t.owner}
 	}
-	old, found, right := t.put(&t.root, headOf(key), key, value, old, true)
+	head := headOf(key)
+	if f, found := t.fingered(head, key); found && len(f.leaf.value(f.i)) == len(value) {
+		old = append(old, f.leaf.value(f.i)...)
+		copy(f.leaf.value(f.i), value)
+		return old, true
+	}
+	old, found, right := t.put(&t.root, head, key, value, old, true)
 	if !found {
 		t.rows++
 	}
@@ -120,6 +133,7 @@ func (t *Tree) put(slot **node, head uint64, key, value, old []byte, rightmost b
 
 // Delete removes key. It appends the value to old, and reports whether there was one.
 func (t *Tree) Delete(key, old []byte) ([]byte, bool) {
+	t.fingers = [2]finger{}
 	value, found := t.Get(key)
 	if !found {
 		return old, false

@@ -40,6 +40,11 @@ func TestTreeAndItsClonesBehaveAsMaps(t *testing.T) {
 					if got, ok := tree.Get([]byte(key)); ok != had || string(got) != want {
 						t.Fatalf("Get(%q) = %q, %v", key, got, ok)
 					}
+					if rng.IntN(2) == 0 {
+						if got, ok := tree.Seek([]byte(key)); ok != had || string(got) != want {
+							t.Fatalf("Seek(%q) = %q, %v", key, got, ok)
+						}
+					}
 					var old []byte
 					var found bool
 					if round%4 == 3 || rng.IntN(4) == 0 {
@@ -90,5 +95,24 @@ func TestTreeAndItsClonesBehaveAsMaps(t *testing.T) {
 				t.Fatal("an emptied tree keeps nodes")
 			}
 		})
+	}
+}
+
+func TestAFingerOutlastsNeitherACloneNorItsRow(t *testing.T) {
+	var tree Tree
+	key := []byte("gold")
+	tree.Put(key, []byte("1"), nil)
+	tree.Seek(key)
+	clone := tree.Clone()
+	tree.Put(key, []byte("2"), nil)
+	if got, _ := clone.Get(key); string(got) != "1" {
+		t.Errorf("the clone has %s", got)
+	}
+	if got, _ := tree.Seek(key); string(got) != "2" {
+		t.Errorf("the tree has %s", got)
+	}
+	tree.Delete(key, nil)
+	if got, found := tree.Seek(key); found {
+		t.Errorf("a deleted row is %s", got)
 	}
 }

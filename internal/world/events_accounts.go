@@ -171,7 +171,7 @@ func (w *World) addTotal(t table, currency int, amount int64) error {
 }
 
 func (w *World) addBalance(holder string, currency int, amount int64) error {
-	h, found := w.holder(holder)
+	h, found := w.holderToChange(holder)
 	if !found {
 		return errNoHolder
 	}

@@ -50,7 +50,7 @@ var ops = []opSpec{
 
 // find returns a holder, or the refusal for the part of it that does not exist.
 func (t *Txn) find(holder string) (holderRow, error) {
-	h, found := t.holder(holder)
+	h, found := t.holderToChange(holder)
 	if found {
 		return h, nil
 	}

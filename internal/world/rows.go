@@ -164,6 +164,17 @@ func (w *World) anyHolder(name string) (holderRow, bool) {
 	return decodeHolder(name, value), true
 }
 
+// holderToChange is holder for a writer, and makes the next uses of the row cheap.
+func (w *World) holderToChange(name string) (holderRow, bool) {
+	var space keySpace
+	value, found := w.tables[holderTable].Seek(holderKey(space[:0], name))
+	if !found {
+		return holderRow{}, false
+	}
+	h := decodeHolder(name, value)
+	return h, h.flags&flagDeleted == 0
+}
+
 func (w *World) holder(name string) (holderRow, bool) {
 	h, found := w.anyHolder(name)
 	return h, found && h.flags&flagDeleted == 0

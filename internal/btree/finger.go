@@ -1,0 +1,32 @@
+package btree
+
+import "bytes"
+
+// finger is where a row was. A transfer checks two rows, reads them and writes them, and so searches for each only once.
+type finger struct {
+	leaf *node
+	i    int
+}
+
+// fingered returns a row that Seek has found lately. Its leaf is the tree's own, and so still in it: Delete drops the fingers.
+func (t *Tree) fingered(head uint64, key []byte) (finger, bool) {
+	for _, f := range t.fingers {
+		if n := f.leaf; n != nil && f.i < n.n && n.heads[f.i] == head && n.owner == t.owner && bytes.Equal(n.key(f.i), key) {
+			return f, true
+		}
+	}
+	return finger{}, false
+}
+
+// Seek is Get for a row that is about to be read again or written. It counts as a write.
+func (t *Tree) Seek(key []byte) ([]byte, bool) {
+	head := headOf(key)
+	f, found := t.fingered(head, key)
+	if !found {
+		if f, found = t.find(head, key); !found {
+			return nil, false
+		}
+		t.fingers = [2]finger{f, t.fingers[0]}
+	}
+	return f.leaf.value(f.i), true
+}
