@@ -38,9 +38,12 @@ dist:
 install:
 	CGO_ENABLED=0 go install ./cmd/...
 
+# ./tests is the longest and mostly waits, so it goes first, and on top of a package for each core.
+PACKAGES_AT_ONCE = $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
+
 test: $(MODULES) sdk
 	@scripts/need c-compiler postgres chromium
-	go test -race -count 1 -timeout 14m ./...
+	go test -race -count 1 -timeout 14m -p $(PACKAGES_AT_ONCE) ./tests ./...
 	cd $(C_BUILD) && ctest --output-on-failure
 	cd $(TS) && npm test
 	cd $(PAGE) && npm test
@@ -69,6 +72,7 @@ $(LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 torture: fuzz
+	@scripts/need postgres
 	WORLDD_TORTURE=1 go test -count 1 -timeout 2h ./...
 
 fuzz: sdk

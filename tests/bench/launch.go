@@ -16,7 +16,7 @@ const launchPlayers, launchRate = 2000, 5000
 
 // launch has players, transactions, the sink and checkpoints all at once.
 func (b *bench) launch() error {
-	header("Players", "In sight", "Commands/s", "B/s down", "Rules p99", "Tick p50", "Tick p99", "Checkpoints", "Server CPU", "Load CPU",
+	header("Players", "In sight", "Commands/s", "B/s down", "Rules p99", "Sync p99", "Frame p99", "Tick p50", "Tick p99", "Checkpoints", "Server CPU", "Load CPU",
 		"tx/s", "Lag p50", "Lag p99", "Most lag", "Call p50", "Call p99")
 	for _, players := range []int{launchPlayers / 4, launchPlayers / 2, launchPlayers} {
 		var runs []launched
@@ -62,6 +62,7 @@ func (b *bench) launchOnce(players int, seed uint64) (l launched, err error) {
 		pacer.Wait()
 		l.p99 = p.quantile("worldd_tick_to_sent_seconds", 0.99)
 		l.cells = append([]any{players, p.InSight, int(float64(commands(a.Deeds())-before) / p.Seconds), p.BytesDown, millis(p.quantile("worldd_tick_seconds", 0.99)),
+			millis(p.quantile("worldd_journal_sync_seconds", 0.99)), millis(p.quantile("worldd_frame_seconds", 0.99)),
 			millis(p.quantile("worldd_tick_to_sent_seconds", 0.5)), millis(l.p99), p.grown("worldd_checkpoint_pause_seconds_count"),
 			fmt.Sprintf("%.2f", p.serverCores()), fmt.Sprintf("%.2f", p.botsCPU.Seconds()/p.Seconds)}, paced...)
 		return cmp.Or(err, paceErr)
