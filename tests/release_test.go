@@ -20,10 +20,10 @@ import (
 
 // remembered is what a release said of the world that it left in testdata/releases.
 type remembered struct {
-	Hash, Token string
-	Receipt     uint64
-	Accounts    map[string]any
-	History     string
+	Hash, BackupHash, History, Token string
+	Receipt                          uint64
+	// Buyer has no timer. The other accounts change as soon as the world runs, since their auctions and letters have ended.
+	Buyer map[string]any
 }
 
 var purchase = client.Tx{Key: "receipt-1", Once: "store:1", Reason: "store", Ops: []client.Op{
@@ -46,16 +46,6 @@ func playFor(t *testing.T, s *harness.Server, c *client.Client, commands ...stri
 	for _, command := range commands {
 		must(t, harness.Await(command, func() bool { return fleet.Deeds().Done[command] > 0 }))
 	}
-}
-
-func accountsAsSpelt(t *testing.T, s *harness.Server, c *client.Client) map[string]any {
-	all := map[string]any{}
-	for id := range allAccounts(t, c) {
-		account := get[map[string]any](t, s, "/v1/accounts/"+id)
-		delete(account, "seq")
-		all[id] = account
-	}
-	return all
 }
 
 // within reports whether got has all of want. A later release may add fields.
@@ -103,8 +93,10 @@ func writeRelease(t *testing.T, dir string) {
 	ctl("checkpoint")
 	_, err = c.Do(t.Context(), client.Tx{Ops: []client.Op{client.Mint{To: "bot-1", Currency: "gold", Amount: 7}}})
 	must(t, err)
-	r.Accounts = accountsAsSpelt(t, s, c)
+	r.Buyer = get[map[string]any](t, s, "/v1/accounts/Zoë")
+	delete(r.Buyer, "seq")
 	ctl("backup", "--to", filepath.Join(dir, "world.backup"))
+	r.BackupHash = offlineHash(t, "recover", "--from", "backup", "--backup", filepath.Join(dir, "world.backup"), "--dry-run")
 	awaitSQL(t, db, c)
 	s.Kill()
 	r.Hash, r.History = offlineHash(t, "verify", "--data", s.Dir, "--postgres", db.URL()), db.SQL(ledgerSum)
@@ -124,11 +116,8 @@ func (r remembered) expectWhole(t *testing.T, s *harness.Server) {
 	c, err := client.New(client.Config{Servers: []string{s.URL()}, Token: r.Token})
 	must(t, err)
 	defer c.Close()
-	got := accountsAsSpelt(t, s, c)
-	for id, want := range r.Accounts {
-		if !within(want, got[id]) {
-			t.Errorf("%s was %v, and is %v", id, want, got[id])
-		}
+	if got := get[map[string]any](t, s, "/v1/accounts/Zoë"); !within(r.Buyer, got) {
+		t.Errorf("the buyer was %v, and is %v", r.Buyer, got)
 	}
 	if receipt, err := c.Do(t.Context(), purchase); err != nil || !receipt.Replayed || receipt.Seq != r.Receipt {
 		t.Errorf("the purchase, sent again, gives %+v, %v", receipt, err)
@@ -151,8 +140,9 @@ func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
 		must(t, json.Unmarshal(facts, &r))
 		t.Run(release.Name()+"/backup", func(t *testing.T) {
 			s := newServer(t, "restored")
-			_, err := binaries.Ctl("recover", "--from", "backup", "--backup", filepath.Join(dir, "world.backup"), "--into", s.Dir)
-			must(t, err)
+			if hash := offlineHash(t, "recover", "--from", "backup", "--backup", filepath.Join(dir, "world.backup"), "--into", s.Dir); hash != r.BackupHash {
+				t.Errorf("the hash was %s, and is %s", r.BackupHash, hash)
+			}
 			r.expectWhole(t, s)
 		})
 		t.Run(release.Name()+"/directory and dump", func(t *testing.T) {

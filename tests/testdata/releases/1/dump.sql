@@ -737,14 +737,14 @@ CREATE TABLE worldd_vault.schema_migrations (
 --
 
 COPY worldd.accounts (account, name, system, frozen, hibernated, created_at, deleted_at) FROM stdin;
-bot-1	Isis	f	f	f	2026-12-29 05:52:47.196617+00	\N
-bot-2	Braniel	f	f	f	2026-12-29 05:52:47.196617+00	\N
-bot-3	Feniel	f	f	f	2026-12-29 05:52:47.196617+00	\N
-bot-4	Uliel	f	f	f	2026-12-29 05:52:47.196617+00	\N
-bot-5	Yareth	f	f	f	2026-12-29 05:52:47.196617+00	\N
-kit.auction	\N	t	f	f	2026-12-29 05:52:57.804863+00	\N
-Zoë	Zoë	f	f	t	2026-12-29 05:52:47.182811+00	\N
-bot-0	Linis	f	f	t	2026-12-29 05:52:47.196617+00	\N
+bot-1	Perwen	f	f	f	2026-12-29 06:59:29.032562+00	\N
+bot-2	Verwyn	f	f	f	2026-12-29 06:59:29.032562+00	\N
+bot-3	Isith	f	f	f	2026-12-29 06:59:29.032562+00	\N
+bot-4	Linora	f	f	f	2026-12-29 06:59:29.032562+00	\N
+bot-5	Quina	f	f	f	2026-12-29 06:59:29.032562+00	\N
+kit.auction	\N	t	f	f	2026-12-29 06:59:39.809928+00	\N
+Zoë	Zoë	f	f	t	2026-12-29 06:59:28.984971+00	\N
+bot-0	Delis	f	f	t	2026-12-29 06:59:29.032562+00	\N
 \.
 
 
@@ -759,19 +759,17 @@ bot-2		gems	10
 bot-3		gems	10
 bot-4		gems	10
 bot-4	mail.1	gold	3
-bot-0		gold	19
-bot-2	mail.1	gold	1
-bot-0	mail.1	gold	2
-bot-2	mail.2	gold	3
-bot-4	mail.2	gold	2
 bot-0		gems	5
 bot-5		gems	5
-bot-5		gold	39
+bot-1	mail.2	gold	1
 bot-3		gold	4
-bot-2		gold	31
-bot-4		gold	33
+bot-2	mail.2	gold	2
+bot-5		gold	40
+bot-4		gold	23
+bot-0		gold	27
+bot-2		gold	36
 kit.auction	listing.1	gold	1
-bot-1		gold	40
+bot-1		gold	49
 \.
 
 
@@ -780,12 +778,12 @@ bot-1		gold	40
 --
 
 COPY worldd.characters (account, "character", entity, online, zone, x, y, z, seen_at) FROM stdin;
-bot-0	main	65	f	west	147672	0	139202	2026-12-29 05:52:59.482716+00
-bot-1	main	64	f	west	179846	0	138567	2026-12-29 05:52:59.482716+00
-bot-2	main	66	f	west	147035	0	141527	2026-12-29 05:52:59.482716+00
-bot-3	main	62	f	west	138748	0	148963	2026-12-29 05:52:59.482644+00
-bot-4	main	63	f	west	151448	0	127642	2026-12-29 05:52:59.482716+00
-bot-5	main	1	f	west	150046	0	154041	2026-12-29 05:52:59.482644+00
+bot-0	main	62	f	west	152376	0	148126	2026-12-29 06:59:44.687518+00
+bot-1	main	64	f	west	150108	0	122801	2026-12-29 06:59:44.687518+00
+bot-2	main	65	f	west	154477	0	159515	2026-12-29 06:59:44.687518+00
+bot-3	main	63	f	west	151305	0	152924	2026-12-29 06:59:44.687518+00
+bot-4	main	1	f	west	154190	0	122577	2026-12-29 06:59:44.68566+00
+bot-5	main	66	f	west	147042	0	122000	2026-12-29 06:59:44.687518+00
 \.
 
 
@@ -795,43 +793,49 @@ bot-5	main	1	f	west	150046	0	154041	2026-12-29 05:52:59.482644+00
 
 COPY worldd.documents (account, name, version, value) FROM stdin;
 Zoë	quests	1	[1, 2.5]
-bot-0	realm.welcomed	6	true
+bot-0	realm.welcomed	3	true
 bot-1	realm.welcomed	5	true
-bot-2	realm.welcomed	7	true
-bot-3	realm.welcomed	3	true
-bot-4	realm.welcomed	4	true
-bot-5	realm.welcomed	2	true
-bot-4	mail.1	10	{"id": "1", "body": "", "from": "Braniel", "sent": "2026-12-29T05:52:48.922362852Z", "sender": "bot-2", "expires": "2027-01-28T05:52:48.922362852Z", "subject": "A gift", "container": "mail.1"}
-bot-4	mail.from.fa27cd75a42ceaba36082648714a6a91cf06128bb0967da567360aab69c5857d	12	1
-bot-2	mail.1	20	{"id": "1", "body": "", "from": "Linis", "sent": "2026-12-29T05:52:49.866624567Z", "sender": "bot-0", "expires": "2027-01-28T05:52:49.866624567Z", "subject": "A gift", "container": "mail.1"}
-bot-2	mail.from.8ef3486bc62daab1d2b216d46ed2bf6fd2a4eb172ef13e76676ef2ef493c5aca	22	1
-bot-1	mail	68	{"last": "3", "count": 1, "pages": ["0"]}
-bot-0	mail.1	30	{"id": "1", "body": "", "from": "Braniel", "sent": "2026-12-29T05:52:53.846615577Z", "sender": "bot-2", "expires": "2027-01-28T05:52:53.846615577Z", "subject": "A gift", "container": "mail.1"}
-bot-0	mail.from	31	1
-bot-0	mail.from.fa27cd75a42ceaba36082648714a6a91cf06128bb0967da567360aab69c5857d	32	1
-bot-2	mail.page.0	33	["1", "2"]
-bot-2	mail	34	{"last": "2", "count": 2, "pages": ["0"]}
-bot-2	mail.2	35	{"id": "2", "body": "", "from": "Isis", "sent": "2026-12-29T05:52:54.202247884Z", "sender": "bot-1", "expires": "2027-01-28T05:52:54.202247884Z", "subject": "A gift", "container": "mail.2"}
-bot-2	mail.from	36	2
-bot-2	mail.from.d6c011e86b148bbdd17e69ad582bcb13ec73e79b39ac40451de26e4e8c6d82dc	37	1
-bot-4	mail.from	41	2
-bot-4	mail.from.d6c011e86b148bbdd17e69ad582bcb13ec73e79b39ac40451de26e4e8c6d82dc	42	1
-bot-4	mail.page.0	38	["1", "2"]
-bot-4	mail	39	{"last": "2", "count": 2, "pages": ["0"]}
-bot-4	mail.2	40	{"id": "2", "body": "", "from": "Isis", "sent": "2026-12-29T05:52:54.549180298Z", "sender": "bot-1", "expires": "2027-01-28T05:52:54.549180298Z", "subject": "A gift", "container": "mail.2"}
-bot-0	gacha.moonwell	45	1
-bot-0	mail.page.0	50	["1"]
-bot-0	mail	51	{"last": "2", "count": 1, "pages": ["0"]}
-bot-5	gacha.moonwell	57	0
-bot-5	mail	62	{"last": "1", "count": 0, "pages": []}
-bot-5	auction.listings	63	1
-kit.auction	listing.page.0	64	["1"]
-kit.auction	listing	65	{"last": "1", "count": 1, "pages": ["0"]}
-bot-1	mail.page.0	67	["3"]
-bot-1	mail.3	69	{"id": "3", "body": "", "from": "Feniel", "sent": "2026-12-29T05:52:58.083965448Z", "sender": "bot-3", "expires": "2027-01-28T05:52:58.083965448Z", "subject": "A gift", "container": "mail.3"}
-bot-1	mail.from	70	1
-bot-1	mail.from.fa13ad352bc5d3c5affae79d3813d8f03969f193bb6c9e65c12bafb4cc816a60	71	1
-kit.auction	listing.1	72	{"id": "1", "bid": "1", "ends": "2026-12-29T06:52:57.804688847Z", "item": {"item": "25", "kind": "amulet", "attrs": "{}", "quantity": "1"}, "least": "2", "price": "1", "bidder": "bot-4", "buyout": "3", "seller": "bot-5", "currency": "gold"}
+bot-2	realm.welcomed	6	true
+bot-3	realm.welcomed	4	true
+bot-4	realm.welcomed	2	true
+bot-5	realm.welcomed	7	true
+bot-1	mail.from.fa27cd75a42ceaba36082648714a6a91cf06128bb0967da567360aab69c5857d	12	1
+bot-4	mail.1	25	{"id": "1", "body": "", "from": "Verwyn", "sent": "2026-12-29T06:59:32.060847346Z", "sender": "bot-2", "expires": "2027-01-28T06:59:32.060847346Z", "subject": "A gift", "container": "mail.1"}
+bot-4	mail.from	26	1
+bot-4	mail.from.fa27cd75a42ceaba36082648714a6a91cf06128bb0967da567360aab69c5857d	27	1
+bot-4	mail.page.0	23	["1"]
+bot-4	mail	24	{"last": "1", "count": 1, "pages": ["0"]}
+bot-5	mail.page.0	61	["1", "2", "3", "4"]
+bot-5	mail	62	{"last": "5", "count": 4, "pages": ["0"]}
+bot-5	mail.from.063ad802912d36333ba616dcd9a2c4799a092d6bd00b61fb365c35a3ddbbd467	32	1
+bot-5	gacha.moonwell	56	0
+bot-3	mail	63	{"last": "1", "count": 0, "pages": []}
+bot-5	auction.listings	64	1
+bot-5	mail.from.fa27cd75a42ceaba36082648714a6a91cf06128bb0967da567360aab69c5857d	37	2
+bot-2	mail.1	73	{"id": "1", "body": "", "from": "Perwen", "sent": "2026-12-29T06:59:36.807638648Z", "sender": "bot-1", "expires": "2027-01-28T06:59:36.807638648Z", "subject": "A gift", "container": ""}
+bot-2	mail.from.d6c011e86b148bbdd17e69ad582bcb13ec73e79b39ac40451de26e4e8c6d82dc	43	1
+bot-2	mail.page.0	74	["1", "2"]
+bot-5	mail.from	47	4
+bot-5	mail.from.d6c011e86b148bbdd17e69ad582bcb13ec73e79b39ac40451de26e4e8c6d82dc	48	1
+bot-2	mail	75	{"last": "2", "count": 2, "pages": ["0"]}
+bot-0	mail	54	{"last": "1", "count": 0, "pages": []}
+bot-0	gacha.moonwell	49	1
+bot-1	mail.1	55	{"id": "1", "body": "", "from": "Verwyn", "sent": "2026-12-29T06:59:30.7269434Z", "sender": "bot-2", "expires": "2027-01-28T06:59:30.7269434Z", "subject": "A gift", "container": ""}
+kit.auction	listing.page.0	65	["1"]
+kit.auction	listing	66	{"last": "1", "count": 1, "pages": ["0"]}
+bot-1	mail.from	71	2
+bot-1	mail.from.fa13ad352bc5d3c5affae79d3813d8f03969f193bb6c9e65c12bafb4cc816a60	72	1
+bot-1	mail.page.0	68	["1", "2"]
+bot-1	mail	69	{"last": "2", "count": 2, "pages": ["0"]}
+bot-2	mail.from	77	2
+bot-5	mail.4	79	{"id": "4", "body": "", "from": "Perwen", "sent": "2026-12-29T06:59:37.15235672Z", "sender": "bot-1", "expires": "2027-01-28T06:59:37.15235672Z", "subject": "A gift", "container": ""}
+bot-5	mail.3	80	{"id": "3", "body": "", "from": "Verwyn", "sent": "2026-12-29T06:59:34.719166767Z", "sender": "bot-2", "expires": "2027-01-28T06:59:34.719166767Z", "subject": "A gift", "container": ""}
+bot-5	mail.2	81	{"id": "2", "body": "", "from": "Linora", "sent": "2026-12-29T06:59:34.633507865Z", "sender": "bot-4", "expires": "2027-01-28T06:59:34.633507865Z", "subject": "A gift", "container": ""}
+bot-5	mail.1	82	{"id": "1", "body": "", "from": "Verwyn", "sent": "2026-12-29T06:59:31.425584174Z", "sender": "bot-2", "expires": "2027-01-28T06:59:31.425584174Z", "subject": "A gift", "container": ""}
+kit.auction	listing.1	83	{"id": "1", "bid": "1", "ends": "2026-12-29T07:59:39.80854824Z", "item": {"item": "31", "kind": "runeblade", "attrs": "{}", "quantity": "1"}, "least": "2", "price": "1", "bidder": "bot-0", "buyout": "3", "seller": "bot-5", "currency": "gold"}
+bot-1	mail.2	70	{"id": "2", "body": "", "from": "Isith", "sent": "2026-12-29T06:59:40.180137038Z", "sender": "bot-3", "expires": "2027-01-28T06:59:40.180137038Z", "subject": "A gift", "container": "mail.2"}
+bot-2	mail.from.063ad802912d36333ba616dcd9a2c4799a092d6bd00b61fb365c35a3ddbbd467	78	1
+bot-2	mail.2	76	{"id": "2", "body": "", "from": "Linora", "sent": "2026-12-29T06:59:42.289521383Z", "sender": "bot-4", "expires": "2027-01-28T06:59:42.289521383Z", "subject": "A gift", "container": "mail.2"}
 \.
 
 
@@ -840,7 +844,7 @@ kit.auction	listing.1	72	{"id": "1", "bid": "1", "ends": "2026-12-29T06:52:57.80
 --
 
 COPY worldd.epochs (first_seq, origin) FROM stdin;
-1	1798523567166068
+1	1798527568948867
 \.
 
 
@@ -849,15 +853,15 @@ COPY worldd.epochs (first_seq, origin) FROM stdin;
 --
 
 COPY worldd.flows (currency, hour, reason, minted, burned) FROM stdin;
-gems	2026-12-29 05:00:00+00	login	60	0
-gems	2026-12-29 05:00:00+00	store	9007199254740993	0
-gold	2026-12-29 05:00:00+00	login	150	0
-gold	2026-12-29 05:00:00+00	shop.buy	0	30
-gold	2026-12-29 05:00:00+00	shop.sell	6	0
-gems	2026-12-29 05:00:00+00	gacha.pull	0	10
-gold	2026-12-29 05:00:00+00	mail.send	0	8
-gold	2026-12-29 05:00:00+00	mobs.loot	53	0
-gold	2026-12-29 05:00:00+00		7	0
+gems	2026-12-29 06:00:00+00	login	60	0
+gems	2026-12-29 06:00:00+00	store	9007199254740993	0
+gold	2026-12-29 06:00:00+00	login	150	0
+gold	2026-12-29 06:00:00+00	shop.buy	0	30
+gold	2026-12-29 06:00:00+00	shop.sell	6	0
+gems	2026-12-29 06:00:00+00	gacha.pull	0	10
+gold	2026-12-29 06:00:00+00	mail.send	0	10
+gold	2026-12-29 06:00:00+00	mobs.loot	63	0
+gold	2026-12-29 06:00:00+00		7	0
 \.
 
 
@@ -882,57 +886,80 @@ COPY worldd.gaps (first_seq, last_seq, ended_at) FROM stdin;
 --
 
 COPY worldd.item_history (seq, tx_seq, at, tx_key, reason, actor, meta, from_account, from_container, to_account, to_container, item, kind, quantity, action, related_item, attrs) FROM stdin;
-169	171	2026-12-29 05:52:47.182811+00	receipt-1	store	admin	\N	\N	\N	Zoë		1	sword	1	create	\N	{"name": "<Sting>"}
-189	190	2026-12-29 05:52:47.217425+00	\N	login	player/bot-5	\N	\N	\N	bot-5		2	potion	3	create	\N	{}
-618	619	2026-12-29 05:52:47.237572+00	\N	login	player/bot-3	\N	\N	\N	bot-3		3	potion	3	create	\N	{}
-630	631	2026-12-29 05:52:47.237572+00	\N	login	player/bot-4	\N	\N	\N	bot-4		4	potion	3	create	\N	{}
-642	643	2026-12-29 05:52:47.237572+00	\N	login	player/bot-1	\N	\N	\N	bot-1		5	potion	3	create	\N	{}
-654	655	2026-12-29 05:52:47.237572+00	\N	login	player/bot-0	\N	\N	\N	bot-0		6	potion	3	create	\N	{}
-666	667	2026-12-29 05:52:47.237572+00	\N	login	player/bot-2	\N	\N	\N	bot-2		7	potion	3	create	\N	{}
-718	721	2026-12-29 05:52:48.208035+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		8	sword	1	create	\N	{}
-778	780	2026-12-29 05:52:48.922583+00	\N	mail.send	player/bot-2	\N	bot-2		bot-4	mail.1	9	potion	1	split	7	\N
-792	795	2026-12-29 05:52:49.224664+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		10	sword	1	create	\N	{}
-802	803	2026-12-29 05:52:49.332438+00	\N	shop.buy	player/bot-3	\N	\N	\N	bot-3		11	cap	1	create	\N	{}
-811	813	2026-12-29 05:52:49.431588+00	\N	shop.sell	player/bot-0	\N	bot-0		\N	\N	6	potion	3	destroy	\N	\N
-817	818	2026-12-29 05:52:49.493723+00	\N	shop.buy	player/bot-0	\N	\N	\N	bot-0		12	ether	1	create	\N	{}
-843	845	2026-12-29 05:52:49.765205+00	\N	mail.send	player/bot-2	\N	bot-2		bot-1	mail.1	13	potion	1	split	7	\N
-857	859	2026-12-29 05:52:49.866805+00	\N	mail.send	player/bot-0	\N	bot-0		bot-2	mail.1	12	ether	1	move	\N	\N
-886	888	2026-12-29 05:52:50.400624+00	\N	mail.send	player/bot-2	\N	bot-2		bot-1	mail.2	7	potion	1	move	\N	\N
-978	981	2026-12-29 05:52:51.756471+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		14	sword	1	create	\N	{}
-990	995	2026-12-29 05:52:51.865134+00	\N	trade.accept	player/bot-2	\N	bot-2		bot-5		10	sword	1	move	\N	\N
-992	995	2026-12-29 05:52:51.865134+00	\N	trade.accept	player/bot-2	\N	bot-5		bot-2		8	sword	1	move	\N	\N
-1052	1056	2026-12-29 05:52:52.510875+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		15	sword	1	create	\N	{}
-1053	1056	2026-12-29 05:52:52.510875+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		16	pelt	1	create	\N	{}
-1070	1073	2026-12-29 05:52:52.699332+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		17	sword	1	create	\N	{}
-1123	1126	2026-12-29 05:52:53.339048+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		18	sword	1	create	\N	{}
-1160	1162	2026-12-29 05:52:53.846856+00	\N	mail.send	player/bot-2	\N	bot-2		bot-0	mail.1	18	sword	1	move	\N	\N
-1198	1200	2026-12-29 05:52:54.202445+00	\N	mail.send	player/bot-1	\N	bot-1		bot-2	mail.2	19	potion	1	split	5	\N
-1231	1233	2026-12-29 05:52:54.549404+00	\N	mail.send	player/bot-1	\N	bot-1		bot-4	mail.2	20	potion	1	split	5	\N
-1282	1284	2026-12-29 05:52:55.158523+00	\N	gear.equip	player/bot-1	\N	bot-1		bot-1	gear	15	sword	1	move	\N	\N
-1291	1295	2026-12-29 05:52:55.235338+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		21	sword	1	create	\N	{}
-1292	1295	2026-12-29 05:52:55.235338+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		22	pelt	1	create	\N	{}
-1306	1310	2026-12-29 05:52:55.441908+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		23	sword	1	create	\N	{}
-1307	1310	2026-12-29 05:52:55.441908+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		16	pelt	1	top_up	\N	\N
-1343	1346	2026-12-29 05:52:56.032327+00	\N	mail.claim	player/bot-1	\N	bot-1	mail.2	bot-1		7	potion	1	merge	5	\N
-1352	1355	2026-12-29 05:52:56.082668+00	\N	mail.claim	player/bot-1	\N	bot-1	mail.1	bot-1		13	potion	1	merge	5	\N
-1408	1416	2026-12-29 05:52:56.732156+00	\N	gacha.pull	player/bot-0	\N	\N	\N	bot-0	mail.2	24	ether	2	create	\N	{}
-1409	1416	2026-12-29 05:52:56.732156+00	\N	gacha.pull	player/bot-0	\N	bot-0	mail.2	bot-0		24	ether	2	move	\N	\N
-1425	1427	2026-12-29 05:52:56.733272+00	\N	gear.equip	player/bot-5	\N	bot-5		bot-5	gear	10	sword	1	move	\N	\N
-1508	1510	2026-12-29 05:52:57.337329+00	\N	gear.equip	player/bot-2	\N	bot-2		bot-2	gear	8	sword	1	move	\N	\N
-1527	1535	2026-12-29 05:52:57.385393+00	\N	gacha.pull	player/bot-5	\N	\N	\N	bot-5	mail.1	25	amulet	1	create	\N	{}
-1528	1535	2026-12-29 05:52:57.385393+00	\N	gacha.pull	player/bot-5	\N	bot-5	mail.1	bot-5		25	amulet	1	move	\N	\N
-1546	1550	2026-12-29 05:52:57.628534+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		26	sword	1	create	\N	{}
-1547	1550	2026-12-29 05:52:57.628534+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		16	pelt	1	top_up	\N	\N
-1567	1570	2026-12-29 05:52:57.804863+00	\N	auction.sell	player/bot-5	\N	bot-5		kit.auction	listing.1	25	amulet	1	move	\N	\N
-1580	1584	2026-12-29 05:52:57.967643+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		27	sword	1	create	\N	{}
-1581	1584	2026-12-29 05:52:57.967643+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		28	pelt	1	create	\N	{}
-1600	1602	2026-12-29 05:52:58.084192+00	\N	mail.send	player/bot-3	\N	bot-3		bot-1	mail.3	11	cap	1	move	\N	\N
-1653	1657	2026-12-29 05:52:58.603035+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		29	sword	1	create	\N	{}
-1654	1657	2026-12-29 05:52:58.603035+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		22	pelt	1	top_up	\N	\N
-1662	1666	2026-12-29 05:52:58.645677+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		30	sword	1	create	\N	{}
-1663	1666	2026-12-29 05:52:58.645677+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		16	pelt	1	top_up	\N	\N
-1686	1690	2026-12-29 05:52:58.97747+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		31	sword	1	create	\N	{}
-1687	1690	2026-12-29 05:52:58.97747+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		32	pelt	1	create	\N	{}
+169	171	2026-12-29 06:59:28.984971+00	receipt-1	store	admin	\N	\N	\N	Zoë		1	sword	1	create	\N	{"name": "<Sting>"}
+189	190	2026-12-29 06:59:29.086403+00	\N	login	player/bot-4	\N	\N	\N	bot-4		2	potion	3	create	\N	{}
+618	619	2026-12-29 06:59:29.111127+00	\N	login	player/bot-0	\N	\N	\N	bot-0		3	potion	3	create	\N	{}
+630	631	2026-12-29 06:59:29.111127+00	\N	login	player/bot-3	\N	\N	\N	bot-3		4	potion	3	create	\N	{}
+642	643	2026-12-29 06:59:29.111127+00	\N	login	player/bot-1	\N	\N	\N	bot-1		5	potion	3	create	\N	{}
+654	655	2026-12-29 06:59:29.113975+00	\N	login	player/bot-2	\N	\N	\N	bot-2		6	potion	3	create	\N	{}
+666	667	2026-12-29 06:59:29.113975+00	\N	login	player/bot-5	\N	\N	\N	bot-5		7	potion	3	create	\N	{}
+730	734	2026-12-29 06:59:30.05875+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		8	sword	1	create	\N	{}
+731	734	2026-12-29 06:59:30.05875+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		9	pelt	1	create	\N	{}
+744	748	2026-12-29 06:59:30.256535+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		10	sword	1	create	\N	{}
+745	748	2026-12-29 06:59:30.256535+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		11	pelt	1	create	\N	{}
+776	778	2026-12-29 06:59:30.728668+00	\N	mail.send	player/bot-2	\N	bot-2		bot-1	mail.1	12	potion	1	split	6	\N
+805	806	2026-12-29 06:59:31.18675+00	\N	shop.buy	player/bot-3	\N	\N	\N	bot-3		13	cap	1	create	\N	{}
+817	819	2026-12-29 06:59:31.336016+00	\N	shop.sell	player/bot-0	\N	bot-0		\N	\N	3	potion	3	destroy	\N	\N
+823	824	2026-12-29 06:59:31.385448+00	\N	shop.buy	player/bot-0	\N	\N	\N	bot-0		14	ether	1	create	\N	{}
+833	835	2026-12-29 06:59:31.426669+00	\N	mail.send	player/bot-2	\N	bot-2		bot-5	mail.1	15	potion	1	split	6	\N
+876	878	2026-12-29 06:59:31.769551+00	\N	mail.send	player/bot-0	\N	bot-0		bot-3	mail.1	14	ether	1	move	\N	\N
+880	884	2026-12-29 06:59:31.81175+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		16	sword	1	create	\N	{}
+881	884	2026-12-29 06:59:31.81175+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		17	pelt	1	create	\N	{}
+905	907	2026-12-29 06:59:32.061967+00	\N	mail.send	player/bot-2	\N	bot-2		bot-4	mail.1	6	potion	1	move	\N	\N
+933	937	2026-12-29 06:59:32.466713+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		18	sword	1	create	\N	{}
+934	937	2026-12-29 06:59:32.466713+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		11	pelt	1	top_up	\N	\N
+1012	1016	2026-12-29 06:59:33.437777+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		19	sword	1	create	\N	{}
+1013	1016	2026-12-29 06:59:33.437777+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		17	pelt	1	top_up	\N	\N
+1044	1049	2026-12-29 06:59:33.871292+00	\N	trade.accept	player/bot-5	\N	bot-5		bot-4		9	pelt	1	move	\N	\N
+1046	1049	2026-12-29 06:59:33.871292+00	\N	trade.accept	player/bot-5	\N	bot-4		bot-5		20	potion	1	split	2	\N
+1107	1111	2026-12-29 06:59:34.296593+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		21	sword	1	create	\N	{}
+1108	1111	2026-12-29 06:59:34.296593+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		11	pelt	1	top_up	\N	\N
+1112	1116	2026-12-29 06:59:34.323177+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		22	sword	1	create	\N	{}
+1113	1116	2026-12-29 06:59:34.323177+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		9	pelt	1	top_up	\N	\N
+1145	1147	2026-12-29 06:59:34.634647+00	\N	mail.send	player/bot-4	\N	bot-4		bot-5	mail.2	23	pelt	1	split	9	\N
+1159	1161	2026-12-29 06:59:34.720322+00	\N	mail.send	player/bot-2	\N	bot-2		bot-5	mail.3	16	sword	1	move	\N	\N
+1223	1226	2026-12-29 06:59:35.585994+00	\N	mail.claim	player/bot-3	\N	bot-3	mail.1	bot-3		14	ether	1	move	\N	\N
+1264	1269	2026-12-29 06:59:36.014628+00	\N	trade.accept	player/bot-4	\N	bot-4		bot-1		9	pelt	1	move	\N	\N
+1266	1269	2026-12-29 06:59:36.014628+00	\N	trade.accept	player/bot-4	\N	bot-1		bot-4		10	sword	1	move	\N	\N
+1325	1329	2026-12-29 06:59:36.628116+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		24	sword	1	create	\N	{}
+1326	1329	2026-12-29 06:59:36.628116+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		25	pelt	1	create	\N	{}
+1353	1355	2026-12-29 06:59:36.808789+00	\N	mail.send	player/bot-1	\N	bot-1		bot-2	mail.1	9	pelt	1	move	\N	\N
+1396	1398	2026-12-29 06:59:37.153957+00	\N	mail.send	player/bot-1	\N	bot-1		bot-5	mail.4	26	pelt	1	split	11	\N
+1403	1407	2026-12-29 06:59:37.258825+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		27	sword	1	create	\N	{}
+1404	1407	2026-12-29 06:59:37.258825+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		17	pelt	1	top_up	\N	\N
+1442	1444	2026-12-29 06:59:37.73889+00	\N	gear.equip	player/bot-1	\N	bot-1		bot-1	gear	18	sword	1	move	\N	\N
+1508	1511	2026-12-29 06:59:38.491018+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		28	sword	1	create	\N	{}
+1523	1531	2026-12-29 06:59:38.626112+00	\N	gacha.pull	player/bot-0	\N	\N	\N	bot-0	mail.1	29	ore	5	create	\N	{}
+1524	1531	2026-12-29 06:59:38.626112+00	\N	gacha.pull	player/bot-0	\N	bot-0	mail.1	bot-0		29	ore	5	move	\N	\N
+1553	1556	2026-12-29 06:59:38.886927+00	\N	mail.claim	player/bot-1	\N	bot-1	mail.1	bot-1		12	potion	1	merge	5	\N
+1597	1601	2026-12-29 06:59:39.3725+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		30	sword	1	create	\N	{}
+1598	1601	2026-12-29 06:59:39.3725+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		17	pelt	1	top_up	\N	\N
+1611	1619	2026-12-29 06:59:39.42368+00	\N	gacha.pull	player/bot-5	\N	\N	\N	bot-5	mail.5	31	runeblade	1	create	\N	{}
+1612	1619	2026-12-29 06:59:39.42368+00	\N	gacha.pull	player/bot-5	\N	bot-5	mail.5	bot-5		31	runeblade	1	move	\N	\N
+1656	1659	2026-12-29 06:59:39.809928+00	\N	auction.sell	player/bot-5	\N	bot-5		kit.auction	listing.1	31	runeblade	1	move	\N	\N
+1685	1687	2026-12-29 06:59:40.188527+00	\N	mail.send	player/bot-3	\N	bot-3		bot-1	mail.2	32	potion	1	split	4	\N
+1768	1772	2026-12-29 06:59:41.053653+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		33	sword	1	create	\N	{}
+1769	1772	2026-12-29 06:59:41.053653+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		11	pelt	1	top_up	\N	\N
+1775	1779	2026-12-29 06:59:41.129089+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		34	sword	1	create	\N	{}
+1776	1779	2026-12-29 06:59:41.129089+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		17	pelt	1	top_up	\N	\N
+1811	1814	2026-12-29 06:59:41.536319+00	\N	mail.claim	player/bot-2	\N	bot-2	mail.1	bot-2		9	pelt	1	merge	17	\N
+1899	1904	2026-12-29 06:59:42.252422+00	\N	trade.accept	player/bot-5	\N	bot-5		bot-1		20	potion	1	move	\N	\N
+1901	1904	2026-12-29 06:59:42.252422+00	\N	trade.accept	player/bot-5	\N	bot-1		bot-5		35	pelt	1	split	11	\N
+1915	1917	2026-12-29 06:59:42.290615+00	\N	mail.send	player/bot-4	\N	bot-4		bot-2	mail.2	36	potion	1	split	2	\N
+1922	1925	2026-12-29 06:59:42.437969+00	\N	mobs.loot	player/bot-0	\N	\N	\N	bot-0		37	sword	1	create	\N	{}
+1936	1940	2026-12-29 06:59:42.617226+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		38	sword	1	create	\N	{}
+1937	1940	2026-12-29 06:59:42.617226+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		39	pelt	1	create	\N	{}
+1945	1947	2026-12-29 06:59:42.729353+00	\N	gear.equip	player/bot-2	\N	bot-2		bot-2	gear	30	sword	1	move	\N	\N
+1985	1987	2026-12-29 06:59:43.147995+00	\N	craft.make	player/bot-2	\N	bot-2		\N	\N	17	pelt	5	destroy	\N	\N
+1986	1987	2026-12-29 06:59:43.147995+00	\N	craft.make	player/bot-2	\N	\N	\N	bot-2		40	jerkin	1	create	\N	{}
+2003	2006	2026-12-29 06:59:43.287426+00	\N	mail.claim	player/bot-5	\N	bot-5	mail.4	bot-5		26	pelt	1	merge	25	\N
+2007	2010	2026-12-29 06:59:43.33322+00	\N	mobs.loot	player/bot-0	\N	\N	\N	bot-0		41	sword	1	create	\N	{}
+2013	2016	2026-12-29 06:59:43.336125+00	\N	mail.claim	player/bot-5	\N	bot-5	mail.3	bot-5		16	sword	1	move	\N	\N
+2021	2024	2026-12-29 06:59:43.386349+00	\N	mail.claim	player/bot-5	\N	bot-5	mail.2	bot-5		23	pelt	1	merge	35	\N
+2028	2031	2026-12-29 06:59:43.436408+00	\N	mail.claim	player/bot-5	\N	bot-5	mail.1	bot-5		15	potion	1	merge	7	\N
+2070	2073	2026-12-29 06:59:43.869102+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		42	sword	1	create	\N	{}
+2118	2120	2026-12-29 06:59:44.353543+00	\N	gear.equip	player/bot-3	\N	bot-3		bot-3	gear	13	cap	1	move	\N	\N
+2149	2152	2026-12-29 06:59:44.597503+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		43	sword	1	create	\N	{}
 \.
 
 
@@ -942,34 +969,42 @@ COPY worldd.item_history (seq, tx_seq, at, tx_key, reason, actor, meta, from_acc
 
 COPY worldd.items (id, kind, quantity, account, container, slot, attrs) FROM stdin;
 1	sword	1	Zoë		\N	{"name": "<Sting>"}
-2	potion	3	bot-5		\N	{}
-3	potion	3	bot-3		\N	{}
-4	potion	3	bot-4		\N	{}
-9	potion	1	bot-4	mail.1	\N	{}
-12	ether	1	bot-2	mail.1	\N	{}
-14	sword	1	bot-4		\N	{}
-17	sword	1	bot-5		\N	{}
-18	sword	1	bot-0	mail.1	\N	{}
-19	potion	1	bot-2	mail.2	\N	{}
-20	potion	1	bot-4	mail.2	\N	{}
-15	sword	1	bot-1	gear	main_hand	{}
-21	sword	1	bot-2		\N	{}
-23	sword	1	bot-1		\N	{}
-5	potion	3	bot-1		\N	{}
-10	sword	1	bot-5	gear	main_hand	{}
-24	ether	2	bot-0		\N	{}
-8	sword	1	bot-2	gear	main_hand	{}
-26	sword	1	bot-1		\N	{}
-25	amulet	1	kit.auction	listing.1	\N	{}
-27	sword	1	bot-5		\N	{}
-28	pelt	1	bot-5		\N	{}
-11	cap	1	bot-1	mail.3	\N	{}
-16	pelt	4	bot-1		\N	{}
-22	pelt	2	bot-2		\N	{}
-29	sword	1	bot-2		\N	{}
-30	sword	1	bot-1		\N	{}
-31	sword	1	bot-4		\N	{}
-32	pelt	1	bot-4		\N	{}
+8	sword	1	bot-5		\N	{}
+6	potion	1	bot-4	mail.1	\N	{}
+19	sword	1	bot-2		\N	{}
+21	sword	1	bot-1		\N	{}
+22	sword	1	bot-4		\N	{}
+14	ether	1	bot-3		\N	{}
+10	sword	1	bot-4		\N	{}
+24	sword	1	bot-5		\N	{}
+27	sword	1	bot-2		\N	{}
+18	sword	1	bot-1	gear	main_hand	{}
+28	sword	1	bot-5		\N	{}
+29	ore	5	bot-0		\N	{}
+5	potion	4	bot-1		\N	{}
+31	runeblade	1	kit.auction	listing.1	\N	{}
+32	potion	1	bot-1	mail.2	\N	{}
+4	potion	2	bot-3		\N	{}
+33	sword	1	bot-1		\N	{}
+34	sword	1	bot-2		\N	{}
+36	potion	1	bot-2	mail.2	\N	{}
+2	potion	1	bot-4		\N	{}
+11	pelt	2	bot-1		\N	{}
+20	potion	1	bot-1		\N	{}
+37	sword	1	bot-0		\N	{}
+38	sword	1	bot-4		\N	{}
+39	pelt	1	bot-4		\N	{}
+30	sword	1	bot-2	gear	main_hand	{}
+17	pelt	1	bot-2		\N	{}
+40	jerkin	1	bot-2		\N	{}
+25	pelt	2	bot-5		\N	{}
+16	sword	1	bot-5		\N	{}
+35	pelt	2	bot-5		\N	{}
+41	sword	1	bot-0		\N	{}
+7	potion	4	bot-5		\N	{}
+42	sword	1	bot-4		\N	{}
+13	cap	1	bot-3	gear	head	{}
+43	sword	1	bot-2		\N	{}
 \.
 
 
@@ -978,58 +1013,77 @@ COPY worldd.items (id, kind, quantity, account, container, slot, attrs) FROM std
 --
 
 COPY worldd.ledger (seq, tx_seq, at, tx_key, reason, actor, meta, from_account, from_container, to_account, to_container, currency, amount) FROM stdin;
-168	171	2026-12-29 05:52:47.182811+00	receipt-1	store	admin	\N	\N	\N	Zoë		gems	9007199254740993
-187	190	2026-12-29 05:52:47.217425+00	\N	login	player/bot-5	\N	\N	\N	bot-5		gems	10
-188	190	2026-12-29 05:52:47.217425+00	\N	login	player/bot-5	\N	\N	\N	bot-5		gold	25
-616	619	2026-12-29 05:52:47.237572+00	\N	login	player/bot-3	\N	\N	\N	bot-3		gems	10
-617	619	2026-12-29 05:52:47.237572+00	\N	login	player/bot-3	\N	\N	\N	bot-3		gold	25
-628	631	2026-12-29 05:52:47.237572+00	\N	login	player/bot-4	\N	\N	\N	bot-4		gems	10
-629	631	2026-12-29 05:52:47.237572+00	\N	login	player/bot-4	\N	\N	\N	bot-4		gold	25
-640	643	2026-12-29 05:52:47.237572+00	\N	login	player/bot-1	\N	\N	\N	bot-1		gems	10
-641	643	2026-12-29 05:52:47.237572+00	\N	login	player/bot-1	\N	\N	\N	bot-1		gold	25
-652	655	2026-12-29 05:52:47.237572+00	\N	login	player/bot-0	\N	\N	\N	bot-0		gems	10
-653	655	2026-12-29 05:52:47.237572+00	\N	login	player/bot-0	\N	\N	\N	bot-0		gold	25
-664	667	2026-12-29 05:52:47.237572+00	\N	login	player/bot-2	\N	\N	\N	bot-2		gems	10
-665	667	2026-12-29 05:52:47.237572+00	\N	login	player/bot-2	\N	\N	\N	bot-2		gold	25
-719	721	2026-12-29 05:52:48.208035+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		gold	6
-777	780	2026-12-29 05:52:48.922583+00	\N	mail.send	player/bot-2	\N	bot-2		bot-4	mail.1	gold	3
-779	780	2026-12-29 05:52:48.922583+00	\N	mail.send	player/bot-2	\N	bot-2		\N	\N	gold	1
-793	795	2026-12-29 05:52:49.224664+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		gold	6
-801	803	2026-12-29 05:52:49.332438+00	\N	shop.buy	player/bot-3	\N	bot-3		\N	\N	gold	20
-812	813	2026-12-29 05:52:49.431588+00	\N	shop.sell	player/bot-0	\N	\N	\N	bot-0		gold	6
-816	818	2026-12-29 05:52:49.493723+00	\N	shop.buy	player/bot-0	\N	bot-0		\N	\N	gold	10
-842	845	2026-12-29 05:52:49.765205+00	\N	mail.send	player/bot-2	\N	bot-2		bot-1	mail.1	gold	2
-844	845	2026-12-29 05:52:49.765205+00	\N	mail.send	player/bot-2	\N	bot-2		\N	\N	gold	1
-856	859	2026-12-29 05:52:49.866805+00	\N	mail.send	player/bot-0	\N	bot-0		bot-2	mail.1	gold	1
-858	859	2026-12-29 05:52:49.866805+00	\N	mail.send	player/bot-0	\N	bot-0		\N	\N	gold	1
-885	888	2026-12-29 05:52:50.400624+00	\N	mail.send	player/bot-2	\N	bot-2		bot-1	mail.2	gold	1
-887	888	2026-12-29 05:52:50.400624+00	\N	mail.send	player/bot-2	\N	bot-2		\N	\N	gold	1
-979	981	2026-12-29 05:52:51.756471+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		gold	5
-989	995	2026-12-29 05:52:51.865134+00	\N	trade.accept	player/bot-2	\N	bot-2		bot-5		gold	2
-991	995	2026-12-29 05:52:51.865134+00	\N	trade.accept	player/bot-2	\N	bot-5		bot-2		gold	3
-1054	1056	2026-12-29 05:52:52.510875+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		gold	3
-1071	1073	2026-12-29 05:52:52.699332+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		gold	4
-1124	1126	2026-12-29 05:52:53.339048+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		gold	2
-1159	1162	2026-12-29 05:52:53.846856+00	\N	mail.send	player/bot-2	\N	bot-2		bot-0	mail.1	gold	2
-1161	1162	2026-12-29 05:52:53.846856+00	\N	mail.send	player/bot-2	\N	bot-2		\N	\N	gold	1
-1197	1200	2026-12-29 05:52:54.202445+00	\N	mail.send	player/bot-1	\N	bot-1		bot-2	mail.2	gold	3
-1199	1200	2026-12-29 05:52:54.202445+00	\N	mail.send	player/bot-1	\N	bot-1		\N	\N	gold	1
-1230	1233	2026-12-29 05:52:54.549404+00	\N	mail.send	player/bot-1	\N	bot-1		bot-4	mail.2	gold	2
-1232	1233	2026-12-29 05:52:54.549404+00	\N	mail.send	player/bot-1	\N	bot-1		\N	\N	gold	1
-1293	1295	2026-12-29 05:52:55.235338+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		gold	3
-1308	1310	2026-12-29 05:52:55.441908+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		gold	3
-1342	1346	2026-12-29 05:52:56.032327+00	\N	mail.claim	player/bot-1	\N	bot-1	mail.2	bot-1		gold	1
-1351	1355	2026-12-29 05:52:56.082668+00	\N	mail.claim	player/bot-1	\N	bot-1	mail.1	bot-1		gold	2
-1401	1416	2026-12-29 05:52:56.732156+00	\N	gacha.pull	player/bot-0	\N	bot-0		\N	\N	gems	5
-1520	1535	2026-12-29 05:52:57.385393+00	\N	gacha.pull	player/bot-5	\N	bot-5		\N	\N	gems	5
-1548	1550	2026-12-29 05:52:57.628534+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		gold	3
-1582	1584	2026-12-29 05:52:57.967643+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		gold	5
-1601	1602	2026-12-29 05:52:58.084192+00	\N	mail.send	player/bot-3	\N	bot-3		\N	\N	gold	1
-1655	1657	2026-12-29 05:52:58.603035+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		gold	6
-1664	1666	2026-12-29 05:52:58.645677+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		gold	3
-1688	1690	2026-12-29 05:52:58.97747+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		gold	4
-1730	1733	2026-12-29 05:52:59.38284+00	\N	auction.bid	player/bot-4	\N	bot-4		kit.auction	listing.1	gold	1
-1757	1757	2026-12-29 05:52:59.594965+00	224DWCBDMOH5VLAKIH2NWUBWIE		admin	\N	\N	\N	bot-1		gold	7
+168	171	2026-12-29 06:59:28.984971+00	receipt-1	store	admin	\N	\N	\N	Zoë		gems	9007199254740993
+187	190	2026-12-29 06:59:29.086403+00	\N	login	player/bot-4	\N	\N	\N	bot-4		gems	10
+188	190	2026-12-29 06:59:29.086403+00	\N	login	player/bot-4	\N	\N	\N	bot-4		gold	25
+616	619	2026-12-29 06:59:29.111127+00	\N	login	player/bot-0	\N	\N	\N	bot-0		gems	10
+617	619	2026-12-29 06:59:29.111127+00	\N	login	player/bot-0	\N	\N	\N	bot-0		gold	25
+628	631	2026-12-29 06:59:29.111127+00	\N	login	player/bot-3	\N	\N	\N	bot-3		gems	10
+629	631	2026-12-29 06:59:29.111127+00	\N	login	player/bot-3	\N	\N	\N	bot-3		gold	25
+640	643	2026-12-29 06:59:29.111127+00	\N	login	player/bot-1	\N	\N	\N	bot-1		gems	10
+641	643	2026-12-29 06:59:29.111127+00	\N	login	player/bot-1	\N	\N	\N	bot-1		gold	25
+652	655	2026-12-29 06:59:29.113975+00	\N	login	player/bot-2	\N	\N	\N	bot-2		gems	10
+653	655	2026-12-29 06:59:29.113975+00	\N	login	player/bot-2	\N	\N	\N	bot-2		gold	25
+664	667	2026-12-29 06:59:29.113975+00	\N	login	player/bot-5	\N	\N	\N	bot-5		gems	10
+665	667	2026-12-29 06:59:29.113975+00	\N	login	player/bot-5	\N	\N	\N	bot-5		gold	25
+732	734	2026-12-29 06:59:30.05875+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		gold	3
+746	748	2026-12-29 06:59:30.256535+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		gold	6
+775	778	2026-12-29 06:59:30.728668+00	\N	mail.send	player/bot-2	\N	bot-2		bot-1	mail.1	gold	3
+777	778	2026-12-29 06:59:30.728668+00	\N	mail.send	player/bot-2	\N	bot-2		\N	\N	gold	1
+804	806	2026-12-29 06:59:31.18675+00	\N	shop.buy	player/bot-3	\N	bot-3		\N	\N	gold	20
+818	819	2026-12-29 06:59:31.336016+00	\N	shop.sell	player/bot-0	\N	\N	\N	bot-0		gold	6
+822	824	2026-12-29 06:59:31.385448+00	\N	shop.buy	player/bot-0	\N	bot-0		\N	\N	gold	10
+832	835	2026-12-29 06:59:31.426669+00	\N	mail.send	player/bot-2	\N	bot-2		bot-5	mail.1	gold	2
+834	835	2026-12-29 06:59:31.426669+00	\N	mail.send	player/bot-2	\N	bot-2		\N	\N	gold	1
+875	878	2026-12-29 06:59:31.769551+00	\N	mail.send	player/bot-0	\N	bot-0		bot-3	mail.1	gold	1
+877	878	2026-12-29 06:59:31.769551+00	\N	mail.send	player/bot-0	\N	bot-0		\N	\N	gold	1
+882	884	2026-12-29 06:59:31.81175+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		gold	6
+904	907	2026-12-29 06:59:32.061967+00	\N	mail.send	player/bot-2	\N	bot-2		bot-4	mail.1	gold	3
+906	907	2026-12-29 06:59:32.061967+00	\N	mail.send	player/bot-2	\N	bot-2		\N	\N	gold	1
+935	937	2026-12-29 06:59:32.466713+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		gold	2
+1014	1016	2026-12-29 06:59:33.437777+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		gold	3
+1043	1049	2026-12-29 06:59:33.871292+00	\N	trade.accept	player/bot-5	\N	bot-5		bot-4		gold	2
+1045	1049	2026-12-29 06:59:33.871292+00	\N	trade.accept	player/bot-5	\N	bot-4		bot-5		gold	3
+1109	1111	2026-12-29 06:59:34.296593+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		gold	4
+1114	1116	2026-12-29 06:59:34.323177+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		gold	4
+1144	1147	2026-12-29 06:59:34.634647+00	\N	mail.send	player/bot-4	\N	bot-4		bot-5	mail.2	gold	3
+1146	1147	2026-12-29 06:59:34.634647+00	\N	mail.send	player/bot-4	\N	bot-4		\N	\N	gold	1
+1158	1161	2026-12-29 06:59:34.720322+00	\N	mail.send	player/bot-2	\N	bot-2		bot-5	mail.3	gold	2
+1160	1161	2026-12-29 06:59:34.720322+00	\N	mail.send	player/bot-2	\N	bot-2		\N	\N	gold	1
+1222	1226	2026-12-29 06:59:35.585994+00	\N	mail.claim	player/bot-3	\N	bot-3	mail.1	bot-3		gold	1
+1263	1269	2026-12-29 06:59:36.014628+00	\N	trade.accept	player/bot-4	\N	bot-4		bot-1		gold	3
+1265	1269	2026-12-29 06:59:36.014628+00	\N	trade.accept	player/bot-4	\N	bot-1		bot-4		gold	1
+1327	1329	2026-12-29 06:59:36.628116+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		gold	2
+1352	1355	2026-12-29 06:59:36.808789+00	\N	mail.send	player/bot-1	\N	bot-1		bot-2	mail.1	gold	3
+1354	1355	2026-12-29 06:59:36.808789+00	\N	mail.send	player/bot-1	\N	bot-1		\N	\N	gold	1
+1395	1398	2026-12-29 06:59:37.153957+00	\N	mail.send	player/bot-1	\N	bot-1		bot-5	mail.4	gold	2
+1397	1398	2026-12-29 06:59:37.153957+00	\N	mail.send	player/bot-1	\N	bot-1		\N	\N	gold	1
+1405	1407	2026-12-29 06:59:37.258825+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		gold	2
+1509	1511	2026-12-29 06:59:38.491018+00	\N	mobs.loot	player/bot-5	\N	\N	\N	bot-5		gold	2
+1516	1531	2026-12-29 06:59:38.626112+00	\N	gacha.pull	player/bot-0	\N	bot-0		\N	\N	gems	5
+1552	1556	2026-12-29 06:59:38.886927+00	\N	mail.claim	player/bot-1	\N	bot-1	mail.1	bot-1		gold	3
+1599	1601	2026-12-29 06:59:39.3725+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		gold	5
+1604	1619	2026-12-29 06:59:39.42368+00	\N	gacha.pull	player/bot-5	\N	bot-5		\N	\N	gems	5
+1684	1687	2026-12-29 06:59:40.188527+00	\N	mail.send	player/bot-3	\N	bot-3		bot-1	mail.2	gold	1
+1686	1687	2026-12-29 06:59:40.188527+00	\N	mail.send	player/bot-3	\N	bot-3		\N	\N	gold	1
+1770	1772	2026-12-29 06:59:41.053653+00	\N	mobs.loot	player/bot-1	\N	\N	\N	bot-1		gold	5
+1777	1779	2026-12-29 06:59:41.129089+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		gold	2
+1810	1814	2026-12-29 06:59:41.536319+00	\N	mail.claim	player/bot-2	\N	bot-2	mail.1	bot-2		gold	3
+1898	1904	2026-12-29 06:59:42.252422+00	\N	trade.accept	player/bot-5	\N	bot-5		bot-1		gold	3
+1900	1904	2026-12-29 06:59:42.252422+00	\N	trade.accept	player/bot-5	\N	bot-1		bot-5		gold	1
+1914	1917	2026-12-29 06:59:42.290615+00	\N	mail.send	player/bot-4	\N	bot-4		bot-2	mail.2	gold	2
+1916	1917	2026-12-29 06:59:42.290615+00	\N	mail.send	player/bot-4	\N	bot-4		\N	\N	gold	1
+1923	1925	2026-12-29 06:59:42.437969+00	\N	mobs.loot	player/bot-0	\N	\N	\N	bot-0		gold	6
+1938	1940	2026-12-29 06:59:42.617226+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		gold	2
+2002	2006	2026-12-29 06:59:43.287426+00	\N	mail.claim	player/bot-5	\N	bot-5	mail.4	bot-5		gold	2
+2008	2010	2026-12-29 06:59:43.33322+00	\N	mobs.loot	player/bot-0	\N	\N	\N	bot-0		gold	3
+2012	2016	2026-12-29 06:59:43.336125+00	\N	mail.claim	player/bot-5	\N	bot-5	mail.3	bot-5		gold	2
+2020	2024	2026-12-29 06:59:43.386349+00	\N	mail.claim	player/bot-5	\N	bot-5	mail.2	bot-5		gold	3
+2027	2031	2026-12-29 06:59:43.436408+00	\N	mail.claim	player/bot-5	\N	bot-5	mail.1	bot-5		gold	2
+2071	2073	2026-12-29 06:59:43.869102+00	\N	mobs.loot	player/bot-4	\N	\N	\N	bot-4		gold	2
+2145	2148	2026-12-29 06:59:44.586825+00	\N	auction.bid	player/bot-0	\N	bot-0		kit.auction	listing.1	gold	1
+2150	2152	2026-12-29 06:59:44.597503+00	\N	mobs.loot	player/bot-2	\N	\N	\N	bot-2		gold	4
+2186	2186	2026-12-29 06:59:44.856725+00	3BFRKKUHYY4TU2EZMGSVJWAYUW		admin	\N	\N	\N	bot-1		gold	7
 \.
 
 
@@ -1055,12 +1109,12 @@ COPY worldd.schema_migrations (version, dirty) FROM stdin;
 --
 
 COPY worldd.sessions (seq, account, "character", started_at, ended_at) FROM stdin;
-190	bot-5	main	2026-12-29 05:52:47.217425+00	2026-12-29 05:52:59.482644+00
-619	bot-3	main	2026-12-29 05:52:47.237572+00	2026-12-29 05:52:59.482644+00
-631	bot-4	main	2026-12-29 05:52:47.237572+00	2026-12-29 05:52:59.482716+00
-643	bot-1	main	2026-12-29 05:52:47.237572+00	2026-12-29 05:52:59.482716+00
-655	bot-0	main	2026-12-29 05:52:47.237572+00	2026-12-29 05:52:59.482716+00
-667	bot-2	main	2026-12-29 05:52:47.237572+00	2026-12-29 05:52:59.482716+00
+655	bot-2	main	2026-12-29 06:59:29.113975+00	2026-12-29 06:59:44.687518+00
+667	bot-5	main	2026-12-29 06:59:29.113975+00	2026-12-29 06:59:44.687518+00
+190	bot-4	main	2026-12-29 06:59:29.086403+00	2026-12-29 06:59:44.68566+00
+619	bot-0	main	2026-12-29 06:59:29.111127+00	2026-12-29 06:59:44.687518+00
+631	bot-3	main	2026-12-29 06:59:29.111127+00	2026-12-29 06:59:44.687518+00
+643	bot-1	main	2026-12-29 06:59:29.111127+00	2026-12-29 06:59:44.687518+00
 \.
 
 
@@ -1069,7 +1123,7 @@ COPY worldd.sessions (seq, account, "character", started_at, ended_at) FROM stdi
 --
 
 COPY worldd.sink (one, world, timeline, generation, seq, at, state_seq, origin) FROM stdin;
-t	demo	pzn47t547fvel7af	1798523567275583	1757	2026-12-29 05:52:59.594965+00	0	1798523567166068
+t	demo	iuchhlgvxa5zpzg3	1798527569104582	2186	2026-12-29 06:59:44.856725+00	0	1798527568948867
 \.
 
 
@@ -1094,8 +1148,8 @@ COPY worldd.terrain_edits (x, z, kind, height, wall, account, edited_at) FROM st
 --
 
 COPY worldd_vault.blobs (timeline, account, seq, sum, blob, origin, released_seq) FROM stdin;
-pzn47t547fvel7af	Zoë	1753	\\xc825941e985766a18bec1b41143bf4d1	\\x0100ab01045a6fc3ab047a6fc3ab010671756573747301075b312c322e355d0001000001008180808080808010010123010100127b226e616d65223a223c5374696e673e227d	1798523567166068	\N
-pzn47t547fvel7af	bot-0	1754	\\x45cd39b245efc34854e9e7edcaf84b2e	\\x0100880b054c696e6973056c696e6973070e67616368612e6d6f6f6e77656c6c2d0131046d61696c33247b22636f756e74223a312c226c617374223a2232222c227061676573223a5b2230225d7d066d61696c2e311eb1017b22626f6479223a22222c22636f6e7461696e6572223a226d61696c2e31222c2265787069726573223a22323032372d30312d32385430353a35323a35332e3834363631353537375a222c2266726f6d223a224272616e69656c222c226964223a2231222c2273656e646572223a22626f742d32222c2273656e74223a22323032362d31322d32395430353a35323a35332e3834363631353537375a222c227375626a656374223a22412067696674227d096d61696c2e66726f6d1f01314a6d61696c2e66726f6d2e666132376364373561343263656162613336303832363438373134613661393163663036313238626230393637646135363733363061616236396335383537642001310b6d61696c2e706167652e3032055b2231225d0e7265616c6d2e77656c636f6d656406047472756501046d61696ea2014104776573741648b083120084ff10d809009f0c008c600000f02e001b0e61756374696f6e2e6372656469740506d0e2de85d8680b636861742e6372656469741a06d695de85d8680c636f6d6261742e73706565641108000000000000184004676561720b01000b6d61696c2e6372656469740406a0c8de85d868046e616d650106054c696e697306766974616c730d11c801c801c801c80107706c61796572730002001f020005011301180a02066d61696c2e310001010201122201	1798523567166068	\N
+iuchhlgvxa5zpzg3	Zoë	2182	\\xc825941e985766a18bec1b41143bf4d1	\\x0100ab01045a6fc3ab047a6fc3ab010671756573747301075b312c322e355d0001000001008180808080808010010123010100127b226e616d65223a223c5374696e673e227d	1798527568948867	\N
+iuchhlgvxa5zpzg3	bot-0	2183	\\x18ff22bec1188b175122ddab311ca486	\\x0100e4100544656c69730564656c6973030e67616368612e6d6f6f6e77656c6c310131046d61696c36217b22636f756e74223a302c226c617374223a2231222c227061676573223a5b5d7d0e7265616c6d2e77656c636f6d656403047472756501046d61696eba013e04776573741548f0cc1200bc8a126600cc0f00a27a0000f02e00220e61756374696f6e2e6372656469740506f6a5c889d8680b636861742e6372656469741a06d4d6c689d8680c636f6d6261742e73706565641108000000000000184009636f6f6c646f776e730f0d0200c60406737472696b65d60404676561720b01000b6d61696c2e6372656469740406a28ac789d868046e616d6501060544656c697306766974616c730d11c001c801c801c80107706c61796572730001001f020005011b031d1205082201042201	1798527568948867	\N
 \.
 
 
