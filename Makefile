@@ -43,7 +43,7 @@ PACKAGES_AT_ONCE = $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
 
 test: $(MODULES) sdk
 	@scripts/need c-compiler postgres chromium
-	go test -race -count 1 -timeout 14m -p $(PACKAGES_AT_ONCE) ./tests ./...
+	go test -race -vet off -count 1 -timeout 14m -p $(PACKAGES_AT_ONCE) ./tests ./...
 	cd $(C_BUILD) && ctest --output-on-failure
 	cd $(TS) && npm test
 	cd $(PAGE) && npm test

@@ -92,12 +92,13 @@ test("an auction's item and money come by mail", async () => {
   await owns(seller, [POTIONS], 44);
 });
 
-test("a cast shows its bar, and the player stands still until it is over", async () => {
+test("a cast shows its bar and its target, and costs mana", async () => {
   const page = await arrive("mage", [134, 151]);
-  // Until a wolf has come into sight there is nothing to cast at.
-  await until("a target", () => press(page, "Firebolt").then(() => group(page, "Target").isVisible()));
-  await page.locator(".cast", { hasText: "Firebolt" }).waitFor();
-  await group(page, "You").locator(".mana").getByText(/^\d\d \//).waitFor();
+  // Until a wolf has come into sight there is nothing to cast at. A cast is short, and a bite ends it, so it may take several.
+  const castUntil = (what, shown) => until(what, () => press(page, "Firebolt").then(() => shown.isVisible()));
+  await castUntil("a cast bar", page.locator(".cast", { hasText: "Firebolt" }));
+  await group(page, "Target").waitFor();
+  await castUntil("its cost", group(page, "You").locator(".mana").getByText(/^\d\d? \//));
 });
 
 test("a waystone and the barrow lead somewhere", async () => {
