@@ -16,7 +16,10 @@ import (
 	"github.com/worlddb/worldd/internal/recovery"
 )
 
-const clusterPoll = 100 * time.Millisecond
+const (
+	clusterPoll = 100 * time.Millisecond
+	changeTries = 3
+)
 
 type clusterStatus struct {
 	Leader  string
@@ -52,22 +55,38 @@ func (a *app) clusterCommand() *cobra.Command {
 	return group
 }
 
-func (a *app) changeCluster(ctx context.Context, change string, fields map[string]any) error {
-	body, err := json.Marshal(fields)
-	if err == nil {
-		_, err = a.ask(ctx, "POST", "/v1/cluster/"+change, body)
+func (a *app) clusterNow(ctx context.Context) (s clusterStatus, reply []byte, err error) {
+	if reply, err = a.ask(ctx, "GET", "/v1/cluster", nil); err == nil {
+		err = json.Unmarshal(reply, &s)
 	}
-	return err
+	return s, reply, err
+}
+
+// changeCluster asks for a change. An election, which the change itself may call, can cut
+// the answer off. It then asks again, unless the cluster shows that the change was made.
+func (a *app) changeCluster(ctx context.Context, change string, fields map[string]any, made func(clusterStatus) bool) error {
+	body, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	for try := 1; ; try++ {
+		_, err = a.ask(ctx, "POST", "/v1/cluster/"+change, body)
+		if failure, _ := errors.AsType[replyError](err); failure.Code != "outcome_unknown" {
+			return err
+		}
+		time.Sleep(clusterPoll)
+		if s, _, unseen := a.clusterNow(ctx); unseen == nil && made(s) {
+			return nil
+		} else if unseen != nil || try == changeTries {
+			return err
+		}
+	}
 }
 
 // awaitCluster prints the cluster's status once done is true of it.
 func (a *app) awaitCluster(ctx context.Context, out io.Writer, done func(clusterStatus) (bool, error)) error {
 	for ; ; time.Sleep(clusterPoll) {
-		var s clusterStatus
-		reply, err := a.ask(ctx, "GET", "/v1/cluster", nil)
-		if err == nil {
-			err = json.Unmarshal(reply, &s)
-		}
+		s, reply, err := a.clusterNow(ctx)
 		if err != nil {
 			return err
 		}
@@ -132,7 +151,8 @@ func (a *app) clusterAddCommand() *cobra.Command {
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
 			name, bar, answered := peer.Names()[0], newProgress(), time.Now()
 			defer bar.finish()
-			if err := a.changeCluster(ctx, "add", map[string]any{"node": name, "address": peer[name], "replica": replica}); err != nil {
+			repeat := func(clusterStatus) bool { return false } // adding twice does no harm
+			if err := a.changeCluster(ctx, "add", map[string]any{"node": name, "address": peer[name], "replica": replica}, repeat); err != nil {
 				return err
 			}
 			time.Sleep(clusterPoll) // a follower that is asked may not have the change yet
@@ -162,7 +182,8 @@ func (a *app) clusterRemoveCommand() *cobra.Command {
 		Short: "Take a node out of the cluster; if it is running, it stops",
 		Args:  cobra.ExactArgs(1),
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, args []string) error {
-			if err := a.changeCluster(ctx, "remove", map[string]any{"node": args[0]}); err != nil {
+			gone := func(s clusterStatus) bool { _, listed := s.find(args[0]); return !listed }
+			if err := a.changeCluster(ctx, "remove", map[string]any{"node": args[0]}, gone); err != nil {
 				return err
 			}
 			reply := fmt.Appendf(nil, "{\"removed\":%q}\n", args[0])
@@ -178,7 +199,12 @@ func (a *app) clusterTransferCommand() *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, args []string) error {
 			name := cmp.Or(args...)
-			if err := a.changeCluster(ctx, "transfer", map[string]any{"node": name}); err != nil {
+			before, _, err := a.clusterNow(ctx)
+			if err != nil {
+				return err
+			}
+			moved := func(s clusterStatus) bool { return s.Leader != before.Leader }
+			if err := a.changeCluster(ctx, "transfer", map[string]any{"node": name}, moved); err != nil {
 				return err
 			}
 			deadline := time.Now().Add(5 * time.Second)
