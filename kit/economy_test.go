@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/internal/torture"
 	"github.com/worlddb/worldd/kit/auction"
 	"github.com/worlddb/worldd/kit/craft"
 	"github.com/worlddb/worldd/kit/gacha"
@@ -270,7 +271,7 @@ func TestAnAuctionEndsWhoeverIsDeleted(t *testing.T) {
 
 // With no fees, all that was given out is in the bags once the auctions have ended and the mail is claimed.
 func TestRandomDealsConserveEverything(t *testing.T) {
-	for seed := range uint64(4) {
+	for _, seed := range torture.Seeds(2, 20) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			r, rng := declare(strings.Replace(manifest, "mail = {fee_percent = 2}", "auction = {fee_percent = 0}", 1)), rand.New(rand.NewPCG(seed, 0))
 			r.t, r.World = t, worlddtest.Options{Seed: seed}.New(t, r.game)

@@ -18,7 +18,7 @@ import (
 	"github.com/anishathalye/porcupine"
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/nodetest"
+	"github.com/worlddb/worldd/internal/torture"
 )
 
 // The history is of tables, each with two players, 100 gold and a sword. Tables share
@@ -282,10 +282,10 @@ func (c *chaos) audit(world *client.Client) error {
 
 func TestHistoryUnderFaultsIsLinearizable(t *testing.T) {
 	with, rounds := buildVariant(t, slices.Concat(volatileCache, droppedBatches)...), len(disruptions)
-	if nodetest.Torture() {
+	if torture.On() {
 		rounds *= 5
 	}
-	for _, seed := range nodetest.Seeds(1, 12) {
+	for _, seed := range torture.Seeds(1, 12) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			if verdict, err := runChaos(t, with, seed, rounds); verdict != porcupine.Ok || err != nil {
 				t.Fatalf("the history is %s: %v", verdict, err)

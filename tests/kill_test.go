@@ -15,7 +15,7 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/nodetest"
+	"github.com/worlddb/worldd/internal/torture"
 )
 
 const (
@@ -150,13 +150,13 @@ func offlineHash(t *testing.T, args ...string) string {
 }
 
 func TestSIGKILLUnderLoadLosesNoAcknowledgedTrade(t *testing.T) {
-	for _, seed := range nodetest.Seeds(1, 10) {
+	for _, seed := range torture.Seeds(1, 10) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			s, rng := newServer(t, "data", "--checkpoint-events", "300"), rand.New(rand.NewPCG(seed, 99))
 			must(t, s.Start())
 			m := openMarket(t, s)
 			stop := m.trade(seed)
-			for range 20 {
+			for range torture.Pick(8, 20) {
 				m.awaitTrades(1 + rng.Int64N(800))
 				if s.Kill(); rng.IntN(4) == 0 {
 					offlineHash(t, "recover", "--from", "checkpoint", "--data", s.Dir)

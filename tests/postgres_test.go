@@ -13,8 +13,8 @@ import (
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
 	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/torture"
 )
 
 func awaitSQL(t *testing.T, db pgtest.DB, c *client.Client) {
@@ -69,7 +69,7 @@ func hibernateAll(t *testing.T, servers []*harness.Server) (stop func()) {
 }
 
 func TestSQLEqualsTheServerAfterKillsAndFailover(t *testing.T) {
-	for _, seed := range nodetest.Seeds(1, 10) {
+	for _, seed := range torture.Seeds(1, 10) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			db, rng := pgtest.Start(t), rand.New(rand.NewPCG(seed, 4))
 			c, m := startCluster(t, "--postgres", db.URL(), "--hibernate-after", "50ms", "--checkpoint-events", "500")

@@ -18,6 +18,7 @@ import (
 	"github.com/worlddb/worldd/client/player"
 	"github.com/worlddb/worldd/internal/bots"
 	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/torture"
 	"github.com/worlddb/worldd/internal/world"
 )
 
@@ -87,7 +88,7 @@ func TestBotsPlayTheGameThroughLeaderKills(t *testing.T) {
 		t.Skip("it runs a cluster")
 	}
 	count, kills := 12, 2
-	if os.Getenv("WORLDD_TORTURE") != "" {
+	if torture.On() {
 		count, kills = 120, 20
 	}
 	c, err := binaries.NewCluster(filepath.Join(t.TempDir(), "cluster"), "a", "b", "c")

@@ -16,8 +16,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/bots"
 	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/torture"
 	"github.com/worlddb/worldd/internal/world"
 )
 
@@ -178,7 +178,7 @@ func (o *ordeal) auditKeysInSQL() {
 
 func TestEverythingAtOnce(t *testing.T) {
 	players, rounds, length := 12, 3, time.Duration(0)
-	if nodetest.Torture() {
+	if torture.On() {
 		players, length = 60, 20*time.Minute
 	}
 	o, rng := openOrdeal(t, players), rand.New(rand.NewPCG(1, 2))

@@ -17,6 +17,7 @@ import (
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
 	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/internal/torture"
 )
 
 // now returns a time after every commit so far, and before the next.
@@ -80,7 +81,7 @@ func (r *rig) expectPast(at, id string, want client.Account, holdings bool) {
 }
 
 func TestAccountAtATimeIsWhatItWasThen(t *testing.T) {
-	for _, seed := range nodetest.Seeds(3, 200) {
+	for _, seed := range torture.Seeds(3, 200) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := newRig(t, nil)
 			for at, accounts := range remember(r, seed) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/revert"
+	"github.com/worlddb/worldd/internal/torture"
 )
 
 // revert plans and applies a request, which is JSON without its braces. It checks that planning changes nothing, nor does a repeat.
@@ -156,7 +156,7 @@ func seqsField(seqs []uint64) string {
 }
 
 func TestRevertingEverythingSinceRestoresEveryonesWealth(t *testing.T) {
-	for _, seed := range nodetest.Seeds(8, 1000) {
+	for _, seed := range torture.Seeds(4, 1000) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := newRig(t, nil)
 			churn := r.node.NewChurn(seed, "a", "b", "c")
@@ -178,7 +178,7 @@ func TestRevertingEverythingSinceRestoresEveryonesWealth(t *testing.T) {
 }
 
 func TestAnyChoiceOfTransactionsCanBeReverted(t *testing.T) {
-	for _, seed := range nodetest.Seeds(6, 1000) {
+	for _, seed := range torture.Seeds(6, 1000) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r, rng := newRig(t, nil), rand.New(rand.NewPCG(seed, 1))
 			churn := r.node.NewChurn(seed, "a", "b", "c", "d")

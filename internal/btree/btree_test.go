@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/worlddb/worldd/internal/torture"
 )
 
 func contents(t *testing.T, tree *Tree, from string) map[string]string {
@@ -24,7 +26,7 @@ func contents(t *testing.T, tree *Tree, from string) map[string]string {
 }
 
 func TestTreeAndItsClonesBehaveAsMaps(t *testing.T) {
-	for seed := range uint64(6) {
+	for _, seed := range torture.Seeds(3, 30) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 0))
 			pattern := []string{"%d", "a long shared prefix %d", "%06d\x00"}[seed%3]

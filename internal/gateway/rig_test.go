@@ -23,6 +23,7 @@ import (
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/torture"
 	"github.com/worlddb/worldd/internal/wire"
 	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
@@ -149,7 +150,7 @@ func bubble(t *testing.T, test func(*testing.T, *rig)) {
 
 func seeded(t *testing.T, quick, long int, test func(*testing.T, *rig)) {
 	t.Parallel()
-	for _, seed := range nodetest.Seeds(quick, long) {
+	for _, seed := range torture.Seeds(quick, long) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, newRig(t, seed)) }) })
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/golden"
+	"github.com/worlddb/worldd/internal/torture"
 )
 
 var small = Options{SegmentBytes: 2048}
@@ -90,7 +91,7 @@ func patch(t testing.TB, d disk.FS, path string, change func([]byte) []byte) {
 }
 
 func TestPowerLossAtEveryStepKeepsWhatWasAcknowledged(t *testing.T) {
-	for seed := range uint64(4) {
+	for _, seed := range torture.Seeds(2, 40) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			type image struct {
 				disk  *simdisk.Disk

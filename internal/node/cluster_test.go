@@ -23,6 +23,7 @@ import (
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/recovery"
 	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/internal/torture"
 	"github.com/worlddb/worldd/internal/world"
 )
 
@@ -169,7 +170,7 @@ func TestPowerLossAtEveryStepOfInstallingACheckpoint(t *testing.T) {
 		if report, err := recovery.Verify(recovery.Options{Dir: nodetest.Dir, FS: image}); err != nil || len(report.Damage) > 0 {
 			t.Fatalf("power lost at step %d: %+v, %v", i, report, err)
 		}
-		if i%5 == 0 || nodetest.Torture() {
+		if i%5 == 0 || torture.On() {
 			behind.disk = image
 			g.start(behind)
 			// The leader must be new too, since it remembers how much this node had acknowledged.

@@ -17,6 +17,7 @@ import (
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/recovery"
+	"github.com/worlddb/worldd/internal/torture"
 )
 
 var must = nodetest.Must
@@ -107,7 +108,7 @@ func checkSurvivor(t *testing.T, d *simdisk.Disk, acked map[string]exchange) err
 }
 
 func TestPowerLossAtEveryWriteAndSyncLosesNothingAcknowledged(t *testing.T) {
-	for _, seed := range nodetest.Seeds(1, 40) {
+	for _, seed := range torture.Seeds(1, 40) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			type image struct {
 				step  string

@@ -4,7 +4,6 @@ package nodetest
 import (
 	"context"
 	"fmt"
-	"os"
 	"sync"
 	"testing"
 	"time"
@@ -128,19 +127,4 @@ func (n *Node) Account(id string) string {
 		return err.Error()
 	}
 	return string(text) + "}"
-}
-
-// Torture reports whether the run is the long one, which WORLDD_TORTURE=1 asks for.
-func Torture() bool { return os.Getenv("WORLDD_TORTURE") == "1" }
-
-// Seeds returns the seeds of a randomised test: a few, or many in the long run.
-// Each is a subtest, so go test -run repeats a failure.
-func Seeds(quick, long int) (seeds []uint64) {
-	if Torture() {
-		quick = long
-	}
-	for seed := range uint64(quick) {
-		seeds = append(seeds, seed)
-	}
-	return seeds
 }

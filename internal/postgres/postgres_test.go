@@ -10,6 +10,7 @@ import (
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
 	"github.com/worlddb/worldd/internal/postgres"
+	"github.com/worlddb/worldd/internal/torture"
 )
 
 var must = nodetest.Must
@@ -72,7 +73,7 @@ func TestMigrations(t *testing.T) {
 
 	// A migration that is cut off at any step needs no operator.
 	stride := int64(3)
-	if nodetest.Torture() {
+	if torture.On() {
 		stride = 1
 	}
 	for step, struck := int64(1), true; struck; step += stride {

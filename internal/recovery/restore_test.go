@@ -24,6 +24,7 @@ import (
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
 	"github.com/worlddb/worldd/internal/recovery"
+	"github.com/worlddb/worldd/internal/torture"
 	"github.com/worlddb/worldd/internal/world"
 )
 
@@ -346,7 +347,7 @@ func TestInterruptedRestoreCanBeRunAgain(t *testing.T) {
 	d.SetHook(func(_, _ string) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if rng.IntN(3) == 0 || nodetest.Torture() {
+		if rng.IntN(3) == 0 || torture.On() {
 			images = append(images, d.Crash(rng))
 		}
 		return nil

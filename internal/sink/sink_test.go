@@ -18,6 +18,7 @@ import (
 	"github.com/worlddb/worldd/internal/recovery"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/sink"
+	"github.com/worlddb/worldd/internal/torture"
 	"github.com/worlddb/worldd/internal/world"
 )
 
@@ -97,7 +98,7 @@ func TestEachEventIsInSQLOnce(t *testing.T) {
 						}
 						return
 					}
-					if work == "load" && !nodetest.Torture() {
+					if work == "load" && !torture.On() {
 						step += 3
 					}
 				}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/worlddb/worldd/internal/torture"
 )
 
 // model is the ledger as the API's page describes it, written for clarity alone.
@@ -479,9 +481,9 @@ func (m *model) compareIndexes(r *rig, limit int) {
 }
 
 func TestRandomTransactionsMatchTheModel(t *testing.T) {
-	const seeds = 12
+	seeds := torture.Seeds(6, 60)
 	outcomes, ran := map[string]int{}, 0
-	for seed := range uint64(seeds) {
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			ran++
 			rng, r := rand.New(rand.NewPCG(seed, 0)), newRig(t)
@@ -522,7 +524,7 @@ func TestRandomTransactionsMatchTheModel(t *testing.T) {
 			}
 		})
 	}
-	if ran == seeds && (len(outcomes) < 14 || outcomes[""] < 2000) {
+	if ran == len(seeds) && (len(outcomes) < 14 || outcomes[""] < 150*ran) {
 		t.Errorf("the generator reaches too little: %v", outcomes)
 	}
 }
