@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
-	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/terrain"
+	"github.com/worlddb/worldd/internal/torture"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/worlddtest"
 )
@@ -220,7 +220,7 @@ func TestCharactersTheCapAndAZoneThatIsDropped(t *testing.T) {
 
 // TestRandomPlayKeepsToWallsSpeedsAndZones also checks the scene's indexes against a search of everything, through undos and crashes.
 func TestRandomPlayKeepsToWallsSpeedsAndZones(t *testing.T) {
-	for _, seed := range nodetest.Seeds(3, 100) {
+	for _, seed := range torture.Seeds(3, 100) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			r, rng := newRig(t), rand.New(rand.NewPCG(seed, 0))
 			ground := terrain.New(space.Metre)

@@ -148,7 +148,7 @@ func bubble(t *testing.T, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) { test(t, newRig(t, 0)) })
 }
 
-func seeded(t *testing.T, quick, long int, test func(*testing.T, *rig)) {
+func seeded(t *testing.T, quick, long uint64, test func(*testing.T, *rig)) {
 	t.Parallel()
 	for _, seed := range torture.Seeds(quick, long) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, newRig(t, seed)) }) })
