@@ -21,23 +21,32 @@ const (
 	batchSize = 640
 )
 
-var accountIDs = func() (ids [accounts]string) {
+// accountIDs is the accounts that a benchmark makes and pays between.
+var accountIDs = nameAccounts(accounts)
+
+func nameAccounts(n int) []string {
+	ids := make([]string, n)
 	for i := range ids {
 		ids[i] = fmt.Sprintf("player-%06d", i)
 	}
 	return ids
-}()
+}
 
 // populate makes the accounts, each with currency and a number of items.
 func populate(ctx context.Context, c *client.Client, items int64) error {
-	txs := make([]client.Tx, accounts)
-	for i, id := range accountIDs {
-		txs[i].Ops = []client.Op{client.CreateAccount{Account: id}, client.Mint{To: id, Currency: "gems", Amount: startGems}}
-		if items > 0 {
-			txs[i].Ops = append(txs[i].Ops, client.CreateItem{To: id, Kind: "sword", Quantity: &items})
+	for ids := range slices.Chunk(accountIDs, accounts) {
+		txs := make([]client.Tx, len(ids))
+		for i, id := range ids {
+			txs[i].Ops = []client.Op{client.CreateAccount{Account: id}, client.Mint{To: id, Currency: "gems", Amount: startGems}}
+			if items > 0 {
+				txs[i].Ops = append(txs[i].Ops, client.CreateItem{To: id, Kind: "sword", Quantity: &items})
+			}
+		}
+		if err := firstError(c.DoBatch(ctx, txs)); err != nil {
+			return err
 		}
 	}
-	return firstError(c.DoBatch(ctx, txs))
+	return nil
 }
 
 func firstError(outcomes []client.Outcome) error {
@@ -56,9 +65,10 @@ type workload struct {
 }
 
 func (w workload) transfer(rng *rand.Rand) client.Tx {
-	from, to := 1+rng.IntN(accounts-1), 0
+	n := len(accountIDs)
+	from, to := 1+rng.IntN(n-1), 0
 	if !w.hot {
-		to = (from + 1 + rng.IntN(accounts-1)) % accounts
+		to = (from + 1 + rng.IntN(n-1)) % n
 	}
 	var random [16]byte
 	binary.LittleEndian.PutUint64(random[:], rng.Uint64())

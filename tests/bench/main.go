@@ -38,7 +38,7 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"economy", (*bench).economy}, {"recovery", (*bench).recovery}, {"cluster", (*bench).cluster}, {"failover", (*bench).failover},
-	{"hibernate", (*bench).hibernate}, {"sink", (*bench).sink}, {"operations", (*bench).operations},
+	{"hibernate", (*bench).hibernate}, {"sink", (*bench).sink}, {"scale", (*bench).scale},
 	{"field", (*bench).field}, {"wander", (*bench).wander}, {"crowd", (*bench).crowd}, {"idle", (*bench).idle}, {"game", (*bench).game}, {"frames", (*bench).frames},
 	{"launch", (*bench).launch}, {"restart", (*bench).stampede}, {"sockets", (*bench).sockets}, {"coder", (*bench).coder},
 	{"step", (*bench).step}, {"grid", (*bench).grid}, {"instance", (*bench).instance}, {"soak", (*bench).soak},

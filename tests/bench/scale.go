@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/worlddb/worldd/internal/harness"
+)
+
+// figure is a cost, which should grow no faster than the world.
+type figure struct {
+	name, unit string
+	value      float64
+}
+
+// scale measures the large world, and one with ten times its accounts, items, keys and history.
+func (b *bench) scale() error {
+	defer func(ids []string) { accountIDs = ids }(accountIDs)
+	var worlds [2][]figure
+	for i, times := range []int{1, 10} {
+		accountIDs = nameAccounts(times * accounts)
+		var err error
+		if worlds[i], err = b.costs(times * largeWorldEvents); err != nil {
+			return err
+		}
+	}
+	header("Measure", "The large world", "Ten times", "Ratio")
+	for i, one := range worlds[0] {
+		ten := worlds[1][i]
+		row(one.name, one, ten, fmt.Sprintf("%.1f", ten.value/one.value))
+	}
+	return nil
+}
+
+func (f figure) String() string { return fmt.Sprintf("%.2f %s", f.value, f.unit) }
+
+// sheet takes the figures of one server, and stops at the first error.
+type sheet struct {
+	*bench
+	server  *harness.Server
+	figures []figure
+	err     error
+}
+
+func (s *sheet) add(name, unit string, value float64) {
+	s.figures = append(s.figures, figure{name, unit, value})
+	note("%s: %s", name, s.figures[len(s.figures)-1])
+}
+
+func (s *sheet) time(name string, step func() error) {
+	if began := time.Now(); s.err == nil {
+		s.err = step()
+		s.add(name, "s", time.Since(began).Seconds())
+	}
+}
+
+func (s *sheet) ctl(name string, args ...string) (out []byte) {
+	s.time(name, func() (err error) {
+		out, err = s.binaries.Ctl(append(args, "--data", s.server.Dir)...)
+		return err
+	})
+	return out
+}
+
+func (s *sheet) memory(name string) {
+	if s.err == nil {
+		s.add(name, "MB", float64(memory(s.server, "VmHWM"))/1e6)
+	}
+}
+
+func (s *sheet) size(name, path string) {
+	var bytes int64
+	_ = filepath.WalkDir(path, func(path string, _ fs.DirEntry, _ error) error {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() { // a running server deletes files
+			bytes += info.Size()
+		}
+		return nil
+	})
+	s.add(name, "MB", float64(bytes)/1e6)
+}
+
+// costs makes a world and its history, and does there what an operator would.
+func (b *bench) costs(history int) ([]figure, error) {
+	server, backup, restored := b.binaries.NewServer(b.newDir()), b.newDir(), b.newDir()
+	defer func() { _, _, _ = os.RemoveAll(server.Dir), os.Remove(backup), os.RemoveAll(restored) }()
+	defer server.Kill()
+	c := harness.Connect(server)
+	defer c.Close()
+	s := &sheet{bench: b, server: server, err: server.Start()}
+	s.time("Making the accounts and items", func() error { return populate(b.ctx, c, itemsEach) })
+	since, account := time.Now().Format(time.RFC3339Nano), accountIDs[1]
+	s.time("The transfers", func() error { return transfers(b.ctx, c, history) })
+	s.memory("Memory under that load")
+	s.ctl("checkpoint", "checkpoint")
+	s.size("The journal", filepath.Join(server.Dir, "journal"))
+	s.time("SIGKILL to /readyz", func() error { server.Kill(); return server.Start() })
+	s.memory("Memory after the restart")
+	s.ctl("backup", "backup", "--to", backup)
+	s.size("The backup's file", backup)
+	s.ctl("recover --from backup", "recover", "--from", "backup", "--backup", backup, "--into", restored)
+	s.ctl("history --account", "history", "--account", account)
+	s.ctl("history --item", "history", "--item", "1")
+	s.ctl("account --at", "account", account, "--at", since)
+	plan := regexp.MustCompile(`--apply (\w+)`).FindSubmatch(s.ctl("revert", "revert", "--account", account, "--since", since))
+	if plan == nil {
+		return nil, cmp.Or(s.err, fmt.Errorf("%s has made no transfer", account))
+	}
+	s.ctl("revert --apply", "revert", "--account", account, "--since", since, "--apply", string(plan[1]))
+	want, err := c.Status(b.ctx)
+	s.err = cmp.Or(s.err, err)
+	s.time("recover --from checkpoint, with its audit", func() error { return b.audit(server, want) })
+	return s.figures, s.err
+}
