@@ -92,7 +92,10 @@ func MkdirAll(fsys FS, dir string) error {
 		return err
 	}
 	if err := fsys.Mkdir(dir); err != nil {
-		return err
+		// Nodes that share an archive make it at the same moment.
+		if info, statErr := fsys.Stat(dir); !errors.Is(err, fs.ErrExist) || statErr != nil || !info.IsDir() {
+			return err
+		}
 	}
 	return fsys.SyncDir(parent)
 }
