@@ -28,6 +28,8 @@ const (
 	// So many share a hunting ground, while the map has others.
 	botsOnGround = 6
 	huntingRange = 25 * space.Metre
+	// It looks all around so often. In between it follows only the mobs and corpses that were near.
+	surveyInterval = 2 * time.Second
 )
 
 // lore is what adventurers know of a game that is made of the kit.
@@ -39,12 +41,14 @@ type lore struct {
 	Gear, Potions, Recipes, Banners map[string]json.RawMessage
 
 	// grounds are where mobs are, the nearest to the start first.
-	grounds []space.Vec
-	shops   []world.MapObject
+	grounds  []space.Vec
+	shops    []world.MapObject
+	cellSize space.Length
+	walls    walls
 }
 
 func readLore(c world.Catalog, start space.Vec) (*lore, error) {
-	l := &lore{}
+	l := &lore{cellSize: c.Map("").CellSize, walls: walls{known: map[space.Vec]bool{}}}
 	for _, o := range c.Map("").Objects {
 		switch o.Class {
 		case "spawn":
@@ -113,9 +117,10 @@ type adventurer struct {
 	tally *tally
 	rng   *rand.Rand
 	home  space.Vec
-	// These are as of this decision.
-	self player.Entity
-	view []player.Entity
+	// These are as of this decision. Of the players, the view has the nearest and at most one other.
+	self     player.Entity
+	view     []player.Entity
+	surveyAt time.Time
 
 	route route
 	// shop is the one that it is on its way to.
@@ -181,11 +186,39 @@ func (a *adventurer) nearest(within space.Length, wanted func(player.Entity) boo
 	return best, found
 }
 
+var sights = sync.Pool{New: func() any { return new([]player.Entity) }}
+
+func (a *adventurer) look() {
+	a.self = a.Self()
+	kept := a.view[:0]
+	if time.Now().Before(a.surveyAt) {
+		for _, e := range a.view {
+			if e, seen := a.Entity(e.ID); seen {
+				kept = append(kept, e)
+			}
+		}
+		a.view = kept
+		return
+	}
+	all := sights.Get().(*[]player.Entity)
+	defer sights.Put(all)
+	*all = a.AppendEntities((*all)[:0])
+	a.view, a.surveyAt = *all, time.Now().Add(surveyInterval)
+	neighbour, _ := a.nearest(tradeRange, isPlayer)
+	stranger, _ := anyOf(a, a.view)
+	for _, e := range a.view {
+		if e.ID == neighbour.ID || e.ID == stranger.ID || !e.IsPlayer && e.Position.Near(a.self.Position, huntingRange) {
+			kept = append(kept, e)
+		}
+	}
+	a.view = kept
+}
+
 func (a *adventurer) decide() {
 	if !a.Status().Connected {
 		return
 	}
-	a.self, a.view = a.Self(), a.AppendEntities(a.view[:0])
+	a.look()
 	a.listen()
 	vitals, _ := component[combat.Vitals](a.self, "vitals")
 	switch {

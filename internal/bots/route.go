@@ -22,11 +22,6 @@ type route struct {
 
 func (a *adventurer) halt() { a.Steer(space.Vec{}, space.Vec{}) }
 
-func (a *adventurer) isWall(at space.Vec) bool {
-	cell, known := a.Cell(at)
-	return known && cell.Wall
-}
-
 func (a *adventurer) isClear(to space.Vec) bool {
 	way := to.Sub(a.self.Position).Flat()
 	for far := min(way.Length(), lookAhead); far > 0; far -= space.Metre / 2 {
@@ -62,9 +57,7 @@ func (a *adventurer) walk(goal space.Vec, reach space.Length) bool {
 
 // search returns the way to the cell that is nearest to a goal, of those that it gets to look at.
 func (a *adventurer) search(goal space.Vec) (way []space.Vec) {
-	size, at := a.Ground().CellSize, a.self.Position
-	middle := func(v space.Length) space.Length { return v - (v%size+size)%size + size/2 }
-	start := space.Vec{X: middle(at.X), Z: middle(at.Z)}
+	size, start := a.cellSize, a.middle(a.self.Position)
 	from, queue, best := map[space.Vec]space.Vec{start: start}, []space.Vec{start}, start
 	for ; len(queue) > 0 && len(from) < maxSearched && !best.Near(goal, size); queue = queue[1:] {
 		for _, step := range []space.Vec{{X: size}, {X: -size}, {Z: size}, {Z: -size}} {

@@ -17,6 +17,8 @@ const (
 	MaxPending       = 16_384
 	handshakeTimeout = 5 * time.Second
 	maxHellos        = 2048
+	// A client repeats its hello, and soon begins afresh. Under overload, answering the oldest would answer nobody.
+	helloLife = 500 * time.Millisecond
 	// While hellos queue up, a source gets only so many that come to nothing.
 	wasteInterval, wasteBurst = 100 * time.Millisecond, 2 * time.Second
 )
@@ -30,6 +32,7 @@ type origin struct {
 type hello struct {
 	origin
 	packet []byte
+	came   time.Duration
 }
 
 // pending is the connections that have yet to send a sealed packet. Anybody who has seen a hello can make one, so they do nothing, not even to each other.
@@ -88,7 +91,7 @@ func (g *Gateway) screen(packet []byte, from route, now time.Duration) error {
 	g.mu.RUnlock()
 	if !wasteful {
 		select {
-		case g.hellos <- hello{origin{from, token}, slices.Clone(packet)}:
+		case g.hellos <- hello{origin{from, token}, slices.Clone(packet), now}:
 			return nil
 		default:
 		}
@@ -101,7 +104,9 @@ func (g *Gateway) shakeHands() {
 	for {
 		select {
 		case h := <-g.hellos:
-			if answer := g.answer(h); answer != nil {
+			if len(g.hellos) > 0 && g.now()-h.came > helloLife {
+				g.metrics.drop(errBusy)
+			} else if answer := g.answer(h); answer != nil {
 				g.send(answer, h.route)
 			}
 		case <-g.life.Done():

@@ -91,6 +91,7 @@ func (s *server) turn(c *conn) (to route, over bool) {
 		s.present = append(s.present, c.session.Generation)
 	}
 	if caughtUp && c.view.AtRest() && c.link.Buffered() == 0 && c.answered == c.received && !c.leaving {
+		c.link.Trim()
 		c.restUntil.Store(int64(c.link.DueAt() - earlyBy))
 	}
 	return c.route, false

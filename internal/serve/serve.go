@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -32,10 +31,11 @@ const (
 )
 
 func (o *options) run(ctx context.Context, out io.Writer) (err error) {
-	// The heap is large and has few pointers, so collecting more often costs little and saves much.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
+	var pacer sync.WaitGroup
+	defer pacer.Wait()
+	pacing, stopPacing := context.WithCancel(ctx)
+	defer stopPacing()
+	pacer.Go(func() { paceCollector(pacing) })
 	if o.postgres != nil {
 		defer o.postgres.Close()
 	}

@@ -8,6 +8,9 @@ import (
 // window bounds the bytes in flight, so that 16 bits of an offset are enough.
 const window = 16 << 10
 
+// The sizes up to which an empty buffer is kept.
+const keptIdle, keptBusy = 256, 4 << 10
+
 // Stream is the reliable lane, both ways. A receiver keeps nothing that comes after a gap, and the
 // sender goes back to the gap. That costs some bytes after a loss, and saves every client a buffer of fragments.
 //
@@ -50,14 +53,16 @@ func grow(buf []byte, more int) []byte {
 	return append(make([]byte, 0, need+min(need, 1<<10)), buf...)
 }
 
-// consume drops the first n bytes. An idle connection keeps no large buffer.
-func consume(buf []byte, n int) []byte {
-	const kept = 256
+// consume drops the first n bytes. An empty buffer stays only if it is small.
+func consume(buf []byte, n, kept int) []byte {
 	if n == len(buf) && cap(buf) > kept {
 		return nil
 	}
 	return buf[:copy(buf, buf[n:])]
 }
+
+// Trim gives up the room that a busy connection would need again at once.
+func (s *Stream) Trim() { s.out = consume(s.out, 0, keptIdle) }
 
 // End returns the offset after the last message.
 func (s *Stream) End() uint32 { return s.acked + uint32(len(s.prelude)+len(s.out)) }
@@ -96,7 +101,7 @@ func (s *Stream) acknowledge(low uint16) (advanced, possible bool) {
 		return false, n == 0
 	}
 	shared := min(n, len(s.prelude))
-	s.prelude, s.out = s.prelude[shared:], consume(s.out, n-shared)
+	s.prelude, s.out = s.prelude[shared:], consume(s.out, n-shared, keptBusy)
 	if s.acked += uint32(n); s.Delivered(s.next) {
 		s.next = s.acked
 	}
@@ -127,7 +132,7 @@ func (s *Stream) Read(limit int) ([]byte, error) {
 	}
 	start := s.read + n
 	if n == 0 || int(size) > len(s.in)-start {
-		s.in, s.read = consume(s.in, s.read), 0
+		s.in, s.read = consume(s.in, s.read, keptIdle), 0
 		return nil, nil
 	}
 	s.read = start + int(size)

@@ -133,7 +133,7 @@ func TestTheLanesKeepTheirPromises(t *testing.T) {
 				}
 			}
 			for i, e := range ends {
-				if !slices.EqualFunc(e.written, ends[1-i].read, bytes.Equal) || len(e.written) < 20 || e.Held() > 600 {
+				if e.Trim(); !slices.EqualFunc(e.written, ends[1-i].read, bytes.Equal) || len(e.written) < 20 || e.Held() > 600 {
 					t.Errorf("end %d wrote %d messages, of which %d were read, and holds %d bytes", i, len(e.written), len(ends[1-i].read), e.Held())
 				}
 				for _, counter := range e.sent {

@@ -11,6 +11,8 @@ import (
 	"math"
 	"net/http"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +27,9 @@ import (
 
 // warmUp lets the logins' traffic pass.
 const warmUp = 3 * time.Second
+
+// fleetBytes is the heap at which the bots' garbage is collected.
+const fleetBytes = 4 << 30
 
 // scrape is a server's metrics, by name and labels.
 type scrape map[string]float64
@@ -112,6 +117,10 @@ func (a arena) play(d time.Duration) (p played, err error) {
 
 // withFleet audits the world afterwards.
 func (b *bench) withFleet(config bots.Config, run func(arena) error, flags ...string) error {
+	// Thousands of clients in one heap make a collection take a core for a second, which no real player's does.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(fleetBytes))
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	runtime.GC()
 	server := b.binaries.NewServer(b.newDir(), flags...)
 	defer os.RemoveAll(server.Dir)
 	if config.Scenario != "game" {

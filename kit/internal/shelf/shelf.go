@@ -13,8 +13,8 @@ import (
 
 const (
 	idsPerPage = 256
-	// These bound one call of Browse: what it reads, and what it gives, which must fit a command's result.
-	maxScanned, maxBytes = 200, 14 << 10
+	// These bound one call of Browse: what it reads, and what it gives, which is journalled and queues before a player's other answers.
+	maxScanned, maxFound, maxBytes = 200, 20, 14 << 10
 	// A player's call of Browse costs BrowseCost of its BrowseBurst of credit.
 	BrowseBurst, BrowseCost = 5 * time.Second, 100 * time.Millisecond
 )
@@ -101,7 +101,7 @@ func (s Shelf[T]) Browse(tx *worldd.Tx, before goods.Number, wanted func(T) bool
 			}
 			if value, _ := s.Get(tx, id); wanted(value) {
 				text, _ := json.Marshal(value)
-				if size += len(text) + 1; size > maxBytes && len(found) > 0 {
+				if size += len(text) + 1; size > maxBytes && len(found) > 0 || len(found) == maxFound {
 					return found, id + 1
 				}
 				found = append(found, value)
