@@ -196,14 +196,17 @@ func (c lossy) Write(packet []byte) (int, error) {
 // Start returns a place such as a bot begins at.
 func (f *Fleet) Start(bot int) space.Vec { return f.scenario.start(&f.ground, bot, f.rng) }
 
-// Returned counts the bots that are playing on a later connection than their first. It can be called while the fleet plays.
-func (f *Fleet) Returned() (count int) {
+// Returned counts the bots that have played on a later connection than their first, and those of them that still do.
+// It can be called while the fleet plays.
+func (f *Fleet) Returned() (count, connected int) {
 	for _, b := range f.bots {
-		if s := b.Status(); s.Connected && s.Reconnects > 0 {
-			count++
+		if s := b.Status(); s.Reconnects > 0 {
+			if count++; s.Connected {
+				connected++
+			}
 		}
 	}
-	return count
+	return count, connected
 }
 
 // Disperse has a crowd run apart from now on.

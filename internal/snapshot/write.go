@@ -49,10 +49,10 @@ func (s *Store) absorb(image *world.Image) error {
 // minDeadEntries are not worth a compaction.
 var minDeadEntries int64 = 200_000
 
-// compactHot drops the old versions and deletions of hot rows once they outnumber the rows.
+// compactHot drops the old versions and deletions of hot rows once they are a quarter of the rows.
 // A start reads them all, and Pebble would keep those of a million hibernated accounts for long.
 func (s *Store) compactHot(rows int64) {
-	if s.hotEntries < 2*rows+minDeadEntries {
+	if s.hotEntries < rows+rows/4+minDeadEntries {
 		return
 	}
 	if err := s.db.Compact(context.Background(), []byte{world.HotRows}, []byte{0xff}, false); err != nil {

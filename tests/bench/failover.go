@@ -18,11 +18,12 @@ import (
 const failovers = 20
 
 // withCluster runs fn on three new nodes, which must then agree.
-func (b *bench) withCluster(fn func(*harness.Cluster) error) error {
+func (b *bench) withCluster(fn func(*harness.Cluster) error, flags ...string) error {
 	dir := b.newDir()
 	defer os.RemoveAll(dir)
 	c, err := b.binaries.NewCluster(dir, "a", "b", "c")
 	defer c.Kill()
+	c.SetPeers(flags...)
 	for _, step := range []func() error{c.Start, func() error { return fn(c) }, c.AwaitAgreement} {
 		if err == nil {
 			err = step()
@@ -49,10 +50,14 @@ func (b *bench) cluster() error {
 }
 
 func (b *bench) failover() error {
+	flags, err := b.largeFlags()
+	if err != nil {
+		return err
+	}
 	return b.withCluster(func(c *harness.Cluster) error {
 		world := harness.Connect(c.Servers()...)
 		defer world.Close()
-		if err := populate(b.ctx, world, itemsEach); err != nil {
+		if err := b.makeLarge(world, c.Nodes[0].Server); err != nil {
 			return err
 		}
 		header("The leader gets", "Median to the next commit", "Worst", "Times")
@@ -69,7 +74,7 @@ func (b *bench) failover() error {
 			row(unix.SignalName(signal), millis(percentile(gaps, 50)), millis(slices.Max(gaps)), failovers)
 		}
 		return nil
-	})
+	}, flags...)
 }
 
 // gap signals the leader under one caller's transfers. It returns the longest time between two

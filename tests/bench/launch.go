@@ -75,7 +75,7 @@ const returnPatience = 30 * time.Second
 
 // stampede times the players' return after SIGKILL and a start.
 func (b *bench) stampede() error {
-	header("Players", "SIGKILL to /readyz", "To half back", "To all back", "Back at the end")
+	header("Players", "SIGKILL to /readyz", "To half back", "To all back", "Back at the end", "Of those, still connected")
 	for _, c := range []struct {
 		name, scenario string
 		acting         bool
@@ -93,7 +93,7 @@ func (b *bench) stampede() error {
 		}
 		if slices.SortFunc(runs, func(a, b returned) int { return cmp.Compare(a.all, b.all) }); runs != nil {
 			r := runs[len(runs)/2]
-			row(c.name, r.ready, r.half, r.all, r.count)
+			row(c.name, r.ready, r.half, r.all, r.count, r.connected)
 		}
 	}
 	return nil
@@ -101,7 +101,7 @@ func (b *bench) stampede() error {
 
 type returned struct {
 	ready, half, all time.Duration
-	count            int
+	count, connected int
 }
 
 func (a arena) restartUnder(acting bool) (r returned, err error) {
@@ -120,7 +120,7 @@ func (a arena) restartUnder(acting bool) (r returned, err error) {
 	a.server.Kill()
 	err = a.server.Start()
 	until := func(count int) time.Duration {
-		for ; err == nil && r.count < count && time.Since(began) < returnPatience; r.count = a.Returned() {
+		for ; err == nil && r.count < count && time.Since(began) < returnPatience; r.count, r.connected = a.Returned() {
 			time.Sleep(50 * time.Millisecond)
 		}
 		return time.Since(began).Round(100 * time.Millisecond)

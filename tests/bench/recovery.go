@@ -14,12 +14,7 @@ import (
 	"github.com/worlddb/worldd/internal/harness"
 )
 
-const (
-	itemsEach  = 10
-	tailEvents = 500_000
-	// largeWorldEvents is the history that making the large world leaves.
-	largeWorldEvents = accounts * (2 + itemsEach)
-)
+const tailEvents = 500_000
 
 func (b *bench) recovery() error {
 	header("Events before the checkpoint", "SIGKILL to /readyz", "Resident under load", "Resident after restart", "Longest checkpoint pause")
@@ -32,7 +27,11 @@ func (b *bench) recovery() error {
 }
 
 func (b *bench) recoverAfter(history int) error {
-	s := b.binaries.NewServer(b.newDir())
+	flags, err := b.largeFlags()
+	if err != nil {
+		return err
+	}
+	s := b.binaries.NewServer(b.newDir(), flags...)
 	defer os.RemoveAll(s.Dir)
 	defer s.Kill()
 	c := harness.Connect(s)
@@ -40,7 +39,7 @@ func (b *bench) recoverAfter(history int) error {
 	if err := s.Start(); err != nil {
 		return err
 	}
-	if err := cmp.Or(populate(b.ctx, c, itemsEach), transfers(b.ctx, c, max(history-largeWorldEvents, 2000))); err != nil {
+	if err := cmp.Or(b.makeLarge(c, s), transfers(b.ctx, c, max(history-largeWorldEvents, 2000))); err != nil {
 		return err
 	}
 	if _, err := b.binaries.Ctl("checkpoint", "--data", s.Dir); err != nil {

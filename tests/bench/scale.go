@@ -67,6 +67,19 @@ func (s *sheet) ctl(name string, args ...string) (out []byte) {
 	return out
 }
 
+// ask is ctl for a command that changes nothing, and so can give a median.
+func (s *sheet) ask(name string, args ...string) {
+	var times []time.Duration
+	for i := 0; i < s.runs && s.err == nil; i++ {
+		began := time.Now()
+		_, s.err = s.binaries.Ctl(append(args, "--data", s.server.Dir)...)
+		times = append(times, time.Since(began))
+	}
+	if s.err == nil {
+		s.add(name, "s", percentile(times, 50).Seconds())
+	}
+}
+
 func (s *sheet) memory(name string) {
 	if s.err == nil {
 		s.add(name, "MB", float64(memory(s.server, "VmHWM"))/1e6)
@@ -86,13 +99,17 @@ func (s *sheet) size(name, path string) {
 
 // costs makes a world and its history, and does there what an operator would.
 func (b *bench) costs(history int) ([]figure, error) {
-	server, backup, restored := b.binaries.NewServer(b.newDir()), b.newDir(), b.newDir()
+	flags, err := b.largeFlags()
+	if err != nil {
+		return nil, err
+	}
+	server, backup, restored := b.binaries.NewServer(b.newDir(), flags...), b.newDir(), b.newDir()
 	defer func() { _, _, _ = os.RemoveAll(server.Dir), os.Remove(backup), os.RemoveAll(restored) }()
 	defer server.Kill()
 	c := harness.Connect(server)
 	defer c.Close()
 	s := &sheet{bench: b, server: server, err: server.Start()}
-	s.time("Making the accounts and items", func() error { return populate(b.ctx, c, itemsEach) })
+	s.time("Making the world", func() error { return b.makeLarge(c, server) })
 	since, account := time.Now().Format(time.RFC3339Nano), accountIDs[1]
 	s.time("The transfers", func() error { return transfers(b.ctx, c, history) })
 	s.memory("Memory under that load")
@@ -103,9 +120,9 @@ func (b *bench) costs(history int) ([]figure, error) {
 	s.ctl("backup", "backup", "--to", backup)
 	s.size("The backup's file", backup)
 	s.ctl("recover --from backup", "recover", "--from", "backup", "--backup", backup, "--into", restored)
-	s.ctl("history --account", "history", "--account", account)
-	s.ctl("history --item", "history", "--item", "1")
-	s.ctl("account --at", "account", account, "--at", since)
+	s.ask("history --account", "history", "--account", account)
+	s.ask("history --item", "history", "--item", "1")
+	s.ask("account --at", "account", account, "--at", since)
 	plan := regexp.MustCompile(`--apply (\w+)`).FindSubmatch(s.ctl("revert", "revert", "--account", account, "--since", since))
 	if plan == nil {
 		return nil, cmp.Or(s.err, fmt.Errorf("%s has made no transfer", account))

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/client/player"
+	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/space"
+)
+
+const (
+	itemsEach     = 10
+	largeEntities = 10_000
+	// largeWorldEvents is the history that making the large world's accounts leaves.
+	largeWorldEvents = accounts * (2 + itemsEach)
+)
+
+// largeFlags starts a server on the stock game, with so many mobs in each spawn that they are largeEntities in all.
+func (b *bench) largeFlags() ([]string, error) {
+	dir := b.newDir()
+	if _, err := b.binaries.Ctl("init", dir); err != nil {
+		return nil, err
+	}
+	path, count := filepath.Join(dir, "maps", "world.tmj"), regexp.MustCompile(`("name": "count", "type": "int", "value": )\d+`)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	each := largeEntities / len(count.FindAll(text, -1))
+	return []string{"--world", filepath.Join(dir, "world.toml")}, os.WriteFile(path, count.ReplaceAll(text, fmt.Append(nil, "${1}", each)), 0o600)
+}
+
+// makeLarge fills a world that has largeFlags. The mobs come while a player is in each zone, and then their zones sleep.
+func (b *bench) makeLarge(c *client.Client, s *harness.Server) error {
+	if err := populate(b.ctx, c, itemsEach); err != nil {
+		return err
+	}
+	var visitors []*player.Player
+	for i, at := range []space.Vec{space.Metres(89, 0, 151), space.Metres(233, 0, 153)} {
+		ticket, err := c.Ticket(b.ctx, client.TicketRequest{Account: accountIDs[len(accountIDs)-1-i], Position: &at})
+		if err != nil {
+			return err
+		}
+		p, err := player.Connect(b.ctx, player.Config{Ticket: ticket})
+		if err != nil {
+			return err
+		}
+		defer p.Abandon()
+		visitors = append(visitors, p)
+	}
+	err := harness.Await("the mobs", func() bool {
+		metrics, _ := takeScrape(s)
+		return metrics["worldd_entities"]-metrics["worldd_players"] >= largeEntities
+	})
+	return cmp.Or(err, visitors[0].Close(), visitors[1].Close())
+}
