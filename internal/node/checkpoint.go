@@ -21,7 +21,7 @@ type CheckpointPolicy struct {
 	Keep     int
 }
 
-// DefaultCheckpoints keeps the replay after a crash under a second.
+// DefaultCheckpoints keeps the replay after a crash to about a second.
 var DefaultCheckpoints = CheckpointPolicy{Events: 500_000, Interval: 5 * time.Minute, Keep: 3}
 
 const (
