@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/bots"
 	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/internal/world"
 )
 
 func (a *app) botsCommand() *cobra.Command {
@@ -60,11 +58,9 @@ func (a *app) playBots(ctx context.Context, config bots.Config, duration time.Du
 	if err != nil {
 		return report, err
 	}
-	var catalog world.Catalog
-	if body, err := s.call(ctx, "GET", "/v1/catalog", nil); err != nil {
+	catalog, err := s.catalog(ctx)
+	if err != nil {
 		return report, err
-	} else if err := json.Unmarshal(body, &catalog); err != nil {
-		return report, fmt.Errorf("the reply is not worldd's: %w", err)
 	}
 	service, err := client.New(client.Config{Servers: []string{s.url}, Token: s.token, HTTP: s.http.Transport})
 	if err != nil {

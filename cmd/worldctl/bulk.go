@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"net/http"
 
 	"github.com/worlddb/worldd/client"
@@ -17,11 +15,8 @@ func (a *app) bulkClient(ctx context.Context) (_ *client.Client, catalog world.C
 	if err != nil {
 		return nil, catalog, err
 	}
-	reply, err := s.call(ctx, "GET", "/v1/catalog", nil)
-	if err != nil {
+	if catalog, err = s.catalog(ctx); err != nil {
 		return nil, catalog, err
-	} else if err := json.Unmarshal(reply, &catalog); err != nil {
-		return nil, catalog, fmt.Errorf("the reply is not worldd's: %w", err)
 	}
 	transport := s.http.Transport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 2 * bulk.Readers

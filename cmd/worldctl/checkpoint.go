@@ -20,10 +20,9 @@ func (a *app) checkpointCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			s.http.Timeout = 0
 			bar := newProgress()
 			bar.update("writing a checkpoint", 0, 0)
-			reply, err := s.call(ctx, "POST", "/v1/checkpoint", nil)
+			reply, err := s.patient().call(ctx, "POST", "/v1/checkpoint", nil)
 			if bar.finish(); err != nil {
 				return err
 			}

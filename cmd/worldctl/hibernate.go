@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"slices"
 
@@ -34,13 +33,10 @@ func (a *app) hibernateCommand() *cobra.Command {
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, ids []string) error {
 			var all hibernations
 			for group := range slices.Chunk(ids, hibernateGroup) {
-				var part hibernations
 				body, _ := json.Marshal(map[string][]string{"accounts": group}) // strings cannot fail
-				reply, err := a.ask(ctx, "POST", "/v1/hibernate", body)
+				part, err := decode[hibernations](a.ask(ctx, "POST", "/v1/hibernate", body))
 				if err != nil {
 					return err
-				} else if err := json.Unmarshal(reply, &part); err != nil {
-					return fmt.Errorf("the reply is not worldd's: %w", err)
 				}
 				all.Accounts = append(all.Accounts, part.Accounts...)
 			}

@@ -3,7 +3,6 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 
@@ -81,11 +80,9 @@ func show[T any](a *app, out io.Writer, reply []byte, text func(*table, T)) erro
 		_, err := out.Write(reply)
 		return err
 	}
-	var v T
-	if err := json.Unmarshal(reply, &v); err != nil {
-		return fmt.Errorf("the reply is not worldd's: %w", err)
+	v, err := decode[T](reply, nil)
+	if err != nil {
+		return err
 	}
-	t := newTable(out)
-	text(t, v)
-	return t.Flush()
+	return a.print(out, v, func(t *table) { text(t, v) })
 }

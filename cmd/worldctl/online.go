@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/datadir"
+	"github.com/worlddb/worldd/internal/world"
 )
 
 const (
@@ -122,4 +123,19 @@ func (a *app) ask(ctx context.Context, method, path string, body []byte) ([]byte
 		return nil, err
 	}
 	return s.call(ctx, method, path, body)
+}
+
+// decode takes what a call returned.
+func decode[T any](reply []byte, err error) (v T, _ error) {
+	if err != nil {
+		return v, err
+	}
+	if err := json.Unmarshal(reply, &v); err != nil {
+		return v, fmt.Errorf("the reply is not worldd's: %w", err)
+	}
+	return v, nil
+}
+
+func (s *server) catalog(ctx context.Context) (world.Catalog, error) {
+	return decode[world.Catalog](s.call(ctx, "GET", "/v1/catalog", nil))
 }

@@ -94,8 +94,7 @@ func (s *Server) logIn(w http.ResponseWriter, r *http.Request, account string) e
 }
 
 func (s *Server) checkPlayer(account string) error {
-	find := func(w *world.World, cold world.Cold) (*world.Sleeper, error) { return w.FindSleeper(cold, account) }
-	return s.node.Committed.Read(find, func(w *world.World) error {
+	return s.node.Committed.Read(sleeperOf(account), func(w *world.World) error {
 		switch {
 		case w.IsSystem(account):
 			return &problem{http.StatusForbidden, "forbidden", fmt.Sprintf("%s is a system account, which nobody logs in to", account)}

@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/worlddb/worldd/internal/jsonscan"
@@ -44,40 +41,6 @@ func (s *Server) catchUp(r *http.Request) error {
 	return cmp.Or(s.node.CatchUp(r.Context()), s.recheck(r))
 }
 
-func boolParam(query url.Values, name string) (bool, error) {
-	if !query.Has(name) {
-		return false, nil
-	}
-	value, err := strconv.ParseBool(query.Get(name))
-	if err != nil {
-		return false, invalid("%s must be true or false, not %.20q", name, query.Get(name))
-	}
-	return value, nil
-}
-
-func number(name, text string, least, most uint64) (uint64, error) {
-	n, err := strconv.ParseUint(text, 10, 64)
-	if err != nil || n < least || n > most {
-		return 0, invalid("%s must be a whole number from %d to %d, not %.30q", name, least, most, text)
-	}
-	return n, nil
-}
-
-func numberParam(query url.Values, name string, least, most, fallback uint64) (uint64, error) {
-	if !query.Has(name) {
-		return fallback, nil
-	}
-	return number(name, query.Get(name), least, most)
-}
-
-func cleanID(what, id string) (string, error) {
-	id, err := world.CleanID(id)
-	if err != nil {
-		return "", invalid("%s: %v", what, err)
-	}
-	return id, nil
-}
-
 // view appends the seq that a read saw, and what fn makes of that state.
 func (s *Server) view(dst []byte, fn func(*replay.State, []byte) ([]byte, error)) ([]byte, error) {
 	err := s.node.Committed.View(func(state *replay.State) (err error) {
@@ -87,6 +50,10 @@ func (s *Server) view(dst []byte, fn func(*replay.State, []byte) ([]byte, error)
 	return dst, err
 }
 
+func sleeperOf(account string) func(*world.World, world.Cold) (*world.Sleeper, error) {
+	return func(w *world.World, cold world.Cold) (*world.Sleeper, error) { return w.FindSleeper(cold, account) }
+}
+
 // viewHeld is view for something that a hibernated account may hold.
 func (s *Server) viewHeld(dst []byte, find func(*world.World, world.Cold) (*world.Sleeper, error), fn func(*world.World, []byte) ([]byte, error)) ([]byte, error) {
 	err := s.node.Committed.Read(find, func(w *world.World) (err error) {
@@ -94,16 +61,6 @@ func (s *Server) viewHeld(dst []byte, find func(*world.World, world.Cold) (*worl
 		return err
 	})
 	return dst, err
-}
-
-// nameList reads a parameter that is repeated, or has names between commas. Since a
-// name can have a comma, the whole value counts as a name too.
-func nameList(values []string) (names []string) {
-	for _, value := range values {
-		value = norm.NFC.String(value)
-		names = append(append(names, value), strings.Split(value, ",")...)
-	}
-	return names
 }
 
 func (s *Server) getAccount(w http.ResponseWriter, r *http.Request) error {
@@ -132,8 +89,7 @@ func (s *Server) getAccount(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) appendAccount(dst []byte, id string, view world.AccountView) ([]byte, error) {
-	find := func(w *world.World, cold world.Cold) (*world.Sleeper, error) { return w.FindSleeper(cold, id) }
-	return s.viewHeld(dst, find, func(w *world.World, dst []byte) ([]byte, error) { return w.AppendAccountJSON(dst, id, view) })
+	return s.viewHeld(dst, sleeperOf(id), func(w *world.World, dst []byte) ([]byte, error) { return w.AppendAccountJSON(dst, id, view) })
 }
 
 func (s *Server) getAccounts(r *http.Request, dst []byte) ([]byte, error) {

@@ -123,7 +123,7 @@ type Amounts map[string]int64
 
 // Check refuses an amount under 1.
 func (a Amounts) Check() error {
-	for _, name := range slices.Sorted(maps.Keys(a)) {
+	for _, name := range a.Names() {
 		if a[name] < 1 {
 			return fmt.Errorf("%s must be 1 or more", name)
 		}
@@ -134,7 +134,7 @@ func (a Amounts) Check() error {
 // Each gives each amount so many times, in order of name. It refuses as [Times] does.
 func (a Amounts) Each(count int64, fn func(name string, amount int64)) error {
 	_, err := Times(1, count)
-	for _, name := range slices.Sorted(maps.Keys(a)) {
+	for _, name := range a.Names() {
 		var amount int64
 		if amount, err = Times(a[name], count); err != nil {
 			break

@@ -34,7 +34,7 @@ func (all shops) Check() error {
 		} else if p.Currency == "" {
 			return fmt.Errorf("%s needs a currency", name)
 		}
-		for _, kind := range slices.Sorted(maps.Keys(p.Sells)) {
+		for _, kind := range p.Sells.Names() {
 			if p.Buys[kind] > p.Sells[kind] {
 				return fmt.Errorf("%s buys %s for more than it sells it, which makes money without end", name, kind)
 			}
