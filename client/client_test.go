@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/worlddb/worldd/client"
@@ -216,6 +217,32 @@ func TestSilentServerIsLeftBehind(t *testing.T) {
 	})
 	r.do(grant...)
 	r.wantGold(21)
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
+
+func TestAnImpatientLoneCallerLeavesASilentServerToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, err := client.New(client.Config{Servers: []string{"silent.invalid", "alive.invalid"}, Token: "token", HTTP: roundTripper(func(req *http.Request) (*http.Response, error) {
+			if req.URL.Host == "silent.invalid" {
+				<-req.Context().Done()
+			}
+			if err := req.Context().Err(); err != nil {
+				return nil, err
+			}
+			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"replies":[{"status":200,"seq":1}]}`))}, nil
+		})})
+		must(t, err)
+		defer c.Close()
+		for range 10 {
+			ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond) // less than a request waits before its copy goes
+			_, err = c.Do(ctx, client.Tx{Ops: grant})
+			cancel()
+		}
+		must(t, err)
+	})
 }
 
 func TestDeadServerDoesNotCutOffASlowAnswer(t *testing.T) {

@@ -91,7 +91,8 @@ func (c *Client) share(ctx context.Context, calls []*call) {
 		calls[0].Err = &Error{Code: ErrUnavailable, Message: errClosed.Error(), Op: -1, cause: errClosed}
 		return
 	}
-	if c.senders == 0 && !c.crowded {
+	// A request from the queue outlives a caller who gives up, and so finds the next server when one is silent.
+	if c.senders == 0 && !c.crowded && (len(c.servers) == 1 || ctx.Done() == nil) {
 		c.senders++
 		c.mu.Unlock()
 		c.sendAlone(ctx, calls)
