@@ -71,13 +71,15 @@ func (a *app) changeCluster(ctx context.Context, change string, fields map[strin
 	}
 	for try := 1; ; try++ {
 		_, err = a.ask(ctx, "POST", "/v1/cluster/"+change, body)
-		if failure, _ := errors.AsType[replyError](err); failure.Code != "outcome_unknown" {
+		failure, _ := errors.AsType[replyError](err)
+		lost := failure.Code == "outcome_unknown"
+		if err == nil || !lost && try == 1 { // a repeat can be refused because the first was made
 			return err
 		}
 		time.Sleep(clusterPoll)
 		if s, _, unseen := a.clusterNow(ctx); unseen == nil && made(s) {
 			return nil
-		} else if unseen != nil || try == changeTries {
+		} else if unseen != nil || !lost || try == changeTries {
 			return err
 		}
 	}
@@ -209,7 +211,7 @@ func (a *app) clusterTransferCommand() *cobra.Command {
 			}
 			deadline := time.Now().Add(5 * time.Second)
 			return a.awaitCluster(ctx, out, func(s clusterStatus) (bool, error) {
-				if leader, _ := s.find(cmp.Or(name, s.Leader)); leader.Ready && leader.Node == s.Leader {
+				if leader, _ := s.find(cmp.Or(name, s.Leader)); leader.Ready && leader.Node == s.Leader && (name != "" || moved(s)) {
 					return true, nil
 				} else if time.Now().After(deadline) {
 					return false, fmt.Errorf("the election did not go as asked: the leader is %s", cmp.Or(s.Leader, "nobody"))

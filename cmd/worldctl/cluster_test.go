@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -41,5 +42,41 @@ func TestAChangeWhoseAnswerIsLostIsMadeOnce(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestAChangeIsNotJudgedByANodeThatLags(t *testing.T) {
+	const (
+		before = `{"leader":"b","members":[{"node":"a","ready":true},{"node":"b","ready":true}]}`
+		after  = `{"leader":"a","members":[{"node":"a","ready":true}]}`
+		lost   = `{"error":{"code":"outcome_unknown"}}`
+	)
+	for command, c := range map[string]struct {
+		replies []string
+		want    string
+	}{
+		"remove b": {[]string{lost, before, `{"error":{"code":"refused","message":"there is no node b"}}`, after}, `Removed b`},
+		"transfer": {[]string{before, `{}`, before, after}, `a +leader`},
+	} {
+		t.Run(command, func(t *testing.T) {
+			var asked atomic.Int32
+			node := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				reply := c.replies[min(int(asked.Add(1)), len(c.replies))-1]
+				if strings.HasPrefix(reply, `{"error"`) {
+					w.WriteHeader(http.StatusServiceUnavailable)
+				}
+				fmt.Fprint(w, reply)
+			}))
+			defer node.Close()
+			t.Setenv("WORLDD_ADMIN_TOKEN", "token")
+			var out strings.Builder
+			cmd := (&app{server: node.URL, data: t.TempDir()}).clusterCommand()
+			cmd.SetArgs(strings.Fields(command))
+			cmd.SetOut(&out)
+			cmd.SetErr(io.Discard)
+			if err := cmd.Execute(); err != nil || !regexp.MustCompile(c.want).MatchString(out.String()) {
+				t.Errorf("%v, and it printed:\n%s", err, &out)
+			}
+		})
 	}
 }
