@@ -223,26 +223,44 @@ type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
-func TestAnImpatientLoneCallerLeavesASilentServerToo(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c, err := client.New(client.Config{Servers: []string{"silent.invalid", "alive.invalid"}, Token: "token", HTTP: roundTripper(func(req *http.Request) (*http.Response, error) {
-			if req.URL.Host == "silent.invalid" {
-				<-req.Context().Done()
+func TestAnImpatientCallerLeavesASilentServerToo(t *testing.T) {
+	for name, call := range map[string]func(context.Context, *client.Client) error{
+		"Do": func(ctx context.Context, c *client.Client) error {
+			_, err := c.Do(ctx, client.Tx{Ops: grant})
+			return err
+		},
+		"DoBatch": func(ctx context.Context, c *client.Client) error {
+			return c.DoBatch(ctx, []client.Tx{{Ops: grant}})[0].Err
+		},
+		"Status": func(ctx context.Context, c *client.Client) error {
+			_, err := c.Status(ctx)
+			return err
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			c, err := client.New(client.Config{Servers: []string{"silent.invalid", "alive.invalid"}, Token: "token", HTTP: roundTripper(answerUnlessSilent)})
+			must(t, err)
+			defer c.Close()
+			for range 10 {
+				ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond) // less than a request waits before its copy goes
+				err = call(ctx, c)
+				cancel()
 			}
-			if err := req.Context().Err(); err != nil {
-				return nil, err
+			if err != nil {
+				t.Errorf("%s: %v", name, err)
 			}
-			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"replies":[{"status":200,"seq":1}]}`))}, nil
-		})})
-		must(t, err)
-		defer c.Close()
-		for range 10 {
-			ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond) // less than a request waits before its copy goes
-			_, err = c.Do(ctx, client.Tx{Ops: grant})
-			cancel()
-		}
-		must(t, err)
-	})
+		})
+	}
+}
+
+func answerUnlessSilent(req *http.Request) (*http.Response, error) {
+	if req.URL.Host == "silent.invalid" {
+		<-req.Context().Done()
+	}
+	if err := req.Context().Err(); err != nil {
+		return nil, err
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"replies":[{"status":200,"seq":1}]}`))}, nil
 }
 
 func TestDeadServerDoesNotCutOffASlowAnswer(t *testing.T) {

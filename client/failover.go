@@ -45,10 +45,14 @@ func (c *Client) exchange(ctx context.Context, method, path string, body []byte)
 	} else {
 		a = c.hedge(first, func(turn int64) attempt { return c.try(bounded, turn, method, path, body) })
 	}
-	if ctx.Err() == nil {
+	switch {
+	case ctx.Err() == nil:
 		c.current.CompareAndSwap(first, a.turn)
 		c.moveOn(a.turn, a.err)
 		c.seekLeader(a)
+	case a.err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		// A caller with less patience than hedgeDelay would never leave a silent server.
+		c.current.CompareAndSwap(first, first+1)
 	}
 	return a.reply, a.turn, a.err
 }

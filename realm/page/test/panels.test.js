@@ -92,6 +92,21 @@ test("an auction's item and money come by mail", async () => {
   await owns(seller, [POTIONS], 44);
 });
 
+test("a player who deletes an old letter keeps their place", async () => {
+  const page = await arrive("reader", [89, 151]);
+  for (const account of ["pen1", "pen2", "pen3"]) {
+    const letters = [1, 2, 3, 4, 5, 6, 7, 8].map((n) => ({ op: "call", command: "mail.send", as: account, args: { to: "reader", subject: `${account}.${n}` } }));
+    await server.tx({ op: "create_account", account }, { op: "claim_name", account, name: account }, { op: "mint", to: account, currency: "gold", amount: 8 }, ...letters);
+  }
+  await press(page, "Mail");
+  const rows = page.getByLabel("Letters").locator("li", { hasText: "From" });
+  await press(page, "Older");
+  await rows.filter({ hasText: "pen1.2" }).getByRole("button", { name: "Delete" }).click();
+  await rows.filter({ hasText: "pen1.2" }).waitFor({ state: "detached" });
+  assert.equal(await rows.count(), 23);
+  assert.match(await rows.last().textContent(), /^pen1\.1/);
+});
+
 test("a cast shows its bar and its target, and costs mana", async () => {
   const page = await arrive("mage", [134, 151]);
   // Until a wolf has come into sight there is nothing to cast at. A cast is short, and a bite ends it, so it may take several.

@@ -4,14 +4,14 @@ import type { Listing } from "../game.js";
 import type { Play } from "../play.js";
 import type { Sheet } from "./desk.js";
 import { entry, money, tile } from "./goods.js";
+import { Pages } from "./pages.js";
 
 export class Auctions implements Sheet {
   readonly title = "Auctions";
   readonly body: HTMLElement;
   private readonly list = h("ul", { ariaLabel: "Listings" });
   private readonly lot = h("div.items");
-  private listings: Listing[] = [];
-  private next = "0";
+  private readonly listings = new Pages<Listing>((before) => this.play.run("auction.browse", { before }).then((page) => page && { entries: page.listings, next: page.next }));
   private chosen?: Item;
 
   constructor(private readonly play: Play) {
@@ -22,18 +22,13 @@ export class Auctions implements Sheet {
       if (!(await play.run("auction.sell", { item: this.chosen.id, price: BigInt(price.value), buyout: BigInt(buyout.value), hours }))) return;
       this.chosen = undefined;
       sale.reset();
-      await this.load();
+      await this.listings.load(1);
     }, h("div.row", {}, this.lot, price, buyout, h("button.yes", {}, "List")));
     this.body = h("div", {}, this.list, h("h3", {}, "Sell"), h("p.status", {}, `It runs for ${hours} h, and the house keeps ${fee_percent}%. Goods and money come by mail.`), sale);
   }
 
   opened(): void {
-    void this.load();
-  }
-
-  private async load(before?: string): Promise<void> {
-    const page = await this.play.run("auction.browse", { before });
-    if (page) [this.listings, this.next] = [[...(before ? this.listings.filter((l) => BigInt(l.id) >= BigInt(before)) : []), ...page.listings], page.next];
+    void this.listings.load(1);
   }
 
   take(item: Item): void {
@@ -42,19 +37,20 @@ export class Auctions implements Sheet {
 
   private row({ id, item, currency, bid, least, buyout, ends, seller, bidder }: Listing): HTMLElement {
     const { play } = this;
-    const offer = (label: string, amount: string): HTMLElement => button(`${label} ${money(currency, amount)}`, () => play.run("auction.bid", { id, amount }).then(() => this.load()));
+    const offer = (label: string, amount: string): HTMLElement => button(`${label} ${money(currency, amount)}`, () => play.run("auction.bid", { id, amount }).then(() => this.listings.load()));
     const minutes = Math.max(Math.ceil((Date.parse(ends) - Date.now()) / 60_000), 1);
     const note = `${bid === "0" ? "No bids" : `${bidder ? "Your bid" : "Bid"}: ${money(currency, bid)}`} · ${minutes < 120 ? `${minutes} min` : `${Math.round(minutes / 60)} h`} left`;
-    const actions = seller ? [bid === "0" && button("Withdraw", () => play.run("auction.cancel", { id }).then(() => this.load()))] : [!bidder && least !== buyout && offer("Bid", least), buyout !== "0" && offer("Buy for", buyout)];
+    const actions = seller ? [bid === "0" && button("Withdraw", () => play.run("auction.cancel", { id }).then(() => this.listings.load()))] : [!bidder && least !== buyout && offer("Bid", least), buyout !== "0" && offer("Buy for", buyout)];
     return entry(play, item.kind, BigInt(item.quantity), note, ...actions);
   }
 
   update(): void {
-    const { listings, next, chosen } = this;
+    const { chosen } = this;
+    const listings = this.listings.entries;
     refresh(this.list, [listings], () => [
       ...listings.map((listing) => this.row(listing)),
       listings.length === 0 && h("li.status", {}, "Nothing is on sale."),
-      next !== "0" && h("li", {}, button("Older", () => this.load(next))),
+      this.listings.olderRow(),
     ]);
     refresh(this.lot, [chosen], () => [chosen ? tile(this.play, chosen.kind, chosen.quantity, () => (this.chosen = undefined)) : h("small", {}, "Click something in your bag.")]);
   }

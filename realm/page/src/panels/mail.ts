@@ -4,14 +4,14 @@ import type { Letter } from "../game.js";
 import type { Play } from "../play.js";
 import type { Desk, Sheet } from "./desk.js";
 import { coin, money, prices, tile } from "./goods.js";
+import { Pages } from "./pages.js";
 
 export class Mail implements Sheet {
   readonly title = "Mail";
   readonly body: HTMLElement;
   private readonly list = h("ul", { ariaLabel: "Letters" });
   private readonly enclosure = h("div.items");
-  private letters: Letter[] = [];
-  private next = "0";
+  private readonly letters = new Pages<Letter>((before) => this.play.run("mail.list", { before }).then((page) => page && { entries: page.letters, next: page.next }));
   private unread = false;
   private enclosed = new Map<bigint, { kind: string; quantity: bigint }>();
 
@@ -36,7 +36,7 @@ export class Mail implements Sheet {
       this.enclosed = new Map();
     }, h("div.row", {}, to, subject), text, h("div.row", {}, this.enclosure, amount, send));
     this.body = h("div", {}, this.list, h("h3", {}, "Write"), draft);
-    play.player.onNotice("mail.arrived", () => (desk.sheet === this ? this.opened() : void this.peek()));
+    play.player.onNotice("mail.arrived", () => void (desk.sheet === this ? this.letters.load() : this.peek()));
   }
 
   /** Goods that wait are in containers, so those that came while the player was away show too. */
@@ -46,21 +46,16 @@ export class Mail implements Sheet {
 
   /** A letter can be gone at once, as one whose prizes have fitted the bag. */
   private async peek(): Promise<void> {
-    const newest = this.letters[0]?.id ?? "0";
-    await this.load();
-    if (BigInt(this.letters[0]?.id ?? 0) <= BigInt(newest)) return;
+    const newest = this.letters.entries[0]?.id ?? "0";
+    await this.letters.load(1);
+    if (BigInt(this.letters.entries[0]?.id ?? 0) <= BigInt(newest)) return;
     this.unread = true;
     this.play.log.tell("You have mail.");
   }
 
   opened(): void {
     this.unread = false;
-    void this.load();
-  }
-
-  private async load(before?: string): Promise<void> {
-    const page = await this.play.run("mail.list", { before });
-    if (page) [this.letters, this.next] = [[...(before ? this.letters.filter((l) => BigInt(l.id) >= BigInt(before)) : []), ...page.letters], page.next];
+    void this.letters.load(1);
   }
 
   take({ id, kind, quantity }: Item, one: boolean): void {
@@ -74,18 +69,19 @@ export class Mail implements Sheet {
     const act = async (): Promise<void> => {
       const result = await play.run(goods ? "mail.claim" : "mail.delete", { id });
       if (result && "left" in result && result.left) play.log.warn("Some of it does not fit, and waits.");
-      await this.load();
+      await this.letters.load();
     };
     const contents = goods && h("div.items", {}, ...goods.items.map((item) => tile(play, item.kind, item.quantity)), ...[...goods.balances].map((held) => h("span.coins", {}, money(...held))));
     return h("li", {}, h("div", {}, h("b", {}, quoted(subject)), h("small", {}, from ? "From " : "From the realm", quoted(from)), body !== "" && h("p.letter", {}, quoted(body)), contents), button(goods ? "Take" : "Delete", act));
   }
 
   update(): void {
-    const { play, letters, next, enclosed } = this;
+    const { play, enclosed } = this;
+    const letters = this.letters.entries;
     refresh(this.list, [letters, play.player.containers], () => [
       ...letters.map((letter) => this.row(letter)),
       letters.length === 0 && h("li.status", {}, "You have no letters."),
-      next !== "0" && h("li", {}, button("Older", () => this.load(next))),
+      this.letters.olderRow(),
     ]);
     const remove = (id: bigint): void => void (this.enclosed = new Map([...enclosed].filter(([other]) => other !== id)));
     refresh(this.enclosure, [enclosed], () => (enclosed.size === 0 ? [h("small", {}, "Click things in your bag to enclose them.")] : [...enclosed].map(([id, s]) => tile(play, s.kind, s.quantity, () => remove(id)))));
