@@ -1,8 +1,11 @@
 package world
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/worlddb/worldd/internal/codec"
 )
@@ -42,22 +45,15 @@ func (w *World) count(t table, prefix []byte) (n int64) {
 
 func (w *World) auditHolders() error {
 	totals := w.totals(asleepTable)
-	var accounts, holders, stacks int64
+	var accounts, stacks int64
+	var holders []heldStacks
 	err := w.check(holderTable, func(key, value []byte) (err error) {
 		h := decodeHolder(codec.View(key[8:]), value)
 		if h.flags&flagDeleted != 0 && h.empty() {
 			return nil
 		}
-		var space keySpace
-		number := numberKey(space[:0], h.number)
-		owner, _ := w.tables[ownerTable].Get(number)
-		if _, listed := w.tables[directoryTable].Get([]byte(accountOf(h.name))); !listed || string(owner) != h.name {
-			return fmt.Errorf("%s has no account, or shares its number", h.name)
-		}
-		if n := w.count(stackTable, number); n != h.stacks {
-			return fmt.Errorf("%s counts %d stacks and has %d", h.name, h.stacks, n)
-		}
-		if holders, stacks = holders+1, stacks+h.stacks; !isContainer(h.name) {
+		holders = append(holders, heldStacks{strings.Clone(h.name), h.number, h.stacks})
+		if stacks += h.stacks; !isContainer(h.name) {
 			accounts++
 		}
 		h.eachBalance(func(currency int, amount int64) {
@@ -69,7 +65,7 @@ func (w *World) auditHolders() error {
 		})
 		return err
 	})
-	if err != nil {
+	if err := cmp.Or(err, w.auditIndexes(holders)); err != nil {
 		return err
 	}
 	for i, total := range totals {
@@ -77,8 +73,30 @@ func (w *World) auditHolders() error {
 			return fmt.Errorf("%s is not conserved: holders have %d, and mints less burns are %d", w.catalog.Currencies[i].Name, total, w.supply(i))
 		}
 	}
-	if accounts+w.sleepers != w.accounts || accounts != w.count(directoryTable, nil) || holders != w.count(ownerTable, nil) || stacks != w.count(stackTable, nil) {
+	if accounts+w.sleepers != w.accounts || accounts != w.count(directoryTable, nil) || int64(len(holders)) != w.count(ownerTable, nil) || stacks != w.count(stackTable, nil) {
 		return errors.New("an account is miscounted, or a stack has no holder")
+	}
+	return nil
+}
+
+type heldStacks struct {
+	name           string
+	number, stacks int64
+}
+
+// auditIndexes looks the holders up in the order of their numbers. Their own order is a hash's, in which each lookup would miss the cache.
+func (w *World) auditIndexes(holders []heldStacks) error {
+	slices.SortFunc(holders, func(a, b heldStacks) int { return cmp.Compare(a.number, b.number) })
+	var space keySpace
+	for _, h := range holders {
+		number := numberKey(space[:0], h.number)
+		owner, _ := w.tables[ownerTable].Get(number)
+		if _, listed := w.tables[directoryTable].Get([]byte(accountOf(h.name))); !listed || string(owner) != h.name {
+			return fmt.Errorf("%s has no account, or shares its number", h.name)
+		}
+		if n := w.count(stackTable, number); n != h.stacks {
+			return fmt.Errorf("%s counts %d stacks and has %d", h.name, h.stacks, n)
+		}
 	}
 	return nil
 }
