@@ -18,9 +18,9 @@ func TestStaleHellosAreDroppedUnlessNoneWaitsBehind(t *testing.T) {
 			clients = append(clients, c)
 		}
 		// The hellos have their turns after 0, 300 and, from the third on, 600 ms.
-		r.network.mu.Lock()
+		r.mu.Lock()
 		r.sendTime = 300 * time.Millisecond
-		r.network.mu.Unlock()
+		r.mu.Unlock()
 		for _, c := range clients {
 			c.write(c.handshake.Hello())
 			time.Sleep(time.Millisecond)
