@@ -153,11 +153,14 @@ func (o *ordeal) audit(report bots.Report) {
 			t.Errorf("node %s has diverged or panicked", n.Name)
 		}
 	}
-	// The last to stop has all that any has.
-	want := offlineHash(t, "recover", "--from", "checkpoint", "--dry-run", "--data", o.Nodes[0].Dir, "--postgres", o.db.URL())
+	// The others may have gone on after the first had stopped, so the archive is read only as far as that one.
+	out, err := binaries.Ctl("recover", "--from", "checkpoint", "--dry-run", "--json", "--data", o.Nodes[0].Dir, "--postgres", o.db.URL())
+	must(t, err)
+	var want struct{ Seq, Hash string }
+	must(t, json.Unmarshal(out, &want))
 	for _, backup := range []string{o.backups[0], o.backups[len(o.backups)-1]} {
-		if got := offlineHash(t, "recover", "--from", "backup", "--backup", backup, "--archive", filepath.Join(o.dir, "archive"), "--dry-run"); got != want {
-			t.Errorf("%s and the archive give the hash %s, and the journal %s", backup, got, want)
+		if got := offlineHash(t, "recover", "--from", "backup", "--backup", backup, "--archive", filepath.Join(o.dir, "archive"), "--until-seq", want.Seq, "--dry-run"); got != want.Hash {
+			t.Errorf("%s and the archive give the hash %s, and the journal %s", backup, got, want.Hash)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -79,6 +80,18 @@ func (c *Cluster) Start() (err error) {
 		if err == nil && (n.Process == nil || n.Exited()) {
 			err = n.Launch()
 		}
+	}
+	if err != nil {
+		return err
+	}
+	// A node that stops may be what another waits for, so each round looks at all.
+	var stopped int
+	_ = Await("the nodes", func() bool { // AwaitReady says who is at fault
+		stopped = slices.IndexFunc(c.Nodes, func(n *Node) bool { return n.Exited() })
+		return stopped >= 0 || !slices.ContainsFunc(c.Nodes, func(n *Node) bool { return !n.Ready() })
+	})
+	if stopped >= 0 {
+		return c.Nodes[stopped].AwaitReady()
 	}
 	for i := 0; err == nil && i < len(c.Nodes); i++ {
 		err = c.Nodes[i].AwaitReady()

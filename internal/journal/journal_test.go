@@ -265,6 +265,29 @@ func TestFailedWriteOrSyncEndsAllWriting(t *testing.T) {
 	}
 }
 
+func TestADiskThatWasFullDoesNotFailALaterAppend(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d, j := filled(t, small, 1)
+		d.SetHook(func(op, path string) error {
+			if op == "write" && strings.HasSuffix(path, spareFile) {
+				return syscall.ENOSPC
+			}
+			return nil
+		})
+		count := 1
+		for ; j.spare == nil; count++ {
+			add(t, j, 1, 1)
+		}
+		if synctest.Wait(); j.spare.err == nil {
+			t.Fatal("the spare has not met the full disk")
+		}
+		d.SetHook(nil)
+		add(t, j, 100, 1)
+		must(t, j.Close())
+		wantCount(t, reopen(t, d.Crash(nil), small), count+100)
+	})
+}
+
 func TestCommittedEntriesCannotBeCut(t *testing.T) {
 	_, j := filled(t, small, 5)
 	j.SetCommitted(3)

@@ -85,6 +85,10 @@ func (j *Journal) roll(first uint64, flags uint32) error {
 	if j.spare == nil {
 		j.prepareSpare(firstSegmentBytes)
 	}
+	// The disk may have been full when the spare was made, and have room now.
+	if <-j.spare.ready; j.spare.err != nil {
+		j.prepareSpare(j.spare.size)
+	}
 	spare := j.spare
 	<-spare.ready
 	if j.spare = nil; spare.err != nil {
