@@ -67,6 +67,10 @@ func mentions(t *testing.T, text string, parts ...string) {
 func (c cluster) ctl(n *harness.Node, command string, parts ...string) {
 	c.t.Helper()
 	out, err := binaries.Ctl(append(strings.Fields(command), "--data", n.Dir)...)
+	// On a busy machine another voter can win a transfer's election. worldctl says so, and an operator asks again.
+	for try := 0; try < 3 && err != nil && strings.Contains(err.Error(), "the election did not go as asked"); try++ {
+		out, err = binaries.Ctl(append(strings.Fields(command), "--data", n.Dir)...)
+	}
 	must(c.t, err)
 	mentions(c.t, string(out), parts...)
 }
