@@ -73,6 +73,7 @@ func TestTheTickCutsIntoACallUnlessTheLastWasSlow(t *testing.T) {
 			synctest.Wait() // the bubble's time would stand while a batch waits for the lock to land
 			tickTime = c.lastTick
 			e.Tick()
+			synctest.Wait() // a batch that lands wakes a caller who stands aside, for one more transaction
 			order, tickTime = nil, 0
 			var requests []world.Request
 			for _, key := range []string{"a", "b", "c"} {
