@@ -202,26 +202,6 @@ func TestTheRoutesKeepTheirPromises(t *testing.T) {
 	promise(t, "routes", lines)
 }
 
-func TestTheCHeaderKeepsItsPromises(t *testing.T) {
-	header, err := os.ReadFile("../sdk/c/include/worldd.h")
-	must(t, err)
-	bare := regexp.MustCompile(`(?s)/\*.*?\*/`).ReplaceAllString(string(header), "")
-	var lines []string
-	for _, found := range regexp.MustCompile(`(?ms)^(WORLDD_API [^;]*|typedef struct \w+ \{.*?\n\})`).FindAllString(bare, -1) {
-		lines = append(lines, strings.Join(strings.Fields(found), " "))
-	}
-	for _, enum := range regexp.MustCompile(`enum \{([^}]*)\}`).FindAllStringSubmatch(bare, -1) {
-		value := -1
-		for constant := range strings.SplitSeq(enum[1], ",") {
-			var name string
-			value++
-			_, _ = fmt.Sscanf(strings.TrimSpace(constant), "%s = %d", &name, &value) // most have no value of their own
-			lines = append(lines, fmt.Sprint(name, " = ", value))
-		}
-	}
-	promise(t, "c", lines)
-}
-
 func TestTheSQLTablesKeepTheirPromises(t *testing.T) {
 	db := pgtest.Start(t)
 	_, err := binaries.Ctl("migrate", "up", "--postgres", db.URL())

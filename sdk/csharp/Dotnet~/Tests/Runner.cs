@@ -10,6 +10,11 @@ namespace Worldd.Tests
     {
         private static int Main(string[] suites)
         {
+            if (suites.Contains("--surface"))
+            {
+                Surface.Print();
+                return 0;
+            }
             MethodInfo[] tests = suites.Select(suite => Type.GetType($"Worldd.Tests.{suite}Tests", throwOnError: true)!)
                 .SelectMany(suite => suite.GetMethods(BindingFlags.Public | BindingFlags.Static).OrderBy(test => test.MetadataToken)).ToArray();
             int failures = tests.Count(test => !Passes(test));
