@@ -67,10 +67,6 @@ func mentions(t *testing.T, text string, parts ...string) {
 func (c cluster) ctl(n *harness.Node, command string, parts ...string) {
 	c.t.Helper()
 	out, err := binaries.Ctl(append(strings.Fields(command), "--data", n.Dir)...)
-	// On a busy machine another voter can win a transfer's election. worldctl says so, and an operator asks again.
-	for try := 0; try < 3 && err != nil && strings.Contains(err.Error(), "the election did not go as asked"); try++ {
-		out, err = binaries.Ctl(append(strings.Fields(command), "--data", n.Dir)...)
-	}
 	must(c.t, err)
 	mentions(c.t, string(out), parts...)
 }
@@ -215,6 +211,7 @@ func TestNodeThatDoesNotBelongIsRefusedByName(t *testing.T) {
 	c.ctlFails(a, "cluster add x="+stranger.Nodes[0].Peer, "another world")
 	c.ctlFails(a, "cluster add y="+b.Peer, "is named b, not y")
 	c.ctlFails(a, "cluster remove b", "too few to commit")
+	c.ctlFails(a, "cluster transfer z", "there is no node z; the members are a=")
 	c.ctlFails(a, "cluster transfer c", "no other voter c that is running")
 
 	must(t, c.Start())

@@ -200,26 +200,36 @@ func (a *app) clusterTransferCommand() *cobra.Command {
 		Short: "Hand leadership to a voter; by default the one that is furthest on",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, args []string) error {
-			name := cmp.Or(args...)
-			before, _, err := a.clusterNow(ctx)
-			if err != nil {
-				return err
-			}
-			moved := func(s clusterStatus) bool { return s.Leader != before.Leader }
-			if err := a.changeCluster(ctx, "transfer", map[string]any{"node": name}, moved); err != nil {
-				return err
-			}
-			deadline := time.Now().Add(5 * time.Second)
-			return a.awaitCluster(ctx, out, func(s clusterStatus) (bool, error) {
-				if leader, _ := s.find(cmp.Or(name, s.Leader)); leader.Ready && leader.Node == s.Leader && (name != "" || moved(s)) {
-					return true, nil
-				} else if time.Now().After(deadline) {
-					return false, fmt.Errorf("the election did not go as asked: the leader is %s", cmp.Or(s.Leader, "nobody"))
+			// On a busy machine another voter can win the election.
+			for try := 1; ; try++ {
+				if err := a.transfer(ctx, out, cmp.Or(args...)); !errors.Is(err, errOtherLeader) || try == changeTries {
+					return err
 				}
-				return false, nil
-			})
+			}
 		}),
 	}
+}
+
+var errOtherLeader = errors.New("the election did not go as asked")
+
+func (a *app) transfer(ctx context.Context, out io.Writer, name string) error {
+	before, _, err := a.clusterNow(ctx)
+	if err != nil {
+		return err
+	}
+	moved := func(s clusterStatus) bool { return s.Leader != before.Leader }
+	if err := a.changeCluster(ctx, "transfer", map[string]any{"node": name}, moved); err != nil {
+		return err
+	}
+	deadline := time.Now().Add(5 * time.Second)
+	return a.awaitCluster(ctx, out, func(s clusterStatus) (bool, error) {
+		if leader, _ := s.find(cmp.Or(name, s.Leader)); leader.Ready && leader.Node == s.Leader && (name != "" || moved(s)) {
+			return true, nil
+		} else if time.Now().After(deadline) {
+			return false, fmt.Errorf("%w: the leader is %s", errOtherLeader, cmp.Or(s.Leader, "nobody"))
+		}
+		return false, nil
+	})
 }
 
 const survivorStatement = `Recovered from one survivor, as a single node on a new timeline.

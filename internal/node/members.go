@@ -131,8 +131,8 @@ func (n *Node) RemoveMember(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if _, known := n.members().Named(name); !known {
-		return refused("there is no node %s; the members are %s", name, n.members().Peers())
+	if err := n.checkMember(name); err != nil {
+		return err
 	}
 	return n.withoutVote(ctx, all, name, func() (err error) {
 		for _, m := range all {
@@ -142,6 +142,13 @@ func (n *Node) RemoveMember(ctx context.Context, name string) error {
 		}
 		return err
 	})
+}
+
+func (n *Node) checkMember(name string) error {
+	if _, known := n.members().Named(name); !known {
+		return refused("there is no node %s; the members are %s", name, n.members().Peers())
+	}
+	return nil
 }
 
 // withoutVote makes a change that takes a node's vote, if the other voters can go on.
@@ -175,6 +182,10 @@ func (n *Node) HandOver(ctx context.Context, name string) error {
 		return err
 	case e == nil:
 		return ErrNotLeader
+	case name != "":
+		if err := n.checkMember(name); err != nil {
+			return err
+		}
 	}
 	// Raft would pick a dead node as readily, and refuse all writes while it tries.
 	at, _ := n.Committed.Position()
