@@ -41,7 +41,7 @@ func (c *call) proceed() bool {
 		c.mu.Lock()
 		c.turn = c.working.Work()
 	}
-	if c.tickWaits.Load() {
+	for c.tickWaits.Load() {
 		c.room.Wait()
 	}
 	return c.makeRoom() && !c.draining

@@ -111,7 +111,9 @@ func (b *bench) costs(history int) ([]figure, error) {
 	s := &sheet{bench: b, server: server, err: server.Start()}
 	s.time("Making the world", func() error { return b.makeLarge(c, server) })
 	since, account := time.Now().Format(time.RFC3339Nano), accountIDs[1]
+	profiled := b.profile(server, b.duration)
 	s.time("The transfers", func() error { return transfers(b.ctx, c, history) })
+	profiled()
 	s.memory("Memory under that load")
 	s.ctl("checkpoint", "checkpoint")
 	s.size("The journal", filepath.Join(server.Dir, "journal"))
