@@ -1,4 +1,4 @@
-.PHONY: build page sdk csharp run cluster dist install test lint torture fuzz bench clean
+.PHONY: build page sdk csharp run cluster dist install test lint lint-go torture fuzz bench clean
 
 LINT_VERSION := v2.15.0
 LINT := .tools/$(LINT_VERSION)/golangci-lint
@@ -49,10 +49,12 @@ test: $(MODULES) sdk
 	cd $(PAGE) && npm test
 	cd $(CONSOLE) && npm test
 
-lint: $(LINT) $(MODULES) sdk csharp
+lint-go: $(LINT)
 	@unformatted=$$(find . -name node_modules -prune -o -name '*.go' -exec gofmt -l {} +); [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
 	go vet ./...
 	$(LINT) run
+
+lint: lint-go $(MODULES) sdk csharp
 	@scripts/need clang-format clang-tidy
 	@clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' sdk/c/src/*.c | xargs -P 2 -n 5 clang-tidy --quiet -p $(C_BUILD)
