@@ -263,6 +263,41 @@ func answerUnlessSilent(req *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"replies":[{"status":200,"seq":1}]}`))}, nil
 }
 
+func TestFollowLeavesAServerThatFreezes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var asked []string
+		c, err := client.New(client.Config{Servers: []string{"frozen.invalid", "quiet.invalid"}, Token: "token", HTTP: roundTripper(func(req *http.Request) (*http.Response, error) {
+			asked = append(asked, req.URL.Host+" after "+req.URL.Query().Get("after"))
+			body, w := io.Pipe()
+			context.AfterFunc(req.Context(), func() { w.CloseWithError(req.Context().Err()) })
+			go func() {
+				if req.URL.Host == "frozen.invalid" {
+					fmt.Fprintln(w, `{"seq":"1"}`)
+					return
+				}
+				for i := 0; i < 60 && req.URL.Query().Get("heartbeat") == "true"; i++ {
+					time.Sleep(time.Second)
+					fmt.Fprintln(w)
+				}
+				fmt.Fprintln(w, `{"seq":"2"}`)
+				fmt.Fprintln(w, `{"seq":"3"}`)
+			}()
+			return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
+		})})
+		must(t, err)
+		defer c.Close()
+		for event, err := range c.Follow(t.Context(), client.Cursor{}) {
+			if must(t, err); event.Seq == 3 {
+				break
+			}
+			time.Sleep(time.Minute) // which is not the server's silence
+		}
+		if got := strings.Join(asked, ", "); got != "frozen.invalid after , quiet.invalid after 1" {
+			t.Error(got)
+		}
+	})
+}
+
 func TestDeadServerDoesNotCutOffASlowAnswer(t *testing.T) {
 	gone := httptest.NewServer(nil)
 	gone.Close()

@@ -98,7 +98,7 @@ func (c *Client) feed(ctx context.Context, from Cursor, follow bool) iter.Seq2[E
 
 // stream reads one connection. It returns nil when the feed, or its reader, is done.
 func (c *Client) stream(ctx context.Context, turn int64, at *Cursor, follow bool, yield func(Event, error) bool) error {
-	query := url.Values{"after": {strconv.FormatUint(at.After, 10)}, "timeline": {at.Timeline}, "follow": {strconv.FormatBool(follow)}}
+	query := url.Values{"after": {strconv.FormatUint(at.After, 10)}, "timeline": {at.Timeline}, "follow": {strconv.FormatBool(follow)}, "heartbeat": {"true"}}
 	if at.After == 0 {
 		query.Del("after")
 	}
@@ -111,7 +111,7 @@ func (c *Client) stream(ctx context.Context, turn int64, at *Cursor, follow bool
 	}
 	defer resp.Body.Close()
 	at.Timeline = resp.Header.Get("Worldd-Timeline")
-	for lines := json.NewDecoder(resp.Body); ; {
+	for lines := json.NewDecoder(impatientReader{resp.Body, silent}); ; {
 		var line struct {
 			Event
 			Error *errorJSON
@@ -129,4 +129,16 @@ func (c *Client) stream(ctx context.Context, turn int64, at *Cursor, follow bool
 			return nil
 		}
 	}
+}
+
+// impatientReader runs a timer only while it waits, so a slow consumer is not taken for a silent server.
+type impatientReader struct {
+	io.Reader
+	silent *time.Timer
+}
+
+func (r impatientReader) Read(buf []byte) (int, error) {
+	r.silent.Reset(attemptTimeout)
+	defer r.silent.Stop()
+	return r.Reader.Read(buf)
 }

@@ -91,7 +91,7 @@ var routes = []route{
 	{"GET", "/v1/stats", []string{"after", "leader"}, (*Server).getStats},
 	{"GET", "/v1/catalog", []string{"stale"}, read((*Server).getCatalog)},
 	{"GET", "/v1/status", []string{"stale"}, read((*Server).getStatus)},
-	{"GET", "/v1/events", []string{"after", "follow", "timeline", "limit", "stale"}, (*Server).getEvents},
+	{"GET", "/v1/events", []string{"after", "follow", "heartbeat", "timeline", "limit", "stale"}, (*Server).getEvents},
 	{"GET", "/v1/history", []string{"account", "item", "after", "since", "limit", "stale"}, (*Server).getHistory},
 	{"POST", "/v1/tickets", nil, (*Server).postTicket},
 	{"GET", "/v1/schema", nil, (*Server).getSchema},

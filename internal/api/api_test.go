@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk/simdisk"
@@ -276,6 +277,26 @@ func TestFeedFollowsUntilTheServerDrains(t *testing.T) {
 	}
 	if r.api.Drain(); lines.Scan() || lines.Err() != nil {
 		t.Errorf("after the drain: %s, %v", lines.Text(), lines.Err())
+	}
+}
+
+func TestQuietFeedHasAHeartbeatIfAsked(t *testing.T) {
+	r := newRig(t, nil)
+	plain := r.open("GET", "/v1/events?follow=true", nil, "secret")
+	defer plain.Body.Close()
+	beating := r.open("GET", "/v1/events?follow=true&heartbeat=true", nil, "secret")
+	defer beating.Body.Close()
+	defer time.AfterFunc(time.Minute, r.api.Drain).Stop()
+	for lines, beats := bufio.NewScanner(beating.Body), 0; beats < 2; {
+		if !lines.Scan() {
+			t.Fatal("no heartbeat came:", lines.Err())
+		} else if lines.Text() == "" {
+			beats++
+		}
+	}
+	r.api.Drain()
+	if text, err := io.ReadAll(plain.Body); err != nil || strings.Contains("\n"+string(text), "\n\n") {
+		t.Errorf("one that did not ask got %q, %v", text, err)
 	}
 }
 

@@ -31,14 +31,18 @@ type feed struct {
 	lines
 	reader *replay.Reader
 	left   uint64 // lines
+	// heartbeat has empty lines tell a quiet world, or a long search, from a server that is gone.
+	heartbeat bool
+	beatAt    time.Time
 }
 
 func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
 	follow, followErr := boolParam(query, "follow")
+	heartbeat, heartbeatErr := boolParam(query, "heartbeat")
 	after, afterErr := numberParam(query, "after", 0, math.MaxInt64, 0)
 	limit, limitErr := numberParam(query, "limit", 1, math.MaxInt64, math.MaxInt64)
-	if err := cmp.Or(followErr, afterErr, limitErr, s.catchUp(r)); err != nil {
+	if err := cmp.Or(followErr, heartbeatErr, afterErr, limitErr, s.catchUp(r)); err != nil {
 		return err
 	}
 	if !s.feeds.take(1) {
@@ -64,7 +68,7 @@ func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Worldd-Timeline", history.End.Timeline)
 	pulse := time.NewTicker(feedPulse)
 	defer pulse.Stop()
-	f := &feed{lines: lines{w: w}, reader: reader, left: limit}
+	f := &feed{lines: lines{w: w}, reader: reader, left: limit, heartbeat: heartbeat, beatAt: time.Now()}
 	for err = f.send(history.End.Index); err == nil && follow && f.left > 0; {
 		at, changed := s.node.Committed.Watch()
 		if err = s.recheck(r); err == nil {
@@ -107,6 +111,12 @@ var errReaderGone = errors.New("the feed's reader has gone")
 // send writes the transactions up to the entry at index end.
 func (f *feed) send(end uint64) error {
 	for f.left > 0 {
+		if f.heartbeat && time.Since(f.beatAt) >= feedPulse {
+			f.buf, f.beatAt = append(f.buf, '\n'), time.Now()
+			if err := f.flush(); err != nil {
+				return err
+			}
+		}
 		tx, err := f.reader.Next(end)
 		if errors.Is(err, io.EOF) {
 			break

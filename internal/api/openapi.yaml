@@ -184,6 +184,7 @@ paths:
       parameters:
         - {name: after, in: query, description: The last seq seen. By default the oldest that is kept., schema: {$ref: "#/components/schemas/Number"}}
         - {name: follow, in: query, description: Stay open for more., schema: {type: boolean}}
+        - {name: heartbeat, in: query, description: Add an empty line every second or two., schema: {type: boolean}}
         - {name: timeline, in: query, description: The cursor's timeline. Another gives 410., schema: {type: string}}
         - {name: limit, in: query, description: End after this many lines., schema: {type: integer, minimum: 1}}
         - $ref: "#/components/parameters/stale"

@@ -49,7 +49,9 @@ namespace Worldd.Service
         {
             try
             {
-                if (Error != null || await ReadLineAsync().ConfigureAwait(false) is not string text) return null;
+                string? text = Error == null ? "" : null;
+                while (text is "") text = await ReadLineAsync().ConfigureAwait(false); // heartbeats are empty
+                if (text == null) return null;
                 JsonTree line = JsonTree.Parse(text);
                 return line["error"].Kind == ValueKind.Null ? new FeedEvent(line, Timeline) : throw WorlddException.FromReply(line, 200);
             }

@@ -104,6 +104,8 @@ namespace Worldd.Service
             Task<Attempt> Try(long turn) => TryAsync(turn, path, body, bounded.Token);
             Attempt attempt = await (Count == 1 ? Try(first) : HedgeAsync(first, Try)).ConfigureAwait(false);
             bounded.Cancel(); // ends the copies that are still out
+            // A caller with less patience than the hedge would never leave a silent server.
+            if (cancel.IsCancellationRequested && attempt.Error != null) Pass(first);
             cancel.ThrowIfCancellationRequested();
             Interlocked.CompareExchange(ref current, attempt.Turn, first);
             MoveOn(attempt.Turn, attempt.Error);

@@ -21,7 +21,7 @@ namespace Worldd.Service
             {
                 scope.Token.ThrowIfCancellationRequested();
                 (long before, long turn, Stopwatch began) = (at.After, nodes.Turn, Stopwatch.StartNew());
-                string path = "/v1/events" + Query(("after", at.After == 0 ? null : Spell(at.After)), ("timeline", at.Timeline), ("follow", follow ? "true" : "false"));
+                string path = "/v1/events" + Query(("after", at.After == 0 ? null : Spell(at.After)), ("timeline", at.Timeline), ("follow", follow ? "true" : "false"), ("heartbeat", "true"));
                 WorlddException? error;
                 using (var stream = new FeedStream(feedSilence, scope.Token))
                 {
@@ -33,6 +33,8 @@ namespace Worldd.Service
                     }
                     if (follow && stream.FellSilent)
                     {
+                        scope.Token.ThrowIfCancellationRequested();
+                        nodes.Pass(turn);
                         retrier = new Retrier(retryFor);
                         continue;
                     }

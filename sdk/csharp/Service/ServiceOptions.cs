@@ -19,7 +19,7 @@ namespace Worldd.Service
         /// <summary>Replaces the client's own, for TLS settings, a proxy or tracing. It stays yours to dispose.</summary>
         public HttpMessageHandler? Handler { get; set; }
 
-        /// <summary>A machine that has lost power closes no connection, so a feed that is silent for this long is opened again.</summary>
-        internal TimeSpan FeedSilence { get; set; } = TimeSpan.FromSeconds(15);
+        /// <summary>A machine that has lost power closes no connection, so a feed that is silent for this long is opened again, on the next server.</summary>
+        internal TimeSpan FeedSilence { get; set; } = Nodes.AttemptTimeout;
     }
 }

@@ -20,6 +20,12 @@ type Reply = Omit<Receipt, "key"> & { status: number; error?: ErrorJSON };
 
 const sleep = (millis: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, millis));
 
+/** Aborts a request if this step of it takes too long. */
+function orAbort<T>(request: AbortController, step: Promise<T>): Promise<T> {
+  const timer = setTimeout(() => request.abort(), ATTEMPT_TIMEOUT);
+  return step.finally(() => clearTimeout(timer));
+}
+
 /** Escapes a part of a path. No id or name is "." or "..", which a URL would take as steps. */
 function segment(text: string): string {
   if (["", ".", ".."].includes(text)) throw new WorlddError("invalid_request", `"${text}" names nothing`);
@@ -58,6 +64,10 @@ export class Service {
     throw new WorlddError(code, `${status} from ${server}: ${text.slice(0, 100)}`, { status });
   }
 
+  private leave(turn: number): void {
+    if (this.turn === turn) this.turn++;
+  }
+
   /** Tries until an attempt gives no temporary error. Silence is the code for one that had no reply. */
   private async retry<T>(silence: string, attempt: () => Promise<T>): Promise<T> {
     let uncertain = false;
@@ -69,8 +79,9 @@ export class Service {
         const error = thrown instanceof WorlddError ? thrown : new WorlddError(silence, `no answer from ${this.servers[turn % this.servers.length]}: ${String((thrown as Error).cause ?? thrown)}`);
         uncertain ||= error.code === "outcome_unknown";
         if (!error.temporary) throw error;
+        // Also after the last attempt, or a caller with little patience would never leave a dead server.
+        this.leave(turn);
         if (performance.now() + pause > deadline) throw uncertain ? new WorlddError(silence, error.message, error.details) : error;
-        if (this.turn === turn) this.turn++;
         await sleep(pause * (0.5 + Math.random() / 2));
       }
     }
@@ -157,15 +168,22 @@ export class Service {
 
   /** Gives the committed transactions after a seq, each once. With follow it waits for more, through restarts and failovers, until the signal or the loop ends it. */
   async *events(after: bigint | string, { follow = false, signal }: { follow?: boolean; signal?: AbortSignal } = {}): AsyncGenerator<Change> {
-    const query = new URLSearchParams({ after: String(after), follow: String(follow) });
+    const query = new URLSearchParams({ after: String(after), follow: String(follow), heartbeat: "true" });
     const stopped = (): boolean => signal?.aborted === true;
     reading: for (; !stopped(); await sleep(100)) {
-      const response = await this.retry("unavailable", async () => (stopped() ? undefined : this.open(`/v1/events?${query}`, undefined, signal)));
-      const reader = response?.body?.pipeThrough(new TextDecoderStream()).getReader();
-      if (!reader) return;
-      query.set("timeline", response?.headers.get("Worldd-Timeline") ?? "");
+      let { turn } = this;
+      let request = new AbortController();
+      const abort = (): void => request.abort();
+      signal?.addEventListener("abort", abort);
       try {
-        for (let rest = "", chunk; (chunk = await reader.read().catch(() => undefined)); ) {
+        const response = await this.retry("unavailable", async () => {
+          [turn, request] = [this.turn, new AbortController()];
+          return stopped() ? undefined : orAbort(request, this.open(`/v1/events?${query}`, undefined, request.signal));
+        });
+        const reader = response?.body?.pipeThrough(new TextDecoderStream()).getReader();
+        if (!reader) return;
+        query.set("timeline", response?.headers.get("Worldd-Timeline") ?? "");
+        for (let rest = "", chunk; (chunk = await orAbort(request, reader.read()).catch(() => undefined)); ) {
           if (chunk.done && !follow) return;
           if (chunk.done) break;
           const lines = (rest + chunk.value).split("\n");
@@ -178,8 +196,10 @@ export class Service {
             yield change;
           }
         }
+        if (!stopped()) this.leave(turn);
       } finally {
-        await reader.cancel().catch(() => undefined);
+        signal?.removeEventListener("abort", abort);
+        abort();
       }
     }
   }

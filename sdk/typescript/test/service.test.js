@@ -1,11 +1,22 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { after, test } from "node:test";
 import { Service } from "../dist/index.js";
 import { startServer } from "./server.js";
 
 const { service, options, start, kill } = await startServer();
 const create = (account) => ({ op: "create_account", account });
 const mint = (to, amount) => ({ op: "mint", to, currency: "gold", amount });
+
+const fakes = [];
+after(() => fakes.forEach((server) => server.close().closeAllConnections()));
+
+async function listen(handle) {
+  fakes.push(createServer(handle).listen(0, "127.0.0.1"));
+  await once(fakes.at(-1), "listening");
+  return `127.0.0.1:${fakes.at(-1).address().port}`;
+}
 
 test("transactions and reads", async () => {
   const tx = { key: "k", ops: [create("a"), mint("a", 2n ** 62n), { op: "create_item", to: "a", kind: "sword", attrs: { big: 2n ** 60n } }, { op: "claim_name", account: "a", name: "Zoë? #1" }] };
@@ -25,6 +36,24 @@ test("mistakes are named", async () => {
   await assert.rejects(service.tx({ ops: [mint("a", 2 ** 53)] }), /amount must be a whole number/);
   await assert.rejects(service.account("nobody"), (e) => e.details.status === 404);
   await assert.rejects(new Service({ ...options, token: "wrong" }).status(), (e) => e.details.status === 401);
+});
+
+test("a caller that does not retry still leaves a dead server", async () => {
+  const dead = await listen((request) => request.destroy());
+  const impatient = new Service({ ...options, servers: [dead, ...options.servers], retryFor: 0 });
+  await assert.rejects(impatient.status(), (e) => e.temporary);
+  assert.equal((await impatient.status()).role, "leader");
+});
+
+test("the feed leaves a server that falls silent, and ends with its signal", async () => {
+  const { seq } = await service.tx({ ops: [create("d")] });
+  await service.tx({ key: "after the silence", ops: [mint("d", 1)] });
+  const frozen = await listen((_, response) => response.write(`\n{"seq":"${seq}","key":"before"}\n\n`));
+  const [keys, stop] = [[], new AbortController()];
+  for await (const change of new Service({ ...options, servers: [frozen, ...options.servers] }).events(0n, { follow: true, signal: stop.signal })) {
+    if (keys.push(change.key) === 2) stop.abort();
+  }
+  assert.deepEqual(keys, ["before", "after the silence"]);
 });
 
 test("payments and the feed go on through a SIGKILL", async () => {

@@ -56,6 +56,23 @@ namespace Worldd.Tests
             True((await world.RunAsync(new Transaction(Op.CreateAccount("hedged")))).Results[0].Created, "one attempt is enough");
         }
 
+        public static async Task AnImpatientCallerLeavesASilentNodeToo()
+        {
+            using var stop = new CancellationTokenSource();
+            var asked = new ConcurrentQueue<int>();
+            using var network = new Network(async (url, send, cancel) =>
+            {
+                if (!cancel.IsCancellationRequested) asked.Enqueue(url.Port);
+                await stop.CancelAsync();
+                cancel.ThrowIfCancellationRequested();
+                return await send();
+            });
+            using ServiceClient world = Live.Connect(network);
+            Throws<OperationCanceledException>(() => Wait(world.GetStatusAsync(stop.Token)));
+            await world.GetStatusAsync();
+            Equal(new Uri(Live.Servers[1]).Port, asked.ElementAt(1));
+        }
+
         public static async Task ASilentFeedIsOpenedAgain()
         {
             int opened = 0;
@@ -72,6 +89,22 @@ namespace Worldd.Tests
             await world.RunAsync(new Transaction(Op.Mint("once", "gold", 1)) { Reason = "end of quiet" });
             Wait(feed);
             Equal(paid.Key, string.Join(" ", feed.Result));
+        }
+
+        public static async Task HeartbeatsAreNoEvents()
+        {
+            using var network = new Network(async (url, send, cancel) =>
+            {
+                True(url.Query.Contains("heartbeat=true"), "it asks for them");
+                HttpResponseMessage response = await send();
+                response.Content = new StringContent("\n" + (await response.Content.ReadAsStringAsync(cancel)).Replace("\n", "\n\n\n"));
+                return response;
+            });
+            using ServiceClient plain = Live.Connect(), beating = Live.Connect(network);
+            Receipt paid = await plain.RunAsync(new Transaction(Op.CreateAccount("beating")));
+            var keys = new List<string>();
+            await foreach (FeedEvent e in beating.ReadFeedAsync()) keys.Add(e.Key);
+            True(keys.Contains(paid.Key), "the feed is read through them");
         }
 
         public static void CancellingAndDisposingEndAWait()
