@@ -28,6 +28,7 @@ const (
 	dialTimeout     = time.Second
 	// attemptTimeout is above the time in which a server that is alive answers or says 503.
 	attemptTimeout = 10 * time.Second
+	seekInterval   = 10 * time.Second
 )
 
 // Config says how to reach a world.
@@ -61,6 +62,7 @@ type Client struct {
 	crowded bool // the last request from the queue had several calls
 	// The client looks for the leader named sought until the turn seekUntil.
 	sought    string
+	soughtAt  time.Time
 	seekUntil int64
 }
 

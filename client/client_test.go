@@ -263,6 +263,39 @@ func answerUnlessSilent(req *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"replies":[{"status":200,"seq":1}]}`))}, nil
 }
 
+func TestAMissedDeadlineDoesNotLoseTheLeaderForGood(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var last atomic.Value
+		c, err := client.New(client.Config{Servers: []string{"a.invalid", "b.invalid", "leader.invalid"}, Token: "token", HTTP: roundTripper(func(req *http.Request) (*http.Response, error) {
+			if time.Sleep(100 * time.Millisecond); req.Context().Err() != nil {
+				return nil, req.Context().Err()
+			}
+			header := http.Header{}
+			if last.Store(req.URL.Host); req.URL.Host != "leader.invalid" {
+				header.Set("Worldd-Leader", "leader")
+			}
+			return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader(`{"replies":[{"status":200,"seq":1}]}`))}, nil
+		})})
+		must(t, err)
+		defer c.Close()
+		for _, step := range []struct {
+			patience time.Duration
+			calls    int
+		}{{-1, 3}, {-1, 1}, {time.Millisecond, 110}} {
+			ctx, cancel := context.WithTimeout(t.Context(), step.patience)
+			_, _ = c.Status(ctx)
+			cancel()
+			for range step.calls {
+				_, err := c.Do(t.Context(), client.Tx{Ops: grant})
+				must(t, err)
+			}
+			if last.Load() != "leader.invalid" {
+				t.Errorf("%+v: it is with %v", step, last.Load())
+			}
+		}
+	})
+}
+
 func TestFollowLeavesAServerThatFreezes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var asked []string

@@ -38,7 +38,7 @@ func (c *Client) try(ctx context.Context, turn int64, method, path string, body 
 func (c *Client) exchange(ctx context.Context, method, path string, body []byte) (reply []byte, turn int64, err error) {
 	bounded, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	first := c.current.Load()
+	first, late := c.current.Load(), ctx.Err() != nil
 	var a attempt
 	if len(c.servers) == 1 {
 		a = c.try(bounded, first, method, path, body)
@@ -50,7 +50,7 @@ func (c *Client) exchange(ctx context.Context, method, path string, body []byte)
 		c.current.CompareAndSwap(first, a.turn)
 		c.moveOn(a.turn, a.err)
 		c.seekLeader(a)
-	case a.err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+	case a.err != nil && !late && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		// A caller with less patience than hedgeDelay would never leave a silent server.
 		c.current.CompareAndSwap(first, first+1)
 	}
@@ -108,16 +108,16 @@ func (c *Client) moveOn(turn int64, err error) {
 	}
 }
 
-// seekLeader saves the next request a hop. It tries each server once for each leader,
-// since the leader may not be among them.
+// seekLeader saves the next request a hop. It tries each server once for each leader, since that may
+// not be among them, and again after seekInterval, since a passing failure may have moved it off the leader.
 func (c *Client) seekLeader(a attempt) {
 	if a.leader == "" {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.sought != a.leader {
-		c.sought, c.seekUntil = a.leader, a.turn+int64(len(c.servers))-1
+	if c.sought != a.leader || time.Since(c.soughtAt) > seekInterval {
+		c.sought, c.soughtAt, c.seekUntil = a.leader, time.Now(), a.turn+int64(len(c.servers))-1
 	}
 	if a.turn < c.seekUntil {
 		c.current.CompareAndSwap(a.turn, a.turn+1)

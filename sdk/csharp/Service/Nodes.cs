@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Diagnostics;
 using System.IO;
 using System.Linq;
 using System.Net;
@@ -30,11 +31,13 @@ namespace Worldd.Service
 
         // A machine that has lost power closes no connection, so silence is the only sign.
         private const int HedgeMillis = 400;
+        private const int SeekMillis = 10_000;
 
         private readonly string[] servers;
         private readonly string authorization;
         private readonly HttpClient http;
         private readonly object gate = new object();
+        private readonly Stopwatch sinceSeek = new Stopwatch();
         private long current, seekUntil;
         private string sought = "";
 
@@ -170,12 +173,17 @@ namespace Worldd.Service
             }
         }
 
-        // Saves the next request a hop. It tries each server once for each leader, since that may not be among them.
+        // Saves the next request a hop. It tries each server once for each leader, since that may not be among them,
+        // and again after a while, since a passing failure may have moved it off the leader.
         private void SeekLeader(Attempt attempt)
         {
             lock (gate)
             {
-                if (sought != attempt.Leader) (sought, seekUntil) = (attempt.Leader, attempt.Turn + Count - 1);
+                if (sought != attempt.Leader || sinceSeek.ElapsedMilliseconds > SeekMillis)
+                {
+                    (sought, seekUntil) = (attempt.Leader, attempt.Turn + Count - 1);
+                    sinceSeek.Restart();
+                }
                 if (attempt.Turn < seekUntil) Pass(attempt.Turn);
             }
         }
