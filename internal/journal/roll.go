@@ -85,9 +85,9 @@ func (j *Journal) roll(first uint64, flags uint32) error {
 	if j.spare == nil {
 		j.prepareSpare(firstSegmentBytes)
 	}
-	// The disk may have been full when the spare was made, and have room now.
+	// The disk may have been full when the spare was made, and have room now. A commit waits for this one, so it is small.
 	if <-j.spare.ready; j.spare.err != nil {
-		j.prepareSpare(j.spare.size)
+		j.prepareSpare(firstSegmentBytes)
 	}
 	spare := j.spare
 	<-spare.ready
