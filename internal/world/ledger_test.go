@@ -238,10 +238,17 @@ func TestMalformedTransactionFailsAloneInABatch(t *testing.T) {
 	}
 }
 
+func firstKey(w *World, t table) (first []byte) {
+	w.scan(t, nil, func(key, _ []byte) bool { first = append(first, key...); return false })
+	return first
+}
+
 func TestAuditFindsBrokenInvariants(t *testing.T) {
 	for want, corrupt := range map[string]func(*World){
 		"not conserved":       func(w *World) { _ = w.addBalance("b", 1, 1) },
 		"more than one place": func(w *World) { _ = w.placeStack("b", stack{id: 1, kind: 1, quantity: 1}) },
+		"shares its number":   func(w *World) { w.tables[ownerTable].Put(firstKey(w, ownerTable), []byte("c"), nil) },
+		"stacks and has 0":    func(w *World) { w.tables[stackTable].Delete(firstKey(w, stackTable), nil) },
 		"hot rows":            func(w *World) { w.tables[docTable].Put([]byte("stray row"), nil, nil) },
 		"keys, names":         func(w *World) { w.Seal(); w.Evict(w.seq) },
 	} {
