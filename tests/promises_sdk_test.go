@@ -34,7 +34,7 @@ func TestCSharpKeepsItsPromises(t *testing.T) {
 
 // The headers are formatted, so a member is a line with one indent, up to its body.
 func TestTheCppHeadersKeepTheirPromises(t *testing.T) {
-	opens, enum := regexp.MustCompile(`^(?:template <.*> )?(?:class|struct) (\w+)`), regexp.MustCompile(`(enum class \w+) \{ (.*) \}`)
+	opens, enum := regexp.MustCompile(`^(?:template <.*> )?(class|struct) (\w+)`), regexp.MustCompile(`(enum class \w+) \{ (.*) \}`)
 	member, body := regexp.MustCompile(`^(    [^ /}]|using )`), regexp.MustCompile(`( : | \{( |$)|;$).*`)
 	var lines []string
 	for _, header := range []string{"worldd.hpp", "worldd/args.hpp", "worldd/value.hpp"} {
@@ -43,10 +43,14 @@ func TestTheCppHeadersKeepTheirPromises(t *testing.T) {
 		owner, public := "", true
 		for line := range strings.SplitSeq(string(text), "\n") {
 			if found := opens.FindStringSubmatch(line); found != nil {
-				owner, lines = found[1]+": ", append(lines, strings.TrimSuffix(line, " {"))
+				owner, public, lines = found[2]+": ", found[1] == "struct", append(lines, strings.TrimSuffix(line, " {"))
+			} else if strings.HasPrefix(line, "namespace ") {
+				lines = append(lines, header+": "+strings.TrimSuffix(line, " {"))
 			} else if line == "};" {
 				owner, public = "", true
-			} else if public = public && line != "  private:"; !public {
+			} else if line == "  public:" || line == "  protected:" || line == "  private:" {
+				public = line == "  public:"
+			} else if !public {
 				continue
 			} else if found := enum.FindStringSubmatch(line); found != nil {
 				for i, name := range strings.Split(found[2], ", ") {
@@ -68,6 +72,7 @@ func TestTheCHeaderKeepsItsPromises(t *testing.T) {
 	for _, found := range regexp.MustCompile(`(?ms)^(WORLDD_API [^;]*|typedef struct \w+ \{.*?\n\})`).FindAllString(bare, -1) {
 		lines = append(lines, strings.Join(strings.Fields(found), " "))
 	}
+	lines = append(lines, regexp.MustCompile(`(?m)^#define \w+`).FindAllString(bare, -1)...)
 	for _, enum := range regexp.MustCompile(`enum \{([^}]*)\}`).FindAllStringSubmatch(bare, -1) {
 		value := -1
 		for constant := range strings.SplitSeq(enum[1], ",") {

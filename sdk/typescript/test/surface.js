@@ -8,12 +8,25 @@ const program = ts.createProgram([path("src/index.ts")], options);
 const checker = program.getTypeChecker();
 const spell = (type, flags = 0) => checker.typeToString(type, undefined, ts.TypeFormatFlags.NoTruncation | flags);
 
-function members(owner, type) {
-  for (const member of type.getProperties()) {
+function members(owner, type, except) {
+  for (const member of type.getProperties().filter(({ name }) => name !== except)) {
     const [declaration] = member.declarations ?? [];
     if (!declaration || program.isSourceFileDefaultLibrary(declaration.getSourceFile())) continue;
     if (ts.getCombinedModifierFlags(declaration) & ts.ModifierFlags.NonPublicAccessibilityModifier) continue;
     console.log(`${owner}.${member.name}${member.flags & ts.SymbolFlags.Optional ? "?" : ""}: ${spell(checker.getTypeOfSymbol(member))}`);
+  }
+}
+
+// What a caller writes may gain only optional fields, so the others share one line.
+function needs(owner, type) {
+  const names = type.getProperties().filter(({ flags }) => !(flags & ts.SymbolFlags.Optional)).map(({ name }) => name);
+  console.log(`${owner} needs ${names.sort().join(" ")}`);
+}
+
+function ops(name, type, words) {
+  for (const word of words.isUnion() ? words.types : [words]) {
+    members(`${name}[${spell(word)}]`, type, "op");
+    needs(`${name}[${spell(word)}]`, type);
   }
 }
 
@@ -23,12 +36,13 @@ for (const exported of checker.getExportsOfModule(checker.getSymbolAtLocation(pr
   if (symbol.flags & (ts.SymbolFlags.Class | ts.SymbolFlags.Interface)) {
     console.log(`type ${name}`);
     members(name, checker.getDeclaredTypeOfSymbol(symbol));
+    if (/^Tx$|(Options|Request|Config)$/.test(name)) needs(name, checker.getDeclaredTypeOfSymbol(symbol));
   } else if (symbol.flags & ts.SymbolFlags.TypeAlias) {
     // A union may gain cases, and an op fields.
     const type = checker.getDeclaredTypeOfSymbol(symbol);
     for (const part of type.isUnion() ? type.types : [type]) {
       const op = part.getProperty("op");
-      if (op) members(`${name}[${spell(checker.getTypeOfSymbol(op))}]`, part);
+      if (op) ops(name, part, checker.getTypeOfSymbol(op));
       else console.log(`type ${name} = ${spell(part, ts.TypeFormatFlags.InTypeAlias)}`);
     }
   }
