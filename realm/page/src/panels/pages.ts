@@ -11,12 +11,15 @@ export class Pages<T> {
   /** Reads as many pages as are shown, so that the player keeps their place. */
   async load(pages = this.shown): Promise<void> {
     const entries: T[] = [];
+    const { shown } = this;
     let next: string | undefined;
     for (let i = 0; i < pages && next !== "0"; i++) {
       const page = await this.fetch(next);
       if (!page) return;
       entries.push(...page.entries);
       next = page.next;
+      // The player may have asked for older ones meanwhile.
+      if (pages >= shown) pages = Math.max(pages, this.shown);
     }
     [this.entries, this.next, this.shown] = [entries, next ?? "0", pages];
   }
