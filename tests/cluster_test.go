@@ -242,7 +242,7 @@ func TestMembersChangeUnderLoad(t *testing.T) {
 	c.Nodes = append(c.Nodes, d, r)
 	c.ctl(r, "cluster add --replica a="+c.Nodes[0].Peer, c.Nodes[0].Peer+" replica")
 	c.ctl(r, "cluster add a="+c.Nodes[0].Peer, c.Nodes[0].Peer+" follower")
-	c.ctlFails(r, "cluster transfer r", "no other voter r")
+	c.ctlFails(r, "cluster transfer r", "r has no vote")
 	c.ctl(r, "cluster transfer b", c.Nodes[1].Peer+" leader")
 	c.ctl(d, "cluster remove b", "Removed b")
 	if gone := c.Nodes[1]; gone.End(0) == nil || !strings.Contains(gone.Log(), "no longer a member") {

@@ -187,6 +187,9 @@ func (n *Node) HandOver(ctx context.Context, name string) error {
 			return err
 		}
 	}
+	if name != "" && !slices.ContainsFunc(all, func(m MemberStatus) bool { return m.ID.Name() == name && m.Voter }) {
+		return refused("%s has no vote, and only a voter can lead", name)
+	}
 	// Raft would pick a dead node as readily, and refuse all writes while it tries.
 	at, _ := n.Committed.Position()
 	all = slices.DeleteFunc(all, func(m MemberStatus) bool {
