@@ -35,6 +35,9 @@ export class Pilot {
   private plannedAt = 0;
   private heading = { x: 0, z: 0 };
   private steeredAt = -Infinity;
+  private lastAt?: Point;
+  /** The metres of the last frame. Where frames are few, a walk that had to end nearer than that would swing about its goal. */
+  private stride = 0;
 
   constructor(private readonly play: Play) {}
 
@@ -49,7 +52,7 @@ export class Pilot {
   }
 
   walkTo(goal: Point): void {
-    this.begin({ where: () => goal, reach: () => 0.4, arrive: () => true });
+    this.begin({ where: () => goal, reach: () => Math.max(0.4, 0.6 * this.stride), arrive: () => true });
     this.goal = goal;
   }
 
@@ -164,6 +167,7 @@ export class Pilot {
   step(now: number): void {
     const { errand, keys } = this;
     const [at, where] = [this.play.self.position, errand?.where()];
+    [this.stride, this.lastAt] = [distance(this.lastAt ?? at, at), at];
     const byHand = keys.x !== 0 || keys.z !== 0;
     if (!isAlive(this.play.self) && this.play.self.components.vitals) return this.halt();
     if (!errand || !where || (byHand && this.goal)) {
