@@ -1,7 +1,7 @@
 .PHONY: build page sdk csharp run cluster dist install test lint lint-go torture fuzz bench clean
 
-LINT_VERSION := v2.15.0
-LINT := .tools/$(LINT_VERSION)/golangci-lint
+LINT_VERSION := 2.12.2
+LINT := .tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
 TS := sdk/typescript
 PAGE := realm/page
 CONSOLE := internal/console/page
@@ -69,9 +69,11 @@ $(MODULES): %/node_modules: %/package-lock.json
 	cd $* && npm ci --no-audit --no-fund --loglevel error
 	@touch $@
 
+# Compiling it takes minutes, so conda-forge's build is preferred.
 $(LINT):
 	@echo "Installing golangci-lint $(LINT_VERSION) into .tools"
-	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	command -v micromamba >/dev/null && micromamba create -y -q -p $(abspath $(@D)/..) -c conda-forge golangci-lint=$(LINT_VERSION) || \
+		GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 
 torture: fuzz
 	@scripts/need postgres
