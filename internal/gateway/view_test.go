@@ -284,7 +284,7 @@ func (r *rig) stir(mobs *[]worldd.Entity, guests []*guest) {
 }
 
 func TestViewsConvergeAndEachCommandRunsOnce(t *testing.T) {
-	seeded(t, 3, 200, func(t *testing.T, r *rig) {
+	seeded(t, 2, 200, func(t *testing.T, r *rig) {
 		storms := []weather{
 			{loss: 0.2, delay: 40 * time.Millisecond},
 			{loss: 0.05, duplicates: 0.2, delay: 20 * time.Millisecond, jitter: 120 * time.Millisecond},

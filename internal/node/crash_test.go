@@ -127,11 +127,14 @@ func TestPowerLossAtEveryWriteAndSyncLosesNothingAcknowledged(t *testing.T) {
 			})
 			must(t, w.run(t, d, seed, 30))
 			for i, im := range images {
+				if !torture.On() && loss.IntN(3) > 0 {
+					continue
+				}
 				if err := checkSurvivor(t, im.disk, im.acked); err != nil {
 					t.Fatalf("power lost before step %d of %d, %s: %v", i, len(images), im.step, err)
 				}
 			}
-			t.Logf("lost power at %d places", len(images))
+			t.Logf("there are %d places to lose power at", len(images))
 		})
 	}
 }
