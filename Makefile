@@ -1,4 +1,4 @@
-.PHONY: build page sdk csharp run cluster dist install test lint lint-go torture fuzz bench clean
+.PHONY: build page sdk csharp run cluster dist install set-up test lint lint-go torture fuzz bench clean
 
 LINT_VERSION := 2.12.2
 LINT := .tools/golangci-lint-$(LINT_VERSION)/bin/golangci-lint
@@ -41,8 +41,10 @@ install:
 # ./tests is the longest and mostly waits, so it goes first, and on top of a package for each core.
 PACKAGES_AT_ONCE = $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
 
-test: $(MODULES) sdk
+set-up: $(MODULES) sdk
 	@scripts/need c-compiler postgres chromium
+
+test: set-up
 	go test -race -vet off -count 1 -timeout 14m -p $(PACKAGES_AT_ONCE) ./tests ./...
 	cd $(C_BUILD) && ctest --output-on-failure
 	cd $(TS) && npm test
@@ -73,7 +75,7 @@ $(MODULES): %/node_modules: %/package-lock.json
 $(LINT):
 	@echo "Installing golangci-lint $(LINT_VERSION) into .tools"
 	command -v micromamba >/dev/null && micromamba create -y -q -p $(abspath $(@D)/..) -c conda-forge golangci-lint=$(LINT_VERSION) || \
-		GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+		GOBIN=$(abspath $(@D)) go install -race=false github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
 
 torture: fuzz
 	@scripts/need postgres

@@ -126,8 +126,9 @@ func TestPowerLossAtEveryWriteAndSyncLosesNothingAcknowledged(t *testing.T) {
 				return nil
 			})
 			must(t, w.run(t, d, seed, 30))
+			sample := rand.New(rand.NewPCG(seed, 2))
 			for i, im := range images {
-				if !torture.On() && loss.IntN(3) > 0 {
+				if !torture.On() && sample.IntN(3) > 0 {
 					continue
 				}
 				if err := checkSurvivor(t, im.disk, im.acked); err != nil {
