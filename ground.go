@@ -5,8 +5,8 @@ import (
 	"iter"
 
 	"github.com/worlddb/worldd/internal/ground"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // Cell is a square of the ground, as large as a tile of the map.

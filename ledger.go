@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // The ledger's ops and their results are those of the API and its Go client.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // Manifest is a world's, with all that it includes.

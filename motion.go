@@ -7,8 +7,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/steering"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // Position returns where an entity is at the last tick.

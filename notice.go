@@ -4,8 +4,8 @@ import (
 	"reflect"
 
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // Notice is a kind of message to players, such as a line of chat or a hit. It is heard only if its transaction

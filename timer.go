@@ -6,7 +6,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // Timer is a kind of call for later, with arguments A. It goes by real time, even while every zone sleeps.

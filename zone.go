@@ -1,6 +1,6 @@
 package worldd
 
-import "github.com/worlddb/worldd/internal/world"
+import "github.com/worlddb/worldd/world"
 
 // Zone is the name of a zone in the manifest, such as "west", or of an instance, such as "crypt/17".
 type Zone string

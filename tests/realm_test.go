@@ -19,7 +19,7 @@ import (
 	"github.com/worlddb/worldd/internal/bots"
 	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/torture"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // quickRealm writes the stock game with mobs that are soon dead and soon back, so that a short run has much loot.

@@ -15,7 +15,7 @@ import (
 	"github.com/worlddb/worldd/internal/bots"
 	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/pgtest"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // remembered is what a release said of the world that it left in testdata/releases.

@@ -15,8 +15,8 @@ import (
 	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/world"
 )
 
 func servedHoldings(t *testing.T, s *harness.Server) string {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // startWithAlarm starts a cluster of one node with a manifest that it must ignore, which is the most harmless of alarms.

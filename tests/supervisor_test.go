@@ -13,7 +13,7 @@ import (
 	"github.com/worlddb/worldd/internal/agones"
 	"github.com/worlddb/worldd/internal/agones/agonestest"
 	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/recovery"
+	"github.com/worlddb/worldd/recovery"
 )
 
 func TestAgonesSeesANodeWaitForItsPeerThenServeThenLetGo(t *testing.T) {

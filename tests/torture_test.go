@@ -18,7 +18,7 @@ import (
 	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/pgtest"
 	"github.com/worlddb/worldd/internal/torture"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // fillableDisk, on top of volatileCache, lets no file grow while the one that FULL_DISK names exists.

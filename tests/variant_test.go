@@ -59,8 +59,8 @@ var droppedBatches = []patch{{"internal/node/raft.go", "	// The queue has room",
 
 // noAcceptRule accepts every batch. It also removes the check of seqs, which would stop the node at once.
 var noAcceptRule = []patch{
-	{"internal/replay/position.go", "return b.Epoch == p.Epoch &&", "return true || b.Epoch == p.Epoch &&"},
-	{"internal/replay/position.go", "if err == nil && s.World.Seq() != s.Seq {", "if s.Seq = s.World.Seq(); false {"},
+	{"replay/position.go", "return b.Epoch == p.Epoch &&", "return true || b.Epoch == p.Epoch &&"},
+	{"replay/position.go", "if err == nil && s.World.Seq() != s.Seq {", "if s.Seq = s.World.Seq(); false {"},
 }
 
 func buildVariant(t *testing.T, patches ...patch) harness.Binaries {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // Player is a simulated player.

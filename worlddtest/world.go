@@ -19,13 +19,13 @@ import (
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/engine"
-	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/manifest"
 	"github.com/worlddb/worldd/internal/node"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // TB is the part of testing.TB that a world needs.

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // accountReply is an account, a page of one, or one as it was.

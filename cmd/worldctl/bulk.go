@@ -6,7 +6,7 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/bulk"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // bulkClient returns a client that retries, once a call that does not has shown that the server is there.

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/cli"
 	"github.com/worlddb/worldd/internal/cluster"
-	"github.com/worlddb/worldd/internal/recovery"
+	"github.com/worlddb/worldd/recovery"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/cli"
 	"github.com/worlddb/worldd/internal/history"
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/replay"
 )
 
 func (a *app) historyCommand() *cobra.Command {

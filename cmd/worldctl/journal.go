@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/jsonscan"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/replay"
 )
 
 // dump prints a journal.

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/datadir"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

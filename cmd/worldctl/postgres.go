@@ -10,13 +10,13 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/backup"
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/postgres"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/vault"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/recovery/backup"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 const vaultTimeout = time.Minute

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/world"
 )
 
 // advice is the steps that remain after a restore into dir. Each begins on a new line.

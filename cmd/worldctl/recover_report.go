@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/recovery"
+	"github.com/worlddb/worldd/recovery"
 )
 
 func (a *app) printReport(out io.Writer, r recovery.Report, verdict string) error {

@@ -16,7 +16,7 @@ import (
 	"github.com/worlddb/worldd/internal/cli"
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/usertext"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/jsonscan"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 	"golang.org/x/text/unicode/norm"
 )
 

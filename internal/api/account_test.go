@@ -14,7 +14,7 @@ import (
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/revert"
 	"github.com/worlddb/worldd/internal/torture"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 type accountPage struct {

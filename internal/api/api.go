@@ -20,7 +20,7 @@ import (
 	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/login"
 	"github.com/worlddb/worldd/internal/node"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // Limits on requests, and on how much the server takes on at once. Beyond the latter it answers 429.

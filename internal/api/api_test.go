@@ -18,10 +18,10 @@ import (
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/gateway"
-	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/world"
 )
 
 var must = nodetest.Must

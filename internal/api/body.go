@@ -12,7 +12,7 @@ import (
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/usertext"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // call is the memory of one request that has a body, which the next can use again.

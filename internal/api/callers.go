@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // The roles of named tokens. The token of the data directory is an admin's.

@@ -14,7 +14,7 @@ import (
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/node"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 const maxChangeBytes = 4 << 10

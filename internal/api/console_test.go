@@ -11,8 +11,8 @@ import (
 	"github.com/worlddb/worldd/internal/metrics"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 func TestTheConsoleNeedsNoTokenAndRunsOnlyItsOwnScript(t *testing.T) {

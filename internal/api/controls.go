@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/jsonscan"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // MaxBroadcastBytes bounds an operator's words to the players.

@@ -5,8 +5,8 @@ import (
 	"io"
 
 	"github.com/worlddb/worldd/internal/jsonscan"
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // readAheadBytes is the most that a reader of the journal has in memory while its entries are of an ordinary size.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/jsonscan"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/shape"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 	"golang.org/x/text/unicode/norm"
 )
 

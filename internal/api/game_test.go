@@ -8,8 +8,8 @@ import (
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // playGame takes the routes and ops of the living world, on a server of its own.

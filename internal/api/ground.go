@@ -8,7 +8,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/ground"
 	"github.com/worlddb/worldd/internal/jsonscan"
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/space"
 )
 

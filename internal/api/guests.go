@@ -9,7 +9,7 @@ import (
 	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 	"golang.org/x/time/rate"
 )
 

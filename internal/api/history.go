@@ -11,7 +11,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/history"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // search runs a read through history, which can outlast the server's usual deadline.

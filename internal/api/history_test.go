@@ -12,12 +12,12 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/history"
-	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/replay"
 )
 
 // now returns a time after every commit so far, and before the next.

@@ -11,7 +11,7 @@ import (
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/login"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

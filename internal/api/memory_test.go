@@ -15,7 +15,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/harness"
 	"github.com/worlddb/worldd/internal/node"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // heldMemory returns what the requests under way have taken.

@@ -8,7 +8,7 @@ import (
 	"net/http"
 
 	"github.com/worlddb/worldd/internal/engine"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // These are for other nodes. The body is a new account, and the path's word is its reason and its actor.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 	"golang.org/x/text/unicode/norm"
 )
 

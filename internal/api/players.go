@@ -14,10 +14,10 @@ import (
 
 	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/jsonscan"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // ServePlayers adds a gateway's routes. The server needs that before it serves them.

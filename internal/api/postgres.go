@@ -8,7 +8,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/sink"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // MaxHibernations is the most accounts that one request hibernates.

@@ -7,8 +7,8 @@ import (
 	"net/http"
 
 	"github.com/worlddb/worldd/internal/jsonscan"
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 	"golang.org/x/text/unicode/norm"
 )
 

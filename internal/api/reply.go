@@ -10,10 +10,10 @@ import (
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/node"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/revert"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // problem is an error as the API tells it.

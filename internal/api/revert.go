@@ -11,10 +11,10 @@ import (
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/history"
 	"github.com/worlddb/worldd/internal/jsonscan"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/revert"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // undoing is a request for a plan, or with the plan's id for the deed.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/revert"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 func TestRevertListsTheOncesOfHandlersAsReceipts(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/node"
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/replay"
 )
 
 func (s *Server) getStatus(_ *http.Request, dst []byte) ([]byte, error) {

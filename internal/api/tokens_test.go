@@ -11,7 +11,7 @@ import (
 	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/recovery"
+	"github.com/worlddb/worldd/recovery"
 )
 
 func rigAt(t *testing.T, d disk.FS, dir string) *rig {

@@ -14,10 +14,10 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/kit/combat"
 	"github.com/worlddb/worldd/kit/mobs"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

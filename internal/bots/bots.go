@@ -18,8 +18,8 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

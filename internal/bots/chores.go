@@ -8,7 +8,6 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/kit/auction"
 	"github.com/worlddb/worldd/kit/chat"
 	"github.com/worlddb/worldd/kit/combat"
@@ -20,6 +19,7 @@ import (
 	"github.com/worlddb/worldd/kit/shop"
 	"github.com/worlddb/worldd/kit/trade"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // ground is the open world. Scenarios are laid out for 1,000 by 500 m, and are stretched to fit it.

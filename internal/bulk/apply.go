@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

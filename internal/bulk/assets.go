@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 	"golang.org/x/text/unicode/norm"
 )
 

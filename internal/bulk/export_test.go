@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // richAccount has one of all that travels, and two stacks that create_item would join.

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // defaultName is that of an import which was given none.

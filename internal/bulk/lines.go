@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/jsonscan"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // readAccounts reads JSON Lines. An account may also span lines, or be one of an array.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // room is a container as it will be once the entries so far are in.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/jsonscan"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // rowReader reads the rows of a table of balances or of items.

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // keyEcho is a store that answers with the key it was asked for.

@@ -14,10 +14,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/worlddb/worldd/internal/journal"
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/snapshot"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/snapshot"
+	"github.com/worlddb/worldd/world"
 )
 
 // Committed is the committed world, with the store that holds its cold rows.

@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/worlddb/worldd/internal/world"
+import "github.com/worlddb/worldd/world"
 
 // RunEach commits one of the server's own transactions for each of the accounts. They share a wait for the log.
 func (e *Epoch) RunEach(reason string, accounts []string, run func(*world.Txn, string) error) error {

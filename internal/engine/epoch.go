@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/metrics"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // The errors after which a caller should try again with the same key.

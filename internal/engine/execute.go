@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // These bound one call. Once it has passed any of them, its other transactions are told to come again.

@@ -16,7 +16,7 @@ import (
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // tickIsAtTheLock reads the goroutines' stacks, since a mutex does not tell who waits for it.

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // Order is something that a node asks for one of its players. It has one of the three. Each is safe to repeat.

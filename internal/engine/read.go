@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/worlddb/worldd/internal/codec"
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/snapshot"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/snapshot"
+	"github.com/worlddb/worldd/world"
 )
 
 var errUnread = errors.New("the row has not been read yet")

@@ -1,6 +1,6 @@
 package engine
 
-import "github.com/worlddb/worldd/internal/world"
+import "github.com/worlddb/worldd/world"
 
 // RecallBlobs brings the blobs of vaulted sleepers back into the checkpoints of every node.
 func (e *Epoch) RecallBlobs(sleepers []*world.Sleeper) error {

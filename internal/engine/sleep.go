@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // maxWakeTime is how long one call may go on waking accounts. Its other transactions are told to come again.

@@ -11,7 +11,7 @@ import (
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/transport"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // What a connection may send in a second, with half as much again at once. Packets beyond that are dropped.

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/interest"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/interest"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/transport"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -21,12 +21,12 @@ import (
 	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/torture"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 var must = nodetest.Must

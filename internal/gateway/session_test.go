@@ -17,8 +17,8 @@ import (
 	"github.com/worlddb/worldd/internal/gateway"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 var cutOff = weather{loss: 1}

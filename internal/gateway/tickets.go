@@ -14,8 +14,8 @@ import (
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

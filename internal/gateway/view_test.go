@@ -13,8 +13,8 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/interest"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 func TestEachComponentReachesJustItsAudience(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // Tx is a line of the change feed, or with Gap set stands for history that is not to be had.

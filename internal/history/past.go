@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // Past is an account as it was. Its money and its stacks are always exact.

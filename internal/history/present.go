@@ -6,7 +6,7 @@ import (
 	"maps"
 	"strconv"
 
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // Amount is spelled as a string.

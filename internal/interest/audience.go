@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // component is a value that some player may be sent, or the mark of one that is removed.

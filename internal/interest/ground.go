@@ -6,8 +6,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/ground"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

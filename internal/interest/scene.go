@@ -15,8 +15,8 @@ import (
 	"github.com/worlddb/worldd/internal/ground"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // index is an entity's place in the scene. No entity has 0.

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-jose/go-jose/v4/json"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

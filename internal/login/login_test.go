@@ -17,7 +17,7 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/worlddb/worldd/internal/login/logintest"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 type claims = logintest.Claims

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 const maxTickRate = 120

@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/worlddb/worldd/internal/backup"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/vault"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/recovery/backup"
+	"github.com/worlddb/worldd/replay"
 )
 
 const (

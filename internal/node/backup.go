@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/worlddb/worldd/internal/backup"
 	"github.com/worlddb/worldd/internal/postgres"
 	"github.com/worlddb/worldd/internal/vault"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/recovery/backup"
+	"github.com/worlddb/worldd/world"
 )
 
 // Backup writes the committed world as it is now, with the blobs that have left the checkpoints. Commits go on meanwhile.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/postgres"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sink"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

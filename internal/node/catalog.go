@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 const alarmManifestIgnored = "manifest_ignored"

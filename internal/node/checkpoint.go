@@ -11,9 +11,9 @@ import (
 
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/engine"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/snapshot"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/snapshot"
 )
 
 // CheckpointPolicy says when checkpoints are taken, and how many stay.

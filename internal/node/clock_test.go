@@ -11,8 +11,8 @@ import (
 	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/replay"
 )
 
 const year = 365 * 24 * time.Hour

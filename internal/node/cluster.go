@@ -14,9 +14,9 @@ import (
 	"github.com/hashicorp/raft"
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/journal"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/replay"
 )
 
 // DefaultElectionTimeout suits nodes in one region.

@@ -18,13 +18,13 @@ import (
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/torture"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // group is a cluster in this process: real sockets, and disks that the test controls.

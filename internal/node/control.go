@@ -2,7 +2,7 @@ package node
 
 import (
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // Run commits an operator's transaction, which has no key. With ErrNotLeader it has done nothing.

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/disk/simdisk"
-	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/recovery"
 	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/recovery"
 )
 
 var must = nodetest.Must

@@ -16,12 +16,12 @@ import (
 
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/disk/simdisk"
-	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/replay"
 )
 
 // harms are what a disk, or a person, does to a file. They change it in place, so every link to it suffers.

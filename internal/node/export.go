@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/worlddb/worldd/internal/engine"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // Export is the committed world at one moment, read account by account. Commits go on meanwhile, and no account wakes.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -14,11 +14,11 @@ import (
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 func withGame(c node.Config, game *worldd.Game) node.Config {

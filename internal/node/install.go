@@ -5,9 +5,9 @@ import (
 	"io"
 
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/retention"
-	"github.com/worlddb/worldd/internal/snapshot"
+	"github.com/worlddb/worldd/recovery/retention"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/snapshot"
 )
 
 // install takes the leader's checkpoint in place of the entries that this node has missed.

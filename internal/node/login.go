@@ -4,8 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 const alarmLoginMismatch = "login_mismatch"

@@ -12,22 +12,22 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
-	"github.com/worlddb/worldd/internal/backup"
 	"github.com/worlddb/worldd/internal/clock"
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/engine"
-	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/metrics"
 	"github.com/worlddb/worldd/internal/postgres"
 	"github.com/worlddb/worldd/internal/raftstore"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/sink"
 	"github.com/worlddb/worldd/internal/vault"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/recovery/backup"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // Config describes a node.

@@ -11,7 +11,7 @@ import (
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/raftstore"
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/replay"
 )
 
 const (

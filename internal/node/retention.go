@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/retention"
-	"github.com/worlddb/worldd/internal/snapshot"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/recovery/retention"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/snapshot"
 )
 
 const (

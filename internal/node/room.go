@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/engine"
-	"github.com/worlddb/worldd/internal/retention"
+	"github.com/worlddb/worldd/recovery/retention"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/metrics"
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/replay"
 )
 
 // startSampling fills n.Samples. It replaces two of the metrics, so it comes before the first epoch.

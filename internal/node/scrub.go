@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/journal"
-	"github.com/worlddb/worldd/internal/snapshot"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/snapshot"
 )
 
 const (

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/worlddb/worldd/internal/backup"
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/vault"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/recovery/backup"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/raftstore"
-	"github.com/worlddb/worldd/internal/recovery"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/recovery"
 )
 
 // recover opens the data directory. A member of a cluster that cannot repair its own files rebuilds from its peers.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/replay"
 )
 
 // Status describes the node's part in the world.

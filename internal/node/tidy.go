@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/engine"
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -9,14 +9,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/worlddb/worldd/internal/backup"
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/postgres"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sink"
 	"github.com/worlddb/worldd/internal/vault"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/recovery/backup"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"github.com/hashicorp/raft"
 	"github.com/worlddb/worldd/internal/cluster"
-	"github.com/worlddb/worldd/internal/recovery"
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/replay"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // AdminToken is the one that the API of a RandomHistory must take.

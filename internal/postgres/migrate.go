@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/worlddb/worldd/internal/migrations"
+	"github.com/worlddb/worldd/migrations"
 )
 
 // The schemas.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
-	"github.com/worlddb/worldd/internal/journal"
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/replay"
 )
 
 // The tail stays in memory, since Raft reads each entry back to replicate and apply it.

@@ -16,9 +16,9 @@ import (
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/golden"
-	"github.com/worlddb/worldd/internal/journal"
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/snapshot"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/snapshot"
 )
 
 func must(t *testing.T, err error) {

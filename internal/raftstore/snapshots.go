@@ -11,8 +11,8 @@ import (
 	"github.com/hashicorp/raft"
 	"github.com/worlddb/worldd/internal/cluster"
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/snapshot"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/snapshot"
 )
 
 // receiveIdle is how long a leader may fall silent in the middle of a checkpoint.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/history"
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // step is a change to money or to an item.

@@ -1,6 +1,6 @@
 package revert
 
-import "github.com/worlddb/worldd/internal/world"
+import "github.com/worlddb/worldd/world"
 
 const (
 	maxRecordBytes = world.MaxEventBytes * 3 / 4

@@ -15,14 +15,14 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/api"
-	"github.com/worlddb/worldd/internal/backup"
 	"github.com/worlddb/worldd/internal/cli"
 	"github.com/worlddb/worldd/internal/datadir"
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/gateway"
-	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/node"
-	"github.com/worlddb/worldd/internal/recovery"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/recovery/backup"
 )
 
 const (

@@ -3,8 +3,8 @@ package sim
 import (
 	"strconv"
 
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/worlddb/worldd/internal/shape"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // Unplaced returns the zones for which the game has a hook, and that the catalog lacks or has as another kind.

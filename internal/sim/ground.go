@@ -5,8 +5,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/ground"
 	"github.com/worlddb/worldd/internal/terrain"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // terrainOf returns a place's, over that of its map, which its instances share.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/manifest"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // Settings is a section of the manifest's [game], or with no name its own keys.

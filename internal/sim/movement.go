@@ -5,8 +5,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/steering"
 	"github.com/worlddb/worldd/internal/terrain"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // takeInputs plans the players whose input is for the coming tick.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/jsonscan"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/shape"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // Cosmetic is the audience of a notice that may be dropped under load.

@@ -14,7 +14,7 @@ import (
 	"unsafe"
 
 	"github.com/worlddb/worldd/internal/shape"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // MaxComponents is how many kinds of component a game can declare.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/grid"
 	"github.com/worlddb/worldd/internal/terrain"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // Node is an entity in the scene. Only the scene changes it.

@@ -9,7 +9,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // Defaults for what a manifest leaves out.

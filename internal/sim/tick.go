@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

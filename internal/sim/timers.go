@@ -3,7 +3,7 @@ package sim
 import (
 	"time"
 
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // A timer that fails is tried again after a pause, which doubles.

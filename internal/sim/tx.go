@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/shape"
 	"github.com/worlddb/worldd/internal/wire"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // MaxValueBytes bounds a component, a timer's arguments and a notice, as stored.

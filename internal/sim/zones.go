@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

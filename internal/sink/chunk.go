@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // A chunk ends with the transaction that reaches either bound.

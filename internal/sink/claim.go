@@ -11,9 +11,9 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/postgres"
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/vault"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 // ErrForeign is in the error for a database that has another world's tables or another history's, or lacks this one's blobs.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/replay"
 )
 
 // timeColumns are all the columns that have a transaction's time.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/worlddb/worldd/internal/replay"
 	"github.com/worlddb/worldd/internal/sink"
+	"github.com/worlddb/worldd/replay"
 )
 
 func TestACorrectionOfTheClockReachesSQL(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/ground"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // plots is a chunk's last word on each cell and each structure of the open world. That of one which is gone is nil.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 func TestEditsAndStructuresReachSQLAlsoThroughAGap(t *testing.T) {

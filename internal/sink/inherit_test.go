@@ -6,10 +6,10 @@ import (
 
 	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/recovery"
 	"github.com/worlddb/worldd/internal/sink"
 	"github.com/worlddb/worldd/internal/vault"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/world"
 )
 
 // restore puts a restore of a disk's world to a seq in the place of the node, which the database refuses.

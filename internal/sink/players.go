@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // players is a chunk's sessions and characters.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/replay"
+	"github.com/worlddb/worldd/replay"
 )
 
 // rebuild loads inherited tables. It is one transaction, and it deletes a row of this world's

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/sink"
+	"github.com/worlddb/worldd/journal"
 )
 
 func TestARebuildKeepsTheHistoryThatOnlySQLHas(t *testing.T) {

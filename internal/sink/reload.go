@@ -8,7 +8,7 @@ import (
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/engine"
 	"github.com/worlddb/worldd/internal/vault"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // resumption returns the cursor after a load of the state, and when the history that it skips has ended.

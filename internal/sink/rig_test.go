@@ -11,12 +11,12 @@ import (
 
 	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/disk/simdisk"
-	"github.com/worlddb/worldd/internal/journal"
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
-	"github.com/worlddb/worldd/internal/replay"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
 var must = nodetest.Must

@@ -15,11 +15,11 @@ import (
 	"github.com/worlddb/worldd/internal/node"
 	"github.com/worlddb/worldd/internal/nodetest"
 	"github.com/worlddb/worldd/internal/pgtest"
-	"github.com/worlddb/worldd/internal/recovery"
 	"github.com/worlddb/worldd/internal/sim"
 	"github.com/worlddb/worldd/internal/sink"
 	"github.com/worlddb/worldd/internal/torture"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/world"
 )
 
 func is(state sink.State) func(sink.Status) bool {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // These bound the objects of a map, which are part of the catalog.

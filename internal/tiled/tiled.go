@@ -17,8 +17,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/codec"
 	"github.com/worlddb/worldd/internal/ground"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/worlddb/worldd/internal/ground"
-	"github.com/worlddb/worldd/internal/world"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 // The tiles are 1 grass, 2 rock, 3 a hill, 4 a tree with a collision shape, 5 a bridge, and 6 bare.

@@ -22,7 +22,7 @@ import (
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/bots"
 	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/world"
+	"github.com/worlddb/worldd/world"
 )
 
 // warmUp lets the logins' traffic pass.

@@ -1,0 +1,61 @@
+package backup
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/worlddb/worldd/replay"
+)
+
+// One call of Scrub ends with the file that reaches either bound.
+const (
+	scrubFiles = 32
+	scrubBytes = 32 << 20
+)
+
+// Scrub checks some of the journal's files, from those that end after an index. It renames a damaged one to NAME.damaged,
+// so that its entries count as lacking, and returns the damage. Next is where the next call goes on.
+func (a Archive) Scrub(at replay.Position, after uint64) (next uint64, damage []error, _ error) {
+	spans, err := a.spans(at.Timeline)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil, nil
+	}
+	if err != nil {
+		return after, nil, err
+	}
+	files := 0
+	var bytes int64
+	next = after
+	for _, s := range spans {
+		if s.last <= after {
+			continue
+		}
+		if s.last > next && (files >= scrubFiles || bytes >= scrubBytes) {
+			return next, damage, nil
+		}
+		next = s.last
+		files++
+		path := a.path(at.Timeline, s)
+		if info, err := a.FS.Stat(path); err == nil {
+			bytes += info.Size()
+		}
+		_, err := a.readWhole(path)
+		if isBroken(err) {
+			damage = append(damage, err)
+			err = a.setAside(path)
+		}
+		// An operator, or another node, may have removed the file.
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return next, damage, err
+		}
+	}
+	return 0, damage, nil
+}
+
+func (a Archive) setAside(path string) error {
+	if err := a.FS.Rename(path, path+".damaged"); err != nil {
+		return err
+	}
+	return a.FS.SyncDir(filepath.Dir(path))
+}

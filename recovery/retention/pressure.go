@@ -1,0 +1,109 @@
+package retention
+
+import (
+	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/snapshot"
+)
+
+// stepsForRoom returns the ways to free a tight disk, the least harmful first.
+func (p *Pass) stepsForRoom() []step {
+	steps := []step{
+		p.dropOldestTwin,
+		func() (bool, error) { return p.pruneOldestSpan(p.neededByAll()) },
+		func() (bool, error) { return p.pruneOldestSpan(min(p.neededForRepair(), p.ArchiveIndex)) },
+		p.removeOlderCheckpoint,
+		p.History.Ledger.DropOldestTwin,
+	}
+	if p.room.Level() < Critical {
+		return steps
+	}
+	steps = append(steps, p.dropTwinWithoutLedger)
+	// History is not given up for nothing, as when another program is filling the disk.
+	if p.room.Free+p.expendableBytes() < p.room.Critical {
+		return steps
+	}
+	return append(steps,
+		func() (bool, error) { return p.pruneOldestSpan(p.neededForRepair()) },
+		p.dropOldestFile,
+		func() (bool, error) { return p.dropOldestSpan(p.neededForRepair()) },
+		p.makeFirstTwin,
+	)
+}
+
+func (p *Pass) removeOlderCheckpoint() (bool, error) {
+	twinned := p.newestTwinned()
+	if twinned < 0 || twinned == len(p.kept)-1 {
+		return false, nil
+	}
+	return true, p.removeCheckpoint(len(p.kept) - 1)
+}
+
+// dropTwinWithoutLedger is for a disk that has no room for the history file. The segment itself stays.
+func (p *Pass) dropTwinWithoutLedger() (bool, error) {
+	span, found := p.oldestTwinnedSpan()
+	if !found {
+		return false, nil
+	}
+	return true, p.History.Journal.DropTwins(span.Next)
+}
+
+// expendableBytes returns the size of all the history that the newest checkpoint does not need.
+func (p *Pass) expendableBytes() int64 {
+	total, _ := p.History.Ledger.Bytes()
+	for _, span := range p.History.Journal.Spans() {
+		if len(p.kept) > 0 && span.Next <= p.kept[0].Position.Index {
+			total += span.Bytes
+		}
+	}
+	return total
+}
+
+func (p *Pass) dropOldestFile() (bool, error) {
+	files := p.History.Ledger.Files()
+	did, err := p.removeOldestFile()
+	if did && files[0].After < files[0].Last {
+		p.noteDropped(files[0].Last)
+	}
+	return did, err
+}
+
+// dropOldestSpan deletes the oldest span with its ledger, if it has no entry from keep on.
+func (p *Pass) dropOldestSpan(keep uint64) (bool, error) {
+	span, found := p.oldestSpan(keep)
+	if !found {
+		return false, nil
+	}
+	err := p.History.Journal.Prune(span.Next)
+	p.noteDropped(p.History.Oldest().Seq)
+	return true, err
+}
+
+func (p *Pass) noteDropped(lastSeq uint64) {
+	p.outcome.DroppedHistory = true
+	p.outcome.OverranSink = p.outcome.OverranSink || lastSeq > p.SinkSeq
+}
+
+// makeFirstTwin is for a disk that filled up before its newest checkpoint had a twin. It checks the checkpoint, trades
+// just enough of the journal for the twin, and makes that at once.
+func (p *Pass) makeFirstTwin() (bool, error) {
+	if len(p.kept) == 0 || p.newestTwinned() == 0 {
+		return false, nil
+	}
+	newest := p.kept[0]
+	if p.room.Free+p.expendableBytes() < 2*newest.Bytes() {
+		return false, nil
+	}
+	if err := p.Shelf.Check(newest, snapshot.CheckAll); err != nil {
+		return false, err
+	}
+	for {
+		err := p.Shelf.MakeTwin(newest)
+		if !disk.IsFull(err) {
+			return err == nil, err
+		}
+		did, err := p.dropOldestSpan(newest.Position.Index)
+		if !did || err != nil {
+			return false, err
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package snapshot
+
+import (
+	"errors"
+	"math/bits"
+	"sync"
+	"sync/atomic"
+
+	"github.com/worlddb/worldd/world"
+	"github.com/zeebo/xxh3"
+)
+
+const (
+	// keysPerWord gives two bytes a key, and about one false positive in 200, when a filter is full.
+	keysPerWord   = 4
+	minFilterKeys = 1 << 16
+)
+
+var errClosing = errors.New("the store is closing")
+
+// filter is a Bloom filter of cold keys. Nearly every key that a request brings is new,
+// and this says so in one memory access, where Pebble would look into each level.
+type filter []atomic.Uint64
+
+func (f filter) locate(key []byte) (word *atomic.Uint64, mask uint64) {
+	h := xxh3.Hash(key)
+	i, _ := bits.Mul64(h, uint64(len(f)))
+	return &f[i], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63) | 1<<(h>>18&63) | 1<<(h>>24&63)
+}
+
+// filters is the filter in use, and the larger one that is being built to replace it.
+type filters struct {
+	ready, next atomic.Pointer[filter]
+	builder     sync.WaitGroup
+}
+
+func (fs *filters) mayHave(key []byte) bool {
+	f := fs.ready.Load()
+	if f == nil || key[0] < world.SoughtRows {
+		return true
+	}
+	word, mask := f.locate(key)
+	return word.Load()&mask == mask
+}
+
+func (fs *filters) add(key []byte) {
+	// In this order: the builder sets ready before it clears next.
+	for _, f := range [...]*filter{fs.next.Load(), fs.ready.Load()} {
+		if f != nil {
+			word, mask := f.locate(key)
+			word.Or(mask)
+		}
+	}
+}
+
+// StartFilter builds the filter in the background, so that start-up does not wait for
+// a scan of every key. Until it is ready, reads go to Pebble. It does nothing if the store has a filter.
+func (s *Store) StartFilter() {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.filters.ready.Load() == nil {
+		s.buildFilter()
+	}
+}
+
+func (s *Store) growFilter() {
+	if f := s.filters.ready.Load(); f != nil && s.coldRows > int64(len(*f))*keysPerWord {
+		s.buildFilter()
+	}
+}
+
+// buildFilter runs between writes, so a key is either found by its scan or added by a later write.
+func (s *Store) buildFilter() {
+	if s.filters.next.Load() != nil {
+		return
+	}
+	f := make(filter, max(2*s.coldRows, minFilterKeys)/keysPerWord)
+	s.filters.next.Store(&f)
+	s.filters.builder.Go(func() {
+		defer s.filters.next.Store(nil)
+		err := s.scan([]byte{world.SoughtRows}, []byte{world.HotRows}, func(key, _ []byte) error {
+			select {
+			case <-s.closing:
+				return errClosing
+			default:
+				word, mask := f.locate(key)
+				word.Or(mask)
+				return nil
+			}
+		})
+		if err == nil {
+			s.filters.ready.Store(&f)
+		} else if !errors.Is(err, errClosing) {
+			s.opts.Logger.Error("cannot build the filter of old keys; transactions will be slower", "error", err)
+		}
+	})
+}

@@ -1,0 +1,163 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
+)
+
+// Write stores the rows that changed since the last image, and publishes a checkpoint.
+// After a failure it can be called again, with the same image or a later one.
+func (s *Store) Write(image *world.Image, at replay.Position) (*Checkpoint, error) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := s.absorb(image); err != nil {
+		return nil, err
+	}
+	if s.rewritten == rewrittenNow {
+		s.rewritten = at.TimeMicros
+	}
+	c := &Checkpoint{Position: at, Hash: image.Hash, Head: image.Head, ColdRows: s.coldRows, HotEntries: s.hotEntries, RewrittenMicros: s.rewritten}
+	if err := s.publish(c); err != nil {
+		return nil, fmt.Errorf("publish a checkpoint: %w", err)
+	}
+	return c, nil
+}
+
+// Spill is Write without the publishing. It lets a long replay evict its cold rows.
+func (s *Store) Spill(image *world.Image) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.rewritten = max(s.rewritten, 0) // later events may delete some of these rows
+	return s.absorb(image)
+}
+
+func (s *Store) absorb(image *world.Image) error {
+	if err := s.ingest(image); err != nil {
+		return fmt.Errorf("write a checkpoint: %w", err)
+	}
+	s.stored = image.Hot()
+	s.growFilter()
+	s.compactHot(image.HotRows())
+	return nil
+}
+
+// minDeadEntries are not worth a compaction.
+var minDeadEntries int64 = 200_000
+
+// compactHot drops the old versions and deletions of hot rows once they are a quarter of the rows.
+// A start reads them all, and Pebble would keep those of a million hibernated accounts for long.
+func (s *Store) compactHot(rows int64) {
+	if s.hotEntries < rows+rows/4+minDeadEntries {
+		return
+	}
+	if err := s.db.Compact(context.Background(), []byte{world.HotRows}, []byte{0xff}, false); err != nil {
+		s.opts.Logger.Warn("cannot compact the checkpoint store; the next start will be slower", "error", disk.Explain(s.explain(err)))
+		return
+	}
+	s.hotEntries = rows
+}
+
+// ingest hands Pebble the changes as sorted tables, which is atomic and skips its memtable.
+// Hot and cold rows get a table each, so that compacting one does not rewrite the other.
+func (s *Store) ingest(image *world.Image) (err error) {
+	var paths []string
+	var table *sstable.Writer
+	var cold bool
+	finish := func() (err error) {
+		if table != nil {
+			err, table = table.Close(), nil
+		}
+		return err
+	}
+	err = image.Changes(s.stored, func(key, value []byte, deleted bool) (err error) {
+		if isCold := key[0] < world.HotRows; table == nil || cold != isCold {
+			if err := finish(); err != nil {
+				return err
+			}
+			cold, paths = isCold, append(paths, filepath.Join(s.dir, fmt.Sprintf("changes-%d.sst", len(paths))))
+			if table, err = s.newTable(paths[len(paths)-1]); err != nil {
+				return err
+			}
+		}
+		if !cold {
+			s.hotEntries++
+		}
+		if deleted {
+			return table.Delete(key)
+		}
+		if cold && key[0] >= world.SoughtRows {
+			s.filters.add(key)
+			s.coldRows++
+		}
+		return table.Set(key, value)
+	})
+	if err = errors.Join(err, finish()); err == nil && len(paths) > 0 {
+		err = s.explain(s.db.Ingest(context.Background(), paths))
+	}
+	for _, path := range paths {
+		_ = s.fs.Remove(path) // Pebble has moved it, unless something failed
+	}
+	return err
+}
+
+func (s *Store) newTable(path string) (*sstable.Writer, error) {
+	f, err := s.fs.Create(path, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return nil, err
+	}
+	f = vfs.NewSyncingFile(f, vfs.SyncingFileOptions{BytesPerSync: s.options.BytesPerSync})
+	return sstable.NewWriter(objstorageprovider.NewFileWritable(f), s.options.MakeWriterOptions(0, s.db.TableFormat())), nil
+}
+
+func (s *Store) publish(c *Checkpoint) (err error) {
+	if c.ID, err = s.shelf.begin(); err != nil {
+		return err
+	}
+	dir := s.shelf.Path(c.ID) + partialSuffix
+	defer func() {
+		names, _ := s.fs.List(dir)
+		for _, name := range names {
+			s.fs.forget(filepath.Join(dir, name))
+		}
+		_ = s.fs.RemoveAll(dir) // in memory
+		if err != nil {
+			_ = disk.RemoveAll(s.shelf.FS, dir) // Sweep gets what is left
+		}
+	}()
+	// This links the tables on disk, and leaves the other files in memory.
+	if err := s.db.Checkpoint(dir); err != nil {
+		return err
+	}
+	names, err := s.fs.List(dir)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		f, err := s.persist(filepath.Join(dir, name))
+		if err != nil {
+			return err
+		}
+		c.Files = append(c.Files, f)
+	}
+	return s.shelf.publish(c)
+}
+
+func (s *Store) persist(path string) (File, error) {
+	if isTable(path) {
+		return s.fs.table(path), nil
+	}
+	data, err := s.fs.readMemory(path)
+	if err != nil {
+		return File{}, err
+	}
+	return File{filepath.Base(path), int64(len(data)), disk.Checksum(0, data)}, disk.WriteFile(s.shelf.FS, path, data)
+}

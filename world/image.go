@@ -1,0 +1,113 @@
+package world
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/world/btree"
+)
+
+// Image is a world at one seq that no longer changes, for a checkpoint to write at leisure.
+type Image struct {
+	Seq  uint64
+	Hash string
+	// Head is the state that is not in rows. Load takes it back.
+	Head []byte
+
+	tables [tableCount]btree.Tree
+	recent []*generation
+}
+
+// RowFunc takes a row, whose bytes are valid only during the call.
+type RowFunc func(key, value []byte) error
+
+// Image returns the world as it is now. It takes constant time, and counts as a write.
+func (w *World) Image() *Image {
+	head := w.appendSummary(nil)
+	for _, v := range []int64{w.floor.Item, w.floor.Version, w.floor.Entity, w.embedded} {
+		head = binary.LittleEndian.AppendUint64(head, uint64(v))
+	}
+	head = appendRanges(head, w.skipped)
+	return &Image{Seq: w.seq, Hash: w.Hash(), Head: head, tables: w.cloneTables(), recent: w.sealed()}
+}
+
+// Hot returns the image without its cold rows, to be kept for the next Changes.
+func (im *Image) Hot() *Image { return &Image{Seq: im.Seq, tables: im.tables} }
+
+// HotRows returns the number of hot rows.
+func (im *Image) HotRows() (n int64) {
+	for t := range im.tables {
+		n += im.tables[t].Len()
+	}
+	return n
+}
+
+// Changes gives, in key order, every row that may differ from an earlier image's.
+// A nil image is the empty world.
+func (im *Image) Changes(since *Image, fn func(key, value []byte, deleted bool) error) error {
+	if since == nil {
+		since = &Image{}
+	}
+	err := mergeGenerations(im.recent, func(key, value []byte) error { return fn(key, value, len(value) == 0) })
+	var key []byte
+	for t := table(0); t < tableCount && err == nil; t++ {
+		err = im.tables[t].Diff(&since.tables[t], func(k, value []byte, deleted bool) error {
+			key = append(append(key[:0], t.prefix()), k...)
+			return fn(key, value, deleted)
+		})
+	}
+	return err
+}
+
+// Load rebuilds a world from an image's head and its hot rows, which scan gives in key order.
+func Load(head []byte, scan func(RowFunc) error) (*World, error) {
+	w, r := New(), codec.NewReader(head)
+	read := func(numbers ...*int64) {
+		for _, n := range numbers {
+			*n = int64(r.Fixed())
+		}
+	}
+	w.seq = r.Fixed()
+	read(&w.accounts, &w.lastContainer, &w.lastItem, &w.lastVersion, &w.sleepers, &w.lastEntity, &w.tick, &w.clockMillis)
+	want := digest{r.Fixed(), r.Fixed()}
+	w.cold = digest{r.Fixed(), r.Fixed()}
+	read(&w.floor.Item, &w.floor.Version, &w.floor.Entity, &w.embedded)
+	if r.Err() != nil {
+		return nil, fmt.Errorf("read the world's head: %w", r.Err())
+	}
+	w.skipped = decodeRanges(r.Rest())
+	err := scan(func(key, value []byte) error {
+		if len(key) == 0 || key[0] < HotRows || table(key[0]-HotRows) >= tableCount {
+			return fmt.Errorf("the row %q is in no table", key)
+		}
+		w.tables[key[0]-HotRows].Append(key[1:], value)
+		w.hot.add(w.hashRow(key[0], key[1:], value))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if w.hot != want {
+		return nil, errors.New("the rows do not match the state hash")
+	}
+	if value, found := w.tables[catalogTable].Get(nil); found {
+		w.catalog, err = decodeCatalog(value)
+	}
+	return w, err
+}
+
+// IDs are an item id, a document version and an entity id.
+type IDs struct{ Item, Version, Entity int64 }
+
+// LastIDs returns the highest ids that are taken.
+func (w *World) LastIDs() IDs {
+	return IDs{max(w.lastItem, w.floor.Item), max(w.lastVersion, w.floor.Version), max(w.lastEntity, w.floor.Entity)}
+}
+
+// SkipIDs makes the world issue only ids above these.
+func (w *World) SkipIDs(taken IDs) {
+	w.skipped = withSkipped(w.skipped, w.LastIDs().Item, taken.Item)
+	w.floor = IDs{max(taken.Item, w.floor.Item), max(taken.Version, w.floor.Version), max(taken.Entity, w.floor.Entity)}
+}
