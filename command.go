@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/game/sim"
 )
 
 // Command is something that a player or a service can ask for, with arguments A and a result R.

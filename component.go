@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/game/sim"
 )
 
 // Audience says which players are sent a component.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/space"
 )
 

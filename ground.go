@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"iter"
 
-	"github.com/worlddb/worldd/internal/ground"
+	"github.com/worlddb/worldd/internal/geo/ground"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 )

@@ -6,7 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/world"
 )
 

@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/worlddb/worldd/internal/sim"
-	"github.com/worlddb/worldd/internal/steering"
+	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/geo/steering"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 )

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
-	"github.com/worlddb/worldd/internal/terrain"
-	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/internal/geo/terrain"
+	"github.com/worlddb/worldd/internal/testing/torture"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/worlddtest"
 )

@@ -3,7 +3,7 @@ package worldd
 import (
 	"reflect"
 
-	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 )

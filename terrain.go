@@ -1,7 +1,7 @@
 package worldd
 
 import (
-	"github.com/worlddb/worldd/internal/terrain"
+	"github.com/worlddb/worldd/internal/geo/terrain"
 	"github.com/worlddb/worldd/space"
 )
 

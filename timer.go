@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/worlddb/worldd/internal/codec"
-	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/world"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/world"
 )
 

@@ -16,10 +16,10 @@ import (
 	"os"
 	"testing/fstest"
 
-	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/internal/manifest"
-	"github.com/worlddb/worldd/internal/serve"
-	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/ctl/cli"
+	"github.com/worlddb/worldd/internal/game/manifest"
+	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/server/serve"
 )
 
 // Game is a set of rules. It holds no state, so many worlds can run one.

@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/api"
-	"github.com/worlddb/worldd/internal/disk/simdisk"
-	"github.com/worlddb/worldd/internal/nodetest"
+	"github.com/worlddb/worldd/internal/server/api"
+	"github.com/worlddb/worldd/internal/testing/nodetest"
+	"github.com/worlddb/worldd/internal/testing/simdisk"
 )
 
 var must = nodetest.Must

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strconv"
 
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 // Op is one step of a transaction. A holder is "account" or "account/container".

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 // The server's limits, which the client keeps so that one large transaction cannot fail its neighbours.

@@ -27,7 +27,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 // maxEntryBytes bounds the data of one entry.

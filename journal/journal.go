@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 // markDelay is how long after the last append a mark vouches for it, at most twice over.

@@ -15,10 +15,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/disk/simdisk"
-	"github.com/worlddb/worldd/internal/golden"
-	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/internal/system/disk"
+	"github.com/worlddb/worldd/internal/testing/golden"
+	"github.com/worlddb/worldd/internal/testing/simdisk"
+	"github.com/worlddb/worldd/internal/testing/torture"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 // Create durably makes a journal in dir that begins at index first, with the entries if there are any.

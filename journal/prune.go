@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 // Retention says how much history is kept. A zero field sets no limit.

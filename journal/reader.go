@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 // ErrPruned reports an index before the journal's first.

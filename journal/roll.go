@@ -7,7 +7,7 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 // firstSegmentBytes keeps start-up quick and a small world small. Each full segment's successor is larger.

@@ -9,7 +9,7 @@ import (
 	"sort"
 	"sync/atomic"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 const (

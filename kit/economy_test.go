@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
-	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/internal/testing/torture"
 	"github.com/worlddb/worldd/kit/auction"
 	"github.com/worlddb/worldd/kit/craft"
 	"github.com/worlddb/worldd/kit/gacha"

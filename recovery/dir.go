@@ -13,9 +13,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/worlddb/worldd/internal/cluster"
-	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/raftstore"
+	"github.com/worlddb/worldd/internal/commit/cluster"
+	"github.com/worlddb/worldd/internal/commit/raftstore"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/recovery/retention"
 	"github.com/worlddb/worldd/replay"

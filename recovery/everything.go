@@ -3,7 +3,7 @@ package recovery
 import (
 	"slices"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
 )
 

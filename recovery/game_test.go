@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
-	"github.com/worlddb/worldd/internal/disk/simdisk"
-	"github.com/worlddb/worldd/internal/node"
-	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/testing/nodetest"
+	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/world"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/cluster"
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/commit/cluster"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/snapshot"
 )

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/disk/simdisk"
-	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/testing/nodetest"
+	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/space"

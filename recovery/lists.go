@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 // The lists that a restore to the past writes in the new directory, for worldctl tx.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )

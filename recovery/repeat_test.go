@@ -14,12 +14,12 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/api"
-	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/disk/simdisk"
-	"github.com/worlddb/worldd/internal/engine"
-	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/internal/commit/engine"
+	"github.com/worlddb/worldd/internal/server/api"
+	"github.com/worlddb/worldd/internal/system/disk"
+	"github.com/worlddb/worldd/internal/testing/nodetest"
+	"github.com/worlddb/worldd/internal/testing/simdisk"
+	"github.com/worlddb/worldd/internal/testing/torture"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/world"
 )

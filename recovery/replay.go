@@ -5,8 +5,8 @@ import (
 	"io"
 	"math"
 
-	"github.com/worlddb/worldd/internal/cluster"
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/commit/cluster"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/replay"
 )

@@ -6,7 +6,7 @@ import (
 	"io"
 	"math"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/recovery/backup"
 	"github.com/worlddb/worldd/replay"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/revert"
+	"github.com/worlddb/worldd/internal/history/revert"
 	"github.com/worlddb/worldd/replay"
 )
 

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/raftstore"
+	"github.com/worlddb/worldd/internal/commit/raftstore"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/snapshot"
 )

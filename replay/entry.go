@@ -19,8 +19,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/journal"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 // LedgerDir is the folder of a data directory that holds the history files.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 // A history file is a header and then blocks. Fixed integers are little-endian.

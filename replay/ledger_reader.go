@@ -1,8 +1,8 @@
 package replay
 
 import (
-	"github.com/worlddb/worldd/internal/codec"
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 // ledgerCursor is a reader's place in one history file.

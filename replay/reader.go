@@ -5,8 +5,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/world"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/disk/simdisk"
-	"github.com/worlddb/worldd/internal/golden"
+	"github.com/worlddb/worldd/internal/testing/golden"
+	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/world"
 )

@@ -20,7 +20,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/disk/simdisk"
-	"github.com/worlddb/worldd/internal/golden"
+	"github.com/worlddb/worldd/internal/system/disk"
+	"github.com/worlddb/worldd/internal/testing/golden"
+	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )

@@ -3,7 +3,7 @@ package space
 import (
 	"math"
 
-	"github.com/worlddb/worldd/internal/wide"
+	"github.com/worlddb/worldd/internal/geo/wide"
 )
 
 // Shape is a volume. Its surface is inside it. No test takes a square root.

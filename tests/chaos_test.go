@@ -17,8 +17,8 @@ import (
 
 	"github.com/anishathalye/porcupine"
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/torture"
 )
 
 // The history is of tables, each with two players, 100 gold and a sword. Tables share

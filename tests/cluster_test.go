@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 type cluster struct {

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
 )
 
 // awaitAlarmsOf waits until a server has just the alarms of these codes, and returns their messages.

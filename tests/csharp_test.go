@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 const (

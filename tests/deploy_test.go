@@ -12,8 +12,8 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
 	"go.yaml.in/yaml/v4"
 )
 

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
 )
 
 // drill is the runbook's section of a title, and the transcript that rehearses it.
@@ -57,7 +57,7 @@ func TestDrillsRunTheRunbooksCommandsInOrder(t *testing.T) {
 func TestRunbookHasEveryAlarm(t *testing.T) {
 	runbook, err := os.ReadFile("../docs/runbook.md")
 	must(t, err)
-	sources, err := filepath.Glob("../internal/node/*.go")
+	sources, err := filepath.Glob("../internal/commit/node/*.go")
 	must(t, err)
 	count := 0
 	for _, path := range sources {

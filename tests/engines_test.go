@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 	"github.com/worlddb/worldd/space"
 )
 

@@ -18,8 +18,8 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
 	"github.com/worlddb/worldd/space"
 )
 

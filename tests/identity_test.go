@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/login/logintest"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/logintest"
 )
 
 // startProvider returns an identity provider's key, and the flags of a server that trusts it.

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/torture"
 )
 
 const (

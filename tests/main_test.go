@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/nodetest"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/nodetest"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 func expectMetrics(t *testing.T, url, token string, want int) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 // promQuery is an expression, and the texts that show its labels.

@@ -19,8 +19,8 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/tlscert/tlstest"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/tlstest"
 )
 
 // nginxFrame stands in for /etc/nginx/nginx.conf. It only keeps nginx in the test's directory, and in one process.

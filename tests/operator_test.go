@@ -13,7 +13,7 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 func TestOperatorWorksThroughAFollower(t *testing.T) {

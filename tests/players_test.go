@@ -19,9 +19,9 @@ import (
 	"github.com/coder/websocket"
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/bots"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/ctl/bots"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
 	"github.com/worlddb/worldd/space"
 )
 

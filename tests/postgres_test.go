@@ -12,9 +12,9 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/pgtest"
-	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
+	"github.com/worlddb/worldd/internal/testing/torture"
 )
 
 func awaitSQL(t *testing.T, db pgtest.DB, c *client.Client) {

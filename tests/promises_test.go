@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/golden"
-	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/testing/golden"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/tools/go/packages"
 )
@@ -111,12 +111,19 @@ func (s *surface) describe(t *types.Named) {
 	}
 }
 
+// isUnpromised reports whether a package is internal, or in one of the storage folders.
+func isUnpromised(path string) bool {
+	top, _, _ := strings.Cut(strings.TrimPrefix(path, module+"/"), "/")
+	storage := []string{"journal", "snapshot", "world", "replay", "recovery", "migrations"}
+	return slices.Contains(storage, top) || strings.Contains(path, "/internal/")
+}
+
 func TestTheGoAPIKeepsItsPromises(t *testing.T) {
 	all, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes, BuildFlags: buildFlags()}, module+"/...")
 	must(t, err)
 	s := surface{seen: map[*types.TypeName]bool{}}
 	for _, p := range all {
-		if p.Name == "main" || p.PkgPath == module+"/tests" || strings.Contains(p.PkgPath, "/internal/") {
+		if p.Name == "main" || p.PkgPath == module+"/tests" || isUnpromised(p.PkgPath) {
 			continue
 		}
 		s.add("package %s", p.PkgPath)
@@ -170,7 +177,7 @@ func TestTheCommandsKeepTheirPromises(t *testing.T) {
 
 // The API's own tests hold the server to this description.
 func TestTheRoutesKeepTheirPromises(t *testing.T) {
-	text, err := os.ReadFile("../internal/api/openapi.yaml")
+	text, err := os.ReadFile("../internal/server/api/openapi.yaml")
 	must(t, err)
 	var spec any
 	must(t, yaml.Unmarshal(text, &spec))

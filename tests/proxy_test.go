@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 // links stands between the nodes of a cluster. Where a link is cut, bytes wait, as on a

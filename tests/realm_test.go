@@ -16,9 +16,9 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/bots"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/internal/ctl/bots"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/torture"
 	"github.com/worlddb/worldd/world"
 )
 

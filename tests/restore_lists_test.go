@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/api"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/server/api"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/nodetest"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/world"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 	"github.com/worlddb/worldd/world"
 )
 
@@ -78,7 +78,7 @@ func TestTheConsoleAndTheAlertsAgreeOnWhichAlarmsAreMild(t *testing.T) {
 		}
 		return regexp.MustCompile(`\w+`).FindAllString(found[1], -1)
 	}
-	console := codesIn("internal/console/page/src/health.ts", `MILD_ALARMS = \[([^]]+)\]`)
+	console := codesIn("internal/server/console/page/src/health.ts", `MILD_ALARMS = \[([^]]+)\]`)
 	warnings := codesIn("deploy/prometheus/alerts.yml", `worldd_alarm\{code=~"([^"]+)"`)
 	notCritical := codesIn("deploy/prometheus/alerts.yml", `worldd_alarm\{code!~"([^"]+)\|diverged"`)
 	if !slices.Equal(console, warnings) || !slices.Equal(console, notCritical) {

@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/agones"
-	"github.com/worlddb/worldd/internal/agones/agonestest"
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/server/agones"
+	"github.com/worlddb/worldd/internal/testing/agonestest"
+	"github.com/worlddb/worldd/internal/testing/harness"
 	"github.com/worlddb/worldd/recovery"
 )
 

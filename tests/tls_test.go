@@ -14,8 +14,8 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/tlscert/tlstest"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/tlstest"
 )
 
 // startWithTLS waits for the server's first words, since the harness asks /readyz without TLS.

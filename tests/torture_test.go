@@ -14,15 +14,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/worlddb/worldd/internal/bots"
-	"github.com/worlddb/worldd/internal/harness"
-	"github.com/worlddb/worldd/internal/pgtest"
-	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/internal/ctl/bots"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
+	"github.com/worlddb/worldd/internal/testing/torture"
 	"github.com/worlddb/worldd/world"
 )
 
 // fillableDisk, on top of volatileCache, lets no file grow while the one that FULL_DISK names exists.
-var fillableDisk = []patch{{"internal/disk/os.go", "	v.data, v.offsets = append(", `
+var fillableDisk = []patch{{"internal/system/disk/os.go", "	v.data, v.offsets = append(", `
 	if _, err := os.Stat(os.Getenv("FULL_DISK")); err == nil {
 		f := v.File.(osFile)
 		if info, err := f.Stat(); err == nil && off+int64(len(p)) > info.Size() {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 // patch changes the source for one build, so that the product needs no switch for a fault.
@@ -16,12 +16,12 @@ type patch struct{ file, old, new string }
 
 // volatileCache keeps each write in the process until it is synced, so that SIGKILL is a power loss.
 var volatileCache = []patch{
-	{"internal/disk/os.go", "return osFile{f}, nil", `if filepath.Base(filepath.Dir(filepath.Dir(path))) == TwinDir {
+	{"internal/system/disk/os.go", "return osFile{f}, nil", `if filepath.Base(filepath.Dir(filepath.Dir(path))) == TwinDir {
 		return osFile{f}, nil // a journal's twin has only synced records, and is synced through another handle
 	}
 	return &volatile{File: osFile{f}}, nil`},
-	{"internal/disk/os.go", `"os"`, `"os"; "path/filepath"`},
-	{"internal/disk/os.go", "type osFile struct", `
+	{"internal/system/disk/os.go", `"os"`, `"os"; "path/filepath"`},
+	{"internal/system/disk/os.go", "type osFile struct", `
 type volatile struct {
 	File
 	data    [][]byte
@@ -48,7 +48,7 @@ type osFile struct`},
 
 // droppedBatches loses a proposal now and then, and says so late, while the next ones
 // commit. Raft does that in a leadership transfer that fails, too rarely to wait for.
-var droppedBatches = []patch{{"internal/node/raft.go", "	// The queue has room", `
+var droppedBatches = []patch{{"internal/commit/node/raft.go", "	// The queue has room", `
 	if entry[1] == 2 && time.Now().UnixMicro()%100 == 0 {
 		return func() (engine.Applied, error) {
 			time.Sleep(20 * time.Millisecond)

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/worlddb/worldd/internal/codec"
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 // Answer is what a key was told. It is kept for ever, so its body is compact:

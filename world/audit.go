@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // Audit checks from the hot rows themselves that currency is conserved, that each

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // blobVersion is the first byte of a blob.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // Catalog is what a world has of its manifest.

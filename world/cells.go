@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
-	"github.com/worlddb/worldd/internal/ground"
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	"github.com/worlddb/worldd/internal/geo/ground"
 )
 
 // MaxStructureSide bounds a structure, in cells.

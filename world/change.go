@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/space"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // Character is what a player leaves behind. It is a row of its account, and hibernates with it:

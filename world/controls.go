@@ -3,7 +3,7 @@ package world
 import (
 	"encoding/binary"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 func (t *Txn) namedEvent(kind eventKind, name string) *event {

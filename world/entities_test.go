@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/ground"
+	"github.com/worlddb/worldd/internal/geo/ground"
 	"github.com/worlddb/worldd/space"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // An event says what happened in full, by name, so the feed and SQL need no state to read it.

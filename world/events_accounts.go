@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 func isContainer(holder string) bool { return strings.IndexByte(holder, '/') >= 0 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 var (

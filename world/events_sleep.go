@@ -3,7 +3,7 @@ package world
 import (
 	"errors"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // applyHibernate turns an account's hot rows into cold ones. Like the other events

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // An exact request repeats a transaction that a restore left out. Each of its ops stands for an event, and makes

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // RevertOfLines is the value of the exact op "revert". The original's record names the changes that it undid

@@ -5,8 +5,8 @@ import (
 	"encoding/hex"
 	"math/bits"
 
-	"github.com/worlddb/worldd/internal/codec"
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 // Ops and events are records over one vocabulary of fields, so one codec stores,

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/golden"
+	"github.com/worlddb/worldd/internal/testing/golden"
 )
 
 // everyOp returns a rig that has run requests with every op, event and kind of answer.

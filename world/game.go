@@ -7,9 +7,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/codec"
-	"github.com/worlddb/worldd/internal/ground"
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	"github.com/worlddb/worldd/internal/geo/ground"
 )
 
 // Game is the rules that a studio adds to a working world. Replay has none.

@@ -3,7 +3,7 @@ package world
 import (
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // The methods here each emit an event for the game, which has judged it by its rules.

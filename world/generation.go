@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/world/btree"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // ErrStaysAwake is in the error for an account that cannot hibernate.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/golden"
+	"github.com/worlddb/worldd/internal/testing/golden"
 )
 
 func (r *rig) tryHibernate(id string, since uint64) error {

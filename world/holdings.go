@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // HoldingKey names one part of what an account has: an item, or else a container's balance, or else the container.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 const pay = `{"op":"transfer","from":%q,"to":%q,"currency":"gold","amount":%v}`

@@ -8,8 +8,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/codec"
-	"github.com/worlddb/worldd/internal/ground"
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/geo/ground"
 	"github.com/worlddb/worldd/space"
 )
 

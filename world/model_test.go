@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/internal/testing/torture"
 )
 
 // model is the ledger as the API's page describes it, written for clarity alone.

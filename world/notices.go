@@ -1,7 +1,7 @@
 package world
 
 import (
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/space"
 )
 

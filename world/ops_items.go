@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 func checkCreateItem(op *fields) error {

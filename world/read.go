@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 // ErrNotFound is in the error for an account, container or item that does not exist.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 // AccountView narrows a read of an account. A nil list means all.

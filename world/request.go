@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 // Request is a transaction that has been parsed but not decided.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 func readLabel(s *jsonscan.Scanner, minBytes int) string {

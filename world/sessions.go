@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // MaxTicketLife bounds how long a ticket is good for, and so how long a used one is remembered.

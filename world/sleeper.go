@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // ErrBlobDamaged is in the error for a hibernated account whose blob is missing or altered.

@@ -1,6 +1,6 @@
 package world
 
-import "github.com/worlddb/worldd/internal/jsonscan"
+import "github.com/worlddb/worldd/internal/encoding/jsonscan"
 
 // Spill lets a long JSON text leave memory while it is being written. It is called between elements with the text
 // so far. It may send that on, and returns the buffer to append to, which must still end with the same byte.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // TimerID names a timer. Its Account is an account, an instance, or nobody.

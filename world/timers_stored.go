@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // The timers of a hibernated account leave memory too, until the first of them is nearly due or a transaction uses one.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // MaxTokens bounds those that have not been revoked.

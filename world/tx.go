@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // Tx is a decided transaction, as the journal stores it:

@@ -1,7 +1,7 @@
 package world
 
 import (
-	"github.com/worlddb/worldd/internal/codec"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // isMotion reports whether events of this kind belong to the simulation alone. They are most of a game's journal, and

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/worlddb/worldd"
-	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 )

@@ -12,8 +12,8 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/transport"
-	"github.com/worlddb/worldd/internal/wire"
+	"github.com/worlddb/worldd/internal/players/transport"
+	"github.com/worlddb/worldd/internal/players/wire"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/ground"
+	"github.com/worlddb/worldd/internal/geo/ground"
 	"github.com/worlddb/worldd/space"
 )
 

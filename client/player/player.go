@@ -19,8 +19,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/replica"
-	"github.com/worlddb/worldd/internal/wire"
+	"github.com/worlddb/worldd/internal/players/replica"
+	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/space"
 )
 

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/codec"
-	"github.com/worlddb/worldd/internal/replica"
-	"github.com/worlddb/worldd/internal/wire"
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/players/replica"
+	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/space"
 )
 

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/ctl/cli"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/recovery"
 )
 

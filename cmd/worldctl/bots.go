@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/bots"
-	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/ctl/bots"
+	"github.com/worlddb/worldd/internal/ctl/cli"
 )
 
 func (a *app) botsCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/bulk"
+	"github.com/worlddb/worldd/internal/ctl/bulk"
 	"github.com/worlddb/worldd/world"
 )
 

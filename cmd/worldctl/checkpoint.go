@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/ctl/cli"
 )
 
 type checkpoint struct{ Checkpoint, Seq, Hash string }

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/internal/cluster"
+	"github.com/worlddb/worldd/internal/commit/cluster"
+	"github.com/worlddb/worldd/internal/ctl/cli"
 	"github.com/worlddb/worldd/recovery"
 )
 

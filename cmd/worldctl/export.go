@@ -12,9 +12,9 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/bulk"
-	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/ctl/bulk"
+	"github.com/worlddb/worldd/internal/ctl/cli"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"golang.org/x/term"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/ctl/cli"
 )
 
 // hibernateGroup accounts go in one request.

@@ -8,8 +8,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/bulk"
-	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/ctl/bulk"
+	"github.com/worlddb/worldd/internal/ctl/cli"
 )
 
 func (a *app) importCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/internal/manifest"
+	"github.com/worlddb/worldd/internal/ctl/cli"
+	"github.com/worlddb/worldd/internal/game/manifest"
 	"github.com/worlddb/worldd/realm"
 )
 

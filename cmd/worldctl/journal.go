@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/internal/jsonscan"
+	"github.com/worlddb/worldd/internal/ctl/cli"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/replay"

@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/ctl/cli"
 	"github.com/worlddb/worldd/internal/postgres"
 )
 

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/datadir"
+	"github.com/worlddb/worldd/internal/system/datadir"
 	"github.com/worlddb/worldd/world"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/datadir"
+	"github.com/worlddb/worldd/internal/system/datadir"
 )
 
 // directoryWith returns the flags for a data directory that has these files.

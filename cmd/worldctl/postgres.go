@@ -10,9 +10,9 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/disk"
 	"github.com/worlddb/worldd/internal/postgres"
-	"github.com/worlddb/worldd/internal/vault"
+	"github.com/worlddb/worldd/internal/postgres/vault"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/recovery/backup"
 	"github.com/worlddb/worldd/replay"

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/internal/revert"
+	"github.com/worlddb/worldd/internal/ctl/cli"
+	"github.com/worlddb/worldd/internal/history/revert"
 )
 
 type revertRequest struct {

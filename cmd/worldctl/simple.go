@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/ctl/cli"
 )
 
 // post makes one call, whose reply has nothing for a person to read.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/ctl/cli"
 )
 
 type status struct {

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/datadir"
-	"github.com/worlddb/worldd/internal/tlscert"
+	"github.com/worlddb/worldd/internal/server/tlscert"
+	"github.com/worlddb/worldd/internal/system/datadir"
 )
 
 // idleConnections is for bots, which ask for many tickets at once.

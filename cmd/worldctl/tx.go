@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/internal/jsonscan"
-	"github.com/worlddb/worldd/internal/usertext"
+	"github.com/worlddb/worldd/internal/ctl/cli"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	"github.com/worlddb/worldd/internal/encoding/usertext"
 	"github.com/worlddb/worldd/world"
 )
 

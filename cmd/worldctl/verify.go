@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/cli"
+	"github.com/worlddb/worldd/internal/ctl/cli"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/world"
 )

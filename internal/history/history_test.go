@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/disk/simdisk"
 	"github.com/worlddb/worldd/internal/history"
-	"github.com/worlddb/worldd/internal/nodetest"
+	"github.com/worlddb/worldd/internal/testing/nodetest"
+	"github.com/worlddb/worldd/internal/testing/simdisk"
 )
 
 // twoMints keeps the parity of the last seq.

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/pgtest"
 	"github.com/worlddb/worldd/internal/postgres"
-	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/internal/testing/nodetest"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
+	"github.com/worlddb/worldd/internal/testing/torture"
 )
 
 var must = nodetest.Must

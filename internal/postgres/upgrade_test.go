@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/nodetest"
-	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/testing/nodetest"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
 )
 
 func startWithRelease1(t *testing.T) pgtest.DB {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/terrain"
+	"github.com/worlddb/worldd/internal/geo/terrain"
 	"github.com/worlddb/worldd/space"
 )
 

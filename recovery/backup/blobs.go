@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/world"
 )
 

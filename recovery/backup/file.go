@@ -19,7 +19,7 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/zstd"
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 // kind tells a backup from a file of an archive.

@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/codec"
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/world"
 )
 

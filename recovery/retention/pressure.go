@@ -1,7 +1,7 @@
 package retention
 
 import (
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/snapshot"
 )
 

@@ -3,7 +3,7 @@ package retention
 import (
 	"path/filepath"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 )
 
 const (

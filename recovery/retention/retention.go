@@ -15,7 +15,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/worlddb/worldd/internal/disk"
+	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/snapshot"

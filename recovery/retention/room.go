@@ -1,6 +1,6 @@
 package retention
 
-import "github.com/worlddb/worldd/internal/disk"
+import "github.com/worlddb/worldd/internal/system/disk"
 
 // Level says how short of room a disk is.
 type Level int

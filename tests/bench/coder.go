@@ -9,9 +9,9 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/bots"
-	"github.com/worlddb/worldd/internal/interest"
-	"github.com/worlddb/worldd/internal/wire"
+	"github.com/worlddb/worldd/internal/ctl/bots"
+	"github.com/worlddb/worldd/internal/players/interest"
+	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/space"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 // compareReleases runs the uniform economy on this tree and on another release in pairs.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 var shapes = []struct {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 	"github.com/worlddb/worldd/space"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/bots"
+	"github.com/worlddb/worldd/internal/ctl/bots"
 )
 
 const launchPlayers, launchRate = 2000, 5000

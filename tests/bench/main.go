@@ -14,9 +14,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/worlddb/worldd/internal/cli"
-	"github.com/worlddb/worldd/internal/disk"
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/ctl/cli"
+	"github.com/worlddb/worldd/internal/system/disk"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 // bench is one run of the program.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/worlddb/worldd/internal/grid"
-	"github.com/worlddb/worldd/internal/sim"
+	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/geo/grid"
 	"github.com/worlddb/worldd/space"
 )
 

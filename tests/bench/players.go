@@ -20,8 +20,8 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/internal/bots"
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/ctl/bots"
+	"github.com/worlddb/worldd/internal/testing/harness"
 	"github.com/worlddb/worldd/world"
 )
 

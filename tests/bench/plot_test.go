@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/golden"
+	"github.com/worlddb/worldd/internal/testing/golden"
 )
 
 // TestPlotsShowThePagesFigures draws them from its tables, so that a figure is written once.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/pgtest"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
 )
 
 const postgresSchema = `

@@ -10,7 +10,7 @@ import (
 	"runtime/pprof"
 	"time"
 
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 // profile begins those of a server and of the load generator, if -profiles asks. It returns what awaits them.

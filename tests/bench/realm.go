@@ -6,7 +6,7 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/worlddb/worldd/internal/bots"
+	"github.com/worlddb/worldd/internal/ctl/bots"
 )
 
 func commands(d bots.Deeds) (sum int) {

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 const (

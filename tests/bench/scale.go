@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/worlddb/worldd/internal/harness"
+	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
 // figure is a cost, which should grow no faster than the world.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/torture"
+	"github.com/worlddb/worldd/internal/testing/torture"
 )
 
 func contents(t *testing.T, tree *Tree, from string) map[string]string {

@@ -1,0 +1,107 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/worlddb/worldd/internal/commit/engine"
+	"github.com/worlddb/worldd/internal/history"
+	"github.com/worlddb/worldd/internal/postgres"
+	"github.com/worlddb/worldd/internal/postgres/sink"
+)
+
+const (
+	alarmSinkFailing = "sink_failing"
+	alarmSinkRefused = "sink_refused"
+	sinkAlarmPoll    = 250 * time.Millisecond
+)
+
+// startPostgres starts the sink, and the care of the blobs, which also a node without Postgres needs.
+func (n *Node) startPostgres() {
+	n.workers.Go(func() { n.spareGate().Run(n.life) })
+	n.workers.Go(n.keepCheckingBlobs)
+	if n.Sink == nil {
+		return
+	}
+	if n.archiver == nil {
+		n.log.Info("without --archive, hibernated accounts stay in the checkpoints, since Postgres must not be their only copy")
+	}
+	n.workers.Go(func() { n.Sink.Run(n.life) })
+	n.workers.Go(func() { n.gate.Run(n.life) })
+	n.workers.Go(n.keepMoving)
+	n.workers.Go(n.keepCollecting)
+	n.workers.Go(n.watchSink)
+	lag := func(name, help string, read func(sink.Status) float64) {
+		n.Metrics.Gauge(name, help, func() float64 {
+			if status := n.Sink.Status(); status.Known {
+				return read(status)
+			}
+			return math.NaN()
+		})
+	}
+	lag("worldd_sink_lag_events", "Committed events that SQL lacks.", func(s sink.Status) float64 { return float64(s.LagEvents) })
+	lag("worldd_sink_lag_seconds", "The age of the oldest event that SQL lacks.", func(s sink.Status) float64 { return s.LagSeconds })
+	n.flagGauge("worldd_sink_up", "1 while the sink reaches a database that is this world's.", func() bool {
+		state := n.Sink.Status().State
+		return state == sink.StateRunning || state == sink.StateLoading
+	})
+}
+
+// watchSink keeps an alarm raised while the sink has stopped.
+func (n *Node) watchSink() {
+	wasStopped := false
+	for n.pause(sinkAlarmPoll) {
+		state, cause := n.Sink.State()
+		switch {
+		case state == sink.StateFailing:
+			n.raiseAlarm(alarmSinkFailing, "the sink cannot write to Postgres, and tries again: "+cause)
+		case state == sink.StateRefused:
+			n.clearAlarm(alarmSinkFailing)
+			n.raiseAlarm(alarmSinkRefused, cause)
+		case !wasStopped: // a sink that keeps failing runs for a moment at each try
+			n.clearAlarm(alarmSinkFailing)
+			n.clearAlarm(alarmSinkRefused)
+		}
+		wasStopped = state == sink.StateFailing || state == sink.StateRefused
+	}
+}
+
+// SQLHistory returns the sink's history, or nil if it has none of this world's.
+func (n *Node) SQLHistory() *history.SQL {
+	if n.Sink == nil {
+		return nil
+	}
+	status := n.Sink.Status()
+	if !status.Known {
+		return nil
+	}
+	q := &history.SQL{DB: n.config.Postgres, Seq: status.Seq}
+	for _, gap := range status.Gaps {
+		q.Gaps = append(q.Gaps, history.Gap{First: gap.First, Last: gap.Last})
+	}
+	return q
+}
+
+// RebuildSink has the sink load its tables again.
+func (n *Node) RebuildSink(ctx context.Context, opts sink.RebuildOptions) error {
+	if n.Sink == nil {
+		return refused("there is no sink: %v", errNoPostgres)
+	}
+	ctx, cancel := context.WithTimeout(ctx, engine.StallTimeout)
+	defer cancel()
+	switch err := n.Sink.Rebuild(ctx, opts); {
+	case errors.Is(err, sink.ErrForeign):
+		return refused("%v", err)
+	case err != nil && ctx.Err() != nil:
+		return fmt.Errorf("%w: Postgres is slow, or a query or a load is using the tables; try again", ErrPostgres)
+	case err != nil:
+		return fmt.Errorf("%w: %s", ErrPostgres, postgres.Describe(err))
+	}
+	return nil
+}
+
+// ErrPostgres is in the error for a rebuild that Postgres did not carry out.
+var ErrPostgres = errors.New("cannot rebuild the sink's tables")

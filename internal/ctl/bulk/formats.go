@@ -1,0 +1,125 @@
+package bulk
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+)
+
+// Format is a kind of file that Export writes.
+type Format struct {
+	header        []byte
+	appendAccount func(dst []byte, id string, a *client.Account) []byte
+}
+
+// Formats are the kinds of file, by name.
+var Formats = map[string]Format{
+	"accounts": {nil, appendLine},
+	"balances": tableFormat(balanceColumns, appendBalanceRows),
+	"items":    tableFormat(itemColumns, appendItemRows),
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+func tableFormat(columns []string, appendRows func(dst []byte, id, container string, c client.Container) []byte) Format {
+	// Without the byte order mark, Excel reads UTF-8 as a code page.
+	return Format{appendRow([]byte("\uFEFF"), columns...), func(dst []byte, id string, a *client.Account) []byte {
+		dst = appendRows(dst, id, "", a.Container)
+		for _, name := range sortedKeys(a.Containers) {
+			dst = appendRows(dst, id, name, a.Containers[name])
+		}
+		return dst
+	}}
+}
+
+func appendBalanceRows(dst []byte, id, container string, c client.Container) []byte {
+	for _, currency := range sortedKeys(c.Balances) {
+		dst = appendRow(dst, id, container, currency, strconv.FormatInt(c.Balances[currency], 10))
+	}
+	return dst
+}
+
+func appendItemRows(dst []byte, id, container string, c client.Container) []byte {
+	for _, item := range c.Items {
+		dst = appendRow(dst, id, container, item.Kind, strconv.FormatInt(item.Quantity, 10), item.Slot, attrsOf(item), strconv.FormatInt(int64(item.ID), 10))
+	}
+	return dst
+}
+
+func attrsOf(item client.Item) string {
+	if string(item.Attrs) == "{}" {
+		return ""
+	}
+	return string(item.Attrs)
+}
+
+// appendRow quotes more than encoding/csv would: a spreadsheet that also splits at semicolons must not find a formula after one.
+func appendRow(dst []byte, cells ...string) []byte {
+	for i, cell := range cells {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if cell = protect(cell); strings.ContainsAny(cell, `,;" |`) {
+			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+		}
+		dst = append(dst, cell...)
+	}
+	return append(dst, '\n')
+}
+
+// appendLine leaves out what is empty and what does not travel, so that equal accounts are equal lines.
+func appendLine(dst []byte, id string, a *client.Account) []byte {
+	if dst = jsonscan.TextMember(append(dst, '{'), "account", id); a.Name != "" {
+		dst = jsonscan.TextMember(dst, "name", a.Name)
+	}
+	if a.System {
+		dst = jsonscan.BoolMember(dst, "system", true)
+	}
+	if a.Frozen {
+		dst = jsonscan.BoolMember(dst, "frozen", true)
+	}
+	dst = appendObject(appendContainer(dst, a.Container), "containers", a.Containers, func(dst []byte, c client.Container) []byte {
+		return append(appendContainer(append(dst, '{'), c), '}')
+	})
+	maps.DeleteFunc(a.Docs, func(name string, _ client.Doc) bool { return strings.HasPrefix(name, recordPrefix) })
+	dst = appendObject(dst, "docs", a.Docs, func(dst []byte, doc client.Doc) []byte {
+		return append(append(append(dst, `{"value":`...), doc.Value...), '}')
+	})
+	return append(dst, "}\n"...)
+}
+
+func appendObject[V any](dst []byte, field string, members map[string]V, appendValue func([]byte, V) []byte) []byte {
+	if len(members) == 0 {
+		return dst
+	}
+	dst = append(jsonscan.Name(dst, field), '{')
+	for _, name := range sortedKeys(members) {
+		dst = appendValue(jsonscan.Key(dst, name), members[name])
+	}
+	return append(dst, '}')
+}
+
+func appendContainer(dst []byte, c client.Container) []byte {
+	if c.Capacity != nil {
+		dst = jsonscan.IntMember(dst, "capacity", *c.Capacity)
+	}
+	if dst = appendObject(dst, "balances", c.Balances, jsonscan.AppendInt[int64]); len(c.Items) == 0 {
+		return dst
+	}
+	dst = append(jsonscan.Name(dst, "items"), '[')
+	for _, item := range c.Items {
+		dst = jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "kind", item.Kind)
+		if dst = jsonscan.IntMember(dst, "quantity", item.Quantity); item.Slot != "" {
+			dst = jsonscan.TextMember(dst, "slot", item.Slot)
+		}
+		if attrs := attrsOf(item); attrs != "" {
+			dst = append(jsonscan.Name(dst, "attrs"), attrs...)
+		}
+		dst = append(dst, '}')
+	}
+	return append(dst, ']')
+}

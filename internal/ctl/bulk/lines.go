@@ -1,0 +1,248 @@
+package bulk
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	"github.com/worlddb/worldd/world"
+)
+
+// readAccounts reads JSON Lines. An account may also span lines, or be one of an array.
+func (im *Import) readAccounts(file int32, text string) {
+	at, counted := place{file, 1}, 0
+	for base := 0; ; {
+		// Each value gets its own scanner, so that a fault's offset is within its line.
+		if base = len(text) - len(strings.TrimLeft(text[base:], " \t\r\n")); base == len(text) {
+			return
+		}
+		s := jsonscan.New(text[base:])
+		one := func() {
+			s.Peek()
+			at.line += int32(strings.Count(text[counted:base+s.Offset()], "\n"))
+			counted = base + s.Offset()
+			if object := s.Skip(); s.Err() == nil {
+				im.readAccount(at, object)
+			}
+		}
+		if s.Peek() == '[' {
+			s.Array(one)
+		} else {
+			one()
+		}
+		if s.Err() == nil {
+			base += s.Offset()
+			continue
+		}
+		// Go on with the next line that begins an account, so that one run finds several faults.
+		im.fault(at, "%v", s.Err())
+		from := max(base, counted)
+		next := strings.Index(text[from:], "\n{")
+		if next < 0 {
+			return
+		}
+		base = from + next + 1
+	}
+}
+
+// lineReader reads one account, which has the shape that GET /v1/accounts/{id} gives.
+type lineReader struct {
+	jsonscan.Scanner
+	im      *Import
+	at      place
+	entries []entry
+}
+
+func (im *Import) readAccount(at place, object string) {
+	r := lineReader{jsonscan.New(object), im, at, []entry{{place: at, part: partAccount}}}
+	var id string
+	r.fields(func(field string) {
+		switch field {
+		case "account":
+			id = r.id()
+		case "name":
+			if ahead := r.Scanner; ahead.Text() == "" {
+				r.Text()
+			} else {
+				r.add(entry{part: partName, text: r.id()})
+			}
+		case "system":
+			if r.Bool() {
+				r.entries[0].amount = 1
+			}
+		case "frozen":
+			if r.Bool() {
+				r.add(entry{part: partFreeze})
+			}
+		case "containers":
+			r.named(r.container)
+		case "docs":
+			r.named(r.doc)
+		case "seq", "revision":
+			r.Skip()
+		case "capacity":
+			r.add(entry{part: partContainer, amount: r.Int()})
+		default:
+			r.holdings("", field)
+		}
+	})
+	if id == "" {
+		r.Fail(errors.New(`the field "account" is missing`))
+	}
+	if r.Err() != nil {
+		im.fault(at, "%v", r.Err())
+		return
+	}
+	for _, e := range r.entries {
+		if e.part == partName {
+			im.claim(at, e.text)
+		}
+	}
+	im.add(id, r.entries...)
+}
+
+func (r *lineReader) add(e entry) {
+	e.place = r.at
+	r.entries = append(r.entries, e)
+}
+
+// id reads a name, or a number as the name that spells it.
+func (r *lineReader) id() string {
+	var text string
+	if c := r.Peek(); c >= '0' && c <= '9' {
+		if text = r.Skip(); !allDigits(text) {
+			r.Fail(fmt.Errorf("%.40s is not in plain digits: write it as a string", text))
+		}
+	} else {
+		text = r.Text()
+	}
+	id, err := world.CleanID(text)
+	r.Fail(err)
+	return id
+}
+
+// members reads an object in which no name comes twice, and says under which a failure was.
+func (r *lineReader) members(read func(name string)) {
+	seen := map[string]bool{}
+	r.Object(func(name string) {
+		if seen[name] {
+			r.Fail(jsonscan.Repeated(name))
+			return
+		}
+		seen[name] = true
+		read(name)
+		if r.Err() != nil {
+			r.Blame(fmt.Sprintf("%.40s", name))
+		}
+	})
+}
+
+// fields is members, where a null counts as leaving one out.
+func (r *lineReader) fields(read func(field string)) {
+	r.members(func(field string) {
+		if !r.Null() {
+			read(field)
+		}
+	})
+}
+
+// named is fields, for names that the studio chose.
+func (r *lineReader) named(read func(name string)) {
+	r.fields(func(name string) {
+		name, err := world.CleanID(name)
+		r.Fail(err)
+		read(name)
+	})
+}
+
+var errUnknownField = errors.New("there is no such field")
+
+func (r *lineReader) container(name string) {
+	e := entry{part: partContainer, container: name, amount: unlimited}
+	r.fields(func(field string) {
+		if field == "capacity" {
+			e.amount = r.Int()
+		} else {
+			r.holdings(name, field)
+		}
+	})
+	r.add(e)
+}
+
+func (r *lineReader) holdings(container, field string) {
+	switch field {
+	case "balances":
+		r.fields(func(currency string) {
+			currency, err := r.im.currencies.find(currency)
+			r.Fail(err)
+			r.add(entry{part: partBalance, container: container, name: currency, amount: r.Int()})
+		})
+	case "items":
+		r.Array(func() { r.item(container) })
+	default:
+		r.Fail(errUnknownField)
+	}
+}
+
+func (r *lineReader) item(container string) {
+	e := entry{part: partItem, container: container, amount: 1}
+	r.fields(func(field string) {
+		switch field {
+		case "kind":
+			e.name = r.Text()
+		case "quantity":
+			e.amount = r.Int()
+		case "attrs":
+			e.text = readAttrs(&r.Scanner)
+		case "slot":
+			if ahead := r.Scanner; ahead.Skip() == `""` {
+				r.Skip()
+			} else {
+				e.slot = r.id()
+			}
+		case "id", "version":
+			r.Skip()
+		default:
+			r.Fail(errUnknownField)
+		}
+	})
+	var err error
+	e.name, err = r.im.kinds.find(e.name)
+	r.Fail(err)
+	r.add(e)
+}
+
+// readAttrs gives "" for an empty object, so that both spellings are the same row.
+func readAttrs(s *jsonscan.Scanner) string {
+	if s.Peek() != '{' {
+		s.Fail(errors.New(`it must be a JSON object, such as {"level": 3}`))
+	}
+	if attrs := s.Canonical(world.MaxAttrsBytes); attrs != "{}" {
+		return attrs
+	}
+	return ""
+}
+
+func (r *lineReader) doc(name string) {
+	e, errShape := entry{part: partDoc, name: name}, errors.New(`a document is written as {"value": ...}`)
+	if strings.HasPrefix(name, recordPrefix) {
+		r.Fail(errors.New("it is the record of an import, which does not travel: leave it out"))
+	} else if r.Peek() != '{' {
+		r.Fail(errShape)
+	}
+	r.members(func(field string) {
+		switch field {
+		case "value":
+			e.text = r.Canonical(world.MaxDocBytes)
+		case "version":
+			r.Skip()
+		default:
+			r.Fail(errShape)
+		}
+	})
+	if e.text == "" {
+		r.Fail(errShape)
+	}
+	r.add(e)
+}

@@ -1,0 +1,123 @@
+// Package wire is what a player and a node say to each other, inside the packets of package transport.
+// docs/protocol.md draws the bytes, and sdk/vectors.json pins them.
+//
+// It has no state and no I/O, and both ends use it. Every decoder takes any bytes.
+package wire
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/game/shape"
+)
+
+// Limits that both ends keep to.
+const (
+	// MaxValueBytes bounds a component, a notice and a command's result.
+	MaxValueBytes = 16 << 10
+	MaxArgsBytes  = 8 << 10
+	// A client has at most CommandWindow commands unanswered, with CommandBytes in their names and arguments.
+	CommandWindow = 16
+	CommandBytes  = 12 << 10
+	// MaxSlots is the most entities that a player is told of at once, itself included.
+	MaxSlots  = 1024
+	MaxInputs = 8 // in a packet
+	// The longest messages, each way.
+	MaxClientMessage = MaxArgsBytes + 256
+	MaxServerMessage = 16 << 20
+	MaxTickRate      = 120
+	// MaxTick keeps a time in milliseconds exact in a double.
+	MaxTick = 1 << 42
+)
+
+// Rate is the ticks in a second. Times on the wire are ticks, and motion runs in the milliseconds that they stand for.
+type Rate int64
+
+// Millis returns a tick's time.
+func (r Rate) Millis(tick int64) int64 { return tick * 1000 / int64(r) }
+
+// TickAt returns the first tick that is not before a time.
+func (r Rate) TickAt(millis int64) int64 { return (millis*int64(r) + 999) / 1000 }
+
+// Reason is why a connection has ended, in words that a player can be shown.
+type Reason struct {
+	Code, Message string
+	// Retry says that the client should connect again, to another node if there is one.
+	Retry bool
+	// GameCode is the game's own, with the code "refused".
+	GameCode string
+}
+
+func reason(code, message string, retry bool) *Reason {
+	return &Reason{Code: code, Message: message, Retry: retry}
+}
+
+func (r *Reason) Error() string { return r.Code + ": " + r.Message }
+
+// The reasons that are not refusals of a login.
+var (
+	Replaced     = reason("replaced", "this account has logged in somewhere else", false)
+	SessionEnded = reason("session_ended", "the session has ended: log in again", false)
+	LoggedOut    = reason("logged_out", "you have logged out", false)
+	BadTicket    = reason("bad_ticket", "this ticket is not for this world, or has been altered", false)
+	Violation    = reason("protocol_error", "the client has sent something that the protocol does not allow", false)
+	Stalled      = reason("stalled", "the client has stopped reading", true)
+	Silent       = reason("silent", "the client has stopped sending", true)
+	Superseded   = reason("superseded", "the session has a newer connection", true)
+	Unavailable  = reason("unavailable", "this server cannot serve players at the moment", true)
+)
+
+// Append encodes the reason.
+func (r *Reason) Append(dst []byte) []byte {
+	dst = codec.AppendString(codec.AppendString(appendNumbers(dst, flag(r.Retry, 1)), r.Code), r.Message)
+	return codec.AppendString(dst, r.GameCode)
+}
+
+// ReadReason decodes one.
+func ReadReason(data []byte) (*Reason, error) {
+	r := codec.NewReader(data)
+	reason := &Reason{Retry: r.Uint()&1 != 0, Code: string(r.Bytes()), Message: string(r.Bytes()), GameCode: string(r.Bytes())}
+	return reason, r.Err()
+}
+
+// Schema describes a game to its clients. A component or a notice goes by its place in its list.
+type Schema struct {
+	Components []Declaration   `json:"components"`
+	Notices    []Declaration   `json:"notices"`
+	Commands   []CommandSchema `json:"commands"`
+}
+
+// Declaration describes a component or a notice.
+type Declaration struct {
+	Name     string       `json:"name"`
+	Version  int          `json:"version"`
+	Audience string       `json:"audience,omitempty"`
+	Shape    *shape.Shape `json:"shape"`
+}
+
+// CommandSchema describes a command, in JSON Schema.
+type CommandSchema struct {
+	Name   string         `json:"name"`
+	Args   map[string]any `json:"args"`
+	Result map[string]any `json:"result"`
+}
+
+// ParseSchema reads a schema's JSON.
+func ParseSchema(text []byte) (*Schema, error) {
+	var s Schema
+	err := json.Unmarshal(text, &s)
+	for _, kinds := range [...][]Declaration{s.Components, s.Notices} {
+		for _, k := range kinds {
+			err = errors.Join(err, k.Shape.Check())
+		}
+	}
+	return &s, err
+}
+
+// SchemaSum lets a client say which schema it has already.
+func SchemaSum(text []byte) [8]byte {
+	sum := sha256.Sum256(text)
+	return [8]byte(sum[:8])
+}

@@ -1,0 +1,139 @@
+package api
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/history"
+	"github.com/worlddb/worldd/internal/testing/nodetest"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
+	"github.com/worlddb/worldd/internal/testing/torture"
+	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/replay"
+)
+
+// now returns a time after every commit so far, and before the next.
+func now() string {
+	time.Sleep(time.Millisecond)
+	defer time.Sleep(time.Millisecond)
+	return replay.FormatTime(time.Now().UnixMicro())
+}
+
+func decode[T any](t *testing.T, text string) (v T) {
+	t.Helper()
+	must(t, json.Unmarshal([]byte(text), &v))
+	return v
+}
+
+// remember plays, and returns the accounts as they were at several times.
+func remember(r *rig, seed uint64) map[string]map[string]client.Account {
+	churn, then := r.node.NewChurn(seed, "a", "b", "c"), map[string]map[string]client.Account{}
+	churn.Details = true
+	for i := range 240 {
+		if churn.Step(); i%20 == 0 {
+			then[now()] = r.node.Accounts()
+		}
+	}
+	r.node.MustHibernate("b")
+	r.node.Do("delete", `{"op":"delete_account","account":"c"}`)
+	return then
+}
+
+// plain drops what the past does not give. With holdings it keeps only money and stacks.
+func plain(a client.Account, holdings bool) client.Account {
+	all := maps.Clone(a.Containers)
+	all[""] = a.Container
+	for name, c := range all {
+		c.Items = slices.Clone(c.Items)
+		for i := range c.Items {
+			if c.Items[i].Version = 0; holdings {
+				c.Items[i].Slot = ""
+			}
+		}
+		if holdings {
+			c.Capacity = nil
+		}
+		if all[name] = c; holdings && len(c.Items)+len(c.Balances) == 0 {
+			delete(all, name)
+		}
+	}
+	if holdings {
+		return client.Account{Containers: all}
+	}
+	return client.Account{Name: a.Name, Frozen: a.Frozen, Docs: a.Docs, Containers: all}
+}
+
+func (r *rig) expectPast(at, id string, want client.Account, holdings bool) {
+	r.t.Helper()
+	reply := r.expect("GET /v1/accounts/"+id+"?at="+at, "", 200)
+	if got := decode[client.Account](r.t, reply); !reflect.DeepEqual(plain(got, holdings), plain(want, holdings)) || holdings == strings.Contains(reply, `"unknown":[]`) {
+		text, _ := json.Marshal(want)
+		r.t.Fatalf("%s at %s:\n got %s\nwant %s", id, at, reply, text)
+	}
+}
+
+func TestAccountAtATimeIsWhatItWasThen(t *testing.T) {
+	for _, seed := range torture.Seeds(3, 200) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			r := newRig(t, nil)
+			for at, accounts := range remember(r, seed) {
+				for id, want := range accounts {
+					r.expectPast(at, id, want, false)
+				}
+			}
+			r.expect("GET /v1/accounts/c?at="+now(), "", 404, "at that time")
+		})
+	}
+}
+
+// movements spells the changes to money and items in a history, which is what SQL keeps of it.
+func (r *rig) movements(query string) (lines []string, fromSQL int) {
+	for line := range strings.Lines(r.expect("GET /v1/history?"+query, "", 200)) {
+		tx := decode[history.Tx](r.t, line)
+		if tx.Gap != nil {
+			r.t.Fatal(line)
+		} else if tx.FromSQL {
+			fromSQL++
+		}
+		for _, c := range tx.Changes {
+			if c.Slot, c.Version = "", 0; c.Currency != "" || c.Item != 0 {
+				c.Attrs = nil // SQL spells them in its own way
+				lines = append(lines, fmt.Sprintf("%d %d %s %s %s %+v", tx.Seq, tx.At.UnixMicro(), tx.Key, tx.Reason, tx.Actor, c))
+			}
+		}
+	}
+	return lines, fromSQL
+}
+
+func TestPrunedHistoryComesFromSQL(t *testing.T) {
+	db := pgtest.Start(t)
+	r := newRig(t, func(c *node.Config) {
+		c.Postgres, c.Checkpoints.Keep, c.History = nodetest.Connect(t, db.URL()), 1, journal.Retention{Bytes: 1}
+	})
+	r.node.AwaitSQL()
+	then, want := remember(r, 7), map[string][]string{}
+	for _, query := range []string{"account=a", "account=b", "account=c", "item=1", "item=2", "item=9", "item=20"} {
+		want[query], _ = r.movements(query)
+	}
+	r.node.AwaitSQL()
+	r.node.MustCheckpoint()
+	for query, lines := range want {
+		if got, fromSQL := r.movements(query); !slices.Equal(got, lines) || fromSQL == 0 {
+			t.Errorf("%s, with %d from SQL:\n%s\nwant\n%s", query, fromSQL, strings.Join(got, "\n"), strings.Join(lines, "\n"))
+		}
+	}
+	for _, at := range slices.Sorted(maps.Keys(then))[:6] {
+		r.expectPast(at, "a", then[at]["a"], true)
+	}
+	db.Crash()
+	r.expect("GET /v1/history?account=a", "", 200, `{"gap":{"first_seq":"1"`, "Postgres does not answer")
+	r.expect("GET /v1/accounts/a?at="+slices.Min(slices.Collect(maps.Keys(then))), "", 410, "Postgres does not answer")
+}

@@ -1,0 +1,70 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
+)
+
+// shortTxBytes in the journal make less than a chunk of JSON.
+const shortTxBytes = 2 << 10
+
+// lookupCost is nothing for a short transaction, whose entry is dropped before the reply is sent.
+func lookupCost(tx *replay.Committed, unread int) int {
+	if tx.Size() <= shortTxBytes {
+		return 0
+	}
+	return max(tx.Size()+unread, readAheadBytes)
+}
+
+// getTx answers GET /v1/tx/KEY.
+func (s *Server) getTx(w http.ResponseWriter, r *http.Request) error {
+	key := r.PathValue("key")
+	if key == "" || len(key) > world.MaxKeyBytes {
+		return invalid("GET /v1/tx/KEY takes a key of 1 to %d bytes; a new transaction goes to POST /v1/tx", world.MaxKeyBytes)
+	}
+	if err := s.catchUp(r); err != nil {
+		return err
+	}
+	sh := shareOf(r)
+	sh.takeTurn()
+	answer, found, err := world.LookupKey(s.node.Committed, key)
+	if err != nil {
+		return err
+	}
+	if !found {
+		return fmt.Errorf("the key %q: %w", key, world.ErrNotFound)
+	}
+	if err := sh.grow(int64(answer.MaxJSONBytes()) + chunkBytes); err != nil {
+		return err
+	}
+	out := newObjectStream(w)
+	err = s.writeTx(out, sh, key, answer)
+	sh.endTurn()
+	return out.endObject(err)
+}
+
+// writeTx writes an answer, with its transaction's changes if history has them.
+func (s *Server) writeTx(out *stream, sh *share, key string, answer world.Answer) error {
+	end, _ := s.node.Committed.Position()
+	c := &cursor{share: sh, history: s.node.History, after: answer.Seq - 1, cost: lookupCost}
+	defer c.close()
+	tx, err := c.next(end.Index)
+	if errors.Is(err, errNoMemory) {
+		return err
+	}
+	out.text = appendStatus(appendAnswer([]byte{'{'}, answer))
+	if err == nil && tx.Seq == answer.Seq {
+		out.text, err = appendCommitted(out.text, tx, out.spill)
+		return err
+	}
+	if err != nil && !errors.Is(err, replay.ErrGone) {
+		s.log.Error("cannot read a transaction's history", "seq", answer.Seq, "error", err)
+	}
+	out.text = jsonscan.TextMember(out.text, "key", key)
+	return nil
+}

@@ -1,0 +1,28 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/history/revert"
+	"github.com/worlddb/worldd/world"
+)
+
+func TestRevertListsTheOncesOfHandlersAsReceipts(t *testing.T) {
+	r := newRig(t, nil)
+	r.node.Do("set-up", setUp)
+	pay, err := new(world.Parser).ParseOp(mint)
+	must(t, err)
+	must(t, r.node.Run("buy", "player/alice", func(_ *sim.Sim, tx *world.Txn) error {
+		before := tx.Once("purchase:r1")
+		_, err := tx.Do(&pay)
+		return errors.Join(before, err, tx.Once("bonus:alice"))
+	}))
+	seq := r.node.Seq()
+	plan := decode[revert.Plan](t, r.expect("POST /v1/revert", fmt.Sprintf(`{"seqs":[%d]}`, seq), 200))
+	if want := fmt.Sprintf("[{%d purchase:r1} {%[1]d bonus:alice}]", seq); fmt.Sprint(plan.Receipts) != want || plan.Transactions != 1 {
+		t.Errorf("got %+v, want the receipts %s", plan, want)
+	}
+}

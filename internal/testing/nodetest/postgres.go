@@ -1,0 +1,104 @@
+package nodetest
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/postgres"
+	"github.com/worlddb/worldd/internal/postgres/sink"
+	"github.com/worlddb/worldd/internal/testing/harness"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
+)
+
+// Connect returns a pool that ends with the test.
+func Connect(t testing.TB, url string) *postgres.DB {
+	db, err := postgres.Open(url)
+	Must(t, err)
+	t.Cleanup(db.Close)
+	return db
+}
+
+// Archive is the archive that WithVault uses.
+const Archive = "/archive"
+
+// WithVault gives a configuration both of the stores that hibernated accounts move to.
+func WithVault(t testing.TB, config *node.Config, url string) {
+	config.Postgres = Connect(t, url)
+	config.Archive = Archive
+	config.ArchiveInterval = 100 * time.Millisecond
+}
+
+// HasAlarm reports whether an alarm is raised.
+func (n *Node) HasAlarm(code string) bool {
+	return slices.ContainsFunc(n.Alarms(), func(a node.Alarm) bool { return a.Code == code })
+}
+
+// AwaitAlarmState waits until an alarm is raised, or is not.
+func (n *Node) AwaitAlarmState(code string, raised bool) {
+	n.t.Helper()
+	err := harness.Await("the alarm "+code, func() bool { return n.HasAlarm(code) == raised })
+	if err != nil {
+		n.t.Fatalf("%v; the alarms are %v", err, n.Alarms())
+	}
+}
+
+// Seq returns the committed world's seq.
+func (n *Node) Seq() uint64 {
+	at, _ := n.Committed.Position()
+	return at.Seq
+}
+
+// AwaitSink waits for a status of the sink, and returns it.
+func (n *Node) AwaitSink(done func(sink.Status) bool) (status sink.Status) {
+	n.t.Helper()
+	if err := harness.Await("the sink", func() bool { status = n.Sink.Status(); return done(status) }); err != nil {
+		n.t.Fatalf("%v: %+v", err, status)
+	}
+	return status
+}
+
+// AwaitSQL waits until the sink has all that is committed.
+func (n *Node) AwaitSQL() sink.Status {
+	n.t.Helper()
+	return n.AwaitSink(func(s sink.Status) bool { return s.State == sink.StateRunning && s.Seq == n.Seq() })
+}
+
+// MustHibernate hibernates accounts that can.
+func (n *Node) MustHibernate(accounts ...string) {
+	n.t.Helper()
+	results, err := n.Hibernate(n.t.Context(), accounts)
+	Must(n.t, err)
+	for _, result := range results {
+		Must(n.t, result.Err)
+	}
+}
+
+// AwaitSleepers waits for a number of hibernated accounts, and of those in Postgres.
+func (n *Node) AwaitSleepers(all, vaulted int64) {
+	n.t.Helper()
+	Must(n.t, harness.Await("the sleepers", func() bool { a, v := n.SleeperCount(); return a == all && v == vaulted }))
+}
+
+// Accounts reads every account, as a client would.
+func (n *Node) Accounts() map[string]client.Account {
+	n.t.Helper()
+	var ids []string
+	Must(n.t, n.Committed.ViewCold(func(s *replay.State, cold world.ColdIndex) (err error) {
+		ids, err = s.World.Accounts(cold, "", "", 1_000_000)
+		return err
+	}))
+	accounts := map[string]client.Account{}
+	for _, id := range ids {
+		var a client.Account
+		if text := n.Account(id); json.Unmarshal([]byte(text), &a) != nil {
+			n.t.Fatal(text)
+		}
+		accounts[id] = a
+	}
+	return accounts
+}

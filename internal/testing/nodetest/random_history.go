@@ -1,0 +1,188 @@
+package nodetest
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+
+	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/world"
+)
+
+// AdminToken is the one that the API of a RandomHistory must take.
+const AdminToken = "secret"
+
+// RandomHistory commits transactions of every kind that the ledger knows: keyed and keyless ones, with
+// and without onces, deletions, reverts and hibernation.
+type RandomHistory struct {
+	// Onces are the deeds that it has used up.
+	Onces []string
+	// SeqOf has the seq of each of its keyed transactions.
+	SeqOf map[string]uint64
+	// Sent has their ops as Try took them, and Results their answers without the seq.
+	Sent, Results map[string]string
+
+	n     *Node
+	api   http.Handler
+	rng   *rand.Rand
+	churn *Churn
+	label string
+	count int
+	seqs  []uint64
+}
+
+// NewRandomHistory goes on with the accounts that the node has. The label begins each key, once and new account.
+func (n *Node) NewRandomHistory(api http.Handler, seed uint64, label string) *RandomHistory {
+	rng := rand.New(rand.NewPCG(seed, 1))
+	h := &RandomHistory{SeqOf: map[string]uint64{}, n: n, api: api, rng: rng, label: label}
+	h.Sent = map[string]string{}
+	h.Results = map[string]string{}
+	h.churn = &Churn{n: n, rng: rng, accounts: slices.Sorted(maps.Keys(n.Accounts())), Details: true}
+	for len(h.churn.accounts) < 3 {
+		h.addAccount()
+	}
+	return h
+}
+
+// Step commits at most one change to the ledger.
+func (h *RandomHistory) Step() {
+	switch roll := h.rng.IntN(100); {
+	case roll < 4:
+		h.addAccount()
+	case roll < 7 && len(h.churn.accounts) > 3:
+		h.deleteAccount()
+	case roll < 10:
+		h.n.MustHibernate(pick(h.rng, h.churn.accounts...))
+	case roll < 16 && len(h.seqs) > 0:
+		recent := h.seqs[max(len(h.seqs)-8, 0):]
+		if Revert(h.api, fmt.Sprintf(`"seqs":[%d]`, pick(h.rng, recent...))) {
+			h.seqs = append(h.seqs, h.n.Seq())
+		}
+	case roll < 40:
+		h.keyless(h.ops())
+	default:
+		h.keyed(h.ops()...)
+	}
+}
+
+func (h *RandomHistory) name(kind string) string {
+	h.count++
+	return fmt.Sprint(h.label, "-", kind, h.count)
+}
+
+func (h *RandomHistory) ops() (ops []string) {
+	for range 1 + h.rng.IntN(3) {
+		ops = append(ops, h.churn.op())
+	}
+	from, item := h.churn.stack()
+	to, _ := h.churn.stack()
+	switch h.rng.IntN(10) {
+	case 0:
+		ops = append(ops, fmt.Sprintf(`{"op":"create_item","to":%q,"kind":"sword","quantity":3,"attrs":{"mark":null,"by":"<é>"}}`, to))
+	case 1:
+		ops = append(ops, fmt.Sprintf(`{"op":"move_item","from":%q,"to":%q,"kind":"potion","quantity":%d}`, from, to, 1+h.rng.IntN(25)))
+	case 2:
+		ops = append(ops, fmt.Sprintf(`{"op":"destroy_item","from":%q,"kind":"sword"}`, from))
+	case 3:
+		ops = append(ops, fmt.Sprintf(`{"op":"update_item","from":%q,"item":%d,"attrs":{"mark":null,"by":null,"edge":null}}`, from, item.ID))
+	}
+	return ops
+}
+
+func (h *RandomHistory) addAccount() {
+	id := h.name("account")
+	h.keyed(fmt.Sprintf(`{"op":"create_account","account":%q},{"op":"create_container","holder":"%[1]s/bag"}`, id))
+	h.churn.accounts = append(h.churn.accounts, id)
+}
+
+func (h *RandomHistory) deleteAccount() {
+	id := pick(h.rng, h.churn.accounts...)
+	h.keyed(fmt.Sprintf(`{"op":"delete_account","account":%q}`, id))
+	h.churn.accounts = slices.DeleteFunc(h.churn.accounts, func(other string) bool { return other == id })
+}
+
+func (h *RandomHistory) keyed(ops ...string) {
+	key := h.name("key")
+	list := strings.Join(ops, ",")
+	var onces []string
+	if h.rng.IntN(4) == 0 {
+		onces = append(onces, h.name("once"))
+		list += fmt.Sprintf(`],"once":%q,"meta":["sku"`, onces[0])
+	}
+	out := h.n.Try(key, "%s", list)
+	Must(h.n.t, out.Err)
+	if !out.Refused() {
+		h.SeqOf[key] = out.Seq
+		h.Sent[key] = list
+		h.Results[key] = string(out.AppendJSON([]byte("{")))
+		h.seqs = append(h.seqs, out.Seq)
+		h.Onces = append(h.Onces, onces...)
+	}
+}
+
+// keyless does what a player's command or a system does.
+func (h *RandomHistory) keyless(ops []string) {
+	var onces []string
+	for range pick(h.rng, 0, 0, 1, 3) {
+		onces = append(onces, h.name("once"))
+	}
+	err := h.n.Run("play", "player/someone", func(_ *sim.Sim, t *world.Txn) error {
+		for _, text := range ops {
+			op, err := new(world.Parser).ParseOp(text)
+			Must(h.n.t, err)
+			if _, err := t.Do(&op); err != nil {
+				return err
+			}
+		}
+		for _, once := range onces {
+			Must(h.n.t, t.Once(once))
+		}
+		return nil
+	})
+	if err == nil { // many random ops are refused
+		h.seqs = append(h.seqs, h.n.Seq())
+		h.Onces = append(h.Onces, onces...)
+	}
+}
+
+// Post makes a request of an API, as its admin.
+func Post(api http.Handler, path, body string) *httptest.ResponseRecorder {
+	req := httptest.NewRequest("POST", path, strings.NewReader(body))
+	req.Header.Set("Authorization", "Bearer "+AdminToken)
+	reply := httptest.NewRecorder()
+	api.ServeHTTP(reply, req)
+	return reply
+}
+
+// Revert plans and applies a request, which is JSON without its braces, and reports whether it undid anything.
+func Revert(api http.Handler, request string) bool {
+	var plan struct{ Plan, Transactions string }
+	planned := Post(api, "/v1/revert", "{"+request+"}")
+	if planned.Code != http.StatusOK || json.Unmarshal(planned.Body.Bytes(), &plan) != nil || plan.Transactions == "0" {
+		return false
+	}
+	return Post(api, "/v1/revert", fmt.Sprintf(`{%s,"plan":%q}`, request, plan.Plan)).Code == http.StatusOK
+}
+
+// Holdings spells all that accounts have, down to ids, slots and items' versions.
+// It leaves out seqs and documents' versions, which are each timeline's own.
+func Holdings(accounts map[string]client.Account) string {
+	var lines []string
+	for id, a := range accounts {
+		a.Seq = 0
+		a.Revision = 0
+		for name, doc := range a.Docs {
+			a.Docs[name] = client.Doc{Value: doc.Value}
+		}
+		text, _ := json.Marshal(a) // it was read from JSON
+		lines = append(lines, id+" "+string(text))
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
