@@ -53,7 +53,8 @@ func decodeJSON(text string, into any, strict bool) (err error) {
 	err = decoder.Decode(into)
 	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
 		return fmt.Errorf("%s has the type %s, and was given this JSON: %s", cmp.Or(wrong.Field, "the whole"), wrong.Type.Kind(), wrong.Value)
-	} else if err != nil {
+	}
+	if err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return nil

@@ -14,7 +14,8 @@ import (
 func TestQueriesFollowTheWorld(t *testing.T) {
 	r := newRig(t)
 	burning := worldd.NewComponent[none](r.game, "burning", worldd.Nearby)
-	both, players := worldd.NewQuery(r.game, r.health, burning), worldd.NewQuery(r.game, worldd.IsPlayer)
+	both := worldd.NewQuery(r.game, r.health, burning)
+	players := worldd.NewQuery(r.game, worldd.IsPlayer)
 	var changed []worldd.Entity
 	r.game.System(worldd.Act, "watch", func(tx *Tx) error {
 		for e, h := range r.health.ChangedSince(tx, tx.LastRun()) {
@@ -26,12 +27,15 @@ func TestQueriesFollowTheWorld(t *testing.T) {
 	expectChanged := func(want ...worldd.Entity) {
 		t.Helper()
 		changed = nil
-		if r.Step(1); !slices.Equal(changed, want) {
+		r.Step(1)
+		if !slices.Equal(changed, want) {
 			t.Fatalf("changed: %v, want %v", changed, want)
 		}
 	}
 	alice := r.start().Join("alice")
-	a, b, far := r.spawn(at(1, 1)), r.spawn(at(2, 2)), r.spawn(at(900, 1))
+	a := r.spawn(at(1, 1))
+	b := r.spawn(at(2, 2))
+	far := r.spawn(at(900, 1))
 	r.Do(func(tx *Tx) {
 		for _, e := range []worldd.Entity{a, b, far} {
 			r.health.Set(tx, e, Health{})
@@ -68,7 +72,8 @@ func TestQueriesFollowTheWorld(t *testing.T) {
 
 func TestChildrenGoWithTheirParent(t *testing.T) {
 	r := newRig(t).start()
-	alice, turret := r.Join("alice"), r.spawn(at(1, 1))
+	alice := r.Join("alice")
+	turret := r.spawn(at(1, 1))
 	r.place(alice, at(490, 50))
 	var ship, gun worldd.Entity
 	r.Do(func(tx *Tx) {
@@ -87,7 +92,10 @@ func TestChildrenGoWithTheirParent(t *testing.T) {
 	r.as(alice, "invalid_op", func(tx *Tx) { tx.Attach(ship, gun, north) })
 	r.as(alice, "invalid_op", func(tx *Tx) { tx.Attach(tx.Player(), ship, north) })
 	r.as(alice, "invalid_op", func(tx *Tx) { tx.Steer(gun, north) })
-	r.Do(func(tx *Tx) { tx.Detach(gun); tx.Despawn(ship) })
+	r.Do(func(tx *Tx) {
+		tx.Detach(gun)
+		tx.Despawn(ship)
+	})
 	r.expect("[false true]", func(tx *Tx) any { return []bool{tx.Alive(turret), tx.Alive(gun)} })
 }
 
@@ -111,8 +119,12 @@ func TestStoredComponentsOutliveReleases(t *testing.T) {
 	first, v1 := release[everything]("stats")
 	r := &rig{t: t, World: worlddtest.New(fatal{t}, first)}
 	value := everything{true, -128, 1<<64 - 1, 0.1, "é\x00", []space.Vec{at(1, -2)}, [2]worldd.Entity{7, 1 << 62}, struct{ Names []string }{[]string{"", "b"}}}
-	alice, e := r.Join("alice"), r.spawn(at(1, 1))
-	r.Do(func(tx *Tx) { v1.Set(tx, e, value); v1.Set(tx, alice.Entity, value) })
+	alice := r.Join("alice")
+	e := r.spawn(at(1, 1))
+	r.Do(func(tx *Tx) {
+		v1.Set(tx, e, value)
+		v1.Set(tx, alice.Entity, value)
+	})
 
 	// A release that does not know it keeps it, also while the character is away and hibernated.
 	r.Deploy(worldd.NewGame(manifest))
@@ -131,7 +143,10 @@ func TestStoredComponentsOutliveReleases(t *testing.T) {
 	}
 	second, v1b := release[reordered]("stats")
 	r.Deploy(second)
-	r.expect(reordered{0, value.Slots[:], value.Text, -128}, func(tx *Tx) any { v, _ := v1b.Get(tx, e); return v })
+	r.expect(reordered{0, value.Slots[:], value.Text, -128}, func(tx *Tx) any {
+		v, _ := v1b.Get(tx, e)
+		return v
+	})
 
 	type changed struct{ Small string }
 	unfit, _ := release[changed]("stats")

@@ -52,7 +52,9 @@ func TestAWalkDoesNotBreakAFlight(t *testing.T) {
 
 func TestARenamedZoneOrTemplateLeavesNobodyStrandedAndNoGhosts(t *testing.T) {
 	r := newRig(t).start()
-	alice, bob, chest := r.Join("alice"), r.Join("bob"), r.spawn(at(700, 50))
+	alice := r.Join("alice")
+	bob := r.Join("bob")
+	chest := r.spawn(at(700, 50))
 	r.place(bob, at(700, 50))
 	r.Do(func(tx *Tx) { tx.Enter(alice.Entity, tx.OpenInstance("crypt")) })
 	game := worldd.NewGame(strings.NewReplacer("east", "orient", "crypt", "tomb").Replace(manifest))
@@ -66,8 +68,12 @@ func TestARenamedZoneOrTemplateLeavesNobodyStrandedAndNoGhosts(t *testing.T) {
 }
 
 func TestHandlersThatDeleteTheirAccount(t *testing.T) {
-	r, fired := newRig(t), 0
-	r.game.OnLeave(func(tx *Tx) error { tx.Do(worldd.DeleteAccount{Account: tx.Account()}); return nil })
+	r := newRig(t)
+	fired := 0
+	r.game.OnLeave(func(tx *Tx) error {
+		tx.Do(worldd.DeleteAccount{Account: tx.Account()})
+		return nil
+	})
 	expire := worldd.NewTimer(r.game, "expire", func(tx *Tx, _ none) error {
 		fired++
 		tx.Do(worldd.DeleteAccount{Account: tx.Account()})
@@ -87,8 +93,12 @@ func TestAnInstancesTimersAreItsOwn(t *testing.T) {
 		tx.Again(time.Second)
 		return nil
 	})
-	r.game.OnOpen("crypt", func(tx *Tx) error { respawn.Set(tx, "boss", time.Second, none{}); return nil })
-	alice, bob := r.start().Join("alice"), r.Join("bob")
+	r.game.OnOpen("crypt", func(tx *Tx) error {
+		respawn.Set(tx, "boss", time.Second, none{})
+		return nil
+	})
+	alice := r.start().Join("alice")
+	bob := r.Join("bob")
 	r.Do(func(tx *Tx) {
 		tx.Enter(alice.Entity, tx.OpenInstance("crypt"))
 		tx.Enter(bob.Entity, tx.OpenInstance("crypt"))
@@ -101,17 +111,27 @@ func TestAnInstancesTimersAreItsOwn(t *testing.T) {
 
 func TestTryJudgesOnlyWhatItFills(t *testing.T) {
 	r := newRig(t).start()
-	alice, gem := r.Join("alice"), worldd.CreateItem{To: "alice", Kind: "gem"}
+	alice := r.Join("alice")
+	gem := worldd.CreateItem{To: "alice", Kind: "gem"}
 	overfill := func(tx *Tx) {
 		tx.Do(worldd.UpdateContainer{Holder: "alice", Capacity: new(int64(0))})
 		tx.Do(gem)
-		unrelated := tx.Try(func() error { tx.Do(gold("alice", 1)); return nil })
-		if more := tx.Try(func() error { tx.Do(gem); return nil }); unrelated != nil || worlddtest.Code(more) != "container_full" {
+		unrelated := tx.Try(func() error {
+			tx.Do(gold("alice", 1))
+			return nil
+		})
+		if more := tx.Try(func() error {
+			tx.Do(gem)
+			return nil
+		}); unrelated != nil || worlddtest.Code(more) != "container_full" {
 			t.Error(unrelated, more)
 		}
 	}
 	r.as(alice, "container_full", overfill)
-	r.as(alice, "", func(tx *Tx) { overfill(tx); tx.Do(worldd.DestroyItem{From: "alice", Kind: "gem"}) })
+	r.as(alice, "", func(tx *Tx) {
+		overfill(tx)
+		tx.Do(worldd.DestroyItem{From: "alice", Kind: "gem"})
+	})
 }
 
 func TestAFamilyIsBoundedAndItsIteratorsAreIndependent(t *testing.T) {
@@ -145,5 +165,8 @@ func TestAListIsNeverCutShortByARelease(t *testing.T) {
 	expectPanic(t, "could be longer than the 2", func() { r.Deploy(short) })
 	wide, v2 := release[[]int16]("list")
 	r.Deploy(wide)
-	r.expect("[1 2 255]", func(tx *Tx) any { v, _ := v2.Get(tx, e); return v })
+	r.expect("[1 2 255]", func(tx *Tx) any {
+		v, _ := v2.Get(tx, e)
+		return v
+	})
 }

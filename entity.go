@@ -22,7 +22,8 @@ func (e *Entity) UnmarshalJSON(text []byte) error {
 	id, err := strconv.ParseInt(strings.Trim(string(text), `"`), 10, 64)
 	if string(text) == "null" {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%.40s is not an entity's id", text)
 	}
 	*e = Entity(id)

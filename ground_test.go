@@ -28,9 +28,15 @@ func mapped(t *testing.T, tiles string) *rig {
 func (r *rig) expectStop(column int) {
 	r.t.Helper()
 	e := r.spawn(space.Vec{X: 10_500, Z: 10_500})
-	r.Do(func(tx *Tx) { tx.SetSpeed(e, 10*space.Metre, 0); tx.Steer(e, east) })
+	r.Do(func(tx *Tx) {
+		tx.SetSpeed(e, 10*space.Metre, 0)
+		tx.Steer(e, east)
+	})
 	r.Advance(time.Second)
-	r.expect(column, func(tx *Tx) any { defer tx.Despawn(e); return int(tx.Position(e).X / space.Metre) })
+	r.expect(column, func(tx *Tx) any {
+		defer tx.Despawn(e)
+		return int(tx.Position(e).X / space.Metre)
+	})
 }
 
 func TestAMapGivesWallsAStartAndObjects(t *testing.T) {
@@ -73,7 +79,10 @@ func TestEditsAndStructuresOutlastACrashAndANewMap(t *testing.T) {
 	}
 	r.Deploy(mapped(t, "1, 1, 2, 1, 2").game)
 	r.expectStop(11)
-	r.Do(func(tx *Tx) { tx.SetCell(at(12, 10), worldd.Cell{}); tx.Despawn(hut) })
+	r.Do(func(tx *Tx) {
+		tx.SetCell(at(12, 10), worldd.Cell{})
+		tx.Despawn(hut)
+	})
 	r.expectStop(20)
 	r.Do(func(tx *Tx) { tx.RestoreCell(at(14, 10)) })
 	r.expectStop(13)
@@ -81,7 +90,8 @@ func TestEditsAndStructuresOutlastACrashAndANewMap(t *testing.T) {
 
 func TestEachInstanceHasGroundOfItsOwn(t *testing.T) {
 	r := mapped(t, "1, 1, 1, 1, 2").start()
-	alice, bob := r.Join("alice"), r.Join("bob")
+	alice := r.Join("alice")
+	bob := r.Join("bob")
 	enter := func(tx *Tx) { tx.Enter(tx.Player(), tx.OpenInstance("crypt")) }
 	kindIs := func(want string) func(*Tx) {
 		return func(tx *Tx) {

@@ -14,7 +14,8 @@ import (
 
 func TestACommandChangesLedgerAndEntitiesTogetherOrNotAtAll(t *testing.T) {
 	r := newRig(t).start()
-	alice, gem := r.Join("alice"), r.spawn(at(51, 50))
+	alice := r.Join("alice")
+	gem := r.spawn(at(51, 50))
 	take := func(tx *Tx) {
 		tx.Despawn(gem)
 		r.health.Set(tx, tx.SpawnChild(tx.Player(), east), Health{1, 1})
@@ -57,8 +58,14 @@ func TestACommandCannotUseAnotherAccountUnlessItsHandlerSaysSo(t *testing.T) {
 	} {
 		r.Hibernate("bób")
 		r.as(alice, "not_allowed", use)
-		r.as(alice, "not_allowed", func(tx *Tx) { tx.AsWorld(func() {}); use(tx) })
-		r.as(alice, "", func(tx *Tx) { tx.Allow("bo\u0301b"); use(tx) })
+		r.as(alice, "not_allowed", func(tx *Tx) {
+			tx.AsWorld(func() {})
+			use(tx)
+		})
+		r.as(alice, "", func(tx *Tx) {
+			tx.Allow("bo\u0301b")
+			use(tx)
+		})
 	}
 	r.as(alice, "invalid_op", func(tx *Tx) { tx.Do(gold("alice", -5)) })
 	r.Do(func(tx *Tx) { tx.Do(worldd.Freeze{Account: "alice"}) })
@@ -81,7 +88,8 @@ func TestTryUndoesOnlyItsPart(t *testing.T) {
 		for _, op := range []worldd.Op{gold("alice", 1000), worldd.CreateItem{To: "alice/bag", Kind: "gem"}, gold("sleeper", 1), nil} {
 			codes = append(codes, worlddtest.Code(tx.Try(func() error {
 				r.health.Set(tx, tx.Spawn(at(1, 1)), Health{})
-				if tx.Do(gold("alice", 10)); op == nil {
+				tx.Do(gold("alice", 10))
+				if op == nil {
 					return errors.New("its own")
 				}
 				tx.Do(op)
@@ -104,7 +112,8 @@ func TestAPanicFailsOnlyItsOwnEffects(t *testing.T) {
 		r.game.System(s.phase, s.name, func(tx *Tx) error {
 			if tx.Zone() == "west" {
 				order = append(order, s.name)
-				if tx.Do(gold("alice", 1)); s.name == "broken" {
+				tx.Do(gold("alice", 1))
+				if s.name == "broken" {
 					var missing map[int]int
 					missing[0]++ //nolint:staticcheck // that is the test
 				}
@@ -112,13 +121,22 @@ func TestAPanicFailsOnlyItsOwnEffects(t *testing.T) {
 			return nil
 		})
 	}
-	r.game.OnLeave(func(tx *Tx) error { tx.Do(gold("alice", 100)); panic("on the way out") })
-	r.game.OnLeave(func(tx *Tx) error { tx.Do(gold("alice", 10)); return nil })
+	r.game.OnLeave(func(tx *Tx) error {
+		tx.Do(gold("alice", 100))
+		panic("on the way out")
+	})
+	r.game.OnLeave(func(tx *Tx) error {
+		tx.Do(gold("alice", 10))
+		return nil
+	})
 	alice := r.start().Join("alice")
 	r.Step(1)
 	r.expectFailures("the system broken failed: panic: assignment to entry in nil map", "handler_test.go")
 	r.expect("[first broken second last]", func(*Tx) any { return order })
-	r.next = func(tx *Tx) error { tx.Do(gold("alice", 100)); return errors.New("private") }
+	r.next = func(tx *Tx) error {
+		tx.Do(gold("alice", 100))
+		return errors.New("private")
+	}
 	if _, err := worlddtest.Call(alice, r.any, none{}); fmt.Sprint(err) != "the game has failed in its command any, and nothing has changed; the server's log has the cause" {
 		t.Fatal(err)
 	}
@@ -129,16 +147,20 @@ func TestAPanicFailsOnlyItsOwnEffects(t *testing.T) {
 }
 
 func TestATimerFiresOnce(t *testing.T) {
-	r, broken := newRig(t), false
+	r := newRig(t)
+	broken := false
 	pay := worldd.NewTimer(r.game, "pay", func(tx *Tx, amount int64) error {
-		if tx.Do(gold(tx.Account(), amount)); broken {
+		tx.Do(gold(tx.Account(), amount))
+		if broken {
 			return errors.New("a bug")
-		} else if amount == 100 && tx.Balance(tx.Account(), "gold") < 300 {
+		}
+		if amount == 100 && tx.Balance(tx.Account(), "gold") < 300 {
 			tx.Again(time.Hour)
 		}
 		return nil
 	})
-	alice, bob := r.start().Join("alice"), r.Join("bob")
+	alice := r.start().Join("alice")
+	bob := r.Join("bob")
 	for _, p := range []*worlddtest.Player{alice, bob} {
 		r.as(p, "", func(tx *Tx) {
 			pay.Set(tx, "replaced", time.Second, 500)
@@ -194,7 +216,10 @@ func TestNoticesReachTheirScopeOnceCommitted(t *testing.T) {
 		tx.LeaveGroup(players["far"].Entity, "party")
 		tx.Enter(players["delver"].Entity, tx.OpenInstance("crypt"))
 	})
-	r.as(speaker, "unknown_entity", func(tx *Tx) { say.Send(tx, worldd.ToAll(), "refused"); tx.Despawn(99) })
+	r.as(speaker, "unknown_entity", func(tx *Tx) {
+		say.Send(tx, worldd.ToAll(), "refused")
+		tx.Despawn(99)
+	})
 	hash := r.Hash()
 	r.as(speaker, "", func(tx *Tx) {
 		say.Send(tx, worldd.ToPlayer("far"), "player")
@@ -217,7 +242,8 @@ func TestNoticesReachTheirScopeOnceCommitted(t *testing.T) {
 func TestAServiceCommandAndSettings(t *testing.T) {
 	type prices struct{ Gem, Ore int64 }
 	game := worldd.NewGame(manifest + "[game]\nmotd = 'hi'\n[game.shop]\ngem = 7\n")
-	shop, own := worldd.NewSettings(game, "shop", prices{1, 2}), worldd.NewSettings(game, "", struct{ Motd string }{})
+	shop := worldd.NewSettings(game, "shop", prices{1, 2})
+	own := worldd.NewSettings(game, "", struct{ Motd string }{})
 	quote := worldd.NewServiceCommand(game, "quote", func(tx *Tx, _ none) (string, error) { return fmt.Sprint(shop.Get(tx), own.Get(tx)), nil })
 	w := worlddtest.New(t, game)
 	if got, err := worlddtest.CallAs(w, "", quote, none{}); got != "{7 2} {hi}" {
@@ -243,7 +269,8 @@ func TestMistakesInDeclarationsAreNamed(t *testing.T) {
 func TestWhatAHandlerReads(t *testing.T) {
 	r := newRig(t)
 	wounded := worldd.NewQuery(r.game, r.health)
-	alice, bob := r.start().Join("alice"), r.Join("bob")
+	alice := r.start().Join("alice")
+	bob := r.Join("bob")
 	r.place(bob, at(700, 50))
 	r.as(alice, "", func(tx *Tx) {
 		tx.Do(worldd.ClaimName{Account: "alice", Name: "Alice"})
@@ -257,7 +284,8 @@ func TestWhatAHandlerReads(t *testing.T) {
 		var pity int
 		var inEast []worldd.Entity
 		tx.In("east", func() { inEast = slices.Collect(wounded.ChangedSince(tx, before)) })
-		version, item := tx.Doc("alice", "pity", &pity), tx.Items("alice")[0]
+		version := tx.Doc("alice", "pity", &pity)
+		item := tx.Items("alice")[0]
 		got := fmt.Sprintln(tx.Name("alice"), tx.AccountNamed("ALICE"), version, pity, item.Kind, item.Slot, tx.Facing(alice.Entity), slices.Collect(tx.Group("party")),
 			inEast, slices.Collect(wounded.ChangedSince(tx, before)), r.health.Has(tx, bob.Entity), tx.Parent(tx.SpawnChild(bob.Entity, north)), tx.TickLength(), tx.OpenInstance("crypt").Template())
 		if got != "Alice alice 1 7 gem hand {-1000 0 0} [2] [2] [] true 2 50ms crypt\n" {

@@ -52,7 +52,8 @@ func (tx *Tx) Do(op Op) (result Result) {
 // clean returns a holder as the ledger spells it, and its account.
 func (tx *Tx) clean(holder string) (_, account string) {
 	account, container, named := strings.Cut(holder, "/")
-	if account = tx.id("the account", account); named {
+	account = tx.id("the account", account)
+	if named {
 		return account + "/" + tx.id("the container", container), account
 	}
 	return account, account

@@ -34,11 +34,19 @@ func TestACheckSeesTheWholeManifest(t *testing.T) {
 
 func TestOptionalRulesRestInAWorldWithoutTheirSettings(t *testing.T) {
 	for settings, want := range map[string]string{"": "[false false unknown_command]", "[game.other]": "[false false unknown_command]", "[game.own]": "[true true no]"} {
-		g, joined, ticked := worldd.NewGame(manifest+settings), false, false
+		g := worldd.NewGame(manifest + settings)
+		joined := false
+		ticked := false
 		g.Optional()
 		worldd.NewSettings(g, "own", none{})
-		g.OnJoin(func(*Tx) error { joined = true; return nil })
-		g.System(worldd.Act, "tick", func(*Tx) error { ticked = true; return nil })
+		g.OnJoin(func(*Tx) error {
+			joined = true
+			return nil
+		})
+		g.System(worldd.Act, "tick", func(*Tx) error {
+			ticked = true
+			return nil
+		})
 		g.Check(func(m worldd.Manifest) error {
 			if m.Section("own") == nil {
 				return errors.New("a check has run")

@@ -37,7 +37,8 @@ func (tx *Tx) SetSpeed(e Entity, speed, acceleration space.Length) {
 	}
 	n := tx.node(e)
 	b := n.Body
-	b.Speed, b.Acceleration = speed, acceleration
+	b.Speed = speed
+	b.Acceleration = acceleration
 	tx.core().SetBody(n, b)
 }
 
@@ -46,7 +47,8 @@ func (tx *Tx) SetSpeed(e Entity, speed, acceleration space.Length) {
 func (tx *Tx) Steer(e Entity, direction space.Vec) {
 	n := tx.core().Root(int64(e))
 	b := n.Body
-	if b.Steer = steering.Direction(direction); b.Gait != world.Flying || tx.core().Present(n).Motion.ForMillis == 0 {
+	b.Steer = steering.Direction(direction)
+	if b.Gait != world.Flying || tx.core().Present(n).Motion.ForMillis == 0 {
 		b.Gait = world.Steered
 	}
 	if b.Gait == world.Steered && n.Body.Gait != world.Steered {
@@ -63,15 +65,20 @@ func (tx *Tx) WalkTo(e Entity, target space.Vec) {
 	if !target.Bounded(world.MaxZoneCoordinate) {
 		tx.core().ZoneAt(n.Zone, target)
 	}
-	b, way := tx.core().Present(n), target.Sub(n.Position).Flat()
+	b := tx.core().Present(n)
+	way := target.Sub(n.Position).Flat()
 	if b.Gait == world.Flying && b.Motion.ForMillis > 0 {
 		return
 	}
 	from, _ := n.Zone.Terrain().Walk(n.Position, n.Position)
-	b.Gait, b.Steer, b.Motion = world.Walking, space.Vec{}, space.Motion{Position: from, StartMillis: b.Motion.StartMillis}
+	b.Gait = world.Walking
+	b.Steer = space.Vec{}
+	b.Motion = space.Motion{Position: from, StartMillis: b.Motion.StartMillis}
 	if speed := int64(b.Speed); speed > 0 && way != (space.Vec{}) {
 		millis := (int64(way.Length())*1000 + speed - 1) / speed
-		b.Motion.Velocity, b.Motion.ForMillis, b.Facing = way.Scale(1000, millis), int32(min(millis, math.MaxInt32)), way.WithLength(space.Metre)
+		b.Motion.Velocity = way.Scale(1000, millis)
+		b.Motion.ForMillis = int32(min(millis, math.MaxInt32))
+		b.Facing = way.WithLength(space.Metre)
 	}
 	tx.core().SetBody(n, b)
 }
@@ -85,9 +92,11 @@ func (tx *Tx) Launch(e Entity, velocity, acceleration space.Vec, duration time.D
 		tx.core().Refuse("invalid_op", "a flight takes from a millisecond to a minute")
 	}
 	b := tx.core().Present(n)
-	b.Gait, b.Motion = world.Flying, space.Motion{Position: n.Position, Velocity: velocity, ForMillis: int32(millis), StartMillis: b.Motion.StartMillis}
+	b.Gait = world.Flying
+	b.Motion = space.Motion{Position: n.Position, Velocity: velocity, ForMillis: int32(millis), StartMillis: b.Motion.StartMillis}
 	if acceleration != (space.Vec{}) {
-		b.Motion.Acceleration, b.Motion.RampMillis = acceleration, int32(millis)
+		b.Motion.Acceleration = acceleration
+		b.Motion.RampMillis = int32(millis)
 	}
 	tx.core().SetBody(n, b)
 }
@@ -100,7 +109,8 @@ func (tx *Tx) Teleport(e Entity, to space.Vec) {
 
 // InRange reports whether two entities are in the world, in one space, and within a distance of each other.
 func (tx *Tx) InRange(a, b Entity, distance space.Length) bool {
-	first, second := tx.core().Find(int64(a)), tx.core().Find(int64(b))
+	first := tx.core().Find(int64(a))
+	second := tx.core().Find(int64(b))
 	return first != nil && second != nil && sim.SamePlace(first, second) && first.Position.Near(second.Position, distance)
 }
 

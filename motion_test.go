@@ -18,7 +18,8 @@ import (
 
 func TestNoInputGivesExtraSpeed(t *testing.T) {
 	r := newRig(t).start()
-	honest, hasty := r.Join("honest"), r.Join("hasty")
+	honest := r.Join("honest")
+	hasty := r.Join("hasty")
 	honest.Steer(east)
 	for tick := range int64(40) {
 		for ahead := range int64(10) {
@@ -63,7 +64,10 @@ func TestAccelerationWalksAndFlights(t *testing.T) {
 		t.Fatal(p)
 	}
 
-	walker, climber, arrow, stone := r.spawn(at(10, 10)), r.spawn(at(35, 50)), r.spawn(space.Metres(60, 1, 50)), r.spawn(at(10, 20))
+	walker := r.spawn(at(10, 10))
+	climber := r.spawn(at(35, 50))
+	arrow := r.spawn(space.Metres(60, 1, 50))
+	stone := r.spawn(at(10, 20))
 	r.Do(func(tx *Tx) {
 		tx.WalkTo(walker, at(13, 14))
 		tx.WalkTo(climber, at(20, 50))
@@ -112,7 +116,10 @@ func TestASeamHandsOverOnceAndAGateKeepsOut(t *testing.T) {
 func TestAZoneSleepsInMidStrideAndAnEmptyWorldWritesNothing(t *testing.T) {
 	r := newRig(t)
 	ticks := map[worldd.Zone]int{}
-	r.game.System(worldd.Act, "count", func(tx *Tx) error { ticks[tx.Zone()]++; return nil })
+	r.game.System(worldd.Act, "count", func(tx *Tx) error {
+		ticks[tx.Zone()]++
+		return nil
+	})
 	var wolf worldd.Entity
 	r.game.OnOpen("east", func(tx *Tx) error {
 		wolf = tx.Spawn(at(600, 50))
@@ -123,7 +130,8 @@ func TestAZoneSleepsInMidStrideAndAnEmptyWorldWritesNothing(t *testing.T) {
 		t.Helper()
 		hash := r.Hash()
 		r.Advance(5 * time.Second)
-		if r.Crash(); r.Hash() != hash {
+		r.Crash()
+		if r.Hash() != hash {
 			t.Fatal("an empty world has written something")
 		}
 	}
@@ -148,13 +156,20 @@ func TestInstancesAreApartAndReclaimed(t *testing.T) {
 		r.health.Set(tx, tx.SpawnChild(tx.Spawn(at(30, 31)), north), Health{})
 		return nil
 	})
-	r.game.OnClose("crypt", func(tx *Tx) error { tx.Do(gold("alice", 1)); return nil })
-	alice, bob, carol := r.start().Join("alice"), r.Join("bob"), r.Join("carol")
+	r.game.OnClose("crypt", func(tx *Tx) error {
+		tx.Do(gold("alice", 1))
+		return nil
+	})
+	alice := r.start().Join("alice")
+	bob := r.Join("bob")
+	carol := r.Join("carol")
 	r.place(alice, at(30, 30))
 	r.place(carol, at(30, 30))
 	var first, second, unused worldd.Zone
 	r.Do(func(tx *Tx) {
-		first, second, unused = tx.OpenInstance("crypt"), tx.OpenInstance("crypt"), tx.OpenInstance("crypt")
+		first = tx.OpenInstance("crypt")
+		second = tx.OpenInstance("crypt")
+		unused = tx.OpenInstance("crypt")
 		tx.Enter(alice.Entity, first)
 		tx.Enter(bob.Entity, second)
 	})
@@ -209,7 +224,10 @@ func TestCharactersTheCapAndAZoneThatIsDropped(t *testing.T) {
 	r.expect(false, func(tx *Tx) any { return tx.Alive(main.Entity) })
 	r.Join("alice")
 	r.expectAt(main.Entity, "east", at(700, 50))
-	r.expect(Health{Now: 2}, func(tx *Tx) any { h, _ := r.health.Get(tx, main.Entity); return h })
+	r.expect(Health{Now: 2}, func(tx *Tx) any {
+		h, _ := r.health.Get(tx, main.Entity)
+		return h
+	})
 
 	statue := r.spawn(at(800, 50))
 	r.Deploy(worldd.NewGame(strings.Replace(manifest, "[zones.east]\nmin = [500, 0]\nmax = [1000, 100]\n", "", 1)))
@@ -222,11 +240,14 @@ func TestCharactersTheCapAndAZoneThatIsDropped(t *testing.T) {
 func TestRandomPlayKeepsToWallsSpeedsAndZones(t *testing.T) {
 	for _, seed := range torture.Seeds(3, 100) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			r, rng := newRig(t), rand.New(rand.NewPCG(seed, 0))
+			r := newRig(t)
+			rng := rand.New(rand.NewPCG(seed, 0))
 			ground := terrain.New(space.Metre)
 			r.game.OnOpen("west", func(tx *Tx) error {
 				for range 450 {
-					column, row, c := 470+rng.IntN(63), rng.IntN(42), []worldd.Cell{{Wall: true}, {Wall: true}, {Height: 300}, {Height: 900}}[rng.IntN(4)]
+					column := 470 + rng.IntN(63)
+					row := rng.IntN(42)
+					c := []worldd.Cell{{Wall: true}, {Wall: true}, {Height: 300}, {Height: 900}}[rng.IntN(4)]
 					tx.SetCell(at(column, row), c)
 					ground.Set(column, row, tx.Terrain().Height(at(column, row)))
 				}
@@ -246,7 +267,8 @@ func TestRandomPlayKeepsToWallsSpeedsAndZones(t *testing.T) {
 			for range 600 {
 				r.Do(func(tx *Tx) {
 					entities = slices.Collect(all.All(tx))
-					e, other := entities[rng.IntN(len(entities))], entities[rng.IntN(len(entities))]
+					e := entities[rng.IntN(len(entities))]
+					other := entities[rng.IntN(len(entities))]
 					_ = tx.Try(func() error {
 						[]func(){
 							func() { tx.Spawn(point()) }, func() { tx.SetSpeed(tx.Spawn(point()), 20*space.Metre, 30*space.Metre) },
@@ -277,14 +299,16 @@ func TestRandomPlayKeepsToWallsSpeedsAndZones(t *testing.T) {
 					var near []worldd.Entity
 					centre := point()
 					for e, was := range before {
-						p, zone := tx.Position(e), tx.ZoneOf(e)
+						p := tx.Position(e)
+						zone := tx.ZoneOf(e)
 						if ground.Height(p) == space.Wall || p.Z < 0 || !p.Flat().Near(was.Flat(), space.Metre+5) || zone == "west" && p.X >= 508*space.Metre || zone == "east" && p.X < 492*space.Metre {
 							t.Fatalf("entity %d went from %v to %v, in %s", e, was, p, zone)
 						} else if p.Near(centre, 12*space.Metre) {
 							near = append(near, e)
 						}
 					}
-					if slices.Sort(near); !slices.Equal(near, slices.Sorted(tx.Near(centre, 12*space.Metre))) {
+					slices.Sort(near)
+					if !slices.Equal(near, slices.Sorted(tx.Near(centre, 12*space.Metre))) {
 						t.Fatal("the grid has lost track")
 					}
 				})

@@ -57,7 +57,8 @@ func (n Notice[T]) Send(tx *Tx, to Scope, value T) {
 	switch s := &to.scope; s.Reach {
 	case world.ToRadius:
 		node := tx.node(to.around)
-		s.Target, s.Around.Centre = node.Zone.Name, node.Position
+		s.Target = node.Zone.Name
+		s.Around.Centre = node.Position
 	case world.ToAccount, world.ToGroup:
 		s.Target = tx.id("the notice's scope", s.Target)
 	}

@@ -71,7 +71,10 @@ func (r *rig) start() *rig {
 // as runs fn as a player's command, and checks the code of its refusal, and that one changes nothing.
 func (r *rig) as(p *worlddtest.Player, code string, fn func(*Tx)) {
 	r.t.Helper()
-	r.next = func(tx *Tx) error { fn(tx); return nil }
+	r.next = func(tx *Tx) error {
+		fn(tx)
+		return nil
+	}
 	before := r.Hash()
 	if _, err := worlddtest.Call(p, r.any, none{}); worlddtest.Code(err) != code || err != nil && r.Hash() != before {
 		r.t.Fatalf("got %v (%s), want %q", err, worlddtest.Code(err), code)
@@ -91,7 +94,8 @@ func (r *rig) spawn(where space.Vec) (e worldd.Entity) {
 func (r *rig) expect(want any, fn func(*Tx) any) {
 	r.t.Helper()
 	var got any
-	if r.Do(func(tx *Tx) { got = fn(tx) }); fmt.Sprint(got) != fmt.Sprint(want) {
+	r.Do(func(tx *Tx) { got = fn(tx) })
+	if fmt.Sprint(got) != fmt.Sprint(want) {
 		r.t.Fatalf("got %v, want %v", got, want)
 	}
 }

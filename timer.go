@@ -71,7 +71,8 @@ func (tx *Tx) Again(delay time.Duration) {
 	if _, instance := world.Template(t.Account); !instance && t.Account != "" && !tx.Exists(t.Account) {
 		return // the handler has deleted it
 	}
-	t.DueMicros, t.Tries = tx.after(delay), 0
+	t.DueMicros = tx.after(delay)
+	t.Tries = 0
 	tx.core().Must(tx.core().Txn().SetTimer(t))
 }
 

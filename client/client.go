@@ -109,7 +109,8 @@ func (c *Client) open(ctx context.Context, turn int64, method, path string, body
 	if err != nil {
 		return nil, err
 	}
-	req.Header["Authorization"], req.Header["Content-Type"] = c.auth, []string{"application/json"}
+	req.Header["Authorization"] = c.auth
+	req.Header["Content-Type"] = []string{"application/json"}
 	resp, err := c.http.RoundTrip(req)
 	if err != nil {
 		return nil, unreachable(err)

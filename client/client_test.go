@@ -40,7 +40,8 @@ func newRig(t *testing.T, config client.Config) *rig {
 	r.set(func(w http.ResponseWriter, req *http.Request, server http.Handler) { server.ServeHTTP(w, req) })
 	r.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { (*r.meddle.Load())(w, req, handler) }))
 	t.Cleanup(r.server.Close)
-	config.Servers, config.Token = append(config.Servers, r.server.URL), "secret\n"
+	config.Servers = append(config.Servers, r.server.URL)
+	config.Token = "secret\n"
 	var err error
 	r.Client, err = client.New(config)
 	must(t, err)
@@ -68,7 +69,8 @@ func (r *rig) wantGold(amount int64) {
 var grant = []client.Op{client.Mint{To: "a", Currency: "gold", Amount: 1}}
 
 func TestEveryOpAndRead(t *testing.T) {
-	r, ctx := newRig(t, client.Config{}), t.Context()
+	r := newRig(t, client.Config{})
+	ctx := t.Context()
 	got := r.do(
 		client.CreateContainer{Holder: "a/bag", Capacity: new(int64(0))}, client.UpdateContainer{Holder: "a/bag", Capacity: new(int64(5))},
 		client.CreateItem{To: "a/bag", Kind: "potion", Quantity: new(int64(25)), Attrs: map[string]int{"heal": 5}},
@@ -150,9 +152,13 @@ func TestConcurrentCallsShareRequests(t *testing.T) {
 		server.ServeHTTP(w, req)
 	})
 	for range 200 {
-		wg.Go(func() { begun.Done(); r.do(grant...) })
+		wg.Go(func() {
+			begun.Done()
+			r.do(grant...)
+		})
 	}
-	if wg.Wait(); requests.Load() > 30 {
+	wg.Wait()
+	if requests.Load() > 30 {
 		t.Errorf("200 calls took %d requests", requests.Load())
 	}
 	r.wantGold(200)
@@ -204,7 +210,8 @@ func TestSilentServerIsLeftBehind(t *testing.T) {
 	for range 20 {
 		r.do(grant...)
 	}
-	if r.wantGold(20); asked.Load() > 3 {
+	r.wantGold(20)
+	if asked.Load() > 3 {
 		t.Errorf("the silent server was asked %d times", asked.Load())
 	}
 	// A server that fails once, as in an election, is asked again while the other stays silent.
@@ -267,11 +274,13 @@ func TestAMissedDeadlineDoesNotLoseTheLeaderForGood(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var last atomic.Value
 		c, err := client.New(client.Config{Servers: []string{"a.invalid", "b.invalid", "leader.invalid"}, Token: "token", HTTP: roundTripper(func(req *http.Request) (*http.Response, error) {
-			if time.Sleep(100 * time.Millisecond); req.Context().Err() != nil {
+			time.Sleep(100 * time.Millisecond)
+			if req.Context().Err() != nil {
 				return nil, req.Context().Err()
 			}
 			header := http.Header{}
-			if last.Store(req.URL.Host); req.URL.Host != "leader.invalid" {
+			last.Store(req.URL.Host)
+			if req.URL.Host != "leader.invalid" {
 				header.Set("Worldd-Leader", "leader")
 			}
 			return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader(`{"replies":[{"status":200,"seq":1}]}`))}, nil
@@ -320,7 +329,8 @@ func TestFollowLeavesAServerThatFreezes(t *testing.T) {
 		must(t, err)
 		defer c.Close()
 		for event, err := range c.Follow(t.Context(), client.Cursor{}) {
-			if must(t, err); event.Seq == 3 {
+			must(t, err)
+			if event.Seq == 3 {
 				break
 			}
 			time.Sleep(time.Minute) // which is not the server's silence
@@ -366,7 +376,9 @@ func TestFollowReconnectsWithoutAGapOrARepeat(t *testing.T) {
 	var cursor client.Cursor
 	for event, err := range r.Follow(t.Context(), client.Cursor{}) {
 		must(t, err)
-		if seqs, cursor = append(seqs, event.Seq), event.Cursor; len(seqs) == 4 {
+		seqs = append(seqs, event.Seq)
+		cursor = event.Cursor
+		if len(seqs) == 4 {
 			break
 		}
 		r.server.CloseClientConnections()
@@ -391,7 +403,8 @@ func TestFollowReconnectsWithoutAGapOrARepeat(t *testing.T) {
 
 func TestClientImportsNoServerCode(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.Name}}{{end}}", ".").Output()
-	if must(t, err); fmt.Sprint(strings.Fields(string(out))) != "[codec jsonscan wide space client]" {
+	must(t, err)
+	if fmt.Sprint(strings.Fields(string(out))) != "[codec jsonscan wide space client]" {
 		t.Errorf("the client imports %s", out)
 	}
 }

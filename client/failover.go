@@ -28,7 +28,8 @@ func (c *Client) try(ctx context.Context, turn int64, method, path string, body 
 	}
 	defer resp.Body.Close()
 	buf := bytes.NewBuffer(make([]byte, 0, min(max(resp.ContentLength, 0), 1<<20)+bytes.MinRead))
-	if _, err = io.Copy(buf, resp.Body); err != nil {
+	_, err = io.Copy(buf, resp.Body)
+	if err != nil {
 		return attempt{turn: turn, err: unreachable(err)}
 	}
 	return attempt{turn, buf.Bytes(), nil, resp.Header.Get("Worldd-Leader")}
@@ -38,7 +39,8 @@ func (c *Client) try(ctx context.Context, turn int64, method, path string, body 
 func (c *Client) exchange(ctx context.Context, method, path string, body []byte) (reply []byte, turn int64, err error) {
 	bounded, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	first, late := c.current.Load(), ctx.Err() != nil
+	first := c.current.Load()
+	late := ctx.Err() != nil
 	var a attempt
 	if len(c.servers) == 1 {
 		a = c.try(bounded, first, method, path, body)
@@ -63,7 +65,9 @@ func (c *Client) hedge(first int64, try func(turn int64) attempt) (failed attemp
 	attempts := make(chan attempt, len(c.servers))
 	patience := time.NewTimer(hedgeDelay)
 	defer patience.Stop()
-	next, end, out := first, first+int64(len(c.servers)), 0
+	next := first
+	end := first + int64(len(c.servers))
+	out := 0
 	ask := func(turn int64) {
 		out++
 		go func() { attempts <- try(turn) }() // it ends with the exchange's context
@@ -89,10 +93,13 @@ func (c *Client) hedge(first int64, try func(turn int64) attempt) (failed attemp
 		select {
 		case a := <-attempts:
 			e, is := errors.AsType[*Error](a.err)
-			if out--; !is || !e.Temporary() || e.Code == ErrOverloaded && out == 0 && !errors.Is(failed.err, ErrOutcomeUnknown) {
+			out--
+			if !is || !e.Temporary() || e.Code == ErrOverloaded && out == 0 && !errors.Is(failed.err, ErrOutcomeUnknown) {
 				return a
 			}
-			if due, again = false, append(again, a.turn); !errors.Is(failed.err, ErrOutcomeUnknown) {
+			due = false
+			again = append(again, a.turn)
+			if !errors.Is(failed.err, ErrOutcomeUnknown) {
 				failed = a
 			}
 		case <-patience.C:
@@ -117,7 +124,9 @@ func (c *Client) seekLeader(a attempt) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.sought != a.leader || time.Since(c.soughtAt) > seekInterval {
-		c.sought, c.soughtAt, c.seekUntil = a.leader, time.Now(), a.turn+int64(len(c.servers))-1
+		c.sought = a.leader
+		c.soughtAt = time.Now()
+		c.seekUntil = a.turn + int64(len(c.servers)) - 1
 	}
 	if a.turn < c.seekUntil {
 		c.current.CompareAndSwap(a.turn, a.turn+1)

@@ -74,7 +74,9 @@ func (c *Client) feed(ctx context.Context, from Cursor, follow bool) iter.Seq2[E
 		defer cancel()
 		defer context.AfterFunc(c.life, cancel)()
 		for at, retry, gone := from, c.newRetrier(), 0; ; {
-			before, began, turn := at, time.Now(), c.current.Load()
+			before := at
+			began := time.Now()
+			turn := c.current.Load()
 			err := c.stream(ctx, turn, &at, follow, yield)
 			if err == nil {
 				return
@@ -88,7 +90,8 @@ func (c *Client) feed(ctx context.Context, from Cursor, follow bool) iter.Seq2[E
 				c.current.CompareAndSwap(turn, turn+1)
 				continue
 			}
-			if c.moveOn(turn, err); !retry.wait(ctx, err) {
+			c.moveOn(turn, err)
+			if !retry.wait(ctx, err) {
 				yield(Event{}, readFailure(ctx, err))
 				return
 			}
@@ -106,7 +109,8 @@ func (c *Client) stream(ctx context.Context, turn int64, at *Cursor, follow bool
 	defer cancel()
 	silent := time.AfterFunc(attemptTimeout, cancel)
 	resp, err := c.open(ctx, turn, http.MethodGet, "/v1/events?"+query.Encode(), nil)
-	if silent.Stop(); err != nil {
+	silent.Stop()
+	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
@@ -125,7 +129,8 @@ func (c *Client) stream(ctx context.Context, turn int64, at *Cursor, follow bool
 			return line.Error.asError(resp.StatusCode)
 		}
 		at.After = line.Seq
-		if line.Cursor = *at; !yield(line.Event, nil) {
+		line.Cursor = *at
+		if !yield(line.Event, nil) {
 			return nil
 		}
 	}

@@ -273,7 +273,8 @@ func (e *encoder) item(name string, id ItemID) *encoder {
 func (e *encoder) value(name string, value any) *encoder {
 	if value != nil && e.err == nil {
 		var encoded []byte
-		if encoded, e.err = json.Marshal(value); e.err == nil {
+		encoded, e.err = json.Marshal(value)
+		if e.err == nil {
 			// A value nested beyond all reason would fail the whole request that it shares.
 			s := jsonscan.New(string(encoded))
 			s.Canonical(maxTxBytes)

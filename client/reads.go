@@ -19,12 +19,14 @@ type Amounts map[string]int64
 // UnmarshalJSON reads the server's decimal strings.
 func (a *Amounts) UnmarshalJSON(data []byte) (err error) {
 	var numbers map[string]json.Number
-	if err = json.Unmarshal(data, &numbers); err != nil {
+	err = json.Unmarshal(data, &numbers)
+	if err != nil {
 		return err
 	}
 	*a = make(Amounts, len(numbers))
 	for currency, n := range numbers {
-		if (*a)[currency], err = n.Int64(); err != nil {
+		(*a)[currency], err = n.Int64()
+		if err != nil {
 			return err
 		}
 	}
@@ -123,7 +125,8 @@ func ask[T any](ctx context.Context, c *Client, method, path string, request []b
 // readFailure is the error of a read that has given up. A read has no outcome to be unknown.
 func readFailure(ctx context.Context, err error) error {
 	if e, is := errors.AsType[*Error](err); is && e.Temporary() {
-		if e.cause = errors.Join(ctx.Err(), e.cause); e.Code == ErrOutcomeUnknown {
+		e.cause = errors.Join(ctx.Err(), e.cause)
+		if e.Code == ErrOutcomeUnknown {
 			e.Code = ErrUnavailable
 		}
 	}
@@ -180,7 +183,8 @@ func (c *Client) Accounts(ctx context.Context, prefix string) iter.Seq2[string, 
 					return
 				}
 			}
-			if query.Set("after", p.Next); p.Next == "" {
+			query.Set("after", p.Next)
+			if p.Next == "" {
 				return
 			}
 		}

@@ -24,7 +24,9 @@ type load struct{ txs, ops, bytes int }
 
 // add reports whether c fits as well. The first always does.
 func (l *load) add(c *call) bool {
-	l.txs, l.ops, l.bytes = l.txs+1, l.ops+c.ops, l.bytes+len(c.json)+1
+	l.txs = l.txs + 1
+	l.ops = l.ops + c.ops
+	l.bytes = l.bytes + len(c.json) + 1
 	return l.txs == 1 || l.txs <= batchTxs && l.ops <= batchOps && l.bytes <= batchBytes
 }
 
@@ -44,7 +46,8 @@ func (c *Client) send(ctx context.Context, calls []*call) {
 		return
 	}
 	if err == nil {
-		if err = readReplies(codec.View(reply), calls); err == nil {
+		err = readReplies(codec.View(reply), calls)
+		if err == nil {
 			c.moveOn(turn, calls[len(calls)-1].Err)
 			return
 		}
@@ -120,7 +123,8 @@ func (c *Client) share(ctx context.Context, calls []*call) {
 		return
 	}
 	p := &pending{*calls[0], ctx, make(chan struct{})}
-	if c.queue = append(c.queue, p); c.senders < maxSenders {
+	c.queue = append(c.queue, p)
+	if c.senders < maxSenders {
 		c.senders++
 		c.workers.Go(c.sendQueue)
 	}
@@ -173,7 +177,8 @@ func (c *Client) dequeue() []*pending {
 		n++
 	}
 	batch := c.queue[:n:n]
-	if c.queue = c.queue[n:]; n == 0 {
+	c.queue = c.queue[n:]
+	if n == 0 {
 		c.queue = nil
 		c.senders--
 	} else {

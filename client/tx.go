@@ -72,7 +72,8 @@ func (c *Client) Do(ctx context.Context, tx Tx) (Receipt, error) {
 
 // DoBatch runs independent transactions, in order, and returns an outcome for each.
 func (c *Client) DoBatch(ctx context.Context, txs []Tx) []Outcome {
-	e, calls := encoder{buf: make([]byte, 0, 160*len(txs))}, make([]call, len(txs))
+	e := encoder{buf: make([]byte, 0, 160*len(txs))}
+	calls := make([]call, len(txs))
 	for i := range txs {
 		calls[i] = e.tx(&txs[i])
 	}
@@ -94,15 +95,18 @@ type call struct {
 
 func (e *encoder) tx(tx *Tx) call {
 	c := call{ops: len(tx.Ops)}
-	if c.Key = tx.Key; c.Key == "" {
+	c.Key = tx.Key
+	if c.Key == "" {
 		c.Key = rand.Text()
 	}
 	start := len(e.buf)
-	e.buf, e.err = append(e.buf, '{'), nil
+	e.buf = append(e.buf, '{')
+	e.err = nil
 	e.text("key", c.Key).text("once", tx.Once).text("reason", tx.Reason).value("meta", tx.Meta)
 	e.buf = append(jsonscan.Name(e.buf, "ops"), '[')
 	for _, op := range tx.Ops {
-		if e.buf = append(jsonscan.Comma(e.buf), '{'); op != nil {
+		e.buf = append(jsonscan.Comma(e.buf), '{')
+		if op != nil {
 			op.encode(e)
 		}
 		e.buf = append(e.buf, '}')
@@ -141,7 +145,8 @@ func (c *Client) run(ctx context.Context, calls []call, send func(context.Contex
 			own.Key, calls[i].Err = calls[i].Key, &own
 			// Only an answer about this key settles what became of an earlier attempt.
 			if calls[i].uncertain && own.Seq == 0 && own.Code != ErrKeyConflict && own.Code != ErrOutcomeUnknown {
-				own.Code, own.cause = ErrOutcomeUnknown, e
+				own.Code = ErrOutcomeUnknown
+				own.cause = e
 			}
 		}
 	}
@@ -166,7 +171,8 @@ func (c *call) giveUp(ctx context.Context) {
 
 // readReplies gives each call its outcome from the reply to a batch.
 func readReplies(reply string, calls []*call) error {
-	s, n := jsonscan.New(reply), 0
+	s := jsonscan.New(reply)
+	n := 0
 	results := make([]Result, 0, len(calls))
 	s.Object(func(name string) {
 		if name != "replies" {
@@ -174,7 +180,8 @@ func readReplies(reply string, calls []*call) error {
 			return
 		}
 		s.Array(func() {
-			if n++; n <= len(calls) {
+			n++
+			if n <= len(calls) {
 				results = calls[n-1].read(&s, results)
 			}
 		})
@@ -188,7 +195,9 @@ func readReplies(reply string, calls []*call) error {
 // read appends the call's results to a slice that the calls of one reply share.
 func (c *call) read(s *jsonscan.Scanner, results []Result) []Result {
 	c.Outcome = Outcome{Receipt: Receipt{Key: c.Key}}
-	status, first, failure := 0, len(results), ""
+	status := 0
+	first := len(results)
+	failure := ""
 	s.Object(func(name string) {
 		switch name {
 		case "status":
@@ -205,11 +214,13 @@ func (c *call) read(s *jsonscan.Scanner, results []Result) []Result {
 			s.Skip()
 		}
 	})
-	if c.Results = results[first:len(results):len(results)]; status != 200 {
+	c.Results = results[first:len(results):len(results)]
+	if status != 200 {
 		var parsed errorJSON
 		s.Fail(json.Unmarshal([]byte(failure), &parsed))
 		e := parsed.asError(status)
-		e.Seq, e.Replayed = c.Seq, c.Replayed
+		e.Seq = c.Seq
+		e.Replayed = c.Replayed
 		c.Outcome = Outcome{Receipt: Receipt{Key: c.Key}, Err: e}
 	}
 	return results

@@ -116,7 +116,8 @@ func (r *record) size() int64 { return recordHeaderBytes + int64(len(r.Data)) }
 
 // encode appends r as it stands at offset off of a segment.
 func (r *record) encode(dst []byte, salt uint32, off int64) []byte {
-	start, kind := len(dst), uint32(r.Type)
+	start := len(dst)
+	kind := uint32(r.Type)
 	if r.mark {
 		kind = typeMark
 	}
@@ -132,12 +133,16 @@ func (r *record) encode(dst []byte, salt uint32, off int64) []byte {
 
 // decodeRecordHeader returns the record without its data, and the data's length and checksum.
 func decodeRecordHeader(b []byte, salt uint32, off int64) (r record, length int, crc uint32, ok bool) {
-	r.synced, length = int64(le.Uint64(b[16:])), int(le.Uint32(b[8:]))
+	r.synced = int64(le.Uint64(b[16:]))
+	length = int(le.Uint32(b[8:]))
 	if r.synced < headerBytes || r.synced > off || length > maxEntryBytes ||
 		le.Uint32(b) != disk.Checksum(salt^uint32(off), b[4:recordHeaderBytes]) {
 		return record{}, 0, 0, false
 	}
-	r.Type, r.mark = b[12], le.Uint32(b[12:]) == typeMark
-	r.Index, r.Term, r.committed = le.Uint64(b[24:]), le.Uint64(b[32:]), le.Uint64(b[40:])
+	r.Type = b[12]
+	r.mark = le.Uint32(b[12:]) == typeMark
+	r.Index = le.Uint64(b[24:])
+	r.Term = le.Uint64(b[32:])
+	r.committed = le.Uint64(b[40:])
 	return r, length, le.Uint32(b[4:]), true
 }

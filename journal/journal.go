@@ -75,7 +75,8 @@ type Journal struct {
 func newJournal(fsys disk.FS, dir string, opts Options) *Journal {
 	opts.SegmentBytes = cmp.Or(opts.SegmentBytes, 64<<20)
 	if opts.now == nil {
-		opts.now, opts.random = time.Now, rand.Reader
+		opts.now = time.Now
+		opts.random = rand.Reader
 	}
 	return &Journal{fs: fsys, dir: dir, opts: opts}
 }
@@ -160,7 +161,8 @@ func (j *Journal) write(entries []Entry, size int64) error {
 	if err := j.makeRoom(size); err != nil {
 		return err
 	}
-	seg, began := j.newest(), time.Now()
+	seg := j.newest()
+	began := time.Now()
 	j.buf = j.buf[:0]
 	for _, e := range entries {
 		r := record{Entry: e, synced: seg.end, committed: j.committed.Load()}
@@ -221,7 +223,8 @@ func (j *Journal) markWhenIdle() {
 }
 
 func (j *Journal) mark() error {
-	seg, committed := j.newest(), j.committed.Load()
+	seg := j.newest()
+	committed := j.committed.Load()
 	if seg.end == j.marked && committed == j.markedAt {
 		return nil
 	}
@@ -233,7 +236,8 @@ func (j *Journal) mark() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	seg.end += r.size()
-	j.marked, j.markedAt = seg.end, committed
+	j.marked = seg.end
+	j.markedAt = committed
 	return nil
 }
 

@@ -71,7 +71,8 @@ func terms(j *Journal) (got []uint64, err error) {
 		e, err := r.Read(index)
 		if errors.Is(err, io.EOF) {
 			return got, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return got, err
 		}
 		if want := entry(index, e.Term); e.Index != index || e.Type != want.Type || !bytes.Equal(e.Data, want.Data) {
@@ -105,7 +106,11 @@ func TestPowerLossAtEveryStepKeepsWhatWasAcknowledged(t *testing.T) {
 			var mu sync.Mutex
 			var images []image
 			var acked []uint64
-			setAcked := func(a []uint64) { mu.Lock(); acked = a[:len(a):len(a)]; mu.Unlock() }
+			setAcked := func(a []uint64) {
+				mu.Lock()
+				acked = a[:len(a):len(a)]
+				mu.Unlock()
+			}
 			opts := []Options{small, twinned}[seed%2]
 			d, j := filled(t, opts, 0)
 			loss := rand.New(rand.NewPCG(seed, 1))
@@ -115,7 +120,8 @@ func TestPowerLossAtEveryStepKeepsWhatWasAcknowledged(t *testing.T) {
 				images = append(images, image{d.Crash(loss), acked}, image{d.Crash(nil), acked})
 				return nil
 			})
-			rng, term := rand.New(rand.NewPCG(seed, 2)), uint64(1)
+			rng := rand.New(rand.NewPCG(seed, 2))
+			term := uint64(1)
 			for range 60 {
 				switch rng.IntN(12) {
 				case 0:
@@ -189,7 +195,10 @@ func TestEveryFlippedBitIsNamedOrHarmless(t *testing.T) {
 	for _, seg := range j.segments {
 		for off := range seg.end {
 			image := d.Crash(nil)
-			patch(t, image, seg.path, func(b []byte) []byte { b[off] ^= 1 << (off % 8); return b })
+			patch(t, image, seg.path, func(b []byte) []byte {
+				b[off] ^= 1 << (off % 8)
+				return b
+			})
 			damaged, err := Open(image, "/j", Options{})
 			if err == nil {
 				if got, err := terms(damaged); err == nil && len(got) != 14 {
@@ -214,7 +223,10 @@ func TestMarkVouchesForTheLastAppendAndStoresTheWatermark(t *testing.T) {
 		if got, err := Open(image, "/j", Options{}); err != nil || got.Committed() != 3 {
 			t.Fatalf("the watermark is not 3: %v", err)
 		}
-		patch(t, image, j.newest().path, func(b []byte) []byte { b[bytes.Index(b, []byte("<3/1>"))]++; return b })
+		patch(t, image, j.newest().path, func(b []byte) []byte {
+			b[bytes.Index(b, []byte("<3/1>"))]++
+			return b
+		})
 		damaged, err := Open(image, "/j", Options{})
 		must(t, err)
 		if _, err := terms(damaged); !disk.IsDamage(err) || !strings.Contains(err.Error(), "entry 3") {
@@ -230,7 +242,12 @@ func TestLostOrShortenedFileIsNamed(t *testing.T) {
 		for name, harm := range map[string]func(disk.FS){
 			"removed":   func(d disk.FS) { must(t, d.Remove(seg.path)) },
 			"shortened": func(d disk.FS) { patch(t, d, seg.path, func(b []byte) []byte { return b[:headerBytes] }) },
-			"zeroed":    func(d disk.FS) { patch(t, d, seg.path, func(b []byte) []byte { clear(b[headerBytes:]); return b }) },
+			"zeroed": func(d disk.FS) {
+				patch(t, d, seg.path, func(b []byte) []byte {
+					clear(b[headerBytes:])
+					return b
+				})
+			},
 		} {
 			image := d.Crash(nil)
 			harm(image)
@@ -284,7 +301,8 @@ func TestADiskThatWasFullDoesNotFailALaterAppend(t *testing.T) {
 		for ; j.spare == nil; count++ {
 			add(t, j, 1, 1)
 		}
-		if synctest.Wait(); j.spare.err == nil {
+		synctest.Wait()
+		if j.spare.err == nil {
 			t.Fatal("the spare has not met the full disk")
 		}
 		d.SetHook(nil)
@@ -320,7 +338,10 @@ func TestReadsInAnyOrder(t *testing.T) {
 
 func TestPruneKeepsTheEntriesFromAnIndexOn(t *testing.T) {
 	d, j := filled(t, twinned, 300)
-	first := func() uint64 { first, _ := j.Bounds(); return first }
+	first := func() uint64 {
+		first, _ := j.Bounds()
+		return first
+	}
 	must(t, j.Prune(100))
 	if first() == 1 || first() > 100 {
 		t.Fatalf("first is %d after pruning up to 100", first())

@@ -48,7 +48,8 @@ func Open(fsys disk.FS, dir string, opts Options) (*Journal, error) {
 	}
 	// A crash can leave a segment that HEAD does not name yet.
 	if len(numbers) > 0 && slices.Max(numbers) > h.Newest {
-		h.Newest, h.Synced = slices.Max(numbers), 0
+		h.Newest = slices.Max(numbers)
+		h.Synced = 0
 	}
 	if err := j.readSegments(h); err != nil {
 		return nil, err
@@ -137,7 +138,8 @@ func (j *Journal) readSegments(h head) error {
 		} else if after != nil && after.damage == nil {
 			s.end = after.previousEnd
 		}
-		j.segments, after = append(j.segments, s), s
+		j.segments = append(j.segments, s)
+		after = s
 		if s.flags&flagBase != 0 {
 			break
 		}
@@ -163,9 +165,12 @@ func (j *Journal) scanNewest(synced int64) error {
 	for more := true; more; {
 		seg.note(s.at.index, s.at.off)
 		r, bad := s.next(seg.end)
-		if committed, j.synced = max(committed, r.committed), max(j.synced, r.synced); bad == nil {
+		committed = max(committed, r.committed)
+		j.synced = max(j.synced, r.synced)
+		if bad == nil {
 			continue
-		} else if !disk.IsDamage(bad) {
+		}
+		if !disk.IsDamage(bad) {
 			return bad
 		}
 		vouched, end, err := s.searchRest(seg.end)
@@ -182,15 +187,19 @@ func (j *Journal) scanNewest(synced int64) error {
 		if !vouched && j.synced <= s.at.off {
 			break // the end, or a torn tail
 		}
-		if more, err = s.skipDamage(written + recordHeaderBytes); err != nil && !disk.IsDamage(err) {
+		more, err = s.skipDamage(written + recordHeaderBytes)
+		if err != nil && !disk.IsDamage(err) {
 			return err
-		} else if more {
+		}
+		if more {
 			j.holes = append(j.holes, bad)
 		} else {
 			j.endDamage = cmp.Or(j.endDamage, bad)
 		}
 	}
-	seg.end, j.last, j.torn = s.at.off, s.at.index-1, written-s.at.off
+	seg.end = s.at.off
+	j.last = s.at.index - 1
+	j.torn = written - s.at.off
 	seg.covered = cmp.Or(seg.covered, s.covered)
 	j.committed.Store(committed)
 	return nil

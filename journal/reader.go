@@ -123,7 +123,8 @@ func (j *Journal) FirstWithin(bytes int64) (first uint64) {
 	defer j.mu.Unlock()
 	first = j.last + 1
 	for i := len(j.segments) - 1; i >= 0 && bytes > 0; i-- {
-		first, bytes = min(first, j.segments[i].first), bytes-j.segments[i].end
+		first = min(first, j.segments[i].first)
+		bytes = bytes - j.segments[i].end
 	}
 	return first
 }
@@ -152,7 +153,8 @@ func (j *Journal) Lost() (errs []error) {
 			errs = append(errs, s.damage)
 		}
 	}
-	if errs = append(errs, j.holes...); j.endDamage != nil {
+	errs = append(errs, j.holes...)
+	if j.endDamage != nil {
 		errs = append(errs, j.endDamage)
 	}
 	return errs

@@ -109,12 +109,14 @@ func (j *Journal) roll(first uint64, flags uint32) error {
 	}
 	spare := j.spare
 	<-spare.ready
-	if j.spare = nil; spare.err != nil {
+	j.spare = nil
+	if spare.err != nil {
 		return retriable(spare.err)
 	}
 	h := header{flags: flags, number: 1, first: first, size: spare.size, committed: j.committed.Load(), createdUnix: j.opts.now().Unix()}
 	if len(j.segments) > 0 {
-		h.number, h.previousEnd = j.newest().number+1, j.newest().end
+		h.number = j.newest().number + 1
+		h.previousEnd = j.newest().end
 	}
 	var salt [4]byte
 	if _, err := io.ReadFull(j.opts.random, salt[:]); err != nil {
@@ -131,12 +133,15 @@ func (j *Journal) roll(first uint64, flags uint32) error {
 		_ = j.file.Truncate(h.previousEnd) // this only saves space
 		_ = j.file.Close()
 	}
-	j.file, j.marked, j.markedAt = f, headerBytes, h.committed
+	j.file = f
+	j.marked = headerBytes
+	j.markedAt = h.committed
 	j.mu.Lock()
 	if flags&flagBase != 0 {
 		j.segments = nil
 	}
-	j.segments, j.last = append(j.segments, seg), first-1
+	j.segments = append(j.segments, seg)
+	j.last = first - 1
 	j.mu.Unlock()
 	j.beginTwin(seg)
 	// Open also finds a segment that HEAD does not name, so a full disk may leave it as it is.
@@ -172,7 +177,8 @@ func (j *Journal) publish(seg *segment) (disk.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err = f.WriteAt(seg.encode(), 0); err == nil {
+	_, err = f.WriteAt(seg.encode(), 0)
+	if err == nil {
 		err = f.Sync()
 	}
 	if err := errors.Join(err, f.Close()); err != nil {

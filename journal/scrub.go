@@ -186,7 +186,8 @@ func (j *Journal) checkCopies(seg *segment, pace disk.Pace) (faults copyFaults) 
 	j.writing.Lock()
 	j.flushTwin()
 	j.mu.Lock()
-	end, twin := seg.end, seg.twin
+	end := seg.end
+	twin := seg.twin
 	j.mu.Unlock()
 	j.writing.Unlock()
 	faults.own = j.checkCopy(seg, seg.path, end, pace)

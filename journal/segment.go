@@ -132,10 +132,12 @@ func (s *scanner) peek(off int64, n int, end int64) ([]byte, error) {
 		}
 		s.buf = slices.Grow(s.buf[:0], size)[:size]
 		got, err := s.file.ReadAt(s.buf, off)
-		s.buf, s.bufAt = s.buf[:got], off
+		s.buf = s.buf[:got]
+		s.bufAt = off
 		if got < n && errors.Is(err, io.EOF) {
 			return nil, nil
-		} else if got < n {
+		}
+		if got < n {
 			return nil, disk.AsDamage(s.path, err)
 		}
 	}
@@ -167,10 +169,12 @@ func (s *scanner) nextOwn(end int64) (record, error) {
 	if !ok || r.Index != s.at.index {
 		return record{}, s.damage(nil, "has a wrong header checksum")
 	}
-	if b, err = s.peek(s.at.off, recordHeaderBytes+length, end); b == nil {
+	b, err = s.peek(s.at.off, recordHeaderBytes+length, end)
+	if b == nil {
 		return record{}, s.damage(err, "is cut short")
 	}
-	if r.Data = b[recordHeaderBytes:]; disk.Checksum(0, r.Data) != crc {
+	r.Data = b[recordHeaderBytes:]
+	if disk.Checksum(0, r.Data) != crc {
 		return record{}, s.damage(nil, "has a wrong checksum")
 	}
 	s.at.off += r.size()

@@ -21,7 +21,10 @@ func TestEveryFlippedBitIsRepairedFromTheOtherCopy(t *testing.T) {
 	for path, end := range paths {
 		for off := range end {
 			image := d.Crash(nil)
-			patch(t, image, path, func(b []byte) []byte { b[off] ^= 1 << (off % 8); return b })
+			patch(t, image, path, func(b []byte) []byte {
+				b[off] ^= 1 << (off % 8)
+				return b
+			})
 			damaged, err := Open(image, "/j", opts)
 			must(t, err)
 			if found := damaged.Verify(func(int64) {}); len(found.Lost) > 0 || !strings.Contains(fmt.Sprint(found.Repaired), path) {
@@ -44,8 +47,14 @@ func TestCopiesThatAreDamagedInDifferentRecordsRepairEachOther(t *testing.T) {
 	d, j := filled(t, twinned, 5)
 	seg := j.newest()
 	must(t, j.Roll())
-	patch(t, d, seg.path, func(b []byte) []byte { b[bytes.Index(b, []byte("<2/1>"))]++; return b })
-	patch(t, d, seg.twinPath, func(b []byte) []byte { b[bytes.Index(b, []byte("<4/1>"))]++; return b })
+	patch(t, d, seg.path, func(b []byte) []byte {
+		b[bytes.Index(b, []byte("<2/1>"))]++
+		return b
+	})
+	patch(t, d, seg.twinPath, func(b []byte) []byte {
+		b[bytes.Index(b, []byte("<4/1>"))]++
+		return b
+	})
 	if found, err := j.Scrub(0, nil); err != nil || len(found.Lost) > 0 || len(found.Repaired) == 0 {
 		t.Fatalf("%+v, %v", found, err)
 	}

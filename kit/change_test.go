@@ -17,7 +17,8 @@ func (r *rig) deploy(changes ...string) *rig {
 	edit := strings.NewReplacer(changes...)
 	next := declareOn(edit.Replace(manifest), edit.Replace(testMap))
 	r.Deploy(next.game)
-	next.t, next.World = r.t, r.World
+	next.t = r.t
+	next.World = r.World
 	r.Advance(2 * time.Second)
 	return next
 }
@@ -64,7 +65,8 @@ func TestAPlayerInTheWorldFollowsTheFiles(t *testing.T) {
 
 func TestAnAuctionOutlivesItsKindAndItsCurrency(t *testing.T) {
 	r := newRig(t, "items = {", "items = {relic = {}, ", "[game]\n", "[game]\nauction = {currency = 'gems'}\n")
-	s, a := r.join("s"), r.join("a")
+	s := r.join("s")
+	a := r.join("a")
 	r.do(worldd.Mint{To: "a", Currency: "gems", Amount: 20})
 	id := call(r, s, r.auction.Sell, auction.Sale{Lot: r.give(s, "relic", 1), Price: 20, Hours: 1}, "").ID
 	call(r, a, r.auction.Bid, auction.Bid{ID: id, Amount: 20}, "")

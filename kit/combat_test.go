@@ -30,7 +30,8 @@ func (r *rig) use(p *Player, ability string, target worldd.Entity, code string) 
 func (r *rig) wolf() (wolf worldd.Entity, at space.Vec) {
 	r.Do(func(tx *Tx) {
 		for e := range r.mobs.Kind.All(tx) {
-			wolf, at = e, tx.Position(e)
+			wolf = e
+			at = tx.Position(e)
 		}
 	})
 	return wolf, at
@@ -38,7 +39,8 @@ func (r *rig) wolf() (wolf worldd.Entity, at space.Vec) {
 
 func TestGearSwapsAndItsTotalsSaturate(t *testing.T) {
 	r := newRig(t)
-	a, dummy := r.join("a"), r.dummy(10, 12)
+	a := r.join("a")
+	dummy := r.dummy(10, 12)
 	call(r, a, r.gear.Equip, gear.Ref{Item: r.give(a, "ore", 1).Item}, "not_gear")
 	crown := gear.Ref{Item: r.give(a, "crown", 1).Item}
 	call(r, a, r.gear.Equip, crown, "")
@@ -59,7 +61,9 @@ func TestGearSwapsAndItsTotalsSaturate(t *testing.T) {
 
 func TestCastsCostsAndCooldowns(t *testing.T) {
 	r := newRig(t)
-	a, b, dummy := r.join("a"), r.join("b"), r.dummy(10, 12)
+	a := r.join("a")
+	b := r.join("b")
+	dummy := r.dummy(10, 12)
 	r.use(a, "bite", dummy, "no_ability")
 	r.use(a, "strike", b.Entity, "bad_target")
 	r.use(a, "strike", r.dummy(10, 14), "too_far")
@@ -114,7 +118,8 @@ func TestEachShapeHitsItsOwn(t *testing.T) {
 
 func TestAWolfIsKilledLootedOnceAndReturns(t *testing.T) {
 	r := newRig(t)
-	a, b := r.join("a"), r.join("b")
+	a := r.join("a")
+	b := r.join("b")
 	r.place(a, 98, 100)
 	r.place(b, 98, 101)
 	r.Step(1)
@@ -149,7 +154,8 @@ func TestAWolfGoesRoundAWallAndThenHome(t *testing.T) {
 	r.use(a, "strike", wolf, "")
 	r.place(a, 107, 100)
 	r.Advance(4 * time.Second)
-	if _, at = r.wolf(); r.health(a.Entity) == 100 {
+	_, at = r.wolf()
+	if r.health(a.Entity) == 100 {
 		t.Fatalf("it is at %v, and has not bitten", at)
 	}
 	r.place(a, 130, 100)
@@ -180,7 +186,8 @@ func TestTheDeadLieStillUntilTheyRespawn(t *testing.T) {
 
 func TestAPotionIsSpentOnlyWhenItHelps(t *testing.T) {
 	r := newRig(t)
-	a, dose := r.join("a"), combat.Dose{Kind: "potion"}
+	a := r.join("a")
+	dose := combat.Dose{Kind: "potion"}
 	wound := func(health int32) {
 		v := get(r, r.combat.Vitals, a.Entity)
 		v.Health = health

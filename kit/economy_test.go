@@ -36,7 +36,8 @@ func (r *rig) accept(p *Player, status string) {
 
 func TestNothingIsTradedUntilBothAcceptWhatIsThere(t *testing.T) {
 	r := newRig(t)
-	a, b := r.join("a"), r.join("b")
+	a := r.join("a")
+	b := r.join("b")
 	sword := r.give(b, "sword", 1)
 	call(r, a, r.trade.Offer, money("gold", 1), "no_trade")
 	r.meet(a, b)
@@ -72,13 +73,15 @@ func TestNothingIsTradedUntilBothAcceptWhatIsThere(t *testing.T) {
 
 func TestARevisionNeverReturns(t *testing.T) {
 	r := newRig(t)
-	a, b := r.join("a"), r.join("b")
+	a := r.join("a")
+	b := r.join("b")
 	seen := map[trade.Terms]bool{}
 	for i := range 20 {
 		r.meet(a, b)
 		seen[call(r, []*Player{a, b}[i%2], r.trade.Offer, money("gold", 1), "")] = true
 		seen[call(r, a, r.trade.Offer, money("gold", 2), "")] = true
-		if call(r, a, r.trade.Cancel, none{}, ""); i%3 == 0 {
+		call(r, a, r.trade.Cancel, none{}, "")
+		if i%3 == 0 {
 			a.Leave()
 			r.Hibernate("a")
 			r.Crash()
@@ -90,8 +93,10 @@ func TestARevisionNeverReturns(t *testing.T) {
 
 func TestATradeThatEndsBadlyLosesNothing(t *testing.T) {
 	r := newRig(t)
-	a, b := r.join("a"), r.join("b")
-	sword, ore := r.give(a, "sword", 1), r.give(b, "ore", 5)
+	a := r.join("a")
+	b := r.join("b")
+	sword := r.give(a, "sword", 1)
+	ore := r.give(b, "ore", 5)
 	bound := goods.Lot{Item: goods.Number(r.do(worldd.CreateItem{To: "a", Kind: "crown", Attrs: map[string]bool{"bound": true}}).Item)}
 	r.meet(a, b)
 	for code, pick := range map[string]goods.Pick{"bad_quantity": money("gold", -1), "missing": items(ore), "named_twice": items(sword, sword), "bound": items(bound), "too_much": items(make([]goods.Lot, 17)...)} {
@@ -112,7 +117,9 @@ func TestATradeThatEndsBadlyLosesNothing(t *testing.T) {
 func (r *rig) letters(p *Player) (all []mail.Letter) {
 	for q := (mail.Query{}); ; {
 		page := call(r, p, r.mail.List, q, "")
-		if all, q.Before = append(all, page.Letters...), page.Next; page.Next == 0 {
+		all = append(all, page.Letters...)
+		q.Before = page.Next
+		if page.Next == 0 {
 			return all
 		}
 	}
@@ -133,7 +140,8 @@ func (r *rig) claimAll(p *Player) (subjects []string) {
 
 func TestMailIsPaidOnce(t *testing.T) {
 	r := newRig(t)
-	a, b := r.join("a"), r.join("b")
+	a := r.join("a")
+	b := r.join("b")
 	b.Leave()
 	r.Hibernate("b")
 	pick := money("gold", 51)
@@ -158,7 +166,8 @@ func TestMailIsPaidOnce(t *testing.T) {
 
 func TestAFeeOnTheLargestAmountIsExact(t *testing.T) {
 	r := newRig(t)
-	a, b := r.join("a"), r.join("b")
+	a := r.join("a")
+	b := r.join("b")
 	r.do(worldd.Mint{To: "a", Currency: "dust", Amount: math.MaxInt64})
 	call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: money("dust", math.MaxInt64-1)}, "insufficient_funds")
 	call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: money("dust", 9_000_000_000_000_000_001)}, "")
@@ -167,7 +176,8 @@ func TestAFeeOnTheLargestAmountIsExact(t *testing.T) {
 	r.has(b, "dust:9000000000000000001 gold:100")
 	rng := rand.New(rand.NewPCG(1, 1))
 	for range 1000 {
-		amount, percent := math.MaxInt64>>rng.IntN(63)-rng.Int64N(2), rng.Int64N(101)
+		amount := math.MaxInt64>>rng.IntN(63) - rng.Int64N(2)
+		percent := rng.Int64N(101)
 		want := new(big.Int).Mul(big.NewInt(amount), big.NewInt(percent))
 		r.expect(goods.Percent(percent).Of(amount), want.Div(want.Add(want, big.NewInt(99)), big.NewInt(100)))
 	}
@@ -175,7 +185,9 @@ func TestAFeeOnTheLargestAmountIsExact(t *testing.T) {
 
 func TestUnclaimedMailGoesBack(t *testing.T) {
 	r := newRig(t)
-	a, b, c := r.join("a"), r.join("b"), r.join("c")
+	a := r.join("a")
+	b := r.join("b")
+	c := r.join("c")
 	r.join("gone")
 	for _, to := range []string{"b", "c", "gone"} {
 		call(r, a, r.mail.Send, mail.Draft{To: to, Subject: to, Pick: items(r.give(a, "sword", 1))}, "")
@@ -199,7 +211,8 @@ func TestUnclaimedMailGoesBack(t *testing.T) {
 
 func TestAMailboxOfAnySizeIsListedWhole(t *testing.T) {
 	r := newRig(t)
-	a, b := r.join("a"), r.join("b")
+	a := r.join("a")
+	b := r.join("b")
 	for range 3 {
 		call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: strings.Repeat("<", mail.MaxSubject), Body: strings.Repeat("<", mail.MaxBody)}, "")
 	}
@@ -216,7 +229,9 @@ func TestAMailboxOfAnySizeIsListedWhole(t *testing.T) {
 
 func TestWhatDoesNotFitWaitsInTheMail(t *testing.T) {
 	r := newRig(t)
-	seller, a, b := r.join("s"), r.join("a"), r.join("b")
+	seller := r.join("s")
+	a := r.join("a")
+	b := r.join("b")
 	id := call(r, seller, r.auction.Sell, auction.Sale{Lot: r.give(seller, "sword", 1), Price: 40, Hours: 1}, "").ID
 	call(r, seller, r.auction.Bid, auction.Bid{ID: id, Amount: 50}, "own_listing")
 	call(r, a, r.auction.Bid, auction.Bid{ID: id, Amount: 39}, "too_low")
@@ -256,7 +271,9 @@ func TestWhatDoesNotFitWaitsInTheMail(t *testing.T) {
 
 func TestAnAuctionEndsWhoeverIsDeleted(t *testing.T) {
 	r := newRig(t)
-	seller, a, b := r.join("s"), r.join("a"), r.join("b")
+	seller := r.join("s")
+	a := r.join("a")
+	b := r.join("b")
 	for range 2 {
 		id := call(r, seller, r.auction.Sell, auction.Sale{Lot: r.give(seller, "sword", 1), Price: 10, Buyout: 20, Hours: 1}, "").ID
 		call(r, a, r.auction.Bid, auction.Bid{ID: id, Amount: 10}, "")
@@ -273,16 +290,21 @@ func TestAnAuctionEndsWhoeverIsDeleted(t *testing.T) {
 func TestRandomDealsConserveEverything(t *testing.T) {
 	for _, seed := range torture.Seeds(2, 20) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			r, rng := declare(strings.Replace(manifest, "mail = {fee_percent = 2}", "auction = {fee_percent = 0}", 1)), rand.New(rand.NewPCG(seed, 0))
+			r := declare(strings.Replace(manifest, "mail = {fee_percent = 2}", "auction = {fee_percent = 0}", 1))
+			rng := rand.New(rand.NewPCG(seed, 0))
 			r.t, r.World = t, worlddtest.Options{Seed: seed}.New(t, r.game)
-			players, done := []*Player{r.join("a"), r.join("b"), r.join("c")}, map[int]bool{}
+			players := []*Player{r.join("a"), r.join("b"), r.join("c")}
+			done := map[int]bool{}
 			for _, p := range players {
 				r.give(p, "ore", 50)
 				r.setBag(p, 5)
 			}
 			for range 500 {
-				p, other, n := players[rng.IntN(3)], players[rng.IntN(3)], goods.Number(rng.IntN(40))
-				pick, err := money("gold", n), error(nil)
+				p := players[rng.IntN(3)]
+				other := players[rng.IntN(3)]
+				n := goods.Number(rng.IntN(40))
+				pick := money("gold", n)
+				err := error(nil)
 				pick.Items = []goods.Lot{{Quantity: new(n / 4)}}
 				r.Do(func(tx *Tx) {
 					if bag := tx.Items(p.Account); bag != nil {
@@ -319,7 +341,8 @@ func TestRandomDealsConserveEverything(t *testing.T) {
 			r.Skip(31 * day)
 			for _, p := range players {
 				r.setBag(p, 1000)
-				if r.claimAll(p); p != players[0] {
+				r.claimAll(p)
+				if p != players[0] {
 					r.Do(func(tx *Tx) { goods.MoveAll(tx, p.Account, "a") })
 				}
 			}
@@ -361,7 +384,8 @@ func TestPityCountsThroughACrash(t *testing.T) {
 
 func TestAFullBagCannotChooseItsPrizes(t *testing.T) {
 	r := newRig(t)
-	a, won := r.join("a"), map[string]int{}
+	a := r.join("a")
+	won := map[string]int{}
 	r.give(a, "ore", 1)
 	r.setBag(a, 1)
 	r.do(worldd.Mint{To: "a", Currency: "dust", Amount: 1000})

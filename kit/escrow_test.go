@@ -31,14 +31,17 @@ func TestAnAuctionPaysOutOnlyWhatItsEscrowHas(t *testing.T) {
 		for _, then := range []string{"end", "cancel", "bid", "own bid", "seller deleted"} {
 			t.Run(name+"/"+then, func(t *testing.T) {
 				r := newRig(t)
-				s, a, b := r.join("s"), r.join("a"), r.join("b")
+				s := r.join("s")
+				a := r.join("a")
+				b := r.join("b")
 				id := call(r, s, r.auction.Sell, auction.Sale{Lot: r.give(s, "ore", 10), Price: 10, Hours: 1}, "").ID
 				call(r, a, r.auction.Bid, auction.Bid{ID: id, Amount: 40}, "")
 				r.do(c.ops...)
 				l := call(r, s, r.auction.Browse, auction.Query{}, "").Listings[0]
 				r.expect([]any{l.Bid, l.Least, len(call(r, b, r.auction.Browse, auction.Query{}, "").Listings) == 1}, []any{0, 10, c.hasLot})
 
-				gold, ore := map[*Player]int{s: 100, a: 60 + c.refunded, b: 100}, map[*Player]string{s: c.unsold}
+				gold := map[*Player]int{s: 100, a: 60 + c.refunded, b: 100}
+				ore := map[*Player]string{s: c.unsold}
 				switch bidder := map[string]*Player{"bid": b, "own bid": a}[then]; {
 				case then == "cancel":
 					call(r, s, r.auction.Cancel, auction.Ref{ID: id}, "")
@@ -47,7 +50,10 @@ func TestAnAuctionPaysOutOnlyWhatItsEscrowHas(t *testing.T) {
 					delete(gold, s)
 				case bidder != nil && c.hasLot:
 					call(r, bidder, r.auction.Bid, auction.Bid{ID: id, Amount: 20}, "")
-					gold[s], gold[bidder], ore[s], ore[bidder] = 119, gold[bidder]-20, "", " ore:10"
+					gold[bidder] = gold[bidder] - 20
+					gold[s] = 119
+					ore[s] = ""
+					ore[bidder] = " ore:10"
 				case bidder != nil:
 					call(r, bidder, r.auction.Bid, auction.Bid{ID: id, Amount: 50}, "ended")
 				}
@@ -77,7 +83,8 @@ func TestALetterGivesOnlyWhatItHas(t *testing.T) {
 		for _, then := range []string{"claim", "delete", "expire"} {
 			t.Run(name+"/"+then, func(t *testing.T) {
 				r := newRig(t)
-				a, b := r.join("a"), r.join("b")
+				a := r.join("a")
+				b := r.join("b")
 				call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: money("gold", 50)}, "")
 				r.do(c.ops...)
 				back := c.left
@@ -101,7 +108,8 @@ func TestALetterGivesOnlyWhatItHas(t *testing.T) {
 
 func TestASellerHearsOfASaleThatTheFeeTakes(t *testing.T) {
 	r := newRig(t)
-	s, a := r.join("s"), r.join("a")
+	s := r.join("s")
+	a := r.join("a")
 	id := call(r, s, r.auction.Sell, auction.Sale{Lot: r.give(s, "sword", 1), Price: 1, Buyout: 1, Hours: 1}, "").ID
 	call(r, a, r.auction.Bid, auction.Bid{ID: id, Amount: 1}, "")
 	r.expect(r.claimAll(s), "[Sold for no more than the fee: sword]")
@@ -110,7 +118,8 @@ func TestASellerHearsOfASaleThatTheFeeTakes(t *testing.T) {
 
 func TestAClaimTopsUpAStack(t *testing.T) {
 	r := newRig(t)
-	a, b := r.join("a"), r.join("b")
+	a := r.join("a")
+	b := r.join("b")
 	r.give(b, "ore", 5)
 	r.setBag(b, 1)
 	for range 2 {

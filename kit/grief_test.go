@@ -16,7 +16,8 @@ import (
 
 func TestLettersCannotKeepARivalFromBidding(t *testing.T) {
 	r := newRig(t)
-	s, v := r.join("s"), r.join("v")
+	s := r.join("s")
+	v := r.join("v")
 	id := call(r, s, r.auction.Sell, auction.Sale{Lot: r.give(s, "crown", 1), Price: 1, Hours: 1}, "").ID
 	var pest *Player
 	for i := range 10 {
@@ -47,7 +48,8 @@ func TestLettersCannotKeepARivalFromBidding(t *testing.T) {
 
 func TestADungeonHoldsOnlyItsParty(t *testing.T) {
 	r := newRig(t, "[game]", "zones.jail = {instance = true, min = [0, 0], max = [9, 9]}\n[game]")
-	a, b := r.join("a"), r.join("b")
+	a := r.join("a")
+	b := r.join("b")
 	in := func(want string) {
 		t.Helper()
 		r.Do(func(tx *Tx) { r.expect(tx.ZoneOf(a.Entity).Template()+" "+tx.ZoneOf(b.Entity).Template(), want) })
@@ -73,7 +75,8 @@ func TestADungeonHoldsOnlyItsParty(t *testing.T) {
 
 func TestWhatIsFreeToRepeatIsPaced(t *testing.T) {
 	r := newRig(t)
-	a, b := r.join("a"), r.join("b")
+	a := r.join("a")
+	b := r.join("b")
 	for _, c := range []struct {
 		burst int
 		do    func(code string)
@@ -105,7 +108,8 @@ func TestWhatIsFreeToRepeatIsPaced(t *testing.T) {
 
 func TestWhoRunsAwayNeitherHealsAMobNorKeepsItsLoot(t *testing.T) {
 	r := newRig(t, "damage = 25", "damage = 1")
-	pest, b := r.join("pest"), r.join("b")
+	pest := r.join("pest")
+	b := r.join("b")
 	r.place(pest, 98, 100)
 	r.Step(1)
 	wolf, _ := r.wolf()

@@ -90,7 +90,8 @@ func declareOn(text, tiled string) *rig {
 	g := worldd.NewGameFS(fstest.MapFS{"world.toml": {Data: []byte(text)}, "a.tmj": {Data: []byte(tiled)}})
 	r := &rig{game: g, mail: mail.Add(g), trade: trade.Add(g), shop: shop.Add(g), craft: craft.Add(g), party: party.Add(g), gear: gear.Add(g)}
 	r.auction, r.gacha, r.chat, r.combat = auction.Add(g, r.mail), gacha.Add(g, r.mail), chat.Add(g, r.party.Group), combat.Add(g, r.gear)
-	r.mobs, r.portal = mobs.Add(g, r.combat), portal.Add(g)
+	r.mobs = mobs.Add(g, r.combat)
+	r.portal = portal.Add(g)
 	return r
 }
 
@@ -148,7 +149,8 @@ func get[T any](r *rig, c worldd.Component[T], e worldd.Entity) (value T) {
 }
 
 func (r *rig) expect(got, want any) {
-	if r.t.Helper(); fmt.Sprint(got) != fmt.Sprint(want) {
+	r.t.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(want) {
 		r.t.Fatalf("got %v, want %v", got, want)
 	}
 }

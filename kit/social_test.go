@@ -78,7 +78,9 @@ func TestAPartyHasEightAndAlwaysALeader(t *testing.T) {
 
 func TestAPartySharesItsDungeon(t *testing.T) {
 	r := newRig(t)
-	a, b, stranger := r.join("a"), r.join("b"), r.join("c")
+	a := r.join("a")
+	b := r.join("b")
+	stranger := r.join("c")
 	r.recruit(a, b, "")
 	for _, p := range []*Player{b, stranger, a} {
 		call(r, p, r.party.Enter, none{}, "")
@@ -111,7 +113,8 @@ func TestEveryPlayerHasANameOfItsOwn(t *testing.T) {
 		taken[get(r, n.Name, r.Join(fmt.Sprint("p", i)).Entity)] = true
 	}
 	r.expect([]any{len(taken), taken[""]}, "[400 false]")
-	a, b := r.Join("a"), r.Join("b")
+	a := r.Join("a")
+	b := r.Join("b")
 	for _, name := range []string{"", "x", "two words", "1st", "<b>", "a\u202eb", "\u3164\u3164", "e\u0301\u0301\u0301\u0301", "abcdefghijklmnopqrstu", "\u0410lice", "B\u03bfb"} {
 		call(r, a, n.Choose, names.Choice{Name: name}, "bad_name")
 	}

@@ -85,7 +85,8 @@ func guide(m worldd.Manifest) any {
 	}
 	all := map[string]any{"name": m.Name(), "landmarks": landmarks}
 	for _, section := range []string{"looks", "combat", "abilities", "gear", "potions", "recipes", "banners", "mail", "auction"} {
-		if all[section] = m.Section(section); m.Section(section) == nil {
+		all[section] = m.Section(section)
+		if m.Section(section) == nil {
 			all[section] = struct{}{}
 		}
 	}

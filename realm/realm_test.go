@@ -93,7 +93,8 @@ func reachable(tx *worldd.Tx, from space.Vec, cell func(space.Vec) space.Vec) ma
 		for _, step := range []space.Vec{{X: side}, {X: -side}, {Z: side}, {Z: -side}} {
 			if next := queue[0].Add(step); !seen[next] {
 				if _, arrived := tx.Terrain().Walk(queue[0], next); arrived {
-					seen[next], queue = true, append(queue, next)
+					seen[next] = true
+					queue = append(queue, next)
 				}
 			}
 			if len(seen) > 200*150 {
@@ -113,7 +114,8 @@ func TestAllOnTheMapsCanBeWalkedToAndTheirEdgesAreClosed(t *testing.T) {
 			for on, o := range tx.Manifest().Objects(class) {
 				if on == template && !cells[middle(o.Position)] {
 					return 0, worldd.Refuse("lost", "%+v", o)
-				} else if on == template {
+				}
+				if on == template {
 					found++
 				}
 			}

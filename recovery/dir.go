@@ -38,7 +38,8 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
-	o.Dir, o.Logger = filepath.Clean(o.Dir), cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	o.Dir = filepath.Clean(o.Dir)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	if o.FS == nil {
 		o.FS = disk.OS{}
 	}
@@ -70,7 +71,8 @@ var (
 func lock(opts Options) (*Dir, error) {
 	d := &Dir{Options: opts, Shelf: snapshot.Shelf{FS: opts.FS, DataDir: opts.Dir}}
 	var err error
-	switch d.lock, err = opts.FS.Lock(opts.Dir); {
+	d.lock, err = opts.FS.Lock(opts.Dir)
+	switch {
 	case errors.Is(err, disk.ErrLocked):
 		return nil, fmt.Errorf("%s is %w: stop that process, or give another --data", opts.Dir, errInUse)
 	case errors.Is(err, fs.ErrNotExist):
@@ -84,7 +86,8 @@ func CheckFree(dir string) error {
 	d, err := lock(Options{Dir: dir}.withDefaults())
 	if errors.Is(err, errInUse) {
 		return err
-	} else if err == nil {
+	}
+	if err == nil {
 		return d.Close()
 	}
 	return nil
@@ -126,7 +129,8 @@ func (d *Dir) finish(timeline string, first uint64, entries ...journal.Entry) er
 func (d *Dir) create(blank bool) error {
 	if err := d.begin(creating); err != nil {
 		return err
-	} else if blank {
+	}
+	if blank {
 		return d.finish("", 1)
 	}
 	return d.finish(replay.NewTimeline(), 1, journal.Entry{Index: 1, Term: 1, Type: replay.TypeMembers, Data: standalone})
@@ -142,9 +146,12 @@ func open(opts Options, create func(*Dir) error) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch err = d.readIdentity(); {
+	err = d.readIdentity()
+	switch {
 	case disk.IsDamage(err) && create == nil:
-		d.identityDamage, d.identity, err = err, Identity{}, nil
+		d.identityDamage = err
+		d.identity = Identity{}
+		err = nil
 	case disk.IsDamage(err):
 		err = d.salvage(err)
 	case !errors.Is(err, errNoWorld):
@@ -218,7 +225,8 @@ func Start(opts Options, blank bool, vet func(Identity, *Loaded) error) (*Dir, *
 	if err != nil {
 		return nil, nil, errors.Join(err, d.Close())
 	}
-	if err = vet(d.identity, l); err == nil {
+	err = vet(d.identity, l)
+	if err == nil {
 		err = d.resume(l)
 	}
 	if err != nil {

@@ -36,7 +36,8 @@ func Dump(opts Options, after uint64, fn func(journal.Entry, replay.Verdict, rep
 		e, err := entries.Read(at.Index + 1)
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		verdict, batch, err := at.Advance(e)

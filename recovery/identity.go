@@ -85,7 +85,8 @@ func (d *Dir) UpdateIdentity(change func(*Identity)) error {
 	d.identityMu.Lock()
 	defer d.identityMu.Unlock()
 	id := d.identity
-	if change(&id); id == d.identity {
+	change(&id)
+	if id == d.identity {
 		return nil
 	}
 	return d.writeIdentity(id)
@@ -162,7 +163,8 @@ func SetAside(opts Options, allow func(Identity) error) (err error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err = cmp.Or(err, d.FS.SyncDir(aside), d.FS.SyncDir(d.Dir)); err != nil {
+		err = cmp.Or(err, d.FS.SyncDir(aside), d.FS.SyncDir(d.Dir))
+		if err != nil {
 			return fmt.Errorf("set the old data aside: %w", err)
 		}
 	}

@@ -28,7 +28,8 @@ func (d *Dir) into(req Request, fill func(target *Dir) (Report, error)) (report 
 		}
 		err = errors.Join(err, target.Close())
 	}()
-	if report, err = fill(target); err != nil || req.DryRun {
+	report, err = fill(target)
+	if err != nil || req.DryRun {
 		return report, err
 	}
 	// The source's checkpoint was copied here only to build on.
@@ -133,7 +134,10 @@ func (d *Dir) claim(path string) (*Dir, error) {
 // takenIDs reads the source to its end. Damage may hide that, and in a cluster other nodes may know more.
 func (d *Dir) takenIDs() world.IDs {
 	var ids world.IDs
-	p := plan{checkBytes: checkAll, unconfirmed: true, visit: func(s *replay.State) error { ids = s.World.LastIDs(); return nil }}
+	p := plan{checkBytes: checkAll, unconfirmed: true, visit: func(s *replay.State) error {
+		ids = s.World.LastIDs()
+		return nil
+	}}
 	l := &Loaded{Damaged: map[string]error{}}
 	err := d.loadCheckpoint(p, l)
 	if err == nil {

@@ -236,7 +236,8 @@ func (d *Dir) audit(l *Loaded) error {
 	}
 	if errors.Is(err, errVaultUnread) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("the audit at seq %d failed: %w", l.State.Seq, err)
 	}
 	return nil

@@ -84,7 +84,8 @@ func (l *Loaded) report() Report {
 
 func (d *Dir) report(l *Loaded) Report {
 	r := l.report()
-	r.Node, r.TornBytes = d.identity.Node.Name(), d.Journal.TornBytes()
+	r.Node = d.identity.Node.Name()
+	r.TornBytes = d.Journal.TornBytes()
 	r.addDamage(append(l.damage(), d.ownDamage())...)
 	r.addDamage(append(l.lost.faults(), d.Journal.Lost()...)...)
 	r.addRepairable(slices.Concat(l.Repaired, d.Journal.Covered())...)
@@ -139,7 +140,8 @@ func Recover(opts Options, req Request) (report Report, err error) {
 	if err := d.ownDamage(); err != nil {
 		return report, d.salvage(err)
 	}
-	p.writeTo, d.Vault = &d.Shelf, nil // so that it works while Postgres is down
+	p.writeTo = &d.Shelf
+	d.Vault = nil // so that it works while Postgres is down
 	return d.recoverWith(p, req, func(l *Loaded, report *Report) error {
 		if err := d.resume(l); err != nil {
 			return err

@@ -43,9 +43,12 @@ func played(t *testing.T, checkpointAt ...int) *history {
 		n.Do("a", `{"op":"create_account","account":"a"}`)
 		for i := 1; i <= 100; i++ {
 			h.last = n.Do(fmt.Sprintf("tx-%03d", i), forge).Seq
-			h.hashes[h.last], h.times[h.last] = n.Hash(), time.Now()
-			if time.Sleep(time.Millisecond); len(checkpointAt) > 0 && checkpointAt[0] == i {
-				h.checkpoints, checkpointAt = append(h.checkpoints, n.MustCheckpoint()), checkpointAt[1:]
+			h.hashes[h.last] = n.Hash()
+			h.times[h.last] = time.Now()
+			time.Sleep(time.Millisecond)
+			if len(checkpointAt) > 0 && checkpointAt[0] == i {
+				h.checkpoints = append(h.checkpoints, n.MustCheckpoint())
+				checkpointAt = checkpointAt[1:]
 			}
 		}
 		time.Sleep(time.Second)
@@ -138,11 +141,13 @@ func TestDamagedRecordIsRefusedByNameAndTheRestCanBeSaved(t *testing.T) {
 				t.Fatalf("%s at %s: start gave %v, recovery %v", name, key, startErr, err)
 			}
 			verified, err := recovery.Verify(at(h.disk))
-			if must(t, err); !strings.Contains(fmt.Sprint(verified.Damage), path) || !maps.EqualFunc(before, files(t, h.disk, nodetest.Dir), bytes.Equal) {
+			must(t, err)
+			if !strings.Contains(fmt.Sprint(verified.Damage), path) || !maps.EqualFunc(before, files(t, h.disk, nodetest.Dir), bytes.Equal) {
 				t.Fatalf("%s at %s: verify gave %v, or a refusal changed a file", name, key, verified.Damage)
 			}
 			saved, err := recovery.Recover(at(h.disk), recovery.Request{UntilSeq: &refused.IntactSeq, Into: "/new"})
-			if must(t, err); saved.Hash != h.hashes[refused.IntactSeq] || name == "flipped bit" && key == "tx-050" && saved.Supply["gold"] != "49" {
+			must(t, err)
+			if saved.Hash != h.hashes[refused.IntactSeq] || name == "flipped bit" && key == "tx-050" && saved.Supply["gold"] != "49" {
 				t.Errorf("%s at %s: saved %+v", name, key, saved)
 			}
 		}
@@ -154,7 +159,8 @@ func TestDamagedHistoryBehindACheckpointIsReportedButStopsNothing(t *testing.T) 
 	path, _ := segmentWith(t, h.disk, "tx-030")
 	must(t, h.disk.Remove(path))
 	report, err := recovery.Recover(at(h.disk), recovery.Request{})
-	if must(t, err); report.Hash != h.hashes[h.last] || !strings.Contains(fmt.Sprint(report.Damage), path) {
+	must(t, err)
+	if report.Hash != h.hashes[h.last] || !strings.Contains(fmt.Sprint(report.Damage), path) {
 		t.Errorf("%+v", report)
 	}
 	if _, err := recovery.Recover(at(h.disk), recovery.Request{FromJournal: true}); !disk.IsDamage(err) {
@@ -197,14 +203,16 @@ func TestOfflineCommandsReadTheTwinOfADamagedFileAndSaySo(t *testing.T) {
 }
 
 func TestCheckpointOfAnotherWorldIsPassedOver(t *testing.T) {
-	h, other := played(t), played(t, 5)
+	h := played(t)
+	other := played(t, 5)
 	shelf := snapshot.Shelf{FS: other.disk, DataDir: nodetest.Dir}
 	foreign, err := shelf.Read(other.checkpoints[0])
 	must(t, err)
 	_, err = shelf.CopyTo(snapshot.Shelf{FS: h.disk, DataDir: nodetest.Dir}, foreign)
 	must(t, err)
 	report, err := recovery.Recover(at(h.disk), recovery.Request{})
-	if must(t, err); report.Checkpoint != "" || !strings.Contains(fmt.Sprint(report.Damage), "another world") {
+	must(t, err)
+	if report.Checkpoint != "" || !strings.Contains(fmt.Sprint(report.Damage), "another world") {
 		t.Errorf("%+v", report)
 	}
 }
@@ -262,7 +270,8 @@ func TestRecoveryToThePastMakesANewTimeline(t *testing.T) {
 		d := readOnly(h.disk.Crash(nil), nodetest.Dir)
 		req.Into = "/new/world"
 		report, err := recovery.Recover(at(d), req)
-		if must(t, err); report.Seq != seq || report.Hash != h.hashes[seq] || report.Timeline == source.Timeline {
+		must(t, err)
+		if report.Seq != seq || report.Hash != h.hashes[seq] || report.Timeline == source.Timeline {
 			t.Fatalf("%+v gave %+v", req, report)
 		}
 		config := nodetest.Config(d.Crash(nil))
@@ -278,7 +287,8 @@ func TestRecoveryToThePastMakesANewTimeline(t *testing.T) {
 		hash := n.Hash()
 		must(t, n.Close())
 		again, err := recovery.Recover(recovery.Options{Dir: req.Into, FS: config.FS}, recovery.Request{FromJournal: true})
-		if must(t, err); again.Hash != hash || again.Checkpoint != report.Written {
+		must(t, err)
+		if again.Hash != hash || again.Checkpoint != report.Written {
 			t.Errorf("until %d: from its base the new timeline gives %+v", seq, again)
 		}
 	}
@@ -306,7 +316,8 @@ func TestInterruptedRecoveryCanBeRunAgain(t *testing.T) {
 	for _, req := range []recovery.Request{{}, {Into: "/new", UntilSeq: new(uint64(100))}} {
 		var mu sync.Mutex
 		var images []*simdisk.Disk
-		d, rng := h.disk.Crash(nil), rand.New(rand.NewPCG(1, 1))
+		d := h.disk.Crash(nil)
+		rng := rand.New(rand.NewPCG(1, 1))
 		d.SetHook(func(_, _ string) error {
 			mu.Lock()
 			defer mu.Unlock()

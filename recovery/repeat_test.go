@@ -48,9 +48,11 @@ func send(t *testing.T, n *nodetest.Node, line string) string {
 	must(t, n.Execute(requests, outcomes))
 	if refusal, is := errors.AsType[*world.Refusal](outcomes[0].Err); is {
 		return refusal.Code + ": " + refusal.Message
-	} else if outcomes[0].Err != nil {
+	}
+	if outcomes[0].Err != nil {
 		return outcomes[0].Err.Error()
-	} else if outcomes[0].Refused() && !requests[0].RepeatsRefusal() {
+	}
+	if outcomes[0].Refused() && !requests[0].RepeatsRefusal() {
 		return nodetest.JSON(outcomes[0].Answer)
 	}
 	return ""

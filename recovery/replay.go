@@ -16,8 +16,10 @@ import (
 func (d *Dir) replay(p plan, l *Loaded) error {
 	if l.From != nil && l.From.Received {
 		continues, err := d.Journal.Has(l.State.Index, l.State.Term)
-		if l.staleLog = !continues && err == nil; l.staleLog {
-			l.Members, l.LastTerm = cluster.DecodeMembers(l.State.Members), l.State.Term
+		l.staleLog = !continues && err == nil
+		if l.staleLog {
+			l.Members = cluster.DecodeMembers(l.State.Members)
+			l.LastTerm = l.State.Term
 			l.LastIndex = l.State.Index
 			return nil
 		}
@@ -41,14 +43,16 @@ func (d *Dir) replay(p plan, l *Loaded) error {
 		e, err := entries.Read(end.Index + 1)
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err == nil {
+		}
+		if err == nil {
 			_, _, err = end.Advance(e)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	l.Members, l.LastTerm = cluster.DecodeMembers(end.Members), end.Term
+	l.Members = cluster.DecodeMembers(end.Members)
+	l.LastTerm = end.Term
 	l.LastIndex = end.Index
 	sole := l.Members.IsSoleVoter(d.identity.Node)
 	if !sole {
@@ -56,7 +60,8 @@ func (d *Dir) replay(p plan, l *Loaded) error {
 	}
 	if l.State.Index > last {
 		return disk.Damaged(d.path("journal"), "it ends at entry %d, and a checkpoint shows that it reached entry %d", last, l.State.Index)
-	} else if !sole && !p.unconfirmed {
+	}
+	if !sole && !p.unconfirmed {
 		return nil
 	}
 	_, err := d.replayUntil(p, l, entries, end.Index, last)
@@ -65,7 +70,9 @@ func (d *Dir) replay(p plan, l *Loaded) error {
 
 // replayUntil reports whether it stopped at a transaction that the plan leaves out.
 func (d *Dir) replayUntil(p plan, l *Loaded, entries replay.Entries, until, last uint64) (stopped bool, err error) {
-	state, start, spilled := l.State, l.State.Index, l.State.Seq
+	state := l.State
+	start := l.State.Index
+	spilled := l.State.Seq
 	for state.Index < until {
 		e, err := entries.Read(state.Index + 1)
 		switch {
@@ -95,7 +102,8 @@ func (d *Dir) replayUntil(p plan, l *Loaded, entries replay.Entries, until, last
 // spill frees the memory of the keys that have been replayed. A load that may not write drops them.
 func (l *Loaded) spill(p plan) (err error) {
 	w := l.State.World
-	if w.Seal(); p.writeTo == nil {
+	w.Seal()
+	if p.writeTo == nil {
 		l.coldDropped = true
 	} else if err := l.Store.Spill(w.Image()); err != nil {
 		return err
@@ -109,7 +117,8 @@ func (p plan) apply(state *replay.State, e journal.Entry) (stop bool, err error)
 	if beyond != nil {
 		beyond = func(seq uint64, stampMicros int64) bool { return p.beyond(seq, p.corrections.Time(seq, stampMicros)) }
 	}
-	if _, stop, err = state.ApplyUntil(e, beyond); err == nil && !stop && p.visit != nil {
+	_, stop, err = state.ApplyUntil(e, beyond)
+	if err == nil && !stop && p.visit != nil {
 		err = p.visit(state)
 	}
 	return stop, err

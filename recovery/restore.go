@@ -29,7 +29,8 @@ func restore(opts Options, p plan, req Request) (report Report, err error) {
 			return report, err
 		}
 		defer archived.Close()
-		entries, last = archived, archived.Last()
+		entries = archived
+		last = archived.Last()
 		if !req.UntilTime.IsZero() {
 			_, _ = archived.Read(last) // this finds the newest head; the replay reports damage that matters
 			p.corrections = archived.Position.Corrections
@@ -44,7 +45,8 @@ func restore(opts Options, p plan, req Request) (report Report, err error) {
 	if at := b.Position; p.isBeyond(at) {
 		return report, fmt.Errorf("%s is of seq %d, at %s, which is after the point asked for: give an earlier backup", req.Backup, at.Seq, replay.FormatTime(at.TimeMicros))
 	}
-	opts.Dir, opts.Vault = req.Backup, nil
+	opts.Dir = req.Backup
+	opts.Vault = nil
 	d := &Dir{Options: opts}
 	return d.into(req, func(target *Dir) (report Report, err error) {
 		l, err := d.loadBackup(b, target)
@@ -59,11 +61,13 @@ func restore(opts Options, p plan, req Request) (report Report, err error) {
 		} else if err == nil && !stopped && req.UntilSeq != nil && l.State.Seq < *req.UntilSeq {
 			err = fmt.Errorf("the backup and the archive end at seq %d, before seq %d", l.State.Seq, *req.UntilSeq)
 		}
-		if l.Replayed = l.State.Seq - b.Position.Seq; err == nil {
+		l.Replayed = l.State.Seq - b.Position.Seq
+		if err == nil {
 			err = d.audit(l)
 		}
 		report = l.report()
-		if report.EndsEarly = !stopped && !req.UntilTime.IsZero(); err != nil || req.DryRun {
+		report.EndsEarly = !stopped && !req.UntilTime.IsZero()
+		if err != nil || req.DryRun {
 			return report, err
 		}
 		err = target.adopt(l, entries, beyondReach(l.State.World.LastIDs()), req.HoldTimers, &report)
@@ -85,7 +89,8 @@ func (d *Dir) loadBackup(b *backup.Backup, target *Dir) (*Loaded, error) {
 		}
 		return nil, err
 	}
-	if err = w.KeepBlobs(store); w.Hash() != b.Hash {
+	err = w.KeepBlobs(store)
+	if w.Hash() != b.Hash {
 		err = disk.Damaged(d.Dir, "its rows have the hash %s, and had %s", w.Hash(), b.Hash)
 	}
 	if err != nil {

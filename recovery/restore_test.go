@@ -28,7 +28,8 @@ import (
 
 func archiving(d disk.FS) node.Config {
 	config := nodetest.Config(d)
-	config.Archive, config.ArchiveInterval = "/archive", time.Hour
+	config.Archive = "/archive"
+	config.ArchiveInterval = time.Hour
 	return config
 }
 
@@ -51,7 +52,9 @@ func save(t *testing.T, seed uint64) saved {
 	n.MustHibernate("b")
 	n.MustBackUp(s.disk, "/backup")
 	for i := range 60 {
-		if s.seqs, s.hashes[n.Seq()] = append(s.seqs, n.Seq()), n.Hash(); i%20 == 0 {
+		s.seqs = append(s.seqs, n.Seq())
+		s.hashes[n.Seq()] = n.Hash()
+		if i%20 == 0 {
 			must(t, n.Archive())
 		}
 		if i < 59 {
@@ -101,7 +104,8 @@ func TestBackupAndArchiveReachEveryMoment(t *testing.T) {
 		}
 		d := without(t, s.disk)
 		report, err := recovery.Recover(recovery.Options{FS: d}, req)
-		if must(t, err); report.Seq != seq || report.Hash != s.hashes[seq] || report.Unchecked > 0 {
+		must(t, err)
+		if report.Seq != seq || report.Hash != s.hashes[seq] || report.Unchecked > 0 {
 			t.Fatalf("at %d: %+v", seq, report)
 		}
 		if n := startRestored(t, d.Crash(nil)); len(n.Accounts()) != 3 || !n.Do("create-a", `{"op":"create_account","account":"a"},{"op":"create_container","holder":"a/bag"}`).Replayed {
@@ -121,8 +125,10 @@ func expectRefusal(t *testing.T, d disk.FS, req recovery.Request, parts ...strin
 }
 
 func TestDamagedPartialOrForeignBackupIsRefusedByName(t *testing.T) {
-	s, req := save(t, 2), recovery.Request{Backup: "/backup", Into: "/new"}
-	good, d := files(t, s.disk, "/")["/backup"], simdisk.New()
+	s := save(t, 2)
+	req := recovery.Request{Backup: "/backup", Into: "/new"}
+	good := files(t, s.disk, "/")["/backup"]
+	d := simdisk.New()
 	try := func(data []byte, parts ...string) {
 		t.Helper()
 		must(t, disk.Replace(d, "/backup", data))
@@ -145,7 +151,8 @@ func TestDamagedPartialOrForeignBackupIsRefusedByName(t *testing.T) {
 }
 
 func TestArchiveThatCannotReachThePointSaysHowFarItGoes(t *testing.T) {
-	s, other := save(t, 3), save(t, 4)
+	s := save(t, 3)
+	other := save(t, 4)
 	expectRefusal(t, s.disk, restoreTo(s.last()+1), fmt.Sprint("end at seq ", s.last()))
 	expectRefusal(t, s.disk, restoreTo(5), "give an earlier backup")
 	names := s.archiveFiles(t)
@@ -158,7 +165,8 @@ func TestArchiveThatCannotReachThePointSaysHowFarItGoes(t *testing.T) {
 		harm(d)
 		expectRefusal(t, d, restoreTo(s.last()), want, fmt.Sprint("add --until-seq ", s.seqs[20]))
 		report, err := recovery.Recover(recovery.Options{FS: d}, restoreTo(s.seqs[20]))
-		if must(t, err); report.Hash != s.hashes[s.seqs[20]] || report.LeftOut == nil || !strings.Contains(report.LeftOut.Incomplete, want) {
+		must(t, err)
+		if report.Hash != s.hashes[s.seqs[20]] || report.LeftOut == nil || !strings.Contains(report.LeftOut.Incomplete, want) {
 			t.Errorf("%+v", report)
 		}
 	}
@@ -192,26 +200,31 @@ func TestCopyOfADataDirectoryCannotContinueTheArchive(t *testing.T) {
 func TestJournalWaitsForAnArchiveThatFails(t *testing.T) {
 	d := readOnly(simdisk.New(), "/archive")
 	config := archiving(d)
-	config.History, config.Checkpoints.Keep = journal.Retention{Bytes: 1}, 1
+	config.History = journal.Retention{Bytes: 1}
+	config.Checkpoints.Keep = 1
 	n := nodetest.Start(t, config)
 	n.Do("a", `{"op":"create_account","account":"a"}`)
 	n.MustBackUp(d, "/backup")
 	for i := range 200 {
 		n.Do(fmt.Sprint(i), forge)
 	}
-	if n.MustCheckpoint(); !errors.Is(n.Archive(), fs.ErrPermission) || n.History().Oldest().Seq > 0 {
+	n.MustCheckpoint()
+	if !errors.Is(n.Archive(), fs.ErrPermission) || n.History().Oldest().Seq > 0 {
 		t.Fatal("history was pruned before it was archived")
 	}
 	d.SetHook(nil)
 	must(t, n.Archive())
 	n.Do("last", forge)
-	if n.MustCheckpoint(); n.History().Oldest().Seq == 0 {
+	n.MustCheckpoint()
+	if n.History().Oldest().Seq == 0 {
 		t.Error("archived history was not pruned")
 	}
-	seq, hash := n.Seq(), n.Hash()
+	seq := n.Seq()
+	hash := n.Hash()
 	must(t, n.Close())
 	report, err := recovery.Recover(recovery.Options{FS: d}, restoreTo(seq))
-	if must(t, err); report.Hash != hash {
+	must(t, err)
+	if report.Hash != hash {
 		t.Errorf("%+v", report)
 	}
 }
@@ -220,7 +233,9 @@ func TestInterruptedRestoreCanBeRunAgain(t *testing.T) {
 	s := save(t, 6)
 	var mu sync.Mutex
 	var images []*simdisk.Disk
-	d, rng, req := without(t, s.disk), rand.New(rand.NewPCG(1, 1)), restoreTo(s.seqs[30])
+	d := without(t, s.disk)
+	rng := rand.New(rand.NewPCG(1, 1))
+	req := restoreTo(s.seqs[30])
 	d.SetHook(func(_, _ string) error {
 		mu.Lock()
 		defer mu.Unlock()
@@ -246,18 +261,21 @@ func TestInterruptedRestoreCanBeRunAgain(t *testing.T) {
 }
 
 func TestBackupUnderLoadIsOfOneMomentAndHasTheVault(t *testing.T) {
-	db, d := pgtest.Start(t), simdisk.New()
+	db := pgtest.Start(t)
+	d := simdisk.New()
 	config := archiving(d)
 	config.Postgres = nodetest.Connect(t, db.URL())
 	n := nodetest.Start(t, config)
 	n.Do("idle", `{"op":"create_account","account":"idle"},{"op":"create_item","to":"idle","kind":"sword"}`)
 	n.MustHibernate("idle")
 	n.AwaitSleepers(1, 1)
-	churn, done := n.NewChurn(7, "a", "b"), make(chan struct{})
+	churn := n.NewChurn(7, "a", "b")
+	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		for i := range 300 {
-			if churn.Step(); i%25 == 0 {
+			churn.Step()
+			if i%25 == 0 {
 				n.MustHibernate("a")
 				n.MustCheckpoint()
 			}
@@ -277,7 +295,8 @@ func TestBackupUnderLoadIsOfOneMomentAndHasTheVault(t *testing.T) {
 	for i := range 8 {
 		d := without(t, d)
 		_, err := recovery.Recover(recovery.Options{FS: d}, recovery.Request{Backup: fmt.Sprint("/backup", i), Archive: "/archive", Into: "/new"})
-		if must(t, err); startRestored(t, d).Wealth() != want {
+		must(t, err)
+		if startRestored(t, d).Wealth() != want {
 			t.Errorf("backup %d gives another world", i)
 		}
 	}

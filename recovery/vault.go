@@ -32,7 +32,8 @@ type lostBlobs struct {
 }
 
 func (l *lostBlobs) add(err error) {
-	if l.count++; l.count <= maxLostNamed {
+	l.count++
+	if l.count <= maxLostNamed {
 		l.first = append(l.first, err)
 	}
 }

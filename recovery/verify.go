@@ -38,7 +38,8 @@ func Verify(opts Options) (report Report, err error) {
 		return report, unread
 	}
 	if unrecoverable, is := errors.AsType[*Unrecoverable](err); is {
-		report.Seq, err = unrecoverable.IntactSeq, unrecoverable.Cause
+		report.Seq = unrecoverable.IntactSeq
+		err = unrecoverable.Cause
 	}
 	report.addDamage(append(faults, err)...)
 	report.addRepairable(found.Repaired...)

@@ -8,11 +8,15 @@ import (
 )
 
 func TestTheClockIsSmallAndNeverEarly(t *testing.T) {
-	rng, start := rand.New(rand.NewPCG(1, 1)), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro()
-	p, times := Position{}, []int64{0} // by seq
+	rng := rand.New(rand.NewPCG(1, 1))
+	start := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro()
+	p := Position{}
+	times := []int64{0} // by seq
 	for now := start; now < start+(10*365*24*time.Hour).Microseconds(); now += rng.Int64N(1 << (10 + rng.IntN(28))) {
 		p.markBefore(now)
-		p.Seq, p.TimeMicros, times = p.Seq+1, now, append(times, now)
+		p.Seq = p.Seq + 1
+		p.TimeMicros = now
+		times = append(times, now)
 	}
 	if len(p.Clock) > 300 {
 		t.Errorf("%d marks", len(p.Clock))

@@ -98,7 +98,8 @@ func decodeCommand(e journal.Entry) (c command, err error) {
 	if format := r.Uint(); format > disk.Format {
 		return c, disk.CheckFormat(fmt.Sprintf("journal entry %d", e.Index), format)
 	}
-	switch c.kind = r.Uint(); c.kind {
+	c.kind = r.Uint()
+	switch c.kind {
 	case kindEpoch:
 		c.timeline = string(r.Bytes())
 	case kindHash:
@@ -108,8 +109,16 @@ func decodeCommand(e journal.Entry) (c command, err error) {
 		c.correction = Correction{AfterSeq: r.Uint(), ShiftMicros: r.Int(), TimeMicros: r.Int()}
 	case kindBatch:
 		b := &c.batch
-		b.Epoch, b.Term, b.Number, b.TimeMicros, b.FirstSeq, b.Seqs = r.Uint(), r.Uint(), r.Uint(), r.Int(), r.Uint(), r.Uint()
-		b.Base.Index, b.Base.Number, b.Base.Seq, b.Txs = r.Uint(), r.Uint(), r.Uint(), r.Rest()
+		b.Epoch = r.Uint()
+		b.Term = r.Uint()
+		b.Number = r.Uint()
+		b.TimeMicros = r.Int()
+		b.FirstSeq = r.Uint()
+		b.Seqs = r.Uint()
+		b.Base.Index = r.Uint()
+		b.Base.Number = r.Uint()
+		b.Base.Seq = r.Uint()
+		b.Txs = r.Rest()
 	default:
 		r.Fail()
 	}

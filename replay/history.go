@@ -72,7 +72,8 @@ func (s *search) probe(index uint64) Position {
 func (s *search) best(allowed func(Position) bool, better func(a, b Position) bool) (best Position, found bool) {
 	for _, p := range s.Known {
 		if p.Index+1 >= s.first && allowed(p) && (!found || better(p, best)) {
-			best, found = p, true
+			best = p
+			found = true
 		}
 	}
 	return best, found
@@ -146,7 +147,8 @@ func (h History) Before(after uint64) (Position, error) {
 	// First among the segments, whose starts cost no scan, and then within one.
 	starts := append(h.Journal.SegmentStarts(), h.End.Index+1)
 	if n := sort.Search(len(starts)-1, func(i int) bool { return s.probe(starts[i]).Seq > after }); n > 0 {
-		from, to := starts[n-1], min(starts[n], h.End.Index+1)
+		from := starts[n-1]
+		to := min(starts[n], h.End.Index+1)
 		sort.Search(int(to-from), func(i int) bool { return s.probe(from+uint64(i)).Seq > after })
 	}
 	p, found := s.best(func(p Position) bool { return p.Seq <= after }, func(a, b Position) bool { return a.Index > b.Index })
@@ -174,9 +176,11 @@ func (h History) Each(after, until uint64, fn func(*Committed) error) error {
 	defer reader.Close()
 	for err == nil {
 		var tx *Committed
-		if tx, err = reader.Next(h.End.Index); errors.Is(err, io.EOF) || err == nil && tx.Seq > until {
+		tx, err = reader.Next(h.End.Index)
+		if errors.Is(err, io.EOF) || err == nil && tx.Seq > until {
 			return nil
-		} else if err == nil {
+		}
+		if err == nil {
 			err = fn(tx)
 		}
 	}
@@ -185,6 +189,10 @@ func (h History) Each(after, until uint64, fn func(*Committed) error) error {
 
 // TimeAfter returns the time of the transaction that follows a seq.
 func (h History) TimeAfter(seq uint64) (at time.Time, known bool) {
-	_ = h.Each(seq, h.End.Seq, func(tx *Committed) error { at, known = time.UnixMicro(tx.TimeMicros), true; return io.EOF }) // known tells
+	_ = h.Each(seq, h.End.Seq, func(tx *Committed) error {
+		at = time.UnixMicro(tx.TimeMicros)
+		known = true
+		return io.EOF
+	}) // known tells
 	return at, known
 }

@@ -59,17 +59,22 @@ func (p *Position) Advance(e journal.Entry) (Verdict, Batch, error) {
 	var c command
 	if e.Type == TypeCommand {
 		var err error
-		if c, err = decodeCommand(e); err != nil {
+		c, err = decodeCommand(e)
+		if err != nil {
 			return "", Batch{}, err
 		}
 	}
-	p.Index, p.Term = e.Index, e.Term
+	p.Index = e.Index
+	p.Term = e.Term
 	switch b := c.batch; {
 	case e.Type == TypeMembers:
-		p.Members, p.MembersIndex = bytes.Clone(e.Data), e.Index
+		p.Members = bytes.Clone(e.Data)
+		p.MembersIndex = e.Index
 		return NewMembers, b, nil
 	case c.kind == kindEpoch:
-		p.Epoch, p.EpochTerm, p.Batch = e.Index, e.Term, 0
+		p.Epoch = e.Index
+		p.EpochTerm = e.Term
+		p.Batch = 0
 		if p.Timeline == "" {
 			p.Timeline = c.timeline
 		}
@@ -84,7 +89,9 @@ func (p *Position) Advance(e journal.Entry) (Verdict, Batch, error) {
 	case !p.accepts(e, &b):
 		return Rejected, b, nil
 	default:
-		p.Batch, p.Seq, p.TimeMicros = b.Number, b.FirstSeq+b.Seqs-1, b.TimeMicros
+		p.Batch = b.Number
+		p.Seq = b.FirstSeq + b.Seqs - 1
+		p.TimeMicros = b.TimeMicros
 		return Accepted, b, nil
 	}
 }
@@ -113,7 +120,8 @@ func (s *State) compareHash(e journal.Entry) Verdict {
 	for _, own := range append(s.hashes[:], hashAt{s.Seq, s.World.Hash()}) {
 		if own == c.hash {
 			return HashAgrees
-		} else if own.seq == c.hash.seq && own.hash != "" {
+		}
+		if own.seq == c.hash.seq && own.hash != "" {
 			return HashDiffers
 		}
 	}
@@ -129,13 +137,16 @@ func (s *State) Apply(e journal.Entry) (Verdict, error) {
 // ApplyUntil is Apply, but stops before the first transaction for which beyond is true.
 // A state that has stopped is no longer at a place in the log; only its world, seq and time hold.
 func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros int64) bool) (v Verdict, stopped bool, err error) {
-	before, timeMicros := s.Position, s.TimeMicros
+	before := s.Position
+	timeMicros := s.TimeMicros
 	v, batch, err := s.Advance(e)
 	if v == HashCheck {
 		return s.compareHash(e), false, nil
-	} else if v == Rejected && batch.Base.Seq > s.Seq {
+	}
+	if v == Rejected && batch.Base.Seq > s.Seq {
 		return v, false, fmt.Errorf("journal entry %d shows that seq %d was committed, and the state is at seq %d: the checkpoint is not of this journal", e.Index, batch.Base.Seq, s.Seq)
-	} else if v != Accepted {
+	}
+	if v != Accepted {
 		return v, false, err
 	}
 	before.markBefore(batch.TimeMicros)
@@ -148,14 +159,17 @@ func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros i
 		if i%world.WarmTxs == 0 && batch.Seqs > 1 {
 			s.World.WarmBatch(rest)
 		}
-		if rest, err = tx.Decode(rest); err != nil {
+		rest, err = tx.Decode(rest)
+		if err != nil {
 			break
 		}
 		if beyond != nil && beyond(s.World.Seq()+tx.Seqs(), batch.TimeMicros) {
-			s.Seq, s.TimeMicros = s.World.Seq(), timeMicros
+			s.Seq = s.World.Seq()
+			s.TimeMicros = timeMicros
 			return v, true, nil
 		}
-		if err = s.World.Apply(&tx); err == nil && s.OnNotice != nil {
+		err = s.World.Apply(&tx)
+		if err == nil && s.OnNotice != nil {
 			tx.EachNotice(func(n world.Notice) { s.OnNotice(s.World, n) })
 		}
 	}
@@ -166,7 +180,8 @@ func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros i
 		return v, false, fmt.Errorf("journal entry %d does not follow from the state before it: %w", e.Index, err)
 	}
 	if batch.Seqs > 0 {
-		s.hashes[s.batches%len(s.hashes)], s.batches = hashAt{s.Seq, s.World.Hash()}, s.batches+1
+		s.hashes[s.batches%len(s.hashes)] = hashAt{s.Seq, s.World.Hash()}
+		s.batches = s.batches + 1
 	}
 	return v, false, nil
 }

@@ -29,7 +29,8 @@ func (noCold) Get([]byte) ([]byte, error) { return nil, nil }
 
 // next returns the batch that continues s with one transaction for each key.
 func next(t testing.TB, s *State, keys ...string) (*Batch, []byte) {
-	working, buf := s.World.Working(), make([]byte, HeaderSpace)
+	working := s.World.Working()
+	buf := make([]byte, HeaderSpace)
 	for _, key := range keys {
 		req := new(world.Parser).Parse(fmt.Sprintf(`{"key":%q,"ops":[{"op":"create_account","account":%[1]q},{"op":"freeze","account":%[1]q}]}`, key))[0]
 		var err error
@@ -37,7 +38,9 @@ func next(t testing.TB, s *State, keys ...string) (*Batch, []byte) {
 		must(t, err)
 	}
 	b := &Batch{Epoch: s.Epoch, Term: s.EpochTerm, Number: s.Batch + 1, TimeMicros: 1_800_000_000_000_000, FirstSeq: s.Seq + 1, Seqs: working.Seq() - s.Seq}
-	b.Base.Index, b.Base.Number, b.Base.Seq = s.Index, s.Batch, s.Seq
+	b.Base.Index = s.Index
+	b.Base.Number = s.Batch
+	b.Base.Seq = s.Seq
 	return b, buf
 }
 
@@ -72,13 +75,15 @@ func TestOnlyABatchThatContinuesTheChainIsAccepted(t *testing.T) {
 }
 
 func TestHistoryIsReadFromEveryCursorPastRejectedBatches(t *testing.T) {
-	d, opts := simdisk.New(), journal.Options{SegmentBytes: 4096}
+	d := simdisk.New()
+	opts := journal.Options{SegmentBytes: 4096}
 	must(t, journal.Create(d, "/j", 1, nil, opts))
 	j, err := journal.Open(d, "/j", opts)
 	must(t, err)
 	must(t, j.StartWriting())
 	defer j.Close()
-	s, rng := &State{World: world.New()}, rand.New(rand.NewPCG(1, 1))
+	s := &State{World: world.New()}
+	rng := rand.New(rand.NewPCG(1, 1))
 	add := func(data []byte) Verdict {
 		e := journal.Entry{Index: s.Index + 1, Term: 1, Data: data}
 		must(t, j.Append([]journal.Entry{e}))
@@ -139,7 +144,8 @@ func TestHistoryIsReadFromEveryCursorPastRejectedBatches(t *testing.T) {
 			for ; err == nil; tx, err = r.Next(s.Index) {
 				got = append(got, strings.Clone(tx.Key))
 			}
-			if r.Close(); !errors.Is(err, io.EOF) || fmt.Sprint(got) != fmt.Sprint(keys[after/2:]) {
+			r.Close()
+			if !errors.Is(err, io.EOF) || fmt.Sprint(got) != fmt.Sprint(keys[after/2:]) {
 				t.Fatalf("after %d: %v, %v", after, got, err)
 			}
 		}

@@ -21,7 +21,11 @@ func (s *Store) fill(rows func(world.RowFunc) error) error {
 	finish := func() (err error) {
 		if table == nil {
 			return nil
-		} else if err, table, size = table.Close(), nil, 0; err != nil {
+		}
+		err = table.Close()
+		table = nil
+		size = 0
+		if err != nil {
 			return err
 		}
 		return s.explain(s.db.Ingest(context.Background(), []string{path}))
@@ -35,7 +39,9 @@ func (s *Store) fill(rows func(world.RowFunc) error) error {
 				return err
 			}
 		}
-		if last, size = append(last[:0], key...), size+len(key)+len(value); hot {
+		last = append(last[:0], key...)
+		size = size + len(key) + len(value)
+		if hot {
 			s.hotEntries++
 		} else if key[0] >= world.SoughtRows {
 			s.coldRows++
@@ -47,11 +53,16 @@ func (s *Store) fill(rows func(world.RowFunc) error) error {
 
 // Fill makes a store of the rows that World.Copy gave, and loads their world. Rows returns the head.
 func (s Shelf) Fill(opts Options, rows func(world.RowFunc) (head []byte, err error)) (store *Store, w *world.World, err error) {
-	if store, _, err = s.Open(nil, opts); err != nil {
+	store, _, err = s.Open(nil, opts)
+	if err != nil {
 		return nil, nil, err
 	}
 	var head []byte
-	if err = store.fill(func(fn world.RowFunc) (err error) { head, err = rows(fn); return err }); err == nil {
+	err = store.fill(func(fn world.RowFunc) (err error) {
+		head, err = rows(fn)
+		return err
+	})
+	if err == nil {
 		w, err = world.Load(head, store.scanHot)
 	}
 	if err != nil {
@@ -95,6 +106,9 @@ func (s *Store) Rewrite(ctx context.Context) (*Store, error) {
 
 // HasFrozen reports whether a long read has the store.
 func (s *Store) HasFrozen() (has bool) {
-	s.frozen.Range(func(_, _ any) bool { has = true; return false })
+	s.frozen.Range(func(_, _ any) bool {
+		has = true
+		return false
+	})
 	return has
 }

@@ -22,7 +22,8 @@ func (r rows) scan(from, to []byte, fn world.RowFunc) error {
 	}
 	for it.First(); it.Valid() && err == nil; it.Next() {
 		var value []byte
-		if value, err = it.ValueAndErr(); err == nil {
+		value, err = it.ValueAndErr()
+		if err == nil {
 			err = fn(it.Key(), value)
 		}
 	}
@@ -42,7 +43,8 @@ var errEnough = errors.New("the scan has enough rows")
 // Keys returns, in order, up to limit keys from one on that have its first byte.
 func (r rows) Keys(from []byte, limit int) (keys []string, err error) {
 	err = r.scan(from, []byte{from[0] + 1}, func(key, _ []byte) error {
-		if keys = append(keys, string(key)); len(keys) >= limit {
+		keys = append(keys, string(key))
+		if len(keys) >= limit {
 			return errEnough
 		}
 		return nil
@@ -62,7 +64,8 @@ func (r rows) Get(key []byte) ([]byte, error) {
 	value, closer, err := r.reader.Get(key)
 	if errors.Is(err, pebble.ErrNotFound) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, r.store.explain(err)
 	}
 	return bytes.Clone(value), closer.Close()

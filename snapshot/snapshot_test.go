@@ -36,7 +36,8 @@ func newRig(t testing.TB) *rig {
 	store, state, err := r.Open(nil, Options{})
 	must(t, err)
 	t.Cleanup(func() { must(t, store.Close()) })
-	r.store, r.world = store, state.World
+	r.store = store
+	r.world = state.World
 	return r
 }
 
@@ -76,7 +77,8 @@ func load(t testing.TB, s Shelf, c *Checkpoint) {
 func TestCheckpointWritesOnlyWhatChanged(t *testing.T) {
 	r := newRig(t)
 	r.store.StartFilter()
-	first, second := r.grow(20_000), r.grow(1)
+	first := r.grow(20_000)
+	second := r.grow(1)
 	if added := second.Bytes() - first.Bytes(); added > first.Bytes()/50 {
 		t.Errorf("one account added %d bytes to %d", added, first.Bytes())
 	}
@@ -149,7 +151,8 @@ func FuzzReceive(f *testing.F) {
 	stream, err := r.Stream(r.grow(3))
 	must(f, err)
 	data, err := io.ReadAll(stream)
-	if must(f, errors.Join(err, stream.Close())); int64(len(data)) != stream.Size {
+	must(f, errors.Join(err, stream.Close()))
+	if int64(len(data)) != stream.Size {
 		f.Fatalf("the stream has %d bytes and says %d", len(data), stream.Size)
 	}
 	f.Add(data)
@@ -186,7 +189,8 @@ func TestRowsThatHaveLeftMemoryAreCompactedAway(t *testing.T) {
 	for it.SeekGE([]byte{world.HotRows}); it.Valid(); it.Next() {
 	}
 	read := it.Stats().InternalStats.PointCount
-	if must(t, errors.Join(it.Close(), store.Close())); read > 10 || c.HotEntries != 3 {
+	must(t, errors.Join(it.Close(), store.Close()))
+	if read > 10 || c.HotEntries != 3 {
 		t.Fatalf("a load of one account's 3 rows reads %d entries, and the checkpoint counts %d", read, c.HotEntries)
 	}
 }

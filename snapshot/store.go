@@ -69,7 +69,8 @@ func (s Shelf) Open(from *Checkpoint, opts Options) (*Store, *replay.State, erro
 	store, err := s.open(scratchDirs[0], from, opts)
 	if err != nil {
 		return nil, nil, err
-	} else if from == nil {
+	}
+	if from == nil {
 		return store, &replay.State{World: world.New()}, nil
 	}
 	w, err := world.Load(from.Head, store.scanHot)
@@ -111,7 +112,8 @@ func (s Shelf) open(dir string, from *Checkpoint, opts Options) (_ *Store, err e
 	}
 	store.options = store.pebbleOptions()
 	store.options.ReadOnly = opts.ReadOnly && from != nil
-	if store.db, err = pebble.Open(store.dir, store.options); err != nil {
+	store.db, err = pebble.Open(store.dir, store.options)
+	if err != nil {
 		return nil, fmt.Errorf("open the checkpoint store: %w", store.explain(err))
 	}
 	store.rows = rows{store, store.db}
@@ -141,7 +143,8 @@ func (s *Store) prepare(from *Checkpoint) error {
 func (s *Store) adopt(source string, f File) error {
 	path := filepath.Join(s.dir, f.Name)
 	if isTable(f.Name) {
-		if s.fs.setTable(path, f); s.opts.ReadOnly {
+		s.fs.setTable(path, f)
+		if s.opts.ReadOnly {
 			return nil
 		}
 		return s.shelf.FS.Link(source, path)
@@ -218,7 +221,8 @@ func (s *Store) explain(err error) error {
 // scanHot reads the hot rows on one core while fn takes them on another.
 func (s *Store) scanHot(fn world.RowFunc) (err error) {
 	const chunkBytes, chunks = 256 << 10, 4
-	full, empty := make(chan []byte, chunks), make(chan []byte, chunks)
+	full := make(chan []byte, chunks)
+	empty := make(chan []byte, chunks)
 	for range chunks - 1 {
 		empty <- nil
 	}
@@ -227,7 +231,8 @@ func (s *Store) scanHot(fn world.RowFunc) (err error) {
 		defer close(full)
 		var chunk []byte
 		scanErr = s.scan([]byte{world.HotRows}, nil, func(key, value []byte) error {
-			if chunk = codec.AppendString(codec.AppendString(chunk, codec.View(key)), codec.View(value)); len(chunk) >= chunkBytes {
+			chunk = codec.AppendString(codec.AppendString(chunk, codec.View(key)), codec.View(value))
+			if len(chunk) >= chunkBytes {
 				full <- chunk
 				chunk = <-empty
 			}
@@ -248,7 +253,10 @@ func (s *Store) scanHot(fn world.RowFunc) (err error) {
 func (s *Store) Close() error {
 	close(s.closing)
 	s.filters.builder.Wait()
-	s.frozen.Range(func(f, _ any) bool { f.(*Frozen).Close(); return true })
+	s.frozen.Range(func(f, _ any) bool {
+		f.(*Frozen).Close()
+		return true
+	})
 	err := s.db.Close()
 	if !s.opts.ReadOnly {
 		_ = disk.RemoveAll(s.shelf.FS, s.dir) // the next start deletes what is left

@@ -73,11 +73,13 @@ func (s *Stream) Close() (err error) {
 
 // Receive checks, stores and publishes a streamed checkpoint, in bounded memory.
 func (s Shelf) Receive(r io.Reader) (c *Checkpoint, err error) {
-	if c, err = readDescription(r); err != nil {
+	c, err = readDescription(r)
+	if err != nil {
 		return nil, err
 	}
 	c.Received = true
-	if c.ID, err = s.begin(); err != nil {
+	c.ID, err = s.begin()
+	if err != nil {
 		return nil, err
 	}
 	dir := s.Path(c.ID) + partialSuffix
@@ -117,7 +119,8 @@ func receiveFile(fsys disk.FS, path string, want File, r io.Reader) error {
 		return err
 	}
 	got := &summer{Name: want.Name}
-	if _, err = io.CopyN(io.MultiWriter(io.NewOffsetWriter(f, 0), got), r, want.Size); err == nil {
+	_, err = io.CopyN(io.MultiWriter(io.NewOffsetWriter(f, 0), got), r, want.Size)
+	if err == nil {
 		err = f.Sync()
 	}
 	if err == nil && File(*got) != want {

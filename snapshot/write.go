@@ -74,7 +74,8 @@ func (s *Store) ingest(image *world.Image) (err error) {
 	var cold bool
 	finish := func() (err error) {
 		if table != nil {
-			err, table = table.Close(), nil
+			err = table.Close()
+			table = nil
 		}
 		return err
 	}
@@ -83,8 +84,10 @@ func (s *Store) ingest(image *world.Image) (err error) {
 			if err := finish(); err != nil {
 				return err
 			}
-			cold, paths = isCold, append(paths, filepath.Join(s.dir, fmt.Sprintf("changes-%d.sst", len(paths))))
-			if table, err = s.newTable(paths[len(paths)-1]); err != nil {
+			cold = isCold
+			paths = append(paths, filepath.Join(s.dir, fmt.Sprintf("changes-%d.sst", len(paths))))
+			table, err = s.newTable(paths[len(paths)-1])
+			if err != nil {
 				return err
 			}
 		}
@@ -100,7 +103,8 @@ func (s *Store) ingest(image *world.Image) (err error) {
 		}
 		return table.Set(key, value)
 	})
-	if err = errors.Join(err, finish()); err == nil && len(paths) > 0 {
+	err = errors.Join(err, finish())
+	if err == nil && len(paths) > 0 {
 		err = s.explain(s.db.Ingest(context.Background(), paths))
 	}
 	for _, path := range paths {
@@ -119,7 +123,8 @@ func (s *Store) newTable(path string) (*sstable.Writer, error) {
 }
 
 func (s *Store) publish(c *Checkpoint) (err error) {
-	if c.ID, err = s.shelf.begin(); err != nil {
+	c.ID, err = s.shelf.begin()
+	if err != nil {
 		return err
 	}
 	dir := s.shelf.Path(c.ID) + partialSuffix

@@ -25,7 +25,9 @@ func (m *Motion) At(nowMillis int64) Vec {
 		gained := int64(a) * ramp / 1000
 		return clamp(int64(p) + (int64(v)*t+gained*(t-ramp)+gained*ramp/2)/1000)
 	}
-	p, v, a := m.Position, m.Velocity, m.Acceleration
+	p := m.Position
+	v := m.Velocity
+	a := m.Acceleration
 	return Vec{axis(p.X, v.X, a.X), axis(p.Y, v.Y, a.Y), axis(p.Z, v.Z, a.Z)}
 }
 
@@ -49,7 +51,8 @@ func (m *Motion) From(nowMillis int64) Motion {
 	t := nowMillis - m.StartMillis
 	next.RampMillis = m.RampMillis - int32(min(t, int64(m.RampMillis)))
 	// Back from the end, or rounding would leave one that comes to rest creeping.
-	if next.Velocity = m.Cruise().Sub(m.Acceleration.Scale(int64(next.RampMillis), 1000)); next.RampMillis > 0 {
+	next.Velocity = m.Cruise().Sub(m.Acceleration.Scale(int64(next.RampMillis), 1000))
+	if next.RampMillis > 0 {
 		next.Acceleration = m.Acceleration
 	}
 	if m.ForMillis > 0 {

@@ -50,13 +50,15 @@ func magnitude(n int64) uint64 { return uint64(max(n, -n)) }
 
 // Contains reports whether p is in the cone. One with no direction holds only its apex.
 func (c Cone) Contains(p Vec) bool {
-	v, d := p.Sub(c.Apex), c.Direction.rescale(directionBits)
+	v := p.Sub(c.Apex)
+	d := c.Direction.rescale(directionBits)
 	if !c.Apex.Near(p, c.Range) || c.Degrees < 1 || d == (Vec{}) && v != (Vec{}) {
 		return false
 	}
 	// The squares of both sides of dot >= cos * |d| * |v|.
 	dot := v.Dot(d)
-	scaled, edge := magnitude(dot)<<directionBits, squaredCosines[min(c.Degrees, 360)]*uint64(d.Dot(d))
+	scaled := magnitude(dot) << directionBits
+	edge := squaredCosines[min(c.Degrees, 360)] * uint64(d.Dot(d))
 	if c.Degrees <= 180 {
 		return dot >= 0 && wide.AtMost(edge, uint64(v.Dot(v)), scaled, scaled)
 	}
@@ -77,7 +79,8 @@ type Box struct {
 
 // Contains reports whether p is in the box.
 func (b Box) Contains(p Vec) bool {
-	v, ahead := p.Sub(b.Centre), b.Facing.Flat().rescale(directionBits)
+	v := p.Sub(b.Centre)
+	ahead := b.Facing.Flat().rescale(directionBits)
 	if ahead == (Vec{}) {
 		ahead.Z = 1
 	}

@@ -19,10 +19,13 @@ func dot(a, b Vec) float64 {
 func norm(v Vec) float64 { return math.Sqrt(dot(v, v)) }
 
 func TestShapesAgreeWithTrigonometry(t *testing.T) {
-	rng, inside := rand.New(rand.NewPCG(1, 0)), 0
+	rng := rand.New(rand.NewPCG(1, 0))
+	inside := 0
 	for range 20_000 {
 		size := Length(1) << (8 + rng.IntN(20))
-		origin, v, d := random(rng, MaxCoordinate/2), random(rng, size), random(rng, 1<<rng.IntN(31))
+		origin := random(rng, MaxCoordinate/2)
+		v := random(rng, size)
+		d := random(rng, 1<<rng.IntN(31))
 		if d.Flat() == (Vec{}) {
 			continue
 		}
@@ -35,7 +38,8 @@ func TestShapesAgreeWithTrigonometry(t *testing.T) {
 				inside++
 			}
 		}
-		degrees, scale := 1+rng.IntN(360), float64(size)
+		degrees := 1 + rng.IntN(360)
+		scale := float64(size)
 		check(Sphere{origin, size}, 1-norm(v)/scale)
 		check(Cone{origin, d, size, degrees}, 1-norm(v)/scale, float64(degrees)*math.Pi/360-math.Acos(dot(v, d)/norm(v)/norm(d)))
 		ahead := d.Flat()
@@ -56,7 +60,9 @@ func TestMotionKeepsToTheFormula(t *testing.T) {
 	for range 20_000 {
 		m := Motion{Position: random(rng, MaxCoordinate), Velocity: random(rng, MaxSpeed>>rng.IntN(20)), StartMillis: rng.Int64N(1 << 40)}
 		if rng.IntN(2) == 0 {
-			m.Acceleration, m.RampMillis, m.ForMillis = random(rng, 20*Metre), rng.Int32N(5000), rng.Int32N(2)*rng.Int32N(9000)
+			m.Acceleration = random(rng, 20*Metre)
+			m.RampMillis = rng.Int32N(5000)
+			m.ForMillis = rng.Int32N(2) * rng.Int32N(9000)
 		}
 		millis := rng.Int64N(1 << rng.IntN(36))
 		got := m.At(m.StartMillis + millis)
@@ -82,7 +88,8 @@ func TestMotionKeepsToTheFormula(t *testing.T) {
 func TestAnyVectorCanBeMeasured(t *testing.T) {
 	parts := []Length{math.MinInt32, -2e9, 0, 92681, 2e9, math.MaxInt32}
 	for i := range 6 * 6 * 6 {
-		v, home := Vec{parts[i%6], parts[i/6%6], parts[i/36]}, Metres(90, 0, 50)
+		v := Vec{parts[i%6], parts[i/6%6], parts[i/36]}
+		home := Metres(90, 0, 50)
 		if want := min(math.Ceil(norm(v)), math.MaxInt32); math.Abs(float64(v.Length())-want) > 1 || v.WithLength(Metre).Length() > Metre {
 			t.Fatalf("%v has the length %d", v, v.Length())
 		}

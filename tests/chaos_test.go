@@ -65,7 +65,8 @@ var tableModel = porcupine.Model{
 	},
 	Init: func() any { return tableState{tableGold, true} },
 	Step: func(state, input, output any) (bool, any) {
-		m, seen := input.(move), output.(sight)
+		m := input.(move)
+		seen := output.(sight)
 		has := state.(tableState).of(m.player)
 		if seen.unknown {
 			seen = sight{ok: m.pay <= has.gold && (m.pay > 0 || has.sword), tableState: has}
@@ -104,7 +105,8 @@ func (c *chaos) fault(err error) {
 
 // play makes one move, and records it. A read that fails tells nothing. A write is tried until it has an answer.
 func (c *chaos) play(ctx context.Context, via *client.Client, m move) {
-	from, to := seat(m.table, m.player), seat(m.table, 1-m.player)
+	from := seat(m.table, m.player)
+	to := seat(m.table, 1-m.player)
 	op := porcupine.Operation{Input: m, Call: int64(time.Since(c.began))}
 	var seen sight
 	var err error
@@ -128,7 +130,9 @@ func (c *chaos) play(ctx context.Context, via *client.Client, m move) {
 	} else if seen.ok = true; err != nil {
 		seen.unknown = true
 	}
-	if op.Output, op.Return = seen, int64(time.Since(c.began)); seen.unknown {
+	op.Output = seen
+	op.Return = int64(time.Since(c.began))
+	if seen.unknown {
 		op.Return = math.MaxInt64 // it may happen at any later time, or after everything
 		if ctx.Err() == nil {
 			c.fault(fmt.Errorf("%+v: %w", m, err))
@@ -136,7 +140,8 @@ func (c *chaos) play(ctx context.Context, via *client.Client, m move) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.history = append(c.history, op); !m.read {
+	c.history = append(c.history, op)
+	if !m.read {
 		c.answers.Add(1)
 	}
 }
@@ -146,7 +151,8 @@ func (c *chaos) call(ctx context.Context, seed uint64, enough *atomic.Bool) {
 	var wg sync.WaitGroup
 	for i := range writers + len(c.Nodes) {
 		servers := c.Servers()
-		via, reads := harness.Connect(slices.Concat(servers[i%3:], servers[:i%3])...), i >= writers
+		via := harness.Connect(slices.Concat(servers[i%3:], servers[:i%3])...)
+		reads := i >= writers
 		defer via.Close()
 		if reads {
 			via = only(c.t, c.Nodes[i-writers])
@@ -166,7 +172,8 @@ func (c *chaos) call(ctx context.Context, seed uint64, enough *atomic.Bool) {
 
 // goOn waits until writes have been answered, or a node has stopped that should not have.
 func (c *chaos) goOn(writes int64, except *harness.Node) error {
-	goal, crashed := c.answers.Load()+writes, error(nil)
+	goal := c.answers.Load() + writes
+	crashed := error(nil)
 	err := harness.Await("writes to be answered", func() bool {
 		for _, n := range c.Nodes {
 			if n != except && n.Exited() {
@@ -222,7 +229,8 @@ func (c *chaos) disrupt(rng *rand.Rand, rounds int) (err error) {
 		if err == nil && victim.Exited() {
 			err = victim.Launch()
 		}
-		if err = cmp.Or(err, c.goOn(1+rng.Int64N(300), nil)); err != nil {
+		err = cmp.Or(err, c.goOn(1+rng.Int64N(300), nil))
+		if err != nil {
 			return fmt.Errorf("round %d, %s on node %s: %w", round, d.name, victim.Name, err)
 		}
 	}
@@ -251,10 +259,12 @@ func runChaos(t *testing.T, with harness.Binaries, seed uint64, rounds int) (por
 	var callers sync.WaitGroup
 	callers.Go(func() { c.call(ctx, seed, &enough) })
 	err := c.disrupt(rand.New(rand.NewPCG(seed, 99)), rounds)
-	if enough.Store(true); err != nil {
+	enough.Store(true)
+	if err != nil {
 		cancel()
 	}
-	if callers.Wait(); err == nil {
+	callers.Wait()
+	if err == nil {
 		err = cmp.Or(c.Start(), c.AwaitAgreement(), c.audit(world))
 	}
 	t.Logf("%d operations, %d of them writes", len(c.history), c.answers.Load())
@@ -273,7 +283,8 @@ func (c *chaos) audit(world *client.Client) error {
 	c.Kill()
 	for _, n := range c.Nodes {
 		_, verifyErr := binaries.Ctl("verify", "--data", n.Dir)
-		if err = errors.Join(err, verifyErr); strings.Contains(n.Log(), "code=diverged") || strings.Contains(n.Log(), "code=damage") {
+		err = errors.Join(err, verifyErr)
+		if strings.Contains(n.Log(), "code=diverged") || strings.Contains(n.Log(), "code=damage") {
 			err = errors.Join(err, fmt.Errorf("node %s diverged", n.Name))
 		}
 	}
@@ -281,7 +292,8 @@ func (c *chaos) audit(world *client.Client) error {
 }
 
 func TestHistoryUnderFaultsIsLinearizable(t *testing.T) {
-	with, rounds := buildVariant(t, slices.Concat(volatileCache, droppedBatches)...), len(disruptions)
+	with := buildVariant(t, slices.Concat(volatileCache, droppedBatches)...)
+	rounds := len(disruptions)
 	if torture.On() {
 		rounds *= 5
 	}
@@ -297,7 +309,8 @@ func TestHistoryUnderFaultsIsLinearizable(t *testing.T) {
 // The same faults and the same check, on a server without the accept rule.
 func TestCheckFailsWithoutTheAcceptRule(t *testing.T) {
 	verdict, err := runChaos(t, buildVariant(t, slices.Concat(volatileCache, droppedBatches, noAcceptRule)...), 0, len(disruptions))
-	if t.Logf("the history is %s: %.300v", verdict, err); verdict != porcupine.Illegal && err == nil {
+	t.Logf("the history is %s: %.300v", verdict, err)
+	if verdict != porcupine.Illegal && err == nil {
 		t.Fatal("nothing was found")
 	}
 }

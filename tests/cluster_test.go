@@ -74,7 +74,8 @@ func (c cluster) ctl(n *harness.Node, command string, parts ...string) {
 func (c cluster) ctlFails(n *harness.Node, command string, parts ...string) {
 	c.t.Helper()
 	out, err := binaries.Ctl(append(strings.Fields(command), "--data", n.Dir)...)
-	if mentions(c.t, string(out), parts...); err == nil {
+	mentions(c.t, string(out), parts...)
+	if err == nil {
 		c.t.Fatalf("%s succeeded", command)
 	}
 }
@@ -112,12 +113,14 @@ func stored(t *testing.T, dir string) string {
 // refusedStart checks that a node exits with 1, says why, and leaves its directory as it was.
 func refusedStart(t *testing.T, n *harness.Node, why string, flags ...string) {
 	t.Helper()
-	before, log := stored(t, n.Dir), n.Log()
+	before := stored(t, n.Dir)
+	log := n.Log()
 	must(t, n.Launch(flags...))
 	if err := n.End(0); fmt.Sprint(err) != "exit status 1" {
 		t.Fatalf("%s: %v", why, err)
 	}
-	if mentions(t, n.Log()[len(log):], why); stored(t, n.Dir) != before {
+	mentions(t, n.Log()[len(log):], why)
+	if stored(t, n.Dir) != before {
 		t.Errorf("%s: the refusal changed the data directory", why)
 	}
 }
@@ -133,7 +136,8 @@ func TestAnyNodeTakesAnyRequestAndReadsItAtOnce(t *testing.T) {
 		if errors.Is(err, client.ErrUnavailable) {
 			continue // an election on a busy machine
 		}
-		if must(t, err); a.Balances["gems"] != i+1 || a.Seq != receipt.Seq {
+		must(t, err)
+		if a.Balances["gems"] != i+1 || a.Seq != receipt.Seq {
 			t.Fatalf("wrote seq %d through node %d, and node %d read %+v", receipt.Seq, i%3, i/3%3, a)
 		}
 	}
@@ -163,7 +167,8 @@ func TestWithoutAQuorumWritesAndReadsGet503(t *testing.T) {
 	for _, n := range c.followers() {
 		n.Kill()
 	}
-	alone, tx := only(t, survivor), client.Tx{Key: "during", Ops: []client.Op{client.Mint{To: "t0", Currency: "gems", Amount: 1}}}
+	alone := only(t, survivor)
+	tx := client.Tx{Key: "during", Ops: []client.Op{client.Mint{To: "t0", Currency: "gems", Amount: 1}}}
 	_, first := alone.Do(t.Context(), tx)
 	_, second := alone.Do(t.Context(), tx)
 	_, read := alone.Account(t.Context(), "t0")
@@ -187,7 +192,9 @@ func TestWithoutAQuorumWritesAndReadsGet503(t *testing.T) {
 
 func TestNodeThatDoesNotBelongIsRefusedByName(t *testing.T) {
 	c, m := startCluster(t)
-	a, b, victim := c.Nodes[0], c.Nodes[1], c.Nodes[2]
+	a := c.Nodes[0]
+	b := c.Nodes[1]
+	victim := c.Nodes[2]
 	twin := c.spare("c")
 	refusedStart(t, twin, "another node named c is running", "--peers", c.Peers())
 	refusedStart(t, twin, "--peers has node c at", "--peers", strings.Replace(c.Peers(), victim.Peer, twin.Peer, 1))
@@ -231,7 +238,8 @@ func TestMembersChangeUnderLoad(t *testing.T) {
 	for _, n := range c.Nodes {
 		c.ctl(n, "checkpoint")
 	}
-	d, r := c.spare("d"), c.spare("r")
+	d := c.spare("d")
+	r := c.spare("r")
 	for _, n := range []*harness.Node{d, r} {
 		must(t, n.Launch())
 		must(t, harness.Await("the new node", func() bool { return strings.Contains(n.Log(), "waits for: worldctl cluster add") }))
@@ -279,7 +287,8 @@ func TestSingleNodeGrowsIntoAClusterWithItsData(t *testing.T) {
 
 func TestCopiesOfOneWorldDoNotBothServe(t *testing.T) {
 	c := newCluster(t, binaries, "a", "b", "c")
-	a, b := c.Nodes[0], c.Nodes[1]
+	a := c.Nodes[0]
+	b := c.Nodes[1]
 	a.Flags = nil
 	must(t, a.Start())
 	must(t, a.End(syscall.SIGTERM))
@@ -390,8 +399,10 @@ func TestRebuildWorksWithTheFirstPeersAfterBothOtherMembersWereReplaced(t *testi
 // A node that has forgotten its log must not help a node that missed the last trades to lead.
 func TestNodeWithALostDiskCannotElectOneThatIsBehind(t *testing.T) {
 	c, m := startCluster(t)
-	leader, followers := c.leader(), c.followers()
-	behind, forgetful := followers[0], followers[1]
+	leader := c.leader()
+	followers := c.followers()
+	behind := followers[0]
+	forgetful := followers[1]
 	behind.Kill()
 	stop := m.trade(0)
 	m.awaitTrades(100)

@@ -74,7 +74,8 @@ func TestTheComposeFilesSettingsMakeAClusterWithSQL(t *testing.T) {
 			Ports, Secrets []string
 		}
 	}](t, "deploy/compose.yaml")
-	defaults, secrets := regexp.MustCompile(`\$\{\w+:-([^}]*)\}`), makeSecrets(t)
+	defaults := regexp.MustCompile(`\$\{\w+:-([^}]*)\}`)
+	secrets := makeSecrets(t)
 	c := newCluster(t, binaries, "a", "b", "c")
 	metrics := map[string]string{}
 	for _, n := range c.Nodes {

@@ -40,14 +40,16 @@ func drills(t *testing.T) (found []drill) {
 func TestDrillsRunTheRunbooksCommandsInOrder(t *testing.T) {
 	for _, d := range drills(t) {
 		transcript, err := os.ReadFile(d.file)
-		if must(t, err); d.commands == "" {
+		must(t, err)
+		if d.commands == "" {
 			t.Errorf("%s has no commands", d.title)
 		}
 		lines := strings.Split(string(transcript), "\n")
 		for command := range strings.Lines(d.commands) {
 			command = strings.TrimSpace(regexp.MustCompile(` [#>] .*`).ReplaceAllString(command, ""))
 			at := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSuffix(line, " &") == "exec "+command })
-			if lines = lines[at+1:]; at < 0 {
+			lines = lines[at+1:]
+			if at < 0 {
 				t.Errorf("%s does not go on to %q", d.file, command)
 			}
 		}
@@ -79,7 +81,8 @@ func TestDrills(t *testing.T) {
 	for _, d := range drills(t) {
 		t.Run(d.title, func(t *testing.T) {
 			t.Parallel()
-			params, s := scripts(""), &stage{t: t}
+			params := scripts("")
+			s := &stage{t: t}
 			if transcript, _ := os.ReadFile(d.file); strings.Contains(string(transcript), "postgres start") {
 				s.db = pgtest.Start(t)
 			}
@@ -106,7 +109,8 @@ type stage struct {
 
 // postgres start|stop controls the database at $POSTGRES.
 func (s *stage) postgres(ts *testscript.TestScript, args []string) {
-	if ts.Setenv("POSTGRES", s.db.URL()); args[0] == "stop" {
+	ts.Setenv("POSTGRES", s.db.URL())
+	if args[0] == "stop" {
 		s.db.Crash()
 	} else if s.stopped {
 		ts.Check(s.db.Start())

@@ -156,7 +156,8 @@ func TestTheCLibraryExportsItsHeaderAndHasNoGlobalState(t *testing.T) {
 func shell(t *testing.T, dir, script string, args ...string) string {
 	var complaints strings.Builder
 	cmd := exec.Command("sh", append([]string{"-ec", script, "sh"}, args...)...)
-	cmd.Dir, cmd.Stderr = dir, &complaints
+	cmd.Dir = dir
+	cmd.Stderr = &complaints
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%v\n%s%s", err, out, &complaints)

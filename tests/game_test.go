@@ -103,7 +103,8 @@ func TestZonesResumeOnAnotherNode(t *testing.T) {
 
 	stored := 0
 	for _, fault := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGKILL, syscall.SIGTERM} {
-		leader, survivor := c.leader(), c.followers()[0].Server
+		leader := c.leader()
+		survivor := c.followers()[0].Server
 		before := look(t, survivor)
 		must(t, harness.Await("ticks", func() bool { return look(t, survivor).Tick > before.Tick+5 }))
 		var wg sync.WaitGroup
@@ -116,7 +117,10 @@ func TestZonesResumeOnAnotherNode(t *testing.T) {
 		must(t, leader.Process.Process.Signal(fault))
 		wg.Wait()
 		var after scene
-		must(t, harness.Await("ticks", func() bool { after = look(t, survivor); return after.Tick > before.Tick+2 }))
+		must(t, harness.Await("ticks", func() bool {
+			after = look(t, survivor)
+			return after.Tick > before.Tick+2
+		}))
 		for _, e := range after.Entities {
 			was := before.Entities[slices.IndexFunc(before.Entities, func(b entity) bool { return b.ID == e.ID })]
 			if !e.Position.Near(was.Position, space.Length(after.Tick-before.Tick)*5*space.Metre) {
@@ -203,7 +207,8 @@ func TestAGameOverHTTP(t *testing.T) {
 	hash := s.Local().Hash
 	s.Kill()
 	s.Env = []string{"ARENA_PRIZE=100"}
-	if must(t, s.Start()); s.Local().Hash != hash {
+	must(t, s.Start())
+	if s.Local().Hash != hash {
 		t.Error("the new release replays to another state")
 	}
 	do(t, world, client.Call{Command: "promise", As: "alice", Args: []int{0}})
@@ -243,7 +248,8 @@ func TestTutorial(t *testing.T) {
 	must(t, err)
 	root, err := filepath.Abs("..")
 	must(t, err)
-	dir, files := t.TempDir(), map[string]string{}
+	dir := t.TempDir()
+	files := map[string]string{}
 	for _, block := range regexp.MustCompile("(?s)```(go|toml)\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
 		name := "main.go"
 		if block[1] == "toml" {

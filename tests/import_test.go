@@ -21,7 +21,9 @@ import (
 
 func TestImportScripts(t *testing.T) {
 	params := scripts("testdata/import")
-	params.Cmds["players"], params.Cmds["stall"], params.Cmds["stalled"] = writePlayers, stallRequests, awaitStall
+	params.Cmds["players"] = writePlayers
+	params.Cmds["stall"] = stallRequests
+	params.Cmds["stalled"] = awaitStall
 	testscript.Run(t, params)
 }
 
@@ -62,7 +64,8 @@ func stallRequests(ts *testscript.TestScript, _ bool, args []string) {
 	var first sync.Once
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // the server refuses a part of one
-		if r.Body = io.NopCloser(bytes.NewReader(body)); !strings.Contains(r.URL.Path+string(body), args[0]) {
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if !strings.Contains(r.URL.Path+string(body), args[0]) {
 			proxy.ServeHTTP(w, r)
 			return
 		}
@@ -73,7 +76,10 @@ func stallRequests(ts *testscript.TestScript, _ bool, args []string) {
 		<-r.Context().Done()
 	}))
 	ts.Setenv("PROXY", server.URL)
-	ts.Defer(func() { server.CloseClientConnections(); server.Close() })
+	ts.Defer(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
 }
 
 // stalled waits until the proxy has kept an answer back.

@@ -59,7 +59,8 @@ func (m *market) trade(seed uint64) (stop func()) {
 	for caller := range uint64(16) {
 		wg.Go(func() {
 			for rng := rand.New(rand.NewPCG(seed, caller)); ctx.Err() == nil; m.count.Add(1) {
-				buyer, price := rng.IntN(traders), 1+rng.Int64N(300)
+				buyer := rng.IntN(traders)
+				price := 1 + rng.Int64N(300)
 				seller := (buyer + 1 + rng.IntN(traders-1)) % traders
 				receipt, err := m.client.Do(m.t.Context(), client.Tx{Ops: []client.Op{
 					client.Transfer{From: trader(buyer), To: trader(seller), Currency: "gold", Amount: price},
@@ -70,7 +71,8 @@ func (m *market) trade(seed uint64) (stop func()) {
 					return
 				}
 				m.mu.Lock()
-				if m.told[receipt.Key] = (client.Outcome{Receipt: receipt, Err: err}); err == nil {
+				m.told[receipt.Key] = (client.Outcome{Receipt: receipt, Err: err})
+				if err == nil {
 					m.balance[buyer], m.balance[seller] = m.balance[buyer]-price, m.balance[seller]+price
 				}
 				m.mu.Unlock()
@@ -78,7 +80,10 @@ func (m *market) trade(seed uint64) (stop func()) {
 			}
 		})
 	}
-	stop = func() { cancel(); wg.Wait() }
+	stop = func() {
+		cancel()
+		wg.Wait()
+	}
 	m.t.Cleanup(stop)
 	return stop
 }
@@ -92,14 +97,17 @@ func (m *market) awaitTrades(n int64) {
 
 // audit compares the world with what the callers were told.
 func (m *market) audit() client.Status {
-	t, ctx := m.t, m.t.Context()
+	t := m.t
+	ctx := m.t.Context()
 	inFeed := map[string]uint64{}
 	for event, err := range m.client.Events(ctx, client.Cursor{}) {
-		if must(t, err); !m.hasPlayers || event.Key != "" && event.Reason == "" {
+		must(t, err)
+		if !m.hasPlayers || event.Key != "" && event.Reason == "" {
 			inFeed[event.Key] = event.Seq
 		}
 	}
-	succeeded, refused := 0, 0
+	succeeded := 0
+	refused := 0
 	for key, told := range m.told {
 		if told.Err == nil {
 			succeeded++
@@ -121,11 +129,13 @@ func (m *market) audit() client.Status {
 
 // auditBalances is the part of the audit that needs no history.
 func (m *market) auditBalances() client.Status {
-	t, ctx := m.t, m.t.Context()
+	t := m.t
+	ctx := m.t.Context()
 	swords := map[client.ItemID]int{}
 	for i, want := range m.balance {
 		a, err := m.client.Account(ctx, trader(i))
-		if must(t, err); a.Balances["gold"] != want {
+		must(t, err)
+		if a.Balances["gold"] != want {
 			t.Errorf("%s has %d gold, and the answers add up to %d", trader(i), a.Balances["gold"], want)
 		}
 		for _, item := range a.Items {
@@ -152,13 +162,15 @@ func offlineHash(t *testing.T, args ...string) string {
 func TestSIGKILLUnderLoadLosesNoAcknowledgedTrade(t *testing.T) {
 	for _, seed := range torture.Seeds(1, 10) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			s, rng := newServer(t, "data", "--checkpoint-events", "300"), rand.New(rand.NewPCG(seed, 99))
+			s := newServer(t, "data", "--checkpoint-events", "300")
+			rng := rand.New(rand.NewPCG(seed, 99))
 			must(t, s.Start())
 			m := openMarket(t, s)
 			stop := m.trade(seed)
 			for range torture.Pick(8, 20) {
 				m.awaitTrades(1 + rng.Int64N(800))
-				if s.Kill(); rng.IntN(4) == 0 {
+				s.Kill()
+				if rng.IntN(4) == 0 {
 					offlineHash(t, "recover", "--from", "checkpoint", "--data", s.Dir)
 				}
 				must(t, s.Start())

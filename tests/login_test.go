@@ -30,7 +30,9 @@ func postLogin(t *testing.T, s *harness.Server, token string) (reply loginReply)
 
 func TestAProvidersPlayerLogsInThroughAnyNode(t *testing.T) {
 	t.Parallel()
-	old, next, provider := logintest.NewKey(t, "old"), logintest.NewKey(t, "next"), new(logintest.Provider)
+	old := logintest.NewKey(t, "old")
+	next := logintest.NewKey(t, "next")
+	provider := new(logintest.Provider)
 	provider.Publish(old)
 	keys := httptest.NewServer(provider)
 	defer keys.Close()

@@ -101,7 +101,9 @@ func TestAlertsAndTheDashboardUseOnlyWhatAServerReports(t *testing.T) {
 	must(t, p.Close())
 	must(t, harness.Await("the disconnect", func() bool { return scrapeLabels(t, s)["worldd_disconnects_total"] != "" }))
 
-	series, alerts, panels := scrapeLabels(t, s), alertQueries(t), dashboardQueries(t)
+	series := scrapeLabels(t, s)
+	alerts := alertQueries(t)
+	panels := dashboardQueries(t)
 	if len(alerts) == 0 || len(panels) == 0 {
 		t.Fatalf("%d alerts and %d panels were read", len(alerts), len(panels))
 	}
@@ -109,7 +111,8 @@ func TestAlertsAndTheDashboardUseOnlyWhatAServerReports(t *testing.T) {
 		metrics, labels := q.names()
 		known := ""
 		for _, name := range metrics {
-			if known += series[name]; series[name] == "" {
+			known += series[name]
+			if series[name] == "" {
 				t.Errorf("%s: the server has no metric %s", q.owner, name)
 			}
 		}

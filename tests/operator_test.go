@@ -21,7 +21,8 @@ func TestOperatorWorksThroughAFollower(t *testing.T) {
 	c := newCluster(t, binaries, "a", "b", "c")
 	c.SetPeers("--world", harness.Field(), "--archive", archive, "--archive-interval", "50ms")
 	must(t, c.Start())
-	node, admin := c.followers()[0], harness.Connect(c.Servers()...)
+	node := c.followers()[0]
+	admin := harness.Connect(c.Servers()...)
 	defer admin.Close()
 	ctl := func(args ...string) string {
 		t.Helper()
@@ -49,7 +50,8 @@ func TestOperatorWorksThroughAFollower(t *testing.T) {
 	}
 	select {
 	case notice := <-p.Notices():
-		if must(t, notice.Decode(&said)); notice.Name() != "worldd.broadcast" || said.Text != "<b>Back in five</b>" {
+		must(t, notice.Decode(&said))
+		if notice.Name() != "worldd.broadcast" || said.Text != "<b>Back in five</b>" {
 			t.Errorf("%s: %+v", notice.Name(), said)
 		}
 	case <-time.After(time.Minute):
@@ -72,7 +74,8 @@ func TestOperatorWorksThroughAFollower(t *testing.T) {
 
 func TestAnUnusableArchiveStopsAStart(t *testing.T) {
 	t.Parallel()
-	archive, file := t.TempDir(), filepath.Join(t.TempDir(), "file")
+	archive := t.TempDir()
+	file := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(file, nil, 0o600))
 	refusesToServe(t, 1, "--archive "+file+" cannot be used", "--archive", file)
 

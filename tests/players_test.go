@@ -72,7 +72,8 @@ func TestPlayersMeetOverEachTransport(t *testing.T) {
 	var players []*player.Player
 	for name, config := range map[string]player.Config{"v4": {DialUDP: dial("127.0.0.1")}, "v6": {DialUDP: dial(v6Host)}, "ws": {WebSocket: true}, "fallback": {DialUDP: blocked}} {
 		p := logIn(t, c, client.TicketRequest{Account: name}, config)
-		if players = append(players, p); strings.HasPrefix(p.Status().Node, "ws://") != (name == "ws" || name == "fallback") {
+		players = append(players, p)
+		if strings.HasPrefix(p.Status().Node, "ws://") != (name == "ws" || name == "fallback") {
 			t.Errorf("%s is connected to %s", name, p.Status().Node)
 		}
 	}
@@ -88,7 +89,8 @@ func TestPlayersMeetOverEachTransport(t *testing.T) {
 		}
 	}
 	for _, p := range players {
-		if must(t, p.Close()); !errors.Is(p.Err(), player.ErrLoggedOut) {
+		must(t, p.Close())
+		if !errors.Is(p.Err(), player.ErrLoggedOut) {
 			t.Error(p.Err())
 		}
 	}
@@ -199,7 +201,8 @@ func TestPlayersOutlastTheLeader(t *testing.T) {
 	for i, n := range c.Nodes {
 		account, err := service.Account(t.Context(), n.Name)
 		held, _ := players[n].Containers()
-		if must(t, err); account.Balances["gold"] != earned[i].Load() || held[""].Balances["gold"] != earned[i].Load() {
+		must(t, err)
+		if account.Balances["gold"] != earned[i].Load() || held[""].Balances["gold"] != earned[i].Load() {
 			t.Errorf("%d commands earned %v, and the client has %v", earned[i].Load(), account.Balances, held)
 		}
 		must(t, players[n].Close())
@@ -218,7 +221,8 @@ func TestBotsPlayAnyWorld(t *testing.T) {
 		out, err := binaries.Ctl(append(strings.Fields("bots "+flags), "--data", s.Dir, "--count", "12", "--duration", "1500ms", "--json")...)
 		must(t, err)
 		var report bots.Report
-		if must(t, json.Unmarshal(out, &report)); report.Bots != 12 || report.InSight < 4 || report.Looks == 0 || len(report.Ended) > 0 {
+		must(t, json.Unmarshal(out, &report))
+		if report.Bots != 12 || report.InSight < 4 || report.Looks == 0 || len(report.Ended) > 0 {
 			t.Errorf("%s: %s", flags, out)
 		}
 	}

@@ -47,7 +47,8 @@ func allAccounts(t *testing.T, c *client.Client) map[string]client.Account {
 
 // hibernateAll keeps putting the traders to sleep under their feet, until the function that it returns is called.
 func hibernateAll(t *testing.T, servers []*harness.Server) (stop func()) {
-	done, ended := make(chan bool), make(chan bool)
+	done := make(chan bool)
+	ended := make(chan bool)
 	args := []string{"hibernate"}
 	for i := range traders {
 		args = append(args, trader(i))
@@ -65,20 +66,31 @@ func hibernateAll(t *testing.T, servers []*harness.Server) (stop func()) {
 			}
 		}
 	}()
-	return func() { close(done); <-ended }
+	return func() {
+		close(done)
+		<-ended
+	}
 }
 
 func TestSQLEqualsTheServerAfterKillsAndFailover(t *testing.T) {
 	for _, seed := range torture.Seeds(1, 10) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			db, rng := pgtest.Start(t), rand.New(rand.NewPCG(seed, 4))
+			db := pgtest.Start(t)
+			rng := rand.New(rand.NewPCG(seed, 4))
 			c, m := startCluster(t, "--postgres", db.URL(), "--archive", t.TempDir(), "--hibernate-after", "50ms", "--checkpoint-events", "500")
 			for round, fault := range []func(){
 				func() { c.leader().Kill() },
-				func() { db.Crash(); must(t, db.Start()) },
+				func() {
+					db.Crash()
+					must(t, db.Start())
+				},
 				func() { c.leader().Kill() },
 				c.Kill,
-				func() { db.Crash(); c.leader().Kill(); must(t, db.Start()) },
+				func() {
+					db.Crash()
+					c.leader().Kill()
+					must(t, db.Start())
+				},
 				func() { // the old leader wakes with a chunk in hand
 					leader := c.leader()
 					must(t, leader.Process.Process.Signal(syscall.SIGSTOP))
@@ -90,7 +102,8 @@ func TestSQLEqualsTheServerAfterKillsAndFailover(t *testing.T) {
 				awaitSleepers(t, m.client, traders, traders)
 				const reached = "SELECT seq FROM worldd.sink"
 				before := db.SQL(reached)
-				stopTrading, stopHibernating := m.trade(seed<<8+uint64(round)), hibernateAll(t, c.Servers())
+				stopTrading := m.trade(seed<<8 + uint64(round))
+				stopHibernating := hibernateAll(t, c.Servers())
 				must(t, harness.Await("the sink", func() bool { return db.SQL(reached) != before }))
 				m.awaitTrades(1 + rng.Int64N(500))
 				fault()
@@ -167,7 +180,8 @@ func TestWorkedQueries(t *testing.T) {
 		must(t, err)
 	}
 	out, err := binaries.Ctl("hibernate", "bob", "--json", "--data", s.Dir)
-	if must(t, err); !json.Valid(out) {
+	must(t, err)
+	if !json.Valid(out) {
 		t.Fatalf("%s", out)
 	}
 	c := harness.Connect(s)

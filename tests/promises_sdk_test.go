@@ -34,20 +34,26 @@ func TestCSharpKeepsItsPromises(t *testing.T) {
 
 // The headers are formatted, so a member is a line with one indent, up to its body.
 func TestTheCppHeadersKeepTheirPromises(t *testing.T) {
-	opens, enum := regexp.MustCompile(`^(?:template <.*> )?(class|struct) (\w+)`), regexp.MustCompile(`(enum class \w+) \{ (.*) \}`)
-	member, body := regexp.MustCompile(`^(    [^ /}]|using )`), regexp.MustCompile(`( : | \{( |$)|;$).*`)
+	opens := regexp.MustCompile(`^(?:template <.*> )?(class|struct) (\w+)`)
+	enum := regexp.MustCompile(`(enum class \w+) \{ (.*) \}`)
+	member := regexp.MustCompile(`^(    [^ /}]|using )`)
+	body := regexp.MustCompile(`( : | \{( |$)|;$).*`)
 	var lines []string
 	for _, header := range []string{"worldd.hpp", "worldd/args.hpp", "worldd/value.hpp"} {
 		text, err := os.ReadFile("../sdk/cpp/include/" + header)
 		must(t, err)
-		owner, public := "", true
+		owner := ""
+		public := true
 		for line := range strings.SplitSeq(string(text), "\n") {
 			if found := opens.FindStringSubmatch(line); found != nil {
-				owner, public, lines = found[2]+": ", found[1] == "struct", append(lines, strings.TrimSuffix(line, " {"))
+				owner = found[2] + ": "
+				public = found[1] == "struct"
+				lines = append(lines, strings.TrimSuffix(line, " {"))
 			} else if strings.HasPrefix(line, "namespace ") {
 				lines = append(lines, header+": "+strings.TrimSuffix(line, " {"))
 			} else if line == "};" {
-				owner, public = "", true
+				owner = ""
+				public = true
 			} else if line == "  public:" || line == "  protected:" || line == "  private:" {
 				public = line == "  public:"
 			} else if !public {

@@ -28,7 +28,8 @@ func promise(t *testing.T, name string, lines []string) {
 		}
 	}
 	slices.Sort(lines)
-	if lines = slices.Compact(lines); golden.Updating() && !t.Failed() {
+	lines = slices.Compact(lines)
+	if golden.Updating() && !t.Failed() {
 		golden.CheckFile(t, path, []byte(strings.Join(lines, "\n")+"\n"))
 		return
 	}

@@ -61,7 +61,8 @@ func (l *links) relay(in net.Conn, to *harness.Node) {
 	if match == nil {
 		return
 	}
-	caller, done := string(match[1]), make(chan bool, 2)
+	caller := string(match[1])
+	done := make(chan bool, 2)
 	go l.pump(out, io.MultiReader(bytes.NewReader(first[:size]), in), caller, to.Name, caller, done)
 	go l.pump(in, out, to.Name, caller, caller, done)
 	<-done

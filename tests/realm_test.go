@@ -48,7 +48,8 @@ func readBooks(t *testing.T, c *client.Client) books {
 		if table[row] == nil {
 			table[row] = map[string]int64{}
 		}
-		if table[row][asset] += n; table[row][asset] == 0 {
+		table[row][asset] += n
+		if table[row][asset] == 0 {
 			delete(table[row], asset)
 		}
 	}
@@ -56,7 +57,8 @@ func readBooks(t *testing.T, c *client.Client) books {
 		must(t, err)
 		b.transactions[event.Reason]++
 		for _, change := range event.Changes {
-			asset, n := change.Currency+change.Kind, change.Amount+change.Quantity
+			asset := change.Currency + change.Kind
+			n := change.Amount + change.Quantity
 			if n != 0 && change.From != "" {
 				add(b.held, change.From, asset, -n)
 				add(b.made, event.Reason, asset, -n)
@@ -87,9 +89,11 @@ func TestBotsPlayTheGameThroughLeaderKills(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it runs a cluster")
 	}
-	count, kills := 12, 2
+	count := 12
+	kills := 2
 	if torture.On() {
-		count, kills = 120, 20
+		count = 120
+		kills = 20
 	}
 	c, err := binaries.NewCluster(filepath.Join(t.TempDir(), "cluster"), "a", "b", "c")
 	must(t, err)
@@ -144,7 +148,8 @@ func TestBotsPlayTheGameThroughLeaderKills(t *testing.T) {
 	for _, n := range c.Nodes {
 		must(t, n.End(syscall.SIGTERM))
 		_, err := binaries.Ctl("verify", "--data", n.Dir)
-		if must(t, err); strings.Contains(n.Log(), "panic") {
+		must(t, err)
+		if strings.Contains(n.Log(), "panic") {
 			t.Errorf("a handler has panicked on %s", n.Name)
 		}
 	}
@@ -172,7 +177,8 @@ func auditGame(t *testing.T, service *client.Client, told bots.Deeds) {
 	}
 	for id, held := range b.held {
 		account, err := service.Account(t.Context(), id)
-		if must(t, err); !maps.Equal(holdings(account), held) {
+		must(t, err)
+		if !maps.Equal(holdings(account), held) {
 			t.Errorf("%s has %v, and by the feed %v", id, holdings(account), held)
 		}
 	}
@@ -198,7 +204,8 @@ func TestAGuestLogsInThroughAnyNode(t *testing.T) {
 			p, err := player.Connect(t.Context(), player.Config{Ticket: reply.Ticket})
 			must(t, err)
 			held, _ := p.Containers()
-			if accounts = append(accounts, p.Status().Account); held[""].Balances["gold"] != 25 || accounts[0] != p.Status().Account {
+			accounts = append(accounts, p.Status().Account)
+			if held[""].Balances["gold"] != 25 || accounts[0] != p.Status().Account {
 				t.Errorf("%v has %v", accounts, held)
 			}
 			must(t, p.Close())

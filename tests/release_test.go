@@ -42,7 +42,10 @@ func playFor(t *testing.T, s *harness.Server, c *client.Client, commands ...stri
 	ctx, stop := context.WithCancel(t.Context())
 	done := make(chan bots.Report)
 	go func() { done <- fleet.Play(ctx) }()
-	defer func() { stop(); <-done }()
+	defer func() {
+		stop()
+		<-done
+	}()
 	for _, command := range commands {
 		must(t, harness.Await(command, func() bool { return fleet.Deeds().Done[command] > 0 }))
 	}
@@ -99,7 +102,8 @@ func writeRelease(t *testing.T, dir string) {
 	r.BackupHash = offlineHash(t, "recover", "--from", "backup", "--backup", filepath.Join(dir, "world.backup"), "--dry-run")
 	awaitSQL(t, db, c)
 	s.Kill()
-	r.Hash, r.History = offlineHash(t, "verify", "--data", s.Dir, "--postgres", db.URL()), db.SQL(ledgerSum)
+	r.Hash = offlineHash(t, "verify", "--data", s.Dir, "--postgres", db.URL())
+	r.History = db.SQL(ledgerSum)
 	dump, err := db.Run("", "pg_dump", "--no-owner")
 	must(t, err)
 	facts, err := json.MarshalIndent(r, "", " ")

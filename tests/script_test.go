@@ -19,7 +19,8 @@ func TestScripts(t *testing.T) { testscript.Run(t, scripts("testdata")) }
 
 // TestPostgresScripts gives its transcripts a database at $POSTGRES, and the command sql.
 func TestPostgresScripts(t *testing.T) {
-	db, params := pgtest.Start(t), scripts("testdata/postgres")
+	db := pgtest.Start(t)
+	params := scripts("testdata/postgres")
 	setUp := params.Setup
 	params.Setup = func(env *testscript.Env) error {
 		env.Setenv("POSTGRES", db.URL())

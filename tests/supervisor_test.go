@@ -18,7 +18,8 @@ import (
 
 func TestAgonesSeesANodeWaitForItsPeerThenServeThenLetGo(t *testing.T) {
 	t.Parallel()
-	c, sidecar := newCluster(t, binaries, "a", "b"), agonestest.New(t)
+	c := newCluster(t, binaries, "a", "b")
+	sidecar := agonestest.New(t)
 	a := c.Nodes[0]
 	var early atomic.Int64
 	sidecar.Before(func(path string) int {
@@ -32,7 +33,8 @@ func TestAgonesSeesANodeWaitForItsPeerThenServeThenLetGo(t *testing.T) {
 	a.Env = []string{agones.PortVariable + "=" + sidecar.Port}
 	must(t, a.Launch())
 	must(t, harness.Await("the listener", func() bool { return a.Local().Role != "" }))
-	if sidecar.AwaitCalls("/health", 2); sidecar.Calls("/ready") > 0 {
+	sidecar.AwaitCalls("/health", 2)
+	if sidecar.Calls("/ready") > 0 {
 		t.Fatal("it said Ready without a quorum")
 	}
 	c.ctlFails(a, "ready", "is not ready")
@@ -40,7 +42,8 @@ func TestAgonesSeesANodeWaitForItsPeerThenServeThenLetGo(t *testing.T) {
 	must(t, c.Start())
 	sidecar.AwaitState("Allocated")
 	c.ctl(a, "ready", "ready")
-	if must(t, a.End(syscall.SIGTERM)); sidecar.States() != "Scheduled RequestReady Ready Allocated Shutdown" {
+	must(t, a.End(syscall.SIGTERM))
+	if sidecar.States() != "Scheduled RequestReady Ready Allocated Shutdown" {
 		t.Error(sidecar.States())
 	}
 	c.ctlFails(a, "ready", "no server is running")
@@ -48,7 +51,8 @@ func TestAgonesSeesANodeWaitForItsPeerThenServeThenLetGo(t *testing.T) {
 
 func TestAgonesIsNotToldThatAFailedStartWasAShutdown(t *testing.T) {
 	t.Parallel()
-	s, sidecar := newServer(t, "data", "--world", "no-such.toml"), agonestest.New(t)
+	s := newServer(t, "data", "--world", "no-such.toml")
+	sidecar := agonestest.New(t)
 	s.Env = []string{agones.PortVariable + "=" + sidecar.Port}
 	if err := s.Start(); err == nil || !strings.Contains(s.Log(), "no-such.toml") || sidecar.States() != "Scheduled" {
 		t.Fatalf("%v, after the states %s", err, sidecar.States())
@@ -72,7 +76,8 @@ func TestSystemdIsToldOnceTheNodeIsReady(t *testing.T) {
 	s := newServer(t, "data")
 	s.Env = []string{"NOTIFY_SOCKET=" + socket.LocalAddr().String()}
 	must(t, s.Launch())
-	if must(t, harness.Await("a message", func() bool { return told.Load() != nil || s.Exited() })); told.Load() != "READY=1" || !s.Ready() {
+	must(t, harness.Await("a message", func() bool { return told.Load() != nil || s.Exited() }))
+	if told.Load() != "READY=1" || !s.Ready() {
 		t.Fatalf("systemd was told %q, and /readyz says %v", told.Load(), s.Ready())
 	}
 }

@@ -22,7 +22,8 @@ import (
 func startWithTLS(t *testing.T, s *harness.Server, cert, key string) {
 	s.Env = []string{"WORLDD_TLS_CERT=" + cert, "WORLDD_TLS_KEY=" + key}
 	must(t, s.Launch())
-	if must(t, harness.Await("the links", func() bool { return s.Exited() || strings.Contains(s.Log(), "Play at") })); s.Exited() {
+	must(t, harness.Await("the links", func() bool { return s.Exited() || strings.Contains(s.Log(), "Play at") }))
+	if s.Exited() {
 		t.Fatal("the server has stopped")
 	}
 }
@@ -30,18 +31,21 @@ func startWithTLS(t *testing.T, s *harness.Server, cert, key string) {
 func ctlSays(t *testing.T, succeeds bool, want string, args ...string) {
 	t.Helper()
 	out, err := binaries.Ctl(args...)
-	if mentions(t, string(out), want); (err == nil) != succeeds {
+	mentions(t, string(out), want)
+	if (err == nil) != succeeds {
 		t.Fatalf("worldctl %v: %v\n%s", args, err, out)
 	}
 }
 
 func TestEverythingWorksOverTLSAndThroughARenewal(t *testing.T) {
 	t.Parallel()
-	authority, s := tlstest.New(t), newServer(t, "data")
+	authority := tlstest.New(t)
+	s := newServer(t, "data")
 	cert, key := authority.Issue(time.Now().Add(time.Hour), "localhost")
 	startWithTLS(t, s, cert, key)
 	host := strings.Replace(s.Address, "127.0.0.1", "localhost", 1)
-	url, transport := "https://"+host, authority.Transport()
+	url := "https://" + host
+	transport := authority.Transport()
 	mentions(t, s.Log(), "worldd is serving "+url, "Play at "+url+"/play")
 	read := func(method, path, request string) string {
 		req, err := http.NewRequestWithContext(t.Context(), method, url+path, strings.NewReader(request))
@@ -87,17 +91,20 @@ func TestEverythingWorksOverTLSAndThroughARenewal(t *testing.T) {
 	must(t, errors.Join(os.Rename(newCert, cert), os.Rename(newKey, key)))
 	must(t, harness.Await("the renewal", func() bool { return strings.Contains(s.Log(), "a renewed certificate is in use") }))
 	mentions(t, read("GET", "/metrics", ""), fmt.Sprint("until ", end.Unix()), fmt.Sprint("worldd_certificate_expiry_timestamp_seconds ", float64(end.Unix())))
-	if awaitMotion(t, p, logIn(t, service, client.TicketRequest{Account: "bob"}, player.Config{}), 20); p.Status().Reconnects > 0 {
+	awaitMotion(t, p, logIn(t, service, client.TicketRequest{Account: "bob"}, player.Config{}), 20)
+	if p.Status().Reconnects > 0 {
 		t.Error("the renewal has cut a player off")
 	}
-	if must(t, s.End(syscall.SIGTERM)); strings.Contains(s.Log(), "handshake") {
+	must(t, s.End(syscall.SIGTERM))
+	if strings.Contains(s.Log(), "handshake") {
 		t.Error("a stranger can write to the log")
 	}
 }
 
 func TestWorldctlKnowsItsOwnServerWhateverTheCertificate(t *testing.T) {
 	t.Parallel()
-	s, usurper := newServer(t, "data"), newServer(t, "usurper")
+	s := newServer(t, "data")
+	usurper := newServer(t, "usurper")
 	cert, key := tlstest.New(t).Issue(time.Now().Add(-time.Hour), "play.example")
 	startWithTLS(t, s, cert, key)
 	mentions(t, s.Log(), "callers will refuse the certificate", "is valid only from")

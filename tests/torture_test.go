@@ -52,7 +52,8 @@ func openOrdeal(t *testing.T, players int) *ordeal {
 	}
 	must(t, o.Start())
 	o.market = openMarket(t, o.Servers()...)
-	o.market.pause, o.market.hasPlayers = 40*time.Millisecond, true
+	o.market.pause = 40 * time.Millisecond
+	o.market.hasPlayers = true
 	var err error
 	o.fleet, err = bots.New(o.market.client, get[world.Catalog](t, o.Nodes[0].Server, "/v1/catalog"), bots.Config{Scenario: "game", Count: players, Prefix: "bot-"})
 	must(t, err)
@@ -110,7 +111,8 @@ func (o *ordeal) afflictions() (names []string, begin map[string]func(*harness.N
 	}
 	names = []string{"a full disk", "a Postgres outage", "full disks on all nodes"}
 	for _, d := range disruptions {
-		names, begin[d.name] = append(names, d.name), func(n *harness.Node) { d.begin(o.chaos, n) }
+		names = append(names, d.name)
+		begin[d.name] = func(n *harness.Node) { d.begin(o.chaos, n) }
 	}
 	return names, begin
 }
@@ -119,7 +121,8 @@ func (o *ordeal) afflictions() (names []string, begin map[string]func(*harness.N
 func (o *ordeal) heal() {
 	o.links.set(nil)
 	for _, n := range o.Nodes {
-		_, _ = n.Process.Process.Signal(syscall.SIGCONT), os.Remove(n.Dir+".full")
+		_ = n.Process.Process.Signal(syscall.SIGCONT)
+		_ = os.Remove(n.Dir + ".full")
 	}
 	if _, err := o.db.Query("SELECT 1"); err != nil {
 		must(o.t, o.db.Start())
@@ -135,7 +138,8 @@ func (o *ordeal) heal() {
 
 // audit holds the journal, each replica, SQL and the archive against what the callers and the players were told.
 func (o *ordeal) audit(report bots.Report) {
-	t, service := o.t, o.market.client
+	t := o.t
+	service := o.market.client
 	if len(report.Ended) > 0 {
 		t.Errorf("sessions have ended: %v", report.Ended)
 	}
@@ -149,7 +153,8 @@ func (o *ordeal) audit(report bots.Report) {
 	for _, n := range o.Nodes {
 		must(t, n.End(syscall.SIGTERM))
 		_, err := binaries.Ctl("verify", "--data", n.Dir, "--postgres", o.db.URL())
-		if must(t, err); strings.Contains(n.Log(), "code=diverged") || strings.Contains(n.Log(), "code=damage") || strings.Contains(n.Log(), "panic") {
+		must(t, err)
+		if strings.Contains(n.Log(), "code=diverged") || strings.Contains(n.Log(), "code=damage") || strings.Contains(n.Log(), "panic") {
 			t.Errorf("node %s has diverged or panicked", n.Name)
 		}
 	}
@@ -174,17 +179,22 @@ func (o *ordeal) auditKeysInSQL() {
 	}
 	got := strings.Fields(o.db.SQL("SELECT tx_key, tx_seq FROM worldd.ledger WHERE from_account ~ '^t[0-9]$'"))
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		o.t.Errorf("SQL's %d trades are not the %d that were acknowledged", len(got), len(want))
 	}
 }
 
 func TestEverythingAtOnce(t *testing.T) {
-	players, rounds, length := 12, 3, time.Duration(0)
+	players := 12
+	rounds := 3
+	length := time.Duration(0)
 	if torture.On() {
-		players, length = 60, 20*time.Minute
+		players = 60
+		length = 20 * time.Minute
 	}
-	o, rng := openOrdeal(t, players), rand.New(rand.NewPCG(1, 2))
+	o := openOrdeal(t, players)
+	rng := rand.New(rand.NewPCG(1, 2))
 	must(t, o.backUp(o.Nodes[0]))
 	ctx, cancel := context.WithCancel(t.Context())
 	var workers sync.WaitGroup
@@ -192,13 +202,19 @@ func TestEverythingAtOnce(t *testing.T) {
 	workers.Go(func() { report = o.fleet.Play(ctx) })
 	workers.Go(func() { o.operate(ctx) })
 	stopTrading := o.market.trade(1)
-	stop := func() { cancel(); stopTrading(); workers.Wait() }
+	stop := func() {
+		cancel()
+		stopTrading()
+		workers.Wait()
+	}
 	defer stop()
 
 	names, begin := o.afflictions()
 	faults := 0
 	for began := time.Now(); !t.Failed() && (faults < rounds || time.Since(began) < length); faults++ {
-		victim, name, second := o.leader(), names[faults%len(names)], names[rng.IntN(len(names))]
+		victim := o.leader()
+		name := names[faults%len(names)]
+		second := names[rng.IntN(len(names))]
 		if rng.IntN(4) == 0 {
 			victim = o.Nodes[rng.IntN(len(o.Nodes))]
 		}

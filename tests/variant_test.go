@@ -67,12 +67,14 @@ func buildVariant(t *testing.T, patches ...patch) harness.Binaries {
 	if testing.Short() {
 		t.Skip("-short leaves out the tests that build a server of their own")
 	}
-	dir, overlay := t.TempDir(), map[string]string{}
+	dir := t.TempDir()
+	overlay := map[string]string{}
 	for _, p := range patches {
 		source, err := filepath.Abs(filepath.Join("..", p.file))
 		must(t, err)
 		text, err := os.ReadFile(cmp.Or(overlay[source], source))
-		if must(t, err); strings.Count(string(text), p.old) != 1 {
+		must(t, err)
+		if strings.Count(string(text), p.old) != 1 {
 			t.Fatalf("%s does not have %q once", p.file, p.old)
 		}
 		overlay[source] = filepath.Join(dir, strings.ReplaceAll(p.file, "/", "_"))

@@ -69,9 +69,11 @@ func (t *Txn) overScanned() error {
 }
 
 func (t *Txn) tooManyChanges() error {
-	limits, remedy := txLimits, "split the work"
+	limits := txLimits
+	remedy := "split the work"
 	if t.reverting {
-		limits, remedy = revertLimits, "revert the later part first"
+		limits = revertLimits
+		remedy = "revert the later part first"
 	} else if t.deleting {
 		remedy = "send the delete_account as the only op of its transaction"
 	}

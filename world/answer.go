@@ -52,7 +52,9 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Message }
 
 func (r *Refusal) with(have, need int64) *Refusal {
-	r.counts, r.Have, r.Need = true, have, need
+	r.counts = true
+	r.Have = have
+	r.Need = need
 	return r
 }
 
@@ -68,7 +70,8 @@ func (r *Refusal) encode(dst []byte, op int) []byte {
 	dst = appendNumbers(codec.AppendString(codec.AppendString(append(dst, answerRefusal), r.Code), r.Message), op+1)
 	if r.GameCode != "" {
 		return codec.AppendString(append(dst, detailGameCode), r.GameCode)
-	} else if r.counts || r.Need != 0 {
+	}
+	if r.counts || r.Need != 0 {
 		return appendNumbers(dst, detailCounts, r.Have, r.Need)
 	}
 	return append(dst, detailNone)
@@ -90,9 +93,18 @@ type result struct {
 	items                   []lot
 }
 
-func (r *result) setAmount(amount int64)   { r.parts, r.amount = r.parts|partAmount, amount }
-func (r *result) setVersion(version int64) { r.parts, r.version = r.parts|partVersion, version }
-func (r *result) setCreated(created bool)  { r.parts, r.created = r.parts|partCreated, created }
+func (r *result) setAmount(amount int64) {
+	r.parts = r.parts | partAmount
+	r.amount = amount
+}
+func (r *result) setVersion(version int64) {
+	r.parts = r.parts | partVersion
+	r.version = version
+}
+func (r *result) setCreated(created bool) {
+	r.parts = r.parts | partCreated
+	r.created = created
+}
 
 func (r *result) addItem(id, quantity int64) {
 	r.parts |= partItems
@@ -125,7 +137,8 @@ func (r *result) encode(dst []byte) []byte {
 	}
 	if r.created {
 		return append(dst, 1)
-	} else if r.parts&partCreated != 0 {
+	}
+	if r.parts&partCreated != 0 {
 		return append(dst, 0)
 	}
 	return dst

@@ -24,7 +24,10 @@ func (w *World) Audit() error {
 	}
 	var sum digest
 	for t := range tableCount {
-		w.scan(t, nil, func(key, value []byte) bool { sum.add(w.hashRow(t.prefix(), key, value)); return true })
+		w.scan(t, nil, func(key, value []byte) bool {
+			sum.add(w.hashRow(t.prefix(), key, value))
+			return true
+		})
 	}
 	if sum != w.hot {
 		return errors.New("the hot rows do not match the state hash")
@@ -34,12 +37,18 @@ func (w *World) Audit() error {
 
 // check runs fn on each row of a table, until one fails.
 func (w *World) check(t table, fn RowFunc) (err error) {
-	w.scan(t, nil, func(key, value []byte) bool { err = fn(key, value); return err == nil })
+	w.scan(t, nil, func(key, value []byte) bool {
+		err = fn(key, value)
+		return err == nil
+	})
 	return err
 }
 
 func (w *World) count(t table, prefix []byte) (n int64) {
-	w.scan(t, prefix, func(_, _ []byte) bool { n++; return true })
+	w.scan(t, prefix, func(_, _ []byte) bool {
+		n++
+		return true
+	})
 	return n
 }
 
@@ -53,7 +62,8 @@ func (w *World) auditHolders() error {
 			return nil
 		}
 		holders = append(holders, heldStacks{strings.Clone(h.name), h.number, h.stacks})
-		if stacks += h.stacks; !isContainer(h.name) {
+		stacks += h.stacks
+		if !isContainer(h.name) {
 			accounts++
 		}
 		h.eachBalance(func(currency int, amount int64) {
@@ -105,7 +115,8 @@ func (w *World) auditIndexes(holders []heldStacks) error {
 func (w *World) auditItems() error {
 	var stacks, slotted int64
 	err := w.check(stackTable, func(key, value []byte) error {
-		s, container := decodeStack(key, value), int64(be.Uint64(key))
+		s := decodeStack(key, value)
+		container := int64(be.Uint64(key))
 		place, _ := w.tables[itemTable].Get(key[12:])
 		if r := codec.NewReader(place); r.Int() != container || r.Int() != int64(s.kind) {
 			return fmt.Errorf("item %d is in more than one place", s.id)
@@ -113,8 +124,10 @@ func (w *World) auditItems() error {
 		if s.id > w.lastItem || s.quantity <= 0 || s.kind >= len(w.catalog.Items) {
 			return fmt.Errorf("item %d has an impossible id, quantity or kind", s.id)
 		}
-		if stacks++; s.slot != "" {
-			if slotted++; w.count(slotTable, slotKey(nil, container, s.slot)) != 1 {
+		stacks++
+		if s.slot != "" {
+			slotted++
+			if w.count(slotTable, slotKey(nil, container, s.slot)) != 1 {
 				return fmt.Errorf("item %d does not have its slot to itself", s.id)
 			}
 		}

@@ -46,7 +46,8 @@ func (w *World) AuditCold(stored Stored, fetch func([]*Sleeper) error, lost func
 	err = w.EachSleeper(stored, fetch, func(s *Sleeper) error {
 		if !s.Vaulted || s.Check() == nil {
 			return a.blob(s)
-		} else if fetch != nil {
+		}
+		if fetch != nil {
 			lost(s.Check())
 		}
 		return nil
@@ -60,14 +61,17 @@ func (w *World) AuditCold(stored Stored, fetch func([]*Sleeper) error, lost func
 func (a *coldAudit) row(key, value []byte) error {
 	if len(value) == 0 {
 		return nil
-	} else if key[0] == coldBlob {
+	}
+	if key[0] == coldBlob {
 		a.blobs++
 		return nil
 	}
 	hash := a.hashRow(key[0], key[1:], value)
-	switch a.sum.add(hash); key[0] {
+	a.sum.add(hash)
+	switch key[0] {
 	case coldSleeper:
-		if a.stubs++; a.IsAwake(string(key[1:])) {
+		a.stubs++
+		if a.IsAwake(string(key[1:])) {
 			return fmt.Errorf("the account %s is both awake and hibernated", key[1:])
 		}
 	case coldItem:
@@ -93,7 +97,8 @@ func (a *coldAudit) blob(s *Sleeper) error {
 	if err != nil {
 		return err
 	}
-	if a.opened++; !s.Vaulted {
+	a.opened++
+	if !s.Vaulted {
 		a.foundInWorld++
 	}
 	account := []byte(s.Account)

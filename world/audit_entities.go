@@ -13,18 +13,22 @@ func (w *World) auditEntities() error {
 	err := w.check(entityTable, func(key, row []byte) error {
 		e := decodeEntity(int64(be.Uint64(key)), row)
 		z := counted[e.Zone]
-		if z.Entities++; e.Account != "" {
+		z.Entities++
+		if e.Account != "" {
 			if p, _ := w.Player(e.Account); p.Entity != e.ID || !w.IsAwake(e.Account) {
 				return fmt.Errorf("entity %d is not the player of %s", e.ID, e.Account)
 			}
-			z.Players, players = z.Players+1, players+1
+			z.Players = z.Players + 1
+			players = players + 1
 		}
 		_, zoned := w.Zone(e.Zone)
 		_, hasParent := w.Entity(e.Body.Parent)
 		_, listed := w.tables[childTable].Get(numberKey(numberKey(nil, e.Body.Parent), e.ID))
-		if counted[e.Zone] = z; zoned == hasParent || hasParent != listed || e.ID > w.lastEntity {
+		counted[e.Zone] = z
+		if zoned == hasParent || hasParent != listed || e.ID > w.lastEntity {
 			return fmt.Errorf("entity %d has an impossible id, or not exactly one zone or parent", e.ID)
-		} else if hasParent {
+		}
+		if hasParent {
 			children++
 		}
 		return nil

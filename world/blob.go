@@ -158,18 +158,23 @@ func (w *World) decodeContainer(r *codec.Reader) container {
 		if held.currency <= last || held.currency >= len(w.catalog.Currencies) || held.amount == 0 {
 			r.Fail()
 		}
-		c.balances, last = append(c.balances, held), held.currency
+		c.balances = append(c.balances, held)
+		last = held.currency
 	}
 	for n, last := r.Uint(), int64(0); n > 0 && r.Err() == nil; n-- {
-		id, kind := last+r.Int(), r.Int()
+		id := last + r.Int()
+		kind := r.Int()
 		s := stack{id: id, kind: int(kind / 2), quantity: r.Int(), version: 1}
 		if kind%2 == 1 {
-			s.version, s.slot, s.attrs = r.Int(), r.Text(), r.Text()
+			s.version = r.Int()
+			s.slot = r.Text()
+			s.attrs = r.Text()
 		}
 		if id <= last || id > w.lastItem || s.kind >= len(w.catalog.Items) || s.quantity == 0 {
 			r.Fail()
 		}
-		c.stacks, last = append(c.stacks, s), id
+		c.stacks = append(c.stacks, s)
+		last = id
 	}
 	return c
 }

@@ -50,7 +50,8 @@ func (b *Body) vectors() [5]*space.Vec {
 // encode gives a byte of the gait, the pause and which vectors are not zero; those vectors; and the numbers.
 func (b *Body) encode(dst []byte) []byte {
 	head := len(dst)
-	if dst = append(dst, byte(b.Gait)); b.Paused {
+	dst = append(dst, byte(b.Gait))
+	if b.Paused {
 		dst[head] |= 4
 	}
 	for i, v := range b.vectors() {
@@ -82,15 +83,21 @@ func decodeBody(data string) (b Body, valid bool) {
 		return b, false
 	}
 	r := codec.NewReader(codec.Unview(data[1:]))
-	b.Gait, b.Paused = Gait(data[0]&3), data[0]&4 != 0
+	b.Gait = Gait(data[0] & 3)
+	b.Paused = data[0]&4 != 0
 	for i, v := range b.vectors() {
 		if data[0]&(8<<i) != 0 {
 			*v = readVec(&r)
 		}
 	}
 	m := &b.Motion
-	b.Parent, m.StartMillis, m.RampMillis, m.ForMillis = r.Int(), r.Int(), int32(r.Int()), int32(r.Int())
-	b.Speed, b.Acceleration, b.Input = space.Length(r.Int()), space.Length(r.Int()), r.Int()
+	b.Parent = r.Int()
+	m.StartMillis = r.Int()
+	m.RampMillis = int32(r.Int())
+	m.ForMillis = int32(r.Int())
+	b.Speed = space.Length(r.Int())
+	b.Acceleration = space.Length(r.Int())
+	b.Input = r.Int()
 	return b, r.Err() == nil && len(r.Rest()) == 0 && ValidMotion(m)
 }
 
@@ -106,7 +113,8 @@ func AppendVecJSON(dst []byte, name string, v space.Vec) []byte {
 // appendBodyJSON shows an event's body, for the journal's dump.
 func appendBodyJSON(dst []byte, data string) []byte {
 	b, _ := decodeBody(data)
-	if dst = append(dst, '{'); b.Parent != 0 {
+	dst = append(dst, '{')
+	if b.Parent != 0 {
 		dst = jsonscan.IntMember(dst, "parent", b.Parent)
 	}
 	for i, v := range b.vectors() {

@@ -63,7 +63,8 @@ type catalogIndex struct {
 }
 
 func indexCatalog(c Catalog) *catalogIndex {
-	c.Currencies, c.Items = append([]Asset{}, c.Currencies...), append([]Asset{}, c.Items...) // never null in JSON
+	c.Currencies = append([]Asset{}, c.Currencies...)
+	c.Items = append([]Asset{}, c.Items...) // never null in JSON
 	index := func(assets []Asset) map[string]int {
 		m := make(map[string]int, len(assets))
 		for i, a := range assets {
@@ -106,7 +107,8 @@ func (c Catalog) Revise(manifest Catalog) (next Catalog, changed bool, err error
 	next.Source = c.Source
 	next.Login = c.Login
 	next.Currencies, next.Items = merge(c.Currencies, manifest.Currencies, index.currency), merge(c.Items, manifest.Items, index.kind)
-	if next.Zones, err = reviseZones(c.Zones, manifest.Zones); err != nil {
+	next.Zones, err = reviseZones(c.Zones, manifest.Zones)
+	if err != nil {
 		return c, false, err
 	}
 	if len(next.Currencies) > MaxCurrencies || len(next.Items) > MaxItemKinds {

@@ -72,8 +72,11 @@ func cover(c *ground.Cell, layer byte, row []byte) (structure int64) {
 		structure = r.Int()
 	}
 	over := ground.ReadCell(&r)
-	if c.Kind, c.Wall = over.Kind, over.Wall; layer == editLayer {
-		c.Height, c.Edited = over.Height, true
+	c.Kind = over.Kind
+	c.Wall = over.Wall
+	if layer == editLayer {
+		c.Height = over.Height
+		c.Edited = true
 	} else {
 		c.Built = true
 	}

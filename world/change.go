@@ -41,10 +41,14 @@ func (tx *Tx) EachChange(fn func(*Change) error) error {
 		}
 		if e.kind == evJoin || e.kind == evLeave {
 			body, _ := decodeBody(e.text[fBody])
-			c.Entity, c.Zone, c.Position = e.num[fEntity], e.text[fZone], body.Motion.Position
+			c.Entity = e.num[fEntity]
+			c.Zone = e.text[fZone]
+			c.Position = body.Motion.Position
 		} else if e.text[fPlot] != "" {
 			plot, _ := decodePlot(e.text[fPlot])
-			c.Entity, c.Zone, c.Plot = e.num[fEntity], e.text[fZone], &plot
+			c.Entity = e.num[fEntity]
+			c.Zone = e.text[fZone]
+			c.Plot = &plot
 		} else if e.kind == evCreateToken {
 			c.Kind = "" // it is the role, and a projection takes whatever has a kind for an item
 		}
@@ -60,7 +64,9 @@ func (tx *Tx) MayName(text string) bool { return strings.Contains(codec.View(tx.
 func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, lost func(account string, err error), fn func(*Change) error) (err error) {
 	var c Change
 	give := func(kind eventKind, change Change) {
-		if c, c.Op = change, events[kind].name; err == nil {
+		c.Op = events[kind].name
+		c = change
+		if err == nil {
 			err = fn(&c)
 		}
 	}
@@ -80,7 +86,8 @@ func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, lost func(
 		}
 		return err == nil
 	})
-	if w.recountGround(give); err != nil {
+	w.recountGround(give)
+	if err != nil {
 		return err
 	}
 	return w.EachSleeper(cold, fetch, func(s *Sleeper) error {

@@ -41,7 +41,8 @@ func (w *World) CharacterCount(account string) int64 {
 
 // applyJoin puts a character into the world, with the id and the components that it left with.
 func (w *World) applyJoin(e *event) error {
-	id, name := e.num[fEntity], e.text[fName]
+	id := e.num[fEntity]
+	name := e.text[fName]
 	account, found := w.holder(e.text[fAccount])
 	if _, online := w.Player(account.name); !found || online || isContainer(account.name) {
 		return errors.New("the account does not exist, or is in the world already")

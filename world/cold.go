@@ -95,8 +95,10 @@ func (w *World) stageCold(prefix byte, key string, was, value []byte) {
 }
 
 func (w *World) putCold(row coldRow) {
-	g, prefix := w.recent[len(w.recent)-1], row.key[0]
-	if g.put(row.key, row.value); w.working {
+	g := w.recent[len(w.recent)-1]
+	prefix := row.key[0]
+	g.put(row.key, row.value)
+	if w.working {
 		return
 	}
 	listed := prefix == coldSleeper || prefix == coldBlob || prefix == coldDue || prefix == coldDeleted

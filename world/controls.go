@@ -23,7 +23,10 @@ func (w *World) IsDisabled(command string) bool {
 
 // DisabledCommands returns those that are off, in order.
 func (w *World) DisabledCommands() (names []string) {
-	w.scan(disabledTable, nil, func(key, _ []byte) bool { names = append(names, string(key)); return true })
+	w.scan(disabledTable, nil, func(key, _ []byte) bool {
+		names = append(names, string(key))
+		return true
+	})
 	return names
 }
 
@@ -31,7 +34,8 @@ func (w *World) DisabledCommands() (names []string) {
 func (t *Txn) SwitchCommand(command string, on bool) error {
 	if t.IsDisabled(command) != on {
 		return nil
-	} else if on {
+	}
+	if on {
 		return t.emit(t.namedEvent(evEnableCommand, command))
 	}
 	return t.emit(t.namedEvent(evDisableCommand, command))

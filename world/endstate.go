@@ -42,7 +42,10 @@ func (t *Txn) checkEndState(firstFilled, firstSlot int) error {
 	for _, use := range slices.Backward(t.slots[firstSlot:]) {
 		var space keySpace
 		stacks := 0
-		t.scan(slotTable, slotKey(space[:0], use.holder.number, use.slot), func(_, _ []byte) bool { stacks++; return stacks < 2 })
+		t.scan(slotTable, slotKey(space[:0], use.holder.number, use.slot), func(_, _ []byte) bool {
+			stacks++
+			return stacks < 2
+		})
 		if stacks > 1 {
 			t.op = use.op
 			return t.refuse("slot_taken", "the slot %s of %s would hold more than one stack", use.slot, use.holder.name)

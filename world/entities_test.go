@@ -65,7 +65,8 @@ func TestUsedTicketsAreKeptJustUntilLongExpired(t *testing.T) {
 	for minute := range int64(500) {
 		r.run(func(t *Txn) []error { return []error{t.Login("shop", "keeper", ticket(minute), [16]byte{})} })
 	}
-	if r.audit(); !r.committed.TicketUsed(ticket(499-120)) || r.committed.tables[ticketTable].Len() != 121 {
+	r.audit()
+	if !r.committed.TicketUsed(ticket(499-120)) || r.committed.tables[ticketTable].Len() != 121 {
 		t.Errorf("%d are kept", r.committed.tables[ticketTable].Len())
 	}
 }

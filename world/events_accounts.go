@@ -92,7 +92,8 @@ func (w *World) applyDeleteAccount(_ *event, account *holderRow) error {
 }
 
 func (w *World) applyFreeze(e *event, account *holderRow) error {
-	if account.flags &^= flagFrozen; e.kind == evFreeze {
+	account.flags &^= flagFrozen
+	if e.kind == evFreeze {
 		account.flags |= flagFrozen
 	}
 	return nil

@@ -19,7 +19,8 @@ func (w *World) applyTick(e *event) error {
 	if e.num[fTick] != w.tick+1 || e.num[fTime] <= w.clockMillis {
 		return errors.New("it does not follow the last tick")
 	}
-	w.tick, w.clockMillis = e.num[fTick], e.num[fTime]
+	w.tick = e.num[fTick]
+	w.clockMillis = e.num[fTime]
 	return nil
 }
 
@@ -46,8 +47,10 @@ func (w *World) enrol(e *Entity, sign int64) error {
 	if !found {
 		return errNoZone
 	}
-	if z.Entities += sign; e.Account != "" {
-		z.Players, z.Flags = z.Players+sign, z.Flags|ZoneEntered
+	z.Entities += sign
+	if e.Account != "" {
+		z.Players = z.Players + sign
+		z.Flags = z.Flags | ZoneEntered
 	}
 	w.putZone(e.Zone, z)
 	return nil
@@ -149,7 +152,10 @@ func (w *World) dropEntity(entity Entity) error {
 
 // keys returns copies of the keys that begin with prefix.
 func (w *World) keys(t table, prefix []byte) (keys [][]byte) {
-	w.scan(t, prefix, func(key, _ []byte) bool { keys = append(keys, append([]byte{}, key...)); return true })
+	w.scan(t, prefix, func(key, _ []byte) bool {
+		keys = append(keys, append([]byte{}, key...))
+		return true
+	})
 	return keys
 }
 
@@ -165,7 +171,8 @@ func (w *World) applySetComponent(e *event) error {
 	var space keySpace
 	if _, found := w.tables[entityTable].Get(numberKey(space[:0], e.num[fEntity])); !found {
 		return errNoEntity
-	} else if !w.hasType(e.num[fType]) {
+	}
+	if !w.hasType(e.num[fType]) {
 		return errNoType
 	}
 	w.putComponent(e.num[fEntity], e.text[fName], e.num[fType], e.text[fBlob])

@@ -52,7 +52,8 @@ func (w *World) takeFromStack(h holderRow, s stack, quantity int64) error {
 	if quantity <= 0 || quantity > s.quantity {
 		return errNoItem
 	}
-	if s.quantity -= quantity; s.quantity > 0 {
+	s.quantity -= quantity
+	if s.quantity > 0 {
 		w.putStack(h.number, s)
 	} else {
 		h.stacks--
@@ -64,7 +65,8 @@ func (w *World) takeFromStack(h holderRow, s stack, quantity int64) error {
 
 func (w *World) addToStack(holder string, id int64, kind string, quantity int64) error {
 	h, s, err := w.heldItem(holder, id, kind)
-	if s.quantity += quantity; err != nil || s.quantity <= 0 {
+	s.quantity += quantity
+	if err != nil || s.quantity <= 0 {
 		return errNoItem
 	}
 	w.putStack(h.number, s)
@@ -108,7 +110,8 @@ func onItem(apply func(*World, *event, holderRow, stack) error) func(*World, *ev
 }
 
 func (w *World) applyCreateItem(e *event) error {
-	id, quantity := e.num[fItem], e.num[fQuantity]
+	id := e.num[fItem]
+	quantity := e.num[fQuantity]
 	kind, known := w.catalog.kind[e.text[fKind]]
 	if !known || quantity <= 0 {
 		return errors.New("there is no such kind, or no quantity")
@@ -135,11 +138,13 @@ func (w *World) applyMoveItem(e *event, from holderRow, s stack) error {
 		if err := w.issueItem(e.num[fNewItem]); err != nil {
 			return err
 		}
-		s.id, s.version = e.num[fNewItem], 1
+		s.id = e.num[fNewItem]
+		s.version = 1
 	case quantity != s.quantity:
 		return errors.New("a part of a stack needs an id of its own")
 	}
-	s.quantity, s.slot = quantity, e.text[fSlot]
+	s.quantity = quantity
+	s.slot = e.text[fSlot]
 	return w.placeStack(e.text[fTo], s)
 }
 
@@ -148,7 +153,8 @@ func (w *World) applyDestroyItem(e *event, from holderRow, s stack) error {
 }
 
 func (w *World) applyUpdateItem(e *event, from holderRow, s stack) error {
-	s.version, s.attrs = e.num[fVersion], storedAttrs(e.text[fAttrs])
+	s.version = e.num[fVersion]
+	s.attrs = storedAttrs(e.text[fAttrs])
 	w.putStack(from.number, s)
 	w.putHolder(&from)
 	return nil

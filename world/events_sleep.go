@@ -34,7 +34,8 @@ func (w *World) applyVault(e *event) error {
 }
 
 func (w *World) applyWake(e *event) error {
-	account, blob := e.text[fAccount], []byte(e.text[fBlob])
+	account := e.text[fAccount]
+	blob := []byte(e.text[fBlob])
 	b, err := w.decodeBlob(blob)
 	if err == nil {
 		err = w.shelve(account, b)
@@ -44,7 +45,8 @@ func (w *World) applyWake(e *event) error {
 	}
 	w.stageCold(coldSleeper, account, describe(uint64(e.num[fSlept]), blob), nil)
 	w.stageItems(b, []byte(account), nil)
-	if w.sleepers--; w.hasBlob(e) {
+	w.sleepers--
+	if w.hasBlob(e) {
 		w.stageCold(coldBlob, account, nil, nil)
 		w.embedded--
 	}
@@ -114,7 +116,8 @@ func (w *World) shelve(account string, b *belongings) error {
 		w.lastContainer++
 		h := holderRow{name: c.holder(account), number: w.lastContainer, capacity: c.capacity, stacks: int64(len(c.stacks))}
 		if c.name == "" {
-			h.flags, h.revision = b.flags, b.revision
+			h.flags = b.flags
+			h.revision = b.revision
 		}
 		row := h.appendHead(nil)
 		for _, held := range c.balances {

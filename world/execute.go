@@ -43,9 +43,19 @@ type Txn struct {
 func (w *World) startTxn(cold Cold) *Txn {
 	w.begin()
 	t := &w.txn
-	t.World, t.cold, t.op, t.scanned, t.filledFrom = w, cold, -1, 0, 0
-	t.gave, t.events, t.filled, t.slots = t.gave[:0], t.events[:0], t.filled[:0], t.slots[:0]
-	t.answer, t.notices, t.once, t.reverting = append(t.answer[:0], answerSuccess), t.notices[:0], "", false
+	t.World = w
+	t.cold = cold
+	t.op = -1
+	t.scanned = 0
+	t.filledFrom = 0
+	t.gave = t.gave[:0]
+	t.events = t.events[:0]
+	t.filled = t.filled[:0]
+	t.slots = t.slots[:0]
+	t.answer = append(t.answer[:0], answerSuccess)
+	t.notices = t.notices[:0]
+	t.once = ""
+	t.reverting = false
 	t.bounds = txLimits
 	t.rationed = false
 	t.overAllowance = false
@@ -74,7 +84,8 @@ func (w *World) ExecuteWithin(work int, req *Request, cold Cold, batch []byte) (
 		w.txn.work += 1 + len(row)/eventBytesInWork
 		return batch, answer, err
 	}
-	t, before := w.startTxn(cold), w.counters
+	t := w.startTxn(cold)
+	before := w.counters
 	t.allow(work)
 	workBefore := t.work
 	err = t.run(req)
@@ -115,7 +126,8 @@ func (w *World) ExecuteWithin(work int, req *Request, cold Cold, batch []byte) (
 
 // executeOwn applies one of the server's own events, and appends it to batch as a transaction with no key.
 func (t *Txn) executeOwn(e *event, batch []byte) ([]byte, error) {
-	before, tx := t.counters, Tx{Reason: "hibernation", Actor: "worldd", count: 1, events: e.encode(t.events)}
+	before := t.counters
+	tx := Tx{Reason: "hibernation", Actor: "worldd", count: 1, events: e.encode(t.events)}
 	if e.kind == evCatalog {
 		tx.Reason = "manifest"
 	}
@@ -137,19 +149,22 @@ func (t *Txn) checkOnce(deed string) error {
 }
 
 func (t *Txn) run(req *Request) error {
-	if t.once = req.once; req.once != "" {
+	t.once = req.once
+	if req.once != "" {
 		if err := t.checkOnce(req.once); err != nil {
 			return err
 		}
 	}
 	for i := range req.ops {
 		op := &req.ops[i]
-		t.op, t.result = i, result{items: t.result.items[:0]}
+		t.op = i
+		t.result = result{items: t.result.items[:0]}
 		if err := ops[op.kind].run(t, &op.fields); err != nil {
 			return err
 		}
 		t.answer = t.result.encode(t.answer)
-		if t.gave = append(t.gave, lot{}); len(t.result.items) > 0 {
+		t.gave = append(t.gave, lot{})
+		if len(t.result.items) > 0 {
 			t.gave[i] = t.result.items[0]
 		}
 	}

@@ -198,21 +198,24 @@ type fields struct {
 // setText leaves an empty text out.
 func (f *fields) setText(field textField, v string) {
 	if v != "" {
-		f.has, f.text[field] = f.has|field.bit(), v
+		f.has = f.has | field.bit()
+		f.text[field] = v
 	}
 }
 
 // setNum leaves a false flag out, so that "false" and nothing are the same request.
 func (f *fields) setNum(field numField, v int64) {
 	if v != 0 || !numFields[field].flag {
-		f.has, f.num[field] = f.has|field.bit(), v
+		f.has = f.has | field.bit()
+		f.num[field] = v
 	}
 }
 
 func (f *fields) hasNum(field numField) bool { return f.has&field.bit() != 0 }
 
 func (f *fields) encode(dst []byte) []byte {
-	texts, nums := uint32(f.has), uint32(f.has>>32)
+	texts := uint32(f.has)
+	nums := uint32(f.has >> 32)
 	dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(texts)), uint64(nums))
 	for ; texts != 0; texts &= texts - 1 {
 		dst = codec.AppendString(dst, f.text[bits.TrailingZeros32(texts)])
@@ -224,7 +227,8 @@ func (f *fields) encode(dst []byte) []byte {
 }
 
 func (f *fields) decode(r *codec.Reader) {
-	texts, nums := r.Uint(), r.Uint()
+	texts := r.Uint()
+	nums := r.Uint()
 	if texts>>textFieldCount != 0 || nums>>numFieldCount != 0 {
 		r.Fail()
 		return

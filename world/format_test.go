@@ -14,7 +14,8 @@ import (
 func everyOp(t testing.TB) (*rig, []string) {
 	text, err := os.ReadFile("testdata/requests.jsonl")
 	must(t, err)
-	r, requests := newRig(t), strings.Split(strings.TrimSpace(string(text)), "\n")
+	r := newRig(t)
+	requests := strings.Split(strings.TrimSpace(string(text)), "\n")
 	for _, request := range requests {
 		if out := r.send(request); (out.Error.Code != "") != strings.Contains(request, `"refused`) {
 			t.Fatalf("%s: %+v", request, out)
@@ -65,7 +66,10 @@ func (r *rig) pin(t *testing.T, format string, journal []byte) string {
 	image := r.checkpoint()
 	rows := fmt.Appendf(nil, "hash %s\nhead %x\n", image.Hash, image.Head)
 	for _, hot := range []bool{false, true} {
-		must(t, r.scan(hot)(func(key, value []byte) error { rows = fmt.Appendf(rows, "%q %q\n", key, value); return nil }))
+		must(t, r.scan(hot)(func(key, value []byte) error {
+			rows = fmt.Appendf(rows, "%q %q\n", key, value)
+			return nil
+		}))
 	}
 	golden.Check(t, "rows"+format+".golden", rows)
 
@@ -96,7 +100,8 @@ func FuzzRequest(f *testing.F) {
 		r.working = r.committed.Working()
 		r.skipItemIDs(100)
 		out := r.send(request)
-		if r.audit(); out.Error.Code != "invalid" && !json.Valid([]byte(request)) {
+		r.audit()
+		if out.Error.Code != "invalid" && !json.Valid([]byte(request)) {
 			t.Fatal("accepted what is not JSON")
 		}
 		batch, err := new(Parser).ParseBatch(`{"txs":[` + request + `]}`)
@@ -115,7 +120,8 @@ func FuzzTx(f *testing.F) {
 		for len(batch) > 0 {
 			var tx Tx
 			var err error
-			if batch, err = tx.Decode(batch); err != nil {
+			batch, err = tx.Decode(batch)
+			if err != nil {
 				return
 			}
 			_, _ = tx.AppendJSON([]byte{'{'}, true)
@@ -139,7 +145,10 @@ func FuzzLoad(f *testing.F) {
 		if old, found := r.rows[string(key)]; found && old == string(value) {
 			return
 		}
-		w, err := Load(head, func(fn RowFunc) error { must(t, r.scan(true)(fn)); return fn(key, value) })
+		w, err := Load(head, func(fn RowFunc) error {
+			must(t, r.scan(true)(fn))
+			return fn(key, value)
+		})
 		if err == nil && w.Hash() == image.Hash {
 			t.Fatal("a changed row went unnoticed")
 		}

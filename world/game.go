@@ -49,8 +49,10 @@ var errNoGame = errors.New("this world runs no game")
 func checkCall(op *fields) error {
 	if len(op.text[fArgs]) > MaxArgsBytes {
 		return fmt.Errorf("%w: args has at most %d bytes", jsonscan.ErrTooLarge, MaxArgsBytes)
-	} else if op.text[fArgs] == "null" {
-		op.has, op.text[fArgs] = op.has&^fArgs.bit(), ""
+	}
+	if op.text[fArgs] == "null" {
+		op.has = op.has &^ fArgs.bit()
+		op.text[fArgs] = ""
 	}
 	return nil
 }
@@ -85,7 +87,8 @@ func (t *Txn) leave(op *fields) error {
 // Run decides a transaction that has no key, such as a system's, and appends it to batch
 // unless it did nothing. After an error, a refusal too, nothing has changed.
 func (w *World) Run(reason, actor string, cold Cold, batch []byte, run func(*Txn) error) ([]byte, error) {
-	t, before := w.startTxn(cold), w.counters
+	t := w.startTxn(cold)
+	before := w.counters
 	err := run(t)
 	if err == nil {
 		err = t.checkEndState(0, 0)
@@ -125,7 +128,8 @@ func (t *Txn) Release(s Savepoint) error {
 	own := slices.DeleteFunc(t.filled[s.filled:], func(f filling) bool {
 		return slices.ContainsFunc(t.filled[s.filledFrom:s.filled], func(outer filling) bool { return outer.number == f.number })
 	})
-	t.filled, t.filledFrom = t.filled[:s.filled+len(own)], s.filledFrom
+	t.filled = t.filled[:s.filled+len(own)]
+	t.filledFrom = s.filledFrom
 	return nil
 }
 
@@ -133,8 +137,13 @@ func (t *Txn) Release(s Savepoint) error {
 func (t *Txn) Restore(s Savepoint) {
 	t.undoTo(s.undo, s.counters)
 	t.filledFrom = s.filledFrom
-	t.undone, t.touched, t.staged = t.undone[:s.undone], t.touched[:s.touched], t.staged[:s.staged]
-	t.events, t.notices, t.filled, t.slots = t.events[:s.events], t.notices[:s.notices], t.filled[:s.filled], t.slots[:s.slots]
+	t.undone = t.undone[:s.undone]
+	t.touched = t.touched[:s.touched]
+	t.staged = t.staged[:s.staged]
+	t.events = t.events[:s.events]
+	t.notices = t.notices[:s.notices]
+	t.filled = t.filled[:s.filled]
+	t.slots = t.slots[:s.slots]
 }
 
 // Op is an op of the ledger that a handler runs.
@@ -144,7 +153,8 @@ type Op struct{ op }
 func (p *Parser) ParseOp(text string) (Op, error) {
 	p.reset(text)
 	o := op{kind: -1}
-	if p.op(&o, nil); p.scan.Err() == nil && ops[o.kind].game() {
+	p.op(&o, nil)
+	if p.scan.Err() == nil && ops[o.kind].game() {
 		return Op{}, errors.New("a handler cannot run the op " + ops[o.kind].name)
 	}
 	return Op{o}, p.scan.Err()
@@ -175,7 +185,8 @@ func (t *Txn) Do(o *Op) ([]byte, error) {
 func (t *Txn) Once(deed string) error {
 	if deed == t.once {
 		return t.refuse("already_done", "%s is the once of this transaction", deed)
-	} else if err := t.checkOnce(deed); err != nil {
+	}
+	if err := t.checkOnce(deed); err != nil {
 		return err
 	}
 	e := t.newEvent(evOnce)

@@ -104,7 +104,8 @@ func (t *Txn) SetMember(id int64, group string, member bool) error {
 		return nil
 	}
 	e := t.entityEvent(evLeaveGroup, id)
-	if e.setText(fName, group); member {
+	e.setText(fName, group)
+	if member {
 		e.kind = evJoinGroup
 	}
 	return t.emit(e)
@@ -141,7 +142,8 @@ func (t *Txn) zoneEvent(kind eventKind, zone string) *event {
 // SetZoneFlag sets or clears one of a zone's flags.
 func (t *Txn) SetZoneFlag(zone string, flag int64, on bool) error {
 	z, _ := t.Zone(zone)
-	if z.Flags &^= flag; on {
+	z.Flags &^= flag
+	if on {
 		z.Flags |= flag
 	}
 	e := t.zoneEvent(evSetZone, zone)

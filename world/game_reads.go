@@ -86,8 +86,12 @@ func (t *Txn) Stacks(holder string) (stacks []Stack, err error) {
 func (t *Txn) Count(holder, kind string) (total int64, err error) {
 	h, err := t.find(holder)
 	index, unknown := t.kind(kind)
-	if err = cmp.Or(err, unknown); err == nil {
-		err = t.scanKind(h, index, func(s stack) bool { total += s.quantity; return true })
+	err = cmp.Or(err, unknown)
+	if err == nil {
+		err = t.scanKind(h, index, func(s stack) bool {
+			total += s.quantity
+			return true
+		})
 	}
 	return total, err
 }

@@ -86,9 +86,11 @@ func (g *generation) put(key, value []byte) {
 		}
 	}
 	const lengthBytes = 8
-	last, size := len(g.chunks)-1, len(key)+len(value)+lengthBytes
+	last := len(g.chunks) - 1
+	size := len(key) + len(value) + lengthBytes
 	if last < 0 || len(g.chunks[last])+size > chunkBytes {
-		last, g.chunks = last+1, append(g.chunks, make([]byte, 0, max(size, chunkBytes)))
+		last = last + 1
+		g.chunks = append(g.chunks, make([]byte, 0, max(size, chunkBytes)))
 	}
 	g.bytes += int64(size)
 	hash := hashKey(key)
@@ -147,7 +149,8 @@ func sortRows(generations []*generation) (rows []sortedRow) {
 	sortByHead(rows, 0, func(a, b sortedRow) int {
 		if a.head[0] != b.head[0] {
 			return cmp.Compare(a.head[0], b.head[0])
-		} else if a.head[1] != b.head[1] {
+		}
+		if a.head[1] != b.head[1] {
 			return cmp.Compare(a.head[1], b.head[1])
 		}
 		aKey, _ := generations[a.generation].row(a.place)

@@ -51,7 +51,8 @@ func (w *World) lastActive(account holderRow) uint64 {
 // idle since a seq and are not the system's. The first cursor is nil, and so is the one after the last.
 func (w *World) IdleAccounts(since uint64, cursor []byte, look int) (idle []string, next []byte) {
 	w.tables[holderTable].Ascend(cursor, func(key, value []byte) bool {
-		if look--; look < 0 {
+		look--
+		if look < 0 {
 			next = append(next, key...)
 			return false
 		}
@@ -66,10 +67,12 @@ func (w *World) IdleAccounts(since uint64, cursor []byte, look int) (idle []stri
 
 // fits reports whether an account is within the limits of a blob. It stops at them.
 func (w *World) fits(account holderRow) bool {
-	rows, bytes := 0, 0
+	rows := 0
+	bytes := 0
 	within := func() bool { return rows <= MaxBlobRows && bytes <= MaxBlobBytes }
 	weigh := func(key, value []byte) bool {
-		rows, bytes = rows+1, bytes+len(key)+len(value)
+		rows = rows + 1
+		bytes = bytes + len(key) + len(value)
 		return within()
 	}
 	weighHolder := func(h holderRow) bool {
@@ -128,7 +131,8 @@ func (w *World) ExecuteWake(s *Sleeper, batch []byte) ([]byte, error) {
 	t := w.startTxn(nil)
 	e := t.sleepEvent(evWake, s.Account)
 	e.setText(fBlob, codec.View(s.Blob))
-	if e.setNum(fSlept, int64(s.Seq)); s.Vaulted {
+	e.setNum(fSlept, int64(s.Seq))
+	if s.Vaulted {
 		e.setNum(fVaulted, 1)
 	}
 	return t.executeOwn(e, batch)

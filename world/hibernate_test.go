@@ -141,7 +141,8 @@ func TestWhoStaysAwake(t *testing.T) {
 func TestABlobThatIsMissingOrAlteredWakesNobody(t *testing.T) {
 	r, _ := everyOp(t)
 	r.store("alice")
-	sum, hash := r.sleeper("alice").Sum, r.committed.Hash()
+	sum := r.sleeper("alice").Sum
+	hash := r.committed.Hash()
 	good := r.vault[sum]
 	faults := [][]byte{nil, {}, good[:len(good)-1]}
 	for i := range good {
@@ -156,7 +157,8 @@ func TestABlobThatIsMissingOrAlteredWakesNobody(t *testing.T) {
 			t.Fatalf("%x: %v; the audit: %v", blob, err, lost)
 		}
 	}
-	if r.vault[sum] = good; r.committed.Hash() != hash || r.wake("alice") != nil {
+	r.vault[sum] = good
+	if r.committed.Hash() != hash || r.wake("alice") != nil {
 		t.Fatal("the failures left a trace")
 	}
 }

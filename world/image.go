@@ -63,7 +63,8 @@ func (im *Image) Changes(since *Image, fn func(key, value []byte, deleted bool) 
 
 // Load rebuilds a world from an image's head and its hot rows, which scan gives in key order.
 func Load(head []byte, scan func(RowFunc) error) (*World, error) {
-	w, r := New(), codec.NewReader(head)
+	w := New()
+	r := codec.NewReader(head)
 	read := func(numbers ...*int64) {
 		for _, n := range numbers {
 			*n = int64(r.Fixed())

@@ -212,7 +212,8 @@ func TestLimitsHoldAtTheirEdge(t *testing.T) {
 	} {
 		for over := range 2 {
 			requests, err := new(Parser).ParseBatch(`{"txs":[` + batch(over) + `]}`)
-			if err = errors.Join(err, requests[0].Err); errors.Is(err, jsonscan.ErrTooLarge) != (over == 1) || over == 0 && err != nil {
+			err = errors.Join(err, requests[0].Err)
+			if errors.Is(err, jsonscan.ErrTooLarge) != (over == 1) || over == 0 && err != nil {
 				t.Errorf("%s, %d over: %v", name, over, err)
 			}
 		}
@@ -239,7 +240,10 @@ func TestMalformedTransactionFailsAloneInABatch(t *testing.T) {
 }
 
 func firstKey(w *World, t table) (first []byte) {
-	w.scan(t, nil, func(key, _ []byte) bool { first = append(first, key...); return false })
+	w.scan(t, nil, func(key, _ []byte) bool {
+		first = append(first, key...)
+		return false
+	})
 	return first
 }
 
@@ -250,7 +254,10 @@ func TestAuditFindsBrokenInvariants(t *testing.T) {
 		"shares its number":   func(w *World) { w.tables[ownerTable].Put(firstKey(w, ownerTable), []byte("c"), nil) },
 		"stacks and has 0":    func(w *World) { w.tables[stackTable].Delete(firstKey(w, stackTable), nil) },
 		"hot rows":            func(w *World) { w.tables[docTable].Put([]byte("stray row"), nil, nil) },
-		"keys, names":         func(w *World) { w.Seal(); w.Evict(w.seq) },
+		"keys, names": func(w *World) {
+			w.Seal()
+			w.Evict(w.seq)
+		},
 	} {
 		r := newRig(t, "a", "b")
 		r.ok(`{"op":"create_item","to":"a","kind":"sword"}`)

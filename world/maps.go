@@ -69,7 +69,10 @@ func placeKey(name string) []byte { return append([]byte(name), 0) }
 // EachMapChunk gives a map's chunks. Their bytes are stale after the next write.
 func (w *World) EachMapChunk(m MapSpec, fn func(at ground.Point, data []byte)) {
 	prefix := placeKey(m.Digest)
-	w.scan(mapTable, prefix, func(key, data []byte) bool { fn(readPoint(key[len(prefix):]), data); return true })
+	w.scan(mapTable, prefix, func(key, data []byte) bool {
+		fn(readPoint(key[len(prefix):]), data)
+		return true
+	})
 }
 
 // NewChunks gives steps that store the chunks which a catalog has and the world lacks, each in a
@@ -127,7 +130,8 @@ func (w *World) dropOldChunks() {
 // CheckMaps refuses a catalog under which what has been edited or built would lie elsewhere.
 func (w *World) CheckMaps(next Catalog) (err error) {
 	w.EachZone(func(name string, _ ZoneState) {
-		was, is := w.catalog.Map(Place(name)), next.Map(Place(name))
+		was := w.catalog.Map(Place(name))
+		is := next.Map(Place(name))
 		if was.CellSize != is.CellSize && w.hasAny(cellTable, placeKey(Place(name))) {
 			err = fmt.Errorf("the tile_size of the zone %s cannot change from %g m, since its ground has been edited or built on", name, float32(was.CellSize)/float32(space.Metre))
 		}

@@ -118,7 +118,8 @@ func (m *model) give(item *modelItem, quantity int) {
 
 func (m *model) add(item modelItem) {
 	m.LastItem++
-	item.ID, item.Version = m.LastItem, 1
+	item.ID = m.LastItem
+	item.Version = 1
 	m.Items = append(m.Items, &item)
 	m.give(&item, item.Quantity)
 }
@@ -187,11 +188,13 @@ func (m *model) moveItem(o modelOp) {
 		switch {
 		case onto != nil:
 			need(p.item != onto && p.item.Kind == onto.Kind && p.item.Attr == onto.Attr, "not_stackable")
-			p.item.Quantity, onto.Quantity = p.item.Quantity-p.quantity, onto.Quantity+p.quantity
+			p.item.Quantity = p.item.Quantity - p.quantity
+			onto.Quantity = onto.Quantity + p.quantity
 			need(onto.Quantity <= stackSize[onto.Kind], "over_cap")
 			m.give(onto, p.quantity)
 		case p.quantity == p.item.Quantity:
-			p.item.Holder, p.item.Slot = o.To, o.Slot
+			p.item.Holder = o.To
+			p.item.Slot = o.Slot
 			m.give(p.item, p.quantity)
 		default:
 			p.item.Quantity -= p.quantity
@@ -209,7 +212,8 @@ func (m *model) itemOp(o modelOp) {
 		left := cmp.Or(o.Quantity, 1)
 		for _, item := range m.in(o.To) {
 			if room := min(left, stackSize[o.Kind]-item.Quantity); room > 0 && item.Kind == o.Kind && item.Attr == attr && (o.Slot == "" || o.Slot == item.Slot) {
-				item.Quantity, left = item.Quantity+room, left-room
+				item.Quantity = item.Quantity + room
+				left = left - room
 				m.give(item, room)
 			}
 		}
@@ -224,7 +228,8 @@ func (m *model) itemOp(o modelOp) {
 	case "update_item":
 		item := m.held(o.From, o.Item)
 		need(o.IfVersion == nil || *o.IfVersion == item.Version, "version_mismatch")
-		item.Attr, item.Version = attr, item.Version+1
+		item.Attr = attr
+		item.Version = item.Version + 1
 		m.give(item, item.Quantity)
 	}
 }
@@ -233,15 +238,18 @@ func (m *model) containerOp(o modelOp) {
 	m.exists(ownerOf(o.Holder))
 	was, found := m.Capacity[o.Holder]
 	if o.Op == "create_container" {
-		if need(!found || o.IfMissing, "already_exists"); !found {
+		need(!found || o.IfMissing, "already_exists")
+		if !found {
 			m.Capacity[o.Holder] = orNone(o.Capacity)
 			m.touch(o.Holder)
 		}
 		return
 	}
-	switch m.exists(o.Holder); o.Op {
+	m.exists(o.Holder)
+	switch o.Op {
 	case "update_container":
-		if m.Capacity[o.Holder] = orNone(o.Capacity); was != orNone(o.Capacity) {
+		m.Capacity[o.Holder] = orNone(o.Capacity)
+		if was != orNone(o.Capacity) {
 			m.touch(o.Holder)
 		}
 	case "delete_container":
@@ -259,8 +267,10 @@ func (m *model) containerOp(o modelOp) {
 func (m *model) accountOp(o modelOp) {
 	a := m.Accounts[o.Account]
 	if o.Op == "create_account" {
-		if need(a == nil || o.IfMissing && !a.Deleted, "already_exists"); a == nil {
-			m.Accounts[o.Account], m.Capacity[o.Account] = &modelAccount{Docs: map[string]int{}}, -1
+		need(a == nil || o.IfMissing && !a.Deleted, "already_exists")
+		if a == nil {
+			m.Accounts[o.Account] = &modelAccount{Docs: map[string]int{}}
+			m.Capacity[o.Account] = -1
 			m.touch(o.Account)
 		}
 		return
@@ -270,7 +280,8 @@ func (m *model) accountOp(o modelOp) {
 	before := fmt.Sprint(*a)
 	switch o.Op {
 	case "delete_account":
-		a.Deleted, a.Name = true, ""
+		a.Deleted = true
+		a.Name = ""
 		for holder := range m.Capacity {
 			if ownerOf(holder) == o.Account {
 				m.Gold[holder] = 0
@@ -308,13 +319,15 @@ func (m *model) run(ops []modelOp) (next *model, code string) {
 	}
 	defer func() {
 		if r := recover(); r != nil {
-			next, code = m, string(r.(refusedBy))
+			next = m
+			code = string(r.(refusedBy))
 		}
 	}()
 	remade := map[string]bool{}
 	for _, o := range ops {
 		next.gave = append(next.gave, modelPart{})
-		switch remade[o.Holder] = remade[o.Holder] || o.Op == "delete_container"; {
+		remade[o.Holder] = remade[o.Holder] || o.Op == "delete_container"
+		switch {
 		case o.Amount > 0:
 			next.money(o)
 		case o.Op == "move_item":
@@ -364,7 +377,10 @@ func (m *model) view(id string) map[string]any {
 		}
 		return c
 	}
-	a, v, containers, docs := m.Accounts[id], container(id), object{}, object{}
+	a := m.Accounts[id]
+	v := container(id)
+	containers := object{}
+	docs := object{}
 	for holder := range m.Capacity {
 		if name, is := strings.CutPrefix(holder, id+"/"); is {
 			containers[name] = container(holder)
@@ -401,7 +417,8 @@ func (m *model) randomOp(rng *rand.Rand, earlier []modelOp) modelOp {
 		it := oneOf(rng, append(slices.Clone(m.Items), &modelItem{Holder: "p0", ID: 1, Kind: "sword"})...)
 		return it.Holder, fmt.Sprint(it.ID), it.Kind
 	}
-	small, slot := oneOf(rng, nil, nil, new(rng.IntN(5))), oneOf(rng, "", "", "", "hand", "belt")
+	small := oneOf(rng, nil, nil, new(rng.IntN(5)))
+	slot := oneOf(rng, "", "", "", "hand", "belt")
 	attrs := oneOf(rng, nil, nil, map[string]*string{"a": new("x")})
 	o := modelOp{Op: oneOf(rng, "mint", "mint", "burn", "transfer", "transfer", "create_item", "create_item", "move_item", "move_item", "move_item",
 		"move_item", "destroy_item", "destroy_item", "update_item", "create_account", "create_container", "update_container", "delete_container",
@@ -412,39 +429,56 @@ func (m *model) randomOp(rng *rand.Rand, earlier []modelOp) modelOp {
 		if o.Op == "burn" {
 			o.To = ""
 		} else if o.Op == "mint" || o.From == o.To {
-			o.Op, o.From = "mint", ""
+			o.Op = "mint"
+			o.From = ""
 		}
 	case "create_item":
-		o.To, o.Kind, o.Attrs, o.Slot = holder(), oneOf(rng, "potion", "potion", "sword"), attrs, slot
+		o.To = holder()
+		o.Kind = oneOf(rng, "potion", "potion", "sword")
+		o.Attrs = attrs
+		o.Slot = slot
 		o.Quantity = rng.IntN(2 + stackSize[o.Kind])
 	case "move_item", "destroy_item":
-		if o.From, o.Item, o.Kind = item(); rng.IntN(2) == 0 {
-			o.Item, o.Quantity = "", rng.IntN(8)
+		o.From, o.Item, o.Kind = item()
+		if rng.IntN(2) == 0 {
+			o.Item = ""
+			o.Quantity = rng.IntN(8)
 		} else {
-			o.Kind, o.Quantity = "", rng.IntN(3)
+			o.Kind = ""
+			o.Quantity = rng.IntN(3)
 		}
 		if o.Op == "move_item" && rng.IntN(3) == 0 {
 			o.To, o.Onto, _ = item()
 		} else if o.Op == "move_item" {
-			o.To, o.Slot = holder(), slot
+			o.To = holder()
+			o.Slot = slot
 		}
 	case "update_item":
 		o.From, o.Item, _ = item()
-		o.Attrs, o.IfVersion = map[string]*string{"a": attrs["a"]}, small
+		o.Attrs = map[string]*string{"a": attrs["a"]}
+		o.IfVersion = small
 	case "create_account":
-		o.Account, o.IfMissing = account(), rng.IntN(2) == 0
+		o.Account = account()
+		o.IfMissing = rng.IntN(2) == 0
 	case "create_container":
-		o.Holder, o.Capacity, o.IfMissing = account()+"/bag", small, rng.IntN(2) == 0
+		o.Holder = account() + "/bag"
+		o.Capacity = small
+		o.IfMissing = rng.IntN(2) == 0
 	case "update_container":
-		o.Holder, o.Capacity = holder(), small
+		o.Holder = holder()
+		o.Capacity = small
 	case "delete_container":
 		o.Holder = account() + "/bag"
 	case "put_doc", "delete_doc":
-		if o.Account, o.Name, o.IfVersion = ownerOf(holder()), oneOf(rng, "d1", "d2"), oneOf(rng, nil, new(0), new(m.LastDoc)); o.Op == "put_doc" {
+		o.Account = ownerOf(holder())
+		o.Name = oneOf(rng, "d1", "d2")
+		o.IfVersion = oneOf(rng, nil, new(0), new(m.LastDoc))
+		if o.Op == "put_doc" {
 			o.Value = 7
 		}
 	case "claim_name":
-		o.Account, o.Name = ownerOf(holder()), oneOf(rng, "Ann", "ANN", "Bo", "Cy")
+		o.Account = ownerOf(holder())
+		o.Name = oneOf(rng, "Ann", "ANN", "Bo", "Cy")
 	case "expect":
 		id := ownerOf(holder())
 		o = oneOf(rng, modelOp{Op: "expect", Holder: holder(), Currency: "gold", AtLeast: 100}, modelOp{Op: "expect", Holder: holder(), Kind: "potion", AtLeast: 3},
@@ -460,7 +494,8 @@ func (m *model) compareIndexes(r *rig, limit int) {
 	var listed, want []string
 	for after := ""; ; after = listed[len(listed)-1] {
 		page, err := r.committed.Accounts(r, "p", after, limit)
-		if listed = append(listed, page...); err != nil || len(page) < limit {
+		listed = append(listed, page...)
+		if err != nil || len(page) < limit {
 			break
 		}
 	}
@@ -469,7 +504,8 @@ func (m *model) compareIndexes(r *rig, limit int) {
 			want = append(want, id)
 		}
 	}
-	if slices.Sort(want); !slices.Equal(listed, want) {
+	slices.Sort(want)
+	if !slices.Equal(listed, want) {
 		r.t.Fatalf("listed %v, and the model has %v", listed, want)
 	}
 	for _, item := range m.Items {
@@ -482,11 +518,13 @@ func (m *model) compareIndexes(r *rig, limit int) {
 
 func TestRandomTransactionsMatchTheModel(t *testing.T) {
 	seeds := torture.Seeds(6, 60)
-	outcomes, ran := map[string]int{}, 0
+	outcomes := map[string]int{}
+	ran := 0
 	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			ran++
-			rng, r := rand.New(rand.NewPCG(seed, 0)), newRig(t)
+			rng := rand.New(rand.NewPCG(seed, 0))
+			r := newRig(t)
 			m := &model{Accounts: map[string]*modelAccount{}, Capacity: map[string]int{}, Gold: map[string]int{}}
 			for range 700 {
 				var ops []modelOp
@@ -496,7 +534,8 @@ func TestRandomTransactionsMatchTheModel(t *testing.T) {
 				text, _ := json.Marshal(ops)
 				out := r.do("%s", text[1:len(text)-1])
 				var code string
-				if m, code = m.run(ops); out.Error.Code != code {
+				m, code = m.run(ops)
+				if out.Error.Code != code {
 					t.Fatalf("%s\ngave %q (%s), and the model %q", text, out.Error.Code, out.Error.Message, code)
 				}
 				outcomes[code]++
@@ -512,14 +551,16 @@ func TestRandomTransactionsMatchTheModel(t *testing.T) {
 				m.compareIndexes(r, 1+rng.IntN(3))
 				// The model knows nothing of hibernation, which must make no difference.
 				if id := fmt.Sprint("p", rng.IntN(len(m.Accounts)+1)); seed%3 > 0 && rng.IntN(2) == 0 {
-					if _ = r.tryHibernate(id, math.MaxUint64); rng.IntN(2) == 0 {
+					_ = r.tryHibernate(id, math.MaxUint64)
+					if rng.IntN(2) == 0 {
 						r.store(id)
 					}
 				}
 				oneOf(rng, r.audit, r.audit, func() { r.checkpoint() }, func() { r.committed.Image() }, r.restart, func() {}, func() {}, func() {})()
 			}
 			replayed := New()
-			if must(t, applyAll(replayed, r.journal)); replayed.Hash() != r.committed.Hash() {
+			must(t, applyAll(replayed, r.journal))
+			if replayed.Hash() != r.committed.Hash() {
 				t.Fatal("replay from the first event gives another hash")
 			}
 		})

@@ -50,7 +50,8 @@ func (w *World) TakeNews(n *News) {
 
 func (w *World) report(e *event) {
 	n := w.news
-	if n.size++; n.size > maxNews {
+	n.size++
+	if n.size > maxNews {
 		*n = News{Reset: true, size: maxNews}
 		return
 	}
@@ -83,7 +84,8 @@ func (w *World) report(e *event) {
 func (w *World) reportHolder(e *event, holder string) {
 	if holder == "" {
 		return
-	} else if _, playing := w.Session(accountOf(holder)); !playing {
+	}
+	if _, playing := w.Session(accountOf(holder)); !playing {
 		return
 	}
 	account, container, _ := strings.Cut(strings.Clone(holder), "/")
@@ -99,11 +101,13 @@ func (w *World) reportHolder(e *event, holder string) {
 
 func (w *World) reportNotice(notice Notice) {
 	a := Addressed{Notice: notice}
-	if a.Target, a.Data = strings.Clone(a.Target), slices.Clone(a.Data); a.Reach == ToGroup {
+	a.Target, a.Data = strings.Clone(a.Target), slices.Clone(a.Data)
+	if a.Reach == ToGroup {
 		a.Members = w.Members(nil, a.Target)
 	}
 	// One that finds no room is lost, as a notice may be.
 	if size := len(a.Data) + len(a.Members) + 16; w.news.size+size < maxNews/2 {
-		w.news.Notices, w.news.size = append(w.news.Notices, a), w.news.size+size
+		w.news.Notices = append(w.news.Notices, a)
+		w.news.size = w.news.size + size
 	}
 }

@@ -116,7 +116,8 @@ func moveMoney(kind eventKind) func(*Txn, *fields) error {
 			return t.refuse("over_cap", "%s has %d %s and cannot take %d more: the cap is %d", to.name, has, asset.Name, amount, asset.Max).
 				with(max(asset.Max-has, 0), amount)
 		}
-		if t.result.setAmount(amount); amount == 0 {
+		t.result.setAmount(amount)
+		if amount == 0 {
 			return nil
 		}
 		e := t.eventFrom(kind, op, kept)
@@ -126,7 +127,8 @@ func moveMoney(kind eventKind) func(*Txn, *fields) error {
 }
 
 func (t *Txn) mintable(op *fields, currency int, to holderRow) (int64, error) {
-	asset, amount := t.catalog.Currencies[currency], op.num[fAmount]
+	asset := t.catalog.Currencies[currency]
+	amount := op.num[fAmount]
 	if asset.Retired {
 		return 0, t.refuse("retired", "%s is no longer in the manifest, so no more can be minted", asset.Name)
 	}
@@ -147,7 +149,8 @@ func (t *Txn) payable(op *fields, currency int) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	has, amount := from.balance(currency), op.num[fAmount]
+	has := from.balance(currency)
+	amount := op.num[fAmount]
 	if has < amount && !op.hasNum(fUpTo) {
 		return 0, t.short("insufficient_funds", from, op.text[fCurrency], has, amount)
 	}

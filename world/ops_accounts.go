@@ -16,7 +16,8 @@ func (t *Txn) createAccount(op *fields) error {
 	if err != nil {
 		return err
 	}
-	switch t.result.setCreated(!taken); {
+	t.result.setCreated(!taken)
+	switch {
 	case !taken:
 		return t.emit(t.eventFrom(evCreateAccount, op, fAccount.bit()|fSystem.bit()))
 	case deleted:
@@ -146,7 +147,8 @@ func (t *Txn) createContainer(op *fields) error {
 		return err
 	}
 	_, taken := t.holder(op.text[fHolder])
-	switch t.result.setCreated(!taken); {
+	t.result.setCreated(!taken)
+	switch {
 	case !taken:
 		return t.emit(t.eventFrom(evCreateContainer, op, fHolder.bit()|fCapacity.bit()))
 	case !op.hasNum(fIfMissing):
@@ -212,7 +214,8 @@ func (t *Txn) deleteDoc(op *fields) error {
 // checkClaimName also folds the name, before the request waits its turn. That is
 // not marked as given, so the request's hash does not depend on the Unicode version.
 func checkClaimName(op *fields) error {
-	if op.text[fFolded] = foldName(op.text[fName]); op.text[fFolded] == "" {
+	op.text[fFolded] = foldName(op.text[fName])
+	if op.text[fFolded] == "" {
 		return errors.New("name has no visible character")
 	}
 	return nil

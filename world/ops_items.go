@@ -11,7 +11,8 @@ import (
 func checkCreateItem(op *fields) error {
 	// Defaults are spelled one way, so that both spellings are the same request.
 	op.setNum(fQuantity, cmp.Or(op.num[fQuantity], 1))
-	if op.text[fAttrs] = storedAttrs(op.text[fAttrs]); op.text[fAttrs] == "" {
+	op.text[fAttrs] = storedAttrs(op.text[fAttrs])
+	if op.text[fAttrs] == "" {
 		op.has &^= fAttrs.bit()
 	}
 	return nil
@@ -136,7 +137,9 @@ func (t *Txn) createItem(op *fields) error {
 	if err != nil {
 		return err
 	}
-	asset, slot, left := t.catalog.Items[kind], op.text[fSlot], op.num[fQuantity]
+	asset := t.catalog.Items[kind]
+	slot := op.text[fSlot]
+	left := op.num[fQuantity]
 	if asset.Retired {
 		return t.refuse("retired", "%s is no longer in the manifest, so no more can be created", asset.Name)
 	}
@@ -193,7 +196,8 @@ func (t *Txn) moveItem(op *fields) error {
 		return err
 	}
 	for _, part := range t.sources {
-		e, id := t.itemEvent(evMoveItem, from.name, part), part.id
+		e := t.itemEvent(evMoveItem, from.name, part)
+		id := part.id
 		e.setText(fTo, to.name)
 		e.setText(fSlot, op.text[fSlot])
 		if whole, _, _ := t.item(id); part.quantity < whole.quantity {

@@ -114,7 +114,8 @@ func namesFrom(names []string, first string) []string {
 
 func (p *pageWriter) writeContainers() {
 	p.text = append(jsonscan.Name(p.text, "containers"), '{')
-	id, from := p.account.name, p.page.From
+	id := p.account.name
+	from := p.page.From
 	switch {
 	case from.InDocs:
 	case p.view.Containers == nil:

@@ -60,7 +60,9 @@ type Parser struct {
 }
 
 func (p *Parser) reset(text string) {
-	p.scan, p.requests, p.ops = jsonscan.New(text), p.requests[:0], p.ops[:0]
+	p.scan = jsonscan.New(text)
+	p.requests = p.requests[:0]
+	p.ops = p.ops[:0]
 }
 
 // Parse reads one transaction, and returns it as a list of one.
@@ -75,7 +77,8 @@ func (p *Parser) Parse(text string) []Request {
 // ParseBatch reads {"txs": [...]}. A malformed transaction fails alone, unless it is not even JSON.
 func (p *Parser) ParseBatch(text string) ([]Request, error) {
 	p.reset(text)
-	s, given := &p.scan, false
+	s := &p.scan
+	given := false
 	s.Object(func(name string) {
 		switch {
 		case name != "txs":
@@ -86,7 +89,8 @@ func (p *Parser) ParseBatch(text string) ([]Request, error) {
 		given = true
 		s.Array(p.batchElement)
 	})
-	if s.End(); !given {
+	s.End()
+	if !given {
 		s.Fail(errors.New(`the field "txs" is missing`))
 	}
 	return p.requests, s.Err()
@@ -97,10 +101,13 @@ func (p *Parser) batchElement() {
 		p.scan.Fail(fmt.Errorf("%w: a batch has at most %d transactions", jsonscan.ErrTooLarge, MaxBatchTxs))
 		return
 	}
-	start, opCount := p.scan, len(p.ops)
+	start := p.scan
+	opCount := len(p.ops)
 	req := p.request()
-	if req.Err = p.scan.Err(); req.Err != nil {
-		p.scan, p.ops = start, p.ops[:opCount]
+	req.Err = p.scan.Err()
+	if req.Err != nil {
+		p.scan = start
+		p.ops = p.ops[:opCount]
 		p.scan.Skip()
 	}
 	if len(p.ops) > MaxBatchOps {
@@ -142,8 +149,10 @@ func saysExact(ahead jsonscan.Scanner) (exact bool) {
 
 func (p *Parser) requestObject() *Request {
 	p.requests = append(p.requests, Request{ErrOp: -1})
-	s, req := &p.scan, &p.requests[len(p.requests)-1]
-	start, seen := s.Offset(), 0
+	s := &p.scan
+	req := &p.requests[len(p.requests)-1]
+	start := s.Offset()
+	seen := 0
 	s.Object(func(name string) {
 		i := slices.Index(requestFields, name)
 		switch {
@@ -196,7 +205,8 @@ func (p *Parser) requestField(req *Request, name string, start int) {
 }
 
 func (p *Parser) opList(req *Request, start int) {
-	s, first := &p.scan, len(p.ops)
+	s := &p.scan
+	first := len(p.ops)
 	maxOps := MaxOps
 	maxBytes := MaxTxBytes
 	if p.exact {
@@ -210,7 +220,8 @@ func (p *Parser) opList(req *Request, start int) {
 			return
 		}
 		p.ops = append(p.ops, op{kind: -1})
-		if p.op(&p.ops[first+i], p.ops[first:first+i]); s.Err() != nil {
+		p.op(&p.ops[first+i], p.ops[first:first+i])
+		if s.Err() != nil {
 			req.ErrOp = i
 			s.Blame("op " + strconv.Itoa(i))
 		}
@@ -270,7 +281,8 @@ func (p *Parser) opField(o *op, name string, names *[textFieldCount]string) fiel
 	s := &p.scan
 	for i := range textFields {
 		if f, spec := textField(i), &textFields[i]; spec.read != nil && (spec.name == name || isSpelling(name, f)) {
-			if names[f] = name; f == fValue || !s.Null() {
+			names[f] = name
+			if f == fValue || !s.Null() {
 				o.setText(f, spec.read(s))
 			}
 			s.Blame(name)
@@ -325,5 +337,6 @@ func (p *Parser) hash(req *Request) {
 		b = req.ops[i].encode(codec.AppendString(b, ops[req.ops[i].kind].name))
 	}
 	sum := sha256.Sum256(b)
-	p.hashBuf, req.hash = b, requestHash(sum[:len(req.hash)])
+	p.hashBuf = b
+	req.hash = requestHash(sum[:len(req.hash)])
 }

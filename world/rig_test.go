@@ -56,7 +56,8 @@ func (r *rig) setCatalog(manifest Catalog) {
 func applyAll(w *World, batch []byte) (err error) {
 	for len(batch) > 0 && err == nil {
 		var tx Tx
-		if batch, err = tx.Decode(batch); err == nil {
+		batch, err = tx.Decode(batch)
+		if err == nil {
 			err = w.Apply(&tx)
 		}
 	}
@@ -104,7 +105,8 @@ func (r *rig) scan(hot bool) func(RowFunc) error {
 func (r *rig) checkpoint() *Image {
 	image := r.committed.Image()
 	must(r.t, image.Changes(r.stored, func(key, value []byte, deleted bool) error {
-		if r.rows[string(key)] = string(value); deleted {
+		r.rows[string(key)] = string(value)
+		if deleted {
 			delete(r.rows, string(key))
 		}
 		return nil
@@ -122,7 +124,9 @@ func (r *rig) restart() {
 	if w.Hash() != image.Hash {
 		r.t.Fatal("loading changed the hash")
 	}
-	r.committed, r.stored, r.working = w, w.Image(), w.Working()
+	r.committed = w
+	r.stored = w.Image()
+	r.working = w.Working()
 }
 
 type reply struct {
@@ -140,7 +144,8 @@ func (r *rig) send(text string) (out reply) {
 	r.t.Helper()
 	req := new(Parser).Parse(text)[0]
 	if req.Err != nil {
-		out.Error.Code, out.Error.Message = "invalid", req.Err.Error()
+		out.Error.Code = "invalid"
+		out.Error.Message = req.Err.Error()
 		return out
 	}
 	batch, answer, err := r.working.Execute(&req, r, nil)
@@ -150,14 +155,16 @@ func (r *rig) send(text string) (out reply) {
 		}
 		must(r.t, r.wake(asleep.Account))
 		return r.send(text)
-	} else if errors.Is(err, ErrKeyConflict) {
+	}
+	if errors.Is(err, ErrKeyConflict) {
 		out.Error.Code = "key_conflict"
 		return out
 	}
 	must(r.t, err)
 	r.commit(batch)
 	must(r.t, json.Unmarshal(append(answer.AppendJSON([]byte{'{'}), '}'), &out))
-	out.Seq, out.Replayed = answer.Seq, answer.Replayed
+	out.Seq = answer.Seq
+	out.Replayed = answer.Replayed
 	return out
 }
 

@@ -87,7 +87,10 @@ func (w *World) scan(t table, prefix []byte, fn func(key, value []byte) bool) {
 }
 
 func (w *World) hasAny(t table, prefix []byte) (found bool) {
-	w.scan(t, prefix, func(_, _ []byte) bool { found = true; return false })
+	w.scan(t, prefix, func(_, _ []byte) bool {
+		found = true
+		return false
+	})
 	return found
 }
 
@@ -215,7 +218,8 @@ func (s *stack) appendValue(dst []byte) []byte {
 
 // detach makes the stack outlive writes to the table.
 func (s stack) detach() stack {
-	s.slot, s.attrs = strings.Clone(s.slot), strings.Clone(s.attrs)
+	s.slot = strings.Clone(s.slot)
+	s.attrs = strings.Clone(s.attrs)
 	return s
 }
 

@@ -50,7 +50,10 @@ func (w *World) Session(account string) (Session, bool) {
 
 // EachSession gives every session.
 func (w *World) EachSession(fn func(account string, s Session)) {
-	w.scan(sessionTable, nil, func(key, row []byte) bool { fn(string(key), decodeSession(row)); return true })
+	w.scan(sessionTable, nil, func(key, row []byte) bool {
+		fn(string(key), decodeSession(row))
+		return true
+	})
 }
 
 func (w *World) putSession(account string, s Session) {
@@ -78,7 +81,9 @@ func (t *Txn) Login(account, character string, ticket Ticket, proof [16]byte) er
 }
 
 func (w *World) applyLogin(e *event) error {
-	account, ticket, s := e.text[fAccount], Ticket{ExpiresUnix: e.num[fTime]}, Session{Generation: w.seq}
+	account := e.text[fAccount]
+	ticket := Ticket{ExpiresUnix: e.num[fTime]}
+	s := Session{Generation: w.seq}
 	copy(s.Proof[:], e.text[fBlob][copy(ticket.ID[:], e.text[fBlob]):])
 	if _, online := w.Player(account); !online || w.TicketUsed(ticket) {
 		return errors.New("the account is not in the world, or the ticket has been used")
@@ -89,7 +94,10 @@ func (w *World) applyLogin(e *event) error {
 	// The world has no clock, but a ticket that is good now shows which are long expired. Two go for the one that comes.
 	for range 2 {
 		var oldest []byte
-		w.scan(ticketTable, nil, func(key, _ []byte) bool { oldest = append(oldest, key...); return false })
+		w.scan(ticketTable, nil, func(key, _ []byte) bool {
+			oldest = append(oldest, key...)
+			return false
+		})
 		if int64(be.Uint64(oldest)) < ticket.ExpiresUnix-2*int64(MaxTicketLife/time.Second) {
 			w.remove(ticketTable, oldest)
 		}
@@ -126,7 +134,8 @@ func (w *World) applyCommand(e *event) error {
 		return errors.New("there is no session, or the command is out of turn")
 	}
 	w.dropAnswers(s, e.num[fHeard])
-	s.Commands, s.Heard = e.num[fNumber], e.num[fHeard]
+	s.Commands = e.num[fNumber]
+	s.Heard = e.num[fHeard]
 	w.put(answerTable, s.answerKey(s.Commands), codec.Unview(e.text[fValue]))
 	w.putSession(e.text[fAccount], s)
 	return nil

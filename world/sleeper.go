@@ -57,7 +57,8 @@ func LookupSleeper(cold Cold, account string) (*Sleeper, error) {
 	s := &Sleeper{Account: account, Seq: r.Uint(), Size: int(r.Int())}
 	copy(s.Sum[:], r.Rest())
 	s.Blob, err = cold.Get(appendColdKey(nil, coldBlob, account))
-	if s.Vaulted = len(s.Blob) == 0; s.Vaulted {
+	s.Vaulted = len(s.Blob) == 0
+	if s.Vaulted {
 		s.Blob = nil
 	}
 	return s, errors.Join(r.Err(), err)
@@ -161,12 +162,16 @@ func (w *World) EachSleeper(cold ColdIndex, fetch func([]*Sleeper) error, fn fun
 		var page, vaulted []*Sleeper
 		for i, bytes := 0, 0; i < len(ids) && bytes < PageBytes; i++ {
 			s, err := LookupSleeper(layered{w, cold}, ids[i])
-			if from = ids[i] + "\x00"; err != nil {
+			from = ids[i] + "\x00"
+			if err != nil {
 				return err
-			} else if s == nil {
+			}
+			if s == nil {
 				continue
 			}
-			if page, bytes = append(page, s), bytes+s.Size; s.Vaulted {
+			page = append(page, s)
+			bytes = bytes + s.Size
+			if s.Vaulted {
 				vaulted = append(vaulted, s)
 			}
 		}

@@ -47,7 +47,8 @@ func decodeTimer(id TimerID, row []byte) Timer {
 func (w *World) DueTimer(name string, nowMicros int64) (t Timer, due bool) {
 	var space keySpace
 	w.scan(dueTable, append(append(space[:0], name...), 0), func(key, _ []byte) bool {
-		if key = key[len(name)+1:]; int64(be.Uint64(key)) <= nowMicros {
+		key = key[len(name)+1:]
+		if int64(be.Uint64(key)) <= nowMicros {
 			t, due = w.Timer(decodeTimerID(key[8:]))
 		}
 		return false

@@ -34,7 +34,10 @@ func (tx *Tx) InFeed() bool {
 	}
 	var e event
 	changes := false
-	_ = tx.eachEvent(&e, func() error { changes = changes || e.kind.inLedger(); return nil }) // it was applied
+	_ = tx.eachEvent(&e, func() error {
+		changes = changes || e.kind.inLedger()
+		return nil
+	}) // it was applied
 	return changes
 }
 
@@ -70,18 +73,26 @@ func (tx *Tx) encode(dst []byte) []byte {
 // Decode reads the first transaction in data, and returns the rest.
 func (tx *Tx) Decode(data []byte) ([]byte, error) {
 	r := codec.NewReader(data)
-	tx.Key, tx.Once, tx.Reason, tx.Actor, tx.Meta = r.Text(), r.Text(), r.Text(), r.Text(), r.Text()
+	tx.Key = r.Text()
+	tx.Once = r.Text()
+	tx.Reason = r.Text()
+	tx.Actor = r.Text()
+	tx.Meta = r.Text()
 	if tx.Key != "" {
 		copy(tx.hash[:], r.Take(uint64(len(tx.hash))))
 	}
-	tx.answer, tx.count, tx.events, tx.notices = r.Bytes(), r.Uint(), r.Bytes(), r.Bytes()
+	tx.answer = r.Bytes()
+	tx.count = r.Uint()
+	tx.events = r.Bytes()
+	tx.notices = r.Bytes()
 	return r.Rest(), r.Err()
 }
 
 func (tx *Tx) eachEvent(e *event, fn func() error) error {
 	r := codec.NewReader(tx.events)
 	for range tx.count {
-		if e.decode(&r); r.Err() != nil {
+		e.decode(&r)
+		if r.Err() != nil {
 			return r.Err()
 		}
 		if err := fn(); err != nil {
@@ -101,7 +112,8 @@ func (w *World) Apply(tx *Tx) error {
 	if err := tx.eachEvent(&w.event, func() error { return w.apply(&w.event) }); err != nil {
 		return fmt.Errorf("apply the transaction after seq %d: %w", w.txStart, err)
 	}
-	if w.finish(tx); w.news != nil {
+	w.finish(tx)
+	if w.news != nil {
 		tx.EachNotice(w.reportNotice)
 	}
 	return nil
@@ -114,10 +126,14 @@ type touch struct {
 }
 
 func (w *World) begin() {
-	if w.staged = w.staged[:0]; cap(w.undone) > MaxEventBytes {
+	w.staged = w.staged[:0]
+	if cap(w.undone) > MaxEventBytes {
 		w.undone = nil // one large transaction should not hold its memory for good
 	}
-	w.txStart, w.touched, w.undo, w.undone = w.seq, w.touched[:0], w.undo[:0], w.undone[:0]
+	w.txStart = w.seq
+	w.touched = w.touched[:0]
+	w.undo = w.undo[:0]
+	w.undone = w.undone[:0]
 }
 
 func (w *World) finish(tx *Tx) {

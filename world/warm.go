@@ -35,7 +35,9 @@ func (w *World) warm(generations []*generation) {
 			sum += uint64(g.slots[g.home(want.keys[i])].hash)
 		}
 	}
-	want.accounts, want.keys, want.sum = want.accounts[:0], want.keys[:0], sum
+	want.accounts = want.accounts[:0]
+	want.keys = want.keys[:0]
+	want.sum = sum
 }
 
 // WarmRequests makes executing the first WarmTxs of the requests faster.
@@ -54,12 +56,16 @@ func (w *World) WarmBatch(batch []byte) {
 	var tx Tx
 	var err error
 	for i := 0; i < WarmTxs && len(batch) > 0 && err == nil; i++ {
-		if batch, err = tx.Decode(batch); err == nil {
+		batch, err = tx.Decode(batch)
+		if err == nil {
 			if tx.Key == "" {
 				continue // the game's, with many events and few accounts
 			}
 			w.wantKey(tx.Key)
-			err = tx.eachEvent(&w.event, func() error { w.wantHolders(&w.event.fields); return nil })
+			err = tx.eachEvent(&w.event, func() error {
+				w.wantHolders(&w.event.fields)
+				return nil
+			})
 		}
 	}
 	w.warm(w.recent[len(w.recent)-1:]) // Apply meets any error again

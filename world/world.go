@@ -108,8 +108,14 @@ func (w *World) appendSummary(dst []byte) []byte {
 // It detects accidents; it does not resist an attacker.
 type digest struct{ lo, hi uint64 }
 
-func (d *digest) add(row digest)    { d.lo, d.hi = d.lo+row.lo, d.hi+row.hi }
-func (d *digest) remove(row digest) { d.lo, d.hi = d.lo-row.lo, d.hi-row.hi }
+func (d *digest) add(row digest) {
+	d.lo = d.lo + row.lo
+	d.hi = d.hi + row.hi
+}
+func (d *digest) remove(row digest) {
+	d.lo = d.lo - row.lo
+	d.hi = d.hi - row.hi
+}
 
 func (w *World) hashRow(prefix byte, key, value []byte) digest {
 	w.hashBuf = append(append(append(w.hashBuf[:0], prefix, byte(len(key)), byte(len(key)>>8)), key...), value...)
@@ -119,7 +125,8 @@ func (w *World) hashRow(prefix byte, key, value []byte) digest {
 
 func (w *World) put(t table, key, value []byte) {
 	var found bool
-	if w.oldBuf, found = w.tables[t].Put(key, value, w.oldBuf[:0]); w.working {
+	w.oldBuf, found = w.tables[t].Put(key, value, w.oldBuf[:0])
+	if w.working {
 		w.logUndo(t, key, found, true)
 		return
 	}

@@ -56,7 +56,9 @@ func (w *World) TryJoin(account, character string, assets int64) (*Player, error
 func (w *World) seat(account string, p *Player) (former *Player) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if former, w.players[account] = w.players[account], p; p == nil {
+	former = w.players[account]
+	w.players[account] = p
+	if p == nil {
 		delete(w.players, account)
 	}
 	return former

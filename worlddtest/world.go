@@ -73,8 +73,10 @@ func New(t TB, game *worldd.Game) *World {
 func (o Options) New(t TB, game *worldd.Game) *World {
 	t.Helper()
 	w := &World{t: t, opts: o, game: game, rng: rand.New(rand.NewPCG(o.Seed, 0)), players: map[string]*Player{}}
-	if w.now.Store(time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC).UnixNano()); o.Dir == "" {
-		w.disk, w.opts.Dir = simdisk.New(), "/data"
+	w.now.Store(time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC).UnixNano())
+	if o.Dir == "" {
+		w.disk = simdisk.New()
+		w.opts.Dir = "/data"
 	}
 	t.Cleanup(w.close)
 	w.start()
@@ -82,7 +84,8 @@ func (o Options) New(t TB, game *worldd.Game) *World {
 }
 
 func (w *World) must(err error) {
-	if w.t.Helper(); err != nil {
+	w.t.Helper()
+	if err != nil {
 		w.t.Fatalf("worlddtest: %v", err)
 	}
 }
@@ -111,14 +114,17 @@ func (w *World) start() {
 	binary.LittleEndian.PutUint64(stepper.Seed[:], w.rng.Uint64())
 	config := node.Config{Dir: w.opts.Dir, FS: w.fs(), Manifest: &catalog, Game: rules, Stepper: stepper, SegmentBytes: 64 << 10}
 	if w.disk == nil {
-		config.SegmentBytes, config.History = 0, journal.Retention{Bytes: 1}
+		config.SegmentBytes = 0
+		config.History = journal.Retention{Bytes: 1}
 	}
 	n, err := node.Open(config)
 	w.must(err)
-	if n.AwaitReady(context.Background()); !n.Ready() {
+	n.AwaitReady(context.Background())
+	if !n.Ready() {
 		w.must(n.Close())
 	}
-	w.node, w.rate = n, cmp.Or(catalog.TickRate, sim.DefaultTickRate)
+	w.node = n
+	w.rate = cmp.Or(catalog.TickRate, sim.DefaultTickRate)
 }
 
 func (w *World) close() {
@@ -131,7 +137,8 @@ func (w *World) close() {
 	hash := w.Hash()
 	err := w.node.Close()
 	report, verifyErr := recovery.Verify(recovery.Options{Dir: w.opts.Dir, FS: w.fs()})
-	if err = errors.Join(err, verifyErr); err != nil || len(report.Damage) > 0 || report.Hash != hash {
+	err = errors.Join(err, verifyErr)
+	if err != nil || len(report.Damage) > 0 || report.Hash != hash {
 		w.t.Errorf("worlddtest: the world had the hash %s, and its audit says %+v, %v", hash, report, err)
 	}
 }
@@ -150,14 +157,16 @@ func (w *World) noteFault(f *sim.Fault) {
 func (w *World) Failures() (failures []error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	failures, w.faults = w.faults, nil
+	failures = w.faults
+	w.faults = nil
 	return failures
 }
 
 func (w *World) epoch() *engine.Epoch {
 	w.t.Helper()
 	for w.node.Epoch() == nil { // a machine that stalls for seconds can end one
-		if w.node.AwaitReady(context.Background()); !w.node.Ready() {
+		w.node.AwaitReady(context.Background())
+		if !w.node.Ready() {
 			w.must(w.node.Close())
 		}
 	}
@@ -217,7 +226,8 @@ func (w *World) Crash() {
 // Deploy is Crash, and comes back with another release of the game, and with its manifest, as a server does that is given it with --world.
 func (w *World) Deploy(game *worldd.Game) {
 	w.t.Helper()
-	w.game, w.opts.Manifest = game, ""
+	w.game = game
+	w.opts.Manifest = ""
 	w.Crash()
 }
 
@@ -240,7 +250,10 @@ func (w *World) Hibernate(accounts ...string) {
 
 // Hash returns that of the whole state. It changes with anything that is written.
 func (w *World) Hash() (hash string) {
-	_ = w.node.Committed.View(func(s *replay.State) error { hash = s.World.Hash(); return nil })
+	_ = w.node.Committed.View(func(s *replay.State) error {
+		hash = s.World.Hash()
+		return nil
+	})
 	return hash
 }
 
@@ -268,7 +281,10 @@ func contain(fn func()) error {
 	ended := make(chan ending)
 	go func() {
 		var e ending
-		defer func() { e.panicked = recover(); ended <- e }()
+		defer func() {
+			e.panicked = recover()
+			ended <- e
+		}()
 		fn()
 		e.returned = true
 	}()

@@ -44,18 +44,28 @@ func (p *Player) run(life context.Context) {
 }
 
 func (p *Player) keepConnected(life context.Context) *wire.Reason {
-	turn, failures, since, udpWorks := rand.N(1<<20), 0, time.Now(), false
+	turn := rand.N(1 << 20)
+	failures := 0
+	since := time.Now()
+	udpWorks := false
 	for {
 		nodes := p.core.Nodes // only this goroutine changes them
-		node, round := nodes[turn%len(nodes)], failures/len(nodes)
-		address, dial := node.UDP, p.dialUDP
+		node := nodes[turn%len(nodes)]
+		round := failures / len(nodes)
+		address := node.UDP
+		dial := p.dialUDP
 		overUDP := !p.config.WebSocket && (udpWorks || round%2 == 0)
 		if !overUDP {
-			address, dial = node.WebSocket, p.dialWebSocket
+			address = node.WebSocket
+			dial = p.dialWebSocket
 		}
 		reason, answered, joined := p.connect(life, address, dial)
-		if udpWorks, turn, failures = udpWorks || overUDP && answered, turn+1, failures+1; joined {
-			failures, since = 0, time.Now()
+		udpWorks = udpWorks || overUDP && answered
+		turn = turn + 1
+		failures = failures + 1
+		if joined {
+			failures = 0
+			since = time.Now()
 		}
 		switch {
 		case life.Err() != nil && reason.Retry && failures > 1:
@@ -78,25 +88,31 @@ func (p *Player) keepConnected(life context.Context) *wire.Reason {
 func (p *Player) connect(life context.Context, address string, dial func(context.Context, string) (io.ReadWriteCloser, error)) (_ *wire.Reason, answered, joined bool) {
 	ctx, cancel := context.WithTimeout(life, dialTimeout)
 	socket, err := dial(ctx, address)
-	if cancel(); err != nil {
+	cancel()
+	if err != nil {
 		return unreachable(err), false, false
 	}
 	defer socket.Close()
 	defer context.AfterFunc(life, func() { _ = socket.Close() })()
 	p.change(func(now time.Duration) {
-		if p.socket, p.ended, p.timerAt = socket, nil, 0; p.core.Dial(now) != nil {
+		p.socket = socket
+		p.ended = nil
+		p.timerAt = 0
+		if p.core.Dial(now) != nil {
 			p.end(wire.BadTicket)
 		}
 	})
 	for buf := make([]byte, transport.MaxPacket+1); err == nil; {
 		var n int
-		if n, err = socket.Read(buf); err == nil {
+		n, err = socket.Read(buf)
+		if err == nil {
 			p.change(func(now time.Duration) { joined = p.receive(buf[:n], now, address, joined) })
 		}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.socket, answered = nil, p.core.Answered(); p.timer != nil {
+	p.socket, answered = nil, p.core.Answered()
+	if p.timer != nil {
 		p.timer.Stop()
 	}
 	p.core.HangUp()
@@ -104,9 +120,12 @@ func (p *Player) connect(life context.Context, address string, dial func(context
 }
 
 func (p *Player) receive(packet []byte, now time.Duration, address string, wasJoined bool) (joined bool) {
-	if p.status.BytesIn, p.status.PacketsIn = p.status.BytesIn+int64(len(packet)+headerBytes), p.status.PacketsIn+1; p.ended != nil {
+	p.status.BytesIn = p.status.BytesIn + int64(len(packet)+headerBytes)
+	p.status.PacketsIn = p.status.PacketsIn + 1
+	if p.ended != nil {
 		return wasJoined
-	} else if reason := p.core.Receive(packet, now); reason != nil {
+	}
+	if reason := p.core.Receive(packet, now); reason != nil {
 		p.end(reason)
 	}
 	if p.core.Joined && !wasJoined {
@@ -148,7 +167,8 @@ func (p *Player) wakeAt(at, now time.Duration) {
 	if p.timerAt > now && p.timerAt <= at {
 		return
 	}
-	if p.timerAt = at; p.timer == nil {
+	p.timerAt = at
+	if p.timer == nil {
 		p.timer = time.AfterFunc(at-now, func() { p.change(func(time.Duration) { p.timerAt = 0 }) })
 	} else {
 		p.timer.Reset(at - now)

@@ -61,7 +61,8 @@ func (p *Player) Ground() Ground {
 	l := &p.core.Land
 	g := Ground{CellSize: l.CellSize, Legend: slices.Clone(l.Legend), Revision: l.Revision, Complete: l.Complete}
 	for _, at := range slices.SortedFunc(maps.Keys(l.Chunks), ground.Point.Compare) {
-		c, first := l.Chunks[at], at.Cell(0)
+		c := l.Chunks[at]
+		first := at.Cell(0)
 		g.Chunks = append(g.Chunks, Chunk{space.Vec{X: space.Length(first.X) * l.CellSize, Z: space.Length(first.Z) * l.CellSize}, c.Coarse(), c.Revision, c.Data})
 	}
 	return g

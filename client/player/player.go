@@ -94,13 +94,16 @@ func Connect(ctx context.Context, config Config) (*Player, error) {
 	ticket, err := wire.ParseTicket(config.Ticket)
 	if err != nil {
 		return nil, &client.Error{Code: ErrBadTicket, Message: err.Error(), Op: -1}
-	} else if config.Assets < 0 {
+	}
+	if config.Assets < 0 {
 		return nil, invalid("the version of the assets is 0 or more, not %d", config.Assets)
 	}
 	p := &Player{config: config, began: time.Now(), joined: make(chan struct{}), done: make(chan struct{}), calls: map[int64]chan []byte{}}
 	p.notices = sync.OnceValue(func() chan Notice { return make(chan Notice, noticeBuffer) })
 	p.core = replica.New(ticket, config.Assets, max(cmp.Or(config.Delay, defaultDelay), 0))
-	p.core.OnNotice, p.core.OnAnswer, p.core.OnMissed = p.takeNotice, p.takeAnswer, func(n int64) { p.status.MissedNotices += n }
+	p.core.OnNotice = p.takeNotice
+	p.core.OnAnswer = p.takeAnswer
+	p.core.OnMissed = func(n int64) { p.status.MissedNotices += n }
 	var life context.Context
 	life, p.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go p.run(life)
@@ -163,7 +166,8 @@ func (p *Player) Call(ctx context.Context, command string, args, result any) err
 	case <-ctx.Done():
 		err = ctx.Err()
 	case <-p.done:
-		if err = p.Err(); len(answered) > 0 {
+		err = p.Err()
+		if len(answered) > 0 {
 			return decodeAnswer(<-answered, result)
 		}
 	}
@@ -175,9 +179,11 @@ func (p *Player) submit(ctx context.Context, command string, args []byte) (answe
 	for answered == nil && err == nil {
 		var room chan struct{}
 		p.change(func(time.Duration) {
-			if err = cmp.Or(p.err, ctx.Err()); err != nil {
+			err = cmp.Or(p.err, ctx.Err())
+			if err != nil {
 				return
-			} else if number := p.core.Command(command, args); number != 0 {
+			}
+			if number := p.core.Command(command, args); number != 0 {
 				answered = make(chan []byte, 1)
 				p.calls[number] = answered
 			} else if room = p.room; room == nil {
@@ -198,7 +204,8 @@ func (p *Player) submit(ctx context.Context, command string, args []byte) (answe
 
 func (p *Player) takeAnswer(number int64, answer []byte) {
 	p.calls[number] <- answer
-	if delete(p.calls, number); p.room != nil {
+	delete(p.calls, number)
+	if p.room != nil {
 		close(p.room)
 		p.room = nil
 	}
@@ -217,7 +224,8 @@ func decodeAnswer(text []byte, result any) error {
 	err := json.Unmarshal(text, &answer)
 	if e := answer.Error; err == nil && e != nil {
 		return &client.Error{Code: e.Code, Message: e.Message, GameCode: e.GameCode, Have: e.Have, Need: e.Need, Op: -1}
-	} else if err == nil && result != nil {
+	}
+	if err == nil && result != nil {
 		err = json.Unmarshal(answer.Value, result)
 	}
 	if err != nil {
@@ -291,8 +299,15 @@ type Status struct {
 func (p *Player) Status() Status {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s, c := p.status, p.core
-	s.Account, s.Character, s.Zone, s.Connected, s.RoundTrip = c.Welcome.Account, c.Welcome.Character, c.Zone, c.Joined, c.RoundTrip()
-	s.Tick, s.TickRate, s.Clock = c.Tick, int64(c.Welcome.Rate), time.Duration(c.ServerTime(p.now())*float64(time.Millisecond))
+	s := p.status
+	c := p.core
+	s.Account = c.Welcome.Account
+	s.Character = c.Welcome.Character
+	s.Zone = c.Zone
+	s.Connected = c.Joined
+	s.RoundTrip = c.RoundTrip()
+	s.Tick = c.Tick
+	s.TickRate = int64(c.Welcome.Rate)
+	s.Clock = time.Duration(c.ServerTime(p.now()) * float64(time.Millisecond))
 	return s
 }

@@ -81,7 +81,8 @@ func (p *Player) entity(e *replica.Entity, now time.Duration) Entity {
 	if e.Tracked {
 		out.Motion = e.Track().Motion
 	} else if e != p.core.Self {
-		out.Away, out.Motion = true, space.Motion{}
+		out.Away = true
+		out.Motion = space.Motion{}
 	}
 	return out
 }
@@ -123,7 +124,8 @@ func (p *Player) Containers() (containers map[string]client.Container, revision 
 	for h := range p.core.Holdings {
 		c := containers[h.Container]
 		if c.Balances == nil {
-			c.Balances, c.Items = client.Amounts{}, []client.Item{}
+			c.Balances = client.Amounts{}
+			c.Items = []client.Item{}
 		}
 		switch {
 		case h.Item != 0:

@@ -60,8 +60,10 @@ func checkUnused(path string) error {
 
 // takeBackup works in PATH.partial, where the next run clears away what an interrupted one has left.
 func takeBackup(ctx context.Context, s *server, path string, allowMissing bool) (report recovery.Report, err error) {
-	work, fsys := path+".partial", disk.OS{}
-	file, trial := filepath.Join(work, "unverified"), filepath.Join(work, "trial")
+	work := path + ".partial"
+	fsys := disk.OS{}
+	file := filepath.Join(work, "unverified")
+	trial := filepath.Join(work, "trial")
 	if err := checkUnused(path); err != nil {
 		return report, err
 	} else if err := disk.MkdirAll(fsys, work); err != nil {
@@ -73,16 +75,21 @@ func takeBackup(ctx context.Context, s *server, path string, allowMissing bool) 
 	}
 	defer lock.Close()
 	tidy := func() error { return errors.Join(os.RemoveAll(file), os.RemoveAll(trial)) }
-	defer func() { _, _ = tidy(), os.Remove(work) }() // the next run would do it
+	defer func() {
+		_ = tidy()
+		_ = os.Remove(work)
+	}() // the next run would do it
 	bar := newProgress()
 	defer bar.finish()
 	bar.update("copying the world", 0, 0)
 	if err := cmp.Or(tidy(), download(ctx, s, fmt.Sprint("/v1/backup?allow_missing_blobs=", allowMissing), file)); err != nil {
 		return report, err
 	}
-	if report, err = recovery.Recover(recovery.Options{Progress: bar.update}, recovery.Request{Backup: file, Into: trial, DryRun: true}); err != nil {
+	report, err = recovery.Recover(recovery.Options{Progress: bar.update}, recovery.Request{Backup: file, Into: trial, DryRun: true})
+	if err != nil {
 		return report, err
-	} else if err := checkUnused(path); err != nil {
+	}
+	if err := checkUnused(path); err != nil {
 		return report, err
 	}
 	return report, cmp.Or(os.Rename(file, path), fsys.SyncDir(filepath.Dir(path)))
@@ -98,7 +105,8 @@ func download(ctx context.Context, s *server, route, path string) error {
 	if err != nil {
 		return err
 	}
-	if _, err = io.Copy(f, body); err != nil {
+	_, err = io.Copy(f, body)
+	if err != nil {
 		err = fmt.Errorf("the backup broke off, and it is safe to run this again: %w", err)
 	}
 	return cmp.Or(err, f.Sync(), f.Close())

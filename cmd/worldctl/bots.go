@@ -36,7 +36,9 @@ func (a *app) botsCommand() *cobra.Command {
 			report, err := a.playBots(ctx, config, time.Duration(duration))
 			if err != nil {
 				return err
-			} else if err = a.print(out, report, func(t *table) { printBots(t, report) }); len(report.Ended) > 0 {
+			}
+			err = a.print(out, report, func(t *table) { printBots(t, report) })
+			if len(report.Ended) > 0 {
 				return cmp.Or(err, cli.ErrReported)
 			}
 			return err
@@ -76,12 +78,15 @@ func (a *app) playBots(ctx context.Context, config bots.Config, duration time.Du
 	}
 	defer fleet.Close()
 	err = fleet.Grow(ctx, config.Count)
-	if bar.finish(); ctx.Err() != nil {
+	bar.finish()
+	if ctx.Err() != nil {
 		return report, errors.New("interrupted while the bots were logging in")
-	} else if err != nil {
+	}
+	if err != nil {
 		return report, err
 	}
-	if bar.update("playing", 0, 0); duration > 0 {
+	bar.update("playing", 0, 0)
+	if duration > 0 {
 		var cancel func()
 		ctx, cancel = context.WithTimeout(ctx, duration)
 		defer cancel()

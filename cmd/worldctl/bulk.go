@@ -15,7 +15,8 @@ func (a *app) bulkClient(ctx context.Context) (_ *client.Client, catalog world.C
 	if err != nil {
 		return nil, catalog, err
 	}
-	if catalog, err = s.catalog(ctx); err != nil {
+	catalog, err = s.catalog(ctx)
+	if err != nil {
 		return nil, catalog, err
 	}
 	transport := s.http.Transport.(*http.Transport).Clone()

@@ -23,7 +23,8 @@ func (a *app) checkpointCommand() *cobra.Command {
 			bar := newProgress()
 			bar.update("writing a checkpoint", 0, 0)
 			reply, err := s.patient().call(ctx, "POST", "/v1/checkpoint", nil)
-			if bar.finish(); err != nil {
+			bar.finish()
+			if err != nil {
 				return err
 			}
 			return show(a, out, reply, func(t *table, c checkpoint) {

@@ -56,7 +56,8 @@ func (a *app) clusterCommand() *cobra.Command {
 }
 
 func (a *app) clusterNow(ctx context.Context) (s clusterStatus, reply []byte, err error) {
-	if reply, err = a.ask(ctx, "GET", "/v1/cluster", nil); err == nil {
+	reply, err = a.ask(ctx, "GET", "/v1/cluster", nil)
+	if err == nil {
 		err = json.Unmarshal(reply, &s)
 	}
 	return s, reply, err
@@ -95,10 +96,12 @@ func (a *app) awaitCluster(ctx context.Context, out io.Writer, done func(cluster
 		finished, err := done(s)
 		if err != nil {
 			return err
-		} else if !finished {
+		}
+		if !finished {
 			continue
 		}
-		if err = show(a, out, reply, printCluster); err == nil && (s.Leader == "" || slices.ContainsFunc(s.Members, func(m member) bool { return m.Diverged })) {
+		err = show(a, out, reply, printCluster)
+		if err == nil && (s.Leader == "" || slices.ContainsFunc(s.Members, func(m member) bool { return m.Diverged })) {
 			err = cli.ErrReported
 		}
 		return err
@@ -108,7 +111,8 @@ func (a *app) awaitCluster(ctx context.Context, out io.Writer, done func(cluster
 func printCluster(t *table, s clusterStatus) {
 	t.row("NODE", "ADDRESS", "ROLE", "SEQ", "HASH", "FORMAT", "STATE")
 	for _, m := range s.Members {
-		role, state := "replica", "ready"
+		role := "replica"
+		state := "ready"
 		switch {
 		case m.Node == s.Leader:
 			role = "leader"
@@ -151,7 +155,9 @@ func (a *app) clusterAddCommand() *cobra.Command {
 			return errors.New("give one node, as NAME=HOST:PORT")
 		},
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
-			name, bar, answered := peer.Names()[0], newProgress(), time.Now()
+			name := peer.Names()[0]
+			bar := newProgress()
+			answered := time.Now()
 			defer bar.finish()
 			repeat := func(clusterStatus) bool { return false } // adding twice does no harm
 			if err := a.changeCluster(ctx, "add", map[string]any{"node": name, "address": peer[name], "replica": replica}, repeat); err != nil {
@@ -166,7 +172,8 @@ func (a *app) clusterAddCommand() *cobra.Command {
 				} else if time.Since(answered) > replyTimeout {
 					return false, fmt.Errorf("%s has been added, but no longer answers: see its log, or remove it", name)
 				}
-				if bar.update("catching up", m.Seq, leader.Seq); m.Ready && !m.Joining && m.Address == peer[name] && s.Leader != "" {
+				bar.update("catching up", m.Seq, leader.Seq)
+				if m.Ready && !m.Joining && m.Address == peer[name] && s.Leader != "" {
 					bar.finish()
 					return true, nil
 				}
@@ -184,7 +191,10 @@ func (a *app) clusterRemoveCommand() *cobra.Command {
 		Short: "Take a node out of the cluster; if it is running, it stops",
 		Args:  cobra.ExactArgs(1),
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, args []string) error {
-			gone := func(s clusterStatus) bool { _, listed := s.find(args[0]); return !listed }
+			gone := func(s clusterStatus) bool {
+				_, listed := s.find(args[0])
+				return !listed
+			}
 			if err := a.changeCluster(ctx, "remove", map[string]any{"node": args[0]}, gone); err != nil {
 				return err
 			}
@@ -225,7 +235,8 @@ func (a *app) transfer(ctx context.Context, out io.Writer, name string) error {
 	return a.awaitCluster(ctx, out, func(s clusterStatus) (bool, error) {
 		if leader, _ := s.find(cmp.Or(name, s.Leader)); leader.Ready && leader.Node == s.Leader && (name != "" || moved(s)) {
 			return true, nil
-		} else if time.Now().After(deadline) {
+		}
+		if time.Now().After(deadline) {
 			return false, fmt.Errorf("%w: the leader is %s", errOtherLeader, cmp.Or(s.Leader, "nobody"))
 		}
 		return false, nil

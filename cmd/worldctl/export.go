@@ -30,7 +30,8 @@ func (a *app) exportCommand() *cobra.Command {
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 || !slices.Contains(sortedKeys(bulk.Formats), args[0]) {
 				return errors.New("give accounts, balances or items, and a file with --to")
-			} else if a.json && to == "" && args[0] != "accounts" {
+			}
+			if a.json && to == "" && args[0] != "accounts" {
 				return fmt.Errorf("%s are CSV, so --json needs --to; or export accounts, which are JSON", args[0])
 			}
 			return nil

@@ -28,7 +28,8 @@ func (a *app) importCommand() *cobra.Command {
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return errors.New("give the files to import")
-			} else if cmd.Flags().Changed("name") && options.Name == "" {
+			}
+			if cmd.Flags().Changed("name") && options.Name == "" {
 				return errors.New("--name is empty")
 			}
 			return options.Check()
@@ -74,7 +75,8 @@ func (a *app) runImport(ctx context.Context, files []string, options bulk.Option
 	}
 	if err := im.Check(ctx); err != nil {
 		return report, fmt.Errorf("%w\nNothing was imported", err)
-	} else if dryRun || im.Report().FaultCount > 0 {
+	}
+	if dryRun || im.Report().FaultCount > 0 {
 		return im.Report(), nil
 	}
 	if err := im.Apply(ctx); err != nil {
@@ -125,7 +127,8 @@ func printImported(t *table, r bulk.Report, dryRun bool) {
 	if r.Earlier > 0 {
 		summary += fmt.Sprintf("; an earlier run of %q brought %s", r.Name, counted(r.Earlier, "row"))
 	}
-	if t.row(summary); r.Accounts > 0 {
+	t.row(summary)
+	if r.Accounts > 0 {
 		t.row("", counted(r.Accounts, "new account"))
 	}
 	for _, totals := range []map[string]string{r.Currencies, r.Items} {

@@ -44,18 +44,21 @@ func (a *app) initCommand() *cobra.Command {
 
 // writeProject returns the files that it has written. Those that are there already are kept, so it can be run again.
 func writeProject(files fs.FS, dir string) (written []string, err error) {
-	written, contents := []string{}, map[string][]byte{}
+	written = []string{}
+	contents := map[string][]byte{}
 	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		path := filepath.Join(dir, filepath.FromSlash(name))
-		if contents[path], err = fs.ReadFile(files, name); err != nil {
+		contents[path], err = fs.ReadFile(files, name)
+		if err != nil {
 			return err
 		}
 		there, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) {
-			written, err = append(written, path), nil
+			written = append(written, path)
+			err = nil
 		} else if err == nil && !bytes.Equal(there, contents[path]) {
 			err = fmt.Errorf("%s is there already, and is not the stock game's: give another directory", path)
 		}
@@ -77,7 +80,8 @@ func writeNew(path string, content []byte) error {
 		return err
 	}
 	_, err = f.Write(content)
-	if err = errors.Join(err, f.Close()); err != nil {
+	err = errors.Join(err, f.Close())
+	if err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

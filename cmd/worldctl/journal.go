@@ -33,7 +33,8 @@ func (a *app) journalCommand() *cobra.Command {
 		Short: "Print the journal's transactions, refusals too (offline)",
 		Args:  cobra.NoArgs,
 		RunE: cli.Action(func(_ context.Context, out io.Writer, _ []string) error {
-			d.out, d.json = bufio.NewWriter(out), a.json
+			d.out = bufio.NewWriter(out)
+			d.json = a.json
 			err := recovery.Dump(recovery.Options{Dir: a.data}, d.after, d.entry)
 			if errors.Is(err, errEnough) {
 				err = nil
@@ -60,10 +61,12 @@ func (d *dump) entry(e journal.Entry, verdict replay.Verdict, batch replay.Batch
 	tx := replay.Committed{Seq: batch.FirstSeq - 1, TimeMicros: batch.TimeMicros}
 	for rest := batch.Txs; verdict == replay.Accepted && len(rest) > 0; {
 		var err error
-		if rest, err = tx.Decode(rest); err != nil {
+		rest, err = tx.Decode(rest)
+		if err != nil {
 			return err
 		}
-		if tx.Seq += tx.Seqs(); tx.Seq > d.after && tx.Seqs() > 0 {
+		tx.Seq += tx.Seqs()
+		if tx.Seq > d.after && tx.Seqs() > 0 {
 			if err := d.transaction(&tx); err != nil {
 				return err
 			}
@@ -81,7 +84,8 @@ func (d *dump) transaction(tx *replay.Committed) error {
 		line = tx.Answer(tx.Seq).AppendJSON(line)
 	}
 	err = d.print(line)
-	if d.printed++; err == nil && d.printed == d.limit {
+	d.printed++
+	if err == nil && d.printed == d.limit {
 		return errEnough
 	}
 	return err

@@ -21,7 +21,8 @@ func (m moment) String() string {
 func (m moment) Set(text string) (err error) {
 	for _, clock := range []string{"2006-01-02T15:04:05", "2006-01-02 15:04:05", "2006-01-02T15:04", "2006-01-02 15:04"} {
 		for _, zone := range []string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC"} {
-			if *m.Time, err = time.Parse(clock+zone, text); err == nil {
+			*m.Time, err = time.Parse(clock+zone, text)
+			if err == nil {
 				return nil
 			}
 		}

@@ -70,10 +70,12 @@ func (p *progress) update(stage string, done, total int64) {
 		return
 	}
 	if stage != p.stage {
-		if p.finish(); total == 0 {
+		p.finish()
+		if total == 0 {
 			total = -1
 		}
-		p.stage, p.bar = stage, progressbar.NewOptions64(total, progressbar.OptionSetDescription(stage), progressbar.OptionSetWriter(os.Stderr),
+		p.stage = stage
+		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetDescription(stage), progressbar.OptionSetWriter(os.Stderr),
 			progressbar.OptionClearOnFinish(), progressbar.OptionSetRenderBlankState(true), progressbar.OptionSpinnerType(14))
 	}
 	if time.Since(p.drawn) >= redrawInterval {
@@ -85,6 +87,7 @@ func (p *progress) update(stage string, done, total int64) {
 func (p *progress) finish() {
 	if p.bar != nil {
 		_ = p.bar.Finish()
-		p.stage, p.bar = "", nil
+		p.stage = ""
+		p.bar = nil
 	}
 }

@@ -31,7 +31,8 @@ func (a *app) readyCommand() *cobra.Command {
 			defer resp.Body.Close()
 			if resp.StatusCode == http.StatusServiceUnavailable {
 				return fmt.Errorf("%s is not ready (%s): see its log, and worldctl cluster status", s.url, resp.Status)
-			} else if resp.StatusCode != http.StatusOK {
+			}
+			if resp.StatusCode != http.StatusOK {
 				return s.failure(resp)
 			}
 			return a.print(out, map[string]bool{"ready": true}, func(t *table) { t.row("ready") })

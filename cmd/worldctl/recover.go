@@ -28,7 +28,8 @@ func (a *app) recoverCommand() *cobra.Command {
 			"  worldctl recover --from backup --backup world.backup --archive /mnt/archive --into ./restored",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if req.FromJournal = from == "journal"; cmd.Flags().Changed("until-seq") {
+			req.FromJournal = from == "journal"
+			if cmd.Flags().Changed("until-seq") {
 				req.UntilSeq = &untilSeq
 			}
 			return checkRecover(from, req)
@@ -81,7 +82,8 @@ func (a *app) intoFlags(cmd *cobra.Command, req *recovery.Request) {
 func (a *app) recover(out io.Writer, req recovery.Request, verdict func(recovery.Report) string) error {
 	bar := newProgress()
 	report, err := recovery.Recover(a.offline(bar), req)
-	if bar.finish(); err != nil {
+	bar.finish()
+	if err != nil {
 		return err
 	}
 	var warning string
@@ -89,7 +91,8 @@ func (a *app) recover(out io.Writer, req recovery.Request, verdict func(recovery
 		warning = "The archive ends before that time. If the server is still running, stop it, which completes the archive, and restore again.\n"
 	}
 	if req.DryRun {
-		if err = a.printReport(out, report, warning+"This was a dry run: nothing has changed."); len(report.Damage) > 0 {
+		err = a.printReport(out, report, warning+"This was a dry run: nothing has changed.")
+		if len(report.Damage) > 0 {
 			err = cmp.Or(err, cli.ErrReported)
 		}
 		return err

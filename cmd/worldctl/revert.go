@@ -41,7 +41,8 @@ func (a *app) revertCommand() *cobra.Command {
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if (req.Account == "") != req.Since.IsZero() || req.Account == "" && len(req.Seqs) == 0 {
 				return errors.New("give --account and --since, or --seq, or all three")
-			} else if cmd.Flags().Changed("apply") && req.Plan == "" {
+			}
+			if cmd.Flags().Changed("apply") && req.Plan == "" {
 				return errors.New("--apply is empty: give the id that the plan ends with")
 			}
 			return nil

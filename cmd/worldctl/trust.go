@@ -37,15 +37,19 @@ func (a *app) withScheme(url string) string {
 
 // transport verifies the data directory's own server by the certificate or the secret that it has left there, and any other as usual.
 func (a *app) transport(s *server) (_ *http.Transport, err error) {
-	dialer, usual, local := &net.Dialer{Timeout: dialTimeout}, &tls.Config{}, &tls.Config{ServerName: datadir.LocalName}
+	dialer := &net.Dialer{Timeout: dialTimeout}
+	usual := &tls.Config{}
+	local := &tls.Config{ServerName: datadir.LocalName}
 	if file := a.authorityFile(); file != "" {
-		if usual.RootCAs, err = tlscert.ReadAuthorities("--tls-ca", file); err != nil {
+		usual.RootCAs, err = tlscert.ReadAuthorities("--tls-ca", file)
+		if err != nil {
 			return nil, err
 		}
 	}
 	scheme, own, _ := strings.Cut(s.url, "://")
 	if scheme == "https" && s.instance != "" {
-		if local.RootCAs, err = tlscert.ReadAuthorities("--data", filepath.Join(a.data, datadir.CertFile)); err != nil {
+		local.RootCAs, err = tlscert.ReadAuthorities("--data", filepath.Join(a.data, datadir.CertFile))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -53,7 +57,8 @@ func (a *app) transport(s *server) (_ *http.Transport, err error) {
 		conn, err := dialer.DialContext(ctx, network, address)
 		if err != nil || s.instance == "" || address != own {
 			return conn, err
-		} else if err := s.challenge(conn); err != nil {
+		}
+		if err := s.challenge(conn); err != nil {
 			return nil, errors.Join(err, conn.Close())
 		}
 		return conn, nil
@@ -82,7 +87,8 @@ func (s *server) challenge(conn net.Conn) error {
 	resp, err := http.ReadResponse(bufio.NewReader(conn), req)
 	if err != nil {
 		return err
-	} else if resp.Header.Get(datadir.ProofHeader) != datadir.Proof(s.instance, challenge) {
+	}
+	if resp.Header.Get(datadir.ProofHeader) != datadir.Proof(s.instance, challenge) {
 		return errStranger
 	}
 	return cmp.Or(resp.Body.Close(), conn.SetDeadline(time.Time{})) // closing reads the rest

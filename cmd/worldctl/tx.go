@@ -66,13 +66,16 @@ func (tx txText) outcome(raw json.RawMessage) (words string, wanted bool) {
 }
 
 func readTxs(source string) ([]txText, error) {
-	name, data := "the argument", []byte(source)
+	name := "the argument"
+	data := []byte(source)
 	if !strings.HasPrefix(strings.TrimSpace(source), "{") && !strings.HasPrefix(strings.TrimSpace(source), "[") {
 		var err error
-		if data, err = cli.ReadFile(source, maxInputBytes); err != nil {
+		data, err = cli.ReadFile(source, maxInputBytes)
+		if err != nil {
 			return nil, err
 		}
-		if name = source; source == "-" {
+		name = source
+		if source == "-" {
 			name = "standard input"
 		}
 	}
@@ -94,15 +97,19 @@ func splitTxs(text string) (txs []txText, offset int, err error) {
 	s := jsonscan.New(text)
 	one := func() {
 		s.Peek()
-		start, tx := s.Offset(), s.Skip()
-		if offset = s.Offset(); s.Err() == nil {
+		start := s.Offset()
+		tx := s.Skip()
+		offset = s.Offset()
+		if s.Err() == nil {
 			req := parser.Parse(tx)[0]
 			s.Fail(req.Err)
-			offset, txs = start, append(txs, txText{req.Key, tx, req.RepeatsRefusal()})
+			offset = start
+			txs = append(txs, txText{req.Key, tx, req.RepeatsRefusal()})
 		}
 	}
 	for s.Peek() != 0 {
-		switch offset = s.Offset(); {
+		offset = s.Offset()
+		switch {
 		case s.Peek() == '[':
 			s.Array(one)
 		case isBatch(s):
@@ -116,7 +123,8 @@ func splitTxs(text string) (txs []txText, offset int, err error) {
 			one()
 		}
 	}
-	if s.End(); len(txs) == 0 {
+	s.End()
+	if len(txs) == 0 {
 		s.Fail(errors.New("there is no transaction"))
 	}
 	return txs, offset, s.Err()
@@ -141,7 +149,8 @@ type txReply struct {
 }
 
 func (a *app) submit(ctx context.Context, s *server, out io.Writer, txs []txText) (failed error) {
-	bar, total := newProgress(), int64(len(txs))
+	bar := newProgress()
+	total := int64(len(txs))
 	defer bar.finish()
 	maxBytes := requestBytes
 	for len(txs) > 0 {
@@ -166,7 +175,8 @@ func (a *app) submit(ctx context.Context, s *server, out io.Writer, txs []txText
 				failed = cli.ErrReported
 			}
 		}
-		if txs = txs[len(replies):]; len(txs) > 0 {
+		txs = txs[len(replies):]
+		if len(txs) > 0 {
 			bar.update("submitting", total-int64(len(txs)), total)
 		}
 	}

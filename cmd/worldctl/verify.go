@@ -20,7 +20,8 @@ func (a *app) verifyCommand() *cobra.Command {
 		RunE: cli.Action(func(_ context.Context, out io.Writer, _ []string) error {
 			bar := newProgress()
 			report, err := recovery.Verify(a.offline(bar))
-			if bar.finish(); err != nil {
+			bar.finish()
+			if err != nil {
 				return err
 			}
 			verdict, sound := a.judge(report)

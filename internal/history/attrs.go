@@ -21,14 +21,16 @@ type Moment struct {
 
 // AttrsAt returns what items' attrs were. It leaves out those that history no longer tells.
 func (s *Source) AttrsAt(ctx context.Context, wanted []Moment) (map[Moment]json.RawMessage, error) {
-	found, sought := map[Moment]json.RawMessage{}, map[Moment]lead{}
+	found := map[Moment]json.RawMessage{}
+	sought := map[Moment]lead{}
 	for _, m := range wanted {
 		sought[m] = lead{Moment: m}
 	}
 	for pass := 0; pass < maxSplits; pass++ {
 		for m, at := range sought {
 			now, err := s.Item(at.Item)
-			if err = cmp.Or(err, ctx.Err()); err != nil {
+			err = cmp.Or(err, ctx.Err())
+			if err != nil {
 				return nil, err
 			}
 			if now == nil || now.Version > 1 { // only an update raises the version
@@ -49,7 +51,8 @@ func (s *Source) AttrsAt(ctx context.Context, wanted []Moment) (map[Moment]json.
 		}
 		for m, at := range sought {
 			o, known := d.origin(at)
-			if sought[m] = (lead{Moment{o.parent, o.seq}, at.Item}); known && o.parent == 0 {
+			sought[m] = (lead{Moment{o.parent, o.seq}, at.Item})
+			if known && o.parent == 0 {
 				found[m] = o.attrs
 			}
 			if !known || o.parent == 0 {
@@ -84,17 +87,20 @@ func (d descent) origin(at lead) (last origin, known bool) {
 	for i, o := range d.origins[at.Item] {
 		// Within its first transaction an item has no earlier self.
 		if at.child != 0 && i < d.atSplit[at.child] || at.child == 0 && (o.seq <= at.Seq || i == 0 && o.first) {
-			last, known = o, o.parent >= 0
+			last = o
+			known = o.parent >= 0
 		}
 	}
 	return last, known
 }
 
 func (s *Source) descent(ctx context.Context, sought map[Moment]lead) (descent, error) {
-	items, d := map[int64]bool{}, descent{map[int64][]origin{}, map[int64]int{}}
+	items := map[int64]bool{}
+	d := descent{map[int64][]origin{}, map[int64]int{}}
 	var until uint64
 	for _, m := range sought {
-		items[m.Item], until = true, max(until, m.Seq)
+		items[m.Item] = true
+		until = max(until, m.Seq)
 	}
 	// Transactions are no longer than this, so it reaches the end of the one that follows.
 	until += world.MaxEvents
@@ -108,7 +114,8 @@ func (s *Source) descent(ctx context.Context, sought map[Moment]lead) (descent, 
 		for _, c := range tx.Changes {
 			kept += EntryBytes + len(c.Attrs)
 			if c.NewItem != 0 {
-				d.origins[c.NewItem], d.atSplit[c.NewItem] = []origin{{seq: tx.Seq, first: true, parent: c.Item}}, len(d.origins[c.Item])
+				d.atSplit[c.NewItem] = len(d.origins[c.Item])
+				d.origins[c.NewItem] = []origin{{seq: tx.Seq, first: true, parent: c.Item}}
 			} else if c.Op == "update_item" || c.Op == "create_item" && !c.TopUp {
 				d.origins[c.Item] = append(d.origins[c.Item], origin{seq: tx.Seq, first: c.Op == "create_item", attrs: json.RawMessage(cmp.Or(string(c.Attrs), string(noAttrs)))})
 			}

@@ -39,7 +39,8 @@ func TestACancelledSearchStopsAtOnce(t *testing.T) {
 			cancel()
 			return nil
 		})
-		if cancel(); !errors.Is(err, context.Canceled) || found != 1 {
+		cancel()
+		if !errors.Is(err, context.Canceled) || found != 1 {
 			t.Errorf("the search for %s found %d transactions, and ended with %v", account, found, err)
 		}
 	}

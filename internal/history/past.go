@@ -74,9 +74,12 @@ func (s *Source) AccountAt(ctx context.Context, id string, at time.Time) (*Past,
 	}
 	// The source's end is read after the present, so it has every change that went into that.
 	s.Journal = s.Refresh()
-	until, oldest := r.past.Seq, s.Journal.Oldest().Seq
+	until := r.past.Seq
+	oldest := s.Journal.Oldest().Seq
 	first, _ := s.Journal.TimeAfter(oldest)
-	r.past.Seq, r.past.Revision, r.blind = 0, 0, oldest > 0 && (first.IsZero() || first.After(at)) && s.Journal.End.SeqAt(at.UnixMicro()) < oldest
+	r.past.Seq = 0
+	r.past.Revision = 0
+	r.blind = oldest > 0 && (first.IsZero() || first.After(at)) && s.Journal.End.SeqAt(at.UnixMicro()) < oldest
 	var gap *Gap
 	err = s.Scan(ctx, Filter{Account: id}, Range{Until: until}, func(tx *Tx) error {
 		if tx.Gap != nil {
@@ -190,12 +193,19 @@ func (r *rewind) restoreHoldings() {
 func (r *rewind) restoreDetails() {
 	p := &r.past
 	if _, deleted := r.since["account"]; deleted {
-		r.since["name"], r.since["frozen"], r.since["capacity/"+p.ID], p.System = Change{}, Change{}, Change{}, r.before["account"].System
+		r.since["name"] = Change{}
+		r.since["frozen"] = Change{}
+		r.since["capacity/"+p.ID] = Change{}
+		p.System = r.before["account"].System
 	}
 	if r.blind {
-		p.Name, p.Frozen, p.Docs, p.Unknown = "", false, map[string]Doc{}, append(p.Unknown, "name", "frozen", "docs", "capacities", "slots")
+		p.Name = ""
+		p.Frozen = false
+		p.Docs = map[string]Doc{}
+		p.Unknown = append(p.Unknown, "name", "frozen", "docs", "capacities", "slots")
 		for holder, c := range r.past.Holders() {
-			if c.Capacity = nil; holder != p.ID && len(c.Balances) == 0 && !slices.ContainsFunc(c.Items, func(item Item) bool { return item.Quantity > 0 }) {
+			c.Capacity = nil
+			if holder != p.ID && len(c.Balances) == 0 && !slices.ContainsFunc(c.Items, func(item Item) bool { return item.Quantity > 0 }) {
 				delete(p.Containers, holder[len(p.ID)+1:])
 			}
 		}
@@ -208,13 +218,16 @@ func (r *rewind) restoreDetails() {
 		case "name":
 			p.Name = last.Name
 		case "frozen":
-			p.Frozen, known = last.Op == "freeze" || next.Op == "unfreeze", known || next.Op != ""
+			p.Frozen = last.Op == "freeze" || next.Op == "unfreeze"
+			known = known || next.Op != ""
 		case "docs":
-			if delete(p.Docs, name); last.Op == "put_doc" {
+			delete(p.Docs, name)
+			if last.Op == "put_doc" {
 				p.Docs[name] = Doc{last.Version, last.Value}
 			}
 		case "capacity":
-			if r.open(name).Capacity = last.Capacity; next.Op == "create_container" {
+			r.open(name).Capacity = last.Capacity
+			if next.Op == "create_container" {
 				delete(p.Containers, name[len(p.ID)+1:])
 				known = true
 			}
@@ -257,7 +270,8 @@ func (r *rewind) restoreAttrs(ctx context.Context, s *Source) error {
 			item.Version = 0
 			item.Attrs = found[Moment{item.ID, seq}]
 			if item.Attrs == nil {
-				item.Attrs, r.past.Unknown = noAttrs, append(r.past.Unknown, "items/"+id+"/attrs")
+				item.Attrs = noAttrs
+				r.past.Unknown = append(r.past.Unknown, "items/"+id+"/attrs")
 			}
 			if !known && !r.blind {
 				r.past.Unknown = append(r.past.Unknown, "items/"+id+"/slot")

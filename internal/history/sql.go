@@ -63,9 +63,11 @@ func statement(f Filter) (text string, key any) {
 		coalesce(from_account || coalesce('/' || nullif(from_container, ''), ''), ''), coalesce(to_account || coalesce('/' || nullif(to_container, ''), ''), '')`
 	const money = `SELECT ` + shared + `, currency, amount, '', 0, 0, '' FROM worldd.ledger_rows WHERE `
 	const items = `SELECT ` + shared + `, kind, quantity, action, item, coalesce(related_item, 0), coalesce(attrs::text, '') FROM worldd.item_history_rows WHERE `
-	branches, key := []string{money + "from_account = $1", money + "to_account = $1", items + "from_account = $1", items + "to_account = $1"}, any(f.Account)
+	branches := []string{money + "from_account = $1", money + "to_account = $1", items + "from_account = $1", items + "to_account = $1"}
+	key = any(f.Account)
 	if f.Account == "" {
-		branches, key = []string{items + "item = ANY ($1::bigint[])", items + "related_item = ANY ($1::bigint[])"}, slices.Collect(maps.Keys(f.Items))
+		branches = []string{items + "item = ANY ($1::bigint[])", items + "related_item = ANY ($1::bigint[])"}
+		key = slices.Collect(maps.Keys(f.Items))
 	}
 	const inPage = " AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4)"
 	page := "(" + strings.Join(branches, inPage+" UNION (") + inPage + " ORDER BY seq LIMIT $4"
@@ -98,7 +100,8 @@ func (q *SQL) query(ctx context.Context, f Filter, after, until, limit uint64) (
 	var meta string
 	tag, err := pgx.ForEachRow(rows, []any{nil, &tx.Seq, &tx.At.Time, &tx.Key, &tx.Reason, &tx.Actor, &r.from, &r.to, &r.asset, &r.count, &r.action, &r.item, &r.related, &r.attrs, &meta}, func() error {
 		if len(txs) == 0 || txs[len(txs)-1].Seq != tx.Seq {
-			tx.Meta, tx.FromSQL = raw(meta), true
+			tx.Meta = raw(meta)
+			tx.FromSQL = true
 			txs = append(txs, new(tx))
 		}
 		last := txs[len(txs)-1]
@@ -131,13 +134,16 @@ func (r row) change() Change {
 			c.Op = "burn"
 		}
 	case "create", "top_up":
-		c.Op, c.TopUp = "create_item", r.action == "top_up"
+		c.Op = "create_item"
+		c.TopUp = r.action == "top_up"
 	case "update":
-		c.Op, c.To = "update_item", ""
+		c.Op = "update_item"
+		c.To = ""
 	case "destroy":
 		c.Op = "destroy_item"
 	case "split":
-		c.Item, c.NewItem = r.related, r.item
+		c.Item = r.related
+		c.NewItem = r.item
 	case "merge":
 		c.Onto = r.related
 	}

@@ -66,7 +66,8 @@ func (db *DB) Migrate(ctx context.Context) error {
 	var encoding string
 	if err := db.QueryRow(ctx, "SHOW server_encoding").Scan(&encoding); err != nil {
 		return err
-	} else if encoding != "UTF8" {
+	}
+	if encoding != "UTF8" {
 		return fmt.Errorf("the database has the encoding %s, which cannot hold all text: make one with CREATE DATABASE name ENCODING 'UTF8' TEMPLATE template0", encoding)
 	}
 	schemas, err := db.Schemas(ctx)

@@ -117,7 +117,8 @@ func (db *DB) Close() {
 func Describe(err error) string {
 	var lines []string
 	for line := range strings.Lines(strings.ToValidUTF8(err.Error(), "?")) {
-		if line = strings.TrimSpace(line); len(lines) == 0 || line != lines[len(lines)-1] {
+		line = strings.TrimSpace(line)
+		if len(lines) == 0 || line != lines[len(lines)-1] {
 			lines = append(lines, line)
 		}
 	}

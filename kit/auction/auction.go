@@ -132,7 +132,8 @@ func count(tx *worldd.Tx, seller string, change int) (n int) {
 }
 
 func (a *Auction) sell(tx *worldd.Tx, sale Sale) (Ref, error) {
-	own, s := tx.Account(), a.settings.Get(tx)
+	own := tx.Account()
+	s := a.settings.Get(tx)
 	parcel, err := goods.Find(tx, own, goods.Pick{Items: []goods.Lot{sale.Lot}})
 	switch err := cmp.Or(err, a.mail.CheckRoom(tx, own)); {
 	case err != nil:
@@ -162,7 +163,8 @@ func (a *Auction) run(tx *worldd.Tx, l Listing, left time.Duration) {
 
 // find refuses one whose time is up, though its timer may be late.
 func find(tx *worldd.Tx, id goods.Number) (Listing, error) {
-	if tx.Allow(House); tx.Exists(House) {
+	tx.Allow(House)
+	if tx.Exists(House) {
 		if l, found := listings.Get(tx, id); found && tx.Now().Before(l.Ends) {
 			return l, nil
 		}
@@ -171,13 +173,15 @@ func find(tx *worldd.Tx, id goods.Number) (Listing, error) {
 }
 
 func (a *Auction) bid(tx *worldd.Tx, b Bid) (none struct{}, _ error) {
-	own, s := tx.Account(), a.settings.Get(tx)
+	own := tx.Account()
+	s := a.settings.Get(tx)
 	l, err := find(tx, b.ID)
 	if err := cmp.Or(err, a.mail.CheckRoom(tx, own)); err != nil {
 		return none, err
 	}
 	ceiling := cmp.Or(l.Buyout, math.MaxInt64)
-	switch l = a.reconcile(tx, l); {
+	l = a.reconcile(tx, l)
+	switch {
 	case !l.hasLot(tx):
 		return none, worldd.Refuse("ended", "the auction %d is over", l.ID)
 	case l.Seller == own:
@@ -191,7 +195,9 @@ func (a *Auction) bid(tx *worldd.Tx, b Bid) (none struct{}, _ error) {
 		l.Bid = 0
 	}
 	tx.Do(worldd.Transfer{From: own, To: l.holder(), Currency: l.Currency, Amount: int64(amount - l.Bid)})
-	l.Bidder, l.Bid, l.Least = own, amount, amount+min(max(goods.Number(s.RaisePercent.Of(int64(amount))), 1), ceiling-amount)
+	l.Bidder = own
+	l.Bid = amount
+	l.Least = amount + min(max(goods.Number(s.RaisePercent.Of(int64(amount))), 1), ceiling-amount)
 	if amount == ceiling {
 		a.settle(tx, l)
 	} else {
@@ -219,9 +225,11 @@ func (a *Auction) settle(tx *worldd.Tx, l Listing) {
 	if l.Bid > 0 && l.Bid == fee && tx.Exists(l.Seller) {
 		a.mail.Post(tx, l.Seller, "Sold for no more than the fee: "+l.Item.Kind, nil)
 	}
-	to, why := l.Bidder, "Won: "
+	to := l.Bidder
+	why := "Won: "
 	if to == "" {
-		to, why = l.Seller, "Unsold: "
+		to = l.Seller
+		why = "Unsold: "
 	}
 	switch {
 	case !tx.Exists(to):
@@ -234,7 +242,8 @@ func (a *Auction) settle(tx *worldd.Tx, l Listing) {
 	tx.Do(worldd.DeleteContainer{Holder: l.holder()})
 	listings.Remove(tx, l.ID)
 	tx.AsWorld(func() {
-		if a.end.Cancel(tx, l.ID.String()); tx.Exists(l.Seller) {
+		a.end.Cancel(tx, l.ID.String())
+		if tx.Exists(l.Seller) {
 			count(tx, l.Seller, -1)
 		}
 	})
@@ -254,8 +263,10 @@ func (a *Auction) browse(tx *worldd.Tx, q Query) (Page, error) {
 	if err := a.credit.Spend(tx, shelf.BrowseCost); err != nil {
 		return Page{}, err
 	}
-	p, own := Page{Listings: []Listing{}}, tx.Account()
-	if tx.Allow(House); tx.Exists(House) {
+	p := Page{Listings: []Listing{}}
+	own := tx.Account()
+	tx.Allow(House)
+	if tx.Exists(House) {
 		p.Listings, p.Next = listings.Browse(tx, q.Before, func(l Listing) bool {
 			return (q.Kind == "" || q.Kind == l.Item.Kind) && (!q.Own || l.Seller == own || l.Bidder == own)
 		})

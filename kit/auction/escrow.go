@@ -22,7 +22,9 @@ func (l Listing) bidStands(tx *worldd.Tx) bool {
 }
 
 func (l Listing) withoutBid() Listing {
-	l.Bidder, l.Bid, l.Least = "", 0, cmp.Or(l.Price, l.Least)
+	l.Bidder = ""
+	l.Bid = 0
+	l.Least = cmp.Or(l.Price, l.Least)
 	return l
 }
 

@@ -55,10 +55,12 @@ func Add(g *worldd.Game, groupOf func(*worldd.Tx, worldd.Entity) string) *Chat {
 
 func (c *Chat) send(tx *worldd.Tx, d Draft) error {
 	name, err := social.OwnName(tx)
-	line, cost := Line{Channel: d.Channel, Speaker: tx.Player(), From: name, Text: strings.TrimSpace(d.Text)}, lineCost
+	line := Line{Channel: d.Channel, Speaker: tx.Player(), From: name, Text: strings.TrimSpace(d.Text)}
+	cost := lineCost
 	if err := cmp.Or(err, social.CheckText(line.Text, maxLetters, false)); err != nil {
 		return err
-	} else if line.Text == "" {
+	}
+	if line.Text == "" {
 		return worldd.Refuse("bad_text", "it is empty")
 	}
 	var scope worldd.Scope
@@ -66,7 +68,8 @@ func (c *Chat) send(tx *worldd.Tx, d Draft) error {
 	case "say":
 		scope = worldd.ToRadius(line.Speaker, earshot)
 	case "global":
-		scope, cost = worldd.ToAll(), globalCost
+		scope = worldd.ToAll()
+		cost = globalCost
 	case "party":
 		if c.groupOf == nil || c.groupOf(tx, line.Speaker) == "" {
 			return worldd.Refuse("no_party", "join a party first")
@@ -78,7 +81,8 @@ func (c *Chat) send(tx *worldd.Tx, d Draft) error {
 			return err
 		}
 		account, _ := tx.Owner(e)
-		scope, line.To = worldd.ToPlayer(account), tx.Name(account)
+		scope = worldd.ToPlayer(account)
+		line.To = tx.Name(account)
 		c.Line.Send(tx, worldd.ToPlayer(tx.Account()), line)
 	default:
 		return worldd.Refuse("no_channel", "the channels are say, party, whisper and global")

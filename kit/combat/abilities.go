@@ -44,7 +44,8 @@ func (all abilities) Check() error {
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if name == "" || name == Potions {
 			return fmt.Errorf("an ability cannot have the name %q", name)
-		} else if err := all[name].check(); err != nil {
+		}
+		if err := all[name].check(); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -139,7 +140,8 @@ func (c *Combat) Begin(tx *worldd.Tx, e worldd.Entity, o Order) error {
 	a, err := c.checkOrder(tx, e, o)
 	if err != nil {
 		return err
-	} else if c.Casting.Has(tx, e) || c.isWaiting(tx, e, "", o.Ability) {
+	}
+	if c.Casting.Has(tx, e) || c.isWaiting(tx, e, "", o.Ability) {
 		return worldd.Refuse("not_ready", "it is not ready yet")
 	}
 	if a.Cast > 0 {
@@ -176,7 +178,8 @@ func (c *Combat) release(tx *worldd.Tx, e worldd.Entity, o Order, a Ability) {
 	for _, target := range a.reaches(tx, e, o.Target) {
 		if !c.suits(tx, e, target, a) || !Sees(tx, e, target) {
 			continue
-		} else if a.Heal > 0 {
+		}
+		if a.Heal > 0 {
 			c.change(tx, e, target, o.Ability, int64(a.Heal)+power)
 		} else {
 			c.change(tx, e, target, o.Ability, -max(int64(a.Damage)+power-int64(c.stats(tx, target).Armour), 1))
@@ -185,7 +188,9 @@ func (c *Combat) release(tx *worldd.Tx, e worldd.Entity, o Order, a Ability) {
 }
 
 func (a Ability) reaches(tx *worldd.Tx, caster, target worldd.Entity) []worldd.Entity {
-	at, ahead, reach := tx.Position(caster), tx.Facing(caster), metres(a.Range)
+	at := tx.Position(caster)
+	ahead := tx.Facing(caster)
+	reach := metres(a.Range)
 	switch a.Shape {
 	case "sphere":
 		if target != 0 {

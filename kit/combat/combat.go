@@ -84,8 +84,10 @@ type Combat struct {
 func Add(g *worldd.Game, worn *gear.Gear) *Combat {
 	c := &Combat{gear: worn, abilities: worldd.NewSettings(g, "abilities", abilities{}), Hit: worldd.NewCosmetic[Hit](g, "combat.hit")}
 	c.settings = worldd.NewSettings(g, "combat", settings{Stats: Stats{Health: 100, Mana: 100}, Speed: 6, Respawn: 5, GlobalCooldown: 0.5, RegenPercent: 2})
-	c.Vitals, c.Casting = worldd.NewComponent[Vitals](g, "vitals", worldd.Nearby), worldd.NewComponent[Cast](g, "cast", worldd.Nearby)
-	c.Cooldowns, c.base = worldd.NewComponent[[]Cooldown](g, "cooldowns", worldd.OwnerOnly), worldd.NewComponent[Stats](g, "stats", worldd.ServerOnly)
+	c.Vitals = worldd.NewComponent[Vitals](g, "vitals", worldd.Nearby)
+	c.Casting = worldd.NewComponent[Cast](g, "cast", worldd.Nearby)
+	c.Cooldowns = worldd.NewComponent[[]Cooldown](g, "cooldowns", worldd.OwnerOnly)
+	c.base = worldd.NewComponent[Stats](g, "stats", worldd.ServerOnly)
 	c.Use, c.Respawn = worldd.NewCommand(g, "combat.use", c.use), worldd.NewCommand(g, "combat.respawn", c.respawn)
 	c.potions, c.Drink = worldd.NewSettings(g, "potions", map[string]potion{}), worldd.NewCommand(g, "combat.drink", c.drink)
 	c.speed = worldd.NewComponent[float64](g, "combat.speed", worldd.ServerOnly)
@@ -102,7 +104,8 @@ func Add(g *worldd.Game, worn *gear.Gear) *Combat {
 	g.System(worldd.Act, "combat.casts", c.runCasts)
 	g.System(worldd.Settle, "combat.regen", c.regenerate)
 	g.OnJoin(func(tx *worldd.Tx) error {
-		if c.Casting.Remove(tx, tx.Player()); !c.Vitals.Has(tx, tx.Player()) {
+		c.Casting.Remove(tx, tx.Player())
+		if !c.Vitals.Has(tx, tx.Player()) {
 			c.revive(tx)
 		} else if v, _ := c.Vitals.Get(tx, tx.Player()); v.Health > 0 {
 			c.setSpeed(tx, tx.Player())
@@ -186,7 +189,8 @@ func (c *Combat) change(tx *worldd.Tx, by, target worldd.Entity, ability string,
 	v, _ := c.Vitals.Get(tx, target)
 	health := int32(min(max(int64(v.Health)+amount, 0), int64(v.MaxHealth)))
 	hit := Hit{by, target, ability, health - v.Health, health == 0}
-	if v.Health = health; amount < 0 {
+	v.Health = health
+	if amount < 0 {
 		c.Casting.Remove(tx, target)
 	}
 	if hit.Fatal {
@@ -214,7 +218,8 @@ func (c *Combat) respawn(tx *worldd.Tx, none struct{}) (struct{}, error) {
 
 // regenerate sees to each living player once a second, and not to all in one tick. That is also when gear changes its most, and a new manifest its speed.
 func (c *Combat) regenerate(tx *worldd.Tx) error {
-	rate, percent := int64(time.Second/tx.TickLength()), int64(c.settings.Get(tx).RegenPercent)
+	rate := int64(time.Second / tx.TickLength())
+	percent := int64(c.settings.Get(tx).RegenPercent)
 	gain := func(now, most int32) int32 { return int32(min(int64(now)+(int64(most)*percent+99)/100, int64(most))) }
 	for e := range c.players.All(tx) {
 		if (int64(e)+tx.Tick())%rate != 0 {

@@ -25,7 +25,8 @@ func (all recipes) Check() error {
 		r := all[name]
 		if err := cmp.Or(r.Takes.Check(), r.Costs.Check(), r.Gives.Check()); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
-		} else if len(r.Takes)+len(r.Costs) == 0 || len(r.Gives) == 0 {
+		}
+		if len(r.Takes)+len(r.Costs) == 0 || len(r.Gives) == 0 {
 			return fmt.Errorf("%s must take or cost something, and give something", name)
 		}
 	}
@@ -67,7 +68,8 @@ func Add(g *worldd.Game) *Craft {
 	}
 	return &Craft{worldd.NewCommand(g, "craft.recipe", find), worldd.NewCommand(g, "craft.make", func(tx *worldd.Tx, o Order) (struct{}, error) {
 		r, err := find(tx, Ref{o.Recipe})
-		own, times := tx.Account(), int64(o.Times)
+		own := tx.Account()
+		times := int64(o.Times)
 		return struct{}{}, cmp.Or(err, r.Costs.Burn(tx, own, times),
 			r.Takes.Each(times, func(kind string, n int64) { tx.Do(worldd.DestroyItem{From: own, Kind: kind, Quantity: &n}) }),
 			r.Gives.Each(times, func(kind string, n int64) { tx.Do(worldd.CreateItem{To: own, Kind: kind, Quantity: &n}) }))

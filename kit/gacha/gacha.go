@@ -63,7 +63,9 @@ func (b Banner) draw(rng *rand.Rand, onlyRare bool) (prize Prize) {
 	for _, p := range b.Prizes {
 		if !p.Rare && onlyRare {
 			continue
-		} else if total += uint64(p.Weight); rng.Uint64N(total) < uint64(p.Weight) {
+		}
+		total += uint64(p.Weight)
+		if rng.Uint64N(total) < uint64(p.Weight) {
 			prize = p
 		}
 	}
@@ -121,7 +123,8 @@ func Add(g *worldd.Game, m *mail.Mail) *Gacha {
 
 func (a *Gacha) odds(tx *worldd.Tx, r Ref) (o Odds, _ error) {
 	var exists bool
-	if o.Banner, exists = a.banners.Get(tx)[r.Banner]; !exists {
+	o.Banner, exists = a.banners.Get(tx)[r.Banner]
+	if !exists {
 		return o, worldd.Refuse("no_banner", "there is no banner %.128q", r.Banner)
 	}
 	tx.Doc(tx.Account(), "gacha."+r.Banner, &o.Misses)
@@ -140,14 +143,18 @@ func (a *Gacha) pull(tx *worldd.Tx, order Order) (h Haul, _ error) {
 	// A prize that cannot be made, as one of too many stacks, must stop every pull, and not only those that draw it.
 	for _, p := range o.Prizes {
 		most := worldd.CreateItem{To: own, Kind: p.Kind, Quantity: new(int64(max(p.Quantity, 1)) * int64(order.Pulls))}
-		if err := tx.Try(func() error { tx.Do(most); return errTrial }); !errors.Is(err, errTrial) {
+		if err := tx.Try(func() error {
+			tx.Do(most)
+			return errTrial
+		}); !errors.Is(err, errTrial) {
 			return h, err
 		}
 	}
 	for range order.Pulls {
 		o.Misses++
 		prize := o.draw(tx.Rand(), o.Pity > 0 && o.Misses >= o.Pity)
-		if h.Prizes = append(h.Prizes, prize); prize.Rare {
+		h.Prizes = append(h.Prizes, prize)
+		if prize.Rare {
 			o.Misses = 0
 		}
 	}

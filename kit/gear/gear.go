@@ -84,7 +84,8 @@ func (m *Gear) show(tx *worldd.Tx) error {
 }
 
 func (m *Gear) equip(tx *worldd.Tx, r Ref) (none struct{}, _ error) {
-	own, bag := tx.Account(), tx.Items(tx.Account())
+	own := tx.Account()
+	bag := tx.Items(tx.Account())
 	i := slices.IndexFunc(bag, func(item worldd.Item) bool { return goods.Number(item.ID) == r.Item })
 	if i < 0 {
 		return none, worldd.Refuse("missing", "the item %d is not in the bag", r.Item)

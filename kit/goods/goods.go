@@ -56,7 +56,8 @@ func Find(tx *worldd.Tx, holder string, pick Pick) (Parcel, error) {
 	if max(len(pick.Money), len(pick.Items)) > maxParts {
 		return p, worldd.Refuse("too_much", "at most %d stacks go together", maxParts)
 	}
-	balances, items := tx.Balances(holder), tx.Items(holder)
+	balances := tx.Balances(holder)
+	items := tx.Items(holder)
 	for _, m := range pick.Money {
 		if err := checkPart(m.Currency, m.Amount, balances[m.Currency], slices.ContainsFunc(p.Money, func(o Money) bool { return o.Currency == m.Currency })); err != nil {
 			return p, err
@@ -75,7 +76,8 @@ func Find(tx *worldd.Tx, holder string, pick Pick) (Parcel, error) {
 		var attrs map[string]json.RawMessage
 		if err := checkPart(s.Kind, s.Quantity, items[i].Quantity, slices.ContainsFunc(p.Items, func(o Stack) bool { return o.Item == s.Item })); err != nil {
 			return p, err
-		} else if json.Unmarshal(items[i].Attrs, &attrs) == nil && string(attrs["bound"]) == "true" {
+		}
+		if json.Unmarshal(items[i].Attrs, &attrs) == nil && string(attrs["bound"]) == "true" {
 			return p, worldd.Refuse("bound", "the %s is bound to its owner", s.Kind)
 		}
 		p.Items = append(p.Items, s)
@@ -136,7 +138,8 @@ func (a Amounts) Each(count int64, fn func(name string, amount int64)) error {
 	_, err := Times(1, count)
 	for _, name := range a.Names() {
 		var amount int64
-		if amount, err = Times(a[name], count); err != nil {
+		amount, err = Times(a[name], count)
+		if err != nil {
 			break
 		}
 		fn(name, amount)

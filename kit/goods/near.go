@@ -19,7 +19,8 @@ func MapOf(z worldd.Zone) string {
 // Unlike [worldd.Tx.Objects], it looks across seams.
 func ObjectsNear(tx *worldd.Tx, class string, reach space.Length) iter.Seq[worldd.MapObject] {
 	return func(yield func(worldd.MapObject) bool) {
-		at, own := tx.Position(tx.Player()).Flat(), MapOf(tx.Zone())
+		at := tx.Position(tx.Player()).Flat()
+		own := MapOf(tx.Zone())
 		for on, o := range tx.Manifest().Objects(class) {
 			if on == own && o.Position.Near(at, reach) && !yield(o) {
 				return

@@ -29,11 +29,16 @@ func (m *Mail) take(tx *worldd.Tx, id goods.Number) (moved, left bool, refusal e
 	if err != nil {
 		return false, false, err
 	}
-	own, holder := tx.Account(), tx.Account()+"/"+l.Container
+	own := tx.Account()
+	holder := tx.Account() + "/" + l.Container
 	tx.Do(worldd.CreateContainer{Holder: holder, IfMissing: true}) // an operator may have deleted it
 	try := func(op worldd.Op) error {
-		err := tx.Try(func() error { tx.Do(op); return nil })
-		moved, refusal = moved || err == nil, cmp.Or(refusal, err)
+		err := tx.Try(func() error {
+			tx.Do(op)
+			return nil
+		})
+		moved = moved || err == nil
+		refusal = cmp.Or(refusal, err)
 		return err
 	}
 	balances := tx.Balances(holder)
@@ -46,11 +51,13 @@ func (m *Mail) take(tx *worldd.Tx, id goods.Number) (moved, left bool, refusal e
 	}
 	for _, item := range tx.Items(holder) {
 		merged := topUp(tx, item, own)
-		if moved = moved || merged > 0; merged < item.Quantity {
+		moved = moved || merged > 0
+		if merged < item.Quantity {
 			_ = try(worldd.MoveItem{From: holder, To: own, Item: item.ID})
 		}
 	}
-	if l.Container = ""; refusal == nil {
+	l.Container = ""
+	if refusal == nil {
 		tx.Do(worldd.DeleteContainer{Holder: holder})
 		box(own).Put(tx, id, l)
 	}
@@ -63,7 +70,8 @@ func topUp(tx *worldd.Tx, item worldd.Item, bag string) int64 {
 	if len(like) == 0 {
 		return 0
 	}
-	onto, quantity := slices.MinFunc(like, func(a, b worldd.Item) int { return cmp.Compare(a.Quantity, b.Quantity) }).ID, item.Quantity
+	onto := slices.MinFunc(like, func(a, b worldd.Item) int { return cmp.Compare(a.Quantity, b.Quantity) }).ID
+	quantity := item.Quantity
 	merge := func() error {
 		tx.Do(worldd.MoveItem{From: item.Holder, To: bag, Item: item.ID, Quantity: &quantity, Onto: onto})
 		return nil

@@ -140,7 +140,9 @@ func (m *Mail) Post(tx *worldd.Tx, to, subject string, fill func(holder string))
 func (m *Mail) post(tx *worldd.Tx, sender, to string, l Letter, fill func(holder string)) goods.Number {
 	tx.AsWorld(func() {
 		keep := time.Duration(m.settings.Get(tx).KeepDays) * 24 * time.Hour
-		l.ID, l.Sent, l.Expires = box(to).Add(tx), tx.Now(), tx.Now().Add(keep)
+		l.ID = box(to).Add(tx)
+		l.Sent = tx.Now()
+		l.Expires = tx.Now().Add(keep)
 		if fill != nil {
 			l.Container = fmt.Sprint("mail.", l.ID)
 			tx.Do(worldd.CreateContainer{Holder: to + "/" + l.Container})
@@ -158,7 +160,8 @@ func (m *Mail) post(tx *worldd.Tx, sender, to string, l Letter, fill func(holder
 }
 
 func (m *Mail) send(tx *worldd.Tx, d Draft) (none struct{}, _ error) {
-	own, s := tx.Account(), m.settings.Get(tx)
+	own := tx.Account()
+	s := m.settings.Get(tx)
 	name, nameErr := social.OwnName(tx)
 	to, toErr := social.Other(tx, d.To)
 	parcel, err := goods.Find(tx, own, d.Pick)
@@ -195,7 +198,8 @@ func shed(tx *worldd.Tx, account string, l record) bool {
 	holder := account + "/" + l.Container
 	if l.Container == "" || !tx.Exists(holder) {
 		return true
-	} else if !goods.IsEmpty(tx, holder) {
+	}
+	if !goods.IsEmpty(tx, holder) {
 		return false
 	}
 	tx.Do(worldd.DeleteContainer{Holder: holder})

@@ -69,15 +69,20 @@ func (m *Mobs) take(tx *worldd.Tx, c Corpse) (taken []Drop, refusal error) {
 		if d.Kind != "" {
 			op = worldd.CreateItem{To: tx.Account(), Kind: d.Kind, Quantity: new(int64(d.Amount))}
 		}
-		if err := tx.Try(func() error { tx.Do(op); return nil }); err != nil {
-			left.Drops, refusal = append(left.Drops, d), err
+		if err := tx.Try(func() error {
+			tx.Do(op)
+			return nil
+		}); err != nil {
+			left.Drops = append(left.Drops, d)
+			refusal = err
 		} else {
 			taken = append(taken, d)
 		}
 	}
 	if taken == nil {
 		return nil, refusal
-	} else if refusal == nil {
+	}
+	if refusal == nil {
 		m.Loot.Remove(tx, c.Corpse)
 	} else {
 		m.Loot.Set(tx, c.Corpse, left)

@@ -77,7 +77,8 @@ type Mobs struct {
 // Add declares the module, with the settings [game.mobs.KIND].
 func Add(g *worldd.Game, c *combat.Combat) *Mobs {
 	m := &Mobs{combat: c, breeds: worldd.NewSettings(g, "mobs", breeds{}), brain: worldd.NewComponent[brain](g, "mob.brain", worldd.ServerOnly)}
-	m.Kind, m.Loot = worldd.NewComponent[string](g, "mob", worldd.Nearby), worldd.NewComponent[Loot](g, "loot", worldd.Nearby)
+	m.Kind = worldd.NewComponent[string](g, "mob", worldd.Nearby)
+	m.Loot = worldd.NewComponent[Loot](g, "loot", worldd.Nearby)
 	m.Take = worldd.NewCommand(g, "mobs.loot", m.take)
 	g.Check(m.check)
 	c.OnHit(m.suffer)
@@ -123,13 +124,15 @@ func (m *Mobs) suffer(tx *worldd.Tx, hit combat.Hit) {
 	if !isMob || hit.Change >= 0 {
 		return
 	}
-	if mind.Foes = slices.DeleteFunc(mind.Foes, func(e worldd.Entity) bool { return !tx.Alive(e) }); len(mind.Foes) < maxFoes && !slices.Contains(mind.Foes, hit.By) {
+	mind.Foes = slices.DeleteFunc(mind.Foes, func(e worldd.Entity) bool { return !tx.Alive(e) })
+	if len(mind.Foes) < maxFoes && !slices.Contains(mind.Foes, hit.By) {
 		mind.Foes = append(mind.Foes, hit.By)
 	}
 	if mind.Prey == 0 && !mind.Returning {
 		mind.Prey = hit.By
 	}
-	if m.brain.Set(tx, hit.Target, mind); hit.Fatal {
+	m.brain.Set(tx, hit.Target, mind)
+	if hit.Fatal {
 		if drops := roll(tx.Rand(), m.breedOf(tx, hit.Target).Loot); drops != nil {
 			m.Loot.Set(tx, hit.Target, Loot{m.claimant(tx, hit, mind), drops})
 		}
@@ -181,7 +184,8 @@ func (m *Mobs) think(tx *worldd.Tx, e worldd.Entity) {
 			mind.Returning = mind.Prey == 0
 		}
 	default:
-		if mind.Prey = m.perceive(tx, e, mind, b); mind.Prey == 0 && b.Wander > 0 && tx.Rand().IntN(5*thoughts) == 0 {
+		mind.Prey = m.perceive(tx, e, mind, b)
+		if mind.Prey == 0 && b.Wander > 0 && tx.Rand().IntN(5*thoughts) == 0 {
 			offset := func() space.Length {
 				return space.Length(tx.Rand().Int32N(int32(2*metres(b.Wander)))) - metres(b.Wander)
 			}
@@ -200,10 +204,12 @@ func (m *Mobs) isPrey(tx *worldd.Tx, e, player worldd.Entity, mind brain, b bree
 
 // perceive returns the nearest prey in sight, or 0.
 func (m *Mobs) perceive(tx *worldd.Tx, e worldd.Entity, mind brain, b breed) (prey worldd.Entity) {
-	at, least := tx.Position(e), metres(b.Sight)
+	at := tx.Position(e)
+	least := metres(b.Sight)
 	for other := range tx.Near(at, least) {
 		if d := tx.Position(other).Sub(at).Length(); d < least && m.isPrey(tx, e, other, mind, b) && combat.Sees(tx, e, other) {
-			prey, least = other, d
+			prey = other
+			least = d
 		}
 	}
 	return prey

@@ -46,7 +46,8 @@ func waypoint(t walkable, from, goal space.Vec) (space.Vec, bool) {
 	size := t.CellSize()
 	middle := func(v space.Length) space.Length { return v - (v%size+size)%size + size/2 }
 	cell := func(p space.Vec) space.Vec { return space.Vec{X: middle(p.X), Z: middle(p.Z)} }
-	open, done := &frontier{{at: from}}, map[space.Vec]bool{}
+	open := &frontier{{at: from}}
+	done := map[space.Vec]bool{}
 	for open.Len() > 0 && len(done) < maxSearch {
 		s := heap.Pop(open).(*step)
 		here := cell(s.at)
@@ -55,7 +56,8 @@ func waypoint(t walkable, from, goal space.Vec) (space.Vec, bool) {
 				s = s.before
 			}
 			return s.at, true
-		} else if done[here] {
+		}
+		if done[here] {
 			continue
 		}
 		done[here] = true

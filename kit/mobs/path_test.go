@@ -25,11 +25,13 @@ func TestAWayThroughAMazeIsFoundOrGivenUp(t *testing.T) {
 			}
 		}
 	}
-	start, goal := space.Vec{X: -2900, Z: -100}, space.Vec{X: 3200, Z: -700}
+	start := space.Vec{X: -2900, Z: -100}
+	goal := space.Vec{X: 3200, Z: -700}
 	way := []space.Vec{start}
 	for at := start; at != goal; way = append(way, at) {
 		next, found := waypoint(ground, at, goal)
-		if at, _ = ground.Walk(at, next); !found || at != next || slices.Contains(way, at) {
+		at, _ = ground.Walk(at, next)
+		if !found || at != next || slices.Contains(way, at) {
 			t.Fatalf("after %v: %v, %t", way, next, found)
 		}
 	}

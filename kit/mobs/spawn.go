@@ -24,7 +24,8 @@ func readSpawn(o worldd.MapObject, all breeds) (spawn, error) {
 	s := spawn{Count: 1}
 	if err := json.Unmarshal(o.Properties, &s); err != nil || s.Mob == "" || s.Count < 0 || s.Count > maxCount {
 		return s, fmt.Errorf("it needs the string property mob, and can have an int count up to %d: it has %s", maxCount, o.Properties)
-	} else if _, known := all[s.Mob]; !known {
+	}
+	if _, known := all[s.Mob]; !known {
 		return s, fmt.Errorf("[game.mobs] has no %q", s.Mob)
 	}
 	return s, nil
@@ -37,7 +38,8 @@ func origin(o worldd.MapObject, s spawn, b breed) uint32 {
 
 // cull removes the zone's living mobs whose spawn or breed has changed, or is gone. A corpse stays for its loot.
 func (m *Mobs) cull(tx *worldd.Tx) {
-	all, current := m.breeds.Get(tx), map[uint32]bool{}
+	all := m.breeds.Get(tx)
+	current := map[uint32]bool{}
 	for on, o := range tx.Manifest().Objects("spawn") {
 		if s, err := readSpawn(o, all); err == nil && on == goods.MapOf(tx.Zone()) {
 			current[origin(o, s, all[s.Mob])] = true
@@ -63,7 +65,8 @@ func (m *Mobs) populate(tx *worldd.Tx) error {
 		if err != nil {
 			return fmt.Errorf("the map's spawn %d: %w", o.ID, err)
 		}
-		b, group := m.breeds.Get(tx)[s.Mob], fmt.Sprint("spawn.", o.ID)
+		b := m.breeds.Get(tx)[s.Mob]
+		group := fmt.Sprint("spawn.", o.ID)
 		if z := tx.Zone(); z.Template() != string(z) {
 			group += "." + string(z[len(z.Template())+1:])
 		}
@@ -94,7 +97,10 @@ func home(tx *worldd.Tx, o worldd.MapObject) space.Vec {
 	for range 8 {
 		at, arrived := tx.Terrain().Walk(o.Position, o.Position.Add(space.Vec{X: within(o.Size.X), Z: within(o.Size.Z)}))
 		// The box can reach over the world's edge.
-		if arrived && tx.Try(func() error { tx.Cell(at); return nil }) == nil {
+		if arrived && tx.Try(func() error {
+			tx.Cell(at)
+			return nil
+		}) == nil {
 			return at
 		}
 	}

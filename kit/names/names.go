@@ -34,7 +34,8 @@ func Add(g *worldd.Game) *Names {
 		name := strings.TrimSpace(c.Name)
 		if !isPlain(name) {
 			return none, worldd.Refuse("bad_name", "a name is one word of %d to %d letters and digits, and begins with a letter", minLetters, maxLetters)
-		} else if mixesAlphabets(name) {
+		}
+		if mixesAlphabets(name) {
 			return none, worldd.Refuse("bad_name", "a name cannot mix Latin, Greek and Cyrillic letters")
 		}
 		return none, n.claim(tx, name)
@@ -46,9 +47,11 @@ func Add(g *worldd.Game) *Names {
 // isPlain keeps a name to one word, which a chat command can take.
 func isPlain(name string) bool {
 	first, _ := utf8.DecodeRuneInString(name)
-	length, marks := utf8.RuneCountInString(name), 0
+	length := utf8.RuneCountInString(name)
+	marks := 0
 	return length >= minLetters && length <= maxLetters && unicode.IsLetter(first) && !strings.ContainsFunc(name, func(r rune) bool {
-		if marks++; !unicode.IsMark(r) {
+		marks++
+		if !unicode.IsMark(r) {
 			marks = 0
 		}
 		// A pile of marks would cover the lines around it, and some letters are blank.

@@ -64,10 +64,19 @@ func Add(g *worldd.Game) *Party {
 	p := &Party{Member: worldd.NewComponent[Member](g, "party", worldd.GroupOnly), Invited: worldd.NewNotice[Who](g, "party.invited")}
 	p.invitations = worldd.NewComponent[[]invitation](g, "party.invitations", worldd.ServerOnly)
 	p.credit = pace.New(g, "party.credit", openBurst)
-	leave := func(tx *worldd.Tx) error { p.remove(tx, tx.Player()); return nil }
+	leave := func(tx *worldd.Tx) error {
+		p.remove(tx, tx.Player())
+		return nil
+	}
 	p.Invite, p.Accept, p.Kick, p.Enter = command(g, "invite", p.invite), command(g, "accept", p.accept), command(g, "kick", p.kick), command(g, "enter", p.enter)
-	p.Leave = command(g, "leave", func(tx *worldd.Tx, _ struct{}) error { p.expel(tx, tx.Player()); return nil })
-	p.Exit = command(g, "exit", func(tx *worldd.Tx, _ struct{}) error { exit(tx, tx.Player()); return nil })
+	p.Leave = command(g, "leave", func(tx *worldd.Tx, _ struct{}) error {
+		p.expel(tx, tx.Player())
+		return nil
+	})
+	p.Exit = command(g, "exit", func(tx *worldd.Tx, _ struct{}) error {
+		exit(tx, tx.Player())
+		return nil
+	})
 	g.Check(func(m worldd.Manifest) error {
 		return goods.CheckObjects(m, "dungeon", func(_ string, o worldd.MapObject) error {
 			if !m.HasTemplate(templateOf(o)) {
@@ -114,7 +123,8 @@ func (p *Party) invite(tx *worldd.Tx, w Who) error {
 	open := p.open(tx, tx.Player())
 	if err := cmp.Or(nameErr, err, p.checkLead(tx, tx.Player())); err != nil || slices.ContainsFunc(open, func(i invitation) bool { return i.To == guest }) {
 		return err
-	} else if len(open) >= 2*maxMembers {
+	}
+	if len(open) >= 2*maxMembers {
 		return worldd.Refuse("too_fast", "wait for some answers first")
 	}
 	p.invitations.Set(tx, tx.Player(), append(open, invitation{guest, tx.Now().Add(InvitationLife).Unix()}))
@@ -125,7 +135,8 @@ func (p *Party) invite(tx *worldd.Tx, w Who) error {
 
 func (p *Party) accept(tx *worldd.Tx, w Who) error {
 	host, err := social.Online(tx, w.Name)
-	own, open := tx.Player(), p.open(tx, host)
+	own := tx.Player()
+	open := p.open(tx, host)
 	i := slices.IndexFunc(open, func(i invitation) bool { return i.To == own })
 	switch {
 	case err != nil:
@@ -148,9 +159,11 @@ func (p *Party) accept(tx *worldd.Tx, w Who) error {
 
 func (p *Party) kick(tx *worldd.Tx, w Who) error {
 	e, err := social.Online(tx, w.Name)
-	if err = cmp.Or(err, p.checkLead(tx, tx.Player())); err == nil && !slices.Contains(p.Members(tx, tx.Player()), e) {
+	err = cmp.Or(err, p.checkLead(tx, tx.Player()))
+	if err == nil && !slices.Contains(p.Members(tx, tx.Player()), e) {
 		return worldd.Refuse("not_member", "that player is not in the party")
-	} else if err == nil {
+	}
+	if err == nil {
 		p.expel(tx, e)
 	}
 	return err

@@ -34,13 +34,15 @@ func farEnd(m worldd.Manifest, template string, from worldd.MapObject) (at space
 	var way struct{ To string }
 	if err := json.Unmarshal(from.Properties, &way); err != nil {
 		return at, false, fmt.Errorf("its property to must be a string, with another portal's name: it has %s", from.Properties)
-	} else if way.To == "" {
+	}
+	if way.To == "" {
 		return at, false, nil
 	}
 	found := 0
 	for on, o := range m.Objects("portal") {
 		if on == template && o.Name == way.To {
-			at, found = o.Position, found+1
+			at = o.Position
+			found = found + 1
 		}
 	}
 	if found != 1 {

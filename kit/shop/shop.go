@@ -31,7 +31,8 @@ func (all shops) Check() error {
 		p := all[name]
 		if err := cmp.Or(p.Sells.Check(), p.Buys.Check()); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
-		} else if p.Currency == "" {
+		}
+		if p.Currency == "" {
 			return fmt.Errorf("%s needs a currency", name)
 		}
 		for _, kind := range p.Sells.Names() {
@@ -97,7 +98,8 @@ func (s *Shop) visit(tx *worldd.Tx, r Ref) (Prices, error) {
 	p, exists := s.shops.Get(tx)[r.Shop]
 	if !exists {
 		return p, worldd.Refuse("no_shop", "there is no shop %.128q", r.Shop)
-	} else if p.Anywhere {
+	}
+	if p.Anywhere {
 		return p, nil
 	}
 	for o := range goods.ObjectsNear(tx, "shop", reach) {
@@ -112,7 +114,8 @@ func checkTotal(prices goods.Amounts, kind string, quantity, expected goods.Numb
 	total, err := goods.Times(prices[kind], int64(quantity))
 	if err == nil && total == 0 {
 		return worldd.Refuse("no_deal", "the shop has no such price for %.128s", kind)
-	} else if err == nil && total != int64(expected) {
+	}
+	if err == nil && total != int64(expected) {
 		return worldd.Refuse("price_changed", "the total is %d", total)
 	}
 	return err

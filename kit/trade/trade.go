@@ -75,7 +75,8 @@ type Trade struct {
 func Add(g *worldd.Game) *Trade {
 	t := &Trade{settings: worldd.NewSettings(g, "trade", settings{Range: 10}), Window: worldd.NewComponent[Window](g, "trade", worldd.OwnerOnly)}
 	t.credit = pace.New(g, "trade.credit", askBurst)
-	t.Asked, t.Done = worldd.NewNotice[Partner](g, "trade.asked"), worldd.NewNotice[Partner](g, "trade.done")
+	t.Asked = worldd.NewNotice[Partner](g, "trade.asked")
+	t.Done = worldd.NewNotice[Partner](g, "trade.done")
 	t.Ask, t.Offer, t.Accept = worldd.NewCommand(g, "trade.ask", t.ask), worldd.NewCommand(g, "trade.offer", t.offer), worldd.NewCommand(g, "trade.accept", t.accept)
 	t.Cancel = worldd.NewCommand(g, "trade.cancel", func(tx *worldd.Tx, none struct{}) (struct{}, error) { return none, t.close(tx) })
 	g.OnLeave(t.close)
@@ -131,7 +132,9 @@ func (t *Trade) show(tx *worldd.Tx, w Window) {
 
 // revise takes back both acceptances. The entities' own revisions have risen with each earlier window.
 func (t *Trade) revise(tx *worldd.Tx, w Window) Terms {
-	w.Revision, w.Accepted, w.TheyAccepted = goods.Number(max(tx.Revision(tx.Player()), tx.Revision(w.With))), false, false
+	w.Revision = goods.Number(max(tx.Revision(tx.Player()), tx.Revision(w.With)))
+	w.Accepted = false
+	w.TheyAccepted = false
 	t.show(tx, w)
 	return Terms{w.Revision}
 }
@@ -159,7 +162,8 @@ func (t *Trade) accept(tx *worldd.Tx, seen Terms) (Outcome, error) {
 	w, err := t.open(tx)
 	if err != nil {
 		return Outcome{}, err
-	} else if seen.Revision != w.Revision {
+	}
+	if seen.Revision != w.Revision {
 		return Outcome{}, worldd.Refuse("revised", "the offers have changed")
 	}
 	other, err := t.reach(tx, w.With)
@@ -177,7 +181,8 @@ func (t *Trade) accept(tx *worldd.Tx, seen Terms) (Outcome, error) {
 		t.revise(tx, w)
 		return Outcome{"revised"}, nil
 	}
-	if w.Accepted = true; !w.TheyAccepted {
+	w.Accepted = true
+	if !w.TheyAccepted {
 		t.show(tx, w)
 		return Outcome{"waiting"}, nil
 	}

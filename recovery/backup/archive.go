@@ -95,7 +95,8 @@ func (a Archive) Append(head Head, entries *journal.Reader, run Run) (last uint6
 	head.Position.Clock = nil
 	head.Format = disk.Format
 	last, err = writeSpan(out, head, entries, run)
-	if err = cmp.Or(err, out.Flush(), f.Sync(), f.Close()); err == nil {
+	err = cmp.Or(err, out.Flush(), f.Sync(), f.Close())
+	if err == nil {
 		err = a.FS.Rename(partial, a.path(head.Position.Timeline, span{run.First, last}))
 	}
 	if err != nil {
@@ -110,9 +111,12 @@ func writeSpan(out io.Writer, head Head, entries *journal.Reader, run Run) (last
 	var key []byte
 	for index, size := run.First, 0; err == nil && index <= run.Last && size < spanBytes; index++ {
 		var e journal.Entry
-		if e, err = entries.Read(index); err == nil {
+		e, err = entries.Read(index)
+		if err == nil {
 			key = append(binary.AppendUvarint(binary.AppendUvarint(key[:0], e.Index), e.Term), e.Type)
-			last, size, err = index, size+len(e.Data), w.put(key, e.Data)
+			last = index
+			size = size + len(e.Data)
+			err = w.put(key, e.Data)
 		}
 	}
 	if err != nil {
@@ -159,7 +163,8 @@ func (e *Entries) Read(index uint64) (journal.Entry, error) {
 		if err == nil && (!more || entry.Index != e.left.first) {
 			err = disk.Damaged(e.r.path, "it does not have the entries that its name says")
 		}
-		if e.left.first++; err != nil || entry.Index == index {
+		e.left.first++
+		if err != nil || entry.Index == index {
 			return entry, err
 		}
 	}

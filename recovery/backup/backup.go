@@ -33,7 +33,8 @@ func Write(out io.Writer, head Head, rows func(world.RowFunc) ([]byte, error)) e
 		return err
 	}
 	var tail backupTail
-	if tail.World, err = rows(func(key, value []byte) error { return w.put(key, value) }); err != nil {
+	tail.World, err = rows(func(key, value []byte) error { return w.put(key, value) })
+	if err != nil {
 		_ = w.finish(backupTail{Error: err.Error()}) // the reader may be what has failed
 		return err
 	}

@@ -92,7 +92,8 @@ type reader struct {
 
 func openReader(fsys disk.FS, path string, k kind, head any) (_ *reader, err error) {
 	r := &reader{path: path, kind: k}
-	if r.file, err = fsys.Open(path); err != nil {
+	r.file, err = fsys.Open(path)
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -100,7 +101,8 @@ func openReader(fsys disk.FS, path string, k kind, head any) (_ *reader, err err
 			r.close()
 		}
 	}()
-	in, start := io.NewSectionReader(r.file, 0, math.MaxInt64), make([]byte, len(k.magic)+1)
+	in := io.NewSectionReader(r.file, 0, math.MaxInt64)
+	start := make([]byte, len(k.magic)+1)
 	n, err := io.ReadFull(in, start)
 	if _, unread := errors.AsType[*fs.PathError](err); unread {
 		return nil, fmt.Errorf("cannot read %s: %w", k.name, err)
@@ -108,7 +110,8 @@ func openReader(fsys disk.FS, path string, k kind, head any) (_ *reader, err err
 	if n < len(start) || string(start[:len(k.magic)]) != k.magic {
 		return nil, &kindError{path, k}
 	}
-	if r.frame, err = zstd.NewReader(in, zstd.WithDecoderMaxWindow(maxPartBytes)); err != nil {
+	r.frame, err = zstd.NewReader(in, zstd.WithDecoderMaxWindow(maxPartBytes))
+	if err != nil {
 		return nil, err
 	}
 	r.in = bufio.NewReaderSize(r.frame, bufferBytes)
@@ -169,7 +172,8 @@ func (r *reader) json(v any) error {
 
 // next sets key and value. It returns false at the empty key.
 func (r *reader) next() (more bool, err error) {
-	if r.key, err = r.part(r.key); len(r.key) > 0 {
+	r.key, err = r.part(r.key)
+	if len(r.key) > 0 {
 		r.value, err = r.part(r.value)
 	}
 	return err == nil && len(r.key) > 0, err

@@ -70,7 +70,8 @@ func (a arena) overhear() (tracks []heard, bytes int64, err error) {
 	at := a.Start(0)
 	_, err = a.service.Do(a.ctx, client.Tx{Ops: []client.Op{client.CreateAccount{Account: "listener"}}})
 	ticket, ticketErr := a.service.Ticket(a.ctx, client.TicketRequest{Account: "listener", Position: &at})
-	if err = cmp.Or(err, ticketErr, a.Grow(a.ctx, 300)); err != nil {
+	err = cmp.Or(err, ticketErr, a.Grow(a.ctx, 300))
+	if err != nil {
 		return nil, 0, err
 	}
 	p, err := player.Connect(a.ctx, player.Config{Ticket: ticket, Delay: -1})
@@ -82,7 +83,8 @@ func (a arena) overhear() (tracks []heard, bytes int64, err error) {
 	defer stop()
 	done := make(chan bots.Report)
 	go func() { done <- a.Play(ctx) }()
-	last, before := map[int64]space.Motion{}, p.Status().BytesIn
+	last := map[int64]space.Motion{}
+	before := p.Status().BytesIn
 	for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
 		for _, e := range p.AppendEntities(nil) {
 			if old, seen := last[e.ID]; seen && old != e.Motion {
@@ -96,13 +98,16 @@ func (a arena) overhear() (tracks []heard, bytes int64, err error) {
 }
 
 func hear(old space.Motion, e player.Entity, near bool) heard {
-	precision, start := wire.Coarse, e.Motion.StartMillis
+	precision := wire.Coarse
+	start := e.Motion.StartMillis
 	if near {
 		precision = wire.Fine
 	}
-	s, w := wire.NewSample(precision, &e.Motion, e.Motion.Cruise().WithLength(space.Metre)), wire.NewBitWriter(nil)
+	s := wire.NewSample(precision, &e.Motion, e.Motion.Cruise().WithLength(space.Metre))
+	w := wire.NewBitWriter(nil)
 	s.Write(&w, &wire.Track{Motion: old}, start)
-	off, bits := s.Position.Sub(precision.Round(old.At(max(start, old.StartMillis)))), w.Len()
+	off := s.Position.Sub(precision.Round(old.At(max(start, old.StartMillis))))
+	bits := w.Len()
 	return heard{append(w.Bytes(), 0, 0, 0), bits, [...]int32{int32(off.X), int32(off.Z), int32(s.To.X), int32(s.To.Z), int32(s.From.X), int32(s.From.Z),
 		s.RampMillis + s.ForMillis<<16, int32(precision)}}
 }
@@ -123,7 +128,8 @@ func model(tracks []heard) (symbols []span) {
 			visit(field{-1, 0}, t.symbols[len(t.symbols)-1])
 		}
 	}
-	counts, totals := map[field]map[int32]float64{}, map[field]float64{}
+	counts := map[field]map[int32]float64{}
+	totals := map[field]float64{}
 	each(func(f field, symbol int32) {
 		if counts[f] == nil {
 			counts[f] = map[int32]float64{}
@@ -133,11 +139,13 @@ func model(tracks []heard) (symbols []span) {
 	})
 	tables := map[field]map[int32]span{}
 	for f := range counts {
-		start, room := uint32(0), float64(1<<scaleBits-len(counts[f]))
+		start := uint32(0)
+		room := float64(1<<scaleBits - len(counts[f]))
 		tables[f] = map[int32]span{}
 		for symbol, count := range counts[f] {
 			size := 1 + uint32(math.Floor(room*count/totals[f]))
-			tables[f][symbol], start = span{start, size}, start+size
+			tables[f][symbol] = span{start, size}
+			start = start + size
 		}
 	}
 	each(func(f field, symbol int32) { symbols = append(symbols, tables[f][symbol]) })
@@ -148,7 +156,8 @@ func encodeRANS(out []uint16, symbols []span) []uint16 {
 	state := uint64(1) << 16
 	for _, s := range symbols {
 		if state >= uint64(s.size)<<(32-scaleBits) {
-			out, state = append(out, uint16(state)), state>>16
+			out = append(out, uint16(state))
+			state = state >> 16
 		}
 		x := uint32(state)
 		state = uint64(x/s.size<<scaleBits + x%s.size + s.start)

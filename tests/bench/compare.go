@@ -24,7 +24,8 @@ func (b *bench) compareReleases() error {
 			for turn := range 2 {
 				i := (run + turn) % 2 // neither always goes first
 				m, err := []*bench{b, &other}[i].runSingle(shape.workload)
-				if err = cmp.Or(b.ctx.Err(), err); err != nil {
+				err = cmp.Or(b.ctx.Err(), err)
+				if err != nil {
 					return err
 				}
 				rates[i] = append(rates[i], m.rate)

@@ -33,8 +33,10 @@ func (b *bench) economy() error {
 	header("Shape", "worldd tx/s", "p50", "p99", "Load generator", "PostgreSQL tx/s", "Redis tx/s")
 	for _, shape := range shapes {
 		for _, spread := range []string{"uniform", "hot"} {
-			name, w := shape.name+", "+spread, shape.workload
-			if w.hot = spread == "hot"; !b.wants(name) {
+			name := shape.name + ", " + spread
+			w := shape.workload
+			w.hot = spread == "hot"
+			if !b.wants(name) {
 				continue
 			}
 			medians, err := b.inTurn(name, w, contenders...)
@@ -62,10 +64,12 @@ func (b *bench) inTurn(name string, w workload, contenders ...func(workload) (me
 		var rates []string
 		for i, contender := range contenders {
 			m, err := contender(w)
-			if err = cmp.Or(b.ctx.Err(), err); err != nil {
+			err = cmp.Or(b.ctx.Err(), err)
+			if err != nil {
 				return nil, err
 			}
-			runs[i], rates = append(runs[i], m), append(rates, fmt.Sprintf("%.0f", m.rate))
+			runs[i] = append(runs[i], m)
+			rates = append(rates, fmt.Sprintf("%.0f", m.rate))
 		}
 		note("%s: %s tx/s", name, strings.Join(rates, ", "))
 	}
@@ -104,10 +108,12 @@ func (b *bench) runWorldd(w workload, servers ...*harness.Server) (m measure, af
 	}
 	deadline := time.Now().Add(b.duration)
 	defer b.profile(servers[0], b.duration)()
-	if m, err = w.drive(b.ctx, c, func(int) bool { return time.Now().Before(deadline) }); err != nil {
+	m, err = w.drive(b.ctx, c, func(int) bool { return time.Now().Before(deadline) })
+	if err != nil {
 		return m, after, err
 	}
-	if after, err = c.Status(b.ctx); err == nil && (after.Seq-before.Seq != uint64(m.count) || after.Supply["gems"] != accounts*startGems) {
+	after, err = c.Status(b.ctx)
+	if err == nil && (after.Seq-before.Seq != uint64(m.count) || after.Supply["gems"] != accounts*startGems) {
 		err = fmt.Errorf("%d transfers were acknowledged, and the world went from %+v to %+v", m.count, before, after)
 	}
 	return m, after, err

@@ -96,9 +96,11 @@ func (b *bench) gap(c *harness.Cluster, world *client.Client, signal syscall.Sig
 		}
 		gone.Store(true)
 	})
-	last, done := time.Now(), false
+	last := time.Now()
+	done := false
 	_, err = workload{callers: 1, batch: 1}.drive(b.ctx, world, func(int) bool {
-		longest, last = max(longest, time.Since(last)), time.Now()
+		longest = max(longest, time.Since(last))
+		last = time.Now()
 		more := !done
 		done = gone.Load()
 		return more

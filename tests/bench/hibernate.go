@@ -89,7 +89,8 @@ func (b *bench) lapseAndRestart(s *harness.Server, c *client.Client, p *pgtest.S
 	if err != nil {
 		return f, err
 	}
-	f.peak, f.last = memory(s, "VmHWM"), memory(s, "VmRSS")
+	f.peak = memory(s, "VmHWM")
+	f.last = memory(s, "VmRSS")
 	s.Kill()
 	began := time.Now()
 	err = s.Start()
@@ -178,7 +179,8 @@ func (b *bench) wake(s *harness.Server, c *client.Client, p *pgtest.Server) erro
 	if err == nil && status.Accounts.Awake != int64(count) {
 		err = fmt.Errorf("%d were paid, and %d are awake", count, status.Accounts.Awake)
 	}
-	if err = cmp.Or(err, b.await(c, p, func(client.Status) bool { return true })); err != nil {
+	err = cmp.Or(err, b.await(c, p, func(client.Status) bool { return true }))
+	if err != nil {
 		return err
 	}
 	if err := b.timeQueries(p, []query{

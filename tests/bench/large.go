@@ -26,7 +26,8 @@ func (b *bench) largeFlags() ([]string, error) {
 	if _, err := b.binaries.Ctl("init", dir); err != nil {
 		return nil, err
 	}
-	path, count := filepath.Join(dir, "maps", "world.tmj"), regexp.MustCompile(`("name": "count", "type": "int", "value": )\d+`)
+	path := filepath.Join(dir, "maps", "world.tmj")
+	count := regexp.MustCompile(`("name": "count", "type": "int", "value": )\d+`)
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

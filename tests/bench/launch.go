@@ -27,7 +27,8 @@ func (b *bench) launch() error {
 			}
 			runs = append(runs, l)
 		}
-		if slices.SortFunc(runs, func(a, b launched) int { return cmp.Compare(a.p99, b.p99) }); runs != nil {
+		slices.SortFunc(runs, func(a, b launched) int { return cmp.Compare(a.p99, b.p99) })
+		if runs != nil {
 			row(runs[len(runs)/2].cells...)
 		}
 	}
@@ -91,7 +92,8 @@ func (b *bench) stampede() error {
 				return err
 			}
 		}
-		if slices.SortFunc(runs, func(a, b returned) int { return cmp.Compare(a.all, b.all) }); runs != nil {
+		slices.SortFunc(runs, func(a, b returned) int { return cmp.Compare(a.all, b.all) })
+		if runs != nil {
 			r := runs[len(runs)/2]
 			row(c.name, r.ready, r.half, r.all, r.count, r.connected)
 		}

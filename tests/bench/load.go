@@ -66,7 +66,8 @@ type workload struct {
 
 func (w workload) transfer(rng *rand.Rand) client.Tx {
 	n := len(accountIDs)
-	from, to := 1+rng.IntN(n-1), 0
+	from := 1 + rng.IntN(n-1)
+	to := 0
 	if !w.hot {
 		to = (from + 1 + rng.IntN(n-1)) % n
 	}
@@ -89,12 +90,15 @@ type measure struct {
 
 // drive has each caller make calls, one at a time, while more says so for the number that it has made.
 func (w workload) drive(ctx context.Context, c *client.Client, more func(calls int) bool) (measure, error) {
-	latencies, errs := make([][]time.Duration, w.callers), make([]error, w.callers)
-	began, cpu := time.Now(), ownCPU()
+	latencies := make([][]time.Duration, w.callers)
+	errs := make([]error, w.callers)
+	began := time.Now()
+	cpu := ownCPU()
 	var wg sync.WaitGroup
 	for i := range w.callers {
 		wg.Go(func() {
-			rng, txs := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), make([]client.Tx, w.batch)
+			rng := rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64()))
+			txs := make([]client.Tx, w.batch)
 			for errs[i] == nil && more(len(latencies[i])) {
 				for j := range txs {
 					txs[j] = w.transfer(rng)
@@ -110,7 +114,9 @@ func (w workload) drive(ctx context.Context, c *client.Client, more func(calls i
 		})
 	}
 	wg.Wait()
-	took, cpu, all := time.Since(began).Seconds(), ownCPU()-cpu, slices.Concat(latencies...)
+	took := time.Since(began).Seconds()
+	cpu = ownCPU() - cpu
+	all := slices.Concat(latencies...)
 	count := len(all) * w.batch
 	return measure{count, float64(count) / took, percentile(all, 50), percentile(all, 99), cpu.Seconds() / took}, errors.Join(errs...)
 }

@@ -71,11 +71,13 @@ func (b *bench) run(name string) (err error) {
 	b.ctx, stop = cli.UntilSignal(context.Background())
 	defer stop()
 	// /var/tmp is on a disk, where /tmp is often memory.
-	if b.dir, err = os.MkdirTemp(cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), "worldd-bench"); err != nil {
+	b.dir, err = os.MkdirTemp(cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), "worldd-bench")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	if b.binaries, err = harness.Build(b.dir); err != nil {
+	b.binaries, err = harness.Build(b.dir)
+	if err != nil {
 		return err
 	}
 	sync, err := syncTime(filepath.Join(b.dir, "probe"))
@@ -113,7 +115,8 @@ func syncTime(path string) (time.Duration, error) {
 	var times []time.Duration
 	for i := int64(0); i < rounds && err == nil; i++ {
 		began := time.Now()
-		if _, err = f.WriteAt([]byte(strings.Repeat("x", page)), i*page); err == nil {
+		_, err = f.WriteAt([]byte(strings.Repeat("x", page)), i*page)
+		if err == nil {
 			err = f.Sync()
 		}
 		times = append(times, time.Since(began))

@@ -39,11 +39,16 @@ func allocations(fn func(i int)) float64 { return testing.AllocsPerRun(100, func
 func (b *bench) step() error {
 	const entities = 10_000
 	rng := rand.New(rand.NewPCG(1, 1))
-	motions, positions, bare, perTick := make([]space.Motion, entities), make([]space.Vec, entities), make([]space.Vec, entities), make([]space.Vec, entities)
+	motions := make([]space.Motion, entities)
+	positions := make([]space.Vec, entities)
+	bare := make([]space.Vec, entities)
+	perTick := make([]space.Vec, entities)
 	courses := make([]sim.Course, entities)
 	for i := range motions {
 		motions[i] = space.Motion{Position: scatter(rng, 1000*space.Metre, 500*space.Metre), Velocity: scatter(rng, 6*space.Metre, 6*space.Metre)}
-		courses[i], bare[i], perTick[i] = sim.NewCourse(&motions[i]), motions[i].Position, motions[i].Velocity.Scale(1, 20)
+		courses[i] = sim.NewCourse(&motions[i])
+		bare[i] = motions[i].Position
+		perTick[i] = motions[i].Velocity.Scale(1, 20)
 	}
 	ours := func(i int) {
 		now := 50 * int64(i)
@@ -62,16 +67,20 @@ func (b *bench) step() error {
 
 func (b *bench) grid() error {
 	const entities = 2000
-	rng, index := rand.New(rand.NewPCG(1, 1)), grid.New[int32](1000*space.Metre)
+	rng := rand.New(rand.NewPCG(1, 1))
+	index := grid.New[int32](1000 * space.Metre)
 	points := make([]space.Vec, entities)
 	for i := range points {
 		points[i] = scatter(rng, 1000*space.Metre, 500*space.Metre)
 		index.Insert(int32(i), points[i])
 	}
-	found, total, queries := make([]int32, 0, entities), 0, 0
+	found := make([]int32, 0, entities)
+	total := 0
+	queries := 0
 	query := func(i int) {
 		found = index.AppendNear(found[:0], points[i], 50*space.Metre)
-		total, queries = total+len(found), queries+1
+		total = total + len(found)
+		queries = queries + 1
 	}
 	took := b.timeEach(entities, query)[0]
 	header("A query of 50 m among 2,000", "Found", "Allocations")

@@ -72,7 +72,8 @@ func (s scrape) quantile(since scrape, name string, q float64) time.Duration {
 		if wanted := q * counts[math.Inf(1)]; counts[upper] >= wanted && wanted > 0 {
 			return time.Duration(1e9 * min(lower+(upper-lower)*(wanted-below)/(counts[upper]-below), 10))
 		}
-		lower, below = upper, counts[upper]
+		lower = upper
+		below = counts[upper]
 	}
 	return 0
 }
@@ -106,10 +107,13 @@ func (a arena) play(d time.Duration) (p played, err error) {
 	p.before, err = takeScrape(a.server)
 	began := ownCPU()
 	profiled := a.profile(a.server, d)
-	p.Report, p.botsCPU = a.Play(ctx), ownCPU()-began
+	p.Report = a.Play(ctx)
+	p.botsCPU = ownCPU() - began
 	profiled()
 	after, afterErr := takeScrape(a.server)
-	if p.after, err = after, cmp.Or(err, afterErr, a.ctx.Err()); len(p.Ended) > 0 {
+	p.after = after
+	err = cmp.Or(err, afterErr, a.ctx.Err())
+	if len(p.Ended) > 0 {
 		err = fmt.Errorf("sessions have ended: %v", p.Ended)
 	}
 	return p, err
@@ -142,7 +146,8 @@ func (b *bench) withFleet(config bots.Config, run func(arena) error, flags ...st
 	}
 	err = run(arena{b, fleet, server, service})
 	fleet.Close()
-	if err = errors.Join(err, server.End(syscall.SIGTERM)); err == nil {
+	err = errors.Join(err, server.End(syscall.SIGTERM))
+	if err == nil {
 		_, err = b.binaries.Ctl("verify", "--data", server.Dir)
 	}
 	return err
@@ -164,7 +169,8 @@ func (b *bench) playRows(configs ...bots.Config) error {
 		}
 		var runs, dispersed []played
 		for run := range b.runs {
-			config.Prefix, config.Seed = "bot-", uint64(run)
+			config.Prefix = "bot-"
+			config.Seed = uint64(run)
 			err := b.withFleet(config, func(a arena) (err error) {
 				stretch := func(d time.Duration) (p played) {
 					if err == nil {
@@ -174,7 +180,8 @@ func (b *bench) playRows(configs ...bots.Config) error {
 				}
 				err = a.Grow(b.ctx, config.Count)
 				stretch(warmUp)
-				if runs = append(runs, stretch(b.duration)); config.Scenario == "crowd" && config.Count >= 1000 {
+				runs = append(runs, stretch(b.duration))
+				if config.Scenario == "crowd" && config.Count >= 1000 {
 					a.Disperse()
 					stretch(5 * time.Second)
 					dispersed = append(dispersed, stretch(5*time.Second))
@@ -185,7 +192,8 @@ func (b *bench) playRows(configs ...bots.Config) error {
 				return err
 			}
 		}
-		if playRow(config.Count, config.Loss, runs); dispersed != nil {
+		playRow(config.Count, config.Loss, runs)
+		if dispersed != nil {
 			playRow("5 s after they run apart", config.Loss, dispersed)
 		}
 	}
@@ -197,9 +205,15 @@ func playRow(name any, loss float64, runs []played) {
 	quantile := func(name string, q float64) string {
 		return fmt.Sprintf("%.1f ms", 1000*median(runs, func(p played) time.Duration { return p.quantile(name, q) }).Seconds())
 	}
-	missing, looks, reconnects, slowed := 0, 0, 0, 0.0
+	missing := 0
+	looks := 0
+	reconnects := 0
+	slowed := 0.0
 	for _, p := range runs {
-		missing, looks, reconnects, slowed = missing+p.Missing, looks+p.Looks, reconnects+p.Reconnects, max(slowed, p.after["worldd_updates_slowed"])
+		missing = missing + p.Missing
+		looks = looks + p.Looks
+		reconnects = reconnects + p.Reconnects
+		slowed = max(slowed, p.after["worldd_updates_slowed"])
 	}
 	row(name, fmt.Sprintf("%.0f%%", 100*loss), number("%.0f", func(p played) float64 { return p.InSight }),
 		number("%.0f", func(p played) float64 {
@@ -234,14 +248,16 @@ func (b *bench) idle() error {
 		err := b.withFleet(bots.Config{Scenario: "idle", Count: count, Prefix: "bot-", Seed: uint64(run)}, func(a arena) (err error) {
 			var stretches [2]played
 			for i := 0; i < len(stretches) && err == nil; i++ {
-				if err = a.Grow(b.ctx, (i+1)*count/2); err == nil {
+				err = a.Grow(b.ctx, (i+1)*count/2)
+				if err == nil {
 					_, err = a.play(warmUp)
 				}
 				if err == nil {
 					stretches[i], err = a.play(b.duration)
 				}
 			}
-			runs, each = append(runs, stretches[1]), append(each, (stretches[1].after[resident]-stretches[0].after[resident])/(count/2))
+			runs = append(runs, stretches[1])
+			each = append(each, (stretches[1].after[resident]-stretches[0].after[resident])/(count/2))
 			return err
 		})
 		if err != nil {

@@ -53,14 +53,16 @@ func figures(t *testing.T, page, section string, columns []string) (names []stri
 			}
 			group = append(group, value)
 		}
-		names, values = append(names, strings.ReplaceAll(cells[0], "`", "")), append(values, group)
+		names = append(names, strings.ReplaceAll(cells[0], "`", ""))
+		values = append(values, group)
 	}
 	return names, values
 }
 
 func bars(title string, columns, names []string, values [][]float64) []byte {
 	const left, length, top, bar, gap = 270, 400, 56, 15, 9
-	colours, most := []string{"#1f6fb2", "#e0912f", "#8a8f98"}, slices.Max(slices.Concat(values...))
+	colours := []string{"#1f6fb2", "#e0912f", "#8a8f98"}
+	most := slices.Max(slices.Concat(values...))
 	var svg strings.Builder
 	draw := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
 	draw(`<svg xmlns="http://www.w3.org/2000/svg" width="740" height="%d" font-family="sans-serif" font-size="12">`, top+len(names)*(len(columns)*bar+gap))

@@ -68,10 +68,15 @@ func (b *bench) runPostgres(w workload) (m measure, err error) {
 }
 
 func pgbench(p *pgtest.Server, w workload, seconds int) (m measure, err error) {
-	script, clients, each, hot := postgresSingle, w.callers, 1.0, 0
+	script := postgresSingle
+	clients := w.callers
+	each := 1.0
+	hot := 0
 	if w.batch > 1 {
 		// Any two batches share accounts, so more clients would only wait for each other, or deadlock.
-		script, clients, each = postgresBatch, 1, postgresBatchSize
+		script = postgresBatch
+		clients = 1
+		each = postgresBatchSize
 	}
 	if w.hot {
 		hot = 1

@@ -36,7 +36,8 @@ func (b *bench) game() error {
 				}
 				before := commands(a.Deeds())
 				p, err := a.play(b.duration)
-				runs, rates = append(runs, p), append(rates, float64(commands(a.Deeds())-before)/p.Seconds)
+				runs = append(runs, p)
+				rates = append(rates, float64(commands(a.Deeds())-before)/p.Seconds)
 				return err
 			})
 			if err != nil {
@@ -56,6 +57,8 @@ func (b *bench) game() error {
 // frames runs the page's own benchmark, in Chromium.
 func (b *bench) frames() error {
 	cmd := exec.CommandContext(b.ctx, "node", "test/frames.js")
-	cmd.Dir, cmd.Stdout, cmd.Stderr = "realm/page", os.Stdout, os.Stderr
+	cmd.Dir = "realm/page"
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	return cmd.Run()
 }

@@ -45,7 +45,8 @@ func (b *bench) recoverAfter(history int) error {
 	if _, err := b.binaries.Ctl("checkpoint", "--data", s.Dir); err != nil {
 		return err
 	}
-	underLoad, pause := resident(s), longestPause(s)
+	underLoad := resident(s)
+	pause := longestPause(s)
 
 	// No checkpoint may shorten the tail from here on.
 	s.Kill()

@@ -28,7 +28,8 @@ return drift`
 )
 
 func (b *bench) runRedis(w workload) (m measure, err error) {
-	dir, port := b.newDir(), strings.TrimPrefix(harness.FreeAddress(), "127.0.0.1:")
+	dir := b.newDir()
+	port := strings.TrimPrefix(harness.FreeAddress(), "127.0.0.1:")
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return m, err
 	}
@@ -45,10 +46,15 @@ func (b *bench) runRedis(w workload) (m measure, err error) {
 		}
 		return out
 	}
-	err = harness.Await("Redis", func() bool { err = nil; return run("redis-cli", "PING") == "PONG" || server.Exited() })
+	err = harness.Await("Redis", func() bool {
+		err = nil
+		return run("redis-cli", "PING") == "PONG" || server.Exited()
+	})
 	all := []string{"0", strconv.Itoa(accounts), strconv.Itoa(startGems)}
 	run("redis-cli", append([]string{"EVAL", redisPopulate}, all...)...)
-	sha, payee, pipeline := run("redis-cli", "SCRIPT", "LOAD", redisTransfer), "a:__rand_int__", 1
+	sha := run("redis-cli", "SCRIPT", "LOAD", redisTransfer)
+	payee := "a:__rand_int__"
+	pipeline := 1
 	if w.hot {
 		payee = "a:000000000000"
 	}

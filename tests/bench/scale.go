@@ -25,7 +25,8 @@ func (b *bench) scale() error {
 	for i, times := range []int{1, 10} {
 		accountIDs = nameAccounts(times * accounts)
 		var err error
-		if worlds[i], err = b.costs(times * largeWorldEvents); err != nil {
+		worlds[i], err = b.costs(times * largeWorldEvents)
+		if err != nil {
 			return err
 		}
 	}
@@ -103,21 +104,31 @@ func (b *bench) costs(history int) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, backup, restored := b.binaries.NewServer(b.newDir(), flags...), b.newDir(), b.newDir()
-	defer func() { _, _, _ = os.RemoveAll(server.Dir), os.Remove(backup), os.RemoveAll(restored) }()
+	server := b.binaries.NewServer(b.newDir(), flags...)
+	backup := b.newDir()
+	restored := b.newDir()
+	defer func() {
+		_ = os.RemoveAll(server.Dir)
+		_ = os.Remove(backup)
+		_ = os.RemoveAll(restored)
+	}()
 	defer server.Kill()
 	c := harness.Connect(server)
 	defer c.Close()
 	s := &sheet{bench: b, server: server, err: server.Start()}
 	s.time("Making the world", func() error { return b.makeLarge(c, server) })
-	since, account := time.Now().Format(time.RFC3339Nano), accountIDs[1]
+	since := time.Now().Format(time.RFC3339Nano)
+	account := accountIDs[1]
 	profiled := b.profile(server, b.duration)
 	s.time("The transfers", func() error { return transfers(b.ctx, c, history) })
 	profiled()
 	s.memory("Memory under that load")
 	s.ctl("checkpoint", "checkpoint")
 	s.size("The journal", filepath.Join(server.Dir, "journal"))
-	s.time("SIGKILL to /readyz", func() error { server.Kill(); return server.Start() })
+	s.time("SIGKILL to /readyz", func() error {
+		server.Kill()
+		return server.Start()
+	})
 	s.memory("Memory after the restart")
 	s.ctl("backup", "backup", "--to", backup)
 	s.size("The backup's file", backup)

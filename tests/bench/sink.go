@@ -48,7 +48,8 @@ func (b *bench) sink() error {
 	// The backlog is made with the sink off, which also shows what the calls take without it.
 	flags := s.Flags
 	s.Kill()
-	if s.Flags = nil; s.Start() != nil {
+	s.Flags = nil
+	if s.Start() != nil {
 		return errors.New(s.Log())
 	}
 	if err := cmp.Or(b.pace("no sink", c, nil), transfers(b.ctx, c, b.ledgerRows)); err != nil {
@@ -56,7 +57,8 @@ func (b *bench) sink() error {
 	}
 	s.Kill()
 	s.Flags = flags
-	backlog, began := b.ledgerRows+int(b.duration.Seconds())*sinkRate, time.Now()
+	backlog := b.ledgerRows + int(b.duration.Seconds())*sinkRate
+	began := time.Now()
 	if err := cmp.Or(s.Start(), caughtUp()); err != nil {
 		return err
 	}
@@ -100,7 +102,9 @@ func (b *bench) pace(name string, c *client.Client, p *pgtest.Server) error {
 func (b *bench) paceAt(perSecond int, c *client.Client, p *pgtest.Server) ([]any, error) {
 	inCall := perSecond / int(time.Second/sinkTick)
 	ticks := int(b.duration / sinkTick)
-	acked, calls, errs := make([]moment, ticks), make([]time.Duration, ticks), make([]error, ticks+1)
+	acked := make([]moment, ticks)
+	calls := make([]time.Duration, ticks)
+	errs := make([]error, ticks+1)
 	var seen []moment
 	var callers, watcher sync.WaitGroup
 	last := make(chan uint64, 1)
@@ -112,18 +116,22 @@ func (b *bench) paceAt(perSecond int, c *client.Client, p *pgtest.Server) ([]any
 		due := began.Add(time.Duration(i) * sinkTick)
 		time.Sleep(time.Until(due))
 		callers.Go(func() {
-			rng, txs := rand.New(rand.NewPCG(rand.Uint64(), 0)), make([]client.Tx, inCall)
+			rng := rand.New(rand.NewPCG(rand.Uint64(), 0))
+			txs := make([]client.Tx, inCall)
 			for j := range txs {
 				txs[j] = workload{}.transfer(rng)
 			}
 			outcomes := c.DoBatch(b.ctx, txs)
-			acked[i], calls[i], errs[i] = moment{outcomes[len(txs)-1].Seq, time.Now()}, time.Since(due), firstError(outcomes)
+			acked[i] = moment{outcomes[len(txs)-1].Seq, time.Now()}
+			calls[i] = time.Since(due)
+			errs[i] = firstError(outcomes)
 		})
 	}
 	callers.Wait()
 	rate := float64(ticks*inCall) / time.Since(began).Seconds()
 	last <- slices.MaxFunc(acked, func(a, b moment) int { return cmp.Compare(a.seq, b.seq) }).seq
-	if watcher.Wait(); cmp.Or(errs...) != nil {
+	watcher.Wait()
+	if cmp.Or(errs...) != nil {
 		return nil, cmp.Or(errs...)
 	}
 	lag := []any{"", "", ""}
@@ -147,7 +155,8 @@ func (b *bench) watch(p *pgtest.Server, last chan uint64) (seen []moment, err er
 	defer func() { _ = conn.Close(b.ctx) }()
 	for seq, goal := uint64(0), uint64(1<<63); seq < goal && err == nil; time.Sleep(lagPoll) {
 		err = conn.QueryRow(b.ctx, "SELECT max(seq) FROM worldd.ledger").Scan(&seq)
-		if seen = append(seen, moment{seq, time.Now()}); len(last) > 0 {
+		seen = append(seen, moment{seq, time.Now()})
+		if len(last) > 0 {
 			goal = <-last
 		}
 	}

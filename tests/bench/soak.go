@@ -100,7 +100,8 @@ func (*run) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args.
 
 // play runs a world in this process, on the real disk, and audits it.
 func (b *bench) play(fn func(*dungeon, *worlddtest.World) error) error {
-	r, d := &run{}, newDungeon()
+	r := &run{}
+	d := newDungeon()
 	err := fn(d, worlddtest.Options{Dir: b.newDir()}.New(r, d.Game))
 	for _, cleanup := range slices.Backward(r.cleanups) {
 		cleanup()
@@ -118,7 +119,8 @@ func liveHeap() string {
 func (b *bench) instance() error {
 	return b.play(func(d *dungeon, w *worlddtest.World) error {
 		w.Join("bystander") // or the open world would fall asleep and wake in each round
-		player, times := w.Join("alice"), make([]time.Duration, instanceRounds)
+		player := w.Join("alice")
+		times := make([]time.Duration, instanceRounds)
 		var heaps []string
 		for i := range times {
 			began := time.Now()
@@ -128,7 +130,8 @@ func (b *bench) instance() error {
 				}
 				w.Step(1)
 			}
-			if times[i] = time.Since(began); (i+1)%(instanceRounds/5) == 0 {
+			times[i] = time.Since(began)
+			if (i+1)%(instanceRounds/5) == 0 {
 				heaps = append(heaps, liveHeap())
 			}
 		}
@@ -140,7 +143,9 @@ func (b *bench) instance() error {
 
 func (b *bench) soak() error {
 	return b.play(func(d *dungeon, w *worlddtest.World) error {
-		rng, players, times := rand.New(rand.NewPCG(1, 1)), make([]*worlddtest.Player, soakPlayers), make([]time.Duration, soakTicks)
+		rng := rand.New(rand.NewPCG(1, 1))
+		players := make([]*worlddtest.Player, soakPlayers)
+		times := make([]time.Duration, soakTicks)
 		for i := range players {
 			players[i] = w.Join(fmt.Sprint("p", i))
 		}
@@ -159,7 +164,8 @@ func (b *bench) soak() error {
 			}
 			began := time.Now()
 			w.Step(1)
-			if times[tick] = time.Since(began); (tick+1)%(soakTicks/5) == 0 {
+			times[tick] = time.Since(began)
+			if (tick+1)%(soakTicks/5) == 0 {
 				heaps = append(heaps, liveHeap())
 			}
 		}

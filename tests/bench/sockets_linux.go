@@ -22,7 +22,8 @@ func (b *bench) sockets() error {
 		return err
 	}
 	defer unix.Close(fd)
-	packet, messages := make([]byte, 300), make([]message, players)
+	packet := make([]byte, 300)
+	messages := make([]message, players)
 	data := &unix.Iovec{Base: &packet[0]}
 	data.SetLen(len(packet))
 	for i := range messages {
@@ -42,7 +43,8 @@ func (b *bench) sockets() error {
 	}
 	times := map[int][]time.Duration{}
 	for frame := range 2 * frames {
-		step, began := []int{1, inCall}[frame%2], time.Now()
+		step := []int{1, inCall}[frame%2]
+		began := time.Now()
 		for i := 0; i < players; i += step {
 			var errno unix.Errno
 			if m := &messages[i]; step == 1 {

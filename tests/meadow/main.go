@@ -21,7 +21,8 @@ type (
 
 func main() {
 	game := worldd.NewGameFS(files)
-	names, said := worldd.NewComponent[string](game, "name", worldd.Nearby), worldd.NewNotice[speech](game, "said")
+	names := worldd.NewComponent[string](game, "name", worldd.Nearby)
+	said := worldd.NewNotice[speech](game, "said")
 	game.OnJoin(func(tx *worldd.Tx) error {
 		names.Set(tx, tx.Player(), tx.Account())
 		said.Send(tx, worldd.ToPlayer(tx.Account()), speech{tx.Player(), "welcome"})

@@ -57,7 +57,9 @@ func (t *Tree) own(slot **node) *node {
 	n := *slot
 	if n.owner != t.owner {
 		c := *n
-		c.owner, c.data, c.kids = t.owner, bytes.Clone(n.data), slices.Clone(n.kids)
+		c.owner = t.owner
+		c.data = bytes.Clone(n.data)
+		c.kids = slices.Clone(n.kids)
 		n = &c
 		*slot = n
 	}
@@ -165,7 +167,8 @@ func (t *Tree) delete(slot **node, head uint64, key []byte) {
 	}
 	// Sparse leaves merge, or a table that once was large would stay so.
 	for j := max(i, 1); j <= i+1 && j < n.n; j++ {
-		left, right := n.kids[j-1], n.kids[j]
+		left := n.kids[j-1]
+		right := n.kids[j]
 		if left.kids == nil && left.n+right.n <= fanout/2 && len(left.data)+len(right.data) <= leafBytes/2 {
 			t.own(&n.kids[j-1]).take(right, 0)
 			n.remove(j)

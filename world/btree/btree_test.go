@@ -13,7 +13,8 @@ import (
 
 func contents(t *testing.T, tree *Tree, from string) map[string]string {
 	t.Helper()
-	got, last := map[string]string{}, ""
+	got := map[string]string{}
+	last := ""
 	tree.Ascend([]byte(from), func(k, v []byte) bool {
 		if string(k) <= last || string(k) < from {
 			t.Fatalf("key %q after %q, from %q", k, last, from)
@@ -31,7 +32,8 @@ func TestTreeAndItsClonesBehaveAsMaps(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 0))
 			pattern := []string{"%d", "a long shared prefix %d", "%06d\x00"}[seed%3]
 			var tree, clone Tree
-			model, cloneModel := map[string]string{}, map[string]string{}
+			model := map[string]string{}
+			cloneModel := map[string]string{}
 			for round := range 12 {
 				for step := range 5000 {
 					key := fmt.Sprintf(pattern, rng.IntN(9000))

@@ -33,8 +33,10 @@ func (c *cursor) key() []byte { return c.leaves[0].key(c.i) }
 func (c *cursor) value() []byte { return c.leaves[0].value(c.i) }
 
 func (c *cursor) next() {
-	if c.i++; c.i == c.leaves[0].n {
-		c.leaves, c.i = c.leaves[1:], 0
+	c.i++
+	if c.i == c.leaves[0].n {
+		c.leaves = c.leaves[1:]
+		c.i = 0
 	}
 }
 
@@ -49,7 +51,8 @@ func (c *cursor) compare(other *cursor) int {
 // Diff calls fn, in key order, for each row in which t differs from old.
 // It reads only the leaves that the two do not share.
 func (t *Tree) Diff(old *Tree, fn func(key, value []byte, deleted bool) error) error {
-	was, is := old.cursor(), t.cursor()
+	was := old.cursor()
+	is := t.cursor()
 	for !was.done() || !is.done() {
 		var err error
 		switch order := was.compare(is); {
@@ -60,7 +63,8 @@ func (t *Tree) Diff(old *Tree, fn func(key, value []byte, deleted bool) error) e
 			err = fn(is.key(), is.value(), false)
 			is.next()
 		case was.leaves[0] == is.leaves[0]:
-			*was, *is = cursor{leaves: was.leaves[1:]}, cursor{leaves: is.leaves[1:]}
+			*was = cursor{leaves: was.leaves[1:]}
+			*is = cursor{leaves: is.leaves[1:]}
 		default:
 			if !bytes.Equal(was.value(), is.value()) {
 				err = fn(is.key(), is.value(), false)

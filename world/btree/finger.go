@@ -23,7 +23,8 @@ func (t *Tree) Seek(key []byte) ([]byte, bool) {
 	head := headOf(key)
 	f, found := t.fingered(head, key)
 	if !found {
-		if f, found = t.find(head, key); !found {
+		f, found = t.find(head, key)
+		if !found {
 			return nil, false
 		}
 		t.fingers = [2]finger{f, t.fingers[0]}

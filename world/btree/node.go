@@ -91,7 +91,8 @@ func (n *node) child(head uint64, key []byte) int {
 
 // resize makes the bytes from off to end size long, and moves rows i and later with them.
 func (n *node) resize(i int, off, end uint32, size int) {
-	grow, oldLen := size-int(end-off), len(n.data)
+	grow := size - int(end-off)
+	oldLen := len(n.data)
 	if grow == 0 {
 		return
 	}
@@ -107,7 +108,8 @@ func (n *node) insert(i int, key, value []byte) {
 	off := n.start(i)
 	copy(n.heads[i+1:n.n+1], n.heads[i:n.n])
 	copy(n.rows[i+1:n.n+1], n.rows[i:n.n])
-	n.heads[i], n.rows[i] = headOf(key), span{end: off, keyLen: uint32(len(key))}
+	n.heads[i] = headOf(key)
+	n.rows[i] = span{end: off, keyLen: uint32(len(key))}
 	n.n++
 	n.resize(i, off, off, len(key)+len(value))
 	copy(n.data[off:], key)
@@ -135,7 +137,8 @@ func (n *node) take(src *node, i int) {
 	shift := uint32(len(n.data)) - src.start(i)
 	n.data = append(n.data, src.data[src.start(i):]...)
 	for ; i < src.n; i++ {
-		n.heads[n.n], n.rows[n.n] = src.heads[i], span{src.rows[i].end + shift, src.rows[i].keyLen}
+		n.heads[n.n] = src.heads[i]
+		n.rows[n.n] = span{src.rows[i].end + shift, src.rows[i].keyLen}
 		n.n++
 	}
 }
@@ -148,7 +151,8 @@ func (n *node) overfull() bool {
 func (n *node) split(i int) *node {
 	right := &node{owner: n.owner, data: make([]byte, 0, max(len(n.data)-int(n.start(i)), min(len(n.data), leafBytes)))}
 	right.take(n, i)
-	n.data, n.n = n.data[:n.start(i)], i
+	n.data = n.data[:n.start(i)]
+	n.n = i
 	if cap(n.data) > 3*len(n.data) {
 		n.data = bytes.Clone(n.data)
 	}

@@ -28,13 +28,15 @@ func (n *node) warm(heads []uint64) (sum uint64) {
 	for {
 		// Each search ends at the last key that is not above its head.
 		for g := range heads {
-			lo[g], size[g] = 0, at[g].n
+			lo[g] = 0
+			size[g] = at[g].n
 		}
 		for range bits.Len(fanout - 1) {
 			for g, head := range heads {
 				half := size[g] / 2
 				_, above := bits.Sub64(head, at[g].heads[(lo[g]+half)%fanout], 0)
-				lo[g], size[g] = lo[g]+(int(above)-1)&half, size[g]-half
+				lo[g] = lo[g] + (int(above)-1)&half
+				size[g] = size[g] - half
 			}
 		}
 		if at[0].kids == nil { // all leaves are at one depth

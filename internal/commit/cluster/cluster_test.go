@@ -38,9 +38,13 @@ func newEnd(t *testing.T, secret string, self Hello, admit func(Hello) error) *e
 	must(t, err)
 	e := &end{Network: NewNetwork(caller, listener, admit, slog.New(slog.DiscardHandler)), Member: Member{ID: self.ID, Address: listener.Addr().String()}}
 	e.transport = e.Transport(self.ID, hclog.NewNullLogger())
-	e.transport.Stalled, e.transport.Replicating = func() bool { return false }, func(uint64, ID) bool { return true }
+	e.transport.Stalled = func() bool { return false }
+	e.transport.Replicating = func(uint64, ID) bool { return true }
 	e.Start()
-	t.Cleanup(func() { _ = e.transport.Close(); e.Close() })
+	t.Cleanup(func() {
+		_ = e.transport.Close()
+		e.Close()
+	})
 	return e
 }
 
@@ -74,7 +78,8 @@ func TestOnlyTheRightKeyWorldAndNodeConnect(t *testing.T) {
 
 // exchange sends a request, and returns it as it reaches Raft's main loop.
 func exchange(t *testing.T, from, to *end, req raft.AppendEntriesRequest) *raft.AppendEntriesRequest {
-	req.Term, req.Addr = 1, []byte(from.ID)
+	req.Term = 1
+	req.Addr = []byte(from.ID)
 	done := make(chan error, 1)
 	go func() {
 		done <- from.transport.AppendEntries(raft.ServerID(to.ID), to.Route(), &req, new(raft.AppendEntriesResponse))
@@ -107,7 +112,10 @@ func TestTransportClosesRaftsTraps(t *testing.T) {
 	exchange(t, a, b, raft.AppendEntriesRequest{})
 
 	b.DropIncoming()
-	go func() { rpc := <-b.transport.Consumer(); rpc.Respond(&raft.RequestPreVoteResponse{}, nil) }()
+	go func() {
+		rpc := <-b.transport.Consumer()
+		rpc.Respond(&raft.RequestPreVoteResponse{}, nil)
+	}()
 	var preVoter raft.WithPreVote = a.transport
 	if err := preVoter.RequestPreVote("b.1", b.Route(), &raft.RequestPreVoteRequest{}, &raft.RequestPreVoteResponse{}); err != nil {
 		t.Errorf("a dead pooled connection cost a vote: %v", err)
@@ -146,7 +154,8 @@ func TestPeerList(t *testing.T) {
 
 func TestConfigurationIsPinned(t *testing.T) {
 	members := Members{{ID: "a.x.1", Address: "h:1", Voter: true}, {ID: "b.2", Address: "[::1]:2", WantsVote: true}}
-	if golden.Check(t, "members.golden", members.Encode()); !slices.Equal(DecodeMembers(members.Encode()), members) || members[0].ID.Name() != "a.x" {
+	golden.Check(t, "members.golden", members.Encode())
+	if !slices.Equal(DecodeMembers(members.Encode()), members) || members[0].ID.Name() != "a.x" {
 		t.Error(DecodeMembers(members.Encode()))
 	}
 }

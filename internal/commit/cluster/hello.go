@@ -132,13 +132,17 @@ func (c *Caller) call(ctx context.Context, to Member, purpose Purpose) (net.Conn
 	conn, err := (&tls.Dialer{Config: c.tls}).DialContext(ctx, "tcp", to.Address)
 	if _, unverified := errors.AsType[*tls.CertificateVerificationError](err); unverified {
 		return nil, Hello{}, ErrWrongKey
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, Hello{}, err
 	}
 	interrupt := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })
-	own, other := c.self(), Hello{}
-	own.Purpose, own.To = purpose, to.ID
-	if err = writeHello(conn, own); err == nil {
+	own := c.self()
+	other := Hello{}
+	own.Purpose = purpose
+	own.To = to.ID
+	err = writeHello(conn, own)
+	if err == nil {
 		other, err = readHello(conn)
 	}
 	if !interrupt() || err != nil {

@@ -68,8 +68,10 @@ func (k Key) tlsConfig(name string) (*tls.Config, error) {
 			NotBefore: time.Unix(0, 0), NotAfter: time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC), KeyUsage: x509.KeyUsageDigitalSignature,
 		}
 	}
-	authorityKey, authority := ed25519.NewKeyFromSeed(k.derive("node authority", ed25519.SeedSize)), template("worldd cluster authority")
-	authority.IsCA, authority.KeyUsage = true, x509.KeyUsageCertSign
+	authorityKey := ed25519.NewKeyFromSeed(k.derive("node authority", ed25519.SeedSize))
+	authority := template("worldd cluster authority")
+	authority.IsCA = true
+	authority.KeyUsage = x509.KeyUsageCertSign
 	der, err := x509.CreateCertificate(rand.Reader, authority, authority, authorityKey.Public(), authorityKey)
 	if err == nil {
 		authority, err = x509.ParseCertificate(der)
@@ -82,8 +84,10 @@ func (k Key) tlsConfig(name string) (*tls.Config, error) {
 		return nil, err
 	}
 	own := template(name)
-	own.DNSNames, own.ExtKeyUsage = []string{"*." + tlsDomain}, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}
-	if der, err = x509.CreateCertificate(rand.Reader, own, authority, public, authorityKey); err != nil {
+	own.DNSNames = []string{"*." + tlsDomain}
+	own.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth}
+	der, err = x509.CreateCertificate(rand.Reader, own, authority, public, authorityKey)
+	if err != nil {
 		return nil, err
 	}
 	roots := x509.NewCertPool()

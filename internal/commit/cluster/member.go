@@ -178,7 +178,8 @@ func (p *Peers) Set(text string) error {
 		if slices.Contains(slices.Collect(maps.Values(peers)), address) {
 			return fmt.Errorf("the address %s is given twice", address)
 		}
-		if peers[name] = address; len(peers) > MaxMembers {
+		peers[name] = address
+		if len(peers) > MaxMembers {
 			return fmt.Errorf("a cluster has at most %d nodes", MaxMembers)
 		}
 	}

@@ -90,7 +90,8 @@ func (n *Network) track(c *tls.Conn, incomingRaft bool) *conn {
 	tracked := &conn{c, n, incomingRaft}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.conns[tracked] = true; n.life.Err() != nil {
+	n.conns[tracked] = true
+	if n.life.Err() != nil {
 		_ = c.NetConn().Close()
 	}
 	return tracked
@@ -121,7 +122,8 @@ func (n *Network) accept() {
 		handshakes <- struct{}{}
 		raw, err := n.listener.Accept()
 		if err != nil {
-			if <-handshakes; n.life.Err() == nil {
+			<-handshakes
+			if n.life.Err() == nil {
 				n.log.Warn("cannot accept a connection from another node", "error", err)
 				time.Sleep(acceptPause)
 			}
@@ -202,7 +204,10 @@ func (in *inbox) Accept() (net.Conn, error) {
 	}
 }
 
-func (in *inbox) Close() error   { in.stop(); return nil }
+func (in *inbox) Close() error {
+	in.stop()
+	return nil
+}
 func (in *inbox) Addr() net.Addr { return in.addr }
 
 // HTTPListener gives the connections on which other nodes send HTTP.

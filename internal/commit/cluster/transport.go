@@ -138,7 +138,8 @@ func (t *Transport) InstallSnapshot(id raft.ServerID, route raft.ServerAddress, 
 // restarted since. A vote lost that way would cost a whole round of election.
 func pastDeadConns(call func() error) (err error) {
 	for range pooledConns + 1 {
-		if err = call(); err == nil || errors.Is(err, ErrUnreached) {
+		err = call()
+		if err == nil || errors.Is(err, ErrUnreached) {
 			break
 		}
 	}

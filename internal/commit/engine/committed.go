@@ -148,9 +148,12 @@ func (c *Committed) Prefetch(requests []world.Request) {
 func (c *Committed) Checkpoint() (_ *snapshot.Checkpoint, pause time.Duration, _ error) {
 	c.mu.Lock()
 	began := time.Now()
-	image, at, err := c.state.World.Image(), c.state.Position, c.failure
+	image := c.state.World.Image()
+	at := c.state.Position
+	err := c.failure
 	c.mu.Unlock()
-	if pause = time.Since(began); err != nil {
+	pause = time.Since(began)
+	if err != nil {
 		return nil, pause, err
 	}
 	checkpoint, err := c.store.Write(image, at)
@@ -179,7 +182,8 @@ func (c *Committed) Rewrite(ctx context.Context) error {
 	}
 	c.storeMu.Lock()
 	if old.HasFrozen() {
-		old, err = fresh, ErrLongRead
+		old = fresh
+		err = ErrLongRead
 	} else {
 		c.store = fresh
 	}
@@ -206,15 +210,20 @@ func (c *Committed) Replace(open func(index uint64, hash string) (*snapshot.Stor
 	}
 	c.evictions++
 	hash := c.state.World.Hash()
-	onNotice, err := c.state.OnNotice, c.store.Close()
-	c.store, c.state = nil, &replay.State{Position: c.state.Position, World: world.New()}
+	onNotice := c.state.OnNotice
+	err := c.store.Close()
+	c.store = nil
+	c.state = &replay.State{Position: c.state.Position, World: world.New()}
 	if err != nil {
 		c.failure = err
 		return err
 	}
 	store, state, err := open(c.state.Index, hash)
-	if c.failure = cmp.Or(c.failure, err); err == nil {
-		c.store, c.state, state.OnNotice = store, state, onNotice
+	c.failure = cmp.Or(c.failure, err)
+	if err == nil {
+		c.store = store
+		c.state = state
+		state.OnNotice = onNotice
 		store.StartFilter()
 	}
 	return err
@@ -245,7 +254,8 @@ func (c *Committed) Close() error {
 	c.storeMu.Lock()
 	defer c.storeMu.Unlock()
 	store := c.store
-	if c.store = nil; store == nil {
+	c.store = nil
+	if store == nil {
 		return nil
 	}
 	return store.Close()

@@ -106,7 +106,8 @@ func Begin(committed *Committed, propose Propose, timeline string, m *metrics.Se
 	e.heavyLane = newLane(world.AnyWork)
 	e.slowRuns = map[string]int{}
 	e.room.L = &e.mu
-	e.header.Base.Index, e.header.Base.Seq = at.Index, at.Seq
+	e.header.Base.Index = at.Index
+	e.header.Base.Seq = at.Seq
 	e.open = e.newBatch()
 	e.stallTimeout = stallTimeout
 	e.stall = time.AfterFunc(stallTimeout, func() { e.End(ErrStalled) })
@@ -150,7 +151,8 @@ func (b *batch) empty() bool { return len(b.buf) == replay.HeaderSpace && !b.wan
 
 // flush proposes the open batch. Proposing under the lock keeps batches in order.
 func (e *Epoch) flush() {
-	b, h := e.open, &e.header
+	b := e.open
+	h := &e.header
 	b.proposed = time.Now()
 	h.Number++
 	h.TimeMicros = max(h.TimeMicros, e.now().UnixMicro())
@@ -212,7 +214,9 @@ func (e *Epoch) land() {
 func (e *Epoch) landed(at replay.Position) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.header.Base.Index, e.header.Base.Number, e.header.Base.Seq = at.Index, at.Batch, at.Seq
+	e.header.Base.Index = at.Index
+	e.header.Base.Number = at.Batch
+	e.header.Base.Seq = at.Seq
 	e.evict()
 	e.flying--
 	if e.flying == 0 {
@@ -259,7 +263,8 @@ func (e *Epoch) commit() error {
 // Barrier returns once a batch that was proposed after the call has been accepted. No other
 // leader can have committed anything before that. Readers who wait together share the batch.
 func (e *Epoch) Barrier() error {
-	if e.mu.Lock(); e.draining {
+	e.mu.Lock()
+	if e.draining {
 		e.mu.Unlock()
 		return ErrUnavailable
 	}
@@ -281,7 +286,8 @@ func (e *Epoch) CheckHash(last uint64) (seq uint64) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	_ = e.committed.View(func(s *replay.State) error {
-		if seq = s.Seq; seq != last {
+		seq = s.Seq
+		if seq != last {
 			e.propose(replay.EncodeHash(seq, s.World.Hash()))
 		}
 		return nil

@@ -35,7 +35,8 @@ func (e *Epoch) host(reason, actor string, run func(*world.Txn) error) (err erro
 		if len(e.open.buf) >= batchBytes && e.flying < maxBatches {
 			e.flush()
 		}
-		if e.open.buf, err = e.working.Run(reason, actor, cold, e.open.buf, run); err == nil {
+		e.open.buf, err = e.working.Run(reason, actor, cold, e.open.buf, run)
+		if err == nil {
 			return nil
 		}
 		asleep, is := errors.AsType[*world.Asleep](err)
@@ -45,13 +46,15 @@ func (e *Epoch) host(reason, actor string, run func(*world.Txn) error) (err erro
 		s, err := e.working.FindSleeper(cold, asleep.Account)
 		if err != nil {
 			return err
-		} else if s.Vaulted {
+		}
+		if s.Vaulted {
 			if len(e.wanted) < maxWanted && !slices.Contains(e.wanted, s.Account) {
 				e.wanted = append(e.wanted, s.Account)
 			}
 			return outOfReach(s, errFetching)
 		}
-		if e.open.buf, err = e.working.ExecuteWake(s, e.open.buf); err != nil {
+		e.open.buf, err = e.working.ExecuteWake(s, e.open.buf)
+		if err != nil {
 			return err
 		}
 		e.metrics.Wakes.Inc()
@@ -90,7 +93,8 @@ func (c *call) run(reason, actor string, run func(*world.Txn) error) (err error)
 		asleep, is := errors.AsType[*world.Asleep](err)
 		if !is {
 			return err
-		} else if err := c.wake(asleep.Account, nil); err != nil {
+		}
+		if err := c.wake(asleep.Account, nil); err != nil {
 			return err
 		}
 	}
@@ -118,7 +122,8 @@ func (e *Epoch) Chores() (more bool, err error) {
 		return false, ErrUnavailable
 	}
 	e.evict() // a quiet world has no batch to do it
-	wanted, game := e.wanted, e.game
+	wanted := e.wanted
+	game := e.game
 	e.wanted = nil
 	for _, account := range wanted {
 		_ = c.wake(account, nil) // the system that needs it reports that it cannot run

@@ -42,7 +42,8 @@ func TestTheTickCutsIntoACallUnlessTheLastWasSlow(t *testing.T) {
 			return nil
 		})
 		worldd.NewServiceCommand(g, "note", func(*worldd.Tx, struct{}) (none struct{}, _ error) {
-			if order = append(order, "call"); len(order) == 1 {
+			order = append(order, "call")
+			if len(order) == 1 {
 				for ticker.Go(func() { e.Tick() }); !tickIsAtTheLock(); {
 					runtime.Gosched()
 				}
@@ -52,7 +53,8 @@ func TestTheTickCutsIntoACallUnlessTheLastWasSlow(t *testing.T) {
 		config := nodetest.Config(simdisk.New())
 		catalog, err := (*sim.Rules)(g).Starter()
 		nodetest.Must(t, err)
-		config.Manifest, config.Game = &catalog, (*sim.Rules)(g)
+		config.Manifest = &catalog
+		config.Game = (*sim.Rules)(g)
 		config.Stepper = &node.Stepper{Now: time.Now, OnFault: func(f *sim.Fault) { t.Error(f.Cause) }}
 		n := nodetest.Start(t, config)
 		e = n.Epoch()
@@ -74,7 +76,8 @@ func TestTheTickCutsIntoACallUnlessTheLastWasSlow(t *testing.T) {
 			tickTime = c.lastTick
 			e.Tick()
 			synctest.Wait() // a batch that lands wakes a caller who stands aside, for one more transaction
-			order, tickTime = nil, 0
+			order = nil
+			tickTime = 0
 			var requests []world.Request
 			for _, key := range []string{"a", "b", "c"} {
 				requests = append(requests, new(world.Parser).Parse(`{"key":"`+key+c.lastTick.String()+`","ops":[{"op":"call","command":"note"}]}`)...)

@@ -38,7 +38,8 @@ func (e *Epoch) Play(orders []Order) (v Verdicts, err error) {
 		case o.Login != nil:
 			err = c.run("login", actor(o.Login.Account), func(t *world.Txn) error { return e.game.LogIn(t, o.Login) })
 			if refused := verdict(err); refused != nil {
-				v.Refusals[v.Done], err = refused, nil
+				v.Refusals[v.Done] = refused
+				err = nil
 			}
 		case o.Command != nil:
 			err = c.command(o.Command)

@@ -57,7 +57,8 @@ func (c *Committed) ViewCold(fn func(*replay.State, world.ColdIndex) error) erro
 		err := c.View(func(s *replay.State) error {
 			// What was read before an eviction may be older than the rows that have left memory.
 			if evictions != c.evictions {
-				l, evictions = lookup{}, c.evictions
+				l = lookup{}
+				evictions = c.evictions
 			}
 			return fn(s, &l)
 		})
@@ -65,7 +66,8 @@ func (c *Committed) ViewCold(fn func(*replay.State, world.ColdIndex) error) erro
 			return err
 		}
 		if l.rows == nil {
-			l.rows, l.keys = map[string][]byte{}, map[listing][]string{}
+			l.rows = map[string][]byte{}
+			l.keys = map[listing][]string{}
 		}
 		if err := c.withStore(l.pending); err != nil {
 			return err
@@ -88,9 +90,11 @@ func (c *Committed) Read(find func(*world.World, world.Cold) (*world.Sleeper, er
 	var sleeper *world.Sleeper
 	var blank *world.World
 	err := c.ViewCold(func(s *replay.State, cold world.ColdIndex) (err error) {
-		if sleeper, err = find(s.World, cold); err != nil {
+		sleeper, err = find(s.World, cold)
+		if err != nil {
 			return err
-		} else if sleeper == nil {
+		}
+		if sleeper == nil {
 			return fn(s.World)
 		}
 		blank = s.World.Blank()
@@ -150,13 +154,19 @@ func (f *Frozen) with(fn func() error) error {
 
 // Get finds a cold row that the world does not have in memory.
 func (f *Frozen) Get(key []byte) (value []byte, err error) {
-	err = f.with(func() (err error) { value, err = f.rows.Get(key); return err })
+	err = f.with(func() (err error) {
+		value, err = f.rows.Get(key)
+		return err
+	})
 	return value, err
 }
 
 // Keys lists such rows.
 func (f *Frozen) Keys(from []byte, limit int) (keys []string, err error) {
-	err = f.with(func() (err error) { keys, err = f.rows.Keys(from, limit); return err })
+	err = f.with(func() (err error) {
+		keys, err = f.rows.Keys(from, limit)
+		return err
+	})
 	return keys, err
 }
 
@@ -180,14 +190,20 @@ func (f *Frozen) ScanCold(fn world.RowFunc) error {
 				return err
 			}
 		}
-		if page = page[:0]; !errors.Is(err, errUnread) {
+		page = page[:0]
+		if !errors.Is(err, errUnread) {
 			return err
 		}
 	}
 }
 
 // Close releases the rows. A store that has been closed has done so itself.
-func (f *Frozen) Close() { _ = f.with(func() error { f.rows.Close(); return nil }) }
+func (f *Frozen) Close() {
+	_ = f.with(func() error {
+		f.rows.Close()
+		return nil
+	})
+}
 
 // CopyAccounts returns the awake accounts as they are now, for a read that is too long to hold up commits.
 // It takes constant time, but each later commit copies what it changes, so it is not for every read.

@@ -27,7 +27,8 @@ type call struct {
 
 // enter takes the lock, unless the epoch takes no more.
 func (e *Epoch) enter() (call, bool) {
-	if e.mu.Lock(); e.draining || e.Cause() != nil {
+	e.mu.Lock()
+	if e.draining || e.Cause() != nil {
 		e.mu.Unlock()
 		return call{}, false
 	}
@@ -67,12 +68,14 @@ func (c *call) wake(account string, requests []world.Request) error {
 		case c.fetchErr == nil && time.Since(c.firstWake) > maxWakeTime:
 			return ErrOverloaded
 		case s.Blob != nil:
-			if c.open.buf, err = c.working.ExecuteWake(s, c.open.buf); err == nil {
+			c.open.buf, err = c.working.ExecuteWake(s, c.open.buf)
+			if err == nil {
 				c.metrics.Wakes.Inc()
 			}
 			return err
 		}
-		if c.fetch(s, requests); c.fetchErr == nil && s.Blob == nil {
+		c.fetch(s, requests)
+		if c.fetchErr == nil && s.Blob == nil {
 			return s.Check()
 		}
 	}
@@ -97,10 +100,12 @@ func (c *call) fetch(first *world.Sleeper, requests []world.Request) {
 	for i, bytes := 0, first.Size; i < len(away) && bytes < world.PageBytes; i++ {
 		// This is a guess, so an error can wait until the account's turn.
 		if s, _ := world.LookupSleeper(c.committed, away[i]); s != nil && s.Vaulted {
-			wanted, bytes = append(wanted, s), bytes+s.Size
+			wanted = append(wanted, s)
+			bytes = bytes + s.Size
 		}
 	}
-	c.fetchErr, c.blobs = c.committed.fetch(wanted), map[world.BlobSum][]byte{}
+	c.fetchErr = c.committed.fetch(wanted)
+	c.blobs = map[world.BlobSum][]byte{}
 	for _, s := range wanted {
 		c.blobs[s.Sum] = s.Blob
 	}
@@ -114,7 +119,8 @@ func (e *Epoch) own(n int, execute func(i int, cold world.Cold) error) error {
 	}
 	var err error
 	for i := 0; i < n && err == nil; i++ {
-		if err = ErrUnavailable; c.proceed() {
+		err = ErrUnavailable
+		if c.proceed() {
 			err = execute(i, stored{e.committed})
 		}
 	}
@@ -130,7 +136,8 @@ func (e *Epoch) Hibernate(accounts []string, since uint64) (reasons []error, err
 		e.open.buf, err = e.working.ExecuteHibernate(accounts[i], since, cold, e.open.buf)
 		e.metrics.Hibernations.Add(float64(e.working.Seq() - before))
 		if errors.Is(err, world.ErrNotFound) || errors.Is(err, world.ErrStaysAwake) {
-			reasons[i], err = err, nil
+			reasons[i] = err
+			err = nil
 		}
 		return err
 	})

@@ -107,7 +107,10 @@ func (n *Node) isCheckpointDue() bool {
 	last := n.checkpoints.latest()
 	at, applied := n.Committed.Position()
 	var recent int64
-	_ = n.Committed.View(func(s *replay.State) error { recent = s.World.RecentBytes(); return nil })
+	_ = n.Committed.View(func(s *replay.State) error {
+		recent = s.World.RecentBytes()
+		return nil
+	})
 	switch {
 	case recent >= recentBytes, applied-last.applied >= checkpointBytes:
 		return true

@@ -56,7 +56,10 @@ func (n *Node) introduce(id recovery.Identity) cluster.Hello {
 func (n *Node) hello() cluster.Hello {
 	h := n.introduce(n.dir.Identity())
 	_, last := n.dir.Journal.Bounds()
-	h.Founded, h.Leading, h.Ready, h.Diverged = last > 0, n.leading() != nil, n.Ready() && !n.retiring.Load(), n.diverged.Load()
+	h.Founded = last > 0
+	h.Leading = n.leading() != nil
+	h.Ready = n.Ready() && !n.retiring.Load()
+	h.Diverged = n.diverged.Load()
 	h.Ready = h.Ready && !n.disk.full.Load()
 	h.Oldest = n.oldest.Load()
 	h.Time = n.knownTime()
@@ -68,8 +71,12 @@ func (n *Node) hello() cluster.Hello {
 	h.Directory = n.Directory()
 	var members []byte
 	_ = n.Committed.View(func(s *replay.State) error {
-		h.World, h.Index, h.Seq, h.Hash = cmp.Or(s.World.Catalog().Name, h.World), s.Index, s.Seq, s.World.Hash()
-		members, h.MembersIndex = s.Members, s.MembersIndex
+		h.World = cmp.Or(s.World.Catalog().Name, h.World)
+		h.Index = s.Index
+		h.Seq = s.Seq
+		h.Hash = s.World.Hash()
+		members = s.Members
+		h.MembersIndex = s.MembersIndex
 		return nil
 	})
 	h.Members = cluster.DecodeMembers(members)
@@ -80,7 +87,8 @@ func (n *Node) hello() cluster.Hello {
 // and refuses a node that does not belong among them.
 func (n *Node) vet(id recovery.Identity, loaded *recovery.Loaded) error {
 	c := n.config.Cluster
-	state, latest := loaded.State, loaded.Members
+	state := loaded.State
+	latest := loaded.Members
 	switch {
 	case c == nil && id.Node != "" && (!id.Growing || len(latest) > 1):
 		return fmt.Errorf("%s is node %s of a cluster: start it with --node, --raft and --cluster-key; to make a world of its own from it, see worldctl cluster recover",
@@ -91,12 +99,15 @@ func (n *Node) vet(id recovery.Identity, loaded *recovery.Loaded) error {
 		return fmt.Errorf("%s is the data directory of node %s, not %s: correct --node or --data", n.config.Dir, id.Node.Name(), c.Name)
 	}
 	// The list that the directory was started with stays good, so that adding a node needs no change to the others.
-	given, stored := c.Peers.String(), latest.Peers().String()
+	given := c.Peers.String()
+	stored := latest.Peers().String()
 	if id.Joined && len(latest) > 1 && given != "" && given != id.Peers && given != stored {
 		return fmt.Errorf("--peers %s disagrees with the stored members, %s: give those, or leave --peers out; worldctl cluster add and remove change them", given, stored)
 	}
 	own := n.introduce(id)
-	own.World, own.Timeline, own.Founded = cmp.Or(state.World.Catalog().Name, own.World), cmp.Or(state.Timeline, own.Timeline), state.Index > 0
+	own.World = cmp.Or(state.World.Catalog().Name, own.World)
+	own.Timeline = cmp.Or(state.Timeline, own.Timeline)
+	own.Founded = state.Index > 0
 	if own.Founded && id.Node == "" {
 		own.Cluster = "a new one"
 	}
@@ -171,7 +182,8 @@ func (n *Node) judge(own cluster.Hello, id recovery.Identity, answers map[string
 		// A node that belongs to no cluster yet has nothing to set against one that does.
 		if objection != nil && (a.Founded && (!id.Joined || id.Growing) || errors.Is(objection, errRemoved)) {
 			return objection
-		} else if objection != nil {
+		}
+		if objection != nil {
 			n.log.Warn("a peer does not agree with this node", "cause", objection)
 			against = append(against, objection)
 		}
@@ -241,11 +253,13 @@ func (n *Node) rebuild(opts recovery.Options) error {
 
 // enrol gives the directory its place: its id, and if it is the only member, a configuration that says so.
 func (n *Node) enrol(loaded *recovery.Loaded, term uint64) error {
-	id, self := n.dir.Identity(), cluster.Standalone
+	id := n.dir.Identity()
+	self := cluster.Standalone
 	alone := id.Node == "" && loaded.State.Index > 0 || len(loaded.Members) == 1 && loaded.Members[0].ID == id.Node
 	if c := n.config.Cluster; c != nil {
 		id.Growing = len(c.Peers) > 1 && (id.Growing || alone && c.Peers.String() != id.Peers)
-		id.Node, id.Peers = cmp.Or(id.Node, cluster.NewID(c.Name)), cmp.Or(n.givenPeers, c.Peers.String(), id.Peers)
+		id.Node = cmp.Or(id.Node, cluster.NewID(c.Name))
+		id.Peers = cmp.Or(n.givenPeers, c.Peers.String(), id.Peers)
 		self = cluster.Member{ID: id.Node, Address: c.Address, Voter: true}
 		if alone {
 			id.Timeline = cmp.Or(loaded.State.Timeline, id.Timeline, replay.NewTimeline())
@@ -274,7 +288,8 @@ func (n *Node) enrol(loaded *recovery.Loaded, term uint64) error {
 
 // misdialled hears that a cluster has a member of this node's name at this node's address.
 func (n *Node) misdialled(caller cluster.Hello) {
-	if n.claimant.Store(&caller); n.members().IsSoleVoter(n.id) && n.hello().Foreign(caller) != nil {
+	n.claimant.Store(&caller)
+	if n.members().IsSoleVoter(n.id) && n.hello().Foreign(caller) != nil {
 		n.fail(fmt.Errorf("node %s has a node %s at this address in its cluster, and %s holds a world of its own: to rejoin, start with --rebuild and --peers %s",
 			caller.ID.Name(), n.id.Name(), n.config.Dir, caller.Members.Peers()))
 	}
@@ -282,11 +297,13 @@ func (n *Node) misdialled(caller cluster.Hello) {
 
 // admit has the last word on a caller of this world.
 func (n *Node) admit(caller cluster.Hello) error {
-	switch n.entrances.note(caller); {
+	n.entrances.note(caller)
+	switch {
 	case caller.IsRaft():
 		// Raft calls only members, so a new node has been added, and now belongs to the caller's world.
 		return n.dir.UpdateIdentity(func(id *recovery.Identity) {
-			id.Timeline, id.Cluster = cmp.Or(id.Timeline, caller.Timeline), cmp.Or(id.Cluster, caller.Cluster)
+			id.Timeline = cmp.Or(id.Timeline, caller.Timeline)
+			id.Cluster = cmp.Or(id.Cluster, caller.Cluster)
 		})
 	case caller.Purpose == cluster.ForProof && n.leading() != nil:
 		_, err := n.Barrier()

@@ -66,7 +66,9 @@ func (g *group) start(m *member) {
 	key, err := cluster.ParseKey(bytes.Repeat([]byte("k"), 32))
 	must(g.t, err)
 	config := nodetest.Config(m.disk)
-	config.Manifest, config.Checkpoints.Keep, config.History = m.manifest, 1, journal.Retention{Bytes: 1}
+	config.Manifest = m.manifest
+	config.Checkpoints.Keep = 1
+	config.History = journal.Retention{Bytes: 1}
 	config.ClockError = m.clock.wrongBy
 	config.Cluster = &node.ClusterConfig{Name: m.name, Listener: listener, Address: m.address, Key: key}
 	if g.peers[m.name] != "" {
@@ -77,7 +79,8 @@ func (g *group) start(m *member) {
 	}
 	m.Node, err = nodetest.Launch(g.t, config)
 	must(g.t, err)
-	server, peers := &http.Server{Handler: api.New(m.Node.Node, "t", slog.New(slog.DiscardHandler)).ForPeers()}, m.PeerListener()
+	server := &http.Server{Handler: api.New(m.Node.Node, "t", slog.New(slog.DiscardHandler)).ForPeers()}
+	peers := m.PeerListener()
 	go func() { _ = server.Serve(peers) }()
 }
 
@@ -125,7 +128,8 @@ func TestLeaderWithAStalledDiskLetsAnotherLead(t *testing.T) {
 	rest.do("stuck", grant)
 	release()
 	wg.Wait()
-	if g.agree(); !strings.Contains(stalled.Account("b"), `"gold":"2"`) {
+	g.agree()
+	if !strings.Contains(stalled.Account("b"), `"gold":"2"`) {
 		t.Error(stalled.Account("b"))
 	}
 }
@@ -160,7 +164,8 @@ func TestPowerLossAtEveryStepOfInstallingACheckpoint(t *testing.T) {
 	}
 	var mu sync.Mutex
 	var images []*simdisk.Disk
-	d, rng := behind.disk, rand.New(rand.NewPCG(1, 1))
+	d := behind.disk
+	rng := rand.New(rand.NewPCG(1, 1))
 	d.SetHook(func(_, path string) error {
 		mu.Lock()
 		defer mu.Unlock()
@@ -211,11 +216,13 @@ func TestOfflineNodeStopsAtItsWatermark(t *testing.T) {
 	must(t, leader.Close())
 	opts := recovery.Options{Dir: nodetest.Dir, FS: leader.disk.Crash(nil)}
 	report, err := recovery.Recover(opts, recovery.Request{})
-	if must(t, err); report.Hash != want || report.Unconfirmed != 1 {
+	must(t, err)
+	if report.Hash != want || report.Unconfirmed != 1 {
 		t.Errorf("%+v", report)
 	}
 	report, err = recovery.Recover(opts, recovery.Request{KeepUnconfirmed: true, Into: "/new"})
-	if must(t, err); report.Supply["gold"] != "102" {
+	must(t, err)
+	if report.Supply["gold"] != "102" {
 		t.Errorf("with the unconfirmed: %+v", report)
 	}
 }

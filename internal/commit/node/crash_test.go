@@ -36,13 +36,16 @@ const setUp = `{"op":"create_account","account":"a"},{"op":"create_account","acc
 
 func workloadConfig(d *simdisk.Disk) node.Config {
 	c := nodetest.Config(d)
-	c.SegmentBytes, c.Checkpoints.Keep, c.History = 1024, 2, journal.Retention{Bytes: 1}
+	c.SegmentBytes = 1024
+	c.Checkpoints.Keep = 2
+	c.History = journal.Retention{Bytes: 1}
 	return c
 }
 
 // run goes on until the node fails, and returns the first error that it met.
 func (w *workload) run(t *testing.T, d *simdisk.Disk, seed uint64, steps int) (first error) {
-	rng, places := rand.New(rand.NewPCG(seed, 0)), []string{"a/chest", "a/bag"}
+	rng := rand.New(rand.NewPCG(seed, 0))
+	places := []string{"a/chest", "a/bag"}
 	n, err := nodetest.Open(t, workloadConfig(d))
 	for step := 0; step < steps && err == nil; step++ {
 		ops := setUp
@@ -69,7 +72,8 @@ func (w *workload) run(t *testing.T, d *simdisk.Disk, seed uint64, steps int) (f
 			first = cmp.Or(first, err)
 		}
 		if step%13 == 12 {
-			if err = n.Close(); err == nil {
+			err = n.Close()
+			if err == nil {
 				n, err = nodetest.Open(t, workloadConfig(d))
 			}
 		}
@@ -132,7 +136,9 @@ func TestPowerLossAtEveryWriteAndSyncLosesNothingAcknowledged(t *testing.T) {
 			}
 			var mu sync.Mutex
 			var images []image
-			d, w, loss := simdisk.New(), &workload{acked: map[string]exchange{}}, rand.New(rand.NewPCG(seed, 1))
+			d := simdisk.New()
+			w := &workload{acked: map[string]exchange{}}
+			loss := rand.New(rand.NewPCG(seed, 1))
 			d.SetHook(func(op, path string) error {
 				mu.Lock()
 				defer mu.Unlock()
@@ -165,7 +171,8 @@ func fillDiskAtEachStep(t *testing.T) {
 		stride = 1
 	}
 	for fullAt := int64(1); ; fullAt += stride {
-		d, w := simdisk.New(), &workload{acked: map[string]exchange{}}
+		d := simdisk.New()
+		w := &workload{acked: map[string]exchange{}}
 		var ops atomic.Int64
 		d.SetHook(func(op, _ string) error {
 			// A running node waits for room, so the disk gets some again.

@@ -260,7 +260,10 @@ func TestScrubberRepairsAFlippedBitAndRaisesAnAlarm(t *testing.T) {
 // A table has no twin for a moment after it is written. The journal must then still be there to make it again.
 func TestTableThatIsDamagedBeforeItHasATwinIsRebuiltByReplay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d, n := started(t, func(c *node.Config) { c.History.Bytes, c.Checkpoints.Keep = 1, 1 })
+		d, n := started(t, func(c *node.Config) {
+			c.History.Bytes = 1
+			c.Checkpoints.Keep = 1
+		})
 		grantThrough(n, "old", 2)
 		known := tables(t, d, nodetest.Dir+"/scratch")
 		var once atomic.Bool
@@ -288,7 +291,10 @@ func TestTableThatIsDamagedBeforeItHasATwinIsRebuiltByReplay(t *testing.T) {
 
 func TestDamageToEveryCopyIsNeverSilent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d, n := started(t, func(c *node.Config) { c.History.Bytes, c.Checkpoints.Keep = 1, 1 })
+		d, n := started(t, func(c *node.Config) {
+			c.History.Bytes = 1
+			c.Checkpoints.Keep = 1
+		})
 		grantThrough(n, "old", 3)
 		path := tables(t, d, nodetest.Dir+"/checkpoints")[0]
 		flipBit(t, d, path)
@@ -328,7 +334,8 @@ func TestLeaderWithAFlippedBitStillCatchesUpAFollowerThatLostItsDisk(t *testing.
 	wiped.disk = simdisk.New()
 	g.start(wiped)
 	g.agree()
-	if g.do("second", grant); !strings.Contains(alarmCodes(leader.Node), "damage_repaired") {
+	g.do("second", grant)
+	if !strings.Contains(alarmCodes(leader.Node), "damage_repaired") {
 		t.Errorf("%v", leader.Alarms())
 	}
 }

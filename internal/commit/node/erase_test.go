@@ -72,7 +72,9 @@ func tracesInBackup(t *testing.T, n *nodetest.Node) string {
 func TestDeletedAccountLeavesEveryFileOfAQuietWorldInTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		config := withTown(nodetest.Config(simdisk.New()))
-		config.History.Age, config.EraseInterval, config.Checkpoints.Interval = 8*time.Minute, time.Minute, time.Minute
+		config.History.Age = 8 * time.Minute
+		config.EraseInterval = time.Minute
+		config.Checkpoints.Interval = time.Minute
 		n := nodetest.Start(t, config)
 		expect := func(where, got, want string) {
 			t.Helper()
@@ -95,7 +97,8 @@ func TestDeletedAccountLeavesEveryFileOfAQuietWorldInTime(t *testing.T) {
 		hash := n.Hash()
 		must(t, n.Close())
 		report, err := recovery.Verify(recovery.Options{Dir: nodetest.Dir, FS: config.FS})
-		if must(t, err); report.Hash != hash || len(report.Damage) > 0 {
+		must(t, err)
+		if report.Hash != hash || len(report.Damage) > 0 {
 			t.Errorf("%+v", report)
 		}
 	})
@@ -119,7 +122,8 @@ func TestDeletedAccountLeavesSQLAtOnceAndTheVaultWithTheJournal(t *testing.T) {
 		return strings.Join(traces(rows), " ")
 	}
 	liveAndBeDeleted(t, n, func() {
-		if n.AwaitSleepers(1, 1); inSQL() != "attrs character doc meta name" {
+		n.AwaitSleepers(1, 1)
+		if inSQL() != "attrs character doc meta name" {
 			t.Errorf("at first SQL has only %q", inSQL())
 		}
 	})
@@ -144,19 +148,24 @@ func TestPowerLostDuringErasureLosesNothing(t *testing.T) {
 	n := nodetest.Start(t, withTown(nodetest.Config(d)))
 	liveAndBeDeleted(t, n, func() {})
 	images := make(chan *simdisk.Disk, 10_000)
-	d.SetHook(func(_, _ string) error { images <- d.Crash(nil); return nil })
+	d.SetHook(func(_, _ string) error {
+		images <- d.Crash(nil)
+		return nil
+	})
 	must(t, n.Erase())
 	d.SetHook(nil)
 	for len(images) > 0 {
 		report, err := recovery.Recover(recovery.Options{Dir: nodetest.Dir, FS: <-images}, recovery.Request{DryRun: true})
-		if must(t, err); report.Hash != n.Hash() || len(report.Damage) > 0 {
+		must(t, err)
+		if report.Hash != n.Hash() || len(report.Damage) > 0 {
 			t.Fatalf("%+v", report)
 		}
 	}
 }
 
 func withTown(c node.Config) node.Config {
-	c.Starter.Zones, c.Starter.Start = []world.ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9)}}, "town"
+	c.Starter.Zones = []world.ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9)}}
+	c.Starter.Start = "town"
 	return c
 }
 

@@ -52,14 +52,16 @@ func (n *Node) startGame(e *engine.Epoch, loops *sync.WaitGroup) error {
 		Now: n.Now, Draining: n.retiring.Load, Watch: &sim.Watch{},
 		Timed: func(phase string, took time.Duration) { n.Metrics.PhaseSeconds[phase].Observe(took.Seconds()) },
 		Failed: func(f *sim.Fault) {
-			if n.Metrics.GameFailures.WithLabelValues(f.Handler).Inc(); time.Since(logged[f.Handler]) >= faultInterval {
+			n.Metrics.GameFailures.WithLabelValues(f.Handler).Inc()
+			if time.Since(logged[f.Handler]) >= faultInterval {
 				logged[f.Handler] = time.Now()
 				n.log.Error("a handler has failed, and its effects were discarded", "handler", f.Handler, "error", f.Cause, "stack", f.Stack)
 			}
 		},
 	}
 	if stepper := n.config.Stepper; stepper != nil {
-		env.Seed, env.Failed = stepper.Seed, stepper.OnFault
+		env.Seed = stepper.Seed
+		env.Failed = stepper.OnFault
 		return e.StartGame(n.config.Game, env)
 	}
 	_, _ = rand.Read(env.Seed[:]) // it cannot fail
@@ -95,7 +97,8 @@ func (n *Node) keepTicking(e *engine.Epoch, rate int64) {
 		}
 		began := time.Now()
 		tick := e.Tick()
-		if awake = tick != 0; awake {
+		awake = tick != 0
+		if awake {
 			n.tickTimes.note(tick, began)
 			n.Metrics.TickSeconds.Observe(time.Since(began).Seconds())
 		}
@@ -135,8 +138,10 @@ func (n *Node) watchHandlers(e *engine.Epoch, watch *sim.Watch) {
 		label, turn := watch.Running()
 		if label == "" && e.Cause() != nil {
 			return
-		} else if label == "" || turn != last {
-			last, held = turn, 0
+		}
+		if label == "" || turn != last {
+			last = turn
+			held = 0
 		}
 		if held == StuckWarning {
 			n.log.Error("a handler is stuck, and the world waits for it", "handler", label, "stack", handlerStack())

@@ -22,7 +22,9 @@ import (
 )
 
 func withGame(c node.Config, game *worldd.Game) node.Config {
-	c.Game, c.Starter.Start, c.Starter.TickRate = (*sim.Rules)(game), "west", 120
+	c.Game = (*sim.Rules)(game)
+	c.Starter.Start = "west"
+	c.Starter.TickRate = 120
 	c.Starter.Zones = []world.ZoneSpec{
 		{Name: "west", Max: space.Metres(10, 0, 10), Spawn: space.Metres(9, 0, 5)}, {Name: "east", Min: space.Metres(10, 0, 0), Max: space.Metres(30, 0, 10)},
 	}
@@ -31,7 +33,10 @@ func withGame(c node.Config, game *worldd.Game) node.Config {
 
 func TestAGemIsStoredAndASeamCrossedWhileTheDiskStalls(t *testing.T) {
 	game := worldd.NewGame("")
-	game.OnOpen("west", func(tx *worldd.Tx) error { tx.Spawn(space.Vec{}); return nil })
+	game.OnOpen("west", func(tx *worldd.Tx) error {
+		tx.Spawn(space.Vec{})
+		return nil
+	})
 	worldd.NewCommand(game, "store", func(tx *worldd.Tx, gem worldd.Entity) (bool, error) {
 		tx.Despawn(gem)
 		tx.Do(worldd.CreateItem{To: tx.Account(), Kind: "sword"})
@@ -71,7 +76,8 @@ func TestAGemIsStoredAndASeamCrossedWhileTheDiskStalls(t *testing.T) {
 	var caller sync.WaitGroup
 	caller.Go(func() { n.Try("store", store) })
 	// The tick does not wait for the disk, and nobody sees what it has done.
-	if must(t, harness.Await("the crossing", crossed.Load)); state(n) != before {
+	must(t, harness.Await("the crossing", crossed.Load))
+	if state(n) != before {
 		t.Fatal(state(n))
 	}
 	disks := []*simdisk.Disk{d.Crash(nil), d.Crash(rand.New(rand.NewPCG(1, 1)))}
@@ -90,9 +96,13 @@ func TestAGemIsStoredAndASeamCrossedWhileTheDiskStalls(t *testing.T) {
 }
 
 func TestASystemGetsAnAccountFromPostgresWithoutWaitingForIt(t *testing.T) {
-	db, game := pgtest.Start(t), worldd.NewGame("")
+	db := pgtest.Start(t)
+	game := worldd.NewGame("")
 	var ticks atomic.Int64
-	game.System(worldd.Think, "count", func(*worldd.Tx) error { ticks.Add(1); return nil })
+	game.System(worldd.Think, "count", func(*worldd.Tx) error {
+		ticks.Add(1)
+		return nil
+	})
 	game.System(worldd.Act, "pay", func(tx *worldd.Tx) error {
 		if tx.Balance("a", "gold") == 100 {
 			tx.Do(worldd.Mint{To: "a", Currency: "gold", Amount: 1})

@@ -72,7 +72,8 @@ func TestPowerLossAtEveryStepOfHibernationLeavesOneCopy(t *testing.T) {
 		var mu sync.Mutex
 		var images []image
 		var acked atomic.Int64
-		d, loss := simdisk.New(), rand.New(rand.NewPCG(1, 1))
+		d := simdisk.New()
+		loss := rand.New(rand.NewPCG(1, 1))
 		n := nodetest.Start(t, withPostgres(t, d, url))
 		n.Do("k0", setUp)
 		d.SetHook(func(string, string) error {
@@ -83,7 +84,8 @@ func TestPowerLossAtEveryStepOfHibernationLeavesOneCopy(t *testing.T) {
 		})
 		const payments = 3
 		for i := range payments {
-			if n.MustHibernate("a"); url != "" {
+			n.MustHibernate("a")
+			if url != "" {
 				n.AwaitSleepers(1, 1)
 			}
 			if i == 1 {
@@ -103,7 +105,8 @@ func TestPowerLossAtEveryStepOfHibernationLeavesOneCopy(t *testing.T) {
 			}
 			expectA(t, n, payments)
 			verify(t, n, offline(t, im.disk, ""))
-			if must(t, n.Close()); url != "" {
+			must(t, n.Close())
+			if url != "" {
 				config.Postgres.Close()
 			}
 		}
@@ -112,7 +115,8 @@ func TestPowerLossAtEveryStepOfHibernationLeavesOneCopy(t *testing.T) {
 }
 
 func TestALostStepOfTheVaultLeavesOneCopy(t *testing.T) {
-	db, d := pgtest.Start(t), simdisk.New()
+	db := pgtest.Start(t)
+	d := simdisk.New()
 	proxy := db.NewProxy()
 	n := nodetest.Start(t, withPostgres(t, d, proxy.URL()))
 	n.Do("k0", setUp)
@@ -121,7 +125,8 @@ func TestALostStepOfTheVaultLeavesOneCopy(t *testing.T) {
 		for step := 1; step <= 20; step++ {
 			writes := 0
 			proxy.Judge(func([]byte) pgtest.Fate {
-				if writes++; writes == step {
+				writes++
+				if writes == step {
 					return fate
 				}
 				return pgtest.Pass
@@ -161,9 +166,15 @@ func TestPaymentsRaceHibernationAndCheckpoints(t *testing.T) {
 			})
 		}
 		for payer := range 2 {
-			repeat(func(i int) error { paid.Add(1); return n.Try(fmt.Sprint(payer, "-", i), payA).Err })
+			repeat(func(i int) error {
+				paid.Add(1)
+				return n.Try(fmt.Sprint(payer, "-", i), payA).Err
+			})
 		}
-		repeat(func(int) error { _, err := n.Checkpoint(); return err })
+		repeat(func(int) error {
+			_, err := n.Checkpoint()
+			return err
+		})
 		repeat(func(int) error {
 			least := paid.Load() - 2
 			if accounts := n.Accounts(); len(accounts) != 2 || accounts["a"].Balances["gold"] < 100+least {
@@ -185,7 +196,9 @@ func TestPaymentsRaceHibernationAndCheckpoints(t *testing.T) {
 
 func TestIdleAccountsHibernateThoughHistoryIsPrunedAndTheServerRestarts(t *testing.T) {
 	config := nodetest.Config(simdisk.New())
-	config.Checkpoints.Keep, config.History, config.HibernateAfter = 1, journal.Retention{Bytes: 1}, time.Hour
+	config.Checkpoints.Keep = 1
+	config.History = journal.Retention{Bytes: 1}
+	config.HibernateAfter = time.Hour
 	n := nodetest.Start(t, config)
 	n.Do("k0", setUp+`,{"op":"create_account","account":"shop","system":true}`)
 	lapsed := time.Now()
@@ -215,7 +228,8 @@ func TestABatchWakesAllItsAccountsInFewFetches(t *testing.T) {
 	n := nodetest.Start(t, withPostgres(t, simdisk.New(), proxy.URL()))
 	var ids, creates, pays []string
 	for i := range 600 {
-		ids, creates = append(ids, fmt.Sprint("p", i)), append(creates, fmt.Sprintf(`{"op":"create_account","account":"p%d"}`, i))
+		ids = append(ids, fmt.Sprint("p", i))
+		creates = append(creates, fmt.Sprintf(`{"op":"create_account","account":"p%d"}`, i))
 		pays = append(pays, fmt.Sprintf(`{"key":"pay%d","ops":[{"op":"mint","to":"p%[1]d","currency":"gold","amount":1},{"op":"transfer","from":"p%[1]d","to":"p%d","currency":"gold","amount":1}]}`, i, (i+7)%600))
 	}
 	n.Do("all", "%s", strings.Join(creates, ","))
@@ -223,7 +237,10 @@ func TestABatchWakesAllItsAccountsInFewFetches(t *testing.T) {
 	n.AwaitSleepers(600, 600)
 	n.AwaitSQL()
 	var writes atomic.Int64
-	proxy.Judge(func([]byte) pgtest.Fate { writes.Add(1); return pgtest.Pass })
+	proxy.Judge(func([]byte) pgtest.Fate {
+		writes.Add(1)
+		return pgtest.Pass
+	})
 	requests, err := new(world.Parser).ParseBatch(`{"txs":[` + strings.Join(pays, ",") + `]}`)
 	must(t, err)
 	outcomes := make([]engine.Outcome, len(requests))
@@ -237,14 +254,17 @@ func TestABatchWakesAllItsAccountsInFewFetches(t *testing.T) {
 }
 
 func TestABlobGoesOnlyOnceItsWakeHasLeftTheJournal(t *testing.T) {
-	db, d := pgtest.Start(t), simdisk.New()
+	db := pgtest.Start(t)
+	d := simdisk.New()
 	config := withPostgres(t, d, db.URL())
-	config.Checkpoints.Keep, config.History = 1, journal.Retention{Bytes: 1}
+	config.Checkpoints.Keep = 1
+	config.History = journal.Retention{Bytes: 1}
 	n := nodetest.Start(t, config)
 	n.Do("k0", setUp)
 	n.MustHibernate("a", "b")
 	n.AwaitSleepers(2, 2)
-	asleep, hash := n.Seq(), n.Hash()
+	asleep := n.Seq()
+	hash := n.Hash()
 	db.SQL("INSERT INTO worldd_vault.blobs SELECT 'another', account, seq, sum, blob, origin FROM worldd_vault.blobs WHERE account = 'a'")
 	n.Do("pay", payA)
 	await := func(want string) {
@@ -265,7 +285,9 @@ func TestABlobGoesOnlyOnceItsWakeHasLeftTheJournal(t *testing.T) {
 		t.Fatalf("%+v, %v", report, err)
 	}
 	alone := nodetest.Config(past.FS)
-	alone.Dir, past.Dir, past.Vault = "/past", "/past", nil
+	alone.Dir = "/past"
+	past.Dir = "/past"
+	past.Vault = nil
 	restored := nodetest.Start(t, alone)
 	restored.Do("pay", payA)
 	expectA(t, restored, 1)

@@ -54,11 +54,13 @@ func (n *Node) runEpoch() error {
 	n.beat(e)
 	var loops sync.WaitGroup
 	defer loops.Wait()
-	if err = e.SetCatalog(n.adoptCatalog); err == nil {
+	err = e.SetCatalog(n.adoptCatalog)
+	if err == nil {
 		err = n.startGame(e, &loops)
 	}
 	if err != nil {
-		if e.End(err); !errors.Is(err, engine.ErrOutcomeUnknown) {
+		e.End(err)
+		if !errors.Is(err, engine.ErrOutcomeUnknown) {
 			n.fail(err) // the manifest or the game does not fit the world
 		}
 		return err

@@ -153,10 +153,12 @@ func (n *Node) checkMember(name string) error {
 
 // withoutVote makes a change that takes a node's vote, if the other voters can go on.
 func (n *Node) withoutVote(ctx context.Context, all []MemberStatus, name string, change func() error) error {
-	voters, running := 0, 0
+	voters := 0
+	running := 0
 	for _, m := range all {
 		if m.Voter && m.ID.Name() != name {
-			if voters++; m.Answer.Err == nil {
+			voters++
+			if m.Answer.Err == nil {
 				running++
 			}
 		}
@@ -210,7 +212,8 @@ func (n *Node) HandOver(ctx context.Context, name string) error {
 
 // Retire prepares a node that is about to stop: it asks not to be made leader, and if it is, hands that over.
 func (n *Node) Retire(ctx context.Context) error {
-	if n.retiring.Store(true); n.leading() == nil || n.members().IsSoleVoter(n.id) {
+	n.retiring.Store(true)
+	if n.leading() == nil || n.members().IsSoleVoter(n.id) {
 		return nil
 	}
 	return n.HandOver(ctx, "")
@@ -254,7 +257,8 @@ func (n *Node) replaced(m cluster.Member) bool {
 
 // consider adds a new node by itself if it has a member's name and address.
 func (n *Node) consider(applicant cluster.Hello) {
-	name, members := applicant.ID.Name(), n.members()
+	name := applicant.ID.Name()
+	members := n.members()
 	old, known := members.Named(name)
 	if !known || old.ID == applicant.ID || old.Address != applicant.Address {
 		return

@@ -172,7 +172,8 @@ func Open(config Config) (*Node, error) {
 	if config.EraseInterval > 0 {
 		n.workers.Go(n.keepErasing)
 	}
-	if n.startPostgres(); config.HibernateAfter > 0 {
+	n.startPostgres()
+	if config.HibernateAfter > 0 {
 		n.workers.Go(n.keepHibernating)
 	}
 	return n, nil

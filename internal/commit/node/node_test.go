@@ -35,7 +35,8 @@ func started(t *testing.T, change func(*node.Config)) (*simdisk.Disk, *nodetest.
 
 // holdSyncs makes the journal's syncs wait until release is called. It tells held of each.
 func holdSyncs(d *simdisk.Disk) (held <-chan struct{}, release func()) {
-	waiting, released := make(chan struct{}, 100), make(chan struct{})
+	waiting := make(chan struct{}, 100)
+	released := make(chan struct{})
 	d.SetHook(func(op, path string) error {
 		if op == "sync" && strings.HasSuffix(path, ".wal") {
 			select {
@@ -63,7 +64,8 @@ func TestTwoCraftsAtOnceWithMaterialsForOne(t *testing.T) {
 				}
 			})
 		}
-		if wg.Wait(); crafted.Load() != 1 {
+		wg.Wait()
+		if crafted.Load() != 1 {
 			t.Fatalf("%d crafts succeeded", crafted.Load())
 		}
 	}
@@ -108,7 +110,10 @@ func TestNothingIsSeenOrAnsweredBeforeItsSync(t *testing.T) {
 		var answered atomic.Int32
 		var wg sync.WaitGroup
 		for _, ops := range []string{grant, grant, grant + "," + grant} { // first, repeated and conflicting
-			wg.Go(func() { n.Try("key", "%s", ops); answered.Add(1) })
+			wg.Go(func() {
+				n.Try("key", "%s", ops)
+				answered.Add(1)
+			})
 			synctest.Wait()
 		}
 		<-held
@@ -117,7 +122,8 @@ func TestNothingIsSeenOrAnsweredBeforeItsSync(t *testing.T) {
 			t.Errorf("before the sync: %d answers, key known %v, %s", answered.Load(), known, n.Account("b"))
 		}
 		release()
-		if wg.Wait(); !strings.Contains(n.Account("b"), `"gold":"1"`) {
+		wg.Wait()
+		if !strings.Contains(n.Account("b"), `"gold":"1"`) {
 			t.Error(n.Account("b"))
 		}
 	})
@@ -133,7 +139,8 @@ func TestConcurrentCallersShareSyncs(t *testing.T) {
 		}
 		synctest.Wait()
 		release()
-		if wg.Wait(); len(syncs) > 3 {
+		wg.Wait()
+		if len(syncs) > 3 {
 			t.Errorf("90 callers took %d syncs", len(syncs))
 		}
 	})
@@ -168,7 +175,8 @@ func TestOneCallCannotKeepTheWorldForLong(t *testing.T) {
 	requests, err := new(world.Parser).ParseBatch(`{"txs":[` + strings.Join(txs, ",") + `]}`)
 	must(t, err)
 	outcomes := make([]engine.Outcome, len(requests))
-	if must(t, n.Execute(requests, outcomes)); !outcomes[0].Refused() || !errors.Is(outcomes[6].Err, engine.ErrOverloaded) {
+	must(t, n.Execute(requests, outcomes))
+	if !outcomes[0].Refused() || !errors.Is(outcomes[6].Err, engine.ErrOverloaded) {
 		t.Errorf("%+v", outcomes[:7])
 	}
 }
@@ -203,7 +211,8 @@ func TestKindDroppedFromTheManifestStaysReadable(t *testing.T) {
 	config := nodetest.Config(d.Crash(nil))
 	config.Manifest = &world.Catalog{Name: "test"}
 	nodetest.Start(t, config)
-	config.FS, config.Manifest = config.FS.(*simdisk.Disk).Crash(nil), nil
+	config.FS = config.FS.(*simdisk.Disk).Crash(nil)
+	config.Manifest = nil
 	n := nodetest.Start(t, config)
 	if out := n.Try("more", `{"op":"create_item","to":"a","kind":"sword"}`); !strings.Contains(nodetest.JSON(out.Answer), "retired") {
 		t.Errorf("without --world the stored catalog did not stay: %s", nodetest.JSON(out.Answer))
@@ -228,7 +237,8 @@ func TestKindDroppedFromTheManifestStaysReadable(t *testing.T) {
 func TestCheckpointsComeByThemselvesAndRetentionStaysBehindThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d, n := started(t, func(c *node.Config) {
-			c.Checkpoints, c.History = node.CheckpointPolicy{Events: 50, Interval: 20 * time.Second, Keep: 2}, journal.Retention{Bytes: 1}
+			c.Checkpoints = node.CheckpointPolicy{Events: 50, Interval: 20 * time.Second, Keep: 2}
+			c.History = journal.Retention{Bytes: 1}
 		})
 		var last world.Answer
 		for i := range 300 {
@@ -236,7 +246,8 @@ func TestCheckpointsComeByThemselvesAndRetentionStaysBehindThem(t *testing.T) {
 			time.Sleep(10 * time.Millisecond)
 		}
 		ids, err := d.List(nodetest.Dir + "/checkpoints")
-		if must(t, err); len(ids) != 2 || ids[1] < "000004" {
+		must(t, err)
+		if len(ids) != 2 || ids[1] < "000004" {
 			t.Fatalf("checkpoints %v", ids)
 		}
 		h := n.History()
@@ -245,7 +256,8 @@ func TestCheckpointsComeByThemselvesAndRetentionStaysBehindThem(t *testing.T) {
 		}
 		time.Sleep(21 * time.Second)
 		quiet := n.Status()
-		if time.Sleep(time.Minute); quiet.Checkpoint.Seq != last.Seq || n.Status().Checkpoint != quiet.Checkpoint || n.Status().JournalBytes != quiet.JournalBytes {
+		time.Sleep(time.Minute)
+		if quiet.Checkpoint.Seq != last.Seq || n.Status().Checkpoint != quiet.Checkpoint || n.Status().JournalBytes != quiet.JournalBytes {
 			t.Errorf("a quiet world at seq %d: %+v, then %+v", last.Seq, quiet, n.Status())
 		}
 	})

@@ -29,7 +29,8 @@ func (n *Node) carryOut(r relay) (v engine.Verdicts, err error) {
 	e := n.leading()
 	if e == nil {
 		return v, ErrNotLeader
-	} else if r.Pulse != nil {
+	}
+	if r.Pulse != nil {
 		e.Pulse(r.Pulse)
 		return v, nil
 	}
@@ -44,7 +45,10 @@ func (n *Node) relay(ctx context.Context, r relay) (v engine.Verdicts, err error
 		return n.carryOut(r)
 	}
 	body, _ := json.Marshal(r) // it has only strings and numbers
-	err = n.OnLeader(ctx, PlayPath, string(body), func() (err error) { v, err = n.carryOut(r); return err }, func(resp *http.Response) error {
+	err = n.OnLeader(ctx, PlayPath, string(body), func() (err error) {
+		v, err = n.carryOut(r)
+		return err
+	}, func(resp *http.Response) error {
 		reply, err := io.ReadAll(resp.Body)
 		if err != nil || resp.StatusCode != http.StatusOK {
 			return fmt.Errorf("%w: the leader answered %s", engine.ErrOutcomeUnknown, resp.Status)
@@ -91,7 +95,8 @@ type tickTimes struct {
 func (t *tickTimes) note(tick int64, began time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.ticks[tick%64], t.began[tick%64] = tick, began
+	t.ticks[tick%64] = tick
+	t.began[tick%64] = began
 }
 
 // TickBegan returns when a recent tick began, if this node ran it.
@@ -122,7 +127,8 @@ func (e *entrances) note(h cluster.Hello) {
 func (n *Node) Entrances() (all []wire.Node, whole bool) {
 	n.entrances.mu.Lock()
 	defer n.entrances.mu.Unlock()
-	all, whole = []wire.Node{n.config.Players}, true
+	all = []wire.Node{n.config.Players}
+	whole = true
 	for _, m := range n.members() {
 		if entrance, known := n.entrances.known[m.ID.Name()]; m.ID.Name() == n.id.Name() {
 			continue

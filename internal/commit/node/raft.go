@@ -23,14 +23,20 @@ const (
 
 func raftConfig(id cluster.ID, timeout time.Duration, log hclog.Logger) *raft.Config {
 	c := raft.DefaultConfig()
-	c.LocalID, c.Logger, c.NoLegacyTelemetry = raft.ServerID(id), log, true
-	c.HeartbeatTimeout, c.ElectionTimeout, c.LeaderLeaseTimeout = timeout, timeout, timeout
+	c.LocalID = raft.ServerID(id)
+	c.Logger = log
+	c.NoLegacyTelemetry = true
+	c.HeartbeatTimeout = timeout
+	c.ElectionTimeout = timeout
+	c.LeaderLeaseTimeout = timeout
 	c.CommitTimeout = 5 * time.Millisecond // an idle follower learns of a commit this late
 	c.BatchApplyCh = true                  // or one proposer gets no group commit
 	c.MaxAppendEntries = 32
 	c.ShutdownOnRemove = false
 	// Recovery, checkpoints and retention are the node's own work.
-	c.NoSnapshotRestoreOnStart, c.SnapshotThreshold, c.TrailingLogs = true, math.MaxUint64, math.MaxUint64
+	c.NoSnapshotRestoreOnStart = true
+	c.SnapshotThreshold = math.MaxUint64
+	c.TrailingLogs = math.MaxUint64
 	return c
 }
 
@@ -62,7 +68,8 @@ func (n *Node) startRaft(vote *raftstore.Vote) (err error) {
 		return member && n.raft.State() == raft.Leader && n.raft.CurrentTerm() == term
 	}
 	config := raftConfig(n.id, n.config.electionTimeout(), raftstore.Logger(n.log, hclog.Error))
-	if n.raft, err = raft.NewRaft(config, fsm{n}, n.store, vote, snapshots, transport); err != nil {
+	n.raft, err = raft.NewRaft(config, fsm{n}, n.store, vote, snapshots, transport)
+	if err != nil {
 		return errors.Join(err, transport.Close())
 	}
 	n.network.Start()

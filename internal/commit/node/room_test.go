@@ -208,7 +208,10 @@ func TestErasureGetsItsRoomOnADiskThatHistoryHasFilled(t *testing.T) {
 
 func TestCheckpointWhoseTwinDoesNotFitIsNamedAndKeepsTheJournal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d, n := started(t, func(c *node.Config) { c.History.Bytes, c.Checkpoints.Keep = 1, 1 })
+		d, n := started(t, func(c *node.Config) {
+			c.History.Bytes = 1
+			c.Checkpoints.Keep = 1
+		})
 		d.SetHook(func(op, path string) error {
 			if op == "write" && strings.Contains(path, "twins/checkpoints") {
 				return syscall.ENOSPC

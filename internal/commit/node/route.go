@@ -156,7 +156,8 @@ func (n *Node) forward(ctx context.Context, r *reign, path, body string, remote 
 	resp, err := n.network.Post(ctx, leader, path, strings.Clone(body)) // the transport may read it after the caller has reused it
 	if errors.Is(err, cluster.ErrUnreached) {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%w: the leader, %s, did not answer: %w", engine.ErrOutcomeUnknown, r.id.Name(), err)
 	}
 	defer resp.Body.Close()
@@ -194,17 +195,22 @@ func (n *Node) CatchUp(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, engine.StallTimeout)
 	defer cancel()
 	var seq uint64
-	local := func() (err error) { seq, err = n.Barrier(); return err }
+	local := func() (err error) {
+		seq, err = n.Barrier()
+		return err
+	}
 	remote := func(resp *http.Response) error {
 		text, err := io.ReadAll(io.LimitReader(resp.Body, 1<<10))
-		if seq, _ = strconv.ParseUint(string(text), 10, 64); err != nil || resp.StatusCode != http.StatusOK {
+		seq, _ = strconv.ParseUint(string(text), 10, 64)
+		if err != nil || resp.StatusCode != http.StatusOK {
 			return ErrNotLeader
 		}
 		return nil
 	}
 	err := n.OnLeader(ctx, BarrierPath, "", local, remote)
 	for errors.Is(err, engine.ErrOutcomeUnknown) { // a read has no outcome, so it can simply ask again
-		if time.Sleep(leaderPoll); ctx.Err() != nil {
+		time.Sleep(leaderPoll)
+		if ctx.Err() != nil {
 			return n.noLeader(err)
 		}
 		err = n.OnLeader(ctx, BarrierPath, "", local, remote)

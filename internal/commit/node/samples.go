@@ -9,8 +9,10 @@ import (
 
 // startSampling fills n.Samples. It replaces two of the metrics, so it comes before the first epoch.
 func (n *Node) startSampling() {
-	ticks, commits := &metrics.Tally{Histogram: n.Metrics.TickSeconds}, &metrics.Tally{Histogram: n.Metrics.CommitSeconds}
-	n.Metrics.TickSeconds, n.Metrics.CommitSeconds = ticks, commits
+	ticks := &metrics.Tally{Histogram: n.Metrics.TickSeconds}
+	commits := &metrics.Tally{Histogram: n.Metrics.CommitSeconds}
+	n.Metrics.TickSeconds = ticks
+	n.Metrics.CommitSeconds = commits
 	at, _ := n.Committed.Position()
 	n.workers.Go(func() {
 		pulse := time.NewTicker(metrics.SampleInterval)
@@ -25,11 +27,18 @@ func (n *Node) startSampling() {
 			if err != nil {
 				return // the node is stopping, and says why
 			}
-			now, total := time.Now(), n.Metrics.Committed()
-			s.Millis, s.Span, s.Ticks, s.Commits = now.UnixMilli(), now.Sub(then), ticks.Take(), commits.Take()
-			s.Events, s.Transactions = s.Seq-min(seq, s.Seq), total-committed
+			now := time.Now()
+			total := n.Metrics.Committed()
+			s.Millis = now.UnixMilli()
+			s.Span = now.Sub(then)
+			s.Ticks = ticks.Take()
+			s.Commits = commits.Take()
+			s.Events = s.Seq - min(seq, s.Seq)
+			s.Transactions = total - committed
 			n.Samples.Add(s)
-			then, seq, committed = now, s.Seq, total
+			then = now
+			seq = s.Seq
+			committed = total
 		}
 	})
 }
@@ -37,10 +46,12 @@ func (n *Node) startSampling() {
 func (n *Node) sampleWorld() (s metrics.Sample, err error) {
 	if n.Sink != nil {
 		sink := n.Sink.Status()
-		s.SinkKnown, s.SinkLagSeconds = sink.Known, sink.LagSeconds
+		s.SinkKnown = sink.Known
+		s.SinkLagSeconds = sink.LagSeconds
 	}
 	err = n.Committed.View(func(state *replay.State) error {
-		s.Seq, s.Supply = state.Seq, state.World.Supply()
+		s.Seq = state.Seq
+		s.Supply = state.World.Supply()
 		s.Entities, s.Players = state.World.Population()
 		return nil
 	})

@@ -45,17 +45,32 @@ func (n *Node) registerGauges() {
 	})
 	gauge := func(name, help string, read func(*replay.State) int64) {
 		n.Metrics.Gauge(name, help, func() (value float64) {
-			_ = n.Committed.View(func(s *replay.State) error { value = float64(read(s)); return nil })
+			_ = n.Committed.View(func(s *replay.State) error {
+				value = float64(read(s))
+				return nil
+			})
 			return value
 		})
 	}
 	gauge("worldd_seq", "The seq of the last committed event.", func(s *replay.State) int64 { return int64(s.Seq) })
 	gauge("worldd_accounts", "Accounts that exist.", func(s *replay.State) int64 { return s.World.AccountCount() })
-	gauge("worldd_entities", "Entities in the world.", func(s *replay.State) int64 { entities, _ := s.World.Population(); return entities })
-	gauge("worldd_players", "Players in the world.", func(s *replay.State) int64 { _, players := s.World.Population(); return players })
-	gauge("worldd_tick", "The number of the last committed tick.", func(s *replay.State) int64 { tick, _ := s.World.Clock(); return tick })
+	gauge("worldd_entities", "Entities in the world.", func(s *replay.State) int64 {
+		entities, _ := s.World.Population()
+		return entities
+	})
+	gauge("worldd_players", "Players in the world.", func(s *replay.State) int64 {
+		_, players := s.World.Population()
+		return players
+	})
+	gauge("worldd_tick", "The number of the last committed tick.", func(s *replay.State) int64 {
+		tick, _ := s.World.Clock()
+		return tick
+	})
 	n.Metrics.Gauges("worldd_supply", "The total of each currency.", "currency", func() (supply map[string]int64) {
-		_ = n.Committed.View(func(s *replay.State) error { supply = s.World.Supply(); return nil })
+		_ = n.Committed.View(func(s *replay.State) error {
+			supply = s.World.Supply()
+			return nil
+		})
 		return supply
 	})
 	n.Metrics.Gauge("worldd_journal_bytes", "The size of the journal, without its twins.", func() float64 { return float64(n.dir.Journal.Bytes()) })

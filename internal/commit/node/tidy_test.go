@@ -19,7 +19,10 @@ import (
 )
 
 func inWorld[T any](t *testing.T, n *nodetest.Node, read func(*world.World) T) (value T) {
-	must(t, n.Committed.View(func(s *replay.State) error { value = read(s.World); return nil }))
+	must(t, n.Committed.View(func(s *replay.State) error {
+		value = read(s.World)
+		return nil
+	}))
 	return value
 }
 
@@ -37,7 +40,10 @@ func TestDeletedAccountsLeaveMemoryAndTheirIDsStayTaken(t *testing.T) {
 	n.MustCheckpoint()
 	n.Do("delete", "%s", strings.Join(deletes, ","))
 	must(t, harness.Await("the rows to leave", func() bool {
-		return inWorld(t, n, func(w *world.World) int64 { _, holders := w.UnburiedCount(); return holders }) == 4
+		return inWorld(t, n, func(w *world.World) int64 {
+			_, holders := w.UnburiedCount()
+			return holders
+		}) == 4
 	}))
 	check := func(when string) {
 		if out := n.Try(when, `{"op":"create_account","account":"p7","if_missing":true}`); !strings.Contains(nodetest.JSON(out.Answer), "was deleted") {

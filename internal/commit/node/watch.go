@@ -37,7 +37,8 @@ func (n *Node) watchCluster() {
 		case leader.id != "":
 			heard = time.Now()
 		case !n.dir.Identity().Joined || time.Since(heard) > lonelyInterval:
-			heard, err = time.Now(), n.seekCluster(time.Since(began))
+			heard = time.Now()
+			err = n.seekCluster(time.Since(began))
 		}
 		if err != nil {
 			n.fail(err)
@@ -58,17 +59,22 @@ func (n *Node) noteMembership() error {
 	id := n.dir.Identity()
 	if id.Joined && !member && at.MembersIndex > id.JoinedIndex {
 		return n.removed()
-	} else if !member {
+	}
+	if !member {
 		return nil
 	}
 	return n.dir.UpdateIdentity(func(id *recovery.Identity) {
-		id.Joined, id.JoinedIndex, id.Members = true, cmp.Or(id.JoinedIndex, at.MembersIndex), members.Peers().String()
+		id.Joined = true
+		id.JoinedIndex = cmp.Or(id.JoinedIndex, at.MembersIndex)
+		id.Members = members.Peers().String()
 	})
 }
 
 // seekCluster is for a node without a leader. It asks to join, or founds the cluster, or finds that it does not belong.
 func (n *Node) seekCluster(running time.Duration) error {
-	c, id, own := n.config.Cluster, n.dir.Identity(), n.hello()
+	c := n.config.Cluster
+	id := n.dir.Identity()
+	own := n.hello()
 	purpose := cluster.ForJoin
 	if id.Joined {
 		purpose = cluster.ForProbe
@@ -82,7 +88,8 @@ func (n *Node) seekCluster(running time.Duration) error {
 	if err := n.judge(own, id, answers); err != nil || own.Founded || n.claimant.Load() != nil {
 		return err
 	}
-	founders, missing := cluster.Members{}, cluster.Peers{}
+	founders := cluster.Members{}
+	missing := cluster.Peers{}
 	for _, name := range c.Peers.Names() {
 		switch a := answers[name]; {
 		case name == c.Name:
@@ -114,7 +121,8 @@ func (n *Node) seekCluster(running time.Duration) error {
 
 func (n *Node) found(founders cluster.Members) error {
 	err := n.dir.UpdateIdentity(func(id *recovery.Identity) {
-		id.Timeline, id.Cluster = cmp.Or(id.Timeline, replay.NewTimeline()), cmp.Or(id.Cluster, rand.Text())
+		id.Timeline = cmp.Or(id.Timeline, replay.NewTimeline())
+		id.Cluster = cmp.Or(id.Cluster, rand.Text())
 	})
 	if err != nil {
 		return err

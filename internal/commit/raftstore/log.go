@@ -56,7 +56,8 @@ func (l *Log) SetCheckpoints(kept []replay.Position, floor uint64) {
 	defer l.mu.Unlock()
 	l.floor = floor
 	for _, p := range kept {
-		if l.covered = max(l.covered, p.Index); p.Index+1 == first {
+		l.covered = max(l.covered, p.Index)
+		if p.Index+1 == first {
 			l.anchor = journal.Entry{Index: p.Index, Term: p.Term, Type: uint8(raft.LogNoop)}
 		}
 	}
@@ -70,7 +71,9 @@ func (l *Log) ContinueFrom(p replay.Position) error {
 	}
 	_, last := l.journal.Bounds()
 	l.mu.Lock()
-	l.tail, l.tailSize, l.staleLast = nil, 0, max(l.staleLast, last)
+	l.tail = nil
+	l.tailSize = 0
+	l.staleLast = max(l.staleLast, last)
 	l.mu.Unlock()
 	err := l.journal.Reset(p.Index + 1)
 	l.SetCheckpoints([]replay.Position{p}, 0)
@@ -99,7 +102,8 @@ func Entry(log *raft.Log) journal.Entry {
 
 // bounds are both zero for an empty log, as Raft expects.
 func (l *Log) bounds() (first, last uint64) {
-	if first, last = l.journal.Bounds(); first > last {
+	first, last = l.journal.Bounds()
+	if first > last {
 		return 0, 0
 	}
 	return first, last
@@ -124,7 +128,11 @@ func (l *Log) GetLog(index uint64, log *raft.Log) error {
 // get gives raft.ErrLogNotFound bare, since Raft compares with ==.
 func (l *Log) get(index uint64) (journal.Entry, error) {
 	l.mu.Lock()
-	tail, anchor, floor, staleLast, covered := l.tail, l.anchor, l.floor, l.staleLast, l.covered
+	tail := l.tail
+	anchor := l.anchor
+	floor := l.floor
+	staleLast := l.staleLast
+	covered := l.covered
 	if len(tail) > 0 && index-tail[0].Index < uint64(len(tail)) {
 		defer l.mu.Unlock()
 		return tail[index-tail[0].Index], nil
@@ -145,7 +153,8 @@ func (l *Log) get(index uint64) (journal.Entry, error) {
 	e, err := l.reader.Read(index)
 	if errors.Is(err, io.EOF) || errors.Is(err, journal.ErrPruned) || err != nil && index < covered {
 		return e, raft.ErrLogNotFound
-	} else if err != nil {
+	}
+	if err != nil {
 		l.onDamage(err)
 	}
 	e.Data = bytes.Clone(e.Data)
@@ -155,9 +164,11 @@ func (l *Log) get(index uint64) (journal.Entry, error) {
 func (l *Log) StoreLog(log *raft.Log) error { return l.StoreLogs([]*raft.Log{log}) }
 
 func (l *Log) StoreLogs(logs []*raft.Log) error {
-	entries, size := make([]journal.Entry, len(logs)), 0
+	entries := make([]journal.Entry, len(logs))
+	size := 0
 	for i, log := range logs {
-		entries[i], size = Entry(log), size+cap(log.Data)
+		entries[i] = Entry(log)
+		size = size + cap(log.Data)
 	}
 	l.appending.Store(new(time.Now()))
 	defer l.appending.Store(nil)
@@ -166,7 +177,9 @@ func (l *Log) StoreLogs(logs []*raft.Log) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.tail, l.tailSize, l.staleLast = append(l.tail, entries...), l.tailSize+size, 0
+	l.tail = append(l.tail, entries...)
+	l.tailSize = l.tailSize + size
+	l.staleLast = 0
 	for len(l.tail) > tailEntries || l.tailSize > tailBytes {
 		l.tailSize -= cap(l.tail[0].Data)
 		l.tail[0], l.tail = journal.Entry{}, l.tail[1:]
@@ -178,7 +191,8 @@ func (l *Log) StoreLogs(logs []*raft.Log) error {
 // here, so it never compacts a prefix: that is retention's work.
 func (l *Log) DeleteRange(from, _ uint64) error {
 	l.mu.Lock()
-	l.tail, l.tailSize = nil, 0
+	l.tail = nil
+	l.tailSize = 0
 	l.mu.Unlock()
 	return l.journal.Cut(from)
 }

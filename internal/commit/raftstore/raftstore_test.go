@@ -55,7 +55,9 @@ func newFollower(t *testing.T, checkpoint replay.Position) *follower {
 		return errors.Join(err, f.log.ContinueFrom(checkpoint))
 	}}
 	config := raft.DefaultConfig()
-	config.LocalID, config.Logger, config.TrailingLogs = "follower", hclog.NewNullLogger(), math.MaxUint64
+	config.LocalID = "follower"
+	config.Logger = hclog.NewNullLogger()
+	config.TrailingLogs = math.MaxUint64
 	_, own := raft.NewInmemTransport("follower")
 	_, f.leader = raft.NewInmemTransportWithTimeout("leader", time.Minute)
 	f.leader.Connect("follower", own)
@@ -67,7 +69,8 @@ func newFollower(t *testing.T, checkpoint replay.Position) *follower {
 
 // send appends entries of a term from one index to another, after an entry of prevTerm.
 func (f *follower) send(term, prevTerm, from, to uint64) bool {
-	req, resp := &raft.AppendEntriesRequest{RPCHeader: header, Term: term, PrevLogEntry: from - 1, PrevLogTerm: prevTerm}, &raft.AppendEntriesResponse{}
+	req := &raft.AppendEntriesRequest{RPCHeader: header, Term: term, PrevLogEntry: from - 1, PrevLogTerm: prevTerm}
+	resp := &raft.AppendEntriesResponse{}
 	for index := from; index <= to; index++ {
 		req.Entries = append(req.Entries, &raft.Log{Index: index, Term: term})
 	}
@@ -76,11 +79,13 @@ func (f *follower) send(term, prevTerm, from, to uint64) bool {
 }
 
 func (f *follower) install(term uint64, at replay.Position) {
-	req, resp := &raft.InstallSnapshotRequest{
+	req := &raft.InstallSnapshotRequest{
 		RPCHeader: header, SnapshotVersion: raft.SnapshotVersionMax, Term: term, LastLogIndex: at.Index, LastLogTerm: at.Term, Size: 1,
 		Configuration: raft.EncodeConfiguration(raft.Configuration{}),
-	}, &raft.InstallSnapshotResponse{}
-	if must(f.t, f.leader.InstallSnapshot("follower", "follower", req, resp, strings.NewReader("x"))); !resp.Success {
+	}
+	resp := &raft.InstallSnapshotResponse{}
+	must(f.t, f.leader.InstallSnapshot("follower", "follower", req, resp, strings.NewReader("x")))
+	if !resp.Success {
 		f.t.Fatal("the checkpoint was refused")
 	}
 }
@@ -89,7 +94,8 @@ func (f *follower) install(term uint64, at replay.Position) {
 func (f *follower) terms() map[uint64]uint64 {
 	j, err := journal.Open(f.disk.Crash(nil), "/d/journal", journal.Options{})
 	must(f.t, err)
-	terms, r := map[uint64]uint64{}, j.NewReader()
+	terms := map[uint64]uint64{}
+	r := j.NewReader()
 	for index, last := j.Bounds(); index <= last; index++ {
 		e, err := r.Read(index)
 		must(f.t, err)
@@ -112,7 +118,8 @@ func TestCheckpointOverALongerStaleLogDoesNotLoop(t *testing.T) {
 	at := replay.Position{Index: 5, Term: 3}
 	f := newFollower(t, at)
 	f.send(2, 0, 1, 9)
-	if f.install(3, at); !f.send(3, 3, 6, 7) || !f.send(3, 3, 8, 8) || !maps.Equal(f.terms(), map[uint64]uint64{6: 3, 7: 3, 8: 3}) {
+	f.install(3, at)
+	if !f.send(3, 3, 6, 7) || !f.send(3, 3, 8, 8) || !maps.Equal(f.terms(), map[uint64]uint64{6: 3, 7: 3, 8: 3}) {
 		t.Error(f.terms())
 	}
 }
@@ -121,7 +128,8 @@ func TestCheckpointKeepsALogThatLeadsUpToIt(t *testing.T) {
 	at := replay.Position{Index: 5, Term: 2}
 	f := newFollower(t, at)
 	f.send(2, 0, 1, 9)
-	if f.install(2, at); len(f.terms()) != 9 {
+	f.install(2, at)
+	if len(f.terms()) != 9 {
 		t.Errorf("acknowledged entries are gone: %v", f.terms())
 	}
 }
@@ -140,7 +148,8 @@ func TestNodeThatCannotStoreItsTermAcknowledgesNothing(t *testing.T) {
 }
 
 func TestVoteIsStoredWholeOrNotAtAll(t *testing.T) {
-	d, rng := simdisk.New(), rand.New(rand.NewPCG(1, 1))
+	d := simdisk.New()
+	rng := rand.New(rand.NewPCG(1, 1))
 	must(t, CreateVote(d, "/"))
 	v, err := OpenVote(d, "/", nil)
 	must(t, err)

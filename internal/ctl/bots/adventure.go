@@ -180,7 +180,9 @@ func component[T any](e player.Entity, name string) (value T, has bool) {
 func (a *adventurer) nearest(within space.Length, wanted func(player.Entity) bool) (best player.Entity, found bool) {
 	for _, e := range a.view {
 		if !e.Away && e.ID != a.self.ID && e.Position.Near(a.self.Position, within) && wanted(e) {
-			best, found, within = e, true, e.Position.Sub(a.self.Position).Length()
+			best = e
+			found = true
+			within = e.Position.Sub(a.self.Position).Length()
 		}
 	}
 	return best, found
@@ -203,7 +205,8 @@ func (a *adventurer) look() {
 	all := sights.Get().(*[]player.Entity)
 	defer sights.Put(all)
 	*all = a.AppendEntities((*all)[:0])
-	a.view, a.surveyAt = *all, time.Now().Add(surveyInterval)
+	a.view = *all
+	a.surveyAt = time.Now().Add(surveyInterval)
 	neighbour, _ := a.nearest(tradeRange, isPlayer)
 	stranger, _ := anyOf(a, a.view)
 	for _, e := range a.view {

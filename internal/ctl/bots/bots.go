@@ -130,7 +130,8 @@ func (f *Fleet) Grow(ctx context.Context, count int) error {
 	var ops []client.Op
 	var places []space.Vec
 	for i := first; i < count; i++ {
-		ops, places = append(ops, client.CreateAccount{Account: f.account(i), IfMissing: true}), append(places, f.scenario.start(&f.ground, i, f.rng))
+		ops = append(ops, client.CreateAccount{Account: f.account(i), IfMissing: true})
+		places = append(places, f.scenario.start(&f.ground, i, f.rng))
 	}
 	for group := range slices.Chunk(ops, accountsInTx) {
 		if _, err := f.service.Do(ctx, client.Tx{Reason: "bots", Ops: group}); err != nil {
@@ -145,7 +146,9 @@ func (f *Fleet) Grow(ctx context.Context, count int) error {
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if f.bots, f.byEntity[b.entity] = append(f.bots, b), b; f.config.Progress != nil {
+		f.bots = append(f.bots, b)
+		f.byEntity[b.entity] = b
+		if f.config.Progress != nil {
 			f.config.Progress(len(f.bots))
 		}
 		return nil
@@ -201,7 +204,8 @@ func (f *Fleet) Start(bot int) space.Vec { return f.scenario.start(&f.ground, bo
 func (f *Fleet) Returned() (count, connected int) {
 	for _, b := range f.bots {
 		if s := b.Status(); s.Reconnects > 0 {
-			if count++; s.Connected {
+			count++
+			if s.Connected {
 				connected++
 			}
 		}

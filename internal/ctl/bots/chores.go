@@ -168,7 +168,8 @@ func (a *adventurer) talk() {
 
 // goShopping sets out for one of the two nearest shops.
 func (a *adventurer) goShopping() {
-	at, shops := a.Self().Position, slices.Clone(a.shops)
+	at := a.Self().Position
+	shops := slices.Clone(a.shops)
 	slices.SortFunc(shops, func(x, y world.MapObject) int { return int(x.Position.Sub(at).Length() - y.Position.Sub(at).Length()) })
 	if o, found := anyOf(a, shops[:min(len(shops), 2)]); found {
 		a.shop = &o
@@ -177,7 +178,8 @@ func (a *adventurer) goShopping() {
 
 // visitShop sells all that the shop buys, and buys one thing.
 func (a *adventurer) visitShop() {
-	name, prices := a.shop.Name, shop.Prices{}
+	name := a.shop.Name
+	prices := shop.Prices{}
 	a.shop = nil
 	a.call("shop.prices", shop.Ref{Shop: name}, &prices)
 	for _, item := range a.bag().Items {

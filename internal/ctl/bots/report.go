@@ -65,7 +65,8 @@ func (c *errorCounts) p99() float64 {
 		total += n
 	}
 	for centimetres, below := 0, 0; total > 0; centimetres++ {
-		if below += c[centimetres]; below*100 >= total*99 {
+		below += c[centimetres]
+		if below*100 >= total*99 {
 			return float64(centimetres) / 100
 		}
 	}
@@ -95,7 +96,10 @@ func (f *Fleet) watch() *watch {
 func (f *Fleet) totals() (sum player.Status) {
 	for _, b := range f.bots {
 		s := b.Status()
-		sum.BytesIn, sum.BytesOut, sum.PacketsIn, sum.Reconnects = sum.BytesIn+s.BytesIn, sum.BytesOut+s.BytesOut, sum.PacketsIn+s.PacketsIn, sum.Reconnects+s.Reconnects
+		sum.BytesIn = sum.BytesIn + s.BytesIn
+		sum.BytesOut = sum.BytesOut + s.BytesOut
+		sum.PacketsIn = sum.PacketsIn + s.PacketsIn
+		sum.Reconnects = sum.Reconnects + s.Reconnects
 	}
 	return sum
 }
@@ -116,10 +120,12 @@ func (w *watch) step(now time.Time) bool {
 	for _, b := range w.bots {
 		s := b.Status()
 		if s.Tick != b.tick {
-			b.tick, b.tickAt = s.Tick, now
+			b.tick = s.Tick
+			b.tickAt = now
 		}
 		if b.Err() == nil {
-			w.LongestSilenceSeconds, playing = max(w.LongestSilenceSeconds, now.Sub(b.tickAt).Seconds()), true
+			w.LongestSilenceSeconds = max(w.LongestSilenceSeconds, now.Sub(b.tickAt).Seconds())
+			playing = true
 		}
 		if s.Connected && w.scenario.act != nil {
 			w.places[b] = b.Self().Position
@@ -135,7 +141,8 @@ func (w *watch) look(b *bot, now time.Time) {
 	}
 	self := b.Self()
 	w.view = b.AppendEntities(w.view[:0])
-	w.Looks, w.inSight = w.Looks+1, w.inSight+len(w.view)-1
+	w.Looks = w.Looks + 1
+	w.inSight = w.inSight + len(w.view) - 1
 	// It has what was sent by the last tick, and is asked for the next.
 	next := (s.Clock.Milliseconds()*s.TickRate/1000 + 1) * 1000 / s.TickRate
 	for _, i := range w.rng.Perm(len(w.view))[:min(len(w.view), samplesInLook)] {
@@ -158,7 +165,8 @@ func (w *watch) look(b *bot, now time.Time) {
 
 func (w *watch) judge(now time.Time) {
 	for ; len(w.samples) > 0 && now.Sub(w.samples[0].taken) >= truthDelay; w.samples = w.samples[1:] {
-		s, counts := &w.samples[0], &w.far
+		s := &w.samples[0]
+		counts := &w.far
 		truth := s.of.Self().Motion
 		if truth.StartMillis > s.atMillis {
 			truth = s.known
@@ -172,13 +180,16 @@ func (w *watch) judge(now time.Time) {
 }
 
 func (w *watch) report() Report {
-	r, after, seconds := w.Report, w.totals(), time.Since(w.began).Seconds()
+	r := w.Report
+	after := w.totals()
+	seconds := time.Since(w.began).Seconds()
 	tenth := func(v float64) float64 { return math.Round(10*v) / 10 }
 	rate := func(n int64) float64 { return tenth(float64(n) / seconds / float64(len(w.bots))) }
 	r.Scenario, r.Bots, r.Seconds, r.Reconnects, r.Ended = w.config.Scenario, len(w.bots), tenth(seconds), after.Reconnects-w.before.Reconnects, map[string]int{}
 	r.BytesDown, r.BytesUp, r.PacketsDown = rate(after.BytesIn-w.before.BytesIn), rate(after.BytesOut-w.before.BytesOut), rate(after.PacketsIn-w.before.PacketsIn)
 	r.InSight, r.LongestSilenceSeconds = tenth(float64(w.inSight)/float64(max(w.Looks, 1))), tenth(r.LongestSilenceSeconds)
-	r.NearErrorMetres, r.FarErrorMetres = w.near.p99(), w.far.p99()
+	r.NearErrorMetres = w.near.p99()
+	r.FarErrorMetres = w.far.p99()
 	if w.ground.lore != nil {
 		r.Deeds = new(w.Fleet.Deeds())
 	}

@@ -34,13 +34,15 @@ func (a *adventurer) isClear(to space.Vec) bool {
 
 // walk heads for a goal, and reports whether it is within reach of that.
 func (a *adventurer) walk(goal space.Vec, reach space.Length) bool {
-	at, r := a.self.Position.Flat(), &a.route
+	at := a.self.Position.Flat()
+	r := &a.route
 	if at.Near(goal.Flat(), reach) {
 		a.halt()
 		return true
 	}
 	if time.Since(r.found) > routeLife {
-		if r.cells = nil; !a.isClear(goal) {
+		r.cells = nil
+		if !a.isClear(goal) {
 			*r = route{a.search(goal.Flat()), time.Now()}
 		}
 	}
@@ -57,15 +59,20 @@ func (a *adventurer) walk(goal space.Vec, reach space.Length) bool {
 
 // search returns the way to the cell that is nearest to a goal, of those that it gets to look at.
 func (a *adventurer) search(goal space.Vec) (way []space.Vec) {
-	size, start := a.cellSize, a.middle(a.self.Position)
-	from, queue, best := map[space.Vec]space.Vec{start: start}, []space.Vec{start}, start
+	size := a.cellSize
+	start := a.middle(a.self.Position)
+	from := map[space.Vec]space.Vec{start: start}
+	queue := []space.Vec{start}
+	best := start
 	for ; len(queue) > 0 && len(from) < maxSearched && !best.Near(goal, size); queue = queue[1:] {
 		for _, step := range []space.Vec{{X: size}, {X: -size}, {Z: size}, {Z: -size}} {
 			next := queue[0].Add(step)
 			if _, seen := from[next]; seen || a.isWall(next) {
 				continue
 			}
-			if from[next], queue = queue[0], append(queue, next); next.Sub(goal).Length() < best.Sub(goal).Length() {
+			from[next] = queue[0]
+			queue = append(queue, next)
+			if next.Sub(goal).Length() < best.Sub(goal).Length() {
 				best = next
 			}
 		}

@@ -25,11 +25,13 @@ func newGround(c world.Catalog) (g ground) {
 			g.start = z
 		}
 	}
-	g.min, g.max = g.start.Min, g.start.Max
+	g.min = g.start.Min
+	g.max = g.start.Max
 	for _, z := range c.Zones {
 		if !z.Instance && !z.Retired {
 			g.zones = append(g.zones, z)
-			g.min, g.max = space.Vec{X: min(g.min.X, z.Min.X), Z: min(g.min.Z, z.Min.Z)}, space.Vec{X: max(g.max.X, z.Max.X), Z: max(g.max.Z, z.Max.Z)}
+			g.min = space.Vec{X: min(g.min.X, z.Min.X), Z: min(g.min.Z, z.Min.Z)}
+			g.max = space.Vec{X: max(g.max.X, z.Max.X), Z: max(g.max.Z, z.Max.Z)}
 		}
 	}
 	return g
@@ -99,10 +101,17 @@ func fieldStart(g *ground, i int, _ *rand.Rand) space.Vec {
 
 // patrol has runners go along x, over the seam, and the rest along z.
 func patrol(g *ground, b *bot, at space.Vec, _ *rand.Rand) (space.Vec, time.Duration) {
-	from, to := stretch(g.min, g.max, 20, 20), stretch(g.min, g.max, 980, 480)
-	way, place, low, high := space.Vec{Z: walk}, at.Z, from.Z, to.Z
+	from := stretch(g.min, g.max, 20, 20)
+	to := stretch(g.min, g.max, 980, 480)
+	way := space.Vec{Z: walk}
+	place := at.Z
+	low := from.Z
+	high := to.Z
 	if b.index < runners {
-		way, place, low, high = space.Vec{X: run}, at.X, from.X, to.X
+		way = space.Vec{X: run}
+		place = at.X
+		low = from.X
+		high = to.X
 	}
 	if back := b.heading.Dot(way) < 0; place >= high || back && place > low {
 		way = way.Scale(-1, 1)
@@ -133,7 +142,8 @@ func mill(g *ground, _ *bot, at space.Vec, rng *rand.Rand) (way space.Vec, d tim
 	const walkingSpeed, draws = 3 * space.Metre, 16
 	from, to := g.square()
 	for range draws {
-		way, d = heading(rng, walk), between(rng, 500*time.Millisecond, 1500*time.Millisecond)
+		way = heading(rng, walk)
+		d = between(rng, 500*time.Millisecond, 1500*time.Millisecond)
 		if end := at.Add(way.Scale(int64(walkingSpeed)*d.Milliseconds(), int64(walk)*1000)); end.X >= from.X && end.X < to.X && end.Z >= from.Z && end.Z < to.Z {
 			return way, d
 		}

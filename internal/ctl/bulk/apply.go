@@ -41,19 +41,23 @@ func (c cost) fits() bool {
 }
 
 func (im *Import) costOf(e *entry, id string) cost {
-	names, text := int64(len(id)+len(e.container)+len(e.name)+len(e.slot)), int64(len(e.text))
+	names := int64(len(id) + len(e.container) + len(e.name) + len(e.slot))
+	text := int64(len(e.text))
 	c := cost{ops: 1, markBytes: opBytes + 2*int64(len(e.container)+len(e.name)), scans: int64(e.scans)}
 	if e.apart || e.part == partContainer {
 		c.ops = 2
 	}
-	if c.events = c.ops; e.part == partItem {
+	c.events = c.ops
+	if e.part == partItem {
 		// Beside the stacks that it opens, a large row may top up those that are there.
-		if c.events += stacksOf(e.amount, im.kinds.byName[e.name]) - 1; !e.apart && e.slot == "" {
+		c.events += stacksOf(e.amount, im.kinds.byName[e.name]) - 1
+		if !e.apart && e.slot == "" {
 			c.events += min(c.scans, e.amount, world.MaxOps)
 		}
 	}
 	c.eventBytes = c.events * (opBytes/2 + names + text)
-	if c.bytes = c.ops*(opBytes+4*names) + escapeFactor*text; c.bytes > maxTxBytes {
+	c.bytes = c.ops*(opBytes+4*names) + escapeFactor*text
+	if c.bytes > maxTxBytes {
 		op, _ := client.MarshalOp(e.appendOps(nil, id)[0]) // its JSON has been read
 		c.bytes = int64(len(op))
 	}
@@ -73,11 +77,13 @@ func (im *Import) nextStep(a *account) (step, client.Tx) {
 	var marks []string
 	for spent := (cost{}); s.count < len(a.entries); s.count++ {
 		e := &a.entries[s.count]
-		if spent = spent.plus(im.costOf(e, a.id)); !spent.fits() && s.count > 0 {
+		spent = spent.plus(im.costOf(e, a.id))
+		if !spent.fits() && s.count > 0 {
 			break
 		}
 		// A container that a row only needs is not recorded, so that a line can describe it later.
-		if ops = e.appendOps(ops, a.id); e.part != partContainer || !e.row {
+		ops = e.appendOps(ops, a.id)
+		if e.part != partContainer || !e.row {
 			marks = append(marks, e.mark())
 		}
 		for len(s.from) < len(ops) {
@@ -98,10 +104,13 @@ func (im *Import) Apply(ctx context.Context) error {
 	for _, a := range im.accounts {
 		if len(a.entries) == 0 {
 			continue
-		} else if size >= batchEntries {
-			batches, size = append(batches, nil), 0
 		}
-		batches[len(batches)-1], size = append(batches[len(batches)-1], a), size+len(a.entries)
+		if size >= batchEntries {
+			batches = append(batches, nil)
+			size = 0
+		}
+		batches[len(batches)-1] = append(batches[len(batches)-1], a)
+		size = size + len(a.entries)
 	}
 	return inParallel(ctx, writers, len(batches), func(ctx context.Context, i int) (err error) {
 		for todo := batches[i]; len(todo) > 0 && err == nil; {
@@ -114,7 +123,8 @@ func (im *Import) Apply(ctx context.Context) error {
 // applyOnce makes one transaction for each account, and returns those that need another. That waits
 // for the answer to this one, so that whoever writes a record has seen all those before it.
 func (im *Import) applyOnce(ctx context.Context, accounts []*account) (unfinished []*account, failure error) {
-	steps, txs := make([]step, len(accounts)), make([]client.Tx, len(accounts))
+	steps := make([]step, len(accounts))
+	txs := make([]client.Tx, len(accounts))
 	for i, a := range accounts {
 		steps[i], txs[i] = im.nextStep(a)
 	}
@@ -124,7 +134,9 @@ func (im *Import) applyOnce(ctx context.Context, accounts []*account) (unfinishe
 		switch refusal, _ := errors.AsType[*client.Error](outcome.Err); {
 		case outcome.Err == nil:
 			rows += countRows(s.entries) - countRows(s.entries[s.count:])
-			if s.entries, s.records = s.entries[s.count:], s.records+1; len(s.entries) > 0 {
+			s.entries = s.entries[s.count:]
+			s.records = s.records + 1
+			if len(s.entries) > 0 {
 				unfinished = append(unfinished, s.account)
 			}
 		case refusal.Code == client.ErrAlreadyDone:

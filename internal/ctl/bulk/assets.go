@@ -18,7 +18,8 @@ type assets struct {
 func indexAssets(what string, list []world.Asset) assets {
 	as := assets{what, map[string]world.Asset{}, map[string]string{}}
 	for _, a := range list {
-		as.byName[a.Name], as.byLower[strings.ToLower(a.Name)] = a, a.Name
+		as.byName[a.Name] = a
+		as.byLower[strings.ToLower(a.Name)] = a.Name
 	}
 	return as
 }

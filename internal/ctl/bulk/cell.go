@@ -53,7 +53,8 @@ func atRisk(text string) bool {
 func protect(text string) string {
 	if endsBlank(text) {
 		return "'" + text + "'"
-	} else if atRisk(text) {
+	}
+	if atRisk(text) {
 		return "'" + text
 	}
 	return text

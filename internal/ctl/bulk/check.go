@@ -41,8 +41,10 @@ func inParallel(ctx context.Context, workers, n int, work func(ctx context.Conte
 }
 
 func (im *Import) checkAccounts(ctx context.Context, inWorld int64) error {
-	total, done := int64(len(im.accounts)), int64(0)
-	listed, twins := inWorld <= total*listedPerRead, map[string]bool{}
+	total := int64(len(im.accounts))
+	done := int64(0)
+	listed := inWorld <= total*listedPerRead
+	twins := map[string]bool{}
 	if listed {
 		for _, a := range im.accounts {
 			for _, id := range uncapitalised(a.id) {
@@ -52,7 +54,8 @@ func (im *Import) checkAccounts(ctx context.Context, inWorld int64) error {
 		for id, err := range im.client.Accounts(ctx, "") {
 			if err != nil {
 				return fmt.Errorf("list the accounts: %w", err)
-			} else if a := im.byID[id]; a != nil {
+			}
+			if a := im.byID[id]; a != nil {
 				a.exists = true
 			}
 			if _, sought := twins[id]; sought {
@@ -62,10 +65,12 @@ func (im *Import) checkAccounts(ctx context.Context, inWorld int64) error {
 	}
 	return inParallel(ctx, Readers, len(im.accounts), func(ctx context.Context, i int) (err error) {
 		defer im.advance("checking", &done, 1, total)
-		a, now := im.accounts[i], client.Account{}
+		a := im.accounts[i]
+		now := client.Account{}
 		if a.exists || !listed {
 			now, err = im.client.Account(ctx, a.id)
-			if a.exists = err == nil; err != nil && !errors.Is(err, client.ErrNotFound) {
+			a.exists = err == nil
+			if err != nil && !errors.Is(err, client.ErrNotFound) {
 				return fmt.Errorf("read the account %s: %w", a.id, err)
 			}
 		}
@@ -76,9 +81,11 @@ func (im *Import) checkAccounts(ctx context.Context, inWorld int64) error {
 			found := twins[id]
 			if im.byID[id] != nil {
 				continue // checkTwins has that one
-			} else if !listed {
+			}
+			if !listed {
 				_, err := im.client.Account(ctx, id)
-				if found = err == nil; !found && !errors.Is(err, client.ErrNotFound) {
+				found = err == nil
+				if !found && !errors.Is(err, client.ErrNotFound) {
 					return fmt.Errorf("read the account %s: %w", id, err)
 				}
 			}
@@ -140,7 +147,8 @@ func (im *Import) dropRepeats(a *account) {
 		part            part
 		container, name string
 	}
-	seen, repeated := map[identity]entry{}, map[place]bool{}
+	seen := map[identity]entry{}
+	repeated := map[place]bool{}
 	a.keep(func(e *entry) bool {
 		id := identity{e.part, e.container, e.name}
 		first, again := seen[id]
@@ -176,7 +184,9 @@ func countRows(entries []entry) (rows int64) {
 
 // total adds up what is new, and checks that the world's supply has room for it.
 func (im *Import) total(supply client.Amounts) {
-	r, minted, made := &im.report, map[string]int64{}, map[string]*big.Int{}
+	r := &im.report
+	minted := map[string]int64{}
+	made := map[string]*big.Int{}
 	var quantity big.Int
 	for _, a := range im.accounts {
 		r.New += countRows(a.entries)

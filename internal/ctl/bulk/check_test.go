@@ -61,7 +61,8 @@ func TestGiftToACapitalisedIDMakesNoAccount(t *testing.T) {
 func TestRetiredAssetsAreRefused(t *testing.T) {
 	r := newRig(t)
 	catalog := nodetest.Config(simdisk.New()).Starter
-	catalog.Currencies[0].Retired, catalog.Items[0].Retired = true, true
+	catalog.Currencies[0].Retired = true
+	catalog.Items[0].Retired = true
 	im := NewImport(r.client, catalog, Options{}, noProgress)
 	must(t, im.Read("a", []byte(`{"account":"a","balances":{"gold":1},"items":[{"kind":"potion"}]}`)))
 	must(t, im.Check(t.Context()))

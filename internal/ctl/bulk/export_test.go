@@ -32,12 +32,15 @@ func TestAnExportHasSleepersAndRoundTrips(t *testing.T) {
 		`"items":[{"kind":"sword","quantity":"1","slot":"hand","attrs":{"by":"a \"b\",\n<c>","n":9007199254740993}},`+
 		`{"kind":"potion","quantity":"17"},{"kind":"potion","quantity":"5"},{"kind":"potion","quantity":"3"}]},"chest":{}},`+
 		`"docs":{"pity":{"value":{"n":1.50}},"quest":{"value":null}}}`+"\n"+`{"account":"shop","system":true}`+"\n")
-	accounts, balances, items := from.export("accounts"), from.export("balances"), from.export("items")
+	accounts := from.export("accounts")
+	balances := from.export("balances")
+	items := from.export("items")
 	if status, err := from.client.Status(t.Context()); err != nil || status.Accounts.Hibernated != 1 {
 		t.Fatal("the export woke its account", err)
 	}
 
-	byLines, byTables := newRig(t), newRig(t)
+	byLines := newRig(t)
+	byTables := newRig(t)
 	byLines.imports(2, Options{}, accounts)
 	byLines.holds("accounts", accounts)
 	byLines.imports(0, Options{}, balances, items)
@@ -47,7 +50,8 @@ func TestAnExportHasSleepersAndRoundTrips(t *testing.T) {
 }
 
 func TestTheLargestValuesRoundTrip(t *testing.T) {
-	from, to := newRig(t), newRig(t)
+	from := newRig(t)
+	to := newRig(t)
 	from.Do("account", `{"op":"create_account","account":"a"},{"op":"put_doc","account":"a","name":"deep","value":%s%s}`, strings.Repeat("[", 32), strings.Repeat("]", 32))
 	for i := range 5 {
 		from.Do(fmt.Sprint(i), `{"op":"put_doc","account":"a","name":"d%d","value":"%s"},{"op":"create_item","to":"a","kind":"sword","attrs":{"a":"%s"}}`,
@@ -66,7 +70,8 @@ var hardTexts = map[string]string{
 }
 
 func TestUsersTextStaysTextInASpreadsheet(t *testing.T) {
-	from, to := newRig(t), newRig(t)
+	from := newRig(t)
+	to := newRig(t)
 	for text := range hardTexts {
 		from.Do(text, `{"op":"create_account","account":%q},{"op":"create_container","holder":%q},{"op":"create_item","to":%[2]q,"kind":"sword","slot":%[1]q}`, text, text+"/"+text)
 	}
@@ -112,7 +117,8 @@ func TestAnExportIsOfOneMomentWhileTheWorldChanges(t *testing.T) {
 		r.Do(fmt.Sprint("fill", i), `{"op":"create_item","to":%q,"kind":"sword","quantity":100,"attrs":{"text":"%016000d"}}`, []string{"a", "a/bag"}[i%2], 0)
 	}
 	r.MustHibernate("c")
-	want, seq := r.export("accounts"), r.Seq()
+	want := r.export("accounts")
+	seq := r.Seq()
 	reply := &afterFirstRead{r.exportReply(""), sync.OnceFunc(func() {
 		r.Do("change", `{"op":"move_item","from":"a","to":"b","kind":"sword"},{"op":"delete_account","account":"c"}`)
 		r.MustCheckpoint()

@@ -63,7 +63,8 @@ func appendRow(dst []byte, cells ...string) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		if cell = protect(cell); strings.ContainsAny(cell, `,;" |`) {
+		cell = protect(cell)
+		if strings.ContainsAny(cell, `,;" |`) {
 			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
 		dst = append(dst, cell...)
@@ -73,7 +74,8 @@ func appendRow(dst []byte, cells ...string) []byte {
 
 // appendLine leaves out what is empty and what does not travel, so that equal accounts are equal lines.
 func appendLine(dst []byte, id string, a *client.Account) []byte {
-	if dst = jsonscan.TextMember(append(dst, '{'), "account", id); a.Name != "" {
+	dst = jsonscan.TextMember(append(dst, '{'), "account", id)
+	if a.Name != "" {
 		dst = jsonscan.TextMember(dst, "name", a.Name)
 	}
 	if a.System {
@@ -107,13 +109,15 @@ func appendContainer(dst []byte, c client.Container) []byte {
 	if c.Capacity != nil {
 		dst = jsonscan.IntMember(dst, "capacity", *c.Capacity)
 	}
-	if dst = appendObject(dst, "balances", c.Balances, jsonscan.AppendInt[int64]); len(c.Items) == 0 {
+	dst = appendObject(dst, "balances", c.Balances, jsonscan.AppendInt[int64])
+	if len(c.Items) == 0 {
 		return dst
 	}
 	dst = append(jsonscan.Name(dst, "items"), '[')
 	for _, item := range c.Items {
 		dst = jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "kind", item.Kind)
-		if dst = jsonscan.IntMember(dst, "quantity", item.Quantity); item.Slot != "" {
+		dst = jsonscan.IntMember(dst, "quantity", item.Quantity)
+		if item.Slot != "" {
 			dst = jsonscan.TextMember(dst, "slot", item.Slot)
 		}
 		if attrs := attrsOf(item); attrs != "" {

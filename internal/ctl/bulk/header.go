@@ -30,9 +30,11 @@ type table struct {
 // findTable looks for the header with each separator that spreadsheets use. A sep= line passes as a title.
 func findTable(text string) (*table, error) {
 	for _, separator := range ",;\t|" {
-		t, rows := &table{text: text, separator: separator}, 0
+		t := &table{text: text, separator: separator}
+		rows := 0
 		t.each(func(line int, cells []string, _ error) bool {
-			t.line, t.header = line, lowered(cells)
+			t.line = line
+			t.header = lowered(cells)
 			if t.column("account") >= 0 && t.column("kind") >= 0 {
 				t.part = partItem
 			} else if t.column("account") >= 0 && t.column("currency") >= 0 {
@@ -62,12 +64,16 @@ func (t *table) column(name string) int { return slices.Index(t.header, name) }
 // each gives the rows that are not empty, with their cells trimmed, until visit returns false.
 func (t *table) each(visit func(line int, cells []string, err error) bool) {
 	r := csv.NewReader(strings.NewReader(t.text))
-	r.Comma, r.FieldsPerRecord, r.ReuseRecord, r.TrimLeadingSpace = t.separator, -1, true, t.separator != '\t'
+	r.Comma = t.separator
+	r.FieldsPerRecord = -1
+	r.ReuseRecord = true
+	r.TrimLeadingSpace = t.separator != '\t'
 	for {
 		cells, err := r.Read()
 		if errors.Is(err, io.EOF) {
 			return
-		} else if bad, is := errors.AsType[*csv.ParseError](err); is {
+		}
+		if bad, is := errors.AsType[*csv.ParseError](err); is {
 			if !visit(bad.StartLine, nil, errors.New(`a quote is out of place: a cell that has one is put in quotes, with its own doubled, as in "{""level"": 3}"`)) {
 				return
 			}
@@ -88,7 +94,8 @@ func (t *table) each(visit func(line int, cells []string, err error) bool) {
 func (t *table) checkHeader(ignore []string) error {
 	known := itemColumns
 	if t.part == partBalance {
-		if known = balanceColumns; t.column("amount") < 0 {
+		known = balanceColumns
+		if t.column("amount") < 0 {
 			return errors.New(`the column "amount" is missing`)
 		}
 	}

@@ -108,7 +108,8 @@ func (im *Import) Read(name string, data []byte) error {
 		return fmt.Errorf("%s is the same as %s: give it once", name, twin)
 	}
 	file := int32(len(im.files))
-	im.sums[sum], im.files = name, append(im.files, name)
+	im.sums[sum] = name
+	im.files = append(im.files, name)
 	if start := strings.TrimLeft(text, "[ \t\r\n"); strings.HasPrefix(start, "{") {
 		im.readAccounts(file, text)
 	} else if err := im.readTable(file, text); err != nil {
@@ -122,7 +123,8 @@ func (im *Import) add(id string, entries ...entry) {
 	a := im.byID[id]
 	if a == nil {
 		a = &account{id: id}
-		im.byID[id], im.accounts = a, append(im.accounts, a)
+		im.byID[id] = a
+		im.accounts = append(im.accounts, a)
 	}
 	a.entries = append(a.entries, entries...)
 	im.report.Rows++
@@ -140,7 +142,8 @@ func (im *Import) Check(ctx context.Context) error {
 	}
 	im.checkTwins()
 	// The rehearsal leaves refusals in the journal, so a file with other faults is spared it.
-	if im.total(status.Supply); im.report.FaultCount > 0 {
+	im.total(status.Supply)
+	if im.report.FaultCount > 0 {
 		return nil
 	}
 	return im.rehearse(ctx)

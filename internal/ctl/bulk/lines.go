@@ -11,10 +11,12 @@ import (
 
 // readAccounts reads JSON Lines. An account may also span lines, or be one of an array.
 func (im *Import) readAccounts(file int32, text string) {
-	at, counted := place{file, 1}, 0
+	at := place{file, 1}
+	counted := 0
 	for base := 0; ; {
 		// Each value gets its own scanner, so that a fault's offset is within its line.
-		if base = len(text) - len(strings.TrimLeft(text[base:], " \t\r\n")); base == len(text) {
+		base = len(text) - len(strings.TrimLeft(text[base:], " \t\r\n"))
+		if base == len(text) {
 			return
 		}
 		s := jsonscan.New(text[base:])
@@ -111,7 +113,8 @@ func (r *lineReader) add(e entry) {
 func (r *lineReader) id() string {
 	var text string
 	if c := r.Peek(); c >= '0' && c <= '9' {
-		if text = r.Skip(); !allDigits(text) {
+		text = r.Skip()
+		if !allDigits(text) {
 			r.Fail(fmt.Errorf("%.40s is not in plain digits: write it as a string", text))
 		}
 	} else {
@@ -225,7 +228,8 @@ func readAttrs(s *jsonscan.Scanner) string {
 }
 
 func (r *lineReader) doc(name string) {
-	e, errShape := entry{part: partDoc, name: name}, errors.New(`a document is written as {"value": ...}`)
+	e := entry{part: partDoc, name: name}
+	errShape := errors.New(`a document is written as {"value": ...}`)
 	if strings.HasPrefix(name, recordPrefix) {
 		r.Fail(errors.New("it is the record of an import, which does not travel: leave it out"))
 	} else if r.Peek() != '{' {

@@ -20,7 +20,8 @@ func parseAmount(cell, thousands string) (int64, error) {
 	if !allDigits(text) {
 		comma, commaFits := plainDigits(text, ",", ".")
 		point, pointFits := plainDigits(text, ".", ",")
-		commaFits, pointFits = commaFits && thousands != ".", pointFits && thousands != ","
+		commaFits = commaFits && thousands != "."
+		pointFits = pointFits && thousands != ","
 		switch {
 		case text == "":
 			return 0, errors.New("it is empty")
@@ -61,7 +62,8 @@ func plainDigits(text, thousands, decimal string) (string, bool) {
 		return "", false
 	}
 	digits := strings.ReplaceAll(grouped, "_", "")
-	if fraction = strings.TrimRight(fraction, "0"); fraction != "" {
+	fraction = strings.TrimRight(fraction, "0")
+	if fraction != "" {
 		digits += "." + fraction
 	}
 	return digits, true

@@ -46,7 +46,8 @@ func TestAccountsMayBeLinesOrAnArray(t *testing.T) {
 }
 
 func TestWhatTheAPIGivesCanBeImported(t *testing.T) {
-	from, to := newRig(t), newRig(t)
+	from := newRig(t)
+	to := newRig(t)
 	from.Do("set-up", richAccount)
 	to.imports(1, Options{}, from.Account("alice"))
 	to.holds("accounts", from.export("accounts"))

@@ -22,7 +22,8 @@ func TestEachRowIsImportedOnce(t *testing.T) {
 	must(t, err)
 
 	hash := r.Hash()
-	if r.imports(0, Options{}, swords, balancesHeader+"b,gold,0\na,gold,100\n"); r.Hash() != hash {
+	r.imports(0, Options{}, swords, balancesHeader+"b,gold,0\na,gold,100\n")
+	if r.Hash() != hash {
 		t.Fatal("a repeat changed the world")
 	}
 	r.imports(3, Options{}, balancesHeader+"c,gold,1\na,gems,2\na,gold,100\n", swords+"a,,sword\n")
@@ -59,10 +60,12 @@ func TestAnImportThatIsCutOffAnywhereCanBeRunAgain(t *testing.T) {
 		var requests atomic.Int32
 		r.intercept = func(req *http.Request) (*http.Response, error) {
 			// What was sent must end before the second run checks.
-			req, n := req.WithContext(context.WithoutCancel(req.Context())), requests.Add(1)
+			req = req.WithContext(context.WithoutCancel(req.Context()))
+			n := requests.Add(1)
 			if n < last {
 				return network.RoundTrip(req)
-			} else if n == last { // it is committed, and its answer is lost
+			}
+			if n == last { // it is committed, and its answer is lost
 				if resp, err := network.RoundTrip(req); err == nil {
 					_ = resp.Body.Close()
 				}

@@ -63,7 +63,10 @@ func noProgress(string, int64, int64) {}
 // check reads files, which it names a, b and so on, and checks them.
 func (r *rig) check(options Options, files ...string) (*Import, error) {
 	var catalog world.Catalog
-	must(r.t, r.Committed.View(func(s *replay.State) error { catalog = s.World.Catalog(); return nil }))
+	must(r.t, r.Committed.View(func(s *replay.State) error {
+		catalog = s.World.Catalog()
+		return nil
+	}))
 	im := NewImport(r.client, catalog, options, noProgress)
 	for i, text := range files {
 		if err := im.Read(string(rune('a'+i)), []byte(text)); err != nil {
@@ -76,7 +79,8 @@ func (r *rig) check(options Options, files ...string) (*Import, error) {
 func (r *rig) mustCheck(options Options, files ...string) *Import {
 	r.t.Helper()
 	im, err := r.check(options, files...)
-	if must(r.t, err); im.Report().FaultCount > 0 {
+	must(r.t, err)
+	if im.Report().FaultCount > 0 {
 		r.t.Fatal(im.Report().Faults)
 	}
 	return im

@@ -41,14 +41,17 @@ func (im *Import) newRoom(id, container string, now *client.Account) *room {
 
 func (r *room) put(kind, slot string, stacks int64, open bool) {
 	if r.kinds == nil {
-		r.kinds, r.slots = map[string]*pile{}, map[string]bool{}
+		r.kinds = map[string]*pile{}
+		r.slots = map[string]bool{}
 	}
 	if r.kinds[kind] == nil {
 		r.kinds[kind] = &pile{}
 	}
 	p := r.kinds[kind]
-	r.stacks, r.slots[slot] = r.stacks+stacks, slot != ""
-	p.stacks, p.open = p.stacks+stacks, p.open || open
+	r.stacks = r.stacks + stacks
+	r.slots[slot] = slot != ""
+	p.stacks = p.stacks + stacks
+	p.open = p.open || open
 }
 
 // checkRoom judges an account's entries as the server will, and adds one for each container that rows need.
@@ -66,7 +69,8 @@ func (im *Import) checkRoom(a *account, now *client.Account) {
 			missing = append(missing, entry{place: e.place, part: partContainer, row: true, container: e.container, amount: unlimited})
 		}
 		var err error
-		switch r.exists = true; {
+		r.exists = true
+		switch {
 		case e.part == partContainer && e.amount != unlimited:
 			r.capacity = e.amount
 		case e.part == partBalance && e.amount > 0:
@@ -115,7 +119,8 @@ func (r *room) takeItem(e *entry, kind world.Asset) error {
 		return fmt.Errorf("%s has room for %d stacks, and with this %s would hold %d", r.holder, r.capacity, e.name, r.stacks+stacks)
 	}
 	if p := r.kinds[e.name]; p != nil && kind.Max > 1 {
-		e.apart, e.scans = p.open && e.slot == "" && stacks == 1, int32(min(p.stacks, world.MaxStacksScanned+1))
+		e.apart = p.open && e.slot == "" && stacks == 1
+		e.scans = int32(min(p.stacks, world.MaxStacksScanned+1))
 	}
 	r.put(e.name, e.slot, stacks, e.amount%kind.Max != 0)
 	return nil

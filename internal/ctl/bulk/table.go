@@ -34,11 +34,14 @@ func (im *Import) readTable(file int32, text string) error {
 	}
 	r := &rowReader{table: t, assets: im.currencies, assetColumn: "currency", amountColumn: "amount", thousands: im.options.Thousands, exact: map[string]bool{}}
 	if t.part == partItem {
-		r.assets, r.assetColumn, r.amountColumn = im.kinds, "kind", "quantity"
+		r.assets = im.kinds
+		r.assetColumn = "kind"
+		r.amountColumn = "quantity"
 	}
 	t.each(func(line int, cells []string, err error) bool {
 		at := place{file, int32(line)}
-		r.cells, r.err = cells, err
+		r.cells = cells
+		r.err = err
 		switch {
 		case line < t.line:
 			// A sort that took the header along must not lose the rows that it put first.
@@ -79,19 +82,23 @@ func (r *rowReader) row(at place) (string, entry) {
 			r.fail(fmt.Sprint("column ", i+1), fmt.Errorf("%.40q has no heading: name the column, or put quotes round a cell that has a %q", cell, r.separator))
 		}
 	}
-	id, e := r.id("account"), entry{place: at, part: r.part, row: true, amount: 1}
+	id := r.id("account")
+	e := entry{place: at, part: r.part, row: true, amount: 1}
 	if id == "" {
 		r.fail("account", errors.New("it is empty"))
 	}
 	name, err := r.assets.find(r.id(r.assetColumn))
-	if e.name, e.container = name, r.id("container"); r.err == nil {
+	e.name = name
+	e.container = r.id("container")
+	if r.err == nil {
 		r.err = err
 	}
 	if r.part == partBalance || r.cell(r.amountColumn) != "" {
 		e.amount = r.amount()
 	}
 	if r.part == partItem {
-		e.slot, e.text = r.id("slot"), r.attrs()
+		e.slot = r.id("slot")
+		e.text = r.attrs()
 	}
 	return id, e
 }

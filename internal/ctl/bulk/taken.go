@@ -45,7 +45,8 @@ func (im *Import) checkTwins() {
 		if twin == nil {
 			byLower[strings.ToLower(a.id)] = a
 			continue
-		} else if !a.madeByRow() {
+		}
+		if !a.madeByRow() {
 			a, twin = twin, a
 		}
 		if a.madeByRow() {
@@ -74,7 +75,8 @@ func (im *Import) checkRename(ctx context.Context, a *account, e entry, has stri
 	owner, err := im.client.AccountByName(ctx, e.text)
 	if errors.Is(err, client.ErrNotFound) {
 		return nil
-	} else if err == nil && owner != a.id {
+	}
+	if err == nil && owner != a.id {
 		im.fault(e.place, "another account has the name %s", e.text)
 	}
 	return err
@@ -92,7 +94,8 @@ func (im *Import) rehearse(ctx context.Context) error {
 			for _, e := range rest[n].entries {
 				if !rest[n].exists && (e.part == partAccount || e.part == partName) {
 					e.row = false
-					ops, owners = e.appendOps(ops, rest[n].id), append(owners, n)
+					ops = e.appendOps(ops, rest[n].id)
+					owners = append(owners, n)
 				}
 			}
 		}
@@ -103,7 +106,8 @@ func (im *Import) rehearse(ctx context.Context) error {
 		refusal, is := errors.AsType[*client.Error](err)
 		if !is || refusal.Code != client.ErrAlreadyExists || refusal.Op < 0 {
 			return fmt.Errorf("look for ids and names that are taken: %w", err)
-		} else if refusal.Op < len(ops) {
+		}
+		if refusal.Op < len(ops) {
 			n = owners[refusal.Op] + 1
 			im.fault(rest[n-1].entries[0].place, "%s", refusal.Message)
 		}

@@ -26,7 +26,8 @@ func decode(data []byte) (string, error) {
 	}
 	line := 0
 	for s := range strings.Lines(text) {
-		if line++; !utf8.ValidString(s) || strings.Contains(s, "\x00") {
+		line++
+		if !utf8.ValidString(s) || strings.Contains(s, "\x00") {
 			return "", fmt.Errorf(`line %d is not UTF-8 text (%.40q): save the file as "CSV UTF-8", or convert it, as with iconv -f windows-1252 -t utf-8`, line, strings.TrimSpace(s))
 		}
 	}

@@ -42,7 +42,8 @@ func Action(work func(ctx context.Context, out io.Writer, args []string) error) 
 
 // Run runs a command line and returns the exit code. It tells onFailure, if set, of an error that it prints.
 func Run(root *cobra.Command, onFailure func(error)) int {
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	if build, known := debug.ReadBuildInfo(); known {
 		root.Version = build.Main.Version
 	}
@@ -57,7 +58,8 @@ func Run(root *cobra.Command, onFailure func(error)) int {
 		return exitUsage
 	}
 	if !errors.Is(failed.error, ErrReported) {
-		if fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), hidePasswords(err)); onFailure != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", root.Name(), hidePasswords(err))
+		if onFailure != nil {
 			onFailure(failed.error)
 		}
 	}
@@ -119,7 +121,8 @@ func ReadFile(path string, maxBytes int64) ([]byte, error) {
 	f := os.Stdin
 	if path != "-" {
 		var err error
-		if f, err = os.Open(path); err != nil {
+		f, err = os.Open(path)
+		if err != nil {
 			return nil, err
 		}
 		defer f.Close()

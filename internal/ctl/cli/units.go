@@ -57,9 +57,11 @@ func (s *Size) Set(text string) error {
 }
 
 func (s Size) String() string {
-	n, units := float64(s), []string{"B", "KiB", "MiB", "GiB", "TiB"}
+	n := float64(s)
+	units := []string{"B", "KiB", "MiB", "GiB", "TiB"}
 	for n >= 1024 && len(units) > 1 {
-		n, units = n/1024, units[1:]
+		n = n / 1024
+		units = units[1:]
 	}
 	return strconv.FormatFloat(math.Round(n*10)/10, 'f', -1, 64) + units[0]
 }

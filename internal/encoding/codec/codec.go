@@ -31,7 +31,10 @@ type Reader struct {
 func NewReader(data []byte) Reader { return Reader{data: data} }
 
 // Fail marks the input as malformed.
-func (r *Reader) Fail() { r.data, r.failed = nil, true }
+func (r *Reader) Fail() {
+	r.data = nil
+	r.failed = true
+}
 
 // Err returns ErrMalformed if any read failed.
 func (r *Reader) Err() error {

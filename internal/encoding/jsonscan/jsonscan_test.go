@@ -80,7 +80,8 @@ func FuzzCanonical(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		s := New(text)
 		s.Skip()
-		if s.End(); s.Err() != nil && json.Valid([]byte(text)) && len(text) < maxSkipDepth {
+		s.End()
+		if s.Err() != nil && json.Valid([]byte(text)) && len(text) < maxSkipDepth {
 			t.Fatalf("Skip refused valid JSON: %v", s.Err())
 		}
 		got, err := canonical(text)

@@ -75,7 +75,8 @@ func (s *Scanner) expected(what string) {
 
 // End fails unless only white space is left.
 func (s *Scanner) End() {
-	if s.Peek(); s.pos < len(s.src) {
+	s.Peek()
+	if s.pos < len(s.src) {
 		s.expected("nothing more")
 	}
 }
@@ -166,7 +167,8 @@ func (s *Scanner) digits() bool {
 }
 
 func (s *Scanner) number() string {
-	if s.Peek(); s.err != nil {
+	s.Peek()
+	if s.err != nil {
 		return ""
 	}
 	start := s.pos
@@ -200,7 +202,8 @@ func (s *Scanner) quoted() (raw string, allPlain bool) {
 		s.expected("a string")
 		return "", true
 	}
-	src, start := s.src, s.pos
+	src := s.src
+	start := s.pos
 	allPlain = true
 	for i := start; i < len(src); i++ {
 		switch c := src[i]; {
@@ -247,7 +250,8 @@ func (s *Scanner) skip(depth int) {
 		s.Fail(errors.New("arrays and objects are nested too deeply"))
 	case c == '{':
 		s.list('{', '}', "an object", func() {
-			if s.quoted(); !s.eat(':') {
+			s.quoted()
+			if !s.eat(':') {
 				s.expected("':'")
 			}
 			s.skip(depth - 1)

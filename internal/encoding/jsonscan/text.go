@@ -16,7 +16,8 @@ func unescape(raw string) (string, error) {
 	}
 	out := make([]byte, 0, len(raw))
 	for len(raw) > 0 {
-		c, size := raw[0], 1
+		c := raw[0]
+		size := 1
 		switch {
 		case c < ' ':
 			return "", errors.New("has an unescaped control character")
@@ -27,13 +28,15 @@ func unescape(raw string) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			out, size = utf8.AppendRune(out, r), n
+			out = utf8.AppendRune(out, r)
+			size = n
 		default:
 			i := strings.IndexByte(`"\/bfnrt`, raw[1])
 			if i < 0 {
 				return "", errEscape
 			}
-			out, size = append(out, "\"\\/\b\f\n\r\t"[i]), 2
+			out = append(out, "\"\\/\b\f\n\r\t"[i])
+			size = 2
 		}
 		raw = raw[size:]
 	}
@@ -49,7 +52,8 @@ func unescapeRune(raw string) (r rune, size int, err error) {
 		}
 		return -1
 	}
-	switch r = unit(raw); {
+	r = unit(raw)
+	switch {
 	case r < 0:
 		return 0, 0, errEscape
 	case r == 0:
@@ -57,7 +61,8 @@ func unescapeRune(raw string) (r rune, size int, err error) {
 	case !utf16.IsSurrogate(r):
 		return r, 6, nil
 	}
-	if r = utf16.DecodeRune(r, unit(raw[6:])); r == utf8.RuneError {
+	r = utf16.DecodeRune(r, unit(raw[6:]))
+	if r == utf8.RuneError {
 		return 0, 0, errors.New("has half of a surrogate pair")
 	}
 	return r, 12, nil
@@ -73,7 +78,8 @@ func AppendText(dst []byte, s string) []byte {
 		if plain[c] || c >= utf8.RuneSelf {
 			continue
 		}
-		dst, start = append(dst, s[start:i]...), i+1
+		dst = append(dst, s[start:i]...)
+		start = i + 1
 		if j := strings.IndexByte("\"\\\n\r\t", c); j >= 0 {
 			dst = append(dst, '\\', `"\nrt`[j])
 		} else {

@@ -46,7 +46,8 @@ func (r *reader) load(file string, data []byte) (doc map[string]any, err error) 
 		path := tiled.Beside(file, name)
 		if name == "" {
 			return nil, fail(`it is a list of files, as in: include = ["items.toml"]`)
-		} else if slices.ContainsFunc(r.sources, func(s source) bool { return s.file == path }) || len(r.sources) == maxFiles {
+		}
+		if slices.ContainsFunc(r.sources, func(s source) bool { return s.file == path }) || len(r.sources) == maxFiles {
 			return nil, fail("%s is read already, or is one of over %d files", path, maxFiles)
 		}
 		data, err := r.open(path)
@@ -86,7 +87,9 @@ func (r *reader) locate(key []string) (file string, line int) {
 	longest := -1
 	for _, s := range r.sources {
 		if at, shared := lineOf(s.text, key); shared > longest || shared == len(key) {
-			file, line, longest = s.file, at, shared
+			file = s.file
+			line = at
+			longest = shared
 		}
 	}
 	return file, line

@@ -101,7 +101,8 @@ func (r *reader) number(key []string, value any, least, fallback int64) int64 {
 	n, ok := value.(int64)
 	if value == nil {
 		return fallback
-	} else if !ok || n < least {
+	}
+	if !ok || n < least {
 		r.fail(key, "it must be a whole number, %d or more, without quotes", least)
 	}
 	return n
@@ -144,7 +145,8 @@ func (r *reader) assets(section string, doc map[string]any, limit string, fallba
 		if seen[asset.Name] {
 			r.fail(key, "it is given twice, in two Unicode spellings")
 		}
-		seen[asset.Name], assets = true, append(assets, asset)
+		seen[asset.Name] = true
+		assets = append(assets, asset)
 	}
 	return assets
 }
@@ -163,7 +165,8 @@ func lineOf(text []byte, key []string) (line, longest int) {
 		}
 		var at unstable.Range
 		for parts := e.Key(); parts.Next(); {
-			path, at = append(path, string(parts.Node().Data)), parts.Node().Raw
+			path = append(path, string(parts.Node().Data))
+			at = parts.Node().Raw
 		}
 		if e.Kind != unstable.KeyValue {
 			table = path
@@ -173,7 +176,8 @@ func lineOf(text []byte, key []string) (line, longest int) {
 			shared++
 		}
 		if shared > longest {
-			line, longest = p.Shape(at).Start.Line, shared
+			line = p.Shape(at).Start.Line
+			longest = shared
 		}
 	}
 	return line, longest

@@ -15,7 +15,8 @@ const startClass = "player_start"
 
 // readMap reads that of the open world, or of a template, from the table at key.
 func (r *reader) readMap(c *world.Catalog, template string, key []string, table map[string]any) {
-	size, name := table["tile_size"], table["map"]
+	size := table["tile_size"]
+	name := table["map"]
 	if size == nil && name == nil {
 		return
 	}
@@ -23,14 +24,16 @@ func (r *reader) readMap(c *world.Catalog, template string, key []string, table 
 	if size != nil {
 		metres, _ := asFloat(size)
 		mm := math.Round(metres * float64(space.Metre))
-		if spec.CellSize = space.Length(mm); !(mm >= float64(ground.MinCellSize) && mm <= float64(ground.MaxCellSize)) {
+		spec.CellSize = space.Length(mm)
+		if !(mm >= float64(ground.MinCellSize) && mm <= float64(ground.MaxCellSize)) {
 			r.fail(append(key, "tile_size"), "it is the metres of a tile's side, from 0.25 to 16")
 			return
 		}
 	}
 	if file, isText := name.(string); isText && file != "" {
 		var err error
-		if spec, err = tiled.Read(r.open, r.beside(append(key, "map"), file), spec.CellSize); err != nil {
+		spec, err = tiled.Read(r.open, r.beside(append(key, "map"), file), spec.CellSize)
+		if err != nil {
 			r.errs = append(r.errs, err)
 			return
 		}

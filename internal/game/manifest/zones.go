@@ -15,11 +15,13 @@ const maxTickRate = 120
 
 // play reads all that makes the world more than a database.
 func (r *reader) play(doc map[string]any, c *world.Catalog) {
-	if c.TickRate = r.number([]string{"tick_rate"}, doc["tick_rate"], 1, 0); c.TickRate > maxTickRate {
+	c.TickRate = r.number([]string{"tick_rate"}, doc["tick_rate"], 1, 0)
+	if c.TickRate > maxTickRate {
 		r.fail([]string{"tick_rate"}, "it is ticks a second, from 1 to %d", maxTickRate)
 	}
 	c.MaxPlayers = r.number([]string{"max_players"}, doc["max_players"], 1, 0)
-	table, spawned := r.table([]string{"zones"}, doc["zones"]), map[string]bool{}
+	table := r.table([]string{"zones"}, doc["zones"])
+	spawned := map[string]bool{}
 	r.readMap(c, "", nil, doc)
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		z := r.zone(name, table[name])
@@ -31,7 +33,9 @@ func (r *reader) play(doc map[string]any, c *world.Catalog) {
 			}
 		}
 		fields, _ := table[name].(map[string]any)
-		if c.Zones, spawned[z.Name] = append(c.Zones, z), fields["spawn"] != nil; z.Instance {
+		c.Zones = append(c.Zones, z)
+		spawned[z.Name] = fields["spawn"] != nil
+		if z.Instance {
 			r.readMap(c, z.Name, []string{"zones", name}, fields)
 		} else if fields["map"] != nil || fields["tile_size"] != nil {
 			r.fail([]string{"zones", name}, "only an instance has a map of its own: give the open world's above the first table")
@@ -78,12 +82,14 @@ func (r *reader) zone(name string, value any) world.ZoneSpec {
 	fields := r.table(key(), value, "min", "max", "spawn", "instance", "assets", "map", "tile_size")
 	z := world.ZoneSpec{Name: r.id(key(), name), Assets: r.number(key("assets"), fields["assets"], 0, 0)}
 	var isBool bool
-	if z.Instance, isBool = fields["instance"].(bool); !isBool && fields["instance"] != nil {
+	z.Instance, isBool = fields["instance"].(bool)
+	if !isBool && fields["instance"] != nil {
 		r.fail(key("instance"), "it must be true or false, without quotes")
 	}
 	faults := len(r.errs)
 	z.Min, z.Max = r.point(key("min"), fields["min"]), r.point(key("max"), fields["max"])
-	if z.Spawn = z.Min.Add(z.Max).Scale(1, 2); fields["spawn"] != nil {
+	z.Spawn = z.Min.Add(z.Max).Scale(1, 2)
+	if fields["spawn"] != nil {
 		z.Spawn = r.point(key("spawn"), fields["spawn"])
 	}
 	switch {

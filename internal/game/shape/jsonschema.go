@@ -53,7 +53,8 @@ func marshalsAsString(t reflect.Type) bool {
 }
 
 func jsonProperties(t reflect.Type, within []reflect.Type) map[string]any {
-	own, promoted := map[string]any{}, map[string]any{}
+	own := map[string]any{}
+	promoted := map[string]any{}
 	for f := range t.Fields() {
 		tag := f.Tag.Get("json")
 		name, options, _ := strings.Cut(tag, ",")

@@ -52,18 +52,23 @@ func of(t reflect.Type, depth int) (s *Shape, err error) {
 	case kind == reflect.Bool:
 		s.Kind = Bool
 	case kind >= reflect.Int && kind <= reflect.Int64:
-		s.Kind, s.Bits = Int, t.Bits()
+		s.Kind = Int
+		s.Bits = t.Bits()
 	case kind >= reflect.Uint && kind <= reflect.Uint64:
-		s.Kind, s.Bits = Uint, t.Bits()
+		s.Kind = Uint
+		s.Bits = t.Bits()
 	case kind == reflect.Float32 || kind == reflect.Float64:
-		s.Kind, s.Bits = Float, t.Bits()
+		s.Kind = Float
+		s.Bits = t.Bits()
 	case kind == reflect.String:
 		s.Kind = String
 	case kind == reflect.Slice || kind == reflect.Array:
-		if s.Kind = List; kind == reflect.Array {
+		s.Kind = List
+		if kind == reflect.Array {
 			s.Len = t.Len()
 		}
-		if s.Elem, err = of(t.Elem(), depth+1); err == nil && (t.Elem().Size() == 0 || t.Size() == 0) {
+		s.Elem, err = of(t.Elem(), depth+1)
+		if err == nil && (t.Elem().Size() == 0 || t.Size() == 0) {
 			err = errors.New("a list of empty values cannot be stored")
 		}
 	case kind == reflect.Struct:
@@ -84,7 +89,9 @@ func (s *Shape) addFields(depth int) error {
 			return fmt.Errorf("%s: %w", f.Name, err)
 		}
 		tag, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if field.Name, field.offset = cmp.Or(tag, f.Name), f.Offset; s.field(field.Name) != nil {
+		field.Name = cmp.Or(tag, f.Name)
+		field.offset = f.Offset
+		if s.field(field.Name) != nil {
 			return fmt.Errorf("two fields have the name %s", field.Name)
 		}
 		s.Fields = append(s.Fields, field)

@@ -105,7 +105,8 @@ func (s *Shape) Read(r *codec.Reader, stored *Shape, p unsafe.Pointer) {
 	case String:
 		*(*string)(p) = string(r.Bytes())
 	case List:
-		list, n := s.at(p), count(r)
+		list := s.at(p)
+		n := count(r)
 		if list.Kind() == reflect.Slice && n > 0 {
 			list.Grow(n)
 			list.SetLen(n)
@@ -127,7 +128,8 @@ func (s *Shape) Decode(data []byte, pointer any) (err error) {
 	known, _ := shapes.Load(p.Type())
 	own, _ := known.(*Shape)
 	if own == nil {
-		if own, err = Of(p.Type().Elem()); err != nil {
+		own, err = Of(p.Type().Elem())
+		if err != nil {
 			return err
 		}
 		shapes.Store(p.Type(), own)
@@ -168,7 +170,8 @@ func (s *Shape) AppendJSON(dst []byte, r *codec.Reader) []byte {
 		number = strconv.FormatUint(r.Uint(), 10)
 	case Float:
 		f := math.Float64frombits(r.Fixed())
-		number, quoted = strconv.FormatFloat(f, 'g', -1, 64), math.IsNaN(f) || math.IsInf(f, 0)
+		number = strconv.FormatFloat(f, 'g', -1, 64)
+		quoted = math.IsNaN(f) || math.IsInf(f, 0)
 	}
 	if quoted {
 		return jsonscan.AppendText(dst, number)

@@ -27,7 +27,11 @@ func (s *Sim) standing(b world.Body, z *Zone, at space.Vec) world.Body {
 	if ground := z.place.terrain.Height(at); ground != space.Wall {
 		at.Y = max(at.Y, ground)
 	}
-	b.Parent, b.Gait, b.Paused, b.Steer, b.Motion = 0, world.Placed, false, space.Vec{}, space.Motion{Position: at, StartMillis: s.clock()}
+	b.Parent = 0
+	b.Gait = world.Placed
+	b.Paused = false
+	b.Steer = space.Vec{}
+	b.Motion = space.Motion{Position: at, StartMillis: s.clock()}
 	return b
 }
 
@@ -65,7 +69,8 @@ func (tx *Tx) ZoneAt(from *Zone, at space.Vec) *Zone {
 // Spawn makes an entity where the handler runs.
 func (tx *Tx) Spawn(at space.Vec) int64 {
 	t := tx.Txn()
-	z, id := tx.ZoneAt(tx.zone, at), t.NextEntity()
+	z := tx.ZoneAt(tx.zone, at)
+	id := t.NextEntity()
 	b := tx.sim.standing(newBody(), z, at)
 	tx.Must(t.Spawn(id, z.Name, &b))
 	return id
@@ -99,7 +104,8 @@ func (tx *Tx) SetBody(n *Node, b world.Body) {
 		tx.Refuse("invalid_op", "nothing moves or accelerates at over %d m/s along an axis", space.MaxSpeed/space.Metre)
 	}
 	if n.Parent == nil && !n.Zone.Awake() && !b.Paused && !b.Motion.Ended(tx.sim.clock()) {
-		b.Motion, b.Paused = b.Motion.From(tx.sim.clock()), true
+		b.Motion = b.Motion.From(tx.sim.clock())
+		b.Paused = true
 	}
 	if b != n.Body {
 		tx.Must(tx.Txn().Move(n.ID, &b))
@@ -112,7 +118,8 @@ func gate(z *Zone, assets int64) error {
 		return nil
 	}
 	r := refusal("assets_outdated", "the zone %s needs version %d of the game's assets, and this client has %d", z.Spec.Name, z.Spec.Assets, assets)
-	r.Have, r.Need = assets, z.Spec.Assets
+	r.Have = assets
+	r.Need = z.Spec.Assets
 	return r
 }
 
@@ -168,12 +175,19 @@ func family(n *Node) (size int) {
 
 // Attach makes an entity a child. With no entity, it makes a new one.
 func (tx *Tx) Attach(n, parent *Node, offset space.Vec) int64 {
-	b, depth, size, root := newBody(), 0, 1, parent
+	b := newBody()
+	depth := 0
+	size := 1
+	root := parent
 	if n != nil {
-		b, depth, size = n.Body, height(n), family(n)
+		b = n.Body
+		depth = height(n)
+		size = family(n)
 	}
 	for above := parent; above != nil; above = above.Parent {
-		if depth, root = depth+1, above; above == n {
+		depth = depth + 1
+		root = above
+		if above == n {
 			tx.Refuse("invalid_op", "entity %d cannot be its own ancestor", n.ID)
 		}
 	}

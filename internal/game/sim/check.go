@@ -35,7 +35,8 @@ type storedType struct {
 // readTypes returns the world's types by id, and the id of each kind that is among them.
 // It refuses a game that could not read what an earlier release of it has stored.
 func (r *Rules) readTypes(w *world.World) (stored []storedType, ids []int64, err error) {
-	stored, ids = make([]storedType, 1), make([]int64, len(r.kinds))
+	stored = make([]storedType, 1)
+	ids = make([]int64, len(r.kinds))
 	for id := int64(1); ; id++ {
 		t, found := w.Type(id)
 		if !found {

@@ -27,7 +27,8 @@ func (s *Sim) Broadcast(t *world.Txn, text string) error {
 	id := ids[k.index]
 	if id == 0 {
 		declaration, _ := json.Marshal(k.Type) // its shape is JSON already
-		if id, err = t.Declare(string(declaration)); err != nil {
+		id, err = t.Declare(string(declaration))
+		if err != nil {
 			return err
 		}
 	}

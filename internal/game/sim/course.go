@@ -28,7 +28,8 @@ func NewCourse(m *space.Motion) Course {
 		span = min(span, int64(m.ForMillis))
 	}
 	axis := func(position, velocity space.Length) line {
-		p, speed := int64(position), int64(max(velocity, -velocity))
+		p := int64(position)
+		speed := int64(max(velocity, -velocity))
 		span = min(span, (int64(space.MaxCoordinate)-max(p, -p))*1000/max(speed, 1))
 		l := line{p << fraction, (speed<<fraction + 999) / 1000}
 		if velocity < 0 { // so that the shift rounds toward the start, as Motion.At does

@@ -101,7 +101,8 @@ func (tx *Tx) sparePlayers(p *world.Plot, within space.Vec) {
 // Build makes a structure, whose first cell has a point.
 func (tx *Tx) Build(at space.Vec, width, depth int, c ground.Cell) int64 {
 	place, first := tx.cellAt(at)
-	if tx.checkCell(&c); min(width, depth) < 1 || max(width, depth) > world.MaxStructureSide {
+	tx.checkCell(&c)
+	if min(width, depth) < 1 || max(width, depth) > world.MaxStructureSide {
 		tx.Refuse("invalid_op", "a structure is 1 to %d cells wide and deep", world.MaxStructureSide)
 	}
 	s := world.Structure{Place: place, Account: tx.account, Plot: world.Plot{First: first, Width: int32(width), Depth: int32(depth), Cell: c}}
@@ -127,7 +128,9 @@ func (tx *Tx) Build(at space.Vec, width, depth int, c ground.Cell) int64 {
 // Objects gives those of a class in the handler's zone, or if it runs in none, in the open world. They stand on the ground.
 func (tx *Tx) Objects(class string) iter.Seq[world.MapObject] {
 	return func(yield func(world.MapObject) bool) {
-		catalog, place, zone := tx.Txn().Catalog(), "", tx.zone
+		catalog := tx.Txn().Catalog()
+		place := ""
+		zone := tx.zone
 		if zone != nil {
 			place = world.Place(zone.Name)
 		}
@@ -136,7 +139,8 @@ func (tx *Tx) Objects(class string) iter.Seq[world.MapObject] {
 				continue
 			}
 			c, _ := tx.Cell(o.Position)
-			if o.Position.Y = c.Height; !yield(o) {
+			o.Position.Y = c.Height
+			if !yield(o) {
 				return
 			}
 		}

@@ -23,7 +23,8 @@ type Input struct {
 func (s *Sim) Input(account string, in Input) (taken bool) {
 	tick, _ := s.world.Clock()
 	n := s.player(account)
-	if in.Tick = max(in.Tick, tick+1); n == nil || in.Tick > tick+1+s.rate {
+	in.Tick = max(in.Tick, tick+1)
+	if n == nil || in.Tick > tick+1+s.rate {
 		return false
 	}
 	if last := len(n.inputs) - 1; in.Number != 0 {
@@ -35,7 +36,8 @@ func (s *Sim) Input(account string, in Input) (taken bool) {
 		}
 	}
 	if !n.steering {
-		s.steering, n.steering = append(s.steering, n), true
+		s.steering = append(s.steering, n)
+		n.steering = true
 	}
 	if i, same := slices.BinarySearchFunc(n.inputs, in.Tick, func(in Input, tick int64) int { return cmp.Compare(in.Tick, tick) }); same {
 		n.inputs[i] = in

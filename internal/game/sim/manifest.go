@@ -90,7 +90,8 @@ func (r *Rules) interpret(c world.Catalog, strict bool) (*Manifest, error) {
 	m.Sections[""], _ = json.Marshal(own) // it has just been read
 	for i, s := range r.settings {
 		var err error
-		if m.values[i], err = s.Decode(m.Sections[s.Section], strict); err != nil {
+		m.values[i], err = s.Decode(m.Sections[s.Section], strict)
+		if err != nil {
 			return nil, fmt.Errorf("[%s]: %w", strings.TrimSuffix("game."+s.Section, "."), err)
 		}
 	}

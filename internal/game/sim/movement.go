@@ -14,9 +14,12 @@ func (s *Sim) takeInputs() {
 	tick, _ := s.world.Clock()
 	s.steering = slices.DeleteFunc(s.steering, func(n *Node) bool {
 		if len(n.inputs) > 0 && n.inputs[0].Tick <= tick+1 {
-			b, in := n.Body, n.inputs[0]
-			n.inputs, b.Input = slices.Delete(n.inputs, 0, 1), max(b.Input, in.Number)
-			if b.Steer = steering.Direction(in.Steer); b.Gait != world.Flying {
+			b := n.Body
+			in := n.inputs[0]
+			n.inputs = slices.Delete(n.inputs, 0, 1)
+			b.Input = max(b.Input, in.Number)
+			b.Steer = steering.Direction(in.Steer)
+			if b.Gait != world.Flying {
 				b.Gait = world.Steered
 			}
 			if in.Facing != (space.Vec{}) {
@@ -44,7 +47,8 @@ func (s *Sim) planMovers() {
 
 // plan fits a body's motion to the coming tick. One that goes on as it was writes nothing.
 func (s *Sim) plan(n *Node, b world.Body) {
-	now, next := s.clock(), s.nextClock()
+	now := s.clock()
+	next := s.nextClock()
 	if b.Gait == world.Flying && b.Motion.Ended(now) && (n.Account != "" || b.Steer != space.Vec{}) {
 		b.Gait = world.Steered
 	}
@@ -61,7 +65,8 @@ func (s *Sim) plan(n *Node, b world.Body) {
 
 // steer makes the motion head for the velocity that is wanted, less any part that goes into a wall.
 func (s *Sim) steer(n *Node, b *world.Body, now, next int64) {
-	from, want := n.Position, b.Steer.Scale(int64(b.Speed), int64(space.Metre))
+	from := n.Position
+	want := b.Steer.Scale(int64(b.Speed), int64(space.Metre))
 	var blockedX, blockedZ bool
 	for range 2 {
 		stop, hit := s.reach(n, from, from.Add(want.Scale(next-now, 1000)), false)
@@ -71,9 +76,13 @@ func (s *Sim) steer(n *Node, b *world.Body, now, next int64) {
 		// Closing the gap to the wall takes the place of this tick's step along that axis.
 		touch := from
 		if hit == terrain.HitX {
-			touch.X, want.X, blockedX = stop.X, 0, true
+			touch.X = stop.X
+			want.X = 0
+			blockedX = true
 		} else {
-			touch.Z, want.Z, blockedZ = stop.Z, 0, true
+			touch.Z = stop.Z
+			want.Z = 0
+			blockedZ = true
 		}
 		if at, hit := s.reach(n, from, touch, false); hit == terrain.Clear {
 			from = at
@@ -92,7 +101,8 @@ func (s *Sim) steer(n *Node, b *world.Body, now, next int64) {
 	}
 	// One that still slides faster than it wants to would gain speed by closing the gap now.
 	if b.Acceleration > 0 && velocity.Dot(velocity) > want.Dot(want) {
-		if from = n.Position; settled {
+		from = n.Position
+		if settled {
 			return
 		}
 	}
@@ -111,7 +121,9 @@ func (s *Sim) reach(n *Node, from, to space.Vec, flying bool) (space.Vec, terrai
 	if own := n.Zone.Spec; own.Reaches(from, 0) && own.Reaches(stop, 0) {
 		return stop, hit
 	}
-	here, last, way := s.zoneFor(n, from), from, stop.Sub(from)
+	here := s.zoneFor(n, from)
+	last := from
+	way := stop.Sub(from)
 	if here == nil {
 		return from, terrain.HitX // a new manifest has left it outside
 	}
@@ -119,14 +131,17 @@ func (s *Sim) reach(n *Node, from, to space.Vec, flying bool) (space.Vec, terrai
 	for i, strides := int64(1), int64(way.Flat().Length()/borderStride)+1; i <= strides; i++ {
 		at := from.Add(way.Scale(i, strides))
 		if z := s.zoneFor(n, at); z != nil {
-			here, last = z, at
+			here = z
+			last = at
 			continue
 		}
-		border, spec := terrain.HitZ, here.Spec
+		border := terrain.HitZ
+		spec := here.Spec
 		if s.zoneFor(n, space.Vec{X: at.X, Z: last.Z}) == nil {
 			border = terrain.HitX
 		}
-		at.X, at.Z = min(max(at.X, spec.Min.X), spec.Max.X-1), min(max(at.Z, spec.Min.Z), spec.Max.Z-1)
+		at.X = min(max(at.X, spec.Min.X), spec.Max.X-1)
+		at.Z = min(max(at.Z, spec.Min.Z), spec.Max.Z-1)
 		stop, _ = sweep(at)
 		return stop, border
 	}
@@ -139,7 +154,8 @@ const borderStride = 25 * space.Centimetre
 func (s *Sim) zoneFor(n *Node, at space.Vec) *Zone {
 	if n.Zone.Spec.Reaches(at, 0) {
 		return n.Zone
-	} else if z := zoneAmong(s.neighbours(n.Zone), at); z != nil && (z.Spec.Reaches(n.Position, 0) || s.admits(z, n) == nil) {
+	}
+	if z := zoneAmong(s.neighbours(n.Zone), at); z != nil && (z.Spec.Reaches(n.Position, 0) || s.admits(z, n) == nil) {
 		return z
 	}
 	return nil
@@ -156,7 +172,8 @@ func (s *Sim) heir(n *Node, at space.Vec) *Zone {
 // settleMovers keeps walkers on the ground, and hands over those who have crossed a seam.
 func (s *Sim) settleMovers() {
 	for _, n := range s.movers {
-		to, ground := s.heir(n, n.Position), n.Zone.place.terrain.Height(n.Position)
+		to := s.heir(n, n.Position)
+		ground := n.Zone.place.terrain.Height(n.Position)
 		if n.Body.Gait == world.Flying || ground == space.Wall {
 			ground = n.Position.Y
 		}

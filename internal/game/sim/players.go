@@ -63,7 +63,8 @@ func (s *Sim) call(t *world.Txn, command, account, args string, maxResultBytes i
 	c := s.commands[command]
 	if c == nil {
 		return "", refusal("unknown_command", "the game has no command %s", command)
-	} else if t.IsDisabled(command) {
+	}
+	if t.IsDisabled(command) {
 		return "", refusal("command_disabled", "%s is switched off for now", command)
 	}
 	var result any
@@ -83,7 +84,8 @@ func (s *Sim) call(t *world.Txn, command, account, args string, maxResultBytes i
 		}
 		text, err := json.Marshal(result) // in here, since it can run the game's code
 		scan := jsonscan.New(string(text))
-		if value = scan.Canonical(maxResultBytes); err != nil || scan.Err() != nil {
+		value = scan.Canonical(maxResultBytes)
+		if err != nil || scan.Err() != nil {
 			return fmt.Errorf("its result cannot be sent: %w", cmp.Or(err, scan.Err()))
 		}
 		return nil
@@ -95,9 +97,11 @@ func (s *Sim) call(t *world.Txn, command, account, args string, maxResultBytes i
 func (s *Sim) PlayerCall(t *world.Txn, command, account, args string) (string, error) {
 	if c := s.commands[command]; c != nil && c.ServicesOnly {
 		return "", refusal("unknown_command", "the game has no command %s", command)
-	} else if s.player(account) == nil {
+	}
+	if s.player(account) == nil {
 		return "", refusal("not_in_world", "%s is not in the world", account)
-	} else if len(args) > wire.MaxArgsBytes {
+	}
+	if len(args) > wire.MaxArgsBytes {
 		return "", refusal("too_large", "a player's command has at most %d bytes of arguments", wire.MaxArgsBytes)
 	}
 	return s.call(t, command, account, args, wire.MaxValueBytes)
@@ -119,7 +123,8 @@ func (s *Sim) join(t *world.Txn, account, character string, assets int64, place 
 	}
 	if p, online := t.Player(account); online && p.Character == character && p.Assets == assets && place == nil {
 		return p.Entity, nil
-	} else if err := s.Leave(t, account); err != nil {
+	}
+	if err := s.Leave(t, account); err != nil {
 		return 0, err
 	}
 	c, known := t.Character(account, character)
@@ -128,7 +133,8 @@ func (s *Sim) join(t *world.Txn, account, character string, assets int64, place 
 	}
 	z, at := s.refuge(c.Zone, c.Body.Motion.Position)
 	if place != nil && s.zoneAt(nil, *place) != nil && s.outside.terrain.Height(*place) != space.Wall {
-		z, at = s.zoneAt(nil, *place), *place
+		z = s.zoneAt(nil, *place)
+		at = *place
 	}
 	if err := s.checkRoom(t, account, z, known, assets); err != nil {
 		return 0, err
@@ -183,7 +189,8 @@ func (s *Sim) runOrUndo(t *world.Txn, as role, h *Handler) error {
 		t.Restore(saved)
 		s.unheard(h.Label, err)
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return t.Release(saved)

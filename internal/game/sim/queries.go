@@ -49,7 +49,8 @@ func (tx *Tx) In(z *Zone, fn func()) {
 }
 
 func (tx *Tx) place() *place {
-	if tx.Txn(); tx.zone == nil {
+	tx.Txn()
+	if tx.zone == nil {
 		return &tx.sim.outside
 	}
 	return tx.zone.place
@@ -64,7 +65,8 @@ func SamePlace(a, b *Node) bool { return a.Zone.place == b.Zone.place }
 // list returns an empty list, which each takes back.
 func (s *Sim) list() (ids []int64) {
 	if n := len(s.lists); n > 0 {
-		ids, s.lists = s.lists[n-1], s.lists[:n-1]
+		ids = s.lists[n-1]
+		s.lists = s.lists[:n-1]
 	}
 	return ids[:0]
 }
@@ -82,7 +84,8 @@ func (s *Sim) each(ids []int64, keep, yield func(*Node) bool) {
 // Each gives a query's entities in the handler's zone by id, or without one those of zone after zone.
 func (tx *Tx) Each(q *Query, yield func(*Node) bool) {
 	s := tx.sim
-	if tx.Txn(); q.rules != s.rules {
+	tx.Txn()
+	if q.rules != s.rules {
 		panic("worldd: the query is of another game")
 	}
 	ids := s.list()

@@ -122,9 +122,11 @@ func (r *Rules) AddKind(of, name, audience string, t reflect.Type) *Kind {
 	k := &Kind{rules: r, goType: t, shape: shapeOf(of, name, t), upgrades: map[int]upgrade{}, index: len(r.kinds), bit: len(r.components)}
 	text, _ := json.Marshal(k.shape) // it has only strings and numbers
 	k.Type = world.Type{Name: name, Of: of, Version: 1, Audience: audience, Shape: text}
-	switch r.kinds = append(r.kinds, k); of {
+	r.kinds = append(r.kinds, k)
+	switch of {
 	case OfComponent:
-		if r.components[name] = k; k.bit == MaxComponents {
+		r.components[name] = k
+		if k.bit == MaxComponents {
 			Misdeclared("a game has at most %d components", MaxComponents)
 		}
 	case OfTimer:
@@ -139,7 +141,8 @@ func (k *Kind) AddUpgrade(from int, old reflect.Type, apply func(old, into unsaf
 	if _, twice := k.upgrades[from]; twice || from < 1 {
 		Misdeclared("the %s %q: versions begin at 1, and each has one upgrade", k.Of, k.Name)
 	}
-	k.upgrades[from], k.Version = upgrade{old, shapeOf(k.Of, k.Name, old), apply}, max(k.Version, from+1)
+	k.upgrades[from] = upgrade{old, shapeOf(k.Of, k.Name, old), apply}
+	k.Version = max(k.Version, from+1)
 }
 
 // Command is a handler that callers name.
@@ -154,7 +157,8 @@ type Command struct {
 // AddCommand declares one.
 func (r *Rules) AddCommand(c *Command) {
 	r.claim("command", c.Name)
-	r.commands[c.Name], c.Label = c, "command "+c.Name
+	r.commands[c.Name] = c
+	c.Label = "command " + c.Name
 }
 
 // Phases are those of the systems, in order.
@@ -169,7 +173,8 @@ type System struct {
 
 // AddSystem declares one, after those of its phase.
 func (r *Rules) AddSystem(phase int, name string, run func(*Tx) error) {
-	if r.claim("system", name); phase < 0 || phase >= len(Phases) {
+	r.claim("system", name)
+	if phase < 0 || phase >= len(Phases) {
 		Misdeclared("the system %q has no such phase", name)
 	}
 	r.systems = append(r.systems, &System{Handler{"system " + name, run}, name, phase, len(r.systems)})
@@ -200,7 +205,8 @@ func (r *Rules) AddHook(h Hook, run func(*Tx) error) {
 type mask [MaxComponents / 64]uint64
 
 func (m *mask) set(bit int, on bool) {
-	if m[bit/64] &^= 1 << (bit % 64); on {
+	m[bit/64] &^= 1 << (bit % 64)
+	if on {
 		m[bit/64] |= 1 << (bit % 64)
 	}
 }
@@ -223,7 +229,8 @@ func (r *Rules) AddQuery(players bool, kinds ...*Kind) *Query {
 	r.change()
 	q := &Query{rules: r, kinds: kinds, players: players, index: len(r.queries)}
 	for _, k := range kinds {
-		if q.mask.set(k.bit, true); k.rules != r {
+		q.mask.set(k.bit, true)
+		if k.rules != r {
 			Misdeclared("the component %q is of another game", k.Name)
 		}
 	}

@@ -97,7 +97,10 @@ func (s *scene) load(rules *Rules, active handlers, w *world.World) {
 		s.EntityWritten(e.ID)
 		w.EachComponent(e.ID, func(name string, _ world.Component) { s.ComponentWritten(e.ID, name, true) })
 	}
-	w.EachEntity(0, func(e world.Entity) bool { add(e); return true })
+	w.EachEntity(0, func(e world.Entity) bool {
+		add(e)
+		return true
+	})
 }
 
 // ZoneWritten implements world.Game.
@@ -114,7 +117,8 @@ func (s *scene) ZoneWritten(name string) {
 			Name: strings.Clone(name), Spec: s.world.ZoneSpec(name), place: &s.outside, version: 1,
 			answers: make([]answer, len(s.rules.queries)), lastRun: make([]uint64, len(s.systems)),
 		}
-		if s.zones[z.Name] = z; z.Spec.Instance {
+		s.zones[z.Name] = z
+		if z.Spec.Instance {
 			size := z.Spec.Max.Sub(z.Spec.Min)
 			z.place, s.instances = &place{grid.New[*Node](max(size.X, size.Z)), s.terrainOf(name)}, append(s.instances, z)
 		} else if s.open = append(s.open, z); z.Spec.Retired {
@@ -162,7 +166,8 @@ func (n *Node) restless(clock int64) bool {
 func (s *scene) ComponentWritten(entity int64, name string, present bool) {
 	if k, n := s.rules.components[name], s.nodes[entity]; k != nil {
 		was := n.mask
-		if n.mask.set(k.bit, present); n.mask != was {
+		n.mask.set(k.bit, present)
+		if n.mask != was {
 			n.Zone.version++
 		}
 		n.written = max(n.written, s.world.Seq())
@@ -176,7 +181,8 @@ func (s *scene) setParent(n, parent *Node) {
 	if n.Parent != nil {
 		n.Parent.children = slices.DeleteFunc(n.Parent.children, func(c *Node) bool { return c == n })
 	}
-	if n.Parent = parent; parent != nil {
+	n.Parent = parent
+	if parent != nil {
 		parent.children = append(parent.children, n)
 	}
 }
@@ -189,14 +195,18 @@ func (s *scene) setMoving(n *Node, moving bool) {
 		s.courses[n.mover] = NewCourse(&n.Body.Motion)
 	case n.mover >= 0:
 		s.movers[n.mover], s.courses[n.mover], s.movers[last].mover = s.movers[last], s.courses[last], n.mover
-		s.movers[last], n.mover = nil, -1
-		s.movers, s.courses, s.positions = s.movers[:last], s.courses[:last], s.positions[:last]
+		s.movers[last] = nil
+		n.mover = -1
+		s.movers = s.movers[:last]
+		s.courses = s.courses[:last]
+		s.positions = s.positions[:last]
 	}
 }
 
 // put moves a node and its descendants.
 func (s *scene) put(n *Node, z *Zone, at space.Vec) {
-	if n.Position = at; n.Zone != z {
+	n.Position = at
+	if n.Zone != z {
 		s.setZone(n, z)
 	}
 	z.place.grid.Move(n.handle, at)
@@ -216,7 +226,9 @@ func (s *scene) setZone(n *Node, z *Zone) {
 		old.members = slices.Delete(old.members, i, i+1)
 		old.place.grid.Remove(n.handle)
 	}
-	if n.Zone, n.arrived = z, s.world.Seq(); z != nil {
+	n.Zone = z
+	n.arrived = s.world.Seq()
+	if z != nil {
 		z.members = slices.Insert(z.members, index(z), n)
 		n.handle = z.place.grid.Insert(n, n.Position)
 	}
@@ -238,7 +250,8 @@ func (q *Query) matches(n *Node) bool {
 func (z *Zone) answer(q *Query) []int64 {
 	a := &z.answers[q.index]
 	if a.version != z.version {
-		a.ids, a.version = a.ids[:0], z.version
+		a.ids = a.ids[:0]
+		a.version = z.version
 		for _, n := range z.members {
 			if q.matches(n) {
 				a.ids = append(a.ids, n.ID)

@@ -85,7 +85,8 @@ func (s *Sim) CallRoll() (lapsed []SessionID) {
 	}
 	s.rollCall = now
 	for generation, p := range s.sessions {
-		silence, id := now.Sub(p.heard), SessionID{p.account, generation}
+		silence := now.Sub(p.heard)
+		id := SessionID{p.account, generation}
 		if silence < haltAfter {
 			continue
 		}
@@ -153,8 +154,10 @@ func (s *Sim) LogIn(t *world.Txn, l *Login) error {
 	}
 	// What the last session asked for is not this one's wish.
 	b := n.Body
-	if n.inputs = nil; b.Input != 0 {
-		b.Input, b.Steer = 0, space.Vec{}
+	n.inputs = nil
+	if b.Input != 0 {
+		b.Input = 0
+		b.Steer = space.Vec{}
 		if err := t.Move(n.ID, &b); err != nil {
 			return err
 		}
@@ -196,7 +199,8 @@ func (s *Sim) Command(t *world.Txn, c *PlayerCommand, refused *world.Refusal) er
 		if err == nil {
 			err = t.Release(saved)
 		}
-		if refused = Verdict(err); refused == nil {
+		refused = Verdict(err)
+		if refused == nil {
 			return err
 		}
 		t.Restore(saved)
@@ -207,7 +211,8 @@ func (s *Sim) Command(t *world.Txn, c *PlayerCommand, refused *world.Refusal) er
 func (s *Sim) runCommand(t *world.Txn, c *PlayerCommand, heard int64) error {
 	scan := jsonscan.New(cmp.Or(string(c.Args), "null"))
 	args := scan.Canonical(world.MaxArgsBytes)
-	if scan.End(); scan.Err() != nil {
+	scan.End()
+	if scan.Err() != nil {
 		return refusal("invalid_request", "args of %s: %.500v", c.Name, scan.Err())
 	}
 	value, err := s.PlayerCall(t, c.Name, c.Account, args)

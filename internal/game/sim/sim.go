@@ -76,8 +76,11 @@ type Sim struct {
 func Begin(rules *Rules, w *world.World, env Env, host Host) (_ *Sim, err error) {
 	rules.inUse.Store(true)
 	s := &Sim{env: env, host: host, rate: cmp.Or(w.Catalog().TickRate, DefaultTickRate), rng: rand.New(rand.NewChaCha8(env.Seed))}
-	s.editFn, s.tickFn, s.jobFn = s.emitEdits, s.emitTick, s.runJob
-	if s.manifest, err = rules.Interpret(w.Catalog()); err != nil {
+	s.editFn = s.emitEdits
+	s.tickFn = s.emitTick
+	s.jobFn = s.runJob
+	s.manifest, err = rules.Interpret(w.Catalog())
+	if err != nil {
 		return nil, err
 	}
 	active := rules.handlers
@@ -100,9 +103,11 @@ func Begin(rules *Rules, w *world.World, env Env, host Host) (_ *Sim, err error)
 
 // declare stores the types that the world does not have yet.
 func (s *Sim) declare(rules *Rules, w *world.World) (err error) {
-	if s.stored, s.typeIDs, err = rules.readTypes(w); err != nil {
+	s.stored, s.typeIDs, err = rules.readTypes(w)
+	if err != nil {
 		return err
-	} else if s.manifest.Resting && len(s.stored) == 1 {
+	}
+	if s.manifest.Resting && len(s.stored) == 1 {
 		return nil // the rules have never run here, so no timer needs them
 	}
 	return s.host("game", ownActor, func(t *world.Txn) (err error) {

@@ -23,7 +23,8 @@ func (s *Sim) Tick() bool {
 		s.env.Timed(phase, now.Sub(began))
 		began = now
 	}
-	if s.tendZones(); len(s.awake) == 0 {
+	s.tendZones()
+	if len(s.awake) == 0 {
 		return false
 	}
 	lap("zones")

@@ -10,10 +10,12 @@ import (
 
 func TestThePaceDoesNotDriftAndBoundsCatchingUp(t *testing.T) {
 	start := time.Unix(0, 0)
-	p, now := Pace{Start: start, Rate: 30}, start
+	p := Pace{Start: start, Rate: 30}
+	now := start
 	for range 30 * 3600 {
 		due, skipped := p.Next(now)
-		if now = due.Add(20 * time.Millisecond); skipped > 0 { // each is late, and takes its time
+		now = due.Add(20 * time.Millisecond)
+		if skipped > 0 { // each is late, and takes its time
 			t.Fatal("a tick was skipped")
 		}
 	}
@@ -23,7 +25,8 @@ func TestThePaceDoesNotDriftAndBoundsCatchingUp(t *testing.T) {
 	now = now.Add(10 * time.Second)
 	var late, lost int64
 	for due, skipped := p.Next(now); !due.After(now); due, skipped = p.Next(now) {
-		late, lost = late+1, lost+skipped
+		late = late + 1
+		lost = lost + skipped
 	}
 	if late != MaxCatchUp || lost != 300-MaxCatchUp {
 		t.Fatalf("after a stall, %d ticks ran in a row, and %d were skipped", late, lost)
@@ -31,7 +34,8 @@ func TestThePaceDoesNotDriftAndBoundsCatchingUp(t *testing.T) {
 }
 
 func TestACourseGivesExactlyItsMotionsPositions(t *testing.T) {
-	rng, quick := rand.New(rand.NewPCG(1, 0)), 0
+	rng := rand.New(rand.NewPCG(1, 0))
+	quick := 0
 	random := func(limit space.Length) space.Vec {
 		part := func() space.Length { return space.Length(rng.Int64N(2*int64(limit)+1) - int64(limit)) }
 		return space.Vec{X: part(), Y: part(), Z: part()}
@@ -41,9 +45,14 @@ func TestACourseGivesExactlyItsMotionsPositions(t *testing.T) {
 			Position: random(space.MaxCoordinate), Velocity: random(space.MaxSpeed >> rng.IntN(20)), Acceleration: random(9),
 			StartMillis: rng.Int64N(1 << 40), RampMillis: rng.Int32N(10) / 9, ForMillis: rng.Int32N(2) * rng.Int32N(9000),
 		}
-		now, got := m.StartMillis+rng.Int64N(1<<rng.IntN(26)), make([]space.Vec, 1)
+		now := m.StartMillis + rng.Int64N(1<<rng.IntN(26))
+		got := make([]space.Vec, 1)
 		quick++
-		if Step(got, []Course{NewCourse(&m)}, now, func(int) space.Vec { quick--; return m.At(now) }); got[0] != m.At(now) {
+		Step(got, []Course{NewCourse(&m)}, now, func(int) space.Vec {
+			quick--
+			return m.At(now)
+		})
+		if got[0] != m.At(now) {
 			t.Fatalf("%+v at %d: %v, want %v", m, now, got[0], m.At(now))
 		}
 	}

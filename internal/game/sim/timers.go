@@ -20,7 +20,8 @@ func (s *Sim) DueTimer() (first world.Timer, found bool) {
 	now := s.env.Now().UnixMicro()
 	for _, k := range s.rules.timers {
 		if t, due := s.world.DueTimer(k.Name, now); due && (!found || t.DueMicros < first.DueMicros) {
-			first, found = t, true
+			first = t
+			found = true
 		}
 	}
 	return first, found

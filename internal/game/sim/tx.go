@@ -59,10 +59,12 @@ type abort struct{}
 
 // invoke runs a handler. Its error is a refusal, a Fault, or the engine's own, such as *world.Asleep.
 func (s *Sim) invoke(t *world.Txn, as role, label *string, run func(*Tx) error) (err error) {
-	outer, outerLabel := s.tx, s.env.Watch.label.Swap(label)
+	outer := s.tx
+	outerLabel := s.env.Watch.label.Swap(label)
 	s.env.Watch.turns.Add(1)
 	s.tx = Tx{sim: s, txn: t, role: as}
-	if s.depth++; s.depth == 1 {
+	s.depth++
+	if s.depth == 1 {
 		s.now = s.env.Now()
 	}
 	returned := false
@@ -79,7 +81,8 @@ func (s *Sim) invoke(t *world.Txn, as role, label *string, run func(*Tx) error) 
 		s.depth--
 		s.env.Watch.label.Store(outerLabel)
 	}()
-	if err = errNested; s.depth <= maxNesting {
+	err = errNested
+	if s.depth <= maxNesting {
 		err = run(&s.tx)
 	}
 	if err != nil && s.tx.failure == nil {
@@ -100,7 +103,8 @@ func (s *Sim) judge(label string, err error) error {
 	fit := func(text string, limit int) string { return strings.ToValidUTF8(text[:min(len(text), limit)], "?") }
 	clean := *r
 	clean.Code, clean.GameCode, clean.Message = fit(r.Code, world.MaxNameBytes), fit(r.GameCode, world.MaxNameBytes), fit(r.Message, maxMessageBytes)
-	clean.Have, clean.Need = max(r.Have, 0), max(r.Need, 0)
+	clean.Have = max(r.Have, 0)
+	clean.Need = max(r.Need, 0)
 	return &clean
 }
 
@@ -154,11 +158,13 @@ func (tx *Tx) Refuse(code, format string, args ...any) { tx.Must(refusal(code, f
 func (tx *Tx) Try(fn func() error) (err error) {
 	t := tx.Txn()
 	tx.Must(tx.failure)
-	saved, role := t.Save(), tx.role
+	saved := t.Save()
+	role := tx.role
 	defer func() {
 		if _, refused := errors.AsType[*world.Refusal](tx.failure); refused {
 			_ = recover()
-			err, tx.failure = tx.failure, nil
+			err = tx.failure
+			tx.failure = nil
 		}
 		if err != nil {
 			t.Restore(saved)
@@ -180,7 +186,8 @@ func (tx *Tx) Allow(account string) { tx.allowed = append(tx.allowed, account) }
 // AsWorld runs fn for no account, with leave to use all.
 func (tx *Tx) AsWorld(fn func()) {
 	outer := tx.role
-	tx.account, tx.trusted = "", true
+	tx.account = ""
+	tx.trusted = true
 	fn()
 	tx.role = outer
 }

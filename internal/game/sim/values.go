@@ -16,7 +16,8 @@ const MaxValueBytes = wire.MaxValueBytes
 
 // Scratch returns the place of a value of the kind, so that reading and writing one allocate nothing.
 func (tx *Tx) Scratch(k *Kind) unsafe.Pointer {
-	if tx.Txn(); k.rules != tx.sim.rules {
+	tx.Txn()
+	if k.rules != tx.sim.rules {
 		panic(fmt.Sprintf("worldd: the %s %s is of another game", k.Of, k.Name))
 	}
 	return tx.sim.scratch[k.index]
@@ -25,7 +26,8 @@ func (tx *Tx) Scratch(k *Kind) unsafe.Pointer {
 // Encode returns the value at p as it is stored, until the next call.
 func (tx *Tx) Encode(k *Kind, p unsafe.Pointer) (typeID int64, data []byte) {
 	s := tx.sim
-	if s.buf = k.shape.Append(s.buf[:0], p); len(s.buf) > MaxValueBytes {
+	s.buf = k.shape.Append(s.buf[:0], p)
+	if len(s.buf) > MaxValueBytes {
 		tx.Refuse("too_complex", "the %s %s would have %d bytes, and the limit is %d", k.Of, k.Name, len(s.buf), MaxValueBytes)
 	}
 	return s.typeIDs[k.index], s.buf

@@ -25,7 +25,8 @@ func (s *Sim) neighbours(z *Zone) []*Zone {
 		z.neighbours = []*Zone{}
 		for _, other := range s.open {
 			const reach = sleepDistance + seamReach
-			a, b := z.Spec, other.Spec
+			a := z.Spec
+			b := other.Spec
 			if other != z && !a.Instance && !b.Retired && a.Min.X-reach < b.Max.X && b.Min.X < a.Max.X+reach && a.Min.Z-reach < b.Max.Z && b.Min.Z < a.Max.Z+reach {
 				z.neighbours = append(z.neighbours, other)
 			}

@@ -142,7 +142,8 @@ func (p *properties) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error 
 	err := d.DecodeElement(&list, &start)
 	for _, property := range list.Property {
 		text := *cmp.Or(property.Value, &property.Text)
-		switch (*p)[property.Name] = text; property.Type {
+		(*p)[property.Name] = text
+		switch property.Type {
 		case "bool":
 			(*p)[property.Name] = text == "true"
 		case "int", "float", "object":
@@ -172,7 +173,8 @@ func decode(data []byte, into any, mayBeXML bool) error {
 	}
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")) && !mayBeXML {
 		return errors.New("it is XML: in Tiled, save it as a JSON map file (.tmj)")
-	} else if bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")) {
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")) {
 		d := xml.NewDecoder(bytes.NewReader(text))
 		d.CharsetReader = func(_ string, utf8 io.Reader) (io.Reader, error) { return utf8, nil }
 		return d.Decode(into)
@@ -218,7 +220,8 @@ func unpack(text, compression string, count int) (ids []uint32, err error) {
 		r, err = gzip.NewReader(r)
 	case "zstd":
 		var z *zstd.Decoder
-		if z, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1)); err == nil {
+		z, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+		if err == nil {
 			defer z.Close()
 			r = z
 		}

@@ -38,15 +38,19 @@ func (r *reader) inherit(o *object) ([]*tileset, error) {
 		if err == nil && t.Tileset != nil {
 			err = r.loadTileset(file, t.Tileset)
 		}
-		if r.templates[file] = t; err != nil {
+		r.templates[file] = t
+		if err != nil {
 			return nil, fmt.Errorf("the template %s: %w", file, err)
 		}
 	}
 	base := &t.Object
 	o.Name, o.Class, o.Properties = cmp.Or(o.Name, base.Name), cmp.Or(o.Class, o.Type, base.Class, base.Type), o.Properties.over(base.Properties)
-	o.Width, o.Height, o.Rotation = cmp.Or(o.Width, base.Width), cmp.Or(o.Height, base.Height), cmp.Or(o.Rotation, base.Rotation)
+	o.Width = cmp.Or(o.Width, base.Width)
+	o.Height = cmp.Or(o.Height, base.Height)
+	o.Rotation = cmp.Or(o.Rotation, base.Rotation)
 	if o.Polygon == nil && o.Polyline == nil {
-		o.Polygon, o.Polyline = base.Polygon, base.Polyline
+		o.Polygon = base.Polygon
+		o.Polyline = base.Polyline
 	}
 	if o.GID != 0 || t.Tileset == nil {
 		return r.tilesets, nil
@@ -59,14 +63,16 @@ func (r *reader) inherit(o *object) ([]*tileset, error) {
 func (r *reader) anchor(set *tileset) point {
 	alignment := set.ObjectAlignment
 	if alignment == "" || alignment == "unspecified" {
-		if alignment = "bottomleft"; r.isometric {
+		alignment = "bottomleft"
+		if r.isometric {
 			alignment = "bottom"
 		}
 	}
 	share := func(low, high string) float64 {
 		if strings.Contains(alignment, low) {
 			return 0
-		} else if strings.Contains(alignment, high) {
+		}
+		if strings.Contains(alignment, high) {
 			return 1
 		}
 		return 0.5
@@ -76,21 +82,26 @@ func (r *reader) anchor(set *tileset) point {
 
 // corners returns an object's, in pixels from its position.
 func (r *reader) corners(o *object, tilesets []*tileset) ([]point, error) {
-	width, height, anchor := *cmp.Or(o.Width, new(0.0)), *cmp.Or(o.Height, new(0.0)), point{}
+	width := *cmp.Or(o.Width, new(0.0))
+	height := *cmp.Or(o.Height, new(0.0))
+	anchor := point{}
 	if o.GID&idBits != 0 {
 		set, t, err := find(tilesets, o.GID&idBits)
 		if err != nil {
 			return nil, err
 		}
 		// On an isometric map a picture stands upright on its position, and takes up no ground.
-		if o.Class, o.Properties, anchor = cmp.Or(o.Class, o.Type, t.Class, t.Type), o.Properties.over(t.Properties), r.anchor(set); r.isometric {
-			width, height = 0, 0
+		o.Class, o.Properties, anchor = cmp.Or(o.Class, o.Type, t.Class, t.Type), o.Properties.over(t.Properties), r.anchor(set)
+		if r.isometric {
+			width = 0
+			height = 0
 		}
 	}
 	if shape := slices.Concat(o.Polygon, o.Polyline); len(shape) > 0 {
 		return shape, nil
 	}
-	x, y := -anchor.X*width, -anchor.Y*height
+	x := -anchor.X * width
+	y := -anchor.Y * height
 	return []point{{x, y}, {x + width, y}, {x + width, y + height}, {x, y + height}}, nil
 }
 
@@ -104,15 +115,20 @@ func (r *reader) readObject(l *layer, o object) error {
 		return err
 	}
 	sin, cos := math.Sincos(*cmp.Or(o.Rotation, new(0.0)) * math.Pi / 180)
-	low, high, offset := point{math.Inf(1), math.Inf(1)}, point{math.Inf(-1), math.Inf(-1)}, r.offset(l)
+	low := point{math.Inf(1), math.Inf(1)}
+	high := point{math.Inf(-1), math.Inf(-1)}
+	offset := r.offset(l)
 	for i, p := range corners {
 		p = point{(o.X+p.X*cos-p.Y*sin)/r.pixels.X + offset.X, (o.Y+p.X*sin+p.Y*cos)/r.pixels.Y + offset.Y}
-		corners[i], low, high = p, point{min(low.X, p.X), min(low.Y, p.Y)}, point{max(high.X, p.X), max(high.Y, p.Y)}
+		corners[i] = p
+		low = point{min(low.X, p.X), min(low.Y, p.Y)}
+		high = point{max(high.X, p.X), max(high.Y, p.Y)}
 	}
 	if !(max(-low.X, -low.Y, high.X, high.Y) <= float64(world.MaxZoneCoordinate/r.cellSize)) {
 		return fmt.Errorf("it is over %d m from the origin", world.MaxZoneCoordinate/space.Metre)
 	}
-	class, all := cmp.Or(o.Class, o.Type), o.Properties.over(l.Properties)
+	class := cmp.Or(o.Class, o.Type)
+	all := o.Properties.over(l.Properties)
 	own, err := readTraits(properties{"wall": all["wall"], "collides": all["collides"], "solid": all["solid"]})
 	if wall := *cmp.Or(own.wall, new(class == "wall")); err != nil {
 		return err
@@ -127,7 +143,8 @@ func (r *reader) readObject(l *layer, o object) error {
 		return space.Vec{X: space.Length(math.Round(x * float64(r.cellSize))), Z: space.Length(math.Round(y * float64(r.cellSize)))}
 	}
 	text, err := json.Marshal(all)
-	if r.objectBytes += len(text) + len(class) + len(*cmp.Or(o.Name, new(""))); r.objectBytes > maxObjectBytes {
+	r.objectBytes += len(text) + len(class) + len(*cmp.Or(o.Name, new("")))
+	if r.objectBytes > maxObjectBytes {
 		return fmt.Errorf("the objects' names and properties, each with its layer's, take over %d bytes", maxObjectBytes)
 	}
 	r.objects = append(r.objects, world.MapObject{
@@ -141,9 +158,11 @@ func (r *reader) readObject(l *layer, o object) error {
 func (r *reader) trace(line []point) error {
 	for i, to := range line {
 		from := line[max(i-1, 0)]
-		steps, lastY := math.Ceil(4*math.Hypot(to.X-from.X, to.Y-from.Y))+1, from.Y
+		steps := math.Ceil(4*math.Hypot(to.X-from.X, to.Y-from.Y)) + 1
+		lastY := from.Y
 		for step := 0.0; step <= steps; step++ {
-			x, y := from.X+(to.X-from.X)*step/steps, from.Y+(to.Y-from.Y)*step/steps
+			x := from.X + (to.X-from.X)*step/steps
+			y := from.Y + (to.Y-from.Y)*step/steps
 			for _, row := range [...]float64{lastY, y} {
 				c, err := r.cell(math.Floor(x), math.Floor(row))
 				if err != nil {
@@ -178,7 +197,8 @@ func (r *reader) fence(corners []point, low, high point) error {
 			if cellErr != nil {
 				return cellErr
 			}
-			c.Wall, err = true, nil
+			c.Wall = true
+			err = nil
 		}
 	}
 	return err

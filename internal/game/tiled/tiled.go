@@ -34,7 +34,8 @@ type Open func(path string) ([]byte, error)
 
 // Beside returns the path that a file names.
 func Beside(file, named string) string {
-	if named = strings.ReplaceAll(named, `\`, "/"); path.IsAbs(named) {
+	named = strings.ReplaceAll(named, `\`, "/")
+	if path.IsAbs(named) {
 		return named
 	}
 	return path.Join(path.Dir(file), named)
@@ -74,7 +75,8 @@ func (r *reader) load(file string, into any, mayBeXML bool) error {
 	data, err := r.open(file)
 	if pathErr, is := errors.AsType[*fs.PathError](err); is {
 		return pathErr.Err
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return decode(data, into, mayBeXML)
@@ -92,8 +94,11 @@ func (r *reader) read() (spec world.MapSpec, err error) {
 	case m.TileWidth < 1 || m.TileHeight < 1:
 		return spec, errors.New("it has no tilewidth or tileheight")
 	}
-	if r.pixels, r.isometric = (point{m.TileWidth, m.TileHeight}), m.Orientation == "isometric"; r.isometric {
-		r.pixels.X, r.screenWidth = m.TileHeight, m.TileWidth
+	r.pixels = (point{m.TileWidth, m.TileHeight})
+	r.isometric = m.Orientation == "isometric"
+	if r.isometric {
+		r.pixels.X = m.TileHeight
+		r.screenWidth = m.TileWidth
 	}
 	for i := range m.Tilesets {
 		if err := r.loadTileset(r.file, &m.Tilesets[i]); err != nil {
@@ -112,7 +117,9 @@ func (r *reader) read() (spec world.MapSpec, err error) {
 func (r *reader) readLayers(layers []layer, group *layer) (err error) {
 	for _, l := range layers {
 		l.Name, l.Properties = strings.TrimPrefix(group.Name+"/"+l.Name, "/"), l.Properties.over(group.Properties)
-		l.OffsetX, l.OffsetY, l.Visible = l.OffsetX+group.OffsetX, l.OffsetY+group.OffsetY, new(*group.Visible && *cmp.Or(l.Visible, new(true)))
+		l.OffsetX = l.OffsetX + group.OffsetX
+		l.OffsetY = l.OffsetY + group.OffsetY
+		l.Visible = new(*group.Visible && *cmp.Or(l.Visible, new(true)))
 		switch l.Type {
 		case "group":
 			if err := r.readLayers(l.Layers, &l); err != nil {
@@ -160,7 +167,8 @@ func (r *reader) readTiles(l *layer) error {
 	if err != nil {
 		return err
 	}
-	blocks, offset := l.Chunks, r.offset(l)
+	blocks := l.Chunks
+	offset := r.offset(l)
 	if l.Data != nil {
 		blocks = []block{l.block}
 	}
@@ -171,7 +179,8 @@ func (r *reader) readTiles(l *layer) error {
 		ids, err := b.tiles(l.Compression)
 		for i := 0; i < len(ids) && err == nil; i++ {
 			if x, z := b.X+i%b.Width, b.Y+i/b.Width; ids[i]&idBits != 0 {
-				if err = r.putTile(l, own, float64(x)+math.Round(offset.X), float64(z)+math.Round(offset.Y), ids[i]); err != nil {
+				err = r.putTile(l, own, float64(x)+math.Round(offset.X), float64(z)+math.Round(offset.Y), ids[i])
+				if err != nil {
 					err = fmt.Errorf("at %d, %d: %w", x, z, err)
 				}
 			}
@@ -194,9 +203,11 @@ func (r *reader) putTile(l *layer, ofLayer traits, x, z float64, id uint32) erro
 	if err != nil {
 		return err
 	}
-	c.Wall, c.Height = *cmp.Or(ofLayer.wall, own.wall, &c.Wall), *cmp.Or(own.height, ofLayer.height, &c.Height)
+	c.Wall = *cmp.Or(ofLayer.wall, own.wall, &c.Wall)
+	c.Height = *cmp.Or(own.height, ofLayer.height, &c.Height)
 	if *l.Visible {
-		c.Kind, c.Tiles = cmp.Or(own.kind, c.Kind), append(c.Tiles, ground.Tile{Layer: len(r.layers), ID: id})
+		c.Kind = cmp.Or(own.kind, c.Kind)
+		c.Tiles = append(c.Tiles, ground.Tile{Layer: len(r.layers), ID: id})
 	}
 	return nil
 }
@@ -211,7 +222,8 @@ func (r *reader) finish() (spec world.MapSpec, err error) {
 		tilesets = append(tilesets, named{t.Name, t.FirstGID})
 	}
 	spec = world.MapSpec{CellSize: r.cellSize, Objects: r.objects, Chunks: map[ground.Point][]byte{}}
-	if spec.Legend, _ = json.Marshal(map[string]any{"layers": append([]string{}, r.layers...), "tilesets": tilesets}); len(spec.Legend) > maxLegendBytes {
+	spec.Legend, _ = json.Marshal(map[string]any{"layers": append([]string{}, r.layers...), "tilesets": tilesets})
+	if len(spec.Legend) > maxLegendBytes {
 		return spec, fmt.Errorf("the names of its layers and tilesets take over %d bytes", maxLegendBytes)
 	}
 	digest := sha256.New()
@@ -219,7 +231,8 @@ func (r *reader) finish() (spec world.MapSpec, err error) {
 		data := ground.Encode(r.chunks[at][:])
 		if first := at.Cell(0); len(data) > ground.MaxMapBytes {
 			return spec, fmt.Errorf("the 16 by 16 tiles from %d, %d on are too varied: they take %d bytes, and the limit is %d; merge or hide some layers", first.X, first.Z, len(data), ground.MaxMapBytes)
-		} else if data != nil {
+		}
+		if data != nil {
 			spec.Chunks[at] = data
 			digest.Write(codec.AppendString(fmt.Append(nil, at), codec.View(data)))
 		}

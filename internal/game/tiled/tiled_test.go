@@ -55,7 +55,8 @@ func read(text string) (world.MapSpec, error) {
 	return Read(func(path string) ([]byte, error) {
 		if path == "maps/a.tmj" {
 			return []byte(text), nil
-		} else if beside[path] == "" {
+		}
+		if beside[path] == "" {
 			return nil, fs.ErrNotExist
 		}
 		return []byte(beside[path]), nil

@@ -37,12 +37,14 @@ func readTraits(p properties) (t traits, _ error) {
 
 // loadTileset fills in one that a file only names.
 func (r *reader) loadTileset(file string, t *tileset) error {
-	first, source := t.FirstGID, t.Source
+	first := t.FirstGID
+	source := t.Source
 	if source == "" {
 		return nil
 	}
 	err := r.load(Beside(file, source), t, true)
-	if t.FirstGID = first; err == nil && t.Name == "" && t.TileCount == 0 {
+	t.FirstGID = first
+	if err == nil && t.Name == "" && t.TileCount == 0 {
 		err = errors.New("it is no tileset")
 	}
 	if err != nil {
@@ -60,7 +62,8 @@ func find(tilesets []*tileset, id uint32) (*tileset, tile, error) {
 		// A collection of images has ids beyond its count.
 		if i := slices.IndexFunc(set.Tiles, func(t tile) bool { return t.ID == id-set.FirstGID }); i >= 0 {
 			return set, set.Tiles[i], nil
-		} else if id-set.FirstGID < set.TileCount || set.TileCount == 0 { // older versions leave the count out
+		}
+		if id-set.FirstGID < set.TileCount || set.TileCount == 0 { // older versions leave the count out
 			return set, tile{ID: id - set.FirstGID}, nil
 		}
 		return nil, tile{}, fmt.Errorf("the tileset %q has no tile %d", set.Name, id-set.FirstGID)
@@ -77,13 +80,15 @@ func (r *reader) traitsOf(id uint32) (traits, error) {
 		return traits{}, err
 	}
 	own, err := readTraits(t.Properties.over(set.Properties))
-	if own.kind = cmp.Or(t.Class, t.Type); own.wall == nil && len(t.ObjectGroup.Objects) > 0 {
+	own.kind = cmp.Or(t.Class, t.Type)
+	if own.wall == nil && len(t.ObjectGroup.Objects) > 0 {
 		own.wall = new(true)
 	}
 	if err == nil {
 		err = ground.CheckKind(own.kind)
 	}
-	if r.traits[id] = own; err != nil {
+	r.traits[id] = own
+	if err != nil {
 		return own, fmt.Errorf("tile %d of the tileset %q: %w", t.ID, set.Name, err)
 	}
 	return own, nil

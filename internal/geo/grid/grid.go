@@ -54,7 +54,8 @@ func (g *Grid[T]) cellOf(at space.Vec) int32 {
 func (g *Grid[T]) Insert(value T, at space.Vec) Handle {
 	h := Handle(len(g.slots))
 	if n := len(g.free); n > 0 {
-		h, g.free = g.free[n-1], g.free[:n-1]
+		h = g.free[n-1]
+		g.free = g.free[:n-1]
 	} else {
 		g.slots = append(g.slots, slot[T]{})
 	}
@@ -74,7 +75,8 @@ func (g *Grid[T]) unlink(h Handle) {
 	s := &g.slots[h]
 	cell := g.cells[s.cell]
 	last := cell[len(cell)-1]
-	cell[s.index], g.slots[last.handle].index = last, s.index
+	cell[s.index] = last
+	g.slots[last.handle].index = s.index
 	g.cells[s.cell] = cell[:len(cell)-1]
 }
 
@@ -91,7 +93,8 @@ func (g *Grid[T]) Move(h Handle, to space.Vec) {
 // Remove takes a value out. Its handle may be given to another.
 func (g *Grid[T]) Remove(h Handle) {
 	g.unlink(h)
-	g.slots[h], g.free = slot[T]{}, append(g.free, h)
+	g.slots[h] = slot[T]{}
+	g.free = append(g.free, h)
 }
 
 // AppendNear appends the values within a distance of a point.
@@ -100,7 +103,8 @@ func (g *Grid[T]) AppendNear(dst []T, centre space.Vec, distance space.Length) [
 		return dst
 	}
 	span := func(middle space.Length) (first, last int64) {
-		first, last = (int64(middle)-int64(distance))>>cellBits, (int64(middle)+int64(distance))>>cellBits
+		first = (int64(middle) - int64(distance)) >> cellBits
+		last = (int64(middle) + int64(distance)) >> cellBits
 		return first, min(last, first+1<<g.sideBits-1) // no cell twice
 	}
 	firstX, lastX := span(centre.X)

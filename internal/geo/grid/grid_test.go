@@ -16,12 +16,16 @@ func random(rng *rand.Rand, limit space.Length) space.Vec {
 func TestGridAgreesWithASearchOfEverything(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 0))
 	for _, extent := range []space.Length{0, 100 * space.Metre, space.MaxCoordinate} {
-		g, places, handles := New[int](extent), map[int]space.Vec{}, map[int]Handle{}
+		g := New[int](extent)
+		places := map[int]space.Vec{}
+		handles := map[int]Handle{}
 		for range 1500 {
-			id, p := rng.IntN(300), random(rng, 200*space.Metre)
+			id := rng.IntN(300)
+			p := random(rng, 200*space.Metre)
 			switch _, has := places[id]; {
 			case !has:
-				handles[id], places[id] = g.Insert(id, p), p
+				handles[id] = g.Insert(id, p)
+				places[id] = p
 			case rng.IntN(3) == 0:
 				g.Remove(handles[id])
 				delete(places, id)
@@ -29,7 +33,8 @@ func TestGridAgreesWithASearchOfEverything(t *testing.T) {
 				g.Move(handles[id], p)
 				places[id] = p
 			}
-			centre, distance := random(rng, 200*space.Metre), space.Length(rng.Int64N(1<<(14+rng.IntN(18))))
+			centre := random(rng, 200*space.Metre)
+			distance := space.Length(rng.Int64N(1 << (14 + rng.IntN(18))))
 			var want []int
 			for id, p := range places {
 				if p.Near(centre, distance) {

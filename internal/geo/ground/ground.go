@@ -109,7 +109,8 @@ func (c *Cell) Append(dst []byte) []byte {
 
 // ReadCell decodes one, into memory of its own.
 func ReadCell(r *codec.Reader) Cell {
-	flags, height := r.Uint(), r.Signed()
+	flags := r.Uint()
+	height := r.Signed()
 	c := Cell{Height: space.Length(height), Kind: string(r.Bytes()), Wall: flags&1 != 0, Edited: flags&2 != 0, Built: flags&4 != 0}
 	for n := r.Uint(); n > 0 && r.Err() == nil; n-- {
 		c.Tiles = append(c.Tiles, Tile{int(r.Int() & math.MaxInt32), uint32(r.Uint())})
@@ -124,21 +125,26 @@ func ReadCell(r *codec.Reader) Cell {
 func Encode(cells []Cell) []byte {
 	var palette, runs []byte
 	indexes := map[string]int{}
-	last, length := -1, 0
+	last := -1
+	length := 0
 	for i := 0; i <= len(cells); i++ {
 		index := -1
 		if i < len(cells) {
 			encoded := cells[i].Append(nil)
 			var known bool
-			if index, known = indexes[string(encoded)]; !known {
-				index, palette = len(indexes), append(palette, encoded...)
+			index, known = indexes[string(encoded)]
+			if !known {
+				index = len(indexes)
+				palette = append(palette, encoded...)
 				indexes[string(encoded)] = index
 			}
 		}
 		if index != last && length > 0 {
-			runs, length = binary.AppendUvarint(binary.AppendUvarint(runs, uint64(length)), uint64(last)), 0
+			runs = binary.AppendUvarint(binary.AppendUvarint(runs, uint64(length)), uint64(last))
+			length = 0
 		}
-		last, length = index, length+1
+		last = index
+		length = length + 1
 	}
 	if slices.Equal(palette, new(Cell).Append(nil)) {
 		return nil
@@ -174,7 +180,8 @@ func Check(data []byte) error {
 
 func eachRun(data []byte, visit func(length uint64, c *Cell)) error {
 	r := codec.NewReader(data)
-	side, count := r.Uint(), r.Uint()
+	side := r.Uint()
+	count := r.Uint()
 	if data[0] != Side && data[0] != CoarseSide || count > side*side {
 		return codec.ErrMalformed
 	}
@@ -183,7 +190,8 @@ func eachRun(data []byte, visit func(length uint64, c *Cell)) error {
 		palette[i] = ReadCell(&r)
 	}
 	for left := side * side; left > 0; {
-		length, index := r.Uint(), r.Uint()
+		length := r.Uint()
+		index := r.Uint()
 		if length == 0 || length > left || index >= count {
 			return codec.ErrMalformed
 		}
@@ -200,14 +208,18 @@ func DecodeCell(data []byte, index int) Cell {
 	var starts [Side * Side]int
 	for i := range min(r.Uint(), uint64(len(starts))) {
 		starts[i] = len(data) - len(r.Rest())
-		_, _, _ = r.Uint(), r.Uint(), r.Bytes()
+		_ = r.Uint()
+		_ = r.Uint()
+		_ = r.Bytes()
 		for range 2 * r.Uint() {
 			r.Uint()
 		}
 	}
 	for r.Err() == nil {
-		length, which := int(r.Int()), r.Uint()
-		if index -= length; index < 0 {
+		length := int(r.Int())
+		which := r.Uint()
+		index -= length
+		if index < 0 {
 			r = codec.NewReader(data[starts[which]:])
 			return ReadCell(&r)
 		}
@@ -220,11 +232,14 @@ func Coarsen(cells []Cell) []Cell {
 	const step = Side / CoarseSide
 	coarse := make([]Cell, CoarseSide*CoarseSide)
 	for i := range coarse {
-		counts, most := map[string]int{}, 0
+		counts := map[string]int{}
+		most := 0
 		for j := range step * step {
 			c := &cells[(i/CoarseSide*step+j/step)*Side+i%CoarseSide*step+j%step]
-			if counts[c.Kind]++; counts[c.Kind] > most {
-				coarse[i], most = Cell{Kind: c.Kind, Height: c.Height, Wall: c.Wall}, counts[c.Kind]
+			counts[c.Kind]++
+			if counts[c.Kind] > most {
+				coarse[i] = Cell{Kind: c.Kind, Height: c.Height, Wall: c.Wall}
+				most = counts[c.Kind]
 			}
 		}
 	}

@@ -6,7 +6,8 @@ import "github.com/worlddb/worldd/space"
 
 // Direction returns v along the ground, of at most the metre that stands for full speed.
 func Direction(v space.Vec) space.Vec {
-	if v = v.Flat(); !v.Bounded(space.Metre) || !v.Near(space.Vec{}, space.Metre) {
+	v = v.Flat()
+	if !v.Bounded(space.Metre) || !v.Near(space.Vec{}, space.Metre) {
 		return v.WithLength(space.Metre)
 	}
 	return v
@@ -16,7 +17,8 @@ func Direction(v space.Vec) space.Vec {
 func Ramp(position, from, to space.Vec, rampMillis int32, startMillis int64) space.Motion {
 	m := space.Motion{Position: position, Velocity: to, StartMillis: startMillis}
 	if rampMillis > 0 && from != to {
-		m.RampMillis, m.Acceleration = rampMillis, to.Sub(from).Scale(1000, int64(rampMillis))
+		m.RampMillis = rampMillis
+		m.Acceleration = to.Sub(from).Scale(1000, int64(rampMillis))
 		m.Velocity = to.Sub(m.Acceleration.Scale(int64(rampMillis), 1000))
 	}
 	return m

@@ -54,7 +54,8 @@ func (t *Terrain) Set(column, row int, height space.Length) {
 	key, index := patchOf(int64(column), int64(row))
 	if t.height(int64(column), int64(row)) == height {
 		return
-	} else if t.patches == nil {
+	}
+	if t.patches == nil {
 		t.patches = map[[2]int32]*patch{}
 	}
 	if t.patches[key] == nil {
@@ -110,7 +111,8 @@ func (t *Terrain) Walk(from, to space.Vec) (space.Vec, Hit) {
 		}
 		return Clear
 	})
-	if stop.Y = t.Height(stop); stop.Y == space.Wall {
+	stop.Y = t.Height(stop)
+	if stop.Y == space.Wall {
 		stop.Y = from.Y
 	}
 	return stop, hit
@@ -152,8 +154,10 @@ type crossing struct {
 func (t *Terrain) cross(from, to space.Length) crossing {
 	c := crossing{index: t.index(from), last: t.index(to), step: 1, whole: 2 * (int64(max(from, to)) - int64(min(from, to)))}
 	inside := int64(from) - c.index*t.cell
-	if c.next = 2*(t.cell-inside) - 1; to < from {
-		c.step, c.next = -1, 2*inside+1
+	c.next = 2*(t.cell-inside) - 1
+	if to < from {
+		c.step = -1
+		c.next = 2*inside + 1
 	}
 	return c
 }
@@ -169,12 +173,19 @@ func (t *Terrain) sweep(from, to space.Vec, judge func(at space.Vec, left, enter
 	if t.flat() {
 		return to, Clear
 	}
-	x, z := t.cross(from.X, to.X), t.cross(from.Z, to.Z)
+	x := t.cross(from.X, to.X)
+	z := t.cross(from.Z, to.Z)
 	for x.index != x.last || z.index != z.last {
 		// One axis at a time, so nothing slips between two walls that meet at a corner.
-		c, side, column, row := &x, HitX, x.index+x.step, z.index
+		c := &x
+		side := HitX
+		column := x.index + x.step
+		row := z.index
 		if x.index == x.last || z.index != z.last && !wide.AtMost(uint64(x.next), uint64(z.whole), uint64(z.next), uint64(x.whole)) {
-			c, side, column, row = &z, HitZ, x.index, z.index+z.step
+			c = &z
+			side = HitZ
+			column = x.index
+			row = z.index + z.step
 		}
 		at := from.Add(to.Sub(from).Scale(c.next, c.whole))
 		at.X, at.Z = t.keep(&x, at.X), t.keep(&z, at.Z)
@@ -183,7 +194,8 @@ func (t *Terrain) sweep(from, to space.Vec, judge func(at space.Vec, left, enter
 		} else if hit != Clear {
 			return at, side
 		}
-		c.index, c.next = c.index+c.step, c.next+2*t.cell
+		c.index = c.index + c.step
+		c.next = c.next + 2*t.cell
 	}
 	return to, Clear
 }

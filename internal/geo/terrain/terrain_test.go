@@ -29,9 +29,11 @@ func TestNoSweepPassesAWall(t *testing.T) {
 	}
 	rng := rand.New(rand.NewPCG(4, 0))
 	for range 20_000 {
-		from, to := random(rng, 8*space.Metre).Flat(), random(rng, 1<<rng.IntN(29)).Flat()
+		from := random(rng, 8*space.Metre).Flat()
+		to := random(rng, 1<<rng.IntN(29)).Flat()
 		if rng.IntN(2) == 0 { // exactly through corners
-			from, to = from.Scale(1, 500).Scale(500, 1), to.Scale(1, 500).Scale(500, 1)
+			from = from.Scale(1, 500).Scale(500, 1)
+			to = to.Scale(1, 500).Scale(500, 1)
 		}
 		if !enclosed(from) {
 			continue

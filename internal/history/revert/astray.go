@@ -35,34 +35,45 @@ func (t *tracer) exchangeAstray(parcels []parcel) (mended []parcel) {
 		party  string
 	}
 	// unused is what is left of each parcel to stand in for another.
-	family, astray, unused := t.families(), map[place][]int{}, make([]int64, len(parcels))
+	family := t.families()
+	astray := map[place][]int{}
+	unused := make([]int64, len(parcels))
 	for i, p := range parcels {
-		if unused[i] = p.quantity; t.isAstray(p) {
+		unused[i] = p.quantity
+		if t.isAstray(p) {
 			at := place{family.of(p.item), t.party(p.after)}
 			astray[at] = append(astray[at], i)
 		}
 	}
 	fill := func(p *parcel, i int) {
-		part, other := *p, parcels[i]
-		part.fate, part.item, part.holder, part.quantity = other.fate, other.item, other.holder, min(p.quantity, unused[i])
+		part := *p
+		other := parcels[i]
+		part.fate = other.fate
+		part.item = other.item
+		part.holder = other.holder
+		part.quantity = min(p.quantity, unused[i])
 		if part.fate == lost {
 			part.was = other.was
 		}
-		if p.quantity, unused[i] = p.quantity-part.quantity, unused[i]-part.quantity; part.quantity > 0 {
+		p.quantity = p.quantity - part.quantity
+		unused[i] = unused[i] - part.quantity
+		if part.quantity > 0 {
 			mended = append(mended, part)
 		}
 	}
 	for i := range parcels {
 		p := &parcels[i]
 		for at := (place{family.of(p.item), t.party(p.before)}); p.claimed && t.isAstray(*p) && p.quantity > 0 && len(astray[at]) > 0; {
-			if fill(p, astray[at][0]); unused[astray[at][0]] == 0 {
+			fill(p, astray[at][0])
+			if unused[astray[at][0]] == 0 {
 				astray[at] = astray[at][1:]
 			}
 		}
 	}
 	for i, p := range parcels {
 		if p.claimed || p.was.Item != 0 {
-			if fill(&p, i); p.quantity > 0 {
+			fill(&p, i)
+			if p.quantity > 0 {
 				p.fate = settled
 				mended = append(mended, p)
 			}

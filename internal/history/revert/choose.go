@@ -53,7 +53,9 @@ func (p *planner) choose(ctx context.Context) error {
 	if err == nil && len(p.undone) > 0 {
 		p.Meter.Remove(p.Meter.Used() - charged)
 		// The trail needs all that earlier reverts have undone, which is known only now.
-		p.chosen, p.trail, p.followed = nil, nil, map[int64]bool{}
+		p.chosen = nil
+		p.trail = nil
+		p.followed = map[int64]bool{}
 		err = p.read(ctx, after, escrows)
 	}
 	if err != nil {
@@ -64,10 +66,12 @@ func (p *planner) choose(ctx context.Context) error {
 }
 
 func (p *planner) read(ctx context.Context, after uint64, escrows map[string][]life) error {
-	named, except := setOf(p.Seqs), setOf(p.Except)
+	named := setOf(p.Seqs)
+	except := setOf(p.Except)
 	var steps []*step
 	err := p.Journal.Each(after, p.Journal.End.Seq, func(tx *replay.Committed) error {
-		whole, excepted := named[tx.Seq], except[tx.Seq]
+		whole := named[tx.Seq]
+		excepted := except[tx.Seq]
 		steps = steps[:0]
 		delete(except, tx.Seq)
 		earlier, err := readSteps(tx, func(s *step) { steps = append(steps, s) })
@@ -95,7 +99,8 @@ func (p *planner) read(ctx context.Context, after uint64, escrows map[string][]l
 		kept := (len(p.chosen)-before)*stepBytes + (len(p.trail)-trailBefore)*moveBytes
 		return cmp.Or(err, ctx.Err(), p.Meter.Add(kept))
 	})
-	if maps.Copy(named, except); err == nil && len(named) > 0 {
+	maps.Copy(named, except)
+	if err == nil && len(named) > 0 {
 		return refused("seq %d is not that of a transaction which moved money or items in that time: worldctl history shows them", slices.Min(slices.Collect(maps.Keys(named))))
 	}
 	return err
@@ -116,10 +121,12 @@ func readSteps(tx *replay.Committed, fn func(*step)) (r *record, _ error) {
 	seq := tx.Seq - tx.Seqs()
 	onces := tx.Onces()
 	err := tx.EachChange(func(c *world.Change) error {
-		if seq++; c.Op == "revert" {
+		seq++
+		if c.Op == "revert" {
 			r = new(record)
 			return json.Unmarshal([]byte(c.Value), r)
-		} else if c.InLedger && (c.Currency != "" || c.Item != 0) {
+		}
+		if c.InLedger && (c.Currency != "" || c.Item != 0) {
 			c.Attrs = "" // they can be large, and the few that a plan needs are sought later
 			fn(&step{Change: history.CopyChange(c), seq: seq, tx: tx.Seq, onces: onces})
 		}
@@ -142,7 +149,8 @@ func Undone(tx *replay.Committed) ([]uint64, error) {
 
 func (p *planner) follow(s *step, chosen bool, earlier *record) {
 	// Rearranging a bag is nothing to undo.
-	if chosen = chosen && (s.From == "" || s.To == "" || p.party(s.From) != p.party(s.To)); chosen {
+	chosen = chosen && (s.From == "" || s.To == "" || p.party(s.From) != p.party(s.To))
+	if chosen {
 		p.chosen = append(p.chosen, s)
 	}
 	if s.Item == 0 {
@@ -154,8 +162,11 @@ func (p *planner) follow(s *step, chosen bool, earlier *record) {
 	}
 	for left := m.quantity; s.Op == "create_item" && earlier != nil && !chosen && left > 0 && len(earlier.Remade) > 0; {
 		first := &earlier.Remade[0]
-		m.from, m.quantity = -first[0], min(left, first[1])
-		if left, first[1] = left-m.quantity, first[1]-m.quantity; first[1] == 0 {
+		m.from = -first[0]
+		m.quantity = min(left, first[1])
+		left = left - m.quantity
+		first[1] = first[1] - m.quantity
+		if first[1] == 0 {
 			earlier.Remade = earlier.Remade[1:]
 		}
 		if left > 0 {
@@ -167,7 +178,8 @@ func (p *planner) follow(s *step, chosen bool, earlier *record) {
 
 func (p *planner) extendTrail(m move) {
 	source := max(m.from, -m.from)
-	if m.clean = !m.chosen && !p.undone[m.seq] && !p.followed[source]; !m.clean {
+	m.clean = !m.chosen && !p.undone[m.seq] && !p.followed[source]
+	if !m.clean {
 		p.followed[m.to] = true
 		p.followed[source] = source != 0
 	}
@@ -181,9 +193,12 @@ func (p *planner) noteRest(all, chosen []*step) {
 	if len(chosen) == 0 || len(chosen) == len(all) {
 		return
 	}
-	isChosen, partners := map[*step]bool{}, map[string]bool{}
+	isChosen := map[*step]bool{}
+	partners := map[string]bool{}
 	for _, s := range chosen {
-		isChosen[s], partners[history.AccountOf(s.From)], partners[history.AccountOf(s.To)] = true, true, true
+		isChosen[s] = true
+		partners[history.AccountOf(s.From)] = true
+		partners[history.AccountOf(s.To)] = true
 	}
 	for _, s := range all {
 		for _, account := range []string{history.AccountOf(s.From), history.AccountOf(s.To)} {
@@ -202,7 +217,8 @@ func (p *planner) list() {
 		p.note("An earlier revert has undone %d of the %d changes.", all-len(p.chosen), all)
 	}
 	for i, s := range p.chosen {
-		if p.record.Undone = append(p.record.Undone, s.seq); i > 0 && p.chosen[i-1].tx == s.tx {
+		p.record.Undone = append(p.record.Undone, s.seq)
+		if i > 0 && p.chosen[i-1].tx == s.tx {
 			continue
 		}
 		p.plan.Transactions++
@@ -225,7 +241,8 @@ func (s stake) plus(a asset, n int64) stake {
 	if s == nil {
 		s = stake{}
 	}
-	if s[a] += n; s[a] == 0 {
+	s[a] += n
+	if s[a] == 0 {
 		delete(s, a)
 	}
 	return s
@@ -234,27 +251,34 @@ func (s stake) plus(a asset, n int64) stake {
 // bounds returns the seq after which the changes lie, and the closed escrows in which the account has gained or lost.
 // Those are undone whole, or the other side's goods would be left in a container that is gone.
 func (p *planner) bounds(ctx context.Context) (after uint64, escrows map[string][]life, err error) {
-	after, escrows = p.Journal.End.Seq, map[string][]life{}
+	after = p.Journal.End.Seq
+	escrows = map[string][]life{}
 	for _, seq := range slices.Concat(p.Seqs, p.Except) {
-		if after = min(after, seq-1); seq <= p.Journal.Oldest().Seq {
+		after = min(after, seq-1)
+		if seq <= p.Journal.Oldest().Seq {
 			return 0, nil, fmt.Errorf("%w: a revert cannot reach seq %d, since %s", replay.ErrGone, seq, p.Journal.WhyGone(seq, seq))
 		}
 	}
 	if p.Account == "" {
 		return after, nil, nil
 	}
-	journal, except := *p.Source.Source, setOf(p.Except)
+	journal := *p.Source.Source
+	except := setOf(p.Except)
 	journal.SQL = nil
-	dealings, houses, seen := map[string][]uint64{}, map[string]bool{}, false
+	dealings := map[string][]uint64{}
+	houses := map[string]bool{}
+	seen := false
 	err = journal.Scan(ctx, history.Filter{Account: p.Account}, history.Range{Since: p.Since}, func(tx *history.Tx) error {
 		if tx.Gap != nil {
 			return fmt.Errorf("%w: a revert cannot reach back to that time, since %s; the first seq that it can undo is %d", replay.ErrGone, tx.Gap.Cause, tx.Gap.Last+1)
 		}
-		after, seen = min(after, tx.Seq-1), true
+		after = min(after, tx.Seq-1)
+		seen = true
 		for _, c := range tx.Changes {
 			for _, holder := range []string{c.From, c.To} {
 				if house := history.AccountOf(holder); house != holder && house != p.Account && !except[tx.Seq] && p.IsSystem(house) {
-					dealings[holder], houses[house] = append(dealings[holder], tx.Seq), true
+					dealings[holder] = append(dealings[holder], tx.Seq)
+					houses[house] = true
 				}
 			}
 		}
@@ -262,12 +286,14 @@ func (p *planner) bounds(ctx context.Context) (after uint64, escrows map[string]
 	})
 	if err == nil && !seen {
 		var a *history.Account
-		if a, err = p.account(p.Account); a == nil && err == nil {
+		a, err = p.account(p.Account)
+		if a == nil && err == nil {
 			err = refused("there is no account %s, and no change to one since that time", p.Account)
 		}
 	}
 	for house := range houses {
-		opened, stakes := map[string]uint64{}, map[string]stake{}
+		opened := map[string]uint64{}
+		stakes := map[string]stake{}
 		err = cmp.Or(err, journal.Scan(ctx, history.Filter{Account: house}, history.Range{}, func(tx *history.Tx) error {
 			for _, c := range tx.Changes {
 				l := life{max(opened[c.Holder], 1), tx.Seq}
@@ -276,7 +302,8 @@ func (p *planner) bounds(ctx context.Context) (after uint64, escrows map[string]
 					opened[c.Holder] = tx.Seq
 				case c.Op == "delete_container":
 					if len(stakes[c.Holder]) > 0 && slices.ContainsFunc(dealings[c.Holder], func(seq uint64) bool { return l.first <= seq && seq <= l.last }) {
-						escrows[c.Holder], after = append(escrows[c.Holder], l), min(after, l.first-1)
+						escrows[c.Holder] = append(escrows[c.Holder], l)
+						after = min(after, l.first-1)
 					}
 					delete(stakes, c.Holder)
 				case except[tx.Seq] || tx.At.Before(p.Since):

@@ -22,7 +22,8 @@ func (p *planner) planItems(ctx context.Context) error {
 	updated := map[int64]parcel{}
 	for _, part := range parcels {
 		if part.was.Item != 0 && part.fate <= lost && (part.to != "" || !part.claimed) {
-			if wanted = append(wanted, part.was); part.fate == held {
+			wanted = append(wanted, part.was)
+			if part.fate == held {
 				part.quantity += updated[part.item].quantity
 				updated[part.item] = part
 			}
@@ -34,7 +35,8 @@ func (p *planner) planItems(ctx context.Context) error {
 	}
 	for _, id := range slices.Sorted(maps.Keys(updated)) {
 		stack, err := p.Item(id)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return err
 		}
 		if stack != nil { // play goes on, so it may have just gone
@@ -90,23 +92,29 @@ func (p *planner) deliver(parcels []parcel, attrs map[history.Moment]json.RawMes
 		item            int64
 		kind, attrs, to string
 	}
-	places, remade, missing := map[route]int{}, map[int][]remake{}, map[Spent]int{}
+	places := map[route]int{}
+	remade := map[int][]remake{}
+	missing := map[Spent]int{}
 	report := func(part parcel, from string) {
 		key := Spent{From: from, To: part.to, Kind: part.kind, Item: part.item}
 		if _, listed := missing[key]; !listed {
-			missing[key], p.plan.Spent = len(p.plan.Spent), append(p.plan.Spent, key)
+			missing[key] = len(p.plan.Spent)
+			p.plan.Spent = append(p.plan.Spent, key)
 		}
 		p.plan.Spent[missing[key]].Amount += part.quantity
 	}
 	for _, part := range parcels {
-		from, to := part.holder, part.to
+		from := part.holder
+		to := part.to
 		if part.fate == lost || part.fate == settled {
 			from = ""
 		}
 		if !part.claimed || p.party(from) == p.party(to) {
 			continue
-		} else if to != "" {
-			if to, err = p.home(to); err != nil {
+		}
+		if to != "" {
+			to, err = p.home(to)
+			if err != nil {
 				return err
 			}
 		}
@@ -122,22 +130,27 @@ func (p *planner) deliver(parcels []parcel, attrs map[history.Moment]json.RawMes
 		case from == to:
 			continue
 		case part.fate == lost:
-			op.Kind, op.Attrs = part.kind, attrs[part.was]
+			op.Kind = part.kind
+			op.Attrs = attrs[part.was]
 		default:
-			op.Item, op.Kind = part.item, part.kind
+			op.Item = part.item
+			op.Kind = part.kind
 		}
 		key := route{op.Item, op.Kind, string(op.Attrs), to}
 		if _, listed := places[key]; !listed {
-			places[key], p.plan.Ops = len(p.plan.Ops), append(p.plan.Ops, op)
+			places[key] = len(p.plan.Ops)
+			p.plan.Ops = append(p.plan.Ops, op)
 		}
-		if p.plan.Ops[places[key]].Quantity += part.quantity; part.fate == lost {
+		p.plan.Ops[places[key]].Quantity += part.quantity
+		if part.fate == lost {
 			remade[places[key]] = append(remade[places[key]], remake{part.item, part.quantity})
 		}
 	}
 	// Creations come last, since they may top up a stack that another op takes from.
 	var creations []history.Change
 	for _, i := range slices.Sorted(maps.Keys(remade)) {
-		creations, p.record.Remade = append(creations, p.plan.Ops[i]), append(p.record.Remade, remade[i]...)
+		creations = append(creations, p.plan.Ops[i])
+		p.record.Remade = append(p.record.Remade, remade[i]...)
 	}
 	p.plan.Ops = append(slices.DeleteFunc(p.plan.Ops, func(op history.Change) bool { return op.Op == "create_item" }), creations...)
 	return nil

@@ -57,25 +57,31 @@ func (p *planner) settle(currency string, owed map[string]*share) error {
 			home, err := p.home(s.holder)
 			if err != nil {
 				return err
-			} else if home == "" {
+			}
+			if home == "" {
 				p.plan.Spent = append(p.plan.Spent, Spent{To: s.holder, Currency: currency, Amount: s.amount})
 			}
 			payees = append(payees, share{home, s.amount})
 		case s.amount < 0:
 			found, err := p.collect(currency, share{s.holder, -s.amount})
-			if payers = append(payers, found...); err != nil {
+			payers = append(payers, found...)
+			if err != nil {
 				return err
 			}
 		}
 	}
 	for _, payee := range payees {
 		for payee.amount > 0 && len(payers) > 0 {
-			payer, amount := &payers[0], min(payee.amount, payers[0].amount)
+			payer := &payers[0]
+			amount := min(payee.amount, payers[0].amount)
 			if op := moveOp(payer.holder, payee.holder, "mint", "burn", "transfer"); payer.holder != payee.holder {
-				op.Currency, op.Amount = currency, amount
+				op.Currency = currency
+				op.Amount = amount
 				p.plan.Ops = append(p.plan.Ops, op)
 			}
-			if payee.amount, payer.amount = payee.amount-amount, payer.amount-amount; payer.amount == 0 {
+			payee.amount = payee.amount - amount
+			payer.amount = payer.amount - amount
+			if payer.amount == 0 {
 				payers = payers[1:]
 			}
 		}
@@ -111,7 +117,8 @@ func (p *planner) collect(currency string, debt share) (found []share, _ error) 
 		for _, holder := range holders {
 			if c := a.Holder(holder); c != nil && debt.amount > 0 && c.Balances[currency] > 0 {
 				amount := min(debt.amount, int64(c.Balances[currency]))
-				found, debt.amount = append(found, share{holder, amount}), debt.amount-amount
+				found = append(found, share{holder, amount})
+				debt.amount = debt.amount - amount
 			}
 		}
 	}

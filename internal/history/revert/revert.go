@@ -201,7 +201,8 @@ func (p *planner) home(holder string) (string, error) {
 	a, err := p.account(holder)
 	if a == nil {
 		return "", err
-	} else if a.Holder(holder) == nil {
+	}
+	if a.Holder(holder) == nil {
 		return a.ID, nil
 	}
 	return holder, nil

@@ -119,13 +119,15 @@ func (t *tracer) trace(ctx context.Context) ([]parcel, error) {
 // honourSale drops the claim of changes that left a parcel with the party that they took it from, which then passed it on.
 func (t *tracer) honourSale(p *parcel) {
 	if p.sale.seller != "" && t.party(p.to) == t.party(p.sale.seller) {
-		p.claimed, p.to = p.sale.claimed, p.sale.to
+		p.claimed = p.sale.claimed
+		p.to = p.sale.to
 	}
 }
 
 func (t *tracer) undo(m move) (err error) {
 	undone := t.undone[m.seq]
-	chosen, order := m.chosen && !undone, forPassed
+	chosen := m.chosen && !undone
+	order := forPassed
 	switch {
 	case undone:
 		order = forUndone
@@ -149,19 +151,22 @@ func (t *tracer) undo(m move) (err error) {
 	case m.isRevert:
 		missing.fate = settled
 	case chosen:
-		missing.fate, missing.was = lost, history.Moment{Item: m.from, Seq: m.tx - 1}
+		missing.fate = lost
+		missing.was = history.Moment{Item: m.from, Seq: m.tx - 1}
 	}
 	if missing.quantity > 0 {
 		parcels = append(parcels, missing)
 	}
 	for _, p := range parcels {
 		if chosen {
-			p.claimed, p.to = true, m.holder
+			p.claimed = true
+			p.to = m.holder
 		} else if !p.claimed && (undone || m.isRevert) {
 			if !p.reverted {
 				p.after = m.receiver
 			}
-			p.reverted, p.before = true, m.holder
+			p.reverted = true
+			p.before = m.holder
 		} else if !undone && !m.isRevert && m.op == "move_item" && t.party(m.holder) != t.party(m.receiver) {
 			t.honourSale(&p)
 			p.sale = sale{m.holder, p.claimed, p.to}
@@ -221,8 +226,10 @@ func (t *tracer) take(stack, quantity int64, order []int) (taken []parcel, missi
 			last := &(*pile)[len(*pile)-1]
 			part := *last
 			part.quantity = min(quantity, last.quantity)
-			taken, quantity = append(taken, part), quantity-part.quantity
-			if last.quantity -= part.quantity; last.quantity == 0 {
+			taken = append(taken, part)
+			quantity = quantity - part.quantity
+			last.quantity -= part.quantity
+			if last.quantity == 0 {
 				*pile = (*pile)[:len(*pile)-1]
 			}
 		}

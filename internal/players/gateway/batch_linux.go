@@ -20,7 +20,8 @@ type batch struct {
 // send returns how many the socket has taken, from the first on.
 func (b *batch) send(fd uintptr, all []datagram) int {
 	for i, d := range all {
-		address, size := b.addresses[i][:], unix.SizeofSockaddrInet6
+		address := b.addresses[i][:]
+		size := unix.SizeofSockaddrInet6
 		clear(address)
 		binary.BigEndian.PutUint16(address[2:], d.to.address.Port())
 		if ip := d.to.address.Addr(); ip.Is4() {

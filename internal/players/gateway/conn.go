@@ -107,8 +107,10 @@ func (c *conn) take(message []byte) error {
 		if r.Err() != nil || !inTurn || !fits || !utf8.ValidString(m.Name) {
 			return transport.ErrViolation
 		}
-		if c.received = m.Number; m.Number > c.run {
-			c.commands, c.commandBytes = append(c.commands, m), c.commandBytes+m.Size()
+		c.received = m.Number
+		if m.Number > c.run {
+			c.commands = append(c.commands, m)
+			c.commandBytes = c.commandBytes + m.Size()
 		}
 	case wire.KindTarget:
 		c.view.Target = r.Int()
@@ -121,7 +123,8 @@ func (c *conn) take(message []byte) error {
 // noteRun drops the commands that the world shows to have run.
 func (c *conn) noteRun(number int64) {
 	for c.run = number; len(c.commands) > 0 && c.commands[0].Number <= number; c.commands = c.commands[1:] {
-		c.commandBytes, c.commands[0] = c.commandBytes-c.commands[0].Size(), wire.Command{}
+		c.commandBytes = c.commandBytes - c.commands[0].Size()
+		c.commands[0] = wire.Command{}
 	}
 	if len(c.commands) == 0 {
 		c.commands = nil

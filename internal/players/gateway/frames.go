@@ -66,9 +66,11 @@ func (f *frames) run() {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
-		gap, wake := maxFrameGap, chan struct{}(nil)
+		gap := maxFrameGap
+		wake := chan struct{}(nil)
 		if len(f.all) == 0 {
-			gap, wake = emptyFrameGap, f.wake
+			gap = emptyFrameGap
+			wake = f.wake
 		}
 		timer.Reset(f.now + gap - f.Gateway.now())
 		select {
@@ -88,10 +90,13 @@ func (f *frames) run() {
 
 func (f *frames) begin() {
 	now := f.Gateway.now()
-	f.now, f.elapsed = now, now-f.now
+	f.elapsed = now - f.now
+	f.now = now
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.all, f.waiting, f.confirmed = append(f.all, f.confirmed...), append(f.waiting, f.confirmed...), nil
+	f.all = append(f.all, f.confirmed...)
+	f.waiting = append(f.waiting, f.confirmed...)
+	f.confirmed = nil
 }
 
 func (f *frames) sendAllAway() {
@@ -106,7 +111,8 @@ func (f *frames) sendAllAway() {
 
 func (f *frames) frame() {
 	f.begin()
-	if f.rollCall = f.now-f.rollAt >= rollInterval; f.rollCall {
+	f.rollCall = f.now-f.rollAt >= rollInterval
+	if f.rollCall {
 		f.rollAt = f.now
 		f.expirePending(f.now)
 	}
@@ -131,7 +137,9 @@ func (f *frames) frame() {
 func (f *frames) listNodes() {
 	nodes, _ := f.node.Entrances()
 	if message := wire.AppendNodes(wire.KindNodes.Begin(nil), nodes); !slices.Equal(message, f.nodes) {
-		f.nodes, f.nodesVersion, f.clustered = message, f.nodesVersion+1, len(nodes) > 1
+		f.nodes = message
+		f.nodesVersion = f.nodesVersion + 1
+		f.clustered = len(nodes) > 1
 	}
 }
 
@@ -139,7 +147,8 @@ func (f *frames) listNodes() {
 func (f *frames) follow() (lastTick int64, err error) {
 	for err == nil {
 		err = f.node.Committed.View(func(s *replay.State) error {
-			if s.World.TakeNews(&f.news); !f.news.Reset {
+			s.World.TakeNews(&f.news)
+			if !f.news.Reset {
 				lastTick = f.scene.Tick
 				f.read(s.World, lastTick)
 			}
@@ -165,7 +174,8 @@ func (f *frames) copyScene() error {
 	}
 	defer frozen.Close()
 	f.publisher = f.node.Game().NewPublisher()
-	f.scene, f.tickAt = interest.NewScene(frozen.World, f.publisher), f.now
+	f.scene = interest.NewScene(frozen.World, f.publisher)
+	f.tickAt = f.now
 	return nil
 }
 
@@ -234,8 +244,15 @@ func (f *frames) welcome(w *world.World, c *conn, session world.Session) {
 		earlier.mu.Unlock()
 	}
 	player, _ := w.Player(account)
-	c.session.Account, c.session.Generation, c.entity = account, session.Generation, player.Entity
-	c.stage, c.login, c.received, c.shown, c.run, c.retryAt = playing, nil, c.answered, c.answered, session.Commands, 0
+	c.session.Account = account
+	c.session.Generation = session.Generation
+	c.entity = player.Entity
+	c.stage = playing
+	c.login = nil
+	c.received = c.answered
+	c.shown = c.answered
+	c.run = session.Commands
+	c.retryAt = 0
 	c.view, f.byAccount[account], f.byEntity[c.entity] = f.scene.NewView(c.entity, f.budget), c, c
 	if !c.hasSchema {
 		c.link.SetPrelude(f.schemaFramed)
@@ -260,11 +277,13 @@ func (f *frames) serveAll() {
 	f.present = f.present[:0]
 	anyClosed := false
 	for _, s := range f.servers {
-		f.present, s.present = append(f.present, s.present...), s.present[:0]
+		f.present = append(f.present, s.present...)
+		s.present = s.present[:0]
 		for _, c := range s.closed {
 			f.release(c)
 		}
-		anyClosed, s.closed = anyClosed || len(s.closed) > 0, nil
+		anyClosed = anyClosed || len(s.closed) > 0
+		s.closed = nil
 	}
 	if anyClosed {
 		f.all = slices.DeleteFunc(f.all, func(c *conn) bool { return c.released })
@@ -275,7 +294,8 @@ func (f *frames) serveAll() {
 }
 
 func (f *frames) release(c *conn) {
-	if c.released = true; f.byAccount[c.session.Account] == c {
+	c.released = true
+	if f.byAccount[c.session.Account] == c {
 		delete(f.byAccount, c.session.Account)
 	}
 	if f.byEntity[c.entity] == c {

@@ -86,7 +86,8 @@ func Start(config Config) (g *Gateway, err error) {
 		hellos: make(chan hello, maxHellos), wake: make(chan struct{}, 1), conns: map[uint32]*conn{}, pending: newPending(),
 		logins: newQueue(), commands: newQueue(), pulse: pulse{ready: make(chan struct{}, 1)},
 	}
-	if g.acceptor, err = transport.NewAcceptor(config.Key.NoiseKey()); err != nil {
+	g.acceptor, err = transport.NewAcceptor(config.Key.NoiseKey())
+	if err != nil {
 		return nil, err
 	}
 	g.schemaSum, g.schemaFramed = wire.SchemaSum(g.schema), transport.Frame(wire.KindSchema.With(nil, g.schema))

@@ -11,12 +11,14 @@ import (
 
 // hasGround reports whether a guest in the row of chunks 6 has each that is near as the world has it, and nothing far away.
 func (r *rig) hasGround(g *guest) bool {
-	centre, has := int(r.position(g.entity).X/(16*space.Metre)), map[int]int{}
+	centre := int(r.position(g.entity).X / (16 * space.Metre))
+	has := map[int]int{}
 	for _, c := range g.Ground().Chunks {
 		has[int(c.Corner.X/(16*space.Metre))] = len(c.Cells())
 	}
 	for x := range 62 {
-		at, same := space.Metres(16*x, 0, 96), false
+		at := space.Metres(16*x, 0, 96)
+		same := false
 		c, _ := g.Cell(at)
 		r.do(func(tx *worldd.Tx) { same = tx.Cell(at).Kind == c.Kind })
 		if d := max(x-centre, centre-x); d <= 4 && !same || d > 5 && d <= 10 && has[x] != 16 || d > 11 && has[x] != 0 {
@@ -48,7 +50,10 @@ func TestTheGroundFollowsAPlayerThroughLossEditsAndACrash(t *testing.T) {
 			}
 			time.Sleep(time.Duration(r.rng.IntN(200)) * time.Millisecond)
 			paint(x / 16)
-			r.within(20*time.Second, "the ground", func() bool { time.Sleep(100 * time.Millisecond); return r.hasGround(g) && g.Ground().Complete })
+			r.within(20*time.Second, "the ground", func() bool {
+				time.Sleep(100 * time.Millisecond)
+				return r.hasGround(g) && g.Ground().Complete
+			})
 		}
 		r.do(func(tx *worldd.Tx) { tx.Enter(g.entity, tx.OpenInstance("crypt")) })
 		r.within(10*time.Second, "the crypt's bare ground", func() bool { return len(g.Ground().Chunks) == 0 })
@@ -61,10 +66,14 @@ func TestAPlayerIsNotDrawnInAWall(t *testing.T) {
 		r.do(func(tx *worldd.Tx) {
 			tx.Build(space.Metres(103, 0, 90), worldd.Blueprint{Kind: "wall", Width: 1, Depth: 20})
 		})
-		r.within(time.Second, "the wall", func() bool { c, _ := g.Cell(space.Metres(103, 0, 100)); return c.Wall && c.Built })
+		r.within(time.Second, "the wall", func() bool {
+			c, _ := g.Cell(space.Metres(103, 0, 100))
+			return c.Wall && c.Built
+		})
 		g.Steer(space.Vec{X: space.Metre}, space.Vec{})
 		for range 200 {
-			if time.Sleep(10 * time.Millisecond); g.Self().Position.X > 103*space.Metre {
+			time.Sleep(10 * time.Millisecond)
+			if g.Self().Position.X > 103*space.Metre {
 				t.Fatalf("it is drawn at %v", g.Self().Position)
 			}
 		}

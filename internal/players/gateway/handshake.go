@@ -48,7 +48,8 @@ func newPending() pending {
 }
 
 func (p *pending) wasteOf(source netip.Addr) *limiter {
-	if source = source.Unmap(); source.Is6() {
+	source = source.Unmap()
+	if source.Is6() {
 		network, _ := source.Prefix(64) // one holder has all of it
 		source = network.Addr()
 	}
@@ -66,7 +67,8 @@ func (p *pending) remove(c *conn) bool {
 	was := p.byOrigin[c.origin] == c
 	if was {
 		delete(p.byOrigin, c.origin)
-		if p.byTicket[c.ticket]--; p.byTicket[c.ticket] == 0 {
+		p.byTicket[c.ticket]--
+		if p.byTicket[c.ticket] == 0 {
 			delete(p.byTicket, c.ticket)
 		}
 	}
@@ -117,7 +119,8 @@ func (g *Gateway) shakeHands() {
 
 func (g *Gateway) answer(h hello) []byte {
 	g.mu.RLock()
-	known, full := g.pending.byOrigin[h.origin], len(g.pending.byOrigin) >= MaxPending
+	known := g.pending.byOrigin[h.origin]
+	full := len(g.pending.byOrigin) >= MaxPending
 	var answer []byte
 	if known != nil {
 		answer = known.answer
@@ -125,7 +128,8 @@ func (g *Gateway) answer(h hello) []byte {
 	g.mu.RUnlock()
 	if known != nil {
 		return answer
-	} else if full {
+	}
+	if full {
 		g.metrics.drop(errBusy)
 		return nil
 	}
@@ -141,8 +145,10 @@ func (g *Gateway) answer(h hello) []byte {
 	if link == nil {
 		return answer
 	}
-	c.link, c.answer = link, answer
-	g.conns[c.id], g.pending.byOrigin[c.origin] = c, c
+	c.link = link
+	c.answer = answer
+	g.conns[c.id] = c
+	g.pending.byOrigin[c.origin] = c
 	g.pending.byTicket[c.ticket]++
 	return answer
 }
@@ -151,13 +157,18 @@ func (g *Gateway) judge(c *conn, payload []byte) (id uint32, _ *wire.Reason) {
 	h, err := wire.ReadHello(payload)
 	if at, _ := g.node.Committed.Position(); at.Timeline == "" {
 		return 0, wire.Unavailable // a new node, which cannot check a ticket yet
-	} else if err != nil || !h.Resume && h.Heard != 0 {
+	}
+	if err != nil || !h.Resume && h.Heard != 0 {
 		return 0, wire.Violation
-	} else if c.login = g.readLogin(&h); c.login == nil {
+	}
+	c.login = g.readLogin(&h)
+	if c.login == nil {
 		g.metrics.drop(errBadTicket)
 		return 0, wire.BadTicket
 	}
-	c.ticket, c.answered, c.hasSchema = c.login.Ticket.ID, h.Heard, h.SchemaSum == g.schemaSum
+	c.ticket = c.login.Ticket.ID
+	c.answered = h.Heard
+	c.hasSchema = h.SchemaSum == g.schemaSum
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	for c.id == 0 || g.conns[c.id] != nil {
@@ -175,7 +186,8 @@ func (g *Gateway) confirm(c *conn) bool {
 	if g.life.Err() != nil || !g.pending.remove(c) {
 		return false
 	}
-	g.confirmed, c.answer = append(g.confirmed, c), nil
+	g.confirmed = append(g.confirmed, c)
+	c.answer = nil
 	signal(g.wake)
 	return true
 }

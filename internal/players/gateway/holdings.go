@@ -29,11 +29,15 @@ type holdings struct {
 }
 
 func (h *holdings) restart() {
-	h.items, h.others, h.walk, h.reset = nil, nil, &world.HoldingCursor{}, true
+	h.items = nil
+	h.others = nil
+	h.walk = &world.HoldingCursor{}
+	h.reset = true
 }
 
 func (h *holdings) note(key world.HoldingKey) {
-	switch h.churn++; {
+	h.churn++
+	switch {
 	case h.reset || slices.Contains(h.items, key.Item) || slices.Contains(h.others, key):
 	case key.Item != 0 && len(h.items) < maxDirtyItems:
 		h.items = append(h.items, key.Item)
@@ -47,7 +51,8 @@ func (h *holdings) note(key world.HoldingKey) {
 // owe needs the connection's lock.
 func (f *frames) owe(c *conn) {
 	if !c.holdings.owed {
-		f.owing, c.holdings.owed = append(f.owing, c), true
+		f.owing = append(f.owing, c)
+		c.holdings.owed = true
 	}
 }
 
@@ -71,9 +76,12 @@ func (f *frames) followHoldings(w *world.World) {
 		h.owed = c.ending == nil && !f.writeHoldings(w, c)
 		switch {
 		case !h.owed || h.awaited && h.churn > maxChurn:
-			c.shown, c.ownWritten, h.awaited = c.run, 0, false
+			c.shown = c.run
+			c.ownWritten = 0
+			h.awaited = false
 		case !h.awaited:
-			h.awaited, h.churn = c.run > c.shown, 0
+			h.awaited = c.run > c.shown
+			h.churn = 0
 		}
 		return !h.owed
 	})
@@ -82,14 +90,17 @@ func (f *frames) followHoldings(w *world.World) {
 // writeHolding reports whether there is room for another.
 func (f *frames) writeHolding(c *conn, h world.Holding) bool {
 	m := wire.Holding{Container: h.Container, Currency: h.Currency, Item: h.Item, Gone: h.Gone, Amount: h.Amount, Version: h.Version, Kind: h.Kind, Slot: h.Slot, Attrs: h.Attrs}
-	f.message, c.holdings.incomplete = m.Append(f.message[:0]), true
+	f.message = m.Append(f.message[:0])
+	c.holdings.incomplete = true
 	c.link.Write(f.message, 0)
 	return c.link.Buffered() < interest.HighWater
 }
 
 // writeHoldings reports whether the client will have them all.
 func (f *frames) writeHoldings(w *world.World, c *conn) bool {
-	h, account, room := &c.holdings, c.session.Account, c.link.Buffered() < interest.HighWater
+	h := &c.holdings
+	account := c.session.Account
+	room := c.link.Buffered() < interest.HighWater
 	if h.reset && room {
 		c.link.Write(wire.KindHoldingsReset.Begin(f.message[:0]), 0)
 		h.reset = false
@@ -106,9 +117,12 @@ func (f *frames) writeHoldings(w *world.World, c *conn) bool {
 	}
 	if h.walk != nil || len(h.items)+len(h.others) > 0 {
 		return false
-	} else if h.incomplete {
+	}
+	if h.incomplete {
 		c.link.Write(wire.KindHoldingsComplete.Begin(f.message[:0]), 0)
 	}
-	h.items, h.others, h.incomplete = nil, nil, false
+	h.items = nil
+	h.others = nil
+	h.incomplete = false
 	return true
 }

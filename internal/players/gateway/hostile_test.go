@@ -25,7 +25,8 @@ func TestBadPacketsAreDroppedAndCounted(t *testing.T) {
 		good := c.packet(nil)
 		expect := func(cause string, packets ...[]byte) {
 			t.Helper()
-			all, own := r.metric("worldd_packets_dropped_total", ""), r.metric("worldd_packets_dropped_total", cause)
+			all := r.metric("worldd_packets_dropped_total", "")
+			own := r.metric("worldd_packets_dropped_total", cause)
 			for _, packet := range packets {
 				c.write(packet)
 			}
@@ -48,7 +49,8 @@ func TestBadPacketsAreDroppedAndCounted(t *testing.T) {
 		expect("oversized", append(slices.Clone(good), make([]byte, transport.MaxPacket)...))
 		c.write(good)
 		expect("replayed", good, good)
-		if c.keepUp(time.Second); c.closed != nil || !strings.Contains(r.Account("alice"), `"gold":"5"`) {
+		c.keepUp(time.Second)
+		if c.closed != nil || !strings.Contains(r.Account("alice"), `"gold":"5"`) {
 			t.Errorf("in the end: %v, %s", c.closed, r.Account("alice"))
 		}
 	})
@@ -71,7 +73,8 @@ func TestAnUnverifiedAddressGetsNoMoreThanItSent(t *testing.T) {
 		for range 100 {
 			r.spawn(100, 100, strings.Repeat("x", 1000)) // so that there is much to send
 		}
-		c, stranger := r.login("alice"), r.dial("bob")
+		c := r.login("alice")
+		stranger := r.dial("bob")
 		must(t, stranger.shake())
 		old := slices.Clone(stranger.handshake.Hello())
 		old[1] = 0
@@ -91,7 +94,8 @@ func TestAnUnverifiedAddressGetsNoMoreThanItSent(t *testing.T) {
 
 func TestAReplayedHelloLogsNobodyInOrOut(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		a, bob := r.join("alice", 1, 1), r.dial("bob")
+		a := r.join("alice", 1, 1)
+		bob := r.dial("bob")
 		must(t, bob.shake())
 		up, _ := r.traffic(a.address())
 		for range 3 {
@@ -100,7 +104,8 @@ func TestAReplayedHelloLogsNobodyInOrOut(t *testing.T) {
 			}
 			time.Sleep(3 * time.Second)
 		}
-		if must(t, a.call("earn", 1)); a.Status().Reconnects > 0 || r.online("bob") {
+		must(t, a.call("earn", 1))
+		if a.Status().Reconnects > 0 || r.online("bob") {
 			t.Errorf("%+v; bob is online: %v", a.Status(), r.online("bob"))
 		}
 	})
@@ -108,7 +113,8 @@ func TestAReplayedHelloLogsNobodyInOrOut(t *testing.T) {
 
 func TestAReplayedHelloDisplacesNoHandshake(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		c, thief := r.dial("alice"), &raw{path: &path{network: r.network}}
+		c := r.dial("alice")
+		thief := &raw{path: &path{network: r.network}}
 		must(t, c.shake())
 		_, _ = thief.dial(t.Context(), "")
 		for _, token := range []byte{0, 1} {
@@ -121,7 +127,8 @@ func TestAReplayedHelloDisplacesNoHandshake(t *testing.T) {
 				t.Errorf("the thief is sent a packet of type %d", kind)
 			}
 		}
-		if c.keepUp(time.Second); !r.online("alice") {
+		c.keepUp(time.Second)
+		if !r.online("alice") {
 			t.Error("the real client was not logged in")
 		}
 	})
@@ -134,7 +141,8 @@ func TestNoKeyAndNonceRepeat(t *testing.T) {
 		a := r.joinIn(storm, "alice", 1, 1)
 		for round := range 6 {
 			must(t, a.call("earn", 1))
-			if a.set(cutOff); round%2 == 0 {
+			a.set(cutOff)
+			if round%2 == 0 {
 				r.crash(0)
 			}
 			time.Sleep(4 * time.Second)
@@ -142,15 +150,18 @@ func TestNoKeyAndNonceRepeat(t *testing.T) {
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		uses, accepts := map[string]string{}, map[netip.AddrPort]int{}
+		uses := map[string]string{}
+		accepts := map[netip.AddrPort]int{}
 		for direction, datagrams := range [][]datagram{r.up, r.down} {
 			for _, d := range datagrams {
 				var name string
 				switch p := d.data; p[0] {
 				case transport.TypeHello:
-					name, d.data = fmt.Sprintf("the ephemeral key %x", p[26:58]), p[26:]
+					name = fmt.Sprintf("the ephemeral key %x", p[26:58])
+					d.data = p[26:]
 				case 3:
-					if name = fmt.Sprintf("the ephemeral key %x", p[9:41]); uses[name] == "" {
+					name = fmt.Sprintf("the ephemeral key %x", p[9:41])
+					if uses[name] == "" {
 						accepts[d.address]++
 					}
 				case transport.TypeSealed:
@@ -172,7 +183,8 @@ func TestNoKeyAndNonceRepeat(t *testing.T) {
 
 func TestAConnectionIsHeldToItsRates(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		c, other := r.login("alice"), r.join("bob", 1, 1)
+		c := r.login("alice")
+		other := r.join("bob", 1, 1)
 		taken := func(message []byte) (packets, bytes int) {
 			time.Sleep(time.Second)
 			for range 4000 {
@@ -180,7 +192,8 @@ func TestAConnectionIsHeldToItsRates(t *testing.T) {
 					c.Write(message, 0)
 				}
 				if packet := c.packet(nil); r.gateway.Receive(packet, c.address()) == nil {
-					packets, bytes = packets+1, bytes+len(packet)
+					packets = packets + 1
+					bytes = bytes + len(packet)
 				}
 				time.Sleep(time.Millisecond)
 				c.read()
@@ -198,7 +211,8 @@ func TestAConnectionIsHeldToItsRates(t *testing.T) {
 		for range 100 {
 			c.write(c.packet(nil))
 		}
-		if must(t, other.call("earn", 1)); c.closed != nil || r.metric("worldd_packets_dropped_total", "rate_limited") < 80 {
+		must(t, other.call("earn", 1))
+		if c.closed != nil || r.metric("worldd_packets_dropped_total", "rate_limited") < 80 {
 			t.Errorf("closed: %v", c.closed)
 		}
 	})
@@ -222,13 +236,15 @@ func TestBreakingTheProtocolEndsTheConnection(t *testing.T) {
 			for _, m := range messages {
 				c.Write(m, 0)
 			}
-			if c.keepUp(time.Second); c.closed == nil || c.closed.Code != "protocol_error" {
+			c.keepUp(time.Second)
+			if c.closed == nil || c.closed.Code != "protocol_error" {
 				t.Errorf("%s: %v", name, c.closed)
 			}
 		}
 		c := r.login("alice")
 		c.write(c.packet(wire.AppendInputs(nil, make([]wire.Input, 1))))
-		if c.keepUp(time.Second); c.closed == nil {
+		c.keepUp(time.Second)
+		if c.closed == nil {
 			t.Error("an input with no number was taken")
 		}
 	})
@@ -237,7 +253,8 @@ func TestBreakingTheProtocolEndsTheConnection(t *testing.T) {
 func TestAStalledReaderIsDroppedAndHoldsLittle(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		r.mill(1100)
-		c, other := r.login("alice"), r.join("bob", 400, 400)
+		c := r.login("alice")
+		other := r.join("bob", 400, 400)
 		c.keepUp(3 * time.Second)
 		// It has a full view and the largest of all else, and from now on it only sends.
 		c.Write((&wire.Command{Number: 1, Name: "repeat", Args: []byte(`{"Text":"x","Times":16380}`)}).Append(nil), 0)
@@ -253,12 +270,14 @@ func TestAStalledReaderIsDroppedAndHoldsLittle(t *testing.T) {
 				})
 			}
 			began := time.Now()
-			if must(t, other.call("earn", 1)); time.Since(began) > 150*time.Millisecond {
+			must(t, other.call("earn", 1))
+			if time.Since(began) > 150*time.Millisecond {
 				t.Fatalf("another's command took %v", time.Since(began))
 			}
 			most = max(most, r.gateway.MostHeld())
 		}
-		if c.read(); c.closed == nil || c.closed.Code != "stalled" || most > 64<<10 || most < 30<<10 {
+		c.read()
+		if c.closed == nil || c.closed.Code != "stalled" || most > 64<<10 || most < 30<<10 {
 			t.Errorf("it held %d bytes, and ended with %v", most, c.closed)
 		}
 	})
@@ -272,7 +291,8 @@ func FuzzPlayer(f *testing.F) {
 	f.Fuzz(func(t *testing.T, message, state []byte) {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, 0)
-			c, other := r.login("alice"), r.join("bob", 100, 100)
+			c := r.login("alice")
+			other := r.join("bob", 100, 100)
 			c.write(message)
 			c.write(state)
 			c.Write(message, 0)

@@ -22,7 +22,8 @@ var slowed = [interest.MaxLoad + 1]string{"none", "cosmetics and far", "cosmetic
 
 // measure ends a frame. The tick has its own goroutine, so slowing updates is what keeps the game's rules whole.
 func (f *frames) measure(lastTick int64) {
-	took, m := f.Gateway.now()-f.now, f.metrics
+	took := f.Gateway.now() - f.now
+	m := f.metrics
 	if len(f.all) > 0 {
 		m.frame.Observe(took.Seconds())
 		if began, led := f.node.TickBegan(lastTick + 1); led && f.scene.Tick > lastTick {
@@ -39,7 +40,8 @@ func (f *frames) measure(lastTick int64) {
 		f.log.Warn("this node cannot keep up with its players, so it slows their updates; the game's rules are not affected",
 			"slowed", slowed[*level], "players", len(f.byAccount), "frame", took.Round(time.Millisecond))
 	case (f.load.share < calmShare || len(f.all) == 0) && *level > 0:
-		if *level--; *level == 0 {
+		*level--
+		if *level == 0 {
 			f.log.Info("updates to players are at their full rate again")
 		}
 	default:

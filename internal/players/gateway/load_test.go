@@ -50,7 +50,8 @@ func (r *rig) expectBudget(g *guest, budget int) {
 	_, down := r.traffic(g.address())
 	down = down[2:] // the handshake
 	// The bucket that any span of time would fill.
-	level, fullest := 0.0, 0.0
+	level := 0.0
+	fullest := 0.0
 	for i, d := range down {
 		level = max(level-d.at.Sub(down[max(i-1, 0)].at).Seconds()*float64(budget), 0) + float64(len(d.data)+28)
 		fullest = max(fullest, level)
@@ -135,7 +136,8 @@ func TestNoticesCannotStarveAnswers(t *testing.T) {
 				r.say.Send(tx, worldd.ToAll(), strings.Repeat("x", 5000))
 				r.spark.Send(tx, worldd.ToAll(), "spark")
 			})
-			if time.Sleep(50 * time.Millisecond); i == 20 {
+			time.Sleep(50 * time.Millisecond)
+			if i == 20 {
 				go func() { answered <- a.call("earn", 1) }()
 			} else if i == 80 {
 				t.Fatal("no answer")
@@ -165,21 +167,24 @@ func TestThePlayersOwnChangesStarveNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			bubble(t, func(t *testing.T, r *rig) {
-				a, answered := r.join("alice", 100, 100), make(chan error, 1)
+				a := r.join("alice", 100, 100)
+				answered := make(chan error, 1)
 				r.do(func(tx *worldd.Tx) { tx.Do(swords(1000)) })
 				var chest worldd.Entity
 				for i := 0; len(answered) == 0 || a.knows(chest) == "unseen"; i++ {
 					if i%c.ticks == 0 {
 						r.do(func(tx *worldd.Tx) { c.change(r, tx, a) })
 					}
-					if time.Sleep(50 * time.Millisecond); i == 20 {
+					time.Sleep(50 * time.Millisecond)
+					if i == 20 {
 						chest = r.spawn(105, 100, "chest")
 						go func() { answered <- a.call("earn", 1) }()
 					} else if i == 40 && a.knows(chest) == "unseen" || i == 400 {
 						t.Fatalf("at tick %d there are %d answers, and the chest is %s", i, len(answered), a.knows(chest))
 					}
 				}
-				if must(t, <-answered); c.catchUp && a.gold() != 1 {
+				must(t, <-answered)
+				if c.catchUp && a.gold() != 1 {
 					t.Error("the answer came before its effect")
 				}
 				r.within(time.Minute, "the containers, once they rest", func() bool { return a.gold() == 1 })
@@ -191,7 +196,8 @@ func TestThePlayersOwnChangesStarveNothing(t *testing.T) {
 func TestUnderOverloadFarUpdatesSlowFirst(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		a := r.join("alice", 100, 100)
-		near, far := r.spawn(103, 100, "near"), r.spawn(140, 100, "far")
+		near := r.spawn(103, 100, "near")
+		far := r.spawn(140, 100, "far")
 		r.mobs = []worldd.Entity{near, far}
 		slow := func(d time.Duration) {
 			r.mu.Lock()

@@ -31,7 +31,8 @@ func TestThePlayerIsPredictedExactly(t *testing.T) {
 			time.Sleep(60 * time.Millisecond)
 		}
 		predicted := a.Self().Position
-		if time.Sleep(time.Second); !predicted.Near(r.position(a.entity), 2) || a.Self().Position != r.position(a.entity) {
+		time.Sleep(time.Second)
+		if !predicted.Near(r.position(a.entity), 2) || a.Self().Position != r.position(a.entity) {
 			t.Errorf("it predicted %v, and is at %v", predicted, r.position(a.entity))
 		}
 	})
@@ -86,7 +87,9 @@ func TestOthersMoveSmoothlyAtAnyFrameRate(t *testing.T) {
 					seen, _ := a.Entity(int64(b.entity))
 					// It runs at 6 m/s. A correction after a loss adds to that, and a jump would be far beyond.
 					step := seen.Position.Sub(last.Position).Length()
-					if travelled, last = travelled+step, seen; step > space.Length(50*frame/time.Millisecond)+4 {
+					travelled = travelled + step
+					last = seen
+					if step > space.Length(50*frame/time.Millisecond)+4 {
 						t.Fatalf("in frame %d it moved %d mm", i, step)
 					}
 				}
@@ -100,11 +103,15 @@ func TestOthersMoveSmoothlyAtAnyFrameRate(t *testing.T) {
 
 func TestTheInterpolationBufferRoundsNoCorner(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		a, wolf := r.joinIn(weather{delay: 50 * time.Millisecond, jitter: 20 * time.Millisecond}, "alice", 100, 100), r.spawn(100, 103, "wolf")
+		a := r.joinIn(weather{delay: 50 * time.Millisecond, jitter: 20 * time.Millisecond}, "alice", 100, 100)
+		wolf := r.spawn(100, 103, "wolf")
 		time.Sleep(2 * time.Second)
 		var farthest, truth space.Length
 		for _, way := range []int{1, -1} {
-			r.do(func(tx *worldd.Tx) { tx.Steer(wolf, space.Metres(way, 0, 0)); truth = tx.Position(wolf).X })
+			r.do(func(tx *worldd.Tx) {
+				tx.Steer(wolf, space.Metres(way, 0, 0))
+				truth = tx.Position(wolf).X
+			})
 			for range 500 {
 				time.Sleep(time.Millisecond)
 				seen, _ := a.Entity(int64(wolf))
@@ -119,8 +126,12 @@ func TestTheInterpolationBufferRoundsNoCorner(t *testing.T) {
 
 func TestAStraightRunnerCostsNothingAndDoesNotDrift(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		a, wolf := r.join("alice", 100, 100), r.spawn(70, 130, "wolf")
-		r.do(func(tx *worldd.Tx) { tx.SetSpeed(wolf, 1024, 0); tx.Steer(wolf, space.Vec{X: 1000, Z: -23}) })
+		a := r.join("alice", 100, 100)
+		wolf := r.spawn(70, 130, "wolf")
+		r.do(func(tx *worldd.Tx) {
+			tx.SetSpeed(wolf, 1024, 0)
+			tx.Steer(wolf, space.Vec{X: 1000, Z: -23})
+		})
 		time.Sleep(2 * time.Second)
 		before := a.Status()
 		for range 50 {

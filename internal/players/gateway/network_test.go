@@ -93,12 +93,16 @@ func (n *network) listen() *nodeSocket {
 	return n.node
 }
 
-func (s *nodeSocket) Close() error { s.close(); return nil }
+func (s *nodeSocket) Close() error {
+	s.close()
+	return nil
+}
 
 func (s *nodeSocket) WriteToUDPAddrPort(packet []byte, to netip.AddrPort) (int, error) {
 	s.mu.Lock()
 	if d := (datagram{slices.Clone(packet), to, time.Now()}); s.closed.Err() == nil {
-		if s.down = append(s.down, d); s.clients[to] != nil {
+		s.down = append(s.down, d)
+		if s.clients[to] != nil {
 			s.clients[to].path.carry(d, s.clients[to].in)
 		}
 	}
@@ -128,7 +132,8 @@ func (s *clientSocket) move() {
 	defer p.mu.Unlock()
 	p.clients[s.address] = nil
 	s.address = netip.AddrPortFrom(netip.MustParseAddr("192.0.2.1"), uint16(len(p.clients)))
-	p.clients[s.address], p.socket = s, s
+	p.clients[s.address] = s
+	p.socket = s
 }
 
 func (s *clientSocket) Read(buf []byte) (int, error) {
@@ -146,7 +151,10 @@ func (s *clientSocket) Write(packet []byte) (int, error) {
 	return len(packet), nil
 }
 
-func (s *clientSocket) Close() error { s.close(); return nil }
+func (s *clientSocket) Close() error {
+	s.close()
+	return nil
+}
 
 // traffic returns what an address has sent, and has been sent.
 func (n *network) traffic(address netip.AddrPort) (up, down []datagram) {

@@ -57,7 +57,8 @@ func (s *server) serve(c *conn) (caughtUp bool) {
 		if turn.Overdue {
 			share = room * 3 / 4
 		}
-		packet, sent := c.link.Begin(s.buffer(), now, room-min(turn.WantedBits/8, share)), interest.Sent{WaitedMillis: -1}
+		packet := c.link.Begin(s.buffer(), now, room-min(turn.WantedBits/8, share))
+		sent := interest.Sent{WaitedMillis: -1}
 		if welcomed {
 			packet, sent = turn.AppendState(packet, size-transport.TagBytes)
 		}

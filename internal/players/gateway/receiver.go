@@ -55,14 +55,16 @@ func (r *receiver) receiveSealed(c *conn, packet []byte, from route, now time.Du
 		return false, err
 	}
 	// Only now, or a forger could use the client's share up.
-	packetCost, byteCost := time.Second/MaxPacketRate, time.Duration(len(packet))*time.Second/MaxByteRate
+	packetCost := time.Second / MaxPacketRate
+	byteCost := time.Duration(len(packet)) * time.Second / MaxByteRate
 	if !c.packets.allows(now, packetCost, inboundBurst) || !c.bytes.allows(now, byteCost, inboundBurst) {
 		return false, transport.Limited
 	}
 	c.packets.charge(now, packetCost)
 	c.bytes.charge(now, byteCost)
 	if c.stage == shaking && r.confirm(c) {
-		if c.stage = waiting; from.socket != nil && !r.settle(from.socket) {
+		c.stage = waiting
+		if from.socket != nil && !r.settle(from.socket) {
 			c.end(wire.Violation) // a socket has one connection
 		}
 	}
@@ -87,7 +89,8 @@ func (r *receiver) receiveSealed(c *conn, packet []byte, from route, now time.Du
 
 func (r *receiver) takeLanes(c *conn, state []byte, now time.Duration) (err error) {
 	for message := []byte{}; message != nil && err == nil; {
-		if message, err = c.link.Read(wire.MaxClientMessage); message != nil {
+		message, err = c.link.Read(wire.MaxClientMessage)
+		if message != nil {
 			err = c.take(message)
 		}
 	}
@@ -97,11 +100,13 @@ func (r *receiver) takeLanes(c *conn, state []byte, now time.Duration) (err erro
 	if !c.relaying && now >= c.retryAt && c.received > max(c.relayed, c.run) {
 		r.commands.push(c)
 	}
-	if r.inputs, err = wire.ReadInputs(r.inputs[:0], state); err != nil || len(r.inputs) == 0 {
+	r.inputs, err = wire.ReadInputs(r.inputs[:0], state)
+	if err != nil || len(r.inputs) == 0 {
 		return err
 	}
 	if now-c.inputAt >= inputRepeat {
-		c.input, c.inputAt = 0, now
+		c.input = 0
+		c.inputAt = now
 	}
 	for _, in := range r.inputs {
 		if in.Number > c.input {

@@ -37,7 +37,8 @@ func newQueue() queue { return queue{mu: &sync.Mutex{}, ready: make(chan struct{
 func (q *queue) push(c *conn) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.conns, c.relaying = append(q.conns, c), true
+	q.conns = append(q.conns, c)
+	c.relaying = true
 	signal(q.ready)
 }
 
@@ -46,7 +47,8 @@ func (q *queue) pop(dst []*conn) []*conn {
 	defer q.mu.Unlock()
 	n := min(len(q.conns), connsInRelay)
 	dst = append(dst, q.conns[:n]...)
-	if clear(q.conns[:n]); n < len(q.conns) {
+	clear(q.conns[:n])
+	if n < len(q.conns) {
 		signal(q.ready)
 	}
 	q.conns = q.conns[n:]
@@ -64,7 +66,8 @@ func (c *conn) loginOrders(dst []engine.Order) []engine.Order {
 func (c *conn) commandOrders(dst []engine.Order) []engine.Order {
 	for _, m := range c.commands {
 		if m.Number > c.relayed {
-			dst, c.relayed = append(dst, engine.Order{Command: &sim.PlayerCommand{SessionID: c.session, Number: m.Number, Heard: m.Heard, Name: m.Name, Args: m.Args}}), m.Number
+			dst = append(dst, engine.Order{Command: &sim.PlayerCommand{SessionID: c.session, Number: m.Number, Heard: m.Heard, Name: m.Name, Args: m.Args}})
+			c.relayed = m.Number
 		}
 	}
 	if c.leaving {
@@ -92,7 +95,8 @@ func (g *Gateway) keepRelaying(q *queue, collect func(*conn, []engine.Order) []e
 		var verdicts engine.Verdicts
 		if len(orders) > 0 {
 			var err error
-			if verdicts, err = g.node.Play(g.life, orders); err != nil {
+			verdicts, err = g.node.Play(g.life, orders)
+			if err != nil {
 				verdicts = engine.Verdicts{}
 			}
 		}
@@ -107,10 +111,13 @@ func (g *Gateway) relayed(c *conn, orders []engine.Order, first int, v *engine.V
 	c.lock()
 	defer c.mu.Unlock()
 	now := g.now()
-	switch c.relaying, c.relayedAt = false, now; {
+	c.relaying = false
+	c.relayedAt = now
+	switch {
 	case len(orders) == 0:
 	case v.Done < first+len(orders):
-		c.relayed, c.retryAt = 0, now+relayRetry
+		c.relayed = 0
+		c.retryAt = now + relayRetry
 	case orders[0].Login == nil:
 		if c.received > max(c.relayed, c.run) {
 			g.commands.push(c)

@@ -137,7 +137,8 @@ func (b *logBuffer) has(text string) bool {
 
 func newRig(t testing.TB, seed uint64) *rig {
 	r := &rig{t: t, game: newGame(), disk: simdisk.New(), rng: rand.New(rand.NewPCG(seed, 1))}
-	r.network, r.rules = &network{rng: rand.New(rand.NewPCG(seed, 2)), clients: map[netip.AddrPort]*clientSocket{}}, r.Game
+	r.network = &network{rng: rand.New(rand.NewPCG(seed, 2)), clients: map[netip.AddrPort]*clientSocket{}}
+	r.rules = r.Game
 	r.start()
 	return r
 }
@@ -159,7 +160,10 @@ func (r *rig) start() {
 	config := nodetest.Config(r.disk)
 	catalog, err := (*sim.Rules)(r.rules).Starter()
 	must(r.t, err)
-	config.Manifest, config.Game, config.SegmentBytes, config.Players = &catalog, (*sim.Rules)(r.rules), 1<<20, wire.Node{UDP: "node:1", WebSocket: "none"}
+	config.Manifest = &catalog
+	config.Game = (*sim.Rules)(r.rules)
+	config.SegmentBytes = 1 << 20
+	config.Players = wire.Node{UDP: "node:1", WebSocket: "none"}
 	r.Node = nodetest.Start(r.t, config)
 	key, err := cluster.ParseKey(bytes.Repeat([]byte("k"), 32))
 	must(r.t, err)
@@ -181,12 +185,18 @@ func (r *rig) crash(outage time.Duration) {
 func (r *rig) do(fn func(*worldd.Tx)) {
 	r.t.Helper()
 	must(r.t, r.Epoch().Run("test", "test", func(s *sim.Sim, t *world.Txn) error {
-		return s.Run(t, "test", func(tx *sim.Tx) error { fn((*worldd.Tx)(tx)); return nil })
+		return s.Run(t, "test", func(tx *sim.Tx) error {
+			fn((*worldd.Tx)(tx))
+			return nil
+		})
 	}))
 }
 
 func (r *rig) view(fn func(*world.World)) {
-	must(r.t, r.Committed.View(func(s *replay.State) error { fn(s.World); return nil }))
+	must(r.t, r.Committed.View(func(s *replay.State) error {
+		fn(s.World)
+		return nil
+	}))
 }
 
 func (r *rig) online(account string) (online bool) {
@@ -230,7 +240,10 @@ func (r *rig) join(account string, x, z int) *guest {
 }
 
 func (r *rig) spawn(x, z int, name string) (e worldd.Entity) {
-	r.do(func(tx *worldd.Tx) { e = tx.Spawn(space.Metres(x, 0, z)); r.dress(tx, e, name) })
+	r.do(func(tx *worldd.Tx) {
+		e = tx.Spawn(space.Metres(x, 0, z))
+		r.dress(tx, e, name)
+	})
 	return e
 }
 
@@ -250,7 +263,8 @@ func (r *rig) within(limit time.Duration, what string, done func() bool) {
 }
 
 func (r *rig) expectCode(err error, code client.Code) {
-	if r.t.Helper(); !errors.Is(err, code) {
+	r.t.Helper()
+	if !errors.Is(err, code) {
 		r.t.Fatalf("got %v, want %s", err, code)
 	}
 }

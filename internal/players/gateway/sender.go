@@ -44,19 +44,23 @@ func (s *sender) send(packet []byte, to route) {
 		return
 	}
 	d := &s.queue[s.count]
-	d.to, d.data = to, append(d.data[:0], packet...)
-	if s.count++; s.count == len(s.queue) {
+	d.to = to
+	d.data = append(d.data[:0], packet...)
+	s.count++
+	if s.count == len(s.queue) {
 		s.flush()
 	}
 }
 
 func (s *sender) flush() {
 	for s.sent < s.count {
-		if _ = s.raw.Control(s.write); s.sent < s.count {
+		_ = s.raw.Control(s.write)
+		if s.sent < s.count {
 			// The first that was not taken goes the usual way, which waits if the socket's buffer is full.
 			s.Gateway.send(s.queue[s.sent].data, s.queue[s.sent].to)
 			s.sent++
 		}
 	}
-	s.count, s.sent = 0, 0
+	s.count = 0
+	s.sent = 0
 }

@@ -19,7 +19,8 @@ func TestEachPacketOfABatchReachesItsOwnPlayerInOrder(t *testing.T) {
 	}
 	for _, host := range []string{"127.0.0.1", "::1"} {
 		t.Run(host, func(t *testing.T) {
-			s, players := newSender(&Gateway{socket: listen(host)}), []*net.UDPConn{listen(host), listen(host), listen(host)}
+			s := newSender(&Gateway{socket: listen(host)})
+			players := []*net.UDPConn{listen(host), listen(host), listen(host)}
 			const count = 2*packetsInCall + 5
 			for i := range count {
 				to := players[i%3].LocalAddr().(*net.UDPAddr).AddrPort()

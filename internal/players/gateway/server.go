@@ -42,7 +42,9 @@ func (s *server) serveShares() {
 				s.sender.send(packet, to)
 				bytes += len(packet) + to.overhead()
 			}
-			if packets, s.count = packets+s.count, 0; over && to.socket != nil {
+			packets = packets + s.count
+			s.count = 0
+			if over && to.socket != nil {
 				to.socket.close()
 			}
 		}
@@ -61,7 +63,8 @@ func (s *server) buffer() []byte {
 
 func (s *server) keep(packet []byte) {
 	if packet != nil {
-		s.packets[s.count], s.count = packet, s.count+1
+		s.packets[s.count] = packet
+		s.count = s.count + 1
 	}
 }
 
@@ -105,6 +108,7 @@ func (s *server) close(c *conn) {
 	if c.stage == playing {
 		s.metrics.connections(c.route).Dec()
 	}
-	c.stage, s.closed = closed, append(s.closed, c)
+	s.closed = append(s.closed, c)
+	c.stage = closed
 	s.metrics.closed(c.ending)
 }

@@ -30,7 +30,8 @@ func TestCommandsAnswerWithTheirEffects(t *testing.T) {
 			t.Errorf("after the login: %q, %+v", heard, s)
 		}
 		var balance int64
-		if must(t, a.Call(t.Context(), "earn", 7, &balance)); balance != 7 || a.gold() != 7 || !strings.Contains(a.knows(a.entity), "secret=7") {
+		must(t, a.Call(t.Context(), "earn", 7, &balance))
+		if balance != 7 || a.gold() != 7 || !strings.Contains(a.knows(a.entity), "secret=7") {
 			t.Errorf("earned %d, and has %d and %s", balance, a.gold(), a.knows(a.entity))
 		}
 		err := a.call("buy", nil)
@@ -48,7 +49,8 @@ func TestCommandsAnswerWithTheirEffects(t *testing.T) {
 			t.Errorf("a panic gives %v", err)
 		}
 		var text string
-		if must(t, a.Call(t.Context(), "repeat", map[string]any{"Text": strings.Repeat("é", 4000), "Times": 2}, &text)); text != strings.Repeat("é", 8000) {
+		must(t, a.Call(t.Context(), "repeat", map[string]any{"Text": strings.Repeat("é", 4000), "Times": 2}, &text))
+		if text != strings.Repeat("é", 8000) {
 			t.Errorf("a message in many packets came as %d bytes", len(text))
 		}
 		r.do(func(tx *worldd.Tx) { tx.Do(worldd.Freeze{Account: "alice"}) })
@@ -56,7 +58,8 @@ func TestCommandsAnswerWithTheirEffects(t *testing.T) {
 		if containers, _ := a.Containers(); len(containers[""].Items) > 0 || a.gold() != 7 {
 			t.Errorf("refusals have left %+v", containers)
 		}
-		if must(t, a.Close()); r.online("alice") || !errors.Is(a.Err(), player.ErrLoggedOut) {
+		must(t, a.Close())
+		if r.online("alice") || !errors.Is(a.Err(), player.ErrLoggedOut) {
 			t.Errorf("after the logout: %v", a.Err())
 		}
 	})
@@ -64,13 +67,15 @@ func TestCommandsAnswerWithTheirEffects(t *testing.T) {
 
 func TestALogoutWaitsForAnswers(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		a, results := r.join("alice", 1, 1), make(chan error, 3)
+		a := r.join("alice", 1, 1)
+		results := make(chan error, 3)
 		go func() { results <- a.call("earn", 1) }()
 		time.Sleep(time.Millisecond)
 		go func() { results <- a.Close() }()
 		time.Sleep(time.Millisecond)
 		r.expectCode(a.call("earn", 2), player.ErrLoggedOut)
-		if must(t, errors.Join(<-results, <-results)); r.online("alice") || !strings.Contains(r.Account("alice"), `"gold":"1"`) {
+		must(t, errors.Join(<-results, <-results))
+		if r.online("alice") || !strings.Contains(r.Account("alice"), `"gold":"1"`) {
 			t.Error(r.Account("alice"))
 		}
 	})
@@ -109,7 +114,8 @@ func TestTheNewestLoginWins(t *testing.T) {
 		must(t, second.call("buy", nil))
 		third := r.join("alice", 5, 5)
 		<-second.Done()
-		if r.expectCode(second.Err(), player.ErrReplaced); third.gold() != 40 {
+		r.expectCode(second.Err(), player.ErrReplaced)
+		if third.gold() != 40 {
 			t.Errorf("the third has %d gold", third.gold())
 		}
 	})
@@ -120,11 +126,13 @@ func TestATicketIsGoodOnce(t *testing.T) {
 		refused := func(ticket string, code client.Code, words string) {
 			t.Helper()
 			_, err := r.connect(ticket, weather{})
-			if r.expectCode(err, code); !strings.Contains(err.Error(), words) {
+			r.expectCode(err, code)
+			if !strings.Contains(err.Error(), words) {
 				t.Errorf("%v lacks %q", err, words)
 			}
 		}
-		ticket, late := r.ticket("alice", nil), r.ticket("bob", nil)
+		ticket := r.ticket("alice", nil)
+		late := r.ticket("bob", nil)
 		a, err := r.connect("\uFEFF\""+ticket+"\"\r\n", weather{})
 		must(t, err)
 		refused(ticket, player.ErrTicketUsed, "log in again")
@@ -182,7 +190,8 @@ func TestATicketOfAnotherTimelineIsRefused(t *testing.T) {
 
 func TestASessionResumesWithinItsWindow(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		a, b := r.join("alice", 100, 100), r.join("bob", 100, 101)
+		a := r.join("alice", 100, 100)
+		b := r.join("bob", 100, 101)
 		a.Steer(space.Metres(1, 0, 0), space.Vec{})
 		time.Sleep(time.Second)
 		a.set(cutOff)
@@ -244,7 +253,8 @@ func TestAClientGivesUpWithTheCause(t *testing.T) {
 		ctx, cancel = context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		r.expectCode(a.Call(ctx, "earn", 1, nil), client.ErrOutcomeUnknown)
-		if <-a.Done(); !errors.Is(a.Err(), client.ErrUnavailable) || !strings.Contains(a.Err().Error(), "cannot play at node:1: the server does not answer") {
+		<-a.Done()
+		if !errors.Is(a.Err(), client.ErrUnavailable) || !strings.Contains(a.Err().Error(), "cannot play at node:1: the server does not answer") {
 			t.Errorf("in the end: %v", a.Err())
 		}
 	})

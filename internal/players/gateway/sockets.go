@@ -58,7 +58,8 @@ func (g *Gateway) readUDP() {
 		n, from, err := g.socket.ReadFromUDPAddrPort(buf)
 		if errors.Is(err, net.ErrClosed) {
 			return
-		} else if err == nil {
+		}
+		if err == nil {
 			g.metrics.drop(r.receive(buf[:n], route{address: from}))
 		}
 	}
@@ -79,7 +80,8 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		g.workers.Add(1)
 		defer g.workers.Done()
 	}
-	if g.mu.Unlock(); !admitted {
+	g.mu.Unlock()
+	if !admitted {
 		http.Error(w, "this node takes no more players at the moment", http.StatusServiceUnavailable)
 		return
 	}
@@ -91,7 +93,8 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer ws.CloseNow() //nolint:errcheck // it may be closed already
 	ws.SetReadLimit(transport.MaxPacket)
 	open, end := context.WithCancel(context.Background())
-	s, written := &socket{queue: make(chan []byte, socketQueue), close: end}, make(chan struct{})
+	s := &socket{queue: make(chan []byte, socketQueue), close: end}
+	written := make(chan struct{})
 	go func() {
 		defer close(written)
 		s.write(open, ws)
@@ -133,7 +136,9 @@ func (g *Gateway) readWebSocket(ws *websocket.Conn, from route) {
 		}
 		if err != nil {
 			return
-		} else if err = r.receive(packet, from); err != nil || packet[0] == transport.TypeHello {
+		}
+		err = r.receive(packet, from)
+		if err != nil || packet[0] == transport.TypeHello {
 			g.metrics.drop(err)
 			dropped++
 		} else {

@@ -57,7 +57,8 @@ func (g *Gateway) Ticket(ctx context.Context, c Claim, host string) (string, []w
 	}
 	nodes, _ := g.node.Entrances()
 	own := &nodes[0]
-	if own.WebSocket = strings.Replace(own.WebSocket, "://:", "://"+host+":", 1); strings.HasPrefix(own.UDP, ":") {
+	own.WebSocket = strings.Replace(own.WebSocket, "://:", "://"+host+":", 1)
+	if strings.HasPrefix(own.UDP, ":") {
 		own.UDP = host + own.UDP
 	}
 	return (&wire.Ticket{Key: g.acceptor.PublicKey(), Nodes: nodes, Claim: append(claim, g.sign(claim)...)}).String(), nodes
@@ -69,9 +70,13 @@ func (g *Gateway) readLogin(h *wire.Hello) *sim.Login {
 	if signed < 0 || !hmac.Equal(h.Claim[signed:], g.sign(h.Claim[:signed])) {
 		return nil
 	}
-	r, l := codec.NewReader(h.Claim[:signed]), &sim.Login{Assets: h.Assets, Resume: h.Resume}
+	r := codec.NewReader(h.Claim[:signed])
+	l := &sim.Login{Assets: h.Assets, Resume: h.Resume}
 	copy(l.Ticket.ID[:], r.Take(uint64(len(l.Ticket.ID))))
-	if l.Ticket.ExpiresUnix, l.Account, l.Character = r.Int(), string(r.Bytes()), string(r.Bytes()); len(r.Rest()) > 0 {
+	l.Ticket.ExpiresUnix = r.Int()
+	l.Account = string(r.Bytes())
+	l.Character = string(r.Bytes())
+	if len(r.Rest()) > 0 {
 		l.Place = &space.Vec{X: space.Length(r.Signed()), Y: space.Length(r.Signed()), Z: space.Length(r.Signed())}
 	}
 	proof := sha256.Sum256(slices.Concat(l.Ticket.ID[:], h.Secret[:]))

@@ -19,7 +19,9 @@ import (
 
 func TestEachComponentReachesJustItsAudience(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		a, b, c := r.join("alice", 100, 100), r.join("bob", 105, 100), r.join("carol", 400, 400)
+		a := r.join("alice", 100, 100)
+		b := r.join("bob", 105, 100)
+		c := r.join("carol", 400, 400)
 		wolf := r.spawn(110, 100, "wolf")
 		r.expectKnown(a, a.entity, "secret=alice vitals=alice look=alice")
 		r.expectKnown(a, b.entity, "look=bob")
@@ -91,7 +93,9 @@ func TestOldValuesComeInTheNewShapeAndAudience(t *testing.T) {
 func TestNoticesReachTheirScope(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		guests := []*guest{r.join("alice", 490, 100), r.join("bob", 515, 100), r.join("carol", 100, 100)}
-		a, b, c := guests[0], guests[1], guests[2]
+		a := guests[0]
+		b := guests[1]
+		c := guests[2]
 		r.do(func(tx *worldd.Tx) {
 			tx.JoinGroup(c.entity, "party")
 			r.say.Send(tx, worldd.ToRadius(a.entity, 25*space.Metre), "near")
@@ -114,8 +118,11 @@ func TestNothingFlickersAtAnEdge(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		a := r.join("alice", 490, 100)
 		// One paces about the edge of sight, and one about the seam, across which it is handed to and fro.
-		edge, seam, beyond := r.spawn(490, 160, "edge"), r.spawn(480, 120, "seam"), r.spawn(490, 47, "beyond")
-		changes, last := 0, "unseen"
+		edge := r.spawn(490, 160, "edge")
+		seam := r.spawn(480, 120, "seam")
+		beyond := r.spawn(490, 47, "beyond")
+		changes := 0
+		last := "unseen"
 		for lap := range 8 {
 			r.do(func(tx *worldd.Tx) {
 				tx.WalkTo(edge, space.Metres(490, 0, 148+lap%2*6))
@@ -124,8 +131,10 @@ func TestNothingFlickersAtAnEdge(t *testing.T) {
 				tx.WalkTo(seam, space.Metres(515-lap%2*35, 0, 120))
 			})
 			for range 250 {
-				if time.Sleep(10 * time.Millisecond); a.knows(edge) != last {
-					changes, last = changes+1, a.knows(edge)
+				time.Sleep(10 * time.Millisecond)
+				if a.knows(edge) != last {
+					changes = changes + 1
+					last = a.knows(edge)
 				}
 				if lap > 0 && a.knows(seam) != "look=seam" || a.knows(beyond) != "unseen" {
 					t.Fatalf("in lap %d: %s, %s", lap, a.knows(seam), a.knows(beyond))
@@ -146,7 +155,8 @@ func TestWhatIsNewOrFastIsSeenAtOnce(t *testing.T) {
 		a := r.join("alice", 100, 100)
 		for range 5 {
 			time.Sleep(1130 * time.Millisecond)
-			born, arrow := r.spawn(140, 100, "born"), r.spawn(100, 160, "arrow")
+			born := r.spawn(140, 100, "born")
+			arrow := r.spawn(100, 160, "arrow")
 			r.do(func(tx *worldd.Tx) { tx.Launch(arrow, space.Metres(0, 0, -50), space.Vec{}, time.Second) })
 			r.within(250*time.Millisecond, "one that is spawned", func() bool { return a.knows(born) == "look=born" })
 			r.within(time.Second, "the arrow", func() bool { return a.knows(arrow) == "look=arrow" })
@@ -178,7 +188,8 @@ func TestWhatFliesOutOfSightAndEndsThereLeavesNoGhost(t *testing.T) {
 
 func TestNobodyLearnsWhereATeleportLeads(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		a, wolf := r.join("alice", 100, 100), r.spawn(105, 100, "wolf")
+		a := r.join("alice", 100, 100)
+		wolf := r.spawn(105, 100, "wolf")
 		r.expectKnown(a, wolf, "look=wolf")
 		r.do(func(tx *worldd.Tx) { tx.Teleport(wolf, space.Metres(400, 0, 400)) })
 		r.within(150*time.Millisecond, "it is gone", func() bool {
@@ -202,7 +213,10 @@ func (r *rig) disagreement(g *guest) (first string) {
 	}
 	var all []worldd.Entity
 	r.view(func(w *world.World) {
-		w.EachEntity(0, func(e world.Entity) bool { all = append(all, worldd.Entity(e.ID)); return true })
+		w.EachEntity(0, func(e world.Entity) bool {
+			all = append(all, worldd.Entity(e.ID))
+			return true
+		})
 	})
 	for _, seen := range g.AppendEntities(nil) {
 		if !slices.Contains(all, worldd.Entity(seen.ID)) {
@@ -213,7 +227,8 @@ func (r *rig) disagreement(g *guest) (first string) {
 		party := slices.Collect(tx.Group("party"))
 		for _, e := range all {
 			seen, has := g.Entity(int64(e))
-			inSight, mate := has && !seen.Away, slices.Contains(party, e) && slices.Contains(party, g.entity)
+			inSight := has && !seen.Away
+			mate := slices.Contains(party, e) && slices.Contains(party, g.entity)
 			var parts []string
 			for i, c := range []worldd.Component[string]{r.secret, r.vitals, r.look} {
 				if text, has := c.Get(tx, e); has && (e == g.entity || i == 2 || i == 1 && mate) {
@@ -240,13 +255,15 @@ func (r *rig) stir(mobs *[]worldd.Entity, guests []*guest) {
 		return space.Vec{X: 440_000 + space.Length(rng.IntN(120_000)), Z: space.Length(rng.IntN(120_000))}
 	}
 	g := guests[rng.IntN(len(guests))]
-	account, other := g.Status().Account, guests[rng.IntN(len(guests))].Status().Account
+	account := g.Status().Account
+	other := guests[rng.IntN(len(guests))].Status().Account
 	r.do(func(tx *worldd.Tx) {
 		*mobs = slices.DeleteFunc(*mobs, func(e worldd.Entity) bool { return !tx.Alive(e) })
 		if len(*mobs) < 30 {
 			*mobs = append(*mobs, tx.Spawn(point()))
 		}
-		mob, e := (*mobs)[rng.IntN(len(*mobs))], g.entity
+		mob := (*mobs)[rng.IntN(len(*mobs))]
+		e := g.entity
 		if rng.IntN(4) > 0 {
 			e = mob
 		}
@@ -279,7 +296,10 @@ func (r *rig) stir(mobs *[]worldd.Entity, guests []*guest) {
 				tx.Do(worldd.DestroyItem{From: account + "/bag", Kind: "potion", Quantity: new(1 + rng.Int64N(30))})
 			},
 		}
-		_ = tx.Try(func() error { actions[rng.IntN(len(actions))](); return nil })
+		_ = tx.Try(func() error {
+			actions[rng.IntN(len(actions))]()
+			return nil
+		})
 	})
 }
 
@@ -331,7 +351,10 @@ func TestViewsConvergeAndEachCommandRunsOnce(t *testing.T) {
 		callers.Wait()
 		r.do(func(tx *worldd.Tx) {
 			for _, mob := range mobs {
-				_ = tx.Try(func() error { tx.Steer(mob, space.Vec{}); return nil })
+				_ = tx.Try(func() error {
+					tx.Steer(mob, space.Vec{})
+					return nil
+				})
 			}
 		})
 		// The storms go on.
@@ -356,7 +379,8 @@ func TestContainersAreNeverSeenInBetween(t *testing.T) {
 			tx.Do(worldd.CreateItem{To: "alice", Kind: "sword", Quantity: new(int64(1500))})
 			tx.Do(worldd.Mint{To: "alice", Currency: "gold", Amount: 1500})
 		})
-		a, revisions := r.joinIn(weather{loss: 0.1, delay: 30 * time.Millisecond}, "alice", 1, 1), map[int64]bool{}
+		a := r.joinIn(weather{loss: 0.1, delay: 30 * time.Millisecond}, "alice", 1, 1)
+		revisions := map[int64]bool{}
 		for _, n := range []int64{1, 30, 400, 2, 60, 1} {
 			r.do(func(tx *worldd.Tx) {
 				tx.Do(worldd.MoveItem{From: "alice", To: "alice/bank", Kind: "sword", Quantity: new(n)})
@@ -365,12 +389,14 @@ func TestContainersAreNeverSeenInBetween(t *testing.T) {
 			for range 20 {
 				time.Sleep(40 * time.Millisecond)
 				held, revision := a.Containers()
-				if revisions[revision] = true; len(held[""].Items) != int(held[""].Balances["gold"]) || len(held[""].Items)+len(held["bank"].Items) != 1500 {
+				revisions[revision] = true
+				if len(held[""].Items) != int(held[""].Balances["gold"]) || len(held[""].Items)+len(held["bank"].Items) != 1500 {
 					t.Fatalf("%d swords and %d gold, and %d swords in the bank", len(held[""].Items), held[""].Balances["gold"], len(held["bank"].Items))
 				}
 			}
 		}
-		if r.within(10*time.Second, "the last move", func() bool { return a.gold() == 1006 }); len(revisions) < 3 {
+		r.within(10*time.Second, "the last move", func() bool { return a.gold() == 1006 })
+		if len(revisions) < 3 {
 			t.Errorf("only %d states were seen", len(revisions))
 		}
 	})

@@ -60,15 +60,20 @@ func (s *Scene) setGroups(i index, groups []string) {
 		return
 	}
 	for _, group := range slices.Concat(e.groups, groups) {
-		was, is := slices.Contains(e.groups, group), slices.Contains(groups, group)
+		was := slices.Contains(e.groups, group)
+		is := slices.Contains(groups, group)
 		if was == is {
 			continue
 		}
-		members := slices.DeleteFunc(s.groups[group], func(member index) bool { s.note(member, regrouped); return member == i })
+		members := slices.DeleteFunc(s.groups[group], func(member index) bool {
+			s.note(member, regrouped)
+			return member == i
+		})
 		if is {
 			members = append(members, i)
 		}
-		if s.groups[group] = members; len(members) == 0 {
+		s.groups[group] = members
+		if len(members) == 0 {
 			delete(s.groups, group)
 		}
 	}
@@ -77,10 +82,12 @@ func (s *Scene) setGroups(i index, groups []string) {
 }
 
 func (s *Scene) setZone(e *entity, zone string) {
-	if delete(s.players[e.zone], e.id); len(s.players[e.zone]) == 0 {
+	delete(s.players[e.zone], e.id)
+	if len(s.players[e.zone]) == 0 {
 		delete(s.players, e.zone)
 	}
-	if e.zone = zone; e.player && zone != "" {
+	e.zone = zone
+	if e.player && zone != "" {
 		if s.players[zone] == nil {
 			s.players[zone] = map[int64]bool{}
 		}

@@ -32,7 +32,8 @@ func TestBothTwinsFindTheBusySlots(t *testing.T) {
 		}
 		for name, mark := range twins {
 			var got slotSet
-			if mark(got[:], entities, all); got != want {
+			mark(got[:], entities, all)
+			if got != want {
 				t.Fatalf("%s, of %d slots: %x, and not %x", name, slots, got, want)
 			}
 		}

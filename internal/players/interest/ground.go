@@ -40,7 +40,9 @@ type landChunk struct {
 }
 
 func (s *Scene) loadGround(w *world.World) {
-	s.catalog, s.lands, s.maps = w.Catalog(), map[string]*land{}, map[string]map[ground.Point]*chunk{}
+	s.catalog = w.Catalog()
+	s.lands = map[string]*land{}
+	s.maps = map[string]map[ground.Point]*chunk{}
 	for _, m := range s.catalog.Maps {
 		s.maps[m.Template] = map[ground.Point]*chunk{}
 		w.EachMapChunk(m, func(at ground.Point, data []byte) {
@@ -157,12 +159,15 @@ func (t *Turn) recentre() bool {
 	g := &t.ground
 	l, centre := t.whereabouts()
 	if l != g.land {
-		g.land, g.levels, g.announced = l, nil, false
+		g.land = l
+		g.levels = nil
+		g.announced = false
 		t.link.Write(l.message, 0)
 	}
 	if len(l.mapped)+len(l.changed) == 0 {
 		return false
-	} else if g.levels == nil {
+	}
+	if g.levels == nil {
 		g.levels = new([windowSide * windowSide]level)
 	} else if centre == g.centre {
 		return true
@@ -172,7 +177,8 @@ func (t *Turn) recentre() bool {
 			*g.level(at) = 0
 		}
 	}
-	g.centre, t.message = centre, wire.AppendPoint(wire.KindCentre.Begin(t.message[:0]), centre)
+	g.centre = centre
+	t.message = wire.AppendPoint(wire.KindCentre.Begin(t.message[:0]), centre)
 	t.link.Write(t.message, 0)
 	return true
 }
@@ -195,11 +201,13 @@ func (t *Turn) writeGround(within int32) {
 	g := &t.ground
 	for i, mapped := 0, t.recentre(); mapped && i < len(around); i++ {
 		at := g.centre.Add(around[i])
-		has, distance := g.level(at), at.Distance(g.centre)
+		has := g.level(at)
+		distance := at.Distance(g.centre)
 		want := wanted(*has&levelBits, distance)
 		if distance > within {
 			return
-		} else if want == 0 || *has&^held == want {
+		}
+		if want == 0 || *has&^held == want {
 			continue
 		}
 		data := cmp.Or(g.land.changed[at], g.land.mapped[at], &chunk{})[want-coarse]
@@ -209,13 +217,17 @@ func (t *Turn) writeGround(within int32) {
 			}
 			t.message = wire.AppendChunk(t.message[:0], at, data)
 			t.link.Write(t.message, 0)
-			g.ends[g.oldest], g.oldest, g.sent = t.link.End(), (g.oldest+1)%ChunksInFlight, min(g.sent+1, ChunksInFlight)
+			g.ends[g.oldest] = t.link.End()
+			g.oldest = (g.oldest + 1) % ChunksInFlight
+			g.sent = min(g.sent+1, ChunksInFlight)
 		}
-		if *has = want; len(data) > 0 {
+		*has = want
+		if len(data) > 0 {
 			*has |= held
 		}
 	}
-	if g.behind = false; !g.announced {
+	g.behind = false
+	if !g.announced {
 		g.announced = true
 		t.link.Write(wire.KindGroundComplete.Begin(t.message[:0]), 0)
 	}

@@ -52,7 +52,8 @@ func tierAt(distanceSquared uint32) tier {
 
 // admitArrivals lets in what was born in sight. It reports whether the view needs a whole look.
 func (t *Turn) admitArrivals() (look bool) {
-	here, free := t.at[t.self], 1
+	here := t.at[t.self]
+	free := 1
 	inSight := func(e index) bool {
 		return t.at[e].Near(here, ViewDistance) && t.Scene.entities[e].place == t.Scene.entities[t.self].place
 	}
@@ -102,7 +103,8 @@ func (t *Turn) look() {
 	v.hasAway = false
 	for i, free := 0, 1; i < len(t.candidates); i++ {
 		c := &t.candidates[i]
-		if v.hasAway = v.hasAway || c.away; c.slot == 0 {
+		v.hasAway = v.hasAway || c.away
+		if c.slot == 0 {
 			free = t.freeSlot(free)
 			t.admit(c, free, t.marks[c.index].mate)
 		} else if slot := &v.slots[c.slot]; slot.tier != c.tier || slot.flags&(mate|away) != relation(t.marks[c.index].mate, c.away) {
@@ -111,7 +113,10 @@ func (t *Turn) look() {
 	}
 	t.markMates(false)
 	v.shrink()
-	v.looked, v.unsettled, v.target, t.waiting = true, false, v.Target, t.waiting[:0]
+	v.looked = true
+	v.unsettled = false
+	v.target = v.Target
+	t.waiting = t.waiting[:0]
 	for i, e := range v.entities {
 		if e < 0 {
 			t.waiting = append(t.waiting, uint16(i))
@@ -137,16 +142,22 @@ func (t *Turn) markMates(on bool) {
 
 // gather lists the candidates. Where there are too many, the nearest stay, and those that the view has count as nearer.
 func (t *Turn) gather() {
-	own, here, all := t.Scene.entities[t.self], t.at[t.self], t.candidates[:0]
+	own := t.Scene.entities[t.self]
+	here := t.at[t.self]
+	all := t.candidates[:0]
 	t.inReach = own.place.grid.AppendNear(t.inReach[:0], here, LeaveDistance)
 	for _, e := range t.inReach {
-		d, slot := t.at[e].Sub(here), t.marks[e].slot
+		d := t.at[e].Sub(here)
+		slot := t.marks[e].slot
 		distance := uint32(d.Dot(d))
 		if e != t.self && (distance <= square(ViewDistance) || slot != 0 && t.slots[slot].flags&away == 0) {
 			// Filled in place: copying a struct whose small fields have just been written stalls the processor.
 			all = append(all, candidate{})
 			c := &all[len(all)-1]
-			c.index, c.square, c.slot, c.tier = e, distance, slot, tierAt(distance)
+			c.index = e
+			c.square = distance
+			c.slot = slot
+			c.tier = tierAt(distance)
 		}
 	}
 	t.candidates = all
@@ -159,7 +170,8 @@ func (t *Turn) gather() {
 		t.contenders = t.contenders[:0]
 		for i, c := range all {
 			held := c.slot != 0 && t.slots[c.slot].flags&away == 0
-			if all[i].out = true; held && c.index == target {
+			all[i].out = true
+			if held && c.index == target {
 				c.square = 0
 			}
 			t.contend(i, c.square, square(LeaveDistance), held)
@@ -192,7 +204,9 @@ func (t *Turn) gatherAway(own *entity, room int) {
 	for _, group := range groups {
 		for _, e := range t.groups[group] {
 			if m := &t.marks[e]; room > 0 && !m.listed {
-				t.candidates, m.listed, room = append(t.candidates, candidate{index: e, slot: m.slot, tier: far, away: true}), true, room-1
+				t.candidates = append(t.candidates, candidate{index: e, slot: m.slot, tier: far, away: true})
+				m.listed = true
+				room = room - 1
 			}
 		}
 	}
@@ -245,7 +259,8 @@ func (d *Desk) winners(places int) []contender {
 	won := d.contenders[:0]
 	for _, c := range d.contenders {
 		if int(c.bucket) == last && left > 0 {
-			won, left = append(won, c), left-1
+			won = append(won, c)
+			left = left - 1
 		} else if int(c.bucket) < last {
 			won = append(won, c)
 		}
@@ -278,12 +293,14 @@ func (v *View) freeSlot(from int) int {
 	if len(v.slots) == cap(v.slots) {
 		v.resize(min(len(v.slots)+len(v.slots)/8+8, wire.MaxSlots))
 	}
-	v.entities, v.slots = append(v.entities, 0), append(v.slots, slot{})
+	v.entities = append(v.entities, 0)
+	v.slots = append(v.slots, slot{})
 	return len(v.slots) - 1
 }
 
 func (v *View) resize(room int) {
-	v.entities, v.slots = append(make([]index, 0, room), v.entities...), append(make([]slot, 0, room), v.slots...)
+	v.entities = append(make([]index, 0, room), v.entities...)
+	v.slots = append(make([]slot, 0, room), v.slots...)
 }
 
 // shrink gives back the memory of a crowd that has gone.
@@ -292,21 +309,27 @@ func (v *View) shrink() {
 	for n > 1 && v.entities[n-1] == 0 {
 		n--
 	}
-	if v.entities, v.slots = v.entities[:n], v.slots[:n]; cap(v.slots) > 2*n+32 {
+	v.entities = v.entities[:n]
+	v.slots = v.slots[:n]
+	if cap(v.slots) > 2*n+32 {
 		v.resize(n + 8)
 	}
 }
 
 func (t *Turn) admit(c *candidate, i int, isMate bool) {
-	t.View.entities[i], t.slots[i], t.count = c.index, slot{flags: relation(isMate, c.away), tier: c.tier}, t.count+1
+	t.View.entities[i] = c.index
+	t.slots[i] = slot{flags: relation(isMate, c.away), tier: c.tier}
+	t.count = t.count + 1
 	// Nobody is waiting to see one that has only walked into sight.
 	t.mark(i, toEnter, t.looked && c.tier == far && (t.news[c.index]|t.news[t.self])&(born|jumped|sprinted|regrouped) == 0)
 }
 
 // reclassify has an entity enter afresh if the client may know more of it now, or less.
 func (t *Turn) reclassify(c *candidate) {
-	slot, is := &t.slots[c.slot], relation(t.marks[c.index].mate, c.away)
-	if slot.tier = c.tier; slot.flags&(mate|away) != is {
+	slot := &t.slots[c.slot]
+	is := relation(t.marks[c.index].mate, c.away)
+	slot.tier = c.tier
+	if slot.flags&(mate|away) != is {
 		slot.flags = slot.flags&^(mate|away|toMove) | is
 		t.mark(int(c.slot), toEnter, false)
 	}
@@ -317,5 +340,7 @@ func (t *Turn) drop(i int, by time.Duration) {
 		t.message = wire.KindLeave.Begin(t.message[:0], int64(i))
 		t.link.Write(t.message, by)
 	}
-	t.View.entities[i], t.slots[i], t.count = 0, slot{}, t.count-1
+	t.View.entities[i] = 0
+	t.slots[i] = slot{}
+	t.count = t.count - 1
 }

@@ -122,7 +122,10 @@ func NewScene(w *world.World, publisher *sim.Publisher) *Scene {
 	}
 	s.loadGround(w)
 	var all world.News
-	w.EachEntity(0, func(e world.Entity) bool { all.Altered = append(all.Altered, e.ID); return true })
+	w.EachEntity(0, func(e world.Entity) bool {
+		all.Altered = append(all.Altered, e.ID)
+		return true
+	})
 	s.Read(w, &all)
 	s.Advance()
 	return s
@@ -132,12 +135,16 @@ func NewScene(w *world.World, publisher *sim.Publisher) *Scene {
 func (s *Scene) Read(w *world.World, n *world.News) {
 	for _, i := range s.changed {
 		if s.news[i]&gone != 0 {
-			s.entities[i], s.free = nil, append(s.free, i)
+			s.entities[i] = nil
+			s.free = append(s.free, i)
 		}
 		s.news[i] = 0
 	}
 	tick, clock := w.Clock()
-	s.changed, s.arrivals, s.sprints, s.frame = s.changed[:0], s.arrivals[:0], s.sprints[:0], s.frame+1
+	s.changed = s.changed[:0]
+	s.arrivals = s.arrivals[:0]
+	s.sprints = s.sprints[:0]
+	s.frame = s.frame + 1
 	s.lastTick, s.Tick, s.clockOffset = s.Tick, tick, clock-s.Rate.Millis(tick)
 	s.readGround(w, n)
 	for _, id := range n.Altered {
@@ -168,9 +175,11 @@ func (s *Scene) read(w *world.World, id int64, depth news) {
 	case !exists:
 		return
 	case i == 0:
-		i, depth = s.add(id, row.Account != ""), wasReadWhole
+		i = s.add(id, row.Account != "")
+		depth = wasReadWhole
 	}
-	if s.note(i, wasRead|depth); depth == wasReadWhole {
+	s.note(i, wasRead|depth)
+	if depth == wasReadWhole {
 		s.readComponents(w, i)
 		s.setGroups(i, w.Groups(nil, id))
 	}
@@ -183,12 +192,17 @@ func (s *Scene) read(w *world.World, id int64, depth news) {
 
 func (s *Scene) add(id int64, player bool) (i index) {
 	if n := len(s.free); n > 0 {
-		i, s.free = s.free[n-1], s.free[:n-1]
+		i = s.free[n-1]
+		s.free = s.free[:n-1]
 	} else {
 		i = index(len(s.entities))
-		s.entities, s.news, s.at, s.salts = append(s.entities, nil), append(s.news, 0), append(s.at, space.Vec{}), append(s.salts, 0)
+		s.entities = append(s.entities, nil)
+		s.news = append(s.news, 0)
+		s.at = append(s.at, space.Vec{})
+		s.salts = append(s.salts, 0)
 	}
-	s.entities[i], s.byID[id] = &entity{id: id, player: player}, i
+	s.entities[i] = &entity{id: id, player: player}
+	s.byID[id] = i
 	s.note(i, born|steered)
 	return i
 }
@@ -204,18 +218,22 @@ func (s *Scene) remove(i index) {
 
 // readBody reports whether the entity's children may be elsewhere now.
 func (s *Scene) readBody(w *world.World, i index, row world.Entity) bool {
-	e, b := s.entities[i], &row.Body
-	root, offset := row, space.Vec{}
+	e := s.entities[i]
+	b := &row.Body
+	root := row
+	offset := space.Vec{}
 	for root.Body.Parent != 0 {
 		offset = offset.Add(root.Body.Motion.Position)
 		root, _ = w.Entity(root.Body.Parent)
 	}
 	if own := b.Motion.Position; b.Parent != e.parent || b.Parent != 0 && own != e.offset {
-		e.parent, e.offset = b.Parent, own
+		e.parent = b.Parent
+		e.offset = own
 		s.note(i, remade)
 	}
 	motion := root.Body.Motion
-	if motion.StartMillis -= s.clockOffset; root.Body.Paused {
+	motion.StartMillis -= s.clockOffset
+	if root.Body.Paused {
 		motion = space.Motion{Position: motion.Position}
 	}
 	motion.Position = motion.Position.Add(offset)
@@ -233,9 +251,11 @@ func (s *Scene) readBody(w *world.World, i index, row world.Entity) bool {
 
 // placeOf gives an instance a space of its own, and also a retired zone, whose ground another may have now.
 func (s *Scene) placeOf(zone string, spec *world.ZoneSpec) *place {
-	name, extent := "", 2*s.extent
+	name := ""
+	extent := 2 * s.extent
 	if spec.Instance || spec.Retired {
-		name, extent = zone, max(spec.Max.X-spec.Min.X, spec.Max.Z-spec.Min.Z)
+		name = zone
+		extent = max(spec.Max.X-spec.Min.X, spec.Max.Z-spec.Min.Z)
 	}
 	if s.places[name] == nil {
 		s.places[name] = &place{name: name, grid: grid.New[index](extent), salt: s.frame + uint32(len(s.places)), land: s.landOf(world.Place(zone))}
@@ -251,11 +271,15 @@ func (s *Scene) setPlace(i index, to *place) {
 		s.stir(i)
 		s.note(i, jumped)
 		from.grid.Remove(e.handle)
-		if from.entities--; from.entities == 0 {
+		from.entities--
+		if from.entities == 0 {
 			delete(s.places, from.name)
 		}
 	}
-	if e.place = to; to != nil {
-		e.handle, to.entities, s.salts[i] = to.grid.Insert(i, s.at[i]), to.entities+1, to.salt
+	e.place = to
+	if to != nil {
+		e.handle = to.grid.Insert(i, s.at[i])
+		to.entities = to.entities + 1
+		s.salts[i] = to.salt
 	}
 }

@@ -41,8 +41,10 @@ func (t *tracks) bytes(r record) []byte { return t.encoded[r.start:][:(r.bits+7)
 
 // turn gives an entity a body.
 func (s *Scene) turn(i index, body wire.Body) {
-	e, now := s.entities[i], s.Rate.Millis(s.Tick)
-	was, is := e.body.Motion.From(now), body.Motion.From(now)
+	e := s.entities[i]
+	now := s.Rate.Millis(s.Tick)
+	was := e.body.Motion.From(now)
+	is := body.Motion.From(now)
 	if s.news[i]&born == 0 && !was.Position.Near(is.Position, jumpDistance) {
 		s.note(i, jumped)
 	}
@@ -51,7 +53,9 @@ func (s *Scene) turn(i index, body wire.Body) {
 	was.Position = is.Position
 	e.stale = e.stale || !step || was != is || wire.Fine.Round(body.Facing) != wire.Fine.Round(e.body.Facing) || s.news[i]&(born|jumped) != 0
 	// A track that begins where the body's motion does has the corner in the right place, and a small delta.
-	if e.body, e.bodyTick = body, s.Tick; body.Motion.StartMillis >= s.Rate.Millis(s.lastTick) {
+	e.body = body
+	e.bodyTick = s.Tick
+	if body.Motion.StartMillis >= s.Rate.Millis(s.lastTick) {
 		e.bodyTick = min(s.Rate.TickAt(body.Motion.StartMillis), s.Tick)
 	}
 	s.note(i, steered)
@@ -68,11 +72,14 @@ func (s *Scene) exact(e *entity) wire.Body {
 func (s *Scene) setMoving(i index, moving bool) {
 	switch e, last := s.entities[i], len(s.movers)-1; {
 	case moving && e.mover == 0:
-		s.movers, e.mover = append(s.movers, i), int32(last+2)
+		s.movers = append(s.movers, i)
+		e.mover = int32(last + 2)
 	case !moving && e.mover != 0:
 		other := s.movers[last]
-		s.movers[e.mover-1], s.entities[other].mover = other, e.mover
-		s.movers, e.mover = s.movers[:last], 0
+		s.movers[e.mover-1] = other
+		s.entities[other].mover = e.mover
+		s.movers = s.movers[:last]
+		e.mover = 0
 	}
 }
 
@@ -83,7 +90,8 @@ func (s *Scene) Advance() {
 	for at := len(s.movers) - 1; at >= 0; at-- {
 		i := s.movers[at]
 		e := s.entities[i]
-		position, resting := e.body.Motion.At(now), e.body.Motion.Ended(now)
+		position := e.body.Motion.At(now)
+		resting := e.body.Motion.Ended(now)
 		if from := s.at[i]; s.news[i]&(born|jumped) == 0 && !from.Near(position, stride) {
 			s.sprints = append(s.sprints, sprint{i, from})
 			s.note(i, sprinted)
@@ -105,7 +113,8 @@ func (s *Scene) Advance() {
 	}
 	for _, i := range s.changed {
 		if e := s.entities[i]; e.place != nil {
-			if s.stir(i); s.news[i]&(born|jumped) != 0 {
+			s.stir(i)
+			if s.news[i]&(born|jumped) != 0 {
 				s.arrivals = append(s.arrivals, i)
 			}
 		}
@@ -126,8 +135,10 @@ func (t *tracks) hasDrifted(position space.Vec, now int64, resting bool) bool {
 }
 
 func (s *Scene) retrack(e *entity, tick int64) {
-	start, old := s.Rate.Millis(tick), e.track
-	motion, buf := e.body.Motion.From(start), s.encoding[:0]
+	start := s.Rate.Millis(tick)
+	old := e.track
+	motion := e.body.Motion.From(start)
+	buf := s.encoding[:0]
 	for p := range e.track {
 		sample := wire.NewSample(wire.Precision(p), &motion, e.body.Facing)
 		e.track[p] = sample.Track(start)
@@ -139,7 +150,9 @@ func (s *Scene) retrack(e *entity, tick int64) {
 		}
 	}
 	s.encoding = append(buf, 0, 0, 0) // which BitWriter.Copy may read
-	e.encoded, e.trackTick, e.stale = append(e.encoded[:0], s.encoding...), tick, false
+	e.encoded = append(e.encoded[:0], s.encoding...)
+	e.trackTick = tick
+	e.stale = false
 }
 
 func (s *Scene) region(salt uint32, x, z space.Length) *uint32 {
@@ -147,18 +160,21 @@ func (s *Scene) region(salt uint32, x, z space.Length) *uint32 {
 }
 
 func (s *Scene) stir(i index) {
-	*s.region(s.salts[i], s.at[i].X>>regionBits, s.at[i].Z>>regionBits), s.lastStir = s.frame, s.frame
+	s.lastStir = s.frame
+	*s.region(s.salts[i], s.at[i].X>>regionBits, s.at[i].Z>>regionBits) = s.frame
 }
 
 // Stirred reports whether anything may have happened in a view's sight, in this frame.
 func (s *Scene) Stirred(v *View) bool {
 	if len(s.edited) > 0 && v.ground.concerns(s.edited) {
 		return true
-	} else if s.lastStir != s.frame {
+	}
+	if s.lastStir != s.frame {
 		return false
 	}
 	const reach = LeaveDistance + jumpDistance
-	salt, at := s.salts[v.self], s.at[v.self]
+	salt := s.salts[v.self]
+	at := s.at[v.self]
 	for z := (at.Z - reach) >> regionBits; z <= (at.Z+reach)>>regionBits; z++ {
 		for x := (at.X - reach) >> regionBits; x <= (at.X+reach)>>regionBits; x++ {
 			if *s.region(salt, x, z) == s.frame {

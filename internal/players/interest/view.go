@@ -130,7 +130,10 @@ func (v *View) Lost(counter uint32) {
 func (v *View) mark(i int, what flags, isGentle bool) {
 	slot := &v.slots[i]
 	if idle := slot.flags&waiting == 0; idle || slot.flags&gentle != 0 && !isGentle {
-		if slot.flags, slot.waitedMillis, slot.priority = slot.flags&^gentle, 0, 0; isGentle {
+		slot.flags = slot.flags &^ gentle
+		slot.waitedMillis = 0
+		slot.priority = 0
+		if isGentle {
 			slot.flags |= gentle
 		}
 	}
@@ -165,7 +168,8 @@ func (s *Scene) Begin(v *View, d *Desk, link *transport.Link, now, elapsed time.
 	t := Turn{Scene: s, View: v, Desk: d, link: link, now: now}
 	d.waiting = d.waiting[:0]
 	own := s.news[v.self]
-	if v.bodyDue = v.bodyDue || own&steered != 0; own&remade != 0 {
+	v.bodyDue = v.bodyDue || own&steered != 0
+	if own&remade != 0 {
 		v.slots[0].flags |= toEnter
 	}
 	stirred := s.Stirred(v)
@@ -189,14 +193,17 @@ func (s *Scene) Begin(v *View, d *Desk, link *transport.Link, now, elapsed time.
 
 // scan takes the news of the entities in sight, and lists the slots that wait. It reports whether one has jumped.
 func (t *Turn) scan(elapsedMillis uint16) (anyJumped bool) {
-	v, all := t.View, t.news
+	v := t.View
+	all := t.news
 	// The first pass takes eight slots at a time, and the third lets its cache misses overlap.
 	var busy slotSet
 	markBusy(busy[:], v.entities, all)
-	hits, n := &t.hits, 0
+	hits := &t.hits
+	n := 0
 	for at := 0; at < len(v.entities); at += 64 {
 		for word := binary.LittleEndian.Uint64(busy[at/8:]); word != 0; word &= word - 1 {
-			hits[n], n = uint16(at+bits.TrailingZeros64(word)), n+1
+			hits[n] = uint16(at + bits.TrailingZeros64(word))
+			n = n + 1
 		}
 	}
 	var sum flags
@@ -206,7 +213,8 @@ func (t *Turn) scan(elapsedMillis uint16) (anyJumped bool) {
 	t.warmed = sum
 	for _, hit := range hits[:n] {
 		i := int(hit)
-		e, slot := v.entities[i], &v.slots[i]
+		e := v.entities[i]
+		slot := &v.slots[i]
 		if e < 0 {
 			slot.waitedMillis = min(slot.waitedMillis+elapsedMillis, 60_000)
 		}
@@ -215,7 +223,8 @@ func (t *Turn) scan(elapsedMillis uint16) (anyJumped bool) {
 			t.drop(i, 0)
 			continue
 		}
-		if anyJumped = anyJumped || what&jumped != 0; what&(moved|dressed|remade) != 0 {
+		anyJumped = anyJumped || what&jumped != 0
+		if what&(moved|dressed|remade) != 0 {
 			t.take(i, what)
 		}
 		if v.entities[i] < 0 {
@@ -243,7 +252,8 @@ func (t *Turn) take(i int, what news) {
 		t.mark(i, toMove, what&drifted != 0)
 		// It may have come near since the last look.
 		if t.nearRoom > 0 && slot.tier != near && t.at[t.View.entities[i]&^pendingBit].Near(t.at[t.self], NearDistance) {
-			slot.tier, t.nearRoom = near, t.nearRoom-1
+			slot.tier = near
+			t.nearRoom = t.nearRoom - 1
 		}
 	}
 }
@@ -259,18 +269,23 @@ func (*Turn) audience(slot *slot) sim.Audience {
 
 // weigh raises the priority of what waits, and finds whether any of it is due.
 func (t *Turn) weigh() {
-	patience, kept := &patienceMillis[t.Load], t.waiting[:0]
-	t.Due, t.hasPending = t.bodyDue, false
+	patience := &patienceMillis[t.Load]
+	kept := t.waiting[:0]
+	t.Due = t.bodyDue
+	t.hasPending = false
 	for _, i := range t.waiting {
 		slot := &t.slots[i]
 		if slot.flags&waiting == 0 {
 			t.View.entities[i] &^= pendingBit
 			continue
 		}
-		if t.hasPending = true; slot.flags&entering != 0 && t.link.Delivered(slot.packet) {
-			slot.flags, slot.packet = slot.flags&^entering, 0
+		t.hasPending = true
+		if slot.flags&entering != 0 && t.link.Delivered(slot.packet) {
+			slot.flags = slot.flags &^ entering
+			slot.packet = 0
 		}
-		e, weight := t.entity(int(i)), weights[slot.tier]
+		e := t.entity(int(i))
+		weight := weights[slot.tier]
 		if e.mover != 0 {
 			weight *= 2
 		}
@@ -292,7 +307,8 @@ func (t *Turn) weigh() {
 		kept = append(kept, i)
 		if slot.sendable() {
 			t.WantedBits += int(t.record(e, slot).bits) + 10
-			t.Due, t.Overdue = t.Due || due, t.Overdue || slot.waitedMillis >= overdueMillis && slot.flags&gentle == 0
+			t.Due = t.Due || due
+			t.Overdue = t.Overdue || slot.waitedMillis >= overdueMillis && slot.flags&gentle == 0
 		}
 		if slot.flags&(toEnter|toDress) != 0 {
 			t.ToDescribe = true

@@ -38,7 +38,8 @@ func (*Turn) nextComponent(e *entity, slot *slot, least sim.Audience) int {
 
 // HasOwn reports whether the player's zone and its own components have all been written.
 func (t *Turn) HasOwn() bool {
-	e, slot := t.Scene.entities[t.self], &t.slots[0]
+	e := t.Scene.entities[t.self]
+	slot := &t.slots[0]
 	return e.zone == t.zone && slot.flags&toEnter == 0 && slot.seen == e.stamp
 }
 
@@ -81,7 +82,8 @@ func (t *Turn) writeEntities() {
 			}
 		}
 	}
-	if t.ToDescribe = false; !t.complete && !t.anyToEnter() {
+	t.ToDescribe = false
+	if !t.complete && !t.anyToEnter() {
 		t.complete = true
 		t.link.Write(wire.KindViewComplete.Begin(t.message[:0]), 0)
 	}
@@ -104,37 +106,50 @@ func (s *slot) precision() wire.Precision {
 }
 
 func (s *slot) hold(p wire.Precision) {
-	if s.flags &^= heldCoarse | toMove | noDelta; p == wire.Coarse {
+	s.flags &^= heldCoarse | toMove | noDelta
+	if p == wire.Coarse {
 		s.flags |= heldCoarse
 	}
 }
 
 // describe writes one message about an entity.
 func (t *Turn) describe(i int, e *entity, least sim.Audience) {
-	slot, m := &t.slots[i], wire.Entity{Slot: int64(i)}
+	slot := &t.slots[i]
+	m := wire.Entity{Slot: int64(i)}
 	if slot.flags&toEnter != 0 {
 		m = wire.Entity{Slot: m.Slot, Flags: wire.Enters, ID: e.id, Parent: e.parent, Offset: e.offset}
 		if e.player {
 			m.Flags |= wire.IsPlayer
 		}
 		if p := slot.precision(); i != 0 && slot.flags&away == 0 {
-			m.Flags, m.Tick, m.Sample = m.Flags|wire.Tracked, e.trackTick, e.bytes(e.records[p][noBaseline])
+			m.Flags = m.Flags | wire.Tracked
+			m.Tick = e.trackTick
+			m.Sample = e.bytes(e.records[p][noBaseline])
 			slot.hold(p)
 		}
-		if slot.flags, slot.seen, slot.packet = slot.flags&^(toEnter|entering)|known|introducing, e.stamp, e.stamp; len(e.components) > 0 {
+		slot.flags = slot.flags&^(toEnter|entering) | known | introducing
+		slot.seen = e.stamp
+		slot.packet = e.stamp
+		if len(e.components) > 0 {
 			slot.seen = e.components[0].stamp - 1
 		}
 	}
-	values, count := t.values[:0], 0
+	values := t.values[:0]
+	count := 0
 	next := t.nextComponent(e, slot, least)
 	for ; next >= 0 && len(values) < messageBytes; next = t.nextComponent(e, slot, least) {
 		c := &e.components[next]
-		if slot.seen = c.stamp; !c.removed || m.Flags&wire.Enters == 0 {
-			values, count = wire.AppendComponent(values, c.index, c.data, c.removed), count+1
+		slot.seen = c.stamp
+		if !c.removed || m.Flags&wire.Enters == 0 {
+			values = wire.AppendComponent(values, c.index, c.data, c.removed)
+			count = count + 1
 		}
 	}
-	if t.values, slot.flags = values, slot.flags|toDress; next < 0 {
-		slot.flags, slot.seen = slot.flags&^(toDress|passedOver), e.stamp
+	t.values = values
+	slot.flags = slot.flags | toDress
+	if next < 0 {
+		slot.flags = slot.flags &^ (toDress | passedOver)
+		slot.seen = e.stamp
 	}
 	// What has changed since it entered is not waited for, or one that never rests would never be shown.
 	if slot.flags&introducing != 0 && next >= 0 && int32(e.components[next].stamp-slot.packet) <= 0 {
@@ -143,8 +158,10 @@ func (t *Turn) describe(i int, e *entity, least sim.Audience) {
 		return
 	}
 	t.message = append(m.Append(t.message[:0], count), values...)
-	if t.link.Write(t.message, 0); slot.flags&introducing != 0 && m.Flags&wire.Partial == 0 {
-		slot.flags, slot.packet = slot.flags&^introducing|entering, t.link.End()
+	t.link.Write(t.message, 0)
+	if slot.flags&introducing != 0 && m.Flags&wire.Partial == 0 {
+		slot.flags = slot.flags&^introducing | entering
+		slot.packet = t.link.End()
 	}
 }
 
@@ -186,10 +203,14 @@ type Sent struct {
 
 // AppendState fills a packet up to a size, which leaves it StateBytes or more, with the tracks of the highest priority.
 func (t *Turn) AppendState(packet []byte, size int) ([]byte, Sent) {
-	own, counter, sent := t.Scene.entities[t.self], t.link.Next(), Sent{t.bodyDue, -1}
+	own := t.Scene.entities[t.self]
+	counter := t.link.Next()
+	sent := Sent{t.bodyDue, -1}
 	var body *wire.Body
 	if t.bodyDue {
-		body, t.bodyDue, t.bodyPacket = new(t.exact(own)), false, counter
+		body = new(t.exact(own))
+		t.bodyDue = false
+		t.bodyPacket = counter
 	}
 	w := wire.BeginState(packet, t.Tick, body, t.Tick-own.bodyTick)
 	chosen, order := t.choose(8*size - w.Len())
@@ -197,14 +218,18 @@ func (t *Turn) AppendState(packet []byte, size int) ([]byte, Sent) {
 	for _, c := range chosen {
 		slot := &t.slots[c.slot]
 		w.Slot(int(c.slot), t.Tick-c.entity.trackTick)
-		if w.Copy(c.entity.encoded[c.record.start:], int(c.record.bits)); slot.flags&gentle == 0 {
+		w.Copy(c.entity.encoded[c.record.start:], int(c.record.bits))
+		if slot.flags&gentle == 0 {
 			sent.WaitedMillis = max(sent.WaitedMillis, int(slot.waitedMillis))
 		}
 		slot.hold(slot.precision())
-		if slot.packet = counter; slot.flags&waiting == 0 {
+		slot.packet = counter
+		if slot.flags&waiting == 0 {
 			t.View.entities[c.slot] &^= pendingBit
 		} else {
-			slot.flags, slot.waitedMillis, slot.priority = slot.flags|passedOver, 0, 0
+			slot.flags = slot.flags | passedOver
+			slot.waitedMillis = 0
+			slot.priority = 0
 		}
 	}
 	sent.Matters = sent.Matters || len(chosen) > 0
@@ -217,15 +242,21 @@ func (t *Turn) choose(room int) (chosen []choice, order uint) {
 	order = uint(max(bits.Len(uint(len(t.slots)/max(min(len(t.waiting), room/typicalBits), 1)))-1, 0))
 	// The code of a gap takes order + 1 bits, and less than 2 more for each 2^order of it.
 	room -= countBits + 2*len(t.slots)>>order
-	chosen, total := t.choices[:0], 0
+	chosen = t.choices[:0]
+	total := 0
 	for _, i := range t.waiting {
 		if slot := &t.slots[i]; slot.sendable() {
 			e := t.entity(int(i))
 			r := t.record(e, slot)
 			size := int(r.bits) + int(order) + 1 + wire.CodeLen(uint64(t.Tick-e.trackTick), wire.AgeOrder)
-			chosen, total = append(chosen, choice{}), total+size
+			chosen = append(chosen, choice{})
+			total = total + size
 			c := &chosen[len(chosen)-1] // filled in place, as in gather
-			c.entity, c.record, c.slot, c.bits, c.rank = e, r, i, uint16(size), slot.rank()
+			c.entity = e
+			c.record = r
+			c.slot = i
+			c.bits = uint16(size)
+			c.rank = slot.rank()
 		}
 	}
 	t.choices, t.WantedBits, t.Due = chosen, 0, t.ToDescribe && t.HasRoom() || t.groundDue()
@@ -240,11 +271,13 @@ func (t *Turn) choose(room int) (chosen []choice, order uint) {
 	kept := chosen[:0]
 	for _, c := range chosen {
 		if fits := int(c.rank) == last && int(c.bits) <= left; fits {
-			kept, left = append(kept, c), left-int(c.bits)
+			kept = append(kept, c)
+			left = left - int(c.bits)
 		} else if int(c.rank) < last {
 			kept = append(kept, c)
 		} else {
-			t.WantedBits, t.Due = t.WantedBits+int(c.bits), true
+			t.WantedBits = t.WantedBits + int(c.bits)
+			t.Due = true
 		}
 	}
 	return kept, order

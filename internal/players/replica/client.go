@@ -68,7 +68,8 @@ type connection struct {
 // New returns a client that shows others as they were some time ago. Assets is the version of its assets.
 func New(ticket wire.Ticket, assets int64, delay time.Duration) *Client {
 	c := &Client{Nodes: ticket.Nodes, key: ticket.Key, hello: wire.Hello{Claim: ticket.Claim, Assets: assets}}
-	c.delay, c.holdings = delay, map[holdingKey]wire.Holding{}
+	c.delay = delay
+	c.holdings = map[holdingKey]wire.Holding{}
 	return c
 }
 
@@ -89,7 +90,10 @@ func (c *Client) Dial(now time.Duration) (err error) {
 }
 
 // HangUp forgets the connection. The world stays as it was last seen.
-func (c *Client) HangUp() { c.connection, c.Joined = connection{}, false }
+func (c *Client) HangUp() {
+	c.connection = connection{}
+	c.Joined = false
+}
 
 // Answered reports whether the connection has got as far as its keys.
 func (c *Client) Answered() bool { return c.link != nil }
@@ -108,13 +112,16 @@ func (c *Client) Receive(packet []byte, now time.Duration) *wire.Reason {
 	if c.link != nil {
 		err = c.receiveSealed(packet, now)
 	} else if c.link, err = c.handshake.Receive(packet, now); err == nil {
-		if c.sendAt = 0; !c.challenged { // the way there and back is taken twice
-			c.dialledAt, c.challenged = now, true
+		c.sendAt = 0
+		if !c.challenged { // the way there and back is taken twice
+			c.dialledAt = now
+			c.challenged = true
 		}
 	}
 	if _, dropped := errors.AsType[transport.Drop](err); dropped || err == nil {
 		return nil
-	} else if reason, is := errors.AsType[*wire.Reason](err); is {
+	}
+	if reason, is := errors.AsType[*wire.Reason](err); is {
 		return reason
 	}
 	return errMalformed
@@ -131,11 +138,13 @@ func (c *Client) receiveSealed(packet []byte, now time.Duration) error {
 	}
 	state, _, err := c.link.Take(counter, plain, now)
 	for message := []byte{}; message != nil && err == nil; {
-		if message, err = c.link.Read(wire.MaxServerMessage); message != nil {
+		message, err = c.link.Read(wire.MaxServerMessage)
+		if message != nil {
 			err = c.take(message, now)
 		}
 	}
-	if c.sendAt = never; err != nil || !c.welcomed || len(state) == 0 {
+	c.sendAt = never
+	if err != nil || !c.welcomed || len(state) == 0 {
 		return err
 	}
 	mean, deviation := c.link.RoundTrip()
@@ -180,7 +189,9 @@ func (c *Client) take(message []byte, now time.Duration) error {
 
 // welcome says again all that an earlier connection may not have passed on.
 func (c *Client) welcome(w wire.Welcome) {
-	c.Welcome, c.welcomed, c.hello.Resume = w, true, true
+	c.Welcome = w
+	c.welcomed = true
+	c.hello.Resume = true
 	c.Begin(w.Rate)
 	for i := range c.commands {
 		c.write(c.commands[i].Append(nil))
@@ -200,7 +211,8 @@ func (c *Client) write(message []byte) {
 }
 
 func (c *Client) takeAnswer(r *codec.Reader) {
-	number, answer := r.Int(), r.Bytes()
+	number := r.Int()
+	answer := r.Bytes()
 	if r.Err() != nil || len(c.commands) == 0 || number != c.commands[0].Number {
 		r.Fail()
 		return
@@ -221,7 +233,8 @@ func (c *Client) Command(name string, args []byte) (number int64) {
 	if c.leaving || len(c.commands) == wire.CommandWindow || c.commandBytes+command.Size() > wire.CommandBytes {
 		return 0
 	}
-	c.commands, c.commandBytes = append(c.commands, command), c.commandBytes+command.Size()
+	c.commands = append(c.commands, command)
+	c.commandBytes = c.commandBytes + command.Size()
 	c.write(command.Append(nil))
 	return command.Number
 }
@@ -234,7 +247,8 @@ func (c *Client) Target(id int64) {
 
 // LogOut asks for the session to end, once its commands have their answers, which would end with it.
 func (c *Client) LogOut() {
-	if c.leaving = true; len(c.commands) == 0 {
+	c.leaving = true
+	if len(c.commands) == 0 {
 		c.write(wire.KindLogout.Begin(nil))
 	}
 }

@@ -30,7 +30,8 @@ func (c *clock) at(now time.Duration) Millis {
 
 func (c *clock) aim(now time.Duration, target Millis, jump bool) {
 	current := c.at(now)
-	if *c = (clock{now, current, target - current}); jump || math.Abs(c.correction) > jumpMillis {
+	*c = (clock{now, current, target - current})
+	if jump || math.Abs(c.correction) > jumpMillis {
 		*c = clock{now, target, 0}
 	}
 }
@@ -51,11 +52,15 @@ func (c *clocks) observe(tickMillis int64, now, lead time.Duration) {
 	offset := c.newest - millis(now)
 	// One late packet was delayed. Two mean that the game's clock has stood still, as in a failover.
 	wasLate := c.late
-	switch c.late = offset < max(c.offsets[0], c.offsets[1])-jumpMillis/2; {
+	c.late = offset < max(c.offsets[0], c.offsets[1])-jumpMillis/2
+	switch {
 	case !c.known || c.late && wasLate || now-c.windowAt > 3*sampleWindow:
-		c.offsets, c.windowAt, c.late = [2]Millis{offset, offset}, now, false
+		c.offsets = [2]Millis{offset, offset}
+		c.windowAt = now
+		c.late = false
 	case now-c.windowAt > sampleWindow:
-		c.offsets, c.windowAt = [2]Millis{offset, c.offsets[0]}, now
+		c.offsets = [2]Millis{offset, c.offsets[0]}
+		c.windowAt = now
 	default:
 		c.offsets[0] = max(c.offsets[0], offset)
 	}

@@ -35,25 +35,33 @@ type Land struct {
 }
 
 func (l *Land) message(kind wire.Kind, r *codec.Reader) {
-	switch l.Revision++; kind {
+	l.Revision++
+	switch kind {
 	case wire.KindGround:
 		m := wire.ReadGround(r)
 		if r.Err() != nil {
 			return
-		} else if m.Name != l.Name || l.Chunks == nil {
-			l.Chunks, l.Complete, l.terrain = map[ground.Point]Chunk{}, false, nil
 		}
-		l.Ground, l.begun = m, l.Revision
+		if m.Name != l.Name || l.Chunks == nil {
+			l.Chunks = map[ground.Point]Chunk{}
+			l.Complete = false
+			l.terrain = nil
+		}
+		l.Ground = m
+		l.begun = l.Revision
 	case wire.KindCentre:
-		l.centre, l.terrain = wire.ReadPoint(r), nil
+		l.centre = wire.ReadPoint(r)
+		l.terrain = nil
 		maps.DeleteFunc(l.Chunks, func(at ground.Point, _ Chunk) bool { return at.Distance(l.centre) > wire.KeptChunks })
 	case wire.KindChunk:
-		at, data := wire.ReadPoint(r), r.Bytes()
+		at := wire.ReadPoint(r)
+		data := r.Bytes()
 		if ground.Check(data) != nil || l.Chunks == nil {
 			r.Fail()
 			return
 		}
-		if l.Chunks[at] = (Chunk{append([]byte{}, data...), l.Revision}); len(data) == 0 {
+		l.Chunks[at] = (Chunk{append([]byte{}, data...), l.Revision})
+		if len(data) == 0 {
 			delete(l.Chunks, at)
 		}
 		if at.Distance(l.centre) <= 1 {
@@ -61,7 +69,8 @@ func (l *Land) message(kind wire.Kind, r *codec.Reader) {
 		}
 	case wire.KindGroundComplete:
 		maps.DeleteFunc(l.Chunks, func(_ ground.Point, c Chunk) bool { return c.Revision < l.begun })
-		l.Complete, l.terrain = true, nil
+		l.Complete = true
+		l.terrain = nil
 	}
 }
 

@@ -36,9 +36,11 @@ type inputSent struct {
 
 // Steer takes the player's wish. It holds from the next tick that an input can reach in time.
 func (w *World) Steer(direction, facing space.Vec, now time.Duration) {
-	direction, facing = steering.Direction(direction), facing.WithLength(space.Metre)
+	direction = steering.Direction(direction)
+	facing = facing.WithLength(space.Metre)
 	if w.tracks != nil && (direction != w.wish.Steer || facing != w.wish.Facing) {
-		w.wish.Steer, w.wish.Facing = direction, facing
+		w.wish.Steer = direction
+		w.wish.Facing = facing
 		w.correct(now, func() { w.addInput(now) })
 	}
 }
@@ -46,14 +48,17 @@ func (w *World) Steer(direction, facing space.Vec, now time.Duration) {
 func (w *World) addInput(now time.Duration) {
 	tick := max(w.rate.TickAt(int64(math.Ceil(w.OwnTime(now))))+1, 0)
 	w.inputs = slices.DeleteFunc(w.inputs, func(in wire.Input) bool { return in.Tick >= tick })
-	w.wish.Number, w.wish.Tick = w.wish.Number+1, tick
+	w.wish.Number = w.wish.Number + 1
+	w.wish.Tick = tick
 	w.inputs = append(w.inputs[max(len(w.inputs)-maxPending, 0):], w.wish)
 }
 
 // reconcile takes the server's word, and plays the later inputs over it again.
 func (w *World) reconcile(body *wire.Body, now time.Duration) {
 	w.correct(now, func() {
-		w.Body, w.bodyTick, w.hasBody = *body, w.Tick, true
+		w.Body = *body
+		w.bodyTick = w.Tick
+		w.hasBody = true
 		w.inputs = slices.DeleteFunc(w.inputs, func(in wire.Input) bool { return in.Number <= body.Input })
 		// A teleport or a silence has halted the player, whose key is still down.
 		if len(w.inputs) == 0 && body.Steer == (space.Vec{}) && w.wish.Steer != (space.Vec{}) {
@@ -64,11 +69,13 @@ func (w *World) reconcile(body *wire.Body, now time.Duration) {
 
 // correct predicts again after a change, and hides the difference.
 func (w *World) correct(now time.Duration, change func()) {
-	t, first := w.OwnTime(now), w.tracks == nil
+	t := w.OwnTime(now)
+	first := w.tracks == nil
 	drawn := w.predicted(t).Position
 	change()
 	w.predict()
-	if w.correction = (blend{}); !first {
+	w.correction = (blend{})
+	if !first {
 		w.correction = newBlend(t, drawn, w.predicted(t).Position)
 	}
 }
@@ -83,12 +90,14 @@ func (w *World) predict() {
 		if b.Flying {
 			start = max(start, w.rate.Millis(w.rate.TickAt(b.Motion.StartMillis+int64(b.Motion.ForMillis))))
 		}
-		want, then := in.Steer.Scale(int64(b.Speed), int64(space.Metre)), track.Motion.From(start)
+		want := in.Steer.Scale(int64(b.Speed), int64(space.Metre))
+		then := track.Motion.From(start)
 		then.Position = w.walked(&track.Motion, Millis(start))
 		if want != track.Motion.Cruise() || track.Motion.ForMillis != 0 {
 			then = steering.Toward(then.Position, then.Velocity.Flat(), want, b.Acceleration, start)
 		}
-		if track.Motion = then; in.Facing != (space.Vec{}) {
+		track.Motion = then
+		if in.Facing != (space.Vec{}) {
 			track.Facing = in.Facing
 		}
 		w.tracks = append(w.tracks, track)
@@ -107,7 +116,8 @@ func (w *World) walked(m *space.Motion, t Millis) space.Vec {
 	at := from
 	for steps--; steps >= 0; steps-- {
 		to := position(m, t-steps*step)
-		at, from = w.Land.slide(at, at.Add(to.Sub(from))), to
+		at = w.Land.slide(at, at.Add(to.Sub(from)))
+		from = to
 	}
 	return at
 }
@@ -116,7 +126,8 @@ func (w *World) predicted(t Millis) (pose Pose) {
 	for i := len(w.tracks) - 1; i >= 0; i-- {
 		if track := &w.tracks[i]; i == 0 || t >= Millis(track.Motion.StartMillis) {
 			pose = poseOn(track, t)
-			pose.Position, pose.Facing = w.walked(&track.Motion, t).Add(w.correction.left(t)), w.tracks[len(w.tracks)-1].Facing
+			pose.Position = w.walked(&track.Motion, t).Add(w.correction.left(t))
+			pose.Facing = w.tracks[len(w.tracks)-1].Facing
 			break
 		}
 	}

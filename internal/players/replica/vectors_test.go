@@ -28,7 +28,8 @@ import (
 type object = map[string]any
 
 func must(t testing.TB, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -90,12 +91,15 @@ func pureVectors(t testing.TB) (codes, courses, samples []object) {
 		courses = append(courses, object{"motion": motion(m), "at": at})
 		for _, p := range []wire.Precision{wire.Coarse, wire.Fine} {
 			for _, base := range []*wire.Track{nil, &baseline} {
-				sample, w := wire.NewSample(p, &m, []space.Vec{{X: -600, Y: 28, Z: 799}, m.Cruise().WithLength(space.Metre)}[i%2*int(p)]), wire.NewBitWriter(nil)
+				sample := wire.NewSample(p, &m, []space.Vec{{X: -600, Y: 28, Z: 799}, m.Cruise().WithLength(space.Metre)}[i%2*int(p)])
+				w := wire.NewBitWriter(nil)
 				sample.Write(&w, base, m.StartMillis)
 				vector := object{"baseline": track(baseline), "start": m.StartMillis, "bits": w.Len(), "hex": hex.EncodeToString(w.Bytes())}
-				r, u := wire.NewBitReader(w.Bytes()), wire.Update{StartMillis: m.StartMillis}
+				r := wire.NewBitReader(w.Bytes())
+				u := wire.Update{StartMillis: m.StartMillis}
 				u.Read(&r)
-				if must(t, r.Err()); u.After(&baseline) != sample.Track(m.StartMillis) {
+				must(t, r.Err())
+				if u.After(&baseline) != sample.Track(m.StartMillis) {
 					t.Errorf("%v is read as %+v", vector, u)
 				}
 				vector["track"], samples = track(sample.Track(m.StartMillis)), append(samples, vector)
@@ -150,14 +154,16 @@ type script struct {
 
 func (s *script) view() object {
 	c := s.client
-	entities, holdings := []object{}, []object{}
+	entities := []object{}
+	holdings := []object{}
 	for e := range c.Entities {
 		components := object{}
 		for _, component := range e.Components {
 			components[component.Kind.Name] = spell(component.Kind, component.Data)
 		}
 		entity := object{"id": fmt.Sprint(e.ID), "parent": fmt.Sprint(e.Parent), "player": e.Player, "components": components}
-		if entities = append(entities, entity); e.Tracked {
+		entities = append(entities, entity)
+		if e.Tracked {
 			entity["track"] = track(e.Track())
 		}
 	}
@@ -201,7 +207,8 @@ func (s *script) clientSends(what string) []byte {
 	s.now += 50 * time.Millisecond
 	packet, _ := s.client.Poll(nil, s.now)
 	step := object{"what": what, "from": "client", "time": s.now.Milliseconds(), "packet": hex.EncodeToString(packet)}
-	if s.steps = append(s.steps, step); s.link != nil {
+	s.steps = append(s.steps, step)
+	if s.link != nil {
 		counter, plain, err := s.link.Authenticate(slices.Clone(packet))
 		must(s.t, err)
 		step["plaintext"] = hex.EncodeToString(plain)
@@ -218,12 +225,15 @@ func random(seed byte, n int) []byte {
 }
 
 func (s *script) shake() object {
-	private, own, nodes := random(1, 32), random(2, 16+8+32), random(3, 32)
+	private := random(1, 32)
+	own := random(2, 16+8+32)
+	nodes := random(3, 32)
 	acceptor, err := transport.NewAcceptor(private)
 	must(s.t, err)
 	ticket := wire.Ticket{Key: acceptor.PublicKey(), Nodes: []wire.Node{{UDP: "[::1]:7701", WebSocket: "ws://[::1]:7700/connect"}}, Claim: random(4, 50)}
 	s.client = New(ticket, 3, 0)
-	s.client.Random, acceptor.Random = bytes.NewReader(own), bytes.NewReader(nodes)
+	s.client.Random = bytes.NewReader(own)
+	acceptor.Random = bytes.NewReader(nodes)
 	must(s.t, s.client.Dial(0))
 	hello := s.clientSends("the hello, with no cookie")
 	s.deliver("a cookie", append(acceptor.Challenge(netip.AddrPort{}, transport.Token(hello[2:]), 0)[:9], random(5, 16)...))
@@ -305,7 +315,9 @@ func play(t testing.TB) (*script, object) {
 	s.clientSends("an acknowledgement")
 	s.write((&wire.Holding{Currency: "gold", Gone: true}).Append(nil), wire.KindHoldingsComplete.Begin(nil), wire.KindNotice.With(nil, encode(t, "hi ☃"), 0), wire.KindMissed.Begin(nil, 2),
 		wire.KindAnswer.With(nil, []byte(`{"value":3}`), 1), wire.KindLeave.Begin(nil, 2), entity(wire.Entity{Slot: 1}, wire.AppendComponent(nil, 0, nil, true)))
-	body.Motion, body.Steer, body.Input = motions[2], space.Vec{X: -600, Z: 800}, 1
+	body.Motion = motions[2]
+	body.Steer = space.Vec{X: -600, Z: 800}
+	body.Input = 1
 	w = wire.BeginState(nil, 42, &body, 1)
 	w.Tracks(2, 7)
 	w.Slot(1, 1)

@@ -66,15 +66,23 @@ type World struct {
 func (w *World) SetSchema(text []byte) error {
 	schema, err := wire.ParseSchema(text)
 	if err == nil {
-		w.Schema, w.SchemaJSON = schema, slices.Clone(text)
+		w.Schema = schema
+		w.SchemaJSON = slices.Clone(text)
 	}
 	return err
 }
 
 // Begin begins a connection. What an earlier one had shown stays until this one has replaced it, so nothing blinks.
 func (w *World) Begin(rate wire.Rate) {
-	w.byID = slices.DeleteFunc(w.byID, func(e listed) bool { e.stale = true; return e.hidden })
-	w.rate, w.slots, w.hasBody, w.hasHoldings, w.inputSent = rate, nil, false, false, inputSent{}
+	w.byID = slices.DeleteFunc(w.byID, func(e listed) bool {
+		e.stale = true
+		return e.hidden
+	})
+	w.rate = rate
+	w.slots = nil
+	w.hasBody = false
+	w.hasHoldings = false
+	w.inputSent = inputSent{}
 }
 
 // Entity returns one that is shown, or nil.
@@ -116,7 +124,8 @@ func (w *World) Message(kind wire.Kind, r *codec.Reader, now time.Duration) {
 	case wire.KindZone:
 		w.Zone = string(r.Bytes())
 	case wire.KindHoldingsReset:
-		w.staged, w.reset = nil, true
+		w.staged = nil
+		w.reset = true
 	case wire.KindHolding:
 		w.staged = append(w.staged, wire.ReadHolding(r))
 	case wire.KindHoldingsComplete:
@@ -131,13 +140,18 @@ func (w *World) completeHoldings() {
 	for _, h := range w.staged {
 		key := holdingKey{item: h.Item}
 		if h.Item == 0 {
-			key.container, key.currency = h.Container, h.Currency
+			key.container = h.Container
+			key.currency = h.Currency
 		}
-		if w.holdings[key] = h; h.Gone {
+		w.holdings[key] = h
+		if h.Gone {
 			delete(w.holdings, key)
 		}
 	}
-	w.staged, w.reset, w.hasHoldings, w.Revision = nil, false, true, w.Revision+1
+	w.staged = nil
+	w.reset = false
+	w.hasHoldings = true
+	w.Revision = w.Revision + 1
 }
 
 func (w *World) slot(i int64) *Entity {
@@ -168,12 +182,18 @@ func (w *World) takeEntity(r *codec.Reader, now time.Duration) {
 			return
 		}
 		kind := &w.Schema.Components[index]
-		if components = slices.DeleteFunc(components, func(c Component) bool { return c.Kind == kind }); !removed {
+		components = slices.DeleteFunc(components, func(c Component) bool { return c.Kind == kind })
+		if !removed {
 			components = append(components, Component{kind, append([]byte{}, data...)})
 		}
 	}
-	if e.staged = components; m.Flags&wire.Partial == 0 {
-		if e.Components, e.staged, e.hidden, e.stale = components, nil, false, false; m.Slot == 0 {
+	e.staged = components
+	if m.Flags&wire.Partial == 0 {
+		e.Components = components
+		e.staged = nil
+		e.hidden = false
+		e.stale = false
+		if m.Slot == 0 {
 			w.Self = e
 		}
 	}
@@ -190,11 +210,17 @@ func (w *World) enter(m *wire.Entity, now time.Duration) (sound bool) {
 	}
 	w.slots = append(w.slots, make([]*Entity, max(int(m.Slot)+1-len(w.slots), 0))...)
 	wasTracked := e.Tracked
-	w.slots[m.Slot], e.Parent, e.Offset, e.staged = e, m.Parent, m.Offset, []Component{}
-	if e.Player, e.Tracked = m.Flags&wire.IsPlayer != 0, m.Flags&wire.Tracked != 0; !e.Tracked {
+	w.slots[m.Slot] = e
+	e.Parent = m.Parent
+	e.Offset = m.Offset
+	e.staged = []Component{}
+	e.Player = m.Flags&wire.IsPlayer != 0
+	e.Tracked = m.Flags&wire.Tracked != 0
+	if !e.Tracked {
 		return true
 	}
-	bits, u := wire.NewBitReader(m.Sample), wire.Update{StartMillis: w.rate.Millis(m.Tick)}
+	bits := wire.NewBitReader(m.Sample)
+	u := wire.Update{StartMillis: w.rate.Millis(m.Tick)}
 	u.Read(&bits)
 	track := u.After(&wire.Track{})
 	if wasTracked {
@@ -213,7 +239,8 @@ func (w *World) State(data []byte, now, lead time.Duration) error {
 		return r.Err()
 	}
 	w.Tick = r.Tick
-	if w.observe(w.rate.Millis(r.Tick), now, lead); hasBody {
+	w.observe(w.rate.Millis(r.Tick), now, lead)
+	if hasBody {
 		w.reconcile(&body, now)
 	}
 	shown := w.OthersTime(now)
@@ -242,7 +269,8 @@ type Pose struct{ Position, Velocity, Facing space.Vec }
 
 // Pose returns an entity's at a time. A child is drawn on its parent, if that is known, so that the two never part.
 func (w *World) Pose(e *Entity, now time.Duration) Pose {
-	own, offset := e, space.Vec{}
+	own := e
+	offset := space.Vec{}
 	for depth := 0; depth < 8 && e.Parent != 0; depth++ { // as deep as a family goes
 		if parent := w.Entity(e.Parent); parent != nil && (parent.Tracked || parent == w.Self) {
 			e, offset = parent, offset.Add(e.Offset)
@@ -254,7 +282,8 @@ func (w *World) Pose(e *Entity, now time.Duration) Pose {
 	} else if e.Tracked {
 		pose = e.at(w.OthersTime(now))
 	}
-	if pose.Position = pose.Position.Add(offset); e != own {
+	pose.Position = pose.Position.Add(offset)
+	if e != own {
 		pose.Facing = own.last.Direction()
 	}
 	return pose

@@ -67,7 +67,8 @@ func (a *Acceptor) Challenge(from netip.AddrPort, token Token, now time.Duration
 
 // Verified reports whether a cookie is one that the address was given lately.
 func (a *Acceptor) Verified(cookie Cookie, from netip.AddrPort, token Token, now time.Duration) bool {
-	current, last := a.cookie(from, token, now), a.cookie(from, token, now-cookiePeriod)
+	current := a.cookie(from, token, now)
+	last := a.cookie(from, token, now-cookiePeriod)
 	return hmac.Equal(cookie[:], current[:]) || hmac.Equal(cookie[:], last[:])
 }
 
@@ -110,7 +111,8 @@ func (a *Acceptor) Accept(hello []byte, now time.Duration, judge func(payload []
 		return wire.BadTicket.Append(reply(typeRefusal, Token(hello[2:]))), nil, Forged
 	}
 	id, refused := judge(payload)
-	if payload = le.AppendUint32(nil, id); refused != nil {
+	payload = le.AppendUint32(nil, id)
+	if refused != nil {
 		payload = refused.Append(payload)
 	}
 	answer, up, down, err := state.WriteMessage(reply(typeAccept, Token(hello[2:])), payload)
@@ -145,8 +147,10 @@ func NewHandshake(key [32]byte, payload []byte, random io.Reader) (*Handshake, e
 // begin makes the same message each time.
 func (h *Handshake) begin() (err error) {
 	c := config(h.hello, bytes.NewReader(h.ephemeral[:]))
-	c.Initiator, c.PeerStatic = true, h.key[:]
-	if h.state, err = noise.NewHandshakeState(c); err == nil {
+	c.Initiator = true
+	c.PeerStatic = h.key[:]
+	h.state, err = noise.NewHandshakeState(c)
+	if err == nil {
 		h.hello, _, _, err = h.state.WriteMessage(h.hello[:helloHeader], h.payload)
 	}
 	return err
@@ -173,7 +177,8 @@ func (h *Handshake) Receive(packet []byte, now time.Duration) (*Link, error) {
 	if cookie, is := h.Challenge(packet); is && cookie != Cookie(h.hello[2+len(Token{}):]) {
 		copy(h.hello[2+len(Token{}):], cookie[:])
 		return nil, nil
-	} else if !h.repliedTo(packet) || packet[0] != typeRefusal && packet[0] != typeAccept {
+	}
+	if !h.repliedTo(packet) || packet[0] != typeRefusal && packet[0] != typeAccept {
 		return nil, Unknown
 	}
 	payload := packet[replyHeader:]
@@ -182,8 +187,11 @@ func (h *Handshake) Receive(packet []byte, now time.Duration) (*Link, error) {
 		if err != nil || len(opened) < 4 {
 			_ = h.begin() // as it did before; the library does not undo every failure
 			return nil, Forged
-		} else if id := le.Uint32(opened); id != 0 {
-			h.state, h.payload, h.ephemeral = nil, nil, [32]byte{}
+		}
+		if id := le.Uint32(opened); id != 0 {
+			h.state = nil
+			h.payload = nil
+			h.ephemeral = [32]byte{}
 			return newLink(up, down, id, now), nil
 		}
 		payload = opened[4:]

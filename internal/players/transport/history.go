@@ -80,10 +80,12 @@ func (h *history) ClearAt() time.Duration {
 
 // record takes the next counter, and reports whether its packet asks to be acknowledged at once.
 func (h *history) record(now time.Duration, matters, carries, probing bool, streamEnd uint32) (prompt bool) {
-	if h.flow = min(h.flow+1, promptEvery); !matters || now-h.sentAt > flowGap {
+	h.flow = min(h.flow+1, promptEvery)
+	if !matters || now-h.sentAt > flowGap {
 		h.flow = 0
 	}
-	h.sent, h.sentAt = h.sent+1, now
+	h.sent = h.sent + 1
+	h.sentAt = now
 	prompt = carries || probing || matters && (h.flow < promptEvery || h.sent%promptEvery == 0) || !matters && h.unwatched(h.sent-1)
 	*h.flight(h.sent) = flight{at: now, streamEnd: streamEnd, matters: matters, carries: carries, prompt: prompt}
 	return prompt
@@ -108,7 +110,8 @@ func (h *history) takeAck(low uint16, missed uint32, hold byte, now time.Duratio
 	if behind >= h.sent-h.peerHas {
 		return false
 	}
-	h.peerHas, h.timeouts = h.sent-behind, 0
+	h.peerHas = h.sent - behind
+	h.timeouts = 0
 	for back := uint32(0); behind+back < flights && back < h.peerHas; back++ {
 		if back == 0 || missed>>(back-1)&1 == 0 {
 			h.flight(h.peerHas - back).arrived = true
@@ -116,7 +119,8 @@ func (h *history) takeAck(low uint16, missed uint32, hold byte, now time.Duratio
 	}
 	if f := h.flight(h.peerHas); behind < flights && hold < math.MaxUint8 {
 		h.trip.add(max(now-f.at-time.Duration(hold)*holdUnit, 0), !h.hasTrip)
-		if h.hasTrip = true; f.prompt {
+		h.hasTrip = true
+		if f.prompt {
 			h.wait.add(now-f.at, !h.hasWait)
 			h.hasWait = true
 		}
@@ -127,7 +131,8 @@ func (h *history) takeAck(low uint16, missed uint32, hold byte, now time.Duratio
 // oldestPrompt returns the first packet whose acknowledgement is awaited, or 0.
 func (h *history) oldestPrompt() uint32 {
 	for counter := max(h.settled, h.peerHas); counter < h.sent; {
-		if counter++; h.flight(counter).prompt {
+		counter++
+		if h.flight(counter).prompt {
 			return counter
 		}
 	}

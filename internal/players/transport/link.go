@@ -59,7 +59,9 @@ func newLink(send, receive *noise.CipherState, id uint32, now time.Duration) *Li
 		return c
 	}
 	l := &Link{sealer: aead(send), opener: aead(receive), id: id, heardAt: now}
-	l.sentAt, l.progressAt, l.wait = now, now, estimate{firstWait, 0}
+	l.sentAt = now
+	l.progressAt = now
+	l.wait = estimate{firstWait, 0}
 	return l
 }
 
@@ -81,7 +83,8 @@ func (l *Link) Next() uint32 { return l.sent + 1 }
 
 // Begin begins a packet in buf, with up to room bytes of the reliable lane. The caller appends its state, and seals it.
 func (l *Link) Begin(buf []byte, now time.Duration, room int) []byte {
-	if buf = append(buf[:0], TypeSealed); l.id != 0 {
+	buf = append(buf[:0], TypeSealed)
+	if l.id != 0 {
 		buf = le.AppendUint32(buf, l.id)
 	}
 	buf = le.AppendUint32(buf, l.Next())
@@ -94,7 +97,8 @@ func (l *Link) Begin(buf []byte, now time.Duration, room int) []byte {
 	}
 	if l.Cookie != nil {
 		buf[at] |= flagCookie
-		buf, l.Cookie = append(buf, l.Cookie[:]...), nil
+		buf = append(buf, l.Cookie[:]...)
+		l.Cookie = nil
 	}
 	if offset, data := l.segment(room); len(data) > 0 {
 		buf[at] |= flagSegment
@@ -135,9 +139,11 @@ func (l *Link) Authenticate(packet []byte) (counter uint32, plain []byte, err er
 		return 0, nil, Truncated
 	}
 	counter = le.Uint32(packet[header-4:])
-	if plain, err = l.opener.Open(packet[header:header], l.nonceOf(counter), packet[header:], packet[:header]); err != nil {
+	plain, err = l.opener.Open(packet[header:header], l.nonceOf(counter), packet[header:], packet[:header])
+	if err != nil {
 		return 0, nil, Forged
-	} else if counter <= l.newest {
+	}
+	if counter <= l.newest {
 		return 0, nil, Replayed
 	}
 	return counter, plain, nil
@@ -146,13 +152,19 @@ func (l *Link) Authenticate(packet []byte) (counter uint32, plain []byte, err er
 // Take takes an authentic packet, and returns its state and any cookie. Its messages are then in the stream.
 // An error is ErrViolation, or the *wire.Reason with which the peer has closed.
 func (l *Link) Take(counter uint32, plain []byte, now time.Duration) (state []byte, cookie *Cookie, _ error) {
-	flags, ack, received, hold, rest := plain[0], le.Uint16(plain[1:]), le.Uint16(plain[3:]), plain[5], plain[6:]
+	flags := plain[0]
+	ack := le.Uint16(plain[1:])
+	received := le.Uint16(plain[3:])
+	hold := plain[5]
+	rest := plain[6:]
 	whole := true
 	take := func(n int) (part []byte) {
-		if whole = whole && len(rest) >= n; !whole {
+		whole = whole && len(rest) >= n
+		if !whole {
 			return make([]byte, n)
 		}
-		part, rest = rest[:n], rest[n:]
+		part = rest[:n]
+		rest = rest[n:]
 		return part
 	}
 	var missed uint32
@@ -163,7 +175,8 @@ func (l *Link) Take(counter uint32, plain []byte, now time.Duration) (state []by
 		cookie = (*Cookie)(take(len(Cookie{})))
 	}
 	if flags&flagSegment != 0 {
-		offset, size := le.Uint16(take(2)), le.Uint16(take(2))
+		offset := le.Uint16(take(2))
+		size := le.Uint16(take(2))
 		if data := take(min(int(size), MaxPacket)); whole {
 			l.takeSegment(offset, data)
 		}
@@ -183,7 +196,9 @@ func (l *Link) Take(counter uint32, plain []byte, now time.Duration) (state []by
 	}
 	gap := counter - l.newest - 1
 	l.missed = l.missed<<(gap+1) | (1<<gap - 1)
-	l.newest, l.heardAt, l.ackOwed = counter, now, l.ackOwed || gap > 0 || flags&flagPrompt != 0
+	l.newest = counter
+	l.heardAt = now
+	l.ackOwed = l.ackOwed || gap > 0 || flags&flagPrompt != 0
 	return rest, cookie, nil
 }
 
@@ -207,7 +222,8 @@ func (l *Link) SendAt() time.Duration {
 	at := min(l.sentAt+KeepAlive, max(l.heardAt+probeAfter, l.sentAt+probeInterval), l.tailAt())
 	if l.ackOwed || l.Cookie != nil {
 		return 0
-	} else if l.Unsent() > 0 {
+	}
+	if l.Unsent() > 0 {
 		at = min(at, max(l.sendBy, l.ClearAt()))
 	}
 	return at

@@ -88,8 +88,10 @@ func (s *Stream) segment(room int) (offset uint32, data []byte) {
 	} else {
 		data = s.out[from-len(s.prelude):]
 	}
-	offset, data = s.next, data[:max(min(len(data), room, s.Unsent()), 0)]
-	if s.next += uint32(len(data)); s.next-s.acked > s.highest-s.acked {
+	offset = s.next
+	data = data[:max(min(len(data), room, s.Unsent()), 0)]
+	s.next += uint32(len(data))
+	if s.next-s.acked > s.highest-s.acked {
 		s.highest = s.next
 	}
 	return offset, data
@@ -102,7 +104,8 @@ func (s *Stream) acknowledge(low uint16) (advanced, possible bool) {
 	}
 	shared := min(n, len(s.prelude))
 	s.prelude, s.out = s.prelude[shared:], consume(s.out, n-shared, keptBusy)
-	if s.acked += uint32(n); s.Delivered(s.next) {
+	s.acked += uint32(n)
+	if s.Delivered(s.next) {
 		s.next = s.acked
 	}
 	return true, true
@@ -113,7 +116,8 @@ func (s *Stream) rewind(offset uint32) bool {
 	if s.Delivered(offset) {
 		return false
 	}
-	s.next, s.sendBy = s.acked, 0
+	s.next = s.acked
+	s.sendBy = 0
 	return true
 }
 
@@ -132,7 +136,8 @@ func (s *Stream) Read(limit int) ([]byte, error) {
 	}
 	start := s.read + n
 	if n == 0 || int(size) > len(s.in)-start {
-		s.in, s.read = consume(s.in, s.read, keptIdle), 0
+		s.in = consume(s.in, s.read, keptIdle)
+		s.read = 0
 		return nil, nil
 	}
 	s.read = start + int(size)

@@ -17,7 +17,8 @@ import (
 )
 
 func must(t testing.TB, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -29,7 +30,8 @@ func connect(t testing.TB) (client, node *Link) {
 	must(t, err)
 	answer, node, err := acceptor.Accept(h.Hello(), 0, func([]byte) (uint32, *wire.Reason) { return 7, nil })
 	must(t, err)
-	flipped, noKey := slices.Clone(answer), slices.Clone(answer)
+	flipped := slices.Clone(answer)
+	noKey := slices.Clone(answer)
 	flipped[len(flipped)-1] ^= 1
 	clear(noKey[replyHeader:][:32])
 	for _, forged := range [][]byte{flipped, noKey} {
@@ -80,7 +82,8 @@ func (e *end) step(t *testing.T, peer *end, rng *rand.Rand, now time.Duration, l
 		if errors.Is(err, Replayed) {
 			continue
 		}
-		if must(t, err); len(state) > 0 {
+		must(t, err)
+		if len(state) > 0 {
 			peer.arrived[le.Uint32(state)] = true
 		}
 		for message, err := e.Read(1 << 16); message != nil || err != nil; message, err = e.Read(1 << 16) {
@@ -98,7 +101,8 @@ func (e *end) step(t *testing.T, peer *end, rng *rand.Rand, now time.Duration, l
 	if matters || now >= e.SendAt() && now%(30*time.Millisecond) == 0 {
 		packet := e.Begin(nil, now, 100+rng.IntN(1000))
 		if matters {
-			packet, e.sent = le.AppendUint32(packet, e.Next()), append(e.sent, e.Next())
+			packet = le.AppendUint32(packet, e.Next())
+			e.sent = append(e.sent, e.Next())
 		}
 		packet = e.Seal(packet, now, matters)
 		for range 1 + rng.IntN(10)/9 {
@@ -112,13 +116,20 @@ func (e *end) step(t *testing.T, peer *end, rng *rand.Rand, now time.Duration, l
 func TestTheLanesKeepTheirPromises(t *testing.T) {
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			rng, loss := rand.New(rand.NewPCG(seed, 0)), float64(seed%4)/10
+			rng := rand.New(rand.NewPCG(seed, 0))
+			loss := float64(seed%4) / 10
 			client, node := connect(t)
 			var ends [2]*end
 			for i, l := range []*Link{client, node} {
 				// Both counters and offsets pass the end of their 16 bits, and the offsets that of their 32.
-				l.sent, l.settled, l.peerHas, l.newest = 65_400, 65_400, 65_400, 65_400
-				l.acked, l.next, l.highest, l.received = math.MaxUint32-999, math.MaxUint32-999, math.MaxUint32-999, math.MaxUint32-999
+				l.sent = 65_400
+				l.settled = 65_400
+				l.peerHas = 65_400
+				l.newest = 65_400
+				l.acked = math.MaxUint32 - 999
+				l.next = math.MaxUint32 - 999
+				l.highest = math.MaxUint32 - 999
+				l.received = math.MaxUint32 - 999
 				l.sealer = watchful{l.sealer, t, map[string]bool{}}
 				ends[i] = &end{Link: l, inbox: map[time.Duration][][]byte{}, arrived: map[uint32]bool{}, given: map[uint32]bool{}}
 			}
@@ -127,13 +138,15 @@ func TestTheLanesKeepTheirPromises(t *testing.T) {
 			ends[1].written = append(ends[1].written, prelude)
 			for now := time.Duration(0); now < 90*time.Second; now += 10 * time.Millisecond {
 				for i, e := range ends {
-					if e.step(t, ends[1-i], rng, now, loss, now < time.Minute); e.Stalled(now) {
+					e.step(t, ends[1-i], rng, now, loss, now < time.Minute)
+					if e.Stalled(now) {
 						t.Fatalf("end %d has stalled at %v", i, now)
 					}
 				}
 			}
 			for i, e := range ends {
-				if e.Trim(); !slices.EqualFunc(e.written, ends[1-i].read, bytes.Equal) || len(e.written) < 20 || e.Held() > 600 {
+				e.Trim()
+				if !slices.EqualFunc(e.written, ends[1-i].read, bytes.Equal) || len(e.written) < 20 || e.Held() > 600 {
 					t.Errorf("end %d wrote %d messages, of which %d were read, and holds %d bytes", i, len(e.written), len(ends[1-i].read), e.Held())
 				}
 				for _, counter := range e.sent {
@@ -188,13 +201,15 @@ func FuzzLink(f *testing.F) {
 			node.Seal(node.Begin(nil, now, 1000), now, true)
 			if len(plain) < minSealed-tagBytes || len(plain) > MaxPacket {
 				return
-			} else if _, _, err := node.Take(node.newest+1+gap%1000, plain, now); err != nil {
+			}
+			if _, _, err := node.Take(node.newest+1+gap%1000, plain, now); err != nil {
 				return
 			}
 			for message := []byte{}; message != nil; {
 				message, _ = node.Read(100)
 			}
-			if node.Settle(now, func(uint32) {}); node.Unsent() < 0 || node.Backlog() > 3002 || node.Settled() > node.sent {
+			node.Settle(now, func(uint32) {})
+			if node.Unsent() < 0 || node.Backlog() > 3002 || node.Settled() > node.sent {
 				t.Fatalf("%+v", node)
 			}
 		}
@@ -211,7 +226,8 @@ func FuzzHandshake(f *testing.F) {
 	f.Add(append([]byte{typeAccept}, h.Hello()[2:]...))
 	f.Fuzz(func(t *testing.T, packet []byte) {
 		h, err := NewHandshake(acceptor.PublicKey(), nil, nil)
-		if must(t, err); len(packet) >= replyHeader {
+		must(t, err)
+		if len(packet) >= replyHeader {
 			if link, _ := h.Receive(slices.Concat(packet[:1], h.Hello()[2:10], packet[replyHeader:]), 0); link != nil {
 				t.Fatal("a made-up answer gave a link")
 			}

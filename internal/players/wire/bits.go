@@ -26,7 +26,8 @@ func (w *BitWriter) Len() int { return 8*len(w.buf) + int(w.count) }
 
 // Bits writes a value that fits n bits, at most 32.
 func (w *BitWriter) Bits(v uint32, n uint) {
-	w.pending, w.count = w.pending<<(n&63)|uint64(v), w.count+n
+	w.pending = w.pending<<(n&63) | uint64(v)
+	w.count = w.count + n
 	if w.count >= 32 {
 		w.count -= 32
 		w.buf = binary.BigEndian.AppendUint32(w.buf, uint32(w.pending>>(w.count&63)))
@@ -104,20 +105,23 @@ func (r *BitReader) Err() error {
 
 func (r *BitReader) fill() {
 	for ; r.count <= 56 && len(r.data) > 0; r.data = r.data[1:] {
-		r.ahead, r.count = r.ahead|uint64(r.data[0])<<(56-r.count), r.count+8
+		r.ahead = r.ahead | uint64(r.data[0])<<(56-r.count)
+		r.count = r.count + 8
 	}
 }
 
 // Bits reads n bits, at most 56.
 func (r *BitReader) Bits(n uint) uint64 {
 	if r.count < n {
-		if r.fill(); r.count < n {
+		r.fill()
+		if r.count < n {
 			r.Fail()
 			return 0
 		}
 	}
 	v := r.ahead >> (64 - n)
-	r.ahead, r.count = r.ahead<<n, r.count-n
+	r.ahead = r.ahead << n
+	r.count = r.count - n
 	return v
 }
 
@@ -134,7 +138,8 @@ func (r *BitReader) Code(order uint, most uint64) uint64 {
 		r.Fail()
 		return 0
 	}
-	r.ahead, r.count = r.ahead<<zeros, r.count-zeros
+	r.ahead = r.ahead << zeros
+	r.count = r.count - zeros
 	if v := r.Bits(zeros+order+1) - 1<<order; v <= most && !r.failed {
 		return v
 	}

@@ -127,8 +127,10 @@ type Entity struct {
 
 // Append encodes the head, of a message with that many components.
 func (m *Entity) Append(dst []byte, components int) []byte {
-	if dst = KindEntity.Begin(dst, m.Slot, m.Flags); m.Flags&Enters != 0 {
-		if dst = appendNumbers(dst, m.ID, m.Parent); m.Parent != 0 {
+	dst = KindEntity.Begin(dst, m.Slot, m.Flags)
+	if m.Flags&Enters != 0 {
+		dst = appendNumbers(dst, m.ID, m.Parent)
+		if m.Parent != 0 {
 			dst = appendVec(dst, m.Offset)
 		}
 		if m.Flags&Tracked != 0 {
@@ -140,12 +142,17 @@ func (m *Entity) Append(dst []byte, components int) []byte {
 
 // ReadEntity decodes the head.
 func ReadEntity(r *codec.Reader) (m Entity, components int64) {
-	if m.Slot, m.Flags = r.Int(), r.Int(); m.Flags&Enters != 0 {
-		if m.ID, m.Parent = r.Int(), r.Int(); m.Parent != 0 {
+	m.Slot = r.Int()
+	m.Flags = r.Int()
+	if m.Flags&Enters != 0 {
+		m.ID = r.Int()
+		m.Parent = r.Int()
+		if m.Parent != 0 {
 			m.Offset = readVec(r)
 		}
 		if m.Flags&Tracked != 0 {
-			m.Tick, m.Sample = r.Int(), r.Bytes()
+			m.Tick = r.Int()
+			m.Sample = r.Bytes()
 		}
 	}
 	if m.Slot >= MaxSlots || m.Tick > MaxTick {
@@ -156,7 +163,8 @@ func ReadEntity(r *codec.Reader) (m Entity, components int64) {
 
 // AppendComponent encodes a component's value, or that it has been removed.
 func AppendComponent(dst []byte, index int, data []byte, removed bool) []byte {
-	if dst = appendNumbers(dst, 2*int64(index)+flag(removed, 1)); removed {
+	dst = appendNumbers(dst, 2*int64(index)+flag(removed, 1))
+	if removed {
 		return dst
 	}
 	return codec.AppendString(dst, codec.View(data))
@@ -164,7 +172,8 @@ func AppendComponent(dst []byte, index int, data []byte, removed bool) []byte {
 
 // ReadComponent decodes one.
 func ReadComponent(r *codec.Reader) (index int64, data []byte, removed bool) {
-	if index = r.Int(); index%2 == 1 {
+	index = r.Int()
+	if index%2 == 1 {
 		return index / 2, nil, true
 	}
 	return index / 2, r.Bytes(), false
@@ -185,7 +194,9 @@ func (m *Holding) Append(dst []byte) []byte {
 	dst = codec.AppendString(codec.AppendString(KindHolding.Begin(dst, flag(m.Gone, 1), m.Item), m.Container), m.Currency)
 	if m.Gone {
 		return dst
-	} else if dst = binary.AppendVarint(dst, m.Amount); m.Item == 0 {
+	}
+	dst = binary.AppendVarint(dst, m.Amount)
+	if m.Item == 0 {
 		return dst
 	}
 	return codec.AppendString(codec.AppendString(codec.AppendString(appendNumbers(dst, m.Version), m.Kind), m.Slot), m.Attrs)
@@ -195,8 +206,12 @@ func (m *Holding) Append(dst []byte) []byte {
 func ReadHolding(r *codec.Reader) Holding {
 	m := Holding{Gone: r.Uint()&1 != 0, Item: r.Int(), Container: string(r.Bytes()), Currency: string(r.Bytes())}
 	if !m.Gone {
-		if m.Amount = r.Signed(); m.Item != 0 {
-			m.Version, m.Kind, m.Slot, m.Attrs = r.Int(), string(r.Bytes()), string(r.Bytes()), string(r.Bytes())
+		m.Amount = r.Signed()
+		if m.Item != 0 {
+			m.Version = r.Int()
+			m.Kind = string(r.Bytes())
+			m.Slot = string(r.Bytes())
+			m.Attrs = string(r.Bytes())
 		}
 	}
 	return m

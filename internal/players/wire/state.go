@@ -32,11 +32,18 @@ func (b *Body) write(w *BitWriter) {
 
 func (b *Body) read(r *BitReader, startMillis int64) {
 	m := &b.Motion
-	m.StartMillis, m.Position, m.Velocity, m.Acceleration = startMillis, r.vec(0, space.MaxCoordinate), r.vec(0, 2*space.MaxSpeed), r.vec(0, space.MaxSpeed)
-	b.Facing, b.Steer = r.vec(0, space.Metre), r.vec(0, space.Metre)
-	m.RampMillis, m.ForMillis = int32(r.Code(0, space.MaxRampMillis)), int32(r.Code(0, math.MaxInt32))
-	b.Speed, b.Acceleration = space.Length(r.Code(0, uint64(space.MaxSpeed))), space.Length(r.Code(0, uint64(space.MaxSpeed)))
-	b.Input, b.Flying = int64(r.Code(0, MaxTick)), r.Flag()
+	m.StartMillis = startMillis
+	m.Position = r.vec(0, space.MaxCoordinate)
+	m.Velocity = r.vec(0, 2*space.MaxSpeed)
+	m.Acceleration = r.vec(0, space.MaxSpeed)
+	b.Facing = r.vec(0, space.Metre)
+	b.Steer = r.vec(0, space.Metre)
+	m.RampMillis = int32(r.Code(0, space.MaxRampMillis))
+	m.ForMillis = int32(r.Code(0, math.MaxInt32))
+	b.Speed = space.Length(r.Code(0, uint64(space.MaxSpeed)))
+	b.Acceleration = space.Length(r.Code(0, uint64(space.MaxSpeed)))
+	b.Input = int64(r.Code(0, MaxTick))
+	b.Flying = r.Flag()
 }
 
 const (
@@ -66,7 +73,8 @@ func BeginState(dst []byte, tick int64, body *Body, age int64) StateWriter {
 
 // Tracks says how many follow, and the order of the code for the gaps between their slots.
 func (w *StateWriter) Tracks(count int, order uint) {
-	if w.Code(uint64(count), 0); count > 0 {
+	w.Code(uint64(count), 0)
+	if count > 0 {
 		w.order = order
 		w.Bits(uint32(order), orderBits)
 	}
@@ -97,10 +105,12 @@ func ReadState(data []byte, rate Rate, body *Body) (r StateReader, hasBody bool)
 		r.Tick = 0
 		r.Fail()
 	}
-	if hasBody = r.Flag(); hasBody {
+	hasBody = r.Flag()
+	if hasBody {
 		body.read(&r.BitReader, r.start())
 	}
-	if r.left = int(r.Code(0, MaxSlots)); r.left > 0 {
+	r.left = int(r.Code(0, MaxSlots))
+	if r.left > 0 {
 		r.order = uint(r.Bits(orderBits))
 	}
 	return r, hasBody
@@ -115,8 +125,10 @@ func (r *StateReader) Next(u *Update) bool {
 	if r.left == 0 {
 		return false
 	}
-	u.Slot, u.StartMillis = r.next+int(r.Code(r.order, MaxSlots)), r.start()
-	r.next, r.left = u.Slot+1, r.left-1
+	u.Slot = r.next + int(r.Code(r.order, MaxSlots))
+	u.StartMillis = r.start()
+	r.next = u.Slot + 1
+	r.left = r.left - 1
 	u.Read(&r.BitReader)
 	return r.Err() == nil
 }
@@ -140,7 +152,8 @@ func ReadInputs(dst []Input, data []byte) ([]Input, error) {
 	r := codec.NewReader(data)
 	for count := 1; len(r.Rest()) > 0; count++ {
 		in := Input{r.Int(), r.Int(), readVec(&r), readVec(&r)}
-		if dst = append(dst, in); count > MaxInputs || in.Number < 1 || max(in.Number, in.Tick) > MaxTick {
+		dst = append(dst, in)
+		if count > MaxInputs || in.Number < 1 || max(in.Number, in.Tick) > MaxTick {
 			r.Fail()
 		}
 	}

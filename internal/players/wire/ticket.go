@@ -61,7 +61,9 @@ func ParseTicket(text string) (t Ticket, err error) {
 	data, err := base64.RawURLEncoding.DecodeString(encoded)
 	r := codec.NewReader(data)
 	copy(t.Key[:], r.Take(uint64(len(t.Key))))
-	if t.Nodes, t.Claim = ReadNodes(&r), r.Bytes(); err != nil || r.Err() != nil || len(t.Claim) > maxClaimBytes {
+	t.Nodes = ReadNodes(&r)
+	t.Claim = r.Bytes()
+	if err != nil || r.Err() != nil || len(t.Claim) > maxClaimBytes {
 		return Ticket{}, errors.New("the ticket has been cut short or altered")
 	}
 	return t, nil
@@ -89,7 +91,10 @@ func ReadHello(data []byte) (h Hello, err error) {
 	r := codec.NewReader(data)
 	h.Claim = r.Bytes()
 	copy(h.Secret[:], r.Take(uint64(len(h.Secret))))
-	if h.Resume, h.Heard, h.Assets = r.Uint()&1 != 0, r.Int(), r.Int(); h.Heard > MaxTick {
+	h.Resume = r.Uint()&1 != 0
+	h.Heard = r.Int()
+	h.Assets = r.Int()
+	if h.Heard > MaxTick {
 		r.Fail()
 	}
 	copy(h.SchemaSum[:], r.Take(uint64(len(h.SchemaSum))))

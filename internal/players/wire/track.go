@@ -61,7 +61,8 @@ type Sample struct {
 func NewSample(p Precision, m *space.Motion, facing space.Vec) Sample {
 	s := Sample{Precision: p, Position: p.Round(m.Position), To: p.Round(m.Cruise())}
 	if from := p.Round(m.Velocity); from != s.To {
-		s.From, s.RampMillis = from, m.RampMillis
+		s.From = from
+		s.RampMillis = m.RampMillis
 	}
 	if s.moves() {
 		s.ForMillis = m.ForMillis
@@ -96,10 +97,12 @@ func (s *Sample) expected(baseline *Track, startMillis int64) space.Vec {
 // Write encodes the sample. With a baseline, its position is the difference from where that has the entity then.
 func (s *Sample) Write(w *BitWriter, baseline *Track, startMillis int64) {
 	orders := &precisions[s.Precision]
-	if w.Flag(s.Precision == Coarse); w.Flag(baseline != nil) {
+	w.Flag(s.Precision == Coarse)
+	if w.Flag(baseline != nil) {
 		w.vec(s.Position.Sub(s.expected(baseline, startMillis)), 0)
 	} else {
-		x, z := zigzag(s.Position.X), zigzag(s.Position.Z)
+		x := zigzag(s.Position.X)
+		z := zigzag(s.Position.Z)
 		width := uint(bits.Len32(x | z))
 		w.Bits(uint32(width), widthBits)
 		w.Bits(x, width)
@@ -132,19 +135,24 @@ type Update struct {
 // Read decodes the sample.
 func (s *Update) Read(r *BitReader) {
 	s.Sample = Sample{Precision: Precision(r.Bits(1))}
-	orders, farthest, fastest := &precisions[s.Precision], space.MaxCoordinate/s.Unit(), 2*space.MaxSpeed/s.Unit()
-	if s.delta = r.Flag(); s.delta {
+	orders := &precisions[s.Precision]
+	farthest := space.MaxCoordinate / s.Unit()
+	fastest := 2 * space.MaxSpeed / s.Unit()
+	s.delta = r.Flag()
+	if s.delta {
 		s.Position = r.vec(0, 2*farthest)
 	} else {
 		width := uint(r.Bits(widthBits))
-		if s.Position = (space.Vec{X: unzigzag(uint32(r.Bits(width))), Y: r.signed(0, farthest), Z: unzigzag(uint32(r.Bits(width)))}); !s.Position.Bounded(farthest) {
+		s.Position = (space.Vec{X: unzigzag(uint32(r.Bits(width))), Y: r.signed(0, farthest), Z: unzigzag(uint32(r.Bits(width)))})
+		if !s.Position.Bounded(farthest) {
 			r.Fail()
 		}
 	}
 	if r.Flag() {
 		s.To = r.vec(orders.velocityOrder, fastest)
 		if r.Flag() {
-			s.RampMillis, s.From = int32(r.Code(durationOrder, space.MaxRampMillis)), r.vec(orders.velocityOrder, fastest)
+			s.RampMillis = int32(r.Code(durationOrder, space.MaxRampMillis))
+			s.From = r.vec(orders.velocityOrder, fastest)
 		}
 		if r.Flag() {
 			s.ForMillis = int32(r.Code(durationOrder, math.MaxInt32))

@@ -12,14 +12,18 @@ import (
 func TestCodesAndCopiesRoundTrip(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
-		values, orders, part := make([]uint64, 1+rng.IntN(9)), make([]uint, 9), NewBitWriter(nil)
+		values := make([]uint64, 1+rng.IntN(9))
+		orders := make([]uint, 9)
+		part := NewBitWriter(nil)
 		length := 0
 		for i := range values {
-			values[i], orders[i] = rng.Uint64N(1<<rng.IntN(44)), rng.UintN(16)
+			values[i] = rng.Uint64N(1 << rng.IntN(44))
+			orders[i] = rng.UintN(16)
 			part.Code(values[i], orders[i])
 			length += CodeLen(values[i], orders[i])
 		}
-		w, skip := NewBitWriter(nil), rng.UintN(33)
+		w := NewBitWriter(nil)
+		skip := rng.UintN(33)
 		w.Bits(0, skip)
 		if part.Len() != length {
 			t.Fatalf("%d bits, reckoned as %d", part.Len(), length)
@@ -32,7 +36,8 @@ func TestCodesAndCopiesRoundTrip(t *testing.T) {
 				t.Fatalf("%d of order %d came back as %d", want, orders[i], got)
 			}
 		}
-		if r.Bits(8); r.Err() == nil {
+		r.Bits(8)
+		if r.Err() == nil {
 			t.Fatal("there is a byte too many")
 		}
 	}
@@ -51,15 +56,18 @@ func TestAnyBodyAndTrackCanBeSent(t *testing.T) {
 	var baseline Track
 	for range 20_000 {
 		const tick, rate = MaxTick, Rate(7)
-		age, precision := rng.Int64N(1<<rng.IntN(42)), Precision(rng.IntN(2))
+		age := rng.Int64N(1 << rng.IntN(42))
+		precision := Precision(rng.IntN(2))
 		m := steering.Ramp(extreme(rng, space.MaxCoordinate), extreme(rng, space.MaxSpeed/2), extreme(rng, space.MaxSpeed/2), rng.Int32N(2)*(1000+rng.Int32N(59_000)), rate.Millis(tick-age))
 		m.ForMillis = rng.Int32N(2) * rng.Int32()
 		body := Body{Track{m, extreme(rng, 9).Add(space.Vec{Y: 10}).WithLength(space.Metre)}, extreme(rng, space.Metre), space.MaxSpeed, space.MaxSpeed, true, MaxTick}
 		w := BeginState(nil, tick, &body, age)
-		if w.Tracks(0, 0); len(w.Bytes()) > StateBytes {
+		w.Tracks(0, 0)
+		if len(w.Bytes()) > StateBytes {
 			t.Fatalf("the body takes %d bytes", w.Len()/8)
 		}
-		sample, base := NewSample(precision, &m, body.Facing), []*Track{nil, &baseline}[rng.IntN(2)]
+		sample := NewSample(precision, &m, body.Facing)
+		base := []*Track{nil, &baseline}[rng.IntN(2)]
 		w = BeginState(nil, tick, &body, age)
 		w.Tracks(1, 3)
 		w.Slot(MaxSlots-1, age)

@@ -68,7 +68,8 @@ func (k *chunk) full() bool { return k.events >= chunkEvents || k.bytes >= chunk
 func (k *chunk) keep(given *world.Change) world.Change {
 	c := *given
 	for _, text := range [...]*string{&c.From, &c.To, &c.Currency, &c.Kind, &c.Account, &c.Slot, &c.Name, &c.Attrs, &c.Value, &c.Zone} {
-		*text, k.bytes = strings.Clone(*text), k.bytes+len(*text)
+		k.bytes = k.bytes + len(*text)
+		*text = strings.Clone(*text)
 	}
 	k.events++
 	return c
@@ -118,7 +119,8 @@ func (k *chunk) read(reader *replay.Reader, end, after, until uint64) error {
 }
 
 func (k *chunk) addTx(tx *replay.Committed) error {
-	seq, at := int64(tx.Seq-tx.Seqs()), time.UnixMicro(tx.TimeMicros)
+	seq := int64(tx.Seq - tx.Seqs())
+	at := time.UnixMicro(tx.TimeMicros)
 	shared := []any{int64(tx.Seq), at, orNull(strings.Clone(tx.Key)), strings.Clone(tx.Reason), strings.Clone(tx.Actor)}
 	metaPending := tx.Meta != ""
 	row := func(from, to string, own ...any) []any {
@@ -135,8 +137,10 @@ func (k *chunk) addTx(tx *replay.Committed) error {
 	k.events++ // so that a run of refusals also ends a chunk
 	return tx.EachChange(func(given *world.Change) error {
 		c := k.keep(given)
-		if seq++; c.Currency != "" {
-			k.ledger, k.flows = append(k.ledger, row(c.From, c.To, c.Currency, c.Amount)), k.flows || c.Op != "transfer"
+		seq++
+		if c.Currency != "" {
+			k.ledger = append(k.ledger, row(c.From, c.To, c.Currency, c.Amount))
+			k.flows = k.flows || c.Op != "transfer"
 		} else if c.Kind != "" {
 			action, item, related, to, attrs := describeItem(c)
 			k.itemHistory = append(k.itemHistory, row(c.From, to, item, c.Kind, c.Quantity, action, orNull(related), orNull(attrs)))
@@ -205,7 +209,8 @@ func (k *chunk) foldTimes(c world.Change, at *time.Time) {
 		k.account(c.Account).createdAt = at
 	case "delete_account":
 		a := k.account(c.Account)
-		a.deleted, a.deletedAt = true, at
+		a.deleted = true
+		a.deletedAt = at
 	}
 }
 
@@ -213,16 +218,23 @@ func (k *chunk) foldAccount(c world.Change) {
 	switch c.Op {
 	case "create_account":
 		a := k.account(c.Account)
-		a.created, a.name, a.system, a.frozen, a.hibernated = true, new(""), new(c.System), new(false), new(false)
+		a.created = true
+		a.name = new("")
+		a.system = new(c.System)
+		a.frozen = new(false)
+		a.hibernated = new(false)
 	case "delete_account":
 		a := k.account(c.Account)
-		a.name, a.system, a.frozen = new(""), new(false), new(false)
+		a.name = new("")
+		a.system = new(false)
+		a.frozen = new(false)
 	case "claim_name":
 		k.account(c.Account).name = new(c.Name)
 	case "freeze", "unfreeze":
 		k.account(c.Account).frozen = new(c.Op == "freeze")
 	case "hibernate", "wake":
-		if k.account(c.Account).hibernated = new(c.Op == "hibernate"); c.Op == "wake" {
+		k.account(c.Account).hibernated = new(c.Op == "hibernate")
+		if c.Op == "wake" {
 			k.woken = append(k.woken, c.Account)
 		}
 	}

@@ -52,7 +52,8 @@ func readCursor(ctx context.Context, db rowReader) (c cursor, err error) {
 		FROM worldd.sink`).Scan(&c.world, &c.timeline, &c.generation, &c.seq, &c.stateSeq, &c.inherited, &c.at, &c.origin, &c.lost, &firsts, &lasts)
 	if errors.Is(err, pgx.ErrNoRows) || postgres.HasCode(err, pgerrcode.UndefinedTable) {
 		return c, errUnclaimed
-	} else if err == nil && c.seq < c.stateSeq && len(firsts) == 0 {
+	}
+	if err == nil && c.seq < c.stateSeq && len(firsts) == 0 {
 		return c, errTampered("worldd.gaps is empty")
 	}
 	for i := range firsts {
@@ -128,7 +129,8 @@ func (q *session) do(fn func(context.Context) error) {
 	if q.err == nil {
 		ctx, cancel := context.WithTimeout(q.ctx, q.timeout)
 		defer cancel()
-		if q.err = fn(ctx); q.err != nil && ctx.Err() != nil {
+		q.err = fn(ctx)
+		if q.err != nil && ctx.Err() != nil {
 			q.err = fmt.Errorf("no answer within %v: %w", q.timeout, ctx.Err())
 		}
 	}

@@ -34,7 +34,9 @@ func (k *plots) writePlots(q *session) {
 	var entities []int64
 	var edits, structures [][]any
 	for at, row := range k.edits {
-		if xs, zs = append(xs, at.X), append(zs, at.Z); row != nil {
+		xs = append(xs, at.X)
+		zs = append(zs, at.Z)
+		if row != nil {
 			edits = append(edits, row)
 		}
 	}

@@ -15,7 +15,8 @@ func noteEpochs(q *session, id identity, to cursor) {
 	var firsts, origins []int64
 	for _, o := range id.Origins {
 		if o.Seq <= to.reach() {
-			firsts, origins = append(firsts, int64(o.Seq)), append(origins, o.TimeMicros)
+			firsts = append(firsts, int64(o.Seq))
+			origins = append(origins, o.TimeMicros)
 		}
 	}
 	q.exec("INSERT INTO worldd.epochs SELECT * FROM unnest($1::bigint[], $2::bigint[]) ON CONFLICT DO NOTHING", firsts, origins)
@@ -31,7 +32,8 @@ func (id identity) shared(ctx context.Context, tx pgx.Tx, c cursor) (seq uint64,
 	var first, last uint64
 	var origin int64
 	_, err := pgx.ForEachRow(rows, []any{&first, &last, &origin}, func() error {
-		if last = min(last, id.Seq); c.world == id.world && first <= last && id.Origin(first) == origin {
+		last = min(last, id.Seq)
+		if c.world == id.world && first <= last && id.Origin(first) == origin {
 			seq = first - 1 + uint64(sort.Search(int(last-first+1), func(i int) bool { return id.Origin(first+uint64(i)) != origin }))
 		}
 		return nil

@@ -22,7 +22,9 @@ func (r *rig) restore(from *simdisk.Disk, seq uint64) {
 	}
 	_, err := recovery.Recover(recovery.Options{Dir: r.config.Dir, FS: from, Vault: fetch}, recovery.Request{Into: into, UntilSeq: &seq})
 	must(r.t, err)
-	r.Node, r.disk, r.config.Dir = nil, from, into
+	r.Node = nil
+	r.disk = from
+	r.config.Dir = into
 	r.start(true)
 	r.AwaitSink(is(sink.StateRefused))
 }
@@ -38,7 +40,8 @@ func (r *rig) takeOver(history string, gaps ...sink.Gap) {
 	r.t.Helper()
 	must(r.t, r.RebuildSink(r.t.Context(), sink.RebuildOptions{TakeOver: true}))
 	oldest := r.History().Oldest().Seq
-	if r.check(oldest); r.historyUpTo(oldest) != history {
+	r.check(oldest)
+	if r.historyUpTo(oldest) != history {
 		r.t.Fatalf("the history up to seq %d is\n%s\nand not\n%s", oldest, r.historyUpTo(oldest), history)
 	} else if got := r.Sink.Status().Gaps; fmt.Sprint(got) != fmt.Sprint(gaps) {
 		r.t.Fatalf("the gaps are %v, and not %v", got, gaps)
@@ -90,14 +93,16 @@ func TestATakeOverKeepsNothingOfACopyThatWentItsOwnWay(t *testing.T) {
 	r := newRig(t)
 	r.start(true)
 	r.do(pay, 1)
-	parted, copied := r.AwaitSQL().Seq, r.disk.Crash(nil)
+	parted := r.AwaitSQL().Seq
+	copied := r.disk.Crash(nil)
 	past := r.historyUpTo(parted)
 	for range 10 {
 		r.do(pay, 2)
 	}
 	r.AwaitSQL()
 	must(t, r.Close())
-	r.Node, r.disk = nil, copied
+	r.Node = nil
+	r.disk = copied
 	r.start(true)
 	r.do(pay, 3)
 	point := r.Seq()

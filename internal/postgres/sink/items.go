@@ -35,8 +35,13 @@ const unnestItems = `unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::text[]
 
 func (c *itemChanges) add(id int64, it *item) {
 	account, container, _ := strings.Cut(it.holder, "/")
-	c.ids, c.quantities, c.attrsOf = append(c.ids, id), append(c.quantities, it.quantity), append(c.attrsOf, it.attrsOf)
-	c.accounts, c.containers, c.slots, c.attrs = append(c.accounts, account), append(c.containers, container), append(c.slots, it.slot), append(c.attrs, cmp.Or(it.attrs, "{}"))
+	c.ids = append(c.ids, id)
+	c.quantities = append(c.quantities, it.quantity)
+	c.attrsOf = append(c.attrsOf, it.attrsOf)
+	c.accounts = append(c.accounts, account)
+	c.containers = append(c.containers, container)
+	c.slots = append(c.slots, it.slot)
+	c.attrs = append(c.attrs, cmp.Or(it.attrs, "{}"))
 }
 
 func (c *itemChanges) exec(q *session, sql string) {
@@ -82,12 +87,14 @@ func (k *chunk) olderItems() (ids []int64) {
 	seen := map[int64]bool{0: true}
 	for i := range k.items {
 		c := &k.items[i]
-		if seen[c.NewItem] = true; creates(c) {
+		seen[c.NewItem] = true
+		if creates(c) {
 			seen[c.Item] = true
 		}
 		for _, id := range [...]int64{c.Item, c.Onto} {
 			if !seen[id] {
-				ids, seen[id] = append(ids, id), true
+				ids = append(ids, id)
+				seen[id] = true
 			}
 		}
 	}
@@ -112,7 +119,8 @@ func readItems(q *session, ids []int64) map[int64]*item {
 }
 
 func play(items map[int64]*item, c *world.Change) error {
-	it, onto := items[c.Item], items[c.Onto]
+	it := items[c.Item]
+	onto := items[c.Onto]
 	switch {
 	case creates(c):
 		items[c.Item] = &item{kind: c.Kind, quantity: c.Quantity, holder: c.To, slot: c.Slot, attrs: c.Attrs}
@@ -123,15 +131,19 @@ func play(items map[int64]*item, c *world.Change) error {
 	case c.TopUp:
 		it.quantity += c.Quantity
 	case c.Op == "update_item":
-		it.attrs, it.attrsOf = c.Attrs, 0
+		it.attrs = c.Attrs
+		it.attrsOf = 0
 	case c.Op == "destroy_item":
 		it.quantity -= c.Quantity
 	case onto != nil:
-		it.quantity, onto.quantity = it.quantity-c.Quantity, onto.quantity+c.Quantity
+		it.quantity = it.quantity - c.Quantity
+		onto.quantity = onto.quantity + c.Quantity
 	case c.NewItem != 0:
-		it.quantity, items[c.NewItem] = it.quantity-c.Quantity, &item{it.kind, c.Quantity, c.To, c.Slot, it.attrs, false, it.attrsOf}
+		it.quantity = it.quantity - c.Quantity
+		items[c.NewItem] = &item{it.kind, c.Quantity, c.To, c.Slot, it.attrs, false, it.attrsOf}
 	default:
-		it.holder, it.slot = c.To, c.Slot
+		it.holder = c.To
+		it.slot = c.Slot
 	}
 	return nil
 }

@@ -38,8 +38,10 @@ func (p *players) foldSession(c world.Change, seq int64, at time.Time) {
 	} else if _, ended := p.ended[c.Account]; !ended {
 		p.ended[c.Account] = at
 	}
-	if delete(p.open, c.Account); c.Op == "login" {
-		p.open[c.Account], p.sessions = len(p.sessions), append(p.sessions, []any{seq, c.Account, c.Name, at, nil})
+	delete(p.open, c.Account)
+	if c.Op == "login" {
+		p.open[c.Account] = len(p.sessions)
+		p.sessions = append(p.sessions, []any{seq, c.Account, c.Name, at, nil})
 	}
 }
 
@@ -61,7 +63,8 @@ func (p *players) writeSessions(q *session, after uint64) {
 	var accounts []string
 	var times []time.Time
 	for account, at := range p.ended {
-		accounts, times = append(accounts, account), append(times, at)
+		accounts = append(accounts, account)
+		times = append(times, at)
 	}
 	if len(accounts) > 0 {
 		q.exec(`UPDATE worldd.sessions s SET ended_at = greatest(s.started_at, c.at) FROM unnest($1::text[], $2::timestamptz[]) AS c (account, at)
@@ -81,9 +84,15 @@ func (p *players) writeCharacters(q *session) {
 	var times []*time.Time
 	for _, account := range slices.Sorted(maps.Keys(p.characters)) {
 		for name, c := range p.characters[account] {
-			accounts, names, zones = append(accounts, account), append(names, name), append(zones, c.Zone)
-			entities, online, times = append(entities, c.Entity), append(online, c.Op == "join"), append(times, c.at)
-			x, y, z = append(x, int32(c.Position.X)), append(y, int32(c.Position.Y)), append(z, int32(c.Position.Z))
+			accounts = append(accounts, account)
+			names = append(names, name)
+			zones = append(zones, c.Zone)
+			entities = append(entities, c.Entity)
+			online = append(online, c.Op == "join")
+			times = append(times, c.at)
+			x = append(x, int32(c.Position.X))
+			y = append(y, int32(c.Position.Y))
+			z = append(z, int32(c.Position.Z))
 		}
 	}
 	if len(accounts) > 0 {

@@ -16,7 +16,8 @@ import (
 // newTown has time stand still, so that nothing is committed but what the test asks for.
 func newTown(t *testing.T) *rig {
 	r := newRig(t)
-	r.config.Starter.Zones, r.config.Starter.Start = []world.ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9)}}, "town"
+	r.config.Starter.Zones = []world.ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9)}}
+	r.config.Starter.Start = "town"
 	r.config.Stepper = &node.Stepper{Now: time.Now, OnFault: func(f *sim.Fault) { t.Error(f) }}
 	return r
 }

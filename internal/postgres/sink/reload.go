@@ -90,7 +90,8 @@ func (s *Sink) load(q *session, frozen *engine.Frozen, gapEnded time.Time) {
 	work := newChunk()
 	var lost [][]any
 	noteLost := func(account string, err error) {
-		if lost = append(lost, []any{account}); len(lost) == 1 {
+		lost = append(lost, []any{account})
+		if len(lost) == 1 {
 			s.log.Error("SQL will lack what some hibernated accounts hold; worldd.lost_accounts names them", "first", err)
 		}
 	}
@@ -98,7 +99,8 @@ func (s *Sink) load(q *session, frozen *engine.Frozen, gapEnded time.Time) {
 		// An account's changes stay in one chunk.
 		if (c.Op == "create_account" || c.Plot != nil) && work.full() {
 			work.write(q)
-			if work = newChunk(); !s.source.Leads() {
+			work = newChunk()
+			if !s.source.Leads() {
 				return errDeposed
 			}
 		}

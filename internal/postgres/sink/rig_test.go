@@ -53,7 +53,10 @@ func (r *rig) MustCheckpoint() {
 }
 
 // forget makes each checkpoint prune all the history that it may, from the next start on.
-func (r *rig) forget() { r.config.Checkpoints.Keep, r.config.History = 1, journal.Retention{Bytes: 1} }
+func (r *rig) forget() {
+	r.config.Checkpoints.Keep = 1
+	r.config.History = journal.Retention{Bytes: 1}
+}
 
 // start cuts the power of the node that runs, and starts one on what is left.
 func (r *rig) start(postgres bool) {
@@ -64,15 +67,23 @@ func (r *rig) start(postgres bool) {
 	if r.config.Postgres != nil {
 		r.config.Postgres.Close()
 	}
-	if r.config.FS, r.config.Postgres = r.disk, nil; postgres {
+	r.config.FS = r.disk
+	r.config.Postgres = nil
+	if postgres {
 		r.config.Postgres = nodetest.Connect(r.t, r.proxy.URL())
 	}
 	r.Node = nodetest.Start(r.t, r.config)
 }
 
-func (r *rig) key() string { r.keys++; return fmt.Sprint("k", r.keys) }
+func (r *rig) key() string {
+	r.keys++
+	return fmt.Sprint("k", r.keys)
+}
 
-func (r *rig) do(ops string, args ...any) { r.t.Helper(); r.Do(r.key(), ops, args...) }
+func (r *rig) do(ops string, args ...any) {
+	r.t.Helper()
+	r.Do(r.key(), ops, args...)
+}
 
 func oneOf[T any](rng *rand.Rand, options ...T) T { return options[rng.IntN(len(options))] }
 
@@ -82,11 +93,16 @@ func (r *rig) play(n int) {
 	account := func() string { return fmt.Sprint("p", r.keys/150+rng.IntN(4)) }
 	holder := func() string { return account() + oneOf(rng, "", "", "/bag") }
 	for range n {
-		id, item, onto, owner, target := account(), 0, 0, "p0", "p0"
+		id := account()
+		item := 0
+		onto := 0
+		owner := "p0"
+		target := "p0"
 		if a := r.Account(id); strings.Contains(a, `"items":[{`) {
 			_, _ = fmt.Sscanf(a[strings.Index(a, `"items":[{`):], `"items":[{"id":"%d"`, &item)
 			_, _ = fmt.Sscanf(a[strings.LastIndex(a, `{"id":`):], `{"id":"%d"`, &onto)
-			owner, target = id, id+oneOf(rng, "", "/bag")
+			owner = id
+			target = id + oneOf(rng, "", "/bag")
 		}
 		ops := oneOf(rng,
 			fmt.Sprintf(`{"op":"create_account","account":%q},{"op":"create_container","holder":"%[1]s/bag"}`, id),
@@ -128,7 +144,8 @@ func (r *rig) check(after uint64) {
 	for tx, err := reader.Next(history.End.Index); err == nil; tx, err = reader.Next(history.End.Index) {
 		seq := tx.Seq - tx.Seqs()
 		must(r.t, tx.EachChange(func(c *world.Change) error {
-			if seq++; c.Amount+c.Quantity > 0 {
+			seq++
+			if c.Amount+c.Quantity > 0 {
 				want = append(want, fmt.Sprintf("%d|%d|%s|%d", seq, tx.Seq, tx.Key, c.Amount+c.Quantity))
 			}
 			return nil

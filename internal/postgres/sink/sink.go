@@ -103,7 +103,8 @@ func (s *Sink) follow(ctx context.Context) error {
 	c, err := readCursor(ctx, s.db)
 	if errors.Is(err, errUnclaimed) {
 		return nil // that is the leader's work
-	} else if err == nil {
+	}
+	if err == nil {
 		err = s.identity().check(c, false)
 	}
 	if err == nil {
@@ -185,7 +186,8 @@ func (s *Sink) pump(ctx context.Context, c cursor, reader *replay.Reader, applie
 		if err != nil {
 			return c, err
 		}
-		c, s.patience = next, writeTimeout
+		c = next
+		s.patience = writeTimeout
 		s.note(c, StateRunning)
 		progress()
 		if work.readPast {

@@ -82,18 +82,23 @@ func TestEachEventIsInSQLOnce(t *testing.T) {
 						}
 						if writes != step {
 							return pgtest.Pass
-						} else if struck.Store(true); fault == "lost request" {
+						}
+						struck.Store(true)
+						if fault == "lost request" {
 							return pgtest.LoseRequest
 						}
 						return pgtest.LoseReply
 					})
 					r.start(true)
 					r.AwaitSink(func(s sink.Status) bool { return struck.Load() || s.State == sink.StateRunning && s.Seq == r.Seq() })
-					if r.proxy.Judge(nil); fault == "kill" {
+					r.proxy.Judge(nil)
+					if fault == "kill" {
 						r.start(true)
 					}
-					if r.check(r.History().Oldest().Seq); !struck.Load() {
-						if t.Logf("%d steps", step-1); step < 10 {
+					r.check(r.History().Oldest().Seq)
+					if !struck.Load() {
+						t.Logf("%d steps", step-1)
+						if step < 10 {
 							t.Fatal("the faults came too early")
 						}
 						return
@@ -110,9 +115,13 @@ func TestEachEventIsInSQLOnce(t *testing.T) {
 func TestTwoSinksThatBothLeadWriteEachEventOnce(t *testing.T) {
 	r := newRig(t)
 	r.start(true)
-	rival, done := sink.New(nodetest.Connect(t, r.URL()), r.Node, r.Committed, discard), make(chan bool)
+	rival := sink.New(nodetest.Connect(t, r.URL()), r.Node, r.Committed, discard)
+	done := make(chan bool)
 	t.Cleanup(func() { <-done })
-	go func() { rival.Run(t.Context()); close(done) }()
+	go func() {
+		rival.Run(t.Context())
+		close(done)
+	}()
 	for range 10 {
 		r.play(40)
 		r.check(0)
@@ -148,7 +157,8 @@ func TestPlayGoesOnWhilePostgresIsDownOrHangs(t *testing.T) {
 		t.Fatalf("%+v", status)
 	}
 	r.Expect("SELECT count(*), sum(amount) FROM worldd.ledger", "200|200")
-	if r.MustCheckpoint(); r.History().Oldest().Seq == 0 {
+	r.MustCheckpoint()
+	if r.History().Oldest().Seq == 0 {
 		t.Fatal("retention still waits")
 	}
 }
@@ -169,7 +179,8 @@ func TestASinkBehindAGapStartsFromACheckpointAndSaysWhatItLacks(t *testing.T) {
 	r.Expect("SELECT first_seq, last_seq FROM worldd.gaps", fmt.Sprint("1|", oldest))
 	r.do(`{"op":"create_account","account":"known"},{"op":"create_account","account":"lapsed"},{"op":"mint","to":"lapsed","currency":"gold","amount":9}`)
 	r.MustHibernate("lapsed")
-	reached, rows := r.AwaitSQL().Seq, r.SQL("SELECT count(*) FROM worldd.ledger")
+	reached := r.AwaitSQL().Seq
+	rows := r.SQL("SELECT count(*) FROM worldd.ledger")
 
 	// A nearly full disk stops retention from waiting.
 	r.proxy.Judge(func([]byte) pgtest.Fate { return pgtest.LoseRequest })
@@ -235,7 +246,8 @@ func TestTheDatabaseOfAnotherWorldOrHistoryIsRefused(t *testing.T) {
 	r.check(0)
 	swap := func(disk *simdisk.Disk) {
 		must(t, r.Close())
-		r.Node, r.disk = nil, disk
+		r.Node = nil
+		r.disk = disk
 	}
 
 	swap(older)
@@ -366,7 +378,8 @@ func TestAnyTextReachesSQLIntact(t *testing.T) {
 					{"op":"mint","to":%[2]s,"currency":"gold","amount":9223372036854775807},{"op":"burn","from":%[2]s,"currency":"gold","amount":9223372036854775807},
 					{"op":"create_item","to":%[1]s,"kind":"sword","attrs":%[4]s}]}`, id, holder, text, value))
 				outcomes := make([]engine.Outcome, 1)
-				if must(t, r.Execute(requests, outcomes)); outcomes[0].Err != nil || outcomes[0].Refused() {
+				must(t, r.Execute(requests, outcomes))
+				if outcomes[0].Err != nil || outcomes[0].Refused() {
 					t.Fatalf("%q: %v %s", name, outcomes[0].Err, nodetest.JSON(outcomes[0].Answer))
 				}
 				r.MustHibernate(name)

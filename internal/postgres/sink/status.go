@@ -111,7 +111,9 @@ func (s *Sink) Status() Status {
 	}
 	history := s.source.History()
 	status.Gaps = slices.DeleteFunc(slices.Clone(seen.cursor.gaps), func(g Gap) bool { return g.Last < g.First })
-	if status.Seq, status.LostAccounts = seen.cursor.seq, seen.cursor.lost; status.Seq >= history.End.Seq {
+	status.Seq = seen.cursor.seq
+	status.LostAccounts = seen.cursor.lost
+	if status.Seq >= history.End.Seq {
 		return status
 	}
 	status.LagEvents = history.End.Seq - status.Seq

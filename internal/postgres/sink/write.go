@@ -83,19 +83,23 @@ func (k *chunk) writeBalances(q *session) {
 	// In order, so that the index is walked and not jumped about in.
 	for _, key := range slices.SortedFunc(maps.Keys(k.balances), func(a, b balanceKey) int { return cmp.Compare(a.holder, b.holder) }) {
 		if account, container, _ := strings.Cut(key.holder, "/"); k.balances[key] != 0 {
-			accounts, containers = append(accounts, account), append(containers, container)
-			currencies, amounts = append(currencies, key.currency), append(amounts, k.balances[key])
+			accounts = append(accounts, account)
+			containers = append(containers, container)
+			currencies = append(currencies, key.currency)
+			amounts = append(amounts, k.balances[key])
 		}
 	}
 	if len(amounts) == 0 {
 		return
 	}
 	const changes = `unnest($1::text[], $2::text[], $3::text[], $4::bigint[]) AS c (account, container, currency, amount)`
-	table, args := "worldd.balances", []any{accounts, containers, currencies, amounts}
+	table := "worldd.balances"
+	args := []any{accounts, containers, currencies, amounts}
 	upsert := `SELECT * FROM ` + changes + ` ON CONFLICT (account, container, currency)`
 	if k.behindState {
 		// The balances have these changes already. What the ledger gains, the gap no longer has to explain.
-		table, args = "worldd.gap_balances", append(args, int64(k.gap))
+		table = "worldd.gap_balances"
+		args = append(args, int64(k.gap))
 		upsert = `SELECT account, container, currency, $5::bigint, -amount FROM ` + changes + ` ON CONFLICT (account, container, currency, gap)`
 	}
 	var emptied *string
@@ -117,8 +121,13 @@ type accountColumns struct {
 }
 
 func (c *accountColumns) add(id string, a *accountChange) {
-	c.ids, c.names, c.system, c.frozen = append(c.ids, id), append(c.names, a.name), append(c.system, a.system), append(c.frozen, a.frozen)
-	c.hibernated, c.createdAt, c.deletedAt = append(c.hibernated, a.hibernated), append(c.createdAt, a.createdAt), append(c.deletedAt, a.deletedAt)
+	c.ids = append(c.ids, id)
+	c.names = append(c.names, a.name)
+	c.system = append(c.system, a.system)
+	c.frozen = append(c.frozen, a.frozen)
+	c.hibernated = append(c.hibernated, a.hibernated)
+	c.createdAt = append(c.createdAt, a.createdAt)
+	c.deletedAt = append(c.deletedAt, a.deletedAt)
 }
 
 func (c *accountColumns) exec(q *session, sql string) {
@@ -153,9 +162,13 @@ func (k *chunk) writeDocuments(q *session) {
 	var versions []int64
 	for key, d := range k.documents {
 		if d.version == 0 {
-			goneAccounts, goneNames = append(goneAccounts, key.account), append(goneNames, key.name)
+			goneAccounts = append(goneAccounts, key.account)
+			goneNames = append(goneNames, key.name)
 		} else {
-			accounts, names, versions, values = append(accounts, key.account), append(names, key.name), append(versions, d.version), append(values, d.value)
+			accounts = append(accounts, key.account)
+			names = append(names, key.name)
+			versions = append(versions, d.version)
+			values = append(values, d.value)
 		}
 	}
 	if len(goneNames) > 0 {

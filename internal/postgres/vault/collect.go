@@ -45,9 +45,11 @@ func (v Vault) Collect(ctx context.Context, c Collection) (deleted int, err erro
 			n, err = v.collect(pageCtx, c, page)
 		}
 		cancel()
-		if deleted += n; err != nil {
+		deleted += n
+		if err != nil {
 			return deleted, fmt.Errorf("collect blobs: %w", err)
-		} else if len(page) < collectPage {
+		}
+		if len(page) < collectPage {
 			return deleted, nil
 		}
 		after = page[len(page)-1].Ref
@@ -75,7 +77,8 @@ func (v Vault) collect(ctx context.Context, c Collection, page []row) (deleted i
 	var latest uint64
 	for _, r := range page {
 		s, seq, err := c.Sleeper(r.Account)
-		if latest = seq; err != nil {
+		latest = seq
+		if err != nil {
 			return 0, err
 		}
 		switch own := c.At.Origin(r.Seq); {
@@ -100,7 +103,8 @@ func (v Vault) collect(ctx context.Context, c Collection, page []row) (deleted i
 	}
 	exec(mark, needed, c.At.Timeline, 0)
 	exec(mark, woken, c.At.Timeline, int64(latest))
-	if exec(`DELETE FROM worldd_vault.blobs b USING `+match, dead, c.At.Timeline); err != nil {
+	exec(`DELETE FROM worldd_vault.blobs b USING `+match, dead, c.At.Timeline)
+	if err != nil {
 		return 0, err
 	}
 	return len(dead.accounts), nil

@@ -41,7 +41,9 @@ type refs struct {
 const unnestRefs = `unnest($1::text[], $2::bigint[], $3::bytea[]) WITH ORDINALITY AS ref (account, seq, sum, position)`
 
 func (r *refs) add(ref Ref) {
-	r.accounts, r.seqs, r.sums = append(r.accounts, ref.Account), append(r.seqs, int64(ref.Seq)), append(r.sums, ref.Sum[:])
+	r.accounts = append(r.accounts, ref.Account)
+	r.seqs = append(r.seqs, int64(ref.Seq))
+	r.sums = append(r.sums, ref.Sum[:])
 }
 
 func (r *refs) args(more ...any) []any { return append([]any{r.accounts, r.seqs, r.sums}, more...) }

@@ -118,7 +118,8 @@ func (l *Lifecycle) Shutdown() {
 		err := l.sidecar.post(context.Background(), "/shutdown")
 		if err == nil {
 			return
-		} else if attempt == shutdownAttempts {
+		}
+		if attempt == shutdownAttempts {
 			l.log.Warn("stopping without telling the Agones sidecar", "cause", err)
 			return
 		}

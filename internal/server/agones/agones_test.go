@@ -31,23 +31,28 @@ func start(t *testing.T, port string, sound func() bool) (*Lifecycle, *bytes.Buf
 func TestAServerIsHealthyBeforeItIsReadyAndThenAllocatesItself(t *testing.T) {
 	sidecar := agonestest.New(t)
 	l, _ := start(t, sidecar.Port, always)
-	if sidecar.AwaitCalls("/health", 5); sidecar.Calls("/ready") > 0 {
+	sidecar.AwaitCalls("/health", 5)
+	if sidecar.Calls("/ready") > 0 {
 		t.Fatal("it said Ready before the server was")
 	}
 	l.Ready()
 	sidecar.AwaitState("Allocated")
 	sidecar.AwaitCalls("/health", 5)
-	if l.Shutdown(); sidecar.States() != wholeLife {
+	l.Shutdown()
+	if sidecar.States() != wholeLife {
 		t.Fatal(sidecar.States())
 	}
 }
 
 func TestEachCallOutlastsASidecarThatFailsOrForgets(t *testing.T) {
-	sidecar, calls := agonestest.New(t), map[string]int{}
+	sidecar := agonestest.New(t)
+	calls := map[string]int{}
 	sidecar.Before(func(path string) int {
-		if calls[path]++; calls[path] < shutdownAttempts {
+		calls[path]++
+		if calls[path] < shutdownAttempts {
 			return http.StatusServiceUnavailable
-		} else if path == "/gameserver" && max(calls["/ready"], calls["/allocate"]) < 5 || calls["/allocate"] == shutdownAttempts {
+		}
+		if path == "/gameserver" && max(calls["/ready"], calls["/allocate"]) < 5 || calls["/allocate"] == shutdownAttempts {
 			sidecar.Forget()
 		}
 		return http.StatusOK
@@ -56,7 +61,8 @@ func TestEachCallOutlastsASidecarThatFailsOrForgets(t *testing.T) {
 	l.Ready()
 	sidecar.AwaitState("Allocated")
 	sidecar.AwaitCalls("/health", 5)
-	if l.Shutdown(); sidecar.States() != wholeLife {
+	l.Shutdown()
+	if sidecar.States() != wholeLife {
 		t.Error(sidecar.States())
 	}
 	if strings.Count(log.String(), "keeps trying\" call=health") != 1 || strings.Count(log.String(), "answers\" call=health") != 1 {
@@ -71,7 +77,8 @@ func TestAServerThatIsNotSoundSendsNothing(t *testing.T) {
 	if err := harness.Await("ten intervals", func() bool { return asked.Load() > 10 }); err != nil {
 		t.Fatal(err)
 	}
-	if l.Close(); sidecar.Calls("/health") != 3 || sidecar.States() != "Scheduled" {
+	l.Close()
+	if sidecar.Calls("/health") != 3 || sidecar.States() != "Scheduled" {
 		t.Fatalf("%d pings, and the states %s", sidecar.Calls("/health"), sidecar.States())
 	}
 }
@@ -81,7 +88,8 @@ func TestShutdownGivesUpOnASidecarThatStaysDown(t *testing.T) {
 	sidecar.Before(func(string) int { return http.StatusBadGateway })
 	l, log := start(t, sidecar.Port, always)
 	l.Ready()
-	if l.Shutdown(); sidecar.Calls("/shutdown") != shutdownAttempts || !strings.Contains(log.String(), "stopping without telling") {
+	l.Shutdown()
+	if sidecar.Calls("/shutdown") != shutdownAttempts || !strings.Contains(log.String(), "stopping without telling") {
 		t.Fatalf("after %d attempts:\n%s", sidecar.Calls("/shutdown"), log)
 	}
 }

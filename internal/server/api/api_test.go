@@ -209,7 +209,8 @@ func TestEveryRouteUnderV1NeedsTheToken(t *testing.T) {
 	for _, rt := range append(slices.Clone(routes), route{method: "GET", path: "/v1/nothing"}) {
 		for _, token := range []string{"", "secreT", "secret2"} {
 			resp := r.open(rt.method, rt.path, nil, token)
-			if _ = resp.Body.Close(); resp.StatusCode != 401 {
+			_ = resp.Body.Close()
+			if resp.StatusCode != 401 {
 				t.Errorf("%s %s with %q gave %d", rt.method, rt.path, token, resp.StatusCode)
 			}
 		}
@@ -221,7 +222,8 @@ func TestMalformedTransactionFailsAlone(t *testing.T) {
 	resp := r.open("POST", "/v1/batch", strings.NewReader("\uFEFF"+`{"txs":[`+tx("a", setUp)+`,{"key":"b","opps":1},`+tx("c", mint)+`]}`), "secret")
 	defer resp.Body.Close()
 	var got struct{ Replies []struct{ Status int } }
-	if must(t, json.NewDecoder(resp.Body).Decode(&got)); fmt.Sprint(got.Replies) != "[{200} {400} {200}]" {
+	must(t, json.NewDecoder(resp.Body).Decode(&got))
+	if fmt.Sprint(got.Replies) != "[{200} {400} {200}]" {
 		t.Error(got)
 	}
 }
@@ -233,7 +235,8 @@ func TestBodyIsBoundedWithOrWithoutALength(t *testing.T) {
 		padded := body + strings.Repeat(" ", size-len(body))
 		for _, reader := range []io.Reader{strings.NewReader(padded), bufio.NewReader(strings.NewReader(padded))} {
 			resp := r.open("POST", "/v1/tx", reader, "secret")
-			if _ = resp.Body.Close(); resp.StatusCode != want {
+			_ = resp.Body.Close()
+			if resp.StatusCode != want {
 				t.Errorf("%d bytes from a %T gave %d", size, reader, resp.StatusCode)
 			}
 		}
@@ -277,7 +280,8 @@ func TestFeedFollowsUntilTheServerDrains(t *testing.T) {
 			t.Fatalf("want %s, got %s", key, lines.Text())
 		}
 	}
-	if r.api.Drain(); lines.Scan() || lines.Err() != nil {
+	r.api.Drain()
+	if lines.Scan() || lines.Err() != nil {
 		t.Errorf("after the drain: %s, %v", lines.Text(), lines.Err())
 	}
 }
@@ -303,7 +307,10 @@ func TestQuietFeedHasAHeartbeatIfAsked(t *testing.T) {
 }
 
 func TestPrunedHistoryIsGoneAndItsAnswersStay(t *testing.T) {
-	r := newRig(t, func(c *node.Config) { c.Checkpoints.Keep, c.History = 1, journal.Retention{Bytes: 1} })
+	r := newRig(t, func(c *node.Config) {
+		c.Checkpoints.Keep = 1
+		c.History = journal.Retention{Bytes: 1}
+	})
 	r.node.Do("set-up", setUp)
 	for i := range 200 {
 		r.node.Do(fmt.Sprint(i), mint)

@@ -22,14 +22,16 @@ func (s *Server) getBackup(w http.ResponseWriter, r *http.Request) error {
 	allowMissing, err := boolParam(r.URL.Query(), "allow_missing_blobs")
 	if err := cmp.Or(err, s.catchUp(r)); err != nil {
 		return err
-	} else if !s.backups.take(1) {
+	}
+	if !s.backups.take(1) {
 		return overloaded("backups")
 	}
 	defer s.backups.give(1)
 	_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
 	w.Header().Set("Content-Type", "application/octet-stream")
 	out := &patientWriter{ResponseWriter: w}
-	if err = s.node.Backup(r.Context(), out, allowMissing); err != nil && out.begun {
+	err = s.node.Backup(r.Context(), out, allowMissing)
+	if err != nil && out.begun {
 		s.log.Error("a backup failed", "error", err)
 		return nil // the file says why
 	}

@@ -57,11 +57,14 @@ func limitRole(r *http.Request, req *world.Request) {
 // limitSupport refuses a transaction that the role support may not make.
 func limitSupport(r *http.Request, req *world.Request) {
 	if at, name := req.OpOutside(supportOps); at >= 0 {
-		req.Err, req.ErrOp = forbidden(r, "run the op "+name), at
+		req.Err = forbidden(r, "run the op "+name)
+		req.ErrOp = at
 	} else if req.HasOnce() {
-		req.Err, req.ErrOp = forbidden(r, "use up a once"), -1
+		req.Err = forbidden(r, "use up a once")
+		req.ErrOp = -1
 	} else if !strings.HasPrefix(req.Key, supportKeys) {
-		req.Err, req.ErrOp = forbidden(r, fmt.Sprintf("use a key that does not begin with %q", supportKeys)), -1
+		req.Err = forbidden(r, fmt.Sprintf("use a key that does not begin with %q", supportKeys))
+		req.ErrOp = -1
 	}
 }
 
@@ -111,15 +114,18 @@ var errUnknownToken = unauthenticated("the token is not this server's, or has be
 func (s *Server) authenticate(r *http.Request) (*http.Request, error) {
 	if isForwarded(r) {
 		id, named := strings.CutPrefix(r.URL.RawQuery, callerParam)
-		if r.URL.RawQuery = ""; !named {
+		r.URL.RawQuery = ""
+		if !named {
 			return r, nil
 		}
 		return s.withToken(r, id, anyToken)
 	}
 	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if given = strings.TrimSpace(given); !strings.EqualFold(scheme, "Bearer") {
+	given = strings.TrimSpace(given)
+	if !strings.EqualFold(scheme, "Bearer") {
 		return nil, unauthenticated("send the header Authorization: Bearer TOKEN; the token is in admin.token in the data directory")
-	} else if subtle.ConstantTimeCompare([]byte(given), s.token) == 1 {
+	}
+	if subtle.ConstantTimeCompare([]byte(given), s.token) == 1 {
 		return r, nil
 	}
 	rest, named := strings.CutPrefix(given, TokenPrefix)

@@ -27,14 +27,16 @@ func TestEachRoleHasItsRoutes(t *testing.T) {
 		for _, rt := range append(slices.Clone(routes), route{method: "GET", path: profilePath}) {
 			resp := r.open(rt.method, rt.path, nil, token)
 			allowed := rt.method == "GET" && !slices.Contains(adminsOnly, rt.path) || rt.method == "POST" && slices.Contains(posts, rt.path)
-			if _ = resp.Body.Close(); allowed == (resp.StatusCode == 403) || resp.StatusCode == 401 {
+			_ = resp.Body.Close()
+			if allowed == (resp.StatusCode == 403) || resp.StatusCode == 401 {
 				t.Errorf("%s: %s %s gave %d", role, rt.method, rt.path, resp.StatusCode)
 			}
 		}
 	}
 	for token, want := range map[string]int{r.as("ops", "admin").token: 200, "": 401} {
 		resp := r.open("GET", profilePath+"goroutine", nil, token)
-		if _ = resp.Body.Close(); resp.StatusCode != want {
+		_ = resp.Body.Close()
+		if resp.StatusCode != want {
 			t.Errorf("a profile gave %d, want %d", resp.StatusCode, want)
 		}
 	}

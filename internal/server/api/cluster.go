@@ -130,7 +130,8 @@ func parseChange(body string, known ...string) (c change, err error) {
 func changeCluster(check func(change) error, do func(context.Context, *node.Node, change) error, known ...string) func(*Server, http.ResponseWriter, *http.Request) error {
 	return order(maxChangeBytes, func(s *Server, r *http.Request, body string, dst []byte) ([]byte, error) {
 		c, err := parseChange(body, known...)
-		if err = cmp.Or(err, check(c)); err != nil {
+		err = cmp.Or(err, check(c))
+		if err != nil {
 			return nil, malformed(err)
 		}
 		return dst, do(r.Context(), s.node, c)

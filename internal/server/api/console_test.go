@@ -38,7 +38,10 @@ func watchWorld(t *testing.T, spec *spec) {
 	rules := sim.NewRules(nil)
 	command := func(name string, run func(*sim.Tx)) {
 		rules.AddCommand(&sim.Command{Name: name, Args: reflect.TypeFor[struct{}](), Result: reflect.TypeFor[struct{}](), Bind: func(string, *any) (func(*sim.Tx) error, error) {
-			return func(tx *sim.Tx) error { run(tx); return nil }, nil
+			return func(tx *sim.Tx) error {
+				run(tx)
+				return nil
+			}, nil
 		}})
 	}
 	command("open", func(tx *sim.Tx) { tx.OpenInstance("cave") })
@@ -49,7 +52,8 @@ func watchWorld(t *testing.T, spec *spec) {
 		}
 	})
 	r := newRig(t, func(c *node.Config) {
-		c.Game, c.Starter.Start = rules, "town"
+		c.Game = rules
+		c.Starter.Start = "town"
 		c.Starter.Zones = []world.ZoneSpec{
 			{Name: "cave", Max: space.Metres(9, 0, 9), Instance: true},
 			{Name: "town", Min: space.Metres(-9, 0, 0), Max: space.Metres(9, 0, 9), Spawn: space.Metres(1, 0, 2)},
@@ -85,7 +89,8 @@ func TestStatsComeInPagesThatMissNothing(t *testing.T) {
 	for i := range int64(count) {
 		r.node.Samples.Add(metrics.Sample{Millis: first + i, Ticks: busy, Commits: busy, SinkKnown: true, Supply: map[string]int64{"gold": i}})
 	}
-	seen, pages := int64(0), 0
+	seen := int64(0)
+	pages := 0
 	for after := fmt.Sprint(first - 1); after != ""; pages++ {
 		var page struct {
 			Samples []struct{ Supply map[string]string }

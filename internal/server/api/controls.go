@@ -19,7 +19,10 @@ const MaxBroadcastBytes = 1000
 // parseTexts reads an object of just these fields, which are all text.
 func parseTexts(body string, names ...string) (map[string]string, error) {
 	texts := map[string]string{}
-	if err := parseObject(body, names, func(s *jsonscan.Scanner, name string) { texts[name] = s.Text(); s.Blame(name) }); err != nil {
+	if err := parseObject(body, names, func(s *jsonscan.Scanner, name string) {
+		texts[name] = s.Text()
+		s.Blame(name)
+	}); err != nil {
 		return nil, malformed(err)
 	}
 	for _, name := range names {
@@ -31,7 +34,8 @@ func parseTexts(body string, names ...string) (map[string]string, error) {
 }
 
 func parseNamed(body string, others ...string) (name string, texts map[string]string, err error) {
-	if texts, err = parseTexts(body, append(others, "name")...); err == nil {
+	texts, err = parseTexts(body, append(others, "name")...)
+	if err == nil {
 		name, err = cleanID("the name", texts["name"])
 	}
 	return name, texts, err
@@ -68,7 +72,8 @@ func (s *Server) broadcast(r *http.Request, body string, dst []byte) ([]byte, er
 	texts, err := parseTexts(body, "text")
 	if err != nil {
 		return nil, err
-	} else if len(texts["text"]) > MaxBroadcastBytes {
+	}
+	if len(texts["text"]) > MaxBroadcastBytes {
 		return nil, fmt.Errorf("%w: a broadcast has at most %d bytes", jsonscan.ErrTooLarge, MaxBroadcastBytes)
 	}
 	return dst, s.node.Run("broadcast", actorOf(r), func(game *sim.Sim, t *world.Txn) error { return game.Broadcast(t, texts["text"]) })

@@ -86,19 +86,24 @@ func (s *Server) getEntities(r *http.Request, dst []byte) ([]byte, error) {
 			return nil, fmt.Errorf("the zone %.140q: %w", zone, world.ErrNotFound)
 		}
 		dst = append(jsonscan.Name(dst, "entities"), '[')
-		more, scanned := false, 0
+		more := false
+		scanned := 0
 		w.EachEntity(int64(after), func(e world.Entity) bool {
-			if more = limit == 0 || scanned == entityPageScan || len(dst) > largeReadBytes; more {
+			more = limit == 0 || scanned == entityPageScan || len(dst) > largeReadBytes
+			if more {
 				return false
 			}
 			if own, _ := w.Locate(e); zone == "" || own == zone {
 				dst, err = w.append(append(jsonscan.Comma(dst), '{'), e)
-				dst, limit = append(dst, '}'), limit-1
+				dst = append(dst, '}')
+				limit = limit - 1
 			}
-			after, scanned = uint64(e.ID), scanned+1
+			after = uint64(e.ID)
+			scanned = scanned + 1
 			return err == nil
 		})
-		if dst = append(dst, ']'); more {
+		dst = append(dst, ']')
+		if more {
 			dst = jsonscan.IntMember(dst, "next", after)
 		}
 		return dst, err

@@ -35,7 +35,9 @@ func playGame(t *testing.T, spec *spec) {
 	}})
 	r := newRig(t, func(c *node.Config) {
 		c.Players = wire.Node{UDP: ":7701", WebSocket: "ws://:7700/connect"}
-		c.Game, c.Starter.Zones, c.Starter.Start = rules, []world.ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9), Spawn: space.Metres(1, 0, 2)}}, "town"
+		c.Game = rules
+		c.Starter.Zones = []world.ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9), Spawn: space.Metres(1, 0, 2)}}
+		c.Starter.Start = "town"
 	})
 	r.spec = spec
 	enter := tx("enter", `{"op":"create_account","account":"a"},{"op":"join","account":"a","character":"Zoë","assets":1},{"op":"call","command":"adopt","as":"a","args":{}}`)

@@ -79,9 +79,11 @@ func (s *square) look(index int) look {
 func (s *square) appendJSON(dst []byte) []byte {
 	const cells = GroundSide * GroundSide
 	dst = append(jsonscan.Name(dst, "palette"), '[')
-	runs, indexes := []byte{'['}, map[look]int64{}
+	runs := []byte{'['}
+	indexes := map[look]int64{}
 	for i := 0; i < cells; {
-		l, first := s.look(i), i
+		l := s.look(i)
+		first := i
 		for i < cells && s.look(i) == l {
 			i++
 		}

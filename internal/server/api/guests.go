@@ -61,7 +61,8 @@ func guestAccount(body string) (string, error) {
 	var secret string
 	if err := parseObject(body, []string{"secret"}, func(s *jsonscan.Scanner, _ string) { secret = s.Text() }); err != nil {
 		return "", malformed(err)
-	} else if len(secret) < minSecret || len(secret) > maxSecret {
+	}
+	if len(secret) < minSecret || len(secret) > maxSecret {
 		return "", invalid("secret: it is %d to %d random characters", minSecret, maxSecret)
 	}
 	return fmt.Sprintf("guest-%.16x", sha256.Sum256([]byte("worldd guest "+secret))), nil
@@ -71,19 +72,23 @@ func (d *door) post(w http.ResponseWriter, r *http.Request) error {
 	if err := d.check(r); err != nil {
 		return err
 	}
-	s, c := d.server, calls.Get().(*call)
+	s := d.server
+	c := calls.Get().(*call)
 	defer s.release(c)
 	body, err := s.readBody(c, r, maxChangeBytes)
 	if err != nil {
 		return err
 	}
 	claim := gateway.Claim{Character: sim.DefaultCharacter, Expires: s.node.Now().Add(gateway.DefaultTicketLife)}
-	if claim.Account, err = guestAccount(body); err != nil {
+	claim.Account, err = guestAccount(body)
+	if err != nil {
 		return err
 	}
-	if err = s.issueTicket(w, r, claim); !errors.Is(err, world.ErrNotFound) {
+	err = s.issueTicket(w, r, claim)
+	if !errors.Is(err, world.ErrNotFound) {
 		return err
-	} else if !d.newcomers.Allow() {
+	}
+	if !d.newcomers.Allow() {
 		return &problem{http.StatusTooManyRequests, "overloaded", "too many new guests have come: try again in a moment"}
 	}
 	if err := s.admitNewcomer(r.Context(), admitGuestPath, claim.Account); err != nil {

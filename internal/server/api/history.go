@@ -69,7 +69,8 @@ func parseTime(name, text string) (time.Time, error) {
 func parseSearch(query url.Values) (f history.Filter, r history.Range, err error) {
 	if query.Has("account") == query.Has("item") {
 		return f, r, invalid("give account or item, and not both")
-	} else if query.Has("account") {
+	}
+	if query.Has("account") {
 		f.Account, err = cleanID("the account", query.Get("account"))
 	} else {
 		var id uint64

@@ -35,10 +35,12 @@ func decode[T any](t *testing.T, text string) (v T) {
 
 // remember plays, and returns the accounts as they were at several times.
 func remember(r *rig, seed uint64) map[string]map[string]client.Account {
-	churn, then := r.node.NewChurn(seed, "a", "b", "c"), map[string]map[string]client.Account{}
+	churn := r.node.NewChurn(seed, "a", "b", "c")
+	then := map[string]map[string]client.Account{}
 	churn.Details = true
 	for i := range 240 {
-		if churn.Step(); i%20 == 0 {
+		churn.Step()
+		if i%20 == 0 {
 			then[now()] = r.node.Accounts()
 		}
 	}
@@ -54,14 +56,16 @@ func plain(a client.Account, holdings bool) client.Account {
 	for name, c := range all {
 		c.Items = slices.Clone(c.Items)
 		for i := range c.Items {
-			if c.Items[i].Version = 0; holdings {
+			c.Items[i].Version = 0
+			if holdings {
 				c.Items[i].Slot = ""
 			}
 		}
 		if holdings {
 			c.Capacity = nil
 		}
-		if all[name] = c; holdings && len(c.Items)+len(c.Balances) == 0 {
+		all[name] = c
+		if holdings && len(c.Items)+len(c.Balances) == 0 {
 			delete(all, name)
 		}
 	}
@@ -104,7 +108,9 @@ func (r *rig) movements(query string) (lines []string, fromSQL int) {
 			fromSQL++
 		}
 		for _, c := range tx.Changes {
-			if c.Slot, c.Version = "", 0; c.Currency != "" || c.Item != 0 {
+			c.Slot = ""
+			c.Version = 0
+			if c.Currency != "" || c.Item != 0 {
 				c.Attrs = nil // SQL spells them in its own way
 				lines = append(lines, fmt.Sprintf("%d %d %s %s %s %+v", tx.Seq, tx.At.UnixMicro(), tx.Key, tx.Reason, tx.Actor, c))
 			}
@@ -116,10 +122,13 @@ func (r *rig) movements(query string) (lines []string, fromSQL int) {
 func TestPrunedHistoryComesFromSQL(t *testing.T) {
 	db := pgtest.Start(t)
 	r := newRig(t, func(c *node.Config) {
-		c.Postgres, c.Checkpoints.Keep, c.History = nodetest.Connect(t, db.URL()), 1, journal.Retention{Bytes: 1}
+		c.Postgres = nodetest.Connect(t, db.URL())
+		c.Checkpoints.Keep = 1
+		c.History = journal.Retention{Bytes: 1}
 	})
 	r.node.AwaitSQL()
-	then, want := remember(r, 7), map[string][]string{}
+	then := remember(r, 7)
+	want := map[string][]string{}
 	for _, query := range []string{"account=a", "account=b", "account=c", "item=1", "item=2", "item=9", "item=20"} {
 		want[query], _ = r.movements(query)
 	}

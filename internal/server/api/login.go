@@ -51,7 +51,8 @@ func (s *Server) serveLogin(w http.ResponseWriter, r *http.Request) error {
 	account, err := s.verifier.Account(r.Context(), token)
 	if errors.Is(err, login.ErrNoKeys) {
 		return &problem{http.StatusServiceUnavailable, "unavailable", err.Error()}
-	} else if err != nil {
+	}
+	if err != nil {
 		return unauthenticated(err.Error())
 	}
 	return s.logIn(w, r, account)
@@ -79,13 +80,18 @@ func (s *Server) readLoginToken(r *http.Request) (token string, err error) {
 	body, err := s.readBody(c, r, maxLoginBytes)
 	if err != nil {
 		return "", err
-	} else if err := parseObject(strings.Clone(body), []string{"token"}, func(s *jsonscan.Scanner, name string) { token = s.Text(); s.Blame(name) }); err != nil {
+	}
+	if err := parseObject(strings.Clone(body), []string{"token"}, func(s *jsonscan.Scanner, name string) {
+		token = s.Text()
+		s.Blame(name)
+	}); err != nil {
 		return "", malformed(err)
 	}
 	if scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " "); token == "" && strings.EqualFold(scheme, "Bearer") {
 		token = given
 	}
-	if token = strings.TrimSpace(token); token == "" {
+	token = strings.TrimSpace(token)
+	if token == "" {
 		return "", unauthenticated(`send the identity provider's token, as {"token": "JWT"} or as Authorization: Bearer JWT`)
 	}
 	return token, nil

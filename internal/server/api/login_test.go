@@ -15,7 +15,9 @@ import (
 
 // logInByProvider takes /v1/login on a server that has zones, and no provider yet.
 func logInByProvider(t *testing.T, admin *rig) {
-	r, key, provider := *admin, logintest.NewKey(t, "1"), new(logintest.Provider)
+	r := *admin
+	key := logintest.NewKey(t, "1")
+	provider := new(logintest.Provider)
 	as := func(subject string) string {
 		return fmt.Sprintf(`{"token":%q}`, key.Token(logintest.Claims{"sub": subject}))
 	}
@@ -79,7 +81,8 @@ func logInByProvider(t *testing.T, admin *rig) {
 	for request, status := range map[string]int{"OPTIONS /v1/login": 204, "POST /v1/login": 401, "OPTIONS /v1/tickets": 401} {
 		method, path, _ := strings.Cut(request, " ")
 		resp := r.open(method, path, http.NoBody, "")
-		if must(t, resp.Body.Close()); resp.StatusCode != status || (resp.Header.Get("Access-Control-Allow-Origin") == "*") != (path == loginPath) {
+		must(t, resp.Body.Close())
+		if resp.StatusCode != status || (resp.Header.Get("Access-Control-Allow-Origin") == "*") != (path == loginPath) {
 			t.Errorf("%s gave %d and %v", request, resp.StatusCode, resp.Header)
 		}
 	}

@@ -221,7 +221,8 @@ func TestAStalledReaderMakesWayAndSeesThatItsReplyBrokeOff(t *testing.T) {
 		resp, err := http.ReadResponse(bufio.NewReader(stalled), nil)
 		must(t, err)
 		_, err = io.Copy(io.Discard, resp.Body)
-		if _ = resp.Body.Close(); !errors.Is(err, io.ErrUnexpectedEOF) {
+		_ = resp.Body.Close()
+		if !errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Errorf("the stalled reader of %s met the error %v", path, err)
 		}
 		r.awaitMemory("all of it to be given back", func(held int64) bool { return held == 0 })

@@ -30,7 +30,8 @@ func (s *Server) admitNewcomer(ctx context.Context, path, account string) error 
 // createNewcomer runs on the leader. An account that has been deleted stays so.
 func (s *Server) createNewcomer(path, account string) error {
 	body, _ := json.Marshal(map[string]any{"key": "worldd:" + account, "reason": path[1:], "ops": []any{map[string]any{"op": "create_account", "account": account, "if_missing": true}}})
-	requests, outcomes := new(world.Parser).Parse(string(body)), make([]engine.Outcome, 1)
+	requests := new(world.Parser).Parse(string(body))
+	outcomes := make([]engine.Outcome, 1)
 	requests[0].Actor = path[1:]
 	err := s.node.Execute(requests, outcomes)
 	return cmp.Or(err, requests[0].Err, outcomes[0].Err)

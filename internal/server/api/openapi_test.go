@@ -65,7 +65,8 @@ func (s *spec) check(t *testing.T, resp *http.Response, request string, reply []
 	}
 	what := fmt.Sprint(resp.Request.Method, " ", resp.Request.URL.Path, " ", resp.StatusCode)
 	if resp.StatusCode == http.StatusOK {
-		if s.succeeded[op] = true; op.RequestBody != nil {
+		s.succeeded[op] = true
+		if op.RequestBody != nil {
 			conform(t, "the request of "+what, op.RequestBody.Value.Content["application/json"].Schema.Value, []byte(request))
 		}
 	}

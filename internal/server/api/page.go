@@ -56,9 +56,13 @@ func (s *Server) HasPage() bool {
 // current returns data.json, or why there is no page.
 func (p *page) current() ([]byte, error) {
 	var catalog world.Catalog
-	if err := p.server.node.Committed.View(func(s *replay.State) error { catalog = s.World.Catalog(); return nil }); err != nil {
+	if err := p.server.node.Committed.View(func(s *replay.State) error {
+		catalog = s.World.Catalog()
+		return nil
+	}); err != nil {
 		return nil, err
-	} else if catalog.Name == "" {
+	}
+	if catalog.Name == "" {
 		return nil, &problem{http.StatusServiceUnavailable, "unavailable", "the server is starting"}
 	}
 	p.mu.Lock()
@@ -69,7 +73,8 @@ func (p *page) current() ([]byte, error) {
 		if err != nil {
 			return nil, fmt.Errorf("make the page's data: %w", err)
 		}
-		p.catalog, p.data = catalog, data
+		p.catalog = catalog
+		p.data = data
 	}
 	if p.data == nil {
 		return nil, &problem{http.StatusNotFound, "not_found", "this world has no page: its manifest has no zones, or none of the game's settings"}
@@ -81,7 +86,8 @@ func (p *page) describe(catalog world.Catalog) ([]byte, error) {
 	m, err := p.game.Interpret(catalog)
 	if err != nil || m.Resting || catalog.Start == "" {
 		return nil, err
-	} else if p.game.Page().Data == nil {
+	}
+	if p.game.Page().Data == nil {
 		return []byte("{}"), nil
 	}
 	return json.Marshal(p.game.Page().Data(m))

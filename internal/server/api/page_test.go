@@ -109,7 +109,8 @@ func TestAGuestIsItsSecret(t *testing.T) {
 	// Browsers keep their secrets, so this must never change.
 	const account = "guest-c080449cd536129f21e279c035fc2128"
 	var list struct{ Accounts []string }
-	if must(t, json.Unmarshal([]byte(r.expect("GET /v1/accounts", "", 200)), &list)); fmt.Sprint(list.Accounts) != "["+account+"]" {
+	must(t, json.Unmarshal([]byte(r.expect("GET /v1/accounts", "", 200)), &list))
+	if fmt.Sprint(list.Accounts) != "["+account+"]" {
 		t.Fatal(list)
 	}
 	r.expect("POST /v1/tx", tx("delete", `{"op":"delete_account","account":"`+account+`"}`), 200)

@@ -43,7 +43,8 @@ func parseClaim(body string, now time.Time) (c gateway.Claim, err error) {
 			c.Place = parsePosition(s)
 		default:
 			seconds := s.Int()
-			if life = time.Duration(seconds) * time.Second; seconds < 1 || seconds > int64(world.MaxTicketLife/time.Second) {
+			life = time.Duration(seconds) * time.Second
+			if seconds < 1 || seconds > int64(world.MaxTicketLife/time.Second) {
 				s.Fail(fmt.Errorf("it is seconds, from 1 to %d", world.MaxTicketLife/time.Second))
 			}
 		}
@@ -63,7 +64,8 @@ func parsePosition(s *jsonscan.Scanner) *space.Vec {
 	var given struct{ X, Y, Z *space.Length }
 	text := s.Canonical(maxChangeBytes)
 	decoder := json.NewDecoder(strings.NewReader(text))
-	if decoder.DisallowUnknownFields(); decoder.Decode(&given) != nil || given.X == nil || given.Z == nil {
+	decoder.DisallowUnknownFields()
+	if decoder.Decode(&given) != nil || given.X == nil || given.Z == nil {
 		s.Fail(errors.New(`it is whole millimetres, as in {"x": 20000, "z": 30000}; y may be left out`))
 		return nil
 	}

@@ -47,9 +47,11 @@ func (s *Server) getPositions(r *http.Request, dst []byte) ([]byte, error) {
 		}
 		dst = append(jsonscan.Name(dst, "entities"), '[')
 		sets := componentSets{indexes: map[string]int{}}
-		more, scanned := false, 0
+		more := false
+		scanned := 0
 		w.EachEntity(int64(after), func(e world.Entity) bool {
-			if more = scanned == MaxPositionsScan || len(dst)+len(sets.json) > largeReadBytes; more {
+			more = scanned == MaxPositionsScan || len(dst)+len(sets.json) > largeReadBytes
+			if more {
 				return false
 			}
 			if zone, at := w.Locate(e); world.Place(zone) == place {
@@ -60,10 +62,12 @@ func (s *Server) getPositions(r *http.Request, dst []byte) ([]byte, error) {
 				}
 				dst = append(dst, '}')
 			}
-			after, scanned = uint64(e.ID), scanned+1
+			after = uint64(e.ID)
+			scanned = scanned + 1
 			return true
 		})
-		if dst = append(append(append(dst, `],"sets":[`...), sets.json...), ']'); more {
+		dst = append(append(append(dst, `],"sets":[`...), sets.json...), ']')
+		if more {
 			dst = jsonscan.IntMember(dst, "next", after)
 		}
 		return dst, nil
@@ -76,7 +80,8 @@ func appendInstances(dst []byte, w *world.World) []byte {
 	w.EachZone(func(name string, z world.ZoneState) {
 		if world.Place(name) != "" && listed < MaxListedInstances {
 			dst = jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "name", name)
-			dst, listed = append(jsonscan.IntMember(dst, "players", z.Players), '}'), listed+1
+			dst = append(jsonscan.IntMember(dst, "players", z.Players), '}')
+			listed = listed + 1
 		}
 	})
 	return append(dst, ']')
@@ -93,10 +98,12 @@ func (c *componentSets) of(w *world.World, entity int64) int {
 	w.EachComponent(entity, func(name string, _ world.Component) { c.list = jsonscan.AppendText(jsonscan.Comma(c.list), name) })
 	index, known := c.indexes[string(c.list)]
 	if !known {
-		if index = len(c.indexes); index > 0 {
+		index = len(c.indexes)
+		if index > 0 {
 			c.json = append(c.json, ',')
 		}
-		c.indexes[string(c.list)], c.json = index, append(append(c.json, c.list...), ']')
+		c.indexes[string(c.list)] = index
+		c.json = append(append(c.json, c.list...), ']')
 	}
 	return index
 }

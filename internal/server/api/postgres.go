@@ -19,7 +19,8 @@ func (s *Server) runHibernate(r *http.Request, body string, dst []byte) ([]byte,
 	err := parseObject(body, []string{"accounts"}, func(scan *jsonscan.Scanner, _ string) {
 		scan.Array(func() {
 			id, err := world.CleanID(scan.Text())
-			if accounts = append(accounts, id); err != nil {
+			accounts = append(accounts, id)
+			if err != nil {
 				scan.Fail(fmt.Errorf("accounts[%d]: %w", len(accounts)-1, err))
 			} else if len(accounts) > MaxHibernations {
 				scan.Fail(fmt.Errorf("%w: a request hibernates at most %d accounts", jsonscan.ErrTooLarge, MaxHibernations))

@@ -85,7 +85,8 @@ func (s *Server) getAccounts(r *http.Request, dst []byte) ([]byte, error) {
 	for _, id := range ids[:min(len(ids), int(limit))] {
 		dst = jsonscan.AppendText(jsonscan.Comma(dst), id)
 	}
-	if dst = append(dst, ']'); len(ids) > int(limit) {
+	dst = append(dst, ']')
+	if len(ids) > int(limit) {
 		dst = jsonscan.TextMember(dst, "next", ids[limit-1])
 	}
 	return dst, err

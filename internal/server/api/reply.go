@@ -32,7 +32,8 @@ func invalid(format string, args ...any) error {
 func malformed(err error) *problem {
 	if p, is := errors.AsType[*problem](err); is {
 		return p
-	} else if errors.Is(err, jsonscan.ErrTooLarge) {
+	}
+	if errors.Is(err, jsonscan.ErrTooLarge) {
 		return &problem{http.StatusRequestEntityTooLarge, "too_large", err.Error()}
 	}
 	return &problem{http.StatusBadRequest, "invalid_request", err.Error()}
@@ -114,7 +115,9 @@ var noSniff = []string{"nosniff"}
 
 func write(w http.ResponseWriter, status int, contentType string, body []byte) {
 	h := w.Header()
-	h["Content-Type"], h["Content-Length"], h["X-Content-Type-Options"] = []string{contentType}, []string{strconv.Itoa(len(body))}, noSniff
+	h["Content-Type"] = []string{contentType}
+	h["Content-Length"] = []string{strconv.Itoa(len(body))}
+	h["X-Content-Type-Options"] = noSniff
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a caller that has gone will retry
 }

@@ -26,7 +26,8 @@ type undoing struct {
 func parseUndoing(body string) (u undoing, err error) {
 	seqs := func(s *jsonscan.Scanner) (list []uint64) {
 		s.Array(func() {
-			if list = append(list, uint64(s.Int())); list[len(list)-1] == 0 {
+			list = append(list, uint64(s.Int()))
+			if list[len(list)-1] == 0 {
 				s.Fail(errors.New("a seq is 1 or more"))
 			}
 		})
@@ -63,7 +64,10 @@ func parseUndoing(body string) (u undoing, err error) {
 }
 
 func (s *Server) isSystem(account string) (is bool) {
-	_ = s.node.Committed.View(func(state *replay.State) error { is = state.World.IsSystem(account); return nil }) // the next read fails too
+	_ = s.node.Committed.View(func(state *replay.State) error {
+		is = state.World.IsSystem(account)
+		return nil
+	}) // the next read fails too
 	return is
 }
 
@@ -78,7 +82,8 @@ func (s *Server) postRevert(w http.ResponseWriter, r *http.Request) error {
 	u, err := parseUndoing(strings.Clone(body))
 	if err != nil {
 		return err
-	} else if u.plan != "" && roleOf(r) != roleAdmin {
+	}
+	if u.plan != "" && roleOf(r) != roleAdmin {
 		return forbidden(r, "apply a revert")
 	}
 	return s.search(w, r, func(r *http.Request, source *history.Source) error {
@@ -95,7 +100,8 @@ func (s *Server) postRevert(w http.ResponseWriter, r *http.Request) error {
 			if err := source.Meter.Add(deed.Size()); err != nil {
 				return err
 			}
-			if seq, err = s.commitRevert(r, deed); err != nil {
+			seq, err = s.commitRevert(r, deed)
+			if err != nil {
 				return err
 			}
 		}
@@ -129,10 +135,14 @@ const revertPath = "/revert"
 
 func (s *Server) commitRevert(r *http.Request, deed revert.Deed) (seq uint64, err error) {
 	body, err := json.Marshal(deed)
-	if err = cmp.Or(err, s.recheck(r)); err != nil {
+	err = cmp.Or(err, s.recheck(r))
+	if err != nil {
 		return 0, err
 	}
-	local := func() (err error) { seq, err = s.runDeed(deed); return err }
+	local := func() (err error) {
+		seq, err = s.runDeed(deed)
+		return err
+	}
 	err = s.node.OnLeader(r.Context(), revertPath, string(body), local, func(resp *http.Response) error {
 		var reply struct {
 			Seq   uint64 `json:",string"`
@@ -140,7 +150,9 @@ func (s *Server) commitRevert(r *http.Request, deed revert.Deed) (seq uint64, er
 		}
 		if err := json.NewDecoder(resp.Body).Decode(&reply); err != nil {
 			return fmt.Errorf("%w: the leader's reply broke off: %w", engine.ErrOutcomeUnknown, err)
-		} else if seq = reply.Seq; resp.StatusCode != http.StatusOK {
+		}
+		seq = reply.Seq
+		if resp.StatusCode != http.StatusOK {
 			return &problem{resp.StatusCode, reply.Error.Code, reply.Error.Message}
 		}
 		return nil

@@ -22,7 +22,8 @@ func (r *rig) revert(request string) revert.Plan {
 	apply := fmt.Sprintf(`{%s,"plan":%q}`, request, plan.ID)
 	r.expect("POST /v1/revert", apply, 200)
 	after := r.node.Hash()
-	if r.expect("POST /v1/revert", apply, 200, `"transactions":"0"`, `"ops":[]`); r.node.Hash() != after {
+	r.expect("POST /v1/revert", apply, 200, `"transactions":"0"`, `"ops":[]`)
+	if r.node.Hash() != after {
 		r.t.Fatal("the repeat changed the world")
 	}
 	return plan
@@ -135,7 +136,8 @@ func TestRevertWaitsForAPlanThatIsStillTrue(t *testing.T) {
 	stale := decode[revert.Plan](t, r.expect("POST /v1/revert", request+"}", 200, `"once":"receipt:1"`))
 	r.node.Do("more", "%s", shorthand("mint - alice gold 1"))
 	r.expect("POST /v1/revert", request+`,"plan":"`+stale.ID+`"}`, 422, "plan_changed")
-	if r.revert(request[1:] + `,"except":[` + paid + `]`); r.node.Wealth() != "alice gold 12; alice sword 1; shop gold 40" {
+	r.revert(request[1:] + `,"except":[` + paid + `]`)
+	if r.node.Wealth() != "alice gold 12; alice sword 1; shop gold 40" {
 		t.Error(r.node.Wealth())
 	}
 	r.expect("GET /v1/history?account=alice", "", 200, `"reason":"revert/ticket 7","actor":"admin"`)
@@ -180,7 +182,8 @@ func TestRevertingEverythingSinceRestoresEveryonesWealth(t *testing.T) {
 func TestAnyChoiceOfTransactionsCanBeReverted(t *testing.T) {
 	for _, seed := range torture.Seeds(6, 1000) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			r, rng := newRig(t, nil), rand.New(rand.NewPCG(seed, 1))
+			r := newRig(t, nil)
+			rng := rand.New(rand.NewPCG(seed, 1))
 			churn := r.node.NewChurn(seed, "a", "b", "c", "d")
 			for _, account := range []string{"a", "b"} {
 				since := now()

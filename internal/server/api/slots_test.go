@@ -24,7 +24,8 @@ func (r *rig) reader(name string) *rig {
 func TestOneTokenCannotKeepAllTheFeeds(t *testing.T) {
 	r := newLoadRig(t)
 	r.api.feeds.used.Add(MaxFeeds - 3)
-	greedy, modest := r.reader("greedy"), r.reader("modest")
+	greedy := r.reader("greedy")
+	modest := r.reader("modest")
 	follow := func(caller *rig) io.Reader {
 		resp := caller.open("GET", "/v1/events?follow=true", nil, caller.token)
 		t.Cleanup(func() { _ = resp.Body.Close() })
@@ -40,7 +41,8 @@ func TestOneTokenCannotKeepAllTheFeeds(t *testing.T) {
 
 	follow(modest)
 	text, err := io.ReadAll(newest)
-	if must(t, err); !strings.Contains(string(text), `{"error":{"code":"overloaded"`) {
+	must(t, err)
+	if !strings.Contains(string(text), `{"error":{"code":"overloaded"`) {
 		t.Errorf("the newest feed ended with %s", text)
 	}
 	// Two against one is as even as three can be shared.
@@ -70,7 +72,8 @@ func TestOneTokenCannotKeepAllTheSearches(t *testing.T) {
 	r.expect("GET /v1/history?account=shop", "", 200, `"set-up"`)
 	text, err := io.ReadAll(newest)
 	lastLine := string(text[max(len(text)-300, 0):])
-	if must(t, err); !strings.Contains(lastLine, `{"error":{"code":"overloaded"`) {
+	must(t, err)
+	if !strings.Contains(lastLine, `{"error":{"code":"overloaded"`) {
 		t.Errorf("the newest search ended with %s", lastLine)
 	}
 }

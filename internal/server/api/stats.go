@@ -36,7 +36,8 @@ func (s *Server) getStats(w http.ResponseWriter, r *http.Request) error {
 func (s *Server) relayStats(w http.ResponseWriter, r *http.Request) {
 	cursor, readErr := io.ReadAll(io.LimitReader(r.Body, maxChangeBytes))
 	after, err := number("after", string(cursor), 0, math.MaxInt64)
-	if err = cmp.Or(readErr, err); err == nil {
+	err = cmp.Or(readErr, err)
+	if err == nil {
 		local := func() error {
 			writeJSON(w, http.StatusOK, s.spellStats(after))
 			return nil
@@ -56,7 +57,8 @@ func (s *Server) spellStats(after uint64) []byte {
 	for ; sent < len(samples) && len(dst) <= largeReadBytes; sent++ {
 		dst = append(appendSample(append(jsonscan.Comma(dst), '{'), &samples[sent]), '}')
 	}
-	if dst = append(dst, ']'); sent < len(samples) {
+	dst = append(dst, ']')
+	if sent < len(samples) {
 		dst = jsonscan.IntMember(dst, "next", samples[sent-1].Millis)
 	}
 	return dst
@@ -66,7 +68,8 @@ func appendSample(dst []byte, s *metrics.Sample) []byte {
 	dst = secondsMember(jsonscan.IntMember(dst, "millis", s.Millis), "seconds", s.Span.Seconds())
 	dst = jsonscan.IntMember(jsonscan.IntMember(jsonscan.IntMember(dst, "seq", s.Seq), "events", s.Events), "transactions", s.Transactions)
 	dst = jsonscan.IntMember(jsonscan.IntMember(dst, "players", s.Players), "entities", s.Entities)
-	if dst = timingMember(timingMember(dst, "ticks", s.Ticks), "commits", s.Commits); s.SinkKnown {
+	dst = timingMember(timingMember(dst, "ticks", s.Ticks), "commits", s.Commits)
+	if s.SinkKnown {
 		dst = secondsMember(dst, "sink_lag_seconds", s.SinkLagSeconds)
 	}
 	dst = append(jsonscan.Name(dst, "supply"), '{')

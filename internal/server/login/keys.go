@@ -48,10 +48,12 @@ func newKeys(name string, log *slog.Logger) (k *Keys, err error) {
 		log: log, refetches: rate.NewLimiter(rate.Every(refetchInterval), refetchBurst), readAt: time.Now(),
 		wake: make(chan struct{}, 1), waiting: make(chan struct{}, maxWaiting), reading: make(chan struct{}),
 	}
-	if k.source, err = newSource(name); err != nil || k.source.client != nil {
+	k.source, err = newSource(name)
+	if err != nil || k.source.client != nil {
 		return k, err
 	}
-	if k.set, err = k.source.read(context.Background()); err == nil && len(k.set.usable) == 0 {
+	k.set, err = k.source.read(context.Background())
+	if err == nil && len(k.set.usable) == 0 {
 		err = errNoUsableKey
 	}
 	if err != nil {
@@ -70,7 +72,8 @@ func (k *Keys) Age() time.Duration {
 // Follow reads the keys until ctx ends. While it cannot, the last ones stay.
 func (k *Keys) Follow(ctx context.Context) {
 	for failing := false; ; {
-		err, pause := k.refresh(ctx), RefreshInterval
+		err := k.refresh(ctx)
+		pause := RefreshInterval
 		switch {
 		case ctx.Err() != nil:
 			return
@@ -79,7 +82,8 @@ func (k *Keys) Follow(ctx context.Context) {
 		case err == nil && failing:
 			k.log.Info("--login-jwks gives keys again")
 		}
-		if failing = err != nil; failing {
+		failing = err != nil
+		if failing {
 			pause = retryInterval
 		}
 		select {
@@ -101,10 +105,13 @@ func (k *Keys) refresh(ctx context.Context) error {
 		close(k.reading)
 		k.reading = nil
 	}
-	if k.current = err == nil; err != nil {
+	k.current = err == nil
+	if err != nil {
 		return err
 	}
-	if k.set, k.readAt = set, time.Now(); len(set.usable) == 0 {
+	k.set = set
+	k.readAt = time.Now()
+	if len(set.usable) == 0 {
 		return errNoUsableKey
 	}
 	return nil
@@ -146,7 +153,8 @@ func (k *Keys) verify(ctx context.Context, token *jose.JSONWebSignature) ([]byte
 	payload, err := k.try(token)
 	if err == nil {
 		return payload, nil
-	} else if reading := k.askForReading(); reading != nil && !k.await(ctx, reading) {
+	}
+	if reading := k.askForReading(); reading != nil && !k.await(ctx, reading) {
 		return nil, ErrNoKeys
 	}
 	return k.try(token)
@@ -154,14 +162,17 @@ func (k *Keys) verify(ctx context.Context, token *jose.JSONWebSignature) ([]byte
 
 func (k *Keys) try(token *jose.JSONWebSignature) ([]byte, error) {
 	k.mu.Lock()
-	set, current := k.set, k.current
+	set := k.set
+	current := k.current
 	k.mu.Unlock()
-	header, known := token.Signatures[0].Header, false
+	header := token.Signatures[0].Header
+	known := false
 	for _, key := range set.usable {
 		if key.KeyID != header.KeyID && key.KeyID != "" && header.KeyID != "" {
 			continue
 		}
-		if known = true; key.Algorithm == "" || key.Algorithm == header.Algorithm {
+		known = true
+		if key.Algorithm == "" || key.Algorithm == header.Algorithm {
 			if payload, err := token.Verify(key.Key); err == nil {
 				return payload, nil
 			}

@@ -19,7 +19,10 @@ import (
 
 func TestKeysRotateAndOutlastAnOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		first, second, third, provider := logintest.NewKey(t, "1"), logintest.NewKey(t, "2"), logintest.NewKey(t, "3"), new(logintest.Provider)
+		first := logintest.NewKey(t, "1")
+		second := logintest.NewKey(t, "2")
+		third := logintest.NewKey(t, "3")
+		provider := new(logintest.Provider)
 		v := follow(t, provider)
 		expect(t, v, first.Token(nil), ErrNoKeys.Error())
 		provider.Publish(first)
@@ -55,7 +58,9 @@ func TestKeysRotateAndOutlastAnOutage(t *testing.T) {
 
 func TestUnknownKeysDoNotFloodTheProvider(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		key, stray, provider := logintest.NewKey(t, "1"), logintest.NewKey(t, "stray").Token(nil), new(logintest.Provider)
+		key := logintest.NewKey(t, "1")
+		stray := logintest.NewKey(t, "stray").Token(nil)
+		provider := new(logintest.Provider)
 		provider.Publish(key)
 		v := follow(t, provider)
 		for range 600 {
@@ -70,10 +75,13 @@ func TestUnknownKeysDoNotFloodTheProvider(t *testing.T) {
 
 func TestAProviderThatHangsHoldsUpOnlyAFewUnknownKeys(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		key, stray, provider := logintest.NewKey(t, "1"), logintest.NewKey(t, "stray").Token(nil), new(logintest.Provider)
+		key := logintest.NewKey(t, "1")
+		stray := logintest.NewKey(t, "stray").Token(nil)
+		provider := new(logintest.Provider)
 		provider.Publish(key)
 		v := follow(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if provider.ServeHTTP(w, r); provider.Requests() > 1 {
+			provider.ServeHTTP(w, r)
+			if provider.Requests() > 1 {
 				<-r.Context().Done()
 			}
 		}))
@@ -82,13 +90,18 @@ func TestAProviderThatHangsHoldsUpOnlyAFewUnknownKeys(t *testing.T) {
 		var answered atomic.Int64
 		began := time.Now()
 		for range maxWaiting + 10 {
-			callers.Go(func() { expect(t, v, stray, ErrNoKeys.Error()); answered.Add(1) })
+			callers.Go(func() {
+				expect(t, v, stray, ErrNoKeys.Error())
+				answered.Add(1)
+			})
 		}
 		synctest.Wait()
-		if expect(t, v, key.Token(nil), "user-alice"); answered.Load() != 10 || time.Since(began) > 0 {
+		expect(t, v, key.Token(nil), "user-alice")
+		if answered.Load() != 10 || time.Since(began) > 0 {
 			t.Errorf("%d were answered, after %v", answered.Load(), time.Since(began))
 		}
-		if callers.Wait(); time.Since(began) > fetchTimeout || provider.Requests() != 2 {
+		callers.Wait()
+		if time.Since(began) > fetchTimeout || provider.Requests() != 2 {
 			t.Errorf("%d requests in %v", provider.Requests(), time.Since(began))
 		}
 	})
@@ -97,7 +110,8 @@ func TestAProviderThatHangsHoldsUpOnlyAFewUnknownKeys(t *testing.T) {
 func TestARedirectMayNotLeaveTLS(t *testing.T) {
 	provider := new(logintest.Provider)
 	provider.Publish(logintest.NewKey(t, "1"))
-	plain, mux := httptest.NewServer(provider), http.NewServeMux()
+	plain := httptest.NewServer(provider)
+	mux := http.NewServeMux()
 	defer plain.Close()
 	mux.Handle("/jwks", provider)
 	for from, to := range map[string]string{"/moved": "/jwks", "/plain": plain.URL, "/loop": "/loop"} {

@@ -93,7 +93,8 @@ func (v *Verifier) Account(ctx context.Context, token string) (string, error) {
 	signed, err := jose.ParseSignedCompact(token, algorithms)
 	if other, is := errors.AsType[*jose.ErrUnexpectedSignatureAlgorithm](err); is && other.Got != "" {
 		return "", fmt.Errorf("the token's algorithm is %.20q, and must be one of %v", other.Got, algorithms)
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", errors.New("the token is not a signed JWT, of three parts with dots between; an opaque or encrypted token will not do")
 	}
 	payload, err := v.verify(ctx, signed)

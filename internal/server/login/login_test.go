@@ -23,7 +23,8 @@ import (
 type claims = logintest.Claims
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -37,7 +38,8 @@ type direct struct{ http.Handler }
 
 func (d direct) RoundTrip(r *http.Request) (*http.Response, error) {
 	w := httptest.NewRecorder()
-	if d.ServeHTTP(w, r); r.Context().Err() != nil {
+	d.ServeHTTP(w, r)
+	if r.Context().Err() != nil {
 		return nil, r.Context().Err()
 	}
 	return w.Result(), nil
@@ -50,7 +52,10 @@ func follow(t *testing.T, provider http.Handler) *Verifier {
 	ctx, stop := context.WithCancel(t.Context())
 	var follower sync.WaitGroup
 	follower.Go(func() { v.Follow(ctx) })
-	t.Cleanup(func() { stop(); follower.Wait() })
+	t.Cleanup(func() {
+		stop()
+		follower.Wait()
+	})
 	return v
 }
 
@@ -63,7 +68,9 @@ func expect(t *testing.T, v *Verifier, token, want string) {
 }
 
 func TestClaimsAreTakenOrRefusedByName(t *testing.T) {
-	key, provider, now := logintest.NewKey(t, "1"), new(logintest.Provider), time.Now().Unix()
+	key := logintest.NewKey(t, "1")
+	provider := new(logintest.Provider)
+	now := time.Now().Unix()
 	provider.Publish(key)
 	v := follow(t, provider)
 	for _, c := range []struct {
@@ -118,7 +125,10 @@ func TestOnlyTheProvidersSignatureIsTaken(t *testing.T) {
 	must(t, err)
 	_, edwards, err := ed25519.GenerateKey(nil)
 	must(t, err)
-	ec, sealing, leaked, shared := logintest.NewKey(t, "ec"), logintest.NewKey(t, "enc"), logintest.NewKey(t, "leaked"), keyOf(make([]byte, 32), "oct", "HS256")
+	ec := logintest.NewKey(t, "ec")
+	sealing := logintest.NewKey(t, "enc")
+	leaked := logintest.NewKey(t, "leaked")
+	shared := keyOf(make([]byte, 32), "oct", "HS256")
 	sealing.Use = "enc"
 	set := []any{map[string]string{"kty": "new"}, leaked.JSONWebKey, shared.JSONWebKey}
 	for _, key := range []logintest.Key{ec, sealing, keyOf(strong, "rsa", "RS256"), keyOf(strong, "any", ""), keyOf(weak, "weak", "RS256"), keyOf(edwards, "ed", "")} {
@@ -138,7 +148,8 @@ func TestOnlyTheProvidersSignatureIsTaken(t *testing.T) {
 	expect(t, v, sealing.Token(nil), `the key "enc" of --login-jwks cannot check a token: its use is "enc"`)
 	expect(t, v, leaked.Token(nil), "it is not a public key")
 	expect(t, v, keyOf(weak, "weak", "RS256").Token(nil), "it is an RSA key of 1024 bits")
-	alice, bob := strings.Split(ec.Token(nil), "."), strings.Split(ec.Token(claims{"sub": "bob"}), ".")
+	alice := strings.Split(ec.Token(nil), ".")
+	bob := strings.Split(ec.Token(claims{"sub": "bob"}), ".")
 	expect(t, v, alice[0]+"."+bob[1]+"."+alice[2], "signature does not fit")
 	expect(t, v, shared.Token(nil), `algorithm is "HS256"`)
 	expect(t, v, base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`))+"."+alice[1]+".", `algorithm is "none"`)

@@ -26,13 +26,15 @@ type source struct {
 func newSource(name string) (source, error) {
 	if !strings.Contains(name, "://") {
 		return source{name: name}, nil
-	} else if u, err := url.Parse(name); err != nil || !isSafe(u) {
+	}
+	if u, err := url.Parse(name); err != nil || !isSafe(u) {
 		return source{}, errors.New("--login-jwks is an https:// URL or a file's path; http:// is only for this machine")
 	}
 	return source{name, &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects {
 			return errors.New("too many redirects")
-		} else if !isSafe(next.URL) || next.URL.Scheme != "https" && via[len(via)-1].URL.Scheme == "https" {
+		}
+		if !isSafe(next.URL) || next.URL.Scheme != "https" && via[len(via)-1].URL.Scheme == "https" {
 			return errors.New("a redirect without TLS is not followed")
 		}
 		return nil
@@ -61,7 +63,8 @@ func (s source) open(ctx context.Context) (io.ReadCloser, error) {
 	resp, err := s.client.Do(req)
 	if err != nil {
 		return nil, err
-	} else if resp.StatusCode != http.StatusOK {
+	}
+	if resp.StatusCode != http.StatusOK {
 		return nil, errors.Join(fmt.Errorf("the provider has answered %.60s", resp.Status), resp.Body.Close())
 	}
 	return resp.Body, nil

@@ -54,9 +54,10 @@ func New() *Set {
 	seconds := func(name, help string, least float64) prometheus.Observer {
 		return with.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(least, 2, 16)})
 	}
-	phases, byPhase := with.NewHistogramVec(prometheus.HistogramOpts{
+	phases := with.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "worldd_tick_phase_seconds", Help: "Time of each phase of a tick.", Buckets: prometheus.ExponentialBuckets(15.625e-6, 2, 16),
-	}, []string{"phase"}), map[string]prometheus.Observer{}
+	}, []string{"phase"})
+	byPhase := map[string]prometheus.Observer{}
 	for _, phase := range []string{"zones", "input", "move", "think", "act", "settle"} {
 		byPhase[phase] = phases.WithLabelValues(phase)
 	}

@@ -92,7 +92,8 @@ func (t *Tally) Observe(seconds float64) {
 func (t *Tally) Take() (taken Timing) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	taken, t.timing = t.timing, Timing{}
+	taken = t.timing
+	t.timing = Timing{}
 	return taken
 }
 

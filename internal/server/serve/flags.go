@@ -59,7 +59,9 @@ type options struct {
 // Command returns the worldd command for a game.
 func Command(game *sim.Rules) *cobra.Command {
 	o := options{game: game, checkpoints: node.DefaultCheckpoints, historyAge: cli.Duration(90 * 24 * time.Hour), historySize: 16 << 30}
-	o.hibernateAfter, o.eraseInterval, o.archiveInterval = cli.Duration(7*24*time.Hour), cli.Duration(7*24*time.Hour), cli.Duration(time.Minute)
+	o.hibernateAfter = cli.Duration(7 * 24 * time.Hour)
+	o.eraseInterval = cli.Duration(7 * 24 * time.Hour)
+	o.archiveInterval = cli.Duration(time.Minute)
 	serve := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server",
@@ -128,7 +130,8 @@ func (o *options) check() (err error) {
 	case strings.HasPrefix(givenToken(), api.TokenPrefix):
 		return errors.New("WORLDD_ADMIN_TOKEN has a named token, which would become an admin's that cannot be revoked: unset it for the server")
 	}
-	if err = o.checkCluster(); err == nil && o.postgresURL != "" {
+	err = o.checkCluster()
+	if err == nil && o.postgresURL != "" {
 		o.postgres, err = postgres.Open(o.postgresURL)
 	}
 	return err

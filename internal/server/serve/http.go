@@ -47,7 +47,8 @@ type quietHandshakes struct{ slog.Handler }
 
 func (q quietHandshakes) Handle(ctx context.Context, r slog.Record) error {
 	if strings.Contains(r.Message, "TLS handshake error") {
-		if r.Level = slog.LevelDebug; !q.Enabled(ctx, r.Level) {
+		r.Level = slog.LevelDebug
+		if !q.Enabled(ctx, r.Level) {
 			return nil
 		}
 	}

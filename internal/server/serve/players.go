@@ -25,7 +25,8 @@ const (
 
 // splitAdvertised takes a host, or a host and a port.
 func splitAdvertised(text string) (host, port string, err error) {
-	if host, port, err = net.SplitHostPort(text); err != nil {
+	host, port, err = net.SplitHostPort(text)
+	if err != nil {
 		host = strings.TrimSuffix(strings.TrimPrefix(text, "["), "]")
 	} else if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
 		host = ""
@@ -80,7 +81,8 @@ func (o *options) listenUDP(log *slog.Logger) (*net.UDPConn, error) {
 		return nil, listenError("--udp", o.udp, err)
 	}
 	socket := listener.(*net.UDPConn)
-	_, _ = socket.SetReadBuffer(socketBuffer), socket.SetWriteBuffer(socketBuffer) // less only loses packets sooner
+	_ = socket.SetReadBuffer(socketBuffer)
+	_ = socket.SetWriteBuffer(socketBuffer) // less only loses packets sooner
 	return socket, nil
 }
 

@@ -63,7 +63,8 @@ func (o *options) run(ctx context.Context, out io.Writer) (err error) {
 		defer o.monitors.Close()
 	}
 	if o.raft != "" {
-		if o.cluster.Listener, err = listen("--raft", o.raft); err != nil {
+		o.cluster.Listener, err = listen("--raft", o.raft)
+		if err != nil {
 			return err
 		}
 		defer o.cluster.Listener.Close()
@@ -108,13 +109,16 @@ func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
 		}
 	}
 	if o.clusterKey != "" {
-		if o.cluster.Key, err = readKey(o.clusterKey); err != nil {
+		o.cluster.Key, err = readKey(o.clusterKey)
+		if err != nil {
 			return config, err
 		}
 	}
-	if config.Starter, err = o.game.Starter(); err != nil {
+	config.Starter, err = o.game.Starter()
+	if err != nil {
 		return config, fmt.Errorf("the game's own manifest: %w", err)
-	} else if o.world == "" {
+	}
+	if o.world == "" {
 		return config, nil
 	}
 	catalog, err := o.game.ReadManifest(func(path string) ([]byte, error) { return cli.ReadFile(path, maxMapBytes) }, o.world)
@@ -154,11 +158,14 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 		return err
 	}
 	defer players.Close()
-	if listener, err = o.https.secure(listener, o.data, n.Metrics); err != nil {
+	listener, err = o.https.secure(listener, o.data, n.Metrics)
+	if err != nil {
 		return err
 	}
-	token, local := adminToken(key), localURL(listener.Addr().(*net.TCPAddr))
-	handler, url := api.New(n, token, log), o.https.link(local, o.advertise)
+	token := adminToken(key)
+	local := localURL(listener.Addr().(*net.TCPAddr))
+	handler := api.New(n, token, log)
+	url := o.https.link(local, o.advertise)
 	handler.ServePlayers(players)
 	o.provider.attach(handler, n.Metrics)
 	guests := o.guestPolicy(listener.Addr().(*net.TCPAddr))
@@ -196,7 +203,8 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 		workers.Go(func() { verifier.Follow(ctx) })
 	}
 	workers.Go(func() {
-		if n.AwaitReady(ctx); n.Ready() {
+		n.AwaitReady(ctx)
+		if n.Ready() {
 			o.supervisor.ready()
 			_, _ = fmt.Fprintf(out, "worldd is serving %s\nThe admin token is in %s\nThe console is at %s\n", url, filepath.Join(o.data, datadir.TokenFile), url+api.ConsolePath)
 			if guests != api.NoGuests && handler.HasPage() {

@@ -25,7 +25,8 @@ func supervise(log *slog.Logger) *supervisor {
 	s := &supervisor{log: log}
 	if port := os.Getenv(agones.PortVariable); port != "" {
 		var err error
-		if s.agones, err = agones.Start(port, agones.Interval, s.sound, log); err != nil {
+		s.agones, err = agones.Start(port, agones.Interval, s.sound, log)
+		if err != nil {
 			log.Error("Agones will hear nothing from this node", "cause", err)
 		}
 	}

@@ -39,7 +39,8 @@ func (h *https) check() error {
 }
 
 func (h *https) load(log *slog.Logger) (err error) {
-	if h.log = log; h.cert != "" {
+	h.log = log
+	if h.cert != "" {
 		h.keeper, err = tlscert.Load(h.cert, h.key, log)
 	}
 	return err
@@ -74,7 +75,8 @@ func (h *https) link(plain, advertise string) string {
 		return h.scheme(plain)
 	}
 	advertised, _, _ := splitAdvertised(advertise)
-	host, leaf := cmp.Or(advertised, u.Hostname()), h.keeper.Leaf()
+	host := cmp.Or(advertised, u.Hostname())
+	leaf := h.keeper.Leaf()
 	if leaf.VerifyHostname(host) != nil {
 		if i := slices.IndexFunc(leaf.DNSNames, func(name string) bool { return !strings.Contains(name, "*") }); i >= 0 && advertised == "" {
 			host = leaf.DNSNames[i]

@@ -24,7 +24,8 @@ func readFile(flag, path string) (file, error) {
 	content, err := cli.ReadFile(path, maxFileBytes)
 	if err != nil {
 		return file{}, fmt.Errorf("%s: %w", flag, err)
-	} else if text, err := usertext.Decode(content); err == nil {
+	}
+	if text, err := usertext.Decode(content); err == nil {
 		content = text
 	}
 	return file{path, string(content)}, nil
@@ -33,7 +34,8 @@ func readFile(flag, path string) (file, error) {
 type files struct{ cert, key file }
 
 func readFiles(certPath, keyPath string) (f files, err error) {
-	if f.cert, err = readFile("--tls-cert", certPath); err == nil {
+	f.cert, err = readFile("--tls-cert", certPath)
+	if err == nil {
 		f.key, err = readFile("--tls-key", keyPath)
 	}
 	return f, err

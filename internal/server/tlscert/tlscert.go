@@ -31,13 +31,15 @@ type Keeper struct {
 // Load reads a certificate and its key. One that is out of date is only logged: UDP and worldctl work all the same.
 func Load(certPath, keyPath string, log *slog.Logger) (k *Keeper, err error) {
 	k = &Keeper{certPath: certPath, keyPath: keyPath, log: log}
-	if k.loaded, err = readFiles(certPath, keyPath); err != nil {
+	k.loaded, err = readFiles(certPath, keyPath)
+	if err != nil {
 		return nil, err
 	}
 	certificate, err := k.loaded.parse()
 	if err != nil {
 		return nil, err
-	} else if err := k.checkDates(certificate.Leaf); err != nil {
+	}
+	if err := k.checkDates(certificate.Leaf); err != nil {
 		log.Error("callers will refuse the certificate", "cause", err)
 	}
 	k.current.Store(certificate)
@@ -90,7 +92,8 @@ func (k *Keeper) reload() error {
 	certificate, err := read.parse()
 	if err != nil {
 		return err
-	} else if err := k.checkDates(certificate.Leaf); err != nil {
+	}
+	if err := k.checkDates(certificate.Leaf); err != nil {
 		return err
 	}
 	k.loaded = read

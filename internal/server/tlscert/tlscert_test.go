@@ -16,13 +16,15 @@ import (
 )
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
 
 func TestFilesAreTakenOrRefusedByName(t *testing.T) {
-	authority, end := tlstest.New(t), time.Now().Add(time.Hour)
+	authority := tlstest.New(t)
+	end := time.Now().Add(time.Hour)
 	cert, key := authority.Issue(end, "a.example")
 	_, otherKey := authority.Issue(end, "a.example")
 	good, err := readFiles(cert, key)
@@ -58,7 +60,8 @@ func TestFilesAreTakenOrRefusedByName(t *testing.T) {
 
 func TestOnlyAWholeAndValidRenewalIsTaken(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		authority, log := tlstest.New(t), new(bytes.Buffer)
+		authority := tlstest.New(t)
+		log := new(bytes.Buffer)
 		cert, key := authority.Issue(time.Now().Add(time.Hour), "first.example")
 		k, err := Load(cert, key, slog.New(slog.NewTextHandler(log, nil)))
 		must(t, err)
@@ -66,7 +69,8 @@ func TestOnlyAWholeAndValidRenewalIsTaken(t *testing.T) {
 			t.Helper()
 			ctx, cancel := context.WithTimeout(t.Context(), d)
 			defer cancel()
-			if k.Watch(ctx); k.Leaf().DNSNames[0] != want || strings.Count(log.String(), "the old one stays") != warnings {
+			k.Watch(ctx)
+			if k.Leaf().DNSNames[0] != want || strings.Count(log.String(), "the old one stays") != warnings {
 				t.Fatalf("it has %v, and has logged:\n%s", k.Leaf().DNSNames, log)
 			}
 			log.Reset()

@@ -125,7 +125,8 @@ func WriteZeros(fsys FS, path string, size int64) error {
 			err = f.Sync()
 		}
 	}
-	if err = errors.Join(err, f.Close()); err != nil {
+	err = errors.Join(err, f.Close())
+	if err != nil {
 		_ = fsys.Remove(path) // the next attempt replaces a leftover
 	}
 	return err

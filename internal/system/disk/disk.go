@@ -65,7 +65,8 @@ func WriteFile(fsys FS, path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = f.WriteAt(data, 0); err == nil {
+	_, err = f.WriteAt(data, 0)
+	if err == nil {
 		err = f.Sync()
 	}
 	return errors.Join(err, f.Close())

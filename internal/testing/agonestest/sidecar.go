@@ -47,9 +47,11 @@ func (s *Sidecar) serve(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.calls[r.URL.Path]++; err != nil {
+	s.calls[r.URL.Path]++
+	if err != nil {
 		return // the caller has gone
-	} else if s.before != nil {
+	}
+	if s.before != nil {
 		if status := s.before(r.URL.Path); status != http.StatusOK {
 			w.WriteHeader(status)
 			return
@@ -82,7 +84,8 @@ func (s *Sidecar) reconcile() {
 	switch {
 	case s.state() == "Unhealthy" || s.state() == "Shutdown":
 	case s.wish != "":
-		s.states, s.wish = append(s.states, s.wish), ""
+		s.states = append(s.states, s.wish)
+		s.wish = ""
 	case s.state() == "RequestReady":
 		s.states = append(s.states, "Ready")
 	}

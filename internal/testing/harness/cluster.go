@@ -146,7 +146,8 @@ func (c *Cluster) AwaitAgreement() error {
 	views := make([]LocalStatus, len(c.Nodes))
 	err := Await("the nodes to reach one seq", func() bool {
 		for i, n := range c.Nodes {
-			if views[i] = n.Local(); !views[i].Ready || views[i].Seq != views[0].Seq {
+			views[i] = n.Local()
+			if !views[i].Ready || views[i].Seq != views[0].Seq {
 				return n.Exited()
 			}
 		}

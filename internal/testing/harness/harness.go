@@ -92,7 +92,8 @@ func Launch(cmd *exec.Cmd, log string) (*Process, error) {
 		return nil, err
 	}
 	defer f.Close()
-	cmd.Stdout, cmd.Stderr = f, f
+	cmd.Stdout = f
+	cmd.Stderr = f
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

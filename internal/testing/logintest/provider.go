@@ -92,14 +92,16 @@ func (p *Provider) Requests() int {
 func (p *Provider) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.requests++; p.set == "" {
+	p.requests++
+	if p.set == "" {
 		w.WriteHeader(http.StatusBadGateway)
 	}
 	_, _ = w.Write([]byte(p.set))
 }
 
 func must(t testing.TB, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }

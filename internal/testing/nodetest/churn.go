@@ -38,7 +38,8 @@ func (c *Churn) Step() uint64 {
 		}
 		c.count++
 		out := c.n.Try(fmt.Sprint("churn-", c.count), "%s", strings.Join(ops, ","))
-		if Must(c.n.t, out.Err); !out.Refused() {
+		Must(c.n.t, out.Err)
+		if !out.Refused() {
 			return out.Seq
 		}
 	}
@@ -52,7 +53,8 @@ func (c *Churn) stack() (holder string, item client.Item) {
 	holder = pick(c.rng, c.accounts...)
 	Must(c.n.t, json.Unmarshal([]byte(c.n.Account(holder)), &a))
 	if c.rng.IntN(2) == 0 {
-		holder, a.Items = holder+"/bag", a.Containers["bag"].Items
+		holder = holder + "/bag"
+		a.Items = a.Containers["bag"].Items
 	}
 	if len(a.Items) > 0 {
 		item = pick(c.rng, a.Items...)
@@ -64,7 +66,8 @@ func (c *Churn) op() string {
 	r := c.rng
 	from, item := c.stack()
 	to, other := c.stack()
-	amount, part := 1+r.IntN(9), 1+r.Int64N(max(item.Quantity, 1))
+	amount := 1 + r.IntN(9)
+	part := 1 + r.Int64N(max(item.Quantity, 1))
 	ops := []string{
 		fmt.Sprintf(`"mint","to":%q,"currency":"gold","amount":%d`, to, 2*amount),
 		fmt.Sprintf(`"burn","from":%q,"currency":"gold","amount":%d`, from, amount),

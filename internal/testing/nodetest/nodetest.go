@@ -62,7 +62,8 @@ func Open(t testing.TB, config node.Config) (*Node, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	if n.AwaitReady(ctx); !n.Ready() {
+	n.AwaitReady(ctx)
+	if !n.Ready() {
 		return nil, fmt.Errorf("the node is not ready: %w", n.Close())
 	}
 	return n, nil
@@ -111,7 +112,10 @@ func (n *Node) MustCheckpoint() string {
 
 // Hash returns the committed world's hash.
 func (n *Node) Hash() (hash string) {
-	Must(n.t, n.Committed.View(func(s *replay.State) error { hash = s.World.Hash(); return nil }))
+	Must(n.t, n.Committed.View(func(s *replay.State) error {
+		hash = s.World.Hash()
+		return nil
+	}))
 	return hash
 }
 

@@ -56,7 +56,10 @@ func (n *Node) Seq() uint64 {
 // AwaitSink waits for a status of the sink, and returns it.
 func (n *Node) AwaitSink(done func(sink.Status) bool) (status sink.Status) {
 	n.t.Helper()
-	if err := harness.Await("the sink", func() bool { status = n.Sink.Status(); return done(status) }); err != nil {
+	if err := harness.Await("the sink", func() bool {
+		status = n.Sink.Status()
+		return done(status)
+	}); err != nil {
 		n.t.Fatalf("%v: %+v", err, status)
 	}
 	return status
@@ -81,7 +84,10 @@ func (n *Node) MustHibernate(accounts ...string) {
 // AwaitSleepers waits for a number of hibernated accounts, and of those in Postgres.
 func (n *Node) AwaitSleepers(all, vaulted int64) {
 	n.t.Helper()
-	Must(n.t, harness.Await("the sleepers", func() bool { a, v := n.SleeperCount(); return a == all && v == vaulted }))
+	Must(n.t, harness.Await("the sleepers", func() bool {
+		a, v := n.SleeperCount()
+		return a == all && v == vaulted
+	}))
 }
 
 // Accounts reads every account, as a client would.

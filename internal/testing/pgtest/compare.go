@@ -21,7 +21,8 @@ const stateSQL = `
 func (db DB) canonical(text string) string {
 	var value any
 	decoder := json.NewDecoder(strings.NewReader(text))
-	if decoder.UseNumber(); decoder.Decode(&value) != nil {
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil {
 		db.t.Fatalf("%q is not JSON", text)
 	}
 	spelt, _ := json.Marshal(value) // it came from JSON
@@ -58,7 +59,8 @@ func (db DB) ExpectState(accounts map[string]client.Account) {
 		}
 	}
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		only := func(a, b []string) string {
 			return strings.Join(slices.DeleteFunc(slices.Clone(a), func(line string) bool { return slices.Contains(b, line) }), "\n")
 		}

@@ -47,13 +47,16 @@ func findBin() (string, error) {
 // Launch makes a server in a new directory within parent, which every user must be able to enter, and starts it.
 func Launch(parent string, settings ...string) (_ *Server, err error) {
 	s := &Server{Address: harness.FreeAddress(), settings: append([]string{"listen_addresses=127.0.0.1", "unix_socket_directories="}, settings...)}
-	if s.bin, err = findBin(); err != nil {
+	s.bin, err = findBin()
+	if err != nil {
 		return nil, err
 	}
-	if s.dir, err = os.MkdirTemp(parent, "worldd-postgres"); err != nil {
+	s.dir, err = os.MkdirTemp(parent, "worldd-postgres")
+	if err != nil {
 		return nil, err
 	}
-	if err = errors.Join(s.disown(), os.WriteFile(filepath.Join(s.dir, "password"), []byte(Password), 0o644)); err == nil {
+	err = errors.Join(s.disown(), os.WriteFile(filepath.Join(s.dir, "password"), []byte(Password), 0o644))
+	if err == nil {
 		_, err = s.Run("", "initdb", "-D", "data", "-U", "worldd", "--auth=password", "--pwfile=password", "--no-locale", "--encoding=UTF8", "--no-sync")
 	}
 	if err == nil {
@@ -82,7 +85,8 @@ func (s *Server) disown() error {
 
 func (s *Server) command(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(s.bin, name), args...)
-	cmd.Dir, cmd.SysProcAttr = s.dir, &syscall.SysProcAttr{Credential: s.owner}
+	cmd.Dir = s.dir
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.owner}
 	cmd.Env = []string{
 		"PGHOST=127.0.0.1", "PGPORT=" + strings.TrimPrefix(s.Address, "127.0.0.1:"), "PGUSER=worldd", "PGPASSWORD=" + Password,
 		"PGDATABASE=postgres", "PGCLIENTENCODING=UTF8", "PATH=" + os.Getenv("PATH"),
@@ -103,14 +107,19 @@ func (s *Server) Run(input, name string, args ...string) (string, error) {
 
 // Start starts the server, and waits until it takes connections.
 func (s *Server) Start() (err error) {
-	args, log := []string{"-D", "data"}, filepath.Join(s.dir, "log")
+	args := []string{"-D", "data"}
+	log := filepath.Join(s.dir, "log")
 	for _, setting := range s.settings {
 		args = append(args, "-c", setting)
 	}
-	if s.process, err = harness.Launch(s.command("postgres", args...), log); err != nil {
+	s.process, err = harness.Launch(s.command("postgres", args...), log)
+	if err != nil {
 		return err
 	}
-	err = harness.Await("PostgreSQL", func() bool { _, err := s.Query("SELECT 1"); return err == nil || s.process.Exited() })
+	err = harness.Await("PostgreSQL", func() bool {
+		_, err := s.Query("SELECT 1")
+		return err == nil || s.process.Exited()
+	})
 	if s.process.Exited() {
 		text, _ := os.ReadFile(log)
 		return fmt.Errorf("PostgreSQL did not start:\n%s", text)

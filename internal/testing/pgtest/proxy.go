@@ -48,7 +48,8 @@ func (p *Proxy) URL() string { return urlAt(p.listener.Addr().String()) }
 func (p *Proxy) Judge(judge func(request []byte) Fate) {
 	var mu sync.Mutex
 	p.judge.Store(new(func(request []byte) Fate {
-		if mu.Lock(); judge == nil {
+		mu.Lock()
+		if judge == nil {
 			mu.Unlock()
 			return Pass
 		}

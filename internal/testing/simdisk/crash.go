@@ -59,7 +59,8 @@ func tear(n *inode, survives func() bool) []byte {
 			if survives() {
 				data = write{off: off, data: rest[:size]}.apply(data)
 			}
-			off, rest = off+size, rest[size:]
+			off = off + size
+			rest = rest[size:]
 		}
 	}
 	return data

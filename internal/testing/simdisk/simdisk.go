@@ -188,7 +188,8 @@ func (d *Disk) Link(from, to string) error {
 
 func (d *Disk) Rename(from, to string) error {
 	return d.change("rename", to, func(name string, _ *inode) (edit, error) {
-		moved, source := d.find(from), d.find(filepath.Dir(from))
+		moved := d.find(from)
+		source := d.find(filepath.Dir(from))
 		if moved == nil {
 			return nil, syscall.ENOENT
 		}
@@ -218,14 +219,18 @@ func (d *Disk) SyncDir(dir string) error {
 		return err
 	}
 	return d.with("syncdir", dir, func(n *inode) error {
-		n.syncedNames, n.edits = maps.Clone(n.names), nil
+		n.syncedNames = maps.Clone(n.names)
+		n.edits = nil
 		return nil
 	})
 }
 
 type unlocker func()
 
-func (u unlocker) Close() error { u(); return nil }
+func (u unlocker) Close() error {
+	u()
+	return nil
+}
 
 func (d *Disk) Lock(dir string) (lock io.Closer, err error) {
 	err = d.with("lock", dir, func(n *inode) error {

@@ -51,7 +51,8 @@ func (a *Authority) Issue(end time.Time, hosts ...string) (certFile, keyFile str
 
 func (a *Authority) sign(template *x509.Certificate) (certFile, keyFile string) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if a.must(err); a.key == nil {
+	a.must(err)
+	if a.key == nil {
 		a.key = key
 	}
 	cert, err := x509.CreateCertificate(rand.Reader, template, a.cert, key.Public(), a.key)
@@ -59,7 +60,8 @@ func (a *Authority) sign(template *x509.Certificate) (certFile, keyFile string) 
 	secret, err := x509.MarshalPKCS8PrivateKey(key)
 	a.must(err)
 	dir := a.t.TempDir()
-	certFile, keyFile = filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
+	certFile = filepath.Join(dir, "cert.pem")
+	keyFile = filepath.Join(dir, "key.pem")
 	a.must(os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), 0o600))
 	a.must(os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}), 0o600))
 	return certFile, keyFile
@@ -75,7 +77,8 @@ func (a *Authority) Transport() *http.Transport {
 }
 
 func (a *Authority) must(err error) {
-	if a.t.Helper(); err != nil {
+	a.t.Helper()
+	if err != nil {
 		a.t.Fatal(err)
 	}
 }

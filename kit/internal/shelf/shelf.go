@@ -54,7 +54,8 @@ func (s Shelf[T]) Put(tx *worldd.Tx, id goods.Number, value T) {
 // Add lists a new id, whose entry is to be Put.
 func (s Shelf[T]) Add(tx *worldd.Tx) goods.Number {
 	h := s.head(tx)
-	h.Last, h.Count = h.Last+1, h.Count+1
+	h.Last = h.Last + 1
+	h.Count = h.Count + 1
 	s.edit(tx, h, h.Last/idsPerPage, func(ids []goods.Number) []goods.Number { return append(ids, h.Last) })
 	return h.Last
 }
@@ -76,7 +77,8 @@ func (s Shelf[T]) edit(tx *worldd.Tx, h head, page goods.Number, change func([]g
 	if tx.Doc(s.Account, s.page(page), &ids) == 0 {
 		h.Pages = append(h.Pages, page)
 	}
-	if ids = change(ids); len(ids) > 0 {
+	ids = change(ids)
+	if len(ids) > 0 {
 		tx.Do(worldd.PutDoc{Account: s.Account, Name: s.page(page), Value: ids})
 	} else {
 		h.Pages = without(h.Pages, page)
@@ -87,7 +89,9 @@ func (s Shelf[T]) edit(tx *worldd.Tx, h head, page goods.Number, change func([]g
 
 // Browse returns the wanted entries below an id, or with 0 from the top, the newest first. Unless next is 0, more may lie below that.
 func (s Shelf[T]) Browse(tx *worldd.Tx, before goods.Number, wanted func(T) bool) (found []T, next goods.Number) {
-	found, scanned, size := []T{}, 0, 0
+	found = []T{}
+	scanned := 0
+	size := 0
 	for _, page := range slices.Backward(s.head(tx).Pages) {
 		var ids []goods.Number
 		if before == 0 || page <= before/idsPerPage {
@@ -96,12 +100,15 @@ func (s Shelf[T]) Browse(tx *worldd.Tx, before goods.Number, wanted func(T) bool
 		for _, id := range slices.Backward(ids) {
 			if before != 0 && id >= before {
 				continue
-			} else if scanned++; scanned > maxScanned {
+			}
+			scanned++
+			if scanned > maxScanned {
 				return found, id + 1
 			}
 			if value, _ := s.Get(tx, id); wanted(value) {
 				text, _ := json.Marshal(value)
-				if size += len(text) + 1; size > maxBytes && len(found) > 0 || len(found) == maxFound {
+				size += len(text) + 1
+				if size > maxBytes && len(found) > 0 || len(found) == maxFound {
 					return found, id + 1
 				}
 				found = append(found, value)

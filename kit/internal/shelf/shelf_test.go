@@ -10,7 +10,8 @@ import (
 )
 
 func TestPagesAreFullAndSkipAndRepeatNothing(t *testing.T) {
-	w, s := worlddtest.New(t, worldd.NewGame(`name = "test"`)), Shelf[goods.Number]{Account: "a", Name: "list"}
+	w := worlddtest.New(t, worldd.NewGame(`name = "test"`))
+	s := Shelf[goods.Number]{Account: "a", Name: "list"}
 	w.Do(func(tx *worldd.Tx) { tx.Do(worldd.CreateAccount{Account: "a"}) })
 	var newestFirst []goods.Number
 	for range idsPerPage/20 + 2 {
@@ -37,7 +38,8 @@ func TestPagesAreFullAndSkipAndRepeatNothing(t *testing.T) {
 		for before, more := goods.Number(0), true; more && len(sizes) <= len(c.sizes); more = before != 0 {
 			var page []goods.Number
 			w.Do(func(tx *worldd.Tx) { page, before = s.Browse(tx, before, c.wanted) })
-			got, sizes = append(got, page...), append(sizes, len(page))
+			got = append(got, page...)
+			sizes = append(sizes, len(page))
 		}
 		want := slices.DeleteFunc(slices.Clone(newestFirst), func(id goods.Number) bool { return !c.wanted(id) })
 		if !slices.Equal(got, want) || !slices.Equal(sizes, c.sizes) {

@@ -35,7 +35,10 @@ func OwnName(tx *worldd.Tx) (string, error) {
 func Other(tx *worldd.Tx, name string) (string, error) {
 	var account string
 	// What cannot be a name is nobody's.
-	if tx.Try(func() error { account = tx.AccountNamed(name); return nil }) != nil || account == "" || account == tx.Account() {
+	if tx.Try(func() error {
+		account = tx.AccountNamed(name)
+		return nil
+	}) != nil || account == "" || account == tx.Account() {
 		return "", worldd.Refuse("nobody", "nobody else is named %.128q", name)
 	}
 	return account, nil
@@ -46,7 +49,8 @@ func Online(tx *worldd.Tx, name string) (worldd.Entity, error) {
 	account, err := Other(tx, name)
 	if err != nil {
 		return 0, err
-	} else if e := tx.PlayerOf(account); e != 0 {
+	}
+	if e := tx.PlayerOf(account); e != 0 {
 		return e, nil
 	}
 	return 0, worldd.Refuse("offline", "%s is not in the world", tx.Name(account))
