@@ -13,12 +13,12 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/worlddb/worldd/internal/commit/cluster"
-	"github.com/worlddb/worldd/internal/commit/raftstore"
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/journal/vote"
 	"github.com/worlddb/worldd/recovery/retention"
 	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/replay/raftconf"
 	"github.com/worlddb/worldd/snapshot"
 	"github.com/worlddb/worldd/world"
 )
@@ -116,7 +116,7 @@ func (d *Dir) clear() error {
 
 // finish gives the directory a vote and a journal that begins at first with the entries.
 func (d *Dir) finish(timeline string, first uint64, entries ...journal.Entry) error {
-	if err := raftstore.CreateVote(d.FS, d.Dir); err != nil {
+	if err := vote.Create(d.FS, d.Dir); err != nil {
 		return err
 	}
 	if err := journal.Create(d.FS, d.path("journal"), first, entries, journal.Options{SegmentBytes: d.Options.Journal.SegmentBytes, TwinDir: d.journalTwins()}); err != nil {
@@ -136,7 +136,7 @@ func (d *Dir) create(blank bool) error {
 	return d.finish(replay.NewTimeline(), 1, journal.Entry{Index: 1, Term: 1, Type: replay.TypeMembers, Data: standalone})
 }
 
-var standalone = cluster.Members{cluster.Standalone}.Encode()
+var standalone = raftconf.Members{raftconf.Standalone}.Encode()
 
 // Open locks a data directory and reads its journal. It changes nothing.
 func Open(opts Options) (*Dir, error) { return open(opts.withDefaults(), nil) }
@@ -185,7 +185,7 @@ func (d *Dir) salvage(damage error) error {
 
 // ownDamage returns the damage to the files that a start needs beside the world.
 func (d *Dir) ownDamage() error {
-	_, err := raftstore.OpenVote(d.FS, d.Dir, nil)
+	_, err := vote.Open(d.FS, d.Dir, nil)
 	return cmp.Or(d.identityDamage, err)
 }
 

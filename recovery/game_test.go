@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
-	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/ticker"
 	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/history/restorelist"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
 	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/recovery"
@@ -45,7 +46,7 @@ func (s *shop) serve(t *testing.T, dir string) *nodetest.Node {
 	config := archiving(s.disk)
 	config.Dir = dir
 	config.Game = shopRules()
-	config.Stepper = &node.Stepper{Now: func() time.Time { return s.now }, OnFault: func(f *sim.Fault) { t.Error(f.Cause) }}
+	config.Stepper = &ticker.Stepper{Now: func() time.Time { return s.now }, OnFault: func(f *sim.Fault) { t.Error(f.Cause) }}
 	return nodetest.Start(t, config)
 }
 
@@ -68,7 +69,7 @@ func TestPurchaseInACommandPaysOnceAfterARestore(t *testing.T) {
 	must(t, err)
 
 	r := restored{Node: s.serve(t, "/new")}
-	mustSubmit(t, r.Node, s.disk, recovery.ReceiptsFile)
+	mustSubmit(t, r.Node, s.disk, restorelist.ReceiptsFile)
 	if answer := nodetest.JSON(r.Try("second", buy).Answer); !strings.Contains(answer, "already_done") {
 		t.Errorf("the purchase, sent again under a new key, gives %s", answer)
 	}
@@ -101,7 +102,7 @@ func TestHeldTimersWaitForTheList(t *testing.T) {
 
 	r := restored{Node: s.serve(t, "/new")}
 	fireTimers(t, r.Node)
-	mustSubmit(t, r.Node, s.disk, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, s.disk, restorelist.LeftOutFile)
 	fireTimers(t, r.Node)
 	r.expectWealth(t, "a gold 20")
 	if reply := nodetest.Post(apiOf(r.Node), "/v1/commands/enable", `{"name":"`+world.AllTimers+`"}`); reply.Code != 200 {
@@ -129,15 +130,15 @@ func TestEverythingGivesAGameWithLootItsOriginalHoldings(t *testing.T) {
 	if r.left.Halves != 3 || r.left.NotInEverything != 0 || r.left.Held == 0 {
 		t.Errorf("%+v", r.left)
 	}
-	mustSubmit(t, r.Node, r.disk, recovery.EverythingFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.EverythingFile)
 	r.expectOriginal(t)
-	mustSubmit(t, r.Node, r.disk, recovery.EverythingFile, recovery.LeftOutFile, recovery.ReceiptsFile, recovery.HeldFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.EverythingFile, restorelist.LeftOutFile, restorelist.ReceiptsFile, restorelist.HeldFile)
 	r.expectOriginal(t)
 }
 
 func TestEverythingIsWrittenOnlyIfEntitiesChanged(t *testing.T) {
 	r := leaveOut(t, "", func(n *nodetest.Node) { n.Do("pay", fiveGold) })
-	if lines := linesOf(t, r.disk, recovery.EverythingFile); len(lines) > 0 || r.left.Everything != 0 {
+	if lines := linesOf(t, r.disk, restorelist.EverythingFile); len(lines) > 0 || r.left.Everything != 0 {
 		t.Errorf("%q and %+v", lines, r.left)
 	}
 }

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/worlddb/worldd/internal/commit/cluster"
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/replay/raftconf"
 	"github.com/worlddb/worldd/snapshot"
 )
 
@@ -27,7 +27,7 @@ type Identity struct {
 	Timeline string `json:"timeline,omitempty"`
 
 	// The rest is empty unless the node is in a cluster.
-	Node cluster.ID `json:"node,omitempty"`
+	Node raftconf.ID `json:"node,omitempty"`
 	// Cluster tells apart clusters that grew from copies of one directory.
 	Cluster string `json:"cluster,omitempty"`
 	Members string `json:"members,omitempty"` // as last committed, for a rebuild that cannot read the log

@@ -1,12 +1,14 @@
 package recovery
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/worlddb/worldd/internal/history/restorelist"
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
@@ -23,7 +25,7 @@ func (d *Dir) into(req Request, fill func(target *Dir) (Report, error)) (report 
 		return report, err
 	}
 	defer func() {
-		if (err != nil || req.DryRun) && target.removeLists() == nil && target.clear() == nil {
+		if (err != nil || req.DryRun) && target.lists().Remove() == nil && target.clear() == nil {
 			_ = d.FS.Remove(target.path(identityFile)) // if it stays, it says that the work is unfinished
 		}
 		err = errors.Join(err, target.Close())
@@ -45,12 +47,16 @@ func (d *Dir) into(req Request, fill func(target *Dir) (Report, error)) (report 
 	return report, target.finish(report.Timeline, baseIndex+1)
 }
 
+func (d *Dir) lists() restorelist.Dir { return restorelist.Dir{FS: d.FS, Path: d.Dir} }
+
 // adopt makes a world the base of a new timeline, and lists the entries that it leaves out.
 // The old history cannot have issued ids beyond those that are taken.
 func (d *Dir) adopt(l *Loaded, entries replay.Entries, taken world.IDs, holdTimers bool, report *Report) (err error) {
 	w := l.State.World
 	w.SkipIDs(taken)
-	report.LeftOut, err = d.listLeftOut(l, entries)
+	d.Progress("listing what is left out", 0, 0)
+	from := cmp.Or(l.stoppedAfter, &l.State.Position)
+	report.LeftOut, err = d.lists().Write(restorelist.Restored{State: l.State, Cold: l.Store, Entries: entries, From: *from})
 	if err != nil {
 		return err
 	}
@@ -120,7 +126,7 @@ func (d *Dir) claim(path string) (*Dir, error) {
 		err = fmt.Errorf("--into %s is not empty, and recovery overwrites nothing: give a new directory", path)
 	}
 	if err == nil {
-		err = target.removeLists()
+		err = target.lists().Remove()
 	}
 	if err == nil {
 		err = target.begin(restoring)

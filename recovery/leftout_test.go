@@ -8,19 +8,21 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/history/restorelist"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
 	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 // restored is a world that has been taken back to a point.
 type restored struct {
 	*nodetest.Node
 	disk *simdisk.Disk
-	left *recovery.LeftOut
+	left *restorelist.Summary
 	// original is the holdings at the end of the old history.
 	original string
 }
@@ -76,7 +78,7 @@ func expectRefusals(t *testing.T, refusals []string, codes ...string) {
 // play commits a transaction with no key, as a player's command does.
 func play(t *testing.T, n *nodetest.Node, op string, more func(*world.Txn) error) {
 	t.Helper()
-	parsed, err := new(world.Parser).ParseOp(op)
+	parsed, err := new(request.Parser).ParseOp(op)
 	must(t, err)
 	must(t, n.Run("command", "player/a", func(_ *sim.Sim, tx *world.Txn) error {
 		if _, err := tx.Do(&parsed); err != nil {
@@ -105,9 +107,9 @@ func TestDestroyingALaterSwordSparesTheRareOne(t *testing.T) {
 		n.Do("destroy", `{"op":"destroy_item","from":"a","item":2}`)
 		n.Do("bless", `{"op":"update_item","from":"a","item":1,"attrs":{"curse":null}}`)
 	})
-	withoutTheFirstLine := linesOf(t, r.disk, recovery.LeftOutFile)[1]
+	withoutTheFirstLine := linesOf(t, r.disk, restorelist.LeftOutFile)[1]
 	expectRefusals(t, []string{send(t, r.Node, withoutTheFirstLine)}, "not_holder")
-	mustSubmit(t, r.Node, r.disk, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.expectWealth(t, `a sword{"rare":true} 1`)
 }
 
@@ -125,15 +127,15 @@ func TestLineIsRefusedIfPlayHasChangedWhatItReplaces(t *testing.T) {
 		{"op":"update_container","holder":"a","capacity":50},{"op":"create_item","to":"b","kind":"sword"}`)
 	before := r.Hash()
 	const changed = "version_mismatch"
-	expectRefusals(t, submit(t, r.Node, r.disk, recovery.LeftOutFile), changed, changed, changed, changed, changed, "not_empty")
+	expectRefusals(t, submit(t, r.Node, r.disk, restorelist.LeftOutFile), changed, changed, changed, changed, changed, "not_empty")
 	if r.Hash() != before {
 		t.Error("a refused line changed the world, or used up its key")
 	}
-	overwrite := regexp.MustCompile(`,"was":"\w+"`).ReplaceAllString(linesOf(t, r.disk, recovery.LeftOutFile)[2], "")
+	overwrite := regexp.MustCompile(`,"was":"\w+"`).ReplaceAllString(linesOf(t, r.disk, restorelist.LeftOutFile)[2], "")
 	if refusal := send(t, r.Node, overwrite); refusal != "" || !strings.Contains(r.Account("a"), `"value":[1]`) {
 		t.Errorf("a line without its was gives %q, and leaves %s", refusal, r.Account("a"))
 	}
-	mustSubmit(t, r.Node, r.disk, recovery.DeletionsFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.DeletionsFile)
 	r.expectWealth(t, `a potion 4; a sword{"edge":9} 1`)
 }
 
@@ -144,10 +146,10 @@ func TestRefusedReceiptCanBeSubmittedAgainOrSentByItsService(t *testing.T) {
 		n.Do("order-2", order, "receipt:2")
 	})
 	r.Do("shrink", `{"op":"update_container","holder":"a","capacity":0}`)
-	expectRefusals(t, submit(t, r.Node, r.disk, recovery.ReceiptsFile), "container_full", "container_full")
+	expectRefusals(t, submit(t, r.Node, r.disk, restorelist.ReceiptsFile), "container_full", "container_full")
 	r.Do("grow", `{"op":"update_container","holder":"a"}`)
 	r.Do("order-1", order, "receipt:1")
-	mustSubmit(t, r.Node, r.disk, recovery.ReceiptsFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.ReceiptsFile)
 	r.expectWealth(t, "a sword 2")
 }
 
@@ -155,7 +157,7 @@ func TestRequestThatIsSentAgainGetsItsOriginalAnswer(t *testing.T) {
 	const order = `{"op":"create_account","account":"a","if_missing":true},{"op":"create_item","to":"a","kind":"sword","quantity":2},` + fiveGold
 	var want string
 	r := leaveOut(t, "", func(n *nodetest.Node) { want = nodetest.JSON(n.Try("order", order).Answer) })
-	mustSubmit(t, r.Node, r.disk, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	again := r.Try("order", order)
 	if again.Err != nil || !again.Replayed || nodetest.JSON(again.Answer) != want {
 		t.Errorf("got %s and %v, want %s again", nodetest.JSON(again.Answer), again.Err, want)
@@ -173,7 +175,7 @@ func TestRefusedKeyKeepsItsRefusal(t *testing.T) {
 		want = nodetest.JSON(n.Try("order", order).Answer)
 		n.Do("grant", `{"op":"mint","to":"a","currency":"gold","amount":1000}`)
 	})
-	mustSubmit(t, r.Node, r.disk, recovery.LeftOutFile, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile, restorelist.LeftOutFile)
 	again := r.Try("order", order)
 	if again.Err != nil || !again.Replayed || !again.Refused() || nodetest.JSON(again.Answer) != want {
 		t.Errorf("got %s and %v, want %s again", nodetest.JSON(again.Answer), again.Err, want)
@@ -192,7 +194,7 @@ func TestRepeatedRevertIsStillARevert(t *testing.T) {
 		mustRevert(t, n, `"seqs":[%d,%d]`, mistake, n.Seq())
 	})
 	r.Do("since", `{"op":"create_account","account":"c"}`)
-	mustSubmit(t, r.Node, r.disk, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.expectWealth(t, "b gold 100")
 	exploit := r.Try("exploit", `{"op":"mint","to":"b","currency":"gold","amount":30},{"op":"create_item","to":"b","kind":"sword","quantity":2},{"op":"put_doc","account":"b","name":"d","value":1}`)
 	if nodetest.Revert(apiOf(r.Node), fmt.Sprintf(`"seqs":[%d]`, exploit.Seq)) {
@@ -204,10 +206,10 @@ func TestRepeatedRevertIsStillARevert(t *testing.T) {
 
 func TestItemIsMadeAgainOnlyOnceAndOnlyUnderASkippedID(t *testing.T) {
 	r := leaveOut(t, plainSword+`,{"op":"destroy_item","from":"a","item":1}`, func(n *nodetest.Node) { n.Do("get", plainSword) })
-	mustSubmit(t, r.Node, r.disk, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.Do("destroy", `{"op":"destroy_item","from":"a","item":2}`)
 	r.MustCheckpoint()
-	line := strings.Replace(linesOf(t, r.disk, recovery.LeftOutFile)[0], `"get"`, `"another"`, 1)
+	line := strings.Replace(linesOf(t, r.disk, restorelist.LeftOutFile)[0], `"get"`, `"another"`, 1)
 	for _, id := range []string{"1", "2", "4611686018427387904"} {
 		expectRefusals(t, []string{send(t, r.Node, strings.Replace(line, `"item":"2"`, `"item":"`+id+`"`, 1))}, "already_exists")
 	}
@@ -220,14 +222,14 @@ func TestWorldThatWasGivenItsListsCanBeRestoredAgain(t *testing.T) {
 	})
 	cut := r.Seq()
 	r.Do("since", plainSword)
-	mustSubmit(t, r.Node, r.disk, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.original = nodetest.Holdings(r.Accounts())
 	must(t, r.Close())
 	must(t, r.disk.Rename("/new", "/first"))
 	_, err := recovery.Recover(recovery.Options{Dir: "/first", FS: r.disk}, recovery.Request{Into: "/new", UntilSeq: &cut})
 	must(t, err)
 	r.Node = startRestored(t, r.disk)
-	mustSubmit(t, r.Node, r.disk, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.expectOriginal(t)
 }
 
@@ -239,7 +241,7 @@ func TestReceiptsAreGrantedWithoutTheOtherLines(t *testing.T) {
 		n.Do("second", `{"op":"mint","to":"a/bank","currency":"gold","amount":7},{"op":"create_item","to":"b","kind":"potion","quantity":2}],"once":"receipt:2","meta":[2`)
 		n.Do("third", `{"op":"burn","from":"a","currency":"gold","amount":100}],"once":"receipt:3","meta":[3`)
 	})
-	mustSubmit(t, r.Node, r.disk, recovery.ReceiptsFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.ReceiptsFile)
 	r.expectWealth(t, `a gold 7; b potion 2; new sword{"x":1} 1`)
 	if account := r.Account("new"); !strings.Contains(account, `"capacity":"5"`) {
 		t.Errorf("the bag has lost its capacity: %s", account)
@@ -247,7 +249,7 @@ func TestReceiptsAreGrantedWithoutTheOtherLines(t *testing.T) {
 	if held := fmt.Sprint(r.left.FirstHeld); !strings.Contains(held, "third [receipt:3] it needs earlier lines") || r.left.HeldReceipts != 1 {
 		t.Errorf("held: %s", held)
 	}
-	mustSubmit(t, r.Node, r.disk, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.expectWealth(t, `a gold 807; b potion 3; new sword{"x":1} 1`)
 }
 
@@ -260,7 +262,7 @@ func TestOncesOfHandlersAndOfEmptyTransactionsAreReceipts(t *testing.T) {
 		n.Do("nothing", `{"op":"unfreeze","account":"a"}],"once":"seen:1","meta":[0`)
 		n.Try("refused", `{"op":"burn","from":"b","currency":"gold","amount":1}],"once":"unpaid","meta":[0`)
 	})
-	mustSubmit(t, r.Node, r.disk, recovery.ReceiptsFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.ReceiptsFile)
 	r.expectWealth(t, "a gold 5")
 	for once, want := range map[string]bool{"purchase:r1": true, "bonus:a": true, "seen:1": true, "unpaid": false} {
 		if isUsed(r.Node, once) != want {
@@ -274,13 +276,13 @@ func TestRevertedReceiptGrantsOnlyWhatTheRevertLetStand(t *testing.T) {
 		n.Do("prize", `{"op":"mint","to":"b","currency":"gold","amount":7},`+fiveGold+`,`+plainSword+`],"once":"prize","meta":[0`)
 		mustRevert(t, n, `"account":"a","since":"2001-01-01T00:00:00Z"`)
 	})
-	mustSubmit(t, r.Node, r.disk, recovery.ReceiptsFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.ReceiptsFile)
 	r.expectOriginal(t)
-	lines := linesOf(t, r.disk, recovery.LeftOutFile)
+	lines := linesOf(t, r.disk, restorelist.LeftOutFile)
 	r.Do("earned", fiveGold)
 	revertAlone := lines[len(lines)-1]
 	expectRefusals(t, []string{send(t, r.Node, revertAlone)}, "version_mismatch: it undoes")
-	mustSubmit(t, r.Node, r.disk, recovery.RevertedFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.RevertedFile)
 	r.expectWealth(t, "a gold 10; a sword 1; b gold 7")
 	if !isUsed(r.Node, "prize") {
 		t.Error("the prize can be paid again")
@@ -293,7 +295,7 @@ func TestRevertOfSomethingBeforeThePointIsRepeated(t *testing.T) {
 		n.Do("stop", `{"op":"freeze","account":"b"}`)
 		mustRevert(t, n, `"seqs":[%d],"reason":"mistake"`, seq)
 	})
-	mustSubmit(t, r.Node, r.disk, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.expectOriginal(t)
 	if fmt.Sprint(r.left.Reverts) != "[revert/mistake]" {
 		t.Errorf("%+v", r.left)
@@ -308,13 +310,13 @@ func TestWhatAlsoChangedTheLivingWorldIsHeldWithWhatNeedsIt(t *testing.T) {
 		n.Do("give", `{"op":"move_item","from":"a","to":"b","item":1}`)
 		n.Do("apart", fiveGold)
 	})
-	mustSubmit(t, r.Node, r.disk, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.expectWealth(t, "a gold 5")
-	held := linesOf(t, r.disk, recovery.HeldFile)
+	held := linesOf(t, r.disk, restorelist.HeldFile)
 	if len(held) != 2 || !strings.Contains(held[0], "also changed entities") || !strings.Contains(held[1], `"key":"give","held":"a does not hold item 1"`) {
 		t.Fatalf("held: %s", held)
 	}
-	mustSubmit(t, r.Node, r.disk, recovery.HeldFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.HeldFile)
 	r.expectOriginal(t)
 }
 
@@ -324,12 +326,12 @@ func TestExploitIsHeldIfItsRevertIs(t *testing.T) {
 		play(t, n, plainSword, spawnSomething)
 		mustRevert(t, n, `"account":"a","since":"2001-01-01T00:00:00Z"`)
 	})
-	mustSubmit(t, r.Node, r.disk, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.expectWealth(t, "")
 	if r.left.Held != 3 || r.left.Transactions != 0 {
 		t.Errorf("%+v", r.left)
 	}
-	mustSubmit(t, r.Node, r.disk, recovery.HeldFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.HeldFile)
 	r.expectOriginal(t)
 }
 
@@ -340,7 +342,7 @@ func TestFreezesAndDeletionsNeedNoOtherLine(t *testing.T) {
 		n.Do("pardon", `{"op":"unfreeze","account":"b"}`)
 		n.Do("forget", `{"op":"delete_account","account":"a"},{"op":"delete_account","account":"brief"}`)
 	})
-	mustSubmit(t, r.Node, r.disk, recovery.FreezesFile, recovery.DeletionsFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.FreezesFile, restorelist.DeletionsFile)
 	r.expectOriginal(t)
 	if !r.Try("return", `{"op":"create_account","account":"brief"}`).Refused() {
 		t.Error("a deleted account's id is free")
@@ -352,10 +354,10 @@ func TestDeletionOfAHugeAccountIsRepeated(t *testing.T) {
 		n.Do("more", `{"op":"create_item","to":"b","kind":"sword","quantity":30000}`)
 		n.Do("forget", `{"op":"delete_account","account":"b"}`)
 	})
-	if refusal := send(t, r.Node, linesOf(t, r.disk, recovery.LeftOutFile)[0]); refusal != "" {
+	if refusal := send(t, r.Node, linesOf(t, r.disk, restorelist.LeftOutFile)[0]); refusal != "" {
 		t.Fatal(refusal)
 	}
-	mustSubmit(t, r.Node, r.disk, recovery.DeletionsFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.DeletionsFile)
 	r.expectOriginal(t)
 }
 
@@ -368,7 +370,7 @@ func TestLargeTransactionIsListedOrNamed(t *testing.T) {
 		n.Do("some", `{"op":"move_item","from":%q,"to":"b","kind":"sword","quantity":12000}`, chest)
 		n.Do("too many", `{"op":"destroy_item","from":%q,"kind":"sword","quantity":%d}],"once":"purge","meta":[0`, chest, many)
 	})
-	mustSubmit(t, r.Node, r.disk, recovery.LeftOutFile)
+	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.expectWealth(t, `a sword{"x":1} 49000; b sword{"x":1} 12000`)
 	if fmt.Sprint(r.left.Unlisted, r.left.UnlistedOnces) != "[too many] [purge]" || isUsed(r.Node, "purge") {
 		t.Errorf("%+v", r.left)
@@ -400,7 +402,7 @@ func TestTimersAreRepeatedAndNoneFiresTwice(t *testing.T) {
 
 	r := restored{Node: startRestored(t, d)}
 	fire(r.Node, "monday")
-	expectRefusals(t, submit(t, r.Node, d, recovery.LeftOutFile), "version_mismatch: the timer wages")
+	expectRefusals(t, submit(t, r.Node, d, restorelist.LeftOutFile), "version_mismatch: the timer wages")
 	r.expectWealth(t, "a gold 20")
 	must(t, r.Committed.View(func(s *replay.State) error {
 		if got, _ := s.World.Timer(timer("", 0).TimerID); got != timer("", 3) || s.World.TimerCount() != 1 {

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/commit/cluster"
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/replay/raftconf"
 	"github.com/worlddb/worldd/snapshot"
 )
 
@@ -36,7 +36,7 @@ type Loaded struct {
 	// Replayed counts the events after that.
 	Replayed uint64
 	// Members are the latest that the log has, committed or not.
-	Members cluster.Members
+	Members raftconf.Members
 	// Unconfirmed counts the events at the end of a cluster node's log that it does not know to be committed.
 	Unconfirmed uint64
 	// LastIndex and LastTerm are those of the log's last entry.

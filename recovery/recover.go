@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/worlddb/worldd/internal/history/restorelist"
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
 )
@@ -59,7 +60,7 @@ type Report struct {
 	// EndsEarly is set if the archive has nothing after the time that was asked for.
 	EndsEarly bool `json:"ends_early,omitempty"`
 	// LeftOut is set for a new directory whose source goes on beyond it.
-	LeftOut *LeftOut `json:"left_out,omitempty"`
+	LeftOut *restorelist.Summary `json:"left_out,omitempty"`
 	// SuspendedTokens are the named tokens that the new directory refuses until an admin confirms them.
 	SuspendedTokens []string `json:"suspended_tokens,omitempty"`
 	// TimersHeld is set if no timer fires in the new directory until an operator switches them on.

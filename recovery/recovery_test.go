@@ -371,7 +371,7 @@ func TestStoredDirectoryOpens(t *testing.T) {
 		t.Error("the server reads it differently")
 	}
 	// The server gives it twins, from which the world opens alone.
-	n.Scrub()
+	n.Storage.Scrub()
 	must(t, n.Close())
 	for _, name := range []string{"identity", "vote", "checkpoints"} {
 		must(t, os.RemoveAll(filepath.Join(config.Dir, name)))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/commit/engine"
+	"github.com/worlddb/worldd/internal/history/restorelist"
 	"github.com/worlddb/worldd/internal/server/api"
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
@@ -22,6 +23,8 @@ import (
 	"github.com/worlddb/worldd/internal/testing/torture"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
+	"github.com/worlddb/worldd/world/request"
 )
 
 func apiOf(n *nodetest.Node) http.Handler {
@@ -37,12 +40,12 @@ func linesOf(t *testing.T, d disk.FS, name string) []string {
 	return slices.Collect(strings.Lines(string(text)))
 }
 
-func repeatsRefusal(line string) bool { return new(world.Parser).Parse(line)[0].RepeatsRefusal() }
+func repeatsRefusal(line string) bool { return new(request.Parser).Parse(line)[0].RepeatsRefusal() }
 
 // send returns why a line was not committed, or "".
 func send(t *testing.T, n *nodetest.Node, line string) string {
 	t.Helper()
-	requests := new(world.Parser).Parse(line)
+	requests := new(request.Parser).Parse(line)
 	must(t, requests[0].Err)
 	outcomes := make([]engine.Outcome, 1)
 	must(t, n.Execute(requests, outcomes))
@@ -111,7 +114,7 @@ func taken(before, after map[client.ItemID]client.Item) (names []string) {
 type pastWorld struct {
 	*nodetest.RandomHistory
 	disk     *simdisk.Disk
-	left     *recovery.LeftOut
+	left     *restorelist.Summary
 	holdings string
 	// before has the items as each transaction after the point found them, by its seq.
 	before map[uint64]map[client.ItemID]client.Item
@@ -166,11 +169,11 @@ func TestRestorePlusListEqualsTheOriginal(t *testing.T) {
 	eachSeed(t, 24, func(t *testing.T, seed uint64) {
 		p := restoreRandomHistory(t, seed)
 		n := startRestored(t, p.disk)
-		mustSubmit(t, n, p.disk, recovery.LeftOutFile)
+		mustSubmit(t, n, p.disk, restorelist.LeftOutFile)
 		if got := nodetest.Holdings(n.Accounts()); got != p.holdings {
 			t.Fatalf("got\n%s\nwant\n%s\n%+v", got, p.holdings, p.left)
 		}
-		mustSubmit(t, n, p.disk, recovery.LeftOutFile, recovery.ReceiptsFile, recovery.HeldFile, recovery.FreezesFile, recovery.DeletionsFile)
+		mustSubmit(t, n, p.disk, restorelist.LeftOutFile, restorelist.ReceiptsFile, restorelist.HeldFile, restorelist.FreezesFile, restorelist.DeletionsFile)
 		if got := nodetest.Holdings(n.Accounts()); got != p.holdings {
 			t.Fatalf("after every list, some for the second time, got\n%s\nwant\n%s", got, p.holdings)
 		}
@@ -181,7 +184,7 @@ func TestRestorePlusListEqualsTheOriginal(t *testing.T) {
 		}
 		for key, ops := range p.Sent {
 			out := n.Try(key, "%s", ops)
-			if got := string(out.AppendJSON([]byte("{"))); out.Err != nil || !out.Replayed || got != p.Results[key] {
+			if got := string(reply.AppendAnswer([]byte("{"), out.Answer)); out.Err != nil || !out.Replayed || got != p.Results[key] {
 				t.Errorf("%s, sent again, gives %s and %v, want %s", key, got, out.Err, p.Results[key])
 			}
 		}
@@ -202,8 +205,8 @@ func TestReceiptsAloneCarryEveryOnceOrItIsHeldByName(t *testing.T) {
 	eachSeed(t, 8, func(t *testing.T, seed uint64) {
 		p := restoreRandomHistory(t, seed)
 		n := startRestored(t, p.disk)
-		mustSubmit(t, n, p.disk, recovery.ReceiptsFile, recovery.FreezesFile, recovery.DeletionsFile)
-		held := strings.Join(linesOf(t, p.disk, recovery.HeldFile), "")
+		mustSubmit(t, n, p.disk, restorelist.ReceiptsFile, restorelist.FreezesFile, restorelist.DeletionsFile)
+		held := strings.Join(linesOf(t, p.disk, restorelist.HeldFile), "")
 		for _, once := range p.laterOnces {
 			if isHeld := strings.Contains(held, strconv.Quote(once)); isUsed(n, once) == isHeld {
 				t.Errorf("%s is held: %v, and must be either used or held", once, isHeld)
@@ -231,7 +234,7 @@ func TestNoLineTakesAnItemThatTheOriginalDidNot(t *testing.T) {
 		n := startRestored(t, p.disk)
 		play := n.NewRandomHistory(apiOf(n), seed+1000, "new")
 		rng := rand.New(rand.NewPCG(seed, 2))
-		lines := slices.DeleteFunc(linesOf(t, p.disk, recovery.LeftOutFile), func(line string) bool {
+		lines := slices.DeleteFunc(linesOf(t, p.disk, restorelist.LeftOutFile), func(line string) bool {
 			// Play needs its accounts, and a refusal takes nothing.
 			return rng.IntN(3) == 0 || strings.Contains(line, "delete_account") || repeatsRefusal(line)
 		})

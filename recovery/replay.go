@@ -5,10 +5,10 @@ import (
 	"io"
 	"math"
 
-	"github.com/worlddb/worldd/internal/commit/cluster"
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/replay/raftconf"
 )
 
 // replay applies the committed entries. On a sole voter that is every intact one. Any
@@ -18,7 +18,7 @@ func (d *Dir) replay(p plan, l *Loaded) error {
 		continues, err := d.Journal.Has(l.State.Index, l.State.Term)
 		l.staleLog = !continues && err == nil
 		if l.staleLog {
-			l.Members = cluster.DecodeMembers(l.State.Members)
+			l.Members = raftconf.DecodeMembers(l.State.Members)
 			l.LastTerm = l.State.Term
 			l.LastIndex = l.State.Index
 			return nil
@@ -51,7 +51,7 @@ func (d *Dir) replay(p plan, l *Loaded) error {
 			return err
 		}
 	}
-	l.Members = cluster.DecodeMembers(end.Members)
+	l.Members = raftconf.DecodeMembers(end.Members)
 	l.LastTerm = end.Term
 	l.LastIndex = end.Index
 	sole := l.Members.IsSoleVoter(d.identity.Node)

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/history/restorelist"
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/internal/testing/golden"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
@@ -55,7 +56,7 @@ func save(t *testing.T, seed uint64) saved {
 		s.seqs = append(s.seqs, n.Seq())
 		s.hashes[n.Seq()] = n.Hash()
 		if i%20 == 0 {
-			must(t, n.Archive())
+			must(t, n.Archiver.Sync())
 		}
 		if i < 59 {
 			churn.Step()
@@ -190,7 +191,7 @@ func TestCopyOfADataDirectoryCannotContinueTheArchive(t *testing.T) {
 		for j := range 1 + 5*i {
 			n.Do(fmt.Sprint("own", i, j), forge)
 		}
-		if err := n.Archive(); (err != nil) != (i == 1) {
+		if err := n.Archiver.Sync(); (err != nil) != (i == 1) {
 			t.Errorf("copy %d: %v", i, err)
 		}
 		must(t, n.Close())
@@ -209,11 +210,11 @@ func TestJournalWaitsForAnArchiveThatFails(t *testing.T) {
 		n.Do(fmt.Sprint(i), forge)
 	}
 	n.MustCheckpoint()
-	if !errors.Is(n.Archive(), fs.ErrPermission) || n.History().Oldest().Seq > 0 {
+	if !errors.Is(n.Archiver.Sync(), fs.ErrPermission) || n.History().Oldest().Seq > 0 {
 		t.Fatal("history was pruned before it was archived")
 	}
 	d.SetHook(nil)
-	must(t, n.Archive())
+	must(t, n.Archiver.Sync())
 	n.Do("last", forge)
 	n.MustCheckpoint()
 	if n.History().Oldest().Seq == 0 {
@@ -252,7 +253,7 @@ func TestInterruptedRestoreCanBeRunAgain(t *testing.T) {
 			t.Fatalf("power lost at step %d: %v", i, err)
 		}
 		got, err := recovery.Verify(recovery.Options{Dir: req.Into, FS: image})
-		list := linesOf(t, image, recovery.LeftOutFile)
+		list := linesOf(t, image, restorelist.LeftOutFile)
 		isWhole := int64(len(list)) == report.LeftOut.Transactions && len(slices.DeleteFunc(slices.Clone(list), repeatsRefusal)) == 29
 		if err != nil || got.Seq != s.seqs[30] || len(got.Damage) > 0 || !isWhole {
 			t.Fatalf("power lost at step %d: %+v, %v\n%s", i, got, err, list)

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/worlddb/worldd/internal/commit/raftstore"
 	"github.com/worlddb/worldd/internal/system/disk"
+	"github.com/worlddb/worldd/journal/vote"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/snapshot"
 )
@@ -23,7 +23,7 @@ func Verify(opts Options) (report Report, err error) {
 	total := d.Journal.Bytes()
 	found := d.Journal.Verify(func(done int64) { d.Progress("checking the journal", done, total) })
 	found.Add(d.identityFiles().Check())
-	found.Add(raftstore.VoteFiles(d.FS, d.Dir).Check())
+	found.Add(vote.Files(d.FS, d.Dir).Check())
 	found.Add(d.checkLedger())
 	intact, inCheckpoints := d.checkCheckpoints()
 	found.Add(inCheckpoints)

@@ -5,7 +5,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/world"
@@ -27,11 +26,6 @@ type Committed struct {
 // FormatTime spells a batch's time as the API does.
 func FormatTime(micros int64) string {
 	return time.UnixMicro(micros).UTC().Format("2006-01-02T15:04:05.000000Z")
-}
-
-// AppendJSON appends the members of the transaction's line in the feed to the object that dst has open.
-func (c *Committed) AppendJSON(dst []byte, all bool) ([]byte, error) {
-	return c.Tx.AppendJSON(jsonscan.TextMember(jsonscan.IntMember(dst, "seq", c.Seq), "at", FormatTime(c.TimeMicros)), all)
 }
 
 // Reader gives committed transactions in order, but for those that have only notices. It is for one goroutine, which closes it.

@@ -14,6 +14,7 @@ import (
 	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 func must(t testing.TB, err error) {
@@ -32,7 +33,7 @@ func next(t testing.TB, s *State, keys ...string) (*Batch, []byte) {
 	working := s.World.Working()
 	buf := make([]byte, HeaderSpace)
 	for _, key := range keys {
-		req := new(world.Parser).Parse(fmt.Sprintf(`{"key":%q,"ops":[{"op":"create_account","account":%[1]q},{"op":"freeze","account":%[1]q}]}`, key))[0]
+		req := new(request.Parser).Parse(fmt.Sprintf(`{"key":%q,"ops":[{"op":"create_account","account":%[1]q},{"op":"freeze","account":%[1]q}]}`, key))[0]
 		var err error
 		buf, _, err = working.Execute(&req, noCold{}, buf)
 		must(t, err)

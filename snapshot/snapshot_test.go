@@ -14,6 +14,7 @@ import (
 	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 func must(t testing.TB, err error) {
@@ -43,7 +44,7 @@ func newRig(t testing.TB) *rig {
 
 // grow makes n accounts, each under its own key, and writes a checkpoint.
 func (r *rig) grow(n int) *Checkpoint {
-	var parser world.Parser
+	var parser request.Parser
 	working := r.world.Working()
 	for range n {
 		r.accounts++

@@ -59,7 +59,7 @@ func TestDrillsRunTheRunbooksCommandsInOrder(t *testing.T) {
 func TestRunbookHasEveryAlarm(t *testing.T) {
 	runbook, err := os.ReadFile("../docs/runbook.md")
 	must(t, err)
-	sources, err := filepath.Glob("../internal/commit/node/*.go")
+	sources, err := filepath.Glob("../internal/commit/*/*.go")
 	must(t, err)
 	count := 0
 	for _, path := range sources {

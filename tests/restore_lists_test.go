@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/history/restorelist"
 	"github.com/worlddb/worldd/internal/server/api"
 	"github.com/worlddb/worldd/internal/testing/harness"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
@@ -59,7 +60,7 @@ func TestWorldctlRepeatsARandomHistory(t *testing.T) {
 
 	db := pgtest.Start(t)
 	s := restoreUntil(t, config.Dir, cut, "--postgres", db.URL())
-	for _, name := range []string{recovery.LeftOutFile, recovery.DeletionsFile, recovery.LeftOutFile} {
+	for _, name := range []string{restorelist.LeftOutFile, restorelist.DeletionsFile, restorelist.LeftOutFile} {
 		submitList(t, s, name)
 		if got := servedHoldings(t, s); got != want {
 			t.Fatalf("after %s, got\n%s\nwant\n%s", name, got, want)
@@ -99,13 +100,13 @@ func TestLetterOfTheStockGameIsRepeatedWithItsTimer(t *testing.T) {
 	must(t, old.End(syscall.SIGTERM))
 
 	s := restoreUntil(t, old.Dir, cut)
-	submitList(t, s, recovery.LeftOutFile)
+	submitList(t, s, restorelist.LeftOutFile)
 	if got := servedHoldings(t, s); got != want {
 		t.Fatalf("got\n%s\nwant\n%s", got, want)
 	}
 	do(s, "claim", `{"op":"call","command":"mail.claim","as":"b","args":{"id":2}}`)
 	must(t, s.End(syscall.SIGTERM))
-	list, err := os.ReadFile(filepath.Join(s.Dir, recovery.LeftOutFile))
+	list, err := os.ReadFile(filepath.Join(s.Dir, restorelist.LeftOutFile))
 	must(t, err)
 	if strings.Count(string(list), `"op":"set_timer"`) != 2 {
 		t.Errorf("the letters have no timers:\n%s", list)
@@ -139,7 +140,7 @@ func TestPlayOfTheStockGameIsRepeatedOrHeldByName(t *testing.T) {
 		t.Fatalf("%+v", left)
 	}
 	must(t, s.Start())
-	submitList(t, s, recovery.LeftOutFile)
+	submitList(t, s, restorelist.LeftOutFile)
 	_, err = binaries.Ctl("command", "on", "--data", s.Dir, world.AllTimers)
 	must(t, err)
 	again := harness.Connect(s)
@@ -148,9 +149,9 @@ func TestPlayOfTheStockGameIsRepeatedOrHeldByName(t *testing.T) {
 
 	want := servedHoldings(t, restoreWithTimersHeld(t, old.Dir))
 	whole := restoreWithTimersHeld(t, old.Dir, "--until-seq", fmt.Sprint(cut))
-	submitList(t, whole, recovery.EverythingFile)
+	submitList(t, whole, restorelist.EverythingFile)
 	if got := servedHoldings(t, whole); got != want {
-		t.Errorf("after %s, got\n%s\nwant\n%s", recovery.EverythingFile, got, want)
+		t.Errorf("after %s, got\n%s\nwant\n%s", restorelist.EverythingFile, got, want)
 	}
 }
 
@@ -190,7 +191,7 @@ func expectHoldings(t *testing.T, s *harness.Server, parts ...string) {
 
 func TestArchiveOfReleaseOneGivesExactLists(t *testing.T) {
 	s := restoreReleaseOne(t)
-	submitList(t, s, recovery.LeftOutFile)
+	submitList(t, s, restorelist.LeftOutFile)
 	expectHoldings(t, s, `"rare":true`, `"gems":500`, `"kind":"potion"`, "[1,2]")
 	if swords := strings.Count(servedHoldings(t, s), `"kind":"sword"`); swords != 1 {
 		t.Errorf("there are %d swords", swords)
@@ -199,7 +200,7 @@ func TestArchiveOfReleaseOneGivesExactLists(t *testing.T) {
 
 func TestListsOfReleaseOneAreAccepted(t *testing.T) {
 	s := restoreReleaseOne(t)
-	for _, name := range []string{recovery.ReceiptsFile, recovery.LeftOutFile, recovery.DeletionsFile} {
+	for _, name := range []string{restorelist.ReceiptsFile, restorelist.LeftOutFile, restorelist.DeletionsFile} {
 		_, err := binaries.Ctl("tx", "--data", s.Dir, releaseOneRestore+name)
 		must(t, err)
 	}

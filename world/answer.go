@@ -3,10 +3,8 @@ package world
 import (
 	"encoding/binary"
 	"fmt"
-	"strconv"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 // Answer is what a key was told. It is kept for ever, so its body is compact:
@@ -26,12 +24,12 @@ const (
 
 // The parts of one op's result.
 const (
-	partAmount = 1 << iota
-	partItems
-	partVersion
-	partCreated
-	partValue
-	partEntity
+	PartAmount = 1 << iota
+	PartItems
+	PartVersion
+	PartCreated
+	PartValue
+	PartEntity
 )
 
 // Refused reports whether the answer is a refusal.
@@ -81,130 +79,145 @@ func (*Txn) refuse(code, format string, args ...any) *Refusal {
 	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// lot is a quantity of one item in a result.
-type lot struct{ id, quantity int64 }
+// Lot is a quantity of one item in a result.
+type Lot struct{ ID, Quantity int64 }
 
-// result collects what the op in hand gives.
-type result struct {
-	parts                   byte
-	amount, version, entity int64
-	value                   string // JSON
-	created                 bool
-	items                   []lot
-}
-
-func (r *result) setAmount(amount int64) {
-	r.parts = r.parts | partAmount
-	r.amount = amount
-}
-func (r *result) setVersion(version int64) {
-	r.parts = r.parts | partVersion
-	r.version = version
-}
-func (r *result) setCreated(created bool) {
-	r.parts = r.parts | partCreated
-	r.created = created
+// Result collects what the op in hand gives.
+type Result struct {
+	Parts                   byte
+	Amount, Version, Entity int64
+	Value                   string // JSON
+	Created                 bool
+	Items                   []Lot
 }
 
-func (r *result) addItem(id, quantity int64) {
-	r.parts |= partItems
-	if n := len(r.items); n > 0 && r.items[n-1].id == id {
-		r.items[n-1].quantity += quantity
+func (r *Result) setAmount(amount int64) {
+	r.Parts = r.Parts | PartAmount
+	r.Amount = amount
+}
+func (r *Result) setVersion(version int64) {
+	r.Parts = r.Parts | PartVersion
+	r.Version = version
+}
+func (r *Result) setCreated(created bool) {
+	r.Parts = r.Parts | PartCreated
+	r.Created = created
+}
+
+func (r *Result) addItem(id, quantity int64) {
+	r.Parts |= PartItems
+	if n := len(r.Items); n > 0 && r.Items[n-1].ID == id {
+		r.Items[n-1].Quantity += quantity
 	} else {
-		r.items = append(r.items, lot{id, quantity})
+		r.Items = append(r.Items, Lot{id, quantity})
 	}
 }
 
-func (r *result) encode(dst []byte) []byte {
-	dst = append(dst, r.parts)
-	if r.parts&partAmount != 0 {
-		dst = binary.AppendUvarint(dst, uint64(r.amount))
+func (r *Result) encode(dst []byte) []byte {
+	dst = append(dst, r.Parts)
+	if r.Parts&PartAmount != 0 {
+		dst = binary.AppendUvarint(dst, uint64(r.Amount))
 	}
-	if r.parts&partItems != 0 {
-		dst = binary.AppendUvarint(dst, uint64(len(r.items)))
-		for _, l := range r.items {
-			dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(l.id)), uint64(l.quantity))
+	if r.Parts&PartItems != 0 {
+		dst = binary.AppendUvarint(dst, uint64(len(r.Items)))
+		for _, l := range r.Items {
+			dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(l.ID)), uint64(l.Quantity))
 		}
 	}
-	if r.parts&partVersion != 0 {
-		dst = binary.AppendUvarint(dst, uint64(r.version))
+	if r.Parts&PartVersion != 0 {
+		dst = binary.AppendUvarint(dst, uint64(r.Version))
 	}
-	if r.parts&partValue != 0 {
-		dst = codec.AppendString(dst, r.value)
+	if r.Parts&PartValue != 0 {
+		dst = codec.AppendString(dst, r.Value)
 	}
-	if r.parts&partEntity != 0 {
-		dst = binary.AppendUvarint(dst, uint64(r.entity))
+	if r.Parts&PartEntity != 0 {
+		dst = binary.AppendUvarint(dst, uint64(r.Entity))
 	}
-	if r.created {
+	if r.Created {
 		return append(dst, 1)
 	}
-	if r.parts&partCreated != 0 {
+	if r.Parts&PartCreated != 0 {
 		return append(dst, 0)
 	}
 	return dst
 }
 
-// AppendRefusal appends one as "error" to the object that dst has open.
-func AppendRefusal(dst []byte, r *Refusal) []byte {
-	return Answer{body: r.encode(nil, -1)}.AppendJSON(dst)
+// decode replaces the result with the next one that in has. It reuses the memory of the items.
+func (r *Result) decode(in *codec.Reader) {
+	const allParts = PartEntity<<1 - 1
+	*r = Result{Parts: byte(in.Uint() & allParts), Items: r.Items[:0]}
+	if r.Parts&PartAmount != 0 {
+		r.Amount = in.Int()
+	}
+	if r.Parts&PartItems != 0 {
+		for count := in.Uint(); count > 0 && in.Err() == nil; count-- {
+			r.Items = append(r.Items, Lot{ID: in.Int(), Quantity: in.Int()})
+		}
+	}
+	if r.Parts&PartVersion != 0 {
+		r.Version = in.Int()
+	}
+	if r.Parts&PartValue != 0 {
+		r.Value = in.Text()
+	}
+	if r.Parts&PartEntity != 0 {
+		r.Entity = in.Int()
+	}
+	if r.Parts&PartCreated != 0 {
+		r.Created = in.Uint() == 1
+	}
 }
 
-// AppendJSON appends "results" or "error" to the object that dst has open.
-func (a Answer) AppendJSON(dst []byte) []byte {
-	r := codec.NewReader(a.body)
-	if r.Uint() == answerRefusal {
-		dst = jsonscan.TextMember(append(jsonscan.Name(dst, "error"), '{'), "code", r.Text())
-		message := r.Text()
-		if op := r.Int(); op > 0 {
-			dst = strconv.AppendInt(jsonscan.Name(dst, "op"), op-1, 10)
-		}
-		switch r.Uint() {
-		case detailCounts:
-			dst = jsonscan.IntMember(jsonscan.IntMember(dst, "have", r.Int()), "need", r.Int())
-		case detailGameCode:
-			dst = jsonscan.TextMember(dst, "game_code", r.Text())
-		}
-		return append(jsonscan.TextMember(dst, "message", message), '}')
-	}
-	dst = append(jsonscan.Name(dst, "results"), '[')
-	for len(r.Rest()) > 0 {
-		dst = append(appendResultJSON(append(jsonscan.Comma(dst), '{'), &r), '}')
-	}
-	return append(dst, ']')
+// ResultReader gives the results of an answer's ops in order.
+type ResultReader struct{ in codec.Reader }
+
+// Results returns a reader of the results of an answer that is no refusal.
+func (a Answer) Results() ResultReader {
+	in := codec.NewReader(a.body)
+	in.Uint() // answerSuccess
+	return ResultReader{in}
 }
 
-func appendResultJSON(dst []byte, r *codec.Reader) []byte {
-	parts := r.Uint()
-	if parts&partAmount != 0 {
-		dst = jsonscan.IntMember(dst, "amount", r.Int())
+// Next puts the next result into result, and reports whether there was one.
+func (r *ResultReader) Next(result *Result) bool {
+	if len(r.in.Rest()) == 0 {
+		return false
 	}
-	if parts&partItems != 0 {
-		count := r.Uint()
-		first := *r
-		dst = append(jsonscan.Name(jsonscan.IntMember(dst, "item", first.Int()), "items"), '[')
-		for ; count > 0 && r.Err() == nil; count-- {
-			dst = jsonscan.IntMember(append(jsonscan.Comma(dst), '{'), "id", r.Int())
-			dst = append(jsonscan.IntMember(dst, "quantity", r.Int()), '}')
-		}
-		dst = append(dst, ']')
-	}
-	if parts&partVersion != 0 {
-		dst = jsonscan.IntMember(dst, "version", r.Int())
-	}
-	if parts&partValue != 0 {
-		dst = append(jsonscan.Name(dst, "value"), r.Bytes()...)
-	}
-	if parts&partEntity != 0 {
-		dst = jsonscan.IntMember(dst, "entity", r.Int())
-	}
-	if parts&partCreated != 0 {
-		dst = jsonscan.BoolMember(dst, "created", r.Uint() == 1)
-	}
-	return dst
+	result.decode(&r.in)
+	return true
 }
 
-// MaxJSONBytes returns a size that the answer's JSON does not exceed.
-func (a Answer) MaxJSONBytes() int {
-	const mostPerByte, frame = 13, 100 // the two bytes of a small item take 26
-	return mostPerByte*len(a.body) + frame
+// RecordedRefusal is a refusal as an answer has it.
+type RecordedRefusal struct {
+	Refusal
+	// Op is the position of the op at fault, or -1 for the transaction as a whole.
+	Op int
 }
+
+// HasCounts reports whether Have and Need say something.
+func (r *RecordedRefusal) HasCounts() bool { return r.counts }
+
+// Refusal returns the refusal of an answer that is one. Its strings alias the answer.
+func (a Answer) Refusal() RecordedRefusal {
+	in := codec.NewReader(a.body[1:])
+	return readRefusal(&in)
+}
+
+func readRefusal(in *codec.Reader) RecordedRefusal {
+	var recorded RecordedRefusal
+	recorded.Code = in.Text()
+	recorded.Message = in.Text()
+	recorded.Op = int(in.Int()) - 1
+	switch in.Uint() {
+	case detailCounts:
+		recorded.counts = true
+		recorded.Have = in.Int()
+		recorded.Need = in.Int()
+	case detailGameCode:
+		recorded.GameCode = in.Text()
+	}
+	return recorded
+}
+
+// RefusalAnswer returns the answer that refuses a whole transaction.
+func RefusalAnswer(r *Refusal) Answer { return Answer{body: r.encode(nil, -1)} }

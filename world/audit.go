@@ -101,7 +101,7 @@ func (w *World) auditIndexes(holders []heldStacks) error {
 	for _, h := range holders {
 		number := numberKey(space[:0], h.number)
 		owner, _ := w.tables[ownerTable].Get(number)
-		if _, listed := w.tables[directoryTable].Get([]byte(accountOf(h.name))); !listed || string(owner) != h.name {
+		if _, listed := w.tables[directoryTable].Get([]byte(AccountOf(h.name))); !listed || string(owner) != h.name {
 			return fmt.Errorf("%s has no account, or shares its number", h.name)
 		}
 		if n := w.count(stackTable, number); n != h.stacks {

@@ -2,10 +2,8 @@ package world
 
 import (
 	"encoding/binary"
-	"strconv"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -78,7 +76,7 @@ func ValidMotion(m *space.Motion) bool {
 		m.RampMillis >= 0 && m.RampMillis <= space.MaxRampMillis && m.ForMillis >= 0 && m.StartMillis >= 0
 }
 
-func decodeBody(data string) (b Body, valid bool) {
+func DecodeBody(data string) (b Body, valid bool) {
 	if data == "" {
 		return b, false
 	}
@@ -99,28 +97,4 @@ func decodeBody(data string) (b Body, valid bool) {
 	b.Acceleration = space.Length(r.Int())
 	b.Input = r.Int()
 	return b, r.Err() == nil && len(r.Rest()) == 0 && ValidMotion(m)
-}
-
-// AppendVecJSON appends a member that is a vector, in millimetres.
-func AppendVecJSON(dst []byte, name string, v space.Vec) []byte {
-	dst = append(jsonscan.Name(dst, name), '{')
-	for i, part := range [...]space.Length{v.X, v.Y, v.Z} {
-		dst = strconv.AppendInt(jsonscan.Name(dst, "xyz"[i:i+1]), int64(part), 10)
-	}
-	return append(dst, '}')
-}
-
-// appendBodyJSON shows an event's body, for the journal's dump.
-func appendBodyJSON(dst []byte, data string) []byte {
-	b, _ := decodeBody(data)
-	dst = append(dst, '{')
-	if b.Parent != 0 {
-		dst = jsonscan.IntMember(dst, "parent", b.Parent)
-	}
-	for i, v := range b.vectors() {
-		if i == 0 || *v != (space.Vec{}) {
-			dst = AppendVecJSON(dst, [...]string{"position", "velocity", "acceleration", "facing", "steer"}[i], *v)
-		}
-	}
-	return append(dst, '}')
 }

@@ -1,6 +1,10 @@
 package world
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/worlddb/worldd/world/field"
+)
 
 // A deleted account keeps a hot row, so that its id stays taken. Burying it turns that row into a cold one.
 
@@ -32,11 +36,11 @@ func (t *Txn) Bury(account string) error {
 	if !t.isUnburied(account) {
 		return nil
 	}
-	return t.emit(t.sleepEvent(evBury, account))
+	return t.emit(t.sleepEvent(EventBury, account))
 }
 
-func (w *World) applyBury(e *event) error {
-	account := e.text[fAccount]
+func (w *World) applyBury(e *Event) error {
+	account := e.Text[field.Account]
 	if !w.isUnburied(account) {
 		return errors.New("the account has not been deleted, or is buried already")
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // Catalog is what a world has of its manifest.
@@ -128,13 +129,13 @@ func (w *World) ExecuteCatalog(next Catalog, batch []byte) ([]byte, error) {
 		return batch, err
 	}
 	t := w.startTxn(nil)
-	e := t.newEvent(evCatalog)
-	e.setText(fValue, codec.View(value))
+	e := t.newEvent(EventCatalog)
+	e.SetText(field.Value, codec.View(value))
 	return t.executeOwn(e, batch)
 }
 
-func (w *World) applyCatalog(e *event) error {
-	next, err := decodeCatalog([]byte(e.text[fValue]))
+func (w *World) applyCatalog(e *Event) error {
+	next, err := decodeCatalog([]byte(e.Text[field.Value]))
 	if err != nil {
 		return err
 	}
@@ -149,7 +150,7 @@ func (w *World) applyCatalog(e *event) error {
 		return fmt.Errorf("the catalog drops an asset")
 	}
 	w.catalog = next
-	w.put(catalogTable, nil, []byte(e.text[fValue]))
+	w.put(catalogTable, nil, []byte(e.Text[field.Value]))
 	w.dropOldChunks()
 	return nil
 }

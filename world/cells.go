@@ -3,12 +3,10 @@ package world
 import (
 	"encoding/binary"
 	"errors"
-	"strconv"
-	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/geo/ground"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // MaxStructureSide bounds a structure, in cells.
@@ -32,7 +30,7 @@ func (p *Plot) encode() string {
 	return string(p.Append(dst))
 }
 
-func decodePlot(data string) (p Plot, valid bool) {
+func DecodePlot(data string) (p Plot, valid bool) {
 	r := codec.NewReader(codec.Unview(data))
 	p = Plot{ground.Point{X: int32(r.Signed()), Z: int32(r.Signed())}, int32(r.Int()), int32(r.Int()), ground.ReadCell(&r)}
 	return p, r.Err() == nil && min(p.Width, p.Depth) > 0 && max(p.Width, p.Depth) <= MaxStructureSide
@@ -42,16 +40,6 @@ func decodePlot(data string) (p Plot, valid bool) {
 func (p *Plot) Cells(yield func(ground.Point) bool) {
 	for i := int32(0); i < p.Width*p.Depth && yield(ground.Point{X: p.First.X + i%p.Width, Z: p.First.Z + i/p.Width}); i++ {
 	}
-}
-
-// appendPlotJSON shows an event's plot, for the journal's dump.
-func appendPlotJSON(dst []byte, data string) []byte {
-	p, _ := decodePlot(data)
-	dst = append(dst, '{')
-	for i, n := range [...]int32{p.First.X, p.First.Z, p.Width, p.Depth, int32(p.Height)} {
-		dst = strconv.AppendInt(jsonscan.Name(dst, [...]string{"column", "row", "width", "depth", "height"}[i]), int64(n), 10)
-	}
-	return append(jsonscan.BoolMember(jsonscan.TextMember(dst, "kind", strings.ToValidUTF8(p.Kind, "?")), "wall", p.Wall), '}')
 }
 
 func cellKey(place string, at ground.Point, layer byte) []byte {
@@ -129,10 +117,10 @@ type PlacedChunk struct {
 	ground.Point
 }
 
-func (t *Txn) plotEvent(kind eventKind, place, account string, p *Plot) *event {
+func (t *Txn) plotEvent(kind EventKind, place, account string, p *Plot) *Event {
 	e := t.zoneEvent(kind, place)
-	e.setText(fAccount, account)
-	e.setText(fPlot, p.encode())
+	e.SetText(field.Account, account)
+	e.SetText(field.Plot, p.encode())
 	return e
 }
 
@@ -142,7 +130,7 @@ func (t *Txn) EditCell(place string, at ground.Point, account string, c ground.C
 	if r := codec.NewReader(row); found && r.Text() == account && string(r.Rest()) == string(c.Append(nil)) {
 		return nil
 	}
-	return t.emit(t.plotEvent(evEditCell, place, account, &Plot{at, 1, 1, c}))
+	return t.emit(t.plotEvent(EventEditCell, place, account, &Plot{at, 1, 1, c}))
 }
 
 // RestoreCell takes an edit away, if there is one.
@@ -150,23 +138,23 @@ func (t *Txn) RestoreCell(place string, at ground.Point) error {
 	if _, found := t.tables[cellTable].Get(cellKey(place, at, editLayer)); !found {
 		return nil
 	}
-	return t.emit(t.plotEvent(evRestoreCell, place, "", &Plot{First: at, Width: 1, Depth: 1}))
+	return t.emit(t.plotEvent(EventRestoreCell, place, "", &Plot{First: at, Width: 1, Depth: 1}))
 }
 
-func (w *World) plotOf(e *event) (Plot, error) {
-	p, valid := decodePlot(e.text[fPlot])
-	if _, open := w.Zone(e.text[fZone]); !valid || e.text[fZone] != "" && (!open || Place(e.text[fZone]) == "") {
+func (w *World) plotOf(e *Event) (Plot, error) {
+	p, valid := DecodePlot(e.Text[field.Plot])
+	if _, open := w.Zone(e.Text[field.Zone]); !valid || e.Text[field.Zone] != "" && (!open || Place(e.Text[field.Zone]) == "") {
 		return p, errors.New("the plot is impossible, or there is no such place")
 	}
 	return p, nil
 }
 
-func (w *World) applyEditCell(e *event) error {
+func (w *World) applyEditCell(e *Event) error {
 	p, err := w.plotOf(e)
-	if key := cellKey(e.text[fZone], p.First, editLayer); err == nil && e.kind == evRestoreCell {
+	if key := cellKey(e.Text[field.Zone], p.First, editLayer); err == nil && e.Kind == EventRestoreCell {
 		w.remove(cellTable, key)
 	} else if err == nil {
-		w.put(cellTable, key, p.Append(codec.AppendString(nil, e.text[fAccount])))
+		w.put(cellTable, key, p.Append(codec.AppendString(nil, e.Text[field.Account])))
 	}
 	return err
 }
@@ -186,31 +174,31 @@ func (w *World) Structure(entity int64) (Structure, bool) {
 	}
 	r := codec.NewReader(row)
 	s := Structure{Place: string(r.Bytes()), Account: string(r.Bytes())}
-	s.Plot, _ = decodePlot(codec.View(r.Rest()))
+	s.Plot, _ = DecodePlot(codec.View(r.Rest()))
 	return s, true
 }
 
 // Build makes an entity a structure, on cells that have none.
 func (t *Txn) Build(entity int64, s *Structure) error {
-	e := t.plotEvent(evBuild, s.Place, s.Account, &s.Plot)
-	e.setNum(fEntity, entity)
+	e := t.plotEvent(EventBuild, s.Place, s.Account, &s.Plot)
+	e.SetInt(field.Entity, entity)
 	return t.emit(e)
 }
 
-func (w *World) applyBuild(e *event, entity Entity) error {
+func (w *World) applyBuild(e *Event, entity Entity) error {
 	p, err := w.plotOf(e)
 	if _, built := w.Structure(entity.ID); err != nil || built || entity.Account != "" {
 		return errors.Join(err, errors.New("the entity cannot become a structure"))
 	}
 	row := p.Append(appendNumbers(nil, entity.ID))
 	for at := range p.Cells {
-		key := cellKey(e.text[fZone], at, structureLayer)
+		key := cellKey(e.Text[field.Zone], at, structureLayer)
 		if _, taken := w.tables[cellTable].Get(key); taken {
 			return errors.New("a cell has a structure already")
 		}
 		w.put(cellTable, key, row)
 	}
-	w.put(structureTable, numberKey(nil, entity.ID), append(codec.AppendString(codec.AppendString(nil, e.text[fZone]), e.text[fAccount]), e.text[fPlot]...))
+	w.put(structureTable, numberKey(nil, entity.ID), append(codec.AppendString(codec.AppendString(nil, e.Text[field.Zone]), e.Text[field.Account]), e.Text[field.Plot]...))
 	return nil
 }
 
@@ -219,35 +207,35 @@ func (t *Txn) demolish(entity int64) error {
 	if !built {
 		return nil
 	}
-	e := t.plotEvent(evDemolish, s.Place, "", &s.Plot)
-	e.setNum(fEntity, entity)
+	e := t.plotEvent(EventDemolish, s.Place, "", &s.Plot)
+	e.SetInt(field.Entity, entity)
 	return t.emit(e)
 }
 
-func (w *World) applyDemolish(e *event) error {
-	s, built := w.Structure(e.num[fEntity])
+func (w *World) applyDemolish(e *Event) error {
+	s, built := w.Structure(e.Int[field.Entity])
 	if !built {
 		return errors.New("the entity is no structure")
 	}
 	for at := range s.Cells {
 		w.remove(cellTable, cellKey(s.Place, at, structureLayer))
 	}
-	w.remove(structureTable, numberKey(nil, e.num[fEntity]))
+	w.remove(structureTable, numberKey(nil, e.Int[field.Entity]))
 	return nil
 }
 
 // recountGround gives the open world's edits and structures.
-func (w *World) recountGround(give func(eventKind, Change)) {
+func (w *World) recountGround(give func(EventKind, Change)) {
 	w.scan(cellTable, placeKey(""), func(key, row []byte) bool {
 		if _, at, layer := readCellKey(key); layer == editLayer {
 			r := codec.NewReader(row)
-			give(evEditCell, Change{Account: r.Text(), Plot: &Plot{at, 1, 1, ground.ReadCell(&r)}})
+			give(EventEditCell, Change{Account: r.Text(), Plot: &Plot{at, 1, 1, ground.ReadCell(&r)}})
 		}
 		return true
 	})
 	w.scan(structureTable, nil, func(key, _ []byte) bool {
 		s, _ := w.Structure(int64(be.Uint64(key)))
-		give(evBuild, Change{Entity: int64(be.Uint64(key)), Zone: s.Place, Account: s.Account, Plot: &s.Plot})
+		give(EventBuild, Change{Entity: int64(be.Uint64(key)), Zone: s.Place, Account: s.Account, Plot: &s.Plot})
 		return true
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // Change is an event, for a projection to read. A field that its op lacks is zero.
@@ -29,27 +30,27 @@ type Change struct {
 
 // EachChange gives the transaction's events in order. Each takes one seq.
 func (tx *Tx) EachChange(fn func(*Change) error) error {
-	var e event
+	var e Event
 	var c Change
-	return tx.eachEvent(&e, func() error {
+	return tx.EachEvent(&e, func() error {
 		c = Change{
-			Op: events[e.kind].name, From: e.text[fFrom], To: e.text[fTo], Currency: e.text[fCurrency], Kind: e.text[fKind],
-			Account: e.text[fAccount], Slot: e.text[fSlot], Name: e.text[fName], Attrs: e.text[fAttrs], Value: e.text[fValue],
-			Amount: e.num[fAmount], Item: e.num[fItem], Quantity: e.num[fQuantity], Onto: e.num[fOnto], NewItem: e.num[fNewItem],
-			Version: e.num[fVersion], TopUp: e.hasNum(fTopUp), System: e.hasNum(fSystem),
-			Holder: e.text[fHolder], Capacity: e.num[fCapacity], HasCapacity: e.hasNum(fCapacity), InLedger: e.kind.inLedger(),
+			Op: events[e.Kind].name, From: e.Text[field.From], To: e.Text[field.To], Currency: e.Text[field.Currency], Kind: e.Text[field.Kind],
+			Account: e.Text[field.Account], Slot: e.Text[field.Slot], Name: e.Text[field.Name], Attrs: e.Text[field.Attrs], Value: e.Text[field.Value],
+			Amount: e.Int[field.Amount], Item: e.Int[field.Item], Quantity: e.Int[field.Quantity], Onto: e.Int[field.Onto], NewItem: e.Int[field.NewItem],
+			Version: e.Int[field.Version], TopUp: e.HasInt(field.TopUp), System: e.HasInt(field.System),
+			Holder: e.Text[field.Holder], Capacity: e.Int[field.Capacity], HasCapacity: e.HasInt(field.Capacity), InLedger: e.Kind.InLedger(),
 		}
-		if e.kind == evJoin || e.kind == evLeave {
-			body, _ := decodeBody(e.text[fBody])
-			c.Entity = e.num[fEntity]
-			c.Zone = e.text[fZone]
+		if e.Kind == EventJoin || e.Kind == EventLeave {
+			body, _ := DecodeBody(e.Text[field.Body])
+			c.Entity = e.Int[field.Entity]
+			c.Zone = e.Text[field.Zone]
 			c.Position = body.Motion.Position
-		} else if e.text[fPlot] != "" {
-			plot, _ := decodePlot(e.text[fPlot])
-			c.Entity = e.num[fEntity]
-			c.Zone = e.text[fZone]
+		} else if e.Text[field.Plot] != "" {
+			plot, _ := DecodePlot(e.Text[field.Plot])
+			c.Entity = e.Int[field.Entity]
+			c.Zone = e.Text[field.Zone]
 			c.Plot = &plot
-		} else if e.kind == evCreateToken {
+		} else if e.Kind == EventCreateToken {
 			c.Kind = "" // it is the role, and a projection takes whatever has a kind for an item
 		}
 		return fn(&c)
@@ -63,7 +64,7 @@ func (tx *Tx) MayName(text string) bool { return strings.Contains(codec.View(tx.
 // sleepers included. Fetch is as for EachSleeper. Lost hears of one whose blob is damaged, which then has nothing.
 func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, lost func(account string, err error), fn func(*Change) error) (err error) {
 	var c Change
-	give := func(kind eventKind, change Change) {
+	give := func(kind EventKind, change Change) {
 		c.Op = events[kind].name
 		c = change
 		if err == nil {
@@ -71,8 +72,8 @@ func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, lost func(
 		}
 	}
 	giveDeleted := func(account string) error {
-		give(evCreateAccount, Change{Account: account})
-		give(evDeleteAccount, Change{Account: account})
+		give(EventCreateAccount, Change{Account: account})
+		give(EventDeleteAccount, Change{Account: account})
 		return err
 	}
 	if err := w.eachBuried(cold, giveDeleted); err != nil {
@@ -99,37 +100,37 @@ func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, lost func(
 			return openErr
 		}
 		w.recountAccount(s.Account, b, give)
-		give(evHibernate, Change{Account: s.Account})
+		give(EventHibernate, Change{Account: s.Account})
 		return err
 	})
 }
 
-func (w *World) recountAccount(id string, b *belongings, give func(eventKind, Change)) {
-	give(evCreateAccount, Change{Account: id, System: b.flags&flagSystem != 0})
+func (w *World) recountAccount(id string, b *belongings, give func(EventKind, Change)) {
+	give(EventCreateAccount, Change{Account: id, System: b.flags&flagSystem != 0})
 	if b.flags&flagFrozen != 0 {
-		give(evFreeze, Change{Account: id})
+		give(EventFreeze, Change{Account: id})
 	}
 	if b.name != "" {
-		give(evClaimName, Change{Account: id, Name: b.name})
+		give(EventClaimName, Change{Account: id, Name: b.name})
 	}
 	for _, d := range b.docs {
-		give(evPutDoc, Change{Account: id, Name: d.name, Version: d.version, Value: d.value})
+		give(EventPutDoc, Change{Account: id, Name: d.name, Version: d.version, Value: d.value})
 	}
 	for _, row := range b.characters {
 		c := decodeCharacter(codec.Unview(row[1]))
-		give(evLeave, Change{Account: id, Name: row[0], Entity: c.Entity, Zone: c.Zone, Position: c.Body.Motion.Position})
+		give(EventLeave, Change{Account: id, Name: row[0], Entity: c.Entity, Zone: c.Zone, Position: c.Body.Motion.Position})
 	}
 	if p, online := w.Player(id); online {
 		e, _ := w.Entity(p.Entity)
-		give(evJoin, Change{Account: id, Name: p.Character, Entity: e.ID, Zone: e.Zone, Position: e.Body.At(w.clockMillis)})
+		give(EventJoin, Change{Account: id, Name: p.Character, Entity: e.ID, Zone: e.Zone, Position: e.Body.At(w.clockMillis)})
 	}
 	for _, c := range b.containers {
 		holder := c.holder(id)
 		for _, held := range c.balances {
-			give(evMint, Change{To: holder, Currency: w.catalog.Currencies[held.currency].Name, Amount: held.amount})
+			give(EventMint, Change{To: holder, Currency: w.catalog.Currencies[held.currency].Name, Amount: held.amount})
 		}
 		for _, s := range c.stacks {
-			give(evCreateItem, Change{To: holder, Item: s.id, Kind: w.catalog.Items[s.kind].Name, Quantity: s.quantity, Slot: s.slot, Attrs: s.attrs})
+			give(EventCreateItem, Change{To: holder, Item: s.id, Kind: w.catalog.Items[s.kind].Name, Quantity: s.quantity, Slot: s.slot, Attrs: s.attrs})
 		}
 	}
 }

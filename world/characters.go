@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // Character is what a player leaves behind. It is a row of its account, and hibernates with it:
@@ -21,7 +22,7 @@ type Character struct {
 func decodeCharacter(row []byte) Character {
 	r := codec.NewReader(row)
 	c := Character{Entity: r.Int(), Zone: string(r.Bytes())}
-	c.Body, _ = decodeBody(r.Text())
+	c.Body, _ = DecodeBody(r.Text())
 	c.components = r.Rest()
 	return c
 }
@@ -40,10 +41,10 @@ func (w *World) CharacterCount(account string) int64 {
 }
 
 // applyJoin puts a character into the world, with the id and the components that it left with.
-func (w *World) applyJoin(e *event) error {
-	id := e.num[fEntity]
-	name := e.text[fName]
-	account, found := w.holder(e.text[fAccount])
+func (w *World) applyJoin(e *Event) error {
+	id := e.Int[field.Entity]
+	name := e.Text[field.Name]
+	account, found := w.holder(e.Text[field.Account])
 	if _, online := w.Player(account.name); !found || online || isContainer(account.name) {
 		return errors.New("the account does not exist, or is in the world already")
 	}
@@ -51,8 +52,8 @@ func (w *World) applyJoin(e *event) error {
 	if _, taken := w.Entity(id); taken || known && c.Entity != id || !known && w.issueEntity(id) != nil {
 		return errTaken
 	}
-	w.putPlayer(account.name, Player{Entity: id, Assets: e.num[fAssets], Character: name})
-	if err := w.addEntity(Entity{ID: id, Account: account.name, Zone: e.text[fZone]}, e); err != nil {
+	w.putPlayer(account.name, Player{Entity: id, Assets: e.Int[field.Assets], Character: name})
+	if err := w.addEntity(Entity{ID: id, Account: account.name, Zone: e.Text[field.Zone]}, e); err != nil {
 		return err
 	}
 	for r := codec.NewReader(c.components); len(r.Rest()) > 0; {
@@ -63,13 +64,13 @@ func (w *World) applyJoin(e *event) error {
 }
 
 // applyLeave stores a player as a character, at the event's place.
-func (w *World) applyLeave(e *event) error {
-	p, online := w.Player(e.text[fAccount])
-	if !online || p.Entity != e.num[fEntity] {
+func (w *World) applyLeave(e *Event) error {
+	p, online := w.Player(e.Text[field.Account])
+	if !online || p.Entity != e.Int[field.Entity] {
 		return errNoEntity
 	}
-	account, _ := w.holder(e.text[fAccount])
-	row := codec.AppendString(codec.AppendString(appendNumbers(nil, p.Entity), e.text[fZone]), e.text[fBody])
+	account, _ := w.holder(e.Text[field.Account])
+	row := codec.AppendString(codec.AppendString(appendNumbers(nil, p.Entity), e.Text[field.Zone]), e.Text[field.Body])
 	w.EachComponent(p.Entity, func(name string, c Component) {
 		row = codec.AppendString(appendNumbers(codec.AppendString(row, name), c.Type), codec.View(c.Data))
 	})

@@ -4,11 +4,12 @@ import (
 	"encoding/binary"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
-func (t *Txn) namedEvent(kind eventKind, name string) *event {
+func (t *Txn) namedEvent(kind EventKind, name string) *Event {
 	e := t.newEvent(kind)
-	e.setText(fName, name)
+	e.SetText(field.Name, name)
 	return e
 }
 
@@ -36,19 +37,19 @@ func (t *Txn) SwitchCommand(command string, on bool) error {
 		return nil
 	}
 	if on {
-		return t.emit(t.namedEvent(evEnableCommand, command))
+		return t.emit(t.namedEvent(EventEnableCommand, command))
 	}
-	return t.emit(t.namedEvent(evDisableCommand, command))
+	return t.emit(t.namedEvent(EventDisableCommand, command))
 }
 
 // KeepDisabled switches a command off. It is no event, so it is only for the base of a new timeline.
 func (w *World) KeepDisabled(command string) { w.put(disabledTable, []byte(command), nil) }
 
-func (w *World) applySwitch(e *event) error {
-	if e.kind == evDisableCommand {
-		w.put(disabledTable, []byte(e.text[fName]), nil)
+func (w *World) applySwitch(e *Event) error {
+	if e.Kind == EventDisableCommand {
+		w.put(disabledTable, []byte(e.Text[field.Name]), nil)
 	} else {
-		w.remove(disabledTable, []byte(e.text[fName]))
+		w.remove(disabledTable, []byte(e.Text[field.Name]))
 	}
 	return nil
 }
@@ -60,13 +61,13 @@ func (t *Txn) Revert(record string, seen uint64) error {
 	if last := t.total(revertTable, 0); uint64(last) > seen {
 		return t.refuse("plan_changed", "another revert was made at seq %d", last)
 	}
-	e := t.newEvent(evRevert)
-	e.setText(fValue, record)
+	e := t.newEvent(EventRevert)
+	e.SetText(field.Value, record)
 	t.reverting = true
 	return t.emit(e)
 }
 
-func (w *World) applyRevert(*event) error {
+func (w *World) applyRevert(*Event) error {
 	w.put(revertTable, numberKey(nil, 0), binary.LittleEndian.AppendUint64(nil, w.seq))
 	return nil
 }

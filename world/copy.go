@@ -1,5 +1,7 @@
 package world
 
+import "github.com/worlddb/worldd/world/field"
+
 // Copy gives all the rows of a world that no longer changes, in a few runs that are each in key order, and
 // returns their head. It includes the vault's blobs, which fetch gets as for EachSleeper. Lost hears of one
 // that is missing or altered; if it returns nil, the copy goes on without that.
@@ -48,10 +50,10 @@ func (w *World) KeepBlobs(cold ColdIndex) error {
 }
 
 // hasBlob reports whether the world has the blob of an account that is waking.
-func (w *World) hasBlob(wake *event) bool {
+func (w *World) hasBlob(wake *Event) bool {
 	if w.lacking == nil {
-		return !wake.hasNum(fVaulted)
+		return !wake.HasInt(field.Vaulted)
 	}
-	defer delete(w.lacking, wake.text[fAccount])
-	return !w.lacking[wake.text[fAccount]]
+	defer delete(w.lacking, wake.Text[field.Account])
+	return !w.lacking[wake.Text[field.Account]]
 }

@@ -1,6 +1,10 @@
 package world
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/worlddb/worldd/world/field"
+)
 
 // TooLargeToDelete reports a request that only deletes an account, which has more than one transaction can drop.
 // Nothing has changed, and the key is unused. The request succeeds once EmptySome has emptied the account.
@@ -13,27 +17,27 @@ func (e *TooLargeToDelete) Error() string {
 // loneDeletion returns the account that a request deletes, if it does nothing else. Only such a
 // request can be begun in parts, since no other op can refuse it afterwards.
 func (req *Request) loneDeletion() string {
-	if len(req.ops) != 1 || ops[req.ops[0].kind].name != "delete_account" {
+	if len(req.Ops) != 1 || req.Ops[0].Spec.Name != "delete_account" {
 		return ""
 	}
-	if req.exact && !req.ops[0].hasNum(fUpTo) {
+	if req.Exact && !req.Ops[0].HasInt(field.UpTo) {
 		return "" // it may take nothing with it
 	}
-	return req.ops[0].text[fAccount]
+	return req.Ops[0].Text[field.Account]
 }
 
 // EmptySome takes an account out of the world, freezes it, and drops as much of what it has as an amount
 // of work allows. It reports whether the account is then empty, or gone.
 func (t *Txn) EmptySome(account string, work int) (empty bool, err error) {
-	var op fields
-	op.setText(fAccount, account)
+	var op field.Record
+	op.SetText(field.Account, account)
 	if exists, err := t.Exists(account); err != nil || !exists {
 		return err == nil, err
 	}
 	if gone, err := t.leaveForGood(&op); err != nil || gone {
 		return err == nil, err
 	}
-	if err := setFrozen(evFreeze)(t, &op); err != nil {
+	if err := setFrozen(EventFreeze)(t, &op); err != nil {
 		return false, err
 	}
 	t.allow(work)

@@ -1,4 +1,4 @@
-package world
+package world_test
 
 import (
 	"strings"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/geo/ground"
 	"github.com/worlddb/worldd/space"
+	. "github.com/worlddb/worldd/world"
 )
 
 func (r *rig) run(steps func(*Txn) []error) {
@@ -66,8 +67,8 @@ func TestUsedTicketsAreKeptJustUntilLongExpired(t *testing.T) {
 		r.run(func(t *Txn) []error { return []error{t.Login("shop", "keeper", ticket(minute), [16]byte{})} })
 	}
 	r.audit()
-	if !r.committed.TicketUsed(ticket(499-120)) || r.committed.tables[ticketTable].Len() != 121 {
-		t.Errorf("%d are kept", r.committed.tables[ticketTable].Len())
+	if !r.committed.TicketUsed(ticket(499-120)) || r.committed.TicketCount() != 121 {
+		t.Errorf("%d are kept", r.committed.TicketCount())
 	}
 }
 

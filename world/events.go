@@ -5,139 +5,143 @@ import (
 	"fmt"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // An event says what happened in full, by name, so the feed and SQL need no state to read it.
-type event struct {
-	kind eventKind
-	fields
+type Event struct {
+	Kind EventKind
+	field.Record
 }
 
-// eventKind is a stored format: add at the end.
-type eventKind uint8
+// EventKind is a stored format: add at the end.
+type EventKind uint8
 
 const (
-	evCatalog eventKind = iota
-	evCreateAccount
-	evDeleteAccount
-	evCreateContainer
-	evUpdateContainer
-	evDeleteContainer
-	evMint
-	evBurn
-	evTransfer
-	evCreateItem
-	evMoveItem
-	evDestroyItem
-	evUpdateItem
-	evPutDoc
-	evDeleteDoc
-	evClaimName
-	evFreeze
-	evUnfreeze
-	evHibernate
-	evVault
-	evWake
-	evTick
-	evSpawn
-	evMove
-	evHandoff
-	evDespawn
-	evDeclare
-	evSetComponent
-	evRemoveComponent
-	evJoinGroup
-	evLeaveGroup
-	evJoin
-	evLeave
-	evSetZone
-	evOpenInstance
-	evCloseInstance
-	evSetTimer
-	evEndTimer
-	evOnce
-	evLogin
-	evCommand
-	evMapChunk
-	evEditCell
-	evRestoreCell
-	evBuild
-	evDemolish
-	evCreateToken
-	evRevokeToken
-	evDisableCommand
-	evEnableCommand
-	evRevert
-	evConfirmToken
-	evBury
-	evStoreTimers
-	evLoadTimers
+	EventCatalog EventKind = iota
+	EventCreateAccount
+	EventDeleteAccount
+	EventCreateContainer
+	EventUpdateContainer
+	EventDeleteContainer
+	EventMint
+	EventBurn
+	EventTransfer
+	EventCreateItem
+	EventMoveItem
+	EventDestroyItem
+	EventUpdateItem
+	EventPutDoc
+	EventDeleteDoc
+	EventClaimName
+	EventFreeze
+	EventUnfreeze
+	EventHibernate
+	EventVault
+	EventWake
+	EventTick
+	EventSpawn
+	EventMove
+	EventHandoff
+	EventDespawn
+	EventDeclare
+	EventSetComponent
+	EventRemoveComponent
+	EventJoinGroup
+	EventLeaveGroup
+	EventJoin
+	EventLeave
+	EventSetZone
+	EventOpenInstance
+	EventCloseInstance
+	EventSetTimer
+	EventEndTimer
+	EventOnce
+	EventLogin
+	EventCommand
+	EventMapChunk
+	EventEditCell
+	EventRestoreCell
+	EventBuild
+	EventDemolish
+	EventCreateToken
+	EventRevokeToken
+	EventDisableCommand
+	EventEnableCommand
+	EventRevert
+	EventConfirmToken
+	EventBury
+	EventStoreTimers
+	EventLoadTimers
 	eventKindCount
 )
 
-// inLedger reports whether the feed has events of this kind.
-func (k eventKind) inLedger() bool { return k > evCatalog && k < evHibernate }
+// String returns the name that the feed and the journal's dump give the kind.
+func (k EventKind) String() string { return events[k].name }
+
+// InLedger reports whether the feed has events of this kind.
+func (k EventKind) InLedger() bool { return k > EventCatalog && k < EventHibernate }
 
 // Each apply function checks the invariants that no rule may break, and no rule.
 var events = [eventKindCount]struct {
 	name  string
-	apply func(*World, *event) error
+	apply func(*World, *Event) error
 }{
-	evCatalog:         {"set_catalog", (*World).applyCatalog},
-	evCreateAccount:   {"create_account", (*World).applyCreateAccount},
-	evDeleteAccount:   {"delete_account", onAccount((*World).applyDeleteAccount)},
-	evCreateContainer: {"create_container", (*World).applyCreateContainer},
-	evUpdateContainer: {"update_container", (*World).applyUpdateContainer},
-	evDeleteContainer: {"delete_container", (*World).applyDeleteContainer},
-	evMint:            {"mint", (*World).applyMoney},
-	evBurn:            {"burn", (*World).applyMoney},
-	evTransfer:        {"transfer", (*World).applyMoney},
-	evCreateItem:      {"create_item", (*World).applyCreateItem},
-	evMoveItem:        {"move_item", onItem((*World).applyMoveItem)},
-	evDestroyItem:     {"destroy_item", onItem((*World).applyDestroyItem)},
-	evUpdateItem:      {"update_item", onItem((*World).applyUpdateItem)},
-	evPutDoc:          {"put_doc", onAccount((*World).applyPutDoc)},
-	evDeleteDoc:       {"delete_doc", onAccount((*World).applyDeleteDoc)},
-	evClaimName:       {"claim_name", onAccount((*World).applyClaimName)},
-	evFreeze:          {"freeze", onAccount((*World).applyFreeze)},
-	evUnfreeze:        {"unfreeze", onAccount((*World).applyFreeze)},
-	evHibernate:       {"hibernate", (*World).applyHibernate},
-	evVault:           {"vault", (*World).applyVault},
-	evWake:            {"wake", (*World).applyWake},
-	evTick:            {"tick", (*World).applyTick},
-	evSpawn:           {"spawn", (*World).applySpawn},
-	evMove:            {"move", onEntity((*World).applyMove)},
-	evHandoff:         {"handoff", onEntity((*World).applyHandoff)},
-	evDespawn:         {"despawn", onEntity((*World).applyDespawn)},
-	evDeclare:         {"declare", (*World).applyDeclare},
-	evSetComponent:    {"set_component", (*World).applySetComponent},
-	evRemoveComponent: {"remove_component", onEntity((*World).applyRemoveComponent)},
-	evJoinGroup:       {"join_group", onEntity((*World).applyGroup)},
-	evLeaveGroup:      {"leave_group", onEntity((*World).applyGroup)},
-	evJoin:            {"join", (*World).applyJoin},
-	evLeave:           {"leave", (*World).applyLeave},
-	evSetZone:         {"set_zone", (*World).applySetZone},
-	evOpenInstance:    {"open_instance", (*World).applyOpenInstance},
-	evCloseInstance:   {"close_instance", (*World).applyCloseInstance},
-	evSetTimer:        {"set_timer", (*World).applySetTimer},
-	evEndTimer:        {"end_timer", (*World).applyEndTimer},
-	evOnce:            {"once", (*World).applyOnce},
-	evLogin:           {"login", (*World).applyLogin},
-	evCommand:         {"command", (*World).applyCommand},
-	evMapChunk:        {"map_chunk", (*World).applyMapChunk},
-	evEditCell:        {"edit_cell", (*World).applyEditCell},
-	evRestoreCell:     {"restore_cell", (*World).applyEditCell},
-	evBuild:           {"build", onEntity((*World).applyBuild)},
-	evDemolish:        {"demolish", (*World).applyDemolish},
-	evCreateToken:     {"create_token", (*World).applyCreateToken},
-	evRevokeToken:     {"revoke_token", (*World).applyRevokeToken},
-	evDisableCommand:  {"disable_command", (*World).applySwitch},
-	evEnableCommand:   {"enable_command", (*World).applySwitch},
-	evRevert:          {"revert", (*World).applyRevert},
-	evConfirmToken:    {"confirm_token", (*World).applyConfirmToken},
-	evBury:            {"bury", (*World).applyBury},
-	evStoreTimers:     {"store_timers", (*World).applyStoreTimers},
-	evLoadTimers:      {"load_timers", (*World).applyLoadTimers},
+	EventCatalog:         {"set_catalog", (*World).applyCatalog},
+	EventCreateAccount:   {"create_account", (*World).applyCreateAccount},
+	EventDeleteAccount:   {"delete_account", onAccount((*World).applyDeleteAccount)},
+	EventCreateContainer: {"create_container", (*World).applyCreateContainer},
+	EventUpdateContainer: {"update_container", (*World).applyUpdateContainer},
+	EventDeleteContainer: {"delete_container", (*World).applyDeleteContainer},
+	EventMint:            {"mint", (*World).applyMoney},
+	EventBurn:            {"burn", (*World).applyMoney},
+	EventTransfer:        {"transfer", (*World).applyMoney},
+	EventCreateItem:      {"create_item", (*World).applyCreateItem},
+	EventMoveItem:        {"move_item", onItem((*World).applyMoveItem)},
+	EventDestroyItem:     {"destroy_item", onItem((*World).applyDestroyItem)},
+	EventUpdateItem:      {"update_item", onItem((*World).applyUpdateItem)},
+	EventPutDoc:          {"put_doc", onAccount((*World).applyPutDoc)},
+	EventDeleteDoc:       {"delete_doc", onAccount((*World).applyDeleteDoc)},
+	EventClaimName:       {"claim_name", onAccount((*World).applyClaimName)},
+	EventFreeze:          {"freeze", onAccount((*World).applyFreeze)},
+	EventUnfreeze:        {"unfreeze", onAccount((*World).applyFreeze)},
+	EventHibernate:       {"hibernate", (*World).applyHibernate},
+	EventVault:           {"vault", (*World).applyVault},
+	EventWake:            {"wake", (*World).applyWake},
+	EventTick:            {"tick", (*World).applyTick},
+	EventSpawn:           {"spawn", (*World).applySpawn},
+	EventMove:            {"move", onEntity((*World).applyMove)},
+	EventHandoff:         {"handoff", onEntity((*World).applyHandoff)},
+	EventDespawn:         {"despawn", onEntity((*World).applyDespawn)},
+	EventDeclare:         {"declare", (*World).applyDeclare},
+	EventSetComponent:    {"set_component", (*World).applySetComponent},
+	EventRemoveComponent: {"remove_component", onEntity((*World).applyRemoveComponent)},
+	EventJoinGroup:       {"join_group", onEntity((*World).applyGroup)},
+	EventLeaveGroup:      {"leave_group", onEntity((*World).applyGroup)},
+	EventJoin:            {"join", (*World).applyJoin},
+	EventLeave:           {"leave", (*World).applyLeave},
+	EventSetZone:         {"set_zone", (*World).applySetZone},
+	EventOpenInstance:    {"open_instance", (*World).applyOpenInstance},
+	EventCloseInstance:   {"close_instance", (*World).applyCloseInstance},
+	EventSetTimer:        {"set_timer", (*World).applySetTimer},
+	EventEndTimer:        {"end_timer", (*World).applyEndTimer},
+	EventOnce:            {"once", (*World).applyOnce},
+	EventLogin:           {"login", (*World).applyLogin},
+	EventCommand:         {"command", (*World).applyCommand},
+	EventMapChunk:        {"map_chunk", (*World).applyMapChunk},
+	EventEditCell:        {"edit_cell", (*World).applyEditCell},
+	EventRestoreCell:     {"restore_cell", (*World).applyEditCell},
+	EventBuild:           {"build", onEntity((*World).applyBuild)},
+	EventDemolish:        {"demolish", (*World).applyDemolish},
+	EventCreateToken:     {"create_token", (*World).applyCreateToken},
+	EventRevokeToken:     {"revoke_token", (*World).applyRevokeToken},
+	EventDisableCommand:  {"disable_command", (*World).applySwitch},
+	EventEnableCommand:   {"enable_command", (*World).applySwitch},
+	EventRevert:          {"revert", (*World).applyRevert},
+	EventConfirmToken:    {"confirm_token", (*World).applyConfirmToken},
+	EventBury:            {"bury", (*World).applyBury},
+	EventStoreTimers:     {"store_timers", (*World).applyStoreTimers},
+	EventLoadTimers:      {"load_timers", (*World).applyLoadTimers},
 }
 
 var (
@@ -146,24 +150,24 @@ var (
 	errNotEmpty = errors.New("it still holds something")
 )
 
-func (e *event) encode(dst []byte) []byte { return e.fields.encode(append(dst, byte(e.kind))) }
+func (e *Event) encode(dst []byte) []byte { return e.Record.Append(append(dst, byte(e.Kind))) }
 
-func (e *event) decode(r *codec.Reader) {
+func (e *Event) decode(r *codec.Reader) {
 	if kind := r.Uint(); kind < uint64(eventKindCount) {
-		e.kind = eventKind(kind)
-		e.fields.decode(r)
+		e.Kind = EventKind(kind)
+		e.Record.Read(r)
 	} else {
 		r.Fail()
 	}
 }
 
-func (w *World) apply(e *event) error {
+func (w *World) apply(e *Event) error {
 	w.seq++
-	if err := events[e.kind].apply(w, e); err != nil {
-		return fmt.Errorf("event %d, %s %.300s}: %w", w.seq, events[e.kind].name, e.appendJSON([]byte{'{'}), err)
+	if err := events[e.Kind].apply(w, e); err != nil {
+		return fmt.Errorf("event %d, %s %.300s: %w", w.seq, e.Kind, e.Describe(), err)
 	}
-	if w.news != nil {
-		w.report(e)
+	if w.observer != nil {
+		w.observer.EventApplied(w, e)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 func isContainer(holder string) bool { return strings.IndexByte(holder, '/') >= 0 }
@@ -31,7 +32,7 @@ func (w *World) putHolderWith(h *holderRow, before, middle, after []byte) {
 }
 
 func (w *World) touchAccount(holder string) {
-	if account, _ := w.holder(accountOf(holder)); account.revision != w.seq {
+	if account, _ := w.holder(AccountOf(holder)); account.revision != w.seq {
 		w.putHolder(&account)
 	}
 }
@@ -48,9 +49,9 @@ func (w *World) addHolder(h holderRow) error {
 }
 
 // onAccount hands an apply function the event's account, and stores it afterwards.
-func onAccount(apply func(*World, *event, *holderRow) error) func(*World, *event) error {
-	return func(w *World, e *event) error {
-		account, found := w.holder(e.text[fAccount])
+func onAccount(apply func(*World, *Event, *holderRow) error) func(*World, *Event) error {
+	return func(w *World, e *Event) error {
+		account, found := w.holder(e.Text[field.Account])
 		if !found || isContainer(account.name) {
 			return errNoHolder
 		}
@@ -60,13 +61,13 @@ func onAccount(apply func(*World, *event, *holderRow) error) func(*World, *event
 	}
 }
 
-func (w *World) applyCreateAccount(e *event) error {
-	name := e.text[fAccount]
+func (w *World) applyCreateAccount(e *Event) error {
+	name := e.Text[field.Account]
 	if name == "" || isContainer(name) {
 		return errTaken
 	}
 	account := holderRow{name: name, capacity: unlimited}
-	if e.hasNum(fSystem) {
+	if e.HasInt(field.System) {
 		account.flags = flagSystem
 	}
 	w.accounts++
@@ -75,7 +76,7 @@ func (w *World) applyCreateAccount(e *event) error {
 }
 
 // applyDeleteAccount follows events that burned and dropped what the account had.
-func (w *World) applyDeleteAccount(_ *event, account *holderRow) error {
+func (w *World) applyDeleteAccount(_ *Event, account *holderRow) error {
 	number := numberKey(nil, account.number)
 	if !account.empty() || w.hasAny(docTable, number) || w.hasAny(holderTable, holderKey(nil, account.name+"/")) {
 		return errNotEmpty
@@ -91,40 +92,41 @@ func (w *World) applyDeleteAccount(_ *event, account *holderRow) error {
 	return nil
 }
 
-func (w *World) applyFreeze(e *event, account *holderRow) error {
+func (w *World) applyFreeze(e *Event, account *holderRow) error {
 	account.flags &^= flagFrozen
-	if e.kind == evFreeze {
+	if e.Kind == EventFreeze {
 		account.flags |= flagFrozen
 	}
 	return nil
 }
 
-func (f *fields) capacity() int64 {
-	if f.hasNum(fCapacity) {
-		return f.num[fCapacity]
+// capacityOf returns the capacity that an op or an event gives a container.
+func capacityOf(f *field.Record) int64 {
+	if f.HasInt(field.Capacity) {
+		return f.Int[field.Capacity]
 	}
 	return unlimited
 }
 
-func (w *World) applyCreateContainer(e *event) error {
-	if _, found := w.holder(accountOf(e.text[fHolder])); !found {
+func (w *World) applyCreateContainer(e *Event) error {
+	if _, found := w.holder(AccountOf(e.Text[field.Holder])); !found {
 		return errNoHolder
 	}
-	return w.addHolder(holderRow{name: e.text[fHolder], capacity: e.capacity()})
+	return w.addHolder(holderRow{name: e.Text[field.Holder], capacity: capacityOf(&e.Record)})
 }
 
-func (w *World) applyUpdateContainer(e *event) error {
-	h, found := w.holder(e.text[fHolder])
+func (w *World) applyUpdateContainer(e *Event) error {
+	h, found := w.holder(e.Text[field.Holder])
 	if !found {
 		return errNoHolder
 	}
-	h.capacity = e.capacity()
+	h.capacity = capacityOf(&e.Record)
 	w.putHolder(&h)
 	return nil
 }
 
-func (w *World) applyDeleteContainer(e *event) error {
-	h, found := w.holder(e.text[fHolder])
+func (w *World) applyDeleteContainer(e *Event) error {
+	h, found := w.holder(e.Text[field.Holder])
 	if !found || !isContainer(h.name) {
 		return errNoHolder
 	}
@@ -139,25 +141,25 @@ func (w *World) applyDeleteContainer(e *event) error {
 
 // applyMoney takes an amount from one side and gives it to the other. The far side
 // of a mint or a burn is the supply, so no event can break conservation.
-func (w *World) applyMoney(e *event) error {
-	currency, known := w.catalog.currency[e.text[fCurrency]]
-	amount := e.num[fAmount]
+func (w *World) applyMoney(e *Event) error {
+	currency, known := w.catalog.currency[e.Text[field.Currency]]
+	amount := e.Int[field.Amount]
 	if !known || amount <= 0 {
 		return errors.New("there is no such currency, or no amount")
 	}
 	var err error
-	if e.kind == evMint {
+	if e.Kind == EventMint {
 		err = w.addTotal(supplyTable, currency, amount)
 	} else {
-		err = w.addBalance(e.text[fFrom], currency, -amount)
+		err = w.addBalance(e.Text[field.From], currency, -amount)
 	}
 	if err != nil {
 		return err
 	}
-	if e.kind == evBurn {
+	if e.Kind == EventBurn {
 		return w.addTotal(supplyTable, currency, -amount)
 	}
-	return w.addBalance(e.text[fTo], currency, amount)
+	return w.addBalance(e.Text[field.To], currency, amount)
 }
 
 func (w *World) addTotal(t table, currency int, amount int64) error {
@@ -193,12 +195,12 @@ func (w *World) addBalance(holder string, currency int, amount int64) error {
 	return nil
 }
 
-func (w *World) applyPutDoc(e *event, account *holderRow) error {
-	if e.num[fVersion] <= w.lastVersion {
+func (w *World) applyPutDoc(e *Event, account *holderRow) error {
+	if e.Int[field.Version] <= w.lastVersion {
 		return errors.New("the version has been used")
 	}
-	w.lastVersion = e.num[fVersion]
-	w.putDocRow(account.number, document{e.text[fName], w.lastVersion, e.text[fValue]})
+	w.lastVersion = e.Int[field.Version]
+	w.putDocRow(account.number, document{e.Text[field.Name], w.lastVersion, e.Text[field.Value]})
 	return nil
 }
 
@@ -208,18 +210,18 @@ func (w *World) putDocRow(account int64, d document) {
 	w.put(docTable, w.keyBuf, w.valueBuf)
 }
 
-func (w *World) applyDeleteDoc(e *event, account *holderRow) error {
-	w.remove(docTable, docKey(nil, account.number, e.text[fName]))
+func (w *World) applyDeleteDoc(e *Event, account *holderRow) error {
+	w.remove(docTable, docKey(nil, account.number, e.Text[field.Name]))
 	return nil
 }
 
-func (w *World) applyClaimName(e *event, account *holderRow) error {
-	if e.text[fFolded] == "" {
+func (w *World) applyClaimName(e *Event, account *holderRow) error {
+	if e.Text[field.Folded] == "" {
 		return errTaken
 	}
 	w.releaseName(account)
-	w.put(nameTable, numberKey(nil, account.number), append(codec.AppendString(nil, e.text[fName]), e.text[fFolded]...))
-	w.stageCold(coldName, e.text[fFolded], nil, []byte(account.name))
+	w.put(nameTable, numberKey(nil, account.number), append(codec.AppendString(nil, e.Text[field.Name]), e.Text[field.Folded]...))
+	w.stageCold(coldName, e.Text[field.Folded], nil, []byte(account.name))
 	return nil
 }
 

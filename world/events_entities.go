@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 var (
@@ -15,12 +16,12 @@ var (
 	errBadBody  = errors.New("the body is impossible")
 )
 
-func (w *World) applyTick(e *event) error {
-	if e.num[fTick] != w.tick+1 || e.num[fTime] <= w.clockMillis {
+func (w *World) applyTick(e *Event) error {
+	if e.Int[field.Tick] != w.tick+1 || e.Int[field.Time] <= w.clockMillis {
 		return errors.New("it does not follow the last tick")
 	}
-	w.tick = e.num[fTick]
-	w.clockMillis = e.num[fTime]
+	w.tick = e.Int[field.Tick]
+	w.clockMillis = e.Int[field.Time]
 	return nil
 }
 
@@ -57,9 +58,9 @@ func (w *World) enrol(e *Entity, sign int64) error {
 }
 
 // takeBody gives an entity an event's body. It has a zone or a parent, and is not its own ancestor.
-func (w *World) takeBody(entity *Entity, e *event) error {
+func (w *World) takeBody(entity *Entity, e *Event) error {
 	var valid bool
-	entity.Body, valid = decodeBody(e.text[fBody])
+	entity.Body, valid = DecodeBody(e.Text[field.Body])
 	if !valid || entity.Body.Motion.StartMillis > w.clockMillis || (entity.Body.Parent == 0) == (entity.Zone == "") || entity.Body.Parent != 0 && entity.Account != "" {
 		return errBadBody
 	}
@@ -73,7 +74,7 @@ func (w *World) takeBody(entity *Entity, e *event) error {
 	return nil
 }
 
-func (w *World) addEntity(entity Entity, e *event) error {
+func (w *World) addEntity(entity Entity, e *Event) error {
 	err := w.takeBody(&entity, e)
 	if err == nil {
 		err = w.enrol(&entity, 1)
@@ -84,17 +85,17 @@ func (w *World) addEntity(entity Entity, e *event) error {
 	return err
 }
 
-func (w *World) applySpawn(e *event) error {
-	if err := w.issueEntity(e.num[fEntity]); err != nil {
+func (w *World) applySpawn(e *Event) error {
+	if err := w.issueEntity(e.Int[field.Entity]); err != nil {
 		return err
 	}
-	return w.addEntity(Entity{ID: e.num[fEntity], Zone: e.text[fZone]}, e)
+	return w.addEntity(Entity{ID: e.Int[field.Entity], Zone: e.Text[field.Zone]}, e)
 }
 
 // onEntity hands an apply function the event's entity.
-func onEntity(apply func(*World, *event, Entity) error) func(*World, *event) error {
-	return func(w *World, e *event) error {
-		entity, found := w.Entity(e.num[fEntity])
+func onEntity(apply func(*World, *Event, Entity) error) func(*World, *Event) error {
+	return func(w *World, e *Event) error {
+		entity, found := w.Entity(e.Int[field.Entity])
 		if !found {
 			return errNoEntity
 		}
@@ -102,7 +103,7 @@ func onEntity(apply func(*World, *event, Entity) error) func(*World, *event) err
 	}
 }
 
-func (w *World) applyMove(e *event, entity Entity) error {
+func (w *World) applyMove(e *Event, entity Entity) error {
 	parent := entity.Body.Parent
 	if err := w.takeBody(&entity, e); err != nil || entity.Body.Parent != parent {
 		return errBadBody
@@ -112,10 +113,10 @@ func (w *World) applyMove(e *event, entity Entity) error {
 }
 
 // applyHandoff gives an entity another zone or parent. It is one event, so an entity always has exactly one.
-func (w *World) applyHandoff(e *event, entity Entity) error {
+func (w *World) applyHandoff(e *Event, entity Entity) error {
 	entity.Account = strings.Clone(entity.Account)
 	_, wasInside := Template(entity.Zone)
-	if _, inside := Template(e.text[fZone]); entity.Account != "" && inside && !wasInside {
+	if _, inside := Template(e.Text[field.Zone]); entity.Account != "" && inside && !wasInside {
 		p, _ := w.Player(entity.Account)
 		p.HomeZone, p.Home = w.Locate(entity)
 		w.putPlayer(entity.Account, p)
@@ -123,11 +124,11 @@ func (w *World) applyHandoff(e *event, entity Entity) error {
 	if err := w.enrol(&entity, -1); err != nil {
 		return err
 	}
-	entity.Zone = e.text[fZone]
+	entity.Zone = e.Text[field.Zone]
 	return w.addEntity(entity, e)
 }
 
-func (w *World) applyDespawn(_ *event, entity Entity) error {
+func (w *World) applyDespawn(_ *Event, entity Entity) error {
 	if entity.Account != "" {
 		return errors.New("a player can only leave")
 	}
@@ -159,34 +160,34 @@ func (w *World) keys(t table, prefix []byte) (keys [][]byte) {
 	return keys
 }
 
-func (w *World) applyDeclare(e *event) error {
-	if e.num[fType] != w.tables[typeTable].Len()+1 || json.Unmarshal([]byte(e.text[fValue]), new(Type)) != nil {
+func (w *World) applyDeclare(e *Event) error {
+	if e.Int[field.Type] != w.tables[typeTable].Len()+1 || json.Unmarshal([]byte(e.Text[field.Value]), new(Type)) != nil {
 		return errors.New("the type is malformed, or out of turn")
 	}
-	w.put(typeTable, numberKey(nil, e.num[fType]), codec.Unview(e.text[fValue]))
+	w.put(typeTable, numberKey(nil, e.Int[field.Type]), codec.Unview(e.Text[field.Value]))
 	return nil
 }
 
-func (w *World) applySetComponent(e *event) error {
+func (w *World) applySetComponent(e *Event) error {
 	var space keySpace
-	if _, found := w.tables[entityTable].Get(numberKey(space[:0], e.num[fEntity])); !found {
+	if _, found := w.tables[entityTable].Get(numberKey(space[:0], e.Int[field.Entity])); !found {
 		return errNoEntity
 	}
-	if !w.hasType(e.num[fType]) {
+	if !w.hasType(e.Int[field.Type]) {
 		return errNoType
 	}
-	w.putComponent(e.num[fEntity], e.text[fName], e.num[fType], e.text[fBlob])
+	w.putComponent(e.Int[field.Entity], e.Text[field.Name], e.Int[field.Type], e.Text[field.Blob])
 	return nil
 }
 
-func (w *World) applyRemoveComponent(e *event, entity Entity) error {
-	w.remove(componentTable, componentKey(nil, entity.ID, e.text[fName]))
+func (w *World) applyRemoveComponent(e *Event, entity Entity) error {
+	w.remove(componentTable, componentKey(nil, entity.ID, e.Text[field.Name]))
 	w.putEntity(&entity) // for its revision
 	return nil
 }
 
-func (w *World) applyGroup(e *event, entity Entity) error {
-	if group := e.text[fName]; e.kind == evJoinGroup {
+func (w *World) applyGroup(e *Event, entity Entity) error {
+	if group := e.Text[field.Name]; e.Kind == EventJoinGroup {
 		w.put(groupTable, memberKey(entity.ID, group), nil)
 		w.put(groupTable, numberKey(groupKey(group), entity.ID), nil)
 	} else {
@@ -200,32 +201,32 @@ func (w *World) dropMember(entity int64, group string) {
 	w.remove(groupTable, numberKey(groupKey(group), entity))
 }
 
-func (w *World) applySetZone(e *event) error {
-	z, found := w.Zone(e.text[fZone])
+func (w *World) applySetZone(e *Event) error {
+	z, found := w.Zone(e.Text[field.Zone])
 	if !found {
 		return errNoZone
 	}
-	z.Flags = e.num[fFlags]
-	w.putZone(e.text[fZone], z)
+	z.Flags = e.Int[field.Flags]
+	w.putZone(e.Text[field.Zone], z)
 	return nil
 }
 
-func (w *World) applyOpenInstance(e *event) error {
-	spec := w.ZoneSpec(e.text[fZone])
-	if _, open := w.Zone(e.text[fZone]); spec == nil || open {
+func (w *World) applyOpenInstance(e *Event) error {
+	spec := w.ZoneSpec(e.Text[field.Zone])
+	if _, open := w.Zone(e.Text[field.Zone]); spec == nil || open {
 		return errNoZone
 	}
-	w.putZone(e.text[fZone], ZoneState{Flags: ZoneOpened, OpenedMicros: e.num[fTime]})
-	return w.issueEntity(e.num[fEntity])
+	w.putZone(e.Text[field.Zone], ZoneState{Flags: ZoneOpened, OpenedMicros: e.Int[field.Time]})
+	return w.issueEntity(e.Int[field.Entity])
 }
 
-func (w *World) applyCloseInstance(e *event) error {
-	if z, _ := w.Zone(e.text[fZone]); z.Entities > 0 {
+func (w *World) applyCloseInstance(e *Event) error {
+	if z, _ := w.Zone(e.Text[field.Zone]); z.Entities > 0 {
 		return errNotEmpty
 	}
-	w.remove(zoneTable, []byte(e.text[fZone]))
-	w.dropTimersOf(e.text[fZone])
-	for _, key := range w.keys(cellTable, placeKey(e.text[fZone])) {
+	w.remove(zoneTable, []byte(e.Text[field.Zone]))
+	w.dropTimersOf(e.Text[field.Zone])
+	for _, key := range w.keys(cellTable, placeKey(e.Text[field.Zone])) {
 		w.remove(cellTable, key)
 	}
 	return nil

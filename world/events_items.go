@@ -3,6 +3,8 @@ package world
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/worlddb/worldd/world/field"
 )
 
 var errNoItem = errors.New("the holder does not have that item, of that kind and quantity")
@@ -99,9 +101,9 @@ func (w *World) issueItem(id int64) error {
 }
 
 // onItem hands an apply function the item that the event acts on, and its holder.
-func onItem(apply func(*World, *event, holderRow, stack) error) func(*World, *event) error {
-	return func(w *World, e *event) error {
-		h, s, err := w.heldItem(e.text[fFrom], e.num[fItem], e.text[fKind])
+func onItem(apply func(*World, *Event, holderRow, stack) error) func(*World, *Event) error {
+	return func(w *World, e *Event) error {
+		h, s, err := w.heldItem(e.Text[field.From], e.Int[field.Item], e.Text[field.Kind])
 		if err != nil {
 			return err
 		}
@@ -109,52 +111,52 @@ func onItem(apply func(*World, *event, holderRow, stack) error) func(*World, *ev
 	}
 }
 
-func (w *World) applyCreateItem(e *event) error {
-	id := e.num[fItem]
-	quantity := e.num[fQuantity]
-	kind, known := w.catalog.kind[e.text[fKind]]
+func (w *World) applyCreateItem(e *Event) error {
+	id := e.Int[field.Item]
+	quantity := e.Int[field.Quantity]
+	kind, known := w.catalog.kind[e.Text[field.Kind]]
 	if !known || quantity <= 0 {
 		return errors.New("there is no such kind, or no quantity")
 	}
-	if e.hasNum(fTopUp) {
-		return w.addToStack(e.text[fTo], id, e.text[fKind], quantity)
+	if e.HasInt(field.TopUp) {
+		return w.addToStack(e.Text[field.To], id, e.Text[field.Kind], quantity)
 	}
 	if err := w.issueItem(id); err != nil {
 		return err
 	}
-	return w.placeStack(e.text[fTo], stack{id, kind, quantity, 1, e.text[fSlot], e.text[fAttrs]})
+	return w.placeStack(e.Text[field.To], stack{id, kind, quantity, 1, e.Text[field.Slot], e.Text[field.Attrs]})
 }
 
 // applyMoveItem moves a whole stack, or merges some of it onto another, or splits some off as a new item.
-func (w *World) applyMoveItem(e *event, from holderRow, s stack) error {
-	quantity := e.num[fQuantity]
+func (w *World) applyMoveItem(e *Event, from holderRow, s stack) error {
+	quantity := e.Int[field.Quantity]
 	if err := w.takeFromStack(from, s, quantity); err != nil {
 		return err
 	}
 	switch {
-	case e.hasNum(fOnto):
-		return w.addToStack(e.text[fTo], e.num[fOnto], e.text[fKind], quantity)
-	case e.hasNum(fNewItem):
-		if err := w.issueItem(e.num[fNewItem]); err != nil {
+	case e.HasInt(field.Onto):
+		return w.addToStack(e.Text[field.To], e.Int[field.Onto], e.Text[field.Kind], quantity)
+	case e.HasInt(field.NewItem):
+		if err := w.issueItem(e.Int[field.NewItem]); err != nil {
 			return err
 		}
-		s.id = e.num[fNewItem]
+		s.id = e.Int[field.NewItem]
 		s.version = 1
 	case quantity != s.quantity:
 		return errors.New("a part of a stack needs an id of its own")
 	}
 	s.quantity = quantity
-	s.slot = e.text[fSlot]
-	return w.placeStack(e.text[fTo], s)
+	s.slot = e.Text[field.Slot]
+	return w.placeStack(e.Text[field.To], s)
 }
 
-func (w *World) applyDestroyItem(e *event, from holderRow, s stack) error {
-	return w.takeFromStack(from, s, e.num[fQuantity])
+func (w *World) applyDestroyItem(e *Event, from holderRow, s stack) error {
+	return w.takeFromStack(from, s, e.Int[field.Quantity])
 }
 
-func (w *World) applyUpdateItem(e *event, from holderRow, s stack) error {
-	s.version = e.num[fVersion]
-	s.attrs = storedAttrs(e.text[fAttrs])
+func (w *World) applyUpdateItem(e *Event, from holderRow, s stack) error {
+	s.version = e.Int[field.Version]
+	s.attrs = storedAttrs(e.Text[field.Attrs])
 	w.putStack(from.number, s)
 	w.putHolder(&from)
 	return nil

@@ -4,12 +4,13 @@ import (
 	"errors"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // applyHibernate turns an account's hot rows into cold ones. Like the other events
 // here it leaves the revision alone, so that no caller can tell.
-func (w *World) applyHibernate(e *event) error {
-	account, found := w.holder(e.text[fAccount])
+func (w *World) applyHibernate(e *Event) error {
+	account, found := w.holder(e.Text[field.Account])
 	if _, online := w.Player(account.name); !found || online || isContainer(account.name) {
 		return errors.New("the account does not exist, or is in the world")
 	}
@@ -25,17 +26,17 @@ func (w *World) applyHibernate(e *event) error {
 }
 
 // applyVault drops a blob that the vault has.
-func (w *World) applyVault(e *event) error {
+func (w *World) applyVault(e *Event) error {
 	if w.lacking == nil {
-		w.stageCold(coldBlob, e.text[fAccount], nil, nil)
+		w.stageCold(coldBlob, e.Text[field.Account], nil, nil)
 		w.embedded--
 	}
 	return nil
 }
 
-func (w *World) applyWake(e *event) error {
-	account := e.text[fAccount]
-	blob := []byte(e.text[fBlob])
+func (w *World) applyWake(e *Event) error {
+	account := e.Text[field.Account]
+	blob := []byte(e.Text[field.Blob])
 	b, err := w.decodeBlob(blob)
 	if err == nil {
 		err = w.shelve(account, b)
@@ -43,7 +44,7 @@ func (w *World) applyWake(e *event) error {
 	if err != nil {
 		return err
 	}
-	w.stageCold(coldSleeper, account, describe(uint64(e.num[fSlept]), blob), nil)
+	w.stageCold(coldSleeper, account, describe(uint64(e.Int[field.Slept]), blob), nil)
 	w.stageItems(b, []byte(account), nil)
 	w.sleepers--
 	if w.hasBlob(e) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // An exact request repeats a transaction that a restore left out. Each of its ops stands for an event, and makes
@@ -25,30 +26,30 @@ const (
 	MaxHeldBytes = 1000
 )
 
-var exactOps = []opSpec{
-	{"transfer", setOf(fFrom, fTo, fCurrency, fAmount), 0, checkTransfer, moveMoney(evTransfer)},
-	{"mint", setOf(fTo, fCurrency, fAmount), 0, nil, moveMoney(evMint)},
-	{"burn", setOf(fFrom, fCurrency, fAmount), 0, nil, moveMoney(evBurn)},
-	{"create_item", setOf(fTo, fKind, fItem, fQuantity), setOf(fAttrs, fSlot, fTopUp, fNumber), checkExactCreate, (*Txn).exactCreateItem},
-	{"move_item", setOf(fFrom, fTo, fKind, fItem, fQuantity), setOf(fSlot, fOnto, fNewItem, fWas), checkExactMove, guarded(evMoveItem, (*Txn).exactMoveItem)},
-	{"destroy_item", setOf(fFrom, fKind, fItem, fQuantity), setOf(fWas), checkExactItem, guarded(evDestroyItem, (*Txn).destroyItem)},
-	{"update_item", setOf(fFrom, fKind, fItem, fQuantity, fAttrs), setOf(fWas), checkExactItem, guarded(evUpdateItem, (*Txn).exactUpdateItem)},
-	{"create_account", setOf(fAccount), setOf(fSystem, fIfMissing), nil, (*Txn).createAccount},
-	{"delete_account", setOf(fAccount), setOf(fUpTo), nil, (*Txn).exactDeleteAccount},
-	{"create_container", setOf(fHolder), setOf(fCapacity, fIfMissing), checkNamedContainer, (*Txn).createContainer},
-	{"update_container", setOf(fHolder), setOf(fCapacity, fWas), nil, guarded(evUpdateContainer, (*Txn).updateContainer)},
-	{"delete_container", setOf(fHolder), 0, checkNamedContainer, (*Txn).deleteContainer},
-	{"put_doc", setOf(fAccount, fName, fValue), setOf(fWas), nil, guarded(evPutDoc, (*Txn).putDoc)},
-	{"delete_doc", setOf(fAccount, fName), setOf(fWas), nil, guarded(evDeleteDoc, (*Txn).deleteDoc)},
-	{"claim_name", setOf(fAccount, fName), setOf(fWas), checkClaimName, guarded(evClaimName, (*Txn).claimName)},
-	{"freeze", setOf(fAccount), 0, nil, (*Txn).exactFreeze},
-	{"unfreeze", setOf(fAccount), 0, nil, setFrozen(evUnfreeze)},
-	{"set_timer", setOf(fName, fKind, fTime), setOf(fAccount, fKey, fBlob, fTries, fWas), checkExactTimer, guarded(evSetTimer, (*Txn).exactSetTimer)},
-	{"end_timer", setOf(fName), setOf(fAccount, fKey, fWas), nil, guarded(evEndTimer, (*Txn).exactEndTimer)},
-	{"once", setOf(fKey), 0, nil, func(t *Txn, op *fields) error { return t.Once(op.text[fKey]) }},
-	{"revert", setOf(fValue), 0, checkExactRevert, (*Txn).exactRevert},
-	{"answer", setOf(fBlob), 0, checkAnswer, (*Txn).giveAnswer},
-	{"none", 0, 0, nil, func(*Txn, *fields) error { return nil }},
+var exactOps = []OpSpec{
+	{"transfer", field.SetOf(field.From, field.To, field.Currency, field.Amount), 0, checkTransfer, moveMoney(EventTransfer)},
+	{"mint", field.SetOf(field.To, field.Currency, field.Amount), 0, nil, moveMoney(EventMint)},
+	{"burn", field.SetOf(field.From, field.Currency, field.Amount), 0, nil, moveMoney(EventBurn)},
+	{"create_item", field.SetOf(field.To, field.Kind, field.Item, field.Quantity), field.SetOf(field.Attrs, field.Slot, field.TopUp, field.Number), checkExactCreate, (*Txn).exactCreateItem},
+	{"move_item", field.SetOf(field.From, field.To, field.Kind, field.Item, field.Quantity), field.SetOf(field.Slot, field.Onto, field.NewItem, field.Was), checkExactMove, guarded(EventMoveItem, (*Txn).exactMoveItem)},
+	{"destroy_item", field.SetOf(field.From, field.Kind, field.Item, field.Quantity), field.SetOf(field.Was), checkExactItem, guarded(EventDestroyItem, (*Txn).destroyItem)},
+	{"update_item", field.SetOf(field.From, field.Kind, field.Item, field.Quantity, field.Attrs), field.SetOf(field.Was), checkExactItem, guarded(EventUpdateItem, (*Txn).exactUpdateItem)},
+	{"create_account", field.SetOf(field.Account), field.SetOf(field.System, field.IfMissing), nil, (*Txn).createAccount},
+	{"delete_account", field.SetOf(field.Account), field.SetOf(field.UpTo), nil, (*Txn).exactDeleteAccount},
+	{"create_container", field.SetOf(field.Holder), field.SetOf(field.Capacity, field.IfMissing), checkNamedContainer, (*Txn).createContainer},
+	{"update_container", field.SetOf(field.Holder), field.SetOf(field.Capacity, field.Was), nil, guarded(EventUpdateContainer, (*Txn).updateContainer)},
+	{"delete_container", field.SetOf(field.Holder), 0, checkNamedContainer, (*Txn).deleteContainer},
+	{"put_doc", field.SetOf(field.Account, field.Name, field.Value), field.SetOf(field.Was), nil, guarded(EventPutDoc, (*Txn).putDoc)},
+	{"delete_doc", field.SetOf(field.Account, field.Name), field.SetOf(field.Was), nil, guarded(EventDeleteDoc, (*Txn).deleteDoc)},
+	{"claim_name", field.SetOf(field.Account, field.Name), field.SetOf(field.Was), checkClaimName, guarded(EventClaimName, (*Txn).claimName)},
+	{"freeze", field.SetOf(field.Account), 0, nil, (*Txn).exactFreeze},
+	{"unfreeze", field.SetOf(field.Account), 0, nil, setFrozen(EventUnfreeze)},
+	{"set_timer", field.SetOf(field.Name, field.Kind, field.Time), field.SetOf(field.Account, field.Key, field.Blob, field.Tries, field.Was), checkExactTimer, guarded(EventSetTimer, (*Txn).exactSetTimer)},
+	{"end_timer", field.SetOf(field.Name), field.SetOf(field.Account, field.Key, field.Was), nil, guarded(EventEndTimer, (*Txn).exactEndTimer)},
+	{"once", field.SetOf(field.Key), 0, nil, func(t *Txn, op *field.Record) error { return t.Once(op.Text[field.Key]) }},
+	{"revert", field.SetOf(field.Value), 0, checkExactRevert, (*Txn).exactRevert},
+	{"answer", field.SetOf(field.Blob), 0, checkAnswer, (*Txn).giveAnswer},
+	{"none", 0, 0, nil, func(*Txn, *field.Record) error { return nil }},
 }
 
 // absent is the "was" of something that is not there: an item with no attrs, or a document that does not exist.
@@ -64,24 +65,24 @@ func fingerprint(value string) string {
 
 // was returns the fingerprint of what an event would replace, take or destroy, and words for that thing.
 // It is empty for a kind of event that adds to whatever is there.
-func (w *World) was(kind eventKind, f *fields) (sum, what string) {
+func (w *World) was(kind EventKind, f *field.Record) (sum, what string) {
 	switch kind {
-	case evMoveItem, evDestroyItem, evUpdateItem:
-		s, _, _ := w.item(f.num[fItem])
+	case EventMoveItem, EventDestroyItem, EventUpdateItem:
+		s, _, _ := w.item(f.Int[field.Item])
 		return fingerprint(s.attrs), "item " + strconv.FormatInt(s.id, 10)
-	case evPutDoc, evDeleteDoc:
-		account, _ := w.holder(f.text[fAccount])
-		row, _ := w.tables[docTable].Get(docKey(nil, account.number, f.text[fName]))
+	case EventPutDoc, EventDeleteDoc:
+		account, _ := w.holder(f.Text[field.Account])
+		row, _ := w.tables[docTable].Get(docKey(nil, account.number, f.Text[field.Name]))
 		_, value := decodeDoc(row)
-		return fingerprint(codec.View(value)), "the document " + f.text[fName] + " of " + account.name
-	case evClaimName:
-		account, _ := w.holder(f.text[fAccount])
+		return fingerprint(codec.View(value)), "the document " + f.Text[field.Name] + " of " + account.name
+	case EventClaimName:
+		account, _ := w.holder(f.Text[field.Account])
 		name, _ := w.displayName(account.number)
 		return fingerprint(name), "the name of " + account.name
-	case evUpdateContainer:
-		h, _ := w.holder(f.text[fHolder])
+	case EventUpdateContainer:
+		h, _ := w.holder(f.Text[field.Holder])
 		return fingerprint(strconv.FormatInt(h.capacity, 10)), "the capacity of " + h.name
-	case evSetTimer, evEndTimer:
+	case EventSetTimer, EventEndTimer:
 		timer, set := w.Timer(timerOf(f))
 		if !set {
 			return absent, "the timer " + timer.Name
@@ -92,21 +93,21 @@ func (w *World) was(kind eventKind, f *fields) (sum, what string) {
 }
 
 // guarded runs an op only if it meets what the original met.
-func guarded(kind eventKind, run func(*Txn, *fields) error) func(*Txn, *fields) error {
-	return func(t *Txn, op *fields) error {
+func guarded(kind EventKind, run func(*Txn, *field.Record) error) func(*Txn, *field.Record) error {
+	return func(t *Txn, op *field.Record) error {
 		if err := t.findSubject(op); err != nil {
 			return err
 		}
-		if kind == evSetTimer || kind == evEndTimer {
-			if err := t.LoadTimers(op.text[fAccount]); err != nil {
+		if kind == EventSetTimer || kind == EventEndTimer {
+			if err := t.LoadTimers(op.Text[field.Account]); err != nil {
 				return err
 			}
 		}
-		if op.text[fWas] == "" {
+		if op.Text[field.Was] == "" {
 			return run(t, op)
 		}
 		sum, what := t.was(kind, op)
-		if sum != op.text[fWas] {
+		if sum != op.Text[field.Was] {
 			return t.refuse("version_mismatch", "%s is not as the original transaction found it", what)
 		}
 		return run(t, op)
@@ -114,36 +115,36 @@ func guarded(kind eventKind, run func(*Txn, *fields) error) func(*Txn, *fields) 
 }
 
 // findSubject refuses an op whose holder is missing, or does not have its item.
-func (t *Txn) findSubject(op *fields) error {
-	holder := cmp.Or(op.text[fFrom], op.text[fAccount], op.text[fHolder])
+func (t *Txn) findSubject(op *field.Record) error {
+	holder := cmp.Or(op.Text[field.From], op.Text[field.Account], op.Text[field.Holder])
 	if holder == "" {
 		return nil // a timer that is nobody's
 	}
 	h, err := t.find(holder)
-	if err != nil || !op.hasNum(fItem) {
+	if err != nil || !op.HasInt(field.Item) {
 		return err
 	}
-	s, err := t.held(h, op.num[fItem])
+	s, err := t.held(h, op.Int[field.Item])
 	if err != nil {
 		return err
 	}
-	if kind := t.catalog.Items[s.kind].Name; kind != op.text[fKind] {
-		return t.refuse("not_holder", "item %d is of the kind %s, not %s", s.id, kind, op.text[fKind])
+	if kind := t.catalog.Items[s.kind].Name; kind != op.Text[field.Kind] {
+		return t.refuse("not_holder", "item %d is of the kind %s, not %s", s.id, kind, op.Text[field.Kind])
 	}
 	return nil
 }
 
 // exactDeleteAccount takes nothing with it, since the ops before it name all that the original destroyed.
 // With up_to it erases the account whatever it holds, and takes the id even if the world never had the account.
-func (t *Txn) exactDeleteAccount(op *fields) error {
-	id := op.text[fAccount]
+func (t *Txn) exactDeleteAccount(op *field.Record) error {
+	id := op.Text[field.Account]
 	deleted, err := t.isDeleted(id)
 	if deleted || err != nil {
 		return err
 	}
-	if op.hasNum(fUpTo) {
+	if op.HasInt(field.UpTo) {
 		creation := *op
-		creation.setNum(fIfMissing, 1)
+		creation.SetInt(field.IfMissing, 1)
 		err = t.createAccount(&creation)
 	} else {
 		err = t.requireEmpty(id)
@@ -174,16 +175,16 @@ func (t *Txn) requireEmpty(id string) error {
 }
 
 // exactFreeze also ends the account's session, which a restore may have brought back.
-func (t *Txn) exactFreeze(op *fields) error {
-	if err := setFrozen(evFreeze)(t, op); err != nil {
+func (t *Txn) exactFreeze(op *field.Record) error {
+	if err := setFrozen(EventFreeze)(t, op); err != nil {
 		return err
 	}
 	return t.putOut(op)
 }
 
 // putOut takes the account's player out of the world, if it is in.
-func (t *Txn) putOut(op *fields) error {
-	player, online := t.Player(op.text[fAccount])
+func (t *Txn) putOut(op *field.Record) error {
+	player, online := t.Player(op.Text[field.Account])
 	if !online {
 		return nil
 	}
@@ -192,10 +193,12 @@ func (t *Txn) putOut(op *fields) error {
 	}
 	// A restore tries its lines on a world that runs no game.
 	entity, _ := t.Entity(player.Entity)
-	return t.Exit(op.text[fAccount], strings.Clone(entity.Zone), &Body{})
+	return t.Exit(op.Text[field.Account], strings.Clone(entity.Zone), &Body{})
 }
 
-func timerOf(f *fields) TimerID { return TimerID{f.text[fAccount], f.text[fName], f.text[fKey]} }
+func timerOf(f *field.Record) TimerID {
+	return TimerID{f.Text[field.Account], f.Text[field.Name], f.Text[field.Key]}
+}
 
 // typeSum identifies a stored type by its declaration, since two timelines can give one id to different types.
 func (w *World) typeSum(id int64) string {
@@ -203,24 +206,24 @@ func (w *World) typeSum(id int64) string {
 	return fingerprint(codec.View(declaration))
 }
 
-func checkExactTimer(op *fields) error {
-	if len(op.text[fBlob]) > MaxAttrsBytes {
+func checkExactTimer(op *field.Record) error {
+	if len(op.Text[field.Blob]) > MaxAttrsBytes {
 		return fmt.Errorf("blob is at most %d bytes", MaxAttrsBytes)
 	}
 	return nil
 }
 
-func (t *Txn) exactSetTimer(op *fields) error {
+func (t *Txn) exactSetTimer(op *field.Record) error {
 	for id := t.tables[typeTable].Len(); id > 0; id-- {
 		t.work++
-		if t.typeSum(id) == op.text[fKind] {
-			return t.SetTimer(Timer{TimerID: timerOf(op), DueMicros: op.num[fTime], Tries: op.num[fTries], Type: id, Data: op.text[fBlob]})
+		if t.typeSum(id) == op.Text[field.Kind] {
+			return t.SetTimer(Timer{TimerID: timerOf(op), DueMicros: op.Int[field.Time], Tries: op.Int[field.Tries], Type: id, Data: op.Text[field.Blob]})
 		}
 	}
-	return t.refuse("unknown_kind", "the game that set the timer %s has not run on this world: serve it first", op.text[fName])
+	return t.refuse("unknown_kind", "the game that set the timer %s has not run on this world: serve it first", op.Text[field.Name])
 }
 
-func (t *Txn) exactEndTimer(op *fields) error {
+func (t *Txn) exactEndTimer(op *field.Record) error {
 	if _, set := t.Timer(timerOf(op)); !set {
 		return nil
 	}
@@ -229,14 +232,14 @@ func (t *Txn) exactEndTimer(op *fields) error {
 
 // checkNewIDs refuses a request that gives one id to two new items.
 // The marks of the ids that a transaction uses count only once it has finished.
-func checkNewIDs(list []op) error {
+func checkNewIDs(list []Op) error {
 	var made []idRange
 	for i := range list {
 		o := &list[i]
-		if o.hasNum(fNewItem) {
-			made = append(made, idRange{o.num[fNewItem], o.num[fNewItem]})
-		} else if ops[o.kind].name == "create_item" && !o.hasNum(fTopUp) {
-			made = append(made, newIDs(&o.fields))
+		if o.HasInt(field.NewItem) {
+			made = append(made, idRange{o.Int[field.NewItem], o.Int[field.NewItem]})
+		} else if o.Spec.Name == "create_item" && !o.HasInt(field.TopUp) {
+			made = append(made, newIDs(&o.Record))
 		}
 	}
 	slices.SortFunc(made, func(a, b idRange) int { return cmp.Compare(a.first, b.first) })

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // The op "answer" ends the line of a transaction that had a key. Its blob is the hash of the original request,
@@ -16,18 +17,19 @@ const hashBytes = len(requestHash{})
 var errBadAnswer = errors.New("blob is not the hash and the answer of a request")
 
 // decodeResults reads the blob of the op "answer", and returns at least one result.
-func decodeResults(blob string) ([]result, error) {
+func decodeResults(blob string) ([]Result, error) {
 	if len(blob) < hashBytes+2 || blob[hashBytes] != answerSuccess {
 		return nil, errBadAnswer
 	}
 	body := blob[hashBytes+1:]
 	r := codec.NewReader(codec.Unview(body))
-	var results []result
+	var results []Result
 	var encoded []byte
 	for len(r.Rest()) > 0 && len(results) < MaxExactOps {
-		next := decodeResult(&r)
-		lacksItems := next.parts&partItems != 0 && len(next.items) == 0
-		lacksValue := next.parts&partValue != 0 && !json.Valid(codec.Unview(next.value))
+		var next Result
+		next.decode(&r)
+		lacksItems := next.Parts&PartItems != 0 && len(next.Items) == 0
+		lacksValue := next.Parts&PartValue != 0 && !json.Valid(codec.Unview(next.Value))
 		if r.Err() != nil || lacksItems || lacksValue {
 			return nil, errBadAnswer
 		}
@@ -40,92 +42,59 @@ func decodeResults(blob string) ([]result, error) {
 	return results, nil
 }
 
-func decodeResult(r *codec.Reader) result {
-	const allParts = partEntity<<1 - 1
-	decoded := result{parts: byte(r.Uint() & allParts)}
-	if decoded.parts&partAmount != 0 {
-		decoded.amount = r.Int()
-	}
-	if decoded.parts&partItems != 0 {
-		for count := r.Uint(); count > 0 && r.Err() == nil; count-- {
-			decoded.items = append(decoded.items, lot{r.Int(), r.Int()})
-		}
-	}
-	if decoded.parts&partVersion != 0 {
-		decoded.version = r.Int()
-	}
-	if decoded.parts&partValue != 0 {
-		decoded.value = r.Text()
-	}
-	if decoded.parts&partEntity != 0 {
-		decoded.entity = r.Int()
-	}
-	if decoded.parts&partCreated != 0 {
-		decoded.created = r.Uint() == 1
-	}
-	return decoded
-}
-
 func holdsRefusal(blob string) bool { return len(blob) > hashBytes && blob[hashBytes] == answerRefusal }
 
-// decodeRefusal reads a blob that holds one. It also returns the position of the op at fault, or -1.
+// decodeRefusal returns the refusal that follows the hash in blob, and the position of the op at fault.
 func decodeRefusal(blob string) (*Refusal, int, error) {
 	body := blob[hashBytes:]
 	r := codec.NewReader(codec.Unview(body[1:]))
-	refusal := &Refusal{Code: r.Text(), Message: r.Text()}
-	atFault := int(r.Int()) - 1
-	switch r.Uint() {
-	case detailCounts:
-		refusal = refusal.with(r.Int(), r.Int())
-	case detailGameCode:
-		refusal.GameCode = r.Text()
-	}
-	if r.Err() != nil || refusal.Code == "" || string(refusal.encode(nil, atFault)) != body {
+	recorded := readRefusal(&r)
+	if r.Err() != nil || recorded.Code == "" || string(recorded.encode(nil, recorded.Op)) != body {
 		return nil, 0, errBadAnswer
 	}
-	return refusal, atFault, nil
+	return &recorded.Refusal, recorded.Op, nil
 }
 
 // RepeatsRefusal reports whether the request is a line that only gives a key the refusal that it had before a restore.
 func (req *Request) RepeatsRefusal() bool {
-	if len(req.ops) != 1 || req.once != "" {
+	if len(req.Ops) != 1 || req.Once != "" {
 		return false
 	}
-	return ops[req.ops[0].kind].name == "answer" && holdsRefusal(req.ops[0].text[fBlob])
+	return req.Ops[0].Spec.Name == "answer" && holdsRefusal(req.Ops[0].Text[field.Blob])
 }
 
-func checkAnswer(op *fields) error {
-	if holdsRefusal(op.text[fBlob]) {
-		_, _, err := decodeRefusal(op.text[fBlob])
+func checkAnswer(op *field.Record) error {
+	if holdsRefusal(op.Text[field.Blob]) {
+		_, _, err := decodeRefusal(op.Text[field.Blob])
 		return err
 	}
-	_, err := decodeResults(op.text[fBlob])
+	_, err := decodeResults(op.Text[field.Blob])
 	return err
 }
 
 // adoptHash gives an exact request the hash of its original, if it has the op "answer".
 func (req *Request) adoptHash() error {
-	for i := range req.ops {
-		if ops[req.ops[i].kind].name != "answer" {
+	for i := range req.Ops {
+		if req.Ops[i].Spec.Name != "answer" {
 			continue
 		}
-		if i != len(req.ops)-1 {
+		if i != len(req.Ops)-1 {
 			return errors.New("answer must be the last op")
 		}
-		if holdsRefusal(req.ops[i].text[fBlob]) && !req.RepeatsRefusal() {
+		if holdsRefusal(req.Ops[i].Text[field.Blob]) && !req.RepeatsRefusal() {
 			return errors.New("a line whose answer is a refusal has no other op and no once")
 		}
-		copy(req.hash[:], req.ops[i].text[fBlob])
+		copy(req.hash[:], req.Ops[i].Text[field.Blob])
 	}
 	return nil
 }
 
 // giveAnswer replaces the results so far. The original's last becomes this op's own, which the caller appends.
-func (t *Txn) giveAnswer(op *fields) error {
-	if holdsRefusal(op.text[fBlob]) {
+func (t *Txn) giveAnswer(op *field.Record) error {
+	if holdsRefusal(op.Text[field.Blob]) {
 		return t.giveRefusal(op)
 	}
-	results, err := decodeResults(op.text[fBlob])
+	results, err := decodeResults(op.Text[field.Blob])
 	if err != nil {
 		return err
 	}
@@ -138,8 +107,8 @@ func (t *Txn) giveAnswer(op *fields) error {
 	return nil
 }
 
-func (t *Txn) giveRefusal(op *fields) error {
-	refusal, atFault, err := decodeRefusal(op.text[fBlob])
+func (t *Txn) giveRefusal(op *field.Record) error {
+	refusal, atFault, err := decodeRefusal(op.Text[field.Blob])
 	if err != nil {
 		return err
 	}

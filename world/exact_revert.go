@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // RevertOfLines is the value of the exact op "revert". The original's record names the changes that it undid
@@ -18,21 +19,21 @@ type RevertOfLines struct {
 	Remade [][2]int64 `json:"remade,omitempty"`
 }
 
-func parseRevert(op *fields) (value RevertOfLines, err error) {
-	if json.Unmarshal(codec.Unview(op.text[fValue]), &value) != nil {
-		return value, fmt.Errorf("value %.60s is not that of a revert's line", op.text[fValue])
+func parseRevert(op *field.Record) (value RevertOfLines, err error) {
+	if json.Unmarshal(codec.Unview(op.Text[field.Value]), &value) != nil {
+		return value, fmt.Errorf("value %.60s is not that of a revert's line", op.Text[field.Value])
 	}
 	return value, nil
 }
 
-func checkExactRevert(op *fields) error {
+func checkExactRevert(op *field.Record) error {
 	_, err := parseRevert(op)
 	return err
 }
 
 // exactRevert makes the transaction a revert, with a record by which later ones know what it has undone.
 // It is refused unless those lines are committed, or it would take back what was never given again.
-func (t *Txn) exactRevert(op *fields) error {
+func (t *Txn) exactRevert(op *field.Record) error {
 	value, err := parseRevert(op)
 	if err != nil {
 		return err

@@ -1,10 +1,13 @@
-package world
+package world_test
 
 import (
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
+
+	. "github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 // skipItemIDs does what a restore does, and returns the first id that it has skipped.
@@ -33,7 +36,7 @@ func TestExactMayFollowTheOps(t *testing.T) {
 }
 
 func answerOp(body string) string {
-	return `{"op":"answer","blob":"` + strings.Repeat("ab", hashBytes) + body + `"}`
+	return `{"op":"answer","blob":"` + strings.Repeat("ab", HashBytes) + body + `"}`
 }
 
 func TestAnswerOfALineMustBeWellFormed(t *testing.T) {
@@ -47,8 +50,8 @@ func TestAnswerOfALineMustBeWellFormed(t *testing.T) {
 		"more items than fit":  "0002ffffffff0f0101",
 		"a value that is text": "001001" + "78",
 	} {
-		req := new(Parser).Parse(`{"key":"k","exact":true,"ops":[` + answerOp(body) + `]}`)[0]
-		if !errors.Is(req.Err, errBadAnswer) {
+		req := new(request.Parser).Parse(`{"key":"k","exact":true,"ops":[` + answerOp(body) + `]}`)[0]
+		if !errors.Is(req.Err, ErrBadAnswer) {
 			t.Errorf("%s: got %v", what, req.Err)
 		}
 	}
@@ -57,7 +60,7 @@ func TestAnswerOfALineMustBeWellFormed(t *testing.T) {
 func TestMalformedExactRequestNamesItsFault(t *testing.T) {
 	const sword = `{"op":"create_item","to":"a","kind":"sword","quantity":1,`
 	exact := func(ops string) string { return `{"key":"k","exact":true,"ops":[` + ops + `]}` }
-	for want, request := range map[string]string{
+	for want, text := range map[string]string{
 		`needs the field "item"`:    exact(`{"op":"destroy_item","from":"a","kind":"sword","quantity":1}`),
 		"names each item by its id": exact(sword + `"item":1},` + sword + `"item":"$0"}`),
 		"two ops make the item 3":   exact(sword + `"item":1,"number":3},` + sword + `"item":3}`),
@@ -76,7 +79,7 @@ func TestMalformedExactRequestNamesItsFault(t *testing.T) {
 		"with at most 1000 bytes":   `{"key":"k","exact":true,"held":"` + strings.Repeat("x", MaxHeldBytes+1) + `","ops":[{"op":"none"}]}`,
 		`"exact" is given twice`:    `{"key":"k","exact":true,"exact":false,"ops":[{"op":"none"}]}`,
 	} {
-		batch, err := new(Parser).ParseBatch(`{"txs":[` + request + `,{"key":"next","ops":[{"op":"leave","account":"a"}]}]}`)
+		batch, err := new(request.Parser).ParseBatch(`{"txs":[` + text + `,{"key":"next","ops":[{"op":"leave","account":"a"}]}]}`)
 		must(t, err)
 		if len(batch) != 2 || !strings.Contains(fmt.Sprint(batch[0].Err), want) || batch[1].Err != nil {
 			t.Errorf("want %s, and the next request unharmed: got %v", want, batch[0].Err)

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // ErrKeyConflict reports a key that an earlier, different request used.
@@ -18,8 +19,8 @@ type Txn struct {
 	*World
 	cold       Cold
 	op         int
-	result     result
-	gave       []lot // what each op gave first, for "$0"
+	result     Result
+	gave       []Lot // what each op gave first, for "$0"
 	answer     []byte
 	events     []byte
 	notices    []byte
@@ -89,7 +90,7 @@ func (w *World) ExecuteWithin(work int, req *Request, cold Cold, batch []byte) (
 	t.allow(work)
 	workBefore := t.work
 	err = t.run(req)
-	t.work = max(t.work, workBefore+len(req.ops)) // an op that changes nothing takes time too
+	t.work = max(t.work, workBefore+len(req.Ops)) // an op that changes nothing takes time too
 	t.count()
 	if t.overAllowance {
 		err = ErrOverAllowance // even if a handler has passed over it
@@ -104,14 +105,14 @@ func (w *World) ExecuteWithin(work int, req *Request, cold Cold, batch []byte) (
 			return batch, Answer{}, &TooLargeToDelete{account}
 		}
 		// The refusal of a restore's line is not recorded: its key is the original's, and must mean that the deed is done.
-		if req.exact && !req.RepeatsRefusal() {
+		if req.Exact && !req.RepeatsRefusal() {
 			return batch, Answer{}, err
 		}
 		t.events, t.notices, t.answer = t.events[:0], t.notices[:0], refused.encode(t.answer[:0], t.op)
 	}
-	tx := Tx{req.Key, req.once, req.reason, req.Actor, req.meta, req.hash, t.answer, w.seq - w.txStart, t.events, t.notices}
-	if first := &req.ops[0]; tx.Reason == "" && ops[first.kind].name == "call" {
-		tx.Reason = first.text[fCommand]
+	tx := Tx{req.Key, req.Once, req.Reason, req.Actor, req.Meta, req.hash, t.answer, w.seq - w.txStart, t.events, t.notices}
+	if first := &req.Ops[0]; tx.Reason == "" && first.Spec.Name == "call" {
+		tx.Reason = first.Text[field.Command]
 	}
 	w.finish(&tx)
 	start := len(batch)
@@ -125,10 +126,10 @@ func (w *World) ExecuteWithin(work int, req *Request, cold Cold, batch []byte) (
 }
 
 // executeOwn applies one of the server's own events, and appends it to batch as a transaction with no key.
-func (t *Txn) executeOwn(e *event, batch []byte) ([]byte, error) {
+func (t *Txn) executeOwn(e *Event, batch []byte) ([]byte, error) {
 	before := t.counters
 	tx := Tx{Reason: "hibernation", Actor: "worldd", count: 1, events: e.encode(t.events)}
-	if e.kind == evCatalog {
+	if e.Kind == EventCatalog {
 		tx.Reason = "manifest"
 	}
 	if err := t.apply(e); err != nil {
@@ -149,44 +150,44 @@ func (t *Txn) checkOnce(deed string) error {
 }
 
 func (t *Txn) run(req *Request) error {
-	t.once = req.once
-	if req.once != "" {
-		if err := t.checkOnce(req.once); err != nil {
+	t.once = req.Once
+	if req.Once != "" {
+		if err := t.checkOnce(req.Once); err != nil {
 			return err
 		}
 	}
-	for i := range req.ops {
-		op := &req.ops[i]
+	for i := range req.Ops {
+		op := &req.Ops[i]
 		t.op = i
-		t.result = result{items: t.result.items[:0]}
-		if err := ops[op.kind].run(t, &op.fields); err != nil {
+		t.result = Result{Items: t.result.Items[:0]}
+		if err := op.Spec.run(t, &op.Record); err != nil {
 			return err
 		}
 		t.answer = t.result.encode(t.answer)
-		t.gave = append(t.gave, lot{})
-		if len(t.result.items) > 0 {
-			t.gave[i] = t.result.items[0]
+		t.gave = append(t.gave, Lot{})
+		if len(t.result.Items) > 0 {
+			t.gave[i] = t.result.Items[0]
 		}
 	}
 	return t.checkEndState(0, 0)
 }
 
 // newEvent returns the one event that the transaction can be building.
-func (t *Txn) newEvent(kind eventKind) *event {
-	t.event = event{kind: kind}
+func (t *Txn) newEvent(kind EventKind) *Event {
+	t.event = Event{Kind: kind}
 	return &t.event
 }
 
 // eventFrom begins an event with those of an op's fields that are in set.
-func (t *Txn) eventFrom(kind eventKind, op *fields, set fieldSet) *event {
-	t.event = event{kind, *op}
-	t.event.has &= set
+func (t *Txn) eventFrom(kind EventKind, op *field.Record, set field.Set) *Event {
+	t.event = Event{kind, *op}
+	t.event.Has &= set
 	return &t.event
 }
 
 // emit records an event and applies it. It applies what it decodes from the record,
 // so the working world sees exactly what the committed one will.
-func (t *Txn) emit(e *event) error {
+func (t *Txn) emit(e *Event) error {
 	start := len(t.events)
 	t.events = e.encode(t.events)
 	if t.exceeds(&t.bounds) {
@@ -206,12 +207,12 @@ func (t *Txn) emit(e *event) error {
 func (req *Request) Prefetch(warm func(key []byte), buf []byte) []byte {
 	buf = appendColdKey(buf[:0], coldKey, req.Key)
 	warm(buf)
-	if req.once != "" {
-		buf = appendColdKey(buf[:0], coldOnce, req.once)
+	if req.Once != "" {
+		buf = appendColdKey(buf[:0], coldOnce, req.Once)
 		warm(buf)
 	}
-	for i := range req.ops {
-		if folded := req.ops[i].text[fFolded]; folded != "" {
+	for i := range req.Ops {
+		if folded := req.Ops[i].Text[field.Folded]; folded != "" {
 			buf = appendColdKey(buf[:0], coldName, folded)
 			warm(buf)
 		}

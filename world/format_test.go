@@ -1,4 +1,4 @@
-package world
+package world_test
 
 import (
 	"encoding/json"
@@ -8,6 +8,9 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/internal/testing/golden"
+	. "github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
+	"github.com/worlddb/worldd/world/request"
 )
 
 // everyOp returns a rig that has run requests with every op, event and kind of answer.
@@ -16,9 +19,9 @@ func everyOp(t testing.TB) (*rig, []string) {
 	must(t, err)
 	r := newRig(t)
 	requests := strings.Split(strings.TrimSpace(string(text)), "\n")
-	for _, request := range requests {
-		if out := r.send(request); (out.Error.Code != "") != strings.Contains(request, `"refused`) {
-			t.Fatalf("%s: %+v", request, out)
+	for _, text := range requests {
+		if out := r.send(text); (out.Error.Code != "") != strings.Contains(text, `"refused`) {
+			t.Fatalf("%s: %+v", text, out)
 		}
 	}
 	everyPlay(r)
@@ -32,9 +35,9 @@ func TestFormatsArePinned(t *testing.T) {
 	before := len(r.journal)
 	everyAddition(r)
 	feed += r.pin(t, "2", r.journal[before:])
-	for _, kind := range events {
-		if !strings.Contains(feed, `"op":"`+kind.name+`"`) {
-			t.Errorf("no request causes the event %s", kind.name)
+	for _, name := range EventNames() {
+		if !strings.Contains(feed, `"op":"`+name+`"`) {
+			t.Errorf("no request causes the event %s", name)
 		}
 	}
 }
@@ -79,9 +82,9 @@ func (r *rig) pin(t *testing.T, format string, journal []byte) string {
 		var err error
 		rest, err = tx.Decode(rest)
 		must(t, err)
-		feed, err = tx.AppendJSON(append(feed, '{'), true)
+		feed, err = reply.AppendTransaction(append(feed, '{'), &tx, reply.AllChanges, nil)
 		must(t, err)
-		feed = append(tx.Answer(0).AppendJSON(feed), "}\n"...)
+		feed = append(reply.AppendAnswer(feed, tx.Answer(0)), "}\n"...)
 	}
 	golden.Check(t, "feed"+format+".golden", feed)
 	return string(feed)
@@ -90,21 +93,21 @@ func (r *rig) pin(t *testing.T, format string, journal []byte) string {
 // FuzzRequest checks that whatever parses leaves a sound world, the same by both paths.
 func FuzzRequest(f *testing.F) {
 	base, requests := everyOp(f)
-	for _, request := range requests {
-		f.Add(strings.Replace(request, `"key":"`, `"key":"again-`, 1))
+	for _, text := range requests {
+		f.Add(strings.Replace(text, `"key":"`, `"key":"again-`, 1))
 	}
 	f.Add(fmt.Sprintf(everyExactOp, base.working.LastIDs().Item+1))
-	f.Fuzz(func(t *testing.T, request string) {
+	f.Fuzz(func(t *testing.T, text string) {
 		r := &rig{t: t, committed: New(), rows: map[string]string{}}
 		must(t, applyAll(r.committed, base.journal))
 		r.working = r.committed.Working()
 		r.skipItemIDs(100)
-		out := r.send(request)
+		out := r.send(text)
 		r.audit()
-		if out.Error.Code != "invalid" && !json.Valid([]byte(request)) {
+		if out.Error.Code != "invalid" && !json.Valid([]byte(text)) {
 			t.Fatal("accepted what is not JSON")
 		}
-		batch, err := new(Parser).ParseBatch(`{"txs":[` + request + `]}`)
+		batch, err := new(request.Parser).ParseBatch(`{"txs":[` + text + `]}`)
 		if out.Error.Code != "invalid" && (err != nil || len(batch) != 1 || batch[0].Err != nil) {
 			t.Fatalf("valid alone, but not in a batch: %v", err)
 		}
@@ -124,14 +127,13 @@ func FuzzTx(f *testing.F) {
 			if err != nil {
 				return
 			}
-			_, _ = tx.AppendJSON([]byte{'{'}, true)
+			_, _ = reply.AppendTransaction([]byte{'{'}, &tx, reply.AllChanges, nil)
 			tx.EachNotice(func(n Notice) { w.Hears("shop", n.Scope) })
-			tx.Answer(1).AppendJSON([]byte{'{'})
+			reply.AppendAnswer([]byte{'{'}, tx.Answer(1))
 			if w.Apply(&tx) != nil {
 				return
 			}
-			must(t, w.auditHolders())
-			must(t, w.auditEntities())
+			must(t, w.AuditRows())
 		}
 	})
 }

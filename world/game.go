@@ -10,6 +10,7 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/geo/ground"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // Game is the rules that a studio adds to a working world. Replay has none.
@@ -46,41 +47,41 @@ func (w *World) tellGame(t table, key []byte, present bool) {
 
 var errNoGame = errors.New("this world runs no game")
 
-func checkCall(op *fields) error {
-	if len(op.text[fArgs]) > MaxArgsBytes {
+func checkCall(op *field.Record) error {
+	if len(op.Text[field.Args]) > MaxArgsBytes {
 		return fmt.Errorf("%w: args has at most %d bytes", jsonscan.ErrTooLarge, MaxArgsBytes)
 	}
-	if op.text[fArgs] == "null" {
-		op.has = op.has &^ fArgs.bit()
-		op.text[fArgs] = ""
+	if op.Text[field.Args] == "null" {
+		op.Has = op.Has &^ field.Args.Bit()
+		op.Text[field.Args] = ""
 	}
 	return nil
 }
 
-func (t *Txn) call(op *fields) (err error) {
+func (t *Txn) call(op *field.Record) (err error) {
 	if t.game == nil {
 		return errNoGame
 	}
-	value, err := t.game.Call(t, op.text[fCommand], op.text[fAs], op.text[fArgs])
-	t.result = result{parts: partValue, value: value, items: t.result.items[:0]}
+	value, err := t.game.Call(t, op.Text[field.Command], op.Text[field.As], op.Text[field.Args])
+	t.result = Result{Parts: PartValue, Value: value, Items: t.result.Items[:0]}
 	return err
 }
 
-func (t *Txn) join(op *fields) error {
+func (t *Txn) join(op *field.Record) error {
 	if t.game == nil {
 		return errNoGame
 	}
-	entity, err := t.game.Join(t, op.text[fAccount], op.text[fCharacter], op.num[fAssets])
-	t.result = result{parts: partEntity, entity: entity, items: t.result.items[:0]}
+	entity, err := t.game.Join(t, op.Text[field.Account], op.Text[field.Character], op.Int[field.Assets])
+	t.result = Result{Parts: PartEntity, Entity: entity, Items: t.result.Items[:0]}
 	return err
 }
 
-func (t *Txn) leave(op *fields) error {
+func (t *Txn) leave(op *field.Record) error {
 	if t.game == nil {
 		return errNoGame
 	}
-	err := t.game.Leave(t, op.text[fAccount])
-	t.result = result{items: t.result.items[:0]}
+	err := t.game.Leave(t, op.Text[field.Account])
+	t.result = Result{Items: t.result.Items[:0]}
 	return err
 }
 
@@ -146,39 +147,24 @@ func (t *Txn) Restore(s Savepoint) {
 	t.slots = t.slots[:s.slots]
 }
 
-// Op is an op of the ledger that a handler runs.
-type Op struct{ op }
-
-// ParseOp reads one op's JSON. The op aliases the text.
-func (p *Parser) ParseOp(text string) (Op, error) {
-	p.reset(text)
-	o := op{kind: -1}
-	p.op(&o, nil)
-	if p.scan.Err() == nil && ops[o.kind].game() {
-		return Op{}, errors.New("a handler cannot run the op " + ops[o.kind].name)
-	}
-	return Op{o}, p.scan.Err()
-}
-
 // Accounts gives the accounts that the op names.
 func (o *Op) Accounts() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for _, field := range holderFields {
-			if o.text[field] != "" && !yield(accountOf(o.text[field])) {
+		for _, which := range field.Holders {
+			if o.Text[which] != "" && !yield(AccountOf(o.Text[which])) {
 				return
 			}
 		}
 	}
 }
 
-// Do runs an op, and returns its result as JSON.
-func (t *Txn) Do(o *Op) ([]byte, error) {
-	t.result = result{items: t.result.items[:0]}
-	if err := ops[o.kind].run(t, &o.fields); err != nil {
+// Do runs an op for a handler. Its result is valid until the next op.
+func (t *Txn) Do(o *Op) (*Result, error) {
+	t.result = Result{Items: t.result.Items[:0]}
+	if err := o.Spec.run(t, &o.Record); err != nil {
 		return nil, err
 	}
-	r := codec.NewReader(t.result.encode(nil))
-	return append(appendResultJSON([]byte{'{'}, &r), '}'), nil
+	return &t.result, nil
 }
 
 // Once uses a deed up, or refuses one that has been done.
@@ -189,12 +175,12 @@ func (t *Txn) Once(deed string) error {
 	if err := t.checkOnce(deed); err != nil {
 		return err
 	}
-	e := t.newEvent(evOnce)
-	e.setText(fKey, deed)
+	e := t.newEvent(EventOnce)
+	e.SetText(field.Key, deed)
 	return t.emit(e)
 }
 
-func (w *World) applyOnce(e *event) error {
-	w.stageCold(coldOnce, e.text[fKey], nil, binary.AppendUvarint(nil, w.seq))
+func (w *World) applyOnce(e *Event) error {
+	w.stageCold(coldOnce, e.Text[field.Key], nil, binary.AppendUvarint(nil, w.seq))
 	return nil
 }

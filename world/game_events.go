@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // The methods here each emit an event for the game, which has judged it by its rules.
@@ -11,24 +12,24 @@ import (
 // NextEntity returns an id that no entity or instance has had.
 func (t *Txn) NextEntity() int64 { return t.LastIDs().Entity + 1 }
 
-func (t *Txn) entityEvent(kind eventKind, id int64) *event {
+func (t *Txn) entityEvent(kind EventKind, id int64) *Event {
 	e := t.newEvent(kind)
-	e.setNum(fEntity, id)
+	e.SetInt(field.Entity, id)
 	return e
 }
 
-func (t *Txn) emitBody(e *event, zone string, b *Body) error {
+func (t *Txn) emitBody(e *Event, zone string, b *Body) error {
 	t.body = b.encode(t.body[:0])
-	e.setText(fZone, zone)
-	e.setText(fBody, codec.View(t.body))
+	e.SetText(field.Zone, zone)
+	e.SetText(field.Body, codec.View(t.body))
 	return t.emit(e)
 }
 
 // Tick moves the game's clock on.
 func (t *Txn) Tick(clockMillis int64) error {
-	e := t.newEvent(evTick)
-	e.setNum(fTick, t.tick+1)
-	e.setNum(fTime, clockMillis)
+	e := t.newEvent(EventTick)
+	e.SetInt(field.Tick, t.tick+1)
+	e.SetInt(field.Time, clockMillis)
 	return t.emit(e)
 }
 
@@ -37,15 +38,15 @@ func (t *Txn) Spawn(id int64, zone string, b *Body) error {
 	if t.tables[entityTable].Len() >= MaxEntities {
 		return t.refuse("world_full", "a world has at most %d entities", MaxEntities)
 	}
-	return t.emitBody(t.entityEvent(evSpawn, id), zone, b)
+	return t.emitBody(t.entityEvent(EventSpawn, id), zone, b)
 }
 
 // Move changes a body, within its zone or under its parent.
-func (t *Txn) Move(id int64, b *Body) error { return t.emitBody(t.entityEvent(evMove, id), "", b) }
+func (t *Txn) Move(id int64, b *Body) error { return t.emitBody(t.entityEvent(EventMove, id), "", b) }
 
 // Handoff changes a body, and its zone or its parent.
 func (t *Txn) Handoff(id int64, zone string, b *Body) error {
-	return t.emitBody(t.entityEvent(evHandoff, id), zone, b)
+	return t.emitBody(t.entityEvent(EventHandoff, id), zone, b)
 }
 
 // Despawn removes an entity that is no player, with its descendants.
@@ -55,7 +56,7 @@ func (t *Txn) Despawn(id int64) error {
 	} else if err := t.demolish(id); err != nil {
 		return err
 	}
-	return t.emit(t.entityEvent(evDespawn, id))
+	return t.emit(t.entityEvent(EventDespawn, id))
 }
 
 func (t *Txn) despawnChildren(id int64) error {
@@ -69,10 +70,10 @@ func (t *Txn) despawnChildren(id int64) error {
 
 // Declare stores a type's JSON under the next id.
 func (t *Txn) Declare(typeJSON string) (id int64, err error) {
-	e := t.newEvent(evDeclare)
+	e := t.newEvent(EventDeclare)
 	id = t.tables[typeTable].Len() + 1
-	e.setNum(fType, id)
-	e.setText(fValue, typeJSON)
+	e.SetInt(field.Type, id)
+	e.SetText(field.Value, typeJSON)
 	return id, t.emit(e)
 }
 
@@ -81,10 +82,10 @@ func (t *Txn) SetComponent(id int64, name string, typeID int64, data []byte) err
 	if c, found := t.Component(id, name); found && c.Type == typeID && string(c.Data) == string(data) {
 		return nil
 	}
-	e := t.entityEvent(evSetComponent, id)
-	e.setText(fName, name)
-	e.setNum(fType, typeID)
-	e.setText(fBlob, codec.View(data))
+	e := t.entityEvent(EventSetComponent, id)
+	e.SetText(field.Name, name)
+	e.SetInt(field.Type, typeID)
+	e.SetText(field.Blob, codec.View(data))
 	return t.emit(e)
 }
 
@@ -93,8 +94,8 @@ func (t *Txn) RemoveComponent(id int64, name string) error {
 	if _, found := t.Component(id, name); !found {
 		return nil
 	}
-	e := t.entityEvent(evRemoveComponent, id)
-	e.setText(fName, name)
+	e := t.entityEvent(EventRemoveComponent, id)
+	e.SetText(field.Name, name)
 	return t.emit(e)
 }
 
@@ -103,20 +104,20 @@ func (t *Txn) SetMember(id int64, group string, member bool) error {
 	if t.InGroup(id, group) == member {
 		return nil
 	}
-	e := t.entityEvent(evLeaveGroup, id)
-	e.setText(fName, group)
+	e := t.entityEvent(EventLeaveGroup, id)
+	e.SetText(field.Name, group)
 	if member {
-		e.kind = evJoinGroup
+		e.Kind = EventJoinGroup
 	}
 	return t.emit(e)
 }
 
 // Enter puts an account's character into the world.
 func (t *Txn) Enter(account, character string, id, assets int64, zone string, b *Body) error {
-	e := t.entityEvent(evJoin, id)
-	e.setText(fAccount, account)
-	e.setText(fName, character)
-	e.setNum(fAssets, assets)
+	e := t.entityEvent(EventJoin, id)
+	e.SetText(field.Account, account)
+	e.SetText(field.Name, character)
+	e.SetInt(field.Assets, assets)
 	return t.emitBody(e, zone, b)
 }
 
@@ -127,15 +128,15 @@ func (t *Txn) Exit(account, zone string, b *Body) error {
 	if err := t.despawnChildren(p.Entity); err != nil {
 		return err
 	}
-	e := t.entityEvent(evLeave, p.Entity)
-	e.setText(fAccount, account)
-	e.setText(fName, character)
+	e := t.entityEvent(EventLeave, p.Entity)
+	e.SetText(field.Account, account)
+	e.SetText(field.Name, character)
 	return t.emitBody(e, zone, b)
 }
 
-func (t *Txn) zoneEvent(kind eventKind, zone string) *event {
+func (t *Txn) zoneEvent(kind EventKind, zone string) *Event {
 	e := t.newEvent(kind)
-	e.setText(fZone, zone)
+	e.SetText(field.Zone, zone)
 	return e
 }
 
@@ -146,27 +147,27 @@ func (t *Txn) SetZoneFlag(zone string, flag int64, on bool) error {
 	if on {
 		z.Flags |= flag
 	}
-	e := t.zoneEvent(evSetZone, zone)
-	e.setNum(fFlags, z.Flags)
+	e := t.zoneEvent(EventSetZone, zone)
+	e.SetInt(field.Flags, z.Flags)
 	return t.emit(e)
 }
 
 // OpenInstance makes the zone, whose name ends in id.
 func (t *Txn) OpenInstance(zone string, id, nowMicros int64) error {
-	e := t.zoneEvent(evOpenInstance, zone)
-	e.setNum(fEntity, id)
-	e.setNum(fTime, nowMicros)
+	e := t.zoneEvent(EventOpenInstance, zone)
+	e.SetInt(field.Entity, id)
+	e.SetInt(field.Time, nowMicros)
 	return t.emit(e)
 }
 
 // CloseInstance removes one that is empty.
-func (t *Txn) CloseInstance(zone string) error { return t.emit(t.zoneEvent(evCloseInstance, zone)) }
+func (t *Txn) CloseInstance(zone string) error { return t.emit(t.zoneEvent(EventCloseInstance, zone)) }
 
-func (t *Txn) timerEvent(kind eventKind, id TimerID) *event {
+func (t *Txn) timerEvent(kind EventKind, id TimerID) *Event {
 	e := t.newEvent(kind)
-	e.setText(fAccount, id.Account)
-	e.setText(fName, id.Name)
-	e.setText(fKey, id.Key)
+	e.SetText(field.Account, id.Account)
+	e.SetText(field.Name, id.Name)
+	e.SetText(field.Key, id.Key)
 	return e
 }
 
@@ -175,13 +176,13 @@ func (t *Txn) SetTimer(timer Timer) error {
 	if err := t.LoadTimers(timer.Account); err != nil {
 		return err
 	}
-	e := t.timerEvent(evSetTimer, timer.TimerID)
-	e.setNum(fTime, timer.DueMicros)
-	e.setNum(fTries, timer.Tries)
-	e.setNum(fType, timer.Type)
-	e.setText(fBlob, timer.Data)
+	e := t.timerEvent(EventSetTimer, timer.TimerID)
+	e.SetInt(field.Time, timer.DueMicros)
+	e.SetInt(field.Tries, timer.Tries)
+	e.SetInt(field.Type, timer.Type)
+	e.SetText(field.Blob, timer.Data)
 	return t.emit(e)
 }
 
 // EndTimer removes one that is set.
-func (t *Txn) EndTimer(id TimerID) error { return t.emit(t.timerEvent(evEndTimer, id)) }
+func (t *Txn) EndTimer(id TimerID) error { return t.emit(t.timerEvent(EventEndTimer, id)) }

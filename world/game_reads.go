@@ -15,7 +15,7 @@ type Profile struct {
 
 // Profile reads an account.
 func (t *Txn) Profile(account string) (Profile, error) {
-	h, err := t.find(accountOf(account))
+	h, err := t.find(AccountOf(account))
 	name, _ := t.displayName(h.number)
 	return Profile{name, h.flags&flagSystem != 0, h.flags&flagFrozen != 0}, err
 }
@@ -74,8 +74,7 @@ func (t *Txn) Stacks(holder string) (stacks []Stack, err error) {
 	}
 	t.scanned += int(h.stacks)
 	t.scan(stackTable, numberKey(nil, h.number), func(key, value []byte) bool {
-		s := decodeStack(key, value).detach()
-		stacks = append(stacks, Stack{s.id, s.quantity, s.version, t.catalog.Items[s.kind].Name, s.slot, cmp.Or(s.attrs, "{}")})
+		stacks = append(stacks, t.exportStack(decodeStack(key, value).detach()))
 		return true
 	})
 	slices.SortFunc(stacks, func(a, b Stack) int { return cmp.Compare(a.ID, b.ID) })

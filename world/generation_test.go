@@ -18,13 +18,16 @@ func TestMergedGenerationsGiveEachKeyInOrderWithItsNewestValue(t *testing.T) {
 		generations[i/3000].put([]byte(key), []byte(want[key]))
 	}
 	var keys []string
-	must(t, mergeGenerations(generations, func(key, value []byte) error {
+	err := mergeGenerations(generations, func(key, value []byte) error {
 		keys = append(keys, string(key))
 		if want[string(key)] != string(value) {
 			return fmt.Errorf("%q has %s, and not %s", key, value, want[string(key)])
 		}
 		return nil
-	}))
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
 	if !slices.Equal(keys, slices.Sorted(maps.Keys(want))) {
 		t.Error("the keys are not all there, or not in order")
 	}

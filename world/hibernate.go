@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // ErrStaysAwake is in the error for an account that cannot hibernate.
@@ -29,10 +30,10 @@ func (t *Txn) isAsleep(account string) (bool, error) {
 // Accounts gives the accounts that the request's ops need awake, perhaps more than once.
 func (req *Request) Accounts() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for i := range req.ops {
-			op := &req.ops[i]
-			for _, field := range holderFields {
-				if op.text[field] != "" && ops[op.kind].name != "create_account" && !yield(accountOf(op.text[field])) {
+		for i := range req.Ops {
+			op := &req.Ops[i]
+			for _, which := range field.Holders {
+				if op.Text[which] != "" && op.Spec.Name != "create_account" && !yield(AccountOf(op.Text[which])) {
 					return
 				}
 			}
@@ -108,7 +109,7 @@ func (w *World) ExecuteHibernate(id string, since uint64, cold Cold, batch []byt
 	case !w.fits(account):
 		return batch, fmt.Errorf("%s has over %d stacks, containers and documents, or over %d bytes of them, so %w", id, MaxBlobRows, MaxBlobBytes, ErrStaysAwake)
 	}
-	return t.executeOwn(t.sleepEvent(evHibernate, id), batch)
+	return t.executeOwn(t.sleepEvent(EventHibernate, id), batch)
 }
 
 // ExecuteVault drops a blob that is durable in the vault, unless its account has
@@ -119,7 +120,7 @@ func (w *World) ExecuteVault(stored *Sleeper, cold Cold, batch []byte) ([]byte, 
 		return batch, err
 	}
 	t := w.startTxn(cold)
-	return t.executeOwn(t.sleepEvent(evVault, s.Account), batch)
+	return t.executeOwn(t.sleepEvent(EventVault, s.Account), batch)
 }
 
 // ExecuteWake wakes a sleeper that FindSleeper has just given, and appends that
@@ -129,17 +130,17 @@ func (w *World) ExecuteWake(s *Sleeper, batch []byte) ([]byte, error) {
 		return batch, err
 	}
 	t := w.startTxn(nil)
-	e := t.sleepEvent(evWake, s.Account)
-	e.setText(fBlob, codec.View(s.Blob))
-	e.setNum(fSlept, int64(s.Seq))
+	e := t.sleepEvent(EventWake, s.Account)
+	e.SetText(field.Blob, codec.View(s.Blob))
+	e.SetInt(field.Slept, int64(s.Seq))
 	if s.Vaulted {
-		e.setNum(fVaulted, 1)
+		e.SetInt(field.Vaulted, 1)
 	}
 	return t.executeOwn(e, batch)
 }
 
-func (t *Txn) sleepEvent(kind eventKind, account string) *event {
+func (t *Txn) sleepEvent(kind EventKind, account string) *Event {
 	e := t.newEvent(kind)
-	e.setText(fAccount, account)
+	e.SetText(field.Account, account)
 	return e
 }

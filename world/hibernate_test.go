@@ -1,4 +1,4 @@
-package world
+package world_test
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/internal/testing/golden"
+	. "github.com/worlddb/worldd/world"
 )
 
 func (r *rig) tryHibernate(id string, since uint64) error {
@@ -177,13 +178,7 @@ func TestALateVaultEventLeavesANewerBlobAlone(t *testing.T) {
 }
 
 func TestTheAuditFindsASleeperWhoIsWrong(t *testing.T) {
-	for want, spoil := range map[string]func(w *World, s *Sleeper){
-		"both awake and hibernated": func(w *World, _ *Sleeper) { w.putCold(coldRow{key: []byte("Sshop"), value: []byte{1}}) },
-		"more than one place":       func(w *World, _ *Sleeper) { w.putCold(coldRow{key: coldItemKey(99), value: []byte("alice")}) },
-		"not conserved":             func(w *World, _ *Sleeper) { must(t, w.addTotal(asleepTable, 1, 1)) },
-		"has been altered":          func(w *World, s *Sleeper) { w.putCold(coldRow{key: []byte("Balice"), value: s.Blob[1:]}) },
-		"do not match":              func(w *World, _ *Sleeper) { w.putCold(coldRow{key: []byte("Balice")}) },
-	} {
+	for want, spoil := range SleeperCorruptions {
 		r, _ := everyOp(t)
 		spoil(r.committed, r.sleeper("alice"))
 		if err := r.committed.AuditCold(r, nil, nil); err == nil || !strings.Contains(err.Error(), want) {
@@ -197,14 +192,7 @@ func FuzzBlob(f *testing.F) {
 	r, _ := everyOp(f)
 	f.Add(r.sleeper("alice").Blob)
 	f.Fuzz(func(t *testing.T, blob []byte) {
-		regather := func(blob []byte) []byte {
-			w := r.committed.Blank()
-			if w.Show(&Sleeper{Account: "x", Sum: sumBlob(blob), Blob: blob}) != nil {
-				return nil
-			}
-			account, _ := w.holder("x")
-			return w.gather(account).encode()
-		}
+		regather := r.committed.EncodeBlobAgain
 		if once := regather(blob); once != nil && !slices.Equal(once, regather(once)) {
 			t.Fatal("the blob has no stable form")
 		}

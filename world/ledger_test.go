@@ -1,4 +1,4 @@
-package world
+package world_test
 
 import (
 	"errors"
@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	. "github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 const pay = `{"op":"transfer","from":%q,"to":%q,"currency":"gold","amount":%v}`
@@ -211,7 +213,7 @@ func TestLimitsHoldAtTheirEdge(t *testing.T) {
 		"batch ops": func(over int) string { return list(tx(list(freeze, MaxOps)), MaxBatchOps/MaxOps+over) },
 	} {
 		for over := range 2 {
-			requests, err := new(Parser).ParseBatch(`{"txs":[` + batch(over) + `]}`)
+			requests, err := new(request.Parser).ParseBatch(`{"txs":[` + batch(over) + `]}`)
 			err = errors.Join(err, requests[0].Err)
 			if errors.Is(err, jsonscan.ErrTooLarge) != (over == 1) || over == 0 && err != nil {
 				t.Errorf("%s, %d over: %v", name, over, err)
@@ -227,38 +229,20 @@ func TestLimitsHoldAtTheirEdge(t *testing.T) {
 func TestMalformedTransactionFailsAloneInABatch(t *testing.T) {
 	good := `{"key":"k","ops":[{"op":"freeze","account":"a"}]}`
 	deep := `{"key":"k","meta":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + `}`
-	requests, err := new(Parser).ParseBatch(`{"txs":[` + strings.Join([]string{good, `{"key":"\ud800"}`, `7`, deep, good}, ",") + `]}`)
+	requests, err := new(request.Parser).ParseBatch(`{"txs":[` + strings.Join([]string{good, `{"key":"\ud800"}`, `7`, deep, good}, ",") + `]}`)
 	must(t, err)
 	for i, req := range requests {
 		if (req.Err == nil) != (i == 0 || i == 4) {
 			t.Errorf("transaction %d: %v", i, req.Err)
 		}
 	}
-	if _, err := new(Parser).ParseBatch(`{"txs":[` + good + `,{"key":]}`); err == nil || len(requests) != 5 {
+	if _, err := new(request.Parser).ParseBatch(`{"txs":[` + good + `,{"key":]}`); err == nil || len(requests) != 5 {
 		t.Error("broken JSON was accepted, or a transaction was lost")
 	}
 }
 
-func firstKey(w *World, t table) (first []byte) {
-	w.scan(t, nil, func(key, _ []byte) bool {
-		first = append(first, key...)
-		return false
-	})
-	return first
-}
-
 func TestAuditFindsBrokenInvariants(t *testing.T) {
-	for want, corrupt := range map[string]func(*World){
-		"not conserved":       func(w *World) { _ = w.addBalance("b", 1, 1) },
-		"more than one place": func(w *World) { _ = w.placeStack("b", stack{id: 1, kind: 1, quantity: 1}) },
-		"shares its number":   func(w *World) { w.tables[ownerTable].Put(firstKey(w, ownerTable), []byte("c"), nil) },
-		"stacks and has 0":    func(w *World) { w.tables[stackTable].Delete(firstKey(w, stackTable), nil) },
-		"hot rows":            func(w *World) { w.tables[docTable].Put([]byte("stray row"), nil, nil) },
-		"keys, names": func(w *World) {
-			w.Seal()
-			w.Evict(w.seq)
-		},
-	} {
+	for want, corrupt := range Corruptions {
 		r := newRig(t, "a", "b")
 		r.ok(`{"op":"create_item","to":"a","kind":"sword"}`)
 		corrupt(r.committed)

@@ -11,6 +11,7 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/internal/geo/ground"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // MapSpec is the ground of the open world, or of a template's instances, as the manifest has it.
@@ -96,20 +97,20 @@ func (w *World) NewChunks(next Catalog) iter.Seq[func(*Txn) error] {
 
 func (t *Txn) emitChunks(m *MapSpec, points []ground.Point) (err error) {
 	for i := 0; i < len(points) && err == nil; i++ {
-		e := t.newEvent(evMapChunk)
-		e.setText(fKey, m.Digest)
-		e.setText(fBlob, string(append(pointKey(nil, points[i]), m.Chunks[points[i]]...)))
+		e := t.newEvent(EventMapChunk)
+		e.SetText(field.Key, m.Digest)
+		e.SetText(field.Blob, string(append(pointKey(nil, points[i]), m.Chunks[points[i]]...)))
 		err = t.emit(e)
 	}
 	return err
 }
 
-func (w *World) applyMapChunk(e *event) error {
-	blob := codec.Unview(e.text[fBlob])
-	if cells, _ := ground.Decode(blob[min(len(blob), 8):]); len(blob) < 8 || len(cells) != ground.Side*ground.Side || e.text[fKey] == "" {
+func (w *World) applyMapChunk(e *Event) error {
+	blob := codec.Unview(e.Text[field.Blob])
+	if cells, _ := ground.Decode(blob[min(len(blob), 8):]); len(blob) < 8 || len(cells) != ground.Side*ground.Side || e.Text[field.Key] == "" {
 		return errors.New("the chunk is malformed")
 	}
-	w.put(mapTable, append(placeKey(e.text[fKey]), blob[:8]...), blob[8:])
+	w.put(mapTable, append(placeKey(e.Text[field.Key]), blob[:8]...), blob[8:])
 	return nil
 }
 

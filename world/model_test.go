@@ -1,4 +1,4 @@
-package world
+package world_test
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/internal/testing/torture"
+	. "github.com/worlddb/worldd/world"
 )
 
 // model is the ledger as the API's page describes it, written for clarity alone.

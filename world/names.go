@@ -41,7 +41,7 @@ func CleanID(id string) (string, error) {
 	return id, nil
 }
 
-func cleanHolder(holder string) (string, error) {
+func CleanHolder(holder string) (string, error) {
 	account, container, named := strings.Cut(holder, "/")
 	cleanAccount, err := CleanID(account)
 	if err != nil || !named {

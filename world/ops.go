@@ -4,52 +4,65 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
+
+	"github.com/worlddb/worldd/world/field"
 )
 
-// op is one step of a request.
-type op struct {
-	kind int // its position in ops
-	fields
+// Op is one step of a request or of a handler.
+type Op struct {
+	Spec *OpSpec
+	field.Record
 }
 
-type opSpec struct {
-	name               string
-	required, optional fieldSet
+// OpSpec describes one kind of op.
+type OpSpec struct {
+	Name               string
+	Required, Optional field.Set
 	// check judges what the two sets cannot, without the world's state.
-	check func(*fields) error
-	run   func(*Txn, *fields) error
+	check func(*field.Record) error
+	run   func(*Txn, *field.Record) error
 }
 
-// game reports whether the game decides the op.
-func (s *opSpec) game() bool { return s.name == "call" || s.name == "join" || s.name == "leave" }
+// Check finds the faults of an op that has the right fields, as far as they show without the world's state.
+func (o *Op) Check() error {
+	if o.Spec.check == nil {
+		return nil
+	}
+	return o.Spec.check(&o.Record)
+}
 
-// ops lists every op. A request's hash has an op's name, so the order is free.
-var ops = slices.Concat(ordinaryOps, exactOps)
+// IsGameOp reports whether the game's rules decide the op.
+func (s *OpSpec) IsGameOp() bool { return s.Name == "call" || s.Name == "join" || s.Name == "leave" }
 
-// ordinaryOps are those of a request that is not exact, and of a handler.
-var ordinaryOps = []opSpec{
-	{"transfer", setOf(fFrom, fTo, fCurrency, fAmount), setOf(fUpTo), checkTransfer, moveMoney(evTransfer)},
-	{"mint", setOf(fTo, fCurrency, fAmount), setOf(fUpTo), nil, moveMoney(evMint)},
-	{"burn", setOf(fFrom, fCurrency, fAmount), setOf(fUpTo), nil, moveMoney(evBurn)},
-	{"create_item", setOf(fTo, fKind), setOf(fQuantity, fAttrs, fSlot), checkCreateItem, (*Txn).createItem},
-	{"move_item", setOf(fFrom, fTo), setOf(fItem, fKind, fQuantity, fSlot, fOnto), checkPick, (*Txn).moveItem},
-	{"destroy_item", setOf(fFrom), setOf(fItem, fKind, fQuantity), checkPick, (*Txn).destroyItem},
-	{"update_item", setOf(fFrom, fItem, fAttrs), setOf(fIfVersion), nil, (*Txn).updateItem},
-	{"create_account", setOf(fAccount), setOf(fSystem, fIfMissing), nil, (*Txn).createAccount},
-	{"delete_account", setOf(fAccount), 0, nil, (*Txn).deleteAccount},
-	{"create_container", setOf(fHolder), setOf(fCapacity, fIfMissing), checkNamedContainer, (*Txn).createContainer},
-	{"update_container", setOf(fHolder), setOf(fCapacity), nil, (*Txn).updateContainer},
-	{"delete_container", setOf(fHolder), 0, checkNamedContainer, (*Txn).deleteContainer},
-	{"put_doc", setOf(fAccount, fName, fValue), setOf(fIfVersion), nil, (*Txn).putDoc},
-	{"delete_doc", setOf(fAccount, fName), setOf(fIfVersion), nil, (*Txn).deleteDoc},
-	{"claim_name", setOf(fAccount, fName), 0, checkClaimName, (*Txn).claimName},
-	{"expect", 0, setOf(fAccount, fRevision, fHolder, fCurrency, fKind, fAtLeast), checkExpect, (*Txn).expect},
-	{"freeze", setOf(fAccount), 0, nil, setFrozen(evFreeze)},
-	{"unfreeze", setOf(fAccount), 0, nil, setFrozen(evUnfreeze)},
-	{"call", setOf(fCommand), setOf(fAs, fArgs), checkCall, (*Txn).call},
-	{"join", setOf(fAccount), setOf(fCharacter, fAssets), nil, (*Txn).join},
-	{"leave", setOf(fAccount), 0, nil, (*Txn).leave},
+// OrdinaryOps returns the ops of a handler, and of a request that is not exact. The caller must not change them.
+func OrdinaryOps() []OpSpec { return ordinaryOps }
+
+// ExactOps returns the ops of an exact request. The caller must not change them.
+func ExactOps() []OpSpec { return exactOps }
+
+// ordinaryOps has a row for each op. A request's hash has an op's name, so the order is free.
+var ordinaryOps = []OpSpec{
+	{"transfer", field.SetOf(field.From, field.To, field.Currency, field.Amount), field.SetOf(field.UpTo), checkTransfer, moveMoney(EventTransfer)},
+	{"mint", field.SetOf(field.To, field.Currency, field.Amount), field.SetOf(field.UpTo), nil, moveMoney(EventMint)},
+	{"burn", field.SetOf(field.From, field.Currency, field.Amount), field.SetOf(field.UpTo), nil, moveMoney(EventBurn)},
+	{"create_item", field.SetOf(field.To, field.Kind), field.SetOf(field.Quantity, field.Attrs, field.Slot), checkCreateItem, (*Txn).createItem},
+	{"move_item", field.SetOf(field.From, field.To), field.SetOf(field.Item, field.Kind, field.Quantity, field.Slot, field.Onto), checkPick, (*Txn).moveItem},
+	{"destroy_item", field.SetOf(field.From), field.SetOf(field.Item, field.Kind, field.Quantity), checkPick, (*Txn).destroyItem},
+	{"update_item", field.SetOf(field.From, field.Item, field.Attrs), field.SetOf(field.IfVersion), nil, (*Txn).updateItem},
+	{"create_account", field.SetOf(field.Account), field.SetOf(field.System, field.IfMissing), nil, (*Txn).createAccount},
+	{"delete_account", field.SetOf(field.Account), 0, nil, (*Txn).deleteAccount},
+	{"create_container", field.SetOf(field.Holder), field.SetOf(field.Capacity, field.IfMissing), checkNamedContainer, (*Txn).createContainer},
+	{"update_container", field.SetOf(field.Holder), field.SetOf(field.Capacity), nil, (*Txn).updateContainer},
+	{"delete_container", field.SetOf(field.Holder), 0, checkNamedContainer, (*Txn).deleteContainer},
+	{"put_doc", field.SetOf(field.Account, field.Name, field.Value), field.SetOf(field.IfVersion), nil, (*Txn).putDoc},
+	{"delete_doc", field.SetOf(field.Account, field.Name), field.SetOf(field.IfVersion), nil, (*Txn).deleteDoc},
+	{"claim_name", field.SetOf(field.Account, field.Name), 0, checkClaimName, (*Txn).claimName},
+	{"expect", 0, field.SetOf(field.Account, field.Revision, field.Holder, field.Currency, field.Kind, field.AtLeast), checkExpect, (*Txn).expect},
+	{"freeze", field.SetOf(field.Account), 0, nil, setFrozen(EventFreeze)},
+	{"unfreeze", field.SetOf(field.Account), 0, nil, setFrozen(EventUnfreeze)},
+	{"call", field.SetOf(field.Command), field.SetOf(field.As, field.Args), checkCall, (*Txn).call},
+	{"join", field.SetOf(field.Account), field.SetOf(field.Character, field.Assets), nil, (*Txn).join},
+	{"leave", field.SetOf(field.Account), 0, nil, (*Txn).leave},
 }
 
 // find returns a holder, or the refusal for the part of it that does not exist.
@@ -58,31 +71,31 @@ func (t *Txn) find(holder string) (holderRow, error) {
 	if found {
 		return h, nil
 	}
-	if _, found := t.holder(accountOf(holder)); found {
+	if _, found := t.holder(AccountOf(holder)); found {
 		return h, t.refuse("unknown_container", "there is no container %s", holder)
 	}
-	if asleep, err := t.isAsleep(accountOf(holder)); err != nil {
+	if asleep, err := t.isAsleep(AccountOf(holder)); err != nil {
 		return h, err
 	} else if asleep {
-		return h, &Asleep{accountOf(holder)}
+		return h, &Asleep{AccountOf(holder)}
 	}
-	return h, t.refuse("unknown_account", "there is no account %s", accountOf(holder))
+	return h, t.refuse("unknown_account", "there is no account %s", AccountOf(holder))
 }
 
 // checkOutgoing refuses a move out of a frozen account. One within it is not outgoing.
 func (t *Txn) checkOutgoing(from holderRow, to string) error {
 	if isContainer(from.name) {
-		from, _ = t.holder(accountOf(from.name))
+		from, _ = t.holder(AccountOf(from.name))
 	}
-	if from.flags&flagFrozen != 0 && accountOf(to) != from.name && !t.reverting {
+	if from.flags&flagFrozen != 0 && AccountOf(to) != from.name && !t.reverting {
 		return t.refuse("frozen", "%s is frozen", from.name)
 	}
 	return nil
 }
 
-func checkTransfer(op *fields) error {
-	if op.text[fFrom] == op.text[fTo] {
-		return fmt.Errorf("from and to are both %q", op.text[fTo])
+func checkTransfer(op *field.Record) error {
+	if op.Text[field.From] == op.Text[field.To] {
+		return fmt.Errorf("from and to are both %q", op.Text[field.To])
 	}
 	return nil
 }
@@ -95,16 +108,16 @@ func (t *Txn) currency(name string) (int, error) {
 	return currency, nil
 }
 
-func moveMoney(kind eventKind) func(*Txn, *fields) error {
-	kept := setOf(fFrom, fTo, fCurrency, fAmount)
-	return func(t *Txn, op *fields) error {
-		currency, err := t.currency(op.text[fCurrency])
-		amount := op.num[fAmount]
+func moveMoney(kind EventKind) func(*Txn, *field.Record) error {
+	kept := field.SetOf(field.From, field.To, field.Currency, field.Amount)
+	return func(t *Txn, op *field.Record) error {
+		currency, err := t.currency(op.Text[field.Currency])
+		amount := op.Int[field.Amount]
 		var to holderRow
-		if err == nil && kind != evBurn {
-			to, err = t.find(op.text[fTo])
+		if err == nil && kind != EventBurn {
+			to, err = t.find(op.Text[field.To])
 		}
-		if err == nil && kind == evMint {
+		if err == nil && kind == EventMint {
 			amount, err = t.mintable(op, currency, to)
 		} else if err == nil {
 			amount, err = t.payable(op, currency)
@@ -112,7 +125,7 @@ func moveMoney(kind eventKind) func(*Txn, *fields) error {
 		if err != nil {
 			return err
 		}
-		if has, asset := to.balance(currency), t.catalog.Currencies[currency]; kind != evBurn && amount > max(asset.Max-has, 0) {
+		if has, asset := to.balance(currency), t.catalog.Currencies[currency]; kind != EventBurn && amount > max(asset.Max-has, 0) {
 			return t.refuse("over_cap", "%s has %d %s and cannot take %d more: the cap is %d", to.name, has, asset.Name, amount, asset.Max).
 				with(max(asset.Max-has, 0), amount)
 		}
@@ -121,18 +134,18 @@ func moveMoney(kind eventKind) func(*Txn, *fields) error {
 			return nil
 		}
 		e := t.eventFrom(kind, op, kept)
-		e.setNum(fAmount, amount)
+		e.SetInt(field.Amount, amount)
 		return t.emit(e)
 	}
 }
 
-func (t *Txn) mintable(op *fields, currency int, to holderRow) (int64, error) {
+func (t *Txn) mintable(op *field.Record, currency int, to holderRow) (int64, error) {
 	asset := t.catalog.Currencies[currency]
-	amount := op.num[fAmount]
+	amount := op.Int[field.Amount]
 	if asset.Retired {
 		return 0, t.refuse("retired", "%s is no longer in the manifest, so no more can be minted", asset.Name)
 	}
-	if op.hasNum(fUpTo) {
+	if op.HasInt(field.UpTo) {
 		amount = min(amount, max(asset.Max-to.balance(currency), 0))
 	}
 	if room := math.MaxInt64 - t.supply(currency); amount > room {
@@ -141,18 +154,18 @@ func (t *Txn) mintable(op *fields, currency int, to holderRow) (int64, error) {
 	return amount, nil
 }
 
-func (t *Txn) payable(op *fields, currency int) (int64, error) {
-	from, err := t.find(op.text[fFrom])
-	if err == nil && op.text[fTo] != "" {
-		err = t.checkOutgoing(from, op.text[fTo])
+func (t *Txn) payable(op *field.Record, currency int) (int64, error) {
+	from, err := t.find(op.Text[field.From])
+	if err == nil && op.Text[field.To] != "" {
+		err = t.checkOutgoing(from, op.Text[field.To])
 	}
 	if err != nil {
 		return 0, err
 	}
 	has := from.balance(currency)
-	amount := op.num[fAmount]
-	if has < amount && !op.hasNum(fUpTo) {
-		return 0, t.short("insufficient_funds", from, op.text[fCurrency], has, amount)
+	amount := op.Int[field.Amount]
+	if has < amount && !op.HasInt(field.UpTo) {
+		return 0, t.short("insufficient_funds", from, op.Text[field.Currency], has, amount)
 	}
 	return min(has, amount), nil
 }
@@ -161,31 +174,31 @@ func (t *Txn) short(code string, h holderRow, asset string, has, needs int64) er
 	return t.refuse(code, "%s has %d %s and needs %d", h.name, has, asset, needs).with(has, needs)
 }
 
-var expectForms = [...]fieldSet{setOf(fAccount, fRevision), setOf(fHolder, fCurrency, fAtLeast), setOf(fHolder, fKind, fAtLeast)}
+var expectForms = [...]field.Set{field.SetOf(field.Account, field.Revision), field.SetOf(field.Holder, field.Currency, field.AtLeast), field.SetOf(field.Holder, field.Kind, field.AtLeast)}
 
-func checkExpect(op *fields) error {
+func checkExpect(op *field.Record) error {
 	for _, form := range expectForms {
-		if op.has == form {
+		if op.Has == form {
 			return nil
 		}
 	}
 	return errors.New("give account and revision; or holder, at_least, and one of currency and kind")
 }
 
-func (t *Txn) expect(op *fields) error {
-	if op.hasNum(fRevision) {
-		return t.expectRevision(op.text[fAccount], op.num[fRevision])
+func (t *Txn) expect(op *field.Record) error {
+	if op.HasInt(field.Revision) {
+		return t.expectRevision(op.Text[field.Account], op.Int[field.Revision])
 	}
-	h, err := t.find(op.text[fHolder])
+	h, err := t.find(op.Text[field.Holder])
 	if err != nil {
 		return err
 	}
-	if op.text[fKind] != "" {
-		return t.pickByKind(h, op.text[fKind], op.num[fAtLeast], nil)
+	if op.Text[field.Kind] != "" {
+		return t.pickByKind(h, op.Text[field.Kind], op.Int[field.AtLeast], nil)
 	}
-	currency, err := t.currency(op.text[fCurrency])
-	if has := h.balance(currency); err == nil && has < op.num[fAtLeast] {
-		return t.short("insufficient_funds", h, op.text[fCurrency], has, op.num[fAtLeast])
+	currency, err := t.currency(op.Text[field.Currency])
+	if has := h.balance(currency); err == nil && has < op.Int[field.AtLeast] {
+		return t.short("insufficient_funds", h, op.Text[field.Currency], has, op.Int[field.AtLeast])
 	}
 	return err
 }

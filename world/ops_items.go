@@ -6,26 +6,27 @@ import (
 	"strconv"
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	"github.com/worlddb/worldd/world/field"
 )
 
-func checkCreateItem(op *fields) error {
+func checkCreateItem(op *field.Record) error {
 	// Defaults are spelled one way, so that both spellings are the same request.
-	op.setNum(fQuantity, cmp.Or(op.num[fQuantity], 1))
-	op.text[fAttrs] = storedAttrs(op.text[fAttrs])
-	if op.text[fAttrs] == "" {
-		op.has &^= fAttrs.bit()
+	op.SetInt(field.Quantity, cmp.Or(op.Int[field.Quantity], 1))
+	op.Text[field.Attrs] = storedAttrs(op.Text[field.Attrs])
+	if op.Text[field.Attrs] == "" {
+		op.Has &^= field.Attrs.Bit()
 	}
 	return nil
 }
 
-func checkPick(op *fields) error {
+func checkPick(op *field.Record) error {
 	switch {
-	case op.hasNum(fItem) == (op.text[fKind] != ""):
+	case op.HasInt(field.Item) == (op.Text[field.Kind] != ""):
 		return errors.New("give item or kind, and not both")
-	case op.hasNum(fOnto) && op.text[fSlot] != "":
+	case op.HasInt(field.Onto) && op.Text[field.Slot] != "":
 		return errors.New("give onto or slot, and not both: a merge keeps the slot of the stack that it joins")
-	case !op.hasNum(fItem):
-		op.setNum(fQuantity, cmp.Or(op.num[fQuantity], 1))
+	case !op.HasInt(field.Item):
+		op.SetInt(field.Quantity, cmp.Or(op.Int[field.Quantity], 1))
 	}
 	return nil
 }
@@ -43,7 +44,7 @@ func (t *Txn) nextItem() int64 { return t.LastIDs().Item + 1 }
 // held returns the item that an op names by id or by "$N", if h has it.
 func (t *Txn) held(h holderRow, id int64) (stack, error) {
 	if id < 0 {
-		id = t.gave[-id-1].id
+		id = t.gave[-id-1].ID
 	}
 	s, container, found := t.item(id)
 	if !found || container != h.number {
@@ -98,18 +99,18 @@ func (t *Txn) pickByKind(h holderRow, name string, quantity int64, onto *stack) 
 }
 
 // pick sets t.sources to what an op takes from h.
-func (t *Txn) pick(h holderRow, op *fields, onto *stack) error {
-	if !op.hasNum(fItem) {
-		return t.pickByKind(h, op.text[fKind], op.num[fQuantity], onto)
+func (t *Txn) pick(h holderRow, op *field.Record, onto *stack) error {
+	if !op.HasInt(field.Item) {
+		return t.pickByKind(h, op.Text[field.Kind], op.Int[field.Quantity], onto)
 	}
-	s, err := t.held(h, op.num[fItem])
+	s, err := t.held(h, op.Int[field.Item])
 	if err != nil {
 		return err
 	}
-	quantity := cmp.Or(op.num[fQuantity], s.quantity)
-	if ref := op.num[fItem]; ref < 0 && !op.hasNum(fQuantity) {
+	quantity := cmp.Or(op.Int[field.Quantity], s.quantity)
+	if ref := op.Int[field.Item]; ref < 0 && !op.HasInt(field.Quantity) {
 		// After a top-up, the stack has more than that op gave.
-		quantity = min(quantity, t.gave[-ref-1].quantity)
+		quantity = min(quantity, t.gave[-ref-1].Quantity)
 	}
 	if quantity > s.quantity {
 		return t.refuse("insufficient_items", "item %d is a stack of %d, and %d are needed", s.id, s.quantity, quantity).with(s.quantity, quantity)
@@ -119,27 +120,27 @@ func (t *Txn) pick(h holderRow, op *fields, onto *stack) error {
 	return nil
 }
 
-func (t *Txn) itemEvent(kind eventKind, from string, s stack) *event {
+func (t *Txn) itemEvent(kind EventKind, from string, s stack) *Event {
 	e := t.newEvent(kind)
-	e.setText(fFrom, from)
-	e.setText(fKind, t.catalog.Items[s.kind].Name)
-	e.setNum(fItem, s.id)
-	e.setNum(fQuantity, s.quantity)
+	e.SetText(field.From, from)
+	e.SetText(field.Kind, t.catalog.Items[s.kind].Name)
+	e.SetInt(field.Item, s.id)
+	e.SetInt(field.Quantity, s.quantity)
 	return e
 }
 
-func (t *Txn) createItem(op *fields) error {
-	to, err := t.find(op.text[fTo])
+func (t *Txn) createItem(op *field.Record) error {
+	to, err := t.find(op.Text[field.To])
 	if err != nil {
 		return err
 	}
-	kind, err := t.kind(op.text[fKind])
+	kind, err := t.kind(op.Text[field.Kind])
 	if err != nil {
 		return err
 	}
 	asset := t.catalog.Items[kind]
-	slot := op.text[fSlot]
-	left := op.num[fQuantity]
+	slot := op.Text[field.Slot]
+	left := op.Int[field.Quantity]
 	if asset.Retired {
 		return t.refuse("retired", "%s is no longer in the manifest, so no more can be created", asset.Name)
 	}
@@ -149,7 +150,7 @@ func (t *Txn) createItem(op *fields) error {
 	t.sources = t.sources[:0]
 	if asset.Max > 1 {
 		err = t.scanKind(to, kind, func(s stack) bool {
-			if room := min(asset.Max-s.quantity, left); room > 0 && s.attrs == op.text[fAttrs] && (slot == "" || slot == s.slot) {
+			if room := min(asset.Max-s.quantity, left); room > 0 && s.attrs == op.Text[field.Attrs] && (slot == "" || slot == s.slot) {
 				t.addSource(s, room)
 				left -= room
 			}
@@ -157,31 +158,31 @@ func (t *Txn) createItem(op *fields) error {
 		})
 	}
 	for i := 0; err == nil && i < len(t.sources); i++ {
-		e := t.eventFrom(evCreateItem, op, fTo.bit()|fKind.bit()|fAttrs.bit())
-		e.setNum(fTopUp, 1)
+		e := t.eventFrom(EventCreateItem, op, field.To.Bit()|field.Kind.Bit()|field.Attrs.Bit())
+		e.SetInt(field.TopUp, 1)
 		err = t.emitCreated(e, t.sources[i].id, t.sources[i].quantity)
 	}
 	for ; err == nil && left > 0; left -= min(left, asset.Max) {
 		t.noteArrival(to, slot)
-		e := t.eventFrom(evCreateItem, op, fTo.bit()|fKind.bit()|fAttrs.bit()|fSlot.bit())
+		e := t.eventFrom(EventCreateItem, op, field.To.Bit()|field.Kind.Bit()|field.Attrs.Bit()|field.Slot.Bit())
 		err = t.emitCreated(e, t.nextItem(), min(left, asset.Max))
 	}
 	return err
 }
 
-func (t *Txn) emitCreated(e *event, id, quantity int64) error {
-	e.setNum(fItem, id)
-	e.setNum(fQuantity, quantity)
+func (t *Txn) emitCreated(e *Event, id, quantity int64) error {
+	e.SetInt(field.Item, id)
+	e.SetInt(field.Quantity, quantity)
 	t.result.addItem(id, quantity)
 	return t.emit(e)
 }
 
-func (t *Txn) moveItem(op *fields) error {
-	from, err := t.find(op.text[fFrom])
+func (t *Txn) moveItem(op *field.Record) error {
+	from, err := t.find(op.Text[field.From])
 	if err != nil {
 		return err
 	}
-	to, err := t.find(op.text[fTo])
+	to, err := t.find(op.Text[field.To])
 	if err != nil {
 		return err
 	}
@@ -189,23 +190,23 @@ func (t *Txn) moveItem(op *fields) error {
 		return err
 	}
 	t.noteStacks(from)
-	if op.hasNum(fOnto) {
+	if op.HasInt(field.Onto) {
 		return t.mergeItem(op, from, to)
 	}
 	if err := t.pick(from, op, nil); err != nil {
 		return err
 	}
 	for _, part := range t.sources {
-		e := t.itemEvent(evMoveItem, from.name, part)
+		e := t.itemEvent(EventMoveItem, from.name, part)
 		id := part.id
-		e.setText(fTo, to.name)
-		e.setText(fSlot, op.text[fSlot])
+		e.SetText(field.To, to.name)
+		e.SetText(field.Slot, op.Text[field.Slot])
 		if whole, _, _ := t.item(id); part.quantity < whole.quantity {
 			id = t.nextItem()
-			e.setNum(fNewItem, id)
+			e.SetInt(field.NewItem, id)
 		}
 		t.result.addItem(id, part.quantity)
-		t.noteArrival(to, op.text[fSlot])
+		t.noteArrival(to, op.Text[field.Slot])
 		if err := t.emit(e); err != nil {
 			return err
 		}
@@ -213,8 +214,8 @@ func (t *Txn) moveItem(op *fields) error {
 	return nil
 }
 
-func (t *Txn) mergeItem(op *fields, from, to holderRow) error {
-	onto, err := t.held(to, op.num[fOnto])
+func (t *Txn) mergeItem(op *field.Record, from, to holderRow) error {
+	onto, err := t.held(to, op.Int[field.Onto])
 	if err == nil {
 		err = t.pick(from, op, &onto)
 	}
@@ -233,9 +234,9 @@ func (t *Txn) mergeItem(op *fields, from, to holderRow) error {
 	}
 	t.result.addItem(onto.id, quantity)
 	for _, part := range t.sources {
-		e := t.itemEvent(evMoveItem, from.name, part)
-		e.setText(fTo, to.name)
-		e.setNum(fOnto, onto.id)
+		e := t.itemEvent(EventMoveItem, from.name, part)
+		e.SetText(field.To, to.name)
+		e.SetInt(field.Onto, onto.id)
 		if err := t.emit(e); err != nil {
 			return err
 		}
@@ -243,40 +244,40 @@ func (t *Txn) mergeItem(op *fields, from, to holderRow) error {
 	return nil
 }
 
-func (t *Txn) destroyItem(op *fields) error {
-	from, err := t.find(op.text[fFrom])
+func (t *Txn) destroyItem(op *field.Record) error {
+	from, err := t.find(op.Text[field.From])
 	if err == nil {
 		t.noteStacks(from)
 		err = t.pick(from, op, nil)
 	}
 	for i := 0; err == nil && i < len(t.sources); i++ {
 		t.result.addItem(t.sources[i].id, t.sources[i].quantity)
-		err = t.emit(t.itemEvent(evDestroyItem, from.name, t.sources[i]))
+		err = t.emit(t.itemEvent(EventDestroyItem, from.name, t.sources[i]))
 	}
 	return err
 }
 
-func (t *Txn) updateItem(op *fields) error {
-	from, err := t.find(op.text[fFrom])
+func (t *Txn) updateItem(op *field.Record) error {
+	from, err := t.find(op.Text[field.From])
 	if err != nil {
 		return err
 	}
-	s, err := t.held(from, op.num[fItem])
+	s, err := t.held(from, op.Int[field.Item])
 	if err == nil {
 		err = t.checkVersion(op, "item "+strconv.FormatInt(s.id, 10), s.version)
 	}
 	if err != nil {
 		return err
 	}
-	attrs := jsonscan.MergePatch(s.attrs, op.text[fAttrs])
+	attrs := jsonscan.MergePatch(s.attrs, op.Text[field.Attrs])
 	if len(attrs) > MaxAttrsBytes {
 		return t.refuse("over_cap", "the attrs of item %d would have %d bytes, and the limit is %d", s.id, len(attrs), MaxAttrsBytes).
 			with(MaxAttrsBytes, int64(len(attrs)))
 	}
 	t.result.addItem(s.id, s.quantity)
 	t.result.setVersion(s.version + 1)
-	e := t.itemEvent(evUpdateItem, from.name, s)
-	e.setText(fAttrs, attrs)
-	e.setNum(fVersion, s.version+1)
+	e := t.itemEvent(EventUpdateItem, from.name, s)
+	e.SetText(field.Attrs, attrs)
+	e.SetInt(field.Version, s.version+1)
 	return t.emit(e)
 }

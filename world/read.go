@@ -1,32 +1,12 @@
 package world
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"strings"
-
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 // ErrNotFound is in the error for an account, container or item that does not exist.
 var ErrNotFound = errors.New("not found")
-
-func (w *World) appendStackJSON(dst []byte, s stack) []byte {
-	dst = jsonscan.TextMember(jsonscan.IntMember(dst, "id", s.id), "kind", w.catalog.Items[s.kind].Name)
-	dst = append(jsonscan.Name(jsonscan.IntMember(dst, "quantity", s.quantity), "attrs"), cmp.Or(s.attrs, "{}")...)
-	return jsonscan.IntMember(jsonscan.TextMember(dst, "slot", s.slot), "version", s.version)
-}
-
-// AppendItemJSON appends an item's members, and its holder, to the object that dst has open.
-func (w *World) AppendItemJSON(dst []byte, id int64) ([]byte, error) {
-	s, container, found := w.item(id)
-	if !found {
-		return dst, fmt.Errorf("item %d: %w", id, ErrNotFound)
-	}
-	holder, _ := w.tables[ownerTable].Get(numberKey(nil, container))
-	return jsonscan.TextMember(w.appendStackJSON(dst, s), "holder", string(holder)), nil
-}
 
 // Accounts returns, in byte order, up to limit ids that begin with prefix and follow after.
 func (w *World) Accounts(cold ColdIndex, prefix, after string, limit int) ([]string, error) {
@@ -66,4 +46,13 @@ func (w *World) Supply() map[string]int64 {
 		supply[currency.Name] = w.supply(i)
 	}
 	return supply
+}
+
+// CopyAccounts returns a world in which only the awake accounts can be read. It takes constant time, and counts as a write to w.
+func (w *World) CopyAccounts() *World {
+	accounts := w.Blank()
+	for _, t := range [...]table{holderTable, stackTable, docTable, nameTable} {
+		accounts.tables[t] = w.tables[t].Clone()
+	}
+	return accounts
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/worlddb/worldd/world/field"
 )
 
 // Trace is what an exact request needs of a transaction, beyond the changes that the feed has.
@@ -35,10 +37,10 @@ type Step struct {
 }
 
 // changesScene reports whether events of this kind are those of Trace.Scene.
-func (k eventKind) changesScene() bool {
+func (k EventKind) changesScene() bool {
 	switch k {
-	case evSpawn, evHandoff, evDespawn, evSetComponent, evRemoveComponent, evJoinGroup, evLeaveGroup, evJoin,
-		evOpenInstance, evCloseInstance, evEditCell, evRestoreCell, evBuild, evDemolish:
+	case EventSpawn, EventHandoff, EventDespawn, EventSetComponent, EventRemoveComponent, EventJoinGroup, EventLeaveGroup, EventJoin,
+		EventOpenInstance, EventCloseInstance, EventEditCell, EventRestoreCell, EventBuild, EventDemolish:
 		return true
 	}
 	return false
@@ -48,7 +50,7 @@ func (k eventKind) changesScene() bool {
 func (w *World) Retrace(tx *Tx) (trace Trace, err error) {
 	w.begin()
 	position := 0
-	err = tx.eachEvent(&w.event, func() error {
+	err = tx.EachEvent(&w.event, func() error {
 		w.traceEvent(&trace, position)
 		position++
 		return w.apply(&w.event)
@@ -70,34 +72,34 @@ func (w *World) Retrace(tx *Tx) (trace Trace, err error) {
 
 func (w *World) traceEvent(trace *Trace, position int) {
 	e := &w.event
-	isTimer := e.kind == evSetTimer || e.kind == evEndTimer
+	isTimer := e.Kind == EventSetTimer || e.Kind == EventEndTimer
 	// An instance's timer goes with the instance.
-	if e.kind.changesScene() || isTimer && isContainer(e.text[fAccount]) {
+	if e.Kind.changesScene() || isTimer && isContainer(e.Text[field.Account]) {
 		if trace.Scene == "" {
-			trace.Scene = events[e.kind].name
+			trace.Scene = events[e.Kind].name
 		}
 		return
 	}
-	if e.kind == evCatalog || e.kind == evDeclare {
+	if e.Kind == EventCatalog || e.Kind == EventDeclare {
 		trace.Rules = true
 	}
-	if e.kind == evRevert {
-		trace.Revert = strings.Clone(e.text[fValue])
+	if e.Kind == EventRevert {
+		trace.Revert = strings.Clone(e.Text[field.Value])
 	}
-	if !e.kind.inLedger() && !isTimer && e.kind != evOnce {
+	if !e.Kind.InLedger() && !isTimer && e.Kind != EventOnce {
 		return
 	}
 	step := Step{Event: position}
-	step.Was, _ = w.was(e.kind, &e.fields)
-	if e.kind == evOnce {
-		step.Once = strings.Clone(e.text[fKey])
+	step.Was, _ = w.was(e.Kind, &e.Record)
+	if e.Kind == EventOnce {
+		step.Once = strings.Clone(e.Text[field.Key])
 	}
 	if isTimer {
-		id := TimerID{strings.Clone(e.text[fAccount]), strings.Clone(e.text[fName]), strings.Clone(e.text[fKey])}
-		step.Timer = &Timer{TimerID: id, DueMicros: e.num[fTime], Tries: e.num[fTries], Data: strings.Clone(e.text[fBlob])}
+		id := TimerID{strings.Clone(e.Text[field.Account]), strings.Clone(e.Text[field.Name]), strings.Clone(e.Text[field.Key])}
+		step.Timer = &Timer{TimerID: id, DueMicros: e.Int[field.Time], Tries: e.Int[field.Tries], Data: strings.Clone(e.Text[field.Blob])}
 	}
-	if e.kind == evSetTimer {
-		step.TypeSum = w.typeSum(e.num[fType])
+	if e.Kind == EventSetTimer {
+		step.TypeSum = w.typeSum(e.Int[field.Type])
 	}
 	trace.Steps = append(trace.Steps, step)
 }

@@ -1,4 +1,4 @@
-package world
+package world_test
 
 import (
 	"encoding/json"
@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	. "github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
+	"github.com/worlddb/worldd/world/request"
 )
 
 var testCatalog = Catalog{
@@ -84,7 +88,7 @@ func (r *rig) Keys(from []byte, limit int) (keys []string, _ error) {
 			keys = append(keys, key)
 		}
 	}
-	return firstInOrder(keys, limit), nil
+	return FirstInOrder(keys, limit), nil
 }
 
 func (r *rig) ScanCold(fn RowFunc) error { return r.scan(false)(fn) }
@@ -129,7 +133,7 @@ func (r *rig) restart() {
 	r.working = w.Working()
 }
 
-type reply struct {
+type outcome struct {
 	Seq      uint64
 	Replayed bool
 	Results  json.RawMessage
@@ -140,9 +144,9 @@ type reply struct {
 }
 
 // send runs a whole request. What does not use up the key gets the code that the API would give it.
-func (r *rig) send(text string) (out reply) {
+func (r *rig) send(text string) (out outcome) {
 	r.t.Helper()
-	req := new(Parser).Parse(text)[0]
+	req := new(request.Parser).Parse(text)[0]
 	if req.Err != nil {
 		out.Error.Code = "invalid"
 		out.Error.Message = req.Err.Error()
@@ -162,19 +166,19 @@ func (r *rig) send(text string) (out reply) {
 	}
 	must(r.t, err)
 	r.commit(batch)
-	must(r.t, json.Unmarshal(append(answer.AppendJSON([]byte{'{'}), '}'), &out))
+	must(r.t, json.Unmarshal(append(reply.AppendAnswer([]byte{'{'}, answer), '}'), &out))
 	out.Seq = answer.Seq
 	out.Replayed = answer.Replayed
 	return out
 }
 
-func (r *rig) do(ops string, args ...any) reply {
+func (r *rig) do(ops string, args ...any) outcome {
 	r.t.Helper()
 	r.keys++
 	return r.send(fmt.Sprintf(`{"key":"k%d","ops":[%s]}`, r.keys, fmt.Sprintf(ops, args...)))
 }
 
-func (r *rig) ok(ops string, args ...any) reply {
+func (r *rig) ok(ops string, args ...any) outcome {
 	r.t.Helper()
 	out := r.do(ops, args...)
 	if out.Error.Code != "" {
@@ -184,14 +188,14 @@ func (r *rig) ok(ops string, args ...any) reply {
 }
 
 // refused also checks that no hot row has changed, in either world.
-func (r *rig) refused(code, ops string, args ...any) reply {
+func (r *rig) refused(code, ops string, args ...any) outcome {
 	r.t.Helper()
-	before := r.committed.hot
+	before := r.committed.HotDigest()
 	out := r.do(ops, args...)
 	if out.Error.Code != code {
 		r.t.Fatalf("%.300s: got %q (%s), want %s", fmt.Sprintf(ops, args...), out.Error.Code, out.Error.Message, code)
 	}
-	if r.committed.hot != before {
+	if r.committed.HotDigest() != before {
 		r.t.Fatal("a refusal changed the world")
 	}
 	r.audit()
@@ -202,11 +206,7 @@ func (r *rig) audit() {
 	r.t.Helper()
 	must(r.t, r.committed.Audit())
 	must(r.t, r.committed.AuditCold(r, r.fetch, func(err error) { must(r.t, err) }))
-	for t := range tableCount {
-		must(r.t, r.working.tables[t].Diff(&r.committed.tables[t], func(key, _ []byte, _ bool) error {
-			return fmt.Errorf("the working world differs from the committed one in table %d, at %q", t, key)
-		}))
-	}
+	must(r.t, r.working.CompareHotRows(r.committed))
 }
 
 func (r *rig) account(id string) string {
@@ -217,7 +217,7 @@ func (r *rig) account(id string) string {
 			return err.Error()
 		}
 	}
-	text, err := w.AppendAccountJSON([]byte{'{'}, id, AccountView{})
+	text, err := reply.AppendAccount([]byte{'{'}, w, id, reply.AccountView{})
 	if err != nil {
 		return err.Error()
 	}

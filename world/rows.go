@@ -57,14 +57,14 @@ var be = binary.BigEndian
 // keySpace holds a key on the stack.
 type keySpace [8 + 2*MaxNameBytes + 16]byte
 
-func accountOf(holder string) string {
+func AccountOf(holder string) string {
 	account, _, _ := strings.Cut(holder, "/")
 	return account
 }
 
 // holderKey begins with a hash because ids share long prefixes, and the tree compares eight bytes fast.
 func holderKey(dst []byte, holder string) []byte {
-	return append(be.AppendUint64(dst, xxh3.HashString(accountOf(holder))), holder...)
+	return append(be.AppendUint64(dst, xxh3.HashString(AccountOf(holder))), holder...)
 }
 
 func numberKey(dst []byte, number int64) []byte { return be.AppendUint64(dst, uint64(number)) }

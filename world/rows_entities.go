@@ -22,7 +22,7 @@ type Entity struct {
 func decodeEntity(id int64, row []byte) Entity {
 	r := codec.NewReader(row)
 	e := Entity{ID: id, Revision: r.Fixed(), Account: r.Text(), Zone: r.Text()}
-	e.Body, _ = decodeBody(codec.View(r.Rest()))
+	e.Body, _ = DecodeBody(codec.View(r.Rest()))
 	return e
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // MaxTicketLife bounds how long a ticket is good for, and so how long a used one is remembered.
@@ -72,19 +73,19 @@ func (w *World) CommandAnswer(s Session, number int64) ([]byte, bool) {
 
 // Login begins a session for a player, in place of any that it has.
 func (t *Txn) Login(account, character string, ticket Ticket, proof [16]byte) error {
-	e := t.newEvent(evLogin)
-	e.setText(fAccount, account)
-	e.setText(fName, character)
-	e.setText(fBlob, string(ticket.ID[:])+string(proof[:]))
-	e.setNum(fTime, ticket.ExpiresUnix)
+	e := t.newEvent(EventLogin)
+	e.SetText(field.Account, account)
+	e.SetText(field.Name, character)
+	e.SetText(field.Blob, string(ticket.ID[:])+string(proof[:]))
+	e.SetInt(field.Time, ticket.ExpiresUnix)
 	return t.emit(e)
 }
 
-func (w *World) applyLogin(e *event) error {
-	account := e.text[fAccount]
-	ticket := Ticket{ExpiresUnix: e.num[fTime]}
+func (w *World) applyLogin(e *Event) error {
+	account := e.Text[field.Account]
+	ticket := Ticket{ExpiresUnix: e.Int[field.Time]}
 	s := Session{Generation: w.seq}
-	copy(s.Proof[:], e.text[fBlob][copy(ticket.ID[:], e.text[fBlob]):])
+	copy(s.Proof[:], e.Text[field.Blob][copy(ticket.ID[:], e.Text[field.Blob]):])
 	if _, online := w.Player(account); !online || w.TicketUsed(ticket) {
 		return errors.New("the account is not in the world, or the ticket has been used")
 	}
@@ -120,24 +121,24 @@ func (w *World) dropAnswers(s Session, upTo int64) {
 
 // Answer records that a session's next command has been run, and drops the answers up to heard.
 func (t *Txn) Answer(account string, number, heard int64, answerJSON string) error {
-	e := t.newEvent(evCommand)
-	e.setText(fAccount, account)
-	e.setText(fValue, answerJSON)
-	e.setNum(fNumber, number)
-	e.setNum(fHeard, heard)
+	e := t.newEvent(EventCommand)
+	e.SetText(field.Account, account)
+	e.SetText(field.Value, answerJSON)
+	e.SetInt(field.Number, number)
+	e.SetInt(field.Heard, heard)
 	return t.emit(e)
 }
 
-func (w *World) applyCommand(e *event) error {
-	s, found := w.Session(e.text[fAccount])
-	if !found || e.num[fNumber] != s.Commands+1 || e.num[fHeard] < s.Heard || e.num[fHeard] > s.Commands {
+func (w *World) applyCommand(e *Event) error {
+	s, found := w.Session(e.Text[field.Account])
+	if !found || e.Int[field.Number] != s.Commands+1 || e.Int[field.Heard] < s.Heard || e.Int[field.Heard] > s.Commands {
 		return errors.New("there is no session, or the command is out of turn")
 	}
-	w.dropAnswers(s, e.num[fHeard])
-	s.Commands = e.num[fNumber]
-	s.Heard = e.num[fHeard]
-	w.put(answerTable, s.answerKey(s.Commands), codec.Unview(e.text[fValue]))
-	w.putSession(e.text[fAccount], s)
+	w.dropAnswers(s, e.Int[field.Heard])
+	s.Commands = e.Int[field.Number]
+	s.Heard = e.Int[field.Heard]
+	w.put(answerTable, s.answerKey(s.Commands), codec.Unview(e.Text[field.Value]))
+	w.putSession(e.Text[field.Account], s)
 	return nil
 }
 
@@ -155,3 +156,6 @@ func (w *World) auditSessions() (err error) {
 	}
 	return err
 }
+
+// SessionCount returns the number of players' sessions.
+func (w *World) SessionCount() int64 { return w.tables[sessionTable].Len() }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // TimerID names a timer. Its Account is an account, an instance, or nobody.
@@ -59,10 +60,12 @@ func (w *World) DueTimer(name string, nowMicros int64) (t Timer, due bool) {
 // TimerCount returns the number of timers that are set.
 func (w *World) TimerCount() int64 { return w.tables[timerTable].Len() + w.StoredTimerCount() }
 
-func (e *event) timerID() TimerID { return TimerID{e.text[fAccount], e.text[fName], e.text[fKey]} }
+func (e *Event) timerID() TimerID {
+	return TimerID{e.Text[field.Account], e.Text[field.Name], e.Text[field.Key]}
+}
 
-func (w *World) applySetTimer(e *event) error {
-	t := Timer{e.timerID(), e.num[fTime], e.num[fTries], e.num[fType], e.text[fBlob]}
+func (w *World) applySetTimer(e *Event) error {
+	t := Timer{e.timerID(), e.Int[field.Time], e.Int[field.Tries], e.Int[field.Type], e.Text[field.Blob]}
 	if !w.hasType(t.Type) || strings.Contains(t.Account+t.Name, "\x00") {
 		return errNoType
 	}
@@ -77,7 +80,7 @@ func (w *World) putTimer(t Timer) {
 }
 
 // applyEndTimer is in the transaction that has the timer's effects, so it fires once.
-func (w *World) applyEndTimer(e *event) error {
+func (w *World) applyEndTimer(e *Event) error {
 	if !w.dropTimer(e.timerID()) {
 		return errors.New("there is no such timer")
 	}

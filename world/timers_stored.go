@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // The timers of a hibernated account leave memory too, until the first of them is nearly due or a transaction uses one.
@@ -81,11 +82,11 @@ func (t *Txn) StoreTimers(account string, afterMicros int64) error {
 	if err != nil || earliest <= afterMicros {
 		return err
 	}
-	return t.emit(t.sleepEvent(evStoreTimers, account))
+	return t.emit(t.sleepEvent(EventStoreTimers, account))
 }
 
-func (w *World) applyStoreTimers(e *event) error {
-	account := e.text[fAccount]
+func (w *World) applyStoreTimers(e *Event) error {
+	account := e.Text[field.Account]
 	row := w.timersOf(account)
 	timers, earliest, err := decodeStoredTimers(row)
 	if err != nil {
@@ -108,14 +109,14 @@ func (t *Txn) LoadTimers(owner string) error {
 	if err != nil || len(row) == 0 {
 		return err
 	}
-	e := t.sleepEvent(evLoadTimers, owner)
-	e.setText(fBlob, codec.View(row)) // Apply cannot read cold rows
+	e := t.sleepEvent(EventLoadTimers, owner)
+	e.SetText(field.Blob, codec.View(row)) // Apply cannot read cold rows
 	return t.emit(e)
 }
 
-func (w *World) applyLoadTimers(e *event) error {
-	account := e.text[fAccount]
-	row := []byte(e.text[fBlob])
+func (w *World) applyLoadTimers(e *Event) error {
+	account := e.Text[field.Account]
+	row := []byte(e.Text[field.Blob])
 	timers, earliest, err := decodeStoredTimers(row)
 	if err != nil {
 		return err

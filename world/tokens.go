@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // MaxTokens bounds those that have not been revoked.
@@ -87,21 +88,21 @@ func (t *Txn) IssueToken(token Token) (uint64, error) {
 	if t.tables[tokenTable].Len() >= MaxTokens {
 		return 0, t.refuse("over_cap", "a world has at most %d tokens: revoke some", MaxTokens)
 	}
-	e := t.namedEvent(evCreateToken, token.Name)
-	e.setText(fKind, token.Role)
-	e.setText(fBlob, string(token.Sum[:]))
+	e := t.namedEvent(EventCreateToken, token.Name)
+	e.SetText(field.Kind, token.Role)
+	e.SetText(field.Blob, string(token.Sum[:]))
 	if token.ExpiresMicros != 0 {
-		e.setNum(fTime, token.ExpiresMicros)
+		e.SetInt(field.Time, token.ExpiresMicros)
 	}
 	err := t.emit(e)
 	return t.seq, err
 }
 
 // RevokeToken ends a token.
-func (t *Txn) RevokeToken(name string) error { return t.emitForToken(evRevokeToken, name) }
+func (t *Txn) RevokeToken(name string) error { return t.emitForToken(EventRevokeToken, name) }
 
 // ConfirmToken ends the suspension that an earlier restore has put on a token.
-func (t *Txn) ConfirmToken(name string) error { return t.emitForToken(evConfirmToken, name) }
+func (t *Txn) ConfirmToken(name string) error { return t.emitForToken(EventConfirmToken, name) }
 
 // KeepRevoked removes a token from a restored world, whose old history went on to revoke it.
 func (w *World) KeepRevoked(name string) {
@@ -110,7 +111,7 @@ func (w *World) KeepRevoked(name string) {
 	}
 }
 
-func (t *Txn) emitForToken(kind eventKind, name string) error {
+func (t *Txn) emitForToken(kind EventKind, name string) error {
 	if _, found := t.TokenNamed(name); !found {
 		return fmt.Errorf("token %s: %w", name, ErrNotFound)
 	}
@@ -119,15 +120,15 @@ func (t *Txn) emitForToken(kind eventKind, name string) error {
 
 var errNoToken = errors.New("there is no such token")
 
-func (w *World) applyCreateToken(e *event) error {
-	token := Token{ID: w.seq, Name: e.text[fName], Role: e.text[fKind], ExpiresMicros: e.num[fTime]}
-	copy(token.Sum[:], e.text[fBlob])
+func (w *World) applyCreateToken(e *Event) error {
+	token := Token{ID: w.seq, Name: e.Text[field.Name], Role: e.Text[field.Kind], ExpiresMicros: e.Int[field.Time]}
+	copy(token.Sum[:], e.Text[field.Blob])
 	w.putToken(token)
 	return nil
 }
 
-func (w *World) applyRevokeToken(e *event) error {
-	token, found := w.TokenNamed(e.text[fName])
+func (w *World) applyRevokeToken(e *Event) error {
+	token, found := w.TokenNamed(e.Text[field.Name])
 	if !found {
 		return errNoToken
 	}
@@ -135,8 +136,8 @@ func (w *World) applyRevokeToken(e *event) error {
 	return nil
 }
 
-func (w *World) applyConfirmToken(e *event) error {
-	token, found := w.TokenNamed(e.text[fName])
+func (w *World) applyConfirmToken(e *Event) error {
+	token, found := w.TokenNamed(e.Text[field.Name])
 	if !found {
 		return errNoToken
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
 )
 
 // Tx is a decided transaction, as the journal stores it:
@@ -32,10 +33,10 @@ func (tx *Tx) InFeed() bool {
 	if tx.Key != "" {
 		return !tx.Refused()
 	}
-	var e event
+	var e Event
 	changes := false
-	_ = tx.eachEvent(&e, func() error {
-		changes = changes || e.kind.inLedger()
+	_ = tx.EachEvent(&e, func() error {
+		changes = changes || e.Kind.InLedger()
 		return nil
 	}) // it was applied
 	return changes
@@ -46,10 +47,10 @@ func (tx *Tx) Onces() (deeds []string) {
 	if tx.Once != "" && !tx.Refused() {
 		deeds = append(deeds, strings.Clone(tx.Once))
 	}
-	var e event
-	_ = tx.eachEvent(&e, func() error { // it was applied, so it can be read
-		if e.kind == evOnce {
-			deeds = append(deeds, strings.Clone(e.text[fKey]))
+	var e Event
+	_ = tx.EachEvent(&e, func() error { // it was applied, so it can be read
+		if e.Kind == EventOnce {
+			deeds = append(deeds, strings.Clone(e.Text[field.Key]))
 		}
 		return nil
 	})
@@ -88,7 +89,8 @@ func (tx *Tx) Decode(data []byte) ([]byte, error) {
 	return r.Rest(), r.Err()
 }
 
-func (tx *Tx) eachEvent(e *event, fn func() error) error {
+// EachEvent decodes each of the transaction's events into e in turn, and calls fn. The texts alias the transaction.
+func (tx *Tx) EachEvent(e *Event, fn func() error) error {
 	r := codec.NewReader(tx.events)
 	for range tx.count {
 		e.decode(&r)
@@ -109,12 +111,12 @@ func (tx *Tx) eachEvent(e *event, fn func() error) error {
 // this state; the world is then part way through it and must not be used.
 func (w *World) Apply(tx *Tx) error {
 	w.begin()
-	if err := tx.eachEvent(&w.event, func() error { return w.apply(&w.event) }); err != nil {
+	if err := tx.EachEvent(&w.event, func() error { return w.apply(&w.event) }); err != nil {
 		return fmt.Errorf("apply the transaction after seq %d: %w", w.txStart, err)
 	}
 	w.finish(tx)
-	if w.news != nil {
-		tx.EachNotice(w.reportNotice)
+	if w.observer != nil {
+		tx.EachNotice(func(n Notice) { w.observer.NoticeSent(w, n) })
 	}
 	return nil
 }
@@ -155,10 +157,8 @@ func (w *World) finish(tx *Tx) {
 	}
 }
 
-// AppendJSON appends the transaction's members to the object that dst has open. Its changes are the ledger's, or all.
-func (tx *Tx) AppendJSON(dst []byte, all bool) ([]byte, error) {
-	return tx.StreamJSON(dst, all, nil)
-}
+// Size returns about how many bytes the transaction takes in the journal.
+func (tx *Tx) Size() int { return len(tx.Meta) + len(tx.answer) + len(tx.events) + len(tx.notices) }
 
 // Answer returns what the transaction's caller was told.
 func (tx *Tx) Answer(seq uint64) Answer { return Answer{Seq: seq, body: tx.answer} }

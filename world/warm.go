@@ -1,6 +1,9 @@
 package world
 
-import "github.com/zeebo/xxh3"
+import (
+	"github.com/worlddb/worldd/world/field"
+	"github.com/zeebo/xxh3"
+)
 
 // WarmTxs is how many transactions are worth warming together.
 const WarmTxs = 32
@@ -19,10 +22,10 @@ func (w *World) wantKey(key string) {
 	w.warming.keys = append(w.warming.keys, hashKey(w.keyBuf))
 }
 
-func (w *World) wantHolders(f *fields) {
-	for _, field := range holderFields {
-		if holder := f.text[field]; holder != "" && len(w.warming.accounts) < 8*WarmTxs {
-			w.warming.accounts = append(w.warming.accounts, xxh3.HashString(accountOf(holder)))
+func (w *World) wantHolders(f *field.Record) {
+	for _, which := range field.Holders {
+		if holder := f.Text[which]; holder != "" && len(w.warming.accounts) < 8*WarmTxs {
+			w.warming.accounts = append(w.warming.accounts, xxh3.HashString(AccountOf(holder)))
 		}
 	}
 }
@@ -44,8 +47,8 @@ func (w *World) warm(generations []*generation) {
 func (w *World) WarmRequests(requests []Request) {
 	for i := range requests[:min(len(requests), WarmTxs)] {
 		w.wantKey(requests[i].Key)
-		for j := range requests[i].ops {
-			w.wantHolders(&requests[i].ops[j].fields)
+		for j := range requests[i].Ops {
+			w.wantHolders(&requests[i].Ops[j].Record)
 		}
 	}
 	w.warm(w.recent)
@@ -62,8 +65,8 @@ func (w *World) WarmBatch(batch []byte) {
 				continue // the game's, with many events and few accounts
 			}
 			w.wantKey(tx.Key)
-			err = tx.eachEvent(&w.event, func() error {
-				w.wantHolders(&w.event.fields)
+			err = tx.EachEvent(&w.event, func() error {
+				w.wantHolders(&w.event.Record)
 				return nil
 			})
 		}

@@ -6,17 +6,17 @@ import (
 
 // isMotion reports whether events of this kind belong to the simulation alone. They are most of a game's journal, and
 // neither the feed, history, a revert nor SQL reads them.
-func (k eventKind) isMotion() bool {
+func (k EventKind) isMotion() bool {
 	switch k {
-	case evTick, evSpawn, evMove, evHandoff, evDespawn, evSetComponent, evRemoveComponent, evJoinGroup, evLeaveGroup,
-		evSetZone, evOpenInstance, evCloseInstance, evSetTimer, evEndTimer, evStoreTimers, evLoadTimers, evCommand:
+	case EventTick, EventSpawn, EventMove, EventHandoff, EventDespawn, EventSetComponent, EventRemoveComponent, EventJoinGroup, EventLeaveGroup,
+		EventSetZone, EventOpenInstance, EventCloseInstance, EventSetTimer, EventEndTimer, EventStoreTimers, EventLoadTimers, EventCommand:
 		return true
 	}
 	return false
 }
 
 // blankEvent keeps an event's seq, and says nothing.
-var blankEvent = (&event{kind: evTick}).encode(nil)
+var blankEvent = (&Event{Kind: EventTick}).encode(nil)
 
 // AppendWithoutMotion appends the transaction without its notices, and with a blank in place of each event of the
 // simulation. It appends nothing, and returns false, for a transaction that has no key and no other event.
@@ -24,7 +24,7 @@ var blankEvent = (&event{kind: evTick}).encode(nil)
 func (tx *Tx) AppendWithoutMotion(dst []byte) (_ []byte, kept bool, err error) {
 	lean := *tx
 	lean.notices = nil
-	var e event
+	var e Event
 	var blanks uint64
 	var events []byte
 	r := codec.NewReader(tx.events)
@@ -35,7 +35,7 @@ func (tx *Tx) AppendWithoutMotion(dst []byte) (_ []byte, kept bool, err error) {
 			return dst, false, r.Err()
 		}
 		switch {
-		case e.kind.isMotion():
+		case e.Kind.isMotion():
 			if blanks == 0 {
 				events = append(events, tx.events[:start]...)
 			}

@@ -41,7 +41,7 @@ type World struct {
 
 	lacking map[string]bool // nil unless it keeps its blobs; then the sleepers whose blobs it never had
 
-	news *News // nil until somebody takes them
+	observer Observer // nil on a node without players
 
 	txStart uint64 // seq before the transaction in hand
 	touched []touch
@@ -50,7 +50,7 @@ type World struct {
 	warming warming
 	// Scratch space, so that a transaction allocates nothing.
 	keyBuf, valueBuf, oldBuf, hashBuf []byte
-	event                             event
+	event                             Event
 }
 
 type counters struct {

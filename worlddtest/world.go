@@ -18,6 +18,7 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/ticker"
 	"github.com/worlddb/worldd/internal/game/manifest"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/system/disk"
@@ -110,7 +111,7 @@ func (w *World) start() {
 	if zones := rules.Unplaced(catalog); len(zones) > 0 {
 		w.t.Errorf("worlddtest: the game has hooks for %q, which the manifest lacks, or has as another kind of zone", zones)
 	}
-	stepper := &node.Stepper{Now: w.Now, OnFault: w.noteFault, OnNotice: w.deliver}
+	stepper := &ticker.Stepper{Now: w.Now, OnFault: w.noteFault, OnNotice: w.deliver}
 	binary.LittleEndian.PutUint64(stepper.Seed[:], w.rng.Uint64())
 	config := node.Config{Dir: w.opts.Dir, FS: w.fs(), Manifest: &catalog, Game: rules, Stepper: stepper, SegmentBytes: 64 << 10}
 	if w.disk == nil {
@@ -119,7 +120,7 @@ func (w *World) start() {
 	}
 	n, err := node.Open(config)
 	w.must(err)
-	n.AwaitReady(context.Background())
+	n.Router.AwaitReady(context.Background())
 	if !n.Ready() {
 		w.must(n.Close())
 	}
@@ -165,7 +166,7 @@ func (w *World) Failures() (failures []error) {
 func (w *World) epoch() *engine.Epoch {
 	w.t.Helper()
 	for w.node.Epoch() == nil { // a machine that stalls for seconds can end one
-		w.node.AwaitReady(context.Background())
+		w.node.Router.AwaitReady(context.Background())
 		if !w.node.Ready() {
 			w.must(w.node.Close())
 		}
@@ -234,14 +235,14 @@ func (w *World) Deploy(game *worldd.Game) {
 // Checkpoint writes one, so that the next recovery begins there.
 func (w *World) Checkpoint() {
 	w.t.Helper()
-	_, err := w.node.Checkpoint()
+	_, err := w.node.Storage.Checkpoint()
 	w.must(err)
 }
 
 // Hibernate puts accounts to sleep, which no handler should be able to tell.
 func (w *World) Hibernate(accounts ...string) {
 	w.t.Helper()
-	results, err := w.node.Hibernate(context.Background(), accounts)
+	results, err := w.node.Hibernator.Hibernate(context.Background(), accounts)
 	for _, result := range results {
 		err = errors.Join(err, result.Err)
 	}

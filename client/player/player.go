@@ -19,6 +19,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/internal/players/replica"
 	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/space"
@@ -153,8 +154,8 @@ func (p *Player) Call(ctx context.Context, command string, args, result any) err
 		return invalid("the arguments of %s: %v", command, err)
 	case !utf8.ValidString(command):
 		return invalid("the name of the command %.50q is not UTF-8", command)
-	case len(text) > wire.MaxArgsBytes || len(command) > maxNameBytes:
-		return &client.Error{Code: client.ErrTooLarge, Message: fmt.Sprintf("a command has a name of at most %d bytes, and %d of arguments", maxNameBytes, wire.MaxArgsBytes), Op: -1}
+	case len(text) > contract.MaxArgsBytes || len(command) > maxNameBytes:
+		return &client.Error{Code: client.ErrTooLarge, Message: fmt.Sprintf("a command has a name of at most %d bytes, and %d of arguments", maxNameBytes, contract.MaxArgsBytes), Op: -1}
 	}
 	answered, err := p.submit(ctx, command, text)
 	if err != nil {
@@ -234,7 +235,7 @@ func decodeAnswer(text []byte, result any) error {
 	return nil
 }
 
-func (p *Player) takeNotice(kind *wire.Declaration, data []byte) {
+func (p *Player) takeNotice(kind *contract.Declaration, data []byte) {
 	select {
 	case p.notices() <- Notice{Value{kind, data}}:
 	default:

@@ -10,14 +10,14 @@ import (
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/internal/players/replica"
-	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/space"
 )
 
 // Value is a component or a notice, which the server's schema describes.
 type Value struct {
-	kind *wire.Declaration
+	kind *contract.Declaration
 	data []byte
 }
 

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/commit/cluster"
 	"github.com/worlddb/worldd/internal/ctl/cli"
 	"github.com/worlddb/worldd/recovery"
+	"github.com/worlddb/worldd/replay/raftconf"
 )
 
 const (
@@ -139,7 +139,7 @@ func printCluster(t *table, s clusterStatus) {
 
 func (a *app) clusterAddCommand() *cobra.Command {
 	var replica bool
-	var peer cluster.Peers
+	var peer raftconf.Peers
 	cmd := &cobra.Command{
 		Use:   "add NAME=HOST:PORT",
 		Short: "Add a running node, and wait until it has caught up",

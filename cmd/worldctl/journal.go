@@ -14,6 +14,7 @@ import (
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world/reply"
 )
 
 // dump prints a journal.
@@ -76,12 +77,14 @@ func (d *dump) entry(e journal.Entry, verdict replay.Verdict, batch replay.Batch
 }
 
 func (d *dump) transaction(tx *replay.Committed) error {
-	line, err := tx.AppendJSON([]byte{'{'}, true)
+	line := jsonscan.IntMember([]byte{'{'}, "seq", tx.Seq)
+	line = jsonscan.TextMember(line, "at", replay.FormatTime(tx.TimeMicros))
+	line, err := reply.AppendTransaction(line, &tx.Tx, reply.AllChanges, nil)
 	if err != nil {
 		return err
 	}
 	if tx.Refused() {
-		line = tx.Answer(tx.Seq).AppendJSON(line)
+		line = reply.AppendAnswer(line, tx.Answer(tx.Seq))
 	}
 	err = d.print(line)
 	d.printed++

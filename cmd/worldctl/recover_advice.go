@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/worlddb/worldd/internal/history/restorelist"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/world"
 )
@@ -45,45 +46,45 @@ func (a *advice) timers(r recovery.Report) {
 	}
 }
 
-func (a *advice) lists(l *recovery.LeftOut) {
+func (a *advice) lists(l *restorelist.Summary) {
 	a.say("What was left out is known up to %s. Have your services send anything later again.", l.LastAt)
 	if l.Incomplete != "" {
 		a.say("More may have been left out than is listed: %s", l.Incomplete)
 	}
 	if l.Receipts > 0 {
 		a.say("The restore left out %s. A receipt is a transaction with a once. Read each, and grant it again:", counted(l.Receipts, "receipt"))
-		a.submit(recovery.ReceiptsFile)
+		a.submit(restorelist.ReceiptsFile)
 	}
 	if l.Transactions > l.Receipts {
 		a.say("%s can be repeated in all, receipts included. To have those instead, delete the lines that you do not want, and then:", counted(l.Transactions, "transaction"))
-		a.submit(recovery.LeftOutFile)
+		a.submit(restorelist.LeftOutFile)
 	}
 	if len(l.Reverts) > 0 {
 		a.say("These reverts were left out, so what they undid from before the point is back until you submit their lines: %q", l.Reverts)
 	}
 	if l.Reverted > 0 {
-		a.say("What reverts undid of %s is not among the receipts, and needs nothing from you: %s", counted(l.Reverted, "transaction"), filepath.Join(a.dir, recovery.RevertedFile))
+		a.say("What reverts undid of %s is not among the receipts, and needs nothing from you: %s", counted(l.Reverted, "transaction"), filepath.Join(a.dir, restorelist.RevertedFile))
 	}
 }
 
-func (a *advice) everything(l *recovery.LeftOut) {
+func (a *advice) everything(l *restorelist.Summary) {
 	if l.Everything == 0 {
 		return
 	}
 	a.say("%s also changed entities or the ground, which stay as they were at the point. %s has none of that, nor what depends on it.",
-		counted(l.Halves, "transaction"), recovery.LeftOutFile)
+		counted(l.Halves, "transaction"), restorelist.LeftOutFile)
 	a.say("To give every account what it had at the end, submit this list of %s in place of any above. It can duplicate goods, such as loot that is on the ground again:",
 		counted(l.Everything, "line"))
-	a.submit(recovery.EverythingFile)
+	a.submit(restorelist.EverythingFile)
 	if l.NotInEverything > 0 {
 		a.say("Even that list lacks %s, so some accounts may differ.", counted(l.NotInEverything, "transaction"))
 	}
 }
 
-func (a *advice) held(l *recovery.LeftOut) {
+func (a *advice) held(l *restorelist.Summary) {
 	if l.Held > 0 {
 		a.say("The restore holds back %s, including %s. Each line of %s says why:",
-			counted(l.Held, "transaction"), counted(l.HeldReceipts, "receipt"), filepath.Join(a.dir, recovery.HeldFile))
+			counted(l.Held, "transaction"), counted(l.HeldReceipts, "receipt"), filepath.Join(a.dir, restorelist.HeldFile))
 	}
 	for _, line := range l.FirstHeld {
 		name := fmt.Sprintf("%q", line.Key)
@@ -103,14 +104,14 @@ func (a *advice) held(l *recovery.LeftOut) {
 	}
 }
 
-func (a *advice) safeguards(l *recovery.LeftOut) {
+func (a *advice) safeguards(l *restorelist.Summary) {
 	if l.Freezes > 0 {
 		a.say("The restore left out the freezing of %s. To repeat that, after the other lists:", counted(l.Freezes, "account"))
-		a.submit(recovery.FreezesFile)
+		a.submit(restorelist.FreezesFile)
 	}
 	if l.Deletions > 0 {
 		a.say("The restore left out the deletion of %s. To repeat that, last:", counted(l.Deletions, "account"))
-		a.submit(recovery.DeletionsFile)
+		a.submit(restorelist.DeletionsFile)
 	}
 	for _, name := range l.RevokedTokens {
 		a.say("The token %q was revoked after the point, and stays revoked.", name)

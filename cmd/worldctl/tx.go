@@ -16,7 +16,7 @@ import (
 	"github.com/worlddb/worldd/internal/ctl/cli"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/encoding/usertext"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 const (
@@ -93,7 +93,7 @@ func readTxs(source string) ([]txText, error) {
 
 // splitTxs checks each transaction in text. With an error, it returns where that is.
 func splitTxs(text string) (txs []txText, offset int, err error) {
-	var parser world.Parser
+	var parser request.Parser
 	s := jsonscan.New(text)
 	one := func() {
 		s.Peek()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 )
 
 // Tx is a line of the change feed, or with Gap set stands for history that is not to be had.
@@ -144,7 +145,7 @@ type Source struct {
 	// Refresh returns the journal as it is by now.
 	Refresh func() replay.History
 	// These give the present: the pages of GET /v1/accounts/ID, all of one state, and the JSON of GET /v1/items/ID.
-	ReadAccount func(id string, view world.AccountView, fn func(page []byte) error) error
+	ReadAccount func(id string, view reply.AccountView, fn func(page []byte) error) error
 	ReadItem    func(id int64) ([]byte, error)
 	Meter       *Meter
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 )
 
 // Past is an account as it was. Its money and its stacks are always exact.
@@ -60,7 +61,7 @@ func detailOf(c *Change) string {
 
 // AccountAt returns an account as it was at a time. It works back from the present, so it needs all history since.
 func (s *Source) AccountAt(ctx context.Context, id string, at time.Time) (*Past, error) {
-	now, err := s.Account(id, world.AccountView{})
+	now, err := s.Account(id, reply.AccountView{})
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 )
 
 // Amount is spelled as a string.
@@ -77,7 +78,7 @@ func (a *Account) Holders() map[string]*Container {
 }
 
 // Account returns the parts of one that a view has, as they are now, or nil.
-func (s *Source) Account(id string, view world.AccountView) (*Account, error) {
+func (s *Source) Account(id string, view reply.AccountView) (*Account, error) {
 	var whole *Account
 	err := s.ReadAccount(id, view, func(text []byte) error {
 		page := new(Account)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 	"github.com/worlddb/worldd/internal/testing/golden"
+	"github.com/worlddb/worldd/replay/raftconf"
 )
 
 func must(t testing.TB, err error) {
@@ -25,7 +25,7 @@ func must(t testing.TB, err error) {
 
 type end struct {
 	*Network
-	Member
+	raftconf.Member
 	transport *Transport
 }
 
@@ -36,10 +36,10 @@ func newEnd(t *testing.T, secret string, self Hello, admit func(Hello) error) *e
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	e := &end{Network: NewNetwork(caller, listener, admit, slog.New(slog.DiscardHandler)), Member: Member{ID: self.ID, Address: listener.Addr().String()}}
+	e := &end{Network: NewNetwork(caller, listener, admit, slog.New(slog.DiscardHandler)), Member: raftconf.Member{ID: self.ID, Address: listener.Addr().String()}}
 	e.transport = e.Transport(self.ID, hclog.NewNullLogger())
 	e.transport.Stalled = func() bool { return false }
-	e.transport.Replicating = func(uint64, ID) bool { return true }
+	e.transport.Replicating = func(uint64, raftconf.ID) bool { return true }
 	e.Start()
 	t.Cleanup(func() {
 		_ = e.transport.Close()
@@ -55,14 +55,14 @@ func TestOnlyTheRightKeyWorldAndNodeConnect(t *testing.T) {
 	for want, c := range map[string]struct {
 		secret string
 		self   Hello
-		to     ID
+		to     raftconf.ID
 	}{
 		"another cluster key":  {"x", Hello{ID: "a.1"}, "b.1"},
 		"another world":        {"k", Hello{ID: "a.1", Timeline: "t2"}, "b.1"},
 		`has the world "moon"`: {"k", Hello{ID: "a.1", World: "moon"}, "b.1"},
 		"new data directory":   {"k", Hello{ID: "a.1"}, "b.0"},
 	} {
-		if _, err := newEnd(t, c.secret, c.self, anyone).dial(Member{ID: c.to, Address: b.Address}, forRaft); !errors.Is(err, ErrUnreached) || !strings.Contains(err.Error(), want) {
+		if _, err := newEnd(t, c.secret, c.self, anyone).dial(raftconf.Member{ID: c.to, Address: b.Address}, forRaft); !errors.Is(err, ErrUnreached) || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %s, got %v", want, err)
 		}
 	}
@@ -137,32 +137,9 @@ func TestKeyFileMayBeSavedAnyWay(t *testing.T) {
 	}
 }
 
-func TestPeerList(t *testing.T) {
-	var p Peers
-	if err := p.Set("b=[::1]:2, a=host.example:1,"); err != nil || p.String() != "a=host.example:1,b=[::1]:2" {
-		t.Error(p, err)
-	}
-	for list, want := range map[string]string{
-		"a=h:1,a=h:2": "node a is given twice", "a=h:1,b=h:1": "address h:1 is given twice", "h:1": "NAME=HOST:PORT",
-		"a=h": "HOST:PORT", "a=0.0.0.0:1": "no address that another node can dial", "a/b=h:1": "cannot name a node",
-	} {
-		if err := p.Set(list); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: %v", list, err)
-		}
-	}
-}
-
-func TestConfigurationIsPinned(t *testing.T) {
-	members := Members{{ID: "a.x.1", Address: "h:1", Voter: true}, {ID: "b.2", Address: "[::1]:2", WantsVote: true}}
-	golden.Check(t, "members.golden", members.Encode())
-	if !slices.Equal(DecodeMembers(members.Encode()), members) || members[0].ID.Name() != "a.x" {
-		t.Error(DecodeMembers(members.Encode()))
-	}
-}
-
 func FuzzHello(f *testing.F) {
 	var sample bytes.Buffer
-	must(f, writeHello(&sample, Hello{ID: "a.1", Members: Members{Standalone}}))
+	must(f, writeHello(&sample, Hello{ID: "a.1", Members: raftconf.Members{raftconf.Standalone}}))
 	f.Add(sample.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if h, err := readHello(bytes.NewReader(data)); err == nil && h.Foreign(h) != nil {

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/internal/system/disk"
+	"github.com/worlddb/worldd/replay/raftconf"
 )
 
 const (
@@ -35,38 +35,44 @@ const (
 	forHTTP  Purpose = "http"
 )
 
+// PlayerAddress is where a node accepts players.
+type PlayerAddress struct {
+	UDP       string `json:"udp"`
+	WebSocket string `json:"websocket"`
+}
+
 // Hello is what each end of a connection first says of itself: a 4-byte length, then JSON.
 type Hello struct {
 	Purpose Purpose `json:"purpose,omitempty"`
 	// To is the node that the caller means. Any other refuses.
-	To ID `json:"to,omitempty"`
+	To raftconf.ID `json:"to,omitempty"`
 	// Refusal is the reason why the answering node closes the connection.
 	Refusal string `json:"refusal,omitempty"`
 
-	ID       ID     `json:"id"`
-	Process  string `json:"process"` // tells two processes on copies of one directory apart
-	Address  string `json:"address"`
-	Format   uint64 `json:"format"` // the newest that it reads
-	World    string `json:"world"`
-	Timeline string `json:"timeline"` // empty until it belongs to a cluster
-	Cluster  string `json:"cluster"`  // the same
-	Peers    string `json:"peers"`    // its --peers
+	ID       raftconf.ID `json:"id"`
+	Process  string      `json:"process"` // tells two processes on copies of one directory apart
+	Address  string      `json:"address"`
+	Format   uint64      `json:"format"` // the newest that it reads
+	World    string      `json:"world"`
+	Timeline string      `json:"timeline"` // empty until it belongs to a cluster
+	Cluster  string      `json:"cluster"`  // the same
+	Peers    string      `json:"peers"`    // its --peers
 	// Players is where it takes them.
-	Players wire.Node `json:"players"`
+	Players PlayerAddress `json:"players"`
 
 	// Founded says that its log is not empty.
-	Founded      bool    `json:"founded"`
-	Members      Members `json:"members"` // as committed
-	MembersIndex uint64  `json:"members_index"`
-	Leading      bool    `json:"leading"`
-	Ready        bool    `json:"ready"`
-	Index        uint64  `json:"index"` // applied
-	Seq          uint64  `json:"seq"`
-	Oldest       uint64  `json:"oldest"` // the seq at which its history begins
-	Hash         string  `json:"hash"`
-	Diverged     bool    `json:"diverged"`
+	Founded      bool             `json:"founded"`
+	Members      raftconf.Members `json:"members"` // as committed
+	MembersIndex uint64           `json:"members_index"`
+	Leading      bool             `json:"leading"`
+	Ready        bool             `json:"ready"`
+	Index        uint64           `json:"index"` // applied
+	Seq          uint64           `json:"seq"`
+	Oldest       uint64           `json:"oldest"` // the seq at which its history begins
+	Hash         string           `json:"hash"`
+	Diverged     bool             `json:"diverged"`
 	// Acknowledged is set by a leader. It has the last entry that each follower has told it that it stored.
-	Acknowledged map[ID]uint64 `json:"acknowledged,omitempty"`
+	Acknowledged map[raftconf.ID]uint64 `json:"acknowledged,omitempty"`
 	// Time is by its world's clock, or zero if it does not know the time.
 	Time       time.Time `json:"time,omitzero"`
 	SystemTime time.Time `json:"system_time,omitzero"`
@@ -126,7 +132,7 @@ func NewCaller(key Key, name string, self func() Hello) (*Caller, error) {
 }
 
 // call returns a connection and the other node's hello. A refusal is in the hello, not the error.
-func (c *Caller) call(ctx context.Context, to Member, purpose Purpose) (net.Conn, Hello, error) {
+func (c *Caller) call(ctx context.Context, to raftconf.Member, purpose Purpose) (net.Conn, Hello, error) {
 	ctx, cancel := context.WithTimeout(ctx, helloTimeout)
 	defer cancel()
 	conn, err := (&tls.Dialer{Config: c.tls}).DialContext(ctx, "tcp", to.Address)
@@ -160,7 +166,7 @@ type Answer struct {
 
 // Probe asks whoever is at an address to describe itself.
 func (c *Caller) Probe(ctx context.Context, address string, purpose Purpose) Answer {
-	conn, hello, err := c.call(ctx, Member{Address: address}, purpose)
+	conn, hello, err := c.call(ctx, raftconf.Member{Address: address}, purpose)
 	if err == nil {
 		_ = conn.Close() // it has said all
 	}
@@ -168,7 +174,7 @@ func (c *Caller) Probe(ctx context.Context, address string, purpose Purpose) Ans
 }
 
 // ProbeAll probes peers side by side, and returns the answers by name.
-func (c *Caller) ProbeAll(ctx context.Context, peers Peers, purpose Purpose) map[string]Answer {
+func (c *Caller) ProbeAll(ctx context.Context, peers raftconf.Peers, purpose Purpose) map[string]Answer {
 	answers := map[string]Answer{}
 	var mu sync.Mutex
 	var wg sync.WaitGroup

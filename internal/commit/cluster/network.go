@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/worlddb/worldd/replay/raftconf"
 )
 
 const (
@@ -49,7 +51,7 @@ func NewNetwork(caller *Caller, listener net.Listener, admit func(Hello) error, 
 	n.client = &http.Transport{
 		MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, DisableCompression: true, WriteBufferSize: 32 << 10, ReadBufferSize: 32 << 10,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return n.dial(ctx.Value(targetKey{}).(Member), forHTTP)
+			return n.dial(ctx.Value(targetKey{}).(raftconf.Member), forHTTP)
 		},
 	}
 	return n
@@ -104,7 +106,7 @@ func (c *conn) Close() error {
 	return c.NetConn().Close()
 }
 
-func (n *Network) dial(to Member, purpose Purpose) (net.Conn, error) {
+func (n *Network) dial(to raftconf.Member, purpose Purpose) (net.Conn, error) {
 	c, hello, err := n.call(n.life, to, purpose)
 	if err == nil && hello.Refusal != "" {
 		_ = c.Close()
@@ -216,7 +218,7 @@ func (n *Network) HTTPListener() net.Listener { return n.http }
 type targetKey struct{}
 
 // Post sends an HTTP request to a member.
-func (n *Network) Post(ctx context.Context, to Member, path, body string) (*http.Response, error) {
+func (n *Network) Post(ctx context.Context, to raftconf.Member, path, body string) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(context.WithValue(ctx, targetKey{}, to), http.MethodPost, "http://"+string(to.ID)+path, strings.NewReader(body))
 	if err != nil {
 		return nil, err

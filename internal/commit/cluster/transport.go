@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
+	"github.com/worlddb/worldd/replay/raftconf"
 )
 
 const (
@@ -25,18 +26,18 @@ type Transport struct {
 	*raft.NetworkTransport // embedded, which keeps pre-vote on
 	network                *Network
 	// Replicating reports whether this node still leads in a term, with that follower.
-	Replicating func(term uint64, follower ID) bool
+	Replicating func(term uint64, follower raftconf.ID) bool
 	// Stalled reports that this node's disk has stopped answering.
 	Stalled func() bool
 
 	mu sync.Mutex
 	// acknowledged has the last entry that each follower has stored in ackTerm.
-	acknowledged map[ID]uint64
+	acknowledged map[raftconf.ID]uint64
 	ackTerm      uint64
 }
 
 // Transport returns the transport for Raft on the node with this id.
-func (n *Network) Transport(id ID, log hclog.Logger) *Transport {
+func (n *Network) Transport(id raftconf.ID, log hclog.Logger) *Transport {
 	t := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream: stream{n.raft, n, id}, Logger: log, MaxPool: pooledConns, Timeout: rpcTimeout, MsgpackUseNewTimeFormat: true,
 		// No pipeline: it would bypass AppendEntries below, and a follower syncs one request at a time anyway.
@@ -49,11 +50,11 @@ func (n *Network) Transport(id ID, log hclog.Logger) *Transport {
 type stream struct {
 	*inbox
 	network *Network
-	id      ID
+	id      raftconf.ID
 }
 
 func (s stream) Dial(route raft.ServerAddress, _ time.Duration) (net.Conn, error) {
-	return s.network.dial(parseRoute(route), forRaft)
+	return s.network.dial(raftconf.ParseRoute(route), forRaft)
 }
 
 // Addr is the node's id, since Raft tells candidates apart by it.
@@ -78,17 +79,17 @@ func (t *Transport) AppendEntries(id raft.ServerID, route raft.ServerAddress, re
 	req.LeaderCommitIndex = min(req.LeaderCommitIndex, req.PrevLogEntry+uint64(len(req.Entries)))
 	err := t.persist(req.Term, id, func() error { return t.NetworkTransport.AppendEntries(id, route, req, resp) })
 	if err == nil && resp.Success && len(req.Entries) > 0 {
-		t.noteAcknowledged(req.Term, ID(id), req.Entries[len(req.Entries)-1].Index)
+		t.noteAcknowledged(req.Term, raftconf.ID(id), req.Entries[len(req.Entries)-1].Index)
 	}
 	return err
 }
 
-func (t *Transport) noteAcknowledged(term uint64, follower ID, index uint64) {
+func (t *Transport) noteAcknowledged(term uint64, follower raftconf.ID, index uint64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if term > t.ackTerm {
 		t.ackTerm = term
-		t.acknowledged = map[ID]uint64{}
+		t.acknowledged = map[raftconf.ID]uint64{}
 	}
 	if term == t.ackTerm {
 		t.acknowledged[follower] = max(t.acknowledged[follower], index)
@@ -96,7 +97,7 @@ func (t *Transport) noteAcknowledged(term uint64, follower ID, index uint64) {
 }
 
 // Acknowledged returns the last entry that each follower has stored from this node in a term.
-func (t *Transport) Acknowledged(term uint64) map[ID]uint64 {
+func (t *Transport) Acknowledged(term uint64) map[raftconf.ID]uint64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if term != t.ackTerm {
@@ -118,7 +119,7 @@ func (t *Transport) persist(term uint64, id raft.ServerID, try func() error) err
 		case <-t.network.life.Done():
 			return err
 		}
-		if !t.Replicating(term, ID(id)) {
+		if !t.Replicating(term, raftconf.ID(id)) {
 			return err
 		}
 	}

@@ -3,7 +3,6 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -172,23 +171,13 @@ func (c *call) chargeCommand(command string, took time.Duration, work int) {
 	}
 }
 
-// wakeAll wakes a sleeper and the other accounts that the first request names, or that would run again for each.
-func (c *call) wakeAll(sleeper string, requests []world.Request) error {
-	for _, account := range slices.AppendSeq([]string{sleeper}, requests[0].Accounts()) {
-		if err := c.wake(account, requests); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // empty drops all that an account has, in transactions that each take a short turn, so that a request can then delete it.
 func (c *call) empty(account string, req *world.Request) error {
 	for isEmpty := false; !isEmpty; {
 		if err := c.queueFor(c.heavyLane); err != nil {
 			return err
 		}
-		err := c.run(req.Reason(), req.Actor, func(t *world.Txn) (err error) {
+		err := c.run(req.Reason, req.Actor, func(t *world.Txn) (err error) {
 			isEmpty, err = t.EmptySome(account, bulkWork)
 			return err
 		})

@@ -86,34 +86,6 @@ func (e *Epoch) Input(account string, in sim.Input) bool {
 	return e.game.Input(account, in)
 }
 
-// run is World.Run, and wakes the accounts that it needs.
-func (c *call) run(reason, actor string, run func(*world.Txn) error) (err error) {
-	for c.proceed() {
-		c.open.buf, err = c.working.Run(reason, actor, stored{c.committed}, c.open.buf, run)
-		asleep, is := errors.AsType[*world.Asleep](err)
-		if !is {
-			return err
-		}
-		if err := c.wake(asleep.Account, nil); err != nil {
-			return err
-		}
-	}
-	return ErrUnavailable
-}
-
-// Run commits a transaction that has no key. A refusal is its error, and is not recorded.
-func (e *Epoch) Run(reason, actor string, run func(*sim.Sim, *world.Txn) error) error {
-	c, open := e.enter()
-	if !open {
-		return ErrUnavailable
-	}
-	err := c.run(reason, actor, func(t *world.Txn) error { return run(e.game, t) })
-	if commitErr := e.commit(); commitErr != nil {
-		return commitErr
-	}
-	return err
-}
-
 // Chores fires timers that are due, ends sessions that have lapsed, and wakes the accounts that the tick could not wait for.
 // It reports whether it stopped with more to do.
 func (e *Epoch) Chores() (more bool, err error) {

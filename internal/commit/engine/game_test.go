@@ -12,11 +12,12 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/internal/commit/engine"
-	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/ticker"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
 	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 // tickIsAtTheLock reads the goroutines' stacks, since a mutex does not tell who waits for it.
@@ -33,7 +34,7 @@ func TestTheTickCutsIntoACallUnlessTheLastWasSlow(t *testing.T) {
 			e        *engine.Epoch
 			order    []string // under the epoch's lock
 			tickTime time.Duration
-			ticker   sync.WaitGroup
+			slowGame sync.WaitGroup
 		)
 		g := worldd.NewGame("name = 'test'\ntick_rate = 20\nzones.town = {min = [0, 0], max = [100, 100]}")
 		g.System(worldd.Act, "note", func(*worldd.Tx) error {
@@ -44,7 +45,7 @@ func TestTheTickCutsIntoACallUnlessTheLastWasSlow(t *testing.T) {
 		worldd.NewServiceCommand(g, "note", func(*worldd.Tx, struct{}) (none struct{}, _ error) {
 			order = append(order, "call")
 			if len(order) == 1 {
-				for ticker.Go(func() { e.Tick() }); !tickIsAtTheLock(); {
+				for slowGame.Go(func() { e.Tick() }); !tickIsAtTheLock(); {
 					runtime.Gosched()
 				}
 			}
@@ -55,7 +56,7 @@ func TestTheTickCutsIntoACallUnlessTheLastWasSlow(t *testing.T) {
 		nodetest.Must(t, err)
 		config.Manifest = &catalog
 		config.Game = (*sim.Rules)(g)
-		config.Stepper = &node.Stepper{Now: time.Now, OnFault: func(f *sim.Fault) { t.Error(f.Cause) }}
+		config.Stepper = &ticker.Stepper{Now: time.Now, OnFault: func(f *sim.Fault) { t.Error(f.Cause) }}
 		n := nodetest.Start(t, config)
 		e = n.Epoch()
 		n.Do("alice", `{"op":"create_account","account":"alice"}`)
@@ -80,11 +81,11 @@ func TestTheTickCutsIntoACallUnlessTheLastWasSlow(t *testing.T) {
 			tickTime = 0
 			var requests []world.Request
 			for _, key := range []string{"a", "b", "c"} {
-				requests = append(requests, new(world.Parser).Parse(`{"key":"`+key+c.lastTick.String()+`","ops":[{"op":"call","command":"note"}]}`)...)
+				requests = append(requests, new(request.Parser).Parse(`{"key":"`+key+c.lastTick.String()+`","ops":[{"op":"call","command":"note"}]}`)...)
 			}
 			outcomes := make([]engine.Outcome, len(requests))
 			e.Execute(requests, outcomes)
-			ticker.Wait()
+			slowGame.Wait()
 			if got := strings.Join(order, " "); got != c.want || slices.ContainsFunc(outcomes, func(o engine.Outcome) bool { return o.Err != nil || o.Refused() }) {
 				t.Errorf("after a tick of %v: %q, want %q; outcomes %v", c.lastTick, got, c.want, outcomes)
 			}

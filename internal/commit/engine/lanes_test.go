@@ -11,11 +11,12 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/internal/commit/engine"
-	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/ticker"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
 	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 const (
@@ -28,7 +29,7 @@ func startWorld(t *testing.T, game *worldd.Game) *nodetest.Node {
 	config := nodetest.Config(simdisk.New())
 	config.Game = (*sim.Rules)(game)
 	config.StallTimeout = time.Minute
-	config.Stepper = &node.Stepper{Now: time.Now, OnFault: func(f *sim.Fault) { t.Error(f.Cause) }}
+	config.Stepper = &ticker.Stepper{Now: time.Now, OnFault: func(f *sim.Fault) { t.Error(f.Cause) }}
 	n := nodetest.Start(t, config)
 	n.Do("a", `{"op":"create_account","account":"a"}`)
 	return n
@@ -79,7 +80,7 @@ func TestNoTransactionOfABatchOvertakesOneThatWasSentAway(t *testing.T) {
 		defer n.Epoch().HoldBulkLane()()
 		batch := fmt.Sprintf(`{"txs":[{"key":"1","ops":[%s]},{"key":"2","ops":[%s]},{"key":"3","ops":[%[1]s]}]}`,
 			mint, fmt.Sprintf(swords, 2*engine.QuickWork))
-		requests, err := new(world.Parser).ParseBatch(batch)
+		requests, err := new(request.Parser).ParseBatch(batch)
 		nodetest.Must(t, err)
 		outcomes := make([]engine.Outcome, len(requests))
 		nodetest.Must(t, n.Execute(requests, outcomes))

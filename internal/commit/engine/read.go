@@ -215,3 +215,22 @@ func (c *Committed) CopyAccounts() (*world.World, error) {
 	}
 	return c.state.World.CopyAccounts(), nil
 }
+
+// FindSleeper returns the hibernated account that has an id, or nil, and the seq at which that is so.
+func (c *Committed) FindSleeper(account string) (sleeper *world.Sleeper, seq uint64, err error) {
+	err = c.ViewCold(func(state *replay.State, cold world.ColdIndex) (err error) {
+		sleeper, err = state.World.FindSleeper(cold, account)
+		seq = state.Seq
+		return err
+	})
+	return sleeper, seq, err
+}
+
+// SleeperCount returns the number of hibernated accounts, and how many of them have left the checkpoints.
+func (c *Committed) SleeperCount() (all, vaulted int64) {
+	_ = c.View(func(s *replay.State) error { // a world that has been closed has none
+		all, vaulted = s.World.SleeperCount()
+		return nil
+	})
+	return all, vaulted
+}

@@ -66,7 +66,7 @@ func TestNodesThatShareAnArchiveSeeNoGapThroughFailovers(t *testing.T) {
 		}
 		for _, m := range g.members {
 			if m != stopped {
-				must(t, m.Archive())
+				must(t, m.Archiver.Sync())
 				m.MustCheckpoint()
 				must(t, m.Close()) // and so forget the tail that it has in memory
 				g.start(m)
@@ -78,8 +78,8 @@ func TestNodesThatShareAnArchiveSeeNoGapThroughFailovers(t *testing.T) {
 			t.Fatal("the node that had stopped was not sent a checkpoint")
 		}
 		for _, m := range g.members {
-			must(t, m.Archive())
-			if m.SeesArchiveGap() || m.HasAlarm("archive_gap") || testutil.ToFloat64(m.Metrics.ArchiveGaps) > 0 {
+			must(t, m.Archiver.Sync())
+			if m.Archiver.SeesGap() || m.HasAlarm("archive_gap") || testutil.ToFloat64(m.Metrics.ArchiveGaps) > 0 {
 				t.Fatalf("in round %d, node %s sees a gap", round, m.name)
 			}
 		}
@@ -120,7 +120,7 @@ func TestATrueGapRaisesAnAlarmThatABackupEnds(t *testing.T) {
 
 	n = nodetest.Start(t, config)
 	n.Do("last", payA)
-	must(t, n.Archive())
+	must(t, n.Archiver.Sync())
 	if n.HasAlarm("archive_gap") {
 		t.Fatal("the alarm is back after a restart")
 	}
@@ -134,20 +134,20 @@ func TestDeletingTheArchivesOldestFilesMakesNoGap(t *testing.T) {
 	config.History = journal.Retention{Bytes: 1}
 	n := nodetest.Start(t, config)
 	n.Do("k0", setUp)
-	must(t, n.Archive())
+	must(t, n.Archiver.Sync())
 	old := nodetest.Files(t, d, nodetest.Archive)
 	n.MustBackUp(d, "/backup")
 	for i := range 100 {
 		n.Do(fmt.Sprint("pay", i), payA)
 	}
-	must(t, n.Archive())
+	must(t, n.Archiver.Sync())
 	n.MustCheckpoint()
 	for path := range old {
 		must(t, d.Remove(path))
 	}
-	must(t, n.Archive())
-	if n.SeesArchiveGap() {
-		t.Fatalf("the alarms are %v", n.Alarms())
+	must(t, n.Archiver.Sync())
+	if n.Archiver.SeesGap() {
+		t.Fatalf("the alarms are %v", n.Alarms.List())
 	}
 	expectRestore(t, d, n.Hash())
 }
@@ -168,7 +168,7 @@ func TestADamagedFileOfTheArchiveIsWrittenAgain(t *testing.T) {
 				must(t, disk.Replace(d, last, files[last]))
 				time.Sleep(2 * time.Minute)
 				if !n.HasAlarm("archive_damaged") || n.HasAlarm("archive_failing") || n.HasAlarm("archive_gap") {
-					t.Fatalf("the alarms are %v", n.Alarms())
+					t.Fatalf("the alarms are %v", n.Alarms.List())
 				}
 				expectRestore(t, d, n.Hash())
 			})
@@ -181,10 +181,10 @@ func TestAnArchiveThatFailsRaisesAnAlarmUntilItWorks(t *testing.T) {
 	n := nodetest.Start(t, withArchive(d))
 	mend := failArchive(t, d)
 	n.Do("k0", setUp)
-	if n.Archive() == nil || !n.HasAlarm("archive_failing") {
-		t.Fatalf("the alarms are %v", n.Alarms())
+	if n.Archiver.Sync() == nil || !n.HasAlarm("archive_failing") {
+		t.Fatalf("the alarms are %v", n.Alarms.List())
 	}
 	mend()
-	must(t, n.Archive())
+	must(t, n.Archiver.Sync())
 	n.AwaitAlarmState("archive_failing", false)
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/worlddb/worldd/internal/postgres"
-	"github.com/worlddb/worldd/internal/postgres/vault"
 	"github.com/worlddb/worldd/recovery/backup"
 	"github.com/worlddb/worldd/world"
 )
@@ -18,7 +16,7 @@ func (n *Node) Backup(ctx context.Context, out io.Writer, allowMissingBlobs bool
 		return err
 	}
 	defer f.Close()
-	fetch := func(sleepers []*world.Sleeper) error { return n.fetchForBackup(ctx, sleepers) }
+	fetch := func(sleepers []*world.Sleeper) error { return n.Blobs.FetchForBackup(ctx, sleepers) }
 	lost := func(err error) error {
 		if allowMissingBlobs {
 			return nil
@@ -30,34 +28,8 @@ func (n *Node) Backup(ctx context.Context, out io.Writer, allowMissingBlobs bool
 		return err
 	}
 	n.Metrics.Backups.Inc()
-	if n.archiver != nil {
-		ctx, cancel := context.WithTimeout(ctx, vault.FetchTimeout)
-		defer cancel()
-		if _, err := n.onArchive(ctx, func() error { return n.noteBackup(f.Position) }); err != nil {
-			n.log.Warn("cannot note a backup in the archive", "error", err)
-		}
-	}
-	return nil
-}
-
-// fetchForBackup begins with the archive, so that a Postgres which hangs does not slow each page.
-func (n *Node) fetchForBackup(ctx context.Context, sleepers []*world.Sleeper) error {
-	fetchFrom := func(source func(context.Context, []*world.Sleeper) error) error {
-		lacking := world.WithoutBlobs(sleepers)
-		if len(lacking) == 0 {
-			return nil
-		}
-		ctx, cancel := context.WithTimeout(ctx, putTimeout)
-		defer cancel()
-		return source(ctx, lacking)
-	}
-	_ = fetchFrom(n.FetchSpare) // Postgres may have them
-	cause := errNoPostgres
-	if n.config.Postgres != nil {
-		cause = fetchFrom(n.vault().Fetch)
-	}
-	if cause != nil && len(world.WithoutBlobs(sleepers)) > 0 {
-		return fmt.Errorf("some hibernated accounts are in no archive but in Postgres, which cannot be read: %s", postgres.Describe(cause))
+	if err := n.Blobs.NoteBackup(ctx, f.Position); err != nil {
+		n.Log.Warn("cannot note a backup in the archive", "error", err)
 	}
 	return nil
 }

@@ -57,7 +57,7 @@ func (s manifestStart) run(t *testing.T, fsys *simdisk.Disk) {
 }
 
 func manifestAlarm(n *node.Node) string {
-	for _, alarm := range n.Alarms() {
+	for _, alarm := range n.Alarms.List() {
 		if alarm.Code == "manifest_ignored" {
 			return alarm.Message
 		}

@@ -65,13 +65,13 @@ func TestRunningNodeIgnoresAJumpOfTheClock(t *testing.T) {
 			time.Sleep(2 * time.Minute)
 			expectStampedNow(t, n, "during")
 			if alarmCodes(n) != "clock" {
-				t.Errorf("%v", n.Alarms())
+				t.Errorf("%v", n.Alarms.List())
 			}
 			system.set(0)
 			time.Sleep(2 * time.Second)
 			expectStampedNow(t, n, "after")
 			if alarmCodes(n) != "" || n.History().Oldest().Seq > 0 {
-				t.Errorf("%v, and history begins at seq %d", n.Alarms(), n.History().Oldest().Seq)
+				t.Errorf("%v, and history begins at seq %d", n.Alarms.List(), n.History().Oldest().Seq)
 			}
 		})
 	}
@@ -88,7 +88,7 @@ func TestSmallStepOfTheClockIsMadeUpGradually(t *testing.T) {
 			}
 		}
 		if alarmCodes(n) != "" {
-			t.Errorf("%v", n.Alarms())
+			t.Errorf("%v", n.Alarms.List())
 		}
 	})
 }
@@ -118,7 +118,7 @@ func TestClockThatWasAheadAcrossARestartPrunesNothingAndIsCorrected(t *testing.T
 			time.Sleep(3 * time.Second)
 			expectStampedNow(t, n, "right")
 			if off := timeOf(t, n, "wrong").Sub(wrongAt); off.Abs() > time.Second || alarmCodes(n) != "clock_corrected" {
-				t.Fatalf("the corrected time is off by %v; %v", off, n.Alarms())
+				t.Fatalf("the corrected time is off by %v; %v", off, n.Alarms.List())
 			}
 			end := n.History().End
 			if seq := end.SeqAt(wrongAt.Add(30 * time.Second).UnixMicro()); seq != wrong.Seq {
@@ -144,7 +144,7 @@ func TestStartWithAClockInThePastKeepsTheWorldsTimeUntilItIsSet(t *testing.T) {
 		time.Sleep(time.Second)
 		n.Do("during", grant)
 		if at := timeOf(t, n, "during"); !at.After(before) || alarmCodes(n) != "clock" || !timeOf(t, n, "old1/19").Equal(before) {
-			t.Fatalf("stamped %v after %v; %v", at, before, n.Alarms())
+			t.Fatalf("stamped %v after %v; %v", at, before, n.Alarms.List())
 		}
 		system.set(0)
 		time.Sleep(2 * time.Second)
@@ -163,7 +163,7 @@ func TestOperatorCanVouchForTheClockOfAWorldThatWasBornAhead(t *testing.T) {
 		system.set(0)
 		time.Sleep(2 * time.Second)
 		today := time.Now().UTC().Format(time.DateOnly)
-		if alarms := n.Alarms(); len(alarms) != 1 || !strings.HasSuffix(alarms[0].Message, "--trust-clock "+today) {
+		if alarms := n.Alarms.List(); len(alarms) != 1 || !strings.HasSuffix(alarms[0].Message, "--trust-clock "+today) {
 			t.Fatalf("%v", alarms)
 		}
 		must(t, n.Close())
@@ -190,7 +190,9 @@ func TestNodeWithAWrongClockTakesTheClustersTime(t *testing.T) {
 	wrong.clock.set(year)
 	g.start(wrong)
 	g.agree()
-	g.await("it to lead", func() bool { return g.do("first", grant).HandOver(t.Context(), wrong.name) == nil && wrong.Leads() })
+	g.await("it to lead", func() bool {
+		return g.do("first", grant).Members.HandOver(t.Context(), wrong.name) == nil && wrong.Leads()
+	})
 	g.do("second", grant)
 	g.agree()
 	if off := time.Until(timeOf(t, wrong.Node, "second")); off > time.Minute {
@@ -213,7 +215,7 @@ func TestPassingStepBackIsNotTakenForTheEndOfRealDowntime(t *testing.T) {
 		time.Sleep(2 * time.Second)
 		expectStampedNow(t, n, "later")
 		if off := timeOf(t, n, "right").Sub(began); off.Abs() > time.Second || alarmCodes(n) != "" {
-			t.Errorf("an old stamp has moved by %v; %v", off, n.Alarms())
+			t.Errorf("an old stamp has moved by %v; %v", off, n.Alarms.List())
 		}
 	})
 }
@@ -234,7 +236,7 @@ func TestHistoryStillAgesAfterACorrection(t *testing.T) {
 				time.Sleep(time.Minute)
 			}
 			if keys := keysInHistory(t, n); len(keys) < 20 || len(keys) > 25 || alarmCodes(n) != "clock_corrected" {
-				t.Errorf("ahead by %v: history has %v; %v", ahead, keys, n.Alarms())
+				t.Errorf("ahead by %v: history has %v; %v", ahead, keys, n.Alarms.List())
 			}
 		})
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/worlddb/worldd/internal/commit/cluster"
+	"github.com/worlddb/worldd/internal/commit/membership"
 	"github.com/worlddb/worldd/internal/commit/node"
 	"github.com/worlddb/worldd/internal/server/api"
 	"github.com/worlddb/worldd/internal/system/disk"
@@ -24,13 +25,14 @@ import (
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/replay/raftconf"
 	"github.com/worlddb/worldd/world"
 )
 
 // group is a cluster in this process: real sockets, and disks that the test controls.
 type group struct {
 	t       *testing.T
-	peers   cluster.Peers
+	peers   raftconf.Peers
 	members []*member
 	// adjust, if set, changes a member's configuration at each start.
 	adjust func(*member, *node.Config)
@@ -47,7 +49,7 @@ type member struct {
 func newGroup(t *testing.T, names ...string) *group { return newGroupWith(t, nil, names...) }
 
 func newGroupWith(t *testing.T, adjust func(*member, *node.Config), names ...string) *group {
-	g := &group{t: t, peers: cluster.Peers{}, adjust: adjust}
+	g := &group{t: t, peers: raftconf.Peers{}, adjust: adjust}
 	for _, name := range names {
 		g.members = append(g.members, &member{name: name, address: harness.FreeAddress(), disk: simdisk.New()})
 		g.peers[name] = g.members[len(g.members)-1].address
@@ -70,7 +72,7 @@ func (g *group) start(m *member) {
 	config.Checkpoints.Keep = 1
 	config.History = journal.Retention{Bytes: 1}
 	config.ClockError = m.clock.wrongBy
-	config.Cluster = &node.ClusterConfig{Name: m.name, Listener: listener, Address: m.address, Key: key}
+	config.Cluster = &membership.Config{Name: m.name, Listener: listener, Address: m.address, Key: key}
 	if g.peers[m.name] != "" {
 		config.Cluster.Peers = g.peers
 	}
@@ -80,7 +82,7 @@ func (g *group) start(m *member) {
 	m.Node, err = nodetest.Launch(g.t, config)
 	must(g.t, err)
 	server := &http.Server{Handler: api.New(m.Node.Node, "t", slog.New(slog.DiscardHandler)).ForPeers()}
-	peers := m.PeerListener()
+	peers := m.Router.PeerListener()
 	go func() { _ = server.Serve(peers) }()
 }
 
@@ -138,12 +140,12 @@ func TestReplicaDoesNotCountTowardsARead(t *testing.T) {
 	g := newGroup(t, "a", "b")
 	replica := &member{name: "r", address: harness.FreeAddress(), disk: simdisk.New()}
 	g.start(replica)
-	must(t, g.do("first", grant).AddMember(t.Context(), "r", replica.address, false))
+	must(t, g.do("first", grant).Members.Add(t.Context(), "r", replica.address, false))
 	g.members = append(g.members, replica)
 	g.agree()
 	leader := g.do("second", grant)
 	must(t, g.other(leader).Close())
-	if _, err := leader.Barrier(); err == nil {
+	if _, err := leader.Members.Barrier(); err == nil {
 		t.Error("one of two voters, with a replica, vouched for a read")
 	}
 }
@@ -276,7 +278,7 @@ func TestNodeThatStartsFromAnOldCopyOfItsDirectoryJoinsAsANewMember(t *testing.T
 	restored.disk = snapshot
 	g.start(restored)
 	g.agree()
-	if alarms := restored.Alarms(); len(alarms) != 1 || !strings.Contains(alarms[0].Message, "old copy") {
+	if alarms := restored.Alarms.List(); len(alarms) != 1 || !strings.Contains(alarms[0].Message, "old copy") {
 		t.Errorf("%v", alarms)
 	}
 }

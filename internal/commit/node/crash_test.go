@@ -68,7 +68,7 @@ func (w *workload) run(t *testing.T, d *simdisk.Disk, seed uint64, steps int) (f
 		w.acked[key] = exchange{ops, nodetest.JSON(out.Answer)}
 		w.mu.Unlock()
 		if step%6 == 4 {
-			_, err := n.Checkpoint()
+			_, err := n.Storage.Checkpoint()
 			first = cmp.Or(first, err)
 		}
 		if step%13 == 12 {
@@ -117,7 +117,7 @@ func checkSurvivor(t *testing.T, d *simdisk.Disk, acked map[string]exchange) err
 	}
 	n.Do("later", `{"op":"create_item","to":"b","kind":"potion"}`)
 	report, err := recovery.Verify(recovery.Options{Dir: nodetest.Dir, FS: d.Crash(nil)})
-	if alarms := n.Alarms(); len(alarms) > 0 {
+	if alarms := n.Alarms.List(); len(alarms) > 0 {
 		return fmt.Errorf("the power loss raised %v", alarms)
 	}
 	if err != nil || len(report.Damage)+len(report.Repairable) > 0 || report.Hash != n.Hash() || report.Supply["gold"] != "100" {

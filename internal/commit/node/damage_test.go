@@ -73,7 +73,7 @@ func tables(t *testing.T, d disk.FS, dir string) []string {
 
 func alarmCodes(n *nodetest.Node) string {
 	var codes []string
-	for _, alarm := range n.Alarms() {
+	for _, alarm := range n.Alarms.List() {
 		codes = append(codes, alarm.Code)
 	}
 	return strings.Join(codes, " ")
@@ -147,7 +147,7 @@ func (w *damageTrial) liveOn(t *testing.T, n *nodetest.Node) {
 				n.Do(key, grant)
 			}
 		}
-		if _, err := n.Checkpoint(); err != nil {
+		if _, err := n.Storage.Checkpoint(); err != nil {
 			time.Sleep(time.Second)
 			n.MustCheckpoint()
 		}
@@ -178,7 +178,7 @@ func newDamageTrial(t *testing.T, pruned bool) *damageTrial {
 	w.hash = n.Hash()
 	w.keys = keysInHistory(t, n)
 	if w.keys[0] != "set-up" || alarmCodes(n) != "" {
-		t.Fatalf("undamaged, history begins with %q and the alarms are %v", w.keys[0], n.Alarms())
+		t.Fatalf("undamaged, history begins with %q and the alarms are %v", w.keys[0], n.Alarms.List())
 	}
 	must(t, n.Close())
 	return w
@@ -212,7 +212,7 @@ func (w *damageTrial) run(t *testing.T, running bool, number, harm int, rng *ran
 	}
 	w.liveOn(t, n)
 	if n.Hash() != w.hash || !slices.Equal(keysInHistory(t, n), w.keys) || strings.Contains(alarmCodes(n), "damaged") {
-		t.Fatalf("the hash is %s and not %s, history has %d of %d keys, and the alarms are %v", n.Hash(), w.hash, len(keysInHistory(t, n)), len(w.keys), n.Alarms())
+		t.Fatalf("the hash is %s and not %s, history has %d of %d keys, and the alarms are %v", n.Hash(), w.hash, len(keysInHistory(t, n)), len(w.keys), n.Alarms.List())
 	}
 	must(t, n.Close())
 	expectIntact(t, d, w.hash)
@@ -249,7 +249,7 @@ func TestScrubberRepairsAFlippedBitAndRaisesAnAlarm(t *testing.T) {
 		path := tables(t, d, nodetest.Dir+"/checkpoints")[0]
 		flipBit(t, d, path)
 		time.Sleep(time.Minute)
-		alarms := n.Alarms()
+		alarms := n.Alarms.List()
 		if len(alarms) != 1 || alarms[0].Code != "damage_repaired" || !strings.Contains(alarms[0].Message, filepath.Base(path)) {
 			t.Fatalf("%v", alarms)
 		}
@@ -280,7 +280,7 @@ func TestTableThatIsDamagedBeforeItHasATwinIsRebuiltByReplay(t *testing.T) {
 		grantThrough(n, "new", 1)
 		time.Sleep(5 * time.Second)
 		if !n.Do("new0/3", grant).Replayed || alarmCodes(n) != "damage_repaired" {
-			t.Fatalf("the key is forgotten, or the alarms are %v", n.Alarms())
+			t.Fatalf("the key is forgotten, or the alarms are %v", n.Alarms.List())
 		}
 		grantThrough(n, "later", 3)
 		hash := n.Hash()
@@ -301,13 +301,13 @@ func TestDamageToEveryCopyIsNeverSilent(t *testing.T) {
 		flipBit(t, d, strings.Replace(path, "checkpoints", "twins/checkpoints", 1))
 		time.Sleep(time.Minute)
 		if alarmCodes(n) != "damaged" || !n.Ready() {
-			t.Fatalf("%v", n.Alarms())
+			t.Fatalf("%v", n.Alarms.List())
 		}
 		// The runbook's remedy for a single node: put the file back from any copy.
 		flipBit(t, d, path)
-		n.Scrub()
+		n.Storage.Scrub()
 		if alarmCodes(n) != "damage_repaired" {
-			t.Fatalf("%v", n.Alarms())
+			t.Fatalf("%v", n.Alarms.List())
 		}
 	})
 }
@@ -325,7 +325,7 @@ func TestLeaderWithAFlippedBitStillCatchesUpAFollowerThatLostItsDisk(t *testing.
 		g.agree()
 	}
 	leader := g.do("first", grant)
-	leader.Scrub()
+	leader.Storage.Scrub()
 	for _, path := range tables(t, leader.disk, nodetest.Dir+"/checkpoints") {
 		flipBit(t, leader.disk, path)
 	}
@@ -336,7 +336,7 @@ func TestLeaderWithAFlippedBitStillCatchesUpAFollowerThatLostItsDisk(t *testing.
 	g.agree()
 	g.do("second", grant)
 	if !strings.Contains(alarmCodes(leader.Node), "damage_repaired") {
-		t.Errorf("%v", leader.Alarms())
+		t.Errorf("%v", leader.Alarms.List())
 	}
 }
 
@@ -354,9 +354,9 @@ func TestNodeThatHasLostBothCopiesRepairsFromAPeer(t *testing.T) {
 	running := g.do("first", grant)
 	running.MustCheckpoint()
 	ruin(running)
-	running.Scrub()
+	running.Storage.Scrub()
 	if alarmCodes(running.Node) != "damage_repaired" {
-		t.Fatalf("a running node: %v", running.Alarms())
+		t.Fatalf("a running node: %v", running.Alarms.List())
 	}
 	g.do("0", grant)
 	g.agree()
@@ -368,7 +368,7 @@ func TestNodeThatHasLostBothCopiesRepairsFromAPeer(t *testing.T) {
 	g.start(stopped)
 	g.agree()
 	if alarmCodes(stopped.Node) != "damage_repaired" || !strings.Contains(stopped.Account("b"), `"gold":"101"`) {
-		t.Fatalf("a stopped node: %v, %s", stopped.Alarms(), stopped.Account("b"))
+		t.Fatalf("a stopped node: %v, %s", stopped.Alarms.List(), stopped.Account("b"))
 	}
 }
 
@@ -381,14 +381,14 @@ func TestHistoryFileWithNoIntactCopyCanBeGivenUp(t *testing.T) {
 		for _, path := range both {
 			flipBit(t, w.image, path)
 		}
-		n.Scrub()
+		n.Storage.Scrub()
 		if alarmCodes(n) != "damaged" {
-			t.Fatalf("%v", n.Alarms())
+			t.Fatalf("%v", n.Alarms.List())
 		}
 		must(t, errors.Join(n.Close(), w.image.Remove(both[0]), w.image.Remove(both[1])))
 		n = w.start(t, w.image)
 		if keys := keysInHistory(t, n); alarmCodes(n) != "" || !slices.Contains(keys, "after the last checkpoint") {
-			t.Fatalf("%v; history has %v", n.Alarms(), keys)
+			t.Fatalf("%v; history has %v", n.Alarms.List(), keys)
 		}
 	})
 }

@@ -152,7 +152,7 @@ func TestPowerLostDuringErasureLosesNothing(t *testing.T) {
 		images <- d.Crash(nil)
 		return nil
 	})
-	must(t, n.Erase())
+	must(t, n.Storage.Rewrite())
 	d.SetHook(nil)
 	for len(images) > 0 {
 		report, err := recovery.Recover(recovery.Options{Dir: nodetest.Dir, FS: <-images}, recovery.Request{DryRun: true})
@@ -186,7 +186,7 @@ func TestErasureThatFailsOrIsCutShortIsTriedAgainAtOnce(t *testing.T) {
 			})
 			time.Sleep(time.Hour + 2*time.Minute)
 			if alarmCodes(n) != "erase_failed" || tracesIn(t, d, nodetest.Dir+"/checkpoints") == "" {
-				t.Fatalf("the rewrite has not failed: %v", n.Alarms())
+				t.Fatalf("the rewrite has not failed: %v", n.Alarms.List())
 			}
 			d.SetHook(nil)
 			wait := time.Minute
@@ -197,7 +197,7 @@ func TestErasureThatFailsOrIsCutShortIsTriedAgainAtOnce(t *testing.T) {
 			}
 			time.Sleep(wait)
 			if left := tracesIn(t, d, nodetest.Dir+"/checkpoints") + tracesIn(t, d, nodetest.Dir+"/twins/checkpoints"); left != "" || alarmCodes(n) != "" {
-				t.Errorf("the checkpoints still have %q; %v", left, n.Alarms())
+				t.Errorf("the checkpoints still have %q; %v", left, n.Alarms.List())
 			}
 		})
 	}

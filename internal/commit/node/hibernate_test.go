@@ -22,6 +22,7 @@ import (
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 const payA = `{"op":"mint","to":"a","currency":"gold","amount":1}`
@@ -172,7 +173,7 @@ func TestPaymentsRaceHibernationAndCheckpoints(t *testing.T) {
 			})
 		}
 		repeat(func(int) error {
-			_, err := n.Checkpoint()
+			_, err := n.Storage.Checkpoint()
 			return err
 		})
 		repeat(func(int) error {
@@ -241,7 +242,7 @@ func TestABatchWakesAllItsAccountsInFewFetches(t *testing.T) {
 		writes.Add(1)
 		return pgtest.Pass
 	})
-	requests, err := new(world.Parser).ParseBatch(`{"txs":[` + strings.Join(pays, ",") + `]}`)
+	requests, err := new(request.Parser).ParseBatch(`{"txs":[` + strings.Join(pays, ",") + `]}`)
 	must(t, err)
 	outcomes := make([]engine.Outcome, len(requests))
 	must(t, n.Execute(requests, outcomes))
@@ -300,7 +301,7 @@ func TestABlobGoesOnlyOnceItsWakeHasLeftTheJournal(t *testing.T) {
 		n.Do(fmt.Sprint("pay", i), payA)
 	}
 	n.AwaitSQL()
-	must(t, n.Archive())
+	must(t, n.Archiver.Sync())
 	n.MustCheckpoint()
 	await("a|t|t\nb|f|t")
 	verify(t, n, offline(t, d, db.URL()))

@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/raft"
 	"github.com/worlddb/worldd/internal/commit/engine"
+	"github.com/worlddb/worldd/internal/commit/host"
+	"github.com/worlddb/worldd/internal/commit/membership"
 	"github.com/worlddb/worldd/replay"
 )
 
@@ -17,27 +19,24 @@ const epochRetry = 10 * time.Millisecond
 // hashInterval is how often replicas compare their state, if it has changed.
 const hashInterval = 2 * time.Second
 
-var (
-	errLeadershipChanged = errors.New("leadership has changed")
-	errHandedOver        = errors.New("leadership has been handed over")
-)
+var errLeadershipChanged = errors.New("leadership has changed")
 
 // lead keeps an epoch going whenever Raft has this node as leader.
 func (n *Node) lead() {
-	for n.life.Err() == nil {
+	for n.Life.Err() == nil {
 		var retry <-chan time.Time
-		if n.dir.Identity().Growing {
+		if n.Dir.Identity().Growing {
 			retry = time.After(epochRetry)
 		} else if n.raft.State() == raft.Leader {
-			if err := n.runEpoch(); n.life.Err() == nil && !errors.Is(err, errHandedOver) {
-				n.log.Info("the epoch has ended", "cause", err)
+			if err := n.runEpoch(); n.Life.Err() == nil && !errors.Is(err, membership.ErrHandedOver) {
+				n.Log.Info("the epoch has ended", "cause", err)
 			}
 			retry = time.After(epochRetry)
 		}
 		select {
 		case <-n.raft.LeaderCh():
 		case <-retry:
-		case <-n.life.Done():
+		case <-n.Life.Done():
 		}
 	}
 }
@@ -47,28 +46,31 @@ func (n *Node) runEpoch() error {
 	if err != nil {
 		return err
 	}
-	if err := n.settleClock(); err != nil {
+	if err := n.Clock.Settle(n.propose); err != nil {
 		e.End(err)
 		return err
 	}
-	n.beat(e)
+	n.Clock.Heartbeat(e)
 	var loops sync.WaitGroup
 	defer loops.Wait()
-	err = e.SetCatalog(n.adoptCatalog)
+	err = e.SetCatalog(n.Catalog.Adopt)
 	if err == nil {
-		err = n.startGame(e, &loops)
+		err = n.Ticker.Start(e, &loops)
 	}
 	if err != nil {
 		e.End(err)
 		if !errors.Is(err, engine.ErrOutcomeUnknown) {
-			n.fail(err) // the manifest or the game does not fit the world
+			n.Fail(err) // the manifest or the game does not fit the world
 		}
 		return err
 	}
-	n.epoch.Store(e)
-	defer n.epoch.Store(nil) // lets the working world go
+	if n.config.Stepper == nil {
+		loops.Go(func() { n.Hibernator.Tidy(e) })
+	}
+	n.SetEpoch(e)
+	defer n.SetEpoch(nil) // lets the working world go
 	var checks <-chan time.Time
-	if n.network != nil {
+	if n.Clustered {
 		checks = time.Tick(hashInterval)
 	}
 	for checked := uint64(0); e.Cause() == nil; {
@@ -80,8 +82,8 @@ func (n *Node) runEpoch() error {
 			if !leader {
 				e.End(errLeadershipChanged)
 			}
-		case <-n.life.Done():
-			e.End(errClosed)
+		case <-n.Life.Done():
+			e.End(host.ErrClosed)
 		case <-e.Ended():
 		}
 	}
@@ -96,19 +98,19 @@ func (n *Node) beginEpoch() (*engine.Epoch, error) {
 	}
 	begun := make(chan result)
 	go func() {
-		e, err := engine.Begin(n.Committed, n.propose, cmp.Or(n.dir.Identity().Timeline, replay.NewTimeline()), n.Metrics, n.Now, cmp.Or(n.config.StallTimeout, engine.StallTimeout))
+		e, err := engine.Begin(n.Committed, n.propose, cmp.Or(n.Dir.Identity().Timeline, replay.NewTimeline()), n.Metrics, n.Now, cmp.Or(n.config.StallTimeout, engine.StallTimeout))
 		select {
 		case begun <- result{e, err}:
-		case <-n.life.Done():
+		case <-n.Life.Done():
 			if e != nil {
-				e.End(errClosed)
+				e.End(host.ErrClosed)
 			}
 		}
 	}()
 	select {
 	case r := <-begun:
 		return r.epoch, r.err
-	case <-n.life.Done():
-		return nil, errClosed
+	case <-n.Life.Done():
+		return nil, host.ErrClosed
 	}
 }

@@ -1,5 +1,8 @@
-// Package node runs one server's storage: it recovers the data directory, drives
-// Raft and the commit protocol over it, and keeps checkpoints and retention going.
+// Package node assembles one running server: it recovers the data directory, starts Raft over it, and begins an epoch
+// whenever Raft makes it the leader.
+//
+// The committed world changes only by what Raft applies here. Each other job of a node is a package beside this one,
+// and is reached through a field of Node.
 package node
 
 import (
@@ -7,25 +10,31 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/raft"
+	"github.com/worlddb/worldd/internal/commit/archiver"
+	"github.com/worlddb/worldd/internal/commit/blobs"
+	"github.com/worlddb/worldd/internal/commit/catalog"
 	"github.com/worlddb/worldd/internal/commit/cluster"
 	"github.com/worlddb/worldd/internal/commit/engine"
+	"github.com/worlddb/worldd/internal/commit/erasure"
+	"github.com/worlddb/worldd/internal/commit/forward"
+	"github.com/worlddb/worldd/internal/commit/hibernation"
+	"github.com/worlddb/worldd/internal/commit/host"
+	"github.com/worlddb/worldd/internal/commit/membership"
 	"github.com/worlddb/worldd/internal/commit/raftstore"
+	"github.com/worlddb/worldd/internal/commit/storage"
+	"github.com/worlddb/worldd/internal/commit/ticker"
+	"github.com/worlddb/worldd/internal/commit/timekeeper"
 	"github.com/worlddb/worldd/internal/game/sim"
-	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/internal/postgres"
 	"github.com/worlddb/worldd/internal/postgres/sink"
-	"github.com/worlddb/worldd/internal/postgres/vault"
 	"github.com/worlddb/worldd/internal/server/metrics"
-	"github.com/worlddb/worldd/internal/system/clock"
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/recovery"
-	"github.com/worlddb/worldd/recovery/backup"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
@@ -38,18 +47,18 @@ type Config struct {
 	// Manifest, if set, replaces the world's catalog. Starter is the binary's own manifest, which applies without one.
 	Manifest *world.Catalog
 	Starter  world.Catalog
-	Login    Login
+	Login    catalog.Login
 
-	Checkpoints  CheckpointPolicy
+	Checkpoints  storage.CheckpointPolicy
 	History      journal.Retention
 	SegmentBytes int64
-	Cluster      *ClusterConfig // nil for a single node
+	Cluster      *membership.Config // nil for a single node
 
 	// Game is the rules; none by default.
 	Game *sim.Rules
 	// OnStuck hears of a handler that will not end. Nothing but the end of the process frees the world.
 	OnStuck func(handler string)
-	Stepper *Stepper
+	Stepper *ticker.Stepper
 	// ClockError lets a test put the system's clock wrong.
 	ClockError func() time.Duration
 	// StallTimeout replaces engine.StallTimeout for batches, in a test whose transactions are huge.
@@ -57,7 +66,7 @@ type Config struct {
 	// TrustClock is the day on which the operator vouches for the system's clock, or zero.
 	TrustClock time.Time
 	// Players is where this node takes them.
-	Players wire.Node
+	Players cluster.PlayerAddress
 
 	// Postgres turns the sink and the vault on. The caller closes it, after the node.
 	Postgres *postgres.DB
@@ -70,162 +79,147 @@ type Config struct {
 	EraseInterval time.Duration
 }
 
-func (c Config) electionTimeout() time.Duration {
-	if c.Cluster == nil {
-		return standaloneTimeout
-	}
-	return cmp.Or(c.Cluster.ElectionTimeout, DefaultElectionTimeout)
-}
-
 // Node is a running node.
 type Node struct {
-	Metrics   *metrics.Set
-	Samples   metrics.Samples
-	Committed *engine.Committed
-	Sink      *sink.Sink // nil without Postgres
+	*host.Host
+	Members    *membership.Group
+	Router     *forward.Router
+	Clock      *timekeeper.Keeper
+	Storage    *storage.Keeper
+	Catalog    *catalog.Chooser
+	Ticker     *ticker.Ticker
+	Archiver   *archiver.Archiver // nil without an archive
+	Blobs      *blobs.Keeper
+	Hibernator *hibernation.Hibernator
+	Samples    metrics.Samples
 
-	config Config
-	log    *slog.Logger
-	dir    *recovery.Dir
-	raft   *raft.Raft
-	store  *raftstore.Log
-	vote   *raftstore.Vote
-	epoch  atomic.Pointer[engine.Epoch] // set while this node leads
-	gate   *vault.Gate
-	oldest atomic.Uint64 // the seq at which its journal begins
-
-	id         cluster.ID
-	process    process
-	network    *cluster.Network   // nil for a single node
-	transport  *cluster.Transport // the same
-	reign      atomic.Pointer[reign]
-	applicants chan cluster.Hello
-	changing   sync.Mutex                    // held for a change of members
-	claimant   atomic.Pointer[cluster.Hello] // a node that has called for this one's old self
-	retiring   atomic.Bool
-	booted     atomic.Bool
-	// started is set once Raft runs.
-	started atomic.Bool
-	// givenPeers is --peers, if a rebuild has put the stored members in its place.
-	givenPeers string
-	diverged   atomic.Bool
-
-	alarms      *alarms
-	clock       worldClock
-	disk        diskState
-	scrubber    scrubber
-	blobs       blobKeeper
-	entrances   entrances
-	tickTimes   tickTimes
-	checkpoints checkpoints
-	archiver    *archiver // nil without an archive
-	life        context.Context
-	stop        context.CancelCauseFunc
-	workers     sync.WaitGroup
+	config    Config
+	raft      *raft.Raft
+	raftLog   *raftstore.Log
+	transport *cluster.Transport // nil for a single node
+	// booted is set once the node has been ready.
+	booted atomic.Bool
+	// diverged is set if the node's state hash differed from the leader's at the last check.
+	diverged atomic.Bool
 }
-
-var errClosed = errors.New("the node is shutting down")
 
 // Open recovers a data directory and starts the node. It takes writes once Ready says so.
 func Open(config Config) (*Node, error) {
-	log := slog.New(&quiet{Handler: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)).Handler()})
 	config.Game = cmp.Or(config.Game, sim.NewRules(nil))
-	n := &Node{Metrics: metrics.New(), config: config, log: log, process: newProcess(), applicants: make(chan cluster.Hello, 1)}
-	n.life, n.stop = context.WithCancelCause(context.Background())
-	n.alarms = newAlarms()
-	n.scrubber.wake = make(chan struct{}, 1)
-	n.clock.Clock = clock.New(config.ClockError)
-	n.beginReign("")
+	n := &Node{Host: host.New(config.Logger, config.Cluster != nil), config: config}
+	n.assembleForRecovery()
 	loaded, err := n.recover()
 	if err != nil {
-		return nil, n.explain(err)
+		return nil, n.Explain(err)
 	}
-	if config.Stepper != nil {
-		loaded.State.OnNotice = config.Stepper.OnNotice
-	}
-	n.Committed, n.store = engine.NewCommitted(loaded.State, loaded.Store, n.fetch), raftstore.NewLog(n.dir.Journal, n.fail)
-	if config.Postgres != nil {
-		n.Sink, n.gate = sink.New(config.Postgres, n, n.Committed, log), vault.NewGate(n.vault())
-	}
-	if config.Archive != "" {
-		n.archiver = &archiver{Archive: backup.Archive{FS: n.dir.FS, Dir: config.Archive}}
-	}
-	n.clock.guessed.Store(n.resumeClock() > clock.MaxSlew)
-	n.checkpoints.start(loaded, n.Now())
-	loaded.Store.StartFilter()
+	n.assembleAround(loaded)
 	if err := n.start(loaded); err != nil {
-		n.store.Close()
-		return nil, errors.Join(n.explain(err), n.Committed.Close(), n.dir.Close())
+		n.raftLog.Close()
+		return nil, errors.Join(n.Explain(err), n.Committed.Close(), n.Dir.Close())
 	}
-	n.started.Store(true)
-	n.registerGauges()
-	n.startSampling()
-	n.workers.Go(n.lead)
-	n.workers.Go(n.keepCheckpointing)
-	n.workers.Go(n.keepScrubbing)
-	if config.Stepper == nil {
-		n.workers.Go(n.keepClock)
-	}
-	if n.archiver != nil {
-		n.startArchiving()
-	}
-	if config.EraseInterval > 0 {
-		n.workers.Go(n.keepErasing)
-	}
-	n.startPostgres()
-	if config.HibernateAfter > 0 {
-		n.workers.Go(n.keepHibernating)
-	}
+	n.startWorkers()
 	return n, nil
 }
 
-// fail stops the node for good. What it holds in memory may be wrong, so only a restart can help.
-func (n *Node) fail(err error) { n.stop(n.explain(err)) }
+// assembleForRecovery makes the parts that need no world yet.
+func (n *Node) assembleForRecovery() {
+	c := n.config
+	self := membership.Self{DataDir: c.Dir, Players: c.Players, Describe: n.describe}
+	if c.Manifest != nil {
+		self.World = c.Manifest.Name
+	}
+	n.Members = membership.New(n.Host, c.Cluster, self)
+
+	clockConfig := timekeeper.Config{Trusted: c.TrustClock, SystemError: c.ClockError}
+	if c.Stepper != nil {
+		clockConfig.Stepped = c.Stepper.Now
+	}
+	n.Clock = timekeeper.New(n.Host, n.Members, clockConfig)
+	n.Router = forward.New(n.Host, n.Members, n.Clock.FollowLeader)
+	n.Storage = storage.New(n.Host, n.Members, n.Router, storage.Config{
+		Checkpoints:  c.Checkpoints,
+		History:      c.History,
+		Now:          n.Now,
+		HasSink:      c.Postgres != nil,
+		HasArchive:   c.Archive != "",
+		ArchiveIndex: func() uint64 { return n.Archiver.NextIndex() },
+	})
+	n.Catalog = catalog.New(n.Host, catalog.Config{Manifest: c.Manifest, Starter: c.Starter, Login: c.Login, Game: c.Game})
+	n.Ticker = ticker.New(n.Host, ticker.Config{Rules: c.Game, Now: n.Now, OnStuck: c.OnStuck, Stepper: c.Stepper})
+}
+
+// assembleAround makes the parts that need the recovered world.
+func (n *Node) assembleAround(loaded *recovery.Loaded) {
+	c := n.config
+	if c.Stepper != nil {
+		loaded.State.OnNotice = c.Stepper.OnNotice
+	}
+	if c.Archive != "" {
+		n.Archiver = archiver.New(n.Host, n.Router, c.Archive, c.ArchiveInterval)
+	}
+	stores := blobs.Stores{Checkpoints: n.Storage, Postgres: c.Postgres, Archive: n.Archiver}
+	n.Blobs = blobs.New(n.Host, n.Members, n.Router, stores)
+	n.Hibernator = hibernation.New(n.Host, n.Blobs, n.Now)
+	n.Committed = engine.NewCommitted(loaded.State, loaded.Store, n.Blobs.Fetch)
+	n.raftLog = raftstore.NewLog(n.Dir.Journal, n.Fail)
+	if c.Postgres != nil {
+		n.Sink = sink.New(c.Postgres, n.SinkSource(), n.Committed, n.Log)
+	}
+	n.Clock.Resume()
+	loaded.Store.StartFilter()
+}
+
+// startWorkers begins the background work of a node whose Raft runs.
+func (n *Node) startWorkers() {
+	c := n.config
+	n.Storage.Start()
+	n.registerGauges()
+	n.startSampling()
+	n.Go(n.lead)
+	if c.Stepper == nil {
+		n.Go(n.Clock.Run)
+	}
+	if n.Archiver != nil {
+		n.Archiver.Start()
+	}
+	if c.EraseInterval > 0 {
+		n.Go(func() { erasure.Run(n.Host, n.Router, n.Storage, n.Now, c.EraseInterval) })
+	}
+	if n.Sink != nil {
+		n.startSink()
+	}
+	n.Blobs.Start()
+	if c.HibernateAfter > 0 {
+		n.Go(func() { n.Hibernator.SweepIdle(c.HibernateAfter) })
+	}
+}
 
 // Done closes when the node has failed or is closing.
-func (n *Node) Done() <-chan struct{} { return n.life.Done() }
+func (n *Node) Done() <-chan struct{} { return n.Life.Done() }
 
 // Close stops the node. It returns the failure that had stopped it, if there was one.
 func (n *Node) Close() error {
-	n.stop(errClosed)
-	if n.network != nil {
-		n.network.Close() // first, or Raft would wait for its calls to time out
+	n.Stop()
+	if network := n.Members.Network(); network != nil {
+		network.Close() // first, or Raft would wait for its calls to time out
 	}
-	n.workers.Wait()
+	n.Wait()
 	err := n.raft.Shutdown().Error()
-	n.store.Close()
-	n.checkpoints.mu.Lock() // one that was asked for may be under way
-	defer n.checkpoints.mu.Unlock()
-	err = errors.Join(err, n.Committed.Close(), n.dir.Close())
-	if cause := context.Cause(n.life); !errors.Is(cause, errClosed) {
+	n.raftLog.Close()
+	n.Storage.WhileIdle(func() { // a checkpoint that was asked for may be under way
+		err = errors.Join(err, n.Committed.Close(), n.Dir.Close())
+	})
+	if cause := context.Cause(n.Life); !errors.Is(cause, host.ErrClosed) {
 		return cause
 	}
 	return disk.Explain(err)
 }
 
-func (n *Node) leading() *engine.Epoch {
-	if e := n.epoch.Load(); e != nil && e.Cause() == nil && n.life.Err() == nil {
-		return e
-	}
-	return nil
-}
+// Now returns the time by the world's clock, which stamps transactions and judges timers and tickets.
+func (n *Node) Now() time.Time { return n.Clock.Now() }
 
-// Leads reports whether the node has an epoch.
-func (n *Node) Leads() bool { return n.leading() != nil }
-
-// Execute decides requests in order, and returns when their outcomes are durable.
-// With ErrNotLeader it has done nothing.
-func (n *Node) Execute(requests []world.Request, outcomes []engine.Outcome) error {
-	e, err := n.writer()
-	if err == nil && !e.Execute(requests, outcomes) {
-		return ErrNotLeader
-	}
-	return err
-}
+// Ready reports whether the node can serve reads and get writes committed.
+func (n *Node) Ready() bool { return n.Router.Ready() }
 
 // History returns the committed transactions that the node still has.
-func (n *Node) History() replay.History {
-	known := n.checkpoints.positions()
-	end, _ := n.Committed.Position()
-	return replay.History{Journal: n.dir.Journal, Ledger: n.dir.Ledger, End: end, Known: known}
-}
+func (n *Node) History() replay.History { return n.Storage.History() }

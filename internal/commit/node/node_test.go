@@ -13,11 +13,14 @@ import (
 
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/storage"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
 	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
+	"github.com/worlddb/worldd/world/request"
 )
 
 const grant = `{"op":"mint","to":"b","currency":"gold","amount":1}`
@@ -158,7 +161,7 @@ func TestStalledDiskGivesUnknownOutcomeAndTheRetryOneEffect(t *testing.T) {
 			t.Errorf("while it stays so: %+v", out)
 		}
 		release()
-		n.AwaitReady(t.Context())
+		n.Router.AwaitReady(t.Context())
 		if again := n.Do("key", grant); !again.Replayed || !strings.Contains(n.Account("b"), `"gold":"1"`) {
 			t.Error(n.Account("b"))
 		}
@@ -172,7 +175,7 @@ func TestOneCallCannotKeepTheWorldForLong(t *testing.T) {
 	for i := range 100 {
 		txs = append(txs, fmt.Sprintf(heavy, i))
 	}
-	requests, err := new(world.Parser).ParseBatch(`{"txs":[` + strings.Join(txs, ",") + `]}`)
+	requests, err := new(request.Parser).ParseBatch(`{"txs":[` + strings.Join(txs, ",") + `]}`)
 	must(t, err)
 	outcomes := make([]engine.Outcome, len(requests))
 	must(t, n.Execute(requests, outcomes))
@@ -192,7 +195,7 @@ func TestFailedCheckpointLeavesTheServerUpAndTheNextOneWhole(t *testing.T) {
 			}
 			return nil
 		})
-		if _, err := n.Checkpoint(); !errors.Is(err, syscall.ENOSPC) {
+		if _, err := n.Storage.Checkpoint(); !errors.Is(err, syscall.ENOSPC) {
 			t.Fatalf("%s: %v", failing, err)
 		}
 		// The item is in neither the last checkpoint nor the next, but may have reached the store.
@@ -223,7 +226,8 @@ func TestKindDroppedFromTheManifestStaysReadable(t *testing.T) {
 	defer r.Close()
 	tx, err := r.Next(h.End.Index)
 	must(t, err)
-	line, err := tx.AppendJSON([]byte{'{'}, true)
+	line := fmt.Appendf(nil, `{"seq":"%d","at":%q`, tx.Seq, replay.FormatTime(tx.TimeMicros))
+	line, err = reply.AppendTransaction(line, &tx.Tx, reply.AllChanges, nil)
 	if err != nil || !strings.Contains(string(line), `"kind":"sword"`) || !strings.Contains(n.Account("a"), `"kind":"sword"`) {
 		t.Errorf("history %s, account %s, %v", line, n.Account("a"), err)
 	}
@@ -237,7 +241,7 @@ func TestKindDroppedFromTheManifestStaysReadable(t *testing.T) {
 func TestCheckpointsComeByThemselvesAndRetentionStaysBehindThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d, n := started(t, func(c *node.Config) {
-			c.Checkpoints = node.CheckpointPolicy{Events: 50, Interval: 20 * time.Second, Keep: 2}
+			c.Checkpoints = storage.CheckpointPolicy{Events: 50, Interval: 20 * time.Second, Keep: 2}
 			c.History = journal.Retention{Bytes: 1}
 		})
 		var last world.Answer

@@ -8,23 +8,25 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
-	"github.com/worlddb/worldd/internal/commit/cluster"
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/commit/raftstore"
+	"github.com/worlddb/worldd/journal/vote"
 	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/replay/raftconf"
 )
 
 const (
-	// standaloneTimeout is Raft's least. With nobody to hear from, waiting only delays the start.
-	standaloneTimeout = 5 * time.Millisecond
+	alarmDiverged = "diverged"
+
 	// diskStall is how long an append may take before the leader lets another take over.
 	diskStall = time.Second
 )
 
-func raftConfig(id cluster.ID, timeout time.Duration, log hclog.Logger) *raft.Config {
+func (n *Node) raftConfig(logLevel hclog.Level) *raft.Config {
+	timeout := n.Members.ElectionTimeout()
 	c := raft.DefaultConfig()
-	c.LocalID = raft.ServerID(id)
-	c.Logger = log
+	c.LocalID = raft.ServerID(n.Members.ID())
+	c.Logger = raftstore.Logger(n.Log, logLevel)
 	c.NoLegacyTelemetry = true
 	c.HeartbeatTimeout = timeout
 	c.ElectionTimeout = timeout
@@ -40,41 +42,47 @@ func raftConfig(id cluster.ID, timeout time.Duration, log hclog.Logger) *raft.Co
 	return c
 }
 
-func (n *Node) startRaft(vote *raftstore.Vote) (err error) {
-	snapshots := &raftstore.Snapshots{Shelf: n.dir.Shelf, Install: n.install, OnDamage: n.suspectDamage}
+func (n *Node) startRaft(votes *vote.Store) error {
+	snapshots := &raftstore.Snapshots{Shelf: n.Dir.Shelf, Install: n.Storage.Install, OnDamage: n.Storage.SuspectDamage}
 	recovered, _ := n.Committed.Position()
 	snapshots.StartAt(recovered)
-	c := n.config.Cluster
-	if c == nil {
-		_, transport := raft.NewInmemTransport(cluster.Standalone.Route())
-		n.raft, err = raft.NewRaft(raftConfig(n.id, n.config.electionTimeout(), raftstore.Logger(n.log, hclog.Off)), fsm{n}, n.store, vote, snapshots, transport)
-		return err
+	if n.Clustered {
+		return n.startClusterRaft(votes, snapshots)
 	}
-	caller, err := cluster.NewCaller(c.Key, c.Name, n.hello)
+	_, transport := raft.NewInmemTransport(raftconf.Standalone.Route())
+	var err error
+	n.raft, err = raft.NewRaft(n.raftConfig(hclog.Off), fsm{n}, n.raftLog, votes, snapshots, transport)
 	if err != nil {
 		return err
 	}
+	n.Members.Start(n.raft)
+	return nil
+}
+
+func (n *Node) startClusterRaft(votes *vote.Store, snapshots *raftstore.Snapshots) error {
+	network, err := n.Members.Connect()
+	if err != nil {
+		return err
+	}
+	snapshots.Abandon = network.DropIncoming
+
 	started := make(chan struct{})
 	defer close(started)
-	n.network = cluster.NewNetwork(caller, c.Listener, n.admit, n.log)
-	n.network.Misdialled = n.misdialled
-	snapshots.Abandon = n.network.DropIncoming
-	transport := n.network.Transport(n.id, raftstore.Logger(n.log, hclog.Off))
-	n.transport = transport
-	transport.Stalled = func() bool { return n.store.Appending() > diskStall }
-	transport.Replicating = func(term uint64, follower cluster.ID) bool {
+	transport := network.Transport(n.Members.ID(), raftstore.Logger(n.Log, hclog.Off))
+	transport.Stalled = func() bool { return n.raftLog.Appending() > diskStall }
+	transport.Replicating = func(term uint64, follower raftconf.ID) bool {
 		<-started
-		_, member := n.members().Find(follower)
+		_, member := n.Members.List().Find(follower)
 		return member && n.raft.State() == raft.Leader && n.raft.CurrentTerm() == term
 	}
-	config := raftConfig(n.id, n.config.electionTimeout(), raftstore.Logger(n.log, hclog.Error))
-	n.raft, err = raft.NewRaft(config, fsm{n}, n.store, vote, snapshots, transport)
+	n.transport = transport
+
+	n.raft, err = raft.NewRaft(n.raftConfig(hclog.Error), fsm{n}, n.raftLog, votes, snapshots, transport)
 	if err != nil {
 		return errors.Join(err, transport.Close())
 	}
-	n.network.Start()
-	n.workers.Go(n.watchLeader)
-	n.workers.Go(n.watchCluster)
+	n.Members.Start(n.raft)
+	n.Go(func() { n.Router.WatchLeader(n.raft) })
 	return nil
 }
 
@@ -107,18 +115,19 @@ func (f fsm) ApplyBatch(logs []*raft.Log) []any {
 func (f fsm) Apply(log *raft.Log) any {
 	applied, err := f.Committed.Apply(raftstore.Entry(log))
 	if err != nil {
-		f.fail(err)
+		f.Fail(err)
 		return nil
 	}
 	switch applied.Verdict {
 	case replay.Rejected:
 		f.Metrics.RejectedBatches.Inc()
 	case replay.Corrected:
-		f.noteCorrection(applied.At)
+		f.Clock.NoteCorrection(applied.At)
+		f.Storage.ForgetHorizons()
 	case replay.HashAgrees, replay.HashDiffers:
 		f.noteHashCheck(applied)
 	}
-	f.dir.Journal.SetCommitted(log.Index)
+	f.Dir.Journal.SetCommitted(log.Index)
 	return applied
 }
 
@@ -127,9 +136,9 @@ func (n *Node) noteHashCheck(applied engine.Applied) {
 	n.Metrics.HashChecks.Inc()
 	n.diverged.Store(differs)
 	if differs {
-		n.raiseAlarm(alarmDiverged, "this node's state differs from the leader's; compare with worldctl cluster status, and rebuild the odd one out")
+		n.Alarms.Raise(alarmDiverged, "this node's state differs from the leader's; compare with worldctl cluster status, and rebuild the odd one out")
 	} else {
-		n.clearAlarm(alarmDiverged)
+		n.Alarms.Clear(alarmDiverged)
 	}
 }
 

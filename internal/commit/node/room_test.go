@@ -90,7 +90,7 @@ func TestFullDiskRefusesWritesServesReadsAndCarriesOn(t *testing.T) {
 				t.Fatalf("%s, a write gives %v", when, err)
 			}
 			if !n.Ready() || !strings.Contains(n.Account("b"), `"gold":"40"`) || !strings.Contains(alarmCodes(n), "disk_full") {
-				t.Fatalf("%s: %v, %s", when, n.Alarms(), n.Account("b"))
+				t.Fatalf("%s: %v, %s", when, n.Alarms.List(), n.Account("b"))
 			}
 			if !slices.Equal(keysInHistory(t, n), history) {
 				t.Fatalf("%s, history has been deleted for nothing", when)
@@ -107,7 +107,7 @@ func TestFullDiskRefusesWritesServesReadsAndCarriesOn(t *testing.T) {
 		time.Sleep(time.Second)
 		n.Do("again", grant)
 		if alarmCodes(n) != "" {
-			t.Errorf("with room again: %v", n.Alarms())
+			t.Errorf("with room again: %v", n.Alarms.List())
 		}
 	})
 }
@@ -122,7 +122,7 @@ func TestWriteThatMeetsAFullDiskIsNotLostAndTheNodeStaysUp(t *testing.T) {
 			return nil
 		})
 		if out := n.Try("key", grant); out.Err == nil || !strings.Contains(alarmCodes(n), "disk_full") {
-			t.Fatalf("%+v, %v", out, n.Alarms())
+			t.Fatalf("%+v, %v", out, n.Alarms.List())
 		}
 		d.SetHook(nil)
 		time.Sleep(2 * time.Second)
@@ -202,7 +202,7 @@ func TestErasureGetsItsRoomOnADiskThatHistoryHasFilled(t *testing.T) {
 			n.Do(fmt.Sprint(i), "%s", ops)
 			time.Sleep(50 * time.Millisecond)
 		}
-		must(t, n.Erase())
+		must(t, n.Storage.Rewrite())
 	})
 }
 
@@ -220,12 +220,12 @@ func TestCheckpointWhoseTwinDoesNotFitIsNamedAndKeepsTheJournal(t *testing.T) {
 		})
 		grantThrough(n, "old", 3)
 		if alarmCodes(n) != "checkpoint_single_copy" || n.History().OldestInJournal().Seq > 0 {
-			t.Fatalf("%v; the journal begins at seq %d", n.Alarms(), n.History().OldestInJournal().Seq)
+			t.Fatalf("%v; the journal begins at seq %d", n.Alarms.List(), n.History().OldestInJournal().Seq)
 		}
 		d.SetHook(nil)
 		time.Sleep(2 * time.Minute)
 		if alarmCodes(n) != "" || n.History().OldestInJournal().Seq == 0 {
-			t.Fatalf("with room: %v; the journal begins at seq %d", n.Alarms(), n.History().OldestInJournal().Seq)
+			t.Fatalf("with room: %v; the journal begins at seq %d", n.Alarms.List(), n.History().OldestInJournal().Seq)
 		}
 	})
 }

@@ -14,13 +14,13 @@ func (n *Node) startSampling() {
 	n.Metrics.TickSeconds = ticks
 	n.Metrics.CommitSeconds = commits
 	at, _ := n.Committed.Position()
-	n.workers.Go(func() {
+	n.Go(func() {
 		pulse := time.NewTicker(metrics.SampleInterval)
 		defer pulse.Stop()
 		for then, seq, committed := time.Now(), at.Seq, uint64(0); ; {
 			select {
 			case <-pulse.C:
-			case <-n.life.Done():
+			case <-n.Life.Done():
 				return
 			}
 			s, err := n.sampleWorld()

@@ -7,10 +7,14 @@ import (
 	"math"
 	"time"
 
+	"github.com/worlddb/worldd/internal/commit/blobs"
 	"github.com/worlddb/worldd/internal/commit/engine"
+	"github.com/worlddb/worldd/internal/commit/host"
 	"github.com/worlddb/worldd/internal/history"
 	"github.com/worlddb/worldd/internal/postgres"
 	"github.com/worlddb/worldd/internal/postgres/sink"
+	"github.com/worlddb/worldd/internal/system/disk"
+	"github.com/worlddb/worldd/world"
 )
 
 const (
@@ -19,21 +23,26 @@ const (
 	sinkAlarmPoll    = 250 * time.Millisecond
 )
 
-// startPostgres starts the sink, and the care of the blobs, which also a node without Postgres needs.
-func (n *Node) startPostgres() {
-	n.workers.Go(func() { n.spareGate().Run(n.life) })
-	n.workers.Go(n.keepCheckingBlobs)
-	if n.Sink == nil {
-		return
-	}
-	if n.archiver == nil {
-		n.log.Info("without --archive, hibernated accounts stay in the checkpoints, since Postgres must not be their only copy")
-	}
-	n.workers.Go(func() { n.Sink.Run(n.life) })
-	n.workers.Go(func() { n.gate.Run(n.life) })
-	n.workers.Go(n.keepMoving)
-	n.workers.Go(n.keepCollecting)
-	n.workers.Go(n.watchSink)
+// SinkSource returns the node as a sink reads it.
+func (n *Node) SinkSource() sink.Source { return sinkSource{n} }
+
+// sinkSource gives the sink what it needs of the node's parts.
+type sinkSource struct{ *Node }
+
+func (s sinkSource) Directory() *disk.DirID { return s.Members.Directory() }
+
+func (s sinkSource) MemberDirectories(ctx context.Context) []disk.DirID {
+	return s.Members.MemberDirectories(ctx)
+}
+
+func (s sinkSource) FetchSpare(ctx context.Context, sleepers []*world.Sleeper) error {
+	return s.Blobs.FetchSpare(ctx, sleepers)
+}
+
+// startSink starts the sink, with its alarms and its gauges.
+func (n *Node) startSink() {
+	n.Go(func() { n.Sink.Run(n.Life) })
+	n.Go(n.watchSink)
 	lag := func(name, help string, read func(sink.Status) float64) {
 		n.Metrics.Gauge(name, help, func() float64 {
 			if status := n.Sink.Status(); status.Known {
@@ -53,17 +62,17 @@ func (n *Node) startPostgres() {
 // watchSink keeps an alarm raised while the sink has stopped.
 func (n *Node) watchSink() {
 	wasStopped := false
-	for n.pause(sinkAlarmPoll) {
+	for n.Pause(sinkAlarmPoll) {
 		state, cause := n.Sink.State()
 		switch {
 		case state == sink.StateFailing:
-			n.raiseAlarm(alarmSinkFailing, "the sink cannot write to Postgres, and tries again: "+cause)
+			n.Alarms.Raise(alarmSinkFailing, "the sink cannot write to Postgres, and tries again: "+cause)
 		case state == sink.StateRefused:
-			n.clearAlarm(alarmSinkFailing)
-			n.raiseAlarm(alarmSinkRefused, cause)
+			n.Alarms.Clear(alarmSinkFailing)
+			n.Alarms.Raise(alarmSinkRefused, cause)
 		case !wasStopped: // a sink that keeps failing runs for a moment at each try
-			n.clearAlarm(alarmSinkFailing)
-			n.clearAlarm(alarmSinkRefused)
+			n.Alarms.Clear(alarmSinkFailing)
+			n.Alarms.Clear(alarmSinkRefused)
 		}
 		wasStopped = state == sink.StateFailing || state == sink.StateRefused
 	}
@@ -88,13 +97,13 @@ func (n *Node) SQLHistory() *history.SQL {
 // RebuildSink has the sink load its tables again.
 func (n *Node) RebuildSink(ctx context.Context, opts sink.RebuildOptions) error {
 	if n.Sink == nil {
-		return refused("there is no sink: %v", errNoPostgres)
+		return host.Refused("there is no sink: %v", blobs.ErrNoPostgres)
 	}
 	ctx, cancel := context.WithTimeout(ctx, engine.StallTimeout)
 	defer cancel()
 	switch err := n.Sink.Rebuild(ctx, opts); {
 	case errors.Is(err, sink.ErrForeign):
-		return refused("%v", err)
+		return host.Refused("%v", err)
 	case err != nil && ctx.Err() != nil:
 		return fmt.Errorf("%w: Postgres is slow, or a query or a load is using the tables; try again", ErrPostgres)
 	case err != nil:

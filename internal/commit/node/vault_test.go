@@ -80,7 +80,7 @@ func expectRefill(t *testing.T, url string, before func(), fault func() pgtest.D
 		n.Do(fmt.Sprint("pay", i), `{"op":"mint","to":"awake","currency":"gold","amount":1}`)
 	}
 	n.AwaitSQL()
-	must(t, n.Archive())
+	must(t, n.Archiver.Sync())
 	n.MustCheckpoint()
 	if n.History().Oldest().Seq < asleep {
 		t.Fatal("the journal still has the hibernation")
@@ -237,7 +237,7 @@ func TestOnlyTheBlobsThatFitComeBackToASmallDisk(t *testing.T) {
 	n.MustHibernate(accounts...)
 	n.AwaitSleepers(sleepers, sleepers)
 	n.AwaitSQL()
-	must(t, n.Archive())
+	must(t, n.Archiver.Sync())
 	n.MustCheckpoint()
 	must(t, n.Close())
 	must(t, disk.RemoveAll(d, nodetest.Archive))
@@ -257,9 +257,9 @@ func TestOnlyTheBlobsThatFitComeBackToASmallDisk(t *testing.T) {
 	n.Do("pay", payA)
 	room, err := retention.Measure(d, nodetest.Dir, 0)
 	must(t, err)
-	_, left := n.SleeperCount()
-	if room.Level() != retention.Ample || left == sleepers || alarmCodes(n) != "blobs_single_copy" || !strings.Contains(n.Alarms()[0].Message, "an --archive") {
-		t.Fatalf("%d blobs are left in Postgres; %+v, %v", left, room, n.Alarms())
+	_, left := n.Committed.SleeperCount()
+	if room.Level() != retention.Ample || left == sleepers || alarmCodes(n) != "blobs_single_copy" || !strings.Contains(n.Alarms.List()[0].Message, "an --archive") {
+		t.Fatalf("%d blobs are left in Postgres; %+v, %v", left, room, n.Alarms.List())
 	}
 	must(t, n.Close())
 
@@ -286,7 +286,7 @@ func TestANewDatabaseOrArchiveIsFilledFromTheOtherStore(t *testing.T) {
 	must(t, harness.Await("the new archive", func() bool { return isWholeInArchive(t, n, d, config.Archive, "a", "b") }))
 	n.AwaitSQL()
 	db.ExpectState(n.Accounts())
-	if alarms := n.Alarms(); len(alarms) > 0 {
+	if alarms := n.Alarms.List(); len(alarms) > 0 {
 		t.Fatal(alarms)
 	}
 }
@@ -349,7 +349,7 @@ func TestAnAccountWithNoCopyAtHandIsNamedAndWorksOnceOneIsBack(t *testing.T) {
 	n.Do("pay", payA)
 	expectA(t, n, 1)
 	if n.HasAlarm("blobs_lost") {
-		t.Fatal(n.Alarms())
+		t.Fatal(n.Alarms.List())
 	}
 }
 
@@ -365,7 +365,7 @@ func TestTheJournalMakesALostBlobAgainOnlyWhileItHasItsHibernation(t *testing.T)
 		n.Do(fmt.Sprint("pay", i), payA)
 	}
 	n.AwaitSQL()
-	must(t, n.Archive())
+	must(t, n.Archiver.Sync())
 	n.MustCheckpoint()
 	n.MustHibernate("a")
 	n.AwaitSleepers(2, 2)
@@ -399,7 +399,7 @@ func TestABlobIsCommittedDurablyHoweverPostgresIsTuned(t *testing.T) {
 		n := nodetest.Start(t, withPostgres(t, d, db.URL()))
 		n.Do(tuned, `{"op":"create_account","account":%q}`, tuned)
 		n.MustHibernate(tuned)
-		all, _ := n.SleeperCount()
+		all, _ := n.Committed.SleeperCount()
 		n.AwaitSleepers(all, all)
 		db.Expect("SELECT committed_with FROM worldd_vault.blobs WHERE account = '"+tuned+"'", want)
 		must(t, n.Close())

@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"math"
-	"math/rand/v2"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,10 +12,9 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
-	"github.com/worlddb/worldd/internal/system/disk"
-	"github.com/worlddb/worldd/internal/testing/golden"
 	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/journal/vote"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/snapshot"
 )
@@ -44,10 +42,10 @@ var header = raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax, ID: []byte
 
 func newFollower(t *testing.T, checkpoint replay.Position) *follower {
 	f := &follower{t: t, disk: simdisk.New()}
-	must(t, errors.Join(journal.Create(f.disk, "/d/journal", 1, nil, journal.Options{}), CreateVote(f.disk, "/d")))
+	must(t, errors.Join(journal.Create(f.disk, "/d/journal", 1, nil, journal.Options{}), vote.Create(f.disk, "/d")))
 	j, err := journal.Open(f.disk, "/d/journal", journal.Options{})
 	must(t, errors.Join(err, j.StartWriting()))
-	vote, err := OpenVote(f.disk, "/d", j.Stop)
+	votes, err := vote.Open(f.disk, "/d", j.Stop)
 	must(t, err)
 	f.log = NewLog(j, func(err error) { t.Error(err) })
 	snapshots := &Snapshots{Shelf: snapshot.Shelf{FS: f.disk, DataDir: "/d"}, Abandon: func() {}, Install: func(r io.Reader) error {
@@ -61,7 +59,7 @@ func newFollower(t *testing.T, checkpoint replay.Position) *follower {
 	_, own := raft.NewInmemTransport("follower")
 	_, f.leader = raft.NewInmemTransportWithTimeout("leader", time.Minute)
 	f.leader.Connect("follower", own)
-	r, err := raft.NewRaft(config, &idle{}, f.log, vote, snapshots, own)
+	r, err := raft.NewRaft(config, &idle{}, f.log, votes, snapshots, own)
 	must(t, err)
 	t.Cleanup(func() { _ = errors.Join(r.Shutdown().Error(), j.Close()) })
 	return f
@@ -145,27 +143,4 @@ func TestNodeThatCannotStoreItsTermAcknowledgesNothing(t *testing.T) {
 	if f.send(2, 0, 1, 1) {
 		t.Error("it took an entry in a term that it will forget")
 	}
-}
-
-func TestVoteIsStoredWholeOrNotAtAll(t *testing.T) {
-	d := simdisk.New()
-	rng := rand.New(rand.NewPCG(1, 1))
-	must(t, CreateVote(d, "/"))
-	v, err := OpenVote(d, "/", nil)
-	must(t, err)
-	vote := func(term uint64, candidate string) {
-		must(t, errors.Join(v.SetUint64([]byte("CurrentTerm"), term), v.SetUint64([]byte("LastVoteTerm"), term), v.Set([]byte("LastVoteCand"), []byte(candidate))))
-	}
-	vote(2, "a")
-	d.SetHook(func(op, _ string) error {
-		after, err := OpenVote(d.Crash(rng), "/", nil)
-		if got := after.stored; err != nil || got.VoteTerm == 3 != (got.Candidate == "b") {
-			t.Errorf("power lost before %s: %+v, %v", op, got, err)
-		}
-		return nil
-	})
-	vote(3, "b")
-	stored, err := disk.ReadFile(d, "/vote")
-	must(t, err)
-	golden.Check(t, "vote2.golden", stored)
 }

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
-	"github.com/worlddb/worldd/internal/commit/cluster"
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/replay/raftconf"
 	"github.com/worlddb/worldd/snapshot"
 )
 
@@ -37,7 +37,7 @@ func (s *Snapshots) StartAt(recovered replay.Position) { s.recovered.Store(&reco
 func meta(id string, p replay.Position) *raft.SnapshotMeta {
 	return &raft.SnapshotMeta{
 		Version: raft.SnapshotVersionMax, ID: id, Index: p.Index, Term: p.Term,
-		Configuration: cluster.DecodeMembers(p.Members).Configuration(), ConfigurationIndex: p.MembersIndex,
+		Configuration: raftconf.DecodeMembers(p.Members).Configuration(), ConfigurationIndex: p.MembersIndex,
 	}
 }
 

@@ -25,7 +25,7 @@ const richAccount = `{"op":"create_account","account":"alice"},{"op":"claim_name
 func TestAnExportHasSleepersAndRoundTrips(t *testing.T) {
 	from := newRig(t)
 	from.Do("set-up", richAccount+`,{"op":"create_account","account":"shop","system":true}`)
-	_, err := from.Hibernate(t.Context(), []string{"alice"})
+	_, err := from.Hibernator.Hibernate(t.Context(), []string{"alice"})
 	must(t, err)
 	from.MustCheckpoint()
 	from.holds("accounts", `{"account":"alice","name":"Alïce","frozen":true,"balances":{"gold":"60"},"containers":{"bag":{"capacity":"5","balances":{"gems":"5"},`+

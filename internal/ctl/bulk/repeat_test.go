@@ -18,7 +18,7 @@ func TestEachRowIsImportedOnce(t *testing.T) {
 		t.Fatal(got)
 	}
 	r.Do("spend", `{"op":"burn","from":"a","currency":"gold","amount":70}`)
-	_, err := r.Hibernate(t.Context(), []string{"a", "b"})
+	_, err := r.Hibernator.Hibernate(t.Context(), []string{"a", "b"})
 	must(t, err)
 
 	hash := r.Hash()

@@ -51,7 +51,7 @@ func (r *Rules) readTypes(w *world.World) (stored []storedType, ids []int64, err
 			if k.Of != t.Of || k.Name != t.Name {
 				continue
 			}
-			if k.is(t) {
+			if k.Is(t) {
 				ids[k.index] = id
 			}
 			err = errors.Join(err, k.checkStored(stored[id]))
@@ -59,7 +59,7 @@ func (r *Rules) readTypes(w *world.World) (stored []storedType, ids []int64, err
 	}
 }
 
-func (k *Kind) is(t world.Type) bool {
+func (k *Kind) Is(t world.Type) bool {
 	return k.Version == t.Version && k.Audience == t.Audience && slices.Equal(k.Shape, t.Shape)
 }
 

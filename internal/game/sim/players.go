@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
-	"github.com/worlddb/worldd/internal/players/wire"
+	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 )
@@ -101,10 +101,10 @@ func (s *Sim) PlayerCall(t *world.Txn, command, account, args string) (string, e
 	if s.player(account) == nil {
 		return "", refusal("not_in_world", "%s is not in the world", account)
 	}
-	if len(args) > wire.MaxArgsBytes {
-		return "", refusal("too_large", "a player's command has at most %d bytes of arguments", wire.MaxArgsBytes)
+	if len(args) > contract.MaxArgsBytes {
+		return "", refusal("too_large", "a player's command has at most %d bytes of arguments", contract.MaxArgsBytes)
 	}
-	return s.call(t, command, account, args, wire.MaxValueBytes)
+	return s.call(t, command, account, args, contract.MaxValueBytes)
 }
 
 // Join implements world.Game. An account has one character in the world, so another that is there leaves.

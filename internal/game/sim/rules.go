@@ -88,6 +88,9 @@ const (
 	OfNotice    = "notice"
 )
 
+// Cosmetic is the audience of a notice that may be dropped under load.
+const Cosmetic = "cosmetic"
+
 // Kind is a Go type whose values are stored.
 type Kind struct {
 	world.Type
@@ -135,6 +138,15 @@ func (r *Rules) AddKind(of, name, audience string, t reflect.Type) *Kind {
 	return k
 }
 
+// Kinds returns the declared components, timers and notices. Nothing can be declared afterwards.
+func (r *Rules) Kinds() []*Kind {
+	r.inUse.Store(true)
+	return r.kinds
+}
+
+// CurrentShape returns the shape in which the running game stores the kind's values.
+func (k *Kind) CurrentShape() *shape.Shape { return k.shape }
+
 // AddUpgrade says how to read values of an earlier version, and makes the kind's version a later one.
 func (k *Kind) AddUpgrade(from int, old reflect.Type, apply func(old, into unsafe.Pointer)) {
 	k.rules.change()
@@ -160,6 +172,9 @@ func (r *Rules) AddCommand(c *Command) {
 	r.commands[c.Name] = c
 	c.Label = "command " + c.Name
 }
+
+// Command returns the command that has a name, or nil.
+func (r *Rules) Command(name string) *Command { return r.commands[name] }
 
 // Phases are those of the systems, in order.
 var Phases = [...]string{"think", "act", "settle"}

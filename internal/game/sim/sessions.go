@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
-	"github.com/worlddb/worldd/internal/players/wire"
+	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 )
 
 const (
@@ -137,9 +138,9 @@ func (s *Sim) LogIn(t *world.Txn, l *Login) error {
 		s.Pulse(&Pulse{Present: []uint64{session.Generation}})
 		return nil
 	case l.Resume && playing:
-		return refusal(wire.Replaced.Code, "%s", wire.Replaced.Message)
+		return refusal(contract.Replaced.Code, "%s", contract.Replaced.Message)
 	case l.Resume:
-		return refusal(wire.SessionEnded.Code, "%s", wire.SessionEnded.Message)
+		return refusal(contract.SessionEnded.Code, "%s", contract.SessionEnded.Message)
 	case t.TicketUsed(l.Ticket):
 		return refusal("ticket_used", "this ticket has been used: log in again")
 	case now.Unix() >= l.Ticket.ExpiresUnix || l.Ticket.ExpiresUnix > now.Add(world.MaxTicketLife+clockSlack).Unix():
@@ -190,7 +191,7 @@ func (s *Sim) Reason(c *PlayerCommand) string {
 func (s *Sim) Command(t *world.Txn, c *PlayerCommand, refused *world.Refusal) error {
 	session, current := s.session(c.SessionID)
 	heard := min(max(c.Heard, session.Heard), session.Commands)
-	if !current || c.Number != session.Commands+1 || c.Number-heard > wire.CommandWindow {
+	if !current || c.Number != session.Commands+1 || c.Number-heard > contract.CommandWindow {
 		return nil
 	}
 	if refused == nil {
@@ -205,7 +206,7 @@ func (s *Sim) Command(t *world.Txn, c *PlayerCommand, refused *world.Refusal) er
 		}
 		t.Restore(saved)
 	}
-	return t.Answer(c.Account, c.Number, heard, string(append(world.AppendRefusal([]byte{'{'}, refused), '}')))
+	return t.Answer(c.Account, c.Number, heard, string(append(reply.AppendRefusal([]byte{'{'}, refused), '}')))
 }
 
 func (s *Sim) runCommand(t *world.Txn, c *PlayerCommand, heard int64) error {

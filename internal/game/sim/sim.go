@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 // Defaults for what a manifest leaves out.
@@ -68,7 +69,7 @@ type Sim struct {
 	awake                 []*Zone
 	edits, chunk          []edit
 	job                   job
-	parser                world.Parser
+	parser                request.Parser
 	editFn, tickFn, jobFn func(*world.Txn) error
 }
 

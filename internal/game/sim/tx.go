@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 )
 
 const (
@@ -211,7 +212,7 @@ func (tx *Tx) Do(text string) []byte {
 	}
 	result, err := t.Do(&op)
 	tx.Must(err)
-	return result
+	return reply.AppendResult(nil, result)
 }
 
 // Now returns the time at which the transaction began.

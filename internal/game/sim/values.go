@@ -6,13 +6,13 @@ import (
 	"unsafe"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/internal/game/shape"
-	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/world"
 )
 
 // MaxValueBytes bounds a component, a timer's arguments and a notice, as stored.
-const MaxValueBytes = wire.MaxValueBytes
+const MaxValueBytes = contract.MaxValueBytes
 
 // Scratch returns the place of a value of the kind, so that reading and writing one allocate nothing.
 func (tx *Tx) Scratch(k *Kind) unsafe.Pointer {
@@ -56,6 +56,27 @@ func (k *Kind) decode(stored storedType, data []byte, p unsafe.Pointer) {
 	}
 	if r.Err() != nil {
 		panic(fmt.Sprintf("worldd: the stored %s %s does not fit its type", k.Of, k.Name))
+	}
+}
+
+// Converter turns a stored value into the kind's present shape. It reports false if the game's upgrade fails.
+type Converter func(data []byte) (value []byte, ok bool)
+
+// ConverterFrom returns the converter for values of a stored type, or nil if the kind cannot read them.
+func (k *Kind) ConverterFrom(t world.Type) Converter {
+	parsed, err := shape.Parse(t.Shape)
+	if err != nil || t.Version > k.Version {
+		return nil
+	}
+	stored := storedType{t.Version, parsed}
+	if k.checkStored(stored) != nil || t.Version == k.Version && k.shape.Takes(parsed) != nil {
+		return nil
+	}
+	return func(data []byte) (value []byte, ok bool) {
+		defer func() { ok = recover() == nil && len(value) <= MaxValueBytes }()
+		p := reflect.New(k.goType).UnsafePointer()
+		k.decode(stored, data, p)
+		return k.shape.Append(nil, p), true
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 
 	"github.com/worlddb/worldd/internal/history"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
+	"github.com/worlddb/worldd/world/request"
 )
 
 const (
@@ -190,7 +192,7 @@ func (p *planner) account(holder string) (a *history.Account, err error) {
 	id := history.AccountOf(holder)
 	a, known := p.accounts[id]
 	if !known {
-		a, err = p.Source.Account(id, world.AccountView{Docs: []string{}, WithoutItems: true})
+		a, err = p.Source.Account(id, reply.AccountView{Docs: []string{}, WithoutItems: true})
 		p.accounts[id] = a
 	}
 	return a, err
@@ -220,7 +222,7 @@ type Deed struct {
 // Size returns about how much memory it takes to send the deed to the leader and to run it.
 func (p *Deed) Size() int {
 	const copies = 3 // its JSON, the ops that are parsed from that, and their events
-	size := len(p.Ops)*world.ParsedOpBytes + copies*len(p.Record)
+	size := len(p.Ops)*request.OpBytes + copies*len(p.Record)
 	for i := range p.Ops {
 		size += copies * p.Ops[i].Size()
 	}
@@ -231,7 +233,7 @@ func (p *Deed) Size() int {
 func (p *Deed) Transaction() (func(*world.Txn) error, error) {
 	ops := make([]world.Op, len(p.Ops))
 	var accounts []string
-	var parser world.Parser
+	var parser request.Parser
 	for i, c := range p.Ops {
 		if c.Item != 0 {
 			c.Kind = "" // it is for the plan's reader

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/players/interest"
 	"github.com/worlddb/worldd/internal/players/transport"
@@ -102,8 +103,8 @@ func (c *conn) take(message []byte) error {
 	switch wire.Kind(message[0]) {
 	case wire.KindCommand:
 		m := wire.ReadCommand(&r)
-		inTurn := m.Number == c.received+1 && m.Heard <= c.answered && m.Number-m.Heard <= wire.CommandWindow && !c.leaving
-		fits := len(m.Name) <= world.MaxNameBytes && len(m.Args) <= wire.MaxArgsBytes && c.commandBytes+m.Size() <= wire.CommandBytes
+		inTurn := m.Number == c.received+1 && m.Heard <= c.answered && m.Number-m.Heard <= contract.CommandWindow && !c.leaving
+		fits := len(m.Name) <= world.MaxNameBytes && len(m.Args) <= contract.MaxArgsBytes && c.commandBytes+m.Size() <= wire.CommandBytes
 		if r.Err() != nil || !inTurn || !fits || !utf8.ValidString(m.Name) {
 			return transport.ErrViolation
 		}

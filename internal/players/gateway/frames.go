@@ -7,8 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/players/interest"
+	"github.com/worlddb/worldd/internal/players/news"
+	"github.com/worlddb/worldd/internal/players/publish"
 	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
@@ -29,8 +30,9 @@ const (
 type frames struct {
 	*Gateway
 	scene     *interest.Scene
-	publisher *sim.Publisher
-	news      world.News
+	publisher *publish.Publisher
+	collector news.Collector
+	news      news.News
 	now       time.Duration
 	// elapsed is the time since the last frame began.
 	elapsed, tickAt, rollAt     time.Duration
@@ -135,7 +137,7 @@ func (f *frames) frame() {
 
 // listNodes tells clients of a cluster where its nodes are now, since a session can outlast all that its ticket named.
 func (f *frames) listNodes() {
-	nodes, _ := f.node.Entrances()
+	nodes := f.playerNodes()
 	if message := wire.AppendNodes(wire.KindNodes.Begin(nil), nodes); !slices.Equal(message, f.nodes) {
 		f.nodes = message
 		f.nodesVersion = f.nodesVersion + 1
@@ -147,7 +149,7 @@ func (f *frames) listNodes() {
 func (f *frames) follow() (lastTick int64, err error) {
 	for err == nil {
 		err = f.node.Committed.View(func(s *replay.State) error {
-			s.World.TakeNews(&f.news)
+			f.collector.Take(s.World, &f.news)
 			if !f.news.Reset {
 				lastTick = f.scene.Tick
 				f.read(s.World, lastTick)
@@ -173,7 +175,7 @@ func (f *frames) copyScene() error {
 		return err
 	}
 	defer frozen.Close()
-	f.publisher = f.node.Game().NewPublisher()
+	f.publisher = publish.NewPublisher(f.node.Game())
 	f.scene = interest.NewScene(frozen.World, f.publisher)
 	f.tickAt = f.now
 	return nil

@@ -18,6 +18,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/commit/cluster"
 	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/players/publish"
 	"github.com/worlddb/worldd/internal/players/transport"
 	"github.com/worlddb/worldd/internal/players/wire"
 )
@@ -82,7 +83,7 @@ type Gateway struct {
 func Start(config Config) (g *Gateway, err error) {
 	g = &Gateway{
 		node: config.Node, socket: config.Socket, budget: cmp.Or(config.Budget, DefaultBudget), log: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
-		metrics: newMetrics(config.Node.Metrics.Registry), began: time.Now(), ticketKey: config.Key.TicketKey(), schema: config.Node.Game().Schema(),
+		metrics: newMetrics(config.Node.Metrics.Registry), began: time.Now(), ticketKey: config.Key.TicketKey(), schema: publish.Schema(config.Node.Game()),
 		hellos: make(chan hello, maxHellos), wake: make(chan struct{}, 1), conns: map[uint32]*conn{}, pending: newPending(),
 		logins: newQueue(), commands: newQueue(), pulse: pulse{ready: make(chan struct{}, 1)},
 	}

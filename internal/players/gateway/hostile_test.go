@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/internal/players/gateway"
 	"github.com/worlddb/worldd/internal/players/transport"
 	"github.com/worlddb/worldd/internal/players/wire"
@@ -223,7 +224,7 @@ func TestBreakingTheProtocolEndsTheConnection(t *testing.T) {
 		return (&wire.Command{Number: number, Name: name, Args: make([]byte, size)}).Append(nil)
 	}
 	var beyondWindow [][]byte
-	for i := range int64(wire.CommandWindow + 1) {
+	for i := range int64(contract.CommandWindow + 1) {
 		beyondWindow = append(beyondWindow, command(i+1, "earn", 0))
 	}
 	bubble(t, func(t *testing.T, r *rig) {
@@ -258,7 +259,7 @@ func TestAStalledReaderIsDroppedAndHoldsLittle(t *testing.T) {
 		c.keepUp(3 * time.Second)
 		// It has a full view and the largest of all else, and from now on it only sends.
 		c.Write((&wire.Command{Number: 1, Name: "repeat", Args: []byte(`{"Text":"x","Times":16380}`)}).Append(nil), 0)
-		c.Write((&wire.Command{Number: 2, Name: "repeat", Args: make([]byte, wire.MaxArgsBytes)}).Append(nil), 0)
+		c.Write((&wire.Command{Number: 2, Name: "repeat", Args: make([]byte, contract.MaxArgsBytes)}).Append(nil), 0)
 		most := 0
 		for i := range 240 {
 			c.write(c.packet(nil))

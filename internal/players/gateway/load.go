@@ -26,7 +26,7 @@ func (f *frames) measure(lastTick int64) {
 	m := f.metrics
 	if len(f.all) > 0 {
 		m.frame.Observe(took.Seconds())
-		if began, led := f.node.TickBegan(lastTick + 1); led && f.scene.Tick > lastTick {
+		if began, led := f.node.Ticker.TickBegan(lastTick + 1); led && f.scene.Tick > lastTick {
 			m.tickToSent.Observe(time.Since(began).Seconds())
 		}
 	}

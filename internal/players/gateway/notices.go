@@ -3,8 +3,10 @@ package gateway
 import (
 	"time"
 
-	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/internal/players/interest"
+	"github.com/worlddb/worldd/internal/players/news"
+	"github.com/worlddb/worldd/internal/players/publish"
 	"github.com/worlddb/worldd/internal/players/transport"
 	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/world"
@@ -12,7 +14,7 @@ import (
 
 const (
 	// maxBuffered is what notices may fill a stream to. It is also about the most that all else does.
-	maxBuffered = interest.HighWater + wire.MaxValueBytes + 1<<10
+	maxBuffered = interest.HighWater + contract.MaxValueBytes + 1<<10
 	crowdedFor  = 500 * time.Millisecond
 )
 
@@ -46,8 +48,8 @@ func (c *crowding) excessive(now time.Duration, budget int) bool {
 }
 
 type notice struct {
-	*world.Addressed
-	kind sim.Published
+	*news.Notice
+	kind publish.Type
 }
 
 func (f *frames) readNotices(w *world.World) {
@@ -59,7 +61,7 @@ func (f *frames) readNotices(w *world.World) {
 
 func (f *frames) deliverNotices() {
 	for _, n := range f.notices {
-		if n.kind.Audience == sim.ForNobody {
+		if n.kind.Audience == publish.ForNobody {
 			continue // of another release of the game
 		}
 		data, ok := n.kind.Value(n.Data)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/players/relay"
 	"github.com/worlddb/worldd/internal/players/wire"
 )
 
@@ -95,7 +96,7 @@ func (g *Gateway) keepRelaying(q *queue, collect func(*conn, []engine.Order) []e
 		var verdicts engine.Verdicts
 		if len(orders) > 0 {
 			var err error
-			verdicts, err = g.node.Play(g.life, orders)
+			verdicts, err = relay.Play(g.life, g.node, orders)
 			if err != nil {
 				verdicts = engine.Verdicts{}
 			}
@@ -188,6 +189,6 @@ func (g *Gateway) keepPulse() {
 		g.pulse.mu.Lock()
 		current, g.pulse.next = g.pulse.next, sim.Pulse{Present: current.Present[:0], Inputs: current.Inputs[:0]}
 		g.pulse.mu.Unlock()
-		_ = g.node.Pulse(g.life, &current)
+		_ = relay.Pulse(g.life, g.node, &current)
 	}
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/worlddb/worldd/internal/commit/cluster"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/players/gateway"
-	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
 	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/internal/testing/torture"
@@ -163,7 +162,7 @@ func (r *rig) start() {
 	config.Manifest = &catalog
 	config.Game = (*sim.Rules)(r.rules)
 	config.SegmentBytes = 1 << 20
-	config.Players = wire.Node{UDP: "node:1", WebSocket: "none"}
+	config.Players = cluster.PlayerAddress{UDP: "node:1", WebSocket: "none"}
 	r.Node = nodetest.Start(r.t, config)
 	key, err := cluster.ParseKey(bytes.Repeat([]byte("k"), 32))
 	must(r.t, err)

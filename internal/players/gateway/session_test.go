@@ -14,8 +14,10 @@ import (
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
 	"github.com/worlddb/worldd/internal/commit/engine"
+	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/players/gateway"
+	"github.com/worlddb/worldd/internal/players/relay"
 	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
@@ -43,8 +45,8 @@ func TestCommandsAnswerWithTheirEffects(t *testing.T) {
 		r.expectCode(a.call("\xff", nil), client.ErrInvalidRequest)
 		r.expectCode(a.call("buy", map[string]int{"price": 0}), client.ErrInvalidRequest)
 		r.expectCode(a.call("earn", -5), client.ErrInvalidOp)
-		r.expectCode(a.call("repeat", strings.Repeat("x", wire.MaxArgsBytes)), client.ErrTooLarge)
-		r.expectCode(a.call("repeat", map[string]any{"Text": "x", "Times": wire.MaxValueBytes}), client.ErrGameFailed)
+		r.expectCode(a.call("repeat", strings.Repeat("x", contract.MaxArgsBytes)), client.ErrTooLarge)
+		r.expectCode(a.call("repeat", map[string]any{"Text": "x", "Times": contract.MaxValueBytes}), client.ErrGameFailed)
 		if err := a.call("panic", nil); !errors.Is(err, client.ErrGameFailed) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("a panic gives %v", err)
 		}
@@ -98,9 +100,9 @@ func TestTheNewestLoginWins(t *testing.T) {
 		spend := func(number int64) engine.Order {
 			return engine.Order{Command: &sim.PlayerCommand{SessionID: id, Number: number, Name: "buy"}}
 		}
-		_, err = r.Play(t.Context(), []engine.Order{spend(1), spend(2), {Logout: &id}})
+		_, err = relay.Play(t.Context(), r.Node.Node, []engine.Order{spend(1), spend(2), {Logout: &id}})
 		must(t, err)
-		must(t, r.Pulse(t.Context(), &sim.Pulse{Inputs: []sim.SessionInput{{SessionID: id, Input: sim.Input{Number: 99, Steer: space.Metres(0, 0, 1)}}}}))
+		must(t, relay.Pulse(t.Context(), r.Node.Node, &sim.Pulse{Inputs: []sim.SessionInput{{SessionID: id, Input: sim.Input{Number: 99, Steer: space.Metres(0, 0, 1)}}}}))
 		spent := make(chan error)
 		go func() { spent <- first.call("buy", nil) }()
 		time.Sleep(time.Second)
@@ -138,7 +140,7 @@ func TestATicketIsGoodOnce(t *testing.T) {
 		refused(ticket, player.ErrTicketUsed, "log in again")
 		must(t, a.call("earn", 1))
 		must(t, a.Close())
-		_, err = r.Hibernate(t.Context(), []string{"alice"})
+		_, err = r.Hibernator.Hibernate(t.Context(), []string{"alice"})
 		must(t, err)
 		r.MustCheckpoint()
 		r.crash(0)

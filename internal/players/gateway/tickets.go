@@ -52,10 +52,10 @@ func (g *Gateway) Ticket(ctx context.Context, c Claim, host string) (string, []w
 	if p := c.Place; p != nil {
 		claim = binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(claim, int64(p.X)), int64(p.Y)), int64(p.Z))
 	}
-	if _, whole := g.node.Entrances(); !whole {
+	if _, whole := g.node.Members.PlayerAddresses(); !whole {
 		g.resurvey(ctx)
 	}
-	nodes, _ := g.node.Entrances()
+	nodes := g.playerNodes()
 	own := &nodes[0]
 	own.WebSocket = strings.Replace(own.WebSocket, "://:", "://"+host+":", 1)
 	if strings.HasPrefix(own.UDP, ":") {
@@ -96,7 +96,7 @@ func (g *Gateway) resurvey(ctx context.Context) {
 	if time.Since(g.survey.last) >= surveyInterval/2 {
 		ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 		defer cancel()
-		g.node.SurveyEntrances(ctx)
+		g.node.Members.RefreshPlayerAddresses(ctx)
 		g.survey.last = time.Now()
 	}
 }
@@ -105,4 +105,14 @@ func (g *Gateway) keepSurveying() {
 	for g.pause(surveyInterval) {
 		g.resurvey(g.life)
 	}
+}
+
+// playerNodes returns where the members accept players, this node first.
+func (g *Gateway) playerNodes() []wire.Node {
+	addresses, _ := g.node.Members.PlayerAddresses()
+	nodes := make([]wire.Node, len(addresses))
+	for i, address := range addresses {
+		nodes[i] = wire.Node(address)
+	}
+	return nodes
 }

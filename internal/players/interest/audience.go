@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/players/publish"
 	"github.com/worlddb/worldd/world"
 )
 
 // component is a value that some player may be sent, or the mark of one that is removed.
 type component struct {
 	index    int
-	audience sim.Audience
+	audience publish.Audience
 	removed  bool
 	revision uint64
 	stamp    uint32 // rises with each change to the entity's components
@@ -37,7 +38,7 @@ func (s *Scene) readComponents(w *world.World, i index) {
 	var present [sim.MaxComponents]bool
 	w.EachComponent(e.id, func(_ string, row world.Component) {
 		t := s.publisher.Type(w, row.Type)
-		if t.Audience == sim.ForNobody {
+		if t.Audience == publish.ForNobody {
 			return
 		}
 		if old := find(t.Index); old >= 0 && e.components[old].revision == row.Revision {

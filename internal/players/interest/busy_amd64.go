@@ -2,7 +2,7 @@ package interest
 
 import "golang.org/x/sys/cpu"
 
-func markBusy(set []uint8, entities []index, all []news) {
+func markBusy(set []uint8, entities []index, all []changeSet) {
 	whole := len(entities) / 8
 	if !cpu.X86.HasAVX2 || whole == 0 {
 		whole = 0
@@ -15,4 +15,4 @@ func markBusy(set []uint8, entities []index, all []news) {
 // markBusyAVX2 checks no bounds. A view has only indexes of the scene, whose slices never shrink.
 //
 //go:noescape
-func markBusyAVX2(set *uint8, entities *index, bytes int, all *news)
+func markBusyAVX2(set *uint8, entities *index, bytes int, all *changeSet)

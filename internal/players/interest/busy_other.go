@@ -2,4 +2,4 @@
 
 package interest
 
-func markBusy(set []uint8, entities []index, all []news) { markBusyPortable(set, entities, all) }
+func markBusy(set []uint8, entities []index, all []changeSet) { markBusyPortable(set, entities, all) }

@@ -7,10 +7,10 @@ import (
 	"github.com/worlddb/worldd/internal/players/wire"
 )
 
-var twins = map[string]func([]uint8, []index, []news){"this machine's": markBusy, "portable": markBusyPortable}
+var twins = map[string]func([]uint8, []index, []changeSet){"this machine's": markBusy, "portable": markBusyPortable}
 
-func randomView(rng *rand.Rand, slots int) (entities []index, all []news) {
-	all = make([]news, 1+rng.IntN(2000))
+func randomView(rng *rand.Rand, slots int) (entities []index, all []changeSet) {
+	all = make([]changeSet, 1+rng.IntN(2000))
 	for range len(all) / 10 {
 		all[rng.IntN(len(all))] = 1 << rng.IntN(12)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/worlddb/worldd/internal/geo/ground"
+	"github.com/worlddb/worldd/internal/players/news"
 	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
@@ -70,7 +71,7 @@ func (s *Scene) landOf(place string) *land {
 	return s.lands[place]
 }
 
-func (s *Scene) readGround(w *world.World, n *world.News) {
+func (s *Scene) readGround(w *world.World, n *news.News) {
 	clear(s.edited)
 	s.edited = s.edited[:0]
 	slices.SortFunc(n.Chunks, func(a, b world.PlacedChunk) int { return cmp.Or(cmp.Compare(a.Place, b.Place), a.Compare(b.Point)) })

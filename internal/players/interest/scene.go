@@ -14,6 +14,8 @@ import (
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/geo/grid"
 	"github.com/worlddb/worldd/internal/geo/ground"
+	"github.com/worlddb/worldd/internal/players/news"
+	"github.com/worlddb/worldd/internal/players/publish"
 	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
@@ -22,14 +24,14 @@ import (
 // index is an entity's place in the scene. No entity has 0.
 type index int32
 
-// news is what has happened to an entity in the frame at hand.
-type news uint32
+// changeSet is what has happened to an entity in the frame at hand.
+type changeSet uint32
 
 const (
-	moved   news = 1 << iota // it has new tracks
-	drifted                  // only because the old ones had drifted
-	dressed                  // a component differs
-	remade                   // it has to enter afresh
+	moved   changeSet = 1 << iota // it has new tracks
+	drifted                       // only because the old ones had drifted
+	dressed                       // a component differs
+	remade                        // it has to enter afresh
 	born
 	jumped
 	sprinted
@@ -76,7 +78,7 @@ type Scene struct {
 	// Load is how far updates are slowed, from 0 to MaxLoad.
 	Load int
 
-	publisher   *sim.Publisher
+	publisher   *publish.Publisher
 	frame       uint32
 	lastTick    int64
 	clockOffset int64 // the game's time, less the wire's
@@ -84,13 +86,13 @@ type Scene struct {
 
 	// These go by index. The last three are apart, since every view runs through them.
 	entities []*entity
-	news     []news
+	news     []changeSet
 	at       []space.Vec
 	salts    []uint32 // of its place
 
 	byID     map[int64]index
 	free     []index
-	changed  []index // those with news
+	changed  []index // those with changeSet
 	arrivals []index // born or jumped
 	sprints  []sprint
 	movers   []index
@@ -111,17 +113,17 @@ type Scene struct {
 }
 
 // NewScene copies a world's entities.
-func NewScene(w *world.World, publisher *sim.Publisher) *Scene {
+func NewScene(w *world.World, publisher *publish.Publisher) *Scene {
 	s := &Scene{
 		Rate: wire.Rate(cmp.Or(w.Catalog().TickRate, sim.DefaultTickRate)), publisher: publisher,
-		entities: []*entity{nil}, news: []news{0}, at: []space.Vec{{}}, salts: []uint32{0},
+		entities: []*entity{nil}, news: []changeSet{0}, at: []space.Vec{{}}, salts: []uint32{0},
 		byID: map[int64]index{}, places: map[string]*place{}, groups: map[string][]index{}, players: map[string]map[int64]bool{},
 	}
 	for _, z := range w.Catalog().Zones {
 		s.extent = max(s.extent, z.Max.X, z.Max.Z, -z.Min.X, -z.Min.Z)
 	}
 	s.loadGround(w)
-	var all world.News
+	var all news.News
 	w.EachEntity(0, func(e world.Entity) bool {
 		all.Altered = append(all.Altered, e.ID)
 		return true
@@ -132,7 +134,7 @@ func NewScene(w *world.World, publisher *sim.Publisher) *Scene {
 }
 
 // Read begins a frame, and copies what has changed. Advance goes on from there, and no longer needs the world.
-func (s *Scene) Read(w *world.World, n *world.News) {
+func (s *Scene) Read(w *world.World, n *news.News) {
 	for _, i := range s.changed {
 		if s.news[i]&gone != 0 {
 			s.entities[i] = nil
@@ -155,14 +157,14 @@ func (s *Scene) Read(w *world.World, n *world.News) {
 	}
 }
 
-func (s *Scene) note(i index, what news) {
+func (s *Scene) note(i index, what changeSet) {
 	if s.news[i] == 0 {
 		s.changed = append(s.changed, i)
 	}
 	s.news[i] |= what
 }
 
-func (s *Scene) read(w *world.World, id int64, depth news) {
+func (s *Scene) read(w *world.World, id int64, depth changeSet) {
 	i := s.byID[id]
 	if s.news[i]&depth != 0 {
 		return

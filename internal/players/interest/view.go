@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"time"
 
-	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/players/publish"
 	"github.com/worlddb/worldd/internal/players/transport"
 	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/space"
@@ -234,7 +234,7 @@ func (t *Turn) scan(elapsedMillis uint16) (anyJumped bool) {
 	return anyJumped
 }
 
-func (t *Turn) take(i int, what news) {
+func (t *Turn) take(i int, what changeSet) {
 	slot := &t.slots[i]
 	if what&remade != 0 {
 		t.mark(i, toEnter, false)
@@ -260,11 +260,11 @@ func (t *Turn) take(i int, what news) {
 
 func (t *Turn) entity(i int) *entity { return t.Scene.entities[t.View.entities[i]&^pendingBit] }
 
-func (*Turn) audience(slot *slot) sim.Audience {
+func (*Turn) audience(slot *slot) publish.Audience {
 	if slot.flags&mate != 0 {
-		return sim.ForGroup
+		return publish.ForGroup
 	}
-	return sim.ForAll
+	return publish.ForAll
 }
 
 // weigh raises the priority of what waits, and finds whether any of it is due.

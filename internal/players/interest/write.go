@@ -3,7 +3,7 @@ package interest
 import (
 	"math/bits"
 
-	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/players/publish"
 	"github.com/worlddb/worldd/internal/players/wire"
 )
 
@@ -26,7 +26,7 @@ func (t *Turn) StateBytes() int {
 }
 
 // nextComponent returns the place of the first that the slot lacks and may have, or -1.
-func (*Turn) nextComponent(e *entity, slot *slot, least sim.Audience) int {
+func (*Turn) nextComponent(e *entity, slot *slot, least publish.Audience) int {
 	first := -1
 	for i := len(e.components) - 1; i >= 0 && int32(e.components[i].stamp-slot.seen) > 0; i-- {
 		if e.components[i].audience >= least {
@@ -53,7 +53,7 @@ func (t *Turn) WriteOwn() (written int) {
 			t.zone = e.zone
 			t.link.Write(wire.KindZone.With(t.message[:0], []byte(e.zone)), 0)
 		} else {
-			t.describe(0, e, sim.ForOwner)
+			t.describe(0, e, publish.ForOwner)
 			written++
 		}
 	}
@@ -113,7 +113,7 @@ func (s *slot) hold(p wire.Precision) {
 }
 
 // describe writes one message about an entity.
-func (t *Turn) describe(i int, e *entity, least sim.Audience) {
+func (t *Turn) describe(i int, e *entity, least publish.Audience) {
 	slot := &t.slots[i]
 	m := wire.Entity{Slot: int64(i)}
 	if slot.flags&toEnter != 0 {

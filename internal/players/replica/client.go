@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/internal/players/transport"
 	"github.com/worlddb/worldd/internal/players/wire"
 )
@@ -40,7 +41,7 @@ type Client struct {
 	Joined  bool
 
 	// OnNotice and OnAnswer may keep their bytes. OnMissed hears how many notices the node had to drop.
-	OnNotice func(kind *wire.Declaration, data []byte)
+	OnNotice func(kind *contract.Declaration, data []byte)
 	OnAnswer func(number int64, answerJSON []byte)
 	OnMissed func(count int64)
 	// Random replaces the system's source, for test vectors.
@@ -230,7 +231,7 @@ func (c *Client) takeAnswer(r *codec.Reader) {
 // The caller keeps the name and the arguments within their limits.
 func (c *Client) Command(name string, args []byte) (number int64) {
 	command := wire.Command{Number: c.hello.Heard + int64(len(c.commands)) + 1, Heard: c.hello.Heard, Name: name, Args: args}
-	if c.leaving || len(c.commands) == wire.CommandWindow || c.commandBytes+command.Size() > wire.CommandBytes {
+	if c.leaving || len(c.commands) == contract.CommandWindow || c.commandBytes+command.Size() > wire.CommandBytes {
 		return 0
 	}
 	c.commands = append(c.commands, command)

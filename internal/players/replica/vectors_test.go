@@ -16,6 +16,7 @@ import (
 	"unsafe"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/internal/game/shape"
 	"github.com/worlddb/worldd/internal/geo/ground"
 	"github.com/worlddb/worldd/internal/geo/steering"
@@ -71,7 +72,7 @@ func encode[T any](t testing.TB, value T) []byte {
 	return shapeOf[T](t).Append(nil, unsafe.Pointer(&value))
 }
 
-func spell(kind *wire.Declaration, data []byte) json.RawMessage {
+func spell(kind *contract.Declaration, data []byte) json.RawMessage {
 	r := codec.NewReader(data)
 	return kind.Shape.AppendJSON(nil, &r)
 }
@@ -261,7 +262,7 @@ func entity(m wire.Entity, components ...[]byte) []byte {
 func play(t testing.TB) (*script, object) {
 	s := &script{t: t}
 	session := s.shake()
-	s.client.OnNotice = func(kind *wire.Declaration, data []byte) {
+	s.client.OnNotice = func(kind *contract.Declaration, data []byte) {
 		s.events = append(s.events, object{"notice": kind.Name, "value": spell(kind, data)})
 	}
 	s.client.OnAnswer = func(number int64, text []byte) {
@@ -270,10 +271,10 @@ func play(t testing.TB) (*script, object) {
 	s.client.OnMissed = func(count int64) { s.events = append(s.events, object{"missed": count}) }
 	s.clientSends("the first sealed packet")
 
-	schema, _ := json.Marshal(wire.Schema{
-		Components: []wire.Declaration{{Name: "health", Version: 1, Audience: "nearby", Shape: shapeOf[int32](t)}, {Name: "gear", Version: 2, Audience: "owner", Shape: shapeOf[gear](t)}},
-		Notices:    []wire.Declaration{{Name: "say", Version: 1, Shape: shapeOf[string](t)}},
-		Commands:   []wire.CommandSchema{{Name: "buy", Args: shape.JSONSchema(reflect.TypeFor[struct{ Kind string }]()), Result: shape.JSONSchema(reflect.TypeFor[int]())}},
+	schema, _ := json.Marshal(contract.Schema{
+		Components: []contract.Declaration{{Name: "health", Version: 1, Audience: "nearby", Shape: shapeOf[int32](t)}, {Name: "gear", Version: 2, Audience: "owner", Shape: shapeOf[gear](t)}},
+		Notices:    []contract.Declaration{{Name: "say", Version: 1, Shape: shapeOf[string](t)}},
+		Commands:   []contract.CommandSchema{{Name: "buy", Args: shape.JSONSchema(reflect.TypeFor[struct{ Kind string }]()), Result: shape.JSONSchema(reflect.TypeFor[int]())}},
 	})
 	health := func(n int32) []byte { return wire.AppendComponent(nil, 0, encode(t, n), false) }
 	sword := gear{Name: "Zoë's <b>", Level: 200, Owner: -1<<62 - 1, Bonus: [2]int16{-300, 0}, Luck: 0.25}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/space"
 )
@@ -28,7 +29,7 @@ type Entity struct {
 
 // Component is a value in the shape that its kind gives.
 type Component struct {
-	Kind *wire.Declaration
+	Kind *contract.Declaration
 	Data []byte
 }
 
@@ -39,7 +40,7 @@ type holdingKey struct {
 
 // World is what a client sees.
 type World struct {
-	Schema     *wire.Schema
+	Schema     *contract.Schema
 	SchemaJSON []byte
 	Zone       string
 	Self       *Entity
@@ -64,7 +65,7 @@ type World struct {
 
 // SetSchema takes a schema's JSON.
 func (w *World) SetSchema(text []byte) error {
-	schema, err := wire.ParseSchema(text)
+	schema, err := contract.ParseSchema(text)
 	if err == nil {
 		w.Schema = schema
 		w.SchemaJSON = slices.Clone(text)

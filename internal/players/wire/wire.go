@@ -6,26 +6,20 @@ package wire
 
 import (
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
-	"github.com/worlddb/worldd/internal/game/shape"
+	"github.com/worlddb/worldd/internal/game/contract"
 )
 
 // Limits that both ends keep to.
 const (
-	// MaxValueBytes bounds a component, a notice and a command's result.
-	MaxValueBytes = 16 << 10
-	MaxArgsBytes  = 8 << 10
-	// A client has at most CommandWindow commands unanswered, with CommandBytes in their names and arguments.
-	CommandWindow = 16
-	CommandBytes  = 12 << 10
+	// CommandBytes bounds the names and arguments of all the commands that a client has unanswered.
+	CommandBytes = 12 << 10
 	// MaxSlots is the most entities that a player is told of at once, itself included.
 	MaxSlots  = 1024
 	MaxInputs = 8 // in a packet
 	// The longest messages, each way.
-	MaxClientMessage = MaxArgsBytes + 256
+	MaxClientMessage = contract.MaxArgsBytes + 256
 	MaxServerMessage = 16 << 20
 	MaxTickRate      = 120
 	// MaxTick keeps a time in milliseconds exact in a double.
@@ -58,8 +52,8 @@ func (r *Reason) Error() string { return r.Code + ": " + r.Message }
 
 // The reasons that are not refusals of a login.
 var (
-	Replaced     = reason("replaced", "this account has logged in somewhere else", false)
-	SessionEnded = reason("session_ended", "the session has ended: log in again", false)
+	Replaced     = reason(contract.Replaced.Code, contract.Replaced.Message, false)
+	SessionEnded = reason(contract.SessionEnded.Code, contract.SessionEnded.Message, false)
 	LoggedOut    = reason("logged_out", "you have logged out", false)
 	BadTicket    = reason("bad_ticket", "this ticket is not for this world, or has been altered", false)
 	Violation    = reason("protocol_error", "the client has sent something that the protocol does not allow", false)
@@ -80,40 +74,6 @@ func ReadReason(data []byte) (*Reason, error) {
 	r := codec.NewReader(data)
 	reason := &Reason{Retry: r.Uint()&1 != 0, Code: string(r.Bytes()), Message: string(r.Bytes()), GameCode: string(r.Bytes())}
 	return reason, r.Err()
-}
-
-// Schema describes a game to its clients. A component or a notice goes by its place in its list.
-type Schema struct {
-	Components []Declaration   `json:"components"`
-	Notices    []Declaration   `json:"notices"`
-	Commands   []CommandSchema `json:"commands"`
-}
-
-// Declaration describes a component or a notice.
-type Declaration struct {
-	Name     string       `json:"name"`
-	Version  int          `json:"version"`
-	Audience string       `json:"audience,omitempty"`
-	Shape    *shape.Shape `json:"shape"`
-}
-
-// CommandSchema describes a command, in JSON Schema.
-type CommandSchema struct {
-	Name   string         `json:"name"`
-	Args   map[string]any `json:"args"`
-	Result map[string]any `json:"result"`
-}
-
-// ParseSchema reads a schema's JSON.
-func ParseSchema(text []byte) (*Schema, error) {
-	var s Schema
-	err := json.Unmarshal(text, &s)
-	for _, kinds := range [...][]Declaration{s.Components, s.Notices} {
-		for _, k := range kinds {
-			err = errors.Join(err, k.Shape.Check())
-		}
-	}
-	return &s, err
 }
 
 // SchemaSum lets a client say which schema it has already.

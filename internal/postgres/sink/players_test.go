@@ -5,8 +5,9 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/commit/engine"
-	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/ticker"
 	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/internal/players/relay"
 	"github.com/worlddb/worldd/internal/testing/harness"
 	"github.com/worlddb/worldd/internal/testing/pgtest"
 	"github.com/worlddb/worldd/space"
@@ -18,7 +19,7 @@ func newTown(t *testing.T) *rig {
 	r := newRig(t)
 	r.config.Starter.Zones = []world.ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9)}}
 	r.config.Starter.Start = "town"
-	r.config.Stepper = &node.Stepper{Now: time.Now, OnFault: func(f *sim.Fault) { t.Error(f) }}
+	r.config.Stepper = &ticker.Stepper{Now: time.Now, OnFault: func(f *sim.Fault) { t.Error(f) }}
 	return r
 }
 
@@ -26,7 +27,7 @@ func (r *rig) logIn(account string, x int) *world.Refusal {
 	r.keys++
 	login := &sim.Login{Account: account, Character: "main", Place: new(space.Metres(x, 0, 0)), Proof: [16]byte{byte(r.keys), byte(r.keys >> 8)}}
 	login.Ticket = world.Ticket{ID: login.Proof, ExpiresUnix: r.Now().Add(time.Minute).Unix()}
-	verdicts, err := r.Play(r.t.Context(), []engine.Order{{Login: login}})
+	verdicts, err := relay.Play(r.t.Context(), r.Node.Node, []engine.Order{{Login: login}})
 	must(r.t, err)
 	return verdicts.Refusals[0]
 }

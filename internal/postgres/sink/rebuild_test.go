@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/host"
 	"github.com/worlddb/worldd/internal/postgres/sink"
 	"github.com/worlddb/worldd/journal"
 )
@@ -83,7 +83,7 @@ func TestATakeOverOfAnotherWorldsDatabaseSetsItsHistoryAside(t *testing.T) {
 	r.config.Starter.Name = "another"
 	r.start(true)
 	r.do(`{"op":"create_account","account":"b"},{"op":"mint","to":"b","currency":"gold","amount":1}`)
-	if err := r.RebuildSink(t.Context(), sink.RebuildOptions{DiscardHistory: true}); !errors.Is(err, node.ErrRefused) {
+	if err := r.RebuildSink(t.Context(), sink.RebuildOptions{DiscardHistory: true}); !errors.Is(err, host.ErrRefused) {
 		t.Fatalf("without --take-over: %v", err)
 	}
 	must(t, r.RebuildSink(t.Context(), sink.RebuildOptions{TakeOver: true}))

@@ -44,7 +44,7 @@ func newRig(t *testing.T) *rig {
 // MustCheckpoint first writes the archive, so that retention waits only for the sink.
 func (r *rig) MustCheckpoint() {
 	r.t.Helper()
-	_ = r.Archive() // a copy of a data directory is refused the original's
+	_ = r.Archiver.Sync() // a copy of a data directory is refused the original's
 	r.Node.MustCheckpoint()
 	// History files that were pruned would otherwise be back after the next power loss.
 	for _, dir := range []string{replay.LedgerDir, filepath.Join(disk.TwinDir, replay.LedgerDir)} {
@@ -123,7 +123,7 @@ func (r *rig) play(n int) {
 			"")
 		if ops != "" {
 			must(r.t, r.Try(r.key(), "%s", ops).Err)
-		} else if _, err := r.Hibernate(r.t.Context(), []string{id}); err != nil {
+		} else if _, err := r.Hibernator.Hibernate(r.t.Context(), []string{id}); err != nil {
 			r.t.Fatal(err)
 		}
 	}
@@ -134,7 +134,7 @@ func (r *rig) check(after uint64) {
 	r.t.Helper()
 	r.AwaitSQL()
 	r.ExpectState(r.Accounts())
-	sleepers, _ := r.SleeperCount()
+	sleepers, _ := r.Committed.SleeperCount()
 	r.Expect("SELECT count(*) FROM worldd.accounts WHERE hibernated", fmt.Sprint(sleepers))
 	history := r.History()
 	reader, err := history.After(after)
@@ -159,6 +159,6 @@ var discard = slog.New(slog.DiscardHandler)
 
 func (r *rig) AwaitSleepersInVault() {
 	r.t.Helper()
-	all, _ := r.SleeperCount()
+	all, _ := r.Committed.SleeperCount()
 	r.AwaitSleepers(all, all)
 }

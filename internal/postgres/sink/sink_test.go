@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/worlddb/worldd/internal/commit/engine"
-	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/host"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/postgres/sink"
 	"github.com/worlddb/worldd/internal/testing/harness"
@@ -20,6 +20,7 @@ import (
 	"github.com/worlddb/worldd/internal/testing/torture"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 func is(state sink.State) func(sink.Status) bool {
@@ -115,7 +116,7 @@ func TestEachEventIsInSQLOnce(t *testing.T) {
 func TestTwoSinksThatBothLeadWriteEachEventOnce(t *testing.T) {
 	r := newRig(t)
 	r.start(true)
-	rival := sink.New(nodetest.Connect(t, r.URL()), r.Node, r.Committed, discard)
+	rival := sink.New(nodetest.Connect(t, r.URL()), r.SinkSource(), r.Committed, discard)
 	done := make(chan bool)
 	t.Cleanup(func() { <-done })
 	go func() {
@@ -226,7 +227,7 @@ func (r *rig) expectRefusal(parts ...string) {
 	}
 	r.do(`{"op":"create_account","account":"x%d"},{"op":"mint","to":"x%[1]d","currency":"gold","amount":1}`, r.keys)
 	r.MustHibernate(fmt.Sprint("x", r.keys-1))
-	if err := r.RebuildSink(r.t.Context(), sink.RebuildOptions{}); !errors.Is(err, node.ErrRefused) {
+	if err := r.RebuildSink(r.t.Context(), sink.RebuildOptions{}); !errors.Is(err, host.ErrRefused) {
 		r.t.Fatal(err)
 	}
 	r.Expect(tables, before)
@@ -373,7 +374,7 @@ func TestAnyTextReachesSQLIntact(t *testing.T) {
 				holder, _ := json.Marshal(name + "/" + name)
 				text, _ := json.Marshal(free)
 				value := fmt.Sprintf(`{%s:%[1]s,"n":[1e999,-1.50e-999,123456789012345678901234567890]}`, text)
-				requests := new(world.Parser).Parse(fmt.Sprintf(`{"key":%[3]s,"reason":%[3]s,"meta":%[4]s,"ops":[{"op":"create_account","account":%[1]s},
+				requests := new(request.Parser).Parse(fmt.Sprintf(`{"key":%[3]s,"reason":%[3]s,"meta":%[4]s,"ops":[{"op":"create_account","account":%[1]s},
 					{"op":"create_container","holder":%[2]s},{"op":"claim_name","account":%[1]s,"name":%[1]s},{"op":"put_doc","account":%[1]s,"name":%[1]s,"value":%[4]s},
 					{"op":"mint","to":%[2]s,"currency":"gold","amount":9223372036854775807},{"op":"burn","from":%[2]s,"currency":"gold","amount":9223372036854775807},
 					{"op":"create_item","to":%[1]s,"kind":"sword","attrs":%[4]s}]}`, id, holder, text, value))

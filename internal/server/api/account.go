@@ -11,6 +11,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -46,7 +47,7 @@ func (s *Server) getAccount(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	isPaged := query.Has("limit") || query.Has("after")
-	page := world.AccountPage{From: from}
+	page := reply.AccountPage{From: from}
 	if isPaged {
 		page.MaxEntries = int(limit)
 	}
@@ -66,7 +67,7 @@ func (s *Server) getAccount(w http.ResponseWriter, r *http.Request) error {
 // A cursor is "ITEM/NAME" for a container's entry, or "docs/NAME", in base 64.
 const docsCursor = "docs"
 
-func formatCursor(c world.AccountCursor) string {
+func formatCursor(c reply.AccountCursor) string {
 	place := strconv.FormatInt(c.Item, 10)
 	if c.InDocs {
 		place = docsCursor
@@ -74,7 +75,7 @@ func formatCursor(c world.AccountCursor) string {
 	return base64.RawURLEncoding.EncodeToString([]byte(place + "/" + c.Name))
 }
 
-func cursorParam(query url.Values) (c world.AccountCursor, err error) {
+func cursorParam(query url.Values) (c reply.AccountCursor, err error) {
 	given := query.Get("after")
 	if given == "" {
 		return c, nil
@@ -97,7 +98,7 @@ type accountReader struct {
 	server *Server
 	share  *share
 	id     string
-	view   world.AccountView
+	view   reply.AccountView
 	// private is a world with the account that no commit changes, once the reader has one.
 	private *world.World
 	paid    int64 // for a sleeper in private
@@ -141,10 +142,10 @@ func payForSleeper(sh *share, sleeper *world.Sleeper) (paid int64, err error) {
 }
 
 // page returns a page as an open object, of up to accountPageBytes. The caller pays for that if it keeps it.
-func (a *accountReader) page(page world.AccountPage) (text []byte, next *world.AccountCursor, err error) {
+func (a *accountReader) page(page reply.AccountPage) (text []byte, next *reply.AccountCursor, err error) {
 	spell := func(w *world.World) (err error) {
 		text = jsonscan.IntMember(append(text[:0], '{'), "seq", w.Seq())
-		text, next, err = w.AppendAccountPage(text, a.id, a.view, page)
+		text, next, err = reply.AppendAccountPage(text, w, a.id, a.view, page)
 		return err
 	}
 	page.MaxBytes = shortAccountBytes
@@ -200,13 +201,13 @@ func (a *accountReader) stream(w http.ResponseWriter) error {
 	out := newObjectStream(w)
 	out.text = jsonscan.IntMember([]byte{'{'}, "seq", a.private.Seq())
 	var err error
-	out.text, _, err = a.private.AppendAccountPage(out.text, a.id, a.view, world.AccountPage{Spill: out.spill})
+	out.text, _, err = reply.AppendAccountPage(out.text, a.private, a.id, a.view, reply.AccountPage{Spill: out.spill})
 	return out.endObject(err)
 }
 
 // eachPage gives the account's pages, which are all of one state. Each is a whole JSON object.
 func (a *accountReader) eachPage(fn func(page []byte) error) error {
-	text, next, err := a.page(world.AccountPage{})
+	text, next, err := a.page(reply.AccountPage{})
 	if err != nil {
 		return err
 	}
@@ -216,8 +217,8 @@ func (a *accountReader) eachPage(fn func(page []byte) error) error {
 	if err := a.makePrivate(); err != nil {
 		return err
 	}
-	for next = new(world.AccountCursor); next != nil; {
-		text, next, err = a.page(world.AccountPage{From: *next})
+	for next = new(reply.AccountCursor); next != nil; {
+		text, next, err = a.page(reply.AccountPage{From: *next})
 		if err != nil {
 			return err
 		}

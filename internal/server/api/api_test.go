@@ -16,11 +16,13 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/commit/cluster"
+	"github.com/worlddb/worldd/internal/commit/membership"
 	"github.com/worlddb/worldd/internal/commit/node"
 	"github.com/worlddb/worldd/internal/players/gateway"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
 	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/journal"
+	"github.com/worlddb/worldd/replay/raftconf"
 	"github.com/worlddb/worldd/world"
 )
 
@@ -96,18 +98,18 @@ const (
 	mint = `{"op":"mint","to":"shop","currency":"gold","amount":1}`
 )
 
-func clusterNode(t *testing.T, name string) *node.ClusterConfig {
+func clusterNode(t *testing.T, name string) *membership.Config {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	key, err := cluster.ParseKey(bytes.Repeat([]byte("k"), 32))
 	must(t, err)
-	return &node.ClusterConfig{Name: name, Listener: listener, Address: listener.Addr().String(), Key: key}
+	return &membership.Config{Name: name, Listener: listener, Address: listener.Addr().String(), Key: key}
 }
 
 func TestEveryRoute(t *testing.T) {
 	r := newRig(t, func(c *node.Config) {
 		c.Cluster = clusterNode(t, "a")
-		c.Cluster.Peers = cluster.Peers{"a": c.Cluster.Address}
+		c.Cluster.Peers = raftconf.Peers{"a": c.Cluster.Address}
 	})
 	r.expect("POST /v1/tx", tx("set-up", setUp), 200)
 	r.expect("POST /v1/tx", purchase, 200, `{"seq":"10","replayed":false,"results":[{"amount":"40"},{"item":"1","items":[{"id":"1","quantity":"1"}]}]}`)

@@ -13,12 +13,13 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/encoding/usertext"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 // call is the memory of one request that has a body, which the next can use again.
 type call struct {
 	body, reply []byte
-	parser      world.Parser
+	parser      request.Parser
 	outcomes    []engine.Outcome
 	counts      [outcomeCount]int
 
@@ -40,7 +41,7 @@ const (
 	smallCallBytes = trifleBytes
 	roomyCallBytes = 16 << 20
 	// perRequestBytes covers a parsed request, its outcome, and the message of a malformed one.
-	perRequestBytes = world.ParsedRequestBytes + 400
+	perRequestBytes = request.RequestBytes + 400
 	// longWorkBytes of text take long enough to parse or to spell that they need a turn.
 	longWorkBytes = 64 << 10
 )
@@ -82,7 +83,7 @@ func (s *Server) release(c *call) {
 
 // size returns the memory that the call has.
 func (c *call) size() int64 {
-	return c.copies + int64(cap(c.body)+cap(c.reply)+c.parser.Room()*world.ParsedOpBytes+cap(c.outcomes)*perRequestBytes)
+	return c.copies + int64(cap(c.body)+cap(c.reply)+c.parser.Room()*request.OpBytes+cap(c.outcomes)*perRequestBytes)
 }
 
 // payFor takes from the request's share for what the call has, and for so many bytes more.
@@ -174,7 +175,7 @@ func (c *call) parse(body string, maxOps int, read func() ([]world.Request, erro
 	if ops > max(c.parser.Room(), fewOps) {
 		ops = min(ops, strings.Count(body, `"op"`)) // a slower count, which leaves out most objects in attrs and documents
 	}
-	if err := c.payFor(max(ops-c.parser.Room(), 0) * world.ParsedOpBytes); err != nil {
+	if err := c.payFor(max(ops-c.parser.Room(), 0) * request.OpBytes); err != nil {
 		return nil, err
 	}
 	if len(body) > longWorkBytes {
@@ -217,7 +218,7 @@ func (c *call) keepOnlyReply() {
 	clear(c.outcomes)
 	if c.size() > roomyCallBytes {
 		c.body = nil
-		c.parser = world.Parser{}
+		c.parser = request.Parser{}
 		c.outcomes = nil
 		c.copies = 0
 	}

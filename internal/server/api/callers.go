@@ -45,7 +45,7 @@ const supportKeys = "support:"
 
 // limitRole refuses a transaction that a caller who is not an admin may not make.
 func limitRole(r *http.Request, req *world.Request) {
-	if req.IsExact() {
+	if req.Exact {
 		// Such a line can set timers and answers, and take from frozen accounts.
 		req.Err = forbidden(r, "submit a line of a restore's list")
 		req.ErrOp = -1
@@ -59,7 +59,7 @@ func limitSupport(r *http.Request, req *world.Request) {
 	if at, name := req.OpOutside(supportOps); at >= 0 {
 		req.Err = forbidden(r, "run the op "+name)
 		req.ErrOp = at
-	} else if req.HasOnce() {
+	} else if req.Once != "" {
 		req.Err = forbidden(r, "use up a once")
 		req.ErrOp = -1
 	} else if !strings.HasPrefix(req.Key, supportKeys) {

@@ -10,10 +10,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/commit/cluster"
+	"github.com/worlddb/worldd/internal/commit/blobs"
 	"github.com/worlddb/worldd/internal/commit/engine"
+	"github.com/worlddb/worldd/internal/commit/forward"
 	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/storage"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	"github.com/worlddb/worldd/internal/players/relay"
+	"github.com/worlddb/worldd/replay/raftconf"
 	"github.com/worlddb/worldd/world"
 )
 
@@ -28,30 +32,30 @@ func isForwarded(r *http.Request) bool { return r.Context().Value(forwardedKey{}
 func (s *Server) ForPeers() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
-		case node.BarrierPath:
-			if seq, err := s.node.Barrier(); err != nil {
-				w.WriteHeader(node.NotLeaderStatus)
+		case forward.BarrierPath:
+			if seq, err := s.node.Members.Barrier(); err != nil {
+				w.WriteHeader(forward.NotLeaderStatus)
 			} else {
 				write(w, http.StatusOK, "text/plain", strconv.AppendUint(nil, seq, 10))
 			}
 		case revertPath:
 			s.serveDeed(w, r)
-		case node.PlayPath:
-			if reply, err := s.node.ServeRelay(r.Body); err != nil {
+		case relay.Path:
+			if reply, err := relay.Serve(s.node, r.Body); err != nil {
 				s.writeError(w, err)
 			} else {
 				write(w, http.StatusOK, "application/json", reply)
 			}
-		case node.BlobsPath:
-			s.node.ServeBlobs(w, r)
-		case node.CheckpointPath:
-			s.node.ServeCheckpoint(w)
+		case blobs.Path:
+			s.node.Blobs.ServeHTTP(w, r)
+		case storage.CheckpointPath:
+			s.node.Storage.ServeCheckpoint(w)
 		case statsPath:
 			s.relayStats(w, r)
 		case admitGuestPath, admitLoginPath:
 			account, err := io.ReadAll(io.LimitReader(r.Body, world.MaxNameBytes))
 			if err == nil {
-				err = s.node.OnLeader(r.Context(), "", "", func() error { return s.createNewcomer(r.URL.Path, string(account)) }, nil)
+				err = s.node.Router.OnLeader(r.Context(), "", "", func() error { return s.createNewcomer(r.URL.Path, string(account)) }, nil)
 			}
 			if err != nil {
 				s.writeError(w, err)
@@ -65,9 +69,9 @@ func (s *Server) ForPeers() http.Handler {
 // onLeader calls local if this node leads, and otherwise relays the leader's reply to the same request.
 func (s *Server) onLeader(w http.ResponseWriter, r *http.Request, body string, local func() error) error {
 	if isForwarded(r) {
-		return s.node.OnLeader(r.Context(), "", "", local, nil)
+		return s.node.Router.OnLeader(r.Context(), "", "", local, nil)
 	}
-	return s.node.OnLeader(r.Context(), forwardPath(r), body, local, func(resp *http.Response) error {
+	return s.node.Router.OnLeader(r.Context(), forwardPath(r), body, local, func(resp *http.Response) error {
 		// The whole reply is read first, so that a leader that dies in it still gives the caller a clean error.
 		size := max(resp.ContentLength, 2)
 		if size > trifleBytes && shareOf(r).grow(size) != nil {
@@ -77,7 +81,7 @@ func (s *Server) onLeader(w http.ResponseWriter, r *http.Request, body string, l
 		if _, err := io.ReadFull(resp.Body, reply); err != nil {
 			return fmt.Errorf("%w: the leader's reply broke off: %w", engine.ErrOutcomeUnknown, err)
 		}
-		_, leader := s.node.Names()
+		_, leader := s.node.Router.Names()
 		w.Header().Set("Worldd-Leader", leader)
 		writeJSON(w, resp.StatusCode, reply[:len(reply)-len("}\n")])
 		return nil
@@ -85,11 +89,11 @@ func (s *Server) onLeader(w http.ResponseWriter, r *http.Request, body string, l
 }
 
 func (s *Server) getCluster(w http.ResponseWriter, r *http.Request) error {
-	members, err := s.node.Members(r.Context())
+	members, err := s.node.Members.Ask(r.Context())
 	if err != nil {
 		return err
 	}
-	self, leader := s.node.Names()
+	self, leader := s.node.Router.Names()
 	dst := append(jsonscan.Name(jsonscan.TextMember(jsonscan.TextMember([]byte{'{'}, "node", self), "leader", leader), "members"), '[')
 	for _, m := range members {
 		dst = jsonscan.TextMember(jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "node", m.ID.Name()), "address", m.Address)
@@ -140,17 +144,17 @@ func changeCluster(check func(change) error, do func(context.Context, *node.Node
 
 var (
 	postAdd = changeCluster(
-		func(c change) error { return errors.Join(cluster.CheckName(c.node), cluster.CheckAddress(c.address)) },
+		func(c change) error { return errors.Join(raftconf.CheckName(c.node), raftconf.CheckAddress(c.address)) },
 		func(ctx context.Context, n *node.Node, c change) error {
-			return n.AddMember(ctx, c.node, c.address, !c.replica)
+			return n.Members.Add(ctx, c.node, c.address, !c.replica)
 		},
 		"node", "address", "replica")
 	postRemove = changeCluster(
-		func(c change) error { return cluster.CheckName(c.node) },
-		func(ctx context.Context, n *node.Node, c change) error { return n.RemoveMember(ctx, c.node) },
+		func(c change) error { return raftconf.CheckName(c.node) },
+		func(ctx context.Context, n *node.Node, c change) error { return n.Members.Remove(ctx, c.node) },
 		"node")
 	postTransfer = changeCluster(
-		func(c change) error { return cluster.CheckName(cmp.Or(c.node, "any")) },
-		func(ctx context.Context, n *node.Node, c change) error { return n.HandOver(ctx, c.node) },
+		func(c change) error { return raftconf.CheckName(cmp.Or(c.node, "any")) },
+		func(ctx context.Context, n *node.Node, c change) error { return n.Members.HandOver(ctx, c.node) },
 		"node")
 )

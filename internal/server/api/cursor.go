@@ -6,7 +6,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/replay"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 )
 
 // readAheadBytes is the most that a reader of the journal has in memory while its entries are of an ordinary size.
@@ -81,7 +81,7 @@ func (c *cursor) settle(cost int64) bool {
 }
 
 // appendCommitted appends a transaction's time and its members to the object that dst has open.
-func appendCommitted(dst []byte, tx *replay.Committed, spill world.Spill) ([]byte, error) {
+func appendCommitted(dst []byte, tx *replay.Committed, spill reply.Spill) ([]byte, error) {
 	dst = jsonscan.TextMember(dst, "at", replay.FormatTime(tx.TimeMicros))
-	return tx.StreamJSON(dst, false, spill)
+	return reply.AppendTransaction(dst, &tx.Tx, reply.LedgerChanges, spill)
 }

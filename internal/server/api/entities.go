@@ -11,6 +11,7 @@ import (
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -30,7 +31,7 @@ func (w entityWriter) append(dst []byte, e world.Entity) (_ []byte, err error) {
 	if _, clock := w.Clock(); !e.Body.Paused {
 		velocity = e.Body.Motion.From(clock).Velocity
 	}
-	dst = world.AppendVecJSON(world.AppendVecJSON(world.AppendVecJSON(dst, "position", at), "velocity", velocity), "facing", e.Body.Facing)
+	dst = reply.AppendVec(reply.AppendVec(reply.AppendVec(dst, "position", at), "velocity", velocity), "facing", e.Body.Facing)
 	if e.Body.Parent != 0 {
 		dst = jsonscan.IntMember(dst, "parent", e.Body.Parent)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -25,7 +26,7 @@ func (s *Server) getExport(w http.ResponseWriter, r *http.Request) error {
 	if err := sh.grow(2 * world.PageBytes); err != nil {
 		return err
 	}
-	export, err := s.node.BeginExport()
+	export, err := s.node.Committed.Freeze()
 	if err != nil {
 		return err
 	}
@@ -36,8 +37,8 @@ func (s *Server) getExport(w http.ResponseWriter, r *http.Request) error {
 	out.text = jsonscan.IntMember(out.text, "accounts_in_world", export.World.AccountCount())
 	err = out.endLine()
 	if err == nil {
-		err = export.Each(norm.NFC.String(r.URL.Query().Get("prefix")), func(id string, accounts *world.World) (err error) {
-			out.text, _, err = accounts.AppendAccountPage(append(out.text, '{'), id, world.AccountView{}, world.AccountPage{Spill: out.spill})
+		err = export.EachAccount(norm.NFC.String(r.URL.Query().Get("prefix")), func(id string, accounts *world.World) (err error) {
+			out.text, _, err = reply.AppendAccountPage(append(out.text, '{'), accounts, id, reply.AccountView{}, reply.AccountPage{Spill: out.spill})
 			if err != nil {
 				return err
 			}

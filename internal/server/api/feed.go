@@ -98,7 +98,7 @@ func (s *Server) follow(r *http.Request, f *feed, stale bool) error {
 			if stale || s.node.Ready() {
 				continue
 			}
-			if err := s.node.CatchUp(r.Context()); err != nil {
+			if err := s.node.Router.CatchUp(r.Context()); err != nil {
 				return err
 			}
 		case <-r.Context().Done():

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/worlddb/worldd/internal/commit/cluster"
 	"github.com/worlddb/worldd/internal/commit/node"
 	"github.com/worlddb/worldd/internal/game/sim"
-	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 )
@@ -34,7 +34,7 @@ func playGame(t *testing.T, spec *spec) {
 		}, nil
 	}})
 	r := newRig(t, func(c *node.Config) {
-		c.Players = wire.Node{UDP: ":7701", WebSocket: "ws://:7700/connect"}
+		c.Players = cluster.PlayerAddress{UDP: ":7701", WebSocket: "ws://:7700/connect"}
 		c.Game = rules
 		c.Starter.Zones = []world.ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9), Spawn: space.Metres(1, 0, 2)}}
 		c.Starter.Start = "town"
@@ -78,7 +78,7 @@ func playGame(t *testing.T, spec *spec) {
 		r.expect("POST /v1/tickets", body, 400, cause)
 	}
 	logInByProvider(t, r)
-	must(t, r.node.Retire(t.Context()))
+	must(t, r.node.Members.Retire(t.Context()))
 	r.expect("GET /v1/status", "", 200, `"lifecycle":"draining"`)
 	r.expect("POST /v1/tx", tx("leave", `{"op":"leave","account":"a"}`), 200)
 	r.expect("POST /v1/tx", tx("late", `{"op":"join","account":"a"}`), 503, "shutting down")

@@ -11,7 +11,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/history"
-	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 )
 
 // search runs a read through history, which can outlast the server's usual deadline.
@@ -33,7 +33,7 @@ func (s *Server) search(w http.ResponseWriter, r *http.Request, run func(*http.R
 		Refresh: s.node.History,
 		SQL:     s.node.SQLHistory(),
 		Meter:   &history.Meter{Take: sh.grow, Give: sh.shrink},
-		ReadAccount: func(id string, view world.AccountView, fn func(page []byte) error) error {
+		ReadAccount: func(id string, view reply.AccountView, fn func(page []byte) error) error {
 			a := &accountReader{server: s, share: sh, id: id, view: view}
 			defer a.close()
 			return a.eachPage(fn)

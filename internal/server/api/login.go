@@ -60,7 +60,7 @@ func (s *Server) serveLogin(w http.ResponseWriter, r *http.Request) error {
 
 // checkIdentity refuses a login while this node's flags would lead a subject to another account than the world's do.
 func (s *Server) checkIdentity() error {
-	fits, err := s.node.MayLogIn()
+	fits, err := s.node.Catalog.MayLogIn()
 	if err == nil && !fits {
 		return &problem{http.StatusServiceUnavailable, "unavailable", "this node's login flags differ from the world's, as its status explains: try another node"}
 	}

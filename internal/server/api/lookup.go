@@ -8,6 +8,7 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 )
 
 // shortTxBytes in the journal make less than a chunk of JSON.
@@ -39,7 +40,7 @@ func (s *Server) getTx(w http.ResponseWriter, r *http.Request) error {
 	if !found {
 		return fmt.Errorf("the key %q: %w", key, world.ErrNotFound)
 	}
-	if err := sh.grow(int64(answer.MaxJSONBytes()) + chunkBytes); err != nil {
+	if err := sh.grow(int64(reply.MaxAnswerBytes(answer)) + chunkBytes); err != nil {
 		return err
 	}
 	out := newObjectStream(w)

@@ -121,7 +121,7 @@ func (s *Server) issueTicket(w http.ResponseWriter, r *http.Request, claim gatew
 }
 
 func (s *Server) checkTicket(r *http.Request, claim gateway.Claim) error {
-	if err := cmp.Or(s.node.CatchUp(r.Context()), s.recheck(r)); err != nil {
+	if err := cmp.Or(s.node.Router.CatchUp(r.Context()), s.recheck(r)); err != nil {
 		return err
 	}
 	return s.node.Committed.ViewCold(func(state *replay.State, cold world.ColdIndex) error { return checkClaim(state.World, cold, claim) })

@@ -33,7 +33,7 @@ func (s *Server) runHibernate(r *http.Request, body string, dst []byte) ([]byte,
 	if err != nil {
 		return nil, malformed(err)
 	}
-	results, err := s.node.Hibernate(r.Context(), accounts)
+	results, err := s.node.Hibernator.Hibernate(r.Context(), accounts)
 	dst = append(jsonscan.Name(dst, "accounts"), '[')
 	for i, result := range results {
 		dst = jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "account", accounts[i])

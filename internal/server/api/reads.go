@@ -9,6 +9,7 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -52,7 +53,7 @@ func (s *Server) catchUp(r *http.Request) error {
 	if stale, err := boolParam(r.URL.Query(), "stale"); stale || err != nil {
 		return err
 	}
-	return cmp.Or(s.node.CatchUp(r.Context()), s.recheck(r))
+	return cmp.Or(s.node.Router.CatchUp(r.Context()), s.recheck(r))
 }
 
 // view appends the seq that a read saw, and what fn makes of that state.
@@ -111,7 +112,7 @@ func (s *Server) appendItem(sh *share, dst []byte, id int64) ([]byte, error) {
 		return sleeper, err
 	}
 	err := s.node.Committed.Read(find, func(w *world.World) (err error) {
-		dst, err = w.AppendItemJSON(jsonscan.IntMember(dst, "seq", w.Seq()), id)
+		dst, err = reply.AppendItem(jsonscan.IntMember(dst, "seq", w.Seq()), w, id)
 		return err
 	})
 	sh.shrink(paid)

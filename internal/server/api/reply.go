@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/commit/engine"
+	"github.com/worlddb/worldd/internal/commit/forward"
+	"github.com/worlddb/worldd/internal/commit/host"
 	"github.com/worlddb/worldd/internal/commit/node"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/game/sim"
@@ -53,7 +55,7 @@ var knownErrors = []struct {
 	{jsonscan.ErrTooLarge, http.StatusRequestEntityTooLarge, "too_large"},
 	{replay.ErrGone, http.StatusGone, "cursor_gone"},
 	{revert.ErrRefused, http.StatusUnprocessableEntity, "refused"},
-	{node.ErrRefused, http.StatusUnprocessableEntity, "refused"},
+	{host.ErrRefused, http.StatusUnprocessableEntity, "refused"},
 	{world.ErrStaysAwake, http.StatusUnprocessableEntity, "refused"},
 	{world.ErrBlobDamaged, http.StatusServiceUnavailable, "vault_damaged"},
 	{engine.ErrOutOfReach, http.StatusServiceUnavailable, "unavailable"},
@@ -61,7 +63,7 @@ var knownErrors = []struct {
 	{sim.ErrBadArgs, http.StatusBadRequest, "invalid_request"},
 	{sim.ErrGameFailed, http.StatusInternalServerError, "game_failed"},
 	{sim.ErrDraining, http.StatusServiceUnavailable, "unavailable"},
-	{node.ErrNotLeader, node.NotLeaderStatus, "unavailable"},
+	{host.ErrNotLeader, forward.NotLeaderStatus, "unavailable"},
 	{engine.ErrOverloaded, http.StatusTooManyRequests, "overloaded"},
 	{engine.ErrOutcomeUnknown, http.StatusServiceUnavailable, "outcome_unknown"},
 	{engine.ErrUnavailable, http.StatusServiceUnavailable, "unavailable"},

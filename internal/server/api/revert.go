@@ -143,7 +143,7 @@ func (s *Server) commitRevert(r *http.Request, deed revert.Deed) (seq uint64, er
 		seq, err = s.runDeed(deed)
 		return err
 	}
-	err = s.node.OnLeader(r.Context(), revertPath, string(body), local, func(resp *http.Response) error {
+	err = s.node.Router.OnLeader(r.Context(), revertPath, string(body), local, func(resp *http.Response) error {
 		var reply struct {
 			Seq   uint64 `json:",string"`
 			Error struct{ Code, Message string }

@@ -8,12 +8,13 @@ import (
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/history/revert"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/request"
 )
 
 func TestRevertListsTheOncesOfHandlersAsReceipts(t *testing.T) {
 	r := newRig(t, nil)
 	r.node.Do("set-up", setUp)
-	pay, err := new(world.Parser).ParseOp(mint)
+	pay, err := new(request.Parser).ParseOp(mint)
 	must(t, err)
 	must(t, r.node.Run("buy", "player/alice", func(_ *sim.Sim, tx *world.Txn) error {
 		before := tx.Once("purchase:r1")

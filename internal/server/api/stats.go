@@ -42,7 +42,7 @@ func (s *Server) relayStats(w http.ResponseWriter, r *http.Request) {
 			writeJSON(w, http.StatusOK, s.spellStats(after))
 			return nil
 		}
-		err = s.node.OnLeader(r.Context(), "", "", local, nil)
+		err = s.node.Router.OnLeader(r.Context(), "", "", local, nil)
 	}
 	if err != nil {
 		s.writeError(w, err)
@@ -50,7 +50,7 @@ func (s *Server) relayStats(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) spellStats(after uint64) []byte {
-	self, _ := s.node.Names()
+	self, _ := s.node.Router.Names()
 	dst := append(jsonscan.Name(jsonscan.TextMember([]byte{'{'}, "node", self), "samples"), '[')
 	samples := s.node.Samples.After(int64(after))
 	sent := 0

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/storage"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/replay"
 )
@@ -46,14 +46,14 @@ func (s *Server) getStatus(_ *http.Request, dst []byte) ([]byte, error) {
 	})
 }
 
-func appendCheckpoint(dst []byte, c node.CheckpointInfo) []byte {
+func appendCheckpoint(dst []byte, c storage.CheckpointInfo) []byte {
 	return jsonscan.TextMember(jsonscan.IntMember(jsonscan.TextMember(dst, "checkpoint", c.ID), "seq", c.Seq), "hash", c.Hash)
 }
 
 func (s *Server) postCheckpoint(w http.ResponseWriter, _ *http.Request) error {
 	// A large world's checkpoint can outlast the server's usual deadline.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
-	c, err := s.node.Checkpoint()
+	c, err := s.node.Storage.Checkpoint()
 	if err == nil {
 		writeJSON(w, http.StatusOK, appendCheckpoint([]byte{'{'}, c))
 	}

@@ -62,7 +62,7 @@ func (out *stream) send(text []byte) error {
 	return nil
 }
 
-// spill is a world.Spill. What it returns goes back into out.text.
+// spill is a reply.Spill. What it returns goes back into out.text.
 func (out *stream) spill(text []byte) ([]byte, error) {
 	if len(text) < chunkBytes {
 		return text, nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/ticker"
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
 	"github.com/worlddb/worldd/internal/testing/simdisk"
@@ -93,7 +94,7 @@ func TestTokenExpires(t *testing.T) {
 	var micros atomic.Int64
 	micros.Store(time.Now().UnixMicro())
 	now := func() time.Time { return time.UnixMicro(micros.Load()) }
-	r := newRig(t, func(c *node.Config) { c.Stepper = &node.Stepper{Now: now} })
+	r := newRig(t, func(c *node.Config) { c.Stepper = &ticker.Stepper{Now: now} })
 	create := func(name string, seconds any, status int, part string) string {
 		return r.expect("POST /v1/tokens", fmt.Sprintf(`{"name":%q,"role":"service","expires_in":%v}`, name, seconds), status, part)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
 )
 
 const (
@@ -40,7 +41,7 @@ func (s *Server) execute(c *call, r *http.Request, requests []world.Request) err
 	}
 	size := 0
 	for i := range c.outcomes {
-		size += c.outcomes[i].MaxJSONBytes()
+		size += reply.MaxAnswerBytes(c.outcomes[i].Answer)
 	}
 	if err := c.payForReply(size); err != nil {
 		return err
@@ -142,7 +143,9 @@ func isRefusal(err error) bool {
 }
 
 func appendAnswer(dst []byte, answer world.Answer) ([]byte, int) {
-	dst = answer.AppendJSON(jsonscan.BoolMember(jsonscan.IntMember(dst, "seq", answer.Seq), "replayed", answer.Replayed))
+	dst = jsonscan.IntMember(dst, "seq", answer.Seq)
+	dst = jsonscan.BoolMember(dst, "replayed", answer.Replayed)
+	dst = reply.AppendAnswer(dst, answer)
 	if answer.Refused() {
 		return dst, http.StatusUnprocessableEntity
 	}

@@ -14,21 +14,22 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/internal/commit/cluster"
-	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/membership"
+	"github.com/worlddb/worldd/internal/commit/storage"
 	"github.com/worlddb/worldd/internal/ctl/cli"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/players/gateway"
 	"github.com/worlddb/worldd/internal/postgres"
 	"github.com/worlddb/worldd/internal/server/api"
 	"github.com/worlddb/worldd/internal/system/datadir"
+	"github.com/worlddb/worldd/replay/raftconf"
 )
 
 const defaultHTTP = "127.0.0.1:7700"
 
 type options struct {
 	data, world, http              string
-	checkpoints                    node.CheckpointPolicy
+	checkpoints                    storage.CheckpointPolicy
 	historyAge                     cli.Duration
 	historySize                    cli.Size
 	logLevel                       slog.Level
@@ -46,7 +47,7 @@ type options struct {
 	playerBudget                       int
 
 	raft, clusterKey string
-	cluster          node.ClusterConfig
+	cluster          membership.Config
 
 	metrics  string
 	monitors net.Listener // on the address of --metrics, or nil
@@ -58,7 +59,7 @@ type options struct {
 
 // Command returns the worldd command for a game.
 func Command(game *sim.Rules) *cobra.Command {
-	o := options{game: game, checkpoints: node.DefaultCheckpoints, historyAge: cli.Duration(90 * 24 * time.Hour), historySize: 16 << 30}
+	o := options{game: game, checkpoints: storage.DefaultCheckpoints, historyAge: cli.Duration(90 * 24 * time.Hour), historySize: 16 << 30}
 	o.hibernateAfter = cli.Duration(7 * 24 * time.Hour)
 	o.eraseInterval = cli.Duration(7 * 24 * time.Hour)
 	o.archiveInterval = cli.Duration(time.Minute)
@@ -99,7 +100,7 @@ func Command(game *sim.Rules) *cobra.Command {
 	f.Var(&o.cluster.Peers, "peers", "every node's address, this one's too: a=HOST:PORT,b=HOST:PORT,c=HOST:PORT")
 	f.StringVar(&o.clusterKey, "cluster-key", "", "a `file` with a secret of 32 bytes or more, the same on all nodes")
 	f.BoolVar(&o.cluster.Rebuild, "rebuild", false, "set this node's data aside, and copy the world from its peers")
-	o.cluster.ElectionTimeout = node.DefaultElectionTimeout
+	o.cluster.ElectionTimeout = membership.DefaultElectionTimeout
 	f.Var((*cli.Duration)(&o.cluster.ElectionTimeout), "election-timeout", "how long nodes wait for a silent leader; at least 20 round trips")
 	f.Uint64Var(&o.checkpoints.Events, "checkpoint-events", o.checkpoints.Events, "write a checkpoint after this `number` of events")
 	f.Var((*cli.Duration)(&o.checkpoints.Interval), "checkpoint-interval", "write a checkpoint after this long, if anything has happened")
@@ -150,10 +151,10 @@ func (o *options) checkCluster() error {
 		return errors.New("--election-timeout must be 20ms or more")
 	}
 	c.Address = cmp.Or(c.Peers[c.Name], o.raft)
-	if err := cluster.CheckAddress(c.Address); err != nil {
+	if err := raftconf.CheckAddress(c.Address); err != nil {
 		return fmt.Errorf("--raft: %w; give this node's address in --peers", err)
 	}
-	return cluster.CheckName(c.Name)
+	return raftconf.CheckName(c.Name)
 }
 
 func (o *options) logger() *slog.Logger {

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/spf13/pflag"
-	"github.com/worlddb/worldd/internal/commit/node"
+	"github.com/worlddb/worldd/internal/commit/catalog"
 	"github.com/worlddb/worldd/internal/server/api"
 	"github.com/worlddb/worldd/internal/server/login"
 	"github.com/worlddb/worldd/internal/server/metrics"
@@ -46,11 +46,11 @@ func (p *provider) check() error {
 }
 
 // identity returns what the world must agree with. It is zero without a provider.
-func (p *provider) identity() node.Login {
+func (p *provider) identity() catalog.Login {
 	if p.config.JWKS == "" {
-		return node.Login{}
+		return catalog.Login{}
 	}
-	return node.Login{Issuer: p.config.Issuer, Claim: p.config.Claim, Prefix: p.config.Prefix, Replaces: p.replaces}
+	return catalog.Login{Issuer: p.config.Issuer, Claim: p.config.Claim, Prefix: p.config.Prefix, Replaces: p.replaces}
 }
 
 func (p *provider) load(log *slog.Logger) (err error) {

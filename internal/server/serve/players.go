@@ -12,8 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/worlddb/worldd/internal/commit/cluster"
 	"github.com/worlddb/worldd/internal/players/gateway"
-	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/internal/server/api"
 )
 
@@ -88,7 +88,7 @@ func (o *options) listenUDP(log *slog.Logger) (*net.UDPConn, error) {
 
 // entrance returns where players reach this node. A single node that listens on every
 // address and advertises none leaves the host out: each ticket then has the one by which it was asked for.
-func (o *options) entrance(udp, http net.Addr) wire.Node {
+func (o *options) entrance(udp, http net.Addr) cluster.PlayerAddress {
 	advertised, udpPort, _ := splitAdvertised(o.advertise)
 	reach := func(listener net.Addr, port string) string {
 		own := netip.MustParseAddrPort(listener.String())
@@ -100,7 +100,7 @@ func (o *options) entrance(udp, http net.Addr) wire.Node {
 		}
 		return net.JoinHostPort(host, cmp.Or(port, strconv.Itoa(int(own.Port()))))
 	}
-	entrance := wire.Node{UDP: reach(udp, udpPort), WebSocket: o.advertiseWebSocket}
+	entrance := cluster.PlayerAddress{UDP: reach(udp, udpPort), WebSocket: o.advertiseWebSocket}
 	if entrance.WebSocket == "" {
 		entrance.WebSocket = o.https.link("ws://"+reach(http, "")+gateway.WebSocketPath, o.advertise)
 	}

@@ -46,7 +46,7 @@ func (o *options) key(n *node.Node) (cluster.Key, error) {
 			return cluster.Key{}, err
 		}
 	}
-	if err := n.AlsoScrub(own.mend); err != nil && !disk.IsFull(err) {
+	if err := n.Storage.AlsoScrub(own.mend); err != nil && !disk.IsFull(err) {
 		return cluster.Key{}, err
 	}
 	return readKey(own.path())

@@ -83,8 +83,10 @@ func (o *options) run(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := n.CheckArchive(); err != nil {
-		return errors.Join(o.archiveError(err), n.Close())
+	if n.Archiver != nil {
+		if err := n.Archiver.Check(); err != nil {
+			return errors.Join(o.archiveError(err), n.Close())
+		}
 	}
 	o.supervisor.watch(n)
 	err = o.serve(ctx, n, listener, socket, log, out)
@@ -175,7 +177,7 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	}
 	announced := newAnnouncement(o.data, token, handler.Instance, o.https.scheme(local))
 	defer announced.withdraw()
-	if err := n.AlsoScrub(announced.mend); err != nil {
+	if err := n.Storage.AlsoScrub(announced.mend); err != nil {
 		return err
 	}
 	failed := make(chan error, 3) // one for each listener
@@ -191,7 +193,7 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 	if o.monitors != nil {
 		start(handler.ForMonitors(), o.monitors)
 	}
-	if peers := n.PeerListener(); peers != nil {
+	if peers := n.Router.PeerListener(); peers != nil {
 		start(handler.ForPeers(), peers)
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -203,7 +205,7 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 		workers.Go(func() { verifier.Follow(ctx) })
 	}
 	workers.Go(func() {
-		n.AwaitReady(ctx)
+		n.Router.AwaitReady(ctx)
 		if n.Ready() {
 			o.supervisor.ready()
 			_, _ = fmt.Fprintf(out, "worldd is serving %s\nThe admin token is in %s\nThe console is at %s\n", url, filepath.Join(o.data, datadir.TokenFile), url+api.ConsolePath)
@@ -228,7 +230,7 @@ func (o *options) serve(ctx context.Context, n *node.Node, listener net.Listener
 func drain(n *node.Node, servers []*httpServer, log *slog.Logger) {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
-	if err := n.Retire(ctx); err != nil {
+	if err := n.Members.Retire(ctx); err != nil {
 		log.Warn("stopping without handing leadership over", "cause", err)
 	}
 	for _, server := range servers {

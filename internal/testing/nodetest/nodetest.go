@@ -13,6 +13,8 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
+	"github.com/worlddb/worldd/world/request"
 )
 
 // Dir is the data directory that Config uses.
@@ -62,7 +64,7 @@ func Open(t testing.TB, config node.Config) (*Node, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	n.AwaitReady(ctx)
+	n.Router.AwaitReady(ctx)
 	if !n.Ready() {
 		return nil, fmt.Errorf("the node is not ready: %w", n.Close())
 	}
@@ -80,7 +82,7 @@ func Start(t testing.TB, config node.Config) *Node {
 // Try runs the ops, which are JSON, under a key.
 func (n *Node) Try(key, ops string, args ...any) engine.Outcome {
 	outcomes := make([]engine.Outcome, 1)
-	requests := new(world.Parser).Parse(fmt.Sprintf(`{"key":%q,"ops":[%s]}`, key, fmt.Sprintf(ops, args...)))
+	requests := new(request.Parser).Parse(fmt.Sprintf(`{"key":%q,"ops":[%s]}`, key, fmt.Sprintf(ops, args...)))
 	if n.Execute(requests, outcomes) != nil {
 		return engine.Outcome{Err: engine.ErrUnavailable}
 	}
@@ -99,13 +101,13 @@ func (n *Node) Do(key, ops string, args ...any) world.Answer {
 
 // JSON spells an answer, without saying whether it was replayed.
 func JSON(a world.Answer) string {
-	return string(a.AppendJSON(fmt.Appendf(nil, `{"seq":%d`, a.Seq))) + "}"
+	return string(reply.AppendAnswer(fmt.Appendf(nil, `{"seq":%d`, a.Seq), a)) + "}"
 }
 
 // MustCheckpoint writes a checkpoint and returns its id.
 func (n *Node) MustCheckpoint() string {
 	n.t.Helper()
-	c, err := n.Checkpoint()
+	c, err := n.Storage.Checkpoint()
 	Must(n.t, err)
 	return c.ID
 }
@@ -124,7 +126,7 @@ func (n *Node) Account(id string) string {
 	var text []byte
 	find := func(w *world.World, cold world.Cold) (*world.Sleeper, error) { return w.FindSleeper(cold, id) }
 	err := n.Committed.Read(find, func(w *world.World) (err error) {
-		text, err = w.AppendAccountJSON([]byte{'{'}, id, world.AccountView{})
+		text, err = reply.AppendAccount([]byte{'{'}, w, id, reply.AccountView{})
 		return err
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/commit/host"
 	"github.com/worlddb/worldd/internal/commit/node"
 	"github.com/worlddb/worldd/internal/postgres"
 	"github.com/worlddb/worldd/internal/postgres/sink"
@@ -35,7 +36,7 @@ func WithVault(t testing.TB, config *node.Config, url string) {
 
 // HasAlarm reports whether an alarm is raised.
 func (n *Node) HasAlarm(code string) bool {
-	return slices.ContainsFunc(n.Alarms(), func(a node.Alarm) bool { return a.Code == code })
+	return slices.ContainsFunc(n.Alarms.List(), func(a host.Alarm) bool { return a.Code == code })
 }
 
 // AwaitAlarmState waits until an alarm is raised, or is not.
@@ -43,7 +44,7 @@ func (n *Node) AwaitAlarmState(code string, raised bool) {
 	n.t.Helper()
 	err := harness.Await("the alarm "+code, func() bool { return n.HasAlarm(code) == raised })
 	if err != nil {
-		n.t.Fatalf("%v; the alarms are %v", err, n.Alarms())
+		n.t.Fatalf("%v; the alarms are %v", err, n.Alarms.List())
 	}
 }
 
@@ -74,7 +75,7 @@ func (n *Node) AwaitSQL() sink.Status {
 // MustHibernate hibernates accounts that can.
 func (n *Node) MustHibernate(accounts ...string) {
 	n.t.Helper()
-	results, err := n.Hibernate(n.t.Context(), accounts)
+	results, err := n.Hibernator.Hibernate(n.t.Context(), accounts)
 	Must(n.t, err)
 	for _, result := range results {
 		Must(n.t, result.Err)
@@ -85,7 +86,7 @@ func (n *Node) MustHibernate(accounts ...string) {
 func (n *Node) AwaitSleepers(all, vaulted int64) {
 	n.t.Helper()
 	Must(n.t, harness.Await("the sleepers", func() bool {
-		a, v := n.SleeperCount()
+		a, v := n.Committed.SleeperCount()
 		return a == all && v == vaulted
 	}))
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/reply"
+	"github.com/worlddb/worldd/world/request"
 )
 
 // AdminToken is the one that the API of a RandomHistory must take.
@@ -120,7 +122,7 @@ func (h *RandomHistory) keyed(ops ...string) {
 	if !out.Refused() {
 		h.SeqOf[key] = out.Seq
 		h.Sent[key] = list
-		h.Results[key] = string(out.AppendJSON([]byte("{")))
+		h.Results[key] = string(reply.AppendAnswer([]byte("{"), out.Answer))
 		h.seqs = append(h.seqs, out.Seq)
 		h.Onces = append(h.Onces, onces...)
 	}
@@ -134,7 +136,7 @@ func (h *RandomHistory) keyless(ops []string) {
 	}
 	err := h.n.Run("play", "player/someone", func(_ *sim.Sim, t *world.Txn) error {
 		for _, text := range ops {
-			op, err := new(world.Parser).ParseOp(text)
+			op, err := new(request.Parser).ParseOp(text)
 			Must(h.n.t, err)
 			if _, err := t.Do(&op); err != nil {
 				return err

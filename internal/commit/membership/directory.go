@@ -1,0 +1,33 @@
+package membership
+
+import (
+	"context"
+
+	"github.com/worlddb/worldd/internal/system/disk"
+)
+
+// Directory identifies the data directory, so that Postgres can tell it from a copy. It is nil if the disk does not answer.
+func (g *Group) Directory() *disk.DirID {
+	// The first answer stands, since the path may lead elsewhere later.
+	if known := g.directory.Load(); known != nil {
+		return known
+	}
+	id, err := disk.Identify(g.Dir.FS, g.Dir.Dir)
+	if err != nil {
+		return nil
+	}
+	g.directory.Store(&id)
+	return &id
+}
+
+// MemberDirectories identifies the data directories of the cluster's members that answer.
+func (g *Group) MemberDirectories(ctx context.Context) []disk.DirID {
+	members, _ := g.Ask(ctx) // a single node has none
+	var ids []disk.DirID
+	for _, m := range members {
+		if m.Answer.Err == nil && m.Answer.Directory != nil {
+			ids = append(ids, *m.Answer.Directory)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,33 @@
+package node
+
+import (
+	"github.com/worlddb/worldd/internal/commit/engine"
+	"github.com/worlddb/worldd/internal/commit/host"
+	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/world"
+)
+
+// Execute decides requests in order, and returns when their outcomes are durable.
+// With host.ErrNotLeader it has done nothing.
+func (n *Node) Execute(requests []world.Request, outcomes []engine.Outcome) error {
+	e, err := n.WritableEpoch()
+	if err == nil && !e.Execute(requests, outcomes) {
+		return host.ErrNotLeader
+	}
+	return err
+}
+
+// Run commits an operator's transaction, which has no key. With host.ErrNotLeader it has done nothing.
+func (n *Node) Run(reason, actor string, run func(*sim.Sim, *world.Txn) error) error {
+	e, err := n.WritableEpoch()
+	if err != nil {
+		return err
+	}
+	return e.Run(reason, actor, run)
+}
+
+// CommandNames returns those of this node's game, in order.
+func (n *Node) CommandNames() []string { return n.config.Game.CommandNames() }
+
+// Game returns the rules that this node runs.
+func (n *Node) Game() *sim.Rules { return n.config.Game }

@@ -1,0 +1,50 @@
+package storage
+
+import (
+	"errors"
+	"io"
+
+	"github.com/worlddb/worldd/internal/commit/host"
+	"github.com/worlddb/worldd/internal/system/disk"
+	"github.com/worlddb/worldd/recovery/retention"
+	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/snapshot"
+)
+
+// Install takes the leader's checkpoint in place of the entries that this node has missed.
+func (k *Keeper) Install(stream io.Reader) error {
+	k.checkpoints.mu.Lock()
+	defer k.checkpoints.mu.Unlock()
+	if k.Life.Err() != nil {
+		return host.ErrClosed
+	}
+	k.Log.Info("receiving a checkpoint from the leader")
+	c, err := k.Dir.Shelf.Receive(stream)
+	if err != nil {
+		return disk.Explain(err)
+	}
+	// A checkpoint that comes late must not take the world back.
+	if at, _ := k.Committed.Position(); c.Position.Index <= at.Index {
+		return k.Dir.Shelf.Remove(c.ID)
+	}
+	// The new segment would wait for room, with the lock that retention needs to make it.
+	if k.measureRoom().Level() == retention.Full {
+		return errors.Join(host.ErrDiskFull, k.Dir.Shelf.Remove(c.ID))
+	}
+	// It is published, so after a crash from here on, recovery finishes the work.
+	err = k.raftLog.ContinueFrom(c.Position)
+	if err == nil {
+		err = k.Committed.Replace(func(uint64, string) (*snapshot.Store, *replay.State, error) {
+			return k.Dir.Shelf.Open(c, snapshot.Options{Logger: k.Log, OnDamage: k.SuspectDamage})
+		})
+	}
+	if err != nil {
+		k.Fail(err)
+		return err
+	}
+	_, applied := k.Committed.Position()
+	k.checkpoints.mark(c, applied)
+	k.secureCheckpoint(c)
+	k.Log.Info("installed the leader's checkpoint", "id", c.ID, "seq", c.Position.Seq, "bytes", c.Bytes())
+	return nil
+}

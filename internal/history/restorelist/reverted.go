@@ -1,0 +1,110 @@
+package restorelist
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/worlddb/worldd/internal/history/revert"
+	"github.com/worlddb/worldd/replay"
+)
+
+// reverts is what the reverts after the point undid. A change goes by the seq of its event.
+type reverts struct {
+	// bySeq has the changes that each revert undid, by the revert's own seq.
+	bySeq map[uint64][]uint64
+	// named are the changes of any of them, and undone those of a revert that was not itself reverted.
+	named, undone map[uint64]bool
+	// unmatched are undone changes whose revert cannot be repeated. They are held back with it.
+	unmatched map[uint64]bool
+	// lost is the same for EverythingFile, which can repeat more reverts.
+	lost map[uint64]bool
+	// ofEarlier are the reasons of those that undid something from before the point.
+	ofEarlier []string
+}
+
+// findReverts reads ahead of the listing, which meets and reports any damage that stops it.
+func findReverts(reader *replay.Reader, point uint64) (*reverts, error) {
+	type undoing struct {
+		first, last uint64 // the seqs of its own events
+		reason      string
+	}
+	found := &reverts{bySeq: map[uint64][]uint64{}, named: map[uint64]bool{}, undone: map[uint64]bool{}, unmatched: map[uint64]bool{}}
+	found.lost = map[uint64]bool{}
+	var all []undoing
+	for {
+		tx, err := reader.Next(math.MaxUint64)
+		if err != nil {
+			break
+		}
+		undone, err := revert.Undone(tx)
+		if err != nil {
+			return nil, err
+		}
+		if len(undone) > 0 {
+			found.bySeq[tx.Seq] = undone
+			all = append(all, undoing{tx.Seq - tx.Seqs() + 1, tx.Seq, strings.Clone(tx.Reason)})
+		}
+	}
+	// The newest comes first, since a revert that was itself reverted has undone nothing.
+	for _, r := range slices.Backward(all) {
+		stands := true
+		for seq := r.first; seq <= r.last; seq++ {
+			stands = stands && !found.undone[seq]
+		}
+		for _, seq := range found.bySeq[r.last] {
+			found.named[seq] = true
+			found.undone[seq] = found.undone[seq] || stands
+		}
+		if stands && slices.Min(found.bySeq[r.last]) <= point {
+			found.ofEarlier = slices.Insert(found.ofEarlier, 0, r.reason)
+		}
+	}
+	return found, nil
+}
+
+// unmatch notes that the revert at a seq, if there is one, is in no list that repeats what it undid.
+func (r *reverts) unmatch(seq uint64) { r.addUndone(r.unmatched, seq) }
+
+// lose notes that EverythingFile lacks the revert at a seq, if there is one.
+func (r *reverts) lose(seq uint64) { r.addUndone(r.lost, seq) }
+
+func (r *reverts) addUndone(set map[uint64]bool, seq uint64) {
+	for _, change := range r.bySeq[seq] {
+		if r.undone[change] {
+			set[change] = true
+		}
+	}
+}
+
+// divide parts a transaction's ops into those that a revert undid, and the rest.
+func (r *reverts) divide(ops []op) (kept, undone []op) {
+	unmade := map[int64]bool{}
+	for _, o := range ops {
+		// A revert does not name a move within a bag, but one of an item that is never made must go too.
+		if !r.undone[o.seq] && !unmade[o.Item] && !unmade[o.Onto] {
+			kept = append(kept, o)
+			continue
+		}
+		undone = append(undone, o)
+		if o.NewItem != 0 || o.makesStack() {
+			unmade[o.Arrival()] = true
+		}
+	}
+	return kept, undone
+}
+
+func anyIn(set map[uint64]bool, ops []op) bool {
+	return slices.ContainsFunc(ops, func(o op) bool { return set[o.seq] })
+}
+
+// shareItems reports whether two lists of ops touch one stack, so that their order matters.
+func shareItems(a, b []op) bool {
+	items := map[int64]bool{}
+	for _, o := range a {
+		items[o.Item] = true
+		items[o.Arrival()] = true
+	}
+	delete(items, 0)
+	return slices.ContainsFunc(b, func(o op) bool { return items[o.Item] || items[o.Arrival()] })
+}

@@ -1,0 +1,144 @@
+// Package publish decides what players may see of a game's stored values, and in which shape.
+//
+// A client meets one shape for each name, which is the one in the schema, whichever release of the game stored the
+// value. A value is never sent to a wider audience than the running game declares.
+package publish
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/worlddb/worldd/internal/game/contract"
+	"github.com/worlddb/worldd/internal/game/shape"
+	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/world"
+)
+
+// Audience ranks who may be sent a value. Each audience includes those before it.
+type Audience uint8
+
+// The audiences.
+const (
+	ForNobody Audience = iota
+	ForOwner
+	ForGroup
+	ForAll
+)
+
+// audiences has the audience for each name that a game can declare. Any other name is for nobody.
+var audiences = map[string]Audience{
+	"owner":      ForOwner,
+	"group":      ForGroup,
+	"nearby":     ForAll,
+	"":           ForAll,
+	sim.Cosmetic: ForAll,
+}
+
+// visibleKinds returns the components or the notices that some player may be sent, in the schema's order.
+func visibleKinds(rules *sim.Rules, of string) []*sim.Kind {
+	var kinds []*sim.Kind
+	for _, kind := range rules.Kinds() {
+		if kind.Of == of && audiences[kind.Audience] != ForNobody {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
+// Schema returns the JSON that tells clients of the components, notices and commands that they can meet.
+func Schema(rules *sim.Rules) []byte {
+	schema := contract.Schema{
+		Components: declarations(rules, sim.OfComponent),
+		Notices:    declarations(rules, sim.OfNotice),
+		Commands:   []contract.CommandSchema{},
+	}
+	for _, name := range rules.CommandNames() {
+		command := rules.Command(name)
+		if command.ServicesOnly {
+			continue
+		}
+		schema.Commands = append(schema.Commands, contract.CommandSchema{
+			Name:   name,
+			Args:   shape.JSONSchema(command.Args),
+			Result: shape.JSONSchema(command.Result),
+		})
+	}
+	text, _ := json.Marshal(schema) // it has only strings, numbers and maps of them
+	return text
+}
+
+func declarations(rules *sim.Rules, of string) []contract.Declaration {
+	list := []contract.Declaration{}
+	for _, kind := range visibleKinds(rules, of) {
+		list = append(list, contract.Declaration{
+			Name:     kind.Name,
+			Version:  kind.Version,
+			Audience: kind.Audience,
+			Shape:    kind.CurrentShape(),
+		})
+	}
+	return list
+}
+
+// Publisher knows how each of one world's stored types is sent.
+type Publisher struct {
+	rules *sim.Rules
+	types []Type // by id
+}
+
+// Type says how the values of a stored type are sent.
+type Type struct {
+	Index    int // in the schema's list
+	Audience Audience
+	Cosmetic bool
+
+	kind *sim.Kind
+	// convert is nil if the type is the running game's own.
+	convert sim.Converter
+}
+
+// NewPublisher returns a publisher for one world.
+func NewPublisher(rules *sim.Rules) *Publisher {
+	return &Publisher{rules: rules, types: make([]Type, 1)} // ids begin at 1
+}
+
+// Type returns how a stored type is sent. This release's audience holds for what an earlier release stored.
+// What a later release stored, as in a rolling upgrade, goes only to those whom both releases allow.
+func (p *Publisher) Type(w *world.World, id int64) *Type {
+	for next := int64(len(p.types)); next <= id; next++ {
+		stored, _ := w.Type(next)
+		p.types = append(p.types, p.describe(stored))
+	}
+	return &p.types[id]
+}
+
+// describe returns the zero Type, which is for nobody, if the running game cannot show a stored type.
+func (p *Publisher) describe(stored world.Type) Type {
+	kinds := visibleKinds(p.rules, stored.Of)
+	index := slices.IndexFunc(kinds, func(kind *sim.Kind) bool { return kind.Name == stored.Name })
+	if index < 0 || stored.Of == sim.OfTimer {
+		return Type{}
+	}
+	kind := kinds[index]
+	sent := Type{Index: index, Audience: audiences[kind.Audience], Cosmetic: kind.Audience == sim.Cosmetic, kind: kind}
+	if kind.Is(stored) {
+		return sent
+	}
+	sent.convert = kind.ConverterFrom(stored)
+	if sent.convert == nil {
+		return Type{}
+	}
+	isOwn := func(earlier Type) bool { return earlier.kind == kind && earlier.convert == nil }
+	if slices.ContainsFunc(p.types, isOwn) {
+		sent.Audience = min(sent.Audience, audiences[stored.Audience])
+	}
+	return sent
+}
+
+// Value returns stored data in the schema's shape. It reports false if the game's upgrade fails.
+func (t *Type) Value(data []byte) (value []byte, ok bool) {
+	if t.convert == nil {
+		return data, true
+	}
+	return t.convert(data)
+}

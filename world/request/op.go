@@ -1,0 +1,161 @@
+package request
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/field"
+)
+
+// ParseOp reads one op of the ledger, for a handler.
+func (p *Parser) ParseOp(text string) (world.Op, error) {
+	p.reset(text)
+	var op world.Op
+	p.op(&op, nil)
+	if p.scan.Err() == nil && op.Spec.IsGameOp() {
+		return world.Op{}, errors.New("a handler cannot run the op " + op.Spec.Name)
+	}
+	return op, p.scan.Err()
+}
+
+// aliases are the names that the game's ops give some fields. Only a request has them.
+var aliases = [...]struct {
+	op, name string
+	field    field.Text
+}{
+	{"call", "command", field.Command},
+	{"call", "as", field.As},
+	{"call", "args", field.Args},
+	{"join", "character", field.Character},
+}
+
+func isAlias(name string, f field.Text) bool {
+	for i := range aliases {
+		if aliases[i].field == f && aliases[i].name == name {
+			return true
+		}
+	}
+	return false
+}
+
+// firstName returns the name that an op has for the first field of a set.
+func firstName(spec *world.OpSpec, set field.Set) string {
+	for _, alias := range aliases {
+		if alias.op == spec.Name && alias.field.Bit() == set&-set {
+			return alias.name
+		}
+	}
+	return set.FirstName()
+}
+
+// givenNames has the name under which a request gave each text field. The op may be named only after its fields.
+type givenNames [field.TextCount]string
+
+// op reads one op, which may refer to the items of the earlier ones.
+func (p *Parser) op(op *world.Op, earlier []world.Op) {
+	s := &p.scan
+	var seen field.Set
+	var names givenNames
+	s.Object(func(name string) {
+		if name == "op" {
+			p.opName(op)
+			return
+		}
+		given := p.opField(op, name, &names)
+		if seen&given != 0 {
+			s.Fail(jsonscan.Repeated(name))
+		}
+		seen |= given
+	})
+	if s.Err() == nil {
+		s.Fail(checkOp(op, earlier, &names))
+	}
+}
+
+func (p *Parser) opName(op *world.Op) {
+	s := &p.scan
+	if op.Spec != nil {
+		s.Fail(jsonscan.Repeated("op"))
+	}
+	name := s.Text()
+	specs := world.OrdinaryOps()
+	if p.exact {
+		specs = world.ExactOps()
+	}
+	for i := range specs {
+		if specs[i].Name == name {
+			op.Spec = &specs[i]
+			return
+		}
+	}
+	var known []string
+	for _, spec := range specs {
+		known = append(known, spec.Name)
+	}
+	s.Fail(fmt.Errorf("unknown op %.60q; the ops are %s", name, strings.Join(known, ", ")))
+}
+
+// opField reads one field, and returns which it is. A null counts as leaving it out, except in a document's value.
+func (p *Parser) opField(op *world.Op, name string, names *givenNames) field.Set {
+	s := &p.scan
+	for f := range field.TextCount {
+		spec := f.Spec()
+		if spec.EventsOnly || spec.Name != name && !isAlias(name, f) {
+			continue
+		}
+		names[f] = name
+		if f == field.Value || !s.Null() {
+			op.SetText(f, readText(s, spec.Syntax))
+		}
+		s.Blame(name)
+		return f.Bit()
+	}
+	for f := range field.IntCount {
+		spec := f.Spec()
+		if spec.EventsOnly || spec.Name != name {
+			continue
+		}
+		if !s.Null() {
+			op.SetInt(f, readInt(s, spec.Syntax))
+		}
+		s.Blame(name)
+		return f.Bit()
+	}
+	s.Fail(jsonscan.Unknown(name))
+	return 0
+}
+
+// checkOp finds the faults of an op whose fields have all been read.
+func checkOp(op *world.Op, earlier []world.Op, names *givenNames) error {
+	spec := op.Spec
+	if spec == nil {
+		return errors.New(`the field "op" is missing`)
+	}
+	for _, f := range [...]field.Text{field.Name, field.Account, field.Value} {
+		if names[f] != "" && names[f] != firstName(spec, f.Bit()) {
+			return fmt.Errorf("%s has no field %q", spec.Name, names[f])
+		}
+	}
+	if extra := op.Has &^ (spec.Required | spec.Optional); extra != 0 {
+		return fmt.Errorf("%s has no field %q", spec.Name, extra.FirstName())
+	}
+	if missing := spec.Required &^ op.Has; missing != 0 {
+		return fmt.Errorf("%s needs the field %q", spec.Name, firstName(spec, missing))
+	}
+	for _, f := range [...]field.Int{field.Item, field.Onto} {
+		position := -op.Int[f] - 1 // see readItem
+		if position < 0 {
+			continue
+		}
+		if position >= int64(len(earlier)) || !strings.HasSuffix(earlier[position].Spec.Name, "_item") {
+			return fmt.Errorf("%s: $%d is not an earlier op that gives an item", f.Spec().Name, position)
+		}
+	}
+	if err := op.Check(); err != nil {
+		return fmt.Errorf("%s: %w", spec.Name, err)
+	}
+	return nil
+}

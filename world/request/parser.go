@@ -1,0 +1,213 @@
+// Package request reads the JSON of transactions into the world's requests.
+//
+// It finds every fault that shows without the world's state, and keeps each limit on a request's size. It copies
+// nothing: a request aliases its text. The ops and their fields come from packages world and field, so a new op
+// needs no change here.
+//
+// The package is no part of worldd's API promise, and may change in any release.
+package request
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"unsafe"
+
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	"github.com/worlddb/worldd/world"
+)
+
+// These are the memory that a Parser takes for each op and for each request, beside their texts.
+const (
+	OpBytes      = int(unsafe.Sizeof(world.Op{}))
+	RequestBytes = int(unsafe.Sizeof(world.Request{}))
+)
+
+// Parser reads requests from JSON. They alias the text and the parser, until its next call.
+type Parser struct {
+	scan     jsonscan.Scanner
+	requests []world.Request
+	ops      []world.Op
+	hashBuf  []byte
+	// exact is set while it reads a request that is known to be exact.
+	exact bool
+}
+
+func (p *Parser) reset(text string) {
+	p.scan = jsonscan.New(text)
+	p.requests = p.requests[:0]
+	p.ops = p.ops[:0]
+}
+
+// Reserve makes room for so many ops at once. Room that grows in steps takes several times the memory,
+// since the earlier requests keep the earlier steps alive.
+func (p *Parser) Reserve(ops int) { p.ops = slices.Grow(p.ops[:0], ops) }
+
+// Room returns how many ops the parser has memory for.
+func (p *Parser) Room() int { return cap(p.ops) }
+
+// Parse reads one transaction, and returns it as a list of one.
+func (p *Parser) Parse(text string) []world.Request {
+	p.reset(text)
+	req := p.request()
+	p.scan.End()
+	req.Err = p.scan.Err()
+	return p.requests
+}
+
+// ParseBatch reads {"txs": [...]}. A malformed transaction fails alone, unless it is not even JSON.
+func (p *Parser) ParseBatch(text string) ([]world.Request, error) {
+	p.reset(text)
+	s := &p.scan
+	given := false
+	s.Object(func(name string) {
+		switch {
+		case name != "txs":
+			s.Fail(jsonscan.Unknown(name))
+		case given:
+			s.Fail(jsonscan.Repeated(name))
+		}
+		given = true
+		s.Array(p.batchElement)
+	})
+	s.End()
+	if !given {
+		s.Fail(errors.New(`the field "txs" is missing`))
+	}
+	return p.requests, s.Err()
+}
+
+func (p *Parser) batchElement() {
+	if len(p.requests) == world.MaxBatchTxs {
+		p.scan.Fail(fmt.Errorf("%w: a batch has at most %d transactions", jsonscan.ErrTooLarge, world.MaxBatchTxs))
+		return
+	}
+	start := p.scan
+	opCount := len(p.ops)
+	req := p.request()
+	req.Err = p.scan.Err()
+	if req.Err != nil {
+		p.scan = start
+		p.ops = p.ops[:opCount]
+		p.scan.Skip()
+	}
+	if len(p.ops) > world.MaxBatchOps {
+		p.scan.Fail(fmt.Errorf("%w: a batch has at most %d ops in all", jsonscan.ErrTooLarge, world.MaxBatchOps))
+	}
+}
+
+var requestFields = []string{"key", "ops", "reason", "once", "meta", "exact", "held"}
+
+// request reads a request as an ordinary one, and then again if it is exact: that field may follow the ops.
+func (p *Parser) request() *world.Request {
+	start := p.scan
+	opCount := len(p.ops)
+	req := p.requestObject()
+	if !req.Exact && (p.scan.Err() == nil || !saysExact(start)) {
+		return req
+	}
+	p.scan = start
+	p.ops = p.ops[:opCount]
+	p.requests = p.requests[:len(p.requests)-1]
+	p.exact = true
+	req = p.requestObject()
+	p.exact = false
+	return req
+}
+
+func saysExact(ahead jsonscan.Scanner) (exact bool) {
+	ahead.Object(func(name string) {
+		if ahead.Skip() == "true" && name == "exact" {
+			exact = true
+		}
+	})
+	return exact
+}
+
+func (p *Parser) requestObject() *world.Request {
+	p.requests = append(p.requests, world.Request{ErrOp: -1})
+	s := &p.scan
+	req := &p.requests[len(p.requests)-1]
+	start := s.Offset()
+	seen := 0
+	s.Object(func(name string) {
+		i := slices.Index(requestFields, name)
+		switch {
+		case i < 0:
+			s.Fail(jsonscan.Unknown(name))
+		case seen&(1<<i) != 0:
+			s.Fail(jsonscan.Repeated(name))
+		default:
+			seen |= 1 << i
+			p.requestField(req, name, start)
+		}
+	})
+	switch {
+	case s.Err() != nil:
+	case req.Key == "":
+		s.Fail(errors.New(`the field "key" is missing: it names this attempt, so that a retry is safe`))
+	case len(req.Ops) == 0:
+		s.Fail(errors.New(`the field "ops" is missing or empty`))
+	case req.Exact == p.exact: // otherwise the caller reads the request again
+		var err error
+		p.hashBuf, err = req.Seal(p.hashBuf)
+		s.Fail(err)
+	}
+	return req
+}
+
+func (p *Parser) requestField(req *world.Request, name string, start int) {
+	s := &p.scan
+	if s.Null() {
+		return
+	}
+	switch name {
+	case "key":
+		req.Key = readLabel(s, 1)
+	case "once":
+		req.Once = readLabel(s, 1)
+	case "reason":
+		req.Reason = readLabel(s, 0)
+	case "meta":
+		req.Meta = s.Canonical(world.MaxMetaBytes)
+	case "exact":
+		req.Exact = s.Bool()
+	case "held":
+		if len(s.Text()) > world.MaxHeldBytes || !p.exact {
+			s.Fail(fmt.Errorf("only an exact request has it, with at most %d bytes", world.MaxHeldBytes))
+		}
+	case "ops":
+		p.opList(req, start)
+		return
+	}
+	s.Blame(name)
+}
+
+func (p *Parser) opList(req *world.Request, start int) {
+	s := &p.scan
+	first := len(p.ops)
+	maxOps := world.MaxOps
+	maxBytes := world.MaxTxBytes
+	if p.exact {
+		maxOps = world.MaxExactOps
+		maxBytes = world.MaxExactBytes
+	}
+	s.Array(func() {
+		i := len(p.ops) - first
+		if i == maxOps {
+			s.Fail(fmt.Errorf("%w: a transaction has at most %d ops", jsonscan.ErrTooLarge, maxOps))
+			return
+		}
+		p.ops = append(p.ops, world.Op{})
+		p.op(&p.ops[first+i], p.ops[first:first+i])
+		if s.Err() != nil {
+			req.ErrOp = i
+			s.Blame("op " + strconv.Itoa(i))
+		}
+		if s.Offset()-start > maxBytes {
+			s.Fail(fmt.Errorf("%w: a transaction has at most %d bytes", jsonscan.ErrTooLarge, maxBytes))
+		}
+	})
+	req.Ops = p.ops[first:]
+}

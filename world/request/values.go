@@ -1,0 +1,120 @@
+package request
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/field"
+)
+
+// readText reads the value of a text field.
+func readText(s *jsonscan.Scanner, syntax field.Syntax) string {
+	switch syntax {
+	case field.SyntaxID:
+		return readID(s)
+	case field.SyntaxHolder:
+		return readHolder(s)
+	case field.SyntaxSlot:
+		return readSlot(s)
+	case field.SyntaxKey:
+		return readLabel(s, 1)
+	case field.SyntaxAttrs:
+		return readAttrs(s)
+	case field.SyntaxJSON:
+		return s.Canonical(world.MaxDocBytes)
+	case field.SyntaxHex:
+		return readHex(s)
+	}
+	return s.Text()
+}
+
+// readInt reads the value of a number field.
+func readInt(s *jsonscan.Scanner, syntax field.Syntax) int64 {
+	switch syntax {
+	case field.SyntaxPositive:
+		return readPositive(s)
+	case field.SyntaxItem:
+		return readItem(s)
+	case field.SyntaxFlag:
+		return readFlag(s)
+	}
+	return s.Int()
+}
+
+func readLabel(s *jsonscan.Scanner, minBytes int) string {
+	label := s.Text()
+	if len(label) < minBytes || len(label) > world.MaxKeyBytes {
+		s.Fail(fmt.Errorf("it has %d bytes, and must have %d to %d", len(label), minBytes, world.MaxKeyBytes))
+	}
+	return label
+}
+
+func readHex(s *jsonscan.Scanner) string {
+	data, err := hex.DecodeString(s.Text())
+	if err != nil {
+		s.Fail(errors.New("it must be bytes in hexadecimal"))
+	}
+	return string(data)
+}
+
+func readID(s *jsonscan.Scanner) string {
+	id, err := world.CleanID(s.Text())
+	s.Fail(err)
+	return id
+}
+
+func readHolder(s *jsonscan.Scanner) string {
+	holder, err := world.CleanHolder(s.Text())
+	s.Fail(err)
+	return holder
+}
+
+// readSlot takes a name, or a number as the name that spells it.
+func readSlot(s *jsonscan.Scanner) string {
+	if s.Peek() == '"' {
+		return readID(s)
+	}
+	return strconv.FormatInt(s.Int(), 10)
+}
+
+func readAttrs(s *jsonscan.Scanner) string {
+	if s.Peek() != '{' {
+		s.Fail(errors.New("it must be a JSON object"))
+	}
+	return s.Canonical(world.MaxAttrsBytes)
+}
+
+func readFlag(s *jsonscan.Scanner) int64 {
+	if s.Bool() {
+		return 1
+	}
+	return 0
+}
+
+func readPositive(s *jsonscan.Scanner) int64 {
+	n := s.Int()
+	if n == 0 {
+		s.Fail(errors.New("it must be above 0"))
+	}
+	return n
+}
+
+// readItem takes an id, or "$N" as -N-1.
+func readItem(s *jsonscan.Scanner) int64 {
+	if ahead := *s; ahead.Peek() == '"' {
+		if digits, isRef := strings.CutPrefix(ahead.Text(), "$"); isRef {
+			*s = ahead
+			n, err := strconv.ParseUint(digits, 10, 16)
+			if err != nil {
+				s.Fail(fmt.Errorf(`%.20q is not like "$0", the item that op 0 gave`, "$"+digits))
+			}
+			return -int64(n) - 1
+		}
+	}
+	return s.Int()
+}
