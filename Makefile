@@ -55,6 +55,7 @@ test: set-up
 lint-go: $(LINT)
 	@unformatted=$$(find . -name node_modules -prune -o -name '*.go' -exec gofmt -l {} +); [ -z "$$unformatted" ] || { echo "Run gofmt -w on: $$unformatted"; exit 1; }
 	go vet ./...
+	go run ./tests/style .
 	$(LINT) run
 
 lint: lint-go $(MODULES) sdk csharp
