@@ -1,8 +1,13 @@
-// Package migrations holds the Postgres schemas, as golang-migrate reads them.
+// Package migrations holds the Postgres schemas, as files that golang-migrate reads:
 //
-// Each schema has a directory and a version of its own, so that worldd can be dropped
-// and made again while worldd_vault stays. A file runs in one transaction. A released
-// file never changes, and there are no down files: they would destroy data.
+//	worldd/N_NAME.up.sql        the tables and views that the sink fills
+//	worldd_vault/N_NAME.up.sql  the vault, which holds the blobs of hibernated accounts
+//
+// Each schema has its own directory and its own version, so that the worldd schema can be dropped and rebuilt while
+// worldd_vault stays. Each file runs in one transaction. A released file never changes, so a change to a schema is a
+// new file with the next number. There are no down files, because they would destroy data.
+//
+// The package is no part of worldd's API promise, and may change in any release.
 package migrations
 
 import "embed"

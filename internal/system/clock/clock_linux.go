@@ -2,7 +2,7 @@ package clock
 
 import "golang.org/x/sys/unix"
 
-// The system's clocks that count the time for which the machine has slept, and that do not.
+// These are two of the system's clocks. Only the first keeps counting while the machine is suspended.
 const (
 	withSleep    = unix.CLOCK_BOOTTIME
 	withoutSleep = unix.CLOCK_MONOTONIC

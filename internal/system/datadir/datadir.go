@@ -1,4 +1,5 @@
-// Package datadir names the files through which worldctl finds a running server.
+// Package datadir names the files of a data directory through which worldctl finds a running server, and defines how
+// that server proves that it is the process which wrote them.
 package datadir
 
 import (
@@ -10,26 +11,29 @@ import (
 // Default is the data directory when none is given.
 const Default = "./worldd-data"
 
-// The server writes these at each start.
+// The server writes these files at each start.
 const (
+	// TokenFile holds the admin token that is in effect.
 	TokenFile = "admin.token"
-	URLFile   = "server.url"
-	// InstanceFile has the process's secret, since after a crash another program may take its address.
+	// URLFile holds the server's address.
+	URLFile = "server.url"
+	// InstanceFile holds a secret of the running process. worldctl checks it, because after a crash another program may
+	// have taken the server's address.
 	InstanceFile = "server.instance"
-	// CertFile is written only by a server with TLS. It is that process's own certificate for LocalName.
+	// CertFile holds the process's own certificate for LocalName. Only a server with TLS writes it.
 	CertFile = "server.crt"
 )
 
-// LocalName is the name that worldctl asks a data directory's server for, by TLS.
+// LocalName is the TLS server name that worldctl asks for when it connects to a data directory's server.
 const LocalName = "local.worldd.invalid"
 
-// GET /healthz answers a challenge with its Proof.
+// A GET /healthz request with a challenge in ChallengeHeader is answered with the challenge's Proof in ProofHeader.
 const (
 	ChallengeHeader = "Worldd-Challenge"
 	ProofHeader     = "Worldd-Proof"
 )
 
-// Proof shows that a server knows what InstanceFile has, and does not give that away.
+// Proof returns a value which shows that a server knows the secret in InstanceFile, without revealing the secret.
 func Proof(instance, challenge string) string {
 	mac := hmac.New(sha256.New, []byte(instance))
 	mac.Write([]byte(challenge))

@@ -8,7 +8,7 @@ import (
 
 const (
 	chunkBytes = 256 << 10
-	// copySyncBytes are synced at a time, so that a commit never queues behind a whole large file.
+	// copySyncBytes is how much a copy writes between syncs, so that a commit never queues behind a whole large file.
 	copySyncBytes = 2 << 20
 )
 
@@ -18,11 +18,13 @@ type Sum struct {
 	CRC  uint32
 }
 
-// Pace is told of the bytes that a background check has read. It may wait, and its error ends the check.
-// A check with a Pace reads past the kernel's cache, since it looks for damage on the disk itself.
+// Pace throttles a background check. It is called with the number of bytes that were just read, and may block. If it
+// returns an error, the check ends. A check with a Pace bypasses the kernel's cache, since it looks for damage on the
+// disk itself.
 type Pace func(bytes int64) error
 
-// OpenToCheck opens a file whose absence is damage.
+// OpenToCheck opens a file that must exist, and reports a missing file as damage. If pace is not nil, it also drops the
+// file from the kernel's cache.
 func OpenToCheck(fsys FS, path string, pace Pace) (File, error) {
 	f, err := fsys.Open(path)
 	if err != nil {
@@ -34,7 +36,7 @@ func OpenToCheck(fsys FS, path string, pace Pace) (File, error) {
 	return f, nil
 }
 
-// CheckSize returns damage if a file is missing or has another size.
+// CheckSize returns a DamageError if a file is missing or does not have the wanted size.
 func CheckSize(fsys FS, path string, want int64) error {
 	info, err := fsys.Stat(path)
 	if err != nil {
@@ -46,11 +48,12 @@ func CheckSize(fsys FS, path string, want int64) error {
 	return nil
 }
 
-// CheckFile returns damage if a file does not have the sum. The pace may be nil.
+// CheckFile returns a DamageError if a file does not have the wanted size and checksum. The pace may be nil.
 func CheckFile(fsys FS, path string, want Sum, pace Pace) error {
 	return readChecked(fsys, path, want, pace, func([]byte, int64) error { return nil })
 }
 
+// readChecked passes a file to take in chunks. It can report a wrong checksum only after the last chunk.
 func readChecked(fsys FS, path string, want Sum, pace Pace, take func(chunk []byte, offset int64) error) error {
 	if err := CheckSize(fsys, path, want.Size); err != nil {
 		return err
@@ -83,8 +86,8 @@ func readChecked(fsys FS, path string, want Sum, pace Pace, take func(chunk []by
 	return nil
 }
 
-// CopyChecked gives a file the content of another, which must have the sum. It syncs the file but not its directory.
-// A file that exists is overwritten in place, so that the repair reaches each of its links and its open readers.
+// CopyChecked copies a file, which must have the wanted sum. It syncs the copy but not its directory. An existing file
+// is overwritten in place, so that a repair reaches all of its hard links and open readers.
 func CopyChecked(fsys FS, from, to string, want Sum) error {
 	f, err := fsys.OpenWrite(to)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -111,9 +114,9 @@ func CopyChecked(fsys FS, from, to string, want Sum) error {
 	return errors.Join(err, f.Close())
 }
 
-// WriteZeros makes a file of zeros whose blocks are allocated. On a failure it gives the space back.
+// WriteZeros makes a file of zeros whose blocks are allocated. If it fails, it removes the file.
 func WriteZeros(fsys FS, path string, size int64) error {
-	const step = 1 << 20 // synced at a time, so that a commit never queues behind much of them
+	const step = 1 << 20 // bytes between syncs, so that a commit never queues behind a large write
 	f, err := fsys.Create(path)
 	if err != nil {
 		return err

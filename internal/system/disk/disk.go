@@ -1,5 +1,13 @@
-// Package disk is the file-system interface that all stored state goes through,
-// so that tests can put a failing disk in its place.
+// Package disk is the file-system interface that all stored state goes through, so that tests can put a failing disk
+// in its place. It also provides what the storage packages share: durable writes, checksums, twins and DamageError.
+//
+// A write is durable only after File.Sync, and a change to a directory only after FS.SyncDir. A function that is said
+// to work "durably" does both before it returns.
+//
+// A small file that is always replaced whole is sealed, which means that its first line has a checksum of the rest:
+//
+//	worldd FORMAT CRC32C
+//	JSON
 package disk
 
 import (
@@ -14,9 +22,11 @@ var ErrLocked = errors.New("locked by another process")
 
 // FS is a file system. A change to a directory is durable only after SyncDir.
 type FS interface {
-	// Create makes a new empty file, in place of any that had the name.
+	// Create makes a new empty file. It replaces any file that had the name.
 	Create(path string) (File, error)
+	// Open opens a file for reading.
 	Open(path string) (File, error)
+	// OpenWrite opens an existing file for reading and writing.
 	OpenWrite(path string) (File, error)
 	Stat(path string) (fs.FileInfo, error)
 	// List returns the names in dir, sorted.
@@ -27,7 +37,7 @@ type FS interface {
 	Rename(from, to string) error
 	Remove(path string) error
 	SyncDir(dir string) error
-	// Space returns the bytes that are free for use, and all the bytes, of dir's file system.
+	// Space returns the available and the total size, in bytes, of dir's file system.
 	Space(dir string) (free, total int64, err error)
 	// Lock takes dir's exclusive lock without writing to it, or returns ErrLocked.
 	Lock(dir string) (io.Closer, error)
@@ -43,7 +53,7 @@ type File interface {
 	Sync() error
 }
 
-// ReadFile returns the content of a file.
+// ReadFile returns the whole content of a file.
 func ReadFile(fsys FS, path string) ([]byte, error) {
 	f, err := fsys.Open(path)
 	if err != nil {
@@ -93,19 +103,21 @@ func MkdirAll(fsys FS, dir string) error {
 		return err
 	}
 	if err := fsys.Mkdir(dir); err != nil {
-		// Nodes that share an archive make it at the same moment.
-		if info, statErr := fsys.Stat(dir); !errors.Is(err, fs.ErrExist) || statErr != nil || !info.IsDir() {
+		// Nodes that share an archive may create a directory at the same moment, which is not an error.
+		info, statErr := fsys.Stat(dir)
+		createdByOther := errors.Is(err, fs.ErrExist) && statErr == nil && info.IsDir()
+		if !createdByOther {
 			return err
 		}
 	}
 	err := fsys.SyncDir(parent)
 	if err != nil {
-		_ = fsys.Remove(dir) // or the next call would take it for durable
+		_ = fsys.Remove(dir) // otherwise the next call would assume that it is durable
 	}
 	return err
 }
 
-// RemoveAll removes path and everything below it. A missing path is no error.
+// RemoveAll removes path and everything below it. A missing path is not an error.
 func RemoveAll(fsys FS, path string) error {
 	err := fsys.Remove(path)
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
@@ -123,7 +135,7 @@ func RemoveAll(fsys FS, path string) error {
 	return fsys.Remove(path)
 }
 
-// RemoveDurably removes a file and syncs its directory. A missing file or directory is no error.
+// RemoveDurably removes a file and syncs its directory. A missing file or directory is not an error.
 func RemoveDurably(fsys FS, path string) error {
 	err := RemoveAll(fsys, path)
 	if err == nil {

@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// OS is the real file system. What it creates is private to the user.
+// OS is the real file system. The files and directories that it creates are private to the user.
 type OS struct{}
 
 type osFile struct{ *os.File }
@@ -21,7 +21,8 @@ func open(path string, flag int) (File, error) {
 	return osFile{f}, nil
 }
 
-// Create unlinks first: truncating would also empty a checkpoint's hard link to the file.
+// Create implements FS. It unlinks an existing file, because truncating that file would also empty a checkpoint's hard
+// link to it.
 func (OS) Create(path string) (File, error) {
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -29,14 +30,28 @@ func (OS) Create(path string) (File, error) {
 	return open(path, os.O_RDWR|os.O_CREATE|os.O_EXCL)
 }
 
-func (OS) Open(path string) (File, error)        { return open(path, os.O_RDONLY) }
-func (OS) OpenWrite(path string) (File, error)   { return open(path, os.O_RDWR) }
-func (OS) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
-func (OS) Mkdir(path string) error               { return os.Mkdir(path, 0o700) }
-func (OS) Link(from, to string) error            { return os.Link(from, to) }
-func (OS) Rename(from, to string) error          { return os.Rename(from, to) }
-func (OS) Remove(path string) error              { return os.Remove(path) }
+// Open implements FS.
+func (OS) Open(path string) (File, error) { return open(path, os.O_RDONLY) }
 
+// OpenWrite implements FS.
+func (OS) OpenWrite(path string) (File, error) { return open(path, os.O_RDWR) }
+
+// Stat implements FS.
+func (OS) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
+
+// Mkdir implements FS.
+func (OS) Mkdir(path string) error { return os.Mkdir(path, 0o700) }
+
+// Link implements FS.
+func (OS) Link(from, to string) error { return os.Link(from, to) }
+
+// Rename implements FS.
+func (OS) Rename(from, to string) error { return os.Rename(from, to) }
+
+// Remove implements FS.
+func (OS) Remove(path string) error { return os.Remove(path) }
+
+// List implements FS.
 func (OS) List(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	names := make([]string, len(entries))
@@ -46,6 +61,7 @@ func (OS) List(dir string) ([]string, error) {
 	return names, err
 }
 
+// SyncDir implements FS.
 func (OS) SyncDir(dir string) error {
 	f, err := os.Open(dir)
 	if err != nil {
@@ -54,14 +70,17 @@ func (OS) SyncDir(dir string) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
+// Space implements FS.
 func (OS) Space(dir string) (free, total int64, err error) {
 	var stat syscall.Statfs_t
 	if err := syscall.Statfs(dir, &stat); err != nil {
 		return 0, 0, &fs.PathError{Op: "statfs", Path: dir, Err: err}
 	}
-	return int64(stat.Bavail) * int64(stat.Bsize), int64(stat.Blocks) * int64(stat.Bsize), nil //nolint:unconvert // the types differ between systems
+	blockBytes := int64(stat.Bsize) //nolint:unconvert // the type differs between systems
+	return int64(stat.Bavail) * blockBytes, int64(stat.Blocks) * blockBytes, nil
 }
 
+// Lock implements FS with an flock on the directory itself.
 func (OS) Lock(dir string) (io.Closer, error) {
 	f, err := os.Open(dir)
 	if err != nil {
@@ -77,7 +96,7 @@ func (OS) Lock(dir string) (io.Closer, error) {
 	return f, nil
 }
 
-// FileID returns a comparable value that all links to one file share.
+// FileID returns a comparable value that is the same for all hard links to one file.
 func FileID(info fs.FileInfo) any {
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
 		return [2]uint64{uint64(stat.Dev), stat.Ino} //nolint:unconvert // the types differ between systems

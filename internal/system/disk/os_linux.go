@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Sync is fdatasync: on a zero-filled segment it has no metadata to write.
+// Sync implements File with fdatasync, which has no metadata to write when it overwrites a segment's zeros.
 func (f osFile) Sync() error {
 	for {
 		err := syscall.Fdatasync(int(f.Fd()))
@@ -23,5 +23,5 @@ func (f osFile) Sync() error {
 
 // dropCache makes the next reads come from the disk.
 func (f osFile) dropCache() {
-	_ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED) // without it, a check reads the cache
+	_ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED) // if this fails, a check only reads the cache
 }

@@ -13,6 +13,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // Checksum continues the CRC32C crc over data.
 func Checksum(crc uint32, data []byte) uint32 { return crc32.Update(crc, castagnoli, data) }
 
+// sealLine is the first line of a sealed file: the format, and the checksum of the rest.
 const sealLine = "worldd %d %08x"
 
 // Seal encodes a small file: a line with the format and a checksum, then v as JSON.
@@ -25,7 +26,7 @@ func Seal(v any) []byte {
 	return append(fmt.Appendf(nil, sealLine+"\n", Format, Checksum(0, body)), body...)
 }
 
-// Unseal decodes what Seal made. The path is for errors.
+// Unseal checks the result of Seal and decodes it into v. The path is used only in errors.
 func Unseal(path string, data []byte, v any) error {
 	line, body, _ := bytes.Cut(data, []byte("\n"))
 	var format uint64
@@ -45,7 +46,7 @@ func Unseal(path string, data []byte, v any) error {
 	return nil
 }
 
-// ReadSealed reads a file that holds what Seal made.
+// ReadSealed reads a sealed file into v.
 func ReadSealed(fsys FS, path string, v any) error {
 	data, err := ReadFile(fsys, path)
 	if err != nil {
@@ -54,11 +55,11 @@ func ReadSealed(fsys FS, path string, v any) error {
 	return Unseal(path, data, v)
 }
 
-// CheckSealed is ReadSealed for a file that must exist, in a directory whose format is known from other files.
-// No checksum covers the format's digit, so a newer format is damage here.
+// CheckSealed is ReadSealed for a file that must exist, in a directory whose format is known from other files. No
+// checksum covers the format's digit, so it reports a newer format as damage.
 func CheckSealed(fsys FS, path string, v any) error {
 	err := ReadSealed(fsys, path, v)
-	if errors.Is(err, errNewer) {
+	if errors.Is(err, errNewerFormat) {
 		return Damaged(path, "its first line names a newer format")
 	}
 	return AsDamage(path, err)

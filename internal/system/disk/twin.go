@@ -7,28 +7,29 @@ import (
 	"path/filepath"
 )
 
-// TwinDir is the folder of a data directory that holds the second copy of each file, under the same relative path.
-// A twin is always another file, and never a link to the first.
+// TwinDir is the folder of a data directory that holds the twins: the second copy of each file, under the same relative
+// path. A twin is always a separate file, and never a hard link to the first copy.
 const TwinDir = "twins"
 
-// Findings is what a check of stored files has found.
+// Findings is the damage that a check of stored files has found.
 type Findings struct {
-	// Repaired is damage that another copy has made good, or in a check that writes nothing, can make good.
+	// Repaired is damage that has been repaired from another copy. In a check that writes nothing, it is damage that could
+	// be repaired.
 	Repaired []error
-	// Lost is damage to every copy.
+	// Lost is damage that affects every copy.
 	Lost []error
 }
 
-// Add takes in the findings of another check.
+// Add appends the findings of another check.
 func (f *Findings) Add(other Findings) {
 	f.Repaired = append(f.Repaired, other.Repaired...)
 	f.Lost = append(f.Lost, other.Lost...)
 }
 
-// All returns every piece of damage.
+// All returns the lost and the repaired damage in one list.
 func (f Findings) All() []error { return append(f.Lost[:len(f.Lost):len(f.Lost)], f.Repaired...) }
 
-// Pair is a small sealed file of a data directory, with its twin.
+// Pair is a small sealed file of a data directory (see Seal), together with its twin.
 type Pair struct {
 	FS            FS
 	DataDir, Name string
@@ -37,7 +38,8 @@ type Pair struct {
 func (p Pair) path() string     { return filepath.Join(p.DataDir, p.Name) }
 func (p Pair) twinPath() string { return filepath.Join(p.DataDir, TwinDir, p.Name) }
 
-// Write durably stores v in both files. The twin goes first, so that falling back on it never goes back in time.
+// Write durably stores v in both files. The twin is written first, so a reader that falls back on it never gets an
+// older value.
 func (p Pair) Write(v any) error {
 	data := Seal(v)
 	if err := p.writeTwin(data); err != nil {
@@ -53,16 +55,19 @@ func (p Pair) writeTwin(data []byte) error {
 	return Replace(p.FS, p.twinPath(), data)
 }
 
-// Read decodes the file, or its twin if the file is damaged or missing. If neither can be read, the error is the file's.
+// Read decodes the file into v, or decodes the twin if the file is damaged or missing. If neither can be read, it
+// returns the error of the first copy.
 func (p Pair) Read(v any) error {
 	err := ReadSealed(p.FS, p.path(), v)
-	if (errors.Is(err, errNewer) || IsDamage(AsDamage(p.path(), err))) && ReadSealed(p.FS, p.twinPath(), v) == nil {
+	// No checksum covers the format's digit, so what looks like a newer format may be damage too.
+	mayBeDamage := errors.Is(err, errNewerFormat) || IsDamage(AsDamage(p.path(), err))
+	if mayBeDamage && ReadSealed(p.FS, p.twinPath(), v) == nil {
 		return nil
 	}
 	return err
 }
 
-// Check returns the damage to either file. A twin that has not been made yet is no damage.
+// Check returns the damage to either file. A twin that has not been made yet does not count as damage.
 func (p Pair) Check() (found Findings) {
 	var ignored struct{}
 	ownErr := CheckSealed(p.FS, p.path(), &ignored)
@@ -78,7 +83,7 @@ func (p Pair) Check() (found Findings) {
 	return found
 }
 
-// Mend writes both files again unless they hold v already. It returns the damage that they had.
+// Mend rewrites both files unless they already hold v. It returns the damage that they had.
 func (p Pair) Mend(v any) (Findings, error) {
 	own, _ := ReadFile(p.FS, p.path()) // a file that cannot be read differs from v
 	twin, _ := ReadFile(p.FS, p.twinPath())
