@@ -1,26 +1,3 @@
-// Package journal is the write-ahead log: numbered, checksummed entries in segment files.
-//
-// A directory holds segments (0000000001.wal ...) and HEAD, which names the oldest
-// and the newest, so that a lost file is noticed. All integers are little-endian.
-// A segment is a header, then records, then zeros:
-//
-//	header  | "WORLDDWL" | format 4 | flags 4 | number 8 | first index 8 | previous end 8 |
-//	        | size 8 | committed 8 | created 8 | salt 4 | CRC32C 4 |
-//	record  | header CRC32C 4 | data CRC32C 4 | length 4 | type 4 | synced 8 |
-//	        | index 8 | term 8 | committed 8 | data |
-//
-// A record's header checksum starts from the segment's salt and the record's offset,
-// so neither a misplaced write nor a user's bytes can pass for a record.
-//
-// Synced is how much of the segment was on disk when the record was written. A bad
-// record is damage if a later one says that it had been synced, and otherwise a torn
-// tail. A mark, a record with no entry, follows the last append to vouch for it.
-//
-// Bytes are never reused. Every cut begins a new segment, whose first index
-// supersedes that entry and all later ones in the segments before it.
-//
-// A segment can have a twin, a file of the same name in another directory. Each record is
-// repeated there once it is synced, and a read that meets damage takes the record from the twin.
 package journal
 
 import (
@@ -35,17 +12,17 @@ const maxEntryBytes = 32 << 20
 
 const (
 	magic             = "WORLDDWL"
-	headerBytes       = 72
+	headerBytes       = 72 // of a segment's header
 	recordHeaderBytes = 48
-	typeMark          = 1 << 8 // above every Entry.Type
-	flagBase          = 1      // the segments before this one are void
+	typeMark          = 1 << 8 // the record type of a mark, which is above every Entry.Type
+	flagBase          = 1      // in a segment's flags: all earlier segments are void
 	headFile          = "HEAD"
 	spareFile         = "spare"
 )
 
 var le = binary.LittleEndian
 
-// Entry is one element of the log. Term and Type mean nothing to the journal.
+// Entry is one element of the log. The journal stores Term and Type but does not interpret them.
 type Entry struct {
 	Index uint64
 	Term  uint64
@@ -53,24 +30,27 @@ type Entry struct {
 	Data  []byte
 }
 
-// head is the content of HEAD.
+// head is the content of the HEAD file.
 type head struct {
+	// Oldest and Newest are segment numbers.
 	Oldest uint64 `json:"oldest"`
 	Newest uint64 `json:"newest"`
-	Synced int64  `json:"synced"` // of the newest segment, at least
-	// UnsyncedTwin is the number from which a crash may have left twins incomplete.
+	// Synced is a lower bound on how many bytes of the newest segment are on the disk.
+	Synced int64 `json:"synced"`
+	// UnsyncedTwin is the number of the first segment whose twin a crash may have left incomplete.
 	UnsyncedTwin uint64 `json:"unsynced_twin"`
 }
 
+// header is the start of a segment.
 type header struct {
 	flags       uint32
 	number      uint64
-	first       uint64
-	previousEnd int64
-	size        int64 // zero-filled bytes at creation
-	committed   uint64
+	first       uint64 // the index of the segment's first entry
+	previousEnd int64  // where the valid records of the previous segment end
+	size        int64  // the size to which the file was filled with zeros
+	committed   uint64 // the watermark when the segment began
 	createdUnix int64
-	salt        uint32
+	salt        uint32 // random; it seeds the checksums of the record headers
 }
 
 func segmentName(number uint64) string { return fmt.Sprintf("%010d.wal", number) }
@@ -81,10 +61,15 @@ func segmentNumber(name string) (number uint64, isSegment bool) {
 }
 
 func (h header) encode() []byte {
-	b := le.AppendUint32(le.AppendUint32([]byte(magic), disk.Format), h.flags)
-	for _, v := range []uint64{h.number, h.first, uint64(h.previousEnd), uint64(h.size), h.committed, uint64(h.createdUnix)} {
-		b = le.AppendUint64(b, v)
-	}
+	b := []byte(magic)
+	b = le.AppendUint32(b, disk.Format)
+	b = le.AppendUint32(b, h.flags)
+	b = le.AppendUint64(b, h.number)
+	b = le.AppendUint64(b, h.first)
+	b = le.AppendUint64(b, uint64(h.previousEnd))
+	b = le.AppendUint64(b, uint64(h.size))
+	b = le.AppendUint64(b, h.committed)
+	b = le.AppendUint64(b, uint64(h.createdUnix))
 	b = le.AppendUint32(b, h.salt)
 	return le.AppendUint32(b, disk.Checksum(0, b))
 }
@@ -105,20 +90,21 @@ func decodeHeader(path string, b []byte) (header, error) {
 	}, disk.CheckFormat(path, uint64(le.Uint32(b[8:])))
 }
 
+// record is an entry, or a mark, as a segment stores it.
 type record struct {
 	Entry
-	mark      bool
-	synced    int64
-	committed uint64
+	isMark    bool   // a mark has no entry; its Index is that of the next entry
+	synced    int64  // how much of the segment was on the disk when the record was written
+	committed uint64 // the watermark at that time
 }
 
 func (r *record) size() int64 { return recordHeaderBytes + int64(len(r.Data)) }
 
-// encode appends r as it stands at offset off of a segment.
+// encode appends the bytes that r has at offset off of a segment with the given salt.
 func (r *record) encode(dst []byte, salt uint32, off int64) []byte {
 	start := len(dst)
 	kind := uint32(r.Type)
-	if r.mark {
+	if r.isMark {
 		kind = typeMark
 	}
 	for _, v := range [...]uint32{0, disk.Checksum(0, r.Data), uint32(len(r.Data)), kind} {
@@ -131,16 +117,17 @@ func (r *record) encode(dst []byte, salt uint32, off int64) []byte {
 	return append(dst, r.Data...)
 }
 
-// decodeRecordHeader returns the record without its data, and the data's length and checksum.
+// decodeRecordHeader returns the record without its data, and the data's length and checksum. It returns false if b is
+// not a valid header for offset off.
 func decodeRecordHeader(b []byte, salt uint32, off int64) (r record, length int, crc uint32, ok bool) {
 	r.synced = int64(le.Uint64(b[16:]))
 	length = int(le.Uint32(b[8:]))
-	if r.synced < headerBytes || r.synced > off || length > maxEntryBytes ||
-		le.Uint32(b) != disk.Checksum(salt^uint32(off), b[4:recordHeaderBytes]) {
+	plausible := r.synced >= headerBytes && r.synced <= off && length <= maxEntryBytes
+	if !plausible || le.Uint32(b) != disk.Checksum(salt^uint32(off), b[4:recordHeaderBytes]) {
 		return record{}, 0, 0, false
 	}
 	r.Type = b[12]
-	r.mark = le.Uint32(b[12:]) == typeMark
+	r.isMark = le.Uint32(b[12:]) == typeMark
 	r.Index = le.Uint64(b[24:])
 	r.Term = le.Uint64(b[32:])
 	r.committed = le.Uint64(b[40:])

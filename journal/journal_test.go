@@ -34,7 +34,12 @@ func must(t testing.TB, err error) {
 }
 
 func entry(index, term uint64) Entry {
-	return Entry{Index: index, Term: term, Type: uint8(index % 3), Data: bytes.Repeat(fmt.Appendf(nil, "<%d/%d>", index, term), int(1+index%7))}
+	return Entry{
+		Index: index,
+		Term:  term,
+		Type:  uint8(index % 3),
+		Data:  bytes.Repeat(fmt.Appendf(nil, "<%d/%d>", index, term), int(1+index%7)),
+	}
 }
 
 func reopen(t testing.TB, d disk.FS, opts Options) *Journal {
@@ -358,7 +363,11 @@ func TestPruneKeepsTheEntriesFromAnIndexOn(t *testing.T) {
 }
 
 func goldenJournal(t testing.TB) (*simdisk.Disk, string) {
-	opts := Options{SegmentBytes: 512, now: func() time.Time { return time.Unix(1_800_000_000, 0) }, random: rand.NewChaCha8([32]byte{})}
+	opts := Options{
+		SegmentBytes: 512,
+		now:          func() time.Time { return time.Unix(1_800_000_000, 0) },
+		random:       rand.NewChaCha8([32]byte{}),
+	}
 	d, j := filled(t, opts, 0)
 	must(t, j.Append([]Entry{entry(1, 1), entry(2, 1)}))
 	j.SetCommitted(2)

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,7 +11,7 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// Create durably makes a journal in dir that begins at index first, with the entries if there are any.
+// Create durably makes a journal in dir whose first index is first, and appends the entries if there are any.
 func Create(fsys disk.FS, dir string, first uint64, entries []Entry, opts Options) error {
 	if err := disk.MkdirAll(fsys, dir); err != nil {
 		return err
@@ -36,13 +35,14 @@ func Open(fsys disk.FS, dir string, opts Options) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	var h head
 	headPath := filepath.Join(dir, headFile)
 	if err := disk.CheckSealed(fsys, headPath, &h); err != nil {
 		if !disk.IsDamage(err) || len(numbers) == 0 {
 			return nil, err
 		}
-		// HEAD only shows that no segment is missing. With one damaged file, the listing shows that too.
+		// HEAD only proves that no segment is missing. If it is the one damaged file, the listing is complete.
 		j.headDamage = err
 		h.Oldest = slices.Min(numbers)
 	}
@@ -65,7 +65,7 @@ func (j *Journal) dirs() []string {
 	return []string{j.dir, j.opts.TwinDir}
 }
 
-// listSegments returns the number of each segment and of each twin.
+// listSegments returns the numbers of the segments and of the twins. They are unsorted, and may repeat.
 func (j *Journal) listSegments() (numbers []uint64, err error) {
 	for _, dir := range j.dirs() {
 		names, err := j.fs.List(dir)
@@ -81,7 +81,8 @@ func (j *Journal) listSegments() (numbers []uint64, err error) {
 	return numbers, nil
 }
 
-// readSegment reads a segment's header. Until its records are known, end is the size of its longer file.
+// readSegment reads a segment's header, from the twin if the first copy is damaged. Until the end of its records is
+// known, the segment's end is the size of the longer copy.
 func (j *Journal) readSegment(number uint64, h head) (*segment, error) {
 	s := &segment{path: filepath.Join(j.dir, segmentName(number)), twinPath: j.twinPath(number)}
 	var err error
@@ -92,6 +93,7 @@ func (j *Journal) readSegment(number uint64, h head) (*segment, error) {
 	if _, statErr := j.fs.Stat(s.twinPath); statErr != nil {
 		return s, err
 	}
+
 	s.twin = twinUnsure
 	if number < h.UnsyncedTwin {
 		s.twin = twinSynced
@@ -102,68 +104,74 @@ func (j *Journal) readSegment(number uint64, h head) (*segment, error) {
 	}
 	if disk.IsDamage(err) {
 		s.header = twinHeader
-		s.covered = err
+		s.coveredDamage = err
 		err = nil
 	}
 	if number == h.Newest {
-		s.covered = cmp.Or(s.covered, s.checkLength())
+		s.coveredDamage = cmp.Or(s.coveredDamage, s.checkLength())
 	}
 	s.end = max(s.end, twinSize)
 	return s, err
 }
 
-// checkLength is for the newest segment, which keeps its zeros until another follows it.
+// checkLength returns damage if the file is shorter than when it was made. It is only for the newest segment, since a
+// segment loses its zeros when another follows it.
 func (s *segment) checkLength() error {
 	if s.end >= s.size {
 		return nil
 	}
-	return &disk.DamageError{Path: s.path, Offset: s.end, Cause: fmt.Sprintf("the file ends here but had %d bytes", s.size)}
+	cause := fmt.Sprintf("the file ends here but had %d bytes", s.size)
+	return &disk.DamageError{Path: s.path, Offset: s.end, Cause: cause}
 }
 
-// readSegments reads the headers, newest first: each tells where the one before it ends.
+// readSegments fills j.segments. It reads the headers newest first, since each header says where the segment before it
+// ends.
 func (j *Journal) readSegments(h head) error {
-	var after *segment
+	var successor *segment
 	for number := h.Newest; number >= max(h.Oldest, 1); number-- {
 		s, err := j.readSegment(number, h)
-		if err != nil {
-			if !disk.IsDamage(err) {
-				return err
+		switch {
+		case err == nil:
+			if successor != nil && successor.headerDamage == nil {
+				s.end = successor.previousEnd
 			}
-			if after == nil {
-				j.endDamage = cmp.Or(j.endDamage, err)
-				continue
-			}
-			// What it held is unknown, so it supersedes everything before it.
-			s = &segment{header: header{number: number, first: 1}, path: s.path, damage: err}
-		} else if after != nil && after.damage == nil {
-			s.end = after.previousEnd
+		case !disk.IsDamage(err):
+			return err
+		case successor == nil:
+			j.endDamage = cmp.Or(j.endDamage, err)
+			continue
+		default:
+			// The segment's first index is unknown, so it must be taken to supersede every entry before it.
+			s = &segment{header: header{number: number, first: 1}, path: s.path, headerDamage: err}
 		}
 		j.segments = append(j.segments, s)
-		after = s
+		successor = s
 		if s.flags&flagBase != 0 {
 			break
 		}
 	}
-	if after == nil {
+	if successor == nil {
 		return cmp.Or(j.endDamage, disk.Damaged(filepath.Join(j.dir, headFile), "it names no segment"))
 	}
 	slices.Reverse(j.segments)
 	return nil
 }
 
-// scanNewest finds the end of the newest segment, and tells a torn tail from damage.
+// scanNewest finds the end of the newest segment, and tells a torn tail from damage. The argument is how much of the
+// segment HEAD says is on the disk.
 func (j *Journal) scanNewest(synced int64) error {
 	seg := j.newest()
-	if seg.covered == nil {
+	if seg.coveredDamage == nil {
 		j.endDamage = cmp.Or(j.endDamage, seg.checkLength())
 	}
-	s := seg.scanBoth(j.fs)
+	s := seg.newScanner(j.fs)
 	defer s.close()
 	committed := seg.committed
 	j.synced = max(synced, headerBytes)
-	var written int64
+
+	var written int64 // the end of the bytes that are not zero
 	for more := true; more; {
-		seg.note(s.at.index, s.at.off)
+		seg.addWaypoint(s.pos.index, s.pos.off)
 		r, bad := s.next(seg.end)
 		committed = max(committed, r.committed)
 		j.synced = max(j.synced, r.synced)
@@ -173,18 +181,20 @@ func (j *Journal) scanNewest(synced int64) error {
 		if !disk.IsDamage(bad) {
 			return bad
 		}
+
+		// The record is bad. It is damage if anything shows that it had been synced.
 		vouched, end, err := s.searchRest(seg.end)
 		if disk.IsDamage(err) && s.twin != nil {
 			// The file is missing or unreadable from here on, so the twin tells where the records end.
-			s.covered = cmp.Or(s.covered, err)
-			s.twin.at = s.at
+			s.coveredDamage = cmp.Or(s.coveredDamage, err)
+			s.twin.pos = s.pos
 			vouched, end, err = s.twin.searchRest(seg.end)
 		}
 		if err != nil {
 			return err
 		}
 		written = end
-		if !vouched && j.synced <= s.at.off {
+		if !vouched && j.synced <= s.pos.off {
 			break // the end, or a torn tail
 		}
 		more, err = s.skipDamage(written + recordHeaderBytes)
@@ -192,65 +202,42 @@ func (j *Journal) scanNewest(synced int64) error {
 			return err
 		}
 		if more {
-			j.holes = append(j.holes, bad)
+			j.damagedRecords = append(j.damagedRecords, bad)
 		} else {
 			j.endDamage = cmp.Or(j.endDamage, bad)
 		}
 	}
-	seg.end = s.at.off
-	j.last = s.at.index - 1
-	j.torn = written - s.at.off
-	seg.covered = cmp.Or(seg.covered, s.covered)
+
+	seg.end = s.pos.off
+	j.last = s.pos.index - 1
+	j.tornBytes = written - s.pos.off
+	seg.coveredDamage = cmp.Or(seg.coveredDamage, s.coveredDamage)
 	j.committed.Store(committed)
 	return nil
 }
 
-// searchRest looks past the first bad record for one written after that place was
-// synced. It also returns the end of the bytes that are not zero.
-func (s *scanner) searchRest(end int64) (vouched bool, written int64, err error) {
-	const step = 4096
-	var zeros [step + recordHeaderBytes]byte
-	written = s.at.off
-	for off := s.at.off; off < end; off += step {
-		b, err := s.peek(off, int(min(int64(len(zeros)), end-off)), end)
-		if err != nil {
-			return false, 0, err
-		}
-		if bytes.Equal(b, zeros[:len(b)]) {
-			continue
-		}
-		written = off + int64(len(bytes.TrimRight(b, "\x00")))
-		for i := 0; i+recordHeaderBytes <= len(b); i++ {
-			if r, _, _, ok := decodeRecordHeader(b[i:], s.seg.salt, off+int64(i)); ok && r.synced > s.at.off {
-				return true, written, nil
-			}
-		}
-	}
-	return false, written, nil
-}
-
-// StartWriting makes what Open found durable, and begins a new segment after it.
+// StartWriting makes the entries that Open found durable, and begins a new segment after them.
 func (j *Journal) StartWriting() error {
-	j.writing.Lock()
-	defer j.writing.Unlock()
+	j.writeMu.Lock()
+	defer j.writeMu.Unlock()
 	if j.endDamage != nil {
 		return j.endDamage
 	}
-	if seg := j.newest(); seg.covered != nil {
-		// Damage that both files have is in holes, and the other records stay readable where they are.
+	if seg := j.newest(); seg.coveredDamage != nil {
+		// If both copies lack a record, it is listed in damagedRecords. The other records stay readable where they are.
 		if err := j.rebuild(seg, seg.path, max(seg.end, seg.size)); err != nil && !disk.IsDamage(err) {
 			return j.fail(err)
 		}
 	}
-	if err := j.settle(); err != nil {
+	if err := j.resyncTail(); err != nil {
 		return j.fail(err)
 	}
 	return j.fail(j.roll(j.last+1, 0))
 }
 
-// settle writes the records that nothing vouches for again, and syncs them. After
-// a failed sync they can be in the page cache alone, where another sync would leave them.
-func (j *Journal) settle() error {
+// resyncTail opens the newest segment for writing, writes the records that nothing vouches for again, and syncs them.
+// After a failed sync those records may exist only in the page cache, and another sync alone would not write them.
+func (j *Journal) resyncTail() error {
 	seg := j.newest()
 	f, err := j.fs.OpenWrite(seg.path)
 	if err != nil {
@@ -267,4 +254,36 @@ func (j *Journal) settle() error {
 		}
 	}
 	return f.Sync()
+}
+
+// Covered returns the damage that Open got past, because a twin or the other files made up for it.
+func (j *Journal) Covered() (errs []error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.headDamage != nil {
+		errs = append(errs, j.headDamage)
+	}
+	for _, s := range j.segments {
+		if s.coveredDamage != nil {
+			errs = append(errs, s.coveredDamage)
+		}
+	}
+	return errs
+}
+
+// Lost returns the damage that Open could not get past: segments whose file or header is gone, bad records in the
+// newest segment, and damage that leaves the journal's end in doubt.
+func (j *Journal) Lost() (errs []error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, s := range j.segments {
+		if s.headerDamage != nil {
+			errs = append(errs, s.headerDamage)
+		}
+	}
+	errs = append(errs, j.damagedRecords...)
+	if j.endDamage != nil {
+		errs = append(errs, j.endDamage)
+	}
+	return errs
 }

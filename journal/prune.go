@@ -17,17 +17,20 @@ type Retention struct {
 	Bytes int64
 }
 
-// Span is the least part of the journal that Prune can take: a segment that is no longer written.
+// Span is the smallest part of the journal that Prune can remove. It is usually one segment that is no longer written.
 type Span struct {
-	// Next is the index that follows its entries.
-	Next      uint64
+	// Next is the index that follows the span's entries.
+	Next uint64
+	// TwinBytes is the size of the records that have a twin.
 	TwinBytes int64
-	Bytes     int64
+	// Bytes is the size of all the span's records.
+	Bytes int64
 	// Damaged is set if a record is known to be lost.
 	Damaged bool
 }
 
-// Spans returns what could be pruned, oldest first. Their Next rises strictly, so Prune(Next) takes exactly the spans up to one.
+// Spans returns the parts of the journal that could be pruned, oldest first. Their Next rises strictly, so
+// Prune(span.Next) removes exactly that span and the spans before it.
 func (j *Journal) Spans() (spans []Span) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -35,15 +38,15 @@ func (j *Journal) Spans() (spans []Span) {
 	for i, next := range j.segments[1:] {
 		seg := j.segments[i]
 		span.Bytes += seg.end
-		span.Damaged = span.Damaged || seg.hasLoss || seg.damage != nil
+		span.Damaged = span.Damaged || seg.hasLoss || seg.headerDamage != nil
 		if seg.twin != noTwin {
 			span.TwinBytes += seg.end
 		}
-		// A segment whose header is lost does not tell where it begins, so it goes with the one before it.
-		if next.damage != nil {
+		// A segment whose header is lost has no known first index, so it shares a span with the segment before it.
+		if next.headerDamage != nil {
 			continue
 		}
-		// So does one that is empty, or that a cut has superseded.
+		// A segment that is empty, or that a cut has superseded, joins the span before it.
 		if n := len(spans); n > 0 && next.first <= spans[n-1].Next {
 			last := &spans[n-1]
 			last.Bytes += span.Bytes
@@ -58,14 +61,14 @@ func (j *Journal) Spans() (spans []Span) {
 	return spans
 }
 
-// NewestFirst returns the index with which the segment that is being written begins.
+// NewestFirst returns the first index of the newest segment, which is the one being written.
 func (j *Journal) NewestFirst() uint64 {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.newest().first
 }
 
-// segmentsBefore returns the oldest segments, as far as they have no entry from keep on.
+// segmentsBefore returns the run of oldest segments whose entries are all before index keep.
 func (j *Journal) segmentsBefore(keep uint64) []*segment {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -74,29 +77,31 @@ func (j *Journal) segmentsBefore(keep uint64) []*segment {
 		if next.first > keep {
 			break
 		}
-		if next.damage == nil {
+		if next.headerDamage == nil {
 			count = i + 1
 		}
 	}
 	return j.segments[:count]
 }
 
-// Prune removes the segments that have no entry from keep on. It needs no free space, and works before StartWriting too.
+// Prune removes the segments whose entries are all before index keep. It needs no free space, and also works before
+// StartWriting.
 func (j *Journal) Prune(keep uint64) error {
-	j.maintenance.Lock()
-	defer j.maintenance.Unlock()
-	oldest, err := j.forget(keep)
+	j.maintenanceMu.Lock()
+	defer j.maintenanceMu.Unlock()
+	oldest, err := j.dropSegments(keep)
 	if err != nil {
 		return err
 	}
-	// Unlinking can be slow, so appends do not wait for it. This also finds what a crash left.
+	// Unlinking can be slow, so it runs without the lock that appends need. It also removes what a crash left behind.
 	return j.removeFilesBefore(oldest)
 }
 
-// forget takes segments out of the journal and returns the number of the oldest that stays.
-func (j *Journal) forget(keep uint64) (uint64, error) {
-	j.writing.Lock()
-	defer j.writing.Unlock()
+// dropSegments takes the segments before index keep out of j.segments and HEAD. It returns the number of the oldest
+// segment that stays.
+func (j *Journal) dropSegments(keep uint64) (uint64, error) {
+	j.writeMu.Lock()
+	defer j.writeMu.Unlock()
 	if err := errors.Join(j.failure, j.endDamage); err != nil {
 		return 0, err
 	}
@@ -113,7 +118,8 @@ func (j *Journal) forget(keep uint64) (uint64, error) {
 	j.segments = slices.Clone(j.segments[count:])
 	j.mu.Unlock()
 	if err != nil {
-		// HEAD needs a block, so here the files go first. A crash in between only has them reported as lost.
+		// The disk has no room for the new HEAD, so the files must go first. After a crash in between,
+		// the only harm is that they are reported as lost.
 		if err := j.removeFilesBefore(oldest); err != nil {
 			return 0, err
 		}
@@ -122,6 +128,7 @@ func (j *Journal) forget(keep uint64) (uint64, error) {
 	return oldest, err
 }
 
+// removeFilesBefore deletes the segments and twins whose number is below oldest, and any unfinished rebuild.
 func (j *Journal) removeFilesBefore(oldest uint64) error {
 	for _, dir := range j.dirs() {
 		names, err := j.fs.List(dir)

@@ -8,10 +8,10 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// ErrPruned reports an index before the journal's first.
+// ErrPruned reports a read of an index before the journal's first entry.
 var ErrPruned = errors.New("the entry is no longer in the journal")
 
-// Reader reads entries by index, fastest in order. It is for one goroutine.
+// Reader reads entries by index, and is fastest when they are read in order. It is not safe for concurrent use.
 type Reader struct {
 	j    *Journal
 	scan *scanner
@@ -28,7 +28,7 @@ func (r *Reader) Close() {
 	}
 }
 
-// locate returns the segment that holds index, its end, and a place at or before the entry.
+// locate returns the segment that holds index, that segment's end, and a waypoint at or before the entry.
 func (j *Journal) locate(index uint64) (*segment, int64, waypoint, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -37,7 +37,7 @@ func (j *Journal) locate(index uint64) (*segment, int64, waypoint, error) {
 	}
 	for i := len(j.segments) - 1; i >= 0; i-- {
 		if s := j.segments[i]; s.first <= index {
-			return s, s.end, s.before(index), s.damage
+			return s, s.end, s.waypointBefore(index), s.headerDamage
 		}
 	}
 	return nil, 0, waypoint{}, ErrPruned
@@ -52,43 +52,46 @@ func (r *Reader) Read(index uint64) (Entry, error) {
 	}
 	if r.scan == nil || r.scan.seg != seg {
 		r.Close()
-		r.scan = seg.scanBoth(r.j.fs)
-		r.scan.at = near
+		r.scan = seg.newScanner(r.j.fs)
+		r.scan.pos = near
 	}
 	s := r.scan
-	if s.at.index > index || s.at.off < near.off {
-		s.at = near
+	if s.pos.index > index || s.pos.off < near.off {
+		s.pos = near
 	}
 	for {
-		if s.at.off >= near.off+waypointBytes {
-			near = s.at
+		if s.pos.off >= near.off+waypointBytes {
+			near = s.pos
 			r.j.mu.Lock()
-			seg.note(near.index, near.off)
+			seg.addWaypoint(near.index, near.off)
 			r.j.mu.Unlock()
 		}
 		rec, err := s.next(end)
 		if disk.IsDamage(err) {
 			// Damage to an earlier record, or to a mark, does not keep this entry from being read.
-			if found, skipErr := s.skipDamage(end); found && s.at.index <= index {
+			found, skipErr := s.skipDamage(end)
+			if found && s.pos.index <= index {
 				continue
-			} else if skipErr != nil {
+			}
+			if skipErr != nil {
 				err = skipErr
 			}
 		}
 		if err != nil {
-			r.Close() // a repair replaces the file
+			r.Close() // a repair replaces the file, so the next read must open it again
 			if _, _, _, gone := r.j.locate(index); gone != nil {
-				err = gone // pruned a moment ago
+				err = gone // the segment was pruned during the read
 			}
 			return Entry{}, err
 		}
-		if !rec.mark && rec.Index == index {
+		if !rec.isMark && rec.Index == index {
 			return rec.Entry, nil
 		}
 	}
 }
 
-// SegmentStarts returns, in order, the indexes that Read reaches without a scan.
+// SegmentStarts returns the first index of each segment that is not superseded, in order. Read reaches these entries
+// without a scan.
 func (j *Journal) SegmentStarts() (starts []uint64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -96,14 +99,14 @@ func (j *Journal) SegmentStarts() (starts []uint64) {
 		for len(starts) > 0 && starts[len(starts)-1] >= s.first {
 			starts = starts[:len(starts)-1]
 		}
-		if s.first <= j.last && s.damage == nil {
+		if s.first <= j.last && s.headerDamage == nil {
 			starts = append(starts, s.first)
 		}
 	}
 	return starts
 }
 
-// Has reports whether the journal has the entry of a term at an index, or begins just after that index.
+// Has reports whether the journal has an entry with the given index and term, or begins just after that index.
 func (j *Journal) Has(index, term uint64) (bool, error) {
 	if first, _ := j.Bounds(); index+1 == first {
 		return true, nil
@@ -117,45 +120,15 @@ func (j *Journal) Has(index, term uint64) (bool, error) {
 	return e.Term == term, err
 }
 
-// FirstWithin returns the first index of the newest segments that hold at least so many bytes, or of all.
+// FirstWithin returns the first index of the fewest newest segments that together hold at least the given number of
+// bytes. If the journal is smaller than that, it returns the journal's first index.
 func (j *Journal) FirstWithin(bytes int64) (first uint64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	first = j.last + 1
 	for i := len(j.segments) - 1; i >= 0 && bytes > 0; i-- {
 		first = min(first, j.segments[i].first)
-		bytes = bytes - j.segments[i].end
+		bytes -= j.segments[i].end
 	}
 	return first
-}
-
-// Covered returns the damage that Open got past, since a twin or the other files made up for it.
-func (j *Journal) Covered() (errs []error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.headDamage != nil {
-		errs = append(errs, j.headDamage)
-	}
-	for _, s := range j.segments {
-		if s.covered != nil {
-			errs = append(errs, s.covered)
-		}
-	}
-	return errs
-}
-
-// Lost returns the damage that Open could not get past: segments whose file or header is gone, bad records in the newest, and an end in doubt.
-func (j *Journal) Lost() (errs []error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, s := range j.segments {
-		if s.damage != nil {
-			errs = append(errs, s.damage)
-		}
-	}
-	errs = append(errs, j.holes...)
-	if j.endDamage != nil {
-		errs = append(errs, j.endDamage)
-	}
-	return errs
 }

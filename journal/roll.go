@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,50 +9,18 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// firstSegmentBytes keeps start-up quick and a small world small. Each full segment's successor is larger.
-const firstSegmentBytes = 1 << 20
+const (
+	// firstSegmentBytes is the size of the first segment after a start. It is small so that the start is quick and a
+	// small world takes little room.
+	firstSegmentBytes = 1 << 20
+	// segmentGrowth is how many times larger a full segment's successor is, up to Options.SegmentBytes.
+	segmentGrowth = 4
+)
 
-// noRoom is a full disk's error from a step that has changed nothing, and so can be tried again.
-type noRoom struct{ error }
-
-func (e noRoom) Unwrap() error { return e.error }
-
-// retriable marks the error of such a step, if it is that of a full disk.
-func retriable(err error) error {
-	if disk.IsFull(err) {
-		return noRoom{err}
-	}
-	return err
-}
-
-func isNoRoom(err error) bool { return errors.As(err, &noRoom{}) }
-
-// whenRoom runs a write, and again after each wait for a full disk. Any other failure ends all writing.
-// The caller holds the writing lock, which a wait lets go of, so that Prune can make the room.
-func (j *Journal) whenRoom(write func() error) error {
-	for {
-		err := write()
-		if !isNoRoom(err) || j.opts.AwaitRoom == nil {
-			return j.fail(err)
-		}
-		j.waiting = true
-		j.writing.Unlock()
-		again := j.opts.AwaitRoom()
-		j.writing.Lock()
-		j.waiting = false
-		if !again {
-			j.failure = cmp.Or(j.failure, err)
-		}
-		if err := j.writable(); err != nil {
-			return err
-		}
-	}
-}
-
-// spare is the next segment, zero-filled in the background. Overwriting zeros
+// spare is the file that will be the next segment. It is filled with zeros in the background, because overwriting zeros
 // changes no file metadata, which halves the time of a sync.
 type spare struct {
-	ready chan struct{}
+	ready chan struct{} // closed once the file is written, or err is set
 	size  int64
 	err   error
 }
@@ -75,12 +42,12 @@ func (j *Journal) dropSpare() {
 	}
 }
 
-// makeRoom moves on to the spare when the newest segment is full. Until the spare
-// is ready the segment grows instead, so a commit does not wait for the zeros.
-func (j *Journal) makeRoom(size int64) error {
+// rollIfFull begins a new segment if size more bytes do not fit in the newest one. Until the spare is ready the segment
+// grows instead, up to twice Options.SegmentBytes, so that a commit does not wait for the zeros.
+func (j *Journal) rollIfFull(size int64) error {
 	seg := j.newest()
 	if j.spare == nil && seg.end+size > seg.size/2 {
-		j.prepareSpare(4 * seg.size)
+		j.prepareSpare(segmentGrowth * seg.size)
 	}
 	if seg.end+size <= seg.size || seg.end == headerBytes {
 		return nil
@@ -95,47 +62,31 @@ func (j *Journal) makeRoom(size int64) error {
 	return j.roll(j.last+1, 0)
 }
 
-// roll begins a new segment whose first entry will be first.
+// roll begins a new segment whose first entry will have the index first.
 func (j *Journal) roll(first uint64, flags uint32) error {
 	j.flushTwin()
-	if j.spare == nil {
-		j.prepareSpare(firstSegmentBytes)
-	}
-	// The disk may have been full when the spare was made, and have room now. A commit waits for this one, so it is small.
-	// So is the one that replaces a spare which somebody has deleted or cut short.
-	<-j.spare.ready
-	if j.spare.err != nil || disk.CheckSize(j.fs, filepath.Join(j.dir, spareFile), j.spare.size) != nil {
-		j.prepareSpare(firstSegmentBytes)
-	}
-	spare := j.spare
-	<-spare.ready
-	j.spare = nil
-	if spare.err != nil {
-		return retriable(spare.err)
-	}
-	h := header{flags: flags, number: 1, first: first, size: spare.size, committed: j.committed.Load(), createdUnix: j.opts.now().Unix()}
-	if len(j.segments) > 0 {
-		h.number = j.newest().number + 1
-		h.previousEnd = j.newest().end
-	}
-	var salt [4]byte
-	if _, err := io.ReadFull(j.opts.random, salt[:]); err != nil {
-		return err
-	}
-	h.salt = le.Uint32(salt[:])
-	seg := &segment{header: h, path: filepath.Join(j.dir, segmentName(h.number)), twinPath: j.twinPath(h.number), end: headerBytes}
-	f, err := j.publish(seg)
+	size, err := j.takeSpare()
 	if err != nil {
 		return err
 	}
+	seg, err := j.nextSegment(first, flags, size)
+	if err != nil {
+		return err
+	}
+	f, err := j.activateSpare(seg)
+	if err != nil {
+		return err
+	}
+
 	if j.file != nil {
 		// Only now may the old segment shrink: while it is the newest, a short file is damage.
-		_ = j.file.Truncate(h.previousEnd) // this only saves space
+		_ = j.file.Truncate(seg.previousEnd) // this only saves space
 		_ = j.file.Close()
 	}
 	j.file = f
-	j.marked = headerBytes
-	j.markedAt = h.committed
+	j.markedEnd = headerBytes
+	j.markedCommitted = seg.committed
+
 	j.mu.Lock()
 	if flags&flagBase != 0 {
 		j.segments = nil
@@ -143,24 +94,70 @@ func (j *Journal) roll(first uint64, flags uint32) error {
 	j.segments = append(j.segments, seg)
 	j.last = first - 1
 	j.mu.Unlock()
+
 	j.beginTwin(seg)
-	// Open also finds a segment that HEAD does not name, so a full disk may leave it as it is.
-	if err := j.writeHead(j.segments[0].number); err != nil && (!disk.IsFull(err) || j.opts.AwaitRoom == nil) {
-		return err
+	err = j.writeHead(j.segments[0].number)
+	if disk.IsFull(err) && j.opts.AwaitRoom != nil {
+		return nil // Open also finds a segment that HEAD does not name
 	}
-	return nil
+	return err
+}
+
+// takeSpare waits until the spare file is ready, and returns its size.
+func (j *Journal) takeSpare() (size int64, err error) {
+	if j.spare == nil {
+		j.prepareSpare(firstSegmentBytes)
+	}
+	<-j.spare.ready
+	// The disk may have been full when the spare was made, and have room now. Or somebody may have deleted the spare,
+	// or cut it short. The replacement is small, because a commit is waiting for it.
+	if j.spare.err != nil || disk.CheckSize(j.fs, filepath.Join(j.dir, spareFile), j.spare.size) != nil {
+		j.prepareSpare(firstSegmentBytes)
+	}
+	taken := j.spare
+	<-taken.ready
+	j.spare = nil
+	return taken.size, retriable(taken.err)
+}
+
+// nextSegment describes the segment that will follow the newest. It touches no file.
+func (j *Journal) nextSegment(first uint64, flags uint32, size int64) (*segment, error) {
+	h := header{
+		flags:       flags,
+		number:      1,
+		first:       first,
+		size:        size,
+		committed:   j.committed.Load(),
+		createdUnix: j.opts.now().Unix(),
+	}
+	if len(j.segments) > 0 {
+		h.number = j.newest().number + 1
+		h.previousEnd = j.newest().end
+	}
+	var salt [4]byte
+	if _, err := io.ReadFull(j.opts.random, salt[:]); err != nil {
+		return nil, err
+	}
+	h.salt = le.Uint32(salt[:])
+	return &segment{
+		header:   h,
+		path:     filepath.Join(j.dir, segmentName(h.number)),
+		twinPath: j.twinPath(h.number),
+		end:      headerBytes,
+	}, nil
 }
 
 // Roll begins a new segment, so that the entries so far can be pruned.
 func (j *Journal) Roll() error {
-	j.writing.Lock()
-	defer j.writing.Unlock()
+	j.writeMu.Lock()
+	defer j.writeMu.Unlock()
 	return j.rollUnlessFull()
 }
 
-// rollUnlessFull is for work that can wait: a full disk fails it, and leaves the journal writable.
+// rollUnlessFull begins a new segment for work that can wait. On a full disk it returns an error at once, and leaves
+// the journal writable.
 func (j *Journal) rollUnlessFull() error {
-	if err := j.writable(); err != nil {
+	if err := j.checkWritable(); err != nil {
 		return err
 	}
 	err := j.roll(j.last+1, 0)
@@ -170,8 +167,8 @@ func (j *Journal) rollUnlessFull() error {
 	return j.fail(err)
 }
 
-// publish turns the spare into seg, durably, and opens it for writing.
-func (j *Journal) publish(seg *segment) (disk.File, error) {
+// activateSpare writes seg's header into the spare, durably gives the file seg's name, and opens it for writing.
+func (j *Journal) activateSpare(seg *segment) (disk.File, error) {
 	path := filepath.Join(j.dir, spareFile)
 	f, err := j.fs.OpenWrite(path)
 	if err != nil {
@@ -193,26 +190,26 @@ func (j *Journal) publish(seg *segment) (disk.File, error) {
 	return j.fs.OpenWrite(seg.path)
 }
 
-// Cut durably drops the entries from index on.
+// Cut durably drops the entries from index on. An attempt to drop a committed entry ends all writing.
 func (j *Journal) Cut(index uint64) error {
-	j.writing.Lock()
-	defer j.writing.Unlock()
-	if err := j.writable(); err != nil || index > j.last {
+	j.writeMu.Lock()
+	defer j.writeMu.Unlock()
+	if err := j.checkWritable(); err != nil || index > j.last {
 		return err
 	}
 	if index <= j.committed.Load() {
 		return j.fail(fmt.Errorf("entry %d is committed and cannot be dropped", index))
 	}
-	return j.whenRoom(func() error { return j.roll(index, 0) })
+	return j.retryWhileFull(func() error { return j.roll(index, 0) })
 }
 
-// Reset durably drops every entry. The next will be first.
+// Reset durably drops every entry. The next entry to be appended will have the index first.
 func (j *Journal) Reset(first uint64) error {
-	j.writing.Lock()
-	defer j.writing.Unlock()
-	if err := j.writable(); err != nil {
+	j.writeMu.Lock()
+	defer j.writeMu.Unlock()
+	if err := j.checkWritable(); err != nil {
 		return err
 	}
 	j.SetCommitted(first - 1)
-	return j.whenRoom(func() error { return j.roll(first, flagBase) })
+	return j.retryWhileFull(func() error { return j.roll(first, flagBase) })
 }

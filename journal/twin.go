@@ -11,9 +11,9 @@ import (
 const (
 	// twinSyncDelay is how long a twin's bytes may stay in the kernel's cache. No commit waits for them.
 	twinSyncDelay = time.Second
-	// twinSyncBytes are synced sooner, since a commit's own sync would queue behind a larger write.
+	// twinSyncBytes of unsynced bytes start a sync at once, since a commit's own sync would queue behind a larger write.
 	twinSyncBytes = 2 << 20
-	// twinWriteBytes gather in memory, for up to markDelay, so that few commits pay for a second write.
+	// twinWriteBytes is how much may gather in memory, for up to markDelay, so that few commits pay for a second write.
 	twinWriteBytes = 256 << 10
 )
 
@@ -22,7 +22,7 @@ type twinState uint8
 
 const (
 	noTwin twinState = iota
-	// twinUnsure is of an earlier process, and a crash may have cut it short.
+	// twinUnsure may be incomplete: an earlier process wrote it and may have crashed, or its sync has failed.
 	twinUnsure
 	// twinWritten has every record, though not all of them may be on the disk.
 	twinWritten
@@ -37,19 +37,20 @@ func (j *Journal) twinPath(number uint64) string {
 	return filepath.Join(j.opts.TwinDir, segmentName(number))
 }
 
-func (j *Journal) setTwin(seg *segment, state twinState) {
+func (j *Journal) setTwinState(seg *segment, state twinState) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	seg.twin = state
 }
 
-func (j *Journal) twinOf(seg *segment) twinState {
+func (j *Journal) twinStateOf(seg *segment) twinState {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return seg.twin
 }
 
-// beginTwin makes the twin of the newest segment. Without room for it the journal goes on, and Scrub makes it later.
+// beginTwin makes the twin of the newest segment. If that fails, as on a full disk, the journal goes on without the
+// twin, and Scrub makes it later.
 func (j *Journal) beginTwin(seg *segment) {
 	j.closeTwin()
 	if seg.twinPath == "" || disk.MkdirAll(j.fs, j.opts.TwinDir) != nil {
@@ -60,7 +61,7 @@ func (j *Journal) beginTwin(seg *segment) {
 		return
 	}
 	j.twinFile = f
-	j.setTwin(seg, twinWritten)
+	j.setTwinState(seg, twinWritten)
 	j.writeTwin(seg.encode(), 0)
 	j.flushTwin()
 }
@@ -72,13 +73,14 @@ func (j *Journal) closeTwin() {
 	}
 }
 
-// writeTwin repeats bytes that the newest segment has synced. So a record in a twin also proves that it was no torn tail.
+// writeTwin queues bytes for the twin that the newest segment has already synced. A record in a twin therefore proves
+// that the record was not part of a torn tail.
 func (j *Journal) writeTwin(data []byte, offset int64) {
 	if j.twinFile == nil {
 		return
 	}
 	if len(j.twinBuf) == 0 {
-		j.twinBufAt = offset
+		j.twinBufOffset = offset
 	}
 	j.twinBuf = append(j.twinBuf, data...)
 	if len(j.twinBuf) >= twinWriteBytes {
@@ -86,7 +88,7 @@ func (j *Journal) writeTwin(data []byte, offset int64) {
 	}
 }
 
-// flushTwin writes the bytes that have gathered, and sees to it that they are synced soon.
+// flushTwin writes the queued bytes to the twin, and schedules a sync.
 func (j *Journal) flushTwin() {
 	data := j.twinBuf
 	if len(data) == 0 {
@@ -94,11 +96,11 @@ func (j *Journal) flushTwin() {
 	}
 	j.twinBuf = data[:0]
 	if cap(data) > 4*twinWriteBytes {
-		j.twinBuf = nil
+		j.twinBuf = nil // one large append must not make the journal keep its memory
 	}
-	if _, err := j.twinFile.WriteAt(data, j.twinBufAt); err != nil {
+	if _, err := j.twinFile.WriteAt(data, j.twinBufOffset); err != nil {
 		j.closeTwin()
-		_ = j.discardTwin(j.newest()) // either way, Scrub makes it again
+		_ = j.discardTwin(j.newest()) // whether or not this works, Scrub rebuilds the twin
 		return
 	}
 	j.mu.Lock()
@@ -113,13 +115,14 @@ func (j *Journal) flushTwin() {
 	}
 }
 
-// discardTwin removes a twin. One that was never synced must not come back after a power loss, when it would pass for damaged.
+// discardTwin removes a twin durably. A twin that was never synced must not come back after a power loss, because it
+// would look damaged.
 func (j *Journal) discardTwin(seg *segment) error {
-	j.setTwin(seg, twinUnsure)
+	j.setTwinState(seg, twinUnsure)
 	if err := disk.RemoveDurably(j.fs, seg.twinPath); err != nil {
 		return err
 	}
-	j.setTwin(seg, noTwin)
+	j.setTwinState(seg, noTwin)
 	return nil
 }
 
@@ -132,7 +135,7 @@ func (j *Journal) syncTwinsWhenDue() {
 	j.syncTwins(false)
 }
 
-// stopTwinSyncs waits for a sync that is under way.
+// stopTwinSyncs cancels a sync that is due, and waits for one that is running.
 func (j *Journal) stopTwinSyncs() {
 	j.mu.Lock()
 	if j.twinTimer != nil && j.twinTimer.Stop() {
@@ -143,7 +146,8 @@ func (j *Journal) stopTwinSyncs() {
 	j.twinSyncs.Wait()
 }
 
-// syncTwins brings the written twins to the disk. With closing set, the newest segment is known to be complete.
+// syncTwins syncs every twin that is in the state twinWritten. The newest segment's twin stays in that state unless the
+// journal is closing, since it will get more records.
 func (j *Journal) syncTwins(closing bool) {
 	j.mu.Lock()
 	var written []*segment
@@ -158,7 +162,7 @@ func (j *Journal) syncTwins(closing bool) {
 		err := j.syncTwin(seg)
 		j.mu.Lock()
 		switch {
-		case seg.twin != twinWritten:
+		case seg.twin != twinWritten: // the state has changed during the sync
 		case err != nil:
 			seg.twin = twinUnsure
 		case seg != newest || closing:
@@ -168,7 +172,8 @@ func (j *Journal) syncTwins(closing bool) {
 	}
 }
 
-// syncTwin uses a handle of its own, so that appends do not wait for it.
+// syncTwin syncs a twin, and its directory the first time. It opens the file separately, so that appends do not wait
+// for it.
 func (j *Journal) syncTwin(seg *segment) error {
 	f, err := j.fs.OpenWrite(seg.twinPath)
 	if err != nil {
@@ -182,7 +187,7 @@ func (j *Journal) syncTwin(seg *segment) error {
 	return err
 }
 
-// firstUnsyncedTwin returns the number from which twins may be incomplete after a crash.
+// firstUnsyncedTwin returns the number of the first segment whose twin a crash could leave incomplete.
 func (j *Journal) firstUnsyncedTwin() uint64 {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -194,12 +199,12 @@ func (j *Journal) firstUnsyncedTwin() uint64 {
 	return j.newest().number + 1
 }
 
-// DropTwins removes the twins of the segments that have no entry from keep on.
+// DropTwins removes the twins of the segments whose entries are all before index keep.
 func (j *Journal) DropTwins(keep uint64) error {
-	j.maintenance.Lock()
-	defer j.maintenance.Unlock()
+	j.maintenanceMu.Lock()
+	defer j.maintenanceMu.Unlock()
 	for _, seg := range j.segmentsBefore(keep) {
-		if j.twinOf(seg) == noTwin {
+		if j.twinStateOf(seg) == noTwin {
 			continue
 		}
 		if err := j.discardTwin(seg); err != nil {

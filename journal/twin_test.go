@@ -27,7 +27,8 @@ func TestEveryFlippedBitIsRepairedFromTheOtherCopy(t *testing.T) {
 			})
 			damaged, err := Open(image, "/j", opts)
 			must(t, err)
-			if found := damaged.Verify(func(int64) {}); len(found.Lost) > 0 || !strings.Contains(fmt.Sprint(found.Repaired), path) {
+			if found := damaged.Verify(func(int64) {}); len(found.Lost) > 0 ||
+				!strings.Contains(fmt.Sprint(found.Repaired), path) {
 				t.Fatalf("%s byte %d: %+v", path, off, found)
 			}
 			must(t, damaged.StartWriting())
@@ -58,7 +59,7 @@ func TestCopiesThatAreDamagedInDifferentRecordsRepairEachOther(t *testing.T) {
 	if found, err := j.Scrub(0, nil); err != nil || len(found.Lost) > 0 || len(found.Repaired) == 0 {
 		t.Fatalf("%+v, %v", found, err)
 	}
-	if faults := j.checkCopies(seg, nil); faults != (copyFaults{}) {
+	if faults := j.checkCopies(seg, nil); faults != (copyErrors{}) {
 		t.Fatalf("%+v", faults)
 	}
 }

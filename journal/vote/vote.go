@@ -1,6 +1,7 @@
 // Package vote stores what Raft must remember beside its log: the current term, and whom this node voted for.
 //
-// A vote and its term are stored in one write, with a twin, so that no crash or damaged file lets a node vote twice.
+// They are in the data directory's "vote" file, which is sealed JSON (see disk.Seal) and has a twin. A vote and its
+// term are stored in one write, so that no crash or damaged file lets a node vote twice.
 //
 // The package is no part of worldd's API promise, and may change in any release.
 package vote
@@ -13,6 +14,10 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
+// voteTermKey is the key under which Raft sets and gets the term of its last vote.
+const voteTermKey = "LastVoteTerm"
+
+// record is the content of the vote file.
 type record struct {
 	Term      uint64 `json:"term"`
 	VoteTerm  uint64 `json:"vote_term"`
@@ -27,10 +32,10 @@ type Store struct {
 	files     disk.Pair
 	onFailure func(error)
 
-	mu       sync.Mutex
-	stored   record
-	failure  error
-	voteTerm uint64 // told by Raft, and stored with the candidate that follows it
+	mu              sync.Mutex
+	stored          record
+	failure         error
+	pendingVoteTerm uint64 // Raft sets this first, and it is stored together with the candidate that Raft sets next
 }
 
 // Files returns the file that holds a data directory's vote, with its twin.
@@ -38,18 +43,18 @@ func Files(fsys disk.FS, dataDir string) disk.Pair {
 	return disk.Pair{FS: fsys, DataDir: dataDir, Name: "vote"}
 }
 
-// Create durably gives a new data directory its vote.
+// Create durably writes the empty vote of a new data directory.
 func Create(fsys disk.FS, dataDir string) error {
 	return Files(fsys, dataDir).Write(record{})
 }
 
-// Open reads the vote. If it cannot be stored later, onFailure is told and must stop the journal.
+// Open reads a data directory's vote. If a later write fails, the store calls onFailure, which must stop the journal.
 func Open(fsys disk.FS, dataDir string, onFailure func(error)) (*Store, error) {
 	v := &Store{files: Files(fsys, dataDir), onFailure: onFailure}
 	return v, disk.AsDamage(filepath.Join(dataDir, v.files.Name), v.files.Read(&v.stored))
 }
 
-// Mend writes the vote's files again if they do not hold it, and returns their damage.
+// Mend rewrites the vote file and its twin unless they hold the current vote. It returns the damage that they had.
 func (v *Store) Mend() (disk.Findings, error) {
 	if !v.mu.TryLock() {
 		return disk.Findings{}, nil // a write is replacing both, and may be waiting for room
@@ -67,8 +72,8 @@ func (v *Store) Mend() (disk.Findings, error) {
 
 // Resume returns the current term, given the last index of the log.
 //
-// Term 1 belongs to the entry that founds a cluster, and has no election. It is implied by
-// a log that is not empty and never stored, so founding is one write, which a crash cannot halve.
+// Term 1 belongs to the entry that founds a cluster, and has no election. It is never stored, because a log that is
+// not empty implies it. Founding a cluster is therefore a single write, which a crash cannot leave half done.
 func (v *Store) Resume(last uint64) uint64 {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -76,6 +81,7 @@ func (v *Store) Resume(last uint64) uint64 {
 	return v.stored.Term
 }
 
+// store durably replaces the record. After one failure, every later call fails too.
 func (v *Store) store(next record) error {
 	if v.failure != nil || next == v.stored {
 		return v.failure
@@ -93,39 +99,41 @@ func (v *Store) store(next record) error {
 	return nil
 }
 
-// SetUint64 reports a term that it could not store as stored, because Raft would panic.
+// SetUint64 implements raft.StableStore. It returns nil even if it could not store the term, because Raft would panic.
 // That is safe: the node is stopping, and in that term it can neither vote nor append.
 func (v *Store) SetUint64(key []byte, value uint64) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if string(key) == "LastVoteTerm" {
-		v.voteTerm = value
+	if string(key) == voteTermKey {
+		v.pendingVoteTerm = value
 		return nil
 	}
 	if value <= 1 {
-		return nil
+		return nil // see Resume
 	}
-	_ = v.store(record{value, v.stored.VoteTerm, v.stored.Candidate})
+	_ = v.store(record{Term: value, VoteTerm: v.stored.VoteTerm, Candidate: v.stored.Candidate})
 	return nil
 }
 
-// Set stores both halves of a vote in one write. Stored apart, a crash between
-// them would turn an old vote into one of the new term.
+// Set implements raft.StableStore. It stores the candidate and the vote's term in one write. If they were stored apart,
+// a crash in between would turn an old vote into a vote of the new term.
 func (v *Store) Set(_, candidate []byte) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.store(record{v.stored.Term, v.voteTerm, string(candidate)})
+	return v.store(record{Term: v.stored.Term, VoteTerm: v.pendingVoteTerm, Candidate: string(candidate)})
 }
 
+// GetUint64 implements raft.StableStore. It returns the current term, or the term of the last vote.
 func (v *Store) GetUint64(key []byte) (uint64, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if string(key) == "LastVoteTerm" {
+	if string(key) == voteTermKey {
 		return v.stored.VoteTerm, nil
 	}
 	return v.stored.Term, nil
 }
 
+// Get implements raft.StableStore. It returns the candidate of the last vote, or nil.
 func (v *Store) Get([]byte) ([]byte, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()

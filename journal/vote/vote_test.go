@@ -24,7 +24,14 @@ func TestVoteIsStoredWholeOrNotAtAll(t *testing.T) {
 	v, err := Open(d, "/", nil)
 	must(t, err)
 	vote := func(term uint64, candidate string) {
-		must(t, errors.Join(v.SetUint64([]byte("CurrentTerm"), term), v.SetUint64([]byte("LastVoteTerm"), term), v.Set([]byte("LastVoteCand"), []byte(candidate))))
+		must(
+			t,
+			errors.Join(
+				v.SetUint64([]byte("CurrentTerm"), term),
+				v.SetUint64([]byte("LastVoteTerm"), term),
+				v.Set([]byte("LastVoteCand"), []byte(candidate)),
+			),
+		)
 	}
 	vote(2, "a")
 	d.SetHook(func(op, _ string) error {
