@@ -1,13 +1,3 @@
-// Package snapshot keeps checkpoints of the world in Pebble.
-//
-// A checkpoint is a directory, checkpoints/<id>/, with a whole Pebble store and a
-// CHECKPOINT file that gives its place in the log and the size and CRC32C of each
-// other file. It is built under another name and published by one rename.
-// Checkpoints share their unchanged tables through hard links. So that one bad sector
-// cannot damage them all, each has a twin: the same files again, in twins/checkpoints/<id>/.
-//
-// The store that the server works on, in scratch/, is remade from a checkpoint at
-// every start, so nothing in it has to survive a crash.
 package snapshot
 
 import (
@@ -33,23 +23,24 @@ const (
 	damagedSuffix = ".damaged"
 )
 
-// Checkpoint describes one published checkpoint.
+// Checkpoint is the description of one published checkpoint, which its CHECKPOINT file holds.
 type Checkpoint struct {
-	ID       string          `json:"-"`
+	ID       string          `json:"-"` // the name of its directory
 	Position replay.Position `json:"position"`
-	Hash     string          `json:"hash"`
-	Head     []byte          `json:"head"`
-	ColdRows int64           `json:"cold_rows"` // at most; only those that the filter covers
-	// HotEntries counts, at most, the versions and deletions of hot rows that a load has to read.
+	Hash     string          `json:"hash"` // the state hash
+	Head     []byte          `json:"head"` // the part of the world's state that is not in rows
+	// ColdRows is an upper bound on the number of cold rows that the Bloom filter covers.
+	ColdRows int64 `json:"cold_rows"`
+	// HotEntries is an upper bound on the versions and deletions of hot rows that a load has to read.
 	HotEntries int64 `json:"hot_entries"`
-	// RewrittenMicros is the time before which nothing that was deleted is left in its files. It is 0 if that is unknown.
+	// RewrittenMicros says that nothing which was deleted before this time is left in the files. It is 0 if unknown.
 	RewrittenMicros int64 `json:"rewritten_micros,omitempty"`
-	// Received marks one that came from another node, and so may be ahead of this node's journal.
+	// Received is set if the checkpoint came from another node, and so may be ahead of this node's journal.
 	Received bool   `json:"received,omitempty"`
 	Files    []File `json:"files"`
 }
 
-// IsBase reports whether a timeline begins with the checkpoint. Any other comes after an epoch entry.
+// IsBase reports whether a timeline begins with the checkpoint. Every other checkpoint comes after an epoch entry.
 func (c *Checkpoint) IsBase() bool { return c.Position.Epoch == 0 && c.Position.Timeline != "" }
 
 // File is one file of a checkpoint.
@@ -69,53 +60,57 @@ func (c *Checkpoint) Bytes() (total int64) {
 	return total
 }
 
-// Shelf is the checkpoints of one data directory.
+// Shelf is the folder of checkpoints in one data directory.
 type Shelf struct {
 	FS      disk.FS
 	DataDir string
 }
 
-func (s Shelf) dir() string { return filepath.Join(s.DataDir, Dir) }
+func (cs Shelf) dir() string { return filepath.Join(cs.DataDir, Dir) }
 
 // Path returns the directory of a checkpoint.
-func (s Shelf) Path(id string) string { return filepath.Join(s.dir(), id) }
+func (cs Shelf) Path(id string) string { return filepath.Join(cs.dir(), id) }
 
-func (s Shelf) ownNames() ([]string, error) {
-	names, err := s.FS.List(s.dir())
+// listOwn returns the names in the folder, without those that only the twins' folder has.
+func (cs Shelf) listOwn() ([]string, error) {
+	names, err := cs.FS.List(cs.dir())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	return names, err
 }
 
-// names lists the shelf and its twins together, since either may have lost a checkpoint.
-func (s Shelf) names() ([]string, error) {
-	own, err := s.ownNames()
-	twins, twinsErr := s.Twins().ownNames()
+// listWithTwins returns the names in the folder and in the twins' folder, since either may have lost a checkpoint.
+func (cs Shelf) listWithTwins() ([]string, error) {
+	own, err := cs.listOwn()
+	twins, twinsErr := cs.Twins().listOwn()
 	names := append(own, twins...)
 	slices.Sort(names)
 	return slices.Compact(names), errors.Join(err, twinsErr)
 }
 
 // IDs returns the ids of the published checkpoints, newest first.
-func (s Shelf) IDs() ([]string, error) {
-	names, err := s.names()
+func (cs Shelf) IDs() ([]string, error) {
+	names, err := cs.listWithTwins()
 	ids := slices.DeleteFunc(names, func(name string) bool { return strings.Trim(name, "0123456789") != "" })
+	// The ids are numbers, so a longer one is newer.
 	slices.SortFunc(ids, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(b, a)) })
 	return ids, err
 }
 
-// Read returns a checkpoint's description, from its twin if need be.
-func (s Shelf) Read(id string) (*Checkpoint, error) {
+// Read returns a checkpoint's description, from the twin if the first copy is damaged.
+func (cs Shelf) Read(id string) (*Checkpoint, error) {
 	c := &Checkpoint{ID: id}
-	pair := disk.Pair{FS: s.FS, DataDir: s.DataDir, Name: filepath.Join(Dir, id, metaFile)}
-	path := filepath.Join(s.Path(id), metaFile)
+	pair := disk.Pair{FS: cs.FS, DataDir: cs.DataDir, Name: filepath.Join(Dir, id, metaFile)}
+	path := filepath.Join(cs.Path(id), metaFile)
 	if err := pair.Read(c); err != nil {
 		return nil, disk.AsDamage(path, err)
 	}
 	return c, c.checkNames(path)
 }
 
+// checkNames returns damage if the description names a file that would lie outside the checkpoint's directory, or would
+// replace CHECKPOINT. The path is used only in the error.
 func (c *Checkpoint) checkNames(path string) error {
 	for _, f := range c.Files {
 		if !filepath.IsLocal(f.Name) || filepath.Base(f.Name) != f.Name || f.Name == metaFile {
@@ -126,40 +121,41 @@ func (c *Checkpoint) checkNames(path string) error {
 }
 
 // List returns the checkpoints whose description can be read, newest first.
-func (s Shelf) List() ([]*Checkpoint, error) {
-	ids, err := s.IDs()
+func (cs Shelf) List() ([]*Checkpoint, error) {
+	ids, err := cs.IDs()
 	var list []*Checkpoint
 	for _, id := range ids {
-		if c, err := s.Read(id); err == nil {
+		if c, err := cs.Read(id); err == nil {
 			list = append(list, c)
 		}
 	}
 	return list, err
 }
 
-// Check compares a checkpoint's own files with its description. It reads tables only
-// up to budget bytes in all; Pebble checks the blocks of the rest as they are used.
-func (s Shelf) Check(c *Checkpoint, budget int64) error {
-	checker := Checker{FS: s.FS, Budget: budget}
+// Check compares a checkpoint's files, but not its twin's, with its description. It reads at most budget bytes of
+// tables. Pebble checks the blocks of the other tables as it uses them.
+func (cs Shelf) Check(c *Checkpoint, budget int64) error {
+	checker := Checker{FS: cs.FS, Budget: budget}
 	for _, want := range slices.Backward(c.Files) {
-		if err := checker.Check(filepath.Join(s.Path(c.ID), want.Name), want); err != nil {
+		if err := checker.Check(filepath.Join(cs.Path(c.ID), want.Name), want); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// summer takes the size and checksum of what is written to it.
-type summer File
+// fileSummer is a writer that keeps only the size and the checksum of what is written to it.
+type fileSummer File
 
-func (s *summer) Write(p []byte) (int, error) {
-	s.Size, s.CRC = s.Size+int64(len(p)), disk.Checksum(s.CRC, p)
+func (s *fileSummer) Write(p []byte) (int, error) {
+	s.Size += int64(len(p))
+	s.CRC = disk.Checksum(s.CRC, p)
 	return len(p), nil
 }
 
 // begin makes the directory in which a checkpoint is built, and returns the id that it will have.
-func (s Shelf) begin() (id string, err error) {
-	names, err := s.names()
+func (cs Shelf) begin() (id string, err error) {
+	names, err := cs.listWithTwins()
 	if err != nil {
 		return "", err
 	}
@@ -171,67 +167,69 @@ func (s Shelf) begin() (id string, err error) {
 		}
 	}
 	id = fmt.Sprintf("%06d", last+1)
-	return id, disk.MkdirAll(s.FS, s.Path(id)+partialSuffix)
+	return id, disk.MkdirAll(cs.FS, cs.Path(id)+partialSuffix)
 }
 
-// publish makes a checkpoint, whose files are synced, visible and durable.
-func (s Shelf) publish(c *Checkpoint) error {
-	partial := s.Path(c.ID) + partialSuffix
-	if err := disk.WriteFile(s.FS, filepath.Join(partial, metaFile), disk.Seal(c)); err != nil {
+// publish writes the description of a checkpoint whose other files are synced, and durably gives the directory its
+// final name.
+func (cs Shelf) publish(c *Checkpoint) error {
+	partial := cs.Path(c.ID) + partialSuffix
+	if err := disk.WriteFile(cs.FS, filepath.Join(partial, metaFile), disk.Seal(c)); err != nil {
 		return err
 	}
-	if err := s.FS.SyncDir(partial); err != nil {
+	if err := cs.FS.SyncDir(partial); err != nil {
 		return err
 	}
-	return s.rename(partial, s.Path(c.ID))
+	return cs.rename(partial, cs.Path(c.ID))
 }
 
-func (s Shelf) rename(from, to string) error {
-	if err := s.FS.Rename(from, to); err != nil {
+func (cs Shelf) rename(from, to string) error {
+	if err := cs.FS.Rename(from, to); err != nil {
 		return err
 	}
-	return s.FS.SyncDir(s.dir())
+	return cs.FS.SyncDir(cs.dir())
 }
 
-// Remove deletes a checkpoint and its twin. Each is unpublished first, so a crash leaves no half of one.
-func (s Shelf) Remove(id string) error {
-	for _, shelf := range []Shelf{s.Twins(), s} {
-		if err := shelf.unpublish(id, partialSuffix); err != nil {
+// Remove deletes a checkpoint and its twin. Each is renamed first, so a crash leaves no half of a published checkpoint.
+func (cs Shelf) Remove(id string) error {
+	for _, folder := range []Shelf{cs.Twins(), cs} {
+		if err := folder.unpublish(id, partialSuffix); err != nil {
 			return err
 		}
-		if err := disk.RemoveAll(s.FS, shelf.Path(id)+partialSuffix); err != nil {
+		if err := disk.RemoveAll(cs.FS, folder.Path(id)+partialSuffix); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s Shelf) unpublish(id, suffix string) error {
-	if _, err := s.FS.Stat(s.Path(id)); errors.Is(err, fs.ErrNotExist) {
+// unpublish durably adds a suffix to the name of a checkpoint's directory, if that directory exists.
+func (cs Shelf) unpublish(id, suffix string) error {
+	if _, err := cs.FS.Stat(cs.Path(id)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return s.rename(s.Path(id), s.Path(id)+suffix)
+	return cs.rename(cs.Path(id), cs.Path(id)+suffix)
 }
 
-// SetAside takes a damaged checkpoint and its twin out of use. They stay until RemoveSetAside.
-func (s Shelf) SetAside(id string) error {
-	if err := s.Twins().unpublish(id, damagedSuffix); err != nil {
+// SetAside takes a damaged checkpoint and its twin out of use. Their files stay until RemoveSetAside.
+func (cs Shelf) SetAside(id string) error {
+	if err := cs.Twins().unpublish(id, damagedSuffix); err != nil {
 		return err
 	}
-	return s.unpublish(id, damagedSuffix)
+	return cs.unpublish(id, damagedSuffix)
 }
 
-// RemoveSetAside deletes the damaged checkpoints, which may hold data that has been erased since.
-func (s Shelf) RemoveSetAside() error { return s.removeEach(damagedSuffix) }
+// RemoveSetAside deletes the checkpoints that were set aside, which may hold data that has been erased since.
+func (cs Shelf) RemoveSetAside() error { return cs.removeWithSuffix(damagedSuffix) }
 
 // Sweep deletes the checkpoints that a crash left unfinished.
-func (s Shelf) Sweep() error { return s.removeEach(partialSuffix) }
+func (cs Shelf) Sweep() error { return cs.removeWithSuffix(partialSuffix) }
 
-func (s Shelf) removeEach(suffix string) error {
-	names, err := s.names()
+func (cs Shelf) removeWithSuffix(suffix string) error {
+	names, err := cs.listWithTwins()
 	for _, name := range names {
 		if err == nil && strings.HasSuffix(name, suffix) {
-			err = errors.Join(disk.RemoveAll(s.FS, s.Twins().Path(name)), disk.RemoveAll(s.FS, s.Path(name)))
+			err = errors.Join(disk.RemoveAll(cs.FS, cs.Twins().Path(name)), disk.RemoveAll(cs.FS, cs.Path(name)))
 		}
 	}
 	return err

@@ -10,14 +10,15 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
+// fillTableBytes is the size of rows after which fill begins another table.
 const fillTableBytes = 64 << 20
 
-// fill stores rows that come in runs, each in key order.
+// fill stores the rows that the function produces. They must come in runs, each of which is in key order.
 func (s *Store) fill(rows func(world.RowFunc) error) error {
 	path := filepath.Join(s.dir, "fill.sst")
 	var table *sstable.Writer
-	var last []byte
-	var size int
+	var last []byte // the previous key
+	var size int    // of the rows in table
 	finish := func() (err error) {
 		if table == nil {
 			return nil
@@ -28,19 +29,24 @@ func (s *Store) fill(rows func(world.RowFunc) error) error {
 		if err != nil {
 			return err
 		}
-		return s.explain(s.db.Ingest(context.Background(), []string{path}))
+		return s.asDamage(s.db.Ingest(context.Background(), []string{path}))
 	}
+
 	err := rows(func(key, value []byte) (err error) {
 		hot := key[0] >= world.HotRows
-		if table == nil || size > fillTableBytes || bytes.Compare(key, last) <= 0 || hot && last[0] < world.HotRows {
+		// A table is sorted, and holds either cold rows or hot rows.
+		endsRun := table != nil && (bytes.Compare(key, last) <= 0 || hot && last[0] < world.HotRows)
+		if table == nil || size > fillTableBytes || endsRun {
 			if err := finish(); err != nil {
 				return err
-			} else if table, err = s.newTable(path); err != nil {
+			}
+			table, err = s.newTable(path)
+			if err != nil {
 				return err
 			}
 		}
 		last = append(last[:0], key...)
-		size = size + len(key) + len(value)
+		size += len(key) + len(value)
 		if hot {
 			s.hotEntries++
 		} else if key[0] >= world.SoughtRows {
@@ -51,9 +57,10 @@ func (s *Store) fill(rows func(world.RowFunc) error) error {
 	return errors.Join(err, finish())
 }
 
-// Fill makes a store of the rows that World.Copy gave, and loads their world. Rows returns the head.
-func (s Shelf) Fill(opts Options, rows func(world.RowFunc) (head []byte, err error)) (store *Store, w *world.World, err error) {
-	store, _, err = s.Open(nil, opts)
+// Fill makes a store from the rows that World.Copy produced, such as a backup's, and loads their world. The rows
+// function passes each row to its argument, and returns the world's head.
+func (cs Shelf) Fill(opts Options, rows func(world.RowFunc) ([]byte, error)) (*Store, *world.World, error) {
+	store, _, err := cs.Open(nil, opts)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -62,25 +69,26 @@ func (s Shelf) Fill(opts Options, rows func(world.RowFunc) (head []byte, err err
 		head, err = rows(fn)
 		return err
 	})
-	if err == nil {
-		w, err = world.Load(head, store.scanHot)
-	}
 	if err != nil {
 		return nil, nil, errors.Join(err, store.Close())
 	}
-	store.stored = w.Image()
-	store.rewritten = 0 // an archive's events may delete some of these rows
+	w, err := world.Load(head, store.scanHot)
+	if err != nil {
+		return nil, nil, errors.Join(err, store.Close())
+	}
+	store.storedImage = w.Image()
+	store.rewrittenMicros = 0 // an archive's events may delete some of these rows
 	return store, w, nil
 }
 
-// Rewrite returns a second store with the same rows. Its files have no trace of those that were replaced or deleted,
-// which a compaction does not promise. Nothing may write until one of the two is closed.
+// Rewrite returns a second store with the same rows. Its files have no trace of the rows that were replaced or deleted,
+// which a compaction does not promise. Neither store may be written until one of the two is closed.
 func (s *Store) Rewrite(ctx context.Context) (*Store, error) {
 	dir := scratchDirs[0]
 	if filepath.Base(s.dir) == dir {
 		dir = scratchDirs[1]
 	}
-	fresh, err := s.shelf.open(dir, nil, s.opts)
+	fresh, err := s.checkpoints.openStore(dir, nil, s.opts)
 	if err != nil {
 		return nil, err
 	}
@@ -95,20 +103,11 @@ func (s *Store) Rewrite(ctx context.Context) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(err, fresh.Close())
 	}
-	fresh.stored = s.stored
+	fresh.storedImage = s.storedImage
 	if filter := s.filters.ready.Load(); filter != nil {
 		fresh.filters.ready.Store(filter)
 	} else {
 		fresh.StartFilter()
 	}
 	return fresh, nil
-}
-
-// HasFrozen reports whether a long read has the store.
-func (s *Store) HasFrozen() (has bool) {
-	s.frozen.Range(func(_, _ any) bool {
-		has = true
-		return false
-	})
-	return has
 }

@@ -11,17 +11,18 @@ import (
 )
 
 const (
-	// keysPerWord gives two bytes a key, and about one false positive in 200, when a filter is full.
+	// keysPerWord gives a full filter two bytes for each key, and about one false positive in 200.
 	keysPerWord   = 4
 	minFilterKeys = 1 << 16
 )
 
 var errClosing = errors.New("the store is closing")
 
-// filter is a Bloom filter of cold keys. Nearly every key that a request brings is new,
-// and this says so in one memory access, where Pebble would look into each level.
+// filter is a Bloom filter of the keys of cold rows. Nearly every key that a request brings is new. The filter says so
+// in one memory access, where Pebble would look into each of its levels.
 type filter []atomic.Uint64
 
+// locate returns the word that stands for a key, and the five bits of that word which the key sets.
 func (f filter) locate(key []byte) (word *atomic.Uint64, mask uint64) {
 	h := xxh3.Hash(key)
 	i, _ := bits.Mul64(h, uint64(len(f)))
@@ -30,10 +31,11 @@ func (f filter) locate(key []byte) (word *atomic.Uint64, mask uint64) {
 
 // filters is the filter in use, and the larger one that is being built to replace it.
 type filters struct {
-	ready, next atomic.Pointer[filter]
-	builder     sync.WaitGroup
+	ready, building atomic.Pointer[filter]
+	builder         sync.WaitGroup
 }
 
+// mayHave returns false only if the store certainly has no row with the key.
 func (fs *filters) mayHave(key []byte) bool {
 	f := fs.ready.Load()
 	if f == nil || key[0] < world.SoughtRows {
@@ -44,8 +46,8 @@ func (fs *filters) mayHave(key []byte) bool {
 }
 
 func (fs *filters) add(key []byte) {
-	// In this order: the builder sets ready before it clears next.
-	for _, f := range [...]*filter{fs.next.Load(), fs.ready.Load()} {
+	// The order of these loads matters: the builder sets ready before it clears building, so a new filter is not missed.
+	for _, f := range [...]*filter{fs.building.Load(), fs.ready.Load()} {
 		if f != nil {
 			word, mask := f.locate(key)
 			word.Or(mask)
@@ -56,28 +58,30 @@ func (fs *filters) add(key []byte) {
 // StartFilter builds the filter in the background, so that start-up does not wait for
 // a scan of every key. Until it is ready, reads go to Pebble. It does nothing if the store has a filter.
 func (s *Store) StartFilter() {
-	s.writing.Lock()
-	defer s.writing.Unlock()
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
 	if s.filters.ready.Load() == nil {
 		s.buildFilter()
 	}
 }
 
+// growFilter starts to build a larger filter if the one in use is full.
 func (s *Store) growFilter() {
 	if f := s.filters.ready.Load(); f != nil && s.coldRows > int64(len(*f))*keysPerWord {
 		s.buildFilter()
 	}
 }
 
-// buildFilter runs between writes, so a key is either found by its scan or added by a later write.
+// buildFilter starts to build a filter in the background, unless one is being built. The caller holds writeMu, so each
+// key is either found by the scan or added by a later write.
 func (s *Store) buildFilter() {
-	if s.filters.next.Load() != nil {
+	if s.filters.building.Load() != nil {
 		return
 	}
 	f := make(filter, max(2*s.coldRows, minFilterKeys)/keysPerWord)
-	s.filters.next.Store(&f)
+	s.filters.building.Store(&f)
 	s.filters.builder.Go(func() {
-		defer s.filters.next.Store(nil)
+		defer s.filters.building.Store(nil)
 		err := s.scan([]byte{world.SoughtRows}, []byte{world.HotRows}, func(key, _ []byte) error {
 			select {
 			case <-s.closing:

@@ -12,12 +12,12 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// pebbleFS keeps Pebble's tables on the disk and all its other files in memory.
-// Pebble ends the process when it cannot write its manifest; this way a full disk
-// only fails a checkpoint. It also lets a checkpoint be read without writing to it.
+// pebbleFS is a vfs.FS that keeps Pebble's tables on the disk and all its other files in memory. Pebble ends the
+// process when it cannot write its manifest, but with the manifest in memory a full disk only fails a checkpoint. This
+// also lets a checkpoint be read without writing to it.
 type pebbleFS struct {
-	vfs.FS
-	disk disk.FS
+	vfs.FS // in memory
+	disk   disk.FS
 
 	mu     sync.Mutex
 	tables map[string]File // by path: the size and checksum of each finished table
@@ -38,7 +38,7 @@ func (p *pebbleFS) setTable(path string, f File) {
 	p.tables[path] = f
 }
 
-func (p *pebbleFS) forget(path string) {
+func (p *pebbleFS) forgetTable(path string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.tables, path)
@@ -81,7 +81,7 @@ func (p *pebbleFS) Remove(name string) error {
 	if !isTable(name) {
 		return p.FS.Remove(name)
 	}
-	p.forget(name)
+	p.forgetTable(name)
 	return p.disk.Remove(name)
 }
 
@@ -106,13 +106,13 @@ func (p *pebbleFS) List(dir string) ([]string, error) {
 	return names, err
 }
 
-// tableFile is a table that Pebble reads, or writes from start to end.
+// tableFile is a vfs.File for a table, which Pebble either reads or writes from start to end.
 type tableFile struct {
 	disk.File
-	fs      *pebbleFS // set when writing
-	path    string
-	written summer
-	read    int64
+	fs         *pebbleFS // set when writing
+	path       string
+	written    fileSummer // the size and checksum so far, so that a checkpoint need not read the table again
+	readOffset int64
 }
 
 func (f *tableFile) Write(p []byte) (int, error) {
@@ -123,11 +123,12 @@ func (f *tableFile) Write(p []byte) (int, error) {
 }
 
 func (f *tableFile) Read(p []byte) (int, error) {
-	n, err := f.ReadAt(p, f.read)
-	f.read += int64(n)
+	n, err := f.ReadAt(p, f.readOffset)
+	f.readOffset += int64(n)
 	return n, err
 }
 
+// Close records the size and the checksum of a table that was written, and closes the file.
 func (f *tableFile) Close() error {
 	if f.fs != nil {
 		f.fs.setTable(f.path, File(f.written))
@@ -146,6 +147,7 @@ func (*tableFile) Preallocate(_, _ int64) error { return nil }
 func (*tableFile) Prefetch(_, _ int64) error    { return nil }
 func (*tableFile) Fd() uintptr                  { return vfs.InvalidFd }
 
+// tableInfo implements vfs.FileInfo.
 type tableInfo struct{ fs.FileInfo }
 
 func (tableInfo) DeviceID() vfs.DeviceID { return vfs.DeviceID{} }

@@ -24,6 +24,7 @@ func must(t testing.TB, err error) {
 	}
 }
 
+// rig is a store on a simulated disk, with a world that the test can grow.
 type rig struct {
 	t testing.TB
 	Shelf
@@ -48,7 +49,9 @@ func (r *rig) grow(n int) *Checkpoint {
 	working := r.world.Working()
 	for range n {
 		r.accounts++
-		req := parser.Parse(fmt.Sprintf(`{"key":"%s","ops":[{"op":"create_account","account":"a%d"}]}`, key(r.accounts), r.accounts))
+		req := parser.Parse(
+			fmt.Sprintf(`{"key":"%s","ops":[{"op":"create_account","account":"a%d"}]}`, key(r.accounts), r.accounts),
+		)
 		batch, _, err := working.Execute(&req[0], r.store, nil)
 		must(r.t, err)
 		var tx world.Tx
@@ -141,8 +144,23 @@ func TestDamagedColdRowIsAnErrorAndNeverAMissingKey(t *testing.T) {
 
 func TestDescriptionIsPinned(t *testing.T) {
 	golden.Check(t, "CHECKPOINT2.golden", disk.Seal(Checkpoint{
-		Position: replay.Position{Index: 9, Term: 2, Epoch: 3, EpochTerm: 2, Batch: 6, Seq: 40, TimeMicros: 1, Timeline: "t", Members: []byte{1}, MembersIndex: 1},
-		Hash:     "hash", Head: []byte{2}, ColdRows: 5, RewrittenMicros: 1, Files: []File{{"000004.sst", 100, 7}},
+		Position: replay.Position{
+			Index:        9,
+			Term:         2,
+			Epoch:        3,
+			EpochTerm:    2,
+			Batch:        6,
+			Seq:          40,
+			TimeMicros:   1,
+			Timeline:     "t",
+			Members:      []byte{1},
+			MembersIndex: 1,
+		},
+		Hash:            "hash",
+		Head:            []byte{2},
+		ColdRows:        5,
+		RewrittenMicros: 1,
+		Files:           []File{{"000004.sst", 100, 7}},
 	}))
 }
 
@@ -161,7 +179,7 @@ func FuzzReceive(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		shelf := Shelf{simdisk.New(), "/other"}
 		c, err := shelf.Receive(bytes.NewReader(stream))
-		if names, _ := shelf.names(); err != nil && (len(names) > 0 || bytes.Equal(stream, data)) {
+		if names, _ := shelf.listWithTwins(); err != nil && (len(names) > 0 || bytes.Equal(stream, data)) {
 			t.Fatalf("left %v after %v", names, err)
 		} else if err == nil {
 			load(t, shelf, c)

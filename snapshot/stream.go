@@ -10,30 +10,29 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// maxMetaBytes bounds the description in a stream: room for some 100,000 tables.
+// maxMetaBytes bounds the description in a stream. It leaves room for about 100,000 tables.
 const maxMetaBytes = 16 << 20
 
-// Stream is a checkpoint as one run of bytes, for another directory to Receive:
-//
-//	length of the description 4 | description | each file in turn
+// Stream is a checkpoint as one run of bytes, which another data directory can Receive. The package comment draws it.
 type Stream struct {
 	io.Reader
 	Size int64
-	// OnDamage, if set, hears of a file that is not what the description says.
+	// OnDamage is called, if it is set, when a file does not match the description.
 	OnDamage func(error)
 	files    []disk.File
 }
 
-// checked reads a file of a stream. The receiver would refuse a damaged one, but only the sender can do something about it.
-type checked struct {
+// checkedReader reads one file of a stream, and checks it. The receiver would refuse a damaged file too, but only the
+// sender can repair it.
+type checkedReader struct {
 	io.Reader
 	stream *Stream
 	path   string
-	got    summer
+	got    fileSummer
 	want   File
 }
 
-func (c *checked) Read(p []byte) (int, error) {
+func (c *checkedReader) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
 	_, _ = c.got.Write(p[:n])
 	err = disk.AsDamage(c.path, err)
@@ -46,18 +45,27 @@ func (c *checked) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Stream opens all of a checkpoint's files, so retention cannot take one from under the reader.
-func (s Shelf) Stream(c *Checkpoint) (*Stream, error) {
+// Stream returns a checkpoint as a stream, which the caller closes. It opens all the files at once, so retention cannot
+// delete one before it is read.
+func (cs Shelf) Stream(c *Checkpoint) (*Stream, error) {
 	meta := disk.Seal(c)
-	parts := []io.Reader{bytes.NewReader(binary.LittleEndian.AppendUint32(nil, uint32(len(meta)))), bytes.NewReader(meta)}
-	stream := &Stream{Size: 4 + int64(len(meta)) + c.Bytes()}
+	length := binary.LittleEndian.AppendUint32(nil, uint32(len(meta)))
+	parts := []io.Reader{bytes.NewReader(length), bytes.NewReader(meta)}
+	stream := &Stream{Size: int64(len(length)+len(meta)) + c.Bytes()}
 	for _, file := range c.Files {
-		path := filepath.Join(s.Path(c.ID), file.Name)
-		f, err := s.FS.Open(path)
+		path := filepath.Join(cs.Path(c.ID), file.Name)
+		f, err := cs.FS.Open(path)
 		if err != nil {
 			return nil, errors.Join(disk.AsDamage(path, err), stream.Close())
 		}
-		stream.files, parts = append(stream.files, f), append(parts, &checked{io.NewSectionReader(f, 0, file.Size), stream, path, summer{Name: file.Name}, file})
+		stream.files = append(stream.files, f)
+		parts = append(parts, &checkedReader{
+			Reader: io.NewSectionReader(f, 0, file.Size),
+			stream: stream,
+			path:   path,
+			got:    fileSummer{Name: file.Name},
+			want:   file,
+		})
 	}
 	stream.Reader = io.MultiReader(parts...)
 	return stream, nil
@@ -72,28 +80,32 @@ func (s *Stream) Close() (err error) {
 }
 
 // Receive checks, stores and publishes a streamed checkpoint, in bounded memory.
-func (s Shelf) Receive(r io.Reader) (c *Checkpoint, err error) {
+func (cs Shelf) Receive(r io.Reader) (c *Checkpoint, err error) {
 	c, err = readDescription(r)
 	if err != nil {
 		return nil, err
 	}
 	c.Received = true
-	c.ID, err = s.begin()
+	c.ID, err = cs.begin()
 	if err != nil {
 		return nil, err
 	}
-	dir := s.Path(c.ID) + partialSuffix
-	for i := 0; i < len(c.Files) && err == nil; i++ {
-		err = receiveFile(s.FS, filepath.Join(dir, c.Files[i].Name), c.Files[i], r)
-	}
-	if err == nil {
-		err = s.publish(c)
-	}
-	if err != nil {
-		_ = disk.RemoveAll(s.FS, dir) // Sweep gets what is left
+	dir := cs.Path(c.ID) + partialSuffix
+	if err := cs.receiveFiles(dir, c, r); err != nil {
+		_ = disk.RemoveAll(cs.FS, dir) // if this fails, Sweep removes the rest
 		return nil, err
 	}
 	return c, nil
+}
+
+// receiveFiles stores the files of a stream in dir, and publishes the checkpoint.
+func (cs Shelf) receiveFiles(dir string, c *Checkpoint, r io.Reader) error {
+	for _, file := range c.Files {
+		if err := receiveFile(cs.FS, filepath.Join(dir, file.Name), file, r); err != nil {
+			return err
+		}
+	}
+	return cs.publish(c)
 }
 
 func readDescription(r io.Reader) (*Checkpoint, error) {
@@ -118,7 +130,7 @@ func receiveFile(fsys disk.FS, path string, want File, r io.Reader) error {
 	if err != nil {
 		return err
 	}
-	got := &summer{Name: want.Name}
+	got := &fileSummer{Name: want.Name}
 	_, err = io.CopyN(io.MultiWriter(io.NewOffsetWriter(f, 0), got), r, want.Size)
 	if err == nil {
 		err = f.Sync()
@@ -129,9 +141,10 @@ func receiveFile(fsys disk.FS, path string, want File, r io.Reader) error {
 	return errors.Join(err, f.Close())
 }
 
-// CopyTo copies a checkpoint to another shelf, which may be on another disk.
-func (s Shelf) CopyTo(to Shelf, c *Checkpoint) (*Checkpoint, error) {
-	stream, err := s.Stream(c)
+// CopyTo copies a checkpoint to another data directory, which may be on another disk. It returns the copy's
+// description.
+func (cs Shelf) CopyTo(to Shelf, c *Checkpoint) (*Checkpoint, error) {
+	stream, err := cs.Stream(c)
 	if err != nil {
 		return nil, err
 	}

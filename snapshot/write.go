@@ -14,53 +14,64 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Write stores the rows that changed since the last image, and publishes a checkpoint.
-// After a failure it can be called again, with the same image or a later one.
+// Write stores the rows that have changed since the last image, and publishes a checkpoint at the given position. After
+// a failure it can be called again, with the same image or a later one.
 func (s *Store) Write(image *world.Image, at replay.Position) (*Checkpoint, error) {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	if err := s.absorb(image); err != nil {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	if err := s.storeImage(image); err != nil {
 		return nil, err
 	}
-	if s.rewritten == rewrittenNow {
-		s.rewritten = at.TimeMicros
+	if s.rewrittenMicros == rewrittenNow {
+		s.rewrittenMicros = at.TimeMicros
 	}
-	c := &Checkpoint{Position: at, Hash: image.Hash, Head: image.Head, ColdRows: s.coldRows, HotEntries: s.hotEntries, RewrittenMicros: s.rewritten}
+	c := &Checkpoint{
+		Position:        at,
+		Hash:            image.Hash,
+		Head:            image.Head,
+		ColdRows:        s.coldRows,
+		HotEntries:      s.hotEntries,
+		RewrittenMicros: s.rewrittenMicros,
+	}
 	if err := s.publish(c); err != nil {
 		return nil, fmt.Errorf("publish a checkpoint: %w", err)
 	}
 	return c, nil
 }
 
-// Spill is Write without the publishing. It lets a long replay evict its cold rows.
+// Spill stores the changed rows as Write does, but publishes no checkpoint. It lets a long replay evict its cold rows
+// from memory.
 func (s *Store) Spill(image *world.Image) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	s.rewritten = max(s.rewritten, 0) // later events may delete some of these rows
-	return s.absorb(image)
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	s.rewrittenMicros = max(s.rewrittenMicros, 0) // later events may delete some of these rows
+	return s.storeImage(image)
 }
 
-func (s *Store) absorb(image *world.Image) error {
+// storeImage brings Pebble's rows up to an image, and then grows the filter and compacts if they need it.
+func (s *Store) storeImage(image *world.Image) error {
 	if err := s.ingest(image); err != nil {
 		return fmt.Errorf("write a checkpoint: %w", err)
 	}
-	s.stored = image.Hot()
+	s.storedImage = image.Hot()
 	s.growFilter()
 	s.compactHot(image.HotRows())
 	return nil
 }
 
-// minDeadEntries are not worth a compaction.
+// minDeadEntries is the number of old versions and deletions of hot rows that is too small to be worth a compaction.
 var minDeadEntries int64 = 200_000
 
-// compactHot drops the old versions and deletions of hot rows once they are a quarter of the rows.
-// A start reads them all, and Pebble would keep those of a million hibernated accounts for long.
+// compactHot drops the old versions and deletions of hot rows once they outnumber a quarter of the live rows plus
+// minDeadEntries. A start reads them all, and Pebble by itself would keep the deletions of a million hibernated
+// accounts for a long time.
 func (s *Store) compactHot(rows int64) {
 	if s.hotEntries < rows+rows/4+minDeadEntries {
 		return
 	}
 	if err := s.db.Compact(context.Background(), []byte{world.HotRows}, []byte{0xff}, false); err != nil {
-		s.opts.Logger.Warn("cannot compact the checkpoint store; the next start will be slower", "error", disk.Explain(s.explain(err)))
+		s.opts.Logger.Warn("cannot compact the checkpoint store; the next start will be slower",
+			"error", disk.Explain(s.asDamage(err)))
 		return
 	}
 	s.hotEntries = rows
@@ -71,7 +82,7 @@ func (s *Store) compactHot(rows int64) {
 func (s *Store) ingest(image *world.Image) (err error) {
 	var paths []string
 	var table *sstable.Writer
-	var cold bool
+	var cold bool // whether table holds cold rows
 	finish := func() (err error) {
 		if table != nil {
 			err = table.Close()
@@ -79,7 +90,8 @@ func (s *Store) ingest(image *world.Image) (err error) {
 		}
 		return err
 	}
-	err = image.Changes(s.stored, func(key, value []byte, deleted bool) (err error) {
+
+	err = image.Changes(s.storedImage, func(key, value []byte, deleted bool) (err error) {
 		if isCold := key[0] < world.HotRows; table == nil || cold != isCold {
 			if err := finish(); err != nil {
 				return err
@@ -104,8 +116,9 @@ func (s *Store) ingest(image *world.Image) (err error) {
 		return table.Set(key, value)
 	})
 	err = errors.Join(err, finish())
+
 	if err == nil && len(paths) > 0 {
-		err = s.explain(s.db.Ingest(context.Background(), paths))
+		err = s.asDamage(s.db.Ingest(context.Background(), paths))
 	}
 	for _, path := range paths {
 		_ = s.fs.Remove(path) // Pebble has moved it, unless something failed
@@ -118,27 +131,30 @@ func (s *Store) newTable(path string) (*sstable.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	f = vfs.NewSyncingFile(f, vfs.SyncingFileOptions{BytesPerSync: s.options.BytesPerSync})
-	return sstable.NewWriter(objstorageprovider.NewFileWritable(f), s.options.MakeWriterOptions(0, s.db.TableFormat())), nil
+	f = vfs.NewSyncingFile(f, vfs.SyncingFileOptions{BytesPerSync: s.pebbleOpts.BytesPerSync})
+	opts := s.pebbleOpts.MakeWriterOptions(0, s.db.TableFormat())
+	return sstable.NewWriter(objstorageprovider.NewFileWritable(f), opts), nil
 }
 
+// publish makes a checkpoint of the store's current files, and fills in c.ID and c.Files.
 func (s *Store) publish(c *Checkpoint) (err error) {
-	c.ID, err = s.shelf.begin()
+	c.ID, err = s.checkpoints.begin()
 	if err != nil {
 		return err
 	}
-	dir := s.shelf.Path(c.ID) + partialSuffix
+	dir := s.checkpoints.Path(c.ID) + partialSuffix
 	defer func() {
 		names, _ := s.fs.List(dir)
 		for _, name := range names {
-			s.fs.forget(filepath.Join(dir, name))
+			s.fs.forgetTable(filepath.Join(dir, name))
 		}
-		_ = s.fs.RemoveAll(dir) // in memory
+		_ = s.fs.RemoveAll(dir) // this removes only the files that are in memory
 		if err != nil {
-			_ = disk.RemoveAll(s.shelf.FS, dir) // Sweep gets what is left
+			_ = disk.RemoveAll(s.checkpoints.FS, dir) // if this fails, Sweep removes the rest
 		}
 	}()
-	// This links the tables on disk, and leaves the other files in memory.
+
+	// Pebble links the tables on the disk, and copies its other files in memory.
 	if err := s.db.Checkpoint(dir); err != nil {
 		return err
 	}
@@ -153,9 +169,11 @@ func (s *Store) publish(c *Checkpoint) (err error) {
 		}
 		c.Files = append(c.Files, f)
 	}
-	return s.shelf.publish(c)
+	return s.checkpoints.publish(c)
 }
 
+// persist writes one file of a new checkpoint from memory to the disk, and returns its description. A table is on the
+// disk already.
 func (s *Store) persist(path string) (File, error) {
 	if isTable(path) {
 		return s.fs.table(path), nil
@@ -164,5 +182,6 @@ func (s *Store) persist(path string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	return File{filepath.Base(path), int64(len(data)), disk.Checksum(0, data)}, disk.WriteFile(s.shelf.FS, path, data)
+	file := File{Name: filepath.Base(path), Size: int64(len(data)), CRC: disk.Checksum(0, data)}
+	return file, disk.WriteFile(s.checkpoints.FS, path, data)
 }
