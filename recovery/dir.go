@@ -1,5 +1,3 @@
-// Package recovery opens, checks and repairs data directories. The server's start
-// and worldctl's offline commands share one path: a checkpoint, then replay.
 package recovery
 
 import (
@@ -10,7 +8,6 @@ import (
 	"io/fs"
 	"log/slog"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/worlddb/worldd/internal/system/disk"
@@ -23,17 +20,20 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Options say where a data directory is, and who hears of the work on it.
+// Options say where a data directory is, and who is notified of the work on it.
 type Options struct {
-	Dir      string
-	FS       disk.FS // the real one by default
-	Logger   *slog.Logger
-	Journal  journal.Options
-	OnDamage func(error) // hears of damage to the checkpoint in use, after it has been loaded
+	Dir     string
+	FS      disk.FS // the real file system by default
+	Logger  *slog.Logger
+	Journal journal.Options
+	// OnDamage, if set, is called when the checkpoint in use turns out to be damaged after it has been loaded.
+	OnDamage func(error)
 	// MakeRoom, if set, may delete old files from the directory that Start has opened, before anything is written there.
 	MakeRoom func(*Dir)
+	// Progress, if set, is called as the work advances. The total is 0 for a stage whose length is not known.
 	Progress func(stage string, done, total int64)
-	// Vault fills in the blobs that Postgres has. Replay never needs it; an audit of those blobs, and Request.Into, do.
+	// Vault, if set, fills in the sleepers' blobs that have left the data directory. Replay never needs it. An audit of
+	// those blobs does, and so does Request.Into.
 	Vault func([]*world.Sleeper) error
 }
 
@@ -58,7 +58,7 @@ type Dir struct {
 
 	identityMu sync.Mutex
 	identity   Identity
-	// identityDamage is set if the directory is being read as a single node's, for want of its identity.
+	// identityDamage is set if the identity could not be read. The directory is then read as a single node's.
 	identityDamage error
 	lock           io.Closer
 }
@@ -68,7 +68,8 @@ var (
 	errInUse   = errors.New("in use by a running worldd or worldctl")
 )
 
-func lock(opts Options) (*Dir, error) {
+// lockDir takes a data directory's lock, and reads nothing in it.
+func lockDir(opts Options) (*Dir, error) {
 	d := &Dir{Options: opts, Shelf: snapshot.Shelf{FS: opts.FS, DataDir: opts.Dir}}
 	var err error
 	d.lock, err = opts.FS.Lock(opts.Dir)
@@ -81,9 +82,10 @@ func lock(opts Options) (*Dir, error) {
 	return d, err
 }
 
-// CheckFree returns an error if another process has the data directory.
+// CheckFree returns an error if another process holds a data directory's lock. It ignores any other failure to take the
+// lock.
 func CheckFree(dir string) error {
-	d, err := lock(Options{Dir: dir}.withDefaults())
+	d, err := lockDir(Options{Dir: dir}.withDefaults())
 	if errors.Is(err, errInUse) {
 		return err
 	}
@@ -97,16 +99,17 @@ func (d *Dir) path(name string) string { return filepath.Join(d.Dir, name) }
 
 func (d *Dir) journalTwins() string { return filepath.Join(d.Dir, disk.TwinDir, "journal") }
 
-// begin empties the directory for work that finish completes.
-func (d *Dir) begin(work string) error {
+// beginFilling marks the directory as unfinished, and empties it for work that finishFilling completes.
+func (d *Dir) beginFilling(work string) error {
 	if err := d.writeIdentity(Identity{Unfinished: work}); err != nil {
 		return err
 	}
 	return d.clear()
 }
 
+// clear durably removes the worldFiles.
 func (d *Dir) clear() error {
-	for _, name := range contents {
+	for _, name := range worldFiles {
 		if err := disk.RemoveAll(d.FS, d.path(name)); err != nil {
 			return err
 		}
@@ -114,77 +117,85 @@ func (d *Dir) clear() error {
 	return d.FS.SyncDir(d.Dir)
 }
 
-// finish gives the directory a vote and a journal that begins at first with the entries.
-func (d *Dir) finish(timeline string, first uint64, entries ...journal.Entry) error {
+// finishFilling gives the directory a vote and a journal whose first index is first. It then writes the identity, which
+// makes the directory count as a world.
+func (d *Dir) finishFilling(timeline string, first uint64, entries ...journal.Entry) error {
 	if err := vote.Create(d.FS, d.Dir); err != nil {
 		return err
 	}
-	if err := journal.Create(d.FS, d.path("journal"), first, entries, journal.Options{SegmentBytes: d.Options.Journal.SegmentBytes, TwinDir: d.journalTwins()}); err != nil {
+	opts := journal.Options{SegmentBytes: d.Options.Journal.SegmentBytes, TwinDir: d.journalTwins()}
+	if err := journal.Create(d.FS, d.path("journal"), first, entries, opts); err != nil {
 		return err
 	}
 	return d.writeIdentity(Identity{Timeline: timeline})
 }
 
-// create makes a standalone world, or a blank directory that a cluster will fill.
-func (d *Dir) create(blank bool) error {
-	if err := d.begin(creating); err != nil {
-		return err
-	}
-	if blank {
-		return d.finish("", 1)
-	}
-	return d.finish(replay.NewTimeline(), 1, journal.Entry{Index: 1, Term: 1, Type: replay.TypeMembers, Data: standalone})
-}
-
-var standalone = raftconf.Members{raftconf.Standalone}.Encode()
+// standaloneMembers is the encoded configuration of a world that is not in a cluster.
+var standaloneMembers = raftconf.Members{raftconf.Standalone}.Encode()
 
 // Open locks a data directory and reads its journal. It changes nothing.
 func Open(opts Options) (*Dir, error) { return open(opts.withDefaults(), nil) }
 
+// open locks a data directory and opens its files. If the directory holds no world, it calls create, or fails if create
+// is nil.
 func open(opts Options, create func(*Dir) error) (*Dir, error) {
-	d, err := lock(opts)
+	d, err := lockDir(opts)
 	if err != nil {
 		return nil, err
 	}
-	err = d.readIdentity()
-	switch {
-	case disk.IsDamage(err) && create == nil:
-		d.identityDamage = err
-		d.identity = Identity{}
-		err = nil
-	case disk.IsDamage(err):
-		err = d.salvage(err)
-	case !errors.Is(err, errNoWorld):
-	case d.identity.Unfinished == restoring:
-		err = fmt.Errorf("%s holds a recovery that was interrupted: run that worldctl recover again", d.Dir)
-	case create == nil:
-		err = fmt.Errorf("%s holds no world: check --data", d.Dir)
-	default:
-		err = create(d)
+	if err := d.identify(create); err != nil {
+		return nil, errors.Join(err, d.lock.Close())
 	}
-	if err == nil {
-		d.Ledger, err = replay.OpenLedger(d.FS, d.Dir)
-	}
-	if err == nil {
-		opts.Journal.TwinDir = d.journalTwins()
-		if room, err := retention.Measure(d.FS, d.Dir, 0); err == nil && opts.Journal.SegmentBytes == 0 {
-			opts.Journal.SegmentBytes = room.SegmentBytes()
-		}
-		d.Journal, err = journal.Open(d.FS, d.path("journal"), opts.Journal)
-	}
-	if err != nil {
+	if err := d.openHistory(opts.Journal); err != nil {
 		return nil, errors.Join(err, d.lock.Close())
 	}
 	return d, nil
 }
 
-// salvage adds the next step to damage that leaves the world itself intact.
-func (d *Dir) salvage(damage error) error {
-	return fmt.Errorf("%w\nThe world does not depend on that file. To copy a single node's to a new directory: worldctl recover --from checkpoint --data %s --into NEW", damage, d.Dir)
+// identify reads the identity, or calls create if the directory holds no world. Only the server passes create, and only
+// the server is stopped by a damaged identity.
+func (d *Dir) identify(create func(*Dir) error) error {
+	err := d.readIdentity()
+	switch {
+	case disk.IsDamage(err) && create == nil:
+		d.identityDamage = err
+		d.identity = Identity{}
+		return nil
+	case disk.IsDamage(err):
+		return d.withSalvageAdvice(err)
+	case !errors.Is(err, errNoWorld):
+		return err
+	case d.identity.Unfinished == workRestore:
+		return fmt.Errorf("%s holds a recovery that was interrupted: run that worldctl recover again", d.Dir)
+	case create == nil:
+		return fmt.Errorf("%s holds no world: check --data", d.Dir)
+	default:
+		return create(d)
+	}
 }
 
-// ownDamage returns the damage to the files that a start needs beside the world.
-func (d *Dir) ownDamage() error {
+// openHistory opens the history files and the journal.
+func (d *Dir) openHistory(opts journal.Options) (err error) {
+	d.Ledger, err = replay.OpenHistoryFiles(d.FS, d.Dir)
+	if err != nil {
+		return err
+	}
+	opts.TwinDir = d.journalTwins()
+	if room, err := retention.Measure(d.FS, d.Dir, 0); err == nil && opts.SegmentBytes == 0 {
+		opts.SegmentBytes = room.SegmentBytes()
+	}
+	d.Journal, err = journal.Open(d.FS, d.path("journal"), opts)
+	return err
+}
+
+// withSalvageAdvice adds the operator's next step to damage that leaves the world itself intact.
+func (d *Dir) withSalvageAdvice(damage error) error {
+	return fmt.Errorf("%w\nThe world does not depend on that file. To copy a single node's to a new directory: "+
+		"worldctl recover --from checkpoint --data %s --into NEW", damage, d.Dir)
+}
+
+// identityOrVoteDamage returns the damage to the two files that a start needs and the world does not depend on.
+func (d *Dir) identityOrVoteDamage() error {
 	_, err := vote.Open(d.FS, d.Dir, nil)
 	return cmp.Or(d.identityDamage, err)
 }
@@ -195,69 +206,4 @@ func (d *Dir) Close() (err error) {
 		err = d.Journal.Close()
 	}
 	return errors.Join(err, d.lock.Close())
-}
-
-// Start opens a data directory for the server. If it holds no world, Start makes one, or with
-// blank leaves that to the cluster. Vet can refuse what was loaded, before anything is changed.
-// The caller closes the store and then the directory.
-func Start(opts Options, blank bool, vet func(Identity, *Loaded) error) (*Dir, *Loaded, error) {
-	opts = opts.withDefaults()
-	if err := disk.MkdirAll(opts.FS, opts.Dir); err != nil {
-		return nil, nil, fmt.Errorf("make the data directory: %w", err)
-	}
-	d, err := open(opts, func(d *Dir) error {
-		if err := vet(Identity{}, &Loaded{State: &replay.State{World: world.New()}}); err != nil {
-			return err
-		}
-		vet = func(Identity, *Loaded) error { return nil }
-		return d.create(blank)
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := d.ownDamage(); err != nil {
-		return nil, nil, errors.Join(d.salvage(err), d.Close())
-	}
-	if d.MakeRoom != nil {
-		d.MakeRoom(d)
-	}
-	l, err := d.load(plan{writeTo: &d.Shelf, checkBytes: startCheckBytes})
-	if err != nil {
-		return nil, nil, errors.Join(err, d.Close())
-	}
-	err = vet(d.identity, l)
-	if err == nil {
-		err = d.resume(l)
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, l.Store.Close(), d.Close())
-	}
-	return d, l, nil
-}
-
-// resume makes what was loaded durable, and clears away what recovery could not use.
-func (d *Dir) resume(l *Loaded) error {
-	// This also gives the identity this release's format, so that an older release refuses the directory at once.
-	found, err := d.MendIdentity()
-	if err != nil {
-		return err
-	}
-	l.Repaired = slices.Concat(l.Repaired, found.Repaired, d.Journal.Covered())
-	if !l.staleLog {
-		d.Journal.SetCommitted(l.State.Index)
-	}
-	if err := d.Journal.StartWriting(); err != nil {
-		return err
-	}
-	if l.staleLog {
-		if err := d.Journal.Reset(l.State.Index + 1); err != nil {
-			return err
-		}
-	}
-	for id := range l.Damaged {
-		if err := d.Shelf.SetAside(id); err != nil {
-			return err
-		}
-	}
-	return errors.Join(d.Shelf.Sweep(), d.Ledger.Sweep())
 }

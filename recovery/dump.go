@@ -8,8 +8,8 @@ import (
 	"github.com/worlddb/worldd/replay"
 )
 
-// Dump gives each journal entry, from shortly before the seq after, with the accept
-// rule's verdict on it. It goes as far as the journal is intact, and changes nothing.
+// Dump calls fn with each journal entry and the accept rule's verdict on it, beginning shortly before the seq after. It
+// goes as far as the journal is intact, and changes nothing.
 func Dump(opts Options, after uint64, fn func(journal.Entry, replay.Verdict, replay.Batch) error) (err error) {
 	d, err := Open(opts)
 	if err != nil {
@@ -20,6 +20,7 @@ func Dump(opts Options, after uint64, fn func(journal.Entry, replay.Verdict, rep
 	if err != nil {
 		return err
 	}
+
 	// The end's seq is not known without a replay, and is needed only as an upper bound.
 	_, last := d.Journal.Bounds()
 	history := replay.History{Journal: d.Journal, End: replay.Position{Index: last, Seq: 1 << 63}}
@@ -30,6 +31,7 @@ func Dump(opts Options, after uint64, fn func(journal.Entry, replay.Verdict, rep
 	if err != nil || after == 0 {
 		at = history.OldestInJournal()
 	}
+
 	entries := d.Journal.NewReader()
 	defer entries.Close()
 	for {
@@ -41,10 +43,10 @@ func Dump(opts Options, after uint64, fn func(journal.Entry, replay.Verdict, rep
 			return err
 		}
 		verdict, batch, err := at.Advance(e)
-		if err == nil {
-			err = fn(e, verdict, batch)
-		}
 		if err != nil {
+			return err
+		}
+		if err := fn(e, verdict, batch); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
 package recovery
 
-// The tests' short histories then take the path of a long one.
+// A low threshold makes the tests' short histories spill their cold rows, as a long history does.
 func init() { spillEvents = 64 }

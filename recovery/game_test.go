@@ -46,7 +46,10 @@ func (s *shop) serve(t *testing.T, dir string) *nodetest.Node {
 	config := archiving(s.disk)
 	config.Dir = dir
 	config.Game = shopRules()
-	config.Stepper = &ticker.Stepper{Now: func() time.Time { return s.now }, OnFault: func(f *sim.Fault) { t.Error(f.Cause) }}
+	config.Stepper = &ticker.Stepper{
+		Now:     func() time.Time { return s.now },
+		OnFault: func(f *sim.Fault) { t.Error(f.Cause) },
+	}
 	return nodetest.Start(t, config)
 }
 
@@ -121,7 +124,8 @@ func TestEverythingGivesAGameWithLootItsOriginalHoldings(t *testing.T) {
 			return spawnSomething(tx)
 		})
 		n.Do("letter", `{"op":"put_doc","account":"b","name":"mail","value":[1]}`)
-		n.Do("gift", `{"op":"move_item","from":"a","to":"new","item":1},{"op":"put_doc","account":"b","name":"mail","value":[1,2]}`)
+		n.Do("gift", `{"op":"move_item","from":"a","to":"new","item":1},`+
+			`{"op":"put_doc","account":"b","name":"mail","value":[1,2]}`)
 		n.Do("prize", fiveGold+`,{"op":"mint","to":"b","currency":"gold","amount":7}],"once":"prize","meta":[0`)
 		mustRevert(t, n, `"account":"b","since":"2001-01-01T00:00:00Z"`)
 		play(t, n, fiveGold, func(tx *world.Txn) error { return tx.Despawn(loot) })
@@ -132,7 +136,15 @@ func TestEverythingGivesAGameWithLootItsOriginalHoldings(t *testing.T) {
 	}
 	mustSubmit(t, r.Node, r.disk, restorelist.EverythingFile)
 	r.expectOriginal(t)
-	mustSubmit(t, r.Node, r.disk, restorelist.EverythingFile, restorelist.LeftOutFile, restorelist.ReceiptsFile, restorelist.HeldFile)
+	mustSubmit(
+		t,
+		r.Node,
+		r.disk,
+		restorelist.EverythingFile,
+		restorelist.LeftOutFile,
+		restorelist.ReceiptsFile,
+		restorelist.HeldFile,
+	)
 	r.expectOriginal(t)
 }
 

@@ -1,14 +1,8 @@
 package recovery
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
-	"path/filepath"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/replay"
@@ -18,45 +12,45 @@ import (
 
 const identityFile = "identity"
 
-// Identity makes a directory a data directory, and says whose it is.
+// Identity is the content of the identity file, which marks a directory as a data directory and says whose it is.
 type Identity struct {
-	// Unfinished names the work that is filling the directory. Until it is empty, nothing there counts.
+	// Unfinished names the work that is filling the directory. While it is set, nothing in the directory counts.
 	Unfinished string `json:"unfinished,omitempty"`
 
-	// Timeline is known here before the log tells it, so a checkpoint or a peer of another world is noticed.
+	// Timeline is known from here before the journal is read, so a checkpoint or a peer of another world is noticed.
 	Timeline string `json:"timeline,omitempty"`
 
-	// The rest is empty unless the node is in a cluster.
+	// Node is the node's id. It and the fields below are empty unless the node is in a cluster.
 	Node raftconf.ID `json:"node,omitempty"`
 	// Cluster tells apart clusters that grew from copies of one directory.
 	Cluster string `json:"cluster,omitempty"`
-	Members string `json:"members,omitempty"` // as last committed, for a rebuild that cannot read the log
-	// Growing is set on a node with data, until it has seen that all its new peers have none.
-	Growing bool   `json:"growing,omitempty"`
-	Peers   string `json:"peers,omitempty"` // the --peers that it was last started with
-	// Joined is set once a committed configuration, the one at JoinedIndex, has this node.
+	// Members is the last committed membership, for a rebuild that cannot read the journal.
+	Members string `json:"members,omitempty"`
+	// Growing is set on a node that has data, until it has seen that none of its new peers has any.
+	Growing bool `json:"growing,omitempty"`
+	// Peers is the value of --peers that the node was last started with.
+	Peers string `json:"peers,omitempty"`
+	// Joined is set once a committed configuration includes this node. JoinedIndex is that configuration's index.
 	Joined      bool   `json:"joined,omitempty"`
 	JoinedIndex uint64 `json:"joined_index,omitempty"`
 }
 
+// These are the values of Identity.Unfinished.
 const (
-	creating  = "create"
-	restoring = "restore"
+	workCreate  = "create"
+	workRestore = "restore"
 )
 
-// contents are what making a world creates, and all that an unfinished attempt may lose.
-var contents = []string{"journal", snapshot.Dir, "scratch", "scratch.next", "vote", replay.LedgerDir, disk.TwinDir}
-
-const (
-	setAsidePrefix = "set-aside-"
-	setAsideTime   = "20060102T150405.000"
-)
+// worldFiles are the files and folders that making a world creates, besides the identity. They are all that is deleted
+// when an unfinished attempt is cleared away.
+var worldFiles = []string{"journal", snapshot.Dir, "scratch", "scratch.next", "vote", replay.LedgerDir, disk.TwinDir}
 
 func (d *Dir) identityFiles() disk.Pair {
 	return disk.Pair{FS: d.FS, DataDir: d.Dir, Name: identityFile}
 }
 
-// readIdentity returns errNoWorld only if a world can be made here without harm to anything.
+// readIdentity sets d.identity. It returns errNoWorld only if a world can be made in the directory without overwriting
+// anything of value.
 func (d *Dir) readIdentity() error {
 	err := d.identityFiles().Read(&d.identity)
 	if !errors.Is(err, fs.ErrNotExist) {
@@ -65,9 +59,10 @@ func (d *Dir) readIdentity() error {
 		}
 		return err
 	}
-	for _, name := range contents {
+	for _, name := range worldFiles {
 		if _, err := d.FS.Stat(d.path(name)); err == nil {
-			return disk.Damaged(d.path(identityFile), "the file is missing, though %s is there; if this is not worldd's directory, give another --data", name)
+			return disk.Damaged(d.path(identityFile), "the file is missing, though %s is there; "+
+				"if this is not worldd's directory, give another --data", name)
 		}
 	}
 	return errNoWorld
@@ -92,7 +87,8 @@ func (d *Dir) UpdateIdentity(change func(*Identity)) error {
 	return d.writeIdentity(id)
 }
 
-// MendIdentity writes the identity's files again if they do not hold it, and returns their damage.
+// MendIdentity rewrites the identity file and its twin unless they hold the current identity. It returns the damage
+// that they had.
 func (d *Dir) MendIdentity() (disk.Findings, error) {
 	d.identityMu.Lock()
 	defer d.identityMu.Unlock()
@@ -103,71 +99,11 @@ func (d *Dir) writeIdentity(id Identity) (err error) {
 	if id.Unfinished == "" {
 		err = d.identityFiles().Write(id)
 	} else {
-		// A twin without the first file would pass for what is left of a world.
+		// No twin yet: it is written first, and a crash after that would leave what looks like the remains of a world.
 		err = disk.Replace(d.FS, d.path(identityFile), disk.Seal(id))
 	}
 	if err == nil {
 		d.identity = id
 	}
 	return err
-}
-
-// MayRebuildUnasked reports whether a data directory is known to be a cluster node's, and has no old data set aside.
-// Such data means that a rebuild has not helped, or that nobody has looked into it.
-func MayRebuildUnasked(opts Options) bool {
-	d := &Dir{Options: opts.withDefaults()}
-	if d.readIdentity() != nil || d.identity.Node == "" {
-		return false
-	}
-	names, err := d.FS.List(d.Dir)
-	return err == nil && !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, setAsidePrefix) })
-}
-
-// RemoveSetAside deletes the old data of the rebuilds before a time, which may hold accounts that have been erased since.
-func (d *Dir) RemoveSetAside(before time.Time) error {
-	names, err := d.FS.List(d.Dir)
-	for _, name := range names {
-		at, parseErr := time.Parse(setAsidePrefix+setAsideTime, name)
-		if parseErr == nil && at.Before(before) {
-			err = errors.Join(err, disk.RemoveAll(d.FS, d.path(name)))
-		}
-	}
-	return err
-}
-
-// SetAside moves a directory's world into a folder inside it, if allow agrees, so that the
-// next start finds none. It needs nothing there to be intact, and deletes nothing.
-func SetAside(opts Options, allow func(Identity) error) (err error) {
-	opts = opts.withDefaults()
-	if err := disk.MkdirAll(opts.FS, opts.Dir); err != nil {
-		return err
-	}
-	d, err := lock(opts)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, d.Close()) }()
-	if err := d.readIdentity(); errors.Is(err, errNoWorld) {
-		return nil
-	}
-	if err := allow(d.identity); err != nil {
-		return err
-	}
-	aside := d.path(setAsidePrefix + time.Now().UTC().Format(setAsideTime))
-	if err := disk.MkdirAll(d.FS, aside); err != nil {
-		return err
-	}
-	// The twins go last: what a crash leaves until then is still the old node, or is refused.
-	for _, name := range append([]string{identityFile}, contents...) {
-		err := d.FS.Rename(d.path(name), filepath.Join(aside, name))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		err = cmp.Or(err, d.FS.SyncDir(aside), d.FS.SyncDir(d.Dir))
-		if err != nil {
-			return fmt.Errorf("set the old data aside: %w", err)
-		}
-	}
-	d.Logger.Warn("set the old data aside; delete it once the node is ready, and start without --rebuild from now on", "path", aside)
-	return nil
 }

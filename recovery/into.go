@@ -14,19 +14,20 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// baseIndex is where a new timeline's log begins. It is not 1, which Raft would send to
-// a new node as if it were the whole history before it.
+// baseIndex is the index of the checkpoint with which a new timeline begins. It is not 1, because Raft would then send
+// a new node the log as if that were the whole history.
 const baseIndex = 2
 
-// into has fill make a new directory. After a failure or a dry run it is empty again.
-func (d *Dir) into(req Request, fill func(target *Dir) (Report, error)) (report Report, err error) {
-	target, err := d.claim(req.Into)
+// fillNewDir claims req.Into, calls fill to write a checkpoint there, and completes the directory. After a failure or a
+// dry run, the directory is empty again.
+func (d *Dir) fillNewDir(req Request, fill func(target *Dir) (Report, error)) (report Report, err error) {
+	target, err := d.claimTarget(req.Into)
 	if err != nil {
 		return report, err
 	}
 	defer func() {
-		if (err != nil || req.DryRun) && target.lists().Remove() == nil && target.clear() == nil {
-			_ = d.FS.Remove(target.path(identityFile)) // if it stays, it says that the work is unfinished
+		if err != nil || req.DryRun {
+			target.abandon()
 		}
 		err = errors.Join(err, target.Close())
 	}()
@@ -34,34 +35,51 @@ func (d *Dir) into(req Request, fill func(target *Dir) (Report, error)) (report 
 	if err != nil || req.DryRun {
 		return report, err
 	}
+
 	// The source's checkpoint was copied here only to build on.
 	ids, err := target.Shelf.IDs()
-	for i := 0; err == nil && i < len(ids); i++ {
-		if ids[i] != report.Written {
-			err = target.Shelf.Remove(ids[i])
-		}
-	}
 	if err != nil {
 		return report, err
 	}
-	return report, target.finish(report.Timeline, baseIndex+1)
+	for _, id := range ids {
+		if id == report.Written {
+			continue
+		}
+		if err := target.Shelf.Remove(id); err != nil {
+			return report, err
+		}
+	}
+	return report, target.finishFilling(report.Timeline, baseIndex+1)
 }
 
-func (d *Dir) lists() restorelist.Dir { return restorelist.Dir{FS: d.FS, Path: d.Dir} }
+// abandon empties a directory that was being filled. The identity goes last, so that whatever cannot be removed stays
+// marked as unfinished.
+func (d *Dir) abandon() {
+	if d.restoreLists().Remove() == nil && d.clear() == nil {
+		_ = d.FS.Remove(d.path(identityFile))
+	}
+}
 
-// adopt makes a world the base of a new timeline, and lists the entries that it leaves out.
-// The old history cannot have issued ids beyond those that are taken.
-func (d *Dir) adopt(l *Loaded, entries replay.Entries, taken world.IDs, holdTimers bool, report *Report) (err error) {
+func (d *Dir) restoreLists() restorelist.Dir { return restorelist.Dir{FS: d.FS, Path: d.Dir} }
+
+// startTimeline writes a loaded world to d as the base of a new timeline, and writes the restore lists for the entries
+// that it leaves out. The old history has issued no id above those in issued, and the new timeline goes on from there.
+func (d *Dir) startTimeline(
+	l *Loaded, entries replay.Entries, issued world.IDs, holdTimers bool, report *Report,
+) error {
 	w := l.State.World
-	w.SkipIDs(taken)
+	w.SkipIDs(issued)
+
 	d.Progress("listing what is left out", 0, 0)
 	from := cmp.Or(l.stoppedAfter, &l.State.Position)
-	report.LeftOut, err = d.lists().Write(restorelist.Restored{State: l.State, Cold: l.Store, Entries: entries, From: *from})
+	restored := restorelist.Restored{State: l.State, Cold: l.Store, Entries: entries, From: *from}
+	var err error
+	report.LeftOut, err = d.restoreLists().Write(restored)
 	if err != nil {
 		return err
 	}
 	if report.LeftOut != nil {
-		// The hole that a command was switched off for is still there.
+		// A command that was switched off stays off, since the restored world still has the flaw that was the reason.
 		for _, command := range report.LeftOut.DisabledCommands {
 			w.KeepDisabled(command)
 		}
@@ -74,39 +92,42 @@ func (d *Dir) adopt(l *Loaded, entries replay.Entries, taken world.IDs, holdTime
 	}
 	report.TimersHeld = w.IsDisabled(world.AllTimers)
 	report.Hash = w.Hash()
+
 	base := l.State.Branch()
 	base.Index = baseIndex
 	base.Term = 1
-	base.Members = standalone
+	base.Members = standaloneMembers
 	base.MembersIndex = baseIndex
-	// Even a whole directory may be an old copy, which lacks a revocation.
+	// Tokens are suspended even if nothing was left out: the source may be an old copy, which lacks a revocation.
 	base.TokensSuspended = base.Seq
 	l.State.Position = base
 	report.Timeline = base.Timeline
 	for _, token := range w.Tokens() {
 		report.SuspendedTokens = append(report.SuspendedTokens, token.Name)
 	}
-	return d.checkpoint(l, report)
+	return d.writeCheckpoint(l, report)
 }
 
-func (d *Dir) recoverInto(p plan, req Request) (Report, error) {
-	return d.into(req, func(target *Dir) (Report, error) {
-		taken := d.takenIDs()
+// recoverInto recovers d's world into the new directory req.Into.
+func (d *Dir) recoverInto(p loadPlan, req Request) (Report, error) {
+	return d.fillNewDir(req, func(target *Dir) (Report, error) {
+		issued := d.issuedIDs()
 		p.writeTo = &target.Shelf
-		return d.recoverWith(p, req, func(l *Loaded, report *Report) error {
+		return d.loadAndAudit(p, req, func(l *Loaded, report *Report) error {
 			entries := d.Journal.NewReader()
 			defer entries.Close()
 			if err := d.embedBlobs(p, l, req); err != nil {
 				return err
 			}
 			*report = d.report(l)
-			return target.adopt(l, entries, taken, req.HoldTimers, report)
+			return target.startTimeline(l, entries, issued, req.HoldTimers, report)
 		})
 	})
 }
 
-// claim locks a directory that is empty, or holds only an interrupted recovery, and begins a recovery there.
-func (d *Dir) claim(path string) (*Dir, error) {
+// claimTarget locks the directory at path, and begins a recovery there. The directory must be empty, or hold only an
+// interrupted recovery.
+func (d *Dir) claimTarget(path string) (*Dir, error) {
 	opts := d.Options
 	opts.Dir = filepath.Clean(path)
 	source, _ := filepath.Abs(d.Dir)
@@ -116,31 +137,43 @@ func (d *Dir) claim(path string) (*Dir, error) {
 	if err := disk.MkdirAll(d.FS, opts.Dir); err != nil {
 		return nil, err
 	}
-	target, err := lock(opts)
+	target, err := lockDir(opts)
 	if err != nil {
 		return nil, err
 	}
-	names, err := d.FS.List(opts.Dir)
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "lost+found" || name == identityFile+".tmp" })
-	if len(names) > 0 && (!errors.Is(target.readIdentity(), errNoWorld) || target.identity.Unfinished != restoring) {
-		err = fmt.Errorf("--into %s is not empty, and recovery overwrites nothing: give a new directory", path)
-	}
-	if err == nil {
-		err = target.lists().Remove()
-	}
-	if err == nil {
-		err = target.begin(restoring)
-	}
-	if err != nil {
+	if err := target.beginRestore(path); err != nil {
 		return nil, errors.Join(err, target.Close())
 	}
 	return target, nil
 }
 
-// takenIDs reads the source to its end. Damage may hide that, and in a cluster other nodes may know more.
-func (d *Dir) takenIDs() world.IDs {
+// beginRestore checks that d holds nothing of value, and marks it as an unfinished restore. The error for a directory
+// that is not empty names it as the operator did, by path.
+func (d *Dir) beginRestore(path string) error {
+	names, err := d.FS.List(d.Dir)
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return name == "lost+found" || name == identityFile+".tmp"
+	})
+	if len(names) > 0 {
+		wasInterrupted := errors.Is(d.readIdentity(), errNoWorld) && d.identity.Unfinished == workRestore
+		if !wasInterrupted {
+			return fmt.Errorf("--into %s is not empty, and recovery overwrites nothing: give a new directory", path)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if err := d.restoreLists().Remove(); err != nil {
+		return err
+	}
+	return d.beginFilling(workRestore)
+}
+
+// issuedIDs returns an upper bound on the ids that d's history has issued, by replaying it to its end. It adds a wide
+// margin if damage hides the end, or in a cluster, where other nodes may have gone further.
+func (d *Dir) issuedIDs() world.IDs {
 	var ids world.IDs
-	p := plan{checkBytes: checkAll, unconfirmed: true, visit: func(s *replay.State) error {
+	p := loadPlan{checkBytes: checkAll, keepUnconfirmed: true, visit: func(s *replay.State) error {
 		ids = s.World.LastIDs()
 		return nil
 	}}
@@ -151,13 +184,14 @@ func (d *Dir) takenIDs() world.IDs {
 		err = errors.Join(d.replay(p, l), l.Store.Close())
 	}
 	if err != nil || d.identity.Node != "" {
-		return beyondReach(ids)
+		return unreachableIDs(ids)
 	}
 	return ids
 }
 
-// beyondReach returns ids that no history which went on from these can have reached.
-func beyondReach(ids world.IDs) world.IDs {
-	const hidden = 1 << 40
-	return world.IDs{Item: ids.Item + hidden, Version: ids.Version + hidden, Entity: ids.Entity + hidden}
+// unreachableIDs returns ids so far above the given ones that no history which went on from those can have reached
+// them.
+func unreachableIDs(ids world.IDs) world.IDs {
+	const margin = 1 << 40
+	return world.IDs{Item: ids.Item + margin, Version: ids.Version + margin, Entity: ids.Entity + margin}
 }

@@ -122,12 +122,22 @@ func TestLineIsRefusedIfPlayHasChangedWhatItReplaces(t *testing.T) {
 		n.Do("bag", `{"op":"update_container","holder":"a","capacity":5}`)
 		n.Do("delete", `{"op":"delete_account","account":"b"}`)
 	})
-	r.Do("since", `{"op":"update_item","from":"a","item":1,"attrs":{"edge":9}},{"op":"create_item","to":"a","kind":"potion"},
+	r.Do("since", `{"op":"update_item","from":"a","item":1,"attrs":{"edge":9}},`+
+		`{"op":"create_item","to":"a","kind":"potion"},
 		{"op":"put_doc","account":"a","name":"mail","value":[2]},{"op":"claim_name","account":"a","name":"New"},
 		{"op":"update_container","holder":"a","capacity":50},{"op":"create_item","to":"b","kind":"sword"}`)
 	before := r.Hash()
 	const changed = "version_mismatch"
-	expectRefusals(t, submit(t, r.Node, r.disk, restorelist.LeftOutFile), changed, changed, changed, changed, changed, "not_empty")
+	expectRefusals(
+		t,
+		submit(t, r.Node, r.disk, restorelist.LeftOutFile),
+		changed,
+		changed,
+		changed,
+		changed,
+		changed,
+		"not_empty",
+	)
 	if r.Hash() != before {
 		t.Error("a refused line changed the world, or used up its key")
 	}
@@ -154,7 +164,8 @@ func TestRefusedReceiptCanBeSubmittedAgainOrSentByItsService(t *testing.T) {
 }
 
 func TestRequestThatIsSentAgainGetsItsOriginalAnswer(t *testing.T) {
-	const order = `{"op":"create_account","account":"a","if_missing":true},{"op":"create_item","to":"a","kind":"sword","quantity":2},` + fiveGold
+	const order = `{"op":"create_account","account":"a","if_missing":true},` +
+		`{"op":"create_item","to":"a","kind":"sword","quantity":2},` + fiveGold
 	var want string
 	r := leaveOut(t, "", func(n *nodetest.Node) { want = nodetest.JSON(n.Try("order", order).Answer) })
 	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
@@ -190,13 +201,15 @@ func TestRepeatedRevertIsStillARevert(t *testing.T) {
 	r := leaveOut(t, fiveGold, func(n *nodetest.Node) {
 		mistake := n.Seq()
 		n.Do("earned", `{"op":"mint","to":"b","currency":"gold","amount":100}`)
-		n.Do("exploit", `{"op":"mint","to":"b","currency":"gold","amount":30},{"op":"create_item","to":"b","kind":"sword","quantity":2},{"op":"put_doc","account":"b","name":"d","value":1}`)
+		n.Do("exploit", `{"op":"mint","to":"b","currency":"gold","amount":30},`+
+			`{"op":"create_item","to":"b","kind":"sword","quantity":2},{"op":"put_doc","account":"b","name":"d","value":1}`)
 		mustRevert(t, n, `"seqs":[%d,%d]`, mistake, n.Seq())
 	})
 	r.Do("since", `{"op":"create_account","account":"c"}`)
 	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.expectWealth(t, "b gold 100")
-	exploit := r.Try("exploit", `{"op":"mint","to":"b","currency":"gold","amount":30},{"op":"create_item","to":"b","kind":"sword","quantity":2},{"op":"put_doc","account":"b","name":"d","value":1}`)
+	exploit := r.Try("exploit", `{"op":"mint","to":"b","currency":"gold","amount":30},`+
+		`{"op":"create_item","to":"b","kind":"sword","quantity":2},{"op":"put_doc","account":"b","name":"d","value":1}`)
 	if nodetest.Revert(apiOf(r.Node), fmt.Sprintf(`"seqs":[%d]`, exploit.Seq)) {
 		t.Errorf("the exploit was undone twice, which left %s", r.Wealth())
 	}
@@ -205,13 +218,21 @@ func TestRepeatedRevertIsStillARevert(t *testing.T) {
 }
 
 func TestItemIsMadeAgainOnlyOnceAndOnlyUnderASkippedID(t *testing.T) {
-	r := leaveOut(t, plainSword+`,{"op":"destroy_item","from":"a","item":1}`, func(n *nodetest.Node) { n.Do("get", plainSword) })
+	r := leaveOut(
+		t,
+		plainSword+`,{"op":"destroy_item","from":"a","item":1}`,
+		func(n *nodetest.Node) { n.Do("get", plainSword) },
+	)
 	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.Do("destroy", `{"op":"destroy_item","from":"a","item":2}`)
 	r.MustCheckpoint()
 	line := strings.Replace(linesOf(t, r.disk, restorelist.LeftOutFile)[0], `"get"`, `"another"`, 1)
 	for _, id := range []string{"1", "2", "4611686018427387904"} {
-		expectRefusals(t, []string{send(t, r.Node, strings.Replace(line, `"item":"2"`, `"item":"`+id+`"`, 1))}, "already_exists")
+		expectRefusals(
+			t,
+			[]string{send(t, r.Node, strings.Replace(line, `"item":"2"`, `"item":"`+id+`"`, 1))},
+			"already_exists",
+		)
 	}
 }
 
@@ -235,10 +256,14 @@ func TestWorldThatWasGivenItsListsCanBeRestoredAgain(t *testing.T) {
 
 func TestReceiptsAreGrantedWithoutTheOtherLines(t *testing.T) {
 	r := leaveOut(t, "", func(n *nodetest.Node) {
-		n.Do("sign-up", `{"op":"create_account","account":"new"},{"op":"create_container","holder":"new/bag","capacity":5},{"op":"create_container","holder":"a/bank"}`)
-		n.Do("ruin", `{"op":"mint","to":"a","currency":"gold","amount":900},{"op":"create_item","to":"b","kind":"potion"}],"meta":[{"once":true}`)
-		n.Do("first", `{"op":"create_item","to":"new/bag","kind":"sword"},{"op":"update_item","from":"new/bag","item":"$0","attrs":{"x":1}}],"once":"receipt:1","meta":[1`)
-		n.Do("second", `{"op":"mint","to":"a/bank","currency":"gold","amount":7},{"op":"create_item","to":"b","kind":"potion","quantity":2}],"once":"receipt:2","meta":[2`)
+		n.Do("sign-up", `{"op":"create_account","account":"new"},`+
+			`{"op":"create_container","holder":"new/bag","capacity":5},{"op":"create_container","holder":"a/bank"}`)
+		n.Do("ruin", `{"op":"mint","to":"a","currency":"gold","amount":900},`+
+			`{"op":"create_item","to":"b","kind":"potion"}],"meta":[{"once":true}`)
+		n.Do("first", `{"op":"create_item","to":"new/bag","kind":"sword"},`+
+			`{"op":"update_item","from":"new/bag","item":"$0","attrs":{"x":1}}],"once":"receipt:1","meta":[1`)
+		n.Do("second", `{"op":"mint","to":"a/bank","currency":"gold","amount":7},`+
+			`{"op":"create_item","to":"b","kind":"potion","quantity":2}],"once":"receipt:2","meta":[2`)
 		n.Do("third", `{"op":"burn","from":"a","currency":"gold","amount":100}],"once":"receipt:3","meta":[3`)
 	})
 	mustSubmit(t, r.Node, r.disk, restorelist.ReceiptsFile)
@@ -246,7 +271,8 @@ func TestReceiptsAreGrantedWithoutTheOtherLines(t *testing.T) {
 	if account := r.Account("new"); !strings.Contains(account, `"capacity":"5"`) {
 		t.Errorf("the bag has lost its capacity: %s", account)
 	}
-	if held := fmt.Sprint(r.left.FirstHeld); !strings.Contains(held, "third [receipt:3] it needs earlier lines") || r.left.HeldReceipts != 1 {
+	if held := fmt.Sprint(r.left.FirstHeld); !strings.Contains(held, "third [receipt:3] it needs earlier lines") ||
+		r.left.HeldReceipts != 1 {
 		t.Errorf("held: %s", held)
 	}
 	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
@@ -273,7 +299,8 @@ func TestOncesOfHandlersAndOfEmptyTransactionsAreReceipts(t *testing.T) {
 
 func TestRevertedReceiptGrantsOnlyWhatTheRevertLetStand(t *testing.T) {
 	r := leaveOut(t, "", func(n *nodetest.Node) {
-		n.Do("prize", `{"op":"mint","to":"b","currency":"gold","amount":7},`+fiveGold+`,`+plainSword+`],"once":"prize","meta":[0`)
+		n.Do("prize", `{"op":"mint","to":"b","currency":"gold","amount":7},`+fiveGold+`,`+plainSword+`],`+
+			`"once":"prize","meta":[0`)
 		mustRevert(t, n, `"account":"a","since":"2001-01-01T00:00:00Z"`)
 	})
 	mustSubmit(t, r.Node, r.disk, restorelist.ReceiptsFile)
@@ -290,11 +317,15 @@ func TestRevertedReceiptGrantsOnlyWhatTheRevertLetStand(t *testing.T) {
 }
 
 func TestRevertOfSomethingBeforeThePointIsRepeated(t *testing.T) {
-	r := leaveOut(t, fiveGold+`,{"op":"transfer","from":"a","to":"b","currency":"gold","amount":5}`, func(n *nodetest.Node) {
-		seq := n.Seq()
-		n.Do("stop", `{"op":"freeze","account":"b"}`)
-		mustRevert(t, n, `"seqs":[%d],"reason":"mistake"`, seq)
-	})
+	r := leaveOut(
+		t,
+		fiveGold+`,{"op":"transfer","from":"a","to":"b","currency":"gold","amount":5}`,
+		func(n *nodetest.Node) {
+			seq := n.Seq()
+			n.Do("stop", `{"op":"freeze","account":"b"}`)
+			mustRevert(t, n, `"seqs":[%d],"reason":"mistake"`, seq)
+		},
+	)
 	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.expectOriginal(t)
 	if fmt.Sprint(r.left.Reverts) != "[revert/mistake]" {
@@ -313,7 +344,8 @@ func TestWhatAlsoChangedTheLivingWorldIsHeldWithWhatNeedsIt(t *testing.T) {
 	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.expectWealth(t, "a gold 5")
 	held := linesOf(t, r.disk, restorelist.HeldFile)
-	if len(held) != 2 || !strings.Contains(held[0], "also changed entities") || !strings.Contains(held[1], `"key":"give","held":"a does not hold item 1"`) {
+	if len(held) != 2 || !strings.Contains(held[0], "also changed entities") ||
+		!strings.Contains(held[1], `"key":"give","held":"a does not hold item 1"`) {
 		t.Fatalf("held: %s", held)
 	}
 	mustSubmit(t, r.Node, r.disk, restorelist.HeldFile)
@@ -368,7 +400,8 @@ func TestLargeTransactionIsListedOrNamed(t *testing.T) {
 		n.Do("many", `{"op":"create_item","to":%q,"kind":"sword","attrs":{"x":1},"quantity":%d}`, chest, many/2)
 		n.Do("more", `{"op":"create_item","to":%q,"kind":"sword","attrs":{"x":1},"quantity":%d}`, chest, many/2+12_000)
 		n.Do("some", `{"op":"move_item","from":%q,"to":"b","kind":"sword","quantity":12000}`, chest)
-		n.Do("too many", `{"op":"destroy_item","from":%q,"kind":"sword","quantity":%d}],"once":"purge","meta":[0`, chest, many)
+		n.Do("too many", `{"op":"destroy_item","from":%q,"kind":"sword","quantity":%d}],`+
+			`"once":"purge","meta":[0`, chest, many)
 	})
 	mustSubmit(t, r.Node, r.disk, restorelist.LeftOutFile)
 	r.expectWealth(t, `a sword{"x":1} 49000; b sword{"x":1} 12000`)
@@ -379,7 +412,12 @@ func TestLargeTransactionIsListedOrNamed(t *testing.T) {
 
 func TestTimersAreRepeatedAndNoneFiresTwice(t *testing.T) {
 	timer := func(key string, due int64) world.Timer {
-		return world.Timer{TimerID: world.TimerID{Account: "a", Name: "wages", Key: key}, DueMicros: due, Type: 1, Data: "\xff"}
+		return world.Timer{
+			TimerID:   world.TimerID{Account: "a", Name: "wages", Key: key},
+			DueMicros: due,
+			Type:      1,
+			Data:      "\xff",
+		}
 	}
 	d := simdisk.New()
 	n := nodetest.Start(t, archiving(d))

@@ -21,83 +21,63 @@ const (
 	checkAll        = snapshot.CheckAll
 )
 
-// spillEvents bounds the memory of a long replay.
+// spillEvents bounds the memory of a long replay: after this many events, the cold rows leave memory. Tests lower it.
 var spillEvents uint64 = 2_000_000
 
-// spillBytes of cold rows do the same. It is above what the server lets gather between checkpoints.
+// spillBytes of cold rows have the same effect. It is more than the server lets gather between checkpoints.
 const spillBytes = 512 << 20
 
 // Loaded is a world that has been recovered.
 type Loaded struct {
 	Store *snapshot.Store
 	State *replay.State
-	// From is the checkpoint that it began with, or nil for the first event.
+	// From is the checkpoint that the load began with, or nil if it began with the first event.
 	From *snapshot.Checkpoint
-	// Replayed counts the events after that.
+	// Replayed counts the events that were applied after that.
 	Replayed uint64
-	// Members are the latest that the log has, committed or not.
+	// Members is the last configuration in the journal, whether or not it is committed.
 	Members raftconf.Members
 	// Unconfirmed counts the events at the end of a cluster node's log that it does not know to be committed.
 	Unconfirmed uint64
 	// LastIndex and LastTerm are those of the log's last entry.
 	LastIndex, LastTerm uint64
-	// Damaged are the checkpoints that were passed over, by id.
+	// Damaged has the damage of each checkpoint that was skipped, by id.
 	Damaged map[string]error
 	// Repaired is damage that a twin has made up for.
 	Repaired []error
 
-	// stoppedAfter is set if replay ended within the entry that follows it.
+	// stoppedAfter is set if replay stopped inside an entry. It is the position before that entry.
 	stoppedAfter *replay.Position
-	coldDropped  bool
-	lost         lostBlobs
+	// coldDropped is set if a read-only load has had to drop cold rows, which therefore cannot be audited.
+	coldDropped bool
+	lost        lostBlobs
 	// staleLog is set if a crash came between installing a checkpoint and dropping the log that it replaces.
 	staleLog bool
 }
 
-// plan says how to load.
-type plan struct {
-	checkpoint  string // use only this one
-	fromStart   bool   // use only the timeline's base, if it has one
-	checkBytes  int64
-	unconfirmed bool // also replay what is not known to be committed
-	// writeTo is where the store will write. Without it, the load changes nothing.
+// loadPlan says where a load begins, where it stops, and whether it may write.
+type loadPlan struct {
+	checkpoint      string // if set, the id of the only checkpoint that may be used
+	fromStart       bool   // use no checkpoint but the timeline's base, if it has one
+	checkBytes      int64  // how many bytes of the checkpoint's tables to check
+	keepUnconfirmed bool   // also replay the entries that are not known to be committed
+	// writeTo is where the store will write. If it is nil, the load changes nothing.
 	writeTo *snapshot.Shelf
-	// beyond tells the transactions that the load must leave out.
-	beyond func(seq uint64, timeMicros int64) bool
-	// corrections are all that the world has had. Beyond is given corrected times.
+	// leavesOut, if set, reports whether a transaction is past the point at which the load must stop.
+	leavesOut func(seq uint64, timeMicros int64) bool
+	// corrections are all the world's corrections of the clock. The times that leavesOut gets are corrected by them.
 	corrections replay.Corrections
-	// visit sees the state after each entry.
+	// visit, if set, is called with the state after each entry.
 	visit func(*replay.State) error
 }
 
-// isBeyond reports whether a position has a transaction that the load must leave out.
-func (p plan) isBeyond(at replay.Position) bool {
-	return p.beyond != nil && p.beyond(at.Seq, p.corrections.Since(at).Time(at.Seq, at.TimeMicros))
+// isPastTarget reports whether a position includes a transaction that the load must leave out.
+func (p loadPlan) isPastTarget(at replay.Position) bool {
+	return p.leavesOut != nil && p.leavesOut(at.Seq, p.corrections.Since(at).Time(at.Seq, at.TimeMicros))
 }
 
-// Unrecoverable reports damage that no checkpoint gets past.
-type Unrecoverable struct {
-	Cause error
-	Dir   string
-	// IntactSeq is the last transaction before the damage.
-	IntactSeq uint64
-	Clustered bool
-}
-
-func (e *Unrecoverable) Unwrap() error { return e.Cause }
-
-// RebuildAdvice is the next step for a damaged node of a cluster.
-const RebuildAdvice = "To rebuild this node from its peers, start it once with --rebuild."
-
-func (e *Unrecoverable) Error() string {
-	if e.Clustered {
-		return fmt.Sprintf("%v\nThis node is intact up to seq %d, and nothing has been changed. %s", e.Cause, e.IntactSeq, RebuildAdvice)
-	}
-	return fmt.Sprintf("%v\nThe world is intact up to seq %d, and nothing has been changed. Put the file back from a copy, or save what is intact with:\n"+
-		"  worldctl recover --from checkpoint --data %s --until-seq %d --into NEW", e.Cause, e.IntactSeq, e.Dir, e.IntactSeq)
-}
-
-func (d *Dir) load(p plan) (*Loaded, error) {
+// load loads a checkpoint and replays the journal after it, as the plan says. The caller closes the result's store.
+func (d *Dir) load(p loadPlan) (*Loaded, error) {
 	l := &Loaded{Damaged: map[string]error{}}
 	if err := d.loadCheckpoint(p, l); err != nil {
 		return nil, err
@@ -105,7 +85,12 @@ func (d *Dir) load(p plan) (*Loaded, error) {
 	before := l.State.Seq
 	err := d.replay(p, l)
 	if disk.IsDamage(err) {
-		err = &Unrecoverable{Cause: errors.Join(append(l.damage(), err)...), Dir: d.Dir, IntactSeq: l.State.Seq, Clustered: d.identity.Node != ""}
+		err = &Unrecoverable{
+			Cause:     errors.Join(append(l.checkpointDamage(), err)...),
+			Dir:       d.Dir,
+			IntactSeq: l.State.Seq,
+			Clustered: d.identity.Node != "",
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, l.Store.Close())
@@ -114,15 +99,17 @@ func (d *Dir) load(p plan) (*Loaded, error) {
 	return l, nil
 }
 
-func (l *Loaded) damage() (errs []error) {
+// checkpointDamage returns the errors in l.Damaged, in order of id.
+func (l *Loaded) checkpointDamage() (errs []error) {
 	for _, id := range slices.Sorted(maps.Keys(l.Damaged)) {
 		errs = append(errs, l.Damaged[id])
 	}
 	return errs
 }
 
-// loadCheckpoint takes the newest intact checkpoint that the plan allows and the journal continues.
-func (d *Dir) loadCheckpoint(p plan, l *Loaded) error {
+// loadCheckpoint loads the newest intact checkpoint that the plan allows and the journal continues. If there is none
+// and the journal has never been pruned, it loads the empty world.
+func (d *Dir) loadCheckpoint(p loadPlan, l *Loaded) error {
 	ids, err := d.Shelf.IDs()
 	if err != nil {
 		return err
@@ -133,15 +120,16 @@ func (d *Dir) loadCheckpoint(p plan, l *Loaded) error {
 		}
 		ids = []string{p.checkpoint}
 	}
+
 	first, _ := d.Journal.Bounds()
 	for _, id := range ids {
 		c, err := d.readCheckpoint(id)
 		if err == nil {
-			base := replay.Position{Seq: c.Position.Restored.Seq, TimeMicros: c.Position.Restored.TimeMicros, Corrections: c.Position.Corrections}
-			if base.Seq > 0 && p.isBeyond(base) {
-				return fmt.Errorf("%s was restored at seq %d, and has nothing earlier: use the old directory, or a backup from before the point", d.Dir, base.Seq)
+			if err := d.checkNotBeforeRestore(p, c.Position); err != nil {
+				return err
 			}
-			if at := c.Position; at.Index+1 < first || p.fromStart && !c.IsBase() || p.isBeyond(at) {
+			journalContinues := c.Position.Index+1 >= first
+			if !journalContinues || p.fromStart && !c.IsBase() || p.isPastTarget(c.Position) {
 				continue
 			}
 			err = d.openStore(p, c, l)
@@ -151,24 +139,46 @@ func (d *Dir) loadCheckpoint(p plan, l *Loaded) error {
 		}
 		l.Damaged[id] = err
 	}
-	switch {
-	case p.checkpoint != "":
-		return fmt.Errorf("checkpoint %s is after the point asked for, or the journal no longer continues it: leave out --checkpoint", p.checkpoint)
-	case first == 1:
-		return d.openStore(p, nil, l)
-	case p.fromStart || p.beyond != nil:
-		err = errors.New("the history before the oldest checkpoint has been pruned: recover from a checkpoint, and to a point after it")
-		if kept, _ := d.Shelf.List(); len(kept) > 0 {
-			at := kept[len(kept)-1].Position
-			err = fmt.Errorf("%w, which is seq %d at %s; for an earlier point, use a backup and the archive", err, at.Seq, replay.FormatTime(at.TimeMicros))
-		}
-	default:
-		err = disk.Damaged(d.path("checkpoints"), "the journal begins at entry %d, and no intact checkpoint leads up to it: put one back from a copy", first)
+
+	if p.checkpoint != "" {
+		return fmt.Errorf("checkpoint %s is after the point asked for, or the journal no longer continues it: "+
+			"leave out --checkpoint", p.checkpoint)
 	}
-	return errors.Join(append(l.damage(), err)...)
+	if first == 1 {
+		return d.openStore(p, nil, l)
+	}
+	return errors.Join(append(l.checkpointDamage(), d.noCheckpointError(p, first))...)
 }
 
-// readCheckpoint returns the description of a checkpoint that is of this directory's world.
+// checkNotBeforeRestore returns an error if the plan stops before the restore with which a checkpoint's timeline began.
+func (d *Dir) checkNotBeforeRestore(p loadPlan, at replay.Position) error {
+	base := replay.Position{Seq: at.Restored.Seq, TimeMicros: at.Restored.TimeMicros, Corrections: at.Corrections}
+	if base.Seq > 0 && p.isPastTarget(base) {
+		return fmt.Errorf("%s was restored at seq %d, and has nothing earlier: "+
+			"use the old directory, or a backup from before the point", d.Dir, base.Seq)
+	}
+	return nil
+}
+
+// noCheckpointError explains why no checkpoint fits the plan, in a directory whose journal has been pruned up to index
+// first.
+func (d *Dir) noCheckpointError(p loadPlan, first uint64) error {
+	if !p.fromStart && p.leavesOut == nil {
+		return disk.Damaged(d.path("checkpoints"),
+			"the journal begins at entry %d, and no intact checkpoint leads up to it: put one back from a copy", first)
+	}
+	err := errors.New("the history before the oldest checkpoint has been pruned: " +
+		"recover from a checkpoint, and to a point after it")
+	kept, _ := d.Shelf.List()
+	if len(kept) == 0 {
+		return err
+	}
+	oldest := kept[len(kept)-1].Position
+	return fmt.Errorf("%w, which is seq %d at %s; for an earlier point, use a backup and the archive",
+		err, oldest.Seq, replay.FormatTime(oldest.TimeMicros))
+}
+
+// readCheckpoint returns a checkpoint's description. It reports a checkpoint of another timeline as damage.
 func (d *Dir) readCheckpoint(id string) (*snapshot.Checkpoint, error) {
 	c, err := d.Shelf.Read(id)
 	if err != nil {
@@ -176,13 +186,15 @@ func (d *Dir) readCheckpoint(id string) (*snapshot.Checkpoint, error) {
 	}
 	own := d.Identity().Timeline
 	if own != "" && c.Position.Timeline != "" && c.Position.Timeline != own {
-		return nil, disk.Damaged(d.Shelf.Path(id), "it is of another world: its timeline is %s, and this directory's %s", c.Position.Timeline, own)
+		return nil, disk.Damaged(d.Shelf.Path(id),
+			"it is of another world: its timeline is %s, and this directory's %s", c.Position.Timeline, own)
 	}
 	return c, nil
 }
 
-// openStore loads a checkpoint, or with none makes an empty store.
-func (d *Dir) openStore(p plan, c *snapshot.Checkpoint, l *Loaded) error {
+// openStore loads a checkpoint, or makes an empty store if c is nil. If the checkpoint is damaged, a load that writes
+// to this directory repairs it from its twin, and any other load reads the twin instead.
+func (d *Dir) openStore(p loadPlan, c *snapshot.Checkpoint, l *Loaded) error {
 	if c == nil {
 		return d.openFrom(d.Shelf, p, nil, l)
 	}
@@ -194,6 +206,7 @@ func (d *Dir) openStore(p plan, c *snapshot.Checkpoint, l *Loaded) error {
 	if !disk.IsDamage(err) || !d.Shelf.HasTwin(c.ID) {
 		return err
 	}
+
 	if p.writeTo == nil || *p.writeTo != d.Shelf {
 		if d.openFrom(d.Shelf.Twins(), p, c, l) != nil {
 			return err
@@ -209,7 +222,9 @@ func (d *Dir) openStore(p plan, c *snapshot.Checkpoint, l *Loaded) error {
 	return d.openFrom(d.Shelf, p, c, l)
 }
 
-func (d *Dir) openFrom(source snapshot.Shelf, p plan, c *snapshot.Checkpoint, l *Loaded) (err error) {
+// openFrom checks one copy of a checkpoint, and loads it into l. If the plan writes elsewhere, the checkpoint is copied
+// there first.
+func (d *Dir) openFrom(source snapshot.Shelf, p loadPlan, c *snapshot.Checkpoint, l *Loaded) (err error) {
 	target := source
 	if p.writeTo != nil {
 		target = *p.writeTo
@@ -224,21 +239,7 @@ func (d *Dir) openFrom(source snapshot.Shelf, p plan, c *snapshot.Checkpoint, l 
 			return err
 		}
 	}
-	l.Store, l.State, err = target.Open(c, snapshot.Options{ReadOnly: p.writeTo == nil, Logger: d.Logger, OnDamage: d.OnDamage})
+	opts := snapshot.Options{ReadOnly: p.writeTo == nil, Logger: d.Logger, OnDamage: d.OnDamage}
+	l.Store, l.State, err = target.Open(c, opts)
 	return err
-}
-
-func (d *Dir) audit(l *Loaded) error {
-	d.Progress("auditing the world", 0, 0)
-	err := l.State.World.Audit()
-	if err == nil && !l.coldDropped {
-		err = l.State.World.AuditCold(l.Store, d.fetch(), l.lost.add)
-	}
-	if errors.Is(err, errVaultUnread) {
-		return err
-	}
-	if err != nil {
-		return fmt.Errorf("the audit at seq %d failed: %w", l.State.Seq, err)
-	}
-	return nil
 }

@@ -36,6 +36,7 @@ type history struct {
 	last        uint64
 }
 
+// played builds the history on a simulated disk, with a checkpoint at each of the given transactions.
 func played(t *testing.T, checkpointAt ...int) *history {
 	h := &history{disk: simdisk.New(), hashes: map[uint64]string{}, times: map[uint64]time.Time{}}
 	synctest.Test(t, func(t *testing.T) {
@@ -57,12 +58,13 @@ func played(t *testing.T, checkpointAt ...int) *history {
 	return h
 }
 
-// withoutTwins leaves one copy of each file, as format 1 has. Damage then is what damage to both copies would be.
+// withoutTwins leaves one copy of each file, as format 1 has. Damaging that copy is then like damaging both.
 func (h *history) withoutTwins(t *testing.T) *history {
 	must(t, errors.Join(disk.RemoveAll(h.disk, nodetest.Dir+"/twins"), h.disk.SyncDir(nodetest.Dir)))
 	return h
 }
 
+// at returns the options for the test's data directory on a disk.
 func at(d disk.FS) recovery.Options { return recovery.Options{Dir: nodetest.Dir, FS: d} }
 
 func files(t *testing.T, d disk.FS, dir string) map[string][]byte {
@@ -118,7 +120,8 @@ func TestEveryStartingPointGivesTheSameHashAndUnusedIDs(t *testing.T) {
 			t.Errorf("%+v gave %+v, and its dry run %+v", req, report, dry)
 		}
 		n := nodetest.Start(t, nodetest.Config(d.Crash(nil)))
-		if n.Status().Checkpoint.ID != report.Written || !strings.Contains(nodetest.JSON(n.Do("next", forge)), `"item":"101"`) {
+		if n.Status().Checkpoint.ID != report.Written ||
+			!strings.Contains(nodetest.JSON(n.Do("next", forge)), `"item":"101"`) {
 			t.Errorf("%+v: started from %+v, or used an id again", req, n.Status().Checkpoint)
 		}
 	}
@@ -142,12 +145,14 @@ func TestDamagedRecordIsRefusedByNameAndTheRestCanBeSaved(t *testing.T) {
 			}
 			verified, err := recovery.Verify(at(h.disk))
 			must(t, err)
-			if !strings.Contains(fmt.Sprint(verified.Damage), path) || !maps.EqualFunc(before, files(t, h.disk, nodetest.Dir), bytes.Equal) {
+			if !strings.Contains(fmt.Sprint(verified.Damage), path) ||
+				!maps.EqualFunc(before, files(t, h.disk, nodetest.Dir), bytes.Equal) {
 				t.Fatalf("%s at %s: verify gave %v, or a refusal changed a file", name, key, verified.Damage)
 			}
 			saved, err := recovery.Recover(at(h.disk), recovery.Request{UntilSeq: &refused.IntactSeq, Into: "/new"})
 			must(t, err)
-			if saved.Hash != h.hashes[refused.IntactSeq] || name == "flipped bit" && key == "tx-050" && saved.Supply["gold"] != "49" {
+			if saved.Hash != h.hashes[refused.IntactSeq] ||
+				name == "flipped bit" && key == "tx-050" && saved.Supply["gold"] != "49" {
 				t.Errorf("%s at %s: saved %+v", name, key, saved)
 			}
 		}
@@ -188,7 +193,8 @@ func TestDamageJustBeforeACheckpointCostsNothingAfterIt(t *testing.T) {
 func TestOfflineCommandsReadTheTwinOfADamagedFileAndSaySo(t *testing.T) {
 	h := played(t, 30, 60)
 	segment, _ := segmentWith(t, h.disk, "tx-080")
-	for _, path := range []string{segment, nodetest.Dir + "/identity", nodetest.Dir + "/checkpoints/" + h.checkpoints[1] + "/000005.sst"} {
+	table := nodetest.Dir + "/checkpoints/" + h.checkpoints[1] + "/000005.sst"
+	for _, path := range []string{segment, nodetest.Dir + "/identity", table} {
 		d := h.disk.Crash(nil)
 		flip(t, d, path, 30)
 		verified, err := recovery.Verify(at(readOnly(d, nodetest.Dir)))
@@ -224,7 +230,8 @@ func TestDamagedVoteOrIdentityNamesAWayOnThatWorks(t *testing.T) {
 		_, startErr := nodetest.Open(t, nodetest.Config(h.disk))
 		_, recoverErr := recovery.Recover(at(h.disk), recovery.Request{})
 		saved, err := recovery.Recover(at(h.disk), recovery.Request{Into: "/new"})
-		if strings.Count(fmt.Sprint(startErr, recoverErr), "--into NEW") != 2 || err != nil || saved.Hash != h.hashes[h.last] {
+		if strings.Count(fmt.Sprint(startErr, recoverErr), "--into NEW") != 2 || err != nil ||
+			saved.Hash != h.hashes[h.last] {
 			t.Errorf("%s: %v; %v; %v", name, startErr, recoverErr, err)
 		}
 	}
@@ -280,7 +287,8 @@ func TestRecoveryToThePastMakesANewTimeline(t *testing.T) {
 		if !n.Do("tx-001", forge).Replayed || n.Do("tx-100", forge).Replayed != (seq == h.last) {
 			t.Errorf("until %d: the keys are not those of that time", seq)
 		}
-		if next := nodetest.JSON(n.Do("new", forge)); !strings.Contains(next, `"item":"10`) || strings.Contains(next, `"item":"100"`) || n.History().End.Timeline != report.Timeline {
+		if next := nodetest.JSON(n.Do("new", forge)); !strings.Contains(next, `"item":"10`) ||
+			strings.Contains(next, `"item":"100"`) || n.History().End.Timeline != report.Timeline {
 			t.Errorf("until %d: the next item is %s", seq, next)
 		}
 		n.MustCheckpoint()
@@ -305,7 +313,8 @@ func TestRecoveryOverwritesNothing(t *testing.T) {
 		"has no checkpoint": {Checkpoint: "7"},
 	} {
 		before := files(t, h.disk, "/")
-		if _, err := recovery.Recover(at(h.disk), req); err == nil || !strings.Contains(err.Error(), want) || !maps.EqualFunc(before, files(t, h.disk, "/"), bytes.Equal) {
+		if _, err := recovery.Recover(at(h.disk), req); err == nil || !strings.Contains(err.Error(), want) ||
+			!maps.EqualFunc(before, files(t, h.disk, "/"), bytes.Equal) {
 			t.Errorf("%+v: a file changed, or the error is %v", req, err)
 		}
 	}
@@ -365,7 +374,11 @@ func TestStoredDirectoryOpens(t *testing.T) {
 	must(t, os.CopyFS(config.Dir, os.DirFS(stored)))
 	report, err := recovery.Verify(recovery.Options{Dir: config.Dir})
 	must(t, err)
-	golden.Check(t, "format1.golden", fmt.Appendln(nil, report.Seq, report.Hash, report.Checkpoint, report.Supply, report.Damage))
+	golden.Check(
+		t,
+		"format1.golden",
+		fmt.Appendln(nil, report.Seq, report.Hash, report.Checkpoint, report.Supply, report.Damage),
+	)
 	n := nodetest.Start(t, config)
 	if !n.Do("tx-001", forge).Replayed || n.Hash() != report.Hash {
 		t.Error("the server reads it differently")

@@ -9,14 +9,14 @@ import (
 // ErrNoBase reports that no intact checkpoint, with the journal after it, leads to the present state.
 var ErrNoBase = errors.New("no intact checkpoint and journal lead to the present state")
 
-// Base is what a running server can load its state from again: a checkpoint, or with none the journal's first entry.
+// Base is a starting point from which a running server can load its state again.
 type Base struct {
 	dir        *Dir
-	checkpoint *snapshot.Checkpoint
+	checkpoint *snapshot.Checkpoint // nil to begin with the journal's first entry
 }
 
-// FindBase returns the newest intact checkpoint from which the journal can be read up to an index. It changes nothing
-// but what it repairs, so a server asks before it gives up the state that it has.
+// FindBase returns the newest intact checkpoint from which the journal can be read up to an index. It changes only the
+// files that it repairs, so a server calls it before giving up the state that it has.
 func (d *Dir) FindBase(index uint64) (Base, error) {
 	ids, err := d.Shelf.IDs()
 	if err != nil {
@@ -29,7 +29,7 @@ func (d *Dir) FindBase(index uint64) (Base, error) {
 		}
 		found, err := d.Shelf.Mend(c, checkAll)
 		if err == nil && len(found.Lost) == 0 {
-			return Base{d, c}, nil
+			return Base{dir: d, checkpoint: c}, nil
 		}
 	}
 	if d.canRead(0, index) {
@@ -38,7 +38,7 @@ func (d *Dir) FindBase(index uint64) (Base, error) {
 	return Base{}, ErrNoBase
 }
 
-// canRead reports whether the journal has every entry from after one index up to another.
+// canRead reports whether the journal has every entry whose index is above after and at most until.
 func (d *Dir) canRead(after, until uint64) bool {
 	entries := d.Journal.NewReader()
 	defer entries.Close()
@@ -50,10 +50,11 @@ func (d *Dir) canRead(after, until uint64) bool {
 	return true
 }
 
-// Reload makes a new store, replays up to an index, and writes a checkpoint there. The directory's old store must be closed.
+// Reload makes a new store from the base, replays up to an index, and writes a checkpoint there. The directory's old
+// store must be closed first.
 func (b Base) Reload(index uint64) (*Loaded, *snapshot.Checkpoint, error) {
 	d := b.dir
-	p := plan{writeTo: &d.Shelf}
+	p := loadPlan{writeTo: &d.Shelf}
 	l := &Loaded{}
 	if err := d.openFrom(d.Shelf, p, b.checkpoint, l); err != nil {
 		return nil, nil, err

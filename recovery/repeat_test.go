@@ -31,7 +31,7 @@ func apiOf(n *nodetest.Node) http.Handler {
 	return api.New(n.Node, nodetest.AdminToken, slog.New(slog.DiscardHandler))
 }
 
-// linesOf returns those of a list in /new, which has no file if it has no line.
+// linesOf returns the lines of a restore list in /new. An empty list has no file.
 func linesOf(t *testing.T, d disk.FS, name string) []string {
 	text, err := disk.ReadFile(d, "/new/"+name)
 	if !errors.Is(err, fs.ErrNotExist) {
@@ -99,11 +99,12 @@ func itemsOf(n *nodetest.Node) map[client.ItemID]client.Item {
 	return items
 }
 
-// taken spells each item that has been destroyed, lessened, moved or altered, as it was before.
+// taken describes each item that has been destroyed, lessened, moved or altered, as it was before.
 func taken(before, after map[client.ItemID]client.Item) (names []string) {
 	for id, was := range before {
 		is := after[id]
-		if is.Quantity < was.Quantity || is.Holder != was.Holder || is.Slot != was.Slot || string(is.Attrs) != string(was.Attrs) {
+		if is.Quantity < was.Quantity || is.Holder != was.Holder || is.Slot != was.Slot ||
+			string(is.Attrs) != string(was.Attrs) {
 			names = append(names, fmt.Sprint(id, " ", was.Holder, " ", was.Kind, " ", string(was.Attrs)))
 		}
 	}
@@ -125,7 +126,11 @@ type pastWorld struct {
 func restoreRandomHistory(t *testing.T, seed uint64) pastWorld {
 	d := simdisk.New()
 	n := nodetest.Start(t, archiving(d))
-	p := pastWorld{RandomHistory: n.NewRandomHistory(apiOf(n), seed, "old"), disk: d, before: map[uint64]map[client.ItemID]client.Item{}}
+	p := pastWorld{
+		RandomHistory: n.NewRandomHistory(apiOf(n), seed, "old"),
+		disk:          d,
+		before:        map[uint64]map[client.ItemID]client.Item{},
+	}
 	n.MustBackUp(d, "/backup")
 	for range 60 {
 		p.Step()
@@ -173,7 +178,16 @@ func TestRestorePlusListEqualsTheOriginal(t *testing.T) {
 		if got := nodetest.Holdings(n.Accounts()); got != p.holdings {
 			t.Fatalf("got\n%s\nwant\n%s\n%+v", got, p.holdings, p.left)
 		}
-		mustSubmit(t, n, p.disk, restorelist.LeftOutFile, restorelist.ReceiptsFile, restorelist.HeldFile, restorelist.FreezesFile, restorelist.DeletionsFile)
+		mustSubmit(
+			t,
+			n,
+			p.disk,
+			restorelist.LeftOutFile,
+			restorelist.ReceiptsFile,
+			restorelist.HeldFile,
+			restorelist.FreezesFile,
+			restorelist.DeletionsFile,
+		)
 		if got := nodetest.Holdings(n.Accounts()); got != p.holdings {
 			t.Fatalf("after every list, some for the second time, got\n%s\nwant\n%s", got, p.holdings)
 		}
@@ -184,7 +198,8 @@ func TestRestorePlusListEqualsTheOriginal(t *testing.T) {
 		}
 		for key, ops := range p.Sent {
 			out := n.Try(key, "%s", ops)
-			if got := string(reply.AppendAnswer([]byte("{"), out.Answer)); out.Err != nil || !out.Replayed || got != p.Results[key] {
+			if got := string(reply.AppendAnswer([]byte("{"), out.Answer)); out.Err != nil || !out.Replayed ||
+				got != p.Results[key] {
 				t.Errorf("%s, sent again, gives %s and %v, want %s", key, got, out.Err, p.Results[key])
 			}
 		}

@@ -109,7 +109,8 @@ func TestBackupAndArchiveReachEveryMoment(t *testing.T) {
 		if report.Seq != seq || report.Hash != s.hashes[seq] || report.Unchecked > 0 {
 			t.Fatalf("at %d: %+v", seq, report)
 		}
-		if n := startRestored(t, d.Crash(nil)); len(n.Accounts()) != 3 || !n.Do("create-a", `{"op":"create_account","account":"a"},{"op":"create_container","holder":"a/bag"}`).Replayed {
+		if n := startRestored(t, d.Crash(nil)); len(n.Accounts()) != 3 ||
+			!n.Do("create-a", `{"op":"create_account","account":"a"},{"op":"create_container","holder":"a/bag"}`).Replayed {
 			t.Errorf("at %d the accounts or the keys are lost", seq)
 		}
 	}
@@ -167,7 +168,8 @@ func TestArchiveThatCannotReachThePointSaysHowFarItGoes(t *testing.T) {
 		expectRefusal(t, d, restoreTo(s.last()), want, fmt.Sprint("add --until-seq ", s.seqs[20]))
 		report, err := recovery.Recover(recovery.Options{FS: d}, restoreTo(s.seqs[20]))
 		must(t, err)
-		if report.Hash != s.hashes[s.seqs[20]] || report.LeftOut == nil || !strings.Contains(report.LeftOut.Incomplete, want) {
+		if report.Hash != s.hashes[s.seqs[20]] || report.LeftOut == nil ||
+			!strings.Contains(report.LeftOut.Incomplete, want) {
 			t.Errorf("%+v", report)
 		}
 	}
@@ -254,7 +256,8 @@ func TestInterruptedRestoreCanBeRunAgain(t *testing.T) {
 		}
 		got, err := recovery.Verify(recovery.Options{Dir: req.Into, FS: image})
 		list := linesOf(t, image, restorelist.LeftOutFile)
-		isWhole := int64(len(list)) == report.LeftOut.Transactions && len(slices.DeleteFunc(slices.Clone(list), repeatsRefusal)) == 29
+		isWhole := int64(len(list)) == report.LeftOut.Transactions &&
+			len(slices.DeleteFunc(slices.Clone(list), repeatsRefusal)) == 29
 		if err != nil || got.Seq != s.seqs[30] || len(got.Damage) > 0 || !isWhole {
 			t.Fatalf("power lost at step %d: %+v, %v\n%s", i, got, err, list)
 		}
@@ -295,7 +298,10 @@ func TestBackupUnderLoadIsOfOneMomentAndHasTheVault(t *testing.T) {
 	must(t, n.Close())
 	for i := range 8 {
 		d := without(t, d)
-		_, err := recovery.Recover(recovery.Options{FS: d}, recovery.Request{Backup: fmt.Sprint("/backup", i), Archive: "/archive", Into: "/new"})
+		_, err := recovery.Recover(
+			recovery.Options{FS: d},
+			recovery.Request{Backup: fmt.Sprint("/backup", i), Archive: "/archive", Into: "/new"},
+		)
 		must(t, err)
 		if startRestored(t, d).Wealth() != want {
 			t.Errorf("backup %d gives another world", i)
@@ -312,7 +318,10 @@ func TestStoredBackupRestores(t *testing.T) {
 			must(t, errors.Join(os.MkdirAll(filepath.Dir(stored+path), 0o755), os.WriteFile(stored+path, data, 0o644)))
 		}
 	}
-	report, err := recovery.Recover(recovery.Options{}, recovery.Request{Backup: stored + "/backup", Archive: stored + "/archive", Into: t.TempDir()})
+	report, err := recovery.Recover(
+		recovery.Options{},
+		recovery.Request{Backup: stored + "/backup", Archive: stored + "/archive", Into: t.TempDir()},
+	)
 	must(t, err)
 	golden.Check(t, "backup1.golden", fmt.Appendln(nil, report.Seq, report.Hash, report.Replayed, report.Supply))
 }

@@ -7,13 +7,14 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// maxLostNamed bounds the report of a vault that has lost everything.
+// maxLostNamed is how many lost blobs a report names. A vault may have lost all of them.
 const maxLostNamed = 20
 
 var errVaultUnread = errors.New("cannot read the vault")
 
-// fetch is Options.Vault, with errors that are not taken for damage.
-func (d *Dir) fetch() func([]*world.Sleeper) error {
+// vaultFetcher returns Options.Vault, with its errors wrapped in errVaultUnread so that they are not mistaken for
+// damage. It returns nil if there is no vault.
+func (d *Dir) vaultFetcher() func([]*world.Sleeper) error {
 	if d.Vault == nil {
 		return nil
 	}
@@ -25,10 +26,10 @@ func (d *Dir) fetch() func([]*world.Sleeper) error {
 	}
 }
 
-// lostBlobs collects the faults of the blobs that the vault lacks or has altered.
+// lostBlobs collects the errors of the blobs that the vault lacks or has altered.
 type lostBlobs struct {
 	count int64
-	first []error
+	first []error // at most maxLostNamed
 }
 
 func (l *lostBlobs) add(err error) {
@@ -38,24 +39,29 @@ func (l *lostBlobs) add(err error) {
 	}
 }
 
-func (l *lostBlobs) faults() []error {
+// list returns the first errors, and one more that counts the rest.
+func (l *lostBlobs) list() []error {
 	if more := l.count - maxLostNamed; more > 0 {
-		return append(l.first[:maxLostNamed:maxLostNamed], fmt.Errorf("and %d more blobs: check that --postgres and --archive are this world's", more))
+		rest := fmt.Errorf("and %d more blobs: check that --postgres and --archive are this world's", more)
+		return append(l.first[:maxLostNamed:maxLostNamed], rest)
 	}
 	return l.first
 }
 
-// embedBlobs copies the blobs that have left the checkpoints into the world, so that a new timeline depends on nothing of the old.
-// One that no store has is made again from the journal, if that reaches back far enough.
-func (d *Dir) embedBlobs(p plan, l *Loaded, req Request) error {
+// embedBlobs copies the blobs that have left the checkpoints back into the world, so that a new timeline depends on
+// nothing of the old one. A blob that neither Postgres nor the archive has is made again from the journal, if the
+// journal reaches back far enough.
+func (d *Dir) embedBlobs(p loadPlan, l *Loaded, req Request) error {
 	w := l.State.World
 	_, vaulted := w.SleeperCount()
 	if vaulted == 0 {
 		return nil
 	}
 	if d.Vault == nil && !req.AllowMissingBlobs {
-		return fmt.Errorf("%d hibernated accounts are in Postgres and the archive, and the new directory needs them: give --postgres or --archive", vaulted)
+		return fmt.Errorf("%d hibernated accounts are in Postgres and the archive, and the new directory needs them: "+
+			"give --postgres or --archive", vaulted)
 	}
+
 	var done int64
 	embed := func(s *world.Sleeper) error {
 		done++
@@ -68,8 +74,9 @@ func (d *Dir) embedBlobs(p plan, l *Loaded, req Request) error {
 		}
 		return nil
 	}
+
 	var wanted []*world.Sleeper
-	err := w.EachSleeper(l.Store, d.fetch(), func(s *world.Sleeper) error {
+	err := w.EachSleeper(l.Store, d.vaultFetcher(), func(s *world.Sleeper) error {
 		switch {
 		case !s.Vaulted:
 			return nil
@@ -82,9 +89,11 @@ func (d *Dir) embedBlobs(p plan, l *Loaded, req Request) error {
 	if err != nil {
 		return err
 	}
+
 	l.lost, err = d.remakeBlobs(wanted, embed)
 	if err != nil || l.lost.count == 0 || req.AllowMissingBlobs {
 		return err
 	}
-	return fmt.Errorf("%w\nTo go on without those accounts, which then answer with an error until their rows are back, add --allow-missing-blobs", errors.Join(l.lost.faults()...))
+	return fmt.Errorf("%w\nTo go on without those accounts, which then answer with an error "+
+		"until their rows are back, add --allow-missing-blobs", errors.Join(l.lost.list()...))
 }

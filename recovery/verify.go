@@ -10,9 +10,9 @@ import (
 	"github.com/worlddb/worldd/snapshot"
 )
 
-// Verify checks every checksum in a data directory, audits the world that a start would
-// load, and checks that replay leads from each checkpoint to the next. It changes
-// nothing. What it finds is in the report; an error means that it could not look.
+// Verify checks every checksum in a data directory, audits the world that a start would load, and checks that replay
+// leads from each checkpoint to the next. It changes nothing. Damage is listed in the report; an error means that
+// Verify could not do its checks.
 func Verify(opts Options) (report Report, err error) {
 	d, err := Open(opts)
 	if err != nil {
@@ -24,20 +24,20 @@ func Verify(opts Options) (report Report, err error) {
 	found := d.Journal.Verify(func(done int64) { d.Progress("checking the journal", done, total) })
 	found.Add(d.identityFiles().Check())
 	found.Add(vote.Files(d.FS, d.Dir).Check())
-	found.Add(d.checkLedger())
+	found.Add(d.checkHistoryFiles())
 	intact, inCheckpoints := d.checkCheckpoints()
 	found.Add(inCheckpoints)
 	faults := found.Lost
 
-	l, err := d.load(plan{checkBytes: checkAll})
+	l, err := d.load(loadPlan{checkBytes: checkAll})
 	if err == nil {
-		faults = append(faults, d.audit(l), l.Store.Close(), d.retrace(intact))
+		faults = append(faults, d.audit(l), l.Store.Close(), d.compareWithReplay(intact))
 		report = d.report(l)
 	}
 	if unread := errors.Join(faults...); errors.Is(unread, errVaultUnread) {
 		return report, unread
 	}
-	if unrecoverable, is := errors.AsType[*Unrecoverable](err); is {
+	if unrecoverable, ok := errors.AsType[*Unrecoverable](err); ok {
 		report.Seq = unrecoverable.IntactSeq
 		err = unrecoverable.Cause
 	}
@@ -46,7 +46,7 @@ func Verify(opts Options) (report Report, err error) {
 	return report, nil
 }
 
-// checkCheckpoints returns those that can be loaded, newest first, and the damage to all.
+// checkCheckpoints returns the checkpoints that can be loaded, newest first, and the damage to all checkpoints.
 func (d *Dir) checkCheckpoints() (intact []*snapshot.Checkpoint, found disk.Findings) {
 	ids, err := d.Shelf.IDs()
 	found.Lost = append(found.Lost, err)
@@ -67,7 +67,7 @@ func (d *Dir) checkCheckpoints() (intact []*snapshot.Checkpoint, found disk.Find
 	return intact, found
 }
 
-func (d *Dir) checkLedger() (found disk.Findings) {
+func (d *Dir) checkHistoryFiles() (found disk.Findings) {
 	files := d.Ledger.Files()
 	for i, f := range files {
 		d.Progress("checking history files", int64(i), int64(len(files)))
@@ -78,10 +78,11 @@ func (d *Dir) checkLedger() (found disk.Findings) {
 	return found
 }
 
-// retrace replays all the history that is kept, and compares the state with each checkpoint that it passes.
-func (d *Dir) retrace(checkpoints []*snapshot.Checkpoint) error {
+// compareWithReplay replays all the history that is kept, and compares the state hash with that of each checkpoint
+// which it passes.
+func (d *Dir) compareWithReplay(checkpoints []*snapshot.Checkpoint) error {
 	first, _ := d.Journal.Bounds()
-	p := plan{fromStart: first == 1}
+	p := loadPlan{fromStart: first == 1}
 	for _, c := range checkpoints {
 		if first > 1 && c.Position.Index+1 >= first {
 			p.checkpoint = c.ID
@@ -90,7 +91,8 @@ func (d *Dir) retrace(checkpoints []*snapshot.Checkpoint) error {
 	p.visit = func(s *replay.State) error {
 		for _, c := range checkpoints {
 			if c.Position.Index == s.Index && c.Hash != s.World.Hash() {
-				return fmt.Errorf("checkpoint %s has the hash %s at seq %d, and replay gives %s", c.ID, c.Hash, s.Seq, s.World.Hash())
+				return fmt.Errorf("checkpoint %s has the hash %s at seq %d, and replay gives %s",
+					c.ID, c.Hash, s.Seq, s.World.Hash())
 			}
 		}
 		return nil
@@ -100,7 +102,23 @@ func (d *Dir) retrace(checkpoints []*snapshot.Checkpoint) error {
 		return l.Store.Close()
 	}
 	if disk.IsDamage(err) {
-		return nil // the checksums have told of it
+		return nil // the checks of the files have reported it
 	}
 	return err
+}
+
+// audit checks the loaded world's invariants, and its cold rows and blobs if the load has kept them.
+func (d *Dir) audit(l *Loaded) error {
+	d.Progress("auditing the world", 0, 0)
+	err := l.State.World.Audit()
+	if err == nil && !l.coldDropped {
+		err = l.State.World.AuditCold(l.Store, d.vaultFetcher(), l.lost.add)
+	}
+	if errors.Is(err, errVaultUnread) {
+		return err
+	}
+	if err != nil {
+		return fmt.Errorf("the audit at seq %d failed: %w", l.State.Seq, err)
+	}
+	return nil
 }

@@ -1,16 +1,3 @@
-// Package replay turns journal entries into committed transactions, in order.
-//
-// The leader runs ahead of the log, so the log can hold a batch that was computed
-// on a state that never came to be. Position.Advance is the one rule that tells
-// those from the rest. The server, recovery and the feed all go through it.
-//
-// A command entry is the format version, a kind, and then varints:
-//
-//	epoch  | format | 1 | timeline, as a length and bytes |
-//	batch  | format | 2 | epoch | term | number | time | first seq | seqs |
-//	       | base index | base number | base seq | transactions ... |
-//	hash   | format | 3 | seq | the leader's state hash at that seq, as a length and bytes |
-//	clock  | format | 4 | epoch | the seq after which the stamps were ahead | by how much | the true time |
 package replay
 
 import (
@@ -24,12 +11,13 @@ import (
 	"github.com/worlddb/worldd/journal"
 )
 
-// The types of journal entry that matter here. The numbers are Raft's.
+// These are the types of journal entry that replay reads. The numbers are Raft's.
 const (
 	TypeCommand = 0
 	TypeMembers = 5
 )
 
+// These are the kinds of command entry, which the package comment draws.
 const (
 	kindEpoch = 1
 	kindBatch = 2
@@ -37,40 +25,48 @@ const (
 	kindClock = 4
 )
 
-// HeaderSpace is the room that a buffer of transactions leaves at its start for Encode.
+// HeaderSpace is how many bytes a buffer of transactions leaves free at its start, for the header that Batch.Encode
+// writes: the format, the kind and nine varints.
 const HeaderSpace = 2 + 9*binary.MaxVarintLen64
 
-// Batch is a run of transactions that a leader proposes.
+// Batch is a run of transactions that a leader proposes as one journal entry.
 type Batch struct {
 	Epoch, Term uint64 // the index and the term of the leader's epoch entry
-	Number      uint64 // from 1 in each epoch
-	TimeMicros  int64
-	FirstSeq    uint64
-	Seqs        uint64
-	// Base is the last of this epoch that the leader knew to be accepted. It is true
-	// even in a rejected batch, so a reader can begin anywhere without an index.
+	Number      uint64 // counts from 1 in each epoch
+	TimeMicros  int64  // the stamp, which is the time of all its transactions
+	FirstSeq    uint64 // the seq of its first event
+	Seqs        uint64 // how many seqs its transactions use
+	// Base is the last batch of this epoch that the leader knew to be accepted. It is true even in a rejected batch,
+	// so a reader can begin anywhere in the journal without an index.
 	Base struct{ Index, Number, Seq uint64 }
-	Txs  []byte
+	Txs  []byte // the encoded transactions
 }
 
 // NewTimeline returns a random id for a history that begins now.
 func NewTimeline() string { return strings.ToLower(rand.Text()[:16]) }
 
-// EncodeEpoch returns the entry that begins an epoch. The timeline is adopted if the world has none.
+// EncodeEpoch returns the entry that begins an epoch. A world that has no timeline yet adopts the given one.
 func EncodeEpoch(timeline string) []byte {
 	return codec.AppendString([]byte{disk.Format, kindEpoch}, timeline)
 }
 
-// EncodeHash returns the entry that has every replica compare its hash at seq with the leader's.
+// EncodeHash returns the entry that makes every replica compare its state hash at seq with the leader's.
 func EncodeHash(seq uint64, hash string) []byte {
-	return codec.AppendString(binary.AppendUvarint([]byte{disk.Format, kindHash}, seq), hash)
+	entry := []byte{disk.Format, kindHash}
+	entry = binary.AppendUvarint(entry, seq)
+	return codec.AppendString(entry, hash)
 }
 
-// Encode returns the entry for the transactions in buf[HeaderSpace:], without copying them.
+// Encode returns the entry for the transactions in buf[HeaderSpace:]. It writes the header just before them, so they
+// are not copied.
 func (b *Batch) Encode(buf []byte) []byte {
 	var space [HeaderSpace]byte
 	header := append(space[:0], disk.Format, kindBatch)
-	for _, v := range [...]uint64{b.Epoch, b.Term, b.Number, uint64(b.TimeMicros), b.FirstSeq, b.Seqs, b.Base.Index, b.Base.Number, b.Base.Seq} {
+	fields := [...]uint64{
+		b.Epoch, b.Term, b.Number, uint64(b.TimeMicros), b.FirstSeq, b.Seqs,
+		b.Base.Index, b.Base.Number, b.Base.Seq,
+	}
+	for _, v := range fields {
 		header = binary.AppendUvarint(header, v)
 	}
 	buf = buf[HeaderSpace-len(header):]
@@ -78,6 +74,7 @@ func (b *Batch) Encode(buf []byte) []byte {
 	return buf
 }
 
+// command is a decoded command entry. Only the fields of its kind are set.
 type command struct {
 	kind     uint64
 	timeline string
@@ -88,6 +85,7 @@ type command struct {
 	correctedEpoch uint64
 }
 
+// hashAt is the state hash at one seq.
 type hashAt struct {
 	seq  uint64
 	hash string
@@ -103,7 +101,7 @@ func decodeCommand(e journal.Entry) (c command, err error) {
 	case kindEpoch:
 		c.timeline = string(r.Bytes())
 	case kindHash:
-		c.hash = hashAt{r.Uint(), r.Text()}
+		c.hash = hashAt{seq: r.Uint(), hash: r.Text()}
 	case kindClock:
 		c.correctedEpoch = r.Uint()
 		c.correction = Correction{AfterSeq: r.Uint(), ShiftMicros: r.Int(), TimeMicros: r.Int()}

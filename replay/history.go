@@ -14,73 +14,20 @@ import (
 // ErrGone reports history that the journal no longer has.
 var ErrGone = errors.New("the journal does not have that history")
 
-// History is the committed transactions that a node keeps: those of its journal, and before them those of its history files.
+// History is the committed transactions that a node keeps: those in its journal, and the older ones in its history
+// files.
 type History struct {
 	Journal *journal.Journal
-	// Ledger may be nil. History then is the journal alone, in which every event is whole.
+	// If this is nil, the history is the journal alone, in which no event has been blanked.
 	Ledger *Ledger
 	// End is the last committed position.
 	End Position
-	// Known are other true positions, such as those of checkpoints.
+	// Known are other valid positions, such as those of checkpoints. A search can begin at them.
 	Known []Position
 }
 
-// search collects the positions from which the journal can be read.
-type search struct {
-	History
-	entries *journal.Reader
-	first   uint64
-}
-
-func (h History) search() *search {
-	s := &search{History: h, entries: h.Journal.NewReader()}
-	s.first, _ = h.Journal.Bounds()
-	s.Known = append([]Position{{}, h.End}, h.Known...)
-	for _, f := range slices.Backward(h.Ledger.Files()) {
-		if f.Index+1 < s.first {
-			break
-		}
-		if f.Index > 0 {
-			s.Known = append(s.Known, f.end())
-		}
-	}
-	return s
-}
-
-// probe learns a position from the first batch at or after index. Damage gives the
-// zero position: if it matters, the read that follows will meet it.
-func (s *search) probe(index uint64) Position {
-	for ; index <= s.End.Index; index++ {
-		e, err := s.entries.Read(index)
-		if err != nil {
-			return Position{}
-		}
-		if e.Type != TypeCommand {
-			continue
-		}
-		if c, err := decodeCommand(e); err == nil && c.kind == kindBatch {
-			b := c.batch
-			p := Position{Index: b.Base.Index, Epoch: b.Epoch, EpochTerm: b.Term, Batch: b.Base.Number, Seq: b.Base.Seq}
-			s.Known = append(s.Known, p)
-			return p
-		}
-	}
-	return s.End
-}
-
-// best returns the readable position that wins every comparison.
-func (s *search) best(allowed func(Position) bool, better func(a, b Position) bool) (best Position, found bool) {
-	for _, p := range s.Known {
-		if p.Index+1 >= s.first && allowed(p) && (!found || better(p, best)) {
-			best = p
-			found = true
-		}
-	}
-	return best, found
-}
-
-// Oldest returns the earliest position from which history can be read without a gap.
-// If that is in a history file, it has only a seq.
+// Oldest returns the earliest position from which history can be read without a gap. If that position is in a history
+// file, only its Seq is set.
 func (h History) Oldest() Position {
 	oldest := h.OldestInJournal()
 	for _, f := range slices.Backward(h.Ledger.Files()) {
@@ -94,7 +41,8 @@ func (h History) Oldest() Position {
 	return oldest
 }
 
-// StampFrom returns the corrected stamp of the first batch at or after an index. If there is none, it is that of the last.
+// StampFrom returns the corrected stamp of the first batch at or after an index. If there is no such batch, it returns
+// the stamp of the last batch.
 func (h History) StampFrom(index uint64) int64 {
 	entries := h.Journal.NewReader()
 	defer entries.Close()
@@ -113,7 +61,7 @@ func (h History) StampFrom(index uint64) int64 {
 
 // OldestInJournal returns the earliest position from which the journal can be read.
 func (h History) OldestInJournal() Position {
-	s := h.search()
+	s := h.newSearch()
 	defer s.entries.Close()
 	// The first batches may have their base in a pruned segment.
 	for index := s.first; index <= h.End.Index; index++ {
@@ -125,7 +73,7 @@ func (h History) OldestInJournal() Position {
 	return oldest
 }
 
-// WhyGone says why the journal lacks a run of seqs.
+// WhyGone returns a phrase for an error message, which says why the journal lacks the seqs from first to last.
 func (h History) WhyGone(first, last uint64) string {
 	switch restored := h.End.Restored.Seq; {
 	case first > restored:
@@ -142,16 +90,18 @@ func (h History) Before(after uint64) (Position, error) {
 	if after >= h.End.Seq {
 		return h.End, nil
 	}
-	s := h.search()
+	s := h.newSearch()
 	defer s.entries.Close()
-	// First among the segments, whose starts cost no scan, and then within one.
+	// Search first among the segments, whose starts can be read without a scan, and then within one segment.
+	// The searches are run for their probes, which add to s.Known.
 	starts := append(h.Journal.SegmentStarts(), h.End.Index+1)
 	if n := sort.Search(len(starts)-1, func(i int) bool { return s.probe(starts[i]).Seq > after }); n > 0 {
 		from := starts[n-1]
 		to := min(starts[n], h.End.Index+1)
 		sort.Search(int(to-from), func(i int) bool { return s.probe(from+uint64(i)).Seq > after })
 	}
-	p, found := s.best(func(p Position) bool { return p.Seq <= after }, func(a, b Position) bool { return a.Index > b.Index })
+	isEarlyEnough := func(p Position) bool { return p.Seq <= after }
+	p, found := s.best(isEarlyEnough, func(a, b Position) bool { return a.Index > b.Index })
 	if !found {
 		return p, ErrGone
 	}
@@ -167,32 +117,38 @@ func (h History) After(after uint64) (*Reader, error) {
 	return r, nil
 }
 
-// Each gives the transactions from after one seq up to another. Each is valid only during the call.
+// Each calls fn with each transaction whose seq is above after and at most until. A transaction is valid only during
+// the call.
 func (h History) Each(after, until uint64, fn func(*Committed) error) error {
 	reader, err := h.After(after)
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
-	for err == nil {
-		var tx *Committed
-		tx, err = reader.Next(h.End.Index)
-		if errors.Is(err, io.EOF) || err == nil && tx.Seq > until {
+	for {
+		tx, err := reader.Next(h.End.Index)
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil {
-			err = fn(tx)
+		if err != nil {
+			return err
+		}
+		if tx.Seq > until {
+			return nil
+		}
+		if err := fn(tx); err != nil {
+			return err
 		}
 	}
-	return err
 }
 
 // TimeAfter returns the time of the transaction that follows a seq.
 func (h History) TimeAfter(seq uint64) (at time.Time, known bool) {
+	// The error only stops the loop, or means that the time is not known.
 	_ = h.Each(seq, h.End.Seq, func(tx *Committed) error {
 		at = time.UnixMicro(tx.TimeMicros)
 		known = true
 		return io.EOF
-	}) // known tells
+	})
 	return at, known
 }

@@ -8,13 +8,16 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Position is all that a reader of the log must know after one entry.
+// Position is a place in the journal, with everything that a reader must know to go on from there.
 type Position struct {
+	// Index and Term are those of the last entry that has been read.
 	Index uint64 `json:"index"`
 	Term  uint64 `json:"term"`
 
-	Epoch      uint64 `json:"epoch"`
-	EpochTerm  uint64 `json:"epoch_term"`
+	// Epoch and EpochTerm are the index and the term of the last epoch entry.
+	Epoch     uint64 `json:"epoch"`
+	EpochTerm uint64 `json:"epoch_term"`
+	// Batch, Seq and TimeMicros are the number, the last seq and the stamp of the last accepted batch.
 	Batch      uint64 `json:"batch"`
 	Seq        uint64 `json:"seq"`
 	TimeMicros int64  `json:"time_micros"`
@@ -23,38 +26,46 @@ type Position struct {
 	Members      []byte `json:"members"` // Raft's configuration, as Raft encodes it
 	MembersIndex uint64 `json:"members_index"`
 
-	// Only a State keeps these up, for SeqAt and Origin.
-	Clock   []mark   `json:"clock,omitempty"`
-	Origins []origin `json:"origins,omitempty"`
-	// Leaps are the gaps in the stamps, which only a State keeps up too.
-	Leaps       []leap      `json:"leaps,omitempty"`
+	// Advance does not add to the next three lists; only a State does. Copies of a position share the lists, so they
+	// are replaced and never changed in place.
+	Clock   []timeMark `json:"clock,omitempty"`   // the times of some earlier seqs, for SeqAt
+	Origins []origin   `json:"origins,omitempty"` // where recent epochs began, for Origin
+	Leaps   []leap     `json:"leaps,omitempty"`   // the long gaps between stamps
+
 	Corrections Corrections `json:"corrections,omitempty"`
-	// Restored is where the timeline began, if it is of a restore.
-	Restored mark `json:"restored,omitzero"`
-	// TokensSuspended is the seq of a restore that may have left out a revocation. A named token that was
-	// neither made nor confirmed after it is refused. It is kept here so that a restore leaves the state hash alone.
+	// Restored is where the timeline began, if a restore began it.
+	Restored timeMark `json:"restored,omitzero"`
+	// TokensSuspended is the seq of the last restore, which may have left out a revocation. A named token is refused
+	// unless it was made or confirmed after that seq. It is kept here so that a restore leaves the state hash alone.
 	TokensSuspended uint64 `json:"tokens_suspended,omitempty"`
 }
 
-// Verdict is what an entry turned out to be.
+// Verdict says what an entry turned out to be.
 type Verdict string
 
-// The verdicts. Only an accepted batch changes the world.
+// These are the verdicts. Only an accepted batch changes the world.
 const (
+	// Bookkeeping is an entry without effect, such as one that Raft wrote for itself.
 	Bookkeeping Verdict = "raft"
-	NewMembers  Verdict = "members"
-	NewEpoch    Verdict = "epoch"
-	Accepted    Verdict = "batch"
-	Rejected    Verdict = "rejected"
-	// Corrected lowers the stamps so far, and ends the epoch.
+	// NewMembers is a change of the cluster's configuration.
+	NewMembers Verdict = "members"
+	// NewEpoch is the entry with which a leader begins an epoch.
+	NewEpoch Verdict = "epoch"
+	// Accepted is a batch that passes the accept rule.
+	Accepted Verdict = "batch"
+	// Rejected is a batch that fails the accept rule, and is skipped.
+	Rejected Verdict = "rejected"
+	// Corrected is a correction of the clock. It lowers the stamps so far, and ends the epoch.
 	Corrected Verdict = "clock"
-	// HashCheck becomes one of the next two in a State that knows its hash at that seq.
+	// HashCheck is the leader's state hash at a seq. A State that knows its own hash at that seq reports HashAgrees or
+	// HashDiffers instead.
 	HashCheck   Verdict = "hash"
 	HashAgrees  Verdict = "hash agrees"
 	HashDiffers Verdict = "hash differs"
 )
 
-// Advance moves past a committed entry. The batch is set if the entry is one.
+// Advance moves the position past a committed entry, and says what the entry was. If it was a batch, accepted or not,
+// Advance returns that too.
 func (p *Position) Advance(e journal.Entry) (Verdict, Batch, error) {
 	var c command
 	if e.Type == TypeCommand {
@@ -103,21 +114,23 @@ func (p *Position) accepts(e journal.Entry, b *Batch) bool {
 	return b.Epoch == p.Epoch && e.Term == p.EpochTerm && b.Number == p.Batch+1
 }
 
-// State is a world and its place in the log.
+// State is a world and its position in the journal.
 type State struct {
 	Position
 	World *world.World
-	// OnNotice, if set, hears each notice once its transaction has been applied.
+	// OnNotice is called, if it is set, with each notice after the notice's transaction has been applied.
 	OnNotice func(*world.World, world.Notice)
 
-	// hashes are those after the last batches. A check comes no later than the batches in flight.
-	hashes  [64]hashAt
-	batches int
+	// recentHashes is a ring of the state hashes after the last batches. A hash entry lags behind its seq by no more
+	// than the batches that were in flight.
+	recentHashes [64]hashAt
+	batches      int // how many hashes have gone into the ring
 }
 
+// compareHash compares the leader's hash in a hash entry with the state's own hash at the same seq.
 func (s *State) compareHash(e journal.Entry) Verdict {
-	c, _ := decodeCommand(e) // Advance has read it
-	for _, own := range append(s.hashes[:], hashAt{s.Seq, s.World.Hash()}) {
+	c, _ := decodeCommand(e) // Advance has decoded it without an error
+	for _, own := range append(s.recentHashes[:], hashAt{s.Seq, s.World.Hash()}) {
 		if own == c.hash {
 			return HashAgrees
 		}
@@ -128,60 +141,78 @@ func (s *State) compareHash(e journal.Entry) Verdict {
 	return HashCheck
 }
 
-// Apply plays a committed entry. After an error the state must not be used.
+// Apply moves past a committed entry, and applies it to the world if it is an accepted batch. After an error the state
+// must not be used.
 func (s *State) Apply(e journal.Entry) (Verdict, error) {
 	verdict, _, err := s.ApplyUntil(e, nil)
 	return verdict, err
 }
 
-// ApplyUntil is Apply, but stops before the first transaction for which beyond is true.
-// A state that has stopped is no longer at a place in the log; only its world, seq and time hold.
-func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros int64) bool) (v Verdict, stopped bool, err error) {
+// ApplyUntil is Apply, but it stops before the first transaction for which beyond returns true, and reports whether it
+// did. A state that has stopped is no longer at a position in the journal: only its world, seq and time are valid.
+func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros int64) bool) (Verdict, bool, error) {
 	before := s.Position
-	timeMicros := s.TimeMicros
-	v, batch, err := s.Advance(e)
-	if v == HashCheck {
+	verdict, batch, err := s.Advance(e)
+	if verdict == HashCheck {
 		return s.compareHash(e), false, nil
 	}
-	if v == Rejected && batch.Base.Seq > s.Seq {
-		return v, false, fmt.Errorf("journal entry %d shows that seq %d was committed, and the state is at seq %d: the checkpoint is not of this journal", e.Index, batch.Base.Seq, s.Seq)
+	if verdict == Rejected && batch.Base.Seq > s.Seq {
+		return verdict, false, fmt.Errorf("journal entry %d shows that seq %d was committed, "+
+			"and the state is at seq %d: the checkpoint is not of this journal", e.Index, batch.Base.Seq, s.Seq)
 	}
-	if v != Accepted {
-		return v, false, err
+	if verdict != Accepted {
+		return verdict, false, err
 	}
-	before.markBefore(batch.TimeMicros)
+
+	// Time marks and leaps describe the position before the batch.
+	before.addTimeMark(batch.TimeMicros)
 	before.noteLeap(&batch)
 	s.Clock = before.Clock
 	s.Leaps = before.Leaps
 	s.noteOrigin(&batch)
-	var tx world.Tx
-	for i, rest := 0, batch.Txs; len(rest) > 0 && err == nil; i, timeMicros = i+1, batch.TimeMicros {
-		if i%world.WarmTxs == 0 && batch.Seqs > 1 {
-			s.World.WarmBatch(rest)
-		}
-		rest, err = tx.Decode(rest)
-		if err != nil {
-			break
-		}
-		if beyond != nil && beyond(s.World.Seq()+tx.Seqs(), batch.TimeMicros) {
-			s.Seq = s.World.Seq()
-			s.TimeMicros = timeMicros
-			return v, true, nil
-		}
-		err = s.World.Apply(&tx)
-		if err == nil && s.OnNotice != nil {
-			tx.EachNotice(func(n world.Notice) { s.OnNotice(s.World, n) })
-		}
+
+	stopped, err := s.applyBatch(&batch, before.TimeMicros, beyond)
+	if stopped {
+		return verdict, true, nil
 	}
 	if err == nil && s.World.Seq() != s.Seq {
 		err = fmt.Errorf("it ends at seq %d, and the world is at seq %d", s.Seq, s.World.Seq())
 	}
 	if err != nil {
-		return v, false, fmt.Errorf("journal entry %d does not follow from the state before it: %w", e.Index, err)
+		return verdict, false, fmt.Errorf("journal entry %d does not follow from the state before it: %w", e.Index, err)
 	}
 	if batch.Seqs > 0 {
-		s.hashes[s.batches%len(s.hashes)] = hashAt{s.Seq, s.World.Hash()}
-		s.batches = s.batches + 1
+		s.recentHashes[s.batches%len(s.recentHashes)] = hashAt{seq: s.Seq, hash: s.World.Hash()}
+		s.batches++
 	}
-	return v, false, nil
+	return verdict, false, nil
+}
+
+// applyBatch applies the transactions of an accepted batch. If beyond stops it, it sets the state's seq and time back
+// to those of the last transaction that was applied. lastMicros is the stamp of the previous batch.
+func (s *State) applyBatch(batch *Batch, lastMicros int64, beyond func(uint64, int64) bool) (stopped bool, err error) {
+	var tx world.Tx
+	rest := batch.Txs
+	for i := 0; len(rest) > 0; i++ {
+		if i%world.WarmTxs == 0 && batch.Seqs > 1 {
+			s.World.WarmBatch(rest)
+		}
+		rest, err = tx.Decode(rest)
+		if err != nil {
+			return false, err
+		}
+		if beyond != nil && beyond(s.World.Seq()+tx.Seqs(), batch.TimeMicros) {
+			s.Seq = s.World.Seq()
+			s.TimeMicros = lastMicros
+			return true, nil
+		}
+		if err := s.World.Apply(&tx); err != nil {
+			return false, err
+		}
+		if s.OnNotice != nil {
+			tx.EachNotice(func(n world.Notice) { s.OnNotice(s.World, n) })
+		}
+		lastMicros = batch.TimeMicros
+	}
+	return false, nil
 }

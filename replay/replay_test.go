@@ -33,18 +33,27 @@ func next(t testing.TB, s *State, keys ...string) (*Batch, []byte) {
 	working := s.World.Working()
 	buf := make([]byte, HeaderSpace)
 	for _, key := range keys {
-		req := new(request.Parser).Parse(fmt.Sprintf(`{"key":%q,"ops":[{"op":"create_account","account":%[1]q},{"op":"freeze","account":%[1]q}]}`, key))[0]
+		const line = `{"key":%q,"ops":[{"op":"create_account","account":%[1]q},{"op":"freeze","account":%[1]q}]}`
+		req := new(request.Parser).Parse(fmt.Sprintf(line, key))[0]
 		var err error
 		buf, _, err = working.Execute(&req, noCold{}, buf)
 		must(t, err)
 	}
-	b := &Batch{Epoch: s.Epoch, Term: s.EpochTerm, Number: s.Batch + 1, TimeMicros: 1_800_000_000_000_000, FirstSeq: s.Seq + 1, Seqs: working.Seq() - s.Seq}
+	b := &Batch{
+		Epoch:      s.Epoch,
+		Term:       s.EpochTerm,
+		Number:     s.Batch + 1,
+		TimeMicros: 1_800_000_000_000_000,
+		FirstSeq:   s.Seq + 1,
+		Seqs:       working.Seq() - s.Seq,
+	}
 	b.Base.Index = s.Index
 	b.Base.Number = s.Batch
 	b.Base.Seq = s.Seq
 	return b, buf
 }
 
+// begun returns a state whose first epoch has begun.
 func begun(t testing.TB) *State {
 	s := &State{World: world.New()}
 	_, err := s.Apply(journal.Entry{Index: 1, Term: 2, Data: EncodeEpoch("first")})
@@ -69,7 +78,8 @@ func TestOnlyABatchThatContinuesTheChainIsAccepted(t *testing.T) {
 		e := journal.Entry{Index: 2, Term: 2}
 		c.change(b, &e)
 		e.Data = b.Encode(buf)
-		if got, err := s.Apply(e); got != c.want || err != nil || (s.World.Hash() == before) != (c.want == Rejected) || (s.Seq == 0) != (c.want == Rejected) {
+		if got, err := s.Apply(e); got != c.want || err != nil || (s.World.Hash() == before) != (c.want == Rejected) ||
+			(s.Seq == 0) != (c.want == Rejected) {
 			t.Errorf("%s: %s at seq %d, %v", name, got, s.Seq, err)
 		}
 	}
@@ -109,18 +119,18 @@ func TestHistoryIsReadFromEveryCursorPastRejectedBatches(t *testing.T) {
 		}
 	}
 	h := History{Journal: j, End: s.Position}
-	h.Ledger, err = OpenLedger(d, "/")
+	h.Ledger, err = OpenHistoryFiles(d, "/")
 	must(t, err)
 	for _, stage := range []string{"whole", "in history files", "pruned"} {
 		pruned := stage == "pruned"
 		if stage == "in history files" {
 			for _, span := range j.Spans() {
 				if span.Next <= checkpoint.Index {
-					must(t, h.KeepLedger(span.Next))
+					must(t, h.WriteHistoryFiles(span.Next))
 					must(t, j.Prune(span.Next))
 				}
 			}
-			h.Ledger, err = OpenLedger(d, "/")
+			h.Ledger, err = OpenHistoryFiles(d, "/")
 			must(t, err)
 			if h.OldestInJournal().Seq == 0 {
 				t.Fatal("the journal is still whole")
@@ -160,7 +170,8 @@ func TestFormatIsPinned(t *testing.T) {
 	golden.Check(t, "batch2.golden", entry)
 	golden.Check(t, "clock2.golden", EncodeCorrection(1, Correction{AfterSeq: 2, ShiftMicros: 3, TimeMicros: 4}))
 	entry[0]++
-	if _, err := begun(t).Apply(journal.Entry{Index: 2, Term: 2, Data: entry}); err == nil || !strings.Contains(err.Error(), "newer release") {
+	if _, err := begun(t).Apply(journal.Entry{Index: 2, Term: 2, Data: entry}); err == nil ||
+		!strings.Contains(err.Error(), "newer release") {
 		t.Fatalf("a newer format gave %v", err)
 	}
 }

@@ -9,24 +9,27 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-var backupKind = kind{"WORLDDBK", "a backup that worldctl backup wrote"}
+var backupKind = fileKind{magic: "WORLDDBK", name: "a backup that worldctl backup wrote"}
 
-// Head is the place in history of a backup, or of the node that wrote a file of an archive.
+// Head begins a backup, or an archive's file of entries. It has the position and the state hash of the backup, or of
+// the node at the time when it wrote the file.
 type Head struct {
 	Position replay.Position `json:"position"`
 	Hash     string          `json:"hash"`
-	// Format repeats the format's byte of an archive's file, which no checksum covers. Release 1 left it out.
+	// Format repeats the format byte of an archive's file, because no checksum covers that byte. Release 1 left it out.
 	Format uint64 `json:"format,omitempty"`
 }
 
+// backupTail ends a backup.
 type backupTail struct {
-	// World is the state that is not in rows.
+	// World is the world's head: the part of its state that is not in rows.
 	World []byte `json:"world"`
-	// Error is why the server gave up.
+	// Error is set if the server could not finish the backup, and says why.
 	Error string `json:"error,omitempty"`
 }
 
-// Write writes a backup, whose records are the rows that World.Copy gives. If that fails, the file says why.
+// Write writes a backup of the rows that the rows function produces, as World.Copy does. If that function fails, the
+// file ends with its error.
 func Write(out io.Writer, head Head, rows func(world.RowFunc) ([]byte, error)) error {
 	w, err := newWriter(out, backupKind, head)
 	if err != nil {
@@ -35,37 +38,42 @@ func Write(out io.Writer, head Head, rows func(world.RowFunc) ([]byte, error)) e
 	var tail backupTail
 	tail.World, err = rows(func(key, value []byte) error { return w.put(key, value) })
 	if err != nil {
-		_ = w.finish(backupTail{Error: err.Error()}) // the reader may be what has failed
+		_ = w.finish(backupTail{Error: err.Error()}) // this fails too if the cause was out itself
 		return err
 	}
 	return w.finish(tail)
 }
 
-// Backup is one that is open.
+// Backup is a backup file that is open for reading.
 type Backup struct {
 	Head
-	r *reader
+	reader *reader
 }
 
-// Open reads a backup's head. The caller closes it.
+// Open opens a backup and reads its head. The caller closes the backup.
 func Open(fsys disk.FS, path string) (b *Backup, err error) {
 	b = new(Backup)
-	b.r, err = openReader(fsys, path, backupKind, &b.Head)
+	b.reader, err = openReader(fsys, path, backupKind, &b.Head)
 	return b, err
 }
 
-// Rows gives them once, and returns the world's head. They are intact only if it returns no error.
+// Rows calls fn with each row, and returns the world's head. It can be called only once. The rows are known to be
+// intact only if it returns no error.
 func (b *Backup) Rows(fn world.RowFunc) ([]byte, error) {
-	more, err := b.r.next()
-	for ; more; more, err = b.r.next() {
-		if err := fn(b.r.key, b.r.value); err != nil {
+	for {
+		more, err := b.reader.next()
+		if err != nil {
+			return nil, err
+		}
+		if !more {
+			break
+		}
+		if err := fn(b.reader.key, b.reader.value); err != nil {
 			return nil, err
 		}
 	}
 	var tail backupTail
-	if err == nil {
-		err = b.r.finish(&tail)
-	}
+	err := b.reader.finish(&tail)
 	if err == nil && tail.Error != "" {
 		err = fmt.Errorf("the server could not finish the backup: %s", tail.Error)
 	}
@@ -73,4 +81,4 @@ func (b *Backup) Rows(fn world.RowFunc) ([]byte, error) {
 }
 
 // Close closes the file.
-func (b *Backup) Close() { b.r.close() }
+func (b *Backup) Close() { b.reader.close() }

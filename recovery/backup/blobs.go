@@ -19,30 +19,31 @@ const (
 	packSuffix    = ".blobs"
 	partialSuffix = ".partial"
 
-	lockPatience = time.Second
-	lockPoll     = 10 * time.Millisecond
+	// A node tries for the directory's lock every lockPoll, and goes on without it after lockTimeout.
+	lockTimeout = time.Second
+	lockPoll    = 10 * time.Millisecond
 )
 
 // Blobs is the archive's copy of the hibernated accounts of one timeline, in packs: TIMELINE/blobs/NAME.blobs.
 //
-// Several nodes may share it. A pack never changes, and its name is never used again. It is removed only
-// after a newer pack has what is still needed of it, so no order of two nodes' steps can lose a blob.
+// Several nodes may share it. A pack never changes, and its name is never used again. A pack is removed only after a
+// newer pack has all of its blobs that are still needed, so no order of two nodes' steps can lose a blob.
 type Blobs struct {
 	fs  disk.FS
 	dir string
 
 	mu    sync.Mutex
-	packs map[string]*pack // by name
+	packs map[string]*pack // the indexes that have been read, by name
 	// partials has the time at which Tidy first saw each unfinished file.
 	partials map[string]time.Time
 }
 
-// Blobs returns the store of a timeline. It touches no file.
+// Blobs returns the store of a timeline's blobs. It touches no file.
 func (a Archive) Blobs(timeline string) *Blobs {
 	return &Blobs{fs: a.FS, dir: filepath.Join(a.Dir, timeline, "blobs"), packs: map[string]*pack{}}
 }
 
-// list returns the names in the store that have a suffix.
+// list returns the names of the store's files that end in suffix.
 func (b *Blobs) list(suffix string) ([]string, error) {
 	names, err := b.fs.List(b.dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -51,7 +52,7 @@ func (b *Blobs) list(suffix string) ([]string, error) {
 	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, suffix) }), err
 }
 
-// listPacks returns the names of the packs, and forgets the indexes of those that have gone.
+// listPacks returns the names of the packs, and forgets the indexes of the packs that have been removed.
 func (b *Blobs) listPacks() ([]string, error) {
 	names, err := b.list(packSuffix)
 	if err != nil {
@@ -95,13 +96,13 @@ func (b *Blobs) load(name string) (*pack, error) {
 	return p, nil
 }
 
-// Fetch fills in the blobs that the sleepers lack and the store has intact.
-// If some are still lacking, it returns the first fault that it met, if any.
+// Fetch fills in the blobs that the sleepers lack and the store has intact. If some are still missing, it returns the
+// first error that it met, if there was one.
 func (b *Blobs) Fetch(sleepers []*world.Sleeper) error {
 	lacking := world.WithoutBlobs(sleepers)
 	searched := map[string]bool{}
 	var fault error
-	// A blob can move to a new pack during the search, so that goes on until a listing has nothing new.
+	// A blob can move to a new pack during the search, so the search goes on until a listing shows no new pack.
 	for len(lacking) > 0 {
 		names, err := b.listPacks()
 		if err != nil {
@@ -123,7 +124,7 @@ func (b *Blobs) Fetch(sleepers []*world.Sleeper) error {
 	return nil
 }
 
-// fetchFrom fills in what one pack has. A bad record does not keep it from the others.
+// fetchFrom fills in the blobs that one pack has. A bad record does not keep it from reading the other records.
 func (b *Blobs) fetchFrom(name string, sleepers []*world.Sleeper) (fault error) {
 	p, err := b.load(name)
 	if err != nil {
@@ -150,7 +151,7 @@ func (b *Blobs) fetchFrom(name string, sleepers []*world.Sleeper) (fault error) 
 	return fault
 }
 
-// Put returns once the store has the sleepers' blobs durably, and they have been read back.
+// Put stores the sleepers' blobs. It returns once they are durable, and have been read back.
 func (b *Blobs) Put(sleepers []*world.Sleeper) error {
 	if err := disk.MkdirAll(b.fs, b.dir); err != nil {
 		return err
@@ -165,16 +166,16 @@ func (b *Blobs) Put(sleepers []*world.Sleeper) error {
 		}
 	}
 	if len(fresh) == 0 {
-		// The node that wrote them may have stopped before it had synced their name.
+		// The node that wrote the blobs may have stopped before it synced the directory.
 		return b.fs.SyncDir(b.dir)
 	}
 	return b.writePack(fresh)
 }
 
-// lock keeps nodes that share the store from doing the same work twice. Nothing but space depends
-// on it, so a file system without locks, or a node that has frozen with it, holds nobody up for long.
+// lock keeps nodes that share the store from doing the same work twice. Only disk space depends on that, so lock gives
+// up if the file system has no locks, or if a frozen node holds the lock for too long.
 func (b *Blobs) lock() (unlock func()) {
-	for deadline := time.Now().Add(lockPatience); time.Now().Before(deadline); time.Sleep(lockPoll) {
+	for deadline := time.Now().Add(lockTimeout); time.Now().Before(deadline); time.Sleep(lockPoll) {
 		held, err := b.fs.Lock(b.dir)
 		if err == nil {
 			return func() { _ = held.Close() }
@@ -186,6 +187,7 @@ func (b *Blobs) lock() (unlock func()) {
 	return func() {}
 }
 
+// writePack durably adds a pack with the sleepers' blobs.
 func (b *Blobs) writePack(sleepers []*world.Sleeper) error {
 	name := rand.Text()
 	partial := filepath.Join(b.dir, name+partialSuffix)
@@ -201,6 +203,7 @@ func (b *Blobs) writePack(sleepers []*world.Sleeper) error {
 	return b.fs.SyncDir(b.dir)
 }
 
+// writeChecked writes and syncs a file, and checks that it reads back the same.
 func (b *Blobs) writeChecked(path string, data []byte) error {
 	if err := disk.WriteFile(b.fs, path, data); err != nil {
 		return err
@@ -215,16 +218,17 @@ func (b *Blobs) writeChecked(path string, data []byte) error {
 	return nil
 }
 
-// AllBlobs reads the blobs of every timeline of an archive, for a command that does not know which it needs.
+// AllBlobs reads the blobs of every timeline in an archive, for a command that does not know which timeline it needs.
 type AllBlobs struct {
 	archive Archive
 	stores  []*Blobs
 }
 
-// AllBlobs returns a reader for one goroutine. It touches no file.
+// AllBlobs returns a reader of all the archive's blobs, which is not safe for concurrent use. It touches no file.
 func (a Archive) AllBlobs() *AllBlobs { return &AllBlobs{archive: a} }
 
-// Fetch fills in the blobs that the sleepers lack and the archive has intact. It fails only if the archive cannot be listed.
+// Fetch fills in the blobs that the sleepers lack and the archive has intact. It fails only if the archive cannot be
+// listed.
 func (all *AllBlobs) Fetch(sleepers []*world.Sleeper) error {
 	if all.stores == nil {
 		timelines, err := all.archive.FS.List(all.archive.Dir)

@@ -1,10 +1,3 @@
-// Package backup reads and writes backups and archives. An archive has the journal, and the blobs of
-// hibernated accounts in the packs that pack.go draws. Backups and the journal's files are of one kind:
-//
-//	magic 8 | format 1 | one zstd frame, with its checksum, of:
-//	    head | key | value | key | value ... | an empty key | tail
-//
-// Each part is a varint length and bytes. The head and the tail are JSON. A file without its tail is partial.
 package backup
 
 import (
@@ -22,36 +15,40 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// kind tells a backup from a file of an archive.
-type kind struct{ magic, name string }
+// fileKind tells a backup from an archive's file of entries. Its name is for error messages.
+type fileKind struct{ magic, name string }
 
 const (
-	// maxPartBytes is above any row or journal entry.
+	// maxPartBytes is larger than any row or journal entry.
 	maxPartBytes = 256 << 20
 	bufferBytes  = 256 << 10
 )
 
+// writer writes a backup or a file of entries, in the layout that the package comment draws.
 type writer struct {
 	frame *zstd.Encoder
 	buf   []byte
 }
 
-func newWriter(out io.Writer, k kind, head any) (*writer, error) {
+// newWriter begins a file, and writes its head.
+func newWriter(out io.Writer, k fileKind, head any) (*writer, error) {
 	if _, err := out.Write(append([]byte(k.magic), disk.Format)); err != nil {
 		return nil, err
 	}
-	// One goroutine, so that the world keeps the other cores.
+	// The compressor gets one goroutine, so that the world keeps the other cores.
 	frame, err := zstd.NewWriter(out, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest))
 	if err != nil {
 		return nil, err
 	}
 	w := &writer{frame: frame}
-	return w, w.json(head)
+	return w, w.putJSON(head)
 }
 
+// put writes each part behind its length.
 func (w *writer) put(parts ...[]byte) (err error) {
 	for _, part := range parts {
-		w.buf = append(binary.AppendUvarint(w.buf, uint64(len(part))), part...)
+		w.buf = binary.AppendUvarint(w.buf, uint64(len(part)))
+		w.buf = append(w.buf, part...)
 	}
 	if len(w.buf) >= bufferBytes {
 		_, err = w.frame.Write(w.buf)
@@ -60,37 +57,40 @@ func (w *writer) put(parts ...[]byte) (err error) {
 	return err
 }
 
-func (w *writer) json(v any) error {
+func (w *writer) putJSON(v any) error {
 	text, err := json.Marshal(v)
 	return errors.Join(err, w.put(text))
 }
 
+// finish writes the empty key and the tail, and ends the frame.
 func (w *writer) finish(tail any) error {
-	if err := errors.Join(w.put(nil), w.json(tail)); err != nil {
+	if err := errors.Join(w.put(nil), w.putJSON(tail)); err != nil {
 		return err
 	}
 	_, err := w.frame.Write(w.buf)
 	return errors.Join(err, w.frame.Close())
 }
 
-// kindError reports a file that does not begin as its kind does.
+// kindError reports a file that does not begin with the magic bytes of its kind.
 type kindError struct {
 	path string
-	kind kind
+	kind fileKind
 }
 
 func (e *kindError) Error() string { return e.path + " is not " + e.kind.name }
 
+// reader reads what a writer wrote.
 type reader struct {
 	path       string
-	kind       kind
+	kind       fileKind
 	file       disk.File
 	frame      *zstd.Decoder
 	in         *bufio.Reader
-	key, value []byte
+	key, value []byte // of the last record that next has read
 }
 
-func openReader(fsys disk.FS, path string, k kind, head any) (_ *reader, err error) {
+// openReader opens a file, checks its kind and format, and decodes its head. The caller closes the reader.
+func openReader(fsys disk.FS, path string, k fileKind, head any) (_ *reader, err error) {
 	r := &reader{path: path, kind: k}
 	r.file, err = fsys.Open(path)
 	if err != nil {
@@ -101,6 +101,7 @@ func openReader(fsys disk.FS, path string, k kind, head any) (_ *reader, err err
 			r.close()
 		}
 	}()
+
 	in := io.NewSectionReader(r.file, 0, math.MaxInt64)
 	start := make([]byte, len(k.magic)+1)
 	n, err := io.ReadFull(in, start)
@@ -110,6 +111,7 @@ func openReader(fsys disk.FS, path string, k kind, head any) (_ *reader, err err
 	if n < len(start) || string(start[:len(k.magic)]) != k.magic {
 		return nil, &kindError{path, k}
 	}
+
 	r.frame, err = zstd.NewReader(in, zstd.WithDecoderMaxWindow(maxPartBytes))
 	if err != nil {
 		return nil, err
@@ -118,13 +120,14 @@ func openReader(fsys disk.FS, path string, k kind, head any) (_ *reader, err err
 	if err := disk.CheckFormat(path, uint64(start[len(k.magic)])); err != nil {
 		return nil, r.explainFormat(err)
 	}
-	return r, r.json(head)
+	return r, r.readJSON(head)
 }
 
-// explainFormat tells a newer release's file from one of an archive whose format's byte is damaged.
+// explainFormat is for a file whose format byte is too high. It returns damage if the file is an archive's whose head
+// has a known format, and otherwise tooNew.
 func (r *reader) explainFormat(tooNew error) error {
 	var head Head
-	if r.kind == archiveKind && r.json(&head) == nil && head.Format <= disk.Format {
+	if r.kind == archiveKind && r.readJSON(&head) == nil && head.Format <= disk.Format {
 		return disk.Damaged(r.path, "the byte that gives its format is wrong")
 	}
 	return tooNew
@@ -137,7 +140,8 @@ func (r *reader) close() {
 	_ = r.file.Close() // it was only read
 }
 
-func (r *reader) damaged(cause error) error {
+// asDamage turns the cause of a failed read into a DamageError, unless the file system itself failed.
+func (r *reader) asDamage(cause error) error {
 	if errors.Is(cause, io.EOF) || errors.Is(cause, io.ErrUnexpectedEOF) {
 		return disk.Damaged(r.path, "it ends too soon: it is only a part of %s", r.kind.name)
 	}
@@ -148,45 +152,50 @@ func (r *reader) damaged(cause error) error {
 	return disk.Damaged(r.path, "%v", cause)
 }
 
-func (r *reader) part(buf []byte) ([]byte, error) {
+// readPart reads one part, and reuses buf for it.
+func (r *reader) readPart(buf []byte) ([]byte, error) {
 	size, err := binary.ReadUvarint(r.in)
-	if err == nil && size > maxPartBytes {
-		err = errors.New("a length is beyond all limits")
-	} else if err == nil {
-		buf = slices.Grow(buf[:0], int(size))[:size]
-		_, err = io.ReadFull(r.in, buf)
-	}
 	if err != nil {
-		return nil, r.damaged(err)
+		return nil, r.asDamage(err)
+	}
+	if size > maxPartBytes {
+		return nil, r.asDamage(errors.New("a length is beyond all limits"))
+	}
+	buf = slices.Grow(buf[:0], int(size))[:size]
+	if _, err := io.ReadFull(r.in, buf); err != nil {
+		return nil, r.asDamage(err)
 	}
 	return buf, nil
 }
 
-func (r *reader) json(v any) error {
-	text, err := r.part(nil)
+func (r *reader) readJSON(v any) error {
+	text, err := r.readPart(nil)
 	if err == nil && json.Unmarshal(text, v) != nil {
-		return r.damaged(errors.New("its description cannot be read"))
+		return r.asDamage(errors.New("its description cannot be read"))
 	}
 	return err
 }
 
-// next sets key and value. It returns false at the empty key.
+// next reads a record into r.key and r.value. It returns false at the empty key that ends the records.
 func (r *reader) next() (more bool, err error) {
-	r.key, err = r.part(r.key)
+	r.key, err = r.readPart(r.key)
 	if len(r.key) > 0 {
-		r.value, err = r.part(r.value)
+		r.value, err = r.readPart(r.value)
 	}
 	return err == nil && len(r.key) > 0, err
 }
 
-// finish reads the tail, and the checksum that vouches for all that came before.
+// finish decodes the tail, and reads to the end of the frame, whose checksum covers everything before it.
 func (r *reader) finish(tail any) error {
-	if err := r.json(tail); err != nil {
+	if err := r.readJSON(tail); err != nil {
 		return err
-	} else if _, err := r.in.ReadByte(); err == nil {
-		return r.damaged(errors.New("something follows its end"))
-	} else if !errors.Is(err, io.EOF) {
-		return r.damaged(err)
+	}
+	_, err := r.in.ReadByte()
+	if err == nil {
+		return r.asDamage(errors.New("something follows its end"))
+	}
+	if !errors.Is(err, io.EOF) {
+		return r.asDamage(err)
 	}
 	return nil
 }

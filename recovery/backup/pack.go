@@ -12,13 +12,7 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// A pack is a file of blobs. Each record has a checksum of its own, so one bad bit costs one blob.
-//
-//	pack    | "WORLDDBL" | format 1 | records | index | count 4 | CRC32C 4 |
-//	record  | length 4 | CRC32C 4 | account | seq | blob |
-//	index   | the low 32 bits of a record's seq 4 | its offset 4 | ..., in order
-//
-// The last checksum covers the first nine bytes, the index and the count.
+// The package comment draws a pack.
 const (
 	packMagic         = "WORLDDBL"
 	packHeaderBytes   = len(packMagic) + 1
@@ -29,9 +23,10 @@ const (
 
 var le = binary.LittleEndian
 
+// indexEntry locates one record of a pack. Key is the low 32 bits of the seq at which the account was hibernated.
 type indexEntry struct{ Key, Offset uint32 }
 
-// pack is what memory holds of a pack.
+// pack is the index of a pack, which stays in memory.
 type pack struct {
 	path  string
 	size  int64
@@ -65,8 +60,8 @@ func indexChecksum(header, indexAndCount []byte) uint32 {
 	return disk.Checksum(disk.Checksum(0, header), indexAndCount)
 }
 
-// readPart reads a part of a file whose size is known, and takes one that lies outside it for damage.
-func (p *pack) readPart(file io.ReaderAt, offset, length int64) ([]byte, error) {
+// readRange reads length bytes at an offset of the pack's file. It reports a range outside the file as damage.
+func (p *pack) readRange(file io.ReaderAt, offset, length int64) ([]byte, error) {
 	if offset < 0 || offset+length > p.size {
 		return nil, disk.Damaged(p.path, "a length in it is impossible")
 	}
@@ -84,16 +79,16 @@ func (p *pack) readPart(file io.ReaderAt, offset, length int64) ([]byte, error) 
 // readPack reads and checks a pack's index.
 func readPack(path string, file io.ReaderAt, size int64) (*pack, error) {
 	p := &pack{path: path, size: size}
-	header, err := p.readPart(file, 0, int64(packHeaderBytes))
+	header, err := p.readRange(file, 0, int64(packHeaderBytes))
 	if err != nil {
 		return nil, err
 	}
-	trailer, err := p.readPart(file, size-packTrailerBytes, packTrailerBytes)
+	trailer, err := p.readRange(file, size-packTrailerBytes, packTrailerBytes)
 	if err != nil {
 		return nil, err
 	}
 	indexBytes := int64(le.Uint32(trailer)) * indexEntryBytes
-	indexAndCount, err := p.readPart(file, size-packTrailerBytes-indexBytes, indexBytes+4)
+	indexAndCount, err := p.readRange(file, size-packTrailerBytes-indexBytes, indexBytes+4)
 	if err != nil {
 		return nil, err
 	}
@@ -110,13 +105,15 @@ func readPack(path string, file io.ReaderAt, size int64) (*pack, error) {
 	return p, nil
 }
 
-// candidates returns the entries of the records that may be of a seq.
+// candidates returns the index entries whose key matches seq. A key is only 32 bits, so the caller checks each record.
 func (p *pack) candidates(seq uint64) []indexEntry {
 	key := uint32(seq)
 	if len(p.index) == 0 || key < p.index[0].Key || key > p.index[len(p.index)-1].Key {
 		return nil
 	}
-	first, _ := slices.BinarySearchFunc(p.index, key, func(e indexEntry, key uint32) int { return cmp.Compare(e.Key, key) })
+	first, _ := slices.BinarySearchFunc(p.index, key, func(e indexEntry, key uint32) int {
+		return cmp.Compare(e.Key, key)
+	})
 	end := first
 	for end < len(p.index) && p.index[end].Key == key {
 		end++
@@ -124,12 +121,13 @@ func (p *pack) candidates(seq uint64) []indexEntry {
 	return p.index[first:end]
 }
 
+// readRecord reads and checks one record, and returns it as a sleeper with its blob.
 func (p *pack) readRecord(file io.ReaderAt, entry indexEntry) (*world.Sleeper, error) {
-	header, err := p.readPart(file, int64(entry.Offset), recordHeaderBytes)
+	header, err := p.readRange(file, int64(entry.Offset), recordHeaderBytes)
 	if err != nil {
 		return nil, err
 	}
-	body, err := p.readPart(file, int64(entry.Offset)+recordHeaderBytes, int64(le.Uint32(header)))
+	body, err := p.readRange(file, int64(entry.Offset)+recordHeaderBytes, int64(le.Uint32(header)))
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,9 @@ const (
 	scrubBytes = 32 << 20
 )
 
-// Scrub checks some of the journal's files, from those that end after an index. It renames a damaged one to NAME.damaged,
-// so that its entries count as lacking, and returns the damage. Next is where the next call goes on.
+// Scrub checks some of the files of entries, beginning with the first that ends beyond index after. It renames a
+// damaged file to NAME.damaged, so that its entries count as missing, and returns the damage. The next call passes next
+// as after. It is 0 once all files have been checked.
 func (a Archive) Scrub(at replay.Position, after uint64) (next uint64, damage []error, _ error) {
 	spans, err := a.spans(at.Timeline)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -24,6 +25,7 @@ func (a Archive) Scrub(at replay.Position, after uint64) (next uint64, damage []
 	if err != nil {
 		return after, nil, err
 	}
+
 	files := 0
 	var bytes int64
 	next = after
@@ -40,7 +42,7 @@ func (a Archive) Scrub(at replay.Position, after uint64) (next uint64, damage []
 		if info, err := a.FS.Stat(path); err == nil {
 			bytes += info.Size()
 		}
-		_, err := a.readWhole(path)
+		_, err := a.checkFile(path)
 		if isBroken(err) {
 			damage = append(damage, err)
 			err = a.setAside(path)

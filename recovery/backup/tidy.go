@@ -11,40 +11,40 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// mergeCount packs of one class of size become one, so a blob is copied once for each class.
+// mergeCount is how many packs of one size class are merged into one. A blob is thus copied once for each class.
 const mergeCount = 8
 
-// sizeClasses are the bounds of those classes. A larger pack is left alone.
+// sizeClasses are the upper bounds of the classes, in bytes. A larger pack is never merged.
 var sizeClasses = []int64{64 << 10, 512 << 10, 4 << 20}
 
-// partialLife is far longer than the writing of a pack takes.
-const partialLife = 10 * time.Minute
+// partialMaxAge is how long an unfinished file may stay. It is far longer than writing a pack takes.
+const partialMaxAge = 10 * time.Minute
 
-// Judge returns the blobs of a pack that are still needed, and whether one of the others is a deleted account's.
+// Judge is given the blobs of a pack, and returns those that are still needed. It sets erase if one of the
+// others is a deleted account's, and so must not stay on the disk.
 type Judge func(stored []*world.Sleeper) (needed []*world.Sleeper, erase bool, err error)
 
-// contents is what a pack has that is intact and needed.
-type contents struct {
+// packContents is what Tidy has found in one pack.
+type packContents struct {
 	name   string
-	needed []*world.Sleeper
+	needed []*world.Sleeper // the blobs that are intact and still needed
 	size   int64
-	// stale is set if the pack should be written again without the other blobs.
+	// stale is set if the pack should be rewritten with only the needed blobs.
 	stale  bool
 	damage error
 }
 
-// Tidy reads and checks every pack, merges the small ones, and writes a pack again if it has a deleted
-// account's blob, or more blobs that are unneeded than needed. It returns the damage that it found.
-// A damaged pack is replaced only with dropDamaged, which says that its needed blobs are safe elsewhere.
-// Calls must not overlap.
-func (b *Blobs) Tidy(judge Judge, dropDamaged bool) (damage []error, err error) {
+// Tidy reads and checks every pack, and merges the small ones. It rewrites a pack that has a deleted account's blob, or
+// more unneeded blobs than needed ones. It returns the damage that it found. A damaged pack is replaced only if
+// dropDamaged is set, which says that its needed blobs are safe elsewhere. Calls must not overlap.
+func (b *Blobs) Tidy(filter Judge, dropDamaged bool) (damage []error, err error) {
 	names, err := b.listPacks()
 	if err != nil {
 		return nil, err
 	}
-	small := make([][]contents, len(sizeClasses))
+	small := make([][]packContents, len(sizeClasses))
 	for _, name := range names {
-		c, err := b.inspect(name, judge)
+		c, err := b.inspect(name, filter)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue // another node has replaced it
 		}
@@ -55,11 +55,11 @@ func (b *Blobs) Tidy(judge Judge, dropDamaged bool) (damage []error, err error) 
 			damage = append(damage, c.damage)
 		}
 		switch {
-		case c.damage != nil && !dropDamaged:
+		case c.damage != nil && !dropDamaged: // the pack stays as it is
 		case c.damage != nil || c.stale:
-			err = b.replace([]contents{c})
+			err = b.replace([]packContents{c})
 		default:
-			err = b.gather(small, c)
+			err = b.mergeIfEnough(small, c)
 		}
 		if err != nil {
 			return damage, err
@@ -68,8 +68,8 @@ func (b *Blobs) Tidy(judge Judge, dropDamaged bool) (damage []error, err error) 
 	return damage, b.removeOldPartials()
 }
 
-// gather adds a pack to those of its class of size, and merges them once there are enough.
-func (b *Blobs) gather(small [][]contents, c contents) error {
+// mergeIfEnough adds a pack to the list of its size class, and merges that list once it has mergeCount packs.
+func (b *Blobs) mergeIfEnough(small [][]packContents, c packContents) error {
 	for class, bound := range sizeClasses {
 		if c.size >= bound {
 			continue
@@ -85,8 +85,9 @@ func (b *Blobs) gather(small [][]contents, c contents) error {
 	return nil
 }
 
-func (b *Blobs) inspect(name string, judge Judge) (contents, error) {
-	c := contents{name: name}
+// inspect reads and checks a whole pack, and asks filter which of its blobs are needed.
+func (b *Blobs) inspect(name string, filter Judge) (packContents, error) {
+	c := packContents{name: name}
 	p, err := b.load(name)
 	if disk.IsDamage(err) {
 		c.damage = err
@@ -112,14 +113,14 @@ func (b *Blobs) inspect(name string, judge Judge) (contents, error) {
 		}
 		stored = append(stored, s)
 	}
-	needed, erase, err := judge(stored)
+	needed, erase, err := filter(stored)
 	c.needed = needed
 	c.stale = erase || 2*len(needed) < len(stored)
 	return c, err
 }
 
-// replace writes one pack with what some packs have that is needed, and then removes them.
-func (b *Blobs) replace(old []contents) error {
+// replace writes one pack with the needed blobs of the old packs, and then removes the old packs.
+func (b *Blobs) replace(old []packContents) error {
 	defer b.lock()()
 	type blobName struct {
 		seq uint64
@@ -152,7 +153,7 @@ func (b *Blobs) replace(old []contents) error {
 	return b.fs.SyncDir(b.dir)
 }
 
-// removeOldPartials removes what a crash has left half written, since erasure must reach that too.
+// removeOldPartials removes the files that a crash left half written, since erasure must reach their blobs too.
 func (b *Blobs) removeOldPartials() error {
 	names, err := b.list(partialSuffix)
 	if err != nil {
@@ -166,7 +167,7 @@ func (b *Blobs) removeOldPartials() error {
 			firstSeen = time.Now()
 		}
 		b.partials[name] = firstSeen
-		if time.Since(firstSeen) < partialLife {
+		if time.Since(firstSeen) < partialMaxAge {
 			continue
 		}
 		if err := disk.RemoveAll(b.fs, filepath.Join(b.dir, name)); err != nil {

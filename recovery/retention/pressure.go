@@ -5,7 +5,7 @@ import (
 	"github.com/worlddb/worldd/snapshot"
 )
 
-// stepsForRoom returns the ways to free a tight disk, the least harmful first.
+// stepsForRoom returns the steps that free a tight disk, the least harmful first.
 func (p *Pass) stepsForRoom() []step {
 	steps := []step{
 		p.dropOldestTwin,
@@ -17,8 +17,8 @@ func (p *Pass) stepsForRoom() []step {
 	if p.room.Level() < Critical {
 		return steps
 	}
-	steps = append(steps, p.dropTwinWithoutLedger)
-	// History is not given up for nothing, as when another program is filling the disk.
+	steps = append(steps, p.dropTwinWithoutHistoryFile)
+	// Keep the history if deleting all of it would not free enough, as when another program is filling the disk.
 	if p.room.Free+p.expendableBytes() < p.room.Critical {
 		return steps
 	}
@@ -30,6 +30,7 @@ func (p *Pass) stepsForRoom() []step {
 	)
 }
 
+// removeOlderCheckpoint removes the oldest checkpoint, if a newer one has a twin.
 func (p *Pass) removeOlderCheckpoint() (bool, error) {
 	twinned := p.newestTwinned()
 	if twinned < 0 || twinned == len(p.kept)-1 {
@@ -38,8 +39,9 @@ func (p *Pass) removeOlderCheckpoint() (bool, error) {
 	return true, p.removeCheckpoint(len(p.kept) - 1)
 }
 
-// dropTwinWithoutLedger is for a disk that has no room for the history file. The segment itself stays.
-func (p *Pass) dropTwinWithoutLedger() (bool, error) {
+// dropTwinWithoutHistoryFile is dropOldestTwin for a disk that has no room for the history file. The segment itself
+// stays.
+func (p *Pass) dropTwinWithoutHistoryFile() (bool, error) {
 	span, found := p.oldestTwinnedSpan()
 	if !found {
 		return false, nil
@@ -58,6 +60,7 @@ func (p *Pass) expendableBytes() int64 {
 	return total
 }
 
+// dropOldestFile removes the oldest history file, even if the sink has yet to read it.
 func (p *Pass) dropOldestFile() (bool, error) {
 	files := p.History.Ledger.Files()
 	did, err := p.removeOldestFile()
@@ -67,7 +70,7 @@ func (p *Pass) dropOldestFile() (bool, error) {
 	return did, err
 }
 
-// dropOldestSpan deletes the oldest span with its ledger, if it has no entry from keep on.
+// dropOldestSpan deletes the oldest span without writing a history file, if all its entries are before index keep.
 func (p *Pass) dropOldestSpan(keep uint64) (bool, error) {
 	span, found := p.oldestSpan(keep)
 	if !found {
@@ -78,13 +81,14 @@ func (p *Pass) dropOldestSpan(keep uint64) (bool, error) {
 	return true, err
 }
 
+// noteDropped records in the outcome that the ledger history up to a seq has been deleted for lack of room.
 func (p *Pass) noteDropped(lastSeq uint64) {
 	p.outcome.DroppedHistory = true
 	p.outcome.OverranSink = p.outcome.OverranSink || lastSeq > p.SinkSeq
 }
 
-// makeFirstTwin is for a disk that filled up before its newest checkpoint had a twin. It checks the checkpoint, trades
-// just enough of the journal for the twin, and makes that at once.
+// makeFirstTwin is for a disk that filled up before its newest checkpoint had a twin. It checks the checkpoint, and
+// deletes just enough of the journal to make the twin at once.
 func (p *Pass) makeFirstTwin() (bool, error) {
 	if len(p.kept) == 0 || p.newestTwinned() == 0 {
 		return false, nil

@@ -1,13 +1,3 @@
-// Package retention decides which files a data directory keeps, and deletes the others.
-//
-// It keeps these invariants:
-//
-//   - The journal from the newest checkpoint that has a twin is never deleted, nor are its twins. So the present state
-//     always has two copies.
-//   - A segment's ledger transactions go into a history file before the segment, or its twin, is deleted. Only a disk
-//     that has no room for that file breaks this.
-//   - Ledger history goes last: by its age, when history files alone pass the size limit, or when nothing else frees
-//     enough of a disk that is nearly full.
 package retention
 
 import (
@@ -21,23 +11,24 @@ import (
 	"github.com/worlddb/worldd/snapshot"
 )
 
-// A quiet world's segment is closed once it has lasted this share of the age limit, so that its start can be pruned in time.
-const segmentsInAge = 8
+// segmentsPerAgeLimit makes a quiet world close its segment once that has lasted this fraction of the age limit, so
+// that the segment's first entries can be pruned in time.
+const segmentsPerAgeLimit = 8
 
 // Pass is one round of retention. Nothing else may add or remove checkpoints or history files while it runs.
 type Pass struct {
 	Shelf   snapshot.Shelf
 	History replay.History
 	Limits  journal.Retention
-	// Checkpoints is how many to keep.
+	// Checkpoints is how many checkpoints to keep.
 	Checkpoints int
-	// Now is by the world's clock.
+	// Now is the time by the world's clock.
 	Now time.Time
-	// SinkSeq and ArchiveIndex are how far the sink has read, and the first entry that the archive lacks.
-	// What they still need goes only when the disk is nearly full. Without such a reader, the field is NoHold.
+	// SinkSeq is how far the sink has read, and ArchiveIndex is the first entry that the archive lacks. What they still
+	// need is deleted only when the disk is nearly full. A node without a sink, or an archive, gives NoHold.
 	SinkSeq, ArchiveIndex uint64
 
-	// Wanted is room that the caller needs. Below it, the disk counts as nearly full.
+	// Wanted is how many free bytes the caller needs. With less than that, the disk counts as Critical.
 	Wanted int64
 
 	kept    []*snapshot.Checkpoint // newest first
@@ -45,30 +36,31 @@ type Pass struct {
 	outcome Outcome
 }
 
-// NoHold is the hold of a reader that needs nothing.
+// NoHold is the value of Pass.SinkSeq or Pass.ArchiveIndex that holds nothing back.
 const NoHold = math.MaxUint64
 
-// Outcome says what a pass has left.
+// Outcome is the result of a pass.
 type Outcome struct {
-	// Checkpoints are those that are kept, newest first.
+	// Checkpoints are the checkpoints that are kept, newest first.
 	Checkpoints []*snapshot.Checkpoint
 	Room        Room
 	// Unfinished is set if the pass ran out of time.
 	Unfinished bool
-	// WantsCheckpoint is set if the disk is tight, and a new checkpoint would let a segment go.
+	// WantsCheckpoint is set if the disk is tight, and a new checkpoint would allow a segment to be pruned.
 	WantsCheckpoint bool
-	// DroppedHistory is set if ledger history within the limits went for want of room.
+	// DroppedHistory is set if ledger history that was within the limits has been deleted for lack of room.
 	DroppedHistory bool
-	// OverranSink is set if that was history which the sink had not read.
+	// OverranSink is set if the sink had not yet read some of that history.
 	OverranSink bool
 }
 
 // step deletes or writes one thing, and reports whether it did.
 type step func() (bool, error)
 
-// Run frees what the disk needs, and then applies the limits until the time is up.
-func (p *Pass) Run(patience time.Duration) (Outcome, error) {
-	deadline := time.Now().Add(patience)
+// Run frees the room that the disk needs, however long that takes. It applies the limits only until the time budget is
+// used up.
+func (p *Pass) Run(budget time.Duration) (Outcome, error) {
+	deadline := time.Now().Add(budget)
 	err := p.run(deadline)
 	p.outcome.Checkpoints = p.kept
 	p.outcome.Room = p.room
@@ -84,7 +76,7 @@ func (p *Pass) run(deadline time.Time) (err error) {
 	if err != nil {
 		return err
 	}
-	// This also deletes what a crash left of an earlier pass.
+	// This prunes no entry. It deletes the files that a crash left behind in an earlier pass.
 	if err := p.History.Journal.Prune(0); err != nil {
 		return err
 	}
@@ -107,7 +99,8 @@ func (p *Pass) run(deadline time.Time) (err error) {
 	}
 }
 
-// firstThatWorks passes over a step that the disk has no room for, since a later one may make some.
+// firstThatWorks runs the steps until one does something. It skips a step that the disk has no room for, since a later
+// step may make room.
 func firstThatWorks(steps []step) (bool, error) {
 	for _, try := range steps {
 		did, err := try()
@@ -121,6 +114,7 @@ func firstThatWorks(steps []step) (bool, error) {
 	return false, nil
 }
 
+// measure updates p.room.
 func (p *Pass) measure() (err error) {
 	var checkpointBytes int64
 	if len(p.kept) > 0 {
@@ -132,12 +126,12 @@ func (p *Pass) measure() (err error) {
 	return err
 }
 
-// newestTwinned returns the place in kept of the newest checkpoint that has a twin, or -1.
+// newestTwinned returns the index in p.kept of the newest checkpoint that has a twin, or -1.
 func (p *Pass) newestTwinned() int {
 	return slices.IndexFunc(p.kept, func(c *snapshot.Checkpoint) bool { return p.Shelf.HasTwin(c.ID) })
 }
 
-// neededForRepair returns the first entry without which the present state would have only one copy.
+// neededForRepair returns the first entry that must be kept for the present state to have two copies.
 func (p *Pass) neededForRepair() uint64 {
 	if i := p.newestTwinned(); i >= 0 {
 		return p.kept[i].Position.Index
@@ -145,8 +139,8 @@ func (p *Pass) neededForRepair() uint64 {
 	return 0
 }
 
-// neededByCheckpoints returns the first entry that the kept checkpoints need.
-// Until there are enough of them, the journal's start stands in for the missing ones.
+// neededByCheckpoints returns the first entry that the kept checkpoints need. Until there are as many checkpoints as
+// are to be kept, the whole journal stands in for the missing ones.
 func (p *Pass) neededByCheckpoints() uint64 {
 	if len(p.kept) < p.Checkpoints {
 		return 0
@@ -154,13 +148,14 @@ func (p *Pass) neededByCheckpoints() uint64 {
 	return min(p.kept[p.Checkpoints-1].Position.Index, p.neededForRepair())
 }
 
-// removeSurplusCheckpoint removes one that is too many, or that the journal no longer continues.
-// A timeline's base stays as long as the journal continues it, but does not hold the journal back.
+// removeSurplusCheckpoint removes a checkpoint that is one too many, or that the journal no longer continues. A
+// timeline's base stays as long as the journal continues it, but does not keep the journal from being pruned.
 func (p *Pass) removeSurplusCheckpoint() (bool, error) {
 	first, _ := p.History.Journal.Bounds()
 	twinned := p.newestTwinned()
 	for i, c := range p.kept {
-		surplus := i >= p.Checkpoints && !c.IsBase() && twinned >= 0 && i > twinned
+		olderThanTwinned := twinned >= 0 && i > twinned
+		surplus := i >= p.Checkpoints && !c.IsBase() && olderThanTwinned
 		if surplus || c.Position.Index+1 < first {
 			return true, p.removeCheckpoint(i)
 		}
@@ -174,7 +169,7 @@ func (p *Pass) removeCheckpoint(i int) error {
 	return err
 }
 
-// oldestSpan returns the oldest span of the journal, if it has no entry from keep on.
+// oldestSpan returns the oldest span of the journal, if all its entries are before index keep.
 func (p *Pass) oldestSpan(keep uint64) (journal.Span, bool) {
 	spans := p.History.Journal.Spans()
 	if len(spans) == 0 || spans[0].Next > keep {
@@ -183,25 +178,26 @@ func (p *Pass) oldestSpan(keep uint64) (journal.Span, bool) {
 	return spans[0], true
 }
 
-// pruneOldestSpan moves the oldest span's ledger to a history file and deletes the span, if it has no entry from keep on.
+// pruneOldestSpan copies the oldest span's ledger history to a history file and deletes the span, if all its entries
+// are before index keep.
 func (p *Pass) pruneOldestSpan(keep uint64) (bool, error) {
 	span, found := p.oldestSpan(keep)
 	if !found {
 		return false, nil
 	}
-	if err := p.History.KeepLedger(span.Next); err != nil {
+	if err := p.History.WriteHistoryFiles(span.Next); err != nil {
 		return false, err
 	}
 	return true, p.History.Journal.Prune(span.Next)
 }
 
-// dropOldestTwin has a history file take the place of the oldest segment's twin.
+// dropOldestTwin replaces the oldest twin of a segment with a history file.
 func (p *Pass) dropOldestTwin() (bool, error) {
 	span, found := p.oldestTwinnedSpan()
 	if !found {
 		return false, nil
 	}
-	if err := p.History.KeepLedger(span.Next); err != nil {
+	if err := p.History.WriteHistoryFiles(span.Next); err != nil {
 		return false, err
 	}
 	return true, p.History.Journal.DropTwins(span.Next)

@@ -5,31 +5,36 @@ import "github.com/worlddb/worldd/internal/system/disk"
 // Level says how short of room a disk is.
 type Level int
 
-// The levels, from the best to the worst.
+// These are the levels, from the best to the worst.
 const (
-	// Ample leaves retention to its limits alone.
+	// Ample leaves retention to the limits of age and size.
 	Ample Level = iota
-	// Tight gives up what the ledger's history does not need: old motion, older checkpoints and second copies of history.
+	// Tight gives up what ledger history does not need: old motion, older checkpoints and the twins of history files.
 	Tight
-	// Critical gives up the oldest history as well.
+	// Critical gives up the oldest ledger history as well.
 	Critical
 	// Full refuses writes.
 	Full
 )
 
 const (
-	maxFloorBytes   = 256 << 20
+	// maxFloorBytes is the most free space that a disk can have and still count as Full.
+	maxFloorBytes = 256 << 20
+
+	// A segment takes one part in segmentsPerDisk of the disk, within these bounds.
+	segmentsPerDisk = 128
 	maxSegmentBytes = 64 << 20
 	minSegmentBytes = 32 << 10
 )
 
-// Room is the free space of a disk, and the free bytes below which each level begins.
+// Room is a measurement of a disk, in bytes.
 type Room struct {
-	Free, Total           int64
+	Free, Total int64
+	// These are the amounts of free space below which each Level begins.
 	Tight, Critical, Full int64
 }
 
-// Measure returns the room on a directory's disk. The levels leave space to compact a checkpoint of that size.
+// Measure returns the room on a directory's disk. The levels leave space to compact a checkpoint of checkpointBytes.
 func Measure(fsys disk.FS, dir string, checkpointBytes int64) (Room, error) {
 	free, total, err := fsys.Space(dir)
 	floor := min(total/20, maxFloorBytes)
@@ -55,10 +60,11 @@ func (r Room) Level() Level {
 	return Ample
 }
 
-// SegmentBytes returns the size of journal segments for the disk. The newest segment cannot be pruned, so a small disk needs small ones.
+// SegmentBytes returns the size that journal segments should have on the disk. The newest segment cannot be pruned, so
+// a small disk needs small segments.
 func (r Room) SegmentBytes() int64 {
 	if r.Total == 0 {
 		return maxSegmentBytes
 	}
-	return min(max(r.Total/128, minSegmentBytes), maxSegmentBytes)
+	return min(max(r.Total/segmentsPerDisk, minSegmentBytes), maxSegmentBytes)
 }

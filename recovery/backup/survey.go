@@ -12,21 +12,22 @@ import (
 	"github.com/worlddb/worldd/replay"
 )
 
-// backupMarkFormat names an empty file which says that a backup was taken at an index.
+// backupMarkFormat is the name of an empty file which says that a backup was taken at an index.
 const backupMarkFormat = "%012d.backup-taken"
 
-// Run is the entries from First to Last.
+// Run is the entries from index First to index Last.
 type Run struct{ First, Last uint64 }
 
-// Survey is what an archive has of one history, whichever nodes wrote it.
+// Survey says which entries of one history an archive has, whichever nodes wrote them.
 type Survey struct {
-	// Runs are the entries that it has, in order and apart.
+	// Runs are the entries that the archive has, in order. There is a gap between each run and the next.
 	Runs []Run
-	// BackedUp is the index of the last backup that has been noted.
+	// BackedUp is the index of the last backup that NoteBackup has recorded.
 	BackedUp uint64
 }
 
-// Survey lists the archive of a node's history. It gives ErrOtherHistory if the last file is not of that history.
+// Survey lists the archive of the history that a node's position is in. Its error wraps ErrOtherHistory if the last
+// file is not of that history.
 func (a Archive) Survey(at replay.Position) (Survey, error) {
 	var survey Survey
 	spans, err := a.spans(at.Timeline)
@@ -66,7 +67,7 @@ func (a Archive) End(timeline string) (uint64, error) {
 	return spans[len(spans)-1].last, nil
 }
 
-// checkLast compares the last file that can be read with a node's history. Scrub deals with the damaged ones.
+// checkLast checks that the last readable file is of a node's history. It skips damaged files, which Scrub deals with.
 func (a Archive) checkLast(at replay.Position, spans []span) error {
 	for _, s := range slices.Backward(spans) {
 		var head Head
@@ -78,11 +79,12 @@ func (a Archive) checkLast(at replay.Position, spans []span) error {
 			return err
 		}
 		r.close()
-		return sameHistory(r.path, head.Position, at)
+		return checkSameHistory(r.path, head.Position, at)
 	}
 	return nil
 }
 
+// isBroken reports whether err says that a file is damaged, or is not an archive's file at all.
 func isBroken(err error) bool {
 	_, wrongKind := errors.AsType[*kindError](err)
 	return wrongKind || disk.IsDamage(err)
@@ -112,11 +114,13 @@ func (s Survey) Lacking(wanted Run) []Run {
 	return lacking
 }
 
-// NoteBackup records that a backup was taken at a position, after which the gaps before it stop no restore.
+// NoteBackup records that a backup was taken at a position. A gap in the archive before that position then prevents no
+// restore.
 func (a Archive) NoteBackup(at replay.Position) error {
 	return disk.WriteFile(a.FS, filepath.Join(a.Dir, at.Timeline, fmt.Sprintf(backupMarkFormat, at.Index)), nil)
 }
 
+// lastBackup returns the highest index that NoteBackup has recorded, or 0.
 func (a Archive) lastBackup(timeline string) (last uint64, _ error) {
 	names, err := a.FS.List(filepath.Join(a.Dir, timeline))
 	for _, name := range names {

@@ -11,9 +11,13 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// RefillVault makes the blobs that Options.Vault cannot give again from the data directory's history, and has put store them.
-// It returns how many it has made, and the faults of those that it could not. It changes nothing in the directory.
-func RefillVault(opts Options, put func(at replay.Position, sleepers []*world.Sleeper) error) (remade int, lost []error, err error) {
+// RefillVault finds the blobs that Options.Vault cannot give, makes them again from the data directory's history, and
+// calls put to store them. It returns how many it has made, and the errors of those that it could not make. It changes
+// nothing in the directory.
+func RefillVault(
+	opts Options,
+	put func(at replay.Position, sleepers []*world.Sleeper) error,
+) (remade int, lost []error, err error) {
 	d, err := Open(opts)
 	if err != nil {
 		return 0, nil, err
@@ -23,6 +27,7 @@ func RefillVault(opts Options, put func(at replay.Position, sleepers []*world.Sl
 	if err != nil {
 		return 0, nil, err
 	}
+
 	var page []*world.Sleeper
 	pageBytes := 0
 	left, err := d.remakeBlobs(wanted, func(s *world.Sleeper) error {
@@ -39,20 +44,21 @@ func RefillVault(opts Options, put func(at replay.Position, sleepers []*world.Sl
 	if err == nil && len(page) > 0 {
 		err = put(at, page)
 	}
-	return len(wanted) - int(left.count), left.faults(), err
+	return len(wanted) - int(left.count), left.list(), err
 }
 
-// findLostBlobs returns where the directory's world stands, and its sleepers whose blobs the vault cannot give.
+// findLostBlobs returns the position of the directory's world, and the sleepers whose blobs the vault cannot give.
 func (d *Dir) findLostBlobs() (at replay.Position, lost []*world.Sleeper, err error) {
-	l, err := d.load(plan{checkBytes: checkAll})
+	l, err := d.load(loadPlan{checkBytes: checkAll})
 	if err != nil {
 		return at, nil, err
 	}
 	defer func() { err = errors.Join(err, l.Store.Close()) }()
 	if l.coldDropped {
-		return at, nil, errors.New("too much follows the last checkpoint to check hibernated accounts: run worldctl recover --from checkpoint first")
+		return at, nil, errors.New("too much follows the last checkpoint to check hibernated accounts: " +
+			"run worldctl recover --from checkpoint first")
 	}
-	err = l.State.World.EachSleeper(l.Store, d.fetch(), func(s *world.Sleeper) error {
+	err = l.State.World.EachSleeper(l.Store, d.vaultFetcher(), func(s *world.Sleeper) error {
 		if s.Check() != nil {
 			lost = append(lost, s)
 		}
@@ -61,7 +67,7 @@ func (d *Dir) findLostBlobs() (at replay.Position, lost []*world.Sleeper, err er
 	return l.State.Position, lost, err
 }
 
-// recentRows is the cold rows that a replay has written.
+// recentRows is a world.Cold that has only the cold rows which are still in a world's memory.
 type recentRows struct{ world *world.World }
 
 func (r recentRows) Get(key []byte) ([]byte, error) {
@@ -69,25 +75,29 @@ func (r recentRows) Get(key []byte) ([]byte, error) {
 	return bytes.Clone(value), nil
 }
 
-// remakeBlobs replays all the history that is kept, since applying a hibernation makes its blob.
-// Found gets each of the wanted sleepers that this gives, with its blob. The others are lost.
+// remakeBlobs replays all the history that is kept, since applying a hibernate event makes the account's blob. It calls
+// found with each wanted sleeper whose blob it gets that way, and returns the others as lost.
 func (d *Dir) remakeBlobs(wanted []*world.Sleeper, found func(*world.Sleeper) error) (lost lostBlobs, _ error) {
 	if len(wanted) == 0 {
 		return lost, nil
 	}
 	made := map[*world.Sleeper]bool{}
 	look := func(rows world.Cold, s *world.Sleeper) error {
-		then, err := world.LookupSleeper(rows, s.Account)
-		if err != nil || !s.SameBlob(then) || then.Check() != nil {
+		past, err := world.LookupSleeper(rows, s.Account)
+		if err != nil || !s.SameBlob(past) || past.Check() != nil {
 			return err
 		}
 		made[s] = true
-		then.Vaulted = true
-		return found(then)
+		past.Vaulted = true
+		return found(past)
 	}
-	ahead := slices.SortedFunc(slices.Values(wanted), func(a, b *world.Sleeper) int { return cmp.Compare(a.Seq, b.Seq) })
+
+	// These are the sleepers whose hibernation the replay has yet to reach.
+	ahead := slices.SortedFunc(slices.Values(wanted), func(a, b *world.Sleeper) int {
+		return cmp.Compare(a.Seq, b.Seq)
+	})
 	p := d.planFromOldest()
-	// A blob is dropped only by a later entry than the one that made it.
+	// A blob is still in the world after the entry that made it, since only a later entry can drop it.
 	p.visit = func(state *replay.State) error {
 		for len(ahead) > 0 && ahead[0].Seq <= state.Seq {
 			if err := look(recentRows{state.World}, ahead[0]); err != nil {
@@ -118,11 +128,12 @@ func (d *Dir) remakeBlobs(wanted []*world.Sleeper, found func(*world.Sleeper) er
 	return lost, nil
 }
 
-// planFromOldest begins with the first event, or else with the oldest checkpoint that the journal continues.
-func (d *Dir) planFromOldest() plan {
+// planFromOldest returns a plan that begins with the first event, or else with the oldest checkpoint that the journal
+// continues.
+func (d *Dir) planFromOldest() loadPlan {
 	first, _ := d.Journal.Bounds()
-	p := plan{fromStart: first == 1, checkBytes: checkAll}
-	checkpoints, _ := d.Shelf.List() // the load reports a shelf that it cannot read
+	p := loadPlan{fromStart: first == 1, checkBytes: checkAll}
+	checkpoints, _ := d.Shelf.List() // the load reports a failure
 	for _, c := range checkpoints {
 		if first > 1 && c.Position.Index+1 >= first {
 			p.checkpoint = c.ID

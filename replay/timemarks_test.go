@@ -13,7 +13,7 @@ func TestTheClockIsSmallAndNeverEarly(t *testing.T) {
 	p := Position{}
 	times := []int64{0} // by seq
 	for now := start; now < start+(10*365*24*time.Hour).Microseconds(); now += rng.Int64N(1 << (10 + rng.IntN(28))) {
-		p.markBefore(now)
+		p.addTimeMark(now)
 		p.Seq = p.Seq + 1
 		p.TimeMicros = now
 		times = append(times, now)
@@ -26,7 +26,7 @@ func TestTheClockIsSmallAndNeverEarly(t *testing.T) {
 	}
 	for age := int64(1); age < p.TimeMicros-start; age += age/16 + 1 {
 		at := p.TimeMicros - age
-		if got := p.SeqAt(at); got > truth(at) || got < truth(at-age/markSlack-markMicros) {
+		if got := p.SeqAt(at); got > truth(at) || got < truth(at-age/markGapDivisor-minMarkGapMicros) {
 			t.Fatalf("%v ago: seq %d, and the truth is %d", time.Duration(age)*time.Microsecond, got, truth(at))
 		}
 	}

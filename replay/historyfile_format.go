@@ -9,63 +9,59 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// A history file is a header and then blocks. Fixed integers are little-endian.
-//
-//	header  | "WORLDDLH" | format 4 | the fields of ledgerSummary, 8 each | CRC32C 4 |
-//	block   | length 4 | last seq 8 | data CRC32C 4 | header CRC32C 4 | data, one zstd frame |
-//	record  | seq | time | transaction |
-//
-// A block's data is records, whose seq and time are varints. One blank transaction stands for each run that is left out.
+// The package comment draws a history file.
 const (
-	ledgerMagic      = "WORLDDLH"
+	historyMagic     = "WORLDDLH"
 	blockHeaderBytes = 20
-	// blockBytes of records end a block. Its last transaction can exceed them.
+	// blockBytes is the size of records at which a block ends. The block's last transaction may go beyond it.
 	blockBytes    = 256 << 10
 	maxBlockBytes = 64 << 20
 )
 
 var (
-	le                = binary.LittleEndian
-	ledgerHeaderBytes = len(ledgerMagic) + 4 + binary.Size(ledgerSummary{}) + 4
+	le              = binary.LittleEndian
+	fileHeaderBytes = len(historyMagic) + 4 + binary.Size(fileHeader{}) + 4
 )
 
-// ledgerSummary is the header of a history file.
-type ledgerSummary struct {
-	// LastMicros is the stamp of its last transaction.
+// fileHeader is the fields of a history file's header. They are stored in this order, in 8 bytes each.
+type fileHeader struct {
+	// LastMicros is the stamp of the file's last transaction.
 	LastMicros int64
-	// These are the place in the journal at which it ends.
+	// These are the position in the journal at which the file ends.
 	Index, Epoch, EpochTerm, Batch uint64
-	Size                           int64
+	// Size is the size of the whole file.
+	Size int64
 }
 
 // end returns the position from which the journal continues a file.
-func (f LedgerFile) end() Position {
+func (f HistoryFile) end() Position {
 	return Position{Index: f.Index, Epoch: f.Epoch, EpochTerm: f.EpochTerm, Batch: f.Batch, Seq: f.Last}
 }
 
-func (s ledgerSummary) encode() []byte {
-	b, _ := binary.Append(le.AppendUint32([]byte(ledgerMagic), disk.Format), le, s) // it has only fixed fields
+func (h fileHeader) encode() []byte {
+	b := le.AppendUint32([]byte(historyMagic), disk.Format)
+	b, _ = binary.Append(b, le, h) // this cannot fail, since every field has a fixed size
 	return le.AppendUint32(b, disk.Checksum(0, b))
 }
 
-func readLedgerSummary(fsys disk.FS, path string) (summary ledgerSummary, err error) {
+func readFileHeader(fsys disk.FS, path string) (summary fileHeader, err error) {
 	f, err := disk.OpenToCheck(fsys, path, nil)
 	if err != nil {
 		return summary, err
 	}
 	defer f.Close()
-	b := make([]byte, ledgerHeaderBytes)
+	b := make([]byte, fileHeaderBytes)
 	if err := readAt(f, path, b, 0); err != nil {
 		return summary, err
 	}
 	body := b[:len(b)-4]
-	if !bytes.HasPrefix(b, []byte(ledgerMagic)) || le.Uint32(b[len(body):]) != disk.Checksum(0, body) {
+	if !bytes.HasPrefix(b, []byte(historyMagic)) || le.Uint32(b[len(body):]) != disk.Checksum(0, body) {
 		return summary, disk.Damaged(path, "its header has a wrong checksum")
 	}
-	if err := disk.CheckFormat(path, uint64(le.Uint32(b[len(ledgerMagic):]))); err != nil {
+	if err := disk.CheckFormat(path, uint64(le.Uint32(b[len(historyMagic):]))); err != nil {
 		return summary, err
 	}
-	_, err = binary.Decode(body[len(ledgerMagic)+4:], le, &summary)
+	_, err = binary.Decode(body[len(historyMagic)+4:], le, &summary)
 	return summary, err
 }
 
@@ -80,14 +76,14 @@ func readAt(f disk.File, path string, b []byte, offset int64) error {
 	return disk.AsDamage(path, err)
 }
 
-// block is a block of a history file, still compressed.
+// readAt fills b from an offset of a file, and reports a file that is too short as damage.
 type block struct {
-	last uint64
-	data []byte // nil if the block was passed over
-	next int64  // the offset that follows it
+	lastSeq    uint64
+	data       []byte // nil if the block was skipped
+	nextOffset int64  // of the block that follows
 }
 
-// readBlock reads the block at an offset, and its data only if it has a seq above after.
+// readBlock reads the block at an offset. It skips the data unless the block has a seq above after.
 func readBlock(f disk.File, path string, offset int64, after uint64) (block, error) {
 	var header [blockHeaderBytes]byte
 	if err := readAt(f, path, header[:], offset); err != nil {
@@ -97,8 +93,8 @@ func readBlock(f disk.File, path string, offset int64, after uint64) (block, err
 	if le.Uint32(header[16:]) != disk.Checksum(0, header[:16]) || length > maxBlockBytes {
 		return block{}, &disk.DamageError{Path: path, Offset: offset, Cause: "a block's header has a wrong checksum"}
 	}
-	b := block{last: le.Uint64(header[4:]), next: offset + blockHeaderBytes + int64(length)}
-	if b.last <= after {
+	b := block{lastSeq: le.Uint64(header[4:]), nextOffset: offset + blockHeaderBytes + int64(length)}
+	if b.lastSeq <= after {
 		return b, nil
 	}
 	b.data = make([]byte, length)
@@ -111,8 +107,9 @@ func readBlock(f disk.File, path string, offset int64, after uint64) (block, err
 	return b, nil
 }
 
-func checkLedgerFile(fsys disk.FS, path string, pace disk.Pace) error {
-	summary, err := readLedgerSummary(fsys, path)
+// checkHistoryFile checks every checksum in one copy of a history file. The pace may be nil.
+func checkHistoryFile(fsys disk.FS, path string, pace disk.Pace) error {
+	summary, err := readFileHeader(fsys, path)
 	if err != nil {
 		return err
 	}
@@ -121,15 +118,15 @@ func checkLedgerFile(fsys disk.FS, path string, pace disk.Pace) error {
 		return err
 	}
 	defer f.Close()
-	for offset := int64(ledgerHeaderBytes); offset < summary.Size; {
+	for offset := int64(fileHeaderBytes); offset < summary.Size; {
 		b, err := readBlock(f, path, offset, 0)
 		if err == nil && pace != nil {
-			err = pace(b.next - offset)
+			err = pace(b.nextOffset - offset)
 		}
 		if err != nil {
 			return err
 		}
-		offset = b.next
+		offset = b.nextOffset
 	}
 	return nil
 }
