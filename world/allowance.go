@@ -4,9 +4,9 @@ import "errors"
 
 // Work is counted in events. Each of these takes about as long as one.
 const (
-	stacksPerWork    = 32
-	eventBytesInWork = 512
-	undoBytesInWork  = 2 << 10
+	stacksPerWork     = 32
+	eventBytesPerWork = 512
+	undoBytesPerWork  = 2 << 10
 )
 
 // AnyWork is the allowance of a transaction that only the limits bound.
@@ -34,22 +34,22 @@ func (t *Txn) allow(work int) {
 	if work == AnyWork {
 		return
 	}
-	t.rationed = true
+	t.hasAllowance = true
 	t.bounds = bounds{
 		events:     min(uint64(work), MaxEvents),
-		eventBytes: min(work*eventBytesInWork, MaxEventBytes),
-		undoBytes:  min(work*undoBytesInWork, MaxBytesRewritten),
+		eventBytes: min(work*eventBytesPerWork, MaxEventBytes),
+		undoBytes:  min(work*undoBytesPerWork, MaxBytesRewritten),
 		stacks:     min(work*stacksPerWork, MaxStacksScanned),
 	}
 }
 
 func (t *Txn) exceeds(b *bounds) bool {
-	return t.seq-t.txStart >= b.events || len(t.events) > b.eventBytes || len(t.undone) > b.undoBytes
+	return t.seq-t.txStart >= b.events || len(t.events) > b.eventBytes || len(t.undoData) > b.undoBytes
 }
 
 // overBounds judges a transaction whose changes have passed its bounds. Only a revert may go on.
 func (t *Txn) overBounds() error {
-	if t.rationed {
+	if t.hasAllowance {
 		t.overAllowance = true
 		return ErrOverAllowance
 	}
@@ -61,7 +61,7 @@ func (t *Txn) overBounds() error {
 
 // overScanned is overBounds for the stacks that a transaction has looked at.
 func (t *Txn) overScanned() error {
-	if t.rationed {
+	if t.hasAllowance {
 		t.overAllowance = true
 		return ErrOverAllowance
 	}
@@ -81,10 +81,10 @@ func (t *Txn) tooManyChanges() error {
 		limits.events, limits.eventBytes, limits.undoBytes, remedy)
 }
 
-// count adds what the transaction has done, beside its events, to the running totals.
-func (t *Txn) count() {
-	t.work += t.scanned/stacksPerWork + len(t.events)/eventBytesInWork + len(t.undone)/undoBytesInWork
-	t.bytes += len(t.events) + len(t.undone)
+// addToTotals adds what the transaction has done, beside its events, to the running totals.
+func (t *Txn) addToTotals() {
+	t.work += t.stacksScanned/stacksPerWork + len(t.events)/eventBytesPerWork + len(t.undoData)/undoBytesPerWork
+	t.bytes += len(t.events) + len(t.undoData)
 }
 
 // Work returns a count that grows by about one for each event that Execute tries, refused or not.

@@ -44,13 +44,13 @@ type Refusal struct {
 	// GameCode is the game's own, with the code "refused".
 	GameCode   string
 	Have, Need int64
-	counts     bool
+	hasCounts  bool
 }
 
 func (r *Refusal) Error() string { return r.Message }
 
-func (r *Refusal) with(have, need int64) *Refusal {
-	r.counts = true
+func (r *Refusal) withCounts(have, need int64) *Refusal {
+	r.hasCounts = true
 	r.Have = have
 	r.Need = need
 	return r
@@ -69,7 +69,7 @@ func (r *Refusal) encode(dst []byte, op int) []byte {
 	if r.GameCode != "" {
 		return codec.AppendString(append(dst, detailGameCode), r.GameCode)
 	}
-	if r.counts || r.Need != 0 {
+	if r.hasCounts || r.Need != 0 {
 		return appendNumbers(dst, detailCounts, r.Have, r.Need)
 	}
 	return append(dst, detailNone)
@@ -195,7 +195,7 @@ type RecordedRefusal struct {
 }
 
 // HasCounts reports whether Have and Need say something.
-func (r *RecordedRefusal) HasCounts() bool { return r.counts }
+func (r *RecordedRefusal) HasCounts() bool { return r.hasCounts }
 
 // Refusal returns the refusal of an answer that is one. Its strings alias the answer.
 func (a Answer) Refusal() RecordedRefusal {
@@ -210,7 +210,7 @@ func readRefusal(in *codec.Reader) RecordedRefusal {
 	recorded.Op = int(in.Int()) - 1
 	switch in.Uint() {
 	case detailCounts:
-		recorded.counts = true
+		recorded.hasCounts = true
 		recorded.Have = in.Int()
 		recorded.Need = in.Int()
 	case detailGameCode:

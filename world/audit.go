@@ -29,14 +29,14 @@ func (w *World) Audit() error {
 			return true
 		})
 	}
-	if sum != w.hot {
+	if sum != w.hotDigest {
 		return errors.New("the hot rows do not match the state hash")
 	}
 	return nil
 }
 
-// check runs fn on each row of a table, until one fails.
-func (w *World) check(t table, fn RowFunc) (err error) {
+// checkRows runs fn on each row of a table, until one fails.
+func (w *World) checkRows(t table, fn RowFunc) (err error) {
 	w.scan(t, nil, func(key, value []byte) bool {
 		err = fn(key, value)
 		return err == nil
@@ -44,7 +44,7 @@ func (w *World) check(t table, fn RowFunc) (err error) {
 	return err
 }
 
-func (w *World) count(t table, prefix []byte) (n int64) {
+func (w *World) countRows(t table, prefix []byte) (n int64) {
 	w.scan(t, prefix, func(_, _ []byte) bool {
 		n++
 		return true
@@ -56,9 +56,9 @@ func (w *World) auditHolders() error {
 	totals := w.totals(asleepTable)
 	var accounts, stacks int64
 	var holders []heldStacks
-	err := w.check(holderTable, func(key, value []byte) (err error) {
+	err := w.checkRows(holderTable, func(key, value []byte) (err error) {
 		h := decodeHolder(codec.View(key[8:]), value)
-		if h.flags&flagDeleted != 0 && h.empty() {
+		if h.flags&flagDeleted != 0 && h.isEmpty() {
 			return nil
 		}
 		holders = append(holders, heldStacks{strings.Clone(h.name), h.number, h.stacks})
@@ -83,7 +83,7 @@ func (w *World) auditHolders() error {
 			return fmt.Errorf("%s is not conserved: holders have %d, and mints less burns are %d", w.catalog.Currencies[i].Name, total, w.supply(i))
 		}
 	}
-	if accounts+w.sleepers != w.accounts || accounts != w.count(directoryTable, nil) || int64(len(holders)) != w.count(ownerTable, nil) || stacks != w.count(stackTable, nil) {
+	if accounts+w.sleepers != w.accounts || accounts != w.countRows(directoryTable, nil) || int64(len(holders)) != w.countRows(ownerTable, nil) || stacks != w.countRows(stackTable, nil) {
 		return errors.New("an account is miscounted, or a stack has no holder")
 	}
 	return nil
@@ -97,14 +97,14 @@ type heldStacks struct {
 // auditIndexes looks the holders up in the order of their numbers. Their own order is a hash's, in which each lookup would miss the cache.
 func (w *World) auditIndexes(holders []heldStacks) error {
 	slices.SortFunc(holders, func(a, b heldStacks) int { return cmp.Compare(a.number, b.number) })
-	var space keySpace
+	var buf keyBuffer
 	for _, h := range holders {
-		number := numberKey(space[:0], h.number)
+		number := numberKey(buf[:0], h.number)
 		owner, _ := w.tables[ownerTable].Get(number)
 		if _, listed := w.tables[directoryTable].Get([]byte(AccountOf(h.name))); !listed || string(owner) != h.name {
 			return fmt.Errorf("%s has no account, or shares its number", h.name)
 		}
-		if n := w.count(stackTable, number); n != h.stacks {
+		if n := w.countRows(stackTable, number); n != h.stacks {
 			return fmt.Errorf("%s counts %d stacks and has %d", h.name, h.stacks, n)
 		}
 	}
@@ -114,9 +114,9 @@ func (w *World) auditIndexes(holders []heldStacks) error {
 // auditItems checks each stack against the index by id. That names one place, so no id can be in two.
 func (w *World) auditItems() error {
 	var stacks, slotted int64
-	err := w.check(stackTable, func(key, value []byte) error {
+	err := w.checkRows(stackTable, func(key, value []byte) error {
 		s := decodeStack(key, value)
-		container := int64(be.Uint64(key))
+		container := int64(bigEndian.Uint64(key))
 		place, _ := w.tables[itemTable].Get(key[12:])
 		if r := codec.NewReader(place); r.Int() != container || r.Int() != int64(s.kind) {
 			return fmt.Errorf("item %d is in more than one place", s.id)
@@ -127,13 +127,13 @@ func (w *World) auditItems() error {
 		stacks++
 		if s.slot != "" {
 			slotted++
-			if w.count(slotTable, slotKey(nil, container, s.slot)) != 1 {
+			if w.countRows(slotTable, slotKey(nil, container, s.slot)) != 1 {
 				return fmt.Errorf("item %d does not have its slot to itself", s.id)
 			}
 		}
 		return nil
 	})
-	if err == nil && (stacks != w.count(itemTable, nil) || slotted != w.count(slotTable, nil)) {
+	if err == nil && (stacks != w.countRows(itemTable, nil) || slotted != w.countRows(slotTable, nil)) {
 		return errors.New("an index names an item that no holder has")
 	}
 	return err

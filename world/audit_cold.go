@@ -16,11 +16,11 @@ type Stored interface {
 // coldAudit compares what the cold rows say of the sleepers with what their blobs say.
 type coldAudit struct {
 	*World
-	sum                  digest
-	names, stubs, blobs  int64
-	fromRows, fromBlobs  digest // of the rows for the sleepers' items and names
-	held                 []int64
-	opened, foundInWorld int64
+	sum                       digest
+	names, sleeperRows, blobs int64
+	fromRows, fromBlobs       digest // of the rows for the sleepers' items and names
+	held                      []int64
+	opened, foundInWorld      int64
 }
 
 // AuditCold checks the cold rows against the state hash, and each blob against the rest of the
@@ -32,20 +32,20 @@ func (w *World) AuditCold(stored Stored, fetch func([]*Sleeper) error, lost func
 		if _, replaced := w.Recent(key); replaced {
 			return nil
 		}
-		return a.row(key, value)
+		return a.checkRow(key, value)
 	})
 	if err == nil {
-		err = mergeGenerations(w.recent, a.row)
+		err = mergeMemtables(w.recent, a.checkRow)
 	}
 	if err != nil {
 		return err
 	}
-	if a.sum != w.cold || a.names != w.count(nameTable, nil) || a.stubs != w.sleepers || a.blobs != w.embedded {
+	if a.sum != w.coldDigest || a.names != w.countRows(nameTable, nil) || a.sleeperRows != w.sleepers || a.blobs != w.embeddedBlobs {
 		return errors.New("the keys, names and hibernated accounts do not match the state hash")
 	}
 	err = w.EachSleeper(stored, fetch, func(s *Sleeper) error {
 		if !s.Vaulted || s.Check() == nil {
-			return a.blob(s)
+			return a.checkBlob(s)
 		}
 		if fetch != nil {
 			lost(s.Check())
@@ -58,7 +58,7 @@ func (w *World) AuditCold(stored Stored, fetch func([]*Sleeper) error, lost func
 	return a.conclude()
 }
 
-func (a *coldAudit) row(key, value []byte) error {
+func (a *coldAudit) checkRow(key, value []byte) error {
 	if len(value) == 0 {
 		return nil
 	}
@@ -70,13 +70,13 @@ func (a *coldAudit) row(key, value []byte) error {
 	a.sum.add(hash)
 	switch key[0] {
 	case coldSleeper:
-		a.stubs++
+		a.sleeperRows++
 		if a.IsAwake(string(key[1:])) {
 			return fmt.Errorf("the account %s is both awake and hibernated", key[1:])
 		}
 	case coldItem:
 		if _, awake := a.tables[itemTable].Get(key[1:]); awake {
-			return fmt.Errorf("item %d is in more than one place", be.Uint64(key[1:]))
+			return fmt.Errorf("item %d is in more than one place", bigEndian.Uint64(key[1:]))
 		}
 		a.fromRows.add(hash)
 	case coldName:
@@ -92,8 +92,8 @@ func (a *coldAudit) row(key, value []byte) error {
 	return nil
 }
 
-func (a *coldAudit) blob(s *Sleeper) error {
-	b, err := a.open(s)
+func (a *coldAudit) checkBlob(s *Sleeper) error {
+	b, err := a.openBlob(s)
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (a *coldAudit) blob(s *Sleeper) error {
 // conclude compares the sums, if it has seen every blob. A row names one holder, so then no item is in two blobs.
 func (a *coldAudit) conclude() error {
 	switch {
-	case a.foundInWorld != a.embedded:
+	case a.foundInWorld != a.embeddedBlobs:
 		return errors.New("a blob belongs to no hibernated account")
 	case a.opened < a.sleepers:
 		return nil

@@ -10,8 +10,8 @@ import (
 func (w *World) auditEntities() error {
 	counted := map[string]ZoneState{}
 	var children, players int64
-	err := w.check(entityTable, func(key, row []byte) error {
-		e := decodeEntity(int64(be.Uint64(key)), row)
+	err := w.checkRows(entityTable, func(key, row []byte) error {
+		e := decodeEntity(int64(bigEndian.Uint64(key)), row)
 		z := counted[e.Zone]
 		z.Entities++
 		if e.Account != "" {
@@ -39,9 +39,9 @@ func (w *World) auditEntities() error {
 		}
 	})
 	if err == nil {
-		err = w.check(componentTable, func(key, row []byte) error {
+		err = w.checkRows(componentTable, func(key, row []byte) error {
 			if _, found := w.tables[entityTable].Get(key[:8]); !found || !w.hasType(decodeComponent(row).Type) {
-				return fmt.Errorf("the component %s of entity %d has no entity, or no type", key[8:], be.Uint64(key))
+				return fmt.Errorf("the component %s of entity %d has no entity, or no type", key[8:], bigEndian.Uint64(key))
 			}
 			return nil
 		})

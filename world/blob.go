@@ -13,7 +13,7 @@ import (
 // blobVersion is the first byte of a blob.
 const blobVersion = 1
 
-// belongings is all of one account, apart from the tables. Its encoding is a blob:
+// accountData is all of one account, apart from the tables. Its encoding is a blob:
 //
 //	version | flags | revision | name | folded name | count, documents | count, characters | count, containers
 //	character  name | its row
@@ -23,7 +23,7 @@ const blobVersion = 1
 //
 // Numbers are varints, and every list is in order. Replay makes the blob again and
 // must get the same bytes, so another version needs another hibernate event.
-type belongings struct {
+type accountData struct {
 	flags, revision uint64
 	name, folded    string
 	docs            []document
@@ -57,9 +57,9 @@ func (c *container) holder(account string) string {
 	return account + "/" + c.name
 }
 
-// gather copies an account out of the tables.
-func (w *World) gather(account holderRow) *belongings {
-	b := &belongings{flags: account.flags, revision: account.revision}
+// readAccountData copies an account out of the tables.
+func (w *World) readAccountData(account holderRow) *accountData {
+	b := &accountData{flags: account.flags, revision: account.revision}
 	b.name, b.folded = w.displayName(account.number)
 	w.scan(docTable, numberKey(nil, account.number), func(key, row []byte) bool {
 		version, value := decodeDoc(row)
@@ -94,7 +94,7 @@ func appendNumbers[N int | int64 | uint64](dst []byte, numbers ...N) []byte {
 	return dst
 }
 
-func (b *belongings) encode() []byte {
+func (b *accountData) encode() []byte {
 	dst := appendNumbers(make([]byte, 0, 256), blobVersion, b.flags, b.revision)
 	dst = appendNumbers(codec.AppendString(codec.AppendString(dst, b.name), b.folded), len(b.docs))
 	for _, d := range b.docs {
@@ -126,12 +126,12 @@ func (b *belongings) encode() []byte {
 }
 
 // decodeBlob refuses a blob that names what this world cannot have. The strings alias it.
-func (w *World) decodeBlob(blob []byte) (*belongings, error) {
+func (w *World) decodeBlob(blob []byte) (*accountData, error) {
 	r := codec.NewReader(blob)
 	if version := r.Uint(); version != blobVersion {
 		return nil, fmt.Errorf("the blob has version %d, and this worldd reads %d", version, blobVersion)
 	}
-	b := &belongings{flags: r.Uint(), revision: r.Uint(), name: r.Text(), folded: r.Text()}
+	b := &accountData{flags: r.Uint(), revision: r.Uint(), name: r.Text(), folded: r.Text()}
 	for n := r.Uint(); n > 0 && r.Err() == nil; n-- {
 		b.docs = append(b.docs, document{r.Text(), r.Int(), r.Text()})
 	}

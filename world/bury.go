@@ -36,7 +36,7 @@ func (t *Txn) Bury(account string) error {
 	if !t.isUnburied(account) {
 		return nil
 	}
-	return t.emit(t.sleepEvent(EventBury, account))
+	return t.emit(t.accountEvent(EventBury, account))
 }
 
 func (w *World) applyBury(e *Event) error {
@@ -59,7 +59,7 @@ func (w *World) IsDeleted(cold Cold, account string) (bool, error) {
 	if w.IsAwake(account) {
 		return w.isUnburied(account), nil
 	}
-	row, err := layered{w, cold}.Get(appendColdKey(nil, coldDeleted, account))
+	row, err := layeredCold{w, cold}.Get(appendColdKey(nil, coldDeleted, account))
 	return len(row) > 0, err
 }
 

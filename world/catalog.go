@@ -131,7 +131,7 @@ func (w *World) ExecuteCatalog(next Catalog, batch []byte) ([]byte, error) {
 	t := w.startTxn(nil)
 	e := t.newEvent(EventCatalog)
 	e.SetText(field.Value, codec.View(value))
-	return t.executeOwn(e, batch)
+	return t.executeInternal(e, batch)
 }
 
 func (w *World) applyCatalog(e *Event) error {

@@ -51,8 +51,8 @@ func readCellKey(key []byte) (place string, at ground.Point, layer byte) {
 	return string(key[:end-9]), readPoint(key[end-8:]).Cell(int(key[end])), key[end+1]
 }
 
-// cover puts a row over a cell. An edit's is an account and a cell, and a structure's an entity and a cell.
-func cover(c *ground.Cell, layer byte, row []byte) (structure int64) {
+// applyLayer puts a row over a cell. An edit's is an account and a cell, and a structure's an entity and a cell.
+func applyLayer(c *ground.Cell, layer byte, row []byte) (structure int64) {
 	r := codec.NewReader(row)
 	if layer == editLayer {
 		r.Text()
@@ -81,7 +81,7 @@ func (w *World) mapChunk(place string, at ground.Point) []ground.Cell {
 func (w *World) Chunk(place string, at ground.Point) []ground.Cell {
 	cells := w.mapChunk(place, at)
 	w.scan(cellTable, pointKey(placeKey(place), at), func(key, row []byte) bool {
-		cover(&cells[key[len(key)-2]], key[len(key)-1], row)
+		applyLayer(&cells[key[len(key)-2]], key[len(key)-1], row)
 		return true
 	})
 	return cells
@@ -93,7 +93,7 @@ func (w *World) Cell(place string, at ground.Point) (c ground.Cell, structure in
 	c = ground.DecodeCell(data, at.Index())
 	for layer := range byte(structureLayer + 1) {
 		if row, found := w.tables[cellTable].Get(cellKey(place, at, layer)); found {
-			structure = cover(&c, layer, row)
+			structure = applyLayer(&c, layer, row)
 		}
 	}
 	return c, structure
@@ -167,8 +167,8 @@ type Structure struct {
 
 // Structure returns an entity's, if it is one.
 func (w *World) Structure(entity int64) (Structure, bool) {
-	var space keySpace
-	row, found := w.tables[structureTable].Get(numberKey(space[:0], entity))
+	var buf keyBuffer
+	row, found := w.tables[structureTable].Get(numberKey(buf[:0], entity))
 	if !found {
 		return Structure{}, false
 	}
@@ -234,8 +234,8 @@ func (w *World) recountGround(give func(EventKind, Change)) {
 		return true
 	})
 	w.scan(structureTable, nil, func(key, _ []byte) bool {
-		s, _ := w.Structure(int64(be.Uint64(key)))
-		give(EventBuild, Change{Entity: int64(be.Uint64(key)), Zone: s.Place, Account: s.Account, Plot: &s.Plot})
+		s, _ := w.Structure(int64(bigEndian.Uint64(key)))
+		give(EventBuild, Change{Entity: int64(bigEndian.Uint64(key)), Zone: s.Place, Account: s.Account, Plot: &s.Plot})
 		return true
 	})
 }

@@ -34,7 +34,7 @@ func (tx *Tx) EachChange(fn func(*Change) error) error {
 	var c Change
 	return tx.EachEvent(&e, func() error {
 		c = Change{
-			Op: events[e.Kind].name, From: e.Text[field.From], To: e.Text[field.To], Currency: e.Text[field.Currency], Kind: e.Text[field.Kind],
+			Op: eventSpecs[e.Kind].name, From: e.Text[field.From], To: e.Text[field.To], Currency: e.Text[field.Currency], Kind: e.Text[field.Kind],
 			Account: e.Text[field.Account], Slot: e.Text[field.Slot], Name: e.Text[field.Name], Attrs: e.Text[field.Attrs], Value: e.Text[field.Value],
 			Amount: e.Int[field.Amount], Item: e.Int[field.Item], Quantity: e.Int[field.Quantity], Onto: e.Int[field.Onto], NewItem: e.Int[field.NewItem],
 			Version: e.Int[field.Version], TopUp: e.HasInt(field.TopUp), System: e.HasInt(field.System),
@@ -65,7 +65,7 @@ func (tx *Tx) MayName(text string) bool { return strings.Contains(codec.View(tx.
 func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, lost func(account string, err error), fn func(*Change) error) (err error) {
 	var c Change
 	give := func(kind EventKind, change Change) {
-		c.Op = events[kind].name
+		c.Op = eventSpecs[kind].name
 		c = change
 		if err == nil {
 			err = fn(&c)
@@ -83,7 +83,7 @@ func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, lost func(
 		if h := decodeHolder(codec.View(key[8:]), value); h.flags&flagDeleted != 0 {
 			err = giveDeleted(h.name)
 		} else if !isContainer(h.name) {
-			w.recountAccount(h.name, w.gather(h), give)
+			w.recountAccount(h.name, w.readAccountData(h), give)
 		}
 		return err == nil
 	})
@@ -92,9 +92,9 @@ func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, lost func(
 		return err
 	}
 	return w.EachSleeper(cold, fetch, func(s *Sleeper) error {
-		b, openErr := w.open(s)
+		b, openErr := w.openBlob(s)
 		if errors.Is(openErr, ErrBlobDamaged) {
-			b = &belongings{}
+			b = &accountData{}
 			lost(s.Account, openErr)
 		} else if openErr != nil {
 			return openErr
@@ -105,7 +105,7 @@ func (w *World) Recount(cold ColdIndex, fetch func([]*Sleeper) error, lost func(
 	})
 }
 
-func (w *World) recountAccount(id string, b *belongings, give func(EventKind, Change)) {
+func (w *World) recountAccount(id string, b *accountData, give func(EventKind, Change)) {
 	give(EventCreateAccount, Change{Account: id, System: b.flags&flagSystem != 0})
 	if b.flags&flagFrozen != 0 {
 		give(EventFreeze, Change{Account: id})

@@ -37,7 +37,7 @@ func (w *World) Character(account, name string) (Character, bool) {
 // CharacterCount returns how many characters of an awake account are not in the world.
 func (w *World) CharacterCount(account string) int64 {
 	h, _ := w.holder(account)
-	return w.count(characterTable, numberKey(nil, h.number))
+	return w.countRows(characterTable, numberKey(nil, h.number))
 }
 
 // applyJoin puts a character into the world, with the id and the components that it left with.
@@ -88,12 +88,12 @@ func (w *World) markActive(account string) {
 	w.put(directoryTable, []byte(account), appendNumbers(nil, w.seq))
 }
 
-// dropLife removes the characters and timers of an account that is being deleted.
-func (w *World) dropLife(account *holderRow) error {
+// dropCharactersAndTimers removes the characters and timers of an account that is being deleted.
+func (w *World) dropCharactersAndTimers(account *holderRow) error {
 	if _, online := w.Player(account.name); online {
 		return errors.New("it is in the world")
 	}
-	for _, key := range w.keys(characterTable, numberKey(nil, account.number)) {
+	for _, key := range w.keysWithPrefix(characterTable, numberKey(nil, account.number)) {
 		w.remove(characterTable, key)
 	}
 	w.dropTimersOf(account.name)

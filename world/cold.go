@@ -43,13 +43,13 @@ type ColdIndex interface {
 	Keys(from []byte, limit int) ([]string, error)
 }
 
-// layered finds a world's cold rows, wherever they are. It writes nothing, so readers can share the world.
-type layered struct {
+// layeredCold finds a world's cold rows, wherever they are. It writes nothing, so readers can share the world.
+type layeredCold struct {
 	world *World
 	below Cold
 }
 
-func (l layered) Get(key []byte) ([]byte, error) {
+func (l layeredCold) Get(key []byte) ([]byte, error) {
 	if value, found := l.world.Recent(key); found {
 		return value, nil
 	}
@@ -87,18 +87,18 @@ func appendColdKey(dst []byte, prefix byte, key string) []byte {
 }
 
 // coldRow is a cold row that the transaction in hand has written. It counts once that finishes.
-type coldRow struct{ key, was, value []byte }
+type coldRow struct{ key, oldValue, value []byte }
 
 // stageCold writes a cold row. Apply cannot read cold rows, so the caller says what was there.
 func (w *World) stageCold(prefix byte, key string, was, value []byte) {
-	w.staged = append(w.staged, coldRow{appendColdKey(nil, prefix, key), was, value})
+	w.stagedCold = append(w.stagedCold, coldRow{appendColdKey(nil, prefix, key), was, value})
 }
 
 func (w *World) putCold(row coldRow) {
 	g := w.recent[len(w.recent)-1]
 	prefix := row.key[0]
 	g.put(row.key, row.value)
-	if w.working {
+	if w.isWorking {
 		return
 	}
 	listed := prefix == coldSleeper || prefix == coldBlob || prefix == coldDue || prefix == coldDeleted
@@ -110,11 +110,11 @@ func (w *World) putCold(row coldRow) {
 	if prefix == coldBlob {
 		return // its sum is in the sleeper's row
 	}
-	if len(row.was) > 0 {
-		w.cold.remove(w.hashRow(prefix, row.key[1:], row.was))
+	if len(row.oldValue) > 0 {
+		w.coldDigest.remove(w.hashRow(prefix, row.key[1:], row.oldValue))
 	}
 	if len(row.value) > 0 {
-		w.cold.add(w.hashRow(prefix, row.key[1:], row.value))
+		w.coldDigest.add(w.hashRow(prefix, row.key[1:], row.value))
 	}
 }
 
@@ -130,24 +130,24 @@ func (w *World) Recent(key []byte) (value []byte, found bool) {
 
 func (w *World) getCold(cold Cold, prefix byte, key string) ([]byte, error) {
 	w.keyBuf = appendColdKey(w.keyBuf[:0], prefix, key)
-	for _, row := range slices.Backward(w.staged) {
+	for _, row := range slices.Backward(w.stagedCold) {
 		if bytes.Equal(row.key, w.keyBuf) {
 			return row.value, nil
 		}
 	}
-	return layered{w, cold}.Get(w.keyBuf)
+	return layeredCold{w, cold}.Get(w.keyBuf)
 }
 
 // Seal closes the span of recent cold rows, so that Evict can drop them together.
 func (w *World) Seal() {
 	if open := w.recent[len(w.recent)-1]; open.count > 0 {
 		open.lastSeq = w.seq
-		w.recent = append(w.recent, &generation{})
+		w.recent = append(w.recent, &memtable{})
 	}
 }
 
-// sealed returns all the recent cold rows, in spans that can be shared.
-func (w *World) sealed() []*generation {
+// sealedMemtables returns all the recent cold rows, in spans that can be shared.
+func (w *World) sealedMemtables() []*memtable {
 	w.Seal()
 	return slices.Clone(w.recent[:len(w.recent)-1])
 }
@@ -169,8 +169,8 @@ func (w *World) Evict(seq uint64) {
 	w.recent = slices.Delete(w.recent, 0, n)
 }
 
-// remember stores the answer to a transaction's key, and uses up its once if it succeeded.
-func (w *World) remember(tx *Tx) {
+// storeKeyAndOnce stores the answer to a transaction's key, and uses up its once if it succeeded.
+func (w *World) storeKeyAndOnce(tx *Tx) {
 	if tx.Key == "" {
 		return
 	}

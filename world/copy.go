@@ -6,12 +6,12 @@ import "github.com/worlddb/worldd/world/field"
 // returns their head. It includes the vault's blobs, which fetch gets as for EachSleeper. Lost hears of one
 // that is missing or altered; if it returns nil, the copy goes on without that.
 func (w *World) Copy(stored Stored, fetch func([]*Sleeper) error, lost func(error) error, fn RowFunc) (head []byte, err error) {
-	w.embedded = 0
+	w.embeddedBlobs = 0
 	err = w.EachSleeper(stored, fetch, func(s *Sleeper) error {
 		if err := s.Check(); err != nil {
 			return lost(err)
 		}
-		w.embedded++
+		w.embeddedBlobs++
 		return fn(appendColdKey(nil, coldBlob, s.Account), s.Blob)
 	})
 	if err != nil {
@@ -37,13 +37,13 @@ func (w *World) Copy(stored Stored, fetch func([]*Sleeper) error, lost func(erro
 
 // KeepBlobs makes a copy, which has no vault, keep its blobs through the events that would drop them.
 func (w *World) KeepBlobs(cold ColdIndex) error {
-	w.lacking = map[string]bool{}
-	if w.embedded == w.sleepers {
+	w.missingBlobs = map[string]bool{}
+	if w.embeddedBlobs == w.sleepers {
 		return nil
 	}
 	return w.EachSleeper(cold, nil, func(s *Sleeper) error {
 		if s.Vaulted {
-			w.lacking[s.Account] = true
+			w.missingBlobs[s.Account] = true
 		}
 		return nil
 	})
@@ -51,9 +51,9 @@ func (w *World) KeepBlobs(cold ColdIndex) error {
 
 // hasBlob reports whether the world has the blob of an account that is waking.
 func (w *World) hasBlob(wake *Event) bool {
-	if w.lacking == nil {
+	if w.missingBlobs == nil {
 		return !wake.HasInt(field.Vaulted)
 	}
-	defer delete(w.lacking, wake.Text[field.Account])
-	return !w.lacking[wake.Text[field.Account]]
+	defer delete(w.missingBlobs, wake.Text[field.Account])
+	return !w.missingBlobs[wake.Text[field.Account]]
 }

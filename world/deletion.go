@@ -34,14 +34,14 @@ func (t *Txn) EmptySome(account string, work int) (empty bool, err error) {
 	if exists, err := t.Exists(account); err != nil || !exists {
 		return err == nil, err
 	}
-	if gone, err := t.leaveForGood(&op); err != nil || gone {
+	if gone, err := t.leaveBeforeDeletion(&op); err != nil || gone {
 		return err == nil, err
 	}
 	if err := setFrozen(EventFreeze)(t, &op); err != nil {
 		return false, err
 	}
 	t.allow(work)
-	err = t.dropBelongings(&op)
+	err = t.emptyAccount(&op)
 	if errors.Is(err, ErrOverAllowance) {
 		return false, nil
 	}

@@ -77,13 +77,13 @@ const (
 )
 
 // String returns the name that the feed and the journal's dump give the kind.
-func (k EventKind) String() string { return events[k].name }
+func (k EventKind) String() string { return eventSpecs[k].name }
 
 // InLedger reports whether the feed has events of this kind.
 func (k EventKind) InLedger() bool { return k > EventCatalog && k < EventHibernate }
 
 // Each apply function checks the invariants that no rule may break, and no rule.
-var events = [eventKindCount]struct {
+var eventSpecs = [eventKindCount]struct {
 	name  string
 	apply func(*World, *Event) error
 }{
@@ -163,7 +163,7 @@ func (e *Event) decode(r *codec.Reader) {
 
 func (w *World) apply(e *Event) error {
 	w.seq++
-	if err := events[e.Kind].apply(w, e); err != nil {
+	if err := eventSpecs[e.Kind].apply(w, e); err != nil {
 		return fmt.Errorf("event %d, %s %.300s: %w", w.seq, e.Kind, e.Describe(), err)
 	}
 	if w.observer != nil {

@@ -19,7 +19,7 @@ func (w *World) putHolderWith(h *holderRow, before, middle, after []byte) {
 	container := isContainer(h.name)
 	if !container {
 		if h.revision <= w.txStart {
-			w.touched = append(w.touched, touch{h.name, h.revision})
+			w.touched = append(w.touched, touchedAccount{h.name, h.revision})
 		}
 		h.revision = w.seq
 	}
@@ -78,10 +78,10 @@ func (w *World) applyCreateAccount(e *Event) error {
 // applyDeleteAccount follows events that burned and dropped what the account had.
 func (w *World) applyDeleteAccount(_ *Event, account *holderRow) error {
 	number := numberKey(nil, account.number)
-	if !account.empty() || w.hasAny(docTable, number) || w.hasAny(holderTable, holderKey(nil, account.name+"/")) {
+	if !account.isEmpty() || w.hasAny(docTable, number) || w.hasAny(holderTable, holderKey(nil, account.name+"/")) {
 		return errNotEmpty
 	}
-	if err := w.dropLife(account); err != nil {
+	if err := w.dropCharactersAndTimers(account); err != nil {
 		return err
 	}
 	w.releaseName(account)
@@ -130,7 +130,7 @@ func (w *World) applyDeleteContainer(e *Event) error {
 	if !found || !isContainer(h.name) {
 		return errNoHolder
 	}
-	if !h.empty() {
+	if !h.isEmpty() {
 		return errNotEmpty
 	}
 	w.remove(holderTable, holderKey(nil, h.name))
@@ -182,10 +182,10 @@ func (w *World) addBalance(holder string, currency int, amount int64) error {
 	if had+amount < 0 {
 		return errors.New("the balance would be negative")
 	}
-	var space [balanceBytes]byte
+	var buf [balanceBytes]byte
 	var balance []byte
 	if had+amount > 0 {
-		balance = appendBalance(space[:0], currency, had+amount)
+		balance = appendBalance(buf[:0], currency, had+amount)
 	}
 	after := h.balances[at:]
 	if had > 0 {

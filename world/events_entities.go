@@ -34,8 +34,8 @@ func (w *World) issueEntity(id int64) error {
 	return nil
 }
 
-// enrol counts an entity into its zone or under its parent, or with a sign of -1 out of it.
-func (w *World) enrol(e *Entity, sign int64) error {
+// indexEntity counts an entity into its zone or under its parent, or with a sign of -1 out of it.
+func (w *World) indexEntity(e *Entity, sign int64) error {
 	if parent := e.Body.Parent; parent != 0 {
 		if key := numberKey(numberKey(nil, parent), e.ID); sign > 0 {
 			w.put(childTable, key, nil)
@@ -57,8 +57,8 @@ func (w *World) enrol(e *Entity, sign int64) error {
 	return nil
 }
 
-// takeBody gives an entity an event's body. It has a zone or a parent, and is not its own ancestor.
-func (w *World) takeBody(entity *Entity, e *Event) error {
+// setBody gives an entity an event's body. It has a zone or a parent, and is not its own ancestor.
+func (w *World) setBody(entity *Entity, e *Event) error {
 	var valid bool
 	entity.Body, valid = DecodeBody(e.Text[field.Body])
 	if !valid || entity.Body.Motion.StartMillis > w.clockMillis || (entity.Body.Parent == 0) == (entity.Zone == "") || entity.Body.Parent != 0 && entity.Account != "" {
@@ -75,9 +75,9 @@ func (w *World) takeBody(entity *Entity, e *Event) error {
 }
 
 func (w *World) addEntity(entity Entity, e *Event) error {
-	err := w.takeBody(&entity, e)
+	err := w.setBody(&entity, e)
 	if err == nil {
-		err = w.enrol(&entity, 1)
+		err = w.indexEntity(&entity, 1)
 	}
 	if err == nil {
 		w.putEntity(&entity)
@@ -105,7 +105,7 @@ func onEntity(apply func(*World, *Event, Entity) error) func(*World, *Event) err
 
 func (w *World) applyMove(e *Event, entity Entity) error {
 	parent := entity.Body.Parent
-	if err := w.takeBody(&entity, e); err != nil || entity.Body.Parent != parent {
+	if err := w.setBody(&entity, e); err != nil || entity.Body.Parent != parent {
 		return errBadBody
 	}
 	w.putEntity(&entity)
@@ -121,7 +121,7 @@ func (w *World) applyHandoff(e *Event, entity Entity) error {
 		p.HomeZone, p.Home = w.Locate(entity)
 		w.putPlayer(entity.Account, p)
 	}
-	if err := w.enrol(&entity, -1); err != nil {
+	if err := w.indexEntity(&entity, -1); err != nil {
 		return err
 	}
 	entity.Zone = e.Text[field.Zone]
@@ -140,24 +140,24 @@ func (w *World) dropEntity(entity Entity) error {
 	if w.hasAny(childTable, id) || w.hasAny(structureTable, id) {
 		return errors.New("it still has children, or is a structure")
 	}
-	for _, key := range w.keys(componentTable, id) {
+	for _, key := range w.keysWithPrefix(componentTable, id) {
 		w.remove(componentTable, key)
 	}
-	for _, key := range w.keys(groupTable, memberKey(entity.ID, "")) {
+	for _, key := range w.keysWithPrefix(groupTable, memberKey(entity.ID, "")) {
 		w.dropMember(entity.ID, string(key[9:]))
 	}
-	err := w.enrol(&entity, -1)
+	err := w.indexEntity(&entity, -1)
 	w.remove(entityTable, id)
 	return err
 }
 
-// keys returns copies of the keys that begin with prefix.
-func (w *World) keys(t table, prefix []byte) (keys [][]byte) {
+// keysWithPrefix returns copies of the keys that begin with prefix.
+func (w *World) keysWithPrefix(t table, prefix []byte) (keysWithPrefix [][]byte) {
 	w.scan(t, prefix, func(key, _ []byte) bool {
-		keys = append(keys, append([]byte{}, key...))
+		keysWithPrefix = append(keysWithPrefix, append([]byte{}, key...))
 		return true
 	})
-	return keys
+	return keysWithPrefix
 }
 
 func (w *World) applyDeclare(e *Event) error {
@@ -169,8 +169,8 @@ func (w *World) applyDeclare(e *Event) error {
 }
 
 func (w *World) applySetComponent(e *Event) error {
-	var space keySpace
-	if _, found := w.tables[entityTable].Get(numberKey(space[:0], e.Int[field.Entity])); !found {
+	var buf keyBuffer
+	if _, found := w.tables[entityTable].Get(numberKey(buf[:0], e.Int[field.Entity])); !found {
 		return errNoEntity
 	}
 	if !w.hasType(e.Int[field.Type]) {
@@ -226,7 +226,7 @@ func (w *World) applyCloseInstance(e *Event) error {
 	}
 	w.remove(zoneTable, []byte(e.Text[field.Zone]))
 	w.dropTimersOf(e.Text[field.Zone])
-	for _, key := range w.keys(cellTable, placeKey(e.Text[field.Zone])) {
+	for _, key := range w.keysWithPrefix(cellTable, placeKey(e.Text[field.Zone])) {
 		w.remove(cellTable, key)
 	}
 	return nil

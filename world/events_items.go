@@ -88,7 +88,7 @@ func (w *World) heldItem(holder string, id int64, kind string) (holderRow, stack
 // issueItem takes an id into use. None is used twice: ids only rise, but for those that a restore skipped,
 // which leave a mark for Execute to find.
 func (w *World) issueItem(id int64) error {
-	if id <= w.floor.Item && inRanges(w.skipped, id) {
+	if id <= w.idFloor.Item && inRanges(w.skippedIDs, id) {
 		if _, _, taken := w.item(id); taken {
 			return errTaken
 		}

@@ -31,24 +31,24 @@ var exactOps = []OpSpec{
 	{"mint", field.SetOf(field.To, field.Currency, field.Amount), 0, nil, moveMoney(EventMint)},
 	{"burn", field.SetOf(field.From, field.Currency, field.Amount), 0, nil, moveMoney(EventBurn)},
 	{"create_item", field.SetOf(field.To, field.Kind, field.Item, field.Quantity), field.SetOf(field.Attrs, field.Slot, field.TopUp, field.Number), checkExactCreate, (*Txn).exactCreateItem},
-	{"move_item", field.SetOf(field.From, field.To, field.Kind, field.Item, field.Quantity), field.SetOf(field.Slot, field.Onto, field.NewItem, field.Was), checkExactMove, guarded(EventMoveItem, (*Txn).exactMoveItem)},
-	{"destroy_item", field.SetOf(field.From, field.Kind, field.Item, field.Quantity), field.SetOf(field.Was), checkExactItem, guarded(EventDestroyItem, (*Txn).destroyItem)},
-	{"update_item", field.SetOf(field.From, field.Kind, field.Item, field.Quantity, field.Attrs), field.SetOf(field.Was), checkExactItem, guarded(EventUpdateItem, (*Txn).exactUpdateItem)},
+	{"move_item", field.SetOf(field.From, field.To, field.Kind, field.Item, field.Quantity), field.SetOf(field.Slot, field.Onto, field.NewItem, field.Was), checkExactMove, ifUnchanged(EventMoveItem, (*Txn).exactMoveItem)},
+	{"destroy_item", field.SetOf(field.From, field.Kind, field.Item, field.Quantity), field.SetOf(field.Was), checkExactItem, ifUnchanged(EventDestroyItem, (*Txn).destroyItem)},
+	{"update_item", field.SetOf(field.From, field.Kind, field.Item, field.Quantity, field.Attrs), field.SetOf(field.Was), checkExactItem, ifUnchanged(EventUpdateItem, (*Txn).exactUpdateItem)},
 	{"create_account", field.SetOf(field.Account), field.SetOf(field.System, field.IfMissing), nil, (*Txn).createAccount},
 	{"delete_account", field.SetOf(field.Account), field.SetOf(field.UpTo), nil, (*Txn).exactDeleteAccount},
 	{"create_container", field.SetOf(field.Holder), field.SetOf(field.Capacity, field.IfMissing), checkNamedContainer, (*Txn).createContainer},
-	{"update_container", field.SetOf(field.Holder), field.SetOf(field.Capacity, field.Was), nil, guarded(EventUpdateContainer, (*Txn).updateContainer)},
+	{"update_container", field.SetOf(field.Holder), field.SetOf(field.Capacity, field.Was), nil, ifUnchanged(EventUpdateContainer, (*Txn).updateContainer)},
 	{"delete_container", field.SetOf(field.Holder), 0, checkNamedContainer, (*Txn).deleteContainer},
-	{"put_doc", field.SetOf(field.Account, field.Name, field.Value), field.SetOf(field.Was), nil, guarded(EventPutDoc, (*Txn).putDoc)},
-	{"delete_doc", field.SetOf(field.Account, field.Name), field.SetOf(field.Was), nil, guarded(EventDeleteDoc, (*Txn).deleteDoc)},
-	{"claim_name", field.SetOf(field.Account, field.Name), field.SetOf(field.Was), checkClaimName, guarded(EventClaimName, (*Txn).claimName)},
+	{"put_doc", field.SetOf(field.Account, field.Name, field.Value), field.SetOf(field.Was), nil, ifUnchanged(EventPutDoc, (*Txn).putDoc)},
+	{"delete_doc", field.SetOf(field.Account, field.Name), field.SetOf(field.Was), nil, ifUnchanged(EventDeleteDoc, (*Txn).deleteDoc)},
+	{"claim_name", field.SetOf(field.Account, field.Name), field.SetOf(field.Was), checkClaimName, ifUnchanged(EventClaimName, (*Txn).claimName)},
 	{"freeze", field.SetOf(field.Account), 0, nil, (*Txn).exactFreeze},
 	{"unfreeze", field.SetOf(field.Account), 0, nil, setFrozen(EventUnfreeze)},
-	{"set_timer", field.SetOf(field.Name, field.Kind, field.Time), field.SetOf(field.Account, field.Key, field.Blob, field.Tries, field.Was), checkExactTimer, guarded(EventSetTimer, (*Txn).exactSetTimer)},
-	{"end_timer", field.SetOf(field.Name), field.SetOf(field.Account, field.Key, field.Was), nil, guarded(EventEndTimer, (*Txn).exactEndTimer)},
+	{"set_timer", field.SetOf(field.Name, field.Kind, field.Time), field.SetOf(field.Account, field.Key, field.Blob, field.Tries, field.Was), checkExactTimer, ifUnchanged(EventSetTimer, (*Txn).exactSetTimer)},
+	{"end_timer", field.SetOf(field.Name), field.SetOf(field.Account, field.Key, field.Was), nil, ifUnchanged(EventEndTimer, (*Txn).exactEndTimer)},
 	{"once", field.SetOf(field.Key), 0, nil, func(t *Txn, op *field.Record) error { return t.Once(op.Text[field.Key]) }},
 	{"revert", field.SetOf(field.Value), 0, checkExactRevert, (*Txn).exactRevert},
-	{"answer", field.SetOf(field.Blob), 0, checkAnswer, (*Txn).giveAnswer},
+	{"answer", field.SetOf(field.Blob), 0, checkAnswer, (*Txn).repeatAnswer},
 	{"none", 0, 0, nil, func(*Txn, *field.Record) error { return nil }},
 }
 
@@ -63,9 +63,9 @@ func fingerprint(value string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// was returns the fingerprint of what an event would replace, take or destroy, and words for that thing.
+// fingerprintTarget returns the fingerprint of what an event would replace, take or destroy, and words for that thing.
 // It is empty for a kind of event that adds to whatever is there.
-func (w *World) was(kind EventKind, f *field.Record) (sum, what string) {
+func (w *World) fingerprintTarget(kind EventKind, f *field.Record) (sum, what string) {
 	switch kind {
 	case EventMoveItem, EventDestroyItem, EventUpdateItem:
 		s, _, _ := w.item(f.Int[field.Item])
@@ -92,8 +92,8 @@ func (w *World) was(kind EventKind, f *field.Record) (sum, what string) {
 	return "", ""
 }
 
-// guarded runs an op only if it meets what the original met.
-func guarded(kind EventKind, run func(*Txn, *field.Record) error) func(*Txn, *field.Record) error {
+// ifUnchanged runs an op only if it meets what the original met.
+func ifUnchanged(kind EventKind, run func(*Txn, *field.Record) error) func(*Txn, *field.Record) error {
 	return func(t *Txn, op *field.Record) error {
 		if err := t.findSubject(op); err != nil {
 			return err
@@ -106,7 +106,7 @@ func guarded(kind EventKind, run func(*Txn, *field.Record) error) func(*Txn, *fi
 		if op.Text[field.Was] == "" {
 			return run(t, op)
 		}
-		sum, what := t.was(kind, op)
+		sum, what := t.fingerprintTarget(kind, op)
 		if sum != op.Text[field.Was] {
 			return t.refuse("version_mismatch", "%s is not as the original transaction found it", what)
 		}
@@ -120,11 +120,11 @@ func (t *Txn) findSubject(op *field.Record) error {
 	if holder == "" {
 		return nil // a timer that is nobody's
 	}
-	h, err := t.find(holder)
+	h, err := t.findHolder(holder)
 	if err != nil || !op.HasInt(field.Item) {
 		return err
 	}
-	s, err := t.held(h, op.Int[field.Item])
+	s, err := t.findItem(h, op.Int[field.Item])
 	if err != nil {
 		return err
 	}
@@ -152,20 +152,20 @@ func (t *Txn) exactDeleteAccount(op *field.Record) error {
 	if err != nil {
 		return err
 	}
-	if err := t.putOut(op); err != nil || t.isUnburied(id) {
+	if err := t.forceLeave(op); err != nil || t.isUnburied(id) {
 		return err // a hook can delete the account
 	}
 	return t.deleteAccount(op)
 }
 
 func (t *Txn) requireEmpty(id string) error {
-	account, err := t.find(id)
+	account, err := t.findHolder(id)
 	if err != nil {
 		return err
 	}
-	empty := account.empty()
+	empty := account.isEmpty()
 	t.eachContainer(id, func(h holderRow) bool {
-		empty = empty && h.empty()
+		empty = empty && h.isEmpty()
 		return empty
 	})
 	if !empty {
@@ -179,11 +179,11 @@ func (t *Txn) exactFreeze(op *field.Record) error {
 	if err := setFrozen(EventFreeze)(t, op); err != nil {
 		return err
 	}
-	return t.putOut(op)
+	return t.forceLeave(op)
 }
 
-// putOut takes the account's player out of the world, if it is in.
-func (t *Txn) putOut(op *field.Record) error {
+// forceLeave takes the account's player out of the world, if it is in.
+func (t *Txn) forceLeave(op *field.Record) error {
 	player, online := t.Player(op.Text[field.Account])
 	if !online {
 		return nil

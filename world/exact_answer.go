@@ -89,10 +89,10 @@ func (req *Request) adoptHash() error {
 	return nil
 }
 
-// giveAnswer replaces the results so far. The original's last becomes this op's own, which the caller appends.
-func (t *Txn) giveAnswer(op *field.Record) error {
+// repeatAnswer replaces the results so far. The original's last becomes this op's own, which the caller appends.
+func (t *Txn) repeatAnswer(op *field.Record) error {
 	if holdsRefusal(op.Text[field.Blob]) {
-		return t.giveRefusal(op)
+		return t.repeatRefusal(op)
 	}
 	results, err := decodeResults(op.Text[field.Blob])
 	if err != nil {
@@ -107,11 +107,11 @@ func (t *Txn) giveAnswer(op *field.Record) error {
 	return nil
 }
 
-func (t *Txn) giveRefusal(op *field.Record) error {
+func (t *Txn) repeatRefusal(op *field.Record) error {
 	refusal, atFault, err := decodeRefusal(op.Text[field.Blob])
 	if err != nil {
 		return err
 	}
-	t.op = atFault
+	t.opIndex = atFault
 	return refusal
 }

@@ -42,10 +42,10 @@ func newIDs(op *field.Record) idRange {
 
 // checkReissue refuses an id unless a restore skipped it, and no line has used it since.
 func (t *Txn) checkReissue(id int64) error {
-	if !inRanges(t.skipped, id) {
+	if !inRanges(t.skippedIDs, id) {
 		return t.refuse("already_exists", "no restore of this world skipped the item id %d: submit the line to the world that it was written for", id)
 	}
-	mark, err := layered{t.World, t.cold}.Get(appendColdKey(nil, coldOnce, reissueMark(id)))
+	mark, err := layeredCold{t.World, t.cold}.Get(appendColdKey(nil, coldOnce, reissueMark(id)))
 	if err == nil && len(mark) > 0 {
 		return t.refuse("already_exists", "item %d has been made again already", id)
 	}
@@ -53,11 +53,11 @@ func (t *Txn) checkReissue(id int64) error {
 }
 
 func (t *Txn) exactCreateItem(op *field.Record) error {
-	to, err := t.find(op.Text[field.To])
+	to, err := t.findHolder(op.Text[field.To])
 	if err != nil {
 		return err
 	}
-	kind, err := t.kind(op.Text[field.Kind])
+	kind, err := t.findKind(op.Text[field.Kind])
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (t *Txn) exactCreateItem(op *field.Record) error {
 		return t.exactTopUp(op, to, kind)
 	}
 	if quantity > asset.Max {
-		return t.refuse("over_cap", "a stack of %s has room for %d, not %d", asset.Name, asset.Max, quantity).with(asset.Max, quantity)
+		return t.refuse("over_cap", "a stack of %s has room for %d, not %d", asset.Name, asset.Max, quantity).withCounts(asset.Max, quantity)
 	}
 	t.noteArrival(to, op.Text[field.Slot])
 	ids := newIDs(op)
@@ -114,14 +114,14 @@ func (t *Txn) exactMoveItem(op *field.Record) error {
 // requireWhole refuses an op that the original did to a whole stack, if the stack now has another size.
 func (t *Txn) requireWhole(op *field.Record, s stack) error {
 	if want := op.Int[field.Quantity]; s.quantity != want {
-		return t.refuse("version_mismatch", "item %d is a stack of %d, and the original transaction found %d", s.id, s.quantity, want).with(s.quantity, want)
+		return t.refuse("version_mismatch", "item %d is a stack of %d, and the original transaction found %d", s.id, s.quantity, want).withCounts(s.quantity, want)
 	}
 	return nil
 }
 
 func (t *Txn) exactSplit(op *field.Record, s stack) error {
 	from, _ := t.holder(op.Text[field.From])
-	to, err := t.find(op.Text[field.To])
+	to, err := t.findHolder(op.Text[field.To])
 	if err != nil {
 		return err
 	}
@@ -130,12 +130,12 @@ func (t *Txn) exactSplit(op *field.Record, s stack) error {
 	}
 	quantity := op.Int[field.Quantity]
 	if quantity >= s.quantity {
-		return t.refuse("insufficient_items", "item %d is a stack of %d, too few to split %d off", s.id, s.quantity, quantity).with(s.quantity, quantity)
+		return t.refuse("insufficient_items", "item %d is a stack of %d, too few to split %d off", s.id, s.quantity, quantity).withCounts(s.quantity, quantity)
 	}
 	if err := t.checkReissue(op.Int[field.NewItem]); err != nil {
 		return err
 	}
-	t.noteStacks(from)
+	t.noteStackCount(from)
 	t.noteArrival(to, op.Text[field.Slot])
 	t.result.addItem(op.Int[field.NewItem], quantity)
 	return t.emit(t.eventFrom(EventMoveItem, op, op.Has&^field.Was.Bit()))

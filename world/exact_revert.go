@@ -41,7 +41,7 @@ func (t *Txn) exactRevert(op *field.Record) error {
 	var undone []uint64
 	for _, key := range slices.Sorted(maps.Keys(value.Lines)) {
 		t.work++
-		answer, found, err := LookupKey(layered{t.World, t.cold}, key)
+		answer, found, err := LookupKey(layeredCold{t.World, t.cold}, key)
 		if err != nil {
 			return err
 		}

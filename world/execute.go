@@ -17,24 +17,24 @@ const largeTxBytes = 64 << 10
 // Txn is the transaction that Execute has in hand. Its slices are reused.
 type Txn struct {
 	*World
-	cold       Cold
-	op         int
-	result     Result
-	gave       []Lot // what each op gave first, for "$0"
-	answer     []byte
-	events     []byte
-	notices    []byte
-	body       []byte
-	once       string // the request's
-	reverting  bool
-	scanned    int
-	filled     []filling
-	filledFrom int // where those of the innermost savepoint begin
-	slots      []slotUse
-	sources    []stack
+	cold             Cold
+	opIndex          int
+	result           Result
+	firstLots        []Lot // what each op gave first, for "$0"
+	answer           []byte
+	events           []byte
+	notices          []byte
+	body             []byte
+	once             string // the request's
+	reverting        bool
+	stacksScanned    int
+	changedHolders   []changedHolder
+	savepointHolders int // where those of the innermost savepoint begin
+	slotUses         []slotUse
+	sources          []stack
 
 	bounds        bounds
-	rationed      bool // the bounds are an allowance, and not the limits
+	hasAllowance  bool // the bounds are an allowance, and not the limits
 	overAllowance bool
 	deleting      bool // it is dropping what an account has
 	// These are running totals over all transactions.
@@ -46,19 +46,19 @@ func (w *World) startTxn(cold Cold) *Txn {
 	t := &w.txn
 	t.World = w
 	t.cold = cold
-	t.op = -1
-	t.scanned = 0
-	t.filledFrom = 0
-	t.gave = t.gave[:0]
+	t.opIndex = -1
+	t.stacksScanned = 0
+	t.savepointHolders = 0
+	t.firstLots = t.firstLots[:0]
 	t.events = t.events[:0]
-	t.filled = t.filled[:0]
-	t.slots = t.slots[:0]
+	t.changedHolders = t.changedHolders[:0]
+	t.slotUses = t.slotUses[:0]
 	t.answer = append(t.answer[:0], answerSuccess)
 	t.notices = t.notices[:0]
 	t.once = ""
 	t.reverting = false
 	t.bounds = txLimits
-	t.rationed = false
+	t.hasAllowance = false
 	t.overAllowance = false
 	t.deleting = false
 	return t
@@ -82,7 +82,7 @@ func (w *World) ExecuteWithin(work int, req *Request, cold Cold, batch []byte) (
 		if err == nil && hash != req.hash {
 			err = ErrKeyConflict
 		}
-		w.txn.work += 1 + len(row)/eventBytesInWork
+		w.txn.work += 1 + len(row)/eventBytesPerWork
 		return batch, answer, err
 	}
 	t := w.startTxn(cold)
@@ -91,7 +91,7 @@ func (w *World) ExecuteWithin(work int, req *Request, cold Cold, batch []byte) (
 	workBefore := t.work
 	err = t.run(req)
 	t.work = max(t.work, workBefore+len(req.Ops)) // an op that changes nothing takes time too
-	t.count()
+	t.addToTotals()
 	if t.overAllowance {
 		err = ErrOverAllowance // even if a handler has passed over it
 	}
@@ -104,11 +104,11 @@ func (w *World) ExecuteWithin(work int, req *Request, cold Cold, batch []byte) (
 		if account := req.loneDeletion(); account != "" && t.deleting && refused.Code == "too_complex" {
 			return batch, Answer{}, &TooLargeToDelete{account}
 		}
-		// The refusal of a restore's line is not recorded: its key is the original's, and must mean that the deed is done.
+		// The refusal of a restore's line is not recorded: its key is the original's, and must mean that the once is done.
 		if req.Exact && !req.RepeatsRefusal() {
 			return batch, Answer{}, err
 		}
-		t.events, t.notices, t.answer = t.events[:0], t.notices[:0], refused.encode(t.answer[:0], t.op)
+		t.events, t.notices, t.answer = t.events[:0], t.notices[:0], refused.encode(t.answer[:0], t.opIndex)
 	}
 	tx := Tx{req.Key, req.Once, req.Reason, req.Actor, req.Meta, req.hash, t.answer, w.seq - w.txStart, t.events, t.notices}
 	if first := &req.Ops[0]; tx.Reason == "" && first.Spec.Name == "call" {
@@ -125,10 +125,10 @@ func (w *World) ExecuteWithin(work int, req *Request, cold Cold, batch []byte) (
 	return batch, tx.Answer(w.seq), err
 }
 
-// executeOwn applies one of the server's own events, and appends it to batch as a transaction with no key.
-func (t *Txn) executeOwn(e *Event, batch []byte) ([]byte, error) {
+// executeInternal applies one of the server's own events, and appends it to batch as a transaction with no key.
+func (t *Txn) executeInternal(e *Event, batch []byte) ([]byte, error) {
 	before := t.counters
-	tx := Tx{Reason: "hibernation", Actor: "worldd", count: 1, events: e.encode(t.events)}
+	tx := Tx{Reason: "hibernation", Actor: "worldd", eventCount: 1, events: e.encode(t.events)}
 	if e.Kind == EventCatalog {
 		tx.Reason = "manifest"
 	}
@@ -136,15 +136,15 @@ func (t *Txn) executeOwn(e *Event, batch []byte) ([]byte, error) {
 		t.rollback(before)
 		return batch, err
 	}
-	t.work += 1 + len(t.undo)/2
+	t.work += 1 + len(t.undoLog)/2
 	t.finish(&tx)
 	return tx.encode(batch), nil
 }
 
-func (t *Txn) checkOnce(deed string) error {
-	row, err := t.getCold(t.cold, coldOnce, deed)
+func (t *Txn) checkOnce(once string) error {
+	row, err := t.getCold(t.cold, coldOnce, once)
 	if seq, n := binary.Uvarint(row); n > 0 {
-		return t.refuse("already_done", "%s was done at seq %d", deed, seq)
+		return t.refuse("already_done", "%s was done at seq %d", once, seq)
 	}
 	return err
 }
@@ -158,15 +158,15 @@ func (t *Txn) run(req *Request) error {
 	}
 	for i := range req.Ops {
 		op := &req.Ops[i]
-		t.op = i
+		t.opIndex = i
 		t.result = Result{Items: t.result.Items[:0]}
 		if err := op.Spec.run(t, &op.Record); err != nil {
 			return err
 		}
 		t.answer = t.result.encode(t.answer)
-		t.gave = append(t.gave, Lot{})
+		t.firstLots = append(t.firstLots, Lot{})
 		if len(t.result.Items) > 0 {
-			t.gave[i] = t.result.Items[0]
+			t.firstLots[i] = t.result.Items[0]
 		}
 	}
 	return t.checkEndState(0, 0)

@@ -23,7 +23,7 @@ func EventNames() (names []string) {
 
 func (w *World) TicketCount() int64 { return w.tables[ticketTable].Len() }
 
-func (w *World) HotDigest() any { return w.hot }
+func (w *World) HotDigest() any { return w.hotDigest }
 
 // AuditRows is the part of the audit that needs no digest.
 func (w *World) AuditRows() error { return errors.Join(w.auditHolders(), w.auditEntities()) }
@@ -48,7 +48,7 @@ func (w *World) EncodeBlobAgain(blob []byte) []byte {
 		return nil
 	}
 	account, _ := blank.holder("x")
-	return blank.gather(account).encode()
+	return blank.readAccountData(account).encode()
 }
 
 func firstKey(w *World, t table) (first []byte) {

@@ -31,12 +31,12 @@ type Game interface {
 // SetGame gives a working world its game.
 func (w *World) SetGame(g Game) { w.game = g }
 
-func (w *World) tellGame(t table, key []byte, present bool) {
+func (w *World) notifyGame(t table, key []byte, present bool) {
 	switch t {
 	case entityTable:
-		w.game.EntityWritten(int64(be.Uint64(key)))
+		w.game.EntityWritten(int64(bigEndian.Uint64(key)))
 	case componentTable:
-		w.game.ComponentWritten(int64(be.Uint64(key)), codec.View(key[8:]), present)
+		w.game.ComponentWritten(int64(bigEndian.Uint64(key)), codec.View(key[8:]), present)
 	case zoneTable:
 		w.game.ZoneWritten(codec.View(key))
 	case cellTable:
@@ -94,7 +94,7 @@ func (w *World) Run(reason, actor string, cold Cold, batch []byte, run func(*Txn
 	if err == nil {
 		err = t.checkEndState(0, 0)
 	}
-	t.count()
+	t.addToTotals()
 	if err != nil {
 		w.rollback(before)
 		return batch, err
@@ -102,7 +102,7 @@ func (w *World) Run(reason, actor string, cold Cold, batch []byte, run func(*Txn
 	if len(t.events)+len(t.notices) == 0 {
 		return batch, nil
 	}
-	tx := Tx{Reason: reason, Actor: actor, count: w.seq - w.txStart, events: t.events, notices: t.notices}
+	tx := Tx{Reason: reason, Actor: actor, eventCount: w.seq - w.txStart, events: t.events, notices: t.notices}
 	w.finish(&tx)
 	return tx.encode(batch), nil
 }
@@ -115,8 +115,8 @@ type Savepoint struct {
 
 // Save begins a part of the transaction, which Release or Restore ends.
 func (t *Txn) Save() Savepoint {
-	s := Savepoint{t.counters, len(t.undo), len(t.undone), len(t.touched), len(t.staged), len(t.events), len(t.notices), len(t.filled), len(t.slots), t.filledFrom}
-	t.filledFrom = s.filled
+	s := Savepoint{t.counters, len(t.undoLog), len(t.undoData), len(t.touched), len(t.stagedCold), len(t.events), len(t.notices), len(t.changedHolders), len(t.slotUses), t.savepointHolders}
+	t.savepointHolders = s.filled
 	return s
 }
 
@@ -126,25 +126,25 @@ func (t *Txn) Release(s Savepoint) error {
 		return err
 	}
 	// The whole is judged by how full each container was at its own start.
-	own := slices.DeleteFunc(t.filled[s.filled:], func(f filling) bool {
-		return slices.ContainsFunc(t.filled[s.filledFrom:s.filled], func(outer filling) bool { return outer.number == f.number })
+	own := slices.DeleteFunc(t.changedHolders[s.filled:], func(f changedHolder) bool {
+		return slices.ContainsFunc(t.changedHolders[s.filledFrom:s.filled], func(outer changedHolder) bool { return outer.number == f.number })
 	})
-	t.filled = t.filled[:s.filled+len(own)]
-	t.filledFrom = s.filledFrom
+	t.changedHolders = t.changedHolders[:s.filled+len(own)]
+	t.savepointHolders = s.filledFrom
 	return nil
 }
 
 // Restore undoes all that the transaction has done since.
 func (t *Txn) Restore(s Savepoint) {
 	t.undoTo(s.undo, s.counters)
-	t.filledFrom = s.filledFrom
-	t.undone = t.undone[:s.undone]
+	t.savepointHolders = s.filledFrom
+	t.undoData = t.undoData[:s.undone]
 	t.touched = t.touched[:s.touched]
-	t.staged = t.staged[:s.staged]
+	t.stagedCold = t.stagedCold[:s.staged]
 	t.events = t.events[:s.events]
 	t.notices = t.notices[:s.notices]
-	t.filled = t.filled[:s.filled]
-	t.slots = t.slots[:s.slots]
+	t.changedHolders = t.changedHolders[:s.filled]
+	t.slotUses = t.slotUses[:s.slots]
 }
 
 // Accounts gives the accounts that the op names.
@@ -167,16 +167,16 @@ func (t *Txn) Do(o *Op) (*Result, error) {
 	return &t.result, nil
 }
 
-// Once uses a deed up, or refuses one that has been done.
-func (t *Txn) Once(deed string) error {
-	if deed == t.once {
-		return t.refuse("already_done", "%s is the once of this transaction", deed)
+// Once uses a once up, or refuses one that has been done.
+func (t *Txn) Once(once string) error {
+	if once == t.once {
+		return t.refuse("already_done", "%s is the once of this transaction", once)
 	}
-	if err := t.checkOnce(deed); err != nil {
+	if err := t.checkOnce(once); err != nil {
 		return err
 	}
 	e := t.newEvent(EventOnce)
-	e.SetText(field.Key, deed)
+	e.SetText(field.Key, once)
 	return t.emit(e)
 }
 

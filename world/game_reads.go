@@ -15,7 +15,7 @@ type Profile struct {
 
 // Profile reads an account.
 func (t *Txn) Profile(account string) (Profile, error) {
-	h, err := t.find(AccountOf(account))
+	h, err := t.findHolder(AccountOf(account))
 	name, _ := t.displayName(h.number)
 	return Profile{name, h.flags&flagSystem != 0, h.flags&flagFrozen != 0}, err
 }
@@ -25,7 +25,7 @@ func (t *Txn) Exists(holder string) (bool, error) {
 	if !isContainer(holder) && !t.IsAwake(holder) {
 		return t.isAsleep(holder)
 	}
-	_, err := t.find(holder)
+	_, err := t.findHolder(holder)
 	if _, refused := err.(*Refusal); refused { //nolint:errorlint // find wraps nothing
 		return false, nil
 	}
@@ -40,17 +40,17 @@ func (t *Txn) AccountByName(name string) (string, error) {
 
 // Balance reads what a holder has of a currency.
 func (t *Txn) Balance(holder, currency string) (int64, error) {
-	h, err := t.find(holder)
-	index, unknown := t.currency(currency)
+	h, err := t.findHolder(holder)
+	index, unknown := t.findCurrency(currency)
 	return h.balance(index), cmp.Or(err, unknown)
 }
 
 // Balances returns those of a holder that are not 0.
 func (t *Txn) Balances(holder string) (map[string]int64, error) {
-	h, err := t.find(holder)
+	h, err := t.findHolder(holder)
 	all := map[string]int64{}
 	for _, c := range t.catalog.Currencies {
-		if index, _ := t.currency(c.Name); h.balance(index) != 0 {
+		if index, _ := t.findCurrency(c.Name); h.balance(index) != 0 {
 			all[c.Name] = h.balance(index)
 		}
 	}
@@ -65,14 +65,14 @@ type Stack struct {
 
 // Stacks returns a holder's items, by id.
 func (t *Txn) Stacks(holder string) (stacks []Stack, err error) {
-	h, err := t.find(holder)
+	h, err := t.findHolder(holder)
 	if err != nil {
 		return nil, err
 	}
-	if t.scanned+int(h.stacks) > t.bounds.stacks {
+	if t.stacksScanned+int(h.stacks) > t.bounds.stacks {
 		return nil, t.overScanned()
 	}
-	t.scanned += int(h.stacks)
+	t.stacksScanned += int(h.stacks)
 	t.scan(stackTable, numberKey(nil, h.number), func(key, value []byte) bool {
 		stacks = append(stacks, t.exportStack(decodeStack(key, value).detach()))
 		return true
@@ -83,8 +83,8 @@ func (t *Txn) Stacks(holder string) (stacks []Stack, err error) {
 
 // Count reads how many items of a kind a holder has.
 func (t *Txn) Count(holder, kind string) (total int64, err error) {
-	h, err := t.find(holder)
-	index, unknown := t.kind(kind)
+	h, err := t.findHolder(holder)
+	index, unknown := t.findKind(kind)
 	err = cmp.Or(err, unknown)
 	if err == nil {
 		err = t.scanKind(h, index, func(s stack) bool {
@@ -97,7 +97,7 @@ func (t *Txn) Count(holder, kind string) (total int64, err error) {
 
 // Doc reads a document. Its version is 0 if there is none, and its value is stale after the next write.
 func (t *Txn) Doc(account, name string) (version int64, value []byte, err error) {
-	h, err := t.find(account)
+	h, err := t.findHolder(account)
 	row, _ := t.tables[docTable].Get(docKey(nil, h.number, name))
 	version, value = decodeDoc(row)
 	return version, value, err

@@ -66,8 +66,8 @@ func (w *World) IdleAccounts(since uint64, cursor []byte, look int) (idle []stri
 	return idle, next
 }
 
-// fits reports whether an account is within the limits of a blob. It stops at them.
-func (w *World) fits(account holderRow) bool {
+// fitsInBlob reports whether an account is within the limits of a blob. It stops at them.
+func (w *World) fitsInBlob(account holderRow) bool {
 	rows := 0
 	bytes := 0
 	within := func() bool { return rows <= MaxBlobRows && bytes <= MaxBlobBytes }
@@ -106,10 +106,10 @@ func (w *World) ExecuteHibernate(id string, since uint64, cold Cold, batch []byt
 		return batch, fmt.Errorf("%s is in the world, so %w", id, ErrStaysAwake)
 	case account.flags&flagSystem != 0:
 		return batch, fmt.Errorf("%s is a system account, so %w", id, ErrStaysAwake)
-	case !w.fits(account):
+	case !w.fitsInBlob(account):
 		return batch, fmt.Errorf("%s has over %d stacks, containers and documents, or over %d bytes of them, so %w", id, MaxBlobRows, MaxBlobBytes, ErrStaysAwake)
 	}
-	return t.executeOwn(t.sleepEvent(EventHibernate, id), batch)
+	return t.executeInternal(t.accountEvent(EventHibernate, id), batch)
 }
 
 // ExecuteVault drops a blob that is durable in the vault, unless its account has
@@ -120,7 +120,7 @@ func (w *World) ExecuteVault(stored *Sleeper, cold Cold, batch []byte) ([]byte, 
 		return batch, err
 	}
 	t := w.startTxn(cold)
-	return t.executeOwn(t.sleepEvent(EventVault, s.Account), batch)
+	return t.executeInternal(t.accountEvent(EventVault, s.Account), batch)
 }
 
 // ExecuteWake wakes a sleeper that FindSleeper has just given, and appends that
@@ -130,16 +130,16 @@ func (w *World) ExecuteWake(s *Sleeper, batch []byte) ([]byte, error) {
 		return batch, err
 	}
 	t := w.startTxn(nil)
-	e := t.sleepEvent(EventWake, s.Account)
+	e := t.accountEvent(EventWake, s.Account)
 	e.SetText(field.Blob, codec.View(s.Blob))
 	e.SetInt(field.Slept, int64(s.Seq))
 	if s.Vaulted {
 		e.SetInt(field.Vaulted, 1)
 	}
-	return t.executeOwn(e, batch)
+	return t.executeInternal(e, batch)
 }
 
-func (t *Txn) sleepEvent(kind EventKind, account string) *Event {
+func (t *Txn) accountEvent(kind EventKind, account string) *Event {
 	e := t.newEvent(kind)
 	e.SetText(field.Account, account)
 	return e

@@ -74,7 +74,7 @@ func (w *World) NextHoldings(account string, at *HoldingCursor, fn func(Holding)
 			}
 		})
 		w.tables[stackTable].Ascend(numberKey(kindKey(nil, h.number, at.kind), at.item+1), func(key, value []byte) bool {
-			if !more || int64(be.Uint64(key)) != h.number {
+			if !more || int64(bigEndian.Uint64(key)) != h.number {
 				return false
 			}
 			s := decodeStack(key, value)

@@ -17,7 +17,7 @@ type Image struct {
 	Head []byte
 
 	tables [tableCount]btree.Tree
-	recent []*generation
+	recent []*memtable
 }
 
 // RowFunc takes a row, whose bytes are valid only during the call.
@@ -26,11 +26,11 @@ type RowFunc func(key, value []byte) error
 // Image returns the world as it is now. It takes constant time, and counts as a write.
 func (w *World) Image() *Image {
 	head := w.appendSummary(nil)
-	for _, v := range []int64{w.floor.Item, w.floor.Version, w.floor.Entity, w.embedded} {
+	for _, v := range []int64{w.idFloor.Item, w.idFloor.Version, w.idFloor.Entity, w.embeddedBlobs} {
 		head = binary.LittleEndian.AppendUint64(head, uint64(v))
 	}
-	head = appendRanges(head, w.skipped)
-	return &Image{Seq: w.seq, Hash: w.Hash(), Head: head, tables: w.cloneTables(), recent: w.sealed()}
+	head = appendRanges(head, w.skippedIDs)
+	return &Image{Seq: w.seq, Hash: w.Hash(), Head: head, tables: w.cloneTables(), recent: w.sealedMemtables()}
 }
 
 // Hot returns the image without its cold rows, to be kept for the next Changes.
@@ -50,7 +50,7 @@ func (im *Image) Changes(since *Image, fn func(key, value []byte, deleted bool) 
 	if since == nil {
 		since = &Image{}
 	}
-	err := mergeGenerations(im.recent, func(key, value []byte) error { return fn(key, value, len(value) == 0) })
+	err := mergeMemtables(im.recent, func(key, value []byte) error { return fn(key, value, len(value) == 0) })
 	var key []byte
 	for t := table(0); t < tableCount && err == nil; t++ {
 		err = im.tables[t].Diff(&since.tables[t], func(k, value []byte, deleted bool) error {
@@ -73,24 +73,24 @@ func Load(head []byte, scan func(RowFunc) error) (*World, error) {
 	w.seq = r.Fixed()
 	read(&w.accounts, &w.lastContainer, &w.lastItem, &w.lastVersion, &w.sleepers, &w.lastEntity, &w.tick, &w.clockMillis)
 	want := digest{r.Fixed(), r.Fixed()}
-	w.cold = digest{r.Fixed(), r.Fixed()}
-	read(&w.floor.Item, &w.floor.Version, &w.floor.Entity, &w.embedded)
+	w.coldDigest = digest{r.Fixed(), r.Fixed()}
+	read(&w.idFloor.Item, &w.idFloor.Version, &w.idFloor.Entity, &w.embeddedBlobs)
 	if r.Err() != nil {
 		return nil, fmt.Errorf("read the world's head: %w", r.Err())
 	}
-	w.skipped = decodeRanges(r.Rest())
+	w.skippedIDs = decodeRanges(r.Rest())
 	err := scan(func(key, value []byte) error {
 		if len(key) == 0 || key[0] < HotRows || table(key[0]-HotRows) >= tableCount {
 			return fmt.Errorf("the row %q is in no table", key)
 		}
 		w.tables[key[0]-HotRows].Append(key[1:], value)
-		w.hot.add(w.hashRow(key[0], key[1:], value))
+		w.hotDigest.add(w.hashRow(key[0], key[1:], value))
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	if w.hot != want {
+	if w.hotDigest != want {
 		return nil, errors.New("the rows do not match the state hash")
 	}
 	if value, found := w.tables[catalogTable].Get(nil); found {
@@ -104,11 +104,11 @@ type IDs struct{ Item, Version, Entity int64 }
 
 // LastIDs returns the highest ids that are taken.
 func (w *World) LastIDs() IDs {
-	return IDs{max(w.lastItem, w.floor.Item), max(w.lastVersion, w.floor.Version), max(w.lastEntity, w.floor.Entity)}
+	return IDs{max(w.lastItem, w.idFloor.Item), max(w.lastVersion, w.idFloor.Version), max(w.lastEntity, w.idFloor.Entity)}
 }
 
 // SkipIDs makes the world issue only ids above these.
 func (w *World) SkipIDs(taken IDs) {
-	w.skipped = withSkipped(w.skipped, w.LastIDs().Item, taken.Item)
-	w.floor = IDs{max(taken.Item, w.floor.Item), max(taken.Version, w.floor.Version), max(taken.Entity, w.floor.Entity)}
+	w.skippedIDs = withSkipped(w.skippedIDs, w.LastIDs().Item, taken.Item)
+	w.idFloor = IDs{max(taken.Item, w.idFloor.Item), max(taken.Version, w.idFloor.Version), max(taken.Entity, w.idFloor.Entity)}
 }

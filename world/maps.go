@@ -58,11 +58,11 @@ func (c *Catalog) Map(place string) MapSpec {
 }
 
 func pointKey(dst []byte, p ground.Point) []byte {
-	return be.AppendUint32(be.AppendUint32(dst, uint32(p.X)), uint32(p.Z))
+	return bigEndian.AppendUint32(bigEndian.AppendUint32(dst, uint32(p.X)), uint32(p.Z))
 }
 
 func readPoint(key []byte) ground.Point {
-	return ground.Point{X: int32(be.Uint32(key)), Z: int32(be.Uint32(key[4:]))}
+	return ground.Point{X: int32(bigEndian.Uint32(key)), Z: int32(bigEndian.Uint32(key[4:]))}
 }
 
 func placeKey(name string) []byte { return append([]byte(name), 0) }

@@ -65,8 +65,8 @@ var ordinaryOps = []OpSpec{
 	{"leave", field.SetOf(field.Account), 0, nil, (*Txn).leave},
 }
 
-// find returns a holder, or the refusal for the part of it that does not exist.
-func (t *Txn) find(holder string) (holderRow, error) {
+// findHolder returns a holder, or the refusal for the part of it that does not exist.
+func (t *Txn) findHolder(holder string) (holderRow, error) {
 	h, found := t.holderToChange(holder)
 	if found {
 		return h, nil
@@ -100,7 +100,7 @@ func checkTransfer(op *field.Record) error {
 	return nil
 }
 
-func (t *Txn) currency(name string) (int, error) {
+func (t *Txn) findCurrency(name string) (int, error) {
 	currency, known := t.catalog.currency[name]
 	if !known {
 		return 0, t.refuse("unknown_currency", "there is no currency %s", name)
@@ -111,11 +111,11 @@ func (t *Txn) currency(name string) (int, error) {
 func moveMoney(kind EventKind) func(*Txn, *field.Record) error {
 	kept := field.SetOf(field.From, field.To, field.Currency, field.Amount)
 	return func(t *Txn, op *field.Record) error {
-		currency, err := t.currency(op.Text[field.Currency])
+		currency, err := t.findCurrency(op.Text[field.Currency])
 		amount := op.Int[field.Amount]
 		var to holderRow
 		if err == nil && kind != EventBurn {
-			to, err = t.find(op.Text[field.To])
+			to, err = t.findHolder(op.Text[field.To])
 		}
 		if err == nil && kind == EventMint {
 			amount, err = t.mintable(op, currency, to)
@@ -127,7 +127,7 @@ func moveMoney(kind EventKind) func(*Txn, *field.Record) error {
 		}
 		if has, asset := to.balance(currency), t.catalog.Currencies[currency]; kind != EventBurn && amount > max(asset.Max-has, 0) {
 			return t.refuse("over_cap", "%s has %d %s and cannot take %d more: the cap is %d", to.name, has, asset.Name, amount, asset.Max).
-				with(max(asset.Max-has, 0), amount)
+				withCounts(max(asset.Max-has, 0), amount)
 		}
 		t.result.setAmount(amount)
 		if amount == 0 {
@@ -149,13 +149,13 @@ func (t *Txn) mintable(op *field.Record, currency int, to holderRow) (int64, err
 		amount = min(amount, max(asset.Max-to.balance(currency), 0))
 	}
 	if room := math.MaxInt64 - t.supply(currency); amount > room {
-		return 0, t.refuse("over_cap", "the world's supply of %s can grow by only %d", asset.Name, room).with(room, amount)
+		return 0, t.refuse("over_cap", "the world's supply of %s can grow by only %d", asset.Name, room).withCounts(room, amount)
 	}
 	return amount, nil
 }
 
 func (t *Txn) payable(op *field.Record, currency int) (int64, error) {
-	from, err := t.find(op.Text[field.From])
+	from, err := t.findHolder(op.Text[field.From])
 	if err == nil && op.Text[field.To] != "" {
 		err = t.checkOutgoing(from, op.Text[field.To])
 	}
@@ -165,13 +165,13 @@ func (t *Txn) payable(op *field.Record, currency int) (int64, error) {
 	has := from.balance(currency)
 	amount := op.Int[field.Amount]
 	if has < amount && !op.HasInt(field.UpTo) {
-		return 0, t.short("insufficient_funds", from, op.Text[field.Currency], has, amount)
+		return 0, t.refuseShortage("insufficient_funds", from, op.Text[field.Currency], has, amount)
 	}
 	return min(has, amount), nil
 }
 
-func (t *Txn) short(code string, h holderRow, asset string, has, needs int64) error {
-	return t.refuse(code, "%s has %d %s and needs %d", h.name, has, asset, needs).with(has, needs)
+func (t *Txn) refuseShortage(code string, h holderRow, asset string, has, needs int64) error {
+	return t.refuse(code, "%s has %d %s and needs %d", h.name, has, asset, needs).withCounts(has, needs)
 }
 
 var expectForms = [...]field.Set{field.SetOf(field.Account, field.Revision), field.SetOf(field.Holder, field.Currency, field.AtLeast), field.SetOf(field.Holder, field.Kind, field.AtLeast)}
@@ -189,22 +189,22 @@ func (t *Txn) expect(op *field.Record) error {
 	if op.HasInt(field.Revision) {
 		return t.expectRevision(op.Text[field.Account], op.Int[field.Revision])
 	}
-	h, err := t.find(op.Text[field.Holder])
+	h, err := t.findHolder(op.Text[field.Holder])
 	if err != nil {
 		return err
 	}
 	if op.Text[field.Kind] != "" {
 		return t.pickByKind(h, op.Text[field.Kind], op.Int[field.AtLeast], nil)
 	}
-	currency, err := t.currency(op.Text[field.Currency])
+	currency, err := t.findCurrency(op.Text[field.Currency])
 	if has := h.balance(currency); err == nil && has < op.Int[field.AtLeast] {
-		return t.short("insufficient_funds", h, op.Text[field.Currency], has, op.Int[field.AtLeast])
+		return t.refuseShortage("insufficient_funds", h, op.Text[field.Currency], has, op.Int[field.AtLeast])
 	}
 	return err
 }
 
 func (t *Txn) expectRevision(name string, want int64) error {
-	account, err := t.find(name)
+	account, err := t.findHolder(name)
 	if err != nil {
 		return err
 	}
@@ -214,7 +214,7 @@ func (t *Txn) expectRevision(name string, want int64) error {
 		}
 	}
 	if revision := int64(account.revision); revision != want {
-		return t.refuse("version_mismatch", "%s is at revision %d, not %d", name, revision, want).with(revision, want)
+		return t.refuse("version_mismatch", "%s is at revision %d, not %d", name, revision, want).withCounts(revision, want)
 	}
 	return nil
 }

@@ -32,14 +32,14 @@ func (t *Txn) createAccount(op *field.Record) error {
 
 // deleteAccount first burns and drops each thing by its own event, so that history accounts for all of it.
 func (t *Txn) deleteAccount(op *field.Record) error {
-	if gone, err := t.leaveForGood(op); err != nil || gone {
+	if gone, err := t.leaveBeforeDeletion(op); err != nil || gone {
 		return err
 	}
 	if err := t.LoadTimers(op.Text[field.Account]); err != nil {
 		return err
 	}
 	t.deleting = true
-	if err := t.dropBelongings(op); err != nil {
+	if err := t.emptyAccount(op); err != nil {
 		return err
 	}
 	if err := t.emit(t.eventFrom(EventDeleteAccount, op, field.Account.Bit())); err != nil {
@@ -49,9 +49,9 @@ func (t *Txn) deleteAccount(op *field.Record) error {
 	return nil
 }
 
-// leaveForGood takes an account that is to be deleted out of the world. It reports whether a hook has then deleted it.
-func (t *Txn) leaveForGood(op *field.Record) (gone bool, err error) {
-	account, err := t.find(op.Text[field.Account])
+// leaveBeforeDeletion takes an account that is to be deleted out of the world. It reports whether a hook has then deleted it.
+func (t *Txn) leaveBeforeDeletion(op *field.Record) (gone bool, err error) {
+	account, err := t.findHolder(op.Text[field.Account])
 	if err != nil {
 		return false, err
 	}
@@ -63,8 +63,8 @@ func (t *Txn) leaveForGood(op *field.Record) (gone bool, err error) {
 	return !exists, err
 }
 
-// dropBelongings burns an account's currency, destroys its items, and deletes its containers and documents.
-func (t *Txn) dropBelongings(op *field.Record) error {
+// emptyAccount burns an account's currency, destroys its items, and deletes its containers and documents.
+func (t *Txn) emptyAccount(op *field.Record) error {
 	account, _ := t.holder(op.Text[field.Account])
 	// Each list stops just past what emit would refuse.
 	most := int(t.bounds.events)
@@ -79,7 +79,7 @@ func (t *Txn) dropBelongings(op *field.Record) error {
 		return len(docs) <= most
 	})
 	for _, holder := range holders {
-		if err := t.dissolve(holder); err != nil {
+		if err := t.clearHolder(holder); err != nil {
 			return err
 		}
 	}
@@ -93,8 +93,8 @@ func (t *Txn) dropBelongings(op *field.Record) error {
 	return nil
 }
 
-// dissolve empties a container, and deletes it unless it is the default one.
-func (t *Txn) dissolve(holder string) (err error) {
+// clearHolder empties a container, and deletes it unless it is the default one.
+func (t *Txn) clearHolder(holder string) (err error) {
 	h, _ := t.holder(holder)
 	h.balances = slices.Clone(h.balances)
 	h.eachBalance(func(currency int, amount int64) {
@@ -129,7 +129,7 @@ func (t *Txn) dissolve(holder string) (err error) {
 
 func setFrozen(kind EventKind) func(*Txn, *field.Record) error {
 	return func(t *Txn, op *field.Record) error {
-		account, err := t.find(op.Text[field.Account])
+		account, err := t.findHolder(op.Text[field.Account])
 		if err != nil || (account.flags&flagFrozen != 0) == (kind == EventFreeze) {
 			return err
 		}
@@ -145,7 +145,7 @@ func checkNamedContainer(op *field.Record) error {
 }
 
 func (t *Txn) createContainer(op *field.Record) error {
-	if _, err := t.find(AccountOf(op.Text[field.Holder])); err != nil {
+	if _, err := t.findHolder(AccountOf(op.Text[field.Holder])); err != nil {
 		return err
 	}
 	_, taken := t.holder(op.Text[field.Holder])
@@ -160,7 +160,7 @@ func (t *Txn) createContainer(op *field.Record) error {
 }
 
 func (t *Txn) updateContainer(op *field.Record) error {
-	h, err := t.find(op.Text[field.Holder])
+	h, err := t.findHolder(op.Text[field.Holder])
 	if err != nil || h.capacity == capacityOf(op) {
 		return err
 	}
@@ -168,11 +168,11 @@ func (t *Txn) updateContainer(op *field.Record) error {
 }
 
 func (t *Txn) deleteContainer(op *field.Record) error {
-	h, err := t.find(op.Text[field.Holder])
+	h, err := t.findHolder(op.Text[field.Holder])
 	if err != nil {
 		return err
 	}
-	if !h.empty() {
+	if !h.isEmpty() {
 		return t.refuse("not_empty", "%s still holds items or currency", h.name)
 	}
 	return t.emit(t.eventFrom(EventDeleteContainer, op, field.Holder.Bit()))
@@ -180,14 +180,14 @@ func (t *Txn) deleteContainer(op *field.Record) error {
 
 func (t *Txn) checkVersion(op *field.Record, what string, version int64) error {
 	if want := op.Int[field.IfVersion]; op.HasInt(field.IfVersion) && version != want {
-		return t.refuse("version_mismatch", "%s is at version %d, not %d", what, version, want).with(version, want)
+		return t.refuse("version_mismatch", "%s is at version %d, not %d", what, version, want).withCounts(version, want)
 	}
 	return nil
 }
 
 // findDoc returns the version of an op's document, if the op's condition on it holds.
 func (t *Txn) findDoc(op *field.Record) (int64, error) {
-	account, err := t.find(op.Text[field.Account])
+	account, err := t.findHolder(op.Text[field.Account])
 	if err != nil {
 		return 0, err
 	}
@@ -224,7 +224,7 @@ func checkClaimName(op *field.Record) error {
 }
 
 func (t *Txn) claimName(op *field.Record) error {
-	account, err := t.find(op.Text[field.Account])
+	account, err := t.findHolder(op.Text[field.Account])
 	if err != nil {
 		return err
 	}

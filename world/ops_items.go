@@ -31,7 +31,7 @@ func checkPick(op *field.Record) error {
 	return nil
 }
 
-func (t *Txn) kind(name string) (int, error) {
+func (t *Txn) findKind(name string) (int, error) {
 	kind, known := t.catalog.kind[name]
 	if !known {
 		return 0, t.refuse("unknown_kind", "there is no kind of item %s", name)
@@ -41,10 +41,10 @@ func (t *Txn) kind(name string) (int, error) {
 
 func (t *Txn) nextItem() int64 { return t.LastIDs().Item + 1 }
 
-// held returns the item that an op names by id or by "$N", if h has it.
-func (t *Txn) held(h holderRow, id int64) (stack, error) {
+// findItem returns the item that an op names by id or by "$N", if h has it.
+func (t *Txn) findItem(h holderRow, id int64) (stack, error) {
 	if id < 0 {
-		id = t.gave[-id-1].ID
+		id = t.firstLots[-id-1].ID
 	}
 	s, container, found := t.item(id)
 	if !found || container != h.number {
@@ -55,12 +55,12 @@ func (t *Txn) held(h holderRow, id int64) (stack, error) {
 
 // scanKind gives h's stacks of a kind, lowest id first, until fn returns false.
 func (t *Txn) scanKind(h holderRow, kind int, fn func(stack) bool) error {
-	var space keySpace
-	t.scan(stackTable, kindKey(space[:0], h.number, kind), func(key, value []byte) bool {
-		t.scanned++
-		return t.scanned <= t.bounds.stacks && fn(decodeStack(key, value))
+	var buf keyBuffer
+	t.scan(stackTable, kindKey(buf[:0], h.number, kind), func(key, value []byte) bool {
+		t.stacksScanned++
+		return t.stacksScanned <= t.bounds.stacks && fn(decodeStack(key, value))
 	})
-	if t.scanned > t.bounds.stacks {
+	if t.stacksScanned > t.bounds.stacks {
 		return t.overScanned()
 	}
 	return nil
@@ -79,7 +79,7 @@ func (t *Txn) addSource(s stack, quantity int64) {
 // pickByKind sets t.sources to a quantity of a kind in h. With a stack to merge onto,
 // only the other stacks with its attrs count.
 func (t *Txn) pickByKind(h holderRow, name string, quantity int64, onto *stack) error {
-	kind, err := t.kind(name)
+	kind, err := t.findKind(name)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (t *Txn) pickByKind(h holderRow, name string, quantity int64, onto *stack) 
 		return missing > 0
 	})
 	if err == nil && missing > 0 {
-		return t.short("insufficient_items", h, name, quantity-missing, quantity)
+		return t.refuseShortage("insufficient_items", h, name, quantity-missing, quantity)
 	}
 	return err
 }
@@ -103,17 +103,17 @@ func (t *Txn) pick(h holderRow, op *field.Record, onto *stack) error {
 	if !op.HasInt(field.Item) {
 		return t.pickByKind(h, op.Text[field.Kind], op.Int[field.Quantity], onto)
 	}
-	s, err := t.held(h, op.Int[field.Item])
+	s, err := t.findItem(h, op.Int[field.Item])
 	if err != nil {
 		return err
 	}
 	quantity := cmp.Or(op.Int[field.Quantity], s.quantity)
 	if ref := op.Int[field.Item]; ref < 0 && !op.HasInt(field.Quantity) {
 		// After a top-up, the stack has more than that op gave.
-		quantity = min(quantity, t.gave[-ref-1].Quantity)
+		quantity = min(quantity, t.firstLots[-ref-1].Quantity)
 	}
 	if quantity > s.quantity {
-		return t.refuse("insufficient_items", "item %d is a stack of %d, and %d are needed", s.id, s.quantity, quantity).with(s.quantity, quantity)
+		return t.refuse("insufficient_items", "item %d is a stack of %d, and %d are needed", s.id, s.quantity, quantity).withCounts(s.quantity, quantity)
 	}
 	t.sources = t.sources[:0]
 	t.addSource(s, quantity)
@@ -130,11 +130,11 @@ func (t *Txn) itemEvent(kind EventKind, from string, s stack) *Event {
 }
 
 func (t *Txn) createItem(op *field.Record) error {
-	to, err := t.find(op.Text[field.To])
+	to, err := t.findHolder(op.Text[field.To])
 	if err != nil {
 		return err
 	}
-	kind, err := t.kind(op.Text[field.Kind])
+	kind, err := t.findKind(op.Text[field.Kind])
 	if err != nil {
 		return err
 	}
@@ -178,18 +178,18 @@ func (t *Txn) emitCreated(e *Event, id, quantity int64) error {
 }
 
 func (t *Txn) moveItem(op *field.Record) error {
-	from, err := t.find(op.Text[field.From])
+	from, err := t.findHolder(op.Text[field.From])
 	if err != nil {
 		return err
 	}
-	to, err := t.find(op.Text[field.To])
+	to, err := t.findHolder(op.Text[field.To])
 	if err != nil {
 		return err
 	}
 	if err := t.checkOutgoing(from, to.name); err != nil {
 		return err
 	}
-	t.noteStacks(from)
+	t.noteStackCount(from)
 	if op.HasInt(field.Onto) {
 		return t.mergeItem(op, from, to)
 	}
@@ -215,7 +215,7 @@ func (t *Txn) moveItem(op *field.Record) error {
 }
 
 func (t *Txn) mergeItem(op *field.Record, from, to holderRow) error {
-	onto, err := t.held(to, op.Int[field.Onto])
+	onto, err := t.findItem(to, op.Int[field.Onto])
 	if err == nil {
 		err = t.pick(from, op, &onto)
 	}
@@ -230,7 +230,7 @@ func (t *Txn) mergeItem(op *field.Record, from, to holderRow) error {
 		quantity += part.quantity
 	}
 	if room := max(t.catalog.Items[onto.kind].Max-onto.quantity, 0); quantity > room {
-		return t.refuse("over_cap", "the stack %d has room for %d more, not %d", onto.id, room, quantity).with(room, quantity)
+		return t.refuse("over_cap", "the stack %d has room for %d more, not %d", onto.id, room, quantity).withCounts(room, quantity)
 	}
 	t.result.addItem(onto.id, quantity)
 	for _, part := range t.sources {
@@ -245,9 +245,9 @@ func (t *Txn) mergeItem(op *field.Record, from, to holderRow) error {
 }
 
 func (t *Txn) destroyItem(op *field.Record) error {
-	from, err := t.find(op.Text[field.From])
+	from, err := t.findHolder(op.Text[field.From])
 	if err == nil {
-		t.noteStacks(from)
+		t.noteStackCount(from)
 		err = t.pick(from, op, nil)
 	}
 	for i := 0; err == nil && i < len(t.sources); i++ {
@@ -258,11 +258,11 @@ func (t *Txn) destroyItem(op *field.Record) error {
 }
 
 func (t *Txn) updateItem(op *field.Record) error {
-	from, err := t.find(op.Text[field.From])
+	from, err := t.findHolder(op.Text[field.From])
 	if err != nil {
 		return err
 	}
-	s, err := t.held(from, op.Int[field.Item])
+	s, err := t.findItem(from, op.Int[field.Item])
 	if err == nil {
 		err = t.checkVersion(op, "item "+strconv.FormatInt(s.id, 10), s.version)
 	}
@@ -272,7 +272,7 @@ func (t *Txn) updateItem(op *field.Record) error {
 	attrs := jsonscan.MergePatch(s.attrs, op.Text[field.Attrs])
 	if len(attrs) > MaxAttrsBytes {
 		return t.refuse("over_cap", "the attrs of item %d would have %d bytes, and the limit is %d", s.id, len(attrs), MaxAttrsBytes).
-			with(MaxAttrsBytes, int64(len(attrs)))
+			withCounts(MaxAttrsBytes, int64(len(attrs)))
 	}
 	t.result.addItem(s.id, s.quantity)
 	t.result.setVersion(s.version + 1)

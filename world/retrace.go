@@ -29,7 +29,7 @@ type Step struct {
 	Event int
 	// Was is the fingerprint of what it replaced, if its kind replaces anything.
 	Was string
-	// Once is the deed that it used up, if it is a handler's once.
+	// Once is the once that it used up, if it is a handler's once.
 	Once string
 	// Timer is the one that it set or ended. TypeSum stands for the Type of one that it set.
 	Timer   *Timer
@@ -76,7 +76,7 @@ func (w *World) traceEvent(trace *Trace, position int) {
 	// An instance's timer goes with the instance.
 	if e.Kind.changesScene() || isTimer && isContainer(e.Text[field.Account]) {
 		if trace.Scene == "" {
-			trace.Scene = events[e.Kind].name
+			trace.Scene = eventSpecs[e.Kind].name
 		}
 		return
 	}
@@ -90,7 +90,7 @@ func (w *World) traceEvent(trace *Trace, position int) {
 		return
 	}
 	step := Step{Event: position}
-	step.Was, _ = w.was(e.Kind, &e.Record)
+	step.Was, _ = w.fingerprintTarget(e.Kind, &e.Record)
 	if e.Kind == EventOnce {
 		step.Once = strings.Clone(e.Text[field.Key])
 	}

@@ -52,10 +52,10 @@ const (
 
 func (t table) prefix() byte { return HotRows + byte(t) }
 
-var be = binary.BigEndian
+var bigEndian = binary.BigEndian
 
-// keySpace holds a key on the stack.
-type keySpace [8 + 2*MaxNameBytes + 16]byte
+// keyBuffer holds a key on the stack.
+type keyBuffer [8 + 2*MaxNameBytes + 16]byte
 
 func AccountOf(holder string) string {
 	account, _, _ := strings.Cut(holder, "/")
@@ -64,13 +64,13 @@ func AccountOf(holder string) string {
 
 // holderKey begins with a hash because ids share long prefixes, and the tree compares eight bytes fast.
 func holderKey(dst []byte, holder string) []byte {
-	return append(be.AppendUint64(dst, xxh3.HashString(AccountOf(holder))), holder...)
+	return append(bigEndian.AppendUint64(dst, xxh3.HashString(AccountOf(holder))), holder...)
 }
 
-func numberKey(dst []byte, number int64) []byte { return be.AppendUint64(dst, uint64(number)) }
+func numberKey(dst []byte, number int64) []byte { return bigEndian.AppendUint64(dst, uint64(number)) }
 
 func kindKey(dst []byte, container int64, kind int) []byte {
-	return be.AppendUint32(numberKey(dst, container), uint32(kind))
+	return bigEndian.AppendUint32(numberKey(dst, container), uint32(kind))
 }
 
 func slotKey(dst []byte, container int64, slot string) []byte {
@@ -119,7 +119,7 @@ type holderRow struct {
 const balanceBytes = 2 + 8
 
 func appendBalance(dst []byte, currency int, amount int64) []byte {
-	return be.AppendUint64(be.AppendUint16(dst, uint16(currency)), uint64(amount))
+	return bigEndian.AppendUint64(bigEndian.AppendUint16(dst, uint16(currency)), uint64(amount))
 }
 
 func decodeHolder(name string, value []byte) holderRow {
@@ -136,8 +136,8 @@ func (h *holderRow) appendHead(dst []byte) []byte {
 // findBalance returns where a currency's balance is or would go, and its amount.
 func (h *holderRow) findBalance(currency int) (at int, amount int64) {
 	for ; at+balanceBytes <= len(h.balances); at += balanceBytes {
-		if c := int(be.Uint16(h.balances[at:])); c == currency {
-			return at, int64(be.Uint64(h.balances[at+2:]))
+		if c := int(bigEndian.Uint16(h.balances[at:])); c == currency {
+			return at, int64(bigEndian.Uint64(h.balances[at+2:]))
 		} else if c > currency {
 			break
 		}
@@ -152,16 +152,16 @@ func (h *holderRow) balance(currency int) int64 {
 
 func (h *holderRow) eachBalance(fn func(currency int, amount int64)) {
 	for b := h.balances; len(b) >= balanceBytes; b = b[balanceBytes:] {
-		fn(int(be.Uint16(b)), int64(be.Uint64(b[2:])))
+		fn(int(bigEndian.Uint16(b)), int64(bigEndian.Uint64(b[2:])))
 	}
 }
 
-func (h *holderRow) empty() bool { return h.stacks == 0 && len(h.balances) == 0 }
+func (h *holderRow) isEmpty() bool { return h.stacks == 0 && len(h.balances) == 0 }
 
 // anyHolder also finds the deleted accounts that have not been buried yet.
 func (w *World) anyHolder(name string) (holderRow, bool) {
-	var space keySpace
-	value, found := w.tables[holderTable].Get(holderKey(space[:0], name))
+	var buf keyBuffer
+	value, found := w.tables[holderTable].Get(holderKey(buf[:0], name))
 	if !found {
 		return holderRow{}, false
 	}
@@ -170,8 +170,8 @@ func (w *World) anyHolder(name string) (holderRow, bool) {
 
 // holderToChange is holder for a writer, and makes the next uses of the row cheap.
 func (w *World) holderToChange(name string) (holderRow, bool) {
-	var space keySpace
-	value, found := w.tables[holderTable].Seek(holderKey(space[:0], name))
+	var buf keyBuffer
+	value, found := w.tables[holderTable].Seek(holderKey(buf[:0], name))
 	if !found {
 		return holderRow{}, false
 	}
@@ -208,7 +208,7 @@ type stack struct {
 
 func decodeStack(key, value []byte) stack {
 	r := codec.NewReader(value)
-	return stack{int64(be.Uint64(key[12:])), int(be.Uint32(key[8:])), r.Int(), r.Int(), r.Text(), codec.View(r.Rest())}
+	return stack{int64(bigEndian.Uint64(key[12:])), int(bigEndian.Uint32(key[8:])), r.Int(), r.Int(), r.Text(), codec.View(r.Rest())}
 }
 
 func (s *stack) appendValue(dst []byte) []byte {
@@ -225,22 +225,22 @@ func (s stack) detach() stack {
 
 // item returns an item and the number of its container.
 func (w *World) item(id int64) (s stack, container int64, found bool) {
-	var space keySpace
-	place, found := w.tables[itemTable].Get(numberKey(space[:0], id))
+	var buf keyBuffer
+	place, found := w.tables[itemTable].Get(numberKey(buf[:0], id))
 	if !found {
 		return stack{}, 0, false
 	}
 	r := codec.NewReader(place)
 	container = r.Int()
-	key := numberKey(kindKey(space[:0], container, int(r.Int())), id)
+	key := numberKey(kindKey(buf[:0], container, int(r.Int())), id)
 	value, found := w.tables[stackTable].Get(key)
 	return decodeStack(key, value).detach(), container, found
 }
 
 // docVersion returns a document's version, which is 0 if there is none.
 func (w *World) docVersion(account int64, name string) int64 {
-	var space keySpace
-	row, _ := w.tables[docTable].Get(docKey(space[:0], account, name))
+	var buf keyBuffer
+	row, _ := w.tables[docTable].Get(docKey(buf[:0], account, name))
 	version, _ := decodeDoc(row)
 	return version
 }
@@ -251,16 +251,16 @@ func decodeDoc(row []byte) (version int64, value []byte) {
 }
 
 func (w *World) displayName(account int64) (name, folded string) {
-	var space keySpace
-	row, _ := w.tables[nameTable].Get(numberKey(space[:0], account))
+	var buf keyBuffer
+	row, _ := w.tables[nameTable].Get(numberKey(buf[:0], account))
 	r := codec.NewReader(row)
 	return string(r.Bytes()), string(r.Rest())
 }
 
 // total reads supplyTable, asleepTable, revertTable or storedTimersTable.
 func (w *World) total(t table, currency int) int64 {
-	var space keySpace
-	row, _ := w.tables[t].Get(numberKey(space[:0], int64(currency)))
+	var buf keyBuffer
+	row, _ := w.tables[t].Get(numberKey(buf[:0], int64(currency)))
 	r := codec.NewReader(row)
 	return int64(r.Fixed())
 }

@@ -35,8 +35,8 @@ func (w *World) putEntity(e *Entity) {
 
 // Entity returns an entity that is in the world.
 func (w *World) Entity(id int64) (Entity, bool) {
-	var space keySpace
-	row, found := w.tables[entityTable].Get(numberKey(space[:0], id))
+	var buf keyBuffer
+	row, found := w.tables[entityTable].Get(numberKey(buf[:0], id))
 	if !found {
 		return Entity{}, false
 	}
@@ -45,7 +45,7 @@ func (w *World) Entity(id int64) (Entity, bool) {
 
 // EachEntity gives the entities above an id, in order, until fn returns false.
 func (w *World) EachEntity(after int64, fn func(Entity) bool) {
-	w.tables[entityTable].Ascend(numberKey(nil, after+1), func(key, row []byte) bool { return fn(decodeEntity(int64(be.Uint64(key)), row)) })
+	w.tables[entityTable].Ascend(numberKey(nil, after+1), func(key, row []byte) bool { return fn(decodeEntity(int64(bigEndian.Uint64(key)), row)) })
 }
 
 // Locate returns an entity's zone and position, by way of its parents.
@@ -58,9 +58,9 @@ func (w *World) Locate(e Entity) (zone string, at space.Vec) {
 
 // Children appends the ids of an entity's children.
 func (w *World) Children(dst []int64, parent int64) []int64 {
-	var space keySpace
-	w.scan(childTable, numberKey(space[:0], parent), func(key, _ []byte) bool {
-		dst = append(dst, int64(be.Uint64(key[8:])))
+	var buf keyBuffer
+	w.scan(childTable, numberKey(buf[:0], parent), func(key, _ []byte) bool {
+		dst = append(dst, int64(bigEndian.Uint64(key[8:])))
 		return true
 	})
 	return dst
@@ -90,15 +90,15 @@ func (w *World) putComponent(entity int64, name string, typeID int64, data strin
 
 // Component returns one of an entity's components.
 func (w *World) Component(entity int64, name string) (Component, bool) {
-	var space keySpace
-	row, found := w.tables[componentTable].Get(componentKey(space[:0], entity, name))
+	var buf keyBuffer
+	row, found := w.tables[componentTable].Get(componentKey(buf[:0], entity, name))
 	return decodeComponent(row), found
 }
 
 // EachComponent gives an entity's components, by name.
 func (w *World) EachComponent(entity int64, fn func(name string, c Component)) {
-	var space keySpace
-	w.scan(componentTable, numberKey(space[:0], entity), func(key, row []byte) bool {
+	var buf keyBuffer
+	w.scan(componentTable, numberKey(buf[:0], entity), func(key, row []byte) bool {
 		fn(codec.View(key[8:]), decodeComponent(row))
 		return true
 	})
@@ -216,7 +216,7 @@ func groupKey(group string) []byte                { return append(append([]byte{
 // Members appends the entities of a group.
 func (w *World) Members(dst []int64, group string) []int64 {
 	w.scan(groupTable, groupKey(group), func(key, _ []byte) bool {
-		dst = append(dst, int64(be.Uint64(key[len(key)-8:])))
+		dst = append(dst, int64(bigEndian.Uint64(key[len(key)-8:])))
 		return true
 	})
 	return dst
@@ -224,8 +224,8 @@ func (w *World) Members(dst []int64, group string) []int64 {
 
 // Groups appends the groups of an entity.
 func (w *World) Groups(dst []string, entity int64) []string {
-	var space keySpace
-	w.scan(groupTable, numberKey(append(space[:0], 'e'), entity), func(key, _ []byte) bool {
+	var buf keyBuffer
+	w.scan(groupTable, numberKey(append(buf[:0], 'e'), entity), func(key, _ []byte) bool {
 		dst = append(dst, string(key[9:]))
 		return true
 	})

@@ -99,7 +99,7 @@ func (w *World) applyLogin(e *Event) error {
 			oldest = append(oldest, key...)
 			return false
 		})
-		if int64(be.Uint64(oldest)) < ticket.ExpiresUnix-2*int64(MaxTicketLife/time.Second) {
+		if int64(bigEndian.Uint64(oldest)) < ticket.ExpiresUnix-2*int64(MaxTicketLife/time.Second) {
 			w.remove(ticketTable, oldest)
 		}
 	}

@@ -30,8 +30,8 @@ func sumBlob(blob []byte) BlobSum {
 	return BlobSum(sum[:len(BlobSum{})])
 }
 
-// describe returns a sleeper's row.
-func describe(seq uint64, blob []byte) []byte {
+// encodeSleeperRow returns a sleeper's row.
+func encodeSleeperRow(seq uint64, blob []byte) []byte {
 	sum := sumBlob(blob)
 	return append(appendNumbers(nil, seq, uint64(len(blob))), sum[:]...)
 }
@@ -87,7 +87,7 @@ func (w *World) FindSleeper(cold Cold, account string) (*Sleeper, error) {
 	if w.sleepers == 0 || w.IsAwake(account) {
 		return nil, nil
 	}
-	return LookupSleeper(layered{w, cold}, account)
+	return LookupSleeper(layeredCold{w, cold}, account)
 }
 
 // FindItemSleeper returns the hibernated account that holds an item, or nil.
@@ -95,7 +95,7 @@ func (w *World) FindItemSleeper(cold Cold, id int64) (*Sleeper, error) {
 	if _, _, awake := w.item(id); w.sleepers == 0 || awake {
 		return nil, nil
 	}
-	account, err := layered{w, cold}.Get(coldItemKey(id))
+	account, err := layeredCold{w, cold}.Get(coldItemKey(id))
 	if err != nil || len(account) == 0 {
 		return nil, err
 	}
@@ -109,14 +109,14 @@ func (w *World) Blank() *World {
 
 // Show puts a sleeper into a blank world, where it reads as if it were awake.
 func (w *World) Show(s *Sleeper) error {
-	b, err := w.open(s)
+	b, err := w.openBlob(s)
 	if err != nil {
 		return err
 	}
-	return w.shelve(s.Account, b)
+	return w.insertAccountRows(s.Account, b)
 }
 
-func (w *World) open(s *Sleeper) (*belongings, error) {
+func (w *World) openBlob(s *Sleeper) (*accountData, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
@@ -132,13 +132,13 @@ func (w *World) Embed(s *Sleeper) error {
 	err := s.Check()
 	if err == nil && s.Vaulted {
 		w.putCold(coldRow{key: appendColdKey(nil, coldBlob, s.Account), value: s.Blob})
-		w.embedded++
+		w.embeddedBlobs++
 	}
 	return err
 }
 
 // SleeperCount returns the number of hibernated accounts, and how many of them are in the vault.
-func (w *World) SleeperCount() (all, vaulted int64) { return w.sleepers, w.sleepers - w.embedded }
+func (w *World) SleeperCount() (all, vaulted int64) { return w.sleepers, w.sleepers - w.embeddedBlobs }
 
 // MaybeEmbedded returns, in order, up to limit ids that follow after. They
 // include those of all sleepers, up to the last, whose blobs the world has.
@@ -161,7 +161,7 @@ func (w *World) EachSleeper(cold ColdIndex, fetch func([]*Sleeper) error, fn fun
 		}
 		var page, vaulted []*Sleeper
 		for i, bytes := 0, 0; i < len(ids) && bytes < PageBytes; i++ {
-			s, err := LookupSleeper(layered{w, cold}, ids[i])
+			s, err := LookupSleeper(layeredCold{w, cold}, ids[i])
 			from = ids[i] + "\x00"
 			if err != nil {
 				return err

@@ -5,7 +5,7 @@ import "container/heap"
 // eachStackByID gives a container's stacks in the order of their ids, from one id on, until fn returns false.
 // The table has them by kind and then by id, so this merges the kinds, and needs memory only for one stack of each.
 func (w *World) eachStackByID(container, firstID int64, fn func(stack) bool) {
-	var heads lowestID
+	var heads stackHeap
 	for kind := 0; ; {
 		s, found := w.stackFrom(container, kind, firstID)
 		if !found {
@@ -31,25 +31,25 @@ func (w *World) eachStackByID(container, firstID int64, fn func(stack) bool) {
 
 // stackFrom returns a container's first stack that is not before a kind and an id, in the table's order.
 func (w *World) stackFrom(container int64, kind int, id int64) (s stack, found bool) {
-	var space keySpace
-	from := numberKey(kindKey(space[:0], container, kind), id)
+	var buf keyBuffer
+	from := numberKey(kindKey(buf[:0], container, kind), id)
 	w.tables[stackTable].Ascend(from, func(key, value []byte) bool {
-		found = int64(be.Uint64(key)) == container
+		found = int64(bigEndian.Uint64(key)) == container
 		s = decodeStack(key, value)
 		return false
 	})
 	return s, found
 }
 
-// lowestID is a heap of stacks.
-type lowestID []stack
+// stackHeap is a heap of stacks.
+type stackHeap []stack
 
-func (h lowestID) Len() int           { return len(h) }
-func (h lowestID) Less(i, j int) bool { return h[i].id < h[j].id }
-func (h lowestID) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *lowestID) Push(s any)        { *h = append(*h, s.(stack)) }
+func (h stackHeap) Len() int           { return len(h) }
+func (h stackHeap) Less(i, j int) bool { return h[i].id < h[j].id }
+func (h stackHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *stackHeap) Push(s any)        { *h = append(*h, s.(stack)) }
 
-func (h *lowestID) Pop() any {
+func (h *stackHeap) Pop() any {
 	*h = (*h)[:len(*h)-1]
 	return nil // no caller needs the stack
 }

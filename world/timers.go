@@ -46,10 +46,10 @@ func decodeTimer(id TimerID, row []byte) Timer {
 
 // DueTimer returns the earliest timer of a name, if it is due.
 func (w *World) DueTimer(name string, nowMicros int64) (t Timer, due bool) {
-	var space keySpace
-	w.scan(dueTable, append(append(space[:0], name...), 0), func(key, _ []byte) bool {
+	var buf keyBuffer
+	w.scan(dueTable, append(append(buf[:0], name...), 0), func(key, _ []byte) bool {
 		key = key[len(name)+1:]
-		if int64(be.Uint64(key)) <= nowMicros {
+		if int64(bigEndian.Uint64(key)) <= nowMicros {
 			t, due = w.Timer(decodeTimerID(key[8:]))
 		}
 		return false
@@ -88,7 +88,7 @@ func (w *World) applyEndTimer(e *Event) error {
 }
 
 func (w *World) dropTimersOf(owner string) {
-	for _, key := range w.keys(timerTable, append([]byte(owner), 0)) {
+	for _, key := range w.keysWithPrefix(timerTable, append([]byte(owner), 0)) {
 		w.dropTimer(decodeTimerID(key))
 	}
 }

@@ -30,7 +30,7 @@ func (w *World) SleepersWithTimers(afterMicros int64, cursor []byte, look int) (
 		owner, _, _ := strings.Cut(codec.View(key), "\x00")
 		r := codec.NewReader(value)
 		isNew := len(accounts) == 0 || accounts[len(accounts)-1] != owner
-		if isNew && w.isAbsentOwner(owner) && r.Int() > afterMicros {
+		if isNew && w.isAccountOutOfMemory(owner) && r.Int() > afterMicros {
 			accounts = append(accounts, strings.Clone(owner))
 		}
 		return true
@@ -38,14 +38,14 @@ func (w *World) SleepersWithTimers(afterMicros int64, cursor []byte, look int) (
 	return accounts, next
 }
 
-// isAbsentOwner reports whether a timer's owner is an account that is not in memory. A deleted account has no timers.
-func (w *World) isAbsentOwner(owner string) bool {
+// isAccountOutOfMemory reports whether a timer's owner is an account that is not in memory. A deleted account has no timers.
+func (w *World) isAccountOutOfMemory(owner string) bool {
 	return owner != "" && !isContainer(owner) && !w.IsAwake(owner)
 }
 
-// timersOf returns an owner's hot timers in the form of the cold row: for each, its key and then its value.
+// encodeTimersOf returns an owner's hot timers in the form of the cold row: for each, its key and then its value.
 // It stops once that has passed its bound.
-func (w *World) timersOf(owner string) (row []byte) {
+func (w *World) encodeTimersOf(owner string) (row []byte) {
 	w.scan(timerTable, append([]byte(owner), 0), func(key, value []byte) bool {
 		row = codec.AppendString(codec.AppendString(row, codec.View(key)), codec.View(value))
 		return len(row) <= maxStoredTimerBytes
@@ -74,20 +74,20 @@ func storedDueKey(dueMicros int64, account string) string {
 
 // StoreTimers takes a hibernated account's timers out of memory, if all of them are due after a time.
 func (t *Txn) StoreTimers(account string, afterMicros int64) error {
-	row := t.timersOf(account)
-	if !t.isAbsentOwner(account) || len(row) == 0 || len(row) > maxStoredTimerBytes {
+	row := t.encodeTimersOf(account)
+	if !t.isAccountOutOfMemory(account) || len(row) == 0 || len(row) > maxStoredTimerBytes {
 		return nil
 	}
 	_, earliest, err := decodeStoredTimers(row)
 	if err != nil || earliest <= afterMicros {
 		return err
 	}
-	return t.emit(t.sleepEvent(EventStoreTimers, account))
+	return t.emit(t.accountEvent(EventStoreTimers, account))
 }
 
 func (w *World) applyStoreTimers(e *Event) error {
 	account := e.Text[field.Account]
-	row := w.timersOf(account)
+	row := w.encodeTimersOf(account)
 	timers, earliest, err := decodeStoredTimers(row)
 	if err != nil {
 		return err
@@ -109,7 +109,7 @@ func (t *Txn) LoadTimers(owner string) error {
 	if err != nil || len(row) == 0 {
 		return err
 	}
-	e := t.sleepEvent(EventLoadTimers, owner)
+	e := t.accountEvent(EventLoadTimers, owner)
 	e.SetText(field.Blob, codec.View(row)) // Apply cannot read cold rows
 	return t.emit(e)
 }
@@ -138,7 +138,7 @@ func (w *World) StoredTimersDue(cold ColdIndex, byMicros int64, cursor string, l
 	}
 	next = cursor
 	for _, key := range keys {
-		if int64(be.Uint64([]byte(key))) > byMicros {
+		if int64(bigEndian.Uint64([]byte(key))) > byMicros {
 			break
 		}
 		accounts = append(accounts, key[8:])

@@ -56,15 +56,15 @@ func decodeToken(id uint64, row []byte) Token {
 
 // Token returns one that has not been revoked.
 func (w *World) Token(id uint64) (Token, bool) {
-	var space keySpace
-	row, found := w.tables[tokenTable].Get(numberKey(space[:0], int64(id)))
+	var buf keyBuffer
+	row, found := w.tables[tokenTable].Get(numberKey(buf[:0], int64(id)))
 	return decodeToken(id, row), found
 }
 
 // Tokens returns those that have not been revoked, the oldest first.
 func (w *World) Tokens() (tokens []Token) {
 	w.scan(tokenTable, nil, func(key, row []byte) bool {
-		tokens = append(tokens, decodeToken(be.Uint64(key), row))
+		tokens = append(tokens, decodeToken(bigEndian.Uint64(key), row))
 		return true
 	})
 	return tokens

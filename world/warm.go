@@ -17,12 +17,12 @@ type warming struct {
 	sum      uint64 // keeps the reads from being optimised away
 }
 
-func (w *World) wantKey(key string) {
+func (w *World) queueKey(key string) {
 	w.keyBuf = appendColdKey(w.keyBuf[:0], coldKey, key)
 	w.warming.keys = append(w.warming.keys, hashKey(w.keyBuf))
 }
 
-func (w *World) wantHolders(f *field.Record) {
+func (w *World) queueHolders(f *field.Record) {
 	for _, which := range field.Holders {
 		if holder := f.Text[which]; holder != "" && len(w.warming.accounts) < 8*WarmTxs {
 			w.warming.accounts = append(w.warming.accounts, xxh3.HashString(AccountOf(holder)))
@@ -30,7 +30,7 @@ func (w *World) wantHolders(f *field.Record) {
 	}
 }
 
-func (w *World) warm(generations []*generation) {
+func (w *World) warm(generations []*memtable) {
 	want := &w.warming
 	sum := w.tables[holderTable].Warm(want.accounts)
 	for _, g := range generations {
@@ -46,9 +46,9 @@ func (w *World) warm(generations []*generation) {
 // WarmRequests makes executing the first WarmTxs of the requests faster.
 func (w *World) WarmRequests(requests []Request) {
 	for i := range requests[:min(len(requests), WarmTxs)] {
-		w.wantKey(requests[i].Key)
+		w.queueKey(requests[i].Key)
 		for j := range requests[i].Ops {
-			w.wantHolders(&requests[i].Ops[j].Record)
+			w.queueHolders(&requests[i].Ops[j].Record)
 		}
 	}
 	w.warm(w.recent)
@@ -64,9 +64,9 @@ func (w *World) WarmBatch(batch []byte) {
 			if tx.Key == "" {
 				continue // the game's, with many events and few accounts
 			}
-			w.wantKey(tx.Key)
+			w.queueKey(tx.Key)
 			err = tx.EachEvent(&w.event, func() error {
-				w.wantHolders(&w.event.Record)
+				w.queueHolders(&w.event.Record)
 				return nil
 			})
 		}

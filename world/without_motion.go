@@ -28,7 +28,7 @@ func (tx *Tx) AppendWithoutMotion(dst []byte) (_ []byte, kept bool, err error) {
 	var blanks uint64
 	var events []byte
 	r := codec.NewReader(tx.events)
-	for range tx.count {
+	for range tx.eventCount {
 		start := len(tx.events) - len(r.Rest())
 		e.decode(&r)
 		if r.Err() != nil {
@@ -45,7 +45,7 @@ func (tx *Tx) AppendWithoutMotion(dst []byte) (_ []byte, kept bool, err error) {
 			events = append(events, tx.events[start:len(tx.events)-len(r.Rest())]...)
 		}
 	}
-	if tx.Key == "" && blanks == tx.count {
+	if tx.Key == "" && blanks == tx.eventCount {
 		return dst, false, nil
 	}
 	if blanks > 0 {
@@ -56,6 +56,6 @@ func (tx *Tx) AppendWithoutMotion(dst []byte) (_ []byte, kept bool, err error) {
 
 // AppendBlankTx appends a transaction of one seq that says nothing.
 func AppendBlankTx(dst []byte) []byte {
-	blank := Tx{count: 1, events: blankEvent}
+	blank := Tx{eventCount: 1, events: blankEvent}
 	return blank.encode(dst)
 }

@@ -23,31 +23,31 @@ import (
 type World struct {
 	counters
 	tables  [tableCount]btree.Tree
-	recent  []*generation // cold rows that are still in memory, oldest first
+	recent  []*memtable // cold rows that are still in memory, oldest first
 	catalog *catalogIndex
 
-	// floor lies under new ids, so that a timeline that was cut short does not
+	// idFloor lies under new ids, so that a timeline that was cut short does not
 	// issue those of the part that it left out. It is no part of the hash.
-	floor     IDs
-	hot, cold digest
-	// skipped are the item ids under the floor that this timeline did not issue. They are no part of the hash either.
-	skipped []idRange
+	idFloor               IDs
+	hotDigest, coldDigest digest
+	// skippedIDs are the item ids under the floor that this timeline did not issue. They are no part of the hash either.
+	skippedIDs []idRange
 
 	// A working world keeps an undo log in place of the digests, which hold only until it changes.
-	working bool
-	game    Game
-	undo    []undoRow
-	undone  []byte
+	isWorking bool
+	game      Game
+	undoLog   []undoRow
+	undoData  []byte
 
-	lacking map[string]bool // nil unless it keeps its blobs; then the sleepers whose blobs it never had
+	missingBlobs map[string]bool // nil unless it keeps its blobs; then the sleepers whose blobs it never had
 
 	observer Observer // nil on a node without players
 
-	txStart uint64 // seq before the transaction in hand
-	touched []touch
-	staged  []coldRow
-	txn     Txn
-	warming warming
+	txStart    uint64 // seq before the transaction in hand
+	touched    []touchedAccount
+	stagedCold []coldRow
+	txn        Txn
+	warming    warming
 	// Scratch space, so that a transaction allocates nothing.
 	keyBuf, valueBuf, oldBuf, hashBuf []byte
 	event                             Event
@@ -62,13 +62,13 @@ type counters struct {
 	sleepers          int64
 	lastEntity        int64
 	tick, clockMillis int64
-	// embedded counts the sleepers whose blobs are not in the vault. Where a blob lies is no part of the hash.
-	embedded int64
+	// embeddedBlobs counts the sleepers whose blobs are not in the vault. Where a blob lies is no part of the hash.
+	embeddedBlobs int64
 }
 
 // New returns the world before its first event.
 func New() *World {
-	return &World{catalog: indexCatalog(Catalog{}), recent: []*generation{{}}}
+	return &World{catalog: indexCatalog(Catalog{}), recent: []*memtable{{}}}
 }
 
 // Seq returns the number of the last event.
@@ -77,7 +77,7 @@ func (w *World) Seq() uint64 { return w.seq }
 // Working returns a copy on which Execute can run ahead. It takes constant time,
 // and counts as a write to w. The copy shares the cold rows that are in memory.
 func (w *World) Working() *World {
-	return &World{counters: w.counters, tables: w.cloneTables(), recent: append(w.sealed(), &generation{}), catalog: w.catalog, floor: w.floor, skipped: w.skipped, hot: w.hot, cold: w.cold, working: true}
+	return &World{counters: w.counters, tables: w.cloneTables(), recent: append(w.sealedMemtables(), &memtable{}), catalog: w.catalog, idFloor: w.idFloor, skippedIDs: w.skippedIDs, hotDigest: w.hotDigest, coldDigest: w.coldDigest, isWorking: true}
 }
 
 func (w *World) cloneTables() (clone [tableCount]btree.Tree) {
@@ -97,7 +97,7 @@ func (w *World) appendSummary(dst []byte) []byte {
 	for _, v := range []uint64{
 		w.seq, uint64(w.accounts), uint64(w.lastContainer), uint64(w.lastItem), uint64(w.lastVersion), uint64(w.sleepers),
 		uint64(w.lastEntity), uint64(w.tick), uint64(w.clockMillis),
-		w.hot.lo, w.hot.hi, w.cold.lo, w.cold.hi,
+		w.hotDigest.lo, w.hotDigest.hi, w.coldDigest.lo, w.coldDigest.hi,
 	} {
 		dst = binary.LittleEndian.AppendUint64(dst, v)
 	}
@@ -126,23 +126,23 @@ func (w *World) hashRow(prefix byte, key, value []byte) digest {
 func (w *World) put(t table, key, value []byte) {
 	var found bool
 	w.oldBuf, found = w.tables[t].Put(key, value, w.oldBuf[:0])
-	if w.working {
+	if w.isWorking {
 		w.logUndo(t, key, found, true)
 		return
 	}
 	if found {
-		w.hot.remove(w.hashRow(t.prefix(), key, w.oldBuf))
+		w.hotDigest.remove(w.hashRow(t.prefix(), key, w.oldBuf))
 	}
-	w.hot.add(w.hashRow(t.prefix(), key, value))
+	w.hotDigest.add(w.hashRow(t.prefix(), key, value))
 }
 
 func (w *World) remove(t table, key []byte) {
 	var found bool
 	w.oldBuf, found = w.tables[t].Delete(key, w.oldBuf[:0])
-	if w.working {
+	if w.isWorking {
 		w.logUndo(t, key, found, false)
 	} else if found {
-		w.hot.remove(w.hashRow(t.prefix(), key, w.oldBuf))
+		w.hotDigest.remove(w.hashRow(t.prefix(), key, w.oldBuf))
 	}
 }
 
@@ -154,11 +154,11 @@ type undoRow struct {
 }
 
 func (w *World) logUndo(t table, key []byte, existed, exists bool) {
-	start := len(w.undone)
-	w.undone = append(append(w.undone, key...), w.oldBuf...)
-	w.undo = append(w.undo, undoRow{t, start, start + len(key), len(w.undone), existed})
+	start := len(w.undoData)
+	w.undoData = append(append(w.undoData, key...), w.oldBuf...)
+	w.undoLog = append(w.undoLog, undoRow{t, start, start + len(key), len(w.undoData), existed})
 	if t >= entityTable && w.game != nil {
-		w.tellGame(t, key, exists)
+		w.notifyGame(t, key, exists)
 	}
 }
 
@@ -170,16 +170,16 @@ func (w *World) rollback(to counters) {
 // undoTo leaves the first n writes of the transaction.
 func (w *World) undoTo(n int, to counters) {
 	w.counters = to
-	for _, u := range slices.Backward(w.undo[n:]) {
-		key := w.undone[u.key:u.value]
+	for _, u := range slices.Backward(w.undoLog[n:]) {
+		key := w.undoData[u.key:u.value]
 		if u.existed {
-			w.oldBuf, _ = w.tables[u.table].Put(key, w.undone[u.value:u.end], w.oldBuf[:0])
+			w.oldBuf, _ = w.tables[u.table].Put(key, w.undoData[u.value:u.end], w.oldBuf[:0])
 		} else {
 			w.oldBuf, _ = w.tables[u.table].Delete(key, w.oldBuf[:0])
 		}
 		if w.game != nil {
-			w.tellGame(u.table, key, u.existed)
+			w.notifyGame(u.table, key, u.existed)
 		}
 	}
-	w.undo = w.undo[:n]
+	w.undoLog = w.undoLog[:n]
 }

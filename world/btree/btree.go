@@ -35,7 +35,7 @@ func (t *Tree) Clone() Tree {
 // Get returns the value at key.
 func (t *Tree) Get(key []byte) ([]byte, bool) {
 	if f, found := t.find(headOf(key), key); found {
-		return f.leaf.value(f.i), true
+		return f.leaf.value(f.index), true
 	}
 	return nil, false
 }
@@ -45,8 +45,8 @@ func (t *Tree) find(head uint64, key []byte) (finger, bool) {
 	if n == nil {
 		return finger{}, false
 	}
-	for n.kids != nil {
-		n = n.kids[n.child(head, key)]
+	for n.children != nil {
+		n = n.children[n.childIndex(head, key)]
 	}
 	i, found := n.search(0, head, key)
 	return finger{n, i}, found
@@ -59,7 +59,7 @@ func (t *Tree) own(slot **node) *node {
 		c := *n
 		c.owner = t.owner
 		c.data = bytes.Clone(n.data)
-		c.kids = slices.Clone(n.kids)
+		c.children = slices.Clone(n.children)
 		n = &c
 		*slot = n
 	}
@@ -73,9 +73,9 @@ func (t *Tree) Put(key, value, old []byte) ([]byte, bool) {
 		t.root = &node{owner: t.owner}
 	}
 	head := headOf(key)
-	if f, found := t.fingered(head, key); found && len(f.leaf.value(f.i)) == len(value) {
-		old = append(old, f.leaf.value(f.i)...)
-		copy(f.leaf.value(f.i), value)
+	if f, found := t.findInFingers(head, key); found && len(f.leaf.value(f.index)) == len(value) {
+		old = append(old, f.leaf.value(f.index)...)
+		copy(f.leaf.value(f.index), value)
 		return old, true
 	}
 	old, found, right := t.put(&t.root, head, key, value, old, true)
@@ -83,7 +83,7 @@ func (t *Tree) Put(key, value, old []byte) ([]byte, bool) {
 		t.rows++
 	}
 	if right != nil {
-		root := &node{owner: t.owner, kids: []*node{t.root, right}}
+		root := &node{owner: t.owner, children: []*node{t.root, right}}
 		root.insert(0, nil, nil)
 		root.insert(1, right.key(0), nil)
 		t.root = root
@@ -94,11 +94,11 @@ func (t *Tree) Put(key, value, old []byte) ([]byte, bool) {
 // Append is Put for a key that may be above all others, as in a load. That case needs no search.
 func (t *Tree) Append(key, value []byte) {
 	n := t.root
-	for n != nil && n.kids != nil {
-		n = n.kids[n.n-1]
+	for n != nil && n.children != nil {
+		n = n.children[n.count-1]
 	}
-	if n != nil && n.owner == t.owner && n.n < fanout-1 && len(n.data)+len(key)+len(value) <= leafBytes && bytes.Compare(n.key(n.n-1), key) < 0 {
-		n.insert(n.n, key, value)
+	if n != nil && n.owner == t.owner && n.count < fanout-1 && len(n.data)+len(key)+len(value) <= leafBytes && bytes.Compare(n.key(n.count-1), key) < 0 {
+		n.insert(n.count, key, value)
 		t.rows++
 	} else {
 		t.Put(key, value, nil)
@@ -108,15 +108,15 @@ func (t *Tree) Append(key, value []byte) {
 func (t *Tree) put(slot **node, head uint64, key, value, old []byte, rightmost bool) (_ []byte, found bool, right *node) {
 	n := t.own(slot)
 	var i int
-	if n.kids != nil {
-		i = n.child(head, key)
-		old, found, right = t.put(&n.kids[i], head, key, value, old, rightmost && i == n.n-1)
+	if n.children != nil {
+		i = n.childIndex(head, key)
+		old, found, right = t.put(&n.children[i], head, key, value, old, rightmost && i == n.count-1)
 		if right == nil {
 			return old, found, nil
 		}
 		i++
 		n.insert(i, right.key(0), nil)
-		n.kids = slices.Insert(n.kids, i, right)
+		n.children = slices.Insert(n.children, i, right)
 	} else if i, found = n.search(0, head, key); found {
 		old = append(old, n.value(i)...)
 		n.replace(i, value)
@@ -124,12 +124,12 @@ func (t *Tree) put(slot **node, head uint64, key, value, old []byte, rightmost b
 		n.insert(i, key, value)
 	}
 	switch {
-	case !n.overfull():
+	case !n.isOverfull():
 		return old, found, nil
-	case rightmost && i == n.n-1: // rows that arrive in order fill their nodes
+	case rightmost && i == n.count-1: // rows that arrive in order fill their nodes
 		return old, found, n.split(i)
 	default:
-		return old, found, n.split(n.n / 2)
+		return old, found, n.split(n.count / 2)
 	}
 }
 
@@ -143,10 +143,10 @@ func (t *Tree) Delete(key, old []byte) ([]byte, bool) {
 	old = append(old, value...)
 	t.delete(&t.root, headOf(key), key)
 	t.rows--
-	for len(t.root.kids) == 1 {
-		t.root = t.root.kids[0]
+	for len(t.root.children) == 1 {
+		t.root = t.root.children[0]
 	}
-	if t.root.n == 0 {
+	if t.root.count == 0 {
 		t.root = nil
 	}
 	return old, true
@@ -154,23 +154,23 @@ func (t *Tree) Delete(key, old []byte) ([]byte, bool) {
 
 func (t *Tree) delete(slot **node, head uint64, key []byte) {
 	n := t.own(slot)
-	if n.kids == nil {
+	if n.children == nil {
 		i, _ := n.search(0, head, key)
 		n.remove(i)
 		return
 	}
-	i := n.child(head, key)
-	t.delete(&n.kids[i], head, key)
-	if n.kids[i].n == 0 {
+	i := n.childIndex(head, key)
+	t.delete(&n.children[i], head, key)
+	if n.children[i].count == 0 {
 		n.remove(i)
 		return
 	}
 	// Sparse leaves merge, or a table that once was large would stay so.
-	for j := max(i, 1); j <= i+1 && j < n.n; j++ {
-		left := n.kids[j-1]
-		right := n.kids[j]
-		if left.kids == nil && left.n+right.n <= fanout/2 && len(left.data)+len(right.data) <= leafBytes/2 {
-			t.own(&n.kids[j-1]).take(right, 0)
+	for j := max(i, 1); j <= i+1 && j < n.count; j++ {
+		left := n.children[j-1]
+		right := n.children[j]
+		if left.children == nil && left.count+right.count <= fanout/2 && len(left.data)+len(right.data) <= leafBytes/2 {
+			t.own(&n.children[j-1]).appendFrom(right, 0)
 			n.remove(j)
 			return
 		}
@@ -185,8 +185,8 @@ func (t *Tree) Ascend(from []byte, fn func(key, value []byte) bool) {
 }
 
 func (n *node) ascend(from []byte, fn func(key, value []byte) bool) bool {
-	if n.kids != nil {
-		for _, kid := range n.kids[n.child(headOf(from), from):] {
+	if n.children != nil {
+		for _, kid := range n.children[n.childIndex(headOf(from), from):] {
 			if !kid.ascend(from, fn) {
 				return false
 			}
@@ -194,7 +194,7 @@ func (n *node) ascend(from []byte, fn func(key, value []byte) bool) bool {
 		}
 		return true
 	}
-	for i, _ := n.search(0, headOf(from), from); i < n.n; i++ {
+	for i, _ := n.search(0, headOf(from), from); i < n.count; i++ {
 		if !fn(n.key(i), n.value(i)) {
 			return false
 		}

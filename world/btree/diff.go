@@ -5,7 +5,7 @@ import "bytes"
 // cursor walks a tree that no longer changes, in key order.
 type cursor struct {
 	leaves []*node
-	i      int
+	index  int
 }
 
 // cursor returns a cursor at the first row.
@@ -18,25 +18,25 @@ func (t *Tree) cursor() *cursor {
 }
 
 func (c *cursor) collect(n *node) {
-	if n.kids == nil {
+	if n.children == nil {
 		c.leaves = append(c.leaves, n)
 	}
-	for _, kid := range n.kids {
+	for _, kid := range n.children {
 		c.collect(kid)
 	}
 }
 
 func (c *cursor) done() bool { return len(c.leaves) == 0 }
 
-func (c *cursor) key() []byte { return c.leaves[0].key(c.i) }
+func (c *cursor) key() []byte { return c.leaves[0].key(c.index) }
 
-func (c *cursor) value() []byte { return c.leaves[0].value(c.i) }
+func (c *cursor) value() []byte { return c.leaves[0].value(c.index) }
 
 func (c *cursor) next() {
-	c.i++
-	if c.i == c.leaves[0].n {
+	c.index++
+	if c.index == c.leaves[0].count {
 		c.leaves = c.leaves[1:]
-		c.i = 0
+		c.index = 0
 	}
 }
 

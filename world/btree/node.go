@@ -16,12 +16,12 @@ const (
 // node is a leaf of rows, or an inner node whose key i is the lower bound of kids[i].
 // The pointers come first, so the collector stops before the arrays.
 type node struct {
-	data  []byte // each row's key and value, in order
-	kids  []*node
-	owner *owner
-	n     int
-	heads [fanout]uint64 // each key's first eight bytes, which decide most comparisons
-	rows  [fanout]span
+	data     []byte // each row's key and value, in order
+	children []*node
+	owner    *owner
+	count    int
+	heads    [fanout]uint64 // each key's first eight bytes, which decide most comparisons
+	rows     [fanout]span
 }
 
 type span struct {
@@ -58,12 +58,12 @@ func (n *node) value(i int) []byte {
 // search returns the position of the first key that is not below key, from position lo on.
 func (n *node) search(lo int, head uint64, key []byte) (int, bool) {
 	// Heads are often hashes, which defeat the branch predictor: search without branches.
-	for size := n.n - lo; size > 0; size /= 2 {
+	for size := n.count - lo; size > 0; size /= 2 {
 		_, below := bits.Sub64(n.heads[(lo+size/2)%fanout], head, 0)
 		lo += -int(below) & (size - size/2)
 	}
 	hi := lo
-	for hi < n.n && n.heads[hi] == head {
+	for hi < n.count && n.heads[hi] == head {
 		hi++
 	}
 	for lo < hi {
@@ -80,8 +80,8 @@ func (n *node) search(lo int, head uint64, key []byte) (int, bool) {
 	return lo, false
 }
 
-// child returns the position of the kid that holds key. The first kid has no lower bound.
-func (n *node) child(head uint64, key []byte) int {
+// childIndex returns the position of the kid that holds key. The first kid has no lower bound.
+func (n *node) childIndex(head uint64, key []byte) int {
 	i, found := n.search(1, head, key)
 	if found {
 		return i
@@ -99,18 +99,18 @@ func (n *node) resize(i int, off, end uint32, size int) {
 	n.data = slices.Grow(n.data, max(grow, 0))[:max(oldLen, oldLen+grow)]
 	copy(n.data[int(end)+grow:], n.data[end:oldLen])
 	n.data = n.data[:oldLen+grow]
-	for ; i < n.n; i++ {
+	for ; i < n.count; i++ {
 		n.rows[i].end += uint32(grow)
 	}
 }
 
 func (n *node) insert(i int, key, value []byte) {
 	off := n.start(i)
-	copy(n.heads[i+1:n.n+1], n.heads[i:n.n])
-	copy(n.rows[i+1:n.n+1], n.rows[i:n.n])
+	copy(n.heads[i+1:n.count+1], n.heads[i:n.count])
+	copy(n.rows[i+1:n.count+1], n.rows[i:n.count])
 	n.heads[i] = headOf(key)
 	n.rows[i] = span{end: off, keyLen: uint32(len(key))}
-	n.n++
+	n.count++
 	n.resize(i, off, off, len(key)+len(value))
 	copy(n.data[off:], key)
 	copy(n.data[int(off)+len(key):], value)
@@ -124,41 +124,41 @@ func (n *node) replace(i int, value []byte) {
 
 func (n *node) remove(i int) {
 	n.resize(i, n.start(i), n.rows[i].end, 0)
-	copy(n.heads[i:], n.heads[i+1:n.n])
-	copy(n.rows[i:], n.rows[i+1:n.n])
-	n.n--
-	if n.kids != nil {
-		n.kids = slices.Delete(n.kids, i, i+1)
+	copy(n.heads[i:], n.heads[i+1:n.count])
+	copy(n.rows[i:], n.rows[i+1:n.count])
+	n.count--
+	if n.children != nil {
+		n.children = slices.Delete(n.children, i, i+1)
 	}
 }
 
-// take appends the rows of src from position i on.
-func (n *node) take(src *node, i int) {
+// appendFrom appends the rows of src from position i on.
+func (n *node) appendFrom(src *node, i int) {
 	shift := uint32(len(n.data)) - src.start(i)
 	n.data = append(n.data, src.data[src.start(i):]...)
-	for ; i < src.n; i++ {
-		n.heads[n.n] = src.heads[i]
-		n.rows[n.n] = span{src.rows[i].end + shift, src.rows[i].keyLen}
-		n.n++
+	for ; i < src.count; i++ {
+		n.heads[n.count] = src.heads[i]
+		n.rows[n.count] = span{src.rows[i].end + shift, src.rows[i].keyLen}
+		n.count++
 	}
 }
 
-func (n *node) overfull() bool {
-	return n.n == fanout || n.kids == nil && n.n > 1 && len(n.data) > leafBytes
+func (n *node) isOverfull() bool {
+	return n.count == fanout || n.children == nil && n.count > 1 && len(n.data) > leafBytes
 }
 
 // split moves the rows from position i on to a new node.
 func (n *node) split(i int) *node {
 	right := &node{owner: n.owner, data: make([]byte, 0, max(len(n.data)-int(n.start(i)), min(len(n.data), leafBytes)))}
-	right.take(n, i)
+	right.appendFrom(n, i)
 	n.data = n.data[:n.start(i)]
-	n.n = i
+	n.count = i
 	if cap(n.data) > 3*len(n.data) {
 		n.data = bytes.Clone(n.data)
 	}
-	if n.kids != nil {
-		right.kids = slices.Clone(n.kids[i:])
-		n.kids = slices.Delete(n.kids, i, len(n.kids))
+	if n.children != nil {
+		right.children = slices.Clone(n.children[i:])
+		n.children = slices.Delete(n.children, i, len(n.children))
 	}
 	return right
 }

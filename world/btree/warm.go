@@ -29,7 +29,7 @@ func (n *node) warm(heads []uint64) (sum uint64) {
 		// Each search ends at the last key that is not above its head.
 		for g := range heads {
 			lo[g] = 0
-			size[g] = at[g].n
+			size[g] = at[g].count
 		}
 		for range bits.Len(fanout - 1) {
 			for g, head := range heads {
@@ -39,11 +39,11 @@ func (n *node) warm(heads []uint64) (sum uint64) {
 				size[g] = size[g] - half
 			}
 		}
-		if at[0].kids == nil { // all leaves are at one depth
+		if at[0].children == nil { // all leaves are at one depth
 			break
 		}
 		for g := range heads {
-			at[g] = at[g].kids[lo[g]]
+			at[g] = at[g].children[lo[g]]
 		}
 	}
 	for g := range heads {

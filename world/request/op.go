@@ -14,7 +14,7 @@ import (
 func (p *Parser) ParseOp(text string) (world.Op, error) {
 	p.reset(text)
 	var op world.Op
-	p.op(&op, nil)
+	p.readOp(&op, nil)
 	if p.scan.Err() == nil && op.Spec.IsGameOp() {
 		return world.Op{}, errors.New("a handler cannot run the op " + op.Spec.Name)
 	}
@@ -54,28 +54,28 @@ func firstName(spec *world.OpSpec, set field.Set) string {
 // givenNames has the name under which a request gave each text field. The op may be named only after its fields.
 type givenNames [field.TextCount]string
 
-// op reads one op, which may refer to the items of the earlier ones.
-func (p *Parser) op(op *world.Op, earlier []world.Op) {
+// readOp reads one op, which may refer to the items of the earlier ones.
+func (p *Parser) readOp(readOp *world.Op, earlier []world.Op) {
 	s := &p.scan
 	var seen field.Set
 	var names givenNames
 	s.Object(func(name string) {
 		if name == "op" {
-			p.opName(op)
+			p.readOpName(readOp)
 			return
 		}
-		given := p.opField(op, name, &names)
+		given := p.readOpField(readOp, name, &names)
 		if seen&given != 0 {
 			s.Fail(jsonscan.Repeated(name))
 		}
 		seen |= given
 	})
 	if s.Err() == nil {
-		s.Fail(checkOp(op, earlier, &names))
+		s.Fail(checkOp(readOp, earlier, &names))
 	}
 }
 
-func (p *Parser) opName(op *world.Op) {
+func (p *Parser) readOpName(op *world.Op) {
 	s := &p.scan
 	if op.Spec != nil {
 		s.Fail(jsonscan.Repeated("op"))
@@ -98,8 +98,8 @@ func (p *Parser) opName(op *world.Op) {
 	s.Fail(fmt.Errorf("unknown op %.60q; the ops are %s", name, strings.Join(known, ", ")))
 }
 
-// opField reads one field, and returns which it is. A null counts as leaving it out, except in a document's value.
-func (p *Parser) opField(op *world.Op, name string, names *givenNames) field.Set {
+// readOpField reads one field, and returns which it is. A null counts as leaving it out, except in a document's value.
+func (p *Parser) readOpField(op *world.Op, name string, names *givenNames) field.Set {
 	s := &p.scan
 	for f := range field.TextCount {
 		spec := f.Spec()

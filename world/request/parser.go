@@ -50,7 +50,7 @@ func (p *Parser) Room() int { return cap(p.ops) }
 // Parse reads one transaction, and returns it as a list of one.
 func (p *Parser) Parse(text string) []world.Request {
 	p.reset(text)
-	req := p.request()
+	req := p.readRequest()
 	p.scan.End()
 	req.Err = p.scan.Err()
 	return p.requests
@@ -69,7 +69,7 @@ func (p *Parser) ParseBatch(text string) ([]world.Request, error) {
 			s.Fail(jsonscan.Repeated(name))
 		}
 		given = true
-		s.Array(p.batchElement)
+		s.Array(p.readBatchElement)
 	})
 	s.End()
 	if !given {
@@ -78,14 +78,14 @@ func (p *Parser) ParseBatch(text string) ([]world.Request, error) {
 	return p.requests, s.Err()
 }
 
-func (p *Parser) batchElement() {
+func (p *Parser) readBatchElement() {
 	if len(p.requests) == world.MaxBatchTxs {
 		p.scan.Fail(fmt.Errorf("%w: a batch has at most %d transactions", jsonscan.ErrTooLarge, world.MaxBatchTxs))
 		return
 	}
 	start := p.scan
 	opCount := len(p.ops)
-	req := p.request()
+	req := p.readRequest()
 	req.Err = p.scan.Err()
 	if req.Err != nil {
 		p.scan = start
@@ -99,11 +99,11 @@ func (p *Parser) batchElement() {
 
 var requestFields = []string{"key", "ops", "reason", "once", "meta", "exact", "held"}
 
-// request reads a request as an ordinary one, and then again if it is exact: that field may follow the ops.
-func (p *Parser) request() *world.Request {
+// readRequest reads a request as an ordinary one, and then again if it is exact: that field may follow the ops.
+func (p *Parser) readRequest() *world.Request {
 	start := p.scan
 	opCount := len(p.ops)
-	req := p.requestObject()
+	req := p.readRequestObject()
 	if !req.Exact && (p.scan.Err() == nil || !saysExact(start)) {
 		return req
 	}
@@ -111,7 +111,7 @@ func (p *Parser) request() *world.Request {
 	p.ops = p.ops[:opCount]
 	p.requests = p.requests[:len(p.requests)-1]
 	p.exact = true
-	req = p.requestObject()
+	req = p.readRequestObject()
 	p.exact = false
 	return req
 }
@@ -125,7 +125,7 @@ func saysExact(ahead jsonscan.Scanner) (exact bool) {
 	return exact
 }
 
-func (p *Parser) requestObject() *world.Request {
+func (p *Parser) readRequestObject() *world.Request {
 	p.requests = append(p.requests, world.Request{ErrOp: -1})
 	s := &p.scan
 	req := &p.requests[len(p.requests)-1]
@@ -140,7 +140,7 @@ func (p *Parser) requestObject() *world.Request {
 			s.Fail(jsonscan.Repeated(name))
 		default:
 			seen |= 1 << i
-			p.requestField(req, name, start)
+			p.readRequestField(req, name, start)
 		}
 	})
 	switch {
@@ -157,7 +157,7 @@ func (p *Parser) requestObject() *world.Request {
 	return req
 }
 
-func (p *Parser) requestField(req *world.Request, name string, start int) {
+func (p *Parser) readRequestField(req *world.Request, name string, start int) {
 	s := &p.scan
 	if s.Null() {
 		return
@@ -178,13 +178,13 @@ func (p *Parser) requestField(req *world.Request, name string, start int) {
 			s.Fail(fmt.Errorf("only an exact request has it, with at most %d bytes", world.MaxHeldBytes))
 		}
 	case "ops":
-		p.opList(req, start)
+		p.readOps(req, start)
 		return
 	}
 	s.Blame(name)
 }
 
-func (p *Parser) opList(req *world.Request, start int) {
+func (p *Parser) readOps(req *world.Request, start int) {
 	s := &p.scan
 	first := len(p.ops)
 	maxOps := world.MaxOps
@@ -200,7 +200,7 @@ func (p *Parser) opList(req *world.Request, start int) {
 			return
 		}
 		p.ops = append(p.ops, world.Op{})
-		p.op(&p.ops[first+i], p.ops[first:first+i])
+		p.readOp(&p.ops[first+i], p.ops[first:first+i])
 		if s.Err() != nil {
 			req.ErrOp = i
 			s.Blame("op " + strconv.Itoa(i))

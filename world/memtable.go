@@ -22,20 +22,20 @@ const (
 // It affects only where a row is indexed in memory.
 var rowSeed = maphash.MakeSeed()
 
-// generation holds the cold rows written in one span of events. An empty value deletes a row.
+// memtable holds the cold rows written in one span of events. An empty value deletes a row.
 //
 // Every transaction writes a random key here, so it is a log with a hash index,
 // which costs one cache miss, and is sorted only when a checkpoint writes it.
-type generation struct {
-	chunks  [][]byte // each row is its key and its value, behind their lengths
-	slots   []slot   // open addressing, at most half full
+type memtable struct {
+	chunks  [][]byte    // each row is its key and its value, behind their lengths
+	slots   []indexSlot // open addressing, at most half full
 	count   int
 	bytes   int64
 	ordered btree.Tree // the keys of the sleepers and blobs that it adds, which are also listed
 	lastSeq uint64     // set when sealed; then nothing changes any more
 }
 
-type slot struct {
+type indexSlot struct {
 	hash  uint32 // 0 in an empty slot
 	place uint32 // chunk and offset
 }
@@ -43,15 +43,15 @@ type slot struct {
 func hashKey(key []byte) uint32 { return uint32(maphash.Bytes(rowSeed, key)) | 1 }
 
 // home rises with the hash, so that growing the index reads and writes it in order.
-func (g *generation) home(hash uint32) int { return int(uint64(hash) * uint64(len(g.slots)) >> 32) }
+func (g *memtable) home(hash uint32) int { return int(uint64(hash) * uint64(len(g.slots)) >> 32) }
 
-func (g *generation) row(place uint32) (key, value []byte) {
+func (g *memtable) row(place uint32) (key, value []byte) {
 	r := codec.NewReader(g.chunks[place>>chunkBits][place%chunkBytes:])
 	return r.Bytes(), r.Bytes()
 }
 
 // find returns key's slot, or the empty one that it would take. A nil key matches no row.
-func (g *generation) find(hash uint32, key []byte) *slot {
+func (g *memtable) find(hash uint32, key []byte) *indexSlot {
 	for i := g.home(hash); ; i = (i + 1) & (len(g.slots) - 1) {
 		s := &g.slots[i]
 		if s.hash == 0 {
@@ -65,7 +65,7 @@ func (g *generation) find(hash uint32, key []byte) *slot {
 	}
 }
 
-func (g *generation) get(hash uint32, key []byte) (value []byte, found bool) {
+func (g *memtable) get(hash uint32, key []byte) (value []byte, found bool) {
 	if g.count == 0 {
 		return nil, false
 	}
@@ -76,9 +76,9 @@ func (g *generation) get(hash uint32, key []byte) (value []byte, found bool) {
 	return value, s.hash != 0
 }
 
-func (g *generation) put(key, value []byte) {
+func (g *memtable) put(key, value []byte) {
 	if old := g.slots; 2*g.count >= len(old) {
-		g.slots = make([]slot, max(2*len(old), 64))
+		g.slots = make([]indexSlot, max(2*len(old), 64))
 		for _, s := range old {
 			if s.hash != 0 {
 				*g.find(s.hash, nil) = s
@@ -98,26 +98,26 @@ func (g *generation) put(key, value []byte) {
 	if s.hash == 0 {
 		g.count++
 	}
-	*s = slot{hash, uint32(last<<chunkBits | len(g.chunks[last]))}
+	*s = indexSlot{hash, uint32(last<<chunkBits | len(g.chunks[last]))}
 	g.chunks[last] = codec.AppendString(codec.AppendString(g.chunks[last], codec.View(key)), codec.View(value))
 }
 
 // sortedRow is a row's place, with the start of its key, which decides most comparisons.
 type sortedRow struct {
-	head       [2]uint64
-	generation int32
-	place      uint32
+	head     [2]uint64
+	memtable int32
+	place    uint32
 }
 
-// mergeGenerations gives each key once, in order, with its newest value.
-func mergeGenerations(generations []*generation, fn RowFunc) error {
+// mergeMemtables gives each key once, in order, with its newest value.
+func mergeMemtables(generations []*memtable, fn RowFunc) error {
 	rows := sortRows(generations)
-	read := func(r sortedRow) (key, value []byte) { return generations[r.generation].row(r.place) }
+	read := func(r sortedRow) (key, value []byte) { return generations[r.memtable].row(r.place) }
 	var last []byte
 	for group := range slices.Chunk(rows, 32) {
 		var ends [32]byte
 		for i, r := range group { // the rows are scattered: let their cache misses overlap
-			chunk := generations[r.generation].chunks[r.place>>chunkBits]
+			chunk := generations[r.memtable].chunks[r.place>>chunkBits]
 			ends[i] = chunk[r.place%chunkBytes] + chunk[min(int(r.place%chunkBytes)+48, len(chunk)-1)]
 		}
 		runtime.KeepAlive(ends)
@@ -134,7 +134,7 @@ func mergeGenerations(generations []*generation, fn RowFunc) error {
 }
 
 // sortRows orders all rows by key, and the rows of one key newest first.
-func sortRows(generations []*generation) (rows []sortedRow) {
+func sortRows(generations []*memtable) (rows []sortedRow) {
 	for i, g := range generations {
 		rows = slices.Grow(rows, g.count)
 		for c, chunk := range g.chunks {
@@ -142,7 +142,7 @@ func sortRows(generations []*generation) (rows []sortedRow) {
 				var head [16]byte
 				place := c<<chunkBits | (len(chunk) - len(r.Rest()))
 				copy(head[:], r.Bytes())
-				rows = append(rows, sortedRow{[2]uint64{be.Uint64(head[:]), be.Uint64(head[8:])}, int32(i), uint32(place)})
+				rows = append(rows, sortedRow{[2]uint64{bigEndian.Uint64(head[:]), bigEndian.Uint64(head[8:])}, int32(i), uint32(place)})
 			}
 		}
 	}
@@ -153,9 +153,9 @@ func sortRows(generations []*generation) (rows []sortedRow) {
 		if a.head[1] != b.head[1] {
 			return cmp.Compare(a.head[1], b.head[1])
 		}
-		aKey, _ := generations[a.generation].row(a.place)
-		bKey, _ := generations[b.generation].row(b.place)
-		return cmp.Or(bytes.Compare(aKey, bKey), cmp.Compare(b.generation, a.generation), cmp.Compare(b.place, a.place))
+		aKey, _ := generations[a.memtable].row(a.place)
+		bKey, _ := generations[b.memtable].row(b.place)
+		return cmp.Or(bytes.Compare(aKey, bKey), cmp.Compare(b.memtable, a.memtable), cmp.Compare(b.place, a.place))
 	})
 	return rows
 }

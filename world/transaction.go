@@ -18,15 +18,15 @@ type Tx struct {
 	Key, Once, Reason, Actor string
 	Meta                     string // canonical JSON, or empty
 
-	hash    requestHash
-	answer  []byte
-	count   uint64
-	events  []byte
-	notices []byte
+	hash       requestHash
+	answer     []byte
+	eventCount uint64
+	events     []byte
+	notices    []byte
 }
 
 // Seqs returns how many seqs the transaction takes. One with a key is itself an event if it changed nothing.
-func (tx *Tx) Seqs() uint64 { return max(tx.count, min(uint64(len(tx.Key)), 1)) }
+func (tx *Tx) Seqs() uint64 { return max(tx.eventCount, min(uint64(len(tx.Key)), 1)) }
 
 // InFeed reports whether the transaction is a caller's that succeeded, or changes the ledger.
 func (tx *Tx) InFeed() bool {
@@ -42,19 +42,19 @@ func (tx *Tx) InFeed() bool {
 	return changes
 }
 
-// Onces returns the deeds that the transaction used up: its request's, and then those of its handlers. They are copies.
-func (tx *Tx) Onces() (deeds []string) {
+// Onces returns the onces that the transaction used up: its request's, and then those of its handlers. They are copies.
+func (tx *Tx) Onces() (onces []string) {
 	if tx.Once != "" && !tx.Refused() {
-		deeds = append(deeds, strings.Clone(tx.Once))
+		onces = append(onces, strings.Clone(tx.Once))
 	}
 	var e Event
 	_ = tx.EachEvent(&e, func() error { // it was applied, so it can be read
 		if e.Kind == EventOnce {
-			deeds = append(deeds, strings.Clone(e.Text[field.Key]))
+			onces = append(onces, strings.Clone(e.Text[field.Key]))
 		}
 		return nil
 	})
-	return deeds
+	return onces
 }
 
 // Refused reports whether the transaction only records a refusal.
@@ -67,7 +67,7 @@ func (tx *Tx) encode(dst []byte) []byte {
 	if tx.Key != "" {
 		dst = append(dst, tx.hash[:]...)
 	}
-	dst = binary.AppendUvarint(codec.AppendString(dst, codec.View(tx.answer)), tx.count)
+	dst = binary.AppendUvarint(codec.AppendString(dst, codec.View(tx.answer)), tx.eventCount)
 	return codec.AppendString(codec.AppendString(dst, codec.View(tx.events)), codec.View(tx.notices))
 }
 
@@ -83,7 +83,7 @@ func (tx *Tx) Decode(data []byte) ([]byte, error) {
 		copy(tx.hash[:], r.Take(uint64(len(tx.hash))))
 	}
 	tx.answer = r.Bytes()
-	tx.count = r.Uint()
+	tx.eventCount = r.Uint()
 	tx.events = r.Bytes()
 	tx.notices = r.Bytes()
 	return r.Rest(), r.Err()
@@ -92,7 +92,7 @@ func (tx *Tx) Decode(data []byte) ([]byte, error) {
 // EachEvent decodes each of the transaction's events into e in turn, and calls fn. The texts alias the transaction.
 func (tx *Tx) EachEvent(e *Event, fn func() error) error {
 	r := codec.NewReader(tx.events)
-	for range tx.count {
+	for range tx.eventCount {
 		e.decode(&r)
 		if r.Err() != nil {
 			return r.Err()
@@ -121,37 +121,37 @@ func (w *World) Apply(tx *Tx) error {
 	return nil
 }
 
-// touch is an account that the transaction in hand has changed.
-type touch struct {
+// touchedAccount is an account that the transaction in hand has changed.
+type touchedAccount struct {
 	account  string
 	revision uint64 // before the transaction
 }
 
 func (w *World) begin() {
-	w.staged = w.staged[:0]
-	if cap(w.undone) > MaxEventBytes {
-		w.undone = nil // one large transaction should not hold its memory for good
+	w.stagedCold = w.stagedCold[:0]
+	if cap(w.undoData) > MaxEventBytes {
+		w.undoData = nil // one large transaction should not hold its memory for good
 	}
 	w.txStart = w.seq
 	w.touched = w.touched[:0]
-	w.undo = w.undo[:0]
-	w.undone = w.undone[:0]
+	w.undoLog = w.undoLog[:0]
+	w.undoData = w.undoData[:0]
 }
 
 func (w *World) finish(tx *Tx) {
 	w.seq = w.txStart + tx.Seqs()
-	if tx.count > 1 {
+	if tx.eventCount > 1 {
 		// A revision is the transaction's seq, so that a reply's seq can go into the next expect.
 		for _, t := range w.touched {
 			account, _ := w.anyHolder(t.account)
 			w.putHolder(&account)
 		}
 	}
-	for _, row := range w.staged {
+	for _, row := range w.stagedCold {
 		w.putCold(row)
 	}
-	w.staged = w.staged[:0]
-	w.remember(tx)
+	w.stagedCold = w.stagedCold[:0]
+	w.storeKeyAndOnce(tx)
 	if len(w.recent[len(w.recent)-1].chunks) > maxChunks {
 		w.Seal()
 	}

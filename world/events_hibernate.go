@@ -14,22 +14,22 @@ func (w *World) applyHibernate(e *Event) error {
 	if _, online := w.Player(account.name); !found || online || isContainer(account.name) {
 		return errors.New("the account does not exist, or is in the world")
 	}
-	b := w.gather(account)
-	w.unshelve(account, b)
+	b := w.readAccountData(account)
+	w.removeAccountRows(account, b)
 	blob := b.encode()
-	w.stageCold(coldSleeper, account.name, nil, describe(w.seq, blob))
+	w.stageCold(coldSleeper, account.name, nil, encodeSleeperRow(w.seq, blob))
 	w.stageCold(coldBlob, account.name, nil, blob)
 	w.stageItems(b, nil, []byte(account.name))
 	w.sleepers++
-	w.embedded++
-	return w.addAsleep(b, 1)
+	w.embeddedBlobs++
+	return w.addSleeperBalances(b, 1)
 }
 
 // applyVault drops a blob that the vault has.
 func (w *World) applyVault(e *Event) error {
-	if w.lacking == nil {
+	if w.missingBlobs == nil {
 		w.stageCold(coldBlob, e.Text[field.Account], nil, nil)
-		w.embedded--
+		w.embeddedBlobs--
 	}
 	return nil
 }
@@ -39,33 +39,33 @@ func (w *World) applyWake(e *Event) error {
 	blob := []byte(e.Text[field.Blob])
 	b, err := w.decodeBlob(blob)
 	if err == nil {
-		err = w.shelve(account, b)
+		err = w.insertAccountRows(account, b)
 	}
 	if err != nil {
 		return err
 	}
-	w.stageCold(coldSleeper, account, describe(uint64(e.Int[field.Slept]), blob), nil)
+	w.stageCold(coldSleeper, account, encodeSleeperRow(uint64(e.Int[field.Slept]), blob), nil)
 	w.stageItems(b, []byte(account), nil)
 	w.sleepers--
 	if w.hasBlob(e) {
 		w.stageCold(coldBlob, account, nil, nil)
-		w.embedded--
+		w.embeddedBlobs--
 	}
-	return w.addAsleep(b, -1)
+	return w.addSleeperBalances(b, -1)
 }
 
-func (w *World) stageItems(b *belongings, was, value []byte) {
+func (w *World) stageItems(b *accountData, was, value []byte) {
 	for _, c := range b.containers {
 		for _, s := range c.stacks {
-			w.staged = append(w.staged, coldRow{coldItemKey(s.id), was, value})
+			w.stagedCold = append(w.stagedCold, coldRow{coldItemKey(s.id), was, value})
 		}
 	}
 }
 
 func coldItemKey(id int64) []byte { return numberKey(append(make([]byte, 0, 9), coldItem), id) }
 
-// addAsleep keeps up what the sleepers hold, so that conservation can be checked without their blobs.
-func (w *World) addAsleep(b *belongings, sign int64) error {
+// addSleeperBalances keeps up what the sleepers hold, so that conservation can be checked without their blobs.
+func (w *World) addSleeperBalances(b *accountData, sign int64) error {
 	for _, c := range b.containers {
 		for _, held := range c.balances {
 			if err := w.addTotal(asleepTable, held.currency, sign*held.amount); err != nil {
@@ -76,8 +76,8 @@ func (w *World) addAsleep(b *belongings, sign int64) error {
 	return nil
 }
 
-// unshelve removes the hot rows that b was gathered from. The name stays claimed.
-func (w *World) unshelve(account holderRow, b *belongings) {
+// removeAccountRows removes the hot rows that b was gathered from. The name stays claimed.
+func (w *World) removeAccountRows(account holderRow, b *accountData) {
 	w.remove(directoryTable, []byte(account.name))
 	if b.folded != "" {
 		w.remove(nameTable, numberKey(nil, account.number))
@@ -97,8 +97,8 @@ func (w *World) unshelve(account holderRow, b *belongings) {
 	}
 }
 
-// shelve gives an account its hot rows.
-func (w *World) shelve(account string, b *belongings) error {
+// insertAccountRows gives an account its hot rows.
+func (w *World) insertAccountRows(account string, b *accountData) error {
 	if _, taken := w.anyHolder(account); taken || account == "" || isContainer(account) {
 		return errTaken
 	}
