@@ -1,8 +1,14 @@
 // Package btree is an ordered map of byte strings that clones in constant time.
 //
-// Rows are packed into leaves, so the collector follows one pointer per leaf and
-// none per row. A clone shares every node until one side writes to it. That
-// sharing also makes Diff cheap, so nobody has to track what changed.
+// Rows are packed into leaves, so the garbage collector follows pointers for each leaf and none for each row.
+//
+// Clones are copy-on-write. Each node has an owner, and a tree changes in place only the nodes that it owns.
+// Clone gives both trees new owners, so they share every node until one of them writes to it. That sharing also makes
+// Diff cheap, so nobody has to track what has changed.
+//
+// All rows are in the leaves, all leaves are at the same depth, and no leaf in a tree is empty.
+//
+// The package is no part of worldd's API promise, and may change in any release.
 package btree
 
 import (
@@ -10,17 +16,17 @@ import (
 	"slices"
 )
 
-// owner marks the nodes that a tree may change in place. It has a size so that each is distinct.
+// owner marks the nodes that a tree may change in place. It is not empty, so that each owner has its own address.
 type owner struct{ _ byte }
 
-// Tree is the map. The zero value is empty. Reads may run beside each other and
-// beside writes to a clone. Slices that it returns are valid until the next write.
+// Tree is an ordered map. The zero value is empty. Reads may run concurrently with each other, and with writes to
+// a clone. The slices that a tree returns are valid until its next write.
 type Tree struct {
 	root  *node
 	owner *owner
 	rows  int64
 
-	fingers [2]finger
+	fingers [2]finger // the rows that Seek found last, the newest first
 }
 
 // Len returns the number of rows.
@@ -40,6 +46,7 @@ func (t *Tree) Get(key []byte) ([]byte, bool) {
 	return nil, false
 }
 
+// find returns the position in a leaf at which key is or would go, and whether it is there.
 func (t *Tree) find(head uint64, key []byte) (finger, bool) {
 	n := t.root
 	if n == nil {
@@ -49,10 +56,10 @@ func (t *Tree) find(head uint64, key []byte) (finger, bool) {
 		n = n.children[n.childIndex(head, key)]
 	}
 	i, found := n.search(0, head, key)
-	return finger{n, i}, found
+	return finger{leaf: n, index: i}, found
 }
 
-// own makes the node in slot safe to change.
+// own returns the node in slot, ready to be changed. If the tree does not own that node, own replaces it with a copy.
 func (t *Tree) own(slot **node) *node {
 	n := *slot
 	if n.owner != t.owner {
@@ -66,8 +73,8 @@ func (t *Tree) own(slot **node) *node {
 	return n
 }
 
-// Put sets key to value, neither of which may alias the tree. It appends the
-// value that it replaced to old, and reports whether there was one.
+// Put sets key to value, neither of which may alias the tree. It appends the value that it replaced to old,
+// and reports whether there was one.
 func (t *Tree) Put(key, value, old []byte) ([]byte, bool) {
 	if t.root == nil {
 		t.root = &node{owner: t.owner}
@@ -91,21 +98,31 @@ func (t *Tree) Put(key, value, old []byte) ([]byte, bool) {
 	return old, found
 }
 
-// Append is Put for a key that may be above all others, as in a load. That case needs no search.
+// Append is Put for a key that is likely to be above all others, as in a load. That case needs no search.
 func (t *Tree) Append(key, value []byte) {
-	n := t.root
-	for n != nil && n.children != nil {
-		n = n.children[n.count-1]
+	last := t.root
+	for last != nil && last.children != nil {
+		last = last.children[last.count-1]
 	}
-	if n != nil && n.owner == t.owner && n.count < fanout-1 && len(n.data)+len(key)+len(value) <= leafBytes && bytes.Compare(n.key(n.count-1), key) < 0 {
-		n.insert(n.count, key, value)
+	if last != nil && last.owner == t.owner && last.canAppend(key, value) {
+		last.insert(last.count, key, value)
 		t.rows++
-	} else {
-		t.Put(key, value, nil)
+		return
 	}
+	t.Put(key, value, nil)
 }
 
-func (t *Tree) put(slot **node, head uint64, key, value, old []byte, rightmost bool) (_ []byte, found bool, right *node) {
+// canAppend reports whether a row belongs at the end of a leaf, and fits there without a split.
+func (n *node) canAppend(key, value []byte) bool {
+	hasRoom := n.count < fanout-1 && len(n.data)+len(key)+len(value) <= leafBytes
+	return hasRoom && bytes.Compare(n.key(n.count-1), key) < 0
+}
+
+// put is Put for the subtree in slot. rightmost says that the subtree is at the tree's right edge.
+// If the subtree's root splits, put returns the new right half, which the caller must link in.
+func (t *Tree) put(
+	slot **node, head uint64, key, value, old []byte, rightmost bool,
+) (_ []byte, found bool, right *node) {
 	n := t.own(slot)
 	var i int
 	if n.children != nil {
@@ -117,16 +134,21 @@ func (t *Tree) put(slot **node, head uint64, key, value, old []byte, rightmost b
 		i++
 		n.insert(i, right.key(0), nil)
 		n.children = slices.Insert(n.children, i, right)
-	} else if i, found = n.search(0, head, key); found {
-		old = append(old, n.value(i)...)
-		n.replace(i, value)
 	} else {
-		n.insert(i, key, value)
+		i, found = n.search(0, head, key)
+		if found {
+			old = append(old, n.value(i)...)
+			n.replace(i, value)
+		} else {
+			n.insert(i, key, value)
+		}
 	}
+
 	switch {
 	case !n.isOverfull():
 		return old, found, nil
-	case rightmost && i == n.count-1: // rows that arrive in order fill their nodes
+	case rightmost && i == n.count-1:
+		// Split off only the last row, so that rows which arrive in order leave their nodes full.
 		return old, found, n.split(i)
 	default:
 		return old, found, n.split(n.count / 2)
@@ -165,11 +187,13 @@ func (t *Tree) delete(slot **node, head uint64, key []byte) {
 		n.remove(i)
 		return
 	}
-	// Sparse leaves merge, or a table that once was large would stay so.
+
+	// Merge the leaf with a neighbour if both are sparse. Otherwise a tree that once was large would keep its memory.
 	for j := max(i, 1); j <= i+1 && j < n.count; j++ {
 		left := n.children[j-1]
 		right := n.children[j]
-		if left.children == nil && left.count+right.count <= fanout/2 && len(left.data)+len(right.data) <= leafBytes/2 {
+		areSparse := left.count+right.count <= fanout/2 && len(left.data)+len(right.data) <= leafBytes/2
+		if left.children == nil && areSparse {
 			t.own(&n.children[j-1]).appendFrom(right, 0)
 			n.remove(j)
 			return
@@ -177,7 +201,7 @@ func (t *Tree) delete(slot **node, head uint64, key []byte) {
 	}
 }
 
-// Ascend calls fn for each row from the key from on, until fn returns false.
+// Ascend calls fn, in order, for each row whose key is not below from, until fn returns false.
 func (t *Tree) Ascend(from []byte, fn func(key, value []byte) bool) {
 	if t.root != nil {
 		t.root.ascend(from, fn)
@@ -186,8 +210,8 @@ func (t *Tree) Ascend(from []byte, fn func(key, value []byte) bool) {
 
 func (n *node) ascend(from []byte, fn func(key, value []byte) bool) bool {
 	if n.children != nil {
-		for _, kid := range n.children[n.childIndex(headOf(from), from):] {
-			if !kid.ascend(from, fn) {
+		for _, child := range n.children[n.childIndex(headOf(from), from):] {
+			if !child.ascend(from, fn) {
 				return false
 			}
 			from = nil

@@ -65,7 +65,9 @@ func TestTreeAndItsClonesBehaveAsMaps(t *testing.T) {
 				if !maps.Equal(contents(t, &tree, ""), model) || !maps.Equal(contents(t, &clone, ""), cloneModel) {
 					t.Fatalf("round %d: the tree or its clone differs from its map", round)
 				}
-				tree.Warm([]uint64{0, headOf([]byte(fmt.Sprintf(pattern, 4000))), 1<<64 - 1}) // it only reads, and must stay in bounds
+				tree.Warm(
+					[]uint64{0, headOf([]byte(fmt.Sprintf(pattern, 4000))), 1<<64 - 1},
+				) // it only reads, and must stay in bounds
 				keys := slices.Sorted(maps.Keys(model))
 				if i := len(keys) / 3; len(contents(t, &tree, keys[i])) != len(keys)-i {
 					t.Fatalf("Ascend from %q missed rows", keys[i])

@@ -4,8 +4,8 @@ import "bytes"
 
 // cursor walks a tree that no longer changes, in key order.
 type cursor struct {
-	leaves []*node
-	index  int
+	leaves []*node // the current leaf, and all that follow it
+	index  int     // of the row in the current leaf
 }
 
 // cursor returns a cursor at the first row.
@@ -21,8 +21,8 @@ func (c *cursor) collect(n *node) {
 	if n.children == nil {
 		c.leaves = append(c.leaves, n)
 	}
-	for _, kid := range n.children {
-		c.collect(kid)
+	for _, child := range n.children {
+		c.collect(child)
 	}
 }
 
@@ -40,7 +40,7 @@ func (c *cursor) next() {
 	}
 }
 
-// compare orders two cursors by key. One that is done comes last.
+// compare orders two cursors by their keys. A cursor that is done comes last.
 func (c *cursor) compare(other *cursor) int {
 	if c.done() || other.done() {
 		return len(other.leaves) - len(c.leaves)
@@ -51,26 +51,26 @@ func (c *cursor) compare(other *cursor) int {
 // Diff calls fn, in key order, for each row in which t differs from old.
 // It reads only the leaves that the two do not share.
 func (t *Tree) Diff(old *Tree, fn func(key, value []byte, deleted bool) error) error {
-	was := old.cursor()
-	is := t.cursor()
-	for !was.done() || !is.done() {
+	before := old.cursor()
+	after := t.cursor()
+	for !before.done() || !after.done() {
 		var err error
-		switch order := was.compare(is); {
+		switch order := before.compare(after); {
 		case order < 0:
-			err = fn(was.key(), nil, true)
-			was.next()
+			err = fn(before.key(), nil, true)
+			before.next()
 		case order > 0:
-			err = fn(is.key(), is.value(), false)
-			is.next()
-		case was.leaves[0] == is.leaves[0]:
-			*was = cursor{leaves: was.leaves[1:]}
-			*is = cursor{leaves: is.leaves[1:]}
+			err = fn(after.key(), after.value(), false)
+			after.next()
+		case before.leaves[0] == after.leaves[0]: // a shared leaf has no difference
+			*before = cursor{leaves: before.leaves[1:]}
+			*after = cursor{leaves: after.leaves[1:]}
 		default:
-			if !bytes.Equal(was.value(), is.value()) {
-				err = fn(is.key(), is.value(), false)
+			if !bytes.Equal(before.value(), after.value()) {
+				err = fn(after.key(), after.value(), false)
 			}
-			was.next()
-			is.next()
+			before.next()
+			after.next()
 		}
 		if err != nil {
 			return err

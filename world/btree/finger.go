@@ -2,23 +2,30 @@ package btree
 
 import "bytes"
 
-// finger is where a row was. A transfer checks two rows, reads them and writes them, and so searches for each only once.
+// finger remembers where a row was found. A transfer checks, reads and writes two rows, and with two fingers it
+// searches for each of them only once.
 type finger struct {
 	leaf  *node
 	index int
 }
 
-// findInFingers returns a row that Seek has found lately. Its leaf is the tree's own, and so still in it: Delete drops the fingers.
+// findInFingers returns the finger on a key that Seek has found lately, if that finger is still valid. It accepts only
+// a leaf that the tree owns. Such a leaf is still in the tree, because Delete drops the fingers.
 func (t *Tree) findInFingers(head uint64, key []byte) (finger, bool) {
 	for _, f := range t.fingers {
-		if n := f.leaf; n != nil && f.index < n.count && n.heads[f.index] == head && n.owner == t.owner && bytes.Equal(n.key(f.index), key) {
+		n := f.leaf
+		if n == nil || f.index >= n.count || n.heads[f.index] != head {
+			continue
+		}
+		if n.owner == t.owner && bytes.Equal(n.key(f.index), key) {
 			return f, true
 		}
 	}
 	return finger{}, false
 }
 
-// Seek is Get for a row that is about to be read again or written. It counts as a write.
+// Seek is Get for a row that is about to be read again or written.
+// It keeps a finger on the row, and so counts as a write.
 func (t *Tree) Seek(key []byte) ([]byte, bool) {
 	head := headOf(key)
 	f, found := t.findInFingers(head, key)

@@ -8,13 +8,15 @@ import (
 )
 
 const (
+	// fanout is the number of rows or children at which a node splits.
 	fanout = 64
-	// leafBytes keeps an insert's move and a copy-on-write small when rows are large.
+	// leafBytes is the size above which a leaf splits, however few its rows.
+	// It bounds the bytes that an insert moves and that a copy-on-write copies.
 	leafBytes = 4096
 )
 
-// node is a leaf of rows, or an inner node whose key i is the lower bound of kids[i].
-// The pointers come first, so the collector stops before the arrays.
+// node is a leaf of rows, or an inner node. An inner node's rows have no values, and its key i is the lower bound of
+// children[i]. The pointers come first, so that the garbage collector stops scanning before the arrays.
 type node struct {
 	data     []byte // each row's key and value, in order
 	children []*node
@@ -24,11 +26,13 @@ type node struct {
 	rows     [fanout]span
 }
 
+// span locates a row in node.data. A row begins where the one before it ends.
 type span struct {
 	end    uint32
 	keyLen uint32
 }
 
+// headOf returns a key's head: its first eight bytes as a number, padded with zeros. Heads sort as their keys do.
 func headOf(key []byte) uint64 {
 	if len(key) >= 8 {
 		return binary.BigEndian.Uint64(key)
@@ -38,6 +42,7 @@ func headOf(key []byte) uint64 {
 	return binary.BigEndian.Uint64(padded[:])
 }
 
+// start returns the offset of row i in n.data.
 func (n *node) start(i int) uint32 {
 	if i == 0 {
 		return 0
@@ -55,13 +60,15 @@ func (n *node) value(i int) []byte {
 	return n.data[n.start(i)+row.keyLen : row.end : row.end]
 }
 
-// search returns the position of the first key that is not below key, from position lo on.
+// search returns the position of the first key that is not below key, from position lo on, and whether it equals key.
 func (n *node) search(lo int, head uint64, key []byte) (int, bool) {
 	// Heads are often hashes, which defeat the branch predictor: search without branches.
 	for size := n.count - lo; size > 0; size /= 2 {
 		_, below := bits.Sub64(n.heads[(lo+size/2)%fanout], head, 0)
 		lo += -int(below) & (size - size/2)
 	}
+
+	// Only the keys that have the same head need to be compared in full.
 	hi := lo
 	for hi < n.count && n.heads[hi] == head {
 		hi++
@@ -80,7 +87,7 @@ func (n *node) search(lo int, head uint64, key []byte) (int, bool) {
 	return lo, false
 }
 
-// childIndex returns the position of the kid that holds key. The first kid has no lower bound.
+// childIndex returns the position of the child under which key belongs. The first child has no lower bound.
 func (n *node) childIndex(head uint64, key []byte) int {
 	i, found := n.search(1, head, key)
 	if found {
@@ -89,7 +96,8 @@ func (n *node) childIndex(head uint64, key []byte) int {
 	return i - 1
 }
 
-// resize makes the bytes from off to end size long, and moves rows i and later with them.
+// resize changes the length of n.data[off:end] to size. It moves the bytes that follow, and the ends of the rows from
+// position i on.
 func (n *node) resize(i int, off, end uint32, size int) {
 	grow := size - int(end-off)
 	oldLen := len(n.data)
@@ -138,18 +146,21 @@ func (n *node) appendFrom(src *node, i int) {
 	n.data = append(n.data, src.data[src.start(i):]...)
 	for ; i < src.count; i++ {
 		n.heads[n.count] = src.heads[i]
-		n.rows[n.count] = span{src.rows[i].end + shift, src.rows[i].keyLen}
+		n.rows[n.count] = span{end: src.rows[i].end + shift, keyLen: src.rows[i].keyLen}
 		n.count++
 	}
 }
 
 func (n *node) isOverfull() bool {
-	return n.count == fanout || n.children == nil && n.count > 1 && len(n.data) > leafBytes
+	isLargeLeaf := n.children == nil && n.count > 1 && len(n.data) > leafBytes
+	return n.count == fanout || isLargeLeaf
 }
 
 // split moves the rows from position i on to a new node.
 func (n *node) split(i int) *node {
-	right := &node{owner: n.owner, data: make([]byte, 0, max(len(n.data)-int(n.start(i)), min(len(n.data), leafBytes)))}
+	movedBytes := len(n.data) - int(n.start(i))
+	capacity := max(movedBytes, min(len(n.data), leafBytes)) // with room to grow as large as n was
+	right := &node{owner: n.owner, data: make([]byte, 0, capacity)}
 	right.appendFrom(n, i)
 	n.data = n.data[:n.start(i)]
 	n.count = i

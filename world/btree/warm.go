@@ -5,7 +5,7 @@ import "math/bits"
 // warmWidth is about how many cache misses a core keeps in flight.
 const warmWidth = 16
 
-// Warm brings the rows with these heads, a key's first eight bytes, into the CPU's cache.
+// Warm brings the rows that have these heads into the CPU's cache. A head is the first eight bytes of a key.
 //
 // One lookup is a chain of cache misses, each waiting for the last. Warm steps many
 // lookups together, so that their misses overlap, and the real ones then hit.
@@ -19,6 +19,8 @@ func (t *Tree) Warm(heads []uint64) (sum uint64) {
 	return sum
 }
 
+// warm takes up to warmWidth lookups down from n together, one level at a time. Lookup g is at the node at[g],
+// where its binary search has narrowed to size[g] rows from lo[g] on.
 func (n *node) warm(heads []uint64) (sum uint64) {
 	var at [warmWidth]*node
 	var lo, size [warmWidth]int
@@ -35,8 +37,8 @@ func (n *node) warm(heads []uint64) (sum uint64) {
 			for g, head := range heads {
 				half := size[g] / 2
 				_, above := bits.Sub64(head, at[g].heads[(lo[g]+half)%fanout], 0)
-				lo[g] = lo[g] + (int(above)-1)&half
-				size[g] = size[g] - half
+				lo[g] += (int(above) - 1) & half
+				size[g] -= half
 			}
 		}
 		if at[0].children == nil { // all leaves are at one depth
@@ -46,12 +48,16 @@ func (n *node) warm(heads []uint64) (sum uint64) {
 			at[g] = at[g].children[lo[g]]
 		}
 	}
+
+	// Read where each row is, and then its first and last byte.
+	var start, end [warmWidth]uint32
 	for g := range heads {
-		lo[g], size[g] = int(at[g].start(lo[g])), int(at[g].rows[lo[g]].end)
+		start[g] = at[g].start(lo[g])
+		end[g] = at[g].rows[lo[g]].end
 	}
 	for g := range heads {
-		if size[g] > lo[g] {
-			sum += uint64(at[g].data[lo[g]] + at[g].data[size[g]-1])
+		if end[g] > start[g] {
+			sum += uint64(at[g].data[start[g]] + at[g].data[end[g]-1])
 		}
 	}
 	return sum
