@@ -69,7 +69,8 @@ const (
 	IntCount
 )
 
-// The game's ops reuse some fields under other names, because every added field slows each transaction a little.
+// These are other names for some fields, which the game's ops use. They reuse fields because
+// every added field slows each transaction a little.
 const (
 	Command   = Name
 	Character = Name
@@ -80,7 +81,7 @@ const (
 // Holders are the fields that name an account or a container.
 var Holders = [...]Text{From, To, Account, Holder}
 
-// Syntax says how a field's value is written in JSON.
+// Syntax says how a field's value is written in JSON. Package request reads by it, and package reply prints by it.
 type Syntax uint8
 
 // The syntaxes of text fields.
@@ -106,7 +107,7 @@ const (
 
 // Spec describes one field.
 type Spec struct {
-	Name   string
+	Name   string // as in a request and in the feed
 	Syntax Syntax
 	// EventsOnly marks a field that no request may give.
 	EventsOnly bool
@@ -186,7 +187,7 @@ func SetOf(fields ...interface{ Bit() Set }) Set {
 	return set
 }
 
-// FirstName returns the name of the first field of a set that is not empty.
+// FirstName returns the name of the set's first field. The set must not be empty.
 func (set Set) FirstName() string {
 	first := bits.TrailingZeros64(uint64(set))
 	if first >= firstIntBit {

@@ -15,7 +15,7 @@ import (
 //
 //	set of text fields | set of number fields | each text | each number
 type Record struct {
-	Has  Set
+	Has  Set // the fields that the record has
 	Text [TextCount]string
 	Int  [IntCount]int64
 }
@@ -48,7 +48,7 @@ func (r *Record) Append(dst []byte) []byte {
 	ints := uint32(r.Has >> firstIntBit)
 	dst = binary.AppendUvarint(dst, uint64(texts))
 	dst = binary.AppendUvarint(dst, uint64(ints))
-	for ; texts != 0; texts &= texts - 1 {
+	for ; texts != 0; texts &= texts - 1 { // each turn takes the lowest bit that is set, and clears it
 		dst = codec.AppendString(dst, r.Text[bits.TrailingZeros32(texts)])
 	}
 	for ; ints != 0; ints &= ints - 1 {
@@ -57,7 +57,7 @@ func (r *Record) Append(dst []byte) []byte {
 	return dst
 }
 
-// Read replaces the record with the next one that in has. The texts alias the reader's bytes.
+// Read replaces r with the next record from the reader. The texts alias the reader's bytes.
 func (r *Record) Read(in *codec.Reader) {
 	texts := in.Uint()
 	ints := in.Uint()

@@ -8,7 +8,7 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// AccountView narrows a read of an account. A nil list means all.
+// AccountView narrows a read of an account to some of its containers and documents. A nil list means all of them.
 type AccountView struct {
 	Containers []string // "" is the default container
 	Docs       []string
@@ -16,15 +16,15 @@ type AccountView struct {
 	WithoutItems bool
 }
 
-// AccountCursor is the place of an entry in an account. The entries are the default container's world.Stacks by id, then
-// each other container by name with its world.Stacks, and then the documents by name. The zero value is the start.
+// AccountCursor is the position of an entry in an account. The entries are the default container's stacks by id, then
+// each other container by name with its stacks, and then the documents by name. The zero value is the start.
 type AccountCursor struct {
 	InDocs bool
 	Name   string // of the container or the document
 	Item   int64  // 0 for the container itself
 }
 
-// AccountPage says which entries of an account to give. The zero value gives all.
+// AccountPage says which entries of an account to print. The zero value prints all of them.
 type AccountPage struct {
 	From AccountCursor
 	// The page ends once it has MaxEntries, or once the text in memory has MaxBytes. Zero is no limit.
@@ -102,7 +102,8 @@ type pageWriter struct {
 
 func (p *pageWriter) hasEnded() bool { return p.next != nil || p.err != nil }
 
-// admit reports whether the page has room for an entry. It always has for its first.
+// admit counts an entry and reports true if the page has room for it, as it always has for its first entry.
+// Otherwise it ends the page, and makes that entry the start of the next.
 func (p *pageWriter) admit(entry AccountCursor) bool {
 	if p.hasEnded() {
 		return false
@@ -118,7 +119,7 @@ func (p *pageWriter) admit(entry AccountCursor) bool {
 	return p.err == nil
 }
 
-// namesFrom returns those of a view's names that are not before one, in order and once each.
+// namesFrom returns the distinct names that are not before first, in order.
 func namesFrom(names []string, first string) []string {
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	start, _ := slices.BinarySearch(names, first)
@@ -143,7 +144,7 @@ func (p *pageWriter) writeContainers() {
 	p.text = append(p.text, '}')
 }
 
-// writeContainer reports whether the page has room for more.
+// writeContainer writes a named container, and reports whether the page has room for more.
 func (p *pageWriter) writeContainer(h world.Holder) bool {
 	name := h.Name()[len(p.account.Name())+1:]
 	isContinued := name == p.page.From.Name && p.page.From.Item > 0

@@ -30,8 +30,8 @@ func AppendAnswer(dst []byte, answer world.Answer) []byte {
 // MaxAnswerBytes returns a size that AppendAnswer's text does not exceed.
 func MaxAnswerBytes(answer world.Answer) int {
 	const mostPerByte = 13 // the two stored bytes of a small item take 26
-	const frame = 100
-	return mostPerByte*answer.Size() + frame
+	const fixedBytes = 100
+	return mostPerByte*answer.Size() + fixedBytes
 }
 
 // AppendRefusal appends a refusal as "error" to the object that dst has open.

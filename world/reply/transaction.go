@@ -12,7 +12,7 @@ import (
 )
 
 // Spill lets a long JSON text leave memory while it is being written. It is called between elements with the text
-// so far. It may send that on, and returns the buffer to append to, which must still end with the same byte.
+// so far, and may send that text on. It returns the buffer to append to, which must still end with the same byte.
 // A nil Spill keeps the whole text.
 type Spill func(text []byte) ([]byte, error)
 

@@ -21,7 +21,7 @@ func (p *Parser) ParseOp(text string) (world.Op, error) {
 	return op, p.scan.Err()
 }
 
-// aliases are the names that the game's ops give some fields. Only a request has them.
+// aliases are the names that the game's ops give some fields in a request. Events and the feed do not use them.
 var aliases = [...]struct {
 	op, name string
 	field    field.Text
@@ -51,10 +51,11 @@ func firstName(spec *world.OpSpec, set field.Set) string {
 	return set.FirstName()
 }
 
-// givenNames has the name under which a request gave each text field. The op may be named only after its fields.
+// givenNames has the name under which a request gave each text field. Whether an alias was the right name can be
+// checked only at the end, because the field "op" may come last.
 type givenNames [field.TextCount]string
 
-// readOp reads one op, which may refer to the items of the earlier ones.
+// readOp reads one op, which may refer to the items of the request's earlier ops.
 func (p *Parser) readOp(readOp *world.Op, earlier []world.Op) {
 	s := &p.scan
 	var seen field.Set
@@ -98,7 +99,8 @@ func (p *Parser) readOpName(op *world.Op) {
 	s.Fail(fmt.Errorf("unknown op %.60q; the ops are %s", name, strings.Join(known, ", ")))
 }
 
-// readOpField reads one field, and returns which it is. A null counts as leaving it out, except in a document's value.
+// readOpField reads one field of an op, and returns the set of just that field.
+// A null counts as leaving the field out, except as the value of a document.
 func (p *Parser) readOpField(op *world.Op, name string, names *givenNames) field.Set {
 	s := &p.scan
 	for f := range field.TextCount {

@@ -1,8 +1,8 @@
 // Package request reads the JSON of transactions into the world's requests.
 //
-// It finds every fault that shows without the world's state, and keeps each limit on a request's size. It copies
-// nothing: a request aliases its text. The ops and their fields come from packages world and field, so a new op
-// needs no change here.
+// It finds every fault that shows without the world's state, and enforces each limit on a request's size.
+// It copies nothing: a request aliases its text. The ops and their fields come from packages world and field, so a new
+// op needs no change here.
 //
 // The package is no part of worldd's API promise, and may change in any release.
 package request
@@ -18,19 +18,20 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// These are the memory that a Parser takes for each op and for each request, beside their texts.
+// OpBytes and RequestBytes are the memory that a Parser takes for each op and for each request, beside their texts.
 const (
 	OpBytes      = int(unsafe.Sizeof(world.Op{}))
 	RequestBytes = int(unsafe.Sizeof(world.Request{}))
 )
 
-// Parser reads requests from JSON. They alias the text and the parser, until its next call.
+// Parser reads requests from JSON. The requests alias the text and the parser's memory, so they are valid only until
+// the parser's next call. The zero value is ready to use.
 type Parser struct {
 	scan     jsonscan.Scanner
 	requests []world.Request
 	ops      []world.Op
 	hashBuf  []byte
-	// exact is set while it reads a request that is known to be exact.
+	// exact is set while the parser reads a request that is known to be exact.
 	exact bool
 }
 
@@ -40,14 +41,14 @@ func (p *Parser) reset(text string) {
 	p.ops = p.ops[:0]
 }
 
-// Reserve makes room for so many ops at once. Room that grows in steps takes several times the memory,
-// since the earlier requests keep the earlier steps alive.
+// Reserve allocates memory for a number of ops at once. Growing it step by step would take several times as much,
+// since the earlier requests of a batch keep the earlier allocations alive.
 func (p *Parser) Reserve(ops int) { p.ops = slices.Grow(p.ops[:0], ops) }
 
 // Room returns how many ops the parser has memory for.
 func (p *Parser) Room() int { return cap(p.ops) }
 
-// Parse reads one transaction, and returns it as a list of one.
+// Parse reads one transaction, and returns it as a list of one request. Any fault is in that request's Err.
 func (p *Parser) Parse(text string) []world.Request {
 	p.reset(text)
 	req := p.readRequest()
@@ -56,7 +57,8 @@ func (p *Parser) Parse(text string) []world.Request {
 	return p.requests
 }
 
-// ParseBatch reads {"txs": [...]}. A malformed transaction fails alone, unless it is not even JSON.
+// ParseBatch reads {"txs": [...]}. A malformed transaction fails alone, with the fault in its request's Err,
+// unless it is not even JSON.
 func (p *Parser) ParseBatch(text string) ([]world.Request, error) {
 	p.reset(text)
 	s := &p.scan
@@ -78,6 +80,7 @@ func (p *Parser) ParseBatch(text string) ([]world.Request, error) {
 	return p.requests, s.Err()
 }
 
+// readBatchElement reads one transaction of a batch. If that is malformed, it rewinds the scanner and skips over it.
 func (p *Parser) readBatchElement() {
 	if len(p.requests) == world.MaxBatchTxs {
 		p.scan.Fail(fmt.Errorf("%w: a batch has at most %d transactions", jsonscan.ErrTooLarge, world.MaxBatchTxs))
@@ -99,7 +102,8 @@ func (p *Parser) readBatchElement() {
 
 var requestFields = []string{"key", "ops", "reason", "once", "meta", "exact", "held"}
 
-// readRequest reads a request as an ordinary one, and then again if it is exact: that field may follow the ops.
+// readRequest reads a request as an ordinary one, and then again if it turns out to be exact.
+// An exact request has other ops, but the field that says so may follow them.
 func (p *Parser) readRequest() *world.Request {
 	start := p.scan
 	opCount := len(p.ops)
@@ -116,6 +120,7 @@ func (p *Parser) readRequest() *world.Request {
 	return req
 }
 
+// saysExact reports whether the object that a copy of the scanner is at has "exact": true.
 func saysExact(ahead jsonscan.Scanner) (exact bool) {
 	ahead.Object(func(name string) {
 		if ahead.Skip() == "true" && name == "exact" {
@@ -157,6 +162,7 @@ func (p *Parser) readRequestObject() *world.Request {
 	return req
 }
 
+// readRequestField reads the value of one of requestFields. start is the offset at which the request begins.
 func (p *Parser) readRequestField(req *world.Request, name string, start int) {
 	s := &p.scan
 	if s.Null() {

@@ -46,6 +46,7 @@ func readInt(s *jsonscan.Scanner, syntax field.Syntax) int64 {
 	return s.Int()
 }
 
+// readLabel reads a key, a once key or a reason.
 func readLabel(s *jsonscan.Scanner, minBytes int) string {
 	label := s.Text()
 	if len(label) < minBytes || len(label) > world.MaxKeyBytes {
@@ -74,7 +75,7 @@ func readHolder(s *jsonscan.Scanner) string {
 	return holder
 }
 
-// readSlot takes a name, or a number as the name that spells it.
+// readSlot reads a slot's name. A number is taken as the name that consists of its decimal digits.
 func readSlot(s *jsonscan.Scanner) string {
 	if s.Peek() == '"' {
 		return readID(s)
@@ -104,17 +105,20 @@ func readPositive(s *jsonscan.Scanner) int64 {
 	return n
 }
 
-// readItem takes an id, or "$N" as -N-1.
+// readItem reads an item's id. It returns -N-1 for "$N", which refers to the item that op N gave.
 func readItem(s *jsonscan.Scanner) int64 {
-	if ahead := *s; ahead.Peek() == '"' {
-		if digits, isRef := strings.CutPrefix(ahead.Text(), "$"); isRef {
-			*s = ahead
-			n, err := strconv.ParseUint(digits, 10, 16)
-			if err != nil {
-				s.Fail(fmt.Errorf(`%.20q is not like "$0", the item that op 0 gave`, "$"+digits))
-			}
-			return -int64(n) - 1
-		}
+	ahead := *s
+	if ahead.Peek() != '"' {
+		return s.Int()
 	}
-	return s.Int()
+	digits, isReference := strings.CutPrefix(ahead.Text(), "$")
+	if !isReference {
+		return s.Int()
+	}
+	*s = ahead
+	n, err := strconv.ParseUint(digits, 10, 16)
+	if err != nil {
+		s.Fail(fmt.Errorf(`%.20q is not like "$0", the item that op 0 gave`, "$"+digits))
+	}
+	return -int64(n) - 1
 }
