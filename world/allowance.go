@@ -2,21 +2,21 @@ package world
 
 import "errors"
 
-// Work is counted in events. Each of these takes about as long as one.
+// The unit of work is one event. Scanning, encoding or logging this much takes about as long as one event.
 const (
 	stacksPerWork     = 32
 	eventBytesPerWork = 512
 	undoBytesPerWork  = 2 << 10
 )
 
-// AnyWork is the allowance of a transaction that only the limits bound.
+// AnyWork is the allowance of a transaction that may do as much work as the limits permit.
 const AnyWork = 0
 
 // ErrOverAllowance reports a transaction that was undone because it needs more work than it was allowed.
 // Its key is unused, so it can run again with a larger allowance.
 var ErrOverAllowance = errors.New("the transaction needs more work than it was allowed")
 
-// bounds are how far the transaction in hand may go.
+// bounds are the most that the current transaction may do: either the limits, or a lower allowance.
 type bounds struct {
 	events     uint64
 	eventBytes int
@@ -25,11 +25,21 @@ type bounds struct {
 }
 
 var (
-	txLimits     = bounds{MaxEvents, MaxEventBytes, MaxBytesRewritten, MaxStacksScanned}
-	revertLimits = bounds{MaxEvents, MaxRevertEventBytes, MaxRevertBytesRewritten, MaxStacksScanned}
+	txLimits = bounds{
+		events:     MaxEvents,
+		eventBytes: MaxEventBytes,
+		undoBytes:  MaxBytesRewritten,
+		stacks:     MaxStacksScanned,
+	}
+	revertLimits = bounds{
+		events:     MaxEvents,
+		eventBytes: MaxRevertEventBytes,
+		undoBytes:  MaxRevertBytesRewritten,
+		stacks:     MaxStacksScanned,
+	}
 )
 
-// allow lowers the transaction's bounds to an amount of work.
+// allow lowers the transaction's bounds to an allowance of work.
 func (t *Txn) allow(work int) {
 	if work == AnyWork {
 		return
@@ -43,11 +53,13 @@ func (t *Txn) allow(work int) {
 	}
 }
 
+// exceeds reports whether the event that is being emitted takes the transaction beyond b.
 func (t *Txn) exceeds(b *bounds) bool {
 	return t.seq-t.txStart >= b.events || len(t.events) > b.eventBytes || len(t.undoData) > b.undoBytes
 }
 
-// overBounds judges a transaction whose changes have passed its bounds. Only a revert may go on.
+// overBounds returns the error for a transaction whose changes have passed its bounds.
+// It returns nil for a revert that is still within its own, higher limits.
 func (t *Txn) overBounds() error {
 	if t.hasAllowance {
 		t.overAllowance = true
@@ -59,7 +71,7 @@ func (t *Txn) overBounds() error {
 	return t.tooManyChanges()
 }
 
-// overScanned is overBounds for the stacks that a transaction has looked at.
+// overScanned returns the error for a transaction that has looked at more stacks than its bounds allow.
 func (t *Txn) overScanned() error {
 	if t.hasAllowance {
 		t.overAllowance = true
@@ -81,7 +93,7 @@ func (t *Txn) tooManyChanges() error {
 		limits.events, limits.eventBytes, limits.undoBytes, remedy)
 }
 
-// addToTotals adds what the transaction has done, beside its events, to the running totals.
+// addToTotals adds the transaction's scans and bytes to the running totals. emit has counted its events already.
 func (t *Txn) addToTotals() {
 	t.work += t.stacksScanned/stacksPerWork + len(t.events)/eventBytesPerWork + len(t.undoData)/undoBytesPerWork
 	t.bytes += len(t.events) + len(t.undoData)
@@ -90,6 +102,10 @@ func (t *Txn) addToTotals() {
 // Work returns a count that grows by about one for each event that Execute tries, refused or not.
 func (w *World) Work() int { return w.txn.work }
 
-// BytesChanged returns a count that grows by the bytes of the events that Execute tries, and of the rows that they replace.
-// Every new row is made from one of those.
+// BytesChanged returns a count that grows by the bytes of the events that Execute tries, and of the rows that they
+// replace. Every new row is made from one or the other.
 func (w *World) BytesChanged() int { return w.txn.bytes }
+
+func (t *Txn) tooManyStacks() error {
+	return t.refuse("too_complex", "a transaction looks at no more than %d stacks: split the work", MaxStacksScanned)
+}

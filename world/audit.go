@@ -10,8 +10,8 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
-// Audit checks from the hot rows themselves that currency is conserved, that each
-// item has one holder, and that the state hash is right.
+// Audit checks the hot rows: that currency is conserved, that each item has one holder, that each entity has one zone
+// or parent, and that the rows match the state hash.
 func (w *World) Audit() error {
 	if err := w.auditHolders(); err != nil {
 		return err
@@ -35,7 +35,7 @@ func (w *World) Audit() error {
 	return nil
 }
 
-// checkRows runs fn on each row of a table, until one fails.
+// checkRows calls fn for each row of a table, and returns the first error.
 func (w *World) checkRows(t table, fn RowFunc) (err error) {
 	w.scan(t, nil, func(key, value []byte) bool {
 		err = fn(key, value)
@@ -44,24 +44,17 @@ func (w *World) checkRows(t table, fn RowFunc) (err error) {
 	return err
 }
 
-func (w *World) countRows(t table, prefix []byte) (n int64) {
-	w.scan(t, prefix, func(_, _ []byte) bool {
-		n++
-		return true
-	})
-	return n
-}
-
+// auditHolders checks the holders against their indexes and counters, and their balances against each supply.
 func (w *World) auditHolders() error {
 	totals := w.totals(asleepTable)
 	var accounts, stacks int64
 	var holders []heldStacks
 	err := w.checkRows(holderTable, func(key, value []byte) (err error) {
-		h := decodeHolder(codec.View(key[8:]), value)
+		h := decodeHolder(codec.View(key[holderHashBytes:]), value)
 		if h.flags&flagDeleted != 0 && h.isEmpty() {
 			return nil
 		}
-		holders = append(holders, heldStacks{strings.Clone(h.name), h.number, h.stacks})
+		holders = append(holders, heldStacks{name: strings.Clone(h.name), number: h.number, stacks: h.stacks})
 		stacks += h.stacks
 		if !isContainer(h.name) {
 			accounts++
@@ -78,23 +71,31 @@ func (w *World) auditHolders() error {
 	if err := cmp.Or(err, w.auditIndexes(holders)); err != nil {
 		return err
 	}
+
 	for i, total := range totals {
 		if total != w.supply(i) {
-			return fmt.Errorf("%s is not conserved: holders have %d, and mints less burns are %d", w.catalog.Currencies[i].Name, total, w.supply(i))
+			return fmt.Errorf("%s is not conserved: holders have %d, and mints less burns are %d",
+				w.catalog.Currencies[i].Name, total, w.supply(i))
 		}
 	}
-	if accounts+w.sleepers != w.accounts || accounts != w.countRows(directoryTable, nil) || int64(len(holders)) != w.countRows(ownerTable, nil) || stacks != w.countRows(stackTable, nil) {
+
+	accountsMatch := accounts+w.sleepers == w.accounts && accounts == w.countRows(directoryTable, nil)
+	holdersMatch := int64(len(holders)) == w.countRows(ownerTable, nil)
+	stacksMatch := stacks == w.countRows(stackTable, nil)
+	if !accountsMatch || !holdersMatch || !stacksMatch {
 		return errors.New("an account is miscounted, or a stack has no holder")
 	}
 	return nil
 }
 
+// heldStacks is what auditIndexes needs of a holder's row.
 type heldStacks struct {
 	name           string
 	number, stacks int64
 }
 
-// auditIndexes looks the holders up in the order of their numbers. Their own order is a hash's, in which each lookup would miss the cache.
+// auditIndexes checks each holder against the other tables. It goes in the order of the holders' numbers, because their
+// own table is in the order of a hash, in which each lookup would miss the CPU's cache.
 func (w *World) auditIndexes(holders []heldStacks) error {
 	slices.SortFunc(holders, func(a, b heldStacks) int { return cmp.Compare(a.number, b.number) })
 	var buf keyBuffer
@@ -111,13 +112,14 @@ func (w *World) auditIndexes(holders []heldStacks) error {
 	return nil
 }
 
-// auditItems checks each stack against the index by id. That names one place, so no id can be in two.
+// auditItems checks each stack against the index by item id. The index names one place for an id, so no item that
+// passes can be in two.
 func (w *World) auditItems() error {
 	var stacks, slotted int64
 	err := w.checkRows(stackTable, func(key, value []byte) error {
 		s := decodeStack(key, value)
-		container := int64(bigEndian.Uint64(key))
-		place, _ := w.tables[itemTable].Get(key[12:])
+		container := readNumberKey(key)
+		place, _ := w.tables[itemTable].Get(key[kindKeyBytes:])
 		if r := codec.NewReader(place); r.Int() != container || r.Int() != int64(s.kind) {
 			return fmt.Errorf("item %d is in more than one place", s.id)
 		}

@@ -9,23 +9,28 @@ import (
 // Stored is the checkpoint that a world was loaded from.
 type Stored interface {
 	ColdIndex
-	// ScanCold gives all cold rows in key order.
+	// ScanCold calls a function for every cold row, in key order.
 	ScanCold(RowFunc) error
 }
 
 // coldAudit compares what the cold rows say of the sleepers with what their blobs say.
 type coldAudit struct {
 	*World
+
+	// checkRow gathers these from the cold rows.
 	sum                       digest
-	names, sleeperRows, blobs int64
-	fromRows, fromBlobs       digest // of the rows for the sleepers' items and names
-	held                      []int64
-	opened, foundInWorld      int64
+	names, sleeperRows, blobs int64  // names counts only those of awake accounts
+	fromRows                  digest // of the rows for the sleepers' items and names
+
+	// checkBlob gathers these from the blobs.
+	fromBlobs            digest  // of the rows that the blobs' items and names should have
+	held                 []int64 // of each currency
+	opened, foundInWorld int64
 }
 
-// AuditCold checks the cold rows against the state hash, and each blob against the rest of the
-// world. Fetch is as for EachSleeper; without it the vaulted blobs go unchecked. Lost hears of
-// each that the vault lacks or has altered, and the audit goes on.
+// AuditCold checks the cold rows against the state hash, and each blob against the rest of the world. fetch is as for
+// EachSleeper; if it is nil, the vaulted blobs go unchecked. lost is called for each blob that the vault lacks or has
+// altered, and the audit goes on.
 func (w *World) AuditCold(stored Stored, fetch func([]*Sleeper) error, lost func(error)) error {
 	a := &coldAudit{World: w, held: make([]int64, len(w.catalog.Currencies))}
 	err := stored.ScanCold(func(key, value []byte) error {
@@ -34,15 +39,18 @@ func (w *World) AuditCold(stored Stored, fetch func([]*Sleeper) error, lost func
 		}
 		return a.checkRow(key, value)
 	})
-	if err == nil {
-		err = mergeMemtables(w.recent, a.checkRow)
-	}
 	if err != nil {
 		return err
 	}
-	if a.sum != w.coldDigest || a.names != w.countRows(nameTable, nil) || a.sleeperRows != w.sleepers || a.blobs != w.embeddedBlobs {
+	if err := mergeMemtables(w.recent, a.checkRow); err != nil {
+		return err
+	}
+	namesMatch := a.names == w.countRows(nameTable, nil)
+	sleepersMatch := a.sleeperRows == w.sleepers && a.blobs == w.embeddedBlobs
+	if a.sum != w.coldDigest || !namesMatch || !sleepersMatch {
 		return errors.New("the keys, names and hibernated accounts do not match the state hash")
 	}
+
 	err = w.EachSleeper(stored, fetch, func(s *Sleeper) error {
 		if !s.Vaulted || s.Check() == nil {
 			return a.checkBlob(s)
@@ -83,17 +91,18 @@ func (a *coldAudit) checkRow(key, value []byte) error {
 		account, awake := a.anyHolder(string(value))
 		if !awake {
 			a.fromRows.add(hash)
-		} else if _, folded := a.displayName(account.number); folded != string(key[1:]) {
-			return fmt.Errorf("the name %q is not that of its account, %s", key[1:], value)
-		} else {
-			a.names++
+			return nil
 		}
+		if _, folded := a.displayName(account.number); folded != string(key[1:]) {
+			return fmt.Errorf("the name %q is not that of its account, %s", key[1:], value)
+		}
+		a.names++
 	}
 	return nil
 }
 
 func (a *coldAudit) checkBlob(s *Sleeper) error {
-	b, err := a.openBlob(s)
+	data, err := a.openBlob(s)
 	if err != nil {
 		return err
 	}
@@ -102,10 +111,10 @@ func (a *coldAudit) checkBlob(s *Sleeper) error {
 		a.foundInWorld++
 	}
 	account := []byte(s.Account)
-	if b.folded != "" {
-		a.fromBlobs.add(a.hashRow(coldName, []byte(b.folded), account))
+	if data.folded != "" {
+		a.fromBlobs.add(a.hashRow(coldName, []byte(data.folded), account))
 	}
-	for _, c := range b.containers {
+	for _, c := range data.containers {
 		for _, held := range c.balances {
 			a.held[held.currency] += held.amount
 		}
@@ -116,7 +125,8 @@ func (a *coldAudit) checkBlob(s *Sleeper) error {
 	return nil
 }
 
-// conclude compares the sums, if it has seen every blob. A row names one holder, so then no item is in two blobs.
+// conclude compares the sums from the rows with those from the blobs, if the audit has seen every blob.
+// An item's row names one sleeper, so equal sums mean that no item is in two blobs.
 func (a *coldAudit) conclude() error {
 	switch {
 	case a.foundInWorld != a.embeddedBlobs:

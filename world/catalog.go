@@ -9,7 +9,7 @@ import (
 	"github.com/worlddb/worldd/world/field"
 )
 
-// Catalog is what a world has of its manifest.
+// Catalog is the part of a manifest that the world stores: its currencies, kinds of item, zones, maps and settings.
 type Catalog struct {
 	Name       string  `json:"name"`
 	Version    int64   `json:"version,string"`
@@ -19,7 +19,7 @@ type Catalog struct {
 	Zones []ZoneSpec `json:"zones,omitempty"`
 	Start string     `json:"start,omitempty"` // the zone in which new characters begin
 	Maps  []MapSpec  `json:"maps,omitempty"`
-	// These are 0 for their defaults.
+	// TickRate and MaxPlayers are 0 for their defaults.
 	TickRate   int64 `json:"tick_rate,omitempty,string"`
 	MaxPlayers int64 `json:"max_players,omitempty,string"`
 	// Game is the game's own settings, as a JSON object.
@@ -39,7 +39,8 @@ const (
 	SourceFile   ManifestSource = "file"
 )
 
-// LoginIdentity says whose subjects the accounts of logins are. It is zero in a world that has had no identity provider.
+// LoginIdentity names the identity provider whose subjects are the world's accounts, and says how a subject becomes an
+// account's id. It is zero in a world that has never had an identity provider.
 type LoginIdentity struct {
 	Issuer string `json:"issuer"`
 	Claim  string `json:"claim"`
@@ -57,72 +58,80 @@ type Asset struct {
 	Retired bool `json:"retired,omitempty"`
 }
 
-// catalogIndex never changes. Rows name an asset by its position, so the lists only grow.
+// catalogIndex is a catalog with the position of each name in its lists. It never changes once it is built.
+// Rows name an asset by its position, so a later catalog may only add to the end of each list.
 type catalogIndex struct {
 	Catalog
 	currency, kind, zone map[string]int
 }
 
 func indexCatalog(c Catalog) *catalogIndex {
+	// The copies are never nil, so the lists are never null in JSON.
 	c.Currencies = append([]Asset{}, c.Currencies...)
-	c.Items = append([]Asset{}, c.Items...) // never null in JSON
-	index := func(assets []Asset) map[string]int {
-		m := make(map[string]int, len(assets))
-		for i, a := range assets {
-			m[a.Name] = i
-		}
-		return m
-	}
+	c.Items = append([]Asset{}, c.Items...)
 	zone := make(map[string]int, len(c.Zones))
 	for i, z := range c.Zones {
 		zone[z.Name] = i
 	}
-	return &catalogIndex{c, index(c.Currencies), index(c.Items), zone}
+	return &catalogIndex{Catalog: c, currency: indexAssets(c.Currencies), kind: indexAssets(c.Items), zone: zone}
 }
 
-// Catalog returns the catalog, whose lists the caller must not change. A new world's has no name.
+func indexAssets(assets []Asset) map[string]int {
+	positions := make(map[string]int, len(assets))
+	for i, a := range assets {
+		positions[a.Name] = i
+	}
+	return positions
+}
+
+// Catalog returns the catalog, whose lists the caller must not change. A new world's catalog has no name.
 func (w *World) Catalog() Catalog { return w.catalog.Catalog }
 
-// Revise returns the catalog that a manifest's makes of c, and whether it differs from c.
+// Revise returns the catalog that results from applying a manifest to c, and whether that differs from c.
+// Assets and zones keep their positions, and those that the manifest lacks are retired.
 func (c Catalog) Revise(manifest Catalog) (next Catalog, changed bool, err error) {
 	if c.Name != "" && manifest.Name != c.Name {
-		return c, false, fmt.Errorf("the data directory holds the world %q and the manifest describes %q: give another --data, or correct the manifest's name",
-			c.Name, manifest.Name)
+		return c, false, fmt.Errorf("the data directory holds the world %q and the manifest describes %q: "+
+			"give another --data, or correct the manifest's name", c.Name, manifest.Name)
 	}
-	merge := func(old, now []Asset, position map[string]int) []Asset {
-		merged := make([]Asset, len(old))
-		for i, a := range old {
-			merged[i] = Asset{a.Name, a.Max, true}
-		}
-		for _, a := range now {
-			if i, known := position[a.Name]; known {
-				merged[i] = a
-			} else {
-				merged = append(merged, a)
-			}
-		}
-		return merged
-	}
+
 	index := indexCatalog(c)
 	next = manifest
 	next.Source = c.Source
 	next.Login = c.Login
-	next.Currencies, next.Items = merge(c.Currencies, manifest.Currencies, index.currency), merge(c.Items, manifest.Items, index.kind)
+	next.Currencies = reviseAssets(c.Currencies, manifest.Currencies, index.currency)
+	next.Items = reviseAssets(c.Items, manifest.Items, index.kind)
 	next.Zones, err = reviseZones(c.Zones, manifest.Zones)
 	if err != nil {
 		return c, false, err
 	}
 	if len(next.Currencies) > MaxCurrencies || len(next.Items) > MaxItemKinds {
-		return c, false, fmt.Errorf("a world has at most %d currencies and %d kinds of item, retired ones included; this one would have %d and %d",
-			MaxCurrencies, MaxItemKinds, len(next.Currencies), len(next.Items))
+		return c, false, fmt.Errorf("a world has at most %d currencies and %d kinds of item, retired ones included; "+
+			"this one would have %d and %d", MaxCurrencies, MaxItemKinds, len(next.Currencies), len(next.Items))
 	}
-	was, _ := json.Marshal(index.Catalog) // it has been stored
-	is, err := json.Marshal(indexCatalog(next).Catalog)
-	return next, !slices.Equal(was, is), err
+
+	oldJSON, _ := json.Marshal(index.Catalog) // it has been stored, so it can be marshalled
+	newJSON, err := json.Marshal(indexCatalog(next).Catalog)
+	return next, !slices.Equal(oldJSON, newJSON), err
 }
 
-// ExecuteCatalog makes next, which Revise gave, the working world's catalog, and
-// appends that transaction to batch.
+// reviseAssets merges a manifest's assets into the catalog's old ones, whose positions are given by name.
+func reviseAssets(old, manifest []Asset, position map[string]int) []Asset {
+	merged := make([]Asset, len(old))
+	for i, a := range old {
+		merged[i] = Asset{Name: a.Name, Max: a.Max, Retired: true}
+	}
+	for _, a := range manifest {
+		if i, known := position[a.Name]; known {
+			merged[i] = a
+		} else {
+			merged = append(merged, a)
+		}
+	}
+	return merged
+}
+
+// ExecuteCatalog makes next, which Revise returned, the working world's catalog, and appends that transaction to batch.
 func (w *World) ExecuteCatalog(next Catalog, batch []byte) ([]byte, error) {
 	value, err := json.Marshal(next)
 	if err != nil {
@@ -139,14 +148,12 @@ func (w *World) applyCatalog(e *Event) error {
 	if err != nil {
 		return err
 	}
-	extends := func(old, now []Asset) bool {
-		return len(now) >= len(old) && slices.EqualFunc(old, now[:len(old)], func(a, b Asset) bool { return a.Name == b.Name })
-	}
+	sameAsset := func(a, b Asset) bool { return a.Name == b.Name }
 	sameZone := func(a, b ZoneSpec) bool { return a.Name == b.Name && a.Instance == b.Instance }
-	if old := w.catalog.Zones; len(next.Zones) < len(old) || !slices.EqualFunc(old, next.Zones[:len(old)], sameZone) {
+	if !isPrefix(w.catalog.Zones, next.Zones, sameZone) {
 		return fmt.Errorf("the catalog drops a zone")
 	}
-	if !extends(w.catalog.Currencies, next.Currencies) || !extends(w.catalog.Items, next.Items) {
+	if !isPrefix(w.catalog.Currencies, next.Currencies, sameAsset) || !isPrefix(w.catalog.Items, next.Items, sameAsset) {
 		return fmt.Errorf("the catalog drops an asset")
 	}
 	w.catalog = next
@@ -155,13 +162,20 @@ func (w *World) applyCatalog(e *Event) error {
 	return nil
 }
 
+// isPrefix reports whether list begins with the elements of prefix.
+func isPrefix[T any](prefix, list []T, same func(a, b T) bool) bool {
+	return len(list) >= len(prefix) && slices.EqualFunc(prefix, list[:len(prefix)], same)
+}
+
 func decodeCatalog(value []byte) (*catalogIndex, error) {
 	var c Catalog
 	if err := json.Unmarshal(value, &c); err != nil {
 		return nil, fmt.Errorf("read the catalog: %w", err)
 	}
 	index := indexCatalog(c)
-	if len(index.currency) != len(c.Currencies) || len(index.kind) != len(c.Items) || len(c.Currencies) > 1<<16 {
+	const maxStoredCurrencies = 1 << (8 * currencyBytes) // as many as a balance can name
+	repeatsAsset := len(index.currency) != len(c.Currencies) || len(index.kind) != len(c.Items)
+	if repeatsAsset || len(c.Currencies) > maxStoredCurrencies {
 		return nil, fmt.Errorf("the catalog repeats an asset, or has too many")
 	}
 	if slices.ContainsFunc(c.Maps, func(m MapSpec) bool { return m.CellSize <= 0 }) {

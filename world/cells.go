@@ -9,10 +9,7 @@ import (
 	"github.com/worlddb/worldd/world/field"
 )
 
-// MaxStructureSide bounds a structure, in cells.
-const MaxStructureSide = 32
-
-// A cell is its map's, under any edit, under any structure.
+// The layers that can lie over a cell of the map. A structure covers an edit, and an edit covers the map's own cell.
 const (
 	editLayer = iota
 	structureLayer
@@ -26,32 +23,48 @@ type Plot struct {
 }
 
 func (p *Plot) encode() string {
-	dst := appendNumbers(binary.AppendVarint(binary.AppendVarint(nil, int64(p.First.X)), int64(p.First.Z)), int64(p.Width), int64(p.Depth))
+	dst := binary.AppendVarint(nil, int64(p.First.X))
+	dst = binary.AppendVarint(dst, int64(p.First.Z))
+	dst = appendNumbers(dst, int64(p.Width), int64(p.Depth))
 	return string(p.Append(dst))
 }
 
+// DecodePlot reads the plot of an event, and reports whether it is well formed and of a valid size.
 func DecodePlot(data string) (p Plot, valid bool) {
 	r := codec.NewReader(codec.Unview(data))
-	p = Plot{ground.Point{X: int32(r.Signed()), Z: int32(r.Signed())}, int32(r.Int()), int32(r.Int()), ground.ReadCell(&r)}
+	p = Plot{
+		First: ground.Point{X: int32(r.Signed()), Z: int32(r.Signed())},
+		Width: int32(r.Int()),
+		Depth: int32(r.Int()),
+		Cell:  ground.ReadCell(&r),
+	}
 	return p, r.Err() == nil && min(p.Width, p.Depth) > 0 && max(p.Width, p.Depth) <= MaxStructureSide
 }
 
-// Cells gives those of the plot.
+// Cells iterates over the plot's cells, row by row.
 func (p *Plot) Cells(yield func(ground.Point) bool) {
-	for i := int32(0); i < p.Width*p.Depth && yield(ground.Point{X: p.First.X + i%p.Width, Z: p.First.Z + i/p.Width}); i++ {
+	for i := int32(0); i < p.Width*p.Depth; i++ {
+		if !yield(ground.Point{X: p.First.X + i%p.Width, Z: p.First.Z + i/p.Width}) {
+			return
+		}
 	}
 }
+
+// cellSuffixBytes is the size of what follows the chunk in a cellKey: the cell's index in its chunk, and the layer.
+const cellSuffixBytes = 2
 
 func cellKey(place string, at ground.Point, layer byte) []byte {
 	return append(pointKey(placeKey(place), at.Chunk()), byte(at.Index()), layer)
 }
 
 func readCellKey(key []byte) (place string, at ground.Point, layer byte) {
-	end := len(key) - 2
-	return string(key[:end-9]), readPoint(key[end-8:]).Cell(int(key[end])), key[end+1]
+	suffix := len(key) - cellSuffixBytes
+	chunk := suffix - pointBytes
+	return string(key[:chunk-1]), readPoint(key[chunk:]).Cell(int(key[suffix])), key[suffix+1]
 }
 
-// applyLayer puts a row over a cell. An edit's is an account and a cell, and a structure's an entity and a cell.
+// applyLayer lays a row of cellTable over a cell. An edit's row is an account and a cell, and a structure's row is an
+// entity and a cell. For a structure, it returns the entity.
 func applyLayer(c *ground.Cell, layer byte, row []byte) (structure int64) {
 	r := codec.NewReader(row)
 	if layer == editLayer {
@@ -71,23 +84,25 @@ func applyLayer(c *ground.Cell, layer byte, row []byte) (structure int64) {
 	return structure
 }
 
+// mapChunk returns a chunk's cells as the map has them, without edits or structures.
 func (w *World) mapChunk(place string, at ground.Point) []ground.Cell {
 	data, _ := w.tables[mapTable].Get(pointKey(placeKey(w.catalog.Map(place).Digest), at))
 	cells, _ := ground.Decode(data) // it was checked as it was stored
 	return cells
 }
 
-// Chunk returns the cells of one as they are now.
+// Chunk returns a chunk's cells, with their edits and structures.
 func (w *World) Chunk(place string, at ground.Point) []ground.Cell {
 	cells := w.mapChunk(place, at)
 	w.scan(cellTable, pointKey(placeKey(place), at), func(key, row []byte) bool {
-		applyLayer(&cells[key[len(key)-2]], key[len(key)-1], row)
+		suffix := key[len(key)-cellSuffixBytes:]
+		applyLayer(&cells[suffix[0]], suffix[1], row)
 		return true
 	})
 	return cells
 }
 
-// Cell returns one as it is now, and the entity of any structure on it.
+// Cell returns a cell with its edit and its structure, and the entity of that structure, or 0.
 func (w *World) Cell(place string, at ground.Point) (c ground.Cell, structure int64) {
 	data, _ := w.tables[mapTable].Get(pointKey(placeKey(w.catalog.Map(place).Digest), at.Chunk()))
 	c = ground.DecodeCell(data, at.Index())
@@ -99,11 +114,12 @@ func (w *World) Cell(place string, at ground.Point) (c ground.Cell, structure in
 	return c, structure
 }
 
-// EachChangedChunk gives those of a place that have an edit or a structure.
+// EachChangedChunk calls fn for each chunk of a place that has an edit or a structure.
 func (w *World) EachChangedChunk(place string, fn func(ground.Point)) {
 	var last []byte
 	w.scan(cellTable, placeKey(place), func(key, _ []byte) bool {
-		if chunk := key[len(key)-10 : len(key)-2]; string(chunk) != string(last) {
+		suffix := len(key) - cellSuffixBytes
+		if chunk := key[suffix-pointBytes : suffix]; string(chunk) != string(last) {
 			last = chunk
 			fn(readPoint(chunk))
 		}
@@ -111,7 +127,7 @@ func (w *World) EachChangedChunk(place string, fn func(ground.Point)) {
 	})
 }
 
-// PlacedChunk names a chunk.
+// PlacedChunk names a chunk by its place and its position there.
 type PlacedChunk struct {
 	Place string
 	ground.Point
@@ -124,13 +140,13 @@ func (t *Txn) plotEvent(kind EventKind, place, account string, p *Plot) *Event {
 	return e
 }
 
-// EditCell replaces a cell's kind, height and wall. It writes nothing if an edit has made it just that.
+// EditCell replaces a cell's kind, height and wall. It emits nothing if the same account has already made that edit.
 func (t *Txn) EditCell(place string, at ground.Point, account string, c ground.Cell) error {
 	row, found := t.tables[cellTable].Get(cellKey(place, at, editLayer))
 	if r := codec.NewReader(row); found && r.Text() == account && string(r.Rest()) == string(c.Append(nil)) {
 		return nil
 	}
-	return t.emit(t.plotEvent(EventEditCell, place, account, &Plot{at, 1, 1, c}))
+	return t.emit(t.plotEvent(EventEditCell, place, account, &Plot{First: at, Width: 1, Depth: 1, Cell: c}))
 }
 
 // RestoreCell takes an edit away, if there is one.
@@ -141,9 +157,13 @@ func (t *Txn) RestoreCell(place string, at ground.Point) error {
 	return t.emit(t.plotEvent(EventRestoreCell, place, "", &Plot{First: at, Width: 1, Depth: 1}))
 }
 
+// plotOf returns an event's plot, which must lie in the open world or in an open instance.
 func (w *World) plotOf(e *Event) (Plot, error) {
 	p, valid := DecodePlot(e.Text[field.Plot])
-	if _, open := w.Zone(e.Text[field.Zone]); !valid || e.Text[field.Zone] != "" && (!open || Place(e.Text[field.Zone]) == "") {
+	place := e.Text[field.Zone]
+	_, isOpen := w.Zone(place)
+	placeExists := place == "" || isOpen && Place(place) != ""
+	if !valid || !placeExists {
 		return p, errors.New("the plot is impossible, or there is no such place")
 	}
 	return p, nil
@@ -151,91 +171,14 @@ func (w *World) plotOf(e *Event) (Plot, error) {
 
 func (w *World) applyEditCell(e *Event) error {
 	p, err := w.plotOf(e)
-	if key := cellKey(e.Text[field.Zone], p.First, editLayer); err == nil && e.Kind == EventRestoreCell {
+	if err != nil {
+		return err
+	}
+	key := cellKey(e.Text[field.Zone], p.First, editLayer)
+	if e.Kind == EventRestoreCell {
 		w.remove(cellTable, key)
-	} else if err == nil {
+	} else {
 		w.put(cellTable, key, p.Append(codec.AppendString(nil, e.Text[field.Account])))
 	}
-	return err
-}
-
-// Structure is the ground that an entity takes up. It goes with the entity.
-type Structure struct {
-	Place, Account string
-	Plot
-}
-
-// Structure returns an entity's, if it is one.
-func (w *World) Structure(entity int64) (Structure, bool) {
-	var buf keyBuffer
-	row, found := w.tables[structureTable].Get(numberKey(buf[:0], entity))
-	if !found {
-		return Structure{}, false
-	}
-	r := codec.NewReader(row)
-	s := Structure{Place: string(r.Bytes()), Account: string(r.Bytes())}
-	s.Plot, _ = DecodePlot(codec.View(r.Rest()))
-	return s, true
-}
-
-// Build makes an entity a structure, on cells that have none.
-func (t *Txn) Build(entity int64, s *Structure) error {
-	e := t.plotEvent(EventBuild, s.Place, s.Account, &s.Plot)
-	e.SetInt(field.Entity, entity)
-	return t.emit(e)
-}
-
-func (w *World) applyBuild(e *Event, entity Entity) error {
-	p, err := w.plotOf(e)
-	if _, built := w.Structure(entity.ID); err != nil || built || entity.Account != "" {
-		return errors.Join(err, errors.New("the entity cannot become a structure"))
-	}
-	row := p.Append(appendNumbers(nil, entity.ID))
-	for at := range p.Cells {
-		key := cellKey(e.Text[field.Zone], at, structureLayer)
-		if _, taken := w.tables[cellTable].Get(key); taken {
-			return errors.New("a cell has a structure already")
-		}
-		w.put(cellTable, key, row)
-	}
-	w.put(structureTable, numberKey(nil, entity.ID), append(codec.AppendString(codec.AppendString(nil, e.Text[field.Zone]), e.Text[field.Account]), e.Text[field.Plot]...))
 	return nil
-}
-
-func (t *Txn) demolish(entity int64) error {
-	s, built := t.Structure(entity)
-	if !built {
-		return nil
-	}
-	e := t.plotEvent(EventDemolish, s.Place, "", &s.Plot)
-	e.SetInt(field.Entity, entity)
-	return t.emit(e)
-}
-
-func (w *World) applyDemolish(e *Event) error {
-	s, built := w.Structure(e.Int[field.Entity])
-	if !built {
-		return errors.New("the entity is no structure")
-	}
-	for at := range s.Cells {
-		w.remove(cellTable, cellKey(s.Place, at, structureLayer))
-	}
-	w.remove(structureTable, numberKey(nil, e.Int[field.Entity]))
-	return nil
-}
-
-// recountGround gives the open world's edits and structures.
-func (w *World) recountGround(give func(EventKind, Change)) {
-	w.scan(cellTable, placeKey(""), func(key, row []byte) bool {
-		if _, at, layer := readCellKey(key); layer == editLayer {
-			r := codec.NewReader(row)
-			give(EventEditCell, Change{Account: r.Text(), Plot: &Plot{at, 1, 1, ground.ReadCell(&r)}})
-		}
-		return true
-	})
-	w.scan(structureTable, nil, func(key, _ []byte) bool {
-		s, _ := w.Structure(int64(bigEndian.Uint64(key)))
-		give(EventBuild, Change{Entity: int64(bigEndian.Uint64(key)), Zone: s.Place, Account: s.Account, Plot: &s.Plot})
-		return true
-	})
 }

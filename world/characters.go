@@ -5,10 +5,12 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world/field"
 )
 
-// Character is what a player leaves behind. It is a row of its account, and hibernates with it:
+// Character is what is stored of a player while it is not in the world. It is a row of its account, and hibernates
+// with the account:
 //
 //	entity id | zone | body | (component's name | type | data)...
 type Character struct {
@@ -27,7 +29,7 @@ func decodeCharacter(row []byte) Character {
 	return c
 }
 
-// Character returns one that an awake account has, and that is not in the world.
+// Character returns a stored character of an awake account. A character that is in the world is not found.
 func (w *World) Character(account, name string) (Character, bool) {
 	h, _ := w.holder(account)
 	row, found := w.tables[characterTable].Get(docKey(nil, h.number, name))
@@ -49,8 +51,13 @@ func (w *World) applyJoin(e *Event) error {
 		return errors.New("the account does not exist, or is in the world already")
 	}
 	c, known := w.Character(account.name, name)
-	if _, taken := w.Entity(id); taken || known && c.Entity != id || !known && w.issueEntity(id) != nil {
+	if _, taken := w.Entity(id); taken || known && c.Entity != id {
 		return errTaken
+	}
+	if !known {
+		if err := w.issueEntity(id); err != nil {
+			return err
+		}
 	}
 	w.putPlayer(account.name, Player{Entity: id, Assets: e.Int[field.Assets], Character: name})
 	if err := w.addEntity(Entity{ID: id, Account: account.name, Zone: e.Text[field.Zone]}, e); err != nil {
@@ -63,18 +70,24 @@ func (w *World) applyJoin(e *Event) error {
 	return nil
 }
 
-// applyLeave stores a player as a character, at the event's place.
+// applyLeave takes a player out of the world, and stores it as a character with the event's zone and body.
 func (w *World) applyLeave(e *Event) error {
 	p, online := w.Player(e.Text[field.Account])
 	if !online || p.Entity != e.Int[field.Entity] {
 		return errNoEntity
 	}
 	account, _ := w.holder(e.Text[field.Account])
-	row := codec.AppendString(codec.AppendString(appendNumbers(nil, p.Entity), e.Text[field.Zone]), e.Text[field.Body])
+
+	row := appendNumbers(nil, p.Entity)
+	row = codec.AppendString(row, e.Text[field.Zone])
+	row = codec.AppendString(row, e.Text[field.Body])
 	w.EachComponent(p.Entity, func(name string, c Component) {
-		row = codec.AppendString(appendNumbers(codec.AppendString(row, name), c.Type), codec.View(c.Data))
+		row = codec.AppendString(row, name)
+		row = appendNumbers(row, c.Type)
+		row = codec.AppendString(row, codec.View(c.Data))
 	})
 	w.put(characterTable, docKey(nil, account.number, p.Character), row)
+
 	w.remove(playerTable, []byte(account.name))
 	w.dropSession(account.name)
 	w.markActive(account.name)
@@ -98,4 +111,29 @@ func (w *World) dropCharactersAndTimers(account *holderRow) error {
 	}
 	w.dropTimersOf(account.name)
 	return nil
+}
+
+// Player is the row of an account that is in the world. Its strings are stale after the next write.
+type Player struct {
+	Entity    int64
+	Assets    int64
+	Character string
+	// HomeZone and Home are the place in the open world from which the player last entered an instance.
+	HomeZone string
+	Home     space.Vec
+}
+
+// Player returns an account's player, if it is in the world.
+func (w *World) Player(account string) (Player, bool) {
+	row, found := w.tables[playerTable].Get(codec.Unview(account))
+	r := codec.NewReader(row)
+	return Player{Entity: r.Int(), Assets: r.Int(), Character: r.Text(), HomeZone: r.Text(), Home: readVec(&r)}, found
+}
+
+func (w *World) putPlayer(account string, p Player) {
+	row := appendNumbers(nil, p.Entity, p.Assets)
+	row = codec.AppendString(row, p.Character)
+	row = codec.AppendString(row, p.HomeZone)
+	row = appendVec(row, p.Home)
+	w.put(playerTable, []byte(account), row)
 }

@@ -2,14 +2,11 @@ package world
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
-
-	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
-// Cold rows are read only by key, and rarely, so they leave memory once a checkpoint
-// holds them. Their keys begin with one of these bytes, below those of all hot rows.
+// Cold rows are read rarely and almost always by key, so they leave memory once a checkpoint holds them.
+// A cold row's key begins with one of these bytes, which are below those of all hot rows.
 const (
 	coldBlob    = 'B' // account -> its blob, until the vault has it
 	coldDue     = 'D' // the earliest due time of an account's stored timers, account -> 1
@@ -21,34 +18,37 @@ const (
 	coldDeleted = 'T' // deleted account, whose id stays taken -> 1
 	coldTimers  = 'W' // account -> its stored timers
 
-	// SoughtRows is the lowest first byte of the cold rows that are often sought in vain, and so are worth a filter.
+	// SoughtRows is the lowest first byte of the cold rows that are often looked up and not found,
+	// so that a Bloom filter for them pays.
 	SoughtRows = coldKey
 	// HotRows is the lowest first byte of a hot row's key.
 	HotRows = 'a'
 )
 
-// present is the value of a cold row that says nothing more, since an empty value means that there is no row.
+// present is the value of a cold row whose key says everything. An empty value would mean that there is no row.
 var present = []byte{1}
 
-// Cold finds the cold rows that a world does not hold itself.
+// Cold finds the cold rows that have left a world's memory. A checkpoint provides it.
 type Cold interface {
 	// Get returns a value that the caller may keep, or an empty one if there is no such row.
 	Get(key []byte) ([]byte, error)
 }
 
-// ColdIndex also lists them.
+// ColdIndex is a Cold that can also list the keys of its rows.
 type ColdIndex interface {
 	Cold
-	// Keys returns, in order, up to limit keys from one on that have its first byte.
+	// Keys returns, in order, up to limit keys that are not below from and that have the same first byte.
 	Keys(from []byte, limit int) ([]string, error)
 }
 
-// layeredCold finds a world's cold rows, wherever they are. It writes nothing, so readers can share the world.
+// layeredCold finds a world's cold rows, first in its memory and then in the checkpoint below it.
+// It writes nothing, so concurrent readers can share the world.
 type layeredCold struct {
 	world *World
 	below Cold
 }
 
+// Get implements Cold.
 func (l layeredCold) Get(key []byte) ([]byte, error) {
 	if value, found := l.world.Recent(key); found {
 		return value, nil
@@ -56,14 +56,15 @@ func (l layeredCold) Get(key []byte) ([]byte, error) {
 	return l.below.Get(key)
 }
 
-// coldKeys lists the cold rows of a kind that putCold keeps in order, without the prefix. Some may have been deleted since the last checkpoint.
+// coldKeys returns, in order and without their prefix, up to limit keys of one kind of cold row that are not below
+// from. The kind must be one that isListed. The keys may include rows that were deleted since the last checkpoint.
 func (w *World) coldKeys(cold ColdIndex, prefix byte, from string, limit int) ([]string, error) {
 	start := appendColdKey(nil, prefix, from)
 	keys, err := cold.Keys(start, limit)
 	keys = slices.Clone(keys)
-	for _, g := range w.recent {
+	for _, m := range w.recent {
 		end := len(keys) + limit
-		g.ordered.Ascend(start, func(key, _ []byte) bool {
+		m.ordered.Ascend(start, func(key, _ []byte) bool {
 			if key[0] == prefix {
 				keys = append(keys, string(key))
 			}
@@ -76,6 +77,7 @@ func (w *World) coldKeys(cold ColdIndex, prefix byte, from string, limit int) ([
 	return firstInOrder(keys, limit), err
 }
 
+// firstInOrder sorts ids, and returns the first limit distinct ones.
 func firstInOrder(ids []string, limit int) []string {
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
@@ -86,29 +88,39 @@ func appendColdKey(dst []byte, prefix byte, key string) []byte {
 	return append(append(dst, prefix), key...)
 }
 
-// coldRow is a cold row that the transaction in hand has written. It counts once that finishes.
+// coldRow is a write of a cold row. oldValue is needed to take the row that it replaces out of the digest.
 type coldRow struct{ key, oldValue, value []byte }
 
-// stageCold writes a cold row. Apply cannot read cold rows, so the caller says what was there.
-func (w *World) stageCold(prefix byte, key string, was, value []byte) {
-	w.stagedCold = append(w.stagedCold, coldRow{appendColdKey(nil, prefix, key), was, value})
+// stageCold writes a cold row when the current transaction finishes. An empty value deletes the row.
+// Apply cannot read cold rows, so the caller must say what the old value was.
+func (w *World) stageCold(prefix byte, key string, oldValue, value []byte) {
+	w.stagedCold = append(w.stagedCold, coldRow{key: appendColdKey(nil, prefix, key), oldValue: oldValue, value: value})
 }
 
+// isListed reports whether coldKeys can list the cold rows that have a prefix.
+func isListed(prefix byte) bool {
+	return prefix == coldSleeper || prefix == coldBlob || prefix == coldDue || prefix == coldDeleted
+}
+
+// putCold writes a cold row to the newest memtable. It cannot be undone.
 func (w *World) putCold(row coldRow) {
-	g := w.recent[len(w.recent)-1]
-	prefix := row.key[0]
-	g.put(row.key, row.value)
+	m := w.recent[len(w.recent)-1]
+	m.put(row.key, row.value)
 	if w.isWorking {
 		return
 	}
-	listed := prefix == coldSleeper || prefix == coldBlob || prefix == coldDue || prefix == coldDeleted
-	if listed && len(row.value) > 0 {
-		g.ordered.Put(row.key, nil, nil)
-	} else if listed {
-		g.ordered.Delete(row.key, nil)
+
+	prefix := row.key[0]
+	if isListed(prefix) {
+		if len(row.value) > 0 {
+			m.ordered.Put(row.key, nil, nil)
+		} else {
+			m.ordered.Delete(row.key, nil)
+		}
 	}
+
 	if prefix == coldBlob {
-		return // its sum is in the sleeper's row
+		return // the digest has the sleeper's row, which has the blob's sum
 	}
 	if len(row.oldValue) > 0 {
 		w.coldDigest.remove(w.hashRow(prefix, row.key[1:], row.oldValue))
@@ -118,8 +130,8 @@ func (w *World) putCold(row coldRow) {
 	}
 }
 
-// Recent returns a cold row that is still in memory, whose bytes never change. An empty
-// value that is found means that the row was deleted, whatever a checkpoint says.
+// Recent returns a cold row that is still in memory. Its bytes never change. If the row is found with an empty value,
+// it was deleted, whatever a checkpoint says.
 func (w *World) Recent(key []byte) (value []byte, found bool) {
 	hash := hashKey(key)
 	for i := len(w.recent) - 1; i >= 0 && !found; i-- {
@@ -128,6 +140,7 @@ func (w *World) Recent(key []byte) (value []byte, found bool) {
 	return value, found
 }
 
+// getCold reads a cold row for the current transaction, which sees the rows that it has staged itself.
 func (w *World) getCold(cold Cold, prefix byte, key string) ([]byte, error) {
 	w.keyBuf = appendColdKey(w.keyBuf[:0], prefix, key)
 	for _, row := range slices.Backward(w.stagedCold) {
@@ -138,7 +151,7 @@ func (w *World) getCold(cold Cold, prefix byte, key string) ([]byte, error) {
 	return layeredCold{w, cold}.Get(w.keyBuf)
 }
 
-// Seal closes the span of recent cold rows, so that Evict can drop them together.
+// Seal closes the newest memtable of cold rows and begins another, so that Evict can drop the closed one.
 func (w *World) Seal() {
 	if open := w.recent[len(w.recent)-1]; open.count > 0 {
 		open.lastSeq = w.seq
@@ -146,62 +159,25 @@ func (w *World) Seal() {
 	}
 }
 
-// sealedMemtables returns all the recent cold rows, in spans that can be shared.
+// sealedMemtables returns all the cold rows in memory, in memtables that no longer change and so can be shared.
 func (w *World) sealedMemtables() []*memtable {
 	w.Seal()
 	return slices.Clone(w.recent[:len(w.recent)-1])
 }
 
-// RecentBytes returns about how much memory the cold rows take.
+// RecentBytes returns about how many bytes of cold rows are in memory.
 func (w *World) RecentBytes() (total int64) {
-	for _, g := range w.recent {
-		total += g.bytes
+	for _, m := range w.recent {
+		total += m.bytes
 	}
 	return total
 }
 
-// Evict drops the sealed cold rows written up to seq. Cold must find them from now on.
+// Evict drops the sealed memtables that were written up to seq. From then on the world's Cold must find their rows.
 func (w *World) Evict(seq uint64) {
 	n := 0
 	for n < len(w.recent)-1 && w.recent[n].lastSeq <= seq {
 		n++
 	}
 	w.recent = slices.Delete(w.recent, 0, n)
-}
-
-// storeKeyAndOnce stores the answer to a transaction's key, and uses up its once if it succeeded.
-func (w *World) storeKeyAndOnce(tx *Tx) {
-	if tx.Key == "" {
-		return
-	}
-	w.valueBuf = append(binary.AppendUvarint(append(w.valueBuf[:0], tx.hash[:]...), w.seq), tx.answer...)
-	w.keyBuf = appendColdKey(w.keyBuf[:0], coldKey, tx.Key)
-	w.putCold(coldRow{key: w.keyBuf, value: w.valueBuf})
-	if tx.Once != "" && !tx.Refused() {
-		w.keyBuf, w.valueBuf = appendColdKey(w.keyBuf[:0], coldOnce, tx.Once), binary.AppendUvarint(w.valueBuf[:0], w.seq)
-		w.putCold(coldRow{key: w.keyBuf, value: w.valueBuf})
-	}
-}
-
-func decodeKeyRow(row []byte) (hash requestHash, answer Answer, err error) {
-	r := codec.NewReader(row)
-	copy(hash[:], r.Take(uint64(len(hash))))
-	answer = Answer{Seq: r.Uint(), Replayed: true, body: r.Rest()}
-	return hash, answer, r.Err()
-}
-
-// LookupKey returns the answer that a key was given.
-func LookupKey(cold Cold, key string) (answer Answer, found bool, err error) {
-	row, err := cold.Get(appendColdKey(nil, coldKey, key))
-	if err != nil || len(row) == 0 {
-		return Answer{}, false, err
-	}
-	_, answer, err = decodeKeyRow(row)
-	return answer, true, err
-}
-
-// LookupName returns the account that holds a display name, or "".
-func LookupName(cold Cold, name string) (string, error) {
-	account, err := cold.Get(appendColdKey(nil, coldName, foldName(name)))
-	return string(account), err
 }

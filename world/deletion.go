@@ -2,32 +2,34 @@ package world
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/worlddb/worldd/world/field"
 )
 
-// TooLargeToDelete reports a request that only deletes an account, which has more than one transaction can drop.
-// Nothing has changed, and the key is unused. The request succeeds once EmptySome has emptied the account.
+// TooLargeToDelete is the error of a request whose only op deletes an account that holds more than one transaction can
+// destroy. Nothing has changed, and the key is unused. The request succeeds once EmptySome has emptied the account.
 type TooLargeToDelete struct{ Account string }
 
+// Error implements error.
 func (e *TooLargeToDelete) Error() string {
 	return "the account " + e.Account + " must be emptied in parts before it is deleted"
 }
 
-// loneDeletion returns the account that a request deletes, if it does nothing else. Only such a
-// request can be begun in parts, since no other op can refuse it afterwards.
+// loneDeletion returns the account that a request deletes if it does nothing else, and otherwise "". Only such a
+// request can be carried out in parts, since it has no other op that could refuse it afterwards.
 func (req *Request) loneDeletion() string {
 	if len(req.Ops) != 1 || req.Ops[0].Spec.Name != "delete_account" {
 		return ""
 	}
 	if req.Exact && !req.Ops[0].HasInt(field.UpTo) {
-		return "" // it may take nothing with it
+		return "" // without up_to, an exact deletion may destroy nothing
 	}
 	return req.Ops[0].Text[field.Account]
 }
 
-// EmptySome takes an account out of the world, freezes it, and drops as much of what it has as an amount
-// of work allows. It reports whether the account is then empty, or gone.
+// EmptySome does one part of a large deletion. It takes an account out of the world, freezes it, and destroys as much
+// of what it has as an allowance of work permits. It reports whether the account is then empty, or gone.
 func (t *Txn) EmptySome(account string, work int) (empty bool, err error) {
 	var op field.Record
 	op.SetText(field.Account, account)
@@ -46,4 +48,104 @@ func (t *Txn) EmptySome(account string, work int) (empty bool, err error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// deleteAccount first burns or destroys each thing that the account has, with an event for each, so that history
+// accounts for all of it.
+func (t *Txn) deleteAccount(op *field.Record) error {
+	if gone, err := t.leaveBeforeDeletion(op); err != nil || gone {
+		return err
+	}
+	if err := t.LoadTimers(op.Text[field.Account]); err != nil {
+		return err
+	}
+	t.deleting = true
+	if err := t.emptyAccount(op); err != nil {
+		return err
+	}
+	if err := t.emit(t.eventFrom(EventDeleteAccount, op, field.Account.Bit())); err != nil {
+		return err
+	}
+	t.deleting = false
+	return nil
+}
+
+// leaveBeforeDeletion takes the player of an account that is to be deleted out of the world.
+// It reports whether the account is gone, which happens if one of the game's hooks deletes it.
+func (t *Txn) leaveBeforeDeletion(op *field.Record) (gone bool, err error) {
+	account, err := t.findHolder(op.Text[field.Account])
+	if err != nil {
+		return false, err
+	}
+	if _, online := t.Player(account.name); !online {
+		return false, nil
+	}
+	err = t.leave(op)
+	_, exists := t.holder(account.name)
+	return !exists, err
+}
+
+// emptyAccount burns an account's currency, destroys its items, and deletes its containers and documents.
+func (t *Txn) emptyAccount(op *field.Record) error {
+	account, _ := t.holder(op.Text[field.Account])
+
+	// Neither list needs to be longer than the point at which emit refuses to go on.
+	maxEvents := int(t.bounds.events)
+	holders := []string{account.name}
+	t.eachContainer(account.name, func(h holderRow) bool {
+		holders = append(holders, h.name)
+		return len(holders) <= maxEvents+1
+	})
+	var docs []string
+	t.scan(docTable, numberKey(nil, account.number), func(key, _ []byte) bool {
+		docs = append(docs, string(key[numberBytes:]))
+		return len(docs) <= maxEvents
+	})
+	for _, holder := range holders {
+		if err := t.clearHolder(holder); err != nil {
+			return err
+		}
+	}
+	for _, name := range docs {
+		e := t.eventFrom(EventDeleteDoc, op, field.Account.Bit())
+		e.SetText(field.Name, name)
+		if err := t.emit(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// clearHolder burns a holder's currency and destroys its items. It also deletes the holder if it is a named container.
+func (t *Txn) clearHolder(holder string) (err error) {
+	h, _ := t.holder(holder)
+	h.balances = slices.Clone(h.balances) // each burn rewrites the row that they alias
+	h.eachBalance(func(currency int, amount int64) {
+		if err == nil {
+			e := t.newEvent(EventBurn)
+			e.SetText(field.From, holder)
+			e.SetText(field.Currency, t.catalog.Currencies[currency].Name)
+			e.SetInt(field.Amount, amount)
+			err = t.emit(e)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	t.sources = t.sources[:0]
+	t.scan(stackTable, numberKey(nil, h.number), func(key, value []byte) bool {
+		t.sources = append(t.sources, decodeStack(key, value))
+		return len(t.sources) <= int(t.bounds.events)
+	})
+	for _, s := range t.sources {
+		if err := t.emit(t.itemEvent(EventDestroyItem, holder, s)); err != nil {
+			return err
+		}
+	}
+	if !isContainer(holder) {
+		return nil
+	}
+	e := t.newEvent(EventDeleteContainer)
+	e.SetText(field.Holder, holder)
+	return t.emit(e)
 }

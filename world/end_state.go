@@ -2,43 +2,53 @@ package world
 
 import "slices"
 
-// changedHolder is a container whose stacks the transaction has changed.
+// changedHolder is a holder whose stacks the transaction has changed.
 type changedHolder struct {
-	holderRow     // before the first change
-	op        int // the last that brought a stack
+	holderRow     // as it was before the first change
+	op        int // the position of the last op that brought it a stack
 }
 
+// slotUse is a slot into which an op has put a stack.
 type slotUse struct {
 	holder holderRow
 	slot   string
 	op     int
 }
 
-// noteStackCount remembers how full h was before the transaction first changed its stacks.
+// noteStackCount remembers how full h is, unless the innermost savepoint has changed its stacks already.
+// It returns the holder's entry.
 func (t *Txn) noteStackCount(h holderRow) *changedHolder {
-	if i := slices.IndexFunc(t.changedHolders[t.savepointHolders:], func(f changedHolder) bool { return f.number == h.number }); i >= 0 {
-		return &t.changedHolders[t.savepointHolders+i]
+	noted := t.changedHolders[t.savepointHolders:]
+	if i := slices.IndexFunc(noted, func(c changedHolder) bool { return c.number == h.number }); i >= 0 {
+		return &noted[i]
 	}
 	t.changedHolders = append(t.changedHolders, changedHolder{holderRow: h})
 	return &t.changedHolders[len(t.changedHolders)-1]
 }
 
+// noteArrival records, for checkEndState, that the running op is about to put a stack into a holder.
 func (t *Txn) noteArrival(to holderRow, slot string) {
 	t.noteStackCount(to).op = t.opIndex
 	if slot != "" {
-		t.slotUses = append(t.slotUses, slotUse{to, slot, t.opIndex})
+		t.slotUses = append(t.slotUses, slotUse{holder: to, slot: slot, op: t.opIndex})
 	}
 }
 
-// checkEndState judges capacity and slots once all ops have run, so that two full bags can swap.
-func (t *Txn) checkEndState(firstFilled, firstSlot int) error {
-	for _, before := range t.changedHolders[firstFilled:] {
-		// A container above a lowered capacity is refused only an increase.
-		if h, _ := t.holder(before.name); h.number == before.number && h.capacity != unlimited && h.stacks > max(h.capacity, before.stacks) && !t.reverting {
+// checkEndState refuses a transaction that leaves a holder over its capacity, or two stacks in one slot. It runs after
+// all the ops, so that two full bags can swap items. The arguments say where to begin in the two lists.
+func (t *Txn) checkEndState(firstHolder, firstSlot int) error {
+	for _, before := range t.changedHolders[firstHolder:] {
+		h, _ := t.holder(before.name)
+		isSameHolder := h.number == before.number
+		// A holder that was already above a lowered capacity is refused only an increase.
+		isOverfull := h.capacity != unlimited && h.stacks > max(h.capacity, before.stacks)
+		if isSameHolder && isOverfull && !t.reverting {
 			t.opIndex = before.op
-			return t.refuse("container_full", "%s has room for %d stacks and would hold %d", h.name, h.capacity, h.stacks).withCounts(h.capacity, h.stacks)
+			return t.refuse("container_full", "%s has room for %d stacks and would hold %d",
+				h.name, h.capacity, h.stacks).withCounts(h.capacity, h.stacks)
 		}
 	}
+
 	for _, use := range slices.Backward(t.slotUses[firstSlot:]) {
 		var buf keyBuffer
 		stacks := 0

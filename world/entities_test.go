@@ -21,10 +21,14 @@ func (r *rig) run(steps func(*Txn) []error) {
 	r.commit(batch)
 }
 
-// everyPlay adds every event of the living world to everyOp. It leaves alice with a character, and not in the world.
+// everyPlay adds every event of entities, zones and players to a rig from everyOp.
+// It leaves alice with a character, and not in the world.
 func everyPlay(r *rig) {
 	catalog := testCatalog
-	catalog.Zones = []ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9)}, {Name: "crypt", Max: space.Metres(9, 0, 9), Instance: true}}
+	catalog.Zones = []ZoneSpec{
+		{Name: "town", Max: space.Metres(9, 0, 9)},
+		{Name: "crypt", Max: space.Metres(9, 0, 9), Instance: true},
+	}
 	grass := make([]ground.Cell, ground.Side*ground.Side)
 	grass[17] = ground.Cell{Kind: "grass", Height: -3, Tiles: []ground.Tile{{Layer: 1, ID: 1<<31 | 2}}}
 	catalog.Maps = []MapSpec{{CellSize: 500, Digest: "d1", Chunks: map[ground.Point][]byte{{X: -1}: ground.Encode(grass)}}}
@@ -34,8 +38,20 @@ func everyPlay(r *rig) {
 	r.setCatalog(catalog)
 	hut := &Structure{Account: "alice", Plot: Plot{ground.Point{X: -1, Z: 15}, 2, 2, ground.Cell{Kind: "hut", Wall: true}}}
 	running := &Body{
-		Motion: space.Motion{Position: space.Metres(1, 2, 3), Velocity: space.Vec{X: -4}, Acceleration: space.Vec{Y: -5}, RampMillis: 6, ForMillis: 7, StartMillis: 50},
-		Gait:   Flying, Paused: true, Facing: space.Vec{Z: 8}, Steer: space.Vec{X: 9}, Speed: 10, Acceleration: 11,
+		Motion: space.Motion{
+			Position:     space.Metres(1, 2, 3),
+			Velocity:     space.Vec{X: -4},
+			Acceleration: space.Vec{Y: -5},
+			RampMillis:   6,
+			ForMillis:    7,
+			StartMillis:  50,
+		},
+		Gait:         Flying,
+		Paused:       true,
+		Facing:       space.Vec{Z: 8},
+		Steer:        space.Vec{X: 9},
+		Speed:        10,
+		Acceleration: 11,
 	}
 	r.run(func(t *Txn) []error {
 		_, err := t.Declare(`{"name":"health","of":"component","version":1,"shape":{"kind":"uint","bits":8}}`)
@@ -45,16 +61,84 @@ func everyPlay(r *rig) {
 			return err
 		}
 		return []error{
-			err, t.Tick(50), t.SetZoneFlag("town", ZoneAwake, true), t.Spawn(1, "town", &Body{}), t.Spawn(2, "", &Body{Parent: 1}), t.Move(1, running),
-			t.Enter("alice", "main", 3, 2, "town", &Body{}), t.SetComponent(3, "health", 1, []byte{9}), t.SetComponent(1, "health", 1, []byte{8}),
-			t.SetComponent(2, "health", 1, nil), t.RemoveComponent(2, "health"), t.SetMember(1, "pack", true), t.SetMember(3, "pack", true), t.SetMember(3, "pack", false),
-			t.OpenInstance("crypt/4", 4, 77), t.Handoff(3, "crypt/4", &Body{}), t.Spawn(5, "crypt/4", &Body{}), t.Despawn(5), t.Exit("alice", "town", running),
-			t.CloseInstance("crypt/4"), t.SetTimer(timer), t.EndTimer(timer.TimerID), t.SetTimer(timer), t.Once("deed"),
-			token("old"), token("billing"), t.RevokeToken("old"), t.SwitchCommand("a", false), t.SwitchCommand("b", false), t.SwitchCommand("a", true), t.Revert("[3,4]", 0),
-			t.Enter("shop", "keeper", 6, 0, "town", &Body{}), t.Notify(Notice{Scope{ToRadius, "town", space.Sphere{Radius: 5}}, 1, []byte{1}}),
-			t.Login("shop", "keeper", Ticket{[16]byte{1}, 99}, [16]byte{2}), t.Answer("shop", 1, 0, `{"value":1}`), t.Answer("shop", 2, 1, `{"value":2}`),
-			t.EditCell("", ground.Point{X: -15, Z: 1}, "alice", ground.Cell{Kind: "pit", Height: -900}), t.EditCell("", ground.Point{}, "", ground.Cell{}), t.RestoreCell("", ground.Point{}),
-			t.Spawn(7, "town", &Body{}), t.Build(7, hut), t.Despawn(7), t.Build(1, hut),
+			err,
+			t.Tick(50),
+			t.SetZoneFlag("town", ZoneAwake, true),
+			t.Spawn(1, "town", &Body{}),
+			t.Spawn(2, "", &Body{Parent: 1}),
+			t.Move(1, running),
+			t.Enter(
+				"alice",
+				"main",
+				3,
+				2,
+				"town",
+				&Body{},
+			),
+			t.SetComponent(3, "health", 1, []byte{9}),
+			t.SetComponent(1, "health", 1, []byte{8}),
+			t.SetComponent(
+				2,
+				"health",
+				1,
+				nil,
+			),
+			t.RemoveComponent(2, "health"),
+			t.SetMember(1, "pack", true),
+			t.SetMember(3, "pack", true),
+			t.SetMember(3, "pack", false),
+			t.OpenInstance(
+				"crypt/4",
+				4,
+				77,
+			),
+			t.Handoff(3, "crypt/4", &Body{}),
+			t.Spawn(5, "crypt/4", &Body{}),
+			t.Despawn(5),
+			t.Exit("alice", "town", running),
+			t.CloseInstance("crypt/4"),
+			t.SetTimer(timer),
+			t.EndTimer(timer.TimerID),
+			t.SetTimer(timer),
+			t.Once("deed"),
+			token(
+				"old",
+			),
+			token("billing"),
+			t.RevokeToken("old"),
+			t.SwitchCommand("a", false),
+			t.SwitchCommand("b", false),
+			t.SwitchCommand("a", true),
+			t.Revert("[3,4]", 0),
+			t.Enter(
+				"shop",
+				"keeper",
+				6,
+				0,
+				"town",
+				&Body{},
+			),
+			t.Notify(Notice{Scope{ToRadius, "town", space.Sphere{Radius: 5}}, 1, []byte{1}}),
+			t.Login(
+				"shop",
+				"keeper",
+				Ticket{[16]byte{1}, 99},
+				[16]byte{2},
+			),
+			t.Answer("shop", 1, 0, `{"value":1}`),
+			t.Answer("shop", 2, 1, `{"value":2}`),
+			t.EditCell(
+				"",
+				ground.Point{X: -15, Z: 1},
+				"alice",
+				ground.Cell{Kind: "pit", Height: -900},
+			),
+			t.EditCell("", ground.Point{}, "", ground.Cell{}),
+			t.RestoreCell("", ground.Point{}),
+			t.Spawn(7, "town", &Body{}),
+			t.Build(7, hut),
+			t.Despawn(7),
+			t.Build(1, hut),
 		}
 	})
 	r.audit()

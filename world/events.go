@@ -8,17 +8,25 @@ import (
 	"github.com/worlddb/worldd/world/field"
 )
 
-// An event says what happened in full, by name, so the feed and SQL need no state to read it.
+// Event is one change to the world, and takes one seq. It says in full what happened, with names and not indexes,
+// so the feed and SQL need no state to read it.
+//
+// It is stored as one byte for its kind, and then its record.
 type Event struct {
 	Kind EventKind
 	field.Record
 }
 
-// EventKind is a stored format: add at the end.
+// EventKind says which change an event makes. The numbers are a stored format: add a new kind at the end of the list,
+// and give it a row in eventSpecs.
 type EventKind uint8
 
+// The kinds of event.
 const (
 	EventCatalog EventKind = iota
+
+	// These change the ledger, and are in the feed.
+
 	EventCreateAccount
 	EventDeleteAccount
 	EventCreateContainer
@@ -36,9 +44,15 @@ const (
 	EventClaimName
 	EventFreeze
 	EventUnfreeze
+
+	// These take an account out of memory, and bring it back.
+
 	EventHibernate
 	EventVault
 	EventWake
+
+	// These change the game's clock, entities and zones.
+
 	EventTick
 	EventSpawn
 	EventMove
@@ -54,39 +68,57 @@ const (
 	EventSetZone
 	EventOpenInstance
 	EventCloseInstance
+
+	// These change timers, once keys and sessions.
+
 	EventSetTimer
 	EventEndTimer
 	EventOnce
 	EventLogin
 	EventCommand
+
+	// These change the ground.
+
 	EventMapChunk
 	EventEditCell
 	EventRestoreCell
 	EventBuild
 	EventDemolish
+
+	// These record what an operator does.
+
 	EventCreateToken
 	EventRevokeToken
 	EventDisableCommand
 	EventEnableCommand
 	EventRevert
 	EventConfirmToken
+
+	// These move deleted accounts and sleepers' timers between hot and cold rows.
+
 	EventBury
 	EventStoreTimers
 	EventLoadTimers
+
 	eventKindCount
 )
 
 // String returns the name that the feed and the journal's dump give the kind.
 func (k EventKind) String() string { return eventSpecs[k].name }
 
-// InLedger reports whether the feed has events of this kind.
+// InLedger reports whether events of this kind change the ledger. The feed has only those.
 func (k EventKind) InLedger() bool { return k > EventCatalog && k < EventHibernate }
 
-// Each apply function checks the invariants that no rule may break, and no rule.
-var eventSpecs = [eventKindCount]struct {
-	name  string
+// eventSpec describes one kind of event.
+type eventSpec struct {
+	name string
+	// apply changes the rows. It checks the invariants that no rule may break, but it checks no rule: rules belong to
+	// the ops, and can change without changing what an old journal means.
 	apply func(*World, *Event) error
-}{
+}
+
+// eventSpecs has a row for each kind of event.
+var eventSpecs = [eventKindCount]eventSpec{
 	EventCatalog:         {"set_catalog", (*World).applyCatalog},
 	EventCreateAccount:   {"create_account", (*World).applyCreateAccount},
 	EventDeleteAccount:   {"delete_account", onAccount((*World).applyDeleteAccount)},
@@ -150,17 +182,22 @@ var (
 	errNotEmpty = errors.New("it still holds something")
 )
 
-func (e *Event) encode(dst []byte) []byte { return e.Record.Append(append(dst, byte(e.Kind))) }
-
-func (e *Event) decode(r *codec.Reader) {
-	if kind := r.Uint(); kind < uint64(eventKindCount) {
-		e.Kind = EventKind(kind)
-		e.Record.Read(r)
-	} else {
-		r.Fail()
-	}
+func (e *Event) encode(dst []byte) []byte {
+	dst = append(dst, byte(e.Kind))
+	return e.Record.Append(dst)
 }
 
+func (e *Event) decode(r *codec.Reader) {
+	kind := r.Uint()
+	if kind >= uint64(eventKindCount) {
+		r.Fail()
+		return
+	}
+	e.Kind = EventKind(kind)
+	e.Record.Read(r)
+}
+
+// apply gives an event the next seq and changes the rows. Every event of Execute and of Apply comes through here.
 func (w *World) apply(e *Event) error {
 	w.seq++
 	if err := eventSpecs[e.Kind].apply(w, e); err != nil {

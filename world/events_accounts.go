@@ -3,40 +3,43 @@ package world
 import (
 	"encoding/binary"
 	"errors"
-	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/world/field"
 )
 
-func isContainer(holder string) bool { return strings.IndexByte(holder, '/') >= 0 }
-
-// putHolder stores h and moves its account's revision on.
+// putHolder stores h, and sets its account's revision to the current seq.
 func (w *World) putHolder(h *holderRow) { w.putHolderWith(h, h.balances, nil, nil) }
 
-// putHolderWith is putHolder with the balances in three parts.
+// putHolderWith is putHolder with new balances. They come in three parts, so that a caller can replace the middle one
+// without copying the others first.
 func (w *World) putHolderWith(h *holderRow, before, middle, after []byte) {
-	container := isContainer(h.name)
-	if !container {
-		if h.revision <= w.txStart {
-			w.touched = append(w.touched, touchedAccount{h.name, h.revision})
+	isAccount := !isContainer(h.name)
+	if isAccount {
+		if h.revision <= w.txStart { // this is the transaction's first change to the account
+			w.touched = append(w.touched, touchedAccount{account: h.name, revision: h.revision})
 		}
 		h.revision = w.seq
 	}
 	w.keyBuf = holderKey(w.keyBuf[:0], h.name)
-	w.valueBuf = append(append(append(h.appendHead(w.valueBuf[:0]), before...), middle...), after...)
+	row := h.appendHead(w.valueBuf[:0])
+	row = append(row, before...)
+	row = append(row, middle...)
+	w.valueBuf = append(row, after...)
 	w.put(holderTable, w.keyBuf, w.valueBuf)
-	if container {
+	if !isAccount {
 		w.touchAccount(h.name)
 	}
 }
 
+// touchAccount sets the revision of a holder's account to the current seq.
 func (w *World) touchAccount(holder string) {
 	if account, _ := w.holder(AccountOf(holder)); account.revision != w.seq {
 		w.putHolder(&account)
 	}
 }
 
+// addHolder stores a new holder under the next container number.
 func (w *World) addHolder(h holderRow) error {
 	if _, taken := w.anyHolder(h.name); taken {
 		return errTaken
@@ -48,7 +51,7 @@ func (w *World) addHolder(h holderRow) error {
 	return nil
 }
 
-// onAccount hands an apply function the event's account, and stores it afterwards.
+// onAccount wraps an apply function: it looks up the event's account beforehand, and stores the account afterwards.
 func onAccount(apply func(*World, *Event, *holderRow) error) func(*World, *Event) error {
 	return func(w *World, e *Event) error {
 		account, found := w.holder(e.Text[field.Account])
@@ -75,10 +78,12 @@ func (w *World) applyCreateAccount(e *Event) error {
 	return w.addHolder(account)
 }
 
-// applyDeleteAccount follows events that burned and dropped what the account had.
+// applyDeleteAccount needs an empty account: earlier events have burned and destroyed what it had.
+// The account's row stays, marked as deleted, so that its id stays taken.
 func (w *World) applyDeleteAccount(_ *Event, account *holderRow) error {
 	number := numberKey(nil, account.number)
-	if !account.isEmpty() || w.hasAny(docTable, number) || w.hasAny(holderTable, holderKey(nil, account.name+"/")) {
+	containers := holderKey(nil, account.name+"/")
+	if !account.isEmpty() || w.hasAny(docTable, number) || w.hasAny(holderTable, containers) {
 		return errNotEmpty
 	}
 	if err := w.dropCharactersAndTimers(account); err != nil {
@@ -139,74 +144,19 @@ func (w *World) applyDeleteContainer(e *Event) error {
 	return nil
 }
 
-// applyMoney takes an amount from one side and gives it to the other. The far side
-// of a mint or a burn is the supply, so no event can break conservation.
-func (w *World) applyMoney(e *Event) error {
-	currency, known := w.catalog.currency[e.Text[field.Currency]]
-	amount := e.Int[field.Amount]
-	if !known || amount <= 0 {
-		return errors.New("there is no such currency, or no amount")
-	}
-	var err error
-	if e.Kind == EventMint {
-		err = w.addTotal(supplyTable, currency, amount)
-	} else {
-		err = w.addBalance(e.Text[field.From], currency, -amount)
-	}
-	if err != nil {
-		return err
-	}
-	if e.Kind == EventBurn {
-		return w.addTotal(supplyTable, currency, -amount)
-	}
-	return w.addBalance(e.Text[field.To], currency, amount)
-}
-
-func (w *World) addTotal(t table, currency int, amount int64) error {
-	total := w.total(t, currency) + amount
-	if total < 0 {
-		return errors.New("a total would overflow, or be negative")
-	}
-	w.keyBuf = numberKey(w.keyBuf[:0], int64(currency))
-	w.valueBuf = binary.LittleEndian.AppendUint64(w.valueBuf[:0], uint64(total))
-	w.put(t, w.keyBuf, w.valueBuf)
-	return nil
-}
-
-func (w *World) addBalance(holder string, currency int, amount int64) error {
-	h, found := w.holderToChange(holder)
-	if !found {
-		return errNoHolder
-	}
-	at, had := h.findBalance(currency)
-	if had+amount < 0 {
-		return errors.New("the balance would be negative")
-	}
-	var buf [balanceBytes]byte
-	var balance []byte
-	if had+amount > 0 {
-		balance = appendBalance(buf[:0], currency, had+amount)
-	}
-	after := h.balances[at:]
-	if had > 0 {
-		after = after[balanceBytes:]
-	}
-	w.putHolderWith(&h, h.balances[:at], balance, after)
-	return nil
-}
-
 func (w *World) applyPutDoc(e *Event, account *holderRow) error {
 	if e.Int[field.Version] <= w.lastVersion {
 		return errors.New("the version has been used")
 	}
 	w.lastVersion = e.Int[field.Version]
-	w.putDocRow(account.number, document{e.Text[field.Name], w.lastVersion, e.Text[field.Value]})
+	w.putDocRow(account.number, document{name: e.Text[field.Name], version: w.lastVersion, value: e.Text[field.Value]})
 	return nil
 }
 
 func (w *World) putDocRow(account int64, d document) {
 	w.keyBuf = docKey(w.keyBuf[:0], account, d.name)
-	w.valueBuf = append(binary.AppendUvarint(w.valueBuf[:0], uint64(d.version)), d.value...)
+	w.valueBuf = binary.AppendUvarint(w.valueBuf[:0], uint64(d.version))
+	w.valueBuf = append(w.valueBuf, d.value...)
 	w.put(docTable, w.keyBuf, w.valueBuf)
 }
 
@@ -220,14 +170,21 @@ func (w *World) applyClaimName(e *Event, account *holderRow) error {
 		return errTaken
 	}
 	w.releaseName(account)
-	w.put(nameTable, numberKey(nil, account.number), append(codec.AppendString(nil, e.Text[field.Name]), e.Text[field.Folded]...))
+	w.putDisplayName(account.number, e.Text[field.Name], e.Text[field.Folded])
 	w.stageCold(coldName, e.Text[field.Folded], nil, []byte(account.name))
 	return nil
 }
 
+// releaseName removes an account's display name, if it has one, so that another account can claim it.
 func (w *World) releaseName(account *holderRow) {
 	if _, folded := w.displayName(account.number); folded != "" {
 		w.remove(nameTable, numberKey(nil, account.number))
 		w.stageCold(coldName, folded, []byte(account.name), nil)
 	}
+}
+
+func (w *World) putDisplayName(account int64, name, folded string) {
+	row := codec.AppendString(nil, name)
+	row = append(row, folded...)
+	w.put(nameTable, numberKey(nil, account), row)
 }

@@ -25,7 +25,7 @@ func (w *World) applyTick(e *Event) error {
 	return nil
 }
 
-// issueEntity takes an id into use, for an entity or an instance.
+// issueEntity takes an id into use, for an entity or an instance. It must be above all earlier ids.
 func (w *World) issueEntity(id int64) error {
 	if id <= w.lastEntity {
 		return errTaken
@@ -34,10 +34,10 @@ func (w *World) issueEntity(id int64) error {
 	return nil
 }
 
-// indexEntity counts an entity into its zone or under its parent, or with a sign of -1 out of it.
+// indexEntity adds an entity to its parent's children, or else to its zone's counts. A sign of -1 removes it.
 func (w *World) indexEntity(e *Entity, sign int64) error {
 	if parent := e.Body.Parent; parent != 0 {
-		if key := numberKey(numberKey(nil, parent), e.ID); sign > 0 {
+		if key := childKey(parent, e.ID); sign > 0 {
 			w.put(childTable, key, nil)
 		} else {
 			w.remove(childTable, key)
@@ -50,18 +50,25 @@ func (w *World) indexEntity(e *Entity, sign int64) error {
 	}
 	z.Entities += sign
 	if e.Account != "" {
-		z.Players = z.Players + sign
-		z.Flags = z.Flags | ZoneEntered
+		z.Players += sign
+		z.Flags |= ZoneEntered
 	}
 	w.putZone(e.Zone, z)
 	return nil
 }
 
-// setBody gives an entity an event's body. It has a zone or a parent, and is not its own ancestor.
+// setBody gives an entity the body in an event. It checks that the entity then has either a zone or a parent,
+// and that it is not its own ancestor.
 func (w *World) setBody(entity *Entity, e *Event) error {
 	var valid bool
 	entity.Body, valid = DecodeBody(e.Text[field.Body])
-	if !valid || entity.Body.Motion.StartMillis > w.clockMillis || (entity.Body.Parent == 0) == (entity.Zone == "") || entity.Body.Parent != 0 && entity.Account != "" {
+	if !valid || entity.Body.Motion.StartMillis > w.clockMillis {
+		return errBadBody
+	}
+	hasParent := entity.Body.Parent != 0
+	hasZone := entity.Zone != ""
+	isPlayer := entity.Account != ""
+	if hasParent == hasZone || hasParent && isPlayer {
 		return errBadBody
 	}
 	for id := entity.Body.Parent; id != 0; {
@@ -74,15 +81,16 @@ func (w *World) setBody(entity *Entity, e *Event) error {
 	return nil
 }
 
+// addEntity gives an entity the body in an event, and stores it in its zone or under its parent.
 func (w *World) addEntity(entity Entity, e *Event) error {
-	err := w.setBody(&entity, e)
-	if err == nil {
-		err = w.indexEntity(&entity, 1)
+	if err := w.setBody(&entity, e); err != nil {
+		return err
 	}
-	if err == nil {
-		w.putEntity(&entity)
+	if err := w.indexEntity(&entity, 1); err != nil {
+		return err
 	}
-	return err
+	w.putEntity(&entity)
+	return nil
 }
 
 func (w *World) applySpawn(e *Event) error {
@@ -92,7 +100,7 @@ func (w *World) applySpawn(e *Event) error {
 	return w.addEntity(Entity{ID: e.Int[field.Entity], Zone: e.Text[field.Zone]}, e)
 }
 
-// onEntity hands an apply function the event's entity.
+// onEntity wraps an apply function: it looks up the event's entity.
 func onEntity(apply func(*World, *Event, Entity) error) func(*World, *Event) error {
 	return func(w *World, e *Event) error {
 		entity, found := w.Entity(e.Int[field.Entity])
@@ -112,11 +120,13 @@ func (w *World) applyMove(e *Event, entity Entity) error {
 	return nil
 }
 
-// applyHandoff gives an entity another zone or parent. It is one event, so an entity always has exactly one.
+// applyHandoff gives an entity another zone or parent. Leaving and arriving are one event, so an entity always has
+// exactly one of them. A player who enters an instance from the open world remembers where it came from.
 func (w *World) applyHandoff(e *Event, entity Entity) error {
 	entity.Account = strings.Clone(entity.Account)
-	_, wasInside := Template(entity.Zone)
-	if _, inside := Template(e.Text[field.Zone]); entity.Account != "" && inside && !wasInside {
+	_, fromInstance := Template(entity.Zone)
+	_, toInstance := Template(e.Text[field.Zone])
+	if entity.Account != "" && toInstance && !fromInstance {
 		p, _ := w.Player(entity.Account)
 		p.HomeZone, p.Home = w.Locate(entity)
 		w.putPlayer(entity.Account, p)
@@ -135,6 +145,7 @@ func (w *World) applyDespawn(_ *Event, entity Entity) error {
 	return w.dropEntity(entity)
 }
 
+// dropEntity removes an entity with its components and its memberships of groups.
 func (w *World) dropEntity(entity Entity) error {
 	id := numberKey(nil, entity.ID)
 	if w.hasAny(childTable, id) || w.hasAny(structureTable, id) {
@@ -144,24 +155,16 @@ func (w *World) dropEntity(entity Entity) error {
 		w.remove(componentTable, key)
 	}
 	for _, key := range w.keysWithPrefix(groupTable, memberKey(entity.ID, "")) {
-		w.dropMember(entity.ID, string(key[9:]))
+		w.dropMember(entity.ID, string(key[memberPrefixBytes:]))
 	}
 	err := w.indexEntity(&entity, -1)
 	w.remove(entityTable, id)
 	return err
 }
 
-// keysWithPrefix returns copies of the keys that begin with prefix.
-func (w *World) keysWithPrefix(t table, prefix []byte) (keysWithPrefix [][]byte) {
-	w.scan(t, prefix, func(key, _ []byte) bool {
-		keysWithPrefix = append(keysWithPrefix, append([]byte{}, key...))
-		return true
-	})
-	return keysWithPrefix
-}
-
 func (w *World) applyDeclare(e *Event) error {
-	if e.Int[field.Type] != w.tables[typeTable].Len()+1 || json.Unmarshal([]byte(e.Text[field.Value]), new(Type)) != nil {
+	isNext := e.Int[field.Type] == w.tables[typeTable].Len()+1
+	if !isNext || json.Unmarshal([]byte(e.Text[field.Value]), new(Type)) != nil {
 		return errors.New("the type is malformed, or out of turn")
 	}
 	w.put(typeTable, numberKey(nil, e.Int[field.Type]), codec.Unview(e.Text[field.Value]))
@@ -182,7 +185,7 @@ func (w *World) applySetComponent(e *Event) error {
 
 func (w *World) applyRemoveComponent(e *Event, entity Entity) error {
 	w.remove(componentTable, componentKey(nil, entity.ID, e.Text[field.Name]))
-	w.putEntity(&entity) // for its revision
+	w.putEntity(&entity) // so that the entity's revision shows the change
 	return nil
 }
 

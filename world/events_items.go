@@ -9,7 +9,7 @@ import (
 
 var errNoItem = errors.New("the holder does not have that item, of that kind and quantity")
 
-// placeStack puts a stack that is nowhere into a holder.
+// placeStack puts a stack that has no holder into one.
 func (w *World) placeStack(holder string, s stack) error {
 	h, found := w.holder(holder)
 	if !found {
@@ -25,7 +25,8 @@ func (w *World) placeStack(holder string, s stack) error {
 func (w *World) insertStack(container int64, s stack) {
 	w.putStack(container, s)
 	w.keyBuf = numberKey(w.keyBuf[:0], s.id)
-	w.valueBuf = binary.AppendUvarint(binary.AppendUvarint(w.valueBuf[:0], uint64(container)), uint64(s.kind))
+	w.valueBuf = binary.AppendUvarint(w.valueBuf[:0], uint64(container))
+	w.valueBuf = binary.AppendUvarint(w.valueBuf, uint64(s.kind))
 	w.put(itemTable, w.keyBuf, w.valueBuf)
 	if s.slot != "" {
 		w.keyBuf = numberKey(slotKey(w.keyBuf[:0], container, s.slot), s.id)
@@ -33,16 +34,18 @@ func (w *World) insertStack(container int64, s stack) {
 	}
 }
 
+// dropStack removes a stack and its indexes.
 func (w *World) dropStack(container int64, s stack) {
 	w.keyBuf = numberKey(kindKey(w.keyBuf[:0], container, s.kind), s.id)
 	w.remove(stackTable, w.keyBuf)
-	w.remove(itemTable, w.keyBuf[12:])
+	w.remove(itemTable, w.keyBuf[kindKeyBytes:])
 	if s.slot != "" {
 		w.keyBuf = numberKey(slotKey(w.keyBuf[:0], container, s.slot), s.id)
 		w.remove(slotTable, w.keyBuf)
 	}
 }
 
+// putStack writes a stack's own row, and leaves its indexes alone.
 func (w *World) putStack(container int64, s stack) {
 	w.keyBuf = numberKey(kindKey(w.keyBuf[:0], container, s.kind), s.id)
 	w.valueBuf = s.appendValue(w.valueBuf[:0])
@@ -76,17 +79,19 @@ func (w *World) addToStack(holder string, id int64, kind string, quantity int64)
 	return nil
 }
 
+// heldItem returns a holder and one of its stacks. It returns errNoItem unless the holder has that item, of that kind.
 func (w *World) heldItem(holder string, id int64, kind string) (holderRow, stack, error) {
 	h, holderFound := w.holder(holder)
 	s, container, itemFound := w.item(id)
-	if !holderFound || !itemFound || container != h.number || w.catalog.Items[s.kind].Name != kind {
+	isHeld := holderFound && itemFound && container == h.number
+	if !isHeld || w.catalog.Items[s.kind].Name != kind {
 		return h, s, errNoItem
 	}
 	return h, s, nil
 }
 
-// issueItem takes an id into use. None is used twice: ids only rise, but for those that a restore skipped,
-// which leave a mark for Execute to find.
+// issueItem takes an item id into use, and makes sure that no id is used twice. A new id must be above all earlier
+// ones, unless a restore skipped it. Using a skipped id leaves a mark, which Txn.checkReissue looks for.
 func (w *World) issueItem(id int64) error {
 	if id <= w.idFloor.Item && inRanges(w.skippedIDs, id) {
 		if _, _, taken := w.item(id); taken {
@@ -100,7 +105,7 @@ func (w *World) issueItem(id int64) error {
 	return nil
 }
 
-// onItem hands an apply function the item that the event acts on, and its holder.
+// onItem wraps an apply function: it looks up the item that the event acts on, and the item's holder.
 func onItem(apply func(*World, *Event, holderRow, stack) error) func(*World, *Event) error {
 	return func(w *World, e *Event) error {
 		h, s, err := w.heldItem(e.Text[field.From], e.Int[field.Item], e.Text[field.Kind])
@@ -124,7 +129,14 @@ func (w *World) applyCreateItem(e *Event) error {
 	if err := w.issueItem(id); err != nil {
 		return err
 	}
-	return w.placeStack(e.Text[field.To], stack{id, kind, quantity, 1, e.Text[field.Slot], e.Text[field.Attrs]})
+	return w.placeStack(e.Text[field.To], stack{
+		id:       id,
+		kind:     kind,
+		quantity: quantity,
+		version:  1,
+		slot:     e.Text[field.Slot],
+		attrs:    e.Text[field.Attrs],
+	})
 }
 
 // applyMoveItem moves a whole stack, or merges some of it onto another, or splits some off as a new item.
@@ -162,7 +174,7 @@ func (w *World) applyUpdateItem(e *Event, from holderRow, s stack) error {
 	return nil
 }
 
-// storedAttrs makes an empty object and no attrs the same.
+// storedAttrs returns attrs in the form in which they are stored: an empty object is the same as no attrs.
 func storedAttrs(attrs string) string {
 	if attrs == "{}" {
 		return ""

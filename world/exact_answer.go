@@ -9,14 +9,15 @@ import (
 )
 
 // The op "answer" ends the line of a transaction that had a key. Its blob is the hash of the original request,
-// and then the original's answer. The key remembers those in place of the line's own, so a service that sends
-// its request again is told what it was told before the restore. The line of a refused request has only that op.
+// and then the original's answer. The key keeps that hash and answer in place of the line's own, so a service that
+// sends its request again is told what it was told before the restore. The line of a refused request has no other op.
 
 const hashBytes = len(requestHash{})
 
 var errBadAnswer = errors.New("blob is not the hash and the answer of a request")
 
-// decodeResults reads the blob of the op "answer", and returns at least one result.
+// decodeResults reads the results from the blob of the op "answer". There is at least one, and they must encode
+// to the same bytes again.
 func decodeResults(blob string) ([]Result, error) {
 	if len(blob) < hashBytes+2 || blob[hashBytes] != answerSuccess {
 		return nil, errBadAnswer
@@ -42,6 +43,7 @@ func decodeResults(blob string) ([]Result, error) {
 	return results, nil
 }
 
+// holdsRefusal reports whether the answer in the blob of the op "answer" is a refusal.
 func holdsRefusal(blob string) bool { return len(blob) > hashBytes && blob[hashBytes] == answerRefusal }
 
 // decodeRefusal returns the refusal that follows the hash in blob, and the position of the op at fault.
@@ -89,7 +91,8 @@ func (req *Request) adoptHash() error {
 	return nil
 }
 
-// repeatAnswer replaces the results so far. The original's last becomes this op's own, which the caller appends.
+// repeatAnswer runs the op "answer". It replaces the results so far with the original's. The original's last result
+// becomes this op's own, which Txn.run then appends.
 func (t *Txn) repeatAnswer(op *field.Record) error {
 	if holdsRefusal(op.Text[field.Blob]) {
 		return t.repeatRefusal(op)

@@ -1,9 +1,12 @@
 package world
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strconv"
 
 	"github.com/worlddb/worldd/world/field"
 )
@@ -35,15 +38,16 @@ func checkExactMove(op *field.Record) error {
 	return checkExactItem(op)
 }
 
-// newIDs returns the ids of the equal stacks that a creation makes.
+// newIDs returns the ids that an exact create_item makes. With "number", it makes that many equal stacks.
 func newIDs(op *field.Record) idRange {
 	return idRange{op.Int[field.Item], op.Int[field.Item] + max(op.Int[field.Number], 1) - 1}
 }
 
-// checkReissue refuses an id unless a restore skipped it, and no line has used it since.
+// checkReissue refuses an item id unless a restore skipped it and no line has used it since.
 func (t *Txn) checkReissue(id int64) error {
 	if !inRanges(t.skippedIDs, id) {
-		return t.refuse("already_exists", "no restore of this world skipped the item id %d: submit the line to the world that it was written for", id)
+		return t.refuse("already_exists",
+			"no restore of this world skipped the item id %d: submit the line to the world that it was written for", id)
 	}
 	mark, err := layeredCold{t.World, t.cold}.Get(appendColdKey(nil, coldOnce, reissueMark(id)))
 	if err == nil && len(mark) > 0 {
@@ -70,7 +74,8 @@ func (t *Txn) exactCreateItem(op *field.Record) error {
 		return t.exactTopUp(op, to, kind)
 	}
 	if quantity > asset.Max {
-		return t.refuse("over_cap", "a stack of %s has room for %d, not %d", asset.Name, asset.Max, quantity).withCounts(asset.Max, quantity)
+		return t.refuse("over_cap", "a stack of %s has room for %d, not %d",
+			asset.Name, asset.Max, quantity).withCounts(asset.Max, quantity)
 	}
 	t.noteArrival(to, op.Text[field.Slot])
 	ids := newIDs(op)
@@ -86,11 +91,13 @@ func (t *Txn) exactCreateItem(op *field.Record) error {
 	return nil
 }
 
-// exactTopUp gives the goods as any creation would if their stack is gone, changed or full: they may have been paid for.
+// exactTopUp adds to the stack that the original added to. If that stack is gone, changed or full, it creates the items
+// as an ordinary create_item would, because they may have been paid for.
 func (t *Txn) exactTopUp(op *field.Record, to holderRow, kind int) error {
 	s, container, found := t.item(op.Int[field.Item])
-	same := found && container == to.number && s.kind == kind && s.attrs == op.Text[field.Attrs]
-	if !same || op.Int[field.Quantity] > t.catalog.Items[kind].Max-s.quantity {
+	isHeld := found && container == to.number
+	isUnchanged := s.kind == kind && s.attrs == op.Text[field.Attrs]
+	if !isHeld || !isUnchanged || op.Int[field.Quantity] > t.catalog.Items[kind].Max-s.quantity {
 		return t.createItem(op)
 	}
 	e := t.eventFrom(EventCreateItem, op, field.To.Bit()|field.Kind.Bit()|field.Attrs.Bit()|field.TopUp.Bit())
@@ -114,11 +121,13 @@ func (t *Txn) exactMoveItem(op *field.Record) error {
 // requireWhole refuses an op that the original did to a whole stack, if the stack now has another size.
 func (t *Txn) requireWhole(op *field.Record, s stack) error {
 	if want := op.Int[field.Quantity]; s.quantity != want {
-		return t.refuse("version_mismatch", "item %d is a stack of %d, and the original transaction found %d", s.id, s.quantity, want).withCounts(s.quantity, want)
+		return t.refuse("version_mismatch", "item %d is a stack of %d, and the original transaction found %d",
+			s.id, s.quantity, want).withCounts(s.quantity, want)
 	}
 	return nil
 }
 
+// exactSplit moves a part of a stack, and gives that part the id that the original gave it.
 func (t *Txn) exactSplit(op *field.Record, s stack) error {
 	from, _ := t.holder(op.Text[field.From])
 	to, err := t.findHolder(op.Text[field.To])
@@ -130,7 +139,8 @@ func (t *Txn) exactSplit(op *field.Record, s stack) error {
 	}
 	quantity := op.Int[field.Quantity]
 	if quantity >= s.quantity {
-		return t.refuse("insufficient_items", "item %d is a stack of %d, too few to split %d off", s.id, s.quantity, quantity).withCounts(s.quantity, quantity)
+		return t.refuse("insufficient_items", "item %d is a stack of %d, too few to split %d off",
+			s.id, s.quantity, quantity).withCounts(s.quantity, quantity)
 	}
 	if err := t.checkReissue(op.Int[field.NewItem]); err != nil {
 		return err
@@ -152,4 +162,25 @@ func (t *Txn) exactUpdateItem(op *field.Record) error {
 	e := t.eventFrom(EventUpdateItem, op, op.Has&^field.Was.Bit())
 	e.SetInt(field.Version, s.version+1)
 	return t.emit(e)
+}
+
+// checkNewIDs rejects a request that gives the same id to two new items. Txn.checkReissue cannot find that,
+// because it sees the marks of used ids only once their transaction has finished.
+func checkNewIDs(ops []Op) error {
+	var made []idRange
+	for i := range ops {
+		op := &ops[i]
+		if op.HasInt(field.NewItem) {
+			made = append(made, idRange{first: op.Int[field.NewItem], last: op.Int[field.NewItem]})
+		} else if op.Spec.Name == "create_item" && !op.HasInt(field.TopUp) {
+			made = append(made, newIDs(&op.Record))
+		}
+	}
+	slices.SortFunc(made, func(a, b idRange) int { return cmp.Compare(a.first, b.first) })
+	for i := 1; i < len(made); i++ {
+		if made[i].first <= made[i-1].last {
+			return errors.New("two ops make the item " + strconv.FormatInt(made[i].first, 10))
+		}
+	}
+	return nil
 }

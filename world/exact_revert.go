@@ -10,12 +10,13 @@ import (
 	"github.com/worlddb/worldd/world/field"
 )
 
-// RevertOfLines is the value of the exact op "revert". The original's record names the changes that it undid
-// by their seqs, which differ on the new timeline. So this names them by their places in earlier lines.
+// RevertOfLines is the value of the exact op "revert". The original revert's record names the changes that it undid by
+// their seqs, which differ on the new timeline. So this value names them by their positions in earlier lines.
 type RevertOfLines struct {
-	// Lines has, for each line's key, how many events each undone change lies before the line's last.
+	// Lines has the undone changes of each line, by the line's key. A change is the number of events that it lies
+	// before the line's last event.
 	Lines map[string][]uint64 `json:"lines,omitempty"`
-	// Remade is that member of the original's record. It names items, which keep their ids.
+	// Remade is copied from the original's record. It names items, which keep their ids.
 	Remade [][2]int64 `json:"remade,omitempty"`
 }
 
@@ -31,8 +32,8 @@ func checkExactRevert(op *field.Record) error {
 	return err
 }
 
-// exactRevert makes the transaction a revert, with a record by which later ones know what it has undone.
-// It is refused unless those lines are committed, or it would take back what was never given again.
+// exactRevert makes the transaction a revert, with a record from which later reverts know what it has undone.
+// It is refused unless the lines that it undoes are committed, or it would take back what was never given again.
 func (t *Txn) exactRevert(op *field.Record) error {
 	value, err := parseRevert(op)
 	if err != nil {

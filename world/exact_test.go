@@ -18,9 +18,11 @@ func (r *rig) skipItemIDs(count int64) int64 {
 	return last + 1
 }
 
-// everyExactOp has those that differ from ordinary ops. It takes a skipped id.
-const everyExactOp = `{"key":"exact","ops":[{"op":"revert","value":{}},{"op":"none"},{"op":"once","key":"exact deed"},{"op":"create_account","account":"x"},
-	{"op":"create_item","to":"x","kind":"potion","item":%d,"quantity":3},{"op":"create_item","to":"x","kind":"potion","item":%[1]d,"quantity":1,"top_up":true},
+// everyExactOp is a request with each exact op that differs from the ordinary ones. Format it with a skipped item id.
+const everyExactOp = `{"key":"exact","ops":[{"op":"revert","value":{}},{"op":"none"},{"op":"once","key":"exact deed"},
+	{"op":"create_account","account":"x"},
+	{"op":"create_item","to":"x","kind":"potion","item":%d,"quantity":3},
+	{"op":"create_item","to":"x","kind":"potion","item":%[1]d,"quantity":1,"top_up":true},
 	{"op":"update_item","from":"x","kind":"potion","item":%[1]d,"quantity":4,"attrs":{"a":null},"was":"none"},
 	{"op":"move_item","from":"x","to":"x","kind":"potion","item":%[1]d,"quantity":4,"slot":1},
 	{"op":"destroy_item","from":"x","kind":"potion","item":%[1]d,"quantity":4},
@@ -67,19 +69,23 @@ func TestMalformedExactRequestNamesItsFault(t *testing.T) {
 		"number is at most":         exact(sword + `"item":1,"number":50001}`),
 		"must fit in 63 bits":       exact(sword + `"item":"9223372036854775807","number":2}`),
 		"in hexadecimal":            exact(`{"op":"set_timer","name":"t","kind":"k","time":1,"blob":"zz"}`),
-		"blob is at most":           exact(`{"op":"set_timer","name":"t","kind":"k","time":1,"blob":"` + strings.Repeat("00", MaxAttrsBytes+1) + `"}`),
-		"not that of a revert":      exact(`{"op":"revert","value":{"lines":[]}}`),
-		"has no other op":           exact(`{"op":"none"},` + answerOp("010178000000")),
-		"must be the last op":       exact(answerOp("0000") + `,{"op":"none"}`),
-		`unknown op "call"`:         exact(`{"op":"call","command":"c"}`),
-		"at most 60000 ops":         exact(strings.Repeat(`{"op":"none"},`, MaxExactOps) + `{"op":"none"}`),
-		`unknown op "revert"`:       `{"key":"k","exact":false,"ops":[{"op":"revert"}]}`,
-		`has no field "item"`:       `{"key":"k","ops":[` + sword + `"item":1}]}`,
-		"only an exact request":     `{"key":"k","held":"why","ops":[{"op":"freeze","account":"a"}]}`,
-		"with at most 1000 bytes":   `{"key":"k","exact":true,"held":"` + strings.Repeat("x", MaxHeldBytes+1) + `","ops":[{"op":"none"}]}`,
-		`"exact" is given twice`:    `{"key":"k","exact":true,"exact":false,"ops":[{"op":"none"}]}`,
+		"blob is at most": exact(`{"op":"set_timer","name":"t","kind":"k","time":1,"blob":"` +
+			strings.Repeat("00", MaxAttrsBytes+1) + `"}`),
+		"not that of a revert":  exact(`{"op":"revert","value":{"lines":[]}}`),
+		"has no other op":       exact(`{"op":"none"},` + answerOp("010178000000")),
+		"must be the last op":   exact(answerOp("0000") + `,{"op":"none"}`),
+		`unknown op "call"`:     exact(`{"op":"call","command":"c"}`),
+		"at most 60000 ops":     exact(strings.Repeat(`{"op":"none"},`, MaxExactOps) + `{"op":"none"}`),
+		`unknown op "revert"`:   `{"key":"k","exact":false,"ops":[{"op":"revert"}]}`,
+		`has no field "item"`:   `{"key":"k","ops":[` + sword + `"item":1}]}`,
+		"only an exact request": `{"key":"k","held":"why","ops":[{"op":"freeze","account":"a"}]}`,
+		"with at most 1000 bytes": `{"key":"k","exact":true,"held":"` +
+			strings.Repeat("x", MaxHeldBytes+1) + `","ops":[{"op":"none"}]}`,
+		`"exact" is given twice`: `{"key":"k","exact":true,"exact":false,"ops":[{"op":"none"}]}`,
 	} {
-		batch, err := new(request.Parser).ParseBatch(`{"txs":[` + text + `,{"key":"next","ops":[{"op":"leave","account":"a"}]}]}`)
+		batch, err := new(request.Parser).ParseBatch(
+			`{"txs":[` + text + `,{"key":"next","ops":[{"op":"leave","account":"a"}]}]}`,
+		)
 		must(t, err)
 		if len(batch) != 2 || !strings.Contains(fmt.Sprint(batch[0].Err), want) || batch[1].Err != nil {
 			t.Errorf("want %s, and the next request unharmed: got %v", want, batch[0].Err)

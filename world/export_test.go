@@ -75,8 +75,12 @@ var Corruptions = map[string]func(*World){
 // SleeperCorruptions do the same to a world in which "alice" is hibernated and "shop" is awake.
 var SleeperCorruptions = map[string]func(w *World, alice *Sleeper){
 	"both awake and hibernated": func(w *World, _ *Sleeper) { w.putCold(coldRow{key: []byte("Sshop"), value: []byte{1}}) },
-	"more than one place":       func(w *World, _ *Sleeper) { w.putCold(coldRow{key: coldItemKey(99), value: []byte("alice")}) },
-	"not conserved":             func(w *World, _ *Sleeper) { _ = w.addTotal(asleepTable, 1, 1) },
-	"has been altered":          func(w *World, s *Sleeper) { w.putCold(coldRow{key: []byte("Balice"), value: s.Blob[1:]}) },
-	"do not match":              func(w *World, _ *Sleeper) { w.putCold(coldRow{key: []byte("Balice")}) },
+	"more than one place": func(w *World, _ *Sleeper) {
+		w.putCold(coldRow{key: coldItemKey(99), value: []byte("alice")})
+	},
+	"not conserved": func(w *World, _ *Sleeper) { _ = w.addTotal(asleepTable, 1, 1) },
+	"has been altered": func(w *World, s *Sleeper) {
+		w.putCold(coldRow{key: []byte("Balice"), value: s.Blob[1:]})
+	},
+	"do not match": func(w *World, _ *Sleeper) { w.putCold(coldRow{key: []byte("Balice")}) },
 }

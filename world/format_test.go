@@ -49,13 +49,24 @@ func everyAddition(r *rig) {
 		return []error{err, t.ConfirmToken("billing")}
 	})
 	next := r.skipItemIDs(5)
-	out := r.send(fmt.Sprintf(`{"key":"line","exact":true,"ops":[{"op":"create_item","to":"shop","kind":"sword","item":%d,"quantity":1}]}`, next))
+	out := r.send(
+		fmt.Sprintf(
+			`{"key":"line","exact":true,"ops":[{"op":"create_item","to":"shop","kind":"sword","item":%d,"quantity":1}]}`,
+			next,
+		),
+	)
 	if out.Error.Code != "" {
 		r.t.Fatalf("%+v", out)
 	}
-	r.send(`{"key":"last","ops":[{"op":"create_account","account":"sleeper"},{"op":"create_account","account":"brief"},{"op":"delete_account","account":"brief"}]}`)
+	r.send(
+		`{"key":"last","ops":[{"op":"create_account","account":"sleeper"},{"op":"create_account","account":"brief"},
+			{"op":"delete_account","account":"brief"}]}`,
+	)
 	r.run(func(t *Txn) []error {
-		return []error{t.Bury("brief"), t.SetTimer(Timer{TimerID: TimerID{"sleeper", "later", "k"}, DueMicros: 99, Type: 1, Data: "d"})}
+		return []error{
+			t.Bury("brief"),
+			t.SetTimer(Timer{TimerID: TimerID{"sleeper", "later", "k"}, DueMicros: 99, Type: 1, Data: "d"}),
+		}
 	})
 	r.hibernate("sleeper")
 	r.run(func(t *Txn) []error {

@@ -7,7 +7,8 @@ import (
 	"github.com/worlddb/worldd/world/field"
 )
 
-// The methods here each emit an event for the game, which has judged it by its rules.
+// The game changes entities, zones and timers through the methods in this file. They emit events and check few rules,
+// because the game has checked its own before it calls them.
 
 // NextEntity returns an id that no entity or instance has had.
 func (t *Txn) NextEntity() int64 { return t.LastIDs().Entity + 1 }
@@ -18,6 +19,7 @@ func (t *Txn) entityEvent(kind EventKind, id int64) *Event {
 	return e
 }
 
+// emitBody adds a zone and a body to an event, and emits it.
 func (t *Txn) emitBody(e *Event, zone string, b *Body) error {
 	t.body = b.encode(t.body[:0])
 	e.SetText(field.Zone, zone)
@@ -25,7 +27,7 @@ func (t *Txn) emitBody(e *Event, zone string, b *Body) error {
 	return t.emit(e)
 }
 
-// Tick moves the game's clock on.
+// Tick begins the next tick, and moves the game's clock forward to clockMillis.
 func (t *Txn) Tick(clockMillis int64) error {
 	e := t.newEvent(EventTick)
 	e.SetInt(field.Tick, t.tick+1)
@@ -33,7 +35,7 @@ func (t *Txn) Tick(clockMillis int64) error {
 	return t.emit(e)
 }
 
-// Spawn makes an entity, in a zone or under the body's parent.
+// Spawn makes an entity, either in a zone or under the body's parent.
 func (t *Txn) Spawn(id int64, zone string, b *Body) error {
 	if t.tables[entityTable].Len() >= MaxEntities {
 		return t.refuse("world_full", "a world has at most %d entities", MaxEntities)
@@ -41,19 +43,20 @@ func (t *Txn) Spawn(id int64, zone string, b *Body) error {
 	return t.emitBody(t.entityEvent(EventSpawn, id), zone, b)
 }
 
-// Move changes a body, within its zone or under its parent.
+// Move replaces an entity's body. The entity keeps its zone or its parent.
 func (t *Txn) Move(id int64, b *Body) error { return t.emitBody(t.entityEvent(EventMove, id), "", b) }
 
-// Handoff changes a body, and its zone or its parent.
+// Handoff replaces an entity's body, and gives the entity another zone or parent.
 func (t *Txn) Handoff(id int64, zone string, b *Body) error {
 	return t.emitBody(t.entityEvent(EventHandoff, id), zone, b)
 }
 
-// Despawn removes an entity that is no player, with its descendants.
+// Despawn removes an entity with its descendants, and demolishes their structures. The entity must not be a player.
 func (t *Txn) Despawn(id int64) error {
 	if err := t.despawnChildren(id); err != nil {
 		return err
-	} else if err := t.demolish(id); err != nil {
+	}
+	if err := t.demolish(id); err != nil {
 		return err
 	}
 	return t.emit(t.entityEvent(EventDespawn, id))
@@ -68,7 +71,7 @@ func (t *Txn) despawnChildren(id int64) error {
 	return nil
 }
 
-// Declare stores a type's JSON under the next id.
+// Declare stores the JSON of a Type under the next type id, and returns that id.
 func (t *Txn) Declare(typeJSON string) (id int64, err error) {
 	e := t.newEvent(EventDeclare)
 	id = t.tables[typeTable].Len() + 1
@@ -77,7 +80,7 @@ func (t *Txn) Declare(typeJSON string) (id int64, err error) {
 	return id, t.emit(e)
 }
 
-// SetComponent writes nothing if the entity has just that value.
+// SetComponent sets one of an entity's components. It emits nothing if the component already has that type and data.
 func (t *Txn) SetComponent(id int64, name string, typeID int64, data []byte) error {
 	if c, found := t.Component(id, name); found && c.Type == typeID && string(c.Data) == string(data) {
 		return nil
@@ -89,7 +92,7 @@ func (t *Txn) SetComponent(id int64, name string, typeID int64, data []byte) err
 	return t.emit(e)
 }
 
-// RemoveComponent writes nothing if the entity lacks it.
+// RemoveComponent removes one of an entity's components. It emits nothing if the entity lacks the component.
 func (t *Txn) RemoveComponent(id int64, name string) error {
 	if _, found := t.Component(id, name); !found {
 		return nil
@@ -121,7 +124,8 @@ func (t *Txn) Enter(account, character string, id, assets int64, zone string, b 
 	return t.emitBody(e, zone, b)
 }
 
-// Exit takes a player out of the world, without its children, and stores it at that place.
+// Exit takes an account's player out of the world, and stores its character with that zone and body.
+// The player's children are despawned.
 func (t *Txn) Exit(account, zone string, b *Body) error {
 	p, _ := t.Player(account)
 	character := strings.Clone(p.Character)
@@ -152,7 +156,7 @@ func (t *Txn) SetZoneFlag(zone string, flag int64, on bool) error {
 	return t.emit(e)
 }
 
-// OpenInstance makes the zone, whose name ends in id.
+// OpenInstance creates an instance. The zone's name ends in id, which comes from NextEntity.
 func (t *Txn) OpenInstance(zone string, id, nowMicros int64) error {
 	e := t.zoneEvent(EventOpenInstance, zone)
 	e.SetInt(field.Entity, id)
@@ -160,7 +164,7 @@ func (t *Txn) OpenInstance(zone string, id, nowMicros int64) error {
 	return t.emit(e)
 }
 
-// CloseInstance removes one that is empty.
+// CloseInstance removes an instance that has no entities, with its timers and the edits to its ground.
 func (t *Txn) CloseInstance(zone string) error { return t.emit(t.zoneEvent(EventCloseInstance, zone)) }
 
 func (t *Txn) timerEvent(kind EventKind, id TimerID) *Event {
@@ -171,7 +175,7 @@ func (t *Txn) timerEvent(kind EventKind, id TimerID) *Event {
 	return e
 }
 
-// SetTimer replaces any timer of that id.
+// SetTimer sets a timer, and replaces any timer that has the same id.
 func (t *Txn) SetTimer(timer Timer) error {
 	if err := t.LoadTimers(timer.Account); err != nil {
 		return err
@@ -184,5 +188,5 @@ func (t *Txn) SetTimer(timer Timer) error {
 	return t.emit(e)
 }
 
-// EndTimer removes one that is set.
+// EndTimer removes a timer, which must be set and in memory.
 func (t *Txn) EndTimer(id TimerID) error { return t.emit(t.timerEvent(EventEndTimer, id)) }

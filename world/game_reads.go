@@ -5,28 +5,29 @@ import (
 	"slices"
 )
 
-// The methods here read the ledger for a handler. Each gives the refusal of an op on the same thing, or *Asleep.
+// A handler reads the ledger through the methods in this file. If what it names does not exist, a method returns the
+// refusal that an op would get. If the account is hibernated, it returns *Asleep.
 
-// Profile is what an account says of itself.
+// Profile is an account's display name and flags.
 type Profile struct {
 	Name           string
 	System, Frozen bool
 }
 
-// Profile reads an account.
+// Profile returns an account's display name and flags.
 func (t *Txn) Profile(account string) (Profile, error) {
 	h, err := t.findHolder(AccountOf(account))
 	name, _ := t.displayName(h.number)
-	return Profile{name, h.flags&flagSystem != 0, h.flags&flagFrozen != 0}, err
+	return Profile{Name: name, System: h.flags&flagSystem != 0, Frozen: h.flags&flagFrozen != 0}, err
 }
 
-// Exists reports whether a holder does. Only for a container does it need the account awake.
+// Exists reports whether a holder exists. It needs the account to be awake only if the holder is a container.
 func (t *Txn) Exists(holder string) (bool, error) {
 	if !isContainer(holder) && !t.IsAwake(holder) {
 		return t.isAsleep(holder)
 	}
 	_, err := t.findHolder(holder)
-	if _, refused := err.(*Refusal); refused { //nolint:errorlint // find wraps nothing
+	if _, refused := err.(*Refusal); refused { //nolint:errorlint // findHolder wraps nothing
 		return false, nil
 	}
 	return err == nil, err
@@ -38,14 +39,14 @@ func (t *Txn) AccountByName(name string) (string, error) {
 	return string(account), err
 }
 
-// Balance reads what a holder has of a currency.
+// Balance returns how much of a currency a holder has.
 func (t *Txn) Balance(holder, currency string) (int64, error) {
 	h, err := t.findHolder(holder)
 	index, unknown := t.findCurrency(currency)
 	return h.balance(index), cmp.Or(err, unknown)
 }
 
-// Balances returns those of a holder that are not 0.
+// Balances returns a holder's balances that are not zero, by currency.
 func (t *Txn) Balances(holder string) (map[string]int64, error) {
 	h, err := t.findHolder(holder)
 	all := map[string]int64{}
@@ -57,13 +58,13 @@ func (t *Txn) Balances(holder string) (map[string]int64, error) {
 	return all, err
 }
 
-// Stack is an item.
+// Stack is a quantity of one kind of item, under one item id. Attrs is a canonical JSON object.
 type Stack struct {
 	ID, Quantity, Version int64
 	Kind, Slot, Attrs     string
 }
 
-// Stacks returns a holder's items, by id.
+// Stacks returns copies of a holder's stacks, in the order of their ids.
 func (t *Txn) Stacks(holder string) (stacks []Stack, err error) {
 	h, err := t.findHolder(holder)
 	if err != nil {
@@ -81,21 +82,24 @@ func (t *Txn) Stacks(holder string) (stacks []Stack, err error) {
 	return stacks, nil
 }
 
-// Count reads how many items of a kind a holder has.
+// Count returns how many items of a kind a holder has, in all of its stacks.
 func (t *Txn) Count(holder, kind string) (total int64, err error) {
 	h, err := t.findHolder(holder)
-	index, unknown := t.findKind(kind)
-	err = cmp.Or(err, unknown)
-	if err == nil {
-		err = t.scanKind(h, index, func(s stack) bool {
-			total += s.quantity
-			return true
-		})
+	if err != nil {
+		return 0, err
 	}
+	index, err := t.findKind(kind)
+	if err != nil {
+		return 0, err
+	}
+	err = t.scanKind(h, index, func(s stack) bool {
+		total += s.quantity
+		return true
+	})
 	return total, err
 }
 
-// Doc reads a document. Its version is 0 if there is none, and its value is stale after the next write.
+// Doc returns a document. The version is 0 if there is no such document. The value is stale after the next write.
 func (t *Txn) Doc(account, name string) (version int64, value []byte, err error) {
 	h, err := t.findHolder(account)
 	row, _ := t.tables[docTable].Get(docKey(nil, h.number, name))

@@ -4,41 +4,27 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"iter"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/world/field"
 )
 
-// ErrStaysAwake is in the error for an account that cannot hibernate.
+// ErrStaysAwake is wrapped by the error for an account that cannot hibernate.
 var ErrStaysAwake = errors.New("it stays awake")
 
 // Asleep is the error of a request that needs a hibernated account. Wake it, and execute the request again.
 type Asleep struct{ Account string }
 
+// Error implements error.
 func (a *Asleep) Error() string { return "the account " + a.Account + " is hibernated" }
 
-// isAsleep is for an account that has no hot row.
+// isAsleep reports whether an account that has no hot row is hibernated.
 func (t *Txn) isAsleep(account string) (bool, error) {
 	if t.sleepers == 0 {
 		return false, nil
 	}
 	row, err := t.getCold(t.cold, coldSleeper, account)
 	return len(row) > 0, err
-}
-
-// Accounts gives the accounts that the request's ops need awake, perhaps more than once.
-func (req *Request) Accounts() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for i := range req.Ops {
-			op := &req.Ops[i]
-			for _, which := range field.Holders {
-				if op.Text[which] != "" && op.Spec.Name != "create_account" && !yield(AccountOf(op.Text[which])) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // lastActive returns the seq at which an account last changed, woke or left the world.
@@ -48,32 +34,34 @@ func (w *World) lastActive(account holderRow) uint64 {
 	return max(woke, account.revision)
 }
 
-// IdleAccounts looks at some accounts from a cursor on, and returns those that have been
-// idle since a seq and are not the system's. The first cursor is nil, and so is the one after the last.
-func (w *World) IdleAccounts(since uint64, cursor []byte, look int) (idle []string, next []byte) {
+// IdleAccounts looks at up to limit holders from a cursor on. It returns the accounts among them that have not been
+// active after the seq since, other than system accounts. Begin with a nil cursor; next is nil after the last holder.
+func (w *World) IdleAccounts(since uint64, cursor []byte, limit int) (idle []string, next []byte) {
 	w.tables[holderTable].Ascend(cursor, func(key, value []byte) bool {
-		look--
-		if look < 0 {
+		limit--
+		if limit < 0 {
 			next = append(next, key...)
 			return false
 		}
-		h := decodeHolder(codec.View(key[8:]), value)
-		if h.revision <= since && h.flags&(flagSystem|flagDeleted) == 0 && !isContainer(h.name) && w.lastActive(h) <= since {
-			idle = append(idle, string(key[8:]))
+		h := decodeHolder(codec.View(key[holderHashBytes:]), value)
+		mayHibernate := h.flags&(flagSystem|flagDeleted) == 0 && !isContainer(h.name)
+		// The revision is at hand, and often saves the lookup in lastActive.
+		if mayHibernate && h.revision <= since && w.lastActive(h) <= since {
+			idle = append(idle, string(key[holderHashBytes:]))
 		}
 		return true
 	})
 	return idle, next
 }
 
-// fitsInBlob reports whether an account is within the limits of a blob. It stops at them.
+// fitsInBlob reports whether an account is within the limits of a blob. It stops counting once it has passed them.
 func (w *World) fitsInBlob(account holderRow) bool {
 	rows := 0
 	bytes := 0
 	within := func() bool { return rows <= MaxBlobRows && bytes <= MaxBlobBytes }
 	weigh := func(key, value []byte) bool {
-		rows = rows + 1
-		bytes = bytes + len(key) + len(value)
+		rows++
+		bytes += len(key) + len(value)
 		return within()
 	}
 	weighHolder := func(h holderRow) bool {
@@ -88,8 +76,8 @@ func (w *World) fitsInBlob(account holderRow) bool {
 	return within()
 }
 
-// ExecuteHibernate hibernates an account of the working world, unless it is asleep or
-// has been active after the seq since, and appends that transaction to batch.
+// ExecuteHibernate hibernates an account of the working world, and appends that transaction to batch.
+// It does nothing if the account is asleep already, or has been active after the seq since.
 func (w *World) ExecuteHibernate(id string, since uint64, cold Cold, batch []byte) ([]byte, error) {
 	t := w.startTxn(cold)
 	account, found := w.holder(id)
@@ -107,24 +95,14 @@ func (w *World) ExecuteHibernate(id string, since uint64, cold Cold, batch []byt
 	case account.flags&flagSystem != 0:
 		return batch, fmt.Errorf("%s is a system account, so %w", id, ErrStaysAwake)
 	case !w.fitsInBlob(account):
-		return batch, fmt.Errorf("%s has over %d stacks, containers and documents, or over %d bytes of them, so %w", id, MaxBlobRows, MaxBlobBytes, ErrStaysAwake)
+		return batch, fmt.Errorf("%s has over %d stacks, containers and documents, or over %d bytes of them, so %w",
+			id, MaxBlobRows, MaxBlobBytes, ErrStaysAwake)
 	}
 	return t.executeInternal(t.accountEvent(EventHibernate, id), batch)
 }
 
-// ExecuteVault drops a blob that is durable in the vault, unless its account has
-// woken since, and appends that transaction to batch.
-func (w *World) ExecuteVault(stored *Sleeper, cold Cold, batch []byte) ([]byte, error) {
-	s, err := w.FindSleeper(cold, stored.Account)
-	if err != nil || s == nil || s.Vaulted || s.Seq != stored.Seq {
-		return batch, err
-	}
-	t := w.startTxn(cold)
-	return t.executeInternal(t.accountEvent(EventVault, s.Account), batch)
-}
-
-// ExecuteWake wakes a sleeper that FindSleeper has just given, and appends that
-// transaction to batch. The event has the blob, so that replay needs no vault.
+// ExecuteWake wakes a sleeper that FindSleeper has just returned, and appends that transaction to batch.
+// The event carries the blob, so that replay needs no vault.
 func (w *World) ExecuteWake(s *Sleeper, batch []byte) ([]byte, error) {
 	if err := s.Check(); err != nil {
 		return batch, err
@@ -137,10 +115,4 @@ func (w *World) ExecuteWake(s *Sleeper, batch []byte) ([]byte, error) {
 		e.SetInt(field.Vaulted, 1)
 	}
 	return t.executeInternal(e, batch)
-}
-
-func (t *Txn) accountEvent(kind EventKind, account string) *Event {
-	e := t.newEvent(kind)
-	e.SetText(field.Account, account)
-	return e
 }

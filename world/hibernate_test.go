@@ -99,10 +99,12 @@ func TestWhatNeedsNoBlobLeavesASleeperAsleep(t *testing.T) {
 		t.Fatalf("%+v, then %+v", first, again)
 	}
 	r.refused("already_exists", `{"op":"create_account","account":"alice"}`)
-	if out := r.ok(`{"op":"create_account","account":"alice","if_missing":true}`); string(out.Results) != `[{"created":false}]` {
+	out := r.ok(`{"op":"create_account","account":"alice","if_missing":true}`)
+	if string(out.Results) != `[{"created":false}]` {
 		t.Fatalf("%s", out.Results)
 	}
-	if all, _ := r.committed.SleeperCount(); all != 1 || r.committed.Supply()["gold"] != 7 || r.committed.AccountCount() != 1 {
+	if all, _ := r.committed.SleeperCount(); all != 1 || r.committed.Supply()["gold"] != 7 ||
+		r.committed.AccountCount() != 1 {
 		t.Fatalf("%d sleep, and the supply is %v", all, r.committed.Supply())
 	}
 	r.ok(`{"op":"expect","account":"alice","revision":%d}`, first.Seq)
@@ -115,7 +117,13 @@ func TestWhoStaysAwake(t *testing.T) {
 	for i := range 5 {
 		r.ok(`{"op":"put_doc","account":"writer","name":"d%d","value":"%s"}`, i, strings.Repeat("x", MaxBlobBytes/5))
 	}
-	for id, want := range map[string]error{"shop": ErrStaysAwake, "hoarder": ErrStaysAwake, "writer": ErrStaysAwake, "gone": ErrNotFound, "nobody": ErrNotFound} {
+	for id, want := range map[string]error{
+		"shop":    ErrStaysAwake,
+		"hoarder": ErrStaysAwake,
+		"writer":  ErrStaysAwake,
+		"gone":    ErrNotFound,
+		"nobody":  ErrNotFound,
+	} {
 		if err := r.tryHibernate(id, math.MaxUint64); !errors.Is(err, want) {
 			t.Errorf("%s: %v", id, err)
 		}
@@ -154,7 +162,9 @@ func TestABlobThatIsMissingOrAlteredWakesNobody(t *testing.T) {
 		r.vault[sum] = blob
 		var lost error
 		must(t, r.committed.AuditCold(r, r.fetch, func(err error) { lost = err }))
-		if err := r.wake("alice"); !errors.Is(err, ErrBlobDamaged) || !errors.Is(lost, ErrBlobDamaged) || !strings.Contains(r.account("alice"), "the blob of the account alice") {
+		err := r.wake("alice")
+		if !errors.Is(err, ErrBlobDamaged) || !errors.Is(lost, ErrBlobDamaged) ||
+			!strings.Contains(r.account("alice"), "the blob of the account alice") {
 			t.Fatalf("%x: %v; the audit: %v", blob, err, lost)
 		}
 	}

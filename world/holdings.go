@@ -7,13 +7,14 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
-// HoldingKey names one part of what an account has: an item, or else a container's balance, or else the container.
+// HoldingKey names one part of what an account has. That is an item if Item is set, or else a container's balance if
+// Currency is set, or else the container itself.
 type HoldingKey struct {
 	Container, Currency string
 	Item                int64
 }
 
-// Holding is such a part as it is now. Its strings are stale after the next write.
+// Holding is the current state of one part of what an account has. Its strings are stale after the next write.
 type Holding struct {
 	HoldingKey
 	Gone bool
@@ -24,10 +25,17 @@ type Holding struct {
 }
 
 func (w *World) stackHolding(container string, s stack) Holding {
-	return Holding{HoldingKey{Container: container, Item: s.id}, false, s.quantity, s.version, w.catalog.Items[s.kind].Name, s.slot, cmp.Or(s.attrs, "{}")}
+	return Holding{
+		HoldingKey: HoldingKey{Container: container, Item: s.id},
+		Amount:     s.quantity,
+		Version:    s.version,
+		Kind:       w.catalog.Items[s.kind].Name,
+		Slot:       s.slot,
+		Attrs:      cmp.Or(s.attrs, "{}"),
+	}
 }
 
-// Holding reads one part. An item that another account has is gone.
+// Holding returns one part of what an account has. An item that another account has counts as gone.
 func (w *World) Holding(account string, key HoldingKey) Holding {
 	if key.Item != 0 {
 		s, number, found := w.item(key.Item)
@@ -45,46 +53,64 @@ func (w *World) Holding(account string, key HoldingKey) Holding {
 	return Holding{HoldingKey: key, Gone: amount == 0, Amount: amount}
 }
 
-// HoldingCursor is a place in a walk over an account's holdings. The zero value is the start.
+// HoldingCursor is a position in a walk over an account's holdings. The zero value is the start.
 type HoldingCursor struct {
 	container string
-	begun     bool
-	currency  int // the next
-	kind      int
-	item      int64 // the last
+	begun     bool // the walk has reported the container itself
+	currency  int  // the next currency to report
+	// kind and item are those of the last stack that the walk has reported.
+	kind int
+	item int64
 }
 
-// NextHoldings goes on with a walk until fn returns false, and reports whether it has ended.
-// The world may change between calls: the walk gives all that stays as it was.
+// NextHoldings calls fn for an account's holdings from a cursor on, until fn returns false, and moves the cursor.
+// It reports whether the walk has ended. The world may change between calls: the walk still reports every holding that
+// stays as it was.
 func (w *World) NextHoldings(account string, at *HoldingCursor, fn func(Holding) bool) (ended bool) {
 	more := true
 	visit := func(h holderRow) bool {
-		if _, name, _ := strings.Cut(h.name, "/"); name < at.container {
-			return true
-		} else if name > at.container {
-			*at = HoldingCursor{container: name}
-		}
-		if !at.begun {
-			at.begun, more = true, fn(Holding{HoldingKey: HoldingKey{Container: at.container}, Amount: h.capacity})
-		}
-		h.eachBalance(func(currency int, amount int64) {
-			if more && currency >= at.currency {
-				at.currency = currency + 1
-				more = fn(Holding{HoldingKey: HoldingKey{Container: at.container, Currency: w.catalog.Currencies[currency].Name}, Amount: amount})
-			}
-		})
-		w.tables[stackTable].Ascend(numberKey(kindKey(nil, h.number, at.kind), at.item+1), func(key, value []byte) bool {
-			if !more || int64(bigEndian.Uint64(key)) != h.number {
-				return false
-			}
-			s := decodeStack(key, value)
-			at.kind, at.item, more = s.kind, s.id, fn(w.stackHolding(at.container, s))
-			return true
-		})
+		more = w.nextHoldingsIn(h, at, fn)
 		return more
 	}
 	if h, found := w.holder(account); found && visit(h) {
 		w.eachContainerFrom(account, at.container, visit)
 	}
+	return more
+}
+
+// nextHoldingsIn is NextHoldings for one holder: the container itself, then its balances, and then its stacks.
+// It returns false if fn did.
+func (w *World) nextHoldingsIn(h holderRow, at *HoldingCursor, fn func(Holding) bool) (more bool) {
+	_, name, _ := strings.Cut(h.name, "/")
+	if name < at.container {
+		return true
+	}
+	if name > at.container {
+		*at = HoldingCursor{container: name}
+	}
+
+	more = true
+	if !at.begun {
+		more = fn(Holding{HoldingKey: HoldingKey{Container: at.container}, Amount: h.capacity})
+		at.begun = true
+	}
+	h.eachBalance(func(currency int, amount int64) {
+		if more && currency >= at.currency {
+			at.currency = currency + 1
+			key := HoldingKey{Container: at.container, Currency: w.catalog.Currencies[currency].Name}
+			more = fn(Holding{HoldingKey: key, Amount: amount})
+		}
+	})
+	from := numberKey(kindKey(nil, h.number, at.kind), at.item+1)
+	w.tables[stackTable].Ascend(from, func(key, value []byte) bool {
+		if !more || readNumberKey(key) != h.number {
+			return false
+		}
+		s := decodeStack(key, value)
+		more = fn(w.stackHolding(at.container, s))
+		at.kind = s.kind
+		at.item = s.id
+		return true
+	})
 	return more
 }

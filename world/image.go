@@ -9,18 +9,18 @@ import (
 	"github.com/worlddb/worldd/world/btree"
 )
 
-// Image is a world at one seq that no longer changes, for a checkpoint to write at leisure.
+// Image is an unchanging copy of a world at one seq, which a checkpoint can write while the world goes on.
 type Image struct {
 	Seq  uint64
 	Hash string
-	// Head is the state that is not in rows. Load takes it back.
+	// Head is the state that is not in rows. Load reads it.
 	Head []byte
 
 	tables [tableCount]btree.Tree
 	recent []*memtable
 }
 
-// RowFunc takes a row, whose bytes are valid only during the call.
+// RowFunc is called with a row, whose bytes are valid only during the call.
 type RowFunc func(key, value []byte) error
 
 // Image returns the world as it is now. It takes constant time, and counts as a write.
@@ -33,7 +33,7 @@ func (w *World) Image() *Image {
 	return &Image{Seq: w.seq, Hash: w.Hash(), Head: head, tables: w.cloneTables(), recent: w.sealedMemtables()}
 }
 
-// Hot returns the image without its cold rows, to be kept for the next Changes.
+// Hot returns the image without its cold rows. That is all that a later image's Changes needs of it.
 func (im *Image) Hot() *Image { return &Image{Seq: im.Seq, tables: im.tables} }
 
 // HotRows returns the number of hot rows.
@@ -44,24 +44,33 @@ func (im *Image) HotRows() (n int64) {
 	return n
 }
 
-// Changes gives, in key order, every row that may differ from an earlier image's.
-// A nil image is the empty world.
+// Changes calls fn, in key order, for every row that may differ from that of an earlier image.
+// If since is nil, it calls fn for every row.
 func (im *Image) Changes(since *Image, fn func(key, value []byte, deleted bool) error) error {
 	if since == nil {
 		since = &Image{}
 	}
 	err := mergeMemtables(im.recent, func(key, value []byte) error { return fn(key, value, len(value) == 0) })
-	var key []byte
-	for t := table(0); t < tableCount && err == nil; t++ {
-		err = im.tables[t].Diff(&since.tables[t], func(k, value []byte, deleted bool) error {
-			key = append(append(key[:0], t.prefix()), k...)
-			return fn(key, value, deleted)
-		})
+	if err != nil {
+		return err
 	}
-	return err
+
+	var prefixed []byte
+	for t := range tableCount {
+		err := im.tables[t].Diff(&since.tables[t], func(key, value []byte, deleted bool) error {
+			prefixed = append(prefixed[:0], t.prefix())
+			prefixed = append(prefixed, key...)
+			return fn(prefixed, value, deleted)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// Load rebuilds a world from an image's head and its hot rows, which scan gives in key order.
+// Load rebuilds a world from an image's head and its hot rows, which scan must provide in key order.
+// It checks the rows against the digest in the head.
 func Load(head []byte, scan func(RowFunc) error) (*World, error) {
 	w := New()
 	r := codec.NewReader(head)
@@ -72,13 +81,14 @@ func Load(head []byte, scan func(RowFunc) error) (*World, error) {
 	}
 	w.seq = r.Fixed()
 	read(&w.accounts, &w.lastContainer, &w.lastItem, &w.lastVersion, &w.sleepers, &w.lastEntity, &w.tick, &w.clockMillis)
-	want := digest{r.Fixed(), r.Fixed()}
-	w.coldDigest = digest{r.Fixed(), r.Fixed()}
+	want := digest{lo: r.Fixed(), hi: r.Fixed()}
+	w.coldDigest = digest{lo: r.Fixed(), hi: r.Fixed()}
 	read(&w.idFloor.Item, &w.idFloor.Version, &w.idFloor.Entity, &w.embeddedBlobs)
 	if r.Err() != nil {
 		return nil, fmt.Errorf("read the world's head: %w", r.Err())
 	}
 	w.skippedIDs = decodeRanges(r.Rest())
+
 	err := scan(func(key, value []byte) error {
 		if len(key) == 0 || key[0] < HotRows || table(key[0]-HotRows) >= tableCount {
 			return fmt.Errorf("the row %q is in no table", key)
@@ -97,18 +107,4 @@ func Load(head []byte, scan func(RowFunc) error) (*World, error) {
 		w.catalog, err = decodeCatalog(value)
 	}
 	return w, err
-}
-
-// IDs are an item id, a document version and an entity id.
-type IDs struct{ Item, Version, Entity int64 }
-
-// LastIDs returns the highest ids that are taken.
-func (w *World) LastIDs() IDs {
-	return IDs{max(w.lastItem, w.idFloor.Item), max(w.lastVersion, w.idFloor.Version), max(w.lastEntity, w.idFloor.Entity)}
-}
-
-// SkipIDs makes the world issue only ids above these.
-func (w *World) SkipIDs(taken IDs) {
-	w.skippedIDs = withSkipped(w.skippedIDs, w.LastIDs().Item, taken.Item)
-	w.idFloor = IDs{max(taken.Item, w.idFloor.Item), max(taken.Version, w.idFloor.Version), max(taken.Entity, w.idFloor.Entity)}
 }

@@ -21,7 +21,9 @@ func (r *rig) mint(to string, amount int) {
 func TestImpossibleAmountsAreRefused(t *testing.T) {
 	r := newRig(t, "a", "b")
 	r.mint("a", 100)
-	for _, amount := range []string{"-50", "0", "1.5", "1e3", "9223372036854775808", `"-50"`, `"+5"`, `"1e3"`, `" 5"`, `""`, "true", "null", "1.0"} {
+	for _, amount := range []string{
+		"-50", "0", "1.5", "1e3", "9223372036854775808", `"-50"`, `"+5"`, `"1e3"`, `" 5"`, `""`, "true", "null", "1.0",
+	} {
 		if out := r.refused("invalid", pay, "a", "b", amount); !strings.Contains(out.Error.Message, "amount") {
 			t.Errorf("%s: %s", amount, out.Error.Message)
 		}
@@ -58,7 +60,10 @@ func TestPaymentNeedsTwoRealSides(t *testing.T) {
 func TestTwoFullBagsSwap(t *testing.T) {
 	r := newRig(t, "a", "b")
 	for _, bag := range []string{"a/bag", "b/bag"} {
-		r.ok(`{"op":"create_container","holder":%q,"capacity":1},{"op":"create_item","to":%[1]q,"kind":"sword","slot":0}`, bag)
+		r.ok(
+			`{"op":"create_container","holder":%q,"capacity":1},{"op":"create_item","to":%[1]q,"kind":"sword","slot":0}`,
+			bag,
+		)
 	}
 	give := `{"op":"move_item","from":"a/bag","to":"b/bag","item":1,"slot":0}`
 	r.refused("container_full", "%s", give)
@@ -92,7 +97,8 @@ func TestNamesAreUniqueByOneRuleOnEveryPath(t *testing.T) {
 
 func TestKeyKeepsItsFirstAnswerAndOnceItsFirstSuccess(t *testing.T) {
 	r := newRig(t, "a")
-	grant := `{"key":%q,"once":"receipt:1","meta":{"a":1,"b":2},"ops":[{"op":"burn","from":"a","currency":"gold","amount":5},{"op":"create_item","to":"a","kind":"sword"}]}`
+	grant := `{"key":%q,"once":"receipt:1","meta":{"a":1,"b":2},
+		"ops":[{"op":"burn","from":"a","currency":"gold","amount":5},{"op":"create_item","to":"a","kind":"sword"}]}`
 	refusal := r.send(fmt.Sprintf(grant, "poor"))
 	r.mint("a", 50)
 	success := r.send(fmt.Sprintf(grant, "rich"))
@@ -100,16 +106,19 @@ func TestKeyKeepsItsFirstAnswerAndOnceItsFirstSuccess(t *testing.T) {
 		t.Fatal(refusal, success)
 	}
 	respelled := `{"ops":[{"amount":"5","currency":"gold","from":"\u0061","up_to":false,"op":"burn"},
-		{"op":"create_item","to":"a","kind":"sword","quantity":1,"attrs":{},"slot":null}], "reason":"", "meta":{"b":2, "a":1},"once":"receipt:1","key":"rich"}`
+		{"op":"create_item","to":"a","kind":"sword","quantity":1,"attrs":{},"slot":null}],
+		"reason":"", "meta":{"b":2, "a":1},"once":"receipt:1","key":"rich"}`
 	for i, step := range []func(){func() {}, func() { r.committed.Image() }, func() { r.checkpoint() }, r.restart} {
 		step()
-		if again := r.send(respelled); !again.Replayed || again.Seq != success.Seq || string(again.Results) != string(success.Results) {
+		again := r.send(respelled)
+		if !again.Replayed || again.Seq != success.Seq || string(again.Results) != string(success.Results) {
 			t.Errorf("step %d: the retry gave %+v", i, again)
 		}
 		if again := r.send(fmt.Sprintf(grant, "poor")); !again.Replayed || again.Error.Message != refusal.Error.Message {
 			t.Errorf("step %d: the refusal became %+v", i, again)
 		}
-		if other := r.send(fmt.Sprintf(grant, fmt.Sprint("other", i))); other.Error.Code != "already_done" || other.Error.Op != nil {
+		other := r.send(fmt.Sprintf(grant, fmt.Sprint("other", i)))
+		if other.Error.Code != "already_done" || other.Error.Op != nil {
 			t.Errorf("step %d: a second grant gave %+v", i, other)
 		}
 		if other := r.send(strings.Replace(respelled, `"5"`, `"6"`, 1)); other.Error.Code != "key_conflict" {
@@ -122,10 +131,14 @@ func TestKeyKeepsItsFirstAnswerAndOnceItsFirstSuccess(t *testing.T) {
 func TestRetiredAssetsAndLoweredLimitsRefuseOnlyIncreases(t *testing.T) {
 	r := newRig(t, "a", "b")
 	r.mint("a", 900)
-	r.ok(`{"op":"create_item","to":"a","kind":"sword","quantity":2},{"op":"create_item","to":"a","kind":"potion","quantity":5},
-		{"op":"mint","to":"a","currency":"gems","amount":9}`)
+	r.ok(
+		`{"op":"create_item","to":"a","kind":"sword","quantity":2},{"op":"create_item","to":"a","kind":"potion","quantity":5},
+		{"op":"mint","to":"a","currency":"gems","amount":9}`,
+	)
 	r.ok(`{"op":"update_container","holder":"a","capacity":1}`)
-	r.setCatalog(Catalog{Name: "test", Currencies: []Asset{{Name: "gold", Max: 100}}, Items: []Asset{{Name: "potion", Max: 2}}})
+	r.setCatalog(
+		Catalog{Name: "test", Currencies: []Asset{{Name: "gold", Max: 100}}, Items: []Asset{{Name: "potion", Max: 2}}},
+	)
 	r.restart()
 	r.refused("retired", `{"op":"create_item","to":"b","kind":"sword"}`)
 	r.refused("retired", `{"op":"mint","to":"b","currency":"gems","amount":1}`)
@@ -146,7 +159,8 @@ func TestNumbersInsideValuesRoundTrip(t *testing.T) {
 	r := newRig(t, "a")
 	value := `{"big":9007199254740993,"exact":0.10000000000000000001,"text":"</script>\"\n"}`
 	r.ok(`{"op":"put_doc","account":"a","name":"d","value":%s},{"op":"create_item","to":"a","kind":"sword","attrs":%[1]s},
-		{"op":"update_item","from":"a","item":"$1","attrs":{"z":1e2}},{"op":"put_doc","account":"a","name":"n","value":null}`, value)
+		{"op":"update_item","from":"a","item":"$1","attrs":{"z":1e2}},
+		{"op":"put_doc","account":"a","name":"n","value":null}`, value)
 	r.restart()
 	r.has("a", `"value":`+value, `"attrs":`+value[:len(value)-1]+`,"z":1e2}`, `"value":null`)
 }
@@ -229,7 +243,9 @@ func TestLimitsHoldAtTheirEdge(t *testing.T) {
 func TestMalformedTransactionFailsAloneInABatch(t *testing.T) {
 	good := `{"key":"k","ops":[{"op":"freeze","account":"a"}]}`
 	deep := `{"key":"k","meta":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + `}`
-	requests, err := new(request.Parser).ParseBatch(`{"txs":[` + strings.Join([]string{good, `{"key":"\ud800"}`, `7`, deep, good}, ",") + `]}`)
+	requests, err := new(request.Parser).ParseBatch(
+		`{"txs":[` + strings.Join([]string{good, `{"key":"\ud800"}`, `7`, deep, good}, ",") + `]}`,
+	)
 	must(t, err)
 	for i, req := range requests {
 		if (req.Err == nil) != (i == 0 || i == 4) {
@@ -246,7 +262,8 @@ func TestAuditFindsBrokenInvariants(t *testing.T) {
 		r := newRig(t, "a", "b")
 		r.ok(`{"op":"create_item","to":"a","kind":"sword"}`)
 		corrupt(r.committed)
-		if err := errors.Join(r.committed.Audit(), r.committed.AuditCold(r, nil, nil)); err == nil || !strings.Contains(err.Error(), want) {
+		err := errors.Join(r.committed.Audit(), r.committed.AuditCold(r, nil, nil))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}

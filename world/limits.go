@@ -27,13 +27,13 @@ const (
 	MaxNoticeBytes    = 1 << 20
 )
 
-// A revert may go further, since it undoes many transactions at once. Its events must still fit in a journal entry.
+// A revert has higher limits, since it undoes many transactions at once. Its events must still fit in a journal entry.
 const (
 	MaxRevertEventBytes     = 24 << 20
 	MaxRevertBytesRewritten = 256 << 20
 )
 
-// Limits on the living world.
+// Limits on zones and entities.
 const (
 	MaxZones    = 4096 // in the catalog, retired ones included
 	MaxEntities = 1_000_000
@@ -41,7 +41,7 @@ const (
 	MaxZoneCoordinate = 250_000 * space.Metre
 )
 
-// An account beyond either limit stays awake, since waking it would stall the others.
+// Limits on hibernation. An account beyond either stays awake, since waking it would stall other transactions.
 const (
 	MaxBlobRows  = 10_000 // stacks, containers and documents
 	MaxBlobBytes = 1 << 20

@@ -8,17 +8,17 @@ import (
 	"testing"
 )
 
-func TestMergedGenerationsGiveEachKeyInOrderWithItsNewestValue(t *testing.T) {
+func TestMergedMemtablesGiveEachKeyInOrderWithItsNewestValue(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	generations := []*memtable{{}, {}, {}}
+	memtables := []*memtable{{}, {}, {}}
 	want := map[string]string{}
 	for i := range 9000 {
 		key := []string{"K", "Ka prefix of over sixteen bytes ", "S\x00\xff"}[rng.IntN(3)] + fmt.Sprint(rng.IntN(2000))
 		want[key] = fmt.Sprint(i)
-		generations[i/3000].put([]byte(key), []byte(want[key]))
+		memtables[i/3000].put([]byte(key), []byte(want[key]))
 	}
 	var keys []string
-	err := mergeMemtables(generations, func(key, value []byte) error {
+	err := mergeMemtables(memtables, func(key, value []byte) error {
 		keys = append(keys, string(key))
 		if want[string(key)] != string(value) {
 			return fmt.Errorf("%q has %s, and not %s", key, value, want[string(key)])

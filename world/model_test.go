@@ -212,7 +212,8 @@ func (m *model) itemOp(o modelOp) {
 	case "create_item":
 		left := cmp.Or(o.Quantity, 1)
 		for _, item := range m.in(o.To) {
-			if room := min(left, stackSize[o.Kind]-item.Quantity); room > 0 && item.Kind == o.Kind && item.Attr == attr && (o.Slot == "" || o.Slot == item.Slot) {
+			room := min(left, stackSize[o.Kind]-item.Quantity)
+			if room > 0 && item.Kind == o.Kind && item.Attr == attr && (o.Slot == "" || o.Slot == item.Slot) {
 				item.Quantity = item.Quantity + room
 				left = left - room
 				m.give(item, room)
@@ -373,7 +374,14 @@ func (m *model) view(id string) map[string]any {
 				attrs["a"] = item.Attr
 			}
 			c["items"] = append(c["items"].([]any), object{
-				"id": fmt.Sprint(item.ID), "kind": item.Kind, "quantity": fmt.Sprint(item.Quantity), "attrs": attrs, "slot": item.Slot, "version": fmt.Sprint(item.Version),
+				"id": fmt.Sprint(
+					item.ID,
+				),
+				"kind":     item.Kind,
+				"quantity": fmt.Sprint(item.Quantity),
+				"attrs":    attrs,
+				"slot":     item.Slot,
+				"version":  fmt.Sprint(item.Version),
 			})
 		}
 		return c
@@ -390,7 +398,18 @@ func (m *model) view(id string) map[string]any {
 	for name, version := range a.Docs {
 		docs[name] = object{"version": fmt.Sprint(version), "value": 7.0}
 	}
-	maps.Copy(v, object{"account": id, "revision": fmt.Sprint(a.Revision), "name": a.Name, "system": false, "frozen": a.Frozen, "containers": containers, "docs": docs})
+	maps.Copy(
+		v,
+		object{
+			"account":    id,
+			"revision":   fmt.Sprint(a.Revision),
+			"name":       a.Name,
+			"system":     false,
+			"frozen":     a.Frozen,
+			"containers": containers,
+			"docs":       docs,
+		},
+	)
 	return v
 }
 
@@ -421,12 +440,41 @@ func (m *model) randomOp(rng *rand.Rand, earlier []modelOp) modelOp {
 	small := oneOf(rng, nil, nil, new(rng.IntN(5)))
 	slot := oneOf(rng, "", "", "", "hand", "belt")
 	attrs := oneOf(rng, nil, nil, map[string]*string{"a": new("x")})
-	o := modelOp{Op: oneOf(rng, "mint", "mint", "burn", "transfer", "transfer", "create_item", "create_item", "move_item", "move_item", "move_item",
-		"move_item", "destroy_item", "destroy_item", "update_item", "create_account", "create_container", "update_container", "delete_container",
-		"put_doc", "delete_doc", "claim_name", "expect", oneOf(rng, "freeze", "unfreeze", "unfreeze", "unfreeze", "unfreeze", "delete_account"))}
+	o := modelOp{
+		Op: oneOf(
+			rng,
+			"mint",
+			"mint",
+			"burn",
+			"transfer",
+			"transfer",
+			"create_item",
+			"create_item",
+			"move_item",
+			"move_item",
+			"move_item",
+			"move_item",
+			"destroy_item",
+			"destroy_item",
+			"update_item",
+			"create_account",
+			"create_container",
+			"update_container",
+			"delete_container",
+			"put_doc",
+			"delete_doc",
+			"claim_name",
+			"expect",
+			oneOf(rng, "freeze", "unfreeze", "unfreeze", "unfreeze", "unfreeze", "delete_account"),
+		),
+	}
 	switch o.Op {
 	case "mint", "burn", "transfer":
-		o.From, o.To, o.Currency, o.Amount, o.UpTo = holder(), holder(), "gold", 1+rng.IntN(400), rng.IntN(3) == 0
+		o.From = holder()
+		o.To = holder()
+		o.Currency = "gold"
+		o.Amount = 1 + rng.IntN(400)
+		o.UpTo = rng.IntN(3) == 0
 		if o.Op == "burn" {
 			o.To = ""
 		} else if o.Op == "mint" || o.From == o.To {
@@ -482,8 +530,12 @@ func (m *model) randomOp(rng *rand.Rand, earlier []modelOp) modelOp {
 		o.Name = oneOf(rng, "Ann", "ANN", "Bo", "Cy")
 	case "expect":
 		id := ownerOf(holder())
-		o = oneOf(rng, modelOp{Op: "expect", Holder: holder(), Currency: "gold", AtLeast: 100}, modelOp{Op: "expect", Holder: holder(), Kind: "potion", AtLeast: 3},
-			modelOp{Op: "expect", Account: id, Revision: new(cmp.Or(m.Accounts[id], &modelAccount{}).Revision + rng.IntN(2))})
+		o = oneOf(
+			rng,
+			modelOp{Op: "expect", Holder: holder(), Currency: "gold", AtLeast: 100},
+			modelOp{Op: "expect", Holder: holder(), Kind: "potion", AtLeast: 3},
+			modelOp{Op: "expect", Account: id, Revision: new(cmp.Or(m.Accounts[id], &modelAccount{}).Revision + rng.IntN(2))},
+		)
 	default:
 		o.Account = ownerOf(holder())
 	}
@@ -511,7 +563,8 @@ func (m *model) compareIndexes(r *rig, limit int) {
 	}
 	for _, item := range m.Items {
 		s, err := r.committed.FindItemSleeper(r, int64(item.ID))
-		if owner := ownerOf(item.Holder); err != nil || (s == nil) != r.committed.IsAwake(owner) || s != nil && s.Account != owner {
+		owner := ownerOf(item.Holder)
+		if err != nil || (s == nil) != r.committed.IsAwake(owner) || s != nil && s.Account != owner {
 			r.t.Fatalf("%s has item %d, and the world says %+v, %v", owner, item.ID, s, err)
 		}
 	}
@@ -545,7 +598,8 @@ func TestRandomTransactionsMatchTheModel(t *testing.T) {
 						a.Revision = int(out.Seq)
 					}
 					var got map[string]any
-					if err := json.Unmarshal([]byte(r.account(id)), &got); (err != nil) != a.Deleted || !a.Deleted && !reflect.DeepEqual(got, m.view(id)) {
+					err := json.Unmarshal([]byte(r.account(id)), &got)
+					if (err != nil) != a.Deleted || !a.Deleted && !reflect.DeepEqual(got, m.view(id)) {
 						t.Fatalf("after %s\nthe world has %v\nthe model has %v", text, got, m.view(id))
 					}
 				}
@@ -557,7 +611,17 @@ func TestRandomTransactionsMatchTheModel(t *testing.T) {
 						r.store(id)
 					}
 				}
-				oneOf(rng, r.audit, r.audit, func() { r.checkpoint() }, func() { r.committed.Image() }, r.restart, func() {}, func() {}, func() {})()
+				oneOf(
+					rng,
+					r.audit,
+					r.audit,
+					func() { r.checkpoint() },
+					func() { r.committed.Image() },
+					r.restart,
+					func() {},
+					func() {},
+					func() {},
+				)()
 			}
 			replayed := New()
 			must(t, applyAll(replayed, r.journal))

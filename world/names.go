@@ -11,17 +11,17 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// CleanID returns an id or a name in NFC, or says why it cannot be one.
+// CleanID returns an id or a name in Unicode's normal form NFC, or an error that says why it is not valid.
 func CleanID(id string) (string, error) {
-	simple := true
+	isPlainASCII := true
 	for i := range len(id) {
 		if c := id[i]; c < ' ' || c > '~' || c == '/' {
-			simple = false
+			isPlainASCII = false
 			break
 		}
 	}
 	// Composing shortens text at most threefold, so a longer id is refused without the work.
-	if !simple && len(id) <= 4*MaxNameBytes {
+	if !isPlainASCII && len(id) <= 4*MaxNameBytes {
 		if !utf8.ValidString(id) {
 			return "", fmt.Errorf("%.40q is not UTF-8", id)
 		}
@@ -41,6 +41,7 @@ func CleanID(id string) (string, error) {
 	return id, nil
 }
 
+// CleanHolder is CleanID for an account or for "account/container".
 func CleanHolder(holder string) (string, error) {
 	account, container, named := strings.Cut(holder, "/")
 	cleanAccount, err := CleanID(account)
@@ -57,17 +58,36 @@ func CleanHolder(holder string) (string, error) {
 	return cleanAccount + "/" + cleanContainer, nil
 }
 
-// foldName gives the form in which display names are unique: without case,
-// compatibility variants, invisible characters or extra spaces, and with accents.
-// The event carries the result, so replay does not depend on the Unicode version.
+// foldName returns the form in which display names must be unique. It drops case, compatibility variants, invisible
+// characters and extra spaces, and keeps accents. The event carries the result, so replay does not depend on the
+// Unicode version.
 func foldName(name string) string {
 	visible := strings.Map(func(r rune) rune {
-		if r == '\u2800' || unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-			return -1 // U+2800 is the blank braille pattern
+		const blankBraille = '\u2800'
+		isIgnorable := unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+		if isIgnorable || r == blankBraille {
+			return -1
 		}
 		return r
 	}, name)
 	fold := func(s string) string { return norm.NFKC.String(cases.Fold().String(s)) }
 	// Unicode's compatibility caseless match folds twice: "℡" has capitals only once decomposed.
-	return strings.Join(strings.Fields(fold(norm.NFKD.String(fold(norm.NFD.String(visible))))), " ")
+	folded := fold(norm.NFD.String(visible))
+	folded = fold(norm.NFKD.String(folded))
+	return strings.Join(strings.Fields(folded), " ")
+}
+
+// isContainer reports whether a holder is a named container, "account/name", and not an account.
+func isContainer(holder string) bool { return strings.IndexByte(holder, '/') >= 0 }
+
+// AccountOf returns the account that a holder is, or belongs to.
+func AccountOf(holder string) string {
+	account, _, _ := strings.Cut(holder, "/")
+	return account
+}
+
+// LookupName returns the account that holds a display name, or "".
+func LookupName(cold Cold, name string) (string, error) {
+	account, err := cold.Get(appendColdKey(nil, coldName, foldName(name)))
+	return string(account), err
 }

@@ -17,14 +17,15 @@ const (
 	ToAll
 )
 
-// Scope says who hears a notice.
+// Scope says which players are sent a notice.
 type Scope struct {
 	Reach  Reach
-	Target string // the account, the group, or the zone
-	Around space.Sphere
+	Target string       // the account, the group, or the zone
+	Around space.Sphere // for ToRadius
 }
 
-// Notice is a message to the players who are there. It rides with its transaction, and is no event.
+// Notice is a message to the players who are in its scope when it is committed. It is stored with its transaction,
+// but it is not an event: it changes no state and takes no seq.
 type Notice struct {
 	Scope
 	Type int64
@@ -33,18 +34,26 @@ type Notice struct {
 
 // Notify adds a notice to the transaction.
 func (t *Txn) Notify(n Notice) error {
-	t.notices = appendVec(codec.AppendString(append(t.notices, byte(n.Reach)), n.Target), n.Around.Centre)
-	t.notices = codec.AppendString(appendNumbers(t.notices, int64(n.Around.Radius), n.Type), codec.View(n.Data))
+	t.notices = append(t.notices, byte(n.Reach))
+	t.notices = codec.AppendString(t.notices, n.Target)
+	t.notices = appendVec(t.notices, n.Around.Centre)
+	t.notices = appendNumbers(t.notices, int64(n.Around.Radius), n.Type)
+	t.notices = codec.AppendString(t.notices, codec.View(n.Data))
 	if len(t.notices) > MaxNoticeBytes {
 		return t.refuse("too_complex", "a transaction has at most %d bytes of notices", MaxNoticeBytes)
 	}
 	return nil
 }
 
-// EachNotice gives the transaction's notices, which alias it.
+// EachNotice calls fn for each of the transaction's notices. They alias the transaction.
 func (tx *Tx) EachNotice(fn func(Notice)) {
 	for r := codec.NewReader(tx.notices); len(r.Rest()) > 0; {
-		n := Notice{Scope{Reach(r.Uint()), r.Text(), space.Sphere{Centre: readVec(&r), Radius: space.Length(r.Int())}}, r.Int(), r.Bytes()}
+		var n Notice
+		n.Reach = Reach(r.Uint())
+		n.Target = r.Text()
+		n.Around = space.Sphere{Centre: readVec(&r), Radius: space.Length(r.Int())}
+		n.Type = r.Int()
+		n.Data = r.Bytes()
 		if r.Err() == nil {
 			fn(n)
 		}
@@ -65,9 +74,11 @@ func (w *World) Hears(account string, s Scope) bool {
 	case ToGroup:
 		return w.InGroup(p.Entity, s.Target)
 	case ToRadius:
-		_, inside := Template(zone)
-		_, fromInside := Template(s.Target)
-		return (zone == s.Target || !inside && !fromInside) && s.Around.Contains(at)
+		// A radius crosses the borders of the open world's zones, but never enters or leaves an instance.
+		_, inInstance := Template(zone)
+		_, fromInstance := Template(s.Target)
+		isSamePlace := zone == s.Target || !inInstance && !fromInstance
+		return isSamePlace && s.Around.Contains(at)
 	case ToZone:
 		return zone == s.Target
 	}

@@ -1,7 +1,7 @@
 package world
 
-// Observer hears of what is applied to a committed world, while that is locked for writing.
-// What it is given is valid only during the call.
+// Observer is notified of each event and notice that is applied to a committed world, while that world is locked for
+// writing. The arguments are valid only during the call.
 type Observer interface {
 	EventApplied(*World, *Event)
 	NoticeSent(*World, Notice)

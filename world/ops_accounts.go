@@ -3,7 +3,6 @@ package world
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/worlddb/worldd/world/field"
 )
@@ -11,13 +10,17 @@ import (
 func (t *Txn) createAccount(op *field.Record) error {
 	id := op.Text[field.Account]
 	deleted, err := t.isDeleted(id)
-	taken := deleted || t.IsAwake(id)
-	if !taken && err == nil {
-		taken, err = t.isAsleep(id)
-	}
 	if err != nil {
 		return err
 	}
+	taken := deleted || t.IsAwake(id)
+	if !taken {
+		taken, err = t.isAsleep(id)
+		if err != nil {
+			return err
+		}
+	}
+
 	t.result.setCreated(!taken)
 	switch {
 	case !taken:
@@ -25,113 +28,21 @@ func (t *Txn) createAccount(op *field.Record) error {
 	case deleted:
 		return t.refuse("already_exists", "the account %s was deleted, and its id stays taken", id)
 	case !op.HasInt(field.IfMissing):
-		return t.refuse("already_exists", "the account %s exists", op.Text[field.Account])
+		return t.refuse("already_exists", "the account %s exists", id)
 	}
 	return nil
 }
 
-// deleteAccount first burns and drops each thing by its own event, so that history accounts for all of it.
-func (t *Txn) deleteAccount(op *field.Record) error {
-	if gone, err := t.leaveBeforeDeletion(op); err != nil || gone {
-		return err
-	}
-	if err := t.LoadTimers(op.Text[field.Account]); err != nil {
-		return err
-	}
-	t.deleting = true
-	if err := t.emptyAccount(op); err != nil {
-		return err
-	}
-	if err := t.emit(t.eventFrom(EventDeleteAccount, op, field.Account.Bit())); err != nil {
-		return err
-	}
-	t.deleting = false
-	return nil
-}
-
-// leaveBeforeDeletion takes an account that is to be deleted out of the world. It reports whether a hook has then deleted it.
-func (t *Txn) leaveBeforeDeletion(op *field.Record) (gone bool, err error) {
-	account, err := t.findHolder(op.Text[field.Account])
-	if err != nil {
-		return false, err
-	}
-	if _, online := t.Player(account.name); !online {
-		return false, nil
-	}
-	err = t.leave(op)
-	_, exists := t.holder(account.name)
-	return !exists, err
-}
-
-// emptyAccount burns an account's currency, destroys its items, and deletes its containers and documents.
-func (t *Txn) emptyAccount(op *field.Record) error {
-	account, _ := t.holder(op.Text[field.Account])
-	// Each list stops just past what emit would refuse.
-	most := int(t.bounds.events)
-	holders := []string{account.name}
-	t.eachContainer(account.name, func(h holderRow) bool {
-		holders = append(holders, h.name)
-		return len(holders) <= most+1
-	})
-	var docs []string
-	t.scan(docTable, numberKey(nil, account.number), func(key, _ []byte) bool {
-		docs = append(docs, string(key[8:]))
-		return len(docs) <= most
-	})
-	for _, holder := range holders {
-		if err := t.clearHolder(holder); err != nil {
-			return err
-		}
-	}
-	for _, name := range docs {
-		e := t.eventFrom(EventDeleteDoc, op, field.Account.Bit())
-		e.SetText(field.Name, name)
-		if err := t.emit(e); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// clearHolder empties a container, and deletes it unless it is the default one.
-func (t *Txn) clearHolder(holder string) (err error) {
-	h, _ := t.holder(holder)
-	h.balances = slices.Clone(h.balances)
-	h.eachBalance(func(currency int, amount int64) {
-		if err == nil {
-			e := t.newEvent(EventBurn)
-			e.SetText(field.From, holder)
-			e.SetText(field.Currency, t.catalog.Currencies[currency].Name)
-			e.SetInt(field.Amount, amount)
-			err = t.emit(e)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	t.sources = t.sources[:0]
-	t.scan(stackTable, numberKey(nil, h.number), func(key, value []byte) bool {
-		t.sources = append(t.sources, decodeStack(key, value))
-		return len(t.sources) <= int(t.bounds.events)
-	})
-	for _, s := range t.sources {
-		if err := t.emit(t.itemEvent(EventDestroyItem, holder, s)); err != nil {
-			return err
-		}
-	}
-	if !isContainer(holder) {
-		return nil
-	}
-	e := t.newEvent(EventDeleteContainer)
-	e.SetText(field.Holder, holder)
-	return t.emit(e)
-}
-
+// setFrozen returns the rules of freeze or of unfreeze. Neither emits an event if the account is already in that state.
 func setFrozen(kind EventKind) func(*Txn, *field.Record) error {
 	return func(t *Txn, op *field.Record) error {
 		account, err := t.findHolder(op.Text[field.Account])
-		if err != nil || (account.flags&flagFrozen != 0) == (kind == EventFreeze) {
+		if err != nil {
 			return err
+		}
+		isFrozen := account.flags&flagFrozen != 0
+		if isFrozen == (kind == EventFreeze) {
+			return nil
 		}
 		return t.emit(t.eventFrom(kind, op, field.Account.Bit()))
 	}
@@ -139,7 +50,8 @@ func setFrozen(kind EventKind) func(*Txn, *field.Record) error {
 
 func checkNamedContainer(op *field.Record) error {
 	if !isContainer(op.Text[field.Holder]) {
-		return fmt.Errorf("holder must be account/container: %q is the default container, which comes and goes with its account", op.Text[field.Holder])
+		return fmt.Errorf("holder must be account/container: %q is the default container, "+
+			"which comes and goes with its account", op.Text[field.Holder])
 	}
 	return nil
 }
@@ -178,6 +90,7 @@ func (t *Txn) deleteContainer(op *field.Record) error {
 	return t.emit(t.eventFrom(EventDeleteContainer, op, field.Holder.Bit()))
 }
 
+// checkVersion refuses an op whose if_version, if it has one, is not the version of the thing that it changes.
 func (t *Txn) checkVersion(op *field.Record, what string, version int64) error {
 	if want := op.Int[field.IfVersion]; op.HasInt(field.IfVersion) && version != want {
 		return t.refuse("version_mismatch", "%s is at version %d, not %d", what, version, want).withCounts(version, want)
@@ -185,7 +98,7 @@ func (t *Txn) checkVersion(op *field.Record, what string, version int64) error {
 	return nil
 }
 
-// findDoc returns the version of an op's document, if the op's condition on it holds.
+// findDoc returns the version of the document that an op names, or 0 if there is none. It checks the op's if_version.
 func (t *Txn) findDoc(op *field.Record) (int64, error) {
 	account, err := t.findHolder(op.Text[field.Account])
 	if err != nil {
@@ -213,8 +126,8 @@ func (t *Txn) deleteDoc(op *field.Record) error {
 	return t.emit(t.eventFrom(EventDeleteDoc, op, field.Account.Bit()|field.Name.Bit()))
 }
 
-// checkClaimName also folds the name, before the request waits its turn. That is
-// not marked as given, so the request's hash does not depend on the Unicode version.
+// checkClaimName also folds the name, so that this work is done before the request waits for its turn. The folded name
+// is not added to op.Has, so the request's hash does not depend on the Unicode version.
 func checkClaimName(op *field.Record) error {
 	op.Text[field.Folded] = foldName(op.Text[field.Name])
 	if op.Text[field.Folded] == "" {
@@ -233,7 +146,8 @@ func (t *Txn) claimName(op *field.Record) error {
 		return err
 	}
 	if len(owner) > 0 && string(owner) != account.name {
-		return t.refuse("already_exists", "another account has that name") // an answer is kept for ever, and a name can be erased
+		// The message leaves the name out, because an answer is kept for ever and a name can be erased.
+		return t.refuse("already_exists", "another account has that name")
 	}
 	if name, _ := t.displayName(account.number); name == op.Text[field.Name] {
 		return nil

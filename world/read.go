@@ -5,10 +5,11 @@ import (
 	"strings"
 )
 
-// ErrNotFound is in the error for an account, container or item that does not exist.
+// ErrNotFound is wrapped by the error for an account, container, item or token that does not exist.
 var ErrNotFound = errors.New("not found")
 
-// Accounts returns, in byte order, up to limit ids that begin with prefix and follow after.
+// Accounts returns, in byte order, up to limit account ids that begin with prefix and are above after.
+// It includes the hibernated accounts.
 func (w *World) Accounts(cold ColdIndex, prefix, after string, limit int) ([]string, error) {
 	ids := []string{}
 	for from := max(prefix, after+"\x00"); ; {
@@ -39,7 +40,7 @@ func (w *World) Accounts(cold ColdIndex, prefix, after string, limit int) ([]str
 // AccountCount returns the number of accounts that are not deleted, awake or not.
 func (w *World) AccountCount() int64 { return w.accounts }
 
-// Supply returns the total of each currency.
+// Supply returns the total of each currency, by name.
 func (w *World) Supply() map[string]int64 {
 	supply := make(map[string]int64, len(w.catalog.Currencies))
 	for i, currency := range w.catalog.Currencies {
@@ -48,11 +49,30 @@ func (w *World) Supply() map[string]int64 {
 	return supply
 }
 
-// CopyAccounts returns a world in which only the awake accounts can be read. It takes constant time, and counts as a write to w.
+// CopyAccounts returns a copy of the world in which only the awake accounts can be read.
+// It takes constant time, and counts as a write to w.
 func (w *World) CopyAccounts() *World {
 	accounts := w.Blank()
 	for _, t := range [...]table{holderTable, stackTable, docTable, nameTable} {
 		accounts.tables[t] = w.tables[t].Clone()
 	}
 	return accounts
+}
+
+// IsAwake reports whether an account is in memory. A deleted account stays in memory until it is buried.
+func (w *World) IsAwake(account string) bool {
+	_, found := w.anyHolder(account)
+	return found
+}
+
+// IsSystem reports whether an account is a system account.
+func (w *World) IsSystem(account string) bool {
+	h, _ := w.holder(account)
+	return h.flags&flagSystem != 0
+}
+
+// IsFrozen reports whether an account that is awake is frozen.
+func (w *World) IsFrozen(account string) bool {
+	h, _ := w.holder(account)
+	return h.flags&flagFrozen != 0
 }

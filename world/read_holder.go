@@ -6,7 +6,7 @@ import (
 )
 
 // Holder gives read access to an account or a container that is awake.
-// It and the strings that it gives are stale after the next write to the world.
+// A Holder and the strings that it returns are stale after the next write to the world.
 type Holder struct {
 	world *World
 	row   holderRow
@@ -35,19 +35,19 @@ func (h Holder) Capacity() (stacks int64, limited bool) {
 	return h.row.capacity, h.row.capacity != unlimited
 }
 
-// EachBalance gives the balances that are not zero, in the catalog's order.
+// EachBalance calls fn for each balance that is not zero, in the catalog's order.
 func (h Holder) EachBalance(fn func(currency string, amount int64)) {
 	h.row.eachBalance(func(currency int, amount int64) {
 		fn(h.world.catalog.Currencies[currency].Name, amount)
 	})
 }
 
-// EachStack gives the stacks from an id on, in the order of their ids, until fn returns false.
+// EachStack calls fn for the stacks from an id on, in the order of their ids, until fn returns false.
 func (h Holder) EachStack(firstID int64, fn func(Stack) bool) {
 	h.world.eachStackByID(h.row.number, firstID, func(s stack) bool { return fn(h.world.exportStack(s)) })
 }
 
-// EachContainer gives the account's named containers from a name on, in order, until fn returns false.
+// EachContainer calls fn for the account's named containers from a name on, in order, until fn returns false.
 func (h Holder) EachContainer(first string, fn func(Holder) bool) {
 	h.world.eachContainerFrom(h.row.name, first, func(row holderRow) bool { return fn(Holder{h.world, row}) })
 }
@@ -63,10 +63,10 @@ type Doc struct {
 func (h Holder) Doc(name string) (Doc, bool) {
 	row, found := h.world.tables[docTable].Get(docKey(nil, h.row.number, name))
 	version, value := decodeDoc(row)
-	return Doc{name, version, value}, found
+	return Doc{Name: name, Version: version, Value: value}, found
 }
 
-// EachDoc gives the account's documents from a name on, in order, until fn returns false.
+// EachDoc calls fn for the account's documents from a name on, in order, until fn returns false.
 func (h Holder) EachDoc(first string, fn func(Doc) bool) {
 	prefix := numberKey(nil, h.row.number)
 	h.world.tables[docTable].Ascend(docKey(nil, h.row.number, first), func(key, row []byte) bool {
@@ -74,7 +74,7 @@ func (h Holder) EachDoc(first string, fn func(Doc) bool) {
 			return false
 		}
 		version, value := decodeDoc(row)
-		return fn(Doc{string(key[len(prefix):]), version, value})
+		return fn(Doc{Name: string(key[len(prefix):]), Version: version, Value: value})
 	})
 }
 

@@ -2,6 +2,7 @@ package world
 
 import (
 	"crypto/sha256"
+	"iter"
 	"slices"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
@@ -11,8 +12,8 @@ import (
 // Request is a transaction that a caller has asked for, and that has not been decided yet.
 // Package request reads one from JSON.
 type Request struct {
-	Key    string
-	Once   string
+	Key    string // names this attempt, so that a retry gets the first answer
+	Once   string // an optional once key, which only one transaction can succeed with
 	Reason string
 	Meta   string // canonical JSON, or empty
 	Actor  string // set by whoever authenticated the caller
@@ -34,7 +35,7 @@ type Request struct {
 type requestHash [16]byte
 
 // Seal checks a request whose ops have all been added, and computes its hash. It must come before Execute.
-// It works in scratch, and returns that for the next call.
+// It uses scratch as a buffer, and returns the buffer for the next call.
 func (req *Request) Seal(scratch []byte) ([]byte, error) {
 	hashed := codec.AppendString(scratch[:0], req.Once)
 	hashed = codec.AppendString(hashed, req.Reason)
@@ -55,7 +56,7 @@ func (req *Request) Seal(scratch []byte) ([]byte, error) {
 	return hashed, req.adoptHash()
 }
 
-// OpOutside returns the position and the name of the first op that is not among the named ones, or -1.
+// OpOutside returns the position and the name of the first op whose name is not in names, or -1 if there is none.
 func (req *Request) OpOutside(names []string) (int, string) {
 	for i := range req.Ops {
 		if name := req.Ops[i].Spec.Name; !slices.Contains(names, name) {
@@ -74,4 +75,18 @@ func (req *Request) Command() string {
 		}
 	}
 	return ""
+}
+
+// Accounts iterates over the accounts that the request's ops need awake. An account may appear more than once.
+func (req *Request) Accounts() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := range req.Ops {
+			op := &req.Ops[i]
+			for _, which := range field.Holders {
+				if op.Text[which] != "" && op.Spec.Name != "create_account" && !yield(AccountOf(op.Text[which])) {
+					return
+				}
+			}
+		}
+	}
 }

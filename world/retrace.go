@@ -8,45 +8,48 @@ import (
 	"github.com/worlddb/worldd/world/field"
 )
 
-// Trace is what an exact request needs of a transaction, beyond the changes that the feed has.
+// Trace is what a restore needs to know of a left-out transaction to write its exact request, beyond the changes that
+// the feed has.
 type Trace struct {
-	// Steps are its events that an exact op can repeat, in order.
+	// Steps are the events that an exact op can repeat, in order.
 	Steps []Step
-	// Scene names its first event that changed an entity, a zone or the ground, which no op can repeat.
+	// Scene names the first event that changed an entity, a zone or the ground, which no op can repeat.
 	// Motion does not count, nor does a player's leaving.
 	Scene string
-	// Rules is set if it changed the catalog or declared a type.
+	// Rules is set if the transaction changed the catalog or declared a type.
 	Rules bool
-	// Revert is its record, if it is a revert.
+	// Revert is the transaction's record of what it undid, if it is a revert.
 	Revert string
-	// Answer is the blob of the op "answer", if a key remembers it.
+	// Answer is the blob for the op "answer", if the transaction has a key.
 	Answer []byte
 }
 
-// Step is one event. Its strings are copies.
+// Step describes one event of a Trace. Its strings are copies.
 type Step struct {
-	// Event is its position in the transaction.
+	// Event is the event's position in the transaction.
 	Event int
-	// Was is the fingerprint of what it replaced, if its kind replaces anything.
+	// Was is the fingerprint of what the event replaced, if its kind replaces anything.
 	Was string
-	// Once is the once that it used up, if it is a handler's once.
+	// Once is the once key that the event used up, if it is a handler's.
 	Once string
-	// Timer is the one that it set or ended. TypeSum stands for the Type of one that it set.
+	// Timer is the timer that the event set or ended. For one that it set, TypeSum stands for the timer's Type.
 	Timer   *Timer
 	TypeSum string
 }
 
-// changesScene reports whether events of this kind are those of Trace.Scene.
+// changesScene reports whether an event of this kind counts for Trace.Scene.
 func (k EventKind) changesScene() bool {
 	switch k {
-	case EventSpawn, EventHandoff, EventDespawn, EventSetComponent, EventRemoveComponent, EventJoinGroup, EventLeaveGroup, EventJoin,
-		EventOpenInstance, EventCloseInstance, EventEditCell, EventRestoreCell, EventBuild, EventDemolish:
+	case EventSpawn, EventHandoff, EventDespawn, EventSetComponent, EventRemoveComponent,
+		EventJoinGroup, EventLeaveGroup, EventJoin, EventOpenInstance, EventCloseInstance,
+		EventEditCell, EventRestoreCell, EventBuild, EventDemolish:
 		return true
 	}
 	return false
 }
 
-// Retrace is Apply for a working copy that follows the history which a restore leaves out. The copy keeps no cold rows.
+// Retrace is Apply for a working copy that follows the history which a restore leaves out. It also returns the
+// transaction's trace. The copy drops its cold rows as they pile up, so they must not be read.
 func (w *World) Retrace(tx *Tx) (trace Trace, err error) {
 	w.begin()
 	position := 0
@@ -70,10 +73,11 @@ func (w *World) Retrace(tx *Tx) (trace Trace, err error) {
 	return trace, nil
 }
 
+// traceEvent adds w.event to a trace. It must come before the event is applied, to see what the event replaces.
 func (w *World) traceEvent(trace *Trace, position int) {
 	e := &w.event
 	isTimer := e.Kind == EventSetTimer || e.Kind == EventEndTimer
-	// An instance's timer goes with the instance.
+	// A timer whose owner has a '/' belongs to an instance, and so to the scene.
 	if e.Kind.changesScene() || isTimer && isContainer(e.Text[field.Account]) {
 		if trace.Scene == "" {
 			trace.Scene = eventSpecs[e.Kind].name
@@ -89,14 +93,23 @@ func (w *World) traceEvent(trace *Trace, position int) {
 	if !e.Kind.InLedger() && !isTimer && e.Kind != EventOnce {
 		return
 	}
+
 	step := Step{Event: position}
 	step.Was, _ = w.fingerprintTarget(e.Kind, &e.Record)
 	if e.Kind == EventOnce {
 		step.Once = strings.Clone(e.Text[field.Key])
 	}
 	if isTimer {
-		id := TimerID{strings.Clone(e.Text[field.Account]), strings.Clone(e.Text[field.Name]), strings.Clone(e.Text[field.Key])}
-		step.Timer = &Timer{TimerID: id, DueMicros: e.Int[field.Time], Tries: e.Int[field.Tries], Data: strings.Clone(e.Text[field.Blob])}
+		step.Timer = &Timer{
+			TimerID: TimerID{
+				Account: strings.Clone(e.Text[field.Account]),
+				Name:    strings.Clone(e.Text[field.Name]),
+				Key:     strings.Clone(e.Text[field.Key]),
+			},
+			DueMicros: e.Int[field.Time],
+			Tries:     e.Int[field.Tries],
+			Data:      strings.Clone(e.Text[field.Blob]),
+		}
 	}
 	if e.Kind == EventSetTimer {
 		step.TypeSum = w.typeSum(e.Int[field.Type])

@@ -6,143 +6,78 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
-	"github.com/zeebo/xxh3"
 )
 
-// table is one ordered set of hot rows. The numbers are a stored format: add at the end.
-//
-// A container has a number, so that its rows are short and stand together. An
-// account is its default container, and its documents and name go by that number.
-type table uint8
-
-const (
-	catalogTable      table = iota // "" -> the catalog
-	supplyTable                    // currency index -> total
-	directoryTable                 // account -> the seq at which it last woke or left the world, if ever; awake accounts in order
-	holderTable                    // hash of account, holder -> holderRow
-	ownerTable                     // container number -> holder
-	stackTable                     // container number, kind index, item id -> stack
-	itemTable                      // item id -> container number, kind index
-	slotTable                      // container number, slot, 0, item id -> nothing
-	docTable                       // account number, name -> version, value
-	nameTable                      // account number -> display name, folded name
-	asleepTable                    // currency index -> the part of its total that sleepers hold
-	entityTable                    // entity id -> revision, account, zone, body
-	componentTable                 // entity id, name -> revision, type, data
-	childTable                     // parent's id, child's id -> nothing
-	typeTable                      // type id -> Type, as JSON
-	zoneTable                      // zone -> ZoneState
-	playerTable                    // account -> Player
-	characterTable                 // account number, name -> Character
-	groupTable                     // 'e', entity id, group; and 'g', group, 0, entity id -> nothing
-	timerTable                     // account, 0, name, 0, key -> due time, tries, type, data
-	dueTable                       // name, 0, due time, the timer's key -> nothing
-	sessionTable                   // account -> Session
-	answerTable                    // generation, command's number -> its answer
-	ticketTable                    // expiry, id of a used ticket -> nothing
-	mapTable                       // map's digest, 0, chunk -> its cells
-	cellTable                      // place, 0, chunk, cell, layer -> an edit's account or a structure's entity, and the cell
-	structureTable                 // entity id -> Structure
-	tokenTable                     // seq of creation -> name, role, hash of the secret
-	disabledTable                  // command -> nothing
-	revertTable                    // 0 -> the seq of the last revert
-	storedTimersTable              // 0 -> the number of timers in cold rows
-	tableCount
-)
-
-func (t table) prefix() byte { return HotRows + byte(t) }
-
-var bigEndian = binary.BigEndian
-
-// keyBuffer holds a key on the stack.
-type keyBuffer [8 + 2*MaxNameBytes + 16]byte
-
-func AccountOf(holder string) string {
-	account, _, _ := strings.Cut(holder, "/")
-	return account
-}
-
-// holderKey begins with a hash because ids share long prefixes, and the tree compares eight bytes fast.
-func holderKey(dst []byte, holder string) []byte {
-	return append(bigEndian.AppendUint64(dst, xxh3.HashString(AccountOf(holder))), holder...)
-}
-
-func numberKey(dst []byte, number int64) []byte { return bigEndian.AppendUint64(dst, uint64(number)) }
-
-func kindKey(dst []byte, container int64, kind int) []byte {
-	return bigEndian.AppendUint32(numberKey(dst, container), uint32(kind))
-}
-
-func slotKey(dst []byte, container int64, slot string) []byte {
-	return append(append(numberKey(dst, container), slot...), 0)
-}
-
-func docKey(dst []byte, account int64, name string) []byte {
-	return append(numberKey(dst, account), name...)
-}
-
-// scan calls fn for the rows whose keys begin with prefix, until it returns false.
-func (w *World) scan(t table, prefix []byte, fn func(key, value []byte) bool) {
-	w.tables[t].Ascend(prefix, func(key, value []byte) bool { return bytes.HasPrefix(key, prefix) && fn(key, value) })
-}
-
-func (w *World) hasAny(t table, prefix []byte) (found bool) {
-	w.scan(t, prefix, func(_, _ []byte) bool {
-		found = true
-		return false
-	})
-	return found
-}
-
+// The flags of an account.
 const (
 	flagSystem = 1 << iota
 	flagFrozen
 	flagDeleted
-
-	unlimited = -1
 )
 
-// holderRow is a container. Flags and revision are set only in an account's default one.
+// unlimited is the capacity of a holder that has room for any number of stacks.
+const unlimited = -1
+
+// holderRow is a decoded row of holderTable: an account or a container. Only an account has flags and a revision.
+//
+//	number | flags | revision, 8 bytes | capacity + 1 | stacks | (currency index, 2 bytes | amount, 8 bytes)...
 type holderRow struct {
 	name     string
 	number   int64
 	flags    uint64
-	revision uint64
+	revision uint64 // the seq of the last change to the account or its containers
 	capacity int64
-	stacks   int64
-	// balances is (currency index, amount) in index order, none of them zero.
-	// It aliases the table, so it is stale after the next write there.
+	stacks   int64 // how many it holds
+	// balances are still encoded. They are in the order of their currencies, and none of them is zero.
+	// The slice aliases the table, so it is stale after the next write there.
 	balances []byte
 }
 
-// balanceBytes is fixed, like the revision, so that a transfer changes its rows in place.
-const balanceBytes = 2 + 8
+// A balance has a fixed size, as the revision does, so that a transfer changes its rows in place.
+const (
+	currencyBytes = 2
+	balanceBytes  = currencyBytes + 8
+)
 
 func appendBalance(dst []byte, currency int, amount int64) []byte {
-	return bigEndian.AppendUint64(bigEndian.AppendUint16(dst, uint16(currency)), uint64(amount))
+	dst = bigEndian.AppendUint16(dst, uint16(currency))
+	return bigEndian.AppendUint64(dst, uint64(amount))
 }
 
 func decodeHolder(name string, value []byte) holderRow {
 	r := codec.NewReader(value)
-	return holderRow{name, r.Int(), r.Uint(), r.Fixed(), int64(r.Uint()) - 1, r.Int(), r.Rest()}
+	return holderRow{
+		name:     name,
+		number:   r.Int(),
+		flags:    r.Uint(),
+		revision: r.Fixed(),
+		capacity: int64(r.Uint()) - 1,
+		stacks:   r.Int(),
+		balances: r.Rest(),
+	}
 }
 
+// appendHead appends all of the row but its balances.
 func (h *holderRow) appendHead(dst []byte) []byte {
-	dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(h.number)), h.flags)
+	dst = binary.AppendUvarint(dst, uint64(h.number))
+	dst = binary.AppendUvarint(dst, h.flags)
 	dst = binary.LittleEndian.AppendUint64(dst, h.revision)
-	return binary.AppendUvarint(binary.AppendUvarint(dst, uint64(h.capacity+1)), uint64(h.stacks))
+	dst = binary.AppendUvarint(dst, uint64(h.capacity+1))
+	return binary.AppendUvarint(dst, uint64(h.stacks))
 }
 
-// findBalance returns where a currency's balance is or would go, and its amount.
-func (h *holderRow) findBalance(currency int) (at int, amount int64) {
-	for ; at+balanceBytes <= len(h.balances); at += balanceBytes {
-		if c := int(bigEndian.Uint16(h.balances[at:])); c == currency {
-			return at, int64(bigEndian.Uint64(h.balances[at+2:]))
-		} else if c > currency {
+// findBalance returns the offset in h.balances at which a currency's balance is or would go, and its amount.
+func (h *holderRow) findBalance(currency int) (offset int, amount int64) {
+	for ; offset+balanceBytes <= len(h.balances); offset += balanceBytes {
+		held := int(bigEndian.Uint16(h.balances[offset:]))
+		if held == currency {
+			return offset, int64(bigEndian.Uint64(h.balances[offset+currencyBytes:]))
+		}
+		if held > currency {
 			break
 		}
 	}
-	return at, 0
+	return offset, 0
 }
 
 func (h *holderRow) balance(currency int) int64 {
@@ -152,13 +87,13 @@ func (h *holderRow) balance(currency int) int64 {
 
 func (h *holderRow) eachBalance(fn func(currency int, amount int64)) {
 	for b := h.balances; len(b) >= balanceBytes; b = b[balanceBytes:] {
-		fn(int(bigEndian.Uint16(b)), int64(bigEndian.Uint64(b[2:])))
+		fn(int(bigEndian.Uint16(b)), int64(bigEndian.Uint64(b[currencyBytes:])))
 	}
 }
 
 func (h *holderRow) isEmpty() bool { return h.stacks == 0 && len(h.balances) == 0 }
 
-// anyHolder also finds the deleted accounts that have not been buried yet.
+// anyHolder is like holder, but also finds a deleted account that has not been buried yet.
 func (w *World) anyHolder(name string) (holderRow, bool) {
 	var buf keyBuffer
 	value, found := w.tables[holderTable].Get(holderKey(buf[:0], name))
@@ -168,7 +103,8 @@ func (w *World) anyHolder(name string) (holderRow, bool) {
 	return decodeHolder(name, value), true
 }
 
-// holderToChange is holder for a writer, and makes the next uses of the row cheap.
+// holderToChange is like holder, for a caller that is about to write the row. It makes the next uses of the row cheap,
+// and counts as a write.
 func (w *World) holderToChange(name string) (holderRow, bool) {
 	var buf keyBuffer
 	value, found := w.tables[holderTable].Seek(holderKey(buf[:0], name))
@@ -179,27 +115,32 @@ func (w *World) holderToChange(name string) (holderRow, bool) {
 	return h, h.flags&flagDeleted == 0
 }
 
+// holder returns an account or a container that is awake and not deleted.
 func (w *World) holder(name string) (holderRow, bool) {
 	h, found := w.anyHolder(name)
 	return h, found && h.flags&flagDeleted == 0
 }
 
-// eachContainer gives an account's containers other than the default one.
+// eachContainer calls fn for an account's named containers, in order, until fn returns false.
 func (w *World) eachContainer(account string, fn func(holderRow) bool) {
 	w.eachContainerFrom(account, "", fn)
 }
 
+// eachContainerFrom is eachContainer, beginning at the container whose name is first.
 func (w *World) eachContainerFrom(account, first string, fn func(holderRow) bool) {
 	from := holderKey(nil, account+"/"+first)
+	prefix := from[:len(from)-len(first)]
 	w.tables[holderTable].Ascend(from, func(key, value []byte) bool {
-		return bytes.HasPrefix(key, from[:len(from)-len(first)]) && fn(decodeHolder(string(key[8:]), value))
+		return bytes.HasPrefix(key, prefix) && fn(decodeHolder(string(key[holderHashBytes:]), value))
 	})
 }
 
-// stack is an item. Its strings alias the table.
+// stack is a decoded row of stackTable: a quantity of one kind of item, under one item id. Its strings alias the table.
+//
+//	quantity | version | slot | attrs
 type stack struct {
 	id       int64
-	kind     int
+	kind     int // an index in the catalog
 	quantity int64
 	version  int64
 	slot     string
@@ -208,22 +149,31 @@ type stack struct {
 
 func decodeStack(key, value []byte) stack {
 	r := codec.NewReader(value)
-	return stack{int64(bigEndian.Uint64(key[12:])), int(bigEndian.Uint32(key[8:])), r.Int(), r.Int(), r.Text(), codec.View(r.Rest())}
+	return stack{
+		id:       readNumberKey(key[kindKeyBytes:]),
+		kind:     int(bigEndian.Uint32(key[numberBytes:])),
+		quantity: r.Int(),
+		version:  r.Int(),
+		slot:     r.Text(),
+		attrs:    codec.View(r.Rest()),
+	}
 }
 
 func (s *stack) appendValue(dst []byte) []byte {
-	dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(s.quantity)), uint64(s.version))
-	return append(codec.AppendString(dst, s.slot), s.attrs...)
+	dst = binary.AppendUvarint(dst, uint64(s.quantity))
+	dst = binary.AppendUvarint(dst, uint64(s.version))
+	dst = codec.AppendString(dst, s.slot)
+	return append(dst, s.attrs...)
 }
 
-// detach makes the stack outlive writes to the table.
+// detach returns a copy of the stack that stays valid after writes to the table.
 func (s stack) detach() stack {
 	s.slot = strings.Clone(s.slot)
 	s.attrs = strings.Clone(s.attrs)
 	return s
 }
 
-// item returns an item and the number of its container.
+// item returns a detached copy of an item's stack, and the number of its container.
 func (w *World) item(id int64) (s stack, container int64, found bool) {
 	var buf keyBuffer
 	place, found := w.tables[itemTable].Get(numberKey(buf[:0], id))
@@ -250,6 +200,7 @@ func decodeDoc(row []byte) (version int64, value []byte) {
 	return r.Int(), r.Rest()
 }
 
+// displayName returns an account's display name and its folded form. Both are empty if it has none.
 func (w *World) displayName(account int64) (name, folded string) {
 	var buf keyBuffer
 	row, _ := w.tables[nameTable].Get(numberKey(buf[:0], account))
@@ -257,14 +208,16 @@ func (w *World) displayName(account int64) (name, folded string) {
 	return string(r.Bytes()), string(r.Rest())
 }
 
-// total reads supplyTable, asleepTable, revertTable or storedTimersTable.
-func (w *World) total(t table, currency int) int64 {
+// total reads a number from supplyTable or asleepTable, which have one for each currency,
+// or from revertTable or storedTimersTable, which have only the one at index 0.
+func (w *World) total(t table, index int) int64 {
 	var buf keyBuffer
-	row, _ := w.tables[t].Get(numberKey(buf[:0], int64(currency)))
+	row, _ := w.tables[t].Get(numberKey(buf[:0], int64(index)))
 	r := codec.NewReader(row)
 	return int64(r.Fixed())
 }
 
+// totals returns a table's number for each currency, in the catalog's order.
 func (w *World) totals(t table) []int64 {
 	totals := make([]int64, len(w.catalog.Currencies))
 	for i := range totals {

@@ -12,17 +12,19 @@ import (
 // MaxTicketLife bounds how long a ticket is good for, and so how long a used one is remembered.
 const MaxTicketLife = time.Hour
 
-// Session is a client's hold on an account that is in the world. It ends when the player leaves.
+// Session is a client's login to an account that is in the world. It ends when the player leaves.
 type Session struct {
-	// Generation is the seq of its login, so a later one has a higher.
+	// Generation is the seq of the login, so a later session has a higher generation.
 	Generation uint64
-	// Proof is a hash of the secret with which the client resumes it.
+	// Proof is a hash of the secret with which the client resumes the session.
 	Proof [16]byte
-	// Commands have been run. The client has the answers up to Heard, and the world has the rest.
-	Commands, Heard int64
+	// Commands is the number of commands that have been run.
+	Commands int64
+	// Heard is the number of the last command whose answer the client has confirmed. The world keeps the later answers.
+	Heard int64
 }
 
-// Ticket names one that a login uses up.
+// Ticket identifies a login ticket. A login uses its ticket up.
 type Ticket struct {
 	ID          [16]byte
 	ExpiresUnix int64
@@ -49,7 +51,7 @@ func (w *World) Session(account string) (Session, bool) {
 	return decodeSession(row), found
 }
 
-// EachSession gives every session.
+// EachSession calls fn for every session.
 func (w *World) EachSession(fn func(account string, s Session)) {
 	w.scan(sessionTable, nil, func(key, row []byte) bool {
 		fn(string(key), decodeSession(row))
@@ -58,15 +60,19 @@ func (w *World) EachSession(fn func(account string, s Session)) {
 }
 
 func (w *World) putSession(account string, s Session) {
-	w.valueBuf = append(appendNumbers(binary.AppendUvarint(w.valueBuf[:0], s.Generation), s.Commands, s.Heard), s.Proof[:]...)
+	row := binary.AppendUvarint(w.valueBuf[:0], s.Generation)
+	row = appendNumbers(row, s.Commands, s.Heard)
+	w.valueBuf = append(row, s.Proof[:]...)
 	w.put(sessionTable, codec.Unview(account), w.valueBuf)
 }
 
 func (s Session) answerKey(number int64) []byte {
-	return numberKey(numberKey(make([]byte, 0, 16), int64(s.Generation)), number)
+	key := numberKey(make([]byte, 0, 2*numberBytes), int64(s.Generation))
+	return numberKey(key, number)
 }
 
-// CommandAnswer returns the answer to a command that the client has not confirmed. It is stale after the next write.
+// CommandAnswer returns the answer to a command, if the client has not confirmed it yet.
+// The bytes are stale after the next write.
 func (w *World) CommandAnswer(s Session, number int64) ([]byte, bool) {
 	return w.tables[answerTable].Get(s.answerKey(number))
 }
@@ -85,25 +91,33 @@ func (w *World) applyLogin(e *Event) error {
 	account := e.Text[field.Account]
 	ticket := Ticket{ExpiresUnix: e.Int[field.Time]}
 	s := Session{Generation: w.seq}
-	copy(s.Proof[:], e.Text[field.Blob][copy(ticket.ID[:], e.Text[field.Blob]):])
+	blob := e.Text[field.Blob] // the ticket's id, and then the proof
+	idBytes := copy(ticket.ID[:], blob)
+	copy(s.Proof[:], blob[idBytes:])
 	if _, online := w.Player(account); !online || w.TicketUsed(ticket) {
 		return errors.New("the account is not in the world, or the ticket has been used")
 	}
 	w.dropSession(account)
 	w.putSession(account, s)
 	w.put(ticketTable, ticket.key(), nil)
-	// The world has no clock, but a ticket that is good now shows which are long expired. Two go for the one that comes.
+	w.dropExpiredTickets(ticket)
+	return nil
+}
+
+// dropExpiredTickets forgets up to two used tickets for each one that a login adds, so that the table shrinks.
+// The world has no clock, but a ticket that is valid now shows which others expired long ago.
+func (w *World) dropExpiredTickets(valid Ticket) {
+	longAgo := valid.ExpiresUnix - 2*int64(MaxTicketLife/time.Second)
 	for range 2 {
 		var oldest []byte
 		w.scan(ticketTable, nil, func(key, _ []byte) bool {
 			oldest = append(oldest, key...)
 			return false
 		})
-		if int64(bigEndian.Uint64(oldest)) < ticket.ExpiresUnix-2*int64(MaxTicketLife/time.Second) {
+		if readNumberKey(oldest) < longAgo {
 			w.remove(ticketTable, oldest)
 		}
 	}
-	return nil
 }
 
 func (w *World) dropSession(account string) {
@@ -119,30 +133,34 @@ func (w *World) dropAnswers(s Session, upTo int64) {
 	}
 }
 
-// Answer records that a session's next command has been run, and drops the answers up to heard.
-func (t *Txn) Answer(account string, number, heard int64, answerJSON string) error {
+// Answer records that a session's next command has been run, and keeps its answer.
+// It drops the answers up to the command numbered confirmed, which the client has received.
+func (t *Txn) Answer(account string, number, confirmed int64, answerJSON string) error {
 	e := t.newEvent(EventCommand)
 	e.SetText(field.Account, account)
 	e.SetText(field.Value, answerJSON)
 	e.SetInt(field.Number, number)
-	e.SetInt(field.Heard, heard)
+	e.SetInt(field.Heard, confirmed)
 	return t.emit(e)
 }
 
 func (w *World) applyCommand(e *Event) error {
 	s, found := w.Session(e.Text[field.Account])
-	if !found || e.Int[field.Number] != s.Commands+1 || e.Int[field.Heard] < s.Heard || e.Int[field.Heard] > s.Commands {
+	confirmed := e.Int[field.Heard]
+	isNext := e.Int[field.Number] == s.Commands+1
+	confirmsInOrder := s.Heard <= confirmed && confirmed <= s.Commands
+	if !found || !isNext || !confirmsInOrder {
 		return errors.New("there is no session, or the command is out of turn")
 	}
-	w.dropAnswers(s, e.Int[field.Heard])
+	w.dropAnswers(s, confirmed)
 	s.Commands = e.Int[field.Number]
-	s.Heard = e.Int[field.Heard]
+	s.Heard = confirmed
 	w.put(answerTable, s.answerKey(s.Commands), codec.Unview(e.Text[field.Value]))
 	w.putSession(e.Text[field.Account], s)
 	return nil
 }
 
-// auditSessions checks that each has its player, and just the answers that it counts.
+// auditSessions checks that each session has its player, and that the world keeps as many answers as are unconfirmed.
 func (w *World) auditSessions() (err error) {
 	var answers int64
 	w.EachSession(func(account string, s Session) {

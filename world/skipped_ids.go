@@ -6,16 +6,19 @@ import (
 	"strconv"
 )
 
-// idRange is a run of item ids that a restore skipped, since the history that it left out may have issued them.
-// The world never issues them by itself, so an exact line can make an item under the id that it had there.
+// idRange is a run of item ids, first and last included.
+//
+// A restore skips the ids that the history which it leaves out may have issued. The world never issues those by itself,
+// so an exact request can create an item under the id that it had in that history.
 type idRange struct{ first, last int64 }
 
-// withSkipped returns ranges with the ids after last and up to taken. Copies of a world share the old slice.
+// withSkipped returns ranges with one more, for the ids above last and up to taken.
+// It leaves the old slice alone, because copies of a world share it.
 func withSkipped(ranges []idRange, last, taken int64) []idRange {
 	if taken <= last {
 		return ranges
 	}
-	return append(slices.Clip(ranges), idRange{last + 1, taken})
+	return append(slices.Clip(ranges), idRange{first: last + 1, last: taken})
 }
 
 func appendRanges(dst []byte, ranges []idRange) []byte {
@@ -27,8 +30,12 @@ func appendRanges(dst []byte, ranges []idRange) []byte {
 }
 
 func decodeRanges(data []byte) (ranges []idRange) {
-	for ; len(data) >= 16; data = data[16:] {
-		ranges = append(ranges, idRange{int64(binary.LittleEndian.Uint64(data)), int64(binary.LittleEndian.Uint64(data[8:]))})
+	const idBytes = 8
+	for ; len(data) >= 2*idBytes; data = data[2*idBytes:] {
+		ranges = append(ranges, idRange{
+			first: int64(binary.LittleEndian.Uint64(data)),
+			last:  int64(binary.LittleEndian.Uint64(data[idBytes:])),
+		})
 	}
 	return ranges
 }
@@ -37,5 +44,28 @@ func inRanges(ranges []idRange, id int64) bool {
 	return slices.ContainsFunc(ranges, func(r idRange) bool { return r.first <= id && id <= r.last })
 }
 
-// reissueMark is the once that a skipped id uses up, so that it is never used twice. No caller's once has a NUL.
+// reissueMark returns the once key that is used up when a skipped id is issued, so that the id is never issued twice.
+// No caller's once key has a NUL.
 func reissueMark(id int64) string { return "\x00item " + strconv.FormatInt(id, 10) }
+
+// IDs are an item id, a document version and an entity id.
+type IDs struct{ Item, Version, Entity int64 }
+
+// LastIDs returns the highest ids that are taken.
+func (w *World) LastIDs() IDs {
+	return IDs{
+		Item:    max(w.lastItem, w.idFloor.Item),
+		Version: max(w.lastVersion, w.idFloor.Version),
+		Entity:  max(w.lastEntity, w.idFloor.Entity),
+	}
+}
+
+// SkipIDs makes the world issue only ids above taken. A restore calls it with the ids of the history that it left out.
+func (w *World) SkipIDs(taken IDs) {
+	w.skippedIDs = withSkipped(w.skippedIDs, w.LastIDs().Item, taken.Item)
+	w.idFloor = IDs{
+		Item:    max(taken.Item, w.idFloor.Item),
+		Version: max(taken.Version, w.idFloor.Version),
+		Entity:  max(taken.Entity, w.idFloor.Entity),
+	}
+}

@@ -4,14 +4,15 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
-// ErrBlobDamaged is in the error for a hibernated account whose blob is missing or altered.
+// ErrBlobDamaged is wrapped by the error for a hibernated account whose blob is missing or altered.
 var ErrBlobDamaged = errors.New("the vault is damaged")
 
-// BlobSum identifies a blob. It is the first half of its SHA-256.
+// BlobSum identifies a blob. It is the first half of the blob's SHA-256.
 type BlobSum [16]byte
 
 // Sleeper is a hibernated account.
@@ -20,7 +21,7 @@ type Sleeper struct {
 	Seq     uint64 // of the event that hibernated it
 	Sum     BlobSum
 	Size    int
-	// Vaulted is set if the world no longer has the blob. Whoever fetches it fills Blob in.
+	// Vaulted is set if only the vault has the blob. Blob is then nil until the caller fetches it.
 	Vaulted bool
 	Blob    []byte
 }
@@ -30,24 +31,27 @@ func sumBlob(blob []byte) BlobSum {
 	return BlobSum(sum[:len(BlobSum{})])
 }
 
-// encodeSleeperRow returns a sleeper's row.
+// encodeSleeperRow returns the value of a coldSleeper row: the seq of hibernation, and the blob's size and sum.
 func encodeSleeperRow(seq uint64, blob []byte) []byte {
 	sum := sumBlob(blob)
 	return append(appendNumbers(nil, seq, uint64(len(blob))), sum[:]...)
 }
 
-// Check returns an error unless Blob is the one that the account went to sleep with.
+// Check returns an error that wraps ErrBlobDamaged unless s.Blob is the blob that the account hibernated with.
 func (s *Sleeper) Check() error {
+	if s.Blob != nil && sumBlob(s.Blob) == s.Sum {
+		return nil
+	}
 	fault := "has been altered"
 	if s.Blob == nil {
 		fault = "is missing"
-	} else if sumBlob(s.Blob) == s.Sum {
-		return nil
 	}
-	return fmt.Errorf("%w: the blob of the account %s, hibernated at seq %d, %s, and no archive at hand has it; give the server the --postgres and --archive that had it, or see worldctl recover --from journal --postgres URL", ErrBlobDamaged, s.Account, s.Seq, fault)
+	return fmt.Errorf("%w: the blob of the account %s, hibernated at seq %d, %s, and no archive at hand has it; "+
+		"give the server the --postgres and --archive that had it, or see worldctl recover --from journal --postgres URL",
+		ErrBlobDamaged, s.Account, s.Seq, fault)
 }
 
-// LookupSleeper returns a hibernated account, or nil for any other.
+// LookupSleeper returns the sleeper that an account is, or nil if the account is not hibernated.
 func LookupSleeper(cold Cold, account string) (*Sleeper, error) {
 	row, err := cold.Get(appendColdKey(nil, coldSleeper, account))
 	if err != nil || len(row) == 0 {
@@ -62,24 +66,6 @@ func LookupSleeper(cold Cold, account string) (*Sleeper, error) {
 		s.Blob = nil
 	}
 	return s, errors.Join(r.Err(), err)
-}
-
-// IsAwake reports whether an account is in memory. A deleted one is, until it is buried.
-func (w *World) IsAwake(account string) bool {
-	_, found := w.anyHolder(account)
-	return found
-}
-
-// IsSystem reports whether an account is the system's.
-func (w *World) IsSystem(account string) bool {
-	h, _ := w.holder(account)
-	return h.flags&flagSystem != 0
-}
-
-// IsFrozen reports whether an account that is awake is frozen.
-func (w *World) IsFrozen(account string) bool {
-	h, _ := w.holder(account)
-	return h.flags&flagFrozen != 0
 }
 
 // FindSleeper is LookupSleeper for a world and the checkpoint below it.
@@ -102,87 +88,86 @@ func (w *World) FindItemSleeper(cold Cold, id int64) (*Sleeper, error) {
 	return w.FindSleeper(cold, string(account))
 }
 
-// Blank returns a world with w's seq and catalog and no accounts, in which to Show a sleeper.
+// Blank returns a world that has w's seq and catalog but no accounts. A sleeper can be loaded into it to be read.
 func (w *World) Blank() *World {
 	return &World{counters: counters{seq: w.seq, lastItem: w.lastItem}, catalog: w.catalog}
 }
 
-// Show puts a sleeper into a blank world, where it reads as if it were awake.
+// Show loads a sleeper into a world from Blank, where it can be read as if it were awake.
 func (w *World) Show(s *Sleeper) error {
-	b, err := w.openBlob(s)
+	data, err := w.openBlob(s)
 	if err != nil {
 		return err
 	}
-	return w.insertAccountRows(s.Account, b)
+	return w.insertAccountRows(s.Account, data)
 }
 
+// openBlob checks a sleeper's blob and decodes it.
 func (w *World) openBlob(s *Sleeper) (*accountData, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	b, err := w.decodeBlob(s.Blob)
+	data, err := w.decodeBlob(s.Blob)
 	if err != nil {
 		return nil, fmt.Errorf("read the hibernated account %s: %w", s.Account, err)
 	}
-	return b, nil
+	return data, nil
 }
 
-// Embed takes a blob back from the vault. It is no event, so it is only for the base of a new timeline.
-func (w *World) Embed(s *Sleeper) error {
-	err := s.Check()
-	if err == nil && s.Vaulted {
-		w.putCold(coldRow{key: appendColdKey(nil, coldBlob, s.Account), value: s.Blob})
-		w.embeddedBlobs++
-	}
-	return err
-}
-
-// SleeperCount returns the number of hibernated accounts, and how many of them are in the vault.
+// SleeperCount returns the number of hibernated accounts, and how many of their blobs are only in the vault.
 func (w *World) SleeperCount() (all, vaulted int64) { return w.sleepers, w.sleepers - w.embeddedBlobs }
 
-// MaybeEmbedded returns, in order, up to limit ids that follow after. They
-// include those of all sleepers, up to the last, whose blobs the world has.
-func (w *World) MaybeEmbedded(cold ColdIndex, after string, limit int) ([]string, error) {
-	return w.coldKeys(cold, coldBlob, after+"\x00", limit)
-}
-
-// A page of sleepers ends at either bound.
+// Sleepers are read in pages. A page ends once it has this many sleepers, or this many bytes of blobs.
 const (
 	PageSleepers = 1000
 	PageBytes    = 8 << 20
 )
 
-// EachSleeper calls fn for every sleeper, in order. Fetch, if set, first fills in the blobs of a page of vaulted ones.
+// EachSleeper calls fn for every sleeper, in the order of their ids. If fetch is not nil, it is first called with the
+// vaulted sleepers of each page, to fill in their blobs.
 func (w *World) EachSleeper(cold ColdIndex, fetch func([]*Sleeper) error, fn func(*Sleeper) error) error {
-	for from := ""; ; {
-		ids, err := w.coldKeys(cold, coldSleeper, from, PageSleepers)
-		if err != nil || len(ids) == 0 {
+	from := ""
+	for {
+		page, next, err := w.sleeperPage(cold, from)
+		if err != nil || next == "" {
 			return err
 		}
-		var page, vaulted []*Sleeper
-		for i, bytes := 0, 0; i < len(ids) && bytes < PageBytes; i++ {
-			s, err := LookupSleeper(layeredCold{w, cold}, ids[i])
-			from = ids[i] + "\x00"
-			if err != nil {
+		vaulted := slices.DeleteFunc(slices.Clone(page), func(s *Sleeper) bool { return !s.Vaulted })
+		if len(vaulted) > 0 && fetch != nil {
+			if err := fetch(vaulted); err != nil {
 				return err
 			}
-			if s == nil {
-				continue
-			}
-			page = append(page, s)
-			bytes = bytes + s.Size
-			if s.Vaulted {
-				vaulted = append(vaulted, s)
+		}
+		for _, s := range page {
+			if err := fn(s); err != nil {
+				return err
 			}
 		}
-		if len(vaulted) > 0 && fetch != nil {
-			err = fetch(vaulted)
+		from = next
+	}
+}
+
+// sleeperPage returns a page of the sleepers whose ids are not below from, and where the next page begins.
+// If no id is left, next is empty. Otherwise the page can still be empty, since listed accounts may have woken.
+func (w *World) sleeperPage(cold ColdIndex, from string) (page []*Sleeper, next string, err error) {
+	ids, err := w.coldKeys(cold, coldSleeper, from, PageSleepers)
+	if err != nil {
+		return nil, "", err
+	}
+	pageBytes := 0
+	for _, id := range ids {
+		if pageBytes >= PageBytes {
+			break
 		}
-		for i := 0; i < len(page) && err == nil; i++ {
-			err = fn(page[i])
-		}
+		s, err := LookupSleeper(layeredCold{w, cold}, id)
 		if err != nil {
-			return err
+			return nil, "", err
+		}
+		next = id + "\x00"
+		if s != nil {
+			page = append(page, s)
+			pageBytes += s.Size
 		}
 	}
+	return page, next, nil
 }

@@ -2,8 +2,8 @@ package world
 
 import "container/heap"
 
-// eachStackByID gives a container's stacks in the order of their ids, from one id on, until fn returns false.
-// The table has them by kind and then by id, so this merges the kinds, and needs memory only for one stack of each.
+// eachStackByID calls fn for a container's stacks in the order of their ids, from firstID on, until fn returns false.
+// The table has them by kind and then by id, so this merges the kinds. It needs memory only for one stack of each kind.
 func (w *World) eachStackByID(container, firstID int64, fn func(stack) bool) {
 	var heads stackHeap
 	for kind := 0; ; {
@@ -34,21 +34,29 @@ func (w *World) stackFrom(container int64, kind int, id int64) (s stack, found b
 	var buf keyBuffer
 	from := numberKey(kindKey(buf[:0], container, kind), id)
 	w.tables[stackTable].Ascend(from, func(key, value []byte) bool {
-		found = int64(bigEndian.Uint64(key)) == container
+		found = readNumberKey(key) == container
 		s = decodeStack(key, value)
 		return false
 	})
 	return s, found
 }
 
-// stackHeap is a heap of stacks.
+// stackHeap is a heap of stacks, with the lowest id on top.
 type stackHeap []stack
 
-func (h stackHeap) Len() int           { return len(h) }
-func (h stackHeap) Less(i, j int) bool { return h[i].id < h[j].id }
-func (h stackHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *stackHeap) Push(s any)        { *h = append(*h, s.(stack)) }
+// Len implements heap.Interface.
+func (h stackHeap) Len() int { return len(h) }
 
+// Less implements heap.Interface.
+func (h stackHeap) Less(i, j int) bool { return h[i].id < h[j].id }
+
+// Swap implements heap.Interface.
+func (h stackHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+
+// Push implements heap.Interface.
+func (h *stackHeap) Push(s any) { *h = append(*h, s.(stack)) }
+
+// Pop implements heap.Interface.
 func (h *stackHeap) Pop() any {
 	*h = (*h)[:len(*h)-1]
 	return nil // no caller needs the stack

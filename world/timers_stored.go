@@ -9,24 +9,24 @@ import (
 	"github.com/worlddb/worldd/world/field"
 )
 
-// The timers of a hibernated account leave memory too, until the first of them is nearly due or a transaction uses one.
-// They are then one cold row. An account has either that row or hot timers, and never both.
+// The timers of a hibernated account can leave memory too. They are stored as one cold row until the first of them is
+// nearly due, or a transaction uses one. An account has either that row or hot timers, and never both.
 
-// maxStoredTimerBytes bounds that row. An account with more keeps its timers in memory.
+// maxStoredTimerBytes bounds the cold row of one account's timers. An account with more keeps its timers in memory.
 const maxStoredTimerBytes = 1 << 20
 
 // StoredTimerCount returns the number of timers that are not in memory.
 func (w *World) StoredTimerCount() int64 { return w.total(storedTimersTable, 0) }
 
-// SleepersWithTimers looks at some timers from a cursor on, and returns the hibernated accounts that own one which is due
-// after a time. The first cursor is nil, and so is the one after the last.
-func (w *World) SleepersWithTimers(afterMicros int64, cursor []byte, look int) (accounts []string, next []byte) {
+// SleepersWithTimers looks at up to limit timers from a cursor on, and returns the hibernated accounts that own one
+// which is due after a time. Begin with a nil cursor; next is nil after the last timer.
+func (w *World) SleepersWithTimers(afterMicros int64, cursor []byte, limit int) (accounts []string, next []byte) {
 	w.tables[timerTable].Ascend(cursor, func(key, value []byte) bool {
-		if look == 0 {
+		if limit == 0 {
 			next = append(next, key...)
 			return false
 		}
-		look--
+		limit--
 		owner, _, _ := strings.Cut(codec.View(key), "\x00")
 		r := codec.NewReader(value)
 		isNew := len(accounts) == 0 || accounts[len(accounts)-1] != owner
@@ -38,16 +38,18 @@ func (w *World) SleepersWithTimers(afterMicros int64, cursor []byte, look int) (
 	return accounts, next
 }
 
-// isAccountOutOfMemory reports whether a timer's owner is an account that is not in memory. A deleted account has no timers.
+// isAccountOutOfMemory reports whether a timer's owner is an account that is not in memory.
+// Such an account is hibernated, because a deleted account has no timers.
 func (w *World) isAccountOutOfMemory(owner string) bool {
 	return owner != "" && !isContainer(owner) && !w.IsAwake(owner)
 }
 
-// encodeTimersOf returns an owner's hot timers in the form of the cold row: for each, its key and then its value.
-// It stops once that has passed its bound.
+// encodeTimersOf returns an owner's hot timers in the form of the cold row: the key and then the value of each.
+// It stops once the row has passed maxStoredTimerBytes.
 func (w *World) encodeTimersOf(owner string) (row []byte) {
 	w.scan(timerTable, append([]byte(owner), 0), func(key, value []byte) bool {
-		row = codec.AppendString(codec.AppendString(row, codec.View(key)), codec.View(value))
+		row = codec.AppendString(row, codec.View(key))
+		row = codec.AppendString(row, codec.View(value))
 		return len(row) <= maxStoredTimerBytes
 	})
 	return row
@@ -100,7 +102,7 @@ func (w *World) applyStoreTimers(e *Event) error {
 	return w.addTotal(storedTimersTable, 0, int64(len(timers)))
 }
 
-// LoadTimers brings an owner's stored timers into memory, if it has any. It comes before any use of them.
+// LoadTimers brings an owner's stored timers into memory, if it has any. Call it before any use of the owner's timers.
 func (t *Txn) LoadTimers(owner string) error {
 	if owner == "" || t.StoredTimerCount() == 0 {
 		return nil
@@ -129,19 +131,21 @@ func (w *World) applyLoadTimers(e *Event) error {
 	return w.addTotal(storedTimersTable, 0, -int64(len(timers)))
 }
 
-// StoredTimersDue returns up to limit accounts that had a stored timer due by a time, earliest first, and the cursor after them.
-// Some may have been loaded since the last checkpoint. The first cursor is empty.
-func (w *World) StoredTimersDue(cold ColdIndex, byMicros int64, cursor string, limit int) (accounts []string, next string, err error) {
+// StoredTimersDue returns up to limit accounts that have a stored timer due by a time, earliest first, and the cursor
+// after them. Begin with an empty cursor. Some of the accounts may have loaded their timers since the last checkpoint.
+func (w *World) StoredTimersDue(
+	cold ColdIndex, byMicros int64, cursor string, limit int,
+) (accounts []string, next string, err error) {
 	keys, err := w.coldKeys(cold, coldDue, cursor, limit)
 	if err != nil {
 		return nil, cursor, err
 	}
 	next = cursor
 	for _, key := range keys {
-		if int64(bigEndian.Uint64([]byte(key))) > byMicros {
+		if readNumberKey([]byte(key)) > byMicros {
 			break
 		}
-		accounts = append(accounts, key[8:])
+		accounts = append(accounts, key[numberBytes:])
 		next = key + "\x00"
 	}
 	return accounts, next, nil

@@ -9,18 +9,19 @@ import (
 	"github.com/worlddb/worldd/world/field"
 )
 
-// MaxTokens bounds those that have not been revoked.
+// MaxTokens bounds the number of tokens that have not been revoked.
 const MaxTokens = 1000
 
-// Token is an API token. The world has only a hash of its secret.
+// Token is an API token. The world stores only a hash of its secret.
 type Token struct {
-	// ID is the seq of its creation.
+	// ID is the seq of the token's creation.
 	ID         uint64
 	Name, Role string
-	Sum        [sha256.Size]byte
-	// ExpiresMicros is 0 for one that never expires.
+	// Sum is the hash of the secret.
+	Sum [sha256.Size]byte
+	// ExpiresMicros is 0 for a token that never expires.
 	ExpiresMicros int64
-	// Confirmed is the seq at which an admin last confirmed it, or 0.
+	// Confirmed is the seq at which an admin last confirmed the token, or 0.
 	Confirmed uint64
 }
 
@@ -32,7 +33,7 @@ func (t Token) Expired(nowMicros int64) bool {
 	return t.ExpiresMicros != 0 && t.ExpiresMicros <= nowMicros
 }
 
-// A token's row is name | role | sum, and then, unless both are 0, expiry | confirmation.
+// putToken writes a token's row: name | role | sum, and then, unless both are 0, expiry | confirmation.
 func (w *World) putToken(token Token) {
 	row := codec.AppendString(nil, token.Name)
 	row = codec.AppendString(row, token.Role)
@@ -54,14 +55,14 @@ func decodeToken(id uint64, row []byte) Token {
 	return token
 }
 
-// Token returns one that has not been revoked.
+// Token returns the token that has an id, unless it has been revoked.
 func (w *World) Token(id uint64) (Token, bool) {
 	var buf keyBuffer
 	row, found := w.tables[tokenTable].Get(numberKey(buf[:0], int64(id)))
 	return decodeToken(id, row), found
 }
 
-// Tokens returns those that have not been revoked, the oldest first.
+// Tokens returns the tokens that have not been revoked, the oldest first.
 func (w *World) Tokens() (tokens []Token) {
 	w.scan(tokenTable, nil, func(key, row []byte) bool {
 		tokens = append(tokens, decodeToken(bigEndian.Uint64(key), row))
@@ -70,7 +71,7 @@ func (w *World) Tokens() (tokens []Token) {
 	return tokens
 }
 
-// TokenNamed returns one that has not been revoked.
+// TokenNamed returns the token that has a name, unless it has been revoked.
 func (w *World) TokenNamed(name string) (Token, bool) {
 	for _, token := range w.Tokens() {
 		if token.Name == name {
@@ -80,7 +81,7 @@ func (w *World) TokenNamed(name string) (Token, bool) {
 	return Token{}, false
 }
 
-// IssueToken makes a token of that name, role, sum and expiry, and returns its id.
+// IssueToken creates a token with the given one's name, role, sum and expiry, and returns its id.
 func (t *Txn) IssueToken(token Token) (uint64, error) {
 	if _, taken := t.TokenNamed(token.Name); taken {
 		return 0, t.refuse("already_exists", "there is a token %s: revoke it, or give another name", token.Name)
@@ -98,13 +99,13 @@ func (t *Txn) IssueToken(token Token) (uint64, error) {
 	return t.seq, err
 }
 
-// RevokeToken ends a token.
+// RevokeToken removes the token that has a name.
 func (t *Txn) RevokeToken(name string) error { return t.emitForToken(EventRevokeToken, name) }
 
 // ConfirmToken ends the suspension that an earlier restore has put on a token.
 func (t *Txn) ConfirmToken(name string) error { return t.emitForToken(EventConfirmToken, name) }
 
-// KeepRevoked removes a token from a restored world, whose old history went on to revoke it.
+// KeepRevoked removes a token from a restored world, because the history that the restore left out revoked it.
 func (w *World) KeepRevoked(name string) {
 	if token, found := w.TokenNamed(name); found {
 		w.remove(tokenTable, numberKey(nil, int64(token.ID)))

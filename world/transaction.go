@@ -2,7 +2,6 @@ package world
 
 import (
 	"encoding/binary"
-	"fmt"
 	"strings"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
@@ -13,7 +12,7 @@ import (
 //
 //	key | once | reason | actor | meta | request hash, if there is a key | answer | event count | events | notices
 //
-// Everything but the hash and the count is a length and then bytes. A decoded Tx aliases its input.
+// Everything but the hash and the count is a length and then bytes. A decoded transaction aliases its input.
 type Tx struct {
 	Key, Once, Reason, Actor string
 	Meta                     string // canonical JSON, or empty
@@ -25,24 +24,26 @@ type Tx struct {
 	notices    []byte
 }
 
-// Seqs returns how many seqs the transaction takes. One with a key is itself an event if it changed nothing.
+// Seqs returns how many seqs the transaction takes: one for each event.
+// A transaction that has a key takes one seq even if it has no event.
 func (tx *Tx) Seqs() uint64 { return max(tx.eventCount, min(uint64(len(tx.Key)), 1)) }
 
-// InFeed reports whether the transaction is a caller's that succeeded, or changes the ledger.
+// InFeed reports whether the change feed has the transaction. The feed has each transaction with a key that succeeded,
+// and each one without a key that changes the ledger.
 func (tx *Tx) InFeed() bool {
 	if tx.Key != "" {
 		return !tx.Refused()
 	}
 	var e Event
-	changes := false
-	_ = tx.EachEvent(&e, func() error {
-		changes = changes || e.Kind.InLedger()
+	changesLedger := false
+	_ = tx.EachEvent(&e, func() error { // it was applied, so it can be read
+		changesLedger = changesLedger || e.Kind.InLedger()
 		return nil
-	}) // it was applied
-	return changes
+	})
+	return changesLedger
 }
 
-// Onces returns the onces that the transaction used up: its request's, and then those of its handlers. They are copies.
+// Onces returns copies of the once keys that the transaction used up: its request's, and then those of its handlers.
 func (tx *Tx) Onces() (onces []string) {
 	if tx.Once != "" && !tx.Refused() {
 		onces = append(onces, strings.Clone(tx.Once))
@@ -67,11 +68,13 @@ func (tx *Tx) encode(dst []byte) []byte {
 	if tx.Key != "" {
 		dst = append(dst, tx.hash[:]...)
 	}
-	dst = binary.AppendUvarint(codec.AppendString(dst, codec.View(tx.answer)), tx.eventCount)
-	return codec.AppendString(codec.AppendString(dst, codec.View(tx.events)), codec.View(tx.notices))
+	dst = codec.AppendString(dst, codec.View(tx.answer))
+	dst = binary.AppendUvarint(dst, tx.eventCount)
+	dst = codec.AppendString(dst, codec.View(tx.events))
+	return codec.AppendString(dst, codec.View(tx.notices))
 }
 
-// Decode reads the first transaction in data, and returns the rest.
+// Decode replaces tx with the first transaction in data, and returns the bytes that follow it.
 func (tx *Tx) Decode(data []byte) ([]byte, error) {
 	r := codec.NewReader(data)
 	tx.Key = r.Text()
@@ -107,58 +110,8 @@ func (tx *Tx) EachEvent(e *Event, fn func() error) error {
 	return nil
 }
 
-// Apply plays a committed transaction. An error means that it does not follow from
-// this state; the world is then part way through it and must not be used.
-func (w *World) Apply(tx *Tx) error {
-	w.begin()
-	if err := tx.EachEvent(&w.event, func() error { return w.apply(&w.event) }); err != nil {
-		return fmt.Errorf("apply the transaction after seq %d: %w", w.txStart, err)
-	}
-	w.finish(tx)
-	if w.observer != nil {
-		tx.EachNotice(func(n Notice) { w.observer.NoticeSent(w, n) })
-	}
-	return nil
-}
-
-// touchedAccount is an account that the transaction in hand has changed.
-type touchedAccount struct {
-	account  string
-	revision uint64 // before the transaction
-}
-
-func (w *World) begin() {
-	w.stagedCold = w.stagedCold[:0]
-	if cap(w.undoData) > MaxEventBytes {
-		w.undoData = nil // one large transaction should not hold its memory for good
-	}
-	w.txStart = w.seq
-	w.touched = w.touched[:0]
-	w.undoLog = w.undoLog[:0]
-	w.undoData = w.undoData[:0]
-}
-
-func (w *World) finish(tx *Tx) {
-	w.seq = w.txStart + tx.Seqs()
-	if tx.eventCount > 1 {
-		// A revision is the transaction's seq, so that a reply's seq can go into the next expect.
-		for _, t := range w.touched {
-			account, _ := w.anyHolder(t.account)
-			w.putHolder(&account)
-		}
-	}
-	for _, row := range w.stagedCold {
-		w.putCold(row)
-	}
-	w.stagedCold = w.stagedCold[:0]
-	w.storeKeyAndOnce(tx)
-	if len(w.recent[len(w.recent)-1].chunks) > maxChunks {
-		w.Seal()
-	}
-}
-
 // Size returns about how many bytes the transaction takes in the journal.
 func (tx *Tx) Size() int { return len(tx.Meta) + len(tx.answer) + len(tx.events) + len(tx.notices) }
 
-// Answer returns what the transaction's caller was told.
+// Answer returns what the transaction's caller was told, given the transaction's last seq.
 func (tx *Tx) Answer(seq uint64) Answer { return Answer{Seq: seq, body: tx.answer} }

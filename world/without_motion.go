@@ -1,21 +1,21 @@
 package world
 
-import (
-	"github.com/worlddb/worldd/internal/encoding/codec"
-)
+import "github.com/worlddb/worldd/internal/encoding/codec"
 
-// isMotion reports whether events of this kind belong to the simulation alone. They are most of a game's journal, and
-// neither the feed, history, a revert nor SQL reads them.
+// isMotion reports whether events of this kind belong to the simulation alone. They are most of a game's journal,
+// and nothing that looks back reads them: not the feed, history, a revert or SQL.
 func (k EventKind) isMotion() bool {
 	switch k {
-	case EventTick, EventSpawn, EventMove, EventHandoff, EventDespawn, EventSetComponent, EventRemoveComponent, EventJoinGroup, EventLeaveGroup,
-		EventSetZone, EventOpenInstance, EventCloseInstance, EventSetTimer, EventEndTimer, EventStoreTimers, EventLoadTimers, EventCommand:
+	case EventTick, EventSpawn, EventMove, EventHandoff, EventDespawn,
+		EventSetComponent, EventRemoveComponent, EventJoinGroup, EventLeaveGroup,
+		EventSetZone, EventOpenInstance, EventCloseInstance,
+		EventSetTimer, EventEndTimer, EventStoreTimers, EventLoadTimers, EventCommand:
 		return true
 	}
 	return false
 }
 
-// blankEvent keeps an event's seq, and says nothing.
+// blankEvent is an encoded event with no fields. It stands in for another event, so that later ones keep their seqs.
 var blankEvent = (&Event{Kind: EventTick}).encode(nil)
 
 // AppendWithoutMotion appends the transaction without its notices, and with a blank in place of each event of the
@@ -26,7 +26,7 @@ func (tx *Tx) AppendWithoutMotion(dst []byte) (_ []byte, kept bool, err error) {
 	lean.notices = nil
 	var e Event
 	var blanks uint64
-	var events []byte
+	var events []byte // the events so far; only filled once the first blank makes a copy necessary
 	r := codec.NewReader(tx.events)
 	for range tx.eventCount {
 		start := len(tx.events) - len(r.Rest())
@@ -54,7 +54,7 @@ func (tx *Tx) AppendWithoutMotion(dst []byte) (_ []byte, kept bool, err error) {
 	return lean.encode(dst), true, nil
 }
 
-// AppendBlankTx appends a transaction of one seq that says nothing.
+// AppendBlankTx appends a transaction that has only one blank event, and so takes one seq.
 func AppendBlankTx(dst []byte) []byte {
 	blank := Tx{eventCount: 1, events: blankEvent}
 	return blank.encode(dst)

@@ -1,0 +1,72 @@
+package world
+
+import (
+	"encoding/binary"
+
+	"github.com/worlddb/worldd/internal/encoding/codec"
+	"github.com/worlddb/worldd/world/field"
+)
+
+// Two kinds of cold row keep a thing from happening twice. A key names one attempt, and keeps that attempt's answer
+// even if it is a refusal. A once key names an effect, such as a reward, and only a success uses it up.
+
+// checkOnce refuses a once key that has been used up.
+func (t *Txn) checkOnce(once string) error {
+	row, err := t.getCold(t.cold, coldOnce, once)
+	if seq, n := binary.Uvarint(row); n > 0 {
+		return t.refuse("already_done", "%s was done at seq %d", once, seq)
+	}
+	return err
+}
+
+// Once uses up a once key for a handler. It refuses a once key that has been used up already.
+func (t *Txn) Once(once string) error {
+	if once == t.once {
+		return t.refuse("already_done", "%s is the once of this transaction", once)
+	}
+	if err := t.checkOnce(once); err != nil {
+		return err
+	}
+	e := t.newEvent(EventOnce)
+	e.SetText(field.Key, once)
+	return t.emit(e)
+}
+
+func (w *World) applyOnce(e *Event) error {
+	w.stageCold(coldOnce, e.Text[field.Key], nil, binary.AppendUvarint(nil, w.seq))
+	return nil
+}
+
+// storeKeyAndOnce stores a transaction's answer under its key, and uses up its once key if it succeeded.
+func (w *World) storeKeyAndOnce(tx *Tx) {
+	if tx.Key == "" {
+		return
+	}
+	row := append(w.valueBuf[:0], tx.hash[:]...)
+	row = binary.AppendUvarint(row, w.seq)
+	w.valueBuf = append(row, tx.answer...)
+	w.keyBuf = appendColdKey(w.keyBuf[:0], coldKey, tx.Key)
+	w.putCold(coldRow{key: w.keyBuf, value: w.valueBuf})
+	if tx.Once != "" && !tx.Refused() {
+		w.keyBuf = appendColdKey(w.keyBuf[:0], coldOnce, tx.Once)
+		w.valueBuf = binary.AppendUvarint(w.valueBuf[:0], w.seq)
+		w.putCold(coldRow{key: w.keyBuf, value: w.valueBuf})
+	}
+}
+
+func decodeKeyRow(row []byte) (hash requestHash, answer Answer, err error) {
+	r := codec.NewReader(row)
+	copy(hash[:], r.Take(uint64(len(hash))))
+	answer = Answer{Seq: r.Uint(), Replayed: true, body: r.Rest()}
+	return hash, answer, r.Err()
+}
+
+// LookupKey returns the answer that a key was given.
+func LookupKey(cold Cold, key string) (answer Answer, found bool, err error) {
+	row, err := cold.Get(appendColdKey(nil, coldKey, key))
+	if err != nil || len(row) == 0 {
+		return Answer{}, false, err
+	}
+	_, answer, err = decodeKeyRow(row)
+	return answer, true, err
+}
