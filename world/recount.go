@@ -18,8 +18,8 @@ func (w *World) Recount(
 ) (err error) {
 	var c Change
 	report := func(kind EventKind, change Change) {
-		c.Op = eventSpecs[kind].name
 		c = change
+		c.Op = kind.String()
 		if err == nil {
 			err = fn(&c)
 		}
