@@ -11,53 +11,65 @@ import (
 // Audience says which players are sent a component.
 type Audience string
 
-// The audiences.
+// The audiences, from the narrowest to the widest. Each includes those before it.
 const (
-	ServerOnly Audience = "server"
+	ServerOnly Audience = "server" // no player
 	OwnerOnly  Audience = "owner"  // the player who is the entity
-	GroupOnly  Audience = "group"  // it, and those who share a group with it, wherever they are
-	Nearby     Audience = "nearby" // those, and all who see it
+	GroupOnly  Audience = "group"  // also the players who share a group with the entity, wherever they are
+	Nearby     Audience = "nearby" // also every player who sees the entity
 )
 
-// Component is a kind of data that entities can have.
+// Component is a kind of data that entities can have, such as health. An entity has at most one value of each
+// component.
 type Component[T any] struct {
 	kind *sim.Kind
-	all  *sim.Query
+	all  *sim.Query // the entities that have a value
 }
 
-// NewComponent declares one. T is made of numbers, bools, strings, slices, arrays and structs with exported fields.
+// NewComponent declares a component, whose values are sent to the given audience. T is made of numbers, bools, strings,
+// slices, arrays, and structs with exported fields. A game has at most 256 components, and a stored value is at most 16
+// KiB.
 //
-// Fields are stored by name, which a json tag can set. A later release may add, drop, reorder and
-// widen them; for any other change, see [Upgrade]. Values of a component that a release does not declare are kept.
+// Fields are stored by name, which a json tag can set. A later release of the game may add, drop, reorder and widen
+// fields; for any other change, see [Upgrade]. If a release does not declare a component, its stored values are kept.
 func NewComponent[T any](g *Game, name string, audience Audience) Component[T] {
 	if audience != ServerOnly && audience != OwnerOnly && audience != GroupOnly && audience != Nearby {
 		sim.Misdeclared("the component %q has no such audience", name)
 	}
 	kind := g.rules().AddKind(sim.OfComponent, name, string(audience), reflect.TypeFor[T]())
-	return Component[T]{kind, g.rules().AddQuery(false, kind)}
+	return Component[T]{kind: kind, all: g.rules().AddQuery(false, kind)}
 }
 
-// Upgrade says how to read the values that were stored at an earlier version. A component begins at
-// version 1, and is at one more than its highest upgrade. Values are upgraded as they are read, so keep every upgrade for good.
+// Upgrade declares how to read the values of a component that were stored at the version from, when its type was Old. A
+// component begins at version 1, and its current version is one more than that of its highest upgrade.
+//
+// Values are upgraded as they are read, so keep every upgrade for good. Upgrade panics if from is under 1, or if that
+// version already has an upgrade.
 func Upgrade[Old, T any](c Component[T], from int, convert func(Old) T) {
-	c.kind.AddUpgrade(from, reflect.TypeFor[Old](), func(old, into unsafe.Pointer) { *(*T)(into) = convert(*(*Old)(old)) })
+	c.kind.AddUpgrade(from, reflect.TypeFor[Old](), func(old, into unsafe.Pointer) {
+		*(*T)(into) = convert(*(*Old)(old))
+	})
 }
 
-func decode[T any](tx *Tx, k *sim.Kind, typeID int64, data []byte) T {
-	p := tx.core().Scratch(k)
+// decode returns the value that data holds. It goes through the kind's scratch value, so that the result need not
+// escape to the heap.
+func decode[T any](tx *Tx, kind *sim.Kind, typeID int64, data []byte) T {
+	scratch := tx.core().Scratch(kind)
 	var zero T
-	*(*T)(p) = zero
-	tx.core().Decode(k, typeID, data, p)
-	return *(*T)(p)
+	*(*T)(scratch) = zero
+	tx.core().Decode(kind, typeID, data, scratch)
+	return *(*T)(scratch)
 }
 
-func encode[T any](tx *Tx, k *sim.Kind, value T) (typeID int64, data []byte) {
-	p := tx.core().Scratch(k)
-	*(*T)(p) = value
-	return tx.core().Encode(k, p)
+// encode returns a value's stored form, and the id of the type that describes those bytes.
+func encode[T any](tx *Tx, kind *sim.Kind, value T) (typeID int64, data []byte) {
+	scratch := tx.core().Scratch(kind)
+	*(*T)(scratch) = value
+	return tx.core().Encode(kind, scratch)
 }
 
-// Get returns a copy of an entity's value, and whether it has one. An entity that is not in the world has none.
+// Get returns a copy of an entity's value, and whether the entity has one. An entity that is not in the world has none.
+// To change the value, change the copy and call [Component.Set].
 func (c Component[T]) Get(tx *Tx, e Entity) (value T, has bool) {
 	if row, has := tx.core().Txn().Component(int64(e), c.kind.Name); has {
 		return decode[T](tx, c.kind, row.Type, row.Data), true
@@ -65,13 +77,13 @@ func (c Component[T]) Get(tx *Tx, e Entity) (value T, has bool) {
 	return value, false
 }
 
-// Has reports whether an entity has a value.
+// Has reports whether an entity has a value of the component.
 func (c Component[T]) Has(tx *Tx, e Entity) bool {
 	_, has := tx.core().Txn().Component(int64(e), c.kind.Name)
 	return has
 }
 
-// Set gives an entity a value. Setting the one that it has writes nothing.
+// Set gives an entity a value. Setting the value that it already has writes nothing.
 func (c Component[T]) Set(tx *Tx, e Entity, value T) {
 	typeID, data := encode(tx, c.kind, value)
 	tx.core().Must(tx.core().Txn().SetComponent(tx.node(e).ID, c.kind.Name, typeID, data))
@@ -82,10 +94,11 @@ func (c Component[T]) Remove(tx *Tx, e Entity) {
 	tx.core().Must(tx.core().Txn().RemoveComponent(int64(e), c.kind.Name))
 }
 
-// All gives the entities that have a value, as [Query.All] does.
+// All iterates over the entities that have the component, with their values. See [Query.All] for the zone and order.
 func (c Component[T]) All(tx *Tx) iter.Seq2[Entity, T] { return c.ChangedSince(tx, 0) }
 
-// ChangedSince gives those whose value has been set after a revision, as [Query.ChangedSince] does.
+// ChangedSince is like [Component.All], but only for the entities that have changed after the given revision, as
+// [Query.ChangedSince] defines it.
 func (c Component[T]) ChangedSince(tx *Tx, since Revision) iter.Seq2[Entity, T] {
 	return func(yield func(Entity, T) bool) {
 		Query{c.all}.each(tx, since, func(e Entity) bool {
@@ -93,46 +106,4 @@ func (c Component[T]) ChangedSince(tx *Tx, since Revision) iter.Seq2[Entity, T] 
 			return yield(e, value)
 		})
 	}
-}
-
-// Filter is a [Component] of any type, or [IsPlayer].
-type Filter interface{ filter() *sim.Kind }
-
-func (c Component[T]) filter() *sim.Kind { return c.kind }
-
-type playerFilter struct{}
-
-func (playerFilter) filter() *sim.Kind { return nil }
-
-// IsPlayer narrows a query to players.
-var IsPlayer Filter = playerFilter{}
-
-// Query stands for the entities that pass some filters. Each zone keeps its answer until that may have changed.
-type Query struct{ query *sim.Query }
-
-// NewQuery declares one. With no filters it has every entity.
-func NewQuery(g *Game, filters ...Filter) Query {
-	var kinds []*sim.Kind
-	for _, f := range filters {
-		if k := f.filter(); k != nil {
-			kinds = append(kinds, k)
-		}
-	}
-	return Query{g.rules().AddQuery(len(kinds) < len(filters), kinds...)}
-}
-
-// All gives the entities in the handler's zone, by id, or those of every zone if it runs in none.
-// The loop may change the world: it skips an entity that no longer passes, and does not see new ones.
-func (q Query) All(tx *Tx) iter.Seq[Entity] { return q.ChangedSince(tx, 0) }
-
-// ChangedSince is All for those that have entered the zone, or had one of the query's components set, after a revision such as [Tx.LastRun].
-// After a restart or a failover, all count as having just entered.
-func (q Query) ChangedSince(tx *Tx, since Revision) iter.Seq[Entity] {
-	return func(yield func(Entity) bool) { q.each(tx, since, yield) }
-}
-
-func (q Query) each(tx *Tx, since Revision, yield func(Entity) bool) {
-	tx.core().Each(q.query, func(n *sim.Node) bool {
-		return !tx.core().Changed(q.query, n, uint64(since)) || yield(Entity(n.ID))
-	})
 }

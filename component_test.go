@@ -87,7 +87,8 @@ func TestChildrenGoWithTheirParent(t *testing.T) {
 	r.Step(20)
 	r.expectAt(gun, "east", at(511, 52))
 	r.expect([]worldd.Entity{gun}, func(tx *Tx) any {
-		return slices.Collect(tx.Within(space.Cone{Apex: at(511, 60), Direction: at(0, -1), Range: 8 * space.Metre, Degrees: 10}))
+		cone := space.Cone{Apex: at(511, 60), Direction: at(0, -1), Range: 8 * space.Metre, Degrees: 10}
+		return slices.Collect(tx.Within(cone))
 	})
 	r.as(alice, "invalid_op", func(tx *Tx) { tx.Attach(ship, gun, north) })
 	r.as(alice, "invalid_op", func(tx *Tx) { tx.Attach(tx.Player(), ship, north) })
@@ -118,7 +119,10 @@ func release[T any](name string) (*worldd.Game, worldd.Component[T]) {
 func TestStoredComponentsOutliveReleases(t *testing.T) {
 	first, v1 := release[everything]("stats")
 	r := &rig{t: t, World: worlddtest.New(fatal{t}, first)}
-	value := everything{true, -128, 1<<64 - 1, 0.1, "é\x00", []space.Vec{at(1, -2)}, [2]worldd.Entity{7, 1 << 62}, struct{ Names []string }{[]string{"", "b"}}}
+	value := everything{
+		true, -128, 1<<64 - 1, 0.1, "é\x00", []space.Vec{at(1, -2)},
+		[2]worldd.Entity{7, 1 << 62}, struct{ Names []string }{[]string{"", "b"}},
+	}
 	alice := r.Join("alice")
 	e := r.spawn(at(1, 1))
 	r.Do(func(tx *Tx) {
@@ -133,7 +137,9 @@ func TestStoredComponentsOutliveReleases(t *testing.T) {
 	r.Checkpoint()
 	r.Join("alice")
 	r.Deploy(first)
-	r.expect(map[worldd.Entity]everything{alice.Entity: value, e: value}, func(tx *Tx) any { return maps.Collect(v1.All(tx)) })
+	r.expect(map[worldd.Entity]everything{alice.Entity: value, e: value}, func(tx *Tx) any {
+		return maps.Collect(v1.All(tx))
+	})
 
 	type reordered struct {
 		Added   int
@@ -150,7 +156,9 @@ func TestStoredComponentsOutliveReleases(t *testing.T) {
 
 	type changed struct{ Small string }
 	unfit, _ := release[changed]("stats")
-	expectPanic(t, "the component stats does not fit what is stored: Small was int and is string; declare a worldd.Upgrade from version 1", func() { r.Deploy(unfit) })
+	const complaint = "the component stats does not fit what is stored: Small was int and is string; " +
+		"declare a worldd.Upgrade from version 1"
+	expectPanic(t, complaint, func() { r.Deploy(unfit) })
 	third, v2 := release[changed]("stats")
 	worldd.Upgrade(v2, 1, func(old struct{ Small int64 }) changed { return changed{fmt.Sprint(old.Small, "!")} })
 	expectPanic(t, "has no worldd.Upgrade from that", func() {
@@ -160,7 +168,9 @@ func TestStoredComponentsOutliveReleases(t *testing.T) {
 	})
 	r.Deploy(third)
 	r.Do(func(tx *Tx) { v2.Set(tx, alice.Entity, changed{"new"}) })
-	r.expect(map[worldd.Entity]changed{alice.Entity: {"new"}, e: {"-128!"}}, func(tx *Tx) any { return maps.Collect(v2.All(tx)) })
+	r.expect(map[worldd.Entity]changed{alice.Entity: {"new"}, e: {"-128!"}}, func(tx *Tx) any {
+		return maps.Collect(v2.All(tx))
+	})
 
 	r.Deploy(second)
 	expectPanic(t, "the game has failed", func() { r.Do(func(tx *Tx) { v1b.Get(tx, alice.Entity) }) })

@@ -23,7 +23,9 @@ func TestAnErrorThatPanicsIsOnlyAFault(t *testing.T) {
 
 func TestNeitherASeamNorSpeedGetsPastAGate(t *testing.T) {
 	r := newRig(t)
-	r.World = worlddtest.Options{Manifest: manifest + "[zones.gate]\nmin = [-1, 0]\nmax = [0, 100]\nassets = 9\n[zones.beyond]\nmin = [-99, 0]\nmax = [-1, 100]"}.New(t, r.game)
+	const gate = "[zones.gate]\nmin = [-1, 0]\nmax = [0, 100]\nassets = 9\n"
+	const beyond = "[zones.beyond]\nmin = [-99, 0]\nmax = [-1, 100]"
+	r.World = worlddtest.Options{Manifest: manifest + gate + beyond}.New(t, r.game)
 	alice, _ := r.TryJoin("alice", "", 2)
 	r.place(alice, at(2, 50))
 	r.Do(func(tx *Tx) { tx.Launch(alice.Entity, at(-200, 0), space.Vec{}, time.Second) })
@@ -63,7 +65,11 @@ func TestARenamedZoneOrTemplateLeavesNobodyStrandedAndNoGhosts(t *testing.T) {
 	r.expectAt(alice.Entity, "west", at(50, 50))
 	r.expectAt(bob.Entity, "orient", at(700, 50))
 	r.expect("[1 2 false]", func(tx *Tx) any {
-		return []any{len(slices.Collect(tx.Near(at(700, 50), space.Metre))), len(slices.Collect(all.All(tx))), tx.InRange(bob.Entity, chest, space.Metre)}
+		return []any{
+			len(slices.Collect(tx.Near(at(700, 50), space.Metre))),
+			len(slices.Collect(all.All(tx))),
+			tx.InRange(bob.Entity, chest, space.Metre),
+		}
 	})
 }
 

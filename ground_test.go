@@ -13,12 +13,15 @@ import (
 // mapped has one map for the open world and for the crypt, with five tiles from 10, 10 on: 1 is grass, and 2 rock.
 func mapped(t *testing.T, tiles string) *rig {
 	r := &rig{t: t, game: worldd.NewGameFS(fstest.MapFS{
-		"world.toml":      {Data: []byte("name = 'test'\nmap = 'maps/a.tmj'\ninclude = ['maps/zones.toml']\n[zones.west]\nmin = [0, 0]\nmax = [100, 100]")},
+		"world.toml": {Data: []byte("name = 'test'\nmap = 'maps/a.tmj'\ninclude = ['maps/zones.toml']\n" +
+			"[zones.west]\nmin = [0, 0]\nmax = [100, 100]")},
 		"maps/zones.toml": {Data: []byte("[zones.crypt]\ninstance = true\nmap = 'a.tmj'\nmin = [0, 0]\nmax = [60, 60]")},
-		"maps/a.tmj": {Data: []byte(`{"orientation": "orthogonal", "tilewidth": 10, "tileheight": 10, "tilesets": [{"firstgid": 1, "name": "land", "tilecount": 2,
+		"maps/a.tmj": {Data: []byte(`{"orientation": "orthogonal", "tilewidth": 10, "tileheight": 10,
+			"tilesets": [{"firstgid": 1, "name": "land", "tilecount": 2,
 			"tiles": [{"id": 0, "type": "grass"}, {"id": 1, "type": "rock", "properties": [{"name": "wall", "value": true}]}]}],
 			"layers": [{"type": "tilelayer", "chunks": [{"x": 10, "y": 10, "width": 5, "height": 1, "data": [` + tiles + `]}]},
-			{"type": "objectgroup", "objects": [{"type": "player_start", "x": 105, "y": 105}, {"type": "spawn", "x": 200, "y": 300, "properties": [{"name": "mob", "value": "wolf"}]}]}]}`)},
+			{"type": "objectgroup", "objects": [{"type": "player_start", "x": 105, "y": 105},
+				{"type": "spawn", "x": 200, "y": 300, "properties": [{"name": "mob", "value": "wolf"}]}]}]}`)},
 	})}
 	r.any = worldd.NewCommand(r.game, "any", func(tx *Tx, _ none) (none, error) { return none{}, r.next(tx) })
 	return r

@@ -29,7 +29,9 @@ func TestACommandChangesLedgerAndEntitiesTogetherOrNotAtAll(t *testing.T) {
 		defer func() { _ = recover() }() // it cannot be overlooked even so
 		take(tx)
 	})
-	r.expect([]worldd.Entity{alice.Entity, gem}, func(tx *Tx) any { return slices.Sorted(tx.Near(at(50, 50), 2*space.Metre)) })
+	r.expect([]worldd.Entity{alice.Entity, gem}, func(tx *Tx) any {
+		return slices.Sorted(tx.Near(at(50, 50), 2*space.Metre))
+	})
 	r.Do(func(tx *Tx) { tx.Do(gold("alice", 1)) })
 	r.as(alice, "", take)
 	r.Crash()
@@ -85,7 +87,12 @@ func TestTryUndoesOnlyItsPart(t *testing.T) {
 		codes = nil
 		tx.Allow("sleeper")
 		tx.Do(gold("alice", 1))
-		for _, op := range []worldd.Op{gold("alice", 1000), worldd.CreateItem{To: "alice/bag", Kind: "gem"}, gold("sleeper", 1), nil} {
+		for _, op := range []worldd.Op{
+			gold("alice", 1000),
+			worldd.CreateItem{To: "alice/bag", Kind: "gem"},
+			gold("sleeper", 1),
+			nil,
+		} {
 			codes = append(codes, worlddtest.Code(tx.Try(func() error {
 				r.health.Set(tx, tx.Spawn(at(1, 1)), Health{})
 				tx.Do(gold("alice", 10))
@@ -99,7 +106,9 @@ func TestTryUndoesOnlyItsPart(t *testing.T) {
 	})
 	r.Crash()
 	r.expectGold("alice", 11)
-	r.expect("[[over_cap container_full  its own] 1]", func(tx *Tx) any { return []any{codes, len(slices.Collect(tx.Near(at(1, 1), 0)))} })
+	r.expect("[[over_cap container_full  its own] 1]", func(tx *Tx) any {
+		return []any{codes, len(slices.Collect(tx.Near(at(1, 1), 0)))}
+	})
 }
 
 func TestAPanicFailsOnlyItsOwnEffects(t *testing.T) {
@@ -137,7 +146,8 @@ func TestAPanicFailsOnlyItsOwnEffects(t *testing.T) {
 		tx.Do(gold("alice", 100))
 		return errors.New("private")
 	}
-	if _, err := worlddtest.Call(alice, r.any, none{}); fmt.Sprint(err) != "the game has failed in its command any, and nothing has changed; the server's log has the cause" {
+	const want = "the game has failed in its command any, and nothing has changed; the server's log has the cause"
+	if _, err := worlddtest.Call(alice, r.any, none{}); fmt.Sprint(err) != want {
 		t.Fatal(err)
 	}
 	alice.Leave()
@@ -231,7 +241,10 @@ func TestNoticesReachTheirScopeOnceCommitted(t *testing.T) {
 	})
 	r.Crash()
 	for name, want := range map[string]string{
-		"speaker": "[radius zone all]", "across": "[group radius all]", "far": "[player not in the crypt zone all]", "delver": "[group all]",
+		"speaker": "[radius zone all]",
+		"across":  "[group radius all]",
+		"far":     "[player not in the crypt zone all]",
+		"delver":  "[group all]",
 	} {
 		if got := fmt.Sprint(worlddtest.Heard(players[name], say)); got != want || r.Hash() != hash {
 			t.Errorf("%s heard %s", name, got)
@@ -244,7 +257,9 @@ func TestAServiceCommandAndSettings(t *testing.T) {
 	game := worldd.NewGame(manifest + "[game]\nmotd = 'hi'\n[game.shop]\ngem = 7\n")
 	shop := worldd.NewSettings(game, "shop", prices{1, 2})
 	own := worldd.NewSettings(game, "", struct{ Motd string }{})
-	quote := worldd.NewServiceCommand(game, "quote", func(tx *Tx, _ none) (string, error) { return fmt.Sprint(shop.Get(tx), own.Get(tx)), nil })
+	quote := worldd.NewServiceCommand(game, "quote", func(tx *Tx, _ none) (string, error) {
+		return fmt.Sprint(shop.Get(tx), own.Get(tx)), nil
+	})
 	w := worlddtest.New(t, game)
 	if got, err := worlddtest.CallAs(w, "", quote, none{}); got != "{7 2} {hi}" {
 		t.Fatal(got, err)
@@ -252,14 +267,20 @@ func TestAServiceCommandAndSettings(t *testing.T) {
 	if _, err := worlddtest.Call(w.Join("alice"), quote, none{}); worlddtest.Code(err) != "unknown_command" {
 		t.Fatal(err)
 	}
-	expectPanic(t, `[game.shop]: unknown field "gme"`, func() { worlddtest.Options{Manifest: manifest + "[game.shop]\ngme = 7"}.New(fatal{t}, game) })
+	expectPanic(t, `[game.shop]: unknown field "gme"`, func() {
+		worlddtest.Options{Manifest: manifest + "[game.shop]\ngme = 7"}.New(fatal{t}, game)
+	})
 }
 
 func TestMistakesInDeclarationsAreNamed(t *testing.T) {
 	r := newRig(t)
 	expectPanic(t, "declared twice", func() { worldd.NewComponent[int](r.game, "health", worldd.Nearby) })
-	expectPanic(t, "unexported field hidden", func() { worldd.NewComponent[struct{ hidden int }](r.game, "a", worldd.Nearby) })
-	expectPanic(t, "M: a map[int]int cannot be stored", func() { worldd.NewComponent[struct{ M map[int]int }](r.game, "b", worldd.Nearby) })
+	expectPanic(t, "unexported field hidden", func() {
+		worldd.NewComponent[struct{ hidden int }](r.game, "a", worldd.Nearby)
+	})
+	expectPanic(t, "M: a map[int]int cannot be stored", func() {
+		worldd.NewComponent[struct{ M map[int]int }](r.game, "b", worldd.Nearby)
+	})
 	expectPanic(t, "needs another name", func() { worldd.NewNotice[int](r.game, "a/b") })
 	expectPanic(t, "of another game", func() { worldd.NewQuery(worldd.NewGame(""), r.health) })
 	r = newRig(t).start()
@@ -286,8 +307,10 @@ func TestWhatAHandlerReads(t *testing.T) {
 		tx.In("east", func() { inEast = slices.Collect(wounded.ChangedSince(tx, before)) })
 		version := tx.Doc("alice", "pity", &pity)
 		item := tx.Items("alice")[0]
-		got := fmt.Sprintln(tx.Name("alice"), tx.AccountNamed("ALICE"), version, pity, item.Kind, item.Slot, tx.Facing(alice.Entity), slices.Collect(tx.Group("party")),
-			inEast, slices.Collect(wounded.ChangedSince(tx, before)), r.health.Has(tx, bob.Entity), tx.Parent(tx.SpawnChild(bob.Entity, north)), tx.TickLength(), tx.OpenInstance("crypt").Template())
+		got := fmt.Sprintln(tx.Name("alice"), tx.AccountNamed("ALICE"), version, pity, item.Kind, item.Slot,
+			tx.Facing(alice.Entity), slices.Collect(tx.Group("party")),
+			inEast, slices.Collect(wounded.ChangedSince(tx, before)), r.health.Has(tx, bob.Entity),
+			tx.Parent(tx.SpawnChild(bob.Entity, north)), tx.TickLength(), tx.OpenInstance("crypt").Template())
 		if got != "Alice alice 1 7 gem hand {-1000 0 0} [2] [2] [] true 2 50ms crypt\n" {
 			t.Error(got)
 		}

@@ -4,13 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/worlddb/worldd/client"
-	"github.com/worlddb/worldd/world"
 )
 
-// The ledger's ops and their results are those of the API and its Go client.
+// The ledger's ops and their results. They are the same types as in the package [client], which documents each. Pass an
+// op to [Tx.Do].
 type (
 	Op              = client.Op
 	Result          = client.Result
@@ -37,80 +36,92 @@ type (
 	Unfreeze        = client.Unfreeze
 )
 
-// Do runs an op of the ledger. One that is malformed, as with an amount of 0, is refused as "invalid_op".
+// Do runs an op of the ledger, such as a [Transfer], and returns its result. If the ledger refuses the op, the handler
+// ends: see [Tx].
+//
+// A malformed op, such as one with an amount of 0, is refused as "invalid_op". An op on an account that the handler may
+// not use is refused as "not_allowed": see [Tx.Allow]. The methods that read a holder check that too.
 func (tx *Tx) Do(op Op) (result Result) {
 	text, err := client.MarshalOp(op)
 	if err != nil {
 		tx.core().Refuse("invalid_op", "%v", err)
 	}
 	if err := json.Unmarshal(tx.core().Do(string(text)), &result); err != nil {
-		panic(err) // it is the engine's own JSON
+		panic(err) // the engine wrote this JSON, so it cannot be malformed
 	}
 	return result
 }
 
-// clean returns a holder as the ledger spells it, and its account.
-func (tx *Tx) clean(holder string) (_, account string) {
-	account, container, named := strings.Cut(holder, "/")
-	account = tx.id("the account", account)
-	if named {
-		return account + "/" + tx.id("the container", container), account
+// cleanHolder returns the canonical form of a holder ("account" or "account/container"), and of its account.
+func (tx *Tx) cleanHolder(holder string) (_, account string) {
+	account, container, isContainer := strings.Cut(holder, "/")
+	account = tx.cleanID("the account", account)
+	if isContainer {
+		return account + "/" + tx.cleanID("the container", container), account
 	}
 	return account, account
 }
 
-// holder is clean, and refuses another's.
-func (tx *Tx) holder(holder string) string {
-	holder, account := tx.clean(holder)
+// allowedHolder returns the canonical form of a holder. It refuses a holder whose account the handler may not use.
+func (tx *Tx) allowedHolder(holder string) string {
+	holder, account := tx.cleanHolder(holder)
 	tx.core().Guard(account)
 	return holder
 }
 
-// label refuses text that cannot be a key.
-func (tx *Tx) label(what, text string, minBytes int) string {
-	if len(text) < minBytes || len(text) > world.MaxKeyBytes || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
-		tx.core().Refuse("invalid_op", "%s is %d to %d bytes of UTF-8, with no NUL", what, minBytes, world.MaxKeyBytes)
-	}
-	return text
-}
-
+// must returns value, or ends the handler if err is set.
 func must[T any](tx *Tx, value T, err error) T {
 	tx.core().Must(err)
 	return value
 }
 
-// Balance returns what a holder has of a currency.
+// Balance returns how much of a currency a holder has. A holder is an account, such as "alice", or a container in an
+// account, such as "alice/bank".
 func (tx *Tx) Balance(holder, currency string) int64 {
-	amount, err := tx.core().Txn().Balance(tx.holder(holder), tx.id("the currency", currency))
+	amount, err := tx.core().Txn().Balance(tx.allowedHolder(holder), tx.cleanID("the currency", currency))
 	return must(tx, amount, err)
 }
 
-// Balances returns what a holder has, by currency, of those that it has any of.
+// Balances returns a holder's balances by currency. It leaves out the currencies that the holder has none of.
 func (tx *Tx) Balances(holder string) map[string]int64 {
-	all, err := tx.core().Txn().Balances(tx.holder(holder))
+	all, err := tx.core().Txn().Balances(tx.allowedHolder(holder))
 	return must(tx, all, err)
 }
 
-// Count returns how many items of a kind a holder has.
+// Count returns how many items of a kind a holder has, over all its stacks.
 func (tx *Tx) Count(holder, kind string) int64 {
-	count, err := tx.core().Txn().Count(tx.holder(holder), tx.id("the kind", kind))
+	count, err := tx.core().Txn().Count(tx.allowedHolder(holder), tx.cleanID("the kind", kind))
 	return must(tx, count, err)
 }
 
-// Items returns a holder's stacks, by id.
+// Items returns a holder's stacks, in order of id.
 func (tx *Tx) Items(holder string) (items []Item) {
-	holder = tx.holder(holder)
+	holder = tx.allowedHolder(holder)
 	stacks, err := tx.core().Txn().Stacks(holder)
 	for _, s := range must(tx, stacks, err) {
-		items = append(items, Item{ID: ItemID(s.ID), Kind: s.Kind, Quantity: s.Quantity, Attrs: json.RawMessage(s.Attrs), Slot: s.Slot, Version: s.Version, Holder: holder})
+		items = append(items, Item{
+			ID:       ItemID(s.ID),
+			Kind:     s.Kind,
+			Quantity: s.Quantity,
+			Attrs:    json.RawMessage(s.Attrs),
+			Slot:     s.Slot,
+			Version:  s.Version,
+			Holder:   holder,
+		})
 	}
 	return items
 }
 
-// Doc decodes a document into value, and returns its version. If there is none it returns 0, and leaves value alone.
+// Doc decodes an account's document into value, as [json.Unmarshal] does, and returns the document's version. If there
+// is no such document, it returns 0 and leaves value alone. It panics if the document does not fit value's type.
+//
+// To write a document, use [PutDoc].
 func (tx *Tx) Doc(account, name string, value any) int64 {
-	version, text, err := tx.core().Txn().Doc(tx.holder(tx.id("the account", account)), tx.id("the document", name))
-	if must(tx, version, err) > 0 {
+	txn := tx.core().Txn()
+	owner := tx.allowedHolder(tx.cleanID("the account", account))
+	version, text, err := txn.Doc(owner, tx.cleanID("the document", name))
+	tx.core().Must(err)
+	if version > 0 {
 		if err := json.Unmarshal(text, value); err != nil {
 			panic(fmt.Sprintf("worldd: the document %s of %s: %v", name, account, err))
 		}
@@ -118,9 +129,10 @@ func (tx *Tx) Doc(account, name string, value any) int64 {
 	return version
 }
 
-// Exists reports whether an account or a container does. An account needs no Allow.
+// Exists reports whether an account or a container exists. Asking about another account needs no [Tx.Allow], but asking
+// about one of its containers does.
 func (tx *Tx) Exists(holder string) bool {
-	holder, account := tx.clean(holder)
+	holder, account := tx.cleanHolder(holder)
 	if holder != account {
 		tx.core().Guard(account)
 	}
@@ -128,14 +140,14 @@ func (tx *Tx) Exists(holder string) bool {
 	return must(tx, exists, err)
 }
 
-// Name returns an account's display name, or "". It needs no Allow.
+// Name returns an account's display name, or "" if it has none. It needs no [Tx.Allow].
 func (tx *Tx) Name(account string) string {
-	profile, err := tx.core().Txn().Profile(tx.id("the account", account))
+	profile, err := tx.core().Txn().Profile(tx.cleanID("the account", account))
 	return must(tx, profile, err).Name
 }
 
-// AccountNamed returns the account that has a display name, or "".
+// AccountNamed returns the account that has the given display name, or "" if none has.
 func (tx *Tx) AccountNamed(name string) string {
-	account, err := tx.core().Txn().AccountByName(tx.id("the name", name))
+	account, err := tx.core().Txn().AccountByName(tx.cleanID("the name", name))
 	return must(tx, account, err)
 }

@@ -15,7 +15,9 @@ func TestACheckSeesTheWholeManifest(t *testing.T) {
 		g := worldd.NewGame(manifest)
 		prize := worldd.NewSettings(g, "prize", struct{ Kind string }{"gem"})
 		g.Check(func(m worldd.Manifest) error {
-			if got := fmt.Sprint(m.Name(), m.HasCurrency("gold"), m.HasCurrency("gem"), m.HasTemplate("crypt"), m.HasTemplate("west")); got != "testtrue false true false" {
+			got := fmt.Sprint(m.Name(), m.HasCurrency("gold"), m.HasCurrency("gem"),
+				m.HasTemplate("crypt"), m.HasTemplate("west"))
+			if got != "testtrue false true false" {
 				t.Error(got)
 			}
 			if !m.HasItem(prize.In(m).Kind) {
@@ -26,14 +28,21 @@ func TestACheckSeesTheWholeManifest(t *testing.T) {
 		return g
 	}
 	worlddtest.New(t, declare())
-	for settings, cause := range map[string]string{"[game.prize]\nkind = 'cup'": `no prize: {"kind":"cup"}`, "[game.prise]": `unknown key "prise"; here there can be: prize`} {
+	for settings, cause := range map[string]string{
+		"[game.prize]\nkind = 'cup'": `no prize: {"kind":"cup"}`,
+		"[game.prise]":               `unknown key "prise"; here there can be: prize`,
+	} {
 		expectPanic(t, cause, func() { worlddtest.Options{Manifest: manifest + settings}.New(fatal{t}, declare()) })
 	}
 	expectPanic(t, "needs an index.html", func() { declare().Page(fstest.MapFS{}, nil) })
 }
 
 func TestOptionalRulesRestInAWorldWithoutTheirSettings(t *testing.T) {
-	for settings, want := range map[string]string{"": "[false false unknown_command]", "[game.other]": "[false false unknown_command]", "[game.own]": "[true true no]"} {
+	for settings, want := range map[string]string{
+		"":             "[false false unknown_command]",
+		"[game.other]": "[false false unknown_command]",
+		"[game.own]":   "[true true no]",
+	} {
 		g := worldd.NewGame(manifest + settings)
 		joined := false
 		ticked := false

@@ -43,7 +43,12 @@ func TestAccelerationWalksAndFlights(t *testing.T) {
 	r := newRig(t)
 	r.game.OnOpen("west", func(tx *Tx) error {
 		for row := 40; row < 60; row++ {
-			for column, c := range map[int]worldd.Cell{70: {Wall: true}, 30: {Height: space.MaxStep}, 29: {Height: 2 * space.MaxStep}, 28: {Height: 4 * space.MaxStep}} {
+			for column, c := range map[int]worldd.Cell{
+				70: {Wall: true},
+				30: {Height: space.MaxStep},
+				29: {Height: 2 * space.MaxStep},
+				28: {Height: 4 * space.MaxStep},
+			} {
 				tx.SetCell(at(column, row), c)
 			}
 		}
@@ -80,7 +85,9 @@ func TestAccelerationWalksAndFlights(t *testing.T) {
 	r.expectAt(stone, "west", at(20, 20))
 	r.expectAt(climber, "west", space.Metres(29, 1, 50))
 	r.expectAt(arrow, "west", space.Metres(70, 1, 50).Sub(space.Vec{X: 1}))
-	r.expect(true, func(tx *Tx) any { return tx.Position(walker).Near(at(13, 14), 2) && tx.Velocity(walker) == space.Vec{} })
+	r.expect(true, func(tx *Tx) any {
+		return tx.Position(walker).Near(at(13, 14), 2) && tx.Velocity(walker) == space.Vec{}
+	})
 }
 
 func TestASeamHandsOverOnceAndAGateKeepsOut(t *testing.T) {
@@ -93,7 +100,10 @@ func TestASeamHandsOverOnceAndAGateKeepsOut(t *testing.T) {
 		zone   worldd.Zone
 		end    space.Vec
 	}{
-		{east, 20, "west", at(505, 94)}, {east, 20, "east", at(511, 94)}, {at(-1, 0), 60, "east", at(493, 94)}, {at(-1, 0), 10, "west", at(490, 94)},
+		{east, 20, "west", at(505, 94)},
+		{east, 20, "east", at(511, 94)},
+		{at(-1, 0), 60, "east", at(493, 94)},
+		{at(-1, 0), 10, "west", at(490, 94)},
 		{north, 40, "west", at(490, 100).Sub(space.Vec{Z: 1})},
 	} {
 		alice.Steer(leg.toward)
@@ -176,7 +186,9 @@ func TestInstancesAreApartAndReclaimed(t *testing.T) {
 	r.as(alice, "unknown_zone", func(tx *Tx) { tx.OpenInstance("west") })
 	r.Crash()
 	r.as(alice, "", func(tx *Tx) {
-		if near := slices.Collect(tx.Near(at(30, 30), 5*space.Metre)); len(near) != 3 || tx.InRange(alice.Entity, bob.Entity, space.Metre) || tx.InRange(alice.Entity, carol.Entity, space.Metre) {
+		near := slices.Collect(tx.Near(at(30, 30), 5*space.Metre))
+		if len(near) != 3 || tx.InRange(alice.Entity, bob.Entity, space.Metre) ||
+			tx.InRange(alice.Entity, carol.Entity, space.Metre) {
 			t.Error(near)
 		}
 		tx.ExitInstance(tx.Player())
@@ -236,7 +248,8 @@ func TestCharactersTheCapAndAZoneThatIsDropped(t *testing.T) {
 	r.expectAt(statue, "east", at(800, 50))
 }
 
-// TestRandomPlayKeepsToWallsSpeedsAndZones also checks the scene's indexes against a search of everything, through undos and crashes.
+// TestRandomPlayKeepsToWallsSpeedsAndZones also checks the scene's indexes against a search of everything,
+// through undos and crashes.
 func TestRandomPlayKeepsToWallsSpeedsAndZones(t *testing.T) {
 	for _, seed := range torture.Seeds(3, 100) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
@@ -256,7 +269,8 @@ func TestRandomPlayKeepsToWallsSpeedsAndZones(t *testing.T) {
 			all := worldd.NewQuery(r.game)
 			point := func() space.Vec {
 				for {
-					if p := at(480, 0).Add(space.Vec{X: space.Length(rng.IntN(40_000)), Z: space.Length(rng.IntN(20_000))}); ground.Height(p) == 0 {
+					p := at(480, 0).Add(space.Vec{X: space.Length(rng.IntN(40_000)), Z: space.Length(rng.IntN(20_000))})
+					if ground.Height(p) == 0 {
 						return p
 					}
 				}
@@ -273,7 +287,9 @@ func TestRandomPlayKeepsToWallsSpeedsAndZones(t *testing.T) {
 						[]func(){
 							func() { tx.Spawn(point()) }, func() { tx.SetSpeed(tx.Spawn(point()), 20*space.Metre, 30*space.Metre) },
 							func() { tx.Despawn(e) }, func() { tx.Attach(e, other, space.Vec{}) }, func() { tx.Detach(e) },
-							func() { tx.Steer(e, point().Sub(point())) }, func() { tx.Steer(e, point().Sub(point())) }, func() { tx.WalkTo(e, point()) },
+							func() { tx.Steer(e, point().Sub(point())) },
+							func() { tx.Steer(e, point().Sub(point())) },
+							func() { tx.WalkTo(e, point()) },
 							func() { tx.Launch(e, point().Sub(point()).WithLength(14*space.Metre), space.Vec{}, time.Second) },
 						}[rng.IntN(9)]()
 						if rng.IntN(5) == 0 {
@@ -301,7 +317,8 @@ func TestRandomPlayKeepsToWallsSpeedsAndZones(t *testing.T) {
 					for e, was := range before {
 						p := tx.Position(e)
 						zone := tx.ZoneOf(e)
-						if ground.Height(p) == space.Wall || p.Z < 0 || !p.Flat().Near(was.Flat(), space.Metre+5) || zone == "west" && p.X >= 508*space.Metre || zone == "east" && p.X < 492*space.Metre {
+						pastSeam := zone == "west" && p.X >= 508*space.Metre || zone == "east" && p.X < 492*space.Metre
+						if ground.Height(p) == space.Wall || p.Z < 0 || !p.Flat().Near(was.Flat(), space.Metre+5) || pastSeam {
 							t.Fatalf("entity %d went from %v to %v, in %s", e, was, p, zone)
 						} else if p.Near(centre, 12*space.Metre) {
 							near = append(near, e)

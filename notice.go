@@ -8,60 +8,66 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Notice is a kind of message to players, such as a line of chat or a hit. It is heard only if its transaction
-// commits, at most once, by those who are then within its scope. It is no part of the state, the feed or SQL.
+// Notice is a kind of message to players, such as a line of chat or a hit.
+//
+// A notice is delivered only if its transaction commits, at most once, to the players who are then within its [Scope].
+// It is not part of the world's state, and does not appear in the change feed or in SQL.
 type Notice[T any] struct{ kind *sim.Kind }
 
-// NewNotice declares one. T is as for a [Component].
+// NewNotice declares a notice. T follows the same rules as for [NewComponent].
 func NewNotice[T any](g *Game, name string) Notice[T] {
 	return Notice[T]{g.rules().AddKind(sim.OfNotice, name, "", reflect.TypeFor[T]())}
 }
 
-// NewCosmetic declares a notice that a player can do without, such as a spark. It is the first thing to be dropped under load.
+// NewCosmetic declares a notice that a player can do without, such as a spark. Cosmetic notices are the first thing to
+// be dropped under load.
 func NewCosmetic[T any](g *Game, name string) Notice[T] {
 	return Notice[T]{g.rules().AddKind(sim.OfNotice, name, sim.Cosmetic, reflect.TypeFor[T]())}
 }
 
-// Name returns the name that it was declared with.
+// Name returns the name that the notice was declared with.
 func (n Notice[T]) Name() string { return n.kind.Name }
 
-// Scope says who hears a notice.
+// Scope says which players receive a notice. [ToPlayer], [ToGroup], [ToRadius], [ToZone] and [ToAll] each return one.
 type Scope struct {
 	scope  world.Scope
-	around Entity
+	around Entity // for ToRadius; Send looks up its position
 }
 
-// ToPlayer is an account's player.
+// ToPlayer returns the scope of one account's player.
 func ToPlayer(account string) Scope {
 	return Scope{scope: world.Scope{Reach: world.ToAccount, Target: account}}
 }
 
-// ToGroup is the players in a group.
+// ToGroup returns the scope of the players in a group. See [Tx.JoinGroup].
 func ToGroup(group string) Scope {
 	return Scope{scope: world.Scope{Reach: world.ToGroup, Target: group}}
 }
 
-// ToRadius is the players within a distance of an entity, across seams too.
+// ToRadius returns the scope of the players within a distance of an entity, even across the borders of zones.
 func ToRadius(around Entity, distance space.Length) Scope {
-	return Scope{world.Scope{Reach: world.ToRadius, Around: space.Sphere{Radius: max(distance, 0)}}, around}
+	sphere := space.Sphere{Radius: max(distance, 0)}
+	return Scope{scope: world.Scope{Reach: world.ToRadius, Around: sphere}, around: around}
 }
 
-// ToZone is the players in a zone.
+// ToZone returns the scope of the players in a zone.
 func ToZone(z Zone) Scope { return Scope{scope: world.Scope{Reach: world.ToZone, Target: string(z)}} }
 
-// ToAll is every player.
+// ToAll returns the scope of every player.
 func ToAll() Scope { return Scope{scope: world.Scope{Reach: world.ToAll}} }
 
-// Send adds a notice to the transaction.
+// Send adds a notice to the transaction, to be delivered once that commits. An encoded value is at most 16 KiB, and one
+// transaction's notices are at most 1 MiB in all.
 func (n Notice[T]) Send(tx *Tx, to Scope, value T) {
-	switch s := &to.scope; s.Reach {
+	scope := to.scope
+	switch scope.Reach {
 	case world.ToRadius:
 		node := tx.node(to.around)
-		s.Target = node.Zone.Name
-		s.Around.Centre = node.Position
+		scope.Target = node.Zone.Name
+		scope.Around.Centre = node.Position
 	case world.ToAccount, world.ToGroup:
-		s.Target = tx.id("the notice's scope", s.Target)
+		scope.Target = tx.cleanID("the notice's scope", scope.Target)
 	}
 	typeID, data := encode(tx, n.kind, value)
-	tx.core().Must(tx.core().Txn().Notify(world.Notice{Scope: to.scope, Type: typeID, Data: data}))
+	tx.core().Must(tx.core().Txn().Notify(world.Notice{Scope: scope, Type: typeID, Data: data}))
 }

@@ -68,7 +68,7 @@ func (r *rig) start() *rig {
 	return r
 }
 
-// as runs fn as a player's command, and checks the code of its refusal, and that one changes nothing.
+// as runs fn as a player's command. It checks the code of the refusal, and that a refused command changes nothing.
 func (r *rig) as(p *worlddtest.Player, code string, fn func(*Tx)) {
 	r.t.Helper()
 	r.next = func(tx *Tx) error {
@@ -113,7 +113,8 @@ func (r *rig) expectGold(account string, want int64) {
 func (r *rig) expectFailures(parts ...string) {
 	r.t.Helper()
 	failures := r.Failures()
-	if len(failures) == 0 || slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(fmt.Sprint(failures), part) }) {
+	isMissing := func(part string) bool { return !strings.Contains(fmt.Sprint(failures), part) }
+	if len(failures) == 0 || slices.ContainsFunc(parts, isMissing) {
 		r.t.Fatalf("want failures with %q, got %v", parts, failures)
 	}
 }

@@ -5,26 +5,30 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// Terrain is the ground's heights and lines of sight. It is valid as long as its Tx, and shows that one's edits.
+// Terrain answers questions about the ground: heights, walks and lines of sight. It shows the edits that its [Tx] has
+// made, and is valid only as long as that Tx.
 type Terrain struct{ core *terrain.Terrain }
 
-// Terrain returns the ground where the handler runs.
+// Terrain returns the ground of the instance in which the handler runs, or else that of the open world.
 func (tx *Tx) Terrain() Terrain { return Terrain{tx.core().Terrain()} }
 
-// CellSize returns the side of a cell.
+// CellSize returns the length of a cell's side.
 func (t Terrain) CellSize() space.Length { return t.core.CellSize() }
 
-// Height returns that of the ground at a point, or [space.Wall].
+// Height returns the height of the ground at a point, or [space.Wall] if there is a wall.
 func (t Terrain) Height(at space.Vec) space.Length { return t.core.Height(at) }
 
-// Walk follows the ground in a straight line, and returns how far that goes. A wall stops it, as does a rise
-// of over [space.MaxStep], but the edge of a zone does not. Whoever is in a wall already can walk out.
+// Walk traces a straight walk along the ground, and returns where it stops and whether it arrived. It moves no entity.
+//
+// A wall stops the walk, as does a rise of over [space.MaxStep], but the edge of a zone does not. A walk that begins
+// inside a wall can leave it.
 func (t Terrain) Walk(from, to space.Vec) (stop space.Vec, arrived bool) {
 	stop, hit := t.core.Walk(from, to)
 	return stop, hit == terrain.Clear
 }
 
-// Fly goes in a straight line through the air, and returns how far that goes. So it also tells whether one point can see another.
+// Fly traces a straight line through the air, and returns where it stops and whether it arrived. So it also tells
+// whether one point can be seen from another.
 func (t Terrain) Fly(from, to space.Vec) (stop space.Vec, arrived bool) {
 	stop, hit := t.core.Fly(from, to)
 	return stop, hit == terrain.Clear

@@ -9,45 +9,55 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Timer is a kind of call for later, with arguments A. It goes by real time, even while every zone sleeps.
+// Timer is a kind of delayed call, with arguments of type A. Timers go by real time, so they fire even while every zone
+// sleeps.
 //
-// Each takes effect exactly once, through restarts and failovers, though perhaps late. One
-// whose handler fails is undone, logged, and tried again after a pause that grows to five minutes.
+// A timer takes effect exactly once, through restarts and failovers, though perhaps late. If its handler fails, the run
+// is undone and logged, and is tried again after a pause that grows from a second to five minutes.
 type Timer[A any] struct{ kind *sim.Kind }
 
-// NewTimer declares one. A is as for a [Component]. The handler runs for the account, or in the instance, that owns the timer.
+// NewTimer declares a kind of timer. A follows the same rules as a component's type: see [NewComponent]. The handler
+// runs for the account, or in the instance, that owns the timer: see [Timer.Set].
 func NewTimer[A any](g *Game, name string, run func(*Tx, A) error) Timer[A] {
 	kind := g.rules().AddKind(sim.OfTimer, name, "", reflect.TypeFor[A]())
-	kind.Fire = sim.Handler{Label: "timer " + name, Run: handler(func(tx *Tx) error {
-		t := tx.core().Timer()
-		return run(tx, decode[A](tx, kind, t.Type, codec.Unview(t.Data)))
-	})}
+	fire := func(tx *Tx) error {
+		timer := tx.core().Timer()
+		args := decode[A](tx, kind, timer.Type, codec.Unview(timer.Data))
+		return run(tx, args)
+	}
+	kind.Fire = sim.Handler{Label: "timer " + name, Run: handler(fire)}
 	return Timer[A]{kind}
 }
 
+// id returns the id of the timer that the current owner has under a key. It first loads that owner's timers, which may
+// be in a cold row.
 func (t Timer[A]) id(tx *Tx, key string) world.TimerID {
 	owner := tx.core().TimerOwner()
 	tx.core().Must(tx.core().Txn().LoadTimers(owner))
-	return world.TimerID{Account: owner, Name: t.kind.Name, Key: tx.label("a timer's key", key, 0)}
+	return world.TimerID{Account: owner, Name: t.kind.Name, Key: tx.checkKey("a timer's key", key, 0)}
 }
 
-// Set has the handler run after a delay, in place of any timer with the same key.
+// Set schedules the handler to run with args after a delay. It replaces any timer of this kind that has the same key
+// and owner. The key is up to 255 bytes of UTF-8 with no NUL, and may be empty.
 //
-// A timer belongs to the handler's account; without one, to the instance in which the handler runs; and otherwise to
-// nobody. Each owner has keys of its own, and its timers go with it. See also [Tx.AsWorld].
+// The timer's owner is the account that the calling handler runs for. If there is no such account, the owner is the
+// instance in which that handler runs, and otherwise nobody. Each owner has its own keys, and its timers are removed
+// with it. To set a timer that the account does not own, use [Tx.AsWorld].
 func (t Timer[A]) Set(tx *Tx, key string, delay time.Duration, args A) {
 	if tx.Account() != "" && !tx.Exists(tx.Account()) {
 		tx.core().Refuse("unknown_account", "there is no account %s", tx.Account())
 	}
 	typeID, data := encode(tx, t.kind, args)
-	tx.core().Must(tx.core().Txn().SetTimer(world.Timer{TimerID: t.id(tx, key), DueMicros: tx.after(delay), Type: typeID, Data: codec.View(data)}))
+	timer := world.Timer{TimerID: t.id(tx, key), DueMicros: tx.dueMicros(delay), Type: typeID, Data: codec.View(data)}
+	tx.core().Must(tx.core().Txn().SetTimer(timer))
 }
 
-func (tx *Tx) after(delay time.Duration) int64 {
+// dueMicros returns the Unix time, in microseconds, at which a delay ends. It is always later than the transaction.
+func (tx *Tx) dueMicros(delay time.Duration) int64 {
 	return tx.Now().UnixMicro() + max(delay.Microseconds(), 1)
 }
 
-// Due returns when a timer will fire, and whether it is set.
+// Due returns when the timer with the given key will fire, and whether it is set. The owner is as for [Timer.Set].
 func (t Timer[A]) Due(tx *Tx, key string) (at time.Time, set bool) {
 	if timer, set := tx.core().Txn().Timer(t.id(tx, key)); set {
 		return time.UnixMicro(timer.DueMicros), true
@@ -55,26 +65,26 @@ func (t Timer[A]) Due(tx *Tx, key string) (at time.Time, set bool) {
 	return at, false
 }
 
-// Cancel removes a timer, if it is set.
+// Cancel removes the timer with the given key, if it is set. The owner is as for [Timer.Set].
 func (t Timer[A]) Cancel(tx *Tx, key string) {
 	if _, set := t.Due(tx, key); set {
 		tx.core().Must(tx.core().Txn().EndTimer(t.id(tx, key)))
 	}
 }
 
-// Again, in a timer's handler, sets that timer once more, with the same key and arguments.
+// Again sets the timer that is firing to fire once more after a delay, with the same key and arguments. It does nothing
+// if the handler has deleted the account that owns the timer. It panics outside a timer's handler.
 func (tx *Tx) Again(delay time.Duration) {
 	if tx.core().Timer() == nil {
 		panic("worldd: Again is for a timer's handler")
 	}
-	t := *tx.core().Timer()
-	if _, instance := world.Template(t.Account); !instance && t.Account != "" && !tx.Exists(t.Account) {
-		return // the handler has deleted it
+	timer := *tx.core().Timer()
+	_, ownedByInstance := world.Template(timer.Account)
+	ownedByAccount := !ownedByInstance && timer.Account != ""
+	if ownedByAccount && !tx.Exists(timer.Account) {
+		return
 	}
-	t.DueMicros = tx.after(delay)
-	t.Tries = 0
-	tx.core().Must(tx.core().Txn().SetTimer(t))
+	timer.DueMicros = tx.dueMicros(delay)
+	timer.Tries = 0
+	tx.core().Must(tx.core().Txn().SetTimer(timer))
 }
-
-// AsWorld runs fn as a system would be: for no account, and allowed to use all. The timers that it sets are not the account's.
-func (tx *Tx) AsWorld(fn func()) { tx.core().AsWorld(fn) }

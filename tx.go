@@ -4,53 +4,79 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/world"
 )
 
-// Tx is the transaction in which a handler runs. All its changes happen, or none.
+// Tx is the transaction in which a handler runs. Either all of its changes happen, or none. A Tx is valid only until
+// its handler returns.
 //
-// Its methods return no errors. One that is refused, such as a transfer without the funds,
-// ends the handler on the spot, and the caller gets that [Refusal]. So a failed payment
-// cannot be overlooked. To go on after one, use [Tx.Try]. A Tx is valid only until its handler returns.
+// Its methods return no errors. A call that is refused, such as a transfer without the funds, ends the handler on the
+// spot and undoes its changes, and the caller gets that [Refusal]. So a failed payment cannot be overlooked. To carry
+// on after a refusal, use [Tx.Try].
 type Tx sim.Tx
 
 func (tx *Tx) core() *sim.Tx { return (*sim.Tx)(tx) }
 
-// Refusal is a rule saying no. Its Code is one of the API's, such as "insufficient_funds",
-// with Have and Need where they apply; or it is "refused", with the GameCode given to [Refuse].
+// Refusal is the error of a rule that says no. Its Code is one of the API's codes, such as "insufficient_funds", with
+// Have and Need set where they apply. If the game's own rule said no, the Code is "refused", and GameCode is the code
+// that was given to [Refuse].
 type Refusal = world.Refusal
 
-// Refuse returns the error with which a handler says no. The caller gets the code and the message.
-// Any other error is a fault of the game: it is logged, and the caller learns only that there was one.
+// Refuse returns the error with which a handler says no. The caller gets the code, which is the game's to choose, and
+// the message, which is formatted as by [fmt.Sprintf].
+//
+// Any other error from a handler is a fault of the game. It is logged, and the caller learns only that there was a
+// fault.
 func Refuse(code, format string, args ...any) error {
 	return &Refusal{Code: "refused", GameCode: cmp.Or(code, "refused"), Message: fmt.Sprintf(format, args...)}
 }
 
-// Try runs fn. If that is refused or returns an error, Try undoes it and returns the error, and the
-// handler goes on. The containers and slots that it has filled are judged at its end.
+// Try runs fn as a nested transaction. If fn is refused or returns an error, Try undoes its changes and returns the
+// error, and the handler goes on.
+//
+// The capacity of the containers and slots that fn has filled is checked when fn returns, so Try also catches an
+// overfull bag.
 func (tx *Tx) Try(fn func() error) error { return tx.core().Try(fn) }
 
-// Account returns the account for which a command, a hook or a timer runs, or "".
+// Account returns the account that a command, a hook or a timer runs for, or "" if the handler runs for no account.
 func (tx *Tx) Account() string { return tx.core().Account() }
 
-// Allow lets the handler read and change other accounts than its own, which is otherwise refused as
-// "not_allowed". Systems, zones' hooks, and timers that no account set may use all.
+// Allow lets the handler read and change the given accounts. A handler that runs for an account can otherwise use only
+// that account, and is refused as "not_allowed". So an argument from a player cannot name a victim.
+//
+// Systems, the hooks of zones, and timers that no account owns may use every account.
 func (tx *Tx) Allow(accounts ...string) {
 	for _, account := range accounts {
-		tx.core().Allow(tx.id("the account", account))
+		tx.core().Allow(tx.cleanID("the account", account))
 	}
 }
 
-// id refuses what cannot be a name, since it may come from a player.
-func (tx *Tx) id(what, name string) string {
+// AsWorld runs fn with the rights of a system: for no account, and allowed to use every account. So the timers that fn
+// sets do not belong to the handler's account.
+func (tx *Tx) AsWorld(fn func()) { tx.core().AsWorld(fn) }
+
+// cleanID returns the canonical form of an id or a name. An invalid one is refused, and is no fault of the game, since
+// it may come from a player. The message calls it what.
+func (tx *Tx) cleanID(what, name string) string {
 	id, err := world.CleanID(name)
 	if err != nil {
 		tx.core().Refuse("invalid_op", "%s: %v", what, err)
 	}
 	return id
+}
+
+// checkKey returns key, or refuses it if it cannot be a timer's key or a once key. The message calls it what.
+func (tx *Tx) checkKey(what, key string, minBytes int) string {
+	fits := len(key) >= minBytes && len(key) <= world.MaxKeyBytes
+	if !fits || !utf8.ValidString(key) || strings.Contains(key, "\x00") {
+		tx.core().Refuse("invalid_op", "%s is %d to %d bytes of UTF-8, with no NUL", what, minBytes, world.MaxKeyBytes)
+	}
+	return key
 }
 
 // Now returns the real time at which the transaction began.
@@ -62,19 +88,23 @@ func (tx *Tx) Tick() int64 {
 	return tick
 }
 
-// Clock returns the game's time at the last tick. It stands still while every zone sleeps, and during an outage.
+// Clock returns the game's time at the last tick. Unlike [Tx.Now], it stands still while every zone sleeps, and during
+// an outage.
 func (tx *Tx) Clock() time.Duration {
 	_, millis := tx.core().Txn().Clock()
 	return time.Duration(millis) * time.Millisecond
 }
 
-// TickLength returns the time from one tick to the next.
+// TickLength returns the time from one tick to the next, which the manifest's tick_rate sets.
 func (tx *Tx) TickLength() time.Duration { return time.Second / time.Duration(tx.core().TickRate()) }
 
-// Rand returns a source that players cannot predict. In a test it is seeded.
+// Rand returns a source of random numbers that players cannot predict. In worlddtest it is seeded, so a test repeats.
 func (tx *Tx) Rand() *rand.Rand { return tx.core().Rand() }
 
-// Once uses up a deed, such as "daily:alice:2027-01-05". Any later try is refused as "already_done", for ever.
-func (tx *Tx) Once(deed string) {
-	tx.core().Must(tx.core().Txn().Once(tx.label("a deed", deed, 1)))
+// Once uses up a once key, such as "daily:alice:2027-01-05", to make sure that something happens only once. After the
+// transaction commits, any other use of that key is refused as "already_done", for ever.
+//
+// The key is 1 to 255 bytes of UTF-8, with no NUL.
+func (tx *Tx) Once(key string) {
+	tx.core().Must(tx.core().Txn().Once(tx.checkKey("a deed", key, 1)))
 }

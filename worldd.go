@@ -1,14 +1,26 @@
-// Package worldd is what a studio builds its game server with. docs/tutorial.md makes a small game.
+// Package worldd is the library that a studio builds its game server with. docs/tutorial.md makes a small game with it,
+// and the package worlddtest runs a game inside a test.
 //
-// A game declares components, commands, systems, timers and notices on a [Game], and calls [Main].
-// Each handler runs in a transaction, a [Tx], on the leader. All that it changes, in the
-// ledger and in the entities, is journaled together, and survives a crash and a failover.
+// A game declares its components, commands, systems, timers and notices on a [Game], and then calls [Main]. A mistake
+// in a declaration panics as the program starts: an invalid or repeated name, for example, or a type that cannot be
+// stored. Declaring anything once the game is running panics too.
 //
-// Handlers run one at a time, and one may be run again before it counts. So a handler keeps no
-// state outside the world, does no I/O, and takes time and randomness from its Tx. Replay
-// runs no handlers, so a new rule never changes the past.
+// # Handlers
 //
-// A mistake in a declaration panics, as the program starts.
+// The functions that a game gives to its commands, systems, timers and hooks are called handlers. Each handler runs on
+// the leader, in a transaction of its own: a [Tx]. Everything that it changes, in the ledger and in the entities, is
+// journaled together, and survives a crash and a failover.
+//
+// Handlers run one at a time, and a handler may be run again before its changes count. So a handler must keep no state
+// outside the world, do no I/O, and take time and randomness from its Tx. A handler that runs for a second is logged,
+// and after ten seconds the process exits.
+//
+// The journal records what handlers changed. Replay runs no handlers, so a new rule never changes the past.
+//
+// # Names
+//
+// An id or a name, such as an account's, a group's or a command's, is 1 to 128 bytes of text with no '/' and no control
+// character. docs/limits.md has the other limits.
 package worldd
 
 import (
@@ -22,21 +34,24 @@ import (
 	"github.com/worlddb/worldd/internal/server/serve"
 )
 
-// Game is a set of rules. It holds no state, so many worlds can run one.
+// Game is a set of rules, with the manifest that a new world begins with. It holds no state, so many worlds can run the
+// same Game.
 type Game sim.Rules
 
-// NewGame returns a game with no rules yet. A new world begins with the manifest that has this text, unless it is given --world.
+// NewGame returns a game with no rules yet. The text is its manifest, in TOML. A new world begins with that manifest,
+// unless the server is given another with --world.
 func NewGame(text string) *Game { return NewGameFS(fstest.MapFS{manifest.File: {Data: []byte(text)}}) }
 
-// NewGameFS is NewGame for a manifest that names maps or includes other files. It is world.toml among them, as in an [embed.FS].
+// NewGameFS is like [NewGame], for a manifest that names maps or includes other files. The manifest is the file
+// world.toml at the top of files, which is typically an [embed.FS].
 func NewGameFS(files fs.FS) *Game { return (*Game)(sim.NewRules(files)) }
 
 func (g *Game) rules() *sim.Rules { return (*sim.Rules)(g) }
 
-// Main runs the worldd command line for a game, and exits the process.
+// Main runs the worldd command line with the game's rules, and then exits the process.
 func Main(game *Game) { os.Exit(cli.Run(serve.Command(game.rules()), nil)) }
 
-// Phase says when in a tick a system runs. All run after the entities have moved.
+// Phase says when in a tick a system runs. Every phase comes after the entities have moved.
 type Phase int
 
 // The phases, in order.
@@ -46,33 +61,42 @@ const (
 	Settle              // deaths, rewards and tidying up
 )
 
-// System has run called at each tick, once for each zone that is awake, each time in its own
-// transaction. Within a phase, systems run in the order in which they were declared.
-// One that fails is undone and logged, and runs again at the next tick.
+// System declares a system. Its handler is called at each tick, once for each zone that is awake, each time in a
+// transaction of its own. It may use every account.
+//
+// Within a phase, systems run in the order in which they were declared. A run that fails is undone and logged, and the
+// system runs again at the next tick.
 func (g *Game) System(phase Phase, name string, run func(*Tx) error) {
 	g.rules().AddSystem(int(phase), name, handler(run))
 }
 
-// OnJoin has run called when a character enters the world, with the components that it left with. An error refuses the join.
+// OnJoin declares a hook that runs when a character enters the world. The character has the components that it left
+// with, and [Tx.Player] returns its entity. An error from the hook refuses the join.
 func (g *Game) OnJoin(run func(*Tx) error) {
 	g.rules().AddHook(sim.Hook{Moment: sim.OnJoin}, handler(run))
 }
 
-// OnLeave has run called just before a character leaves. If it fails it is undone, and the character still leaves.
+// OnLeave declares a hook that runs just before a character leaves the world. If the hook fails, it is undone and
+// logged, and the character still leaves.
 func (g *Game) OnLeave(run func(*Tx) error) {
 	g.rules().AddHook(sim.Hook{Moment: sim.OnLeave}, handler(run))
 }
 
-// OnOpen has run called to fill a zone: once in the life of a zone of the open world, or for each instance of a template.
+// OnOpen declares a hook that fills a zone with its first entities. For a zone of the open world, it runs once in the
+// zone's life. For a template (a zone with instance = true), it runs for each new instance.
+//
+// If the hook fails, the instance is not opened. A zone of the open world is tried again by the next leader.
 func (g *Game) OnOpen(zone string, run func(*Tx) error) {
 	g.rules().AddHook(sim.Hook{Moment: sim.OnOpen, Zone: zone}, handler(run))
 }
 
-// OnClose has run called before an instance of a template is removed with its entities. If it fails it is undone, and the instance still goes.
+// OnClose declares a hook that runs just before an instance of the template is removed, with its entities. If the hook
+// fails, it is undone and logged, and the instance is still removed.
 func (g *Game) OnClose(template string, run func(*Tx) error) {
 	g.rules().AddHook(sim.Hook{Moment: sim.OnClose, Zone: template}, handler(run))
 }
 
+// handler adapts a game's handler to the type that the package sim calls.
 func handler(run func(*Tx) error) func(*sim.Tx) error {
 	return func(tx *sim.Tx) error { return run((*Tx)(tx)) }
 }

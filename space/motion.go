@@ -3,35 +3,39 @@ package space
 // MaxRampMillis bounds how long a motion accelerates.
 const MaxRampMillis = 60_000
 
-// Motion gives a position at every time, so whoever keeps to it needs no updates.
-// Times are milliseconds of the game's clock.
+// Motion describes a movement, and gives its position at any time. So an entity that keeps to its motion needs no
+// updates. Times are milliseconds of the game's clock.
 type Motion struct {
-	Position, Velocity, Acceleration Vec // at the start
-	// RampMillis is how long it accelerates. It keeps the velocity that it has then.
+	// Position, Velocity and Acceleration are the values at StartMillis.
+	Position, Velocity, Acceleration Vec
+	// RampMillis is how long the acceleration lasts, up to [MaxRampMillis]. After that the velocity is constant.
 	RampMillis int32
-	// ForMillis is how long it moves, before it stands still; 0 for ever.
-	ForMillis   int32
+	// ForMillis is how long the movement lasts before it stands still. Zero means for ever.
+	ForMillis int32
+	// StartMillis is when the motion begins.
 	StartMillis int64
 }
 
-// At returns the position at a time that is not before the start.
+// At returns the position at a time, which must not be before StartMillis. Each coordinate stops at [MaxCoordinate].
 func (m *Motion) At(nowMillis int64) Vec {
-	t := nowMillis - m.StartMillis
+	elapsed := nowMillis - m.StartMillis
 	if m.ForMillis > 0 {
-		t = min(t, int64(m.ForMillis))
+		elapsed = min(elapsed, int64(m.ForMillis))
 	}
-	ramp := min(t, int64(m.RampMillis))
-	axis := func(p, v, a Length) Length {
-		gained := int64(a) * ramp / 1000
-		return clamp(int64(p) + (int64(v)*t+gained*(t-ramp)+gained*ramp/2)/1000)
+	ramp := min(elapsed, int64(m.RampMillis))
+	axis := func(position, velocity, acceleration Length) Length {
+		// The velocity gained counts in full after the ramp, and by half during it.
+		gained := int64(acceleration) * ramp / 1000
+		return clamp(int64(position) + (int64(velocity)*elapsed+gained*(elapsed-ramp)+gained*ramp/2)/1000)
 	}
-	p := m.Position
-	v := m.Velocity
-	a := m.Acceleration
-	return Vec{axis(p.X, v.X, a.X), axis(p.Y, v.Y, a.Y), axis(p.Z, v.Z, a.Z)}
+	return Vec{
+		X: axis(m.Position.X, m.Velocity.X, m.Acceleration.X),
+		Y: axis(m.Position.Y, m.Velocity.Y, m.Acceleration.Y),
+		Z: axis(m.Position.Z, m.Velocity.Z, m.Acceleration.Z),
+	}
 }
 
-// Ended reports whether the motion stands still from that time on.
+// Ended reports whether the motion stands still from the given time on.
 func (m *Motion) Ended(nowMillis int64) bool {
 	if m.ForMillis > 0 && nowMillis-m.StartMillis >= int64(m.ForMillis) {
 		return true
@@ -39,24 +43,24 @@ func (m *Motion) Ended(nowMillis int64) bool {
 	return nowMillis-m.StartMillis >= int64(m.RampMillis) && m.Cruise() == Vec{}
 }
 
-// Cruise returns the velocity after the ramp.
+// Cruise returns the constant velocity that the motion has once its acceleration has ended.
 func (m *Motion) Cruise() Vec { return m.Velocity.Add(m.Acceleration.Scale(int64(m.RampMillis), 1000)) }
 
-// From returns the same motion, begun at a later time.
+// From returns the rest of the motion from a later time on, as a motion that starts at that time.
 func (m *Motion) From(nowMillis int64) Motion {
 	next := Motion{Position: m.At(nowMillis), StartMillis: nowMillis}
 	if m.Ended(nowMillis) {
 		return next
 	}
-	t := nowMillis - m.StartMillis
-	next.RampMillis = m.RampMillis - int32(min(t, int64(m.RampMillis)))
-	// Back from the end, or rounding would leave one that comes to rest creeping.
+	elapsed := nowMillis - m.StartMillis
+	next.RampMillis = m.RampMillis - int32(min(elapsed, int64(m.RampMillis)))
+	// Work back from the final velocity. Otherwise rounding could leave a motion creeping that should come to rest.
 	next.Velocity = m.Cruise().Sub(m.Acceleration.Scale(int64(next.RampMillis), 1000))
 	if next.RampMillis > 0 {
 		next.Acceleration = m.Acceleration
 	}
 	if m.ForMillis > 0 {
-		next.ForMillis = m.ForMillis - int32(t)
+		next.ForMillis = m.ForMillis - int32(elapsed)
 	}
 	return next
 }

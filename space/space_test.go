@@ -32,7 +32,8 @@ func TestShapesAgreeWithTrigonometry(t *testing.T) {
 		// A margin is how far inside a point is, as a part of the shape's size. Rounding decides only at the edge.
 		check := func(s Shape, margins ...float64) {
 			got := s.Contains(origin.Add(v))
-			if margin := slices.Min(margins); math.Abs(margin) > 1e-3 && got != (margin > 0) || got && !s.Around().Contains(origin.Add(v)) {
+			margin := slices.Min(margins)
+			if math.Abs(margin) > 1e-3 && got != (margin > 0) || got && !s.Around().Contains(origin.Add(v)) {
 				t.Fatalf("%+v contains %v: %v", s, origin.Add(v), got)
 			} else if got {
 				inside++
@@ -41,7 +42,8 @@ func TestShapesAgreeWithTrigonometry(t *testing.T) {
 		degrees := 1 + rng.IntN(360)
 		scale := float64(size)
 		check(Sphere{origin, size}, 1-norm(v)/scale)
-		check(Cone{origin, d, size, degrees}, 1-norm(v)/scale, float64(degrees)*math.Pi/360-math.Acos(dot(v, d)/norm(v)/norm(d)))
+		angle := math.Acos(dot(v, d) / norm(v) / norm(d))
+		check(Cone{origin, d, size, degrees}, 1-norm(v)/scale, float64(degrees)*math.Pi/360-angle)
 		ahead := d.Flat()
 		check(Box{origin, Vec{size / 4, size / 2, size}, d}, 1-math.Abs(dot(v, ahead))/norm(ahead)/scale,
 			0.5-math.Abs(float64(v.Y))/scale, 0.25-math.Abs(dot(v, Vec{X: ahead.Z, Z: -ahead.X}))/norm(ahead)/scale)
@@ -50,7 +52,8 @@ func TestShapesAgreeWithTrigonometry(t *testing.T) {
 		}
 	}
 	quarter := Cone{Direction: Vec{Z: 1}, Range: 10, Degrees: 90}
-	if inside < 12_000 || !quarter.Contains(Vec{X: 5, Z: 5}) || quarter.Contains(Vec{X: 6, Z: 5}) || !quarter.Contains(Vec{}) {
+	if inside < 12_000 || !quarter.Contains(Vec{X: 5, Z: 5}) || quarter.Contains(Vec{X: 6, Z: 5}) ||
+		!quarter.Contains(Vec{}) {
 		t.Fatalf("%d were inside, or the edge is wrong", inside)
 	}
 }
@@ -58,7 +61,11 @@ func TestShapesAgreeWithTrigonometry(t *testing.T) {
 func TestMotionKeepsToTheFormula(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 0))
 	for range 20_000 {
-		m := Motion{Position: random(rng, MaxCoordinate), Velocity: random(rng, MaxSpeed>>rng.IntN(20)), StartMillis: rng.Int64N(1 << 40)}
+		m := Motion{
+			Position:    random(rng, MaxCoordinate),
+			Velocity:    random(rng, MaxSpeed>>rng.IntN(20)),
+			StartMillis: rng.Int64N(1 << 40),
+		}
 		if rng.IntN(2) == 0 {
 			m.Acceleration = random(rng, 20*Metre)
 			m.RampMillis = rng.Int32N(5000)
@@ -80,7 +87,8 @@ func TestMotionKeepsToTheFormula(t *testing.T) {
 		want := float64(m.Position.X) + float64(m.Velocity.X)*seconds + float64(m.Acceleration.X)*ramp*(seconds-ramp/2)
 		later := m.From(m.StartMillis + millis/2)
 		if math.Abs(want-float64(got.X)) > 1+seconds || !later.At(m.StartMillis+millis).Near(got, 30) {
-			t.Fatalf("%+v after %d ms is at %v; the formula has %v, and begun later %v", m, millis, got, want, later.At(m.StartMillis+millis))
+			t.Fatalf("%+v after %d ms is at %v; the formula has %v, and begun later %v",
+				m, millis, got, want, later.At(m.StartMillis+millis))
 		}
 	}
 }
@@ -90,7 +98,8 @@ func TestAnyVectorCanBeMeasured(t *testing.T) {
 	for i := range 6 * 6 * 6 {
 		v := Vec{parts[i%6], parts[i/6%6], parts[i/36]}
 		home := Metres(90, 0, 50)
-		if want := min(math.Ceil(norm(v)), math.MaxInt32); math.Abs(float64(v.Length())-want) > 1 || v.WithLength(Metre).Length() > Metre {
+		want := min(math.Ceil(norm(v)), math.MaxInt32)
+		if math.Abs(float64(v.Length())-want) > 1 || v.WithLength(Metre).Length() > Metre {
 			t.Fatalf("%v has the length %d", v, v.Length())
 		}
 		for _, s := range []Shape{Sphere{home, Metre}, Cone{home, v, Metre, 360}, Box{home, Metres(1, 1, 1), v}} {

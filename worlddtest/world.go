@@ -1,5 +1,8 @@
-// Package worlddtest runs a game inside a test. The world is the real engine, on a disk in
-// memory that can lose power, and its time moves only when the test says so.
+// Package worlddtest runs a game inside a test.
+//
+// The world is the real engine, on an in-memory disk that can lose power. Its time moves only when the test says so.
+// Start a world with [New], add players with [World.Join], run their commands with [Call], let time pass with
+// [World.Step], and look at the result with [World.Do].
 package worlddtest
 
 import (
@@ -29,7 +32,7 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// TB is the part of testing.TB that a world needs.
+// TB is the part of [testing.TB] that a world needs.
 type TB interface {
 	Helper()
 	Errorf(format string, args ...any)
@@ -37,40 +40,44 @@ type TB interface {
 	Cleanup(func())
 }
 
-// Options vary a world. The zero value is that of New.
+// Options vary a world. [New] uses the zero value.
 type Options struct {
-	// Seed decides Tx.Rand, and what a crash leaves on the disk.
+	// Seed decides the numbers that [worldd.Tx.Rand] gives, and what a crash leaves on the disk.
 	Seed uint64
-	// Manifest replaces the game's own world.toml.
+	// Manifest, if set, is TOML text that replaces the game's own world.toml.
 	Manifest string
-	// Dir, if set, is a real directory for the world, which then keeps little history. A crash there loses no writes.
+	// Dir, if set, is a real directory to use instead of the in-memory disk. The world then keeps little history, and
+	// [World.Crash] loses no writes.
 	Dir string
 }
 
-// World is a running game. It is for one goroutine. Its clock begins at noon UTC on 1 January 2030.
+// World is a running game. Use it from one goroutine only. Its clock begins at noon UTC on 1 January 2030.
 type World struct {
-	t     TB
-	opts  Options
-	game  *worldd.Game
-	disk  *simdisk.Disk // nil on a real one
-	node  *node.Node
-	rng   *rand.Rand
-	rate  int64
-	ticks int64
-	now   atomic.Int64
+	t        TB
+	opts     Options
+	game     *worldd.Game
+	disk     *simdisk.Disk // nil if the world is in a real directory
+	node     *node.Node
+	rng      *rand.Rand
+	tickRate int64        // ticks a second
+	ticks    int64        // the number that Step has run
+	now      atomic.Int64 // Unix nanoseconds
 
-	mu      sync.Mutex // the node's goroutines write these
+	mu      sync.Mutex // guards the fields below, which the node's goroutines also use
 	faults  []error
-	players map[string]*Player
+	players map[string]*Player // by account
 }
 
-// New starts a new world, which ends with the test. Then it is audited, and a handler's failure that Failures has not returned fails the test.
+// New starts a new world that runs the game, and stops it when the test ends.
+//
+// At that point the world's files are verified against its state. The test fails if they differ, or if a handler has
+// failed and [World.Failures] has not returned that failure.
 func New(t TB, game *worldd.Game) *World {
 	t.Helper()
 	return Options{}.New(t, game)
 }
 
-// New is the package's New, with these options.
+// New is like the function [New], with these options.
 func (o Options) New(t TB, game *worldd.Game) *World {
 	t.Helper()
 	w := &World{t: t, opts: o, game: game, rng: rand.New(rand.NewPCG(o.Seed, 0)), players: map[string]*Player{}}
@@ -98,6 +105,7 @@ func (w *World) fs() disk.FS {
 	return w.disk
 }
 
+// start opens the node on whatever the disk holds, and waits until it is ready.
 func (w *World) start() {
 	w.t.Helper()
 	rules := (*sim.Rules)(w.game)
@@ -109,15 +117,25 @@ func (w *World) start() {
 	}, manifest.File)
 	w.must(err)
 	if zones := rules.Unplaced(catalog); len(zones) > 0 {
-		w.t.Errorf("worlddtest: the game has hooks for %q, which the manifest lacks, or has as another kind of zone", zones)
+		w.t.Errorf("worlddtest: the game has hooks for %q, which the manifest lacks, or has as another kind of zone",
+			zones)
 	}
+
 	stepper := &ticker.Stepper{Now: w.Now, OnFault: w.noteFault, OnNotice: w.deliver}
 	binary.LittleEndian.PutUint64(stepper.Seed[:], w.rng.Uint64())
-	config := node.Config{Dir: w.opts.Dir, FS: w.fs(), Manifest: &catalog, Game: rules, Stepper: stepper, SegmentBytes: 64 << 10}
+	config := node.Config{
+		Dir:          w.opts.Dir,
+		FS:           w.fs(),
+		Manifest:     &catalog,
+		Game:         rules,
+		Stepper:      stepper,
+		SegmentBytes: 64 << 10,
+	}
 	if w.disk == nil {
 		config.SegmentBytes = 0
 		config.History = journal.Retention{Bytes: 1}
 	}
+
 	n, err := node.Open(config)
 	w.must(err)
 	n.Router.AwaitReady(context.Background())
@@ -125,9 +143,10 @@ func (w *World) start() {
 		w.must(n.Close())
 	}
 	w.node = n
-	w.rate = cmp.Or(catalog.TickRate, sim.DefaultTickRate)
+	w.tickRate = cmp.Or(catalog.TickRate, sim.DefaultTickRate)
 }
 
+// close reports the failures that the test has not collected, stops the node, and verifies its files.
 func (w *World) close() {
 	for _, err := range w.Failures() {
 		w.t.Errorf("worlddtest: %v", err)
@@ -147,14 +166,14 @@ func (w *World) close() {
 func (w *World) noteFault(f *sim.Fault) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	const kept = 100
-	if len(w.faults) < kept {
+	const maxFaults = 100
+	if len(w.faults) < maxFaults {
 		w.faults = append(w.faults, fmt.Errorf("the %s failed: %w\n%s", f.Handler, f.Cause, f.Stack))
 	}
 }
 
-// Failures returns what a server would have logged since the last call: panics, errors that
-// are no refusals, and refusals of handlers that have no caller.
+// Failures returns the failures of handlers since the last call, up to 100. These are what a server would have logged:
+// panics, errors that are not refusals, and refusals of handlers that have no caller to tell, such as systems.
 func (w *World) Failures() (failures []error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -163,9 +182,11 @@ func (w *World) Failures() (failures []error) {
 	return failures
 }
 
+// epoch returns the node's current epoch, and waits for the next if there is none. An epoch can end if the machine
+// stalls for seconds.
 func (w *World) epoch() *engine.Epoch {
 	w.t.Helper()
-	for w.node.Epoch() == nil { // a machine that stalls for seconds can end one
+	for w.node.Epoch() == nil {
 		w.node.Router.AwaitReady(context.Background())
 		if !w.node.Ready() {
 			w.must(w.node.Close())
@@ -174,57 +195,64 @@ func (w *World) epoch() *engine.Epoch {
 	return w.node.Epoch()
 }
 
-// Now returns the world's real time.
+// Now returns the time that the world takes for the real time, as [worldd.Tx.Now] does.
 func (w *World) Now() time.Time { return time.Unix(0, w.now.Load()).UTC() }
 
-// Step runs ticks, and the timers that fall due among them.
+// Step runs the given number of ticks, and the timers that fall due meanwhile. [World.Now] moves on with each tick.
 func (w *World) Step(ticks int) {
 	w.t.Helper()
 	for range ticks {
 		w.ticks++
-		w.now.Add(w.ticks*int64(time.Second)/w.rate - (w.ticks-1)*int64(time.Second)/w.rate)
+		// Both ends are measured from the first tick, so that rounding does not add up.
+		start := (w.ticks - 1) * int64(time.Second) / w.tickRate
+		end := w.ticks * int64(time.Second) / w.tickRate
+		w.now.Add(end - start)
 		w.epoch().Tick()
-		w.chores()
+		w.runDueWork()
 	}
 }
 
-// chores also waits until all is committed.
-func (w *World) chores() {
+// runDueWork runs the work that is due between ticks, such as timers, and waits until all of it is committed.
+func (w *World) runDueWork() {
 	w.t.Helper()
-	for more := true; more; {
-		var err error
-		more, err = w.epoch().Chores()
+	for {
+		more, err := w.epoch().Chores()
 		w.must(err)
+		if !more {
+			return
+		}
 	}
 }
 
-// Advance runs the ticks of that much time.
+// Advance is like [World.Step], for a length of time. It rounds up to whole ticks.
 func (w *World) Advance(d time.Duration) {
 	w.t.Helper()
-	w.Step(int((d.Milliseconds()*w.rate + 999) / 1000))
+	w.Step(int((d.Milliseconds()*w.tickRate + 999) / 1000))
 }
 
 // Skip lets time pass with no ticks, as in an outage, and then fires the timers that are due.
 func (w *World) Skip(d time.Duration) {
 	w.t.Helper()
 	w.now.Add(int64(max(d, 0)))
-	w.chores()
+	w.runDueWork()
 }
 
-// Crash cuts the power, and recovers from what is on the disk. Players stay in the world, but their waiting inputs are lost.
+// Crash cuts the power, and restarts the world from what is on the disk. Players stay in the world, but their inputs
+// that were waiting for a tick are lost.
 func (w *World) Crash() {
 	w.t.Helper()
 	if w.disk != nil {
 		w.disk = w.disk.Crash(w.rng)
 	}
-	if n := w.node; n != nil { // none, after a release that did not start
+	if n := w.node; n != nil { // there is no node after a Deploy that failed to start
 		w.node = nil
 		w.must(n.Close())
 	}
 	w.start()
 }
 
-// Deploy is Crash, and comes back with another release of the game, and with its manifest, as a server does that is given it with --world.
+// Deploy is like [World.Crash], but restarts with another release of the game. The world adopts that release's
+// manifest, as a server does when it is given the manifest with --world.
 func (w *World) Deploy(game *worldd.Game) {
 	w.t.Helper()
 	w.game = game
@@ -232,14 +260,14 @@ func (w *World) Deploy(game *worldd.Game) {
 	w.Crash()
 }
 
-// Checkpoint writes one, so that the next recovery begins there.
+// Checkpoint writes a checkpoint, so that the next recovery begins there.
 func (w *World) Checkpoint() {
 	w.t.Helper()
 	_, err := w.node.Storage.Checkpoint()
 	w.must(err)
 }
 
-// Hibernate puts accounts to sleep, which no handler should be able to tell.
+// Hibernate hibernates the given accounts. No handler should be able to tell the difference.
 func (w *World) Hibernate(accounts ...string) {
 	w.t.Helper()
 	results, err := w.node.Hibernator.Hibernate(context.Background(), accounts)
@@ -249,7 +277,7 @@ func (w *World) Hibernate(accounts ...string) {
 	w.must(err)
 }
 
-// Hash returns that of the whole state. It changes with anything that is written.
+// Hash returns the hash of the world's whole state. Any write changes it.
 func (w *World) Hash() (hash string) {
 	_ = w.node.Committed.View(func(s *replay.State) error {
 		hash = s.World.Hash()
@@ -258,40 +286,47 @@ func (w *World) Hash() (hash string) {
 	return hash
 }
 
+// errExited undoes the transaction of a function that has called [runtime.Goexit], as t.Fatal does.
 var errExited = &worldd.Refusal{Code: "refused", Message: "the test has stopped"}
 
-// Do runs fn in a transaction that may use every account, to set a scene or to look at one.
-// A refusal fails the test. As any handler, fn is run again if it meets a hibernated account.
+// Do runs fn in a transaction that may use every account, to set the world up or to look at it. A refusal fails the
+// test. Like any handler, fn is run again if it meets a hibernated account.
 func (w *World) Do(fn func(*worldd.Tx)) {
 	w.t.Helper()
 	err := w.epoch().Run("test", "test", func(s *sim.Sim, t *world.Txn) error {
-		return s.Run(t, "function given to Do", func(tx *sim.Tx) error { return contain(func() { fn((*worldd.Tx)(tx)) }) })
+		return s.Run(t, "function given to Do", func(tx *sim.Tx) error {
+			return runIsolated(func() { fn((*worldd.Tx)(tx)) })
+		})
 	})
-	if r, is := errors.AsType[*worldd.Refusal](err); is && r.Message == errExited.Message {
+	if refusal, ok := errors.AsType[*worldd.Refusal](err); ok && refusal.Message == errExited.Message {
 		runtime.Goexit()
 	}
 	w.must(err)
 }
 
-// contain keeps a t.Fatal in fn from ending the goroutine that has the engine's lock.
-func contain(fn func()) error {
-	type ending struct {
-		returned bool
-		panicked any
+// runIsolated runs fn in a goroutine of its own, so that a t.Fatal in fn cannot end the goroutine that holds the
+// engine's lock. It returns errExited in that case, and passes a panic on.
+func runIsolated(fn func()) error {
+	type outcome struct {
+		returned   bool
+		panicValue any
 	}
-	ended := make(chan ending)
+	done := make(chan outcome)
 	go func() {
-		var e ending
+		var result outcome
 		defer func() {
-			e.panicked = recover()
-			ended <- e
+			result.panicValue = recover()
+			done <- result
 		}()
 		fn()
-		e.returned = true
+		result.returned = true
 	}()
-	if e := <-ended; e.panicked != nil {
-		panic(e.panicked)
-	} else if !e.returned {
+
+	result := <-done
+	if result.panicValue != nil {
+		panic(result.panicValue)
+	}
+	if !result.returned {
 		return errExited
 	}
 	return nil
