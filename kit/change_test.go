@@ -42,7 +42,8 @@ func TestMobsFollowTheFiles(t *testing.T) {
 			r.Do(func(tx *Tx) {
 				for e, kind := range r.mobs.Kind.All(tx) {
 					v, _ := r.combat.Vitals.Get(tx, e)
-					all = append(all, fmt.Sprint(map[bool]string{true: "old ", false: "new "}[e == old], kind, " ", v.Health, " at ", int(tx.Position(e).X)))
+					age := map[bool]string{true: "old ", false: "new "}[e == old]
+					all = append(all, fmt.Sprint(age, kind, " ", v.Health, " at ", int(tx.Position(e).X)))
 				}
 			})
 			r.expect(all, c[2])

@@ -31,7 +31,8 @@ func (r *rig) meet(a, b *Player) {
 
 func (r *rig) accept(p *Player, status string) {
 	r.t.Helper()
-	r.expect(call(r, p, r.trade.Accept, trade.Terms{Revision: get(r, r.trade.Window, p.Entity).Revision}, "").Status, status)
+	terms := trade.Terms{Revision: get(r, r.trade.Window, p.Entity).Revision}
+	r.expect(call(r, p, r.trade.Accept, terms, "").Status, status)
 }
 
 func TestNothingIsTradedUntilBothAcceptWhatIsThere(t *testing.T) {
@@ -97,9 +98,16 @@ func TestATradeThatEndsBadlyLosesNothing(t *testing.T) {
 	b := r.join("b")
 	sword := r.give(a, "sword", 1)
 	ore := r.give(b, "ore", 5)
-	bound := goods.Lot{Item: goods.Number(r.do(worldd.CreateItem{To: "a", Kind: "crown", Attrs: map[string]bool{"bound": true}}).Item)}
+	crown := r.do(worldd.CreateItem{To: "a", Kind: "crown", Attrs: map[string]bool{"bound": true}})
+	bound := goods.Lot{Item: goods.Number(crown.Item)}
 	r.meet(a, b)
-	for code, pick := range map[string]goods.Pick{"bad_quantity": money("gold", -1), "missing": items(ore), "named_twice": items(sword, sword), "bound": items(bound), "too_much": items(make([]goods.Lot, 17)...)} {
+	for code, pick := range map[string]goods.Pick{
+		"bad_quantity": money("gold", -1),
+		"missing":      items(ore),
+		"named_twice":  items(sword, sword),
+		"bound":        items(bound),
+		"too_much":     items(make([]goods.Lot, 17)...),
+	} {
 		call(r, a, r.trade.Offer, pick, code)
 	}
 	r.setBag(b, 1)
@@ -214,7 +222,11 @@ func TestAMailboxOfAnySizeIsListedWhole(t *testing.T) {
 	a := r.join("a")
 	b := r.join("b")
 	for range 3 {
-		call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: strings.Repeat("<", mail.MaxSubject), Body: strings.Repeat("<", mail.MaxBody)}, "")
+		call(r, a, r.mail.Send, mail.Draft{
+			To:      "b",
+			Subject: strings.Repeat("<", mail.MaxSubject),
+			Body:    strings.Repeat("<", mail.MaxBody),
+		}, "")
 	}
 	r.Do(func(tx *Tx) {
 		for range 600 {
@@ -275,7 +287,8 @@ func TestAnAuctionEndsWhoeverIsDeleted(t *testing.T) {
 	a := r.join("a")
 	b := r.join("b")
 	for range 2 {
-		id := call(r, seller, r.auction.Sell, auction.Sale{Lot: r.give(seller, "sword", 1), Price: 10, Buyout: 20, Hours: 1}, "").ID
+		sale := auction.Sale{Lot: r.give(seller, "sword", 1), Price: 10, Buyout: 20, Hours: 1}
+		id := call(r, seller, r.auction.Sell, sale, "").ID
 		call(r, a, r.auction.Bid, auction.Bid{ID: id, Amount: 10}, "")
 	}
 	r.do(worldd.DeleteAccount{Account: "a"}, worldd.DeleteAccount{Account: "s"})
@@ -323,7 +336,8 @@ func TestRandomDealsConserveEverything(t *testing.T) {
 					r.meet(p, other)
 					_, _ = worlddtest.Call(p, r.trade.Offer, pick)
 					for _, side := range []*Player{other, p} {
-						_, err = worlddtest.Call(side, r.trade.Accept, trade.Terms{Revision: get(r, r.trade.Window, side.Entity).Revision})
+						terms := trade.Terms{Revision: get(r, r.trade.Window, side.Entity).Revision}
+						_, err = worlddtest.Call(side, r.trade.Accept, terms)
 					}
 				case action == 4 && len(letters) > 0:
 					_, err = worlddtest.Call(p, r.mail.Claim, mail.Ref{ID: letters[rng.IntN(len(letters))].ID})
@@ -355,12 +369,22 @@ func TestRandomDealsConserveEverything(t *testing.T) {
 func TestShopsAndRecipes(t *testing.T) {
 	r := newRig(t)
 	a := r.join("a")
-	for code, q := range map[string][2]goods.Number{"bad_quantity": {1<<62 + 1, 4}, "price_changed": {2, 7}, "insufficient_funds": {26, 104}, "": {10, 40}} {
+	for code, q := range map[string][2]goods.Number{
+		"bad_quantity":       {1<<62 + 1, 4},
+		"price_changed":      {2, 7},
+		"insufficient_funds": {26, 104},
+		"":                   {10, 40},
+	} {
 		call(r, a, r.shop.Buy, shop.Purchase{Shop: "smith", Kind: "ore", Quantity: q[0], Total: q[1]}, code)
 	}
 	call(r, a, r.shop.Buy, shop.Purchase{Shop: "smith", Kind: "ore", Quantity: -1, Total: -4}, "bad_quantity")
 	call(r, a, r.shop.Buy, shop.Purchase{Shop: "smith", Kind: "crown", Quantity: 1}, "no_deal")
-	for times, code := range map[goods.Number]string{0: "bad_quantity", -1: "bad_quantity", 4: "insufficient_items", 2: ""} {
+	for times, code := range map[goods.Number]string{
+		0:  "bad_quantity",
+		-1: "bad_quantity",
+		4:  "insufficient_items",
+		2:  "",
+	} {
 		call(r, a, r.craft.Make, craft.Order{Recipe: "sword", Times: times}, code)
 	}
 	call(r, a, r.shop.Sell, shop.Sale{Shop: "smith", Lot: r.give(a, "ore", 1), Total: 5}, "")

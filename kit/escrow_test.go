@@ -38,7 +38,8 @@ func TestAnAuctionPaysOutOnlyWhatItsEscrowHas(t *testing.T) {
 				call(r, a, r.auction.Bid, auction.Bid{ID: id, Amount: 40}, "")
 				r.do(c.ops...)
 				l := call(r, s, r.auction.Browse, auction.Query{}, "").Listings[0]
-				r.expect([]any{l.Bid, l.Least, len(call(r, b, r.auction.Browse, auction.Query{}, "").Listings) == 1}, []any{0, 10, c.hasLot})
+				shown := len(call(r, b, r.auction.Browse, auction.Query{}, "").Listings) == 1
+				r.expect([]any{l.Bid, l.Least, shown}, []any{0, 10, c.hasLot})
 
 				gold := map[*Player]int{s: 100, a: 60 + c.refunded, b: 100}
 				ore := map[*Player]string{s: c.unsold}

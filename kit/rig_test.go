@@ -38,12 +38,15 @@ zones.crypt = {instance = true, min = [0, 0], max = [200, 200], map = "a.tmj"}
 mail = {fee_percent = 2}
 shops.smith = {currency = "gold", sells = {ore = 4}, buys = {ore = 1}}
 recipes.sword = {takes = {ore = 3}, costs = {gold = 5}, gives = {sword = 1}}
-banners.luck = {costs = {dust = 10}, pity = 7, prizes = [{kind = "sword", weight = 4000000000}, {kind = "crown", weight = 1, rare = true}]}
+banners.luck = {costs = {dust = 10}, pity = 7, prizes = [
+	{kind = "sword", weight = 4000000000}, {kind = "crown", weight = 1, rare = true}]}
 banners.even = {costs = {dust = 1}, prizes = [{kind = "sword", weight = 3}, {kind = "ore", weight = 1}]}
-gear = {sword = {slot = "main_hand", stats = {power = 5, luck = 2000000000}}, crown = {slot = "head", stats = {health = 50, luck = 2000000000}}}
+gear.sword = {slot = "main_hand", stats = {power = 5, luck = 2000000000}}
+gear.crown = {slot = "head", stats = {health = 50, luck = 2000000000}}
 potions.potion = {health = 30, cooldown = 8}
 combat = {abilities = ["strike", "bolt", "sweep", "blast", "thrust", "mend"], regen_percent = 0}
-mobs.wolf = {health = 30, ability = "bite", speed = 5, sight = 8, leash = 25, respawn = 10, loot = [{kind = "sword"}, {currency = "gold", min = 3, max = 3}, {kind = "crown", chance = 0}]}
+mobs.wolf = {health = 30, ability = "bite", speed = 5, sight = 8, leash = 25, respawn = 10, loot = [
+	{kind = "sword"}, {currency = "gold", min = 3, max = 3}, {kind = "crown", chance = 0}]}
 [game.abilities]
 strike = {range = 3, damage = 10, cooldown = 1}
 bolt = {range = 20, damage = 20, cast = 2, mana = 60}
@@ -55,10 +58,14 @@ bite = {range = 2, damage = 25, cooldown = 1}
 `
 
 // The map has a pixel for a metre. A wall runs from 105, 95 to 105, 105, beside the wolf.
-const testMap = `{"orientation": "orthogonal", "tilewidth": 1, "tileheight": 1, "layers": [{"type": "objectgroup", "objects": [
-	{"id": 1, "type": "shop", "name": "smith", "x": 12, "y": 10}, {"id": 2, "type": "dungeon", "x": 10, "y": 12, "properties": [{"name": "zone", "value": "crypt"}]},
-	{"id": 3, "type": "spawn", "x": 100, "y": 100, "properties": [{"name": "mob", "value": "wolf"}]}, {"id": 4, "type": "wall", "x": 105, "y": 95, "width": 1, "height": 10},
-	{"id": 5, "type": "portal", "x": 30, "y": 10, "properties": [{"name": "to", "value": "far"}]}, {"id": 6, "type": "portal", "name": "far", "x": 180, "y": 20}]}]}`
+const testMap = `{"orientation": "orthogonal", "tilewidth": 1, "tileheight": 1,
+	"layers": [{"type": "objectgroup", "objects": [
+	{"id": 1, "type": "shop", "name": "smith", "x": 12, "y": 10},
+	{"id": 2, "type": "dungeon", "x": 10, "y": 12, "properties": [{"name": "zone", "value": "crypt"}]},
+	{"id": 3, "type": "spawn", "x": 100, "y": 100, "properties": [{"name": "mob", "value": "wolf"}]},
+	{"id": 4, "type": "wall", "x": 105, "y": 95, "width": 1, "height": 10},
+	{"id": 5, "type": "portal", "x": 30, "y": 10, "properties": [{"name": "to", "value": "far"}]},
+	{"id": 6, "type": "portal", "name": "far", "x": 180, "y": 20}]}]}`
 
 type (
 	Tx     = worldd.Tx
@@ -88,25 +95,40 @@ func declare(text string) *rig { return declareOn(text, testMap) }
 
 func declareOn(text, tiled string) *rig {
 	g := worldd.NewGameFS(fstest.MapFS{"world.toml": {Data: []byte(text)}, "a.tmj": {Data: []byte(tiled)}})
-	r := &rig{game: g, mail: mail.Add(g), trade: trade.Add(g), shop: shop.Add(g), craft: craft.Add(g), party: party.Add(g), gear: gear.Add(g)}
-	r.auction, r.gacha, r.chat, r.combat = auction.Add(g, r.mail), gacha.Add(g, r.mail), chat.Add(g, r.party.Group), combat.Add(g, r.gear)
+	r := &rig{
+		game:  g,
+		mail:  mail.Add(g),
+		trade: trade.Add(g),
+		shop:  shop.Add(g),
+		craft: craft.Add(g),
+		party: party.Add(g),
+		gear:  gear.Add(g),
+	}
+	r.auction = auction.Add(g, r.mail)
+	r.gacha = gacha.Add(g, r.mail)
+	r.chat = chat.Add(g, r.party.Group)
+	r.combat = combat.Add(g, r.gear)
 	r.mobs = mobs.Add(g, r.combat)
 	r.portal = portal.Add(g)
 	return r
 }
 
-// newRig takes pairs of a part of the manifest and its replacement.
+// newRig starts a world with the whole kit. The changes are pairs: a part of the manifest, and its replacement.
 func newRig(t *testing.T, changes ...string) *rig {
 	t.Parallel()
 	r := declare(strings.NewReplacer(changes...).Replace(manifest))
-	r.t, r.World = t, worlddtest.New(t, r.game)
+	r.t = t
+	r.World = worlddtest.New(t, r.game)
 	return r
 }
 
 // join gives a player its account's name in capitals, and 100 gold.
 func (r *rig) join(account string) *Player {
 	p := r.Join(account)
-	r.do(worldd.ClaimName{Account: account, Name: strings.ToUpper(account)}, worldd.Mint{To: account, Currency: "gold", Amount: 100})
+	r.do(
+		worldd.ClaimName{Account: account, Name: strings.ToUpper(account)},
+		worldd.Mint{To: account, Currency: "gold", Amount: 100},
+	)
 	return p
 }
 
@@ -132,7 +154,7 @@ func (r *rig) place(p *Player, x, z int) {
 	r.Do(func(tx *Tx) { tx.Teleport(p.Entity, space.Metres(x, 0, z)) })
 }
 
-// call checks the code of a command's refusal, and that one changes nothing.
+// call runs a command as a player. It checks the code of the refusal, and that a refused command changes nothing.
 func call[A, R any](r *rig, p *Player, command worldd.Command[A, R], args A, code string) R {
 	r.t.Helper()
 	before := r.Hash()
@@ -221,7 +243,8 @@ func TestTheKitUsesOnlyThePublicAPI(t *testing.T) {
 		t.Fatal(err, string(out))
 	}
 	for _, path := range strings.Fields(string(out)) {
-		if rest, own := strings.CutPrefix(path, "github.com/worlddb/worldd/"); own && rest != "space" && !strings.HasPrefix(rest, "kit/") {
+		rest, own := strings.CutPrefix(path, "github.com/worlddb/worldd/")
+		if own && rest != "space" && !strings.HasPrefix(rest, "kit/") {
 			t.Errorf("it imports %s", path)
 		}
 	}

@@ -28,7 +28,12 @@ func TestEachChannelReachesItsOwn(t *testing.T) {
 	}
 	call(r, all[0], r.chat.Send, chat.Draft{Channel: "party", Text: "hi"}, "no_party")
 	r.recruit(all[0], all[3], "")
-	for channel, want := range map[string]string{"say": "[a near]", "party": "[a friend]", "whisper": "[a far]", "global": "[a near far friend]"} {
+	for channel, want := range map[string]string{
+		"say":     "[a near]",
+		"party":   "[a friend]",
+		"whisper": "[a far]",
+		"global":  "[a near far friend]",
+	} {
 		call(r, all[0], r.chat.Send, chat.Draft{Channel: channel, To: "far", Text: " <b>é👩‍🌾 "}, "")
 		var heard []string
 		for _, p := range all {
@@ -87,7 +92,9 @@ func TestAPartySharesItsDungeon(t *testing.T) {
 	}
 	r.Step(2)
 	r.Do(func(tx *Tx) {
-		r.expect([]any{tx.ZoneOf(a.Entity) == tx.ZoneOf(b.Entity), tx.ZoneOf(a.Entity) == tx.ZoneOf(stranger.Entity), tx.ZoneOf(a.Entity).Template()}, "[true false crypt]")
+		zone := tx.ZoneOf(a.Entity)
+		got := []any{zone == tx.ZoneOf(b.Entity), zone == tx.ZoneOf(stranger.Entity), zone.Template()}
+		r.expect(got, "[true false crypt]")
 		for _, p := range []*Player{a, stranger} {
 			wolves := 0
 			tx.In(tx.ZoneOf(p.Entity), func() {
@@ -115,7 +122,10 @@ func TestEveryPlayerHasANameOfItsOwn(t *testing.T) {
 	r.expect([]any{len(taken), taken[""]}, "[400 false]")
 	a := r.Join("a")
 	b := r.Join("b")
-	for _, name := range []string{"", "x", "two words", "1st", "<b>", "a\u202eb", "\u3164\u3164", "e\u0301\u0301\u0301\u0301", "abcdefghijklmnopqrstu", "\u0410lice", "B\u03bfb"} {
+	for _, name := range []string{
+		"", "x", "two words", "1st", "<b>", "a\u202eb", "\u3164\u3164", "e\u0301\u0301\u0301\u0301",
+		"abcdefghijklmnopqrstu", "\u0410lice", "B\u03bfb",
+	} {
 		call(r, a, n.Choose, names.Choice{Name: name}, "bad_name")
 	}
 	call(r, a, n.Choose, names.Choice{Name: " Zoë "}, "")
@@ -149,7 +159,8 @@ func TestAPortalLeadsOneWayAndNotOutOfADungeon(t *testing.T) {
 
 func TestAShopAndADoorAreUsedAcrossASeam(t *testing.T) {
 	r := newRig(t, "zones.town = {min = [0, 0], max = [200, 200], spawn = [10, 10]}",
-		"start = 'west'\nzones.west = {min = [0, 0], max = [9, 200], spawn = [8, 10]}\nzones.east = {min = [9, 0], max = [200, 200]}")
+		"start = 'west'\nzones.west = {min = [0, 0], max = [9, 200], spawn = [8, 10]}\n"+
+			"zones.east = {min = [9, 0], max = [200, 200]}")
 	a := r.join("a")
 	r.Do(func(tx *Tx) { r.expect(tx.ZoneOf(a.Entity), "west") })
 	call(r, a, r.shop.Prices, shop.Ref{Shop: "smith"}, "")

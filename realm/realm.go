@@ -1,5 +1,5 @@
-// Package realm is the stock game: the kit, the files in data, and a page to play it on. docs/realm.md describes it.
-// It uses only the public API.
+// Package realm is the stock game. It consists of every module of the kit, the manifest and maps in the folder data,
+// and a web page to play on. It uses only the public API. docs/realm.md describes it.
 package realm
 
 import (
@@ -30,32 +30,36 @@ var (
 	page embed.FS
 )
 
-func below(files embed.FS, dir string) fs.FS {
-	sub, _ := fs.Sub(files, dir) // the path is valid
+func subdir(files embed.FS, dir string) fs.FS {
+	sub, _ := fs.Sub(files, dir) // fails only for an invalid path
 	return sub
 }
 
-// Files returns the game's world.toml, with all that it names.
-func Files() fs.FS { return below(data, "data") }
+// Files returns the game's world.toml, with every file and map that it names.
+func Files() fs.FS { return subdir(data, "data") }
 
-// New returns the game. A studio can declare more on it.
+// New returns the stock game. A studio can declare more rules on it before it calls [worldd.Main].
 func New() *worldd.Game { return declare(Files()) }
 
+// declare returns the stock game's rules, with the manifest in files.
 func declare(files fs.FS) *worldd.Game {
 	g := worldd.NewGameFS(files)
 	g.Optional()
 	names.Add(g)
-	post := mail.Add(g)
-	auction.Add(g, post)
-	gacha.Add(g, post)
+	mailer := mail.Add(g)
+	auction.Add(g, mailer)
+	gacha.Add(g, mailer)
 	trade.Add(g)
 	shop.Add(g)
 	craft.Add(g)
-	mobs.Add(g, combat.Add(g, gear.Add(g)))
-	chat.Add(g, party.Add(g).Group)
+	equipment := gear.Add(g)
+	fights := combat.Add(g, equipment)
+	mobs.Add(g, fights)
+	parties := party.Add(g)
+	chat.Add(g, parties.Group)
 	portal.Add(g)
 	addWelcome(g)
 	addLooks(g)
-	g.Page(below(page, "page/dist"), guide)
+	g.Page(subdir(page, "page/dist"), guide)
 	return g
 }

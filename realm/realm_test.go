@@ -79,7 +79,8 @@ func TestTheWelcomeComesOnce(t *testing.T) {
 	w.Hibernate("alice")
 	w.Join("alice")
 	w.Do(func(tx *worldd.Tx) {
-		if items := tx.Items("alice"); fmt.Sprint(tx.Balances("alice")) != "map[gems:10 gold:25]" || len(items) != 1 || items[0].Quantity != 3 {
+		items := tx.Items("alice")
+		if fmt.Sprint(tx.Balances("alice")) != "map[gems:10 gold:25]" || len(items) != 1 || items[0].Quantity != 3 {
 			t.Error(tx.Balances("alice"), items)
 		}
 	})
@@ -138,7 +139,9 @@ func TestAllOnTheMapsCanBeWalkedToAndTheirEdgesAreClosed(t *testing.T) {
 func TestTheGuideTellsNoSecrets(t *testing.T) {
 	worlddtest.New(t, New()).Do(func(tx *worldd.Tx) {
 		text, err := json.Marshal(guide(tx.Manifest()))
-		if s := string(text); err != nil || !strings.Contains(s, "Hearthwick") || strings.Contains(s, `"loot"`) || strings.Contains(s, `"spawn"`) {
+		s := string(text)
+		if err != nil || !strings.Contains(s, "Hearthwick") ||
+			strings.Contains(s, `"loot"`) || strings.Contains(s, `"spawn"`) {
 			t.Error(s, err)
 		}
 	})
@@ -158,7 +161,8 @@ func TestTheShapesAreThePagesAndTheManuals(t *testing.T) {
 
 func TestTheRealmUsesOnlyThePublicAPI(t *testing.T) {
 	out, err := exec.Command("go", "list", "-f", `{{join .Imports " "}}`, ".", "../cmd/worldd").Output()
-	if imports := strings.Fields(string(out)); err != nil || !slices.Contains(imports, "embed") || strings.Contains(string(out), "/internal") {
+	imports := strings.Fields(string(out))
+	if err != nil || !slices.Contains(imports, "embed") || strings.Contains(string(out), "/internal") {
 		t.Error(imports, err)
 	}
 }

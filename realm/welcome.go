@@ -9,10 +9,11 @@ import (
 	"github.com/worlddb/worldd/kit/goods"
 )
 
-// welcomedDoc marks an account that has had its welcome.
+// welcomedDoc is the document that marks an account as having had its welcome.
 const welcomedDoc = "realm.welcomed"
 
-// welcome is what an account gets at its first login. A Bag of 0 has no limit.
+// welcome is the table [game.realm]: what an account gets at its first login. Bag is the capacity of the account's bag,
+// and 0 means no limit.
 type welcome struct {
 	Bag   uint16        `json:"bag"`
 	Money goods.Amounts `json:"money"`
@@ -21,18 +22,21 @@ type welcome struct {
 
 func (w welcome) Check() error { return cmp.Or(w.Money.Check(), w.Items.Check()) }
 
+// addWelcome declares the settings, and the hook that gives each account its welcome.
 func addWelcome(g *worldd.Game) {
 	settings := worldd.NewSettings(g, "realm", welcome{})
 	g.Check(func(m worldd.Manifest) error {
 		w := settings.In(m)
-		if err := cmp.Or(goods.CheckCurrencies(m, w.Money.Names()...), goods.CheckItems(m, w.Items.Names()...)); err != nil {
+		err := cmp.Or(goods.CheckCurrencies(m, w.Money.Names()...), goods.CheckItems(m, w.Items.Names()...))
+		if err != nil {
 			return fmt.Errorf("[game.realm]: %w", err)
 		}
 		return nil
 	})
 	g.OnJoin(func(tx *worldd.Tx) error {
 		if tx.Doc(tx.Account(), welcomedDoc, new(bool)) == 0 {
-			// An account that a service has filled may have no room. It still logs in, and gets this once it has.
+			// An account that a service has filled may have no room. It still logs in, and gets its welcome at the
+			// first login at which it has room.
 			_ = tx.Try(func() error { return settings.Get(tx).give(tx) })
 		}
 		return nil
@@ -40,12 +44,16 @@ func addWelcome(g *worldd.Game) {
 }
 
 func (w welcome) give(tx *worldd.Tx) error {
-	own := tx.Account()
-	tx.Do(worldd.PutDoc{Account: own, Name: welcomedDoc, Value: true})
+	account := tx.Account()
+	tx.Do(worldd.PutDoc{Account: account, Name: welcomedDoc, Value: true})
 	if w.Bag > 0 {
-		tx.Do(worldd.UpdateContainer{Holder: own, Capacity: new(int64(w.Bag))})
+		tx.Do(worldd.UpdateContainer{Holder: account, Capacity: new(int64(w.Bag))})
 	}
-	return errors.Join(
-		w.Money.Each(1, func(currency string, n int64) { tx.Do(worldd.Mint{To: own, Currency: currency, Amount: n}) }),
-		w.Items.Each(1, func(kind string, n int64) { tx.Do(worldd.CreateItem{To: own, Kind: kind, Quantity: &n}) }))
+	moneyErr := w.Money.Each(1, func(currency string, amount int64) {
+		tx.Do(worldd.Mint{To: account, Currency: currency, Amount: amount})
+	})
+	itemsErr := w.Items.Each(1, func(kind string, quantity int64) {
+		tx.Do(worldd.CreateItem{To: account, Kind: kind, Quantity: &quantity})
+	})
+	return errors.Join(moneyErr, itemsErr)
 }

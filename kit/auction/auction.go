@@ -1,7 +1,7 @@
 // Package auction sells items to the highest bidder.
 //
-// An item and its highest bid lie in a container of the house. All that leaves the house goes by mail,
-// so no full bag or purse can hold up a higher bid or a settlement.
+// Each listing has an escrow: a container of the account [House], which holds the item and the highest bid. Everything
+// leaves the escrow by mail, so no full bag or capped balance can hold up a higher bid or a settlement.
 package auction
 
 import (
@@ -15,23 +15,35 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/internal/pace"
-	"github.com/worlddb/worldd/kit/internal/shelf"
+	"github.com/worlddb/worldd/kit/internal/paged"
 	"github.com/worlddb/worldd/kit/mail"
 )
 
-// House is the system account that holds the listings.
+// House is the system account that holds the listings and their escrows.
 const House = "kit.auction"
 
-// countDoc is a seller's document, with the number of its listings.
+// countDoc is a seller's document that counts its listings.
 const countDoc = "auction.listings"
 
+var listings = paged.List[Listing]{Account: House, Name: "listing"}
+
+// settings is the table [game.auction].
 type settings struct {
 	Currency     string        `json:"currency"`
-	FeePercent   goods.Percent `json:"fee_percent"`
-	RaisePercent goods.Percent `json:"raise_percent"`
+	FeePercent   goods.Percent `json:"fee_percent"`   // of the winning bid
+	RaisePercent goods.Percent `json:"raise_percent"` // by which a bid must beat the last
 	MaxHours     uint16        `json:"max_hours"`
-	LastSeconds  uint16        `json:"last_seconds"`
-	MaxListings  int           `json:"max_listings"`
+	LastSeconds  uint16        `json:"last_seconds"` // the least time that is left after a bid
+	MaxListings  int           `json:"max_listings"` // for one seller
+}
+
+var defaults = settings{
+	Currency:     "gold",
+	FeePercent:   5,
+	RaisePercent: 5,
+	MaxHours:     48,
+	LastSeconds:  60,
+	MaxListings:  50,
 }
 
 func (s settings) Check() error {
@@ -46,21 +58,24 @@ type Listing struct {
 	ID       goods.Number `json:"id"`
 	Item     goods.Stack  `json:"item"`
 	Currency string       `json:"currency"`
-	// Price is what the first bid must reach.
+	// Price is the amount that the first bid must reach.
 	Price goods.Number `json:"price"`
-	// Bid is the highest, or 0. Least is what the next must reach, and Buyout, unless it is 0, what ends the auction at once.
-	Bid    goods.Number `json:"bid"`
-	Least  goods.Number `json:"least"`
+	// Bid is the highest bid, or 0 if there is none.
+	Bid goods.Number `json:"bid"`
+	// Least is the amount that the next bid must reach.
+	Least goods.Number `json:"least"`
+	// Buyout, unless it is 0, is the bid that ends the auction at once.
 	Buyout goods.Number `json:"buyout"`
-	Ends   time.Time    `json:"ends"`
-	// A player is told only its own account in these.
+	// Ends is when the auction closes. A late bid puts it off.
+	Ends time.Time `json:"ends"`
+	// Seller and Bidder are accounts. A player who browses sees only its own account in them, and otherwise "".
 	Seller string `json:"seller,omitempty"`
 	Bidder string `json:"bidder,omitempty"`
 }
 
 // The commands' arguments and results.
 type (
-	// Sale puts an item up, with a Price for the first bid.
+	// Sale puts a stack, or a part of one, on sale for a number of hours. Price and Buyout are as in [Listing].
 	Sale struct {
 		goods.Lot
 		Price  goods.Number `json:"price"`
@@ -71,217 +86,224 @@ type (
 	Ref struct {
 		ID goods.Number `json:"id"`
 	}
-	// Bid is an offer for one. No more than its buyout is taken.
+	// Bid offers an amount for a listing. No more than the listing's buyout is taken.
 	Bid struct {
 		ID     goods.Number `json:"id"`
 		Amount goods.Number `json:"amount"`
 	}
-	// Query asks for the listings below the Next of an earlier page, or for the newest. Own narrows it to the caller's sales and leading bids.
+	// Query asks for a page of listings.
 	Query struct {
-		Kind   string       `json:"kind,omitempty"`
-		Own    bool         `json:"own,omitempty"`
+		// Kind, if set, selects the listings of one kind of item.
+		Kind string `json:"kind,omitempty"`
+		// Own selects the caller's sales, and the listings on which it has the highest bid.
+		Own bool `json:"own,omitempty"`
+		// Before is 0 for the newest listings, or else the Next of the previous page.
 		Before goods.Number `json:"before,omitempty"`
 	}
-	// Page has listings, the newest first. There may be more unless Next is 0, even if this has none.
+	// Page has up to 20 listings, newest first. Unless Next is 0 there may be more, even after an empty page.
 	Page struct {
 		Listings []Listing    `json:"listings"`
 		Next     goods.Number `json:"next"`
 	}
 )
 
-// Auction is the module.
+// Auction is the auction module, which [Add] returns.
 type Auction struct {
-	Sell   worldd.Command[Sale, Ref]
-	Bid    worldd.Command[Bid, struct{}]
+	// Sell ("auction.sell") moves an item from the caller's bag into a new listing.
+	Sell worldd.Command[Sale, Ref]
+	// Bid ("auction.bid") takes a bid from the caller, and refunds the previous bidder by mail.
+	Bid worldd.Command[Bid, struct{}]
+	// Cancel ("auction.cancel") ends a listing of the caller's that has no bid, and mails the item back.
 	Cancel worldd.Command[Ref, struct{}]
+	// Browse ("auction.browse") returns a page of listings.
 	Browse worldd.Command[Query, Page]
 
 	mail     *mail.Mail
 	settings worldd.Settings[settings]
-	end      worldd.Timer[Ref]
-	credit   pace.Credit
+	end      worldd.Timer[Ref] // its key is the listing's id
+	credit   pace.Credit       // limits Browse
 }
 
-var listings = shelf.Shelf[Listing]{Account: House, Name: "listing"}
-
-// Add declares the module, with the settings [game.auction].
+// Add declares the module on a game. It delivers items and money through the mail module m. Its settings are the
+// manifest's table [game.auction].
 func Add(g *worldd.Game, m *mail.Mail) *Auction {
-	a := &Auction{mail: m, settings: worldd.NewSettings(g, "auction", settings{Currency: "gold", FeePercent: 5, RaisePercent: 5, MaxHours: 48, LastSeconds: 60, MaxListings: 50})}
-	a.Sell, a.Bid = worldd.NewCommand(g, "auction.sell", a.sell), worldd.NewCommand(g, "auction.bid", a.bid)
-	a.Cancel, a.Browse = worldd.NewCommand(g, "auction.cancel", a.cancel), worldd.NewCommand(g, "auction.browse", a.browse)
-	a.credit = pace.New(g, "auction.credit", shelf.BrowseBurst)
-	a.end = worldd.NewTimer(g, "auction.end", func(tx *worldd.Tx, r Ref) error {
-		if l, found := listings.Get(tx, r.ID); found {
-			a.settle(tx, l)
-		}
-		return nil
-	})
-	g.Check(func(m worldd.Manifest) error {
-		if err := goods.CheckCurrencies(m, a.settings.In(m).Currency); err != nil {
-			return fmt.Errorf("[game.auction]: currency: %w", err)
-		}
-		return nil
-	})
+	a := &Auction{mail: m, settings: worldd.NewSettings(g, "auction", defaults)}
+	a.Sell = worldd.NewCommand(g, "auction.sell", a.sell)
+	a.Bid = worldd.NewCommand(g, "auction.bid", a.bid)
+	a.Cancel = worldd.NewCommand(g, "auction.cancel", a.cancel)
+	a.Browse = worldd.NewCommand(g, "auction.browse", a.browse)
+	a.credit = pace.New(g, "auction.credit", paged.BrowseBurst)
+	a.end = worldd.NewTimer(g, "auction.end", a.expire)
+	g.Check(a.checkManifest)
 	return a
 }
 
-func count(tx *worldd.Tx, seller string, change int) (n int) {
-	tx.Doc(seller, countDoc, &n)
-	tx.Do(worldd.PutDoc{Account: seller, Name: countDoc, Value: n + change})
-	return n + change
+func (a *Auction) checkManifest(m worldd.Manifest) error {
+	if err := goods.CheckCurrencies(m, a.settings.In(m).Currency); err != nil {
+		return fmt.Errorf("[game.auction]: currency: %w", err)
+	}
+	return nil
+}
+
+// addToCount changes the count of a seller's listings, and returns the new count.
+func addToCount(tx *worldd.Tx, seller string, change int) (count int) {
+	tx.Doc(seller, countDoc, &count)
+	count += change
+	tx.Do(worldd.PutDoc{Account: seller, Name: countDoc, Value: count})
+	return count
 }
 
 func (a *Auction) sell(tx *worldd.Tx, sale Sale) (Ref, error) {
-	own := tx.Account()
-	s := a.settings.Get(tx)
-	parcel, err := goods.Find(tx, own, goods.Pick{Items: []goods.Lot{sale.Lot}})
-	switch err := cmp.Or(err, a.mail.CheckRoom(tx, own)); {
-	case err != nil:
+	seller := tx.Account()
+	config := a.settings.Get(tx)
+	parcel, err := goods.Find(tx, seller, goods.Pick{Items: []goods.Lot{sale.Lot}})
+	if err := cmp.Or(err, a.mail.CheckRoom(tx, seller)); err != nil {
 		return Ref{}, err
-	case sale.Price < 1 || sale.Buyout != 0 && sale.Buyout < sale.Price:
-		return Ref{}, worldd.Refuse("bad_price", "the price is 1 or more, and a buyout is no less")
-	case sale.Hours < 1 || sale.Hours > int(s.MaxHours):
-		return Ref{}, worldd.Refuse("bad_hours", "an auction lasts 1 to %d hours", s.MaxHours)
-	case count(tx, own, 1) > s.MaxListings:
-		return Ref{}, worldd.Refuse("too_many", "a seller has at most %d listings", s.MaxListings)
 	}
+	if sale.Price < 1 || (sale.Buyout != 0 && sale.Buyout < sale.Price) {
+		return Ref{}, worldd.Refuse("bad_price", "the price is 1 or more, and a buyout is no less")
+	}
+	if sale.Hours < 1 || sale.Hours > int(config.MaxHours) {
+		return Ref{}, worldd.Refuse("bad_hours", "an auction lasts 1 to %d hours", config.MaxHours)
+	}
+	count := addToCount(tx, seller, 1) // a refusal undoes this
+	if count > config.MaxListings {
+		return Ref{}, worldd.Refuse("too_many", "a seller has at most %d listings", config.MaxListings)
+	}
+
 	tx.Allow(House)
 	tx.Do(worldd.CreateAccount{Account: House, System: true, IfMissing: true})
-	l := Listing{ID: listings.Add(tx), Item: parcel.Items[0], Currency: s.Currency, Price: sale.Price, Least: sale.Price, Buyout: sale.Buyout, Seller: own}
-	tx.Do(worldd.CreateContainer{Holder: l.holder()})
-	parcel.Move(tx, own, l.holder())
-	l.Item.Item = goods.Number(tx.Items(l.holder())[0].ID) // a part of a stack has a new one
-	a.run(tx, l, time.Duration(sale.Hours)*time.Hour)
-	return Ref{l.ID}, nil
+	listing := Listing{
+		ID:       listings.Add(tx),
+		Item:     parcel.Items[0],
+		Currency: config.Currency,
+		Price:    sale.Price,
+		Least:    sale.Price,
+		Buyout:   sale.Buyout,
+		Seller:   seller,
+	}
+	escrow := listing.escrow()
+	tx.Do(worldd.CreateContainer{Holder: escrow})
+	parcel.Move(tx, seller, escrow)
+	listing.Item.Item = goods.Number(tx.Items(escrow)[0].ID) // a part that is split off a stack gets a new id
+	a.save(tx, listing, time.Duration(sale.Hours)*time.Hour)
+	return Ref{ID: listing.ID}, nil
 }
 
-func (a *Auction) run(tx *worldd.Tx, l Listing, left time.Duration) {
-	l.Ends = tx.Now().Add(left)
-	listings.Put(tx, l.ID, l)
-	tx.AsWorld(func() { a.end.Set(tx, l.ID.String(), left, Ref{l.ID}) })
+// save stores a listing, and sets it to end after timeLeft.
+func (a *Auction) save(tx *worldd.Tx, listing Listing, timeLeft time.Duration) {
+	listing.Ends = tx.Now().Add(timeLeft)
+	listings.Put(tx, listing.ID, listing)
+	tx.AsWorld(func() { a.end.Set(tx, listing.ID.String(), timeLeft, Ref{ID: listing.ID}) })
 }
 
-// find refuses one whose time is up, though its timer may be late.
-func find(tx *worldd.Tx, id goods.Number) (Listing, error) {
+// findOpen returns a listing, and allows the handler to use the house's account. It refuses a listing whose time is up,
+// even if its timer is late.
+func findOpen(tx *worldd.Tx, id goods.Number) (Listing, error) {
 	tx.Allow(House)
 	if tx.Exists(House) {
-		if l, found := listings.Get(tx, id); found && tx.Now().Before(l.Ends) {
-			return l, nil
+		if listing, found := listings.Get(tx, id); found && tx.Now().Before(listing.Ends) {
+			return listing, nil
 		}
 	}
 	return Listing{}, worldd.Refuse("ended", "the auction %d is over", id)
 }
 
-func (a *Auction) bid(tx *worldd.Tx, b Bid) (none struct{}, _ error) {
-	own := tx.Account()
-	s := a.settings.Get(tx)
-	l, err := find(tx, b.ID)
-	if err := cmp.Or(err, a.mail.CheckRoom(tx, own)); err != nil {
+func (a *Auction) bid(tx *worldd.Tx, bid Bid) (none struct{}, _ error) {
+	bidder := tx.Account()
+	config := a.settings.Get(tx)
+	listing, err := findOpen(tx, bid.ID)
+	if err := cmp.Or(err, a.mail.CheckRoom(tx, bidder)); err != nil {
 		return none, err
 	}
-	ceiling := cmp.Or(l.Buyout, math.MaxInt64)
-	l = a.reconcile(tx, l)
+	listing = a.reconcile(tx, listing)
 	switch {
-	case !l.hasLot(tx):
-		return none, worldd.Refuse("ended", "the auction %d is over", l.ID)
-	case l.Seller == own:
+	case !listing.hasLot(tx):
+		return none, worldd.Refuse("ended", "the auction %d is over", listing.ID)
+	case listing.Seller == bidder:
 		return none, worldd.Refuse("own_listing", "a seller cannot bid")
-	case b.Amount < l.Least:
-		return none, worldd.Refuse("too_low", "a bid must be %d or more", l.Least)
+	case bid.Amount < listing.Least:
+		return none, worldd.Refuse("too_low", "a bid must be %d or more", listing.Least)
 	}
-	amount := min(b.Amount, ceiling)
-	if l.Bidder != own && l.Bid > 0 {
-		a.pay(tx, l, l.Bidder, "Outbid: ", l.Bid)
-		l.Bid = 0
+
+	// Another player's bid is refunded. A bidder who raises its own bid pays only the difference.
+	if listing.Bidder != bidder && listing.Bid > 0 {
+		a.pay(tx, listing, listing.Bidder, "Outbid: ", listing.Bid)
+		listing.Bid = 0
 	}
-	tx.Do(worldd.Transfer{From: own, To: l.holder(), Currency: l.Currency, Amount: int64(amount - l.Bid)})
-	l.Bidder = own
-	l.Bid = amount
-	l.Least = amount + min(max(goods.Number(s.RaisePercent.Of(int64(amount))), 1), ceiling-amount)
+	ceiling := cmp.Or(listing.Buyout, math.MaxInt64)
+	amount := min(bid.Amount, ceiling)
+	due := int64(amount - listing.Bid)
+	tx.Do(worldd.Transfer{From: bidder, To: listing.escrow(), Currency: listing.Currency, Amount: due})
+
+	raise := max(goods.Number(config.RaisePercent.Of(int64(amount))), 1)
+	listing.Bidder = bidder
+	listing.Bid = amount
+	listing.Least = amount + min(raise, ceiling-amount)
 	if amount == ceiling {
-		a.settle(tx, l)
-	} else {
-		a.run(tx, l, max(l.Ends.Sub(tx.Now()), time.Duration(s.LastSeconds)*time.Second))
+		a.settle(tx, listing)
+		return none, nil
 	}
+	timeLeft := max(listing.Ends.Sub(tx.Now()), time.Duration(config.LastSeconds)*time.Second)
+	a.save(tx, listing, timeLeft)
 	return none, nil
 }
 
-// pay burns what is due to an account that has been deleted, as its other holdings were.
-func (a *Auction) pay(tx *worldd.Tx, l Listing, to, why string, amount goods.Number) {
-	if amount > 0 && to != "" && tx.Exists(to) {
-		a.mail.Post(tx, to, why+l.Item.Kind, func(holder string) {
-			tx.Do(worldd.Transfer{From: l.holder(), To: holder, Currency: l.Currency, Amount: int64(amount)})
-		})
-	} else if amount > 0 {
-		tx.Do(worldd.Burn{From: l.holder(), Currency: l.Currency, Amount: int64(amount)})
+func (a *Auction) cancel(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
+	listing, err := findOpen(tx, ref.ID)
+	if err != nil {
+		return none, err
 	}
+	if listing.Seller != tx.Account() || listing.bidStands(tx) {
+		return none, worldd.Refuse("cannot_cancel", "only the seller can cancel, and only before the first bid")
+	}
+	a.settle(tx, listing)
+	return none, nil
 }
 
-func (a *Auction) settle(tx *worldd.Tx, l Listing) {
-	l = a.reconcile(tx, l)
-	fee := goods.Number(a.settings.Get(tx).FeePercent.Of(int64(l.Bid)))
-	a.pay(tx, l, "", "", fee)
-	a.pay(tx, l, l.Seller, "Sold: ", l.Bid-fee)
-	if l.Bid > 0 && l.Bid == fee && tx.Exists(l.Seller) {
-		a.mail.Post(tx, l.Seller, "Sold for no more than the fee: "+l.Item.Kind, nil)
+// expire is the handler of a listing's timer.
+func (a *Auction) expire(tx *worldd.Tx, ref Ref) error {
+	if listing, found := listings.Get(tx, ref.ID); found {
+		a.settle(tx, listing)
 	}
-	to := l.Bidder
-	why := "Won: "
-	if to == "" {
-		to = l.Seller
-		why = "Unsold: "
-	}
-	switch {
-	case !tx.Exists(to):
-		destroyAll(tx, l.holder())
-	case goods.IsEmpty(tx, l.holder()):
-		a.mail.Post(tx, to, "Removed: "+l.Item.Kind, nil)
-	default:
-		a.mail.Post(tx, to, why+l.Item.Kind, func(holder string) { goods.MoveAll(tx, l.holder(), holder) })
-	}
-	tx.Do(worldd.DeleteContainer{Holder: l.holder()})
-	listings.Remove(tx, l.ID)
-	tx.AsWorld(func() {
-		a.end.Cancel(tx, l.ID.String())
-		if tx.Exists(l.Seller) {
-			count(tx, l.Seller, -1)
-		}
-	})
+	return nil
 }
 
-func (a *Auction) cancel(tx *worldd.Tx, r Ref) (none struct{}, _ error) {
-	l, err := find(tx, r.ID)
-	if err == nil && (l.Seller != tx.Account() || l.bidStands(tx)) {
-		err = worldd.Refuse("cannot_cancel", "only the seller can cancel, and only before the first bid")
-	} else if err == nil {
-		a.settle(tx, l)
-	}
-	return none, err
-}
-
-func (a *Auction) browse(tx *worldd.Tx, q Query) (Page, error) {
-	if err := a.credit.Spend(tx, shelf.BrowseCost); err != nil {
+func (a *Auction) browse(tx *worldd.Tx, query Query) (Page, error) {
+	if err := a.credit.Spend(tx, paged.BrowseCost); err != nil {
 		return Page{}, err
 	}
-	p := Page{Listings: []Listing{}}
-	own := tx.Account()
+	page := Page{Listings: []Listing{}}
+	caller := tx.Account()
 	tx.Allow(House)
-	if tx.Exists(House) {
-		p.Listings, p.Next = listings.Browse(tx, q.Before, func(l Listing) bool {
-			return (q.Kind == "" || q.Kind == l.Item.Kind) && (!q.Own || l.Seller == own || l.Bidder == own)
-		})
+	if !tx.Exists(House) {
+		return page, nil
 	}
-	// The seller still sees one whose lot is gone, to cancel it.
-	p.Listings = slices.DeleteFunc(p.Listings, func(l Listing) bool { return l.Seller != own && !l.hasLot(tx) })
-	for i, l := range p.Listings {
-		if !l.bidStands(tx) {
-			p.Listings[i] = l.withoutBid()
-		}
-		for _, account := range []*string{&p.Listings[i].Seller, &p.Listings[i].Bidder} {
-			if *account != own {
-				*account = ""
-			}
-		}
+	page.Listings, page.Next = listings.Browse(tx, query.Before, func(l Listing) bool {
+		kindMatches := query.Kind == "" || query.Kind == l.Item.Kind
+		isOwn := l.Seller == caller || l.Bidder == caller
+		return kindMatches && (isOwn || !query.Own)
+	})
+
+	// A listing whose lot is gone is shown only to its seller, who can then cancel it.
+	page.Listings = slices.DeleteFunc(page.Listings, func(l Listing) bool { return l.Seller != caller && !l.hasLot(tx) })
+	for i, listing := range page.Listings {
+		page.Listings[i] = listing.shownTo(tx, caller)
 	}
-	return p, nil
+	return page, nil
+}
+
+// shownTo returns the listing as an account may see it: without a bid that no longer stands, and without the accounts
+// of others.
+func (l Listing) shownTo(tx *worldd.Tx, account string) Listing {
+	if !l.bidStands(tx) {
+		l = l.withoutBid()
+	}
+	if l.Seller != account {
+		l.Seller = ""
+	}
+	if l.Bidder != account {
+		l.Bidder = ""
+	}
+	return l
 }

@@ -11,26 +11,35 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// slack is how far a caster can move before that interrupts it.
-const slack = 50 * space.Centimetre
+// maxMetres bounds each length of an ability.
+const maxMetres = 100
 
-// Ability is one of the manifest's. Lengths are metres, and times seconds.
+// Ability is a table [game.abilities.NAME] of the manifest. Its lengths are metres, and its times are seconds.
 type Ability struct {
-	// Shape is "" for one target; "sphere", around the target, or the caster if it has none; or "cone" or "box", ahead of the caster.
-	Shape    string  `json:"shape"`
-	Range    float64 `json:"range"`
-	Radius   float64 `json:"radius"`
-	Degrees  int     `json:"degrees"`
-	Width    float64 `json:"width"`
-	Mana     int32   `json:"mana"`
-	Cast     float64 `json:"cast"`
+	// Shape says whom the ability affects:
+	//   - "": one target.
+	//   - "sphere": all within Radius of the target, or of the caster if there is no target.
+	//   - "cone": all in a cone ahead of the caster, as long as Range, with an opening of Degrees.
+	//   - "box": all in a box ahead of the caster, as long as Range and as wide as Width.
+	Shape string `json:"shape"`
+	// Range is also how far away a target can be.
+	Range   float64 `json:"range"`
+	Radius  float64 `json:"radius"`
+	Degrees int     `json:"degrees"`
+	Width   float64 `json:"width"`
+	// Mana is what one use costs.
+	Mana int32 `json:"mana"`
+	// Cast is the time that the ability takes before it has its effect.
+	Cast float64 `json:"cast"`
+	// Cooldown is the time from its effect until it can be used again.
 	Cooldown float64 `json:"cooldown"`
-	// Damage is for other teams, and Heal for the caster's own.
+	// Damage is done to other teams, and Heal to the caster's own team. An ability has exactly one of the two.
 	Damage int32 `json:"damage"`
 	Heal   int32 `json:"heal"`
 }
 
-// Reach returns how near a victim must be: the range, or for a sphere with none, which lies around the caster, the radius.
+// Reach returns how near a victim must be to the caster. That is the range, except that a sphere with no range lies
+// around the caster, and reaches as far as its radius.
 func (a Ability) Reach() space.Length {
 	if a.Shape == "sphere" && a.Range == 0 {
 		return metres(a.Radius)
@@ -38,11 +47,35 @@ func (a Ability) Reach() space.Length {
 	return metres(a.Range)
 }
 
+func metres(m float64) space.Length { return space.Length(math.Round(m * float64(space.Metre))) }
+
+// entitiesInShape returns the entities that the ability's shape covers, in order of id, whatever their teams.
+func (a Ability) entitiesInShape(tx *worldd.Tx, caster, target worldd.Entity) []worldd.Entity {
+	at := tx.Position(caster)
+	ahead := tx.Facing(caster)
+	length := metres(a.Range)
+	switch a.Shape {
+	case "sphere":
+		if target != 0 {
+			at = tx.Position(target)
+		}
+		return slices.Sorted(tx.Near(at, metres(a.Radius)))
+	case "cone":
+		return slices.Sorted(tx.Within(space.Cone{Apex: at, Direction: ahead, Range: length, Degrees: a.Degrees}))
+	case "box":
+		half := space.Vec{X: metres(a.Width / 2), Y: 2 * space.Metre, Z: length / 2}
+		centre := at.Add(ahead.Flat().WithLength(half.Z))
+		return slices.Sorted(tx.Within(space.Box{Centre: centre, Half: half, Facing: ahead}))
+	}
+	return []worldd.Entity{target}
+}
+
+// abilities is the table [game.abilities].
 type abilities map[string]Ability
 
 func (all abilities) Check() error {
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if name == "" || name == Potions {
+		if name == globalCooldown || name == Potions {
 			return fmt.Errorf("an ability cannot have the name %q", name)
 		}
 		if err := all[name].check(); err != nil {
@@ -53,11 +86,13 @@ func (all abilities) Check() error {
 }
 
 func (a Ability) check() error {
-	complete := map[string]bool{"": true, "sphere": a.Radius > 0, "cone": a.Range > 0 && a.Degrees > 0 && a.Degrees <= 360, "box": a.Range > 0 && a.Width > 0}
+	negative := min(a.Range, a.Radius, a.Width, a.Cast, a.Cooldown) < 0 || min(a.Mana, a.Damage, a.Heal) < 0
+	tooLarge := max(a.Range, a.Radius, a.Width) > maxMetres || max(a.Cast, a.Cooldown) > maxSeconds
 	switch {
-	case !complete[a.Shape]:
-		return errors.New("a shape is a sphere with a radius, a cone with a range and degrees, or a box with a range and a width")
-	case min(a.Range, a.Radius, a.Width, a.Cast, a.Cooldown) < 0 || max(a.Range, a.Radius, a.Width) > 100 || max(a.Cast, a.Cooldown) > 1e6 || min(a.Mana, a.Damage, a.Heal) < 0:
+	case !a.hasValidShape():
+		return errors.New("a shape is a sphere with a radius, a cone with a range and degrees, " +
+			"or a box with a range and a width")
+	case negative || tooLarge:
 		return errors.New("nothing can be negative, a length is at most 100 m, and a time a million seconds")
 	case (a.Damage > 0) == (a.Heal > 0):
 		return errors.New("it needs either damage or heal")
@@ -65,143 +100,46 @@ func (a Ability) check() error {
 	return nil
 }
 
-func metres(m float64) space.Length { return space.Length(math.Round(m * float64(space.Metre))) }
-
-// after returns the first tick that is so many seconds from now.
-func after(tx *worldd.Tx, seconds float64) int64 {
-	return tx.Tick() + int64(math.Ceil(seconds/tx.TickLength().Seconds()-1e-6))
-}
-
-// Order is for an ability. It has no damage and no place for a client to name.
-type Order struct {
-	Ability string        `json:"ability"`
-	Target  worldd.Entity `json:"target,omitempty"`
-}
-
-// Cast is the component of one who is casting, for its bar. Its times are ticks.
-type Cast struct {
-	Ability string        `json:"ability"`
-	Target  worldd.Entity `json:"target"`
-	Began   int64         `json:"began"`
-	Ends    int64         `json:"ends"`
-	From    space.Vec     `json:"from"`
-}
-
-// Cooldown has the tick at which an ability is ready. That with no name is for all.
-type Cooldown struct {
-	Ability string `json:"ability"`
-	Ready   int64  `json:"ready"`
-}
-
-func (c *Combat) isWaiting(tx *worldd.Tx, e worldd.Entity, names ...string) bool {
-	waits, _ := c.Cooldowns.Get(tx, e)
-	return slices.ContainsFunc(waits, func(w Cooldown) bool { return w.Ready > tx.Tick() && slices.Contains(names, w.Ability) })
-}
-
-func (c *Combat) wait(tx *worldd.Tx, e worldd.Entity, more ...Cooldown) {
-	waits, _ := c.Cooldowns.Get(tx, e)
-	c.Cooldowns.Set(tx, e, append(slices.DeleteFunc(waits, func(w Cooldown) bool { return w.Ready <= tx.Tick() }), more...))
-}
-
-// Sees reports whether no wall or hill is between two entities.
-func Sees(tx *worldd.Tx, a, b worldd.Entity) bool {
-	eye := space.Vec{Y: space.Metre}
-	_, arrived := tx.Terrain().Fly(tx.Position(a).Add(eye), tx.Position(b).Add(eye))
-	return arrived
-}
-
-// suits reports whether an ability can do anything to a target.
-func (c *Combat) suits(tx *worldd.Tx, caster, target worldd.Entity, a Ability) bool {
-	own, _ := c.Vitals.Get(tx, caster)
-	other, _ := c.Vitals.Get(tx, target)
-	return other.Health > 0 && (own.Team == other.Team) == (a.Heal > 0)
-}
-
-func (c *Combat) checkOrder(tx *worldd.Tx, e worldd.Entity, o Order) (Ability, error) {
-	a, exists := c.abilities.Get(tx)[o.Ability]
-	v, _ := c.Vitals.Get(tx, e)
-	switch aimed := a.Shape == "" || o.Target != 0; {
-	case !exists:
-		return a, worldd.Refuse("no_ability", "there is no ability %.128q", o.Ability)
-	case v.Health == 0:
-		return a, worldd.Refuse("dead", "the dead do nothing")
-	case v.Mana < a.Mana:
-		return a, worldd.Refuse("no_mana", "it takes %d mana", a.Mana)
-	case aimed && !(tx.InRange(e, o.Target, metres(a.Range)) && Sees(tx, e, o.Target)):
-		return a, worldd.Refuse("too_far", "the target is out of range, or out of sight")
-	case aimed && !c.suits(tx, e, o.Target, a):
-		return a, worldd.Refuse("bad_target", "it does nothing to that target")
+func (a Ability) hasValidShape() bool {
+	switch a.Shape {
+	case "":
+		return true
+	case "sphere":
+		return a.Radius > 0
+	case "cone":
+		return a.Range > 0 && a.Degrees > 0 && a.Degrees <= 360
+	case "box":
+		return a.Range > 0 && a.Width > 0
 	}
-	return a, nil
+	return false
 }
 
-// Begin has an entity use an ability, at once or after its cast. Only one that takes effect costs its mana and its cooldown.
-func (c *Combat) Begin(tx *worldd.Tx, e worldd.Entity, o Order) error {
-	a, err := c.checkOrder(tx, e, o)
-	if err != nil {
+// Ability returns the ability of that name in the world's manifest, and whether there is one.
+func (c *Combat) Ability(tx *worldd.Tx, name string) (Ability, bool) {
+	ability, exists := c.abilities.Get(tx)[name]
+	return ability, exists
+}
+
+// CheckAbility returns an error if the manifest has no ability of that name. It is meant for [worldd.Game.Check].
+func (c *Combat) CheckAbility(m worldd.Manifest, name string) error {
+	if _, exists := c.abilities.In(m)[name]; !exists {
+		return fmt.Errorf("[game.abilities] has no %q", name)
+	}
+	return nil
+}
+
+// CheckAttack is like [Combat.CheckAbility], and also checks that a fighter with the given stats could harm another
+// with the ability. It must do damage, have a reach, and cost no more mana than the fighter has.
+func (c *Combat) CheckAttack(m worldd.Manifest, name string, s Stats) error {
+	if err := c.CheckAbility(m, name); err != nil {
 		return err
 	}
-	if c.Casting.Has(tx, e) || c.isWaiting(tx, e, "", o.Ability) {
-		return worldd.Refuse("not_ready", "it is not ready yet")
-	}
-	if a.Cast > 0 {
-		c.Casting.Set(tx, e, Cast{o.Ability, o.Target, tx.Tick(), after(tx, a.Cast), tx.Position(e)})
-	} else {
-		c.release(tx, e, o, a)
-	}
-	return nil
-}
-
-func (c *Combat) runCasts(tx *worldd.Tx) error {
-	for e, cast := range c.Casting.All(tx) {
-		if o := (Order{cast.Ability, cast.Target}); !tx.Position(e).Near(cast.From, slack) {
-			c.Casting.Remove(tx, e)
-		} else if tx.Tick() >= cast.Ends {
-			c.Casting.Remove(tx, e)
-			if a, err := c.checkOrder(tx, e, o); err == nil {
-				c.release(tx, e, o, a)
-			}
-		}
+	ability := c.abilities.In(m)[name]
+	switch {
+	case ability.Damage == 0 || ability.Reach() == 0:
+		return fmt.Errorf("its ability %s needs damage, and a range or a radius", name)
+	case ability.Mana > s.Mana:
+		return fmt.Errorf("its ability %s takes %d mana, and it has %d", name, ability.Mana, s.Mana)
 	}
 	return nil
-}
-
-func (c *Combat) release(tx *worldd.Tx, e worldd.Entity, o Order, a Ability) {
-	v, _ := c.Vitals.Get(tx, e)
-	v.Mana -= a.Mana
-	c.Vitals.Set(tx, e, v)
-	c.wait(tx, e, Cooldown{"", after(tx, c.settings.Get(tx).GlobalCooldown)}, Cooldown{o.Ability, after(tx, a.Cooldown)})
-	if o.Target != 0 {
-		tx.Face(e, tx.Position(o.Target).Sub(tx.Position(e)))
-	}
-	power := int64(c.stats(tx, e).Power)
-	for _, target := range a.reaches(tx, e, o.Target) {
-		if !c.suits(tx, e, target, a) || !Sees(tx, e, target) {
-			continue
-		}
-		if a.Heal > 0 {
-			c.change(tx, e, target, o.Ability, int64(a.Heal)+power)
-		} else {
-			c.change(tx, e, target, o.Ability, -max(int64(a.Damage)+power-int64(c.stats(tx, target).Armour), 1))
-		}
-	}
-}
-
-func (a Ability) reaches(tx *worldd.Tx, caster, target worldd.Entity) []worldd.Entity {
-	at := tx.Position(caster)
-	ahead := tx.Facing(caster)
-	reach := metres(a.Range)
-	switch a.Shape {
-	case "sphere":
-		if target != 0 {
-			at = tx.Position(target)
-		}
-		return slices.Sorted(tx.Near(at, metres(a.Radius)))
-	case "cone":
-		return slices.Sorted(tx.Within(space.Cone{Apex: at, Direction: ahead, Range: reach, Degrees: a.Degrees}))
-	case "box":
-		half := space.Vec{X: metres(a.Width / 2), Y: 2 * space.Metre, Z: reach / 2}
-		return slices.Sorted(tx.Within(space.Box{Centre: at.Add(ahead.Flat().WithLength(half.Z)), Half: half, Facing: ahead}))
-	}
-	return []worldd.Entity{target}
 }

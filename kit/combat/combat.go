@@ -1,10 +1,12 @@
-// Package combat has health and mana, abilities, death and respawning.
+// Package combat gives players and other entities health and mana, abilities, potions, death and respawning.
+//
+// An entity that takes part is called a fighter, and has the component [Vitals]. Every player is a fighter.
+// [Combat.Enlist] makes one of any other entity.
 package combat
 
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/worlddb/worldd"
@@ -12,66 +14,91 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// Players is their team.
+// Players is the team that every player is on.
 const Players = "players"
 
-// Stats are a fighter's own. Gear adds those of the same names. Power adds to damage and to healing, and Armour takes from damage, down to 1.
+const (
+	// maxSeconds bounds each time in the settings.
+	maxSeconds = 1e6
+	// hitRadius is how far from its target a Hit notice is sent.
+	hitRadius = 50 * space.Metre
+)
+
+// Stats are a fighter's base stats. Gear adds to them, through its stats that have the same names as the JSON fields.
 type Stats struct {
-	Health int32 `json:"health"`
-	Mana   int32 `json:"mana"`
-	Power  int32 `json:"power"`
-	Armour int32 `json:"armour"`
+	Health int32 `json:"health"` // the most that the fighter can have
+	Mana   int32 `json:"mana"`   // likewise
+	Power  int32 `json:"power"`  // is added to the damage and the healing that it does
+	Armour int32 `json:"armour"` // is subtracted from the damage that it takes, down to 1
 }
 
-// settings are those of players.
+// settings is the table [game.combat], which applies to players.
 type settings struct {
 	Stats
-	Abilities      []string `json:"abilities"`
-	Speed          float64  `json:"speed"`
-	Respawn        float64  `json:"respawn"`
-	GlobalCooldown float64  `json:"global_cooldown"`
-	RegenPercent   uint8    `json:"regen_percent"`
+	Abilities      []string `json:"abilities"`       // those that players can use
+	Speed          float64  `json:"speed"`           // metres a second
+	Respawn        float64  `json:"respawn"`         // seconds from a death until the player can respawn
+	GlobalCooldown float64  `json:"global_cooldown"` // seconds between any two abilities, of any fighter
+	RegenPercent   uint8    `json:"regen_percent"`   // of full health and mana, regained each second
+}
+
+var defaults = settings{
+	Stats:          Stats{Health: 100, Mana: 100},
+	Speed:          6,
+	Respawn:        5,
+	GlobalCooldown: 0.5,
+	RegenPercent:   2,
 }
 
 func (s settings) Check() error {
-	if s.Health < 1 || s.Speed <= 0 || s.Speed > 100 || min(s.Respawn, s.GlobalCooldown) < 0 || max(s.Respawn, s.GlobalCooldown) > 1e6 {
+	badSpeed := s.Speed <= 0 || s.Speed > 100
+	badTime := min(s.Respawn, s.GlobalCooldown) < 0 || max(s.Respawn, s.GlobalCooldown) > maxSeconds
+	if s.Health < 1 || badSpeed || badTime {
 		return errors.New("health is 1 or more, speed over 0 and at most 100, and a time 0 to a million seconds")
 	}
 	return nil
 }
 
-// Vitals is the component of all that fight. With no Health it is dead, since the tick Died.
+// Vitals is the component that every fighter has. A fighter with a Health of 0 is dead.
 type Vitals struct {
 	Health    int32  `json:"health"`
 	MaxHealth int32  `json:"max_health"`
 	Mana      int32  `json:"mana"`
 	MaxMana   int32  `json:"max_mana"`
-	Team      string `json:"team"`
-	Died      int64  `json:"died"`
+	Team      string `json:"team"` // a fighter harms other teams, and heals its own
+	Died      int64  `json:"died"` // the tick of its death, if it is dead
 }
 
-// Hit is a Change of health, which is negative for damage.
+// Hit describes a change to a fighter's health by an ability or a potion.
 type Hit struct {
 	By      worldd.Entity `json:"by"`
 	Target  worldd.Entity `json:"target"`
-	Ability string        `json:"ability"`
-	Change  int32         `json:"change"`
+	Ability string        `json:"ability"` // or the kind of potion
+	Change  int32         `json:"change"`  // negative for damage
 	Fatal   bool          `json:"fatal"`
 }
 
-// Combat is the module.
+// Combat is the combat module, which [Add] returns.
 type Combat struct {
-	Use       worldd.Command[Order, struct{}]
-	Drink     worldd.Command[Dose, struct{}]
-	Respawn   worldd.Command[struct{}, struct{}]
-	Vitals    worldd.Component[Vitals]
-	Casting   worldd.Component[Cast]
+	// Use ("combat.use") makes the caller use one of the abilities that [game.combat] lists. See [Combat.Begin].
+	Use worldd.Command[Order, struct{}]
+	// Drink ("combat.drink") uses up a potion from the caller's bag. It refuses to waste one, as "no_need".
+	Drink worldd.Command[Dose, struct{}]
+	// Respawn ("combat.respawn") revives a dead player, at the spawn point of its zone of the open world.
+	Respawn worldd.Command[struct{}, struct{}]
+	// Vitals ("vitals") is the component of every fighter.
+	Vitals worldd.Component[Vitals]
+	// Casting ("cast") is the component of a fighter that is casting.
+	Casting worldd.Component[Cast]
+	// Cooldowns ("cooldowns") is the component with a fighter's cooldowns. It can include some that have ended.
 	Cooldowns worldd.Component[[]Cooldown]
-	Hit       worldd.Notice[Hit]
+	// Hit ("combat.hit") is a cosmetic notice to the players within 50 m of a hit.
+	Hit worldd.Notice[Hit]
 
-	gear *gear.Gear
-	base worldd.Component[Stats]
-	// speed is the manifest's, as it was last given to a player. Only a change of that replaces one that the game has set.
+	gear *gear.Gear              // may be nil
+	base worldd.Component[Stats] // of a fighter that is not a player
+	// speed is the manifest's speed, as it was when it was last given to a player. So a speed that the game has set
+	// itself is replaced only when the manifest's speed changes.
 	speed     worldd.Component[float64]
 	settings  worldd.Settings[settings]
 	abilities worldd.Settings[abilities]
@@ -80,157 +107,162 @@ type Combat struct {
 	players   worldd.Query
 }
 
-// Add declares the module, with the settings [game.combat], [game.abilities.NAME] and [game.potions.KIND]. worn may be nil.
+// Add declares the module on a game. The gear module worn adds to players' stats, and may be nil. The settings are the
+// manifest's tables [game.combat], [game.abilities.NAME] and [game.potions.KIND].
 func Add(g *worldd.Game, worn *gear.Gear) *Combat {
-	c := &Combat{gear: worn, abilities: worldd.NewSettings(g, "abilities", abilities{}), Hit: worldd.NewCosmetic[Hit](g, "combat.hit")}
-	c.settings = worldd.NewSettings(g, "combat", settings{Stats: Stats{Health: 100, Mana: 100}, Speed: 6, Respawn: 5, GlobalCooldown: 0.5, RegenPercent: 2})
+	c := &Combat{gear: worn}
+	c.abilities = worldd.NewSettings(g, "abilities", abilities{})
+	c.settings = worldd.NewSettings(g, "combat", defaults)
+	c.potions = worldd.NewSettings(g, "potions", map[string]potion{})
+	g.Check(c.checkPotions)
+	g.Check(c.checkPlayerAbilities)
+
+	c.Hit = worldd.NewCosmetic[Hit](g, "combat.hit")
 	c.Vitals = worldd.NewComponent[Vitals](g, "vitals", worldd.Nearby)
 	c.Casting = worldd.NewComponent[Cast](g, "cast", worldd.Nearby)
 	c.Cooldowns = worldd.NewComponent[[]Cooldown](g, "cooldowns", worldd.OwnerOnly)
 	c.base = worldd.NewComponent[Stats](g, "stats", worldd.ServerOnly)
-	c.Use, c.Respawn = worldd.NewCommand(g, "combat.use", c.use), worldd.NewCommand(g, "combat.respawn", c.respawn)
-	c.potions, c.Drink = worldd.NewSettings(g, "potions", map[string]potion{}), worldd.NewCommand(g, "combat.drink", c.drink)
 	c.speed = worldd.NewComponent[float64](g, "combat.speed", worldd.ServerOnly)
-	g.Check(c.checkPotions)
-	g.Check(func(m worldd.Manifest) error {
-		for _, name := range c.settings.In(m).Abilities {
-			if err := c.CheckAbility(m, name); err != nil {
-				return fmt.Errorf("[game.combat]: %w", err)
-			}
-		}
-		return nil
-	})
 	c.players = worldd.NewQuery(g, worldd.IsPlayer)
+
+	c.Use = worldd.NewCommand(g, "combat.use", c.use)
+	c.Respawn = worldd.NewCommand(g, "combat.respawn", c.respawn)
+	c.Drink = worldd.NewCommand(g, "combat.drink", c.drink)
 	g.System(worldd.Act, "combat.casts", c.runCasts)
 	g.System(worldd.Settle, "combat.regen", c.regenerate)
-	g.OnJoin(func(tx *worldd.Tx) error {
-		c.Casting.Remove(tx, tx.Player())
-		if !c.Vitals.Has(tx, tx.Player()) {
-			c.revive(tx)
-		} else if v, _ := c.Vitals.Get(tx, tx.Player()); v.Health > 0 {
-			c.setSpeed(tx, tx.Player())
-		}
-		return nil
-	})
+	g.OnJoin(c.join)
 	return c
 }
 
-// OnHit has fn called after each, in its transaction. Call it as the game is declared.
+func (c *Combat) checkPlayerAbilities(m worldd.Manifest) error {
+	for _, name := range c.settings.In(m).Abilities {
+		if err := c.CheckAbility(m, name); err != nil {
+			return fmt.Errorf("[game.combat]: %w", err)
+		}
+	}
+	return nil
+}
+
+// OnHit registers fn to be called after each hit, in the hit's transaction. Call OnHit while the game is being
+// declared, and not from a handler.
 func (c *Combat) OnHit(fn func(*worldd.Tx, Hit)) { c.onHit = append(c.onHit, fn) }
 
-// Ability returns one of the manifest's, and whether there is such.
-func (c *Combat) Ability(tx *worldd.Tx, name string) (Ability, bool) {
-	a, exists := c.abilities.Get(tx)[name]
-	return a, exists
-}
-
-// CheckAbility returns an error if a manifest has none of that name.
-func (c *Combat) CheckAbility(m worldd.Manifest, name string) error {
-	if _, exists := c.abilities.In(m)[name]; !exists {
-		return fmt.Errorf("[game.abilities] has no %q", name)
-	}
-	return nil
-}
-
-// CheckAttack returns an error unless a manifest has an ability of that name with which a fighter of those stats can harm another.
-func (c *Combat) CheckAttack(m worldd.Manifest, name string, s Stats) error {
-	switch a, exists := c.abilities.In(m)[name]; {
-	case !exists:
-		return c.CheckAbility(m, name)
-	case a.Damage == 0 || a.Reach() == 0:
-		return fmt.Errorf("its ability %s needs damage, and a range or a radius", name)
-	case a.Mana > s.Mana:
-		return fmt.Errorf("its ability %s takes %d mana, and it has %d", name, a.Mana, s.Mana)
-	}
-	return nil
-}
-
-// Enlist makes an entity that is no player a fighter, at full health.
+// Enlist makes a fighter of an entity that is not a player, with full health and mana. Calling it again heals the
+// entity.
 func (c *Combat) Enlist(tx *worldd.Tx, e worldd.Entity, team string, s Stats) {
 	c.base.Set(tx, e, s)
-	c.fill(tx, e, team)
+	c.resetVitals(tx, e, team)
 }
 
-func (c *Combat) fill(tx *worldd.Tx, e worldd.Entity, team string) {
-	s := c.stats(tx, e)
-	c.Vitals.Set(tx, e, Vitals{s.Health, s.Health, s.Mana, s.Mana, team, 0})
+// join makes a fighter of a new character. A character that returns keeps its vitals, but not a cast.
+func (c *Combat) join(tx *worldd.Tx) error {
+	player := tx.Player()
+	c.Casting.Remove(tx, player)
+	vitals, isFighter := c.Vitals.Get(tx, player)
+	switch {
+	case !isFighter:
+		c.revive(tx, player)
+	case vitals.Health > 0:
+		c.resetSpeed(tx, player)
+	}
+	return nil
 }
 
-func (c *Combat) revive(tx *worldd.Tx) {
-	c.fill(tx, tx.Player(), Players)
-	c.setSpeed(tx, tx.Player())
+// resetVitals gives a fighter full health and mana.
+func (c *Combat) resetVitals(tx *worldd.Tx, fighter worldd.Entity, team string) {
+	s := c.stats(tx, fighter)
+	c.Vitals.Set(tx, fighter, Vitals{Health: s.Health, MaxHealth: s.Health, Mana: s.Mana, MaxMana: s.Mana, Team: team})
 }
 
-func (c *Combat) setSpeed(tx *worldd.Tx, player worldd.Entity) {
+func (c *Combat) revive(tx *worldd.Tx, player worldd.Entity) {
+	c.resetVitals(tx, player, Players)
+	c.resetSpeed(tx, player)
+}
+
+// resetSpeed gives a player the manifest's speed.
+func (c *Combat) resetSpeed(tx *worldd.Tx, player worldd.Entity) {
 	speed := c.settings.Get(tx).Speed
 	tx.SetSpeed(player, metres(speed), 0)
 	c.speed.Set(tx, player, speed)
 }
 
-func (c *Combat) stats(tx *worldd.Tx, e worldd.Entity) Stats {
-	s, has := c.base.Get(tx, e)
-	if !has {
+// stats returns a fighter's stats, including what its gear adds.
+func (c *Combat) stats(tx *worldd.Tx, fighter worldd.Entity) Stats {
+	s, enlisted := c.base.Get(tx, fighter)
+	if !enlisted {
 		s = c.settings.Get(tx).Stats
 	}
-	if g := c.gear; g != nil {
-		s = Stats{g.Total(tx, e, "health", s.Health), g.Total(tx, e, "mana", s.Mana), g.Total(tx, e, "power", s.Power), g.Total(tx, e, "armour", s.Armour)}
+	if c.gear != nil {
+		s.Health = c.gear.Total(tx, fighter, "health", s.Health)
+		s.Mana = c.gear.Total(tx, fighter, "mana", s.Mana)
+		s.Power = c.gear.Total(tx, fighter, "power", s.Power)
+		s.Armour = c.gear.Total(tx, fighter, "armour", s.Armour)
 	}
-	return Stats{max(s.Health, 1), max(s.Mana, 0), max(s.Power, 0), max(s.Armour, 0)}
+	return Stats{Health: max(s.Health, 1), Mana: max(s.Mana, 0), Power: max(s.Power, 0), Armour: max(s.Armour, 0)}
 }
 
-func (c *Combat) use(tx *worldd.Tx, o Order) (none struct{}, _ error) {
-	if !slices.Contains(c.settings.Get(tx).Abilities, o.Ability) {
-		return none, worldd.Refuse("no_ability", "players have no ability %.128q", o.Ability)
-	}
-	return none, c.Begin(tx, tx.Player(), o)
-}
-
-func (c *Combat) change(tx *worldd.Tx, by, target worldd.Entity, ability string, amount int64) {
-	v, _ := c.Vitals.Get(tx, target)
-	health := int32(min(max(int64(v.Health)+amount, 0), int64(v.MaxHealth)))
-	hit := Hit{by, target, ability, health - v.Health, health == 0}
-	v.Health = health
+// changeHealth heals a fighter, or damages it if amount is negative, and announces the hit. Damage interrupts a cast.
+func (c *Combat) changeHealth(tx *worldd.Tx, by, target worldd.Entity, ability string, amount int64) {
+	vitals, _ := c.Vitals.Get(tx, target)
+	health := int32(min(max(int64(vitals.Health)+amount, 0), int64(vitals.MaxHealth)))
+	hit := Hit{By: by, Target: target, Ability: ability, Change: health - vitals.Health, Fatal: health == 0}
+	vitals.Health = health
 	if amount < 0 {
 		c.Casting.Remove(tx, target)
 	}
 	if hit.Fatal {
-		v.Died = tx.Tick()
+		vitals.Died = tx.Tick()
 		tx.SetSpeed(target, 0, 0)
-		tx.Teleport(target, tx.Position(target))
+		tx.Teleport(target, tx.Position(target)) // stops any motion that is under way
 	}
-	c.Vitals.Set(tx, target, v)
-	c.Hit.Send(tx, worldd.ToRadius(target, 50*space.Metre), hit)
+	c.Vitals.Set(tx, target, vitals)
+
+	c.Hit.Send(tx, worldd.ToRadius(target, hitRadius), hit)
 	for _, fn := range c.onHit {
 		fn(tx, hit)
 	}
 }
 
 func (c *Combat) respawn(tx *worldd.Tx, none struct{}) (struct{}, error) {
-	own := tx.Player()
-	if v, _ := c.Vitals.Get(tx, own); v.Health > 0 || after(tx, c.settings.Get(tx).Respawn)-tx.Tick() > tx.Tick()-v.Died {
+	player := tx.Player()
+	vitals, _ := c.Vitals.Get(tx, player)
+	if vitals.Health > 0 || tx.Tick()-vitals.Died < ticks(tx, c.settings.Get(tx).Respawn) {
 		return none, worldd.Refuse("not_ready", "only the dead respawn, and after a while")
 	}
-	tx.ExitInstance(own)
-	tx.Enter(own, tx.ZoneOf(own))
-	c.revive(tx)
+	tx.ExitInstance(player)
+	tx.Enter(player, tx.ZoneOf(player))
+	c.revive(tx, player)
 	return none, nil
 }
 
-// regenerate sees to each living player once a second, and not to all in one tick. That is also when gear changes its most, and a new manifest its speed.
+// regenerate is the system that gives each living player some health and mana once a second. That is also when a change
+// of gear alters the player's maximums, and a new manifest its speed.
 func (c *Combat) regenerate(tx *worldd.Tx) error {
-	rate := int64(time.Second / tx.TickLength())
+	ticksPerSecond := int64(time.Second / tx.TickLength())
 	percent := int64(c.settings.Get(tx).RegenPercent)
-	gain := func(now, most int32) int32 { return int32(min(int64(now)+(int64(most)*percent+99)/100, int64(most))) }
-	for e := range c.players.All(tx) {
-		if (int64(e)+tx.Tick())%rate != 0 {
+	regain := func(current, maximum int32) int32 {
+		gain := (int64(maximum)*percent + 99) / 100
+		return int32(min(int64(current)+gain, int64(maximum)))
+	}
+	for player := range c.players.All(tx) {
+		// The ids spread the players over the ticks of a second.
+		if (int64(player)+tx.Tick())%ticksPerSecond != 0 {
 			continue
 		}
-		if v, _ := c.Vitals.Get(tx, e); v.Health > 0 {
-			s := c.stats(tx, e)
-			c.Vitals.Set(tx, e, Vitals{gain(v.Health, s.Health), s.Health, gain(v.Mana, s.Mana), s.Mana, v.Team, 0})
-			if speed, _ := c.speed.Get(tx, e); speed != c.settings.Get(tx).Speed {
-				c.setSpeed(tx, e)
-			}
+		vitals, _ := c.Vitals.Get(tx, player)
+		if vitals.Health <= 0 {
+			continue
+		}
+		stats := c.stats(tx, player)
+		c.Vitals.Set(tx, player, Vitals{
+			Health:    regain(vitals.Health, stats.Health),
+			MaxHealth: stats.Health,
+			Mana:      regain(vitals.Mana, stats.Mana),
+			MaxMana:   stats.Mana,
+			Team:      vitals.Team,
+		})
+		if speed, _ := c.speed.Get(tx, player); speed != c.settings.Get(tx).Speed {
+			c.resetSpeed(tx, player)
 		}
 	}
 	return nil

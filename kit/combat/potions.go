@@ -7,19 +7,20 @@ import (
 	"github.com/worlddb/worldd/kit/goods"
 )
 
-// potion is a kind of item that gives back health or mana. Its cooldown is in seconds, and holds for all potions.
+// potion is a table [game.potions.KIND]: a kind of item that restores health or mana. Its cooldown is in seconds, and
+// applies to every potion.
 type potion struct {
 	Health   uint16 `json:"health"`
 	Mana     uint16 `json:"mana"`
 	Cooldown uint16 `json:"cooldown"`
 }
 
-// Dose names a kind of potion.
+// Dose names the kind of potion to drink.
 type Dose struct {
 	Kind string `json:"kind"`
 }
 
-// Potions is the name of their shared [Cooldown].
+// Potions is the name of the [Cooldown] that all potions share.
 const Potions = "potions"
 
 func (c *Combat) checkPotions(m worldd.Manifest) error {
@@ -31,26 +32,29 @@ func (c *Combat) checkPotions(m worldd.Manifest) error {
 	})
 }
 
-func (c *Combat) drink(tx *worldd.Tx, d Dose) (none struct{}, _ error) {
-	own := tx.Player()
-	p, exists := c.potions.Get(tx)[d.Kind]
-	v, _ := c.Vitals.Get(tx, own)
+func (c *Combat) drink(tx *worldd.Tx, dose Dose) (none struct{}, _ error) {
+	player := tx.Player()
+	effect, exists := c.potions.Get(tx)[dose.Kind]
+	vitals, _ := c.Vitals.Get(tx, player)
+	restoresHealth := effect.Health > 0 && vitals.Health != vitals.MaxHealth
+	restoresMana := effect.Mana > 0 && vitals.Mana != vitals.MaxMana
 	switch {
 	case !exists:
-		return none, worldd.Refuse("no_potion", "%.128q is nothing to drink", d.Kind)
-	case v.Health == 0:
+		return none, worldd.Refuse("no_potion", "%.128q is nothing to drink", dose.Kind)
+	case vitals.Health == 0:
 		return none, worldd.Refuse("dead", "the dead do nothing")
-	case c.isWaiting(tx, own, Potions):
+	case c.isCoolingDown(tx, player, Potions):
 		return none, worldd.Refuse("not_ready", "it is too soon for another potion")
-	case (p.Health == 0 || v.Health == v.MaxHealth) && (p.Mana == 0 || v.Mana == v.MaxMana):
+	case !restoresHealth && !restoresMana:
 		return none, worldd.Refuse("no_need", "it would be wasted")
 	}
-	tx.Do(worldd.DestroyItem{From: tx.Account(), Kind: d.Kind, Quantity: new(int64(1))})
-	v.Mana += min(int32(p.Mana), v.MaxMana-v.Mana)
-	c.Vitals.Set(tx, own, v)
-	c.wait(tx, own, Cooldown{Potions, after(tx, float64(p.Cooldown))})
-	if p.Health > 0 {
-		c.change(tx, own, own, d.Kind, int64(p.Health))
+
+	tx.Do(worldd.DestroyItem{From: tx.Account(), Kind: dose.Kind, Quantity: new(int64(1))})
+	vitals.Mana += min(int32(effect.Mana), vitals.MaxMana-vitals.Mana)
+	c.Vitals.Set(tx, player, vitals)
+	c.startCooldowns(tx, player, Cooldown{Ability: Potions, Ready: tickAfter(tx, float64(effect.Cooldown))})
+	if effect.Health > 0 {
+		c.changeHealth(tx, player, player, dose.Kind, int64(effect.Health))
 	}
 	return none, nil
 }

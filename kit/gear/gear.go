@@ -1,4 +1,4 @@
-// Package gear lets an account wear items, which give it stats.
+// Package gear lets players wear items that add to their stats.
 package gear
 
 import (
@@ -12,14 +12,16 @@ import (
 	"github.com/worlddb/worldd/kit/goods"
 )
 
-// Container is the account's that has what it wears. There it is out of reach of trades, mail and shops.
+// Container is the name of the container that holds what an account wears. Items in it are out of reach of trades, mail
+// and shops.
 const Container = "gear"
 
 var slots = []string{"head", "neck", "chest", "hands", "legs", "feet", "ring", "main_hand", "off_hand"}
 
-// Stats are by name, such as "power".
+// Stats maps the names of stats, such as "power", to what a piece of gear adds to each.
 type Stats map[string]int32
 
+// pieces is the table [game.gear]: the kinds of item that can be worn.
 type pieces map[string]piece
 
 type piece struct {
@@ -36,82 +38,92 @@ func (all pieces) Check() error {
 	return nil
 }
 
-// Ref names an item.
+// Ref names an item by its id.
 type Ref struct {
 	Item goods.Number `json:"item"`
 }
 
-// Gear is the module.
+// Gear is the gear module, which [Add] returns.
 type Gear struct {
+	// Equip ("gear.equip") puts on an item from the caller's bag, and returns whatever was in its slot to the bag.
+	// Unequip ("gear.unequip") takes an item off.
 	Equip, Unequip worldd.Command[Ref, struct{}]
-	// Worn has the kinds, for others to draw.
+	// Worn ("gear") is the component with the kinds of item that a player wears, so that clients can draw them.
 	Worn worldd.Component[[]string]
 
 	pieces worldd.Settings[pieces]
 }
 
-// Add declares the module, with the settings [game.gear.KIND].
+// Add declares the module on a game. Its settings are the manifest's tables [game.gear.KIND].
 func Add(g *worldd.Game) *Gear {
-	m := &Gear{pieces: worldd.NewSettings(g, "gear", pieces{}), Worn: worldd.NewComponent[[]string](g, "gear", worldd.Nearby)}
-	m.Equip = worldd.NewCommand(g, "gear.equip", m.equip)
-	m.Unequip = worldd.NewCommand(g, "gear.unequip", func(tx *worldd.Tx, r Ref) (none struct{}, _ error) {
-		tx.Do(worldd.MoveItem{From: holder(tx.Account()), To: tx.Account(), Item: worldd.ItemID(r.Item)})
-		return none, m.show(tx)
-	})
-	g.Check(func(manifest worldd.Manifest) error {
-		return goods.CheckEach("gear", m.pieces.In(manifest), func(kind string, _ piece) error { return goods.CheckItems(manifest, kind) })
-	})
-	g.OnJoin(m.show)
-	return m
+	gear := &Gear{}
+	gear.pieces = worldd.NewSettings(g, "gear", pieces{})
+	gear.Worn = worldd.NewComponent[[]string](g, "gear", worldd.Nearby)
+	gear.Equip = worldd.NewCommand(g, "gear.equip", gear.equip)
+	gear.Unequip = worldd.NewCommand(g, "gear.unequip", gear.unequip)
+	g.Check(gear.checkManifest)
+	g.OnJoin(gear.updateWorn)
+	return gear
 }
 
-func holder(account string) string { return account + "/" + Container }
+func (g *Gear) checkManifest(m worldd.Manifest) error {
+	return goods.CheckEach("gear", g.pieces.In(m), func(kind string, _ piece) error { return goods.CheckItems(m, kind) })
+}
+
+func gearHolder(account string) string { return account + "/" + Container }
 
 func worn(tx *worldd.Tx, account string) []worldd.Item {
-	if !tx.Exists(holder(account)) {
+	if !tx.Exists(gearHolder(account)) {
 		return nil
 	}
-	return tx.Items(holder(account))
+	return tx.Items(gearHolder(account))
 }
 
-func (m *Gear) show(tx *worldd.Tx) error {
+// updateWorn sets the caller's Worn component from its gear container.
+func (g *Gear) updateWorn(tx *worldd.Tx) error {
 	var kinds []string
 	for _, item := range worn(tx, tx.Account()) {
 		kinds = append(kinds, item.Kind)
 	}
-	m.Worn.Set(tx, tx.Player(), kinds)
+	g.Worn.Set(tx, tx.Player(), kinds)
 	return nil
 }
 
-func (m *Gear) equip(tx *worldd.Tx, r Ref) (none struct{}, _ error) {
-	own := tx.Account()
-	bag := tx.Items(tx.Account())
-	i := slices.IndexFunc(bag, func(item worldd.Item) bool { return goods.Number(item.ID) == r.Item })
+func (g *Gear) equip(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
+	account := tx.Account()
+	bag := tx.Items(account)
+	i := slices.IndexFunc(bag, func(item worldd.Item) bool { return goods.Number(item.ID) == ref.Item })
 	if i < 0 {
-		return none, worldd.Refuse("missing", "the item %d is not in the bag", r.Item)
+		return none, worldd.Refuse("missing", "the item %d is not in the bag", ref.Item)
 	}
-	slot := m.pieces.Get(tx)[bag[i].Kind].Slot
+	slot := g.pieces.Get(tx)[bag[i].Kind].Slot
 	if slot == "" {
 		return none, worldd.Refuse("not_gear", "the %s cannot be worn", bag[i].Kind)
 	}
-	tx.Do(worldd.CreateContainer{Holder: holder(own), IfMissing: true})
-	for _, old := range worn(tx, own) {
+	tx.Do(worldd.CreateContainer{Holder: gearHolder(account), IfMissing: true})
+	for _, old := range worn(tx, account) {
 		// The manifest may have given a piece another slot since it was put on.
-		if old.Slot == slot || m.pieces.Get(tx)[old.Kind].Slot == slot {
-			tx.Do(worldd.MoveItem{From: holder(own), To: own, Item: old.ID})
+		if old.Slot == slot || g.pieces.Get(tx)[old.Kind].Slot == slot {
+			tx.Do(worldd.MoveItem{From: gearHolder(account), To: account, Item: old.ID})
 		}
 	}
-	tx.Do(worldd.MoveItem{From: own, To: holder(own), Item: bag[i].ID, Quantity: new(int64(1)), Slot: slot})
-	return none, m.show(tx)
+	tx.Do(worldd.MoveItem{From: account, To: gearHolder(account), Item: bag[i].ID, Quantity: new(int64(1)), Slot: slot})
+	return none, g.updateWorn(tx)
 }
 
-// Total returns a base with what an entity wears of a stat. It stops at the limits of 32 bits, in whatever order the pieces were put on.
-func (m *Gear) Total(tx *worldd.Tx, e worldd.Entity, stat string, base int32) int32 {
+func (g *Gear) unequip(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
+	tx.Do(worldd.MoveItem{From: gearHolder(tx.Account()), To: tx.Account(), Item: worldd.ItemID(ref.Item)})
+	return none, g.updateWorn(tx)
+}
+
+// Total returns base plus all that an entity's gear adds to a stat. Only players have gear. The result stops at the
+// limits of an int32, and does not depend on the order in which the pieces were put on.
+func (g *Gear) Total(tx *worldd.Tx, e worldd.Entity, stat string, base int32) int32 {
 	sum := int64(base)
 	if account, _ := tx.Owner(e); account != "" {
 		tx.AsWorld(func() {
 			for _, item := range worn(tx, account) {
-				sum += int64(m.pieces.Get(tx)[item.Kind].Stats[stat])
+				sum += int64(g.pieces.Get(tx)[item.Kind].Stats[stat])
 			}
 		})
 	}

@@ -1,9 +1,9 @@
-// Package goods is what the kit's modules share: exact arithmetic, and money and items that change hands together.
+// Package goods has what the kit's modules share: arithmetic that cannot overflow, parcels of money and items that
+// change hands together, and checks of the names that a manifest uses.
 package goods
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// maxParts bounds a parcel's stacks, and its currencies.
+	// maxParts bounds the number of stacks in a parcel, and the number of currencies.
 	maxParts = 16
-	// maxParcelBytes lets two fit one component, with their attributes.
+	// maxParcelBytes bounds a parcel's JSON, so that two parcels fit in one component with their attributes.
 	maxParcelBytes = 6 << 10
 )
 
@@ -23,94 +23,120 @@ type Money struct {
 	Amount   Number `json:"amount"`
 }
 
-// Lot is a stack, or with a Quantity a part of one.
+// Lot names a stack by its id. If Quantity is set, it names only that many of the stack's items.
 type Lot struct {
 	Item     Number  `json:"item"`
 	Quantity *Number `json:"quantity,omitempty"`
 }
 
-// Pick is what a player names of its own.
+// Pick is a player's choice among its own money and items. It comes from the client, so pass it to [Find] before you
+// trust it.
 type Pick struct {
 	Money []Money `json:"money,omitempty"`
 	Items []Lot   `json:"items,omitempty"`
 }
 
-// Stack is a Lot as it really is. Attrs is JSON.
+// Stack is a [Lot] that has been looked up in the ledger.
 type Stack struct {
 	Item     Number `json:"item"`
 	Quantity Number `json:"quantity"`
 	Kind     string `json:"kind"`
-	Attrs    string `json:"attrs"`
+	Attrs    string `json:"attrs"` // JSON
 }
 
-// Parcel is a Pick as it really is.
+// Parcel is a [Pick] that has been looked up in the ledger. It only describes the goods, and does not reserve them.
 type Parcel struct {
 	Money []Money `json:"money"`
 	Items []Stack `json:"items"`
 }
 
-// Find returns what a pick names of a holder's. It refuses "missing" for what that lacks, "bound" for an
-// item with the attribute bound: true, and "bad_quantity", "named_twice" and "too_much".
+// Find looks a pick up among a holder's money and items. Its error is a refusal with one of these codes:
+//
+//   - "missing": the holder lacks something, or has too little of it.
+//   - "bound": an item has the attribute bound: true.
+//   - "bad_quantity": an amount is under 1.
+//   - "named_twice": the pick has the same currency or stack twice.
+//   - "too_much": the pick has over 16 stacks or 16 currencies, or the parcel's JSON is over 6 KiB.
 func Find(tx *worldd.Tx, holder string, pick Pick) (Parcel, error) {
-	p := Parcel{Money: []Money{}, Items: []Stack{}}
+	parcel := Parcel{Money: []Money{}, Items: []Stack{}}
 	if max(len(pick.Money), len(pick.Items)) > maxParts {
-		return p, worldd.Refuse("too_much", "at most %d stacks go together", maxParts)
+		return parcel, worldd.Refuse("too_much", "at most %d stacks go together", maxParts)
 	}
 	balances := tx.Balances(holder)
 	items := tx.Items(holder)
-	for _, m := range pick.Money {
-		if err := checkPart(m.Currency, m.Amount, balances[m.Currency], slices.ContainsFunc(p.Money, func(o Money) bool { return o.Currency == m.Currency })); err != nil {
-			return p, err
+
+	for _, money := range pick.Money {
+		repeated := slices.ContainsFunc(parcel.Money, func(m Money) bool { return m.Currency == money.Currency })
+		if err := checkPart(money.Currency, money.Amount, balances[money.Currency], repeated); err != nil {
+			return parcel, err
 		}
-		p.Money = append(p.Money, m)
+		parcel.Money = append(parcel.Money, money)
 	}
 	for _, lot := range pick.Items {
-		i := slices.IndexFunc(items, func(item worldd.Item) bool { return Number(item.ID) == lot.Item })
-		if i < 0 {
-			return p, worldd.Refuse("missing", "the item %d is not there", lot.Item)
+		repeated := slices.ContainsFunc(parcel.Items, func(s Stack) bool { return s.Item == lot.Item })
+		stack, err := findLot(items, lot, repeated)
+		if err != nil {
+			return parcel, err
 		}
-		s := Stack{lot.Item, Number(items[i].Quantity), items[i].Kind, string(items[i].Attrs)}
-		if lot.Quantity != nil {
-			s.Quantity = *lot.Quantity
-		}
-		var attrs map[string]json.RawMessage
-		if err := checkPart(s.Kind, s.Quantity, items[i].Quantity, slices.ContainsFunc(p.Items, func(o Stack) bool { return o.Item == s.Item })); err != nil {
-			return p, err
-		}
-		if json.Unmarshal(items[i].Attrs, &attrs) == nil && string(attrs["bound"]) == "true" {
-			return p, worldd.Refuse("bound", "the %s is bound to its owner", s.Kind)
-		}
-		p.Items = append(p.Items, s)
+		parcel.Items = append(parcel.Items, stack)
 	}
-	if text, _ := json.Marshal(p); len(text) > maxParcelBytes {
-		return p, worldd.Refuse("too_much", "these have too many attributes to go together")
+
+	if text, _ := json.Marshal(parcel); len(text) > maxParcelBytes {
+		return parcel, worldd.Refuse("too_much", "these have too many attributes to go together")
 	}
-	return p, nil
+	return parcel, nil
 }
 
-func checkPart(name string, wanted Number, has int64, twice bool) error {
+// findLot looks a lot up among a holder's items.
+func findLot(items []worldd.Item, lot Lot, repeated bool) (Stack, error) {
+	i := slices.IndexFunc(items, func(item worldd.Item) bool { return Number(item.ID) == lot.Item })
+	if i < 0 {
+		return Stack{}, worldd.Refuse("missing", "the item %d is not there", lot.Item)
+	}
+	item := items[i]
+	stack := Stack{Item: lot.Item, Quantity: Number(item.Quantity), Kind: item.Kind, Attrs: string(item.Attrs)}
+	if lot.Quantity != nil {
+		stack.Quantity = *lot.Quantity
+	}
+	if err := checkPart(item.Kind, stack.Quantity, item.Quantity, repeated); err != nil {
+		return Stack{}, err
+	}
+	if isBound(item) {
+		return Stack{}, worldd.Refuse("bound", "the %s is bound to its owner", item.Kind)
+	}
+	return stack, nil
+}
+
+// isBound reports whether an item has the attribute bound: true, which keeps it from changing hands.
+func isBound(item worldd.Item) bool {
+	var attrs map[string]json.RawMessage
+	return json.Unmarshal(item.Attrs, &attrs) == nil && string(attrs["bound"]) == "true"
+}
+
+// checkPart checks one currency or stack of a pick.
+func checkPart(name string, wanted Number, available int64, repeated bool) error {
 	switch {
 	case wanted < 1:
 		return worldd.Refuse("bad_quantity", "%d of %.128s is too little", wanted, name)
-	case twice:
+	case repeated:
 		return worldd.Refuse("named_twice", "the %s is named twice", name)
-	case int64(wanted) > has:
-		return worldd.Refuse("missing", "there is %d of %.128s, not %d", has, name, wanted)
+	case int64(wanted) > available:
+		return worldd.Refuse("missing", "there is %d of %.128s, not %d", available, name, wanted)
 	}
 	return nil
 }
 
-// IsWith reports whether a holder still has just what the parcel shows.
+// IsWith reports whether a holder still has everything in the parcel, with the same attributes.
 func (p Parcel) IsWith(tx *worldd.Tx, holder string) bool {
 	pick := Pick{Money: p.Money}
-	for _, s := range p.Items {
-		pick.Items = append(pick.Items, Lot{s.Item, &s.Quantity})
+	for _, stack := range p.Items {
+		pick.Items = append(pick.Items, Lot{Item: stack.Item, Quantity: &stack.Quantity})
 	}
-	now, err := Find(tx, holder, pick)
-	return err == nil && slices.Equal(now.Items, p.Items)
+	current, err := Find(tx, holder, pick)
+	return err == nil && slices.Equal(current.Items, p.Items)
 }
 
-// Move moves the parcel from one holder to another.
+// Move moves the parcel's money and items from one holder to another.
 func (p Parcel) Move(tx *worldd.Tx, from, to string) {
 	for _, m := range p.Money {
 		tx.Do(worldd.Transfer{From: from, To: to, Currency: m.Currency, Amount: int64(m.Amount)})
@@ -120,41 +146,7 @@ func (p Parcel) Move(tx *worldd.Tx, from, to string) {
 	}
 }
 
-// Amounts are by currency or by kind, as in a manifest: {gold = 5}.
-type Amounts map[string]int64
-
-// Check refuses an amount under 1.
-func (a Amounts) Check() error {
-	for _, name := range a.Names() {
-		if a[name] < 1 {
-			return fmt.Errorf("%s must be 1 or more", name)
-		}
-	}
-	return nil
-}
-
-// Each gives each amount so many times, in order of name. It refuses as [Times] does.
-func (a Amounts) Each(count int64, fn func(name string, amount int64)) error {
-	_, err := Times(1, count)
-	for _, name := range a.Names() {
-		var amount int64
-		amount, err = Times(a[name], count)
-		if err != nil {
-			break
-		}
-		fn(name, amount)
-	}
-	return err
-}
-
-// Burn takes the amounts of currency from a holder, so many times.
-func (a Amounts) Burn(tx *worldd.Tx, from string, count int64) error {
-	return a.Each(count, func(currency string, amount int64) {
-		tx.Do(worldd.Burn{From: from, Currency: currency, Amount: amount})
-	})
-}
-
-// MoveAll moves all that a holder has to another.
+// MoveAll moves all the money and items of one holder to another.
 func MoveAll(tx *worldd.Tx, from, to string) {
 	balances := tx.Balances(from)
 	for _, currency := range slices.Sorted(maps.Keys(balances)) {
@@ -165,7 +157,7 @@ func MoveAll(tx *worldd.Tx, from, to string) {
 	}
 }
 
-// IsEmpty reports whether a holder has nothing, or does not exist.
+// IsEmpty reports whether a holder has no money and no items, or does not exist.
 func IsEmpty(tx *worldd.Tx, holder string) bool {
 	return !tx.Exists(holder) || len(tx.Balances(holder))+len(tx.Items(holder)) == 0
 }

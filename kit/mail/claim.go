@@ -11,78 +11,110 @@ import (
 	"github.com/worlddb/worldd/kit/goods"
 )
 
-// Take moves what fits of a letter's goods into the bag of the handler's account, and deletes the letter if that was all. It reports whether it was.
+// Take moves as much as fits of a letter's goods into the bag of the handler's account. If everything fitted, it
+// deletes the letter and reports true.
 func (m *Mail) Take(tx *worldd.Tx, id goods.Number) bool {
-	_, _, err := m.take(tx, id)
-	if err == nil {
-		m.drop(tx, tx.Account(), id)
+	if _, _, err := takeGoods(tx, id); err != nil {
+		return false
 	}
-	return err == nil
+	m.discard(tx, tx.Account(), id)
+	return true
 }
 
-// take also returns the refusal of anything that has not moved.
-func (m *Mail) take(tx *worldd.Tx, id goods.Number) (moved, left bool, refusal error) {
-	l, err := letter(tx, id)
-	if err == nil && l.Container == "" {
-		err = worldd.Refuse("claimed", "the letter has nothing to claim")
+// claim succeeds if any of the goods fit.
+func claim(tx *worldd.Tx, ref Ref) (Claimed, error) {
+	moved, left, err := takeGoods(tx, ref.ID)
+	if moved {
+		err = nil
 	}
+	return Claimed{Left: left}, err
+}
+
+// takeGoods moves as much as fits of a letter's goods into the bag of the handler's account. It reports whether
+// anything moved, and whether anything is left. If so, it also returns the first refusal that it met.
+func takeGoods(tx *worldd.Tx, id goods.Number) (moved, left bool, refusal error) {
+	letter, err := findLetter(tx, id)
 	if err != nil {
 		return false, false, err
 	}
-	own := tx.Account()
-	holder := tx.Account() + "/" + l.Container
+	if letter.Container == "" {
+		return false, false, worldd.Refuse("claimed", "the letter has nothing to claim")
+	}
+	account := tx.Account()
+	holder := account + "/" + letter.Container
 	tx.Do(worldd.CreateContainer{Holder: holder, IfMissing: true}) // an operator may have deleted it
-	try := func(op worldd.Op) error {
-		err := tx.Try(func() error {
-			tx.Do(op)
-			return nil
-		})
+
+	// move runs an op that may not fit, and notes how it went.
+	move := func(op worldd.Op) error {
+		err := tryOp(tx, op)
 		moved = moved || err == nil
 		refusal = cmp.Or(refusal, err)
 		return err
 	}
 	balances := tx.Balances(holder)
 	for _, currency := range slices.Sorted(maps.Keys(balances)) {
-		op := worldd.Transfer{From: holder, To: own, Currency: currency, Amount: balances[currency]}
-		if r, is := errors.AsType[*worldd.Refusal](try(op)); is && r.Code == "over_cap" && r.Have > 0 {
-			op.Amount = r.Have
-			_ = try(op)
+		op := worldd.Transfer{From: holder, To: account, Currency: currency, Amount: balances[currency]}
+		err := move(op)
+		if room := roomLeft(err); room > 0 {
+			op.Amount = room
+			_ = move(op)
 		}
 	}
 	for _, item := range tx.Items(holder) {
-		merged := topUp(tx, item, own)
+		merged := topUp(tx, item, account)
 		moved = moved || merged > 0
 		if merged < item.Quantity {
-			_ = try(worldd.MoveItem{From: holder, To: own, Item: item.ID})
+			_ = move(worldd.MoveItem{From: holder, To: account, Item: item.ID})
 		}
 	}
-	l.Container = ""
-	if refusal == nil {
-		tx.Do(worldd.DeleteContainer{Holder: holder})
-		box(own).Put(tx, id, l)
+	if refusal != nil {
+		return moved, true, refusal
 	}
-	return moved, refusal != nil, refusal
+
+	letter.Container = ""
+	tx.Do(worldd.DeleteContainer{Holder: holder})
+	mailbox(account).Put(tx, id, letter)
+	return moved, false, nil
 }
 
-// topUp moves what fits of an item onto the bag's smallest stack of its like, and returns how much that was.
+// topUp moves as much as fits of an item onto the bag's smallest stack with the same kind and attributes. It returns
+// the quantity that it moved.
 func topUp(tx *worldd.Tx, item worldd.Item, bag string) int64 {
-	like := slices.DeleteFunc(tx.Items(bag), func(s worldd.Item) bool { return s.Kind != item.Kind || !bytes.Equal(s.Attrs, item.Attrs) })
-	if len(like) == 0 {
+	alike := slices.DeleteFunc(tx.Items(bag), func(stack worldd.Item) bool {
+		return stack.Kind != item.Kind || !bytes.Equal(stack.Attrs, item.Attrs)
+	})
+	if len(alike) == 0 {
 		return 0
 	}
-	onto := slices.MinFunc(like, func(a, b worldd.Item) int { return cmp.Compare(a.Quantity, b.Quantity) }).ID
-	quantity := item.Quantity
-	merge := func() error {
-		tx.Do(worldd.MoveItem{From: item.Holder, To: bag, Item: item.ID, Quantity: &quantity, Onto: onto})
-		return nil
+	smallest := slices.MinFunc(alike, func(a, b worldd.Item) int { return cmp.Compare(a.Quantity, b.Quantity) })
+	merge := func(quantity int64) error {
+		return tryOp(tx, worldd.MoveItem{From: item.Holder, To: bag, Item: item.ID, Quantity: &quantity, Onto: smallest.ID})
 	}
-	err := tx.Try(merge)
-	if r, is := errors.AsType[*worldd.Refusal](err); is && r.Code == "over_cap" && r.Have > 0 {
-		quantity = r.Have
-		err = tx.Try(merge)
+
+	quantity := item.Quantity
+	err := merge(quantity)
+	if room := roomLeft(err); room > 0 {
+		quantity = room
+		err = merge(quantity)
 	}
 	if err != nil {
 		return 0
 	}
 	return quantity
+}
+
+// tryOp runs an op. If the op is refused, tryOp returns the refusal, and the handler goes on.
+func tryOp(tx *worldd.Tx, op worldd.Op) error {
+	return tx.Try(func() error {
+		tx.Do(op)
+		return nil
+	})
+}
+
+// roomLeft returns how much would have fitted, if err is the refusal "over_cap". Otherwise it returns 0.
+func roomLeft(err error) int64 {
+	if refusal, ok := errors.AsType[*worldd.Refusal](err); ok && refusal.Code == "over_cap" {
+		return refusal.Have
+	}
+	return 0
 }

@@ -5,87 +5,134 @@ import (
 	"math/rand/v2"
 
 	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/combat"
+	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/space"
 )
 
-// Reach is how near a player must be to loot.
+// Reach is how near a player must be to a corpse to take its loot.
 const Reach = 4 * space.Metre
 
-// claimReach is how near a foe must be to a death to keep its claim, unless the mob's leash is longer.
+// claimReach is how near an attacker must be to a mob's death to get the loot, unless the mob's leash is longer.
 const claimReach = 30 * space.Metre
 
-// chance is a row of a loot table. Each is rolled by itself.
-type chance struct {
+// lootRow is a row of a loot table. Each row is rolled independently.
+type lootRow struct {
 	Kind     string   `json:"kind"`
 	Currency string   `json:"currency"`
-	Chance   *float64 `json:"chance"`
-	Min      uint32   `json:"min"`
-	Max      uint32   `json:"max"`
+	Chance   *float64 `json:"chance"` // by default 1
+	Min      uint32   `json:"min"`    // by default 1
+	Max      uint32   `json:"max"`    // by default Min
 }
 
-func (c chance) check() error {
-	if (c.Kind == "") == (c.Currency == "") || c.Chance != nil && (*c.Chance < 0 || *c.Chance > 1) || c.Max != 0 && c.Max < c.Min {
+func (r lootRow) check() error {
+	namesOneThing := (r.Kind == "") != (r.Currency == "")
+	badChance := r.Chance != nil && (*r.Chance < 0 || *r.Chance > 1)
+	badRange := r.Max != 0 && r.Max < r.Min
+	if !namesOneThing || badChance || badRange {
 		return errors.New("loot has a kind or a currency, a chance from 0 to 1, and a max that is no less than its min")
 	}
 	return nil
 }
 
-// Drop is so many of a Kind, or so much of a Currency.
+// checkName checks that the manifest defines the row's kind or currency.
+func (r lootRow) checkName(m worldd.Manifest) error {
+	if r.Kind != "" {
+		return goods.CheckItems(m, r.Kind)
+	}
+	return goods.CheckCurrencies(m, r.Currency)
+}
+
+// Drop is an amount of a Kind of item, or of a Currency. The other of those two fields is empty.
 type Drop struct {
 	Kind     string `json:"kind"`
 	Currency string `json:"currency"`
 	Amount   uint32 `json:"amount"`
 }
 
-// Loot is the component of a corpse that has some. It is drawn at the death, so a refusal draws nothing anew.
+// Loot is the component of a corpse that has loot. The loot is rolled at the mob's death, so a player cannot get
+// another roll by having a command refused.
 type Loot struct {
-	For   worldd.Entity `json:"for"`
+	For   worldd.Entity `json:"for"` // the only player who can take it
 	Drops []Drop        `json:"drops"`
 }
 
-// Corpse names one.
+// Corpse names a dead mob.
 type Corpse struct {
 	Corpse worldd.Entity `json:"corpse"`
 }
 
-func roll(rng *rand.Rand, table []chance) (drops []Drop) {
-	for _, c := range table {
-		if least := max(c.Min, 1); c.Chance == nil || rng.Float64() < *c.Chance {
-			drops = append(drops, Drop{c.Kind, c.Currency, least + rng.Uint32N(max(c.Max, least)-least+1)})
+// dropLoot rolls the loot of a mob that a hit has killed, and leaves it on the corpse.
+func (m *Mobs) dropLoot(tx *worldd.Tx, fatal combat.Hit, foes []worldd.Entity) {
+	if drops := roll(tx.Rand(), m.breedOf(tx, fatal.Target).Loot); drops != nil {
+		m.Loot.Set(tx, fatal.Target, Loot{For: m.claimant(tx, fatal, foes), Drops: drops})
+	}
+}
+
+func roll(rng *rand.Rand, table []lootRow) (drops []Drop) {
+	for _, row := range table {
+		if row.Chance == nil || rng.Float64() < *row.Chance {
+			least := max(row.Min, 1)
+			most := max(row.Max, least)
+			amount := least + rng.Uint32N(most-least+1)
+			drops = append(drops, Drop{Kind: row.Kind, Currency: row.Currency, Amount: amount})
 		}
 	}
 	return drops
 }
 
-// take leaves what does not fit, and is refused if nothing does.
-func (m *Mobs) take(tx *worldd.Tx, c Corpse) (taken []Drop, refusal error) {
-	loot, _ := m.Loot.Get(tx, c.Corpse)
-	if v, _ := m.combat.Vitals.Get(tx, tx.Player()); loot.For != tx.Player() || v.Health == 0 || !tx.InRange(loot.For, c.Corpse, Reach) {
+// claimant returns who gets a mob's loot: the earliest attacker that is still at the fight, alive or dead, or else the
+// killer.
+func (m *Mobs) claimant(tx *worldd.Tx, fatal combat.Hit, foes []worldd.Entity) worldd.Entity {
+	reach := max(metres(m.breedOf(tx, fatal.Target).Leash), claimReach)
+	for _, foe := range foes {
+		if foe == fatal.By || tx.InRange(fatal.Target, foe, reach) {
+			return foe
+		}
+	}
+	return fatal.By
+}
+
+// take gives the caller each drop that fits, and leaves the others on the corpse. It is refused if none fits.
+func (m *Mobs) take(tx *worldd.Tx, c Corpse) ([]Drop, error) {
+	corpse := c.Corpse
+	loot, _ := m.Loot.Get(tx, corpse)
+	player := tx.Player()
+	vitals, _ := m.combat.Vitals.Get(tx, player)
+	if loot.For != player || vitals.Health == 0 || !tx.InRange(player, corpse, Reach) {
 		return nil, worldd.Refuse("no_loot", "there is none of this player's within reach")
 	}
-	left := Loot{For: loot.For}
-	for _, d := range loot.Drops {
-		var op worldd.Op = worldd.Mint{To: tx.Account(), Currency: d.Currency, Amount: int64(d.Amount)}
-		if d.Kind != "" {
-			op = worldd.CreateItem{To: tx.Account(), Kind: d.Kind, Quantity: new(int64(d.Amount))}
-		}
-		if err := tx.Try(func() error {
-			tx.Do(op)
-			return nil
-		}); err != nil {
-			left.Drops = append(left.Drops, d)
+
+	var taken, left []Drop
+	var refusal error
+	for _, drop := range loot.Drops {
+		if err := drop.give(tx); err != nil {
+			left = append(left, drop)
 			refusal = err
 		} else {
-			taken = append(taken, d)
+			taken = append(taken, drop)
 		}
 	}
-	if taken == nil {
+
+	switch {
+	case len(taken) == 0:
 		return nil, refusal
-	}
-	if refusal == nil {
-		m.Loot.Remove(tx, c.Corpse)
-	} else {
-		m.Loot.Set(tx, c.Corpse, left)
+	case len(left) == 0:
+		m.Loot.Remove(tx, corpse)
+	default:
+		m.Loot.Set(tx, corpse, Loot{For: player, Drops: left})
 	}
 	return taken, nil
+}
+
+// give creates a drop in the caller's bag, or returns the refusal.
+func (d Drop) give(tx *worldd.Tx) error {
+	return tx.Try(func() error {
+		if d.Kind != "" {
+			tx.Do(worldd.CreateItem{To: tx.Account(), Kind: d.Kind, Quantity: new(int64(d.Amount))})
+		} else {
+			tx.Do(worldd.Mint{To: tx.Account(), Currency: d.Currency, Amount: int64(d.Amount)})
+		}
+		return nil
+	})
 }

@@ -9,16 +9,19 @@ import (
 // maxSearch bounds the cells that one search visits.
 const maxSearch = 1500
 
+// step is a point that a search has reached.
 type step struct {
-	at          space.Vec
-	cost, guess int64
-	before      *step
+	at       space.Vec
+	cost     int64 // the length of the path from the start
+	estimate int64 // cost, plus the straight distance to the goal
+	previous *step
 }
 
+// frontier is a [heap.Interface] of the steps still to visit, with the lowest estimate first.
 type frontier []*step
 
 func (f frontier) Len() int           { return len(f) }
-func (f frontier) Less(i, j int) bool { return f[i].guess < f[j].guess }
+func (f frontier) Less(i, j int) bool { return f[i].estimate < f[j].estimate }
 func (f frontier) Swap(i, j int)      { f[i], f[j] = f[j], f[i] }
 func (f *frontier) Push(s any)        { *f = append(*f, s.(*step)) }
 func (f *frontier) Pop() any {
@@ -27,48 +30,53 @@ func (f *frontier) Pop() any {
 	return last
 }
 
-// walkable is what a search needs of a worldd.Terrain.
+// walkable is the part of [worldd.Terrain] that a search needs.
 type walkable interface {
 	CellSize() space.Length
 	Walk(from, to space.Vec) (stop space.Vec, arrived bool)
 }
 
-func straight(t walkable, from, to space.Vec) bool {
+func canWalkStraight(t walkable, from, to space.Vec) bool {
 	_, arrived := t.Walk(from, to)
 	return arrived
 }
 
-// waypoint returns the farthest point of a short way to a goal that can be walked to in a straight line. It reports whether it found a way.
+// waypoint searches the cells with A* for a short path to a goal. It returns the farthest point of that path that can
+// be walked to in a straight line. If it finds no path, it returns from and false.
 func waypoint(t walkable, from, goal space.Vec) (space.Vec, bool) {
-	if straight(t, from, goal) {
+	if canWalkStraight(t, from, goal) {
 		return goal, true
 	}
 	size := t.CellSize()
 	middle := func(v space.Length) space.Length { return v - (v%size+size)%size + size/2 }
-	cell := func(p space.Vec) space.Vec { return space.Vec{X: middle(p.X), Z: middle(p.Z)} }
+	centreOfCell := func(p space.Vec) space.Vec { return space.Vec{X: middle(p.X), Z: middle(p.Z)} }
+
 	open := &frontier{{at: from}}
-	done := map[space.Vec]bool{}
-	for open.Len() > 0 && len(done) < maxSearch {
-		s := heap.Pop(open).(*step)
-		here := cell(s.at)
-		if here == cell(goal) {
-			for s.before != nil && !straight(t, from, s.at) {
-				s = s.before
+	visited := map[space.Vec]bool{}
+	for open.Len() > 0 && len(visited) < maxSearch {
+		current := heap.Pop(open).(*step)
+		here := centreOfCell(current.at)
+		if here == centreOfCell(goal) {
+			for current.previous != nil && !canWalkStraight(t, from, current.at) {
+				current = current.previous
 			}
-			return s.at, true
+			return current.at, true
 		}
-		if done[here] {
+		if visited[here] {
 			continue
 		}
-		done[here] = true
+		visited[here] = true
+
+		// Try the 3 by 3 cells around here.
 		for i := range space.Length(9) {
 			next := here.Add(space.Vec{X: (i%3 - 1) * size, Z: (i/3 - 1) * size})
-			if done[next] {
+			if visited[next] {
 				continue
 			}
-			if at, arrived := t.Walk(s.at, next); arrived {
-				cost := s.cost + int64(at.Sub(s.at).Length())
-				heap.Push(open, &step{at, cost, cost + int64(goal.Sub(at).Length()), s})
+			if at, arrived := t.Walk(current.at, next); arrived {
+				cost := current.cost + int64(at.Sub(current.at).Length())
+				estimate := cost + int64(goal.Sub(at).Length())
+				heap.Push(open, &step{at: at, cost: cost, estimate: estimate, previous: current})
 			}
 		}
 	}

@@ -12,18 +12,26 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// maxCount bounds those of one spawn.
-const maxCount = 1000
+const (
+	// maxCount bounds the mobs of one spawn.
+	maxCount = 1000
+	// homeAttempts is how many random points of a spawn are tried for a mob's home.
+	homeAttempts = 8
+)
 
+// spawn has the properties of a map object of the class "spawn".
 type spawn struct {
 	Mob   string
 	Count int
 }
 
-func readSpawn(o worldd.MapObject, all breeds) (spawn, error) {
+func readSpawn(object worldd.MapObject, all breeds) (spawn, error) {
 	s := spawn{Count: 1}
-	if err := json.Unmarshal(o.Properties, &s); err != nil || s.Mob == "" || s.Count < 0 || s.Count > maxCount {
-		return s, fmt.Errorf("it needs the string property mob, and can have an int count up to %d: it has %s", maxCount, o.Properties)
+	err := json.Unmarshal(object.Properties, &s)
+	badCount := s.Count < 0 || s.Count > maxCount
+	if err != nil || s.Mob == "" || badCount {
+		return s, fmt.Errorf("it needs the string property mob, and can have an int count up to %d: it has %s",
+			maxCount, object.Properties)
 	}
 	if _, known := all[s.Mob]; !known {
 		return s, fmt.Errorf("[game.mobs] has no %q", s.Mob)
@@ -31,78 +39,101 @@ func readSpawn(o worldd.MapObject, all breeds) (spawn, error) {
 	return s, nil
 }
 
-// origin is a hash of what a mob takes from the manifest only as it is spawned.
-func origin(o worldd.MapObject, s spawn, b breed) uint32 {
+// originHash hashes the values that a mob takes from the manifest only when it is spawned. A mob whose hash the
+// manifest no longer gives is out of date.
+func originHash(o worldd.MapObject, s spawn, b breed) uint32 {
 	return crc32.ChecksumIEEE(fmt.Append(nil, o.ID, o.Position.X, o.Position.Z, o.Size.X, o.Size.Z, s, b.Stats, b.Speed))
 }
 
-// cull removes the zone's living mobs whose spawn or breed has changed, or is gone. A corpse stays for its loot.
-func (m *Mobs) cull(tx *worldd.Tx) {
+// removeOutdated removes the zone's living mobs whose spawn or breed has changed, or is gone. A corpse stays for its
+// loot.
+func (m *Mobs) removeOutdated(tx *worldd.Tx) {
 	all := m.breeds.Get(tx)
 	current := map[uint32]bool{}
-	for on, o := range tx.Manifest().Objects("spawn") {
-		if s, err := readSpawn(o, all); err == nil && on == goods.MapOf(tx.Zone()) {
-			current[origin(o, s, all[s.Mob])] = true
+	for template, object := range tx.Manifest().Objects("spawn") {
+		if s, err := readSpawn(object, all); err == nil && template == goods.MapOf(tx.Zone()) {
+			current[originHash(object, s, all[s.Mob])] = true
 		}
 	}
-	for e, mind := range m.brain.All(tx) {
-		if v, _ := m.combat.Vitals.Get(tx, e); v.Health > 0 && !current[mind.Origin] {
-			tx.Despawn(e)
+	for mob, mind := range m.brain.All(tx) {
+		if vitals, _ := m.combat.Vitals.Get(tx, mob); vitals.Health > 0 && !current[mind.Origin] {
+			tx.Despawn(mob)
 		}
 	}
 }
 
-// populate counts a spawn's mobs by a group, since they cross seams. A corpse counts until it is gone.
+// populate is the system that keeps the zone's spawns filled. It acts on its first run after a start or a failover, and
+// then once a second.
 func (m *Mobs) populate(tx *worldd.Tx) error {
-	if tx.LastRun() != 0 && tx.Tick()%int64(time.Second/tx.TickLength()) != 0 {
+	ticksPerSecond := int64(time.Second / tx.TickLength())
+	if tx.LastRun() == 0 {
+		m.removeOutdated(tx)
+	} else if tx.Tick()%ticksPerSecond != 0 {
 		return nil
 	}
-	if tx.LastRun() == 0 {
-		m.cull(tx)
-	}
-	for o := range tx.Objects("spawn") {
-		s, err := readSpawn(o, m.breeds.Get(tx))
+	for object := range tx.Objects("spawn") {
+		s, err := readSpawn(object, m.breeds.Get(tx))
 		if err != nil {
-			return fmt.Errorf("the map's spawn %d: %w", o.ID, err)
+			return fmt.Errorf("the map's spawn %d: %w", object.ID, err)
 		}
-		b := m.breeds.Get(tx)[s.Mob]
-		group := fmt.Sprint("spawn.", o.ID)
-		if z := tx.Zone(); z.Template() != string(z) {
-			group += "." + string(z[len(z.Template())+1:])
-		}
-		missing := s.Count
-		for _, e := range slices.Collect(tx.Group(group)) {
-			if tx.IsOpen(tx.ZoneOf(e)) {
-				missing--
-			} else {
-				tx.Despawn(e)
-			}
-		}
-		for range missing {
-			at := home(tx, o)
-			e := tx.Spawn(at)
-			tx.JoinGroup(e, group)
-			tx.SetSpeed(e, metres(b.Speed), 0)
-			m.Kind.Set(tx, e, s.Mob)
-			m.brain.Set(tx, e, brain{Home: at, Origin: origin(o, s, b)})
-			m.combat.Enlist(tx, e, Team, b.Stats)
-		}
+		m.refill(tx, object, s)
 	}
 	return nil
 }
 
-// home returns a point of a spawn's box that can be walked to from its middle.
-func home(tx *worldd.Tx, o worldd.MapObject) space.Vec {
-	within := func(size space.Length) space.Length { return space.Length(tx.Rand().Int64N(int64(size)+1)) - size/2 }
-	for range 8 {
-		at, arrived := tx.Terrain().Walk(o.Position, o.Position.Add(space.Vec{X: within(o.Size.X), Z: within(o.Size.Z)}))
-		// The box can reach over the world's edge.
-		if arrived && tx.Try(func() error {
-			tx.Cell(at)
-			return nil
-		}) == nil {
+// refill spawns the mobs that one spawn is missing. A corpse counts as a mob until it is gone.
+func (m *Mobs) refill(tx *worldd.Tx, object worldd.MapObject, s spawn) {
+	group := groupName(tx.Zone(), object)
+	missing := s.Count
+	for _, mob := range slices.Collect(tx.Group(group)) {
+		if tx.IsOpen(tx.ZoneOf(mob)) {
+			missing--
+		} else {
+			tx.Despawn(mob) // it is stranded in a zone that the manifest has dropped
+		}
+	}
+
+	b := m.breeds.Get(tx)[s.Mob]
+	for range missing {
+		home := pickHome(tx, object)
+		mob := tx.Spawn(home)
+		tx.JoinGroup(mob, group)
+		tx.SetSpeed(mob, metres(b.Speed), 0)
+		m.Kind.Set(tx, mob, s.Mob)
+		m.brain.Set(tx, mob, brain{Home: home, Origin: originHash(object, s, b)})
+		m.combat.Enlist(tx, mob, Team, b.Stats)
+	}
+}
+
+// groupName returns the name of the group of a spawn's mobs: "spawn.7", or in an instance such as "crypt/17",
+// "spawn.7.17". They are counted through a group because they can cross into other zones.
+func groupName(zone worldd.Zone, object worldd.MapObject) string {
+	name := fmt.Sprint("spawn.", object.ID)
+	if template := zone.Template(); template != string(zone) {
+		name += "." + string(zone[len(template)+1:])
+	}
+	return name
+}
+
+// pickHome returns a random point of a spawn's box that can be walked to from the box's middle. If it finds none, it
+// returns the middle.
+func pickHome(tx *worldd.Tx, object worldd.MapObject) space.Vec {
+	random := func(size space.Length) space.Length { return space.Length(tx.Rand().Int64N(int64(size)+1)) - size/2 }
+	for range homeAttempts {
+		offset := space.Vec{X: random(object.Size.X), Z: random(object.Size.Z)}
+		at, arrived := tx.Terrain().Walk(object.Position, object.Position.Add(offset))
+		if arrived && isInWorld(tx, at) { // the box can reach over the world's edge
 			return at
 		}
 	}
-	return o.Position
+	return object.Position
+}
+
+// isInWorld reports whether a point lies in a zone. Tx.Cell refuses any other point.
+func isInWorld(tx *worldd.Tx, at space.Vec) bool {
+	err := tx.Try(func() error {
+		tx.Cell(at)
+		return nil
+	})
+	return err == nil
 }

@@ -1,35 +1,33 @@
-// Package party joins up to eight players. They share a group, so each has the others' components
-// of the audiences GroupOnly and Nearby wherever they are, and they share their dungeon.
+// Package party lets up to eight players form a party, and enter dungeons together.
+//
+// A party's members share a group. So wherever they are, each is sent the others' components that have the audience
+// [worldd.GroupOnly] or [worldd.Nearby].
 package party
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/worlddb/worldd"
-	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/internal/pace"
 	"github.com/worlddb/worldd/kit/internal/social"
-	"github.com/worlddb/worldd/space"
 )
 
 const (
-	// maxMembers includes the leader.
-	maxMembers = 8
-	// reach is how near a player must be to a dungeon's object on the map.
-	reach = 10 * space.Metre
-	// InvitationLife is also the least time between two to one player from one inviter.
+	// InvitationLife is how long an invitation can be accepted. While it is open, inviting the same player again does
+	// nothing.
 	InvitationLife = time.Minute
-	// Opening a dungeon costs openCost of a character's openBurst of credit, which comes back with time.
-	openBurst, openCost = 30 * time.Second, 10 * time.Second
+	// maxMembers bounds a party, including its leader.
+	maxMembers = 8
+	// maxInvitations bounds one inviter's open invitations.
+	maxInvitations = 2 * maxMembers
 )
 
-// Member is the component that all of a party have.
+// Member is the component that every member of a party has.
 type Member struct {
-	Group  string        `json:"group"`
+	Group  string        `json:"group"` // the name of the party's group
 	Leader worldd.Entity `json:"leader"`
 }
 
@@ -38,65 +36,64 @@ type Who struct {
 	Name string `json:"name"`
 }
 
-// invitation is kept by the inviter, so that nobody can crowd out another's.
+// invitation is stored with the inviter, so that nobody can crowd out another player's invitations.
 type invitation struct {
 	To      worldd.Entity
 	Expires int64 // Unix seconds
 }
 
-// Party is the module.
+// Party is the party module, which [Add] returns.
 type Party struct {
+	// Invite ("party.invite") invites a player, Accept ("party.accept") accepts a player's invitation, and Kick
+	// ("party.kick") removes a member. Within a party, only the leader can invite and kick.
 	Invite, Accept, Kick worldd.Command[Who, struct{}]
-	Leave, Enter, Exit   worldd.Command[struct{}, struct{}]
-	Member               worldd.Component[Member]
-	Invited              worldd.Notice[Who]
+	// Leave ("party.leave") leaves the party, as logging out does. Enter ("party.enter") enters the dungeon whose
+	// entrance is within 10 m, and Exit ("party.exit") returns from it.
+	Leave, Enter, Exit worldd.Command[struct{}, struct{}]
+	// Member ("party") is the component of a player who is in a party.
+	Member worldd.Component[Member]
+	// Invited ("party.invited") tells a player who has invited it.
+	Invited worldd.Notice[Who]
 
 	invitations worldd.Component[[]invitation]
-	credit      pace.Credit
+	credit      pace.Credit // limits the opening of dungeons
 }
 
+// command declares a command of this module that has no result.
 func command[A any](g *worldd.Game, name string, run func(*worldd.Tx, A) error) worldd.Command[A, struct{}] {
-	return worldd.NewCommand(g, "party."+name, func(tx *worldd.Tx, args A) (struct{}, error) { return struct{}{}, run(tx, args) })
+	return worldd.NewCommand(g, "party."+name, func(tx *worldd.Tx, args A) (struct{}, error) {
+		return struct{}{}, run(tx, args)
+	})
 }
 
-// Add declares the module.
+// Add declares the module on a game. A dungeon's entrance is a map object of the class "dungeon", whose property "zone"
+// names a zone with instance = true.
 func Add(g *worldd.Game) *Party {
-	p := &Party{Member: worldd.NewComponent[Member](g, "party", worldd.GroupOnly), Invited: worldd.NewNotice[Who](g, "party.invited")}
+	p := &Party{}
+	p.Member = worldd.NewComponent[Member](g, "party", worldd.GroupOnly)
+	p.Invited = worldd.NewNotice[Who](g, "party.invited")
 	p.invitations = worldd.NewComponent[[]invitation](g, "party.invitations", worldd.ServerOnly)
 	p.credit = pace.New(g, "party.credit", openBurst)
-	leave := func(tx *worldd.Tx) error {
-		p.remove(tx, tx.Player())
-		return nil
-	}
-	p.Invite, p.Accept, p.Kick, p.Enter = command(g, "invite", p.invite), command(g, "accept", p.accept), command(g, "kick", p.kick), command(g, "enter", p.enter)
-	p.Leave = command(g, "leave", func(tx *worldd.Tx, _ struct{}) error {
-		p.expel(tx, tx.Player())
-		return nil
-	})
-	p.Exit = command(g, "exit", func(tx *worldd.Tx, _ struct{}) error {
-		exit(tx, tx.Player())
-		return nil
-	})
-	g.Check(func(m worldd.Manifest) error {
-		return goods.CheckObjects(m, "dungeon", func(_ string, o worldd.MapObject) error {
-			if !m.HasTemplate(templateOf(o)) {
-				return fmt.Errorf("its string property zone must name one that has instance = true: it has %s", o.Properties)
-			}
-			return nil
-		})
-	})
-	g.OnLeave(leave)
-	g.OnJoin(leave) // in case that has failed
+	p.Invite = command(g, "invite", p.invite)
+	p.Accept = command(g, "accept", p.accept)
+	p.Kick = command(g, "kick", p.kick)
+	p.Enter = command(g, "enter", p.enter)
+	p.Leave = command(g, "leave", p.leave)
+	p.Exit = command(g, "exit", exit)
+	g.Check(checkEntrances)
+	g.OnLeave(p.removeCaller)
+	g.OnJoin(p.removeCaller) // in case the hook failed when the player left
 	return p
 }
 
-// Group returns that of a player's party, or "".
+// Group returns the name of the group of a player's party, or "" if the player is in no party.
 func (p *Party) Group(tx *worldd.Tx, e worldd.Entity) string {
-	m, _ := p.Member.Get(tx, e)
-	return m.Group
+	member, _ := p.Member.Get(tx, e)
+	return member.Group
 }
 
-// Members returns those of a player's party, or only itself.
+// Members returns the members of a player's party, including that player. For a player who is in no party, it returns
+// only that player.
 func (p *Party) Members(tx *worldd.Tx, e worldd.Entity) []worldd.Entity {
 	if group := p.Group(tx, e); group != "" {
 		return slices.Collect(tx.Group(group))
@@ -104,126 +101,125 @@ func (p *Party) Members(tx *worldd.Tx, e worldd.Entity) []worldd.Entity {
 	return []worldd.Entity{e}
 }
 
-// checkLead lets one who is in no party lead, and anyone whose leader is gone.
-func (p *Party) checkLead(tx *worldd.Tx, e worldd.Entity) error {
-	if m, _ := p.Member.Get(tx, e); m.Leader != e && p.Group(tx, m.Leader) == m.Group && m.Group != "" {
+// checkLeader refuses a player whose party has another leader. So a player who is in no party may act as a leader, and
+// so may any member of a party whose leader is gone.
+func (p *Party) checkLeader(tx *worldd.Tx, player worldd.Entity) error {
+	member, _ := p.Member.Get(tx, player)
+	if member.Group != "" && member.Leader != player && p.Group(tx, member.Leader) == member.Group {
 		return worldd.Refuse("not_leader", "that is for the party's leader")
 	}
 	return nil
 }
 
-func (p *Party) open(tx *worldd.Tx, inviter worldd.Entity) []invitation {
+// openInvitations returns the invitations from a player that have not expired.
+func (p *Party) openInvitations(tx *worldd.Tx, inviter worldd.Entity) []invitation {
 	all, _ := p.invitations.Get(tx, inviter)
 	return slices.DeleteFunc(all, func(i invitation) bool { return i.Expires <= tx.Now().Unix() })
 }
 
-func (p *Party) invite(tx *worldd.Tx, w Who) error {
+func (p *Party) invite(tx *worldd.Tx, who Who) error {
 	name, nameErr := social.OwnName(tx)
-	guest, err := social.Online(tx, w.Name)
-	open := p.open(tx, tx.Player())
-	if err := cmp.Or(nameErr, err, p.checkLead(tx, tx.Player())); err != nil || slices.ContainsFunc(open, func(i invitation) bool { return i.To == guest }) {
+	guest, guestErr := social.Online(tx, who.Name)
+	host := tx.Player()
+	if err := cmp.Or(nameErr, guestErr, p.checkLeader(tx, host)); err != nil {
 		return err
 	}
-	if len(open) >= 2*maxMembers {
+	open := p.openInvitations(tx, host)
+	if slices.ContainsFunc(open, func(i invitation) bool { return i.To == guest }) {
+		return nil // already invited
+	}
+	if len(open) >= maxInvitations {
 		return worldd.Refuse("too_fast", "wait for some answers first")
 	}
-	p.invitations.Set(tx, tx.Player(), append(open, invitation{guest, tx.Now().Add(InvitationLife).Unix()}))
+
+	open = append(open, invitation{To: guest, Expires: tx.Now().Add(InvitationLife).Unix()})
+	p.invitations.Set(tx, host, open)
 	account, _ := tx.Owner(guest)
-	p.Invited.Send(tx, worldd.ToPlayer(account), Who{name})
+	p.Invited.Send(tx, worldd.ToPlayer(account), Who{Name: name})
 	return nil
 }
 
-func (p *Party) accept(tx *worldd.Tx, w Who) error {
-	host, err := social.Online(tx, w.Name)
-	own := tx.Player()
-	open := p.open(tx, host)
-	i := slices.IndexFunc(open, func(i invitation) bool { return i.To == own })
-	switch {
-	case err != nil:
+func (p *Party) accept(tx *worldd.Tx, who Who) error {
+	host, err := social.Online(tx, who.Name)
+	guest := tx.Player()
+	if err != nil {
 		return err
-	case i < 0 || p.checkLead(tx, host) != nil:
+	}
+	open := p.openInvitations(tx, host)
+	index := slices.IndexFunc(open, func(i invitation) bool { return i.To == guest })
+	switch {
+	case index < 0 || p.checkLeader(tx, host) != nil:
 		return worldd.Refuse("not_invited", "there is no such invitation")
-	case p.Member.Has(tx, own):
+	case p.Member.Has(tx, guest):
 		return worldd.Refuse("in_party", "leave the party first")
 	case len(p.Members(tx, host)) >= maxMembers:
 		return worldd.Refuse("party_full", "a party has at most %d", maxMembers)
 	}
-	p.invitations.Set(tx, host, slices.Delete(open, i, i+1))
-	m := Member{cmp.Or(p.Group(tx, host), fmt.Sprint("party.", host, ".", tx.Revision(host))), host}
-	for _, e := range append(p.Members(tx, host), own) {
-		tx.JoinGroup(e, m.Group)
-		p.Member.Set(tx, e, m)
+	p.invitations.Set(tx, host, slices.Delete(open, index, index+1))
+
+	group := p.Group(tx, host)
+	if group == "" {
+		// The revision keeps the name apart from those of the host's earlier parties.
+		group = fmt.Sprint("party.", host, ".", tx.Revision(host))
+	}
+	for _, player := range append(p.Members(tx, host), guest) {
+		tx.JoinGroup(player, group)
+		p.Member.Set(tx, player, Member{Group: group, Leader: host})
 	}
 	return nil
 }
 
-func (p *Party) kick(tx *worldd.Tx, w Who) error {
-	e, err := social.Online(tx, w.Name)
-	err = cmp.Or(err, p.checkLead(tx, tx.Player()))
-	if err == nil && !slices.Contains(p.Members(tx, tx.Player()), e) {
+func (p *Party) kick(tx *worldd.Tx, who Who) error {
+	player, err := social.Online(tx, who.Name)
+	if err := cmp.Or(err, p.checkLeader(tx, tx.Player())); err != nil {
+		return err
+	}
+	if !slices.Contains(p.Members(tx, tx.Player()), player) {
 		return worldd.Refuse("not_member", "that player is not in the party")
 	}
-	if err == nil {
-		p.expel(tx, e)
-	}
-	return err
+	p.expel(tx, player)
+	return nil
 }
 
-// expel also takes a player out of a dungeon that it shares. Otherwise any number could gather in one, where nobody could kick them.
-func (p *Party) expel(tx *worldd.Tx, e worldd.Entity) {
-	if slices.ContainsFunc(p.Members(tx, e), func(other worldd.Entity) bool { return other != e && tx.ZoneOf(other) == tx.ZoneOf(e) }) {
-		exit(tx, e)
-	}
-	p.remove(tx, e)
+func (p *Party) leave(tx *worldd.Tx, _ struct{}) error {
+	p.expel(tx, tx.Player())
+	return nil
 }
 
-// exit is no way out of an instance that no door leads to, such as a game's own arena or jail.
-func exit(tx *worldd.Tx, e worldd.Entity) {
-	for _, door := range tx.Manifest().Objects("dungeon") {
-		if templateOf(door) == tx.ZoneOf(e).Template() {
-			tx.ExitInstance(e)
-			return
-		}
+// expel removes a player from its party, and from any dungeon that it shares with another member. Otherwise any number
+// of players could gather in one dungeon, where nobody could kick them.
+func (p *Party) expel(tx *worldd.Tx, player worldd.Entity) {
+	sharesZone := slices.ContainsFunc(p.Members(tx, player), func(other worldd.Entity) bool {
+		return other != player && tx.ZoneOf(other) == tx.ZoneOf(player)
+	})
+	if sharesZone {
+		exitDungeon(tx, player)
 	}
+	p.remove(tx, player)
 }
 
-func (p *Party) remove(tx *worldd.Tx, e worldd.Entity) {
-	m, is := p.Member.Get(tx, e)
-	if !is {
+func (p *Party) removeCaller(tx *worldd.Tx) error {
+	p.remove(tx, tx.Player())
+	return nil
+}
+
+// remove takes a player out of its party, if it has one. A party that is left with one member is dissolved, and one
+// that has lost its leader gets another.
+func (p *Party) remove(tx *worldd.Tx, player worldd.Entity) {
+	member, inParty := p.Member.Get(tx, player)
+	if !inParty {
 		return
 	}
-	tx.LeaveGroup(e, m.Group)
-	p.Member.Remove(tx, e)
-	if rest := slices.Collect(tx.Group(m.Group)); len(rest) == 1 {
+	tx.LeaveGroup(player, member.Group)
+	p.Member.Remove(tx, player)
+
+	rest := slices.Collect(tx.Group(member.Group))
+	switch {
+	case len(rest) == 1:
 		p.remove(tx, rest[0])
-	} else if m.Leader == e {
+	case member.Leader == player:
 		for _, other := range rest {
-			p.Member.Set(tx, other, Member{m.Group, rest[0]})
+			p.Member.Set(tx, other, Member{Group: member.Group, Leader: rest[0]})
 		}
 	}
-}
-
-func templateOf(door worldd.MapObject) string {
-	var properties struct{ Zone string }
-	_ = json.Unmarshal(door.Properties, &properties) // anything else names no template
-	return properties.Zone
-}
-
-// enter joins a member who is in the dungeon already, or opens one.
-func (p *Party) enter(tx *worldd.Tx, _ struct{}) error {
-	own := tx.Player()
-	for o := range goods.ObjectsNear(tx, "dungeon", reach) {
-		for _, e := range p.Members(tx, own) {
-			if z := tx.ZoneOf(e); z.Template() == templateOf(o) {
-				tx.Enter(own, z)
-				return nil
-			}
-		}
-		if err := p.credit.Spend(tx, openCost); err != nil {
-			return err
-		}
-		tx.Enter(own, tx.OpenInstance(templateOf(o)))
-		return nil
-	}
-	return worldd.Refuse("too_far", "no dungeon is near")
 }

@@ -1,4 +1,7 @@
-// Package portal takes players from one of a map's portals to another.
+// Package portal takes players from one portal to another on the same map.
+//
+// A portal is a map object of the class "portal". Its property "to" names the portal that it leads to. A portal without
+// that property is only a destination.
 package portal
 
 import (
@@ -10,50 +13,52 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// reach is how near a player must be to one.
+// reach is how near a player must be to a portal.
 const reach = 5 * space.Metre
 
-// Portal is the module.
+// Portal is the portal module, which [Add] returns.
 type Portal struct {
+	// Use ("portal.use") takes the caller through a portal within 5 m. If there is none, it is refused as "too_far".
 	Use worldd.Command[struct{}, struct{}]
 }
 
-// Add declares the module.
+// Add declares the module on a game. It has no settings.
 func Add(g *worldd.Game) *Portal {
 	g.Check(func(m worldd.Manifest) error {
 		return goods.CheckObjects(m, "portal", func(template string, o worldd.MapObject) error {
-			_, _, err := farEnd(m, template, o)
+			_, _, err := destination(m, template, o)
 			return err
 		})
 	})
-	return &Portal{worldd.NewCommand(g, "portal.use", use)}
+	return &Portal{Use: worldd.NewCommand(g, "portal.use", use)}
 }
 
-// farEnd reports whether a portal leads anywhere. One with no property to is only arrived at.
-func farEnd(m worldd.Manifest, template string, from worldd.MapObject) (at space.Vec, leads bool, _ error) {
-	var way struct{ To string }
-	if err := json.Unmarshal(from.Properties, &way); err != nil {
-		return at, false, fmt.Errorf("its property to must be a string, with another portal's name: it has %s", from.Properties)
+// destination returns the position that a portal leads to, and whether it leads anywhere.
+func destination(m worldd.Manifest, template string, from worldd.MapObject) (at space.Vec, leads bool, _ error) {
+	var properties struct{ To string }
+	if err := json.Unmarshal(from.Properties, &properties); err != nil {
+		return at, false, fmt.Errorf("its property to must be a string, with another portal's name: it has %s",
+			from.Properties)
 	}
-	if way.To == "" {
+	if properties.To == "" {
 		return at, false, nil
 	}
 	found := 0
-	for on, o := range m.Objects("portal") {
-		if on == template && o.Name == way.To {
+	for onMap, o := range m.Objects("portal") {
+		if onMap == template && o.Name == properties.To {
 			at = o.Position
-			found = found + 1
+			found++
 		}
 	}
 	if found != 1 {
-		return at, false, fmt.Errorf("it leads to %q, and the map has %d portals of that name", way.To, found)
+		return at, false, fmt.Errorf("it leads to %q, and the map has %d portals of that name", properties.To, found)
 	}
 	return at, true, nil
 }
 
 func use(tx *worldd.Tx, none struct{}) (struct{}, error) {
 	for o := range goods.ObjectsNear(tx, "portal", reach) {
-		if at, leads, _ := farEnd(tx.Manifest(), goods.MapOf(tx.Zone()), o); leads {
+		if at, leads, _ := destination(tx.Manifest(), goods.MapOf(tx.Zone()), o); leads {
 			at.Y = tx.Cell(at).Height
 			tx.Teleport(tx.Player(), at)
 			return none, nil

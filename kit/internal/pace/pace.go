@@ -1,4 +1,5 @@
-// Package pace limits how often a character does what costs the world, or other players, more than it costs itself.
+// Package pace limits how often a character can do something that costs it nothing, but costs the world or other
+// players.
 package pace
 
 import (
@@ -7,34 +8,37 @@ import (
 	"github.com/worlddb/worldd"
 )
 
-// Credit is spent by commands, and comes back with time.
+// Credit is a rate limit for each character. It is measured in time: commands spend it, and a second of it comes back
+// each second.
 type Credit struct {
+	// burst is the most credit that a character can have.
 	burst time.Duration
-	// restored is when the character has all of it again, in Unix milliseconds.
-	restored worldd.Component[int64]
+	// fullAt is when the character will have all its credit again, in Unix milliseconds.
+	fullAt worldd.Component[int64]
 }
 
-// New declares the component of that name. A character has at most burst.
+// New declares a rate limit, which is stored in a component of the given name.
 func New(g *worldd.Game, name string, burst time.Duration) Credit {
-	return Credit{burst, worldd.NewComponent[int64](g, name, worldd.ServerOnly)}
+	return Credit{burst: burst, fullAt: worldd.NewComponent[int64](g, name, worldd.ServerOnly)}
 }
 
-// Spend refuses a cost that is more than is left as "too_fast". A service that calls for an account that is not in the world pays nothing.
+// Spend takes cost from the credit of the handler's player. If too little is left, it returns the refusal "too_fast". A
+// service that calls for an account that is not in the world pays nothing.
 func (c Credit) Spend(tx *worldd.Tx, cost time.Duration) error {
 	if tx.Account() == "" || tx.PlayerOf(tx.Account()) == 0 {
 		return nil
 	}
 	now := tx.Now().UnixMilli()
-	restored, _ := c.restored.Get(tx, tx.Player())
+	fullAt, _ := c.fullAt.Get(tx, tx.Player())
 	limit := now + c.burst.Milliseconds()
-	// A time beyond the limit is of a clock that has been set back since.
-	if restored < now || restored > limit {
-		restored = now
+	// A time beyond the limit means that the clock has been set back since it was stored.
+	if fullAt < now || fullAt > limit {
+		fullAt = now
 	}
-	restored += cost.Milliseconds()
-	if restored > limit {
+	fullAt += cost.Milliseconds()
+	if fullAt > limit {
 		return worldd.Refuse("too_fast", "wait a moment")
 	}
-	c.restored.Set(tx, tx.Player(), restored)
+	c.fullAt.Set(tx, tx.Player(), fullAt)
 	return nil
 }

@@ -9,21 +9,30 @@ import (
 	"github.com/worlddb/worldd"
 )
 
-// CheckText refuses one that is too long, or has characters that would disturb the text around it.
-func CheckText(text string, maxLetters int, lines bool) error {
+// CheckText refuses as "bad_text" a text that has over maxLetters characters, or has a character that would disturb the
+// text around it. If multiline is set, it allows line breaks and tabs.
+func CheckText(text string, maxLetters int, multiline bool) error {
 	if utf8.RuneCountInString(text) > maxLetters {
 		return worldd.Refuse("bad_text", "it has over %d letters", maxLetters)
 	}
-	if strings.ContainsFunc(text, func(r rune) bool {
-		breaks := r == '\n' || r == '\r' || r == '\t'
-		return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) && (!lines || !breaks) || r == '\u202d' || r == '\u202e' // the last two reverse text
-	}) {
+	if strings.ContainsFunc(text, func(r rune) bool { return isDisruptive(r, multiline) }) {
 		return worldd.Refuse("bad_text", "it has a control character")
 	}
 	return nil
 }
 
-// OwnName returns the caller's. Only the game speaks without one.
+func isDisruptive(r rune, multiline bool) bool {
+	switch r {
+	case '\n', '\r', '\t':
+		return !multiline
+	case '\u202d', '\u202e': // these override the direction of text
+		return true
+	}
+	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp)
+}
+
+// OwnName returns the caller's display name. It refuses a caller that has none as "no_name", since only the game speaks
+// without a name.
 func OwnName(tx *worldd.Tx) (string, error) {
 	if name := tx.Name(tx.Account()); name != "" {
 		return name, nil
@@ -31,20 +40,21 @@ func OwnName(tx *worldd.Tx) (string, error) {
 	return "", worldd.Refuse("no_name", "choose a name first")
 }
 
-// Other returns the account that has a name, which is not the caller's.
+// Other returns the account that has a display name. It refuses as "nobody" if there is none, or if it is the caller.
 func Other(tx *worldd.Tx, name string) (string, error) {
+	// AccountNamed refuses text that cannot be a name. Such a name is simply nobody's.
 	var account string
-	// What cannot be a name is nobody's.
-	if tx.Try(func() error {
+	err := tx.Try(func() error {
 		account = tx.AccountNamed(name)
 		return nil
-	}) != nil || account == "" || account == tx.Account() {
+	})
+	if err != nil || account == "" || account == tx.Account() {
 		return "", worldd.Refuse("nobody", "nobody else is named %.128q", name)
 	}
 	return account, nil
 }
 
-// Online is Other for one that is in the world, and returns its player.
+// Online is like [Other], but returns the account's player. It refuses as "offline" if that is not in the world.
 func Online(tx *worldd.Tx, name string) (worldd.Entity, error) {
 	account, err := Other(tx, name)
 	if err != nil {

@@ -1,4 +1,4 @@
-package shelf
+package paged
 
 import (
 	"slices"
@@ -11,7 +11,7 @@ import (
 
 func TestPagesAreFullAndSkipAndRepeatNothing(t *testing.T) {
 	w := worlddtest.New(t, worldd.NewGame(`name = "test"`))
-	s := Shelf[goods.Number]{Account: "a", Name: "list"}
+	s := List[goods.Number]{Account: "a", Name: "list"}
 	w.Do(func(tx *worldd.Tx) { tx.Do(worldd.CreateAccount{Account: "a"}) })
 	var newestFirst []goods.Number
 	for range idsPerPage/20 + 2 {

@@ -8,7 +8,8 @@ import (
 	"github.com/worlddb/worldd"
 )
 
-// CheckItems returns an error that names the first of the kinds that a manifest lacks.
+// CheckItems returns an error that names the first of the given item kinds that the manifest does not define. Like the
+// other Check functions, it is meant for [worldd.Game.Check].
 func CheckItems(m worldd.Manifest, kinds ...string) error {
 	if i := slices.IndexFunc(kinds, func(kind string) bool { return !m.HasItem(kind) }); i >= 0 {
 		return fmt.Errorf("[items] has no %q", kinds[i])
@@ -16,7 +17,7 @@ func CheckItems(m worldd.Manifest, kinds ...string) error {
 	return nil
 }
 
-// CheckCurrencies is CheckItems for currencies.
+// CheckCurrencies is like [CheckItems], for currencies.
 func CheckCurrencies(m worldd.Manifest, names ...string) error {
 	if i := slices.IndexFunc(names, func(name string) bool { return !m.HasCurrency(name) }); i >= 0 {
 		return fmt.Errorf("[currencies] has no %q", names[i])
@@ -24,10 +25,8 @@ func CheckCurrencies(m worldd.Manifest, names ...string) error {
 	return nil
 }
 
-// Names returns those of the amounts, in order.
-func (a Amounts) Names() []string { return slices.Sorted(maps.Keys(a)) }
-
-// CheckEach tests the tables of the section [game.section] in order, and names the first that fails.
+// CheckEach calls check for each table under [game.SECTION], in order of name. It returns the first error, with the
+// section and the table's name added.
 func CheckEach[T any](section string, all map[string]T, check func(name string, value T) error) error {
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if err := check(name, all[name]); err != nil {
@@ -37,14 +36,18 @@ func CheckEach[T any](section string, all map[string]T, check func(name string, 
 	return nil
 }
 
-// CheckObjects tests the maps' objects of a class, and names the first that fails.
+// CheckObjects calls check for each object of a class on the manifest's maps. It returns the first error, with the map
+// and the object's id added. The template is "" for the open world's map.
 func CheckObjects(m worldd.Manifest, class string, check func(template string, o worldd.MapObject) error) error {
-	for template, o := range m.Objects(class) {
-		if err := check(template, o); err != nil && template == "" {
-			return fmt.Errorf("the open world's map: the %s with the id %d: %w", class, o.ID, err)
-		} else if err != nil {
-			return fmt.Errorf("the map of %s: the %s with the id %d: %w", template, class, o.ID, err)
+	for template, object := range m.Objects(class) {
+		err := check(template, object)
+		if err == nil {
+			continue
 		}
+		if template == "" {
+			return fmt.Errorf("the open world's map: the %s with the id %d: %w", class, object.ID, err)
+		}
+		return fmt.Errorf("the map of %s: the %s with the id %d: %w", template, class, object.ID, err)
 	}
 	return nil
 }

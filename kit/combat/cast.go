@@ -1,0 +1,149 @@
+package combat
+
+import (
+	"slices"
+
+	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/space"
+)
+
+// maxCastDrift is how far a caster can move before that interrupts its cast.
+const maxCastDrift = 50 * space.Centimetre
+
+// Order asks for an ability to be used. Target may be 0 for an ability that has a shape. An order has no field for
+// damage or position, so a client cannot choose those.
+type Order struct {
+	Ability string        `json:"ability"`
+	Target  worldd.Entity `json:"target,omitempty"`
+}
+
+// Cast is the component of a fighter that is casting an ability. Clients draw a progress bar from it.
+type Cast struct {
+	Ability string        `json:"ability"`
+	Target  worldd.Entity `json:"target"`
+	Began   int64         `json:"began"` // a tick
+	Ends    int64         `json:"ends"`  // a tick
+	From    space.Vec     `json:"from"`  // where the caster stood when it began
+}
+
+// Sees reports whether two entities have a line of sight: whether no wall or hill is between them, a metre above their
+// positions.
+func Sees(tx *worldd.Tx, a, b worldd.Entity) bool {
+	eye := space.Vec{Y: space.Metre}
+	_, arrived := tx.Terrain().Fly(tx.Position(a).Add(eye), tx.Position(b).Add(eye))
+	return arrived
+}
+
+func (c *Combat) use(tx *worldd.Tx, order Order) (none struct{}, _ error) {
+	if !slices.Contains(c.settings.Get(tx).Abilities, order.Ability) {
+		return none, worldd.Refuse("no_ability", "players have no ability %.128q", order.Ability)
+	}
+	return none, c.Begin(tx, tx.Player(), order)
+}
+
+// Begin makes a fighter use any ability of the manifest, at once or after the ability's cast time. Taking damage, or
+// moving over half a metre, interrupts a cast. Only an ability that takes effect costs mana and starts its cooldown.
+//
+// The error is a refusal: "no_ability", "dead", "no_mana", "too_far", "bad_target" or "not_ready".
+func (c *Combat) Begin(tx *worldd.Tx, caster worldd.Entity, order Order) error {
+	ability, err := c.checkOrder(tx, caster, order)
+	if err != nil {
+		return err
+	}
+	if c.Casting.Has(tx, caster) || c.isCoolingDown(tx, caster, globalCooldown, order.Ability) {
+		return worldd.Refuse("not_ready", "it is not ready yet")
+	}
+	if ability.Cast > 0 {
+		c.Casting.Set(tx, caster, Cast{
+			Ability: order.Ability,
+			Target:  order.Target,
+			Began:   tx.Tick(),
+			Ends:    tickAfter(tx, ability.Cast),
+			From:    tx.Position(caster),
+		})
+		return nil
+	}
+	c.takeEffect(tx, caster, order, ability)
+	return nil
+}
+
+// checkOrder returns an order's ability, or the refusal if the caster cannot use it on that target. It does not look at
+// cooldowns.
+func (c *Combat) checkOrder(tx *worldd.Tx, caster worldd.Entity, order Order) (Ability, error) {
+	ability, exists := c.abilities.Get(tx)[order.Ability]
+	vitals, _ := c.Vitals.Get(tx, caster)
+	targeted := ability.Shape == "" || order.Target != 0
+	switch {
+	case !exists:
+		return ability, worldd.Refuse("no_ability", "there is no ability %.128q", order.Ability)
+	case vitals.Health == 0:
+		return ability, worldd.Refuse("dead", "the dead do nothing")
+	case vitals.Mana < ability.Mana:
+		return ability, worldd.Refuse("no_mana", "it takes %d mana", ability.Mana)
+	case !targeted:
+		return ability, nil
+	case !tx.InRange(caster, order.Target, metres(ability.Range)) || !Sees(tx, caster, order.Target):
+		return ability, worldd.Refuse("too_far", "the target is out of range, or out of sight")
+	case !c.canAffect(tx, caster, order.Target, ability):
+		return ability, worldd.Refuse("bad_target", "it does nothing to that target")
+	}
+	return ability, nil
+}
+
+// canAffect reports whether a target is alive, and is an ally if the ability heals or an enemy if it harms.
+func (c *Combat) canAffect(tx *worldd.Tx, caster, target worldd.Entity, ability Ability) bool {
+	own, _ := c.Vitals.Get(tx, caster)
+	other, _ := c.Vitals.Get(tx, target)
+	isAlly := own.Team == other.Team
+	heals := ability.Heal > 0
+	return other.Health > 0 && isAlly == heals
+}
+
+// runCasts is the system that interrupts the casts of fighters who have moved, and completes those that are due.
+func (c *Combat) runCasts(tx *worldd.Tx) error {
+	for caster, cast := range c.Casting.All(tx) {
+		if !tx.Position(caster).Near(cast.From, maxCastDrift) {
+			c.Casting.Remove(tx, caster)
+			continue
+		}
+		if tx.Tick() < cast.Ends {
+			continue
+		}
+		c.Casting.Remove(tx, caster)
+
+		// The target may have died or moved away during the cast.
+		order := Order{Ability: cast.Ability, Target: cast.Target}
+		if ability, err := c.checkOrder(tx, caster, order); err == nil {
+			c.takeEffect(tx, caster, order, ability)
+		}
+	}
+	return nil
+}
+
+// takeEffect charges the caster for an ability, and harms or heals each fighter that it reaches.
+func (c *Combat) takeEffect(tx *worldd.Tx, caster worldd.Entity, order Order, ability Ability) {
+	vitals, _ := c.Vitals.Get(tx, caster)
+	vitals.Mana -= ability.Mana
+	c.Vitals.Set(tx, caster, vitals)
+	c.startCooldowns(tx, caster,
+		Cooldown{Ability: globalCooldown, Ready: tickAfter(tx, c.settings.Get(tx).GlobalCooldown)},
+		Cooldown{Ability: order.Ability, Ready: tickAfter(tx, ability.Cooldown)},
+	)
+	if order.Target != 0 {
+		tx.Face(caster, tx.Position(order.Target).Sub(tx.Position(caster)))
+	}
+
+	power := int64(c.stats(tx, caster).Power)
+	for _, target := range ability.entitiesInShape(tx, caster, order.Target) {
+		if !c.canAffect(tx, caster, target, ability) || !Sees(tx, caster, target) {
+			continue
+		}
+		if ability.Heal > 0 {
+			c.changeHealth(tx, caster, target, order.Ability, int64(ability.Heal)+power)
+			continue
+		}
+		armour := int64(c.stats(tx, target).Armour)
+		damage := max(int64(ability.Damage)+power-armour, 1)
+		c.changeHealth(tx, caster, target, order.Ability, -damage)
+	}
+}
