@@ -7,7 +7,8 @@ import (
 	"net/url"
 )
 
-// Account reads an account with all that it holds, as it was at one moment. A large one takes several requests.
+// Account reads an account with everything that it holds, as of a single moment. A large account takes several
+// requests.
 func (c *Client) Account(ctx context.Context, id string) (Account, error) {
 	var whole *Account
 	for page, err := range c.AccountPages(ctx, id) {
@@ -17,8 +18,9 @@ func (c *Client) Account(ctx context.Context, id string) (Account, error) {
 		case whole == nil:
 			whole = &page
 		case page.Revision != whole.Revision:
-			// The account has changed between pages, and may go on changing. One long reply is always of one state.
-			return get[Account](ctx, c, "/v1/accounts/"+segment(id))
+			// The account has changed between pages, and may keep changing. A single long reply always shows one state,
+			// so ask for that instead.
+			return get[Account](ctx, c, "/v1/accounts/"+escapeSegment(id))
 		default:
 			whole.addPage(page)
 		}
@@ -26,6 +28,7 @@ func (c *Client) Account(ctx context.Context, id string) (Account, error) {
 	return *whole, nil
 }
 
+// addPage merges the next page of the account into a.
 func (a *Account) addPage(page Account) {
 	a.Items = append(a.Items, page.Items...)
 	for name, part := range page.Containers {
@@ -39,11 +42,14 @@ func (a *Account) addPage(page Account) {
 	maps.Copy(a.Docs, page.Docs)
 }
 
-// AccountPages reads an account in pages, so that a large one need not be in memory at once. An error ends it.
+// AccountPages reads an account in pages, so that a large account need not be in memory at once. The iteration ends
+// after an error.
 //
-// Each page has the account's own fields, and some of its items, containers and documents. A container that spans pages
-// has its whole balances in each. Pages that have the same Revision are of one state. If the account
-// changes between pages, all that stayed where it was is still given once.
+// Each page has the account's own fields, and some of its items, containers and documents. A container that spans
+// several pages has all its balances in each of them.
+//
+// Pages with the same Revision show the same state. If the account changes between pages, everything that stayed where
+// it was still appears exactly once.
 func (c *Client) AccountPages(ctx context.Context, id string) iter.Seq2[Account, error] {
 	type page struct {
 		Account
@@ -52,7 +58,7 @@ func (c *Client) AccountPages(ctx context.Context, id string) iter.Seq2[Account,
 	return func(yield func(Account, error) bool) {
 		query := url.Values{"limit": {"10000"}}
 		for {
-			p, err := get[page](ctx, c, "/v1/accounts/"+segment(id)+"?"+query.Encode())
+			p, err := get[page](ctx, c, "/v1/accounts/"+escapeSegment(id)+"?"+query.Encode())
 			if !yield(p.Account, err) || err != nil || p.Next == "" {
 				return
 			}

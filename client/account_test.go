@@ -30,7 +30,8 @@ func (r *rig) wantHoard(loose, inChest int) client.Account {
 	must(r.t, err)
 	chest := a.Containers["chest"]
 	if len(a.Items) != loose || len(chest.Items) != inChest || len(a.Docs) != hoardSize || chest.Balances["gold"] != 7 {
-		r.t.Fatalf("it has %d items, %d and %v in its chest, and %d documents", len(a.Items), len(chest.Items), chest.Balances, len(a.Docs))
+		r.t.Fatalf("it has %d items, %d and %v in its chest, and %d documents",
+			len(a.Items), len(chest.Items), chest.Balances, len(a.Docs))
 	}
 	return a
 }

@@ -11,7 +11,10 @@ import (
 )
 
 func ExampleClient_Do() {
-	world, err := client.New(client.Config{Servers: []string{"http://127.0.0.1:7700"}, Token: os.Getenv("WORLDD_ADMIN_TOKEN")})
+	world, err := client.New(client.Config{
+		Servers: []string{"http://127.0.0.1:7700"},
+		Token:   os.Getenv("WORLDD_ADMIN_TOKEN"),
+	})
 	if err != nil {
 		log.Fatal(err)
 	}

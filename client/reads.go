@@ -13,19 +13,19 @@ import (
 	"time"
 )
 
-// Amounts are amounts by currency.
+// Amounts maps currencies to amounts.
 type Amounts map[string]int64
 
-// UnmarshalJSON reads the server's decimal strings.
-func (a *Amounts) UnmarshalJSON(data []byte) (err error) {
+// UnmarshalJSON decodes an object whose amounts are decimal strings, as the server writes them.
+func (a *Amounts) UnmarshalJSON(data []byte) error {
 	var numbers map[string]json.Number
-	err = json.Unmarshal(data, &numbers)
-	if err != nil {
+	if err := json.Unmarshal(data, &numbers); err != nil {
 		return err
 	}
 	*a = make(Amounts, len(numbers))
-	for currency, n := range numbers {
-		(*a)[currency], err = n.Int64()
+	for currency, number := range numbers {
+		var err error
+		(*a)[currency], err = number.Int64()
 		if err != nil {
 			return err
 		}
@@ -33,15 +33,15 @@ func (a *Amounts) UnmarshalJSON(data []byte) (err error) {
 	return nil
 }
 
-// Item is a stack of one kind.
+// Item is a stack of items of one kind, which all have the same attributes.
 type Item struct {
 	ID       ItemID          `json:"id,string"`
 	Kind     string          `json:"kind"`
 	Quantity int64           `json:"quantity,string"`
-	Attrs    json.RawMessage `json:"attrs"`
-	Slot     string          `json:"slot"`
-	Version  int64           `json:"version,string"`
-	// Holder is set by Client.Item.
+	Attrs    json.RawMessage `json:"attrs"`          // a JSON object
+	Slot     string          `json:"slot"`           // "" if the stack is in no slot
+	Version  int64           `json:"version,string"` // starts at 1, and only UpdateItem raises it
+	// Holder is the account or container that has the stack. [Client.Item] sets it, but a read of an account does not.
 	Holder string `json:"holder"`
 }
 
@@ -49,23 +49,28 @@ type Item struct {
 type Container struct {
 	Balances Amounts `json:"balances"`
 	Items    []Item  `json:"items"`
-	Capacity *int64  `json:"capacity,string"` // nil for no limit
+	Capacity *int64  `json:"capacity,string"` // in stacks; nil for no limit
 }
 
-// Doc is a versioned JSON document.
+// Doc is a JSON document of an account. Its Version rises with each write and never repeats, but may have gaps.
 type Doc struct {
 	Version int64           `json:"version,string"`
 	Value   json.RawMessage `json:"value"`
 }
 
-// Account is an account as it was at Seq. The Container in it is its default one.
+// Account is the state of an account at one moment.
 type Account struct {
-	Seq      uint64 `json:"seq,string"`
+	// Seq is the world's seq when the account was read.
+	Seq uint64 `json:"seq,string"`
+	// Revision is the seq of the last transaction that changed the account. See [ExpectRevision].
 	Revision uint64 `json:"revision,string"`
-	Name     string `json:"name"`
-	System   bool   `json:"system"`
-	Frozen   bool   `json:"frozen"`
+	// Name is the display name, or "".
+	Name   string `json:"name"`
+	System bool   `json:"system"`
+	Frozen bool   `json:"frozen"`
+	// Container is the account's default container.
 	Container
+	// Containers and Docs have its other containers and its documents, by name.
 	Containers map[string]Container `json:"containers"`
 	Docs       map[string]Doc       `json:"docs"`
 }
@@ -82,14 +87,15 @@ type Status struct {
 	Accounts struct {
 		Awake      int64 `json:"awake,string"`
 		Hibernated int64 `json:"hibernated,string"`
-		// InPostgres is the part of Hibernated that needs Postgres.
+		// InPostgres is how many of the hibernated accounts need Postgres to wake.
 		InPostgres int64 `json:"in_postgres,string"`
 	} `json:"accounts"`
 	Tick    int64 `json:"tick,string"`
 	Players int64 `json:"players,string"`
 	// Alarms is empty when all is well on the node that answered.
 	Alarms []Alarm `json:"alarms"`
-	// HistorySince is how far back this node has the ledger's history. JournalSince is the same for every event, motion too.
+	// HistorySince is how far back this node has the ledger's history. JournalSince is how far back it has every event,
+	// including motion.
 	HistorySince  time.Time `json:"history_since"`
 	JournalSince  time.Time `json:"journal_since"`
 	DiskFreeBytes int64     `json:"disk_free_bytes,string"`
@@ -101,16 +107,18 @@ type Alarm struct {
 	Message string `json:"message"`
 }
 
-// segment escapes a part of a path. Dots too, or "." and ".." would be taken as steps.
-func segment(s string) string { return strings.ReplaceAll(url.PathEscape(s), ".", "%2E") }
+// escapeSegment escapes one segment of a URL's path. It escapes dots too, or "." and ".." would be resolved as relative
+// paths.
+func escapeSegment(s string) string { return strings.ReplaceAll(url.PathEscape(s), ".", "%2E") }
 
 func get[T any](ctx context.Context, c *Client, path string) (T, error) {
 	return ask[T](ctx, c, http.MethodGet, path, nil)
 }
 
-// ask makes a request that changes nothing.
+// ask makes a request that changes nothing, with retries, and decodes its reply.
 func ask[T any](ctx context.Context, c *Client, method, path string, request []byte) (reply T, err error) {
-	for retry := c.newRetrier(); ; {
+	retry := c.newRetrier()
+	for {
 		body, _, err := c.exchange(ctx, method, path, request)
 		if err == nil {
 			err = json.Unmarshal(body, &reply)
@@ -122,9 +130,10 @@ func ask[T any](ctx context.Context, c *Client, method, path string, request []b
 	}
 }
 
-// readFailure is the error of a read that has given up. A read has no outcome to be unknown.
+// readFailure returns the error for a read that has given up. A read changes nothing, so ErrOutcomeUnknown becomes
+// ErrUnavailable.
 func readFailure(ctx context.Context, err error) error {
-	if e, is := errors.AsType[*Error](err); is && e.Temporary() {
+	if e, ok := errors.AsType[*Error](err); ok && e.Temporary() {
 		e.cause = errors.Join(ctx.Err(), e.cause)
 		if e.Code == ErrOutcomeUnknown {
 			e.Code = ErrUnavailable
@@ -133,25 +142,26 @@ func readFailure(ctx context.Context, err error) error {
 	return err
 }
 
-// Item reads an item and its holder.
+// Item reads a stack by its id, with its holder.
 func (c *Client) Item(ctx context.Context, id ItemID) (Item, error) {
 	return get[Item](ctx, c, "/v1/items/"+strconv.FormatInt(int64(id), 10))
 }
 
 // AccountByName returns the id of the account that holds a display name.
 func (c *Client) AccountByName(ctx context.Context, name string) (string, error) {
-	reply, err := get[struct{ Account string }](ctx, c, "/v1/names/"+segment(name))
+	reply, err := get[struct{ Account string }](ctx, c, "/v1/names/"+escapeSegment(name))
 	return reply.Account, err
 }
 
-// Status reads the status.
+// Status reads the status of the world, and of the node that answers.
 func (c *Client) Status(ctx context.Context) (Status, error) {
 	return get[Status](ctx, c, "/v1/status")
 }
 
-// Lookup returns what Do returned for a key, or ErrNotFound if the key has not been used.
+// Lookup returns what [Client.Do] returned for a key: the receipt, or the refusal. If the key has not been used, the
+// error is [ErrNotFound].
 func (c *Client) Lookup(ctx context.Context, key string) (Receipt, error) {
-	reply, err := get[json.RawMessage](ctx, c, "/v1/tx/"+segment(key))
+	reply, err := get[json.RawMessage](ctx, c, "/v1/tx/"+escapeSegment(key))
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -159,20 +169,22 @@ func (c *Client) Lookup(ctx context.Context, key string) (Receipt, error) {
 	if err := readReplies(fmt.Sprintf(`{"replies":[%s]}`, reply), []*call{found}); err != nil {
 		return Receipt{}, err
 	}
-	if e, is := errors.AsType[*Error](found.Err); is {
+	if e, ok := errors.AsType[*Error](found.Err); ok {
 		e.Key = key
 	}
 	return found.Receipt, found.Err
 }
 
-// Accounts gives the ids that begin with prefix, in order. An error ends it.
+// Accounts iterates over the ids of the accounts that begin with prefix, in byte order. The iteration ends after an
+// error.
 func (c *Client) Accounts(ctx context.Context, prefix string) iter.Seq2[string, error] {
 	type page struct {
 		Accounts []string
 		Next     string
 	}
 	return func(yield func(string, error) bool) {
-		for query := (url.Values{"prefix": {prefix}, "limit": {"1000"}}); ; {
+		query := url.Values{"prefix": {prefix}, "limit": {"1000"}}
+		for {
 			p, err := get[page](ctx, c, "/v1/accounts?"+query.Encode())
 			if err != nil {
 				yield("", err)
@@ -183,10 +195,10 @@ func (c *Client) Accounts(ctx context.Context, prefix string) iter.Seq2[string, 
 					return
 				}
 			}
-			query.Set("after", p.Next)
 			if p.Next == "" {
 				return
 			}
+			query.Set("after", p.Next)
 		}
 	}
 }

@@ -11,27 +11,47 @@ import (
 )
 
 const (
-	// maxSenders requests carry the calls of Do. While they are out, the next calls gather.
+	// maxSenders is how many requests at a time carry the calls of Do. While they are in flight, further calls gather
+	// in the queue.
 	maxSenders = 2
-	// One request stays well within the server's limits on a batch, and within the 1 MiB that nginx takes by default.
-	batchTxs   = 2000
-	batchOps   = 20_000
-	batchBytes = 512 << 10
+	// These keep one request well within the server's limits on a batch, and within the 1 MiB that nginx accepts by
+	// default.
+	maxBatchTxs   = 2000
+	maxBatchOps   = 20_000
+	maxBatchBytes = 512 << 10
 )
 
-// load is the size of a request that is being filled.
-type load struct{ txs, ops, bytes int }
+// batchSize is the size of a request that is being filled.
+type batchSize struct{ txs, ops, bytes int }
 
-// add reports whether c fits as well. The first always does.
-func (l *load) add(c *call) bool {
-	l.txs = l.txs + 1
-	l.ops = l.ops + c.ops
-	l.bytes = l.bytes + len(c.json) + 1
-	return l.txs == 1 || l.txs <= batchTxs && l.ops <= batchOps && l.bytes <= batchBytes
+// add counts one more call, and reports whether it still fits the request. The first call always fits.
+func (s *batchSize) add(c *call) bool {
+	s.txs++
+	s.ops += c.ops
+	s.bytes += len(c.json) + 1
+	withinLimits := s.txs <= maxBatchTxs && s.ops <= maxBatchOps && s.bytes <= maxBatchBytes
+	return s.txs == 1 || withinLimits
 }
 
-// send makes one attempt at calls that fit one request.
+// send makes one attempt at calls that fit one request, and sets the outcome of each.
 func (c *Client) send(ctx context.Context, calls []*call) {
+	reply, turn, err := c.exchange(ctx, http.MethodPost, "/v1/batch", batchBody(calls))
+	if errors.Is(err, ErrTooLarge) && len(calls) > 1 {
+		c.sendHalves(ctx, calls)
+		return
+	}
+	if err != nil {
+		failAll(calls, err)
+		return
+	}
+	if err := readReplies(codec.View(reply), calls); err != nil {
+		failAll(calls, unreachable(err))
+		return
+	}
+	c.moveOn(turn, calls[len(calls)-1].Err)
+}
+
+func batchBody(calls []*call) []byte {
 	size := len(`{"txs":[]}`)
 	for _, call := range calls {
 		size += len(call.json) + 1
@@ -40,89 +60,87 @@ func (c *Client) send(ctx context.Context, calls []*call) {
 	for _, call := range calls {
 		body = append(jsonscan.Comma(body), call.json...)
 	}
-	reply, turn, err := c.exchange(ctx, http.MethodPost, "/v1/batch", append(body, ']', '}'))
-	if errors.Is(err, ErrTooLarge) && len(calls) > 1 {
-		c.sendHalves(ctx, calls)
-		return
-	}
-	if err == nil {
-		err = readReplies(codec.View(reply), calls)
-		if err == nil {
-			c.moveOn(turn, calls[len(calls)-1].Err)
-			return
-		}
-		err = unreachable(err)
-	}
+	return append(body, ']', '}')
+}
+
+func failAll(calls []*call, err error) {
 	for _, call := range calls {
-		call.Outcome = Outcome{Receipt{Key: call.Key}, err}
+		call.Outcome = Outcome{Receipt: Receipt{Key: call.Key}, Err: err}
 	}
 }
 
-// sendHalves sends calls that were too large for one request, as for a proxy with a low limit.
+// sendHalves splits a request that was rejected as too large, for example by a proxy with a low limit.
 func (c *Client) sendHalves(ctx context.Context, calls []*call) {
 	half := len(calls) / 2
 	c.send(ctx, calls[:half])
-	if !holdBack(calls[half:], calls[half-1]) {
+	if held := holdBack(calls[half:], calls[half-1]); !held {
 		c.send(ctx, calls[half:])
 	}
 }
 
-// holdBack fails calls for now if the one before them must be sent again, and reports whether it has.
+// holdBack keeps calls in order. If the call before them must be retried, it gives them a temporary error, so that they
+// are retried after it, and reports true.
 func holdBack(calls []*call, before *call) bool {
-	if !before.failedForNow() {
+	if !before.needsRetry() {
 		return false
 	}
-	held := &Error{Code: ErrUnavailable, Message: "not sent, since those before it failed: " + before.Err.Error(), Op: -1}
+	message := "not sent, since those before it failed: " + before.Err.Error()
+	held := &Error{Code: ErrUnavailable, Message: message, Op: -1}
 	for _, call := range calls {
 		call.Err = held
 	}
 	return true
 }
 
-// sendInOrder sends calls in as many requests as they need. None overtakes one that must be sent again.
+// sendInOrder makes one attempt at calls, in as many requests as they need. No call overtakes one that must be retried.
 func (c *Client) sendInOrder(ctx context.Context, calls []*call) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(c.life, cancel)()
+	stop := context.AfterFunc(c.life, cancel) // Close ends the requests too
+	defer stop()
 	for len(calls) > 0 {
-		var l load
+		var size batchSize
 		n := 0
-		for n < len(calls) && l.add(calls[n]) {
+		for n < len(calls) && size.add(calls[n]) {
 			n++
 		}
 		c.send(ctx, calls[:n])
-		if holdBack(calls[n:], calls[n-1]) {
+		if held := holdBack(calls[n:], calls[n-1]); held {
 			return
 		}
 		calls = calls[n:]
 	}
 }
 
-// pending is a copy of a call in the shared queue, so that its caller can leave at any time.
+// pending is a call in the shared queue. It is a copy, so that its caller can give up and return at any time.
 type pending struct {
 	call
 	ctx  context.Context
-	done chan struct{}
+	done chan struct{} // closed once the call has an outcome
 }
 
 var errClosed = errors.New("the client is closed")
 
-// share makes one attempt at a call, in a request with whatever other calls are waiting.
-func (c *Client) share(ctx context.Context, calls []*call) {
+// sendShared makes one attempt at a single call, in a request that it shares with any other calls that are waiting.
+func (c *Client) sendShared(ctx context.Context, calls []*call) {
 	c.mu.Lock()
 	if c.life.Err() != nil {
 		c.mu.Unlock()
 		calls[0].Err = &Error{Code: ErrUnavailable, Message: errClosed.Error(), Op: -1, cause: errClosed}
 		return
 	}
-	// A request from the queue outlives a caller who gives up, and so finds the next server when one is silent.
-	if c.senders == 0 && !c.crowded && (len(c.servers) == 1 || ctx.Done() == nil) {
+
+	// A caller that may give up goes through the queue if there are several servers. A request from the queue outlives
+	// its caller, and so finds the next server when one is silent.
+	isAlone := c.senders == 0 && !c.crowded
+	if isAlone && (len(c.servers) == 1 || ctx.Done() == nil) {
 		c.senders++
 		c.mu.Unlock()
 		c.sendAlone(ctx, calls)
 		return
 	}
-	p := &pending{*calls[0], ctx, make(chan struct{})}
+
+	p := &pending{call: *calls[0], ctx: ctx, done: make(chan struct{})}
 	c.queue = append(c.queue, p)
 	if c.senders < maxSenders {
 		c.senders++
@@ -137,7 +155,8 @@ func (c *Client) share(ctx context.Context, calls []*call) {
 	}
 }
 
-// sendAlone spares a lone caller two changes of goroutine. Whoever queues meanwhile has the other sender.
+// sendAlone sends from the caller's own goroutine, which saves a lone caller two switches of goroutine. It counts as
+// one sender, so a call that is queued meanwhile starts the other.
 func (c *Client) sendAlone(ctx context.Context, calls []*call) {
 	c.sendInOrder(ctx, calls)
 	c.mu.Lock()
@@ -145,6 +164,7 @@ func (c *Client) sendAlone(ctx context.Context, calls []*call) {
 	c.senders--
 }
 
+// sendQueue is a sender. It sends requests from the queue until the queue is empty.
 func (c *Client) sendQueue() {
 	var calls []*call
 	for batch := c.dequeue(); len(batch) > 0; batch = c.dequeue() {
@@ -167,13 +187,14 @@ func (c *Client) sendQueue() {
 	}
 }
 
-// dequeue takes a request's worth of calls. With none, the sender is done.
+// dequeue takes as many calls from the queue as fit one request. If there are none, the sender stops being counted, and
+// must exit.
 func (c *Client) dequeue() []*pending {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var l load
+	var size batchSize
 	n := 0
-	for n < len(c.queue) && l.add(&c.queue[n].call) {
+	for n < len(c.queue) && size.add(&c.queue[n].call) {
 		n++
 	}
 	batch := c.queue[:n:n]

@@ -9,23 +9,31 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// TicketRequest says whom a ticket is for.
+// TicketRequest says whom a ticket is for. See [Client.Ticket].
 type TicketRequest struct {
+	// Account must exist. It may be hibernated.
 	Account string `json:"account"`
-	// Character is "main" by default.
+	// Character defaults to "main". A character is created at its first login.
 	Character string `json:"character,omitempty"`
-	// Position, if set, is where in the open world the character is put as it logs in.
+	// Position, if set, is where in the open world the character is put as it logs in. By default it returns to where
+	// it left.
 	Position *space.Vec `json:"position,omitempty"`
-	// ExpiresIn is rounded up to seconds. The default is 2 minutes, and the most an hour.
+	// ExpiresIn is the time in which the player must log in, rounded up to seconds. The default is 2 minutes, and the
+	// maximum an hour.
 	ExpiresIn time.Duration `json:"-"`
 }
 
-// Ticket returns one with which a player logs in once. Give it only to a player whom the service has authenticated as that account.
+// Ticket returns a ticket with which a player can log in once. It includes the nodes' addresses and their public key,
+// so the player's client needs nothing else.
+//
+// Give a ticket only to a player whom your service has authenticated as that account, and over a secure channel.
 func (c *Client) Ticket(ctx context.Context, req TicketRequest) (string, error) {
-	body, _ := json.Marshal(struct { // it has only strings and numbers
+	type request struct {
 		TicketRequest
 		Seconds int64 `json:"expires_in,omitempty"`
-	}{req, int64((req.ExpiresIn + time.Second - 1) / time.Second)})
+	}
+	seconds := int64((req.ExpiresIn + time.Second - 1) / time.Second)
+	body, _ := json.Marshal(request{TicketRequest: req, Seconds: seconds}) // strings and numbers cannot fail
 	reply, err := ask[struct{ Ticket string }](ctx, c, http.MethodPost, "/v1/tickets", body)
 	return reply.Ticket, err
 }

@@ -11,66 +11,87 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
-// The server's limits, which the client keeps so that one large transaction cannot fail its neighbours.
+// The server's limits on one transaction. The client checks them too, so that an oversized transaction cannot fail the
+// others that share its request.
 const (
 	maxTxBytes = 1 << 20
 	maxOps     = 1000
 )
 
-// Tx is a transaction: all its ops happen, in order, or none.
+// Tx is a transaction: either all its ops happen, in order, or none do. It has at most 1,000 ops, and 1 MiB of JSON.
 type Tx struct {
-	// Key names this attempt, for ever. If it is empty the client makes one, which is
-	// safe across the client's own retries, but not across a crash of the caller.
+	// Key is the idempotency key. It names this attempt, world-wide and for ever: sending the same transaction with the
+	// same key again returns the first answer, even if that was a refusal.
+	//
+	// If Key is empty, the client makes one. That is safe across the client's own retries, but not across a crash of
+	// the caller.
 	Key string
-	// Once names a deed, such as a store receipt. Only success uses it up.
-	Once   string
+	// Once is an optional once key, for something that must succeed only once, such as redeeming a store receipt. Only
+	// success uses it up. After that, any other transaction with this Once is refused as [ErrAlreadyDone].
+	Once string
+	// Reason is an optional label, which is kept with the history. Key, Once and Reason are each at most 255 bytes.
 	Reason string
-	Meta   any // encodes as JSON, and is kept with the history
-	Ops    []Op
+	// Meta is an optional value, which is kept with the history as up to 16 KiB of JSON.
+	Meta any
+	Ops  []Op
 }
 
-// Receipt is a committed transaction.
+// Receipt describes a committed transaction.
 type Receipt struct {
+	// Key is the transaction's key, even if the client made it.
 	Key string
+	// Seq is the sequence number of the transaction's last event.
 	Seq uint64
-	// Replayed is set if an earlier attempt with this key was the one that was committed.
+	// Replayed is set if the transaction had already been committed by an earlier attempt with this key.
 	Replayed bool
-	Results  []Result // one for each op
+	// Results has the result of each op, in order.
+	Results []Result
 }
 
-// Result is what one op gave.
+// Result is the result of one op. Only the fields that apply to that op are set.
 type Result struct {
-	Amount  int64           `json:"amount,string"`
-	Item    ItemID          `json:"item,string"` // the first of Items
-	Items   []Lot           `json:"items"`
-	Version int64           `json:"version,string"`
-	Created bool            `json:"created"`
-	Value   json.RawMessage `json:"value"`
-	Entity  int64           `json:"entity,string"`
+	// Amount is how much a [Mint], a [Burn] or a [Transfer] moved.
+	Amount int64 `json:"amount,string"`
+	// Item is the id of the first of Items.
+	Item ItemID `json:"item,string"`
+	// Items are the stacks that an op on items affected.
+	Items []Lot `json:"items"`
+	// Version is the new version after a [PutDoc] or an [UpdateItem].
+	Version int64 `json:"version,string"`
+	// Created says whether a [CreateAccount] or a [CreateContainer] made something new.
+	Created bool `json:"created"`
+	// Value is the result of a [Call].
+	Value json.RawMessage `json:"value"`
+	// Entity is the character's entity after a [Join].
+	Entity int64 `json:"entity,string"`
 }
 
-// Lot is a quantity of one item.
+// Lot is a quantity of items in one stack.
 type Lot struct {
 	ID       ItemID `json:"id,string"`
 	Quantity int64  `json:"quantity,string"`
 }
 
-// Outcome is a transaction's receipt, or its *Error.
+// Outcome is what became of one transaction of a batch: its receipt, or else an [*Error] in Err.
 type Outcome struct {
 	Receipt
 	Err error
 }
 
-// Do runs a transaction and returns once it is durable. An error is an *Error.
-// Concurrent calls share requests.
+// Do runs a transaction, and returns once it is durable. Concurrent calls share HTTP requests.
+//
+// After a temporary failure, Do sends the transaction again with the same key, until ctx ends or [Config.RetryFor] has
+// passed. Any error is an [*Error]. If its code is [ErrOutcomeUnknown], the transaction may have been committed: send
+// it again with [Error.Key] to find out.
 func (c *Client) Do(ctx context.Context, tx Tx) (Receipt, error) {
 	e := encoder{buf: make([]byte, 0, 192)}
 	calls := []call{e.tx(&tx)}
-	c.run(ctx, calls, c.share)
+	c.run(ctx, calls, c.sendShared)
 	return calls[0].Receipt, calls[0].Err
 }
 
-// DoBatch runs independent transactions, in order, and returns an outcome for each.
+// DoBatch runs independent transactions in order, and returns an outcome for each. A refusal does not stop the later
+// transactions. There may be any number of them. Retries are as for [Client.Do].
 func (c *Client) DoBatch(ctx context.Context, txs []Tx) []Outcome {
 	e := encoder{buf: make([]byte, 0, 160*len(txs))}
 	calls := make([]call, len(txs))
@@ -85,20 +106,22 @@ func (c *Client) DoBatch(ctx context.Context, txs []Tx) []Outcome {
 	return outcomes
 }
 
-// call is a transaction on its way.
+// call is a transaction that is being sent, with the outcome of its last attempt.
 type call struct {
 	Outcome
 	json      []byte
-	ops       int
+	ops       int  // the number of ops
 	uncertain bool // an earlier attempt may have been committed
 }
 
+// tx encodes a transaction, and returns its call. The call has an error already if the transaction cannot be sent.
 func (e *encoder) tx(tx *Tx) call {
 	c := call{ops: len(tx.Ops)}
 	c.Key = tx.Key
 	if c.Key == "" {
 		c.Key = rand.Text()
 	}
+
 	start := len(e.buf)
 	e.buf = append(e.buf, '{')
 	e.err = nil
@@ -113,141 +136,87 @@ func (e *encoder) tx(tx *Tx) call {
 	}
 	e.buf = append(e.buf, ']', '}')
 	c.json = e.buf[start:]
+
 	if len(c.json) > maxTxBytes || c.ops > maxOps {
-		c.Err = &Error{Code: ErrTooLarge, Message: fmt.Sprintf("a transaction has at most %d ops and %d bytes", maxOps, maxTxBytes), Op: -1}
+		message := fmt.Sprintf("a transaction has at most %d ops and %d bytes", maxOps, maxTxBytes)
+		c.Err = &Error{Code: ErrTooLarge, Message: message, Op: -1}
 	} else if e.err != nil {
 		c.Err = &Error{Code: ErrInvalidRequest, Message: e.err.Error(), Op: -1, cause: e.err}
 	}
 	return c
 }
 
-// run sends calls until each has its outcome. One that fails for now is sent again, unchanged.
+// run sends calls until each has its outcome. A call that fails temporarily is sent again, unchanged. The function send
+// makes one attempt at each call that it is given.
 func (c *Client) run(ctx context.Context, calls []call, send func(context.Context, []*call)) {
-	todo := make([]*call, 0, len(calls))
+	unsettled := make([]*call, 0, len(calls))
 	for i := range calls {
 		if calls[i].Err == nil {
-			todo = append(todo, &calls[i])
+			unsettled = append(unsettled, &calls[i])
 		}
 	}
-	for retry := c.newRetrier(); len(todo) > 0 && ctx.Err() == nil; {
-		send(ctx, todo)
-		todo = slices.DeleteFunc(todo, func(call *call) bool { return !call.failedForNow() })
-		if len(todo) > 0 && (c.life.Err() != nil || !retry.wait(ctx, todo[0].Err)) {
+
+	retry := c.newRetrier()
+	for len(unsettled) > 0 && ctx.Err() == nil {
+		send(ctx, unsettled)
+		unsettled = slices.DeleteFunc(unsettled, func(call *call) bool { return !call.needsRetry() })
+		if len(unsettled) == 0 || c.life.Err() != nil {
+			break
+		}
+		if again := retry.wait(ctx, unsettled[0].Err); !again {
 			break
 		}
 	}
-	for _, call := range todo {
+
+	for _, call := range unsettled {
 		call.giveUp(ctx)
 	}
 	for i := range calls {
-		if e, is := errors.AsType[*Error](calls[i].Err); is {
-			own := *e // a whole request's error is shared
-			own.Key, calls[i].Err = calls[i].Key, &own
-			// Only an answer about this key settles what became of an earlier attempt.
-			if calls[i].uncertain && own.Seq == 0 && own.Code != ErrKeyConflict && own.Code != ErrOutcomeUnknown {
-				own.Code = ErrOutcomeUnknown
-				own.cause = e
-			}
-		}
+		calls[i].finishError()
 	}
 }
 
-func (c *call) failedForNow() bool {
-	e, is := errors.AsType[*Error](c.Err)
-	c.uncertain = c.uncertain || is && e.Code == ErrOutcomeUnknown
-	return is && e.Temporary()
+// finishError turns the last attempt's error, if there is one, into the error that the caller gets.
+func (c *call) finishError() {
+	last, ok := errors.AsType[*Error](c.Err)
+	if !ok {
+		return
+	}
+	// The error of a whole request is shared by its calls, so each needs a copy.
+	own := *last
+	own.Key = c.Key
+
+	// Only an answer about this key settles what became of an earlier attempt.
+	isAboutKey := own.Seq != 0 || own.Code == ErrKeyConflict
+	if c.uncertain && !isAboutKey && own.Code != ErrOutcomeUnknown {
+		own.Code = ErrOutcomeUnknown
+		own.cause = last
+	}
+	c.Err = &own
 }
 
+// needsRetry reports whether the last attempt failed temporarily. It also records whether that attempt may have been
+// committed.
+func (c *call) needsRetry() bool {
+	e, ok := errors.AsType[*Error](c.Err)
+	if !ok {
+		return false
+	}
+	if e.Code == ErrOutcomeUnknown {
+		c.uncertain = true
+	}
+	return e.Temporary()
+}
+
+// giveUp sets the error of a call that will not be sent again: its last error, with the context's if that has ended.
 func (c *call) giveUp(ctx context.Context) {
 	e := Error{Code: ErrUnavailable, Op: -1}
-	if last, is := errors.AsType[*Error](c.Err); is {
+	if last, ok := errors.AsType[*Error](c.Err); ok {
 		e = *last
 	}
 	if ctx.Err() != nil {
-		e.Message, e.cause = ctx.Err().Error(), errors.Join(ctx.Err(), e.cause)
+		e.Message = ctx.Err().Error()
+		e.cause = errors.Join(ctx.Err(), e.cause)
 	}
 	c.Err = &e
-}
-
-// readReplies gives each call its outcome from the reply to a batch.
-func readReplies(reply string, calls []*call) error {
-	s := jsonscan.New(reply)
-	n := 0
-	results := make([]Result, 0, len(calls))
-	s.Object(func(name string) {
-		if name != "replies" {
-			s.Skip()
-			return
-		}
-		s.Array(func() {
-			n++
-			if n <= len(calls) {
-				results = calls[n-1].read(&s, results)
-			}
-		})
-	})
-	if s.Err() == nil && n != len(calls) {
-		return fmt.Errorf("%d replies to %d transactions", n, len(calls))
-	}
-	return s.Err()
-}
-
-// read appends the call's results to a slice that the calls of one reply share.
-func (c *call) read(s *jsonscan.Scanner, results []Result) []Result {
-	c.Outcome = Outcome{Receipt: Receipt{Key: c.Key}}
-	status := 0
-	first := len(results)
-	failure := ""
-	s.Object(func(name string) {
-		switch name {
-		case "status":
-			status = int(s.Int())
-		case "seq":
-			c.Seq = uint64(s.Int())
-		case "replayed":
-			c.Replayed = s.Bool()
-		case "results":
-			s.Array(func() { results = append(results, readResult(s)) })
-		case "error":
-			failure = s.Skip()
-		default:
-			s.Skip()
-		}
-	})
-	c.Results = results[first:len(results):len(results)]
-	if status != 200 {
-		var parsed errorJSON
-		s.Fail(json.Unmarshal([]byte(failure), &parsed))
-		e := parsed.asError(status)
-		e.Seq = c.Seq
-		e.Replayed = c.Replayed
-		c.Outcome = Outcome{Receipt: Receipt{Key: c.Key}, Err: e}
-	}
-	return results
-}
-
-func readResult(s *jsonscan.Scanner) (r Result) {
-	s.Object(func(name string) {
-		switch name {
-		case "amount":
-			r.Amount = s.Int()
-		case "item":
-			r.Item = ItemID(s.Int())
-		case "items":
-			var lots []Lot
-			s.Fail(json.Unmarshal([]byte(s.Skip()), &lots))
-			r.Items = lots
-		case "version":
-			r.Version = s.Int()
-		case "value":
-			r.Value = json.RawMessage(s.Skip())
-		case "entity":
-			r.Entity = s.Int()
-		case "created":
-			r.Created = s.Bool()
-		default:
-			s.Skip()
-		}
-	})
-	return r
 }

@@ -16,17 +16,20 @@ import (
 func Example() {
 	ctx := context.Background()
 	p, err := player.Connect(ctx, player.Config{Ticket: os.Getenv("TICKET")})
-	if refusal, is := errors.AsType[*client.Error](err); is {
+	if refusal, ok := errors.AsType[*client.Error](err); ok {
 		log.Fatal(refusal.Message)
 	}
 	defer p.Close()
 
 	p.Steer(space.Metres(1, 0, 0), space.Vec{})
-	if err := p.Call(ctx, "buy", map[string]string{"kind": "sword"}, nil); errors.Is(err, client.ErrInsufficientFunds) {
+	err = p.Call(ctx, "buy", map[string]string{"kind": "sword"}, nil)
+	if errors.Is(err, client.ErrInsufficientFunds) {
 		fmt.Println("not enough gold")
 	}
+
 	var entities []player.Entity
-	for frame := time.Tick(time.Second / 60); p.Err() == nil; {
+	frame := time.Tick(time.Second / 60)
+	for p.Err() == nil {
 		select {
 		case <-frame:
 			entities = p.AppendEntities(entities[:0])

@@ -9,25 +9,27 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// Ground is what the player has of the terrain where it is. It is a copy, which never changes.
+// Ground is the terrain that the player has received, around where it is. It is a copy, which never changes.
 type Ground struct {
+	// CellSize is the length of a cell's side.
 	CellSize space.Length
-	// Legend is JSON with the names of the map's layers and tilesets, or nothing if there is no map.
+	// Legend is JSON with the names of the map's layers and tilesets. It is empty if there is no map.
 	Legend json.RawMessage
-	// Chunks are in order of X and then Z. Ground that is flat and bare has none.
+	// Chunks are in order of X and then Z. Ground that is flat and bare has no chunks.
 	Chunks []Chunk
-	// Revision differs whenever the rest may. Complete is set once all around where the player arrived has come.
+	// Revision changes whenever the other fields may have changed, so a game can tell when to redraw.
 	Revision int64
+	// Complete is set once all the ground around the place where the player arrived has been received.
 	Complete bool
 }
 
-// Chunk is 16 by 16 cells.
+// Chunk is a square of 16 by 16 cells.
 type Chunk struct {
-	// Corner is where its first cell begins.
+	// Corner is the position at which the chunk's first cell begins.
 	Corner space.Vec
-	// Coarse marks one that is far away, and has a cell for each four by four, with no tiles.
+	// Coarse marks a distant chunk. It has only one cell for each square of 4 by 4, and no tiles.
 	Coarse bool
-	// Revision differs whenever its cells may.
+	// Revision changes whenever the chunk's cells may have changed.
 	Revision int64
 
 	data []byte
@@ -35,49 +37,57 @@ type Chunk struct {
 
 // Cell is a square of the ground.
 type Cell struct {
-	Kind   string
+	Kind   string // such as "grass"
 	Height space.Length
-	// Edited and Built mark one whose kind is the game's, and is drawn over its tiles.
+	// Wall marks a cell that nothing can enter. Edited marks one that the game has edited, and Built one that has a
+	// structure. In those two cases Kind is the game's, and is to be drawn over the tiles.
 	Wall, Edited, Built bool
 	Tiles               []Tile
 }
 
-// Tile is one of the map's, in a layer of the legend. Its ID is Tiled's global one, with the flags that flip it.
+// Tile is a tile of the map, in one of the legend's layers. Its ID is Tiled's global tile id, including the flags that
+// flip the tile.
 type Tile = ground.Tile
 
-// Cells returns the chunk's, along X and then along Z.
+// Cells returns the chunk's cells, along X and then along Z.
 func (c Chunk) Cells() (cells []Cell) {
-	decoded, _ := ground.Decode(c.data) // it was checked as it came
+	decoded, _ := ground.Decode(c.data) // the data was checked when it arrived
 	for _, cell := range decoded {
 		cells = append(cells, Cell(cell))
 	}
 	return cells
 }
 
-// Ground returns the player's.
+// Ground returns a copy of the terrain that the player has received.
 func (p *Player) Ground() Ground {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l := &p.core.Land
-	g := Ground{CellSize: l.CellSize, Legend: slices.Clone(l.Legend), Revision: l.Revision, Complete: l.Complete}
-	for _, at := range slices.SortedFunc(maps.Keys(l.Chunks), ground.Point.Compare) {
-		c := l.Chunks[at]
+	land := &p.core.Land
+	g := Ground{
+		CellSize: land.CellSize,
+		Legend:   slices.Clone(land.Legend),
+		Revision: land.Revision,
+		Complete: land.Complete,
+	}
+	for _, at := range slices.SortedFunc(maps.Keys(land.Chunks), ground.Point.Compare) {
+		chunk := land.Chunks[at]
 		first := at.Cell(0)
-		g.Chunks = append(g.Chunks, Chunk{space.Vec{X: space.Length(first.X) * l.CellSize, Z: space.Length(first.Z) * l.CellSize}, c.Coarse(), c.Revision, c.Data})
+		corner := space.Vec{X: space.Length(first.X) * land.CellSize, Z: space.Length(first.Z) * land.CellSize}
+		g.Chunks = append(g.Chunks, Chunk{Corner: corner, Coarse: chunk.Coarse(), Revision: chunk.Revision, data: chunk.Data})
 	}
 	return g
 }
 
-// Cell returns the one that has a point, and reports whether the player has that in full.
+// Cell returns the cell that contains a point. It reports false if the player has no chunk there, or only a coarse one.
 func (p *Player) Cell(at space.Vec) (_ Cell, known bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l := &p.core.Land
-	if len(l.Chunks) == 0 {
+	land := &p.core.Land
+	if len(land.Chunks) == 0 {
 		return Cell{}, false
 	}
-	cell := ground.At(at, l.CellSize)
-	if c, has := l.Chunks[cell.Chunk()]; has && !c.Coarse() {
+	cell := ground.At(at, land.CellSize)
+	if c, has := land.Chunks[cell.Chunk()]; has && !c.Coarse() {
 		return Cell(ground.DecodeCell(c.Data, cell.Index())), true
 	}
 	return Cell{}, false

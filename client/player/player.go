@@ -1,14 +1,16 @@
 // Package player connects a player to a worldd server, for games and bots that are written in Go.
 //
-// A [Player] keeps a copy of what it sees. A game asks it for that at each frame, at any frame rate: its own
-// character is predicted, and the others are interpolated and smoothed. If its node goes away it connects to another by
-// itself. Its commands run exactly once all the same. All methods are safe for concurrent use.
+// [Connect] logs in with a ticket, and returns a [Player], which keeps a copy of everything that the player sees. A
+// game reads that copy for each frame that it draws, at any frame rate. The player's own character is predicted, and
+// the other entities are interpolated and smoothed.
+//
+// If its node goes away, a Player connects to another by itself, and its commands still run exactly once. All methods
+// are safe for concurrent use.
 package player
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +18,6 @@ import (
 	"net/http"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/game/contract"
@@ -30,83 +31,100 @@ const (
 	defaultRetryFor = 2 * time.Minute
 	logoutTimeout   = 3 * time.Second
 	noticeBuffer    = 256
-	maxNameBytes    = 128
 )
 
-// The reasons for which a session does not begin, or ends, besides refusals such as [client.ErrWorldFull].
-// They come as a [*client.Error], whose Message a player can be shown.
+// The reasons for which a session fails to begin, or ends. A login can also meet a refusal, such as
+// [client.ErrWorldFull]. Each comes as a [*client.Error], whose Message is fit to show to a player. Test for them with
+// [errors.Is].
 const (
-	ErrBadTicket      client.Code = "bad_ticket"
-	ErrTicketUsed     client.Code = "ticket_used"
-	ErrTicketExpired  client.Code = "ticket_expired"
+	// ErrBadTicket means that the ticket is not valid.
+	ErrBadTicket client.Code = "bad_ticket"
+	// ErrTicketUsed means that the ticket has already begun a session.
+	ErrTicketUsed client.Code = "ticket_used"
+	// ErrTicketExpired means that the player did not log in before the ticket expired.
+	ErrTicketExpired client.Code = "ticket_expired"
+	// ErrClientOutdated means that this client's version of the protocol is too old for the server.
 	ErrClientOutdated client.Code = "client_outdated"
+	// ErrServerOutdated means that this client's version of the protocol is too new for the server.
 	ErrServerOutdated client.Code = "server_outdated"
-	// ErrReplaced means that the account has logged in again.
+	// ErrReplaced means that the account has logged in again, which ends its older session.
 	ErrReplaced client.Code = "replaced"
 	// ErrSessionEnded means that the player was away for too long, or was taken out of the world.
 	ErrSessionEnded client.Code = "session_ended"
-	ErrLoggedOut    client.Code = "logged_out"
+	// ErrLoggedOut means that the player has logged out, or that the Player has been closed.
+	ErrLoggedOut client.Code = "logged_out"
 )
 
 // Config says how to connect.
 type Config struct {
 	// Ticket comes from the studio's own service, which gets it with [client.Client.Ticket].
 	Ticket string
-	// Assets is the version of the game's assets that this client has.
+	// Assets is the version of the game's assets that this client has: 0 or more. A zone can require a minimum.
 	Assets int64
-	// WebSocket leaves UDP out. Otherwise that is tried first, and WebSocket if no node answers it.
+	// WebSocket makes the client use only WebSocket. By default it tries UDP first, and WebSocket if no node answers.
 	WebSocket bool
-	// Delay is how far in the past others are drawn, so that a late packet does not show. The default is 100 ms. A negative value is none.
+	// Delay is how far in the past other entities are drawn, so that a late packet does not show. The default is 100
+	// ms. A negative value means no delay.
 	Delay time.Duration
-	// RetryFor bounds how long it goes on trying to reach a node. The default is 2 minutes.
+	// RetryFor bounds how long the client keeps trying to reach a node. The default is 2 minutes.
 	RetryFor time.Duration
-	// DialUDP replaces the making of a UDP socket, as for a relay or a simulated network.
+	// DialUDP, if set, opens the UDP sockets, for example through a relay or a simulated network.
 	DialUDP func(ctx context.Context, address string) (net.Conn, error)
-	// HTTP replaces the transport that opens a WebSocket, as to trust a private certificate authority.
+	// HTTP, if set, is the transport that opens WebSockets, for example one that trusts a private certificate authority.
 	HTTP http.RoundTripper
 }
 
-// Player is one session.
+// Player is one session of a player, which can span many connections. End it with [Player.Close].
 type Player struct {
 	config  Config
-	began   time.Time
-	joined  chan struct{}
-	done    chan struct{}
-	stop    context.CancelFunc
-	notices func() chan Notice // made when first needed
+	began   time.Time          // the zero of the times that core is given
+	joined  chan struct{}      // closed when the player first joins
+	done    chan struct{}      // closed when the session has ended
+	stop    context.CancelFunc // ends run
+	notices func() chan Notice // makes the channel when it is first needed
 
-	mu     sync.Mutex
-	core   *replica.Client
-	status Status
-	err    error
-	calls  map[int64]chan []byte
-	room   chan struct{} // closes at the next answer
+	mu         sync.Mutex // guards all the fields below
+	core       *replica.Client
+	status     Status
+	err        error                 // why the session has ended
+	calls      map[int64]chan []byte // where each command's answer goes, by the command's number
+	nextAnswer chan struct{}         // if not nil, is closed at the next answer
 
-	// These are of the present connection.
-	socket   io.ReadWriteCloser
-	ended    *wire.Reason
-	timer    *time.Timer
-	timerAt  time.Duration
-	outgoing []byte
+	// The current connection.
+	socket    io.ReadWriteCloser // nil between connections
+	endReason *wire.Reason       // set once the client has closed the socket
+	timer     *time.Timer        // calls flush
+	timerAt   time.Duration      // when the timer fires, or 0
+	outgoing  []byte             // a buffer for the next packet
 }
 
-// Connect logs in, and returns once the player has its place, its components and its containers.
+// Connect logs in, and returns once the player has received its position, its components and its containers. The
+// context bounds only the login: cancelling it later does not end the session.
 func Connect(ctx context.Context, config Config) (*Player, error) {
 	ticket, err := wire.ParseTicket(config.Ticket)
 	if err != nil {
 		return nil, &client.Error{Code: ErrBadTicket, Message: err.Error(), Op: -1}
 	}
 	if config.Assets < 0 {
-		return nil, invalid("the version of the assets is 0 or more, not %d", config.Assets)
+		return nil, invalidRequest("the version of the assets is 0 or more, not %d", config.Assets)
 	}
-	p := &Player{config: config, began: time.Now(), joined: make(chan struct{}), done: make(chan struct{}), calls: map[int64]chan []byte{}}
-	p.notices = sync.OnceValue(func() chan Notice { return make(chan Notice, noticeBuffer) })
-	p.core = replica.New(ticket, config.Assets, max(cmp.Or(config.Delay, defaultDelay), 0))
-	p.core.OnNotice = p.takeNotice
-	p.core.OnAnswer = p.takeAnswer
+
+	delay := max(cmp.Or(config.Delay, defaultDelay), 0)
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	p := &Player{
+		config:  config,
+		began:   time.Now(),
+		joined:  make(chan struct{}),
+		done:    make(chan struct{}),
+		stop:    stop,
+		notices: sync.OnceValue(func() chan Notice { return make(chan Notice, noticeBuffer) }),
+		core:    replica.New(ticket, config.Assets, delay),
+		calls:   map[int64]chan []byte{},
+	}
+	p.core.OnNotice = p.onNotice
+	p.core.OnAnswer = p.onAnswer
 	p.core.OnMissed = func(n int64) { p.status.MissedNotices += n }
-	var life context.Context
-	life, p.stop = context.WithCancel(context.WithoutCancel(ctx))
+
 	go p.run(life)
 	select {
 	case <-p.joined:
@@ -119,14 +137,14 @@ func Connect(ctx context.Context, config Config) (*Player, error) {
 	}
 }
 
-func invalid(format string, args ...any) error {
+func invalidRequest(format string, args ...any) error {
 	return &client.Error{Code: client.ErrInvalidRequest, Message: fmt.Sprintf(format, args...), Op: -1}
 }
 
 func (p *Player) now() time.Duration { return time.Since(p.began) }
 
-// change calls fn with the lock, and sends what that has made due.
-func (p *Player) change(fn func(now time.Duration)) {
+// update calls fn with p.mu held, and then sends any packets that have become due.
+func (p *Player) update(fn func(now time.Duration)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := p.now()
@@ -134,108 +152,20 @@ func (p *Player) change(fn func(now time.Duration)) {
 	p.flush(now)
 }
 
-// Steer moves the player along the ground until the next call. A direction of a metre or more is full speed, and zero
-// stops. A facing of zero keeps the last. Calling it at every frame costs nothing while the wish stays the same.
-func (p *Player) Steer(direction, facing space.Vec) {
-	p.change(func(now time.Duration) { p.core.Steer(direction, facing, now) })
-}
-
-// Target has an entity sent as if it were near, for as long as it is in sight. 0 is none.
-func (p *Player) Target(id int64) { p.change(func(time.Duration) { p.core.Target(max(id, 0)) }) }
-
-// Call runs one of the game's commands, and decodes its result unless that is nil. Both are as encoding/json has them.
-// It returns once the command is durable, and by then the player's containers and components show what it did.
+// Steer moves the player along the ground in a direction, until the next call. A direction of a metre or more means
+// full speed, and zero stops the player. A zero facing keeps the previous one.
 //
-// A refusal is a [*client.Error]. If ctx or the session ends first, the error is [client.ErrOutcomeUnknown]: the command may have run, or may still, once.
-func (p *Player) Call(ctx context.Context, command string, args, result any) error {
-	text, err := json.Marshal(args)
-	switch {
-	case err != nil:
-		return invalid("the arguments of %s: %v", command, err)
-	case !utf8.ValidString(command):
-		return invalid("the name of the command %.50q is not UTF-8", command)
-	case len(text) > contract.MaxArgsBytes || len(command) > maxNameBytes:
-		return &client.Error{Code: client.ErrTooLarge, Message: fmt.Sprintf("a command has a name of at most %d bytes, and %d of arguments", maxNameBytes, contract.MaxArgsBytes), Op: -1}
-	}
-	answered, err := p.submit(ctx, command, text)
-	if err != nil {
-		return err
-	}
-	select {
-	case answer := <-answered:
-		return decodeAnswer(answer, result)
-	case <-ctx.Done():
-		err = ctx.Err()
-	case <-p.done:
-		err = p.Err()
-		if len(answered) > 0 {
-			return decodeAnswer(<-answered, result)
-		}
-	}
-	return errors.Join(&client.Error{Code: client.ErrOutcomeUnknown, Message: "the command " + command + " has had no answer", Op: -1}, err)
+// Calling Steer at every frame costs nothing while its arguments stay the same.
+func (p *Player) Steer(direction, facing space.Vec) {
+	p.update(func(now time.Duration) { p.core.Steer(direction, facing, now) })
 }
 
-// submit waits while too many commands have no answer.
-func (p *Player) submit(ctx context.Context, command string, args []byte) (answered chan []byte, err error) {
-	for answered == nil && err == nil {
-		var room chan struct{}
-		p.change(func(time.Duration) {
-			err = cmp.Or(p.err, ctx.Err())
-			if err != nil {
-				return
-			}
-			if number := p.core.Command(command, args); number != 0 {
-				answered = make(chan []byte, 1)
-				p.calls[number] = answered
-			} else if room = p.room; room == nil {
-				room = make(chan struct{})
-				p.room = room
-			}
-		})
-		if room != nil {
-			select {
-			case <-room:
-			case <-ctx.Done():
-			case <-p.done:
-			}
-		}
-	}
-	return answered, err
-}
+// Target asks the server to send updates of an entity as if it were near, for as long as it is in sight. An id of 0
+// clears the target.
+func (p *Player) Target(id int64) { p.update(func(time.Duration) { p.core.Target(max(id, 0)) }) }
 
-func (p *Player) takeAnswer(number int64, answer []byte) {
-	p.calls[number] <- answer
-	delete(p.calls, number)
-	if p.room != nil {
-		close(p.room)
-		p.room = nil
-	}
-}
-
-func decodeAnswer(text []byte, result any) error {
-	var answer struct {
-		Value json.RawMessage
-		Error *struct {
-			Code       client.Code
-			Message    string
-			GameCode   string `json:"game_code"`
-			Have, Need int64  `json:",string"`
-		}
-	}
-	err := json.Unmarshal(text, &answer)
-	if e := answer.Error; err == nil && e != nil {
-		return &client.Error{Code: e.Code, Message: e.Message, GameCode: e.GameCode, Have: e.Have, Need: e.Need, Op: -1}
-	}
-	if err == nil && result != nil {
-		err = json.Unmarshal(answer.Value, result)
-	}
-	if err != nil {
-		return fmt.Errorf("the command has run, and its result cannot be read: %w", err)
-	}
-	return nil
-}
-
-func (p *Player) takeNotice(kind *contract.Declaration, data []byte) {
+// onNotice passes a notice on to the game, or counts it as missed if the channel is full. It needs p.mu.
+func (p *Player) onNotice(kind *contract.Declaration, data []byte) {
 	select {
 	case p.notices() <- Notice{Value{kind, data}}:
 	default:
@@ -243,10 +173,12 @@ func (p *Player) takeNotice(kind *contract.Declaration, data []byte) {
 	}
 }
 
-// Notices gives the game's messages to this player, and closes when the session ends. It holds 256; more are counted as missed.
+// Notices returns the channel of the game's notices to this player, which is closed when the session ends. It buffers
+// 256 notices. Any more are dropped, and counted in [Status.MissedNotices].
 func (p *Player) Notices() <-chan Notice { return p.notices() }
 
-// Done closes when the session has ended, or no node could be reached for [Config.RetryFor].
+// Done returns a channel that is closed when the session has ended, or when no node could be reached for
+// [Config.RetryFor]. [Player.Err] then says why.
 func (p *Player) Done() <-chan struct{} { return p.done }
 
 // Err returns why the session has ended, or nil while it lasts.
@@ -256,25 +188,27 @@ func (p *Player) Err() error {
 	return p.err
 }
 
-// Close logs out, once the commands that are under way have their answers. If it cannot reach a node in 3 seconds it
-// says so, and the character leaves the world when the session lapses.
+// Close logs out, once the commands that are under way have their answers. If no node confirms that within 3 seconds,
+// it returns [client.ErrUnavailable], and the character leaves the world when the session times out.
 func (p *Player) Close() error {
 	defer p.Abandon()
-	p.change(func(time.Duration) { p.core.LogOut() })
+	p.update(func(time.Duration) { p.core.LogOut() })
 	timeout := time.NewTimer(logoutTimeout)
 	defer timeout.Stop()
 	select {
 	case <-p.done:
-		if err := p.Err(); !errors.Is(err, ErrLoggedOut) && !errors.Is(err, ErrReplaced) && !errors.Is(err, ErrSessionEnded) {
-			return err
+		err := p.Err()
+		if errors.Is(err, ErrLoggedOut) || errors.Is(err, ErrReplaced) || errors.Is(err, ErrSessionEnded) {
+			return nil // the session is over, which is what the caller wants
 		}
-		return nil
+		return err
 	case <-timeout.C:
 		return &client.Error{Code: client.ErrUnavailable, Message: "no node has confirmed the logout", Op: -1}
 	}
 }
 
-// Abandon stops at once and tells nobody, as a crash would. The character stays in the world until the session lapses.
+// Abandon stops at once without telling the server, as a crash would. The character stays in the world until the
+// session times out, after 30 seconds.
 func (p *Player) Abandon() {
 	p.stop()
 	<-p.done
@@ -283,32 +217,36 @@ func (p *Player) Abandon() {
 // Status describes the session and its connection.
 type Status struct {
 	Account, Character, Zone string
-	// Connected is false while it looks for a node. Node is the address of the last.
-	Connected  bool
-	Node       string
+	// Connected is false while the client is looking for a node.
+	Connected bool
+	// Node is the address of the node that the client is connected to, or was last.
+	Node string
+	// Reconnects counts the connections after the first.
 	Reconnects int
-	RoundTrip  time.Duration
-	// Tick is the last that it has heard of. Clock is the game's time now, in which an [Entity]'s Motion runs.
+	// RoundTrip is the estimated round-trip time to the node.
+	RoundTrip time.Duration
+	// Tick is the last tick that the client has received, and TickRate is the number of ticks a second.
 	Tick, TickRate int64
-	Clock          time.Duration
-	MissedNotices  int64
-	// These count the headers of IPv4 and UDP too.
+	// Clock is the game's time now. [Entity.Motion] runs on this clock.
+	Clock time.Duration
+	// MissedNotices counts the notices that the server or this client has dropped.
+	MissedNotices int64
+	// These count the session's traffic. The bytes include the IPv4 and UDP headers.
 	BytesIn, BytesOut, PacketsIn int64
 }
 
-// Status returns the player's.
+// Status returns the current state of the session and its connection.
 func (p *Player) Status() Status {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := p.status
-	c := p.core
-	s.Account = c.Welcome.Account
-	s.Character = c.Welcome.Character
-	s.Zone = c.Zone
-	s.Connected = c.Joined
-	s.RoundTrip = c.RoundTrip()
-	s.Tick = c.Tick
-	s.TickRate = int64(c.Welcome.Rate)
-	s.Clock = time.Duration(c.ServerTime(p.now()) * float64(time.Millisecond))
-	return s
+	status := p.status
+	status.Account = p.core.Welcome.Account
+	status.Character = p.core.Welcome.Character
+	status.Zone = p.core.Zone
+	status.Connected = p.core.Joined
+	status.RoundTrip = p.core.RoundTrip()
+	status.Tick = p.core.Tick
+	status.TickRate = int64(p.core.Welcome.Rate)
+	status.Clock = time.Duration(p.core.ServerTime(p.now()) * float64(time.Millisecond))
+	return status
 }

@@ -15,16 +15,17 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// Value is a component or a notice, which the server's schema describes.
+// Value is the value of a component or a notice, still encoded. The server's schema describes its type.
 type Value struct {
 	kind *contract.Declaration
 	data []byte
 }
 
-// Name returns the name that the game has declared it with.
+// Name returns the name that the game declared the component or the notice with.
 func (v Value) Name() string { return v.kind.Name }
 
-// Decode sets what a pointer points at, such as a struct of the game's. Fields go by name, and those that only one side has are left out or zero.
+// Decode stores the value in the variable that into points at, such as a struct of the game's. Fields are matched by
+// name. A field that only the server has is skipped, and one that only the client has is zero.
 func (v Value) Decode(into any) error {
 	if err := v.kind.Shape.Decode(v.data, into); err != nil {
 		return fmt.Errorf("decode %s: %w", v.Name(), err)
@@ -32,29 +33,31 @@ func (v Value) Decode(into any) error {
 	return nil
 }
 
-// JSON spells the value, for a client that has no type for it. A 64-bit number is a string.
+// JSON returns the value as JSON, for a client that has no Go type for it. A 64-bit number becomes a string.
 func (v Value) JSON() json.RawMessage {
 	r := codec.NewReader(v.data)
 	return v.kind.Shape.AppendJSON(nil, &r)
 }
 
-// Notice is a message from the game.
+// Notice is a message from the game, such as a line of chat. See [Player.Notices].
 type Notice struct{ Value }
 
-// Entity is one as it is to be drawn. It is a copy, which never changes.
+// Entity is an entity as it should be drawn at one moment. It is a copy, which never changes.
 type Entity struct {
+	// ID is the entity's id. Parent is its parent's, or 0 if it has none.
 	ID, Parent int64
 	IsPlayer   bool
-	// Away marks a member of the player's groups that is out of sight. It has components, and no place.
-	Away                       bool
+	// Away marks an entity that is out of sight, but shares a group with the player. It has components, and no position.
+	Away bool
+	// These are predicted for the player's own entity, and interpolated for the others. See [Config.Delay].
 	Position, Velocity, Facing space.Vec
-	// Motion is the last that the server has given, with no prediction, delay or smoothing.
+	// Motion is the last motion that the server has sent, with no prediction, delay or smoothing.
 	Motion space.Motion
 
 	components []replica.Component
 }
 
-// Component returns one of the entity's components, if it has that and this player may see it.
+// Component returns the entity's component of that name, if it has one and this player may see it.
 func (e Entity) Component(name string) (_ Value, has bool) {
 	for v := range e.Components() {
 		if v.Name() == name {
@@ -64,7 +67,7 @@ func (e Entity) Component(name string) (_ Value, has bool) {
 	return Value{}, false
 }
 
-// Components gives them all.
+// Components iterates over the entity's components that this player may see.
 func (e Entity) Components() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		for _, c := range e.components {
@@ -75,26 +78,37 @@ func (e Entity) Components() iter.Seq[Value] {
 	}
 }
 
+// entity returns a copy of an entity, as it should be drawn now. It needs p.mu.
 func (p *Player) entity(e *replica.Entity, now time.Duration) Entity {
 	pose := p.core.Pose(e, now)
-	out := Entity{e.ID, e.Parent, e.Player, false, pose.Position, pose.Velocity, pose.Facing, p.core.Body.Motion, e.Components}
-	if e.Tracked {
+	out := Entity{
+		ID:         e.ID,
+		Parent:     e.Parent,
+		IsPlayer:   e.Player,
+		Position:   pose.Position,
+		Velocity:   pose.Velocity,
+		Facing:     pose.Facing,
+		components: e.Components,
+	}
+	switch {
+	case e.Tracked:
 		out.Motion = e.Track().Motion
-	} else if e != p.core.Self {
+	case e == p.core.Self:
+		out.Motion = p.core.Body.Motion
+	default:
 		out.Away = true
-		out.Motion = space.Motion{}
 	}
 	return out
 }
 
-// Self returns the player's own entity, where its inputs will have taken it.
+// Self returns the player's own entity, at the position that its inputs are predicted to have taken it to.
 func (p *Player) Self() Entity {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.entity(p.core.Self, p.now())
 }
 
-// Entity returns one that the player sees.
+// Entity returns the entity with the given id, and whether the player sees it.
 func (p *Player) Entity(id int64) (_ Entity, seen bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -104,7 +118,8 @@ func (p *Player) Entity(id int64) (_ Entity, seen bool) {
 	return Entity{}, false
 }
 
-// AppendEntities appends all that the player sees, itself too, by id.
+// AppendEntities appends every entity that the player sees to dst, in order of id, and returns the extended slice. That
+// includes the player's own entity.
 func (p *Player) AppendEntities(dst []Entity) []Entity {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -115,27 +130,35 @@ func (p *Player) AppendEntities(dst []Entity) []Entity {
 	return dst
 }
 
-// Containers returns the account's, as they all were at one moment. The default one has the name "".
-// The revision differs whenever they may.
+// Containers returns the account's containers by name, all as of the same moment. The default container has the name
+// "". The revision changes whenever they may have changed.
 func (p *Player) Containers() (containers map[string]client.Container, revision int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	containers = map[string]client.Container{}
-	for h := range p.core.Holdings {
-		c := containers[h.Container]
+	for holding := range p.core.Holdings {
+		c := containers[holding.Container]
 		if c.Balances == nil {
 			c.Balances = client.Amounts{}
 			c.Items = []client.Item{}
 		}
+		// A holding is a stack, a balance, or the container itself, whose Amount is its capacity if it has one.
 		switch {
-		case h.Item != 0:
-			c.Items = append(c.Items, client.Item{ID: client.ItemID(h.Item), Kind: h.Kind, Quantity: h.Amount, Attrs: []byte(h.Attrs), Slot: h.Slot, Version: h.Version})
-		case h.Currency != "":
-			c.Balances[h.Currency] = h.Amount
-		case h.Amount >= 0:
-			c.Capacity = new(h.Amount)
+		case holding.Item != 0:
+			c.Items = append(c.Items, client.Item{
+				ID:       client.ItemID(holding.Item),
+				Kind:     holding.Kind,
+				Quantity: holding.Amount,
+				Attrs:    []byte(holding.Attrs),
+				Slot:     holding.Slot,
+				Version:  holding.Version,
+			})
+		case holding.Currency != "":
+			c.Balances[holding.Currency] = holding.Amount
+		case holding.Amount >= 0:
+			c.Capacity = new(holding.Amount)
 		}
-		containers[h.Container] = c
+		containers[holding.Container] = c
 	}
 	for _, c := range containers {
 		slices.SortFunc(c.Items, func(a, b client.Item) int { return cmp.Compare(a.ID, b.ID) })
