@@ -18,9 +18,9 @@ const wholeLife = "Scheduled RequestReady Ready Allocated Shutdown"
 func always() bool { return true }
 
 // start returns a log that may be read once the lifecycle is closed.
-func start(t *testing.T, port string, sound func() bool) (*Lifecycle, *bytes.Buffer) {
+func start(t *testing.T, port string, isHealthy func() bool) (*Lifecycle, *bytes.Buffer) {
 	var log bytes.Buffer
-	l, err := Start(port, time.Millisecond, sound, slog.New(slog.NewTextHandler(&log, nil)))
+	l, err := Start(port, time.Millisecond, isHealthy, slog.New(slog.NewTextHandler(&log, nil)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +65,8 @@ func TestEachCallOutlastsASidecarThatFailsOrForgets(t *testing.T) {
 	if sidecar.States() != wholeLife {
 		t.Error(sidecar.States())
 	}
-	if strings.Count(log.String(), "keeps trying\" call=health") != 1 || strings.Count(log.String(), "answers\" call=health") != 1 {
+	if strings.Count(log.String(), "keeps trying\" call=health") != 1 ||
+		strings.Count(log.String(), "answers\" call=health") != 1 {
 		t.Errorf("the log should have one line as pings begin to fail, and one as they work:\n%s", log)
 	}
 }

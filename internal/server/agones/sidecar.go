@@ -22,10 +22,14 @@ type sidecar struct {
 }
 
 func newSidecar(port uint64) *sidecar {
-	// A transport of its own takes no proxy from the environment.
-	return &sidecar{url: fmt.Sprint("http://localhost:", port), http: http.Client{Timeout: callTimeout, Transport: &http.Transport{}}}
+	return &sidecar{
+		url: fmt.Sprint("http://localhost:", port),
+		// Unlike the default transport, a new one takes no proxy from the environment.
+		http: http.Client{Timeout: callTimeout, Transport: &http.Transport{}},
+	}
 }
 
+// call makes one request, and returns the body of the reply. Any status but 200 is an error.
 func (s *sidecar) call(ctx context.Context, method, path, body string) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, method, s.url+path, strings.NewReader(body))
 	if err != nil {

@@ -8,71 +8,77 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
 )
 
-// A node keeps MaxSamples of its samples, which is an hour of them.
-const (
-	SampleInterval = time.Second
-	MaxSamples     = 3600
-)
+// SampleInterval is the time between a node's samples.
+const SampleInterval = time.Second
+
+// maxSamples is how many samples a node keeps, which is an hour of them.
+const maxSamples = 3600
 
 // Sample is what a node saw at one moment, and in the Span before it.
 type Sample struct {
-	Millis int64 // since 1970
+	Millis int64 // Unix time
 	Span   time.Duration
 
 	Seq, Events       uint64
 	Players, Entities int64
-	// Supply is shared with other samples, so it never changes.
+	// Supply is the total of each currency. Samples share the map, so it must not be changed.
 	Supply map[string]int64
-	// Only a leader has these.
+	// Only a leader fills these in.
 	Transactions   uint64
 	Ticks, Commits Timing
 
+	// SinkKnown says whether SinkLagSeconds has a value.
 	SinkKnown      bool
 	SinkLagSeconds float64
 }
 
-// Samples is a ring of the latest ones. Its zero value is empty.
+// Samples holds a node's latest samples. Its zero value is empty, and it is safe for concurrent use.
 type Samples struct {
 	mu   sync.Mutex
 	kept []Sample
 }
 
-// Add drops the oldest if the ring is full.
-func (r *Samples) Add(s Sample) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.kept) > 0 {
-		last := r.kept[len(r.kept)-1]
-		// The time is a reader's cursor, so it rises even if the clock is set back.
-		s.Millis = max(s.Millis, last.Millis+1)
-		if maps.Equal(s.Supply, last.Supply) {
-			s.Supply = last.Supply
+// Add appends a sample, and drops the oldest sample if there are too many.
+func (s *Samples) Add(sample Sample) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.kept) > 0 {
+		last := s.kept[len(s.kept)-1]
+		// Readers use the time as a cursor, so it must rise even if the clock is set back.
+		sample.Millis = max(sample.Millis, last.Millis+1)
+		if maps.Equal(sample.Supply, last.Supply) {
+			sample.Supply = last.Supply
 		}
 	}
-	r.kept = append(r.kept[max(len(r.kept)+1-MaxSamples, 0):], s)
+	if len(s.kept) == maxSamples {
+		s.kept = s.kept[1:]
+	}
+	s.kept = append(s.kept, sample)
 }
 
-// After returns those later than a time, the oldest first. The caller must not change them.
-func (r *Samples) After(millis int64) []Sample {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	first, found := slices.BinarySearchFunc(r.kept, millis, func(s Sample, millis int64) int { return cmp.Compare(s.Millis, millis) })
+// After returns the samples that are later than a time, oldest first. The caller must not change them.
+func (s *Samples) After(millis int64) []Sample {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	first, found := slices.BinarySearchFunc(s.kept, millis, func(sample Sample, millis int64) int {
+		return cmp.Compare(sample.Millis, millis)
+	})
 	if found {
 		first++
 	}
-	return slices.Clip(r.kept[first:]) // Add writes only beyond them
+	return slices.Clip(s.kept[first:]) // this needs no copy, since Add writes only beyond these elements
 }
 
-// Timing sums up some runs of one thing.
+// Timing sums up a number of durations.
 type Timing struct {
 	Count                    int64
 	TotalSeconds, MaxSeconds float64
 }
 
-// Tally stands in for a histogram, whose buckets cannot tell the slowest run of one second.
+// Tally wraps a histogram, and also sums up the durations since the last sample. The histogram's buckets alone cannot
+// tell the longest duration in one second.
 type Tally struct {
 	Histogram prometheus.Observer
 
@@ -80,26 +86,21 @@ type Tally struct {
 	timing Timing
 }
 
-// Observe counts a run, here and in the histogram.
+// Observe implements [prometheus.Observer]. It records a duration in the tally and in the histogram.
 func (t *Tally) Observe(seconds float64) {
 	t.Histogram.Observe(seconds)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.timing = Timing{t.timing.Count + 1, t.timing.TotalSeconds + seconds, max(t.timing.MaxSeconds, seconds)}
+	t.timing.Count++
+	t.timing.TotalSeconds += seconds
+	t.timing.MaxSeconds = max(t.timing.MaxSeconds, seconds)
 }
 
-// Take returns the runs since the last call.
-func (t *Tally) Take() (taken Timing) {
+// Take returns the durations that were observed since the last call, and resets the tally.
+func (t *Tally) Take() Timing {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	taken = t.timing
+	taken := t.timing
 	t.timing = Timing{}
 	return taken
-}
-
-// Committed returns how many of its callers' transactions the node has committed as leader.
-func (s *Set) Committed() uint64 {
-	var m dto.Metric
-	_ = s.Transactions.WithLabelValues("committed").Write(&m) // a counter cannot fail
-	return uint64(m.GetCounter().GetValue())
 }

@@ -10,11 +10,11 @@ func TestTheRingKeepsTheLatest(t *testing.T) {
 	var ring Samples
 	ring.Add(Sample{Millis: 1000})
 	held := ring.After(0)
-	for i := range int64(3*MaxSamples - 1) {
+	for i := range int64(3*maxSamples - 1) {
 		ring.Add(Sample{Millis: 1000 * (i + 2)})
 	}
-	const last = 3 * MaxSamples * 1000
-	for after, want := range map[int64]int{0: MaxSamples, last - 2001: 3, last - 2000: 2, last: 0} {
+	const last = 3 * maxSamples * 1000
+	for after, want := range map[int64]int{0: maxSamples, last - 2001: 3, last - 2000: 2, last: 0} {
 		if got := ring.After(after); len(got) != want || want > 0 && got[want-1].Millis != last {
 			t.Errorf("after %d there are %d samples, want the last %d", after, len(got), want)
 		}

@@ -13,61 +13,80 @@ import (
 
 const maxFileBytes = 1 << 20
 
-type file struct{ path, text string }
+// pemFile is a file that has been read.
+type pemFile struct{ path, text string }
 
-func readFile(flag, path string) (file, error) {
-	if info, err := os.Stat(path); err != nil {
-		return file{}, fmt.Errorf("%s: %w", flag, err)
-	} else if !info.Mode().IsRegular() {
-		return file{}, fmt.Errorf("%s %s is not a file", flag, path) // a pipe could not be read again
+// readFile reads the file that a flag names. It drops a byte order mark, and converts UTF-16.
+func readFile(flag, path string) (pemFile, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return pemFile{}, fmt.Errorf("%s: %w", flag, err)
+	}
+	if !info.Mode().IsRegular() {
+		return pemFile{}, fmt.Errorf("%s %s is not a file", flag, path) // a pipe could not be read again
 	}
 	content, err := cli.ReadFile(path, maxFileBytes)
 	if err != nil {
-		return file{}, fmt.Errorf("%s: %w", flag, err)
+		return pemFile{}, fmt.Errorf("%s: %w", flag, err)
 	}
 	if text, err := usertext.Decode(content); err == nil {
 		content = text
 	}
-	return file{path, string(content)}, nil
+	return pemFile{path: path, text: string(content)}, nil
 }
 
-type files struct{ cert, key file }
+// pemPair is the files of a certificate and its key. Two pairs are equal if their contents are.
+type pemPair struct{ cert, key pemFile }
 
-func readFiles(certPath, keyPath string) (f files, err error) {
-	f.cert, err = readFile("--tls-cert", certPath)
-	if err == nil {
-		f.key, err = readFile("--tls-key", keyPath)
-	}
-	return f, err
-}
-
-func (f files) parse() (*tls.Certificate, error) {
-	const certMark, keyMark = "-----BEGIN CERTIFICATE-----", "PRIVATE KEY-----"
-	switch cert, key := f.cert.text, f.key.text; {
-	case !strings.Contains(cert, certMark) && strings.Contains(key, certMark):
-		return nil, fmt.Errorf("the certificate is in %s, and not in %s: swap --tls-cert and --tls-key", f.key.path, f.cert.path)
-	case !strings.Contains(cert, certMark):
-		return nil, fmt.Errorf("--tls-cert %s has no certificate in PEM, which begins %s", f.cert.path, certMark)
-	case !strings.Contains(key, keyMark):
-		return nil, fmt.Errorf("--tls-key %s has no private key in PEM", f.key.path)
-	case strings.Contains(key, "ENCRYPTED "+keyMark) || strings.Contains(key, "Proc-Type: 4,ENCRYPTED"):
-		return nil, fmt.Errorf("--tls-key %s has a passphrase: write it without one, by openssl pkey -in %[1]s -out NEW", f.key.path)
-	case strings.Count(cert, certMark) != strings.Count(cert, "-----END CERTIFICATE-----"):
-		return nil, fmt.Errorf("--tls-cert %s is cut short", f.cert.path)
-	}
-	certificate, err := tls.X509KeyPair([]byte(f.cert.text), []byte(f.key.text))
+func readPair(certPath, keyPath string) (pair pemPair, err error) {
+	pair.cert, err = readFile("--tls-cert", certPath)
 	if err != nil {
-		return nil, fmt.Errorf("--tls-key %s must be the key of the first certificate in --tls-cert %s: %w", f.key.path, f.cert.path, err)
+		return pair, err
+	}
+	pair.key, err = readFile("--tls-key", keyPath)
+	return pair, err
+}
+
+// parse returns the certificate with its key. It first looks for the common mistakes, to name them in its error.
+func (p pemPair) parse() (*tls.Certificate, error) {
+	const (
+		certMark = "-----BEGIN CERTIFICATE-----"
+		keyMark  = "PRIVATE KEY-----"
+	)
+	cert := p.cert.text
+	key := p.key.text
+	switch {
+	case !strings.Contains(cert, certMark) && strings.Contains(key, certMark):
+		return nil, fmt.Errorf("the certificate is in %s, and not in %s: swap --tls-cert and --tls-key",
+			p.key.path, p.cert.path)
+	case !strings.Contains(cert, certMark):
+		return nil, fmt.Errorf("--tls-cert %s has no certificate in PEM, which begins %s", p.cert.path, certMark)
+	case !strings.Contains(key, keyMark):
+		return nil, fmt.Errorf("--tls-key %s has no private key in PEM", p.key.path)
+	case strings.Contains(key, "ENCRYPTED "+keyMark) || strings.Contains(key, "Proc-Type: 4,ENCRYPTED"):
+		return nil, fmt.Errorf("--tls-key %s has a passphrase: write it without one, by openssl pkey -in %[1]s -out NEW",
+			p.key.path)
+	case strings.Count(cert, certMark) != strings.Count(cert, "-----END CERTIFICATE-----"):
+		return nil, fmt.Errorf("--tls-cert %s is cut short", p.cert.path)
+	}
+	certificate, err := tls.X509KeyPair([]byte(cert), []byte(key))
+	if err != nil {
+		return nil, fmt.Errorf("--tls-key %s must be the key of the first certificate in --tls-cert %s: %w",
+			p.key.path, p.cert.path, err)
 	}
 	return &certificate, nil
 }
 
-// ReadAuthorities returns the certificates in a file that a flag has named, for a caller to trust.
+// ReadAuthorities returns the certificates in a PEM file, for a client to trust. flag is the flag that named the file.
 func ReadAuthorities(flag, path string) (*x509.CertPool, error) {
-	f, err := readFile(flag, path)
 	pool := x509.NewCertPool()
-	if err == nil && !pool.AppendCertsFromPEM([]byte(f.text)) {
-		err = fmt.Errorf("%s %s has no certificate in PEM", flag, path)
+	file, err := readFile(flag, path)
+	if err != nil {
+		return pool, err
 	}
-	return pool, err
+	hasAny := pool.AppendCertsFromPEM([]byte(file.text))
+	if !hasAny {
+		return pool, fmt.Errorf("%s %s has no certificate in PEM", flag, path)
+	}
+	return pool, nil
 }

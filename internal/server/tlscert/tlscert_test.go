@@ -27,7 +27,7 @@ func TestFilesAreTakenOrRefusedByName(t *testing.T) {
 	end := time.Now().Add(time.Hour)
 	cert, key := authority.Issue(end, "a.example")
 	_, otherKey := authority.Issue(end, "a.example")
-	good, err := readFiles(cert, key)
+	good, err := readPair(cert, key)
 	must(t, err)
 	chain, err := readFile("", authority.File)
 	must(t, err)
@@ -52,7 +52,12 @@ func TestFilesAreTakenOrRefusedByName(t *testing.T) {
 		{cert, otherKey, otherKey + " must be the key of the first certificate in --tls-cert " + cert},
 		{write(chain.text + good.cert.text), key, "must be the key of the first certificate"},
 	} {
-		if _, err := Load(c.cert, c.key, slog.Default()); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+		if _, err := Load(
+			c.cert,
+			c.key,
+			slog.Default(),
+		); (err == nil) != (c.want == "") ||
+			err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
