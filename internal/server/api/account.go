@@ -16,17 +16,18 @@ import (
 )
 
 const (
-	defaultAccountPage = 1000
-	// accountPageBytes ends a page, which is spelled while commits wait.
+	defaultAccountPageSize = 1000
+	// accountPageBytes is the size at which a page ends, since commits wait while a page is printed.
 	accountPageBytes = 1 << 20
-	// pageMemory covers a page's text as it grows, and the entry that takes it over accountPageBytes.
-	pageMemory = 2 * accountPageBytes
-	// shortAccountBytes are spelled without asking for memory or a turn first.
-	shortAccountBytes = trifleBytes
-	// sleeperGrowth is about how much larger an account is in memory than in its blob.
+	// accountPageMemory covers a page's text as it grows, and the entry that takes the page over accountPageBytes.
+	accountPageMemory = 2 * accountPageBytes
+	// shortAccountBytes is how much of an account is printed without reserving memory or taking a turn.
+	shortAccountBytes = negligibleBytes
+	// sleeperGrowth is about how many times larger an account is in memory than in its blob.
 	sleeperGrowth = 8
 )
 
+// getAccount serves GET /v1/accounts/ID. With limit or after it sends one page, and otherwise the whole account.
 func (s *Server) getAccount(w http.ResponseWriter, r *http.Request) error {
 	id, err := cleanID("the account", r.PathValue("id"))
 	if err != nil {
@@ -36,95 +37,112 @@ func (s *Server) getAccount(w http.ResponseWriter, r *http.Request) error {
 	if query.Has("at") {
 		return s.getAccountAt(w, r, id)
 	}
-	a := &accountReader{server: s, share: shareOf(r), id: id}
-	a.view.Docs = nameList(query["docs"])
-	for _, name := range query["container"] {
-		a.view.Containers = append(a.view.Containers, norm.NFC.String(name))
-	}
-	limit, limitErr := numberParam(query, "limit", 1, MaxPageSize, defaultAccountPage)
-	from, afterErr := cursorParam(query)
+	limit, limitErr := numberParam(query, "limit", 1, maxPageSize, defaultAccountPageSize)
+	from, afterErr := accountCursorParam(query)
 	if err := cmp.Or(limitErr, afterErr, s.catchUp(r)); err != nil {
 		return err
 	}
+
 	isPaged := query.Has("limit") || query.Has("after")
 	page := reply.AccountPage{From: from}
 	if isPaged {
 		page.MaxEntries = int(limit)
 	}
-	text, next, err := a.page(page)
+	reader := &accountReader{server: s, share: shareOf(r), id: id, view: accountViewParams(query)}
+	text, next, err := reader.printPage(page)
 	if err != nil {
 		return err
 	}
 	if next != nil && !isPaged {
-		return a.stream(w)
+		return reader.stream(w)
 	}
 	if next != nil {
-		text = jsonscan.TextMember(text, "next", formatCursor(*next))
+		text = jsonscan.TextMember(text, "next", formatAccountCursor(*next))
 	}
-	return writePaid(w, r, text)
+	return writeReserved(w, r, closeObject(text))
 }
 
-// A cursor is "ITEM/NAME" for a container's entry, or "docs/NAME", in base 64.
+// accountViewParams returns the containers and documents to which a query narrows an account.
+func accountViewParams(query url.Values) reply.AccountView {
+	view := reply.AccountView{Docs: namesParam(query, "docs")}
+	for _, name := range query["container"] {
+		view.Containers = append(view.Containers, norm.NFC.String(name))
+	}
+	return view
+}
+
+// A cursor into an account is the base64 of "ITEM/NAME" for an entry of a container, or of "docs/NAME" for a document.
 const docsCursor = "docs"
 
-func formatCursor(c reply.AccountCursor) string {
-	place := strconv.FormatInt(c.Item, 10)
-	if c.InDocs {
+func formatAccountCursor(cursor reply.AccountCursor) string {
+	place := strconv.FormatInt(cursor.Item, 10)
+	if cursor.InDocs {
 		place = docsCursor
 	}
-	return base64.RawURLEncoding.EncodeToString([]byte(place + "/" + c.Name))
+	return base64.RawURLEncoding.EncodeToString([]byte(place + "/" + cursor.Name))
 }
 
-func cursorParam(query url.Values) (c reply.AccountCursor, err error) {
+// accountCursorParam returns the cursor in the parameter after. Without that, it returns the start of the account.
+func accountCursorParam(query url.Values) (reply.AccountCursor, error) {
 	given := query.Get("after")
 	if given == "" {
-		return c, nil
+		return reply.AccountCursor{}, nil
 	}
-	text, err := base64.RawURLEncoding.DecodeString(given)
-	place, name, hasName := strings.Cut(string(text), "/")
-	c.Name = name
-	c.InDocs = place == docsCursor
-	if err == nil && !c.InDocs {
-		c.Item, err = strconv.ParseInt(place, 10, 64)
+	cursor, ok := parseAccountCursor(given)
+	if !ok {
+		return cursor, invalid("after must be the next of an earlier page, not %.40q", given)
 	}
-	if err != nil || !hasName || c.Item < 0 || len(name) > world.MaxNameBytes {
-		return c, invalid("after must be the next of an earlier page, not %.40q", given)
-	}
-	return c, nil
+	return cursor, nil
 }
 
-// accountReader reads one account for one request, and pays for that from the request's share.
+func parseAccountCursor(encoded string) (cursor reply.AccountCursor, ok bool) {
+	text, err := base64.RawURLEncoding.DecodeString(encoded)
+	if err != nil {
+		return cursor, false
+	}
+	place, name, hasName := strings.Cut(string(text), "/")
+	if !hasName || len(name) > world.MaxNameBytes {
+		return cursor, false
+	}
+	if place == docsCursor {
+		return reply.AccountCursor{InDocs: true, Name: name}, true
+	}
+	item, err := strconv.ParseInt(place, 10, 64)
+	return reply.AccountCursor{Name: name, Item: item}, err == nil && item >= 0
+}
+
+// accountReader reads one account for one request, and reserves the memory for that from the request's share.
 type accountReader struct {
 	server *Server
 	share  *share
 	id     string
 	view   reply.AccountView
-	// private is a world with the account that no commit changes, once the reader has one.
-	private *world.World
-	paid    int64 // for a sleeper in private
+	// private is a world that has the account and that no commit changes. It is nil until the reader needs one.
+	private  *world.World
+	reserved int64 // bytes, for a sleeper in private
 }
 
-// close gives back the memory of a reader whose request goes on.
-func (a *accountReader) close() { a.share.shrink(a.paid) }
+// close releases the reader's memory. It is needed only if the request goes on afterwards.
+func (a *accountReader) close() { a.share.shrink(a.reserved) }
 
-// read calls fn with a world that has the account, if that exists. It fetches a sleeper only once.
+// read calls fn with a world that has the account, if the account exists. It fetches a sleeper only once.
 func (a *accountReader) read(fn func(*world.World) error) error {
 	if a.private != nil {
 		return fn(a.private)
 	}
 	isAsleep := false
-	find := func(w *world.World, cold world.Cold) (*world.Sleeper, error) {
+	findSleeper := func(w *world.World, cold world.Cold) (*world.Sleeper, error) {
 		sleeper, err := w.FindSleeper(cold, a.id)
 		isAsleep = sleeper != nil
 		if err != nil || !isAsleep {
 			return nil, err
 		}
-		a.share.endTurn() // its blob may be in Postgres
-		paid, err := payForSleeper(a.share, sleeper)
-		a.paid += paid
+		a.share.endTurn() // the blob may have to be fetched from Postgres
+		reserved, err := reserveForSleeper(a.share, sleeper)
+		a.reserved += reserved
 		return sleeper, err
 	}
-	return a.server.node.Committed.Read(find, func(w *world.World) error {
+	return a.server.node.Committed.Read(findSleeper, func(w *world.World) error {
 		if isAsleep {
 			a.private = w
 		}
@@ -132,35 +150,43 @@ func (a *accountReader) read(fn func(*world.World) error) error {
 	})
 }
 
-// payForSleeper does not wait, since commits wait for its caller.
-func payForSleeper(sh *share, sleeper *world.Sleeper) (paid int64, err error) {
-	cost := int64(sleeper.Size) * sleeperGrowth
-	if !sh.tryGrow(cost) {
+// reserveForSleeper reserves the memory to unpack a sleeper. It does not wait for room, since commits are waiting for
+// its caller.
+func reserveForSleeper(sh *share, sleeper *world.Sleeper) (reserved int64, err error) {
+	size := int64(sleeper.Size) * sleeperGrowth
+	if !sh.tryGrow(size) {
 		return 0, errNoMemory
 	}
-	return cost, nil
+	return size, nil
 }
 
-// page returns a page as an open object, of up to accountPageBytes. The caller pays for that if it keeps it.
-func (a *accountReader) page(page reply.AccountPage) (text []byte, next *reply.AccountCursor, err error) {
-	spell := func(w *world.World) (err error) {
-		text = jsonscan.IntMember(append(text[:0], '{'), "seq", w.Seq())
+// printPage returns one page, of up to accountPageBytes, as an open object. next is nil after the last page. A caller
+// that keeps the text must reserve its memory.
+func (a *accountReader) printPage(page reply.AccountPage) (text []byte, next *reply.AccountCursor, err error) {
+	printFrom := func(w *world.World) (err error) {
+		text = append(text[:0], '{')
+		text = jsonscan.IntMember(text, "seq", w.Seq())
 		text, next, err = reply.AppendAccountPage(text, w, a.id, a.view, page)
 		return err
 	}
+
+	// Try a short page first, which needs no reservation and no turn.
 	page.MaxBytes = shortAccountBytes
-	text = make([]byte, 0, 512)
-	if err := a.read(spell); err != nil || next == nil || len(text) < shortAccountBytes {
+	text = make([]byte, 0, initialReplyBytes)
+	err = a.read(printFrom)
+	wasCutShort := next != nil && len(text) >= shortAccountBytes
+	if err != nil || !wasCutShort {
 		return text, next, err
 	}
-	if err := a.share.grow(pageMemory); err != nil {
+
+	if err := a.share.grow(accountPageMemory); err != nil {
 		return nil, nil, err
 	}
-	defer a.share.shrink(pageMemory)
+	defer a.share.shrink(accountPageMemory)
 	a.share.takeTurn()
 	defer a.share.endTurn()
 	page.MaxBytes = accountPageBytes
-	err = a.read(spell)
+	err = a.read(printFrom)
 	return text, next, err
 }
 
@@ -175,7 +201,7 @@ func (a *accountReader) makePrivate() error {
 			a.private = accounts
 			return nil
 		}
-		// It has hibernated or gone since its first page was read.
+		// The account has been hibernated or deleted since its first page was read. Reading a sleeper sets a.private.
 		err = a.read(func(w *world.World) error {
 			if !w.IsAwake(a.id) {
 				return fmt.Errorf("account %s: %w", a.id, world.ErrNotFound)
@@ -191,7 +217,8 @@ func (a *accountReader) makePrivate() error {
 
 // stream sends the whole account, whatever its size.
 func (a *accountReader) stream(w http.ResponseWriter) error {
-	if err := a.share.takeSlot(&a.server.largeReads, "whole reads of large accounts; ?limit= reads one in pages"); err != nil {
+	err := a.share.acquirePermit(&a.server.largeReads, "whole reads of large accounts; ?limit= reads one in pages")
+	if err != nil {
 		return err
 	}
 	if err := a.makePrivate(); err != nil {
@@ -200,25 +227,27 @@ func (a *accountReader) stream(w http.ResponseWriter) error {
 	a.share.takeTurn()
 	out := newObjectStream(w)
 	out.text = jsonscan.IntMember([]byte{'{'}, "seq", a.private.Seq())
-	var err error
 	out.text, _, err = reply.AppendAccountPage(out.text, a.private, a.id, a.view, reply.AccountPage{Spill: out.spill})
 	return out.endObject(err)
 }
 
-// eachPage gives the account's pages, which are all of one state. Each is a whole JSON object.
+// eachPage calls fn with each page of the account, as a whole JSON object. All the pages show the same state.
 func (a *accountReader) eachPage(fn func(page []byte) error) error {
-	text, next, err := a.page(reply.AccountPage{})
+	text, next, err := a.printPage(reply.AccountPage{})
 	if err != nil {
 		return err
 	}
 	if next == nil {
 		return fn(append(text, '}'))
 	}
+
+	// The account has several pages, so start again on a world that does not change.
 	if err := a.makePrivate(); err != nil {
 		return err
 	}
-	for next = new(reply.AccountCursor); next != nil; {
-		text, next, err = a.page(reply.AccountPage{From: *next})
+	next = &reply.AccountCursor{}
+	for next != nil {
+		text, next, err = a.printPage(reply.AccountPage{From: *next})
 		if err != nil {
 			return err
 		}

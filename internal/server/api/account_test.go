@@ -30,7 +30,7 @@ func (p *accountPage) entries() int {
 	return count
 }
 
-// readPages joins an account's pages. It calls between after each but the last.
+// readPages joins an account's pages. It calls between after each page but the last.
 func (r *rig) readPages(id, narrowing string, limit int, between func()) (whole client.Account, pages int) {
 	r.t.Helper()
 	for after := ""; ; between() {
@@ -101,7 +101,8 @@ func TestPagesGiveWhatStaysOnceWhileTheAccountChanges(t *testing.T) {
 	}
 }
 
-// revertInParts plans and applies a request, which is JSON without its braces, until nothing is left. It returns how often.
+// revertInParts plans and applies a request, which is JSON without its braces, until nothing is left. It
+// returns the number of reverts that this took.
 func (r *rig) revertInParts(request string) (parts int) {
 	r.t.Helper()
 	for {
@@ -144,7 +145,8 @@ func TestAnAccountOfSeventyMegabytesIsReadRevertedAndDeleted(t *testing.T) {
 
 	since := now()
 	for i := range 2 {
-		r.node.Do(fmt.Sprint("theft-", i), `{"op":"move_item","from":"alice","to":"shop","kind":"sword","quantity":%d}`, swords/2)
+		r.node.Do(fmt.Sprint("theft-", i), `{"op":"move_item","from":"alice","to":"shop","kind":"sword","quantity":%d}`,
+			swords/2)
 	}
 	r.revertInParts(fmt.Sprintf(`"account":"alice","since":%q`, since))
 	if items := count(); items != swords {
@@ -166,7 +168,8 @@ func TestARevertThatNoTransactionCanHoldGoesInParts(t *testing.T) {
 		},
 		"too many changes": {
 			done: repeated(revert.MaxChanges/world.MaxOps+1, func(int) string {
-				return strings.Join(slices.Repeat([]string{`{"op":"mint","to":"alice","currency":"gold","amount":1}`}, world.MaxOps), ",")
+				const op = `{"op":"mint","to":"alice","currency":"gold","amount":1}`
+				return strings.Join(slices.Repeat([]string{op}, world.MaxOps), ",")
 			}),
 		},
 		"too many events": {

@@ -28,7 +28,7 @@ import (
 
 var must = nodetest.Must
 
-// rig is a server on a socket. Every reply that it gets is held to the OpenAPI file.
+// rig is a server on a socket. Every reply that it gets is checked against the OpenAPI file.
 type rig struct {
 	t     *testing.T
 	node  *nodetest.Node
@@ -77,7 +77,8 @@ func (r *rig) expect(request, body string, status int, parts ...string) string {
 	reply, err := io.ReadAll(resp.Body)
 	must(r.t, err)
 	r.spec.check(r.t, resp, body, reply)
-	if resp.StatusCode != status || slices.ContainsFunc(parts, func(part string) bool { return !bytes.Contains(reply, []byte(part)) }) {
+	if resp.StatusCode != status ||
+		slices.ContainsFunc(parts, func(part string) bool { return !bytes.Contains(reply, []byte(part)) }) {
 		r.t.Fatalf("%s gave %d %.1000s\nwant %d with %q", request, resp.StatusCode, reply, status, parts)
 	}
 	if (status == 429 || status == 503 && path != "/readyz") && resp.Header.Get("Retry-After") == "" {
@@ -90,11 +91,14 @@ func tx(key, ops string) string { return fmt.Sprintf(`{"key":%q,"ops":[%s]}`, ke
 
 const (
 	setUp = `{"op":"create_account","account":"alice"},{"op":"create_account","account":"shop","system":true},
-		{"op":"create_container","holder":"alice/bag","capacity":9},{"op":"mint","to":"alice","currency":"gold","amount":"52"},
-		{"op":"put_doc","account":"alice","name":"pity","value":{"n":1}},{"op":"put_doc","account":"alice","name":"quest","value":null},
+		{"op":"create_container","holder":"alice/bag","capacity":9},
+		{"op":"mint","to":"alice","currency":"gold","amount":"52"},
+		{"op":"put_doc","account":"alice","name":"pity","value":{"n":1}},
+		{"op":"put_doc","account":"alice","name":"quest","value":null},
 		{"op":"claim_name","account":"alice","name":"Alïce"}`
 	purchase = `{"key":"a/b?","once":"receipt:1","reason":"shop","meta":{"sku":"starter"},"ops":[
-		{"op":"transfer","from":"alice","to":"shop","currency":"gold","amount":40},{"op":"create_item","to":"alice/bag","kind":"sword","slot":1}]}`
+		{"op":"transfer","from":"alice","to":"shop","currency":"gold","amount":40},
+		{"op":"create_item","to":"alice/bag","kind":"sword","slot":1}]}`
 	mint = `{"op":"mint","to":"shop","currency":"gold","amount":1}`
 )
 
@@ -112,26 +116,32 @@ func TestEveryRoute(t *testing.T) {
 		c.Cluster.Peers = raftconf.Peers{"a": c.Cluster.Address}
 	})
 	r.expect("POST /v1/tx", tx("set-up", setUp), 200)
-	r.expect("POST /v1/tx", purchase, 200, `{"seq":"10","replayed":false,"results":[{"amount":"40"},{"item":"1","items":[{"id":"1","quantity":"1"}]}]}`)
+	r.expect("POST /v1/tx", purchase, 200,
+		`{"seq":"10","replayed":false,"results":[{"amount":"40"},{"item":"1","items":[{"id":"1","quantity":"1"}]}]}`)
 	r.expect("POST /v1/tx", purchase, 200, `{"seq":"10","replayed":true,`)
 	r.expect("POST /v1/tx", tx("a/b?", mint), 409, `"key_conflict"`)
 	poor := tx("poor", `{"op":"transfer","from":"alice","to":"shop","currency":"gold","amount":40}`)
 	r.expect("POST /v1/tx", poor, 422,
-		`{"seq":"11","replayed":false,"error":{"code":"insufficient_funds","op":0,"have":"12","need":"40","message":"alice has 12 gold and needs 40"}}`)
+		`{"seq":"11","replayed":false,"error":{"code":"insufficient_funds","op":0,"have":"12","need":"40",`+
+			`"message":"alice has 12 gold and needs 40"}}`)
 	r.expect("POST /v1/tx", tx("bad", mint+`,{"op":"mint"}`), 400, `"invalid_request","op":1`)
 	r.expect("POST /v1/batch", `{"txs":[`+poor+`,`+tx("bad", mint)+`,`+tx("bad", mint)+`]}`, 200,
 		`"status":422},{"seq":"12","replayed":false`, `"status":200},{"seq":"12","replayed":true`)
 	r.expect("POST /v1/batch", `{"txs":[]}`, 200, `{"replies":[]}`)
 	r.expect("POST /v1/batch", `{"tx":[]}`, 400, `unknown field \"tx\"`)
 
-	r.expect("GET /v1/tx/a%2Fb%3F", "", 200, `"seq":"10"`, `"meta":{"sku":"starter"}`, `"changes":[{"op":"transfer","from":"alice"`)
+	r.expect("GET /v1/tx/a%2Fb%3F", "", 200, `"seq":"10"`, `"meta":{"sku":"starter"}`,
+		`"changes":[{"op":"transfer","from":"alice"`)
 	r.expect("GET /v1/tx/poor", "", 200, `"status":422`, `"insufficient_funds"`)
 	r.expect("POST /v1/tickets", `{"account":"alice"}`, 422, "plain database")
 	r.expect("POST /v1/tickets", `{"account":"alice","character":null,"position":null}`, 422, "plain database")
 	r.expect("GET /v1/tx/unused", "", 404, `"not_found"`)
-	r.expect("GET /v1/accounts/alice?stale=true", "", 200, `"seq":"12"`, `"revision":"10","name":"Alïce"`, `"balances":{"gold":"12"}`,
-		`"bag":{"balances":{},"items":[{"id":"1","kind":"sword","quantity":"1","attrs":{},"slot":"1","version":"1"}],"capacity":"9"}`)
-	r.expect("GET /v1/accounts/alice?container=bag&docs=pity,other", "", 200, `"frozen":false,"containers":{"bag"`, `"docs":{"pity":{"version":"1","value":{"n":1}}}`)
+	r.expect("GET /v1/accounts/alice?stale=true", "", 200, `"seq":"12"`, `"revision":"10","name":"Alïce"`,
+		`"balances":{"gold":"12"}`,
+		`"bag":{"balances":{},"items":[{"id":"1","kind":"sword","quantity":"1","attrs":{},"slot":"1","version":"1"}],`+
+			`"capacity":"9"}`)
+	r.expect("GET /v1/accounts/alice?container=bag&docs=pity,other", "", 200, `"frozen":false,"containers":{"bag"`,
+		`"docs":{"pity":{"version":"1","value":{"n":1}}}`)
 	r.expect("GET /v1/accounts/alice?container=&docs=", "", 200, `"gold":"12"`, `"containers":{},"docs":{}`)
 	r.expect("GET /v1/accounts/alice?container=chest", "", 404)
 	r.expect("GET /v1/accounts/alice%2Fbag", "", 400)
@@ -148,7 +158,16 @@ func TestEveryRoute(t *testing.T) {
 	r.expect("GET /v1/catalog", "", 200, `{"name":"potion","max":"20"}`)
 	r.expect("POST /v1/checkpoint", "", 200, `"checkpoint":"000001","seq":"12"`)
 	r.expect("GET /v1/status", "", 200, `"role":"leader"`, `"supply":{"gold":"53"}`, `"awake":"2"`)
-	if feed := r.expect("GET /v1/events?after=8", "", 200, `{"seq":"10","at":"`, `"key":"a/b?","reason":"shop","actor":"admin"`); strings.Count(feed, "\n") != 2 {
+	if feed := r.expect(
+		"GET /v1/events?after=8",
+		"",
+		200,
+		`{"seq":"10","at":"`,
+		`"key":"a/b?","reason":"shop","actor":"admin"`,
+	); strings.Count(
+		feed,
+		"\n",
+	) != 2 {
 		t.Errorf("the feed should have the purchase and the mint:\n%s", feed)
 	}
 	r.expect("GET /v1/history?item=1", "", 200, `"reason":"shop"`, `"changes":[{"op":"create_item","to":"alice/bag"`)
@@ -173,16 +192,20 @@ func TestEveryRoute(t *testing.T) {
 	r.expect("GET /healthz", "", 200)
 	r.expect("GET /readyz", "", 200)
 	r.expect("GET /openapi.yaml", "", 200, "openapi:")
-	r.expect("GET /metrics", "", 200, `worldd_transactions_total{outcome="committed"} 3`, `worldd_supply{currency="gold"} 53`, "worldd_journal_sync_seconds_count")
+	r.expect("GET /metrics", "", 200, `worldd_transactions_total{outcome="committed"} 3`,
+		`worldd_supply{currency="gold"} 53`, "worldd_journal_sync_seconds_count")
 	r.expect("POST /v1/hibernate", `{"accounts":["alice","shop","nobody"]}`, 200,
-		`{"account":"alice","hibernated":true,"in_postgres":false}`, `"code":"refused","message":"shop is a system account`, `"code":"not_found"`)
+		`{"account":"alice","hibernated":true,"in_postgres":false}`, `"code":"refused","message":"shop is a system account`,
+		`"code":"not_found"`)
 	r.expect("POST /v1/hibernate", `{"accounts":["alice/bag"]}`, 400, "accounts[0]")
 	r.expect("POST /v1/hibernate", `{}`, 400, "a list of ids")
 	r.expect("GET /v1/accounts", "", 200, `["alice","shop"]`)
-	r.expect("GET /v1/accounts/alice?container=bag&docs=pity", "", 200, `"revision":"10","name":"Alïce"`, `"kind":"sword"`, `"docs":{"pity":{"version":"1","value":{"n":1}}}`)
+	r.expect("GET /v1/accounts/alice?container=bag&docs=pity", "", 200, `"revision":"10","name":"Alïce"`, `"kind":"sword"`,
+		`"docs":{"pity":{"version":"1","value":{"n":1}}}`)
 	r.expect("GET /v1/items/1", "", 200, `"holder":"alice/bag"`)
 	r.expect("GET /v1/status", "", 200, `"accounts":{"awake":"1","hibernated":"1","in_postgres":"0"}`)
-	r.expect("POST /v1/revert", `{"seqs":["10"]}`, 200, `"receipts":[{"seq":"10","once":"receipt:1"}]`, `{"op":"destroy_item","from":"alice/bag","kind":"sword","item":"1","quantity":"1"}`)
+	r.expect("POST /v1/revert", `{"seqs":["10"]}`, 200, `"receipts":[{"seq":"10","once":"receipt:1"}]`,
+		`{"op":"destroy_item","from":"alice/bag","kind":"sword","item":"1","quantity":"1"}`)
 	r.expect("POST /v1/revert", `{"seqs":[10],"plan":"old"}`, 422, "plan_changed")
 	r.expect("POST /v1/revert", `{"seqs":[9]}`, 422, "seq 9 is not that of a transaction")
 	r.expect("POST /v1/revert", `{"account":"alice"}`, 400, "give account and since")
@@ -221,7 +244,8 @@ func TestEveryRouteUnderV1NeedsTheToken(t *testing.T) {
 
 func TestMalformedTransactionFailsAlone(t *testing.T) {
 	r := newRig(t, nil)
-	resp := r.open("POST", "/v1/batch", strings.NewReader("\uFEFF"+`{"txs":[`+tx("a", setUp)+`,{"key":"b","opps":1},`+tx("c", mint)+`]}`), "secret")
+	resp := r.open("POST", "/v1/batch",
+		strings.NewReader("\uFEFF"+`{"txs":[`+tx("a", setUp)+`,{"key":"b","opps":1},`+tx("c", mint)+`]}`), "secret")
 	defer resp.Body.Close()
 	var got struct{ Replies []struct{ Status int } }
 	must(t, json.NewDecoder(resp.Body).Decode(&got))
@@ -233,7 +257,13 @@ func TestMalformedTransactionFailsAlone(t *testing.T) {
 func TestBodyIsBoundedWithOrWithoutALength(t *testing.T) {
 	r := newRig(t, nil)
 	body := tx("k", setUp)
-	for size, want := range map[int]int{len(body): 200, 700: 200, world.MaxTxBytes: 200, world.MaxTxBytes + 1: 413, world.MaxTxBytes + 9000: 413} {
+	for size, want := range map[int]int{
+		len(body):               200,
+		700:                     200,
+		world.MaxTxBytes:        200,
+		world.MaxTxBytes + 1:    413,
+		world.MaxTxBytes + 9000: 413,
+	} {
 		padded := body + strings.Repeat(" ", size-len(body))
 		for _, reader := range []io.Reader{strings.NewReader(padded), bufio.NewReader(strings.NewReader(padded))} {
 			resp := r.open("POST", "/v1/tx", reader, "secret")
@@ -249,19 +279,19 @@ func TestBodyIsBoundedWithOrWithoutALength(t *testing.T) {
 
 func TestOverloadIsRefusedAndLeavesTheKeyUnused(t *testing.T) {
 	r := newRig(t, nil)
-	r.api.requests.used.Add(MaxRequests)
+	r.api.requests.used.Add(maxRequests)
 	r.expect("POST /v1/tx", tx("k", setUp), 429, `"overloaded"`)
-	r.api.requests.give(MaxRequests)
-	free := r.takeMemory(MaxCallerBytes)
+	r.api.requests.release(maxRequests)
+	free := r.takeMemory(memoryBudgetBytes)
 	r.expect("POST /v1/tx", tx("k", setUp), 429, `"overloaded"`)
 	free()
-	r.api.feeds.used.Add(MaxFeeds)
+	r.api.feeds.used.Add(maxFeeds)
 	r.expect("GET /v1/events", "", 429)
 	r.expect("POST /v1/tx", tx("k", setUp), 200, `"replayed":false`)
 
 	r.node.Do("hoard", `{"op":"create_item","to":"shop","kind":"sword","quantity":20000}`)
 	r.expect("GET /v1/accounts/shop", "", 200, `"id":"20000"`)
-	r.api.largeReads.used.Add(MaxLargeReads)
+	r.api.largeReads.used.Add(maxLargeReads)
 	r.expect("GET /v1/accounts/shop", "", 429, "in pages")
 	r.expect("GET /v1/accounts/shop?limit=10", "", 200, `"next"`)
 	r.expect("GET /v1/accounts/alice", "", 200)

@@ -16,107 +16,113 @@ import (
 	"github.com/worlddb/worldd/world/request"
 )
 
-// call is the memory of one request that has a body, which the next can use again.
-type call struct {
+// buffers is the working memory of one HTTP request that has a body. It is pooled, so later requests use it again.
+type buffers struct {
 	body, reply []byte
 	parser      request.Parser
 	outcomes    []engine.Outcome
-	counts      [outcomeCount]int
+	counts      [outcomeCount]int // transactions by outcome, for the metrics
 
-	share   *share
-	paid    int64 // from the share
-	copies  int64 // of the body's text, which parsing or forwarding makes
-	isRoomy bool
+	share       *share
+	reserved    int64 // the bytes that the share holds for these buffers
+	copiedBytes int64 // for the copy of the body's text that parsing or forwarding makes
+	isLarge     bool  // whether these buffers came from largeBuffers
 }
 
-// A request pays for all the memory of the call that it gets, so small requests have a pool of small calls.
+// A request must reserve all the memory of the buffers that it gets, so small requests have a pool of their own.
 var (
-	calls      = sync.Pool{New: func() any { return new(call) }}
-	roomyCalls = sync.Pool{New: func() any { return &call{isRoomy: true} }}
+	smallBuffers = sync.Pool{New: func() any { return new(buffers) }}
+	largeBuffers = sync.Pool{New: func() any { return &buffers{isLarge: true} }}
 )
 
 const (
 	smallBodyBytes = 2 << 10
-	// These are the most memory that a call of each pool keeps.
-	smallCallBytes = trifleBytes
-	roomyCallBytes = 16 << 20
-	// perRequestBytes covers a parsed request, its outcome, and the message of a malformed one.
+	// Buffers that have grown beyond these sizes do not go back into their pool.
+	maxSmallBuffersBytes = negligibleBytes
+	maxLargeBuffersBytes = 16 << 20
+	// perRequestBytes covers one parsed world.Request, its outcome, and its error message if it is malformed.
 	perRequestBytes = request.RequestBytes + 400
-	// longWorkBytes of text take long enough to parse or to spell that they need a turn.
-	longWorkBytes = 64 << 10
+	// longBodyBytes is the size beyond which a body takes long enough to parse that it needs a turn.
+	longBodyBytes = 64 << 10
+	// fewOps is a number of ops that take too little memory to be worth counting exactly.
+	fewOps = 2048
 )
 
-// callFor returns a call that suits the size of a request's body. The caller releases it.
-func callFor(r *http.Request) *call {
+// buffersFor returns buffers that suit the size of a request's body. The caller must pass them to releaseBuffers.
+func buffersFor(r *http.Request) *buffers {
 	if r.ContentLength <= smallBodyBytes {
-		return calls.Get().(*call)
+		return smallBuffers.Get().(*buffers)
 	}
-	c := roomyCalls.Get().(*call)
-	c.share = shareOf(r)
-	c.paid = c.size()
-	if !c.share.tryGrow(c.paid) {
-		return new(call)
+	buf := largeBuffers.Get().(*buffers)
+	buf.share = shareOf(r)
+	buf.reserved = buf.size()
+	if !buf.share.tryGrow(buf.reserved) {
+		return new(buffers)
 	}
-	return c
+	return buf
 }
 
-func (s *Server) release(c *call) {
-	if c.share != nil {
-		c.share.shrink(c.paid)
+// releaseBuffers adds the request's outcomes to the metrics, releases its memory, and pools the buffers.
+func (s *Server) releaseBuffers(buf *buffers) {
+	if buf.share != nil {
+		buf.share.shrink(buf.reserved)
 	}
-	for outcome, n := range c.counts {
+	for outcome, n := range buf.counts {
 		if n > 0 {
 			s.outcomes[outcome].Add(float64(n))
 		}
 	}
-	clear(c.outcomes)
-	c.counts = [outcomeCount]int{}
-	c.share = nil
-	c.paid = 0
-	c.copies = 0
-	if c.isRoomy && c.size() <= roomyCallBytes {
-		roomyCalls.Put(c)
-	} else if c.size() <= smallCallBytes {
-		calls.Put(c)
+
+	clear(buf.outcomes)
+	buf.counts = [outcomeCount]int{}
+	buf.share = nil
+	buf.reserved = 0
+	buf.copiedBytes = 0
+	if buf.isLarge && buf.size() <= maxLargeBuffersBytes {
+		largeBuffers.Put(buf)
+	} else if buf.size() <= maxSmallBuffersBytes {
+		smallBuffers.Put(buf)
 	}
 }
 
-// size returns the memory that the call has.
-func (c *call) size() int64 {
-	return c.copies + int64(cap(c.body)+cap(c.reply)+c.parser.Room()*request.OpBytes+cap(c.outcomes)*perRequestBytes)
+// size returns the bytes of memory that the buffers take.
+func (buf *buffers) size() int64 {
+	text := cap(buf.body) + cap(buf.reply)
+	parsed := buf.parser.Room()*request.OpBytes + cap(buf.outcomes)*perRequestBytes
+	return buf.copiedBytes + int64(text+parsed)
 }
 
-// payFor takes from the request's share for what the call has, and for so many bytes more.
-func (c *call) payFor(more int) error {
-	owed := c.size() + int64(more) - c.paid
-	if owed <= 0 {
+// reserve makes the request's share cover the present size of the buffers, and extra bytes more.
+func (buf *buffers) reserve(extra int) error {
+	missing := buf.size() + int64(extra) - buf.reserved
+	if missing <= 0 {
 		return nil
 	}
-	if err := c.share.grow(owed); err != nil {
+	if err := buf.share.grow(missing); err != nil {
 		return err
 	}
-	c.paid += owed
+	buf.reserved += missing
 	return nil
 }
 
-// readBody takes memory as the body arrives, whatever length the caller has declared.
-// The content type is ignored, so curl's default works.
-func (s *Server) readBody(c *call, r *http.Request, limit int64) (string, error) {
+// readBody returns a request's body, of up to limit bytes. The text is valid only until the buffers are released.
+// The content type is ignored, so that curl's default works.
+func (buf *buffers) readBody(r *http.Request, limit int64) (string, error) {
 	if encoding := r.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" {
 		return "", invalid("the body must not be compressed, and has Content-Encoding %.20q", encoding)
 	}
 	if r.ContentLength > limit {
 		return "", bodyTooLarge(limit)
 	}
-	c.share = shareOf(r)
-	if err := c.receive(r, limit); err != nil {
+	buf.share = shareOf(r)
+	if err := buf.receive(r, limit); err != nil {
 		return "", err
 	}
-	c.copies = int64(len(c.body))
-	if err := c.payFor(0); err != nil {
+	buf.copiedBytes = int64(len(buf.body))
+	if err := buf.reserve(0); err != nil {
 		return "", err
 	}
-	text, err := usertext.Decode(c.body)
+	text, err := usertext.Decode(buf.body)
 	if err != nil {
 		return "", malformed(err)
 	}
@@ -127,26 +133,29 @@ func bodyTooLarge(limit int64) error {
 	return fmt.Errorf("%w: the body has at most %d bytes", jsonscan.ErrTooLarge, limit)
 }
 
-func (c *call) receive(r *http.Request, limit int64) error {
-	most := int(limit)
+// receive reads the body into buf.body. It reserves memory as the bytes arrive, whatever length the caller declared.
+func (buf *buffers) receive(r *http.Request, limit int64) error {
+	maxLength := int(limit)
 	if r.ContentLength >= 0 {
-		most = int(r.ContentLength)
+		maxLength = int(r.ContentLength)
 	}
-	c.body = c.body[:0]
-	if err := c.payFor(0); err != nil {
+	buf.body = buf.body[:0]
+	if err := buf.reserve(0); err != nil {
 		return err
 	}
 	for {
-		if len(c.body) == cap(c.body) {
-			// The byte beyond the most is room to meet the end, or to learn that there is more.
-			if err := c.widenBody(min(max(2*cap(c.body), smallBodyBytes), most+1)); err != nil {
+		if len(buf.body) == cap(buf.body) {
+			// The byte beyond maxLength is room to read the end of the body, or to learn that there is more.
+			doubled := max(2*cap(buf.body), smallBodyBytes)
+			if err := buf.growBody(min(doubled, maxLength+1)); err != nil {
 				return err
 			}
 		}
-		n, err := c.share.transfer(receiving, func() (int, error) { return r.Body.Read(c.body[len(c.body):cap(c.body)]) })
-		c.body = c.body[:len(c.body)+n]
+		free := buf.body[len(buf.body):cap(buf.body)]
+		n, err := buf.share.transfer(receiving, func() (int, error) { return r.Body.Read(free) })
+		buf.body = buf.body[:len(buf.body)+n]
 		switch {
-		case len(c.body) > most:
+		case len(buf.body) > maxLength:
 			return bodyTooLarge(limit)
 		case errors.Is(err, io.EOF):
 			return nil
@@ -158,72 +167,74 @@ func (c *call) receive(r *http.Request, limit int64) error {
 	}
 }
 
-func (c *call) widenBody(size int) error {
-	if err := c.payFor(size - cap(c.body)); err != nil {
+func (buf *buffers) growBody(capacity int) error {
+	if err := buf.reserve(capacity - cap(buf.body)); err != nil {
 		return err
 	}
-	c.body = append(make([]byte, 0, size), c.body...)
+	buf.body = append(make([]byte, 0, capacity), buf.body...)
 	return nil
 }
 
-// fewOps take too little memory to be worth counting exactly.
-const fewOps = 2048
-
-// parse pays for the memory that a body's requests take, and calls read to parse them. They have up to so many ops.
-func (c *call) parse(body string, maxOps int, read func() ([]world.Request, error)) ([]world.Request, error) {
+// parse reserves memory for the ops in a body, of which there are at most maxOps, and then calls parseBody. It leaves
+// room in buf.outcomes for each request that it returns.
+func (buf *buffers) parse(body string, maxOps int, parseBody func() ([]world.Request, error)) ([]world.Request, error) {
 	ops := min(strings.Count(body, "{"), maxOps) // each op is an object
-	if ops > max(c.parser.Room(), fewOps) {
-		ops = min(ops, strings.Count(body, `"op"`)) // a slower count, which leaves out most objects in attrs and documents
+	if ops > max(buf.parser.Room(), fewOps) {
+		// This count is slower, but leaves out most of the objects in attrs and documents.
+		ops = min(ops, strings.Count(body, `"op"`))
 	}
-	if err := c.payFor(max(ops-c.parser.Room(), 0) * request.OpBytes); err != nil {
+	if err := buf.reserve(max(ops-buf.parser.Room(), 0) * request.OpBytes); err != nil {
 		return nil, err
 	}
-	if len(body) > longWorkBytes {
-		c.share.takeTurn()
-		defer c.share.endTurn()
+
+	if len(body) > longBodyBytes {
+		buf.share.takeTurn()
+		defer buf.share.endTurn()
 	}
-	c.parser.Reserve(ops)
-	requests, err := read()
+	buf.parser.Reserve(ops)
+	requests, err := parseBody()
 	if err != nil {
 		return nil, malformed(err)
 	}
-	clear(c.outcomes)
-	if len(requests) > cap(c.outcomes) {
-		c.outcomes = make([]engine.Outcome, len(requests))
+
+	clear(buf.outcomes)
+	if len(requests) > cap(buf.outcomes) {
+		buf.outcomes = make([]engine.Outcome, len(requests))
 	}
-	c.outcomes = c.outcomes[:len(requests)]
-	return requests, c.payFor(0)
+	buf.outcomes = buf.outcomes[:len(requests)]
+	return requests, buf.reserve(0)
 }
 
-// errNoRoomForReply is not errNoMemory, which tells a client that nothing has happened.
-var errNoRoomForReply = fmt.Errorf("%w: the server has no memory for the reply at the moment: try again with the same keys", engine.ErrOutcomeUnknown)
+// errNoRoomForReply is for work that has been done. errNoMemory would tell the client that nothing has happened.
+var errNoRoomForReply = fmt.Errorf(
+	"%w: the server has no memory for the reply at the moment: try again with the same keys", engine.ErrOutcomeUnknown)
 
-// payForReply makes room for a reply to work that has been done. It does not wait, since the answers are in memory already.
-// A reply that is no larger than its request is never refused.
-func (c *call) payForReply(size int) error {
-	more := int64(size - cap(c.reply))
-	if more <= trifleBytes {
+// reserveReply reserves memory for the reply to work that has been done. It does not wait, since the answers are in
+// memory already. A reply that is no larger than its request is never refused.
+func (buf *buffers) reserveReply(size int) error {
+	missing := int64(size - cap(buf.reply))
+	if missing <= negligibleBytes {
 		return nil
 	}
-	if c.share.tryGrow(more) {
-		c.paid += more
-	} else if more > c.paid {
+	if buf.share.tryGrow(missing) {
+		buf.reserved += missing
+	} else if missing > buf.reserved {
 		return errNoRoomForReply
 	}
 	return nil
 }
 
-// keepOnlyReply gives back what a large call no longer needs while its caller reads.
-func (c *call) keepOnlyReply() {
-	clear(c.outcomes)
-	if c.size() > roomyCallBytes {
-		c.body = nil
-		c.parser = request.Parser{}
-		c.outcomes = nil
-		c.copies = 0
+// keepOnlyReply releases the memory that a large request does not need while its caller reads the reply.
+func (buf *buffers) keepOnlyReply() {
+	clear(buf.outcomes)
+	if buf.size() > maxLargeBuffersBytes {
+		buf.body = nil
+		buf.parser = request.Parser{}
+		buf.outcomes = nil
+		buf.copiedBytes = 0
 	}
-	if spare := c.paid - c.size(); spare > trifleBytes {
-		c.share.shrink(spare)
-		c.paid -= spare
+	if spare := buf.reserved - buf.size(); spare > negligibleBytes {
+		buf.share.shrink(spare)
+		buf.reserved -= spare
 	}
 }

@@ -2,159 +2,116 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
-	"io"
 	"net/http"
-	"strconv"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/commit/blobs"
-	"github.com/worlddb/worldd/internal/commit/engine"
-	"github.com/worlddb/worldd/internal/commit/forward"
-	"github.com/worlddb/worldd/internal/commit/node"
-	"github.com/worlddb/worldd/internal/commit/storage"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
-	"github.com/worlddb/worldd/internal/players/relay"
 	"github.com/worlddb/worldd/replay/raftconf"
-	"github.com/worlddb/worldd/world"
 )
 
-const maxChangeBytes = 4 << 10
-
-type forwardedKey struct{}
-
-func isForwarded(r *http.Request) bool { return r.Context().Value(forwardedKey{}) != nil }
-
-// ForPeers returns the handler for requests that other nodes forward. They have
-// checked the caller's token, and their connection has shown the cluster key.
-func (s *Server) ForPeers() http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch r.URL.Path {
-		case forward.BarrierPath:
-			if seq, err := s.node.Members.Barrier(); err != nil {
-				w.WriteHeader(forward.NotLeaderStatus)
-			} else {
-				write(w, http.StatusOK, "text/plain", strconv.AppendUint(nil, seq, 10))
-			}
-		case revertPath:
-			s.serveDeed(w, r)
-		case relay.Path:
-			if reply, err := relay.Serve(s.node, r.Body); err != nil {
-				s.writeError(w, err)
-			} else {
-				write(w, http.StatusOK, "application/json", reply)
-			}
-		case blobs.Path:
-			s.node.Blobs.ServeHTTP(w, r)
-		case storage.CheckpointPath:
-			s.node.Storage.ServeCheckpoint(w)
-		case statsPath:
-			s.relayStats(w, r)
-		case admitGuestPath, admitLoginPath:
-			account, err := io.ReadAll(io.LimitReader(r.Body, world.MaxNameBytes))
-			if err == nil {
-				err = s.node.Router.OnLeader(r.Context(), "", "", func() error { return s.createNewcomer(r.URL.Path, string(account)) }, nil)
-			}
-			if err != nil {
-				s.writeError(w, err)
-			}
-		default:
-			s.mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), forwardedKey{}, true)))
-		}
-	})
+type clusterReply struct {
+	Node    string        `json:"node"`
+	Leader  string        `json:"leader"`
+	Members []memberReply `json:"members"`
 }
 
-// onLeader calls local if this node leads, and otherwise relays the leader's reply to the same request.
-func (s *Server) onLeader(w http.ResponseWriter, r *http.Request, body string, local func() error) error {
-	if isForwarded(r) {
-		return s.node.Router.OnLeader(r.Context(), "", "", local, nil)
-	}
-	return s.node.Router.OnLeader(r.Context(), forwardPath(r), body, local, func(resp *http.Response) error {
-		// The whole reply is read first, so that a leader that dies in it still gives the caller a clean error.
-		size := max(resp.ContentLength, 2)
-		if size > trifleBytes && shareOf(r).grow(size) != nil {
-			return errNoRoomForReply
-		}
-		reply := make([]byte, size)
-		if _, err := io.ReadFull(resp.Body, reply); err != nil {
-			return fmt.Errorf("%w: the leader's reply broke off: %w", engine.ErrOutcomeUnknown, err)
-		}
-		_, leader := s.node.Router.Names()
-		w.Header().Set("Worldd-Leader", leader)
-		writeJSON(w, resp.StatusCode, reply[:len(reply)-len("}\n")])
-		return nil
-	})
+// memberReply describes one member. It has the member's state if the member answered, and otherwise an error.
+type memberReply struct {
+	Node    string `json:"node"`
+	Address string `json:"address"`
+	Voter   bool   `json:"voter"`
+	Joining bool   `json:"joining"`
+	Error   string `json:"error,omitempty"`
+	*memberState
 }
 
+type memberState struct {
+	Ready    bool   `json:"ready"`
+	Diverged bool   `json:"diverged"`
+	Seq      uint64 `json:"seq,string"`
+	Hash     string `json:"hash"`
+	Format   uint64 `json:"format,string"`
+}
+
+// getCluster serves GET /v1/cluster.
 func (s *Server) getCluster(w http.ResponseWriter, r *http.Request) error {
 	members, err := s.node.Members.Ask(r.Context())
 	if err != nil {
 		return err
 	}
 	self, leader := s.node.Router.Names()
-	dst := append(jsonscan.Name(jsonscan.TextMember(jsonscan.TextMember([]byte{'{'}, "node", self), "leader", leader), "members"), '[')
+	cluster := clusterReply{Node: self, Leader: leader, Members: []memberReply{}}
 	for _, m := range members {
-		dst = jsonscan.TextMember(jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "node", m.ID.Name()), "address", m.Address)
-		dst = jsonscan.BoolMember(jsonscan.BoolMember(dst, "voter", m.Voter), "joining", m.Joining())
-		if a := m.Answer; a.Err != nil {
-			dst = jsonscan.TextMember(dst, "error", strings.ToValidUTF8(a.Err.Error(), "?"))
+		member := memberReply{Node: m.ID.Name(), Address: m.Address, Voter: m.Voter, Joining: m.Joining()}
+		if answer := m.Answer; answer.Err != nil {
+			member.Error = strings.ToValidUTF8(answer.Err.Error(), "?")
 		} else {
-			dst = jsonscan.BoolMember(jsonscan.BoolMember(dst, "ready", a.Ready), "diverged", a.Diverged)
-			dst = jsonscan.IntMember(jsonscan.TextMember(jsonscan.IntMember(dst, "seq", a.Seq), "hash", a.Hash), "format", a.Format)
+			member.memberState = &memberState{
+				Ready:    answer.Ready,
+				Diverged: answer.Diverged,
+				Seq:      answer.Seq,
+				Hash:     answer.Hash,
+				Format:   answer.Format,
+			}
 		}
-		dst = append(dst, '}')
+		cluster.Members = append(cluster.Members, member)
 	}
-	writeJSON(w, http.StatusOK, append(dst, ']'))
-	return nil
+	return writeReply(w, http.StatusOK, cluster)
 }
 
-// change is the body of a request to change the cluster.
-type change struct {
+// clusterChange is the body of a request to change the cluster.
+type clusterChange struct {
 	node, address string
-	replica       bool
+	isReplica     bool
 }
 
-func parseChange(body string, known ...string) (c change, err error) {
-	err = parseObject(body, known, func(s *jsonscan.Scanner, name string) {
+// parseClusterChange parses a body that may have the given fields.
+func parseClusterChange(body string, fields ...string) (change clusterChange, err error) {
+	err = parseObject(body, fields, func(scan *jsonscan.Scanner, name string) {
 		switch name {
 		case "node":
-			c.node = s.Text()
+			change.node = scan.Text()
 		case "address":
-			c.address = s.Text()
-		default:
-			c.replica = s.Bool()
+			change.address = scan.Text()
+		case "replica":
+			change.isReplica = scan.Bool()
 		}
 	})
-	return c, err
+	return change, err
 }
 
-// changeCluster makes a handler that has the leader run do, on a request with the known fields that check accepts.
-func changeCluster(check func(change) error, do func(context.Context, *node.Node, change) error, known ...string) func(*Server, http.ResponseWriter, *http.Request) error {
-	return order(maxChangeBytes, func(s *Server, r *http.Request, body string, dst []byte) ([]byte, error) {
-		c, err := parseChange(body, known...)
-		err = cmp.Or(err, check(c))
-		if err != nil {
-			return nil, malformed(err)
+// addMember serves POST /v1/cluster/add.
+func (s *Server) addMember(r *http.Request, body string) (emptyReply, error) {
+	change, err := parseClusterChange(body, "node", "address", "replica")
+	if err != nil {
+		return emptyReply{}, malformed(err)
+	}
+	if err := errors.Join(raftconf.CheckName(change.node), raftconf.CheckAddress(change.address)); err != nil {
+		return emptyReply{}, malformed(err)
+	}
+	return emptyReply{}, s.node.Members.Add(r.Context(), change.node, change.address, !change.isReplica)
+}
+
+// removeMember serves POST /v1/cluster/remove.
+func (s *Server) removeMember(r *http.Request, body string) (emptyReply, error) {
+	change, err := parseClusterChange(body, "node")
+	if err := cmp.Or(err, raftconf.CheckName(change.node)); err != nil {
+		return emptyReply{}, malformed(err)
+	}
+	return emptyReply{}, s.node.Members.Remove(r.Context(), change.node)
+}
+
+// transferLeadership serves POST /v1/cluster/transfer. The body need not name the new leader.
+func (s *Server) transferLeadership(r *http.Request, body string) (emptyReply, error) {
+	change, err := parseClusterChange(body, "node")
+	if err != nil {
+		return emptyReply{}, malformed(err)
+	}
+	if change.node != "" {
+		if err := raftconf.CheckName(change.node); err != nil {
+			return emptyReply{}, malformed(err)
 		}
-		return dst, do(r.Context(), s.node, c)
-	})
+	}
+	return emptyReply{}, s.node.Members.HandOver(r.Context(), change.node)
 }
-
-var (
-	postAdd = changeCluster(
-		func(c change) error { return errors.Join(raftconf.CheckName(c.node), raftconf.CheckAddress(c.address)) },
-		func(ctx context.Context, n *node.Node, c change) error {
-			return n.Members.Add(ctx, c.node, c.address, !c.replica)
-		},
-		"node", "address", "replica")
-	postRemove = changeCluster(
-		func(c change) error { return raftconf.CheckName(c.node) },
-		func(ctx context.Context, n *node.Node, c change) error { return n.Members.Remove(ctx, c.node) },
-		"node")
-	postTransfer = changeCluster(
-		func(c change) error { return raftconf.CheckName(cmp.Or(c.node, "any")) },
-		func(ctx context.Context, n *node.Node, c change) error { return n.Members.HandOver(ctx, c.node) },
-		"node")
-)

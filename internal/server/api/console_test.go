@@ -17,9 +17,14 @@ import (
 
 func TestTheConsoleNeedsNoTokenAndRunsOnlyItsOwnScript(t *testing.T) {
 	r := newRig(t, nil)
-	for path, kind := range map[string]string{"/console": "text/html", "/console/console.js": "text/javascript", "/console/console.css": "text/css"} {
+	for path, kind := range map[string]string{
+		"/console":             "text/html",
+		"/console/console.js":  "text/javascript",
+		"/console/console.css": "text/css",
+	} {
 		status, header, _ := r.browse("GET "+path, "")
-		if status != 200 || !strings.HasPrefix(header.Get("Content-Type"), kind) || !strings.HasPrefix(header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';") {
+		if status != 200 || !strings.HasPrefix(header.Get("Content-Type"), kind) ||
+			!strings.HasPrefix(header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';") {
 			t.Errorf("%s gave %d %v", path, status, header)
 		}
 		if status, _, _ := r.browse("GET "+path, "", "If-None-Match: "+header.Get("ETag")); status != 304 {
@@ -33,21 +38,28 @@ func TestTheConsoleNeedsNoTokenAndRunsOnlyItsOwnScript(t *testing.T) {
 	}
 }
 
-// watchWorld takes the routes that the console draws from, on a server of its own.
+// watchWorld exercises the routes that the console draws from, on a server of its own.
 func watchWorld(t *testing.T, spec *spec) {
 	rules := sim.NewRules(nil)
 	command := func(name string, run func(*sim.Tx)) {
-		rules.AddCommand(&sim.Command{Name: name, Args: reflect.TypeFor[struct{}](), Result: reflect.TypeFor[struct{}](), Bind: func(string, *any) (func(*sim.Tx) error, error) {
-			return func(tx *sim.Tx) error {
-				run(tx)
-				return nil
-			}, nil
-		}})
+		rules.AddCommand(
+			&sim.Command{
+				Name:   name,
+				Args:   reflect.TypeFor[struct{}](),
+				Result: reflect.TypeFor[struct{}](),
+				Bind: func(string, *any) (func(*sim.Tx) error, error) {
+					return func(tx *sim.Tx) error {
+						run(tx)
+						return nil
+					}, nil
+				},
+			},
+		)
 	}
 	command("open", func(tx *sim.Tx) { tx.OpenInstance("cave") })
 	command("dig", func(tx *sim.Tx) { tx.SetCell(space.Metres(-2, 0, 1), &ground.Cell{Kind: "pit", Height: -500}) })
 	command("crowd", func(tx *sim.Tx) {
-		for range MaxPositionsScan / 4 {
+		for range maxPositionsScan / 4 {
 			tx.Spawn(space.Metres(-3, 0, 4))
 		}
 	})
@@ -61,18 +73,22 @@ func watchWorld(t *testing.T, spec *spec) {
 	})
 	r.spec = spec
 	call := func(name string) string { return fmt.Sprintf(`{"op":"call","command":%q,"as":"a"}`, name) }
-	r.expect("POST /v1/tx", tx("enter", `{"op":"create_account","account":"a"},{"op":"join","account":"a"},`+call("open")+","+call("dig")), 200)
+	r.expect("POST /v1/tx",
+		tx("enter", `{"op":"create_account","account":"a"},{"op":"join","account":"a"},`+call("open")+","+call("dig")), 200)
 	for i := range 4 {
 		r.expect("POST /v1/tx", tx(fmt.Sprint(i), call("crowd")), 200)
 	}
 
-	r.expect("GET /v1/positions", "", 200, `"instances":[{"name":"cave/2","players":"0"}],"entities":[{"id":"1","x":1000,"z":2000,"set":0,"account":"a"},`, `"next":"2049"`)
+	r.expect("GET /v1/positions", "", 200,
+		`"instances":[{"name":"cave/2","players":"0"}],"entities":[{"id":"1","x":1000,"z":2000,"set":0,"account":"a"},`,
+		`"next":"2049"`)
 	r.expect("GET /v1/positions?after=2049", "", 200, `"entities":[{"id":"2050","x":-3000,"z":4000,"set":0}],"sets":[[]]}`)
 	r.expect("GET /v1/positions?instance=cave/2", "", 200, `"entities":[],"sets":[],"next"`)
 	r.expect("GET /v1/positions?instance=cave/3", "", 404)
 	r.expect("GET /v1/positions?instance=town", "", 404)
 
-	r.expect("GET /v1/ground?x=-1", "", 200, `"cell_size":1000,"side":128`, `{"kind":"pit","height":-500,"tile":0,"wall":false,"edited":true,"built":false}]`, `"runs":[254,0,1,1,16129,0]`)
+	r.expect("GET /v1/ground?x=-1", "", 200, `"cell_size":1000,"side":128`,
+		`{"kind":"pit","height":-500,"tile":0,"wall":false,"edited":true,"built":false}]`, `"runs":[254,0,1,1,16129,0]`)
 	r.expect("GET /v1/ground?x=-1&instance=cave/2", "", 200, `"runs":[16384,0]`)
 	r.expect("GET /v1/ground?x=1048576&z=-1048576", "", 200, `"runs":[16384,0]`)
 	r.expect("GET /v1/ground?z=1048577", "", 400, "z counts squares")
@@ -87,7 +103,9 @@ func TestStatsComeInPagesThatMissNothing(t *testing.T) {
 	const first, count = 1 << 50, 1500
 	busy := metrics.Timing{Count: 4, TotalSeconds: 1, MaxSeconds: 0.5}
 	for i := range int64(count) {
-		r.node.Samples.Add(metrics.Sample{Millis: first + i, Ticks: busy, Commits: busy, SinkKnown: true, Supply: map[string]int64{"gold": i}})
+		r.node.Samples.Add(
+			metrics.Sample{Millis: first + i, Ticks: busy, Commits: busy, SinkKnown: true, Supply: map[string]int64{"gold": i}},
+		)
 	}
 	seen := int64(0)
 	pages := 0
@@ -96,7 +114,20 @@ func TestStatsComeInPagesThatMissNothing(t *testing.T) {
 			Samples []struct{ Supply map[string]string }
 			Next    string
 		}
-		must(t, json.Unmarshal([]byte(r.expect("GET /v1/stats?after="+after, "", 200, `"ticks":{"count":"4","mean_seconds":0.250000,"max_seconds":0.500000}`)), &page))
+		must(
+			t,
+			json.Unmarshal(
+				[]byte(
+					r.expect(
+						"GET /v1/stats?after="+after,
+						"",
+						200,
+						`"ticks":{"count":"4","mean_seconds":0.250000,"max_seconds":0.500000}`,
+					),
+				),
+				&page,
+			),
+		)
 		for _, sample := range page.Samples {
 			if sample.Supply["gold"] != fmt.Sprint(seen) {
 				t.Fatalf("sample %d has %v", seen, sample.Supply)

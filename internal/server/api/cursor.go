@@ -9,78 +9,81 @@ import (
 	"github.com/worlddb/worldd/world/reply"
 )
 
-// readAheadBytes is the most that a reader of the journal has in memory while its entries are of an ordinary size.
+// readAheadBytes is the most memory that a reader of the journal takes while the entries are of an ordinary size.
 const readAheadBytes = 512 << 10
 
-// cursor reads committed transactions, and pays for the journal entry that it has in memory.
-// It never waits for memory with an entry that is not paid for: it drops that, and reads it again later.
-type cursor struct {
+// txCursor reads committed transactions, and reserves memory for the journal entry that it holds. It never waits for
+// memory while it holds an entry that is not reserved for: it drops the entry, and reads it again afterwards.
+type txCursor struct {
 	share   *share
 	history func() replay.History
-	after   uint64 // the seq of the last transaction that it gave
-	// cost returns what to pay while a transaction is in hand. Unread is the size of the rest of its entry.
-	cost func(tx *replay.Committed, unread int) int
+	after   uint64 // the seq of the last transaction that next returned
+	// memoryFor returns the bytes to reserve while a transaction is in use. unread is the size of the rest of its entry.
+	memoryFor func(tx *replay.Committed, unread int) int
 
-	reader *replay.Reader
-	paid   int64
+	reader   *replay.Reader // nil while the cursor is closed
+	reserved int64
 }
 
-func (c *cursor) open() (err error) {
+// open finds the cursor's place in history, unless the cursor is open already.
+func (c *txCursor) open() (err error) {
 	if c.reader == nil {
 		c.reader, err = c.history().After(c.after)
 	}
 	return err
 }
 
-// close gives the reader's memory back. The cursor can still be used.
-func (c *cursor) close() {
+// close releases the reader and its memory. The cursor can still be used, and then opens again.
+func (c *txCursor) close() {
 	if c.reader != nil {
 		c.reader.Close()
 		c.reader = nil
 	}
-	c.share.shrink(c.paid)
-	c.paid = 0
+	c.share.shrink(c.reserved)
+	c.reserved = 0
 }
 
-// next is replay.Reader.Next. After errNoMemory it can be called again.
-func (c *cursor) next(end uint64) (*replay.Committed, error) {
+// next returns the next transaction, as [replay.Reader.Next] does. After errNoMemory it can be called again.
+func (c *txCursor) next(end uint64) (*replay.Committed, error) {
 	for {
 		if err := c.open(); err != nil {
 			return nil, err
 		}
 		tx, err := c.reader.Next(end)
-		if errors.Is(err, io.EOF) && c.paid > 0 {
+		if errors.Is(err, io.EOF) && c.reserved > 0 {
 			c.close() // the next entry may be long in coming
 		}
 		if err != nil {
 			return nil, err
 		}
-		cost := int64(c.cost(tx, c.reader.Unread()))
-		if c.settle(cost) {
+		needed := int64(c.memoryFor(tx, c.reader.Unread()))
+		if c.tryResize(needed) {
 			c.after = tx.Seq
 			return tx, nil
 		}
+
+		// Drop the entry, wait for the memory, and read the entry again.
 		c.close()
-		if err := c.share.grow(cost); err != nil {
+		if err := c.share.grow(needed); err != nil {
 			return nil, err
 		}
-		c.paid = cost
+		c.reserved = needed
 	}
 }
 
-// settle reports whether the cursor could pay a cost at once.
-func (c *cursor) settle(cost int64) bool {
-	if cost > c.paid && !c.share.tryGrow(cost-c.paid) {
+// tryResize sets the cursor's reservation to a number of bytes, and reports whether that was possible without waiting.
+func (c *txCursor) tryResize(bytes int64) bool {
+	if bytes > c.reserved && !c.share.tryGrow(bytes-c.reserved) {
 		return false
 	}
-	if cost < c.paid {
-		c.share.shrink(c.paid - cost)
+	if bytes < c.reserved {
+		c.share.shrink(c.reserved - bytes)
 	}
-	c.paid = cost
+	c.reserved = bytes
 	return true
 }
 
-// appendCommitted appends a transaction's time and its members to the object that dst has open.
+// appendCommitted appends a transaction's time and its other members to the open object in dst.
 func appendCommitted(dst []byte, tx *replay.Committed, spill reply.Spill) ([]byte, error) {
 	dst = jsonscan.TextMember(dst, "at", replay.FormatTime(tx.TimeMicros))
 	return reply.AppendTransaction(dst, &tx.Tx, reply.LedgerChanges, spill)

@@ -8,72 +8,37 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/game/shape"
-	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/world/reply"
 	"golang.org/x/text/unicode/norm"
 )
 
-// entityPageScan bounds how many entities one page looks at, since it holds up commits meanwhile.
-const entityPageScan = 20_000
+// maxEntitiesScan bounds how many entities one page looks at, since commits wait meanwhile.
+const maxEntitiesScan = 20_000
 
-// entityWriter spells entities with the types that the world has stored, so it needs none of the game's code.
-type entityWriter struct {
-	*world.World
-	shapes map[int64]*shape.Shape
-}
-
-func (w entityWriter) append(dst []byte, e world.Entity) (_ []byte, err error) {
-	zone, at := w.Locate(e)
-	dst = jsonscan.TextMember(jsonscan.IntMember(jsonscan.IntMember(dst, "id", e.ID), "revision", w.Revision(e)), "zone", zone)
-	var velocity space.Vec
-	if _, clock := w.Clock(); !e.Body.Paused {
-		velocity = e.Body.Motion.From(clock).Velocity
-	}
-	dst = reply.AppendVec(reply.AppendVec(reply.AppendVec(dst, "position", at), "velocity", velocity), "facing", e.Body.Facing)
-	if e.Body.Parent != 0 {
-		dst = jsonscan.IntMember(dst, "parent", e.Body.Parent)
-	}
-	if p, online := w.Player(e.Account); online {
-		dst = jsonscan.TextMember(jsonscan.TextMember(dst, "account", e.Account), "character", p.Character)
-	}
-	dst = append(jsonscan.Name(dst, "components"), '{')
-	w.EachComponent(e.ID, func(name string, c world.Component) {
-		if w.shapes[c.Type] == nil && err == nil {
-			t, _ := w.Type(c.Type)
-			w.shapes[c.Type], err = shape.Parse(t.Shape)
-		}
-		if r := codec.NewReader(c.Data); err == nil {
-			dst = w.shapes[c.Type].AppendJSON(jsonscan.Key(dst, name), &r)
-		}
-	})
-	return append(dst, '}'), err
-}
-
-func (s *Server) viewEntities(dst []byte, fn func(entityWriter, []byte) ([]byte, error)) ([]byte, error) {
-	return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
-		tick, _ := state.World.Clock()
-		return fn(entityWriter{state.World, map[int64]*shape.Shape{}}, jsonscan.IntMember(dst, "tick", tick))
-	})
-}
-
+// getEntity serves GET /v1/entities/ID.
 func (s *Server) getEntity(r *http.Request, dst []byte) ([]byte, error) {
-	id, err := number("the entity's id", r.PathValue("id"), 0, math.MaxInt64)
+	shareOf(r).takeTurn()
+	id, err := parseNumber("the entity's id", r.PathValue("id"), 0, math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}
-	return s.viewEntities(dst, func(w entityWriter, dst []byte) ([]byte, error) {
-		if e, found := w.Entity(int64(id)); found {
-			return w.append(dst, e)
+	return s.appendView(dst, func(dst []byte, w *world.World) ([]byte, error) {
+		entity, found := w.Entity(int64(id))
+		if !found {
+			return nil, fmt.Errorf("entity %d: %w", id, world.ErrNotFound)
 		}
-		return nil, fmt.Errorf("entity %d: %w", id, world.ErrNotFound)
+		dst = appendTick(dst, w)
+		return newEntityPrinter(w).appendEntity(dst, entity)
 	})
 }
 
+// getEntities serves GET /v1/entities.
 func (s *Server) getEntities(r *http.Request, dst []byte) ([]byte, error) {
+	shareOf(r).takeTurn()
 	query := r.URL.Query()
-	limit, err := numberParam(query, "limit", 1, MaxPageSize, defaultPageSize)
+	limit, err := numberParam(query, "limit", 1, maxPageSize, defaultPageSize)
 	if err != nil {
 		return nil, err
 	}
@@ -82,49 +47,98 @@ func (s *Server) getEntities(r *http.Request, dst []byte) ([]byte, error) {
 		return nil, err
 	}
 	zone := norm.NFC.String(query.Get("zone"))
-	return s.viewEntities(dst, func(w entityWriter, dst []byte) (_ []byte, err error) {
+	return s.appendView(dst, func(dst []byte, w *world.World) ([]byte, error) {
 		if _, exists := w.Zone(zone); zone != "" && !exists {
 			return nil, fmt.Errorf("the zone %.140q: %w", zone, world.ErrNotFound)
 		}
-		dst = append(jsonscan.Name(dst, "entities"), '[')
-		more := false
-		scanned := 0
-		w.EachEntity(int64(after), func(e world.Entity) bool {
-			more = limit == 0 || scanned == entityPageScan || len(dst) > largeReadBytes
-			if more {
-				return false
-			}
-			if own, _ := w.Locate(e); zone == "" || own == zone {
-				dst, err = w.append(append(jsonscan.Comma(dst), '{'), e)
-				dst = append(dst, '}')
-				limit = limit - 1
-			}
-			after = uint64(e.ID)
-			scanned = scanned + 1
-			return err == nil
-		})
-		dst = append(dst, ']')
-		if more {
-			dst = jsonscan.IntMember(dst, "next", after)
-		}
-		return dst, err
+		dst = appendTick(dst, w)
+		return newEntityPrinter(w).appendPage(dst, zone, int64(after), int(limit))
 	})
 }
 
-// appendPlay appends the status of the living world. Instances can be many, so they are only counted.
-func appendPlay(dst []byte, w *world.World) []byte {
+func appendTick(dst []byte, w *world.World) []byte {
 	tick, _ := w.Clock()
-	entities, players := w.Population()
-	dst = jsonscan.IntMember(jsonscan.IntMember(jsonscan.IntMember(dst, "tick", tick), "entities", entities), "players", players)
-	dst = append(jsonscan.Name(jsonscan.IntMember(dst, "timers", w.TimerCount()), "zones"), '[')
-	var instances int64
-	w.EachZone(func(name string, z world.ZoneState) {
-		if spec := w.ZoneSpec(name); spec.Instance {
-			instances++
-		} else if !spec.Retired || z.Entities > 0 {
-			dst = jsonscan.BoolMember(jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "name", name), "awake", z.Flags&world.ZoneAwake != 0)
-			dst = append(jsonscan.IntMember(jsonscan.IntMember(dst, "entities", z.Entities), "players", z.Players), '}')
+	return jsonscan.IntMember(dst, "tick", tick)
+}
+
+// entityPrinter prints entities by the component types that the world has stored, so it needs none of the game's code.
+type entityPrinter struct {
+	world  *world.World
+	shapes map[int64]*shape.Shape // by type id, parsed on first use
+}
+
+func newEntityPrinter(w *world.World) entityPrinter {
+	return entityPrinter{world: w, shapes: map[int64]*shape.Shape{}}
+}
+
+// appendPage appends up to limit entities with ids above after, and "next" if there may be more. An empty zone stands
+// for all zones.
+func (p entityPrinter) appendPage(dst []byte, zone string, after int64, limit int) (_ []byte, err error) {
+	var listed, scanned int
+	hasMore := false
+	dst = append(jsonscan.Name(dst, "entities"), '[')
+	p.world.EachEntity(after, func(entity world.Entity) bool {
+		hasMore = listed == limit || scanned == maxEntitiesScan || len(dst) > maxListPageBytes
+		if hasMore {
+			return false
 		}
+		if entityZone, _ := p.world.Locate(entity); zone == "" || entityZone == zone {
+			dst = append(jsonscan.Comma(dst), '{')
+			dst, err = p.appendEntity(dst, entity)
+			dst = append(dst, '}')
+			listed++
+		}
+		after = entity.ID
+		scanned++
+		return err == nil
 	})
-	return jsonscan.IntMember(append(dst, ']'), "instances", instances)
+	dst = append(dst, ']')
+	if hasMore {
+		dst = jsonscan.IntMember(dst, "next", after)
+	}
+	return dst, err
+}
+
+// appendEntity appends an entity's members to the open object in dst.
+func (p entityPrinter) appendEntity(dst []byte, entity world.Entity) ([]byte, error) {
+	zone, position := p.world.Locate(entity)
+	var velocity space.Vec
+	if !entity.Body.Paused {
+		_, nowMillis := p.world.Clock()
+		velocity = entity.Body.Motion.From(nowMillis).Velocity
+	}
+
+	dst = jsonscan.IntMember(dst, "id", entity.ID)
+	dst = jsonscan.IntMember(dst, "revision", p.world.Revision(entity))
+	dst = jsonscan.TextMember(dst, "zone", zone)
+	dst = reply.AppendVec(dst, "position", position)
+	dst = reply.AppendVec(dst, "velocity", velocity)
+	dst = reply.AppendVec(dst, "facing", entity.Body.Facing)
+	if entity.Body.Parent != 0 {
+		dst = jsonscan.IntMember(dst, "parent", entity.Body.Parent)
+	}
+	if player, isOnline := p.world.Player(entity.Account); isOnline {
+		dst = jsonscan.TextMember(dst, "account", entity.Account)
+		dst = jsonscan.TextMember(dst, "character", player.Character)
+	}
+	return p.appendComponents(dst, entity.ID)
+}
+
+func (p entityPrinter) appendComponents(dst []byte, entity int64) (_ []byte, err error) {
+	dst = append(jsonscan.Name(dst, "components"), '{')
+	p.world.EachComponent(entity, func(name string, component world.Component) {
+		if err != nil {
+			return
+		}
+		if p.shapes[component.Type] == nil {
+			stored, _ := p.world.Type(component.Type)
+			p.shapes[component.Type], err = shape.Parse(stored.Shape)
+			if err != nil {
+				return
+			}
+		}
+		data := codec.NewReader(component.Data)
+		dst = p.shapes[component.Type].AppendJSON(jsonscan.Key(dst, name), &data)
+	})
+	return append(dst, '}'), err
 }

@@ -6,93 +6,117 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/geo/ground"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/space"
 )
 
+// One request returns one square of the ground.
 const (
-	// GroundSide is that of the square which one request gives, in cells.
-	GroundSide   = squareChunks * ground.Side
-	squareChunks = 8
-	// maxSquare is beyond any position, and keeps a cell's column within 32 bits.
-	maxSquare = 1 << 20
-	// tileFlips are the bits of a tile's id that only turn it.
-	tileFlips = 0xF << 28
+	squareSideChunks = 8
+	squareSideCells  = squareSideChunks * ground.Side
+	// maxSquareIndex is beyond any position, and keeps a cell's column within 32 bits.
+	maxSquareIndex = 1 << 20
+	// tileFlipBits are the bits of a tile's id that only flip or turn the tile.
+	tileFlipBits = 0xF << 28
 )
 
-func squareParam(query url.Values, name string) (int32, error) {
-	n, err := strconv.ParseInt(cmp.Or(query.Get(name), "0"), 10, 32)
-	if err != nil || n < -maxSquare || n > maxSquare {
-		return 0, invalid("%s counts squares of %d cells, from %d to %d, and cannot be %.30q", name, GroundSide, -maxSquare, maxSquare, query.Get(name))
-	}
-	return int32(n), nil
+// groundReply is a square of cells, with run-length encoding.
+type groundReply struct {
+	Seq      uint64       `json:"seq,string"`
+	CellSize space.Length `json:"cell_size"`
+	Side     int          `json:"side"`
+	// Palette has each distinct cell once.
+	Palette []paletteCell `json:"palette"`
+	// Runs has pairs of a number of cells and their index in Palette. The cells go along X, and then along Z.
+	Runs []int `json:"runs"`
 }
 
-func (s *Server) getGround(r *http.Request, dst []byte) ([]byte, error) {
+// paletteCell is a cell with only its top tile, which makes it comparable.
+type paletteCell struct {
+	Kind   string       `json:"kind"`
+	Height space.Length `json:"height"`
+	Tile   uint32       `json:"tile"`
+	Wall   bool         `json:"wall"`
+	Edited bool         `json:"edited"`
+	Built  bool         `json:"built"`
+}
+
+// getGround serves GET /v1/ground.
+func (s *Server) getGround(r *http.Request) (groundReply, error) {
+	shareOf(r).takeTurn()
 	query := r.URL.Query()
 	x, xErr := squareParam(query, "x")
 	z, zErr := squareParam(query, "z")
 	if err := cmp.Or(xErr, zErr); err != nil {
-		return nil, err
+		return groundReply{}, err
 	}
+
+	result := groundReply{Side: squareSideCells}
 	var chunks square
-	dst, err := s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
-		place, err := placeParam(query, state.World)
+	err := s.node.Committed.View(func(state *replay.State) error {
+		instance, err := instanceParam(query, state.World)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for i := range int32(len(chunks)) {
-			chunks[i] = state.World.Chunk(place, ground.Point{X: x*squareChunks + i%squareChunks, Z: z*squareChunks + i/squareChunks})
+			chunks[i] = state.World.Chunk(instance, ground.Point{
+				X: x*squareSideChunks + i%squareSideChunks,
+				Z: z*squareSideChunks + i/squareSideChunks,
+			})
 		}
 		catalog := state.World.Catalog()
-		return smallMember(smallMember(dst, "cell_size", catalog.Map(place).CellSize), "side", GroundSide), nil
+		result.Seq = state.Seq
+		result.CellSize = catalog.Map(instance).CellSize
+		return nil
 	})
 	if err != nil {
-		return nil, err
+		return groundReply{}, err
 	}
-	return chunks.appendJSON(dst), nil
+	result.Palette, result.Runs = chunks.encodeRuns()
+	return result, nil
 }
 
-// square has chunks along X, and then along Z.
-type square [squareChunks * squareChunks][]ground.Cell
-
-// look is a cell with only its top tile, so that it can be compared.
-type look struct {
-	kind                string
-	height              space.Length
-	tile                uint32
-	wall, edited, built bool
-}
-
-func (s *square) look(index int) look {
-	at := ground.Point{X: int32(index % GroundSide), Z: int32(index / GroundSide)}
-	c := &s[at.Chunk().Z*squareChunks+at.Chunk().X][at.Index()]
-	l := look{kind: c.Kind, height: c.Height, wall: c.Wall, edited: c.Edited, built: c.Built}
-	if len(c.Tiles) > 0 {
-		l.tile = c.Tiles[len(c.Tiles)-1].ID &^ tileFlips
+// squareParam returns a coordinate that counts squares. An absent parameter is 0.
+func squareParam(query url.Values, name string) (int32, error) {
+	n, err := strconv.ParseInt(cmp.Or(query.Get(name), "0"), 10, 32)
+	if err != nil || n < -maxSquareIndex || n > maxSquareIndex {
+		return 0, invalid("%s counts squares of %d cells, from %d to %d, and cannot be %.30q",
+			name, squareSideCells, -maxSquareIndex, maxSquareIndex, query.Get(name))
 	}
-	return l
+	return int32(n), nil
 }
 
-func (s *square) appendJSON(dst []byte) []byte {
-	const cells = GroundSide * GroundSide
-	dst = append(jsonscan.Name(dst, "palette"), '[')
-	runs := []byte{'['}
-	indexes := map[look]int64{}
-	for i := 0; i < cells; {
-		l := s.look(i)
-		first := i
-		for i < cells && s.look(i) == l {
+// square holds the chunks of one square, along X and then along Z.
+type square [squareSideChunks * squareSideChunks][]ground.Cell
+
+// cell returns the cell at an index, which counts along X and then along Z.
+func (s *square) cell(index int) paletteCell {
+	at := ground.Point{X: int32(index % squareSideCells), Z: int32(index / squareSideCells)}
+	chunk := at.Chunk()
+	full := &s[chunk.Z*squareSideChunks+chunk.X][at.Index()]
+	cell := paletteCell{Kind: full.Kind, Height: full.Height, Wall: full.Wall, Edited: full.Edited, Built: full.Built}
+	if len(full.Tiles) > 0 {
+		cell.Tile = full.Tiles[len(full.Tiles)-1].ID &^ tileFlipBits
+	}
+	return cell
+}
+
+// encodeRuns returns the Palette and the Runs of a groundReply.
+func (s *square) encodeRuns() (palette []paletteCell, runs []int) {
+	const cellCount = squareSideCells * squareSideCells
+	indexes := map[paletteCell]int{}
+	for i := 0; i < cellCount; {
+		cell := s.cell(i)
+		start := i
+		for i < cellCount && s.cell(i) == cell {
 			i++
 		}
-		if _, known := indexes[l]; !known {
-			indexes[l] = int64(len(indexes))
-			dst = smallMember(smallMember(jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "kind", l.kind), "height", l.height), "tile", l.tile)
-			dst = append(jsonscan.BoolMember(jsonscan.BoolMember(jsonscan.BoolMember(dst, "wall", l.wall), "edited", l.edited), "built", l.built), '}')
+		if _, isKnown := indexes[cell]; !isKnown {
+			indexes[cell] = len(palette)
+			palette = append(palette, cell)
 		}
-		runs = strconv.AppendInt(append(strconv.AppendInt(jsonscan.Comma(runs), int64(i-first), 10), ','), indexes[l], 10)
+		runs = append(runs, i-start, indexes[cell])
 	}
-	return append(append(jsonscan.Name(append(dst, ']'), "runs"), runs...), ']')
+	return palette, runs
 }

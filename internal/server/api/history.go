@@ -14,84 +14,96 @@ import (
 	"github.com/worlddb/worldd/world/reply"
 )
 
-// search runs a read through history, which can outlast the server's usual deadline.
+// historyFlushInterval is how often a search sends the lines that it has found, if they do not fill a chunk sooner.
+const historyFlushInterval = time.Second
+
+// search calls run with the sources of history, under a lease. It lifts the server's usual deadlines, which a search
+// can outlast.
 func (s *Server) search(w http.ResponseWriter, r *http.Request, run func(*http.Request, *history.Source) error) error {
 	if err := s.catchUp(r); err != nil {
 		return err
 	}
-	r, err := takeSlotForStay(r, &s.searches, "searches of history")
+	r, err := acquireLease(r, &s.searches, "searches of history")
 	if err != nil {
 		return err
 	}
-	sh := shareOf(r)
-	// An error means that the connection has closed, which ends the search.
+	// An error here means that the connection has closed, which ends the search anyway.
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Time{})
 	_ = control.SetWriteDeadline(time.Time{})
-	err = run(r, &history.Source{
-		Journal: s.node.History(),
-		Refresh: s.node.History,
-		SQL:     s.node.SQLHistory(),
-		Meter:   &history.Meter{Take: sh.grow, Give: sh.shrink},
-		ReadAccount: func(id string, view reply.AccountView, fn func(page []byte) error) error {
-			a := &accountReader{server: s, share: sh, id: id, view: view}
-			defer a.close()
-			return a.eachPage(fn)
-		},
-		ReadItem: func(id int64) ([]byte, error) {
-			text, err := s.appendItem(sh, []byte{'{'}, id)
-			return append(text, '}'), err
-		},
-	})
-	// A revert that was cancelled on its way to the leader may have been carried out.
+
+	err = run(r, s.historySource(shareOf(r)))
+	// A revert that was cancelled on its way to the leader may have been carried out, so it keeps its own error.
 	if errors.Is(err, context.Canceled) && !errors.Is(err, engine.ErrOutcomeUnknown) {
 		return whyCancelled(r.Context())
 	}
 	return err
 }
 
-// writeSearchResult sends the object that write makes, after a search that has taken any time.
-func writeSearchResult(w http.ResponseWriter, write func(*stream) error) error {
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(feedWriteTimeout)) // the write fails too
-	out := newObjectStream(w)
-	out.isPatient = true
-	return out.endObject(write(out))
-}
-
-func parseTime(name, text string) (time.Time, error) {
-	at, err := time.Parse(time.RFC3339, text)
-	if err != nil {
-		return at, invalid("%s must be a time with its zone, as in 2027-01-05T14:30:00Z, not %.40q; in a query, + is %%2B", name, text)
+// historySource returns what a search reads from. The search reserves its memory from sh.
+func (s *Server) historySource(sh *share) *history.Source {
+	return &history.Source{
+		Journal: s.node.History(),
+		Refresh: s.node.History,
+		SQL:     s.node.SQLHistory(),
+		Meter:   &history.Meter{Take: sh.grow, Give: sh.shrink},
+		ReadAccount: func(id string, view reply.AccountView, fn func(page []byte) error) error {
+			reader := &accountReader{server: s, share: sh, id: id, view: view}
+			defer reader.close()
+			return reader.eachPage(fn)
+		},
+		ReadItem: func(id int64) ([]byte, error) {
+			text, err := s.appendItem([]byte{'{'}, sh, id)
+			return append(text, '}'), err
+		},
 	}
-	return at, nil
 }
 
-func parseSearch(query url.Values) (f history.Filter, r history.Range, err error) {
+// writeSearchResult streams the open object that writeObject makes. It restores a deadline for writing, which search
+// has lifted.
+func writeSearchResult(w http.ResponseWriter, writeObject func(*stream) error) error {
+	// If the deadline cannot be set, the write fails too.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(streamWriteTimeout))
+	out := newObjectStream(w)
+	out.hasDeadlinePerWrite = true
+	return out.endObject(writeObject(out))
+}
+
+// historyFilterParams returns the account or the item whose history a query asks for.
+func historyFilterParams(query url.Values) (history.Filter, error) {
 	if query.Has("account") == query.Has("item") {
-		return f, r, invalid("give account or item, and not both")
+		return history.Filter{}, invalid("give account or item, and not both")
 	}
 	if query.Has("account") {
-		f.Account, err = cleanID("the account", query.Get("account"))
-	} else {
-		var id uint64
-		id, err = number("the item's id", query.Get("item"), 1, math.MaxInt64)
-		f.Items = map[int64]bool{int64(id): true}
+		account, err := cleanID("the account", query.Get("account"))
+		return history.Filter{Account: account}, err
 	}
-	if err == nil && query.Has("since") {
-		r.Since, err = parseTime("since", query.Get("since"))
-	}
-	if err == nil {
-		r.After, err = numberParam(query, "after", 0, math.MaxInt64, 0)
-	}
-	return f, r, err
+	item, err := parseNumber("the item's id", query.Get("item"), 1, math.MaxInt64)
+	return history.Filter{Items: map[int64]bool{int64(item): true}}, err
 }
 
-var errEnough = errors.New("the limit is reached")
+// historyRangeParams returns the time and the seq at which a query's search begins.
+func historyRangeParams(query url.Values) (span history.Range, err error) {
+	if query.Has("since") {
+		span.Since, err = parseTime("since", query.Get("since"))
+		if err != nil {
+			return span, err
+		}
+	}
+	span.After, err = numberParam(query, "after", 0, math.MaxInt64, 0)
+	return span, err
+}
 
+// errLimitReached stops a scan that has found as many transactions as the caller asked for.
+var errLimitReached = errors.New("the limit is reached")
+
+// getHistory serves GET /v1/history.
 func (s *Server) getHistory(w http.ResponseWriter, r *http.Request) error {
-	filter, span, err := parseSearch(r.URL.Query())
-	left, limitErr := numberParam(r.URL.Query(), "limit", 1, math.MaxInt64, math.MaxInt64)
-	if err := cmp.Or(err, limitErr); err != nil {
+	query := r.URL.Query()
+	filter, filterErr := historyFilterParams(query)
+	span, spanErr := historyRangeParams(query)
+	remaining, limitErr := numberParam(query, "limit", 1, math.MaxInt64, math.MaxInt64)
+	if err := cmp.Or(filterErr, spanErr, limitErr); err != nil {
 		return err
 	}
 	return s.search(w, r, func(r *http.Request, source *history.Source) error {
@@ -102,18 +114,18 @@ func (s *Server) getHistory(w http.ResponseWriter, r *http.Request) error {
 				return err
 			}
 			if tx.Gap == nil {
-				left--
+				remaining--
 			}
-			if left == 0 {
-				return errEnough
+			if remaining == 0 {
+				return errLimitReached
 			}
-			if time.Since(flushedAt) < feedPulse {
+			if time.Since(flushedAt) < historyFlushInterval {
 				return nil
 			}
 			flushedAt = time.Now()
 			return out.flush()
 		})
-		if errors.Is(err, errEnough) {
+		if errors.Is(err, errLimitReached) {
 			err = nil
 		}
 		if errors.Is(err, context.Canceled) {
@@ -123,9 +135,10 @@ func (s *Server) getHistory(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
+// writeHistoryLine writes the line of one transaction, or of a gap in history.
 func writeHistoryLine(out *stream, tx *history.Tx) error {
 	if tx.Gap != nil {
-		if err := out.open(map[string]any{"gap": tx.Gap}); err != nil {
+		if err := out.openObject(map[string]any{"gap": tx.Gap}); err != nil {
 			return err
 		}
 		return out.endLine()
@@ -134,7 +147,7 @@ func writeHistoryLine(out *stream, tx *history.Tx) error {
 		*history.Tx
 		Changes omitted `json:"changes,omitempty"`
 	}{Tx: tx}
-	if err := out.open(head); err != nil {
+	if err := out.openObject(head); err != nil {
 		return err
 	}
 	if err := writeList(out, "changes", tx.Changes); err != nil {

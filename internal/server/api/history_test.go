@@ -33,8 +33,8 @@ func decode[T any](t *testing.T, text string) (v T) {
 	return v
 }
 
-// remember plays, and returns the accounts as they were at several times.
-func remember(r *rig, seed uint64) map[string]map[string]client.Account {
+// recordStates commits transactions, and returns the accounts as they were at several times.
+func recordStates(r *rig, seed uint64) map[string]map[string]client.Account {
 	churn := r.node.NewChurn(seed, "a", "b", "c")
 	then := map[string]map[string]client.Account{}
 	churn.Details = true
@@ -49,8 +49,9 @@ func remember(r *rig, seed uint64) map[string]map[string]client.Account {
 	return then
 }
 
-// plain drops what the past does not give. With holdings it keeps only money and stacks.
-func plain(a client.Account, holdings bool) client.Account {
+// comparableWithPast drops what a read of the past does not return. With holdings
+// it keeps only money and stacks.
+func comparableWithPast(a client.Account, holdings bool) client.Account {
 	all := maps.Clone(a.Containers)
 	all[""] = a.Container
 	for name, c := range all {
@@ -78,7 +79,11 @@ func plain(a client.Account, holdings bool) client.Account {
 func (r *rig) expectPast(at, id string, want client.Account, holdings bool) {
 	r.t.Helper()
 	reply := r.expect("GET /v1/accounts/"+id+"?at="+at, "", 200)
-	if got := decode[client.Account](r.t, reply); !reflect.DeepEqual(plain(got, holdings), plain(want, holdings)) || holdings == strings.Contains(reply, `"unknown":[]`) {
+	if got := decode[client.Account](
+		r.t,
+		reply,
+	); !reflect.DeepEqual(comparableWithPast(got, holdings), comparableWithPast(want, holdings)) ||
+		holdings == strings.Contains(reply, `"unknown":[]`) {
 		text, _ := json.Marshal(want)
 		r.t.Fatalf("%s at %s:\n got %s\nwant %s", id, at, reply, text)
 	}
@@ -88,7 +93,7 @@ func TestAccountAtATimeIsWhatItWasThen(t *testing.T) {
 	for _, seed := range torture.Seeds(3, 200) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := newRig(t, nil)
-			for at, accounts := range remember(r, seed) {
+			for at, accounts := range recordStates(r, seed) {
 				for id, want := range accounts {
 					r.expectPast(at, id, want, false)
 				}
@@ -98,7 +103,7 @@ func TestAccountAtATimeIsWhatItWasThen(t *testing.T) {
 	}
 }
 
-// movements spells the changes to money and items in a history, which is what SQL keeps of it.
+// movements formats the changes to money and items in a history, which is what SQL keeps of it.
 func (r *rig) movements(query string) (lines []string, fromSQL int) {
 	for line := range strings.Lines(r.expect("GET /v1/history?"+query, "", 200)) {
 		tx := decode[history.Tx](r.t, line)
@@ -127,7 +132,7 @@ func TestPrunedHistoryComesFromSQL(t *testing.T) {
 		c.History = journal.Retention{Bytes: 1}
 	})
 	r.node.AwaitSQL()
-	then := remember(r, 7)
+	then := recordStates(r, 7)
 	want := map[string][]string{}
 	for _, query := range []string{"account=a", "account=b", "account=c", "item=1", "item=2", "item=9", "item=20"} {
 		want[query], _ = r.movements(query)

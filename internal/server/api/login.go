@@ -3,13 +3,9 @@ package api
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
-	"github.com/worlddb/worldd/internal/game/sim"
-	"github.com/worlddb/worldd/internal/players/gateway"
 	"github.com/worlddb/worldd/internal/server/login"
 	"github.com/worlddb/worldd/world"
 )
@@ -19,30 +15,38 @@ const (
 	maxLoginBytes = login.MaxTokenBytes + 1<<10
 )
 
-// ServeLogin turns on the route that takes a provider's tokens. It needs [Server.ServePlayers].
-func (s *Server) ServeLogin(v *login.Verifier) { s.verifier = v }
+// ServeLogin turns on POST /v1/login, which exchanges an identity provider's token for a ticket. A nil verifier leaves
+// the route off. The route needs [Server.ServePlayers].
+func (s *Server) ServeLogin(verifier *login.Verifier) { s.verifier = verifier }
 
-// serveLogin is open to pages of any origin: it reads no cookie, so a page gains nothing that its token does not give.
+// serveLogin serves /v1/login. It is open to pages of any origin: it reads no cookie, so a page gains nothing that its
+// token does not give it.
 func (s *Server) serveLogin(w http.ResponseWriter, r *http.Request) error {
-	h := w.Header()
-	h.Set("Access-Control-Allow-Origin", "*")
-	h.Set("Access-Control-Expose-Headers", "Retry-After")
-	switch {
-	case r.Method == "OPTIONS":
-		h.Set("Access-Control-Allow-Methods", "POST")
-		h.Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
-		h.Set("Access-Control-Max-Age", "7200")
+	header := w.Header()
+	header.Set("Access-Control-Allow-Origin", "*")
+	header.Set("Access-Control-Expose-Headers", "Retry-After")
+	switch r.Method {
+	case "POST":
+		return s.postLogin(w, r)
+	case "OPTIONS":
+		header.Set("Access-Control-Allow-Methods", "POST")
+		header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type")
+		header.Set("Access-Control-Max-Age", "7200")
 		w.WriteHeader(http.StatusNoContent)
 		return nil
-	case r.Method != "POST":
-		h.Set("Allow", "POST")
-		return &problem{http.StatusMethodNotAllowed, "invalid_request", loginPath + " takes POST"}
-	case s.verifier == nil:
-		return &problem{http.StatusNotFound, "not_found", "this server has no identity provider: start it with --login-jwks, --login-issuer and --login-audience"}
+	default:
+		header.Set("Allow", "POST")
+		return wrongMethod(loginPath + " takes POST")
 	}
-	err := shareOf(r).takeSlot(&s.logins, "logins")
-	if err != nil {
-		return &problem{http.StatusTooManyRequests, "overloaded", "too many are logging in: try again in a moment"}
+}
+
+func (s *Server) postLogin(w http.ResponseWriter, r *http.Request) error {
+	if s.verifier == nil {
+		return notFound("this server has no identity provider: " +
+			"start it with --login-jwks, --login-issuer and --login-audience")
+	}
+	if err := shareOf(r).acquirePermit(&s.logins, "logins"); err != nil {
+		return tooManyRequests("too many are logging in: try again in a moment")
 	}
 	token, err := s.readLoginToken(r)
 	if err := cmp.Or(checkQuery(r, nil), err); err != nil {
@@ -50,7 +54,7 @@ func (s *Server) serveLogin(w http.ResponseWriter, r *http.Request) error {
 	}
 	account, err := s.verifier.Account(r.Context(), token)
 	if errors.Is(err, login.ErrNoKeys) {
-		return &problem{http.StatusServiceUnavailable, "unavailable", err.Error()}
+		return unavailable(err.Error())
 	}
 	if err != nil {
 		return unauthenticated(err.Error())
@@ -58,73 +62,81 @@ func (s *Server) serveLogin(w http.ResponseWriter, r *http.Request) error {
 	return s.logIn(w, r, account)
 }
 
-// checkIdentity refuses a login while this node's flags would lead a subject to another account than the world's do.
-func (s *Server) checkIdentity() error {
-	fits, err := s.node.Catalog.MayLogIn()
-	if err == nil && !fits {
-		return &problem{http.StatusServiceUnavailable, "unavailable", "this node's login flags differ from the world's, as its status explains: try another node"}
-	}
-	return err
-}
-
-func (s *Server) admitSubject(r *http.Request, account string) error {
-	if !s.verifier.AllowNewAccount() {
-		return &problem{http.StatusTooManyRequests, "overloaded", "too many new players have come: try again in a moment"}
-	}
-	return s.admitNewcomer(r.Context(), admitLoginPath, account)
-}
-
-func (s *Server) readLoginToken(r *http.Request) (token string, err error) {
-	c := calls.Get().(*call)
-	defer s.release(c)
-	body, err := s.readBody(c, r, maxLoginBytes)
+// readLoginToken returns the provider's token from the body, or else from the Authorization header.
+func (s *Server) readLoginToken(r *http.Request) (string, error) {
+	buf := smallBuffers.Get().(*buffers)
+	defer s.releaseBuffers(buf)
+	body, err := buf.readBody(r, maxLoginBytes)
 	if err != nil {
 		return "", err
 	}
-	if err := parseObject(strings.Clone(body), []string{"token"}, func(s *jsonscan.Scanner, name string) {
-		token = s.Text()
-		s.Blame(name)
-	}); err != nil {
-		return "", malformed(err)
+	token, err := parseOptionalText(strings.Clone(body), "token")
+	if err != nil {
+		return "", err
 	}
-	if scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " "); token == "" && strings.EqualFold(scheme, "Bearer") {
-		token = given
+	if inHeader, isBearer := bearerToken(r); token == "" && isBearer {
+		token = inHeader
 	}
 	token = strings.TrimSpace(token)
 	if token == "" {
-		return "", unauthenticated(`send the identity provider's token, as {"token": "JWT"} or as Authorization: Bearer JWT`)
+		return "", unauthenticated(
+			`send the identity provider's token, as {"token": "JWT"} or as Authorization: Bearer JWT`)
 	}
 	return token, nil
 }
 
-// logIn lets the player choose neither a character nor a position, which only a service may.
+// logIn sends a ticket for an account, which it creates if need be. The player chooses neither a character nor a
+// position: only a service may do that.
 func (s *Server) logIn(w http.ResponseWriter, r *http.Request, account string) error {
-	claim := gateway.Claim{Account: account, Character: sim.DefaultCharacter, Expires: s.node.Now().Add(gateway.DefaultTicketLife)}
-	err := s.checkTicket(r, claim)
-	// This comes second, since checking the ticket has brought this node up to date.
-	err = cmp.Or(s.checkIdentity(), err)
+	claim := s.defaultClaim(account)
+	err := s.checkClaim(r, claim)
+	// The flags are checked second, because checking the claim brings this node up to date.
+	err = cmp.Or(s.checkLoginFlags(), err)
 	if errors.Is(err, world.ErrNotFound) {
-		err = s.admitSubject(r, account)
-		if err == nil {
-			err = s.checkTicket(r, claim)
+		if !s.verifier.AllowNewAccount() {
+			return tooManyRequests("too many new players have come: try again in a moment")
 		}
+		if err := s.signUp(r.Context(), peerLoginPath, account); err != nil {
+			return err
+		}
+		err = s.checkClaim(r, claim)
 	}
-	if err == nil {
-		err = s.checkPlayer(account)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		s.writeTicket(w, r, claim, jsonscan.TextMember([]byte{'{'}, "account", account))
+	if err := s.checkPlayable(account); err != nil {
+		return err
 	}
-	return err
+	return writeTicket(w, loginReply{Account: account, ticketReply: s.newTicket(r, claim)})
 }
 
-func (s *Server) checkPlayer(account string) error {
-	return s.node.Committed.Read(sleeperOf(account), func(w *world.World) error {
+type loginReply struct {
+	Account string `json:"account"`
+	ticketReply
+}
+
+// checkLoginFlags refuses a login while this node's --login-* flags would map a player to another account than the
+// settings that the world has stored.
+func (s *Server) checkLoginFlags() error {
+	agree, err := s.node.Catalog.MayLogIn()
+	if err != nil {
+		return err
+	}
+	if !agree {
+		return unavailable("this node's login flags differ from the world's, as its status explains: try another node")
+	}
+	return nil
+}
+
+// checkPlayable refuses a system account or a frozen account.
+func (s *Server) checkPlayable(account string) error {
+	findSleeper := func(w *world.World, cold world.Cold) (*world.Sleeper, error) { return w.FindSleeper(cold, account) }
+	return s.node.Committed.Read(findSleeper, func(w *world.World) error {
 		switch {
 		case w.IsSystem(account):
-			return &problem{http.StatusForbidden, "forbidden", fmt.Sprintf("%s is a system account, which nobody logs in to", account)}
+			return forbidden(account + " is a system account, which nobody logs in to")
 		case w.IsFrozen(account):
-			return &problem{http.StatusUnprocessableEntity, "frozen", account + " is frozen"}
+			return refused("frozen", account+" is frozen")
 		}
 		return nil
 	})

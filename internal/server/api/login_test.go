@@ -13,7 +13,7 @@ import (
 	"github.com/worlddb/worldd/internal/testing/logintest"
 )
 
-// logInByProvider takes /v1/login on a server that has zones, and no provider yet.
+// logInByProvider exercises /v1/login on a server that has zones, and no provider yet.
 func logInByProvider(t *testing.T, admin *rig) {
 	r := *admin
 	key := logintest.NewKey(t, "1")
@@ -26,10 +26,19 @@ func logInByProvider(t *testing.T, admin *rig) {
 
 	keys := httptest.NewServer(provider)
 	t.Cleanup(keys.Close)
-	verifier, err := login.New(login.Config{JWKS: keys.URL, Issuer: logintest.Issuer, Audiences: []string{logintest.Audience}, Claim: "sub", Rate: 1}, slog.New(slog.DiscardHandler))
+	verifier, err := login.New(
+		login.Config{
+			JWKS:      keys.URL,
+			Issuer:    logintest.Issuer,
+			Audiences: []string{logintest.Audience},
+			Claim:     "sub",
+			Rate:      1,
+		},
+		slog.New(slog.DiscardHandler),
+	)
 	must(t, err)
 	var follower sync.WaitGroup
-	follower.Go(func() { verifier.Follow(t.Context()) })
+	follower.Go(func() { verifier.WatchKeys(t.Context()) })
 	t.Cleanup(follower.Wait)
 	r.api.ServeLogin(verifier)
 	r.expect("POST /v1/login", as("ann"), 503, "keys cannot be read now")
@@ -41,8 +50,12 @@ func logInByProvider(t *testing.T, admin *rig) {
 	r.expect("POST /v1/login", as(strings.Repeat("x", 128)), 200)
 	r.expect("POST /v1/login", as(`a"<\`), 200, `"account":"a\"<\\"`)
 
-	admin.expect("POST /v1/tx", tx("barred", `{"op":"create_account","account":"bank","system":true},{"op":"freeze","account":"auth0|1"},
-		{"op":"create_account","account":"gone"},{"op":"delete_account","account":"gone"}`), 200)
+	admin.expect(
+		"POST /v1/tx",
+		tx("barred", `{"op":"create_account","account":"bank","system":true},{"op":"freeze","account":"auth0|1"},
+		{"op":"create_account","account":"gone"},{"op":"delete_account","account":"gone"}`),
+		200,
+	)
 	r.expect("POST /v1/login", as("bank"), 403, "system account")
 	r.expect("POST /v1/login", as("gone"), 404, "has been deleted")
 	r.expect("POST /v1/login", as("auth0|1"), 422, `"frozen"`)
@@ -54,17 +67,18 @@ func logInByProvider(t *testing.T, admin *rig) {
 
 	r.expect("POST /v1/login", "", 401, "send the identity provider's token")
 	admin.expect("POST /v1/login", "", 401, "not a signed JWT")
-	r.expect("POST /v1/login", fmt.Sprintf(`{"token":%q}`, key.Token(logintest.Claims{"sub": "late", "exp": 1})), 401, "expired at 1970")
+	r.expect("POST /v1/login", fmt.Sprintf(`{"token":%q}`, key.Token(logintest.Claims{"sub": "late", "exp": 1})), 401,
+		"expired at 1970")
 	admin.expect("GET /v1/accounts/late", "", 404)
 	r.expect("POST /v1/login", `{"token":7}`, 400, "token")
 	r.expect("POST /v1/login", `{"account":"a"}`, 400, `unknown field \"account\"`)
 	r.expect("POST /v1/login?token=a", "", 400, "unknown parameter")
 	r.expect("POST /v1/login", as(strings.Repeat("x", maxLoginBytes)), 413)
 	r.expect("GET /v1/login", "", 405, "takes POST")
-	r.api.logins.take(MaxLogins)
+	r.api.logins.tryAcquire(maxLogins)
 	r.expect("POST /v1/login", as("ann"), 429)
 	admin.expect("GET /v1/status", "", 200)
-	r.api.logins.give(MaxLogins)
+	r.api.logins.release(maxLogins)
 
 	r.expect("POST /v1/login", as("alice"), 200)
 	made := 0
@@ -78,7 +92,11 @@ func logInByProvider(t *testing.T, admin *rig) {
 	r.token = key.Token(nil)
 	r.expect("POST /v1/login", "{}", 200, `"account":"alice"`)
 	r.expect("GET /v1/status", "", 401)
-	for request, status := range map[string]int{"OPTIONS /v1/login": 204, "POST /v1/login": 401, "OPTIONS /v1/tickets": 401} {
+	for request, status := range map[string]int{
+		"OPTIONS /v1/login":   204,
+		"POST /v1/login":      401,
+		"OPTIONS /v1/tickets": 401,
+	} {
 		method, path, _ := strings.Cut(request, " ")
 		resp := r.open(method, path, http.NoBody, "")
 		must(t, resp.Body.Close())

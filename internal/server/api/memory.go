@@ -11,43 +11,49 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
-// All the requests of a node share one budget of memory. Each takes from it before it allocates in proportion to its
-// input: for a body as that arrives, for parsed ops, for a reply, for a journal entry, for what a search gathers.
+// All the requests of a node share one budget of memory. A request reserves from the budget before it allocates in
+// proportion to its input: for a body as that arrives, for parsed ops, for a reply, for a journal entry, and for what
+// a search gathers.
 //
-//   - Large requests leave a quarter of the budget to the small ones.
-//   - One request at a time may go beyond the budget. So requests that each hold a part and wait for more cannot block each other.
-//   - When the budget is short, the requests that hold it while they wait for a slow caller are cut off.
+//   - Large requests leave a quarter of the budget to small requests.
+//   - One request at a time may go over the budget. So requests that each hold a part and wait for more cannot
+//     deadlock.
+//   - When the budget is short, the requests that hold memory while they wait for a slow caller are cut off.
 const (
-	MaxCallerBytes = 256 << 20
-	// MaxRequestBytes bounds the one request that is beyond the budget.
-	MaxRequestBytes = 1 << 30
+	memoryBudgetBytes = 256 << 20
+	// maxRequestBytes bounds the one request that is over the budget.
+	maxRequestBytes = 1 << 30
 
-	largeRequestsBytes = MaxCallerBytes / 4 * 3
-	smallRequestBytes  = 256 << 10
-	// trifleBytes is too little to cut a caller off for. MaxRequests of that size fit in the small requests' quarter.
-	trifleBytes = 16 << 10
+	// largeRequestsBudgetBytes is the part of the budget that is open to requests of more than smallRequestBytes.
+	largeRequestsBudgetBytes = memoryBudgetBytes / 4 * 3
+	smallRequestBytes        = 256 << 10
+	// negligibleBytes is too little memory to cut a caller off for. maxRequests requests of this size fit in the
+	// quarter that is left to small requests.
+	negligibleBytes = 16 << 10
 
-	// memoryWait is how long a request waits for memory. It is above maxLag, so that it outlasts a holder who has just stalled.
-	memoryWait = 1500 * time.Millisecond
-	memoryPoll = 25 * time.Millisecond
+	// memoryWait is how long a request waits for memory. It is above maxLag, so that the wait outlasts a request that
+	// holds memory and has only just stalled.
+	memoryWait         = 1500 * time.Millisecond
+	memoryPollInterval = 25 * time.Millisecond
 )
 
 var (
 	errNoMemory      = overloaded("the memory for requests is in use")
-	errTooMuchMemory = fmt.Errorf("%w: a request may take %d bytes of memory: narrow it, or read the present in pages", jsonscan.ErrTooLarge, MaxRequestBytes)
+	errTooMuchMemory = fmt.Errorf("%w: a request may take %d bytes of memory: narrow it, or read the present in pages",
+		jsonscan.ErrTooLarge, maxRequestBytes)
 )
 
-// resources is the memory and the processor time that requests share.
+// resources is the memory and the processor time that a node's requests share.
 type resources struct {
-	// turns has a value for each request that is doing a long computation. With no more of those than
-	// processors, a small request never finds a long queue in Go's scheduler.
+	// turns holds one value for each request that is doing a long computation. There are no more turns than
+	// processors, so a small request never finds a long queue in Go's scheduler.
 	turns chan struct{}
 
-	mu      sync.Mutex
-	used    int64  // by all but beyond
-	beyond  *share // the one that the budget does not count, or nil
-	shares  map[*share]struct{}
-	sweptAt time.Time
+	mu         sync.Mutex
+	used       int64  // the bytes that all shares but overBudget hold
+	overBudget *share // the one share that the budget does not count, or nil
+	shares     map[*share]struct{}
+	sweptAt    time.Time
 }
 
 func newResources() *resources {
@@ -56,85 +62,89 @@ func newResources() *resources {
 
 // share is what one request holds of the resources. Only that request's goroutine calls its methods.
 type share struct {
-	all     *resources
+	pool    *resources
 	ctx     context.Context
-	peer    peer
+	conn    callerConn
 	hasTurn bool
 
-	// These are written under all.mu.
-	held int64
-	slot *budget // the limited count that the request is one of, or nil
-	stay *stay   // nil unless another caller may claim that slot
+	// These fields are written under pool.mu.
+	held     int64    // bytes of memory
+	permitOf *limiter // the limiter whose permit the request holds, or nil
+	lease    *lease   // nil unless another caller may claim that permit
 }
 
 type shareKey struct{}
 
-// open gives a request its share, which the caller closes.
-func (all *resources) open(w http.ResponseWriter, r *http.Request) (*share, *http.Request) {
-	sh := &share{all: all, ctx: r.Context()}
-	sh.peer.w = w
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	all.shares[sh] = struct{}{}
+// openShare gives a request an empty share, and returns the request with that in its context. The caller must close
+// the share.
+func (pool *resources) openShare(w http.ResponseWriter, r *http.Request) (*share, *http.Request) {
+	sh := &share{pool: pool, ctx: r.Context(), conn: callerConn{w: w}}
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	pool.shares[sh] = struct{}{}
 	return sh, r.WithContext(context.WithValue(r.Context(), shareKey{}, sh))
 }
 
 func shareOf(r *http.Request) *share { return r.Context().Value(shareKey{}).(*share) }
 
+// close releases everything that the share still holds.
 func (sh *share) close() {
 	sh.endTurn()
-	if sh.slot != nil {
-		sh.slot.give(1)
+	if sh.permitOf != nil {
+		sh.permitOf.release(1)
 	}
-	sh.all.mu.Lock()
-	defer sh.all.mu.Unlock()
-	sh.giveBack(sh.held)
-	if sh.all.beyond == sh {
-		sh.all.beyond = nil
+	sh.pool.mu.Lock()
+	defer sh.pool.mu.Unlock()
+	sh.shrinkLocked(sh.held)
+	if sh.pool.overBudget == sh {
+		sh.pool.overBudget = nil
 	}
-	delete(sh.all.shares, sh)
+	delete(sh.pool.shares, sh)
 }
 
-// tryGrow takes memory if there is room now. If there is not, it makes room for a later try.
+// tryGrow reserves memory if there is room at once. If there is not, it cuts off slow callers to make room for a
+// later try.
 func (sh *share) tryGrow(bytes int64) bool {
-	all := sh.all
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	limit := int64(largeRequestsBytes)
+	pool := sh.pool
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+
+	limit := int64(largeRequestsBudgetBytes)
 	if sh.held+bytes <= smallRequestBytes {
-		limit = MaxCallerBytes
+		limit = memoryBudgetBytes
 	}
 	switch {
-	case sh.held+bytes > MaxRequestBytes:
+	case sh.held+bytes > maxRequestBytes:
 		return false
-	case all.beyond == sh:
-	case all.used+bytes <= limit:
-		all.used += bytes
-	case all.beyond == nil:
-		all.beyond = sh
-		all.used -= sh.held
+	case pool.overBudget == sh: // the budget does not count this share
+	case pool.used+bytes <= limit:
+		pool.used += bytes
+	case pool.overBudget == nil:
+		pool.overBudget = sh
+		pool.used -= sh.held
 	default:
-		all.sweep(func(other *share) bool { return other.held > trifleBytes || other == all.beyond })
+		pool.sweepLocked(func(other *share) bool { return other.held > negligibleBytes || other == pool.overBudget })
 		return false
 	}
 	sh.held += bytes
 	return true
 }
 
-// grow takes memory, and waits a moment for it if it must.
+// grow reserves memory, and waits up to memoryWait for room.
 func (sh *share) grow(bytes int64) error {
 	if sh.tryGrow(bytes) {
 		return nil
 	}
-	if sh.held+bytes > MaxRequestBytes {
+	if sh.held+bytes > maxRequestBytes {
 		return errTooMuchMemory
 	}
 	if sh.hasTurn {
 		sh.endTurn()
 		defer sh.takeTurn()
 	}
-	for began := time.Now(); time.Since(began) < memoryWait && sh.ctx.Err() == nil; {
-		time.Sleep(memoryPoll)
+	began := time.Now()
+	for time.Since(began) < memoryWait && sh.ctx.Err() == nil {
+		time.Sleep(memoryPollInterval)
 		if sh.tryGrow(bytes) {
 			return nil
 		}
@@ -142,70 +152,75 @@ func (sh *share) grow(bytes int64) error {
 	return errNoMemory
 }
 
+// shrink releases memory that the share has reserved.
 func (sh *share) shrink(bytes int64) {
-	sh.all.mu.Lock()
-	defer sh.all.mu.Unlock()
-	sh.giveBack(bytes)
+	sh.pool.mu.Lock()
+	defer sh.pool.mu.Unlock()
+	sh.shrinkLocked(bytes)
 }
 
-// giveBack needs all.mu.
-func (sh *share) giveBack(bytes int64) {
-	all := sh.all
+func (sh *share) shrinkLocked(bytes int64) {
+	pool := sh.pool
 	sh.held -= bytes
-	if all.beyond != sh {
-		all.used -= bytes
-	} else if sh.held == 0 || all.used+sh.held <= largeRequestsBytes {
-		all.beyond = nil
-		all.used += sh.held
+	if pool.overBudget != sh {
+		pool.used -= bytes
+		return
+	}
+	// Once the share fits in the budget again, another request may go over it.
+	if sh.held == 0 || pool.used+sh.held <= largeRequestsBudgetBytes {
+		pool.overBudget = nil
+		pool.used += sh.held
 	}
 }
 
-// cutOffSlowRequests is for a node that nears MaxRequests. It spares feeds and backups, which have limits of their own.
-func (all *resources) cutOffSlowRequests() {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	all.sweep(func(sh *share) bool { return sh.slot == nil && sh.held > 0 })
+// cutOffSlowRequests makes room on a node that nears maxRequests. It spares feeds and backups, which have limits of
+// their own.
+func (pool *resources) cutOffSlowRequests() {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	pool.sweepLocked(func(sh *share) bool { return sh.permitOf == nil && sh.held > 0 })
 }
 
-// sweep is cutOffSlow for callers that may come by the thousand. It needs all.mu.
-func (all *resources) sweep(among func(*share) bool) {
-	if time.Since(all.sweptAt) >= memoryPoll {
-		all.sweptAt = time.Now()
-		all.cutOffSlow(among)
+// sweepLocked calls cutOffSlowLocked at most once in each memoryPollInterval, since thousands of requests may ask.
+func (pool *resources) sweepLocked(isCandidate func(*share) bool) {
+	if time.Since(pool.sweptAt) >= memoryPollInterval {
+		pool.sweptAt = time.Now()
+		pool.cutOffSlowLocked(isCandidate)
 	}
 }
 
-// cutOffSlow reports whether any of the requests is ending for its slowness. It needs all.mu.
-func (all *resources) cutOffSlow(among func(*share) bool) (found bool) {
-	for sh := range all.shares {
-		if among(sh) && sh.peer.cutOffIfSlow() {
+// cutOffSlowLocked cuts off each candidate whose caller is slow, and reports whether there was any.
+func (pool *resources) cutOffSlowLocked(isCandidate func(*share) bool) (found bool) {
+	for sh := range pool.shares {
+		if isCandidate(sh) && sh.conn.cutOffIfSlow() {
 			found = true
 		}
 	}
 	return found
 }
 
-// takeTurn waits for a processor. A request gives its turn up while it waits for its caller or for memory,
-// and must not have one while it waits for the leader or for Postgres.
+// takeTurn waits for a processor, before a long computation. A request gives its turn up while it waits for its
+// caller or for memory, and must not have a turn while it waits for the leader or for Postgres.
 func (sh *share) takeTurn() {
 	if !sh.hasTurn {
-		sh.all.turns <- struct{}{}
+		sh.pool.turns <- struct{}{}
 		sh.hasTurn = true
 	}
 }
 
+// endTurn gives the processor up, if the request has a turn.
 func (sh *share) endTurn() {
 	if sh.hasTurn {
-		<-sh.all.turns
+		<-sh.pool.turns
 		sh.hasTurn = false
 	}
 }
 
-// transfer is peer.transfer, without the request's turn.
+// transfer calls [callerConn.transfer], and gives the request's turn up meanwhile.
 func (sh *share) transfer(way direction, move func() (int, error)) (int, error) {
 	if sh.hasTurn {
 		sh.endTurn()
 		defer sh.takeTurn()
 	}
-	return sh.peer.transfer(way, move)
+	return sh.conn.transfer(way, move)
 }

@@ -18,15 +18,15 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// heldMemory returns what the requests under way have taken.
+// heldMemory returns the bytes that the requests under way have reserved.
 func (r *rig) heldMemory() (held int64) {
-	all := r.api.resources
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if all.beyond != nil {
-		held = all.beyond.held
+	pool := r.api.resources
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	if pool.overBudget != nil {
+		held = pool.overBudget.held
 	}
-	return held + all.used
+	return held + pool.used
 }
 
 func (r *rig) awaitMemory(what string, done func(held int64) bool) {
@@ -34,34 +34,34 @@ func (r *rig) awaitMemory(what string, done func(held int64) bool) {
 	must(r.t, harness.Await("the memory for requests: "+what, func() bool { return done(r.heldMemory()) }))
 }
 
-// takeMemory stands for requests that are at work: they hold so much of the budget, and the place beyond it.
+// takeMemory simulates busy requests, which hold some of the budget and the one place over it.
 func (r *rig) takeMemory(bytes int64) (free func()) {
-	all := r.api.resources
-	set := func(change int64, beyond *share) {
-		all.mu.Lock()
-		defer all.mu.Unlock()
-		all.used += change
-		all.beyond = beyond
+	pool := r.api.resources
+	set := func(change int64, overBudget *share) {
+		pool.mu.Lock()
+		defer pool.mu.Unlock()
+		pool.used += change
+		pool.overBudget = overBudget
 	}
 	r.awaitMemory("earlier requests to end", func(held int64) bool { return held == 0 })
 	set(bytes, &share{})
 	return func() { set(-bytes, nil) }
 }
 
-// awaitWaiting returns once so many requests are waiting for their callers.
+// awaitWaiting returns once count requests are waiting for their callers.
 func (r *rig) awaitWaiting(count int, way direction) {
 	r.t.Helper()
-	all := r.api.resources
+	pool := r.api.resources
 	must(r.t, harness.Await(fmt.Sprint(count, " requests to wait for their callers"), func() bool {
-		all.mu.Lock()
-		defer all.mu.Unlock()
+		pool.mu.Lock()
+		defer pool.mu.Unlock()
 		waiting := 0
-		for sh := range all.shares {
-			sh.peer.mu.Lock()
-			if sh.peer.way == way {
+		for sh := range pool.shares {
+			sh.conn.mu.Lock()
+			if sh.conn.way == way {
 				waiting++
 			}
-			sh.peer.mu.Unlock()
+			sh.conn.mu.Unlock()
 		}
 		return waiting == count
 	}))
@@ -73,12 +73,13 @@ func (r *rig) stall(request string, declared int, sent string) net.Conn {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(r.url, "http://"))
 	must(r.t, err)
 	r.t.Cleanup(func() { _ = conn.Close() })
-	_, err = fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer secret\r\nContent-Length: %d\r\n\r\n%s", request, declared, sent)
+	_, err = fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer secret\r\nContent-Length: %d\r\n\r\n%s",
+		request, declared, sent)
 	must(r.t, err)
 	return conn
 }
 
-// status makes a request, and drops its reply. It is for any goroutine.
+// status makes a request, and drops its reply. Any goroutine may call it.
 func (r *rig) status(method, path, body string) int {
 	resp := r.open(method, path, strings.NewReader(body), r.token)
 	defer resp.Body.Close()
@@ -121,7 +122,8 @@ func newLoadRig(t *testing.T) *rig {
 
 // heavySwords is an op that gives alice up to 250 swords, with 16 KB of attrs each. The mark tells them from others.
 func heavySwords(count, mark int) string {
-	return fmt.Sprintf(`{"op":"create_item","to":"alice","kind":"sword","quantity":%d,"attrs":{"text":"%016000d"}}`, count, mark)
+	return fmt.Sprintf(`{"op":"create_item","to":"alice","kind":"sword","quantity":%d,"attrs":{"text":"%016000d"}}`, count,
+		mark)
 }
 
 func TestABatchIsBoundedInBytesOfState(t *testing.T) {
@@ -135,11 +137,17 @@ func TestABatchIsBoundedInBytesOfState(t *testing.T) {
 		Replayed bool
 	}
 	send := func() []reply {
-		return decode[struct{ Replies []reply }](t, r.expect("POST /v1/batch", `{"txs":[`+strings.Join(txs, ",")+`]}`, 200)).Replies
+		return decode[struct{ Replies []reply }](
+			t,
+			r.expect("POST /v1/batch", `{"txs":[`+strings.Join(txs, ",")+`]}`, 200),
+		).Replies
 	}
 	// Nine of them are the first to pass 32 MiB.
 	const done, replayed, sentAway = "{200 false} ", "{200 true} ", "{429 false} "
-	for _, want := range []string{strings.Repeat(done, 9) + strings.Repeat(sentAway, 3), strings.Repeat(replayed, 9) + strings.Repeat(done, 3)} {
+	for _, want := range []string{
+		strings.Repeat(done, 9) + strings.Repeat(sentAway, 3),
+		strings.Repeat(replayed, 9) + strings.Repeat(done, 3),
+	} {
 		if got := strings.Trim(fmt.Sprint(send()), "[]"); got+" " != want {
 			t.Fatalf("the replies are %s\nwant %s", got, want)
 		}
@@ -172,12 +180,13 @@ func TestStalledReadersHoldNoWholeReply(t *testing.T) {
 	r := newLoadRig(t)
 	// A name that JSON must escape makes the reply larger than its transaction, and than a socket's buffers.
 	bag := "alice/" + strings.Repeat(`\"`, 100)
-	r.node.Do("hoard", `{"op":"create_container","holder":"%s"},{"op":"create_item","to":"%[1]s","kind":"sword","quantity":30000}`, bag)
+	r.node.Do("hoard",
+		`{"op":"create_container","holder":"%s"},{"op":"create_item","to":"%[1]s","kind":"sword","quantity":30000}`, bag)
 	for i := range 2 {
 		r.node.Do(fmt.Sprint("heavy-", i), "%s", heavySwords(250, i))
 	}
 	r.node.MustCheckpoint() // or one in the background could grow the heap while that is measured
-	const readers = MaxLargeReads
+	const readers = maxLargeReads
 	for _, path := range []string{"/v1/events?after=0", "/v1/tx/hoard", "/v1/accounts/alice"} {
 		resp := r.open("GET", path, nil, r.token)
 		whole, err := io.Copy(io.Discard, resp.Body)
@@ -209,7 +218,7 @@ func TestAStalledReaderMakesWayAndSeesThatItsReplyBrokeOff(t *testing.T) {
 	for i := range 4 {
 		r.node.Do(fmt.Sprint("heavy-", i), "%s", heavySwords(250, i))
 	}
-	for path, slots := range map[string]*budget{
+	for path, slots := range map[string]*limiter{
 		"/v1/events?after=0":        &r.api.feeds,
 		"/v1/history?account=alice": &r.api.searches,
 		"/v1/accounts/alice":        &r.api.largeReads,
@@ -233,10 +242,10 @@ func TestAnUploadIsChargedForWhatHasArrived(t *testing.T) {
 	r := newLoadRig(t)
 	const uploads = 40
 	for range uploads {
-		r.stall("POST /v1/batch", MaxBatchBytes-1, "{")
+		r.stall("POST /v1/batch", maxBatchBytes-1, "{")
 	}
 	r.awaitWaiting(uploads, receiving)
-	if held := r.heldMemory(); held > uploads*trifleBytes {
+	if held := r.heldMemory(); held > uploads*negligibleBytes {
 		t.Errorf("%d uploads of one byte hold %d bytes", uploads, held)
 	}
 	r.expect("POST /v1/tx", tx("small", mint), 200)
@@ -246,7 +255,7 @@ func TestAnUploadIsChargedForWhatHasArrived(t *testing.T) {
 func TestLargeRequestsLeaveRoomForSmallOnes(t *testing.T) {
 	r := newLoadRig(t)
 	large := tx("large", mint) + strings.Repeat(" ", world.MaxTxBytes/2)
-	free := r.takeMemory(largeRequestsBytes)
+	free := r.takeMemory(largeRequestsBudgetBytes)
 	r.expect("POST /v1/tx", tx("small", mint), 200)
 	r.expect("GET /v1/accounts/alice", "", 200)
 	r.expect("GET /v1/tx/small", "", 200, `"changes"`)
@@ -259,13 +268,13 @@ func TestLargeRequestsLeaveRoomForSmallOnes(t *testing.T) {
 func TestAStalledUploadMakesWayWhenMemoryIsShort(t *testing.T) {
 	r := newLoadRig(t)
 	padding := strings.Repeat(" ", 3<<20)
-	stalled := r.stall("POST /v1/batch", MaxBatchBytes, padding)
+	stalled := r.stall("POST /v1/batch", maxBatchBytes, padding)
 	r.awaitMemory("the upload to arrive", func(held int64) bool { return held > 3<<20 })
-	all := r.api.resources
-	all.mu.Lock()
-	all.used = largeRequestsBytes
-	all.beyond = &share{}
-	all.mu.Unlock()
+	pool := r.api.resources
+	pool.mu.Lock()
+	pool.used = largeRequestsBudgetBytes
+	pool.overBudget = &share{}
+	pool.mu.Unlock()
 
 	r.insist("POST", "/v1/tx", tx("large", mint)+padding[:world.MaxTxBytes/2])
 	resp, err := http.ReadResponse(bufio.NewReader(stalled), nil)
@@ -278,7 +287,7 @@ func TestAStalledUploadMakesWayWhenMemoryIsShort(t *testing.T) {
 
 func TestStalledStrangersMakeWayForThePage(t *testing.T) {
 	r := newPageRig(t, withZone, AllGuests)
-	r.api.openRequests.used.Add(MaxPageRequests - 1)
+	r.api.anonymousRequests.used.Add(maxPageRequests - 1)
 	r.stall("POST /play/guest", 100, "{")
 	r.awaitWaiting(1, receiving)
 	r.insist("GET", "/play/", "")

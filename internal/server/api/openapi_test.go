@@ -56,7 +56,8 @@ func (s *spec) check(t *testing.T, resp *http.Response, request string, reply []
 	t.Helper()
 	var op *openapi3.Operation
 	for path, item := range s.Paths.Map() {
-		if regexp.MustCompile("^" + regexp.MustCompile(`{\w+}`).ReplaceAllString(path, "[^/]+") + "$").MatchString(resp.Request.URL.EscapedPath()) {
+		if regexp.MustCompile("^" + regexp.MustCompile(`{\w+}`).ReplaceAllString(path, "[^/]+") + "$").
+			MatchString(resp.Request.URL.EscapedPath()) {
 			op = item.GetOperation(resp.Request.Method)
 		}
 	}
@@ -110,7 +111,8 @@ func (s *spec) checkCoverage(t *testing.T, unknownOpReply string) {
 			t.Errorf("%s takes %v, and the OpenAPI file says %v", rt.path, rt.params, params)
 		}
 	}
-	ops := strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Components.Schemas["Op"].Value.Properties["op"].Value.Enum), "[]"), " ", ", ")
+	ops := strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Components.Schemas["Op"].Value.Properties["op"].Value.Enum), "[]"),
+		" ", ", ")
 	if !strings.Contains(unknownOpReply, "the ops are "+ops+`"`) {
 		t.Errorf("the OpenAPI file has the ops %s, and the server says %s", ops, unknownOpReply)
 	}

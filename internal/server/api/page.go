@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -17,59 +18,61 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// PagePath is where a game's page is.
+// PagePath is the path of a game's page, which is its client for browsers.
 const PagePath = "/play"
 
 // pagePolicy lets no script run but the page's own files, whatever a player has typed.
-const pagePolicy = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; img-src 'self' data: blob:; connect-src 'self' ws: wss:; object-src 'none'; base-uri 'none'; form-action 'none'"
+const pagePolicy = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; img-src 'self' data: blob:; " +
+	"connect-src 'self' ws: wss:; object-src 'none'; base-uri 'none'; form-action 'none'"
 
-// page serves a game's client for browsers.
+// page serves the files of a game's page, and data.json, which the game derives from the world's catalog.
 type page struct {
 	server *Server
 	game   *sim.Rules
 
-	mu sync.Mutex
-	// data has been made of catalog. It is nil while the rules rest.
-	catalog world.Catalog
-	data    []byte
+	mu      sync.Mutex
+	catalog world.Catalog // the catalog from which data was made
+	data    []byte        // the content of data.json, or nil if that catalog allows no page
 }
 
-// ServePage adds the routes of a game's page, if it has one. It needs [Server.ServePlayers].
-func (s *Server) ServePage(game *sim.Rules, guests Guests) {
+// ServePage adds the routes of a game's page, if the game has one. It needs [Server.ServePlayers].
+func (s *Server) ServePage(game *sim.Rules, guests GuestPolicy) {
 	if game.Page() == nil {
 		return
 	}
 	s.page = &page{server: s, game: game}
-	s.mux.HandleFunc("GET "+PagePath+"/", s.open(PagePath, s.page.get))
-	s.mux.HandleFunc("POST "+guestPath, s.open(guestPath, newDoor(s, guests).post))
+	s.mux.HandleFunc("GET "+PagePath+"/", s.anonymous(PagePath, s.page.get))
+	s.mux.HandleFunc("POST "+guestPath, s.anonymous(guestPath, newGuestLogin(s, guests).post))
 }
 
-// HasPage reports whether there is one for this world.
+// HasPage reports whether the game has a page that works with this world's catalog.
 func (s *Server) HasPage() bool {
 	if s.page == nil {
 		return false
 	}
-	_, err := s.page.current()
+	_, err := s.page.currentData()
 	return err == nil
 }
 
-// current returns data.json, or why there is no page.
-func (p *page) current() ([]byte, error) {
+// currentData returns the content of data.json, or an error that says why there is no page.
+func (p *page) currentData() ([]byte, error) {
 	var catalog world.Catalog
-	if err := p.server.node.Committed.View(func(s *replay.State) error {
-		catalog = s.World.Catalog()
+	err := p.server.node.Committed.View(func(state *replay.State) error {
+		catalog = state.World.Catalog()
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	if catalog.Name == "" {
-		return nil, &problem{http.StatusServiceUnavailable, "unavailable", "the server is starting"}
+		return nil, unavailable("the server is starting")
 	}
+
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	// The same catalog shares its slices, which makes this quick.
+	// Two copies of one catalog share their slices, which makes this comparison quick.
 	if !reflect.DeepEqual(catalog, p.catalog) {
-		data, err := p.describe(catalog)
+		data, err := p.makeData(catalog)
 		if err != nil {
 			return nil, fmt.Errorf("make the page's data: %w", err)
 		}
@@ -77,48 +80,50 @@ func (p *page) current() ([]byte, error) {
 		p.data = data
 	}
 	if p.data == nil {
-		return nil, &problem{http.StatusNotFound, "not_found", "this world has no page: its manifest has no zones, or none of the game's settings"}
+		return nil, notFound("this world has no page: its manifest has no zones, or none of the game's settings")
 	}
 	return p.data, nil
 }
 
-func (p *page) describe(catalog world.Catalog) ([]byte, error) {
-	m, err := p.game.Interpret(catalog)
-	if err != nil || m.Resting || catalog.Start == "" {
+// makeData returns the content of data.json, or nil if the catalog has no zones or none of the game's settings.
+func (p *page) makeData(catalog world.Catalog) ([]byte, error) {
+	manifest, err := p.game.Interpret(catalog)
+	if err != nil || manifest.Resting || catalog.Start == "" {
 		return nil, err
 	}
-	if p.game.Page().Data == nil {
+	dataOf := p.game.Page().Data
+	if dataOf == nil {
 		return []byte("{}"), nil
 	}
-	return json.Marshal(p.game.Page().Data(m))
+	return json.Marshal(dataOf(manifest))
 }
 
+// get serves GET /play/FILE.
 func (p *page) get(w http.ResponseWriter, r *http.Request) error {
-	data, err := p.current()
+	data, err := p.currentData()
 	if err != nil {
 		return err
 	}
-	name := strings.TrimPrefix(r.URL.Path, PagePath+"/")
-	if name == "" {
-		name = "index.html"
-	}
+	name := cmp.Or(strings.TrimPrefix(r.URL.Path, PagePath+"/"), "index.html")
 	if name == "data.json" {
 		return servePageFile(w, r, name, bytes.NewReader(data))
 	}
-	missing := &problem{http.StatusNotFound, "not_found", fmt.Sprintf("the page has no file %.100q", name)}
+
+	errMissing := notFound("the page has no file %.100q", name)
 	file, err := p.game.Page().Files.Open(name)
 	if err != nil {
-		return missing
+		return errMissing
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil || info.IsDir() {
-		return missing
+		return errMissing
 	}
 	if content, canSeek := file.(io.ReadSeeker); canSeek {
 		return servePageFile(w, r, name, content)
 	}
-	// Only a file that cannot be read twice, as in a zip archive, is copied for each caller.
+
+	// A file that cannot be read twice, as in a zip archive, is copied for each caller.
 	if err := shareOf(r).grow(info.Size()); err != nil {
 		return err
 	}
@@ -129,20 +134,22 @@ func (p *page) get(w http.ResponseWriter, r *http.Request) error {
 	return servePageFile(w, r, name, bytes.NewReader(content))
 }
 
+// servePageFile reads content twice: to make its ETag, and to send it.
 func servePageFile(w http.ResponseWriter, r *http.Request, name string, content io.ReadSeeker) error {
-	sum := sha256.New()
+	hash := sha256.New()
 	shareOf(r).takeTurn()
-	_, err := io.Copy(sum, content)
+	_, err := io.Copy(hash, content)
 	shareOf(r).endTurn()
 	if err != nil {
 		return fmt.Errorf("read the page's file %s: %w", name, err)
 	}
-	h := w.Header()
-	h.Set("Content-Security-Policy", pagePolicy)
-	h.Set("X-Content-Type-Options", "nosniff")
-	// A browser asks each time, so it never runs a page of the last release.
-	h.Set("Cache-Control", "no-cache")
-	h.Set("ETag", fmt.Sprintf(`"%.12x"`, sum.Sum(nil)))
-	http.ServeContent(w, r, name, time.Time{}, content) // which seeks back to the start
+
+	header := w.Header()
+	header.Set("Content-Security-Policy", pagePolicy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	// The browser revalidates each time, so it never runs the page of an earlier release.
+	header.Set("Cache-Control", "no-cache")
+	header.Set("ETag", fmt.Sprintf(`"%.12x"`, hash.Sum(nil)))
+	http.ServeContent(w, r, name, time.Time{}, content) // it seeks back to the start
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/worlddb/worldd/internal/game/sim"
 )
 
-func newPageRig(t *testing.T, manifest string, guests Guests) *rig {
+func newPageRig(t *testing.T, manifest string, guests GuestPolicy) *rig {
 	game := sim.NewRules(fstest.MapFS{"world.toml": {Data: []byte(manifest)}})
 	game.SetPage(&sim.Page{
 		Files: fstest.MapFS{"index.html": {Data: []byte("<!doctype html>")}, "js/play.js": {Data: []byte("play()")}},
@@ -55,7 +55,11 @@ func secret(n int) string { return fmt.Sprintf(`{"secret": "%032d"}`, n) }
 
 func TestThePageNeedsNoTokenAndAllowsNoForeignScript(t *testing.T) {
 	r := newPageRig(t, withZone, NoGuests)
-	for path, want := range map[string]string{"/play": "text/html <!doctype html>", "/play/js/play.js": "text/javascript play()", "/play/data.json": `application/json "isle"`} {
+	for path, want := range map[string]string{
+		"/play":            "text/html <!doctype html>",
+		"/play/js/play.js": "text/javascript play()",
+		"/play/data.json":  `application/json "isle"`,
+	} {
 		status, header, body := r.browse("GET "+path, "")
 		kind, _, _ := strings.Cut(header.Get("Content-Type"), ";")
 		if status != 200 || kind+" "+body != want || header.Get("Content-Security-Policy") != pagePolicy {
@@ -70,13 +74,22 @@ func TestThePageNeedsNoTokenAndAllowsNoForeignScript(t *testing.T) {
 			t.Errorf("%s gave %d %s", path, status, body)
 		}
 	}
-	if status, _, body := newPageRig(t, "name = 'ledger'", AllGuests).browse("POST /play/guest", secret(1)); status != 404 || !strings.Contains(body, "no zones") {
+	if status, _, body := newPageRig(
+		t,
+		"name = 'ledger'",
+		AllGuests,
+	).browse("POST /play/guest", secret(1)); status != 404 ||
+		!strings.Contains(body, "no zones") {
 		t.Errorf("a world with no zones gave %d %s", status, body)
 	}
 }
 
 func TestWhoIsLetInAsAGuest(t *testing.T) {
-	rigs := []*rig{newPageRig(t, withZone, NoGuests), newPageRig(t, withZone, LocalGuests), newPageRig(t, withZone, AllGuests)}
+	rigs := []*rig{
+		newPageRig(t, withZone, NoGuests),
+		newPageRig(t, withZone, LocalGuests),
+		newPageRig(t, withZone, AllGuests),
+	}
 	for header, want := range map[string]string{
 		"Host: localhost:7700":        "[403 200 200]",
 		"Host: [::1]:7700":            "[403 200 200]",
@@ -100,7 +113,14 @@ func TestWhoIsLetInAsAGuest(t *testing.T) {
 
 func TestAGuestIsItsSecret(t *testing.T) {
 	r := newPageRig(t, withZone, AllGuests)
-	for _, body := range []string{"", "{}", `{"secret": "short"}`, `{"secret": 1}`, `{"account": "alice"}`, `{"secret": "` + strings.Repeat("x", 129) + `"}`} {
+	for _, body := range []string{
+		"",
+		"{}",
+		`{"secret": "short"}`,
+		`{"secret": 1}`,
+		`{"account": "alice"}`,
+		`{"secret": "` + strings.Repeat("x", 129) + `"}`,
+	} {
 		r.expect("POST /play/guest", body, 400)
 	}
 	for range 2 {
@@ -119,10 +139,10 @@ func TestAGuestIsItsSecret(t *testing.T) {
 
 	r.expect("POST /play/guest", secret(1), 200)
 	made := 0
-	for status := 200; status == 200 && made < 10*GuestBurst; made++ {
+	for status := 200; status == 200 && made < 10*guestBurst; made++ {
 		status, _, _ = r.browse("POST /play/guest", secret(2+made))
 	}
-	if made < GuestBurst-3 || made == 10*GuestBurst {
+	if made < guestBurst-3 || made == 10*guestBurst {
 		t.Errorf("%d guests were made", made)
 	}
 	r.expect("POST /play/guest", secret(1), 200)

@@ -1,15 +1,13 @@
 package api
 
 import (
-	"maps"
 	"net/http"
 	"slices"
 
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/history"
 )
 
-// getAccountAt answers GET /v1/accounts/ID?at=TIME.
+// getAccountAt serves GET /v1/accounts/ID?at=TIME, which returns an account as it was at that time.
 func (s *Server) getAccountAt(w http.ResponseWriter, r *http.Request, id string) error {
 	query := r.URL.Query()
 	at, err := parseTime("at", query.Get("at"))
@@ -24,11 +22,12 @@ func (s *Server) getAccountAt(w http.ResponseWriter, r *http.Request, id string)
 		if err != nil {
 			return err
 		}
-		return writeSearchResult(w, func(out *stream) error { return writePast(out, past) })
+		return writeSearchResult(w, func(out *stream) error { return writePastAccount(out, past) })
 	})
 }
 
-func writePast(out *stream, past *history.Past) error {
+// writePastAccount writes an account as an open object. The members that can be large are streamed element by element.
+func writePastAccount(out *stream, past *history.Past) error {
 	head := struct {
 		*history.Past
 		Items      omitted `json:"items,omitempty"`
@@ -36,7 +35,7 @@ func writePast(out *stream, past *history.Past) error {
 		Docs       omitted `json:"docs,omitempty"`
 		Unknown    omitted `json:"unknown,omitempty"`
 	}{Past: past}
-	if err := out.open(head); err != nil {
+	if err := out.openObject(head); err != nil {
 		return err
 	}
 	if err := writeList(out, "items", past.Items); err != nil {
@@ -45,37 +44,25 @@ func writePast(out *stream, past *history.Past) error {
 	if err := writeMap(out, "containers", past.Containers, writePastContainer); err != nil {
 		return err
 	}
-	writeDoc := func(out *stream, doc history.Doc) error { return out.write(doc) }
+	writeDoc := func(out *stream, doc history.Doc) error { return out.writeValue(doc) }
 	if err := writeMap(out, "docs", past.Docs, writeDoc); err != nil {
 		return err
 	}
 	return writeList(out, "unknown", past.Unknown)
 }
 
-func writePastContainer(out *stream, c *history.Container) (err error) {
+// writePastContainer writes a container as a whole object.
+func writePastContainer(out *stream, container *history.Container) (err error) {
 	head := struct {
 		*history.Container
 		Items omitted `json:"items,omitempty"`
-	}{Container: c}
-	if err := out.open(head); err != nil {
+	}{Container: container}
+	if err := out.openObject(head); err != nil {
 		return err
 	}
-	if err := writeList(out, "items", c.Items); err != nil {
+	if err := writeList(out, "items", container.Items); err != nil {
 		return err
 	}
 	out.text, err = out.spill(append(out.text, '}'))
 	return err
-}
-
-// writeMap adds a member to the object that the stream has open, one value at a time, in the order of their keys.
-func writeMap[V any](out *stream, name string, values map[string]V, write func(*stream, V) error) error {
-	out.text = append(jsonscan.Name(out.text, name), '{')
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		out.text = jsonscan.Key(out.text, key)
-		if err := write(out, values[key]); err != nil {
-			return err
-		}
-	}
-	out.text = append(out.text, '}')
-	return nil
 }

@@ -8,107 +8,135 @@ import (
 	"strconv"
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
-	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 	"golang.org/x/text/unicode/norm"
 )
 
 const (
-	// MaxPositionsScan bounds how many entities one page of positions looks at, since it holds up commits meanwhile.
-	MaxPositionsScan = 2048
-	// MaxListedInstances bounds those that the first page names.
-	MaxListedInstances = 256
+	// maxPositionsScan bounds how many entities one page of positions looks at, since commits wait meanwhile.
+	maxPositionsScan = 2048
+	// maxListedInstances bounds the instances that the first page lists.
+	maxListedInstances = 256
 )
 
-// placeParam returns the instance that a query names, or "" for the open world.
-func placeParam(query url.Values, w *world.World) (string, error) {
-	place := norm.NFC.String(query.Get("instance"))
-	if _, open := w.Zone(place); place != "" && (!open || world.Place(place) == "") {
-		return "", fmt.Errorf("the instance %.140q: %w", place, world.ErrNotFound)
+// instanceParam returns the instance that a query names, or "" for the open world.
+func instanceParam(query url.Values, w *world.World) (string, error) {
+	instance := norm.NFC.String(query.Get("instance"))
+	if instance == "" {
+		return "", nil
 	}
-	return place, nil
+	if _, exists := w.Zone(instance); !exists || world.Place(instance) == "" {
+		return "", fmt.Errorf("the instance %.140q: %w", instance, world.ErrNotFound)
+	}
+	return instance, nil
 }
 
-// getPositions is getEntities for a map: it leaves the components' values out, which are most of the bytes.
+// getPositions serves GET /v1/positions, which lists entities for drawing a map. Unlike getEntities, it leaves out the
+// values of the components, which are most of the bytes.
 func (s *Server) getPositions(r *http.Request, dst []byte) ([]byte, error) {
+	shareOf(r).takeTurn()
 	query := r.URL.Query()
 	after, err := numberParam(query, "after", 0, math.MaxInt64-1, 0)
 	if err != nil {
 		return nil, err
 	}
-	return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
-		w := state.World
-		place, err := placeParam(query, w)
+	return s.appendView(dst, func(dst []byte, w *world.World) ([]byte, error) {
+		instance, err := instanceParam(query, w)
 		if err != nil {
 			return nil, err
 		}
 		if after == 0 {
 			dst = appendInstances(dst, w)
 		}
-		dst = append(jsonscan.Name(dst, "entities"), '[')
-		sets := componentSets{indexes: map[string]int{}}
-		more := false
-		scanned := 0
-		w.EachEntity(int64(after), func(e world.Entity) bool {
-			more = scanned == MaxPositionsScan || len(dst)+len(sets.json) > largeReadBytes
-			if more {
-				return false
-			}
-			if zone, at := w.Locate(e); world.Place(zone) == place {
-				dst = jsonscan.IntMember(append(jsonscan.Comma(dst), '{'), "id", e.ID)
-				dst = smallMember(smallMember(smallMember(dst, "x", at.X), "z", at.Z), "set", sets.of(w, e.ID))
-				if _, online := w.Player(e.Account); online {
-					dst = jsonscan.TextMember(dst, "account", e.Account)
-				}
-				dst = append(dst, '}')
-			}
-			after = uint64(e.ID)
-			scanned = scanned + 1
-			return true
-		})
-		dst = append(append(append(dst, `],"sets":[`...), sets.json...), ']')
-		if more {
-			dst = jsonscan.IntMember(dst, "next", after)
-		}
-		return dst, nil
+		return appendPositions(dst, w, instance, int64(after)), nil
 	})
 }
 
 func appendInstances(dst []byte, w *world.World) []byte {
 	dst = append(jsonscan.Name(dst, "instances"), '[')
 	listed := 0
-	w.EachZone(func(name string, z world.ZoneState) {
-		if world.Place(name) != "" && listed < MaxListedInstances {
-			dst = jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "name", name)
-			dst = append(jsonscan.IntMember(dst, "players", z.Players), '}')
-			listed = listed + 1
+	w.EachZone(func(name string, zone world.ZoneState) {
+		isInstance := world.Place(name) != ""
+		if !isInstance || listed == maxListedInstances {
+			return
 		}
+		dst = append(jsonscan.Comma(dst), '{')
+		dst = jsonscan.TextMember(dst, "name", name)
+		dst = jsonscan.IntMember(dst, "players", zone.Players)
+		dst = append(dst, '}')
+		listed++
 	})
 	return append(dst, ']')
 }
 
-// componentSets numbers the lists of component names in a page. Thousands of entities have few between them.
-type componentSets struct {
-	indexes    map[string]int
-	json, list []byte
+// appendPositions appends a page of an instance's entities with ids above after, their sets of components, and "next"
+// if there may be more.
+func appendPositions(dst []byte, w *world.World, instance string, after int64) []byte {
+	sets := componentSets{indexes: map[string]int{}}
+	scanned := 0
+	hasMore := false
+	dst = append(jsonscan.Name(dst, "entities"), '[')
+	w.EachEntity(after, func(entity world.Entity) bool {
+		hasMore = scanned == maxPositionsScan || len(dst)+len(sets.text) > maxListPageBytes
+		if hasMore {
+			return false
+		}
+		if zone, position := w.Locate(entity); world.Place(zone) == instance {
+			dst = append(jsonscan.Comma(dst), '{')
+			dst = jsonscan.IntMember(dst, "id", entity.ID)
+			dst = appendSmallNumber(dst, "x", position.X)
+			dst = appendSmallNumber(dst, "z", position.Z)
+			dst = appendSmallNumber(dst, "set", sets.indexOf(w, entity.ID))
+			if _, isOnline := w.Player(entity.Account); isOnline {
+				dst = jsonscan.TextMember(dst, "account", entity.Account)
+			}
+			dst = append(dst, '}')
+		}
+		after = entity.ID
+		scanned++
+		return true
+	})
+	dst = append(dst, ']')
+
+	dst = append(jsonscan.Name(dst, "sets"), '[')
+	dst = append(dst, sets.text...)
+	dst = append(dst, ']')
+	if hasMore {
+		dst = jsonscan.IntMember(dst, "next", after)
+	}
+	return dst
 }
 
-func (c *componentSets) of(w *world.World, entity int64) int {
-	c.list = append(c.list[:0], '[')
-	w.EachComponent(entity, func(name string, _ world.Component) { c.list = jsonscan.AppendText(jsonscan.Comma(c.list), name) })
-	index, known := c.indexes[string(c.list)]
-	if !known {
-		index = len(c.indexes)
-		if index > 0 {
-			c.json = append(c.json, ',')
-		}
-		c.indexes[string(c.list)] = index
-		c.json = append(append(c.json, c.list...), ']')
+// componentSets numbers the distinct sets of component names in a page. Thousands of entities share a few sets, so the
+// reply lists each set once.
+type componentSets struct {
+	indexes map[string]int // by the JSON of a set
+	text    []byte         // the JSON of all the sets, with commas between them
+	scratch []byte
+}
+
+// indexOf returns the index of an entity's set, and adds the set if it is new.
+func (c *componentSets) indexOf(w *world.World, entity int64) int {
+	set := append(c.scratch[:0], '[')
+	w.EachComponent(entity, func(name string, _ world.Component) {
+		set = jsonscan.AppendText(jsonscan.Comma(set), name)
+	})
+	c.scratch = append(set, ']')
+
+	index, isKnown := c.indexes[string(c.scratch)]
+	if isKnown {
+		return index
 	}
+	index = len(c.indexes)
+	c.indexes[string(c.scratch)] = index
+	if index > 0 {
+		c.text = append(c.text, ',')
+	}
+	c.text = append(c.text, c.scratch...)
 	return index
 }
 
-// smallMember appends a number that needs no quotes, since JavaScript holds it exactly.
-func smallMember[T ~int | ~int32 | ~uint32](dst []byte, name string, value T) []byte {
+// appendSmallNumber appends a member whose number needs no quotes, since JavaScript holds it exactly.
+func appendSmallNumber[T ~int | ~int32](dst []byte, name string, value T) []byte {
 	return strconv.AppendInt(jsonscan.Name(dst, name), int64(value), 10)
 }

@@ -25,8 +25,10 @@ func TestRoutesWithPostgres(t *testing.T) {
 	r.expect("POST /v1/sink/rebuild", `{"take_over":false}`, 200, `{"seq":"12"}`)
 	r.expect("POST /v1/sink/rebuild", `{"takeover":true}`, 400, "unknown field")
 	r.node.AwaitSQL()
-	r.expect("GET /v1/status", "", 200, `"sink":{"state":"running","seq":"12","lag_events":"0","lag_seconds":0.000,"gaps":[]}`, `"in_postgres":"1"`)
-	r.expect("GET /metrics", "", 200, "worldd_sink_lag_seconds 0", "worldd_sink_up 1", `worldd_hibernated_accounts{store="postgres"} 1`)
+	r.expect("GET /v1/status", "", 200,
+		`"sink":{"state":"running","seq":"12","lag_events":"0","lag_seconds":0.000,"gaps":[]}`, `"in_postgres":"1"`)
+	r.expect("GET /metrics", "", 200, "worldd_sink_lag_seconds 0", "worldd_sink_up 1",
+		`worldd_hibernated_accounts{store="postgres"} 1`)
 	r.expect("GET /v1/items/1", "", 200, `"holder":"alice/bag"`)
 
 	pay := tx("pay", `{"op":"mint","to":"alice","currency":"gold","amount":1}`)

@@ -8,8 +8,8 @@ import (
 
 const profilePath = "/debug/pprof/"
 
-// profileRoute leaves out the command line, which can have the password of Postgres.
-var profileRoute = route{"GET", profilePath, []string{"seconds", "debug", "gc"}, func(_ *Server, w http.ResponseWriter, r *http.Request) error {
+// getProfile serves Go's profiles. It leaves out the command line, which can contain the password of Postgres.
+func (*Server) getProfile(w http.ResponseWriter, r *http.Request) error {
 	switch strings.TrimPrefix(r.URL.Path, profilePath) {
 	case "profile":
 		pprof.Profile(w, r)
@@ -19,4 +19,4 @@ var profileRoute = route{"GET", profilePath, []string{"seconds", "debug", "gc"},
 		pprof.Index(w, r)
 	}
 	return nil
-}}
+}

@@ -2,8 +2,8 @@ package api
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
@@ -13,136 +13,166 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-const defaultPageSize = 100
+// initialReplyBytes is the capacity with which the buffer of an appended reply starts.
+const initialReplyBytes = 512
 
-// read makes a handler of a function that appends a reply's members to dst.
-func read(get func(s *Server, r *http.Request, dst []byte) ([]byte, error)) func(*Server, http.ResponseWriter, *http.Request) error {
+// read returns the handler for a read. It catches up with the leader, and sends the reply struct that query returns.
+//
+// The reply is printed after the committed world has been unlocked, so it must not point into the world's rows. A
+// query whose reply can be long takes a turn first.
+func read[Reply any](query func(*Server, *http.Request) (Reply, error)) handler {
 	return func(s *Server, w http.ResponseWriter, r *http.Request) error {
 		if err := s.catchUp(r); err != nil {
 			return err
 		}
-		body, err := get(s, r, append(make([]byte, 0, 512), '{'))
+		result, err := query(s, r)
 		if err != nil {
 			return err
 		}
-		return writePaid(w, r, body)
+		body, err := encodeReply(result)
+		if err != nil {
+			return err
+		}
+		return writeReserved(w, r, body)
 	}
 }
 
-// longRead is read for a reply that can take long to spell.
-func longRead(get func(s *Server, r *http.Request, dst []byte) ([]byte, error)) func(*Server, http.ResponseWriter, *http.Request) error {
-	return read(func(s *Server, r *http.Request, dst []byte) ([]byte, error) {
-		shareOf(r).takeTurn()
-		return get(s, r, dst)
-	})
-}
-
-// writePaid sends an open object that is in memory, and charges the request for that until its caller has read it.
-func writePaid(w http.ResponseWriter, r *http.Request, body []byte) error {
-	sh := shareOf(r)
-	if len(body) > trifleBytes && !sh.tryGrow(int64(cap(body))) {
-		return errNoMemory
+// readAppended is read for a query that prints straight from the world's rows, while commits wait. The query appends
+// its reply's members to the open object in dst.
+func readAppended(query func(s *Server, r *http.Request, dst []byte) ([]byte, error)) handler {
+	return func(s *Server, w http.ResponseWriter, r *http.Request) error {
+		if err := s.catchUp(r); err != nil {
+			return err
+		}
+		text := append(make([]byte, 0, initialReplyBytes), '{')
+		text, err := query(s, r, text)
+		if err != nil {
+			return err
+		}
+		return writeReserved(w, r, closeObject(text))
 	}
-	sh.endTurn()
-	writeJSON(w, http.StatusOK, body)
-	return nil
 }
 
-// catchUp makes the read that follows linearizable.
+// catchUp makes the read that follows linearizable, unless the request has stale=true.
 func (s *Server) catchUp(r *http.Request) error {
-	if stale, err := boolParam(r.URL.Query(), "stale"); stale || err != nil {
+	allowsStale, err := boolParam(r.URL.Query(), "stale")
+	if err != nil || allowsStale {
 		return err
 	}
-	return cmp.Or(s.node.Router.CatchUp(r.Context()), s.recheck(r))
+	return s.catchUpWithLeader(r)
 }
 
-// view appends the seq that a read saw, and what fn makes of that state.
-func (s *Server) view(dst []byte, fn func(*replay.State, []byte) ([]byte, error)) ([]byte, error) {
+// catchUpWithLeader waits until this node has all that the leader has committed, and then checks the token again.
+func (s *Server) catchUpWithLeader(r *http.Request) error {
+	err := s.node.Router.CatchUp(r.Context())
+	return cmp.Or(err, s.recheckToken(r))
+}
+
+// appendView appends the committed world's seq to the open object in dst, and then has appendRest add the other
+// members. Commits wait meanwhile.
+func (s *Server) appendView(dst []byte, appendRest func([]byte, *world.World) ([]byte, error)) ([]byte, error) {
 	err := s.node.Committed.View(func(state *replay.State) (err error) {
-		dst, err = fn(state, jsonscan.IntMember(dst, "seq", state.Seq))
+		dst = jsonscan.IntMember(dst, "seq", state.Seq)
+		dst, err = appendRest(dst, state.World)
 		return err
 	})
 	return dst, err
 }
 
-func sleeperOf(account string) func(*world.World, world.Cold) (*world.Sleeper, error) {
-	return func(w *world.World, cold world.Cold) (*world.Sleeper, error) { return w.FindSleeper(cold, account) }
+type accountsReply struct {
+	Seq      uint64   `json:"seq,string"`
+	Accounts []string `json:"accounts"`
+	Next     string   `json:"next,omitempty"`
 }
 
-func (s *Server) getAccounts(r *http.Request, dst []byte) ([]byte, error) {
+// getAccounts serves GET /v1/accounts.
+func (s *Server) getAccounts(r *http.Request) (accountsReply, error) {
+	shareOf(r).takeTurn()
 	query := r.URL.Query()
-	limit, err := numberParam(query, "limit", 1, MaxPageSize, defaultPageSize)
+	limit, err := numberParam(query, "limit", 1, maxPageSize, defaultPageSize)
 	if err != nil {
-		return nil, err
+		return accountsReply{}, err
 	}
-	var ids []string
-	var seq uint64
+	prefix := norm.NFC.String(query.Get("prefix"))
+	after := norm.NFC.String(query.Get("after"))
+
+	var list accountsReply
 	err = s.node.Committed.ViewCold(func(state *replay.State, cold world.ColdIndex) (err error) {
-		ids, err = state.World.Accounts(cold, norm.NFC.String(query.Get("prefix")), norm.NFC.String(query.Get("after")), int(limit)+1)
-		seq = state.Seq
+		list.Seq = state.Seq
+		// One id beyond the limit shows whether there is another page.
+		list.Accounts, err = state.World.Accounts(cold, prefix, after, int(limit)+1)
 		return err
 	})
-	dst = append(jsonscan.Name(jsonscan.IntMember(dst, "seq", seq), "accounts"), '[')
-	for _, id := range ids[:min(len(ids), int(limit))] {
-		dst = jsonscan.AppendText(jsonscan.Comma(dst), id)
+	if list.Accounts == nil {
+		list.Accounts = []string{}
 	}
-	dst = append(dst, ']')
-	if len(ids) > int(limit) {
-		dst = jsonscan.TextMember(dst, "next", ids[limit-1])
+	if len(list.Accounts) > int(limit) {
+		list.Accounts = list.Accounts[:limit]
+		list.Next = list.Accounts[limit-1]
 	}
-	return dst, err
+	return list, err
 }
 
+// getItem serves GET /v1/items/ID.
 func (s *Server) getItem(r *http.Request, dst []byte) ([]byte, error) {
-	id, err := number("the item's id", r.PathValue("id"), 0, 1<<63-1)
+	id, err := parseNumber("the item's id", r.PathValue("id"), 0, math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}
-	return s.appendItem(shareOf(r), dst, int64(id))
+	return s.appendItem(dst, shareOf(r), int64(id))
 }
 
-// appendItem finds an item in a hibernated account too.
-func (s *Server) appendItem(sh *share, dst []byte, id int64) ([]byte, error) {
-	var paid int64
-	find := func(w *world.World, cold world.Cold) (*world.Sleeper, error) {
+// appendItem appends the seq and an item to the open object in dst. It finds an item in a hibernated account too.
+func (s *Server) appendItem(dst []byte, sh *share, id int64) ([]byte, error) {
+	var reserved int64
+	findSleeper := func(w *world.World, cold world.Cold) (*world.Sleeper, error) {
 		sleeper, err := w.FindItemSleeper(cold, id)
 		if sleeper != nil && err == nil {
-			paid, err = payForSleeper(sh, sleeper)
+			reserved, err = reserveForSleeper(sh, sleeper)
 		}
 		return sleeper, err
 	}
-	err := s.node.Committed.Read(find, func(w *world.World) (err error) {
-		dst, err = reply.AppendItem(jsonscan.IntMember(dst, "seq", w.Seq()), w, id)
+	err := s.node.Committed.Read(findSleeper, func(w *world.World) (err error) {
+		dst = jsonscan.IntMember(dst, "seq", w.Seq())
+		dst, err = reply.AppendItem(dst, w, id)
 		return err
 	})
-	sh.shrink(paid)
+	sh.shrink(reserved)
 	return dst, err
 }
 
-func (s *Server) getName(r *http.Request, dst []byte) ([]byte, error) {
-	name, err := cleanID("the name", r.PathValue("name"))
-	if err != nil {
-		return nil, err
-	}
-	account, err := world.LookupName(s.node.Committed, name)
-	if err == nil && account == "" {
-		err = fmt.Errorf("the name %s: %w", name, world.ErrNotFound)
-	}
-	return jsonscan.TextMember(dst, "account", account), err
+type nameReply struct {
+	Account string `json:"account"`
 }
 
-func (s *Server) getCatalog(_ *http.Request, dst []byte) ([]byte, error) {
-	var catalog world.Catalog
-	dst, err := s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
-		catalog = state.World.Catalog() // a new catalog replaces this one, and changes none of it
-		return dst, nil
+// getName serves GET /v1/names/NAME.
+func (s *Server) getName(r *http.Request) (nameReply, error) {
+	name, err := cleanID("the name", r.PathValue("name"))
+	if err != nil {
+		return nameReply{}, err
+	}
+	account, err := world.LookupName(s.node.Committed, name)
+	if err != nil {
+		return nameReply{}, err
+	}
+	if account == "" {
+		return nameReply{}, fmt.Errorf("the name %s: %w", name, world.ErrNotFound)
+	}
+	return nameReply{Account: account}, nil
+}
+
+type catalogReply struct {
+	Seq uint64 `json:"seq,string"`
+	world.Catalog
+}
+
+// getCatalog serves GET /v1/catalog.
+func (s *Server) getCatalog(r *http.Request) (catalog catalogReply, err error) {
+	shareOf(r).takeTurn()
+	err = s.node.Committed.View(func(state *replay.State) error {
+		// A catalog is replaced whole and never changed, so it can be printed outside the lock.
+		catalog = catalogReply{Seq: state.Seq, Catalog: state.World.Catalog()}
+		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	text, err := json.Marshal(catalog)
-	if err != nil {
-		return nil, err
-	}
-	return append(jsonscan.Comma(dst), text[1:len(text)-1]...), nil
+	return catalog, err
 }

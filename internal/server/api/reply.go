@@ -1,104 +1,81 @@
 package api
 
 import (
-	"errors"
-	"fmt"
+	"bytes"
+	"encoding/json"
 	"net/http"
 	"strconv"
-	"strings"
-
-	"github.com/worlddb/worldd/internal/commit/engine"
-	"github.com/worlddb/worldd/internal/commit/forward"
-	"github.com/worlddb/worldd/internal/commit/host"
-	"github.com/worlddb/worldd/internal/commit/node"
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
-	"github.com/worlddb/worldd/internal/game/sim"
-	"github.com/worlddb/worldd/internal/history/revert"
-	"github.com/worlddb/worldd/replay"
-	"github.com/worlddb/worldd/world"
+	"time"
 )
 
-// problem is an error as the API tells it.
-type problem struct {
-	status        int
-	code, message string
+// emptyReply is the reply of an action that has nothing to report.
+type emptyReply struct{}
+
+// seqReply is the reply of an action that reports only a seq.
+type seqReply struct {
+	Seq uint64 `json:"seq,string"`
 }
 
-func (p *problem) Error() string { return p.message }
-
-func invalid(format string, args ...any) error {
-	return &problem{http.StatusBadRequest, "invalid_request", fmt.Sprintf(format, args...)}
+// encodeReply prints a reply struct as one line of JSON, without HTML escapes.
+//
+// In a reply struct, tag each 64-bit number with ",string", and start each list as an empty slice, so that it is
+// printed as [] and not as null.
+func encodeReply(reply any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(reply)
+	return text.Bytes(), err
 }
 
-// malformed is the problem for a parser's error.
-func malformed(err error) *problem {
-	if p, is := errors.AsType[*problem](err); is {
-		return p
+// formatAmounts turns the amounts into strings. The tag ",string" does not reach the values of a map.
+func formatAmounts(amounts map[string]int64) map[string]string {
+	texts := make(map[string]string, len(amounts))
+	for currency, amount := range amounts {
+		texts[currency] = strconv.FormatInt(amount, 10)
 	}
-	if errors.Is(err, jsonscan.ErrTooLarge) {
-		return &problem{http.StatusRequestEntityTooLarge, "too_large", err.Error()}
+	return texts
+}
+
+// formatTime prints a time in UTC, to the second.
+func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// These are the precisions for formatSeconds.
+const (
+	millisecondDecimals = 3
+	microsecondDecimals = 6
+)
+
+// formatSeconds returns a JSON number with a fixed count of decimals.
+func formatSeconds(seconds float64, decimals int) json.Number {
+	return json.Number(strconv.FormatFloat(seconds, 'f', decimals, 64))
+}
+
+// closeObject finishes an open object, and its line.
+func closeObject(text []byte) []byte { return append(text, '}', '\n') }
+
+// writeReply sends a reply struct. If it returns an error, it has sent nothing.
+func writeReply(w http.ResponseWriter, status int, reply any) error {
+	body, err := encodeReply(reply)
+	if err != nil {
+		return err
 	}
-	return &problem{http.StatusBadRequest, "invalid_request", err.Error()}
+	writeJSON(w, status, body)
+	return nil
 }
 
-func overloaded(with string) error {
-	return fmt.Errorf("%w (%s): try again with the same key", engine.ErrOverloaded, with)
-}
-
-var knownErrors = []struct {
-	err    error
-	status int
-	code   string
-}{
-	{world.ErrKeyConflict, http.StatusConflict, "key_conflict"},
-	{world.ErrNotFound, http.StatusNotFound, "not_found"},
-	{jsonscan.ErrTooLarge, http.StatusRequestEntityTooLarge, "too_large"},
-	{replay.ErrGone, http.StatusGone, "cursor_gone"},
-	{revert.ErrRefused, http.StatusUnprocessableEntity, "refused"},
-	{host.ErrRefused, http.StatusUnprocessableEntity, "refused"},
-	{world.ErrStaysAwake, http.StatusUnprocessableEntity, "refused"},
-	{world.ErrBlobDamaged, http.StatusServiceUnavailable, "vault_damaged"},
-	{engine.ErrOutOfReach, http.StatusServiceUnavailable, "unavailable"},
-	{node.ErrPostgres, http.StatusServiceUnavailable, "unavailable"},
-	{sim.ErrBadArgs, http.StatusBadRequest, "invalid_request"},
-	{sim.ErrGameFailed, http.StatusInternalServerError, "game_failed"},
-	{sim.ErrDraining, http.StatusServiceUnavailable, "unavailable"},
-	{host.ErrNotLeader, forward.NotLeaderStatus, "unavailable"},
-	{engine.ErrOverloaded, http.StatusTooManyRequests, "overloaded"},
-	{engine.ErrOutcomeUnknown, http.StatusServiceUnavailable, "outcome_unknown"},
-	{engine.ErrUnavailable, http.StatusServiceUnavailable, "unavailable"},
-}
-
-func (s *Server) problemFor(err error) *problem {
-	if p, is := errors.AsType[*problem](err); is {
-		return p
-	} else if refusal, is := errors.AsType[*world.Refusal](err); is {
-		return &problem{http.StatusUnprocessableEntity, refusal.Code, refusal.Message}
+// writeReserved sends the JSON of a read, and reserves its memory until the caller has received it.
+func writeReserved(w http.ResponseWriter, r *http.Request, body []byte) error {
+	sh := shareOf(r)
+	if len(body) > negligibleBytes && !sh.tryGrow(int64(cap(body))) {
+		return errNoMemory
 	}
-	for _, known := range knownErrors {
-		if errors.Is(err, known.err) {
-			return &problem{known.status, known.code, strings.TrimPrefix(err.Error(), known.code+": ")}
-		}
-	}
-	s.log.Error("a request failed", "error", err)
-	return &problem{http.StatusServiceUnavailable, "unavailable", err.Error()}
+	sh.endTurn()
+	writeJSON(w, http.StatusOK, body)
+	return nil
 }
 
-// appendJSON appends "error" to the object that dst has open.
-func (p *problem) appendJSON(dst []byte, op int) []byte {
-	dst = jsonscan.TextMember(append(jsonscan.Name(dst, "error"), '{'), "code", p.code)
-	if op >= 0 {
-		dst = strconv.AppendInt(jsonscan.Name(dst, "op"), int64(op), 10)
-	}
-	return append(jsonscan.TextMember(dst, "message", strings.ToValidUTF8(p.message, "\uFFFD")), '}')
-}
-
-func (s *Server) writeError(w http.ResponseWriter, err error) {
-	p := s.problemFor(err)
-	writeJSON(w, p.status, p.appendJSON([]byte{'{'}, -1))
-}
-
-// writeJSON closes the object that body has open, and sends it.
+// writeJSON sends a complete JSON text, with the headers that its status calls for.
 func writeJSON(w http.ResponseWriter, status int, body []byte) {
 	switch status {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
@@ -106,7 +83,7 @@ func writeJSON(w http.ResponseWriter, status int, body []byte) {
 	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	write(w, status, "application/json", append(body, '}', '\n'))
+	write(w, status, "application/json", body)
 }
 
 func writeText(w http.ResponseWriter, status int, text string) {
@@ -116,10 +93,10 @@ func writeText(w http.ResponseWriter, status int, text string) {
 var noSniff = []string{"nosniff"}
 
 func write(w http.ResponseWriter, status int, contentType string, body []byte) {
-	h := w.Header()
-	h["Content-Type"] = []string{contentType}
-	h["Content-Length"] = []string{strconv.Itoa(len(body))}
-	h["X-Content-Type-Options"] = noSniff
+	header := w.Header()
+	header["Content-Type"] = []string{contentType}
+	header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	header["X-Content-Type-Options"] = noSniff
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // a caller that has gone will retry
 }

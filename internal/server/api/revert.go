@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/history"
@@ -17,108 +15,117 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// undoing is a request for a plan, or with the plan's id for the deed.
-type undoing struct {
+// peerRevertPath is where another node has the leader apply a revert. The body is the JSON of a [revert.Deed].
+const peerRevertPath = "/revert"
+
+// revertRequest is the body of POST /v1/revert. Without planID it asks for a plan. With planID it applies that plan.
+type revertRequest struct {
 	revert.Request
-	plan, reason string
+	planID string
+	reason string
 }
 
-func parseUndoing(body string) (u undoing, err error) {
-	seqs := func(s *jsonscan.Scanner) (list []uint64) {
-		s.Array(func() {
-			list = append(list, uint64(s.Int()))
-			if list[len(list)-1] == 0 {
-				s.Fail(errors.New("a seq is 1 or more"))
-			}
-		})
-		return list
-	}
-	err = parseObject(body, []string{"account", "since", "seqs", "except", "reason", "plan"}, func(s *jsonscan.Scanner, name string) {
+func parseRevertRequest(body string) (req revertRequest, err error) {
+	fields := []string{"account", "since", "seqs", "except", "reason", "plan"}
+	err = parseObject(body, fields, func(scan *jsonscan.Scanner, name string) {
 		var err error
 		switch name {
 		case "account":
-			u.Account, err = world.CleanID(s.Text())
+			req.Account, err = world.CleanID(scan.Text())
 		case "since":
-			u.Since, err = parseTime(name, s.Text())
+			req.Since, err = parseTime(name, scan.Text())
 		case "seqs":
-			u.Seqs = seqs(s)
+			req.Seqs = parseSeqs(scan)
 		case "except":
-			u.Except = seqs(s)
+			req.Except = parseSeqs(scan)
 		case "reason":
-			u.reason = s.Text()
-		default:
-			u.plan = s.Text()
+			req.reason = scan.Text()
+		case "plan":
+			req.planID = scan.Text()
 		}
-		s.Fail(err)
-		s.Blame(name)
+		scan.Fail(err)
+		scan.Blame(name)
 	})
-	switch most := world.MaxKeyBytes - len(revert.Reason); {
-	case err != nil:
-		return u, malformed(err)
-	case (u.Account == "") != u.Since.IsZero() || u.Account == "" && len(u.Seqs) == 0:
-		return u, invalid("give account and since, or seqs, or all three")
-	case len(u.reason) > most:
-		return u, invalid("reason has at most %d bytes", most)
+	if err != nil {
+		return req, malformed(err)
 	}
-	return u, nil
+
+	hasAccount := req.Account != ""
+	hasSince := !req.Since.IsZero()
+	selectsNothing := !hasAccount && len(req.Seqs) == 0
+	if hasAccount != hasSince || selectsNothing {
+		return req, invalid("give account and since, or seqs, or all three")
+	}
+	if maxBytes := world.MaxKeyBytes - len(revert.Reason); len(req.reason) > maxBytes {
+		return req, invalid("reason has at most %d bytes", maxBytes)
+	}
+	return req, nil
 }
 
-func (s *Server) isSystem(account string) (is bool) {
-	_ = s.node.Committed.View(func(state *replay.State) error {
-		is = state.World.IsSystem(account)
-		return nil
-	}) // the next read fails too
-	return is
+func parseSeqs(scan *jsonscan.Scanner) (seqs []uint64) {
+	scan.Array(func() {
+		seq := uint64(scan.Int())
+		if seq == 0 {
+			scan.Fail(errors.New("a seq is 1 or more"))
+		}
+		seqs = append(seqs, seq)
+	})
+	return seqs
 }
 
-// postRevert plans on the node that is asked, since that can outlast a forwarded request. Only the leader applies.
+// postRevert serves POST /v1/revert. The node that is asked makes the plan, since planning can outlast a forwarded
+// request. Only the leader applies the plan.
 func (s *Server) postRevert(w http.ResponseWriter, r *http.Request) error {
-	c := calls.Get().(*call)
-	defer s.release(c)
-	body, err := s.readBody(c, r, world.MaxTxBytes)
+	buf := smallBuffers.Get().(*buffers)
+	defer s.releaseBuffers(buf)
+	body, err := buf.readBody(r, world.MaxTxBytes)
 	if err != nil {
 		return err
 	}
-	u, err := parseUndoing(strings.Clone(body))
+	req, err := parseRevertRequest(strings.Clone(body))
 	if err != nil {
 		return err
 	}
-	if u.plan != "" && roleOf(r) != roleAdmin {
-		return forbidden(r, "apply a revert")
+	wantsApply := req.planID != ""
+	if wantsApply && roleOf(r) != roleAdmin {
+		return roleMayNot(r, "apply a revert")
 	}
+
 	return s.search(w, r, func(r *http.Request, source *history.Source) error {
-		plan, err := revert.Make(r.Context(), revert.Source{Source: source, IsSystem: s.isSystem}, u.Request)
+		plan, err := revert.Make(r.Context(), revert.Source{Source: source, IsSystem: s.isSystemAccount}, req.Request)
 		if err != nil {
 			return err
 		}
-		var seq uint64
-		if u.plan != "" && plan.Transactions > 0 {
-			if u.plan != plan.ID {
-				return &problem{http.StatusUnprocessableEntity, "plan_changed", "that is not the plan for this request now, so nothing was done: ask for the plan again"}
-			}
-			deed := revert.Deed{Ops: plan.Ops, Record: plan.Record, After: source.Journal.End.Seq, Reason: cmp.Or(u.reason, u.Account), Actor: actorOf(r)}
-			if err := source.Meter.Add(deed.Size()); err != nil {
-				return err
-			}
-			seq, err = s.commitRevert(r, deed)
+		var appliedSeq uint64
+		if wantsApply && plan.Transactions > 0 {
+			appliedSeq, err = s.applyPlan(r, req, plan, source)
 			if err != nil {
 				return err
 			}
 		}
-		return writeSearchResult(w, func(out *stream) error { return writePlan(out, plan, seq) })
+		return writeSearchResult(w, func(out *stream) error { return writePlan(out, plan, appliedSeq) })
 	})
 }
 
-// writePlan takes the seq at which the plan was carried out, or 0.
-func writePlan(out *stream, plan *revert.Plan, seq uint64) error {
+func (s *Server) isSystemAccount(account string) (isSystem bool) {
+	// If this read fails, the plan's next read fails too.
+	_ = s.node.Committed.View(func(state *replay.State) error {
+		isSystem = state.World.IsSystem(account)
+		return nil
+	})
+	return isSystem
+}
+
+// writePlan writes a plan as an open object. appliedSeq is the seq at which the plan was applied, or 0.
+func writePlan(out *stream, plan *revert.Plan, appliedSeq uint64) error {
 	head := struct {
 		*revert.Plan
 		Seq      uint64  `json:"seq,string,omitempty"`
 		Receipts omitted `json:"receipts,omitempty"`
 		Ops      omitted `json:"ops,omitempty"`
 		Spent    omitted `json:"spent,omitempty"`
-	}{Plan: plan, Seq: seq}
-	if err := out.open(head); err != nil {
+	}{Plan: plan, Seq: appliedSeq}
+	if err := out.openObject(head); err != nil {
 		return err
 	}
 	if err := writeList(out, "receipts", plan.Receipts); err != nil {
@@ -130,61 +137,84 @@ func writePlan(out *stream, plan *revert.Plan, seq uint64) error {
 	return writeList(out, "spent", plan.Spent)
 }
 
-// revertPath is for other nodes. Its body is a revert.Deed.
-const revertPath = "/revert"
+// applyPlan commits a plan that has just been made, if it is the plan that the caller approved.
+func (s *Server) applyPlan(
+	r *http.Request, req revertRequest, plan *revert.Plan, source *history.Source,
+) (seq uint64, err error) {
+	if req.planID != plan.ID {
+		return 0, refused("plan_changed",
+			"that is not the plan for this request now, so nothing was done: ask for the plan again")
+	}
+	approved := revert.Deed{
+		Ops:    plan.Ops,
+		Record: plan.Record,
+		After:  source.Journal.End.Seq,
+		Reason: cmp.Or(req.reason, req.Account),
+		Actor:  actorOf(r),
+	}
+	if err := source.Meter.Add(approved.Size()); err != nil {
+		return 0, err
+	}
+	return s.revertOnLeader(r, approved)
+}
 
-func (s *Server) commitRevert(r *http.Request, deed revert.Deed) (seq uint64, err error) {
-	body, err := json.Marshal(deed)
-	err = cmp.Or(err, s.recheck(r))
+// revertOnLeader has the leader commit a revert, and returns the revert's seq.
+func (s *Server) revertOnLeader(r *http.Request, approved revert.Deed) (seq uint64, err error) {
+	body, err := json.Marshal(approved)
 	if err != nil {
+		return 0, err
+	}
+	if err := s.recheckToken(r); err != nil {
 		return 0, err
 	}
 	local := func() (err error) {
-		seq, err = s.runDeed(deed)
+		seq, err = s.commitRevert(approved)
 		return err
 	}
-	err = s.node.Router.OnLeader(r.Context(), revertPath, string(body), local, func(resp *http.Response) error {
+	readReply := func(resp *http.Response) error {
 		var reply struct {
-			Seq   uint64 `json:",string"`
-			Error struct{ Code, Message string }
+			seqReply
+			errorReply
 		}
 		if err := json.NewDecoder(resp.Body).Decode(&reply); err != nil {
-			return fmt.Errorf("%w: the leader's reply broke off: %w", engine.ErrOutcomeUnknown, err)
+			return leaderReplyBrokeOff(err)
 		}
 		seq = reply.Seq
 		if resp.StatusCode != http.StatusOK {
-			return &problem{resp.StatusCode, reply.Error.Code, reply.Error.Message}
+			return newProblem(resp.StatusCode, reply.Error.Code, reply.Error.Message)
 		}
 		return nil
-	})
+	}
+	err = s.node.Router.OnLeader(r.Context(), peerRevertPath, string(body), local, readReply)
 	return seq, err
 }
 
-func (s *Server) runDeed(deed revert.Deed) (seq uint64, err error) {
-	run, err := deed.Transaction()
+// servePeerRevert is the leader's side of revertOnLeader.
+func (s *Server) servePeerRevert(w http.ResponseWriter, r *http.Request) error {
+	var approved revert.Deed
+	if err := json.NewDecoder(r.Body).Decode(&approved); err != nil {
+		return err
+	}
+	seq, err := s.commitRevert(approved)
+	if err != nil {
+		return err
+	}
+	return writeReply(w, http.StatusOK, seqReply{Seq: seq})
+}
+
+// commitRevert runs on the leader, and commits a revert as one transaction.
+func (s *Server) commitRevert(approved revert.Deed) (seq uint64, err error) {
+	run, err := approved.Transaction()
 	if err != nil {
 		return 0, err
 	}
-	err = s.node.Run(revert.Reason+deed.Reason, deed.Actor, func(_ *sim.Sim, t *world.Txn) error {
-		defer func() { seq = t.Seq() }()
-		return run(t)
+	err = s.node.Run(revert.Reason+approved.Reason, approved.Actor, func(_ *sim.Sim, txn *world.Txn) error {
+		err := run(txn)
+		seq = txn.Seq()
+		return err
 	})
-	if refusal, is := errors.AsType[*world.Refusal](err); is {
-		err = &problem{http.StatusUnprocessableEntity, refusal.Code, refusal.Message + "; nothing was done, so ask for the plan again"}
+	if refusal, ok := errors.AsType[*world.Refusal](err); ok {
+		err = refused(refusal.Code, refusal.Message+"; nothing was done, so ask for the plan again")
 	}
 	return seq, err
-}
-
-func (s *Server) serveDeed(w http.ResponseWriter, r *http.Request) {
-	var deed revert.Deed
-	var seq uint64
-	err := json.NewDecoder(r.Body).Decode(&deed)
-	if err == nil {
-		seq, err = s.runDeed(deed)
-	}
-	if err != nil {
-		s.writeError(w, err)
-	} else {
-		writeJSON(w, http.StatusOK, jsonscan.IntMember([]byte{'{'}, "seq", seq))
-	}
 }

@@ -23,7 +23,11 @@ func TestRevertListsTheOncesOfHandlersAsReceipts(t *testing.T) {
 	}))
 	seq := r.node.Seq()
 	plan := decode[revert.Plan](t, r.expect("POST /v1/revert", fmt.Sprintf(`{"seqs":[%d]}`, seq), 200))
-	if want := fmt.Sprintf("[{%d purchase:r1} {%[1]d bonus:alice}]", seq); fmt.Sprint(plan.Receipts) != want || plan.Transactions != 1 {
+	if want := fmt.Sprintf(
+		"[{%d purchase:r1} {%[1]d bonus:alice}]",
+		seq,
+	); fmt.Sprint(plan.Receipts) != want ||
+		plan.Transactions != 1 {
 		t.Errorf("got %+v, want the receipts %s", plan, want)
 	}
 }

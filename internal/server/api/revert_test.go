@@ -11,7 +11,8 @@ import (
 	"github.com/worlddb/worldd/internal/testing/torture"
 )
 
-// revert plans and applies a request, which is JSON without its braces. It checks that planning changes nothing, nor does a repeat.
+// revert plans and applies a request, which is JSON without its braces. It checks that neither planning nor a
+// repeat changes anything.
 func (r *rig) revert(request string) revert.Plan {
 	r.t.Helper()
 	before := r.node.Hash()
@@ -29,7 +30,7 @@ func (r *rig) revert(request string) revert.Plan {
 	return plan
 }
 
-// shorthand turns "transfer m bob gold 5; move_item m bob sword 1" into ops. A holder "-" is none.
+// shorthand turns "transfer m bob gold 5; move_item m bob sword 1" into ops. A "-" leaves that holder out.
 func shorthand(text string) string {
 	var ops []string
 	for op := range strings.SplitSeq(text, "; ") {
@@ -68,37 +69,55 @@ func TestRevertOfAnAccount(t *testing.T) {
 			wealth: "bob gold 100; bob potion 5; bob sword 1; m gold 10", says: `"from":"ann","currency":"gold","amount":"450"`,
 		},
 		"a stolen item that was destroyed is made again": {
-			txs:    []string{"move_item bob m sword 1", `{"op":"update_item","from":"m","item":1,"attrs":{"x":1}}`, "destroy_item m - sword 1"},
+			txs: []string{
+				"move_item bob m sword 1",
+				`{"op":"update_item","from":"m","item":1,"attrs":{"x":1}}`,
+				"destroy_item m - sword 1",
+			},
 			wealth: start,
 		},
 		"a closed escrow is undone for both sides": {
 			txs: []string{
-				`{"op":"create_container","holder":"house/lot"}; move_item bob house/lot sword 1`, "mint - m gold 90", "transfer m house/lot gold 90",
-				`transfer house/lot bob gold 85; burn house/lot - gold 5; move_item house/lot m sword 1; {"op":"delete_container","holder":"house/lot"}`,
+				`{"op":"create_container","holder":"house/lot"}; move_item bob house/lot sword 1`,
+				"mint - m gold 90", "transfer m house/lot gold 90",
+				`transfer house/lot bob gold 85; burn house/lot - gold 5; move_item house/lot m sword 1; ` +
+					`{"op":"delete_container","holder":"house/lot"}`,
 			},
 			wealth: start,
 		},
 		"an auction that the account has lost stands": {
 			txs: []string{
-				`{"op":"create_container","holder":"house/lot"}; move_item bob house/lot sword 1`, "mint - m gold 40", "transfer m house/lot gold 50",
+				`{"op":"create_container","holder":"house/lot"}; move_item bob house/lot sword 1`,
+				"mint - m gold 40", "transfer m house/lot gold 50",
 				"transfer house/lot m gold 50; transfer ann house/lot gold 60",
-				`transfer house/lot bob gold 60; move_item house/lot ann sword 1; {"op":"delete_container","holder":"house/lot"}`, "burn bob - gold 160",
+				`transfer house/lot bob gold 60; move_item house/lot ann sword 1; {"op":"delete_container","holder":"house/lot"}`,
+				"burn bob - gold 160",
 			},
 			wealth: "ann gold 40; ann sword 1; bob potion 5; m gold 10",
 		},
 		"an exchange of like for like through an escrow is undone": {
 			txs: []string{
-				`{"op":"create_container","holder":"house/lot"}; move_item bob house/lot sword 1`, `{"op":"create_item","to":"m","kind":"sword","attrs":{"fake":1}}; move_item m house/lot sword 1`,
+				`{"op":"create_container","holder":"house/lot"}; move_item bob house/lot sword 1`,
+				`{"op":"create_item","to":"m","kind":"sword","attrs":{"fake":1}}; move_item m house/lot sword 1`,
 				`move_item house/lot m sword 1; move_item house/lot bob sword 1; {"op":"delete_container","holder":"house/lot"}`,
 			},
 			wealth: start,
 		},
 		"what was given back, and then sold, stays sold": {
-			txs:    []string{"move_item bob m sword 1", "move_item m bob sword 1", "move_item bob ann sword 1; transfer ann bob gold 30"},
+			txs: []string{
+				"move_item bob m sword 1",
+				"move_item m bob sword 1",
+				"move_item bob ann sword 1; transfer ann bob gold 30",
+			},
 			wealth: "ann gold 70; ann sword 1; bob gold 130; bob potion 5; m gold 10",
 		},
 		"what was given back, sold and taken again goes to the buyer": {
-			txs:    []string{"move_item bob m potion 5", "move_item m bob potion 5", "move_item bob ann potion 3", "move_item ann m potion 2"},
+			txs: []string{
+				"move_item bob m potion 5",
+				"move_item m bob potion 5",
+				"move_item bob ann potion 3",
+				"move_item ann m potion 2",
+			},
 			wealth: "ann gold 100; ann potion 3; bob gold 100; bob potion 2; bob sword 1; m gold 10",
 		},
 		"a frozen account gives back too": {
@@ -112,8 +131,17 @@ func TestRevertOfAnAccount(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, nil)
-			r.node.Do("accounts", `{"op":"create_account","account":"m"},{"op":"create_account","account":"ann"},{"op":"create_account","account":"bob"},{"op":"create_account","account":"house","system":true}`)
-			r.node.Do("start", "%s", shorthand("create_item - bob sword 1; create_item - bob potion 5; mint - ann gold 100; mint - bob gold 100; mint - m gold 10"))
+			r.node.Do("accounts",
+				`{"op":"create_account","account":"m"},{"op":"create_account","account":"ann"},`+
+					`{"op":"create_account","account":"bob"},{"op":"create_account","account":"house","system":true}`)
+			r.node.Do(
+				"start",
+				"%s",
+				shorthand(
+					"create_item - bob sword 1; create_item - bob potion 5; "+
+						"mint - ann gold 100; mint - bob gold 100; mint - m gold 10",
+				),
+			)
 			since := now()
 			for i, tx := range c.txs {
 				r.node.Do(fmt.Sprint(i), "%s", shorthand(tx))

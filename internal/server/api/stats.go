@@ -1,92 +1,140 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"io"
-	"maps"
 	"math"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/server/metrics"
 )
 
-// statsPath is where another node asks for the leader's samples. The body is the cursor.
-const statsPath = "/stats"
+// peerStatsPath is where another node asks for the leader's samples. The body is the value of the parameter after.
+const peerStatsPath = "/stats"
 
-// getStats needs no leader unless it is asked for that one's, so it still tells what led up to an outage.
+type statsReply struct {
+	Node string `json:"node"`
+	// Samples has each sampleReply already encoded, since a page ends at a size in bytes.
+	Samples []json.RawMessage `json:"samples"`
+	Next    int64             `json:"next,string,omitempty"`
+}
+
+type sampleReply struct {
+	Millis         int64             `json:"millis,string"`
+	Seconds        json.Number       `json:"seconds"`
+	Seq            uint64            `json:"seq,string"`
+	Events         uint64            `json:"events,string"`
+	Transactions   uint64            `json:"transactions,string"`
+	Players        int64             `json:"players,string"`
+	Entities       int64             `json:"entities,string"`
+	Ticks          *timingReply      `json:"ticks,omitempty"`
+	Commits        *timingReply      `json:"commits,omitempty"`
+	SinkLagSeconds json.Number       `json:"sink_lag_seconds,omitempty"`
+	Supply         map[string]string `json:"supply"`
+}
+
+type timingReply struct {
+	Count       int64       `json:"count,string"`
+	MeanSeconds json.Number `json:"mean_seconds"`
+	MaxSeconds  json.Number `json:"max_seconds"`
+}
+
+// getStats serves GET /v1/stats. It needs a leader only if it is asked for the leader's samples, so it can still show
+// what led up to an outage.
 func (s *Server) getStats(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
 	after, afterErr := numberParam(query, "after", 0, math.MaxInt64, 0)
-	leader, leaderErr := boolParam(query, "leader")
+	wantsLeader, leaderErr := boolParam(query, "leader")
 	if err := cmp.Or(afterErr, leaderErr); err != nil {
 		return err
 	}
-	if !leader {
-		return writePaid(w, r, s.spellStats(after))
-	}
-	relayed := *r
-	relayed.URL = &url.URL{Path: statsPath}
-	return s.onLeader(w, &relayed, strconv.FormatUint(after, 10), func() error { return writePaid(w, r, s.spellStats(after)) })
-}
-
-func (s *Server) relayStats(w http.ResponseWriter, r *http.Request) {
-	cursor, readErr := io.ReadAll(io.LimitReader(r.Body, maxChangeBytes))
-	after, err := number("after", string(cursor), 0, math.MaxInt64)
-	err = cmp.Or(readErr, err)
-	if err == nil {
-		local := func() error {
-			writeJSON(w, http.StatusOK, s.spellStats(after))
-			return nil
+	sendOwn := func() error {
+		body, err := s.encodeStats(after)
+		if err != nil {
+			return err
 		}
-		err = s.node.Router.OnLeader(r.Context(), "", "", local, nil)
+		return writeReserved(w, r, body)
 	}
+	if !wantsLeader {
+		return sendOwn()
+	}
+	forwarded := *r
+	forwarded.URL = &url.URL{Path: peerStatsPath}
+	return s.onLeader(w, &forwarded, strconv.FormatUint(after, 10), sendOwn)
+}
+
+// servePeerStats is the leader's side of getStats.
+func (s *Server) servePeerStats(w http.ResponseWriter, r *http.Request) error {
+	text, err := io.ReadAll(io.LimitReader(r.Body, maxShortBodyBytes))
 	if err != nil {
-		s.writeError(w, err)
+		return err
 	}
+	after, err := parseNumber("after", string(text), 0, math.MaxInt64)
+	if err != nil {
+		return err
+	}
+	return s.ifLeader(r.Context(), func() error {
+		body, err := s.encodeStats(after)
+		if err != nil {
+			return err
+		}
+		writeJSON(w, http.StatusOK, body)
+		return nil
+	})
 }
 
-func (s *Server) spellStats(after uint64) []byte {
+// encodeStats returns the JSON of a page of this node's samples, from those that are later than afterMillis.
+func (s *Server) encodeStats(afterMillis uint64) ([]byte, error) {
 	self, _ := s.node.Router.Names()
-	dst := append(jsonscan.Name(jsonscan.TextMember([]byte{'{'}, "node", self), "samples"), '[')
-	samples := s.node.Samples.After(int64(after))
-	sent := 0
-	for ; sent < len(samples) && len(dst) <= largeReadBytes; sent++ {
-		dst = append(appendSample(append(jsonscan.Comma(dst), '{'), &samples[sent]), '}')
+	stats := statsReply{Node: self, Samples: []json.RawMessage{}}
+	samples := s.node.Samples.After(int64(afterMillis))
+	pageBytes := 0
+	for i := range samples {
+		if pageBytes > maxListPageBytes {
+			stats.Next = samples[i-1].Millis
+			break
+		}
+		line, err := encodeReply(newSampleReply(&samples[i]))
+		if err != nil {
+			return nil, err
+		}
+		stats.Samples = append(stats.Samples, bytes.TrimSpace(line))
+		pageBytes += len(line)
 	}
-	dst = append(dst, ']')
-	if sent < len(samples) {
-		dst = jsonscan.IntMember(dst, "next", samples[sent-1].Millis)
-	}
-	return dst
+	return encodeReply(stats)
 }
 
-func appendSample(dst []byte, s *metrics.Sample) []byte {
-	dst = secondsMember(jsonscan.IntMember(dst, "millis", s.Millis), "seconds", s.Span.Seconds())
-	dst = jsonscan.IntMember(jsonscan.IntMember(jsonscan.IntMember(dst, "seq", s.Seq), "events", s.Events), "transactions", s.Transactions)
-	dst = jsonscan.IntMember(jsonscan.IntMember(dst, "players", s.Players), "entities", s.Entities)
-	dst = timingMember(timingMember(dst, "ticks", s.Ticks), "commits", s.Commits)
-	if s.SinkKnown {
-		dst = secondsMember(dst, "sink_lag_seconds", s.SinkLagSeconds)
+func newSampleReply(sample *metrics.Sample) sampleReply {
+	result := sampleReply{
+		Millis:       sample.Millis,
+		Seconds:      formatSeconds(sample.Span.Seconds(), microsecondDecimals),
+		Seq:          sample.Seq,
+		Events:       sample.Events,
+		Transactions: sample.Transactions,
+		Players:      sample.Players,
+		Entities:     sample.Entities,
+		Ticks:        newTimingReply(sample.Ticks),
+		Commits:      newTimingReply(sample.Commits),
+		Supply:       formatAmounts(sample.Supply),
 	}
-	dst = append(jsonscan.Name(dst, "supply"), '{')
-	for _, currency := range slices.Sorted(maps.Keys(s.Supply)) {
-		dst = jsonscan.AppendInt(jsonscan.Key(dst, currency), s.Supply[currency])
+	if sample.SinkKnown {
+		result.SinkLagSeconds = formatSeconds(sample.SinkLagSeconds, microsecondDecimals)
 	}
-	return append(dst, '}')
+	return result
 }
 
-func timingMember(dst []byte, name string, t metrics.Timing) []byte {
-	if t.Count == 0 {
-		return dst
+// newTimingReply returns nil if nothing was timed.
+func newTimingReply(timing metrics.Timing) *timingReply {
+	if timing.Count == 0 {
+		return nil
 	}
-	dst = jsonscan.IntMember(append(jsonscan.Name(dst, name), '{'), "count", t.Count)
-	return append(secondsMember(secondsMember(dst, "mean_seconds", t.TotalSeconds/float64(t.Count)), "max_seconds", t.MaxSeconds), '}')
-}
-
-func secondsMember(dst []byte, name string, seconds float64) []byte {
-	return strconv.AppendFloat(jsonscan.Name(dst, name), seconds, 'f', 6, 64)
+	return &timingReply{
+		Count:       timing.Count,
+		MeanSeconds: formatSeconds(timing.TotalSeconds/float64(timing.Count), microsecondDecimals),
+		MaxSeconds:  formatSeconds(timing.MaxSeconds, microsecondDecimals),
+	}
 }

@@ -1,61 +1,151 @@
 package api
 
 import (
-	"encoding/json"
-	"maps"
 	"net/http"
-	"slices"
+	"strings"
 	"time"
 
+	"github.com/worlddb/worldd/internal/commit/host"
 	"github.com/worlddb/worldd/internal/commit/storage"
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/replay"
+	"github.com/worlddb/worldd/world"
 )
 
-func (s *Server) getStatus(_ *http.Request, dst []byte) ([]byte, error) {
+type statusReply struct {
+	nodeStatus
+	worldStatus
+}
+
+// nodeStatus is the part of the status that is about the node which answers.
+type nodeStatus struct {
+	Node          string          `json:"node"`
+	Role          string          `json:"role"`
+	Ready         bool            `json:"ready"`
+	JournalBytes  int64           `json:"journal_bytes,string"`
+	Diverged      bool            `json:"diverged"`
+	Lifecycle     string          `json:"lifecycle"`
+	DiskFreeBytes int64           `json:"disk_free_bytes,string"`
+	HistorySince  string          `json:"history_since"`
+	JournalSince  string          `json:"journal_since"`
+	Alarms        []host.Alarm    `json:"alarms"`
+	Sink          *sinkReply      `json:"sink,omitempty"`
+	Checkpoint    checkpointReply `json:"checkpoint,omitzero"`
+}
+
+// worldStatus is the part of the status that is about the committed world.
+type worldStatus struct {
+	Seq      uint64            `json:"seq,string"`
+	World    string            `json:"world"`
+	Timeline string            `json:"timeline"`
+	Hash     string            `json:"hash"`
+	Supply   map[string]string `json:"supply"`
+	Accounts accountCounts     `json:"accounts"`
+	Tick     int64             `json:"tick,string"`
+	Entities int64             `json:"entities,string"`
+	Players  int64             `json:"players,string"`
+	Timers   int64             `json:"timers,string"`
+	Zones    []zoneStatus      `json:"zones"`
+	// Instances is only a count, since there can be many.
+	Instances int64 `json:"instances,string"`
+}
+
+type accountCounts struct {
+	Awake      int64 `json:"awake,string"`
+	Hibernated int64 `json:"hibernated,string"`
+	InPostgres int64 `json:"in_postgres,string"`
+}
+
+type zoneStatus struct {
+	Name     string `json:"name"`
+	Awake    bool   `json:"awake"`
+	Entities int64  `json:"entities,string"`
+	Players  int64  `json:"players,string"`
+}
+
+// getStatus serves GET /v1/status.
+func (s *Server) getStatus(*http.Request) (statusReply, error) {
+	status := statusReply{nodeStatus: s.describeNode()}
+	err := s.node.Committed.View(func(state *replay.State) error {
+		status.worldStatus = describeWorld(state)
+		return nil
+	})
+	return status, err
+}
+
+func (s *Server) describeNode() nodeStatus {
 	status := s.node.Status()
-	dst = jsonscan.TextMember(jsonscan.TextMember(dst, "node", status.Node), "role", status.Role)
-	dst = jsonscan.IntMember(jsonscan.BoolMember(dst, "ready", s.node.Ready()), "journal_bytes", status.JournalBytes)
-	dst = jsonscan.TextMember(jsonscan.BoolMember(dst, "diverged", status.Diverged), "lifecycle", s.node.Lifecycle())
-	dst = jsonscan.IntMember(dst, "disk_free_bytes", status.DiskFreeBytes)
-	dst = jsonscan.TextMember(dst, "history_since", status.HistorySince.UTC().Format(time.RFC3339))
-	dst = jsonscan.TextMember(dst, "journal_since", status.JournalSince.UTC().Format(time.RFC3339))
-	alarms, err := json.Marshal(status.Alarms)
-	if err != nil {
-		return nil, err
+	result := nodeStatus{
+		Node:          status.Node,
+		Role:          status.Role,
+		Ready:         s.node.Ready(),
+		JournalBytes:  status.JournalBytes,
+		Diverged:      status.Diverged,
+		Lifecycle:     s.node.Lifecycle(),
+		DiskFreeBytes: status.DiskFreeBytes,
+		HistorySince:  formatTime(status.HistorySince),
+		JournalSince:  formatTime(status.JournalSince),
+		Alarms:        status.Alarms,
 	}
-	dst = append(jsonscan.Name(dst, "alarms"), alarms...)
 	if s.node.Sink != nil {
-		dst = appendSink(dst, s.node.Sink.Status())
+		result.Sink = newSinkReply(s.node.Sink.Status())
 	}
 	if status.Checkpoint.ID != "" {
-		dst = append(appendCheckpoint(append(jsonscan.Name(dst, "checkpoint"), '{'), status.Checkpoint), '}')
+		result.Checkpoint = newCheckpointReply(status.Checkpoint)
 	}
-	return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
-		w := state.World
-		dst = jsonscan.TextMember(jsonscan.TextMember(dst, "world", w.Catalog().Name), "timeline", state.Timeline)
-		dst = append(jsonscan.Name(jsonscan.TextMember(dst, "hash", w.Hash()), "supply"), '{')
-		supply := w.Supply()
-		sleepers, vaulted := w.SleeperCount()
-		for _, currency := range slices.Sorted(maps.Keys(supply)) {
-			dst = jsonscan.AppendInt(jsonscan.Key(dst, currency), supply[currency])
+	return result
+}
+
+func describeWorld(state *replay.State) worldStatus {
+	w := state.World
+	sleepers, vaulted := w.SleeperCount()
+	tick, _ := w.Clock()
+	entities, players := w.Population()
+	result := worldStatus{
+		Seq:      state.Seq,
+		World:    w.Catalog().Name,
+		Timeline: state.Timeline,
+		Hash:     w.Hash(),
+		Supply:   formatAmounts(w.Supply()),
+		Accounts: accountCounts{Awake: w.AccountCount() - sleepers, Hibernated: sleepers, InPostgres: vaulted},
+		Tick:     tick,
+		Entities: entities,
+		Players:  players,
+		Timers:   w.TimerCount(),
+		Zones:    []zoneStatus{},
+	}
+	w.EachZone(func(name string, zone world.ZoneState) {
+		spec := w.ZoneSpec(name)
+		if spec.Instance {
+			result.Instances++
+		} else if !spec.Retired || zone.Entities > 0 {
+			result.Zones = append(result.Zones, zoneStatus{
+				Name:     strings.Clone(name),
+				Awake:    zone.Flags&world.ZoneAwake != 0,
+				Entities: zone.Entities,
+				Players:  zone.Players,
+			})
 		}
-		dst = jsonscan.IntMember(append(dst, `},"accounts":{`...), "awake", w.AccountCount()-sleepers)
-		dst = jsonscan.IntMember(jsonscan.IntMember(dst, "hibernated", sleepers), "in_postgres", vaulted)
-		return appendPlay(append(dst, '}'), w), nil
 	})
+	return result
 }
 
-func appendCheckpoint(dst []byte, c storage.CheckpointInfo) []byte {
-	return jsonscan.TextMember(jsonscan.IntMember(jsonscan.TextMember(dst, "checkpoint", c.ID), "seq", c.Seq), "hash", c.Hash)
+type checkpointReply struct {
+	Checkpoint string `json:"checkpoint"`
+	Seq        uint64 `json:"seq,string"`
+	Hash       string `json:"hash"`
 }
 
+func newCheckpointReply(info storage.CheckpointInfo) checkpointReply {
+	return checkpointReply{Checkpoint: info.ID, Seq: info.Seq, Hash: info.Hash}
+}
+
+// postCheckpoint serves POST /v1/checkpoint.
 func (s *Server) postCheckpoint(w http.ResponseWriter, _ *http.Request) error {
 	// A large world's checkpoint can outlast the server's usual deadline.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
-	c, err := s.node.Storage.Checkpoint()
-	if err == nil {
-		writeJSON(w, http.StatusOK, appendCheckpoint([]byte{'{'}, c))
+	info, err := s.node.Storage.Checkpoint()
+	if err != nil {
+		return err
 	}
-	return err
+	return writeReply(w, http.StatusOK, newCheckpointReply(info))
 }

@@ -15,68 +15,94 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// MaxTokenLife bounds a token's expires_in.
-const MaxTokenLife = 3650 * 24 * time.Hour
+// maxTokenLife bounds a named token's expires_in.
+const maxTokenLife = 3650 * 24 * time.Hour
 
-var tokenRoutes = []route{
-	{"GET", "/v1/tokens", []string{"stale"}, read((*Server).getTokens)},
-	{"POST", "/v1/tokens", nil, order(maxChangeBytes, (*Server).createToken)},
-	{"POST", "/v1/tokens/revoke", nil, order(maxChangeBytes, (*Server).revokeToken)},
-	{"POST", "/v1/tokens/confirm", nil, order(maxChangeBytes, (*Server).confirmToken)},
+type tokensReply struct {
+	Seq    uint64       `json:"seq,string"`
+	Tokens []tokenReply `json:"tokens"`
 }
 
-func (s *Server) getTokens(_ *http.Request, dst []byte) ([]byte, error) {
-	return s.view(dst, func(state *replay.State, dst []byte) ([]byte, error) {
-		dst = append(jsonscan.Name(dst, "tokens"), '[')
-		for _, token := range state.World.Tokens() {
-			dst = appendToken(append(jsonscan.Comma(dst), '{'), token)
-			if token.Expired(s.node.Now().UnixMicro()) {
-				dst = jsonscan.BoolMember(dst, "expired", true)
-			}
-			if token.Suspended(state.TokensSuspended) {
-				dst = jsonscan.BoolMember(dst, "suspended", true)
-			}
-			dst = append(dst, '}')
-		}
-		return append(dst, ']'), nil
-	})
+type tokenReply struct {
+	Name       string `json:"name"`
+	Role       string `json:"role"`
+	CreatedSeq uint64 `json:"created_seq,string"`
+	ExpiresAt  string `json:"expires_at,omitempty"`
+	Expired    bool   `json:"expired,omitempty"`
+	Suspended  bool   `json:"suspended,omitempty"`
+	// Token is what a caller presents. Only the reply that creates it has it, since the world stores just a hash.
+	Token string `json:"token,omitempty"`
 }
 
-func appendToken(dst []byte, token world.Token) []byte {
-	dst = jsonscan.TextMember(dst, "name", token.Name)
-	dst = jsonscan.TextMember(dst, "role", token.Role)
-	dst = jsonscan.IntMember(dst, "created_seq", token.ID)
+func newTokenReply(token world.Token) tokenReply {
+	result := tokenReply{Name: strings.Clone(token.Name), Role: strings.Clone(token.Role), CreatedSeq: token.ID}
 	if token.ExpiresMicros != 0 {
-		dst = jsonscan.TextMember(dst, "expires_at", replay.FormatTime(token.ExpiresMicros))
+		result.ExpiresAt = replay.FormatTime(token.ExpiresMicros)
 	}
-	return dst
+	return result
 }
 
-// parseToken reads the name, role and expiry of the token that a request asks for.
-func parseToken(body string, now time.Time) (token world.Token, err error) {
-	err = parseObject(body, []string{"name", "role", "expires_in"}, func(s *jsonscan.Scanner, field string) {
+// getTokens serves GET /v1/tokens.
+func (s *Server) getTokens(*http.Request) (tokensReply, error) {
+	list := tokensReply{Tokens: []tokenReply{}}
+	err := s.node.Committed.View(func(state *replay.State) error {
+		list.Seq = state.Seq
+		for _, token := range state.World.Tokens() {
+			listed := newTokenReply(token)
+			listed.Expired = token.Expired(s.node.Now().UnixMicro())
+			listed.Suspended = token.Suspended(state.TokensSuspended)
+			list.Tokens = append(list.Tokens, listed)
+		}
+		return nil
+	})
+	return list, err
+}
+
+// createToken serves POST /v1/tokens.
+func (s *Server) createToken(r *http.Request, body string) (tokenReply, error) {
+	token, err := parseNewToken(body, s.node.Now())
+	if err != nil {
+		return tokenReply{}, err
+	}
+	secret := rand.Text()
+	token.Sum = sha256.Sum256([]byte(secret))
+	err = s.node.Run("token", actorOf(r), func(_ *sim.Sim, txn *world.Txn) (err error) {
+		token.ID, err = txn.IssueToken(token)
+		return err
+	})
+	if err != nil {
+		return tokenReply{}, err
+	}
+	created := newTokenReply(token)
+	created.Token = fmt.Sprint(TokenPrefix, token.ID, "_", secret)
+	return created, nil
+}
+
+// parseNewToken parses the name, role and expiry of the token that a request asks for.
+func parseNewToken(body string, now time.Time) (token world.Token, err error) {
+	err = parseObject(body, []string{"name", "role", "expires_in"}, func(scan *jsonscan.Scanner, field string) {
 		switch field {
 		case "name":
-			token.Name = s.Text()
+			token.Name = scan.Text()
 		case "role":
-			token.Role = s.Text()
+			token.Role = scan.Text()
 		case "expires_in":
-			const maxSeconds = int64(MaxTokenLife / time.Second)
-			seconds := s.Int()
+			const maxSeconds = int64(maxTokenLife / time.Second)
+			seconds := scan.Int()
 			if seconds < 1 || seconds > maxSeconds {
-				s.Fail(fmt.Errorf("it must be 1 to %d seconds", maxSeconds))
+				scan.Fail(fmt.Errorf("it must be 1 to %d seconds", maxSeconds))
 			}
 			token.ExpiresMicros = now.Add(time.Duration(seconds) * time.Second).UnixMicro()
 		}
-		s.Blame(field)
+		scan.Blame(field)
 	})
 	switch {
 	case err != nil:
 		return token, malformed(err)
 	case token.Role == "":
-		return token, invalid(`the field "role" is missing or empty`)
+		return token, missingField("role")
 	case strings.TrimSpace(token.Name) == "":
-		return token, invalid(`the field "name" is missing or empty`)
+		return token, missingField("name")
 	case !slices.Contains(roles, token.Role):
 		return token, invalid("unknown role %.40q; the roles are %s", token.Role, strings.Join(roles, ", "))
 	}
@@ -84,38 +110,29 @@ func parseToken(body string, now time.Time) (token world.Token, err error) {
 	return token, err
 }
 
-func (s *Server) createToken(r *http.Request, body string, dst []byte) ([]byte, error) {
-	token, err := parseToken(body, s.node.Now())
+// confirmToken serves POST /v1/tokens/confirm, which puts a token that a restore has suspended back in force.
+func (s *Server) confirmToken(r *http.Request, body string) (emptyReply, error) {
+	name, err := parseName(body)
 	if err != nil {
-		return nil, err
+		return emptyReply{}, err
 	}
-	secret := rand.Text()
-	token.Sum = sha256.Sum256([]byte(secret))
-	err = s.node.Run("token", actorOf(r), func(_ *sim.Sim, t *world.Txn) (err error) {
-		token.ID, err = t.IssueToken(token)
-		return err
-	})
-	return jsonscan.TextMember(appendToken(dst, token), "token", fmt.Sprint(TokenPrefix, token.ID, "_", secret)), err
-}
-
-func (s *Server) confirmToken(r *http.Request, body string, dst []byte) ([]byte, error) {
-	name, _, err := parseNamed(body)
-	if err != nil {
-		return nil, err
-	}
-	return dst, s.node.Run("token", actorOf(r), func(_ *sim.Sim, t *world.Txn) error {
-		token, found := t.TokenNamed(name)
+	err = s.node.Run("token", actorOf(r), func(_ *sim.Sim, txn *world.Txn) error {
+		token, found := txn.TokenNamed(name)
 		if found && token.Expired(s.node.Now().UnixMicro()) {
-			return invalid("the token %s expired at %s, so it cannot be confirmed: revoke it, and create another", name, replay.FormatTime(token.ExpiresMicros))
+			return invalid("the token %s expired at %s, so it cannot be confirmed: revoke it, and create another",
+				name, replay.FormatTime(token.ExpiresMicros))
 		}
-		return t.ConfirmToken(name)
+		return txn.ConfirmToken(name)
 	})
+	return emptyReply{}, err
 }
 
-func (s *Server) revokeToken(r *http.Request, body string, dst []byte) ([]byte, error) {
-	name, _, err := parseNamed(body)
+// revokeToken serves POST /v1/tokens/revoke.
+func (s *Server) revokeToken(r *http.Request, body string) (emptyReply, error) {
+	name, err := parseName(body)
 	if err != nil {
-		return nil, err
+		return emptyReply{}, err
 	}
-	return dst, s.node.Run("token", actorOf(r), func(_ *sim.Sim, t *world.Txn) error { return t.RevokeToken(name) })
+	err = s.node.Run("token", actorOf(r), func(_ *sim.Sim, txn *world.Txn) error { return txn.RevokeToken(name) })
+	return emptyReply{}, err
 }

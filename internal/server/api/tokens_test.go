@@ -50,7 +50,8 @@ func TestRestoreSuspendsTokensUntilAnAdminConfirmsThem(t *testing.T) {
 	r.expect("POST /v1/tokens/revoke", `{"name":"leaked"}`, 200)
 
 	r = r.restore(d, nodetest.Dir, recovery.Request{Backup: "/backup", Into: "/restored"}, "leaked", "shop")
-	r.holding(leaked).expect("POST /v1/tx", tx("k", mint), 401, "the token leaked is suspended", `worldctl token confirm \"leaked\"`)
+	r.holding(leaked).
+		expect("POST /v1/tx", tx("k", mint), 401, "the token leaked is suspended", `worldctl token confirm \"leaked\"`)
 	r.holding(leaked).expect("POST /v1/tokens/confirm", `{"name":"leaked"}`, 401)
 	r.holding(shop).expect("GET /v1/accounts/alice?stale=true", "", 401, "suspended")
 	r.holding(shop+"x").expect("GET /v1/status", "", 401, "is not this server's")
@@ -96,7 +97,8 @@ func TestTokenExpires(t *testing.T) {
 	now := func() time.Time { return time.UnixMicro(micros.Load()) }
 	r := newRig(t, func(c *node.Config) { c.Stepper = &ticker.Stepper{Now: now} })
 	create := func(name string, seconds any, status int, part string) string {
-		return r.expect("POST /v1/tokens", fmt.Sprintf(`{"name":%q,"role":"service","expires_in":%v}`, name, seconds), status, part)
+		return r.expect("POST /v1/tokens", fmt.Sprintf(`{"name":%q,"role":"service","expires_in":%v}`, name, seconds), status,
+			part)
 	}
 	type made struct {
 		Token     string
@@ -104,7 +106,7 @@ func TestTokenExpires(t *testing.T) {
 	}
 	brief := decode[made](t, create("brief", 1, 200, "expires_at"))
 	long := decode[made](t, create("long", 3600, 200, "expires_at"))
-	for _, bad := range []any{0, -1, 1.5, `"soon"`, int64(MaxTokenLife/time.Second) + 1} {
+	for _, bad := range []any{0, -1, 1.5, `"soon"`, int64(maxTokenLife/time.Second) + 1} {
 		create("bad", bad, 400, "expires_in")
 	}
 	r.holding(brief.Token).expect("GET /v1/status", "", 200)

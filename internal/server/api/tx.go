@@ -12,6 +12,7 @@ import (
 	"github.com/worlddb/worldd/world/reply"
 )
 
+// These are the outcomes by which the metrics count transactions.
 const (
 	outcomeCommitted = iota
 	outcomeRefused
@@ -21,127 +22,139 @@ const (
 	outcomeCount
 )
 
-// longReplyBytes is the estimate of a reply's size from which spelling it needs a turn.
-const longReplyBytes = 1 << 20
-
 var outcomeNames = [outcomeCount]string{"committed", "refused", "replayed", "invalid", "retry"}
 
-func (s *Server) execute(c *call, r *http.Request, requests []world.Request) error {
-	actor := actorOf(r)
-	limited := roleOf(r) != roleAdmin
-	for i := range requests {
-		req := &requests[i]
-		req.Actor = actor
-		if limited && req.Err == nil {
-			limitRole(r, req)
-		}
-	}
-	if err := s.node.Execute(requests, c.outcomes); err != nil {
-		return err
-	}
-	size := 0
-	for i := range c.outcomes {
-		size += reply.MaxAnswerBytes(c.outcomes[i].Answer)
-	}
-	if err := c.payForReply(size); err != nil {
-		return err
-	}
-	if size > longReplyBytes {
-		c.share.takeTurn()
-	}
-	return nil
-}
+// longReplyBytes is the estimated size beyond which printing a reply needs a turn.
+const longReplyBytes = 1 << 20
 
-// transact makes a handler of a function that only the leader runs, on the request's body.
-func transact(limit int64, run func(*Server, *call, *http.Request, string) (status int, err error)) func(*Server, http.ResponseWriter, *http.Request) error {
+// A txRunner executes the transactions in a body, on the leader. It leaves its reply in buf.reply, as an open object.
+type txRunner func(s *Server, buf *buffers, r *http.Request, body string) (status int, err error)
+
+// transact returns a handler that reads a body of up to limit bytes, and has the leader call run with it.
+func transact(limit int64, run txRunner) handler {
 	return func(s *Server, w http.ResponseWriter, r *http.Request) error {
-		c := callFor(r)
-		defer s.release(c)
-		body, err := s.readBody(c, r, limit)
+		buf := buffersFor(r)
+		defer s.releaseBuffers(buf)
+		body, err := buf.readBody(r, limit)
 		if err != nil {
 			return err
 		}
 		return s.onLeader(w, r, body, func() error {
-			status, err := run(s, c, r, body)
+			status, err := run(s, buf, r, body)
 			if err != nil {
 				return err
 			}
-			c.share.endTurn()
-			c.keepOnlyReply()
-			writeJSON(w, status, c.reply)
+			buf.share.endTurn()
+			buf.keepOnlyReply()
+			writeJSON(w, status, closeObject(buf.reply))
 			return nil
 		})
 	}
 }
 
-func (s *Server) runTx(c *call, r *http.Request, body string) (status int, err error) {
-	requests, err := c.parse(body, world.MaxExactOps, func() ([]world.Request, error) { return c.parser.Parse(body), nil })
+// postTx serves POST /v1/tx.
+func (s *Server) postTx(buf *buffers, r *http.Request, body string) (status int, err error) {
+	parseTx := func() ([]world.Request, error) { return buf.parser.Parse(body), nil }
+	requests, err := buf.parse(body, world.MaxExactOps, parseTx)
 	if err != nil {
 		return 0, err
 	}
-	if err := s.execute(c, r, requests); err != nil {
+	if err := s.execute(buf, r, requests); err != nil {
 		return 0, err
 	}
-	c.reply, status = s.appendOutcome(append(c.reply[:0], '{'), c, &requests[0], c.outcomes[0])
+	text := append(buf.reply[:0], '{')
+	buf.reply, status = s.appendOutcome(text, buf, &requests[0], buf.outcomes[0])
 	return status, nil
 }
 
-func (s *Server) runBatch(c *call, r *http.Request, body string) (int, error) {
-	// A batch is refused only after the transaction that takes it over its limit.
+// postBatch serves POST /v1/batch.
+func (s *Server) postBatch(buf *buffers, r *http.Request, body string) (int, error) {
+	// The parser refuses a batch only after the transaction that takes the batch over its limit.
 	const maxOps = world.MaxBatchOps + world.MaxExactOps
-	requests, err := c.parse(body, maxOps, func() ([]world.Request, error) { return c.parser.ParseBatch(body) })
+	parseBatch := func() ([]world.Request, error) { return buf.parser.ParseBatch(body) }
+	requests, err := buf.parse(body, maxOps, parseBatch)
 	if err != nil {
 		return 0, err
 	}
-	if err := s.execute(c, r, requests); err != nil {
+	if err := s.execute(buf, r, requests); err != nil {
 		return 0, err
 	}
-	reply := append(c.reply[:0], `{"replies":[`...)
+
+	text := append(buf.reply[:0], `{"replies":[`...)
 	for i := range requests {
 		var status int
-		reply, status = s.appendOutcome(append(jsonscan.Comma(reply), '{'), c, &requests[i], c.outcomes[i])
-		reply = append(appendStatus(reply, status), '}')
+		text = append(jsonscan.Comma(text), '{')
+		text, status = s.appendOutcome(text, buf, &requests[i], buf.outcomes[i])
+		text = append(appendStatus(text, status), '}')
 	}
-	c.reply = append(reply, ']')
+	buf.reply = append(text, ']')
 	return http.StatusOK, nil
 }
 
-func appendStatus(dst []byte, status int) []byte {
-	return strconv.AppendInt(jsonscan.Name(dst, "status"), int64(status), 10)
+// execute runs the requests as the caller's, and fills buf.outcomes. Then it reserves the memory for the reply, and
+// takes a turn if that will be long.
+func (s *Server) execute(buf *buffers, r *http.Request, requests []world.Request) error {
+	actor := actorOf(r)
+	isAdmin := roleOf(r) == roleAdmin
+	for i := range requests {
+		req := &requests[i]
+		req.Actor = actor
+		if !isAdmin && req.Err == nil {
+			restrictToRole(r, req)
+		}
+	}
+	if err := s.node.Execute(requests, buf.outcomes); err != nil {
+		return err
+	}
+
+	replyBytes := 0
+	for i := range buf.outcomes {
+		replyBytes += reply.MaxAnswerBytes(buf.outcomes[i].Answer)
+	}
+	if err := buf.reserveReply(replyBytes); err != nil {
+		return err
+	}
+	if replyBytes > longReplyBytes {
+		buf.share.takeTurn()
+	}
+	return nil
 }
 
-func (s *Server) appendOutcome(dst []byte, c *call, req *world.Request, out engine.Outcome) ([]byte, int) {
+// appendOutcome appends a request's answer or error to the open object in dst, and returns the HTTP status that goes
+// with it. It also counts the outcome in buf.counts.
+func (s *Server) appendOutcome(dst []byte, buf *buffers, req *world.Request, out engine.Outcome) ([]byte, int) {
 	if req.Err != nil {
-		c.counts[outcomeInvalid]++
+		buf.counts[outcomeInvalid]++
 		p := malformed(req.Err)
 		return p.appendJSON(dst, req.ErrOp), p.status
 	}
 	switch {
 	case errors.Is(out.Err, world.ErrKeyConflict) || errors.Is(out.Err, sim.ErrBadArgs):
-		c.counts[outcomeInvalid]++
+		buf.counts[outcomeInvalid]++
 	case isRefusal(out.Err):
-		c.counts[outcomeRefused]++
+		buf.counts[outcomeRefused]++
 	case out.Err != nil:
-		c.counts[outcomeRetry]++
+		buf.counts[outcomeRetry]++
 	case out.Replayed:
-		c.counts[outcomeReplayed]++
+		buf.counts[outcomeReplayed]++
 	case out.Refused():
-		c.counts[outcomeRefused]++
+		buf.counts[outcomeRefused]++
 	default:
-		c.counts[outcomeCommitted]++
+		buf.counts[outcomeCommitted]++
 	}
 	if out.Err != nil {
 		p := s.problemFor(out.Err)
-		return p.appendJSON(dst, -1), p.status
+		return p.appendJSON(dst, noOp), p.status
 	}
 	return appendAnswer(dst, out.Answer)
 }
 
 func isRefusal(err error) bool {
-	_, is := errors.AsType[*world.Refusal](err)
-	return is
+	_, ok := errors.AsType[*world.Refusal](err)
+	return ok
 }
 
+// appendAnswer appends an answer to the open object in dst, and returns the HTTP status that goes with it.
 func appendAnswer(dst []byte, answer world.Answer) ([]byte, int) {
 	dst = jsonscan.IntMember(dst, "seq", answer.Seq)
 	dst = jsonscan.BoolMember(dst, "replayed", answer.Replayed)
@@ -150,4 +163,8 @@ func appendAnswer(dst []byte, answer world.Answer) ([]byte, int) {
 		return dst, http.StatusUnprocessableEntity
 	}
 	return dst, http.StatusOK
+}
+
+func appendStatus(dst []byte, status int) []byte {
+	return strconv.AppendInt(jsonscan.Name(dst, "status"), int64(status), 10)
 }

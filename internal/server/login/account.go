@@ -11,20 +11,25 @@ import (
 )
 
 const (
-	// hashMark begins a hashed subject. No plain one has it, so the two cannot collide.
+	// hashMark begins the hash of a subject in an account id. No plain subject contains it, so the two cannot collide.
 	hashMark = "~"
-	// notPlain has @ because ids are permanent, and an address is personal data.
+	// notPlain lists the characters that a plain subject cannot contain. It has @ because account ids are permanent,
+	// and an email address is personal data.
 	notPlain = "/@" + hashMark
-	// MaxPrefixBytes leaves room for a hash.
-	MaxPrefixBytes = world.MaxNameBytes - len(hashMark) - 2*sha256.Size
+	// maxPrefixBytes leaves room in an account id for a hash.
+	maxPrefixBytes = world.MaxNameBytes - len(hashMark) - 2*sha256.Size
 )
 
-// isPlain takes only ASCII, since ids are normalised and subjects are not.
+// isPlain reports whether text can go into an account id as it is. Only ASCII can, since ids are normalised and
+// subjects are not.
 func isPlain(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(notPlain, r) })
+	isForbidden := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(notPlain, r) }
+	return !strings.ContainsFunc(text, isForbidden)
 }
 
-// accountOf must never change: players would lose their accounts.
+// accountOf returns the account id for a subject, which is the provider's name for a player. The id has the subject
+// itself if that is plain and fits, and otherwise its hash. This mapping must never change, or players would lose their
+// accounts.
 func accountOf(prefix, subject string) string {
 	if id, err := world.CleanID(prefix + subject); err == nil && isPlain(subject) {
 		return id
@@ -32,23 +37,28 @@ func accountOf(prefix, subject string) string {
 	return fmt.Sprintf("%s%s%x", prefix, hashMark, sha256.Sum256([]byte(subject)))
 }
 
-// subjectOf reads the claim that names the player, which is text or a whole number.
+// subjectOf returns the value of the claim that names the player, which must be text or a whole number.
 func subjectOf(claims map[string]json.RawMessage, name string) (subject string, err error) {
 	text, has := claims[name]
 	if !has {
 		return "", fmt.Errorf("the token has no claim %q, which --login-claim names", name)
 	}
-	// Many providers let a user type in any address or number, and some say nothing about one that they have not checked.
-	proof := name + "_verified"
-	if (name == "email" || name == "phone_number") && strings.Trim(string(claims[proof]), `"`) != "true" {
-		return "", fmt.Errorf("the provider has not verified the token's %s: its claim %s must be true", name, proof)
+
+	// Many providers let a user type in any address or number. Some leave out the claim about its verification when they
+	// have not checked it.
+	needsVerification := name == "email" || name == "phone_number"
+	verifiedClaim := name + "_verified"
+	if needsVerification && strings.Trim(string(claims[verifiedClaim]), `"`) != "true" {
+		return "", fmt.Errorf("the provider has not verified the token's %s: its claim %s must be true", name, verifiedClaim)
 	}
-	if strings.Trim(string(text), "0123456789") == "" {
+
+	isWholeNumber := strings.Trim(string(text), "0123456789") == ""
+	if isWholeNumber {
 		subject = string(text)
 	} else {
 		err = json.Unmarshal(text, &subject)
 	}
-	// The decoder makes that one rune of any bad text, which would join two subjects.
+	// The decoder turns all invalid text into utf8.RuneError, which would give two subjects the same account.
 	if err != nil || subject == "" || strings.ContainsRune(subject, utf8.RuneError) {
 		return "", fmt.Errorf("the token's claim %q must be a whole number, or Unicode text that is not empty", name)
 	}

@@ -13,126 +13,145 @@ import (
 )
 
 const (
-	// RefreshInterval is how long a withdrawn key can go on working.
-	RefreshInterval = 5 * time.Minute
-	// retryInterval replaces it after a failure.
+	// refreshInterval is the time between fetches of the keys, and so how long a withdrawn key can go on working.
+	refreshInterval = 5 * time.Minute
+	// retryInterval replaces refreshInterval after a fetch has failed.
 	retryInterval = 10 * time.Second
 	fetchTimeout  = 5 * time.Second
-	// Tokens that no key fits cause one reading each refetchInterval, after the first refetchBurst.
-	refetchInterval, refetchBurst = 5 * time.Second, 3
-	// maxWaiting keeps those tokens from crowding out good ones while the provider is slow.
+
+	// Tokens that no key fits cause one extra fetch in each refetchInterval, after the first refetchBurst.
+	refetchInterval = 5 * time.Second
+	refetchBurst    = 3
+	// maxWaiting bounds the tokens that wait for a fetch, so that they cannot crowd out good tokens while the provider
+	// is slow.
 	maxWaiting = 128
 )
 
-var errNoUsableKey = fmt.Errorf("it has no public key for signatures: RSA of %d bits or more, EC or Ed25519", minRSABits)
+var errNoUsableKey = fmt.Errorf("it has no public key for signatures: RSA of %d bits or more, EC or Ed25519",
+	minRSABits)
 
-// Keys follows a provider's public keys through their rotation.
-type Keys struct {
+// keyCache holds a provider's public keys, and keeps them up to date as the provider rotates them.
+type keyCache struct {
 	source    source
 	log       *slog.Logger
 	refetches *rate.Limiter
-	wake      chan struct{}
-	waiting   chan struct{}
+	fetchNow  chan struct{} // wakes WatchKeys
+	waiting   chan struct{} // holds one value for each token that waits for a fetch
 
-	mu     sync.Mutex
-	set    keySet
-	readAt time.Time
-	// current is whether the last reading worked.
-	current bool
-	// reading is closed when the one that is due or under way has ended. Otherwise it is nil.
-	reading chan struct{}
+	mu          sync.Mutex
+	set         keySet
+	fetchedAt   time.Time
+	lastFetchOK bool
+	// fetchDone is closed when the fetch that tokens are waiting for has ended. It is nil if there is no such fetch.
+	fetchDone chan struct{}
 }
 
-func newKeys(name string, log *slog.Logger) (k *Keys, err error) {
-	k = &Keys{
-		log: log, refetches: rate.NewLimiter(rate.Every(refetchInterval), refetchBurst), readAt: time.Now(),
-		wake: make(chan struct{}, 1), waiting: make(chan struct{}, maxWaiting), reading: make(chan struct{}),
+// newKeyCache reads the keys at once if they are in a file. It leaves a URL to WatchKeys.
+func newKeyCache(location string, log *slog.Logger) (*keyCache, error) {
+	source, err := newSource(location)
+	if err != nil {
+		return nil, err
 	}
-	k.source, err = newSource(name)
-	if err != nil || k.source.client != nil {
-		return k, err
+	k := &keyCache{
+		source:    source,
+		log:       log,
+		refetches: rate.NewLimiter(rate.Every(refetchInterval), refetchBurst),
+		fetchNow:  make(chan struct{}, 1),
+		waiting:   make(chan struct{}, maxWaiting),
+		fetchedAt: time.Now(),
+		fetchDone: make(chan struct{}), // WatchKeys begins with a fetch
 	}
-	k.set, err = k.source.read(context.Background())
+	if !source.isFile() {
+		return k, nil
+	}
+	k.set, err = source.read(context.Background())
 	if err == nil && len(k.set.usable) == 0 {
 		err = errNoUsableKey
 	}
 	if err != nil {
-		return nil, fmt.Errorf("--login-jwks %s: %w", name, err)
+		return nil, fmt.Errorf("--login-jwks %s: %w", location, err)
 	}
 	return k, nil
 }
 
-// Age is the time since the keys were last read, or since the start.
-func (k *Keys) Age() time.Duration {
+// KeysAge returns the time since the keys were last fetched, or since the start if they never were.
+func (k *keyCache) KeysAge() time.Duration {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return time.Since(k.readAt)
+	return time.Since(k.fetchedAt)
 }
 
-// Follow reads the keys until ctx ends. While it cannot, the last ones stay.
-func (k *Keys) Follow(ctx context.Context) {
-	for failing := false; ; {
-		err := k.refresh(ctx)
-		pause := RefreshInterval
+// WatchKeys fetches the keys at once, and then again and again until ctx ends. While the fetches fail, the last keys
+// stay in use.
+func (k *keyCache) WatchKeys(ctx context.Context) {
+	isFailing := false
+	for {
+		err := k.fetch(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return
-		case err != nil && !failing:
+		case err != nil && !isFailing:
 			k.log.Warn("--login-jwks gives no keys; unless it has withdrawn them, the last ones stay", "cause", err)
-		case err == nil && failing:
+		case err == nil && isFailing:
 			k.log.Info("--login-jwks gives keys again")
 		}
-		failing = err != nil
-		if failing {
+		isFailing = err != nil
+
+		pause := refreshInterval
+		if isFailing {
 			pause = retryInterval
 		}
 		select {
 		case <-time.After(pause):
-		case <-k.wake:
+		case <-k.fetchNow:
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func (k *Keys) refresh(ctx context.Context) error {
+// fetch reads the key set, and releases the tokens that wait for that. A set with no usable key is an error, but still
+// replaces the old set.
+func (k *keyCache) fetch(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	set, err := k.source.read(ctx)
+
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.reading != nil {
-		close(k.reading)
-		k.reading = nil
+	if k.fetchDone != nil {
+		close(k.fetchDone)
+		k.fetchDone = nil
 	}
-	k.current = err == nil
+	k.lastFetchOK = err == nil
 	if err != nil {
 		return err
 	}
 	k.set = set
-	k.readAt = time.Now()
+	k.fetchedAt = time.Now()
 	if len(set.usable) == 0 {
 		return errNoUsableKey
 	}
 	return nil
 }
 
-// askForReading returns what to wait on, or nil if the provider has been asked enough.
-func (k *Keys) askForReading() <-chan struct{} {
+// requestFetch returns a channel that is closed when a fetch has ended, or nil if the provider has been asked too
+// often.
+func (k *keyCache) requestFetch() <-chan struct{} {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.reading == nil && k.refetches.Allow() {
-		k.reading = make(chan struct{})
+	if k.fetchDone == nil && k.refetches.Allow() {
+		k.fetchDone = make(chan struct{})
 		select {
-		case k.wake <- struct{}{}:
+		case k.fetchNow <- struct{}{}:
 		default:
 		}
 	}
-	return k.reading
+	return k.fetchDone
 }
 
-// await reports whether a reading has ended in time.
-func (k *Keys) await(ctx context.Context, reading <-chan struct{}) bool {
+// awaitFetch reports whether a fetch has ended in time. It gives up at once if too many tokens are waiting.
+func (k *keyCache) awaitFetch(ctx context.Context, done <-chan struct{}) bool {
 	select {
 	case k.waiting <- struct{}{}:
 		defer func() { <-k.waiting }()
@@ -140,7 +159,7 @@ func (k *Keys) await(ctx context.Context, reading <-chan struct{}) bool {
 		return false
 	}
 	select {
-	case <-reading:
+	case <-done:
 		return true
 	case <-time.After(fetchTimeout):
 	case <-ctx.Done():
@@ -148,43 +167,50 @@ func (k *Keys) await(ctx context.Context, reading <-chan struct{}) bool {
 	return false
 }
 
-// verify returns a token's payload. Any failure has the keys read again, since some providers give no kid, or keep it.
-func (k *Keys) verify(ctx context.Context, token *jose.JSONWebSignature) ([]byte, error) {
-	payload, err := k.try(token)
+// verify checks a token's signature, and returns its payload. After any failure it has the keys fetched and tries once
+// more, since some providers give no key id, or keep the id when they change the key.
+func (k *keyCache) verify(ctx context.Context, token *jose.JSONWebSignature) ([]byte, error) {
+	payload, err := k.verifyWithCached(token)
 	if err == nil {
 		return payload, nil
 	}
-	if reading := k.askForReading(); reading != nil && !k.await(ctx, reading) {
+	if done := k.requestFetch(); done != nil && !k.awaitFetch(ctx, done) {
 		return nil, ErrNoKeys
 	}
-	return k.try(token)
+	return k.verifyWithCached(token)
 }
 
-func (k *Keys) try(token *jose.JSONWebSignature) ([]byte, error) {
+func (k *keyCache) verifyWithCached(token *jose.JSONWebSignature) ([]byte, error) {
 	k.mu.Lock()
 	set := k.set
-	current := k.current
+	lastFetchOK := k.lastFetchOK
 	k.mu.Unlock()
+
 	header := token.Signatures[0].Header
-	known := false
+	hasCandidate := false
 	for _, key := range set.usable {
-		if key.KeyID != header.KeyID && key.KeyID != "" && header.KeyID != "" {
+		idFits := key.KeyID == header.KeyID || key.KeyID == "" || header.KeyID == ""
+		if !idFits {
 			continue
 		}
-		known = true
-		if key.Algorithm == "" || key.Algorithm == header.Algorithm {
-			if payload, err := token.Verify(key.Key); err == nil {
-				return payload, nil
-			}
+		hasCandidate = true
+		if key.Algorithm != "" && key.Algorithm != header.Algorithm {
+			continue
+		}
+		if payload, err := token.Verify(key.Key); err == nil {
+			return payload, nil
 		}
 	}
+
 	switch {
-	case known:
+	case hasCandidate:
 		return nil, errors.New("the token's signature does not fit the provider's key")
-	case !current:
+	case !lastFetchOK:
 		return nil, ErrNoKeys
 	case set.unusable[header.KeyID] != nil:
-		return nil, fmt.Errorf("the key %.100q of --login-jwks cannot check a token: %w", header.KeyID, set.unusable[header.KeyID])
+		return nil, fmt.Errorf("the key %.100q of --login-jwks cannot check a token: %w",
+			header.KeyID, set.unusable[header.KeyID])
 	}
-	return nil, fmt.Errorf("--login-jwks has no key %.100q: it has been withdrawn, or the token is another provider's", header.KeyID)
+	return nil, fmt.Errorf("--login-jwks has no key %.100q: it has been withdrawn, or the token is another provider's",
+		header.KeyID)
 }

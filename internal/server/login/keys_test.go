@@ -32,17 +32,17 @@ func TestKeysRotateAndOutlastAnOutage(t *testing.T) {
 
 		provider.Publish(second)
 		expect(t, v, first.Token(nil), "user-alice")
-		time.Sleep(RefreshInterval + time.Second)
+		time.Sleep(refreshInterval + time.Second)
 		expect(t, v, first.Token(nil), `has no key "1"`)
 
 		for _, nonsense := range []string{"", "<html>", "{}", `{"keys":[`, `{"keys":[]}` + strings.Repeat(" ", maxSetBytes)} {
 			provider.Say(nonsense)
-			time.Sleep(RefreshInterval + time.Second)
+			time.Sleep(refreshInterval + time.Second)
 			expect(t, v, second.Token(nil), "user-alice")
 			expect(t, v, third.Token(nil), ErrNoKeys.Error())
 		}
-		if v.Age() < 5*RefreshInterval {
-			t.Errorf("the keys are said to be %v old", v.Age())
+		if v.KeysAge() < 5*refreshInterval {
+			t.Errorf("the keys are said to be %v old", v.KeysAge())
 		}
 		provider.Publish()
 		time.Sleep(retryInterval + time.Second)
@@ -119,11 +119,19 @@ func TestARedirectMayNotLeaveTLS(t *testing.T) {
 	}
 	secure := httptest.NewTLSServer(mux)
 	defer secure.Close()
-	for path, want := range map[string]string{"/moved": "", "/plain": "without TLS", "/loop": "too many redirects", "/gone": "404"} {
+	for path, want := range map[string]string{
+		"/moved": "",
+		"/plain": "without TLS",
+		"/loop":  "too many redirects",
+		"/gone":  "404",
+	} {
 		s, err := newSource(secure.URL + path)
 		must(t, err)
 		s.client.Transport = secure.Client().Transport
-		if keys, err := s.read(t.Context()); (len(keys.usable) == 1) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		if keys, err := s.read(
+			t.Context(),
+		); (len(keys.usable) == 1) != (want == "") ||
+			err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %d keys and %v", path, len(keys.usable), err)
 		}
 	}

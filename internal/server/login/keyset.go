@@ -1,6 +1,7 @@
 package login
 
 import (
+	"bytes"
 	"crypto/rsa"
 	"encoding/json"
 	"errors"
@@ -15,19 +16,22 @@ const (
 	minRSABits = 2048
 )
 
-// keySet is what a provider has published. It may have no usable key: that is how a provider withdraws its last.
+// keySet holds the keys that a provider has published. It may have no usable key: that is how a provider withdraws its
+// last key.
 type keySet struct {
 	usable []jose.JSONWebKey
 	// unusable has, by key id, the reason why each of the other keys cannot check a token.
 	unusable map[string]error
 }
 
+// parseKeySet parses a JSON Web Key Set (JWKS).
 func parseKeySet(text []byte) (keySet, error) {
 	var document struct {
 		Keys []json.RawMessage
 		URI  string `json:"jwks_uri"`
 	}
-	err := json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\uFEFF")), &document)
+	const byteOrderMark = "\uFEFF"
+	err := json.Unmarshal(bytes.TrimPrefix(text, []byte(byteOrderMark)), &document)
 	switch {
 	case document.Keys == nil && document.URI != "":
 		return keySet{}, fmt.Errorf("it is the provider's discovery document: give its jwks_uri, %.200q", document.URI)
@@ -36,11 +40,12 @@ func parseKeySet(text []byte) (keySet, error) {
 	case len(document.Keys) > maxKeys:
 		return keySet{}, fmt.Errorf("it has more than %d keys", maxKeys)
 	}
-	// The keys are read one by one, since a set may have kinds of keys that are meant for others.
+
+	// The keys are parsed one by one, since a set may include kinds of keys that are meant for other programs.
 	set := keySet{unusable: map[string]error{}}
 	for _, text := range document.Keys {
 		var members map[string]any
-		if json.Unmarshal(text, &members) != nil {
+		if err := json.Unmarshal(text, &members); err != nil {
 			continue
 		}
 		key, err := parseKey(members)
@@ -57,21 +62,22 @@ func parseKeySet(text []byte) (keySet, error) {
 // toRawURLBase64 rewrites padded or standard base64, which some providers publish against the specification.
 var toRawURLBase64 = strings.NewReplacer("=", "", "+", "-", "/", "_")
 
+// parseKey parses one key from the members of its JSON object, and checks that it can verify signatures.
 func parseKey(members map[string]any) (jose.JSONWebKey, error) {
-	// The set is trusted for where it came from, so a key's certificates add nothing, and a flaw in one must not cost the key.
+	// The set is trusted for where it came from, so a key's certificates add nothing. A flaw in a certificate must not
+	// make the key unusable.
 	for _, name := range []string{"x5c", "x5t", "x5t#S256", "x5u"} {
 		delete(members, name)
 	}
 	for _, name := range []string{"n", "e", "x", "y"} {
-		number, isText := members[name].(string)
-		if isText {
+		if number, isText := members[name].(string); isText {
 			members[name] = toRawURLBase64.Replace(number)
 		}
 	}
-	text, _ := json.Marshal(members) // they have just been read from JSON
+
+	text, _ := json.Marshal(members) // this cannot fail, since the members have just been read from JSON
 	var key jose.JSONWebKey
-	err := key.UnmarshalJSON(text)
-	if err != nil {
+	if err := key.UnmarshalJSON(text); err != nil {
 		return key, fmt.Errorf("it cannot be read: %.200s", err.Error())
 	}
 	public, isRSA := key.Key.(*rsa.PublicKey)

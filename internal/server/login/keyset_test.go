@@ -15,7 +15,7 @@ import (
 	"github.com/worlddb/worldd/internal/testing/logintest"
 )
 
-// certificateWithNegativeSerial returns one that Go refuses to parse, and that some providers publish.
+// certificateWithNegativeSerial returns a certificate that Go refuses to parse, and that some providers publish.
 func certificateWithNegativeSerial(t *testing.T, private *rsa.PrivateKey) string {
 	template := &x509.Certificate{SerialNumber: big.NewInt(0x7f123456)}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)

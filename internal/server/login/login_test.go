@@ -30,7 +30,14 @@ func must(t *testing.T, err error) {
 }
 
 func configFor(jwks string) Config {
-	return Config{JWKS: jwks, Issuer: logintest.Issuer, Audiences: []string{logintest.Audience, "game.web"}, Claim: "sub", Prefix: "user-", Rate: 1}
+	return Config{
+		JWKS:      jwks,
+		Issuer:    logintest.Issuer,
+		Audiences: []string{logintest.Audience, "game.web"},
+		Claim:     "sub",
+		Prefix:    "user-",
+		Rate:      1,
+	}
 }
 
 // direct reaches a handler without a socket, so that a test can have a clock of its own.
@@ -51,7 +58,7 @@ func follow(t *testing.T, provider http.Handler) *Verifier {
 	v.source.client.Transport = direct{provider}
 	ctx, stop := context.WithCancel(t.Context())
 	var follower sync.WaitGroup
-	follower.Go(func() { v.Follow(ctx) })
+	follower.Go(func() { v.WatchKeys(ctx) })
 	t.Cleanup(func() {
 		stop()
 		follower.Wait()
@@ -59,10 +66,14 @@ func follow(t *testing.T, provider http.Handler) *Verifier {
 	return v
 }
 
-// expect wants an account, or a part of an error.
+// expect checks that a token gives the account want, or an error that contains want.
 func expect(t *testing.T, v *Verifier, token, want string) {
 	t.Helper()
-	if account, err := v.Account(t.Context(), token); err == nil && account != want || err != nil && (account != "" || !strings.Contains(err.Error(), want)) {
+	if account, err := v.Account(
+		t.Context(),
+		token,
+	); err == nil && account != want ||
+		err != nil && (account != "" || !strings.Contains(err.Error(), want)) {
 		t.Errorf("got %q and %v, want %q", account, err, want)
 	}
 }
@@ -107,11 +118,18 @@ func TestClaimsAreTakenOrRefusedByName(t *testing.T) {
 
 	v.config.Claim = "email"
 	const alice = "user-~ff8d9819fc0e12bf0d24892e45987e249a28dce836a85cad60e28eaaa8c6d976"
-	for verified, want := range map[any]string{nil: "not verified", true: alice, "true": alice, false: "not verified", "false": "not verified"} {
+	for verified, want := range map[any]string{
+		nil:     "not verified",
+		true:    alice,
+		"true":  alice,
+		false:   "not verified",
+		"false": "not verified",
+	} {
 		expect(t, v, key.Token(claims{"email": "alice@example.com", "email_verified": verified}), want)
 	}
 	v.config.Claim = "phone_number"
-	expect(t, v, key.Token(claims{"phone_number": "+15550100", "email_verified": true}), "phone_number_verified must be true")
+	expect(t, v, key.Token(claims{"phone_number": "+15550100", "email_verified": true}),
+		"phone_number_verified must be true")
 	expect(t, v, key.Token(claims{"phone_number": "+15550100", "phone_number_verified": true}), "user-+15550100")
 }
 
@@ -131,7 +149,14 @@ func TestOnlyTheProvidersSignatureIsTaken(t *testing.T) {
 	shared := keyOf(make([]byte, 32), "oct", "HS256")
 	sealing.Use = "enc"
 	set := []any{map[string]string{"kty": "new"}, leaked.JSONWebKey, shared.JSONWebKey}
-	for _, key := range []logintest.Key{ec, sealing, keyOf(strong, "rsa", "RS256"), keyOf(strong, "any", ""), keyOf(weak, "weak", "RS256"), keyOf(edwards, "ed", "")} {
+	for _, key := range []logintest.Key{
+		ec,
+		sealing,
+		keyOf(strong, "rsa", "RS256"),
+		keyOf(strong, "any", ""),
+		keyOf(weak, "weak", "RS256"),
+		keyOf(edwards, "ed", ""),
+	} {
 		set = append(set, key.Public())
 	}
 	text, err := json.Marshal(map[string]any{"keys": set})
@@ -139,10 +164,21 @@ func TestOnlyTheProvidersSignatureIsTaken(t *testing.T) {
 	provider := new(logintest.Provider)
 	provider.Say(string(text))
 	v := follow(t, provider)
-	for _, key := range []logintest.Key{ec, keyOf(strong, "rsa", "RS256"), keyOf(strong, "any", "PS384"), keyOf(edwards, "ed", "EdDSA"), keyOf(edwards, "", "EdDSA")} {
+	for _, key := range []logintest.Key{
+		ec,
+		keyOf(strong, "rsa", "RS256"),
+		keyOf(strong, "any", "PS384"),
+		keyOf(edwards, "ed", "EdDSA"),
+		keyOf(edwards, "", "EdDSA"),
+	} {
 		expect(t, v, key.Token(nil), "user-alice")
 	}
-	for _, key := range []logintest.Key{logintest.NewKey(t, "ec"), logintest.NewKey(t, ""), keyOf(strong, "rsa", "PS256"), keyOf(strong, "ec", "RS256")} {
+	for _, key := range []logintest.Key{
+		logintest.NewKey(t, "ec"),
+		logintest.NewKey(t, ""),
+		keyOf(strong, "rsa", "PS256"),
+		keyOf(strong, "ec", "RS256"),
+	} {
 		expect(t, v, key.Token(nil), "signature does not fit")
 	}
 	expect(t, v, sealing.Token(nil), `the key "enc" of --login-jwks cannot check a token: its use is "enc"`)
@@ -159,17 +195,39 @@ func TestOnlyTheProvidersSignatureIsTaken(t *testing.T) {
 }
 
 func TestEachSubjectHasAValidAccountOfItsOwn(t *testing.T) {
-	for _, plain := range []string{"auth0|123", "google-oauth2|108", "001234.5f6e.0912", "us-east-1:0f1e-22", "AbC_d-E=", strings.Repeat("x", 123)} {
+	for _, plain := range []string{
+		"auth0|123",
+		"google-oauth2|108",
+		"001234.5f6e.0912",
+		"us-east-1:0f1e-22",
+		"AbC_d-E=",
+		strings.Repeat("x", 123),
+	} {
 		if got := accountOf("user-", plain); got != "user-"+plain {
 			t.Errorf("%s has the account %s", plain, got)
 		}
 	}
 	long := strings.Repeat("x", 254)
-	subjects := []string{"a", "A", "a ", "a@b.example", "a/b", "a%2Fb", ".", "..", "Zo\u00eb", "Zoe\u0308", "\x00", long + "1", long + "2", accountOf("", "a/b")}
+	subjects := []string{
+		"a",
+		"A",
+		"a ",
+		"a@b.example",
+		"a/b",
+		"a%2Fb",
+		".",
+		"..",
+		"Zo\u00eb",
+		"Zoe\u0308",
+		"\x00",
+		long + "1",
+		long + "2",
+		accountOf("", "a/b"),
+	}
 	for n := range world.MaxNameBytes + 2 {
 		subjects = append(subjects, long[:n+1])
 	}
-	for _, prefix := range []string{"", ".", "user-", long[:MaxPrefixBytes]} {
+	for _, prefix := range []string{"", ".", "user-", long[:maxPrefixBytes]} {
 		owners := map[string]string{}
 		for _, subject := range subjects {
 			id := accountOf(prefix, subject)

@@ -17,49 +17,63 @@ const (
 	maxRedirects = 3
 )
 
-// source is where a key set is: a file, or a URL if it has a client.
+// source is the file or the URL from which a key set is read.
 type source struct {
-	name   string
-	client *http.Client
+	location string
+	client   *http.Client // nil for a file
 }
 
-func newSource(name string) (source, error) {
-	if !strings.Contains(name, "://") {
-		return source{name: name}, nil
+func newSource(location string) (source, error) {
+	if !strings.Contains(location, "://") {
+		return source{location: location}, nil
 	}
-	if u, err := url.Parse(name); err != nil || !isSafe(u) {
+	if parsed, err := url.Parse(location); err != nil || !isTamperProof(parsed) {
 		return source{}, errors.New("--login-jwks is an https:// URL or a file's path; http:// is only for this machine")
 	}
-	return source{name, &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		if len(via) > maxRedirects {
-			return errors.New("too many redirects")
-		}
-		if !isSafe(next.URL) || next.URL.Scheme != "https" && via[len(via)-1].URL.Scheme == "https" {
-			return errors.New("a redirect without TLS is not followed")
-		}
-		return nil
-	}}}, nil
+	return source{location: location, client: &http.Client{CheckRedirect: checkRedirect}}, nil
 }
 
-// isSafe reports whether nobody on the way could put in keys of their own.
-func isSafe(u *url.URL) bool {
-	address, _ := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" && u.Hostname() != "" || u.Scheme == "http" && (u.Hostname() == "localhost" || address.IsLoopback())
+func (s source) isFile() bool { return s.client == nil }
+
+// checkRedirect is an [http.Client.CheckRedirect]. It refuses a redirect that would let someone replace the keys.
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	if len(via) > maxRedirects {
+		return errors.New("too many redirects")
+	}
+	previous := via[len(via)-1]
+	dropsTLS := previous.URL.Scheme == "https" && next.URL.Scheme != "https"
+	if dropsTLS || !isTamperProof(next.URL) {
+		return errors.New("a redirect without TLS is not followed")
+	}
+	return nil
+}
+
+// isTamperProof reports whether nobody on the way to a URL could put in keys of their own.
+func isTamperProof(target *url.URL) bool {
+	host := target.Hostname()
+	switch target.Scheme {
+	case "https":
+		return host != ""
+	case "http":
+		address, _ := netip.ParseAddr(host)
+		return host == "localhost" || address.IsLoopback()
+	}
+	return false
 }
 
 func (s source) open(ctx context.Context) (io.ReadCloser, error) {
-	if s.client == nil {
+	if s.isFile() {
 		// Opening a pipe could wait for ever.
-		if info, err := os.Stat(s.name); err == nil && !info.Mode().IsRegular() {
+		if info, err := os.Stat(s.location); err == nil && !info.Mode().IsRegular() {
 			return nil, errors.New("it is not a file")
 		}
-		return os.Open(s.name)
+		return os.Open(s.location)
 	}
-	req, err := http.NewRequestWithContext(ctx, "GET", s.name, nil)
+	req, err := http.NewRequestWithContext(ctx, "GET", s.location, nil)
 	if err != nil {
 		return nil, err
 	}
-	req.Close = true // the next is minutes away
+	req.Close = true // the next request is minutes away
 	resp, err := s.client.Do(req)
 	if err != nil {
 		return nil, err
@@ -70,6 +84,7 @@ func (s source) open(ctx context.Context) (io.ReadCloser, error) {
 	return resp.Body, nil
 }
 
+// read fetches and parses the key set.
 func (s source) read(ctx context.Context) (keySet, error) {
 	body, err := s.open(ctx)
 	if err != nil {

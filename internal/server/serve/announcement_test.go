@@ -13,7 +13,7 @@ func TestAnnouncementIsWrittenAgainUntilTheServerStops(t *testing.T) {
 	path := filepath.Join(a.dataDir, datadir.URLFile)
 	expect := func(repairs int, url string) {
 		t.Helper()
-		found, err := a.mend()
+		found, err := a.repair()
 		if got, _ := os.ReadFile(path); err != nil || len(found.Repaired) != repairs || string(got) != url {
 			t.Fatalf("%+v, %v; the file has %q", found, err, got)
 		}

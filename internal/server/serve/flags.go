@@ -1,4 +1,3 @@
-// Package serve is the command line of a worldd binary, and the life of its process.
 package serve
 
 import (
@@ -8,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"github.com/worlddb/worldd/internal/commit/membership"
 	"github.com/worlddb/worldd/internal/commit/storage"
 	"github.com/worlddb/worldd/internal/ctl/cli"
@@ -25,44 +24,65 @@ import (
 	"github.com/worlddb/worldd/replay/raftconf"
 )
 
-const defaultHTTP = "127.0.0.1:7700"
+const (
+	defaultHTTP        = "127.0.0.1:7700"
+	minElectionTimeout = 20 * time.Millisecond
+)
 
+// options holds the game and the flags of worldd serve. Each flag's help text says what its field means.
 type options struct {
-	data, world, http              string
-	checkpoints                    storage.CheckpointPolicy
-	historyAge                     cli.Duration
-	historySize                    cli.Size
-	logLevel                       slog.Level
-	trustClock                     time.Time
-	logJSON                        bool
-	game                           *sim.Rules
-	postgresURL                    string
-	postgres                       *postgres.DB
-	hibernateAfter                 cli.Duration
-	archive                        string
-	archiveInterval, eraseInterval cli.Duration
+	game *sim.Rules
 
-	udp, advertise, advertiseWebSocket string
-	udpGiven, guests, guestsGiven      bool
-	playerBudget                       int
+	dataDir        string
+	manifestPath   string
+	httpAddress    string
+	metricsAddress string
+	trustClock     time.Time
+	logLevel       slog.Level
+	logJSON        bool
+	https          httpsOptions
 
-	raft, clusterKey string
-	cluster          membership.Config
+	udpAddress         string
+	advertise          string
+	advertiseWebSocket string
+	playerBudget       int
+	guests             bool
+	// These tell a value that the operator gave from the same value as a default.
+	udpGiven, guestsGiven bool
+	provider              identityProvider
 
-	metrics  string
-	monitors net.Listener // on the address of --metrics, or nil
+	raftAddress    string
+	clusterKeyPath string
+	cluster        membership.Config
 
-	supervisor *supervisor
-	https      https
-	provider   provider
+	checkpoints     storage.CheckpointPolicy
+	historyAge      cli.Duration
+	historySize     cli.Size
+	archiveDir      string
+	archiveInterval cli.Duration
+	eraseInterval   cli.Duration
+	hibernateAfter  cli.Duration
+	postgresURL     string
+	postgres        *postgres.DB // opened by check, or nil
 }
 
-// Command returns the worldd command for a game.
+func defaultOptions(game *sim.Rules) *options {
+	const day = 24 * time.Hour
+	return &options{
+		game:            game,
+		cluster:         membership.Config{ElectionTimeout: membership.DefaultElectionTimeout},
+		checkpoints:     storage.DefaultCheckpoints,
+		historyAge:      cli.Duration(90 * day),
+		historySize:     16 << 30,
+		archiveInterval: cli.Duration(time.Minute),
+		eraseInterval:   cli.Duration(7 * day),
+		hibernateAfter:  cli.Duration(7 * day),
+	}
+}
+
+// Command returns the worldd command for a game. Its one subcommand is serve.
 func Command(game *sim.Rules) *cobra.Command {
-	o := options{game: game, checkpoints: storage.DefaultCheckpoints, historyAge: cli.Duration(90 * 24 * time.Hour), historySize: 16 << 30}
-	o.hibernateAfter = cli.Duration(7 * 24 * time.Hour)
-	o.eraseInterval = cli.Duration(7 * 24 * time.Hour)
-	o.archiveInterval = cli.Duration(time.Minute)
+	o := defaultOptions(game)
 	serve := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server",
@@ -83,84 +103,126 @@ func Command(game *sim.Rules) *cobra.Command {
 			return o.run(ctx, out)
 		}),
 	}
-	f := serve.Flags()
-	f.StringVar(&o.data, "data", datadir.Default, "the data `directory`")
-	f.StringVar(&o.world, "world", "", "the manifest `file` (default: the stored catalog; or the game's own, for a new world and when its version has risen)")
-	f.StringVar(&o.http, "http", defaultHTTP, "the `address` of the API")
-	f.StringVar(&o.metrics, "metrics", "", "a private `address` that serves /metrics with no token (default: only --http has them, and needs a token unless the server is private)")
-	f.StringVar(&o.udp, "udp", defaultUDP, "the `address` on which it takes players")
-	f.StringVar(&o.advertise, "advertise", "", "the `host` that tickets name, or HOST:PORT if the UDP port is mapped (default: that of --udp)")
-	f.StringVar(&o.advertiseWebSocket, "advertise-websocket", "", "the WebSocket `URL` that tickets name, as behind a proxy (default: ws://HOST:PORT/connect, or wss:// with TLS, from --advertise and --http)")
-	f.IntVar(&o.playerBudget, "player-budget", gateway.DefaultBudget, "the most `bytes` a second that a player is sent")
-	f.BoolVar(&o.guests, "guests", false, "let anyone who reaches /play log in as a guest; =false for nobody (default: only this machine, and only if the server is not public)")
-	f.StringVar(&o.postgresURL, "postgres", "", "a postgres:// `URL`, which turns on the SQL sink and moves hibernated accounts there")
-	f.Var(&o.hibernateAfter, "hibernate-after", "hibernate an account that has not changed for this long; 0 for never")
-	f.StringVar(&o.cluster.Name, "node", "", "this node's `name` in a cluster")
-	f.StringVar(&o.raft, "raft", "", "the `address` on which it listens to the other nodes")
-	f.Var(&o.cluster.Peers, "peers", "every node's address, this one's too: a=HOST:PORT,b=HOST:PORT,c=HOST:PORT")
-	f.StringVar(&o.clusterKey, "cluster-key", "", "a `file` with a secret of 32 bytes or more, the same on all nodes")
-	f.BoolVar(&o.cluster.Rebuild, "rebuild", false, "set this node's data aside, and copy the world from its peers")
-	o.cluster.ElectionTimeout = membership.DefaultElectionTimeout
-	f.Var((*cli.Duration)(&o.cluster.ElectionTimeout), "election-timeout", "how long nodes wait for a silent leader; at least 20 round trips")
-	f.Uint64Var(&o.checkpoints.Events, "checkpoint-events", o.checkpoints.Events, "write a checkpoint after this `number` of events")
-	f.Var((*cli.Duration)(&o.checkpoints.Interval), "checkpoint-interval", "write a checkpoint after this long, if anything has happened")
-	f.IntVar(&o.checkpoints.Keep, "checkpoint-keep", o.checkpoints.Keep, "the `number` of checkpoints to keep")
-	f.Var(&o.historyAge, "history-age", "prune history older than this; 0 for no limit")
-	f.Var(&o.historySize, "history-size", "prune history beyond this size, its second copies included; 0 for no limit")
-	f.StringVar(&o.archive, "archive", "", "a `directory` on another disk that gets the journal, compressed, so that a restore can reach any moment after a backup")
-	f.Var(&o.archiveInterval, "archive-interval", "how often the archive is written")
-	f.Var(&o.eraseInterval, "erase-interval", "how often the checkpoint store is rewritten without what has been deleted; 0 for never")
-	f.TimeVar(&o.trustClock, "trust-clock", time.Time{}, []string{time.DateOnly}, "today's `date` (YYYY-MM-DD), to say that the system's clock is right and the world's is ahead; it has no effect on later days")
-	f.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "the `level` of the log: debug, info, warn or error")
-	f.BoolVar(&o.logJSON, "log-json", false, "log in JSON")
-	o.https.addFlags(f)
-	o.provider.addFlags(f)
+	flags := serve.Flags()
+	o.addGeneralFlags(flags)
+	o.addPlayerFlags(flags)
+	o.addClusterFlags(flags)
+	o.addStorageFlags(flags)
+	o.https.addFlags(flags)
+	o.provider.addFlags(flags)
+
 	root := &cobra.Command{Use: "worldd", Short: "worldd is a persistence-first world database"}
 	root.AddCommand(serve)
 	return root
 }
 
+func (o *options) addGeneralFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.dataDir, "data", datadir.Default, "the data `directory`")
+	flags.StringVar(&o.manifestPath, "world", "", "the manifest `file` "+
+		"(default: the stored catalog; or the game's own, for a new world and when its version has risen)")
+	flags.StringVar(&o.httpAddress, "http", defaultHTTP, "the `address` of the API")
+	flags.StringVar(&o.metricsAddress, "metrics", "", "a private `address` that serves /metrics with no token "+
+		"(default: only --http has them, and needs a token unless the server is private)")
+	flags.TimeVar(&o.trustClock, "trust-clock", time.Time{}, []string{time.DateOnly},
+		"today's `date` (YYYY-MM-DD), to say that the system's clock is right and the world's is ahead; "+
+			"it has no effect on later days")
+	flags.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "the `level` of the log: debug, info, warn or error")
+	flags.BoolVar(&o.logJSON, "log-json", false, "log in JSON")
+}
+
+func (o *options) addPlayerFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.udpAddress, "udp", defaultUDP, "the `address` on which it takes players")
+	flags.StringVar(&o.advertise, "advertise", "",
+		"the `host` that tickets name, or HOST:PORT if the UDP port is mapped (default: that of --udp)")
+	flags.StringVar(&o.advertiseWebSocket, "advertise-websocket", "",
+		"the WebSocket `URL` that tickets name, as behind a proxy "+
+			"(default: ws://HOST:PORT/connect, or wss:// with TLS, from --advertise and --http)")
+	flags.IntVar(&o.playerBudget, "player-budget", gateway.DefaultBudget,
+		"the most `bytes` a second that a player is sent")
+	flags.BoolVar(&o.guests, "guests", false, "let anyone who reaches /play log in as a guest; =false for nobody "+
+		"(default: only this machine, and only if the server is not public)")
+}
+
+func (o *options) addClusterFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.cluster.Name, "node", "", "this node's `name` in a cluster")
+	flags.StringVar(&o.raftAddress, "raft", "", "the `address` on which it listens to the other nodes")
+	flags.Var(&o.cluster.Peers, "peers", "every node's address, this one's too: a=HOST:PORT,b=HOST:PORT,c=HOST:PORT")
+	flags.StringVar(&o.clusterKeyPath, "cluster-key", "",
+		"a `file` with a secret of 32 bytes or more, the same on all nodes")
+	flags.BoolVar(&o.cluster.Rebuild, "rebuild", false, "set this node's data aside, and copy the world from its peers")
+	flags.Var((*cli.Duration)(&o.cluster.ElectionTimeout), "election-timeout",
+		"how long nodes wait for a silent leader; at least 20 round trips")
+}
+
+func (o *options) addStorageFlags(flags *pflag.FlagSet) {
+	flags.Uint64Var(&o.checkpoints.Events, "checkpoint-events", o.checkpoints.Events,
+		"write a checkpoint after this `number` of events")
+	flags.Var((*cli.Duration)(&o.checkpoints.Interval), "checkpoint-interval",
+		"write a checkpoint after this long, if anything has happened")
+	flags.IntVar(&o.checkpoints.Keep, "checkpoint-keep", o.checkpoints.Keep, "the `number` of checkpoints to keep")
+	flags.Var(&o.historyAge, "history-age", "prune history older than this; 0 for no limit")
+	flags.Var(&o.historySize, "history-size",
+		"prune history beyond this size, its second copies included; 0 for no limit")
+	flags.StringVar(&o.archiveDir, "archive", "", "a `directory` on another disk that gets the journal, compressed, "+
+		"so that a restore can reach any moment after a backup")
+	flags.Var(&o.archiveInterval, "archive-interval", "how often the archive is written")
+	flags.Var(&o.eraseInterval, "erase-interval",
+		"how often the checkpoint store is rewritten without what has been deleted; 0 for never")
+	flags.StringVar(&o.postgresURL, "postgres", "",
+		"a postgres:// `URL`, which turns on the SQL sink and moves hibernated accounts there")
+	flags.Var(&o.hibernateAfter, "hibernate-after",
+		"hibernate an account that has not changed for this long; 0 for never")
+}
+
+// check validates the flags for storage and for the cluster, and opens o.postgres if --postgres is given.
 func (o *options) check() (err error) {
 	switch {
-	case o.data == "":
+	case o.dataDir == "":
 		return errors.New("--data is empty")
 	case o.checkpoints.Events == 0 || o.checkpoints.Interval == 0 || o.checkpoints.Keep < 1:
 		return errors.New("--checkpoint-events, --checkpoint-interval and --checkpoint-keep must be above 0")
 	case o.archiveInterval == 0:
 		return errors.New("--archive-interval must be above 0")
-	case strings.HasPrefix(givenToken(), api.TokenPrefix):
-		return errors.New("WORLDD_ADMIN_TOKEN has a named token, which would become an admin's that cannot be revoked: unset it for the server")
+	case strings.HasPrefix(adminTokenFromEnv(), api.TokenPrefix):
+		return errors.New("WORLDD_ADMIN_TOKEN has a named token, which would become an admin's that cannot be revoked: " +
+			"unset it for the server")
 	}
-	err = o.checkCluster()
-	if err == nil && o.postgresURL != "" {
+	if err := o.checkCluster(); err != nil {
+		return err
+	}
+	if o.postgresURL != "" {
 		o.postgres, err = postgres.Open(o.postgresURL)
 	}
 	return err
 }
 
+// checkCluster validates the cluster's flags, and sets the address at which the other nodes reach this one.
 func (o *options) checkCluster() error {
-	c := &o.cluster
+	cluster := &o.cluster
+	hasPeers := len(cluster.Peers) > 0
+	isNamed := cluster.Name != ""
+	isClustered := isNamed || hasPeers || o.raftAddress != "" || cluster.Rebuild
 	switch {
-	case c.Name == "" && o.raft == "" && len(c.Peers) == 0 && !c.Rebuild:
+	case !isClustered:
 		return nil
-	case c.Name == "" || o.raft == "" || o.clusterKey == "":
+	case !isNamed || o.raftAddress == "" || o.clusterKeyPath == "":
 		return errors.New("a node of a cluster needs --node, --raft and --cluster-key")
-	case len(c.Peers) > 0 && c.Peers[c.Name] == "":
-		return fmt.Errorf("--peers %s does not have this node, %s", c.Peers, c.Name)
-	case c.ElectionTimeout < 20*time.Millisecond:
+	case hasPeers && cluster.Peers[cluster.Name] == "":
+		return fmt.Errorf("--peers %s does not have this node, %s", cluster.Peers, cluster.Name)
+	case cluster.ElectionTimeout < minElectionTimeout:
 		return errors.New("--election-timeout must be 20ms or more")
 	}
-	c.Address = cmp.Or(c.Peers[c.Name], o.raft)
-	if err := raftconf.CheckAddress(c.Address); err != nil {
+	cluster.Address = cmp.Or(cluster.Peers[cluster.Name], o.raftAddress)
+	if err := raftconf.CheckAddress(cluster.Address); err != nil {
 		return fmt.Errorf("--raft: %w; give this node's address in --peers", err)
 	}
-	return raftconf.CheckName(c.Name)
+	return raftconf.CheckName(cluster.Name)
 }
 
-func (o *options) logger() *slog.Logger {
-	level := &slog.HandlerOptions{Level: o.logLevel}
+func (o *options) newLogger() *slog.Logger {
+	handlerOptions := &slog.HandlerOptions{Level: o.logLevel}
 	if o.logJSON {
-		return slog.New(slog.NewJSONHandler(os.Stderr, level))
+		return slog.New(slog.NewJSONHandler(os.Stderr, handlerOptions))
 	}
-	return slog.New(slog.NewTextHandler(os.Stderr, level))
+	return slog.New(slog.NewTextHandler(os.Stderr, handlerOptions))
 }

@@ -14,58 +14,71 @@ import (
 
 const (
 	defaultLoginClaim = "sub"
-	// defaultLoginPrefix keeps a subject from being taken for an account that the game or a service has made.
+	// defaultLoginPrefix keeps a player's id from being taken for an account that the game or a service has made.
 	defaultLoginPrefix = "user-"
 )
 
-// provider is the studio's identity provider. Without its flags, nobody logs in through one.
-type provider struct {
+// identityProvider holds the --login-* flags, which describe the studio's identity provider. Without them, nobody logs
+// in through a provider.
+type identityProvider struct {
 	config   login.Config
 	replaces string
-	verifier *login.Verifier
+	verifier *login.Verifier // set by load, or nil without a provider
 }
 
-func (p *provider) addFlags(f *pflag.FlagSet) {
-	f.StringVar(&p.config.JWKS, "login-jwks", "", "the https:// `URL` or the file of an identity provider's public keys, which turns on POST /v1/login")
-	f.StringVar(&p.config.Issuer, "login-issuer", "", "the exact `text` of iss in its tokens")
-	f.StringSliceVar(&p.config.Audiences, "login-audience", nil, "the `text` that aud must have in tokens for this game; repeat it, or use commas, to take any of several")
-	f.StringVar(&p.config.Claim, "login-claim", defaultLoginClaim, "the `claim` that names a player for good")
-	f.StringVar(&p.config.Prefix, "login-prefix", defaultLoginPrefix, "the `text` before that name in the player's account id")
-	f.IntVar(&p.config.Rate, "login-rate", api.GuestsPerSecond, fmt.Sprintf("the `number` of accounts that logins make each second, after the first %d", login.NewAccountBurst))
-	f.StringVar(&p.replaces, "login-replaces", "", "change the world's issuer, claim or prefix on purpose; a start that is refused prints the `code`")
+func (p *identityProvider) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&p.config.JWKS, "login-jwks", "",
+		"the https:// `URL` or the file of an identity provider's public keys, which turns on POST /v1/login")
+	flags.StringVar(&p.config.Issuer, "login-issuer", "", "the exact `text` of iss in its tokens")
+	flags.StringSliceVar(&p.config.Audiences, "login-audience", nil,
+		"the `text` that aud must have in tokens for this game; repeat it, or use commas, to take any of several")
+	flags.StringVar(&p.config.Claim, "login-claim", defaultLoginClaim, "the `claim` that names a player for good")
+	flags.StringVar(&p.config.Prefix, "login-prefix", defaultLoginPrefix,
+		"the `text` before that name in the player's account id")
+	flags.IntVar(&p.config.Rate, "login-rate", api.GuestsPerSecond,
+		fmt.Sprintf("the `number` of accounts that logins make each second, after the first %d", login.NewAccountBurst))
+	flags.StringVar(&p.replaces, "login-replaces", "",
+		"change the world's issuer, claim or prefix on purpose; a start that is refused prints the `code`")
 }
 
-func (p *provider) check() error {
-	c := p.config
-	namesProvider := c.JWKS != "" || c.Issuer != "" || len(c.Audiences) > 0
-	namesAccounts := c.Claim != defaultLoginClaim || c.Prefix != defaultLoginPrefix || p.replaces != ""
+// check validates the flags, if any that describes a provider or its accounts is given.
+func (p *identityProvider) check() error {
+	config := p.config
+	namesProvider := config.JWKS != "" || config.Issuer != "" || len(config.Audiences) > 0
+	namesAccounts := config.Claim != defaultLoginClaim || config.Prefix != defaultLoginPrefix || p.replaces != ""
 	if !namesProvider && !namesAccounts {
 		return nil
 	}
-	return c.Check()
+	return config.Check()
 }
 
-// identity returns what the world must agree with. It is zero without a provider.
-func (p *provider) identity() catalog.Login {
+// accountMapping returns the flags that decide which account a player gets. They must agree with those that the world
+// has stored. Without a provider the result is zero.
+func (p *identityProvider) accountMapping() catalog.Login {
 	if p.config.JWKS == "" {
 		return catalog.Login{}
 	}
 	return catalog.Login{Issuer: p.config.Issuer, Claim: p.config.Claim, Prefix: p.config.Prefix, Replaces: p.replaces}
 }
 
-func (p *provider) load(log *slog.Logger) (err error) {
+// load creates the verifier, if there is a provider.
+func (p *identityProvider) load(log *slog.Logger) (err error) {
 	if p.config.JWKS != "" {
 		p.verifier, err = login.New(p.config, log)
 	}
 	return err
 }
 
-func (p *provider) attach(handler *api.Server, m *metrics.Set) {
-	handler.ServeLogin(p.verifier)
-	m.Gauge("worldd_login_keys_age_seconds", "The time since the keys of --login-jwks were read. NaN without it.", func() float64 {
-		if p.verifier == nil {
-			return math.NaN()
-		}
-		return p.verifier.Age().Seconds()
-	})
+// attach gives the verifier to the API, and registers the metric for the age of its keys.
+func (p *identityProvider) attach(server *api.Server, set *metrics.Set) {
+	server.ServeLogin(p.verifier)
+	set.Gauge("worldd_login_keys_age_seconds",
+		"The time since the keys of --login-jwks were read. NaN without it.", p.keysAgeSeconds)
+}
+
+func (p *identityProvider) keysAgeSeconds() float64 {
+	if p.verifier == nil {
+		return math.NaN()
+	}
+	return p.verifier.KeysAge().Seconds()
 }

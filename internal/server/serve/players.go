@@ -19,31 +19,18 @@ import (
 
 const (
 	defaultUDP = "127.0.0.1:7701"
-	// socketBuffer holds a frame's packets, and their acknowledgements. The system may allow less.
-	socketBuffer = 8 << 20
+	// socketBufferBytes is enough for a frame's packets and their acknowledgements. The system may allow less.
+	socketBufferBytes = 8 << 20
 )
 
-// splitAdvertised takes a host, or a host and a port.
-func splitAdvertised(text string) (host, port string, err error) {
-	host, port, err = net.SplitHostPort(text)
-	if err != nil {
-		host = strings.TrimSuffix(strings.TrimPrefix(text, "["), "]")
-	} else if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
-		host = ""
-	}
-	address, err := netip.ParseAddr(host)
-	if host == "" || address.IsUnspecified() || err != nil && strings.ContainsAny(host, ":/@?#,[] \t") {
-		return "", "", fmt.Errorf("--advertise %q: give the host by which players reach this node, or HOST:PORT if its UDP port is mapped", text)
-	}
-	return host, port, nil
-}
-
+// checkPlayers validates the flags that concern players.
 func (o *options) checkPlayers() error {
 	if o.playerBudget < gateway.MinBudget || o.playerBudget > gateway.MaxBudget {
 		return fmt.Errorf("--player-budget is bytes a second, from %d to %d", gateway.MinBudget, gateway.MaxBudget)
 	}
-	if u, err := url.Parse(o.advertiseWebSocket); o.advertiseWebSocket != "" && (err != nil || u.Hostname() == "" || u.Scheme != "ws" && u.Scheme != "wss") {
-		return fmt.Errorf("--advertise-websocket %q is not a URL like wss://play.example.com%s", o.advertiseWebSocket, gateway.WebSocketPath)
+	if o.advertiseWebSocket != "" && !isWebSocketURL(o.advertiseWebSocket) {
+		return fmt.Errorf("--advertise-websocket %q is not a URL like wss://play.example.com%s",
+			o.advertiseWebSocket, gateway.WebSocketPath)
 	}
 	if o.guests && o.game.Page() == nil {
 		return errors.New("--guests: this game has no page for them")
@@ -55,54 +42,102 @@ func (o *options) checkPlayers() error {
 	return err
 }
 
-// isPrivate reports whether only this machine reaches the API. A server that advertises itself is taken to be behind a proxy.
-func (o *options) isPrivate(http *net.TCPAddr) bool {
-	return http.IP.IsLoopback() && o.advertise == "" && o.advertiseWebSocket == ""
+func isWebSocketURL(text string) bool {
+	parsed, err := url.Parse(text)
+	if err != nil || parsed.Hostname() == "" {
+		return false
+	}
+	return parsed.Scheme == "ws" || parsed.Scheme == "wss"
 }
 
-func (o *options) guestPolicy(http *net.TCPAddr) api.Guests {
+// splitAdvertised parses the value of --advertise, which is HOST or HOST:PORT. Without a port, it returns "" for that.
+func splitAdvertised(text string) (host, port string, err error) {
+	host, port, err = net.SplitHostPort(text)
+	hasPort := err == nil
+	if !hasPort {
+		host = strings.TrimSuffix(strings.TrimPrefix(text, "["), "]")
+	}
+	if !isReachableHost(host) || (hasPort && !isPort(port)) {
+		return "", "", fmt.Errorf(
+			"--advertise %q: give the host by which players reach this node, or HOST:PORT if its UDP port is mapped", text)
+	}
+	return host, port, nil
+}
+
+// isReachableHost reports whether host is a specific IP address, or looks like a host name.
+func isReachableHost(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return !address.IsUnspecified()
+	}
+	return host != "" && !strings.ContainsAny(host, ":/@?#,[] \t")
+}
+
+func isPort(text string) bool {
+	port, err := strconv.ParseUint(text, 10, 16)
+	return err == nil && port != 0
+}
+
+// isPrivate reports whether only this machine reaches the API. A server that advertises an address is taken to be
+// behind a proxy.
+func (o *options) isPrivate(httpAddr *net.TCPAddr) bool {
+	return httpAddr.IP.IsLoopback() && o.advertise == "" && o.advertiseWebSocket == ""
+}
+
+// guestPolicy follows --guests. Without that flag, only a private server takes guests, and only local ones.
+func (o *options) guestPolicy(httpAddr *net.TCPAddr) api.GuestPolicy {
 	switch {
 	case o.guests:
 		return api.AllGuests
-	case o.guestsGiven || !o.isPrivate(http):
+	case o.guestsGiven || !o.isPrivate(httpAddr):
 		return api.NoGuests
 	}
 	return api.LocalGuests
 }
 
-// listenUDP takes any port if the default one is in use, as by a second server on this machine. Tickets name it.
+// listenUDP opens the players' socket. If the default port is in use, as by a second server on this machine, it takes
+// any free port. That works because tickets name the port.
 func (o *options) listenUDP(log *slog.Logger) (*net.UDPConn, error) {
-	listener, err := net.ListenPacket("udp", o.udp)
+	conn, err := net.ListenPacket("udp", o.udpAddress)
 	if errors.Is(err, syscall.EADDRINUSE) && !o.udpGiven {
-		log.Warn("the default UDP port is in use, so this server takes another, and its players may not outlast a restart; give --udp to choose one")
-		listener, err = net.ListenPacket("udp", "127.0.0.1:0")
+		log.Warn("the default UDP port is in use, so this server takes another, " +
+			"and its players may not outlast a restart; give --udp to choose one")
+		conn, err = net.ListenPacket("udp", "127.0.0.1:0")
 	}
 	if err != nil {
-		return nil, listenError("--udp", o.udp, err)
+		return nil, listenError("--udp", o.udpAddress, err)
 	}
-	socket := listener.(*net.UDPConn)
-	_ = socket.SetReadBuffer(socketBuffer)
-	_ = socket.SetWriteBuffer(socketBuffer) // less only loses packets sooner
+	socket := conn.(*net.UDPConn)
+	// A smaller buffer only loses packets sooner, so a failure here is no error.
+	_ = socket.SetReadBuffer(socketBufferBytes)
+	_ = socket.SetWriteBuffer(socketBufferBytes)
 	return socket, nil
 }
 
-// entrance returns where players reach this node. A single node that listens on every
-// address and advertises none leaves the host out: each ticket then has the one by which it was asked for.
-func (o *options) entrance(udp, http net.Addr) cluster.PlayerAddress {
-	advertised, udpPort, _ := splitAdvertised(o.advertise)
-	reach := func(listener net.Addr, port string) string {
-		own := netip.MustParseAddrPort(listener.String())
-		host := advertised
-		if host == "" && !own.Addr().IsUnspecified() {
-			host = own.Addr().String()
-		} else if host == "" {
-			host, _, _ = net.SplitHostPort(o.cluster.Address)
-		}
-		return net.JoinHostPort(host, cmp.Or(port, strconv.Itoa(int(own.Port()))))
+// playerAddress returns where players reach this node, given the addresses on which it listens.
+func (o *options) playerAddress(udpAddr, httpAddr net.Addr) cluster.PlayerAddress {
+	_, mappedUDPPort, _ := splitAdvertised(o.advertise)
+	address := cluster.PlayerAddress{UDP: o.publicAddress(udpAddr, mappedUDPPort), WebSocket: o.advertiseWebSocket}
+	if address.WebSocket == "" {
+		plainURL := "ws://" + o.publicAddress(httpAddr, "") + gateway.WebSocketPath
+		address.WebSocket = o.https.browserURL(plainURL, o.advertise)
 	}
-	entrance := cluster.PlayerAddress{UDP: reach(udp, udpPort), WebSocket: o.advertiseWebSocket}
-	if entrance.WebSocket == "" {
-		entrance.WebSocket = o.https.link("ws://"+reach(http, "")+gateway.WebSocketPath, o.advertise)
+	return address
+}
+
+// publicAddress returns the HOST:PORT by which players reach a listener. mappedPort, if given, replaces its port.
+//
+// The host is the advertised one, or else the listener's, or else the node's in its cluster. A single node that listens
+// on every address and advertises none leaves the host empty. Each ticket then names the host at which it was
+// requested.
+func (o *options) publicAddress(listener net.Addr, mappedPort string) string {
+	own := netip.MustParseAddrPort(listener.String())
+	host, _, _ := splitAdvertised(o.advertise)
+	if host == "" && !own.Addr().IsUnspecified() {
+		host = own.Addr().String()
 	}
-	return entrance
+	if host == "" {
+		host, _, _ = net.SplitHostPort(o.cluster.Address)
+	}
+	port := cmp.Or(mappedPort, strconv.Itoa(int(own.Port())))
+	return net.JoinHostPort(host, port)
 }

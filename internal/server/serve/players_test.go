@@ -11,7 +11,7 @@ func TestGuestsAreOnOnlyForALoopbackListenerUnlessAskedFor(t *testing.T) {
 	for _, c := range []struct {
 		listener string
 		options  options
-		want     api.Guests
+		want     api.GuestPolicy
 	}{
 		{"127.0.0.1", options{}, api.LocalGuests},
 		{"::1", options{}, api.LocalGuests},

@@ -13,19 +13,20 @@ import (
 
 const notifyTimeout = time.Second
 
-// supervisor tells systemd or Agones, if one of them runs the process, how it is. A failure to tell is only logged.
+// supervisor reports the server's state to systemd or Agones, if one of them runs the process. A failure to report is
+// only logged.
 type supervisor struct {
 	log    *slog.Logger
-	agones *agones.Lifecycle
+	agones *agones.Lifecycle // nil outside Agones
 	node   atomic.Pointer[node.Node]
 }
 
-// supervise comes before the node opens, since Agones wants pings during a long replay too.
-func supervise(log *slog.Logger) *supervisor {
+// connectSupervisor must be called before the node opens, since Agones expects health pings during a long replay too.
+func connectSupervisor(log *slog.Logger) *supervisor {
 	s := &supervisor{log: log}
 	if port := os.Getenv(agones.PortVariable); port != "" {
 		var err error
-		s.agones, err = agones.Start(port, agones.Interval, s.sound, log)
+		s.agones, err = agones.Start(port, agones.Interval, s.isHealthy, log)
 		if err != nil {
 			log.Error("Agones will hear nothing from this node", "cause", err)
 		}
@@ -33,10 +34,12 @@ func supervise(log *slog.Logger) *supervisor {
 	return s
 }
 
+// watch makes the health pings depend on a node that has opened.
 func (s *supervisor) watch(n *node.Node) { s.node.Store(n) }
 
-// sound does not ask for a quorum, or one lost majority would have the survivors replaced as well.
-func (s *supervisor) sound() bool {
+// isHealthy is true until the node stops. It does not ask for a quorum, or the loss of a majority would have Agones
+// replace the surviving nodes as well.
+func (s *supervisor) isHealthy() bool {
 	n := s.node.Load()
 	if n == nil {
 		return true
@@ -49,7 +52,7 @@ func (s *supervisor) sound() bool {
 	}
 }
 
-func (s *supervisor) ready() {
+func (s *supervisor) reportReady() {
 	if s.agones != nil {
 		s.agones.Ready()
 	}
@@ -58,18 +61,20 @@ func (s *supervisor) ready() {
 	}
 }
 
-// stopped comes after the node has closed, so that a successor finds the data directory free.
-func (s *supervisor) stopped(failure error) {
-	switch {
-	case s.agones == nil:
-	case failure != nil:
+// reportStopped must be called after the node has closed, so that a successor finds the data directory free. failure
+// is nil after a clean shutdown.
+func (s *supervisor) reportStopped(failure error) {
+	if s.agones == nil {
+		return
+	}
+	if failure != nil {
 		s.agones.Close()
-	default:
+	} else {
 		s.agones.Shutdown()
 	}
 }
 
-// notifySystemd is sd_notify(3): one datagram to the socket that a unit of Type=notify is given.
+// notifySystemd does what sd_notify(3) does: it sends one datagram to the socket that a unit of Type=notify is given.
 func notifySystemd(state string) error {
 	socket := os.Getenv("NOTIFY_SOCKET")
 	if socket == "" {

@@ -19,71 +19,86 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// https is the TLS of the --http listener. Without its flags, it leaves everything plain.
-type https struct {
-	cert, key string
-	keeper    *tlscert.Keeper
-	log       *slog.Logger
+// httpsOptions holds the --tls-* flags, which put TLS on the --http listener. Without them, its methods leave the
+// listener and its URLs as they are.
+type httpsOptions struct {
+	certPath, keyPath string
+
+	// These are set by load.
+	keeper *tlscert.Keeper // nil without TLS
+	log    *slog.Logger
 }
 
-func (h *https) addFlags(f *pflag.FlagSet) {
-	f.StringVar(&h.cert, "tls-cert", "", "a PEM `file` with the certificate of --http, and its chain; read again when it is renewed")
-	f.StringVar(&h.key, "tls-key", "", "a PEM `file` with the certificate's private key")
+func (h *httpsOptions) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&h.certPath, "tls-cert", "",
+		"a PEM `file` with the certificate of --http, and its chain; read again when it is renewed")
+	flags.StringVar(&h.keyPath, "tls-key", "", "a PEM `file` with the certificate's private key")
 }
 
-func (h *https) check() error {
-	if (h.cert == "") != (h.key == "") {
+func (h *httpsOptions) check() error {
+	if (h.certPath == "") != (h.keyPath == "") {
 		return errors.New("give both --tls-cert and --tls-key; they may name the same file")
 	}
 	return nil
 }
 
-func (h *https) load(log *slog.Logger) (err error) {
+// load reads the certificate, if there is one.
+func (h *httpsOptions) load(log *slog.Logger) (err error) {
 	h.log = log
-	if h.cert != "" {
-		h.keeper, err = tlscert.Load(h.cert, h.key, log)
+	if h.certPath != "" {
+		h.keeper, err = tlscert.Load(h.certPath, h.keyPath, log)
 	}
 	return err
 }
 
-// secure returns the listener to serve, and leaves in the data directory what worldctl verifies it by.
-func (h *https) secure(plain net.Listener, data string, m *metrics.Set) (net.Listener, error) {
-	m.Gauge("worldd_certificate_expiry_timestamp_seconds", "When the certificate of --tls-cert expires. NaN without one.", func() float64 {
-		if h.keeper == nil {
-			return math.NaN()
-		}
-		return float64(h.keeper.Leaf().NotAfter.Unix())
-	})
+// wrap returns the listener to serve, and registers the metric for the certificate's expiry. With TLS, it also writes
+// into the data directory the certificate by which worldctl verifies the server.
+func (h *httpsOptions) wrap(plain net.Listener, dataDir string, set *metrics.Set) (net.Listener, error) {
+	set.Gauge("worldd_certificate_expiry_timestamp_seconds",
+		"When the certificate of --tls-cert expires. NaN without one.", h.expirySeconds)
 	if h.keeper == nil {
 		return plain, nil
 	}
-	return tls.NewListener(plain, h.keeper.Config()), disk.Replace(disk.OS{}, filepath.Join(data, datadir.CertFile), h.keeper.LocalPEM)
-}
-
-// scheme makes https of http and wss of ws, in a URL of the listener.
-func (h *https) scheme(plain string) string {
-	if h.keeper == nil {
-		return plain
+	if err := disk.Replace(disk.OS{}, filepath.Join(dataDir, datadir.CertFile), h.keeper.LocalPEM); err != nil {
+		return nil, err
 	}
-	return strings.Replace(plain, "://", "s://", 1)
+	return tls.NewListener(plain, h.keeper.Config()), nil
 }
 
-// link is scheme for a URL that browsers get. Its host is the advertised one, or else one that the certificate is for.
-func (h *https) link(plain, advertise string) string {
-	u, err := url.Parse(h.scheme(plain))
-	if err != nil || h.keeper == nil || u.Hostname() == "" {
-		return h.scheme(plain)
+func (h *httpsOptions) expirySeconds() float64 {
+	if h.keeper == nil {
+		return math.NaN()
+	}
+	return float64(h.keeper.Leaf().NotAfter.Unix())
+}
+
+// withScheme changes a URL of the listener from http to https, or from ws to wss, if the listener has TLS.
+func (h *httpsOptions) withScheme(plainURL string) string {
+	if h.keeper == nil {
+		return plainURL
+	}
+	return strings.Replace(plainURL, "://", "s://", 1)
+}
+
+// browserURL is withScheme for a URL that browsers get, whose host must match the certificate. With TLS, the host
+// becomes the advertised one, or else one that the certificate is for. It logs a warning if the host does not match.
+func (h *httpsOptions) browserURL(plainURL, advertise string) string {
+	link, err := url.Parse(h.withScheme(plainURL))
+	if err != nil || h.keeper == nil || link.Hostname() == "" {
+		return h.withScheme(plainURL)
 	}
 	advertised, _, _ := splitAdvertised(advertise)
-	host := cmp.Or(advertised, u.Hostname())
+	host := cmp.Or(advertised, link.Hostname())
 	leaf := h.keeper.Leaf()
 	if leaf.VerifyHostname(host) != nil {
-		if i := slices.IndexFunc(leaf.DNSNames, func(name string) bool { return !strings.Contains(name, "*") }); i >= 0 && advertised == "" {
-			host = leaf.DNSNames[i]
+		exact := slices.IndexFunc(leaf.DNSNames, func(name string) bool { return !strings.Contains(name, "*") })
+		if exact >= 0 && advertised == "" {
+			host = leaf.DNSNames[exact]
 		} else {
-			h.log.Warn("the certificate is not for this host, so browsers will refuse it; give --advertise", "scheme", u.Scheme, "host", host, "names", leaf.DNSNames)
+			h.log.Warn("the certificate is not for this host, so browsers will refuse it; give --advertise",
+				"scheme", link.Scheme, "host", host, "names", leaf.DNSNames)
 		}
 	}
-	u.Host = net.JoinHostPort(host, u.Port())
-	return u.String()
+	link.Host = net.JoinHostPort(host, link.Port())
+	return link.String()
 }

@@ -24,13 +24,13 @@ func TestALinkNamesAHostThatTheCertificateIsFor(t *testing.T) {
 		{"a.example", "b.example", "ws://b.example:7700/connect", "wss://b.example:7700/connect", true},
 		{"*.example", "", "http://127.0.0.1:7700", "https://127.0.0.1:7700", true},
 	} {
-		var h https
+		var h httpsOptions
 		var log bytes.Buffer
-		h.cert, h.key = authority.Issue(time.Now().Add(time.Hour), strings.Fields(c.hosts)...)
+		h.certPath, h.keyPath = authority.Issue(time.Now().Add(time.Hour), strings.Fields(c.hosts)...)
 		if err := h.load(slog.New(slog.NewTextHandler(&log, nil))); err != nil {
 			t.Fatal(err)
 		}
-		if got := h.link(c.plain, c.advertise); got != c.want || (log.Len() > 0) != c.warns {
+		if got := h.browserURL(c.plain, c.advertise); got != c.want || (log.Len() > 0) != c.warns {
 			t.Errorf("%+v: got %s, and the log %q", c, got, &log)
 		}
 	}

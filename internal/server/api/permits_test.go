@@ -13,7 +13,7 @@ import (
 	"github.com/worlddb/worldd/internal/testing/logintest"
 )
 
-// reader returns the rig with a new named token.
+// reader returns a copy of the rig that uses a new read-only token.
 func (r *rig) reader(name string) *rig {
 	other := *r
 	made := r.expect("POST /v1/tokens", `{"name":"`+name+`","role":"read-only"}`, 200)
@@ -23,7 +23,7 @@ func (r *rig) reader(name string) *rig {
 
 func TestOneTokenCannotKeepAllTheFeeds(t *testing.T) {
 	r := newLoadRig(t)
-	r.api.feeds.used.Add(MaxFeeds - 3)
+	r.api.feeds.used.Add(maxFeeds - 3)
 	greedy := r.reader("greedy")
 	modest := r.reader("modest")
 	follow := func(caller *rig) io.Reader {
@@ -61,7 +61,7 @@ func TestOneTokenCannotKeepAllTheSearches(t *testing.T) {
 	for _, key := range []string{"a", "b", "c", "d", "e"} {
 		r.node.Do(key, "%s", heavySwords(250, 0))
 	}
-	r.api.searches.used.Add(MaxSearches - 2)
+	r.api.searches.used.Add(maxSearches - 2)
 	greedy := r.reader("greedy")
 	var newest io.Reader
 	for range 2 { // their replies are too long to have ended unread
@@ -82,11 +82,17 @@ func TestStalledStrangersMakeWayForALogin(t *testing.T) {
 	r := newRig(t, nil)
 	keys := httptest.NewServer(new(logintest.Provider))
 	defer keys.Close()
-	config := login.Config{JWKS: keys.URL, Issuer: logintest.Issuer, Audiences: []string{logintest.Audience}, Claim: "sub", Rate: 1}
+	config := login.Config{
+		JWKS:      keys.URL,
+		Issuer:    logintest.Issuer,
+		Audiences: []string{logintest.Audience},
+		Claim:     "sub",
+		Rate:      1,
+	}
 	verifier, err := login.New(config, slog.New(slog.DiscardHandler))
 	must(t, err)
 	r.api.ServeLogin(verifier)
-	r.api.logins.used.Add(MaxLogins - 1)
+	r.api.logins.used.Add(maxLogins - 1)
 	r.stall("POST /v1/login", 100, "{")
 	r.awaitWaiting(1, receiving)
 	must(t, harness.Await("a login to be looked at", func() bool { return r.status("POST", "/v1/login", "") == 401 }))

@@ -8,10 +8,13 @@ import (
 	"testing"
 )
 
-// as returns the rig of a new token's holder.
+// as returns a copy of the rig that uses a new token with the given role.
 func (r *rig) as(name, role string) *rig {
 	holder := *r
-	holder.token = decode[struct{ Token string }](r.t, r.expect("POST /v1/tokens", fmt.Sprintf(`{"name":%q,"role":%q}`, name, role), 200)).Token
+	holder.token = decode[struct{ Token string }](
+		r.t,
+		r.expect("POST /v1/tokens", fmt.Sprintf(`{"name":%q,"role":%q}`, name, role), 200),
+	).Token
 	return &holder
 }
 
@@ -26,7 +29,8 @@ func TestEachRoleHasItsRoutes(t *testing.T) {
 		token := r.as(role, role).token
 		for _, rt := range append(slices.Clone(routes), route{method: "GET", path: profilePath}) {
 			resp := r.open(rt.method, rt.path, nil, token)
-			allowed := rt.method == "GET" && !slices.Contains(adminsOnly, rt.path) || rt.method == "POST" && slices.Contains(posts, rt.path)
+			allowed := rt.method == "GET" && !slices.Contains(adminsOnly, rt.path) ||
+				rt.method == "POST" && slices.Contains(posts, rt.path)
 			_ = resp.Body.Close()
 			if allowed == (resp.StatusCode == 403) || resp.StatusCode == 401 {
 				t.Errorf("%s: %s %s gave %d", role, rt.method, rt.path, resp.StatusCode)
@@ -50,7 +54,8 @@ func TestSupportStopsPlayersAndMovesNothing(t *testing.T) {
 	desk.expect("POST /v1/tx", tx("support:k", freeze+","+mint), 403, "role support", "the op mint")
 	desk.expect("POST /v1/tx", tx("order-1042", freeze), 403, "does not begin with")
 	desk.expect("POST /v1/tx", `{"key":"support:k","once":"receipt:1","ops":[`+freeze+`]}`, 403, "use up a once")
-	desk.expect("POST /v1/batch", `{"txs":[`+tx("support:k", mint)+`,`+tx("support:k", freeze)+`]}`, 200, `"status":403}`, `"status":200}]`)
+	desk.expect("POST /v1/batch", `{"txs":[`+tx("support:k", mint)+`,`+tx("support:k", freeze)+`]}`, 200, `"status":403}`,
+		`"status":200}]`)
 	desk.expect("GET /v1/history?account=alice", "", 200, `"actor":"token/desk","changes":[{"op":"freeze"`)
 	desk.expect("POST /v1/revert", `{"seqs":[8]}`, 200, `"op":"burn"`)
 	desk.expect("POST /v1/revert", `{"seqs":[8],"plan":"any"}`, 403, "apply a revert")
@@ -64,7 +69,10 @@ func TestRevokedTokenEndsAtOnce(t *testing.T) {
 	defer feed.Body.Close()
 	r.expect("POST /v1/tokens/revoke", `{"name":"billing"}`, 200)
 	r.node.Do("later", mint)
-	if text, err := io.ReadAll(feed.Body); err != nil || strings.Contains(string(text), "later") || !strings.Contains(string(text), "revoked") {
+	if text, err := io.ReadAll(
+		feed.Body,
+	); err != nil || strings.Contains(string(text), "later") ||
+		!strings.Contains(string(text), "revoked") {
 		t.Errorf("the feed gave %s, %v", text, err)
 	}
 	successor := r.as("billing", "service")

@@ -26,7 +26,7 @@ func TestOwnKeyIsRepairedButCanBeReplaced(t *testing.T) {
 		for _, text := range []string{original, content} {
 			err := os.WriteFile(key.path(), []byte(text), 0o600)
 			if err == nil {
-				found, err = key.mend()
+				found, err = key.repair()
 			}
 			if err != nil {
 				t.Fatal(err)
