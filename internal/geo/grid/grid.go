@@ -1,4 +1,6 @@
-// Package grid is an index of what is near what.
+// Package grid is a spatial index that finds the values near a point.
+//
+// It is deterministic: the order of its results follows from the calls that were made.
 package grid
 
 import (
@@ -8,28 +10,31 @@ import (
 )
 
 const (
-	// A cell is about 33 m wide, so a query of 50 m looks at some 16.
-	cellBits    = 15
+	// A cell is about 33 m wide, so a query of 50 m looks at about 16 cells.
+	cellBits = 15
+	// A grid has at most 128 cells along each side.
 	maxSideBits = 7
 )
 
-// Grid finds the values near a point. Its cells wrap around, so it takes any position,
-// and one beyond its extent costs only time. The order of its results follows from the calls made.
+// Grid finds the values near a point. Its cells wrap around, so it accepts any position, and one beyond its extent
+// costs only time.
 type Grid[T any] struct {
 	sideBits int
 	cells    [][]entry
-	slots    []slot[T]
+	slots    []slot[T] // by handle
 	free     []Handle
 }
 
 // Handle names a value in a grid.
 type Handle int32
 
+// entry is what a cell has of a value.
 type entry struct {
 	at     space.Vec
 	handle Handle
 }
 
+// slot holds a value, and locates its entry: that is cells[cell][index].
 type slot[T any] struct {
 	value       T
 	cell, index int32
@@ -50,7 +55,7 @@ func (g *Grid[T]) cellOf(at space.Vec) int32 {
 	return g.cell(int64(at.X>>cellBits), int64(at.Z>>cellBits))
 }
 
-// Insert adds a value.
+// Insert adds a value at a position, and returns its handle.
 func (g *Grid[T]) Insert(value T, at space.Vec) Handle {
 	h := Handle(len(g.slots))
 	if n := len(g.free); n > 0 {
@@ -64,13 +69,15 @@ func (g *Grid[T]) Insert(value T, at space.Vec) Handle {
 	return h
 }
 
+// link adds an entry to the cell that has a position.
 func (g *Grid[T]) link(h Handle, at space.Vec) {
 	s := &g.slots[h]
 	s.cell = g.cellOf(at)
 	s.index = int32(len(g.cells[s.cell]))
-	g.cells[s.cell] = append(g.cells[s.cell], entry{at, h})
+	g.cells[s.cell] = append(g.cells[s.cell], entry{at: at, handle: h})
 }
 
+// unlink removes a value's entry from its cell, whose last entry fills the gap.
 func (g *Grid[T]) unlink(h Handle) {
 	s := &g.slots[h]
 	cell := g.cells[s.cell]
@@ -90,7 +97,7 @@ func (g *Grid[T]) Move(h Handle, to space.Vec) {
 	g.link(h, to)
 }
 
-// Remove takes a value out. Its handle may be given to another.
+// Remove takes a value out. Its handle may be given to another value.
 func (g *Grid[T]) Remove(h Handle) {
 	g.unlink(h)
 	g.slots[h] = slot[T]{}
@@ -105,15 +112,15 @@ func (g *Grid[T]) AppendNear(dst []T, centre space.Vec, distance space.Length) [
 	span := func(middle space.Length) (first, last int64) {
 		first = (int64(middle) - int64(distance)) >> cellBits
 		last = (int64(middle) + int64(distance)) >> cellBits
-		return first, min(last, first+1<<g.sideBits-1) // no cell twice
+		return first, min(last, first+1<<g.sideBits-1) // so that no cell is visited twice
 	}
 	firstX, lastX := span(centre.X)
 	firstZ, lastZ := span(centre.Z)
-	square := int64(distance) * int64(distance)
+	distanceSquared := int64(distance) * int64(distance)
 	for z := firstZ; z <= lastZ; z++ {
 		for x := firstX; x <= lastX; x++ {
 			for _, e := range g.cells[g.cell(x, z)] {
-				if d := e.at.Sub(centre); d.Dot(d) <= square {
+				if d := e.at.Sub(centre); d.Dot(d) <= distanceSquared {
 					dst = append(dst, g.slots[e.handle].value)
 				}
 			}

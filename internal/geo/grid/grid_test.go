@@ -41,7 +41,14 @@ func TestGridAgreesWithASearchOfEverything(t *testing.T) {
 					want = append(want, id)
 				}
 			}
-			if got := g.AppendNear(nil, centre, distance); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+			if got := g.AppendNear(
+				nil,
+				centre,
+				distance,
+			); !slices.Equal(
+				slices.Sorted(slices.Values(got)),
+				slices.Sorted(slices.Values(want)),
+			) {
 				t.Fatalf("within %d of %v: %v, want %v", distance, centre, got, want)
 			}
 		}

@@ -1,6 +1,6 @@
-// Package ground is the terrain's cells, in chunks. A chunk has the same bytes in the journal and on the wire:
+// Package ground encodes the terrain's cells, in chunks. A chunk has the same bytes in the journal and on the wire:
 //
-//	chunk  | side: 16, or 4 if it is coarse | count, cells | (run length, cell's index) ... |
+//	chunk  | side: 16, or 4 if it is coarse | palette: count, cells | (run length, index in the palette) ... |
 //	cell   | flags: 1 wall, 2 edited, 4 built | height, signed | kind | count, (layer, tile) ... |
 //
 // The runs go along X, and then along Z. No bytes at all is a chunk of flat, bare ground.
@@ -23,14 +23,30 @@ import (
 
 const (
 	sideBits = 4
-	// Side is that of a chunk, in cells. A coarse one has a cell for each four by four.
-	Side, CoarseSide = 1 << sideBits, 4
-	// A chunk of a map has at most MaxMapBytes, so that with an edit to each cell it still fits a message.
-	MaxMapBytes  = 5 << 10
+	// Side is the number of cells along a chunk's side.
+	Side = 1 << sideBits
+	// CoarseSide is the same for a coarse chunk, which has one cell for each four by four.
+	CoarseSide = 4
+	// MaxMapBytes bounds a map's chunk, so that it still fits a message after an edit to each of its cells.
+	MaxMapBytes = 5 << 10
+	// MaxKindBytes bounds the name of a cell's kind.
 	MaxKindBytes = 32
-	MaxHeight    = 10_000 * space.Metre
-	// The sizes of a cell.
-	DefaultCellSize, MinCellSize, MaxCellSize = space.Metre, 25 * space.Centimetre, 16 * space.Metre
+	// MaxHeight bounds a cell's height, both above and below 0.
+	MaxHeight = 10_000 * space.Metre
+)
+
+// The default and the bounds of a cell's size.
+const (
+	DefaultCellSize = space.Metre
+	MinCellSize     = 25 * space.Centimetre
+	MaxCellSize     = 16 * space.Metre
+)
+
+// The flags of an encoded cell.
+const (
+	flagWall = 1 << iota
+	flagEdited
+	flagBuilt
 )
 
 // Point is a cell's column and row, or a chunk's.
@@ -38,6 +54,7 @@ type Point struct{ X, Z int32 }
 
 // At returns the cell that has a position.
 func At(p space.Vec, cellSize space.Length) Point {
+	// The mask lowers a negative coordinate, so that the division rounds down.
 	floor := func(v space.Length) int32 { return int32((v - v>>31&(cellSize-1)) / cellSize) }
 	return Point{floor(p.X), floor(p.Z)}
 }
@@ -45,24 +62,24 @@ func At(p space.Vec, cellSize space.Length) Point {
 // Chunk returns the chunk that has a cell.
 func (p Point) Chunk() Point { return Point{p.X >> sideBits, p.Z >> sideBits} }
 
-// Compare orders points.
+// Compare orders points by X, and then by Z.
 func (p Point) Compare(o Point) int { return cmp.Or(cmp.Compare(p.X, o.X), cmp.Compare(p.Z, o.Z)) }
 
 // Add returns p + o.
 func (p Point) Add(o Point) Point { return Point{p.X + o.X, p.Z + o.Z} }
 
-// Distance returns the greater of those along the axes.
+// Distance returns the greater of the distances along X and along Z.
 func (p Point) Distance(o Point) int32 { return max(p.X-o.X, o.X-p.X, p.Z-o.Z, o.Z-p.Z) }
 
-// Index returns a cell's place in its chunk.
+// Index returns a cell's index in its chunk.
 func (p Point) Index() int { return int(p.Z&(Side-1))*Side + int(p.X&(Side-1)) }
 
-// Cell returns a chunk's cell by its place.
+// Cell returns the cell that has an index in the chunk p.
 func (p Point) Cell(index int) Point {
 	return Point{p.X*Side + int32(index%Side), p.Z*Side + int32(index/Side)}
 }
 
-// Tile is one of a map's, with the flags that flip it.
+// Tile is a tile in one of a map's layers. Its ID includes the flags that flip it.
 type Tile struct {
 	Layer int
 	ID    uint32
@@ -84,7 +101,7 @@ func CheckKind(kind string) error {
 	return nil
 }
 
-// Level returns what a terrain.Terrain has for the cell.
+// Level returns the height that a terrain.Terrain has for the cell, which is space.Wall for a wall.
 func (c *Cell) Level() space.Length {
 	if c.Wall {
 		return space.Wall
@@ -95,25 +112,39 @@ func (c *Cell) Level() space.Length {
 // Append encodes the cell.
 func (c *Cell) Append(dst []byte) []byte {
 	var flags byte
-	for i, set := range [...]bool{c.Wall, c.Edited, c.Built} {
-		if set {
-			flags |= 1 << i
-		}
+	if c.Wall {
+		flags |= flagWall
 	}
-	dst = binary.AppendUvarint(codec.AppendString(binary.AppendVarint(append(dst, flags), int64(c.Height)), c.Kind), uint64(len(c.Tiles)))
+	if c.Edited {
+		flags |= flagEdited
+	}
+	if c.Built {
+		flags |= flagBuilt
+	}
+	dst = append(dst, flags)
+	dst = binary.AppendVarint(dst, int64(c.Height))
+	dst = codec.AppendString(dst, c.Kind)
+	dst = binary.AppendUvarint(dst, uint64(len(c.Tiles)))
 	for _, t := range c.Tiles {
-		dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(t.Layer)), uint64(t.ID))
+		dst = binary.AppendUvarint(dst, uint64(t.Layer))
+		dst = binary.AppendUvarint(dst, uint64(t.ID))
 	}
 	return dst
 }
 
-// ReadCell decodes one, into memory of its own.
+// ReadCell decodes a cell, into memory of its own.
 func ReadCell(r *codec.Reader) Cell {
 	flags := r.Uint()
 	height := r.Signed()
-	c := Cell{Height: space.Length(height), Kind: string(r.Bytes()), Wall: flags&1 != 0, Edited: flags&2 != 0, Built: flags&4 != 0}
+	c := Cell{
+		Height: space.Length(height),
+		Kind:   string(r.Bytes()),
+		Wall:   flags&flagWall != 0,
+		Edited: flags&flagEdited != 0,
+		Built:  flags&flagBuilt != 0,
+	}
 	for n := r.Uint(); n > 0 && r.Err() == nil; n-- {
-		c.Tiles = append(c.Tiles, Tile{int(r.Int() & math.MaxInt32), uint32(r.Uint())})
+		c.Tiles = append(c.Tiles, Tile{Layer: int(r.Int() & math.MaxInt32), ID: uint32(r.Uint())})
 	}
 	if height < -int64(MaxHeight) || height > int64(MaxHeight) {
 		r.Fail()
@@ -121,42 +152,46 @@ func ReadCell(r *codec.Reader) Cell {
 	return c
 }
 
-// Encode encodes a chunk's cells, of either side.
+// Encode encodes the cells of a chunk, whole or coarse.
 func Encode(cells []Cell) []byte {
 	var palette, runs []byte
-	indexes := map[string]int{}
-	last := -1
-	length := 0
-	for i := 0; i <= len(cells); i++ {
-		index := -1
-		if i < len(cells) {
-			encoded := cells[i].Append(nil)
-			var known bool
-			index, known = indexes[string(encoded)]
-			if !known {
-				index = len(indexes)
-				palette = append(palette, encoded...)
-				indexes[string(encoded)] = index
-			}
+	indexes := map[string]int{} // in the palette, by a cell's encoding
+	var runIndex, runLength int
+	endRun := func() {
+		if runLength > 0 {
+			runs = binary.AppendUvarint(runs, uint64(runLength))
+			runs = binary.AppendUvarint(runs, uint64(runIndex))
 		}
-		if index != last && length > 0 {
-			runs = binary.AppendUvarint(binary.AppendUvarint(runs, uint64(length)), uint64(last))
-			length = 0
-		}
-		last = index
-		length = length + 1
 	}
-	if slices.Equal(palette, new(Cell).Append(nil)) {
+	for i := range cells {
+		encoded := cells[i].Append(nil)
+		index, known := indexes[string(encoded)]
+		if !known {
+			index = len(indexes)
+			palette = append(palette, encoded...)
+			indexes[string(encoded)] = index
+		}
+		if index != runIndex {
+			endRun()
+			runIndex = index
+			runLength = 0
+		}
+		runLength++
+	}
+	endRun()
+
+	if bare := new(Cell).Append(nil); slices.Equal(palette, bare) {
 		return nil
 	}
 	side := byte(Side)
 	if len(cells) != Side*Side {
 		side = CoarseSide
 	}
-	return slices.Concat(binary.AppendUvarint([]byte{side}, uint64(len(indexes))), palette, runs)
+	header := binary.AppendUvarint([]byte{side}, uint64(len(indexes)))
+	return slices.Concat(header, palette, runs)
 }
 
-// Decode returns a chunk's cells. Equal ones share their tiles.
+// Decode returns a chunk's cells. Equal cells share their tiles.
 func Decode(data []byte) ([]Cell, error) {
 	if len(data) == 0 {
 		return make([]Cell, Side*Side), nil
@@ -178,6 +213,7 @@ func Check(data []byte) error {
 	return eachRun(data, func(uint64, *Cell) {})
 }
 
+// eachRun checks a chunk that is not empty, and calls visit for each run of equal cells.
 func eachRun(data []byte, visit func(length uint64, c *Cell)) error {
 	r := codec.NewReader(data)
 	side := r.Uint()
@@ -201,26 +237,26 @@ func eachRun(data []byte, visit func(length uint64, c *Cell)) error {
 	return r.Err()
 }
 
-// DecodeCell returns one cell of a chunk that is known to be sound, and reads no more than it must.
+// DecodeCell returns one cell of a chunk that is known to be well-formed. It decodes no other cell.
 func DecodeCell(data []byte, index int) Cell {
 	r := codec.NewReader(data)
-	r.Uint()
-	var starts [Side * Side]int
+	r.Uint()                    // the side
+	var starts [Side * Side]int // where in data each cell of the palette begins
 	for i := range min(r.Uint(), uint64(len(starts))) {
 		starts[i] = len(data) - len(r.Rest())
-		_ = r.Uint()
-		_ = r.Uint()
-		_ = r.Bytes()
+		r.Uint()  // the flags
+		r.Uint()  // the height
+		r.Bytes() // the kind
 		for range 2 * r.Uint() {
-			r.Uint()
+			r.Uint() // a tile's layer or id
 		}
 	}
 	for r.Err() == nil {
-		length := int(r.Int())
-		which := r.Uint()
-		index -= length
+		runLength := int(r.Int())
+		paletteIndex := r.Uint()
+		index -= runLength
 		if index < 0 {
-			r = codec.NewReader(data[starts[which]:])
+			r = codec.NewReader(data[starts[paletteIndex]:])
 			return ReadCell(&r)
 		}
 	}
@@ -233,20 +269,22 @@ func Coarsen(cells []Cell) []Cell {
 	coarse := make([]Cell, CoarseSide*CoarseSide)
 	for i := range coarse {
 		counts := map[string]int{}
-		most := 0
+		highestCount := 0
+		firstRow := i / CoarseSide * step
+		firstColumn := i % CoarseSide * step
 		for j := range step * step {
-			c := &cells[(i/CoarseSide*step+j/step)*Side+i%CoarseSide*step+j%step]
+			c := &cells[(firstRow+j/step)*Side+firstColumn+j%step]
 			counts[c.Kind]++
-			if counts[c.Kind] > most {
+			if counts[c.Kind] > highestCount {
 				coarse[i] = Cell{Kind: c.Kind, Height: c.Height, Wall: c.Wall}
-				most = counts[c.Kind]
+				highestCount = counts[c.Kind]
 			}
 		}
 	}
 	return coarse
 }
 
-// Lay puts a whole chunk into a terrain.
+// Lay sets a terrain's heights from a chunk that is not coarse.
 func Lay(t *terrain.Terrain, chunk Point, cells []Cell) {
 	for i := range cells {
 		at := chunk.Cell(i)

@@ -4,7 +4,7 @@ package steering
 
 import "github.com/worlddb/worldd/space"
 
-// Direction returns v along the ground, of at most the metre that stands for full speed.
+// Direction returns v flattened onto the ground, and cut to at most a metre, which stands for full speed.
 func Direction(v space.Vec) space.Vec {
 	v = v.Flat()
 	if !v.Bounded(space.Metre) || !v.Near(space.Vec{}, space.Metre) {
@@ -13,7 +13,8 @@ func Direction(v space.Vec) space.Vec {
 	return v
 }
 
-// Ramp returns the motion that goes from one velocity to another in some time, and keeps to exactly that.
+// Ramp returns the motion that changes from one velocity to another in rampMillis. It then keeps exactly the second
+// velocity, so any rounding goes into the first.
 func Ramp(position, from, to space.Vec, rampMillis int32, startMillis int64) space.Motion {
 	m := space.Motion{Position: position, Velocity: to, StartMillis: startMillis}
 	if rampMillis > 0 && from != to {
@@ -24,7 +25,7 @@ func Ramp(position, from, to space.Vec, rampMillis int32, startMillis int64) spa
 	return m
 }
 
-// Toward is the Ramp that keeps within an acceleration. With 0 it takes no time.
+// Toward returns the Ramp that keeps within an acceleration. With an acceleration of 0, the change takes no time.
 func Toward(position, from, to space.Vec, acceleration space.Length, startMillis int64) space.Motion {
 	var ramp int64
 	if acceleration > 0 {

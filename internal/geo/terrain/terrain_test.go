@@ -39,7 +39,11 @@ func TestNoSweepPassesAWall(t *testing.T) {
 			continue
 		}
 		for _, sweep := range []func(from, to space.Vec) (space.Vec, Hit){ground.Walk, ground.Fly} {
-			if stop, hit := sweep(from, to); !enclosed(stop) || (hit == Clear) != (stop == to) || norm(from.Sub(stop))+norm(stop.Sub(to)) > norm(from.Sub(to))+4 {
+			if stop, hit := sweep(
+				from,
+				to,
+			); !enclosed(stop) || (hit == Clear) != (stop == to) ||
+				norm(from.Sub(stop))+norm(stop.Sub(to)) > norm(from.Sub(to))+4 {
 				t.Fatalf("from %v to %v stops at %v, %v", from, to, stop, hit)
 			}
 		}

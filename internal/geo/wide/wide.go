@@ -5,7 +5,7 @@ import "math/bits"
 
 // AtMost reports whether a*b <= c*d.
 func AtMost(a, b, c, d uint64) bool {
-	hi, lo := bits.Mul64(a, b)
-	otherHi, otherLo := bits.Mul64(c, d)
-	return hi < otherHi || hi == otherHi && lo <= otherLo
+	leftHi, leftLo := bits.Mul64(a, b)
+	rightHi, rightLo := bits.Mul64(c, d)
+	return leftHi < rightHi || leftHi == rightHi && leftLo <= rightLo
 }
