@@ -4,9 +4,10 @@ package gateway
 
 import "syscall"
 
+// batch is empty on systems without sendmmsg, where each packet takes a call of its own.
 type batch struct{}
 
-// send returns how many the socket has taken, from the first on.
+// send sends datagrams in order, and returns how many the socket has taken.
 func (batch) send(fd uintptr, all []datagram) int {
 	for i, d := range all {
 		ip := d.to.address.Addr()
@@ -15,7 +16,7 @@ func (batch) send(fd uintptr, all []datagram) int {
 		if ip.Is4() {
 			to = &syscall.SockaddrInet4{Addr: ip.As4(), Port: port}
 		}
-		if syscall.Sendto(int(fd), d.data, 0, to) != nil {
+		if err := syscall.Sendto(int(fd), d.data, 0, to); err != nil {
 			return i
 		}
 	}

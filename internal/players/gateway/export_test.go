@@ -17,7 +17,7 @@ func (g *Gateway) allConns() []*conn {
 func (g *Gateway) HeldByStreams() (sum int) {
 	for _, c := range g.allConns() {
 		c.mu.Lock()
-		sum += c.link.Held()
+		sum += c.link.MemoryBytes()
 		c.mu.Unlock()
 	}
 	return sum
@@ -27,8 +27,11 @@ func (g *Gateway) HeldByStreams() (sum int) {
 func (g *Gateway) MostHeld() (most int) {
 	for _, c := range g.allConns() {
 		c.mu.Lock()
-		fixed := int(unsafe.Sizeof(*c)+unsafe.Sizeof(*c.link)) + cap(c.commands)*int(unsafe.Sizeof(c.commands[0])) + 8*cap(c.holdings.items) + cap(c.holdings.others)*int(unsafe.Sizeof(c.holdings.others[0]))
-		most = max(most, fixed+c.link.Held()+c.view.Held()+c.commandBytes)
+		structs := int(unsafe.Sizeof(*c) + unsafe.Sizeof(*c.link))
+		commands := cap(c.commands)*int(unsafe.Sizeof(c.commands[0])) + c.commandBytes
+		h := &c.holdings
+		holdings := 8*cap(h.dirtyItems) + cap(h.dirtyOthers)*int(unsafe.Sizeof(h.dirtyOthers[0]))
+		most = max(most, structs+commands+holdings+c.link.MemoryBytes()+c.view.MemoryBytes())
 		c.mu.Unlock()
 	}
 	return most

@@ -16,160 +16,158 @@ import (
 )
 
 const (
-	// A frame follows each tick, but no sooner than minFrameGap after the last. Without ticks one comes after maxFrameGap.
-	minFrameGap, maxFrameGap = 30 * time.Millisecond, 75 * time.Millisecond
-	emptyFrameGap            = time.Second
-	// A node of a cluster that has had no tick for cutOffAfter sends its players to the others.
-	cutOffAfter  = 3 * time.Second
-	loginTimeout = 8 * time.Second
-	// Who has been heard within presentFor is reported to the leader each rollInterval.
-	rollInterval, presentFor = 500 * time.Millisecond, 1500 * time.Millisecond
+	// A frame follows each tick, but no sooner than minFrameGap after the last frame.
+	minFrameGap = 30 * time.Millisecond
+	// Without ticks, a frame comes after maxFrameGap, or after emptyFrameGap on a node that has no connections.
+	maxFrameGap   = 75 * time.Millisecond
+	emptyFrameGap = time.Second
+	// A node of a cluster that has had no tick for cutOffAfter sends its players to the other nodes.
+	cutOffAfter = 3 * time.Second
 )
 
-// frames is the state of the goroutine that makes them.
+// frames is the state of the goroutine that runs the frames.
 type frames struct {
 	*Gateway
-	scene     *interest.Scene
+	scene     *interest.Scene // nil until the node has its first player
 	publisher *publish.Publisher
 	collector news.Collector
 	news      news.News
-	now       time.Duration
-	// elapsed is the time since the last frame began.
-	elapsed, tickAt, rollAt     time.Duration
-	cutOff, clustered, rollCall bool
 
-	all       []*conn
-	waiting   []*conn
-	owing     []*conn // whose holdings or answers are behind
+	now             time.Duration // when this frame began
+	elapsed         time.Duration // since the last frame began
+	lastTickAt      time.Duration // when a frame last saw a new tick
+	lastPresenceAt  time.Duration
+	isCutOff        bool // the node has had no tick for cutOffAfter
+	isClustered     bool
+	reportsPresence bool // this frame tells the leader which players are still there
+
+	all       []*conn // every confirmed connection
+	loggingIn []*conn // those that wait for their sessions
+	behind    []*conn // those whose holdings or answers are behind
 	byAccount map[string]*conn
 	byEntity  map[int64]*conn
 	present   []uint64
 
-	nodes        []byte // the message
-	nodesVersion uint32
+	nodesMessage []byte
+	nodesVersion uint32 // rises whenever nodesMessage changes
 	notices      []notice
 	load         load
 	message      []byte
 
-	servers []*server
-	serving sync.WaitGroup
-	next    atomic.Int64 // among all, the first that no server has taken
+	workers       []*worker
+	working       sync.WaitGroup
+	nextUnclaimed atomic.Int64 // the position in all of the first connection that no worker has taken
 }
 
 func newFrames(g *Gateway) *frames {
 	f := &frames{Gateway: g, byAccount: map[string]*conn{}, byEntity: map[int64]*conn{}}
 	for range runtime.GOMAXPROCS(0) {
-		f.servers = append(f.servers, &server{frames: f, sender: newSender(g)})
+		f.workers = append(f.workers, &worker{frames: f, sender: newSender(g)})
 	}
 	return f
 }
 
+// run runs frames until the gateway is closed.
 func (f *frames) run() {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
 		gap := maxFrameGap
-		wake := chan struct{}(nil)
+		var wake chan struct{}
 		if len(f.all) == 0 {
 			gap = emptyFrameGap
-			wake = f.wake
+			wake = f.wakeFrames
 		}
 		timer.Reset(f.now + gap - f.Gateway.now())
 		select {
 		case <-f.node.Committed.Ticked():
 		case <-timer.C:
 		case <-wake:
-		case <-f.life.Done():
-			f.sendAllAway()
+		case <-f.ctx.Done():
+			f.disconnectAll()
 			return
 		}
 		if early := f.now + minFrameGap - f.Gateway.now(); early > 0 {
 			time.Sleep(early)
 		}
-		f.frame()
+		f.runFrame()
 	}
 }
 
-func (f *frames) begin() {
-	now := f.Gateway.now()
-	f.elapsed = now - f.now
-	f.now = now
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.all = append(f.all, f.confirmed...)
-	f.waiting = append(f.waiting, f.confirmed...)
-	f.confirmed = nil
-}
-
-func (f *frames) sendAllAway() {
-	f.begin()
-	for _, c := range f.all {
-		c.lock()
-		c.end(wire.Unavailable)
-		c.mu.Unlock()
-	}
-	f.serveAll()
-}
-
-func (f *frames) frame() {
-	f.begin()
-	f.rollCall = f.now-f.rollAt >= rollInterval
-	if f.rollCall {
-		f.rollAt = f.now
+// runFrame tells every player what has been committed since the last frame.
+func (f *frames) runFrame() {
+	f.beginFrame()
+	f.reportsPresence = f.now-f.lastPresenceAt >= presenceInterval
+	if f.reportsPresence {
+		f.lastPresenceAt = f.now
 		f.expirePending(f.now)
 	}
 	// A node that has never had a player keeps no scene.
 	if f.scene == nil && len(f.all) == 0 {
 		return
 	}
-	if f.rollCall || f.nodes == nil {
-		f.listNodes()
+	if f.reportsPresence || f.nodesMessage == nil {
+		f.updateNodesMessage()
 	}
-	lastTick, err := f.follow()
+
+	lastTick, err := f.catchUp()
 	if err != nil {
 		return // the node has failed, and the process is ending
 	}
 	f.scene.Advance()
 	f.deliverNotices()
 	f.serveAll()
-	f.measure(lastTick)
+	f.measureFrame(lastTick)
 }
 
-// listNodes tells clients of a cluster where its nodes are now, since a session can outlast all that its ticket named.
-func (f *frames) listNodes() {
-	nodes := f.playerNodes()
-	if message := wire.AppendNodes(wire.KindNodes.Begin(nil), nodes); !slices.Equal(message, f.nodes) {
-		f.nodes = message
-		f.nodesVersion = f.nodesVersion + 1
-		f.clustered = len(nodes) > 1
+// beginFrame sets the frame's time, and takes over the connections that have finished their handshakes.
+func (f *frames) beginFrame() {
+	now := f.Gateway.now()
+	f.elapsed = now - f.now
+	f.now = now
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.all = append(f.all, f.confirmed...)
+	f.loggingIn = append(f.loggingIn, f.confirmed...)
+	f.confirmed = nil
+}
+
+// disconnectAll is the last frame, which tells every client to try another node.
+func (f *frames) disconnectAll() {
+	f.beginFrame()
+	for _, c := range f.all {
+		c.lockAndEnd(wire.Unavailable)
 	}
+	f.serveAll()
 }
 
-// follow takes what has been committed since the last frame. That holds commits up, so the first copy of the scene is made from a frozen world.
-func (f *frames) follow() (lastTick int64, err error) {
-	for err == nil {
-		err = f.node.Committed.View(func(s *replay.State) error {
-			f.collector.Take(s.World, &f.news)
+// catchUp reads what has been committed since the last frame, and returns the tick that the scene had before.
+// If the news is a reset, the players are told to reconnect, and the scene is built afresh.
+func (f *frames) catchUp() (lastTick int64, err error) {
+	for {
+		err = f.node.Committed.View(func(state *replay.State) error {
+			f.collector.Take(state.World, &f.news)
 			if !f.news.Reset {
 				lastTick = f.scene.Tick
-				f.read(s.World, lastTick)
+				f.readWorld(state.World, lastTick)
 			}
 			return nil
 		})
 		if err != nil || !f.news.Reset {
-			break
+			return lastTick, err
 		}
 		for _, c := range f.byAccount {
-			c.lock()
-			c.end(wire.Unavailable)
-			c.mu.Unlock()
+			c.lockAndEnd(wire.Unavailable)
 		}
-		err = f.copyScene()
+		if err := f.rebuildScene(); err != nil {
+			return lastTick, err
+		}
 	}
-	return lastTick, err
 }
 
-func (f *frames) copyScene() error {
+// rebuildScene copies the scene from a frozen world, because reading the live one holds commits up.
+func (f *frames) rebuildScene() error {
 	frozen, err := f.node.Committed.Freeze()
 	if err != nil {
 		return err
@@ -177,126 +175,60 @@ func (f *frames) copyScene() error {
 	defer frozen.Close()
 	f.publisher = publish.NewPublisher(f.node.Game())
 	f.scene = interest.NewScene(frozen.World, f.publisher)
-	f.tickAt = f.now
+	f.lastTickAt = f.now
 	return nil
 }
 
-func (f *frames) read(w *world.World, lastTick int64) {
+// readWorld is the part of a frame that holds the committed world, and so holds commits up.
+func (f *frames) readWorld(w *world.World, lastTick int64) {
 	f.scene.Read(w, &f.news)
 	if _, players := w.Population(); f.scene.Tick != lastTick || players == 0 {
-		f.tickAt = f.now
+		f.lastTickAt = f.now
 	}
-	f.cutOff = f.clustered && f.now-f.tickAt > cutOffAfter
+	f.isCutOff = f.isClustered && f.now-f.lastTickAt > cutOffAfter
+
 	for _, account := range f.news.Sessions {
 		if c := f.byAccount[account]; c != nil {
 			f.followSession(w, c)
 		}
 	}
-	f.waiting = slices.DeleteFunc(f.waiting, func(c *conn) bool { return f.admit(w, c) })
+	f.loggingIn = slices.DeleteFunc(f.loggingIn, func(c *conn) bool { return f.resolveLogin(w, c) })
 	f.followHoldings(w)
 	f.readNotices(w)
 }
 
-func (f *frames) followSession(w *world.World, c *conn) {
-	c.lock()
-	defer c.mu.Unlock()
-	switch session, found := w.Session(c.session.Account); {
-	case found && session.Generation == c.session.Generation:
-		c.noteRun(session.Commands)
-		f.owe(c)
-	case found:
-		c.end(wire.Replaced)
-	case c.leaving:
-		c.end(wire.LoggedOut)
-	default:
-		c.end(wire.SessionEnded)
-	}
-}
-
-// admit gives a connection its session once the world has that, and reports whether it waits no longer.
-// So a resume needs no leader, and a player hears the notices of its own login.
-func (f *frames) admit(w *world.World, c *conn) bool {
-	c.lock()
-	defer c.mu.Unlock()
-	session, found := w.Session(c.login.Account)
-	own := found && session.Proof == c.login.Proof
-	switch {
-	case c.ending != nil:
-	case own && c.answered < session.Heard:
-		c.end(wire.Violation)
-	case own && c.answered <= session.Commands && f.node.Ready() && !f.cutOff:
-		f.welcome(w, c, session)
-	case !own && c.loginSeq != 0 && w.Seq() >= c.loginSeq && found:
-		c.end(wire.Replaced)
-	case !own && c.loginSeq != 0 && w.Seq() >= c.loginSeq:
-		c.end(wire.SessionEnded)
-	case f.now-c.since > loginTimeout || f.cutOff:
-		c.end(wire.Unavailable)
-	default:
-		return false
-	}
-	return true
-}
-
-func (f *frames) welcome(w *world.World, c *conn, session world.Session) {
-	account := c.login.Account
-	if earlier := f.byAccount[account]; earlier != nil {
-		earlier.lock()
-		earlier.end(wire.Superseded)
-		earlier.mu.Unlock()
-	}
-	player, _ := w.Player(account)
-	c.session.Account = account
-	c.session.Generation = session.Generation
-	c.entity = player.Entity
-	c.stage = playing
-	c.login = nil
-	c.received = c.answered
-	c.shown = c.answered
-	c.run = session.Commands
-	c.retryAt = 0
-	c.view, f.byAccount[account], f.byEntity[c.entity] = f.scene.NewView(c.entity, f.budget), c, c
-	if !c.hasSchema {
-		c.link.SetPrelude(f.schemaFramed)
-	}
-	m := wire.Welcome{Generation: int64(session.Generation), Entity: c.entity, Rate: f.scene.Rate, Account: account, Character: player.Character}
-	c.link.Write(m.Append(f.message[:0]), 0)
-	c.welcomeEnd = c.link.End()
-	c.holdings.restart()
-	f.owe(c)
-	f.metrics.connections(c.route).Inc()
-}
-
-// serveAll gives every connection its turn, on as many cores as there is work for.
+// serveAll serves every connection, on as many cores as there is work for.
 func (f *frames) serveAll() {
-	f.next.Store(0)
-	helpers := f.servers[1:min(len(f.servers), 1+len(f.all)/connsInShare)]
-	for _, s := range helpers {
-		f.serving.Go(s.serveShares)
+	f.nextUnclaimed.Store(0)
+	needed := min(len(f.workers), 1+len(f.all)/connsPerClaim)
+	for _, w := range f.workers[1:needed] {
+		f.working.Go(w.serveConns)
 	}
-	f.servers[0].serveShares()
-	f.serving.Wait()
+	f.workers[0].serveConns()
+	f.working.Wait()
+
 	f.present = f.present[:0]
 	anyClosed := false
-	for _, s := range f.servers {
-		f.present = append(f.present, s.present...)
-		s.present = s.present[:0]
-		for _, c := range s.closed {
+	for _, w := range f.workers {
+		f.present = append(f.present, w.present...)
+		w.present = w.present[:0]
+		for _, c := range w.closed {
 			f.release(c)
+			anyClosed = true
 		}
-		anyClosed = anyClosed || len(s.closed) > 0
-		s.closed = nil
+		w.closed = nil
 	}
 	if anyClosed {
-		f.all = slices.DeleteFunc(f.all, func(c *conn) bool { return c.released })
+		f.all = slices.DeleteFunc(f.all, func(c *conn) bool { return c.isReleased })
 	}
 	if len(f.present) > 0 {
-		f.pulse.setPresent(f.present)
+		f.presence.setPresent(f.present)
 	}
 }
 
+// release takes a closed connection out of the indexes, unless a newer connection has replaced it there.
 func (f *frames) release(c *conn) {
-	c.released = true
+	c.isReleased = true
 	if f.byAccount[c.session.Account] == c {
 		delete(f.byAccount, c.session.Account)
 	}

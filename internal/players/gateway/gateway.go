@@ -1,10 +1,19 @@
 // Package gateway serves one node's players: their tickets, sockets and connections.
 //
-// Whatever a player is sent comes from the committed world, the answers to its commands too, so any node
-// can serve it, and it notices no change of leader. What it asks for is relayed to the leader, again if need be.
+// Everything that a player is sent comes from the committed world, the answers to its commands included. So any node
+// can serve any player, and a player notices no change of leader. What a player asks for is relayed to the leader, and
+// relayed again until the committed world shows that it has been done.
 //
-// A connection has no goroutine or timer. One goroutine reads the UDP socket, one makes handshakes, a
-// few talk to the leader, and one makes a frame after each tick, in which the connections have their turns, on all cores.
+// A connection has no goroutine or timer of its own. The gateway's goroutines are these:
+//
+//   - One reads the UDP socket. Each WebSocket also has a reader and a writer (sockets.go, receiver.go).
+//   - One answers hellos (handshake.go).
+//   - A few relay logins and commands to the leader (relay.go), and one reports inputs and presence (presence.go).
+//   - One refreshes the other nodes' addresses (nodes.go).
+//   - One runs a frame after each tick (frames.go). A frame copies what has changed from the committed world, and then
+//     has workers on all cores make each connection's packets (worker.go, packets.go).
+//
+// A connection's lock is taken before the gateway's, and never after it.
 package gateway
 
 import (
@@ -23,14 +32,14 @@ import (
 	"github.com/worlddb/worldd/internal/players/wire"
 )
 
-// Bounds on the bytes that a player is sent in a second, with their IP and UDP headers.
+// The default and the bounds of a budget: the bytes that a player may be sent in a second, with IP and UDP headers.
 const (
 	DefaultBudget = 32_000
 	MinBudget     = 4000
 	MaxBudget     = 256_000
 )
 
-// Socket is a *net.UDPConn, or a test's network.
+// Socket is a *net.UDPConn, or a test's simulated network.
 type Socket interface {
 	ReadFromUDPAddrPort([]byte) (int, netip.AddrPort, error)
 	WriteToUDPAddrPort([]byte, netip.AddrPort) (int, error)
@@ -42,84 +51,111 @@ type Config struct {
 	Node   *node.Node
 	Key    cluster.Key
 	Socket Socket // the gateway closes it
-	Budget int
+	Budget int    // 0 for DefaultBudget
 	Logger *slog.Logger
 }
 
-// Gateway is a running one.
+// Gateway accepts this node's player connections and sends them the committed world.
 type Gateway struct {
-	node     *node.Node
-	socket   Socket
-	budget   int
-	log      *slog.Logger
-	metrics  *metrics
-	began    time.Time
-	acceptor *transport.Acceptor
+	node      *node.Node
+	socket    Socket
+	budget    int
+	log       *slog.Logger
+	metrics   *metrics
+	startedAt time.Time
+	acceptor  *transport.Acceptor
 
-	ticketKey    []byte
-	schema       []byte
-	schemaSum    [8]byte
-	schemaFramed []byte
-	survey       survey
+	ticketKey      []byte
+	schema         []byte
+	schemaSum      [8]byte
+	framedSchema   []byte // the schema's message, which all streams share
+	addressRefresh addressRefresh
 
-	hellos           chan hello
-	logins, commands queue
-	pulse            pulse
-	strangers        atomic.Int64 // WebSockets that have no connection yet
-	wake             chan struct{}
+	hellos             chan hello
+	logins, commands   relayQueue
+	presence           presenceBuffer
+	unconfirmedSockets atomic.Int64  // how many WebSockets have no connection yet
+	wakeFrames         chan struct{} // ends the long pause between the frames of a node without players
 
-	mu        sync.RWMutex // taken after a connection's, and never before
+	mu        sync.RWMutex // taken after a connection's lock, and never before
 	conns     map[uint32]*conn
-	pending   pending
-	confirmed []*conn // for the next frame
+	pending   pendingConns
+	confirmed []*conn // for the next frame to take over
 
-	life    context.Context
-	stop    context.CancelFunc
-	framing sync.WaitGroup
-	workers sync.WaitGroup
+	ctx        context.Context // ends when the gateway is closed
+	cancel     context.CancelFunc
+	frameLoop  sync.WaitGroup
+	goroutines sync.WaitGroup // all but the frame loop
 }
 
-// Start starts a gateway.
-func Start(config Config) (g *Gateway, err error) {
-	g = &Gateway{
-		node: config.Node, socket: config.Socket, budget: cmp.Or(config.Budget, DefaultBudget), log: cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
-		metrics: newMetrics(config.Node.Metrics.Registry), began: time.Now(), ticketKey: config.Key.TicketKey(), schema: publish.Schema(config.Node.Game()),
-		hellos: make(chan hello, maxHellos), wake: make(chan struct{}, 1), conns: map[uint32]*conn{}, pending: newPending(),
-		logins: newQueue(), commands: newQueue(), pulse: pulse{ready: make(chan struct{}, 1)},
-	}
-	g.acceptor, err = transport.NewAcceptor(config.Key.NoiseKey())
+// Start starts a gateway, which runs until Close.
+func Start(config Config) (*Gateway, error) {
+	acceptor, err := transport.NewAcceptor(config.Key.NoiseKey())
 	if err != nil {
 		return nil, err
 	}
-	g.schemaSum, g.schemaFramed = wire.SchemaSum(g.schema), transport.Frame(wire.KindSchema.With(nil, g.schema))
-	g.life, g.stop = context.WithCancel(context.Background())
-	g.framing.Go(newFrames(g).run)
-	g.workers.Go(g.readUDP)
-	g.workers.Go(g.shakeHands)
-	g.workers.Go(g.keepPulse)
-	g.workers.Go(g.keepSurveying)
-	for range relays {
-		g.workers.Go(func() { g.keepRelaying(&g.logins, (*conn).loginOrders) })
-		g.workers.Go(func() { g.keepRelaying(&g.commands, (*conn).commandOrders) })
+	schema := publish.Schema(config.Node.Game())
+	g := &Gateway{
+		node:         config.Node,
+		socket:       config.Socket,
+		budget:       cmp.Or(config.Budget, DefaultBudget),
+		log:          cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
+		metrics:      newMetrics(config.Node.Metrics.Registry),
+		startedAt:    time.Now(),
+		acceptor:     acceptor,
+		ticketKey:    config.Key.TicketKey(),
+		schema:       schema,
+		schemaSum:    wire.SchemaSum(schema),
+		framedSchema: transport.Frame(wire.KindSchema.AppendWithBytes(nil, schema)),
+		hellos:       make(chan hello, maxHellos),
+		logins:       newRelayQueue(),
+		commands:     newRelayQueue(),
+		presence:     presenceBuffer{ready: make(chan struct{}, 1)},
+		wakeFrames:   make(chan struct{}, 1),
+		conns:        map[uint32]*conn{},
+		pending:      newPendingConns(),
+	}
+	g.ctx, g.cancel = context.WithCancel(context.Background())
+
+	g.frameLoop.Go(newFrames(g).run)
+	g.goroutines.Go(g.readUDP)
+	g.goroutines.Go(g.answerHellos)
+	g.goroutines.Go(g.reportPresence)
+	g.goroutines.Go(g.keepAddressesFresh)
+	for range relaysPerQueue {
+		g.goroutines.Go(func() { g.runRelay(&g.logins, (*conn).appendLoginRequest) })
+		g.goroutines.Go(func() { g.runRelay(&g.commands, (*conn).appendCommandRequests) })
 	}
 	return g, nil
 }
 
-// Close sends the players to the other nodes, and stops. Their sessions go on.
+// Close tells the players to connect to another node, and stops the gateway. Their sessions go on.
 func (g *Gateway) Close() {
 	g.mu.Lock()
-	g.stop()
+	g.cancel()
 	g.mu.Unlock()
-	g.framing.Wait()
+	g.frameLoop.Wait()
 	_ = g.socket.Close() // it has nothing buffered
-	g.workers.Wait()
+	g.goroutines.Wait()
 }
 
 // Schema returns the JSON that describes the game to clients.
 func (g *Gateway) Schema() []byte { return g.schema }
 
-func (g *Gateway) now() time.Duration { return time.Since(g.began) }
+// now returns the time since the gateway started. Connections measure all their times this way.
+func (g *Gateway) now() time.Duration { return time.Since(g.startedAt) }
 
+// sleep waits for a time, and reports whether the gateway still runs.
+func (g *Gateway) sleep(d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-g.ctx.Done():
+		return false
+	}
+}
+
+// signal wakes the reader of a channel, unless a signal is waiting for it already.
 func signal(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
@@ -127,19 +163,10 @@ func signal(c chan struct{}) {
 	}
 }
 
-// pause reports whether the gateway still runs afterwards.
-func (g *Gateway) pause(d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-g.life.Done():
-		return false
-	}
-}
-
-// limiter is a bucket that fills with time. Its value is when it will be full.
+// limiter is a token bucket whose tokens are time. Its value is the time at which it will be full again.
 type limiter time.Duration
 
+// allows reports whether a bucket of the size burst has cost left.
 func (l *limiter) allows(now, cost, burst time.Duration) bool {
 	return max(time.Duration(*l), now)+cost <= now+burst
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// hasGround reports whether a guest in the row of chunks 6 has each that is near as the world has it, and nothing far away.
+// hasGround reports whether a guest in row 6 of the chunks has each chunk near it as the world has it, and none
+// that is far away.
 func (r *rig) hasGround(g *guest) bool {
 	centre := int(r.position(g.entity).X / (16 * space.Metre))
 	has := map[int]int{}
@@ -41,7 +42,7 @@ func TestTheGroundFollowsAPlayerThroughLossEditsAndACrash(t *testing.T) {
 		for x := range 62 {
 			paint(x)
 		}
-		g := r.joinIn(weather{delay: 40 * time.Millisecond, loss: 0.2}, "alice", 100, 100)
+		g := r.joinIn(conditions{delay: 40 * time.Millisecond, loss: 0.2}, "alice", 100, 100)
 		for round := range 12 {
 			x := min(max(int(r.position(g.entity).X/space.Metre)+[]int{-20, 20, 90, 400, -400}[r.rng.IntN(5)], 1), 980)
 			r.do(func(tx *worldd.Tx) { tx.Teleport(g.entity, space.Metres(x, 0, 100)) })
@@ -62,7 +63,7 @@ func TestTheGroundFollowsAPlayerThroughLossEditsAndACrash(t *testing.T) {
 
 func TestAPlayerIsNotDrawnInAWall(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		g := r.joinIn(weather{delay: 150 * time.Millisecond}, "alice", 100, 100)
+		g := r.joinIn(conditions{delay: 150 * time.Millisecond}, "alice", 100, 100)
 		r.do(func(tx *worldd.Tx) {
 			tx.Build(space.Metres(103, 0, 90), worldd.Blueprint{Kind: "wall", Width: 1, Depth: 20})
 		})

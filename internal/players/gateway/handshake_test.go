@@ -30,7 +30,11 @@ func TestStaleHellosAreDroppedUnlessNoneWaitsBehind(t *testing.T) {
 		for _, c := range clients {
 			answers = append(answers, len(c.socket.in))
 		}
-		if busy := r.metric("worldd_packets_dropped_total", "busy"); !slices.Equal(answers, []int{1, 1, 0, 0, 1}) || busy != 2 {
+		if busy := r.metric(
+			"worldd_packets_dropped_total",
+			"busy",
+		); !slices.Equal(answers, []int{1, 1, 0, 0, 1}) ||
+			busy != 2 {
 			t.Fatalf("the clients had %v answers, and %v hellos were counted as dropped", answers, busy)
 		}
 		must(t, clients[2].shake())

@@ -32,7 +32,10 @@ func TestBadPacketsAreDroppedAndCounted(t *testing.T) {
 				c.write(packet)
 			}
 			time.Sleep(time.Millisecond)
-			if n := float64(len(packets)); r.metric("worldd_packets_dropped_total", "") != all+n || r.metric("worldd_packets_dropped_total", cause) != own+n {
+			if n := float64(
+				len(packets),
+			); r.metric("worldd_packets_dropped_total", "") != all+n ||
+				r.metric("worldd_packets_dropped_total", cause) != own+n {
 				t.Errorf("not all of %d packets were counted as %s", len(packets), cause)
 			}
 		}
@@ -59,10 +62,16 @@ func TestBadPacketsAreDroppedAndCounted(t *testing.T) {
 
 func TestAClientOfAnotherVersionIsToldWhy(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		for version, want := range map[byte]string{0: "client_outdated: this client is too old for the server: update the game", 2: "server_outdated"} {
+		for version, want := range map[byte]string{
+			0: "client_outdated: this client is too old for the server: update the game",
+			2: "server_outdated",
+		} {
 			c := r.dial("alice")
 			c.handshake.Hello()[1] = version
-			if reason, is := errors.AsType[*wire.Reason](c.shake()); !is || !strings.HasPrefix(reason.Error(), want) || reason.Retry {
+			if reason, is := errors.AsType[*wire.Reason](
+				c.shake(),
+			); !is || !strings.HasPrefix(reason.Error(), want) ||
+				reason.Retry {
 				t.Errorf("version %d is told %v", version, reason)
 			}
 		}
@@ -138,7 +147,7 @@ func TestAReplayedHelloDisplacesNoHandshake(t *testing.T) {
 // A pair would repeat only if a handshake's keys did, or a counter under them.
 func TestNoKeyAndNonceRepeat(t *testing.T) {
 	seeded(t, 2, 30, func(t *testing.T, r *rig) {
-		storm := weather{loss: 0.2, duplicates: 0.3, delay: 30 * time.Millisecond, jitter: 400 * time.Millisecond}
+		storm := conditions{loss: 0.2, duplicates: 0.3, delay: 30 * time.Millisecond, jitter: 400 * time.Millisecond}
 		a := r.joinIn(storm, "alice", 1, 1)
 		for round := range 6 {
 			must(t, a.call("earn", 1))
@@ -166,11 +175,17 @@ func TestNoKeyAndNonceRepeat(t *testing.T) {
 						accepts[d.address]++
 					}
 				case transport.TypeSealed:
-					name = fmt.Sprintf("the counter %d of %v, way %d", binary.LittleEndian.Uint32(p[5-4*direction:]), d.address, direction)
+					name = fmt.Sprintf(
+						"the counter %d of %v, way %d",
+						binary.LittleEndian.Uint32(p[5-4*direction:]),
+						d.address,
+						direction,
+					)
 				default:
 					continue
 				}
-				if was := uses[name]; was != "" && (was != string(d.data) || d.data[0] == transport.TypeSealed && strings.Contains(name, "counter")) {
+				if was := uses[name]; was != "" &&
+					(was != string(d.data) || d.data[0] == transport.TypeSealed && strings.Contains(name, "counter")) {
 					t.Fatalf("%s was used twice", name)
 				}
 				uses[name] = string(d.data)
@@ -206,7 +221,10 @@ func TestAConnectionIsHeldToItsRates(t *testing.T) {
 		if packets, _ := taken(nil); packets > gateway.MaxPacketRate*9/2 || packets < gateway.MaxPacketRate*4 {
 			t.Errorf("%d small packets were taken", packets)
 		}
-		if _, bytes := taken(append([]byte{200}, make([]byte, 8000)...)); bytes > gateway.MaxByteRate*9/2 || bytes < gateway.MaxByteRate*3 {
+		if _, bytes := taken(
+			append([]byte{200}, make([]byte, 8000)...),
+		); bytes > gateway.MaxByteRate*9/2 ||
+			bytes < gateway.MaxByteRate*3 {
 			t.Errorf("%d bytes were taken", bytes)
 		}
 		for range 100 {
@@ -229,9 +247,15 @@ func TestBreakingTheProtocolEndsTheConnection(t *testing.T) {
 	}
 	bubble(t, func(t *testing.T, r *rig) {
 		for name, messages := range map[string][][]byte{
-			"a gap": {command(2, "earn", 0)}, "a repeat": {command(1, "earn", 0), command(1, "earn", 0)}, "too many": beyondWindow,
-			"too long": {command(1, "earn", 9000)}, "a long name": {command(1, strings.Repeat("x", 129), 0)}, "no UTF-8": {command(1, "\xff", 0)},
-			"cut short": {command(1, "earn", 9)[:9]}, "empty": {{}}, "an answer not sent": {(&wire.Command{Number: 1, Heard: 1}).Append(nil)},
+			"a gap":              {command(2, "earn", 0)},
+			"a repeat":           {command(1, "earn", 0), command(1, "earn", 0)},
+			"too many":           beyondWindow,
+			"too long":           {command(1, "earn", 9000)},
+			"a long name":        {command(1, strings.Repeat("x", 129), 0)},
+			"no UTF-8":           {command(1, "\xff", 0)},
+			"cut short":          {command(1, "earn", 9)[:9]},
+			"empty":              {{}},
+			"an answer not sent": {(&wire.Command{Number: 1, LastAnswer: 1}).Append(nil)},
 		} {
 			c := r.login("alice")
 			for _, m := range messages {
@@ -253,7 +277,7 @@ func TestBreakingTheProtocolEndsTheConnection(t *testing.T) {
 
 func TestAStalledReaderIsDroppedAndHoldsLittle(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		r.mill(1100)
+		r.spawnCrowd(1100)
 		c := r.login("alice")
 		other := r.join("bob", 400, 400)
 		c.keepUp(3 * time.Second)
@@ -286,9 +310,12 @@ func TestAStalledReaderIsDroppedAndHoldsLittle(t *testing.T) {
 
 // FuzzPlayer sends any messages and inputs on a real connection, and the same bytes unsealed.
 func FuzzPlayer(f *testing.F) {
-	f.Add((&wire.Command{Number: 1, Name: "earn", Args: []byte("5")}).Append(nil), wire.AppendInputs(nil, []wire.Input{{Number: 1, Steer: space.Vec{X: -1 << 31}}}))
-	f.Add(wire.KindTarget.Begin(nil, 1), []byte{transport.TypeSealed})
-	f.Add(wire.KindLogout.Begin(nil), append([]byte{transport.TypeHello, 1}, make([]byte, 300)...))
+	f.Add(
+		(&wire.Command{Number: 1, Name: "earn", Args: []byte("5")}).Append(nil),
+		wire.AppendInputs(nil, []wire.Input{{Number: 1, Steer: space.Vec{X: -1 << 31}}}),
+	)
+	f.Add(wire.KindTarget.Append(nil, 1), []byte{transport.TypeSealed})
+	f.Add(wire.KindLogout.Append(nil), append([]byte{transport.TypeHello, 1}, make([]byte, 300)...))
 	f.Fuzz(func(t *testing.T, message, state []byte) {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, 0)

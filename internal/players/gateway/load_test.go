@@ -14,8 +14,8 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// mill fills the world around the spawn with entities.
-func (r *rig) mill(count int) {
+// spawnCrowd fills the world around the spawn with entities.
+func (r *rig) spawnCrowd(count int) {
 	r.do(func(tx *worldd.Tx) {
 		for range count {
 			e := tx.Spawn(space.Vec{X: 80_000 + space.Length(r.rng.IntN(40_000)), Z: 80_000 + space.Length(r.rng.IntN(40_000))})
@@ -25,7 +25,8 @@ func (r *rig) mill(count int) {
 	})
 }
 
-// churn turns them all at every tick for a time. It returns, for each that a guest has, the longest that its track was out of date.
+// churn turns all the entities at every tick for a time. It returns, for each entity that a guest has, the longest
+// that its track was out of date.
 func (r *rig) churn(g *guest, d time.Duration, each func(*worldd.Tx)) map[int64]time.Duration {
 	stalest := map[int64]time.Duration{}
 	for i := range d / (50 * time.Millisecond) {
@@ -69,7 +70,7 @@ func TestTheBudgetHoldsAndEveryEntityHasItsMinimumRate(t *testing.T) {
 				r.crash(0)
 				// It is a full view, and nobody leaves it.
 				most := min(budget/interest.BytesPerEntity, wire.MaxSlots)
-				r.mill(most - 1)
+				r.spawnCrowd(most - 1)
 				a := r.join("alice", 100, 100)
 				time.Sleep(2 * time.Second)
 				target := a.AppendEntities(nil)[0].ID
@@ -78,12 +79,12 @@ func TestTheBudgetHoldsAndEveryEntityHasItsMinimumRate(t *testing.T) {
 				stalest := r.churn(a, 4*time.Second, func(tx *worldd.Tx) {
 					r.say.Send(tx, worldd.ToAll(), strings.Repeat("x", budget/30))
 					r.look.Set(tx, r.mobs[r.rng.IntN(len(r.mobs))], fmt.Sprint(r.rng.Int(), strings.Repeat("x", budget/30)))
-					a.heard()
+					a.notices()
 				})
 				r.expectBudget(a, budget)
 				const inFlight = 100 * time.Millisecond // the tick that a track begins before, and the next that it is looked at
 				for id, age := range stalest {
-					if age > interest.MinRate+inFlight {
+					if age > interest.MaxDelay+inFlight {
 						t.Fatalf("entity %d was %v out of date", id, age)
 					}
 				}
@@ -99,7 +100,7 @@ func TestTheBudgetHoldsAndEveryEntityHasItsMinimumRate(t *testing.T) {
 
 func TestTheNearestAndTheTargetComeFirst(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		r.mill(600)
+		r.spawnCrowd(600)
 		target := r.spawn(100, 145, "target")
 		r.mobs = append(r.mobs, target)
 		a := r.join("alice", 100, 100)
@@ -117,11 +118,17 @@ func TestTheNearestAndTheTargetComeFirst(t *testing.T) {
 				far = append(far, stalest[e.ID])
 			}
 		}
-		if slices.Max(near) > 150*time.Millisecond || stalest[int64(target)] > 150*time.Millisecond || slices.Min(far) <= slices.Max(near) {
-			t.Errorf("out of date: near %v, the target %v, far at least %v", slices.Max(near), stalest[int64(target)], slices.Min(far))
+		if slices.Max(near) > 150*time.Millisecond || stalest[int64(target)] > 150*time.Millisecond ||
+			slices.Min(far) <= slices.Max(near) {
+			t.Errorf(
+				"out of date: near %v, the target %v, far at least %v",
+				slices.Max(near),
+				stalest[int64(target)],
+				slices.Min(far),
+			)
 		}
 		// Some 118 are within 10 m. A fifth of the fine velocities could be coarse ones.
-		if fine > interest.FullRate+1 || fine < interest.FullRate*2/3 {
+		if fine > interest.MaxNear+1 || fine < interest.MaxNear*2/3 {
 			t.Errorf("%d are sent finely", fine)
 		}
 	})
@@ -144,7 +151,8 @@ func TestNoticesCannotStarveAnswers(t *testing.T) {
 			}
 		}
 		time.Sleep(2 * time.Second)
-		if heard := a.heard(); slices.Contains(heard, "spark") || a.Status().MissedNotices == 0 || float64(a.Status().MissedNotices) != r.metric("worldd_notices_dropped_total", "notice") {
+		if heard := a.notices(); slices.Contains(heard, "spark") || a.Status().MissedNotices == 0 ||
+			float64(a.Status().MissedNotices) != r.metric("worldd_notices_dropped_total", "notice") {
 			t.Errorf("it heard %d notices and missed %d", len(heard), a.Status().MissedNotices)
 		}
 	})
@@ -152,7 +160,12 @@ func TestNoticesCannotStarveAnswers(t *testing.T) {
 
 func TestThePlayersOwnChangesStarveNothing(t *testing.T) {
 	swords := func(n int64) worldd.Op {
-		return worldd.CreateItem{To: "alice", Kind: "sword", Quantity: &n, Attrs: map[string]string{"lore": strings.Repeat("x", 100)}}
+		return worldd.CreateItem{
+			To:       "alice",
+			Kind:     "sword",
+			Quantity: &n,
+			Attrs:    map[string]string{"lore": strings.Repeat("x", 100)},
+		}
 	}
 	for name, c := range map[string]struct {
 		ticks   int
@@ -162,7 +175,7 @@ func TestThePlayersOwnChangesStarveNothing(t *testing.T) {
 		"bursts of loot": {60, func(_ *rig, tx *worldd.Tx, _ *guest) { tx.Do(swords(70)) }, true},
 		"a flood of it":  {1, func(_ *rig, tx *worldd.Tx, _ *guest) { tx.Do(swords(30)) }, false},
 		"components": {1, func(r *rig, tx *worldd.Tx, a *guest) {
-			r.dress(tx, a.entity, fmt.Sprint(tx.Tick(), strings.Repeat("x", 4000)))
+			r.setComponents(tx, a.entity, fmt.Sprint(tx.Tick(), strings.Repeat("x", 4000)))
 		}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -207,13 +220,19 @@ func TestUnderOverloadFarUpdatesSlowFirst(t *testing.T) {
 		slow(45 * time.Millisecond)
 		r.churn(a, time.Second, func(*worldd.Tx) {})
 		slow(30 * time.Millisecond) // not busy enough for the next step, nor calm enough to go back
-		a.heard()
+		a.notices()
 		before := r.metric("worldd_tick", "")
 		stalest := r.churn(a, 3*time.Second, func(tx *worldd.Tx) { r.spark.Send(tx, worldd.ToAll(), "spark") })
-		if stalest[int64(near)] > 150*time.Millisecond || stalest[int64(far)] < 400*time.Millisecond || stalest[int64(far)] > interest.MinRate || len(a.heard()) > 0 {
+		if stalest[int64(near)] > 150*time.Millisecond || stalest[int64(far)] < 400*time.Millisecond ||
+			stalest[int64(far)] > interest.MaxDelay ||
+			len(a.notices()) > 0 {
 			t.Errorf("out of date: near %v, far %v", stalest[int64(near)], stalest[int64(far)])
 		}
-		if ticks := r.metric("worldd_tick", "") - before; ticks < 59 || !r.log.has(`slowed="cosmetics and far"`) || r.metric("worldd_updates_slowed", "") != 1 {
+		if ticks := r.metric(
+			"worldd_tick",
+			"",
+		) - before; ticks < 59 || !r.log.has(`slowed="cosmetics and far"`) ||
+			r.metric("worldd_updates_slowed", "") != 1 {
 			t.Errorf("%v ticks in 3 s, and the log has %s", ticks, r.log.text.String())
 		}
 		slow(0)

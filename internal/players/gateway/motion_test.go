@@ -10,13 +10,14 @@ import (
 
 func TestThePlayerIsPredictedExactly(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		a := r.joinIn(weather{delay: 80 * time.Millisecond}, "alice", 100, 100)
+		a := r.joinIn(conditions{delay: 80 * time.Millisecond}, "alice", 100, 100)
 		r.do(func(tx *worldd.Tx) { tx.SetSpeed(a.entity, 6*space.Metre, 30*space.Metre) })
 		time.Sleep(3 * time.Second)
 		start := a.Self().Position
 		a.Steer(space.Metres(1, 0, 0), space.Metres(1, 0, 0))
 		time.Sleep(100 * time.Millisecond)
-		if self := a.Self(); self.Position.X <= start.X || self.Facing.X != space.Metre || self.Motion.Cruise() != (space.Vec{}) {
+		if self := a.Self(); self.Position.X <= start.X || self.Facing.X != space.Metre ||
+			self.Motion.Cruise() != (space.Vec{}) {
 			t.Errorf("before the server can have answered: %+v", self)
 		}
 		a.Steer(space.Metres(-1, 0, 3), space.Vec{})
@@ -40,7 +41,7 @@ func TestThePlayerIsPredictedExactly(t *testing.T) {
 
 func TestAWrongPredictionIsCorrected(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		a := r.joinIn(weather{delay: 80 * time.Millisecond}, "alice", 5, 100)
+		a := r.joinIn(conditions{delay: 80 * time.Millisecond}, "alice", 5, 100)
 		a.Steer(space.Metres(-1, 0, 0), space.Vec{}) // into the world's edge
 		last := a.Self().Position
 		for range 600 {
@@ -64,17 +65,24 @@ func TestSendingInputsFasterGivesNoSpeed(t *testing.T) {
 			a.Steer(space.Vec{X: 1 << 30, Z: space.Length(i % 2 << 22)}, space.Vec{})
 			time.Sleep(time.Millisecond)
 		}
-		if x := r.position(a.entity).X - 100*space.Metre; x > 12*space.Metre || x < 11*space.Metre || r.metric("worldd_packets_dropped_total", "") > 0 {
+		if x := r.position(
+			a.entity,
+		).X - 100*space.Metre; x > 12*space.Metre || x < 11*space.Metre ||
+			r.metric("worldd_packets_dropped_total", "") > 0 {
 			t.Errorf("in 2 s it went %d mm", x)
 		}
 	})
 }
 
 func TestOthersMoveSmoothlyAtAnyFrameRate(t *testing.T) {
-	for name, frame := range map[string]time.Duration{"24": time.Second / 24, "144": time.Second / 144, "1000": time.Millisecond} {
+	for name, frame := range map[string]time.Duration{
+		"24":   time.Second / 24,
+		"144":  time.Second / 144,
+		"1000": time.Millisecond,
+	} {
 		t.Run(name, func(t *testing.T) {
 			bubble(t, func(t *testing.T, r *rig) {
-				a := r.joinIn(weather{loss: 0.1, delay: 50 * time.Millisecond, jitter: 40 * time.Millisecond}, "alice", 100, 100)
+				a := r.joinIn(conditions{loss: 0.1, delay: 50 * time.Millisecond, jitter: 40 * time.Millisecond}, "alice", 100, 100)
 				b := r.join("bob", 105, 100)
 				time.Sleep(2 * time.Second)
 				last, _ := a.Entity(int64(b.entity))
@@ -103,7 +111,7 @@ func TestOthersMoveSmoothlyAtAnyFrameRate(t *testing.T) {
 
 func TestTheInterpolationBufferRoundsNoCorner(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		a := r.joinIn(weather{delay: 50 * time.Millisecond, jitter: 20 * time.Millisecond}, "alice", 100, 100)
+		a := r.joinIn(conditions{delay: 50 * time.Millisecond, jitter: 20 * time.Millisecond}, "alice", 100, 100)
 		wolf := r.spawn(100, 103, "wolf")
 		time.Sleep(2 * time.Second)
 		var farthest, truth space.Length

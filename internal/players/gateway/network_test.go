@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// weather is what a path does to packets, each way.
-type weather struct {
+// conditions are what a path does to packets, each way.
+type conditions struct {
 	loss, duplicates float64
 	delay, jitter    time.Duration // jitter reorders
 }
@@ -32,21 +32,21 @@ type network struct {
 	sendTime time.Duration
 }
 
-// path is one client's, for all its sockets.
+// path is one client's way through the network, which all its sockets share.
 type path struct {
 	*network
-	weather
+	conditions
 	socket *clientSocket // the last
 	order  time.Duration
 }
 
-func (p *path) set(w weather) {
+func (p *path) set(w conditions) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.weather = w
+	p.conditions = w
 }
 
-// carry needs the lock.
+// carry delivers a datagram as the path's conditions allow. The caller holds the lock.
 func (p *path) carry(d datagram, to chan datagram) {
 	for copies := 1; copies == 1 || p.rng.Float64() < p.duplicates; copies++ {
 		if d := (datagram{slices.Clone(d.data), d.address, d.at}); p.rng.Float64() >= p.loss {

@@ -11,112 +11,145 @@ import (
 )
 
 const (
-	// A frame's first packet goes if the budget has room for leastPacket, and any other for half a full one.
-	leastPacket = transport.MaxOverhead + wire.StateBytes + 64
-	// What is due within earlyBy goes in this frame.
-	earlyBy = time.Millisecond
-	// A budget can be saved up for a tenth of a second, or for two packets if that is more.
-	savedBudget  = 100 * time.Millisecond
-	savedPackets = 2 * (transport.MaxPacket + 48)
+	// A connection's first packet of a frame needs minFirstPacket bytes of its budget, and any other minLaterPacket.
+	minFirstPacket = transport.MaxOverhead + wire.StateBytesWithBody + 64
+	minLaterPacket = transport.MaxPacket / 2
+	// A packet that is due within sendEarlyBy goes in this frame.
+	sendEarlyBy = time.Millisecond
+	// A connection can save up its budget for burstTime, or to minBurstBytes if that is more.
+	burstTime     = 100 * time.Millisecond
+	minBurstBytes = 2 * (transport.MaxPacket + ipv6HeaderBytes + udpHeaderBytes)
 )
 
 // BurstBytes returns by how much a player's bytes in any span of time can exceed its budget for that time.
-func BurstBytes(budget int) int { return max(budget/int(time.Second/savedBudget), savedPackets) }
+func BurstBytes(budget int) int { return max(budget/int(time.Second/burstTime), minBurstBytes) }
 
-// serve writes a connection's messages, and makes the packets that are due. It reports whether the client has all of its own entity.
-func (s *server) serve(c *conn) (caughtUp bool) {
-	// Its own time, since acknowledgements are timed from it, and a frame can be long.
-	now := s.Gateway.now()
-	c.link.Settle(now, c.view.Lost)
-	var turn interest.Turn
+// budgetTime returns how long a budget takes to earn so many bytes, rounded up.
+func (f *frames) budgetTime(bytes int) time.Duration {
+	budget := time.Duration(f.budget)
+	return (time.Duration(bytes)*time.Second + budget - 1) / budget
+}
+
+// allowance returns how many bytes a connection's budget has room for.
+func (f *frames) allowance(c *conn, now time.Duration) int {
+	debt := max(time.Duration(c.budgetSpent)-now, 0)
+	debtBytes := (debt*time.Duration(f.budget) + time.Second - 1) / time.Second
+	return BurstBytes(f.budget) - int(debtBytes)
+}
+
+// makePackets writes a connection's messages, and makes the packets that are due and that its budget allows.
+// It reports whether all of the player's own entity has been written.
+func (w *worker) makePackets(c *conn) (isSelfWritten bool) {
+	// The frame's time will not do: acknowledgements are timed from this one, and a frame can be long.
+	now := w.Gateway.now()
+	c.link.Settle(now, c.view.PacketLost)
+
+	var update interest.Update
 	if c.stage == playing {
-		turn = s.scene.Begin(&c.view, &s.desk, c.link, now, s.elapsed)
-		c.crowding.wanted = turn.ToDescribe
-		s.writeOwn(c, &turn)
-		s.writeExtras(c)
-		c.crowding.relieve(c.link, turn.HasRoom(), s.now)
+		update = w.scene.BeginUpdate(&c.view, &w.scratch, c.link, now, w.elapsed)
+		c.starvation.entitiesWaiting = update.HasEntitiesToWrite
+		w.writeSelfAndAnswers(c, &update)
+		w.writeStatus(c)
+		c.starvation.observe(c.link, update.HasRoom(), w.now)
 	}
 	// Until the client has the welcome, it could not read the state.
-	welcomed := c.stage == playing && c.link.Delivered(c.welcomeEnd)
-	// A connection that is short of budget saves up, since small packets are mostly headers.
-	least := leastPacket
-	if c.link.Backlog()+turn.WantedBits/8 > leastPacket {
-		least = max(min(s.budget/10, transport.MaxPacket/2), leastPacket)
+	isWelcomed := c.stage == playing && c.link.Delivered(c.welcomeEnd)
+
+	// A connection with much to send saves its budget up for a larger packet, because small ones are mostly headers.
+	minSize := minFirstPacket
+	if c.link.Backlog()+update.TrackBits/8 > minFirstPacket {
+		minSize = max(min(w.budget/10, minLaterPacket), minFirstPacket)
 	}
-	for ; now+earlyBy >= c.link.SendAt() || welcomed && turn.Due && now >= c.link.ClearAt(); least = transport.MaxPacket / 2 {
-		size := min(s.allowance(c, now)-c.route.overhead(), transport.MaxPacket)
-		if size < least {
+	for {
+		isLinkDue := now+sendEarlyBy >= c.link.SendAt()
+		isViewDue := isWelcomed && update.Due && now >= c.link.ClearAt()
+		if !isLinkDue && !isViewDue {
 			break
 		}
-		if welcomed {
-			turn.Write()
+		size := min(w.allowance(c, now)-c.route.overhead(), transport.MaxPacket)
+		if size < minSize {
+			break
 		}
-		// The lanes share a packet evenly, unless motion is overdue.
-		room := size - transport.MaxOverhead - turn.StateBytes()
-		share := room / 2
-		if turn.Overdue {
-			share = room * 3 / 4
-		}
-		packet := c.link.Begin(s.buffer(), now, room-min(turn.WantedBits/8, share))
-		sent := interest.Sent{WaitedMillis: -1}
-		if welcomed {
-			packet, sent = turn.AppendState(packet, size-transport.TagBytes)
-		}
-		if sent.WaitedMillis >= 0 {
-			s.metrics.delay.Observe((time.Duration(sent.WaitedMillis)*time.Millisecond + now - s.now).Seconds())
-		}
-		packet = c.link.Seal(packet, now, sent.Matters)
-		c.spent.charge(now, s.cost(len(packet)+c.route.overhead()))
-		s.keep(packet)
-		c.link.Settle(now, c.view.Lost)
+		w.makePacket(c, &update, isWelcomed, size, now)
+		c.link.Settle(now, c.view.PacketLost)
+		minSize = minLaterPacket
 	}
-	return c.stage == playing && turn.HasOwn()
+	return c.stage == playing && update.IsSelfWritten()
 }
 
-func (f *frames) cost(bytes int) time.Duration {
-	return (time.Duration(bytes)*time.Second + time.Duration(f.budget) - 1) / time.Duration(f.budget)
-}
-
-// allowance returns the bytes that the budget has room for.
-func (f *frames) allowance(c *conn, now time.Duration) int {
-	owed := max(time.Duration(c.spent)-now, 0)
-	return BurstBytes(f.budget) - int((owed*time.Duration(f.budget)+time.Second-1)/time.Second)
-}
-
-// writeOwn has answers follow the holdings and the player's own components, so that a client has a command's
-// effects by its answer. Components are written in turn, so a round of them is enough even if they never rest.
-func (s *server) writeOwn(c *conn, turn *interest.Turn) {
-	ready := func() bool { return c.answered < c.shown && (turn.HasOwn() || c.ownWritten > turn.OwnComponents()) }
-	if !ready() && !c.crowding.yields(s.now) {
-		c.ownWritten += turn.WriteOwn()
+// makePacket makes one packet of at most size bytes, and charges it to the connection's budget.
+func (w *worker) makePacket(c *conn, update *interest.Update, isWelcomed bool, size int, now time.Duration) {
+	if isWelcomed {
+		update.WriteSurroundings()
 	}
-	if !ready() {
+
+	// The stream and the tracks share a packet evenly, unless tracks are overdue.
+	room := size - transport.MaxOverhead - update.MinStateBytes()
+	trackShare := room / 2
+	if update.Overdue {
+		trackShare = room * 3 / 4
+	}
+	streamRoom := room - min(update.TrackBits/8, trackShare)
+	packet := c.link.Begin(w.packetBuffer(), now, streamRoom)
+
+	sent := interest.SentState{WaitedMillis: -1}
+	if isWelcomed {
+		packet, sent = update.AppendState(packet, size-transport.TagBytes)
+	}
+	if sent.WaitedMillis >= 0 {
+		delay := time.Duration(sent.WaitedMillis)*time.Millisecond + now - w.now
+		w.metrics.updateDelay.Observe(delay.Seconds())
+	}
+
+	packet = c.link.Seal(packet, now, sent.NeedsAck)
+	c.budgetSpent.charge(now, w.budgetTime(len(packet)+c.route.overhead()))
+	w.addPacket(packet)
+}
+
+// writeSelfAndAnswers writes the player's own components, and then the answers to its commands. The holdings have gone
+// before both, so a client has a command's effects by the time that it has the answer.
+func (w *worker) writeSelfAndAnswers(c *conn, update *interest.Update) {
+	if !c.canAnswer(update) && !c.starvation.shouldYield(w.now) {
+		c.selfMessages += update.WriteSelf()
+	}
+	if !c.canAnswer(update) {
 		return
 	}
-	_ = s.node.Committed.View(func(state *replay.State) error {
-		for c.answered < c.shown && c.link.Buffered() < interest.HighWater {
-			answer, found := state.World.CommandAnswer(world.Session{Generation: c.session.Generation}, c.answered+1)
+	session := world.Session{Generation: c.session.Generation}
+	_ = w.node.Committed.View(func(state *replay.State) error {
+		for c.lastAnswered < c.lastAnswerable && c.link.Buffered() < interest.HighWater {
+			answer, found := state.World.CommandAnswer(session, c.lastAnswered+1)
 			if !found {
 				break // the session has ended since, or has another connection
 			}
-			c.answered++
-			s.message = wire.KindAnswer.With(s.message[:0], answer, c.answered)
-			c.link.Write(s.message, 0)
+			c.lastAnswered++
+			w.message = wire.KindAnswer.AppendWithBytes(w.message[:0], answer, c.lastAnswered)
+			c.link.Write(w.message, 0)
 		}
 		return nil
 	})
 }
 
-func (s *server) writeExtras(c *conn) {
+// canAnswer reports whether an answer is waiting, and all the effects of its command have been written. Components are
+// written oldest change first, so one round of them is enough even if they change all the time.
+func (c *conn) canAnswer(update *interest.Update) bool {
+	if c.lastAnswered >= c.lastAnswerable {
+		return false
+	}
+	return update.IsSelfWritten() || c.selfMessages > update.SelfComponentCount()
+}
+
+// writeStatus tells the client of dropped notices and of a new list of nodes, if the stream has room.
+func (w *worker) writeStatus(c *conn) {
 	if c.link.Buffered() >= interest.HighWater {
 		return
 	}
-	if c.missed > 0 {
-		c.link.Write(wire.KindMissed.Begin(s.message[:0], c.missed), 0)
-		c.missed = 0
+	if c.missedNotices > 0 {
+		c.link.Write(wire.KindMissed.Append(w.message[:0], c.missedNotices), 0)
+		c.missedNotices = 0
 	}
-	if c.nodesSeen != s.nodesVersion && s.clustered {
-		c.link.Write(s.nodes, 0)
-		c.nodesSeen = s.nodesVersion
+	if c.nodesVersion != w.nodesVersion && w.isClustered {
+		c.link.Write(w.nodesMessage, 0)
+		c.nodesVersion = w.nodesVersion
 	}
 }

@@ -54,7 +54,7 @@ func (c *raw) packet(state []byte) []byte {
 func (c *raw) read() {
 	for len(c.socket.in) > 0 {
 		if counter, plain, err := c.Authenticate((<-c.socket.in).data); err == nil {
-			_, _, err := c.Take(counter, plain, c.now())
+			_, _, err := c.Receive(counter, plain, c.now())
 			if reason, is := errors.AsType[*wire.Reason](err); is {
 				c.closed = reason
 			}

@@ -9,13 +9,23 @@ import (
 	"github.com/worlddb/worldd/internal/players/wire"
 )
 
-// receiver is a reader's scratch space.
+// What a connection may send in a second, with a burst of half as much. Packets beyond that are dropped.
+const (
+	MaxPacketRate = 40
+	MaxByteRate   = 32 << 10
+	inboundBurst  = 500 * time.Millisecond
+)
+
+// inputRepeatInterval is how often an input that the client keeps repeating is passed on to the leader again.
+const inputRepeatInterval = 250 * time.Millisecond
+
+// receiver handles incoming packets. Each goroutine that reads a socket has its own.
 type receiver struct {
 	*Gateway
-	inputs []wire.Input
+	inputs []wire.Input // reused from packet to packet
 }
 
-// receive takes any bytes from anywhere. It returns why it has dropped them.
+// receive handles a packet, which may be any bytes from anywhere. If it drops the packet, it returns the cause.
 func (r *receiver) receive(packet []byte, from route) error {
 	now := r.now()
 	r.metrics.bytesIn.Add(float64(len(packet) + from.overhead()))
@@ -25,10 +35,11 @@ func (r *receiver) receive(packet []byte, from route) error {
 	case len(packet) == 0:
 		return transport.Truncated
 	case packet[0] == transport.TypeHello:
-		return r.screen(packet, from, now)
+		return r.receiveHello(packet, from, now)
 	case packet[0] != transport.TypeSealed:
 		return transport.Unknown
 	}
+
 	id, err := transport.ConnectionID(packet)
 	if err != nil {
 		return err
@@ -36,82 +47,117 @@ func (r *receiver) receive(packet []byte, from route) error {
 	r.mu.RLock()
 	c := r.conns[id]
 	r.mu.RUnlock()
-	if c == nil || c.origin.socket != from.socket {
+	if c == nil || c.origin.webSocket != from.webSocket {
 		return transport.Unknown
 	}
-	challenge, err := r.receiveSealed(c, packet, from, now)
-	if challenge {
+
+	needsChallenge, err := r.receiveSealed(c, packet, from, now)
+	if needsChallenge {
 		r.send(r.acceptor.Challenge(from.address, c.origin.token, now), from)
 	}
 	return err
 }
 
-// receiveSealed also reports whether the packet's address has to show that it is the client's. Until then it is sent nothing else.
-func (r *receiver) receiveSealed(c *conn, packet []byte, from route, now time.Duration) (challenge bool, _ error) {
-	c.lock()
+// receiveSealed handles a connection's sealed packet. It reports whether the packet came from a new address, which has
+// to prove that it is the client's. Until then that address is sent nothing but the challenge.
+func (r *receiver) receiveSealed(c *conn, packet []byte, from route, now time.Duration) (needsChallenge bool, _ error) {
+	c.lockAndWake()
 	defer c.mu.Unlock()
 	counter, plain, err := c.link.Authenticate(packet)
 	if err != nil {
 		return false, err
 	}
-	// Only now, or a forger could use the client's share up.
-	packetCost := time.Second / MaxPacketRate
-	byteCost := time.Duration(len(packet)) * time.Second / MaxByteRate
-	if !c.packets.allows(now, packetCost, inboundBurst) || !c.bytes.allows(now, byteCost, inboundBurst) {
+	// Only authentic packets are charged, or a forger could use up the client's share.
+	if allowed := c.chargeInbound(len(packet), now); !allowed {
 		return false, transport.Limited
 	}
-	c.packets.charge(now, packetCost)
-	c.bytes.charge(now, byteCost)
-	if c.stage == shaking && r.confirm(c) {
-		c.stage = waiting
-		if from.socket != nil && !r.settle(from.socket) {
-			c.end(wire.Violation) // a socket has one connection
-		}
+	if c.stage == handshaking {
+		r.finishHandshake(c, from)
 	}
-	if c.stage == shaking || c.stage == closed || c.ending != nil {
+	if c.stage == handshaking || c.stage == closed || c.closeReason != nil {
 		return false, transport.Unknown
 	}
-	state, cookie, err := c.link.Take(counter, plain, now)
+
+	state, cookie, err := c.link.Receive(counter, plain, now)
 	if err == nil {
-		err = r.takeLanes(c, state, now)
+		err = r.handleLanes(c, state, now)
 	}
-	if _, hungUp := errors.AsType[*wire.Reason](err); hungUp {
+	if _, hasHungUp := errors.AsType[*wire.Reason](err); hasHungUp {
 		c.end(wire.Silent)
 	} else if err != nil {
 		c.end(wire.Violation)
 		return false, errMalformed
 	}
+
 	if from != c.route && cookie != nil && r.acceptor.Verified(*cookie, from.address, c.origin.token, now) {
 		c.route = from
 	}
 	return from != c.route, nil
 }
 
-func (r *receiver) takeLanes(c *conn, state []byte, now time.Duration) (err error) {
-	for message := []byte{}; message != nil && err == nil; {
-		message, err = c.link.Read(wire.MaxClientMessage)
-		if message != nil {
-			err = c.take(message)
+// chargeInbound counts a packet against the client's rate limits. It reports false if the packet is beyond them.
+func (c *conn) chargeInbound(size int, now time.Duration) bool {
+	packetCost := time.Second / MaxPacketRate
+	byteCost := time.Duration(size) * time.Second / MaxByteRate
+	if !c.packetLimit.allows(now, packetCost, inboundBurst) || !c.byteLimit.allows(now, byteCost, inboundBurst) {
+		return false
+	}
+	c.packetLimit.charge(now, packetCost)
+	c.byteLimit.charge(now, byteCost)
+	return true
+}
+
+// finishHandshake moves a connection on to its login, now that a sealed packet has proved the client's keys.
+func (r *receiver) finishHandshake(c *conn, from route) {
+	if confirmed := r.confirm(c); !confirmed {
+		return
+	}
+	c.stage = loggingIn
+	if from.webSocket == nil {
+		return
+	}
+	if isFirst := r.claimWebSocket(from.webSocket); !isFirst {
+		c.end(wire.Violation) // a WebSocket carries only one connection
+	}
+}
+
+// handleLanes takes the messages that a packet has completed in the stream, and then the inputs in its state.
+func (r *receiver) handleLanes(c *conn, state []byte, now time.Duration) error {
+	for {
+		message, err := c.link.Read(wire.MaxClientMessage)
+		if err != nil {
+			return err
+		}
+		if message == nil {
+			break
+		}
+		if err := c.handleMessage(message); err != nil {
+			return err
 		}
 	}
-	if err != nil || c.stage != playing {
-		return err
+	if c.stage != playing {
+		return nil
 	}
-	if !c.relaying && now >= c.retryAt && c.received > max(c.relayed, c.run) {
+	if !c.isRelaying && now >= c.retryAt && c.hasUnrelayedCommands() {
 		r.commands.push(c)
 	}
+	return r.handleInputs(c, state, now)
+}
+
+// handleInputs queues for the leader the inputs that it has not been sent lately.
+func (r *receiver) handleInputs(c *conn, state []byte, now time.Duration) (err error) {
 	r.inputs, err = wire.ReadInputs(r.inputs[:0], state)
 	if err != nil || len(r.inputs) == 0 {
 		return err
 	}
-	if now-c.inputAt >= inputRepeat {
-		c.input = 0
-		c.inputAt = now
+	if now-c.inputsResetAt >= inputRepeatInterval {
+		c.lastInput = 0
+		c.inputsResetAt = now
 	}
-	for _, in := range r.inputs {
-		if in.Number > c.input {
-			c.input = in.Number
-			r.pulse.add(sim.SessionInput{SessionID: c.session, Input: sim.Input(in)})
+	for _, input := range r.inputs {
+		if input.Number > c.lastInput {
+			c.lastInput = input.Number
+			r.presence.addInput(sim.SessionInput{SessionID: c.session, Input: sim.Input(input)})
 		}
 	}
 	return nil

@@ -9,186 +9,185 @@ import (
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/players/relay"
 	"github.com/worlddb/worldd/internal/players/wire"
+	"github.com/worlddb/worldd/world"
 )
 
 const (
-	// So many requests of each queue are with the leader at once, so that one which waits for Postgres holds up few.
-	relays        = 3
-	connsInRelay  = 128
-	relayRetry    = 50 * time.Millisecond
-	relayPatience = 2 * time.Second
+	// relaysPerQueue calls to the leader can be under way at once, so that one which waits for Postgres holds up few.
+	relaysPerQueue = 3
+	// maxConnsPerRelay is how many connections share one call.
+	maxConnsPerRelay = 128
+	// relayRetryDelay is the pause after a call that failed.
+	relayRetryDelay = 50 * time.Millisecond
+	// relayRepeatAfter is how long the committed world may take to show a request before that is relayed again.
+	relayRepeatAfter = 2 * time.Second
 
+	// maxReasonBytes bounds the message of a refused login.
 	maxReasonBytes = 512
-
-	// pulseGap lets inputs gather.
-	pulseGap       = 4 * time.Millisecond
-	maxPulseInputs = 1 << 16
 )
 
-// queue is the connections that have something for the leader. Each is in it once at most, so its orders keep their order.
-type queue struct {
+// relayQueue holds the connections that have requests for the leader. A connection is queued or being relayed at most
+// once at a time, so its requests keep their order.
+type relayQueue struct {
 	mu    *sync.Mutex
 	conns []*conn
 	ready chan struct{}
 }
 
-func newQueue() queue { return queue{mu: &sync.Mutex{}, ready: make(chan struct{}, 1)} }
+func newRelayQueue() relayQueue { return relayQueue{mu: &sync.Mutex{}, ready: make(chan struct{}, 1)} }
 
-// push needs the connection's lock.
-func (q *queue) push(c *conn) {
+// push adds a connection that is not being relayed. The caller holds the connection's lock.
+func (q *relayQueue) push(c *conn) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.conns = append(q.conns, c)
-	c.relaying = true
+	c.isRelaying = true
 	signal(q.ready)
 }
 
-func (q *queue) pop(dst []*conn) []*conn {
+// pop removes and returns the connections for one call to the leader.
+func (q *relayQueue) pop() []*conn {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	n := min(len(q.conns), connsInRelay)
-	dst = append(dst, q.conns[:n]...)
+	n := min(len(q.conns), maxConnsPerRelay)
+	popped := append([]*conn(nil), q.conns[:n]...)
 	clear(q.conns[:n])
-	if n < len(q.conns) {
+	q.conns = q.conns[n:]
+	if len(q.conns) > 0 {
 		signal(q.ready)
 	}
-	q.conns = q.conns[n:]
-	return dst
+	return popped
 }
 
-func (c *conn) loginOrders(dst []engine.Order) []engine.Order {
-	if c.stage != waiting {
+// relayIfDue queues a connection whose login, commands or logout have yet to be carried out. Each frame calls it, which
+// is how a request that failed or was lost is sent again.
+func (g *Gateway) relayIfDue(c *conn, now time.Duration) {
+	if c.isRelaying || now < c.retryAt {
+		return
+	}
+	switch {
+	case c.stage == loggingIn:
+		if c.loginSeq == 0 {
+			g.logins.push(c)
+		}
+	case len(c.commands) > 0 && now-c.relayedAt >= relayRepeatAfter:
+		c.lastRelayed = 0
+		g.commands.push(c)
+	case c.wantsLogout || c.hasUnrelayedCommands():
+		g.commands.push(c)
+	}
+}
+
+// requestAppender appends a connection's requests for the leader. It is called with the connection's lock held.
+type requestAppender func(c *conn, dst []engine.Order) []engine.Order
+
+func (c *conn) appendLoginRequest(dst []engine.Order) []engine.Order {
+	if c.stage != loggingIn {
 		return dst
 	}
 	return append(dst, engine.Order{Login: c.login})
 }
 
-// commandOrders gives those of a connection that has closed too: its client may have sent them as its last.
-func (c *conn) commandOrders(dst []engine.Order) []engine.Order {
-	for _, m := range c.commands {
-		if m.Number > c.relayed {
-			dst = append(dst, engine.Order{Command: &sim.PlayerCommand{SessionID: c.session, Number: m.Number, Heard: m.Heard, Name: m.Name, Args: m.Args}})
-			c.relayed = m.Number
+// appendCommandRequests appends the commands that have not been relayed, and then any logout. It does so even if the
+// connection has closed, because a client may send commands as its last act.
+func (c *conn) appendCommandRequests(dst []engine.Order) []engine.Order {
+	for _, command := range c.commands {
+		if command.Number <= c.lastRelayed {
+			continue
 		}
+		dst = append(dst, engine.Order{Command: &sim.PlayerCommand{
+			SessionID: c.session,
+			Number:    command.Number,
+			Heard:     command.LastAnswer,
+			Name:      command.Name,
+			Args:      command.Args,
+		}})
+		c.lastRelayed = command.Number
 	}
-	if c.leaving {
+	if c.wantsLogout {
 		dst = append(dst, engine.Order{Logout: &c.session})
 	}
 	return dst
 }
 
-func (g *Gateway) keepRelaying(q *queue, collect func(*conn, []engine.Order) []engine.Order) {
+// runRelay sends the requests of a queue's connections to the leader, until the gateway is closed.
+func (g *Gateway) runRelay(q *relayQueue, appendRequests requestAppender) {
 	for {
 		select {
 		case <-q.ready:
-		case <-g.life.Done():
+			g.relayRequests(q.pop(), appendRequests)
+		case <-g.ctx.Done():
 			return
-		}
-		conns := q.pop(nil)
-		var orders []engine.Order
-		bounds := make([]int, len(conns)+1)
-		for i, c := range conns {
-			c.lock()
-			orders = collect(c, orders)
-			c.mu.Unlock()
-			bounds[i+1] = len(orders)
-		}
-		var verdicts engine.Verdicts
-		if len(orders) > 0 {
-			var err error
-			verdicts, err = relay.Play(g.life, g.node, orders)
-			if err != nil {
-				verdicts = engine.Verdicts{}
-			}
-		}
-		for i, c := range conns {
-			g.relayed(c, orders[bounds[i]:bounds[i+1]], bounds[i], &verdicts)
 		}
 	}
 }
 
-// relayed takes what came of a connection's orders, which began at first among those of the request.
-func (g *Gateway) relayed(c *conn, orders []engine.Order, first int, v *engine.Verdicts) {
-	c.lock()
+// relayRequests sends the requests of some connections in one call, and gives each connection its results.
+func (g *Gateway) relayRequests(conns []*conn, appendRequests requestAppender) {
+	var requests []engine.Order
+	starts := make([]int, len(conns)+1) // conns[i] has requests[starts[i]:starts[i+1]]
+	for i, c := range conns {
+		c.lockAndWake()
+		requests = appendRequests(c, requests)
+		c.mu.Unlock()
+		starts[i+1] = len(requests)
+	}
+
+	var results engine.Verdicts
+	if len(requests) > 0 {
+		var err error
+		results, err = relay.Play(g.ctx, g.node, requests)
+		if err != nil {
+			results = engine.Verdicts{} // none counts as done, so all are sent again
+		}
+	}
+	for i, c := range conns {
+		g.handleResults(c, requests[starts[i]:starts[i+1]], starts[i], &results)
+	}
+}
+
+// handleResults takes what came of one connection's requests, which began at the position first among the call's.
+func (g *Gateway) handleResults(c *conn, requests []engine.Order, first int, results *engine.Verdicts) {
+	c.lockAndWake()
 	defer c.mu.Unlock()
 	now := g.now()
-	c.relaying = false
+	c.isRelaying = false
 	c.relayedAt = now
+	if len(requests) == 0 {
+		return
+	}
+
 	switch {
-	case len(orders) == 0:
-	case v.Done < first+len(orders):
-		c.relayed = 0
-		c.retryAt = now + relayRetry
-	case orders[0].Login == nil:
-		if c.received > max(c.relayed, c.run) {
-			g.commands.push(c)
-		} else if orders[len(orders)-1].Logout != nil {
-			c.retryAt = now + relayPatience
-		}
-	case c.stage != waiting:
-	case v.Refusals[first] != nil:
-		r := v.Refusals[first]
-		message := strings.ToValidUTF8(r.Message[:min(len(r.Message), maxReasonBytes)], "")
-		c.end(&wire.Reason{Code: r.Code, GameCode: r.GameCode, Message: message, Retry: r.Code == wire.Unavailable.Code})
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.pending.noteWaste(c.route, now)
-	default:
-		c.loginSeq = v.Seq
-	}
-}
-
-// relayIfDue is each frame's care for what has not been carried out.
-func (g *Gateway) relayIfDue(c *conn, now time.Duration) {
-	switch {
-	case c.relaying || now < c.retryAt:
-	case c.stage == waiting:
-		if c.loginSeq == 0 {
-			g.logins.push(c)
-		}
-	case len(c.commands) > 0 && now-c.relayedAt >= relayPatience:
-		c.relayed = 0
+	case results.Done < first+len(requests):
+		c.lastRelayed = 0
+		c.retryAt = now + relayRetryDelay
+	case requests[0].Login != nil:
+		g.handleLoginResult(c, results.Refusals[first], results.Seq, now)
+	case c.hasUnrelayedCommands():
 		g.commands.push(c)
-	case c.leaving || c.received > max(c.relayed, c.run):
-		g.commands.push(c)
+	case requests[len(requests)-1].Logout != nil:
+		c.retryAt = now + relayRepeatAfter
 	}
 }
 
-// pulse gathers the inputs, and who is there.
-type pulse struct {
-	mu    sync.Mutex
-	next  sim.Pulse
-	ready chan struct{}
-}
-
-func (p *pulse) add(in sim.SessionInput) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.next.Inputs) < maxPulseInputs {
-		p.next.Inputs = append(p.next.Inputs, in)
+// handleLoginResult ends a connection whose login was refused. Otherwise it only notes the seq, because resolveLogin
+// welcomes the player once this node's world has the session. The caller holds the connection's lock.
+func (g *Gateway) handleLoginResult(c *conn, refusal *world.Refusal, seq uint64, now time.Duration) {
+	if c.stage != loggingIn {
+		return
 	}
-	signal(p.ready)
-}
-
-func (p *pulse) setPresent(generations []uint64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.next.Present = append(p.next.Present[:0], generations...)
-	signal(p.ready)
-}
-
-// keepPulse sends nothing again: clients repeat their inputs, and frames who is there.
-func (g *Gateway) keepPulse() {
-	var current sim.Pulse
-	for g.pause(pulseGap) {
-		select {
-		case <-g.pulse.ready:
-		case <-g.life.Done():
-			return
-		}
-		g.pulse.mu.Lock()
-		current, g.pulse.next = g.pulse.next, sim.Pulse{Present: current.Present[:0], Inputs: current.Inputs[:0]}
-		g.pulse.mu.Unlock()
-		_ = relay.Pulse(g.life, g.node, &current)
+	if refusal == nil {
+		c.loginSeq = seq
+		return
 	}
+	message := refusal.Message[:min(len(refusal.Message), maxReasonBytes)]
+	c.end(&wire.Reason{
+		Code:     refusal.Code,
+		GameCode: refusal.GameCode,
+		Message:  strings.ToValidUTF8(message, ""),
+		Retry:    refusal.Code == wire.Unavailable.Code,
+	})
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.pending.noteWaste(c.route, now)
 }

@@ -63,14 +63,30 @@ const testManifest = `
 
 func newGame() *game {
 	g := &game{Game: worldd.NewGame(testManifest)}
-	g.brain, g.secret = worldd.NewComponent[string](g.Game, "brain", worldd.ServerOnly), worldd.NewComponent[string](g.Game, "secret", worldd.OwnerOnly)
-	g.vitals, g.look = worldd.NewComponent[string](g.Game, "vitals", worldd.GroupOnly), worldd.NewComponent[string](g.Game, "look", worldd.Nearby)
+	g.brain, g.secret = worldd.NewComponent[string](
+		g.Game,
+		"brain",
+		worldd.ServerOnly,
+	), worldd.NewComponent[string](
+		g.Game,
+		"secret",
+		worldd.OwnerOnly,
+	)
+	g.vitals, g.look = worldd.NewComponent[string](
+		g.Game,
+		"vitals",
+		worldd.GroupOnly,
+	), worldd.NewComponent[string](
+		g.Game,
+		"look",
+		worldd.Nearby,
+	)
 	g.say, g.spark = worldd.NewNotice[string](g.Game, "say"), worldd.NewCosmetic[string](g.Game, "spark")
 	g.OnJoin(func(tx *worldd.Tx) error {
 		if tx.Account() == "banned" {
 			return worldd.Refuse("banned", "until Tuesday")
 		}
-		g.dress(tx, tx.Player(), tx.Account())
+		g.setComponents(tx, tx.Player(), tx.Account())
 		g.say.Send(tx, worldd.ToPlayer(tx.Account()), "welcome")
 		return nil
 	})
@@ -96,7 +112,7 @@ func newGame() *game {
 	return g
 }
 
-func (g *game) dress(tx *worldd.Tx, e worldd.Entity, text string) {
+func (g *game) setComponents(tx *worldd.Tx, e worldd.Entity, text string) {
 	for _, c := range []worldd.Component[string]{g.brain, g.secret, g.vitals, g.look} {
 		c.Set(tx, e, text)
 	}
@@ -142,7 +158,7 @@ func newRig(t testing.TB, seed uint64) *rig {
 	return r
 }
 
-// bubble runs a test in which time passes only while all wait.
+// bubble runs a test in which time passes only while all goroutines wait.
 func bubble(t *testing.T, test func(*testing.T, *rig)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) { test(t, newRig(t, 0)) })
@@ -166,7 +182,15 @@ func (r *rig) start() {
 	r.Node = nodetest.Start(r.t, config)
 	key, err := cluster.ParseKey(bytes.Repeat([]byte("k"), 32))
 	must(r.t, err)
-	r.gateway, err = gateway.Start(gateway.Config{Node: r.Node.Node, Key: key, Socket: r.listen(), Budget: r.budget, Logger: slog.New(slog.NewTextHandler(&r.log, nil))})
+	r.gateway, err = gateway.Start(
+		gateway.Config{
+			Node:   r.Node.Node,
+			Key:    key,
+			Socket: r.listen(),
+			Budget: r.budget,
+			Logger: slog.New(slog.NewTextHandler(&r.log, nil)),
+		},
+	)
 	must(r.t, err)
 	r.t.Cleanup(r.gateway.Close)
 }
@@ -205,7 +229,11 @@ func (r *rig) online(account string) (online bool) {
 
 func (r *rig) ticket(account string, at *space.Vec) string {
 	r.do(func(tx *worldd.Tx) { tx.Do(worldd.CreateAccount{Account: account, IfMissing: true}) })
-	ticket, _ := r.gateway.Ticket(r.t.Context(), gateway.Claim{Account: account, Character: "main", Place: at, Expires: time.Now().Add(time.Minute)}, "")
+	ticket, _ := r.gateway.Ticket(
+		r.t.Context(),
+		gateway.Claim{Account: account, Character: "main", Place: at, Expires: time.Now().Add(time.Minute)},
+		"",
+	)
 	return ticket
 }
 
@@ -216,8 +244,8 @@ type guest struct {
 	entity worldd.Entity
 }
 
-func (r *rig) connect(ticket string, w weather) (*guest, error) {
-	p := &path{network: r.network, weather: w}
+func (r *rig) connect(ticket string, w conditions) (*guest, error) {
+	p := &path{network: r.network, conditions: w}
 	connected, err := player.Connect(r.t.Context(), player.Config{Ticket: ticket, DialUDP: p.dial})
 	if err != nil {
 		return nil, err
@@ -226,7 +254,7 @@ func (r *rig) connect(ticket string, w weather) (*guest, error) {
 	return &guest{connected, p, worldd.Entity(connected.Self().ID)}, nil
 }
 
-func (r *rig) joinIn(w weather, account string, x, z int) *guest {
+func (r *rig) joinIn(w conditions, account string, x, z int) *guest {
 	r.t.Helper()
 	g, err := r.connect(r.ticket(account, new(space.Metres(x, 0, z))), w)
 	must(r.t, err)
@@ -235,13 +263,13 @@ func (r *rig) joinIn(w weather, account string, x, z int) *guest {
 
 func (r *rig) join(account string, x, z int) *guest {
 	r.t.Helper()
-	return r.joinIn(weather{delay: 10 * time.Millisecond}, account, x, z)
+	return r.joinIn(conditions{delay: 10 * time.Millisecond}, account, x, z)
 }
 
 func (r *rig) spawn(x, z int, name string) (e worldd.Entity) {
 	r.do(func(tx *worldd.Tx) {
 		e = tx.Spawn(space.Metres(x, 0, z))
-		r.dress(tx, e, name)
+		r.setComponents(tx, e, name)
 	})
 	return e
 }
@@ -268,7 +296,7 @@ func (r *rig) expectCode(err error, code client.Code) {
 	}
 }
 
-// metric returns the sum of those with a name and, if one is given, a label's value.
+// metric returns the sum of the metrics with a name and, if one is given, a label's value.
 func (r *rig) metric(name, label string) (sum float64) {
 	families, err := r.Metrics.Registry.Gather()
 	must(r.t, err)
@@ -282,7 +310,7 @@ func (r *rig) metric(name, label string) (sum float64) {
 	return sum
 }
 
-// knows spells the components that a guest has of an entity, or gives "unseen".
+// knows formats the components that a guest has of an entity, or gives "unseen".
 func (g *guest) knows(e worldd.Entity) string {
 	seen, has := g.Entity(int64(e))
 	if !has {
@@ -310,7 +338,7 @@ func (r *rig) expectKnown(g *guest, e worldd.Entity, want string) {
 	}
 }
 
-func (g *guest) heard() (texts []string) {
+func (g *guest) notices() (texts []string) {
 	for len(g.Notices()) > 0 {
 		var text string
 		_ = (<-g.Notices()).Decode(&text)

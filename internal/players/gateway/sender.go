@@ -6,15 +6,17 @@ import (
 	"github.com/worlddb/worldd/internal/players/transport"
 )
 
-// packetsInCall go to the system together.
+// packetsInCall is how many packets are handed to the operating system together.
 const packetsInCall = 32
 
-// sender writes to the UDP socket beside others. The net package lets one goroutine write at a time, and sending is much of a frame.
+// sender writes packets to the UDP socket in batches, in parallel with other senders. It goes around package net, which
+// lets only one goroutine write at a time, because sending takes much of a frame's time.
 type sender struct {
 	*Gateway
-	raw   syscall.RawConn // nil for a test's network
-	write func(fd uintptr)
+	raw   syscall.RawConn  // nil for a test's network
+	write func(fd uintptr) // sends what it can of the queue; made once, so that flush does not allocate
 
+	// queue[sent:count] has yet to be sent.
 	queue       [packetsInCall]datagram
 	count, sent int
 	batch
@@ -27,8 +29,8 @@ type datagram struct {
 
 func newSender(g *Gateway) *sender {
 	s := &sender{Gateway: g}
-	if conn, is := g.socket.(syscall.Conn); is {
-		s.raw, _ = conn.SyscallConn() // without it, the usual way serves
+	if conn, ok := g.socket.(syscall.Conn); ok {
+		s.raw, _ = conn.SyscallConn() // after an error, Gateway.send is used instead
 	}
 	for i := range s.queue {
 		s.queue[i].data = make([]byte, 0, transport.MaxPacket)
@@ -37,9 +39,9 @@ func newSender(g *Gateway) *sender {
 	return s
 }
 
-// send may keep a copy of the packet until flush.
+// send sends a packet, or queues a copy of it until the next flush.
 func (s *sender) send(packet []byte, to route) {
-	if s.raw == nil || to.socket != nil || to.address.Addr().Zone() != "" {
+	if s.raw == nil || to.webSocket != nil || to.address.Addr().Zone() != "" {
 		s.Gateway.send(packet, to)
 		return
 	}
@@ -52,11 +54,12 @@ func (s *sender) send(packet []byte, to route) {
 	}
 }
 
+// flush sends all the queued packets.
 func (s *sender) flush() {
 	for s.sent < s.count {
 		_ = s.raw.Control(s.write)
 		if s.sent < s.count {
-			// The first that was not taken goes the usual way, which waits if the socket's buffer is full.
+			// The first packet that was not taken goes through package net, which waits if the socket's buffer is full.
 			s.Gateway.send(s.queue[s.sent].data, s.queue[s.sent].to)
 			s.sent++
 		}

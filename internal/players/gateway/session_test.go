@@ -23,12 +23,14 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-var cutOff = weather{loss: 1}
+var cutOff = conditions{loss: 1}
 
 func TestCommandsAnswerWithTheirEffects(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		a := r.join("alice", 100, 100)
-		if heard, s := a.heard(), a.Status(); !slices.Equal(heard, []string{"welcome"}) || s.Account != "alice" || s.Character != "main" || s.Zone != "west" {
+		if heard, s := a.notices(), a.Status(); !slices.Equal(heard, []string{"welcome"}) || s.Account != "alice" ||
+			s.Character != "main" ||
+			s.Zone != "west" {
 			t.Errorf("after the login: %q, %+v", heard, s)
 		}
 		var balance int64
@@ -37,7 +39,10 @@ func TestCommandsAnswerWithTheirEffects(t *testing.T) {
 			t.Errorf("earned %d, and has %d and %s", balance, a.gold(), a.knows(a.entity))
 		}
 		err := a.call("buy", nil)
-		if e, _ := errors.AsType[*client.Error](err); e == nil || e.Code != client.ErrInsufficientFunds || e.Have != 7 || e.Need != 10 {
+		if e, _ := errors.AsType[*client.Error](
+			err,
+		); e == nil || e.Code != client.ErrInsufficientFunds || e.Have != 7 ||
+			e.Need != 10 {
 			t.Errorf("buying without the funds: %+v", err)
 		}
 		r.expectCode(a.call("grant", nil), client.ErrUnknownCommand)
@@ -92,7 +97,7 @@ func TestTheNewestLoginWins(t *testing.T) {
 		var old world.Session
 		r.view(func(w *world.World) { old, _ = w.Session("alice") })
 		first.set(cutOff)
-		second, err := r.connect(r.ticket("alice", nil), weather{})
+		second, err := r.connect(r.ticket("alice", nil), conditions{})
 		must(t, err)
 
 		// A node that has not heard of the second login yet relays what the first asks for.
@@ -102,15 +107,24 @@ func TestTheNewestLoginWins(t *testing.T) {
 		}
 		_, err = relay.Play(t.Context(), r.Node.Node, []engine.Order{spend(1), spend(2), {Logout: &id}})
 		must(t, err)
-		must(t, relay.Pulse(t.Context(), r.Node.Node, &sim.Pulse{Inputs: []sim.SessionInput{{SessionID: id, Input: sim.Input{Number: 99, Steer: space.Metres(0, 0, 1)}}}}))
+		must(
+			t,
+			relay.ReportPresence(
+				t.Context(),
+				r.Node.Node,
+				&sim.Pulse{Inputs: []sim.SessionInput{{SessionID: id, Input: sim.Input{Number: 99, Steer: space.Metres(0, 0, 1)}}}},
+			),
+		)
 		spent := make(chan error)
 		go func() { spent <- first.call("buy", nil) }()
 		time.Sleep(time.Second)
-		first.set(weather{})
+		first.set(conditions{})
 		r.expectCode(<-spent, player.ErrReplaced)
 		must(t, first.Close())
 
-		if second.gold() != 50 || second.Self().Velocity != (space.Vec{}) || second.entity != first.entity || second.Err() != nil || !r.online("alice") {
+		if second.gold() != 50 || second.Self().Velocity != (space.Vec{}) || second.entity != first.entity ||
+			second.Err() != nil ||
+			!r.online("alice") {
 			t.Errorf("the second has %d gold, %+v, %v", second.gold(), second.Self(), second.Err())
 		}
 		must(t, second.call("buy", nil))
@@ -127,7 +141,7 @@ func TestATicketIsGoodOnce(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		refused := func(ticket string, code client.Code, words string) {
 			t.Helper()
-			_, err := r.connect(ticket, weather{})
+			_, err := r.connect(ticket, conditions{})
 			r.expectCode(err, code)
 			if !strings.Contains(err.Error(), words) {
 				t.Errorf("%v lacks %q", err, words)
@@ -135,7 +149,7 @@ func TestATicketIsGoodOnce(t *testing.T) {
 		}
 		ticket := r.ticket("alice", nil)
 		late := r.ticket("bob", nil)
-		a, err := r.connect("\uFEFF\""+ticket+"\"\r\n", weather{})
+		a, err := r.connect("\uFEFF\""+ticket+"\"\r\n", conditions{})
 		must(t, err)
 		refused(ticket, player.ErrTicketUsed, "log in again")
 		must(t, a.call("earn", 1))
@@ -162,7 +176,13 @@ func TestATicketIsGoodOnce(t *testing.T) {
 		future, _ := r.gateway.Ticket(t.Context(), gateway.Claim{Account: "bob", Expires: time.Now().Add(24 * time.Hour)}, "")
 		refused(future, player.ErrTicketExpired, "")
 
-		if _, err := r.connect(r.ticket("banned", nil), weather{}); !strings.Contains(fmt.Sprintf("%#v", err), `Message:"until Tuesday", GameCode:"banned"`) {
+		if _, err := r.connect(
+			r.ticket("banned", nil),
+			conditions{},
+		); !strings.Contains(
+			fmt.Sprintf("%#v", err),
+			`Message:"until Tuesday", GameCode:"banned"`,
+		) {
 			t.Errorf("the game's refusal came as %#v", err)
 		}
 		frozen := r.ticket("bob", nil)
@@ -185,7 +205,7 @@ func TestATicketIsGoodOnce(t *testing.T) {
 
 func TestATicketOfAnotherTimelineIsRefused(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
-		_, err := r.connect(newRig(r.t, 1).ticket("alice", nil), weather{})
+		_, err := r.connect(newRig(r.t, 1).ticket("alice", nil), conditions{})
 		r.expectCode(err, player.ErrBadTicket)
 	})
 }
@@ -200,13 +220,20 @@ func TestASessionResumesWithinItsWindow(t *testing.T) {
 		earned := make(chan error)
 		go func() { earned <- a.call("earn", 3) }()
 		time.Sleep(sim.ResumeWindow - 5*time.Second)
-		if halted := r.position(a.entity); halted.X > 130*space.Metre || a.Status().Connected || a.knows(b.entity) != "look=bob" {
+		if halted := r.position(
+			a.entity,
+		); halted.X > 130*space.Metre || a.Status().Connected ||
+			a.knows(b.entity) != "look=bob" {
 			t.Errorf("while cut off it ran to %v, and has %+v and %s", halted, a.Status(), a.knows(b.entity))
 		}
-		a.set(weather{})
+		a.set(conditions{})
 		must(t, <-earned)
-		r.within(time.Second, "it runs on, since its key is still down", func() bool { return a.Self().Motion.Velocity.X > 0 })
-		if s := a.Status(); s.Reconnects != 1 || a.gold() != 3 || len(a.heard()) != 1 {
+		r.within(
+			time.Second,
+			"it runs on, since its key is still down",
+			func() bool { return a.Self().Motion.Velocity.X > 0 },
+		)
+		if s := a.Status(); s.Reconnects != 1 || a.gold() != 3 || len(a.notices()) != 1 {
 			t.Errorf("after resuming: %+v, %d gold", s, a.gold())
 		}
 
@@ -218,7 +245,7 @@ func TestASessionResumesWithinItsWindow(t *testing.T) {
 		if r.online("alice") || !r.online("bob") || a.gold() != 7 {
 			t.Error("just the session that has lapsed should have ended")
 		}
-		a.set(weather{})
+		a.set(conditions{})
 		<-a.Done()
 		r.expectCode(a.Err(), player.ErrSessionEnded)
 		r.Do("kick", `{"op":"leave","account":"bob"}`)
@@ -232,7 +259,7 @@ func TestALoginWhoseWelcomeIsLostIsNotRefused(t *testing.T) {
 		ticket := r.ticket("alice", nil)
 		var login sync.WaitGroup
 		login.Go(func() {
-			if a, err := r.connect(ticket, weather{delay: 100 * time.Millisecond}); err != nil || a.Status().Reconnects != 0 {
+			if a, err := r.connect(ticket, conditions{delay: 100 * time.Millisecond}); err != nil || a.Status().Reconnects != 0 {
 				t.Error(err)
 			}
 		})
@@ -246,7 +273,7 @@ func TestAClientGivesUpWithTheCause(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		config := player.Config{Ticket: r.ticket("alice", nil), DialUDP: (&path{network: r.network, weather: cutOff}).dial}
+		config := player.Config{Ticket: r.ticket("alice", nil), DialUDP: (&path{network: r.network, conditions: cutOff}).dial}
 		if _, err := player.Connect(ctx, config); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("at the deadline: %v", err)
 		}
@@ -256,7 +283,8 @@ func TestAClientGivesUpWithTheCause(t *testing.T) {
 		defer cancel()
 		r.expectCode(a.Call(ctx, "earn", 1, nil), client.ErrOutcomeUnknown)
 		<-a.Done()
-		if !errors.Is(a.Err(), client.ErrUnavailable) || !strings.Contains(a.Err().Error(), "cannot play at node:1: the server does not answer") {
+		if !errors.Is(a.Err(), client.ErrUnavailable) ||
+			!strings.Contains(a.Err().Error(), "cannot play at node:1: the server does not answer") {
 			t.Errorf("in the end: %v", a.Err())
 		}
 	})

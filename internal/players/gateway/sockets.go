@@ -15,148 +15,169 @@ import (
 )
 
 const (
-	// WebSocketPath is where the HTTP listener takes players.
+	// WebSocketPath is where the HTTP listener accepts players.
 	WebSocketPath = "/connect"
-	// MaxStrangers bounds the WebSockets that have not finished a handshake.
-	MaxStrangers = 4096
-	// A WebSocket holds so many packets for a reader that is slow. More are lost, as on any network.
-	socketQueue = 4
-	// One that has had so many packets dropped, beyond those that were taken, is closed.
-	maxDropped   = 100
+	// maxUnconfirmedSockets bounds the WebSockets that have not finished a handshake.
+	maxUnconfirmedSockets = 4096
+	// A WebSocket holds maxQueuedPackets for a slow client. More are lost, as on any network.
+	maxQueuedPackets = 4
+	// A WebSocket is closed once its hellos and dropped packets outnumber its other packets by maxStrikes.
+	maxStrikes = 100
+	// closeTimeout is how long a WebSocket that is closing may take to send what it has queued.
 	closeTimeout = time.Second
+
+	ipv4HeaderBytes = 20
+	ipv6HeaderBytes = 40
+	udpHeaderBytes  = 8
 )
 
 // route is the way to a client.
 type route struct {
-	address netip.AddrPort
-	socket  *socket // nil for UDP
+	address   netip.AddrPort
+	webSocket *webSocket // nil for UDP
 }
 
-// overhead is what the network adds to a packet. TCP's is taken to be the same.
+// overhead returns the bytes that the network adds to a packet. TCP is taken to add as many as UDP.
 func (r route) overhead() int {
 	if r.address.Addr().Unmap().Is4() {
-		return 20 + 8
+		return ipv4HeaderBytes + udpHeaderBytes
 	}
-	return 40 + 8
+	return ipv6HeaderBytes + udpHeaderBytes
 }
 
-// send never waits for a client.
+// send sends a packet, or loses it. It never waits for a client.
 func (g *Gateway) send(packet []byte, to route) {
-	if to.socket == nil {
-		_, _ = g.socket.WriteToUDPAddrPort(packet, to.address) // the same as a loss
+	if to.webSocket == nil {
+		_, _ = g.socket.WriteToUDPAddrPort(packet, to.address) // a failure is the same as a loss
 		return
 	}
 	select {
-	case to.socket.queue <- slices.Clone(packet):
+	case to.webSocket.queue <- slices.Clone(packet):
 	default:
 	}
 }
 
+// readUDP handles incoming datagrams until the socket is closed.
 func (g *Gateway) readUDP() {
 	r := receiver{Gateway: g}
-	for buf := make([]byte, transport.MaxPacket+1); ; {
+	buf := make([]byte, transport.MaxPacket+1) // the extra byte shows that a packet is oversized
+	for {
 		n, from, err := g.socket.ReadFromUDPAddrPort(buf)
 		if errors.Is(err, net.ErrClosed) {
 			return
 		}
 		if err == nil {
-			g.metrics.drop(r.receive(buf[:n], route{address: from}))
+			g.metrics.countDrop(r.receive(buf[:n], route{address: from}))
 		}
 	}
 }
 
-// socket is a WebSocket.
-type socket struct {
-	queue     chan []byte
+// webSocket is the gateway's handle on a client's WebSocket.
+type webSocket struct {
+	queue     chan []byte // of packets to send
 	close     context.CancelFunc
-	confirmed atomic.Bool
+	isClaimed atomic.Bool // by a connection, or by closeIfUnclaimed
 }
 
-// ServeHTTP takes a WebSocket, which carries a packet in each binary message.
+// ServeHTTP implements http.Handler. It accepts a WebSocket that carries one packet in each binary message, and serves
+// it until it closes.
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	g.mu.Lock()
-	admitted := g.life.Err() == nil && g.strangers.Load() < MaxStrangers
-	if admitted {
-		g.workers.Add(1)
-		defer g.workers.Done()
+	isAdmitted := g.ctx.Err() == nil && g.unconfirmedSockets.Load() < maxUnconfirmedSockets
+	if isAdmitted {
+		g.goroutines.Add(1)
+		defer g.goroutines.Done()
 	}
 	g.mu.Unlock()
-	if !admitted {
+	if !isAdmitted {
 		http.Error(w, "this node takes no more players at the moment", http.StatusServiceUnavailable)
 		return
 	}
-	// Any page may connect: a ticket is the only credential, and no browser adds one by itself.
+
+	// A page of any origin may connect: a ticket is the only credential, and no browser adds one by itself.
 	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
-		return // it has replied
+		return // Accept has replied
 	}
 	defer ws.CloseNow() //nolint:errcheck // it may be closed already
 	ws.SetReadLimit(transport.MaxPacket)
-	open, end := context.WithCancel(context.Background())
-	s := &socket{queue: make(chan []byte, socketQueue), close: end}
-	written := make(chan struct{})
+	address, _ := netip.ParseAddrPort(r.RemoteAddr)
+	g.serveWebSocket(ws, address)
+}
+
+// serveWebSocket reads a WebSocket while another goroutine writes to it, and returns once both have finished.
+func (g *Gateway) serveWebSocket(ws *websocket.Conn, address netip.AddrPort) {
+	open, stopWriting := context.WithCancel(context.Background())
+	s := &webSocket{queue: make(chan []byte, maxQueuedPackets), close: stopWriting}
+	writerDone := make(chan struct{})
 	go func() {
-		defer close(written)
-		s.write(open, ws)
+		defer close(writerDone)
+		s.writeQueued(open, ws)
 	}()
-	g.strangers.Add(1)
-	timeout := time.AfterFunc(handshakeTimeout, func() { g.dismiss(s) })
-	// A shutdown's last frame closes those that it knows.
-	stop := context.AfterFunc(g.life, func() { g.dismiss(s) })
-	from, _ := netip.ParseAddrPort(r.RemoteAddr)
-	g.readWebSocket(ws, route{from, s})
-	g.dismiss(s)
-	timeout.Stop()
-	stop()
-	end()
-	<-written
+
+	g.unconfirmedSockets.Add(1)
+	handshakeTimer := time.AfterFunc(handshakeTimeout, func() { g.closeIfUnclaimed(s) })
+	// At a shutdown, the last frame closes the WebSockets that have a connection.
+	stopWatchingShutdown := context.AfterFunc(g.ctx, func() { g.closeIfUnclaimed(s) })
+
+	g.readWebSocket(ws, route{address: address, webSocket: s})
+
+	g.closeIfUnclaimed(s)
+	handshakeTimer.Stop()
+	stopWatchingShutdown()
+	stopWriting()
+	<-writerDone
 }
 
-// settle ends a socket's time as a stranger, and reports whether it was one.
-func (g *Gateway) settle(s *socket) bool {
-	was := s.confirmed.CompareAndSwap(false, true)
-	if was {
-		g.strangers.Add(-1)
+// claimWebSocket takes a WebSocket out of the count of unconfirmed ones. It reports whether this is the first claim.
+func (g *Gateway) claimWebSocket(s *webSocket) bool {
+	isFirst := s.isClaimed.CompareAndSwap(false, true)
+	if isFirst {
+		g.unconfirmedSockets.Add(-1)
 	}
-	return was
+	return isFirst
 }
 
-func (g *Gateway) dismiss(s *socket) {
-	if g.settle(s) {
+// closeIfUnclaimed closes a WebSocket that has no connection.
+func (g *Gateway) closeIfUnclaimed(s *webSocket) {
+	if isFirst := g.claimWebSocket(s); isFirst {
 		s.close()
 	}
 }
 
+// readWebSocket handles incoming packets until the WebSocket closes, or has sent too many useless ones.
 func (g *Gateway) readWebSocket(ws *websocket.Conn, from route) {
 	r := receiver{Gateway: g}
-	for dropped := 0; dropped < maxDropped; {
+	for strikes := 0; strikes < maxStrikes; {
 		_, packet, err := ws.Read(context.Background())
 		if errors.Is(err, websocket.ErrMessageTooBig) {
-			g.metrics.drop(transport.Oversized)
+			g.metrics.countDrop(transport.Oversized)
 		}
 		if err != nil {
 			return
 		}
 		err = r.receive(packet, from)
 		if err != nil || packet[0] == transport.TypeHello {
-			g.metrics.drop(err)
-			dropped++
+			g.metrics.countDrop(err)
+			strikes++
 		} else {
-			dropped = max(dropped-1, 0)
+			strikes = max(strikes-1, 0)
 		}
 	}
 }
 
-// write sends what is queued, and for a moment after the end, so that a client hears why.
-func (s *socket) write(open context.Context, ws *websocket.Conn) {
+// writeQueued sends the queued packets, and closes the WebSocket at the end. It goes on for up to closeTimeout after
+// open has ended, so that the client is told why its connection was closed.
+func (s *webSocket) writeQueued(open context.Context, ws *websocket.Conn) {
 	defer ws.CloseNow() //nolint:errcheck // the reader may have closed it
-	writable, cut := context.WithCancel(context.Background())
-	defer cut()
-	defer context.AfterFunc(open, func() { time.AfterFunc(closeTimeout, cut) })()
+	writable, abort := context.WithCancel(context.Background())
+	defer abort()
+	stopWatching := context.AfterFunc(open, func() { time.AfterFunc(closeTimeout, abort) })
+	defer stopWatching()
 	for {
 		select {
 		case packet := <-s.queue:
-			if ws.Write(writable, websocket.MessageBinary, packet) != nil {
+			if err := ws.Write(writable, websocket.MessageBinary, packet); err != nil {
 				return
 			}
 		case <-open.Done():

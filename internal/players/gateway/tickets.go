@@ -8,7 +8,6 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
@@ -22,38 +21,46 @@ const (
 	// DefaultTicketLife is the time that a player has to log in.
 	DefaultTicketLife = 2 * time.Minute
 	signatureBytes    = 16
-
-	surveyInterval = 5 * time.Second
-	surveyTimeout  = 300 * time.Millisecond
 )
 
-// Claim is what a ticket allows. It is signed, and not secret:
+// Claim is what a ticket allows. In the ticket it is signed, but not secret:
 //
-//	id 16 | expiry | account | character | if there is a place: x | y | z | signature 16
+//	| id 16 | expiry | account | character | if there is a place: x, y, z | signature 16 |
 type Claim struct {
 	Account, Character string
 	Place              *space.Vec
 	Expires            time.Time
 }
 
-// sign covers the timeline, so that no ticket or session outlasts a restore.
+// encode returns the claim's bytes up to the signature, with a new random id.
+func (c *Claim) encode() []byte {
+	data := make([]byte, len(world.Ticket{}.ID))
+	_, _ = rand.Read(data) // it cannot fail
+	data = binary.AppendUvarint(data, uint64(c.Expires.Unix()))
+	data = codec.AppendString(data, c.Account)
+	data = codec.AppendString(data, c.Character)
+	if c.Place != nil {
+		data = binary.AppendVarint(data, int64(c.Place.X))
+		data = binary.AppendVarint(data, int64(c.Place.Y))
+		data = binary.AppendVarint(data, int64(c.Place.Z))
+	}
+	return data
+}
+
+// sign returns an encoded claim's signature. That covers the timeline, so no ticket or session outlasts a restore.
 func (g *Gateway) sign(claim []byte) []byte {
-	at, _ := g.node.Committed.Position()
+	position, _ := g.node.Committed.Position()
 	mac := hmac.New(sha256.New, g.ticketKey)
-	mac.Write(append(codec.AppendString(nil, at.Timeline), claim...))
+	mac.Write(codec.AppendString(nil, position.Timeline))
+	mac.Write(claim)
 	return mac.Sum(nil)[:signatureBytes]
 }
 
-// Ticket returns one for a claim. Host stands in for this node's, if that listens on every address and advertises none.
+// Ticket returns a ticket for a claim, and the nodes that the ticket names. If this node listens on every address and
+// advertises none, host stands in for its host.
 func (g *Gateway) Ticket(ctx context.Context, c Claim, host string) (string, []wire.Node) {
-	claim := make([]byte, len(world.Ticket{}.ID))
-	_, _ = rand.Read(claim) // it cannot fail
-	claim = codec.AppendString(codec.AppendString(binary.AppendUvarint(claim, uint64(c.Expires.Unix())), c.Account), c.Character)
-	if p := c.Place; p != nil {
-		claim = binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(claim, int64(p.X)), int64(p.Y)), int64(p.Z))
-	}
-	if _, whole := g.node.Members.PlayerAddresses(); !whole {
-		g.resurvey(ctx)
+	if _, knowsAll := g.node.Members.PlayerAddresses(); !knowsAll {
+		g.refreshAddresses(ctx)
 	}
 	nodes := g.playerNodes()
 	own := &nodes[0]
@@ -61,58 +68,34 @@ func (g *Gateway) Ticket(ctx context.Context, c Claim, host string) (string, []w
 	if strings.HasPrefix(own.UDP, ":") {
 		own.UDP = host + own.UDP
 	}
-	return (&wire.Ticket{Key: g.acceptor.PublicKey(), Nodes: nodes, Claim: append(claim, g.sign(claim)...)}).String(), nodes
+
+	claim := c.encode()
+	ticket := wire.Ticket{Key: g.acceptor.PublicKey(), Nodes: nodes, Claim: append(claim, g.sign(claim)...)}
+	return ticket.String(), nodes
 }
 
-// readLogin returns what a hello asks for, if its claim is one of this world's. Whether that is still good is the leader's to say.
+// readLogin returns the login that a hello asks for, or nil if this world has not signed the hello's claim.
+// The leader decides whether the ticket is still valid.
 func (g *Gateway) readLogin(h *wire.Hello) *sim.Login {
-	signed := len(h.Claim) - signatureBytes
-	if signed < 0 || !hmac.Equal(h.Claim[signed:], g.sign(h.Claim[:signed])) {
+	signedBytes := len(h.Claim) - signatureBytes
+	if signedBytes < 0 {
 		return nil
 	}
-	r := codec.NewReader(h.Claim[:signed])
-	l := &sim.Login{Assets: h.Assets, Resume: h.Resume}
-	copy(l.Ticket.ID[:], r.Take(uint64(len(l.Ticket.ID))))
-	l.Ticket.ExpiresUnix = r.Int()
-	l.Account = string(r.Bytes())
-	l.Character = string(r.Bytes())
+	claim := h.Claim[:signedBytes]
+	if !hmac.Equal(h.Claim[signedBytes:], g.sign(claim)) {
+		return nil
+	}
+
+	r := codec.NewReader(claim)
+	login := &sim.Login{Assets: h.Assets, Resume: h.Resume}
+	copy(login.Ticket.ID[:], r.Take(uint64(len(login.Ticket.ID))))
+	login.Ticket.ExpiresUnix = r.Int()
+	login.Account = string(r.Bytes())
+	login.Character = string(r.Bytes())
 	if len(r.Rest()) > 0 {
-		l.Place = &space.Vec{X: space.Length(r.Signed()), Y: space.Length(r.Signed()), Z: space.Length(r.Signed())}
+		login.Place = &space.Vec{X: space.Length(r.Signed()), Y: space.Length(r.Signed()), Z: space.Length(r.Signed())}
 	}
-	proof := sha256.Sum256(slices.Concat(l.Ticket.ID[:], h.Secret[:]))
-	l.Proof = [16]byte(proof[:])
-	return l
-}
-
-// survey paces the asking of the other nodes for their addresses.
-type survey struct {
-	mu   sync.Mutex
-	last time.Time
-}
-
-func (g *Gateway) resurvey(ctx context.Context) {
-	g.survey.mu.Lock()
-	defer g.survey.mu.Unlock()
-	if time.Since(g.survey.last) >= surveyInterval/2 {
-		ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
-		defer cancel()
-		g.node.Members.RefreshPlayerAddresses(ctx)
-		g.survey.last = time.Now()
-	}
-}
-
-func (g *Gateway) keepSurveying() {
-	for g.pause(surveyInterval) {
-		g.resurvey(g.life)
-	}
-}
-
-// playerNodes returns where the members accept players, this node first.
-func (g *Gateway) playerNodes() []wire.Node {
-	addresses, _ := g.node.Members.PlayerAddresses()
-	nodes := make([]wire.Node, len(addresses))
-	for i, address := range addresses {
-		nodes[i] = wire.Node(address)
-	}
-	return nodes
+	proof := sha256.Sum256(slices.Concat(login.Ticket.ID[:], h.Secret[:]))
+	login.Proof = [16]byte(proof[:])
+	return login
 }

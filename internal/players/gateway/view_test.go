@@ -27,7 +27,10 @@ func TestEachComponentReachesJustItsAudience(t *testing.T) {
 		r.expectKnown(a, b.entity, "look=bob")
 		r.expectKnown(a, wolf, "look=wolf")
 		r.expectKnown(a, c.entity, "unseen")
-		if schema := string(a.Schema()); strings.Contains(schema, "brain") || strings.Contains(schema, "grant") || !strings.Contains(schema, "earn") {
+		if schema := string(
+			a.Schema(),
+		); strings.Contains(schema, "brain") || strings.Contains(schema, "grant") ||
+			!strings.Contains(schema, "earn") {
 			t.Errorf("the schema is %s", schema)
 		}
 		r.do(func(tx *worldd.Tx) {
@@ -38,9 +41,9 @@ func TestEachComponentReachesJustItsAudience(t *testing.T) {
 		r.expectKnown(a, b.entity, "vitals=bob look=bob")
 		r.expectKnown(a, c.entity, "away vitals=carol look=carol")
 		r.do(func(tx *worldd.Tx) {
-			r.dress(tx, c.entity, "hurt")
+			r.setComponents(tx, c.entity, "hurt")
 			tx.LeaveGroup(b.entity, "party")
-			r.dress(tx, b.entity, "alone")
+			r.setComponents(tx, b.entity, "alone")
 			r.look.Remove(tx, wolf)
 		})
 		r.expectKnown(a, c.entity, "away vitals=hurt look=hurt")
@@ -73,19 +76,25 @@ func TestOldValuesComeInTheNewShapeAndAudience(t *testing.T) {
 		old := r.rules
 		r.rules = worldd.NewGame(testManifest)
 		look := worldd.NewComponent[string](r.rules, "look", worldd.OwnerOnly)
-		worldd.Upgrade(worldd.NewComponent[pelt](r.rules, "brain", worldd.Nearby), 1, func(old string) pelt { return pelt{int8(len(old))} })
+		worldd.Upgrade(
+			worldd.NewComponent[pelt](r.rules, "brain", worldd.Nearby),
+			1,
+			func(old string) pelt { return pelt{int8(len(old))} },
+		)
 		r.crash(0)
 		r.within(5*time.Second, "the new release's view", func() bool {
 			seen, _ := a.Entity(int64(wolf))
 			brain, has := seen.Component("brain")
 			return has && string(brain.JSON()) == `{"letters":4}` && len(slices.Collect(seen.Components())) == 1
 		})
-		// The old release, as on a node that has not been upgraded yet, keeps to the stricter audience of what the new one wrote.
+		// The old release, as on a node that has not been upgraded yet, keeps to the stricter audience of what the new
+		// one wrote.
 		r.do(func(tx *worldd.Tx) { look.Set(tx, wolf, "private") })
 		r.rules = old
 		r.crash(0)
 		r.within(5*time.Second, "the old release's view", func() bool {
-			return a.knows(wolf) == "" && strings.Contains(string(a.Schema()), "vitals") && a.knows(a.entity) == "secret=alice vitals=alice look=alice"
+			return a.knows(wolf) == "" && strings.Contains(string(a.Schema()), "vitals") &&
+				a.knows(a.entity) == "secret=alice vitals=alice look=alice"
 		})
 	})
 }
@@ -107,7 +116,7 @@ func TestNoticesReachTheirScope(t *testing.T) {
 		r.do(func(tx *worldd.Tx) { tx.JoinGroup(b.entity, "party") })
 		time.Sleep(time.Second)
 		for i, want := range []string{"welcome near zone all", "welcome near whisper all", "welcome zone party all"} {
-			if got := strings.Join(guests[i].heard(), " "); got != want {
+			if got := strings.Join(guests[i].notices(), " "); got != want {
 				t.Errorf("guest %d heard %q, want %q", i, got, want)
 			}
 		}
@@ -170,7 +179,7 @@ func TestWhatIsNewOrFastIsSeenAtOnce(t *testing.T) {
 func TestWhatFliesOutOfSightAndEndsThereLeavesNoGhost(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		// The regions that it watches end 61 m on.
-		a := r.joinIn(weather{loss: 0.1, delay: 10 * time.Millisecond}, "alice", 70, 100)
+		a := r.joinIn(conditions{loss: 0.1, delay: 10 * time.Millisecond}, "alice", 70, 100)
 		for round := range 20 {
 			arrow := r.spawn(120, 100, "arrow")
 			r.within(3*time.Second, "the arrow", func() bool { return a.knows(arrow) == "look=arrow" })
@@ -181,7 +190,11 @@ func TestWhatFliesOutOfSightAndEndsThereLeavesNoGhost(t *testing.T) {
 			r.do(func(tx *worldd.Tx) { tx.Despawn(arrow) })
 			time.Sleep(time.Duration(60+round*10) * time.Millisecond)
 			chest := r.spawn(75, 100, "chest")
-			r.within(3*time.Second, "the chest, and no arrow", func() bool { return a.knows(chest) == "look=chest" && a.knows(arrow) == "unseen" })
+			r.within(
+				3*time.Second,
+				"the chest, and no arrow",
+				func() bool { return a.knows(chest) == "look=chest" && a.knows(arrow) == "unseen" },
+			)
 		}
 	})
 }
@@ -236,20 +249,37 @@ func (r *rig) disagreement(g *guest) (first string) {
 				}
 			}
 			switch known := strings.TrimSpace(strings.TrimPrefix(g.knows(e), "away")); {
-			case inSight && !tx.InRange(e, g.entity, interest.LeaveDistance) || !inSight && tx.InRange(e, g.entity, interest.ViewDistance) || !inSight && has != mate:
-				first = fmt.Sprintf("%s at %v has entity %d at %v as %.50q", account, tx.Position(g.entity), e, tx.Position(e), g.knows(e))
+			case inSight && !tx.InRange(e, g.entity, interest.LeaveDistance) ||
+				!inSight && tx.InRange(e, g.entity, interest.ViewDistance) ||
+				!inSight && has != mate:
+				first = fmt.Sprintf(
+					"%s at %v has entity %d at %v as %.50q",
+					account,
+					tx.Position(g.entity),
+					e,
+					tx.Position(e),
+					g.knows(e),
+				)
 			case has && (known != strings.Join(parts, " ") || seen.Parent != int64(tx.Parent(e))):
 				first = fmt.Sprintf("%s has entity %d as %.50q, want %.50q", account, e, known, parts)
-			case inSight && (!seen.Position.Near(tx.Position(e), 100) || seen.Velocity != space.Vec{} || !seen.Facing.Near(tx.Facing(e), 100)):
-				first = fmt.Sprintf("%s has entity %d as %+v, want it at %v facing %v", account, e, seen, tx.Position(e), tx.Facing(e))
+			case inSight && (!seen.Position.Near(tx.Position(e), 100) || seen.Velocity != space.Vec{} ||
+				!seen.Facing.Near(tx.Facing(e), 100)):
+				first = fmt.Sprintf(
+					"%s has entity %d as %+v, want it at %v facing %v",
+					account,
+					e,
+					seen,
+					tx.Position(e),
+					tx.Facing(e),
+				)
 			}
 		}
 	})
 	return first
 }
 
-// stir changes something at random.
-func (r *rig) stir(mobs *[]worldd.Entity, guests []*guest) {
+// changeAtRandom changes something in the world at random.
+func (r *rig) changeAtRandom(mobs *[]worldd.Entity, guests []*guest) {
 	rng := r.rng
 	point := func() space.Vec {
 		return space.Vec{X: 440_000 + space.Length(rng.IntN(120_000)), Z: space.Length(rng.IntN(120_000))}
@@ -277,8 +307,8 @@ func (r *rig) stir(mobs *[]worldd.Entity, guests []*guest) {
 			func() { tx.Launch(e, space.Metres(3, 5, 0), space.Metres(0, -10, 0), time.Second) },
 			func() { tx.Teleport(e, point()) },
 			func() { tx.Face(e, point().Sub(point())) },
-			func() { r.dress(tx, e, fmt.Sprint(rng.IntN(100))) },
-			func() { r.dress(tx, e, strings.Repeat("x", 1+rng.IntN(1500))) },
+			func() { r.setComponents(tx, e, fmt.Sprint(rng.IntN(100))) },
+			func() { r.setComponents(tx, e, strings.Repeat("x", 1+rng.IntN(1500))) },
 			func() { r.look.Remove(tx, e) },
 			func() { tx.JoinGroup(e, "party") },
 			func() { tx.LeaveGroup(e, "party") },
@@ -305,7 +335,7 @@ func (r *rig) stir(mobs *[]worldd.Entity, guests []*guest) {
 
 func TestViewsConvergeAndEachCommandRunsOnce(t *testing.T) {
 	seeded(t, 2, 200, func(t *testing.T, r *rig) {
-		storms := []weather{
+		storms := []conditions{
 			{loss: 0.2, delay: 40 * time.Millisecond},
 			{loss: 0.05, duplicates: 0.2, delay: 20 * time.Millisecond, jitter: 120 * time.Millisecond},
 			{loss: 0.4, delay: 150 * time.Millisecond, jitter: 30 * time.Millisecond},
@@ -330,7 +360,7 @@ func TestViewsConvergeAndEachCommandRunsOnce(t *testing.T) {
 		}
 		var mobs []worldd.Entity
 		for step := range 600 {
-			r.stir(&mobs, guests)
+			r.changeAtRandom(&mobs, guests)
 			i := r.rng.IntN(len(guests))
 			switch g := guests[i]; {
 			case step == 300:
@@ -379,7 +409,7 @@ func TestContainersAreNeverSeenInBetween(t *testing.T) {
 			tx.Do(worldd.CreateItem{To: "alice", Kind: "sword", Quantity: new(int64(1500))})
 			tx.Do(worldd.Mint{To: "alice", Currency: "gold", Amount: 1500})
 		})
-		a := r.joinIn(weather{loss: 0.1, delay: 30 * time.Millisecond}, "alice", 1, 1)
+		a := r.joinIn(conditions{loss: 0.1, delay: 30 * time.Millisecond}, "alice", 1, 1)
 		revisions := map[int64]bool{}
 		for _, n := range []int64{1, 30, 400, 2, 60, 1} {
 			r.do(func(tx *worldd.Tx) {
@@ -391,7 +421,12 @@ func TestContainersAreNeverSeenInBetween(t *testing.T) {
 				held, revision := a.Containers()
 				revisions[revision] = true
 				if len(held[""].Items) != int(held[""].Balances["gold"]) || len(held[""].Items)+len(held["bank"].Items) != 1500 {
-					t.Fatalf("%d swords and %d gold, and %d swords in the bank", len(held[""].Items), held[""].Balances["gold"], len(held["bank"].Items))
+					t.Fatalf(
+						"%d swords and %d gold, and %d swords in the bank",
+						len(held[""].Items),
+						held[""].Balances["gold"],
+						len(held["bank"].Items),
+					)
 				}
 			}
 		}

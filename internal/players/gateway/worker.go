@@ -8,107 +8,117 @@ import (
 	"github.com/worlddb/worldd/internal/players/wire"
 )
 
-// connsInShare are taken by a server at once.
-const connsInShare = 64
+// connsPerClaim is how many connections a worker takes at once.
+const connsPerClaim = 64
 
-// server gives connections their turns in a frame, beside others. It only reads the frames' state.
-type server struct {
+// worker serves connections during a frame, in parallel with other workers. It only reads the frames' state.
+type worker struct {
 	*frames
 	sender  *sender
-	desk    interest.Desk
+	scratch interest.Scratch
 	message []byte
 
-	// packets[:count] are a connection's, and are sent once its lock is let go.
-	packets [][]byte
-	count   int
+	// packets[:packetCount] belong to the connection being served. They are sent once its lock is released.
+	packets     [][]byte
+	packetCount int
 
+	// The frame collects these once all workers have finished.
 	closed  []*conn
-	present []uint64
+	present []uint64 // the generations of the sessions whose clients are still there
 }
 
-func (s *server) serveShares() {
+// serveConns takes connections from the frame's list and serves them, until none is left.
+func (w *worker) serveConns() {
 	var bytes, packets int
 	for {
-		end := int(s.next.Add(connsInShare))
-		if end-connsInShare >= len(s.all) {
+		end := int(w.nextUnclaimed.Add(connsPerClaim))
+		start := end - connsPerClaim
+		if start >= len(w.all) {
 			break
 		}
-		for _, c := range s.all[end-connsInShare : min(end, len(s.all))] {
-			if !s.rollCall && !s.cutOff && s.now < time.Duration(c.restUntil.Load()) && !s.scene.Stirred(&c.view) {
+		for _, c := range w.all[start:min(end, len(w.all))] {
+			mayIdle := !w.reportsPresence && !w.isCutOff && w.now < time.Duration(c.idleUntil.Load())
+			if mayIdle && !w.scene.HasActivityNear(&c.view) {
 				continue
 			}
-			to, over := s.turn(c)
-			for _, packet := range s.packets[:s.count] {
-				s.sender.send(packet, to)
+			to, isClosed := w.serveConn(c)
+			for _, packet := range w.packets[:w.packetCount] {
+				w.sender.send(packet, to)
 				bytes += len(packet) + to.overhead()
 			}
-			packets = packets + s.count
-			s.count = 0
-			if over && to.socket != nil {
-				to.socket.close()
+			packets += w.packetCount
+			w.packetCount = 0
+			if isClosed && to.webSocket != nil {
+				to.webSocket.close()
 			}
 		}
 	}
-	s.sender.flush()
-	s.metrics.bytesOut.Add(float64(bytes))
-	s.metrics.packetsOut.Add(float64(packets))
+	w.sender.flush()
+	w.metrics.bytesOut.Add(float64(bytes))
+	w.metrics.packetsOut.Add(float64(packets))
 }
 
-func (s *server) buffer() []byte {
-	if s.count == len(s.packets) {
-		s.packets = append(s.packets, make([]byte, 0, transport.MaxPacket))
+// packetBuffer returns the memory for the next packet, which addPacket then takes.
+func (w *worker) packetBuffer() []byte {
+	if w.packetCount == len(w.packets) {
+		w.packets = append(w.packets, make([]byte, 0, transport.MaxPacket))
 	}
-	return s.packets[s.count]
+	return w.packets[w.packetCount]
 }
 
-func (s *server) keep(packet []byte) {
+// addPacket queues a sealed packet. It ignores nil, which a link returns once its counter has run out.
+func (w *worker) addPacket(packet []byte) {
 	if packet != nil {
-		s.packets[s.count] = packet
-		s.count = s.count + 1
+		w.packets[w.packetCount] = packet
+		w.packetCount++
 	}
 }
 
-// turn makes a connection's packets, and reports whether they are its last.
-func (s *server) turn(c *conn) (to route, over bool) {
-	c.lock()
+// serveConn makes a connection's packets for this frame. It returns where they go, and whether they are its last.
+func (w *worker) serveConn(c *conn) (to route, isClosed bool) {
+	c.lockAndWake()
 	defer c.mu.Unlock()
-	silence := c.link.Silence(s.now)
+	silence := c.link.Silence(w.now)
 	switch {
 	case silence > transport.StallTimeout:
 		c.end(wire.Silent)
-	case c.link.Stalled(s.now):
+	case c.link.Stalled(w.now):
 		c.end(wire.Stalled)
-	case s.cutOff:
+	case w.isCutOff:
 		c.end(wire.Unavailable)
 	}
-	if c.ending != nil {
-		s.close(c)
+	if c.closeReason != nil {
+		w.closeConn(c)
 		return c.route, true
 	}
-	s.relayIfDue(c, s.now)
-	caughtUp := s.serve(c)
+
+	w.relayIfDue(c, w.now)
+	isSelfWritten := w.makePackets(c)
 	if c.stage != playing {
 		return c.route, false
 	}
-	if s.rollCall && silence < presentFor {
-		s.present = append(s.present, c.session.Generation)
+
+	if w.reportsPresence && silence < maxPresentSilence {
+		w.present = append(w.present, c.session.Generation)
 	}
-	if caughtUp && c.view.AtRest() && c.link.Buffered() == 0 && c.answered == c.received && !c.leaving {
+	isUpToDate := isSelfWritten && c.view.IsIdle() && c.link.Buffered() == 0
+	awaitsLeader := c.lastAnswered != c.lastReceived || c.wantsLogout
+	if isUpToDate && !awaitsLeader {
 		c.link.Trim()
-		c.restUntil.Store(int64(c.link.DueAt() - earlyBy))
+		c.idleUntil.Store(int64(c.link.DueAt() - sendEarlyBy))
 	}
 	return c.route, false
 }
 
-// close says why twice. A client that misses both finds it out by connecting again.
-func (s *server) close(c *conn) {
+// closeConn sends the reason twice. A client that misses both packets finds the reason out by connecting again.
+func (w *worker) closeConn(c *conn) {
 	for range 2 {
-		s.keep(c.link.Close(s.buffer(), s.now, c.ending))
+		w.addPacket(c.link.Close(w.packetBuffer(), w.now, c.closeReason))
 	}
 	if c.stage == playing {
-		s.metrics.connections(c.route).Dec()
+		w.metrics.connections(c.route).Dec()
 	}
-	s.closed = append(s.closed, c)
+	w.closed = append(w.closed, c)
 	c.stage = closed
-	s.metrics.closed(c.ending)
+	w.metrics.countDisconnect(c.closeReason)
 }

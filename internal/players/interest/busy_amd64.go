@@ -2,17 +2,19 @@ package interest
 
 import "golang.org/x/sys/cpu"
 
-func markBusy(set []uint8, entities []index, all []changeSet) {
-	whole := len(entities) / 8
-	if !cpu.X86.HasAVX2 || whole == 0 {
-		whole = 0
-	} else {
-		markBusyAVX2(&set[:whole][0], &entities[0], whole, &all[0])
+// markBusy does what markBusyPortable does, eight slots at a time if the processor has AVX2.
+func markBusy(set []uint8, entities []entityIndex, changes []changeSet) {
+	wholeBytes := len(entities) / 8
+	if !cpu.X86.HasAVX2 || wholeBytes == 0 {
+		markBusyPortable(set, entities, changes)
+		return
 	}
-	markBusyPortable(set[whole:], entities[8*whole:], all)
+	markBusyAVX2(&set[:wholeBytes][0], &entities[0], wholeBytes, &changes[0])
+	markBusyPortable(set[wholeBytes:], entities[8*wholeBytes:], changes)
 }
 
-// markBusyAVX2 checks no bounds. A view has only indexes of the scene, whose slices never shrink.
+// markBusyAVX2 fills so many bytes of set. It checks no bounds, which is safe because a view holds only indexes of the
+// scene, whose slices never shrink.
 //
 //go:noescape
-func markBusyAVX2(set *uint8, entities *index, bytes int, all *changeSet)
+func markBusyAVX2(set *uint8, entities *entityIndex, bytes int, changes *changeSet)

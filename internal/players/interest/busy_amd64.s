@@ -1,11 +1,11 @@
 #include "textflag.h"
 
-// func markBusyAVX2(set *uint8, entities *index, bytes int, all *news)
+// func markBusyAVX2(set *uint8, entities *entityIndex, bytes int, changes *changeSet)
 TEXT ·markBusyAVX2(SB), NOSPLIT, $0-32
 	MOVQ     set+0(FP), DI
 	MOVQ     entities+8(FP), SI
 	MOVQ     bytes+16(FP), CX
-	MOVQ     all+24(FP), BX
+	MOVQ     changes+24(FP), BX
 	VPCMPEQD Y7, Y7, Y7
 	VPSRLD   $1, Y7, Y6 // all but pendingBit
 	VPXOR    Y5, Y5, Y5
@@ -16,7 +16,7 @@ eight:
 	VMOVDQA    Y7, Y2
 	VPXOR      Y3, Y3, Y3
 	VPGATHERDD Y2, (BX)(Y1*4), Y3
-	VPSUBD     Y3, Y5, Y3 // negative if there is news
+	VPSUBD     Y3, Y5, Y3 // negative if the entity has changed
 	VPOR       Y3, Y0, Y0
 	VMOVMSKPS  Y0, AX
 	MOVB       AX, (DI)

@@ -2,4 +2,6 @@
 
 package interest
 
-func markBusy(set []uint8, entities []index, all []changeSet) { markBusyPortable(set, entities, all) }
+func markBusy(set []uint8, entities []entityIndex, changes []changeSet) {
+	markBusyPortable(set, entities, changes)
+}

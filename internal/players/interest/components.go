@@ -8,112 +8,76 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// component is a value that some player may be sent, or the mark of one that is removed.
+// component is a value that some player may be sent, or the tombstone of one that has been removed.
 type component struct {
-	index    int
+	index    int // in the schema
 	audience publish.Audience
 	removed  bool
-	revision uint64
-	stamp    uint32 // rises with each change to the entity's components
+	revision uint64 // of the world's row
+	stamp    uint32 // rises with each change to any of the entity's components
 	data     []byte
 }
 
-func (s *Scene) readComponents(w *world.World, i index) {
+// readComponents copies those of an entity's components that have changed, and that some player may be sent.
+func (s *Scene) readComponents(w *world.World, i entityIndex) {
 	e := s.entities[i]
-	find := func(index int) int {
-		return slices.IndexFunc(e.components, func(c component) bool { return c.index == index })
-	}
-	set := func(c component) {
-		if old := find(c.index); old >= 0 {
-			if e.components[old].audience != c.audience {
-				s.note(i, remade)
-			}
-			e.components = slices.Delete(e.components, old, old+1)
-		}
-		e.stamp++
-		c.stamp = e.stamp
-		e.components = append(e.components, c)
-		s.note(i, dressed)
-	}
 	var present [sim.MaxComponents]bool
 	w.EachComponent(e.id, func(_ string, row world.Component) {
 		t := s.publisher.Type(w, row.Type)
 		if t.Audience == publish.ForNobody {
 			return
 		}
-		if old := find(t.Index); old >= 0 && e.components[old].revision == row.Revision {
+		if old := e.findComponent(t.Index); old >= 0 && e.components[old].revision == row.Revision {
 			present[t.Index] = true
-		} else if data, ok := t.Value(row.Data); ok {
-			present[t.Index] = true
-			set(component{index: t.Index, audience: t.Audience, revision: row.Revision, data: slices.Clone(data)})
+			return
 		}
+		data, ok := t.Value(row.Data)
+		if !ok {
+			return
+		}
+		present[t.Index] = true
+		s.setComponent(i, component{index: t.Index, audience: t.Audience, revision: row.Revision, data: slices.Clone(data)})
 	})
+
+	// This goes backward, because setComponent moves a component to the end.
 	for at := len(e.components) - 1; at >= 0; at-- {
 		if c := e.components[at]; !present[c.index] && !c.removed {
-			set(component{index: c.index, audience: c.audience, removed: true})
+			s.setComponent(i, component{index: c.index, audience: c.audience, removed: true})
 		}
 	}
 }
 
-func (s *Scene) setGroups(i index, groups []string) {
+// setComponent replaces one of an entity's components, and gives it the entity's next stamp.
+func (s *Scene) setComponent(i entityIndex, c component) {
 	e := s.entities[i]
-	if slices.Equal(e.groups, groups) {
-		return
+	if old := e.findComponent(c.index); old >= 0 {
+		if e.components[old].audience != c.audience {
+			s.noteChange(i, mustReenter)
+		}
+		e.components = slices.Delete(e.components, old, old+1)
 	}
-	for _, group := range slices.Concat(e.groups, groups) {
-		was := slices.Contains(e.groups, group)
-		is := slices.Contains(groups, group)
-		if was == is {
-			continue
-		}
-		members := slices.DeleteFunc(s.groups[group], func(member index) bool {
-			s.note(member, regrouped)
-			return member == i
-		})
-		if is {
-			members = append(members, i)
-		}
-		s.groups[group] = members
-		if len(members) == 0 {
-			delete(s.groups, group)
-		}
-	}
-	e.groups = groups
-	s.note(i, regrouped)
+	e.stamp++
+	c.stamp = e.stamp
+	e.components = append(e.components, c)
+	s.noteChange(i, componentsChanged)
 }
 
-func (s *Scene) setZone(e *entity, zone string) {
-	delete(s.players[e.zone], e.id)
-	if len(s.players[e.zone]) == 0 {
-		delete(s.players, e.zone)
-	}
-	e.zone = zone
-	if e.player && zone != "" {
-		if s.players[zone] == nil {
-			s.players[zone] = map[int64]bool{}
-		}
-		s.players[zone][e.id] = true
-	}
+// findComponent returns the position in e.components of the component that has an index in the schema, or -1.
+func (e *entity) findComponent(index int) int {
+	return slices.IndexFunc(e.components, func(c component) bool { return c.index == index })
 }
 
-// Hearers gives the ids of the players within a notice's zone or radius.
-func (s *Scene) Hearers(scope world.Scope, fn func(id int64)) {
-	if scope.Reach == world.ToZone {
-		for id := range s.players[scope.Target] {
-			fn(id)
-		}
-		return
-	}
-	p := s.places[scope.Target]
-	if _, instance := world.Template(scope.Target); !instance {
-		p = s.places[""]
-	}
-	if p != nil {
-		s.found = p.grid.AppendNear(s.found[:0], scope.Around.Centre, scope.Around.Radius)
-		for _, i := range s.found {
-			if e := s.entities[i]; e.player {
-				fn(e.id)
-			}
+// nextComponent returns the position in e.components of the first component that has changed since a stamp, and that an
+// audience may be sent. It returns -1 if there is none.
+func (e *entity) nextComponent(since uint32, audience publish.Audience) int {
+	first := -1
+	for i := len(e.components) - 1; i >= 0 && isLater(e.components[i].stamp, since); i-- {
+		if e.components[i].audience >= audience {
+			first = i
 		}
 	}
+	return first
 }
+
+// isLater compares two stamps, which wrap around.
+func isLater(stamp, than uint32) bool { return int32(stamp-than) > 0 }

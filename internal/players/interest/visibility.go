@@ -9,40 +9,28 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// maxArrivals in a frame are looked at by each view at once. More than that wait for its next look.
+// maxArrivals is how many of a frame's arrivals, and of its sprints, each view checks at once.
+// The others wait for the view's next refresh.
 const maxArrivals = 256
 
-// Desk is the memory of a turn. Each goroutine has its own.
-type Desk struct {
-	hits            [wire.MaxSlots]uint16
-	warmed          flags // only so that the reads are not optimised away
-	contenders      []contender
-	waiting         []uint16
-	inReach         []index
-	candidates      []candidate
-	marks           []mark // by index
-	kept            [wire.MaxSlots]bool
-	buckets         [buckets]int32
-	choices         []choice
-	message, values []byte
+// entityMark is what a refresh notes about one of the scene's entities. Between refreshes every mark is zero.
+type entityMark struct {
+	slot                     uint16 // 0 if the view does not have the entity
+	isGroupMate, isCandidate bool
 }
 
-type mark struct {
-	slot         uint16
-	mate, listed bool
-}
-
-// candidate is an entity that a view may have.
+// candidate is an entity that a view may have after a refresh.
 type candidate struct {
-	index
-	square    uint32 // of its distance
-	slot      uint16 // 0 if the view does not have it
-	tier      tier
-	out, away bool
+	entity                   entityIndex
+	distanceSquared          uint32
+	slot                     uint16 // 0 if the view does not have the entity
+	tier                     tier
+	isRejected, isOutOfSight bool
 }
 
 func square(d space.Length) uint32 { return uint32(d) * uint32(d) }
 
+// tierAt returns mid or far. The near tier has a limited size, and chooseNear fills it.
 func tierAt(distanceSquared uint32) tier {
 	if distanceSquared <= square(midDistance) {
 		return mid
@@ -50,297 +38,292 @@ func tierAt(distanceSquared uint32) tier {
 	return far
 }
 
-// admitArrivals lets in what was born in sight. It reports whether the view needs a whole look.
-func (t *Turn) admitArrivals() (look bool) {
-	here := t.at[t.self]
-	free := 1
-	inSight := func(e index) bool {
-		return t.at[e].Near(here, ViewDistance) && t.Scene.entities[e].place == t.Scene.entities[t.self].place
+// admitArrivals gives slots to the entities that have spawned in sight, which is far cheaper than a refresh.
+// It reports whether the view needs a refresh after all, because an entity has jumped or sprinted into sight.
+func (u *Update) admitArrivals() (needsRefresh bool) {
+	s := u.scene
+	v := u.view
+	here := s.positions[v.self]
+	inSight := func(e entityIndex) bool {
+		return s.positions[e].Near(here, ViewDistance) && s.entities[e].place == s.entities[v.self].place
 	}
-	for _, s := range t.sprints[:min(len(t.sprints), maxArrivals)] {
-		if inSight(s.index) && !s.from.Near(here, ViewDistance) {
+	for _, step := range s.sprints[:min(len(s.sprints), maxArrivals)] {
+		if inSight(step.entity) && !step.from.Near(here, ViewDistance) {
 			return true
 		}
 	}
-	for _, e := range t.arrivals[:min(len(t.arrivals), maxArrivals)] {
+
+	free := 1
+	for _, e := range s.arrivals[:min(len(s.arrivals), maxArrivals)] {
 		if !inSight(e) {
 			continue
 		}
-		if t.news[e]&born == 0 {
+		if s.changes[e]&spawned == 0 {
 			return true
 		}
-		if d := t.at[e].Sub(here); t.count < t.capacity {
-			free = t.freeSlot(free)
-			t.admit(&candidate{index: e, tier: tierAt(uint32(d.Dot(d)))}, free, false)
-			at, _ := slices.BinarySearch(t.waiting, uint16(free))
-			t.waiting = slices.Insert(t.waiting, at, uint16(free))
+		if v.used >= v.capacity {
+			continue
 		}
+		offset := s.positions[e].Sub(here)
+		free = v.freeSlot(free)
+		u.admit(&candidate{entity: e, tier: tierAt(uint32(offset.Dot(offset)))}, free, false)
+		at, _ := slices.BinarySearch(u.scratch.pending, uint16(free))
+		u.scratch.pending = slices.Insert(u.scratch.pending, at, uint16(free))
 	}
 	return false
 }
 
-// look finds who is in sight, and in which tier.
-func (t *Turn) look() {
-	v := t.View
-	t.marks = append(t.marks, make([]mark, len(t.at)-len(t.marks))...)
+// refresh works out which entities the view should have, and in which tiers, and changes its slots to match.
+func (u *Update) refresh() {
+	v := u.view
+	scratch := u.scratch
+	scratch.marks = append(scratch.marks, make([]entityMark, len(u.scene.positions)-len(scratch.marks))...)
+	marks := scratch.marks
+
 	for i, e := range v.entities {
-		t.marks[e&^pendingBit].slot = uint16(i)
+		marks[e&^pendingBit].slot = uint16(i)
 	}
-	t.markMates(true)
-	t.gather()
+	u.markGroupMates(true)
+	u.gatherCandidates()
 	for _, e := range v.entities {
-		t.marks[e&^pendingBit].slot = 0
+		marks[e&^pendingBit].slot = 0
 	}
-	clear(t.kept[:len(v.entities)])
-	for i := range t.candidates {
-		t.kept[t.candidates[i].slot] = true
+	u.dropNonCandidates()
+	u.admitCandidates()
+	u.markGroupMates(false)
+
+	v.shrink()
+	v.wasRefreshed = true
+	v.needsRefresh = false
+	v.appliedTarget = v.Target
+
+	scratch.pending = scratch.pending[:0]
+	for i, e := range v.entities {
+		if e&pendingBit != 0 {
+			scratch.pending = append(scratch.pending, uint16(i))
+		}
+	}
+}
+
+func (u *Update) markGroupMates(on bool) {
+	for _, group := range u.self().groups {
+		for _, member := range u.scene.groups[group] {
+			u.scratch.marks[member].isGroupMate = on
+		}
+	}
+}
+
+// gatherCandidates lists the entities that the view should have, with their tiers.
+func (u *Update) gatherCandidates() {
+	groups := u.self().groups
+	roomForGroups := 0
+	if len(groups) > 0 {
+		roomForGroups = min(maxOutOfSight, u.view.capacity/4)
+	}
+	roomInSight := u.view.capacity - 1 - roomForGroups // slot 0 is the player's own
+	target := u.scene.byID[u.view.Target]
+
+	u.gatherInSight()
+	if len(u.scratch.candidates) > roomInSight {
+		u.keepNearest(roomInSight, target)
+	}
+	u.chooseNear(target)
+	if len(groups) > 0 {
+		u.gatherOutOfSight(groups, roomForGroups)
+	}
+}
+
+// gatherInSight lists the entities within ViewDistance, and those within LeaveDistance that are in sight already.
+func (u *Update) gatherInSight() {
+	v := u.view
+	scratch := u.scratch
+	positions := u.scene.positions
+	here := positions[v.self]
+	candidates := scratch.candidates[:0]
+	scratch.inReach = u.self().place.grid.AppendNear(scratch.inReach[:0], here, LeaveDistance)
+	for _, e := range scratch.inReach {
+		offset := positions[e].Sub(here)
+		distanceSquared := uint32(offset.Dot(offset))
+		slot := scratch.marks[e].slot
+		if e == v.self || distanceSquared > square(ViewDistance) && !v.hasInSight(slot) {
+			continue
+		}
+		// The candidate is filled in place: copying a struct whose small fields were just written stalls the processor.
+		candidates = append(candidates, candidate{})
+		c := &candidates[len(candidates)-1]
+		c.entity = e
+		c.distanceSquared = distanceSquared
+		c.slot = slot
+		c.tier = tierAt(distanceSquared)
+	}
+	scratch.candidates = candidates
+}
+
+// hasInSight reports whether the candidate with this slot number was in sight before the refresh.
+func (v *View) hasInSight(slot uint16) bool { return slot != 0 && v.slots[slot].flags&outOfSight == 0 }
+
+// keepNearest cuts the candidates down to room. Those already in sight count as nearer, and the target among them as
+// nearest.
+func (u *Update) keepNearest(room int, target entityIndex) {
+	scratch := u.scratch
+	candidates := scratch.candidates
+	scratch.contenders = scratch.contenders[:0]
+	for i := range candidates {
+		c := &candidates[i]
+		c.isRejected = true
+		isIncumbent := u.view.hasInSight(c.slot)
+		distanceSquared := c.distanceSquared
+		if isIncumbent && c.entity == target {
+			distanceSquared = 0
+		}
+		scratch.addContender(i, distanceSquared, square(LeaveDistance), isIncumbent)
+	}
+	for _, winner := range scratch.winners(room) {
+		candidates[winner.candidate].isRejected = false
+	}
+	scratch.candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.isRejected })
+}
+
+// chooseNear puts the target, and up to MaxNear of the nearest candidates, into the near tier.
+func (u *Update) chooseNear(target entityIndex) {
+	v := u.view
+	scratch := u.scratch
+	scratch.contenders = scratch.contenders[:0]
+	for i := range scratch.candidates {
+		c := &scratch.candidates[i]
+		if c.entity == target {
+			c.tier = near
+			continue
+		}
+		if c.distanceSquared > square(nearLeaveDistance) {
+			continue
+		}
+		wasNear := c.slot != 0 && v.slots[c.slot].tier == near
+		if wasNear || c.distanceSquared <= square(NearDistance) {
+			scratch.addContender(i, c.distanceSquared, square(nearLeaveDistance), wasNear)
+		}
+	}
+	v.nearRoom = MaxNear - len(scratch.contenders)
+	for _, winner := range scratch.winners(MaxNear) {
+		scratch.candidates[winner.candidate].tier = near
+	}
+}
+
+// gatherOutOfSight adds up to room group mates that are not candidates yet, those of the smallest groups first.
+func (u *Update) gatherOutOfSight(groups []string, room int) {
+	scratch := u.scratch
+	members := u.scene.groups
+	if len(groups) > 1 {
+		bySize := func(a, b string) int { return cmp.Compare(len(members[a]), len(members[b])) }
+		groups = slices.SortedStableFunc(slices.Values(groups), bySize)
+	}
+
+	u.markCandidates(true)
+	for _, group := range groups {
+		for _, e := range members[group] {
+			if mark := &scratch.marks[e]; room > 0 && !mark.isCandidate {
+				c := candidate{entity: e, slot: mark.slot, tier: far, isOutOfSight: true}
+				scratch.candidates = append(scratch.candidates, c)
+				mark.isCandidate = true
+				room--
+			}
+		}
+	}
+	u.markCandidates(false)
+}
+
+// markCandidates also marks the player, who must not be added as its own group mate.
+func (u *Update) markCandidates(on bool) {
+	marks := u.scratch.marks
+	for _, c := range u.scratch.candidates {
+		marks[c.entity].isCandidate = on
+	}
+	marks[u.view.self].isCandidate = on
+}
+
+// dropNonCandidates frees the slots of the entities that the view should no longer have.
+func (u *Update) dropNonCandidates() {
+	v := u.view
+	scratch := u.scratch
+	clear(scratch.kept[:len(v.entities)])
+	for i := range scratch.candidates {
+		scratch.kept[scratch.candidates[i].slot] = true
 	}
 	for i := 1; i < len(v.entities); i++ {
-		if v.entities[i] != 0 && !t.kept[i] {
-			t.drop(i, t.leaveBy(v.entities[i]&^pendingBit))
-		}
-	}
-	v.hasAway = false
-	for i, free := 0, 1; i < len(t.candidates); i++ {
-		c := &t.candidates[i]
-		v.hasAway = v.hasAway || c.away
-		if c.slot == 0 {
-			free = t.freeSlot(free)
-			t.admit(c, free, t.marks[c.index].mate)
-		} else if slot := &v.slots[c.slot]; slot.tier != c.tier || slot.flags&(mate|away) != relation(t.marks[c.index].mate, c.away) {
-			t.reclassify(c)
-		}
-	}
-	t.markMates(false)
-	v.shrink()
-	v.looked = true
-	v.unsettled = false
-	v.target = v.Target
-	t.waiting = t.waiting[:0]
-	for i, e := range v.entities {
-		if e < 0 {
-			t.waiting = append(t.waiting, uint16(i))
+		if v.entities[i] != 0 && !scratch.kept[i] {
+			u.dropSlot(i, u.leaveDeadline(v.entities[i]&^pendingBit))
 		}
 	}
 }
 
-// leaveBy lets the leaving of one that has walked out of sight wait for a packet.
-func (t *Turn) leaveBy(e index) time.Duration {
-	if (t.news[e]|t.news[t.self])&(jumped|regrouped) != 0 {
+// leaveDeadline returns by when the client has to be told that an entity has left. That is at once, unless the entity
+// has only walked out of sight.
+func (u *Update) leaveDeadline(e entityIndex) time.Duration {
+	changes := u.scene.changes[e] | u.scene.changes[u.view.self]
+	if changes&(jumped|groupsChanged) != 0 {
 		return 0
 	}
-	return t.now + strollMillis*time.Millisecond
+	return u.now + walkerPatienceMillis*time.Millisecond
 }
 
-func (t *Turn) markMates(on bool) {
-	for _, group := range t.Scene.entities[t.self].groups {
-		for _, member := range t.groups[group] {
-			t.marks[member].mate = on
+// dropSlot frees slot i, and tells the client by a deadline if it has the entity.
+func (u *Update) dropSlot(i int, deadline time.Duration) {
+	v := u.view
+	if v.slots[i].flags&knownToClient != 0 {
+		u.scratch.message = wire.KindLeave.Append(u.scratch.message[:0], int64(i))
+		u.link.Write(u.scratch.message, deadline)
+	}
+	v.entities[i] = 0
+	v.slots[i] = slotState{}
+	v.used--
+}
+
+// admitCandidates gives a slot to each new candidate, and brings the tiers and relations of the others up to date.
+func (u *Update) admitCandidates() {
+	v := u.view
+	scratch := u.scratch
+	v.hasOutOfSight = false
+	free := 1
+	for i := range scratch.candidates {
+		c := &scratch.candidates[i]
+		isGroupMate := scratch.marks[c.entity].isGroupMate
+		v.hasOutOfSight = v.hasOutOfSight || c.isOutOfSight
+		if c.slot == 0 {
+			free = v.freeSlot(free)
+			u.admit(c, free, isGroupMate)
+			continue
+		}
+
+		slot := &v.slots[c.slot]
+		slot.tier = c.tier
+		// If the client may know more of the entity than before, or less, the entity enters afresh.
+		if current := relation(isGroupMate, c.isOutOfSight); slot.flags&relationFlags != current {
+			slot.flags = slot.flags&^(relationFlags|needsTrack) | current
+			v.markPending(int(c.slot), needsEnter, false)
 		}
 	}
 }
 
-// gather lists the candidates. Where there are too many, the nearest stay, and those that the view has count as nearer.
-func (t *Turn) gather() {
-	own := t.Scene.entities[t.self]
-	here := t.at[t.self]
-	all := t.candidates[:0]
-	t.inReach = own.place.grid.AppendNear(t.inReach[:0], here, LeaveDistance)
-	for _, e := range t.inReach {
-		d := t.at[e].Sub(here)
-		slot := t.marks[e].slot
-		distance := uint32(d.Dot(d))
-		if e != t.self && (distance <= square(ViewDistance) || slot != 0 && t.slots[slot].flags&away == 0) {
-			// Filled in place: copying a struct whose small fields have just been written stalls the processor.
-			all = append(all, candidate{})
-			c := &all[len(all)-1]
-			c.index = e
-			c.square = distance
-			c.slot = slot
-			c.tier = tierAt(distance)
-		}
-	}
-	t.candidates = all
-	reserve := 1
-	if len(own.groups) > 0 {
-		reserve += min(MaxAway, t.capacity/4)
-	}
-	target := t.byID[t.Target]
-	if room := t.capacity - reserve; len(all) > room {
-		t.contenders = t.contenders[:0]
-		for i, c := range all {
-			held := c.slot != 0 && t.slots[c.slot].flags&away == 0
-			all[i].out = true
-			if held && c.index == target {
-				c.square = 0
-			}
-			t.contend(i, c.square, square(LeaveDistance), held)
-		}
-		for _, winner := range t.winners(room) {
-			all[winner.candidate].out = false
-		}
-		t.candidates = slices.DeleteFunc(all, func(c candidate) bool { return c.out })
-	}
-	t.chooseNear(target)
-	if len(own.groups) > 0 {
-		t.gatherAway(own, reserve-1)
-	}
+// admit puts a candidate into the free slot i.
+func (u *Update) admit(c *candidate, i int, isGroupMate bool) {
+	v := u.view
+	v.entities[i] = c.entity
+	v.slots[i] = slotState{flags: relation(isGroupMate, c.isOutOfSight), tier: c.tier}
+	v.used++
+
+	// Nobody is waiting to see an entity that has only walked into sight.
+	changes := u.scene.changes[c.entity] | u.scene.changes[v.self]
+	walkedIn := v.wasRefreshed && c.tier == far && changes&(spawned|jumped|sprinted|groupsChanged) == 0
+	v.markPending(i, needsEnter, walkedIn)
 }
 
-// gatherAway adds members of the player's groups that are out of sight, those of the smallest groups first.
-func (t *Turn) gatherAway(own *entity, room int) {
-	listed := func(on bool) {
-		for _, c := range t.candidates {
-			t.marks[c.index].listed = on
-		}
-		t.marks[t.self].listed = on
+// relation returns a slot's relationFlags.
+func relation(isGroupMate, isOutOfSight bool) (flags slotFlags) {
+	if isGroupMate {
+		flags = groupMate
 	}
-	listed(true)
-	defer listed(false)
-	groups := own.groups
-	if len(groups) > 1 {
-		groups = slices.SortedStableFunc(slices.Values(groups), func(a, b string) int { return cmp.Compare(len(t.groups[a]), len(t.groups[b])) })
+	if isOutOfSight {
+		flags |= outOfSight
 	}
-	for _, group := range groups {
-		for _, e := range t.groups[group] {
-			if m := &t.marks[e]; room > 0 && !m.listed {
-				t.candidates = append(t.candidates, candidate{index: e, slot: m.slot, tier: far, away: true})
-				m.listed = true
-				room = room - 1
-			}
-		}
-	}
-}
-
-func (t *Turn) chooseNear(target index) {
-	t.contenders = t.contenders[:0]
-	for i := range t.candidates {
-		if c := &t.candidates[i]; c.index == target {
-			c.tier = near
-		} else if c.square <= square(nearUntil) {
-			if held := c.slot != 0 && t.slots[c.slot].tier == near; held || c.square <= square(NearDistance) {
-				t.contend(i, c.square, square(nearUntil), held)
-			}
-		}
-	}
-	t.nearRoom = FullRate - len(t.contenders)
-	for _, winner := range t.winners(FullRate) {
-		t.candidates[winner.candidate].tier = near
-	}
-}
-
-const buckets = 256
-
-// contender is a candidate for one of a few places, which go to the lowest buckets.
-type contender struct {
-	candidate int32
-	bucket    uint8
-}
-
-// contend counts one that holds a place as a fifth nearer, and lets it win a tie.
-func (d *Desk) contend(candidate int, square, farthest uint32, held bool) {
-	share := uint64(square) * (buckets/2 - 1) / uint64(farthest)
-	bucket := 2*share + 1
-	if held {
-		bucket = 2 * (share * 16 / 25)
-	}
-	d.contenders = append(d.contenders, contender{int32(candidate), uint8(bucket)})
-}
-
-func (d *Desk) winners(places int) []contender {
-	if len(d.contenders) <= places {
-		return d.contenders
-	}
-	clear(d.buckets[:])
-	for _, c := range d.contenders {
-		d.buckets[c.bucket]++
-	}
-	last, left := d.cut(places)
-	won := d.contenders[:0]
-	for _, c := range d.contenders {
-		if int(c.bucket) == last && left > 0 {
-			won = append(won, c)
-			left = left - 1
-		} else if int(c.bucket) < last {
-			won = append(won, c)
-		}
-	}
-	return won
-}
-
-// cut returns the first bucket that does not fit whole into an amount, and what is left for it.
-func (d *Desk) cut(amount int) (last, left int) {
-	for ; last < buckets && int(d.buckets[last]) <= amount; last++ {
-		amount -= int(d.buckets[last])
-	}
-	return last, amount
-}
-
-func relation(isMate, isAway bool) (f flags) {
-	if isMate {
-		f = mate
-	}
-	if isAway {
-		f |= away
-	}
-	return f
-}
-
-func (v *View) freeSlot(from int) int {
-	if i := slices.Index(v.entities[from:], 0); i >= 0 {
-		return from + i
-	}
-	if len(v.slots) == cap(v.slots) {
-		v.resize(min(len(v.slots)+len(v.slots)/8+8, wire.MaxSlots))
-	}
-	v.entities = append(v.entities, 0)
-	v.slots = append(v.slots, slot{})
-	return len(v.slots) - 1
-}
-
-func (v *View) resize(room int) {
-	v.entities = append(make([]index, 0, room), v.entities...)
-	v.slots = append(make([]slot, 0, room), v.slots...)
-}
-
-// shrink gives back the memory of a crowd that has gone.
-func (v *View) shrink() {
-	n := len(v.entities)
-	for n > 1 && v.entities[n-1] == 0 {
-		n--
-	}
-	v.entities = v.entities[:n]
-	v.slots = v.slots[:n]
-	if cap(v.slots) > 2*n+32 {
-		v.resize(n + 8)
-	}
-}
-
-func (t *Turn) admit(c *candidate, i int, isMate bool) {
-	t.View.entities[i] = c.index
-	t.slots[i] = slot{flags: relation(isMate, c.away), tier: c.tier}
-	t.count = t.count + 1
-	// Nobody is waiting to see one that has only walked into sight.
-	t.mark(i, toEnter, t.looked && c.tier == far && (t.news[c.index]|t.news[t.self])&(born|jumped|sprinted|regrouped) == 0)
-}
-
-// reclassify has an entity enter afresh if the client may know more of it now, or less.
-func (t *Turn) reclassify(c *candidate) {
-	slot := &t.slots[c.slot]
-	is := relation(t.marks[c.index].mate, c.away)
-	slot.tier = c.tier
-	if slot.flags&(mate|away) != is {
-		slot.flags = slot.flags&^(mate|away|toMove) | is
-		t.mark(int(c.slot), toEnter, false)
-	}
-}
-
-func (t *Turn) drop(i int, by time.Duration) {
-	if t.slots[i].flags&known != 0 {
-		t.message = wire.KindLeave.Begin(t.message[:0], int64(i))
-		t.link.Write(t.message, by)
-	}
-	t.View.entities[i] = 0
-	t.slots[i] = slot{}
-	t.count = t.count - 1
+	return flags
 }

@@ -17,26 +17,28 @@ const (
 	maxSize = 8 << 20
 	// noticeOverhead is what a notice counts for beside its data and its members.
 	noticeOverhead = 16
-	// recentChunks is the most chunks that one plot can touch.
+	// recentChunks is how far back a chunk is checked for a duplicate. It is the most that one plot can touch.
 	recentChunks = 9
 )
 
-// News says which rows have changed. A list may repeat itself.
+// News says which rows have changed. A list may have duplicates.
 type News struct {
-	// Reset stands for all else: the reader begins again from the world.
+	// Reset says that the lists are not to be used, and that the reader has to begin again from the world.
 	Reset bool
-	// Moved are the entities that have another body. Altered ones may differ in anything, or be gone.
-	Moved, Altered []int64
+	// Moved are the entities whose body has changed.
+	Moved []int64
+	// Altered are the entities that may differ in anything, or be gone.
+	Altered []int64
 	// Sessions are the accounts whose session has begun, answered a command or ended.
 	Sessions []string
-	// Holdings are those of accounts that have a session.
+	// Holdings are the changed holdings of the accounts that have a session.
 	Holdings []Holding
 	Notices  []Notice
 	Chunks   []world.PlacedChunk
 	// Closed are the instances that have closed, and whose ground has gone with them.
 	Closed []string
 
-	size int
+	size int // counts toward maxSize
 }
 
 // Holding names a balance, an item or a container of an account.
@@ -45,7 +47,7 @@ type Holding struct {
 	world.HoldingKey
 }
 
-// Notice is a notice to players. One to a group has the entities that were its members when it was sent.
+// Notice is a notice to players. For a notice to a group, Members are the group's entities when it was sent.
 type Notice struct {
 	world.Notice
 	Members []int64

@@ -34,7 +34,7 @@ var audiences = map[string]Audience{
 	sim.Cosmetic: ForAll,
 }
 
-// visibleKinds returns the components or the notices that some player may be sent, in the schema's order.
+// visibleKinds returns the components or the notices, as of says, that some player may be sent, in the schema's order.
 func visibleKinds(rules *sim.Rules, of string) []*sim.Kind {
 	var kinds []*sim.Kind
 	for _, kind := range rules.Kinds() {
@@ -67,6 +67,7 @@ func Schema(rules *sim.Rules) []byte {
 	return text
 }
 
+// declarations returns the schema's list of the components or of the notices.
 func declarations(rules *sim.Rules, of string) []contract.Declaration {
 	list := []contract.Declaration{}
 	for _, kind := range visibleKinds(rules, of) {
@@ -112,7 +113,8 @@ func (p *Publisher) Type(w *world.World, id int64) *Type {
 	return &p.types[id]
 }
 
-// describe returns the zero Type, which is for nobody, if the running game cannot show a stored type.
+// describe works out how a stored type is sent. It returns the zero Type, which is for nobody, if the running game
+// cannot show the type.
 func (p *Publisher) describe(stored world.Type) Type {
 	kinds := visibleKinds(p.rules, stored.Of)
 	index := slices.IndexFunc(kinds, func(kind *sim.Kind) bool { return kind.Name == stored.Name })
@@ -128,6 +130,7 @@ func (p *Publisher) describe(stored world.Type) Type {
 	if sent.convert == nil {
 		return Type{}
 	}
+	// A type that was stored after the running game's own comes from a later release.
 	isOwn := func(earlier Type) bool { return earlier.kind == kind && earlier.convert == nil }
 	if slices.ContainsFunc(p.types, isOwn) {
 		sent.Audience = min(sent.Audience, audiences[stored.Audience])

@@ -16,23 +16,23 @@ import (
 	"github.com/worlddb/worldd/internal/game/sim"
 )
 
-// Path is where the leader takes what another node's players ask for.
+// Path is the route at which the leader accepts what another node's players ask for.
 const Path = "/relay"
 
-// message is the body of a request at Path. It has orders or a pulse.
+// message is the body of a request at Path. It has either players' requests or a presence report.
 type message struct {
-	Orders []engine.Order `json:",omitempty"`
-	Pulse  *sim.Pulse     `json:",omitempty"`
+	Requests []engine.Order `json:"Orders,omitempty"`
+	Presence *sim.Pulse     `json:"Pulse,omitempty"`
 }
 
-// Play has the leader carry out orders. After an error, any of them may have been carried out.
-func Play(ctx context.Context, n *node.Node, orders []engine.Order) (engine.Verdicts, error) {
-	return send(ctx, n, message{Orders: orders})
+// Play has the leader carry out players' requests. After an error, any of them may have been carried out.
+func Play(ctx context.Context, n *node.Node, requests []engine.Order) (engine.Verdicts, error) {
+	return send(ctx, n, message{Requests: requests})
 }
 
-// Pulse brings the leader this node's report of its players.
-func Pulse(ctx context.Context, n *node.Node, pulse *sim.Pulse) error {
-	_, err := send(ctx, n, message{Pulse: pulse})
+// ReportPresence sends the leader the inputs of this node's players, and which of them are still there.
+func ReportPresence(ctx context.Context, n *node.Node, report *sim.Pulse) error {
+	_, err := send(ctx, n, message{Presence: report})
 	return err
 }
 
@@ -42,20 +42,21 @@ func Serve(n *node.Node, body io.Reader) (reply []byte, err error) {
 	if err := json.NewDecoder(body).Decode(&m); err != nil {
 		return nil, err
 	}
-	verdicts, err := carryOut(n, m)
+	results, err := carryOut(n, m)
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(verdicts)
+	return json.Marshal(results)
 }
 
+// send has the leader carry out a message, whether this node leads or another.
 func send(ctx context.Context, n *node.Node, m message) (engine.Verdicts, error) {
 	if n.Leads() {
 		return carryOut(n, m)
 	}
-	var verdicts engine.Verdicts
+	var results engine.Verdicts
 	local := func() (err error) {
-		verdicts, err = carryOut(n, m)
+		results, err = carryOut(n, m)
 		return err
 	}
 	remote := func(resp *http.Response) error {
@@ -63,23 +64,24 @@ func send(ctx context.Context, n *node.Node, m message) (engine.Verdicts, error)
 		if err != nil || resp.StatusCode != http.StatusOK {
 			return fmt.Errorf("%w: the leader answered %s", engine.ErrOutcomeUnknown, resp.Status)
 		}
-		return json.Unmarshal(reply, &verdicts)
+		return json.Unmarshal(reply, &results)
 	}
 	body, _ := json.Marshal(m) // it has only strings and numbers
 	err := n.Router.OnLeader(ctx, Path, string(body), local, remote)
-	return verdicts, err
+	return results, err
 }
 
+// carryOut gives a message to this node's engine. It fails unless the node is the leader.
 func carryOut(n *node.Node, m message) (engine.Verdicts, error) {
-	e := n.Epoch()
+	epoch := n.Epoch()
 	switch {
-	case e == nil:
+	case epoch == nil:
 		return engine.Verdicts{}, host.ErrNotLeader
-	case m.Pulse != nil:
-		e.Pulse(m.Pulse)
+	case m.Presence != nil:
+		epoch.Pulse(m.Presence)
 		return engine.Verdicts{}, nil
 	case n.DiskFull.Load():
 		return engine.Verdicts{}, host.ErrDiskFull
 	}
-	return e.Play(m.Orders)
+	return epoch.Play(m.Requests)
 }

@@ -1,6 +1,9 @@
-// Package replica is a player's client without its sockets: the session, and its copy of what it sees.
+// Package replica is a player's client without its sockets: the session, and the client's copy of what the player sees.
 //
-// It has no goroutine or clock. Its owner hands it packets and the time, and sends what Poll gives.
+// A Client keeps each command until it has been answered, and sends it again on every new connection. Its World draws
+// other entities a little in the past, and predicts the player's own motion from the inputs that are still on the way.
+//
+// The package has no goroutine or clock. The caller passes in packets and the time, and sends what Poll returns.
 package replica
 
 import (
@@ -9,7 +12,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/internal/players/transport"
 	"github.com/worlddb/worldd/internal/players/wire"
@@ -17,64 +19,79 @@ import (
 
 const (
 	helloInterval = 250 * time.Millisecond
-	// A node that has said nothing for this long is given up.
+	// A node is given up once it has been silent for this long, during the handshake and after it.
 	helloTimeout   = 2 * time.Second
 	silenceTimeout = 3 * time.Second
 
-	// These keep well within what a node allows.
+	// These limits on what the client sends are well within what a node allows.
 	packetInterval = time.Second / 32
 	packetBurst    = 4
 	packetBytes    = 1000
+
+	// Inputs are sent again after unackedInputDelay until a node has them, and then after unappliedInputDelay and a
+	// round trip until the player's body reflects them.
+	unackedInputDelay   = 70 * time.Millisecond
+	unappliedInputDelay = 300 * time.Millisecond
+
+	never = time.Duration(1<<63 - 1)
 )
 
 // ErrNoAnswer ends a connection whose node is silent.
 var ErrNoAnswer = &wire.Reason{Code: "unavailable", Message: "the server does not answer", Retry: true}
 
-var errMalformed = &wire.Reason{Code: wire.Violation.Code, Message: "the server has sent something that this client cannot read"}
+var errMalformed = &wire.Reason{
+	Code:    wire.Violation.Code,
+	Message: "the server has sent something that this client cannot read",
+}
 
 // Client is one session, over any number of connections in turn. It is for one goroutine at a time.
 type Client struct {
 	World
 	Nodes []wire.Node
-	// Welcome is the last. Joined is set while the present connection has brought all that a game needs to begin.
+	// Welcome is the last welcome that the client has received.
 	Welcome wire.Welcome
-	Joined  bool
+	// Joined is set once the current connection has brought all that a game needs to begin.
+	Joined bool
 
-	// OnNotice and OnAnswer may keep their bytes. OnMissed hears how many notices the node had to drop.
+	// OnNotice and OnAnswer may keep their bytes. OnMissed is called with how many notices the node had to drop.
 	OnNotice func(kind *contract.Declaration, data []byte)
 	OnAnswer func(number int64, answerJSON []byte)
 	OnMissed func(count int64)
-	// Random replaces the system's source, for test vectors.
+	// Random replaces the system's source of random bytes, for test vectors.
 	Random io.Reader
 
-	key   [32]byte
-	hello wire.Hello
+	nodeKey [32]byte
+	hello   wire.Hello
 	connection
 
-	commands     []wire.Command // that have no answer
+	commands     []wire.Command // those that have no answer yet
 	commandBytes int
 	target       int64
-	leaving      bool
-	freeAt       time.Duration // when the bucket of packets is full
+	wantsLogout  bool
+	bucketFullAt time.Duration // when the token bucket that limits packets is full again
 }
 
-// connection is what begins afresh with each.
+// connection is the state that begins afresh with each connection.
 type connection struct {
-	handshake            *transport.Handshake
-	link                 *transport.Link
-	dialledAt, sendAt    time.Duration
-	challenged, welcomed bool
+	handshake *transport.Handshake
+	link      *transport.Link
+	dialledAt time.Duration
+	// handshakeDueAt is when to send the hello again, or the sealed packet that confirms the handshake.
+	// It is never once the node has sent a sealed packet.
+	handshakeDueAt time.Duration
+	hasReply       bool // the node has replied to the hello
+	isWelcomed     bool
 }
 
-// New returns a client that shows others as they were some time ago. Assets is the version of its assets.
+// New returns a client that shows other entities as they were delay ago. assets is the version of its assets.
 func New(ticket wire.Ticket, assets int64, delay time.Duration) *Client {
-	c := &Client{Nodes: ticket.Nodes, key: ticket.Key, hello: wire.Hello{Claim: ticket.Claim, Assets: assets}}
+	c := &Client{Nodes: ticket.Nodes, nodeKey: ticket.Key, hello: wire.Hello{Claim: ticket.Claim, Assets: assets}}
 	c.delay = delay
 	c.holdings = map[holdingKey]wire.Holding{}
 	return c
 }
 
-// Dial begins another connection.
+// Dial begins a new connection, and forgets any earlier one.
 func (c *Client) Dial(now time.Duration) (err error) {
 	if c.Random == nil {
 		c.Random = rand.Reader
@@ -86,7 +103,7 @@ func (c *Client) Dial(now time.Duration) (err error) {
 	}
 	c.HangUp()
 	c.dialledAt = now
-	c.handshake, err = transport.NewHandshake(c.key, c.hello.Append(nil), c.Random)
+	c.handshake, err = transport.NewHandshake(c.nodeKey, c.hello.Append(nil), c.Random)
 	return err
 }
 
@@ -96,7 +113,7 @@ func (c *Client) HangUp() {
 	c.Joined = false
 }
 
-// Answered reports whether the connection has got as far as its keys.
+// Answered reports whether the connection has completed the exchange of keys.
 func (c *Client) Answered() bool { return c.link != nil }
 
 // RoundTrip returns the time to the node and back.
@@ -107,29 +124,39 @@ func (c *Client) RoundTrip() (mean time.Duration) {
 	return mean
 }
 
-// Receive takes a packet, which it may change. It returns a reason if the connection has ended.
+// Receive takes a packet, which it may overwrite. It returns a reason if the connection has ended.
 func (c *Client) Receive(packet []byte, now time.Duration) *wire.Reason {
 	var err error
 	if c.link != nil {
 		err = c.receiveSealed(packet, now)
-	} else if c.link, err = c.handshake.Receive(packet, now); err == nil {
-		c.sendAt = 0
-		if !c.challenged { // the way there and back is taken twice
-			c.dialledAt = now
-			c.challenged = true
-		}
+	} else {
+		err = c.receiveHandshake(packet, now)
 	}
 	if _, dropped := errors.AsType[transport.Drop](err); dropped || err == nil {
 		return nil
 	}
-	if reason, is := errors.AsType[*wire.Reason](err); is {
+	if reason, ok := errors.AsType[*wire.Reason](err); ok {
 		return reason
 	}
 	return errMalformed
 }
 
+func (c *Client) receiveHandshake(packet []byte, now time.Duration) (err error) {
+	c.link, err = c.handshake.Receive(packet, now)
+	if err != nil {
+		return err
+	}
+	c.handshakeDueAt = 0
+	// A challenge costs a second round trip, so the first reply starts the timeout again.
+	if !c.hasReply {
+		c.dialledAt = now
+		c.hasReply = true
+	}
+	return nil
+}
+
 func (c *Client) receiveSealed(packet []byte, now time.Duration) error {
-	if cookie, moved := c.handshake.Challenge(packet); moved {
+	if cookie, hasNewAddress := c.handshake.ReadChallenge(packet); hasNewAddress {
 		c.link.Cookie = new(cookie)
 		return nil
 	}
@@ -137,173 +164,90 @@ func (c *Client) receiveSealed(packet []byte, now time.Duration) error {
 	if err != nil {
 		return err
 	}
-	state, _, err := c.link.Take(counter, plain, now)
-	for message := []byte{}; message != nil && err == nil; {
-		message, err = c.link.Read(wire.MaxServerMessage)
-		if message != nil {
-			err = c.take(message, now)
-		}
-	}
-	c.sendAt = never
-	if err != nil || !c.welcomed || len(state) == 0 {
+	c.handshakeDueAt = never
+	state, _, err := c.link.Receive(counter, plain, now)
+	if err != nil {
 		return err
 	}
+	if err := c.readMessages(now); err != nil {
+		return err
+	}
+	if !c.isWelcomed || len(state) == 0 {
+		return nil
+	}
+
 	mean, deviation := c.link.RoundTrip()
-	err = c.State(state, now, mean+2*deviation)
-	c.Joined = c.Joined || c.hasBody && c.hasHoldings && c.Self != nil && !c.Self.stale
+	err = c.handleState(state, now, mean+2*deviation)
+	hasSelf := c.Self != nil && !c.Self.isStale
+	if hasSelf && c.hasBody && c.hasHoldings {
+		c.Joined = true
+	}
 	return err
 }
 
-func (c *Client) take(message []byte, now time.Duration) error {
-	r := codec.NewReader(message[1:])
-	switch kind := wire.Kind(message[0]); {
-	case kind == wire.KindSchema:
-		text := r.Bytes()
-		c.hello.SchemaSum = wire.SchemaSum(text)
-		return c.SetSchema(text)
-	case !kind.FromNode():
-	case c.Schema == nil || c.welcomed == (kind == wire.KindWelcome):
-		r.Fail()
-	case kind == wire.KindWelcome:
-		if welcome := wire.ReadWelcome(&r); r.Err() == nil {
-			c.welcome(welcome)
-		}
-	case kind == wire.KindNodes:
-		if nodes := wire.ReadNodes(&r); r.Err() == nil {
-			c.Nodes = nodes
-		}
-	case kind == wire.KindNotice:
-		if index, data := r.Int(), r.Bytes(); index >= int64(len(c.Schema.Notices)) {
-			r.Fail()
-		} else if c.OnNotice != nil && r.Err() == nil {
-			c.OnNotice(&c.Schema.Notices[index], append([]byte{}, data...))
-		}
-	case kind == wire.KindMissed && c.OnMissed != nil:
-		c.OnMissed(r.Int())
-	case kind == wire.KindAnswer:
-		c.takeAnswer(&r)
-	default:
-		c.Message(kind, &r, now)
-	}
-	return r.Err()
-}
-
-// welcome says again all that an earlier connection may not have passed on.
-func (c *Client) welcome(w wire.Welcome) {
-	c.Welcome = w
-	c.welcomed = true
-	c.hello.Resume = true
-	c.Begin(w.Rate)
-	for i := range c.commands {
-		c.write(c.commands[i].Append(nil))
-	}
-	if c.target != 0 {
-		c.Target(c.target)
-	}
-	if c.leaving {
-		c.LogOut()
-	}
-}
-
-func (c *Client) write(message []byte) {
-	if c.welcomed {
-		c.link.Write(message, 0)
-	}
-}
-
-func (c *Client) takeAnswer(r *codec.Reader) {
-	number := r.Int()
-	answer := r.Bytes()
-	if r.Err() != nil || len(c.commands) == 0 || number != c.commands[0].Number {
-		r.Fail()
-		return
-	}
-	c.hello.Heard, c.commandBytes, c.commands = number, c.commandBytes-c.commands[0].Size(), c.commands[1:]
-	if c.OnAnswer != nil {
-		c.OnAnswer(number, append([]byte{}, answer...))
-	}
-	if c.leaving {
-		c.LogOut()
-	}
-}
-
-// Command keeps a command until its answer comes, and returns its number. It returns 0 while too many have none, and after LogOut.
-// The caller keeps the name and the arguments within their limits.
-func (c *Client) Command(name string, args []byte) (number int64) {
-	command := wire.Command{Number: c.hello.Heard + int64(len(c.commands)) + 1, Heard: c.hello.Heard, Name: name, Args: args}
-	if c.leaving || len(c.commands) == contract.CommandWindow || c.commandBytes+command.Size() > wire.CommandBytes {
-		return 0
-	}
-	c.commands = append(c.commands, command)
-	c.commandBytes = c.commandBytes + command.Size()
-	c.write(command.Append(nil))
-	return command.Number
-}
-
-// Target has an entity sent at the full rate, or with 0 none.
-func (c *Client) Target(id int64) {
-	c.target = id
-	c.write(wire.KindTarget.Begin(nil, id))
-}
-
-// LogOut asks for the session to end, once its commands have their answers, which would end with it.
-func (c *Client) LogOut() {
-	c.leaving = true
-	if len(c.commands) == 0 {
-		c.write(wire.KindLogout.Begin(nil))
-	}
-}
-
-const never = time.Duration(1<<63 - 1)
-
-// DueAt returns when Poll has something to do.
+// DueAt returns when Poll next has something to do.
 func (c *Client) DueAt() time.Duration {
 	if c.link == nil {
-		return c.sendAt
+		return c.handshakeDueAt
 	}
-	return max(min(c.sendAt, c.link.DueAt(), c.inputsDueAt()), c.freeAt-(packetBurst-1)*packetInterval)
+	allowedAt := c.bucketFullAt - (packetBurst-1)*packetInterval
+	return max(min(c.handshakeDueAt, c.link.DueAt(), c.inputsDueAt()), allowedAt)
 }
 
+// inputsDueAt returns when the pending inputs have to be sent, or sent again.
 func (c *Client) inputsDueAt() time.Duration {
-	const unacknowledged, unconfirmed = 70 * time.Millisecond, 300 * time.Millisecond
 	switch {
-	case !c.welcomed || len(c.inputs) == 0:
+	case !c.isWelcomed || len(c.inputs) == 0:
 		return never
 	case c.inputs[len(c.inputs)-1].Number > c.inputSent.number:
 		return 0
 	case !c.link.Acknowledged(c.inputSent.packet):
-		return max(c.inputSent.at+unacknowledged, c.link.ClearAt())
+		return max(c.inputSent.at+unackedInputDelay, c.link.ClearAt())
 	}
-	return c.inputSent.at + unconfirmed + c.RoundTrip() // the node has them, but a leader may have died with them
+	// The node has the inputs, but they may have been lost with a leader.
+	return c.inputSent.at + unappliedInputDelay + c.RoundTrip()
 }
 
-// Poll returns the next packet to send, made in buf, or nil. It returns a reason if the connection has ended.
+// hasTimedOut reports whether the node is to be given up.
+func (c *Client) hasTimedOut(now time.Duration) bool {
+	if c.link == nil {
+		return now-c.dialledAt >= helloTimeout
+	}
+	return c.link.Silence(now) >= silenceTimeout || c.link.Stalled(now)
+}
+
+// Poll returns the next packet to send, which it may make in buf, or nil.
+// It returns a reason if the connection has ended.
 func (c *Client) Poll(buf []byte, now time.Duration) ([]byte, *wire.Reason) {
 	switch {
-	case c.link == nil && now-c.dialledAt >= helloTimeout, c.link != nil && (c.link.Silence(now) >= silenceTimeout || c.link.Stalled(now)):
+	case c.hasTimedOut(now):
 		return nil, ErrNoAnswer
 	case now < c.DueAt():
 		return nil, nil
 	case c.link == nil:
-		c.sendAt = now + helloInterval
+		c.handshakeDueAt = now + helloInterval
 		return c.handshake.Hello(), nil
 	}
+
 	c.link.Settle(now, func(uint32) {})
-	// Until the node is heard, it may not know that the handshake is whole.
-	confirming := now >= c.sendAt
-	if !confirming && now < min(c.link.SendAt(), c.inputsDueAt()) {
+	// Until the node sends a sealed packet, it may not know that the handshake is complete.
+	confirmsHandshake := now >= c.handshakeDueAt
+	if !confirmsHandshake && now < min(c.link.SendAt(), c.inputsDueAt()) {
 		return nil, nil
 	}
-	if confirming {
-		c.sendAt = now + helloInterval
+	if confirmsHandshake {
+		c.handshakeDueAt = now + helloInterval
 	}
-	var space [wire.MaxInputs * 32]byte
-	inputs := space[:0]
+
+	var inputBuffer [wire.MaxInputs * 32]byte
+	state := inputBuffer[:0]
 	if now >= c.inputsDueAt() {
-		inputs = wire.AppendInputs(inputs, c.inputs[max(len(c.inputs)-wire.MaxInputs, 0):])
-		c.inputSent = inputSent{c.inputs[len(c.inputs)-1].Number, c.link.Next(), now}
+		newest := c.inputs[max(len(c.inputs)-wire.MaxInputs, 0):]
+		state = wire.AppendInputs(state, newest)
+		c.inputSent = inputSent{number: newest[len(newest)-1].Number, packet: c.link.NextCounter(), at: now}
 	}
-	c.freeAt = max(c.freeAt, now) + packetInterval
-	packet := c.link.Begin(buf, now, packetBytes-transport.MaxOverhead-len(inputs))
-	return c.link.Seal(append(packet, inputs...), now, confirming), nil
+	c.bucketFullAt = max(c.bucketFullAt, now) + packetInterval
+	packet := c.link.Begin(buf, now, packetBytes-transport.MaxOverhead-len(state))
+	packet = append(packet, state...)
+	return c.link.Seal(packet, now, confirmsHandshake), nil
 }

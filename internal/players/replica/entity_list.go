@@ -5,33 +5,34 @@ import (
 	"slices"
 )
 
-// roster is the entities in order of id, since a game lists them far more often than one comes or goes.
-type roster []listed
+// entityList holds the entities in order of id, because a game lists them far more often than one comes
+// or goes.
+type entityList []listEntry
 
-// listed has the id beside the pointer, so that a search touches no entity.
-type listed struct {
+// listEntry has the id beside the pointer, so that a search touches no entity.
+type listEntry struct {
 	id int64
 	*Entity
 }
 
-func (r roster) search(id int64) (at int, found bool) {
-	return slices.BinarySearchFunc(r, id, func(e listed, id int64) int { return cmp.Compare(e.id, id) })
+func (l entityList) search(id int64) (at int, found bool) {
+	return slices.BinarySearchFunc(l, id, func(e listEntry, id int64) int { return cmp.Compare(e.id, id) })
 }
 
-func (r roster) get(id int64) *Entity {
-	if at, found := r.search(id); found {
-		return r[at].Entity
+func (l entityList) get(id int64) *Entity {
+	if at, found := l.search(id); found {
+		return l[at].Entity
 	}
 	return nil
 }
 
-func (r *roster) add(e *Entity) {
-	at, _ := r.search(e.ID)
-	*r = slices.Insert(*r, at, listed{e.ID, e})
+func (l *entityList) add(e *Entity) {
+	at, _ := l.search(e.ID)
+	*l = slices.Insert(*l, at, listEntry{id: e.ID, Entity: e})
 }
 
-func (r *roster) remove(id int64) {
-	if at, found := r.search(id); found {
-		*r = slices.Delete(*r, at, at+1)
+func (l *entityList) remove(id int64) {
+	if at, found := l.search(id); found {
+		*l = slices.Delete(*l, at, at+1)
 	}
 }

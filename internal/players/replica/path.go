@@ -9,16 +9,18 @@ import (
 )
 
 const (
-	// A correction fades to a third in fadeMillis. One of over snapDistance is a teleport, and is not smoothed.
-	fadeMillis   = 100.0
+	// A correction fades to about a third in fadeMillis.
+	fadeMillis = 100.0
+	// A correction of more than snapDistance is a teleport, and is not smoothed.
 	snapDistance = 8 * space.Metre
-	maxSegments  = 32
+	// maxSegments bounds the earlier tracks of a path.
+	maxSegments = 32
 )
 
 // Millis is a time of the game, with its fraction, so that motion is even at any frame rate.
 type Millis = float64
 
-// blend hides a correction: it is how far the entity was drawn from its new track, at a time.
+// blend smooths a correction over: at the time from, the entity was drawn gap away from its new track.
 type blend struct {
 	from Millis
 	gap  space.Vec
@@ -28,26 +30,34 @@ func newBlend(at Millis, drawn, truth space.Vec) blend {
 	if !drawn.Near(truth, snapDistance) {
 		return blend{from: at}
 	}
-	return blend{at, drawn.Sub(truth)}
+	return blend{from: at, gap: drawn.Sub(truth)}
 }
 
-// left is what is left of it. That depends on the time alone, and not on how often it is asked.
-func (b *blend) left(t Millis) space.Vec {
+// remaining returns what is left of the gap. That depends on the time alone, and not on the frame rate.
+func (b *blend) remaining(t Millis) space.Vec {
 	if b.gap == (space.Vec{}) || t-b.from > 10*fadeMillis {
 		return space.Vec{}
 	}
-	return b.gap.Scale(int64(1<<16*math.Exp(min(b.from-t, 0)/fadeMillis)), 1<<16)
+	const one = 1 << 16 // in fixed point
+	share := math.Exp(min(b.from-t, 0) / fadeMillis)
+	return b.gap.Scale(int64(one*share), one)
 }
 
-func position(m *space.Motion, t Millis) space.Vec {
+// positionAt returns where a motion is at a time, interpolating between whole milliseconds.
+func positionAt(m *space.Motion, t Millis) space.Vec {
 	whole, fraction := math.Modf(max(t, Millis(m.StartMillis)))
 	at := m.At(int64(whole))
-	return at.Add(m.At(int64(whole)+1).Sub(at).Scale(int64(fraction*1024), 1024))
+	step := m.At(int64(whole) + 1).Sub(at)
+	return at.Add(step.Scale(int64(fraction*1024), 1024))
 }
 
 func poseOn(track *wire.Track, t Millis) Pose {
 	m := &track.Motion
-	return Pose{position(m, t), m.From(max(int64(t), m.StartMillis)).Velocity, track.Direction()}
+	return Pose{
+		Position: positionAt(m, t),
+		Velocity: m.From(max(int64(t), m.StartMillis)).Velocity,
+		Facing:   track.Direction(),
+	}
 }
 
 // segment is a track, and the time from which it is drawn.
@@ -62,13 +72,14 @@ type path struct {
 	earlier []segment
 }
 
-// Track returns the newest.
+// Track returns the newest track.
 func (p *path) Track() wire.Track { return p.last.Track }
 
-// add takes a track while the entity is being drawn at a time. One that begins later takes over just then.
-func (p *path) add(track *wire.Track, shown Millis) {
+// addTrack takes a new track while the entity is being drawn at the time shown. The track takes over at once, or at
+// its start if that is later.
+func (p *path) addTrack(track *wire.Track, shown Millis) {
 	from := max(shown, Millis(track.Motion.StartMillis))
-	drawn := position(&p.last.Motion, from).Add(p.last.left(from))
+	drawn := positionAt(&p.last.Motion, from).Add(p.last.remaining(from))
 	if from == shown {
 		p.earlier = p.earlier[:0]
 	} else {
@@ -77,15 +88,15 @@ func (p *path) add(track *wire.Track, shown Millis) {
 			p.earlier = slices.Delete(p.earlier, 0, 1)
 		}
 	}
-	p.last = segment{*track, newBlend(from, drawn, position(&track.Motion, from))}
+	p.last = segment{Track: *track, blend: newBlend(from, drawn, positionAt(&track.Motion, from))}
 }
 
-func (p *path) at(t Millis) Pose {
+func (p *path) poseAt(t Millis) Pose {
 	s := &p.last
 	for i := len(p.earlier) - 1; i >= 0 && t < s.from; i-- {
 		s = &p.earlier[i]
 	}
 	pose := poseOn(&s.Track, t)
-	pose.Position = pose.Position.Add(s.left(t))
+	pose.Position = pose.Position.Add(s.remaining(t))
 	return pose
 }

@@ -11,20 +11,20 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// Entity is one that the client has been told of.
+// Entity is the client's copy of an entity that it has been told of.
 type Entity struct {
 	ID, Parent int64
 	Offset     space.Vec
 	Player     bool
-	// Tracked is false for the player's own, and for a member of its groups that is out of sight.
+	// Tracked is false for the player's own entity, and for a member of its groups that is out of sight.
 	Tracked bool
 	// Components is replaced and never changed, so it can be handed on.
 	Components []Component
 	path
 
-	staged []Component // while it enters
-	hidden bool        // until it has first come whole
-	stale  bool        // known only from an earlier connection
+	staged   []Component // the next value of Components, while more of it is to come
+	isHidden bool        // it has never yet come whole
+	isStale  bool        // it is known only from an earlier connection
 }
 
 // Component is a value in the shape that its kind gives.
@@ -33,6 +33,7 @@ type Component struct {
 	Data []byte
 }
 
+// holdingKey identifies an item by its id alone, and any other holding by its container and currency.
 type holdingKey struct {
 	container, currency string
 	item                int64
@@ -44,41 +45,45 @@ type World struct {
 	SchemaJSON []byte
 	Zone       string
 	Self       *Entity
-	Land       Land
-	// Tick is the last that a node has reported.
+	Land       LoadedGround
+	// Tick is the last tick that a node has reported.
 	Tick int64
 	// Revision counts the times that the holdings have changed.
 	Revision int64
 
-	rate   wire.Rate
-	slots  []*Entity
-	byID   roster
-	warmed int64 // only so that the reads are not optimised away
+	rate       wire.Rate
+	slots      []*Entity
+	byID       entityList
+	prefetched int64 // only keeps the compiler from removing the reads that warm the cache
 
-	holdings           map[holdingKey]wire.Holding
-	staged             []wire.Holding
-	reset, hasHoldings bool
+	holdings map[holdingKey]wire.Holding
+	// The staged holdings are applied together, once the node says that they are complete.
+	stagedHoldings []wire.Holding
+	stagedReset    bool // they replace all the holdings
+	hasHoldings    bool // this connection has brought a complete set
 
 	clocks
 	prediction
 }
 
-// SetSchema takes a schema's JSON.
-func (w *World) SetSchema(text []byte) error {
+// setSchema takes a schema's JSON.
+func (w *World) setSchema(text []byte) error {
 	schema, err := contract.ParseSchema(text)
-	if err == nil {
-		w.Schema = schema
-		w.SchemaJSON = slices.Clone(text)
+	if err != nil {
+		return err
 	}
-	return err
+	w.Schema = schema
+	w.SchemaJSON = slices.Clone(text)
+	return nil
 }
 
-// Begin begins a connection. What an earlier one had shown stays until this one has replaced it, so nothing blinks.
-func (w *World) Begin(rate wire.Rate) {
-	w.byID = slices.DeleteFunc(w.byID, func(e listed) bool {
-		e.stale = true
-		return e.hidden
-	})
+// beginConnection empties the slots. What an earlier connection had shown stays until this one has replaced it, so
+// nothing blinks.
+func (w *World) beginConnection(rate wire.Rate) {
+	for _, e := range w.byID {
+		e.isStale = true
+	}
+	w.byID = slices.DeleteFunc(w.byID, func(e listEntry) bool { return e.isHidden })
 	w.rate = rate
 	w.slots = nil
 	w.hasBody = false
@@ -86,59 +91,56 @@ func (w *World) Begin(rate wire.Rate) {
 	w.inputSent = inputSent{}
 }
 
-// Entity returns one that is shown, or nil.
+// Entity returns the entity that has an id, or nil if it is not shown.
 func (w *World) Entity(id int64) *Entity {
-	if e := w.byID.get(id); e != nil && !e.hidden {
+	if e := w.byID.get(id); e != nil && !e.isHidden {
 		return e
 	}
 	return nil
 }
 
-// Entities gives those that are shown, by id.
+// Entities iterates over the entities that are shown, in order of id.
 func (w *World) Entities(yield func(*Entity) bool) {
 	for _, e := range w.byID {
-		if !e.hidden && !yield(e.Entity) {
+		if !e.isHidden && !yield(e.Entity) {
 			return
 		}
 	}
 }
 
-// Holdings gives the account's, as they all were at one moment.
+// Holdings iterates over the account's holdings, as they all were at one moment.
 func (w *World) Holdings(yield func(wire.Holding) bool) { maps.Values(w.holdings)(yield) }
 
-// Message takes a message about the world, and ignores any other. It fails the reader of one that is malformed.
-func (w *World) Message(kind wire.Kind, r *codec.Reader, now time.Duration) {
+// handleWorldMessage takes a message about the world, and ignores any other.
+// It fails the reader if the message is malformed.
+func (w *World) handleWorldMessage(kind wire.Kind, r *codec.Reader, now time.Duration) {
 	switch kind {
 	case wire.KindEntity:
-		w.takeEntity(r, now)
+		w.handleEntity(r, now)
 	case wire.KindLeave:
-		if slot := r.Int(); w.slot(slot) == nil || slot == 0 {
-			r.Fail()
-		} else {
-			w.byID.remove(w.slots[slot].ID)
-			w.slots[slot] = nil
-		}
+		w.handleLeave(r)
 	case wire.KindViewComplete:
-		w.byID = slices.DeleteFunc(w.byID, func(e listed) bool { return e.stale && e.Entity != w.Self })
+		w.byID = slices.DeleteFunc(w.byID, func(e listEntry) bool { return e.isStale && e.Entity != w.Self })
 	case wire.KindGround, wire.KindCentre, wire.KindChunk, wire.KindGroundComplete:
-		w.Land.message(kind, r)
+		w.Land.handleMessage(kind, r)
 	case wire.KindZone:
 		w.Zone = string(r.Bytes())
 	case wire.KindHoldingsReset:
-		w.staged = nil
-		w.reset = true
+		w.stagedHoldings = nil
+		w.stagedReset = true
 	case wire.KindHolding:
-		w.staged = append(w.staged, wire.ReadHolding(r))
+		w.stagedHoldings = append(w.stagedHoldings, wire.ReadHolding(r))
 	case wire.KindHoldingsComplete:
 		w.completeHoldings()
 	}
 }
 
+// completeHoldings applies the staged holdings.
 func (w *World) completeHoldings() {
-	if w.reset {
+	if w.stagedReset {
 		clear(w.holdings)
 	}
-	for _, h := range w.staged {
+	for _, h := range w.stagedHoldings {
 		key := holdingKey{item: h.Item}
 		if h.Item == 0 {
 			key.container = h.Container
@@ -149,12 +151,13 @@ func (w *World) completeHoldings() {
 			delete(w.holdings, key)
 		}
 	}
-	w.staged = nil
-	w.reset = false
+	w.stagedHoldings = nil
+	w.stagedReset = false
 	w.hasHoldings = true
-	w.Revision = w.Revision + 1
+	w.Revision++
 }
 
+// slot returns the entity in a slot, or nil.
 func (w *World) slot(i int64) *Entity {
 	if i >= int64(len(w.slots)) {
 		return nil
@@ -162,16 +165,30 @@ func (w *World) slot(i int64) *Entity {
 	return w.slots[i]
 }
 
-func (w *World) takeEntity(r *codec.Reader, now time.Duration) {
-	m, count := wire.ReadEntity(r)
-	if r.Err() == nil && m.Flags&wire.Enters != 0 && !w.enter(&m, now) {
+func (w *World) handleLeave(r *codec.Reader) {
+	slot := r.Int()
+	if slot == 0 || w.slot(slot) == nil {
 		r.Fail()
+		return
+	}
+	w.byID.remove(w.slots[slot].ID)
+	w.slots[slot] = nil
+}
+
+// handleEntity takes an entity message. The components are shown once a message comes that is not partial.
+func (w *World) handleEntity(r *codec.Reader, now time.Duration) {
+	m, count := wire.ReadEntity(r)
+	if r.Err() == nil && m.Flags&wire.Enters != 0 {
+		if ok := w.enter(&m, now); !ok {
+			r.Fail()
+		}
 	}
 	e := w.slot(m.Slot)
 	if e == nil || r.Err() != nil {
 		r.Fail()
 		return
 	}
+
 	components := e.staged
 	if components == nil {
 		components = slices.Clone(e.Components)
@@ -185,31 +202,35 @@ func (w *World) takeEntity(r *codec.Reader, now time.Duration) {
 		kind := &w.Schema.Components[index]
 		components = slices.DeleteFunc(components, func(c Component) bool { return c.Kind == kind })
 		if !removed {
-			components = append(components, Component{kind, append([]byte{}, data...)})
+			components = append(components, Component{Kind: kind, Data: append([]byte{}, data...)})
 		}
 	}
+
 	e.staged = components
 	if m.Flags&wire.Partial == 0 {
 		e.Components = components
 		e.staged = nil
-		e.hidden = false
-		e.stale = false
+		e.isHidden = false
+		e.isStale = false
 		if m.Slot == 0 {
 			w.Self = e
 		}
 	}
 }
 
-func (w *World) enter(m *wire.Entity, now time.Duration) (sound bool) {
+// enter puts an entity into its slot. It reports false if another entity has the slot, or the sample is malformed.
+func (w *World) enter(m *wire.Entity, now time.Duration) (ok bool) {
 	e := w.byID.get(m.ID)
 	if e == nil {
-		e = &Entity{ID: m.ID, hidden: true}
+		e = &Entity{ID: m.ID, isHidden: true}
 		w.byID.add(e)
 	}
-	if held := w.slot(m.Slot); held != nil && held != e {
+	if occupant := w.slot(m.Slot); occupant != nil && occupant != e {
 		return false
 	}
-	w.slots = append(w.slots, make([]*Entity, max(int(m.Slot)+1-len(w.slots), 0))...)
+
+	missingSlots := max(int(m.Slot)+1-len(w.slots), 0)
+	w.slots = append(w.slots, make([]*Entity, missingSlots)...)
 	wasTracked := e.Tracked
 	w.slots[m.Slot] = e
 	e.Parent = m.Parent
@@ -220,20 +241,21 @@ func (w *World) enter(m *wire.Entity, now time.Duration) (sound bool) {
 	if !e.Tracked {
 		return true
 	}
+
 	bits := wire.NewBitReader(m.Sample)
-	u := wire.Update{StartMillis: w.rate.Millis(m.Tick)}
-	u.Read(&bits)
-	track := u.After(&wire.Track{})
+	update := wire.TrackUpdate{StartMillis: w.rate.Millis(m.Tick)}
+	update.Read(&bits)
+	track := update.After(&wire.Track{})
 	if wasTracked {
-		e.add(&track, w.OthersTime(now))
+		e.addTrack(&track, w.OthersTime(now))
 	} else {
 		e.path = path{last: segment{Track: track}}
 	}
 	return bits.Err() == nil
 }
 
-// State takes the latest-state lane of a packet. An input needs lead to reach the leader.
-func (w *World) State(data []byte, now, lead time.Duration) error {
+// handleState takes the latest-state lane of a packet. lead is the time that an input needs to reach the leader.
+func (w *World) handleState(data []byte, now, lead time.Duration) error {
 	var body wire.Body
 	r, hasBody := wire.ReadState(data, w.rate, &body)
 	if r.Err() != nil {
@@ -244,22 +266,27 @@ func (w *World) State(data []byte, now, lead time.Duration) error {
 	if hasBody {
 		w.reconcile(&body, now)
 	}
-	shown := w.OthersTime(now)
-	var updates [32]wire.Update
+	return w.readTracks(&r, w.OthersTime(now))
+}
+
+// readTracks gives each of a state's tracks to its entity. shown is the time at which entities are being drawn.
+func (w *World) readTracks(r *wire.StateReader, shown Millis) error {
+	var updates [32]wire.TrackUpdate
 	for n := len(updates); n == len(updates); {
 		for n = 0; n < len(updates) && r.Next(&updates[n]); n++ {
 			if w.slot(int64(updates[n].Slot)) == nil {
 				return codec.ErrMalformed
 			}
 		}
-		// A process with many clients has none of this in its cache. Read together, the misses overlap.
+		// A process with many clients has none of these entities in its cache.
+		// Reading a group of them in a tight loop lets the misses overlap.
 		for i := range n {
 			e := w.slots[updates[i].Slot]
-			w.warmed += int64(e.last.Motion.Position.X) + e.last.Motion.StartMillis + int64(cap(e.earlier))
+			w.prefetched += int64(e.last.Motion.Position.X) + e.last.Motion.StartMillis + int64(cap(e.earlier))
 		}
 		for i := range n {
 			e := w.slots[updates[i].Slot]
-			e.add(new(updates[i].After(&e.last.Track)), shown)
+			e.addTrack(new(updates[i].After(&e.last.Track)), shown)
 		}
 	}
 	return r.Err()
@@ -268,24 +295,28 @@ func (w *World) State(data []byte, now, lead time.Duration) error {
 // Pose is where an entity is to be drawn.
 type Pose struct{ Position, Velocity, Facing space.Vec }
 
-// Pose returns an entity's at a time. A child is drawn on its parent, if that is known, so that the two never part.
+// maxAncestors is as deep as parents and children go.
+const maxAncestors = 8
+
+// Pose returns an entity's pose at a time. A child is drawn on its parent, if that is known, so the two never part.
 func (w *World) Pose(e *Entity, now time.Duration) Pose {
-	own := e
-	offset := space.Vec{}
-	for depth := 0; depth < 8 && e.Parent != 0; depth++ { // as deep as a family goes
-		if parent := w.Entity(e.Parent); parent != nil && (parent.Tracked || parent == w.Self) {
-			e, offset = parent, offset.Add(e.Offset)
+	root := e
+	var offset space.Vec
+	for depth := 0; depth < maxAncestors && root.Parent != 0; depth++ {
+		if parent := w.Entity(root.Parent); parent != nil && (parent.Tracked || parent == w.Self) {
+			offset = offset.Add(root.Offset)
+			root = parent
 		}
 	}
 	var pose Pose
-	if e == w.Self {
+	if root == w.Self {
 		pose = w.predicted(w.OwnTime(now))
-	} else if e.Tracked {
-		pose = e.at(w.OthersTime(now))
+	} else if root.Tracked {
+		pose = root.poseAt(w.OthersTime(now))
 	}
 	pose.Position = pose.Position.Add(offset)
-	if e != own {
-		pose.Facing = own.last.Direction()
+	if root != e {
+		pose.Facing = e.last.Direction()
 	}
 	return pose
 }

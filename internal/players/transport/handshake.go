@@ -2,203 +2,141 @@ package transport
 
 import (
 	"bytes"
-	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha256"
-	"fmt"
 	"io"
-	"net/netip"
 	"time"
 
 	"github.com/flynn/noise"
 	"github.com/worlddb/worldd/internal/players/wire"
 )
 
+// A hello begins | type 1 | version 1 | token | cookie |, and a reply to one begins | type 1 | token |.
 const (
-	// MinHello is above the size of any reply to one, so that no address gets more than it sent.
-	MinHello    = 256
-	helloHeader = 2 + len(Token{}) + len(Cookie{})
-	replyHeader = 1 + len(Token{})
+	helloVersionAt = 1
+	helloTokenAt   = 2
+	helloCookieAt  = helloTokenAt + len(Token{})
+	helloHeader    = helloCookieAt + len(Cookie{})
+	replyHeader    = 1 + len(Token{})
+
+	// MinHello is above the size of any reply to a hello, so that no address is sent more bytes than came from it.
+	MinHello = 256
 	// noiseOverhead is an ephemeral key and a tag.
-	noiseOverhead = 32 + tagBytes
-	// A cookie is good for one to two of these.
-	cookiePeriod = 10 * time.Second
+	noiseOverhead = 32 + TagBytes
 )
 
 var suite = noise.NewCipherSuite(noise.DH25519, noise.CipherChaChaPoly, noise.HashSHA256)
 
-// config binds a hello's version and token into the keys, so that nobody on the path can change them.
-func config(hello []byte, random io.Reader) noise.Config {
-	return noise.Config{CipherSuite: suite, Pattern: noise.HandshakeNK, Prologue: append([]byte("worldd"), hello[1:2+len(Token{})]...), Random: random}
-}
-
-// Acceptor is a node's end of handshakes. It keeps nothing for any, and any goroutine may use it.
-type Acceptor struct {
-	// Random replaces the system's source of ephemeral keys, for test vectors.
-	Random io.Reader
-
-	key       noise.DHKey
-	cookieKey [32]byte
-}
-
-// NewAcceptor returns one with a private key of 32 bytes.
-func NewAcceptor(private []byte) (a *Acceptor, err error) {
-	a = &Acceptor{}
-	_, _ = rand.Read(a.cookieKey[:]) // it cannot fail
-	a.key, err = suite.GenerateKeypair(bytes.NewReader(private))
-	return a, err
-}
-
-// PublicKey returns the key that tickets carry.
-func (a *Acceptor) PublicKey() [32]byte { return [32]byte(a.key.Public) }
-
-func (a *Acceptor) cookie(from netip.AddrPort, token Token, now time.Duration) Cookie {
-	mac := hmac.New(sha256.New, a.cookieKey[:])
-	address := from.Addr().As16()
-	mac.Write(le.AppendUint64(le.AppendUint16(append(address[:], token[:]...), from.Port()), uint64(now/cookiePeriod)))
-	return Cookie(mac.Sum(nil))
-}
-
-// Challenge returns the packet that gives an address its cookie. It is shorter than any that a client sends.
-func (a *Acceptor) Challenge(from netip.AddrPort, token Token, now time.Duration) []byte {
-	cookie := a.cookie(from, token, now)
-	return append(reply(typeCookie, token), cookie[:]...)
-}
-
-// Verified reports whether a cookie is one that the address was given lately.
-func (a *Acceptor) Verified(cookie Cookie, from netip.AddrPort, token Token, now time.Duration) bool {
-	current := a.cookie(from, token, now)
-	last := a.cookie(from, token, now-cookiePeriod)
-	return hmac.Equal(cookie[:], current[:]) || hmac.Equal(cookie[:], last[:])
-}
-
-func reply(kind byte, token Token) []byte {
-	return append(append(make([]byte, 0, 32), kind), token[:]...)
-}
-
-// Screen reads a hello's header. For a version that this node lacks, it returns the packet that says so.
-func Screen(hello []byte) (token Token, cookie Cookie, refusal []byte, err error) {
-	if len(hello) < MinHello {
-		return token, cookie, nil, Truncated
+// noiseConfig binds a hello's version and token into the keys, so that nobody on the path can change them.
+func noiseConfig(hello []byte, random io.Reader) noise.Config {
+	return noise.Config{
+		CipherSuite: suite,
+		Pattern:     noise.HandshakeNK,
+		Prologue:    append([]byte("worldd"), hello[helloVersionAt:helloCookieAt]...),
+		Random:      random,
 	}
-	token, cookie = Token(hello[2:]), Cookie(hello[2+len(token):])
-	switch version := hello[1]; {
-	case version < OldestVersion:
-		refusal = versionRefusal(token, "client_outdated", "this client is too old for the server: update the game", version)
-	case version > Version:
-		refusal = versionRefusal(token, "server_outdated", "the server has not been updated for this client yet", version)
-	}
-	return token, cookie, refusal, nil
 }
 
-func versionRefusal(token Token, code, advice string, version byte) []byte {
-	message := fmt.Sprintf("%s (the client speaks protocol %d, and the server %d to %d)", advice, version, OldestVersion, Version)
-	return (&wire.Reason{Code: code, Message: message}).Append(reply(typeRefusal, token))
-}
-
-// Accept answers a hello that has passed Screen. Judge gives the connection an id that is not 0, or a reason; then there is no link.
-// The answer must be kept for a hello that comes again, since each call makes other keys.
-func (a *Acceptor) Accept(hello []byte, now time.Duration, judge func(payload []byte) (uint32, *wire.Reason)) (answer []byte, _ *Link, _ error) {
-	c := config(hello, a.Random)
-	c.StaticKeypair = a.key
-	state, err := noise.NewHandshakeState(c)
-	if err != nil {
-		return nil, nil, err
-	}
-	payload, _, _, err := state.ReadMessage(nil, hello[helloHeader:])
-	if err != nil {
-		// No client that has this world's key gets here, so the reason cannot be sealed.
-		return wire.BadTicket.Append(reply(typeRefusal, Token(hello[2:]))), nil, Forged
-	}
-	id, refused := judge(payload)
-	payload = le.AppendUint32(nil, id)
-	if refused != nil {
-		payload = refused.Append(payload)
-	}
-	answer, up, down, err := state.WriteMessage(reply(typeAccept, Token(hello[2:])), payload)
-	if err != nil || refused != nil {
-		return answer, nil, err
-	}
-	return answer, newLink(down, up, 0, now), nil
-}
-
-// Handshake is a client's end of one.
+// Handshake is a client's end of one handshake. Acceptor is the node's end.
 type Handshake struct {
-	state          *noise.HandshakeState
-	hello, payload []byte
-	key, ephemeral [32]byte
+	state              *noise.HandshakeState
+	hello, payload     []byte
+	nodeKey, ephemeral [32]byte
 }
 
-// NewHandshake begins one with the nodes' public key. Random is nil but for test vectors.
-func NewHandshake(key [32]byte, payload []byte, random io.Reader) (*Handshake, error) {
+// NewHandshake begins a handshake with the nodes' public key. random is nil except for test vectors.
+func NewHandshake(nodeKey [32]byte, payload []byte, random io.Reader) (*Handshake, error) {
 	if random == nil {
 		random = rand.Reader
 	}
-	h := &Handshake{key: key, hello: append([]byte{TypeHello, Version}, make([]byte, helloHeader-2)...)}
-	h.payload = append(payload, make([]byte, max(MinHello-helloHeader-noiseOverhead-len(payload), 0))...)
-	for _, part := range [...][]byte{h.hello[2 : 2+len(Token{})], h.ephemeral[:]} {
-		if _, err := io.ReadFull(random, part); err != nil {
-			return nil, err
-		}
+	padding := max(MinHello-helloHeader-noiseOverhead-len(payload), 0)
+	h := &Handshake{
+		nodeKey: nodeKey,
+		hello:   make([]byte, helloHeader),
+		payload: append(payload, make([]byte, padding)...),
 	}
-	return h, h.begin()
+	h.hello[0] = TypeHello
+	h.hello[helloVersionAt] = Version
+	if _, err := io.ReadFull(random, h.hello[helloTokenAt:helloCookieAt]); err != nil {
+		return nil, err
+	}
+	if _, err := io.ReadFull(random, h.ephemeral[:]); err != nil {
+		return nil, err
+	}
+	return h, h.writeHello()
 }
 
-// begin makes the same message each time.
-func (h *Handshake) begin() (err error) {
-	c := config(h.hello, bytes.NewReader(h.ephemeral[:]))
-	c.Initiator = true
-	c.PeerStatic = h.key[:]
-	h.state, err = noise.NewHandshakeState(c)
-	if err == nil {
-		h.hello, _, _, err = h.state.WriteMessage(h.hello[:helloHeader], h.payload)
+// writeHello resets the Noise state and writes its first message, which comes out the same each time.
+func (h *Handshake) writeHello() (err error) {
+	config := noiseConfig(h.hello, bytes.NewReader(h.ephemeral[:]))
+	config.Initiator = true
+	config.PeerStatic = h.nodeKey[:]
+	h.state, err = noise.NewHandshakeState(config)
+	if err != nil {
+		return err
 	}
+	h.hello, _, _, err = h.state.WriteMessage(h.hello[:helloHeader], h.payload)
 	return err
 }
 
 // Hello returns the packet to send, and to send again until it is answered.
 func (h *Handshake) Hello() []byte { return h.hello }
 
-func (h *Handshake) repliedTo(packet []byte) bool {
-	return len(packet) >= replyHeader && Token(packet[1:]) == Token(h.hello[2:])
+// isReply reports whether a packet has this handshake's token.
+func (h *Handshake) isReply(packet []byte) bool {
+	return len(packet) >= replyHeader && Token(packet[1:]) == Token(h.hello[helloTokenAt:])
 }
 
-// Challenge returns the cookie of a packet that has one. After the handshake, such a packet means that the client's address has changed.
-func (h *Handshake) Challenge(packet []byte) (cookie Cookie, is bool) {
-	if len(packet) != replyHeader+len(cookie) || packet[0] != typeCookie || !h.repliedTo(packet) {
+// ReadChallenge returns a packet's cookie, if the packet is a challenge to this client.
+// After the handshake, a challenge means that the client's address has changed.
+func (h *Handshake) ReadChallenge(packet []byte) (cookie Cookie, ok bool) {
+	if len(packet) != replyHeader+len(cookie) || packet[0] != typeCookie || !h.isReply(packet) {
 		return cookie, false
 	}
 	return Cookie(packet[replyHeader:]), true
 }
 
-// Receive takes a node's packet. With neither a link nor an error, the hello is to be sent again at once.
-// An error is a Drop, or the node's *wire.Reason.
+// Receive takes a node's packet. If it returns neither a link nor an error, the hello has a new cookie and is to be
+// sent again at once. An error is a Drop, or the node's *wire.Reason.
 func (h *Handshake) Receive(packet []byte, now time.Duration) (*Link, error) {
-	if cookie, is := h.Challenge(packet); is && cookie != Cookie(h.hello[2+len(Token{}):]) {
-		copy(h.hello[2+len(Token{}):], cookie[:])
+	if cookie, ok := h.ReadChallenge(packet); ok && cookie != Cookie(h.hello[helloCookieAt:]) {
+		copy(h.hello[helloCookieAt:], cookie[:])
 		return nil, nil
 	}
-	if !h.repliedTo(packet) || packet[0] != typeRefusal && packet[0] != typeAccept {
+	if !h.isReply(packet) {
 		return nil, Unknown
 	}
-	payload := packet[replyHeader:]
-	if packet[0] == typeAccept {
-		opened, up, down, err := h.state.ReadMessage(nil, payload)
-		if err != nil || len(opened) < 4 {
-			_ = h.begin() // as it did before; the library does not undo every failure
-			return nil, Forged
-		}
-		if id := le.Uint32(opened); id != 0 {
-			h.state = nil
-			h.payload = nil
-			h.ephemeral = [32]byte{}
-			return newLink(up, down, id, now), nil
-		}
-		payload = opened[4:]
+	switch packet[0] {
+	case typeAccept:
+		return h.receiveAccept(packet[replyHeader:], now)
+	case typeRefusal:
+		return nil, readRefusal(packet[replyHeader:])
 	}
-	reason, err := wire.ReadReason(payload)
+	return nil, Unknown
+}
+
+// receiveAccept takes Noise's second message, whose payload is a connection id, or 0 and a reason.
+func (h *Handshake) receiveAccept(message []byte, now time.Duration) (*Link, error) {
+	payload, toNode, toClient, err := h.state.ReadMessage(nil, message)
+	if err != nil || len(payload) < connIDBytes {
+		// The library does not undo every failure, so the state is made again. That has succeeded once before.
+		_ = h.writeHello()
+		return nil, Forged
+	}
+	id := le.Uint32(payload)
+	if id == 0 {
+		return nil, readRefusal(payload[connIDBytes:])
+	}
+	h.state = nil
+	h.payload = nil
+	h.ephemeral = [32]byte{}
+	return newLink(toNode, toClient, id, now), nil
+}
+
+// readRefusal returns an encoded reason as an error.
+func readRefusal(data []byte) error {
+	reason, err := wire.ReadReason(data)
 	if err != nil {
-		return nil, Truncated
+		return Truncated
 	}
-	return nil, reason
+	return reason
 }

@@ -49,18 +49,18 @@ func deliver(l *Link, packet []byte, now time.Duration) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	state, _, err := l.Take(counter, plain, now)
+	state, _, err := l.Receive(counter, plain, now)
 	return state, err
 }
 
-// watchful fails the test if its key seals twice with one nonce.
-type watchful struct {
+// nonceChecker fails the test if its key seals twice with one nonce.
+type nonceChecker struct {
 	cipher.AEAD
 	t    *testing.T
 	used map[string]bool
 }
 
-func (w watchful) Seal(dst, nonce, plain, data []byte) []byte {
+func (w nonceChecker) Seal(dst, nonce, plain, data []byte) []byte {
 	if w.used[string(nonce)] {
 		w.t.Fatalf("the nonce %x is used twice", nonce)
 	}
@@ -70,10 +70,10 @@ func (w watchful) Seal(dst, nonce, plain, data []byte) []byte {
 
 type end struct {
 	*Link
-	inbox          map[time.Duration][][]byte
-	written, read  [][]byte
-	sent           []uint32 // packets that matter
-	arrived, given map[uint32]bool
+	inbox                 map[time.Duration][][]byte
+	written, read         [][]byte
+	sent                  []uint32 // packets that need an acknowledgement
+	arrived, reportedLost map[uint32]bool
 }
 
 func (e *end) step(t *testing.T, peer *end, rng *rand.Rand, now time.Duration, loss float64, busy bool) {
@@ -96,15 +96,15 @@ func (e *end) step(t *testing.T, peer *end, rng *rand.Rand, now time.Duration, l
 		e.Write(message, now)
 		e.written = append(e.written, message)
 	}
-	e.Settle(now, func(counter uint32) { e.given[counter] = true })
-	matters := busy && now/time.Second%2 == 0 && now%(50*time.Millisecond) == 0
-	if matters || now >= e.SendAt() && now%(30*time.Millisecond) == 0 {
+	e.Settle(now, func(counter uint32) { e.reportedLost[counter] = true })
+	needsAck := busy && now/time.Second%2 == 0 && now%(50*time.Millisecond) == 0
+	if needsAck || now >= e.SendAt() && now%(30*time.Millisecond) == 0 {
 		packet := e.Begin(nil, now, 100+rng.IntN(1000))
-		if matters {
-			packet = le.AppendUint32(packet, e.Next())
-			e.sent = append(e.sent, e.Next())
+		if needsAck {
+			packet = le.AppendUint32(packet, e.NextCounter())
+			e.sent = append(e.sent, e.NextCounter())
 		}
-		packet = e.Seal(packet, now, matters)
+		packet = e.Seal(packet, now, needsAck)
 		for range 1 + rng.IntN(10)/9 {
 			if at := now + time.Duration(1+rng.IntN(9))*10*time.Millisecond; rng.Float64() >= loss {
 				peer.inbox[at] = append(peer.inbox[at], packet)
@@ -122,16 +122,21 @@ func TestTheLanesKeepTheirPromises(t *testing.T) {
 			var ends [2]*end
 			for i, l := range []*Link{client, node} {
 				// Both counters and offsets pass the end of their 16 bits, and the offsets that of their 32.
-				l.sent = 65_400
-				l.settled = 65_400
-				l.peerHas = 65_400
-				l.newest = 65_400
+				l.lastSent = 65_400
+				l.lastSettled = 65_400
+				l.lastAcked = 65_400
+				l.lastReceived = 65_400
 				l.acked = math.MaxUint32 - 999
 				l.next = math.MaxUint32 - 999
 				l.highest = math.MaxUint32 - 999
 				l.received = math.MaxUint32 - 999
-				l.sealer = watchful{l.sealer, t, map[string]bool{}}
-				ends[i] = &end{Link: l, inbox: map[time.Duration][][]byte{}, arrived: map[uint32]bool{}, given: map[uint32]bool{}}
+				l.sealer = nonceChecker{l.sealer, t, map[string]bool{}}
+				ends[i] = &end{
+					Link:         l,
+					inbox:        map[time.Duration][][]byte{},
+					arrived:      map[uint32]bool{},
+					reportedLost: map[uint32]bool{},
+				}
 			}
 			prelude := bytes.Repeat([]byte("p"), 20_000)
 			node.SetPrelude(Frame(prelude))
@@ -146,11 +151,17 @@ func TestTheLanesKeepTheirPromises(t *testing.T) {
 			}
 			for i, e := range ends {
 				e.Trim()
-				if !slices.EqualFunc(e.written, ends[1-i].read, bytes.Equal) || len(e.written) < 20 || e.Held() > 600 {
-					t.Errorf("end %d wrote %d messages, of which %d were read, and holds %d bytes", i, len(e.written), len(ends[1-i].read), e.Held())
+				if !slices.EqualFunc(e.written, ends[1-i].read, bytes.Equal) || len(e.written) < 20 || e.MemoryBytes() > 600 {
+					t.Errorf(
+						"end %d wrote %d messages, of which %d were read, and holds %d bytes",
+						i,
+						len(e.written),
+						len(ends[1-i].read),
+						e.MemoryBytes(),
+					)
 				}
 				for _, counter := range e.sent {
-					if !e.arrived[counter] && !e.given[counter] {
+					if !e.arrived[counter] && !e.reportedLost[counter] {
 						t.Fatalf("end %d was never told that packet %d was lost", i, counter)
 					}
 				}
@@ -161,8 +172,9 @@ func TestTheLanesKeepTheirPromises(t *testing.T) {
 
 func TestTheCounterNeverWraps(t *testing.T) {
 	client, _ := connect(t)
-	client.sent = math.MaxUint32 - 1
-	if client.Seal(client.Begin(nil, 0, 0), 0, false) == nil || client.Seal(client.Begin(nil, 0, 0), 0, false) != nil || !client.Stalled(0) {
+	client.lastSent = math.MaxUint32 - 1
+	if client.Seal(client.Begin(nil, 0, 0), 0, false) == nil || client.Seal(client.Begin(nil, 0, 0), 0, false) != nil ||
+		!client.Stalled(0) {
 		t.Error("just one more packet should be sealed")
 	}
 }
@@ -170,7 +182,7 @@ func TestTheCounterNeverWraps(t *testing.T) {
 func TestPacketsAreThoseOfNoise(t *testing.T) {
 	key := [32]byte{9}
 	l := newLink(noise.UnsafeNewCipherState(suite, key, 0), noise.UnsafeNewCipherState(suite, key, 0), 0, 0)
-	l.sent = 0x01020303
+	l.lastSent = 0x01020303
 	packet := l.Seal(append(l.Begin(nil, 0, 0), "state"...), 0, false)
 	plain, err := noise.UnsafeNewCipherState(suite, key, 0x01020304).Decrypt(nil, packet[:nodeHeader], packet[nodeHeader:])
 	if err != nil || !bytes.HasSuffix(plain, []byte("state")) {
@@ -183,8 +195,10 @@ func TestACookieIsForOneAddressAndAShortTime(t *testing.T) {
 	must(t, err)
 	from := netip.MustParseAddrPort("[2001:db8::1]:5")
 	cookie := Cookie(a.Challenge(from, Token{1}, time.Minute)[replyHeader:])
-	if !a.Verified(cookie, from, Token{1}, time.Minute+cookiePeriod) || a.Verified(cookie, from, Token{1}, time.Minute+2*cookiePeriod) ||
-		a.Verified(cookie, from, Token{2}, time.Minute) || a.Verified(cookie, netip.AddrPortFrom(from.Addr(), 6), Token{1}, time.Minute) ||
+	if !a.Verified(cookie, from, Token{1}, time.Minute+cookiePeriod) ||
+		a.Verified(cookie, from, Token{1}, time.Minute+2*cookiePeriod) ||
+		a.Verified(cookie, from, Token{2}, time.Minute) ||
+		a.Verified(cookie, netip.AddrPortFrom(from.Addr(), 6), Token{1}, time.Minute) ||
 		a.Verified(cookie, netip.AddrPortFrom(from.Addr().Next(), 5), Token{1}, time.Minute) {
 		t.Error("the cookie is good for more, or less")
 	}
@@ -192,24 +206,28 @@ func TestACookieIsForOneAddressAndAShortTime(t *testing.T) {
 
 // FuzzLink gives a link any plaintexts, as a peer that has the keys could.
 func FuzzLink(f *testing.F) {
-	f.Add([]byte{flagSegment | flagMissed, 1, 0, 5, 0, 0, 1, 0, 0, 0, 0, 0, 2, 0, 1, 64}, []byte{flagClose, 0, 0, 5, 0, 0, 0, 0, 0, 0}, uint32(1))
+	f.Add(
+		[]byte{flagSegment | flagMissed, 1, 0, 5, 0, 0, 1, 0, 0, 0, 0, 0, 2, 0, 1, 64},
+		[]byte{flagClose, 0, 0, 5, 0, 0, 0, 0, 0, 0},
+		uint32(1),
+	)
 	f.Fuzz(func(t *testing.T, first, second []byte, gap uint32) {
 		_, node := connect(t)
 		node.Write(make([]byte, 3000), 0)
 		for i, plain := range [][]byte{first, second} {
 			now := time.Duration(i) * time.Second
 			node.Seal(node.Begin(nil, now, 1000), now, true)
-			if len(plain) < minSealed-tagBytes || len(plain) > MaxPacket {
+			if len(plain) < minSealed-TagBytes || len(plain) > MaxPacket {
 				return
 			}
-			if _, _, err := node.Take(node.newest+1+gap%1000, plain, now); err != nil {
+			if _, _, err := node.Receive(node.lastReceived+1+gap%1000, plain, now); err != nil {
 				return
 			}
 			for message := []byte{}; message != nil; {
 				message, _ = node.Read(100)
 			}
 			node.Settle(now, func(uint32) {})
-			if node.Unsent() < 0 || node.Backlog() > 3002 || node.Settled() > node.sent {
+			if node.sendable() < 0 || node.Backlog() > 3002 || node.Settled() > node.lastSent {
 				t.Fatalf("%+v", node)
 			}
 		}
@@ -232,7 +250,7 @@ func FuzzHandshake(f *testing.F) {
 				t.Fatal("a made-up answer gave a link")
 			}
 		}
-		_, _, reply, err := Screen(packet)
+		_, _, reply, err := ParseHello(packet)
 		if reply == nil && err == nil {
 			reply, _, _ = acceptor.Accept(packet, 0, func([]byte) (uint32, *wire.Reason) { return 0, wire.BadTicket })
 		}

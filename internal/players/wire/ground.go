@@ -11,7 +11,7 @@ import (
 // KeptChunks is how far from the centre, along either axis, a client keeps chunks.
 const KeptChunks = 11
 
-// Ground says which map the chunks that follow are of.
+// Ground is the message that says which map the following chunks belong to.
 type Ground struct {
 	CellSize space.Length
 	// Name differs for each place, and for each version of its map.
@@ -21,29 +21,34 @@ type Ground struct {
 
 // Append encodes the message.
 func (m *Ground) Append(dst []byte) []byte {
-	return codec.AppendString(codec.AppendString(KindGround.Begin(dst, int64(m.CellSize)), m.Name), codec.View(m.Legend))
+	dst = KindGround.Append(dst, int64(m.CellSize))
+	dst = codec.AppendString(dst, m.Name)
+	return appendBytes(dst, m.Legend)
 }
 
-// ReadGround decodes one.
+// ReadGround decodes a ground message, into memory of its own.
 func ReadGround(r *codec.Reader) Ground {
 	size := r.Int()
 	if size < int64(ground.MinCellSize) || size > int64(ground.MaxCellSize) {
 		r.Fail()
 	}
-	return Ground{space.Length(size), string(r.Bytes()), append([]byte{}, r.Bytes()...)}
+	return Ground{CellSize: space.Length(size), Name: string(r.Bytes()), Legend: append([]byte{}, r.Bytes()...)}
 }
 
-// AppendPoint encodes a chunk's place.
+// AppendPoint encodes a chunk's coordinates.
 func AppendPoint(dst []byte, p ground.Point) []byte {
-	return binary.AppendVarint(binary.AppendVarint(dst, int64(p.X)), int64(p.Z))
+	dst = binary.AppendVarint(dst, int64(p.X))
+	return binary.AppendVarint(dst, int64(p.Z))
 }
 
-// ReadPoint decodes one.
+// ReadPoint decodes a chunk's coordinates.
 func ReadPoint(r *codec.Reader) ground.Point {
 	return ground.Point{X: int32(r.Signed()), Z: int32(r.Signed())}
 }
 
-// AppendChunk encodes the message.
+// AppendChunk encodes a chunk message.
 func AppendChunk(dst []byte, at ground.Point, data []byte) []byte {
-	return codec.AppendString(AppendPoint(KindChunk.Begin(dst), at), codec.View(data))
+	dst = KindChunk.Append(dst)
+	dst = AppendPoint(dst, at)
+	return appendBytes(dst, data)
 }

@@ -2,16 +2,16 @@ package wire
 
 import (
 	"encoding/binary"
-	"math"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/space"
 )
 
-// Kind is the first byte of a message of the reliable lane. A reader skips one that it does not know, and what follows the fields that it does.
+// Kind is the first byte of a message of the reliable lane. A reader skips a message whose kind it does not know,
+// and any bytes after the fields that it does know.
 type Kind byte
 
-// The messages of a node.
+// The kinds of message that a node sends.
 const (
 	KindSchema Kind = iota + 1
 	KindWelcome
@@ -33,56 +33,27 @@ const (
 	nodeKindsEnd
 )
 
-// FromNode reports whether it is one of those.
+// FromNode reports whether k is a known kind of message that a node sends.
 func (k Kind) FromNode() bool { return k >= KindSchema && k < nodeKindsEnd }
 
-// The messages of a client.
+// The kinds of message that a client sends.
 const (
 	KindCommand Kind = iota + 64
 	KindTarget
 	KindLogout
 )
 
-func flag(set bool, bit int64) int64 {
-	if set {
-		return bit
-	}
-	return 0
-}
-
-func appendNumbers(dst []byte, numbers ...int64) []byte {
-	for _, n := range numbers {
-		dst = binary.AppendUvarint(dst, uint64(n))
-	}
-	return dst
-}
-
-func appendVec(dst []byte, v space.Vec) []byte {
-	return binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(dst, int64(v.X)), int64(v.Y)), int64(v.Z))
-}
-
-func readVec(r *codec.Reader) space.Vec {
-	part := func() space.Length {
-		v := r.Signed()
-		if v < math.MinInt32 || v > math.MaxInt32 {
-			r.Fail()
-		}
-		return space.Length(v)
-	}
-	return space.Vec{X: part(), Y: part(), Z: part()}
-}
-
-// Begin appends a kind and numbers, which is all that some messages have.
-func (k Kind) Begin(dst []byte, numbers ...int64) []byte {
+// Append begins a message with its kind and some numbers. Some messages have nothing more.
+func (k Kind) Append(dst []byte, numbers ...int64) []byte {
 	return appendNumbers(append(dst, byte(k)), numbers...)
 }
 
-// With appends a message that has numbers and then a string: a schema, a zone, a notice or an answer.
-func (k Kind) With(dst, data []byte, numbers ...int64) []byte {
-	return codec.AppendString(k.Begin(dst, numbers...), codec.View(data))
+// AppendWithBytes appends a message that has numbers and then data: a schema, a zone, a notice or an answer.
+func (k Kind) AppendWithBytes(dst, data []byte, numbers ...int64) []byte {
+	return appendBytes(k.Append(dst, numbers...), data)
 }
 
-// Welcome says that the connection has its session.
+// Welcome is the message that gives a connection its session.
 type Welcome struct {
 	Generation, Entity int64
 	Rate               Rate
@@ -91,12 +62,20 @@ type Welcome struct {
 
 // Append encodes the message.
 func (m *Welcome) Append(dst []byte) []byte {
-	return codec.AppendString(codec.AppendString(KindWelcome.Begin(dst, m.Generation, m.Entity, int64(m.Rate)), m.Account), m.Character)
+	dst = KindWelcome.Append(dst, m.Generation, m.Entity, int64(m.Rate))
+	dst = codec.AppendString(dst, m.Account)
+	return codec.AppendString(dst, m.Character)
 }
 
-// ReadWelcome decodes what follows the kind, as do the other readers.
+// ReadWelcome decodes a welcome message.
 func ReadWelcome(r *codec.Reader) Welcome {
-	m := Welcome{r.Int(), r.Int(), Rate(r.Int()), string(r.Bytes()), string(r.Bytes())}
+	m := Welcome{
+		Generation: r.Int(),
+		Entity:     r.Int(),
+		Rate:       Rate(r.Int()),
+		Account:    string(r.Bytes()),
+		Character:  string(r.Bytes()),
+	}
 	if m.Rate < 1 || m.Rate > MaxTickRate {
 		r.Fail()
 	}
@@ -111,36 +90,38 @@ const (
 	Partial
 	// Tracked is set for an entity that is in sight, and is not the player's own.
 	Tracked
+	// IsPlayer is set for a player's entity.
 	IsPlayer
 )
 
 // Entity is the head of an entity message. Components follow it.
 type Entity struct {
 	Slot, Flags int64
-	// These come only as it enters.
+	// These are sent only with Enters.
 	ID, Parent int64
 	Offset     space.Vec
-	// If it is tracked, Sample has no baseline, and begins at Tick.
+	// These are sent only with Enters and Tracked. Sample has no baseline, and begins at Tick.
 	Tick   int64
 	Sample []byte
 }
 
-// Append encodes the head, of a message with that many components.
+// Append encodes the head of a message that has so many components.
 func (m *Entity) Append(dst []byte, components int) []byte {
-	dst = KindEntity.Begin(dst, m.Slot, m.Flags)
+	dst = KindEntity.Append(dst, m.Slot, m.Flags)
 	if m.Flags&Enters != 0 {
 		dst = appendNumbers(dst, m.ID, m.Parent)
 		if m.Parent != 0 {
 			dst = appendVec(dst, m.Offset)
 		}
 		if m.Flags&Tracked != 0 {
-			dst = codec.AppendString(appendNumbers(dst, m.Tick), codec.View(m.Sample))
+			dst = appendNumbers(dst, m.Tick)
+			dst = appendBytes(dst, m.Sample)
 		}
 	}
 	return appendNumbers(dst, int64(components))
 }
 
-// ReadEntity decodes the head.
+// ReadEntity decodes the head of an entity message, and how many components follow it.
 func ReadEntity(r *codec.Reader) (m Entity, components int64) {
 	m.Slot = r.Int()
 	m.Flags = r.Int()
@@ -167,10 +148,10 @@ func AppendComponent(dst []byte, index int, data []byte, removed bool) []byte {
 	if removed {
 		return dst
 	}
-	return codec.AppendString(dst, codec.View(data))
+	return appendBytes(dst, data)
 }
 
-// ReadComponent decodes one.
+// ReadComponent decodes a component's index in the schema, and its value or that it has been removed.
 func ReadComponent(r *codec.Reader) (index int64, data []byte, removed bool) {
 	index = r.Int()
 	if index%2 == 1 {
@@ -179,7 +160,8 @@ func ReadComponent(r *codec.Reader) (index int64, data []byte, removed bool) {
 	return index / 2, r.Bytes(), false
 }
 
-// Holding is an item, or else a container's balance, or else a container.
+// Holding is the message about an item, if Item is set. Otherwise it is about a container's balance, if Currency is
+// set, or else about the container itself.
 type Holding struct {
 	Container, Currency string
 	Item                int64
@@ -191,7 +173,9 @@ type Holding struct {
 
 // Append encodes the message.
 func (m *Holding) Append(dst []byte) []byte {
-	dst = codec.AppendString(codec.AppendString(KindHolding.Begin(dst, flag(m.Gone, 1), m.Item), m.Container), m.Currency)
+	dst = KindHolding.Append(dst, flag(m.Gone, 1), m.Item)
+	dst = codec.AppendString(dst, m.Container)
+	dst = codec.AppendString(dst, m.Currency)
 	if m.Gone {
 		return dst
 	}
@@ -199,10 +183,13 @@ func (m *Holding) Append(dst []byte) []byte {
 	if m.Item == 0 {
 		return dst
 	}
-	return codec.AppendString(codec.AppendString(codec.AppendString(appendNumbers(dst, m.Version), m.Kind), m.Slot), m.Attrs)
+	dst = appendNumbers(dst, m.Version)
+	dst = codec.AppendString(dst, m.Kind)
+	dst = codec.AppendString(dst, m.Slot)
+	return codec.AppendString(dst, m.Attrs)
 }
 
-// ReadHolding decodes one.
+// ReadHolding decodes a holding message.
 func ReadHolding(r *codec.Reader) Holding {
 	m := Holding{Gone: r.Uint()&1 != 0, Item: r.Int(), Container: string(r.Bytes()), Currency: string(r.Bytes())}
 	if !m.Gone {
@@ -217,22 +204,25 @@ func ReadHolding(r *codec.Reader) Holding {
 	return m
 }
 
-// Command is one of a session's, numbered from 1. The client has the answers up to Heard.
+// Command is the message with which a client asks for one of the game's commands to be run.
 type Command struct {
-	Number, Heard int64
-	Name          string
-	Args          []byte // JSON
+	Number     int64 // counts from 1 through the session
+	LastAnswer int64 // the number of the last command whose answer the client has
+	Name       string
+	Args       []byte // JSON
 }
 
-// Size returns what the command counts toward CommandBytes.
+// Size returns what the command counts toward MaxUnansweredBytes.
 func (m *Command) Size() int { return len(m.Name) + len(m.Args) }
 
 // Append encodes the message.
 func (m *Command) Append(dst []byte) []byte {
-	return codec.AppendString(codec.AppendString(KindCommand.Begin(dst, m.Number, m.Heard), m.Name), codec.View(m.Args))
+	dst = KindCommand.Append(dst, m.Number, m.LastAnswer)
+	dst = codec.AppendString(dst, m.Name)
+	return appendBytes(dst, m.Args)
 }
 
-// ReadCommand decodes one, into memory of its own.
+// ReadCommand decodes a command message, into memory of its own.
 func ReadCommand(r *codec.Reader) Command {
-	return Command{r.Int(), r.Int(), string(r.Bytes()), append([]byte{}, r.Bytes()...)}
+	return Command{Number: r.Int(), LastAnswer: r.Int(), Name: string(r.Bytes()), Args: append([]byte{}, r.Bytes()...)}
 }

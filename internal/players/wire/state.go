@@ -8,25 +8,29 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// Body is a player's own, exact, with all that its client needs to predict it.
+// Body is the player's own body. It is sent unrounded, with all that the client needs to predict its motion.
 type Body struct {
 	Track
 	Steer               space.Vec
 	Speed, Acceleration space.Length
 	// Flying says that steering waits until the motion ends.
 	Flying bool
-	// Input is the number of the last input that it reflects.
+	// Input is the number of the last input that the body reflects.
 	Input int64
 }
 
 func (b *Body) write(w *BitWriter) {
 	m := &b.Motion
-	for _, v := range [...]space.Vec{m.Position, m.Velocity, m.Acceleration, b.Facing, b.Steer} {
-		w.vec(v, 0)
-	}
-	for _, n := range [...]int64{int64(m.RampMillis), int64(m.ForMillis), int64(b.Speed), int64(b.Acceleration), b.Input} {
-		w.Code(uint64(n), 0)
-	}
+	w.vec(m.Position, 0)
+	w.vec(m.Velocity, 0)
+	w.vec(m.Acceleration, 0)
+	w.vec(b.Facing, 0)
+	w.vec(b.Steer, 0)
+	w.Code(uint64(m.RampMillis), 0)
+	w.Code(uint64(m.ForMillis), 0)
+	w.Code(uint64(b.Speed), 0)
+	w.Code(uint64(b.Acceleration), 0)
+	w.Code(uint64(b.Input), 0)
 	w.Flag(b.Flying)
 }
 
@@ -47,18 +51,22 @@ func (b *Body) read(r *BitReader, startMillis int64) {
 }
 
 const (
-	// AgeOrder is that of the code for the ticks since a track began.
-	AgeOrder  = 1
-	orderBits = 4
-	// These are the most that a node's state takes without its tracks: with a body, and without.
-	StateBytes, TickBytes = 136, 8
+	// AgeOrder is the order of the code for a track's age, which is the number of ticks since it began.
+	AgeOrder = 1
+	// gapOrderBits is the width of the field that has the order of the code for the gaps between slots.
+	gapOrderBits = 4
+	// StateBytesWithBody is the most that a node's state takes before its tracks, if it has a body.
+	StateBytesWithBody = 136
+	// StateBytesWithoutBody is the same for a state that has no body.
+	StateBytesWithoutBody = 8
 )
 
-// StateWriter makes the latest-state lane of a node's packet: the tick, perhaps the player's body, and tracks by rising slot.
+// StateWriter writes the latest-state lane of a node's packet: the tick, perhaps the player's body, and tracks in
+// rising order of slot.
 type StateWriter struct {
 	BitWriter
-	order uint
-	next  int
+	gapOrder uint
+	nextSlot int // the lowest slot that the next track can have
 }
 
 // BeginState writes the tick, and the body if there is one, which began age ticks before.
@@ -71,20 +79,20 @@ func BeginState(dst []byte, tick int64, body *Body, age int64) StateWriter {
 	return w
 }
 
-// Tracks says how many follow, and the order of the code for the gaps between their slots.
-func (w *StateWriter) Tracks(count int, order uint) {
+// BeginTracks writes how many tracks follow, and the order of the code for the gaps between their slots.
+func (w *StateWriter) BeginTracks(count int, gapOrder uint) {
 	w.Code(uint64(count), 0)
 	if count > 0 {
-		w.order = order
-		w.Bits(uint32(order), orderBits)
+		w.gapOrder = gapOrder
+		w.Bits(uint32(gapOrder), gapOrderBits)
 	}
 }
 
-// Slot begins a track. Its sample comes next.
-func (w *StateWriter) Slot(slot int, age int64) {
-	w.Code(uint64(slot-w.next), w.order)
+// BeginTrack writes a track's slot and age. The caller writes its sample next.
+func (w *StateWriter) BeginTrack(slot int, age int64) {
+	w.Code(uint64(slot-w.nextSlot), w.gapOrder)
 	w.Code(uint64(age), AgeOrder)
-	w.next = slot + 1
+	w.nextSlot = slot + 1
 }
 
 // StateReader reads what a StateWriter made.
@@ -92,12 +100,12 @@ type StateReader struct {
 	BitReader
 	Tick int64
 
-	rate       Rate
-	order      uint
-	left, next int
+	rate                 Rate
+	gapOrder             uint
+	tracksLeft, nextSlot int
 }
 
-// ReadState reads up to the tracks, and reports whether it has set the body.
+// ReadState reads a node's state up to its tracks. If the state has a body, that is stored in body.
 func ReadState(data []byte, rate Rate, body *Body) (r StateReader, hasBody bool) {
 	tick, n := binary.Uvarint(data)
 	r = StateReader{BitReader: NewBitReader(data[max(n, 0):]), Tick: int64(tick), rate: rate}
@@ -107,51 +115,55 @@ func ReadState(data []byte, rate Rate, body *Body) (r StateReader, hasBody bool)
 	}
 	hasBody = r.Flag()
 	if hasBody {
-		body.read(&r.BitReader, r.start())
+		body.read(&r.BitReader, r.readStartMillis())
 	}
-	r.left = int(r.Code(0, MaxSlots))
-	if r.left > 0 {
-		r.order = uint(r.Bits(orderBits))
+	r.tracksLeft = int(r.Code(0, MaxSlots))
+	if r.tracksLeft > 0 {
+		r.gapOrder = uint(r.Bits(gapOrderBits))
 	}
 	return r, hasBody
 }
 
-func (r *StateReader) start() int64 {
-	return r.rate.Millis(r.Tick - int64(r.Code(AgeOrder, uint64(r.Tick))))
+// readStartMillis reads an age, and returns the time at which the motion began.
+func (r *StateReader) readStartMillis() int64 {
+	age := r.Code(AgeOrder, uint64(r.Tick))
+	return r.rate.Millis(r.Tick - int64(age))
 }
 
-// Next reads a track, if there is one more.
-func (r *StateReader) Next(u *Update) bool {
-	if r.left == 0 {
+// Next reads the next track into u. It reports false after the last, and after a failure.
+func (r *StateReader) Next(u *TrackUpdate) bool {
+	if r.tracksLeft == 0 {
 		return false
 	}
-	u.Slot = r.next + int(r.Code(r.order, MaxSlots))
-	u.StartMillis = r.start()
-	r.next = u.Slot + 1
-	r.left = r.left - 1
+	u.Slot = r.nextSlot + int(r.Code(r.gapOrder, MaxSlots))
+	u.StartMillis = r.readStartMillis()
+	r.nextSlot = u.Slot + 1
+	r.tracksLeft--
 	u.Read(&r.BitReader)
 	return r.Err() == nil
 }
 
-// Input is what a player wants from a tick on.
+// Input is where a player wants to go and to face, from a tick on.
 type Input struct {
 	Number, Tick  int64
 	Steer, Facing space.Vec
 }
 
-// AppendInputs makes the latest-state lane of a client's packet.
+// AppendInputs encodes the latest-state lane of a client's packet.
 func AppendInputs(dst []byte, inputs []Input) []byte {
 	for _, in := range inputs {
-		dst = appendVec(appendVec(appendNumbers(dst, in.Number, in.Tick), in.Steer), in.Facing)
+		dst = appendNumbers(dst, in.Number, in.Tick)
+		dst = appendVec(dst, in.Steer)
+		dst = appendVec(dst, in.Facing)
 	}
 	return dst
 }
 
-// ReadInputs appends those of a lane to dst.
+// ReadInputs decodes the latest-state lane of a client's packet, and appends its inputs to dst.
 func ReadInputs(dst []Input, data []byte) ([]Input, error) {
 	r := codec.NewReader(data)
 	for count := 1; len(r.Rest()) > 0; count++ {
-		in := Input{r.Int(), r.Int(), readVec(&r), readVec(&r)}
+		in := Input{Number: r.Int(), Tick: r.Int(), Steer: readVec(&r), Facing: readVec(&r)}
 		dst = append(dst, in)
 		if count > MaxInputs || in.Number < 1 || max(in.Number, in.Tick) > MaxTick {
 			r.Fail()

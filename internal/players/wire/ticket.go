@@ -10,25 +10,26 @@ import (
 
 const ticketPrefix = "wd1."
 
-// Node is where a node takes players: a host and port, and a URL.
+// Node is where a node accepts players: a host and port, and a URL.
 type Node struct {
 	UDP       string `json:"udp"`
 	WebSocket string `json:"websocket"`
 }
 
-// AppendNodes encodes a list, for a ticket or a message.
+// AppendNodes encodes a list of nodes, for a ticket or a message.
 func AppendNodes(dst []byte, nodes []Node) []byte {
 	dst = appendNumbers(dst, int64(len(nodes)))
 	for _, n := range nodes {
-		dst = codec.AppendString(codec.AppendString(dst, n.UDP), n.WebSocket)
+		dst = codec.AppendString(dst, n.UDP)
+		dst = codec.AppendString(dst, n.WebSocket)
 	}
 	return dst
 }
 
-// ReadNodes decodes one, which is never empty.
+// ReadNodes decodes a list of nodes, and fails if it is empty.
 func ReadNodes(r *codec.Reader) (nodes []Node) {
 	for n := r.Uint(); n > 0 && r.Err() == nil; n-- {
-		nodes = append(nodes, Node{string(r.Bytes()), string(r.Bytes())})
+		nodes = append(nodes, Node{UDP: string(r.Bytes()), WebSocket: string(r.Bytes())})
 	}
 	if len(nodes) == 0 {
 		r.Fail()
@@ -44,19 +45,23 @@ type Ticket struct {
 	Claim []byte
 }
 
+// String returns the ticket's text, which ParseTicket reads.
 func (t *Ticket) String() string {
-	data := codec.AppendString(AppendNodes(append([]byte{}, t.Key[:]...), t.Nodes), codec.View(t.Claim))
+	data := append([]byte{}, t.Key[:]...)
+	data = AppendNodes(data, t.Nodes)
+	data = appendBytes(data, t.Claim)
 	return ticketPrefix + base64.RawURLEncoding.EncodeToString(data)
 }
 
-// maxClaimBytes leaves room in the one packet of a hello.
+// maxClaimBytes lets a hello fit one packet.
 const maxClaimBytes = 900
 
 // ParseTicket reads a ticket's text. White space and quotes around it are ignored, since files and shells add them.
 func ParseTicket(text string) (t Ticket, err error) {
-	encoded, ours := strings.CutPrefix(strings.Trim(text, "\uFEFF \t\r\n\""), ticketPrefix)
-	if !ours {
-		return t, errors.New("this is no ticket of a version that this client reads: give the member ticket of the reply to POST /v1/tickets")
+	encoded, hasPrefix := strings.CutPrefix(strings.Trim(text, "\uFEFF \t\r\n\""), ticketPrefix)
+	if !hasPrefix {
+		return t, errors.New("this is no ticket of a version that this client reads: " +
+			"give the member ticket of the reply to POST /v1/tickets")
 	}
 	data, err := base64.RawURLEncoding.DecodeString(encoded)
 	r := codec.NewReader(data)
@@ -75,26 +80,32 @@ type Hello struct {
 	// Secret is the client's own, and the same for each connection with one ticket. It resumes the session.
 	Secret [16]byte
 	// Resume says that the client has been welcomed before, and wants no new session.
-	Resume        bool
-	Heard, Assets int64
-	SchemaSum     [8]byte
+	Resume bool
+	// LastAnswer is the number of the last command whose answer the client has.
+	LastAnswer int64
+	// Assets is the version of the client's assets.
+	Assets int64
+	// SchemaSum identifies the schema that the client has, or is zeros.
+	SchemaSum [8]byte
 }
 
-// Append encodes it.
+// Append encodes the hello.
 func (h *Hello) Append(dst []byte) []byte {
-	dst = append(codec.AppendString(dst, codec.View(h.Claim)), h.Secret[:]...)
-	return append(appendNumbers(dst, flag(h.Resume, 1), h.Heard, h.Assets), h.SchemaSum[:]...)
+	dst = appendBytes(dst, h.Claim)
+	dst = append(dst, h.Secret[:]...)
+	dst = appendNumbers(dst, flag(h.Resume, 1), h.LastAnswer, h.Assets)
+	return append(dst, h.SchemaSum[:]...)
 }
 
-// ReadHello decodes one.
+// ReadHello decodes a hello.
 func ReadHello(data []byte) (h Hello, err error) {
 	r := codec.NewReader(data)
 	h.Claim = r.Bytes()
 	copy(h.Secret[:], r.Take(uint64(len(h.Secret))))
 	h.Resume = r.Uint()&1 != 0
-	h.Heard = r.Int()
+	h.LastAnswer = r.Int()
 	h.Assets = r.Int()
-	if h.Heard > MaxTick {
+	if h.LastAnswer > MaxTick {
 		r.Fail()
 	}
 	copy(h.SchemaSum[:], r.Take(uint64(len(h.SchemaSum))))

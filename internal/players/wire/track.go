@@ -8,7 +8,8 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-// Track is what a client knows of another entity's body. Both ends reckon from it, so one that keeps to it costs nothing.
+// Track is what a client knows of another entity's body. Both ends extrapolate from it, so an entity that keeps to its
+// track costs no bytes.
 type Track struct {
 	Motion space.Motion
 	Facing space.Vec
@@ -17,7 +18,7 @@ type Track struct {
 // Precision is how finely a track is sent.
 type Precision uint8
 
-// The precisions.
+// The precisions. Fine is for the entities near the player, and Coarse for the others.
 const (
 	Fine Precision = iota
 	Coarse
@@ -26,34 +27,44 @@ const (
 var precisions = [...]struct {
 	unit                       space.Length
 	velocityOrder, facingOrder uint
-}{Fine: {10, 8, 6}, Coarse: {50, 6, 4}}
+}{
+	Fine:   {unit: 10, velocityOrder: 8, facingOrder: 6},
+	Coarse: {unit: 50, velocityOrder: 6, facingOrder: 4},
+}
 
 // Unit returns the step of a position, a velocity and a facing, in millimetres.
 func (p Precision) Unit() space.Length { return precisions[p].unit }
 
-// Round returns a vector in units. A half goes away from zero.
+// Round converts a vector from millimetres to the precision's units. A half is rounded away from zero.
 func (p Precision) Round(v space.Vec) space.Vec {
 	unit := p.Unit()
-	round := func(part space.Length) space.Length { return (part + (part>>31|1)*(unit/2)) / unit }
+	round := func(part space.Length) space.Length {
+		sign := part>>31 | 1
+		return (part + sign*(unit/2)) / unit
+	}
 	return space.Vec{X: round(v.X), Y: round(v.Y), Z: round(v.Z)}
 }
 
+// expand converts a vector from the precision's units to millimetres.
 func (p Precision) expand(v space.Vec) space.Vec {
 	return space.Vec{X: v.X * p.Unit(), Y: v.Y * p.Unit(), Z: v.Z * p.Unit()}
 }
 
 const (
-	widthBits     = 5
+	// widthBits is the width of the field that says how many bits a whole position's X and Z have.
+	widthBits = 5
+	// durationOrder is the order of the code for a number of milliseconds.
 	durationOrder = 8
 )
 
 // Sample is a track in the units of a precision.
 type Sample struct {
 	Precision
-	// The velocity goes From one To another during the ramp.
-	Position, From, To    space.Vec
+	Position space.Vec
+	// From and To are the velocities at the start and at the end of the ramp.
+	From, To              space.Vec
 	RampMillis, ForMillis int32
-	// Facing is zero for the direction of To.
+	// Facing is zero if the entity faces along To.
 	Facing space.Vec
 }
 
@@ -75,14 +86,14 @@ func NewSample(p Precision, m *space.Motion, facing space.Vec) Sample {
 
 func (s *Sample) moves() bool { return s.To != space.Vec{} || s.RampMillis > 0 }
 
-// Track returns what a client makes of the sample.
+// Track returns the track that a client makes of the sample.
 func (s *Sample) Track(startMillis int64) Track {
-	t := Track{steering.Ramp(s.expand(s.Position), s.expand(s.From), s.expand(s.To), s.RampMillis, startMillis), s.expand(s.Facing)}
-	t.Motion.ForMillis = s.ForMillis
-	return t
+	motion := steering.Ramp(s.expand(s.Position), s.expand(s.From), s.expand(s.To), s.RampMillis, startMillis)
+	motion.ForMillis = s.ForMillis
+	return Track{Motion: motion, Facing: s.expand(s.Facing)}
 }
 
-// Direction returns where the entity looks.
+// Direction returns the direction in which the entity faces.
 func (t *Track) Direction() space.Vec {
 	if t.Facing == (space.Vec{}) {
 		return t.Motion.Cruise().WithLength(space.Metre)
@@ -90,11 +101,13 @@ func (t *Track) Direction() space.Vec {
 	return t.Facing
 }
 
+// expected returns where a baseline has the entity as the sample begins, in the sample's units.
 func (s *Sample) expected(baseline *Track, startMillis int64) space.Vec {
 	return s.Round(baseline.Motion.At(max(startMillis, baseline.Motion.StartMillis)))
 }
 
-// Write encodes the sample. With a baseline, its position is the difference from where that has the entity then.
+// Write encodes the sample. With a baseline, the position is written as a delta from where the baseline has the entity
+// at startMillis.
 func (s *Sample) Write(w *BitWriter, baseline *Track, startMillis int64) {
 	orders := &precisions[s.Precision]
 	w.Flag(s.Precision == Coarse)
@@ -124,50 +137,54 @@ func (s *Sample) Write(w *BitWriter, baseline *Track, startMillis int64) {
 	}
 }
 
-// Update is a sample as it is read.
-type Update struct {
+// TrackUpdate is a sample that has been read. Its position may still be a delta, which After resolves.
+type TrackUpdate struct {
 	Sample
 	Slot        int
 	StartMillis int64
-	delta       bool
+	isDelta     bool
 }
 
 // Read decodes the sample.
-func (s *Update) Read(r *BitReader) {
-	s.Sample = Sample{Precision: Precision(r.Bits(1))}
-	orders := &precisions[s.Precision]
-	farthest := space.MaxCoordinate / s.Unit()
-	fastest := 2 * space.MaxSpeed / s.Unit()
-	s.delta = r.Flag()
-	if s.delta {
-		s.Position = r.vec(0, 2*farthest)
+func (u *TrackUpdate) Read(r *BitReader) {
+	u.Sample = Sample{Precision: Precision(r.Bits(1))}
+	orders := &precisions[u.Precision]
+	farthest := space.MaxCoordinate / u.Unit()
+	fastest := 2 * space.MaxSpeed / u.Unit()
+	u.isDelta = r.Flag()
+	if u.isDelta {
+		u.Position = r.vec(0, 2*farthest)
 	} else {
 		width := uint(r.Bits(widthBits))
-		s.Position = (space.Vec{X: unzigzag(uint32(r.Bits(width))), Y: r.signed(0, farthest), Z: unzigzag(uint32(r.Bits(width)))})
-		if !s.Position.Bounded(farthest) {
+		u.Position = space.Vec{
+			X: unzigzag(uint32(r.Bits(width))),
+			Y: r.signed(0, farthest),
+			Z: unzigzag(uint32(r.Bits(width))),
+		}
+		if !u.Position.Bounded(farthest) {
 			r.Fail()
 		}
 	}
-	if r.Flag() {
-		s.To = r.vec(orders.velocityOrder, fastest)
-		if r.Flag() {
-			s.RampMillis = int32(r.Code(durationOrder, space.MaxRampMillis))
-			s.From = r.vec(orders.velocityOrder, fastest)
+	if moves := r.Flag(); moves {
+		u.To = r.vec(orders.velocityOrder, fastest)
+		if hasRamp := r.Flag(); hasRamp {
+			u.RampMillis = int32(r.Code(durationOrder, space.MaxRampMillis))
+			u.From = r.vec(orders.velocityOrder, fastest)
 		}
-		if r.Flag() {
-			s.ForMillis = int32(r.Code(durationOrder, math.MaxInt32))
+		if ends := r.Flag(); ends {
+			u.ForMillis = int32(r.Code(durationOrder, math.MaxInt32))
 		}
 	}
-	if r.Flag() {
-		s.Facing = r.vec(orders.facingOrder, 2*space.Metre/s.Unit())
+	if hasFacing := r.Flag(); hasFacing {
+		u.Facing = r.vec(orders.facingOrder, 2*space.Metre/u.Unit())
 	}
 }
 
-// After returns the track that follows the one which the entity has had.
-func (s *Update) After(baseline *Track) Track {
-	sample := s.Sample
-	if s.delta {
-		sample.Position = sample.Position.Add(s.expected(baseline, s.StartMillis))
+// After returns the entity's new track, given the track that it had before.
+func (u *TrackUpdate) After(baseline *Track) Track {
+	sample := u.Sample
+	if u.isDelta {
+		sample.Position = sample.Position.Add(u.expected(baseline, u.StartMillis))
 	}
-	return sample.Track(s.StartMillis)
+	return sample.Track(u.StartMillis)
 }

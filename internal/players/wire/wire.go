@@ -1,7 +1,9 @@
-// Package wire is what a player and a node say to each other, inside the packets of package transport.
+// Package wire encodes what a player's client and a node say to each other, inside the packets of package transport.
 // docs/protocol.md draws the bytes, and sdk/vectors.json pins them.
 //
-// It has no state and no I/O, and both ends use it. Every decoder takes any bytes.
+// The package has no state and no I/O, and both ends use it. Every decoder is safe on any bytes. A message's Append
+// method writes its kind first, while its Read function begins after the kind, and fails the codec.Reader if the
+// message is malformed.
 package wire
 
 import (
@@ -13,23 +15,27 @@ import (
 
 // Limits that both ends keep to.
 const (
-	// CommandBytes bounds the names and arguments of all the commands that a client has unanswered.
-	CommandBytes = 12 << 10
+	// MaxUnansweredBytes bounds the names and arguments of all of a client's unanswered commands.
+	MaxUnansweredBytes = 12 << 10
 	// MaxSlots is the most entities that a player is told of at once, itself included.
-	MaxSlots  = 1024
-	MaxInputs = 8 // in a packet
-	// The longest messages, each way.
+	MaxSlots = 1024
+	// MaxInputs is the most inputs in a packet.
+	MaxInputs = 8
+	// MaxClientMessage is the length of the longest message from a client.
 	MaxClientMessage = contract.MaxArgsBytes + 256
+	// MaxServerMessage is the length of the longest message from a node.
 	MaxServerMessage = 16 << 20
-	MaxTickRate      = 120
-	// MaxTick keeps a time in milliseconds exact in a double.
+	// MaxTickRate is the highest Rate.
+	MaxTickRate = 120
+	// MaxTick bounds a tick, which keeps a time in milliseconds exact in a double.
 	MaxTick = 1 << 42
 )
 
-// Rate is the ticks in a second. Times on the wire are ticks, and motion runs in the milliseconds that they stand for.
+// Rate is the number of ticks in a second. Times on the wire are ticks, and motion runs in the milliseconds that they
+// stand for.
 type Rate int64
 
-// Millis returns a tick's time.
+// Millis returns a tick's time in milliseconds.
 func (r Rate) Millis(tick int64) int64 { return tick * 1000 / int64(r) }
 
 // TickAt returns the first tick that is not before a time.
@@ -40,7 +46,7 @@ type Reason struct {
 	Code, Message string
 	// Retry says that the client should connect again, to another node if there is one.
 	Retry bool
-	// GameCode is the game's own, with the code "refused".
+	// GameCode is the game's own code, if Code is "refused".
 	GameCode string
 }
 
@@ -65,18 +71,25 @@ var (
 
 // Append encodes the reason.
 func (r *Reason) Append(dst []byte) []byte {
-	dst = codec.AppendString(codec.AppendString(appendNumbers(dst, flag(r.Retry, 1)), r.Code), r.Message)
+	dst = appendNumbers(dst, flag(r.Retry, 1))
+	dst = codec.AppendString(dst, r.Code)
+	dst = codec.AppendString(dst, r.Message)
 	return codec.AppendString(dst, r.GameCode)
 }
 
-// ReadReason decodes one.
+// ReadReason decodes a reason.
 func ReadReason(data []byte) (*Reason, error) {
 	r := codec.NewReader(data)
-	reason := &Reason{Retry: r.Uint()&1 != 0, Code: string(r.Bytes()), Message: string(r.Bytes()), GameCode: string(r.Bytes())}
+	reason := &Reason{
+		Retry:    r.Uint()&1 != 0,
+		Code:     string(r.Bytes()),
+		Message:  string(r.Bytes()),
+		GameCode: string(r.Bytes()),
+	}
 	return reason, r.Err()
 }
 
-// SchemaSum lets a client say which schema it has already.
+// SchemaSum returns the hash with which a client says which schema it has already.
 func SchemaSum(text []byte) [8]byte {
 	sum := sha256.Sum256(text)
 	return [8]byte(sum[:8])

@@ -58,29 +58,44 @@ func TestAnyBodyAndTrackCanBeSent(t *testing.T) {
 		const tick, rate = MaxTick, Rate(7)
 		age := rng.Int64N(1 << rng.IntN(42))
 		precision := Precision(rng.IntN(2))
-		m := steering.Ramp(extreme(rng, space.MaxCoordinate), extreme(rng, space.MaxSpeed/2), extreme(rng, space.MaxSpeed/2), rng.Int32N(2)*(1000+rng.Int32N(59_000)), rate.Millis(tick-age))
+		m := steering.Ramp(
+			extreme(rng, space.MaxCoordinate),
+			extreme(rng, space.MaxSpeed/2),
+			extreme(rng, space.MaxSpeed/2),
+			rng.Int32N(2)*(1000+rng.Int32N(59_000)),
+			rate.Millis(tick-age),
+		)
 		m.ForMillis = rng.Int32N(2) * rng.Int32()
-		body := Body{Track{m, extreme(rng, 9).Add(space.Vec{Y: 10}).WithLength(space.Metre)}, extreme(rng, space.Metre), space.MaxSpeed, space.MaxSpeed, true, MaxTick}
+		body := Body{
+			Track{m, extreme(rng, 9).Add(space.Vec{Y: 10}).WithLength(space.Metre)},
+			extreme(rng, space.Metre),
+			space.MaxSpeed,
+			space.MaxSpeed,
+			true,
+			MaxTick,
+		}
 		w := BeginState(nil, tick, &body, age)
-		w.Tracks(0, 0)
-		if len(w.Bytes()) > StateBytes {
+		w.BeginTracks(0, 0)
+		if len(w.Bytes()) > StateBytesWithBody {
 			t.Fatalf("the body takes %d bytes", w.Len()/8)
 		}
 		sample := NewSample(precision, &m, body.Facing)
 		base := []*Track{nil, &baseline}[rng.IntN(2)]
 		w = BeginState(nil, tick, &body, age)
-		w.Tracks(1, 3)
-		w.Slot(MaxSlots-1, age)
+		w.BeginTracks(1, 3)
+		w.BeginTrack(MaxSlots-1, age)
 		sample.Write(&w.BitWriter, base, m.StartMillis)
 		var got Body
 		r, _ := ReadState(w.Bytes(), rate, &got)
-		var u Update
+		var u TrackUpdate
 		r.Next(&u)
 		track := u.After(&baseline)
 		if r.Err() != nil || got != body || u.Slot != MaxSlots-1 || track != sample.Track(m.StartMillis) {
 			t.Fatalf("%v\n%+v came back as\n%+v and\n%+v", r.Err(), body, got, track)
 		}
-		if unit := precision.Unit(); !track.Motion.Position.Near(m.Position, unit) || !track.Motion.Cruise().Near(m.Cruise(), unit) || !track.Direction().Near(body.Facing, unit) {
+		if unit := precision.Unit(); !track.Motion.Position.Near(m.Position, unit) ||
+			!track.Motion.Cruise().Near(m.Cruise(), unit) ||
+			!track.Direction().Near(body.Facing, unit) {
 			t.Fatalf("%+v is rounded to %+v", body.Track, track)
 		}
 		baseline = track
@@ -103,7 +118,10 @@ func FuzzTicket(f *testing.F) {
 	f.Add(string((&Hello{Claim: []byte{1}, Resume: true}).Append(nil)))
 	f.Fuzz(func(t *testing.T, text string) {
 		if ticket, err := ParseTicket(text); err == nil {
-			if again, err := ParseTicket(ticket.String()); err != nil || again.String() != ticket.String() || len(ticket.Nodes) == 0 {
+			if again, err := ParseTicket(
+				ticket.String(),
+			); err != nil || again.String() != ticket.String() ||
+				len(ticket.Nodes) == 0 {
 				t.Fatalf("%+v, %v", again, err)
 			}
 		}
