@@ -1,11 +1,10 @@
 // Package archiver copies the committed journal to the archive, and checks the archive's files.
 //
-// It never writes into the archive of another copy of the data directory. Retention keeps the journal that the archive
-// still lacks, and a gap that no node can fill raises an alarm.
+// It never writes into an archive that belongs to another copy of the data directory. Retention keeps the part of the
+// journal that the archive still lacks, and a gap that no node can fill raises an alarm.
 package archiver
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -14,9 +13,6 @@ import (
 
 	"github.com/worlddb/worldd/internal/commit/forward"
 	"github.com/worlddb/worldd/internal/commit/host"
-	"github.com/worlddb/worldd/internal/postgres/vault"
-	"github.com/worlddb/worldd/internal/system/disk"
-	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/recovery/backup"
 	"github.com/worlddb/worldd/replay"
 )
@@ -27,14 +23,14 @@ const (
 	alarmArchiveDamaged = "archive_damaged"
 	alarmArchiveGap     = "archive_gap"
 
-	// gapGrace and two intervals are the time that the other nodes get to fill a gap in an archive that they may share.
+	// The other nodes may share the archive, so they get two intervals plus gapGrace to fill a gap in it.
 	gapGrace = 5 * time.Second
 	// scrubPause is the least time between two steps of the archive's scrub.
 	scrubPause = 2 * time.Second
 )
 
-// Archiver copies the committed journal to the archive. Each pass lists the archive
-// anew and writes only what it lacks, since other nodes and operators change it too.
+// Archiver copies the committed journal to the archive. Each pass lists the archive again and writes only what it
+// lacks, since other nodes and operators change the archive too.
 type Archiver struct {
 	*host.Host
 	files    backup.Archive
@@ -43,17 +39,19 @@ type Archiver struct {
 
 	// next is the first index that the archive lacks and the journal has, or 0 until that is known.
 	next atomic.Uint64
-	// whole is when it last had everything, in Unix milliseconds.
-	whole atomic.Int64
-	// foreign is set while the archive is of another copy of the data directory.
+	// completeAt is when the archive last had all that was committed, in Unix milliseconds.
+	completeAt atomic.Int64
+	// foreign is set while the archive belongs to another copy of the data directory.
 	foreign atomic.Bool
 
+	// mu is held for a pass, and guards the fields below.
 	mu sync.Mutex
 	// gapsSeen has, for the first index of each gap, when this node first saw it.
 	gapsSeen map[uint64]time.Time
-	// counted is the first index of the latest gap that has raised the alarm.
-	counted uint64
+	// countedGap is the first index of the latest gap that has raised the alarm.
+	countedGap uint64
 
+	// scrubbedTo is where the scrub goes on, and scrubbedAt is when it took its last step.
 	scrubbedTo uint64
 	scrubbedAt time.Time
 }
@@ -72,85 +70,36 @@ func (a *Archiver) IsForeign() bool { return a.foreign.Load() }
 // Blobs returns the archive's store of a timeline's blobs.
 func (a *Archiver) Blobs(timeline string) *backup.Blobs { return a.files.Blobs(timeline) }
 
-// SeesGap reports a gap that the last pass saw, even one for which the other nodes still have time.
-func (a *Archiver) SeesGap() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return len(a.gapsSeen) > 0
-}
-
-// Start begins to archive at each interval.
+// Start starts the goroutine that archives at each interval.
 func (a *Archiver) Start() {
-	a.whole.Store(time.Now().UnixMilli())
-	a.Metrics.Gauge("worldd_archive_lag_seconds", "The time since the archive last had all that was committed.", func() float64 {
-		return time.Since(time.UnixMilli(a.whole.Load())).Seconds()
-	})
-	a.Go(func() {
-		a.router.AwaitReady(a.Life)
-		// The pass after the node has stopped leaves nothing out of a clean shutdown.
-		for alive := true; ; {
-			err := a.Sync()
-			if err != nil {
-				a.Log.Error("cannot write the archive; the journal waits for it", "archive", a.files.Dir, "error", err)
-			}
-			if !alive {
-				return
-			}
-			if errors.Is(err, errOriginalsArchive) {
-				alive = a.awaitTakeOver(a.interval)
-			} else {
-				alive = a.Pause(a.interval)
-			}
-		}
-	})
+	a.completeAt.Store(time.Now().UnixMilli())
+	a.Metrics.Gauge("worldd_archive_lag_seconds", "The time since the archive last had all that was committed.",
+		func() float64 { return time.Since(time.UnixMilli(a.completeAt.Load())).Seconds() })
+	a.Go(a.syncLoop)
 }
 
-// awaitTakeOver is a pause that ends early once the database has been handed over to this copy.
-func (a *Archiver) awaitTakeOver(limit time.Duration) (alive bool) {
-	deadline := time.Now().Add(limit)
-	for a.Pause(min(takeOverPoll, limit)) {
-		if !a.Sink.IsCopy() || time.Now().After(deadline) {
-			return true
+// syncLoop makes a pass at each interval. It makes one more after the node has stopped, so that a clean shutdown
+// leaves nothing out of the archive.
+func (a *Archiver) syncLoop() {
+	a.router.AwaitReady(a.Life)
+	alive := true
+	for {
+		err := a.Sync()
+		if err != nil {
+			a.Log.Error("cannot write the archive; the journal waits for it", "archive", a.files.Dir, "error", err)
+		}
+		if !alive {
+			return
+		}
+		if errors.Is(err, errOriginalsArchive) {
+			alive = a.awaitTakeOver(a.interval)
+		} else {
+			alive = a.Pause(a.interval)
 		}
 	}
-	return false
 }
 
-var errArchiveAhead = fmt.Errorf("this data directory is an old copy: the archive is ahead of it, and so %w", backup.ErrOtherHistory)
-
-// withRemedies says what to do about an archive that another copy of the data directory has written.
-func withRemedies(err error) error {
-	if !errors.Is(err, backup.ErrOtherHistory) {
-		return err
-	}
-	return fmt.Errorf("%w. To get the archive's transactions, restore with worldctl recover --from backup --backup FILE --archive DIR --into NEW. "+
-		"To go on without them, give an empty --archive. With --postgres, run worldctl sink rebuild --take-over after either", err)
-}
-
-// CheckNotOldCopy refuses a single node whose archive is ahead of it. It changes nothing, and
-// comes before Open, since each start adds entries, which would soon hide that the node was behind.
-func CheckNotOldCopy(fsys disk.FS, dataDir, archiveDir string) error {
-	d, err := recovery.Open(recovery.Options{Dir: dataDir, FS: fsys})
-	if err != nil {
-		return nil //nolint:nilerr // Open makes the directory, or reports what is wrong with it
-	}
-	defer d.Close()
-	id := d.Identity()
-	if id.Timeline == "" || id.Node != "" && !id.Growing {
-		return nil // Open reports a member of a cluster that is started alone
-	}
-	end, err := backup.Archive{FS: d.FS, Dir: archiveDir}.End(id.Timeline)
-	if err != nil {
-		return err
-	}
-	_, last := d.Journal.Bounds()
-	if end > last {
-		return withRemedies(errArchiveAhead)
-	}
-	return nil
-}
-
-// Check reports an archive that the node's timeline cannot be added to.
+// Check returns an error if the node's timeline cannot be added to the archive.
 func (a *Archiver) Check() error {
 	at, _ := a.Committed.Position()
 	if at.Timeline == "" {
@@ -162,7 +111,7 @@ func (a *Archiver) Check() error {
 	return a.files.Probe(at.Timeline)
 }
 
-// Sync writes what the archive lacks, and keeps its alarms up to date.
+// Sync makes one pass: it writes what the archive lacks, and updates the archive's alarms.
 func (a *Archiver) Sync() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -175,31 +124,36 @@ func (a *Archiver) Sync() error {
 	if err != nil || head.Position.Timeline == "" {
 		return err
 	}
+
 	a.scrubArchive(head.Position)
 	err = a.fillArchive(head)
 	a.foreign.Store(errors.Is(err, backup.ErrOtherHistory))
 	if err != nil {
-		a.Alarms.Raise(alarmArchiveFailing, fmt.Sprintf("the archive %s cannot be written, and the journal waits for it: %v", a.files.Dir, withRemedies(err)))
+		a.Alarms.Raise(alarmArchiveFailing, fmt.Sprintf(
+			"the archive %s cannot be written, and the journal waits for it: %v", a.files.Dir, withRemedies(err)))
 		return err
 	}
 	a.Alarms.Clear(alarmArchiveFailing)
-	a.whole.Store(began.UnixMilli())
+	a.completeAt.Store(began.UnixMilli())
 	return nil
 }
 
+// fillArchive appends the entries up to head that the archive lacks and the journal has, and reports the gaps that it
+// cannot fill.
 func (a *Archiver) fillArchive(head backup.Head) error {
 	survey, err := a.files.Survey(head.Position)
 	if err != nil {
 		return err
 	}
-	// In a cluster, that is what a follower sees of a shared archive.
+	// In a cluster this is normal, since a follower may lag behind a shared archive.
 	if !a.Clustered && survey.End() > head.Position.Index {
 		return errArchiveAhead
 	}
 	if len(survey.Runs) > 0 && a.next.Load() == 0 && a.isRefusedCopy() {
 		return errOriginalsArchive
 	}
-	// What lies before the oldest file has been deleted on purpose, unless this node has yet to write it.
+
+	// Entries before the archive's oldest file have been deleted on purpose, unless this node has yet to write them.
 	journalFirst, _ := a.Dir.Journal.Bounds()
 	from := journalFirst
 	if len(survey.Runs) > 0 {
@@ -209,6 +163,7 @@ func (a *Archiver) fillArchive(head backup.Head) error {
 		from = min(from, next)
 	}
 	a.reportGaps(survey.Lacking(backup.Run{First: max(from, survey.BackedUp+1), Last: journalFirst - 1}))
+
 	entries := a.Dir.Journal.NewReader()
 	defer entries.Close()
 	for _, run := range survey.Lacking(backup.Run{First: max(from, journalFirst), Last: head.Position.Index}) {
@@ -225,66 +180,8 @@ func (a *Archiver) fillArchive(head backup.Head) error {
 	return nil
 }
 
-var errOriginalsArchive = errors.New("the database serves another copy of this data directory, and so may the archive: " +
-	"give this copy an empty --archive, or hand both over with worldctl sink rebuild --take-over")
-
-// isRefusedCopy reports whether Postgres says that the data directory is a copy. Its first file in the original's archive would lock the original out.
-func (a *Archiver) isRefusedCopy() bool {
-	if a.Sink == nil {
-		return false
-	}
-	ctx, cancel := context.WithTimeout(a.Life, vault.FetchTimeout)
-	defer cancel()
-	a.Sink.AwaitContact(ctx)
-	return a.Sink.IsCopy()
-}
-
-// reportGaps raises the alarm for the entries that both the archive and this node's journal lack, and that no backup follows.
-func (a *Archiver) reportGaps(gaps []backup.Run) {
-	var grace time.Duration
-	if a.Clustered {
-		grace = 2*a.interval + gapGrace
-	}
-	earlier := a.gapsSeen
-	a.gapsSeen = map[uint64]time.Time{}
-	var latest *backup.Run
-	for _, gap := range gaps {
-		seen, known := earlier[gap.First]
-		if !known {
-			seen = time.Now()
-		}
-		a.gapsSeen[gap.First] = seen
-		if time.Since(seen) >= grace {
-			latest = &gap
-		}
-	}
-	if latest == nil {
-		a.Alarms.Clear(alarmArchiveGap)
-		return
-	}
-	if latest.First != a.counted {
-		a.counted = latest.First
-		a.Metrics.ArchiveGaps.Inc()
-	}
-	a.Alarms.Raise(alarmArchiveGap, fmt.Sprintf("the archive lacks the entries %d to %d, which the journal no longer has; take a backup from this node, since older ones cannot be replayed past them",
-		latest.First, latest.Last))
-}
-
-// NoteBackup ends the alarm for the gaps that a backup has made harmless.
-func (a *Archiver) NoteBackup(at replay.Position) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if len(a.gapsSeen) == 0 {
-		return nil
-	}
-	if err := a.files.NoteBackup(at); err != nil {
-		return err
-	}
-	a.reportGaps(nil)
-	return nil
-}
-
-// scrubArchive checks the next few files. The pass that follows writes a damaged one again, if the journal has its entries.
+// scrubArchive checks the archive's next few files, and sets a damaged one aside. The pass that follows writes it
+// again, if the journal still has its entries.
 func (a *Archiver) scrubArchive(at replay.Position) {
 	if time.Since(a.scrubbedAt) < scrubPause || a.Life.Err() != nil {
 		return
@@ -296,6 +193,7 @@ func (a *Archiver) scrubArchive(at replay.Position) {
 		a.Log.Warn("cannot check the archive's files", "error", err)
 	}
 	if len(damage) > 0 {
-		a.Alarms.RaiseEvent(alarmArchiveDamaged, fmt.Sprintf("%v; it has been set aside, and is written again if the journal has its entries", damage[0]))
+		a.Alarms.RaiseEvent(alarmArchiveDamaged, fmt.Sprintf(
+			"%v; it has been set aside, and is written again if the journal has its entries", damage[0]))
 	}
 }

@@ -4,13 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"slices"
 	"sync"
 
-	"github.com/worlddb/worldd/internal/postgres"
 	"github.com/worlddb/worldd/internal/postgres/vault"
 	"github.com/worlddb/worldd/recovery/backup"
 	"github.com/worlddb/worldd/replay"
@@ -21,15 +19,16 @@ import (
 const (
 	// Path is where another node asks for the blobs that this node's archive has.
 	Path = "/blobs"
-	// maxBlobsRequestBytes is above the names of a page of sleepers.
+	// maxBlobsRequestBytes is more than a request for a page of sleepers can need.
 	maxBlobsRequestBytes = 4 << 20
-	// maxArchiveCalls bounds the threads that an archive which hangs can hold.
+	// maxArchiveCalls bounds the threads that can be stuck on an archive that hangs.
 	maxArchiveCalls = 1024
 )
 
 var errArchiveBusy = errors.New("too many reads of the archive are waiting")
 
-// archivedBlobs returns the blob store of this node's archive, or nil if it has none.
+// archivedBlobs returns the blob store of this node's archive. It returns nil if the node has no archive, or the world
+// has no timeline yet.
 func (k *Keeper) archivedBlobs() *backup.Blobs {
 	if k.archiver == nil {
 		return nil
@@ -44,8 +43,8 @@ func (k *Keeper) archivedBlobs() *backup.Blobs {
 	return k.archive.Load()
 }
 
-// FetchSpare fills in the blobs that the sleepers lack from their second copy: this node's archive, or else another member's.
-// It fails only if it could not look in time.
+// FetchSpare fills in the blobs that the sleepers lack from their second copy: this node's archive, or else another
+// member's. It fails only if it could not look in time.
 func (k *Keeper) FetchSpare(ctx context.Context, sleepers []*world.Sleeper) error {
 	err := k.fetchArchived(ctx, sleepers)
 	k.fetchFromPeers(ctx, sleepers)
@@ -58,16 +57,18 @@ func (k *Keeper) FetchSpare(ctx context.Context, sleepers []*world.Sleeper) erro
 	return ctx.Err() // the background check reports an archive's faults
 }
 
-// spareStore is the second copies, as a store behind a gate.
+// spareStore presents the archives as a store that a vault.Gate can fetch from.
 type spareStore struct{ *Keeper }
 
+// Fetch fills in blobs for the gate.
 func (s spareStore) Fetch(ctx context.Context, sleepers []*world.Sleeper) error {
 	return s.FetchSpare(ctx, sleepers)
 }
 
-// onArchive runs work on the archive's disk. It returns when ctx ends, even if that disk hangs, and then reports that the work is not done.
+// onArchive runs work that uses the archive's disk. It returns when ctx ends even if that disk hangs, and then reports
+// that the work is not done.
 func (k *Keeper) onArchive(ctx context.Context, work func() error) (done bool, _ error) {
-	if k.archiveCalls.Add(1) > maxArchiveCalls {
+	if calls := k.archiveCalls.Add(1); calls > maxArchiveCalls {
 		k.archiveCalls.Add(-1)
 		return false, errArchiveBusy
 	}
@@ -101,24 +102,14 @@ func (k *Keeper) fetchArchived(ctx context.Context, sleepers []*world.Sleeper) e
 	return err
 }
 
-func (k *Keeper) putInArchive(ctx context.Context, sleepers []*world.Sleeper) error {
-	ctx, cancel := context.WithTimeout(ctx, putTimeout)
-	defer cancel()
-	_, err := k.onArchive(ctx, func() error { return k.archivedBlobs().Put(sleepers) })
-	if err != nil {
-		return fmt.Errorf("store blobs in the archive: %w", err)
-	}
-	return nil
-}
-
-// offerBlob gives a sleeper a blob, if that is the one that it went to sleep with.
+// offerBlob gives a sleeper a blob, if that is the blob with which the account hibernated.
 func offerBlob(s *world.Sleeper, blob []byte) {
 	if blob != nil && world.NewSleeper(s.Account, s.Seq, blob).SameBlob(s) {
 		s.Blob = blob
 	}
 }
 
-// fetchFromPeers asks the other members' archives side by side, so that one which hangs hides none of the others.
+// fetchFromPeers fills in the blobs that the sleepers lack from the other members' archives.
 func (k *Keeper) fetchFromPeers(ctx context.Context, sleepers []*world.Sleeper) {
 	if k.group.Network() == nil {
 		return
@@ -129,6 +120,8 @@ func (k *Keeper) fetchFromPeers(ctx context.Context, sleepers []*world.Sleeper) 
 	}
 }
 
+// fetchPageFromPeers asks all the peers at once, so that one that hangs does not hide the others. It returns as soon as
+// the page is complete.
 func (k *Keeper) fetchPageFromPeers(ctx context.Context, peers raftconf.Members, page []*world.Sleeper) {
 	var calls sync.WaitGroup
 	defer calls.Wait()
@@ -150,15 +143,18 @@ func (k *Keeper) fetchPageFromPeers(ctx context.Context, peers raftconf.Members,
 	}
 }
 
-// askForBlobs returns a member's reply. One that does not answer has nothing.
+// askForBlobs returns a member's reply to a request at Path, or nil if the member does not answer.
 func (k *Keeper) askForBlobs(ctx context.Context, m raftconf.Member, request string) [][]byte {
 	reply, err := k.group.Network().Post(ctx, m, Path, request)
 	if err != nil {
 		return nil
 	}
 	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return nil
+	}
 	var blobs [][]byte
-	if reply.StatusCode != http.StatusOK || json.NewDecoder(reply.Body).Decode(&blobs) != nil {
+	if err := json.NewDecoder(reply.Body).Decode(&blobs); err != nil {
 		return nil
 	}
 	return blobs
@@ -177,32 +173,10 @@ func (k *Keeper) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for i, s := range sleepers {
 		blobs[i] = s.Blob
 	}
-	_ = json.NewEncoder(w).Encode(blobs) // the caller has gone
+	_ = json.NewEncoder(w).Encode(blobs) // an error means that the caller has gone
 }
 
-// FetchForBackup begins with the archive, so that a Postgres which hangs does not slow each page.
-func (k *Keeper) FetchForBackup(ctx context.Context, sleepers []*world.Sleeper) error {
-	fetchFrom := func(source func(context.Context, []*world.Sleeper) error) error {
-		lacking := world.WithoutBlobs(sleepers)
-		if len(lacking) == 0 {
-			return nil
-		}
-		ctx, cancel := context.WithTimeout(ctx, putTimeout)
-		defer cancel()
-		return source(ctx, lacking)
-	}
-	_ = fetchFrom(k.FetchSpare) // Postgres may have them
-	cause := ErrNoPostgres
-	if k.postgres != nil {
-		cause = fetchFrom(k.vault().Fetch)
-	}
-	if cause != nil && len(world.WithoutBlobs(sleepers)) > 0 {
-		return fmt.Errorf("some hibernated accounts are in no archive but in Postgres, which cannot be read: %s", postgres.Describe(cause))
-	}
-	return nil
-}
-
-// NoteBackup tells the archive of a backup, if the node has one. It does not wait long for an archive that hangs.
+// NoteBackup records a backup in the archive, if the node has one. It does not wait long for an archive that hangs.
 func (k *Keeper) NoteBackup(ctx context.Context, at replay.Position) error {
 	if k.archiver == nil {
 		return nil

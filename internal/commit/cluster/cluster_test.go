@@ -36,7 +36,10 @@ func newEnd(t *testing.T, secret string, self Hello, admit func(Hello) error) *e
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	e := &end{Network: NewNetwork(caller, listener, admit, slog.New(slog.DiscardHandler)), Member: raftconf.Member{ID: self.ID, Address: listener.Addr().String()}}
+	e := &end{
+		Network: NewNetwork(caller, listener, admit, slog.New(slog.DiscardHandler)),
+		Member:  raftconf.Member{ID: self.ID, Address: listener.Addr().String()},
+	}
 	e.transport = e.Transport(self.ID, hclog.NewNullLogger())
 	e.transport.Stalled = func() bool { return false }
 	e.transport.Replicating = func(uint64, raftconf.ID) bool { return true }
@@ -62,14 +65,23 @@ func TestOnlyTheRightKeyWorldAndNodeConnect(t *testing.T) {
 		`has the world "moon"`: {"k", Hello{ID: "a.1", World: "moon"}, "b.1"},
 		"new data directory":   {"k", Hello{ID: "a.1"}, "b.0"},
 	} {
-		if _, err := newEnd(t, c.secret, c.self, anyone).dial(raftconf.Member{ID: c.to, Address: b.Address}, forRaft); !errors.Is(err, ErrUnreached) || !strings.Contains(err.Error(), want) {
+		if _, err := newEnd(
+			t,
+			c.secret,
+			c.self,
+			anyone,
+		).dial(raftconf.Member{ID: c.to, Address: b.Address}, forRaft); !errors.Is(err, ErrUnreached) ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("want %s, got %v", want, err)
 		}
 	}
 	// A caller that does not check the node is still checked by it.
 	foreign := newEnd(t, "x", Hello{ID: "a.1"}, anyone).tls.Certificates
 	for _, certificates := range [][]tls.Certificate{nil, foreign} {
-		careless := &Caller{&tls.Config{InsecureSkipVerify: true, Certificates: certificates}, func() Hello { return Hello{ID: "a.1"} }}
+		careless := &Caller{
+			&tls.Config{InsecureSkipVerify: true, Certificates: certificates},
+			func() Hello { return Hello{ID: "a.1"} },
+		}
 		if answer := careless.Probe(t.Context(), b.Address, ForProbe); answer.Err == nil {
 			t.Errorf("a caller without the key was told %+v", answer.Hello)
 		}
@@ -105,7 +117,12 @@ func TestTransportClosesRaftsTraps(t *testing.T) {
 		return nil
 	})
 	// Raft hears of none of the failures, and so does not back off.
-	if got := exchange(t, a, b, raft.AppendEntriesRequest{PrevLogEntry: 4, Entries: []*raft.Log{{Index: 5}}, LeaderCommitIndex: 9}); got.LeaderCommitIndex != 5 {
+	if got := exchange(
+		t,
+		a,
+		b,
+		raft.AppendEntriesRequest{PrevLogEntry: 4, Entries: []*raft.Log{{Index: 5}}, LeaderCommitIndex: 9},
+	); got.LeaderCommitIndex != 5 {
 		t.Errorf("a request that ends at 5 commits %d", got.LeaderCommitIndex)
 	}
 	b.transport.SetHeartbeatHandler(func(rpc raft.RPC) { rpc.Respond(&raft.AppendEntriesResponse{}, nil) })
@@ -117,7 +134,12 @@ func TestTransportClosesRaftsTraps(t *testing.T) {
 		rpc.Respond(&raft.RequestPreVoteResponse{}, nil)
 	}()
 	var preVoter raft.WithPreVote = a.transport
-	if err := preVoter.RequestPreVote("b.1", b.Route(), &raft.RequestPreVoteRequest{}, &raft.RequestPreVoteResponse{}); err != nil {
+	if err := preVoter.RequestPreVote(
+		"b.1",
+		b.Route(),
+		&raft.RequestPreVoteRequest{},
+		&raft.RequestPreVoteResponse{},
+	); err != nil {
 		t.Errorf("a dead pooled connection cost a vote: %v", err)
 	}
 }
@@ -142,7 +164,7 @@ func FuzzHello(f *testing.F) {
 	must(f, writeHello(&sample, Hello{ID: "a.1", Members: raftconf.Members{raftconf.Standalone}}))
 	f.Add(sample.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if h, err := readHello(bytes.NewReader(data)); err == nil && h.Foreign(h) != nil {
+		if h, err := readHello(bytes.NewReader(data)); err == nil && h.CheckSameWorld(h) != nil {
 			t.Fatal("a node is foreign to itself")
 		}
 	})

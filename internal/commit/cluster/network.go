@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	// maxHandshakes bounds the connections that have not yet shown the key.
+	// maxHandshakes bounds the connections that have not yet proved that they have the key.
 	maxHandshakes = 256
 	acceptPause   = 50 * time.Millisecond
 )
 
-// ErrUnreached is in the error for a request that no node received.
+// ErrUnreached is wrapped by the error for a request that no node has received.
 var ErrUnreached = errors.New("cannot reach the node")
 
 // Network is a node's end of its connections to the others.
@@ -29,10 +29,11 @@ type Network struct {
 	*Caller
 	listener net.Listener
 	log      *slog.Logger
-	// admit has the last word on a caller that belongs here.
+	// admit is the last check of a caller that belongs to this world. Its error refuses the caller.
 	admit func(Hello) error
-	// Misdialled, if set before Start, hears of a caller that wants this node's name under another id.
-	Misdialled func(Hello)
+	// OnMisdial, if set before Start, is called with the hello of a caller that asks for this node's name under another
+	// id.
+	OnMisdial  func(Hello)
 	raft, http *inbox
 	client     *http.Transport
 
@@ -43,13 +44,18 @@ type Network struct {
 	conns   map[*conn]bool
 }
 
-// NewNetwork takes over a listener. It answers nobody until Start.
+// NewNetwork takes ownership of a listener. The network accepts no connection until Start.
 func NewNetwork(caller *Caller, listener net.Listener, admit func(Hello) error, log *slog.Logger) *Network {
 	n := &Network{Caller: caller, listener: listener, admit: admit, log: log, conns: map[*conn]bool{}}
 	n.life, n.stop = context.WithCancel(context.Background())
-	n.raft, n.http = n.newInbox(), n.newInbox()
+	n.raft = n.newInbox()
+	n.http = n.newInbox()
 	n.client = &http.Transport{
-		MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, DisableCompression: true, WriteBufferSize: 32 << 10, ReadBufferSize: 32 << 10,
+		MaxIdleConnsPerHost: 64,
+		IdleConnTimeout:     time.Minute,
+		DisableCompression:  true,
+		WriteBufferSize:     32 << 10,
+		ReadBufferSize:      32 << 10,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			return n.dial(ctx.Value(targetKey{}).(raftconf.Member), forHTTP)
 		},
@@ -57,10 +63,10 @@ func NewNetwork(caller *Caller, listener net.Listener, admit func(Hello) error, 
 	return n
 }
 
-// Start begins to answer.
+// Start begins to accept connections.
 func (n *Network) Start() { n.workers.Go(n.accept) }
 
-// Close ends every connection, which also frees whoever waits on one.
+// Close closes every connection, which also unblocks any goroutine that waits on one.
 func (n *Network) Close() {
 	n.stop()
 	_ = n.listener.Close()
@@ -68,28 +74,30 @@ func (n *Network) Close() {
 	n.workers.Wait()
 }
 
-// DropIncoming ends the Raft connections that other nodes have opened. They dial again.
+// DropIncoming closes the Raft connections that other nodes have opened. Those nodes then dial again.
 func (n *Network) DropIncoming() { n.drop(func(c *conn) bool { return c.incomingRaft }) }
 
-func (n *Network) drop(which func(*conn) bool) {
+// drop closes the connections that match.
+func (n *Network) drop(match func(*conn) bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for c := range n.conns {
-		if which(c) {
-			_ = c.NetConn().Close() // beneath TLS, whose farewell could block
+		if match(c) {
+			_ = c.NetConn().Close() // beneath TLS, whose closing alert could block
 		}
 	}
 }
 
-// conn is a connection that the network can end.
+// conn is a connection that the network tracks, so that it can close it.
 type conn struct {
 	*tls.Conn
 	network      *Network
 	incomingRaft bool
 }
 
+// track registers a connection. If the network has been closed already, it closes the connection at once.
 func (n *Network) track(c *tls.Conn, incomingRaft bool) *conn {
-	tracked := &conn{c, n, incomingRaft}
+	tracked := &conn{Conn: c, network: n, incomingRaft: incomingRaft}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.conns[tracked] = true
@@ -99,6 +107,7 @@ func (n *Network) track(c *tls.Conn, incomingRaft bool) *conn {
 	return tracked
 }
 
+// Close implements net.Conn.
 func (c *conn) Close() error {
 	c.network.mu.Lock()
 	delete(c.network.conns, c)
@@ -106,6 +115,7 @@ func (c *conn) Close() error {
 	return c.NetConn().Close()
 }
 
+// dial opens a connection to a member. Any failure, including a refusal, wraps ErrUnreached.
 func (n *Network) dial(to raftconf.Member, purpose Purpose) (net.Conn, error) {
 	c, hello, err := n.call(n.life, to, purpose)
 	if err == nil && hello.Refusal != "" {
@@ -118,6 +128,7 @@ func (n *Network) dial(to raftconf.Member, purpose Purpose) (net.Conn, error) {
 	return n.track(c.(*tls.Conn), false), nil
 }
 
+// accept accepts connections until the network closes, and greets each on a goroutine of its own.
 func (n *Network) accept() {
 	handshakes := make(chan struct{}, maxHandshakes)
 	for n.life.Err() == nil {
@@ -140,7 +151,7 @@ func (n *Network) accept() {
 	}
 }
 
-// greet exchanges hellos, and reports whether the connection has been handed on.
+// greet exchanges hellos with a caller, and reports whether the connection has been passed on to Raft or HTTP.
 func (n *Network) greet(c *tls.Conn) bool {
 	_ = c.SetDeadline(time.Now().Add(2 * helloTimeout))
 	other, err := readHello(c)
@@ -151,25 +162,22 @@ func (n *Network) greet(c *tls.Conn) bool {
 		}
 		return false
 	}
+
 	own := n.self()
-	if other.To != own.ID && other.To.Name() == own.ID.Name() && n.Misdialled != nil {
-		n.Misdialled(other)
+	if other.To != own.ID && other.To.Name() == own.ID.Name() && n.OnMisdial != nil {
+		n.OnMisdial(other)
 	}
-	refusal := own.Foreign(other)
-	if other.To != "" && other.To != own.ID && refusal == nil {
-		refusal = fmt.Errorf("the call is for %s, and this is %s: another node, or the same on a new data directory", other.To, own.ID)
-	}
-	if refusal == nil {
-		refusal = n.admit(other)
-	}
+	refusal := n.checkCaller(own, other)
 	if refusal != nil {
 		own.Refusal = refusal.Error()
 		n.log.Warn("refused node "+other.ID.Name(), "cause", refusal)
 	}
 	to := map[Purpose]*inbox{forRaft: n.raft, forHTTP: n.http}[other.Purpose]
-	if writeHello(c, own) != nil || refusal != nil || to == nil {
+	err = writeHello(c, own)
+	if err != nil || refusal != nil || to == nil {
 		return false
 	}
+
 	_ = c.SetDeadline(time.Time{})
 	tracked := n.track(c, to == n.raft)
 	select {
@@ -180,10 +188,19 @@ func (n *Network) greet(c *tls.Conn) bool {
 	return true
 }
 
-// IsRaft reports whether the hello opens a connection for Raft.
-func (h Hello) IsRaft() bool { return h.Purpose == forRaft }
+// checkCaller returns the reason to refuse a caller, or nil.
+func (n *Network) checkCaller(own, other Hello) error {
+	if err := own.CheckSameWorld(other); err != nil {
+		return err
+	}
+	if other.To != "" && other.To != own.ID {
+		return fmt.Errorf("the call is for %s, and this is %s: another node, or the same on a new data directory",
+			other.To, own.ID)
+	}
+	return n.admit(other)
+}
 
-// inbox is a listener for the connections of one purpose.
+// inbox is a net.Listener for the greeted connections of one purpose.
 type inbox struct {
 	conns chan net.Conn
 	addr  net.Addr
@@ -197,6 +214,7 @@ func (n *Network) newInbox() *inbox {
 	return in
 }
 
+// Accept implements net.Listener.
 func (in *inbox) Accept() (net.Conn, error) {
 	select {
 	case c := <-in.conns:
@@ -206,20 +224,25 @@ func (in *inbox) Accept() (net.Conn, error) {
 	}
 }
 
+// Close implements net.Listener.
 func (in *inbox) Close() error {
 	in.stop()
 	return nil
 }
+
+// Addr implements net.Listener.
 func (in *inbox) Addr() net.Addr { return in.addr }
 
-// HTTPListener gives the connections on which other nodes send HTTP.
+// HTTPListener returns the listener on which other nodes send HTTP requests.
 func (n *Network) HTTPListener() net.Listener { return n.http }
 
+// targetKey is the context key under which Post tells the HTTP client's dialer which member to dial.
 type targetKey struct{}
 
 // Post sends an HTTP request to a member.
 func (n *Network) Post(ctx context.Context, to raftconf.Member, path, body string) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(context.WithValue(ctx, targetKey{}, to), http.MethodPost, "http://"+string(to.ID)+path, strings.NewReader(body))
+	ctx = context.WithValue(ctx, targetKey{}, to)
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+string(to.ID)+path, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

@@ -9,48 +9,57 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// call is one caller's stay in the epoch, whose lock it holds.
+// serverActor is the actor of the transactions that the server makes by itself.
+const serverActor = "worldd"
+
+// call is the state of one caller inside the epoch. It holds the epoch's lock from enter to commit, but lets go of it
+// whenever it waits.
 type call struct {
 	*Epoch
-	turn  int // the working world's work at the start of its turn
-	spent spending
-	// lane is the one that it holds, or nil. It took that at laneSince.
+	// turnStart is the working world's count of work when the call's present turn began.
+	turnStart int
+	spent     spending
+	// lane is the lane that the call holds, or nil. laneSince is when it took that lane.
 	lane      *lane
 	laneSince time.Time
 
+	// firstWake is when the call began to wake accounts.
 	firstWake time.Time
-	blobs     map[world.BlobSum][]byte
-	fetchErr  error // after one, the call does not wait for the vault again
+	// blobs has the result of the last fetch from the vault.
+	blobs map[world.BlobSum][]byte
+	// fetchErr is the error of that fetch. Once it is set, the call does not wait for the vault again.
+	fetchErr error
 }
 
-// enter takes the lock, unless the epoch takes no more.
+// enter takes the lock and begins a call. It reports false, without the lock, if the epoch is draining or has ended.
 func (e *Epoch) enter() (call, bool) {
 	e.mu.Lock()
 	if e.draining || e.Cause() != nil {
 		e.mu.Unlock()
 		return call{}, false
 	}
-	return call{Epoch: e, turn: e.working.Work()}, true
+	return call{Epoch: e, turnStart: e.working.Work()}, true
 }
 
-// proceed lets the tick and the other callers have their turn if it is due, and reports whether a transaction can be added.
+// proceed yields to the other callers if the call's turn is over, and to the tick if that is waiting. It reports
+// whether a transaction can then be added to the open batch.
 func (c *call) proceed() bool {
-	if c.working.Work()-c.turn >= turnWork {
+	if c.working.Work()-c.turnStart >= turnWork {
 		c.mu.Unlock()
 		runtime.Gosched()
 		c.mu.Lock()
-		c.turn = c.working.Work()
+		c.turnStart = c.working.Work()
 	}
 	for c.tickWaits.Load() {
-		c.room.Wait()
+		c.progress.Wait()
 	}
 	return c.makeRoom() && !c.draining
 }
 
-// run is World.Run, and wakes the accounts that it needs.
+// run executes a transaction that has no key. If that meets a sleeper, run wakes the account and tries again.
 func (c *call) run(reason, actor string, run func(*world.Txn) error) (err error) {
 	for c.proceed() {
-		c.open.buf, err = c.working.Run(reason, actor, stored{c.committed}, c.open.buf, run)
+		c.open.buf, err = c.working.Run(reason, actor, storedRows{c.committed}, c.open.buf, run)
 		asleep, is := errors.AsType[*world.Asleep](err)
 		if !is {
 			return err
@@ -62,7 +71,7 @@ func (c *call) run(reason, actor string, run func(*world.Txn) error) (err error)
 	return ErrUnavailable
 }
 
-// Run commits a transaction that has no key. A refusal is its error, and is not recorded.
+// Run commits a transaction that has no key. A refusal is returned as the error, and is not recorded.
 func (e *Epoch) Run(reason, actor string, run func(*sim.Sim, *world.Txn) error) error {
 	c, open := e.enter()
 	if !open {
@@ -75,17 +84,19 @@ func (e *Epoch) Run(reason, actor string, run func(*sim.Sim, *world.Txn) error) 
 	return err
 }
 
-// own commits n of the server's own transactions.
-func (e *Epoch) own(n int, execute func(i int, cold world.Cold) error) error {
+// runInternal calls execute n times, each for one of the server's own transactions, and commits them together. It stops
+// at the first error.
+func (e *Epoch) runInternal(n int, execute func(i int, cold world.Cold) error) error {
 	c, open := e.enter()
 	if !open {
 		return ErrUnavailable
 	}
 	var err error
 	for i := 0; i < n && err == nil; i++ {
-		err = ErrUnavailable
 		if c.proceed() {
-			err = execute(i, stored{e.committed})
+			err = execute(i, storedRows{e.committed})
+		} else {
+			err = ErrUnavailable
 		}
 	}
 	return errors.Join(err, e.commit())
@@ -96,8 +107,10 @@ func (e *Epoch) RunEach(reason string, accounts []string, run func(*world.Txn, s
 	if len(accounts) == 0 {
 		return nil
 	}
-	return e.own(len(accounts), func(i int, cold world.Cold) (err error) {
-		e.open.buf, err = e.working.Run(reason, "worldd", cold, e.open.buf, func(t *world.Txn) error { return run(t, accounts[i]) })
+	return e.runInternal(len(accounts), func(i int, cold world.Cold) (err error) {
+		e.open.buf, err = e.working.Run(reason, serverActor, cold, e.open.buf, func(t *world.Txn) error {
+			return run(t, accounts[i])
+		})
 		return err
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// These bound one call. Once it has passed any of them, its other transactions are told to come again.
+// These limits bound one call. Once it has passed any of them, its remaining requests get errCallSpent.
 const (
 	maxCallWork    = 200_000
 	maxCallBytes   = 32 << 20 // of events, and of the rows that they replace
@@ -17,44 +17,52 @@ const (
 	maxCommandTime = 2 * time.Second
 )
 
-// A command's handler cannot be stopped part way. So one that has taken slowCommand, slowRunsInARow times,
-// runs in the heavy lane until it is quick again. A single slow run may be the machine's fault.
+// A command's handler cannot be stopped part way. So a command whose last slowRunsInARow runs each took slowCommand or
+// more runs in the heavy lane until it is quick again. A single slow run may be the machine's fault.
 const (
 	slowCommand    = 50 * time.Millisecond
 	slowRunsInARow = 2
-	// timeOfWork is about how long one event takes.
+	// timeOfWork is about how long one unit of work, an event, takes.
 	timeOfWork = 2 * time.Microsecond
 )
 
-var errCallSpent = fmt.Errorf("%w (the batch has done as much as one may): send the rest again with the same keys", ErrOverloaded)
+var errCallSpent = fmt.Errorf("%w (the batch has done as much as one may): send the rest again with the same keys",
+	ErrOverloaded)
 
-// spending is what a call's requests have cost. Waking is left out, so that sleepers do not shrink a batch.
+// spending is what a call's requests have cost so far. Waking is not counted, so that sleepers do not reduce the number
+// of requests that a call gets through.
 type spending struct {
 	work, bytes, answerBytes int
 	inCommands, waited       time.Duration
-	// mustFinish is set while the call has done a part of a request, and so cannot be sent away.
+	// mustFinish is set while the call has done part of a request. It then waits for a lane without a time limit.
 	mustFinish bool
 }
 
-func (s *spending) isOver() bool {
-	return s.work > maxCallWork || s.bytes > maxCallBytes || s.answerBytes > maxAnswerBytes || s.inCommands > maxCommandTime
+func (s *spending) isOverLimit() bool {
+	return s.work > maxCallWork ||
+		s.bytes > maxCallBytes ||
+		s.answerBytes > maxAnswerBytes ||
+		s.inCommands > maxCommandTime
 }
 
-// Outcome is the answer to a request, or why it has none.
+// Outcome is the answer to a request, or the error that explains why it has none.
 type Outcome struct {
 	world.Answer
 	Err error
 }
 
-// Execute decides requests in order, and returns when their outcomes are durable.
-// It passes over the malformed ones. If the epoch takes no more, it does nothing and returns false.
+// Execute decides requests in order, stores each result in outcomes at the same index, and returns when they are
+// durable. A malformed request gets its own error as its outcome. If the epoch is draining or has ended, Execute does
+// nothing and returns false.
 func (e *Epoch) Execute(requests []world.Request, outcomes []Outcome) bool {
 	e.committed.Prefetch(requests)
 	c, open := e.enter()
 	if !open {
 		return false
 	}
-	var stopped error // once it is set, no later request may overtake the one that it sent away
+
+	// Once one request has been turned away, all later ones get the same error, so that none overtakes it.
+	var stopped error
 	for i := range requests {
 		if i%world.WarmTxs == 0 && len(requests) > 1 && stopped == nil {
 			e.working.WarmRequests(requests[i:])
@@ -69,12 +77,13 @@ func (e *Epoch) Execute(requests []world.Request, outcomes []Outcome) bool {
 			c.spent.answerBytes += out.Size()
 			if out.Err != nil && errors.Is(out.Err, errLaneBusy) {
 				stopped = errLaneBusy
-			} else if c.spent.isOver() {
+			} else if c.spent.isOverLimit() {
 				stopped = errCallSpent
 			}
 		}
 	}
 	c.leaveLane()
+
 	if err := e.commit(); err != nil {
 		for i := range requests {
 			if out := &outcomes[i]; requests[i].Err == nil && dependsOnCommit(out.Err) {
@@ -85,17 +94,20 @@ func (e *Epoch) Execute(requests []world.Request, outcomes []Outcome) bool {
 	return true
 }
 
-// dependsOnCommit reports whether an outcome with this error tells of the working world's state.
+// dependsOnCommit reports whether an outcome with this error reveals the working world's state, and so is void if the
+// commit fails.
 func dependsOnCommit(err error) bool {
 	_, isRefusal := errors.AsType[*world.Refusal](err)
 	return err == nil || isRefusal || errors.Is(err, world.ErrKeyConflict)
 }
 
-// decide executes the first of the requests, and first does what that turns out to need.
+// decide executes the first of the requests. An attempt may show that the request needs a larger lane, a sleeper woken,
+// or a large account emptied: decide then does that and tries again. The later requests only guide the fetching of
+// blobs.
 func (c *call) decide(requests []world.Request) Outcome {
-	if c.lane == c.heavyLane { // a turn there is one transaction
+	if c.lane == c.heavyLane { // a turn in the heavy lane is one transaction
 		c.leaveLane()
-		c.turn = c.working.Work() - turnWork
+		c.turnStart = c.working.Work() - turnWork
 	}
 	req := &requests[0]
 	command := req.Command()
@@ -103,6 +115,7 @@ func (c *call) decide(requests []world.Request) Outcome {
 	if command != "" && c.slowRuns[command] >= slowRunsInARow {
 		needed = c.heavyLane
 	}
+
 	for {
 		if err := c.takeTurn(needed); err != nil {
 			return c.failed(err)
@@ -115,6 +128,7 @@ func (c *call) decide(requests []world.Request) Outcome {
 			c.spent.mustFinish = false
 			return Outcome{Answer: answer}
 		}
+
 		if errors.Is(err, world.ErrOverAllowance) {
 			needed = c.nextLane()
 			continue
@@ -122,7 +136,7 @@ func (c *call) decide(requests []world.Request) Outcome {
 		if asleep, is := errors.AsType[*world.Asleep](err); is {
 			err = c.wakeAll(asleep.Account, requests)
 		} else if large, is := errors.AsType[*world.TooLargeToDelete](err); is {
-			err = c.empty(large.Account, req)
+			err = c.emptyAccount(large.Account, req)
 		}
 		if err != nil {
 			return c.failed(err)
@@ -147,7 +161,7 @@ func (c *call) attempt(req *world.Request, command string) (answer world.Answer,
 	if command != "" {
 		began = time.Now()
 	}
-	c.open.buf, answer, err = c.working.ExecuteWithin(c.allowance(), req, stored{c.committed}, c.open.buf)
+	c.open.buf, answer, err = c.working.ExecuteWithin(c.allowance(), req, storedRows{c.committed}, c.open.buf)
 	work := c.working.Work() - workBefore
 	if command != "" && !answer.Replayed {
 		c.chargeCommand(command, time.Since(began), work)
@@ -159,20 +173,22 @@ func (c *call) attempt(req *world.Request, command string) (answer world.Answer,
 	return answer, err
 }
 
-// chargeCommand counts the time that a command's handler took, since it may be slow without doing any work.
+// chargeCommand charges the call for the time that a command's handler took, since a handler may be slow without doing
+// any counted work.
 func (c *call) chargeCommand(command string, took time.Duration, work int) {
 	c.spent.inCommands += took
 	beyondWork := max(took-time.Duration(work)*timeOfWork, 0)
-	c.turn -= int(beyondWork / timeOfWork)
+	c.turnStart -= int(beyondWork / timeOfWork)
 	if took < slowCommand {
 		delete(c.slowRuns, command)
-	} else if work <= bulkWork { // a transaction with more reaches the heavy lane by itself
+	} else if work <= bulkWork { // a transaction with more work reaches the heavy lane anyway
 		c.slowRuns[strings.Clone(command)]++
 	}
 }
 
-// empty drops all that an account has, in transactions that each take a short turn, so that a request can then delete it.
-func (c *call) empty(account string, req *world.Request) error {
+// emptyAccount drops all that an account holds, in transactions that each take a short turn, so that a request can then
+// delete the account.
+func (c *call) emptyAccount(account string, req *world.Request) error {
 	for isEmpty := false; !isEmpty; {
 		if err := c.queueFor(c.heavyLane); err != nil {
 			return err

@@ -4,9 +4,11 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// EachAccount calls fn for each account whose id has a prefix, in the order of the ids, with a world in which it is awake.
+// EachAccount calls fn for each account whose id has the prefix, in the order of the ids.
+// fn gets a world in which that account is awake.
 func (f *Frozen) EachAccount(prefix string, fn func(id string, w *world.World) error) error {
-	for after := ""; ; {
+	after := ""
+	for {
 		ids, err := f.World.Accounts(f, prefix, after, world.PageSleepers)
 		if err != nil || len(ids) == 0 {
 			return err
@@ -15,16 +17,16 @@ func (f *Frozen) EachAccount(prefix string, fn func(id string, w *world.World) e
 		if err != nil {
 			return err
 		}
+
 		for _, id := range ids {
 			w := f.World
 			if sleeper := sleepers[id]; sleeper != nil {
 				w = w.Blank()
-				err = w.Show(sleeper)
+				if err := w.Show(sleeper); err != nil {
+					return err
+				}
 			}
-			if err == nil {
-				err = fn(id, w)
-			}
-			if err != nil {
+			if err := fn(id, w); err != nil {
 				return err
 			}
 		}
@@ -32,7 +34,8 @@ func (f *Frozen) EachAccount(prefix string, fn func(id string, w *world.World) e
 	}
 }
 
-// fetchSleepers gets the blobs of the hibernated ones among the first accounts, up to a page of bytes. It returns those accounts.
+// fetchSleepers takes accounts from the start of ids until their blobs fill a page. It returns those ids, and the
+// sleepers among them with their blobs.
 func (f *Frozen) fetchSleepers(ids []string) (first []string, sleepers map[string]*world.Sleeper, err error) {
 	sleepers = map[string]*world.Sleeper{}
 	var vaulted []*world.Sleeper
@@ -52,10 +55,11 @@ func (f *Frozen) fetchSleepers(ids []string) (first []string, sleepers map[strin
 			vaulted = append(vaulted, sleeper)
 		}
 	}
+
 	if len(vaulted) == 0 {
 		return first, sleepers, nil
 	}
-	if err := f.committed.fetch(vaulted); err != nil {
+	if err := f.committed.fetchBlobs(vaulted); err != nil {
 		return nil, nil, outOfReach(vaulted[0], err)
 	}
 	return first, sleepers, nil

@@ -8,13 +8,13 @@ const (
 	SlowCommand = slowCommand
 )
 
-// HoldHeavyLane stands for a caller whose turn it is in the heavy lane.
+// HoldHeavyLane occupies the heavy lane, as another caller would, until leave is called.
 func (e *Epoch) HoldHeavyLane() (leave func()) { return e.heavyLane.hold() }
 
-// HoldBulkLane is the same for the bulk lane.
+// HoldBulkLane does the same for the bulk lane.
 func (e *Epoch) HoldBulkLane() (leave func()) { return e.bulkLane.hold() }
 
 func (l *lane) hold() (leave func()) {
 	<-l.free
-	return func() { l.free <- rest{} }
+	return func() { l.free <- cooldown{} }
 }

@@ -81,12 +81,18 @@ func TestTheTickCutsIntoACallUnlessTheLastWasSlow(t *testing.T) {
 			tickTime = 0
 			var requests []world.Request
 			for _, key := range []string{"a", "b", "c"} {
-				requests = append(requests, new(request.Parser).Parse(`{"key":"`+key+c.lastTick.String()+`","ops":[{"op":"call","command":"note"}]}`)...)
+				requests = append(
+					requests,
+					new(request.Parser).Parse(`{"key":"`+key+c.lastTick.String()+`","ops":[{"op":"call","command":"note"}]}`)...)
 			}
 			outcomes := make([]engine.Outcome, len(requests))
 			e.Execute(requests, outcomes)
 			slowGame.Wait()
-			if got := strings.Join(order, " "); got != c.want || slices.ContainsFunc(outcomes, func(o engine.Outcome) bool { return o.Err != nil || o.Refused() }) {
+			if got := strings.Join(
+				order,
+				" ",
+			); got != c.want ||
+				slices.ContainsFunc(outcomes, func(o engine.Outcome) bool { return o.Err != nil || o.Refused() }) {
 				t.Errorf("after a tick of %v: %q, want %q; outcomes %v", c.lastTick, got, c.want, outcomes)
 			}
 		}

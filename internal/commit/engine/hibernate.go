@@ -6,11 +6,11 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Hibernate hibernates those of the accounts that have been idle since a seq. It returns,
-// for each that does not exist or cannot hibernate, the reason.
+// Hibernate hibernates each of the accounts that has been idle since the given seq. For each account that does not
+// exist or cannot hibernate, reasons has the cause at the same index.
 func (e *Epoch) Hibernate(accounts []string, since uint64) (reasons []error, err error) {
 	reasons = make([]error, len(accounts))
-	return reasons, e.own(len(accounts), func(i int, cold world.Cold) (err error) {
+	return reasons, e.runInternal(len(accounts), func(i int, cold world.Cold) (err error) {
 		before := e.working.Seq()
 		e.open.buf, err = e.working.ExecuteHibernate(accounts[i], since, cold, e.open.buf)
 		e.metrics.Hibernations.Add(float64(e.working.Seq() - before))
@@ -22,9 +22,9 @@ func (e *Epoch) Hibernate(accounts []string, since uint64) (reasons []error, err
 	})
 }
 
-// DropBlobs makes the world let go of blobs that are durable in the vault.
+// DropBlobs removes from the world the blobs of sleepers, which must already be durable in the vault.
 func (e *Epoch) DropBlobs(sleepers []*world.Sleeper) error {
-	return e.own(len(sleepers), func(i int, cold world.Cold) (err error) {
+	return e.runInternal(len(sleepers), func(i int, cold world.Cold) (err error) {
 		e.open.buf, err = e.working.ExecuteVault(sleepers[i], cold, e.open.buf)
 		return err
 	})
@@ -32,7 +32,7 @@ func (e *Epoch) DropBlobs(sleepers []*world.Sleeper) error {
 
 // RecallBlobs brings the blobs of vaulted sleepers back into the checkpoints of every node.
 func (e *Epoch) RecallBlobs(sleepers []*world.Sleeper) error {
-	return e.own(len(sleepers), func(i int, cold world.Cold) (err error) {
+	return e.runInternal(len(sleepers), func(i int, cold world.Cold) (err error) {
 		e.open.buf, err = e.working.ExecuteRecall(sleepers[i], cold, e.open.buf)
 		return err
 	})

@@ -6,40 +6,42 @@ import (
 	"time"
 )
 
-// Callers share the working world by the work that they ask for, which is not known until it is done:
+// Lanes share the working world fairly among callers. A transaction's work is not known until it is done, so:
 //
 //   - A call begins in no lane, and may do quickWork there. Most calls need no more.
 //   - A call that goes on takes turns of turnWork in the bulk lane.
-//   - A transaction that passes its allowance is undone, and runs again in the next lane. The heavy lane has no allowance.
+//   - A transaction that passes its allowance is undone, and runs again in the next lane. The heavy lane has no
+//     allowance.
 //
-// A lane has one holder. So however many large calls there are, a small one finds at most two of them before it at the lock.
+// A lane has one holder at a time. So however many large calls there are, a small call finds at most two of them ahead
+// of it at the lock.
 const (
 	quickWork = 256
 	bulkWork  = 4096
-	// maxLaneWait is how long one call waits for lanes in all. Its other transactions are then told to come again.
+	// maxLaneWait is how long one call waits for lanes in total. Its remaining requests then get errLaneBusy.
 	maxLaneWait = 2 * time.Second
-	// maxRest bounds the time for which the heavy lane stays empty after a transaction.
-	maxRest = time.Second
+	// maxCooldown bounds the time for which the heavy lane stays empty after a transaction.
+	maxCooldown = time.Second
 )
 
 var errLaneBusy = fmt.Errorf("%w (large transactions are taking turns): try again with the same key", ErrOverloaded)
 
-// lane is a queue before the epoch's lock.
+// lane is a queue in front of the epoch's lock.
 type lane struct {
-	allowance int // the work of one transaction
+	allowance int // the most work that one transaction may do
 	// free has a value while nobody holds the lane.
-	free chan rest
+	free chan cooldown
 }
 
-// rest is what the next holder of a lane must wait for.
-type rest struct {
+// cooldown is what the next holder of a lane must wait for: a time, and the acceptance of a batch if that is set.
+type cooldown struct {
 	until time.Time
 	batch *batch
 }
 
 func newLane(allowance int) *lane {
-	l := &lane{allowance: allowance, free: make(chan rest, 1)}
-	l.free <- rest{}
+	l := &lane{allowance: allowance, free: make(chan cooldown, 1)}
+	l.free <- cooldown{}
 	return l
 }
 
@@ -59,9 +61,10 @@ func (c *call) nextLane() *lane {
 	return c.heavyLane
 }
 
-// takeTurn waits until the call may run a transaction. Needed is the lane that this is known to need, or nil.
+// takeTurn waits until the call may run a transaction. needed is the lane that the transaction is known to need, or
+// nil.
 func (c *call) takeTurn(needed *lane) error {
-	done := c.working.Work() - c.turn
+	done := c.working.Work() - c.turnStart
 	switch {
 	case needed != nil && needed == c.lane:
 		return nil
@@ -81,17 +84,20 @@ func (c *call) takeTurn(needed *lane) error {
 	}
 }
 
-// queueFor lets go of the lock and of the call's lane, and takes another lane and the lock.
+// queueFor gives up the call's lane and the lock, waits for lane l, and takes the lock again. The call holds the lock
+// afterwards even if there is an error.
 func (c *call) queueFor(l *lane) error {
 	c.leaveLane()
 	c.flushIfIdle()
 	c.mu.Unlock()
+
 	began := time.Now()
-	err := c.await(l)
+	err := c.acquire(l)
 	c.spent.waited += time.Since(began)
 	runtime.Gosched() // or the call would take the lock back before a waiter has woken
+
 	c.mu.Lock()
-	c.turn = c.working.Work()
+	c.turnStart = c.working.Work()
 	if err == nil {
 		c.lane = l
 		c.laneSince = time.Now()
@@ -99,20 +105,22 @@ func (c *call) queueFor(l *lane) error {
 	return err
 }
 
-func (c *call) await(l *lane) error {
+// acquire takes a lane once it is free and has cooled down. The caller does not hold the lock.
+func (c *call) acquire(l *lane) error {
 	select {
-	case r := <-l.free:
-		c.observe(r)
+	case pending := <-l.free:
+		c.waitOut(pending)
 		return nil
 	default:
 	}
+
 	var timeout <-chan time.Time
 	if !c.spent.mustFinish {
 		timeout = time.After(maxLaneWait - c.spent.waited)
 	}
 	select {
-	case r := <-l.free:
-		c.observe(r)
+	case pending := <-l.free:
+		c.waitOut(pending)
 		return nil
 	case <-timeout:
 		return errLaneBusy
@@ -121,18 +129,20 @@ func (c *call) await(l *lane) error {
 	}
 }
 
-func (c *call) observe(r rest) {
-	if r.batch != nil {
+// waitOut waits until a cooldown is over.
+func (c *call) waitOut(pending cooldown) {
+	if pending.batch != nil {
 		select {
-		case <-r.batch.accepted:
+		case <-pending.batch.accepted:
 		case <-c.ended:
 		}
 	}
-	time.Sleep(time.Until(r.until))
+	time.Sleep(time.Until(pending.until))
 }
 
-// leaveLane gives up the call's lane, if it has one. The heavy lane then rests for as long as it was held, and until
-// its transaction is committed. So heavy work has at most half of the time, and one transaction in the log's queue.
+// leaveLane gives up the call's lane, if it has one. The heavy lane then cools down for as long as it was held, and
+// until its transaction is committed. So heavy work gets at most half of the time, and has at most one transaction in
+// the log's queue.
 func (c *call) leaveLane() {
 	switch c.lane {
 	case nil:
@@ -140,9 +150,9 @@ func (c *call) leaveLane() {
 	case c.heavyLane:
 		c.flushIfIdle()
 		held := time.Since(c.laneSince)
-		c.lane.free <- rest{until: time.Now().Add(min(held, maxRest)), batch: c.newest()}
+		c.lane.free <- cooldown{until: time.Now().Add(min(held, maxCooldown)), batch: c.newest()}
 	default:
-		c.lane.free <- rest{}
+		c.lane.free <- cooldown{}
 	}
 	c.lane = nil
 }

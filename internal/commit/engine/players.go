@@ -8,93 +8,110 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Order is something that a node asks for one of its players. It has one of the three. Each is safe to repeat.
+// Order is a request that a node makes for one of its players. Exactly one field is set. Each kind of request is safe
+// to repeat.
 type Order struct {
 	Login   *sim.Login         `json:",omitempty"`
 	Command *sim.PlayerCommand `json:",omitempty"`
 	Logout  *sim.SessionID     `json:",omitempty"`
 }
 
-// Verdicts is what came of some orders. A command's answer is in the world, so only a login has a refusal here.
+// Verdicts is the result of a list of player requests.
 type Verdicts struct {
-	// Done is how many of the orders have been carried out. The rest are to be sent again.
-	Done     int
-	Seq      uint64
+	// Done is how many of the requests have been carried out. The rest must be sent again.
+	Done int
+	// Seq is the seq of a world that has all their effects.
+	Seq uint64
+	// Refusals has the refused logins, by their index in the list. A command's answer is in the world instead.
 	Refusals map[int]*world.Refusal
 }
 
-func actor(account string) string { return "player/" + account }
+// playerActor returns the actor that is recorded for a player's transactions.
+func playerActor(account string) string { return "player/" + account }
 
-// Play carries out orders in turn, and returns when all that they did is durable.
-func (e *Epoch) Play(orders []Order) (v Verdicts, err error) {
+// Play carries out player requests in order, and returns when all their effects are durable.
+func (e *Epoch) Play(requests []Order) (results Verdicts, err error) {
 	c, open := e.enter()
 	if !open {
-		return v, ErrUnavailable
+		return results, ErrUnavailable
 	}
-	v.Refusals = map[int]*world.Refusal{}
-	for _, o := range orders {
+	results.Refusals = map[int]*world.Refusal{}
+	for _, req := range requests {
 		var err error
 		switch {
-		case o.Login != nil:
-			err = c.run("login", actor(o.Login.Account), func(t *world.Txn) error { return e.game.LogIn(t, o.Login) })
-			if refused := verdict(err); refused != nil {
-				v.Refusals[v.Done] = refused
+		case req.Login != nil:
+			err = c.run("login", playerActor(req.Login.Account), func(t *world.Txn) error {
+				return e.game.LogIn(t, req.Login)
+			})
+			if refused := playerRefusal(err); refused != nil {
+				results.Refusals[results.Done] = refused
 				err = nil
 			}
-		case o.Command != nil:
-			err = c.command(o.Command)
-		case o.Logout != nil:
-			err = c.logOut(*o.Logout, e.game.LogOut)
+		case req.Command != nil:
+			err = c.command(req.Command)
+		case req.Logout != nil:
+			err = c.logOut(*req.Logout, e.game.LogOut)
 		}
-		if passing(err) {
+		if isTransient(err) {
 			break
 		}
-		v.Done++
+		results.Done++
 	}
-	v.Seq = e.working.Seq()
-	return v, e.commit()
+	results.Seq = e.working.Seq()
+	return results, e.commit()
 }
 
-// passing reports an error after which an order is simply sent again.
-func passing(err error) bool {
+// isTransient reports whether a player request that failed with err should simply be sent again.
+func isTransient(err error) bool {
 	return errors.Is(err, ErrUnavailable) || errors.Is(err, ErrOverloaded) || errors.Is(err, sim.ErrDraining)
 }
 
-// verdict returns what a player is told of any other error. It leaves out the causes that are the operator's to read.
-func verdict(err error) *world.Refusal {
+// playerRefusal returns what a player is told of an error, or nil if there is no error or it is transient. It leaves
+// out the details that only the operator should read.
+func playerRefusal(err error) *world.Refusal {
 	switch {
-	case err == nil || passing(err):
+	case err == nil || isTransient(err):
 		return nil
 	case errors.Is(err, world.ErrBlobDamaged):
-		return &world.Refusal{Code: "vault_damaged", Message: "an account that this needs cannot be read; nothing has changed"}
+		return &world.Refusal{
+			Code:    "vault_damaged",
+			Message: "an account that this needs cannot be read; nothing has changed",
+		}
 	}
-	return cmp.Or(sim.Verdict(err), &world.Refusal{Code: "unavailable", Message: "something that this needs cannot be read at the moment; nothing has changed"})
+	return cmp.Or(sim.Verdict(err), &world.Refusal{
+		Code:    "unavailable",
+		Message: "something that this needs cannot be read at the moment; nothing has changed",
+	})
 }
 
-// command answers one that needs an account which is out of reach, or all the later ones would wait behind it.
+// command runs a player's command. If it needs an account that cannot be read, it is answered with a refusal, since the
+// player's later commands would otherwise all wait behind it.
 func (c *call) command(command *sim.PlayerCommand) error {
 	run := func(refused *world.Refusal) error {
-		return c.run(c.game.Reason(command), actor(command.Account), func(t *world.Txn) error { return c.game.Command(t, command, refused) })
+		return c.run(c.game.Reason(command), playerActor(command.Account), func(t *world.Txn) error {
+			return c.game.Command(t, command, refused)
+		})
 	}
 	err := run(nil)
-	if refused := verdict(err); refused != nil {
+	if refused := playerRefusal(err); refused != nil {
 		return run(refused)
 	}
 	return err
 }
 
-// logOut returns only an error that ends the call. The roll call comes back to a session that is still there.
+// logOut ends a session by calling end. It returns only an error that must end the call: after any other, the check for
+// absent players finds the session again.
 func (c *call) logOut(id sim.SessionID, end func(*world.Txn, sim.SessionID) error) error {
-	err := c.run("logout", actor(id.Account), func(t *world.Txn) error { return end(t, id) })
+	err := c.run("logout", playerActor(id.Account), func(t *world.Txn) error { return end(t, id) })
 	if errors.Is(err, ErrUnavailable) {
 		return err
 	}
 	return nil
 }
 
-// Pulse takes a node's report of its players.
-func (e *Epoch) Pulse(p *sim.Pulse) {
+// Pulse passes a node's report of its players to the game.
+func (e *Epoch) Pulse(report *sim.Pulse) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.game.Pulse(p)
+	e.game.Pulse(report)
 }

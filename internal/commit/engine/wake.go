@@ -7,10 +7,12 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// maxWakeTime is how long one call may go on waking accounts. Its other transactions are told to come again.
+// maxWakeTime is how long one call may go on waking accounts. Its requests that still need a wake then get
+// ErrOverloaded.
 const maxWakeTime = 2 * time.Second
 
-// wakeAll wakes a sleeper and the other accounts that the first request names, or that would run again for each.
+// wakeAll wakes a sleeper, and also every other account that the first request names. Otherwise that request would run
+// again for each of them.
 func (c *call) wakeAll(sleeper string, requests []world.Request) error {
 	for _, account := range slices.AppendSeq([]string{sleeper}, requests[0].Accounts()) {
 		if err := c.wake(account, requests); err != nil {
@@ -20,19 +22,22 @@ func (c *call) wakeAll(sleeper string, requests []world.Request) error {
 	return nil
 }
 
+// wake wakes an account if it is hibernated. If its blob must be fetched, the blobs for the given requests are fetched
+// along with it.
 func (c *call) wake(account string, requests []world.Request) error {
 	if c.firstWake.IsZero() {
 		c.firstWake = time.Now()
 	}
-	// The lock is let go at times, and the account may then wake, or wake and sleep again.
+	// The lock is released at times, and the account may meanwhile wake, or wake and hibernate again.
 	for c.proceed() {
-		s, err := c.working.FindSleeper(stored{c.committed}, account)
+		s, err := c.working.FindSleeper(storedRows{c.committed}, account)
 		if s == nil || err != nil {
 			return err
 		}
 		if s.Vaulted {
 			s.Blob = c.blobs[s.Sum]
 		}
+
 		switch {
 		case s.Blob == nil && c.fetchErr != nil:
 			return outOfReach(s, c.fetchErr)
@@ -45,7 +50,8 @@ func (c *call) wake(account string, requests []world.Request) error {
 			}
 			return err
 		}
-		c.fetch(s, requests)
+
+		c.fetchAhead(s, requests)
 		if c.fetchErr == nil && s.Blob == nil {
 			return s.Check()
 		}
@@ -53,13 +59,14 @@ func (c *call) wake(account string, requests []world.Request) error {
 	return ErrUnavailable
 }
 
-// fetch gets a sleeper's blob, and with it those that the next requests will need. It lets go of the lock meanwhile.
-func (c *call) fetch(first *world.Sleeper, requests []world.Request) {
-	var away []string
-	for i := 0; i < min(len(requests), world.PageSleepers) && len(away) < world.PageSleepers; i++ {
+// fetchAhead fetches a sleeper's blob, together with the blobs that the next requests will need.
+// It releases the lock while it waits.
+func (c *call) fetchAhead(first *world.Sleeper, requests []world.Request) {
+	var notAwake []string
+	for i := 0; i < min(len(requests), world.PageSleepers) && len(notAwake) < world.PageSleepers; i++ {
 		for account := range requests[i].Accounts() {
 			if account != first.Account && !c.working.IsAwake(account) {
-				away = append(away, account)
+				notAwake = append(notAwake, account)
 			}
 		}
 	}
@@ -67,17 +74,20 @@ func (c *call) fetch(first *world.Sleeper, requests []world.Request) {
 	c.flushIfIdle()
 	c.mu.Unlock()
 	defer c.mu.Lock()
-	wanted := []*world.Sleeper{first}
-	for i, bytes := 0, first.Size; i < len(away) && bytes < world.PageBytes; i++ {
-		// This is a guess, so an error can wait until the account's turn.
-		if s, _ := world.LookupSleeper(c.committed, away[i]); s != nil && s.Vaulted {
-			wanted = append(wanted, s)
-			bytes = bytes + s.Size
+
+	sleepers := []*world.Sleeper{first}
+	bytes := first.Size
+	for i := 0; i < len(notAwake) && bytes < world.PageBytes; i++ {
+		// Fetching ahead is only a guess, so an error can wait until the account's own turn.
+		if s, _ := world.LookupSleeper(c.committed, notAwake[i]); s != nil && s.Vaulted {
+			sleepers = append(sleepers, s)
+			bytes += s.Size
 		}
 	}
-	c.fetchErr = c.committed.fetch(wanted)
+
+	c.fetchErr = c.committed.fetchBlobs(sleepers)
 	c.blobs = map[world.BlobSum][]byte{}
-	for _, s := range wanted {
+	for _, s := range sleepers {
 		c.blobs[s.Sum] = s.Blob
 	}
 }

@@ -1,7 +1,7 @@
-// Package forward gets work done by the leader, from any node, and tells whether a node is ready to serve.
+// Package forward lets any node get work done by the leader, and tracks whether a node is ready to serve.
 //
-// A request is forwarded at most once. An error says whether the leader may have begun the work, so that a caller
-// knows whether the outcome is unknown.
+// A request is forwarded over at most one hop. An error says whether the leader may have begun the work, so that a
+// caller knows whether the outcome is unknown.
 package forward
 
 import (
@@ -9,10 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -29,27 +27,31 @@ const (
 	// leaderWait is how long a request waits for a leader. It outlasts an election.
 	leaderWait = 2 * time.Second
 	leaderPoll = 5 * time.Millisecond
-	// partingTime lets a leader that has just handed over finish its replies.
-	partingTime = 50 * time.Millisecond
-	// forwardTimeout is above the time in which a leader answers or gives its epoch up.
+	// handOverGrace lets a leader that has just handed over finish its replies.
+	handOverGrace = 50 * time.Millisecond
+	// forwardTimeout is longer than the time in which a leader either answers or abandons its epoch.
 	forwardTimeout = engine.StallTimeout + time.Second
+
+	// maxBarrierReplyBytes bounds the reply from BarrierPath.
+	maxBarrierReplyBytes = 1 << 10
 
 	// BarrierPath is where another node asks for the leader's committed seq.
 	BarrierPath = "/barrier"
-	// NotLeaderStatus tells another node that its request has not been touched.
+	// NotLeaderStatus tells a forwarding node that this node does not lead, and has done nothing with the request.
 	NotLeaderStatus = http.StatusMisdirectedRequest
 )
 
-// leaderView is the time for which this node takes one node, or none, to be the leader.
+// leaderView is a period in which this node believes that one node leads, or with an empty id that none does. Its
+// context ends shortly after the period does.
 type leaderView struct {
 	id  raftconf.ID
 	ctx context.Context
 	end context.CancelFunc
-	// caughtUp is set on a follower once it has reached the leader, and applied all that it had.
+	// caughtUp is set on a follower once it has reached this leader, and applied all that the leader had committed.
 	caughtUp atomic.Bool
 }
 
-// Router knows which node leads, and brings work there.
+// Router tracks which node leads, and sends work there.
 type Router struct {
 	*host.Host
 	group      *membership.Group
@@ -57,7 +59,8 @@ type Router struct {
 	onCaughtUp func()
 }
 
-// New returns a router that knows no leader. It calls onCaughtUp each time that a follower has reached a new leader.
+// New returns a router that knows no leader yet. It calls onCaughtUp whenever this node, as a follower, has caught up
+// with a new leader.
 func New(h *host.Host, group *membership.Group, onCaughtUp func()) *Router {
 	r := &Router{Host: h, group: group, onCaughtUp: onCaughtUp}
 	r.setLeader("")
@@ -66,15 +69,16 @@ func New(h *host.Host, group *membership.Group, onCaughtUp func()) *Router {
 
 func (r *Router) currentLeader() *leaderView { return r.leader.Load() }
 
+// setLeader begins a new view, and cancels the requests to the previous leader after handOverGrace.
 func (r *Router) setLeader(id raftconf.ID) {
 	next := &leaderView{id: id}
 	next.ctx, next.end = context.WithCancel(r.Life)
 	if last := r.leader.Swap(next); last != nil {
-		time.AfterFunc(partingTime, last.end)
+		time.AfterFunc(handOverGrace, last.end)
 	}
 }
 
-// WatchLeader follows Raft's idea of who leads, until the node stops.
+// WatchLeader keeps the router's view of the leader in step with Raft's, until the node stops.
 func (r *Router) WatchLeader(consensus *raft.Raft) {
 	changes := make(chan raft.Observation, 1)
 	consensus.RegisterObserver(raft.NewObserver(changes, false, func(o *raft.Observation) bool {
@@ -84,9 +88,10 @@ func (r *Router) WatchLeader(consensus *raft.Raft) {
 	for {
 		if _, id := consensus.LeaderWithID(); raftconf.ID(id) != r.currentLeader().id {
 			r.setLeader(raftconf.ID(id))
-			r.Log.Info("the leader has changed", "leader", cmp.Or(raftconf.ID(id).Name(), "none"), "term", consensus.CurrentTerm())
+			r.Log.Info("the leader has changed",
+				"leader", cmp.Or(raftconf.ID(id).Name(), "none"), "term", consensus.CurrentTerm())
 			if view := r.currentLeader(); view.id != "" && view.id != r.group.ID() {
-				r.Go(func() { r.prove(view) })
+				r.Go(func() { r.becomeReady(view) })
 			}
 		}
 		select {
@@ -97,8 +102,8 @@ func (r *Router) WatchLeader(consensus *raft.Raft) {
 	}
 }
 
-// prove makes a follower ready once it has served itself a linearizable read.
-func (r *Router) prove(view *leaderView) {
+// becomeReady marks a follower as ready once it has completed a linearizable read through the view's leader.
+func (r *Router) becomeReady(view *leaderView) {
 	for view.ctx.Err() == nil && r.CatchUp(view.ctx) != nil {
 		time.Sleep(leaderPoll)
 	}
@@ -113,22 +118,25 @@ func (r *Router) Ready() bool {
 	return r.Epoch() != nil || r.currentLeader().caughtUp.Load() && r.Life.Err() == nil
 }
 
-// AwaitReady waits until the node is ready, or has stopped.
+// AwaitReady waits until the node is ready, the node has stopped, or ctx has ended.
 func (r *Router) AwaitReady(ctx context.Context) {
 	for !r.Ready() && ctx.Err() == nil && r.Life.Err() == nil {
 		time.Sleep(time.Millisecond)
 	}
 }
 
-// Names returns this node's name and the leader's, which is empty if there is none.
+// Names returns this node's name and the leader's name, which is empty if there is no leader.
 func (r *Router) Names() (self, leader string) {
 	return r.group.ID().Name(), r.currentLeader().id.Name()
 }
 
-// OnLeader gets work done by the leader: by calling local, or by posting to that node and
-// calling remote with its reply. It waits out an election. Local returns host.ErrNotLeader to be
-// routed again. Without remote the work has been forwarded once, and is not forwarded again.
-func (r *Router) OnLeader(ctx context.Context, path, body string, local func() error, remote func(*http.Response) error) error {
+// OnLeader gets work done by the leader, and waits out an election if need be. If this node leads, it calls local,
+// which may return host.ErrNotLeader to be routed again. Otherwise it posts body to path on the leader, and calls
+// remote with the reply. A nil remote means that the work has been forwarded once already, and must not be forwarded
+// again.
+func (r *Router) OnLeader(
+	ctx context.Context, path, body string, local func() error, remote func(*http.Response) error,
+) error {
 	var deadline time.Time
 	for {
 		err := host.ErrNotLeader
@@ -143,6 +151,7 @@ func (r *Router) OnLeader(ctx context.Context, path, body string, local func() e
 		if !errors.Is(err, host.ErrNotLeader) && !errors.Is(err, cluster.ErrUnreached) {
 			return err
 		}
+
 		if deadline.IsZero() {
 			deadline = time.Now().Add(leaderWait)
 		}
@@ -153,6 +162,7 @@ func (r *Router) OnLeader(ctx context.Context, path, body string, local func() e
 	}
 }
 
+// noLeader returns the error for a request that has given up on finding a leader. last is its last attempt's error.
 func (r *Router) noLeader(last error) error {
 	switch {
 	case r.Life.Err() != nil:
@@ -162,19 +172,26 @@ func (r *Router) noLeader(last error) error {
 	case errors.Is(last, cluster.ErrUnreached):
 		return fmt.Errorf("%w: %s", engine.ErrUnavailable, last.Error())
 	}
-	return fmt.Errorf("%w: this node knows no leader; a majority of the voters must be running and connected", engine.ErrUnavailable)
+	return fmt.Errorf("%w: this node knows no leader; a majority of the voters must be running and connected",
+		engine.ErrUnavailable)
 }
 
-func (r *Router) forward(ctx context.Context, view *leaderView, path, body string, remote func(*http.Response) error) error {
+// forward posts one request to the view's leader, and calls remote with the reply.
+func (r *Router) forward(
+	ctx context.Context, view *leaderView, path, body string, remote func(*http.Response) error,
+) error {
 	leader, known := r.group.List().Find(view.id)
 	if !known {
 		return host.ErrNotLeader
 	}
 	ctx, cancel := context.WithTimeout(ctx, forwardTimeout)
 	defer cancel()
-	// A leader that has lost power closes no connection. Only the election tells.
-	defer context.AfterFunc(view.ctx, cancel)()
-	resp, err := r.group.Network().Post(ctx, leader, path, strings.Clone(body)) // the transport may read it after the caller has reused it
+	// A leader that has lost power closes no connection, so the request is cancelled when the leader changes.
+	stop := context.AfterFunc(view.ctx, cancel)
+	defer stop()
+
+	// The body is cloned, since the transport may still read it after the caller has reused its memory.
+	resp, err := r.group.Network().Post(ctx, leader, path, strings.Clone(body))
 	if errors.Is(err, cluster.ErrUnreached) {
 		return err
 	}
@@ -188,52 +205,10 @@ func (r *Router) forward(ctx context.Context, view *leaderView, path, body strin
 	return remote(resp)
 }
 
-// PeerListener gives the connections on which other nodes forward requests, or nil outside a cluster.
+// PeerListener returns the listener on which other nodes forward requests, or nil outside a cluster.
 func (r *Router) PeerListener() net.Listener {
 	if r.group.Network() == nil {
 		return nil
 	}
 	return r.group.Network().HTTPListener()
-}
-
-// CatchUp waits until this node has applied every transaction that was answered before the call.
-func (r *Router) CatchUp(ctx context.Context) error {
-	if r.group.Network() == nil {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, engine.StallTimeout)
-	defer cancel()
-	var seq uint64
-	local := func() (err error) {
-		seq, err = r.group.Barrier()
-		return err
-	}
-	remote := func(resp *http.Response) error {
-		text, err := io.ReadAll(io.LimitReader(resp.Body, 1<<10))
-		seq, _ = strconv.ParseUint(string(text), 10, 64)
-		if err != nil || resp.StatusCode != http.StatusOK {
-			return host.ErrNotLeader
-		}
-		return nil
-	}
-	err := r.OnLeader(ctx, BarrierPath, "", local, remote)
-	for errors.Is(err, engine.ErrOutcomeUnknown) { // a read has no outcome, so it can simply ask again
-		time.Sleep(leaderPoll)
-		if ctx.Err() != nil {
-			return r.noLeader(err)
-		}
-		err = r.OnLeader(ctx, BarrierPath, "", local, remote)
-	}
-	for err == nil {
-		at, changed := r.Committed.Watch()
-		if at.Seq >= seq {
-			break
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			err = fmt.Errorf("%w: this node is at seq %d and the leader at %d; ?stale=true reads what it has", engine.ErrUnavailable, at.Seq, seq)
-		}
-	}
-	return err
 }

@@ -1,8 +1,8 @@
-// Package hibernation has the leader take what belongs to absent players out of memory: idle accounts, their timers,
-// and deleted accounts.
+// Package hibernation takes the data of absent players out of memory: idle accounts, their timers, and deleted
+// accounts.
 //
-// It only chooses, and commits each choice as a transaction, so every node does the same. A stored timer is back in
-// memory before it is due.
+// It runs on the leader and only chooses. Each choice is committed as a transaction, so every node does the same. A
+// timer that has left memory is back before it is due.
 package hibernation
 
 import (
@@ -18,13 +18,15 @@ import (
 )
 
 const (
-	// sweepRows are looked at under one hold of the lock.
+	// sweepRows is how many rows a sweep looks at while it holds the committed world's lock once.
 	sweepRows = 2000
-	// hibernateGroup accounts share a wait for the log, which paces the sweep.
+	// hibernateGroup is how many accounts share one wait for the log, which paces the sweep.
 	hibernateGroup = 256
 
-	minSweepPause = 50 * time.Millisecond
-	maxSweepPause = 5 * time.Minute
+	// There are sweepsPerIdleTime sweeps in each idle time, within these bounds on the pause between two.
+	sweepsPerIdleTime = 16
+	minSweepPause     = 50 * time.Millisecond
+	maxSweepPause     = 5 * time.Minute
 )
 
 // Hibernator chooses what leaves memory while its node leads.
@@ -34,29 +36,35 @@ type Hibernator struct {
 	now   func() time.Time
 }
 
-// New returns a node's hibernator. Now gives the world's time.
+// New returns a node's hibernator. now returns the world's time.
 func New(h *host.Host, keeper *blobs.Keeper, now func() time.Time) *Hibernator {
 	return &Hibernator{Host: h, blobs: keeper, now: now}
 }
 
-// SweepIdle has the leader hibernate the accounts that have been idle for a time, until the node stops.
+// SweepIdle hibernates the accounts that have been idle for the given time, whenever this node leads.
+// It returns when the node stops.
 func (h *Hibernator) SweepIdle(idle time.Duration) {
-	var swept uint64
-	for h.Pause(min(max(idle/16, minSweepPause), maxSweepPause)) {
+	pause := min(max(idle/sweepsPerIdleTime, minSweepPause), maxSweepPause)
+	var sweptSeq uint64
+	for h.Pause(pause) {
 		at, _ := h.Committed.Position()
-		// No account can have become idle while that seq stands still.
-		if since := at.SeqAt(h.now().Add(-idle).UnixMicro()); since > swept && h.Leads() {
-			if err := h.sweep(since); err == nil {
-				swept = since
-			} else if h.Leads() && !errors.Is(err, host.ErrDiskFull) {
-				h.Log.Error("cannot hibernate idle accounts", "error", err)
-			}
+		since := at.SeqAt(h.now().Add(-idle).UnixMicro())
+		// No more accounts can have become idle unless that seq has advanced.
+		if since <= sweptSeq || !h.Leads() {
+			continue
+		}
+		if err := h.sweep(since); err == nil {
+			sweptSeq = since
+		} else if h.Leads() && !errors.Is(err, host.ErrDiskFull) {
+			h.Log.Error("cannot hibernate idle accounts", "error", err)
 		}
 	}
 }
 
+// sweep hibernates every account that has been idle since a seq.
 func (h *Hibernator) sweep(since uint64) error {
-	for cursor := []byte(nil); ; {
+	var cursor []byte
+	for {
 		e, err := h.WritableEpoch()
 		if err != nil {
 			return err
@@ -66,25 +74,31 @@ func (h *Hibernator) sweep(since uint64) error {
 			idle, cursor = s.World.IdleAccounts(since, cursor, sweepRows)
 			return nil
 		})
+		if err != nil {
+			return err
+		}
+
 		for group := range slices.Chunk(idle, hibernateGroup) {
-			if err == nil {
-				_, err = e.Hibernate(group, since)
+			if _, err := e.Hibernate(group, since); err != nil {
+				return err
 			}
 		}
-		if err != nil || cursor == nil {
-			return err
+		if cursor == nil {
+			return nil
 		}
 	}
 }
 
-// Hibernated is what came of asking for one account's hibernation.
+// Hibernated is the result of asking for one account's hibernation.
 type Hibernated struct {
-	// Err says why it does not exist or stays awake.
-	Err        error
+	// Err is set if the account does not exist or must stay awake.
+	Err error
+	// InPostgres is set if the account's blob has moved to the vault.
 	InPostgres bool
 }
 
-// Hibernate hibernates accounts, idle or not. If Postgres and the archive answer in time, their blobs are there when it returns.
+// Hibernate hibernates accounts, whether or not they are idle. If Postgres and the archive answer in time, the blobs
+// have moved there when it returns.
 func (h *Hibernator) Hibernate(ctx context.Context, accounts []string) ([]Hibernated, error) {
 	e, err := h.WritableEpoch()
 	if err != nil {
@@ -95,13 +109,14 @@ func (h *Hibernator) Hibernate(ctx context.Context, accounts []string) ([]Hibern
 		return nil, err
 	}
 	h.blobs.MoveNow(ctx, e, accounts)
+
 	results := make([]Hibernated, len(accounts))
 	for i, account := range accounts {
 		s, _, err := h.Committed.FindSleeper(account)
 		if err != nil {
 			return nil, err
 		}
-		results[i] = Hibernated{reasons[i], s != nil && s.Vaulted}
+		results[i] = Hibernated{Err: reasons[i], InPostgres: s != nil && s.Vaulted}
 	}
 	return results, nil
 }

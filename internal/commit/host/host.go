@@ -1,8 +1,8 @@
-// Package host is what a node offers each of its parts: its lifetime, its log, metrics and alarms, the committed
+// Package host holds what all parts of a node share: the node's lifetime, its log, metrics and alarms, the committed
 // world, and the epoch in which it leads.
 //
-// Every goroutine that Go starts ends with the host's life, and Wait waits for all of them. The first failure stops
-// the whole node, and is the one that it reports.
+// Every goroutine that Go starts ends when the node stops, and Wait waits for all of them. The first failure stops the
+// whole node, and is the failure that the node reports.
 package host
 
 import (
@@ -23,24 +23,24 @@ import (
 )
 
 var (
-	// ErrClosed is the cause of a node's end when nothing has failed.
+	// ErrClosed is the cause with which a node stops when nothing has failed.
 	ErrClosed = errors.New("the node is shutting down")
-	// ErrNotLeader reports work that only the leader can do, and that has not begun.
+	// ErrNotLeader reports that only the leader can do the work, and that none of it has been done.
 	ErrNotLeader = errors.New("this node is not the leader")
-	// ErrDiskFull reports a write that has been refused for want of room.
+	// ErrDiskFull reports a write that was refused because the disk is full.
 	ErrDiskFull = fmt.Errorf("%w: its disk is full, so it only serves reads until there is room", engine.ErrUnavailable)
-	// ErrRefused is in the error for an operator's request that must not be carried out.
+	// ErrRefused is wrapped by the error for an operator's request that must not be carried out.
 	ErrRefused = errors.New("refused")
 )
 
-// Refused returns an error that holds ErrRefused.
+// Refused formats an error that wraps ErrRefused.
 func Refused(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrRefused, fmt.Sprintf(format, args...))
 }
 
 // Host is the state that all parts of one node share.
 type Host struct {
-	// Life ends when the node has failed or is closing.
+	// Life is cancelled when the node has failed or is closing. Its cause says which.
 	Life    context.Context
 	Log     *slog.Logger
 	Metrics *metrics.Set
@@ -53,7 +53,7 @@ type Host struct {
 	Committed *engine.Committed
 	Sink      *sink.Sink // nil without Postgres
 
-	// DiskFull is set while writes are refused for want of room.
+	// DiskFull is set while writes are refused because the disk is full.
 	DiskFull atomic.Bool
 	// Retiring is set once the node has been told to stop, and should no longer be made leader.
 	Retiring atomic.Bool
@@ -66,7 +66,7 @@ type Host struct {
 // New returns the host of a node that is starting. The logger may be nil.
 func New(logger *slog.Logger, clustered bool) *Host {
 	logger = cmp.Or(logger, slog.New(slog.DiscardHandler))
-	log := slog.New(&quiet{Handler: logger.Handler()})
+	log := slog.New(&dedupHandler{Handler: logger.Handler()})
 	h := &Host{Log: log, Metrics: metrics.New(), Alarms: newAlarms(log), Clustered: clustered}
 	h.Life, h.stop = context.WithCancelCause(context.Background())
 	return h
@@ -78,7 +78,7 @@ func (h *Host) Go(work func()) { h.workers.Go(work) }
 // Wait waits for the goroutines that Go has started.
 func (h *Host) Wait() { h.workers.Wait() }
 
-// Pause waits for a time, and reports whether the node still runs afterwards.
+// Pause sleeps for d, or until the node stops. It reports whether the node is still running.
 func (h *Host) Pause(d time.Duration) bool {
 	select {
 	case <-time.After(d):
@@ -87,13 +87,13 @@ func (h *Host) Pause(d time.Duration) bool {
 	return h.Life.Err() == nil
 }
 
-// Stop ends the node's life without a failure.
+// Stop cancels Life for a clean shutdown.
 func (h *Host) Stop() { h.stop(ErrClosed) }
 
-// Fail stops the node for good. What it holds in memory may be wrong, so only a restart can help.
+// Fail stops the node for good. The state in memory may be wrong, so only a restart can help.
 func (h *Host) Fail(err error) { h.stop(h.Explain(err)) }
 
-// Explain adds the operator's next step to an error of the disk.
+// Explain adds the operator's next step to a disk error.
 func (h *Host) Explain(err error) error {
 	_, explained := errors.AsType[*recovery.Unrecoverable](err)
 	if h.Clustered && disk.IsDamage(err) && !explained {
@@ -102,10 +102,10 @@ func (h *Host) Explain(err error) error {
 	return disk.Explain(err)
 }
 
-// SetEpoch gives the node's parts the epoch in which it leads, or takes it away with nil.
+// SetEpoch publishes the epoch in which the node leads. A nil epoch withdraws it.
 func (h *Host) SetEpoch(e *engine.Epoch) { h.epoch.Store(e) }
 
-// Epoch returns the epoch in which the node leads, or nil.
+// Epoch returns the epoch in which the node leads. It returns nil if there is none, or if it has ended.
 func (h *Host) Epoch() *engine.Epoch {
 	e := h.epoch.Load()
 	if e == nil || e.Cause() != nil || h.Life.Err() != nil {
@@ -114,10 +114,10 @@ func (h *Host) Epoch() *engine.Epoch {
 	return e
 }
 
-// Leads reports whether the node has an epoch.
+// Leads reports whether the node is the leader and has a running epoch.
 func (h *Host) Leads() bool { return h.Epoch() != nil }
 
-// WritableEpoch returns the epoch in which a new write can begin.
+// WritableEpoch returns the epoch in which a new write can begin, or else ErrNotLeader or ErrDiskFull.
 func (h *Host) WritableEpoch() (*engine.Epoch, error) {
 	e := h.Epoch()
 	switch {

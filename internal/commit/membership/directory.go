@@ -6,9 +6,10 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// Directory identifies the data directory, so that Postgres can tell it from a copy. It is nil if the disk does not answer.
+// Directory returns the id of the data directory, by which Postgres can tell it from a copy. It returns nil if the disk
+// does not answer.
 func (g *Group) Directory() *disk.DirID {
-	// The first answer stands, since the path may lead elsewhere later.
+	// The first result is kept, since the path may lead elsewhere later.
 	if known := g.directory.Load(); known != nil {
 		return known
 	}
@@ -20,7 +21,7 @@ func (g *Group) Directory() *disk.DirID {
 	return &id
 }
 
-// MemberDirectories identifies the data directories of the cluster's members that answer.
+// MemberDirectories returns the ids of the data directories of the members that answer.
 func (g *Group) MemberDirectories(ctx context.Context) []disk.DirID {
 	members, _ := g.Ask(ctx) // a single node has none
 	var ids []disk.DirID

@@ -1,7 +1,7 @@
-// Package membership gives a node its place in a cluster, and changes who the members are.
+// Package membership gives a node its place in a cluster, and adds and removes members.
 //
-// It refuses a node that does not belong among its peers before anything is changed, and it makes no change after
-// which the remaining voters could not commit. A single node is a group of one voter, without a network.
+// A node that does not belong among its peers is refused before anything is changed. No change of members is made that
+// would leave the remaining voters unable to commit. A single node is a group of one voter, without a network.
 package membership
 
 import (
@@ -22,10 +22,10 @@ import (
 // DefaultElectionTimeout suits nodes in one region.
 const DefaultElectionTimeout = 200 * time.Millisecond
 
-// Config makes a node one of a cluster.
+// Config makes a node a member of a cluster.
 type Config struct {
 	Name string
-	// Listener takes the other nodes' connections, which they make to Address.
+	// Listener accepts the connections that other nodes make to Address.
 	Listener        net.Listener
 	Address         string
 	Peers           raftconf.Peers
@@ -35,10 +35,11 @@ type Config struct {
 	Rebuild bool
 }
 
-// standaloneTimeout is Raft's least. With nobody to hear from, waiting only delays the start.
+// standaloneTimeout is the shortest election timeout that Raft allows. A single node has no leader to wait for, so a
+// longer one would only delay its start.
 const standaloneTimeout = 5 * time.Millisecond
 
-// Self is what a node tells its peers, beside its Config.
+// Self is what a node tells its peers about itself, in addition to its Config.
 type Self struct {
 	DataDir string
 	// World is the name in the manifest that the node was given, if it was given one.
@@ -55,40 +56,41 @@ type Group struct {
 	self   Self
 
 	id raftconf.ID
-	// process tells this process from another that runs on a copy of its directory.
+	// process is a random id that tells this process from another that runs on a copy of its data directory.
 	process string
-	// givenPeers is --peers, if a rebuild has put the stored members in its place.
+	// givenPeers is the value of --peers, if a rebuild has replaced config.Peers with the stored members.
 	givenPeers string
 	network    *cluster.Network // nil for a single node
 	raft       *raft.Raft
 
 	changing sync.Mutex // held for a change of members
-	// applicants has the hello of a node that asks to join.
+	// applicants passes the hello of a node that asks to join to the leader's watch loop.
 	applicants chan cluster.Hello
-	// claimant is a node that has called for the member that this one was with an earlier data directory.
+	// claimant is the hello of a node that has dialled this node's name under another id: the id that this node had with
+	// an earlier data directory.
 	claimant        atomic.Pointer[cluster.Hello]
 	directory       atomic.Pointer[disk.DirID]
 	playerAddresses playerAddresses
 }
 
-// New returns the group of a node that is starting. The config is nil for a single node.
-// The node then calls Vet, Enrol, Connect if it is in a cluster, and Start.
+// New returns the group of a node that is starting. The config is nil for a single node. The node then calls
+// CheckBelongs, Enrol, Connect if it is in a cluster, and Start.
 func New(h *host.Host, config *Config, self Self) *Group {
 	return &Group{Host: h, config: config, self: self, process: rand.Text(), applicants: make(chan cluster.Hello, 1)}
 }
 
-// Connect makes the node's network, which answers no call until Start.
+// Connect creates the node's network, which accepts no connection until Start.
 func (g *Group) Connect() (*cluster.Network, error) {
 	caller, err := cluster.NewCaller(g.config.Key, g.config.Name, g.hello)
 	if err != nil {
 		return nil, err
 	}
 	g.network = cluster.NewNetwork(caller, g.config.Listener, g.admit, g.Log)
-	g.network.Misdialled = g.misdialled
+	g.network.OnMisdial = g.onMisdial
 	return g.network, nil
 }
 
-// Start gives the group its running Raft. In a cluster it begins to answer the other nodes, and to watch them.
+// Start gives the group its running Raft. In a cluster, it also begins to answer the other nodes and to watch them.
 func (g *Group) Start(r *raft.Raft) {
 	g.raft = r
 	if g.network != nil {
@@ -103,7 +105,7 @@ func (g *Group) ID() raftconf.ID { return g.id }
 // Network returns the connections to the other nodes. It is nil for a single node, and before Connect.
 func (g *Group) Network() *cluster.Network { return g.network }
 
-// ElectionTimeout returns how long the node waits to hear from a leader.
+// ElectionTimeout returns how long the node waits for a leader's message before it starts an election.
 func (g *Group) ElectionTimeout() time.Duration {
 	if g.config == nil {
 		return standaloneTimeout

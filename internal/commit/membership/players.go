@@ -8,40 +8,46 @@ import (
 	"github.com/worlddb/worldd/internal/commit/cluster"
 )
 
-// playerAddresses has where the other nodes take players, as each last said. One that is down stays, since it may be back.
+// playerAddresses records, by name, where each other node last said that it accepts players. A node that is down keeps
+// its entry, since it may come back.
 type playerAddresses struct {
 	mu    sync.Mutex
 	known map[string]cluster.PlayerAddress
 }
 
-func (e *playerAddresses) note(h cluster.Hello) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.known == nil {
-		e.known = map[string]cluster.PlayerAddress{}
+func (p *playerAddresses) note(h cluster.Hello) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.known == nil {
+		p.known = map[string]cluster.PlayerAddress{}
 	}
 	if h.Players.UDP != "" {
-		e.known[h.ID.Name()] = h.Players
+		p.known[h.ID.Name()] = h.Players
 	}
 }
 
-// PlayerAddresses returns where the members take players, this node first, and whether it knows that of all.
-func (g *Group) PlayerAddresses() (all []cluster.PlayerAddress, whole bool) {
+// PlayerAddresses returns the addresses at which the members accept players, with this node's first. complete reports
+// whether every member's address is known.
+func (g *Group) PlayerAddresses() (all []cluster.PlayerAddress, complete bool) {
 	g.playerAddresses.mu.Lock()
 	defer g.playerAddresses.mu.Unlock()
 	all = []cluster.PlayerAddress{g.self.Players}
-	whole = true
+	complete = true
 	for _, m := range g.List() {
-		if address, known := g.playerAddresses.known[m.ID.Name()]; m.ID.Name() == g.id.Name() {
+		if m.ID.Name() == g.id.Name() {
 			continue
-		} else if whole = whole && known; known && !slices.Contains(all, address) {
+		}
+		address, known := g.playerAddresses.known[m.ID.Name()]
+		if !known {
+			complete = false
+		} else if !slices.Contains(all, address) {
 			all = append(all, address)
 		}
 	}
-	return all, whole
+	return all, complete
 }
 
-// RefreshPlayerAddresses asks the other members.
+// RefreshPlayerAddresses asks the other members where they accept players.
 func (g *Group) RefreshPlayerAddresses(ctx context.Context) {
 	members, _ := g.Ask(ctx) // a single node has none to ask
 	for _, m := range members {

@@ -18,16 +18,20 @@ import (
 
 const (
 	watchInterval = 100 * time.Millisecond
-	// lonelyInterval spaces the probes of a member that has no leader, to keep them out of an election's way.
-	lonelyInterval = time.Second
+	// leaderlessInterval spaces the probes of a member that has no leader, to keep them out of an election's way.
+	leaderlessInterval = time.Second
+	// soleFounderWait is how many election timeouts a node waits before it founds a cluster of one.
+	soleFounderWait = 10
 )
 
-// watchCluster does the work that a node's place in the cluster calls for.
+// watchCluster does the periodic work of the node's role, until the node stops. A node that is growing into a cluster
+// adds its peers, the leader looks after those that join, and a node without a leader looks for one.
 func (g *Group) watchCluster() {
 	tick := time.NewTicker(watchInterval)
 	defer tick.Stop()
 	began := time.Now()
-	for heard := began; ; {
+	lastContact := began // when the node last had a leader, or last looked for one
+	for {
 		err := g.noteMembership()
 		_, leader := g.raft.LeaderWithID()
 		switch {
@@ -35,12 +39,12 @@ func (g *Group) watchCluster() {
 		case g.Dir.Identity().Growing:
 			err = g.grow()
 		case raftconf.ID(leader) == g.id:
-			heard = time.Now()
-			g.tendMembers()
+			lastContact = time.Now()
+			g.advanceJoiners()
 		case leader != "":
-			heard = time.Now()
-		case !g.Dir.Identity().Joined || time.Since(heard) > lonelyInterval:
-			heard = time.Now()
+			lastContact = time.Now()
+		case !g.Dir.Identity().Joined || time.Since(lastContact) > leaderlessInterval:
+			lastContact = time.Now()
 			err = g.seekCluster(time.Since(began))
 		}
 		if err != nil {
@@ -54,14 +58,15 @@ func (g *Group) watchCluster() {
 	}
 }
 
-// noteMembership stores that this node has become a member, and stops it once it no longer is.
+// noteMembership records in the data directory that this node has become a member. It returns an error once the node
+// has been removed.
 func (g *Group) noteMembership() error {
 	at, _ := g.Committed.Position()
 	members := raftconf.DecodeMembers(at.Members)
 	_, member := members.Find(g.id)
 	id := g.Dir.Identity()
 	if id.Joined && !member && at.MembersIndex > id.JoinedIndex {
-		return g.removed()
+		return g.removedError()
 	}
 	if !member {
 		return nil
@@ -73,9 +78,9 @@ func (g *Group) noteMembership() error {
 	})
 }
 
-// seekCluster is for a node without a leader. It asks to join, or founds the cluster, or finds that it does not belong.
+// seekCluster probes the peers of a node that has no leader. The node thereby asks to join, or founds the cluster, or
+// finds that it does not belong. running is the time since the node started.
 func (g *Group) seekCluster(running time.Duration) error {
-	c := g.config
 	id := g.Dir.Identity()
 	own := g.hello()
 	purpose := cluster.ForJoin
@@ -83,46 +88,63 @@ func (g *Group) seekCluster(running time.Duration) error {
 		purpose = cluster.ForProbe
 	}
 	answers := g.network.ProbeAll(g.Life, g.knownPeers(g.List()), purpose)
-	for _, a := range answers {
-		if m, _ := a.Members.Find(g.id); a.Leading && m.ID != "" && id.Joined {
-			g.Log.Warn("there is a leader, and its calls do not reach this node", "leader", a.ID.Name(), "calls", m.Address, "listening", c.Listener.Addr())
+	for _, answer := range answers {
+		if m, _ := answer.Members.Find(g.id); answer.Leading && m.ID != "" && id.Joined {
+			g.Log.Warn("there is a leader, and its calls do not reach this node",
+				"leader", answer.ID.Name(), "calls", m.Address, "listening", g.config.Listener.Addr())
 		}
 	}
-	if err := g.judge(own, id, answers); err != nil || own.Founded || g.claimant.Load() != nil {
+
+	if err := g.checkAnswers(own, id, answers); err != nil {
 		return err
 	}
+	if own.HasLog || g.claimant.Load() != nil {
+		return nil // the cluster exists already
+	}
+	return g.foundIfAllAgree(own, answers, running)
+}
+
+// foundIfAllAgree founds the cluster if every peer has answered, is empty and has the same --peers, and if this node
+// is the first of them by name.
+func (g *Group) foundIfAllAgree(own cluster.Hello, answers map[string]cluster.Answer, running time.Duration) error {
+	c := g.config
 	founders := raftconf.Members{}
 	missing := raftconf.Peers{}
 	for _, name := range c.Peers.Names() {
-		switch a := answers[name]; {
+		answer := answers[name]
+		hasAnswered := answer.Err == nil && answer.Refusal == "" && answer.ID.Name() == name
+		switch {
 		case name == c.Name:
 			founders = append(founders, raftconf.Member{ID: g.id, Address: c.Address, Voter: true})
-		case a.Founded:
-			if _, known := a.Members.Named(c.Name); len(a.Members) > 0 && !known {
+		case answer.HasLog:
+			if _, known := answer.Members.Named(c.Name); len(answer.Members) > 0 && !known {
 				g.Log.Info("this node is not a member yet; it waits for: worldctl cluster add " + c.Name + "=" + c.Address)
 			}
 			return nil
-		case a.Err != nil || a.Refusal != "" || a.ID.Name() != name || a.Peers != own.Peers:
+		case !hasAnswered || answer.Peers != own.Peers:
 			missing[name] = c.Peers[name]
 		default:
-			founders = append(founders, raftconf.Member{ID: a.ID, Address: c.Peers[name], Voter: true})
+			founders = append(founders, raftconf.Member{ID: answer.ID, Address: c.Peers[name], Voter: true})
 		}
 	}
-	// All must answer, not a majority: nodes that have lost their disks must not found an empty world while the one with the data is away.
+
+	// Every peer must answer, and not only a majority: nodes that have lost their disks must not found an empty world
+	// while the node with the data is away.
 	switch {
 	case len(c.Peers) == 0:
 		g.Log.Info("this node has no data and no --peers, and waits for: worldctl cluster add " + c.Name + "=" + c.Address)
 	case len(missing) > 0:
 		g.Log.Info("waiting for every peer to start", "missing", missing.String())
-	case len(founders) == 1 && running < 10*g.ElectionTimeout():
-		// Nobody can object to a list of one, so give a cluster that has grown from it the time to call.
+	case len(founders) == 1 && running < soleFounderWait*g.ElectionTimeout():
+		// No peer can object to a list of one, so a cluster that has grown from this node gets time to call.
 	case founders[0].ID == g.id:
-		return g.found(founders)
+		return g.bootstrap(founders)
 	}
 	return nil
 }
 
-func (g *Group) found(founders raftconf.Members) error {
+// bootstrap chooses the new cluster's ids, and gives Raft its first configuration.
+func (g *Group) bootstrap(founders raftconf.Members) error {
 	err := g.Dir.UpdateIdentity(func(id *recovery.Identity) {
 		id.Timeline = cmp.Or(id.Timeline, replay.NewTimeline())
 		id.Cluster = cmp.Or(id.Cluster, rand.Text())
@@ -138,13 +160,13 @@ func (g *Group) found(founders raftconf.Members) error {
 	return err
 }
 
-// grow adds the new peers of a node that has data, once all of them have answered and none
-// has data of its own. Until then the node does not serve, since another copy might.
+// grow turns a single node that has data into a cluster. It adds the new peers once all of them have answered, and none
+// has data of its own. Until then the node does not serve, since another copy of it might.
 func (g *Group) grow() error {
 	peers := maps.Clone(g.config.Peers)
 	delete(peers, g.id.Name())
 	answers := g.network.ProbeAll(g.Life, peers, cluster.ForProbe)
-	if err := g.judge(g.hello(), g.Dir.Identity(), answers); err != nil {
+	if err := g.checkAnswers(g.hello(), g.Dir.Identity(), answers); err != nil {
 		return err
 	}
 	for name, a := range answers {

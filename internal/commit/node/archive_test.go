@@ -43,7 +43,10 @@ func (m sharedMount) SyncDir(dir string) error              { return m.at(dir).S
 
 func expectRestore(t *testing.T, d disk.FS, hash string) {
 	t.Helper()
-	report, err := recovery.Recover(recovery.Options{FS: d}, recovery.Request{Backup: "/backup", Archive: nodetest.Archive, Into: "/restored"})
+	report, err := recovery.Recover(
+		recovery.Options{FS: d},
+		recovery.Request{Backup: "/backup", Archive: nodetest.Archive, Into: "/restored"},
+	)
 	if err != nil || report.Hash != hash {
 		t.Fatalf("%+v, %v", report, err)
 	}

@@ -9,26 +9,30 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Backup writes the committed world as it is now, with the blobs that have left the checkpoints. Commits go on meanwhile.
+// Backup writes a backup of the committed world as it is now, including the blobs that have left the checkpoints.
+// Commits go on meanwhile. A blob that is lost fails the backup, unless allowMissingBlobs is set.
 func (n *Node) Backup(ctx context.Context, out io.Writer, allowMissingBlobs bool) error {
-	f, err := n.Committed.Freeze()
+	frozen, err := n.Committed.Freeze()
 	if err != nil {
 		return err
 	}
-	defer f.Close()
+	defer frozen.Close()
+
 	fetch := func(sleepers []*world.Sleeper) error { return n.Blobs.FetchForBackup(ctx, sleepers) }
-	lost := func(err error) error {
+	onLost := func(err error) error {
 		if allowMissingBlobs {
 			return nil
 		}
 		return fmt.Errorf("%w; or to go on without such accounts, add --allow-missing-blobs", err)
 	}
-	err = backup.Write(out, backup.Head{Position: f.Position, Hash: f.World.Hash()}, func(fn world.RowFunc) ([]byte, error) { return f.World.Copy(f, fetch, lost, fn) })
-	if err != nil {
+	head := backup.Head{Position: frozen.Position, Hash: frozen.World.Hash()}
+	copyRows := func(fn world.RowFunc) ([]byte, error) { return frozen.World.Copy(frozen, fetch, onLost, fn) }
+	if err := backup.Write(out, head, copyRows); err != nil {
 		return err
 	}
+
 	n.Metrics.Backups.Inc()
-	if err := n.Blobs.NoteBackup(ctx, f.Position); err != nil {
+	if err := n.Blobs.NoteBackup(ctx, frozen.Position); err != nil {
 		n.Log.Warn("cannot note a backup in the archive", "error", err)
 	}
 	return nil

@@ -125,7 +125,10 @@ func TestClockThatWasAheadAcrossARestartPrunesNothingAndIsCorrected(t *testing.T
 				t.Errorf("by time, the seq is %d and not %d", seq, wrong.Seq)
 			}
 			must(t, n.Close())
-			report, err := recovery.Recover(recovery.Options{Dir: nodetest.Dir, FS: config.FS}, recovery.Request{DryRun: true, UntilTime: wrongAt.Add(30 * time.Second)})
+			report, err := recovery.Recover(
+				recovery.Options{Dir: nodetest.Dir, FS: config.FS},
+				recovery.Request{DryRun: true, UntilTime: wrongAt.Add(30 * time.Second)},
+			)
 			if err != nil || report.Seq != wrong.Seq {
 				t.Errorf("a restore to that time ends at seq %d and not %d: %v", report.Seq, wrong.Seq, err)
 			}
@@ -143,7 +146,12 @@ func TestStartWithAClockInThePastKeepsTheWorldsTimeUntilItIsSet(t *testing.T) {
 		n = nodetest.Start(t, config)
 		time.Sleep(time.Second)
 		n.Do("during", grant)
-		if at := timeOf(t, n, "during"); !at.After(before) || alarmCodes(n) != "clock" || !timeOf(t, n, "old1/19").Equal(before) {
+		if at := timeOf(
+			t,
+			n,
+			"during",
+		); !at.After(before) || alarmCodes(n) != "clock" ||
+			!timeOf(t, n, "old1/19").Equal(before) {
 			t.Fatalf("stamped %v after %v; %v", at, before, n.Alarms.List())
 		}
 		system.set(0)

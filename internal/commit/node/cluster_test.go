@@ -183,7 +183,10 @@ func TestPowerLossAtEveryStepOfInstallingACheckpoint(t *testing.T) {
 		t.Fatal("the node did not catch up from a checkpoint")
 	}
 	for i, image := range images {
-		if report, err := recovery.Verify(recovery.Options{Dir: nodetest.Dir, FS: image}); err != nil || len(report.Damage) > 0 {
+		if report, err := recovery.Verify(
+			recovery.Options{Dir: nodetest.Dir, FS: image},
+		); err != nil ||
+			len(report.Damage) > 0 {
 			t.Fatalf("power lost at step %d: %+v, %v", i, report, err)
 		}
 		if i%5 == 0 || torture.On() {
@@ -247,7 +250,8 @@ func TestNodeThatCannotReadTheLogStops(t *testing.T) {
 	leader := g.do("first", grant)
 	leader.Propose([]byte{disk.Format + 1, 9})
 	<-leader.Done()
-	if err := leader.Close(); err == nil || !strings.Contains(err.Error(), "has format 3, and this worldd reads formats up to 2: run the newer release") {
+	if err := leader.Close(); err == nil ||
+		!strings.Contains(err.Error(), "has format 3, and this worldd reads formats up to 2: run the newer release") {
 		t.Errorf("it stopped with %v", err)
 	}
 }
@@ -260,7 +264,12 @@ func TestClusterAdoptsOnlyAHigherManifestVersion(t *testing.T) {
 		m.manifest = &world.Catalog{Name: "test", Version: int64(version), Currencies: []world.Asset{{Name: "gems", Max: 9}}}
 		g.start(m)
 		g.agree()
-		if got := nodetest.JSON(m.Try(want, `{"op":"mint","to":"a","currency":"gems","amount":1}`).Answer); !strings.Contains(got, want) {
+		if got := nodetest.JSON(
+			m.Try(want, `{"op":"mint","to":"a","currency":"gems","amount":1}`).Answer,
+		); !strings.Contains(
+			got,
+			want,
+		) {
 			t.Errorf("version %d: %s", version, got)
 		}
 	}

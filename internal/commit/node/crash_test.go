@@ -31,8 +31,10 @@ type workload struct {
 
 type exchange struct{ ops, answer string }
 
-const setUp = `{"op":"create_account","account":"a"},{"op":"create_account","account":"b"},{"op":"create_container","holder":"a/chest"},
-	{"op":"create_container","holder":"a/bag"},{"op":"create_item","to":"a/chest","kind":"sword"},{"op":"mint","to":"a","currency":"gold","amount":100}`
+const setUp = `{"op":"create_account","account":"a"},{"op":"create_account","account":"b"},` +
+	`{"op":"create_container","holder":"a/chest"},
+	{"op":"create_container","holder":"a/bag"},{"op":"create_item","to":"a/chest","kind":"sword"},` +
+	`{"op":"mint","to":"a","currency":"gold","amount":100}`
 
 func workloadConfig(d *simdisk.Disk) node.Config {
 	c := nodetest.Config(d)
@@ -53,8 +55,14 @@ func (w *workload) run(t *testing.T, d *simdisk.Disk, seed uint64, steps int) (f
 			ops = fmt.Sprintf(`{"op":"move_item","from":%q,"to":%q,"item":1}`, places[0], places[1])
 			places[0], places[1] = places[1], places[0]
 		} else if step > 0 {
-			ops = fmt.Sprintf(`{"op":"transfer","from":"%c","to":"%c","currency":"gold","amount":%d},{"op":"claim_name","account":"a","name":"n%d"}`,
-				"ab"[step%2], "ba"[step%2], 1+rng.IntN(60), step)
+			ops = fmt.Sprintf(
+				`{"op":"transfer","from":"%c","to":"%c","currency":"gold","amount":%d},`+
+					`{"op":"claim_name","account":"a","name":"n%d"}`,
+				"ab"[step%2],
+				"ba"[step%2],
+				1+rng.IntN(60),
+				step,
+			)
 		}
 		key := fmt.Sprint("k", step)
 		out := n.Try(key, "%s", ops)
@@ -108,7 +116,14 @@ func checkSurvivor(t *testing.T, d *simdisk.Disk, acked map[string]exchange) err
 	defer func() { _ = n.Close() }()
 	for key, was := range acked {
 		if out := n.Try(key, "%s", was.ops); !out.Replayed || nodetest.JSON(out.Answer) != was.answer {
-			return fmt.Errorf("%s was answered %s, and now %s, replayed %v, %w", key, was.answer, nodetest.JSON(out.Answer), out.Replayed, out.Err)
+			return fmt.Errorf(
+				"%s was answered %s, and now %s, replayed %v, %w",
+				key,
+				was.answer,
+				nodetest.JSON(out.Answer),
+				out.Replayed,
+				out.Err,
+			)
 		}
 	}
 	n.Do("k0", setUp)
@@ -120,7 +135,8 @@ func checkSurvivor(t *testing.T, d *simdisk.Disk, acked map[string]exchange) err
 	if alarms := n.Alarms.List(); len(alarms) > 0 {
 		return fmt.Errorf("the power loss raised %v", alarms)
 	}
-	if err != nil || len(report.Damage)+len(report.Repairable) > 0 || report.Hash != n.Hash() || report.Supply["gold"] != "100" {
+	if err != nil || len(report.Damage)+len(report.Repairable) > 0 || report.Hash != n.Hash() ||
+		report.Supply["gold"] != "100" {
 		return fmt.Errorf("after a second power loss: %+v, %w", report, err)
 	}
 	return nil

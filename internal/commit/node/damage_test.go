@@ -212,7 +212,14 @@ func (w *damageTrial) run(t *testing.T, running bool, number, harm int, rng *ran
 	}
 	w.liveOn(t, n)
 	if n.Hash() != w.hash || !slices.Equal(keysInHistory(t, n), w.keys) || strings.Contains(alarmCodes(n), "damaged") {
-		t.Fatalf("the hash is %s and not %s, history has %d of %d keys, and the alarms are %v", n.Hash(), w.hash, len(keysInHistory(t, n)), len(w.keys), n.Alarms.List())
+		t.Fatalf(
+			"the hash is %s and not %s, history has %d of %d keys, and the alarms are %v",
+			n.Hash(),
+			w.hash,
+			len(keysInHistory(t, n)),
+			len(w.keys),
+			n.Alarms.List(),
+		)
 	}
 	must(t, n.Close())
 	expectIntact(t, d, w.hash)
@@ -250,7 +257,8 @@ func TestScrubberRepairsAFlippedBitAndRaisesAnAlarm(t *testing.T) {
 		flipBit(t, d, path)
 		time.Sleep(time.Minute)
 		alarms := n.Alarms.List()
-		if len(alarms) != 1 || alarms[0].Code != "damage_repaired" || !strings.Contains(alarms[0].Message, filepath.Base(path)) {
+		if len(alarms) != 1 || alarms[0].Code != "damage_repaired" ||
+			!strings.Contains(alarms[0].Message, filepath.Base(path)) {
 			t.Fatalf("%v", alarms)
 		}
 		expectIntact(t, d.Crash(nil), n.Hash())

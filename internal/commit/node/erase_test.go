@@ -25,13 +25,26 @@ import (
 )
 
 // Each of the account's texts is unlike any other, so that compression leaves it legible.
-var personal = map[string]string{"name": "qzjxkvwpfh", "doc": "7G2KX9QMZ4", "attrs": "b8Yt3LwR6n", "meta": "Hd5Vc1Ns0P", "character": "uE4oA7iT2y"}
+var personal = map[string]string{
+	"name":      "qzjxkvwpfh",
+	"doc":       "7G2KX9QMZ4",
+	"attrs":     "b8Yt3LwR6n",
+	"meta":      "Hd5Vc1Ns0P",
+	"character": "uE4oA7iT2y",
+}
 
 func liveAndBeDeleted(t *testing.T, n *nodetest.Node, whileAsleep func()) {
 	n.Do("others", `{"op":"create_account","account":"other"},{"op":"create_account","account":"u1"}`)
-	ops := fmt.Sprintf(`{"op":"claim_name","account":"u1","name":%q},{"op":"put_doc","account":"u1","name":"profile","value":%q},{"op":"mint","to":"u1","currency":"gold","amount":9},
-		{"op":"create_item","to":"u1","kind":"sword","attrs":{"engraving":%q}},{"op":"join","account":"u1","character":%q},{"op":"leave","account":"u1"}`,
-		personal["name"], personal["doc"], personal["attrs"], personal["character"])
+	ops := fmt.Sprintf(
+		`{"op":"claim_name","account":"u1","name":%q},`+
+			`{"op":"put_doc","account":"u1","name":"profile","value":%q},{"op":"mint","to":"u1","currency":"gold","amount":9},
+		{"op":"create_item","to":"u1","kind":"sword","attrs":{"engraving":%q}},`+
+			`{"op":"join","account":"u1","character":%q},{"op":"leave","account":"u1"}`,
+		personal["name"],
+		personal["doc"],
+		personal["attrs"],
+		personal["character"],
+	)
 	n.Do("life", `%s],"meta":[%q`, ops, personal["meta"])
 	if !n.Try("envy", `{"op":"claim_name","account":"other","name":%q}`, personal["name"]).Refused() {
 		t.Fatal("the name was free")
@@ -130,7 +143,11 @@ func TestDeletedAccountLeavesSQLAtOnceAndTheVaultWithTheJournal(t *testing.T) {
 	if found := inSQL(); found != "" {
 		t.Errorf("SQL still has %q", found)
 	}
-	db.Expect(`SELECT sum(amount) FILTER (WHERE to_account = 'u1'), sum(amount) FILTER (WHERE from_account = 'u1') FROM worldd.ledger`, "9|9")
+	db.Expect(
+		`SELECT sum(amount) FILTER (WHERE to_account = 'u1'), sum(amount) FILTER (WHERE from_account = 'u1') `+
+			`FROM worldd.ledger`,
+		"9|9",
+	)
 	must(t, harness.Await("the blob to go", func() bool {
 		n.Do(fmt.Sprint(n.Seq()), `{"op":"put_doc","account":"other","name":"filler","value":%q}`, strings.Repeat("x", 4000))
 		n.AwaitSQL()
@@ -196,7 +213,16 @@ func TestErasureThatFailsOrIsCutShortIsTriedAgainAtOnce(t *testing.T) {
 				wait = time.Second
 			}
 			time.Sleep(wait)
-			if left := tracesIn(t, d, nodetest.Dir+"/checkpoints") + tracesIn(t, d, nodetest.Dir+"/twins/checkpoints"); left != "" || alarmCodes(n) != "" {
+			if left := tracesIn(
+				t,
+				d,
+				nodetest.Dir+"/checkpoints",
+			) + tracesIn(
+				t,
+				d,
+				nodetest.Dir+"/twins/checkpoints",
+			); left != "" ||
+				alarmCodes(n) != "" {
 				t.Errorf("the checkpoints still have %q; %v", left, n.Alarms.List())
 			}
 		})

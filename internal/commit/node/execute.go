@@ -7,17 +7,20 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Execute decides requests in order, and returns when their outcomes are durable.
-// With host.ErrNotLeader it has done nothing.
+// Execute decides requests in order, and returns when their outcomes are durable. If it returns host.ErrNotLeader, it
+// has done nothing.
 func (n *Node) Execute(requests []world.Request, outcomes []engine.Outcome) error {
 	e, err := n.WritableEpoch()
-	if err == nil && !e.Execute(requests, outcomes) {
+	if err != nil {
+		return err
+	}
+	if executed := e.Execute(requests, outcomes); !executed {
 		return host.ErrNotLeader
 	}
-	return err
+	return nil
 }
 
-// Run commits an operator's transaction, which has no key. With host.ErrNotLeader it has done nothing.
+// Run commits an operator's transaction, which has no key. If it returns host.ErrNotLeader, it has done nothing.
 func (n *Node) Run(reason, actor string, run func(*sim.Sim, *world.Txn) error) error {
 	e, err := n.WritableEpoch()
 	if err != nil {
@@ -26,7 +29,7 @@ func (n *Node) Run(reason, actor string, run func(*sim.Sim, *world.Txn) error) e
 	return e.Run(reason, actor, run)
 }
 
-// CommandNames returns those of this node's game, in order.
+// CommandNames returns the names of the game's commands, in order.
 func (n *Node) CommandNames() []string { return n.config.Game.CommandNames() }
 
 // Game returns the rules that this node runs.

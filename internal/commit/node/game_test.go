@@ -26,7 +26,12 @@ func withGame(c node.Config, game *worldd.Game) node.Config {
 	c.Starter.Start = "west"
 	c.Starter.TickRate = 120
 	c.Starter.Zones = []world.ZoneSpec{
-		{Name: "west", Max: space.Metres(10, 0, 10), Spawn: space.Metres(9, 0, 5)}, {Name: "east", Min: space.Metres(10, 0, 0), Max: space.Metres(30, 0, 10)},
+		{
+			Name:  "west",
+			Max:   space.Metres(10, 0, 10),
+			Spawn: space.Metres(9, 0, 5),
+		},
+		{Name: "east", Min: space.Metres(10, 0, 0), Max: space.Metres(30, 0, 10)},
 	}
 	return c
 }
@@ -60,7 +65,11 @@ func TestAGemIsStoredAndASeamCrossedWhileTheDiskStalls(t *testing.T) {
 		}))
 		return fmt.Sprint(text, " stored ", strings.Count(n.Account("a"), "sword"))
 	}
-	const store, before, after = `{"op":"call","command":"store","as":"a","args":1}`, "lying true in west stored 0", "lying false in east stored 1"
+	const (
+		store  = `{"op":"call","command":"store","as":"a","args":1}`
+		before = "lying true in west stored 0"
+		after  = "lying false in east stored 1"
+	)
 	d := simdisk.New()
 	n := nodetest.Start(t, withGame(nodetest.Config(d), game))
 	n.Do("join", `{"op":"create_account","account":"a"},{"op":"join","account":"a"}`)

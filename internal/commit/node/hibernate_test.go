@@ -46,7 +46,10 @@ func offline(t *testing.T, d *simdisk.Disk, url string) recovery.Options {
 
 func verify(t *testing.T, n *nodetest.Node, opts recovery.Options) {
 	t.Helper()
-	if report, err := recovery.Verify(opts); err != nil || len(report.Damage) > 0 || report.Unchecked > 0 || report.Hash != n.Hash() {
+	if report, err := recovery.Verify(
+		opts,
+	); err != nil || len(report.Damage) > 0 || report.Unchecked > 0 ||
+		report.Hash != n.Hash() {
 		t.Fatalf("%+v, %v", report, err)
 	}
 }
@@ -54,7 +57,8 @@ func verify(t *testing.T, n *nodetest.Node, opts recovery.Options) {
 // expectA checks that there is one copy of the account of setUp, with its sword and all that it was paid.
 func expectA(t *testing.T, n *nodetest.Node, paid int64) {
 	t.Helper()
-	if a := n.Accounts()["a"]; a.Balances["gold"] != 100+paid || len(a.Containers["chest"].Items) != 1 || len(a.Containers) != 2 {
+	if a := n.Accounts()["a"]; a.Balances["gold"] != 100+paid || len(a.Containers["chest"].Items) != 1 ||
+		len(a.Containers) != 2 {
 		t.Fatalf("after %d payments: %s", paid, n.Account("a"))
 	}
 }
@@ -231,7 +235,15 @@ func TestABatchWakesAllItsAccountsInFewFetches(t *testing.T) {
 	for i := range 600 {
 		ids = append(ids, fmt.Sprint("p", i))
 		creates = append(creates, fmt.Sprintf(`{"op":"create_account","account":"p%d"}`, i))
-		pays = append(pays, fmt.Sprintf(`{"key":"pay%d","ops":[{"op":"mint","to":"p%[1]d","currency":"gold","amount":1},{"op":"transfer","from":"p%[1]d","to":"p%d","currency":"gold","amount":1}]}`, i, (i+7)%600))
+		pays = append(
+			pays,
+			fmt.Sprintf(
+				`{"key":"pay%d","ops":[{"op":"mint","to":"p%[1]d","currency":"gold","amount":1},`+
+					`{"op":"transfer","from":"p%[1]d","to":"p%d","currency":"gold","amount":1}]}`,
+				i,
+				(i+7)%600,
+			),
+		)
 	}
 	n.Do("all", "%s", strings.Join(creates, ","))
 	n.MustHibernate(ids...)
@@ -266,23 +278,38 @@ func TestABlobGoesOnlyOnceItsWakeHasLeftTheJournal(t *testing.T) {
 	n.AwaitSleepers(2, 2)
 	asleep := n.Seq()
 	hash := n.Hash()
-	db.SQL("INSERT INTO worldd_vault.blobs SELECT 'another', account, seq, sum, blob, origin FROM worldd_vault.blobs WHERE account = 'a'")
+	db.SQL(
+		"INSERT INTO worldd_vault.blobs SELECT 'another', account, seq, sum, blob, origin " +
+			"FROM worldd_vault.blobs WHERE account = 'a'",
+	)
 	n.Do("pay", payA)
 	await := func(want string) {
 		t.Helper()
 		must(t, harness.Await(want, func() bool {
-			return db.SQL("SELECT account, timeline = 'another', released_seq IS NULL FROM worldd_vault.blobs ORDER BY 1, 2") == want
+			return db.SQL(
+				"SELECT account, timeline = 'another', released_seq IS NULL FROM worldd_vault.blobs ORDER BY 1, 2",
+			) == want
 		}))
 	}
 	await("a|f|f\na|t|t\nb|f|t")
 
 	// Until then, a recovery to the past can have it. The new directory needs no Postgres.
 	past := offline(t, d, "")
-	if _, err := recovery.Recover(past, recovery.Request{Into: "/past", UntilSeq: &asleep}); !strings.Contains(fmt.Sprint(err), "give --postgres") {
+	if _, err := recovery.Recover(
+		past,
+		recovery.Request{Into: "/past", UntilSeq: &asleep},
+	); !strings.Contains(
+		fmt.Sprint(err),
+		"give --postgres",
+	) {
 		t.Fatal(err)
 	}
 	past = offline(t, d, db.URL())
-	if report, err := recovery.Recover(past, recovery.Request{Into: "/past", UntilSeq: &asleep}); err != nil || report.Hash != hash {
+	if report, err := recovery.Recover(
+		past,
+		recovery.Request{Into: "/past", UntilSeq: &asleep},
+	); err != nil ||
+		report.Hash != hash {
 		t.Fatalf("%+v, %v", report, err)
 	}
 	alone := nodetest.Config(past.FS)
@@ -293,7 +320,10 @@ func TestABlobGoesOnlyOnceItsWakeHasLeftTheJournal(t *testing.T) {
 	restored.Do("pay", payA)
 	expectA(t, restored, 1)
 	must(t, restored.Close())
-	if report, err := recovery.Verify(past); err != nil || len(report.Damage) > 0 || report.Hibernated != 1 || report.Unchecked != 0 {
+	if report, err := recovery.Verify(
+		past,
+	); err != nil || len(report.Damage) > 0 || report.Hibernated != 1 ||
+		report.Unchecked != 0 {
 		t.Fatalf("%+v, %v", report, err)
 	}
 

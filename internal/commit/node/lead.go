@@ -16,19 +16,20 @@ import (
 // epochRetry spaces out attempts to begin an epoch.
 const epochRetry = 10 * time.Millisecond
 
-// hashInterval is how often replicas compare their state, if it has changed.
+// hashInterval is how often the nodes compare their state hashes, if the world has changed.
 const hashInterval = 2 * time.Second
 
 var errLeadershipChanged = errors.New("leadership has changed")
 
-// lead keeps an epoch going whenever Raft has this node as leader.
+// lead runs one epoch after another for as long as Raft has this node as leader, until the node stops.
 func (n *Node) lead() {
 	for n.Life.Err() == nil {
 		var retry <-chan time.Time
 		if n.Dir.Identity().Growing {
-			retry = time.After(epochRetry)
+			retry = time.After(epochRetry) // the node does not serve until its new peers have been added
 		} else if n.raft.State() == raft.Leader {
-			if err := n.runEpoch(); n.Life.Err() == nil && !errors.Is(err, membership.ErrHandedOver) {
+			err := n.runEpoch()
+			if n.Life.Err() == nil && !errors.Is(err, membership.ErrHandedOver) {
 				n.Log.Info("the epoch has ended", "cause", err)
 			}
 			retry = time.After(epochRetry)
@@ -41,6 +42,7 @@ func (n *Node) lead() {
 	}
 }
 
+// runEpoch begins an epoch, prepares its clock, catalog and game, and serves in it. It returns why the epoch ended.
 func (n *Node) runEpoch() error {
 	e, err := n.beginEpoch()
 	if err != nil {
@@ -51,6 +53,7 @@ func (n *Node) runEpoch() error {
 		return err
 	}
 	n.Clock.Heartbeat(e)
+
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	err = e.SetCatalog(n.Catalog.Adopt)
@@ -67,17 +70,25 @@ func (n *Node) runEpoch() error {
 	if n.config.Stepper == nil {
 		loops.Go(func() { n.Hibernator.Tidy(e) })
 	}
+
 	n.SetEpoch(e)
-	defer n.SetEpoch(nil) // lets the working world go
+	defer n.SetEpoch(nil) // so that the working world can be freed
+	return n.superviseEpoch(e)
+}
+
+// superviseEpoch proposes the hash checks, and ends the epoch when the node loses the leadership or stops.
+// It returns why the epoch ended.
+func (n *Node) superviseEpoch(e *engine.Epoch) error {
 	var checks <-chan time.Time
 	if n.Clustered {
 		checks = time.Tick(hashInterval)
 	}
-	for checked := uint64(0); e.Cause() == nil; {
+	var checkedSeq uint64
+	for e.Cause() == nil {
 		select {
 		case <-checks:
-			checked = e.CheckHash(checked)
-		// The channel drops transitions. One that is missed costs a batch, which the accept rule rejects.
+			checkedSeq = e.CheckHash(checkedSeq)
+		// LeaderCh can drop transitions. A missed one costs a batch, which the accept rule rejects.
 		case leader := <-n.raft.LeaderCh():
 			if !leader {
 				e.End(errLeadershipChanged)
@@ -90,7 +101,7 @@ func (n *Node) runEpoch() error {
 	return e.Cause()
 }
 
-// beginEpoch does not make a shutdown wait for the log.
+// beginEpoch calls engine.Begin on a goroutine of its own, so that a shutdown does not have to wait for the log.
 func (n *Node) beginEpoch() (*engine.Epoch, error) {
 	type result struct {
 		epoch *engine.Epoch
@@ -98,7 +109,9 @@ func (n *Node) beginEpoch() (*engine.Epoch, error) {
 	}
 	begun := make(chan result)
 	go func() {
-		e, err := engine.Begin(n.Committed, n.propose, cmp.Or(n.Dir.Identity().Timeline, replay.NewTimeline()), n.Metrics, n.Now, cmp.Or(n.config.StallTimeout, engine.StallTimeout))
+		timeline := cmp.Or(n.Dir.Identity().Timeline, replay.NewTimeline())
+		stallTimeout := cmp.Or(n.config.StallTimeout, engine.StallTimeout)
+		e, err := engine.Begin(n.Committed, n.propose, timeline, n.Metrics, n.Now, stallTimeout)
 		select {
 		case begun <- result{e, err}:
 		case <-n.Life.Done():

@@ -1,8 +1,8 @@
 // Package node assembles one running server: it recovers the data directory, starts Raft over it, and begins an epoch
-// whenever Raft makes it the leader.
+// whenever Raft makes this node the leader.
 //
-// The committed world changes only by what Raft applies here. Each other job of a node is a package beside this one,
-// and is reached through a field of Node.
+// The committed world changes only by the entries that Raft applies in fsm.go. Every other job of a node has a package
+// beside this one, and is reached through a field of Node.
 package node
 
 import (
@@ -42,44 +42,46 @@ import (
 // Config describes a node.
 type Config struct {
 	Dir    string
-	FS     disk.FS // the real one by default
+	FS     disk.FS // the real file system by default
 	Logger *slog.Logger
-	// Manifest, if set, replaces the world's catalog. Starter is the binary's own manifest, which applies without one.
+	// Manifest, if set, replaces the world's catalog.
 	Manifest *world.Catalog
-	Starter  world.Catalog
-	Login    catalog.Login
+	// Starter is the manifest that is built into the binary. It applies if Manifest is nil.
+	Starter world.Catalog
+	Login   catalog.Login
 
 	Checkpoints  storage.CheckpointPolicy
 	History      journal.Retention
 	SegmentBytes int64
 	Cluster      *membership.Config // nil for a single node
 
-	// Game is the rules; none by default.
+	// Game is the rules that the node runs. By default there are none.
 	Game *sim.Rules
-	// OnStuck hears of a handler that will not end. Nothing but the end of the process frees the world.
+	// OnStuck is called with the name of a handler that does not return. Only ending the process frees the world.
 	OnStuck func(handler string)
+	// Stepper is set if a test drives the game and its clock.
 	Stepper *ticker.Stepper
-	// ClockError lets a test put the system's clock wrong.
+	// ClockError lets a test offset the system's clock.
 	ClockError func() time.Duration
 	// StallTimeout replaces engine.StallTimeout for batches, in a test whose transactions are huge.
 	StallTimeout time.Duration
 	// TrustClock is the day on which the operator vouches for the system's clock, or zero.
 	TrustClock time.Time
-	// Players is where this node takes them.
+	// Players is the address at which this node accepts players.
 	Players cluster.PlayerAddress
 
 	// Postgres turns the sink and the vault on. The caller closes it, after the node.
 	Postgres *postgres.DB
 	// HibernateAfter is the idle time after which an account hibernates; 0 for never.
 	HibernateAfter time.Duration
-	// Archive is a directory that gets the committed journal every ArchiveInterval.
+	// Archive is a directory to which the committed journal is copied every ArchiveInterval.
 	Archive         string
 	ArchiveInterval time.Duration
 	// EraseInterval is how often the checkpoint store is rewritten; 0 for never.
 	EraseInterval time.Duration
 }
 
-// Node is a running node.
+// Node is one running server. Its exported fields are its parts.
 type Node struct {
 	*host.Host
 	Members    *membership.Group
@@ -103,7 +105,7 @@ type Node struct {
 	diverged atomic.Bool
 }
 
-// Open recovers a data directory and starts the node. It takes writes once Ready says so.
+// Open recovers a data directory and starts the node. The node takes writes once Ready reports true.
 func Open(config Config) (*Node, error) {
 	config.Game = cmp.Or(config.Game, sim.NewRules(nil))
 	n := &Node{Host: host.New(config.Logger, config.Cluster != nil), config: config}
@@ -112,7 +114,7 @@ func Open(config Config) (*Node, error) {
 	if err != nil {
 		return nil, n.Explain(err)
 	}
-	n.assembleAround(loaded)
+	n.assembleWithWorld(loaded)
 	if err := n.start(loaded); err != nil {
 		n.raftLog.Close()
 		return nil, errors.Join(n.Explain(err), n.Committed.Close(), n.Dir.Close())
@@ -121,7 +123,7 @@ func Open(config Config) (*Node, error) {
 	return n, nil
 }
 
-// assembleForRecovery makes the parts that need no world yet.
+// assembleForRecovery creates the parts that recovery needs, and the others that need no world yet.
 func (n *Node) assembleForRecovery() {
 	c := n.config
 	self := membership.Self{DataDir: c.Dir, Players: c.Players, Describe: n.describe}
@@ -148,8 +150,8 @@ func (n *Node) assembleForRecovery() {
 	n.Ticker = ticker.New(n.Host, ticker.Config{Rules: c.Game, Now: n.Now, OnStuck: c.OnStuck, Stepper: c.Stepper})
 }
 
-// assembleAround makes the parts that need the recovered world.
-func (n *Node) assembleAround(loaded *recovery.Loaded) {
+// assembleWithWorld creates the parts that need the recovered world.
+func (n *Node) assembleWithWorld(loaded *recovery.Loaded) {
 	c := n.config
 	if c.Stepper != nil {
 		loaded.State.OnNotice = c.Stepper.OnNotice
@@ -169,7 +171,7 @@ func (n *Node) assembleAround(loaded *recovery.Loaded) {
 	loaded.Store.StartFilter()
 }
 
-// startWorkers begins the background work of a node whose Raft runs.
+// startWorkers starts the node's background work. Raft must be running.
 func (n *Node) startWorkers() {
 	c := n.config
 	n.Storage.Start()
@@ -194,7 +196,7 @@ func (n *Node) startWorkers() {
 	}
 }
 
-// Done closes when the node has failed or is closing.
+// Done returns a channel that closes when the node has failed or is closing.
 func (n *Node) Done() <-chan struct{} { return n.Life.Done() }
 
 // Close stops the node. It returns the failure that had stopped it, if there was one.
@@ -206,7 +208,7 @@ func (n *Node) Close() error {
 	n.Wait()
 	err := n.raft.Shutdown().Error()
 	n.raftLog.Close()
-	n.Storage.WhileIdle(func() { // a checkpoint that was asked for may be under way
+	n.Storage.WhileIdle(func() { // a checkpoint that a caller asked for may be under way
 		err = errors.Join(err, n.Committed.Close(), n.Dir.Close())
 	})
 	if cause := context.Cause(n.Life); !errors.Is(cause, host.ErrClosed) {
@@ -215,7 +217,7 @@ func (n *Node) Close() error {
 	return disk.Explain(err)
 }
 
-// Now returns the time by the world's clock, which stamps transactions and judges timers and tickets.
+// Now returns the time by the world's clock, which stamps transactions and decides when timers and tickets expire.
 func (n *Node) Now() time.Time { return n.Clock.Now() }
 
 // Ready reports whether the node can serve reads and get writes committed.

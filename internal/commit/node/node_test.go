@@ -61,7 +61,10 @@ func TestTwoCraftsAtOnceWithMaterialsForOne(t *testing.T) {
 		var crafted atomic.Int32
 		for i := range 8 {
 			wg.Go(func() {
-				out := n.Try(fmt.Sprint(round, "/", i), `{"op":"destroy_item","from":"b","kind":"potion","quantity":3},{"op":"create_item","to":"b","kind":"sword"}`)
+				out := n.Try(
+					fmt.Sprint(round, "/", i),
+					`{"op":"destroy_item","from":"b","kind":"potion","quantity":3},{"op":"create_item","to":"b","kind":"sword"}`,
+				)
 				if out.Err == nil && !out.Refused() {
 					crafted.Add(1)
 				}
@@ -84,7 +87,10 @@ func TestRetryWhileCheckpointsEvictItsKeyGrantsOnce(t *testing.T) {
 			for i := range 4 * keys {
 				k := (i / 4) >> (i % 4) // the new key, and older ones at each stage of leaving memory
 				out := n.Try(fmt.Sprint("receipt", k), grant)
-				if was := answers[k].Swap(nodetest.JSON(out.Answer)); out.Err != nil || was != nil && was != nodetest.JSON(out.Answer) {
+				if was := answers[k].Swap(
+					nodetest.JSON(out.Answer),
+				); out.Err != nil ||
+					was != nil && was != nodetest.JSON(out.Answer) {
 					t.Errorf("key %d: %v, then %s, %v", k, was, nodetest.JSON(out.Answer), out.Err)
 				}
 				if caller == 0 && i%24 == 0 {
@@ -170,7 +176,8 @@ func TestStalledDiskGivesUnknownOutcomeAndTheRetryOneEffect(t *testing.T) {
 
 func TestOneCallCannotKeepTheWorldForLong(t *testing.T) {
 	_, n := started(t, nil)
-	heavy := `{"key":"%d","ops":[{"op":"create_item","to":"b","kind":"sword","quantity":40000},{"op":"expect","account":"b","revision":0}]}`
+	heavy := `{"key":"%d","ops":[{"op":"create_item","to":"b","kind":"sword","quantity":40000},` +
+		`{"op":"expect","account":"b","revision":0}]}`
 	var txs []string
 	for i := range 100 {
 		txs = append(txs, fmt.Sprintf(heavy, i))
@@ -217,7 +224,13 @@ func TestKindDroppedFromTheManifestStaysReadable(t *testing.T) {
 	config.FS = config.FS.(*simdisk.Disk).Crash(nil)
 	config.Manifest = nil
 	n := nodetest.Start(t, config)
-	if out := n.Try("more", `{"op":"create_item","to":"a","kind":"sword"}`); !strings.Contains(nodetest.JSON(out.Answer), "retired") {
+	if out := n.Try(
+		"more",
+		`{"op":"create_item","to":"a","kind":"sword"}`,
+	); !strings.Contains(
+		nodetest.JSON(out.Answer),
+		"retired",
+	) {
 		t.Errorf("without --world the stored catalog did not stay: %s", nodetest.JSON(out.Answer))
 	}
 	h := n.History()
@@ -228,7 +241,8 @@ func TestKindDroppedFromTheManifestStaysReadable(t *testing.T) {
 	must(t, err)
 	line := fmt.Appendf(nil, `{"seq":"%d","at":%q`, tx.Seq, replay.FormatTime(tx.TimeMicros))
 	line, err = reply.AppendTransaction(line, &tx.Tx, reply.AllChanges, nil)
-	if err != nil || !strings.Contains(string(line), `"kind":"sword"`) || !strings.Contains(n.Account("a"), `"kind":"sword"`) {
+	if err != nil || !strings.Contains(string(line), `"kind":"sword"`) ||
+		!strings.Contains(n.Account("a"), `"kind":"sword"`) {
 		t.Errorf("history %s, account %s, %v", line, n.Account("a"), err)
 	}
 	must(t, n.Close())
@@ -256,12 +270,18 @@ func TestCheckpointsComeByThemselvesAndRetentionStaysBehindThem(t *testing.T) {
 		}
 		h := n.History()
 		if _, err := h.After(0); !errors.Is(err, replay.ErrGone) || h.Oldest().Seq > h.Known[1].Seq {
-			t.Errorf("history begins at %d, the oldest checkpoint is at %d, and cursor 0 gives %v", h.Oldest().Seq, h.Known[1].Seq, err)
+			t.Errorf(
+				"history begins at %d, the oldest checkpoint is at %d, and cursor 0 gives %v",
+				h.Oldest().Seq,
+				h.Known[1].Seq,
+				err,
+			)
 		}
 		time.Sleep(21 * time.Second)
 		quiet := n.Status()
 		time.Sleep(time.Minute)
-		if quiet.Checkpoint.Seq != last.Seq || n.Status().Checkpoint != quiet.Checkpoint || n.Status().JournalBytes != quiet.JournalBytes {
+		if quiet.Checkpoint.Seq != last.Seq || n.Status().Checkpoint != quiet.Checkpoint ||
+			n.Status().JournalBytes != quiet.JournalBytes {
 			t.Errorf("a quiet world at seq %d: %+v, then %+v", last.Seq, quiet, n.Status())
 		}
 	})

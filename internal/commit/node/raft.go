@@ -2,7 +2,6 @@ package node
 
 import (
 	"errors"
-	"io"
 	"math"
 	"time"
 
@@ -11,17 +10,19 @@ import (
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/commit/raftstore"
 	"github.com/worlddb/worldd/journal/vote"
-	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/replay/raftconf"
 )
 
 const (
 	alarmDiverged = "diverged"
 
-	// diskStall is how long an append may take before the leader lets another take over.
+	// diskStall is how long an append may take before the leader lets another node take over.
 	diskStall = time.Second
+	// enqueueTimeout is how long a proposal waits for a place in Raft's queue.
+	enqueueTimeout = 100 * time.Millisecond
 )
 
+// raftConfig returns Raft's settings. Raft's log records below logLevel are written at debug level.
 func (n *Node) raftConfig(logLevel hclog.Level) *raft.Config {
 	timeout := n.Members.ElectionTimeout()
 	c := raft.DefaultConfig()
@@ -32,7 +33,7 @@ func (n *Node) raftConfig(logLevel hclog.Level) *raft.Config {
 	c.ElectionTimeout = timeout
 	c.LeaderLeaseTimeout = timeout
 	c.CommitTimeout = 5 * time.Millisecond // an idle follower learns of a commit this late
-	c.BatchApplyCh = true                  // or one proposer gets no group commit
+	c.BatchApplyCh = true                  // without it, a single proposer gets no group commit
 	c.MaxAppendEntries = 32
 	c.ShutdownOnRemove = false
 	// Recovery, checkpoints and retention are the node's own work.
@@ -42,6 +43,7 @@ func (n *Node) raftConfig(logLevel hclog.Level) *raft.Config {
 	return c
 }
 
+// startRaft starts Raft at the recovered position. A single node uses a transport that connects to nothing.
 func (n *Node) startRaft(votes *vote.Store) error {
 	snapshots := &raftstore.Snapshots{Shelf: n.Dir.Shelf, Install: n.Storage.Install, OnDamage: n.Storage.SuspectDamage}
 	recovered, _ := n.Committed.Position()
@@ -49,6 +51,7 @@ func (n *Node) startRaft(votes *vote.Store) error {
 	if n.Clustered {
 		return n.startClusterRaft(votes, snapshots)
 	}
+
 	_, transport := raft.NewInmemTransport(raftconf.Standalone.Route())
 	var err error
 	n.raft, err = raft.NewRaft(n.raftConfig(hclog.Off), fsm{n}, n.raftLog, votes, snapshots, transport)
@@ -59,6 +62,7 @@ func (n *Node) startRaft(votes *vote.Store) error {
 	return nil
 }
 
+// startClusterRaft connects the node to its peers, and starts Raft over that network.
 func (n *Node) startClusterRaft(votes *vote.Store, snapshots *raftstore.Snapshots) error {
 	network, err := n.Members.Connect()
 	if err != nil {
@@ -71,7 +75,7 @@ func (n *Node) startClusterRaft(votes *vote.Store, snapshots *raftstore.Snapshot
 	transport := network.Transport(n.Members.ID(), raftstore.Logger(n.Log, hclog.Off))
 	transport.Stalled = func() bool { return n.raftLog.Appending() > diskStall }
 	transport.Replicating = func(term uint64, follower raftconf.ID) bool {
-		<-started
+		<-started // Raft may call this before n.raft is set
 		_, member := n.Members.List().Find(follower)
 		return member && n.raft.State() == raft.Leader && n.raft.CurrentTerm() == term
 	}
@@ -86,9 +90,10 @@ func (n *Node) startClusterRaft(votes *vote.Store, snapshots *raftstore.Snapshot
 	return nil
 }
 
+// propose is the node's engine.Propose.
 func (n *Node) propose(entry []byte) func() (engine.Applied, error) {
 	// The queue has room for all that an epoch has in flight. If it is full, Raft is stuck.
-	future := n.raft.Apply(entry, 100*time.Millisecond)
+	future := n.raft.Apply(entry, enqueueTimeout)
 	return func() (engine.Applied, error) {
 		if err := future.Error(); err != nil {
 			return engine.Applied{}, err
@@ -99,50 +104,3 @@ func (n *Node) propose(entry []byte) func() (engine.Applied, error) {
 		return engine.Applied{}, errors.New("the entry could not be applied")
 	}
 }
-
-// fsm is Raft's view of the committed world.
-type fsm struct{ *Node }
-
-// ApplyBatch is how Raft also gives configuration entries, with their terms.
-func (f fsm) ApplyBatch(logs []*raft.Log) []any {
-	results := make([]any, len(logs))
-	for i, log := range logs {
-		results[i] = f.Apply(log)
-	}
-	return results
-}
-
-func (f fsm) Apply(log *raft.Log) any {
-	applied, err := f.Committed.Apply(raftstore.Entry(log))
-	if err != nil {
-		f.Fail(err)
-		return nil
-	}
-	switch applied.Verdict {
-	case replay.Rejected:
-		f.Metrics.RejectedBatches.Inc()
-	case replay.Corrected:
-		f.Clock.NoteCorrection(applied.At)
-		f.Storage.ForgetHorizons()
-	case replay.HashAgrees, replay.HashDiffers:
-		f.noteHashCheck(applied)
-	}
-	f.Dir.Journal.SetCommitted(log.Index)
-	return applied
-}
-
-func (n *Node) noteHashCheck(applied engine.Applied) {
-	differs := applied.Verdict == replay.HashDiffers
-	n.Metrics.HashChecks.Inc()
-	n.diverged.Store(differs)
-	if differs {
-		n.Alarms.Raise(alarmDiverged, "this node's state differs from the leader's; compare with worldctl cluster status, and rebuild the odd one out")
-	} else {
-		n.Alarms.Clear(alarmDiverged)
-	}
-}
-
-func (fsm) Snapshot() (raft.FSMSnapshot, error) { return nil, errors.ErrUnsupported }
-
-// Restore has nothing left to do: the checkpoint was installed as it came in.
-func (fsm) Restore(io.ReadCloser) error { return nil }

@@ -61,7 +61,10 @@ func TestWorldRunsOnADiskThatIsSmallerThanItsHistory(t *testing.T) {
 		if alarmCodes(n) != "disk_low" || len(keys) < 200 || keys[len(keys)-1] != "1199" || status.DiskFreeBytes < 256<<10 {
 			t.Fatalf("history has %d transactions; %+v", len(keys), status)
 		}
-		if age := time.Since(status.HistorySince).Round(time.Second); age != (time.Duration(len(keys)) * 50 * time.Millisecond).Round(time.Second) {
+		if age := time.Since(status.HistorySince).
+			Round(time.Second); age != (time.Duration(len(keys)) * 50 * time.Millisecond).Round(
+			time.Second,
+		) {
 			t.Errorf("history has %d transactions, and is said to be %v long", len(keys), age)
 		}
 		hash := n.Hash()

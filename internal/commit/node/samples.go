@@ -7,42 +7,51 @@ import (
 	"github.com/worlddb/worldd/replay"
 )
 
-// startSampling fills n.Samples. It replaces two of the metrics, so it comes before the first epoch.
+// startSampling starts the goroutine that fills n.Samples. It replaces two of the metrics, so it must be called before
+// the first epoch begins.
 func (n *Node) startSampling() {
 	ticks := &metrics.Tally{Histogram: n.Metrics.TickSeconds}
 	commits := &metrics.Tally{Histogram: n.Metrics.CommitSeconds}
 	n.Metrics.TickSeconds = ticks
 	n.Metrics.CommitSeconds = commits
 	at, _ := n.Committed.Position()
-	n.Go(func() {
-		pulse := time.NewTicker(metrics.SampleInterval)
-		defer pulse.Stop()
-		for then, seq, committed := time.Now(), at.Seq, uint64(0); ; {
-			select {
-			case <-pulse.C:
-			case <-n.Life.Done():
-				return
-			}
-			s, err := n.sampleWorld()
-			if err != nil {
-				return // the node is stopping, and says why
-			}
-			now := time.Now()
-			total := n.Metrics.Committed()
-			s.Millis = now.UnixMilli()
-			s.Span = now.Sub(then)
-			s.Ticks = ticks.Take()
-			s.Commits = commits.Take()
-			s.Events = s.Seq - min(seq, s.Seq)
-			s.Transactions = total - committed
-			n.Samples.Add(s)
-			then = now
-			seq = s.Seq
-			committed = total
-		}
-	})
+	n.Go(func() { n.sampleLoop(at.Seq, ticks, commits) })
 }
 
+// sampleLoop adds a sample at each interval, until the node stops. The first sample counts the events after lastSeq.
+func (n *Node) sampleLoop(lastSeq uint64, ticks, commits *metrics.Tally) {
+	interval := time.NewTicker(metrics.SampleInterval)
+	defer interval.Stop()
+	lastTime := time.Now()
+	var lastTransactions uint64
+	for {
+		select {
+		case <-interval.C:
+		case <-n.Life.Done():
+			return
+		}
+		sample, err := n.sampleWorld()
+		if err != nil {
+			return // the node is stopping, and reports why
+		}
+
+		now := time.Now()
+		transactions := n.Metrics.Committed()
+		sample.Millis = now.UnixMilli()
+		sample.Span = now.Sub(lastTime)
+		sample.Ticks = ticks.Take()
+		sample.Commits = commits.Take()
+		sample.Events = sample.Seq - min(lastSeq, sample.Seq)
+		sample.Transactions = transactions - lastTransactions
+		n.Samples.Add(sample)
+
+		lastTime = now
+		lastSeq = sample.Seq
+		lastTransactions = transactions
+	}
+}
+
+// sampleWorld returns a sample that has the present figures of the world and of the sink.
 func (n *Node) sampleWorld() (s metrics.Sample, err error) {
 	if n.Sink != nil {
 		sink := n.Sink.Status()

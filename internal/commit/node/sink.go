@@ -23,18 +23,21 @@ const (
 	sinkAlarmPoll    = 250 * time.Millisecond
 )
 
-// SinkSource returns the node as a sink reads it.
+// SinkSource returns the view of the node that a sink reads from.
 func (n *Node) SinkSource() sink.Source { return sinkSource{n} }
 
-// sinkSource gives the sink what it needs of the node's parts.
+// sinkSource implements sink.Source with the node's parts.
 type sinkSource struct{ *Node }
 
+// Directory implements sink.Source.
 func (s sinkSource) Directory() *disk.DirID { return s.Members.Directory() }
 
+// MemberDirectories implements sink.Source.
 func (s sinkSource) MemberDirectories(ctx context.Context) []disk.DirID {
 	return s.Members.MemberDirectories(ctx)
 }
 
+// FetchSpare implements sink.Source.
 func (s sinkSource) FetchSpare(ctx context.Context, sleepers []*world.Sleeper) error {
 	return s.Blobs.FetchSpare(ctx, sleepers)
 }
@@ -43,6 +46,7 @@ func (s sinkSource) FetchSpare(ctx context.Context, sleepers []*world.Sleeper) e
 func (n *Node) startSink() {
 	n.Go(func() { n.Sink.Run(n.Life) })
 	n.Go(n.watchSink)
+
 	lag := func(name, help string, read func(sink.Status) float64) {
 		n.Metrics.Gauge(name, help, func() float64 {
 			if status := n.Sink.Status(); status.Known {
@@ -51,15 +55,19 @@ func (n *Node) startSink() {
 			return math.NaN()
 		})
 	}
-	lag("worldd_sink_lag_events", "Committed events that SQL lacks.", func(s sink.Status) float64 { return float64(s.LagEvents) })
-	lag("worldd_sink_lag_seconds", "The age of the oldest event that SQL lacks.", func(s sink.Status) float64 { return s.LagSeconds })
+	lag("worldd_sink_lag_events", "Committed events that SQL lacks.", func(s sink.Status) float64 {
+		return float64(s.LagEvents)
+	})
+	lag("worldd_sink_lag_seconds", "The age of the oldest event that SQL lacks.", func(s sink.Status) float64 {
+		return s.LagSeconds
+	})
 	n.flagGauge("worldd_sink_up", "1 while the sink reaches a database that is this world's.", func() bool {
 		state := n.Sink.Status().State
 		return state == sink.StateRunning || state == sink.StateLoading
 	})
 }
 
-// watchSink keeps an alarm raised while the sink has stopped.
+// watchSink keeps an alarm raised while the sink is failing or has been refused.
 func (n *Node) watchSink() {
 	wasStopped := false
 	for n.Pause(sinkAlarmPoll) {
@@ -78,7 +86,7 @@ func (n *Node) watchSink() {
 	}
 }
 
-// SQLHistory returns the sink's history, or nil if it has none of this world's.
+// SQLHistory returns the history that the sink has written to Postgres, or nil if there is none for this world.
 func (n *Node) SQLHistory() *history.SQL {
 	if n.Sink == nil {
 		return nil
@@ -87,14 +95,14 @@ func (n *Node) SQLHistory() *history.SQL {
 	if !status.Known {
 		return nil
 	}
-	q := &history.SQL{DB: n.config.Postgres, Seq: status.Seq}
+	sql := &history.SQL{DB: n.config.Postgres, Seq: status.Seq}
 	for _, gap := range status.Gaps {
-		q.Gaps = append(q.Gaps, history.Gap{First: gap.First, Last: gap.Last})
+		sql.Gaps = append(sql.Gaps, history.Gap{First: gap.First, Last: gap.Last})
 	}
-	return q
+	return sql
 }
 
-// RebuildSink has the sink load its tables again.
+// RebuildSink makes the sink load its tables again.
 func (n *Node) RebuildSink(ctx context.Context, opts sink.RebuildOptions) error {
 	if n.Sink == nil {
 		return host.Refused("there is no sink: %v", blobs.ErrNoPostgres)
@@ -112,5 +120,5 @@ func (n *Node) RebuildSink(ctx context.Context, opts sink.RebuildOptions) error 
 	return nil
 }
 
-// ErrPostgres is in the error for a rebuild that Postgres did not carry out.
+// ErrPostgres is wrapped by the error for a rebuild of the sink that Postgres did not carry out.
 var ErrPostgres = errors.New("cannot rebuild the sink's tables")

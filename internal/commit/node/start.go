@@ -13,7 +13,8 @@ import (
 	"github.com/worlddb/worldd/recovery"
 )
 
-// recover opens the data directory. A member of a cluster that cannot repair its own files rebuilds from its peers.
+// recover opens the data directory and loads the world. A member of a cluster that cannot repair its own files sets
+// them aside, and starts empty to be rebuilt from its peers.
 func (n *Node) recover() (*recovery.Loaded, error) {
 	opts := n.recoveryOptions()
 	c := n.config.Cluster
@@ -22,16 +23,21 @@ func (n *Node) recover() (*recovery.Loaded, error) {
 			return nil, err
 		}
 	}
+
 	loaded, err := n.load(opts)
-	if c == nil || !disk.IsDamage(err) || !recovery.MayRebuildUnasked(opts) || n.Members.Rebuild(opts) != nil {
+	mayRebuild := c != nil && disk.IsDamage(err) && recovery.MayRebuildUnasked(opts)
+	if !mayRebuild {
 		return loaded, err
 	}
-	n.Storage.ReportRebuild(cause(err))
+	if rebuildErr := n.Members.Rebuild(opts); rebuildErr != nil {
+		return loaded, err // the damage is what the operator needs to know of
+	}
+	n.Storage.ReportRebuild(withoutAdvice(err))
 	return n.load(opts)
 }
 
-// cause leaves the operator's next step out of an error of recovery.
-func cause(err error) error {
+// withoutAdvice strips the operator's next step from a recovery error.
+func withoutAdvice(err error) error {
 	if unrecoverable, is := errors.AsType[*recovery.Unrecoverable](err); is {
 		return unrecoverable.Cause
 	}
@@ -41,7 +47,11 @@ func cause(err error) error {
 func (n *Node) recoveryOptions() recovery.Options {
 	c := n.config
 	return recovery.Options{
-		Dir: c.Dir, FS: c.FS, Logger: n.Log, OnDamage: n.Storage.SuspectDamage, MakeRoom: n.Storage.MakeRoomToStart,
+		Dir:      c.Dir,
+		FS:       c.FS,
+		Logger:   n.Log,
+		OnDamage: n.Storage.SuspectDamage,
+		MakeRoom: n.Storage.MakeRoomToStart,
 		Journal: journal.Options{
 			SegmentBytes: c.SegmentBytes,
 			AwaitRoom:    n.Storage.AwaitRoom,
@@ -54,30 +64,32 @@ func (n *Node) recoveryOptions() recovery.Options {
 	}
 }
 
+// load runs recovery once, and sets n.Dir.
 func (n *Node) load(opts recovery.Options) (loaded *recovery.Loaded, err error) {
 	began := time.Now()
-	n.Dir, loaded, err = recovery.Start(opts, n.config.Cluster != nil, n.vetLoaded)
+	n.Dir, loaded, err = recovery.Start(opts, n.config.Cluster != nil, n.checkLoaded)
 	if err == nil {
 		n.logRecovery(loaded, time.Since(began))
 	}
 	return loaded, err
 }
 
-// vetLoaded refuses a world that does not fit the manifest, the game or the cluster.
-func (n *Node) vetLoaded(id recovery.Identity, l *recovery.Loaded) error {
-	next, _, err := n.Catalog.Revise(l.State.World.Catalog())
+// checkLoaded refuses a world that does not fit the manifest, the game or the cluster.
+func (n *Node) checkLoaded(id recovery.Identity, loaded *recovery.Loaded) error {
+	next, _, err := n.Catalog.Revise(loaded.State.World.Catalog())
 	if err != nil {
 		return err
 	}
-	if err := l.State.World.CheckMaps(next); err != nil {
+	if err := loaded.State.World.CheckMaps(next); err != nil {
 		return err
 	}
-	if err := n.config.Game.CheckWorld(l.State.World); err != nil {
+	if err := n.config.Game.CheckWorld(loaded.State.World); err != nil {
 		return err
 	}
-	return n.Members.Vet(id, l)
+	return n.Members.CheckBelongs(id, loaded)
 }
 
+// start opens the stored vote, gives the node its identity in the group, and starts Raft.
 func (n *Node) start(loaded *recovery.Loaded) error {
 	votes, err := vote.Open(n.Dir.FS, n.Dir.Dir, func(err error) {
 		n.Dir.Journal.Stop(err)
@@ -87,6 +99,7 @@ func (n *Node) start(loaded *recovery.Loaded) error {
 		return err
 	}
 	votes.AwaitRoom = n.Storage.AwaitRoom
+
 	_, last := n.Dir.Journal.Bounds()
 	if err := n.Members.Enrol(loaded, votes.Resume(last)); err != nil {
 		return err
@@ -95,22 +108,26 @@ func (n *Node) start(loaded *recovery.Loaded) error {
 	return n.startRaft(votes)
 }
 
-func (n *Node) logRecovery(l *recovery.Loaded, took time.Duration) {
-	n.Storage.ReportRepairs(disk.Findings{Repaired: slices.AppendSeq(l.Repaired, maps.Values(l.Damaged))})
+// logRecovery tells the operator what recovery has loaded, repaired and left out.
+func (n *Node) logRecovery(loaded *recovery.Loaded, took time.Duration) {
+	n.Storage.ReportRepairs(disk.Findings{Repaired: slices.AppendSeq(loaded.Repaired, maps.Values(loaded.Damaged))})
 	for _, err := range n.Dir.Journal.Lost() {
 		n.Log.Warn("some history is lost; the state does not depend on it", "error", err)
 	}
 	if torn := n.Dir.Journal.TornBytes(); torn > 0 {
 		n.Log.Info("left out the journal's torn tail, which had not been acknowledged", "bytes", torn)
 	}
+
 	from := "none"
-	if l.From != nil {
-		from = l.From.ID
+	if loaded.From != nil {
+		from = loaded.From.ID
 	}
-	n.Log.Info("recovered", "seq", l.State.Seq, "checkpoint", from, "replayed", l.Replayed, "took", took.Round(time.Millisecond))
+	n.Log.Info("recovered", "seq", loaded.State.Seq, "checkpoint", from,
+		"replayed", loaded.Replayed, "took", took.Round(time.Millisecond))
 }
 
-// CheckNotOldCopy refuses a single node whose archive is ahead of it. It changes nothing, and must come before Open.
+// CheckNotOldCopy refuses a single node whose archive is ahead of its data directory. It changes nothing, and must be
+// called before Open.
 func CheckNotOldCopy(config Config) error {
 	if config.Archive == "" || config.Cluster != nil {
 		return nil // a follower may lag behind a shared archive

@@ -46,7 +46,13 @@ func TestDeletedAccountsLeaveMemoryAndTheirIDsStayTaken(t *testing.T) {
 		}) == 4
 	}))
 	check := func(when string) {
-		if out := n.Try(when, `{"op":"create_account","account":"p7","if_missing":true}`); !strings.Contains(nodetest.JSON(out.Answer), "was deleted") {
+		if out := n.Try(
+			when,
+			`{"op":"create_account","account":"p7","if_missing":true}`,
+		); !strings.Contains(
+			nodetest.JSON(out.Answer),
+			"was deleted",
+		) {
 			t.Errorf("%s: %s, %v", when, nodetest.JSON(out.Answer), out.Err)
 		}
 		if accounts := n.Accounts(); len(accounts) != 2 {
@@ -93,13 +99,24 @@ func TestSleepersTimersLeaveMemoryAndStillFireOnce(t *testing.T) {
 		n := nodetest.Start(t, config)
 		accounts := []string{"patient", "fickle", "gone"}
 		for _, account := range accounts {
-			n.Do(account, `{"op":"create_account","account":%q},{"op":"call","command":"promise","as":%[1]q,"args":1},{"op":"call","command":"promise","as":%[1]q,"args":10}`, account)
+			n.Do(
+				account,
+				`{"op":"create_account","account":%q},{"op":"call","command":"promise","as":%[1]q,"args":1},`+
+					`{"op":"call","command":"promise","as":%[1]q,"args":10}`,
+				account,
+			)
 		}
 		n.MustHibernate(accounts...)
 		expectTimers := func(all, stored int64) {
 			t.Helper()
 			time.Sleep(2 * time.Minute)
-			if got := [2]int64{inWorld(t, n, (*world.World).TimerCount), inWorld(t, n, (*world.World).StoredTimerCount)}; got != [2]int64{all, stored} {
+			if got := [2]int64{
+				inWorld(t, n, (*world.World).TimerCount),
+				inWorld(t, n, (*world.World).StoredTimerCount),
+			}; got != [2]int64{
+				all,
+				stored,
+			} {
 				t.Fatalf("%d timers are set, and %d of them stored", got[0], got[1])
 			}
 		}

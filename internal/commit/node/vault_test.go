@@ -45,7 +45,10 @@ func startWithSleepers(t *testing.T, config node.Config) *nodetest.Node {
 func awaitIntactRows(t *testing.T, db pgtest.DB, accounts string) {
 	t.Helper()
 	must(t, harness.Await("the rows of "+accounts, func() bool {
-		got, _ := db.Query("SELECT string_agg(DISTINCT account, ' ' ORDER BY account) FROM worldd_vault.blobs WHERE substring(sha256(blob) FOR 16) = sum")
+		got, _ := db.Query(
+			"SELECT string_agg(DISTINCT account, ' ' ORDER BY account) " +
+				"FROM worldd_vault.blobs WHERE substring(sha256(blob) FOR 16) = sum",
+		)
 		return got == accounts
 	}))
 }
@@ -63,7 +66,8 @@ func isWholeInArchive(t *testing.T, n *nodetest.Node, d disk.FS, dir string, acc
 	return err == nil && len(world.WithoutBlobs(sleepers)) == 0
 }
 
-// expectRefill lets accounts hibernate and the journal forget that, and then has a fault set Postgres back. The fault returns the server that is left.
+// expectRefill lets accounts hibernate and the journal forget that. It then calls fault, which sets Postgres back in
+// time and returns the server that is left.
 func expectRefill(t *testing.T, url string, before func(), fault func() pgtest.DB) {
 	d := simdisk.New()
 	config := withPostgres(t, d, url)
@@ -232,7 +236,12 @@ func TestOnlyTheBlobsThatFitComeBackToASmallDisk(t *testing.T) {
 	for i := range sleepers {
 		account := fmt.Sprint("sleeper", i)
 		accounts = append(accounts, account)
-		n.Do(account, `{"op":"create_account","account":%q},%s`, account, strings.Replace(noise(rng, 16<<10), `"b"`, strconv.Quote(account), 1))
+		n.Do(
+			account,
+			`{"op":"create_account","account":%q},%s`,
+			account,
+			strings.Replace(noise(rng, 16<<10), `"b"`, strconv.Quote(account), 1),
+		)
 	}
 	n.MustHibernate(accounts...)
 	n.AwaitSleepers(sleepers, sleepers)
@@ -258,7 +267,8 @@ func TestOnlyTheBlobsThatFitComeBackToASmallDisk(t *testing.T) {
 	room, err := retention.Measure(d, nodetest.Dir, 0)
 	must(t, err)
 	_, left := n.Committed.SleeperCount()
-	if room.Level() != retention.Ample || left == sleepers || alarmCodes(n) != "blobs_single_copy" || !strings.Contains(n.Alarms.List()[0].Message, "an --archive") {
+	if room.Level() != retention.Ample || left == sleepers || alarmCodes(n) != "blobs_single_copy" ||
+		!strings.Contains(n.Alarms.List()[0].Message, "an --archive") {
 		t.Fatalf("%d blobs are left in Postgres; %+v, %v", left, room, n.Alarms.List())
 	}
 	must(t, n.Close())
@@ -267,7 +277,13 @@ func TestOnlyTheBlobsThatFitComeBackToASmallDisk(t *testing.T) {
 	config.Archive = nodetest.Archive
 	n = nodetest.Start(t, config)
 	n.AwaitSleepers(sleepers, sleepers)
-	must(t, harness.Await("the second copies", func() bool { return isWholeInArchive(t, n, config.FS, config.Archive, accounts...) }))
+	must(
+		t,
+		harness.Await(
+			"the second copies",
+			func() bool { return isWholeInArchive(t, n, config.FS, config.Archive, accounts...) },
+		),
+	)
 	n.AwaitAlarmState("blobs_single_copy", false)
 }
 
@@ -373,9 +389,12 @@ func TestTheJournalMakesALostBlobAgainOnlyWhileItHasItsHibernation(t *testing.T)
 	db.SQL("DELETE FROM worldd_vault.blobs")
 
 	store := vault.Vault{DB: config.Postgres}
-	remade, lost, err := recovery.RefillVault(offline(t, d, db.URL()), func(at replay.Position, sleepers []*world.Sleeper) error {
-		return store.Put(t.Context(), at, sleepers)
-	})
+	remade, lost, err := recovery.RefillVault(
+		offline(t, d, db.URL()),
+		func(at replay.Position, sleepers []*world.Sleeper) error {
+			return store.Put(t.Context(), at, sleepers)
+		},
+	)
 	if err != nil || remade != 1 || len(lost) != 1 || !strings.Contains(lost[0].Error(), "the account b") {
 		t.Fatalf("made %d, and lost %v: %v", remade, lost, err)
 	}
@@ -420,7 +439,11 @@ func TestOfTwoExactClonesTheFirstWriterWinsAndNeitherLosesABlob(t *testing.T) {
 	config.History = journal.Retention{Bytes: 1}
 	winner := nodetest.Start(t, config)
 	must(t, harness.Await("the row to go", func() bool {
-		winner.Do(fmt.Sprint(winner.Seq()), `{"op":"put_doc","account":"a","name":"filler","value":%q}`, strings.Repeat("x", 4000))
+		winner.Do(
+			fmt.Sprint(winner.Seq()),
+			`{"op":"put_doc","account":"a","name":"filler","value":%q}`,
+			strings.Repeat("x", 4000),
+		)
 		winner.AwaitSQL()
 		winner.MustCheckpoint()
 		return db.SQL("SELECT account FROM worldd_vault.blobs") == "b"
@@ -444,7 +467,10 @@ func TestAnyNodesArchiveServesTheWholeCluster(t *testing.T) {
 	leader.MustHibernate("a", "b")
 	for _, m := range g.members {
 		m.AwaitSleepers(2, 2)
-		g.await("a copy in the archive of "+m.name, func() bool { return isWholeInArchive(t, m.Node, m.disk, nodetest.Archive, "a", "b") })
+		g.await(
+			"a copy in the archive of "+m.name,
+			func() bool { return isWholeInArchive(t, m.Node, m.disk, nodetest.Archive, "a", "b") },
+		)
 	}
 	db.Crash()
 	for _, m := range g.members {

@@ -9,19 +9,22 @@ import (
 	"github.com/hashicorp/go-hclog"
 )
 
-// Logger returns a logger for Raft that writes to log. Below the level notable, it writes at debug level.
+// Logger returns a logger for Raft that writes to log. Records at the level notable or above become warnings, and all
+// others are written at debug level.
 func Logger(log *slog.Logger, notable hclog.Level) hclog.Logger {
 	logger := hclog.NewInterceptLogger(&hclog.LoggerOptions{Output: io.Discard, Level: hclog.Off})
-	logger.RegisterSink(sink{log, notable})
+	logger.RegisterSink(slogSink{log: log, notable: notable})
 	return logger
 }
 
-type sink struct {
+// slogSink passes Raft's log records to a slog.Logger.
+type slogSink struct {
 	log     *slog.Logger
 	notable hclog.Level
 }
 
-func (s sink) Accept(_ string, from hclog.Level, msg string, args ...any) {
+// Accept implements hclog.SinkAdapter.
+func (s slogSink) Accept(_ string, from hclog.Level, msg string, args ...any) {
 	level := slog.LevelDebug
 	if from >= s.notable {
 		level = slog.LevelWarn

@@ -48,10 +48,14 @@ func newFollower(t *testing.T, checkpoint replay.Position) *follower {
 	votes, err := vote.Open(f.disk, "/d", j.Stop)
 	must(t, err)
 	f.log = NewLog(j, func(err error) { t.Error(err) })
-	snapshots := &Snapshots{Shelf: snapshot.Shelf{FS: f.disk, DataDir: "/d"}, Abandon: func() {}, Install: func(r io.Reader) error {
-		_, err := io.Copy(io.Discard, r)
-		return errors.Join(err, f.log.ContinueFrom(checkpoint))
-	}}
+	snapshots := &Snapshots{
+		Shelf:   snapshot.Shelf{FS: f.disk, DataDir: "/d"},
+		Abandon: func() {},
+		Install: func(r io.Reader) error {
+			_, err := io.Copy(io.Discard, r)
+			return errors.Join(err, f.log.ContinueFrom(checkpoint))
+		},
+	}
 	config := raft.DefaultConfig()
 	config.LocalID = "follower"
 	config.Logger = hclog.NewNullLogger()
@@ -78,8 +82,13 @@ func (f *follower) send(term, prevTerm, from, to uint64) bool {
 
 func (f *follower) install(term uint64, at replay.Position) {
 	req := &raft.InstallSnapshotRequest{
-		RPCHeader: header, SnapshotVersion: raft.SnapshotVersionMax, Term: term, LastLogIndex: at.Index, LastLogTerm: at.Term, Size: 1,
-		Configuration: raft.EncodeConfiguration(raft.Configuration{}),
+		RPCHeader:       header,
+		SnapshotVersion: raft.SnapshotVersionMax,
+		Term:            term,
+		LastLogIndex:    at.Index,
+		LastLogTerm:     at.Term,
+		Size:            1,
+		Configuration:   raft.EncodeConfiguration(raft.Configuration{}),
 	}
 	resp := &raft.InstallSnapshotResponse{}
 	must(f.t, f.leader.InstallSnapshot("follower", "follower", req, resp, strings.NewReader("x")))

@@ -16,10 +16,12 @@ import (
 	"github.com/worlddb/worldd/snapshot"
 )
 
-// CheckpointPolicy says when checkpoints are taken, and how many stay.
+// CheckpointPolicy says when checkpoints are taken, and how many are kept.
 type CheckpointPolicy struct {
-	Events   uint64        // since the last one
-	Interval time.Duration // since the last one, if anything has happened
+	// Events is the number of events after which a checkpoint is due.
+	Events uint64
+	// Interval is the time after which a checkpoint is due, if there has been any event.
+	Interval time.Duration
 	Keep     int
 }
 
@@ -27,39 +29,42 @@ type CheckpointPolicy struct {
 var DefaultCheckpoints = CheckpointPolicy{Events: 500_000, Interval: 5 * time.Minute, Keep: 3}
 
 const (
-	// checkpointBytes of log also call for a checkpoint, however few events they are.
+	// checkpointBytes is the amount of log after which a checkpoint is due, however few events it holds.
 	checkpointBytes = 256 << 20
-	// recentBytes of cold rows do too, since only a checkpoint takes them out of memory.
+	// recentBytes is the amount of cold rows in memory at which a checkpoint is due, since only that evicts them.
 	recentBytes     = 64 << 20
 	checkpointPoll  = 100 * time.Millisecond
 	checkpointRetry = 5 * time.Second
-	// quickCheckBytes of a new checkpoint's tables, and of their twins, are read before anything older goes.
+	// quickCheckBytes is how much of a new checkpoint's tables and twins is read back before anything older is deleted.
 	quickCheckBytes = 16 << 20
 )
 
-// CheckpointInfo names a checkpoint.
+// CheckpointInfo identifies a checkpoint.
 type CheckpointInfo struct {
 	ID   string
 	Seq  uint64
 	Hash string
 }
 
+// checkpointMark is what the node remembers of its newest checkpoint.
 type checkpointMark struct {
 	CheckpointInfo
 	index uint64
 	bytes int64
-	// rewritten is the time before which nothing that was deleted is left in its files.
+	// rewritten is the time of the last rewrite. Nothing deleted before it is left in the checkpoint's files.
 	rewritten time.Time
-	at        time.Time
-	applied   int64 // the bytes of log that had been applied
+	at        time.Time // when the mark was made
+	applied   int64     // the bytes of log that had been applied by then
 }
 
+// checkpoints tracks the newest checkpoint, and the positions of all that are kept.
 type checkpoints struct {
-	mu   sync.Mutex // held while one is written, or old ones are removed
+	mu   sync.Mutex // held while a checkpoint is written, or stored files are repaired or removed
 	last atomic.Pointer[checkpointMark]
 	kept atomic.Pointer[[]replay.Position]
 }
 
+// start marks the checkpoint that recovery has loaded, if there is one.
 func (c *checkpoints) start(loaded *recovery.Loaded, now time.Time) {
 	c.last.Store(&checkpointMark{at: time.Now(), rewritten: now})
 	c.kept.Store(&[]replay.Position{})
@@ -68,9 +73,10 @@ func (c *checkpoints) start(loaded *recovery.Loaded, now time.Time) {
 	}
 }
 
+// mark records cp as the newest checkpoint.
 func (c *checkpoints) mark(cp *snapshot.Checkpoint, applied int64) {
 	c.last.Store(&checkpointMark{
-		CheckpointInfo: CheckpointInfo{cp.ID, cp.Position.Seq, cp.Hash},
+		CheckpointInfo: CheckpointInfo{ID: cp.ID, Seq: cp.Position.Seq, Hash: cp.Hash},
 		index:          cp.Position.Index,
 		bytes:          cp.Bytes(),
 		rewritten:      time.UnixMicro(cp.RewrittenMicros),
@@ -82,15 +88,16 @@ func (c *checkpoints) mark(cp *snapshot.Checkpoint, applied int64) {
 func (c *checkpoints) latest() checkpointMark       { return *c.last.Load() }
 func (c *checkpoints) positions() []replay.Position { return *c.kept.Load() }
 
-// keepCheckpointing writes a checkpoint when one is due, and otherwise lets retention run.
-func (k *Keeper) keepCheckpointing() {
+// checkpointLoop writes a checkpoint or runs retention whenever either is due, until the node stops.
+func (k *Keeper) checkpointLoop() {
 	var notBefore time.Time
 	for k.Pause(checkpointPoll) {
 		k.watchRoom()
 		if k.isCheckpointDue() && time.Now().After(notBefore) {
 			_, err := k.Checkpoint()
 			if err != nil && k.Life.Err() == nil {
-				k.Alarms.Raise(alarmCheckpointFailed, fmt.Sprintf("cannot write a checkpoint; the journal has everything, but memory and restart time grow until one is written: %v", err))
+				k.Alarms.Raise(alarmCheckpointFailed, fmt.Sprintf("cannot write a checkpoint; "+
+					"the journal has everything, but memory and restart time grow until one is written: %v", err))
 				notBefore = time.Now().Add(checkpointRetry)
 			}
 		}
@@ -122,14 +129,14 @@ func (k *Keeper) isCheckpointDue() bool {
 	return at.Seq > last.Seq && time.Since(last.at) >= cmp.Or(policy.Interval, DefaultCheckpoints.Interval)
 }
 
-// Checkpoint returns a checkpoint of the world as it is now, which it writes unless the last one is that.
+// Checkpoint returns a checkpoint of the world as it is now. It writes one, unless the newest is up to date.
 func (k *Keeper) Checkpoint() (CheckpointInfo, error) {
 	k.checkpoints.mu.Lock()
 	defer k.checkpoints.mu.Unlock()
 	return k.freshCheckpoint()
 }
 
-// freshCheckpoint is Checkpoint for a caller that holds the checkpoints' lock.
+// freshCheckpoint is Checkpoint for a caller that holds checkpoints.mu.
 func (k *Keeper) freshCheckpoint() (CheckpointInfo, error) {
 	c := &k.checkpoints
 	if k.Life.Err() != nil {
@@ -141,6 +148,7 @@ func (k *Keeper) freshCheckpoint() (CheckpointInfo, error) {
 	return k.writeCheckpoint()
 }
 
+// writeCheckpoint writes a checkpoint and its twin. The caller holds checkpoints.mu.
 func (k *Keeper) writeCheckpoint() (CheckpointInfo, error) {
 	c := &k.checkpoints
 	_, applied := k.Committed.Position()
@@ -154,15 +162,17 @@ func (k *Keeper) writeCheckpoint() (CheckpointInfo, error) {
 		}
 		return CheckpointInfo{}, disk.Explain(err)
 	}
+
 	k.Metrics.CheckpointSeconds.Observe(time.Since(began).Seconds())
-	k.Log.Info("wrote a checkpoint", "id", cp.ID, "seq", cp.Position.Seq, "took", time.Since(began).Round(time.Millisecond))
+	k.Log.Info("wrote a checkpoint", "id", cp.ID, "seq", cp.Position.Seq,
+		"took", time.Since(began).Round(time.Millisecond))
 	c.mark(cp, applied)
 	k.Alarms.Clear(alarmCheckpointFailed)
 	k.secureCheckpoint(cp)
 	return c.latest().CheckpointInfo, nil
 }
 
-// secureCheckpoint gives a new checkpoint its twin, which lets retention delete what the checkpoint replaces.
+// secureCheckpoint gives a new checkpoint its twin, and then lets retention delete what the checkpoint replaces.
 func (k *Keeper) secureCheckpoint(cp *snapshot.Checkpoint) {
 	found, err := k.twinCheckpoint(cp, quickCheckBytes)
 	k.ReportRepairs(found)
@@ -176,7 +186,8 @@ func (k *Keeper) secureCheckpoint(cp *snapshot.Checkpoint) {
 	k.retain(retentionPatience)
 }
 
-// twinCheckpoint makes a checkpoint's twin, and repairs each from the other. It reads tables up to budget bytes.
+// twinCheckpoint makes a checkpoint's twin, and repairs each copy from the other. It checks at most budget bytes of
+// tables.
 func (k *Keeper) twinCheckpoint(cp *snapshot.Checkpoint, budget int64) (found disk.Findings, err error) {
 	err = k.Dir.Shelf.MakeTwin(cp)
 	k.disk.twinFailed.Store(disk.IsFull(err))

@@ -11,7 +11,7 @@ import (
 	"github.com/worlddb/worldd/snapshot"
 )
 
-// Install takes the leader's checkpoint in place of the entries that this node has missed.
+// Install receives the leader's checkpoint, and uses it in place of the entries that this node has missed.
 func (k *Keeper) Install(stream io.Reader) error {
 	k.checkpoints.mu.Lock()
 	defer k.checkpoints.mu.Unlock()
@@ -19,32 +19,36 @@ func (k *Keeper) Install(stream io.Reader) error {
 		return host.ErrClosed
 	}
 	k.Log.Info("receiving a checkpoint from the leader")
-	c, err := k.Dir.Shelf.Receive(stream)
+	checkpoint, err := k.Dir.Shelf.Receive(stream)
 	if err != nil {
 		return disk.Explain(err)
 	}
+
 	// A checkpoint that comes late must not take the world back.
-	if at, _ := k.Committed.Position(); c.Position.Index <= at.Index {
-		return k.Dir.Shelf.Remove(c.ID)
+	if at, _ := k.Committed.Position(); checkpoint.Position.Index <= at.Index {
+		return k.Dir.Shelf.Remove(checkpoint.ID)
 	}
-	// The new segment would wait for room, with the lock that retention needs to make it.
+	// On a full disk the new segment would wait for room, while holding the lock that retention needs to make room.
 	if k.measureRoom().Level() == retention.Full {
-		return errors.Join(host.ErrDiskFull, k.Dir.Shelf.Remove(c.ID))
+		return errors.Join(host.ErrDiskFull, k.Dir.Shelf.Remove(checkpoint.ID))
 	}
-	// It is published, so after a crash from here on, recovery finishes the work.
-	err = k.raftLog.ContinueFrom(c.Position)
+
+	// The checkpoint is already durable, so after a crash from here on, recovery finishes the installation.
+	err = k.raftLog.ContinueFrom(checkpoint.Position)
 	if err == nil {
 		err = k.Committed.Replace(func(uint64, string) (*snapshot.Store, *replay.State, error) {
-			return k.Dir.Shelf.Open(c, snapshot.Options{Logger: k.Log, OnDamage: k.SuspectDamage})
+			return k.Dir.Shelf.Open(checkpoint, snapshot.Options{Logger: k.Log, OnDamage: k.SuspectDamage})
 		})
 	}
 	if err != nil {
 		k.Fail(err)
 		return err
 	}
+
 	_, applied := k.Committed.Position()
-	k.checkpoints.mark(c, applied)
-	k.secureCheckpoint(c)
-	k.Log.Info("installed the leader's checkpoint", "id", c.ID, "seq", c.Position.Seq, "bytes", c.Bytes())
+	k.checkpoints.mark(checkpoint, applied)
+	k.secureCheckpoint(checkpoint)
+	k.Log.Info("installed the leader's checkpoint",
+		"id", checkpoint.ID, "seq", checkpoint.Position.Seq, "bytes", checkpoint.Bytes())
 	return nil
 }

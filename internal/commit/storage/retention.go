@@ -13,12 +13,12 @@ import (
 )
 
 const (
-	// catchUpBytes of the journal are sent to a follower that lags. Beyond them, a checkpoint is quicker.
+	// catchUpBytes is how much of the journal is sent to a follower that lags. Beyond that, a checkpoint is quicker.
 	catchUpBytes  = 256 << 20
 	retentionPoll = time.Minute
-	// tightPoll takes its place while the disk is short of room.
+	// tightPoll replaces retentionPoll while the disk is short of room, or a pass has left work undone.
 	tightPoll = 250 * time.Millisecond
-	// retentionPatience bounds the time for which work that can wait holds up a checkpoint.
+	// retentionPatience bounds how long retention's less urgent work may hold up a checkpoint.
 	retentionPatience = time.Second
 )
 
@@ -30,6 +30,7 @@ func (k *Keeper) isRetentionDue() bool {
 	return time.Since(*k.disk.retainedAt.Load()) >= poll
 }
 
+// newRetentionPass returns a pass over a data directory, with the node's limits.
 func (k *Keeper) newRetentionPass(d *recovery.Dir, history replay.History) *retention.Pass {
 	pass := &retention.Pass{
 		Shelf:        d.Shelf,
@@ -40,7 +41,7 @@ func (k *Keeper) newRetentionPass(d *recovery.Dir, history replay.History) *rete
 		SinkSeq:      retention.NoHold,
 		ArchiveIndex: retention.NoHold,
 	}
-	// Until they have said how far they are, the sink and the archive may need anything.
+	// Until the sink and the archive have reported their progress, they may need any of the history.
 	if k.config.HasSink {
 		pass.SinkSeq = 0
 	}
@@ -50,10 +51,10 @@ func (k *Keeper) newRetentionPass(d *recovery.Dir, history replay.History) *rete
 	return pass
 }
 
-// retain deletes the checkpoints and the history that need not or cannot be kept. The caller holds the checkpoints' lock.
+// retain deletes the checkpoints and the history that need not or cannot be kept. The caller holds checkpoints.mu.
 func (k *Keeper) retain(patience time.Duration) { k.retainWithRoom(patience, 0) }
 
-// retainWithRoom also frees so many bytes, if history has them.
+// retainWithRoom is like retain, and also deletes history, if there is enough, to have wanted bytes free.
 func (k *Keeper) retainWithRoom(patience time.Duration, wanted int64) {
 	pass := k.newRetentionPass(k.Dir, k.History())
 	pass.Wanted = wanted
@@ -67,8 +68,9 @@ func (k *Keeper) retainWithRoom(patience time.Duration, wanted int64) {
 			pass.SinkSeq = seq
 		}
 	}
+
 	outcome, err := pass.Run(patience)
-	if age := k.config.History.Age; err == nil && age > 0 && k.group.Network() != nil && k.router.Ready() {
+	if age := k.config.History.Age; err == nil && age > 0 && k.isReadyMember() {
 		err = k.Dir.RemoveSetAside(k.config.Now().Add(-age))
 	}
 	if disk.IsDamage(err) {
@@ -76,6 +78,7 @@ func (k *Keeper) retainWithRoom(patience time.Duration, wanted int64) {
 	} else if err != nil && k.Life.Err() == nil {
 		k.Log.Error("cannot remove old checkpoints or history", "error", err)
 	}
+
 	k.noteCheckpoints(outcome.Checkpoints)
 	k.reportMissingTwin(outcome.Checkpoints)
 	k.noteHorizons()
@@ -83,8 +86,11 @@ func (k *Keeper) retainWithRoom(patience time.Duration, wanted int64) {
 	k.disk.wantsCheckpoint.Store(outcome.WantsCheckpoint)
 	k.disk.unfinished.Store(outcome.Unfinished)
 	k.disk.retainedAt.Store(new(time.Now()))
-	k.judgeRoom(outcome.Room)
+	k.actOnRoom(outcome.Room)
 }
+
+// isReadyMember reports whether the node is in a cluster, and ready to serve.
+func (k *Keeper) isReadyMember() bool { return k.group.Network() != nil && k.router.Ready() }
 
 // noteCheckpoints tells the history and Raft which checkpoints are kept.
 func (k *Keeper) noteCheckpoints(kept []*snapshot.Checkpoint) {
@@ -101,34 +107,42 @@ func (k *Keeper) noteCheckpoints(kept []*snapshot.Checkpoint) {
 	k.raftLog.SetCheckpoints(positions, floor)
 }
 
+// reportMissingTwin keeps an alarm raised while the newest checkpoint has no twin because the disk is full.
 func (k *Keeper) reportMissingTwin(kept []*snapshot.Checkpoint) {
 	if len(kept) == 0 || !k.disk.twinFailed.Load() || k.Dir.Shelf.HasTwin(kept[0].ID) {
 		k.Alarms.Clear(alarmNoTwin)
 		return
 	}
-	k.Alarms.Raise(alarmNoTwin, fmt.Sprintf("the disk has no room for the newest checkpoint's twin, of up to %s; until it has, the journal is kept in its place and grows",
+	k.Alarms.Raise(alarmNoTwin, fmt.Sprintf(
+		"the disk has no room for the newest checkpoint's twin, of up to %s; "+
+			"until it has, the journal is kept in its place and grows",
 		mebibytes(kept[0].Bytes())))
 }
 
+// reportRetention logs the history that a pass had to delete early.
 func (k *Keeper) reportRetention(outcome retention.Outcome) {
 	if outcome.DroppedHistory {
 		k.disk.droppedAt.Store(new(time.Now()))
-		k.Log.Warn("the disk is nearly full, so the oldest history was deleted before its time", "free_bytes", outcome.Room.Free)
+		k.Log.Warn("the disk is nearly full, so the oldest history was deleted before its time",
+			"free_bytes", outcome.Room.Free)
 	}
 	if outcome.OverranSink {
 		k.Metrics.SinkOverruns.Inc()
-		k.Log.Error("the disk is nearly full, so history that the sink has not read was pruned; SQL will lack it", "free_bytes", outcome.Room.Free)
+		k.Log.Error("the disk is nearly full, so history that the sink has not read was pruned; SQL will lack it",
+			"free_bytes", outcome.Room.Free)
 	}
 }
 
-// MakeRoomToStart frees a tight disk before the start writes to it. What it cannot do, the start reports.
+// MakeRoomToStart frees space on a nearly full disk before recovery writes to it. If that is not enough, recovery
+// reports the error.
 func (k *Keeper) MakeRoomToStart(d *recovery.Dir) {
 	checkpoints, _ := d.Shelf.List()
 	room, err := retention.Measure(d.FS, d.Dir, 0)
 	if err != nil || room.Level() < retention.Critical {
 		return
 	}
-	// A received checkpoint may be ahead of the journal, which then must stay as it is until recovery has replaced it.
+	// A checkpoint from the leader may be ahead of the journal. That journal must stay as it is until recovery has
+	// replaced it.
 	if _, last := d.Journal.Bounds(); len(checkpoints) > 0 && checkpoints[0].Position.Index <= last {
 		history := replay.History{Journal: d.Journal, Ledger: d.Ledger, End: checkpoints[0].Position}
 		outcome, err := k.newRetentionPass(d, history).Run(0)
@@ -139,34 +153,4 @@ func (k *Keeper) MakeRoomToStart(d *recovery.Dir) {
 		room = outcome.Room
 	}
 	retention.DrawForStart(d.FS, d.Dir, room)
-}
-
-// horizons are the times from which history is kept. They are zero in a world that has no transaction yet.
-type horizons struct{ ledger, journal time.Time }
-
-// noteHorizons looks up where the history begins.
-func (k *Keeper) noteHorizons() {
-	history := k.History()
-	inJournal := history.OldestInJournal().Seq
-	k.oldest.Store(inJournal)
-	timeAfter := func(seq uint64) time.Time {
-		at, known := history.TimeAfter(seq)
-		if !known && history.End.Seq > 0 {
-			return time.UnixMicro(history.End.TimeMicros)
-		}
-		return at
-	}
-	k.disk.horizons.Store(&horizons{ledger: timeAfter(history.Oldest().Seq), journal: timeAfter(inJournal)})
-}
-
-// Horizons returns the times from which the ledger's history, and the whole journal, are kept.
-func (k *Keeper) Horizons() (ledger, journal time.Time) {
-	if k.disk.horizons.Load().ledger.IsZero() {
-		k.noteHorizons()
-	}
-	known := k.disk.horizons.Load()
-	if known.ledger.IsZero() {
-		return k.config.Now(), k.config.Now()
-	}
-	return known.ledger, known.journal
 }

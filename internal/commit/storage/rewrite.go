@@ -8,12 +8,13 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// Rewrite writes a checkpoint whose files have nothing that was deleted or replaced before it.
+// Rewrite writes a checkpoint whose files contain nothing that was deleted or replaced before the call.
 func (k *Keeper) Rewrite() error {
 	if err := k.makeRoomToRewrite(); err != nil {
 		return err
 	}
-	// The oldest checkpoint holds back the segment of its last entry. In an idle world only this empty one moves that on.
+	// The oldest checkpoint keeps the segment of its last entry from being pruned. In an idle world, only an empty batch
+	// moves that entry on.
 	if e := k.Epoch(); e != nil {
 		_ = e.Barrier() // a new leader writes an entry too
 	}
@@ -22,23 +23,26 @@ func (k *Keeper) Rewrite() error {
 	if k.Life.Err() != nil {
 		return engine.ErrUnavailable
 	}
-	// The store learns of the last deletions from a checkpoint of its own.
+
+	// The store only learns of the latest deletions from a checkpoint, so one is written first.
 	if at, _ := k.Committed.Position(); at.Index != k.checkpoints.latest().index {
 		if _, err := k.writeCheckpoint(); err != nil {
 			return err
 		}
 	}
+
 	err := k.Committed.Rewrite(k.Life)
 	if disk.IsDamage(err) {
 		k.SuspectDamage(err)
 	}
-	if err == nil {
-		_, err = k.writeCheckpoint()
+	if err != nil {
+		return err
 	}
+	_, err = k.writeCheckpoint()
 	return err
 }
 
-// makeRoomToRewrite frees what a second store and its twin need, so that a rewrite does not fill the disk.
+// makeRoomToRewrite frees the space that a second store and its twin need, so that a rewrite does not fill the disk.
 func (k *Keeper) makeRoomToRewrite() error {
 	k.checkpoints.mu.Lock()
 	defer k.checkpoints.mu.Unlock()
@@ -55,5 +59,5 @@ func (k *Keeper) makeRoomToRewrite() error {
 	return nil
 }
 
-// RewrittenAt returns the time before which nothing that was deleted is left in the newest checkpoint's files.
+// RewrittenAt returns the time of the last rewrite. Nothing deleted before it is left in the newest checkpoint's files.
 func (k *Keeper) RewrittenAt() time.Time { return k.checkpoints.latest().rewritten }

@@ -12,12 +12,15 @@ import (
 )
 
 const (
-	// CheckpointCopies is how many times a row needs room: in a checkpoint, in its twin, and as much again to compact them.
+	// CheckpointCopies is how many times its own size a row needs on disk: in a checkpoint, in its twin, and as much again
+	// to compact the two.
 	CheckpointCopies = 4
 	// roomPoll is how often a write that has met a full disk is tried again.
 	roomPoll = 50 * time.Millisecond
-	// reserveDraw is taken from the reserve for each such try.
-	reserveDraw     = 128 << 10
+	// reserveDraw is how many bytes of the disk's reserve are released for each such try.
+	reserveDraw = 128 << 10
+	// blockedPatience is how long writes must keep meeting a full disk for that to count as lasting.
+	// A gap of this length between two such writes ends the blockage.
 	blockedPatience = time.Second
 )
 
@@ -26,39 +29,41 @@ type diskState struct {
 	wantsCheckpoint atomic.Bool
 	unfinished      atomic.Bool
 	retainedAt      atomic.Pointer[time.Time]
-	// blocked is the latest run of tries that met a full disk. A quota can cause one on a disk which looks free.
+	// blocked is the latest run of writes that met a full disk. A quota can cause one on a disk that looks free.
 	blocked atomic.Pointer[blockage]
-	// droppedAt is when history last went for want of room.
+	// droppedAt is when history was last deleted early to make room.
 	droppedAt atomic.Pointer[time.Time]
 	horizons  atomic.Pointer[horizons]
 	// twinFailed is set if the last try to make a checkpoint's twin found no room.
 	twinFailed atomic.Bool
-	handing    atomic.Bool // the leadership is being handed to a node with room
+	// handingOver is set while the leadership is being handed to a node with room.
+	handingOver atomic.Bool
 }
 
-// blockage is when a write first met a full disk, and when it last did.
+// blockage is a run of writes that met a full disk, with the times of the first and the last.
 type blockage struct{ first, last time.Time }
 
 func (b *blockage) isCurrent() bool { return b != nil && time.Since(b.last) < blockedPatience }
 
-// isLasting tells a disk that stays full from a burst of writes that has outrun retention.
+// isLasting distinguishes a disk that stays full from a burst of writes that has outrun retention.
 func (b *blockage) isLasting() bool { return b.isCurrent() && b.last.Sub(b.first) >= blockedPatience }
 
-// measureRoom takes a disk that cannot be asked to have room, since a write then tells.
+// measureRoom measures the disk. A disk that cannot be measured is assumed to have room, since a write will tell.
 func (k *Keeper) measureRoom() retention.Room {
 	room, _ := retention.Measure(k.Dir.FS, k.Dir.Dir, k.checkpoints.latest().bytes)
 	return room
 }
 
-// watchRoom stops writes before the disk is quite full. Only a pass of retention lets them go on.
+// watchRoom stops writes before the disk is completely full. Only a pass of retention lets them resume.
 func (k *Keeper) watchRoom() {
 	if k.measureRoom().Level() == retention.Full {
 		k.DiskFull.Store(true)
 	}
 }
 
-// judgeRoom acts on the room that retention has left.
-func (k *Keeper) judgeRoom(room retention.Room) {
+// actOnRoom stops or resumes writes, updates the disk's alarms and refills the reserve, given the room that retention
+// has left.
+func (k *Keeper) actOnRoom(room retention.Room) {
 	// The margin keeps writes from stopping and starting with each transaction.
 	resumeAt := room.Full + room.Full/4
 	isShort := room.Level() == retention.Full || k.DiskFull.Load() && room.Free < resumeAt
@@ -66,47 +71,59 @@ func (k *Keeper) judgeRoom(room retention.Room) {
 	k.DiskFull.Store(isShort || isBlocked)
 	switch {
 	case isShort:
-		k.Alarms.Raise(alarmDiskFull, fmt.Sprintf("the disk has only %s free, and nothing more can be pruned; writes are refused until it has %s", mebibytes(room.Free), mebibytes(resumeAt)))
+		k.Alarms.Raise(alarmDiskFull, fmt.Sprintf(
+			"the disk has only %s free, and nothing more can be pruned; writes are refused until it has %s",
+			mebibytes(room.Free), mebibytes(resumeAt)))
 	case isBlocked:
-		k.Alarms.Raise(alarmDiskFull, fmt.Sprintf("the disk has no room for the next write, though it shows %s free; it may have a quota", mebibytes(room.Free)))
+		k.Alarms.Raise(alarmDiskFull, fmt.Sprintf(
+			"the disk has no room for the next write, though it shows %s free; it may have a quota",
+			mebibytes(room.Free)))
 	default:
 		k.Alarms.Clear(alarmDiskFull)
 	}
 	if isShort || isBlocked {
-		k.leaveToNodeWithRoom()
+		k.handOverToNodeWithRoom()
 	}
+
 	dropped := k.disk.droppedAt.Load()
 	switch {
 	case dropped != nil && time.Since(*dropped) < host.EventAlarmTime && room.Free < 2*room.Tight:
-		k.Alarms.Raise(alarmDiskLow, "the disk is too small for --history-age and --history-size, so the oldest history is deleted early")
+		k.Alarms.Raise(alarmDiskLow,
+			"the disk is too small for --history-age and --history-size, so the oldest history is deleted early")
 	case room.Level() >= retention.Critical:
-		k.Alarms.Raise(alarmDiskLow, fmt.Sprintf("the disk has only %v free; writes will be refused below %v", mebibytes(room.Free), mebibytes(room.Full)))
+		k.Alarms.Raise(alarmDiskLow, fmt.Sprintf("the disk has only %v free; writes will be refused below %v",
+			mebibytes(room.Free), mebibytes(room.Full)))
 	default:
 		k.Alarms.Clear(alarmDiskLow)
 	}
+
 	if err := retention.FillReserve(k.Dir.FS, k.Dir.Dir, room); err != nil {
 		k.Log.Warn("cannot set disk space aside", "error", err)
 	}
 }
 
-// leaveToNodeWithRoom hands the leadership over, if another node can take writes.
-func (k *Keeper) leaveToNodeWithRoom() {
-	if k.group.Network() == nil || !k.Leads() || k.disk.handing.Swap(true) {
+// handOverToNodeWithRoom hands the leadership over in the background, if another node can take writes.
+func (k *Keeper) handOverToNodeWithRoom() {
+	if k.group.Network() == nil || !k.Leads() {
+		return
+	}
+	if underWay := k.disk.handingOver.Swap(true); underWay {
 		return
 	}
 	go func() {
-		defer k.disk.handing.Store(false)
+		defer k.disk.handingOver.Store(false)
 		_ = k.group.HandOver(k.Life, "") // the next pass tries again
 	}()
 }
 
-// AwaitRoom holds a write that has met a full disk. It reports whether to try again, which a start does not wait for.
+// AwaitRoom pauses a write that has met a full disk, and reports whether to try it again. While the node is starting,
+// it returns false at once.
 func (k *Keeper) AwaitRoom() bool {
 	k.DiskFull.Store(true)
 	if !k.started.Load() {
 		return false
 	}
-	// A follower would spend the whole reserve on the leader's new entries.
+	// A follower leaves the reserve alone, since it would spend all of it on the leader's new entries.
 	if _, leader := k.router.Names(); leader == "" || leader == k.group.ID().Name() {
 		retention.DrawOnReserve(k.Dir.FS, k.Dir.Dir, reserveDraw)
 	}
@@ -127,18 +144,19 @@ func (k *Keeper) SpareBytes() int64 {
 	defer k.checkpoints.mu.Unlock()
 	room := k.measureRoom()
 	if room.Total == 0 {
-		return math.MaxInt64 // the disk cannot be asked
+		return math.MaxInt64 // the disk cannot be measured
 	}
-	var owed int64
+
+	var pending int64
 	_ = k.Committed.View(func(s *replay.State) error {
-		owed = CheckpointCopies * s.World.RecentBytes()
+		pending = CheckpointCopies * s.World.RecentBytes()
 		return nil
 	})
 	last := k.checkpoints.latest()
 	if last.bytes > 0 && !k.Dir.Shelf.HasTwin(last.ID) {
-		owed += last.bytes
+		pending += last.bytes
 	}
 	// On a small disk, the tight level alone leaves too little to compact a large checkpoint and its twin.
 	keptFree := max(room.Tight, 2*(room.Full+last.bytes))
-	return room.Free - keptFree - owed
+	return room.Free - keptFree - pending
 }

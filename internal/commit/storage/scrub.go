@@ -14,31 +14,35 @@ import (
 )
 
 const (
-	// A scrub reads scrubBytes and then rests for scrubRest, so at most 32 MiB a second.
+	// A scrub reads scrubBytes and then rests for scrubRest, which limits it to 32 MiB a second.
 	scrubBytes = 1 << 20
 	scrubRest  = time.Second / 32
-	// The pause between two passes grows with what they read, so that on average they read scrubAverage bytes a second.
+	// The pause after a pass grows with the bytes that it read, so that on average the scrub reads scrubAverage bytes a
+	// second.
 	scrubAverage  = 256 << 10
 	minScrubPause = 10 * time.Second
 	maxScrubPause = 24 * time.Hour
-	// hurriedPause is the least time between two passes that a failed read has asked for.
+	// maxUnsettledPause replaces maxScrubPause after a pass that left damage, or could not check everything.
+	maxUnsettledPause = time.Hour
+	// hurriedPause is the least time between two passes that failed reads have asked for.
 	hurriedPause = 250 * time.Millisecond
 )
 
-// scrubber checks every stored file in the background.
+// scrubber is the state of the scrub, which checks every stored file in the background.
 type scrubber struct {
 	mu sync.Mutex // held for a pass
 	// wake asks for a pass at full speed.
 	wake chan struct{}
-	// read counts the bytes of the pass under way, and rested those that it has rested for.
-	read, rested int64
-	extra        atomic.Pointer[[]mender]
+	// read counts the bytes that the present pass has read. readAtRest is that count at its last rest.
+	read, readAtRest int64
+	// extra has the functions that were given to AlsoScrub.
+	extra atomic.Pointer[[]repairFunc]
 }
 
-// mender repairs a small file, and returns its damage.
-type mender = func() (disk.Findings, error)
+// repairFunc checks and repairs a small file, and returns the damage that it found.
+type repairFunc = func() (disk.Findings, error)
 
-// SuspectDamage has the scrubber look for the damage that a read has met.
+// SuspectDamage starts a scrub at full speed, to find and repair the damage that a read has met.
 func (k *Keeper) SuspectDamage(cause error) {
 	k.Log.Warn("a read has met damage, which the node now repairs", "error", cause)
 	select {
@@ -47,15 +51,16 @@ func (k *Keeper) SuspectDamage(cause error) {
 	}
 }
 
-func (k *Keeper) keepScrubbing() {
+// scrubLoop makes one pass after another, until the node stops.
+func (k *Keeper) scrubLoop() {
 	hurry := false
 	for k.Life.Err() == nil {
 		read, settled := k.scrub(hurry)
 		pause := min(minScrubPause+time.Duration(read/scrubAverage)*time.Second, maxScrubPause)
 		if !settled {
-			// Damage that stays is met again and again, and must not keep the disk busy.
+			// Reads keep meeting damage that cannot be repaired, and that must not keep the disk busy.
 			k.Pause(minScrubPause)
-			pause = min(pause, time.Hour)
+			pause = min(pause, maxUnsettledPause)
 		}
 		select {
 		case <-k.scrubber.wake:
@@ -68,33 +73,39 @@ func (k *Keeper) keepScrubbing() {
 	}
 }
 
-// Scrub checks every stored file now, and repairs what it can. The alarms tell what it has found.
+// Scrub checks every stored file now, and repairs what it can. It reports its findings as alarms.
 func (k *Keeper) Scrub() { k.scrub(true) }
 
-// scrub makes one pass. It returns the bytes that it has read, and whether all is well now.
+// scrub makes one pass, without rests if hurry is set. It returns the bytes that it has read, and whether every file is
+// intact afterwards.
 func (k *Keeper) scrub(hurry bool) (read int64, settled bool) {
 	s := &k.scrubber
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.read = 0
-	s.rested = 0
+	s.readAtRest = 0
 	pace := func(bytes int64) error {
 		s.read += bytes
-		if !hurry && len(s.wake) == 0 && s.read-s.rested >= scrubBytes {
-			s.rested = s.read
+		if !hurry && len(s.wake) == 0 && s.read-s.readAtRest >= scrubBytes {
+			s.readAtRest = s.read
 			k.Pause(scrubRest)
 		}
 		return k.Life.Err()
 	}
+
 	var lost []error
 	var failure error
 	// The present state comes first, and history last.
-	for _, check := range []func(disk.Pace) (disk.Findings, error){k.scrubCheckpoints, k.scrubSmallFiles, k.scrubJournal, k.scrubHistoryFiles} {
+	checks := []func(disk.Pace) (disk.Findings, error){
+		k.scrubCheckpoints, k.scrubSmallFiles, k.scrubJournal, k.scrubHistoryFiles,
+	}
+	for _, check := range checks {
 		found, err := check(pace)
 		k.ReportRepairs(found)
 		lost = append(lost, found.Lost...)
 		failure = errors.Join(failure, err)
 	}
+
 	switch {
 	case k.Life.Err() != nil:
 	case len(lost) > 0:
@@ -112,28 +123,31 @@ func (k *Keeper) scrub(hurry bool) (read int64, settled bool) {
 func (k *Keeper) ReportRepairs(found disk.Findings) {
 	for _, damage := range found.Repaired {
 		k.Metrics.Repairs.Inc()
-		k.Alarms.RaiseEvent(alarmDamageRepaired, fmt.Sprintf("%v; it has been repaired and nothing is lost, but the disk may be failing", damage))
+		k.Alarms.RaiseEvent(alarmDamageRepaired, fmt.Sprintf(
+			"%v; it has been repaired and nothing is lost, but the disk may be failing", damage))
 	}
 }
 
+// scrubSmallFiles checks the identity, the vote, and the files that were added with AlsoScrub.
 func (k *Keeper) scrubSmallFiles(disk.Pace) (found disk.Findings, failure error) {
-	menders := []mender{k.Dir.MendIdentity, k.vote.Mend}
+	repairs := []repairFunc{k.Dir.MendIdentity, k.vote.Mend}
 	if extra := k.scrubber.extra.Load(); extra != nil {
-		menders = append(menders, *extra...)
+		repairs = append(repairs, *extra...)
 	}
-	for _, mend := range menders {
-		own, err := mend()
-		found.Add(own)
+	for _, repair := range repairs {
+		findings, err := repair()
+		found.Add(findings)
 		failure = errors.Join(failure, err)
 	}
 	return found, failure
 }
 
-// AlsoScrub has each pass call mend, which repairs a file of the caller's. It calls it at once too. Calls must not overlap.
-func (k *Keeper) AlsoScrub(mend mender) error {
-	found, err := mend()
+// AlsoScrub adds one of the caller's files to the scrub. It calls repair, which checks and repairs that file, at once
+// and then in every pass. Calls must not overlap.
+func (k *Keeper) AlsoScrub(repair repairFunc) error {
+	found, err := repair()
 	k.ReportRepairs(found)
-	all := []mender{mend}
+	all := []repairFunc{repair}
 	if earlier := k.scrubber.extra.Load(); earlier != nil {
 		all = append(all, *earlier...)
 	}
@@ -141,14 +155,16 @@ func (k *Keeper) AlsoScrub(mend mender) error {
 	return err
 }
 
+// scrubJournal checks the journal. If a segment has no intact copy, it tries to make that segment unnecessary.
 func (k *Keeper) scrubJournal(pace disk.Pace) (disk.Findings, error) {
-	// Retention gives the older segments' ledger its second copy, in history files.
+	// The ledger history in older segments gets its second copy from retention, in history files.
 	found, err := k.Dir.Journal.Scrub(k.checkpoints.latest().index, pace)
 	if len(found.Lost) == 0 || err != nil {
 		return found, err
 	}
+
 	oldest := k.History().Oldest().Seq
-	// With a checkpoint behind the damage, the present state no longer depends on it.
+	// Once there is a checkpoint after the damage, the present state no longer depends on the damaged segment.
 	if _, err := k.Checkpoint(); err != nil {
 		return found, err
 	}
@@ -157,14 +173,15 @@ func (k *Keeper) scrubJournal(pace disk.Pace) (disk.Findings, error) {
 	k.retain(retentionPatience)
 	isPruned := !slices.ContainsFunc(k.Dir.Journal.Spans(), func(s journal.Span) bool { return s.Damaged })
 	if isPruned && k.History().Oldest().Seq == oldest {
-		return disk.Findings{Repaired: found.All()}, nil // history files have all of its ledger
+		return disk.Findings{Repaired: found.All()}, nil // the history files have all of the segment's ledger history
 	}
 	return found, nil
 }
 
+// scrubHistoryFiles checks the history files, newest first. It takes the lock only to repair one.
 func (k *Keeper) scrubHistoryFiles(pace disk.Pace) (found disk.Findings, err error) {
-	for _, f := range slices.Backward(k.Dir.Ledger.Files()) {
-		suspect, err := k.Dir.Ledger.Inspect(f, pace)
+	for _, file := range slices.Backward(k.Dir.Ledger.Files()) {
+		suspect, err := k.Dir.Ledger.Inspect(file, pace)
 		if err != nil {
 			return found, err
 		}
@@ -172,9 +189,9 @@ func (k *Keeper) scrubHistoryFiles(pace disk.Pace) (found disk.Findings, err err
 			continue
 		}
 		k.checkpoints.mu.Lock()
-		own, err := k.Dir.Ledger.Mend(f)
+		findings, err := k.Dir.Ledger.Mend(file)
 		k.checkpoints.mu.Unlock()
-		found.Add(own)
+		found.Add(findings)
 		if err != nil {
 			return found, err
 		}
@@ -182,7 +199,8 @@ func (k *Keeper) scrubHistoryFiles(pace disk.Pace) (found disk.Findings, err err
 	return found, nil
 }
 
-// scrubCheckpoints looks without a lock, since it is slow. Only if it finds something does the repair look again, with one.
+// scrubCheckpoints checks the checkpoints without the lock, since that is slow. If it finds anything, the repair checks
+// again with the lock held.
 func (k *Keeper) scrubCheckpoints(pace disk.Pace) (disk.Findings, error) {
 	checker := &snapshot.Checker{FS: k.Dir.FS, Budget: snapshot.CheckAll, Pace: pace}
 	ids, isNewestSafe, err := k.settledCheckpoints()
@@ -201,7 +219,7 @@ func (k *Keeper) scrubCheckpoints(pace disk.Pace) (disk.Findings, error) {
 		if err == nil && len(found.All()) == 0 {
 			continue
 		}
-		// Retention may have removed it meanwhile.
+		// Retention may have removed the checkpoint meanwhile.
 		if kept, _, _ := k.settledCheckpoints(); slices.Contains(kept, id) {
 			return k.repairCheckpoints()
 		}
@@ -212,20 +230,24 @@ func (k *Keeper) scrubCheckpoints(pace disk.Pace) (disk.Findings, error) {
 	return disk.Findings{}, nil
 }
 
-// settledCheckpoints lists the checkpoints while none is being written or removed, and reports whether the newest is there with its twin.
+// settledCheckpoints lists the checkpoints at a moment when none is being written or removed. It reports whether the
+// newest is present with its twin.
 func (k *Keeper) settledCheckpoints() (ids []string, isNewestSafe bool, err error) {
 	k.checkpoints.mu.Lock()
 	defer k.checkpoints.mu.Unlock()
 	ids, err = k.Dir.Shelf.IDs()
-	return ids, !k.isNewestCheckpointGone(ids) && (len(ids) == 0 || k.Dir.Shelf.HasTwin(ids[0])), err
+	isNewestSafe = !k.isNewestCheckpointGone(ids) && (len(ids) == 0 || k.Dir.Shelf.HasTwin(ids[0]))
+	return ids, isNewestSafe, err
 }
 
+// isNewestCheckpointGone reports whether the last checkpoint that the node wrote or loaded is missing from ids.
 func (k *Keeper) isNewestCheckpointGone(ids []string) bool {
 	newest := k.checkpoints.latest().ID
 	return newest != "" && !slices.Contains(ids, newest)
 }
 
-// storeDamage checks the tables that the running store reads. Those that a compaction has just made are in no checkpoint yet.
+// storeDamage checks the tables that the running store reads, and returns the first damage. Tables that a compaction
+// has just made are in no checkpoint yet, so nothing else checks them.
 func (k *Keeper) storeDamage(checker *snapshot.Checker) error {
 	for path, want := range k.Committed.Tables() {
 		err := checker.Check(path, want)

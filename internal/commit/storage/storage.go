@@ -1,8 +1,11 @@
-// Package storage keeps a running node's data directory whole, and within its disk.
+// Package storage keeps a running node's data directory intact, and within the space of its disk.
 //
-// It takes checkpoints, has retention delete what need not be kept, scrubs every file, and repairs damage from a twin,
-// by replay or from a peer. Nothing is deleted before what replaces it has been checked, and writes are refused before
-// the disk is quite full. One lock, that of the checkpoints, orders all changes to the stored files.
+// It takes checkpoints, runs retention, scrubs every file, and repairs damage from a twin, by replay or from a peer.
+// Nothing is deleted before its replacement has been checked, and writes are refused before the disk is completely
+// full. One lock, checkpoints.mu, orders all changes to the stored files.
+//
+// The files' formats belong to the packages journal, snapshot and replay. This package only decides when to act on
+// them.
 package storage
 
 import (
@@ -29,22 +32,22 @@ const (
 	alarmNoTwin           = "checkpoint_single_copy"
 )
 
-// peerPoll is how often a repair looks whether what it waits for has come.
+// peerPoll is how often a repair that involves a peer checks the condition that it waits for.
 const peerPoll = 5 * time.Millisecond
 
 // Config says what a node keeps, and who else needs its journal.
 type Config struct {
 	Checkpoints CheckpointPolicy
 	History     journal.Retention
-	// Now is the world's time.
+	// Now returns the world's time.
 	Now func() time.Time
-	// The sink and the archive hold back the history that they have not read.
+	// HasSink and HasArchive make retention keep the history that the sink or the archive has not read yet.
 	HasSink, HasArchive bool
 	// ArchiveIndex returns the first index that the archive lacks.
 	ArchiveIndex func() uint64
 }
 
-// Keeper looks after one node's stored files.
+// Keeper maintains one node's stored files.
 type Keeper struct {
 	*host.Host
 	config  Config
@@ -55,8 +58,8 @@ type Keeper struct {
 
 	// started is set once Raft runs.
 	started atomic.Bool
-	// oldest is the seq at which the journal begins.
-	oldest      atomic.Uint64
+	// oldestSeq is the seq at which the journal begins.
+	oldestSeq   atomic.Uint64
 	checkpoints checkpoints
 	disk        diskState
 	scrubber    scrubber
@@ -78,25 +81,25 @@ func (k *Keeper) Resume(loaded *recovery.Loaded, raftLog *raftstore.Log, votes *
 	k.retain(0)
 }
 
-// Start begins to take checkpoints and to scrub.
+// Start starts the goroutines that take checkpoints and scrub.
 func (k *Keeper) Start() {
 	k.started.Store(true)
-	k.Go(k.keepCheckpointing)
-	k.Go(k.keepScrubbing)
+	k.Go(k.checkpointLoop)
+	k.Go(k.scrubLoop)
 }
 
-// WhileIdle waits for a checkpoint or a repair that is under way, and runs fn before another can begin.
+// WhileIdle waits for any checkpoint or repair that is under way, and calls fn before another can begin.
 func (k *Keeper) WhileIdle(fn func()) {
 	k.checkpoints.mu.Lock()
 	defer k.checkpoints.mu.Unlock()
 	fn()
 }
 
-// LastCheckpoint names the newest checkpoint.
+// LastCheckpoint describes the newest checkpoint.
 func (k *Keeper) LastCheckpoint() CheckpointInfo { return k.checkpoints.latest().CheckpointInfo }
 
 // OldestSeq returns the seq at which the journal begins.
-func (k *Keeper) OldestSeq() uint64 { return k.oldest.Load() }
+func (k *Keeper) OldestSeq() uint64 { return k.oldestSeq.Load() }
 
 // History returns the committed transactions that the node still has.
 func (k *Keeper) History() replay.History {
@@ -104,9 +107,6 @@ func (k *Keeper) History() replay.History {
 	end, _ := k.Committed.Position()
 	return replay.History{Journal: k.Dir.Journal, Ledger: k.Dir.Ledger, End: end, Known: known}
 }
-
-// ForgetHorizons has the times at which history begins looked up again, since the clock has been corrected.
-func (k *Keeper) ForgetHorizons() { k.disk.horizons.Store(&horizons{}) }
 
 // ReportRebuild raises the alarm for damage that made the node set its files aside.
 func (k *Keeper) ReportRebuild(damage error) {

@@ -1,6 +1,6 @@
 // Package ticker runs the game while a node leads: it paces the tick, fires timers, and watches for a stuck handler.
 //
-// Its goroutines end with the epoch. The game stands still while the disk is full.
+// Its goroutines end with the epoch. The game is paused while the disk is full.
 package ticker
 
 import (
@@ -17,16 +17,25 @@ import (
 )
 
 const (
-	chorePoll = 25 * time.Millisecond
-	// A handler holds up the whole world. One that has run for StuckWarning is named, and at StuckLimit the node gives up.
-	StuckWarning = time.Second
-	StuckLimit   = 10 * time.Second
-	stuckPoll    = 250 * time.Millisecond
-	// faultInterval is the least time between two log records of one handler.
+	housekeepingPoll = 25 * time.Millisecond
+	// faultInterval is the least time between two log records about the failures of one handler.
 	faultInterval = 10 * time.Second
+	// recentTicks is how many ticks have their start times remembered.
+	recentTicks = 64
 )
 
-// Stepper drives a game in place of the node's own clock and loops.
+// A running handler holds up the whole world, so the node watches how long each one takes.
+const (
+	// stuckWarning is how long a handler runs before it is logged with its stack.
+	stuckWarning = time.Second
+	// stuckLimit is how long a handler runs before the node gives up, and calls Config.OnStuck.
+	stuckLimit = 10 * time.Second
+	stuckPoll  = 250 * time.Millisecond
+	// maxStackBytes bounds the dump of all goroutines in which the handler's stack is looked for.
+	maxStackBytes = 16 << 20
+)
+
+// Stepper lets a test drive a game, in place of the node's own clock and loops.
 type Stepper struct {
 	Now      func() time.Time
 	Seed     [32]byte
@@ -37,9 +46,9 @@ type Stepper struct {
 // Config says which game runs, and how.
 type Config struct {
 	Rules *sim.Rules
-	// Now is the world's time.
+	// Now returns the world's time.
 	Now func() time.Time
-	// OnStuck hears of a handler that will not end. Nothing but the end of the process frees the world.
+	// OnStuck is called with the name of a handler that does not return. Only ending the process frees the world.
 	OnStuck func(handler string)
 	// Stepper is set if a test drives the game.
 	Stepper *Stepper
@@ -55,17 +64,21 @@ type Ticker struct {
 // New returns a node's ticker.
 func New(h *host.Host, config Config) *Ticker { return &Ticker{Host: h, config: config} }
 
-// Start begins the game's part in an epoch. Its goroutines end with that.
+// Start starts the game in an epoch. Unless a test drives the game, it also starts goroutines in loops, which end with
+// the epoch.
 func (t *Ticker) Start(e *engine.Epoch, loops *sync.WaitGroup) error {
-	logged := map[string]time.Time{} // under the epoch's lock
+	logged := map[string]time.Time{} // by handler; guarded by the epoch's lock
 	env := sim.Env{
-		Now: t.config.Now, Draining: t.Retiring.Load, Watch: &sim.Watch{},
-		Timed: func(phase string, took time.Duration) { t.Metrics.PhaseSeconds[phase].Observe(took.Seconds()) },
+		Now:      t.config.Now,
+		Draining: t.Retiring.Load,
+		Watch:    &sim.Watch{},
+		Timed:    func(phase string, took time.Duration) { t.Metrics.PhaseSeconds[phase].Observe(took.Seconds()) },
 		Failed: func(f *sim.Fault) {
 			t.Metrics.GameFailures.WithLabelValues(f.Handler).Inc()
 			if time.Since(logged[f.Handler]) >= faultInterval {
 				logged[f.Handler] = time.Now()
-				t.Log.Error("a handler has failed, and its effects were discarded", "handler", f.Handler, "error", f.Cause, "stack", f.Stack)
+				t.Log.Error("a handler has failed, and its effects were discarded",
+					"handler", f.Handler, "error", f.Cause, "stack", f.Stack)
 			}
 		},
 	}
@@ -74,22 +87,26 @@ func (t *Ticker) Start(e *engine.Epoch, loops *sync.WaitGroup) error {
 		env.Failed = stepper.OnFault
 		return e.StartGame(t.config.Rules, env)
 	}
+
 	_, _ = rand.Read(env.Seed[:]) // it cannot fail
 	loops.Go(func() { t.watchHandlers(e, env.Watch) })
 	if err := e.StartGame(t.config.Rules, env); err != nil {
 		return err
 	}
-	loops.Go(func() { t.keepChores(e) })
+	loops.Go(func() { t.housekeepingLoop(e) })
 	if rate := e.TickRate(); rate > 0 {
-		loops.Go(func() { t.keepTicking(e, rate) })
+		loops.Go(func() { t.tickLoop(e, rate) })
 	}
 	return nil
 }
 
-func (t *Ticker) keepTicking(e *engine.Epoch, rate int64) {
+// tickLoop runs rate ticks in each second, until the epoch ends.
+func (t *Ticker) tickLoop(e *engine.Epoch, rate int64) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	for pace, awake := (sim.Pace{Start: time.Now(), Rate: rate}), false; ; {
+	pace := sim.Pace{Start: time.Now(), Rate: rate}
+	awake := false // whether any zone was awake at the last tick
+	for {
 		due, skipped := pace.Next(time.Now())
 		if skipped > 0 && awake {
 			t.Metrics.TicksSkipped.Add(float64(skipped))
@@ -102,8 +119,9 @@ func (t *Ticker) keepTicking(e *engine.Epoch, rate int64) {
 			return
 		}
 		if t.DiskFull.Load() {
-			continue // the game stands still until there is room
+			continue // the game is paused until there is room
 		}
+
 		began := time.Now()
 		tick := e.Tick()
 		awake = tick != 0
@@ -114,9 +132,9 @@ func (t *Ticker) keepTicking(e *engine.Epoch, rate int64) {
 	}
 }
 
-// keepChores is apart from the tick, since it can wait for Postgres.
-func (t *Ticker) keepChores(e *engine.Epoch) {
-	poll := time.NewTicker(chorePoll)
+// housekeepingLoop does the game's work between ticks. It is separate from tickLoop, since it can wait for Postgres.
+func (t *Ticker) housekeepingLoop(e *engine.Epoch) {
+	poll := time.NewTicker(housekeepingPoll)
 	defer poll.Stop()
 	for {
 		if !t.DiskFull.Load() {
@@ -132,37 +150,41 @@ func (t *Ticker) keepChores(e *engine.Epoch) {
 	}
 }
 
-// watchHandlers counts its own polls, so that a process that was suspended blames no handler.
+// watchHandlers reports a handler that runs for too long. It counts its own polls and does not read the clock, so that
+// no handler is blamed for time in which the process was suspended.
 func (t *Ticker) watchHandlers(e *engine.Epoch, watch *sim.Watch) {
-	var last uint64
+	var lastTurn uint64
 	for held := time.Duration(0); ; held += stuckPoll {
 		select {
 		case <-time.After(stuckPoll):
 		case <-e.Ended():
-			// Nothing can end while a handler has the lock, so the watch goes on.
+			// Nothing can shut down while a handler holds the epoch's lock, so the watch goes on.
 			if label, _ := watch.Running(); label != "" {
 				time.Sleep(stuckPoll)
 			}
 		}
+
 		label, turn := watch.Running()
 		if label == "" && e.Cause() != nil {
 			return
 		}
-		if label == "" || turn != last {
-			last = turn
+		if label == "" || turn != lastTurn {
+			lastTurn = turn
 			held = 0
 		}
-		if held == StuckWarning {
+		if held == stuckWarning {
 			t.Log.Error("a handler is stuck, and the world waits for it", "handler", label, "stack", handlerStack())
-		} else if held == StuckLimit && t.config.OnStuck != nil {
+		} else if held == stuckLimit && t.config.OnStuck != nil {
 			t.config.OnStuck(label)
 		}
 	}
 }
 
+// handlerStack returns the stack of the goroutine that is running a handler, or "" if there is none.
 func handlerStack() string {
-	all := make([]byte, 16<<20)
-	for stack := range strings.SplitSeq(string(all[:runtime.Stack(all, true)]), "\n\n") {
+	all := make([]byte, maxStackBytes)
+	size := runtime.Stack(all, true)
+	for stack := range strings.SplitSeq(string(all[:size]), "\n\n") {
 		if strings.Contains(stack, "sim.(*Sim).invoke") {
 			return stack
 		}
@@ -170,23 +192,23 @@ func handlerStack() string {
 	return ""
 }
 
-// tickTimes has when this node began its last ticks.
+// tickTimes is a ring that records when this node began each of its recent ticks.
 type tickTimes struct {
 	mu    sync.Mutex
-	ticks [64]int64
-	began [64]time.Time
+	ticks [recentTicks]int64
+	began [recentTicks]time.Time
 }
 
 func (times *tickTimes) note(tick int64, began time.Time) {
 	times.mu.Lock()
 	defer times.mu.Unlock()
-	times.ticks[tick%64] = tick
-	times.began[tick%64] = began
+	times.ticks[tick%recentTicks] = tick
+	times.began[tick%recentTicks] = began
 }
 
-// TickBegan returns when a recent tick began, if this node ran it.
+// TickBegan returns when a recent tick began, and whether this node ran it.
 func (t *Ticker) TickBegan(tick int64) (time.Time, bool) {
 	t.tickTimes.mu.Lock()
 	defer t.tickTimes.mu.Unlock()
-	return t.tickTimes.began[tick%64], t.tickTimes.ticks[tick%64] == tick
+	return t.tickTimes.began[tick%recentTicks], t.tickTimes.ticks[tick%recentTicks] == tick
 }

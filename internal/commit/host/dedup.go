@@ -12,22 +12,24 @@ const (
 	maxRemembered  = 256
 )
 
-// quiet drops a record that repeats one of the last few seconds. A peer that is down or
-// refused is retried many times a second, and would fill the log.
-type quiet struct {
+// dedupHandler is a log handler that drops a record if it has passed the same one on within repeatInterval. A peer that
+// is down or refused is retried many times a second, and would otherwise fill the log.
+type dedupHandler struct {
 	slog.Handler
 	mu   sync.Mutex
-	last map[string]time.Time
+	last map[string]time.Time // when each record was last passed on, by its text
 }
 
-func (q *quiet) Handle(ctx context.Context, r slog.Record) error {
+// Handle implements slog.Handler.
+func (q *dedupHandler) Handle(ctx context.Context, r slog.Record) error {
 	text := r.Message
 	r.Attrs(func(a slog.Attr) bool {
-		if a.Key != "backoff time" && a.Key != "time" { // Raft's differ each time
+		if a.Key != "backoff time" && a.Key != "time" { // these attributes of Raft's records differ each time
 			text += a.Value.String()
 		}
 		return true
 	})
+
 	q.mu.Lock()
 	repeated := r.Time.Sub(q.last[text]) < repeatInterval
 	if !repeated {
@@ -37,6 +39,7 @@ func (q *quiet) Handle(ctx context.Context, r slog.Record) error {
 		q.last[text] = r.Time
 	}
 	q.mu.Unlock()
+
 	if repeated {
 		return nil
 	}
