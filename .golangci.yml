@@ -186,6 +186,14 @@ linters:
             - github.com/worlddb/worldd/internal/players
             - github.com/worlddb/worldd/internal/server
             - github.com/worlddb/worldd/internal/ctl/cli
+        httpcall:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/httpcall/**"
+            - "!$test"
+          deny: *upwards
+          allow:
+            - github.com/worlddb/worldd/internal/encoding
         clients:
           list-mode: lax
           files:
@@ -197,6 +205,7 @@ linters:
             - github.com/worlddb/worldd/internal/geo
             - github.com/worlddb/worldd/space
             - github.com/worlddb/worldd/client
+            - github.com/worlddb/worldd/internal/httpcall
             - github.com/worlddb/worldd/internal/game/contract
             - github.com/worlddb/worldd/internal/players/replica
             - github.com/worlddb/worldd/internal/players/transport

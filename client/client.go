@@ -1,147 +1,132 @@
 // Package client calls a worldd server from a studio's services.
 //
-// One Client serves any number of goroutines. It gathers their concurrent
-// transactions into batches, and after a failure it sends each again under the
-// same key, so a transaction has one effect however often it is sent.
+// One Client serves any number of goroutines. It gathers their concurrent transactions into batches. After a
+// temporary failure it sends each transaction again under the same key, so a transaction has one effect however often
+// it is sent.
 package client
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
+
+	"github.com/worlddb/worldd/internal/httpcall"
 )
 
 const (
 	defaultRetryFor = 30 * time.Second
-	firstBackoff    = 10 * time.Millisecond
-	maxBackoff      = 250 * time.Millisecond
 	dialTimeout     = time.Second
-	// attemptTimeout is above the time in which a server that is alive answers or says 503.
-	attemptTimeout = 10 * time.Second
-	seekInterval   = 10 * time.Second
 )
 
-// Config says how to reach a world.
+// Config says how to reach a world. Servers and Token are required.
 type Config struct {
-	// Servers are the base URLs of its nodes, such as "http://127.0.0.1:7700".
-	// The client prefers the leader, and moves on from one that fails or falls silent.
+	// Servers are the base URLs of the world's nodes, such as "http://127.0.0.1:7700". The client prefers the leader,
+	// and moves on from a node that fails or falls silent.
 	Servers []string
-	Token   string
-	// RetryFor bounds the time in which a call is tried again. The default is 30 seconds.
-	// A negative value turns retries off.
+	// Token is the API token. White space around it is ignored, so it can be the content of admin.token.
+	Token string
+	// RetryFor is how long a call is tried again after temporary failures. The default is 30 seconds. A negative
+	// value turns retries off.
 	RetryFor time.Duration
-	// HTTP replaces the client's own transport, for TLS settings or tracing.
+	// HTTP, if set, replaces the client's own transport, for example for TLS settings or tracing.
 	HTTP http.RoundTripper
 }
 
-// Client is a connection to a world.
+// Client is a connection to a world. It is safe for concurrent use. Create one with New, and share it.
 type Client struct {
-	servers  []string
-	auth     []string
-	retryFor time.Duration
-	http     http.RoundTripper
-	current  atomic.Int64 // counts up through servers
+	servers   []string
+	retryFor  time.Duration
+	transport http.RoundTripper
+	caller    *httpcall.Caller
 
-	life    context.Context
+	life    context.Context // ends at Close
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
 	mu      sync.Mutex
-	queue   []*pending
-	senders int
-	crowded bool // the last request from the queue had several calls
-	// The client looks for the leader named sought until the turn seekUntil.
-	sought    string
-	soughtAt  time.Time
-	seekUntil int64
+	queue   []*pending // calls of Do that wait to be sent
+	senders int        // goroutines that are sending calls of Do
+	crowded bool       // whether the last request from the queue had several calls
 }
 
-// New returns a client. It connects at the first call.
+// New returns a client, or an error if the config is invalid. The client does not connect until its first call.
 func New(config Config) (*Client, error) {
-	token := strings.TrimSpace(config.Token) // as it is read from admin.token
+	token := strings.TrimSpace(config.Token)
 	if len(config.Servers) == 0 || token == "" {
 		return nil, errors.New("worldd: the config needs a server and a token")
 	}
-	c := &Client{auth: []string{"Bearer " + token}, retryFor: cmp.Or(config.RetryFor, defaultRetryFor), http: config.HTTP}
+
+	c := &Client{retryFor: cmp.Or(config.RetryFor, defaultRetryFor), transport: config.HTTP}
 	for _, server := range config.Servers {
-		if !strings.Contains(server, "://") {
-			server = "http://" + server
+		base, err := baseURL(server)
+		if err != nil {
+			return nil, err
 		}
-		if u, err := url.Parse(server); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			return nil, fmt.Errorf("worldd: %q is not a URL like http://127.0.0.1:7700", server)
-		}
-		c.servers = append(c.servers, strings.TrimRight(server, "/"))
+		c.servers = append(c.servers, base)
 	}
-	if c.http == nil {
-		c.http = &http.Transport{
-			DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, DisableCompression: true,
-			MaxIdleConnsPerHost: 64, IdleConnTimeout: time.Minute, WriteBufferSize: 32 << 10, ReadBufferSize: 32 << 10,
-		}
+	if c.transport == nil {
+		c.transport = newTransport()
 	}
+	c.caller = httpcall.New(c.servers, token, c.transport.RoundTrip)
 	c.life, c.stop = context.WithCancel(context.Background())
 	return c, nil
 }
 
-// Close ends the calls under way and releases the connections.
+// baseURL checks a server's address, and returns it with a scheme and without a trailing slash.
+func baseURL(server string) (string, error) {
+	if !strings.Contains(server, "://") {
+		server = "http://" + server
+	}
+	u, err := url.Parse(server)
+	isHTTP := err == nil && (u.Scheme == "http" || u.Scheme == "https")
+	if !isHTTP || u.Host == "" {
+		return "", fmt.Errorf("worldd: %q is not a URL like http://127.0.0.1:7700", server)
+	}
+	return strings.TrimRight(server, "/"), nil
+}
+
+func newTransport() *http.Transport {
+	return &http.Transport{
+		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: 64,
+		IdleConnTimeout:     time.Minute,
+		WriteBufferSize:     32 << 10,
+		ReadBufferSize:      32 << 10,
+	}
+}
+
+// Close ends the calls that are under way and releases the client's connections.
 func (c *Client) Close() {
 	c.mu.Lock()
 	c.stop()
 	c.mu.Unlock()
 	c.workers.Wait()
-	if t, ok := c.http.(interface{ CloseIdleConnections() }); ok {
+	if t, ok := c.transport.(interface{ CloseIdleConnections() }); ok {
 		t.CloseIdleConnections()
 	}
 }
 
-// open sends one request to the server with the given turn, and returns a reply of status 200.
-func (c *Client) open(ctx context.Context, turn int64, method, path string, body []byte) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, method, c.servers[turn%int64(len(c.servers))]+path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header["Authorization"] = c.auth
-	req.Header["Content-Type"] = []string{"application/json"}
-	resp, err := c.http.RoundTrip(req)
-	if err != nil {
-		return nil, unreachable(err)
-	}
-	if resp.StatusCode != http.StatusOK {
-		defer resp.Body.Close()
-		return nil, readError(resp)
-	}
-	return resp, nil
+// exchange makes one attempt at a request. It also returns the turn of the server that answered, for moveOn.
+func (c *Client) exchange(ctx context.Context, method, path string, body []byte) (reply []byte, turn int64, err error) {
+	reply, turn, err = c.caller.Exchange(ctx, httpcall.Request{Method: method, Path: path, Body: body})
+	return reply, turn, publicError(err)
 }
+
+// moveOn sends later requests to the next server, if err is a failure that another server might not have.
+func (c *Client) moveOn(turn int64, err error) { c.caller.MoveOn(turn, codeOf(err)) }
 
 // retrier paces the attempts of one call.
-type retrier struct {
-	deadline time.Time
-	backoff  time.Duration
-}
+type retrier struct{ httpcall.Retrier }
 
-func (c *Client) newRetrier() retrier { return retrier{time.Now().Add(c.retryFor), firstBackoff} }
+func (c *Client) newRetrier() retrier { return retrier{httpcall.RetryFor(c.retryFor)} }
 
-// wait reports whether to try again after err, and first waits until it is time to.
-func (r *retrier) wait(ctx context.Context, err error) bool {
-	e, is := errors.AsType[*Error](err)
-	pause := r.backoff/2 + rand.N(r.backoff/2)
-	if !is || !e.Temporary() || time.Now().Add(pause).After(r.deadline) {
-		return false
-	}
-	r.backoff = min(2*r.backoff, maxBackoff)
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+// wait reports whether to try again after err. If so, it first waits until the next attempt is due.
+func (r *retrier) wait(ctx context.Context, err error) bool { return r.Wait(ctx, codeOf(err)) }

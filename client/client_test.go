@@ -24,21 +24,23 @@ import (
 
 var must = nodetest.Must
 
-// meddler stands between the socket and a real server, and may pass a request on.
-type meddler func(w http.ResponseWriter, r *http.Request, server http.Handler)
+// interceptor stands between the socket and a real server, and may pass a request on.
+type interceptor func(w http.ResponseWriter, r *http.Request, server http.Handler)
 
 type rig struct {
 	*client.Client
-	t      *testing.T
-	server *httptest.Server
-	meddle atomic.Pointer[meddler]
+	t         *testing.T
+	server    *httptest.Server
+	intercept atomic.Pointer[interceptor]
 }
 
 func newRig(t *testing.T, config client.Config) *rig {
 	r := &rig{t: t}
 	handler := api.New(nodetest.Start(t, nodetest.Config(simdisk.New())).Node, "secret", slog.New(slog.DiscardHandler))
 	r.set(func(w http.ResponseWriter, req *http.Request, server http.Handler) { server.ServeHTTP(w, req) })
-	r.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { (*r.meddle.Load())(w, req, handler) }))
+	r.server = httptest.NewServer(
+		http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { (*r.intercept.Load())(w, req, handler) }),
+	)
 	t.Cleanup(r.server.Close)
 	config.Servers = append(config.Servers, r.server.URL)
 	config.Token = "secret\n"
@@ -50,7 +52,7 @@ func newRig(t *testing.T, config client.Config) *rig {
 	return r
 }
 
-func (r *rig) set(m meddler) { r.meddle.Store(&m) }
+func (r *rig) set(m interceptor) { r.intercept.Store(&m) }
 
 func (r *rig) do(ops ...client.Op) client.Receipt {
 	r.t.Helper()
@@ -72,20 +74,48 @@ func TestEveryOpAndRead(t *testing.T) {
 	r := newRig(t, client.Config{})
 	ctx := t.Context()
 	got := r.do(
-		client.CreateContainer{Holder: "a/bag", Capacity: new(int64(0))}, client.UpdateContainer{Holder: "a/bag", Capacity: new(int64(5))},
+		client.CreateContainer{
+			Holder:   "a/bag",
+			Capacity: new(int64(0)),
+		},
+		client.UpdateContainer{Holder: "a/bag", Capacity: new(int64(5))},
 		client.CreateItem{To: "a/bag", Kind: "potion", Quantity: new(int64(25)), Attrs: map[string]int{"heal": 5}},
 		client.MoveItem{From: "a/bag", To: "a", Item: client.ItemOf(2), Quantity: new(int64(3)), Slot: "belt"},
 		client.MoveItem{From: "a/bag", To: "a", Kind: "potion", Onto: client.ItemOf(3)},
-		client.UpdateItem{From: "a", Item: client.ItemOf(3), Attrs: map[string]any{"heal": nil, "x": 1}, IfVersion: new(int64(1))},
+		client.UpdateItem{
+			From:      "a",
+			Item:      client.ItemOf(3),
+			Attrs:     map[string]any{"heal": nil, "x": 1},
+			IfVersion: new(int64(1)),
+		},
 		client.DestroyItem{From: "a/bag", Item: 2},
-		client.Mint{To: "a", Currency: "gold", Amount: 10}, client.Transfer{From: "a", To: "b", Currency: "gold", Amount: 3},
+		client.Mint{To: "a", Currency: "gold", Amount: 10},
+		client.Transfer{From: "a", To: "b", Currency: "gold", Amount: 3},
 		client.Burn{From: "b", Currency: "gold", Amount: 9, UpTo: true},
-		client.PutDoc{Account: "a", Name: "d", Value: []int{1}, IfVersion: new(int64)}, client.PutDoc{Account: "a", Name: "e"}, client.DeleteDoc{Account: "a", Name: "e"},
-		client.ClaimName{Account: "a", Name: "Ann?"}, client.Freeze{Account: "a"}, client.Unfreeze{Account: "a"},
-		client.Expect{Holder: "a", Currency: "gold", AtLeast: 7}, client.ExpectRevision{Account: "a", Revision: 3},
-		client.CreateContainer{Holder: "b/x"}, client.DeleteContainer{Holder: "b/x"}, client.DeleteAccount{Account: "b"},
+		client.PutDoc{
+			Account:   "a",
+			Name:      "d",
+			Value:     []int{1},
+			IfVersion: new(int64),
+		},
+		client.PutDoc{Account: "a", Name: "e"},
+		client.DeleteDoc{Account: "a", Name: "e"},
+		client.ClaimName{Account: "a", Name: "Ann?"},
+		client.Freeze{Account: "a"},
+		client.Unfreeze{Account: "a"},
+		client.Expect{Holder: "a", Currency: "gold", AtLeast: 7},
+		client.ExpectRevision{Account: "a", Revision: 3},
+		client.CreateContainer{Holder: "b/x"},
+		client.DeleteContainer{Holder: "b/x"},
+		client.DeleteAccount{Account: "b"},
 	)
-	if fmt.Sprint(got.Results[2].Items, got.Results[3].Item, got.Results[9].Amount, got.Results[10].Version, got.Results[0].Created) != "[{1 20} {2 5}] 3 3 1 true" {
+	if fmt.Sprint(
+		got.Results[2].Items,
+		got.Results[3].Item,
+		got.Results[9].Amount,
+		got.Results[10].Version,
+		got.Results[0].Created,
+	) != "[{1 20} {2 5}] 3 3 1 true" {
 		t.Errorf("%+v", got.Results)
 	}
 	a, err := r.Account(ctx, "a")
@@ -103,8 +133,22 @@ func TestEveryOpAndRead(t *testing.T) {
 		must(t, err)
 		ids = append(ids, id)
 	}
-	seen := fmt.Sprintln(a.Revision == got.Seq, a.Balances, *a.Containers["bag"].Capacity, a.Capacity, string(a.Docs["d"].Value), item.Holder, item.Quantity,
-		item.Slot, string(item.Attrs), owner, status.Supply, again.Seq == got.Seq, len(again.Results), ids)
+	seen := fmt.Sprintln(
+		a.Revision == got.Seq,
+		a.Balances,
+		*a.Containers["bag"].Capacity,
+		a.Capacity,
+		string(a.Docs["d"].Value),
+		item.Holder,
+		item.Quantity,
+		item.Slot,
+		string(item.Attrs),
+		owner,
+		status.Supply,
+		again.Seq == got.Seq,
+		len(again.Results),
+		ids,
+	)
 	if seen != `true map[gold:7] 5 <nil> [1] a 4 belt {"x":1} a map[gold:7] true 21 [a]`+"\n" {
 		t.Error(seen)
 	}
@@ -126,14 +170,19 @@ func TestErrorsAreTypedAndFailAlone(t *testing.T) {
 		{Meta: strings.Repeat("x", 20<<20), Ops: grant},
 		{Ops: grant},
 	})
-	for i, want := range []error{client.ErrInsufficientFunds, client.ErrKeyConflict, client.ErrInvalidRequest, client.ErrInvalidRequest,
-		client.ErrInvalidRequest, client.ErrInvalidRequest, client.ErrTooLarge, nil} {
+	for i, want := range []error{
+		client.ErrInsufficientFunds, client.ErrKeyConflict, client.ErrInvalidRequest, client.ErrInvalidRequest,
+		client.ErrInvalidRequest, client.ErrInvalidRequest, client.ErrTooLarge, nil,
+	} {
 		if !errors.Is(outcomes[i].Err, want) {
 			t.Errorf("transaction %d: %v, want %v", i, outcomes[i].Err, want)
 		}
 	}
 	_, err := r.Lookup(t.Context(), "..")
-	if e, is := errors.AsType[*client.Error](err); !is || fmt.Sprint(e.Status, e.Op, e.Have, e.Need, e.Seq, e.Key) != "422 1 1 5 4.." {
+	if e, is := errors.AsType[*client.Error](
+		err,
+	); !is ||
+		fmt.Sprint(e.Status, e.Op, e.Have, e.Need, e.Seq, e.Key) != "422 1 1 5 4.." {
 		t.Errorf("%#v", err)
 	}
 	if _, err := r.Account(t.Context(), "nobody"); !errors.Is(err, client.ErrNotFound) {
@@ -245,11 +294,20 @@ func TestAnImpatientCallerLeavesASilentServerToo(t *testing.T) {
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			c, err := client.New(client.Config{Servers: []string{"silent.invalid", "alive.invalid"}, Token: "token", HTTP: roundTripper(answerUnlessSilent)})
+			c, err := client.New(
+				client.Config{
+					Servers: []string{"silent.invalid", "alive.invalid"},
+					Token:   "token",
+					HTTP:    roundTripper(answerUnlessSilent),
+				},
+			)
 			must(t, err)
 			defer c.Close()
 			for range 10 {
-				ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond) // less than a request waits before its copy goes
+				ctx, cancel := context.WithTimeout(
+					t.Context(),
+					300*time.Millisecond,
+				) // less than a request waits before its copy goes
 				err = call(ctx, c)
 				cancel()
 			}
@@ -267,24 +325,37 @@ func answerUnlessSilent(req *http.Request) (*http.Response, error) {
 	if err := req.Context().Err(); err != nil {
 		return nil, err
 	}
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"replies":[{"status":200,"seq":1}]}`))}, nil
+	return &http.Response{
+		StatusCode: http.StatusOK,
+		Body:       io.NopCloser(strings.NewReader(`{"replies":[{"status":200,"seq":1}]}`)),
+	}, nil
 }
 
 func TestAMissedDeadlineDoesNotLoseTheLeaderForGood(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var last atomic.Value
-		c, err := client.New(client.Config{Servers: []string{"a.invalid", "b.invalid", "leader.invalid"}, Token: "token", HTTP: roundTripper(func(req *http.Request) (*http.Response, error) {
-			time.Sleep(100 * time.Millisecond)
-			if req.Context().Err() != nil {
-				return nil, req.Context().Err()
-			}
-			header := http.Header{}
-			last.Store(req.URL.Host)
-			if req.URL.Host != "leader.invalid" {
-				header.Set("Worldd-Leader", "leader")
-			}
-			return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader(`{"replies":[{"status":200,"seq":1}]}`))}, nil
-		})})
+		c, err := client.New(
+			client.Config{
+				Servers: []string{"a.invalid", "b.invalid", "leader.invalid"},
+				Token:   "token",
+				HTTP: roundTripper(func(req *http.Request) (*http.Response, error) {
+					time.Sleep(100 * time.Millisecond)
+					if req.Context().Err() != nil {
+						return nil, req.Context().Err()
+					}
+					header := http.Header{}
+					last.Store(req.URL.Host)
+					if req.URL.Host != "leader.invalid" {
+						header.Set("Worldd-Leader", "leader")
+					}
+					return &http.Response{
+						StatusCode: http.StatusOK,
+						Header:     header,
+						Body:       io.NopCloser(strings.NewReader(`{"replies":[{"status":200,"seq":1}]}`)),
+					}, nil
+				}),
+			},
+		)
 		must(t, err)
 		defer c.Close()
 		for _, step := range []struct {
@@ -308,24 +379,30 @@ func TestAMissedDeadlineDoesNotLoseTheLeaderForGood(t *testing.T) {
 func TestFollowLeavesAServerThatFreezes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var asked []string
-		c, err := client.New(client.Config{Servers: []string{"frozen.invalid", "quiet.invalid"}, Token: "token", HTTP: roundTripper(func(req *http.Request) (*http.Response, error) {
-			asked = append(asked, req.URL.Host+" after "+req.URL.Query().Get("after"))
-			body, w := io.Pipe()
-			context.AfterFunc(req.Context(), func() { w.CloseWithError(req.Context().Err()) })
-			go func() {
-				if req.URL.Host == "frozen.invalid" {
-					fmt.Fprintln(w, `{"seq":"1"}`)
-					return
-				}
-				for i := 0; i < 60 && req.URL.Query().Get("heartbeat") == "true"; i++ {
-					time.Sleep(time.Second)
-					fmt.Fprintln(w)
-				}
-				fmt.Fprintln(w, `{"seq":"2"}`)
-				fmt.Fprintln(w, `{"seq":"3"}`)
-			}()
-			return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
-		})})
+		c, err := client.New(
+			client.Config{
+				Servers: []string{"frozen.invalid", "quiet.invalid"},
+				Token:   "token",
+				HTTP: roundTripper(func(req *http.Request) (*http.Response, error) {
+					asked = append(asked, req.URL.Host+" after "+req.URL.Query().Get("after"))
+					body, w := io.Pipe()
+					context.AfterFunc(req.Context(), func() { w.CloseWithError(req.Context().Err()) })
+					go func() {
+						if req.URL.Host == "frozen.invalid" {
+							fmt.Fprintln(w, `{"seq":"1"}`)
+							return
+						}
+						for i := 0; i < 60 && req.URL.Query().Get("heartbeat") == "true"; i++ {
+							time.Sleep(time.Second)
+							fmt.Fprintln(w)
+						}
+						fmt.Fprintln(w, `{"seq":"2"}`)
+						fmt.Fprintln(w, `{"seq":"3"}`)
+					}()
+					return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
+				}),
+			},
+		)
 		must(t, err)
 		defer c.Close()
 		for event, err := range c.Follow(t.Context(), client.Cursor{}) {
@@ -361,7 +438,10 @@ func TestGivingUpSaysWhetherTheOutcomeIsUnknown(t *testing.T) {
 		panic(http.ErrAbortHandler)
 	})
 	_, err := r.Do(ctx, client.Tx{Ops: grant})
-	if e, _ := errors.AsType[*client.Error](err); !errors.Is(err, client.ErrOutcomeUnknown) || !errors.Is(err, context.Canceled) || e.Key == "" {
+	if e, _ := errors.AsType[*client.Error](
+		err,
+	); !errors.Is(err, client.ErrOutcomeUnknown) || !errors.Is(err, context.Canceled) ||
+		e.Key == "" {
 		t.Errorf("a call that was cancelled after it was sent gave %#v", err)
 	}
 	r.server.Close()
@@ -404,7 +484,7 @@ func TestFollowReconnectsWithoutAGapOrARepeat(t *testing.T) {
 func TestClientImportsNoServerCode(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.Name}}{{end}}", ".").Output()
 	must(t, err)
-	if fmt.Sprint(strings.Fields(string(out))) != "[codec jsonscan wide space client]" {
+	if fmt.Sprint(strings.Fields(string(out))) != "[codec jsonscan httpcall wide space client]" {
 		t.Errorf("the client imports %s", out)
 	}
 }

@@ -1,21 +1,21 @@
 package client
 
 import (
-	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/http"
+
+	"github.com/worlddb/worldd/internal/httpcall"
 )
 
-// Code is the kind of an Error. Test for one with errors.Is. A newer server may give others.
+// Code identifies the kind of an Error. Test for a code with errors.Is(err, client.ErrNotFound). A newer server may
+// return codes that are not listed here.
 type Code string
 
+// Error implements the error interface, so that a Code can be the target of errors.Is.
 func (c Code) Error() string { return string(c) }
 
-// Refusals. Nothing has changed, and the key is used up: it gives the same answer for ever.
+// These codes are refusals: the world rejected the transaction. Nothing has changed, and the key is used up, so
+// sending it again always gives the same answer.
 const (
 	ErrInsufficientFunds Code = "insufficient_funds"
 	ErrInsufficientItems Code = "insufficient_items"
@@ -36,7 +36,7 @@ const (
 	ErrFrozen            Code = "frozen"
 	ErrTooComplex        Code = "too_complex"
 
-	// ErrRefused is the game's own refusal. The Error has its GameCode.
+	// ErrRefused means that the game's own code refused. Error.GameCode says why.
 	ErrRefused        Code = "refused"
 	ErrUnknownCommand Code = "unknown_command"
 	ErrUnknownEntity  Code = "unknown_entity"
@@ -52,7 +52,7 @@ const (
 	ErrCommandDisabled Code = "command_disabled"
 )
 
-// Faults of the request. Nothing has changed.
+// These codes mean that something is wrong with the request itself. Nothing has changed.
 const (
 	ErrInvalidRequest  Code = "invalid_request"
 	ErrTooLarge        Code = "too_large"
@@ -63,8 +63,8 @@ const (
 	ErrKeyConflict     Code = "key_conflict"
 )
 
-// Passing faults, which a call returns once its retries or its context have ended.
-// Send the transaction again with the same key.
+// These codes are temporary failures. A call returns one only when its retries or its context have ended. Send the
+// transaction again with the same key.
 const (
 	ErrOverloaded  Code = "overloaded"
 	ErrUnavailable Code = "unavailable"
@@ -72,86 +72,88 @@ const (
 	ErrOutcomeUnknown Code = "outcome_unknown"
 )
 
-// ErrVaultDamaged means that the stored copy of a hibernated account is missing or altered.
-// Nothing has changed. The same key works once an operator has restored it.
+// ErrVaultDamaged means that the stored copy of a hibernated account is missing or altered. Nothing has changed. The
+// same key works once an operator has restored the copy.
 const ErrVaultDamaged Code = "vault_damaged"
 
-// ErrGameFailed means that a handler of the game has a fault. Nothing has changed, and the key is unused.
+// ErrGameFailed means that one of the game's handlers failed. Nothing has changed, and the key is still unused.
 const ErrGameFailed Code = "game_failed"
 
-// Error is a failed call.
+// Error describes a failed call. Use errors.Is to test its Code, and errors.AsType to read its fields.
 type Error struct {
-	Code     Code
-	Message  string
+	Code Code
+	// Message explains the failure to a person.
+	Message string
+	// GameCode is the game's own code for a refusal with ErrRefused.
 	GameCode string
-	Status   int // the HTTP status, or 0 if no server answered
-	// Key is the transaction's key, also when the client made it.
+	// Status is the HTTP status, or 0 if no server answered.
+	Status int
+	// Key is the transaction's key, even if the client generated it.
 	Key string
-	// Op is the position of the op at fault, or -1.
-	Op         int
+	// Op is the index of the op that failed, or -1.
+	Op int
+	// Have and Need are the amounts behind a refusal such as ErrInsufficientFunds.
 	Have, Need int64
-	// Seq and Replayed are set for a refusal.
-	Seq      uint64
+	// Seq is the seq at which a refusal was recorded. It is 0 for other failures.
+	Seq uint64
+	// Replayed reports whether a refusal is the stored answer to an earlier attempt with the same key.
 	Replayed bool
 
 	cause error
 }
 
+// Error returns the code and the message.
 func (e *Error) Error() string { return fmt.Sprintf("%s: %s", e.Code, e.Message) }
 
-// Is matches the error's Code.
+// Is reports whether target is the error's Code.
 func (e *Error) Is(target error) bool { return target == e.Code }
 
 // Unwrap returns the network's or the context's error, if there was one.
 func (e *Error) Unwrap() error { return e.cause }
 
 // Temporary reports whether the same call may succeed later.
-func (e *Error) Temporary() bool {
-	return e.Code == ErrOverloaded || e.Code == ErrUnavailable || e.Code == ErrOutcomeUnknown
-}
+func (e *Error) Temporary() bool { return httpcall.IsTemporary(string(e.Code)) }
 
-// unreachable is the error for a request without a reply. Only a failed dial, or a refused certificate, proves that it was not sent.
-func unreachable(err error) *Error {
-	code := ErrOutcomeUnknown
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	if op, is := errors.AsType[*net.OpError](err); untrusted || is && op.Op == "dial" {
-		code = ErrUnavailable
+// codeOf returns the code of an *Error, and "" for nil or any other error.
+func codeOf(err error) string {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return string(e.Code)
 	}
-	return &Error{Code: code, Message: err.Error(), Op: -1, cause: err}
+	return ""
 }
 
-type errorJSON struct {
-	Code     Code   `json:"code"`
-	Message  string `json:"message"`
-	GameCode string `json:"game_code"`
-	Op       *int   `json:"op"`
-	Have     int64  `json:"have,string"`
-	Need     int64  `json:"need,string"`
-}
+// unreachable returns the error for a request that got no whole reply.
+func unreachable(cause error) *Error { return newError(httpcall.NoReply(cause)) }
+
+// errorJSON is the "error" member of a reply in a batch, or of a line of the change feed.
+type errorJSON httpcall.ErrorJSON
 
 func (j *errorJSON) asError(status int) *Error {
-	e := &Error{Code: j.Code, Message: j.Message, GameCode: j.GameCode, Status: status, Op: -1, Have: j.Have, Need: j.Need}
+	e := &Error{
+		Code:     Code(j.Code),
+		Message:  j.Message,
+		GameCode: j.GameCode,
+		Status:   status,
+		Op:       -1,
+		Have:     j.Have,
+		Need:     j.Need,
+	}
 	if j.Op != nil {
 		e.Op = *j.Op
 	}
 	return e
 }
 
-func readError(resp *http.Response) *Error {
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
-	var reply struct{ Error errorJSON }
-	if json.Unmarshal(body, &reply) == nil && reply.Error.Code != "" {
-		return reply.Error.asError(resp.StatusCode)
-	}
-	// The reply is not worldd's. A proxy that fails may have passed the request on.
-	e := &Error{Code: ErrInvalidRequest, Message: fmt.Sprintf("%s from %s: %.100q", resp.Status, resp.Request.URL.Host, body), Status: resp.StatusCode, Op: -1}
-	switch {
-	case resp.StatusCode >= http.StatusInternalServerError:
-		e.Code = ErrOutcomeUnknown
-	case resp.StatusCode == http.StatusTooManyRequests:
-		e.Code = ErrOverloaded
-	case resp.StatusCode == http.StatusRequestEntityTooLarge:
-		e.Code = ErrTooLarge
-	}
+func newError(failure *httpcall.Error) *Error {
+	e := (*errorJSON)(&failure.ErrorJSON).asError(failure.Status)
+	e.cause = failure.Cause
 	return e
+}
+
+// publicError converts an error of package httpcall to an *Error. It returns nil and other errors unchanged.
+func publicError(err error) error {
+	if failure, ok := errors.AsType[*httpcall.Error](err); ok {
+		return newError(failure)
+	}
+	return err
 }

@@ -10,13 +10,17 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/worlddb/worldd/internal/httpcall"
 )
 
-// Cursor is a place in the change feed. The zero value is the oldest history that is kept.
+// Cursor is a position in the change feed. The zero value starts at the oldest history that the server keeps.
 type Cursor struct {
-	// Timeline changes when a world is recovered to the past, which voids older cursors.
+	// Timeline identifies the world's history. It changes when the world is recovered to the past, which makes older
+	// cursors invalid.
 	Timeline string
-	After    uint64
+	// After is the seq of the last transaction that has been read.
+	After uint64
 }
 
 // Event is a committed transaction in the change feed.
@@ -33,7 +37,7 @@ type Event struct {
 	Cursor Cursor `json:"-"`
 }
 
-// Change is one thing that a transaction did, in the words of its op.
+// Change is one thing that a transaction did. Op names the op, and only the fields that apply to that op are set.
 type Change struct {
 	Op       string          `json:"op"`
 	Account  string          `json:"account"`
@@ -45,9 +49,9 @@ type Change struct {
 	Kind     string          `json:"kind"`
 	Item     ItemID          `json:"item,string"`
 	Quantity int64           `json:"quantity,string"`
-	NewItem  ItemID          `json:"new_item,string"` // the id that a part of Item got
-	Onto     ItemID          `json:"onto,string"`     // the stack that it joined
-	TopUp    bool            `json:"top_up"`          // create_item added to an Item that existed
+	NewItem  ItemID          `json:"new_item,string"` // the id given to a part split off Item
+	Onto     ItemID          `json:"onto,string"`     // the stack that the quantity joined
+	TopUp    bool            `json:"top_up"`          // create_item added to an existing Item
 	Slot     string          `json:"slot"`
 	Attrs    json.RawMessage `json:"attrs"`
 	Name     string          `json:"name"`
@@ -57,37 +61,43 @@ type Change struct {
 	System   bool            `json:"system"`
 }
 
-// Events gives the transactions committed after a cursor, and ends at the latest.
+// Events iterates over the transactions committed after a cursor, oldest first, and ends with the latest. An error
+// ends the iteration.
 func (c *Client) Events(ctx context.Context, from Cursor) iter.Seq2[Event, error] {
 	return c.feed(ctx, from, false)
 }
 
-// Follow is Events, but waits for more, and reconnects without a gap or a repeat.
-// It ends only with an error, such as the context's.
+// Follow is like Events, but waits for new transactions. If the connection breaks, it reconnects without skipping or
+// repeating any. It ends only with an error, such as the context's.
 func (c *Client) Follow(ctx context.Context, from Cursor) iter.Seq2[Event, error] {
 	return c.feed(ctx, from, true)
 }
 
+// feed reads the change feed over as many connections as it takes.
 func (c *Client) feed(ctx context.Context, from Cursor, follow bool) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(c.life, cancel)()
-		for at, retry, gone := from, c.newRetrier(), 0; ; {
+
+		at := from
+		retry := c.newRetrier()
+		serversSkipped := 0
+		for {
 			before := at
 			began := time.Now()
-			turn := c.current.Load()
+			turn := c.caller.Turn()
 			err := c.stream(ctx, turn, &at, follow, yield)
 			if err == nil {
 				return
 			}
-			if at.After != before.After || time.Since(began) > attemptTimeout {
-				retry = c.newRetrier() // the connection had been good
+			if at.After != before.After || time.Since(began) > httpcall.AttemptTimeout {
+				retry = c.newRetrier() // the connection worked for a while
 			}
 			// Each node keeps its own history, and another may have more.
-			if errors.Is(err, ErrCursorGone) && gone+1 < len(c.servers) {
-				gone++
-				c.current.CompareAndSwap(turn, turn+1)
+			if errors.Is(err, ErrCursorGone) && serversSkipped+1 < len(c.servers) {
+				serversSkipped++
+				c.caller.Skip(turn)
 				continue
 			}
 			c.moveOn(turn, err)
@@ -99,23 +109,30 @@ func (c *Client) feed(ctx context.Context, from Cursor, follow bool) iter.Seq2[E
 	}
 }
 
-// stream reads one connection. It returns nil when the feed, or its reader, is done.
-func (c *Client) stream(ctx context.Context, turn int64, at *Cursor, follow bool, yield func(Event, error) bool) error {
-	query := url.Values{"after": {strconv.FormatUint(at.After, 10)}, "timeline": {at.Timeline}, "follow": {strconv.FormatBool(follow)}, "heartbeat": {"true"}}
-	if at.After == 0 {
-		query.Del("after")
+func feedRequest(at Cursor, follow bool) httpcall.Request {
+	query := url.Values{"timeline": {at.Timeline}, "follow": {strconv.FormatBool(follow)}, "heartbeat": {"true"}}
+	if at.After != 0 {
+		query.Set("after", strconv.FormatUint(at.After, 10))
 	}
+	return httpcall.Request{Method: http.MethodGet, Path: "/v1/events?" + query.Encode()}
+}
+
+// stream reads the feed from one connection, and advances the cursor. It returns nil when the feed has ended or yield
+// has returned false.
+func (c *Client) stream(ctx context.Context, turn int64, at *Cursor, follow bool, yield func(Event, error) bool) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	silent := time.AfterFunc(attemptTimeout, cancel)
-	resp, err := c.open(ctx, turn, http.MethodGet, "/v1/events?"+query.Encode(), nil)
-	silent.Stop()
+	timeout := time.AfterFunc(httpcall.AttemptTimeout, cancel)
+	resp, err := c.caller.Open(ctx, turn, feedRequest(*at, follow))
+	timeout.Stop()
 	if err != nil {
-		return err
+		return publicError(err)
 	}
 	defer resp.Body.Close()
+
 	at.Timeline = resp.Header.Get("Worldd-Timeline")
-	for lines := json.NewDecoder(impatientReader{resp.Body, silent}); ; {
+	lines := json.NewDecoder(timeoutReader{resp.Body, timeout})
+	for {
 		var line struct {
 			Event
 			Error *errorJSON
@@ -136,14 +153,15 @@ func (c *Client) stream(ctx context.Context, turn int64, at *Cursor, follow bool
 	}
 }
 
-// impatientReader runs a timer only while it waits, so a slow consumer is not taken for a silent server.
-type impatientReader struct {
+// timeoutReader runs a timer only while it waits for data, so that a slow consumer is not mistaken for a silent
+// server.
+type timeoutReader struct {
 	io.Reader
-	silent *time.Timer
+	timeout *time.Timer
 }
 
-func (r impatientReader) Read(buf []byte) (int, error) {
-	r.silent.Reset(attemptTimeout)
-	defer r.silent.Stop()
+func (r timeoutReader) Read(buf []byte) (int, error) {
+	r.timeout.Reset(httpcall.AttemptTimeout)
+	defer r.timeout.Stop()
 	return r.Reader.Read(buf)
 }

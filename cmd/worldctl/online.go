@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -14,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/worlddb/worldd/internal/httpcall"
 	"github.com/worlddb/worldd/internal/system/datadir"
 	"github.com/worlddb/worldd/world"
 )
@@ -23,10 +23,10 @@ const (
 	replyTimeout = 30 * time.Second
 )
 
-// server is a running worldd. Commands pass its JSON through, so they show fields that they do not know.
+// server is a running worldd. Commands pass its JSON through, so --json also shows fields that they do not know.
 type server struct {
 	url, token string
-	// instance is set if the URL is a data directory's.
+	// instance is the secret in the data directory by which its server is recognized. It is empty with --server.
 	instance string
 	http     http.Client
 }
@@ -73,62 +73,28 @@ func (s server) patient() *server {
 	return &s
 }
 
+// open makes one attempt at a request, and returns the body of a reply of status 200 for the caller to close.
 func (s *server) open(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
-	req, err := http.NewRequestWithContext(ctx, method, s.url+path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Authorization", "Bearer "+s.token)
-	resp, err := s.http.Do(req)
-	if err != nil {
-		// A server with TLS hangs up on a large plain request, and its reason is lost. A small one gets it.
-		if len(body) > 0 && !os.IsTimeout(err) {
-			if _, small := s.call(ctx, "GET", "/healthz", nil); errors.Is(small, errHasTLS) {
-				return nil, small
-			}
-		}
-		return nil, s.unreached(err)
-	}
-	if resp.StatusCode == http.StatusOK {
+	resp, err := s.send(ctx, s.token, httpcall.Request{Method: method, Path: path, Body: body})
+	if err == nil {
 		return resp.Body, nil
 	}
-	defer resp.Body.Close()
-	return nil, s.failure(resp)
-}
-
-var errHasTLS = errors.New("has TLS: give its URL with https://")
-
-// failure explains a reply whose status is not 200.
-func (s *server) failure(resp *http.Response) error {
-	var failure struct{ Error replyError }
-	if reply, _ := io.ReadAll(resp.Body); bytes.Contains(reply, []byte("HTTP request to an HTTPS server")) {
-		return fmt.Errorf("%s %w", s.url, errHasTLS)
-	} else if json.Unmarshal(reply, &failure) != nil || failure.Error.Code == "" {
-		return s.foreignFailure(resp)
+	// A server with TLS hangs up on a large plain request, and its reason is lost. A small request gets the reason.
+	if failure, ok := errors.AsType[*httpcall.Error](err); ok && len(body) > 0 {
+		if failure.Cause != nil && !os.IsTimeout(failure.Cause) {
+			if _, probeErr := s.call(ctx, "GET", "/healthz", nil); errors.Is(probeErr, errHasTLS) {
+				return nil, probeErr
+			}
+		}
 	}
-	return failure.Error
+	return nil, s.explain(err)
 }
 
-// foreignFailure explains a reply that is not worldd's, and gives a proxy's usual ones the codes that callers act on.
-func (s *server) foreignFailure(resp *http.Response) error {
-	message := fmt.Sprintf("a proxy at %s answered %s", s.url, resp.Status)
-	switch resp.StatusCode {
-	case http.StatusRequestEntityTooLarge:
-		return replyError{Code: "too_large", Message: message + ": raise its limit, which in nginx is client_max_body_size"}
-	case http.StatusTooManyRequests:
-		return replyError{Code: "overloaded", Message: message}
-	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return replyError{Code: "outcome_unknown", Message: message}
-	}
-	return fmt.Errorf("%s answered %s, and does not seem to be worldd", s.url, resp.Status)
+// send sends a request with a token, which may be empty. Its error is not yet worded for the user: see explain.
+func (s *server) send(ctx context.Context, token string, req httpcall.Request) (*http.Response, error) {
+	caller := httpcall.New([]string{s.url}, token, s.http.Do)
+	return caller.Open(ctx, caller.Turn(), req)
 }
-
-type replyError struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
-}
-
-func (e replyError) Error() string { return printable(e.Code + ": " + e.Message) }
 
 // ask connects and makes one call.
 func (a *app) ask(ctx context.Context, method, path string, body []byte) ([]byte, error) {

@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/ctl/cli"
+	"github.com/worlddb/worldd/internal/httpcall"
 )
 
 func (a *app) readyCommand() *cobra.Command {
@@ -20,22 +22,23 @@ func (a *app) readyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			req, err := http.NewRequestWithContext(ctx, "GET", s.url+"/readyz", nil)
-			if err != nil {
+			if err := s.checkReady(ctx); err != nil {
 				return err
-			}
-			resp, err := s.http.Do(req)
-			if err != nil {
-				return s.unreached(err)
-			}
-			defer resp.Body.Close()
-			if resp.StatusCode == http.StatusServiceUnavailable {
-				return fmt.Errorf("%s is not ready (%s): see its log, and worldctl cluster status", s.url, resp.Status)
-			}
-			if resp.StatusCode != http.StatusOK {
-				return s.failure(resp)
 			}
 			return a.print(out, map[string]bool{"ready": true}, func(t *table) { t.row("ready") })
 		}),
 	}
+}
+
+// checkReady asks /readyz, which needs no token.
+func (s *server) checkReady(ctx context.Context) error {
+	resp, err := s.send(ctx, "", httpcall.Request{Method: "GET", Path: "/readyz"})
+	if err == nil {
+		_ = resp.Body.Close() // only the status matters
+		return nil
+	}
+	if failure, ok := errors.AsType[*httpcall.Error](err); ok && failure.Status == http.StatusServiceUnavailable {
+		return fmt.Errorf("%s is not ready (%s): see its log, and worldctl cluster status", s.url, failure.StatusText)
+	}
+	return s.explain(err)
 }

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -92,18 +91,4 @@ func (s *server) challenge(conn net.Conn) error {
 		return errStranger
 	}
 	return cmp.Or(resp.Body.Close(), conn.SetDeadline(time.Time{})) // closing reads the rest
-}
-
-// unreached explains a request that got no reply.
-func (s *server) unreached(err error) error {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	switch {
-	case untrusted && s.instance != "" || errors.Is(err, errStranger):
-		return fmt.Errorf("the server of that data directory has stopped, and another has its address, %s", s.url)
-	case untrusted:
-		return fmt.Errorf("cannot verify %s: use a name that its certificate is for, and give a private authority as --tls-ca (%w)", s.url, err)
-	case errors.Is(err, http.ErrSchemeMismatch):
-		return fmt.Errorf("%s has no TLS: give its URL with http://", s.url)
-	}
-	return fmt.Errorf("no answer from %s; is worldd running? (%w)", s.url, err)
 }

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/ctl/cli"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/encoding/usertext"
+	"github.com/worlddb/worldd/internal/httpcall"
 	"github.com/worlddb/worldd/world/request"
 )
 
@@ -24,6 +24,10 @@ const (
 	// One request stays within the server's limits, and within the 1 MiB that nginx takes by default.
 	requestTxs   = 1000
 	requestBytes = 512 << 10
+
+	// A batch is sent up to batchAttempts times while the server answers with a temporary failure.
+	batchAttempts = 40
+	batchPause    = 250 * time.Millisecond
 )
 
 func (a *app) txCommand() *cobra.Command {
@@ -156,8 +160,7 @@ func (a *app) submit(ctx context.Context, s *server, out io.Writer, txs []txText
 	for len(txs) > 0 {
 		body, count := packBatch(txs, maxBytes)
 		replies, err := s.batch(ctx, body)
-		refusal, _ := errors.AsType[replyError](err)
-		if refusal.Code == string(client.ErrTooLarge) && count > 1 {
+		if errorCode(err) == httpcall.CodeTooLarge && count > 1 {
 			maxBytes = len(body) / 2 // a proxy may take less than the server does
 			continue
 		}
@@ -197,39 +200,44 @@ func packBatch(txs []txText, maxBytes int) (body []byte, count int) {
 	return append(body, "]}"...), count
 }
 
-func statusOf(raw json.RawMessage) int {
+// parseTxReply decodes a reply. One that cannot be decoded has the status 0.
+func parseTxReply(raw json.RawMessage) txReply {
 	var r txReply
-	_ = json.Unmarshal(raw, &r) // what cannot be read has no status
-	return r.Status
+	_ = json.Unmarshal(raw, &r)
+	return r
 }
 
-// batch returns the final replies with which a batch begins: at least one. It tries again while the server asks for that.
+// batch sends a batch, and returns the leading replies that are final, of which there is at least one. It tries again
+// while the server answers with a temporary failure.
 func (s *server) batch(ctx context.Context, body []byte) ([]json.RawMessage, error) {
-	const attempts, pause = 40, 250 * time.Millisecond
-	for attempt := 1; ; attempt++ {
-		reply, err := s.call(ctx, "POST", "/v1/batch", body)
-		if err == nil {
-			var parsed struct{ Replies []json.RawMessage }
-			if json.Unmarshal(reply, &parsed) != nil || len(parsed.Replies) == 0 {
-				return nil, errors.New("the reply is not worldd's")
-			}
-			final := 0
-			for final < len(parsed.Replies) && statusOf(parsed.Replies[final]) < http.StatusTooManyRequests {
-				final++
-			}
-			if final > 0 {
-				return parsed.Replies[:final], nil
-			}
-			var first txReply
-			_ = json.Unmarshal(parsed.Replies[0], &first) // its status could be read
-			err = first.Error
+	retrier := httpcall.RetryUpTo(batchAttempts, batchPause)
+	for {
+		replies, err := s.tryBatch(ctx, body)
+		if !retrier.Wait(ctx, errorCode(err)) {
+			return replies, err
 		}
-		e, _ := errors.AsType[replyError](err)
-		if attempt == attempts || !(&client.Error{Code: client.Code(e.Code)}).Temporary() {
-			return nil, err
-		}
-		time.Sleep(pause)
 	}
+}
+
+// tryBatch makes one attempt at a batch. If not even the first reply is final, it returns that reply's error.
+func (s *server) tryBatch(ctx context.Context, body []byte) ([]json.RawMessage, error) {
+	reply, err := s.call(ctx, "POST", "/v1/batch", body)
+	if err != nil {
+		return nil, err
+	}
+	var parsed struct{ Replies []json.RawMessage }
+	if json.Unmarshal(reply, &parsed) != nil || len(parsed.Replies) == 0 {
+		return nil, errors.New("the reply is not worldd's")
+	}
+
+	final := 0
+	for final < len(parsed.Replies) && parseTxReply(parsed.Replies[final]).Status < http.StatusTooManyRequests {
+		final++
+	}
+	if final == 0 {
+		return nil, parseTxReply(parsed.Replies[0]).Error
+	}
+	return parsed.Replies[:final], nil
 }
 
 func (r txReply) String() string {
