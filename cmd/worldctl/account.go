@@ -15,7 +15,7 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// accountReply is an account, a page of one, or one as it was.
+// accountReply is the server's reply about an account: the whole account, one page of it, or the account as it was.
 type accountReply struct {
 	client.Account
 	Next    string
@@ -42,38 +42,43 @@ func (a *app) accountCommand() *cobra.Command {
 			return nil
 		},
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, args []string) error {
-			id, err := world.CleanID(args[0])
-			if err != nil {
-				return fmt.Errorf("the account's id: %w", err)
-			}
-			s, err := a.connect()
-			if err != nil {
-				return err
-			}
-			if query.Has("at") {
-				s = s.patient()
-			}
-			reply, err := s.call(ctx, "GET", "/v1/accounts/"+url.PathEscape(id)+"?"+query.Encode(), nil)
-			if err != nil {
-				return err
-			}
-			return show(a, out, reply, func(t *table, account accountReply) {
-				isPage := account.Next != "" || query.Has("after")
-				printAccount(t, id, account.Account, isPage)
-				if len(account.Unknown) > 0 {
-					t.row("History no longer tells: " + strings.Join(account.Unknown, ", "))
-				}
-				if account.Next != "" {
-					t.row("There is more. For the next page, give --after " + account.Next)
-				}
-			})
+			return a.showAccount(ctx, out, args[0], query)
 		}),
 	}
 	f := cmd.Flags()
-	f.Var(moment{new(time.Time)}, "at", "show it as it was at this `time`, as in 2027-01-05T14:30:00Z")
+	f.Var(timeFlag{new(time.Time)}, "at", "show it as it was at this `time`, as in 2027-01-05T14:30:00Z")
 	f.Uint64("limit", 0, "show a page of up to this `number` of stacks, containers and documents")
 	f.String("after", "", "show the page that follows this `cursor`, which the last one ended with")
 	return cmd
+}
+
+func (a *app) showAccount(ctx context.Context, out io.Writer, id string, query url.Values) error {
+	id, err := world.CleanID(id)
+	if err != nil {
+		return fmt.Errorf("the account's id: %w", err)
+	}
+	s, err := a.connect()
+	if err != nil {
+		return err
+	}
+	if query.Has("at") {
+		s = s.withoutTimeout()
+	}
+	reply, err := s.call(ctx, "GET", "/v1/accounts/"+url.PathEscape(id)+"?"+query.Encode(), nil)
+	if err != nil {
+		return err
+	}
+
+	return printReply(a, out, reply, func(t *table, account accountReply) {
+		isPage := account.Next != "" || query.Has("after")
+		printAccount(t, id, account.Account, isPage)
+		if len(account.Unknown) > 0 {
+			t.row("History no longer tells: " + strings.Join(account.Unknown, ", "))
+		}
+		if account.Next != "" {
+			t.row("There is more. For the next page, give --after " + account.Next)
+		}
+	})
 }
 
 func printAccount(t *table, id string, account client.Account, isPage bool) {
@@ -100,7 +105,7 @@ func printAccount(t *table, id string, account client.Account, isPage bool) {
 }
 
 func printContainer(t *table, c client.Container, isPage bool) {
-	if c.Capacity != nil && isPage { // it may have more stacks than this page has
+	if c.Capacity != nil && isPage { // the container may have more stacks than this page has
 		t.row("", fmt.Sprintf("a capacity of %d stacks", *c.Capacity))
 	} else if c.Capacity != nil {
 		t.row("", fmt.Sprintf("%d of %d stacks", len(c.Items), *c.Capacity))

@@ -22,7 +22,8 @@ func (a *app) backupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup --to PATH",
 		Short: "Write the whole world to one file, and prove it by restoring it",
-		Long: "Write the world as of one seq to a new file, with the hibernated accounts that Postgres has, while it runs.\n" +
+		Long: "Write the world as of one seq to a new file, with the hibernated accounts that Postgres has, " +
+			"while it runs.\n" +
 			"The file gets its name only after it has been restored beside it and audited.",
 		Example: "  worldctl backup --to /backups/world-$(date +%F).backup",
 		Args:    cobra.NoArgs,
@@ -37,7 +38,7 @@ func (a *app) backupCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report, err := takeBackup(ctx, s.patient(), filepath.Clean(to), allowMissing)
+			report, err := takeBackup(ctx, s.withoutTimeout(), filepath.Clean(to), allowMissing)
 			if err != nil {
 				return disk.Explain(err)
 			}
@@ -45,56 +46,69 @@ func (a *app) backupCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&to, "to", "", "the new `file`")
-	cmd.Flags().BoolVar(&allowMissing, "allow-missing-blobs", false, "go on without the hibernated accounts that neither Postgres nor the archive has")
+	cmd.Flags().BoolVar(&allowMissing, "allow-missing-blobs", false,
+		"go on without the hibernated accounts that neither Postgres nor the archive has")
 	return cmd
 }
 
+// checkUnused returns an error if a file exists at path.
 func checkUnused(path string) error {
-	if _, err := os.Lstat(path); err == nil {
+	_, err := os.Lstat(path)
+	if err == nil {
 		return fmt.Errorf("%s exists, and a backup overwrites nothing: give --to the name of a new file", path)
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
 	}
-	return nil
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
-// takeBackup works in PATH.partial, where the next run clears away what an interrupted one has left.
+// takeBackup downloads a backup, verifies it by a trial restore, and only then moves it to path. It works in the
+// directory PATH.partial, where the next run clears away what an interrupted run has left.
 func takeBackup(ctx context.Context, s *server, path string, allowMissing bool) (report recovery.Report, err error) {
-	work := path + ".partial"
-	fsys := disk.OS{}
-	file := filepath.Join(work, "unverified")
-	trial := filepath.Join(work, "trial")
 	if err := checkUnused(path); err != nil {
 		return report, err
-	} else if err := disk.MkdirAll(fsys, work); err != nil {
+	}
+
+	fsys := disk.OS{}
+	workDir := path + ".partial"
+	unverified := filepath.Join(workDir, "unverified")
+	trialDir := filepath.Join(workDir, "trial")
+	if err := disk.MkdirAll(fsys, workDir); err != nil {
 		return report, err
 	}
-	lock, err := fsys.Lock(work)
+	lock, err := fsys.Lock(workDir)
 	if err != nil {
-		return report, fmt.Errorf("%s: %w", work, err)
+		return report, fmt.Errorf("%s: %w", workDir, err)
 	}
 	defer lock.Close()
-	tidy := func() error { return errors.Join(os.RemoveAll(file), os.RemoveAll(trial)) }
+	clearWorkDir := func() error { return errors.Join(os.RemoveAll(unverified), os.RemoveAll(trialDir)) }
 	defer func() {
-		_ = tidy()
-		_ = os.Remove(work)
-	}() // the next run would do it
+		// If this fails, the next run cleans up.
+		_ = clearWorkDir()
+		_ = os.Remove(workDir)
+	}()
+
 	bar := newProgress()
 	defer bar.finish()
 	bar.update("copying the world", 0, 0)
-	if err := cmp.Or(tidy(), download(ctx, s, fmt.Sprint("/v1/backup?allow_missing_blobs=", allowMissing), file)); err != nil {
+	route := fmt.Sprint("/v1/backup?allow_missing_blobs=", allowMissing)
+	if err := cmp.Or(clearWorkDir(), download(ctx, s, route, unverified)); err != nil {
 		return report, err
 	}
-	report, err = recovery.Recover(recovery.Options{Progress: bar.update}, recovery.Request{Backup: file, Into: trial, DryRun: true})
+
+	trial := recovery.Request{Backup: unverified, Into: trialDir, DryRun: true}
+	report, err = recovery.Recover(recovery.Options{Progress: bar.update}, trial)
 	if err != nil {
 		return report, err
 	}
 	if err := checkUnused(path); err != nil {
 		return report, err
 	}
-	return report, cmp.Or(os.Rename(file, path), fsys.SyncDir(filepath.Dir(path)))
+	return report, cmp.Or(os.Rename(unverified, path), fsys.SyncDir(filepath.Dir(path)))
 }
 
+// download writes the reply from a route to a new file, and syncs the file.
 func download(ctx context.Context, s *server, route, path string) error {
 	body, err := s.open(ctx, "GET", route, nil)
 	if err != nil {

@@ -21,7 +21,8 @@ func (a *app) botsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bots",
 		Short: "Play the world with many real connections, and report what they saw",
-		Long: "Play the world with many real connections, and report what they saw. It makes an account for each bot, which stays.\n\n" +
+		Long: "Play the world with many real connections, and report what they saw. " +
+			"It makes an account for each bot, which stays.\n\n" +
 			"  field   400 run east over the seam, and the rest patrol north and south\n" +
 			"  wander  the same places, and a new heading every 1 to 3 s\n" +
 			"  crowd   all in a square of 30 m, and a new heading every 0.5 to 1.5 s\n" +
@@ -55,36 +56,39 @@ func (a *app) botsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) playBots(ctx context.Context, config bots.Config, duration time.Duration) (report bots.Report, err error) {
+// playBots logs the bots in, and lets them play for a duration, or until ctx ends if the duration is 0.
+func (a *app) playBots(ctx context.Context, config bots.Config, duration time.Duration) (bots.Report, error) {
 	s, err := a.connect()
 	if err != nil {
-		return report, err
+		return bots.Report{}, err
 	}
 	catalog, err := s.catalog(ctx)
 	if err != nil {
-		return report, err
+		return bots.Report{}, err
 	}
 	service, err := client.New(client.Config{Servers: []string{s.url}, Token: s.token, HTTP: s.http.Transport})
 	if err != nil {
-		return report, err
+		return bots.Report{}, err
 	}
 	defer service.Close()
+
 	bar := newProgress()
 	config.HTTP = s.http.Transport
 	config.Progress = func(done int) { bar.update("logging in", int64(done), int64(config.Count)) }
 	fleet, err := bots.New(service, catalog, config)
 	if err != nil {
-		return report, err
+		return bots.Report{}, err
 	}
 	defer fleet.Close()
 	err = fleet.Grow(ctx, config.Count)
 	bar.finish()
 	if ctx.Err() != nil {
-		return report, errors.New("interrupted while the bots were logging in")
+		return bots.Report{}, errors.New("interrupted while the bots were logging in")
 	}
 	if err != nil {
-		return report, err
+		return bots.Report{}, err
 	}
+
 	bar.update("playing", 0, 0)
 	if duration > 0 {
 		var cancel func()
@@ -98,16 +102,17 @@ func (a *app) playBots(ctx context.Context, config bots.Config, duration time.Du
 func printBots(t *table, r bots.Report) {
 	t.row("bots", fmt.Sprintf("%d in %s, for %.1f s", r.Bots, r.Scenario, r.Seconds))
 	t.row("each", fmt.Sprintf("%.0f B/s down in %.1f packets, %.0f B/s up", r.BytesDown, r.PacketsDown, r.BytesUp))
-	t.row("in sight", fmt.Sprintf("%.1f others; one within 40 m was missing %d times in %d looks", r.InSight, r.Missing, r.Looks))
+	t.row("in sight", fmt.Sprintf("%.1f others; one within 40 m was missing %d times in %d looks", r.InSight, r.Missing,
+		r.Looks))
 	t.row("error p99", fmt.Sprintf("%.2f m within 10 m, %.2f m beyond", r.NearErrorMetres, r.FarErrorMetres))
 	t.row("reconnects", fmt.Sprintf("%d; the longest silence was %.1f s", r.Reconnects, r.LongestSilenceSeconds))
-	if d := r.Deeds; d != nil {
-		t.row("trades", strconv.Itoa(d.Trades))
-		for _, name := range sortedKeys(d.Done) {
-			t.row("done", fmt.Sprintf("%d %s", d.Done[name], name))
+	if activity := r.Deeds; activity != nil {
+		t.row("trades", strconv.Itoa(activity.Trades))
+		for _, name := range sortedKeys(activity.Done) {
+			t.row("done", fmt.Sprintf("%d %s", activity.Done[name], name))
 		}
-		for _, name := range sortedKeys(d.Refused) {
-			t.row("refused", fmt.Sprintf("%d %s", d.Refused[name], name))
+		for _, name := range sortedKeys(activity.Refused) {
+			t.row("refused", fmt.Sprintf("%d %s", activity.Refused[name], name))
 		}
 	}
 	for _, cause := range sortedKeys(r.Ended) {

@@ -9,7 +9,8 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// bulkClient returns a client that retries, once a call that does not has shown that the server is there.
+// bulkClient returns a client for an import, and the world's catalog. The catalog is read first and without retries,
+// so the command fails at once if no server is running.
 func (a *app) bulkClient(ctx context.Context) (_ *client.Client, catalog world.Catalog, err error) {
 	s, err := a.connect()
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/worlddb/worldd/internal/ctl/cli"
 )
 
+// checkpoint describes a checkpoint in the server's replies.
 type checkpoint struct{ Checkpoint, Seq, Hash string }
 
 func (a *app) checkpointCommand() *cobra.Command {
@@ -22,12 +23,12 @@ func (a *app) checkpointCommand() *cobra.Command {
 			}
 			bar := newProgress()
 			bar.update("writing a checkpoint", 0, 0)
-			reply, err := s.patient().call(ctx, "POST", "/v1/checkpoint", nil)
+			reply, err := s.withoutTimeout().call(ctx, "POST", "/v1/checkpoint", nil)
 			bar.finish()
 			if err != nil {
 				return err
 			}
-			return show(a, out, reply, func(t *table, c checkpoint) {
+			return printReply(a, out, reply, func(t *table, c checkpoint) {
 				t.row("checkpoint", c.Checkpoint)
 				t.row("seq", c.Seq)
 				t.row("hash", c.Hash)

@@ -12,13 +12,17 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/ctl/cli"
+	"github.com/worlddb/worldd/internal/httpcall"
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/replay/raftconf"
 )
 
 const (
 	clusterPoll = 100 * time.Millisecond
+	// changeTries bounds the attempts at a change of the cluster.
 	changeTries = 3
+	// transferTimeout is how long a transfer waits for the new leader.
+	transferTimeout = 5 * time.Second
 )
 
 type clusterStatus struct {
@@ -51,45 +55,54 @@ func (a *app) clusterCommand() *cobra.Command {
 		}),
 	}
 	group := &cobra.Command{Use: "cluster", Short: "See and change the nodes of a cluster"}
-	group.AddCommand(status, a.clusterAddCommand(), a.clusterRemoveCommand(), a.clusterTransferCommand(), a.clusterRecoverCommand())
+	group.AddCommand(status, a.clusterAddCommand(), a.clusterRemoveCommand(), a.clusterTransferCommand(),
+		a.clusterRecoverCommand())
 	return group
 }
 
-func (a *app) clusterNow(ctx context.Context) (s clusterStatus, reply []byte, err error) {
-	reply, err = a.ask(ctx, "GET", "/v1/cluster", nil)
-	if err == nil {
-		err = json.Unmarshal(reply, &s)
+// readCluster returns the cluster's status, both decoded and as the server sent it.
+func (a *app) readCluster(ctx context.Context) (s clusterStatus, reply []byte, err error) {
+	reply, err = a.call(ctx, "GET", "/v1/cluster", nil)
+	if err != nil {
+		return s, nil, err
 	}
+	err = json.Unmarshal(reply, &s)
 	return s, reply, err
 }
 
-// changeCluster asks for a change. An election, which the change itself may call, can cut
-// the answer off. It then asks again, unless the cluster shows that the change was made.
-func (a *app) changeCluster(ctx context.Context, change string, fields map[string]any, made func(clusterStatus) bool) error {
+// changeCluster asks for a change of the cluster. An election, which the change itself may cause, can cut the answer
+// off. It then asks again, unless isMade finds the change in the cluster's status.
+func (a *app) changeCluster(
+	ctx context.Context, change string, fields map[string]any, isMade func(clusterStatus) bool,
+) error {
 	body, err := json.Marshal(fields)
 	if err != nil {
 		return err
 	}
 	for try := 1; ; try++ {
-		_, err = a.ask(ctx, "POST", "/v1/cluster/"+change, body)
-		failure, _ := errors.AsType[replyError](err)
-		lost := failure.Code == "outcome_unknown"
-		if err == nil || !lost && try == 1 { // a repeat can be refused because the first was made
+		_, err = a.call(ctx, "POST", "/v1/cluster/"+change, body)
+		answerLost := errorCode(err) == httpcall.CodeOutcomeUnknown
+		// Only the first refusal is final. A repeat can be refused because an earlier try succeeded.
+		if err == nil || (!answerLost && try == 1) {
 			return err
 		}
+
 		time.Sleep(clusterPoll)
-		if s, _, unseen := a.clusterNow(ctx); unseen == nil && made(s) {
+		status, _, statusErr := a.readCluster(ctx)
+		if statusErr == nil && isMade(status) {
 			return nil
-		} else if unseen != nil || !lost || try == changeTries {
+		}
+		if statusErr != nil || !answerLost || try == changeTries {
 			return err
 		}
 	}
 }
 
-// awaitCluster prints the cluster's status once done is true of it.
+// awaitCluster polls the cluster's status until done returns true, and prints that status. It fails if there is no
+// leader or a member has diverged.
 func (a *app) awaitCluster(ctx context.Context, out io.Writer, done func(clusterStatus) (bool, error)) error {
 	for ; ; time.Sleep(clusterPoll) {
-		s, reply, err := a.clusterNow(ctx)
+		s, reply, err := a.readCluster(ctx)
 		if err != nil {
 			return err
 		}
@@ -100,8 +113,9 @@ func (a *app) awaitCluster(ctx context.Context, out io.Writer, done func(cluster
 		if !finished {
 			continue
 		}
-		err = show(a, out, reply, printCluster)
-		if err == nil && (s.Leader == "" || slices.ContainsFunc(s.Members, func(m member) bool { return m.Diverged })) {
+		err = printReply(a, out, reply, printCluster)
+		hasDiverged := slices.ContainsFunc(s.Members, func(m member) bool { return m.Diverged })
+		if err == nil && (s.Leader == "" || hasDiverged) {
 			err = cli.ErrReported
 		}
 		return err
@@ -149,40 +163,52 @@ func (a *app) clusterAddCommand() *cobra.Command {
 			if len(args) == 2 {
 				args = []string{args[0] + "=" + args[1]}
 			}
-			if err := peer.Set(cmp.Or(args...)); err != nil || len(args) == 1 && len(peer) == 1 {
+			if err := peer.Set(cmp.Or(args...)); err != nil {
 				return err
 			}
-			return errors.New("give one node, as NAME=HOST:PORT")
+			if len(args) != 1 || len(peer) != 1 {
+				return errors.New("give one node, as NAME=HOST:PORT")
+			}
+			return nil
 		},
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
 			name := peer.Names()[0]
-			bar := newProgress()
-			answered := time.Now()
-			defer bar.finish()
-			repeat := func(clusterStatus) bool { return false } // adding twice does no harm
-			if err := a.changeCluster(ctx, "add", map[string]any{"node": name, "address": peer[name], "replica": replica}, repeat); err != nil {
-				return err
-			}
-			time.Sleep(clusterPoll) // a follower that is asked may not have the change yet
-			return a.awaitCluster(ctx, out, func(s clusterStatus) (bool, error) {
-				m, listed := s.find(name)
-				leader, _ := s.find(s.Leader)
-				if listed && m.Error == "" {
-					answered = time.Now()
-				} else if time.Since(answered) > replyTimeout {
-					return false, fmt.Errorf("%s has been added, but no longer answers: see its log, or remove it", name)
-				}
-				bar.update("catching up", m.Seq, leader.Seq)
-				if m.Ready && !m.Joining && m.Address == peer[name] && s.Leader != "" {
-					bar.finish()
-					return true, nil
-				}
-				return false, nil
-			})
+			return a.addNode(ctx, out, name, peer[name], replica)
 		}),
 	}
 	cmd.Flags().BoolVar(&replica, "replica", false, "the node serves requests, and never votes or leads")
 	return cmd
+}
+
+// addNode adds a node to the cluster, and waits until it has caught up.
+func (a *app) addNode(ctx context.Context, out io.Writer, name, address string, replica bool) error {
+	bar := newProgress()
+	defer bar.finish()
+	lastAnswer := time.Now()
+
+	fields := map[string]any{"node": name, "address": address, "replica": replica}
+	alwaysRepeat := func(clusterStatus) bool { return false } // adding twice does no harm
+	if err := a.changeCluster(ctx, "add", fields, alwaysRepeat); err != nil {
+		return err
+	}
+
+	time.Sleep(clusterPoll) // the node that is asked may be a follower that does not have the change yet
+	return a.awaitCluster(ctx, out, func(s clusterStatus) (bool, error) {
+		added, listed := s.find(name)
+		leader, _ := s.find(s.Leader)
+		if listed && added.Error == "" {
+			lastAnswer = time.Now()
+		} else if time.Since(lastAnswer) > replyTimeout {
+			return false, fmt.Errorf("%s has been added, but no longer answers: see its log, or remove it", name)
+		}
+		bar.update("catching up", added.Seq, leader.Seq)
+		caughtUp := added.Ready && !added.Joining && added.Address == address
+		if !caughtUp || s.Leader == "" {
+			return false, nil
+		}
+		bar.finish()
+		return true, nil
+	})
 }
 
 func (a *app) clusterRemoveCommand() *cobra.Command {
@@ -199,7 +225,7 @@ func (a *app) clusterRemoveCommand() *cobra.Command {
 				return err
 			}
 			reply := fmt.Appendf(nil, "{\"removed\":%q}\n", args[0])
-			return show(a, out, reply, func(t *table, _ struct{}) { t.row("Removed " + args[0] + ".") })
+			return printReply(a, out, reply, func(t *table, _ struct{}) { t.row("Removed " + args[0] + ".") })
 		}),
 	}
 }
@@ -212,7 +238,8 @@ func (a *app) clusterTransferCommand() *cobra.Command {
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, args []string) error {
 			// On a busy machine another voter can win the election.
 			for try := 1; ; try++ {
-				if err := a.transfer(ctx, out, cmp.Or(args...)); !errors.Is(err, errOtherLeader) || try == changeTries {
+				err := a.transferLeadership(ctx, out, cmp.Or(args...))
+				if !errors.Is(err, errOtherLeader) || try == changeTries {
 					return err
 				}
 			}
@@ -222,8 +249,9 @@ func (a *app) clusterTransferCommand() *cobra.Command {
 
 var errOtherLeader = errors.New("the election did not go as asked")
 
-func (a *app) transfer(ctx context.Context, out io.Writer, name string) error {
-	before, _, err := a.clusterNow(ctx)
+// transferLeadership makes one attempt to hand leadership to the named voter, or to any other if name is empty.
+func (a *app) transferLeadership(ctx context.Context, out io.Writer, name string) error {
+	before, _, err := a.readCluster(ctx)
 	if err != nil {
 		return err
 	}
@@ -231,9 +259,11 @@ func (a *app) transfer(ctx context.Context, out io.Writer, name string) error {
 	if err := a.changeCluster(ctx, "transfer", map[string]any{"node": name}, moved); err != nil {
 		return err
 	}
-	deadline := time.Now().Add(5 * time.Second)
+	deadline := time.Now().Add(transferTimeout)
 	return a.awaitCluster(ctx, out, func(s clusterStatus) (bool, error) {
-		if leader, _ := s.find(cmp.Or(name, s.Leader)); leader.Ready && leader.Node == s.Leader && (name != "" || moved(s)) {
+		wanted, _ := s.find(cmp.Or(name, s.Leader))
+		leads := wanted.Ready && wanted.Node == s.Leader
+		if leads && (name != "" || moved(s)) {
 			return true, nil
 		}
 		if time.Now().After(deadline) {
@@ -248,11 +278,13 @@ MAY BE LOST: whatever the other nodes acknowledged after seq %d, which this node
 MAY BE EXTRA: %s.
 Keep the old nodes stopped. Start the server with: worldd serve --data %s`
 
+// extraEvents describes the recovered events that may never have been committed.
 func extraEvents(r recovery.Report) string {
 	if r.Unconfirmed == 0 {
 		return "nothing"
 	}
-	return fmt.Sprintf(`the last %d events were on this node's disk, but not known to be committed. Their callers may have been told "outcome_unknown"; a retry with the same key finds them`, r.Unconfirmed)
+	return fmt.Sprintf(`the last %d events were on this node's disk, but not known to be committed. `+
+		`Their callers may have been told "outcome_unknown"; a retry with the same key finds them`, r.Unconfirmed)
 }
 
 func (a *app) clusterRecoverCommand() *cobra.Command {
@@ -270,7 +302,9 @@ func (a *app) clusterRecoverCommand() *cobra.Command {
 			return nil
 		},
 		RunE: cli.Action(func(_ context.Context, out io.Writer, _ []string) error {
-			return a.recover(out, req, func(r recovery.Report) string { return fmt.Sprintf(survivorStatement, r.Seq, extraEvents(r), req.Into) })
+			return a.recover(out, req, func(r recovery.Report) string {
+				return fmt.Sprintf(survivorStatement, r.Seq, extraEvents(r), req.Into)
+			})
 		}),
 	}
 	cmd.Flags().StringVar(&req.Into, "into", "", "the new `directory`")

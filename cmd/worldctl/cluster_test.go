@@ -47,15 +47,16 @@ func TestAChangeWhoseAnswerIsLostIsMadeOnce(t *testing.T) {
 
 func TestAChangeIsNotJudgedByANodeThatLags(t *testing.T) {
 	const (
-		before = `{"leader":"b","members":[{"node":"a","ready":true},{"node":"b","ready":true}]}`
-		after  = `{"leader":"a","members":[{"node":"a","ready":true}]}`
-		lost   = `{"error":{"code":"outcome_unknown"}}`
+		before  = `{"leader":"b","members":[{"node":"a","ready":true},{"node":"b","ready":true}]}`
+		after   = `{"leader":"a","members":[{"node":"a","ready":true}]}`
+		lost    = `{"error":{"code":"outcome_unknown"}}`
+		refused = `{"error":{"code":"refused","message":"there is no node b"}}`
 	)
 	for command, c := range map[string]struct {
 		replies []string
 		want    string
 	}{
-		"remove b": {[]string{lost, before, `{"error":{"code":"refused","message":"there is no node b"}}`, after}, `Removed b`},
+		"remove b": {[]string{lost, before, refused, after}, `Removed b`},
 		"transfer": {[]string{before, `{}`, before, after}, `a +leader`},
 	} {
 		t.Run(command, func(t *testing.T) {

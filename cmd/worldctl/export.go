@@ -37,38 +37,7 @@ func (a *app) exportCommand() *cobra.Command {
 			return nil
 		},
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, args []string) error {
-			s, err := a.connect()
-			if err != nil {
-				return err
-			}
-			ctx, stop := cli.UntilSignal(ctx)
-			defer stop()
-			var done bulk.Exported
-			export := func(w io.Writer) (err error) {
-				bar := newProgress()
-				// A bar would be drawn among rows that go to the terminal too.
-				bar.terminal = bar.terminal && (to != "" || !term.IsTerminal(int(os.Stdout.Fd())))
-				defer bar.finish()
-				reply, err := s.patient().open(ctx, "GET", "/v1/export?prefix="+url.QueryEscape(prefix), nil)
-				if err != nil {
-					return err
-				}
-				defer reply.Close()
-				done, err = bulk.Export(reply, w, bulk.Formats[args[0]], bar.update)
-				return err
-			}
-			if to == "" {
-				if err := export(out); err != nil {
-					return fmt.Errorf("%w\nThe export is incomplete", err)
-				}
-				return nil
-			}
-			if err := writeNewFile(to, export); err != nil {
-				return err
-			}
-			return a.print(out, done, func(t *table) {
-				t.row(fmt.Sprintf("wrote %s of %s to %s", counted(done.Rows, "row"), counted(done.Accounts, "account"), to))
-			})
+			return a.export(ctx, out, bulk.Formats[args[0]], prefix, to)
 		}),
 	}
 	cmd.Flags().StringVar(&to, "to", "", "write this new `file`, whole or not at all, and not standard output")
@@ -76,7 +45,46 @@ func (a *app) exportCommand() *cobra.Command {
 	return cmd
 }
 
-// writeNewFile gives a file its name only once it is whole, and never the name of another.
+// export writes the accounts whose id has a prefix to the file at path, or to out if path is empty.
+func (a *app) export(ctx context.Context, out io.Writer, format bulk.Format, prefix, path string) error {
+	s, err := a.connect()
+	if err != nil {
+		return err
+	}
+	ctx, stop := cli.UntilSignal(ctx)
+	defer stop()
+
+	var done bulk.Exported
+	write := func(w io.Writer) error {
+		bar := newProgress()
+		defer bar.finish()
+		if path == "" && term.IsTerminal(int(os.Stdout.Fd())) {
+			bar.enabled = false // it would be drawn among the rows
+		}
+		reply, err := s.withoutTimeout().open(ctx, "GET", "/v1/export?prefix="+url.QueryEscape(prefix), nil)
+		if err != nil {
+			return err
+		}
+		defer reply.Close()
+		done, err = bulk.Export(reply, w, format, bar.update)
+		return err
+	}
+
+	if path == "" {
+		if err := write(out); err != nil {
+			return fmt.Errorf("%w\nThe export is incomplete", err)
+		}
+		return nil
+	}
+	if err := writeNewFile(path, write); err != nil {
+		return err
+	}
+	return a.print(out, done, func(t *table) {
+		t.row(fmt.Sprintf("wrote %s of %s to %s", countOf(done.Rows, "row"), countOf(done.Accounts, "account"), path))
+	})
+}
+
+// writeNewFile creates a file that appears at path only once it is complete. It never replaces another file.
 func writeNewFile(path string, write func(io.Writer) error) error {
 	errTaken := fmt.Errorf("%s exists, and an export overwrites nothing: give another name", path)
 	if _, err := os.Lstat(path); err == nil {
@@ -90,11 +98,13 @@ func writeNewFile(path string, write func(io.Writer) error) error {
 	if err := errors.Join(write(f), f.Sync(), f.Close()); err != nil {
 		return fmt.Errorf("%w\n%s was not written", err, path)
 	}
-	// A link fails where a rename would replace a file that has come meanwhile.
-	if os.Link(f.Name(), path) != nil {
+	// A link fails where a rename would replace a file that has appeared meanwhile.
+	if err := os.Link(f.Name(), path); err != nil {
 		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 			return errTaken
-		} else if err := os.Rename(f.Name(), path); err != nil { // the file system has no links
+		}
+		// The file system has no hard links.
+		if err := os.Rename(f.Name(), path); err != nil {
 			return err
 		}
 	}

@@ -11,9 +11,10 @@ import (
 	"github.com/worlddb/worldd/internal/ctl/cli"
 )
 
-// hibernateGroup accounts go in one request.
+// hibernateGroup is how many accounts go in one request.
 const hibernateGroup = 1000
 
+// hibernation is the result of hibernating one account.
 type hibernation struct {
 	Account    string      `json:"account"`
 	Hibernated bool        `json:"hibernated"`
@@ -34,7 +35,7 @@ func (a *app) hibernateCommand() *cobra.Command {
 			var all hibernations
 			for group := range slices.Chunk(ids, hibernateGroup) {
 				body, _ := json.Marshal(map[string][]string{"accounts": group}) // strings cannot fail
-				part, err := decode[hibernations](a.ask(ctx, "POST", "/v1/hibernate", body))
+				part, err := decode[hibernations](a.call(ctx, "POST", "/v1/hibernate", body))
 				if err != nil {
 					return err
 				}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -41,7 +40,7 @@ func (a *app) historyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			lines, err := s.patient().open(ctx, "GET", "/v1/history?"+query.Encode(), nil)
+			lines, err := s.withoutTimeout().open(ctx, "GET", "/v1/history?"+query.Encode(), nil)
 			if err != nil {
 				return err
 			}
@@ -52,12 +51,13 @@ func (a *app) historyCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.String("account", "", "the account's `id`")
 	f.Uint64("item", 0, "the item's `id`")
-	f.Var(moment{new(time.Time)}, "since", "begin at this `time`, as in 2027-01-05T14:30:00Z")
+	f.Var(timeFlag{new(time.Time)}, "since", "begin at this `time`, as in 2027-01-05T14:30:00Z")
 	f.Uint64("after", 0, "begin after this `seq`")
 	f.Uint64("limit", 0, "end after this `number` of transactions")
 	return cmd
 }
 
+// printHistory prints each transaction of a streamed reply as it arrives.
 func (a *app) printHistory(out io.Writer, lines *json.Decoder) error {
 	for count := 0; ; count++ {
 		var line json.RawMessage
@@ -73,7 +73,7 @@ func (a *app) printHistory(out io.Writer, lines *json.Decoder) error {
 		case json.Unmarshal(line, &failure) == nil && failure.Error != nil:
 			return failure.Error
 		}
-		if err := show(a, out, append(line, '\n'), printTx); err != nil {
+		if err := printReply(a, out, append(line, '\n'), printTx); err != nil {
 			return err
 		}
 	}
@@ -85,26 +85,27 @@ func printTx(t *table, tx history.Tx) {
 		return
 	}
 	title := fmt.Sprintf("seq %d at %s", tx.Seq, replay.FormatTime(tx.At.UnixMicro()))
-	t.row(title + labelled(" by ", tx.Actor, ": ", tx.Reason, ", key ", tx.Key, ", once ", tx.Once, ", meta ", string(tx.Meta)))
+	title += joinLabelled(" by ", tx.Actor, ": ", tx.Reason, ", key ", tx.Key, ", once ", tx.Once)
+	t.row(title + joinLabelled(", meta ", string(tx.Meta)))
 	for _, c := range tx.Changes {
-		t.row("", describe(c))
+		t.row("", describeChange(c))
 	}
 }
 
-// labelled joins pairs of a label and a value, without those whose value is empty or 0.
-func labelled(pairs ...any) string {
-	var b strings.Builder
-	for i := 0; i < len(pairs); i += 2 {
-		if value := pairs[i+1]; value != "" && value != int64(0) {
-			fmt.Fprintf(&b, "%v%v", pairs[i], value)
-		}
-	}
-	return b.String()
-}
-
-func describe(c history.Change) string {
-	text := c.Op + labelled(" ", c.Amount+c.Quantity, " ", c.Currency+c.Kind, " #", c.Item, " ", c.Account+c.Holder, " ", c.Name,
-		" from ", c.From, " to ", c.To, " as #", c.NewItem, " onto #", c.Onto, " in slot ", c.Slot, " ", string(c.Attrs)+string(c.Value))
+// describeChange formats a change on one line. Only one operand of each sum below is ever set.
+func describeChange(c history.Change) string {
+	text := c.Op + joinLabelled(
+		" ", c.Amount+c.Quantity,
+		" ", c.Currency+c.Kind,
+		" #", c.Item,
+		" ", c.Account+c.Holder,
+		" ", c.Name,
+		" from ", c.From,
+		" to ", c.To,
+		" as #", c.NewItem,
+		" onto #", c.Onto,
+		" in slot ", c.Slot,
+		" ", string(c.Attrs)+string(c.Value))
 	if c.Capacity != nil {
 		text += fmt.Sprint(" for ", *c.Capacity, " stacks")
 	}

@@ -19,12 +19,14 @@ func (a *app) importCommand() *cobra.Command {
 		Use:   "import FILE...",
 		Short: "Bring in accounts from JSON Lines, and balances and items from CSV",
 		Long: "Bring in accounts from JSON Lines, and balances and items from CSV. The file - is standard input.\n\n" +
-			"  accounts  {\"account\": \"alice\", \"name\": \"Alice\", \"balances\": {\"gold\": 60}, \"items\": [{\"kind\": \"sword\"}]}\n" +
+			"  accounts  {\"account\": \"alice\", \"name\": \"Alice\", \"balances\": {\"gold\": 60}, \"items\": " +
+			"[{\"kind\": \"sword\"}]}\n" +
 			"  balances  the columns account, currency, amount, and perhaps container\n" +
 			"  items     the columns account, kind, and perhaps quantity, container, slot, attrs\n\n" +
 			"Every row is checked first, and with one fault nothing is imported. It is safe to run again, also with\n" +
 			"rows mended, added or sorted: each is imported once. The files are held in memory.",
-		Example: "  worldctl import --dry-run accounts.jsonl balances.csv items.csv\n  worldctl import --name outage-gift --no-create gift.csv",
+		Example: "  worldctl import --dry-run accounts.jsonl balances.csv items.csv\n" +
+			"  worldctl import --name outage-gift --no-create gift.csv",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return errors.New("give the files to import")
@@ -44,7 +46,8 @@ func (a *app) importCommand() *cobra.Command {
 	}
 	f := cmd.Flags()
 	f.BoolVar(&dryRun, "dry-run", false, "check, and say what would be imported")
-	f.StringVar(&options.Name, "name", "", "a `name` for a further import, whose rows are paid even if an earlier one had them; implies --add")
+	f.StringVar(&options.Name, "name", "",
+		"a `name` for a further import, whose rows are paid even if an earlier one had them; implies --add")
 	f.BoolVar(&options.Add, "add", false, "let rows add to what accounts have from elsewhere")
 	f.BoolVar(&options.NoCreate, "no-create", false, "refuse a CSV row whose account does not exist")
 	f.StringVar(&options.Thousands, "thousands", "", "the `mark`, , or ., that groups thousands")
@@ -52,47 +55,55 @@ func (a *app) importCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) runImport(ctx context.Context, files []string, options bulk.Options, dryRun bool) (report bulk.Report, err error) {
+// runImport reads and checks the files. It then imports them, unless they have faults or this is a dry run.
+func (a *app) runImport(ctx context.Context, files []string, options bulk.Options, dryRun bool) (bulk.Report, error) {
 	c, catalog, err := a.bulkClient(ctx)
 	if err != nil {
-		return report, err
+		return bulk.Report{}, err
 	}
 	defer c.Close()
 	bar := newProgress()
 	defer bar.finish()
+
 	im := bulk.NewImport(c, catalog, options, bar.update)
-	for _, file := range files {
-		data, err := cli.ReadFile(file, maxInputBytes)
-		if file == "-" {
-			file = "standard input"
-		}
-		if err == nil {
-			err = im.Read(file, data)
-		}
-		if err != nil {
-			return report, fmt.Errorf("%w\nNothing was imported", err)
-		}
-	}
-	if err := im.Check(ctx); err != nil {
-		return report, fmt.Errorf("%w\nNothing was imported", err)
+	if err := readAndCheck(ctx, im, files); err != nil {
+		return bulk.Report{}, fmt.Errorf("%w\nNothing was imported", err)
 	}
 	if dryRun || im.Report().FaultCount > 0 {
 		return im.Report(), nil
 	}
 	if err := im.Apply(ctx); err != nil {
-		return report, fmt.Errorf("%w\nAt least %d of %s are in. Run the same command again for the rest", err, im.Report().Imported, counted(im.Report().New, "new row"))
+		return bulk.Report{}, fmt.Errorf("%w\nAt least %d of %s are in. Run the same command again for the rest",
+			err, im.Report().Imported, countOf(im.Report().New, "new row"))
 	}
 	return im.Report(), nil
+}
+
+func readAndCheck(ctx context.Context, im *bulk.Import, files []string) error {
+	for _, file := range files {
+		data, err := cli.ReadFile(file, maxInputBytes)
+		if err != nil {
+			return err
+		}
+		if file == "-" {
+			file = "standard input"
+		}
+		if err := im.Read(file, data); err != nil {
+			return err
+		}
+	}
+	return im.Check(ctx)
 }
 
 func (a *app) printImport(out io.Writer, r bulk.Report, dryRun bool) error {
 	if r.FaultCount > 0 && !a.json {
 		out = os.Stderr
 	}
-	err := a.print(out, struct {
+	result := struct {
 		bulk.Report
 		DryRun bool `json:"dry_run"`
-	}{r, dryRun}, func(t *table) {
+	}{r, dryRun}
+	err := a.print(out, result, func(t *table) {
 		if r.FaultCount > 0 {
 			printFaults(t, r)
 		} else {
@@ -113,34 +124,28 @@ func printFaults(t *table, r bulk.Report) {
 		t.row(fmt.Sprintf("and %d more", more))
 	}
 	if r.Imported == 0 {
-		t.row(counted(r.FaultCount, "fault") + "; nothing was imported")
+		t.row(countOf(r.FaultCount, "fault") + "; nothing was imported")
 	} else {
-		t.row(fmt.Sprintf("The world changed after the check, and %d of %s are in. Run the same command again for the rest", r.Imported, counted(r.New, "new row")))
+		t.row(fmt.Sprintf("The world changed after the check, and %d of %s are in. Run the same command again for the rest",
+			r.Imported, countOf(r.New, "new row")))
 	}
 }
 
 func printImported(t *table, r bulk.Report, dryRun bool) {
-	summary := "imported " + counted(r.Imported, "row")
+	summary := "imported " + countOf(r.Imported, "row")
 	if dryRun {
-		summary = "would import " + counted(r.New, "row")
+		summary = "would import " + countOf(r.New, "row")
 	}
 	if r.Earlier > 0 {
-		summary += fmt.Sprintf("; an earlier run of %q brought %s", r.Name, counted(r.Earlier, "row"))
+		summary += fmt.Sprintf("; an earlier run of %q brought %s", r.Name, countOf(r.Earlier, "row"))
 	}
 	t.row(summary)
 	if r.Accounts > 0 {
-		t.row("", counted(r.Accounts, "new account"))
+		t.row("", countOf(r.Accounts, "new account"))
 	}
 	for _, totals := range []map[string]string{r.Currencies, r.Items} {
 		if len(totals) > 0 {
-			t.row("", amounts(totals))
+			t.row("", formatAmounts(totals))
 		}
 	}
-}
-
-func counted(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -20,7 +20,8 @@ func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init DIR",
 		Short: "Write a starting project: the stock game's manifest, items, mobs and maps",
-		Long:  "Write a starting project: the stock game's manifest, items, mobs and maps.\n\nIt overwrites nothing. If a file of the same name differs, it writes nothing at all.",
+		Long: "Write a starting project: the stock game's manifest, items, mobs and maps.\n\n" +
+			"It overwrites nothing. If a file of the same name differs, it writes nothing at all.",
 		Args: cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error {
 			if args[0] == "" {
 				return errors.New("the directory's name is empty")
@@ -42,7 +43,8 @@ func (a *app) initCommand() *cobra.Command {
 	}
 }
 
-// writeProject returns the files that it has written. Those that are there already are kept, so it can be run again.
+// writeProject copies files into dir, and returns the paths that it wrote. It skips a file that is already there with
+// the same content, so it can be run again. If one has other content, it writes nothing.
 func writeProject(files fs.FS, dir string) (written []string, err error) {
 	written = []string{}
 	contents := map[string][]byte{}
@@ -55,22 +57,29 @@ func writeProject(files fs.FS, dir string) (written []string, err error) {
 		if err != nil {
 			return err
 		}
-		there, err := os.ReadFile(path)
+		existing, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			written = append(written, path)
-			err = nil
-		} else if err == nil && !bytes.Equal(there, contents[path]) {
-			err = fmt.Errorf("%s is there already, and is not the stock game's: give another directory", path)
+			return nil
+		}
+		if err == nil && !bytes.Equal(existing, contents[path]) {
+			return fmt.Errorf("%s is there already, and is not the stock game's: give another directory", path)
 		}
 		return err
 	})
-	for i := 0; err == nil && i < len(written); i++ {
-		err = writeNew(written[i], contents[written[i]])
+	if err != nil {
+		return nil, err
 	}
-	return written, err
+
+	for _, path := range written {
+		if err := writeNew(path, contents[path]); err != nil {
+			return nil, err
+		}
+	}
+	return written, nil
 }
 
-// writeNew leaves no part of a file behind, which the next run would take for the user's.
+// writeNew creates a file. On failure it removes the partial file, which the next run would take for the user's.
 func writeNew(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err

@@ -17,58 +17,66 @@ import (
 	"github.com/worlddb/worldd/world/reply"
 )
 
-// dump prints a journal.
-type dump struct {
+// journalPrinter prints a journal's entries and transactions.
+type journalPrinter struct {
 	out          *bufio.Writer
 	json, all    bool
 	after, limit uint64
 	printed      uint64
 }
 
-var errEnough = errors.New("printed enough")
+// errLimitReached ends the reading of the journal once --limit transactions have been printed.
+var errLimitReached = errors.New("printed enough")
 
 func (a *app) journalCommand() *cobra.Command {
-	var d dump
+	var p journalPrinter
 	cmd := &cobra.Command{
 		Use:   "dump",
 		Short: "Print the journal's transactions, refusals too (offline)",
 		Args:  cobra.NoArgs,
 		RunE: cli.Action(func(_ context.Context, out io.Writer, _ []string) error {
-			d.out = bufio.NewWriter(out)
-			d.json = a.json
-			err := recovery.Dump(recovery.Options{Dir: a.data}, d.after, d.entry)
-			if errors.Is(err, errEnough) {
+			p.out = bufio.NewWriter(out)
+			p.json = a.json
+			err := recovery.Dump(recovery.Options{Dir: a.data}, p.after, p.printEntry)
+			if errors.Is(err, errLimitReached) {
 				err = nil
 			}
-			return errors.Join(d.out.Flush(), err)
+			return errors.Join(p.out.Flush(), err)
 		}),
 	}
-	cmd.Flags().Uint64Var(&d.after, "after", 0, "begin after this `seq`")
-	cmd.Flags().Uint64Var(&d.limit, "limit", 0, "end after this `number` of transactions")
-	cmd.Flags().BoolVar(&d.all, "all", false, "also print each entry of the Raft log, with what the accept rule made of it")
+	cmd.Flags().Uint64Var(&p.after, "after", 0, "begin after this `seq`")
+	cmd.Flags().Uint64Var(&p.limit, "limit", 0, "end after this `number` of transactions")
+	cmd.Flags().BoolVar(&p.all, "all", false,
+		"also print each entry of the Raft log, with what the accept rule made of it")
 	group := &cobra.Command{Use: "journal", Short: "Look into the journal"}
 	group.AddCommand(cmd)
 	return group
 }
 
-func (d *dump) entry(e journal.Entry, verdict replay.Verdict, batch replay.Batch) error {
-	if d.all {
-		line := jsonscan.IntMember(jsonscan.IntMember([]byte{'{'}, "index", e.Index), "term", e.Term)
-		line = jsonscan.IntMember(jsonscan.TextMember(line, "entry", string(verdict)), "bytes", int64(len(e.Data)))
-		if err := d.print(line); err != nil {
+func (p *journalPrinter) printEntry(e journal.Entry, verdict replay.Verdict, batch replay.Batch) error {
+	if p.all {
+		line := jsonscan.IntMember([]byte{'{'}, "index", e.Index)
+		line = jsonscan.IntMember(line, "term", e.Term)
+		line = jsonscan.TextMember(line, "entry", string(verdict))
+		line = jsonscan.IntMember(line, "bytes", int64(len(e.Data)))
+		if err := p.printObject(line); err != nil {
 			return err
 		}
 	}
+	if verdict != replay.Accepted {
+		return nil
+	}
+
 	tx := replay.Committed{Seq: batch.FirstSeq - 1, TimeMicros: batch.TimeMicros}
-	for rest := batch.Txs; verdict == replay.Accepted && len(rest) > 0; {
+	for rest := batch.Txs; len(rest) > 0; {
 		var err error
 		rest, err = tx.Decode(rest)
 		if err != nil {
 			return err
 		}
 		tx.Seq += tx.Seqs()
-		if tx.Seq > d.after && tx.Seqs() > 0 {
-			if err := d.transaction(&tx); err != nil {
+		if tx.Seq > p.after && tx.Seqs() > 0 {
+			if err := p.printTransaction(&tx); err != nil {
 				return err
 			}
 		}
@@ -76,7 +84,7 @@ func (d *dump) entry(e journal.Entry, verdict replay.Verdict, batch replay.Batch
 	return nil
 }
 
-func (d *dump) transaction(tx *replay.Committed) error {
+func (p *journalPrinter) printTransaction(tx *replay.Committed) error {
 	line := jsonscan.IntMember([]byte{'{'}, "seq", tx.Seq)
 	line = jsonscan.TextMember(line, "at", replay.FormatTime(tx.TimeMicros))
 	line, err := reply.AppendTransaction(line, &tx.Tx, reply.AllChanges, nil)
@@ -86,46 +94,46 @@ func (d *dump) transaction(tx *replay.Committed) error {
 	if tx.Refused() {
 		line = reply.AppendAnswer(line, tx.Answer(tx.Seq))
 	}
-	err = d.print(line)
-	d.printed++
-	if err == nil && d.printed == d.limit {
-		return errEnough
+	err = p.printObject(line)
+	p.printed++
+	if err == nil && p.printed == p.limit {
+		return errLimitReached
 	}
 	return err
 }
 
-// print closes the object that line has open, and prints it.
-func (d *dump) print(line []byte) error {
+// printObject closes the JSON object that is open in line, and prints it.
+func (p *journalPrinter) printObject(line []byte) error {
 	text := string(append(line, '}'))
-	if !d.json {
+	if !p.json {
 		s := jsonscan.New(text)
-		text = words(&s)
+		text = formatFields(&s)
 	}
-	_, err := fmt.Fprintln(d.out, text)
+	_, err := fmt.Fprintln(p.out, text)
 	return err
 }
 
-// words spells an object as name=value, with its changes and its error on lines below.
-func words(s *jsonscan.Scanner) string {
-	var own []string
+// formatFields formats a JSON object as name=value pairs, with its changes and its error on lines below.
+func formatFields(s *jsonscan.Scanner) string {
+	var fields []string
 	var below string
 	s.Object(func(name string) {
 		switch {
 		case name == "changes":
-			s.Array(func() { below += "\n    " + words(s) })
+			s.Array(func() { below += "\n    " + formatFields(s) })
 		case name == "error":
-			below += "\n    refused " + words(s)
+			below += "\n    refused " + formatFields(s)
 		case name == "op" && s.Peek() == '"':
-			own = append(own, s.Text())
+			fields = append(fields, s.Text())
 		default:
 			value := s.Skip()
 			if bare := strings.Trim(value, `"`); !strings.ContainsAny(bare, ` "\`) {
 				value = bare
 			}
 			if value != "" {
-				own = append(own, name+"="+printable(value))
+				fields = append(fields, name+"="+printable(value))
 			}
 		}
 	})
-	return strings.Join(own, " ") + below
+	return strings.Join(fields, " ") + below
 }

@@ -2,8 +2,6 @@
 package main
 
 import (
-	"encoding/json"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -12,14 +10,14 @@ import (
 	"github.com/worlddb/worldd/internal/system/datadir"
 )
 
-// app is the flags that all commands share.
+// app holds the flags that commands share.
 type app struct {
 	data, server string
 	tlsCA        string
 	json         bool
 	postgres     string
-	archive      string       // if the command takes --archive
-	db           *postgres.DB // if the command takes --postgres, and was given it
+	archive      string       // set if the command takes --archive
+	db           *postgres.DB // set if the command takes --postgres and was given a URL
 }
 
 func main() {
@@ -35,18 +33,21 @@ func main() {
 				return err
 			}
 			if cmd.Flags().Changed("data") {
-				return nil // what was typed wins over a WORLDD_SERVER that was forgotten
+				return nil // an explicit --data wins over a forgotten WORLDD_SERVER
 			}
 			return cli.FromEnvironment(cmd.Flags(), "data", "server")
 		},
 	}
+
 	f := root.PersistentFlags()
 	f.StringVar(&a.data, "data", datadir.Default, "the data `directory` (WORLDD_DATA)")
 	f.StringVar(&a.server, "server", "", "the server's `URL` (WORLDD_SERVER)")
-	f.StringVar(&a.tlsCA, "tls-ca", "", "a PEM `file` with the authority of the server's certificate, if that is private (WORLDD_TLS_CA)")
+	f.StringVar(&a.tlsCA, "tls-ca", "",
+		"a PEM `file` with the authority of the server's certificate, if that is private (WORLDD_TLS_CA)")
 	f.BoolVar(&a.json, "json", false, "print JSON")
 	root.AddCommand(
-		a.initCommand(), a.statusCommand(), a.readyCommand(), a.txCommand(), a.accountCommand(), a.historyCommand(), a.revertCommand(),
+		a.initCommand(), a.statusCommand(), a.readyCommand(), a.txCommand(),
+		a.accountCommand(), a.historyCommand(), a.revertCommand(),
 		a.checkpointCommand(), a.backupCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(),
 		a.exportCommand(), a.importCommand(), a.tokenCommand(),
 		a.clusterCommand(), a.hibernateCommand(), a.sinkCommand(), a.migrateCommand(), a.botsCommand(),
@@ -57,33 +58,4 @@ func main() {
 			_ = printJSON(os.Stdout, map[string]any{"error": map[string]string{"message": err.Error()}})
 		}
 	}))
-}
-
-func printJSON(out io.Writer, v any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
-}
-
-// print prints v for --json, and otherwise what text makes.
-func (a *app) print(out io.Writer, v any, text func(*table)) error {
-	if a.json {
-		return printJSON(out, v)
-	}
-	t := newTable(out)
-	text(t)
-	return t.Flush()
-}
-
-// show prints a server's reply as it is for --json, and otherwise what text makes of it.
-func show[T any](a *app, out io.Writer, reply []byte, text func(*table, T)) error {
-	if a.json {
-		_, err := out.Write(reply)
-		return err
-	}
-	v, err := decode[T](reply, nil)
-	if err != nil {
-		return err
-	}
-	return a.print(out, v, func(t *table) { text(t, v) })
 }

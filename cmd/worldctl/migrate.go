@@ -17,29 +17,39 @@ import (
 func (a *app) migrateCommand() *cobra.Command {
 	var schema string
 	var version int
-	force := a.migration("force VERSION", "Record a schema's version, after a repair by hand; run no migration", func(ctx context.Context, db *postgres.DB) error {
-		return forceVersion(ctx, db, schema, version)
-	})
+	force := a.schemaCommand("force VERSION", "Record a schema's version, after a repair by hand; run no migration",
+		func(ctx context.Context, db *postgres.DB) error { return forceVersion(ctx, db, schema, version) })
 	force.Args = func(cmd *cobra.Command, args []string) (err error) {
 		if err := cobra.ExactArgs(1)(cmd, args); err != nil {
 			return err
-		} else if version, err = strconv.Atoi(args[0]); err != nil || version < 0 {
+		}
+		version, err = strconv.Atoi(args[0])
+		if err != nil || version < 0 {
 			return errors.New("VERSION is the number of the last migration that has been applied, or 0")
-		} else if schema != "" && schema != postgres.SinkSchema && schema != postgres.VaultSchema {
+		}
+		if schema != "" && schema != postgres.SinkSchema && schema != postgres.VaultSchema {
 			return errors.New("--schema is worldd or worldd_vault")
 		}
 		return nil
 	}
-	force.Flags().StringVar(&schema, "schema", "", "`worldd` or worldd_vault (default: the one that is dirty, or else worldd)")
-	group := &cobra.Command{Use: "migrate", Short: "Show or change the versions of the Postgres schemas; the server migrates by itself"}
-	group.AddCommand(force,
-		a.migration("status", "Show each schema's version", func(context.Context, *postgres.DB) error { return nil }),
-		a.migration("up", "Apply the migrations that are missing", func(ctx context.Context, db *postgres.DB) error { return db.Migrate(ctx) }))
+	force.Flags().StringVar(&schema, "schema", "",
+		"`worldd` or worldd_vault (default: the one that is dirty, or else worldd)")
+
+	status := a.schemaCommand("status", "Show each schema's version",
+		func(context.Context, *postgres.DB) error { return nil })
+	up := a.schemaCommand("up", "Apply the migrations that are missing",
+		func(ctx context.Context, db *postgres.DB) error { return db.Migrate(ctx) })
+
+	group := &cobra.Command{
+		Use:   "migrate",
+		Short: "Show or change the versions of the Postgres schemas; the server migrates by itself",
+	}
+	group.AddCommand(force, status, up)
 	return group
 }
 
-// migration returns a command that does something to the schemas, and then shows them.
-func (a *app) migration(use, short string, do func(context.Context, *postgres.DB) error) *cobra.Command {
+// schemaCommand returns a command that calls do, and then shows the versions of the schemas.
+func (a *app) schemaCommand(use, short string, do func(context.Context, *postgres.DB) error) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: use, Short: short, Args: cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error {
@@ -49,11 +59,10 @@ func (a *app) migration(use, short string, do func(context.Context, *postgres.DB
 			return nil
 		},
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
-			var schemas []postgres.Schema
-			err := do(ctx, a.db)
-			if err == nil {
-				schemas, err = a.db.Schemas(ctx)
+			if err := do(ctx, a.db); err != nil {
+				return errors.New(postgres.Describe(err))
 			}
+			schemas, err := a.db.Schemas(ctx)
 			if err != nil {
 				return errors.New(postgres.Describe(err))
 			}
@@ -68,6 +77,7 @@ func (a *app) migration(use, short string, do func(context.Context, *postgres.DB
 	return cmd
 }
 
+// forceVersion records the version of the named schema. Without a name it picks the dirty schema, or else the sink's.
 func forceVersion(ctx context.Context, db *postgres.DB, name string, version int) error {
 	schemas, err := db.Schemas(ctx)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/worlddb/worldd/internal/ctl/cli"
 )
 
-// accountsCommand makes a command that runs some ops on each account that it is given.
+// accountsCommand returns a command that runs ops on each account that it is given, in one transaction.
 func (a *app) accountsCommand(verb, short, done string, ops ...string) *cobra.Command {
 	var reason string
 	cmd := &cobra.Command{
@@ -19,18 +19,19 @@ func (a *app) accountsCommand(verb, short, done string, ops ...string) *cobra.Co
 		Short: short,
 		Args:  cobra.MinimumNArgs(1),
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, ids []string) error {
-			var steps []map[string]any
+			var txOps []map[string]any
 			for _, id := range ids {
-				// The op leave would pass over a mistyped id.
-				if _, err := a.ask(ctx, "GET", "/v1/accounts/"+url.PathEscape(id)+"?container=&docs=", nil); err != nil {
+				// Check that the account exists, since the op "leave" would ignore a mistyped id.
+				path := "/v1/accounts/" + url.PathEscape(id) + "?container=&docs="
+				if _, err := a.call(ctx, "GET", path, nil); err != nil {
 					return err
 				}
 				for _, op := range ops {
-					steps = append(steps, map[string]any{"op": op, "account": id})
+					txOps = append(txOps, map[string]any{"op": op, "account": id})
 				}
 			}
-			// The role support may use no other keys.
-			tx := map[string]any{"key": "support:" + rand.Text(), "reason": reason, "ops": steps}
+			// A token with the role support may use only keys with this prefix.
+			tx := map[string]any{"key": "support:" + rand.Text(), "reason": reason, "ops": txOps}
 			return a.post(ctx, out, "/v1/tx", tx, done+": "+strings.Join(ids, ", "))
 		}),
 	}
@@ -40,7 +41,8 @@ func (a *app) accountsCommand(verb, short, done string, ops ...string) *cobra.Co
 
 func (a *app) moderationCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.accountsCommand("freeze", "Stop accounts from logging in, playing or giving anything away", "Frozen", "freeze", "leave"),
+		a.accountsCommand("freeze", "Stop accounts from logging in, playing or giving anything away", "Frozen", "freeze",
+			"leave"),
 		a.accountsCommand("unfreeze", "Let frozen accounts play again", "Unfrozen", "unfreeze"),
 		a.accountsCommand("kick", "End accounts' sessions; they can log in again", "Not in the world", "leave"),
 		{
@@ -51,11 +53,12 @@ func (a *app) moderationCommands() []*cobra.Command {
 				return a.post(ctx, out, "/v1/broadcast", map[string]string{"text": args[0]}, "Sent.")
 			}),
 		},
-		a.commandCommand(),
+		a.gameCommandCommand(),
 	}
 }
 
-func (a *app) commandCommand() *cobra.Command {
+// gameCommandCommand returns "worldctl command", which switches the game's commands off and on.
+func (a *app) gameCommandCommand() *cobra.Command {
 	type commands struct {
 		Commands []struct {
 			Name    string
@@ -66,7 +69,11 @@ func (a *app) commandCommand() *cobra.Command {
 	cmd.AddCommand(
 		listCommand(a, "Show the game's commands", "/v1/commands", func(t *table, all commands) {
 			for _, c := range all.Commands {
-				t.row(c.Name, map[bool]string{true: "on", false: "off"}[c.Enabled])
+				state := "off"
+				if c.Enabled {
+					state = "on"
+				}
+				t.row(c.Name, state)
 			}
 		}),
 		a.namedCommand("off", "Refuse a command, on every node and across restarts", "/v1/commands/disable", " is off."),

@@ -26,10 +26,12 @@ func (a *app) postgresFlag(cmd *cobra.Command) {
 }
 
 func archiveFlag(cmd *cobra.Command) {
-	cmd.Flags().String("archive", "", "the server's --archive `directory`, which has the second copy of the hibernated accounts")
+	cmd.Flags().String("archive", "",
+		"the server's --archive `directory`, which has the second copy of the hibernated accounts")
 }
 
-// openPostgres checks the URL, for a command that takes one and was given one. It also notes the command's --archive.
+// openPostgres sets a.db and a.archive from the flags of a command that takes --postgres. It checks the URL, if one
+// was given.
 func (a *app) openPostgres(cmd *cobra.Command) (err error) {
 	if cmd.Flags().Lookup("postgres") == nil {
 		return nil
@@ -43,8 +45,9 @@ func (a *app) openPostgres(cmd *cobra.Command) (err error) {
 	return err
 }
 
-// offline returns the options for work on the data directory, with those copies of the blobs that the flags name.
-func (a *app) offline(bar *progress) recovery.Options {
+// offlineOptions returns the options for work on the data directory. They fetch the blobs of hibernated accounts from
+// the archive first and then from Postgres, if the flags name those.
+func (a *app) offlineOptions(bar *progress) recovery.Options {
 	opts := recovery.Options{Dir: a.data, Progress: bar.update}
 	if a.db == nil && a.archive == "" {
 		return opts
@@ -71,31 +74,38 @@ func (a *app) offline(bar *progress) recovery.Options {
 	return opts
 }
 
-// refillVault follows a recovery in place. It puts the blobs that have no copy left back into Postgres.
+// refillVault runs after a recovery in place. It rebuilds from the journal the blobs that have no copy left, and puts
+// them back into Postgres.
 func (a *app) refillVault(req recovery.Request) error {
 	// A recovery from a checkpoint must work while the database of WORLDD_POSTGRES is down.
-	asked := req.FromJournal || a.postgres != ""
-	if !asked || req.Into != "" || req.DryRun || a.db == nil {
+	wanted := req.FromJournal || a.postgres != ""
+	recoveredInPlace := req.Into == "" && !req.DryRun
+	if !wanted || !recoveredInPlace || a.db == nil {
 		return nil
 	}
-	bar := newProgress()
-	remade, lost, err := recovery.RefillVault(a.offline(bar), func(at replay.Position, sleepers []*world.Sleeper) error {
+
+	store := func(at replay.Position, sleepers []*world.Sleeper) error {
 		ctx, cancel := context.WithTimeout(context.Background(), vaultTimeout)
 		defer cancel()
 		if err := a.db.Migrate(ctx); err != nil {
 			return err
 		}
 		return vault.Vault{DB: a.db}.Put(ctx, at, sleepers)
-	})
+	}
+	bar := newProgress()
+	remade, lost, err := recovery.RefillVault(a.offlineOptions(bar), store)
 	bar.finish()
 	if err != nil {
-		return fmt.Errorf("the directory has been recovered, but its hibernated accounts in Postgres have not been checked: %s", postgres.Describe(err))
+		return fmt.Errorf("the directory has been recovered, "+
+			"but its hibernated accounts in Postgres have not been checked: %s", postgres.Describe(err))
 	}
 	if remade > 0 {
-		fmt.Fprintf(os.Stderr, "Made the lost blobs of %d hibernated accounts again from the journal, and put them back into Postgres.\n", remade)
+		fmt.Fprintf(os.Stderr, "Made the lost blobs of %d hibernated accounts again from the journal, "+
+			"and put them back into Postgres.\n", remade)
 	}
 	if len(lost) > 0 {
-		return fmt.Errorf("the directory has been recovered, but its journal is too short to make these blobs again. Copy their rows from a backup of Postgres:\n%w", errors.Join(lost...))
+		return fmt.Errorf("the directory has been recovered, but its journal is too short to make these blobs again. "+
+			"Copy their rows from a backup of Postgres:\n%w", errors.Join(lost...))
 	}
 	return nil
 }

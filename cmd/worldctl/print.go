@@ -1,20 +1,46 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
 	"unicode"
-
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 )
+
+func printJSON(out io.Writer, v any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+// print prints v as JSON if --json is set. Otherwise it prints the table that fill makes.
+func (a *app) print(out io.Writer, v any, fill func(*table)) error {
+	if a.json {
+		return printJSON(out, v)
+	}
+	t := newTable(out)
+	fill(t)
+	return t.Flush()
+}
+
+// printReply prints a server's reply unchanged if --json is set. Otherwise it decodes the reply, and prints the table
+// that fill makes of it.
+func printReply[T any](a *app, out io.Writer, reply []byte, fill func(*table, T)) error {
+	if a.json {
+		_, err := out.Write(reply)
+		return err
+	}
+	v, err := decode[T](reply, nil)
+	if err != nil {
+		return err
+	}
+	return a.print(out, v, func(t *table) { fill(t, v) })
+}
 
 // table prints rows in aligned columns.
 type table struct{ *tabwriter.Writer }
@@ -29,7 +55,7 @@ func (t *table) row(cells ...any) {
 	_, _ = fmt.Fprintln(t, strings.TrimRight(strings.Join(texts, "\t"), "\t")) // Flush reports a failure
 }
 
-// printable escapes what a terminal would obey rather than show, since users wrote this text.
+// printable escapes the characters that a terminal would obey rather than show, since users wrote the text.
 func printable(text string) string {
 	var b strings.Builder
 	for _, r := range text {
@@ -44,7 +70,8 @@ func printable(text string) string {
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-func amounts[V any](byCurrency map[string]V) string {
+// formatAmounts formats amounts by currency as in "60 gold, 5 silver".
+func formatAmounts[V any](byCurrency map[string]V) string {
 	var parts []string
 	for _, currency := range sortedKeys(byCurrency) {
 		parts = append(parts, fmt.Sprint(byCurrency[currency], " ", currency))
@@ -52,42 +79,21 @@ func amounts[V any](byCurrency map[string]V) string {
 	return strings.Join(parts, ", ")
 }
 
-// progress shows the stages of long work on a terminal, and nothing elsewhere.
-type progress struct {
-	terminal bool
-	stage    string
-	bar      *progressbar.ProgressBar
-	drawn    time.Time
+// countOf formats a count with its noun, as in "1 row" or "2 rows".
+func countOf(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }
 
-const redrawInterval = 50 * time.Millisecond
-
-func newProgress() *progress { return &progress{terminal: term.IsTerminal(int(os.Stderr.Fd()))} }
-
-// update moves the bar. A stage with no total gets a spinner.
-func (p *progress) update(stage string, done, total int64) {
-	if !p.terminal {
-		return
-	}
-	if stage != p.stage {
-		p.finish()
-		if total == 0 {
-			total = -1
+// joinLabelled joins pairs of a label and a value. It leaves out a pair whose value is "" or int64(0).
+func joinLabelled(pairs ...any) string {
+	var b strings.Builder
+	for i := 0; i < len(pairs); i += 2 {
+		if value := pairs[i+1]; value != "" && value != int64(0) {
+			fmt.Fprintf(&b, "%v%v", pairs[i], value)
 		}
-		p.stage = stage
-		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetDescription(stage), progressbar.OptionSetWriter(os.Stderr),
-			progressbar.OptionClearOnFinish(), progressbar.OptionSetRenderBlankState(true), progressbar.OptionSpinnerType(14))
 	}
-	if time.Since(p.drawn) >= redrawInterval {
-		p.drawn = time.Now()
-		_ = p.bar.Set64(done)
-	}
-}
-
-func (p *progress) finish() {
-	if p.bar != nil {
-		_ = p.bar.Finish()
-		p.stage = ""
-		p.bar = nil
-	}
+	return b.String()
 }

@@ -9,10 +9,11 @@ import (
 	"github.com/worlddb/worldd/recovery"
 )
 
-func (a *app) printReport(out io.Writer, r recovery.Report, verdict string) error {
+// printReport prints the report of a recovery, a backup or a verification, followed by a conclusion.
+func (a *app) printReport(out io.Writer, r recovery.Report, conclusion string) error {
 	return a.print(out, r, func(t *table) {
 		printRecovery(t, r)
-		for line := range strings.SplitSeq(verdict, "\n") {
+		for line := range strings.SplitSeq(conclusion, "\n") {
 			t.row(line)
 		}
 	})
@@ -38,7 +39,7 @@ func printRecovery(t *table, r recovery.Report) {
 		if r.Unchecked > 0 {
 			t.row("unchecked", fmt.Sprint(r.Unchecked, " hibernated accounts"))
 		}
-		t.row("supply", amounts(r.Supply))
+		t.row("supply", formatAmounts(r.Supply))
 	}
 	if r.Unconfirmed > 0 {
 		t.row("unconfirmed", fmt.Sprint(r.Unconfirmed, " events"))

@@ -23,6 +23,7 @@ type revertRequest struct {
 	Plan    string    `json:"plan,omitempty"`
 }
 
+// revertReply is a plan. Seq is set if the plan has been applied.
 type revertReply struct {
 	revert.Plan
 	Seq string
@@ -39,7 +40,9 @@ func (a *app) revertCommand() *cobra.Command {
 			"  worldctl revert --account mallory --since 2027-01-05T14:30:00Z --apply 3fa81c09d2e4",
 		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if (req.Account == "") != req.Since.IsZero() || req.Account == "" && len(req.Seqs) == 0 {
+			hasAccount := req.Account != ""
+			hasSince := !req.Since.IsZero()
+			if hasAccount != hasSince || (!hasAccount && len(req.Seqs) == 0) {
 				return errors.New("give --account and --since, or --seq, or all three")
 			}
 			if cmd.Flags().Changed("apply") && req.Plan == "" {
@@ -53,16 +56,16 @@ func (a *app) revertCommand() *cobra.Command {
 				return err
 			}
 			body, _ := json.Marshal(req) // the flags have checked its time
-			reply, err := s.patient().call(ctx, "POST", "/v1/revert", body)
+			reply, err := s.withoutTimeout().call(ctx, "POST", "/v1/revert", body)
 			if err != nil {
 				return err
 			}
-			return show(a, out, reply, printRevert)
+			return printReply(a, out, reply, printRevert)
 		}),
 	}
 	f := cmd.Flags()
 	f.StringVar(&req.Account, "account", "", "undo the changes to the account of this `id`")
-	f.Var(moment{&req.Since}, "since", "from this `time` on, as in 2027-01-05T14:30:00Z")
+	f.Var(timeFlag{&req.Since}, "since", "from this `time` on, as in 2027-01-05T14:30:00Z")
 	f.UintSliceVar(&req.Seqs, "seq", nil, "undo all of the transactions with these `seqs`")
 	f.UintSliceVar(&req.Except, "except", nil, "leave the transactions with these `seqs` as they are")
 	f.StringVar(&req.Reason, "reason", "", "the `text` that history keeps (default: the account's id)")
@@ -79,12 +82,15 @@ func printRevert(t *table, r revertReply) {
 			t.row("", line(i))
 		}
 	}
-	section("Ops:", len(r.Ops), func(i int) string { return describe(r.Ops[i]) })
+	section("Ops:", len(r.Ops), func(i int) string { return describeChange(r.Ops[i]) })
 	section("Already spent:", len(r.Spent), func(i int) string {
 		s := r.Spent[i]
-		return strings.TrimSpace(labelled("", s.Amount, " ", s.Currency+s.Kind, " #", s.Item, ", no longer with ", s.From, ", still owed to ", s.To))
+		what := joinLabelled("", s.Amount, " ", s.Currency+s.Kind, " #", s.Item)
+		return strings.TrimSpace(what + joinLabelled(", no longer with ", s.From, ", still owed to ", s.To))
 	})
-	section("Receipts, which --except would leave as they are:", len(r.Receipts), func(i int) string { return fmt.Sprintf("seq %d: %s", r.Receipts[i].Seq, r.Receipts[i].Once) })
+	section("Receipts, which --except would leave as they are:", len(r.Receipts), func(i int) string {
+		return fmt.Sprintf("seq %d: %s", r.Receipts[i].Seq, r.Receipts[i].Once)
+	})
 	section("Notes:", len(r.Notes), func(i int) string { return r.Notes[i] })
 	if r.ChangesLeft > 0 {
 		t.row(fmt.Sprintf("This is only the later part: %d earlier changes do not fit in its transaction.", r.ChangesLeft))
@@ -94,8 +100,9 @@ func printRevert(t *table, r revertReply) {
 	case r.Transactions == 0:
 		t.row("There is nothing to undo.")
 	case r.Seq != "":
-		t.row(fmt.Sprintf("Reverted %s, at seq %s.", counted(r.Transactions, "transaction"), r.Seq))
+		t.row(fmt.Sprintf("Reverted %s, at seq %s.", countOf(r.Transactions, "transaction"), r.Seq))
 	default:
-		t.row(fmt.Sprintf("This would revert %s. Nothing has changed. To go ahead, add --apply %s", counted(r.Transactions, "transaction"), r.ID))
+		t.row(fmt.Sprintf("This would revert %s. Nothing has changed. To go ahead, add --apply %s",
+			countOf(r.Transactions, "transaction"), r.ID))
 	}
 }

@@ -14,9 +14,9 @@ import (
 
 const (
 	rebuildPoll = 100 * time.Millisecond
-	// A follower shows the cursor from before the rebuild for this long.
+	// followerDelay is how long a follower may still show the sink's cursor from before the rebuild.
 	followerDelay = time.Second
-	// A sink that has failed for this long is reported.
+	// rebuildPatience is how long the sink may keep failing before the command reports it.
 	rebuildPatience = 5 * time.Second
 )
 
@@ -45,24 +45,29 @@ func (a *app) sinkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			reply, err := s.call(ctx, "POST", "/v1/sink/rebuild", fmt.Appendf(nil, `{"take_over":%t,"discard_history":%t}`, takeOver, discardHistory))
-			if err == nil {
-				reply, err = awaitSink(ctx, s, reply)
-			}
+			body := fmt.Appendf(nil, `{"take_over":%t,"discard_history":%t}`, takeOver, discardHistory)
+			reply, err := s.call(ctx, "POST", "/v1/sink/rebuild", body)
 			if err != nil {
 				return err
 			}
-			return show(a, out, reply, func(t *table, s status) { printSink(t, s.Sink) })
+			reply, err = awaitSink(ctx, s, reply)
+			if err != nil {
+				return err
+			}
+			return printReply(a, out, reply, func(t *table, s status) { printSink(t, s.Sink) })
 		}),
 	}
-	rebuild.Flags().BoolVar(&takeOver, "take-over", false, "hand over a database that is refused; history that is not this world's past moves to worldd.abandoned_*")
-	rebuild.Flags().BoolVar(&discardHistory, "discard-history", false, "also delete the history that only SQL has, abandoned history too")
+	rebuild.Flags().BoolVar(&takeOver, "take-over", false,
+		"hand over a database that is refused; history that is not this world's past moves to worldd.abandoned_*")
+	rebuild.Flags().BoolVar(&discardHistory, "discard-history", false,
+		"also delete the history that only SQL has, abandoned history too")
 	group := &cobra.Command{Use: "sink", Short: "Work on the projection into Postgres"}
 	group.AddCommand(rebuild)
 	return group
 }
 
-// awaitSink returns the first status in which the sink has reached the seq of a rebuild's reply.
+// awaitSink polls the server's status until the sink has reached the seq in the reply to a rebuild, and returns that
+// status.
 func awaitSink(ctx context.Context, s *server, reply []byte) ([]byte, error) {
 	var goal status
 	if err := json.Unmarshal(reply, &goal); err != nil {
@@ -70,27 +75,33 @@ func awaitSink(ctx context.Context, s *server, reply []byte) ([]byte, error) {
 	}
 	bar := newProgress()
 	defer bar.finish()
-	for began, healthy := time.Now(), time.Now(); ; time.Sleep(rebuildPoll) {
-		var now status
+
+	began := time.Now()
+	lastHealthy := began
+	for ; ; time.Sleep(rebuildPoll) {
 		reply, err := s.call(ctx, "GET", "/v1/status?stale=true", nil)
-		if err == nil {
-			err = json.Unmarshal(reply, &now)
+		if err != nil {
+			return nil, err
+		}
+		var now status
+		if err := json.Unmarshal(reply, &now); err != nil {
+			return nil, err
 		}
 		switch sink := now.Sink; {
-		case err != nil:
-			return nil, err
 		case sink == nil:
-			return nil, errors.New("the leader is filling the tables again, but this node has no --postgres, and cannot tell how far it is")
-		case sink.Error != "" && time.Since(healthy) > rebuildPatience:
+			return nil, errors.New("the leader is filling the tables again, but this node has no --postgres, " +
+				"and cannot tell how far it is")
+		case sink.Error != "" && time.Since(lastHealthy) > rebuildPatience:
 			return nil, fmt.Errorf("the sink will fill the tables once it can: %s", printable(sink.Error))
 		case sink.Error != "" || sink.Seq == nil:
+			// Keep waiting.
 		case sink.State == "loading":
-			healthy = time.Now()
+			lastHealthy = time.Now()
 			bar.update("loading the state", 0, 0)
 		case *sink.Seq >= goal.Seq && (now.Role == "leader" || time.Since(began) > followerDelay):
 			return reply, nil
 		default:
-			healthy = time.Now()
+			lastHealthy = time.Now()
 			bar.update("filling the tables", int64(*sink.Seq), int64(goal.Seq))
 		}
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -10,8 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/ctl/cli"
+	"github.com/worlddb/worldd/internal/httpcall"
 )
 
+// status is the server's status, with the fields that client.Status lacks.
 type status struct {
 	client.Status
 	Ready, Diverged                        bool
@@ -31,15 +32,15 @@ func (a *app) statusCommand() *cobra.Command {
 		Short: "Show the running server's status",
 		Args:  cobra.NoArgs,
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
-			reply, err := a.ask(ctx, "GET", "/v1/status", nil)
-			if e, _ := errors.AsType[replyError](err); e.Code == "unavailable" {
-				// Without a leader, the node's own view is what helps. It says that the node is not ready.
-				reply, err = a.ask(ctx, "GET", "/v1/status?stale=true", nil)
+			reply, err := a.call(ctx, "GET", "/v1/status", nil)
+			if errorCode(err) == httpcall.CodeUnavailable {
+				// There is no leader. The node's own view still helps, and it says that the node is not ready.
+				reply, err = a.call(ctx, "GET", "/v1/status?stale=true", nil)
 			}
 			if err != nil {
 				return err
 			}
-			return show(a, out, reply, printStatus)
+			return printReply(a, out, reply, printStatus)
 		}),
 	}
 }
@@ -59,11 +60,12 @@ func printStatus(t *table, s status) {
 	for _, alarm := range s.Alarms {
 		t.row("ALARM", alarm.Code+": "+alarm.Message)
 	}
-	// A node of release 1, as in the middle of an upgrade, reports none of these.
-	tellsStorage := !s.HistorySince.IsZero()
-	if len(s.Alarms) == 0 && tellsStorage {
+	// A node of release 1, as in the middle of an upgrade, reports neither alarms nor storage.
+	reportsStorage := !s.HistorySince.IsZero()
+	if len(s.Alarms) == 0 && reportsStorage {
 		t.row("alarms", "none")
 	}
+
 	t.row("world", s.World)
 	t.row("timeline", s.Timeline)
 	t.row("seq", s.Seq)
@@ -72,9 +74,9 @@ func printStatus(t *table, s status) {
 	if n := s.Accounts; n.Hibernated > 0 {
 		t.row("hibernated", fmt.Sprintf("%d, of which %d in Postgres", n.Hibernated, n.InPostgres))
 	}
-	t.row("supply", amounts(s.Supply))
-	printPlay(t, s)
-	if tellsStorage {
+	t.row("supply", formatAmounts(s.Supply))
+	printZones(t, s)
+	if reportsStorage {
 		t.row("history", "since "+s.HistorySince.Format(time.RFC3339))
 		t.row("journal", fmt.Sprintf("%s, since %s", s.JournalBytes, s.JournalSince.Format(time.RFC3339)))
 		t.row("disk", cli.Size(s.DiskFreeBytes).String()+" free")
@@ -87,9 +89,10 @@ func printStatus(t *table, s status) {
 	}
 }
 
-func printPlay(t *table, s status) {
+func printZones(t *table, s status) {
 	if len(s.Zones) > 0 || s.Timers != "0" {
-		t.row("play", fmt.Sprintf("tick %d; %d players, %s entities, %s instances, %s timers", s.Tick, s.Players, s.Entities, s.Instances, s.Timers))
+		t.row("play", fmt.Sprintf("tick %d; %d players, %s entities, %s instances, %s timers", s.Tick, s.Players,
+			s.Entities, s.Instances, s.Timers))
 	}
 	for _, z := range s.Zones {
 		state := "asleep"

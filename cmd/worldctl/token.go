@@ -34,19 +34,22 @@ func (a *app) tokenCommand() *cobra.Command {
 	cmd.AddCommand(
 		a.createTokenCommand(),
 		a.namedCommand("revoke", "End a token, on every node", "/v1/tokens/revoke", " is revoked."),
-		a.namedCommand("confirm", "Let a token that a restore has suspended work again", "/v1/tokens/confirm", " is confirmed."),
-		listCommand(a, "Show the tokens that have not been revoked", "/v1/tokens", func(t *table, all struct{ Tokens []token }) {
-			t.row("NAME", "ROLE", "CREATED AT SEQ", "EXPIRES", "STATE")
-			for _, token := range all.Tokens {
-				t.row(token.Name, token.Role, token.CreatedSeq, cmp.Or(token.ExpiresAt, "never"), token.state())
-			}
-		}))
+		a.namedCommand("confirm", "Let a token that a restore has suspended work again", "/v1/tokens/confirm",
+			" is confirmed."),
+		listCommand(a, "Show the tokens that have not been revoked", "/v1/tokens", printTokens))
 	return cmd
+}
+
+func printTokens(t *table, all struct{ Tokens []token }) {
+	t.row("NAME", "ROLE", "CREATED AT SEQ", "EXPIRES", "STATE")
+	for _, token := range all.Tokens {
+		t.row(token.Name, token.Role, token.CreatedSeq, cmp.Or(token.ExpiresAt, "never"), token.state())
+	}
 }
 
 func (a *app) createTokenCommand() *cobra.Command {
 	var role string
-	var life cli.Duration
+	var lifetime cli.Duration
 	cmd := &cobra.Command{
 		Use:   "create NAME --role admin|service|support|read-only",
 		Short: "Make a token and print it, this once",
@@ -55,25 +58,25 @@ func (a *app) createTokenCommand() *cobra.Command {
 			if role == "" {
 				return errors.New("give --role admin, service, support or read-only")
 			}
-			if cmd.Flags().Changed("expires-in") && time.Duration(life) < time.Second {
+			if cmd.Flags().Changed("expires-in") && time.Duration(lifetime) < time.Second {
 				return errors.New("--expires-in is at least 1s: leave it out for a token that never expires")
 			}
 			return nil
 		},
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, args []string) error {
 			request := map[string]any{"name": args[0], "role": role}
-			if life != 0 {
-				request["expires_in"] = int64(time.Duration(life) / time.Second)
+			if lifetime != 0 {
+				request["expires_in"] = int64(time.Duration(lifetime) / time.Second)
 			}
 			body, _ := json.Marshal(request) // strings and numbers cannot fail
-			reply, err := a.ask(ctx, "POST", "/v1/tokens", body)
+			reply, err := a.call(ctx, "POST", "/v1/tokens", body)
 			if err != nil {
 				return err
 			}
-			return show(a, out, reply, func(t *table, made token) { t.row(made.Token) })
+			return printReply(a, out, reply, func(t *table, made token) { t.row(made.Token) })
 		}),
 	}
 	cmd.Flags().StringVar(&role, "role", "", "what it may do: admin, service, support or read-only")
-	cmd.Flags().Var(&life, "expires-in", "how long it works, such as 12h or 90d; without this, until it is revoked")
+	cmd.Flags().Var(&lifetime, "expires-in", "how long it works, such as 12h or 90d; without this, until it is revoked")
 	return cmd
 }

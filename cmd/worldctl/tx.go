@@ -8,20 +8,17 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/ctl/cli"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
-	"github.com/worlddb/worldd/internal/encoding/usertext"
 	"github.com/worlddb/worldd/internal/httpcall"
-	"github.com/worlddb/worldd/world/request"
 )
 
 const (
 	maxInputBytes = 1 << 30
-	// One request stays within the server's limits, and within the 1 MiB that nginx takes by default.
+	// These keep a request within the server's limits, and within the 1 MiB that nginx accepts by default.
 	requestTxs   = 1000
 	requestBytes = 512 << 10
 
@@ -53,97 +50,17 @@ func (a *app) txCommand() *cobra.Command {
 	}
 }
 
-type txText struct {
-	key, json string
-	// repeatsRefusal marks a line of a restore's list that has done its job when its key is refused.
-	repeatsRefusal bool
-}
-
-// outcome words a reply, and reports whether it is the one that the transaction was sent for.
-func (tx txText) outcome(raw json.RawMessage) (words string, wanted bool) {
-	var r txReply
-	_ = json.Unmarshal(raw, &r) // what cannot be read has no status
+// describeOutcome words the reply to a transaction, and reports whether it is the reply that the transaction was sent
+// for.
+func (tx txText) describeOutcome(raw json.RawMessage) (text string, wanted bool) {
+	r := parseTxReply(raw)
 	if tx.repeatsRefusal && r.Status == http.StatusUnprocessableEntity && r.Seq != "" {
 		return fmt.Sprintf("keeps its earlier refusal, at seq %s: %v", r.Seq, r.Error), true
 	}
 	return r.String(), r.Status == http.StatusOK
 }
 
-func readTxs(source string) ([]txText, error) {
-	name := "the argument"
-	data := []byte(source)
-	if !strings.HasPrefix(strings.TrimSpace(source), "{") && !strings.HasPrefix(strings.TrimSpace(source), "[") {
-		var err error
-		data, err = cli.ReadFile(source, maxInputBytes)
-		if err != nil {
-			return nil, err
-		}
-		name = source
-		if source == "-" {
-			name = "standard input"
-		}
-	}
-	decoded, err := usertext.Decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	text := string(decoded)
-	txs, offset, err := splitTxs(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s:%d: %w; nothing was sent", name, 1+strings.Count(text[:offset], "\n"), err)
-	}
-	return txs, nil
-}
-
-// splitTxs checks each transaction in text. With an error, it returns where that is.
-func splitTxs(text string) (txs []txText, offset int, err error) {
-	var parser request.Parser
-	s := jsonscan.New(text)
-	one := func() {
-		s.Peek()
-		start := s.Offset()
-		tx := s.Skip()
-		offset = s.Offset()
-		if s.Err() == nil {
-			req := parser.Parse(tx)[0]
-			s.Fail(req.Err)
-			offset = start
-			txs = append(txs, txText{req.Key, tx, req.RepeatsRefusal()})
-		}
-	}
-	for s.Peek() != 0 {
-		offset = s.Offset()
-		switch {
-		case s.Peek() == '[':
-			s.Array(one)
-		case isBatch(s):
-			s.Object(func(name string) {
-				if name != "txs" {
-					s.Fail(jsonscan.Unknown(name))
-				}
-				s.Array(one)
-			})
-		default:
-			one()
-		}
-	}
-	s.End()
-	if len(txs) == 0 {
-		s.Fail(errors.New("there is no transaction"))
-	}
-	return txs, offset, s.Err()
-}
-
-var errLooked = errors.New("looked at the first member")
-
-func isBatch(ahead jsonscan.Scanner) (is bool) {
-	ahead.Object(func(name string) {
-		is = name == "txs"
-		ahead.Fail(errLooked)
-	})
-	return is
-}
-
+// txReply is the reply to one transaction of a batch.
 type txReply struct {
 	Status   int
 	Seq      string
@@ -152,6 +69,8 @@ type txReply struct {
 	Error    replyError
 }
 
+// submit sends the transactions in order, in batches, and prints each outcome. It returns cli.ErrReported if any
+// transaction did not have the outcome that it was sent for.
 func (a *app) submit(ctx context.Context, s *server, out io.Writer, txs []txText) (failed error) {
 	bar := newProgress()
 	total := int64(len(txs))
@@ -165,12 +84,14 @@ func (a *app) submit(ctx context.Context, s *server, out io.Writer, txs []txText
 			continue
 		}
 		if err != nil {
-			return fmt.Errorf("%w\nThe transactions from %q on may or may not be committed. It is safe to run this again", err, txs[0].key)
+			return fmt.Errorf("%w\nThe transactions from %q on may or may not be committed. It is safe to run this again", err,
+				txs[0].key)
 		}
+
 		bar.finish()
 		for i, raw := range replies {
-			words, wanted := txs[i].outcome(raw)
-			err := show(a, out, append(raw, '\n'), func(t *table, _ txReply) { t.row(txs[i].key + ": " + words) })
+			text, wanted := txs[i].describeOutcome(raw)
+			err := printReply(a, out, append(raw, '\n'), func(t *table, _ txReply) { t.row(txs[i].key + ": " + text) })
 			if err != nil {
 				return err
 			}
@@ -186,7 +107,7 @@ func (a *app) submit(ctx context.Context, s *server, out io.Writer, txs []txText
 	return failed
 }
 
-// packBatch returns a request's body with as many of the first transactions as fit. One always does.
+// packBatch returns a request's body with as many of the leading transactions as fit, and at least one.
 func packBatch(txs []txText, maxBytes int) (body []byte, count int) {
 	body = []byte(`{"txs":[`)
 	for _, tx := range txs {
@@ -250,7 +171,7 @@ func (r txReply) String() string {
 		return fmt.Sprintf("committed at seq %s%s: %s", r.Seq, again, r.Results)
 	case http.StatusUnprocessableEntity:
 		if r.Seq == "" {
-			return fmt.Sprintf("refused, and its key is still unused: %v", r.Error) // a line of a restore's list
+			return fmt.Sprintf("refused, and its key is still unused: %v", r.Error) // a line of a restore list
 		}
 		return fmt.Sprintf("refused at seq %s%s: %v", r.Seq, again, r.Error)
 	}

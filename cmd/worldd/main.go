@@ -1,4 +1,4 @@
-// Command worldd is the stock server.
+// Command worldd is the stock server, which runs the game of package realm.
 package main
 
 import (

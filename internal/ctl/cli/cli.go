@@ -24,13 +24,13 @@ const (
 	exitUsage  = 2
 )
 
-// ErrReported fails a command that has printed why already.
+// ErrReported makes a command exit with code 1 without a message, because it has already printed why it failed.
 var ErrReported = errors.New("failed")
 
-// failure is an error from a command's work. Any other error is one of usage.
+// failure wraps an error from a command's work. Any other error is a usage error.
 type failure struct{ error }
 
-// Action makes a command's RunE of its work, whose errors give exit code 1.
+// Action wraps a command's work as a cobra RunE function. An error from the work gives exit code 1.
 func Action(work func(ctx context.Context, out io.Writer, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := work(cmd.Context(), cmd.OutOrStdout(), args); err != nil {
@@ -40,7 +40,8 @@ func Action(work func(ctx context.Context, out io.Writer, args []string) error) 
 	}
 }
 
-// Run runs a command line and returns the exit code. It tells onFailure, if set, of an error that it prints.
+// Run runs the command line and returns the exit code. If onFailure is set, it is called with an error from a
+// command's work once that has been printed.
 func Run(root *cobra.Command, onFailure func(error)) int {
 	root.SilenceErrors = true
 	root.SilenceUsage = true
@@ -48,6 +49,7 @@ func Run(root *cobra.Command, onFailure func(error)) int {
 		root.Version = build.Main.Version
 	}
 	requireSubcommands(root)
+
 	cmd, err := root.ExecuteC()
 	if err == nil {
 		return 0
@@ -68,7 +70,8 @@ func Run(root *cobra.Command, onFailure func(error)) int {
 
 var postgresURL = regexp.MustCompile(`(postgres(?:ql)?:/+)[^\s"]*(?:@|password=)[^\s"]*`)
 
-// hidePasswords is for a URL that was typed in the wrong place, which the error then quotes.
+// hidePasswords returns an error's text without any Postgres URL that may hold a password. A URL that was typed in
+// the wrong place ends up quoted in the error.
 func hidePasswords(err error) string {
 	return postgresURL.ReplaceAllStringFunc(err.Error(), func(url string) string {
 		if strings.Contains(url, "USER:PASSWORD@") { // our own example
@@ -78,7 +81,7 @@ func hidePasswords(err error) string {
 	})
 }
 
-// requireSubcommands makes a group that is run by itself a usage error, where cobra would exit 0.
+// requireSubcommands makes it a usage error to run a group of commands by itself. Cobra would exit with 0.
 func requireSubcommands(cmd *cobra.Command) {
 	if !cmd.HasSubCommands() {
 		return
@@ -101,12 +104,14 @@ func UntilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-// FromEnvironment sets each flag that was not given from its WORLDD_ variable. With names, it sets only those.
+// FromEnvironment sets each flag that was not given from its environment variable, such as WORLDD_TLS_CA for
+// --tls-ca. If names are given, it sets only those flags.
 func FromEnvironment(flags *pflag.FlagSet, names ...string) (err error) {
 	flags.VisitAll(func(f *pflag.Flag) {
 		variable := "WORLDD_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
 		value := os.Getenv(variable)
-		if value == "" || f.Changed || len(names) > 0 && !slices.Contains(names, f.Name) {
+		isSelected := len(names) == 0 || slices.Contains(names, f.Name)
+		if value == "" || f.Changed || !isSelected {
 			return
 		}
 		if setErr := f.Value.Set(value); setErr != nil {
@@ -116,7 +121,7 @@ func FromEnvironment(flags *pflag.FlagSet, names ...string) (err error) {
 	return err
 }
 
-// ReadFile reads a file that a user named, or standard input for "-", up to a limit.
+// ReadFile reads the file that a user named, or standard input for "-". It fails if there are more than maxBytes.
 func ReadFile(path string, maxBytes int64) ([]byte, error) {
 	f := os.Stdin
 	if path != "-" {

@@ -31,11 +31,13 @@ type server struct {
 	http     http.Client
 }
 
+// dataFile returns the trimmed content of a file in the data directory, or "" if it cannot be read.
 func (a *app) dataFile(name string) string {
 	content, _ := os.ReadFile(filepath.Join(a.data, name))
 	return strings.TrimSpace(string(content))
 }
 
+// connect finds the server and the token from the flags, the environment and the data directory. It sends nothing.
 func (a *app) connect() (_ *server, err error) {
 	s := &server{
 		url:   cmp.Or(a.server, a.dataFile(datadir.URLFile)),
@@ -45,19 +47,22 @@ func (a *app) connect() (_ *server, err error) {
 	if a.server == "" {
 		s.instance = a.dataFile(datadir.InstanceFile)
 	}
+
 	// There is no default address: a token goes to the directory's own server, or where --server says.
-	if s.url == "" || a.server == "" && s.instance == "" {
+	if s.url == "" || (a.server == "" && s.instance == "") {
 		return nil, fmt.Errorf("no server is running on %s: start worldd serve, or give its --data or --server", a.data)
 	}
 	if s.token == "" {
-		return nil, fmt.Errorf("cannot read a token from %s: set WORLDD_ADMIN_TOKEN, or give the server's --data", filepath.Join(a.data, datadir.TokenFile))
+		return nil, fmt.Errorf("cannot read a token from %s: set WORLDD_ADMIN_TOKEN, or give the server's --data",
+			filepath.Join(a.data, datadir.TokenFile))
 	}
+
 	s.url = a.withScheme(strings.TrimRight(s.url, "/"))
 	s.http.Transport, err = a.transport(s)
 	return s, err
 }
 
-// call returns the body of a reply of status 200, and the server's message for any other.
+// call makes one attempt at a request, and returns the whole body of a reply of status 200.
 func (s *server) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	reply, err := s.open(ctx, method, path, body)
 	if err != nil {
@@ -67,8 +72,8 @@ func (s *server) call(ctx context.Context, method, path string, body []byte) ([]
 	return io.ReadAll(reply)
 }
 
-// patient returns the server for calls that take as long as the world is large.
-func (s server) patient() *server {
+// withoutTimeout returns a copy of the server for calls whose duration grows with the size of the world.
+func (s server) withoutTimeout() *server {
 	s.http.Timeout = 0
 	return &s
 }
@@ -96,8 +101,8 @@ func (s *server) send(ctx context.Context, token string, req httpcall.Request) (
 	return caller.Open(ctx, caller.Turn(), req)
 }
 
-// ask connects and makes one call.
-func (a *app) ask(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+// call connects to the server and makes one call.
+func (a *app) call(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	s, err := a.connect()
 	if err != nil {
 		return nil, err
@@ -105,7 +110,7 @@ func (a *app) ask(ctx context.Context, method, path string, body []byte) ([]byte
 	return s.call(ctx, method, path, body)
 }
 
-// decode takes what a call returned.
+// decode decodes the results of a call, and passes its error on.
 func decode[T any](reply []byte, err error) (v T, _ error) {
 	if err != nil {
 		return v, err

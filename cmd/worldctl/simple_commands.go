@@ -9,17 +9,17 @@ import (
 	"github.com/worlddb/worldd/internal/ctl/cli"
 )
 
-// post makes one call, whose reply has nothing for a person to read.
+// post posts a request whose reply has nothing for a person to read, and prints the message done instead.
 func (a *app) post(ctx context.Context, out io.Writer, path string, request any, done string) error {
-	body, _ := json.Marshal(request) // it has only text
-	reply, err := a.ask(ctx, "POST", path, body)
+	body, _ := json.Marshal(request) // strings cannot fail
+	reply, err := a.call(ctx, "POST", path, body)
 	if err != nil {
 		return err
 	}
-	return show(a, out, reply, func(t *table, _ struct{}) { t.row(done) })
+	return printReply(a, out, reply, func(t *table, _ struct{}) { t.row(done) })
 }
 
-// namedCommand makes a command that posts its argument as "name".
+// namedCommand returns a command that posts its argument to path as the field "name".
 func (a *app) namedCommand(verb, short, path, done string) *cobra.Command {
 	return &cobra.Command{
 		Use:   verb + " NAME",
@@ -31,18 +31,18 @@ func (a *app) namedCommand(verb, short, path, done string) *cobra.Command {
 	}
 }
 
-// listCommand makes a command that shows a route's reply.
+// listCommand returns a "list" command that prints the reply from path.
 func listCommand[T any](a *app, short, path string, text func(*table, T)) *cobra.Command {
 	return &cobra.Command{
 		Use:   "list",
 		Short: short,
 		Args:  cobra.NoArgs,
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, _ []string) error {
-			reply, err := a.ask(ctx, "GET", path, nil)
+			reply, err := a.call(ctx, "GET", path, nil)
 			if err != nil {
 				return err
 			}
-			return show(a, out, reply, text)
+			return printReply(a, out, reply, text)
 		}),
 	}
 }

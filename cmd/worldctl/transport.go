@@ -18,12 +18,12 @@ import (
 	"github.com/worlddb/worldd/internal/system/datadir"
 )
 
-// idleConnections is for bots, which ask for many tickets at once.
+// idleConnections is large enough for bots, which ask for many tickets at once.
 const idleConnections = 64
 
 func (a *app) authorityFile() string { return cmp.Or(a.tlsCA, os.Getenv("WORLDD_TLS_CA")) }
 
-// withScheme takes a bare address for HTTPS if there is an authority to trust.
+// withScheme gives a bare address a scheme: https if a certificate authority was given, and otherwise http.
 func (a *app) withScheme(url string) string {
 	switch {
 	case strings.Contains(url, "://"):
@@ -34,27 +34,29 @@ func (a *app) withScheme(url string) string {
 	return "http://" + url
 }
 
-// transport verifies the data directory's own server by the certificate or the secret that it has left there, and any other as usual.
+// transport returns the transport for s. It recognizes the data directory's own server by the certificate or the
+// secret that the server has left in the directory. Any other server is verified in the usual way.
 func (a *app) transport(s *server) (_ *http.Transport, err error) {
-	dialer := &net.Dialer{Timeout: dialTimeout}
-	usual := &tls.Config{}
-	local := &tls.Config{ServerName: datadir.LocalName}
+	usualTLS := &tls.Config{}
 	if file := a.authorityFile(); file != "" {
-		usual.RootCAs, err = tlscert.ReadAuthorities("--tls-ca", file)
+		usualTLS.RootCAs, err = tlscert.ReadAuthorities("--tls-ca", file)
 		if err != nil {
 			return nil, err
 		}
 	}
-	scheme, own, _ := strings.Cut(s.url, "://")
+	scheme, ownAddress, _ := strings.Cut(s.url, "://")
+	ownTLS := &tls.Config{ServerName: datadir.LocalName}
 	if scheme == "https" && s.instance != "" {
-		local.RootCAs, err = tlscert.ReadAuthorities("--data", filepath.Join(a.data, datadir.CertFile))
+		ownTLS.RootCAs, err = tlscert.ReadAuthorities("--data", filepath.Join(a.data, datadir.CertFile))
 		if err != nil {
 			return nil, err
 		}
 	}
+
+	dialer := &net.Dialer{Timeout: dialTimeout}
 	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dialer.DialContext(ctx, network, address)
-		if err != nil || s.instance == "" || address != own {
+		if err != nil || s.instance == "" || address != ownAddress {
 			return conn, err
 		}
 		if err := s.challenge(conn); err != nil {
@@ -62,17 +64,20 @@ func (a *app) transport(s *server) (_ *http.Transport, err error) {
 		}
 		return conn, nil
 	}
-	return &http.Transport{MaxIdleConnsPerHost: idleConnections, DialContext: dial, DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-		if local.RootCAs == nil || address != own {
-			return (&tls.Dialer{NetDialer: dialer, Config: usual}).DialContext(ctx, network, address)
+	dialTLS := func(ctx context.Context, network, address string) (net.Conn, error) {
+		tlsDialer := tls.Dialer{NetDialer: dialer, Config: usualTLS}
+		if ownTLS.RootCAs != nil && address == ownAddress {
+			tlsDialer.Config = ownTLS
 		}
-		return (&tls.Dialer{NetDialer: dialer, Config: local}).DialContext(ctx, network, address)
-	}}, nil
+		return tlsDialer.DialContext(ctx, network, address)
+	}
+	return &http.Transport{MaxIdleConnsPerHost: idleConnections, DialContext: dial, DialTLSContext: dialTLS}, nil
 }
 
 var errStranger = errors.New("it is not the data directory's server")
 
-// challenge has a new connection prove itself before it carries a token. A server that was killed leaves its address behind, for anything to take.
+// challenge makes a new connection prove that it leads to the data directory's server, before it carries a token. A
+// server that was killed leaves its address in the directory, and any process may take that address.
 func (s *server) challenge(conn net.Conn) error {
 	req, err := http.NewRequest("GET", s.url+"/healthz", nil)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/worlddb/worldd/internal/system/datadir"
 )
 
-// directoryWith returns the flags for a data directory that has these files.
+// directoryWith returns an app whose data directory has these files.
 func directoryWith(t *testing.T, files map[string]string) *app {
 	t.Setenv("WORLDD_ADMIN_TOKEN", "")
 	a := &app{data: t.TempDir()}
@@ -41,7 +41,10 @@ func TestATokenGoesOnlyToTheDirectorysServerOrToANamedOne(t *testing.T) {
 		w.Header().Set(datadir.ProofHeader, datadir.Proof(instance.Load().(string), r.Header.Get(datadir.ChallengeHeader)))
 	}))
 	defer listener.Close()
-	a := directoryWith(t, map[string]string{datadir.TokenFile: "token", datadir.InstanceFile: "secret", datadir.URLFile: listener.URL})
+	a := directoryWith(
+		t,
+		map[string]string{datadir.TokenFile: "token", datadir.InstanceFile: "secret", datadir.URLFile: listener.URL},
+	)
 	s, err := a.connect()
 	if err != nil {
 		t.Fatal(err)
@@ -54,12 +57,18 @@ func TestATokenGoesOnlyToTheDirectorysServerOrToANamedOne(t *testing.T) {
 	// The server is killed in the middle of a command, and another takes its port.
 	s.http.CloseIdleConnections()
 	instance.Store("another")
-	if _, err := s.call(t.Context(), "GET", "/v1/status", nil); err == nil || !strings.Contains(err.Error(), "another has its address") || tokens.Load() > 0 {
+	if _, err := s.call(
+		t.Context(),
+		"GET",
+		"/v1/status",
+		nil,
+	); err == nil || !strings.Contains(err.Error(), "another has its address") ||
+		tokens.Load() > 0 {
 		t.Fatalf("a stranger got %d tokens: %v", tokens.Load(), err)
 	}
 
 	a.server = listener.URL
-	if _, err := a.ask(t.Context(), "GET", "/v1/status", nil); err != nil || tokens.Load() != 1 {
+	if _, err := a.call(t.Context(), "GET", "/v1/status", nil); err != nil || tokens.Load() != 1 {
 		t.Fatalf("with --server: %v", err)
 	}
 }
