@@ -1,4 +1,11 @@
-// Package codec reads and writes the varints and strings of the stored formats.
+// Package codec reads and writes the primitive values of the stored formats.
+//
+//	Uint, Int     unsigned varint: 7 bits in each byte, the lowest first
+//	Signed        zigzag-encoded varint
+//	Fixed         8 bytes, little-endian
+//	Bytes, Text   | length (unsigned varint) | bytes |
+//
+// Reading never copies, and malformed input gives ErrMalformed rather than a panic.
 package codec
 
 import (
@@ -10,7 +17,7 @@ import (
 // ErrMalformed reports bytes that end early or hold an impossible value.
 var ErrMalformed = errors.New("malformed encoding")
 
-// AppendString appends s behind its length.
+// AppendString appends the length of s as a varint, and then s.
 func AppendString(dst []byte, s string) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(s))), s...)
 }
@@ -18,10 +25,10 @@ func AppendString(dst []byte, s string) []byte {
 // View returns b as a string without copying. It is valid until b changes.
 func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-// Unview returns s as bytes without copying. They must not be changed.
+// Unview returns s as bytes without copying. The caller must not modify them.
 func Unview(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
-// Reader decodes a buffer. After a failure every read gives zero, so callers check Err once.
+// Reader decodes a buffer. After a failure every read returns a zero value, so callers check Err once, at the end.
 type Reader struct {
 	data   []byte
 	failed bool
@@ -47,7 +54,7 @@ func (r *Reader) Err() error {
 // Rest returns the unread bytes.
 func (r *Reader) Rest() []byte { return r.data }
 
-// Take reads n bytes.
+// Take reads the next n bytes, without copying.
 func (r *Reader) Take(n uint64) []byte {
 	if n > uint64(len(r.data)) {
 		r.Fail()
@@ -58,9 +65,9 @@ func (r *Reader) Take(n uint64) []byte {
 	return b
 }
 
-// Uint reads a varint.
+// Uint reads an unsigned varint.
 func (r *Reader) Uint() uint64 {
-	if len(r.data) > 0 && r.data[0] < 0x80 {
+	if len(r.data) > 0 && r.data[0] < 0x80 { // fast path for a varint of one byte
 		v := r.data[0]
 		r.data = r.data[1:]
 		return uint64(v)
@@ -74,7 +81,7 @@ func (r *Reader) Uint() uint64 {
 	return v
 }
 
-// Int reads a varint below 2^63.
+// Int reads an unsigned varint, and fails unless it is below 2^63.
 func (r *Reader) Int() int64 {
 	v := int64(r.Uint())
 	if v < 0 {
@@ -84,13 +91,13 @@ func (r *Reader) Int() int64 {
 	return v
 }
 
-// Signed reads a zigzagged varint.
+// Signed reads a zigzag-encoded varint, as binary.AppendVarint writes it.
 func (r *Reader) Signed() int64 {
 	v := r.Uint()
 	return int64(v>>1) ^ -int64(v&1)
 }
 
-// Fixed reads eight little-endian bytes.
+// Fixed reads a 64-bit little-endian integer.
 func (r *Reader) Fixed() uint64 {
 	if b := r.Take(8); b != nil {
 		return binary.LittleEndian.Uint64(b)
@@ -98,8 +105,8 @@ func (r *Reader) Fixed() uint64 {
 	return 0
 }
 
-// Bytes reads what AppendString wrote.
+// Bytes reads a string that AppendString wrote, as a slice of the buffer.
 func (r *Reader) Bytes() []byte { return r.Take(r.Uint()) }
 
-// Text reads what AppendString wrote.
+// Text reads a string that AppendString wrote. The result aliases the buffer.
 func (r *Reader) Text() string { return View(r.Bytes()) }

@@ -8,41 +8,43 @@ import (
 	"strings"
 )
 
-// Limits on free-form values. Those on numbers keep them within PostgreSQL's jsonb.
+// These limit free-form values. The limits on numbers keep them within PostgreSQL's jsonb.
 const (
 	MaxDepth          = 32
 	MaxNumberBytes    = 100
 	MaxExponentDigits = 3
 )
 
-// ErrTooLarge is in the error for anything over a limit of size or count.
+// ErrTooLarge is wrapped by the error for anything that is over a limit of size or count.
 var ErrTooLarge = errors.New("too large")
 
-// Canonical reads any value and returns it without white space, with sorted members
-// and uniform escapes, so that equal values are equal strings. Numbers keep their digits.
+// Canonical reads any value and returns it without white space, with sorted members and uniform escapes, so that
+// equal values are equal strings. Numbers keep their digits. It fails if the result is longer than maxBytes.
 func (s *Scanner) Canonical(maxBytes int) string {
-	return string(s.canonical(nil, MaxDepth, maxBytes))
+	return string(s.appendCanonical(nil, MaxDepth, maxBytes))
 }
 
-// canonical stops once dst is longer than limit, before a large value costs memory.
-func (s *Scanner) canonical(dst []byte, depth, limit int) []byte {
+// appendCanonical reads a value and appends its canonical form. It fails as soon as dst is longer than limit, before
+// a large value can take much memory.
+func (s *Scanner) appendCanonical(dst []byte, depth, limit int) []byte {
 	switch c := s.Peek(); {
 	case depth == 0 && (c == '{' || c == '['):
 		s.Fail(fmt.Errorf("arrays and objects are nested more than %d deep", MaxDepth))
 	case c == '{':
-		dst = s.canonicalObject(dst, depth, limit)
+		dst = s.appendCanonicalObject(dst, depth, limit)
 	case c == '[':
 		dst = append(dst, '[')
-		s.Array(func() { dst = s.canonical(Comma(dst), depth-1, limit) })
+		s.Array(func() { dst = s.appendCanonical(Comma(dst), depth-1, limit) })
 		dst = append(dst, ']')
 	case c == '"':
 		dst = AppendText(dst, s.Text())
-	case c == '-' || c-'0' <= 9:
-		n := s.number()
-		if e := strings.IndexAny(n, "eE"); len(n) > MaxNumberBytes || e >= 0 && len(strings.TrimLeft(n[e+1:], "+-")) > MaxExponentDigits {
-			s.Fail(fmt.Errorf("the number %.20s has more than %d characters or %d digits of exponent", n, MaxNumberBytes, MaxExponentDigits))
+	case c == '-' || isDigit(c):
+		number := s.number()
+		if !fitsJSONB(number) {
+			s.Fail(fmt.Errorf("the number %.20s has more than %d characters or %d digits of exponent",
+				number, MaxNumberBytes, MaxExponentDigits))
 		}
-		dst = append(dst, n...)
+		dst = append(dst, number...)
 	default:
 		dst = append(dst, s.Skip()...)
 	}
@@ -52,10 +54,20 @@ func (s *Scanner) canonical(dst []byte, depth, limit int) []byte {
 	return dst
 }
 
-func (s *Scanner) canonicalObject(dst []byte, depth, limit int) []byte {
+// fitsJSONB reports whether the text of a number is within MaxNumberBytes and MaxExponentDigits.
+func fitsJSONB(number string) bool {
+	if len(number) > MaxNumberBytes {
+		return false
+	}
+	e := strings.IndexAny(number, "eE")
+	return e < 0 || len(strings.TrimLeft(number[e+1:], "+-")) <= MaxExponentDigits
+}
+
+// appendCanonicalObject appends the members in the order of the input, and then rewrites them in sorted order.
+func (s *Scanner) appendCanonicalObject(dst []byte, depth, limit int) []byte {
 	type member struct {
 		name       string
-		start, end int
+		start, end int // offsets from base
 	}
 	var members []member
 	base := len(dst) + 1
@@ -63,9 +75,11 @@ func (s *Scanner) canonicalObject(dst []byte, depth, limit int) []byte {
 	s.Object(func(name string) {
 		dst = Comma(dst)
 		start := len(dst)
-		dst = s.canonical(append(AppendText(dst, name), ':'), depth-1, limit)
+		dst = append(AppendText(dst, name), ':')
+		dst = s.appendCanonical(dst, depth-1, limit)
 		members = append(members, member{name, start - base, len(dst) - base})
 	})
+
 	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.name, b.name) })
 	unsorted := string(dst[base:])
 	dst = dst[:base]

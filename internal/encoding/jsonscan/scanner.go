@@ -1,5 +1,9 @@
-// Package jsonscan reads and writes JSON on the commit path, where encoding/json
-// is too slow and too forgiving: it would hide repeated names and bad UTF-8.
+// Package jsonscan reads and writes JSON on the commit path, where encoding/json is too slow and too forgiving: it
+// would hide repeated names and bad UTF-8.
+//
+// A Scanner reads a text token by token, under the control of its caller. The functions that write append to a byte
+// slice, and look at its last byte to see whether a comma is needed. A canonical value can be compared as a string,
+// and PostgreSQL's jsonb can store it.
 package jsonscan
 
 import (
@@ -10,11 +14,11 @@ import (
 	"unicode/utf8"
 )
 
-// maxSkipDepth bounds the stack when Skip passes over a value that nobody checked.
+// maxSkipDepth bounds the recursion of Skip, whose input has not been checked yet.
 const maxSkipDepth = 1000
 
-// Scanner reads one JSON text. After a failure every read gives zero, so callers
-// check Err once. Strings that it returns may alias the text.
+// Scanner reads one JSON text. After a failure every read returns a zero value, so callers check Err once, at the
+// end. The strings that it returns may alias the text. To look ahead, read from a copy of the Scanner.
 type Scanner struct {
 	src string
 	pos int
@@ -27,14 +31,14 @@ func New(src string) Scanner { return Scanner{src: src} }
 // Err returns the first failure.
 func (s *Scanner) Err() error { return s.err }
 
-// Fail records err, unless a failure came before it.
+// Fail records err, unless the scanner has already failed. A nil err has no effect.
 func (s *Scanner) Fail(err error) {
 	if s.err == nil {
 		s.err = err
 	}
 }
 
-// Blame says where a failure happened.
+// Blame prefixes the recorded error, if there is one, with where it happened.
 func (s *Scanner) Blame(where string) {
 	if s.err != nil {
 		s.err = fmt.Errorf("%s: %w", where, s.err)
@@ -44,17 +48,24 @@ func (s *Scanner) Blame(where string) {
 // Offset returns how many bytes have been read.
 func (s *Scanner) Offset() int { return s.pos }
 
-// Peek returns the first byte of the next token, or 0 at the end or after a failure.
+// Peek skips white space and returns the first byte of the next token. It returns 0 at the end or after a failure.
 func (s *Scanner) Peek() byte {
 	for ; s.err == nil && s.pos < len(s.src); s.pos++ {
-		if c := s.src[s.pos]; c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+		// The first comparison settles nearly every byte.
+		if c := s.src[s.pos]; c > ' ' || !isSpace(c) {
 			return c
 		}
 	}
 	return 0
 }
 
-func (s *Scanner) eat(c byte) bool {
+func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
+
+// isDigit relies on the subtraction wrapping around for bytes below '0'.
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+// consume reads the next token if it is the byte c, and reports whether it was.
+func (s *Scanner) consume(c byte) bool {
 	if s.Peek() != c {
 		return false
 	}
@@ -62,7 +73,8 @@ func (s *Scanner) eat(c byte) bool {
 	return true
 }
 
-func (s *Scanner) expected(what string) {
+// failExpected records that the text does not have what was expected at the current position.
+func (s *Scanner) failExpected(what string) {
 	if s.err != nil {
 		return
 	}
@@ -77,42 +89,45 @@ func (s *Scanner) expected(what string) {
 func (s *Scanner) End() {
 	s.Peek()
 	if s.pos < len(s.src) {
-		s.expected("nothing more")
+		s.failExpected("nothing more")
 	}
 }
 
-// Object reads an object. The callback reads each member's value.
+// Object reads an object. It calls member with each name, and member must read the value.
 func (s *Scanner) Object(member func(name string)) {
 	s.list('{', '}', "an object", func() {
 		name := s.Text()
-		if !s.eat(':') {
-			s.expected("':'")
+		if !s.consume(':') {
+			s.failExpected("':'")
 			return
 		}
 		member(name)
 	})
 }
 
-// Array reads an array. The callback reads each element.
+// Array reads an array. It calls element for each element, which that function must read.
 func (s *Scanner) Array(element func()) { s.list('[', ']', "an array", element) }
 
+// list reads the comma-separated elements between two brackets.
 func (s *Scanner) list(opener, closer byte, what string, element func()) {
-	if !s.eat(opener) {
-		s.expected(what)
+	if !s.consume(opener) {
+		s.failExpected(what)
 		return
 	}
-	if s.eat(closer) {
+	if s.consume(closer) {
 		return
 	}
-	for element(); s.eat(','); {
+	element()
+	for s.consume(',') {
 		element()
 	}
-	if !s.eat(closer) {
-		s.expected("',' or '" + string(rune(closer)) + "'")
+	if !s.consume(closer) {
+		s.failExpected("',' or '" + string(rune(closer)) + "'")
 	}
 }
 
-func (s *Scanner) word(w string) bool {
+// consumeWord reads the next token if it is the literal w, and reports whether it was.
+func (s *Scanner) consumeWord(w string) bool {
 	if s.Peek() != w[0] || !strings.HasPrefix(s.src[s.pos:], w) {
 		return false
 	}
@@ -120,16 +135,16 @@ func (s *Scanner) word(w string) bool {
 	return true
 }
 
-// Null reads a null, if one is next.
-func (s *Scanner) Null() bool { return s.word("null") }
+// Null reads a null if one is next, and reports whether it did.
+func (s *Scanner) Null() bool { return s.consumeWord("null") }
 
 // Bool reads true or false.
 func (s *Scanner) Bool() bool {
-	if s.word("true") {
+	if s.consumeWord("true") {
 		return true
 	}
-	if !s.word("false") {
-		s.expected("true or false")
+	if !s.consumeWord("false") {
+		s.failExpected("true or false")
 	}
 	return false
 }
@@ -150,7 +165,8 @@ func (s *Scanner) Int() int64 {
 	return int64(n)
 }
 
-func (s *Scanner) accept(a, b byte) bool {
+// consumeEither reads the next byte if it is a or b, and reports whether it was. It does not skip white space.
+func (s *Scanner) consumeEither(a, b byte) bool {
 	if s.pos < len(s.src) && (s.src[s.pos] == a || s.src[s.pos] == b) {
 		s.pos++
 		return true
@@ -158,48 +174,50 @@ func (s *Scanner) accept(a, b byte) bool {
 	return false
 }
 
-func (s *Scanner) digits() bool {
+// consumeDigits reads a run of digits, and reports whether there was at least one.
+func (s *Scanner) consumeDigits() bool {
 	start := s.pos
-	for s.pos < len(s.src) && s.src[s.pos]-'0' <= 9 {
+	for s.pos < len(s.src) && isDigit(s.src[s.pos]) {
 		s.pos++
 	}
 	return s.pos > start
 }
 
+// number reads a number and returns its text.
 func (s *Scanner) number() string {
 	s.Peek()
 	if s.err != nil {
 		return ""
 	}
 	start := s.pos
-	s.accept('-', '-')
-	ok := s.accept('0', '0') || s.digits()
-	if ok && s.accept('.', '.') {
-		ok = s.digits()
+	s.consumeEither('-', '-')
+	ok := s.consumeEither('0', '0') || s.consumeDigits()
+	if ok && s.consumeEither('.', '.') {
+		ok = s.consumeDigits()
 	}
-	if ok && s.accept('e', 'E') {
-		s.accept('+', '-')
-		ok = s.digits()
+	if ok && s.consumeEither('e', 'E') {
+		s.consumeEither('+', '-')
+		ok = s.consumeDigits()
 	}
 	if !ok {
 		s.pos = start
-		s.expected("a number")
+		s.failExpected("a number")
 	}
 	return s.src[start:s.pos]
 }
 
-// plain tells the bytes that stand for themselves in a string and need no check.
-var plain = func() (table [256]bool) {
+// isPlain marks the bytes that stand for themselves in a string and need no check.
+var isPlain = func() (table [256]bool) {
 	for c := ' '; c < utf8.RuneSelf; c++ {
 		table[c] = c != '"' && c != '\\'
 	}
 	return table
 }()
 
-// quoted returns what stands between a string's quotes, and whether all of it is plain.
-func (s *Scanner) quoted() (raw string, allPlain bool) {
-	if !s.eat('"') {
-		s.expected("a string")
+// rawString reads a string. It returns the text between the quotes, and whether all its bytes are plain.
+func (s *Scanner) rawString() (raw string, allPlain bool) {
+	if !s.consume('"') {
+		s.failExpected("a string")
 		return "", true
 	}
 	src := s.src
@@ -207,25 +225,25 @@ func (s *Scanner) quoted() (raw string, allPlain bool) {
 	allPlain = true
 	for i := start; i < len(src); i++ {
 		switch c := src[i]; {
-		case plain[c]:
+		case isPlain[c]:
 		case c == '"':
 			s.pos = i + 1
 			return src[start:i], allPlain
 		case c == '\\':
-			i++
+			i++ // the escaped byte may be a quote
 			fallthrough
 		default:
 			allPlain = false
 		}
 	}
 	s.pos = len(src)
-	s.expected("the string's closing quote")
+	s.failExpected("the string's closing quote")
 	return "", true
 }
 
 // Text reads a string. It refuses what PostgreSQL cannot store: NUL, a lone surrogate and bad UTF-8.
 func (s *Scanner) Text() string {
-	raw, allPlain := s.quoted()
+	raw, allPlain := s.rawString()
 	if allPlain {
 		return raw
 	}
@@ -250,19 +268,19 @@ func (s *Scanner) skip(depth int) {
 		s.Fail(errors.New("arrays and objects are nested too deeply"))
 	case c == '{':
 		s.list('{', '}', "an object", func() {
-			s.quoted()
-			if !s.eat(':') {
-				s.expected("':'")
+			s.rawString()
+			if !s.consume(':') {
+				s.failExpected("':'")
 			}
 			s.skip(depth - 1)
 		})
 	case c == '[':
 		s.Array(func() { s.skip(depth - 1) })
 	case c == '"':
-		s.quoted()
-	case c == '-' || c-'0' <= 9:
+		s.rawString()
+	case c == '-' || isDigit(c):
 		s.number()
-	case !s.word("true") && !s.word("false") && !s.Null():
-		s.expected("a JSON value")
+	case !s.consumeWord("true") && !s.consumeWord("false") && !s.Null():
+		s.failExpected("a JSON value")
 	}
 }

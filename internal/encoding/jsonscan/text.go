@@ -10,6 +10,7 @@ import (
 
 var errEscape = errors.New("has a bad escape")
 
+// unescape decodes the text between a string's quotes. Its errors continue a sentence about the string.
 func unescape(raw string) (string, error) {
 	if !utf8.ValidString(raw) {
 		return "", errors.New("is not UTF-8")
@@ -43,29 +44,38 @@ func unescape(raw string) (string, error) {
 	return string(out), nil
 }
 
+// unicodeEscapeBytes is the length of an escape such as \u00e9.
+const unicodeEscapeBytes = 6
+
+// unescapeRune decodes the \u escape, or the surrogate pair of them, at the start of raw. It also returns how many
+// bytes that took.
 func unescapeRune(raw string) (r rune, size int, err error) {
-	unit := func(raw string) rune {
-		if len(raw) >= 6 && raw[:2] == `\u` {
-			if n, err := strconv.ParseUint(raw[2:6], 16, 16); err == nil {
-				return rune(n)
-			}
-		}
-		return -1
-	}
-	r = unit(raw)
+	r = codeUnit(raw)
 	switch {
 	case r < 0:
 		return 0, 0, errEscape
 	case r == 0:
 		return 0, 0, errors.New("has a NUL character")
 	case !utf16.IsSurrogate(r):
-		return r, 6, nil
+		return r, unicodeEscapeBytes, nil
 	}
-	r = utf16.DecodeRune(r, unit(raw[6:]))
+	r = utf16.DecodeRune(r, codeUnit(raw[unicodeEscapeBytes:]))
 	if r == utf8.RuneError {
 		return 0, 0, errors.New("has half of a surrogate pair")
 	}
-	return r, 12, nil
+	return r, 2 * unicodeEscapeBytes, nil
+}
+
+// codeUnit returns the UTF-16 code unit of the \u escape at the start of raw, or -1 if there is none.
+func codeUnit(raw string) rune {
+	if len(raw) < unicodeEscapeBytes || raw[:2] != `\u` {
+		return -1
+	}
+	n, err := strconv.ParseUint(raw[2:unicodeEscapeBytes], 16, 16)
+	if err != nil {
+		return -1
+	}
+	return rune(n)
 }
 
 // AppendText appends s as a JSON string. Bad UTF-8 passes through, for the reader to refuse.
@@ -75,7 +85,7 @@ func AppendText(dst []byte, s string) []byte {
 	start := 0
 	for i := range len(s) {
 		c := s[i]
-		if plain[c] || c >= utf8.RuneSelf {
+		if isPlain[c] || c >= utf8.RuneSelf {
 			continue
 		}
 		dst = append(dst, s[start:i]...)
@@ -86,7 +96,8 @@ func AppendText(dst []byte, s string) []byte {
 			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 		}
 	}
-	return append(append(dst, s[start:]...), '"')
+	dst = append(dst, s[start:]...)
+	return append(dst, '"')
 }
 
 // Comma appends the comma that the next member or element needs, if it is not the first.
@@ -97,12 +108,14 @@ func Comma(dst []byte) []byte {
 	return dst
 }
 
-// Name begins a member of the object that dst has open. The name needs no escapes.
+// Name begins a member of the object that is open at the end of dst. The name must not need escapes.
 func Name(dst []byte, name string) []byte {
-	return append(append(append(Comma(dst), '"'), name...), '"', ':')
+	dst = append(Comma(dst), '"')
+	dst = append(dst, name...)
+	return append(dst, '"', ':')
 }
 
-// Key is Name for a name that a user chose.
+// Key is like Name, but escapes the name, which a user may have chosen.
 func Key(dst []byte, name string) []byte { return append(AppendText(Comma(dst), name), ':') }
 
 // TextMember appends a member whose value is a string.
@@ -113,12 +126,14 @@ func BoolMember(dst []byte, name string, value bool) []byte {
 	return strconv.AppendBool(Name(dst, name), value)
 }
 
-// IntMember appends a member whose value is a 64-bit number.
+// IntMember appends a member whose value is a 64-bit number, in the format of AppendInt.
 func IntMember[T int64 | uint64](dst []byte, name string, value T) []byte {
 	return AppendInt(Name(dst, name), value)
 }
 
 // AppendInt appends a number below 2^63 as a decimal string, which JavaScript reads exactly.
 func AppendInt[T int64 | uint64](dst []byte, value T) []byte {
-	return append(strconv.AppendInt(append(dst, '"'), int64(value), 10), '"')
+	dst = append(dst, '"')
+	dst = strconv.AppendInt(dst, int64(value), 10)
+	return append(dst, '"')
 }
