@@ -1,5 +1,8 @@
-// Package history answers questions about the past: what happened to an account or an item, and what an
-// account held at a time. It reads the journal, and SQL for what that has lost.
+// Package history answers questions about the past: what happened to an account or an item, and what an account held
+// at a given time.
+//
+// It reads the journal, and the sink's SQL tables for what the journal no longer has. History that neither has is
+// reported as a Gap, and never silently skipped. What a search keeps in memory is charged to a Meter.
 package history
 
 import (
@@ -14,7 +17,8 @@ import (
 	"github.com/worlddb/worldd/world/reply"
 )
 
-// Tx is a line of the change feed, or with Gap set stands for history that is not to be had.
+// Tx is a committed transaction, in the format of a line of the change feed. If Gap is set, it stands instead for
+// history that is not available.
 type Tx struct {
 	Seq     uint64          `json:"seq,string,omitempty"`
 	At      Time            `json:"at,omitzero"`
@@ -24,25 +28,26 @@ type Tx struct {
 	Once    string          `json:"once,omitempty"`
 	Meta    json.RawMessage `json:"meta,omitempty"`
 	Changes []Change        `json:"changes"`
-	// FromSQL marks one that has only its money and its items, and no slots.
+	// FromSQL marks a transaction that was read from SQL. It has only its changes to money and items, without slots.
 	FromSQL bool `json:"from_sql,omitempty"`
 	Gap     *Gap `json:"gap,omitempty"`
 }
 
-// Gap is a run of seqs.
+// Gap is a range of seqs whose history is not available. Both ends are included.
 type Gap struct {
 	First uint64 `json:"first_seq,string"`
 	Last  uint64 `json:"last_seq,string"`
 	Cause string `json:"cause"`
 }
 
-// Time is spelled as the feed does.
+// Time is a time that is marshalled in the format of the change feed.
 type Time struct{ time.Time }
 
 // MarshalJSON implements json.Marshaler.
 func (t Time) MarshalJSON() ([]byte, error) { return json.Marshal(replay.FormatTime(t.UnixMicro())) }
 
-// Change is one thing that a transaction did. Without NewItem, Version and TopUp it is also the op that does that.
+// Change is one thing that a transaction did. Without NewItem, Version and TopUp, its JSON is also the op that makes
+// that change.
 type Change struct {
 	Op       string          `json:"op"`
 	From     string          `json:"from,omitempty"`
@@ -66,47 +71,49 @@ type Change struct {
 	System   bool            `json:"system,omitempty"`
 }
 
-// Arrival returns the stack that a created or moved quantity ends in.
+// Arrival returns the id of the stack in which a created or moved quantity ends up.
 func (c *Change) Arrival() int64 { return cmp.Or(c.NewItem, c.Onto, c.Item) }
 
-// AccountOf returns a holder's account.
+// AccountOf returns the account that a holder is or belongs to.
 func AccountOf(holder string) string {
 	account, _, _ := strings.Cut(holder, "/")
 	return account
 }
 
-func raw(text string) json.RawMessage {
+// rawJSON converts text to a RawMessage, which is nil if text is empty.
+func rawJSON(text string) json.RawMessage {
 	if text == "" {
 		return nil
 	}
 	return json.RawMessage(text)
 }
 
-// Filter picks the changes to an account or to some items. The zero one picks all of the ledger's.
+// Filter selects the changes to an account or to some items. The zero Filter selects every change to the ledger.
 type Filter struct {
 	Account string
 	Items   map[int64]bool
 }
 
-func (f Filter) picks(c *world.Change) bool {
+func (f Filter) matches(c *world.Change) bool {
 	switch {
 	case f.Account != "":
-		return c.Account == f.Account || AccountOf(c.From) == f.Account || AccountOf(c.To) == f.Account || AccountOf(c.Holder) == f.Account
+		holds := func(holder string) bool { return AccountOf(holder) == f.Account }
+		return c.Account == f.Account || holds(c.From) || holds(c.To) || holds(c.Holder)
 	case f.Items != nil:
 		return c.Item != 0 && (f.Items[c.Item] || f.Items[c.NewItem] || f.Items[c.Onto])
 	}
 	return true
 }
 
-// pick returns a transaction with those of its changes to the ledger that a filter picks, and nil if there is none.
-// It also returns what it has charged for them.
-func (s *Source) pick(from *replay.Committed, f Filter) (tx *Tx, charged int, err error) {
+// copyMatching copies a transaction with only those changes to the ledger that match a filter. It returns nil if none
+// does. It also returns the bytes that it charged to the meter, for the caller to release.
+func (s *Source) copyMatching(from *replay.Committed, f Filter) (tx *Tx, charged int, err error) {
 	if f.Account != "" && !from.MayName(f.Account) {
 		return nil, 0, nil
 	}
 	var changes []Change
 	err = from.EachChange(func(c *world.Change) error {
-		if !c.InLedger || !f.picks(c) {
+		if !c.InLedger || !f.matches(c) {
 			return nil
 		}
 		change := CopyChange(c)
@@ -117,20 +124,41 @@ func (s *Source) pick(from *replay.Committed, f Filter) (tx *Tx, charged int, er
 	if changes == nil {
 		return nil, charged, err
 	}
-	own := strings.Clone
 	return &Tx{
-		Seq: from.Seq, At: Time{time.UnixMicro(from.TimeMicros)}, Key: own(from.Key), Reason: own(from.Reason), Actor: own(from.Actor),
-		Once: own(from.Once), Meta: raw(from.Meta), Changes: changes,
+		Seq:     from.Seq,
+		At:      Time{time.UnixMicro(from.TimeMicros)},
+		Key:     strings.Clone(from.Key),
+		Reason:  strings.Clone(from.Reason),
+		Actor:   strings.Clone(from.Actor),
+		Once:    strings.Clone(from.Once),
+		Meta:    rawJSON(from.Meta),
+		Changes: changes,
 	}, charged, err
 }
 
-// CopyChange returns a change that outlasts the call which gave it.
+// CopyChange returns a copy of c that shares no memory with it, and so stays valid after the callback that was given
+// c has returned.
 func CopyChange(c *world.Change) Change {
-	own := strings.Clone
 	change := Change{
-		Op: c.Op, From: own(c.From), To: own(c.To), Currency: own(c.Currency), Kind: own(c.Kind), Account: own(c.Account), Holder: own(c.Holder),
-		Slot: own(c.Slot), Name: own(c.Name), Attrs: raw(c.Attrs), Value: raw(c.Value),
-		Amount: c.Amount, Item: c.Item, Quantity: c.Quantity, Onto: c.Onto, NewItem: c.NewItem, Version: c.Version, TopUp: c.TopUp, System: c.System,
+		Op:       c.Op,
+		From:     strings.Clone(c.From),
+		To:       strings.Clone(c.To),
+		Currency: strings.Clone(c.Currency),
+		Kind:     strings.Clone(c.Kind),
+		Account:  strings.Clone(c.Account),
+		Holder:   strings.Clone(c.Holder),
+		Slot:     strings.Clone(c.Slot),
+		Name:     strings.Clone(c.Name),
+		Attrs:    rawJSON(c.Attrs),
+		Value:    rawJSON(c.Value),
+		Amount:   c.Amount,
+		Item:     c.Item,
+		Quantity: c.Quantity,
+		Onto:     c.Onto,
+		NewItem:  c.NewItem,
+		Version:  c.Version,
+		TopUp:    c.TopUp,
+		System:   c.System,
 	}
 	if c.HasCapacity {
 		change.Capacity = new(c.Capacity)
@@ -142,21 +170,24 @@ func CopyChange(c *world.Change) Change {
 type Source struct {
 	Journal replay.History
 	SQL     *SQL // nil without a sink
-	// Refresh returns the journal as it is by now.
+	// Refresh returns the journal as it is at the time of the call.
 	Refresh func() replay.History
-	// These give the present: the pages of GET /v1/accounts/ID, all of one state, and the JSON of GET /v1/items/ID.
+	// ReadAccount calls fn with each page of GET /v1/accounts/ID. All pages come from one state of the present world.
 	ReadAccount func(id string, view reply.AccountView, fn func(page []byte) error) error
-	ReadItem    func(id int64) ([]byte, error)
-	Meter       *Meter
+	// ReadItem returns the JSON of GET /v1/items/ID in the present world.
+	ReadItem func(id int64) ([]byte, error)
+	Meter    *Meter
 }
 
-// Range is the transactions after a seq, from a time on, and unless Until is 0 up to that seq.
+// Range selects the transactions that come after the seq After and not before the time Since. Unless Until is 0, it
+// ends with that seq.
 type Range struct {
 	After, Until uint64
 	Since        time.Time
 }
 
-// Scan gives the transactions that have changes which a filter picks, the oldest first, and the gaps among them.
+// Scan calls fn, oldest first, with each transaction in a range that has changes matching a filter, and with the gaps
+// among those transactions.
 func (s *Source) Scan(ctx context.Context, f Filter, r Range, fn func(*Tx) error) error {
 	r.Until = min(cmp.Or(r.Until, s.Journal.End.Seq), s.Journal.End.Seq)
 	oldest := s.Journal.Oldest().Seq
@@ -166,17 +197,20 @@ func (s *Source) Scan(ctx context.Context, f Filter, r Range, fn func(*Tx) error
 			r.After = max(r.After, oldest)
 		}
 	}
-	give := func(tx *Tx) error {
-		if tx == nil || tx.Gap == nil && tx.At.Before(r.Since) {
+
+	emit := func(tx *Tx) error {
+		if tx == nil || (tx.Gap == nil && tx.At.Before(r.Since)) {
 			return nil
 		}
-		if err := ctx.Err(); err != nil { // a query that was cancelled is no gap
+		if err := ctx.Err(); err != nil { // do not report a cancelled query as a gap
 			return err
 		}
 		return fn(tx)
 	}
+
+	// SQL covers the part of the range that is older than the journal.
 	if last := min(oldest, r.Until); r.After < last {
-		if err := s.SQL.scan(ctx, f, r.After, last, s.Journal.WhyGone, give); err != nil {
+		if err := s.SQL.scan(ctx, f, r.After, last, s.Journal.WhyGone, emit); err != nil {
 			return err
 		}
 	}
@@ -187,11 +221,11 @@ func (s *Source) Scan(ctx context.Context, f Filter, r Range, fn func(*Tx) error
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		tx, charged, err := s.pick(committed, f)
+		tx, charged, err := s.copyMatching(committed, f)
 		defer s.Meter.Remove(charged)
 		if err != nil {
 			return err
 		}
-		return give(tx)
+		return emit(tx)
 	})
 }

@@ -12,7 +12,8 @@ import (
 )
 
 // twoMints keeps the parity of the last seq.
-const twoMints = `{"op":"mint","to":%q,"currency":"gold","amount":1},{"op":"mint","to":%[1]q,"currency":"gold","amount":1}`
+const twoMints = `{"op":"mint","to":%q,"currency":"gold","amount":1},` +
+	`{"op":"mint","to":%[1]q,"currency":"gold","amount":1}`
 
 // newSource returns a history in which every transaction ends on an odd seq. Only an early one names the account rare.
 func newSource(t *testing.T) *history.Source {

@@ -4,17 +4,18 @@ import "unsafe"
 
 // Meter charges what a search keeps in memory to its caller. A nil Meter charges nothing.
 type Meter struct {
-	// Take gets more memory, or says why the search must end. Give returns some.
+	// Take reserves more memory. If it returns an error, the search ends with that error.
 	Take func(bytes int64) error
+	// Give releases memory that Take reserved.
 	Give func(bytes int64)
 
-	used, paid int64
+	used, reserved int64
 }
 
-// meterStep is taken at once, so that most calls cost nothing.
+// meterStep is reserved ahead of need, so that most calls of Add need not call Take.
 const meterStep = 128 << 10
 
-// EntryBytes is about what an entry of a map or a list takes, beside its texts.
+// EntryBytes is roughly the size of an entry of a map or a list, not counting its strings.
 const EntryBytes = 128
 
 // Add charges memory that is about to be kept.
@@ -23,14 +24,14 @@ func (m *Meter) Add(bytes int) error {
 		return nil
 	}
 	m.used += int64(bytes)
-	if m.used <= m.paid {
+	if m.used <= m.reserved {
 		return nil
 	}
-	more := m.used - m.paid + meterStep
+	more := m.used - m.reserved + meterStep
 	if err := m.Take(more); err != nil {
 		return err
 	}
-	m.paid += more
+	m.reserved += more
 	return nil
 }
 
@@ -40,9 +41,9 @@ func (m *Meter) Remove(bytes int) {
 		return
 	}
 	m.used -= int64(bytes)
-	if spare := m.paid - m.used - meterStep; spare > meterStep {
+	if spare := m.reserved - m.used - meterStep; spare > meterStep {
 		m.Give(spare)
-		m.paid -= spare
+		m.reserved -= spare
 	}
 }
 
@@ -56,6 +57,7 @@ func (m *Meter) Used() int {
 
 // Size returns about how much memory the change takes.
 func (c *Change) Size() int {
-	names := len(c.From) + len(c.To) + len(c.Currency) + len(c.Kind) + len(c.Account) + len(c.Holder) + len(c.Slot) + len(c.Name)
+	names := len(c.From) + len(c.To) + len(c.Account) + len(c.Holder) +
+		len(c.Currency) + len(c.Kind) + len(c.Slot) + len(c.Name)
 	return int(unsafe.Sizeof(*c)) + names + len(c.Attrs) + len(c.Value)
 }

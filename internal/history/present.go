@@ -10,7 +10,7 @@ import (
 	"github.com/worlddb/worldd/world/reply"
 )
 
-// Amount is spelled as a string.
+// Amount is an amount of money. It is marshalled as a JSON string.
 type Amount int64
 
 // MarshalText implements encoding.TextMarshaler.
@@ -23,7 +23,7 @@ func (a *Amount) UnmarshalText(text []byte) error {
 	return err
 }
 
-// Item is a stack.
+// Item is a stack, in the format of the API.
 type Item struct {
 	ID       int64           `json:"id,string"`
 	Kind     string          `json:"kind"`
@@ -34,20 +34,20 @@ type Item struct {
 	Holder   string          `json:"holder,omitempty"`
 }
 
-// Container is an account's default one, or one with a name.
+// Container is an account's default container or one of its named containers.
 type Container struct {
 	Balances map[string]Amount `json:"balances"`
 	Items    []Item            `json:"items"`
 	Capacity *int64            `json:"capacity,string"`
 }
 
-// Doc is a document.
+// Doc is one of an account's documents.
 type Doc struct {
 	Version int64           `json:"version,string"`
 	Value   json.RawMessage `json:"value"`
 }
 
-// Account is one as the API gives it.
+// Account is an account, in the format of the API.
 type Account struct {
 	Seq      uint64 `json:"seq,string"`
 	ID       string `json:"account"`
@@ -60,15 +60,19 @@ type Account struct {
 	Docs       map[string]Doc        `json:"docs"`
 }
 
-// Holder returns nil for a container that the account lacks.
+// Holder returns the container of a holder, which must be this account or belong to it. It returns nil if there is no
+// such container.
 func (a *Account) Holder(holder string) *Container {
 	if holder == a.ID {
 		return &a.Container
 	}
-	return a.Containers[holder[len(a.ID)+1:]]
+	return a.Containers[a.containerName(holder)]
 }
 
-// Holders returns all its containers, by holder.
+// containerName returns the part of a holder that follows the account's id and the slash.
+func (a *Account) containerName(holder string) string { return holder[len(a.ID)+1:] }
+
+// Holders returns all the account's containers, including the default one, by holder.
 func (a *Account) Holders() map[string]*Container {
 	all := map[string]*Container{a.ID: &a.Container}
 	for name, c := range a.Containers {
@@ -77,7 +81,8 @@ func (a *Account) Holders() map[string]*Container {
 	return all
 }
 
-// Account returns the parts of one that a view has, as they are now, or nil.
+// Account returns the parts of an account that a view selects, as they are now. It returns nil if the account does
+// not exist.
 func (s *Source) Account(id string, view reply.AccountView) (*Account, error) {
 	var whole *Account
 	err := s.ReadAccount(id, view, func(text []byte) error {
@@ -92,7 +97,7 @@ func (s *Source) Account(id string, view reply.AccountView) (*Account, error) {
 		if whole == nil {
 			whole = page
 		} else {
-			whole.extend(page)
+			whole.addPage(page)
 		}
 		return s.Meter.Add(len(text) + entries*EntryBytes)
 	})
@@ -102,8 +107,8 @@ func (s *Source) Account(id string, view reply.AccountView) (*Account, error) {
 	return whole, err
 }
 
-// extend adds the next page.
-func (a *Account) extend(page *Account) {
+// addPage merges the next page of an account into the pages read so far.
+func (a *Account) addPage(page *Account) {
 	a.Items = append(a.Items, page.Items...)
 	for name, c := range page.Containers {
 		if begun := a.Containers[name]; begun != nil {
@@ -115,7 +120,7 @@ func (a *Account) extend(page *Account) {
 	maps.Copy(a.Docs, page.Docs)
 }
 
-// Item returns one as it is now, or nil.
+// Item returns a stack as it is now, or nil if it does not exist.
 func (s *Source) Item(id int64) (*Item, error) {
 	text, err := s.ReadItem(id)
 	if errors.Is(err, world.ErrNotFound) {

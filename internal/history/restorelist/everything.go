@@ -7,14 +7,15 @@ import (
 	"github.com/worlddb/worldd/replay"
 )
 
-// This file writes EverythingFile, which has the ledger's half of what also changed entities or the ground.
-// A transaction has the same line there as in the other lists, so no two lists grant it twice.
+// This file writes EverythingFile. That list also has the ledger's half of the transactions that changed entities or
+// the ground. A transaction has the same line there as in the other lists, so no two lists grant it twice.
 
-// addToEverything lists a line of the transaction at a seq, if the lines before it in that list let it be repeated.
+// addToEverything adds a line of the transaction at a seq, if the earlier lines of that list let it be repeated. l is
+// nil for a transaction that is too large.
 func (s *lister) addToEverything(l *line, seq uint64) {
-	if l == nil || anyIn(s.reverts.lost, l.Ops) || s.everything.submit(l) != "" {
+	if l == nil || anyIn(s.reverts.orphansInEverything, l.Ops) || s.everything.submit(l) != "" {
 		s.NotInEverything++
-		s.reverts.lose(seq)
+		s.reverts.markNotInEverything(seq)
 		return
 	}
 	s.Everything++
@@ -24,15 +25,18 @@ func (s *lister) addToEverything(l *line, seq uint64) {
 	s.lists.add(EverythingFile, l.json)
 }
 
-// listAccountTimers takes a transaction that no other list has. A later line may expect an account's timer as it left it.
+// listAccountTimers adds the changes to accounts' timers from a transaction that no other list has. A later line may
+// expect a timer to be as this transaction left it.
 func (s *lister) listAccountTimers(tx *replay.Committed, ops []op) {
 	ops = slices.DeleteFunc(ops, func(o op) bool { return o.Account == "" })
 	if len(ops) > 0 {
-		s.addToEverything(newLine(lineRequest{Key: s.ownKey("timers", tx), Reason: tx.Reason, Ops: ops}), tx.Seq)
+		l := newLine(lineRequest{Key: s.ownKey("timers", tx), Reason: tx.Reason, Ops: ops})
+		s.addToEverything(l, tx.Seq)
 	}
 }
 
-// dropNeedlessEverything removes the closed list if it has no half, since LeftOutFile then does its job.
+// dropNeedlessEverything removes EverythingFile, which must be closed, if no transaction changed entities or the
+// ground. LeftOutFile then does the same job.
 func (s *lister) dropNeedlessEverything() error {
 	if s.Halves > 0 {
 		return nil

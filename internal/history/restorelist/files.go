@@ -9,15 +9,15 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// The lists that a restore to the past writes in the new directory, for worldctl tx.
+// These are the lists that a restore to the past writes in the new directory, for worldctl tx.
 const (
-	LeftOutFile    = "left-out.jsonl"
-	EverythingFile = "everything.jsonl"
-	ReceiptsFile   = "receipts.jsonl"
-	HeldFile       = "held.jsonl"
-	RevertedFile   = "reverted.jsonl"
-	FreezesFile    = "freezes.jsonl"
-	DeletionsFile  = "deletions.jsonl"
+	LeftOutFile    = "left-out.jsonl"   // every transaction that can be repeated
+	EverythingFile = "everything.jsonl" // also the ledger's half of what changed entities or the ground
+	ReceiptsFile   = "receipts.jsonl"   // the transactions that have a once and need no other line
+	HeldFile       = "held.jsonl"       // the lines that are held back, each with the reason
+	RevertedFile   = "reverted.jsonl"   // what later reverts undid
+	FreezesFile    = "freezes.jsonl"    // the freezing of accounts
+	DeletionsFile  = "deletions.jsonl"  // the deletion of accounts
 )
 
 // Dir is the directory that has the lists.
@@ -28,7 +28,7 @@ type Dir struct {
 
 func (d Dir) file(name string) string { return filepath.Join(d.Path, name) }
 
-// lists writes those files. Each is made at its first line.
+// lists writes the files of the lists. Each file is created when its first line is added.
 type lists struct {
 	dir  Dir
 	open map[string]*list
@@ -51,7 +51,7 @@ func (l *lists) add(name string, line []byte) {
 			l.err = err
 			return
 		}
-		l.open[name] = &list{file, bufio.NewWriter(io.NewOffsetWriter(file, 0))}
+		l.open[name] = &list{file: file, out: bufio.NewWriter(io.NewOffsetWriter(file, 0))}
 	}
 	_, l.err = l.open[name].out.Write(line)
 }
@@ -66,7 +66,8 @@ func (l *lists) close() error {
 
 // Remove deletes the lists, none of which may be open.
 func (d Dir) Remove() (err error) {
-	for _, name := range []string{LeftOutFile, EverythingFile, ReceiptsFile, HeldFile, RevertedFile, FreezesFile, DeletionsFile} {
+	names := []string{LeftOutFile, EverythingFile, ReceiptsFile, HeldFile, RevertedFile, FreezesFile, DeletionsFile}
+	for _, name := range names {
 		err = errors.Join(err, disk.RemoveAll(d.FS, d.file(name)))
 	}
 	return err

@@ -11,7 +11,7 @@ import (
 	"github.com/worlddb/worldd/world/request"
 )
 
-// op is one of an exact request.
+// op is an op of an exact request, which is a request that repeats events with their original ids.
 type op struct {
 	history.Change
 	Number    int64  `json:"number,omitempty"`
@@ -23,17 +23,17 @@ type op struct {
 	Blob      string `json:"blob,omitempty"`
 	Was       string `json:"was,omitempty"`
 
-	// seq is that of the event which it repeats.
+	// seq is the seq of the event that the op repeats.
 	seq uint64
 }
 
 // opOf returns the op that repeats an event.
 func opOf(c *world.Change, step world.Step, seq uint64) op {
 	o := op{Change: history.CopyChange(c), Key: step.Once, Was: step.Was, seq: seq}
-	o.Version = 0 // the restored world gives its own
+	o.Version = 0 // the restored world assigns its own versions
 	switch c.Op {
 	case "create_account", "create_container":
-		o.IfMissing = true // a receipt may have made it
+		o.IfMissing = true // the line of a receipt may have created it already
 	case "update_item":
 		if o.Attrs == nil {
 			o.Attrs = json.RawMessage("{}")
@@ -54,15 +54,17 @@ func (o *op) makesStack() bool { return o.Op == "create_item" && !o.TopUp }
 
 func (o *op) isTimer() bool { return o.Op == "set_timer" || o.Op == "end_timer" }
 
-// continues reports whether o makes the next of a run of equal stacks.
+// continues reports whether o creates the next stack in a run of equal stacks with consecutive ids.
 func (o *op) continues(run *op) bool {
 	if !o.makesStack() || !run.makesStack() || o.Item != run.Item+max(run.Number, 1) {
 		return false
 	}
-	return o.To == run.To && o.Kind == run.Kind && o.Quantity == run.Quantity && o.Slot == run.Slot && bytes.Equal(o.Attrs, run.Attrs)
+	samePlace := o.To == run.To && o.Slot == run.Slot
+	sameGoods := o.Kind == run.Kind && o.Quantity == run.Quantity && bytes.Equal(o.Attrs, run.Attrs)
+	return samePlace && sameGoods
 }
 
-// condense makes one op of each run of equal stacks, so that a large creation fits in a line.
+// condense replaces each run of equal stacks by one op, so that a large creation fits in a line.
 func condense(ops []op) (short []op) {
 	for _, o := range ops {
 		last := len(short) - 1
@@ -85,7 +87,7 @@ type lineRequest struct {
 	Exact  bool            `json:"exact"`
 	Ops    []op            `json:"ops"`
 
-	// answer is what the original's key remembered, if the line has that key.
+	// answer is the answer that was stored under the original's key, if the line has that key.
 	answer []byte
 }
 
@@ -110,20 +112,20 @@ func (r lineRequest) hasTimers() bool {
 	return slices.ContainsFunc(r.Ops, func(o op) bool { return o.isTimer() })
 }
 
-// onces returns all the deeds that the request uses up.
-func (r lineRequest) onces() (deeds []string) {
+// onces returns all the once keys that the request uses up.
+func (r lineRequest) onces() (keys []string) {
 	if r.Once != "" {
-		deeds = append(deeds, r.Once)
+		keys = append(keys, r.Once)
 	}
 	for _, o := range r.Ops {
 		if o.Op == "once" {
-			deeds = append(deeds, o.Key)
+			keys = append(keys, o.Key)
 		}
 	}
-	return deeds
+	return keys
 }
 
-// line is a request that the server can read.
+// line is a request that is within the server's limits, with its JSON and its parsed form.
 type line struct {
 	lineRequest
 	json   []byte
@@ -132,9 +134,10 @@ type line struct {
 	awaited bool
 }
 
-// newLine returns nil for a request that is beyond the server's limits.
+// newLine encodes and parses a request. It returns nil if the request is beyond the server's limits.
 func newLine(r lineRequest) *line {
-	// The limit also holds once a line has been given the reason for holding it, which escapes can lengthen sixfold.
+	// The line must still fit once it has been given a reason for being held back, which escapes can lengthen
+	// sixfold.
 	const heldRoom = 8 * world.MaxHeldBytes
 	l := &line{lineRequest: r, json: r.text()}
 	if len(l.json) > world.MaxExactBytes-heldRoom {
@@ -147,22 +150,22 @@ func newLine(r lineRequest) *line {
 	return l
 }
 
-// openings has the creation of each account and container that has come since the point, by holder.
-type openings map[string]op
+// creations has, by holder, the op that creates each account and container that is newer than the point.
+type creations map[string]op
 
-func (opened openings) note(o op) {
+func (created creations) note(o op) {
 	switch o.Op {
 	case "create_account", "create_container":
 		o.seq = 0
-		opened[o.Account+o.Holder] = o
+		created[o.Account+o.Holder] = o
 	case "delete_container":
-		delete(opened, o.Holder)
+		delete(created, o.Holder)
 	}
 }
 
-// neededBy returns the creations of the new accounts and containers that ops give to and do not make.
-// With those before its ops, a receipt can be submitted without the lines that came before it.
-func (opened openings) neededBy(ops []op) (creations []op) {
+// neededBy returns the ops that create the new accounts and containers which ops give to but do not create. With
+// those in front of its own ops, a receipt can be submitted without the lines that came before it.
+func (created creations) neededBy(ops []op) (needed []op) {
 	made := map[string]bool{}
 	for _, o := range ops {
 		target := o.To + o.Account + o.Holder
@@ -170,12 +173,12 @@ func (opened openings) neededBy(ops []op) (creations []op) {
 			made[target] = true
 		}
 		for _, holder := range slices.Compact([]string{history.AccountOf(target), target}) {
-			creation, isNew := opened[holder]
+			creation, isNew := created[holder]
 			if isNew && !made[holder] {
-				creations = append(creations, creation)
+				needed = append(needed, creation)
 				made[holder] = true
 			}
 		}
 	}
-	return creations
+	return needed
 }

@@ -16,24 +16,29 @@ import (
 // gameActor is the actor of the game's own transactions.
 const gameActor = "worldd"
 
+// These are reasons for holding a line back.
 const (
-	whyUnmatched = "a later revert undid it, and that revert cannot be repeated"
-	whyEntangled = "a later revert undid a part of it, and the rest cannot be granted alone; " + LeftOutFile + " has it and the revert"
+	whyOrphaned  = "a later revert undid it, and that revert cannot be repeated"
+	whyEntangled = "a later revert undid a part of it, and the rest cannot be granted alone; " +
+		LeftOutFile + " has it and the revert"
 	whyDependent = "it needs earlier lines of " + LeftOutFile + ", which has it too: "
 )
 
-// isListed leaves out what has nothing to do with the ledger. The game's own timers run in the restored world anyway.
+// isListed reports whether a transaction gets a line. One that has nothing to do with the ledger does not. Neither do
+// the game's own timers, which run in the restored world anyway.
 func isListed(tx *replay.Committed, ops []op, trace world.Trace) bool {
-	if tx.Once != "" || trace.Revert != "" || tx.Key != "" && trace.Scene == "" || slices.ContainsFunc(ops, func(o op) bool { return !o.isTimer() }) {
+	changesLedger := slices.ContainsFunc(ops, func(o op) bool { return !o.isTimer() })
+	isKeyedRequest := tx.Key != "" && trace.Scene == ""
+	if changesLedger || isKeyedRequest || tx.Once != "" || trace.Revert != "" {
 		return true
 	}
 	return len(ops) > 0 && trace.Scene == "" && tx.Actor != gameActor
 }
 
-// sceneObstacle says why the ledger's half of a transaction must not be repeated alone, or returns "".
-// It could pay for a quest that is still open, or take the wood of a fence that is not there.
+// sceneObstacle says why the ledger's half of a transaction must not be repeated alone, or returns "". Repeating it
+// could pay for a quest that is still open, or take the wood for a fence that is not there.
 func sceneObstacle(ops []op, trace world.Trace) string {
-	// A freeze and a deletion put a player out of the world, which their lines do too.
+	// A freeze or a deletion changes the scene only by putting a player out of the world, which its line does too.
 	freezes := len(ops) > 0 && !slices.ContainsFunc(ops, func(o op) bool { return o.Op != "freeze" })
 	deletes := slices.ContainsFunc(ops, func(o op) bool { return o.Op == "delete_account" })
 	if trace.Scene == "" || freezes || deletes {
@@ -42,15 +47,20 @@ func sceneObstacle(ops []op, trace world.Trace) string {
 	return "it also changed entities or the ground (" + trace.Scene + "), and its line does not"
 }
 
-// ownKey is for a line that has no key of the original's.
+// ownKey returns a key for a line that cannot use the key of the original transaction.
 func (s *lister) ownKey(prefix string, tx *replay.Committed) string {
 	return fmt.Sprintf("%s:%s:%d", prefix, s.timeline, tx.Seq)
 }
 
 // requestOf returns the request that repeats a whole transaction.
 func (s *lister) requestOf(tx *replay.Committed, ops []op, trace world.Trace) lineRequest {
-	r := lineRequest{Key: strings.Clone(tx.Key), Once: strings.Clone(tx.Once), Reason: tx.Reason, Meta: json.RawMessage(tx.Meta)}
-	r.answer = trace.Answer
+	r := lineRequest{
+		Key:    strings.Clone(tx.Key),
+		Once:   strings.Clone(tx.Once),
+		Reason: tx.Reason,
+		Meta:   json.RawMessage(tx.Meta),
+		answer: trace.Answer,
+	}
 	if r.Key == "" {
 		r.Key = s.ownKey("left-out", tx)
 	}
@@ -61,7 +71,7 @@ func (s *lister) requestOf(tx *replay.Committed, ops []op, trace world.Trace) li
 		ops = slices.Delete(slices.Clone(ops), first, first+1)
 	}
 	if r.Once != "" {
-		r.Ops = s.opened.neededBy(ops)
+		r.Ops = s.created.neededBy(ops)
 	}
 	if trace.Revert != "" {
 		r.Ops = append(r.Ops, s.revertOp(tx, trace.Revert))
@@ -70,7 +80,8 @@ func (s *lister) requestOf(tx *replay.Committed, ops []op, trace world.Trace) li
 	return r
 }
 
-// revertOp begins the line of a revert that has this record. It names the lines that the revert undoes.
+// revertOp returns the op that begins the line of a revert with this record. It names the lines that the revert
+// undoes.
 func (s *lister) revertOp(tx *replay.Committed, record string) op {
 	value := world.RevertOfLines{Lines: map[string][]uint64{}}
 	_ = json.Unmarshal([]byte(record), &value) // for Remade; findReverts has read the record already
@@ -97,26 +108,28 @@ func (s *lister) list(tx *replay.Committed, ops []op, trace world.Trace) {
 		s.addReverted(tx, undone)
 	}
 	isRevertedReceipt := whole.Once != "" && len(undone) > 0
-	if isRevertedReceipt && obstacle == "" && s.placeInParts(tx, whole, kept, undone) {
+	if isRevertedReceipt && obstacle == "" && s.listInTwoParts(tx, whole, kept, undone) {
 		return
 	}
+
 	l := s.prepare(whole)
 	s.addToEverything(l, tx.Seq)
 	if l == nil {
 		s.Unlisted = append(s.Unlisted, whole.Key)
 		s.UnlistedOnces = append(s.UnlistedOnces, whole.onces()...)
-		s.reverts.unmatch(tx.Seq)
+		s.reverts.markUnrepeatable(tx.Seq)
 		return
 	}
-	if obstacle == "" && anyIn(s.reverts.unmatched, ops) {
-		obstacle = whyUnmatched
+
+	if obstacle == "" && anyIn(s.reverts.orphans, ops) {
+		obstacle = whyOrphaned
 	}
 	if obstacle == "" {
 		obstacle = s.all.submit(l)
 	}
 	if obstacle != "" {
 		s.hold(l, obstacle)
-		s.reverts.unmatch(tx.Seq)
+		s.reverts.markUnrepeatable(tx.Seq)
 		return
 	}
 	s.addLeftOut(l)
@@ -127,9 +140,15 @@ func (s *lister) list(tx *replay.Committed, ops []op, trace world.Trace) {
 	}
 }
 
-// listRefusal gives a key its refusal again. Otherwise the request could take effect when its service sends it again.
+// listRefusal adds a line that gives a key its refusal again. Otherwise the request could take effect when its
+// service sends it again.
 func (s *lister) listRefusal(tx *replay.Committed, trace world.Trace) {
-	l := newLine(lineRequest{Key: strings.Clone(tx.Key), Reason: tx.Reason, Meta: json.RawMessage(tx.Meta), answer: trace.Answer})
+	l := newLine(lineRequest{
+		Key:    strings.Clone(tx.Key),
+		Reason: tx.Reason,
+		Meta:   json.RawMessage(tx.Meta),
+		answer: trace.Answer,
+	})
 	if l == nil {
 		s.Unlisted = append(s.Unlisted, strings.Clone(tx.Key))
 		return
@@ -138,9 +157,9 @@ func (s *lister) listRefusal(tx *replay.Committed, trace world.Trace) {
 	s.addToEverything(l, tx.Seq)
 }
 
-// placeInParts lists a receipt that a revert undid as two lines, and reports whether that works.
-// The first uses up its onces and grants what the revert let stand. The second, which is no receipt, grants the rest.
-func (s *lister) placeInParts(tx *replay.Committed, whole lineRequest, kept, undone []op) bool {
+// listInTwoParts lists a receipt that a revert undid as two lines, and reports whether that was possible. The first
+// line uses up the onces and grants what the revert let stand. The second, which is not a receipt, grants the rest.
+func (s *lister) listInTwoParts(tx *replay.Committed, whole lineRequest, kept, undone []op) bool {
 	if shareItems(kept, undone) {
 		return false
 	}
@@ -151,32 +170,34 @@ func (s *lister) placeInParts(tx *replay.Committed, whole lineRequest, kept, und
 	if first == nil || second == nil {
 		return false
 	}
-	unmatched := anyIn(s.reverts.unmatched, undone)
+
+	isOrphaned := anyIn(s.reverts.orphans, undone)
 	attempt := s.all.fork()
 	if attempt.submit(first) != "" {
 		return false
 	}
-	if !unmatched && attempt.submit(second) != "" {
+	if !isOrphaned && attempt.submit(second) != "" {
 		return false
 	}
+
 	s.all = attempt
 	s.addToEverything(first, tx.Seq)
 	s.addToEverything(second, tx.Seq)
 	s.addLeftOut(first)
 	s.addReceipt(first)
-	if unmatched {
-		s.hold(second, whyUnmatched)
+	if isOrphaned {
+		s.hold(second, whyOrphaned)
 	} else {
 		s.addLeftOut(second)
 	}
 	return true
 }
 
-// prepare is newLine, and notes the places of the changes that a later revert names.
+// prepare calls newLine, and records the places of the changes that a later revert names.
 func (s *lister) prepare(r lineRequest) *line {
 	for i, o := range r.Ops {
 		if s.reverts.named[o.seq] {
-			s.placeOf[o.seq] = place{r.Key, uint64(len(r.Ops) - 1 - i)}
+			s.placeOf[o.seq] = place{key: r.Key, following: uint64(len(r.Ops) - 1 - i)}
 		}
 	}
 	l := newLine(r)
@@ -194,6 +215,7 @@ func (s *lister) addLeftOut(l *line) {
 	s.lists.add(LeftOutFile, l.json)
 }
 
+// addReceipt adds a line to ReceiptsFile, or holds it back if it needs lines that are not receipts.
 func (s *lister) addReceipt(l *line) {
 	if refusal := s.receipts.submit(l); refusal != "" {
 		s.hold(l, whyDependent+refusal)
@@ -203,6 +225,7 @@ func (s *lister) addReceipt(l *line) {
 	s.lists.add(ReceiptsFile, l.json)
 }
 
+// hold adds a line to HeldFile, with the reason.
 func (s *lister) hold(l *line, why string) {
 	held := l.lineRequest
 	held.Held = strings.ToValidUTF8(why[:min(len(why), world.MaxHeldBytes)], "")
@@ -216,9 +239,10 @@ func (s *lister) hold(l *line, why string) {
 	s.lists.add(HeldFile, held.text())
 }
 
-// addReverted gives the line a key of its own, since the transaction's goes with its line in the other lists.
+// addReverted adds the undone ops of a transaction to RevertedFile. The line gets a key of its own, since the
+// transaction's key belongs to its line in the other lists.
 func (s *lister) addReverted(tx *replay.Committed, undone []op) {
-	ops := append(s.opened.neededBy(undone), undone...)
+	ops := append(s.created.neededBy(undone), undone...)
 	l := newLine(lineRequest{Key: s.ownKey("reverted", tx), Reason: tx.Reason, Meta: json.RawMessage(tx.Meta), Ops: ops})
 	if l != nil {
 		s.Reverted++

@@ -1,7 +1,9 @@
-// Package restorelist writes the lists of what a restore to the past leaves out, as requests that can be submitted again.
+// Package restorelist writes the restore lists: the transactions that a restore to a past point leaves out, as
+// requests that can be submitted again.
 //
-// It follows the left-out history on one copy of the restored world, and submits each line to another copy as it
-// writes the line. So a line is in a list only if the restored world will accept it there.
+// It replays the left-out history on one copy of the restored world, and submits each line to another copy as it
+// writes the line. So a line is in a list only if the restored world will accept it at that place in the list. A
+// transaction has the same key in every list that repeats it, so submitting several lists does not grant it twice.
 package restorelist
 
 import (
@@ -16,43 +18,47 @@ import (
 // maxHeldNamed bounds the held lines that a report names. HeldFile names them all.
 const maxHeldNamed = 20
 
-// Summary is what came after the point that a new directory was restored to.
+// Summary describes what came after the restore point, and which lists have it.
 type Summary struct {
-	// Transactions are the lines of LeftOutFile. Receipts are those of them that have a once and need no other line,
-	// which ReceiptsFile has too.
+	// Transactions counts the lines of LeftOutFile.
 	Transactions int64 `json:"transactions,string"`
-	Receipts     int64 `json:"receipts,string"`
+	// Receipts counts those lines that have a once and need no other line. ReceiptsFile has them too.
+	Receipts int64 `json:"receipts,string"`
 	// WithTimers counts the lines of LeftOutFile that set or end a timer.
 	WithTimers int64 `json:"with_timers,string"`
-	// Halves are the transactions that also changed entities or the ground. If there are any, EverythingFile has
-	// Everything lines, of which EverythingWithTimers set or end a timer, and it lacks NotInEverything transactions.
-	Halves               int64 `json:"halves,string"`
-	Everything           int64 `json:"everything,string"`
+	// Halves counts the transactions that also changed entities or the ground, so that a list can repeat only their
+	// changes to the ledger. EverythingFile is kept only if there are any.
+	Halves int64 `json:"halves,string"`
+	// Everything counts the lines of EverythingFile.
+	Everything int64 `json:"everything,string"`
+	// EverythingWithTimers counts those lines that set or end a timer.
 	EverythingWithTimers int64 `json:"everything_with_timers,string"`
-	NotInEverything      int64 `json:"not_in_everything,string"`
-	// Deletions are the lines of DeletionsFile, and Freezes those of FreezesFile.
+	// NotInEverything counts the transactions that even EverythingFile lacks.
+	NotInEverything int64 `json:"not_in_everything,string"`
+	// Deletions counts the lines of DeletionsFile, and Freezes the lines of FreezesFile.
 	Deletions int64 `json:"deletions,string"`
 	Freezes   int64 `json:"freezes,string"`
-	// Reverted are the lines of RevertedFile: what later reverts undid.
+	// Reverted counts the lines of RevertedFile, which has what later reverts undid.
 	Reverted int64 `json:"reverted,string"`
-	// Held are the lines of HeldFile. HeldReceipts of them have a once.
+	// Held counts the lines of HeldFile, and HeldReceipts those that have a once.
 	Held         int64 `json:"held,string"`
 	HeldReceipts int64 `json:"held_receipts,string"`
-	// FirstHeld names the first few of them.
+	// FirstHeld names the first few lines of HeldFile.
 	FirstHeld []HeldLine `json:"first_held"`
 	// RevokedTokens were revoked after the point, and stay revoked.
 	RevokedTokens []string `json:"revoked_tokens"`
 	// DisabledCommands were switched off after the point, and stay off.
 	DisabledCommands []string `json:"disabled_commands"`
-	// Reverts are the reasons of those that were left out, and undid something from before the point.
-	// That is back until their lines are submitted.
+	// Reverts are the reasons of the left-out reverts that undid something from before the point. What they undid is
+	// back until their lines are submitted.
 	Reverts []string `json:"reverts"`
-	// LastAt is the time of the source's last transaction. The lists know of none after it.
+	// LastAt is the time of the source's last transaction. The lists know of nothing later.
 	LastAt string `json:"last_at"`
-	// Unlisted are the keys of those that are too large to submit, and UnlistedOnces the deeds that they used up.
+	// Unlisted are the keys of the transactions that are too large to submit, and UnlistedOnces the once keys that
+	// they used up.
 	Unlisted      []string `json:"unlisted"`
 	UnlistedOnces []string `json:"unlisted_onces,omitempty"`
-	// Incomplete is the damage that hides the rest.
+	// Incomplete describes the damage that hides the rest of the history, if there is any.
 	Incomplete string `json:"incomplete,omitempty"`
 }
 
@@ -63,27 +69,28 @@ type HeldLine struct {
 	Why   string   `json:"why"`
 }
 
-// lister makes the lists in one reading of the history after the point.
+// lister writes the lists in one pass over the history after the point.
 type lister struct {
 	Summary
 	lists    *lists
-	timeline string // the old one
+	timeline string // of the left-out history
 	restored *world.World
-	// original follows the old history, to learn what each change found.
+	// original replays the left-out history, to learn the state that each change was applied to.
 	original *world.World
-	// all is given each line of LeftOutFile, receipts each of ReceiptsFile, and everything each of EverythingFile.
+	// These are given each line of LeftOutFile, ReceiptsFile and EverythingFile respectively.
 	all, receipts, everything *trial
 	reverts                   *reverts
-	// placeOf says where each change that a revert names is repeated.
+	// placeOf says, by seq, where each change that a revert names is repeated.
 	placeOf map[uint64]place
-	opened  openings
+	created creations
 	frozen  map[string]bool
 }
 
-// place is that of an op in a line.
+// place is the position of an op in a line.
 type place struct {
 	key string
-	// following counts the ops after it. Each makes one event, unlike those that may come first.
+	// following counts the ops after this one. Each of them makes exactly one event, unlike the ops that may come
+	// first in a line.
 	following uint64
 }
 
@@ -92,9 +99,10 @@ type Restored struct {
 	// State is the world at the point. It must have skipped the ids that the later history issued.
 	State *replay.State
 	Cold  world.Cold
-	// Entries has the history. From is the position before the first entry that has a transaction after the point.
+	// Entries has the history.
 	Entries replay.Entries
-	From    replay.Position
+	// From is the position before the first entry that has a transaction after the point.
+	From replay.Position
 }
 
 func (r Restored) newReader() *replay.Reader { return replay.NewReader(r.Entries, r.From, r.State.Seq) }
@@ -107,44 +115,48 @@ func (d Dir) Write(restored Restored) (*Summary, error) {
 	}
 	for {
 		s := d.newLister(restored, reverts)
-		unmatched := len(reverts.unmatched) + len(reverts.lost)
-		found := s.read(restored.newReader())
+		orphansBefore := reverts.orphanCount()
+		found := s.listAll(restored.newReader())
 		if err := s.lists.close(); err != nil || !found {
 			return nil, err
 		}
-		if len(reverts.unmatched)+len(reverts.lost) == unmatched {
+		if reverts.orphanCount() == orphansBefore {
 			return &s.Summary, s.dropNeedlessEverything()
 		}
-		// A revert was held back, and what it undid was listed before that was known.
+		// A revert was held back after the changes that it undid had been listed. Start over, knowing that.
 		if err := d.Remove(); err != nil {
 			return nil, err
 		}
 	}
 }
 
-func (d Dir) newLister(l Restored, reverts *reverts) *lister {
-	w := l.State.World
+func (d Dir) newLister(restored Restored, reverts *reverts) *lister {
+	w := restored.State.World
 	return &lister{
 		Summary: Summary{
-			FirstHeld: []HeldLine{}, RevokedTokens: []string{}, DisabledCommands: []string{}, Unlisted: []string{},
-			Reverts: append([]string{}, reverts.ofEarlier...), LastAt: replay.FormatTime(l.State.TimeMicros),
+			FirstHeld:        []HeldLine{},
+			RevokedTokens:    []string{},
+			DisabledCommands: []string{},
+			Unlisted:         []string{},
+			Reverts:          append([]string{}, reverts.ofEarlier...),
+			LastAt:           replay.FormatTime(restored.State.TimeMicros),
 		},
 		lists:      &lists{dir: d, open: map[string]*list{}},
-		timeline:   l.State.Timeline,
+		timeline:   restored.State.Timeline,
 		restored:   w,
 		original:   w.Working(),
-		all:        &trial{world: w.Working(), cold: l.Cold},
-		receipts:   &trial{world: w.Working(), cold: l.Cold},
-		everything: &trial{world: w.Working(), cold: l.Cold},
+		all:        &trial{world: w.Working(), cold: restored.Cold},
+		receipts:   &trial{world: w.Working(), cold: restored.Cold},
+		everything: &trial{world: w.Working(), cold: restored.Cold},
 		reverts:    reverts,
 		placeOf:    map[uint64]place{},
-		opened:     openings{},
+		created:    creations{},
 		frozen:     map[string]bool{},
 	}
 }
 
-// read lists all that the reader gives, and reports whether anything follows the point.
-func (s *lister) read(reader *replay.Reader) (found bool) {
+// listAll lists everything that the reader returns, and reports whether anything follows the point.
+func (s *lister) listAll(reader *replay.Reader) (found bool) {
 	var lastMicros int64
 	for s.lists.err == nil {
 		tx, err := reader.Next(math.MaxUint64)
@@ -154,7 +166,7 @@ func (s *lister) read(reader *replay.Reader) (found bool) {
 		found = true
 		if err == nil {
 			lastMicros = tx.TimeMicros
-			err = s.take(tx)
+			err = s.add(tx)
 		}
 		if err != nil {
 			s.Incomplete = err.Error()
@@ -169,7 +181,8 @@ func (s *lister) read(reader *replay.Reader) (found bool) {
 	return found
 }
 
-func (s *lister) take(tx *replay.Committed) error {
+// add replays one transaction on s.original, and adds it to the lists that it belongs in.
+func (s *lister) add(tx *replay.Committed) error {
 	trace, err := s.original.Retrace(&tx.Tx)
 	if err != nil {
 		return err
@@ -183,12 +196,13 @@ func (s *lister) take(tx *replay.Committed) error {
 		s.everything.world.TakeRules(s.original)
 		s.receipts.world.TakeRules(s.original)
 	}
+
 	ops, err := opsOf(tx, trace.Steps)
 	if err != nil {
 		return err
 	}
 	for _, o := range ops {
-		s.opened.note(o)
+		s.created.note(o)
 		s.noteSafeguard(o, tx.Seq)
 	}
 	if isListed(tx, ops, trace) {
@@ -199,6 +213,7 @@ func (s *lister) take(tx *replay.Committed) error {
 	return nil
 }
 
+// opsOf returns the op that repeats each of the steps of a transaction.
 func opsOf(tx *replay.Committed, steps []world.Step) (ops []op, err error) {
 	if len(steps) == 0 {
 		return nil, nil

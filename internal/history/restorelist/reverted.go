@@ -9,29 +9,37 @@ import (
 	"github.com/worlddb/worldd/replay"
 )
 
-// reverts is what the reverts after the point undid. A change goes by the seq of its event.
+// reverts describes what the reverts after the point undid. A change is identified by the seq of its event.
 type reverts struct {
 	// bySeq has the changes that each revert undid, by the revert's own seq.
 	bySeq map[uint64][]uint64
-	// named are the changes of any of them, and undone those of a revert that was not itself reverted.
-	named, undone map[uint64]bool
-	// unmatched are undone changes whose revert cannot be repeated. They are held back with it.
-	unmatched map[uint64]bool
-	// lost is the same for EverythingFile, which can repeat more reverts.
-	lost map[uint64]bool
-	// ofEarlier are the reasons of those that undid something from before the point.
+	// named are the changes that any revert undid.
+	named map[uint64]bool
+	// undone are the changes whose revert was not itself reverted.
+	undone map[uint64]bool
+	// orphans are the undone changes whose revert cannot be repeated. They are held back with it.
+	orphans map[uint64]bool
+	// orphansInEverything is the same for EverythingFile, which can repeat more reverts.
+	orphansInEverything map[uint64]bool
+	// ofEarlier are the reasons of the reverts that undid something from before the point.
 	ofEarlier []string
 }
 
-// findReverts reads ahead of the listing, which meets and reports any damage that stops it.
+// findReverts reads the history ahead of the listing. It stops silently at any damage, which the listing will also
+// meet and report.
 func findReverts(reader *replay.Reader, point uint64) (*reverts, error) {
-	type undoing struct {
-		first, last uint64 // the seqs of its own events
+	type revertTx struct {
+		first, last uint64 // the seqs of the revert's own events
 		reason      string
 	}
-	found := &reverts{bySeq: map[uint64][]uint64{}, named: map[uint64]bool{}, undone: map[uint64]bool{}, unmatched: map[uint64]bool{}}
-	found.lost = map[uint64]bool{}
-	var all []undoing
+	found := &reverts{
+		bySeq:               map[uint64][]uint64{},
+		named:               map[uint64]bool{},
+		undone:              map[uint64]bool{},
+		orphans:             map[uint64]bool{},
+		orphansInEverything: map[uint64]bool{},
+	}
+	var all []revertTx
 	for {
 		tx, err := reader.Next(math.MaxUint64)
 		if err != nil {
@@ -43,9 +51,10 @@ func findReverts(reader *replay.Reader, point uint64) (*reverts, error) {
 		}
 		if len(undone) > 0 {
 			found.bySeq[tx.Seq] = undone
-			all = append(all, undoing{tx.Seq - tx.Seqs() + 1, tx.Seq, strings.Clone(tx.Reason)})
+			all = append(all, revertTx{first: tx.Seq - tx.Seqs() + 1, last: tx.Seq, reason: strings.Clone(tx.Reason)})
 		}
 	}
+
 	// The newest comes first, since a revert that was itself reverted has undone nothing.
 	for _, r := range slices.Backward(all) {
 		stands := true
@@ -63,11 +72,14 @@ func findReverts(reader *replay.Reader, point uint64) (*reverts, error) {
 	return found, nil
 }
 
-// unmatch notes that the revert at a seq, if there is one, is in no list that repeats what it undid.
-func (r *reverts) unmatch(seq uint64) { r.addUndone(r.unmatched, seq) }
+// markUnrepeatable records that the revert at a seq, if there is one, is missing from the lists that repeat what it
+// undid.
+func (r *reverts) markUnrepeatable(seq uint64) { r.addUndone(r.orphans, seq) }
 
-// lose notes that EverythingFile lacks the revert at a seq, if there is one.
-func (r *reverts) lose(seq uint64) { r.addUndone(r.lost, seq) }
+// markNotInEverything records that EverythingFile lacks the revert at a seq, if there is one.
+func (r *reverts) markNotInEverything(seq uint64) { r.addUndone(r.orphansInEverything, seq) }
+
+func (r *reverts) orphanCount() int { return len(r.orphans) + len(r.orphansInEverything) }
 
 func (r *reverts) addUndone(set map[uint64]bool, seq uint64) {
 	for _, change := range r.bySeq[seq] {
@@ -77,11 +89,11 @@ func (r *reverts) addUndone(set map[uint64]bool, seq uint64) {
 	}
 }
 
-// divide parts a transaction's ops into those that a revert undid, and the rest.
+// divide splits a transaction's ops into those that no revert undid and those that one did.
 func (r *reverts) divide(ops []op) (kept, undone []op) {
 	unmade := map[int64]bool{}
 	for _, o := range ops {
-		// A revert does not name a move within a bag, but one of an item that is never made must go too.
+		// A revert does not name a move within a bag, but the move of an item that is never created must go too.
 		if !r.undone[o.seq] && !unmade[o.Item] && !unmade[o.Onto] {
 			kept = append(kept, o)
 			continue

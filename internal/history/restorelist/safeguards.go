@@ -9,7 +9,8 @@ import (
 	"github.com/worlddb/worldd/internal/history"
 )
 
-// compareControls names the tokens and commands that an operator had stopped by the end of the old history.
+// compareControls records the tokens that were revoked and the commands that were switched off in the left-out
+// history.
 func (s *lister) compareControls() {
 	for _, token := range s.restored.Tokens() {
 		if _, inForce := s.original.Token(token.ID); !inForce {
@@ -23,7 +24,7 @@ func (s *lister) compareControls() {
 	}
 }
 
-// noteSafeguard follows freezes and deletions. They have lists of their own, which need no other line.
+// noteSafeguard tracks freezes and deletions. They have lists of their own, whose lines need no other line.
 func (s *lister) noteSafeguard(o op, txSeq uint64) {
 	switch o.Op {
 	case "freeze":
@@ -34,16 +35,19 @@ func (s *lister) noteSafeguard(o op, txSeq uint64) {
 		delete(s.frozen, o.Account)
 		erase := op{Change: o.Change, UpTo: true}
 		s.Deletions++
-		s.lists.add(DeletionsFile, lineRequest{Key: fmt.Sprintf("deleted:%d:%s", txSeq, o.Account), Reason: "deletion", Ops: []op{erase}}.text())
+		key := fmt.Sprintf("deleted:%d:%s", txSeq, o.Account)
+		s.lists.add(DeletionsFile, lineRequest{Key: key, Reason: "deletion", Ops: []op{erase}}.text())
 	}
 }
 
-// listFreezes also makes an account that came after the point, or its next login would make it unfrozen.
+// listFreezes writes FreezesFile. A line also creates its account if that was created after the point. Otherwise the
+// next login would create the account unfrozen.
 func (s *lister) listFreezes() {
 	for _, account := range slices.Sorted(maps.Keys(s.frozen)) {
 		freeze := []op{{Change: history.Change{Op: "freeze", Account: account}}}
 		key := strings.Join([]string{"frozen", s.timeline, account}, ":")
 		s.Freezes++
-		s.lists.add(FreezesFile, lineRequest{Key: key, Reason: "freeze", Ops: append(s.opened.neededBy(freeze), freeze...)}.text())
+		ops := append(s.created.neededBy(freeze), freeze...)
+		s.lists.add(FreezesFile, lineRequest{Key: key, Reason: "freeze", Ops: ops}.text())
 	}
 }

@@ -7,18 +7,18 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// trial is a copy of the restored world to which a list is submitted as it is written.
-// So a line is in a list only if the restored world will take it there.
+// trial is a copy of the restored world to which a list is submitted as it is written. So a line is in a list only if
+// the restored world will accept it there.
 type trial struct {
 	world *world.World
 	cold  world.Cold
 	batch []byte // scratch space
 }
 
-// fork returns a trial that goes on from this one without changing it.
+// fork returns a trial that continues from this one without changing it.
 func (t *trial) fork() *trial { return &trial{world: t.world.Working(), cold: t.cold} }
 
-// submit returns why the world does not take a line, or "" if it has taken it.
+// submit executes a line. It returns why the world refused the line, or "" if the world accepted it.
 func (t *trial) submit(l *line) string {
 	req := l.parsed
 	if req.RepeatsRefusal() {
@@ -30,7 +30,7 @@ func (t *trial) submit(l *line) string {
 	for {
 		var err error
 		t.batch, _, err = t.world.Execute(&req, t.cold, t.batch[:0])
-		if asleep, is := errors.AsType[*world.Asleep](err); is {
+		if asleep, ok := errors.AsType[*world.Asleep](err); ok {
 			err = t.wake(asleep.Account)
 			if err == nil {
 				continue

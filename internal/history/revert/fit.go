@@ -4,25 +4,25 @@ import "github.com/worlddb/worldd/world"
 
 const (
 	maxRecordBytes = world.MaxEventBytes * 3 / 4
-	// A plan stays below the limits on its transaction, since its cost is an estimate.
+	// These keep a plan below the limits on its transaction, since the plan's cost is only an estimate.
 	maxPlanEvents       = world.MaxEvents - 1
 	maxPlanEventBytes   = (world.MaxRevertEventBytes - maxRecordBytes) / 8 * 7
 	maxPlanRewriteBytes = world.MaxRevertBytesRewritten / 2
-	// eventBytes is more than an event takes beside its texts.
+	// eventBytes is an upper bound on the size of an event, not counting its strings.
 	eventBytes = 32
 )
 
-// load returns the largest part of any limit on a transaction that the plan takes. Above 1, it does not fit.
+// load returns the largest fraction of any limit on a transaction that the plan uses. Above 1, the plan does not fit.
 func (p *planner) load() float64 {
 	var events, bytes, rewritten int
 	remade := p.record.Remade
 	for _, op := range p.plan.Ops {
 		stacks := 1
 		if op.Op == "create_item" {
-			// It makes about one stack for each that was lost.
+			// The op makes about one stack for each stack that was lost.
 			stacks = 0
 			for left := op.Quantity; left > 0; stacks++ {
-				left -= remade[0][1]
+				left -= remade[0].quantity()
 				remade = remade[1:]
 			}
 		}
@@ -41,7 +41,8 @@ func (p *planner) load() float64 {
 	)
 }
 
-// fittingChanges returns how many of the chosen changes to undo: all if the plan fits, and otherwise fewer, which may.
+// fittingChanges returns how many of the chosen changes to undo. That is all of them if the plan fits, and otherwise
+// an estimate of how many would.
 func (p *planner) fittingChanges() int {
 	load := p.load()
 	if load <= 1 {

@@ -2,7 +2,6 @@ package revert
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"math"
 	"slices"
@@ -16,20 +15,34 @@ type share struct {
 	amount int64
 }
 
-// planMoney nets each party's gains and losses, since one coin is as good as another.
-func (p *planner) planMoney(context.Context) error {
+// add adds to the amount, which saturates instead of overflowing: an exploit can mint and spend more than an int64
+// holds.
+func (s *share) add(amount int64) {
+	sum := s.amount + amount
+	overflows := (sum > s.amount) != (amount > 0) || sum == math.MinInt64
+	switch {
+	case !overflows:
+		s.amount = sum
+	case amount > 0:
+		s.amount = math.MaxInt64
+	default:
+		s.amount = -math.MaxInt64
+	}
+}
+
+// planMoney adds the ops that return money. It nets each party's gains and losses, since one coin is as good as
+// another.
+func (p *planner) planMoney() error {
 	owed := map[string]map[string]*share{} // by currency and party
 	add := func(currency, holder string, amount int64) {
 		if owed[currency] == nil {
 			owed[currency] = map[string]*share{}
 		}
-		s := cmp.Or(owed[currency][p.party(holder)], &share{holder: holder})
-		if sum := s.amount + amount; sum > s.amount == (amount > 0) && sum != math.MinInt64 {
-			s.amount = sum
-		} else {
-			s.amount = amount / max(amount, -amount) * math.MaxInt64 // an exploit can mint and spend more than fits
+		party := p.party(holder)
+		if owed[currency][party] == nil {
+			owed[currency][party] = &share{holder: holder}
 		}
-		owed[currency][p.party(holder)] = s
+		owed[currency][party].add(amount)
 	}
 	for _, s := range p.chosen {
 		if s.Currency != "" {
@@ -45,23 +58,28 @@ func (p *planner) planMoney(context.Context) error {
 	return nil
 }
 
-// settle pays other parties first and the account next. Only what is left then is burned.
+// settle plans the payments in one currency. It pays other parties first and the request's account next. Only what is
+// left after that is burned.
 func (p *planner) settle(currency string, owed map[string]*share) error {
-	rank := func(party string) int { return slices.Index([]string{p.Account, ""}, party) }
+	rank := func(party string) int { return slices.Index([]string{p.Account, ""}, party) } // -1 for other parties
+	parties := slices.SortedFunc(maps.Keys(owed), func(a, b string) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
+	})
+
 	var payers, payees []share
-	for _, party := range slices.SortedFunc(maps.Keys(owed), func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) }) {
+	for _, party := range parties {
 		switch s := *owed[party]; {
 		case s.amount > 0 && party == "":
 			payees = append(payees, s)
 		case s.amount > 0:
-			home, err := p.home(s.holder)
+			target, err := p.returnTarget(s.holder)
 			if err != nil {
 				return err
 			}
-			if home == "" {
+			if target == "" {
 				p.plan.Spent = append(p.plan.Spent, Spent{To: s.holder, Currency: currency, Amount: s.amount})
 			}
-			payees = append(payees, share{home, s.amount})
+			payees = append(payees, share{target, s.amount})
 		case s.amount < 0:
 			found, err := p.collect(currency, share{s.holder, -s.amount})
 			payers = append(payers, found...)
@@ -70,17 +88,24 @@ func (p *planner) settle(currency string, owed map[string]*share) error {
 			}
 		}
 	}
+	p.pay(currency, payers, payees)
+	return nil
+}
+
+// pay adds the ops by which the payers pay the payees, in order. What a payee cannot get is reported as spent.
+func (p *planner) pay(currency string, payers, payees []share) {
 	for _, payee := range payees {
 		for payee.amount > 0 && len(payers) > 0 {
 			payer := &payers[0]
-			amount := min(payee.amount, payers[0].amount)
-			if op := moveOp(payer.holder, payee.holder, "mint", "burn", "transfer"); payer.holder != payee.holder {
+			amount := min(payee.amount, payer.amount)
+			if payer.holder != payee.holder {
+				op := moveOp(payer.holder, payee.holder, "mint", "burn", "transfer")
 				op.Currency = currency
 				op.Amount = amount
 				p.plan.Ops = append(p.plan.Ops, op)
 			}
-			payee.amount = payee.amount - amount
-			payer.amount = payer.amount - amount
+			payee.amount -= amount
+			payer.amount -= amount
 			if payer.amount == 0 {
 				payers = payers[1:]
 			}
@@ -89,9 +114,10 @@ func (p *planner) settle(currency string, owed map[string]*share) error {
 			p.plan.Spent = append(p.plan.Spent, Spent{To: payee.holder, Currency: currency, Amount: payee.amount})
 		}
 	}
-	return nil
 }
 
+// moveOp returns the op that takes something from one holder to another. It is named create if from is empty, destroy
+// if to is empty, and move otherwise.
 func moveOp(from, to, create, destroy, move string) history.Change {
 	if from == "" {
 		move = create
@@ -101,7 +127,8 @@ func moveOp(from, to, create, destroy, move string) history.Change {
 	return history.Change{Op: move, From: from, To: to}
 }
 
-// collect finds a debt in its holder, and then in the party's other containers.
+// collect finds the money for a debt, first in the debtor's holder and then in the party's other containers. What it
+// cannot find is reported as spent.
 func (p *planner) collect(currency string, debt share) (found []share, _ error) {
 	if debt.holder == "" {
 		return []share{debt}, nil
@@ -118,7 +145,7 @@ func (p *planner) collect(currency string, debt share) (found []share, _ error) 
 			if c := a.Holder(holder); c != nil && debt.amount > 0 && c.Balances[currency] > 0 {
 				amount := min(debt.amount, int64(c.Balances[currency]))
 				found = append(found, share{holder, amount})
-				debt.amount = debt.amount - amount
+				debt.amount -= amount
 			}
 		}
 	}

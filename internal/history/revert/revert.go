@@ -1,11 +1,14 @@
-// Package revert plans the transaction that compensates earlier ones.
+// Package revert plans a transaction that compensates for earlier ones.
 //
-// It undoes the chosen changes on paper, the newest first, and then compares where everything
-// should be with where it is. So a loop of a hundred thousand trades comes to a few ops.
+// It undoes the chosen changes in memory, newest first, and then compares where everything should be with where it
+// is. So a loop of a hundred thousand trades comes down to a few ops. Planning changes nothing in the world.
+//
+// A plan is made in three steps. choose reads the journal and selects the changes to undo. planMoney nets each
+// party's gains and losses. planItems traces the stacks back through splits and merges. Each revert leaves a record
+// in the journal, so that a later revert does not undo the same change again.
 package revert
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -15,29 +18,29 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/history"
-	"github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/world/reply"
-	"github.com/worlddb/worldd/world/request"
 )
 
 const (
-	// MaxChanges bounds what one revert undoes, whose seqs must fit in an event.
+	// MaxChanges bounds the changes that one revert undoes, since their seqs must fit in one event.
 	MaxChanges = 200_000
-	// These bound the changes that a request chooses, over all its parts, and those to the stacks that it follows.
+	// maxChosen bounds the changes that a request chooses, over all its parts.
 	maxChosen = 1_000_000
-	maxTrail  = 2_000_000
-	// Reason begins that of every revert. No command has a slash in its name.
+	// maxTrail bounds the changes to the stacks that a request follows.
+	maxTrail = 2_000_000
+	// Reason is the prefix of every revert's reason. It cannot be mistaken for a command, whose name has no slash.
 	Reason = "revert/"
 )
 
-// ErrRefused is in the error for a request that cannot be planned.
+// ErrRefused is wrapped by the error for a request that cannot be planned.
 var ErrRefused = errors.New("cannot revert")
 
 func refused(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrRefused, fmt.Sprintf(format, args...))
 }
 
-// Request chooses an account's changes since a time, whole transactions by seq, or both.
+// Request chooses an account's changes since a time, whole transactions by seq, or both. The transactions in Except
+// are left as they are.
 type Request struct {
 	Account      string
 	Since        time.Time
@@ -46,28 +49,29 @@ type Request struct {
 
 // Plan is what a revert would do now.
 type Plan struct {
-	// ID differs if the changes to undo, or the ops, do.
+	// ID is a digest of the changes to undo and of the ops. It changes whenever they do.
 	ID           string `json:"plan"`
 	Transactions int64  `json:"transactions,string"`
-	// ChangesLeft counts the earlier changes that do not fit in this plan's transaction. The same request plans them next.
+	// ChangesLeft counts the earlier changes that do not fit in this plan's transaction. The same request plans them
+	// once this plan has been applied.
 	ChangesLeft int64 `json:"changes_left,string,omitempty"`
-	// Receipts are those among them that have a once. It stays used.
+	// Receipts are the reverted transactions that have a once. The once stays used.
 	Receipts []Receipt        `json:"receipts"`
 	Ops      []history.Change `json:"ops"`
 	Spent    []Spent          `json:"spent"`
 	Notes    []string         `json:"notes"`
 
-	// Record goes with the ops into the journal.
+	// Record is written to the journal with the ops, and tells later reverts what this one undid.
 	Record json.RawMessage `json:"-"`
 }
 
-// Receipt is a transaction that may have been paid for.
+// Receipt is a transaction with a once, which a player may have paid for.
 type Receipt struct {
 	Seq  uint64 `json:"seq,string"`
 	Once string `json:"once"`
 }
 
-// Spent is what cannot be taken back From a holder, or what cannot be given back To one.
+// Spent is money or goods that cannot be taken back from the holder From, or cannot be given back to the holder To.
 type Spent struct {
 	From     string `json:"from,omitempty"`
 	To       string `json:"to,omitempty"`
@@ -83,25 +87,26 @@ type Source struct {
 	IsSystem func(account string) bool
 }
 
+// planner holds the state of one attempt at a plan.
 type planner struct {
 	Source
 	Request
-	// firstSeq is that of the earliest change to undo. Those before it are left to a later revert.
+	// firstSeq is the seq of the earliest change to undo. Earlier changes are left to a later revert.
 	firstSeq uint64
 
 	plan   Plan
 	chosen []*step // oldest first
 	record record
-	// trail is every change to the followed stacks, since a chosen one reached them.
+	// trail has every change to the followed stacks, from the time that a chosen change reached them.
 	trail    []move
 	followed map[int64]bool
-	undone   map[uint64]bool // by earlier reverts
+	undone   map[uint64]bool // the seqs of the changes that earlier reverts undid
 	accounts map[string]*history.Account
 	// attrBytes has the size of each followed stack's attrs, as they are now.
 	attrBytes map[int64]int
 }
 
-// Make plans a revert. If that is more than one transaction can do, it plans the latest part that one can.
+// Make plans a revert. If the revert is more than one transaction can do, Make plans the latest part that fits.
 func Make(ctx context.Context, source Source, req Request) (*Plan, error) {
 	var firstSeq uint64
 	var left int
@@ -125,7 +130,8 @@ func Make(ctx context.Context, source Source, req Request) (*Plan, error) {
 	}
 }
 
-// attempt plans, and returns how many of the chosen changes fit in a transaction. The plan is good only if they all do.
+// attempt makes a plan, and returns how many of the chosen changes fit in a transaction. The plan is valid only if
+// all of them do.
 func (p *planner) attempt(ctx context.Context) (fitting int, err error) {
 	if err := p.choose(ctx); err != nil {
 		return 0, err
@@ -133,7 +139,7 @@ func (p *planner) attempt(ctx context.Context) (fitting int, err error) {
 	if len(p.chosen) > MaxChanges {
 		return MaxChanges, nil
 	}
-	if err := p.planMoney(ctx); err != nil {
+	if err := p.planMoney(); err != nil {
 		return 0, err
 	}
 	if err := p.planItems(ctx); err != nil {
@@ -170,16 +176,19 @@ func (p *planner) finish() (*Plan, error) {
 	return &p.plan, nil
 }
 
+// note adds a note for the operator to the plan, unless the plan already has it.
 func (p *planner) note(format string, args ...any) {
 	const maxNotes = 100
-	if text := fmt.Sprintf(format, args...); len(p.plan.Notes) < maxNotes && !slices.Contains(p.plan.Notes, text) {
+	text := fmt.Sprintf(format, args...)
+	if len(p.plan.Notes) < maxNotes && !slices.Contains(p.plan.Notes, text) {
 		p.plan.Notes = append(p.plan.Notes, text)
 	} else if len(p.plan.Notes) == maxNotes {
 		p.plan.Notes = append(p.plan.Notes, "There are more notes than these.")
 	}
 }
 
-// party is who owns what a holder has. Each container of a system account is one, since it may be an escrow.
+// party returns the owner of what a holder has, which is usually the holder's account. Each container of a system
+// account is a party of its own, since it may be an escrow.
 func (p *planner) party(holder string) string {
 	if account := history.AccountOf(holder); account != holder && !p.IsSystem(account) {
 		return account
@@ -187,7 +196,7 @@ func (p *planner) party(holder string) string {
 	return holder
 }
 
-// account returns an account with its containers and balances, or nil for one that has been deleted.
+// account returns a holder's account with its containers and balances, or nil if the account has been deleted.
 func (p *planner) account(holder string) (a *history.Account, err error) {
 	id := history.AccountOf(holder)
 	a, known := p.accounts[id]
@@ -198,8 +207,9 @@ func (p *planner) account(holder string) (a *history.Account, err error) {
 	return a, err
 }
 
-// home returns where something goes back to: the holder, or if that is gone its account, or "".
-func (p *planner) home(holder string) (string, error) {
+// returnTarget returns where something that a holder had goes back to: the holder itself, its account if the
+// container is gone, or "" if the account is gone too.
+func (p *planner) returnTarget(holder string) (string, error) {
 	a, err := p.account(holder)
 	if a == nil {
 		return "", err
@@ -208,56 +218,4 @@ func (p *planner) home(holder string) (string, error) {
 		return a.ID, nil
 	}
 	return holder, nil
-}
-
-// Deed is a plan that the leader is to carry out.
-type Deed struct {
-	Ops    []history.Change
-	Record json.RawMessage
-	// After is the last seq that the plan has seen.
-	After         uint64
-	Reason, Actor string
-}
-
-// Size returns about how much memory it takes to send the deed to the leader and to run it.
-func (p *Deed) Size() int {
-	const copies = 3 // its JSON, the ops that are parsed from that, and their events
-	size := len(p.Ops)*request.OpBytes + copies*len(p.Record)
-	for i := range p.Ops {
-		size += copies * p.Ops[i].Size()
-	}
-	return size
-}
-
-// Transaction returns the function that does it.
-func (p *Deed) Transaction() (func(*world.Txn) error, error) {
-	ops := make([]world.Op, len(p.Ops))
-	var accounts []string
-	var parser request.Parser
-	for i, c := range p.Ops {
-		if c.Item != 0 {
-			c.Kind = "" // it is for the plan's reader
-		}
-		text, err := json.Marshal(c)
-		if err == nil {
-			ops[i], err = parser.ParseOp(string(text))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("op %d of the plan: %w", i, err)
-		}
-		accounts = slices.AppendSeq(accounts, ops[i].Accounts())
-	}
-	slices.Sort(accounts)
-	accounts = slices.Compact(accounts)
-	return func(t *world.Txn) (err error) {
-		// Each sleeper makes this begin again, so they are met first.
-		for i := 0; err == nil && i < len(accounts); i++ {
-			_, err = t.Profile(accounts[i])
-		}
-		err = cmp.Or(err, t.Revert(string(p.Record), p.After))
-		for i := 0; err == nil && i < len(ops); i++ {
-			_, err = t.Do(&ops[i])
-		}
-		return err
-	}, nil
 }

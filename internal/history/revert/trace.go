@@ -12,52 +12,71 @@ import (
 // move is a change to a stack that may hold goods to take back.
 type move struct {
 	op string
-	// from is the stack that a quantity leaves, or 0 if it is made. For what an earlier revert made again, it is minus the lost stack.
-	from, to, quantity     int64
-	seq, tx                uint64
-	holder, receiver, kind string
-	chosen, isRevert       bool
-	// clean is set if nothing in the source has come from a chosen change.
+	// from is the stack that the quantity leaves, or 0 if the quantity is created. If an earlier revert created it
+	// again, from is the negated id of the destroyed stack.
+	from int64
+	// to is the stack that the quantity arrives in.
+	to       int64
+	quantity int64
+	kind     string
+
+	seq, txSeq       uint64
+	holder, receiver string
+	// chosen is set if the move is to be undone, and isRevert if an earlier revert made it.
+	chosen, isRevert bool
+	// clean is set if nothing in the source stack has come from a chosen change.
 	clean bool
 }
+
+// source returns the id of the stack that the goods come from, even if it has been destroyed, or 0.
+func (m move) source() int64 { return max(m.from, -m.from) }
 
 // fate is what has become of a parcel.
 type fate int
 
 const (
-	held    fate = iota
-	lost         // destroyed by a chosen change, and so to be made again
-	spent        // destroyed by another
-	settled      // destroyed by an earlier revert, or not made again by it
+	held    fate = iota // still in a stack
+	lost                // destroyed by a chosen change, and so to be created again
+	spent               // destroyed by a change that is not undone
+	settled             // destroyed by an earlier revert, or not created again by it
 )
 
-// parcel is a part of a stack, followed back in time.
+// parcel is a part of a stack that is traced back in time.
 type parcel struct {
 	fate     fate
 	item     int64 // the stack that it is in, or was destroyed in
 	holder   string
 	kind     string
 	quantity int64
-	// claimed is set once a chosen change has moved it. To is then where it belongs, or "" if it should never have been made.
+
+	// claimed is set once a chosen change has moved the parcel.
 	claimed bool
-	to      string
-	// reverted is set once an earlier revert, or a change that one undid, has moved it. Before and after are its holders around those.
-	reverted      bool
+	// to is where a claimed parcel belongs, or "" if it should never have been created.
+	to string
+
+	// reverted is set once an earlier revert, or a change that such a revert undid, has moved the parcel.
+	reverted bool
+	// before and after are the parcel's holders before and after all those moves.
 	before, after string
-	// was says what attrs it should have, if it is lost or a chosen change updated it. Kept is the seq of a later update that stays.
-	was  history.Moment
+
+	// was is the moment whose attrs the parcel should have. It is set if the parcel is lost, or a chosen change
+	// updated it.
+	was history.Moment
+	// kept is the seq of a later update of its attrs that is not undone.
 	kept uint64
 	sale sale
 }
 
-// sale is the earliest change of hands so far that is not to be undone, and the claim that the parcel had from later ones.
+// sale is the earliest change of hands traced so far that is not to be undone. It keeps the claim that later changes
+// had put on the parcel.
 type sale struct {
 	seller  string
 	claimed bool
 	to      string
 }
 
-// One potion of a stack is as good as another, so a change takes the parcels that disturb the least. These are their piles.
+// One potion of a stack is as good as another, so undoing a move takes the parcels that disturb the least. For that,
+// a stack's parcels are sorted into these piles.
 const (
 	pileClaimed = iota
 	pileHere
@@ -65,17 +84,19 @@ const (
 	pileSpent
 	pileReverted
 	pileSettled
-	piles
+	pileCount
 )
 
+// These are the orders in which undoing each sort of move takes from the piles.
 var (
-	forChosen = []int{pileClaimed, pileReverted, pileHere, pileElsewhere, pileSpent, pileSettled}
-	forUndone = []int{pileSettled, pileReverted, pileHere, pileElsewhere, pileSpent, pileClaimed}
-	forPassed = []int{pileSettled, pileReverted, pileClaimed, pileHere, pileElsewhere, pileSpent}
-	forRevert = []int{pileHere, pileElsewhere, pileReverted, pileClaimed, pileSpent, pileSettled}
-	forClean  = []int{pileSpent, pileElsewhere, pileHere, pileClaimed, pileReverted, pileSettled}
+	orderForChosen = []int{pileClaimed, pileReverted, pileHere, pileElsewhere, pileSpent, pileSettled}
+	orderForUndone = []int{pileSettled, pileReverted, pileHere, pileElsewhere, pileSpent, pileClaimed}
+	orderForOther  = []int{pileSettled, pileReverted, pileClaimed, pileHere, pileElsewhere, pileSpent}
+	orderForRevert = []int{pileHere, pileElsewhere, pileReverted, pileClaimed, pileSpent, pileSettled}
+	orderForClean  = []int{pileSpent, pileElsewhere, pileHere, pileClaimed, pileReverted, pileSettled}
 )
 
+// pile returns the pile that the parcel belongs in, while it is traced in the given stack.
 func (p *parcel) pile(stack int64) int {
 	switch {
 	case p.fate == settled:
@@ -95,9 +116,9 @@ func (p *parcel) pile(stack int64) int {
 // tracer plays the trail backwards, from the stacks as they are now.
 type tracer struct {
 	*planner
-	loaded   map[int64]bool // the stacks whose present has been read
-	contents map[int64]*[piles][]parcel
-	ended    []parcel
+	loaded   map[int64]bool // the stacks whose present content has been read
+	contents map[int64]*[pileCount][]parcel
+	ended    []parcel // the parcels that have been traced to their start
 }
 
 // trace returns the parcels that chosen changes have moved or updated.
@@ -113,10 +134,11 @@ func (t *tracer) trace(ctx context.Context) ([]parcel, error) {
 	for i := range t.ended {
 		t.honourSale(&t.ended[i])
 	}
-	return t.exchangeAstray(t.ended), nil
+	return t.exchangeMisplaced(t.ended), nil
 }
 
-// honourSale drops the claim of changes that left a parcel with the party that they took it from, which then passed it on.
+// honourSale drops the claim of chosen changes that left a parcel with the party that they took it from, if that
+// party then passed the parcel on.
 func (t *tracer) honourSale(p *parcel) {
 	if p.sale.seller != "" && t.party(p.to) == t.party(p.sale.seller) {
 		p.claimed = p.sale.claimed
@@ -124,27 +146,31 @@ func (t *tracer) honourSale(p *parcel) {
 	}
 }
 
+// undo plays one move backwards: it takes parcels out of the stack that the move filled, and puts them back into the
+// stack that they came from.
 func (t *tracer) undo(m move) (err error) {
 	undone := t.undone[m.seq]
 	chosen := m.chosen && !undone
-	order := forPassed
+	order := orderForOther
 	switch {
 	case undone:
-		order = forUndone
+		order = orderForUndone
 	case chosen:
-		order = forChosen
+		order = orderForChosen
 	case m.isRevert:
-		order = forRevert
+		order = orderForRevert
 	case m.clean:
-		order = forClean
+		order = orderForClean
 	}
+
 	var parcels []parcel
 	missing := parcel{fate: spent, item: m.from, holder: m.holder, kind: m.kind, quantity: m.quantity}
 	switch {
 	case m.op == "update_item":
 		return t.undoUpdate(m, chosen, undone || m.isRevert)
 	case m.op != "destroy_item":
-		parcels, missing.quantity, err = t.take(m.to, m.quantity, order) // play goes on, so some may have just left
+		// The world is live, so some of the quantity may have just left the stack.
+		parcels, missing.quantity, err = t.take(m.to, m.quantity, order)
 	case undone:
 		missing.fate = settled
 		parcels, missing.quantity, err = t.take(-m.from, m.quantity, order)
@@ -152,24 +178,27 @@ func (t *tracer) undo(m move) (err error) {
 		missing.fate = settled
 	case chosen:
 		missing.fate = lost
-		missing.was = history.Moment{Item: m.from, Seq: m.tx - 1}
+		missing.was = history.Moment{Item: m.from, Seq: m.txSeq - 1}
 	}
 	if missing.quantity > 0 {
 		parcels = append(parcels, missing)
 	}
+
+	involvesRevert := undone || m.isRevert
 	for _, p := range parcels {
-		if chosen {
+		switch {
+		case chosen:
 			p.claimed = true
 			p.to = m.holder
-		} else if !p.claimed && (undone || m.isRevert) {
+		case involvesRevert && !p.claimed:
 			if !p.reverted {
 				p.after = m.receiver
 			}
 			p.reverted = true
 			p.before = m.holder
-		} else if !undone && !m.isRevert && m.op == "move_item" && t.party(m.holder) != t.party(m.receiver) {
+		case !involvesRevert && m.op == "move_item" && t.party(m.holder) != t.party(m.receiver):
 			t.honourSale(&p)
-			p.sale = sale{m.holder, p.claimed, p.to}
+			p.sale = sale{seller: m.holder, claimed: p.claimed, to: p.to}
 		}
 		if m.from != 0 {
 			t.put(m.from, p)
@@ -180,14 +209,15 @@ func (t *tracer) undo(m move) (err error) {
 	return err
 }
 
+// undoUpdate plays an update of attrs backwards. cancelled is set if an earlier revert made or undid the update.
 func (t *tracer) undoUpdate(m move, chosen, cancelled bool) error {
 	err := t.loadStack(m.from)
 	for _, pile := range t.contents[m.from] {
 		for i := range pile {
 			if chosen {
-				pile[i].was = history.Moment{Item: m.from, Seq: m.tx - 1}
+				pile[i].was = history.Moment{Item: m.from, Seq: m.txSeq - 1}
 			} else if !cancelled && pile[i].was.Item == 0 {
-				pile[i].kept = m.tx
+				pile[i].kept = m.txSeq
 			}
 		}
 	}
@@ -196,16 +226,16 @@ func (t *tracer) undoUpdate(m move, chosen, cancelled bool) error {
 
 func (t *tracer) put(stack int64, p parcel) {
 	if t.contents[stack] == nil {
-		t.contents[stack] = new([piles][]parcel)
+		t.contents[stack] = new([pileCount][]parcel)
 	}
 	pile := &t.contents[stack][p.pile(stack)]
 	*pile = append(*pile, p)
 }
 
-// loadStack adds what a stack has now, once.
+// loadStack adds a stack's present content as a parcel, the first time that it is called for the stack.
 func (t *tracer) loadStack(id int64) error {
 	if t.contents[id] == nil {
-		t.contents[id] = new([piles][]parcel)
+		t.contents[id] = new([pileCount][]parcel)
 	}
 	if t.loaded[id] || id <= 0 {
 		return nil
@@ -219,6 +249,7 @@ func (t *tracer) loadStack(id int64) error {
 	return err
 }
 
+// take removes a quantity from a stack's piles, in the given order. It also returns how much was not there.
 func (t *tracer) take(stack, quantity int64, order []int) (taken []parcel, missing int64, _ error) {
 	err := t.loadStack(stack)
 	for _, i := range order {
@@ -227,7 +258,7 @@ func (t *tracer) take(stack, quantity int64, order []int) (taken []parcel, missi
 			part := *last
 			part.quantity = min(quantity, last.quantity)
 			taken = append(taken, part)
-			quantity = quantity - part.quantity
+			quantity -= part.quantity
 			last.quantity -= part.quantity
 			if last.quantity == 0 {
 				*pile = (*pile)[:len(*pile)-1]
