@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -21,120 +20,108 @@ import (
 )
 
 const (
-	// An adventurer decides so often, and does a chore at one in choreOdds of those times.
-	decisionInterval, choreOdds = 250 * time.Millisecond, 6
+	// decisionInterval is the mean time between an adventurer's decisions.
+	decisionInterval = 250 * time.Millisecond
+	// One decision in choreOdds is to do a chore.
+	choreOdds = 6
 	// callTimeout outlasts a failover, so that a run ends with every outcome known.
 	callTimeout = time.Minute
-	// So many share a hunting ground, while the map has others.
+	// botsOnGround is how many bots share a hunting ground, until every ground has that many.
 	botsOnGround = 6
 	huntingRange = 25 * space.Metre
-	// It looks all around so often. In between it follows only the mobs and corpses that were near.
+	// surveyInterval is how often an adventurer looks at everything in sight. In between, it follows only the
+	// entities that were near.
 	surveyInterval = 2 * time.Second
 )
 
-// lore is what adventurers know of a game that is made of the kit.
-type lore struct {
+// gameInfo is what adventurers know about a game that is built from the kit. Its exported fields are decoded from the
+// catalog.
+type gameInfo struct {
 	Combat    struct{ Abilities []string }
 	Abilities map[string]combat.Ability
 	Auction   struct{ Currency string }
-	// Only the names of these are used.
+	// Only the keys of these maps are used.
 	Gear, Potions, Recipes, Banners map[string]json.RawMessage
 
-	// grounds are where mobs are, the nearest to the start first.
+	// grounds are the places where mobs spawn, the nearest to the start first.
 	grounds  []space.Vec
 	shops    []world.MapObject
 	cellSize space.Length
 	walls    walls
 }
 
-func readLore(c world.Catalog, start space.Vec) (*lore, error) {
-	l := &lore{cellSize: c.Map("").CellSize, walls: walls{known: map[space.Vec]bool{}}}
+func readGameInfo(c world.Catalog, start space.Vec) (*gameInfo, error) {
+	info := &gameInfo{cellSize: c.Map("").CellSize, walls: walls{known: map[space.Vec]bool{}}}
 	for _, o := range c.Map("").Objects {
 		switch o.Class {
 		case "spawn":
-			l.grounds = append(l.grounds, o.Position)
+			info.grounds = append(info.grounds, o.Position)
 		case "shop":
-			l.shops = append(l.shops, o)
+			info.shops = append(info.shops, o)
 		}
 	}
-	if json.Unmarshal(c.Game, l) != nil || len(l.Combat.Abilities) == 0 || len(l.grounds) == 0 {
-		return nil, errors.New("the scenario game needs a world like the stock one, with abilities in [game.combat] and spawns on its map")
+	if json.Unmarshal(c.Game, info) != nil || len(info.Combat.Abilities) == 0 || len(info.grounds) == 0 {
+		return nil, errors.New("the scenario game needs a world like the stock one, " +
+			"with abilities in [game.combat] and spawns on its map")
 	}
-	l.Auction.Currency = cmp.Or(l.Auction.Currency, "gold")
-	slices.SortStableFunc(l.grounds, func(a, b space.Vec) int { return cmp.Compare(a.Sub(start).Length(), b.Sub(start).Length()) })
-	return l, nil
+	info.Auction.Currency = cmp.Or(info.Auction.Currency, "gold")
+	slices.SortStableFunc(info.grounds, func(a, b space.Vec) int {
+		return cmp.Compare(a.Sub(start).Length(), b.Sub(start).Length())
+	})
+	return info, nil
 }
 
-func (l *lore) groundOf(bot int) space.Vec { return l.grounds[bot/botsOnGround%len(l.grounds)] }
+// groundOf returns the hunting ground of the bot with an index.
+func (info *gameInfo) groundOf(bot int) space.Vec {
+	return info.grounds[bot/botsOnGround%len(info.grounds)]
+}
 
-// gameStart puts one bot in three at the start, where the shops are, and the others among their mobs.
+// startsInTown is true of one bot in three.
+func startsInTown(bot int) bool { return bot%3 == 0 }
+
+// gameStart puts some bots at the start, where the shops are, and the others on their hunting grounds.
 func gameStart(g *ground, i int, rng *rand.Rand) space.Vec {
-	at := g.lore.groundOf(i)
-	if i%3 == 0 {
+	at := g.game.groundOf(i)
+	if startsInTown(i) {
 		at = g.start.Spawn
 	}
-	if near := at.Add(heading(rng, 5*space.Metre)); g.has(near) {
+	if near := at.Add(randomHeading(rng, 5*space.Metre)); g.has(near) {
 		return near
 	}
 	return at
 }
 
-// Deeds is what the server has told adventurers.
-type Deeds struct {
-	// Done counts the commands that succeeded, by name. Trades counts the swaps.
-	Done   map[string]int `json:"done"`
-	Trades int            `json:"trades"`
-	// Refused counts the others, by name and code.
-	Refused map[string]int `json:"refused"`
-	// Looted has the sum of each currency and kind.
-	Looted map[string]int64 `json:"looted"`
-}
-
-// tally is the deeds of a whole fleet.
-type tally struct {
-	mu    sync.Mutex
-	deeds Deeds
-}
-
-func (t *tally) note(change func(*Deeds)) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	change(&t.deeds)
-}
-
-// Deeds returns those so far. It can be called while the fleet plays.
-func (f *Fleet) Deeds() (d Deeds) {
-	f.tally.note(func(now *Deeds) {
-		d = Deeds{maps.Clone(now.Done), now.Trades, maps.Clone(now.Refused), maps.Clone(now.Looted)}
-	})
-	return d
-}
-
 // adventurer is a bot that plays the whole game, on a goroutine of its own.
 type adventurer struct {
 	*player.Player
-	*lore
+	*gameInfo
 	tally *tally
 	rng   *rand.Rand
 	home  space.Vec
-	// These are as of this decision. Of the players, the view has the nearest and at most one other.
+	// self and view are as of the current decision. Of the other players, view has the nearest and at most one more.
 	self     player.Entity
 	view     []player.Entity
 	surveyAt time.Time
 
 	route route
-	// shop is the one that it is on its way to.
+	// shop is the shop that the adventurer is on its way to, or nil.
 	shop         *world.MapObject
 	tradingSince time.Time
 	strikeAt     time.Time
 }
 
-// adventure has all the bots play until ctx ends, and their last commands are answered.
+// adventure lets all the bots play until ctx ends and their last commands have been answered.
 func (f *Fleet) adventure(ctx context.Context) {
 	var all sync.WaitGroup
 	for _, b := range f.bots {
-		a := &adventurer{Player: b.Player, lore: f.ground.lore, tally: &f.tally, rng: rand.New(rand.NewPCG(f.config.Seed, uint64(b.index)+1)), home: f.ground.lore.groundOf(b.index)}
-		if b.index%3 == 0 {
+		a := &adventurer{
+			Player:   b.Player,
+			gameInfo: f.ground.game,
+			tally:    &f.tally,
+			rng:      rand.New(rand.NewPCG(f.config.Seed, uint64(b.index)+1)),
+			home:     f.ground.game.groundOf(b.index),
+		}
+		if startsInTown(b.index) {
 			a.goShopping()
 		}
 		all.Go(func() {
@@ -145,7 +132,7 @@ func (f *Fleet) adventure(ctx context.Context) {
 					return
 				case <-a.Done():
 					return
-				case <-time.After(between(a.rng, decisionInterval/2, decisionInterval*3/2)):
+				case <-time.After(randomDuration(a.rng, decisionInterval/2, decisionInterval*3/2)):
 					a.decide()
 				}
 			}
@@ -154,13 +141,13 @@ func (f *Fleet) adventure(ctx context.Context) {
 	all.Wait()
 }
 
-// call reports whether a command has succeeded.
+// call calls a command of the game, counts its outcome, and reports whether it succeeded.
 func (a *adventurer) call(command string, args, result any) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
 	err := a.Call(ctx, command, args, result)
-	a.tally.note(func(d *Deeds) {
-		if refusal, is := errors.AsType[*client.Error](err); is {
+	a.tally.update(func(d *Deeds) {
+		if refusal, ok := errors.AsType[*client.Error](err); ok {
 			d.Refused[command+": "+cmp.Or(refusal.GameCode, string(refusal.Code))]++
 		} else if err != nil {
 			d.Refused[command+": "+err.Error()]++
@@ -176,10 +163,11 @@ func component[T any](e player.Entity, name string) (value T, has bool) {
 	return value, has && v.Decode(&value) == nil
 }
 
-// nearest returns the nearest other within a range that is wanted.
+// nearest returns the nearest other entity within a range for which wanted returns true.
 func (a *adventurer) nearest(within space.Length, wanted func(player.Entity) bool) (best player.Entity, found bool) {
 	for _, e := range a.view {
-		if !e.Away && e.ID != a.self.ID && e.Position.Near(a.self.Position, within) && wanted(e) {
+		isOther := !e.Away && e.ID != a.self.ID
+		if isOther && e.Position.Near(a.self.Position, within) && wanted(e) {
 			best = e
 			found = true
 			within = e.Position.Sub(a.self.Position).Length()
@@ -188,8 +176,10 @@ func (a *adventurer) nearest(within space.Length, wanted func(player.Entity) boo
 	return best, found
 }
 
-var sights = sync.Pool{New: func() any { return new([]player.Entity) }}
+// entityBuffers are shared by the adventurers for their surveys.
+var entityBuffers = sync.Pool{New: func() any { return new([]player.Entity) }}
 
+// look updates a.self and a.view.
 func (a *adventurer) look() {
 	a.self = a.Self()
 	kept := a.view[:0]
@@ -202,27 +192,30 @@ func (a *adventurer) look() {
 		a.view = kept
 		return
 	}
-	all := sights.Get().(*[]player.Entity)
-	defer sights.Put(all)
+
+	all := entityBuffers.Get().(*[]player.Entity)
+	defer entityBuffers.Put(all)
 	*all = a.AppendEntities((*all)[:0])
 	a.view = *all
 	a.surveyAt = time.Now().Add(surveyInterval)
 	neighbour, _ := a.nearest(tradeRange, isPlayer)
-	stranger, _ := anyOf(a, a.view)
+	stranger, _ := randomElement(a, a.view)
 	for _, e := range a.view {
-		if e.ID == neighbour.ID || e.ID == stranger.ID || !e.IsPlayer && e.Position.Near(a.self.Position, huntingRange) {
+		isNearbyNonPlayer := !e.IsPlayer && e.Position.Near(a.self.Position, huntingRange)
+		if e.ID == neighbour.ID || e.ID == stranger.ID || isNearbyNonPlayer {
 			kept = append(kept, e)
 		}
 	}
 	a.view = kept
 }
 
+// decide chooses and takes the adventurer's next action.
 func (a *adventurer) decide() {
 	if !a.Status().Connected {
 		return
 	}
 	a.look()
-	a.listen()
+	a.answerTradeRequests()
 	vitals, _ := component[combat.Vitals](a.self, "vitals")
 	switch {
 	case vitals.Health == 0:
@@ -230,11 +223,12 @@ func (a *adventurer) decide() {
 		if a.rng.IntN(choreOdds) == 0 && a.call("combat.respawn", nil, nil) {
 			a.goShopping()
 		}
-	case a.haggle():
+	case a.advanceTrade():
 		a.halt()
 	case a.rng.IntN(choreOdds) == 0:
 		chores[a.rng.IntN(len(chores))](a)
 	case a.loot():
+		// The adventurer is busy with a corpse.
 	case a.shop != nil:
 		if a.walk(a.shop.Position, 5*space.Metre) {
 			a.visitShop()
@@ -244,18 +238,24 @@ func (a *adventurer) decide() {
 	}
 }
 
-// loot reports whether there is any of its own, which it has room for.
+// loot goes for a corpse that the adventurer may loot. It reports false if there is none, or if the bag is full.
 func (a *adventurer) loot() bool {
 	corpse, found := a.nearest(huntingRange, func(e player.Entity) bool {
 		loot, _ := component[mobs.Loot](e, "loot")
 		return int64(loot.For) == a.self.ID
 	})
-	if bag := a.bag(); !found || bag.Capacity != nil && int64(len(bag.Items)) >= *bag.Capacity {
+	bag := a.bag()
+	bagIsFull := bag.Capacity != nil && int64(len(bag.Items)) >= *bag.Capacity
+	if !found || bagIsFull {
 		return false
 	}
+	if !a.walk(corpse.Position, mobs.Reach*3/4) {
+		return true
+	}
+
 	var drops []mobs.Drop
-	if a.walk(corpse.Position, mobs.Reach*3/4) && a.call("mobs.loot", mobs.Corpse{Corpse: worldd.Entity(corpse.ID)}, &drops) {
-		a.tally.note(func(d *Deeds) {
+	if a.call("mobs.loot", mobs.Corpse{Corpse: worldd.Entity(corpse.ID)}, &drops) {
+		a.tally.update(func(d *Deeds) {
 			for _, drop := range drops {
 				d.Looted[drop.Kind+drop.Currency] += int64(drop.Amount)
 			}
@@ -264,6 +264,7 @@ func (a *adventurer) loot() bool {
 	return true
 }
 
+// hunt attacks the nearest living mob, or walks to the adventurer's hunting ground if there is none.
 func (a *adventurer) hunt() {
 	prey, found := a.nearest(huntingRange, func(e player.Entity) bool {
 		if e.IsPlayer {
@@ -276,6 +277,7 @@ func (a *adventurer) hunt() {
 		a.walk(a.home, 4*space.Metre)
 		return
 	}
+
 	name := a.Combat.Abilities[0]
 	if a.rng.IntN(4) == 0 {
 		name = a.Combat.Abilities[a.rng.IntN(len(a.Combat.Abilities))]
@@ -284,7 +286,8 @@ func (a *adventurer) hunt() {
 	if a.Abilities[name].Heal > 0 {
 		order.Target = worldd.Entity(a.self.ID)
 	}
-	if a.walk(prey.Position, 2*space.Metre) && time.Now().After(a.strikeAt) && a.call("combat.use", order, nil) {
+	inReach := a.walk(prey.Position, 2*space.Metre)
+	if inReach && time.Now().After(a.strikeAt) && a.call("combat.use", order, nil) {
 		a.strikeAt = time.Now().Add(time.Duration(max(a.Abilities[name].Cast, 1) * float64(time.Second)))
 	}
 }

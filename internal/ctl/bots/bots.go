@@ -1,4 +1,7 @@
 // Package bots plays a world with many real connections, and reports what they saw.
+//
+// A Fleet logs its bots in and plays one scenario. In most scenarios one goroutine steers all bots. In the scenario
+// "game" each bot is an adventurer, which plays the stock game on a goroutine of its own.
 package bots
 
 import (
@@ -23,38 +26,42 @@ import (
 )
 
 const (
-	// So many log in, or out, at once.
-	atOnce       = 128
-	loginTimeout = 30 * time.Second
-	stepInterval = 5 * time.Millisecond
-	accountsInTx = 500
+	// concurrentLogins is how many bots log in, or out, at once.
+	concurrentLogins = 128
+	loginTimeout     = 30 * time.Second
+	stepInterval     = 5 * time.Millisecond
+	accountsInTx     = 500
+	maxLoss          = 0.5
 )
 
 // Config describes a fleet.
 type Config struct {
 	Scenario string
 	Count    int
-	// Prefix and a number make each bot's account.
+	// Prefix is followed by a number in the id of each bot's account.
 	Prefix    string
 	WebSocket bool
-	// HTTP opens the WebSockets, if it is set.
+	// HTTP, if set, is the transport that opens the WebSockets.
 	HTTP http.RoundTripper
 	// Loss is the share of UDP packets that each bot drops, each way.
 	Loss float64
 	Seed uint64
-	// Progress hears how many have logged in.
+	// Progress, if set, is called with the number of bots that have logged in.
 	Progress func(done int)
 }
 
 // Check returns what is wrong with the config.
 func (c *Config) Check() error {
 	_, err := world.CleanID(c.Prefix + strconv.Itoa(c.Count))
-	switch _, known := scenarios[c.Scenario]; {
+	_, known := scenarios[c.Scenario]
+	lossInRange := c.Loss >= 0 && c.Loss <= maxLoss // false for NaN
+	switch {
 	case !known:
-		return fmt.Errorf("there is no scenario %q; there are %s", c.Scenario, strings.Join(slices.Sorted(maps.Keys(scenarios)), ", "))
+		names := slices.Sorted(maps.Keys(scenarios))
+		return fmt.Errorf("there is no scenario %q; there are %s", c.Scenario, strings.Join(names, ", "))
 	case c.Count < 1 || c.Count > world.MaxEntities:
 		return fmt.Errorf("the count is from 1 to %d", world.MaxEntities)
-	case !(c.Loss >= 0 && c.Loss <= 0.5) || c.Loss > 0 && c.WebSocket:
+	case !lossInRange || (c.Loss > 0 && c.WebSocket):
 		return errors.New("the loss is a share from 0 to 0.5, and only for UDP")
 	case err != nil:
 		return fmt.Errorf("the prefix makes no account's id: %w", err)
@@ -67,13 +74,13 @@ type bot struct {
 	index   int
 	entity  int64
 	heading space.Vec
-	actAt   time.Time
-	// The last tick that it was seen to have heard of, and when.
+	actAt   time.Time // when the bot next chooses a heading
+	// tick is the last tick that the bot is known to have received, and tickAt is when that was noticed.
 	tick   int64
 	tickAt time.Time
 }
 
-// Fleet is bots that have logged in. It is for one goroutine.
+// Fleet is a group of bots that have logged in. It is not safe for concurrent use, except where a method says so.
 type Fleet struct {
 	config   Config
 	service  *client.Client
@@ -91,27 +98,34 @@ func New(service *client.Client, catalog world.Catalog, config Config) (*Fleet, 
 	if catalog.Start == "" {
 		return nil, errors.New("the world has no zones, so nobody can play in it: give its manifest one")
 	}
-	f := &Fleet{config: config, service: service, ground: newGround(catalog), scenario: scenarios[config.Scenario], rng: rand.New(rand.NewPCG(config.Seed, 0)), byEntity: map[int64]*bot{}}
+	f := &Fleet{
+		config:   config,
+		service:  service,
+		ground:   newGround(catalog),
+		scenario: scenarios[config.Scenario],
+		rng:      rand.New(rand.NewPCG(config.Seed, 0)),
+		byEntity: map[int64]*bot{},
+	}
 	for _, z := range catalog.Zones {
 		f.assets = max(f.assets, z.Assets)
 	}
 	err := config.Check()
 	if config.Scenario == "game" && err == nil {
-		f.tally.deeds = Deeds{Done: map[string]int{}, Refused: map[string]int{}, Looted: map[string]int64{}}
-		f.ground.lore, err = readLore(catalog, f.ground.start.Spawn)
+		f.tally.outcomes = Deeds{Done: map[string]int{}, Refused: map[string]int{}, Looted: map[string]int64{}}
+		f.ground.game, err = readGameInfo(catalog, f.ground.start.Spawn)
 	}
 	return f, err
 }
 
 func (f *Fleet) account(i int) string { return f.config.Prefix + strconv.Itoa(i) }
 
-// each calls fn for the numbers below n, some at once, until one fails.
-func each(ctx context.Context, n int, fn func(context.Context, int) error) error {
+// inParallel calls fn with each number below n, on several goroutines, until a call fails.
+func inParallel(ctx context.Context, n int, fn func(context.Context, int) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var next atomic.Int64
 	var workers sync.WaitGroup
-	for range min(n, atOnce) {
+	for range min(n, concurrentLogins) {
 		workers.Go(func() {
 			for i := int(next.Add(1) - 1); i < n && ctx.Err() == nil; i = int(next.Add(1) - 1) {
 				if err := fn(ctx, i); err != nil {
@@ -124,7 +138,7 @@ func each(ctx context.Context, n int, fn func(context.Context, int) error) error
 	return context.Cause(ctx)
 }
 
-// Grow logs bots in until there are so many, and makes their accounts if need be.
+// Grow logs bots in until the fleet has count of them. It creates the accounts that are missing.
 func (f *Fleet) Grow(ctx context.Context, count int) error {
 	first := len(f.bots)
 	var ops []client.Op
@@ -138,8 +152,9 @@ func (f *Fleet) Grow(ctx context.Context, count int) error {
 			return fmt.Errorf("make the bots' accounts: %w", err)
 		}
 	}
+
 	var mu sync.Mutex
-	return each(ctx, len(places), func(ctx context.Context, i int) error {
+	return inParallel(ctx, len(places), func(ctx context.Context, i int) error {
 		b, err := f.logIn(ctx, first+i, places[i])
 		if err != nil {
 			return fmt.Errorf("log %s in: %w", f.account(first+i), err)
@@ -162,11 +177,17 @@ func (f *Fleet) logIn(ctx context.Context, i int, at space.Vec) (*bot, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := player.Config{Ticket: ticket, Assets: f.assets, WebSocket: f.config.WebSocket, HTTP: f.config.HTTP, Delay: -1}
+	config := player.Config{
+		Ticket:    ticket,
+		Assets:    f.assets,
+		WebSocket: f.config.WebSocket,
+		HTTP:      f.config.HTTP,
+		Delay:     -1,
+	}
 	if f.config.Loss > 0 {
 		config.DialUDP = func(ctx context.Context, address string) (net.Conn, error) {
 			conn, err := new(net.Dialer).DialContext(ctx, "udp", address)
-			return lossy{conn, f.config.Loss}, err
+			return lossyConn{conn, f.config.Loss}, err
 		}
 	}
 	p, err := player.Connect(ctx, config)
@@ -176,12 +197,13 @@ func (f *Fleet) logIn(ctx context.Context, i int, at space.Vec) (*bot, error) {
 	return &bot{Player: p, index: i, entity: p.Self().ID}, nil
 }
 
-type lossy struct {
+// lossyConn drops a share of the packets in each direction.
+type lossyConn struct {
 	net.Conn
 	loss float64
 }
 
-func (c lossy) Read(buf []byte) (int, error) {
+func (c lossyConn) Read(buf []byte) (int, error) {
 	for {
 		if n, err := c.Conn.Read(buf); err != nil || rand.Float64() >= c.loss {
 			return n, err
@@ -189,18 +211,18 @@ func (c lossy) Read(buf []byte) (int, error) {
 	}
 }
 
-func (c lossy) Write(packet []byte) (int, error) {
+func (c lossyConn) Write(packet []byte) (int, error) {
 	if rand.Float64() < c.loss {
 		return len(packet), nil
 	}
 	return c.Conn.Write(packet)
 }
 
-// Start returns a place such as a bot begins at.
+// Start returns a position at which the scenario could start the bot with this index.
 func (f *Fleet) Start(bot int) space.Vec { return f.scenario.start(&f.ground, bot, f.rng) }
 
-// Returned counts the bots that have played on a later connection than their first, and those of them that still do.
-// It can be called while the fleet plays.
+// Returned counts the bots that have reconnected, and those of them that are still connected. It can be called while
+// the fleet plays.
 func (f *Fleet) Returned() (count, connected int) {
 	for _, b := range f.bots {
 		if s := b.Status(); s.Reconnects > 0 {
@@ -213,7 +235,7 @@ func (f *Fleet) Returned() (count, connected int) {
 	return count, connected
 }
 
-// Disperse has a crowd run apart from now on.
+// Disperse makes the bots of a crowd run apart from now on.
 func (f *Fleet) Disperse() {
 	f.scenario.act = disperse
 	for _, b := range f.bots {
@@ -221,13 +243,14 @@ func (f *Fleet) Disperse() {
 	}
 }
 
-// Play plays until ctx ends, or all the bots' sessions have.
+// Play plays until ctx ends or every bot's session has ended.
 func (f *Fleet) Play(ctx context.Context) Report {
-	w := f.watch()
+	observer := f.newObserver()
 	var adventurers sync.WaitGroup
-	if f.ground.lore != nil {
+	if f.ground.game != nil {
 		adventurers.Go(func() { f.adventure(ctx) })
 	}
+
 	step := time.NewTicker(stepInterval)
 	defer step.Stop()
 	for playing := true; playing; {
@@ -239,29 +262,30 @@ func (f *Fleet) Play(ctx context.Context) Report {
 			if f.scenario.act != nil {
 				f.act(now)
 			}
-			playing = w.step(now)
+			playing = observer.step(now)
 		}
 	}
 	adventurers.Wait()
-	return w.report()
+	return observer.report()
 }
 
+// act gives a new heading to each bot whose last one has run out.
 func (f *Fleet) act(now time.Time) {
 	for _, b := range f.bots {
 		if b.actAt.IsZero() {
-			b.actAt = now.Add(between(f.rng, 0, time.Second)) // or they would all turn together
+			b.actAt = now.Add(randomDuration(f.rng, 0, time.Second)) // or they would all turn together
 		} else if !now.Before(b.actAt) {
-			var d time.Duration
-			b.heading, d = f.scenario.act(&f.ground, b, b.Self().Position, f.rng)
+			var duration time.Duration
+			b.heading, duration = f.scenario.act(&f.ground, b, b.Self().Position, f.rng)
 			b.Steer(b.heading, b.heading)
-			b.actAt = now.Add(d)
+			b.actAt = now.Add(duration)
 		}
 	}
 }
 
-// Close logs the bots out. Once one cannot, it abandons the rest, whose sessions then lapse.
+// Close logs the bots out. If one cannot log out, Close abandons the rest, whose sessions then expire.
 func (f *Fleet) Close() {
-	_ = each(context.Background(), len(f.bots), func(_ context.Context, i int) error { return f.bots[i].Close() })
+	_ = inParallel(context.Background(), len(f.bots), func(_ context.Context, i int) error { return f.bots[i].Close() })
 	for _, b := range f.bots {
 		b.Abandon()
 	}

@@ -23,43 +23,47 @@ import (
 )
 
 const (
-	// A trade that takes longer is given up.
+	// tradePatience is how long a trade may take before an adventurer cancels it.
 	tradePatience = 5 * time.Second
 	tradeRange    = 8 * space.Metre
-	// With so many stacks in its bag an adventurer goes to sell them.
+	// heavyBag is the number of stacks at which an adventurer goes to sell what it has.
 	heavyBag = 12
 )
 
-// chores are what an adventurer does between blows. They look little before they act, so refusals are played too.
+// chores are what an adventurer does between attacks. They check little before they act, so that refusals are
+// exercised too.
 var chores = []func(*adventurer){
 	(*adventurer).useItem, (*adventurer).askToTrade, (*adventurer).sendMail, (*adventurer).readMail,
-	(*adventurer).putUp, (*adventurer).bid, (*adventurer).craft, (*adventurer).talk,
+	(*adventurer).sellAtAuction, (*adventurer).bid, (*adventurer).craft, (*adventurer).talk,
 }
 
+// bag returns the account's default container.
 func (a *adventurer) bag() client.Container {
 	all, _ := a.Containers()
 	return all[""]
 }
 
-func anyOf[T any](a *adventurer, all []T) (one T, found bool) {
+// randomElement returns a random element, or false if there is none.
+func randomElement[T any](a *adventurer, all []T) (one T, found bool) {
 	if len(all) == 0 {
 		return one, false
 	}
 	return all[a.rng.IntN(len(all))], true
 }
 
-func anyName[T any](a *adventurer, all map[string]T) (string, bool) {
-	return anyOf(a, slices.Sorted(maps.Keys(all)))
+func randomKey[T any](a *adventurer, all map[string]T) (string, bool) {
+	return randomElement(a, slices.Sorted(maps.Keys(all)))
 }
 
+// oneOf returns a lot of one unit from a stack.
 func oneOf(item client.Item) goods.Lot {
 	return goods.Lot{Item: goods.Number(item.ID), Quantity: new(goods.Number(1))}
 }
 
-// gift is a little of what it has.
+// gift picks a little of what the adventurer has, to trade or mail.
 func (a *adventurer) gift() (p goods.Pick) {
 	bag := a.bag()
-	if item, found := anyOf(a, bag.Items); found {
+	if item, found := randomElement(a, bag.Items); found {
 		p.Items = []goods.Lot{oneOf(item)}
 	}
 	if has := bag.Balances[a.Auction.Currency]; has > 5 {
@@ -70,7 +74,7 @@ func (a *adventurer) gift() (p goods.Pick) {
 
 func (a *adventurer) useItem() {
 	bag := a.bag()
-	switch item, _ := anyOf(a, bag.Items); {
+	switch item, _ := randomElement(a, bag.Items); {
 	case len(bag.Items) >= heavyBag && a.shop == nil:
 		a.goShopping()
 	case a.Gear[item.Kind] != nil:
@@ -88,19 +92,21 @@ func (a *adventurer) askToTrade() {
 	}
 }
 
-// listen answers whoever has asked it to trade.
-func (a *adventurer) listen() {
+// answerTradeRequests accepts a request to trade, unless the adventurer is already trading.
+func (a *adventurer) answerTradeRequests() {
 	for range len(a.Notices()) {
 		var asker trade.Partner
-		if n, open := <-a.Notices(); open && n.Name() == "trade.asked" && n.Decode(&asker) == nil && a.tradingSince.IsZero() {
+		notice, open := <-a.Notices()
+		isRequest := open && notice.Name() == "trade.asked" && notice.Decode(&asker) == nil
+		if isRequest && a.tradingSince.IsZero() {
 			a.call("trade.ask", asker, nil)
 		}
 	}
 }
 
-// haggle takes a trade a step on, and reports whether there is one.
-func (a *adventurer) haggle() bool {
-	w, trading := component[trade.Window](a.Self(), "trade")
+// advanceTrade takes the next step in the adventurer's trade, and reports whether there is a trade.
+func (a *adventurer) advanceTrade() bool {
+	window, trading := component[trade.Window](a.Self(), "trade")
 	var outcome trade.Outcome
 	switch {
 	case !trading:
@@ -109,17 +115,21 @@ func (a *adventurer) haggle() bool {
 		a.tradingSince = time.Now()
 	case time.Since(a.tradingSince) > tradePatience:
 		a.call("trade.cancel", nil, nil)
-	case !w.Open || w.Accepted:
-	case len(w.Mine.Items)+len(w.Mine.Money) == 0:
+	case !window.Open || window.Accepted:
+		// Wait for the partner.
+	case len(window.Mine.Items)+len(window.Mine.Money) == 0:
 		a.call("trade.offer", a.gift(), nil)
-	case a.call("trade.accept", trade.Terms{Revision: w.Revision}, &outcome) && outcome.Status == "done":
-		a.tally.note(func(d *Deeds) { d.Trades++ })
+	case a.call("trade.accept", trade.Terms{Revision: window.Revision}, &outcome) && outcome.Status == "done":
+		a.tally.update(func(d *Deeds) { d.Trades++ })
 	}
 	return trading
 }
 
 func (a *adventurer) sendMail() {
-	other, _ := anyOf(a, slices.DeleteFunc(slices.Clone(a.view), func(e player.Entity) bool { return !e.IsPlayer || e.ID == a.self.ID }))
+	players := slices.DeleteFunc(slices.Clone(a.view), func(e player.Entity) bool {
+		return !e.IsPlayer || e.ID == a.self.ID
+	})
+	other, _ := randomElement(a, players)
 	if name, has := component[string](other, "name"); has {
 		a.call("mail.send", mail.Draft{To: name, Subject: "A gift", Pick: a.gift()}, nil)
 	}
@@ -137,31 +147,34 @@ func (a *adventurer) readMail() {
 	}
 }
 
-// putUp sets a buyout that a few bids reach, so that auctions end within a run.
-func (a *adventurer) putUp() {
-	if item, found := anyOf(a, a.bag().Items); found && a.rng.IntN(2) == 0 {
-		a.call("auction.sell", auction.Sale{Lot: oneOf(item), Price: 1, Buyout: goods.Number(2 + a.rng.IntN(3)), Hours: 1}, nil)
+// sellAtAuction sets a buyout that a few bids reach, so that auctions end within a run.
+func (a *adventurer) sellAtAuction() {
+	if item, found := randomElement(a, a.bag().Items); found && a.rng.IntN(2) == 0 {
+		buyout := goods.Number(2 + a.rng.IntN(3))
+		a.call("auction.sell", auction.Sale{Lot: oneOf(item), Price: 1, Buyout: buyout, Hours: 1}, nil)
 	}
 }
 
 func (a *adventurer) bid() {
 	var page auction.Page
 	a.call("auction.browse", auction.Query{}, &page)
-	if l, found := anyOf(a, page.Listings[:min(len(page.Listings), 4)]); found && l.Seller == "" && l.Bidder == "" {
-		a.call("auction.bid", auction.Bid{ID: l.ID, Amount: l.Least}, nil)
+	listing, found := randomElement(a, page.Listings[:min(len(page.Listings), 4)])
+	if found && listing.Seller == "" && listing.Bidder == "" {
+		a.call("auction.bid", auction.Bid{ID: listing.ID, Amount: listing.Least}, nil)
 	}
 }
 
 func (a *adventurer) craft() {
-	if recipe, found := anyName(a, a.Recipes); found && a.rng.IntN(2) == 0 {
+	if recipe, found := randomKey(a, a.Recipes); found && a.rng.IntN(2) == 0 {
 		a.call("craft.make", craft.Order{Recipe: recipe, Times: 1}, nil)
-	} else if banner, found := anyName(a, a.Banners); found {
+	} else if banner, found := randomKey(a, a.Banners); found {
 		a.call("gacha.pull", gacha.Order{Banner: banner, Pulls: 1}, nil)
 	}
 }
 
 func (a *adventurer) talk() {
-	if line, _ := anyOf(a, []string{"Well met!", "Watch your back.", "Anyone want to trade?"}); a.rng.IntN(3) == 0 {
+	line, _ := randomElement(a, []string{"Well met!", "Watch your back.", "Anyone want to trade?"})
+	if a.rng.IntN(3) == 0 {
 		a.call("chat.send", chat.Draft{Channel: "say", Text: line}, nil)
 	}
 }
@@ -170,13 +183,15 @@ func (a *adventurer) talk() {
 func (a *adventurer) goShopping() {
 	at := a.Self().Position
 	shops := slices.Clone(a.shops)
-	slices.SortFunc(shops, func(x, y world.MapObject) int { return int(x.Position.Sub(at).Length() - y.Position.Sub(at).Length()) })
-	if o, found := anyOf(a, shops[:min(len(shops), 2)]); found {
+	slices.SortFunc(shops, func(x, y world.MapObject) int {
+		return int(x.Position.Sub(at).Length() - y.Position.Sub(at).Length())
+	})
+	if o, found := randomElement(a, shops[:min(len(shops), 2)]); found {
 		a.shop = &o
 	}
 }
 
-// visitShop sells all that the shop buys, and buys one thing.
+// visitShop sells everything that the shop buys, and buys one thing.
 func (a *adventurer) visitShop() {
 	name := a.shop.Name
 	prices := shop.Prices{}
@@ -184,10 +199,12 @@ func (a *adventurer) visitShop() {
 	a.call("shop.prices", shop.Ref{Shop: name}, &prices)
 	for _, item := range a.bag().Items {
 		if price, wanted := prices.Buys[item.Kind]; wanted {
-			a.call("shop.sell", shop.Sale{Shop: name, Lot: goods.Lot{Item: goods.Number(item.ID)}, Total: goods.Number(price * item.Quantity)}, nil)
+			lot := goods.Lot{Item: goods.Number(item.ID)}
+			a.call("shop.sell", shop.Sale{Shop: name, Lot: lot, Total: goods.Number(price * item.Quantity)}, nil)
 		}
 	}
-	if kind, found := anyName(a, prices.Sells); found {
-		a.call("shop.buy", shop.Purchase{Shop: name, Kind: kind, Quantity: 1, Total: goods.Number(prices.Sells[kind])}, nil)
+	if kind, found := randomKey(a, prices.Sells); found {
+		total := goods.Number(prices.Sells[kind])
+		a.call("shop.buy", shop.Purchase{Shop: name, Kind: kind, Quantity: 1, Total: total}, nil)
 	}
 }

@@ -14,49 +14,58 @@ type Report struct {
 	Scenario string  `json:"scenario"`
 	Bots     int     `json:"bots"`
 	Seconds  float64 `json:"seconds"`
-	// These are for one bot and a second. Bytes count IP and UDP headers.
+	// BytesDown, BytesUp and PacketsDown are per bot and per second. The bytes include IP and UDP headers.
 	BytesDown   float64 `json:"bytes_down"`
 	BytesUp     float64 `json:"bytes_up"`
 	PacketsDown float64 `json:"packets_down"`
-	// InSight is the mean number of other entities that a bot has. Missing counts the times that it lacked a bot within 40 m, of Looks.
+	// InSight is the mean number of other entities that a bot sees.
 	InSight float64 `json:"in_sight"`
-	Looks   int     `json:"looks"`
-	Missing int     `json:"missing"`
-	// These are the 99th percentiles of how far a bot's reckoning of another was out, a tick ahead, within 10 m and beyond.
+	// Looks counts the times that a bot's view was checked.
+	Looks int `json:"looks"`
+	// Missing counts the times that a checked view lacked another bot within 40 m.
+	Missing int `json:"missing"`
+	// NearErrorMetres and FarErrorMetres are the 99th percentiles of the error in a bot's prediction of another's
+	// position one tick ahead, within 10 m and beyond.
 	NearErrorMetres float64 `json:"near_error_metres"`
 	FarErrorMetres  float64 `json:"far_error_metres"`
 	Reconnects      int     `json:"reconnects"`
-	// LongestSilenceSeconds is the longest that a bot heard of no new tick. One with nothing to see hears once a second.
+	// LongestSilenceSeconds is the longest time for which a bot received no new tick. A bot with nothing to see
+	// receives one each second.
 	LongestSilenceSeconds float64 `json:"longest_silence_seconds"`
-	// Ended counts the sessions that did, by the error.
+	// Ended counts the sessions that ended, by their error.
 	Ended map[string]int `json:"ended"`
-	// Deeds is set for the scenario game.
+	// Deeds is set for the scenario "game".
 	Deeds *Deeds `json:"deeds,omitempty"`
 }
 
 const (
-	// At each look one bot's view is compared with what the bots in it are told of themselves, once they all must have been.
-	lookInterval  = 15 * time.Millisecond
+	// lookInterval is how often the view of one random bot is sampled.
+	lookInterval = 15 * time.Millisecond
+	// truthDelay is how long a sample waits before it is scored. By then the other bot must have been told its own
+	// position.
 	truthDelay    = 400 * time.Millisecond
 	samplesInLook = 48
-	pollInterval  = 250 * time.Millisecond
+	// pollInterval is how often every bot's status is read.
+	pollInterval = 250 * time.Millisecond
 
-	nearDistance, sureDistance = 10 * space.Metre, 40 * space.Metre
-	// A view with so many entities may be full, and lack the farthest by right.
+	nearDistance = 10 * space.Metre
+	// sureDistance is the range within which a bot must see every other bot.
+	sureDistance = 40 * space.Metre
+	// fullView is the number of entities at which a view may be full, and so may rightly lack the farthest.
 	fullView = 1020
 )
 
-// sample is where one bot reckoned another to be.
+// sample is one bot's prediction of where another bot will be.
 type sample struct {
-	of       *bot
-	taken    time.Time
-	atMillis int64
-	reckoned space.Vec
-	known    space.Motion // the other's own, then
-	near     bool
+	other     *bot
+	taken     time.Time
+	atMillis  int64 // the time that the prediction is for
+	predicted space.Vec
+	ownMotion space.Motion // the other bot's motion as it knew it when the sample was taken
+	near      bool
 }
 
-// errorCounts is a histogram by the centimetre, so that a long run takes no more memory.
+// errorCounts is a histogram of errors in centimetres, so that a long run takes no more memory than a short one.
 type errorCounts [1000]int
 
 func (c *errorCounts) p99() float64 {
@@ -73,7 +82,8 @@ func (c *errorCounts) p99() float64 {
 	return 0
 }
 
-type watch struct {
+// observer measures what a fleet sees while it plays.
+type observer struct {
 	*Fleet
 	Report
 	began, lookedAt, polledAt time.Time
@@ -85,115 +95,138 @@ type watch struct {
 	inSight                   int
 }
 
-func (f *Fleet) watch() *watch {
-	w := &watch{Fleet: f, began: time.Now(), before: f.totals(), places: map[*bot]space.Vec{}}
+func (f *Fleet) newObserver() *observer {
+	o := &observer{Fleet: f, began: time.Now(), before: f.totals(), places: map[*bot]space.Vec{}}
 	for _, b := range f.bots {
-		b.tickAt = w.began
+		b.tickAt = o.began
 	}
-	return w
+	return o
 }
 
 func (f *Fleet) totals() (sum player.Status) {
 	for _, b := range f.bots {
 		s := b.Status()
-		sum.BytesIn = sum.BytesIn + s.BytesIn
-		sum.BytesOut = sum.BytesOut + s.BytesOut
-		sum.PacketsIn = sum.PacketsIn + s.PacketsIn
-		sum.Reconnects = sum.Reconnects + s.Reconnects
+		sum.BytesIn += s.BytesIn
+		sum.BytesOut += s.BytesOut
+		sum.PacketsIn += s.PacketsIn
+		sum.Reconnects += s.Reconnects
 	}
 	return sum
 }
 
-// step reports whether any session lasts.
-func (w *watch) step(now time.Time) bool {
-	if now.Sub(w.lookedAt) >= lookInterval {
-		w.lookedAt = now
-		w.look(w.bots[w.rng.IntN(len(w.bots))], now)
-		w.judge(now)
+// step takes the measurements that are due, and reports whether any bot still has a session.
+func (o *observer) step(now time.Time) bool {
+	if now.Sub(o.lookedAt) >= lookInterval {
+		o.lookedAt = now
+		o.look(o.bots[o.rng.IntN(len(o.bots))], now)
+		o.scoreSamples(now)
 	}
-	if now.Sub(w.polledAt) < pollInterval {
+	if now.Sub(o.polledAt) < pollInterval {
 		return true
 	}
-	w.polledAt = now
-	clear(w.places)
+	o.polledAt = now
+	clear(o.places)
 	playing := false
-	for _, b := range w.bots {
+	for _, b := range o.bots {
 		s := b.Status()
 		if s.Tick != b.tick {
 			b.tick = s.Tick
 			b.tickAt = now
 		}
 		if b.Err() == nil {
-			w.LongestSilenceSeconds = max(w.LongestSilenceSeconds, now.Sub(b.tickAt).Seconds())
+			o.LongestSilenceSeconds = max(o.LongestSilenceSeconds, now.Sub(b.tickAt).Seconds())
 			playing = true
 		}
-		if s.Connected && w.scenario.act != nil {
-			w.places[b] = b.Self().Position
+		if s.Connected && o.scenario.act != nil {
+			o.places[b] = b.Self().Position
 		}
 	}
 	return playing
 }
 
-func (w *watch) look(b *bot, now time.Time) {
+// look samples one bot's predictions of other bots, and counts the nearby bots that its view lacks.
+func (o *observer) look(b *bot, now time.Time) {
 	s := b.Status()
 	if !s.Connected {
 		return
 	}
 	self := b.Self()
-	w.view = b.AppendEntities(w.view[:0])
-	w.Looks = w.Looks + 1
-	w.inSight = w.inSight + len(w.view) - 1
-	// It has what was sent by the last tick, and is asked for the next.
-	next := (s.Clock.Milliseconds()*s.TickRate/1000 + 1) * 1000 / s.TickRate
-	for _, i := range w.rng.Perm(len(w.view))[:min(len(w.view), samplesInLook)] {
-		if e := &w.view[i]; w.byEntity[e.ID] != nil && e.ID != self.ID && !e.Away {
-			other := w.byEntity[e.ID]
-			w.samples = append(w.samples, sample{other, now, next, e.Motion.At(max(next, e.Motion.StartMillis)), other.Self().Motion, e.Position.Near(self.Position, nearDistance)})
+	o.view = b.AppendEntities(o.view[:0])
+	o.Looks++
+	o.inSight += len(o.view) - 1
+
+	// The bot has what was sent up to the last tick, and predicts the next tick.
+	nextTick := s.Clock.Milliseconds()*s.TickRate/1000 + 1
+	nextMillis := nextTick * 1000 / s.TickRate
+	for _, i := range o.rng.Perm(len(o.view))[:min(len(o.view), samplesInLook)] {
+		e := &o.view[i]
+		other := o.byEntity[e.ID]
+		if other == nil || e.ID == self.ID || e.Away {
+			continue
 		}
+		o.samples = append(o.samples, sample{
+			other:     other,
+			taken:     now,
+			atMillis:  nextMillis,
+			predicted: e.Motion.At(max(nextMillis, e.Motion.StartMillis)),
+			ownMotion: other.Self().Motion,
+			near:      e.Position.Near(self.Position, nearDistance),
+		})
 	}
-	if len(w.view) >= fullView || now.Sub(w.began) < time.Second {
+
+	if len(o.view) >= fullView || now.Sub(o.began) < time.Second {
 		return
 	}
-	for other, at := range w.places {
+	compareID := func(e player.Entity, id int64) int { return int(e.ID - id) }
+	for other, at := range o.places {
 		if at.Near(self.Position, sureDistance) {
-			if _, seen := slices.BinarySearchFunc(w.view, other.entity, func(e player.Entity, id int64) int { return int(e.ID - id) }); !seen {
-				w.Missing++
+			if _, seen := slices.BinarySearchFunc(o.view, other.entity, compareID); !seen {
+				o.Missing++
 			}
 		}
 	}
 }
 
-func (w *watch) judge(now time.Time) {
-	for ; len(w.samples) > 0 && now.Sub(w.samples[0].taken) >= truthDelay; w.samples = w.samples[1:] {
-		s := &w.samples[0]
-		counts := &w.far
-		truth := s.of.Self().Motion
+// scoreSamples compares each sample that is old enough with where the other bot really was.
+func (o *observer) scoreSamples(now time.Time) {
+	for ; len(o.samples) > 0 && now.Sub(o.samples[0].taken) >= truthDelay; o.samples = o.samples[1:] {
+		s := &o.samples[0]
+		counts := &o.far
+		truth := s.other.Self().Motion
 		if truth.StartMillis > s.atMillis {
-			truth = s.known
+			truth = s.ownMotion
 		}
 		if s.near {
-			counts = &w.near
+			counts = &o.near
 		}
-		off := truth.At(max(s.atMillis, truth.StartMillis)).Sub(s.reckoned).Length()
+		off := truth.At(max(s.atMillis, truth.StartMillis)).Sub(s.predicted).Length()
 		counts[min(int((off+space.Centimetre-1)/space.Centimetre), len(counts)-1)]++
 	}
 }
 
-func (w *watch) report() Report {
-	r := w.Report
-	after := w.totals()
-	seconds := time.Since(w.began).Seconds()
-	tenth := func(v float64) float64 { return math.Round(10*v) / 10 }
-	rate := func(n int64) float64 { return tenth(float64(n) / seconds / float64(len(w.bots))) }
-	r.Scenario, r.Bots, r.Seconds, r.Reconnects, r.Ended = w.config.Scenario, len(w.bots), tenth(seconds), after.Reconnects-w.before.Reconnects, map[string]int{}
-	r.BytesDown, r.BytesUp, r.PacketsDown = rate(after.BytesIn-w.before.BytesIn), rate(after.BytesOut-w.before.BytesOut), rate(after.PacketsIn-w.before.PacketsIn)
-	r.InSight, r.LongestSilenceSeconds = tenth(float64(w.inSight)/float64(max(w.Looks, 1))), tenth(r.LongestSilenceSeconds)
-	r.NearErrorMetres = w.near.p99()
-	r.FarErrorMetres = w.far.p99()
-	if w.ground.lore != nil {
-		r.Deeds = new(w.Fleet.Deeds())
+func (o *observer) report() Report {
+	r := o.Report
+	after := o.totals()
+	seconds := time.Since(o.began).Seconds()
+	roundToTenth := func(v float64) float64 { return math.Round(10*v) / 10 }
+	rate := func(n int64) float64 { return roundToTenth(float64(n) / seconds / float64(len(o.bots))) }
+
+	r.Scenario = o.config.Scenario
+	r.Bots = len(o.bots)
+	r.Seconds = roundToTenth(seconds)
+	r.Reconnects = after.Reconnects - o.before.Reconnects
+	r.Ended = map[string]int{}
+	r.BytesDown = rate(after.BytesIn - o.before.BytesIn)
+	r.BytesUp = rate(after.BytesOut - o.before.BytesOut)
+	r.PacketsDown = rate(after.PacketsIn - o.before.PacketsIn)
+	r.InSight = roundToTenth(float64(o.inSight) / float64(max(o.Looks, 1)))
+	r.LongestSilenceSeconds = roundToTenth(r.LongestSilenceSeconds)
+	r.NearErrorMetres = o.near.p99()
+	r.FarErrorMetres = o.far.p99()
+	if o.ground.game != nil {
+		r.Deeds = new(o.Fleet.Deeds())
 	}
-	for _, b := range w.bots {
+	for _, b := range o.bots {
 		if err := b.Err(); err != nil {
 			r.Ended[err.Error()]++
 		}

@@ -8,13 +8,15 @@ import (
 )
 
 const (
-	// A search looks at so many cells, and its way is kept for so long.
-	maxSearched, routeLife = 3000, 3 * time.Second
-	// A way is straight if that is free for so far.
+	// maxSearched bounds the cells that a search for a route looks at.
+	maxSearched = 3000
+	// routeLife is how long a route is followed before it is searched again.
+	routeLife = 3 * time.Second
+	// lookAhead is how far the straight line to a goal must be free of walls for a bot to take it.
 	lookAhead = 8 * space.Metre
 )
 
-// route is the middles of the cells that lead around a wall.
+// route is a path around a wall, as the centres of its cells.
 type route struct {
 	cells []space.Vec
 	found time.Time
@@ -22,6 +24,7 @@ type route struct {
 
 func (a *adventurer) halt() { a.Steer(space.Vec{}, space.Vec{}) }
 
+// isClear reports whether the straight line to a point has no wall within lookAhead.
 func (a *adventurer) isClear(to space.Vec) bool {
 	way := to.Sub(a.self.Position).Flat()
 	for far := min(way.Length(), lookAhead); far > 0; far -= space.Metre / 2 {
@@ -32,7 +35,7 @@ func (a *adventurer) isClear(to space.Vec) bool {
 	return true
 }
 
-// walk heads for a goal, and reports whether it is within reach of that.
+// walk heads for a goal, and reports whether the bot is within reach of it.
 func (a *adventurer) walk(goal space.Vec, reach space.Length) bool {
 	at := a.self.Position.Flat()
 	r := &a.route
@@ -43,10 +46,15 @@ func (a *adventurer) walk(goal space.Vec, reach space.Length) bool {
 	if time.Since(r.found) > routeLife {
 		r.cells = nil
 		if !a.isClear(goal) {
-			*r = route{a.search(goal.Flat()), time.Now()}
+			*r = route{cells: a.search(goal.Flat()), found: time.Now()}
 		}
 	}
-	for len(r.cells) > 0 && at.Near(r.cells[0], space.Metre) || len(r.cells) > 1 && at.Near(r.cells[1], lookAhead) && a.isClear(r.cells[1]) {
+	for len(r.cells) > 0 {
+		reached := at.Near(r.cells[0], space.Metre)
+		canSkip := !reached && len(r.cells) > 1 && at.Near(r.cells[1], lookAhead) && a.isClear(r.cells[1])
+		if !reached && !canSkip {
+			break
+		}
 		r.cells = r.cells[1:]
 	}
 	if len(r.cells) > 0 {
@@ -57,27 +65,27 @@ func (a *adventurer) walk(goal space.Vec, reach space.Length) bool {
 	return false
 }
 
-// search returns the way to the cell that is nearest to a goal, of those that it gets to look at.
+// search does a breadth-first search, and returns the path to the cell that it found nearest to a goal.
 func (a *adventurer) search(goal space.Vec) (way []space.Vec) {
 	size := a.cellSize
-	start := a.middle(a.self.Position)
-	from := map[space.Vec]space.Vec{start: start}
+	start := a.cellCentre(a.self.Position)
+	cameFrom := map[space.Vec]space.Vec{start: start}
 	queue := []space.Vec{start}
 	best := start
-	for ; len(queue) > 0 && len(from) < maxSearched && !best.Near(goal, size); queue = queue[1:] {
+	for ; len(queue) > 0 && len(cameFrom) < maxSearched && !best.Near(goal, size); queue = queue[1:] {
 		for _, step := range []space.Vec{{X: size}, {X: -size}, {Z: size}, {Z: -size}} {
 			next := queue[0].Add(step)
-			if _, seen := from[next]; seen || a.isWall(next) {
+			if _, seen := cameFrom[next]; seen || a.isWall(next) {
 				continue
 			}
-			from[next] = queue[0]
+			cameFrom[next] = queue[0]
 			queue = append(queue, next)
 			if next.Sub(goal).Length() < best.Sub(goal).Length() {
 				best = next
 			}
 		}
 	}
-	for ; best != start; best = from[best] {
+	for ; best != start; best = cameFrom[best] {
 		way = append(way, best)
 	}
 	slices.Reverse(way)

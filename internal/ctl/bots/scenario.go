@@ -10,13 +10,13 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// ground is the open world. Scenarios are laid out for 1,000 by 500 m, and are stretched to fit it.
+// ground is the open world that the bots play in.
 type ground struct {
 	zones    []world.ZoneSpec
 	start    world.ZoneSpec
 	min, max space.Vec
-	// lore is set for the scenario game, whose bots act by themselves.
-	lore *lore
+	// game is set for the scenario "game", whose bots act by themselves.
+	game *gameInfo
 }
 
 func newGround(c world.Catalog) (g ground) {
@@ -41,11 +41,22 @@ func (g *ground) has(p space.Vec) bool {
 	return slices.ContainsFunc(g.zones, func(z world.ZoneSpec) bool { return z.Reaches(p, 0) })
 }
 
+// Scenarios are laid out for an area of this size in metres, and are stretched to fit the world.
+const (
+	layoutWidth = 1000
+	layoutDepth = 500
+)
+
+// stretch maps a point of the layout into the rectangle between two corners.
 func stretch(from, to space.Vec, x, z float64) space.Vec {
-	return space.Vec{X: from.X + space.Length(float64(to.X-from.X)*x/1000), Z: from.Z + space.Length(float64(to.Z-from.Z)*z/500)}
+	return space.Vec{
+		X: from.X + space.Length(float64(to.X-from.X)*x/layoutWidth),
+		Z: from.Z + space.Length(float64(to.Z-from.Z)*z/layoutDepth),
+	}
 }
 
-// point returns a point of the layout. One that falls between the zones goes into the start zone.
+// point returns the position of a point of the layout. A point that would fall between the zones is placed in the
+// start zone instead.
 func (g *ground) point(x, z float64) space.Vec {
 	if p := stretch(g.min, g.max, x, z); g.has(p) {
 		return p
@@ -53,37 +64,45 @@ func (g *ground) point(x, z float64) space.Vec {
 	return stretch(g.start.Min, g.start.Max, x, z)
 }
 
-// square returns the corners of a crowd's.
+// square returns the corners of the square that a crowd stays in.
 func (g *ground) square() (from, to space.Vec) {
 	const half = 15 * space.Metre
 	z := g.start
-	from = space.Vec{X: max(min(z.Spawn.X-half, z.Max.X-2*half), z.Min.X), Z: max(min(z.Spawn.Z-half, z.Max.Z-2*half), z.Min.Z)}
+	from = space.Vec{
+		X: max(min(z.Spawn.X-half, z.Max.X-2*half), z.Min.X),
+		Z: max(min(z.Spawn.Z-half, z.Max.Z-2*half), z.Min.Z),
+	}
 	return from, space.Vec{X: min(from.X+2*half, z.Max.X), Z: min(from.Z+2*half, z.Max.Z)}
 }
 
 // scenario is what bots do.
 type scenario struct {
 	start func(g *ground, i int, rng *rand.Rand) space.Vec
-	// act returns a bot's next direction, and how long it keeps to that. It is nil for bots that stand still.
+	// act returns a bot's next heading, and how long the bot keeps it. It is nil for bots that the fleet does not
+	// steer.
 	act func(g *ground, b *bot, at space.Vec, rng *rand.Rand) (space.Vec, time.Duration)
 }
 
 var scenarios = map[string]scenario{
-	"field":  {fieldStart, patrol},
-	"wander": {fieldStart, wander},
-	"crowd":  {crowdStart, mill},
-	"game":   {gameStart, nil},
-	"idle": {func(g *ground, _ int, rng *rand.Rand) space.Vec {
-		return g.point(1000*rng.Float64(), 500*rng.Float64())
-	}, nil},
+	"field":  {start: fieldStart, act: patrol},
+	"wander": {start: fieldStart, act: wander},
+	"crowd":  {start: crowdStart, act: millAbout},
+	"game":   {start: gameStart},
+	"idle":   {start: idleStart},
 }
 
-// The first runners of the field go at full speed, and the rest at half: 6 and 3 m/s, unless the game has set another.
 const (
+	// runners is how many bots of the field run. The others walk.
 	runners = 400
-	run     = space.Metre
-	walk    = space.Metre / 2
+	// run and walk are the lengths of a heading at full and at half speed: 6 and 3 m/s, unless the game has set
+	// another speed.
+	run  = space.Metre
+	walk = space.Metre / 2
 )
+
+func idleStart(g *ground, _ int, rng *rand.Rand) space.Vec {
+	return g.point(layoutWidth*rng.Float64(), layoutDepth*rng.Float64())
+}
 
 func pace(i int) space.Length {
 	if i < runners {
@@ -99,7 +118,7 @@ func fieldStart(g *ground, i int, _ *rand.Rand) space.Vec {
 	return g.point(float64(20+17*i%400), float64(20+23*i%460))
 }
 
-// patrol has runners go along x, over the seam, and the rest along z.
+// patrol sends the runners back and forth along x, across the seam between zones, and the other bots along z.
 func patrol(g *ground, b *bot, at space.Vec, _ *rand.Rand) (space.Vec, time.Duration) {
 	from := stretch(g.min, g.max, 20, 20)
 	to := stretch(g.min, g.max, 980, 480)
@@ -113,46 +132,54 @@ func patrol(g *ground, b *bot, at space.Vec, _ *rand.Rand) (space.Vec, time.Dura
 		low = from.X
 		high = to.X
 	}
-	if back := b.heading.Dot(way) < 0; place >= high || back && place > low {
+	goingBack := b.heading.Dot(way) < 0
+	if place >= high || (goingBack && place > low) {
 		way = way.Scale(-1, 1)
 	}
 	return way, 250 * time.Millisecond
 }
 
-func heading(rng *rand.Rand, length space.Length) space.Vec {
+// randomHeading returns a vector of the given length in a random direction.
+func randomHeading(rng *rand.Rand, length space.Length) space.Vec {
 	sin, cos := math.Sincos(2 * math.Pi * rng.Float64())
 	return space.Vec{X: space.Length(cos * float64(length)), Z: space.Length(sin * float64(length))}
 }
 
-func between(rng *rand.Rand, least, most time.Duration) time.Duration {
+// randomDuration returns a duration of at least least, and less than most.
+func randomDuration(rng *rand.Rand, least, most time.Duration) time.Duration {
 	return least + time.Duration(rng.Int64N(int64(most-least)))
 }
 
 func wander(_ *ground, b *bot, _ space.Vec, rng *rand.Rand) (space.Vec, time.Duration) {
-	return heading(rng, pace(b.index)), between(rng, time.Second, 3*time.Second)
+	return randomHeading(rng, pace(b.index)), randomDuration(rng, time.Second, 3*time.Second)
 }
 
 func crowdStart(g *ground, _ int, rng *rand.Rand) space.Vec {
 	from, to := g.square()
-	return stretch(from, to, 1000*rng.Float64(), 500*rng.Float64())
+	return stretch(from, to, layoutWidth*rng.Float64(), layoutDepth*rng.Float64())
 }
 
-// mill draws headings until one stays within the square.
-func mill(g *ground, _ *bot, at space.Vec, rng *rand.Rand) (way space.Vec, d time.Duration) {
+// millAbout draws headings until one keeps the bot within the crowd's square. If none does, it heads for the centre.
+func millAbout(g *ground, _ *bot, at space.Vec, rng *rand.Rand) (way space.Vec, d time.Duration) {
 	const walkingSpeed, draws = 3 * space.Metre, 16
 	from, to := g.square()
 	for range draws {
-		way = heading(rng, walk)
-		d = between(rng, 500*time.Millisecond, 1500*time.Millisecond)
-		if end := at.Add(way.Scale(int64(walkingSpeed)*d.Milliseconds(), int64(walk)*1000)); end.X >= from.X && end.X < to.X && end.Z >= from.Z && end.Z < to.Z {
+		way = randomHeading(rng, walk)
+		d = randomDuration(rng, 500*time.Millisecond, 1500*time.Millisecond)
+		end := at.Add(way.Scale(int64(walkingSpeed)*d.Milliseconds(), int64(walk)*1000))
+		withinX := end.X >= from.X && end.X < to.X
+		withinZ := end.Z >= from.Z && end.Z < to.Z
+		if withinX && withinZ {
 			return way, d
 		}
 	}
-	return from.Add(to).Scale(1, 2).Sub(at).Flat().WithLength(walk), d
+	centre := from.Add(to).Scale(1, 2)
+	return centre.Sub(at).Flat().WithLength(walk), d
 }
 
-// disperse has a crowd run outward.
+// disperse sends a bot running away from the centre of the crowd.
 func disperse(g *ground, _ *bot, at space.Vec, _ *rand.Rand) (space.Vec, time.Duration) {
 	from, to := g.square()
-	return at.Sub(from.Add(to).Scale(1, 2)).Flat().WithLength(run), time.Hour
+	centre := from.Add(to).Scale(1, 2)
+	return at.Sub(centre).Flat().WithLength(run), time.Hour
 }

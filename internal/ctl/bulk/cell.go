@@ -8,17 +8,24 @@ import (
 	"unicode/utf8"
 )
 
+// This file guards cells against the ways in which a spreadsheet changes what it opens and saves.
+
 const (
-	// A spreadsheet shows, and saves, a number of more than maxPlainDigits as 1.23457E+11.
+	// maxPlainDigits is the longest number that a spreadsheet keeps as it is. It shows and saves a longer one in the
+	// form 1.23457E+11.
 	maxPlainDigits = 11
-	// Whatever the format, it turns the digits after the first keptDigits into zeros.
+	// keptDigits is how many digits a spreadsheet keeps in any format. It turns the others into zeros.
 	keptDigits = 15
 )
 
 var (
-	wordLikeValue = regexp.MustCompile(`(?i)^(true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]*\d[-., \d]*)$`)
-	// rounded needs the plus sign, since 12e345 may well be an id in hexadecimal.
-	rounded    = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+\d\d+$`)
+	// wordLikeValue matches text that begins with a letter, but that a spreadsheet reads as a boolean or a date.
+	wordLikeValue = regexp.MustCompile(
+		`(?i)^(true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-., ]*\d[-., \d]*)$`)
+	// rounded matches a number that a spreadsheet has rounded. It requires the plus sign, since 12e345 may well be an
+	// id in hexadecimal.
+	rounded = regexp.MustCompile(`^\d([.,]\d+)?[eE]\+\d\d+$`)
+	// errorValue matches what a spreadsheet writes in place of a value that it cannot compute or show.
 	errorValue = regexp.MustCompile(`^#(NAME\?|REF!|VALUE!|NUM!|NULL!|ERROR!|#{2,})$`)
 )
 
@@ -31,13 +38,13 @@ func looksCut(text string) bool {
 	return len(text) > keptDigits && allDigits(text) && strings.Trim(text[keptDigits:], "0") == ""
 }
 
-// endsBlank reports whether text ends in a space, but for any apostrophes.
+// endsBlank reports whether text ends in white space, ignoring any apostrophes at its end.
 func endsBlank(text string) bool {
 	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text, "'"))
 	return unicode.IsSpace(last)
 }
 
-// atRisk reports whether a spreadsheet might run text, or take it for a number or a date.
+// atRisk reports whether a spreadsheet might run text as a formula, or take it for a number or a date.
 func atRisk(text string) bool {
 	first, _ := utf8.DecodeRuneInString(text)
 	switch {
@@ -46,10 +53,12 @@ func atRisk(text string) bool {
 	case allDigits(text):
 		return first == '0' || len(text) > maxPlainDigits
 	}
-	return !unicode.IsLetter(first) && first != '{' || endsBlank(text) || wordLikeValue.MatchString(text)
+	startsSafely := unicode.IsLetter(first) || first == '{'
+	return !startsSafely || endsBlank(text) || wordLikeValue.MatchString(text)
 }
 
-// protect puts an apostrophe before text that is at risk, and another after a last space, which trimming would lose.
+// protect puts an apostrophe before text that is at risk. It puts another after trailing white space, which trimming
+// would lose.
 func protect(text string) string {
 	if endsBlank(text) {
 		return "'" + text + "'"
@@ -62,9 +71,11 @@ func protect(text string) string {
 
 // unprotect undoes protect. An apostrophe that protect would not have put there is part of the text.
 func unprotect(cell string) (string, error) {
-	if text, marked := strings.CutPrefix(cell, "'"); marked && endsBlank(text) {
+	text, marked := strings.CutPrefix(cell, "'")
+	if marked && endsBlank(text) {
 		return strings.TrimSuffix(text, "'"), nil
-	} else if marked && atRisk(text) {
+	}
+	if marked && atRisk(text) {
 		return text, nil
 	}
 	if rounded.MatchString(cell) || errorValue.MatchString(cell) {

@@ -17,11 +17,11 @@ import (
 const (
 	// Readers is how many accounts are read at once.
 	Readers = 16
-	// listedPerRead ids can be listed in the time that it takes to read one account.
+	// listedPerRead is how many ids can be listed in the time that it takes to read one account.
 	listedPerRead = 50
 )
 
-// inParallel calls work with 0 to n-1, on a few goroutines, until one fails.
+// inParallel calls work with each number from 0 to n-1, on several goroutines, until a call fails.
 func inParallel(ctx context.Context, workers, n int, work func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
@@ -30,7 +30,8 @@ func inParallel(ctx context.Context, workers, n int, work func(ctx context.Conte
 			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
 				if err := ctx.Err(); err != nil {
 					return err
-				} else if err := work(ctx, i); err != nil {
+				}
+				if err := work(ctx, i); err != nil {
 					return err
 				}
 			}
@@ -40,65 +41,103 @@ func inParallel(ctx context.Context, workers, n int, work func(ctx context.Conte
 	return group.Wait()
 }
 
+// checkAccounts compares every account of the files with the world, which has inWorld accounts.
 func (im *Import) checkAccounts(ctx context.Context, inWorld int64) error {
 	total := int64(len(im.accounts))
-	done := int64(0)
+	// In a small world it is faster to list all ids than to look for each account.
 	listed := inWorld <= total*listedPerRead
-	twins := map[string]bool{}
+	var variants map[string]bool
 	if listed {
-		for _, a := range im.accounts {
-			for _, id := range uncapitalised(a.id) {
-				twins[id] = false
-			}
-		}
-		for id, err := range im.client.Accounts(ctx, "") {
-			if err != nil {
-				return fmt.Errorf("list the accounts: %w", err)
-			}
-			if a := im.byID[id]; a != nil {
-				a.exists = true
-			}
-			if _, sought := twins[id]; sought {
-				twins[id] = true
-			}
+		var err error
+		variants, err = im.listAccounts(ctx)
+		if err != nil {
+			return fmt.Errorf("list the accounts: %w", err)
 		}
 	}
+	variantExists := func(ctx context.Context, id string) (bool, error) {
+		if listed {
+			return variants[id], nil
+		}
+		_, exists, err := im.fetchAccount(ctx, id)
+		return exists, err
+	}
+
+	var done int64
 	return inParallel(ctx, Readers, len(im.accounts), func(ctx context.Context, i int) (err error) {
 		defer im.advance("checking", &done, 1, total)
 		a := im.accounts[i]
-		now := client.Account{}
+		var now client.Account
 		if a.exists || !listed {
-			now, err = im.client.Account(ctx, a.id)
-			a.exists = err == nil
-			if err != nil && !errors.Is(err, client.ErrNotFound) {
-				return fmt.Errorf("read the account %s: %w", a.id, err)
+			now, a.exists, err = im.fetchAccount(ctx, a.id)
+			if err != nil {
+				return err
 			}
 		}
-		if err := im.checkAccount(ctx, a, &now); err != nil || !a.madeByRow() || im.options.NoCreate {
+		if err := im.checkAccount(ctx, a, &now); err != nil {
 			return err
 		}
-		for _, id := range uncapitalised(a.id) {
-			found := twins[id]
-			if im.byID[id] != nil {
-				continue // checkTwins has that one
-			}
-			if !listed {
-				_, err := im.client.Account(ctx, id)
-				found = err == nil
-				if !found && !errors.Is(err, client.ErrNotFound) {
-					return fmt.Errorf("read the account %s: %w", id, err)
-				}
-			}
-			if found {
-				im.fault(a.entries[0].place, "the new account %s differs from the world's %s only in case: correct it, or give it a line in a file of accounts", a.id, id)
-				break
-			}
+		if !a.isCreatedForRow() || im.options.NoCreate {
+			return nil
 		}
-		return nil
+		return im.checkCaseInWorld(ctx, a, variantExists)
 	})
 }
 
-// checkAccount leaves an account the entries that are still to import, in their order.
+// listAccounts lists the world's accounts, and marks the accounts of the files that exist. It returns which of their
+// uncapitalised ids exist.
+func (im *Import) listAccounts(ctx context.Context) (variants map[string]bool, _ error) {
+	variants = map[string]bool{}
+	for _, a := range im.accounts {
+		for _, id := range uncapitalised(a.id) {
+			variants[id] = false
+		}
+	}
+	for id, err := range im.client.Accounts(ctx, "") {
+		if err != nil {
+			return nil, err
+		}
+		if a := im.byID[id]; a != nil {
+			a.exists = true
+		}
+		if _, sought := variants[id]; sought {
+			variants[id] = true
+		}
+	}
+	return variants, nil
+}
+
+// fetchAccount reads an account from the world. It is not an error if the account does not exist.
+func (im *Import) fetchAccount(ctx context.Context, id string) (now client.Account, exists bool, err error) {
+	now, err = im.client.Account(ctx, id)
+	if err != nil && !errors.Is(err, client.ErrNotFound) {
+		return now, false, fmt.Errorf("read the account %s: %w", id, err)
+	}
+	return now, err == nil, nil
+}
+
+// checkCaseInWorld reports a new account whose id is that of an existing account with capitals added.
+func (im *Import) checkCaseInWorld(
+	ctx context.Context, a *account, exists func(ctx context.Context, id string) (bool, error),
+) error {
+	for _, id := range uncapitalised(a.id) {
+		if im.byID[id] != nil {
+			continue // checkCaseInFiles reports this one
+		}
+		found, err := exists(ctx, id)
+		if err != nil {
+			return err
+		}
+		if found {
+			im.fault(a.entries[0].place, "the new account %s differs from the world's %s only in case: "+
+				"correct it, or give it a line in a file of accounts", a.id, id)
+			return nil
+		}
+	}
+	return nil
+}
+
+// checkAccount compares an account's entries with its present state. It leaves a.entries with those that are still to
+// be imported, in the order in which to apply them.
 func (im *Import) checkAccount(ctx context.Context, a *account, now *client.Account) error {
 	marks, err := im.readRecords(a, now.Docs)
 	if err != nil {
@@ -108,19 +147,22 @@ func (im *Import) checkAccount(ctx context.Context, a *account, now *client.Acco
 	sortEntries(a.entries)
 	im.dropRepeats(a)
 	im.dropImported(a, marks)
-	switch line := len(a.entries) > 0 && a.entries[0].part == partAccount; {
-	case line && a.exists:
-		im.fault(a.entries[0].place, "the account %s exists, and this import did not make it: take the line out, or give its balances and items as CSV", a.id)
+
+	hasLine := len(a.entries) > 0 && a.entries[0].part == partAccount
+	switch {
+	case hasLine && a.exists:
+		im.fault(a.entries[0].place, "the account %s exists, and this import did not make it: "+
+			"take the line out, or give its balances and items as CSV", a.id)
 		a.entries = nil
-	case !line && !a.exists && im.options.NoCreate:
+	case !hasLine && !a.exists && im.options.NoCreate:
 		im.fault(first, "there is no account %s", a.id)
-	case !line && !a.exists:
-		a.entries = append(a.entries, entry{place: first, part: partAccount, row: true})
+	case !hasLine && !a.exists:
+		a.entries = append(a.entries, entry{place: first, part: partAccount, fromTable: true})
 	}
 	if a.exists && !im.options.Add {
 		im.dropOnTop(a, now, marks)
 	}
-	im.checkRoom(a, now)
+	im.checkContainers(a, now)
 	sortEntries(a.entries)
 	for _, e := range a.entries {
 		if _, has := now.Docs[e.name]; has && e.part == partDoc {
@@ -138,7 +180,8 @@ func sortEntries(entries []entry) {
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.part, b.part) })
 }
 
-// dropRepeats finds what the files give twice. Equal items are no repeat, unless a table and a line both list the kind.
+// dropRepeats reports and drops what the files give twice. Equal items are not a repeat, unless a table and a line
+// both list the kind.
 func (im *Import) dropRepeats(a *account) {
 	if len(a.entries) == 1 {
 		return
@@ -149,31 +192,34 @@ func (im *Import) dropRepeats(a *account) {
 	}
 	seen := map[identity]entry{}
 	repeated := map[place]bool{}
-	a.keep(func(e *entry) bool {
+	a.keepEntries(func(e *entry) bool {
 		id := identity{e.part, e.container, e.name}
 		first, again := seen[id]
 		switch {
-		case repeated[e.place] && !e.row:
+		case repeated[e.place] && !e.fromTable:
+			// The rest of a repeated line has been reported with its account.
 		case !again:
 			seen[id] = *e
 			return true
-		case e.part == partItem && e.row == first.row:
+		case e.part == partItem && e.fromTable == first.fromTable:
 			return true
 		case e.part == partAccount:
 			repeated[e.place] = true
 			im.fault(e.place, "the account %s is also at %s: keep one line", a.id, im.where(first.place))
 		default:
-			im.fault(e.place, "the %s of %s is also at %s: give it in one place", e.label(), holder(a.id, e.container), im.where(first.place))
+			im.fault(e.place, "the %s of %s is also at %s: give it in one place", e.label(), holder(a.id, e.container),
+				im.where(first.place))
 		}
 		return false
 	})
 }
 
-// countRows counts the rows that entries of one account come from.
+// countRows counts the rows that some entries of one account come from. All entries from the account's line count as
+// one row.
 func countRows(entries []entry) (rows int64) {
 	var line int64
 	for _, e := range entries {
-		if !e.row {
+		if !e.fromTable {
 			line = 1
 		} else if e.part == partBalance || e.part == partItem {
 			rows++
@@ -182,8 +228,8 @@ func countRows(entries []entry) (rows int64) {
 	return rows + line
 }
 
-// total adds up what is new, and checks that the world's supply has room for it.
-func (im *Import) total(supply client.Amounts) {
+// addUpTotals adds up what is new, and checks that the world's supply of each currency has room for it.
+func (im *Import) addUpTotals(supply client.Amounts) {
 	r := &im.report
 	minted := map[string]int64{}
 	made := map[string]*big.Int{}
@@ -200,6 +246,7 @@ func (im *Import) total(supply client.Amounts) {
 				}
 				made[e.name].Add(made[e.name], quantity.SetInt64(e.amount))
 			case e.part != partBalance:
+				// The other parts have no total.
 			case e.amount > math.MaxInt64-supply[e.name]-minted[e.name]:
 				im.fault(e.place, "with %d more, the world's supply of %s would pass 2^63-1", e.amount, e.name)
 			default:
@@ -207,6 +254,7 @@ func (im *Import) total(supply client.Amounts) {
 			}
 		}
 	}
+
 	if r.FaultCount == 0 {
 		r.Earlier = r.Rows - r.New
 	}

@@ -1,8 +1,3 @@
-// Package bulk exports accounts, balances and items to files, and imports them, over the HTTP API.
-//
-// An import reads its files into entries, checks them against the world, and only then writes. Each
-// transaction is for one account, and stores in a document of that account which entries it brought. A
-// later run compares the files with those documents, so neither the order of rows nor their bytes matter.
 package bulk
 
 import (
@@ -12,7 +7,7 @@ import (
 	"github.com/worlddb/worldd/client"
 )
 
-// part is what an entry gives an account. Entries are applied in this order.
+// part is the kind of thing that an entry gives an account. Entries are applied in the order of these constants.
 type part uint8
 
 const (
@@ -25,7 +20,7 @@ const (
 	partFreeze
 )
 
-// partNames are stored in records, so they never change.
+// partNames are stored in records, so they must never change.
 var partNames = [...]string{"account", "container", "name", "balance", "item", "doc", "freeze"}
 
 // place is a line of one of the files.
@@ -35,27 +30,31 @@ func (p place) compare(q place) int {
 	return cmp.Or(cmp.Compare(p.file, q.file), cmp.Compare(p.line, q.line))
 }
 
-const unlimited = -1
+// These are special values of entry.amount.
+const (
+	unlimited     = -1 // a container without a capacity
+	systemAccount = 1
+)
 
 // entry is one thing that a file gives an account: a row of a table, or a part of an account's line.
 type entry struct {
 	place
 	part part
-	// row is set if it comes from a table, where accounts and containers are made as they are needed.
-	row bool
-	// apart is set for a stack that create_item would merge into another.
-	apart bool
-	// scans is how many stacks the server looks at to make this one.
+	// fromTable is set if the entry comes from a table, for which accounts and containers are created as needed.
+	fromTable bool
+	// keepApart is set for a stack that create_item would otherwise merge into another.
+	keepApart bool
+	// scans is how many stacks the server looks at in order to create this one.
 	scans int32
 
 	container string
-	name      string // of the currency, kind or document
+	name      string // of the currency, the kind or the document
 	slot      string
-	text      string // the display name, or canonical JSON: attrs or a document
-	amount    int64  // or quantity, or capacity; for an account, 1 if it is a system one
+	text      string // the display name, or the canonical JSON of attrs or of a document
+	amount    int64  // an amount, a quantity or a capacity; for an account, systemAccount or 0
 }
 
-// account is all that the files give one account.
+// account is everything that the files give one account.
 type account struct {
 	id      string
 	entries []entry // after the check, only those still to import
@@ -70,15 +69,16 @@ func holder(account, container string) string {
 	return account + "/" + container
 }
 
-// sparePlace is the slot in which a stack is made so that it joins no other. It leaves it in the same transaction.
-const sparePlace = "worldd.import"
+// temporarySlot is the slot in which a stack is created so that it is not merged into another. The stack leaves the
+// slot in the same transaction.
+const temporarySlot = "worldd.import"
 
-// appendOps appends the ops that bring an entry to those of its transaction.
+// appendOps appends the ops that import an entry to the ops of its transaction.
 func (e *entry) appendOps(ops []client.Op, account string) []client.Op {
 	to := holder(account, e.container)
 	switch e.part {
 	case partAccount:
-		return append(ops, client.CreateAccount{Account: account, System: e.amount == 1, IfMissing: e.row})
+		return append(ops, client.CreateAccount{Account: account, System: e.amount == systemAccount, IfMissing: e.fromTable})
 	case partContainer:
 		if e.container != "" {
 			ops = append(ops, client.CreateContainer{Holder: to, IfMissing: true})
@@ -97,13 +97,14 @@ func (e *entry) appendOps(ops []client.Op, account string) []client.Op {
 		if e.text != "" {
 			create.Attrs = json.RawMessage(e.text)
 		}
-		if !e.apart {
+		if !e.keepApart {
 			return append(ops, create)
 		}
-		create.Slot = sparePlace
+		create.Slot = temporarySlot
 		return append(ops, create, client.MoveItem{From: to, To: to, Item: client.ItemOf(len(ops))})
 	case partDoc:
-		return append(ops, client.PutDoc{Account: account, Name: e.name, Value: json.RawMessage(e.text), IfVersion: new(int64)})
+		value := json.RawMessage(e.text)
+		return append(ops, client.PutDoc{Account: account, Name: e.name, Value: value, IfVersion: new(int64)})
 	case partFreeze:
 		return append(ops, client.Freeze{Account: account})
 	}

@@ -11,14 +11,14 @@ import (
 	"github.com/worlddb/worldd/client"
 )
 
-// progressAccounts are exported between two reports of progress.
+// progressAccounts is how many accounts are exported between two reports of progress.
 const progressAccounts = 256
 
-// Exported counts what an export wrote. A row is a line, but for the header.
+// Exported counts what an export wrote. Every line except the header is a row.
 type Exported struct {
 	Accounts int64 `json:"accounts"`
 	Rows     int64 `json:"rows"`
-	// Seq is the moment that all the accounts are of.
+	// Seq is the seq as of which all the accounts were read.
 	Seq uint64 `json:"seq,string"`
 }
 
@@ -33,7 +33,7 @@ type exportLine struct {
 	} `json:"error"`
 }
 
-// Export writes the accounts of a reply to GET /v1/export in a format. It holds one of them in memory at a time.
+// Export converts a reply to GET /v1/export to a file of the given format. It holds one account in memory at a time.
 func Export(reply io.Reader, file io.Writer, format Format, progress Progress) (done Exported, err error) {
 	out := bufio.NewWriter(file)
 	_, _ = out.Write(format.header) // Flush reports a failure
@@ -49,11 +49,12 @@ func Export(reply io.Reader, file io.Writer, format Format, progress Progress) (
 			return done, errors.New(line.Error.Message)
 		case line.End:
 			return done, out.Flush()
-		case line.ID == "":
+		case line.ID == "": // the reply's first line
 			done.Seq = line.Seq
 			total = line.Total
 			continue
 		}
+
 		text := format.appendAccount(nil, line.ID, &line.Account)
 		if _, err := out.Write(text); err != nil {
 			return done, err

@@ -19,7 +19,8 @@ const richAccount = `{"op":"create_account","account":"alice"},{"op":"claim_name
 	{"op":"create_item","to":"alice/bag","kind":"sword","slot":"hand","attrs":{"n":9007199254740993,"by":"a \"b\",\n<c>"}},
 	{"op":"create_item","to":"alice/bag","kind":"potion","quantity":25},
 	{"op":"move_item","from":"alice/bag","to":"alice/bag","kind":"potion","quantity":3},
-	{"op":"put_doc","account":"alice","name":"pity","value":{"n":1.50}},{"op":"put_doc","account":"alice","name":"quest","value":null},
+	{"op":"put_doc","account":"alice","name":"pity","value":{"n":1.50}},
+	{"op":"put_doc","account":"alice","name":"quest","value":null},
 	{"op":"freeze","account":"alice"}`
 
 func TestAnExportHasSleepersAndRoundTrips(t *testing.T) {
@@ -28,7 +29,8 @@ func TestAnExportHasSleepersAndRoundTrips(t *testing.T) {
 	_, err := from.Hibernator.Hibernate(t.Context(), []string{"alice"})
 	must(t, err)
 	from.MustCheckpoint()
-	from.holds("accounts", `{"account":"alice","name":"Alïce","frozen":true,"balances":{"gold":"60"},"containers":{"bag":{"capacity":"5","balances":{"gems":"5"},`+
+	from.holds("accounts", `{"account":"alice","name":"Alïce","frozen":true,"balances":{"gold":"60"},`+
+		`"containers":{"bag":{"capacity":"5","balances":{"gems":"5"},`+
 		`"items":[{"kind":"sword","quantity":"1","slot":"hand","attrs":{"by":"a \"b\",\n<c>","n":9007199254740993}},`+
 		`{"kind":"potion","quantity":"17"},{"kind":"potion","quantity":"5"},{"kind":"potion","quantity":"3"}]},"chest":{}},`+
 		`"docs":{"pity":{"value":{"n":1.50}},"quest":{"value":null}}}`+"\n"+`{"account":"shop","system":true}`+"\n")
@@ -52,9 +54,11 @@ func TestAnExportHasSleepersAndRoundTrips(t *testing.T) {
 func TestTheLargestValuesRoundTrip(t *testing.T) {
 	from := newRig(t)
 	to := newRig(t)
-	from.Do("account", `{"op":"create_account","account":"a"},{"op":"put_doc","account":"a","name":"deep","value":%s%s}`, strings.Repeat("[", 32), strings.Repeat("]", 32))
+	from.Do("account", `{"op":"create_account","account":"a"},{"op":"put_doc","account":"a","name":"deep","value":%s%s}`,
+		strings.Repeat("[", 32), strings.Repeat("]", 32))
 	for i := range 5 {
-		from.Do(fmt.Sprint(i), `{"op":"put_doc","account":"a","name":"d%d","value":"%s"},{"op":"create_item","to":"a","kind":"sword","attrs":{"a":"%s"}}`,
+		from.Do(fmt.Sprint(i), `{"op":"put_doc","account":"a","name":"d%d","value":"%s"},`+
+			`{"op":"create_item","to":"a","kind":"sword","attrs":{"a":"%s"}}`,
 			i, strings.Repeat("x", world.MaxDocBytes-2), strings.Repeat("<", world.MaxAttrsBytes-8))
 	}
 	accounts := from.export("accounts")
@@ -65,15 +69,17 @@ func TestTheLargestValuesRoundTrip(t *testing.T) {
 var hardTexts = map[string]string{
 	"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@a": "'@a", "a;=1": `"a;=1"`, `a"b`: `"a""b"`, "＝1": "'＝1",
 	"007": "'007", "123456789012": "'123456789012", "1E+10": "'1E+10", "1-2": "'1-2", "Mar1": "'Mar1", "true": "'true",
-	"'a": "''a", " a": `"' a"`, "a ": `"'a '"`, "a '": `"'a ''"`, "#REF!": "'#REF!", "1234567890123450000": "'1234567890123450000",
-	"42": "42", "Zoë": "Zoë", "account": "account",
+	"'a": "''a", " a": `"' a"`, "a ": `"'a '"`, "a '": `"'a ''"`, "#REF!": "'#REF!",
+	"1234567890123450000": "'1234567890123450000",
+	"42":                  "42", "Zoë": "Zoë", "account": "account",
 }
 
 func TestUsersTextStaysTextInASpreadsheet(t *testing.T) {
 	from := newRig(t)
 	to := newRig(t)
 	for text := range hardTexts {
-		from.Do(text, `{"op":"create_account","account":%q},{"op":"create_container","holder":%q},{"op":"create_item","to":%[2]q,"kind":"sword","slot":%[1]q}`, text, text+"/"+text)
+		from.Do(text, `{"op":"create_account","account":%q},{"op":"create_container","holder":%q},`+
+			`{"op":"create_item","to":%[2]q,"kind":"sword","slot":%[1]q}`, text, text+"/"+text)
 	}
 	items := from.export("items")
 	for text, cell := range hardTexts {
@@ -91,7 +97,8 @@ func FuzzCellsRoundTrip(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		cell := protect(text)
-		if back, err := unprotect(strings.TrimSpace(cell)); err != nil || back != text || strings.IndexAny(cell, "=+-@\t\r") == 0 {
+		back, err := unprotect(strings.TrimSpace(cell))
+		if err != nil || back != text || strings.IndexAny(cell, "=+-@\t\r") == 0 {
 			t.Fatalf("%q is written as %q, and read as %q, %v", text, cell, back, err)
 		}
 	})
@@ -110,11 +117,14 @@ func (r *afterFirstRead) Read(p []byte) (int, error) {
 
 func TestAnExportIsOfOneMomentWhileTheWorldChanges(t *testing.T) {
 	r := newRig(t)
-	r.Do("accounts", `{"op":"create_account","account":"a"},{"op":"create_account","account":"b"},{"op":"create_account","account":"c"},
+	r.Do("accounts", `{"op":"create_account","account":"a"},{"op":"create_account","account":"b"},
+		{"op":"create_account","account":"c"},
 		{"op":"create_container","holder":"a/bag"},{"op":"mint","to":"c","currency":"gold","amount":5}`)
 	// These are more than the connection buffers, so the server has not reached b when the world changes.
 	for i := range 8 {
-		r.Do(fmt.Sprint("fill", i), `{"op":"create_item","to":%q,"kind":"sword","quantity":100,"attrs":{"text":"%016000d"}}`, []string{"a", "a/bag"}[i%2], 0)
+		r.Do(fmt.Sprint("fill", i),
+			`{"op":"create_item","to":%q,"kind":"sword","quantity":100,"attrs":{"text":"%016000d"}}`,
+			[]string{"a", "a/bag"}[i%2], 0)
 	}
 	r.MustHibernate("c")
 	want := r.export("accounts")
@@ -125,7 +135,8 @@ func TestAnExportIsOfOneMomentWhileTheWorldChanges(t *testing.T) {
 	})}
 	var got strings.Builder
 	done, err := Export(reply, &got, Formats["accounts"], noProgress)
-	if err != nil || got.String() != want || done != (Exported{Accounts: 3, Rows: 3, Seq: seq}) || strings.Count(want, "sword") != 800 {
+	wantDone := Exported{Accounts: 3, Rows: 3, Seq: seq}
+	if err != nil || got.String() != want || done != wantDone || strings.Count(want, "sword") != 800 {
 		t.Fatalf("%+v, %v; it has %d swords", done, err, strings.Count(got.String(), "sword"))
 	}
 }
@@ -139,7 +150,8 @@ func TestAnExportTakesAPrefixAndRefusesAReplyThatIsCutShort(t *testing.T) {
 	r.imports(1101, Options{}, lines.String(), `{"account":"other"}`)
 	reply, err := io.ReadAll(r.exportReply("p"))
 	must(t, err)
-	if done, err := Export(bytes.NewReader(reply), io.Discard, Formats["accounts"], noProgress); err != nil || done.Accounts != 1100 {
+	done, err := Export(bytes.NewReader(reply), io.Discard, Formats["accounts"], noProgress)
+	if err != nil || done.Accounts != 1100 {
 		t.Errorf("%+v, %v", done, err)
 	}
 	cut := bytes.TrimSuffix(reply, []byte(`{"end":true}`+"\n"))

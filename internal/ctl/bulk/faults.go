@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// MaxFaults are listed. The others are only counted.
-const MaxFaults = 20
+// maxFaults is how many faults a Report lists. The others are only counted.
+const maxFaults = 20
 
 // Fault is a reason why a row cannot be imported.
 type Fault struct {
@@ -17,9 +17,10 @@ type Fault struct {
 	at place
 }
 
+// String formats the fault as FILE:LINE: MESSAGE.
 func (f Fault) String() string { return fmt.Sprintf("%s:%d: %s", f.File, f.Row, f.Message) }
 
-// fault counts a fault, and keeps it if it is among the first in the files.
+// fault counts a fault, and lists it if it is among the first in the order of the files.
 func (im *Import) fault(at place, format string, args ...any) {
 	im.mu.Lock()
 	defer im.mu.Unlock()
@@ -29,10 +30,12 @@ func (im *Import) fault(at place, format string, args ...any) {
 	if i < 0 {
 		i = len(r.Faults)
 	}
-	if i < MaxFaults {
-		r.Faults = slices.Insert(r.Faults, i, Fault{im.files[at.file], int(at.line), fmt.Sprintf(format, args...), at})
-		r.Faults = r.Faults[:min(len(r.Faults), MaxFaults)]
+	if i < maxFaults {
+		fault := Fault{File: im.files[at.file], Row: int(at.line), Message: fmt.Sprintf(format, args...), at: at}
+		r.Faults = slices.Insert(r.Faults, i, fault)
+		r.Faults = r.Faults[:min(len(r.Faults), maxFaults)]
 	}
 }
 
+// where formats a place as FILE:LINE.
 func (im *Import) where(at place) string { return fmt.Sprintf("%s:%d", im.files[at.file], at.line) }

@@ -18,22 +18,28 @@ type Format struct {
 
 // Formats are the kinds of file, by name.
 var Formats = map[string]Format{
-	"accounts": {nil, appendLine},
+	"accounts": {appendAccount: appendLine},
 	"balances": tableFormat(balanceColumns, appendBalanceRows),
 	"items":    tableFormat(itemColumns, appendItemRows),
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-func tableFormat(columns []string, appendRows func(dst []byte, id, container string, c client.Container) []byte) Format {
-	// Without the byte order mark, Excel reads UTF-8 as a code page.
-	return Format{appendRow([]byte("\uFEFF"), columns...), func(dst []byte, id string, a *client.Account) []byte {
-		dst = appendRows(dst, id, "", a.Container)
-		for _, name := range sortedKeys(a.Containers) {
-			dst = appendRows(dst, id, name, a.Containers[name])
-		}
-		return dst
-	}}
+// appendRowsFunc appends a table's rows for one container of an account.
+type appendRowsFunc func(dst []byte, id, container string, c client.Container) []byte
+
+func tableFormat(columns []string, appendRows appendRowsFunc) Format {
+	return Format{
+		// Without the byte order mark, Excel reads UTF-8 as a code page.
+		header: appendRow([]byte("\uFEFF"), columns...),
+		appendAccount: func(dst []byte, id string, a *client.Account) []byte {
+			dst = appendRows(dst, id, "", a.Container)
+			for _, name := range sortedKeys(a.Containers) {
+				dst = appendRows(dst, id, name, a.Containers[name])
+			}
+			return dst
+		},
+	}
 }
 
 func appendBalanceRows(dst []byte, id, container string, c client.Container) []byte {
@@ -45,7 +51,9 @@ func appendBalanceRows(dst []byte, id, container string, c client.Container) []b
 
 func appendItemRows(dst []byte, id, container string, c client.Container) []byte {
 	for _, item := range c.Items {
-		dst = appendRow(dst, id, container, item.Kind, strconv.FormatInt(item.Quantity, 10), item.Slot, attrsOf(item), strconv.FormatInt(int64(item.ID), 10))
+		quantity := strconv.FormatInt(item.Quantity, 10)
+		itemID := strconv.FormatInt(int64(item.ID), 10)
+		dst = appendRow(dst, id, container, item.Kind, quantity, item.Slot, attrsOf(item), itemID)
 	}
 	return dst
 }
@@ -57,7 +65,8 @@ func attrsOf(item client.Item) string {
 	return string(item.Attrs)
 }
 
-// appendRow quotes more than encoding/csv would: a spreadsheet that also splits at semicolons must not find a formula after one.
+// appendRow appends a row of CSV. It quotes more than encoding/csv would, because a spreadsheet that also splits at
+// semicolons must not find a formula after one.
 func appendRow(dst []byte, cells ...string) []byte {
 	for i, cell := range cells {
 		if i > 0 {
@@ -72,7 +81,8 @@ func appendRow(dst []byte, cells ...string) []byte {
 	return append(dst, '\n')
 }
 
-// appendLine leaves out what is empty and what does not travel, so that equal accounts are equal lines.
+// appendLine appends an account as a line of JSON. It leaves out what is empty and what belongs only to this world,
+// such as ids, versions and import records, so that equal accounts give equal lines.
 func appendLine(dst []byte, id string, a *client.Account) []byte {
 	dst = jsonscan.TextMember(append(dst, '{'), "account", id)
 	if a.Name != "" {
@@ -84,16 +94,24 @@ func appendLine(dst []byte, id string, a *client.Account) []byte {
 	if a.Frozen {
 		dst = jsonscan.BoolMember(dst, "frozen", true)
 	}
-	dst = appendObject(appendContainer(dst, a.Container), "containers", a.Containers, func(dst []byte, c client.Container) []byte {
-		return append(appendContainer(append(dst, '{'), c), '}')
+
+	dst = appendContainer(dst, a.Container)
+	dst = appendObject(dst, "containers", a.Containers, func(dst []byte, c client.Container) []byte {
+		dst = append(dst, '{')
+		dst = appendContainer(dst, c)
+		return append(dst, '}')
 	})
+
 	maps.DeleteFunc(a.Docs, func(name string, _ client.Doc) bool { return strings.HasPrefix(name, recordPrefix) })
 	dst = appendObject(dst, "docs", a.Docs, func(dst []byte, doc client.Doc) []byte {
-		return append(append(append(dst, `{"value":`...), doc.Value...), '}')
+		dst = append(dst, `{"value":`...)
+		dst = append(dst, doc.Value...)
+		return append(dst, '}')
 	})
 	return append(dst, "}\n"...)
 }
 
+// appendObject appends a member whose value is an object with sorted names, unless that object would be empty.
 func appendObject[V any](dst []byte, field string, members map[string]V, appendValue func([]byte, V) []byte) []byte {
 	if len(members) == 0 {
 		return dst
@@ -105,6 +123,7 @@ func appendObject[V any](dst []byte, field string, members map[string]V, appendV
 	return append(dst, '}')
 }
 
+// appendContainer appends a container's members to the object that is open in dst.
 func appendContainer(dst []byte, c client.Container) []byte {
 	if c.Capacity != nil {
 		dst = jsonscan.IntMember(dst, "capacity", *c.Capacity)
@@ -115,7 +134,8 @@ func appendContainer(dst []byte, c client.Container) []byte {
 	}
 	dst = append(jsonscan.Name(dst, "items"), '[')
 	for _, item := range c.Items {
-		dst = jsonscan.TextMember(append(jsonscan.Comma(dst), '{'), "kind", item.Kind)
+		dst = append(jsonscan.Comma(dst), '{')
+		dst = jsonscan.TextMember(dst, "kind", item.Kind)
 		dst = jsonscan.IntMember(dst, "quantity", item.Quantity)
 		if item.Slot != "" {
 			dst = jsonscan.TextMember(dst, "slot", item.Slot)

@@ -9,10 +9,10 @@ import (
 	"strings"
 )
 
-// maxTitleRows may stand above a table's header.
+// maxTitleRows is how many rows may stand above a table's header.
 const maxTitleRows = 50
 
-// The columns of the two tables, as export writes them.
+// These are the columns of the two tables, as Export writes them.
 var (
 	balanceColumns = []string{"account", "container", "currency", "amount"}
 	itemColumns    = []string{"account", "container", "kind", "quantity", "slot", "attrs", "id"}
@@ -24,15 +24,15 @@ type table struct {
 	separator rune
 	line      int      // of the header
 	header    []string // in lower case
-	part      part
+	part      part     // partBalance or partItem
 }
 
-// findTable looks for the header with each separator that spreadsheets use. A sep= line passes as a title.
+// findTable looks for the header with each separator that spreadsheets use. A "sep=" line counts as a title row.
 func findTable(text string) (*table, error) {
 	for _, separator := range ",;\t|" {
 		t := &table{text: text, separator: separator}
 		rows := 0
-		t.each(func(line int, cells []string, _ error) bool {
+		t.eachRow(func(line int, cells []string, _ error) bool {
 			t.line = line
 			t.header = lowered(cells)
 			if t.column("account") >= 0 && t.column("kind") >= 0 {
@@ -48,21 +48,28 @@ func findTable(text string) (*table, error) {
 		}
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return nil, fmt.Errorf("it begins %.60q, and has no header: balances need the columns account, currency and amount, items need account and kind, and accounts are JSON Lines", strings.TrimSpace(first))
+	return nil, fmt.Errorf("it begins %.60q, and has no header: "+
+		"balances need the columns account, currency and amount, items need account and kind, and accounts are JSON Lines",
+		strings.TrimSpace(first))
 }
 
 func lowered(cells []string) []string {
 	names := make([]string, len(cells))
 	for i, cell := range cells {
-		names[i] = strings.ToLower(strings.Trim(cell, "\uFEFF ")) // files that were joined keep their marks
+		names[i] = strings.ToLower(strings.Trim(cell, "\uFEFF ")) // concatenated files keep their byte order marks
 	}
 	return names
 }
 
+// column returns the index of a column, or -1.
 func (t *table) column(name string) int { return slices.Index(t.header, name) }
 
-// each gives the rows that are not empty, with their cells trimmed, until visit returns false.
-func (t *table) each(visit func(line int, cells []string, err error) bool) {
+var errStrayQuote = errors.New(`a quote is out of place: ` +
+	`a cell that has one is put in quotes, with its own doubled, as in "{""level"": 3}"`)
+
+// eachRow calls visit with each row that is not empty, with its cells trimmed, until visit returns false. For a row
+// that cannot be parsed, visit gets an error and no cells.
+func (t *table) eachRow(visit func(line int, cells []string, err error) bool) {
 	r := csv.NewReader(strings.NewReader(t.text))
 	r.Comma = t.separator
 	r.FieldsPerRecord = -1
@@ -73,8 +80,8 @@ func (t *table) each(visit func(line int, cells []string, err error) bool) {
 		if errors.Is(err, io.EOF) {
 			return
 		}
-		if bad, is := errors.AsType[*csv.ParseError](err); is {
-			if !visit(bad.StartLine, nil, errors.New(`a quote is out of place: a cell that has one is put in quotes, with its own doubled, as in "{""level"": 3}"`)) {
+		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+			if !visit(bad.StartLine, nil, errStrayQuote) {
 				return
 			}
 			continue
@@ -90,7 +97,7 @@ func (t *table) each(visit func(line int, cells []string, err error) bool) {
 	}
 }
 
-// checkHeader refuses a column that it does not know, since a misspelt "quantity" would make every row 1.
+// checkHeader refuses an unknown column, since a misspelt "quantity" would make every row's quantity 1.
 func (t *table) checkHeader(ignore []string) error {
 	known := itemColumns
 	if t.part == partBalance {
@@ -101,9 +108,13 @@ func (t *table) checkHeader(ignore []string) error {
 	}
 	for i, name := range t.header {
 		switch {
-		case name == "" || slices.Contains(lowered(ignore), name) && !slices.Contains(known, name):
+		case name == "":
 		case !slices.Contains(known, name):
-			return fmt.Errorf("the column %.40q is none of %s: rename it, or give --ignore %.40[1]q", name, strings.Join(known, ", "))
+			if slices.Contains(lowered(ignore), name) {
+				continue
+			}
+			return fmt.Errorf("the column %.40q is none of %s: rename it, or give --ignore %.40[1]q", name,
+				strings.Join(known, ", "))
 		case t.column(name) != i:
 			return fmt.Errorf("the column %q is given twice", name)
 		}

@@ -13,27 +13,27 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// defaultName is that of an import which was given none.
+// defaultName is the name of an import that was given none.
 const defaultName = "move-in"
 
-// Progress is told how far a stage has come, by one goroutine at a time.
+// Progress is called with how far a stage has come, by one goroutine at a time.
 type Progress func(stage string, done, total int64)
 
 // Options say how to read the files, and what they may do.
 type Options struct {
 	// Name tells one import from another. Under one name, a row is imported once.
 	Name string
-	// Add lets a row add to what its holder has from elsewhere. A Name implies it.
+	// Add lets a row add to what its holder already has from elsewhere. A Name implies it.
 	Add bool
-	// NoCreate makes a fault of a table's row whose account does not exist.
+	// NoCreate makes it a fault if the account of a table's row does not exist.
 	NoCreate bool
-	// Thousands is "," or ".", and settles what 1,234 means.
+	// Thousands is the thousands separator, "," or ".", which settles what 1,234 means.
 	Thousands string
-	// Ignore lists the columns that are not for worldd.
+	// Ignore lists the columns to skip.
 	Ignore []string
 }
 
-// A name has no capitals, so that one typed in another case cannot pay everyone again.
+// namePattern allows no capitals, so that a name typed in another case cannot pay everyone again.
 var namePattern = regexp.MustCompile(`^[a-z0-9._-]{0,64}$`)
 
 // Check says what is wrong with the options, in the words of worldctl's flags.
@@ -51,34 +51,37 @@ func (o Options) Check() error {
 type Report struct {
 	Name string `json:"name"`
 	Rows int64  `json:"rows"`
-	// Earlier rows were imported by an earlier run. New ones are the others, of which Imported are now in.
+	// Earlier counts the rows that an earlier run imported, and New the others. Imported counts the new rows that
+	// this run has imported.
 	Earlier  int64 `json:"earlier"`
 	New      int64 `json:"new"`
 	Imported int64 `json:"imported"`
-	// These are what the new rows bring. The totals are decimal strings, by currency and by kind.
+	// Accounts, Currencies and Items are what the new rows bring. The totals are decimal strings, by currency and by
+	// kind.
 	Accounts   int64             `json:"accounts"`
 	Currencies map[string]string `json:"currencies"`
 	Items      map[string]string `json:"items"`
 
+	// Faults lists the first few of the FaultCount faults.
 	Faults     []Fault `json:"faults"`
 	FaultCount int64   `json:"fault_count"`
 }
 
-// Import is one run: Read each file, then Check, then Apply.
+// Import is one run of an import. Call Read for each file, then Check, and then Apply.
 type Import struct {
 	options           Options
 	client            *client.Client
 	currencies, kinds assets
 	progress          Progress
 
-	files    []string
-	sums     map[[sha256.Size]byte]string
-	accounts []*account
-	byID     map[string]*account
-	names    map[string]place    // by their folded form
-	items    map[[2]string]place // by account and the id that a table gives
+	files     []string
+	fileBySum map[[sha256.Size]byte]string
+	accounts  []*account
+	byID      map[string]*account
+	names     map[string]place    // display names, by nameKey
+	items     map[[2]string]place // by account and the id that a table gives
 
-	mu     sync.Mutex // for report and progress
+	mu     sync.Mutex // guards report and the calls of progress
 	report Report
 }
 
@@ -87,38 +90,53 @@ func NewImport(c *client.Client, catalog world.Catalog, options Options, progres
 	options.Name = cmp.Or(options.Name, defaultName)
 	options.Add = options.Add || options.Name != defaultName
 	return &Import{
-		options: options, client: c, progress: progress,
-		currencies: indexAssets("currency", catalog.Currencies), kinds: indexAssets("kind of item", catalog.Items),
-		sums: map[[sha256.Size]byte]string{}, byID: map[string]*account{}, names: map[string]place{}, items: map[[2]string]place{},
-		report: Report{Name: options.Name, Faults: []Fault{}, Currencies: map[string]string{}, Items: map[string]string{}},
+		options:    options,
+		client:     c,
+		progress:   progress,
+		currencies: indexAssets("currency", catalog.Currencies),
+		kinds:      indexAssets("kind of item", catalog.Items),
+		fileBySum:  map[[sha256.Size]byte]string{},
+		byID:       map[string]*account{},
+		names:      map[string]place{},
+		items:      map[[2]string]place{},
+		report: Report{
+			Name:       options.Name,
+			Faults:     []Fault{},
+			Currencies: map[string]string{},
+			Items:      map[string]string{},
+		},
 	}
 }
 
 // Report returns the findings so far.
 func (im *Import) Report() Report { return im.report }
 
-// Read takes a file of any of the three kinds, and keeps data. The error is for a file that has no rows to blame.
+// Read reads a file of accounts, balances or items. It keeps data, which must not change afterwards. Faults of single
+// rows go into the Report, so an error means that the file as a whole is unusable.
 func (im *Import) Read(name string, data []byte) error {
 	text, err := decode(data)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	sum := sha256.Sum256(data)
-	if twin, seen := im.sums[sum]; seen {
-		return fmt.Errorf("%s is the same as %s: give it once", name, twin)
+	if other, seen := im.fileBySum[sum]; seen {
+		return fmt.Errorf("%s is the same as %s: give it once", name, other)
 	}
 	file := int32(len(im.files))
-	im.sums[sum] = name
+	im.fileBySum[sum] = name
 	im.files = append(im.files, name)
+
 	if start := strings.TrimLeft(text, "[ \t\r\n"); strings.HasPrefix(start, "{") {
 		im.readAccounts(file, text)
-	} else if err := im.readTable(file, text); err != nil {
+		return nil
+	}
+	if err := im.readTable(file, text); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
 }
 
-// add takes a row whose entries could all be read.
+// add adds the entries of a row that was read without a fault.
 func (im *Import) add(id string, entries ...entry) {
 	a := im.byID[id]
 	if a == nil {
@@ -140,16 +158,16 @@ func (im *Import) Check(ctx context.Context) error {
 	if err := im.checkAccounts(ctx, status.Accounts.Awake+status.Accounts.Hibernated); err != nil {
 		return err
 	}
-	im.checkTwins()
-	// The rehearsal leaves refusals in the journal, so a file with other faults is spared it.
-	im.total(status.Supply)
+	im.checkCaseInFiles()
+	im.addUpTotals(status.Supply)
+	// The next check leaves refusals in the journal, so skip it if there are other faults already.
 	if im.report.FaultCount > 0 {
 		return nil
 	}
-	return im.rehearse(ctx)
+	return im.checkTaken(ctx)
 }
 
-// advance moves the progress of a stage that several goroutines work on.
+// advance adds to the progress of a stage that several goroutines work on.
 func (im *Import) advance(stage string, done *int64, by, total int64) {
 	im.mu.Lock()
 	defer im.mu.Unlock()

@@ -9,10 +9,10 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// readAccounts reads JSON Lines. An account may also span lines, or be one of an array.
+// readAccounts reads a file of JSON Lines. An account may also span lines, or be an element of an array.
 func (im *Import) readAccounts(file int32, text string) {
 	at := place{file, 1}
-	counted := 0
+	counted := 0 // the offset up to which at.line has counted newlines
 	for base := 0; ; {
 		// Each value gets its own scanner, so that a fault's offset is within its line.
 		base = len(text) - len(strings.TrimLeft(text[base:], " \t\r\n"))
@@ -20,7 +20,7 @@ func (im *Import) readAccounts(file int32, text string) {
 			return
 		}
 		s := jsonscan.New(text[base:])
-		one := func() {
+		readOne := func() {
 			s.Peek()
 			at.line += int32(strings.Count(text[counted:base+s.Offset()], "\n"))
 			counted = base + s.Offset()
@@ -29,14 +29,15 @@ func (im *Import) readAccounts(file int32, text string) {
 			}
 		}
 		if s.Peek() == '[' {
-			s.Array(one)
+			s.Array(readOne)
 		} else {
-			one()
+			readOne()
 		}
 		if s.Err() == nil {
 			base += s.Offset()
 			continue
 		}
+
 		// Go on with the next line that begins an account, so that one run finds several faults.
 		im.fault(at, "%v", s.Err())
 		from := max(base, counted)
@@ -48,7 +49,7 @@ func (im *Import) readAccounts(file int32, text string) {
 	}
 }
 
-// lineReader reads one account, which has the shape that GET /v1/accounts/{id} gives.
+// lineReader reads one account, which has the shape that GET /v1/accounts/{id} returns.
 type lineReader struct {
 	jsonscan.Scanner
 	im      *Import
@@ -57,7 +58,7 @@ type lineReader struct {
 }
 
 func (im *Import) readAccount(at place, object string) {
-	r := lineReader{jsonscan.New(object), im, at, []entry{{place: at, part: partAccount}}}
+	r := lineReader{Scanner: jsonscan.New(object), im: im, at: at, entries: []entry{{place: at, part: partAccount}}}
 	var id string
 	r.fields(func(field string) {
 		switch field {
@@ -71,7 +72,7 @@ func (im *Import) readAccount(at place, object string) {
 			}
 		case "system":
 			if r.Bool() {
-				r.entries[0].amount = 1
+				r.entries[0].amount = systemAccount
 			}
 		case "frozen":
 			if r.Bool() {
@@ -89,6 +90,7 @@ func (im *Import) readAccount(at place, object string) {
 			r.holdings("", field)
 		}
 	})
+
 	if id == "" {
 		r.Fail(errors.New(`the field "account" is missing`))
 	}
@@ -98,7 +100,7 @@ func (im *Import) readAccount(at place, object string) {
 	}
 	for _, e := range r.entries {
 		if e.part == partName {
-			im.claim(at, e.text)
+			im.claimName(at, e.text)
 		}
 	}
 	im.add(id, r.entries...)
@@ -109,7 +111,7 @@ func (r *lineReader) add(e entry) {
 	r.entries = append(r.entries, e)
 }
 
-// id reads a name, or a number as the name that spells it.
+// id reads an id or a name. It accepts a number in plain digits in place of a string.
 func (r *lineReader) id() string {
 	var text string
 	if c := r.Peek(); c >= '0' && c <= '9' {
@@ -125,7 +127,7 @@ func (r *lineReader) id() string {
 	return id
 }
 
-// members reads an object in which no name comes twice, and says under which a failure was.
+// members reads an object in which no name may come twice. It prefixes a failure with the member's name.
 func (r *lineReader) members(read func(name string)) {
 	seen := map[string]bool{}
 	r.Object(func(name string) {
@@ -141,7 +143,7 @@ func (r *lineReader) members(read func(name string)) {
 	})
 }
 
-// fields is members, where a null counts as leaving one out.
+// fields is like members, but skips a member whose value is null.
 func (r *lineReader) fields(read func(field string)) {
 	r.members(func(field string) {
 		if !r.Null() {
@@ -150,7 +152,7 @@ func (r *lineReader) fields(read func(field string)) {
 	})
 }
 
-// named is fields, for names that the studio chose.
+// named is like fields, for names that the studio chose. It validates and normalizes each name.
 func (r *lineReader) named(read func(name string)) {
 	r.fields(func(name string) {
 		name, err := world.CleanID(name)
@@ -173,6 +175,7 @@ func (r *lineReader) container(name string) {
 	r.add(e)
 }
 
+// holdings reads the field "balances" or "items" of a container.
 func (r *lineReader) holdings(container, field string) {
 	switch field {
 	case "balances":
@@ -216,7 +219,8 @@ func (r *lineReader) item(container string) {
 	r.add(e)
 }
 
-// readAttrs gives "" for an empty object, so that both spellings are the same row.
+// readAttrs returns canonical attrs. It returns "" for an empty object, so that a row with {} equals a row without
+// attrs.
 func readAttrs(s *jsonscan.Scanner) string {
 	if s.Peek() != '{' {
 		s.Fail(errors.New(`it must be a JSON object, such as {"level": 3}`))

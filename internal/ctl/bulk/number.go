@@ -10,33 +10,21 @@ import (
 )
 
 var (
-	scientific  = regexp.MustCompile(`^\d+([.,]\d+)?[eE][-+]?\d+$`)
-	wholeNumber = regexp.MustCompile(`^(\d+|[1-9]\d{0,2}(_\d{3})+|[1-9]\d?(_\d\d)+_\d{3})$`) // the last as in India
+	scientific = regexp.MustCompile(`^\d+([.,]\d+)?[eE][-+]?\d+$`)
+	// wholeNumber matches digits that are ungrouped, grouped in threes by "_", or grouped as in India.
+	wholeNumber = regexp.MustCompile(`^(\d+|[1-9]\d{0,2}(_\d{3})+|[1-9]\d?(_\d\d)+_\d{3})$`)
 )
 
-// parseAmount reads a whole number. With thousands "", it takes either convention, unless they differ about it.
+// parseAmount reads a whole number as a spreadsheet may have formatted it. If thousands is "", it accepts either ","
+// or "." as the thousands separator, unless the two readings differ.
 func parseAmount(cell, thousands string) (int64, error) {
-	text := strings.TrimPrefix(strings.TrimPrefix(cell, "'"), "+")
+	text := strings.TrimPrefix(cell, "'")
+	text = strings.TrimPrefix(text, "+")
 	if !allDigits(text) {
-		comma, commaFits := plainDigits(text, ",", ".")
-		point, pointFits := plainDigits(text, ".", ",")
-		commaFits = commaFits && thousands != "."
-		pointFits = pointFits && thousands != ","
-		switch {
-		case text == "":
-			return 0, errors.New("it is empty")
-		case scientific.MatchString(text):
-			return 0, fmt.Errorf("%.40s may have lost digits: fill the column again, formatted as text", text)
-		case strings.IndexAny(text, "-(−") == 0:
-			return 0, fmt.Errorf("%.40s is negative, and an import only adds", text)
-		case !commaFits && !pointFits:
-			return 0, fmt.Errorf("%.40q is not a number", text)
-		case commaFits && pointFits && comma != point:
-			return 0, fmt.Errorf("%s is ambiguous: give --thousands %c if that mark groups thousands", text, text[strings.IndexAny(text, ",.")])
-		case commaFits:
-			text = comma
-		default:
-			text = point
+		var err error
+		text, err = unformat(text, thousands)
+		if err != nil {
+			return 0, err
 		}
 		if !allDigits(text) {
 			return 0, fmt.Errorf("%.40s is not a whole number: give it in the smallest unit", cell)
@@ -49,16 +37,42 @@ func parseAmount(cell, thousands string) (int64, error) {
 	return n, nil
 }
 
-// plainDigits writes a number with no grouping and no zeros after its point, if it fits these marks.
+// unformat rewrites a formatted number as plain digits, which may have a fraction.
+func unformat(text, thousands string) (string, error) {
+	withCommas, commasFit := plainDigits(text, ",", ".")
+	withPoints, pointsFit := plainDigits(text, ".", ",")
+	commasFit = commasFit && thousands != "."
+	pointsFit = pointsFit && thousands != ","
+	switch {
+	case text == "":
+		return "", errors.New("it is empty")
+	case scientific.MatchString(text):
+		return "", fmt.Errorf("%.40s may have lost digits: fill the column again, formatted as text", text)
+	case strings.IndexAny(text, "-(−") == 0:
+		return "", fmt.Errorf("%.40s is negative, and an import only adds", text)
+	case !commasFit && !pointsFit:
+		return "", fmt.Errorf("%.40q is not a number", text)
+	case commasFit && pointsFit && withCommas != withPoints:
+		mark := text[strings.IndexAny(text, ",.")]
+		return "", fmt.Errorf("%s is ambiguous: give --thousands %c if that mark groups thousands", text, mark)
+	case commasFit:
+		return withCommas, nil
+	}
+	return withPoints, nil
+}
+
+// plainDigits rewrites a number without grouping and without trailing zeros in its fraction. It reports whether text
+// is a valid number with these separators.
 func plainDigits(text, thousands, decimal string) (string, bool) {
-	whole, fraction, cut := strings.Cut(text, decimal)
+	whole, fraction, hasFraction := strings.Cut(text, decimal)
 	grouped := strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r == '\'' || r == '’' || r == rune(thousands[0]) {
+		isAlwaysGrouping := unicode.IsSpace(r) || r == '\'' || r == '’'
+		if isAlwaysGrouping || r == rune(thousands[0]) {
 			return '_'
 		}
 		return r
 	}, whole)
-	if cut && !allDigits(fraction) || !wholeNumber.MatchString(grouped) {
+	if (hasFraction && !allDigits(fraction)) || !wholeNumber.MatchString(grouped) {
 		return "", false
 	}
 	digits := strings.ReplaceAll(grouped, "_", "")

@@ -13,12 +13,14 @@ import (
 	"github.com/worlddb/worldd/client"
 )
 
-// A record is the document "worldd.import:NAME:N" that an account's Nth transaction of an import writes.
-// It is a list of marks, one for each entry, and a stored format:
+// recordPrefix begins the name of every record. A record is the document "worldd.import:NAME:N", which the Nth
+// transaction of an import writes for an account. It is a stored format: a JSON array with one mark for each entry.
 //
-//	part/subject/amount/digest    balance/gold/100/    item/sword/1/6b1f0c2a9d3e4f55
+//	part/name/amount/digest    for example balance/gold/100/ or item/sword/1/6b1f0c2a9d3e4f55
 //
-// Keys cannot do this job: a refusal uses one up, and none tells what a row said before it was changed.
+// The digest covers the entry's container, slot and text, and is left out if all three are empty.
+//
+// Transaction keys cannot do this job: a refusal uses up a key, and no key tells what a row said before it was changed.
 const recordPrefix = "worldd.import:"
 
 const digestBytes = 8
@@ -27,7 +29,8 @@ func (im *Import) recordName(n int) string {
 	return recordPrefix + im.options.Name + ":" + strconv.Itoa(n)
 }
 
-// subject is what a row is about. A row that takes the place of another with its subject is that row, changed.
+// subject says what an entry is about, such as "balance/gold". A new row that replaces an imported row with the same
+// subject counts as a change to that row.
 func (e *entry) subject() string {
 	if e.part == partContainer {
 		return partNames[e.part] + "/" + e.container
@@ -35,6 +38,7 @@ func (e *entry) subject() string {
 	return partNames[e.part] + "/" + e.name
 }
 
+// mark returns the entry's element in a record.
 func (e *entry) mark() string {
 	mark := e.subject() + "/" + strconv.FormatInt(e.amount, 10) + "/"
 	if e.container == "" && e.slot == "" && e.text == "" {
@@ -59,13 +63,14 @@ func (im *Import) readRecords(a *account, docs map[string]client.Doc) (marks []s
 		}
 		var more []string
 		if err := json.Unmarshal(doc.Value, &more); err != nil {
-			return nil, fmt.Errorf("the document %s of %s, which says what was imported, has been overwritten: %w", im.recordName(a.records), a.id, err)
+			return nil, fmt.Errorf("the document %s of %s, which says what was imported, has been overwritten: %w",
+				im.recordName(a.records), a.id, err)
 		}
 		marks = append(marks, more...)
 	}
 }
 
-// dropImported leaves an account the entries that have no mark.
+// dropImported drops the entries that have a mark, and reports those that have changed since they were imported.
 func (im *Import) dropImported(a *account, marks []string) {
 	if len(marks) == 0 {
 		return
@@ -74,11 +79,12 @@ func (im *Import) dropImported(a *account, marks []string) {
 	for _, mark := range marks {
 		unmatched[mark]++
 	}
-	a.keep(func(e *entry) bool {
+	a.keepEntries(func(e *entry) bool {
 		mark := e.mark()
 		unmatched[mark]--
 		return unmatched[mark] < 0
 	})
+
 	// A mark whose row has gone is harmless, unless a new row has come in its place.
 	gone := map[string][]int64{}
 	for _, mark := range marks {
@@ -87,18 +93,19 @@ func (im *Import) dropImported(a *account, marks []string) {
 			gone[subject] = append(gone[subject], amount)
 		}
 	}
-	a.keep(func(e *entry) bool {
+	a.keepEntries(func(e *entry) bool {
 		amounts := gone[e.subject()]
 		if len(amounts) > 0 {
-			im.fault(e.place, "%s: give the row as it was, and make the change with worldctl tx or under another --name", e.changed(a.id, amounts[0]))
+			im.fault(e.place, "%s: give the row as it was, and make the change with worldctl tx or under another --name",
+				e.describeChange(a.id, amounts[0]))
 			gone[e.subject()] = amounts[1:]
 		}
 		return len(amounts) == 0
 	})
 }
 
-// dropOnTop refuses a row whose account has more of its currency or kind than this import brought.
-// Otherwise an export that is imported into the world that it came from would pay that twice.
+// dropOnTop reports and drops a row whose account has more of the row's currency or kind than this import brought.
+// Otherwise an export that is imported into the world that it came from would pay everything twice.
 func (im *Import) dropOnTop(a *account, now *client.Account, marks []string) {
 	surplus := map[string]int64{}
 	for _, c := range append(slices.Collect(maps.Values(now.Containers)), now.Container) {
@@ -114,7 +121,7 @@ func (im *Import) dropOnTop(a *account, now *client.Account, marks []string) {
 			surplus[subject] = max(surplus[subject]-amount, 0)
 		}
 	}
-	a.keep(func(e *entry) bool {
+	a.keepEntries(func(e *entry) bool {
 		onTop := e.amount > 0 && surplus[e.subject()] != 0
 		if onTop {
 			im.fault(e.place, "%s has %s that this import did not bring: give --add if the row is on top of that", a.id, e.name)
@@ -123,14 +130,16 @@ func (im *Import) dropOnTop(a *account, now *client.Account, marks []string) {
 	})
 }
 
-func (e *entry) changed(id string, was int64) string {
+// describeChange says how an entry differs from the imported one, which had oldAmount.
+func (e *entry) describeChange(id string, oldAmount int64) string {
 	switch {
 	case e.part != partBalance && e.part != partItem:
 		return fmt.Sprintf("the %s of %s has changed since it was imported", e.label(), id)
-	case was != e.amount:
-		return fmt.Sprintf("%s was imported with %d %s, and the row now says %d", id, was, e.name, e.amount)
+	case oldAmount != e.amount:
+		return fmt.Sprintf("%s was imported with %d %s, and the row now says %d", id, oldAmount, e.name, e.amount)
 	}
-	return fmt.Sprintf("%s was imported with %d %s in another container or slot, or with other attrs", id, was, e.name)
+	return fmt.Sprintf("%s was imported with %d %s in another container or slot, or with other attrs", id, oldAmount,
+		e.name)
 }
 
 // label names an entry in a message.
@@ -141,8 +150,8 @@ func (e *entry) label() string {
 	return strings.TrimSpace(strings.Replace(e.subject(), "/", " ", 1))
 }
 
-// keep drops the entries that are not wanted.
-func (a *account) keep(wanted func(*entry) bool) {
+// keepEntries drops the entries for which wanted returns false. It calls wanted in order.
+func (a *account) keepEntries(wanted func(*entry) bool) {
 	kept := a.entries[:0]
 	for i := range a.entries {
 		if wanted(&a.entries[i]) {

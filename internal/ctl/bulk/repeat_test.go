@@ -44,9 +44,11 @@ func TestANamedImportPaysAgainButOnce(t *testing.T) {
 
 // The files need two batches, and one account needs three transactions.
 func TestAnImportThatIsCutOffAnywhereCanBeRunAgain(t *testing.T) {
-	lines := `{"account":"big","frozen":true,"items":[` + strings.Repeat(`{"kind":"potion","quantity":3},`, 1100) + `{"kind":"sword"}]}` + "\n"
+	lines := `{"account":"big","frozen":true,"items":[` + strings.Repeat(`{"kind":"potion","quantity":3},`,
+		1100) + `{"kind":"sword"}]}` + "\n"
 	for i := range 150 {
-		lines += fmt.Sprintf(`{"account":"p%03d","name":"P%[1]d","balances":{"gold":%[1]d},"items":[%s{"kind":"sword"}]}`+"\n", i, strings.Repeat(`{"kind":"sword"},`, 20))
+		lines += fmt.Sprintf(`{"account":"p%03d","name":"P%[1]d","balances":{"gold":%[1]d},`+
+			`"items":[%s{"kind":"sword"}]}`+"\n", i, strings.Repeat(`{"kind":"sword"},`, 20))
 	}
 	whole := newRig(t)
 	whole.imports(151, Options{}, lines)
@@ -91,7 +93,8 @@ func TestTwoRunsAtOncePayOnce(t *testing.T) {
 	late := r.mustCheck(Options{}, file)
 	r.imports(1, Options{}, file)
 	must(t, late.Apply(t.Context()))
-	if report := late.Report(); report.Imported != 0 || !strings.Contains(fmt.Sprint(report.Faults), "a:2: another run has imported rows of a") {
+	if report := late.Report(); report.Imported != 0 ||
+		!strings.Contains(fmt.Sprint(report.Faults), "a:2: another run has imported rows of a") {
 		t.Fatalf("%+v", report)
 	}
 	r.Do("tidy", `{"op":"delete_doc","account":"a","name":"worldd.import:move-in:0"}`)

@@ -19,8 +19,9 @@ type rowReader struct {
 	thousands                 string
 	exact                     map[string]bool // what keepsDigits has found, by column
 
+	// These belong to the current row.
 	cells []string
-	err   error // the row's first
+	err   error // the row's first fault
 }
 
 func (im *Import) readTable(file int32, text string) error {
@@ -32,28 +33,37 @@ func (im *Import) readTable(file int32, text string) error {
 		im.fault(place{file, int32(t.line)}, "%v", err)
 		return nil
 	}
-	r := &rowReader{table: t, assets: im.currencies, assetColumn: "currency", amountColumn: "amount", thousands: im.options.Thousands, exact: map[string]bool{}}
+
+	r := &rowReader{
+		table:        t,
+		assets:       im.currencies,
+		assetColumn:  "currency",
+		amountColumn: "amount",
+		thousands:    im.options.Thousands,
+		exact:        map[string]bool{},
+	}
 	if t.part == partItem {
 		r.assets = im.kinds
 		r.assetColumn = "kind"
 		r.amountColumn = "quantity"
 	}
-	t.each(func(line int, cells []string, err error) bool {
+
+	t.eachRow(func(line int, cells []string, err error) bool {
 		at := place{file, int32(line)}
 		r.cells = cells
 		r.err = err
 		switch {
 		case line < t.line:
-			// A sort that took the header along must not lose the rows that it put first.
+			// Sorting a sheet may move its header down. The rows above it must not be lost silently.
 			if _, isAsset := r.assets.byName[r.cell(r.assetColumn)]; isAsset && r.cell("account") != "" {
 				im.fault(at, "the row is above the header, which is on line %d: move the header to the top", t.line)
 			}
 		case strings.EqualFold(r.cell(r.assetColumn), r.assetColumn) && slices.Equal(lowered(cells), t.header):
-			// Files that were joined repeat their header.
+			// Concatenated files repeat their header.
 		default:
-			if id, e := r.row(at); r.err != nil {
+			if id, e := r.readRow(at); r.err != nil {
 				im.fault(at, "%v", r.err)
-			} else if e.part != partItem || im.firstOfItem(at, id, r.cell("id")) {
+			} else if e.part != partItem || im.isFirstListing(at, id, r.cell("id")) {
 				im.add(id, e)
 			}
 		}
@@ -62,28 +72,33 @@ func (im *Import) readTable(file int32, text string) error {
 	return nil
 }
 
-// firstOfItem refuses an item that is listed twice, as in two exports that overlap.
-func (im *Import) firstOfItem(at place, account, item string) bool {
+// isFirstListing reports whether an item's id is new in the files. An item that is listed twice, as in two exports
+// that overlap, is a fault.
+func (im *Import) isFirstListing(at place, account, item string) bool {
 	if item == "" {
 		return true
 	}
 	first, again := im.items[[2]string{account, item}]
 	if again {
-		im.fault(at, "the item %.40s of %s is also at %s: take one row out, or clear the id if it is another item", item, account, im.where(first))
+		im.fault(at, "the item %.40s of %s is also at %s: take one row out, or clear the id if it is another item", item,
+			account, im.where(first))
 	} else {
 		im.items[[2]string{account, item}] = at
 	}
 	return !again
 }
 
-func (r *rowReader) row(at place) (string, entry) {
+// readRow returns the current row's account and entry. They are valid only if r.err is still nil.
+func (r *rowReader) readRow(at place) (string, entry) {
 	for i, cell := range r.cells {
 		if cell != "" && (i >= len(r.header) || r.header[i] == "") {
-			r.fail(fmt.Sprint("column ", i+1), fmt.Errorf("%.40q has no heading: name the column, or put quotes round a cell that has a %q", cell, r.separator))
+			r.fail(fmt.Sprint("column ", i+1), fmt.Errorf("%.40q has no heading: "+
+				"name the column, or put quotes round a cell that has a %q", cell, r.separator))
 		}
 	}
+
 	id := r.id("account")
-	e := entry{place: at, part: r.part, row: true, amount: 1}
+	e := entry{place: at, part: r.part, fromTable: true, amount: 1}
 	if id == "" {
 		r.fail("account", errors.New("it is empty"))
 	}
@@ -135,9 +150,11 @@ func (r *rowReader) amount() int64 {
 	return n
 }
 
+// checkDigits fails the row if a spreadsheet may have replaced the last digits of a number by zeros.
 func (r *rowReader) checkDigits(column, text string) {
 	if looksCut(text) && !strings.HasPrefix(r.cell(column), "'") && !r.keepsDigits(column) {
-		r.fail(column, fmt.Errorf("%.40s may have lost digits, since a spreadsheet keeps %d: fill the column again, formatted as text, or write '%.40[1]s if it is right", text, keptDigits))
+		r.fail(column, fmt.Errorf("%.40s may have lost digits, since a spreadsheet keeps %d: "+
+			"fill the column again, formatted as text, or write '%.40[1]s if it is right", text, keptDigits))
 	}
 }
 
@@ -146,7 +163,7 @@ func (r *rowReader) checkDigits(column, text string) {
 func (r *rowReader) keepsDigits(column string) bool {
 	exact, known := r.exact[column]
 	if !known {
-		r.each(func(_ int, cells []string, _ error) bool {
+		r.eachRow(func(_ int, cells []string, _ error) bool {
 			cell := cellAt(cells, r.column(column))
 			exact = len(cell) > keptDigits && allDigits(cell) && !looksCut(cell)
 			return !exact

@@ -12,12 +12,13 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// keyEcho is a store that answers with the key it was asked for.
+// keyEcho is a store that returns the key that it is asked for as the value.
 type keyEcho struct{}
 
 func (keyEcho) Get(key []byte) ([]byte, error) { return key, nil }
 
-// nameKey returns the key under which the server keeps a display name, so that its rule of uniqueness is not written twice.
+// nameKey returns the key under which the server stores a display name. It asks package world, so that the rule for
+// when two names are equal is not written twice.
 func nameKey(name string) string {
 	key, _ := world.LookupName(keyEcho{}, name) // keyEcho cannot fail
 	return key
@@ -25,32 +26,36 @@ func nameKey(name string) string {
 
 var blankName = nameKey("")
 
-// claim checks that a display name is the only one of its kind in the files.
-func (im *Import) claim(at place, name string) {
+// claimName checks that no other line of the files has a display name.
+func (im *Import) claimName(at place, name string) {
 	key := nameKey(name)
-	if first, taken := im.names[key]; key == blankName {
+	first, taken := im.names[key]
+	switch {
+	case key == blankName:
 		im.fault(at, "the name %q has no visible character", name)
-	} else if taken {
+	case taken:
 		im.fault(at, "the name %s is also at %s: names are unique, whatever their case", name, im.where(first))
-	} else {
+	default:
 		im.names[key] = at
 	}
 }
 
-// checkTwins refuses a table's row that would make "Alice" beside the files' "alice", since spreadsheets put capitals in unasked.
-func (im *Import) checkTwins() {
+// checkCaseInFiles reports a table's row that would create "Alice" beside the files' "alice", since spreadsheets add
+// capitals unasked.
+func (im *Import) checkCaseInFiles() {
 	byLower := make(map[string]*account, len(im.accounts))
 	for _, a := range im.accounts {
-		twin := byLower[strings.ToLower(a.id)]
-		if twin == nil {
+		other := byLower[strings.ToLower(a.id)]
+		if other == nil {
 			byLower[strings.ToLower(a.id)] = a
 			continue
 		}
-		if !a.madeByRow() {
-			a, twin = twin, a
+		if !a.isCreatedForRow() {
+			a, other = other, a
 		}
-		if a.madeByRow() {
-			im.fault(a.entries[0].place, "the new account %s differs from %s only in case: correct it, or give both a line in a file of accounts", a.id, twin.id)
+		if a.isCreatedForRow() {
+			im.fault(a.entries[0].place, "the new account %s differs from %s only in case: "+
+				"correct it, or give both a line in a file of accounts", a.id, other.id)
 		}
 	}
 }
@@ -62,11 +67,12 @@ func uncapitalised(id string) []string {
 	return slices.DeleteFunc(ids, func(other string) bool { return other == id })
 }
 
-func (a *account) madeByRow() bool {
-	return len(a.entries) > 0 && a.entries[0].part == partAccount && a.entries[0].row
+// isCreatedForRow reports whether the account is to be created only because a row of a table needs it.
+func (a *account) isCreatedForRow() bool {
+	return len(a.entries) > 0 && a.entries[0].part == partAccount && a.entries[0].fromTable
 }
 
-// checkRename checks a name for an account that an earlier run made.
+// checkRename checks a display name for an account that an earlier run created. has is the account's present name.
 func (im *Import) checkRename(ctx context.Context, a *account, e entry, has string) error {
 	if has != "" && has != e.text {
 		im.fault(e.place, "%s has the name %s already, and an import overwrites nothing", a.id, has)
@@ -82,18 +88,18 @@ func (im *Import) checkRename(ctx context.Context, a *account, e entry, has stri
 	return err
 }
 
-// rehearse finds the new accounts whose id or name is taken. No read tells a deleted account from one that
-// never was, so it makes them in transactions whose last op cannot succeed, and sees which op is refused.
-func (im *Import) rehearse(ctx context.Context) error {
+// checkTaken finds the new accounts whose id or name is taken. No read tells a deleted account from one that never
+// existed. So it creates the accounts in transactions whose last op cannot succeed, and sees which op is refused.
+func (im *Import) checkTaken(ctx context.Context) error {
 	var done int64
-	for rest := im.accounts; len(rest) > 0 && im.report.FaultCount < MaxFaults; {
+	for rest := im.accounts; len(rest) > 0 && im.report.FaultCount < maxFaults; {
 		var ops []client.Op
-		var owners []int // of each op, as a position in rest
+		var owners []int // each op's account, as an index into rest
 		n := 0
 		for ; n < len(rest) && len(ops)+2 < world.MaxOps; n++ {
 			for _, e := range rest[n].entries {
 				if !rest[n].exists && (e.part == partAccount || e.part == partName) {
-					e.row = false
+					e.fromTable = false // so that the op fails if the account exists
 					ops = e.appendOps(ops, rest[n].id)
 					owners = append(owners, n)
 				}
@@ -102,9 +108,11 @@ func (im *Import) rehearse(ctx context.Context) error {
 		if len(ops) == 0 {
 			return nil
 		}
+
+		// The repeated first op makes the transaction fail if no earlier op does.
 		_, err := im.client.Do(ctx, client.Tx{Reason: "import check", Ops: append(ops, ops[0])})
-		refusal, is := errors.AsType[*client.Error](err)
-		if !is || refusal.Code != client.ErrAlreadyExists || refusal.Op < 0 {
+		refusal, ok := errors.AsType[*client.Error](err)
+		if !ok || refusal.Code != client.ErrAlreadyExists || refusal.Op < 0 {
 			return fmt.Errorf("look for ids and names that are taken: %w", err)
 		}
 		if refusal.Op < len(ops) {
