@@ -1,5 +1,5 @@
-// Package contract is what a game's rules and a player's client must agree on, whatever bytes carry it: the schema,
-// the limits on commands and values, and the ways in which a session ends.
+// Package contract defines what a game's rules and a player's client must agree on, apart from the wire format: the
+// schema, the limits on commands and values, and the ways in which a session ends.
 //
 // It has no state. Clients import it, so it imports no server code.
 package contract
@@ -11,26 +11,26 @@ import (
 	"github.com/worlddb/worldd/internal/game/shape"
 )
 
-// Limits that both sides keep to.
+// Limits that the server and its clients both observe.
 const (
-	// MaxValueBytes bounds a component, a notice and a command's result.
+	// MaxValueBytes bounds the encoded size of a component, a timer's arguments, a notice and a command's result.
 	MaxValueBytes = 16 << 10
-	// MaxArgsBytes bounds the arguments of a player's command.
+	// MaxArgsBytes bounds the size of the arguments of a player's command.
 	MaxArgsBytes = 8 << 10
 	// CommandWindow is the most commands that a client may have unanswered.
 	CommandWindow = 16
 )
 
-// Ending is why a session is over, in words that a player can be shown.
+// Ending says why a session is over, in words that a player can be shown.
 type Ending struct{ Code, Message string }
 
-// The endings that both the leader and a player's own node can find.
+// The endings that either the leader or the player's own node can detect.
 var (
 	Replaced     = Ending{"replaced", "this account has logged in somewhere else"}
 	SessionEnded = Ending{"session_ended", "the session has ended: log in again"}
 )
 
-// Schema describes a game to its clients. A component or a notice goes by its place in its list.
+// Schema describes a game to its clients. A component or a notice is identified by its index in its list.
 type Schema struct {
 	Components []Declaration   `json:"components"`
 	Notices    []Declaration   `json:"notices"`
@@ -45,20 +45,20 @@ type Declaration struct {
 	Shape    *shape.Shape `json:"shape"`
 }
 
-// CommandSchema describes a command, in JSON Schema.
+// CommandSchema describes a command's arguments and result in JSON Schema.
 type CommandSchema struct {
 	Name   string         `json:"name"`
 	Args   map[string]any `json:"args"`
 	Result map[string]any `json:"result"`
 }
 
-// ParseSchema reads a schema's JSON.
+// ParseSchema parses a schema from JSON, and checks that each of its shapes is complete.
 func ParseSchema(text []byte) (*Schema, error) {
 	var s Schema
 	err := json.Unmarshal(text, &s)
-	for _, kinds := range [...][]Declaration{s.Components, s.Notices} {
-		for _, k := range kinds {
-			err = errors.Join(err, k.Shape.Check())
+	for _, declarations := range [...][]Declaration{s.Components, s.Notices} {
+		for _, declaration := range declarations {
+			err = errors.Join(err, declaration.Shape.Check())
 		}
 	}
 	return &s, err

@@ -10,18 +10,23 @@ import (
 	"strings"
 )
 
-// JSONSchema describes what encoding/json makes of a type. Where the type decides for itself, its zero value tells.
+// JSONSchema returns a JSON Schema for what encoding/json produces from a type. A type with its own MarshalJSON is
+// described as a string if its zero value marshals as a string, and is otherwise left unconstrained.
 func JSONSchema(t reflect.Type) map[string]any { return jsonSchema(t, nil) }
 
-func jsonSchema(t reflect.Type, within []reflect.Type) map[string]any {
+// jsonSchema describes t, which is nested in the enclosing types. Where a type recurs, it is left unconstrained.
+func jsonSchema(t reflect.Type, enclosing []reflect.Type) map[string]any {
 	typed := func(name string) map[string]any { return map[string]any{"type": name} }
-	if slices.Contains(within, t) {
+	if slices.Contains(enclosing, t) {
 		return map[string]any{}
 	}
-	within = append(within, t)
-	switch kind, pointer := t.Kind(), reflect.PointerTo(t); {
+	enclosing = append(enclosing, t)
+
+	kind := t.Kind()
+	pointer := reflect.PointerTo(t)
+	switch {
 	case kind == reflect.Pointer:
-		return jsonSchema(t.Elem(), within)
+		return jsonSchema(t.Elem(), enclosing)
 	case pointer.Implements(reflect.TypeFor[json.Marshaler]()):
 		if marshalsAsString(t) {
 			return typed("string")
@@ -37,11 +42,12 @@ func jsonSchema(t reflect.Type, within []reflect.Type) map[string]any {
 	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		return map[string]any{"type": "string", "contentEncoding": "base64"}
 	case kind == reflect.Slice || kind == reflect.Array:
-		return map[string]any{"type": "array", "items": jsonSchema(t.Elem(), within)}
+		return map[string]any{"type": "array", "items": jsonSchema(t.Elem(), enclosing)}
 	case kind == reflect.Map:
-		return map[string]any{"type": "object", "additionalProperties": jsonSchema(t.Elem(), within)}
+		return map[string]any{"type": "object", "additionalProperties": jsonSchema(t.Elem(), enclosing)}
 	case kind == reflect.Struct:
-		return map[string]any{"type": "object", "properties": jsonProperties(t, within), "additionalProperties": false}
+		properties := jsonProperties(t, enclosing)
+		return map[string]any{"type": "object", "properties": properties, "additionalProperties": false}
 	}
 	return map[string]any{}
 }
@@ -52,19 +58,22 @@ func marshalsAsString(t reflect.Type) bool {
 	return len(text) > 0 && text[0] == '"'
 }
 
-func jsonProperties(t reflect.Type, within []reflect.Type) map[string]any {
+// jsonProperties describes a struct's fields. Its own fields hide those that are promoted from embedded structs.
+func jsonProperties(t reflect.Type, enclosing []reflect.Type) map[string]any {
 	own := map[string]any{}
 	promoted := map[string]any{}
 	for f := range t.Fields() {
 		tag := f.Tag.Get("json")
 		name, options, _ := strings.Cut(tag, ",")
-		schema := jsonSchema(f.Type, within)
-		switch embedded, is := schema["properties"].(map[string]any); {
+		schema := jsonSchema(f.Type, enclosing)
+		embedded, isStruct := schema["properties"].(map[string]any)
+		hasStringOption := slices.Contains(strings.Split(options, ","), "string")
+		switch {
 		case tag == "-":
-		case f.Anonymous && name == "" && is:
+		case f.Anonymous && name == "" && isStruct:
 			maps.Copy(promoted, embedded)
 		case !f.IsExported():
-		case slices.Contains(strings.Split(options, ","), "string") && len(schema) == 1:
+		case hasStringOption && len(schema) == 1: // the option applies only to scalars
 			own[cmp.Or(name, f.Name)] = map[string]any{"type": "string"}
 		default:
 			own[cmp.Or(name, f.Name)] = schema

@@ -1,8 +1,16 @@
-// Package shape stores Go values compactly, and describes them so that any program can read them.
+// Package shape encodes Go values compactly, and describes their types so that any program can decode them.
 //
-// A value is its parts in order, with no names: a bool or unsigned number as a varint, a signed
-// one zigzagged, a float as eight bytes, a string or list behind its length. The shape
-// is stored once, so a value can still be read after its struct has gained, lost or reordered fields.
+// An encoded value is its parts in order, with no names or tags:
+//
+//	bool, uint   uvarint
+//	int          zigzag varint
+//	float        8 bytes: a little-endian float64
+//	string       uvarint length, then the bytes
+//	list         uvarint length, then the elements
+//	struct       the fields, in the shape's order
+//
+// A type's [Shape] is stored once, apart from its values. Decoding matches fields by name, so a value can still be read
+// after its struct has gained, lost or reordered fields.
 package shape
 
 import (
@@ -14,7 +22,7 @@ import (
 	"strings"
 )
 
-// The kinds. They are a stored format.
+// The values of Shape.Kind. They are stored, so they must not change.
 const (
 	Bool   = "bool"
 	Int    = "int"
@@ -25,28 +33,31 @@ const (
 	Struct = "struct"
 )
 
-// maxDepth also stops a type that holds itself.
+// maxDepth bounds how deeply types nest, which also rules out a type that contains itself.
 const maxDepth = 8
 
-// Shape describes a type. One that was read from JSON can only be the source of a Read.
+// Shape describes a type. A shape that was parsed from JSON has no Go type, so it can describe the bytes that are read,
+// but not a value in memory.
 type Shape struct {
-	Name   string   `json:"name,omitempty"` // as a field
+	Name   string   `json:"name,omitempty"` // set if the shape is a field of a struct
 	Kind   string   `json:"kind"`
-	Bits   int      `json:"bits,omitempty"`
-	Len    int      `json:"len,omitempty"` // of an array
+	Bits   int      `json:"bits,omitempty"` // the width of a number
+	Len    int      `json:"len,omitempty"`  // the length of an array, or 0 for a slice
 	Elem   *Shape   `json:"elem,omitempty"`
 	Fields []*Shape `json:"fields,omitempty"`
 
 	goType reflect.Type
-	offset uintptr
+	offset uintptr // a field's offset within its struct
 }
 
-// Of returns a type's shape, or says why it cannot be stored.
-func Of(t reflect.Type) (*Shape, error) { return of(t, 0) }
+// Of returns a type's shape, or an error that says why the type cannot be stored.
+func Of(t reflect.Type) (*Shape, error) { return build(t, 0) }
 
-func of(t reflect.Type, depth int) (s *Shape, err error) {
+// build returns the shape of a type that is nested depth levels deep.
+func build(t reflect.Type, depth int) (s *Shape, err error) {
 	s = &Shape{goType: t}
-	switch kind := t.Kind(); {
+	kind := t.Kind()
+	switch {
 	case depth > maxDepth:
 		err = fmt.Errorf("it is nested over %d deep", maxDepth)
 	case kind == reflect.Bool:
@@ -67,24 +78,26 @@ func of(t reflect.Type, depth int) (s *Shape, err error) {
 		if kind == reflect.Array {
 			s.Len = t.Len()
 		}
-		s.Elem, err = of(t.Elem(), depth+1)
+		s.Elem, err = build(t.Elem(), depth+1)
 		if err == nil && (t.Elem().Size() == 0 || t.Size() == 0) {
 			err = errors.New("a list of empty values cannot be stored")
 		}
 	case kind == reflect.Struct:
-		s.Kind, err = Struct, s.addFields(depth)
+		s.Kind = Struct
+		err = s.addFields(depth)
 	default:
 		err = fmt.Errorf("a %s cannot be stored: use numbers, bools, strings, slices, arrays and structs", t)
 	}
 	return s, err
 }
 
+// addFields adds the shapes of a struct's fields. A field's name is taken from its json tag, if it has one.
 func (s *Shape) addFields(depth int) error {
 	for f := range s.goType.Fields() {
 		if !f.IsExported() {
 			return fmt.Errorf("%s has the unexported field %s, which would not be stored", s.goType, f.Name)
 		}
-		field, err := of(f.Type, depth+1)
+		field, err := build(f.Type, depth+1)
 		if err != nil {
 			return fmt.Errorf("%s: %w", f.Name, err)
 		}
@@ -108,7 +121,7 @@ func (s *Shape) field(name string) *Shape {
 	return nil
 }
 
-// Parse reads a shape's JSON.
+// Parse parses a shape from JSON, and checks that it is complete.
 func Parse(text []byte) (*Shape, error) {
 	var s Shape
 	if err := json.Unmarshal(text, &s); err != nil {
@@ -117,7 +130,7 @@ func Parse(text []byte) (*Shape, error) {
 	return &s, s.Check()
 }
 
-// Check returns an error unless a shape that was read from JSON is whole.
+// Check returns an error if a shape that was parsed from JSON lacks a part or has an unknown kind.
 func (s *Shape) Check() error {
 	if s == nil {
 		return errors.New("a part of the shape is missing")
@@ -128,19 +141,21 @@ func (s *Shape) Check() error {
 	case List:
 		return s.Elem.Check()
 	case Struct:
-		var err error
 		for _, f := range s.Fields {
-			err = cmp.Or(err, f.Check())
+			if err := f.Check(); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	}
 	return fmt.Errorf("there is no kind %q", s.Kind)
 }
 
-// Takes returns an error unless values of the stored shape can be read as s.
-func (s *Shape) Takes(stored *Shape) error {
+// CheckCanRead returns an error unless every value of the stored shape can be read as s.
+func (s *Shape) CheckCanRead(stored *Shape) error {
 	switch {
 	case s.Kind == Int && stored.Kind == Uint && s.Bits > stored.Bits:
+		// A wider signed integer holds any value of the unsigned one.
 	case s.Len > 0 && (stored.Len == 0 || stored.Len > s.Len):
 		return fmt.Errorf("could be longer than the %d that it has room for", s.Len)
 	case s.Kind != stored.Kind:
@@ -148,13 +163,16 @@ func (s *Shape) Takes(stored *Shape) error {
 	case s.Bits < stored.Bits:
 		return fmt.Errorf("had %d bits and has %d", stored.Bits, s.Bits)
 	case s.Kind == List:
-		return s.Elem.Takes(stored.Elem)
+		return s.Elem.CheckCanRead(stored.Elem)
 	}
-	for _, was := range stored.Fields {
-		if f := s.field(was.Name); f != nil {
-			if err := f.Takes(was); err != nil {
-				return fmt.Errorf("%s %w", f.Name, err)
-			}
+
+	for _, storedField := range stored.Fields {
+		field := s.field(storedField.Name)
+		if field == nil {
+			continue // Read skips a field that has been removed
+		}
+		if err := field.CheckCanRead(storedField); err != nil {
+			return fmt.Errorf("%s %w", field.Name, err)
 		}
 	}
 	return nil

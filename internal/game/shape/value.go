@@ -14,10 +14,10 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
-// at is a reflect.Value, and costs no allocation.
-func (s *Shape) at(p unsafe.Pointer) reflect.Value { return reflect.NewAt(s.goType, p).Elem() }
+// valueAt returns the value at p as a reflect.Value, without allocating.
+func (s *Shape) valueAt(p unsafe.Pointer) reflect.Value { return reflect.NewAt(s.goType, p).Elem() }
 
-// Append encodes the value at p.
+// Append appends the encoding of the value at p to dst.
 func (s *Shape) Append(dst []byte, p unsafe.Pointer) []byte {
 	switch s.Kind {
 	case Struct:
@@ -25,17 +25,19 @@ func (s *Shape) Append(dst []byte, p unsafe.Pointer) []byte {
 			dst = f.Append(dst, unsafe.Add(p, f.offset))
 		}
 	case Int:
-		dst = binary.AppendVarint(dst, int64(load(p, s.Bits)<<(64-s.Bits))>>(64-s.Bits))
+		unusedBits := 64 - s.Bits
+		signExtended := int64(loadUint(p, s.Bits)<<unusedBits) >> unusedBits
+		dst = binary.AppendVarint(dst, signExtended)
 	case Uint:
-		dst = binary.AppendUvarint(dst, load(p, s.Bits))
+		dst = binary.AppendUvarint(dst, loadUint(p, s.Bits))
 	case Bool:
 		dst = append(dst, *(*byte)(p))
 	case Float:
-		dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(s.at(p).Float()))
+		dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(s.valueAt(p).Float()))
 	case String:
 		dst = codec.AppendString(dst, *(*string)(p))
 	case List:
-		list := s.at(p)
+		list := s.valueAt(p)
 		dst = binary.AppendUvarint(dst, uint64(list.Len()))
 		for i := range list.Len() {
 			dst = s.Elem.Append(dst, unsafe.Pointer(list.Index(i).UnsafeAddr()))
@@ -44,7 +46,7 @@ func (s *Shape) Append(dst []byte, p unsafe.Pointer) []byte {
 	return dst
 }
 
-func load(p unsafe.Pointer, bits int) uint64 {
+func loadUint(p unsafe.Pointer, bits int) uint64 {
 	switch bits {
 	case 8:
 		return uint64(*(*uint8)(p))
@@ -56,7 +58,7 @@ func load(p unsafe.Pointer, bits int) uint64 {
 	return *(*uint64)(p)
 }
 
-func store(p unsafe.Pointer, bits int, v uint64) {
+func storeUint(p unsafe.Pointer, bits int, v uint64) {
 	switch bits {
 	case 8:
 		*(*uint8)(p) = uint8(v)
@@ -69,8 +71,9 @@ func store(p unsafe.Pointer, bits int, v uint64) {
 	}
 }
 
-// count reads a list's length. No list of elements that take space is longer than the bytes that are left.
-func count(r *codec.Reader) int {
+// readLength reads a list's length. Each element takes at least a byte, so it fails the reader if the length exceeds
+// the bytes that remain.
+func readLength(r *codec.Reader) int {
 	n := r.Uint()
 	if n > uint64(len(r.Rest())) {
 		r.Fail()
@@ -79,34 +82,35 @@ func count(r *codec.Reader) int {
 	return int(n)
 }
 
-// Read decodes a value of a shape that s takes into the zero value at p. Fields go by name.
+// Read decodes a value of the stored shape into the zero value at p, matching fields by name. The stored shape must
+// have passed s.CheckCanRead.
 func (s *Shape) Read(r *codec.Reader, stored *Shape, p unsafe.Pointer) {
 	switch stored.Kind {
 	case Struct:
-		for _, was := range stored.Fields {
-			f := was
+		for _, storedField := range stored.Fields {
+			field := storedField
 			if s != stored {
-				f = s.field(was.Name)
+				field = s.field(storedField.Name)
 			}
-			if f == nil {
-				was.AppendJSON(nil, r)
+			if field == nil {
+				storedField.AppendJSON(nil, r) // skips the value of a field that has been removed
 			} else {
-				f.Read(r, was, unsafe.Add(p, f.offset))
+				field.Read(r, storedField, unsafe.Add(p, field.offset))
 			}
 		}
 	case Int:
-		store(p, s.Bits, uint64(r.Signed()))
+		storeUint(p, s.Bits, uint64(r.Signed()))
 	case Uint:
-		store(p, s.Bits, r.Uint())
+		storeUint(p, s.Bits, r.Uint())
 	case Bool:
 		*(*bool)(p) = r.Uint() != 0
 	case Float:
-		s.at(p).SetFloat(math.Float64frombits(r.Fixed()))
+		s.valueAt(p).SetFloat(math.Float64frombits(r.Fixed()))
 	case String:
 		*(*string)(p) = string(r.Bytes())
 	case List:
-		list := s.at(p)
-		n := count(r)
+		list := s.valueAt(p)
+		n := readLength(r)
 		if list.Kind() == reflect.Slice && n > 0 {
 			list.Grow(n)
 			list.SetLen(n)
@@ -117,33 +121,43 @@ func (s *Shape) Read(r *codec.Reader, stored *Shape, p unsafe.Pointer) {
 	}
 }
 
-var shapes sync.Map // by reflect.Type
+// shapeCache maps a pointer's reflect.Type to the shape of the type that it points to.
+var shapeCache sync.Map
 
-// Decode sets what a pointer points at to a value of this shape.
-func (s *Shape) Decode(data []byte, pointer any) (err error) {
+func shapeOfTarget(pointerType reflect.Type) (*Shape, error) {
+	if cached, found := shapeCache.Load(pointerType); found {
+		return cached.(*Shape), nil
+	}
+	target, err := Of(pointerType.Elem())
+	if err != nil {
+		return nil, err
+	}
+	shapeCache.Store(pointerType, target)
+	return target, nil
+}
+
+// Decode decodes data, which has shape s, into the value that pointer points to.
+func (s *Shape) Decode(data []byte, pointer any) error {
 	p := reflect.ValueOf(pointer)
 	if p.Kind() != reflect.Pointer || p.IsNil() {
 		return fmt.Errorf("a %T is no pointer to a value", pointer)
 	}
-	known, _ := shapes.Load(p.Type())
-	own, _ := known.(*Shape)
-	if own == nil {
-		own, err = Of(p.Type().Elem())
-		if err != nil {
-			return err
-		}
-		shapes.Store(p.Type(), own)
+	target, err := shapeOfTarget(p.Type())
+	if err != nil {
+		return err
 	}
-	if err := own.Takes(s); err != nil {
+	if err := target.CheckCanRead(s); err != nil {
 		return fmt.Errorf("it does not fit a %s: %w", p.Type().Elem(), err)
 	}
+
 	r := codec.NewReader(data)
 	p.Elem().SetZero()
-	own.Read(&r, s, p.UnsafePointer())
+	target.Read(&r, s, p.UnsafePointer())
 	return r.Err()
 }
 
-// AppendJSON spells a value. As in the API, a 64-bit number is a string; so is a float that JSON lacks.
+// AppendJSON reads a value from r and appends it to dst as JSON. As in the HTTP API, a 64-bit integer becomes a string.
+// So do NaN and the infinities, which JSON lacks.
 func (s *Shape) AppendJSON(dst []byte, r *codec.Reader) []byte {
 	var number string
 	quoted := s.Bits == 64
@@ -151,13 +165,15 @@ func (s *Shape) AppendJSON(dst []byte, r *codec.Reader) []byte {
 	case Struct:
 		dst = append(dst, '{')
 		for _, f := range s.Fields {
-			dst = f.AppendJSON(jsonscan.Key(dst, f.Name), r)
+			dst = jsonscan.Key(dst, f.Name)
+			dst = f.AppendJSON(dst, r)
 		}
 		return append(dst, '}')
 	case List:
 		dst = append(dst, '[')
-		for range count(r) {
-			dst = s.Elem.AppendJSON(jsonscan.Comma(dst), r)
+		for range readLength(r) {
+			dst = jsonscan.Comma(dst)
+			dst = s.Elem.AppendJSON(dst, r)
 		}
 		return append(dst, ']')
 	case Bool:

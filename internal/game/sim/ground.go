@@ -9,138 +9,187 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// terrainOf returns a place's, over that of its map, which its instances share.
-func (s *scene) terrainOf(place string) *terrain.Terrain {
+// loadTerrain builds the terrain of a place, which is "" for the open world or else an instance's name. The place's
+// edits are an overlay on the terrain of its map, which all instances of a template share.
+func (s *scene) loadTerrain(place string) *terrain.Terrain {
 	catalog := s.world.Catalog()
-	m := catalog.Map(place)
-	if s.maps[m.Template] == nil {
-		base := terrain.New(m.CellSize)
-		s.world.EachMapChunk(m, func(at ground.Point, data []byte) {
-			cells, _ := ground.Decode(data) // it was checked as it was stored
+	spec := catalog.Map(place)
+	base := s.mapTerrains[spec.Template]
+	if base == nil {
+		base = terrain.New(spec.CellSize)
+		s.world.EachMapChunk(spec, func(at ground.Point, data []byte) {
+			cells, _ := ground.Decode(data) // the chunk was validated when it was stored
 			ground.Lay(base, at, cells)
 		})
-		s.maps[m.Template] = base
+		s.mapTerrains[spec.Template] = base
 	}
-	t := s.maps[m.Template].Overlay()
-	s.world.EachChangedChunk(place, func(at ground.Point) { ground.Lay(t, at, s.world.Chunk(place, at)) })
-	return t
+
+	edited := base.Overlay()
+	s.world.EachChangedChunk(place, func(at ground.Point) { ground.Lay(edited, at, s.world.Chunk(place, at)) })
+	return edited
 }
 
 // CellWritten implements world.Game.
-func (s *scene) CellWritten(name string, at ground.Point) {
-	p := &s.outside
-	if z := s.zones[name]; z != nil {
-		p = z.place
-	} else if name != "" {
+func (s *scene) CellWritten(place string, at ground.Point) {
+	written := &s.openWorld
+	if z := s.zones[place]; z != nil {
+		written = z.place
+	} else if place != "" {
 		return // the instance is closing
 	}
-	c, _ := s.world.Cell(name, at)
-	p.terrain.Set(int(at.X), int(at.Z), c.Level())
+	cell, _ := s.world.Cell(place, at)
+	written.terrain.Set(int(at.X), int(at.Z), cell.Level())
 }
 
-// cellAt refuses a point that no zone of the handler's place has.
-func (tx *Tx) cellAt(at space.Vec) (place string, cell ground.Point) {
-	tx.Txn()
-	z := tx.ZoneAt(tx.zone, at)
+// Terrain returns the terrain of the place in which the handler runs.
+func (inv *Tx) Terrain() *terrain.Terrain { return inv.place().terrain }
+
+// locateCell returns the name of the handler's place, and the coordinates of the cell that contains a point. It aborts
+// the handler if no zone contains the point.
+func (inv *Tx) locateCell(at space.Vec) (place string, coords ground.Point) {
+	inv.checkRunning()
+	z := inv.ZoneAt(inv.zone, at)
 	return world.Place(z.Name), ground.At(at, z.place.terrain.CellSize())
 }
 
-// Cell returns the cell that has a point, and the entity of any structure on it.
-func (tx *Tx) Cell(at space.Vec) (ground.Cell, int64) { return tx.Txn().Cell(tx.cellAt(at)) }
+// Cell returns the cell that contains a point, and the entity of the structure on it, or 0 if there is none.
+func (inv *Tx) Cell(at space.Vec) (ground.Cell, int64) {
+	place, coords := inv.locateCell(at)
+	return inv.txn.Cell(place, coords)
+}
 
-func (tx *Tx) checkCell(c *ground.Cell) {
-	if err := ground.CheckKind(c.Kind); err != nil {
-		tx.Refuse("invalid_op", "%v", err)
-	} else if c.Height < -ground.MaxHeight || c.Height > ground.MaxHeight {
-		tx.Refuse("invalid_op", "the ground is within %d m of the height 0", ground.MaxHeight/space.Metre)
+// checkCell aborts the handler if a cell's kind or height is invalid.
+func (inv *Tx) checkCell(cell *ground.Cell) {
+	if err := ground.CheckKind(cell.Kind); err != nil {
+		inv.Refuse("invalid_op", "%v", err)
+	}
+	if cell.Height < -ground.MaxHeight || cell.Height > ground.MaxHeight {
+		inv.Refuse("invalid_op", "the ground is within %d m of the height 0", ground.MaxHeight/space.Metre)
 	}
 }
 
-// SetCell edits the cell that has a point, or with nil restores it.
-func (tx *Tx) SetCell(at space.Vec, c *ground.Cell) {
-	place, cell := tx.cellAt(at)
-	heights := tx.place().terrain
+// SetCell replaces the cell that contains a point. A nil cell restores the map's own.
+func (inv *Tx) SetCell(at space.Vec, cell *ground.Cell) {
+	place, coords := inv.locateCell(at)
+	heights := inv.Terrain()
 	before := heights.Height(at)
-	if c == nil {
-		tx.Must(tx.txn.RestoreCell(place, cell))
+	if cell == nil {
+		inv.Must(inv.txn.RestoreCell(place, coords))
 	} else {
-		tx.checkCell(c)
-		tx.Must(tx.txn.EditCell(place, cell, tx.account, *c))
+		inv.checkCell(cell)
+		inv.Must(inv.txn.EditCell(place, coords, inv.account, *cell))
 	}
-	if after := heights.Height(at); after == space.Wall && before != space.Wall {
-		tx.sparePlayers(&world.Plot{First: cell, Width: 1, Depth: 1}, at)
-	} else if after != before && before != space.Wall {
-		// Those who move find the new ground by themselves.
-		at.Y = before
-		tx.Near(space.Sphere{Centre: at, Radius: 2 * heights.CellSize()}, func(n *Node) bool {
-			if b := n.Body; n.Parent == nil && n.Position.Y == before && b.Gait != world.Flying && ground.At(n.Position, heights.CellSize()) == cell {
-				b.Motion.Position.Y += after - before
-				tx.SetBody(n, b)
-			}
-			return true
-		})
+
+	after := heights.Height(at)
+	if before == space.Wall || after == before {
+		return
 	}
+	if after == space.Wall {
+		inv.checkNoPlayerOn(&world.Plot{First: coords, Width: 1, Depth: 1}, at)
+		return
+	}
+	inv.moveWithGround(at, before, after)
 }
 
-// sparePlayers refuses new walls where one stands, since from within a wall it could walk through all that adjoin it.
-func (tx *Tx) sparePlayers(p *world.Plot, within space.Vec) {
-	size := tx.place().terrain.CellSize()
-	under, _ := tx.Cell(within)
-	within.Y = under.Height
-	var found bool
-	tx.Near(space.Sphere{Centre: within, Radius: space.Length(p.Width+p.Depth)*size + 50*space.Metre}, func(n *Node) bool {
-		at := ground.At(n.Position, size)
-		found = n.Account != "" && at.X >= p.First.X && at.X < p.First.X+p.Width && at.Z >= p.First.Z && at.Z < p.First.Z+p.Depth
-		return !found
+// moveWithGround raises or lowers the entities that stand on the cell at a point, whose height has changed. Entities
+// that move would find the new ground by themselves, but those at rest would not.
+func (inv *Tx) moveWithGround(at space.Vec, before, after space.Length) {
+	cellSize := inv.Terrain().CellSize()
+	coords := ground.At(at, cellSize)
+	at.Y = before
+	inv.Near(space.Sphere{Centre: at, Radius: 2 * cellSize}, func(e *Node) bool {
+		body := e.Body
+		onGround := e.Parent == nil && e.Position.Y == before && body.Gait != world.Flying
+		if onGround && ground.At(e.Position, cellSize) == coords {
+			body.Motion.Position.Y += after - before
+			inv.SetBody(e, body)
+		}
+		return true
 	})
-	if found {
-		tx.Refuse("occupied", "a player is in the way")
+}
+
+// checkNoPlayerOn aborts the handler if a player is on a plot that is becoming a wall. From inside a wall, the player
+// could walk through all the walls that adjoin it. The point within must lie in the plot.
+func (inv *Tx) checkNoPlayerOn(plot *world.Plot, within space.Vec) {
+	const verticalMargin = 50 * space.Metre
+	cellSize := inv.Terrain().CellSize()
+	under, _ := inv.Cell(within)
+	within.Y = under.Height
+	radius := space.Length(plot.Width+plot.Depth)*cellSize + verticalMargin
+
+	occupied := false
+	inv.Near(space.Sphere{Centre: within, Radius: radius}, func(e *Node) bool {
+		occupied = e.isPlayer() && plotContains(plot, ground.At(e.Position, cellSize))
+		return !occupied
+	})
+	if occupied {
+		inv.Refuse("occupied", "a player is in the way")
 	}
 }
 
-// Build makes a structure, whose first cell has a point.
-func (tx *Tx) Build(at space.Vec, width, depth int, c ground.Cell) int64 {
-	place, first := tx.cellAt(at)
-	tx.checkCell(&c)
+func plotContains(plot *world.Plot, at ground.Point) bool {
+	alongX := at.X >= plot.First.X && at.X < plot.First.X+plot.Width
+	alongZ := at.Z >= plot.First.Z && at.Z < plot.First.Z+plot.Depth
+	return alongX && alongZ
+}
+
+// Build creates a structure of width by depth cells, whose first cell contains a point. It returns the structure's
+// entity, which stands at its middle.
+func (inv *Tx) Build(at space.Vec, width, depth int, cell ground.Cell) int64 {
+	place, first := inv.locateCell(at)
+	inv.checkCell(&cell)
 	if min(width, depth) < 1 || max(width, depth) > world.MaxStructureSide {
-		tx.Refuse("invalid_op", "a structure is 1 to %d cells wide and deep", world.MaxStructureSide)
+		inv.Refuse("invalid_op", "a structure is 1 to %d cells wide and deep", world.MaxStructureSide)
 	}
-	s := world.Structure{Place: place, Account: tx.account, Plot: world.Plot{First: first, Width: int32(width), Depth: int32(depth), Cell: c}}
-	size := tx.place().terrain.CellSize()
+	structure := world.Structure{
+		Place:   place,
+		Account: inv.account,
+		Plot:    world.Plot{First: first, Width: int32(width), Depth: int32(depth), Cell: cell},
+	}
+
+	cellSize := inv.Terrain().CellSize()
 	corner := func(p ground.Point) space.Vec {
-		return space.Vec{X: space.Length(p.X) * size, Z: space.Length(p.Z) * size}
+		return space.Vec{X: space.Length(p.X) * cellSize, Z: space.Length(p.Z) * cellSize}
 	}
-	for p := range s.Cells {
-		if under, structure := tx.Cell(corner(p).Add(space.Vec{X: size / 2, Z: size / 2})); under.Wall || structure != 0 {
-			tx.Refuse("occupied", "the cell %d, %d is a wall, or has a structure", p.X, p.Z)
+	halfCell := space.Vec{X: cellSize / 2, Z: cellSize / 2}
+	for p := range structure.Cells {
+		if under, existing := inv.Cell(corner(p).Add(halfCell)); under.Wall || existing != 0 {
+			inv.Refuse("occupied", "the cell %d, %d is a wall, or has a structure", p.X, p.Z)
 		}
 	}
-	if c.Wall {
-		tx.sparePlayers(&s.Plot, at)
+	if cell.Wall {
+		inv.checkNoPlayerOn(&structure.Plot, at)
 	}
-	middle := corner(first).Add(corner(ground.Point{X: s.Width, Z: s.Depth}).Scale(1, 2))
-	middle.Y = tx.place().terrain.Height(middle)
-	id := tx.Spawn(middle)
-	tx.Must(tx.txn.Build(id, &s))
+
+	size := corner(ground.Point{X: structure.Width, Z: structure.Depth})
+	middle := corner(first).Add(size.Scale(1, 2))
+	middle.Y = inv.Terrain().Height(middle)
+	id := inv.Spawn(middle)
+	inv.Must(inv.txn.Build(id, &structure))
 	return id
 }
 
-// Objects gives those of a class in the handler's zone, or if it runs in none, in the open world. They stand on the ground.
-func (tx *Tx) Objects(class string) iter.Seq[world.MapObject] {
+// Objects yields the map's objects of a class that lie in the handler's zone, or in any zone of the open world if the
+// handler runs in no zone. Each object's position is set on the ground.
+func (inv *Tx) Objects(class string) iter.Seq[world.MapObject] {
 	return func(yield func(world.MapObject) bool) {
-		catalog := tx.Txn().Catalog()
+		catalog := inv.Txn().Catalog()
+		zone := inv.zone
 		place := ""
-		zone := tx.zone
 		if zone != nil {
 			place = world.Place(zone.Name)
 		}
-		for _, o := range catalog.Map(place).Objects {
-			if o.Class != class || tx.sim.zoneAt(zone, o.Position) == nil || zone != nil && !zone.Spec.Reaches(o.Position, 0) {
+
+		for _, object := range catalog.Map(place).Objects {
+			if object.Class != class || inv.sim.zoneAt(zone, object.Position) == nil {
 				continue
 			}
-			c, _ := tx.Cell(o.Position)
-			o.Position.Y = c.Height
-			if !yield(o) {
+			if zone != nil && !zone.Spec.Reaches(object.Position, 0) {
+				continue
+			}
+			under, _ := inv.Cell(object.Position)
+			object.Position.Y = under.Height
+			if !yield(object) {
 				return
 			}
 		}

@@ -12,112 +12,138 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Settings is a section of the manifest's [game], or with no name its own keys.
+// Settings declares a section of the manifest's [game] table.
 type Settings struct {
+	// Section names a sub-table of [game]. The empty name stands for the keys that belong to no other section.
 	Section string
-	// Decode gives the value, from the defaults and then a JSON object. Strict, it refuses unknown keys.
+	// Decode returns the section's value: its defaults, overridden by a JSON object. If strict is set, an unknown key
+	// is an error.
 	Decode func(text []byte, strict bool) (any, error)
-	index  int
+
+	index int // the section's index in Rules.settings
 }
 
-// AddSettings declares a section.
+// tableName returns the section's full name in the manifest, such as "game.shop".
+func (s *Settings) tableName() string { return strings.TrimSuffix("game."+s.Section, ".") }
+
+// AddSettings declares a section of settings.
 func (r *Rules) AddSettings(s *Settings) {
-	r.claim("section of settings", strings.TrimSuffix("game."+s.Section, "."))
-	s.index, r.settings = len(r.settings), append(r.settings, s)
+	r.reserveName("section of settings", s.tableName())
+	s.index = len(r.settings)
+	r.settings = append(r.settings, s)
 }
 
-// AddCheck declares a test that a manifest must pass.
+// AddCheck declares a check that a manifest must pass.
 func (r *Rules) AddCheck(check func(*Manifest) error) {
-	r.change()
+	r.checkNotInUse()
 	r.checks = append(r.checks, check)
 }
 
-// SetOptional lets the rules rest in a world that has none of their settings.
+// SetOptional makes the rules inactive in any world whose manifest has none of their settings.
 func (r *Rules) SetOptional() {
-	r.change()
+	r.checkNotInUse()
 	r.optional = true
 }
 
-// Page is a game's client for browsers. Data may be nil.
-type Page struct {
-	Files fs.FS
-	Data  func(*Manifest) any
-}
-
-// SetPage declares it.
-func (r *Rules) SetPage(p *Page) {
-	r.claim("page", "play")
-	if _, err := fs.Stat(p.Files, "index.html"); err != nil {
-		Misdeclared("the page needs an index.html at the top of its files: %v", err)
-	}
-	r.page = p
-}
-
-// Page returns it, or nil.
-func (r *Rules) Page() *Page { return r.page }
-
-// Manifest is a catalog as the game reads it.
+// Manifest is a catalog together with the game's decoded settings.
 type Manifest struct {
 	world.Catalog
-	// Sections has the members of [game].
+	// Sections holds the members of [game] by name. Under "" it holds an object of those that no section declares.
 	Sections map[string]json.RawMessage
-	// Resting is set if the rules do not apply.
+	// Resting is set if the rules are optional and do not apply to this world. No command, system or hook then runs.
 	Resting bool
-	values  []any
+
+	values []any // indexed by Settings.index
 }
 
-// Settings returns a section's value.
-func (m *Manifest) Settings(s *Settings) any { return m.values[s.index] }
+// Settings returns the decoded value of a section.
+func (m *Manifest) Settings(section *Settings) any { return m.values[section.index] }
 
-// Interpret returns a world's catalog with the game's settings.
-func (r *Rules) Interpret(c world.Catalog) (*Manifest, error) { return r.interpret(c, false) }
+// Interpret decodes the game's settings from a world's catalog. It ignores unknown keys.
+func (r *Rules) Interpret(catalog world.Catalog) (*Manifest, error) {
+	return r.interpret(catalog, false)
+}
 
-func (r *Rules) interpret(c world.Catalog, strict bool) (*Manifest, error) {
-	m := &Manifest{Catalog: c, Sections: map[string]json.RawMessage{}, values: make([]any, len(r.settings))}
-	_ = json.Unmarshal(c.Game, &m.Sections) // an object, or nothing
-	own := maps.Clone(m.Sections)
-	var known []string
+func (r *Rules) interpret(catalog world.Catalog, strict bool) (*Manifest, error) {
+	m := &Manifest{Catalog: catalog, Sections: map[string]json.RawMessage{}, values: make([]any, len(r.settings))}
+	_ = json.Unmarshal(catalog.Game, &m.Sections) // Game is either an object or empty
+
+	unclaimed := maps.Clone(m.Sections)
+	var declared []string
 	for _, s := range r.settings {
-		delete(own, s.Section)
-		known = append(known, s.Section)
+		delete(unclaimed, s.Section)
+		declared = append(declared, s.Section)
 	}
-	takesAll := slices.Contains(known, "")
-	m.Resting = r.optional && (len(m.Sections) == 0 || len(own) == len(m.Sections) && !takesAll)
-	if strict && !m.Resting && len(own) > 0 && len(known) > 0 && !takesAll {
-		slices.Sort(known)
-		return nil, fmt.Errorf("[game]: unknown key %q; here there can be: %s", slices.Min(slices.Collect(maps.Keys(own))), strings.Join(known, ", "))
+	hasCatchAll := slices.Contains(declared, "")
+	hasOwnSettings := len(m.Sections) > 0 && (hasCatchAll || len(unclaimed) < len(m.Sections))
+	m.Resting = r.optional && !hasOwnSettings
+
+	hasUnknownKeys := len(unclaimed) > 0 && len(declared) > 0 && !hasCatchAll
+	if strict && !m.Resting && hasUnknownKeys {
+		slices.Sort(declared)
+		first := slices.Min(slices.Collect(maps.Keys(unclaimed)))
+		return nil, fmt.Errorf("[game]: unknown key %q; here there can be: %s", first, strings.Join(declared, ", "))
 	}
-	m.Sections[""], _ = json.Marshal(own) // it has just been read
+
+	m.Sections[""], _ = json.Marshal(unclaimed) // cannot fail: the values have just been parsed
 	for i, s := range r.settings {
-		var err error
-		m.values[i], err = s.Decode(m.Sections[s.Section], strict)
+		value, err := s.Decode(m.Sections[s.Section], strict)
 		if err != nil {
-			return nil, fmt.Errorf("[%s]: %w", strings.TrimSuffix("game."+s.Section, "."), err)
+			return nil, fmt.Errorf("[%s]: %w", s.tableName(), err)
 		}
+		m.values[i] = value
 	}
 	return m, nil
 }
 
-// Files returns the game's own. It is a method, since a field would also be one of worldd.Game.
+// Files returns the files that the game was built with. It is a method because an exported field would also be a field
+// of the public worldd.Game.
 func (r *Rules) Files() fs.FS { return r.files }
 
-// Starter returns the catalog that a new world begins with.
+// Starter returns the catalog that a new world begins with, which comes from the game's own manifest.
 func (r *Rules) Starter() (world.Catalog, error) {
 	return r.ReadManifest(manifest.FromFS(r.files), manifest.File)
 }
 
-// ReadManifest returns a catalog that fits the game.
+// ReadManifest reads a manifest, checks it against the game's settings and checks, and returns its catalog.
 func (r *Rules) ReadManifest(open manifest.Open, file string) (world.Catalog, error) {
 	catalog, err := manifest.Read(open, file)
 	if err != nil {
 		return catalog, err
 	}
+	if err := r.checkCatalog(catalog); err != nil {
+		return catalog, fmt.Errorf("%s: %w", file, err)
+	}
+	return catalog, nil
+}
+
+func (r *Rules) checkCatalog(catalog world.Catalog) error {
 	m, err := r.interpret(catalog, true)
-	for i := 0; err == nil && !m.Resting && i < len(r.checks); i++ {
-		err = r.checks[i](m)
+	if err != nil || m.Resting {
+		return err
 	}
-	if err != nil {
-		err = fmt.Errorf("%s: %w", file, err)
+	for _, check := range r.checks {
+		if err := check(m); err != nil {
+			return err
+		}
 	}
-	return catalog, err
+	return nil
+}
+
+// Unplaced returns, sorted, the zones whose hooks can never run with a catalog: the zone is missing or retired, or it
+// has a close hook and is not a template of instances.
+func (r *Rules) Unplaced(catalog world.Catalog) (zones []string) {
+	if m, err := r.Interpret(catalog); err == nil && m.Resting {
+		return nil
+	}
+	for hook := range r.hooks {
+		canRunHook := func(z world.ZoneSpec) bool {
+			return z.Name == hook.Zone && !z.Retired && (z.Instance || hook.Moment != OnClose)
+		}
+		if hook.Zone != "" && !slices.ContainsFunc(catalog.Zones, canRunHook) {
+			zones = append(zones, hook.Zone)
+		}
+	}
+	slices.Sort(zones)
+	return slices.Compact(zones)
 }

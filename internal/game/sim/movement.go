@@ -9,180 +9,181 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// takeInputs plans the players whose input is for the coming tick.
-func (s *Sim) takeInputs() {
-	tick, _ := s.world.Clock()
-	s.steering = slices.DeleteFunc(s.steering, func(n *Node) bool {
-		if len(n.inputs) > 0 && n.inputs[0].Tick <= tick+1 {
-			b := n.Body
-			in := n.inputs[0]
-			n.inputs = slices.Delete(n.inputs, 0, 1)
-			b.Input = max(b.Input, in.Number)
-			b.Steer = steering.Direction(in.Steer)
-			if b.Gait != world.Flying {
-				b.Gait = world.Steered
-			}
-			if in.Facing != (space.Vec{}) {
-				b.Facing = in.Facing.WithLength(space.Metre)
-			}
-			s.plan(n, b)
-			n.planned = tick + 1
-		}
-		n.steering = len(n.inputs) > 0
-		return !n.steering
-	})
-}
+// borderStep is the spacing of the points at which a path that leaves its zone is tested.
+const borderStep = 25 * space.Centimetre
 
+// planMovers plans the coming tick for the movers that applyInputs has not planned, drops the movers that have come to
+// rest, and commits all the resulting edits.
 func (s *Sim) planMovers() {
 	tick, clock := s.world.Clock()
-	for _, n := range slices.Backward(s.movers) {
-		if !n.restless(clock) {
-			s.setMoving(n, false)
-		} else if n.planned != tick+1 {
-			s.plan(n, n.Body)
+	// The loop runs backward, because removing a mover puts the last mover in its slot.
+	for _, e := range slices.Backward(s.movers) {
+		if !e.wantsToMove(clock) {
+			s.setMoving(e, false)
+		} else if e.plannedTick != tick+1 {
+			s.planMotion(e, e.Body)
 		}
 	}
 	s.commitEdits()
 }
 
-// plan fits a body's motion to the coming tick. One that goes on as it was writes nothing.
-func (s *Sim) plan(n *Node, b world.Body) {
+// planMotion adjusts a body's motion so that it hits nothing in the coming tick, and queues the result as an edit. A
+// body that carries on as it was writes nothing.
+func (s *Sim) planMotion(e *Node, body world.Body) {
 	now := s.clock()
 	next := s.nextClock()
-	if b.Gait == world.Flying && b.Motion.Ended(now) && (n.Account != "" || b.Steer != space.Vec{}) {
-		b.Gait = world.Steered
+	flightEnded := body.Gait == world.Flying && body.Motion.Ended(now)
+	if flightEnded && (e.isPlayer() || body.Steer != (space.Vec{})) {
+		body.Gait = world.Steered
 	}
-	if b.Gait == world.Steered {
-		s.steer(n, &b, now, next)
+	if body.Gait == world.Steered {
+		s.steer(e, &body, now, next)
 	}
-	if stop, hit := s.reach(n, b.Motion.At(now), b.Motion.At(next), b.Gait == world.Flying); hit != terrain.Clear {
-		b.Motion = space.Motion{Position: stop, StartMillis: now}
+
+	stop, hit := s.sweep(e, body.Motion.At(now), body.Motion.At(next), body.Gait == world.Flying)
+	if hit != terrain.Clear {
+		body.Motion = space.Motion{Position: stop, StartMillis: now}
 	}
-	if b != n.Body {
-		s.edits = append(s.edits, edit{n.ID, s.heir(n, b.Motion.At(now)), b})
+	if body != e.Body {
+		s.edits = append(s.edits, bodyEdit{id: e.ID, handoff: s.handoffZone(e, body.Motion.At(now)), body: body})
 	}
 }
 
-// steer makes the motion head for the velocity that is wanted, less any part that goes into a wall.
-func (s *Sim) steer(n *Node, b *world.Body, now, next int64) {
-	from := n.Position
-	want := b.Steer.Scale(int64(b.Speed), int64(space.Metre))
+// steer sets a body's motion to approach the velocity that its Steer asks for. Any part of that velocity which points
+// into a wall is dropped, so the body slides along the wall.
+func (s *Sim) steer(e *Node, body *world.Body, now, next int64) {
+	from := e.Position
+	wanted := body.Steer.Scale(int64(body.Speed), int64(space.Metre))
 	var blockedX, blockedZ bool
-	for range 2 {
-		stop, hit := s.reach(n, from, from.Add(want.Scale(next-now, 1000)), false)
+	for range 2 { // a wall can block each of the two axes
+		step := wanted.Scale(next-now, millisPerSecond)
+		stop, hit := s.sweep(e, from, from.Add(step), false)
 		if hit == terrain.Clear {
 			break
 		}
-		// Closing the gap to the wall takes the place of this tick's step along that axis.
-		touch := from
+
+		// Along the blocked axis, closing the gap to the wall replaces this tick's step.
+		atWall := from
 		if hit == terrain.HitX {
-			touch.X = stop.X
-			want.X = 0
+			atWall.X = stop.X
+			wanted.X = 0
 			blockedX = true
 		} else {
-			touch.Z = stop.Z
-			want.Z = 0
+			atWall.Z = stop.Z
+			wanted.Z = 0
 			blockedZ = true
 		}
-		if at, hit := s.reach(n, from, touch, false); hit == terrain.Clear {
-			from = at
+		if reached, hit := s.sweep(e, from, atWall, false); hit == terrain.Clear {
+			from = reached
 		}
 	}
-	settled := want == b.Motion.Cruise() && b.Motion.ForMillis == 0
-	if settled && from == n.Position {
+
+	onCourse := wanted == body.Motion.Cruise() && body.Motion.ForMillis == 0
+	if onCourse && from == e.Position {
 		return
 	}
-	velocity := b.Motion.From(now).Velocity.Flat()
+
+	velocity := body.Motion.From(now).Velocity.Flat()
 	if blockedX {
 		velocity.X = 0
 	}
 	if blockedZ {
 		velocity.Z = 0
 	}
-	// One that still slides faster than it wants to would gain speed by closing the gap now.
-	if b.Acceleration > 0 && velocity.Dot(velocity) > want.Dot(want) {
-		from = n.Position
-		if settled {
+	// A body that is still sliding faster than it wants to would gain speed if it closed the gap now.
+	if body.Acceleration > 0 && velocity.Dot(velocity) > wanted.Dot(wanted) {
+		from = e.Position
+		if onCourse {
 			return
 		}
 	}
-	b.Motion = steering.Toward(from, velocity, want, b.Acceleration, now)
+	body.Motion = steering.Toward(from, velocity, wanted, body.Acceleration, now)
 }
 
-// reach returns how far an entity gets, past neither the terrain nor the zones that it may enter.
-func (s *Sim) reach(n *Node, from, to space.Vec, flying bool) (space.Vec, terrain.Hit) {
-	sweep := func(to space.Vec) (space.Vec, terrain.Hit) {
+// sweep returns how far an entity gets along a straight path, and what stops it. It is stopped by the terrain, and by
+// the border of the zones that it may enter.
+func (s *Sim) sweep(e *Node, from, to space.Vec, flying bool) (space.Vec, terrain.Hit) {
+	sweepTerrain := func(to space.Vec) (space.Vec, terrain.Hit) {
 		if flying {
-			return n.Zone.place.terrain.Fly(from, to)
+			return e.Zone.place.terrain.Fly(from, to)
 		}
-		return n.Zone.place.terrain.Walk(from, to)
+		return e.Zone.place.terrain.Walk(from, to)
 	}
-	stop, hit := sweep(to)
-	if own := n.Zone.Spec; own.Reaches(from, 0) && own.Reaches(stop, 0) {
+	stop, hit := sweepTerrain(to)
+	if own := e.Zone.Spec; own.Reaches(from, 0) && own.Reaches(stop, 0) {
 		return stop, hit
 	}
-	here := s.zoneFor(n, from)
-	last := from
-	way := stop.Sub(from)
-	if here == nil {
-		return from, terrain.HitX // a new manifest has left it outside
+
+	lastZone := s.enterableZoneAt(e, from)
+	if lastZone == nil {
+		return from, terrain.HitX // a new manifest has left the entity outside every zone
 	}
-	// In strides, or a fast one would leap a gap or a zone that is closed to it.
-	for i, strides := int64(1), int64(way.Flat().Length()/borderStride)+1; i <= strides; i++ {
-		at := from.Add(way.Scale(i, strides))
-		if z := s.zoneFor(n, at); z != nil {
-			here = z
-			last = at
+
+	// The path is tested in steps, or a fast entity could leap over a gap or over a zone that is closed to it.
+	lastPoint := from
+	path := stop.Sub(from)
+	steps := int64(path.Flat().Length()/borderStep) + 1
+	for i := int64(1); i <= steps; i++ {
+		at := from.Add(path.Scale(i, steps))
+		if z := s.enterableZoneAt(e, at); z != nil {
+			lastZone = z
+			lastPoint = at
 			continue
 		}
+
+		// The path leaves the zones here, so the entity stops just inside the last zone.
 		border := terrain.HitZ
-		spec := here.Spec
-		if s.zoneFor(n, space.Vec{X: at.X, Z: last.Z}) == nil {
+		if s.enterableZoneAt(e, space.Vec{X: at.X, Z: lastPoint.Z}) == nil {
 			border = terrain.HitX
 		}
-		at.X = min(max(at.X, spec.Min.X), spec.Max.X-1)
-		at.Z = min(max(at.Z, spec.Min.Z), spec.Max.Z-1)
-		stop, _ = sweep(at)
+		bounds := lastZone.Spec
+		at.X = min(max(at.X, bounds.Min.X), bounds.Max.X-1)
+		at.Z = min(max(at.Z, bounds.Min.Z), bounds.Max.Z-1)
+		stop, _ = sweepTerrain(at)
 		return stop, border
 	}
 	return stop, hit
 }
 
-const borderStride = 25 * space.Centimetre
-
-// zoneFor returns the zone that has a point near an entity, if the entity may be there, or is there already.
-func (s *Sim) zoneFor(n *Node, at space.Vec) *Zone {
-	if n.Zone.Spec.Reaches(at, 0) {
-		return n.Zone
+// enterableZoneAt returns the zone that contains a point near an entity, if the entity may enter that zone or is
+// already within it. Otherwise it returns nil.
+func (s *Sim) enterableZoneAt(e *Node, at space.Vec) *Zone {
+	if e.Zone.Spec.Reaches(at, 0) {
+		return e.Zone
 	}
-	if z := zoneAmong(s.neighbours(n.Zone), at); z != nil && (z.Spec.Reaches(n.Position, 0) || s.admits(z, n) == nil) {
+	z := zoneContaining(s.neighbours(e.Zone), at)
+	if z != nil && (z.Spec.Reaches(e.Position, 0) || s.checkMayEnter(z, e) == nil) {
 		return z
 	}
 	return nil
 }
 
-// heir returns the zone that takes an entity over at a point past the seam, or nil.
-func (s *Sim) heir(n *Node, at space.Vec) *Zone {
-	if n.Zone.Spec.Reaches(at, seamReach) {
+// handoffZone returns the zone that takes over an entity at a point. It returns nil unless the point is past the seam
+// of the entity's own zone.
+func (s *Sim) handoffZone(e *Node, at space.Vec) *Zone {
+	if e.Zone.Spec.Reaches(at, seamMargin) {
 		return nil
 	}
-	return s.zoneFor(n, at)
+	return s.enterableZoneAt(e, at)
 }
 
-// settleMovers keeps walkers on the ground, and hands over those who have crossed a seam.
+// settleMovers runs after the clock has advanced. It keeps walking entities on the ground, and hands off the entities
+// that have crossed a seam.
 func (s *Sim) settleMovers() {
-	for _, n := range s.movers {
-		to := s.heir(n, n.Position)
-		ground := n.Zone.place.terrain.Height(n.Position)
-		if n.Body.Gait == world.Flying || ground == space.Wall {
-			ground = n.Position.Y
+	for _, e := range s.movers {
+		handoff := s.handoffZone(e, e.Position)
+		height := e.Zone.place.terrain.Height(e.Position)
+		if e.Body.Gait == world.Flying || height == space.Wall {
+			height = e.Position.Y
 		}
-		if to == nil && ground == n.Position.Y {
+		if handoff == nil && height == e.Position.Y {
 			continue
 		}
-		b := n.Body
-		b.Motion.Position.Y += ground - n.Position.Y // and no more, so that no millimetre of the way is lost
-		s.edits = append(s.edits, edit{n.ID, to, b})
+
+		// Only the height changes. Restarting the motion from here could lose a millimetre of its progress.
+		body := e.Body
+		body.Motion.Position.Y += height - e.Position.Y
+		s.edits = append(s.edits, bodyEdit{id: e.ID, handoff: handoff, body: body})
 	}
 	s.commitEdits()
 }

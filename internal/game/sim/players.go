@@ -2,118 +2,56 @@ package sim
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
-	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 )
 
 const (
-	// MaxCharacters bounds those of one account.
-	MaxCharacters    = 64
+	// MaxCharacters is the most characters that one account can have.
+	MaxCharacters = 64
+	// DefaultCharacter is the character that joins if a request names none.
 	DefaultCharacter = "main"
+	// defaultMaxPlayers applies if the manifest does not set max_players.
+	defaultMaxPlayers = 20_000
 )
 
-// The errors that leave a key unused.
-var (
-	ErrBadArgs  = errors.New("args")
-	ErrDraining = errors.New("the server is shutting down, and lets nobody join")
-)
+// ErrDraining is the error of a join while the server is shutting down. It leaves the request's key unused.
+var ErrDraining = errors.New("the server is shutting down, and lets nobody join")
 
 func (s *Sim) player(account string) *Node {
-	p, _ := s.world.Player(account)
-	return s.nodes[p.Entity]
+	row, _ := s.world.Player(account)
+	return s.entities[row.Entity]
 }
 
-// Player returns an account's entity, or nil.
-func (tx *Tx) Player(account string) *Node {
-	tx.Txn()
-	return tx.sim.player(account)
+// Player returns an account's entity, or nil if the account is not in the world.
+func (inv *Tx) Player(account string) *Node {
+	inv.checkRunning()
+	return inv.sim.player(account)
 }
 
-// as returns the role of a handler that runs for an account, which is in its player's zone.
-func (s *Sim) as(account string) role {
-	r := role{account: strings.Clone(account)}
-	if n := s.player(account); n != nil {
-		r.zone = n.Zone
-	}
-	return r
-}
-
+// checkActive returns an error if an account cannot be read or is frozen.
 func checkActive(t *world.Txn, account string) error {
 	profile, err := t.Profile(account)
-	if err == nil && profile.Frozen {
+	if err != nil {
+		return err
+	}
+	if profile.Frozen {
 		return refusal("frozen", "%s is frozen", account)
 	}
-	return err
+	return nil
 }
 
-// Call implements world.Game, for a service.
-func (s *Sim) Call(t *world.Txn, command, account, args string) (string, error) {
-	return s.call(t, command, account, args, world.MaxArgsBytes)
-}
-
-func (s *Sim) call(t *world.Txn, command, account, args string, maxResultBytes int) (string, error) {
-	c := s.commands[command]
-	if c == nil {
-		return "", refusal("unknown_command", "the game has no command %s", command)
-	}
-	if t.IsDisabled(command) {
-		return "", refusal("command_disabled", "%s is switched off for now", command)
-	}
-	var result any
-	run, err := c.Bind(cmp.Or(args, "null"), &result)
-	if err != nil {
-		return "", fmt.Errorf("%w of %s: %w", ErrBadArgs, command, err)
-	}
-	if account != "" {
-		if err := checkActive(t, account); err != nil {
-			return "", err
-		}
-	}
-	var value string
-	err = s.invoke(t, s.as(account), &c.Label, func(tx *Tx) error {
-		if err := run(tx); err != nil {
-			return err
-		}
-		text, err := json.Marshal(result) // in here, since it can run the game's code
-		scan := jsonscan.New(string(text))
-		value = scan.Canonical(maxResultBytes)
-		if err != nil || scan.Err() != nil {
-			return fmt.Errorf("its result cannot be sent: %w", cmp.Or(err, scan.Err()))
-		}
-		return nil
-	})
-	return value, err
-}
-
-// PlayerCall is Call for a player's own command.
-func (s *Sim) PlayerCall(t *world.Txn, command, account, args string) (string, error) {
-	if c := s.commands[command]; c != nil && c.ServicesOnly {
-		return "", refusal("unknown_command", "the game has no command %s", command)
-	}
-	if s.player(account) == nil {
-		return "", refusal("not_in_world", "%s is not in the world", account)
-	}
-	if len(args) > contract.MaxArgsBytes {
-		return "", refusal("too_large", "a player's command has at most %d bytes of arguments", contract.MaxArgsBytes)
-	}
-	return s.call(t, command, account, args, contract.MaxValueBytes)
-}
-
-// Join implements world.Game. An account has one character in the world, so another that is there leaves.
+// Join implements world.Game. An account has at most one character in the world, so any other character leaves first.
 func (s *Sim) Join(t *world.Txn, account, character string, assets int64) (int64, error) {
 	return s.join(t, account, character, assets, nil)
 }
 
-// join puts the character at a place in the open world, if it is given one that has ground.
-func (s *Sim) join(t *world.Txn, account, character string, assets int64, place *space.Vec) (int64, error) {
+// join brings a character into the world, and returns its entity's id. The character appears at the requested point if
+// that is in the open world and not in a wall. Otherwise it appears where it left, or at the start.
+func (s *Sim) join(t *world.Txn, account, character string, assets int64, requested *space.Vec) (int64, error) {
 	if s.env.Draining() {
 		return 0, ErrDraining
 	}
@@ -121,95 +59,146 @@ func (s *Sim) join(t *world.Txn, account, character string, assets int64, place 
 	if err := checkActive(t, account); err != nil {
 		return 0, err
 	}
-	if p, online := t.Player(account); online && p.Character == character && p.Assets == assets && place == nil {
-		return p.Entity, nil
+
+	current, online := t.Player(account)
+	alreadyJoined := online && current.Character == character && current.Assets == assets
+	if alreadyJoined && requested == nil {
+		return current.Entity, nil
 	}
 	if err := s.Leave(t, account); err != nil {
 		return 0, err
 	}
-	c, known := t.Character(account, character)
-	if !known {
-		c = world.Character{Entity: t.NextEntity(), Body: newBody()}
+
+	saved, exists := t.Character(account, character)
+	if !exists {
+		saved = world.Character{Entity: t.NextEntity(), Body: newBody()}
 	}
-	z, at := s.refuge(c.Zone, c.Body.Motion.Position)
-	if place != nil && s.zoneAt(nil, *place) != nil && s.outside.terrain.Height(*place) != space.Wall {
-		z = s.zoneAt(nil, *place)
-		at = *place
+	zone, at := s.locationOrStart(saved.Zone, saved.Body.Motion.Position)
+	if requested != nil {
+		if z := s.zoneAt(nil, *requested); z != nil && s.openWorld.terrain.Height(*requested) != space.Wall {
+			zone, at = z, *requested
+		}
 	}
-	if err := s.checkRoom(t, account, z, known, assets); err != nil {
+	if err := checkMayJoin(t, account, zone, !exists, assets); err != nil {
 		return 0, err
 	}
-	if err := t.Enter(account, character, c.Entity, assets, z.Name, new(s.standing(c.Body, z, at))); err != nil {
+
+	body := s.standingAt(saved.Body, zone, at)
+	if err := t.Enter(account, character, saved.Entity, assets, zone.Name, &body); err != nil {
 		return 0, err
 	}
-	return c.Entity, s.runHooks(t, Hook{Moment: OnJoin}, s.as(account))
+	return saved.Entity, s.runHooks(t, Hook{Moment: OnJoin}, s.accountScope(account))
 }
 
-func (s *Sim) checkRoom(t *world.Txn, account string, z *Zone, known bool, assets int64) error {
+func checkMayJoin(t *world.Txn, account string, z *Zone, isNewCharacter bool, assets int64) error {
 	_, players := t.Population()
-	switch most := cmp.Or(t.Catalog().MaxPlayers, defaultMaxPlayers); {
+	switch {
 	case z == nil:
 		return refusal("unknown_zone", "the manifest has no zones, so this world is a plain database")
-	case players >= most:
+	case players >= cmp.Or(t.Catalog().MaxPlayers, defaultMaxPlayers):
 		return refusal("world_full", "the world is full, with %d players", players)
-	case !known && t.CharacterCount(account) >= MaxCharacters:
+	case isNewCharacter && t.CharacterCount(account) >= MaxCharacters:
 		return refusal("over_cap", "an account has at most %d characters", MaxCharacters)
 	}
-	return cmp.Or(gate(z, assets), checkActive(t, account)) // a hook of the character that left may have changed it
+	// The account is checked again, because a leave hook of its previous character may have changed it.
+	return cmp.Or(checkAssets(z, assets), checkActive(t, account))
 }
 
-// Leave implements world.Game. No hook can keep a player from leaving: one that fails is only undone.
+// checkAssets refuses a client whose version of the game's assets is too old for a zone.
+func checkAssets(z *Zone, assets int64) error {
+	if assets >= z.Spec.Assets {
+		return nil
+	}
+	refused := refusal("assets_outdated", "the zone %s needs version %d of the game's assets, and this client has %d",
+		z.Spec.Name, z.Spec.Assets, assets)
+	refused.Have = assets
+	refused.Need = z.Spec.Assets
+	return refused
+}
+
+// checkMayEnter refuses to let a player into another zone for which its client's assets are too old.
+func (s *Sim) checkMayEnter(z *Zone, e *Node) error {
+	if !e.isPlayer() || z == e.Zone || z.Spec.Assets == 0 {
+		return nil
+	}
+	row, _ := s.world.Player(e.Account)
+	return checkAssets(z, row.Assets)
+}
+
+// Leave implements world.Game. No hook can keep a player from leaving: a hook that fails is only undone.
 func (s *Sim) Leave(t *world.Txn, account string) error {
 	if s.player(account) == nil {
 		return nil
 	}
-	// A hook that deletes the account comes here again.
+
+	// A hook that deletes the account calls Leave again, and the hooks must not run a second time.
 	if !slices.Contains(s.leaving, account) {
 		s.leaving = append(s.leaving, account)
 		defer func() { s.leaving = s.leaving[:len(s.leaving)-1] }()
-		for _, hook := range s.hooks[Hook{Moment: OnLeave}] {
-			if err := s.runOrUndo(t, s.as(account), hook); err != nil || s.player(account) == nil {
+		for _, handler := range s.hooks[Hook{Moment: OnLeave}] {
+			if err := s.runOrUndo(t, s.accountScope(account), handler); err != nil {
 				return err
 			}
+			if s.player(account) == nil {
+				return nil
+			}
 		}
 	}
-	n := s.player(account)
-	z, at := s.home(n)
-	if z == nil {
-		z = n.Zone
+
+	player := s.player(account)
+	zone, at := s.openWorldLocation(player)
+	if zone == nil {
+		zone = player.Zone
 	}
-	return t.Exit(account, z.Name, new(s.standing(n.Body, z, at)))
+	body := s.standingAt(player.Body, zone, at)
+	return t.Exit(account, zone.Name, &body)
 }
 
-// runOrUndo returns only an error that is not the handler's.
-func (s *Sim) runOrUndo(t *world.Txn, as role, h *Handler) error {
-	saved := t.Save()
-	err := s.invoke(t, as, &h.Label, func(tx *Tx) error { return tx.Try(func() error { return h.Run(tx) }) })
-	if _, refused := errors.AsType[*world.Refusal](err); refused || errors.Is(err, ErrGameFailed) {
-		t.Restore(saved)
-		s.unheard(h.Label, err)
-		return nil
+// Home returns a player's location in the open world. For a player in an instance, that is where it entered from.
+func (inv *Tx) Home(player *Node) (*Zone, space.Vec) { return inv.sim.openWorldLocation(player) }
+
+func (s *Sim) openWorldLocation(player *Node) (*Zone, space.Vec) {
+	if !player.Zone.Spec.Instance {
+		return s.locationOrStart(player.Zone.Name, player.Position)
 	}
-	if err != nil {
-		return err
-	}
-	return t.Release(saved)
+	row, _ := s.world.Player(player.Account)
+	return s.locationOrStart(row.HomeZone, row.Home)
 }
 
-// rescuePlayers moves those whose ground a new manifest has taken away.
-func (s *Sim) rescuePlayers() {
-	for _, from := range slices.Concat(s.open, s.instances) {
-		for _, n := range slices.Clone(from.members) {
-			if n.Account == "" || !from.Spec.Retired && from.Spec.Reaches(n.Position, seamReach) && s.zoneAt(from, n.Position) != nil {
+// locationOrStart returns a saved point of the open world, with the zone that contains it now. If nothing was saved, or
+// the manifest no longer covers the point, it returns the start zone and its spawn. Without a start, the zone is nil.
+func (s *Sim) locationOrStart(savedZone string, at space.Vec) (*Zone, space.Vec) {
+	if z := s.zoneAt(nil, at); savedZone != "" && z != nil {
+		return z, at
+	}
+	if start := s.zones[s.world.Catalog().Start]; start != nil {
+		return start, start.Spec.Spawn
+	}
+	return nil, at
+}
+
+// moveStrandedPlayers relocates the players whose ground a new manifest has taken away. If there is no zone left to
+// move them to, they leave the world.
+func (s *Sim) moveStrandedPlayers() {
+	for _, from := range slices.Concat(s.openZones, s.instances) {
+		for _, e := range slices.Clone(from.entities) {
+			if !e.isPlayer() || !s.isStranded(e, from) {
 				continue
 			}
-			z, at := s.home(n)
-			s.unheard("rescue of players", s.host("manifest", ownActor, func(t *world.Txn) error {
-				if z == nil {
-					return s.Leave(t, n.Account)
+			to, at := s.openWorldLocation(e)
+			err := s.transact("manifest", serverActor, func(t *world.Txn) error {
+				if to == nil {
+					return s.Leave(t, e.Account)
 				}
-				return t.Handoff(n.ID, z.Name, new(s.standing(n.Body, z, at)))
-			}))
+				body := s.standingAt(e.Body, to, at)
+				return t.Handoff(e.ID, to.Name, &body)
+			})
+			s.reportError("rescue of players", err)
 		}
 	}
+}
+
+// isStranded reports whether an entity's zone is retired, or the entity is past the zone's seam or outside every zone.
+func (s *Sim) isStranded(e *Node, z *Zone) bool {
+	return z.Spec.Retired || !z.Spec.Reaches(e.Position, seamMargin) || s.zoneAt(z, e.Position) == nil
 }

@@ -1,141 +1,172 @@
 package sim
 
-import (
-	"github.com/worlddb/worldd/internal/geo/terrain"
-	"github.com/worlddb/worldd/space"
-)
+import "github.com/worlddb/worldd/space"
 
-// Find returns an entity's node, or nil.
-func (tx *Tx) Find(id int64) *Node {
-	tx.Txn()
-	return tx.sim.nodes[id]
-}
+// componentSet is a set of component types, with one bit for each.
+type componentSet [MaxComponents / 64]uint64
 
-// Node refuses an entity that is not in the world.
-func (tx *Tx) Node(id int64) *Node {
-	n := tx.Find(id)
-	if n == nil {
-		tx.Refuse("unknown_entity", "there is no entity %d", id)
+func (c *componentSet) set(bit int, present bool) {
+	c[bit/64] &^= 1 << (bit % 64)
+	if present {
+		c[bit/64] |= 1 << (bit % 64)
 	}
-	return n
 }
 
-// Zone returns the zone in which the handler runs, or nil.
-func (tx *Tx) Zone() *Zone { return tx.zone }
+func (c *componentSet) containsAll(other *componentSet) bool {
+	missing := other[0]&^c[0] | other[1]&^c[1] | other[2]&^c[2] | other[3]&^c[3]
+	return missing == 0
+}
 
-// FindZone returns an instance, a zone that is not retired, or nil.
-func (tx *Tx) FindZone(name string) *Zone {
-	if z := tx.sim.zones[name]; z != nil && (!z.Spec.Retired || z.Spec.Instance) {
-		return z
+// Query selects the entities that have all of a set of components. Each zone caches the query's result.
+type Query struct {
+	rules       *Rules
+	components  []*Kind
+	required    componentSet // the same components, as a set
+	playersOnly bool
+	index       int // the query's index in Rules.queries
+}
+
+// AddQuery declares a query for the entities, or only the players, that have all the given components.
+func (r *Rules) AddQuery(playersOnly bool, components ...*Kind) *Query {
+	r.checkNotInUse()
+	q := &Query{rules: r, components: components, playersOnly: playersOnly, index: len(r.queries)}
+	for _, component := range components {
+		q.required.set(component.bit, true)
+		if component.rules != r {
+			Misdeclared("the component %q is of another game", component.Name)
+		}
 	}
-	return nil
+	r.queries = append(r.queries, q)
+	return q
 }
 
-// NamedZone refuses a zone that does not exist, or is retired.
-func (tx *Tx) NamedZone(name string) *Zone {
-	z := tx.FindZone(name)
-	if z == nil {
-		tx.Refuse("unknown_zone", "there is no zone %.140s", name)
+func (q *Query) matches(e *Node) bool {
+	return e.components.containsAll(&q.required) && (!q.playersOnly || e.isPlayer())
+}
+
+// queryResult is a zone's cached result of one query. It is valid while its version equals the zone's.
+type queryResult struct {
+	ids     []int64
+	version uint64
+}
+
+// matching returns the ids of the zone's entities that match a query, in order. The slice belongs to the cache.
+func (z *Zone) matching(q *Query) []int64 {
+	cached := &z.queryResults[q.index]
+	if cached.version != z.version {
+		cached.ids = cached.ids[:0]
+		cached.version = z.version
+		for _, e := range z.entities {
+			if q.matches(e) {
+				cached.ids = append(cached.ids, e.ID)
+			}
+		}
 	}
-	return z
+	return cached.ids
 }
 
-// In runs fn in another zone.
-func (tx *Tx) In(z *Zone, fn func()) {
-	outer := tx.zone
-	tx.zone = z
-	fn()
-	tx.zone = outer
+// Find returns the entity that has an id, or nil if there is none.
+func (inv *Tx) Find(id int64) *Node {
+	inv.checkRunning()
+	return inv.sim.entities[id]
 }
 
-func (tx *Tx) place() *place {
-	tx.Txn()
-	if tx.zone == nil {
-		return &tx.sim.outside
+// Node returns the entity that has an id. It aborts the handler if there is none.
+func (inv *Tx) Node(id int64) *Node {
+	e := inv.Find(id)
+	if e == nil {
+		inv.Refuse("unknown_entity", "there is no entity %d", id)
 	}
-	return tx.zone.place
+	return e
 }
 
-// Terrain returns the ground where the handler runs.
-func (tx *Tx) Terrain() *terrain.Terrain { return tx.place().terrain }
-
-// SamePlace reports whether two entities' positions can be compared.
+// SamePlace reports whether two entities share a coordinate space, so that their positions can be compared.
 func SamePlace(a, b *Node) bool { return a.Zone.place == b.Zone.place }
 
-// list returns an empty list, which each takes back.
-func (s *Sim) list() (ids []int64) {
-	if n := len(s.lists); n > 0 {
-		ids = s.lists[n-1]
-		s.lists = s.lists[:n-1]
+// borrowList returns an empty list of ids from the free lists. yieldEntities puts it back.
+func (s *Sim) borrowList() (ids []int64) {
+	if n := len(s.freeLists); n > 0 {
+		ids = s.freeLists[n-1]
+		s.freeLists = s.freeLists[:n-1]
 	}
 	return ids[:0]
 }
 
-// each gives those of the entities that still exist and pass keep. The list is a copy, so the handler may change the world meanwhile.
-func (s *Sim) each(ids []int64, keep, yield func(*Node) bool) {
+// yieldEntities yields each entity of a borrowed list that still exists and passes keep, which may be nil. The list is
+// a copy, so the handler may change the world while it iterates.
+func (s *Sim) yieldEntities(ids []int64, keep, yield func(*Node) bool) {
 	for _, id := range ids {
-		if n := s.nodes[id]; n != nil && (keep == nil || keep(n)) && !yield(n) {
+		e := s.entities[id]
+		if e == nil || (keep != nil && !keep(e)) {
+			continue
+		}
+		if !yield(e) {
 			break
 		}
 	}
-	s.lists = append(s.lists, ids)
+	s.freeLists = append(s.freeLists, ids)
 }
 
-// Each gives a query's entities in the handler's zone by id, or without one those of zone after zone.
-func (tx *Tx) Each(q *Query, yield func(*Node) bool) {
-	s := tx.sim
-	tx.Txn()
+// Each yields the entities of the handler's zone that match a query, in order of id. If the handler runs in no zone, it
+// yields the matches of one zone after another.
+func (inv *Tx) Each(q *Query, yield func(*Node) bool) {
+	inv.checkRunning()
+	s := inv.sim
 	if q.rules != s.rules {
 		panic("worldd: the query is of another game")
 	}
-	ids := s.list()
-	if tx.zone != nil {
-		ids = append(ids, tx.zone.answer(q)...)
+
+	ids := s.borrowList()
+	if inv.zone != nil {
+		ids = append(ids, inv.zone.matching(q)...)
 	} else {
-		for _, zones := range [...][]*Zone{s.open, s.instances} {
+		for _, zones := range [...][]*Zone{s.openZones, s.instances} {
 			for _, z := range zones {
 				if !z.Spec.Retired {
-					ids = append(ids, z.answer(q)...)
+					ids = append(ids, z.matching(q)...)
 				}
 			}
 		}
 	}
-	s.each(ids, q.matches, yield)
+	s.yieldEntities(ids, q.matches, yield)
 }
 
-// Changed reports whether an entity has entered its zone, or one of the query's components has been set, after a seq.
-func (tx *Tx) Changed(q *Query, n *Node, since uint64) bool {
-	if n.arrived > since || n.written <= since {
-		return n.arrived > since
+// Changed reports whether, after the seq since, an entity entered its zone or had one of the query's components set.
+func (inv *Tx) Changed(q *Query, e *Node, since uint64) bool {
+	if e.arrivedSeq > since {
+		return true
 	}
-	for _, k := range q.kinds {
-		if c, _ := tx.txn.Component(n.ID, k.Name); c.Revision > since {
+	if e.writtenSeq <= since {
+		return false
+	}
+	for _, component := range q.components {
+		if row, _ := inv.txn.Component(e.ID, component.Name); row.Revision > since {
 			return true
 		}
 	}
 	return false
 }
 
-// Near gives the entities within a sphere, across seams too.
-func (tx *Tx) Near(around space.Sphere, yield func(*Node) bool) {
-	s := tx.sim
-	s.found = tx.place().grid.AppendNear(s.found[:0], around.Centre, around.Radius)
-	ids := s.list()
-	for _, n := range s.found {
-		ids = append(ids, n.ID)
+// Near yields the entities within a sphere in the handler's place, whichever zone they are in.
+func (inv *Tx) Near(around space.Sphere, yield func(*Node) bool) {
+	s := inv.sim
+	s.nearby = inv.place().grid.AppendNear(s.nearby[:0], around.Centre, around.Radius)
+	ids := s.borrowList()
+	for _, e := range s.nearby {
+		ids = append(ids, e.ID)
 	}
-	clear(s.found)
-	s.each(ids, nil, yield)
+	clear(s.nearby)
+	s.yieldEntities(ids, nil, yield)
 }
 
-// Children gives an entity's children.
-func (tx *Tx) Children(id int64, yield func(*Node) bool) {
-	s := tx.sim
-	s.each(tx.Txn().Children(s.list(), id), nil, yield)
+// Children yields an entity's children.
+func (inv *Tx) Children(id int64, yield func(*Node) bool) {
+	ids := inv.Txn().Children(inv.sim.borrowList(), id)
+	inv.sim.yieldEntities(ids, nil, yield)
 }
 
-// Members gives a group's entities.
-func (tx *Tx) Members(group string, yield func(*Node) bool) {
-	s := tx.sim
-	s.each(tx.Txn().Members(s.list(), group), nil, yield)
+// Members yields the entities of a group.
+func (inv *Tx) Members(group string, yield func(*Node) bool) {
+	ids := inv.Txn().Members(inv.sim.borrowList(), group)
+	inv.sim.yieldEntities(ids, nil, yield)
 }

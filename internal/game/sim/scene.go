@@ -11,96 +11,115 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Node is an entity in the scene. Only the scene changes it.
+// Node is the scene's cached state of one entity. Other code only reads its exported fields: to change them, it writes
+// the entity's rows.
 type Node struct {
 	ID       int64
-	Account  string
+	Account  string // "" unless the entity is a player
 	Body     world.Body
-	Position space.Vec // at the last tick
+	Position space.Vec // as of the last tick
 	Zone     *Zone
 	Parent   *Node
 
-	children []*Node
-	handle   grid.Handle
-	mover    int // its place among the movers, or -1
-	mask     mask
-	// These seqs may be too high after an undo, which makes an entity look changed once too often.
-	arrived, written uint64
-	inputs           []Input
-	steering         bool  // it is in the list of those with inputs
-	planned          int64 // the tick for which its input has been taken
+	children   []*Node
+	gridHandle grid.Handle
+	moverIndex int // the entity's index in scene.movers, or -1
+	components componentSet
+	// arrivedSeq is when the entity entered its zone, and writtenSeq is when one of its components was last written.
+	// After an undo they may be too high, which only makes the entity look changed once too often.
+	arrivedSeq, writtenSeq uint64
+
+	inputs      []Input // the player's queued inputs, sorted by tick
+	inInputList bool    // whether the entity is in Sim.withInputs
+	plannedTick int64   // the last tick for which an input was applied
 }
 
-// Zone is a zone or an instance in the scene.
+func (e *Node) isPlayer() bool { return e.Account != "" }
+
+// wantsToMove reports whether the entity's body is moving, or would be if nothing were in its way.
+func (e *Node) wantsToMove(clock int64) bool {
+	body := &e.Body
+	return !body.Motion.Ended(clock) || body.Steer != (space.Vec{}) || (body.Gait == world.Flying && e.isPlayer())
+}
+
+// Zone is the scene's cached state of a zone of the open world, or of an instance.
 type Zone struct {
 	Name string
 	Spec *world.ZoneSpec
 	world.ZoneState
 
-	place      *place
-	members    []*Node // by id
-	version    uint64  // changes when a query's answer may
-	answers    []answer
-	lastRun    []uint64 // the seq after each system's
-	neighbours []*Zone  // nil until needed
-	hasPaused  bool
-	wanted     bool // awake, at this tick
+	place           *place
+	entities        []*Node       // sorted by id
+	version         uint64        // increases whenever a query's result may have changed
+	queryResults    []queryResult // indexed by Query.index
+	lastRun         []uint64      // the seq after each system's last run here, indexed by system.index
+	neighbours      []*Zone       // nil until first needed
+	hasPausedBodies bool
+	shouldBeAwake   bool // decided again at each tick
 }
 
-type answer struct {
-	ids     []int64
-	version uint64
-}
+func (z *Zone) isAwake() bool { return z.Flags&world.ZoneAwake != 0 }
 
-// Awake reports whether the zone ticks.
-func (z *Zone) Awake() bool { return z.Flags&world.ZoneAwake != 0 }
-
-// Terrain returns the zone's ground.
+// Terrain returns the terrain of the zone's place.
 func (z *Zone) Terrain() *terrain.Terrain { return z.place.terrain }
 
-// place is one space of coordinates: the open world, or an instance.
+// place is one coordinate space: the open world, or an instance.
 type place struct {
 	grid    *grid.Grid[*Node]
 	terrain *terrain.Terrain
 }
 
-// scene indexes the working world's entities. It follows every write to their rows, so an undo needs no code of its own.
+// scene indexes the working world's entities and zones. The world notifies it of every write to their rows, including
+// the writes of an undo, so it needs no undo code of its own.
 type scene struct {
-	rules *Rules
-	handlers
-	world *world.World
-	nodes map[int64]*Node
-	zones map[string]*Zone
-	// open are the zones of the open world, and instances the rest, oldest first.
-	open, instances []*Zone
-	outside         place
-	maps            map[string]*terrain.Terrain // by template
+	rules    *Rules
+	handlers // empty if the rules are inactive
+	world    *world.World
 
-	movers    []*Node
-	courses   []Course
-	positions []space.Vec
+	entities    map[int64]*Node
+	zones       map[string]*Zone
+	openZones   []*Zone // the zones of the open world
+	instances   []*Zone // oldest first
+	openWorld   place
+	mapTerrains map[string]*terrain.Terrain // the unedited terrain of each map, by template
+
+	// movers are the root entities that want to move. The other two slices are parallel to it.
+	movers       []*Node
+	trajectories []Course
+	positions    []space.Vec
 }
 
+// load builds the scene from the world's rows.
 func (s *scene) load(rules *Rules, active handlers, w *world.World) {
-	*s = scene{rules: rules, handlers: active, world: w, nodes: map[int64]*Node{}, zones: map[string]*Zone{}, maps: map[string]*terrain.Terrain{}}
+	*s = scene{
+		rules:       rules,
+		handlers:    active,
+		world:       w,
+		entities:    map[int64]*Node{},
+		zones:       map[string]*Zone{},
+		mapTerrains: map[string]*terrain.Terrain{},
+	}
+
 	var extent space.Length
-	for _, z := range w.Catalog().Zones {
-		extent = max(extent, z.Max.X, z.Max.Z, -z.Min.X, -z.Min.Z)
+	for _, spec := range w.Catalog().Zones {
+		extent = max(extent, spec.Max.X, spec.Max.Z, -spec.Min.X, -spec.Min.Z)
 	}
-	s.outside = place{grid.New[*Node](2 * extent), s.terrainOf("")}
+	s.openWorld = place{grid: grid.New[*Node](2 * extent), terrain: s.loadTerrain("")}
+
 	w.EachZone(func(name string, _ world.ZoneState) { s.ZoneWritten(name) })
-	var add func(world.Entity)
-	add = func(e world.Entity) {
-		if parent, has := w.Entity(e.Body.Parent); has && s.nodes[parent.ID] == nil {
-			add(parent)
-		}
-		s.EntityWritten(e.ID)
-		w.EachComponent(e.ID, func(name string, _ world.Component) { s.ComponentWritten(e.ID, name, true) })
-	}
-	w.EachEntity(0, func(e world.Entity) bool {
-		add(e)
+	w.EachEntity(0, func(row world.Entity) bool {
+		s.loadEntity(row)
 		return true
 	})
+}
+
+// loadEntity adds an entity and its components to the scene, after any of its ancestors that are still missing.
+func (s *scene) loadEntity(row world.Entity) {
+	if parent, found := s.world.Entity(row.Body.Parent); found && s.entities[parent.ID] == nil {
+		s.loadEntity(parent)
+	}
+	s.EntityWritten(row.ID)
+	s.world.EachComponent(row.ID, func(name string, _ world.Component) { s.ComponentWritten(row.ID, name, true) })
 }
 
 // ZoneWritten implements world.Game.
@@ -113,150 +132,168 @@ func (s *scene) ZoneWritten(name string) {
 		return
 	}
 	if z == nil {
-		z = &Zone{
-			Name: strings.Clone(name), Spec: s.world.ZoneSpec(name), place: &s.outside, version: 1,
-			answers: make([]answer, len(s.rules.queries)), lastRun: make([]uint64, len(s.systems)),
-		}
-		s.zones[z.Name] = z
-		if z.Spec.Instance {
-			size := z.Spec.Max.Sub(z.Spec.Min)
-			z.place, s.instances = &place{grid.New[*Node](max(size.X, size.Z)), s.terrainOf(name)}, append(s.instances, z)
-		} else if s.open = append(s.open, z); z.Spec.Retired {
-			z.place = &place{grid: grid.New[*Node](0), terrain: terrain.New(space.Metre)} // another zone may have its ground now
-		}
+		z = s.addZone(name)
 	}
 	z.ZoneState = state
 }
 
+func (s *scene) addZone(name string) *Zone {
+	z := &Zone{
+		Name:         strings.Clone(name),
+		Spec:         s.world.ZoneSpec(name),
+		place:        &s.openWorld,
+		version:      1,
+		queryResults: make([]queryResult, len(s.rules.queries)),
+		lastRun:      make([]uint64, len(s.systems)),
+	}
+	s.zones[z.Name] = z
+
+	if z.Spec.Instance {
+		size := z.Spec.Max.Sub(z.Spec.Min)
+		z.place = &place{grid: grid.New[*Node](max(size.X, size.Z)), terrain: s.loadTerrain(name)}
+		s.instances = append(s.instances, z)
+		return z
+	}
+	if z.Spec.Retired {
+		// Another zone may cover the same ground by now, so a retired zone gets a place of its own.
+		z.place = &place{grid: grid.New[*Node](0), terrain: terrain.New(space.Metre)}
+	}
+	s.openZones = append(s.openZones, z)
+	return z
+}
+
 // EntityWritten implements world.Game.
 func (s *scene) EntityWritten(id int64) {
-	e, exists := s.world.Entity(id)
-	n := s.nodes[id]
+	row, exists := s.world.Entity(id)
+	e := s.entities[id]
 	if !exists {
-		s.setParent(n, nil)
-		s.setMoving(n, false)
-		s.setZone(n, nil)
-		delete(s.nodes, id)
-		n.inputs = nil
+		s.removeEntity(e)
 		return
 	}
-	if n == nil {
-		n = &Node{ID: id, Account: strings.Clone(e.Account), mover: -1}
-		s.nodes[id] = n
+	if e == nil {
+		e = &Node{ID: id, Account: strings.Clone(row.Account), moverIndex: -1}
+		s.entities[id] = e
 	}
-	n.Body = e.Body
-	s.setParent(n, s.nodes[e.Body.Parent])
+
 	_, clock := s.world.Clock()
-	s.setMoving(n, n.Parent == nil && !e.Body.Paused && n.restless(clock))
-	if n.Parent != nil {
-		s.put(n, n.Parent.Zone, n.Parent.Position.Add(e.Body.Motion.Position))
+	e.Body = row.Body
+	s.setParent(e, s.entities[row.Body.Parent])
+	s.setMoving(e, e.Parent == nil && !row.Body.Paused && e.wantsToMove(clock))
+	if e.Parent != nil {
+		s.setPosition(e, e.Parent.Zone, e.Parent.Position.Add(row.Body.Motion.Position))
 	} else {
-		s.put(n, s.zones[e.Zone], e.Body.At(clock))
+		s.setPosition(e, s.zones[row.Zone], row.Body.At(clock))
 	}
-	n.Zone.hasPaused = n.Zone.hasPaused || e.Body.Paused
+	if row.Body.Paused {
+		e.Zone.hasPausedBodies = true
+	}
 }
 
-// restless reports whether a body moves, or would if it could.
-func (n *Node) restless(clock int64) bool {
-	b := &n.Body
-	return !b.Motion.Ended(clock) || b.Steer != (space.Vec{}) || b.Gait == world.Flying && n.Account != ""
+func (s *scene) removeEntity(e *Node) {
+	s.setParent(e, nil)
+	s.setMoving(e, false)
+	s.setZone(e, nil)
+	delete(s.entities, e.ID)
+	e.inputs = nil
 }
 
-// ComponentWritten implements world.Game. A component that the game does not declare stays in the world alone.
+// ComponentWritten implements world.Game. A component that the game does not declare stays in the world's rows, but
+// the scene ignores it.
 func (s *scene) ComponentWritten(entity int64, name string, present bool) {
-	if k, n := s.rules.components[name], s.nodes[entity]; k != nil {
-		was := n.mask
-		n.mask.set(k.bit, present)
-		if n.mask != was {
-			n.Zone.version++
-		}
-		n.written = max(n.written, s.world.Seq())
-	}
-}
-
-func (s *scene) setParent(n, parent *Node) {
-	if n.Parent == parent {
+	declared := s.rules.components[name]
+	if declared == nil {
 		return
 	}
-	if n.Parent != nil {
-		n.Parent.children = slices.DeleteFunc(n.Parent.children, func(c *Node) bool { return c == n })
+	e := s.entities[entity]
+	before := e.components
+	e.components.set(declared.bit, present)
+	if e.components != before {
+		e.Zone.version++
 	}
-	n.Parent = parent
+	e.writtenSeq = max(e.writtenSeq, s.world.Seq())
+}
+
+func (s *scene) setParent(e, parent *Node) {
+	if e.Parent == parent {
+		return
+	}
+	if e.Parent != nil {
+		e.Parent.children = slices.DeleteFunc(e.Parent.children, func(child *Node) bool { return child == e })
+	}
+	e.Parent = parent
 	if parent != nil {
-		parent.children = append(parent.children, n)
+		parent.children = append(parent.children, e)
 	}
 }
 
-func (s *scene) setMoving(n *Node, moving bool) {
-	switch last := len(s.movers) - 1; {
-	case moving && n.mover < 0:
-		n.mover, s.movers, s.courses, s.positions = last+1, append(s.movers, n), append(s.courses, NewCourse(&n.Body.Motion)), append(s.positions, space.Vec{})
+// setMoving adds an entity to the movers, refreshes its trajectory, or removes it from the movers.
+func (s *scene) setMoving(e *Node, moving bool) {
+	switch {
+	case moving && e.moverIndex < 0:
+		e.moverIndex = len(s.movers)
+		s.movers = append(s.movers, e)
+		s.trajectories = append(s.trajectories, NewCourse(&e.Body.Motion))
+		s.positions = append(s.positions, space.Vec{})
+
 	case moving:
-		s.courses[n.mover] = NewCourse(&n.Body.Motion)
-	case n.mover >= 0:
-		s.movers[n.mover], s.courses[n.mover], s.movers[last].mover = s.movers[last], s.courses[last], n.mover
+		s.trajectories[e.moverIndex] = NewCourse(&e.Body.Motion)
+
+	case e.moverIndex >= 0:
+		// The last mover, which may be e itself, fills the gap.
+		gap, last := e.moverIndex, len(s.movers)-1
+		s.movers[gap] = s.movers[last]
+		s.movers[gap].moverIndex = gap
+		s.trajectories[gap] = s.trajectories[last]
+		e.moverIndex = -1
+
 		s.movers[last] = nil
-		n.mover = -1
 		s.movers = s.movers[:last]
-		s.courses = s.courses[:last]
+		s.trajectories = s.trajectories[:last]
 		s.positions = s.positions[:last]
 	}
 }
 
-// put moves a node and its descendants.
-func (s *scene) put(n *Node, z *Zone, at space.Vec) {
-	n.Position = at
-	if n.Zone != z {
-		s.setZone(n, z)
+// setPosition moves an entity, and its descendants with it, to a point of a zone.
+func (s *scene) setPosition(e *Node, z *Zone, at space.Vec) {
+	e.Position = at
+	if e.Zone != z {
+		s.setZone(e, z)
 	}
-	z.place.grid.Move(n.handle, at)
-	for _, child := range n.children {
-		s.put(child, z, at.Add(child.Body.Motion.Position))
+	z.place.grid.Move(e.gridHandle, at)
+	for _, child := range e.children {
+		s.setPosition(child, z, at.Add(child.Body.Motion.Position))
 	}
 }
 
-func (s *scene) setZone(n *Node, z *Zone) {
-	index := func(z *Zone) int {
-		z.version++
-		i, _ := slices.BinarySearchFunc(z.members, n.ID, func(m *Node, id int64) int { return cmp.Compare(m.ID, id) })
-		return i
+// setZone takes an entity out of its zone and that zone's grid, and adds it to z unless z is nil.
+func (s *scene) setZone(e *Node, z *Zone) {
+	if old := e.Zone; old != nil {
+		i := old.indexOf(e.ID)
+		old.entities = slices.Delete(old.entities, i, i+1)
+		old.version++
+		old.place.grid.Remove(e.gridHandle)
 	}
-	if old := n.Zone; old != nil {
-		i := index(old)
-		old.members = slices.Delete(old.members, i, i+1)
-		old.place.grid.Remove(n.handle)
-	}
-	n.Zone = z
-	n.arrived = s.world.Seq()
+
+	e.Zone = z
+	e.arrivedSeq = s.world.Seq()
 	if z != nil {
-		z.members = slices.Insert(z.members, index(z), n)
-		n.handle = z.place.grid.Insert(n, n.Position)
+		z.entities = slices.Insert(z.entities, z.indexOf(e.ID), e)
+		z.version++
+		e.gridHandle = z.place.grid.Insert(e, e.Position)
 	}
 }
 
-// advance moves the movers to where they are at the world's clock.
-func (s *scene) advance() {
+// indexOf returns the index in z.entities at which an entity is, or would be inserted.
+func (z *Zone) indexOf(id int64) int {
+	i, _ := slices.BinarySearchFunc(z.entities, id, func(e *Node, id int64) int { return cmp.Compare(e.ID, id) })
+	return i
+}
+
+// advanceMovers brings the movers' positions up to the world's clock.
+func (s *scene) advanceMovers() {
 	_, clock := s.world.Clock()
-	Step(s.positions, s.courses, clock, func(i int) space.Vec { return s.movers[i].Body.Motion.At(clock) })
-	for i, n := range s.movers {
-		s.put(n, n.Zone, s.positions[i])
+	Step(s.positions, s.trajectories, clock, func(i int) space.Vec { return s.movers[i].Body.Motion.At(clock) })
+	for i, e := range s.movers {
+		s.setPosition(e, e.Zone, s.positions[i])
 	}
-}
-
-func (q *Query) matches(n *Node) bool {
-	return n.mask.covers(&q.mask) && (!q.players || n.Account != "")
-}
-
-func (z *Zone) answer(q *Query) []int64 {
-	a := &z.answers[q.index]
-	if a.version != z.version {
-		a.ids = a.ids[:0]
-		a.version = z.version
-		for _, n := range z.members {
-			if q.matches(n) {
-				a.ids = append(a.ids, n.ID)
-			}
-		}
-	}
-	return a.ids
 }

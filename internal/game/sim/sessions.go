@@ -2,236 +2,202 @@ package sim
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"time"
 
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
-	"github.com/worlddb/worldd/world/reply"
 )
 
 const (
-	// ResumeWindow is how long a session outlasts the last report of it. It begins again with each leader.
+	// ResumeWindow is how long a session lasts after a node last reported it. The wait starts again with each leader.
 	ResumeWindow = 30 * time.Second
-	// haltAfter stops a player who has gone silent from running on.
-	haltAfter    = 1500 * time.Millisecond
-	rollInterval = 250 * time.Millisecond
-	// clockSlack is how far ahead the clock of the node that made a ticket may be.
-	clockSlack = 10 * time.Minute
+	// haltAfter is how long a player keeps moving after its session was last reported.
+	haltAfter = 1500 * time.Millisecond
+	// sessionCheckInterval is the least time between two scans for silent sessions.
+	sessionCheckInterval = 250 * time.Millisecond
+	// maxClockSkew is how far ahead the clock of the node that issued a ticket may be.
+	maxClockSkew = 10 * time.Minute
 )
 
-// SessionID names a session.
+// SessionID identifies a session.
 type SessionID struct {
 	Account    string
 	Generation uint64
 }
 
-// presence is when a node last reported a session. The world may have ended that since.
+// presence records when a node last reported a session. The session may have ended in the world since then.
 type presence struct {
-	account string
-	heard   time.Time
+	account    string
+	reportedAt time.Time
 }
 
+// loadSessions treats each of the world's sessions as if it had just been reported.
 func (s *Sim) loadSessions() {
 	s.sessions = map[uint64]*presence{}
 	s.world.EachSession(func(account string, session world.Session) {
-		s.sessions[session.Generation] = &presence{account, s.env.Now()}
+		s.sessions[session.Generation] = &presence{account: account, reportedAt: s.env.Now()}
 	})
 }
 
-func (s *Sim) session(id SessionID) (world.Session, bool) {
+// session returns the account's session, and whether that is still the session which id names.
+func (s *Sim) session(id SessionID) (_ world.Session, isCurrent bool) {
 	session, found := s.world.Session(id.Account)
 	return session, found && session.Generation == id.Generation
 }
 
-// Pulse is what a node reports of its players, and no transaction records.
+// Pulse is what a node tells the leader about its players: which are still connected, and their inputs. No transaction
+// records it.
 type Pulse struct {
-	Present []uint64 // generations
+	Present []uint64 // the generations of the connected sessions
 	Inputs  []SessionInput
 }
 
-// SessionInput is an input of a session.
+// SessionInput is an input together with the session that sent it.
 type SessionInput struct {
 	SessionID
 	Input
 }
 
-// Pulse takes a node's report.
-func (s *Sim) Pulse(p *Pulse) {
+// Pulse notes that the reported sessions are still connected, and queues their inputs.
+func (s *Sim) Pulse(report *Pulse) {
 	now := s.env.Now()
-	hear := func(generation uint64) {
+	markPresent := func(generation uint64) {
 		if known := s.sessions[generation]; known != nil {
-			known.heard = now
+			known.reportedAt = now
 		}
 	}
-	for _, generation := range p.Present {
-		hear(generation)
+
+	for _, generation := range report.Present {
+		markPresent(generation)
 	}
-	for _, in := range p.Inputs {
-		if _, current := s.session(in.SessionID); current {
-			hear(in.Generation)
+	for _, in := range report.Inputs {
+		if _, isCurrent := s.session(in.SessionID); isCurrent {
+			markPresent(in.Generation)
 			s.Input(in.Account, in.Input)
 		}
 	}
 }
 
-// CallRoll halts the players who have gone silent, and returns the sessions that have lapsed.
-func (s *Sim) CallRoll() (lapsed []SessionID) {
+// CallRoll halts the players whose sessions have gone silent, and returns the sessions that have been silent for the
+// whole ResumeWindow, oldest first. It does nothing if it has run within the last sessionCheckInterval.
+func (s *Sim) CallRoll() (expired []SessionID) {
 	now := s.env.Now()
-	if now.Sub(s.rollCall) < rollInterval {
+	if now.Sub(s.lastSessionCheck) < sessionCheckInterval {
 		return nil
 	}
-	s.rollCall = now
-	for generation, p := range s.sessions {
-		silence := now.Sub(p.heard)
-		id := SessionID{p.account, generation}
+	s.lastSessionCheck = now
+
+	for generation, known := range s.sessions {
+		silence := now.Sub(known.reportedAt)
 		if silence < haltAfter {
 			continue
 		}
-		if _, current := s.session(id); !current {
+		id := SessionID{Account: known.account, Generation: generation}
+		_, isCurrent := s.session(id)
+		switch {
+		case !isCurrent:
 			delete(s.sessions, generation)
-		} else if silence >= ResumeWindow {
-			lapsed = append(lapsed, id)
-		} else if n := s.player(p.account); n.Body.Steer != (space.Vec{}) && n.Body.Input != 0 && len(n.inputs) == 0 {
-			s.Input(p.account, Input{})
+		case silence >= ResumeWindow:
+			expired = append(expired, id)
+		default:
+			s.halt(known.account)
 		}
 	}
-	slices.SortFunc(lapsed, func(a, b SessionID) int { return cmp.Compare(a.Generation, b.Generation) })
-	return lapsed
+	slices.SortFunc(expired, func(a, b SessionID) int { return cmp.Compare(a.Generation, b.Generation) })
+	return expired
 }
 
-// Expire is LogOut, unless the session has been heard of again.
+// halt stops a player that is still following its client's last input.
+func (s *Sim) halt(account string) {
+	player := s.player(account)
+	steeredByClient := player.Body.Steer != (space.Vec{}) && player.Body.Input != 0
+	if steeredByClient && len(player.inputs) == 0 {
+		s.Input(account, Input{})
+	}
+}
+
+// Expire logs out a session that was found expired, unless a node has reported it again since.
 func (s *Sim) Expire(t *world.Txn, id SessionID) error {
-	if p := s.sessions[id.Generation]; p != nil && s.env.Now().Sub(p.heard) < ResumeWindow {
+	if known := s.sessions[id.Generation]; known != nil && s.env.Now().Sub(known.reportedAt) < ResumeWindow {
 		return nil
 	}
 	return s.LogOut(t, id)
 }
 
-// LogOut takes a player out of the world, unless another session has it by now.
+// LogOut takes a session's player out of the world. It does nothing if the session has ended or been replaced.
 func (s *Sim) LogOut(t *world.Txn, id SessionID) error {
-	if _, current := s.session(id); !current {
+	if _, isCurrent := s.session(id); !isCurrent {
 		return nil
 	}
 	return s.Leave(t, id.Account)
 }
 
-// Login is a client's wish to play, with a ticket whose signature has been checked.
+// Login is a client's request to play. The signature of its ticket has already been checked.
 type Login struct {
 	Account, Character string
-	Assets             int64
-	Place              *space.Vec
-	Ticket             world.Ticket
-	Proof              [16]byte
-	// Resume says that the client has had a session from this ticket, and wants no other.
+	// Assets is the version of the game's assets that the client has.
+	Assets int64
+	// Place, if not nil, is the point of the open world at which the character should appear.
+	Place  *space.Vec
+	Ticket world.Ticket
+	// Proof is the hash of the secret with which the client resumes its session.
+	Proof [16]byte
+	// Resume says that the client has already had a session from this ticket, and does not want a new session.
 	Resume bool
 }
 
-// LogIn begins a session, unless the account has that of the same ticket and secret.
-func (s *Sim) LogIn(t *world.Txn, l *Login) error {
+// LogIn begins a session. If the account's session has the same proof, the login is a resume, and commits nothing.
+func (s *Sim) LogIn(t *world.Txn, login *Login) error {
 	now := s.env.Now()
-	switch session, playing := t.Session(l.Account); {
-	case playing && session.Proof == l.Proof:
+	session, playing := t.Session(login.Account)
+	switch {
+	case playing && session.Proof == login.Proof:
 		s.Pulse(&Pulse{Present: []uint64{session.Generation}})
 		return nil
-	case l.Resume && playing:
+	case login.Resume && playing:
 		return refusal(contract.Replaced.Code, "%s", contract.Replaced.Message)
-	case l.Resume:
+	case login.Resume:
 		return refusal(contract.SessionEnded.Code, "%s", contract.SessionEnded.Message)
-	case t.TicketUsed(l.Ticket):
+	case t.TicketUsed(login.Ticket):
 		return refusal("ticket_used", "this ticket has been used: log in again")
-	case now.Unix() >= l.Ticket.ExpiresUnix || l.Ticket.ExpiresUnix > now.Add(world.MaxTicketLife+clockSlack).Unix():
+	case !ticketIsLive(login.Ticket, now):
 		return refusal("ticket_expired", "this ticket has expired: log in again")
 	}
-	if _, err := s.join(t, l.Account, l.Character, l.Assets, l.Place); err != nil {
+
+	if _, err := s.join(t, login.Account, login.Character, login.Assets, login.Place); err != nil {
 		return err
 	}
-	n := s.player(l.Account)
-	if n == nil {
-		return refusal("unknown_account", "%s has been deleted", l.Account) // by a hook
+	player := s.player(login.Account)
+	if player == nil { // a hook has deleted the account
+		return refusal("unknown_account", "%s has been deleted", login.Account)
 	}
-	// What the last session asked for is not this one's wish.
-	b := n.Body
-	n.inputs = nil
-	if b.Input != 0 {
-		b.Input = 0
-		b.Steer = space.Vec{}
-		if err := t.Move(n.ID, &b); err != nil {
-			return err
-		}
-	}
-	if err := t.Login(l.Account, l.Character, l.Ticket, l.Proof); err != nil {
+	if err := forgetInputs(t, player); err != nil {
 		return err
 	}
-	s.sessions[t.Seq()] = &presence{l.Account, now}
+
+	if err := t.Login(login.Account, login.Character, login.Ticket, login.Proof); err != nil {
+		return err
+	}
+	s.sessions[t.Seq()] = &presence{account: login.Account, reportedAt: now}
 	return nil
 }
 
-// PlayerCommand is a numbered command of a session.
-type PlayerCommand struct {
-	SessionID
-	Number, Heard int64
-	Name          string
-	Args          []byte
+// ticketIsLive reports whether a ticket has not expired, and does not last longer than any ticket may.
+func ticketIsLive(ticket world.Ticket, now time.Time) bool {
+	latestExpiry := now.Add(world.MaxTicketLife + maxClockSkew)
+	return now.Unix() < ticket.ExpiresUnix && ticket.ExpiresUnix <= latestExpiry.Unix()
 }
 
-// Reason returns what the journal gives as a command's. A name that the game lacks is a player's text, and stays out.
-func (s *Sim) Reason(c *PlayerCommand) string {
-	if s.commands[c.Name] == nil {
-		return "command"
-	}
-	return c.Name
-}
-
-// Command runs a session's next command, and records the answer. It ignores any other command.
-// With a refusal it records that, and does not run the command.
-func (s *Sim) Command(t *world.Txn, c *PlayerCommand, refused *world.Refusal) error {
-	session, current := s.session(c.SessionID)
-	heard := min(max(c.Heard, session.Heard), session.Commands)
-	if !current || c.Number != session.Commands+1 || c.Number-heard > contract.CommandWindow {
+// forgetInputs discards what the previous session asked of a player, so that it does not carry over to a new session.
+func forgetInputs(t *world.Txn, player *Node) error {
+	player.inputs = nil
+	body := player.Body
+	if body.Input == 0 {
 		return nil
 	}
-	if refused == nil {
-		saved := t.Save()
-		err := s.runCommand(t, c, heard)
-		if err == nil {
-			err = t.Release(saved)
-		}
-		refused = Verdict(err)
-		if refused == nil {
-			return err
-		}
-		t.Restore(saved)
-	}
-	return t.Answer(c.Account, c.Number, heard, string(append(reply.AppendRefusal([]byte{'{'}, refused), '}')))
-}
-
-func (s *Sim) runCommand(t *world.Txn, c *PlayerCommand, heard int64) error {
-	scan := jsonscan.New(cmp.Or(string(c.Args), "null"))
-	args := scan.Canonical(world.MaxArgsBytes)
-	scan.End()
-	if scan.Err() != nil {
-		return refusal("invalid_request", "args of %s: %.500v", c.Name, scan.Err())
-	}
-	value, err := s.PlayerCall(t, c.Name, c.Account, args)
-	if _, current := s.session(c.SessionID); err != nil || !current {
-		return err
-	}
-	return t.Answer(c.Account, c.Number, heard, `{"value":`+value+`}`)
-}
-
-// Verdict returns what a player is told of an error that would come again, or nil.
-func Verdict(err error) *world.Refusal {
-	switch refused, is := errors.AsType[*world.Refusal](err); {
-	case is:
-		return refused
-	case errors.Is(err, ErrBadArgs):
-		return refusal("invalid_request", "%.500v", err)
-	case errors.Is(err, ErrGameFailed):
-		return refusal("game_failed", "%v", err)
-	}
-	return nil
+	body.Input = 0
+	body.Steer = space.Vec{}
+	return t.Move(player.ID, &body)
 }

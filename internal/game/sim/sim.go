@@ -2,7 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"encoding/json"
 	"math/rand/v2"
 	"reflect"
 	"sync/atomic"
@@ -13,128 +12,158 @@ import (
 	"github.com/worlddb/worldd/world/request"
 )
 
-// Defaults for what a manifest leaves out.
-const (
-	DefaultTickRate   = 20
-	defaultMaxPlayers = 20_000
-)
+// DefaultTickRate is the number of ticks per second if the manifest does not set one.
+const DefaultTickRate = 20
 
-// ownActor is recorded with the transactions that no caller made.
-const ownActor = "worldd"
+// serverActor is the actor recorded with transactions that no caller asked for.
+const serverActor = "worldd"
 
-// Env is what a simulation takes from outside.
+// Env is what a simulation takes from the process that runs it.
 type Env struct {
-	Now  func() time.Time
+	// Now returns the current time.
+	Now func() time.Time
+	// Seed seeds the random number generator that handlers share.
 	Seed [32]byte
-	// Failed hears of a handler whose effects were discarded, and whose error no caller explains.
+	// Failed is called when a handler's effects were discarded and no caller will be told the cause.
 	Failed func(*Fault)
-	// Timed hears how long each phase of a tick took.
-	Timed    func(phase string, took time.Duration)
+	// Timed is called after each phase of a tick with the time that the phase took.
+	Timed func(phase string, took time.Duration)
+	// Draining reports whether the server is shutting down, in which case no player may join.
 	Draining func() bool
-	Watch    *Watch
+	// Watch is kept up to date with the handler that is running.
+	Watch *Watch
 }
 
 // Watch lets another goroutine see which handler is running.
 type Watch struct {
 	label atomic.Pointer[string]
-	turns atomic.Uint64
+	runs  atomic.Uint64
 }
 
-// Host runs a transaction that has no key. It wakes the accounts that it can without waiting.
-type Host func(reason, actor string, run func(*world.Txn) error) error
+// Running returns the label of the running handler, or "" if there is none, and a number that differs for each run.
+func (w *Watch) Running() (label string, run uint64) {
+	if current := w.label.Load(); current != nil {
+		label = *current
+	}
+	return label, w.runs.Load()
+}
 
-// Sim is one leader's run of a game. It is for one goroutine at a time.
+// Transactor runs a transaction that has no key, on behalf of the simulation itself. It wakes any sleepers that the
+// transaction needs, if it can do so without waiting.
+type Transactor func(reason, actor string, run func(*world.Txn) error) error
+
+// Sim is one leader's run of a game. It is not safe for concurrent use.
 type Sim struct {
 	scene
 	env      Env
-	host     Host
-	rate     int64
+	transact Transactor
+	tickRate int64
 	rng      *rand.Rand
-	now      time.Time
-	stored   []storedType
-	typeIDs  []int64
 	manifest *Manifest
 
-	tx       Tx
-	depth    int
-	leaving  []string
-	sessions map[uint64]*presence // by generation
-	rollCall time.Time
+	storedTypes []storedType // indexed by type id
+	typeIDs     []int64      // the type id of each declared type, indexed by its index
 
-	// Scratch space, so that a steady tick allocates nothing.
-	scratch               []unsafe.Pointer // a value of each kind
-	buf                   []byte
-	lists                 [][]int64 // free, for handlers to range over
-	found, steering       []*Node
-	awake                 []*Zone
-	edits, chunk          []edit
-	job                   job
-	parser                request.Parser
-	editFn, tickFn, jobFn func(*world.Txn) error
+	invocation Tx        // the innermost handler that is running
+	depth      int       // the number of nested handlers that are running
+	now        time.Time // when the outermost of them began
+	leaving    []string  // the accounts whose leave hooks are running
+
+	sessions         map[uint64]*presence // by generation
+	lastSessionCheck time.Time
+
+	withInputs []*Node // the players that have queued inputs
+	awakeZones []*Zone // the zones that the current tick runs in
+
+	// The rest is scratch space, so that a steady tick allocates nothing.
+	scratchValues []unsafe.Pointer // one value of each declared type
+	encodeBuf     []byte
+	freeLists     [][]int64 // lists of entity ids, for handlers to range over
+	nearby        []*Node
+	parser        request.Parser
+
+	edits     []bodyEdit // changes of bodies that are waiting for commitEdits
+	editBatch []bodyEdit // the argument of emitEdits
+	systemRun systemRun  // the argument of runSystem
+	// These method values are bound once, because binding one allocates.
+	emitEditsFn, emitTickFn, runSystemFn func(*world.Txn) error
 }
 
-// Begin gives a working world its game, and commits through host what a new release of the game or the manifest calls for.
-func Begin(rules *Rules, w *world.World, env Env, host Host) (_ *Sim, err error) {
+// Begin attaches a game to a working world. Through transact it commits whatever a new release of the game or a new
+// manifest calls for: it stores new types, moves stranded players and runs the open hooks of new zones.
+func Begin(rules *Rules, w *world.World, env Env, transact Transactor) (*Sim, error) {
 	rules.inUse.Store(true)
-	s := &Sim{env: env, host: host, rate: cmp.Or(w.Catalog().TickRate, DefaultTickRate), rng: rand.New(rand.NewChaCha8(env.Seed))}
-	s.editFn = s.emitEdits
-	s.tickFn = s.emitTick
-	s.jobFn = s.runJob
-	s.manifest, err = rules.Interpret(w.Catalog())
+	manifest, err := rules.Interpret(w.Catalog())
 	if err != nil {
 		return nil, err
 	}
-	active := rules.handlers
-	if s.manifest.Resting {
-		active = handlers{}
+
+	s := &Sim{
+		env:      env,
+		transact: transact,
+		tickRate: cmp.Or(w.Catalog().TickRate, DefaultTickRate),
+		rng:      rand.New(rand.NewChaCha8(env.Seed)),
+		manifest: manifest,
 	}
-	if err := s.declare(rules, w); err != nil {
+	s.emitEditsFn = s.emitEdits
+	s.emitTickFn = s.emitTick
+	s.runSystemFn = s.runSystem
+	if err := s.storeNewTypes(rules, w); err != nil {
 		return nil, err
 	}
-	for _, k := range rules.kinds {
-		s.scratch = append(s.scratch, reflect.New(k.goType).UnsafePointer())
+	for _, declared := range rules.types {
+		s.scratchValues = append(s.scratchValues, reflect.New(declared.goType).UnsafePointer())
+	}
+
+	active := rules.handlers
+	if manifest.Resting {
+		active = handlers{}
 	}
 	s.load(rules, active, w)
 	w.SetGame(s)
+
 	s.loadSessions()
-	s.rescuePlayers()
-	s.openZones()
+	s.moveStrandedPlayers()
+	s.runOpenHooks()
 	return s, nil
 }
 
-// declare stores the types that the world does not have yet.
-func (s *Sim) declare(rules *Rules, w *world.World) (err error) {
-	s.stored, s.typeIDs, err = rules.readTypes(w)
+// storeNewTypes reads the world's types, and stores the declared types that are not yet among them.
+func (s *Sim) storeNewTypes(rules *Rules, w *world.World) (err error) {
+	s.storedTypes, s.typeIDs, err = rules.readTypes(w)
 	if err != nil {
 		return err
 	}
-	if s.manifest.Resting && len(s.stored) == 1 {
-		return nil // the rules have never run here, so no timer needs them
+	hasTypes := len(s.storedTypes) > 1 // no type has id 0
+	if s.manifest.Resting && !hasTypes {
+		return nil // the rules have never run in this world, so no timer needs their types
 	}
-	return s.host("game", ownActor, func(t *world.Txn) (err error) {
-		for i, k := range rules.kinds {
-			if s.typeIDs[i] == 0 && err == nil && k != rules.broadcast {
-				text, _ := json.Marshal(k.Type) // its shape is JSON already
-				s.typeIDs[i], err = t.Declare(string(text))
-				s.stored = append(s.stored, storedType{k.Version, k.shape})
+
+	return s.transact("game", serverActor, func(t *world.Txn) (err error) {
+		for i, declared := range rules.types {
+			if s.typeIDs[i] != 0 || declared == rules.broadcast {
+				continue
+			}
+			s.typeIDs[i], err = declared.store(t)
+			s.storedTypes = append(s.storedTypes, storedType{version: declared.Version, shape: declared.shape})
+			if err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 }
 
-// TickRate returns the ticks in a second, or 0 for a world without zones.
+// TickRate returns the number of ticks per second, or 0 for a world without zones.
 func (s *Sim) TickRate() int64 {
 	if len(s.world.Catalog().Zones) == 0 {
 		return 0
 	}
-	return s.rate
+	return s.tickRate
 }
 
-// Running returns the label of the handler that is running, or "", and a number that differs for each run.
-func (w *Watch) Running() (label string, turn uint64) {
-	if l := w.label.Load(); l != nil {
-		label = *l
-	}
-	return label, w.turns.Load()
+// clock returns the game's time at the last tick, in milliseconds.
+func (s *Sim) clock() int64 {
+	_, clock := s.world.Clock()
+	return clock
 }

@@ -8,108 +8,116 @@ import (
 )
 
 const (
-	reasonMotion = "tick"
-	// editsInTx keeps the engine's own transactions far within the limits on one.
-	editsInTx = 2000
+	// reasonTick is the reason recorded with the transactions that move bodies, wake zones and advance the clock.
+	reasonTick = "tick"
+	// maxEditsPerTxn keeps the simulation's own transactions far below the limits on a transaction.
+	maxEditsPerTxn = 2000
+
+	millisPerSecond = 1000
 )
 
-// Tick runs one tick, and reports whether any zone was awake for it. It is several
-// transactions, and the world is sound after each: motion is fitted to the walls
-// before the clock moves, and what follows the clock is made up for at the next tick.
+// Tick runs one tick, and reports whether any zone was awake for it.
+//
+// A tick is several transactions, and the world is consistent after each of them. Motions are fitted to the walls
+// before the clock advances, and if the steps after that are lost, the next tick makes up for them.
 func (s *Sim) Tick() bool {
-	began := time.Now()
-	lap := func(phase string) {
+	phaseBegan := time.Now()
+	endPhase := func(phase string) {
 		now := time.Now()
-		s.env.Timed(phase, now.Sub(began))
-		began = now
+		s.env.Timed(phase, now.Sub(phaseBegan))
+		phaseBegan = now
 	}
-	s.tendZones()
-	if len(s.awake) == 0 {
+
+	s.updateZones()
+	if len(s.awakeZones) == 0 {
 		return false
 	}
-	lap("zones")
-	s.takeInputs()
-	lap("input")
+	endPhase("zones")
+
+	s.applyInputs()
+	endPhase("input")
+
 	s.planMovers()
-	s.unheard("tick", s.host(reasonMotion, ownActor, s.tickFn))
-	s.advance()
+	err := s.transact(reasonTick, serverActor, s.emitTickFn)
+	s.reportError("tick", err)
+	s.advanceMovers()
 	s.settleMovers()
-	lap("move")
+	endPhase("move")
+
 	for i, system := range s.systems {
-		for _, z := range s.awake {
-			s.job = job{system, z}
-			if err := s.host(system.name, ownActor, s.jobFn); err == nil {
-				z.lastRun[system.index] = s.world.Seq()
-			} else {
-				s.unheard(system.Label, err)
-			}
-		}
-		if i+1 == len(s.systems) || s.systems[i+1].phase != system.phase {
-			lap(Phases[system.phase])
+		s.runInAwakeZones(system)
+		lastOfPhase := i+1 == len(s.systems) || s.systems[i+1].phase != system.phase
+		if lastOfPhase {
+			endPhase(phaseNames[system.phase])
 		}
 	}
 	return true
 }
 
-// job is the system that is to run, and where.
-type job struct {
-	system *System
+// systemRun names a system and the zone to run it in.
+type systemRun struct {
+	system *system
 	zone   *Zone
 }
 
-func (s *Sim) runJob(t *world.Txn) error {
-	j := s.job
-	return s.invoke(t, role{trusted: true, zone: j.zone, since: j.zone.lastRun[j.system.index]}, &j.system.Label, j.system.Run)
+// runInAwakeZones runs a system once in each awake zone, each time in a transaction of its own.
+func (s *Sim) runInAwakeZones(system *system) {
+	for _, z := range s.awakeZones {
+		s.systemRun = systemRun{system: system, zone: z}
+		if err := s.transact(system.name, serverActor, s.runSystemFn); err != nil {
+			s.reportError(system.Label, err)
+			continue
+		}
+		z.lastRun[system.index] = s.world.Seq()
+	}
 }
 
-// nextClock spreads the remainder of a rate that does not divide a second, so the clock does not drift.
+// runSystem runs s.systemRun.
+func (s *Sim) runSystem(t *world.Txn) error {
+	system, z := s.systemRun.system, s.systemRun.zone
+	sc := scope{trusted: true, zone: z, since: z.lastRun[system.index]}
+	return s.invoke(t, sc, &system.Label, system.Run)
+}
+
+// nextClock returns the game's time at the coming tick. If the tick rate does not divide a second, the remainder is
+// spread over the ticks, so that the clock does not drift.
 func (s *Sim) nextClock() int64 {
 	tick, clock := s.world.Clock()
-	return clock + (tick+1)*1000/s.rate - tick*1000/s.rate
+	return clock + (tick+1)*millisPerSecond/s.tickRate - tick*millisPerSecond/s.tickRate
 }
 
 func (s *Sim) emitTick(t *world.Txn) error { return t.Tick(s.nextClock()) }
 
-// edit is a new body, and with a zone a handoff.
-type edit struct {
-	id   int64
-	zone *Zone
-	body world.Body
+// bodyEdit is a pending change to an entity's body. Edits are collected first and committed afterwards, because a write
+// changes the scene's lists that the tick is ranging over.
+type bodyEdit struct {
+	id      int64
+	handoff *Zone // the entity's new zone, or nil if it stays in its own
+	body    world.Body
 }
 
+// commitEdits writes the pending edits to the world, in as many transactions as they need.
 func (s *Sim) commitEdits() {
-	for s.chunk = range slices.Chunk(s.edits, editsInTx) {
-		s.unheard("motion", s.host(reasonMotion, ownActor, s.editFn))
+	for batch := range slices.Chunk(s.edits, maxEditsPerTxn) {
+		s.editBatch = batch
+		err := s.transact(reasonTick, serverActor, s.emitEditsFn)
+		s.reportError("motion", err)
 	}
 	s.edits = s.edits[:0]
 }
 
+// emitEdits emits an event for each edit in s.editBatch.
 func (s *Sim) emitEdits(t *world.Txn) (err error) {
-	for i := 0; i < len(s.chunk) && err == nil; i++ {
-		if e := &s.chunk[i]; e.zone == nil {
-			err = t.Move(e.id, &e.body)
+	for i := range s.editBatch {
+		edit := &s.editBatch[i]
+		if edit.handoff == nil {
+			err = t.Move(edit.id, &edit.body)
 		} else {
-			err = t.Handoff(e.id, e.zone.Name, &e.body)
+			err = t.Handoff(edit.id, edit.handoff.Name, &edit.body)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return err
-}
-
-// MaxCatchUp is how many ticks that are late run one after another. Those before them are skipped.
-const MaxCatchUp = 5
-
-// Pace says when ticks are due. Each time follows from the start, so errors do not add up.
-type Pace struct {
-	Start time.Time
-	Rate  int64
-	ticks int64
-}
-
-// Next returns when the next tick is due, and how many were skipped to bound the catching up.
-func (p *Pace) Next(now time.Time) (due time.Time, skipped int64) {
-	since := now.Sub(p.Start)
-	passed := int64(since/time.Second)*p.Rate + int64(since%time.Second)*p.Rate/int64(time.Second)
-	skipped = max(passed-p.ticks-MaxCatchUp, 0)
-	p.ticks += skipped + 1
-	return p.Start.Add(time.Duration(p.ticks/p.Rate)*time.Second + time.Duration(p.ticks%p.Rate)*time.Second/time.Duration(p.Rate)), skipped
+	return nil
 }

@@ -8,14 +8,14 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
-func TestThePaceDoesNotDriftAndBoundsCatchingUp(t *testing.T) {
+func TestTheScheduleDoesNotDriftAndBoundsCatchingUp(t *testing.T) {
 	start := time.Unix(0, 0)
 	p := Pace{Start: start, Rate: 30}
 	now := start
 	for range 30 * 3600 {
 		due, skipped := p.Next(now)
-		now = due.Add(20 * time.Millisecond)
-		if skipped > 0 { // each is late, and takes its time
+		now = due.Add(20 * time.Millisecond) // each tick starts late, or takes a while
+		if skipped > 0 {
 			t.Fatal("a tick was skipped")
 		}
 	}
@@ -25,15 +25,15 @@ func TestThePaceDoesNotDriftAndBoundsCatchingUp(t *testing.T) {
 	now = now.Add(10 * time.Second)
 	var late, lost int64
 	for due, skipped := p.Next(now); !due.After(now); due, skipped = p.Next(now) {
-		late = late + 1
-		lost = lost + skipped
+		late++
+		lost += skipped
 	}
 	if late != MaxCatchUp || lost != 300-MaxCatchUp {
 		t.Fatalf("after a stall, %d ticks ran in a row, and %d were skipped", late, lost)
 	}
 }
 
-func TestACourseGivesExactlyItsMotionsPositions(t *testing.T) {
+func TestATrajectoryGivesExactlyItsMotionsPositions(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 0))
 	quick := 0
 	random := func(limit space.Length) space.Vec {

@@ -6,55 +6,67 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// A timer that fails is tried again after a pause, which doubles.
+// A timer whose handler fails is retried after a delay, which doubles with each try.
 const (
-	firstRetry = time.Second
-	lastRetry  = 5 * time.Minute
+	minRetryDelay = time.Second
+	maxRetryDelay = 5 * time.Minute
+	maxDoublings  = 20 // keeps the shift from overflowing
 )
 
-// DueTimer returns the timer that has been due the longest. It finds none while a restore holds them.
-func (s *Sim) DueTimer() (first world.Timer, found bool) {
+// DueTimer returns the timer that has been due the longest. It finds none while a restore has disabled all timers.
+func (s *Sim) DueTimer() (earliest world.Timer, found bool) {
 	if s.world.IsDisabled(world.AllTimers) {
-		return first, false
+		return earliest, false
 	}
 	now := s.env.Now().UnixMicro()
-	for _, k := range s.rules.timers {
-		if t, due := s.world.DueTimer(k.Name, now); due && (!found || t.DueMicros < first.DueMicros) {
-			first = t
+	for _, declared := range s.rules.timers {
+		timer, due := s.world.DueTimer(declared.Name, now)
+		if due && (!found || timer.DueMicros < earliest.DueMicros) {
+			earliest = timer
 			found = true
 		}
 	}
-	return first, found
+	return earliest, found
 }
 
-// Fire ends a timer and runs its handler, unless it has been changed since it was found due.
+// Fire ends a timer and runs its handler. It does nothing if the timer has changed since DueTimer returned it.
 func (s *Sim) Fire(t *world.Txn, timer world.Timer) error {
-	if now, _ := t.Timer(timer.TimerID); now != timer {
+	if current, _ := t.Timer(timer.TimerID); current != timer {
 		return nil
 	}
-	err := t.EndTimer(timer.TimerID)
-	for _, k := range s.rules.timers {
-		if k.Name == timer.Name && err == nil {
-			as := role{trusted: true}
-			if _, instance := world.Template(timer.Account); instance {
-				as.zone = s.zones[timer.Account]
-			} else if timer.Account != "" {
-				as = s.as(timer.Account)
-			}
-			as.timer = &timer
-			err = s.invoke(t, as, &k.Fire.Label, k.Fire.Run)
+	if err := t.EndTimer(timer.TimerID); err != nil {
+		return err
+	}
+	for _, declared := range s.rules.timers {
+		if declared.Name == timer.Name {
+			return s.invoke(t, s.timerScope(&timer), &declared.Fire.Label, declared.Fire.Run)
 		}
 	}
-	return err
+	return nil
 }
 
-// Postpone sets a timer that has failed for later.
+// timerScope returns the scope of a timer's handler. A timer's owner is an instance, an account or nobody.
+func (s *Sim) timerScope(timer *world.Timer) scope {
+	owner := timer.Account
+	sc := scope{trusted: true}
+	if _, isInstance := world.Template(owner); isInstance {
+		sc.zone = s.zones[owner]
+	} else if owner != "" {
+		sc = s.accountScope(owner)
+	}
+	sc.timer = timer
+	return sc
+}
+
+// Postpone reports why a timer failed to fire, and schedules a retry. It does nothing if the timer has changed since.
 func (s *Sim) Postpone(t *world.Txn, timer world.Timer, cause error) error {
-	if now, _ := t.Timer(timer.TimerID); now != timer {
+	if current, _ := t.Timer(timer.TimerID); current != timer {
 		return nil
 	}
-	s.unheard("timer "+timer.Name, cause)
-	timer.DueMicros = s.env.Now().Add(min(firstRetry<<min(timer.Tries, 20), lastRetry)).UnixMicro()
+	s.reportError("timer "+timer.Name, cause)
+
+	delay := min(minRetryDelay<<min(timer.Tries, maxDoublings), maxRetryDelay)
+	timer.DueMicros = s.env.Now().Add(delay).UnixMicro()
 	timer.Tries++
 	return t.SetTimer(timer)
 }

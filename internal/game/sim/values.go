@@ -11,78 +11,87 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// MaxValueBytes bounds a component, a timer's arguments and a notice, as stored.
-const MaxValueBytes = contract.MaxValueBytes
-
-// Scratch returns the place of a value of the kind, so that reading and writing one allocate nothing.
-func (tx *Tx) Scratch(k *Kind) unsafe.Pointer {
-	tx.Txn()
-	if k.rules != tx.sim.rules {
-		panic(fmt.Sprintf("worldd: the %s %s is of another game", k.Of, k.Name))
+// Scratch returns a pointer to a reusable value of a declared type, so that encoding and decoding allocate nothing.
+func (inv *Tx) Scratch(d *Kind) unsafe.Pointer {
+	inv.checkRunning()
+	if d.rules != inv.sim.rules {
+		panic(fmt.Sprintf("worldd: the %s %s is of another game", d.Of, d.Name))
 	}
-	return tx.sim.scratch[k.index]
+	return inv.sim.scratchValues[d.index]
 }
 
-// Encode returns the value at p as it is stored, until the next call.
-func (tx *Tx) Encode(k *Kind, p unsafe.Pointer) (typeID int64, data []byte) {
-	s := tx.sim
-	s.buf = k.shape.Append(s.buf[:0], p)
-	if len(s.buf) > MaxValueBytes {
-		tx.Refuse("too_complex", "the %s %s would have %d bytes, and the limit is %d", k.Of, k.Name, len(s.buf), MaxValueBytes)
+// Encode returns the type id and the stored form of the value at p. The bytes are valid until the next call.
+func (inv *Tx) Encode(d *Kind, p unsafe.Pointer) (typeID int64, data []byte) {
+	s := inv.sim
+	s.encodeBuf = d.shape.Append(s.encodeBuf[:0], p)
+	if len(s.encodeBuf) > contract.MaxValueBytes {
+		inv.Refuse("too_complex", "the %s %s would have %d bytes, and the limit is %d",
+			d.Of, d.Name, len(s.encodeBuf), contract.MaxValueBytes)
 	}
-	return s.typeIDs[k.index], s.buf
+	return s.typeIDs[d.index], s.encodeBuf
 }
 
-// Decode reads a stored value into the zero value at p, and upgrades an old one.
-func (tx *Tx) Decode(k *Kind, typeID int64, data []byte, p unsafe.Pointer) {
-	stored := tx.sim.stored[typeID]
-	if typeID == tx.sim.typeIDs[k.index] {
-		stored.shape = k.shape
+// Decode reads a stored value into the zero value at p, upgrading it if it is of an earlier version.
+func (inv *Tx) Decode(d *Kind, typeID int64, data []byte, p unsafe.Pointer) {
+	stored := inv.sim.storedTypes[typeID]
+	if typeID == inv.sim.typeIDs[d.index] {
+		stored.shape = d.shape // given its own shape, Read need not match the fields by name
 	}
-	k.decode(stored, data, p)
+	d.decode(stored, data, p)
 }
 
-func (k *Kind) decode(stored storedType, data []byte, p unsafe.Pointer) {
+// decode reads a stored value into the zero value at p. It panics if it cannot.
+func (d *Kind) decode(stored storedType, data []byte, p unsafe.Pointer) {
 	r := codec.NewReader(data)
-	switch u, old := k.upgrades[stored.version]; {
-	case stored.version == k.Version:
-		k.shape.Read(&r, stored.shape, p)
-	case old:
-		value := reflect.New(u.goType).UnsafePointer()
-		u.shape.Read(&r, stored.shape, value)
-		u.apply(value, p)
+	up, hasUpgrade := d.upgrades[stored.version]
+	switch {
+	case stored.version == d.Version:
+		d.shape.Read(&r, stored.shape, p)
+	case hasUpgrade:
+		old := reflect.New(up.goType).UnsafePointer()
+		up.shape.Read(&r, stored.shape, old)
+		up.apply(old, p)
 	default:
-		panic(fmt.Sprintf("worldd: the %s %s is stored at version %d, and this release of the game has only %d", k.Of, k.Name, stored.version, k.Version))
+		panic(fmt.Sprintf("worldd: the %s %s is stored at version %d, and this release of the game has only %d",
+			d.Of, d.Name, stored.version, d.Version))
 	}
 	if r.Err() != nil {
-		panic(fmt.Sprintf("worldd: the stored %s %s does not fit its type", k.Of, k.Name))
+		panic(fmt.Sprintf("worldd: the stored %s %s does not fit its type", d.Of, d.Name))
 	}
 }
 
-// Converter turns a stored value into the kind's present shape. It reports false if the game's upgrade fails.
+// Converter re-encodes a stored value in its declared type's current shape. It reports false if the game's upgrade
+// fails or the result is too large.
 type Converter func(data []byte) (value []byte, ok bool)
 
-// ConverterFrom returns the converter for values of a stored type, or nil if the kind cannot read them.
-func (k *Kind) ConverterFrom(t world.Type) Converter {
-	parsed, err := shape.Parse(t.Shape)
-	if err != nil || t.Version > k.Version {
+// ConverterFrom returns the converter for values of a stored type, or nil if d cannot read those values.
+func (d *Kind) ConverterFrom(from world.Type) Converter {
+	parsed, err := shape.Parse(from.Shape)
+	if err != nil || from.Version > d.Version {
 		return nil
 	}
-	stored := storedType{t.Version, parsed}
-	if k.checkStored(stored) != nil || t.Version == k.Version && k.shape.Takes(parsed) != nil {
+	stored := storedType{version: from.Version, shape: parsed}
+	if d.checkCanRead(stored) != nil {
 		return nil
 	}
+	if from.Version == d.Version && d.shape.CheckCanRead(parsed) != nil { // checkCanRead accepts any notice
+		return nil
+	}
+
 	return func(data []byte) (value []byte, ok bool) {
-		defer func() { ok = recover() == nil && len(value) <= MaxValueBytes }()
-		p := reflect.New(k.goType).UnsafePointer()
-		k.decode(stored, data, p)
-		return k.shape.Append(nil, p), true
+		defer func() {
+			panicked := recover() != nil
+			ok = !panicked && len(value) <= contract.MaxValueBytes
+		}()
+		p := reflect.New(d.goType).UnsafePointer()
+		d.decode(stored, data, p)
+		return d.shape.Append(nil, p), true
 	}
 }
 
-// ReadNotice decodes a notice into what a pointer points at, as a client would.
-func ReadNotice(t world.Type, data []byte, pointer any) error {
-	stored, err := shape.Parse(t.Shape)
+// ReadNotice decodes a notice into the value that pointer points to, as a client would.
+func ReadNotice(noticeType world.Type, data []byte, pointer any) error {
+	stored, err := shape.Parse(noticeType.Shape)
 	if err != nil {
 		return err
 	}

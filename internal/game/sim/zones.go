@@ -2,151 +2,188 @@ package sim
 
 import (
 	"slices"
-	"time"
 
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
 )
 
 const (
-	// seamWidth is that of the band about a border in which an entity stays with the zone that has it.
+	// seamWidth is the width of the band along a border in which an entity stays with the zone that owns it.
 	seamWidth = 16 * space.Metre
-	seamReach = seamWidth / 2
-	// A zone wakes when a player comes within wakeDistance, and sleeps when none is within sleepDistance.
+	// seamMargin is how far the seam extends to either side of the border.
+	seamMargin = seamWidth / 2
+	// A zone wakes when a player comes within wakeDistance, and sleeps when no player is within sleepDistance.
 	wakeDistance  = 64 * space.Metre
 	sleepDistance = 96 * space.Metre
-	// instanceGrace is how long an instance waits for its first player.
-	instanceGrace = time.Minute
 )
 
-// neighbours returns the other zones that a player of this one can be near.
+// FindZone returns the named zone or instance. It returns nil for an unknown name or a retired open-world zone.
+func (inv *Tx) FindZone(name string) *Zone {
+	if z := inv.sim.zones[name]; z != nil && (!z.Spec.Retired || z.Spec.Instance) {
+		return z
+	}
+	return nil
+}
+
+// NamedZone is like FindZone, but aborts the handler instead of returning nil.
+func (inv *Tx) NamedZone(name string) *Zone {
+	z := inv.FindZone(name)
+	if z == nil {
+		inv.Refuse("unknown_zone", "there is no zone %.140s", name)
+	}
+	return z
+}
+
+// ZoneAt returns the zone that contains a point, in the same place as from. A nil from means the open world. It aborts
+// the handler if no zone contains the point.
+func (inv *Tx) ZoneAt(from *Zone, at space.Vec) *Zone {
+	z := inv.sim.zoneAt(from, at)
+	if z == nil || !at.Bounded(world.MaxZoneCoordinate) {
+		inv.Refuse("out_of_bounds", "no zone has the point %d, %d, %d mm", at.X, at.Y, at.Z)
+	}
+	return z
+}
+
+// zoneAt is like Invocation.ZoneAt, but returns nil if no zone contains the point.
+func (s *Sim) zoneAt(from *Zone, at space.Vec) *Zone {
+	if from == nil || !from.Spec.Instance {
+		return zoneContaining(s.openZones, at)
+	}
+	if from.Spec.Reaches(at, 0) {
+		return from
+	}
+	return nil
+}
+
+// zoneContaining returns the one of zones that contains a point and is not retired, or nil.
+func zoneContaining(zones []*Zone, at space.Vec) *Zone {
+	for _, z := range zones {
+		if z.Spec.Reaches(at, 0) && !z.Spec.Retired {
+			return z
+		}
+	}
+	return nil
+}
+
+// neighbours returns the other zones that a player in z can be near enough to keep awake. An instance has none.
 func (s *Sim) neighbours(z *Zone) []*Zone {
-	if z.neighbours == nil {
-		z.neighbours = []*Zone{}
-		for _, other := range s.open {
-			const reach = sleepDistance + seamReach
-			a := z.Spec
-			b := other.Spec
-			if other != z && !a.Instance && !b.Retired && a.Min.X-reach < b.Max.X && b.Min.X < a.Max.X+reach && a.Min.Z-reach < b.Max.Z && b.Min.Z < a.Max.Z+reach {
-				z.neighbours = append(z.neighbours, other)
-			}
+	if z.neighbours != nil {
+		return z.neighbours
+	}
+	z.neighbours = []*Zone{}
+	if z.Spec.Instance {
+		return z.neighbours
+	}
+	for _, other := range s.openZones {
+		if other != z && !other.Spec.Retired && areWithin(z.Spec, other.Spec, sleepDistance+seamMargin) {
+			z.neighbours = append(z.neighbours, other)
 		}
 	}
 	return z.neighbours
 }
 
-// openZones has the game fill each zone of the open world, once in its life.
-func (s *Sim) openZones() {
-	for _, z := range s.open {
-		if hook := (Hook{OnOpen, z.Name}); z.Flags&world.ZoneOpened == 0 && !z.Spec.Retired && len(s.hooks[hook]) > 0 {
-			s.unheard("open hook of "+z.Name, s.host("open "+z.Name, ownActor, func(t *world.Txn) error {
-				if err := t.SetZoneFlag(z.Name, world.ZoneOpened, true); err != nil {
-					return err
-				}
-				return s.runHooks(t, hook, role{trusted: true, zone: z})
-			}))
+// areWithin reports whether two zones are less than a distance apart along both axes.
+func areWithin(a, b *world.ZoneSpec, distance space.Length) bool {
+	alongX := a.Min.X-distance < b.Max.X && b.Min.X < a.Max.X+distance
+	alongZ := a.Min.Z-distance < b.Max.Z && b.Min.Z < a.Max.Z+distance
+	return alongX && alongZ
+}
+
+// runOpenHooks lets the game populate each zone of the open world. A zone's open hooks succeed only once in its life.
+func (s *Sim) runOpenHooks() {
+	for _, z := range s.openZones {
+		hook := Hook{Moment: OnOpen, Zone: z.Name}
+		opened := z.Flags&world.ZoneOpened != 0
+		if opened || z.Spec.Retired || len(s.hooks[hook]) == 0 {
+			continue
 		}
+		err := s.transact("open "+z.Name, serverActor, func(t *world.Txn) error {
+			if err := t.SetZoneFlag(z.Name, world.ZoneOpened, true); err != nil {
+				return err
+			}
+			return s.runHooks(t, hook, scope{trusted: true, zone: z})
+		})
+		s.reportError("open hook of "+z.Name, err)
 	}
 }
 
-// tendZones reclaims instances, wakes and stills zones, and lists those that are awake.
-func (s *Sim) tendZones() {
-	s.awake = append(s.awake[:0], s.instances...)
-	for _, z := range s.awake {
-		if z.Players == 0 && (z.Flags&world.ZoneEntered != 0 || s.env.Now().Sub(time.UnixMicro(z.OpenedMicros)) > instanceGrace) {
-			s.unheard("closing of "+z.Spec.Name, s.reclaim(z))
-		}
-	}
-	clear(s.awake)
-	s.awake = s.awake[:0]
-	s.markWanted()
-	for _, zones := range [...][]*Zone{s.open, s.instances} {
+// updateZones is the first phase of a tick. It closes abandoned instances, wakes zones or puts them to sleep, and lists
+// the awake zones in s.awakeZones. Bodies are paused while their zone sleeps.
+func (s *Sim) updateZones() {
+	s.closeAbandonedInstances()
+	s.decideAwakeZones()
+
+	s.awakeZones = s.awakeZones[:0]
+	for _, zones := range [...][]*Zone{s.openZones, s.instances} {
 		for _, z := range zones {
-			if z.wanted != z.Awake() {
-				s.setAwake(z)
+			if z.shouldBeAwake != z.isAwake() {
+				s.commitAwakeFlag(z)
 			}
-			if z.Awake() {
-				s.awake = append(s.awake, z)
-				s.resume(z)
+			if z.isAwake() {
+				s.awakeZones = append(s.awakeZones, z)
+				s.resumeBodies(z)
 			}
 		}
 	}
-	for _, n := range s.movers {
-		if !n.Zone.Awake() {
-			b := s.present(n)
-			b.Paused = true
-			s.edits = append(s.edits, edit{n.ID, nil, b})
+
+	for _, e := range s.movers {
+		if !e.Zone.isAwake() {
+			s.setPaused(e, true)
 		}
 	}
 	s.commitEdits()
 }
 
-func (s *Sim) setAwake(z *Zone) {
-	s.unheard("waking of "+z.Spec.Name, s.host(reasonMotion, ownActor, func(t *world.Txn) error { return t.SetZoneFlag(z.Name, world.ZoneAwake, z.wanted) }))
-}
-
-func (s *Sim) markWanted() {
-	for _, zones := range [...][]*Zone{s.open, s.instances} {
+// decideAwakeZones sets shouldBeAwake on exactly the zones that have a player in or near them.
+func (s *Sim) decideAwakeZones() {
+	for _, zones := range [...][]*Zone{s.openZones, s.instances} {
 		for _, z := range zones {
-			z.wanted = z.Players > 0
+			z.shouldBeAwake = z.Players > 0
 		}
 	}
-	for _, z := range s.open {
+
+	for _, z := range s.openZones {
 		if z.Players == 0 {
 			continue
 		}
 		for _, other := range s.neighbours(z) {
-			reach := wakeDistance
-			if other.Awake() {
-				reach = sleepDistance
+			if other.shouldBeAwake {
+				continue
 			}
-			other.wanted = other.wanted || slices.ContainsFunc(z.members, func(n *Node) bool { return n.Account != "" && other.Spec.Reaches(n.Position, reach) })
+			distance := wakeDistance
+			if other.isAwake() {
+				distance = sleepDistance
+			}
+			other.shouldBeAwake = slices.ContainsFunc(z.entities, func(e *Node) bool {
+				return e.isPlayer() && other.Spec.Reaches(e.Position, distance)
+			})
 		}
 	}
 }
 
-// resume lets the bodies that a zone's sleep had stopped go on from where they stood.
-func (s *Sim) resume(z *Zone) {
-	if !z.hasPaused {
+func (s *Sim) commitAwakeFlag(z *Zone) {
+	err := s.transact(reasonTick, serverActor, func(t *world.Txn) error {
+		return t.SetZoneFlag(z.Name, world.ZoneAwake, z.shouldBeAwake)
+	})
+	s.reportError("waking of "+z.Spec.Name, err)
+}
+
+// resumeBodies lets the bodies that were paused while a zone slept continue from where they stopped.
+func (s *Sim) resumeBodies(z *Zone) {
+	if !z.hasPausedBodies {
 		return
 	}
-	z.hasPaused = false
-	for _, n := range z.members {
-		if n.Body.Paused {
-			b := s.present(n)
-			b.Paused = false
-			s.edits = append(s.edits, edit{n.ID, nil, b})
+	z.hasPausedBodies = false
+	for _, e := range z.entities {
+		if e.Body.Paused {
+			s.setPaused(e, false)
 		}
 	}
 }
 
-// reclaim closes an instance in steps, after any of which a new leader can go on.
-func (s *Sim) reclaim(z *Zone) (err error) {
-	reason := "close " + z.Spec.Name
-	if hooks := s.hooks[Hook{OnClose, z.Spec.Name}]; len(hooks) > 0 && z.Flags&world.ZoneOpened != 0 {
-		err = s.host(reason, ownActor, func(t *world.Txn) error {
-			for _, hook := range hooks {
-				if err := s.runOrUndo(t, role{trusted: true, zone: z}, hook); err != nil {
-					return err
-				}
-			}
-			return t.SetZoneFlag(z.Name, world.ZoneOpened, false)
-		})
-	}
-	for err == nil && z.Players == 0 && s.zones[z.Name] == z {
-		err = s.host(reason, ownActor, func(t *world.Txn) (err error) {
-			for i := 0; i < editsInTx && len(z.members) > 0 && err == nil; i++ {
-				last := z.members[len(z.members)-1]
-				for len(last.children) > 0 {
-					last = last.children[len(last.children)-1]
-				}
-				err = t.Despawn(last.ID)
-			}
-			if err == nil && len(z.members) == 0 {
-				err = t.CloseInstance(z.Name)
-			}
-			return err
-		})
-	}
-	return err
+// setPaused queues an edit that pauses or resumes an entity's body at its current position.
+func (s *Sim) setPaused(e *Node, paused bool) {
+	body := s.currentBody(e)
+	body.Paused = paused
+	s.edits = append(s.edits, bodyEdit{id: e.ID, body: body})
 }
