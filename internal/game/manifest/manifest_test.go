@@ -54,8 +54,13 @@ func TestEveryWayOfSavingGivesTheSameCatalog(t *testing.T) {
 		return text
 	}
 	for name, text := range map[string]string{
-		"clean": sample, "CRLF": windows, "BOM": "\uFEFF" + windows, "UTF-16LE": utf16(unicode.LittleEndian), "UTF-16BE": utf16(unicode.BigEndian),
-		"decomposed": strings.ReplaceAll(sample, "é", "e\u0301"), "no last newline": strings.TrimSpace(sample),
+		"clean":           sample,
+		"CRLF":            windows,
+		"BOM":             "\uFEFF" + windows,
+		"UTF-16LE":        utf16(unicode.LittleEndian),
+		"UTF-16BE":        utf16(unicode.BigEndian),
+		"decomposed":      strings.ReplaceAll(sample, "é", "e\u0301"),
+		"no last newline": strings.TrimSpace(sample),
 	} {
 		if got, err := parse("world.toml", []byte(text)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %+v, %v", name, got, err)
@@ -77,7 +82,11 @@ func TestMistakeNamesFileLineAndKey(t *testing.T) {
 		{"[items.sword]", "[items.potion]", `world.toml:7: `},
 		{`name = "démo"`, "", `world.toml:1: "name": the world needs a name`},
 		{"instance = true", "instance = false", `world.toml:11: "zones.town": it overlaps the zone crypt`},
-		{"instance = true\nmin = [0, 0]\nmax = [6, 6]\nspawn = [1, 2]", "min = [10, 0]\nmax = [16, 6]", `"start": name the zone`},
+		{
+			"instance = true\nmin = [0, 0]\nmax = [6, 6]\nspawn = [1, 2]",
+			"min = [10, 0]\nmax = [16, 6]",
+			`"start": name the zone`,
+		},
 		{"version = 2", `start = "crypt"`, `world.toml:2: "start"`},
 		{"version = 2", "tick_rate = 1000", `world.toml:2: "tick_rate"`},
 		{"[10, 20]", "[10, 0, 20]", `world.toml:13: "zones.town.max": it must be [x, z]`},
@@ -105,7 +114,10 @@ func TestAMistakeInAnotherFileNamesThat(t *testing.T) {
 		"tile_size = 0.1":             `data/more.toml:1: "tile_size"`,
 		"[zones.town]\nmap = 'a.tmj'": `"zones.town": only an instance has a map of its own`,
 	} {
-		files := fstest.MapFS{File: {Data: []byte("include = ['data/more.toml']\n" + sample)}, "data/more.toml": {Data: []byte(more)}}
+		files := fstest.MapFS{
+			File:             {Data: []byte("include = ['data/more.toml']\n" + sample)},
+			"data/more.toml": {Data: []byte(more)},
+		}
 		if _, err := Read(FromFS(files), File); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %s", more, err, want)
 		}

@@ -10,29 +10,34 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// startClass is that of a map's object which gives its zone's spawn.
+// startClass is the class of the map object that marks a zone's spawn.
 const startClass = "player_start"
 
-// readMap reads that of the open world, or of a template, from the table at key.
+// readMap adds to the catalog the map that the table at key describes, if it describes one. The template is "" for the
+// open world's map.
 func (r *reader) readMap(c *world.Catalog, template string, key []string, table map[string]any) {
 	size := table["tile_size"]
 	name := table["map"]
 	if size == nil && name == nil {
 		return
 	}
+
 	spec := world.MapSpec{CellSize: c.Map("").CellSize}
 	if size != nil {
 		metres, _ := asFloat(size)
 		mm := math.Round(metres * float64(space.Metre))
 		spec.CellSize = space.Length(mm)
-		if !(mm >= float64(ground.MinCellSize) && mm <= float64(ground.MaxCellSize)) {
+		inRange := mm >= float64(ground.MinCellSize) && mm <= float64(ground.MaxCellSize) // false for NaN
+		if !inRange {
 			r.fail(append(key, "tile_size"), "it is the metres of a tile's side, from 0.25 to 16")
 			return
 		}
 	}
+
 	if file, isText := name.(string); isText && file != "" {
+		path := r.resolvePath(append(key, "map"), file)
 		var err error
-		spec, err = tiled.Read(r.open, r.beside(append(key, "map"), file), spec.CellSize)
+		spec, err = tiled.Read(r.open, path, spec.CellSize)
 		if err != nil {
 			r.errs = append(r.errs, err)
 			return
@@ -44,17 +49,24 @@ func (r *reader) readMap(c *world.Catalog, template string, key []string, table 
 	c.Maps = append(c.Maps, spec)
 }
 
-// placeSpawn takes a zone's from its map, unless the manifest gives one, and refuses one that no player could leave.
-func (r *reader) placeSpawn(c *world.Catalog, z *world.ZoneSpec, given bool) {
-	m := c.Map("")
-	if z.Instance {
-		m = c.Map(z.Name)
+// placeSpawn takes a zone's spawn from its map, unless the manifest gives a spawn. If players start in the zone, a
+// spawn inside a wall is an error.
+func (r *reader) placeSpawn(c *world.Catalog, zone *world.ZoneSpec, hasSpawn bool) {
+	zoneMap := c.Map("")
+	if zone.Instance {
+		zoneMap = c.Map(zone.Name)
 	}
-	if i := slices.IndexFunc(m.Objects, func(o world.MapObject) bool { return o.Class == startClass && z.Reaches(o.Position, 0) }); i >= 0 && !given {
-		z.Spawn = m.Objects[i].Position
+
+	marksSpawn := func(o world.MapObject) bool { return o.Class == startClass && zone.Reaches(o.Position, 0) }
+	if i := slices.IndexFunc(zoneMap.Objects, marksSpawn); i >= 0 && !hasSpawn {
+		zone.Spawn = zoneMap.Objects[i].Position
 	}
-	at := ground.At(z.Spawn, m.CellSize)
-	if (z.Instance || z.Name == c.Start) && ground.DecodeCell(m.Chunks[at.Chunk()], at.Index()).Wall {
-		r.fail([]string{"zones", z.Name, "spawn"}, "the map has a wall there, at the tile %d, %d: give another spawn, or place an object of the class %s", at.X, at.Z, startClass)
+
+	playersStartHere := zone.Instance || zone.Name == c.Start
+	at := ground.At(zone.Spawn, zoneMap.CellSize)
+	if playersStartHere && ground.DecodeCell(zoneMap.Chunks[at.Chunk()], at.Index()).Wall {
+		r.fail([]string{"zones", zone.Name, "spawn"},
+			"the map has a wall there, at the tile %d, %d: give another spawn, or place an object of the class %s",
+			at.X, at.Z, startClass)
 	}
 }

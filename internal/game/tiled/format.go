@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"strconv"
 	"strings"
 
@@ -20,7 +21,8 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/usertext"
 )
 
-// The types here are the files' own. Those of tilesets and templates are read from XML too, which is what the editor saves them as at first.
+// The types in this file mirror Tiled's file formats. Tilesets and templates are also read from XML, which is how the
+// editor saves them by default.
 
 type mapFile struct {
 	Type, Orientation     string
@@ -58,16 +60,18 @@ type tileset struct {
 
 type tile struct {
 	ID uint32 `xml:"id,attr"`
-	// Version 1.9 has Class, and the others Type.
-	Type        string     `xml:"type,attr"`
-	Class       string     `xml:"class,attr"`
-	Properties  properties `xml:"properties"`
+	// Tiled 1.9 writes Class, and the other versions write Type.
+	Type       string     `xml:"type,attr"`
+	Class      string     `xml:"class,attr"`
+	Properties properties `xml:"properties"`
+	// ObjectGroup holds the tile's collision shapes.
 	ObjectGroup struct {
 		Objects []struct{} `xml:"object"`
 	} `xml:"objectgroup"`
 }
 
-// object has pointers where one that is made from a template leaves the member out.
+// object is an object of an object layer or of a template. A nil pointer means that the file leaves the member out, so
+// that the object takes it from its template.
 type object struct {
 	ID         int64      `xml:"-"`
 	Template   string     `xml:"-"`
@@ -84,10 +88,19 @@ type object struct {
 	Polyline   points     `xml:"polyline"`
 }
 
+// valueOr returns *p, or fallback if p is nil.
+func valueOr[T any](p *T, fallback T) T {
+	if p == nil {
+		return fallback
+	}
+	return *p
+}
+
 type point struct{ X, Y float64 }
 
 type points []point
 
+// UnmarshalXML implements xml.Unmarshaler. The element lists its points in an attribute, as in "0,0 16,8".
 func (p *points) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error {
 	var shape struct {
 		Points string `xml:"points,attr"`
@@ -108,10 +121,11 @@ type template struct {
 	Tileset *tileset `xml:"tileset"`
 }
 
-// properties has strings, bools, float64s, and for a class maps.
+// properties holds custom properties by name. A value is a string, a bool, a float64 or, for a class, a map.
 type properties map[string]any
 
-// UnmarshalJSON also takes the object that versions before 1.2 have.
+// UnmarshalJSON implements json.Unmarshaler. It accepts a list of properties, and also the single object that Tiled
+// wrote before version 1.2.
 func (p *properties) UnmarshalJSON(text []byte) error {
 	if text[0] != '[' {
 		return json.Unmarshal(text, (*map[string]any)(p))
@@ -128,6 +142,7 @@ func (p *properties) UnmarshalJSON(text []byte) error {
 	return err
 }
 
+// UnmarshalXML implements xml.Unmarshaler.
 func (p *properties) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error {
 	var list struct {
 		Property []struct {
@@ -141,76 +156,93 @@ func (p *properties) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error 
 	*p = properties{}
 	err := d.DecodeElement(&list, &start)
 	for _, property := range list.Property {
-		text := *cmp.Or(property.Value, &property.Text)
+		text := valueOr(property.Value, property.Text)
 		(*p)[property.Name] = text
 		switch property.Type {
 		case "bool":
 			(*p)[property.Name] = text == "true"
 		case "int", "float", "object":
-			if n, parseErr := strconv.ParseFloat(text, 64); parseErr == nil && n-n == 0 {
-				(*p)[property.Name] = n
+			number, parseErr := strconv.ParseFloat(text, 64)
+			if parseErr == nil && !math.IsNaN(number) && !math.IsInf(number, 0) {
+				(*p)[property.Name] = number
 			}
 		case "class":
-			(*p)[property.Name] = map[string]any(property.Members.over(nil))
+			(*p)[property.Name] = map[string]any(property.Members.withDefaults(nil))
 		}
 	}
 	return err
 }
 
-// over returns the properties, with those of an outer thing where it has none of its own.
-func (p properties) over(outer properties) properties {
+// withDefaults returns a copy of p, which is never nil, with each of the defaults that p does not set.
+func (p properties) withDefaults(defaults properties) properties {
 	merged := properties{}
-	maps.Copy(merged, outer)
+	maps.Copy(merged, defaults)
 	maps.Copy(merged, p)
 	return merged
 }
 
-// decode reads a file as JSON, or if it may be, as XML.
-func decode(data []byte, into any, mayBeXML bool) error {
+// decode parses a file as JSON or, if allowXML is set, as XML.
+func decode(data []byte, into any, allowXML bool) error {
 	text, err := usertext.Decode(data)
 	if err != nil {
 		return err
 	}
-	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")) && !mayBeXML {
+	isXML := bytes.HasPrefix(bytes.TrimSpace(text), []byte("<"))
+	if !isXML {
+		return decodeJSON(text, into)
+	}
+	if !allowXML {
 		return errors.New("it is XML: in Tiled, save it as a JSON map file (.tmj)")
 	}
-	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("<")) {
-		d := xml.NewDecoder(bytes.NewReader(text))
-		d.CharsetReader = func(_ string, utf8 io.Reader) (io.Reader, error) { return utf8, nil }
-		return d.Decode(into)
+
+	decoder := xml.NewDecoder(bytes.NewReader(text))
+	// The text is UTF-8 by now, whatever encoding it declares.
+	decoder.CharsetReader = func(_ string, utf8 io.Reader) (io.Reader, error) { return utf8, nil }
+	return decoder.Decode(into)
+}
+
+// decodeJSON is json.Unmarshal with errors that name the line.
+func decodeJSON(text []byte, into any) error {
+	lineAt := func(offset int64) int { return 1 + bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) }
+	err := json.Unmarshal(text, into)
+	if syntaxErr, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("line %d: %w", lineAt(syntaxErr.Offset), err)
 	}
-	line := func(offset int64) int { return 1 + bytes.Count(text[:min(int(offset), len(text))], []byte("\n")) }
-	err = json.Unmarshal(text, into)
-	if syntax, is := errors.AsType[*json.SyntaxError](err); is {
-		return fmt.Errorf("line %d: %w", line(syntax.Offset), err)
-	} else if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
-		return fmt.Errorf("line %d: %s cannot be the %s that it is; save it again with Tiled 1.2 or later", line(wrong.Offset), cmp.Or(strings.ToLower(wrong.Field), "the file"), wrong.Value)
+	if typeErr, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := cmp.Or(strings.ToLower(typeErr.Field), "the file")
+		return fmt.Errorf("line %d: %s cannot be the %s that it is; save it again with Tiled 1.2 or later",
+			lineAt(typeErr.Offset), field, typeErr.Value)
 	}
 	return err
 }
 
-// tiles returns a block's ids, with their flags.
-func (b *block) tiles(compression string) (ids []uint32, err error) {
+// tiles returns a block's global tile ids, row by row, with their flags.
+func (b *block) tiles(compression string) (gids []uint32, err error) {
 	count := b.Width * b.Height
 	var text string
-	if json.Unmarshal(b.Data, &text) != nil {
-		if json.Unmarshal(b.Data, &ids) != nil {
-			return nil, errors.New("its data is neither base64 nor a list of tile ids")
+	if json.Unmarshal(b.Data, &text) == nil {
+		gids, err = unpack(text, compression, count)
+		if err != nil {
+			return nil, err
 		}
-	} else if ids, err = unpack(text, compression, count); err != nil {
-		return nil, err
+	} else if json.Unmarshal(b.Data, &gids) != nil {
+		return nil, errors.New("its data is neither base64 nor a list of tile ids")
 	}
-	if len(ids) != count {
+	if len(gids) != count {
 		return nil, fmt.Errorf("it is %d by %d tiles, and its data does not have %d", b.Width, b.Height, count)
 	}
-	return ids, nil
+	return gids, nil
 }
 
+// unpack decodes tile ids from base64 text that may be compressed. It reads at most one id more than count, which is
+// enough to tell that there are too many.
 func unpack(text, compression string, count int) (ids []uint32, err error) {
+	const idBytes = 4
 	packed, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
 	if err != nil {
 		return nil, fmt.Errorf("its data is not base64: %w", err)
 	}
+
 	var r io.Reader = bytes.NewReader(packed)
 	switch compression {
 	case "":
@@ -230,12 +262,13 @@ func unpack(text, compression string, count int) (ids []uint32, err error) {
 	}
 	var data []byte
 	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(r, 4*int64(count)+4))
+		data, err = io.ReadAll(io.LimitReader(r, idBytes*(int64(count)+1)))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("its data is not %s: %w", compression, err)
 	}
-	for ; len(data) >= 4; data = data[4:] {
+
+	for ; len(data) >= idBytes; data = data[idBytes:] {
 		ids = append(ids, binary.LittleEndian.Uint32(data))
 	}
 	return ids, nil

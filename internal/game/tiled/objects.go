@@ -3,7 +3,6 @@ package tiled
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -13,53 +12,139 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// These bound the objects of a map, which are part of the catalog.
-const MaxObjects, maxObjectBytes = 20_000, 4 << 20
+// A map's objects are part of the catalog, so both their number and their size are bounded.
+const (
+	// MaxObjects is the most objects that a map can have, not counting walls.
+	MaxObjects     = 20_000
+	maxObjectBytes = 4 << 20
+)
 
-func (r *reader) readObjects(l *layer) error {
-	for _, o := range l.Objects {
-		if err := r.readObject(l, o); err != nil {
-			return fmt.Errorf("object %d: %w", o.ID, err)
+// box is a bounding box, in cells.
+type box struct{ low, high point }
+
+func (r *reader) readObjectLayer(l *layer) error {
+	for _, obj := range l.Objects {
+		if err := r.readObject(l, obj); err != nil {
+			return fmt.Errorf("object %d: %w", obj.ID, err)
 		}
 	}
 	return nil
 }
 
-// inherit fills in what an object leaves to its template, and returns the tilesets that its tile is of.
-func (r *reader) inherit(o *object) ([]*tileset, error) {
-	if o.Template == "" {
-		return r.tilesets, nil
+// readObject turns an object that is a wall into wall cells, and adds any other object to the map's objects.
+func (r *reader) readObject(l *layer, obj object) error {
+	tilesets, err := r.applyTemplate(&obj)
+	if err != nil {
+		return err
 	}
-	file := Beside(r.file, o.Template)
-	t := r.templates[file]
-	if t == nil {
-		t = &template{}
-		err := r.load(file, t, true)
-		if err == nil && t.Tileset != nil {
-			err = r.loadTileset(file, t.Tileset)
-		}
-		r.templates[file] = t
-		if err != nil {
-			return nil, fmt.Errorf("the template %s: %w", file, err)
-		}
+	outline, err := r.outline(&obj, tilesets)
+	if err != nil {
+		return err
 	}
-	base := &t.Object
-	o.Name, o.Class, o.Properties = cmp.Or(o.Name, base.Name), cmp.Or(o.Class, o.Type, base.Class, base.Type), o.Properties.over(base.Properties)
-	o.Width = cmp.Or(o.Width, base.Width)
-	o.Height = cmp.Or(o.Height, base.Height)
-	o.Rotation = cmp.Or(o.Rotation, base.Rotation)
-	if o.Polygon == nil && o.Polyline == nil {
-		o.Polygon = base.Polygon
-		o.Polyline = base.Polyline
+	bounds := r.convertToCells(l, &obj, outline)
+	farthest := max(-bounds.low.X, -bounds.low.Y, bounds.high.X, bounds.high.Y)
+	inBounds := farthest <= float64(world.MaxZoneCoordinate/r.cellSize) // false for NaN
+	if !inBounds {
+		return fmt.Errorf("it is over %d m from the origin", world.MaxZoneCoordinate/space.Metre)
 	}
-	if o.GID != 0 || t.Tileset == nil {
-		return r.tilesets, nil
+
+	obj.Class = cmp.Or(obj.Class, obj.Type)
+	obj.Properties = obj.Properties.withDefaults(l.Properties)
+	isWall, err := obj.isWall()
+	switch {
+	case err != nil:
+		return err
+	case isWall && len(obj.Polyline) > 0:
+		return r.drawWallLine(outline)
+	case isWall:
+		return r.fillWallPolygon(outline, bounds)
 	}
-	o.GID = base.GID
-	return []*tileset{t.Tileset}, nil
+	return r.addObject(&obj, bounds)
 }
 
-// anchor returns where in its box a tile object's position lies, as shares of the box.
+// isWall reports whether an object is a wall, according to its properties or else its class.
+func (o *object) isWall() (bool, error) {
+	// The height is left out, so that an object can have a property of that name with any value.
+	props := o.Properties
+	wallProps := properties{"wall": props["wall"], "collides": props["collides"], "solid": props["solid"]}
+	wallTraits, err := readTraits(wallProps)
+	return valueOr(wallTraits.wall, o.Class == "wall"), err
+}
+
+func (r *reader) addObject(obj *object, bounds box) error {
+	if len(r.objects) == MaxObjects {
+		return fmt.Errorf("a map has at most %d objects", MaxObjects)
+	}
+	name := valueOr(obj.Name, "")
+	propertiesJSON, err := json.Marshal(obj.Properties)
+	r.objectBytes += len(propertiesJSON) + len(obj.Class) + len(name)
+	if r.objectBytes > maxObjectBytes {
+		return fmt.Errorf("the objects' names and properties, each with its layer's, take over %d bytes", maxObjectBytes)
+	}
+	if err != nil {
+		return err
+	}
+
+	length := func(cells float64) space.Length { return space.Length(math.Round(cells * float64(r.cellSize))) }
+	low, high := bounds.low, bounds.high
+	r.objects = append(r.objects, world.MapObject{
+		ID:         obj.ID,
+		Name:       name,
+		Class:      obj.Class,
+		Properties: propertiesJSON,
+		Position:   space.Vec{X: length((low.X + high.X) / 2), Z: length((low.Y + high.Y) / 2)},
+		Size:       space.Vec{X: length(high.X - low.X), Z: length(high.Y - low.Y)},
+	})
+	return nil
+}
+
+// applyTemplate fills in what an object leaves to its template. It returns the tilesets in which to look up the
+// object's tile: the template's if the tile comes from the template, and otherwise the map's.
+func (r *reader) applyTemplate(obj *object) ([]*tileset, error) {
+	if obj.Template == "" {
+		return r.tilesets, nil
+	}
+	tmpl, err := r.loadTemplate(ResolvePath(r.file, obj.Template))
+	if err != nil {
+		return nil, err
+	}
+
+	base := &tmpl.Object
+	obj.Name = cmp.Or(obj.Name, base.Name)
+	obj.Class = cmp.Or(obj.Class, obj.Type, base.Class, base.Type)
+	obj.Properties = obj.Properties.withDefaults(base.Properties)
+	obj.Width = cmp.Or(obj.Width, base.Width)
+	obj.Height = cmp.Or(obj.Height, base.Height)
+	obj.Rotation = cmp.Or(obj.Rotation, base.Rotation)
+	if obj.Polygon == nil && obj.Polyline == nil {
+		obj.Polygon = base.Polygon
+		obj.Polyline = base.Polyline
+	}
+
+	if obj.GID != 0 || tmpl.Tileset == nil {
+		return r.tilesets, nil
+	}
+	obj.GID = base.GID
+	return []*tileset{tmpl.Tileset}, nil
+}
+
+func (r *reader) loadTemplate(file string) (*template, error) {
+	if cached := r.templateCache[file]; cached != nil {
+		return cached, nil
+	}
+	tmpl := &template{}
+	err := r.load(file, tmpl, true)
+	if err == nil && tmpl.Tileset != nil {
+		err = r.loadTileset(file, tmpl.Tileset)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the template %s: %w", file, err)
+	}
+	r.templateCache[file] = tmpl
+	return tmpl, nil
+}
+
+// anchor returns where a tile object's position lies within its box, as fractions of the box's width and height.
 func (r *reader) anchor(set *tileset) point {
 	alignment := set.ObjectAlignment
 	if alignment == "" || alignment == "unspecified" {
@@ -68,138 +153,59 @@ func (r *reader) anchor(set *tileset) point {
 			alignment = "bottom"
 		}
 	}
-	share := func(low, high string) float64 {
-		if strings.Contains(alignment, low) {
+	fraction := func(start, end string) float64 {
+		switch {
+		case strings.Contains(alignment, start):
 			return 0
-		}
-		if strings.Contains(alignment, high) {
+		case strings.Contains(alignment, end):
 			return 1
 		}
 		return 0.5
 	}
-	return point{share("left", "right"), share("top", "bottom")}
+	return point{fraction("left", "right"), fraction("top", "bottom")}
 }
 
-// corners returns an object's, in pixels from its position.
-func (r *reader) corners(o *object, tilesets []*tileset) ([]point, error) {
-	width := *cmp.Or(o.Width, new(0.0))
-	height := *cmp.Or(o.Height, new(0.0))
-	anchor := point{}
-	if o.GID&idBits != 0 {
-		set, t, err := find(tilesets, o.GID&idBits)
+// outline returns an object's vertices, in pixels from its position and before rotation. If the object is a tile, it
+// also gives the object the class and the properties that it inherits from that tile.
+func (r *reader) outline(obj *object, tilesets []*tileset) ([]point, error) {
+	width := valueOr(obj.Width, 0)
+	height := valueOr(obj.Height, 0)
+	var anchor point
+	if gid := obj.GID & gidMask; gid != 0 {
+		set, definition, err := findTile(tilesets, gid)
 		if err != nil {
 			return nil, err
 		}
-		// On an isometric map a picture stands upright on its position, and takes up no ground.
-		o.Class, o.Properties, anchor = cmp.Or(o.Class, o.Type, t.Class, t.Type), o.Properties.over(t.Properties), r.anchor(set)
+		obj.Class = cmp.Or(obj.Class, obj.Type, definition.Class, definition.Type)
+		obj.Properties = obj.Properties.withDefaults(definition.Properties)
+		anchor = r.anchor(set)
 		if r.isometric {
-			width = 0
-			height = 0
+			// On an isometric map a picture stands upright on its position, and takes up no ground.
+			width, height = 0, 0
 		}
 	}
-	if shape := slices.Concat(o.Polygon, o.Polyline); len(shape) > 0 {
-		return shape, nil
+
+	if vertices := slices.Concat(obj.Polygon, obj.Polyline); len(vertices) > 0 {
+		return vertices, nil
 	}
 	x := -anchor.X * width
 	y := -anchor.Y * height
 	return []point{{x, y}, {x + width, y}, {x + width, y + height}, {x, y + height}}, nil
 }
 
-func (r *reader) readObject(l *layer, o object) error {
-	tilesets, err := r.inherit(&o)
-	if err != nil {
-		return err
-	}
-	corners, err := r.corners(&o, tilesets)
-	if err != nil {
-		return err
-	}
-	sin, cos := math.Sincos(*cmp.Or(o.Rotation, new(0.0)) * math.Pi / 180)
+// convertToCells rotates and moves an object's outline, in place, into the map's cell coordinates. It returns the
+// result's bounding box.
+func (r *reader) convertToCells(l *layer, obj *object, outline []point) box {
+	sin, cos := math.Sincos(valueOr(obj.Rotation, 0) * math.Pi / 180)
+	offset := r.offsetInCells(l)
 	low := point{math.Inf(1), math.Inf(1)}
 	high := point{math.Inf(-1), math.Inf(-1)}
-	offset := r.offset(l)
-	for i, p := range corners {
-		p = point{(o.X+p.X*cos-p.Y*sin)/r.pixels.X + offset.X, (o.Y+p.X*sin+p.Y*cos)/r.pixels.Y + offset.Y}
-		corners[i] = p
-		low = point{min(low.X, p.X), min(low.Y, p.Y)}
-		high = point{max(high.X, p.X), max(high.Y, p.Y)}
+	for i, p := range outline {
+		x := (obj.X+p.X*cos-p.Y*sin)/r.cellPixels.X + offset.X
+		y := (obj.Y+p.X*sin+p.Y*cos)/r.cellPixels.Y + offset.Y
+		outline[i] = point{x, y}
+		low = point{min(low.X, x), min(low.Y, y)}
+		high = point{max(high.X, x), max(high.Y, y)}
 	}
-	if !(max(-low.X, -low.Y, high.X, high.Y) <= float64(world.MaxZoneCoordinate/r.cellSize)) {
-		return fmt.Errorf("it is over %d m from the origin", world.MaxZoneCoordinate/space.Metre)
-	}
-	class := cmp.Or(o.Class, o.Type)
-	all := o.Properties.over(l.Properties)
-	own, err := readTraits(properties{"wall": all["wall"], "collides": all["collides"], "solid": all["solid"]})
-	if wall := *cmp.Or(own.wall, new(class == "wall")); err != nil {
-		return err
-	} else if wall && len(o.Polyline) > 0 {
-		return r.trace(corners)
-	} else if wall {
-		return r.fence(corners, low, high)
-	} else if len(r.objects) == MaxObjects {
-		return fmt.Errorf("a map has at most %d objects", MaxObjects)
-	}
-	vec := func(x, y float64) space.Vec {
-		return space.Vec{X: space.Length(math.Round(x * float64(r.cellSize))), Z: space.Length(math.Round(y * float64(r.cellSize)))}
-	}
-	text, err := json.Marshal(all)
-	r.objectBytes += len(text) + len(class) + len(*cmp.Or(o.Name, new("")))
-	if r.objectBytes > maxObjectBytes {
-		return fmt.Errorf("the objects' names and properties, each with its layer's, take over %d bytes", maxObjectBytes)
-	}
-	r.objects = append(r.objects, world.MapObject{
-		ID: o.ID, Name: *cmp.Or(o.Name, new("")), Class: class, Properties: text,
-		Position: vec((low.X+high.X)/2, (low.Y+high.Y)/2), Size: vec(high.X-low.X, high.Y-low.Y),
-	})
-	return err
-}
-
-// trace makes walls of the cells that a line crosses, with no gap at a corner.
-func (r *reader) trace(line []point) error {
-	for i, to := range line {
-		from := line[max(i-1, 0)]
-		steps := math.Ceil(4*math.Hypot(to.X-from.X, to.Y-from.Y)) + 1
-		lastY := from.Y
-		for step := 0.0; step <= steps; step++ {
-			x := from.X + (to.X-from.X)*step/steps
-			y := from.Y + (to.Y-from.Y)*step/steps
-			for _, row := range [...]float64{lastY, y} {
-				c, err := r.cell(math.Floor(x), math.Floor(row))
-				if err != nil {
-					return err
-				}
-				c.Wall = true
-			}
-			lastY = y
-		}
-	}
-	return nil
-}
-
-// fence makes walls of the cells whose middles are within a polygon.
-func (r *reader) fence(corners []point, low, high point) error {
-	if (high.X-low.X+1)*(high.Y-low.Y+1) > MaxCells {
-		return fmt.Errorf("a map has at most %d cells", MaxCells)
-	}
-	err := errors.New("it is a wall, and covers the middle of no tile: make it a larger rectangle or polygon")
-	for y := math.Floor(low.Y); y < high.Y; y++ {
-		for x := math.Floor(low.X); x < high.X; x++ {
-			inside := false
-			for i, a := range corners {
-				if b := corners[(i+1)%len(corners)]; (a.Y > y+0.5) != (b.Y > y+0.5) && x+0.5 < a.X+(y+0.5-a.Y)*(b.X-a.X)/(b.Y-a.Y) {
-					inside = !inside
-				}
-			}
-			if !inside {
-				continue
-			}
-			c, cellErr := r.cell(x, y)
-			if cellErr != nil {
-				return cellErr
-			}
-			c.Wall = true
-			err = nil
-		}
-	}
-	return err
+	return box{low: low, high: high}
 }

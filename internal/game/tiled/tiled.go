@@ -1,4 +1,8 @@
-// Package tiled reads the JSON maps of the Tiled editor. docs/maps.md says what they mean.
+// Package tiled reads the JSON maps of the Tiled editor, and turns their layers into ground cells and map objects.
+// docs/maps.md says what each part of a map means to the world.
+//
+// One tile is one cell, and Tiled's x and y axes are the world's X and Z. The same files always give the same chunks
+// and the same digest. The package reads files only through the Open function that it is given.
 package tiled
 
 import (
@@ -22,38 +26,45 @@ import (
 )
 
 const (
-	// MaxCells bounds a layer, and the chunks of a whole map.
-	MaxCells       = 1 << 22
+	// MaxCells bounds the tiles of one layer, and the cells in all the chunks of a map.
+	MaxCells = 1 << 22
+	// maxLegendBytes bounds the JSON that names a map's layers and tilesets.
 	maxLegendBytes = 8 << 10
-	// The top four bits of a tile's id flip and turn it.
-	idBits = 1<<28 - 1
+	// digestBytes is how much of the SHA-256 of a map's chunks is kept as its digest.
+	digestBytes = 12
+	// gidMask removes the top four bits of a global tile id, which are flags that flip and rotate the tile.
+	gidMask = 1<<28 - 1
 )
 
-// Open reads a file. Its path has slashes.
+// Open returns the contents of a file. The path is separated by slashes.
 type Open func(path string) ([]byte, error)
 
-// Beside returns the path that a file names.
-func Beside(file, named string) string {
-	named = strings.ReplaceAll(named, `\`, "/")
-	if path.IsAbs(named) {
-		return named
+// ResolvePath returns the path of a file that another file refers to. A relative reference starts from the folder of
+// the referring file.
+func ResolvePath(referrer, reference string) string {
+	reference = strings.ReplaceAll(reference, `\`, "/")
+	if path.IsAbs(reference) {
+		return reference
 	}
-	return path.Join(path.Dir(file), named)
+	return path.Join(path.Dir(referrer), reference)
 }
 
+// reader holds the state of reading one map.
 type reader struct {
 	open     Open
 	file     string
 	cellSize space.Length
-	// pixels are those of a cell, in the coordinates of objects.
-	pixels      point
-	isometric   bool
-	screenWidth float64    // of a tile
-	tilesets    []*tileset // by their first ids
-	traits      map[uint32]traits
-	templates   map[string]*template
 
-	layers      []string
+	// cellPixels is the size of a cell in the pixel coordinates that objects use.
+	cellPixels      point
+	isometric       bool
+	screenTileWidth float64    // the width of an isometric tile on the screen, in pixels
+	tilesets        []*tileset // sorted by FirstGID
+	traitsCache     map[uint32]traits
+	templateCache   map[string]*template
+
+	// The rest is the result so far.
+	layerNames  []string // the names of the tile layers
 	chunks      map[ground.Point]*chunk
 	objects     []world.MapObject
 	objectBytes int
@@ -61,97 +72,88 @@ type reader struct {
 
 type chunk [ground.Side * ground.Side]ground.Cell
 
-// Read returns a map. Each error names the file, and the layer or the tileset.
+// Read reads a map whose tiles are cellSize wide. Each error names the file, and the layer or the tileset.
 func Read(open Open, file string, cellSize space.Length) (world.MapSpec, error) {
-	r := &reader{open: open, file: file, cellSize: cellSize, traits: map[uint32]traits{}, templates: map[string]*template{}, chunks: map[ground.Point]*chunk{}}
+	r := &reader{
+		open:          open,
+		file:          file,
+		cellSize:      cellSize,
+		traitsCache:   map[uint32]traits{},
+		templateCache: map[string]*template{},
+		chunks:        map[ground.Point]*chunk{},
+	}
 	spec, err := r.read()
 	if err != nil {
-		err = fmt.Errorf("%s: %w", file, err)
+		return spec, fmt.Errorf("%s: %w", file, err)
 	}
-	return spec, err
+	return spec, nil
 }
 
-func (r *reader) load(file string, into any, mayBeXML bool) error {
+// load reads and decodes a file. Its errors leave out the file's name, which the callers add.
+func (r *reader) load(file string, into any, allowXML bool) error {
 	data, err := r.open(file)
-	if pathErr, is := errors.AsType[*fs.PathError](err); is {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}
 	if err != nil {
 		return err
 	}
-	return decode(data, into, mayBeXML)
+	return decode(data, into, allowXML)
 }
 
 func (r *reader) read() (spec world.MapSpec, err error) {
-	var m mapFile
-	switch err := r.load(r.file, &m, false); {
-	case err != nil:
+	var parsed mapFile
+	if err := r.load(r.file, &parsed, false); err != nil {
 		return spec, err
-	case m.Type != "" && m.Type != "map" || m.Orientation == "":
-		return spec, errors.New("it is no map of Tiled's")
-	case m.Orientation != "orthogonal" && m.Orientation != "isometric":
-		return spec, fmt.Errorf("it is %.20s, and the ground is a grid of squares: make it orthogonal or isometric", m.Orientation)
-	case m.TileWidth < 1 || m.TileHeight < 1:
-		return spec, errors.New("it has no tilewidth or tileheight")
 	}
-	r.pixels = (point{m.TileWidth, m.TileHeight})
-	r.isometric = m.Orientation == "isometric"
+	if err := parsed.check(); err != nil {
+		return spec, err
+	}
+
+	r.cellPixels = point{parsed.TileWidth, parsed.TileHeight}
+	r.isometric = parsed.Orientation == "isometric"
 	if r.isometric {
-		r.pixels.X = m.TileHeight
-		r.screenWidth = m.TileWidth
+		r.cellPixels.X = parsed.TileHeight
+		r.screenTileWidth = parsed.TileWidth
 	}
-	for i := range m.Tilesets {
-		if err := r.loadTileset(r.file, &m.Tilesets[i]); err != nil {
+
+	for i := range parsed.Tilesets {
+		set := &parsed.Tilesets[i]
+		if err := r.loadTileset(r.file, set); err != nil {
 			return spec, err
 		}
-		r.tilesets = append(r.tilesets, &m.Tilesets[i])
+		r.tilesets = append(r.tilesets, set)
 	}
 	slices.SortStableFunc(r.tilesets, func(a, b *tileset) int { return cmp.Compare(a.FirstGID, b.FirstGID) })
-	if err := r.readLayers(m.Layers, &layer{Visible: new(true)}); err != nil {
+
+	if err := r.readLayers(parsed.Layers, &layer{Visible: new(true)}); err != nil {
 		return spec, err
 	}
-	return r.finish()
+	return r.buildSpec()
 }
 
-// readLayers gives each layer the name, the offset and the properties of its group.
-func (r *reader) readLayers(layers []layer, group *layer) (err error) {
-	for _, l := range layers {
-		l.Name, l.Properties = strings.TrimPrefix(group.Name+"/"+l.Name, "/"), l.Properties.over(group.Properties)
-		l.OffsetX = l.OffsetX + group.OffsetX
-		l.OffsetY = l.OffsetY + group.OffsetY
-		l.Visible = new(*group.Visible && *cmp.Or(l.Visible, new(true)))
-		switch l.Type {
-		case "group":
-			if err := r.readLayers(l.Layers, &l); err != nil {
-				return err
-			}
-		case "tilelayer":
-			err = r.readTiles(&l)
-		case "objectgroup":
-			err = r.readObjects(&l)
-		case "imagelayer":
-		default:
-			err = fmt.Errorf("there is no type of layer %.20q", l.Type)
-		}
-		if err != nil {
-			return fmt.Errorf("layer %.100q: %w", l.Name, err)
-		}
+func (m *mapFile) check() error {
+	switch {
+	case (m.Type != "" && m.Type != "map") || m.Orientation == "":
+		return errors.New("it is no map of Tiled's")
+	case m.Orientation != "orthogonal" && m.Orientation != "isometric":
+		return fmt.Errorf("it is %.20s, and the ground is a grid of squares: make it orthogonal or isometric",
+			m.Orientation)
+	case m.TileWidth < 1 || m.TileHeight < 1:
+		return errors.New("it has no tilewidth or tileheight")
 	}
 	return nil
 }
 
-// offset returns a layer's, in cells. It is in pixels of the screen, which an isometric map turns.
-func (r *reader) offset(l *layer) point {
-	if r.isometric {
-		return point{l.OffsetY/r.pixels.Y + l.OffsetX/r.screenWidth, l.OffsetY/r.pixels.Y - l.OffsetX/r.screenWidth}
-	}
-	return point{l.OffsetX / r.pixels.X, l.OffsetY / r.pixels.Y}
-}
-
+// cell returns the cell at the given coordinates, and creates its chunk if need be.
 func (r *reader) cell(x, z float64) (*ground.Cell, error) {
-	if farthest := float64(world.MaxZoneCoordinate / r.cellSize); !(math.Abs(x) <= farthest && math.Abs(z) <= farthest) {
-		return nil, fmt.Errorf("the tile at %.0f, %.0f is over %d m from the origin", x, z, world.MaxZoneCoordinate/space.Metre)
+	farthest := float64(world.MaxZoneCoordinate / r.cellSize)
+	inBounds := math.Abs(x) <= farthest && math.Abs(z) <= farthest // false for NaN
+	if !inBounds {
+		return nil, fmt.Errorf("the tile at %.0f, %.0f is over %d m from the origin",
+			x, z, world.MaxZoneCoordinate/space.Metre)
 	}
+
 	at := ground.Point{X: int32(x), Z: int32(z)}
 	if r.chunks[at.Chunk()] == nil {
 		if len(r.chunks) == MaxCells/len(chunk{}) {
@@ -162,81 +164,50 @@ func (r *reader) cell(x, z float64) (*ground.Cell, error) {
 	return &r.chunks[at.Chunk()][at.Index()], nil
 }
 
-func (r *reader) readTiles(l *layer) error {
-	own, err := readTraits(l.Properties)
-	if err != nil {
-		return err
+// buildSpec encodes what has been read.
+func (r *reader) buildSpec() (world.MapSpec, error) {
+	spec := world.MapSpec{
+		CellSize: r.cellSize,
+		Legend:   r.legend(),
+		Objects:  r.objects,
+		Chunks:   map[ground.Point][]byte{},
 	}
-	blocks := l.Chunks
-	offset := r.offset(l)
-	if l.Data != nil {
-		blocks = []block{l.block}
-	}
-	for _, b := range blocks {
-		if b.Width < 0 || b.Height < 0 || max(b.Width, b.Height) > MaxCells || b.Width*b.Height > MaxCells {
-			return fmt.Errorf("it is %d by %d tiles, and a map has at most %d", b.Width, b.Height, MaxCells)
-		}
-		ids, err := b.tiles(l.Compression)
-		for i := 0; i < len(ids) && err == nil; i++ {
-			if x, z := b.X+i%b.Width, b.Y+i/b.Width; ids[i]&idBits != 0 {
-				err = r.putTile(l, own, float64(x)+math.Round(offset.X), float64(z)+math.Round(offset.Y), ids[i])
-				if err != nil {
-					err = fmt.Errorf("at %d, %d: %w", x, z, err)
-				}
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	r.layers = append(r.layers, l.Name)
-	return nil
-}
-
-// putTile lets a hidden layer say only where walls and heights are.
-func (r *reader) putTile(l *layer, ofLayer traits, x, z float64, id uint32) error {
-	own, err := r.traitsOf(id & idBits)
-	if err != nil {
-		return err
-	}
-	c, err := r.cell(x, z)
-	if err != nil {
-		return err
-	}
-	c.Wall = *cmp.Or(ofLayer.wall, own.wall, &c.Wall)
-	c.Height = *cmp.Or(own.height, ofLayer.height, &c.Height)
-	if *l.Visible {
-		c.Kind = cmp.Or(own.kind, c.Kind)
-		c.Tiles = append(c.Tiles, ground.Tile{Layer: len(r.layers), ID: id})
-	}
-	return nil
-}
-
-func (r *reader) finish() (spec world.MapSpec, err error) {
-	type named struct {
-		Name     string `json:"name"`
-		FirstGID uint32 `json:"firstgid"`
-	}
-	tilesets := []named{}
-	for _, t := range r.tilesets {
-		tilesets = append(tilesets, named{t.Name, t.FirstGID})
-	}
-	spec = world.MapSpec{CellSize: r.cellSize, Objects: r.objects, Chunks: map[ground.Point][]byte{}}
-	spec.Legend, _ = json.Marshal(map[string]any{"layers": append([]string{}, r.layers...), "tilesets": tilesets})
 	if len(spec.Legend) > maxLegendBytes {
 		return spec, fmt.Errorf("the names of its layers and tilesets take over %d bytes", maxLegendBytes)
 	}
+
 	digest := sha256.New()
 	for _, at := range slices.SortedFunc(maps.Keys(r.chunks), ground.Point.Compare) {
 		data := ground.Encode(r.chunks[at][:])
-		if first := at.Cell(0); len(data) > ground.MaxMapBytes {
-			return spec, fmt.Errorf("the 16 by 16 tiles from %d, %d on are too varied: they take %d bytes, and the limit is %d; merge or hide some layers", first.X, first.Z, len(data), ground.MaxMapBytes)
+		if len(data) > ground.MaxMapBytes {
+			first := at.Cell(0)
+			return spec, fmt.Errorf("the 16 by 16 tiles from %d, %d on are too varied: they take %d bytes, "+
+				"and the limit is %d; merge or hide some layers", first.X, first.Z, len(data), ground.MaxMapBytes)
 		}
-		if data != nil {
-			spec.Chunks[at] = data
-			digest.Write(codec.AppendString(fmt.Append(nil, at), codec.View(data)))
+		if data == nil {
+			continue
 		}
+		spec.Chunks[at] = data
+		record := fmt.Append(nil, at)
+		record = codec.AppendString(record, codec.View(data))
+		digest.Write(record)
 	}
-	spec.Digest = hex.EncodeToString(digest.Sum(nil)[:12])
+	spec.Digest = hex.EncodeToString(digest.Sum(nil)[:digestBytes])
 	return spec, nil
+}
+
+// legend returns the JSON that names the layers and the tilesets to which the cells' tiles refer.
+func (r *reader) legend() []byte {
+	type tilesetName struct {
+		Name     string `json:"name"`
+		FirstGID uint32 `json:"firstgid"`
+	}
+	// Neither list may be nil, which would be marshalled as null.
+	layers := append([]string{}, r.layerNames...)
+	tilesets := []tilesetName{}
+	for _, set := range r.tilesets {
+		tilesets = append(tilesets, tilesetName{Name: set.Name, FirstGID: set.FirstGID})
+	}
+	text, _ := json.Marshal(map[string]any{"layers": layers, "tilesets": tilesets}) // only strings and integers
+	return text
 }
