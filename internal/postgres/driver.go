@@ -9,15 +9,17 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// txDriver has golang-migrate work within one transaction, which the caller has locked and commits.
-// The library's own driver holds its lock for a session, which a pooler in transaction mode leaks.
-// It also marks the schema dirty around each migration, so that a crash would need an operator.
+// txDriver implements golang-migrate's database.Driver within one transaction, which the caller locks and commits.
+//
+// The library's own driver is not used for two reasons. It holds its lock for a session, and a pooler in transaction
+// mode leaks such a lock. It also marks the schema dirty around each migration, so that a crash would need an operator.
 type txDriver struct {
 	ctx   context.Context
 	tx    pgx.Tx
-	table string // that has the version
+	table string // the table that holds the schema's version
 }
 
+// Run implements database.Driver.
 func (d txDriver) Run(migration io.Reader) error {
 	statements, err := io.ReadAll(migration)
 	if err != nil {
@@ -27,6 +29,7 @@ func (d txDriver) Run(migration io.Reader) error {
 	return err
 }
 
+// Version implements database.Driver.
 func (d txDriver) Version() (version int, dirty bool, err error) {
 	err = d.tx.QueryRow(d.ctx, "SELECT version, dirty FROM "+d.table).Scan(&version, &dirty)
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -35,6 +38,7 @@ func (d txDriver) Version() (version int, dirty bool, err error) {
 	return version, dirty, err
 }
 
+// SetVersion implements database.Driver.
 func (d txDriver) SetVersion(version int, dirty bool) error {
 	_, err := d.tx.Exec(d.ctx, "DELETE FROM "+d.table)
 	if err != nil || version == database.NilVersion {
@@ -43,6 +47,8 @@ func (d txDriver) SetVersion(version int, dirty bool) error {
 	_, err = d.tx.Exec(d.ctx, "INSERT INTO "+d.table+" VALUES ($1, $2)", version, dirty)
 	return err
 }
+
+// The rest of database.Driver has nothing to do, since the caller holds the lock and the connection.
 
 func (txDriver) Lock() error                          { return nil }
 func (txDriver) Unlock() error                        { return nil }

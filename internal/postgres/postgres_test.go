@@ -17,11 +17,25 @@ var must = nodetest.Must
 
 func TestNoErrorHasThePassword(t *testing.T) {
 	for _, url := range []string{
-		"host=127.0.0.1 password=s3cret", "mysql://u:s3cret@127.0.0.1:1/db", "postgres:/u:s3cret@127.0.0.1:1/db", "postgres://u:s3cret@127.0.0.1:port/db",
-		"postgres://u:1/s3cret@127.0.0.1:1/db", "postgres://u:x@s3cret@127.0.0.1:1/db", "postgres://u:s3cret%zz@127.0.0.1:1/db", "postgres://u:s3cret x@127.0.0.1:1/db",
-		"postgres://u:s3cret@127.0.0.1:1/db?sslmode=maybe", "postgres://u:s3cret@127.0.0.1:1/db?pool_max_conns=x", "postgres://127.0.0.1:1/db?password=s3cret&x",
-		"postgres://127.0.0.1:1/db?password=x@s3cret", "postgres://u:`s3cret`@[::1/db", "postgres://u:s3cret?#@127.0.0.1:1/db", "postgres://u:s3cret@127.0.0.1:1/db",
-		"postgres://127.0.0.1:1/db&password=s3cret", "postgres://127.0.0.1:1&password=s3cret", "postgres://u:s3cret", "postgres://127.0.0.1:1/db?password=s3cret&connect_timeout=soon",
+		"host=127.0.0.1 password=s3cret",
+		"mysql://u:s3cret@127.0.0.1:1/db",
+		"postgres:/u:s3cret@127.0.0.1:1/db",
+		"postgres://u:s3cret@127.0.0.1:port/db",
+		"postgres://u:1/s3cret@127.0.0.1:1/db",
+		"postgres://u:x@s3cret@127.0.0.1:1/db",
+		"postgres://u:s3cret%zz@127.0.0.1:1/db",
+		"postgres://u:s3cret x@127.0.0.1:1/db",
+		"postgres://u:s3cret@127.0.0.1:1/db?sslmode=maybe",
+		"postgres://u:s3cret@127.0.0.1:1/db?pool_max_conns=x",
+		"postgres://127.0.0.1:1/db?password=s3cret&x",
+		"postgres://127.0.0.1:1/db?password=x@s3cret",
+		"postgres://u:`s3cret`@[::1/db",
+		"postgres://u:s3cret?#@127.0.0.1:1/db",
+		"postgres://u:s3cret@127.0.0.1:1/db",
+		"postgres://127.0.0.1:1/db&password=s3cret",
+		"postgres://127.0.0.1:1&password=s3cret",
+		"postgres://u:s3cret",
+		"postgres://127.0.0.1:1/db?password=s3cret&connect_timeout=soon",
 	} {
 		db, err := postgres.Open(url)
 		if err == nil {
@@ -38,7 +52,8 @@ func TestNoErrorHasThePassword(t *testing.T) {
 }
 
 func TestAPasswordWithAnAmpersandIsNotSentAsASetting(t *testing.T) {
-	if _, err := postgres.Open("postgres://127.0.0.1:1/db?password=x&s3cret=1"); err == nil || strings.Contains(err.Error(), "s3cret") {
+	_, err := postgres.Open("postgres://127.0.0.1:1/db?password=x&s3cret=1")
+	if err == nil || strings.Contains(err.Error(), "s3cret") {
 		t.Fatal(err)
 	}
 }
@@ -102,7 +117,8 @@ func TestMigrations(t *testing.T) {
 	must(t, migrate())
 
 	server.SQL("CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0")
-	if err := nodetest.Connect(t, strings.Replace(server.URL(), "/postgres?", "/latin?", 1)).Migrate(t.Context()); !strings.Contains(fmt.Sprint(err), "ENCODING 'UTF8'") {
+	latin := nodetest.Connect(t, strings.Replace(server.URL(), "/postgres?", "/latin?", 1))
+	if err := latin.Migrate(t.Context()); !strings.Contains(fmt.Sprint(err), "ENCODING 'UTF8'") {
 		t.Fatal(err)
 	}
 }

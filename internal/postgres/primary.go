@@ -7,14 +7,18 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// seekPrimary makes connections go to the host that takes writes, unless the URL has its own target_session_attrs.
-func seekPrimary(c *pgconn.Config) {
-	// A single host is taken as it is, so that the offline commands can read a standby.
-	manyHosts := slices.ContainsFunc(c.Fallbacks, func(f *pgconn.FallbackConfig) bool { return f.Host != c.Host || f.Port != c.Port })
-	if manyHosts && c.ValidateConnect == nil {
+// preferPrimary makes connections go to the host that accepts writes, unless the URL sets target_session_attrs itself.
+func preferPrimary(c *pgconn.Config) {
+	// A single host is accepted even if it is read-only, so that the offline commands can read from a standby.
+	hasOtherHosts := slices.ContainsFunc(c.Fallbacks, func(f *pgconn.FallbackConfig) bool {
+		return f.Host != c.Host || f.Port != c.Port
+	})
+	if hasOtherHosts && c.ValidateConnect == nil {
 		c.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
-	// A connection that refuses writes is closed. The pool would keep it for an hour, while its address may lead to the primary by now.
+
+	// A connection that refuses a write is closed. The pool would otherwise keep it for an hour, although its address
+	// may lead to the primary by now.
 	staysOpen := c.OnPgError
 	c.OnPgError = func(conn *pgconn.PgConn, err *pgconn.PgError) bool {
 		return err.Code != pgerrcode.ReadOnlySQLTransaction && staysOpen(conn, err)

@@ -32,7 +32,8 @@ func TestRelease1sDatabaseKeepsItsRowsAndWhatAnalystsBuiltOnIt(t *testing.T) {
 		GRANT SELECT ON public.receipts TO analyst;
 		CREATE MATERIALIZED VIEW public.totals AS SELECT currency, sum(amount) FROM worldd.ledger GROUP BY currency;
 		CREATE INDEX by_reason ON worldd.ledger (reason)`)
-	const asAnalyst = `SET ROLE analyst; SELECT t::text FROM worldd.ledger t UNION ALL SELECT t::text FROM worldd.item_history t
+	const asAnalyst = `SET ROLE analyst;
+		SELECT t::text FROM worldd.ledger t UNION ALL SELECT t::text FROM worldd.item_history t
 		UNION ALL SELECT t::text FROM public.receipts t UNION ALL SELECT t::text FROM worldd.provenance(1) t
 		UNION ALL SELECT t::text FROM worldd.reconciliation t ORDER BY 1`
 	before := server.SQL(asAnalyst)
@@ -40,7 +41,10 @@ func TestRelease1sDatabaseKeepsItsRowsAndWhatAnalystsBuiltOnIt(t *testing.T) {
 
 	must(t, nodetest.Connect(t, server.URL()).Migrate(t.Context()))
 	server.Expect(asAnalyst, before)
-	server.Expect("REFRESH MATERIALIZED VIEW public.totals; SELECT tablename FROM pg_indexes WHERE indexname = 'by_reason'", "ledger_rows")
+	server.Expect(
+		"REFRESH MATERIALIZED VIEW public.totals; SELECT tablename FROM pg_indexes WHERE indexname = 'by_reason'",
+		"ledger_rows",
+	)
 }
 
 func TestAMigrationNamesWhatIsInItsWay(t *testing.T) {
@@ -59,7 +63,7 @@ func TestAMigrationNamesWhatIsInItsWay(t *testing.T) {
 	server.SQL(view)
 }
 
-// An index of that kind would otherwise vanish with the column, and nothing would say so.
+// An operator's index on the meta column would otherwise be dropped silently along with the column.
 func TestAnIndexOnMetaStopsTheMigrationByName(t *testing.T) {
 	t.Parallel()
 	server := startWithRelease1(t)

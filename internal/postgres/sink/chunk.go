@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -11,231 +10,162 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// A chunk ends with the transaction that reaches either bound.
+// A chunk ends with the transaction that brings it to either of these bounds.
 const (
-	chunkEvents = 20_000
-	chunkBytes  = 8 << 20
+	maxChunkEvents = 20_000
+	maxChunkBytes  = 8 << 20
 )
 
-// chunk is the changes of one commit to Postgres, folded so that each row is written once.
+// errLostAccountWoke means that the tables can at last have what a lost account holds, which takes a reload.
+var errLostAccountWoke = errors.New("an account whose blob was lost has woken")
+
+// chunk holds the changes of one commit to Postgres. Changes to the same row are folded together, so that each row is
+// written once. To show a new event in SQL, handle it in addHistory or fold, and write it in write.
 type chunk struct {
-	after  uint64 // the seq before its first event
-	last   uint64
-	lastAt time.Time
-	// readPast is set if the reader has given a transaction that lies beyond the chunk's bound.
-	readPast bool
-	// behindState is set while history is being filled in behind the state tables. Gap is then the first seq of the last gap.
-	behindState   bool
-	gap           uint64
+	afterSeq uint64 // the seq before the chunk's first event
+	lastSeq  uint64
+	lastAt   time.Time
+	// readPastEnd is set if the reader has returned a transaction that lies beyond the chunk's end.
+	readPastEnd bool
+	// backfill is set if the state tables already reflect the chunk's events, so that only its history is needed.
+	backfill bool
+	// gapFirstSeq identifies the last gap, whose balances a backfill adjusts.
+	gapFirstSeq   uint64
 	events, bytes int
 
-	ledger, itemHistory [][]any
-	metas               [][]any
-	flows               bool // a row of ledger is a mint or a burn
-	balances            map[balanceKey]int64
-	items               []world.Change // in order, since each builds on a row that is only read later
-	woken               []string
-	accounts            map[string]*accountChange
-	documents           map[documentKey]document
-	players
-	plots
-}
+	// Rows for the history tables.
+	ledgerRows, itemHistoryRows, metaRows [][]any
+	hasFlows                              bool // whether any ledger row is a mint or a burn
+	sessions                              sessionChanges
 
-type balanceKey struct{ holder, currency string }
-
-type documentKey struct{ account, name string }
-
-type document struct {
-	version int64 // 0 if deleted
-	value   string
-}
-
-// accountChange has nil where the row stays as it is.
-type accountChange struct {
-	created, deleted           bool
-	name                       *string
-	system, frozen, hibernated *bool
-	createdAt, deletedAt       *time.Time
+	// Changes to the state tables.
+	balances      map[balanceKey]int64 // the net change of each balance
+	itemChanges   []world.Change       // in order, because each builds on a row that is read only when writing
+	accounts      map[string]*accountChange
+	wokenAccounts []string
+	documents     map[documentKey]document
+	characters    characterChanges
+	ground        groundChanges
 }
 
 func newChunk() *chunk {
-	return &chunk{balances: map[balanceKey]int64{}, accounts: map[string]*accountChange{}, documents: map[documentKey]document{}, players: newPlayers(), plots: newPlots()}
-}
-
-func (k *chunk) full() bool { return k.events >= chunkEvents || k.bytes >= chunkBytes }
-
-// keep copies a change, whose strings are the reader's.
-func (k *chunk) keep(given *world.Change) world.Change {
-	c := *given
-	for _, text := range [...]*string{&c.From, &c.To, &c.Currency, &c.Kind, &c.Account, &c.Slot, &c.Name, &c.Attrs, &c.Value, &c.Zone} {
-		k.bytes = k.bytes + len(*text)
-		*text = strings.Clone(*text)
+	return &chunk{
+		sessions:   newSessionChanges(),
+		balances:   map[balanceKey]int64{},
+		accounts:   map[string]*accountChange{},
+		documents:  map[documentKey]document{},
+		characters: newCharacterChanges(),
+		ground:     newGroundChanges(),
 	}
-	k.events++
-	return c
 }
 
-func orNull[T comparable](v T) any {
-	if v == *new(T) {
-		return nil
-	}
-	return v
-}
+func (ch *chunk) isFull() bool { return ch.events >= maxChunkEvents || ch.bytes >= maxChunkBytes }
 
-// split gives a holder's account and container, which are null on the far side of a mint or burn.
-func split(holder string) (account, container any) {
-	if holder == "" {
-		return nil, nil
-	}
-	account, container, _ = strings.Cut(holder, "/")
-	return account, container
-}
-
-// read takes whole transactions from after one seq up to another, until the chunk is full or the entry at end has been read.
-func (k *chunk) read(reader *replay.Reader, end, after, until uint64) error {
-	k.after = after
-	k.last = after
-	for !k.full() && k.last < until {
-		tx, err := reader.Next(end)
+// read adds whole transactions, beginning after the seq after. It stops at the seq until, when the chunk is full, or
+// when it has read the journal entry endIndex.
+func (ch *chunk) read(reader *replay.Reader, endIndex, after, until uint64) error {
+	ch.afterSeq = after
+	ch.lastSeq = after
+	for !ch.isFull() && ch.lastSeq < until {
+		committed, err := reader.Next(endIndex)
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		// Old history leaves out transactions that have only motion, and the bound may be one of those.
-		if tx.Seq > until {
-			k.last = until
-			k.readPast = true
+		// Old history leaves out the transactions that have only motion, and until may be the seq of such a one.
+		if committed.Seq > until {
+			ch.lastSeq = until
+			ch.readPastEnd = true
 			return nil
 		}
-		if err := k.addTx(tx); err != nil {
+
+		if err := ch.addTransaction(committed); err != nil {
 			return err
 		}
-		k.last = tx.Seq
-		k.lastAt = time.UnixMicro(tx.TimeMicros)
+		ch.lastSeq = committed.Seq
+		ch.lastAt = time.UnixMicro(committed.TimeMicros)
 	}
 	return nil
 }
 
-func (k *chunk) addTx(tx *replay.Committed) error {
-	seq := int64(tx.Seq - tx.Seqs())
-	at := time.UnixMicro(tx.TimeMicros)
-	shared := []any{int64(tx.Seq), at, orNull(strings.Clone(tx.Key)), strings.Clone(tx.Reason), strings.Clone(tx.Actor)}
-	metaPending := tx.Meta != ""
-	row := func(from, to string, own ...any) []any {
-		fromAccount, fromContainer := split(from)
-		toAccount, toContainer := split(to)
-		if metaPending {
-			k.metas = append(k.metas, []any{int64(tx.Seq), strings.Clone(tx.Meta)})
-			k.bytes += len(tx.Meta)
-			metaPending = false
-		}
-		row := append(append(make([]any, 0, len(historyColumns)+len(own)), seq), shared...)
-		return append(append(row, fromAccount, fromContainer, toAccount, toContainer), own...)
-	}
-	k.events++ // so that a run of refusals also ends a chunk
-	return tx.EachChange(func(given *world.Change) error {
-		c := k.keep(given)
+func (ch *chunk) addTransaction(committed *replay.Committed) error {
+	at := time.UnixMicro(committed.TimeMicros)
+	seq := int64(committed.Seq - committed.Seqs())
+	txValues := transactionValues(committed, at)
+	rowsBefore := len(ch.ledgerRows) + len(ch.itemHistoryRows)
+
+	ch.events++ // so that a run of refusals, which have no changes, also fills a chunk
+	err := committed.EachChange(func(borrowed *world.Change) error {
+		change := ch.retain(borrowed)
 		seq++
-		if c.Currency != "" {
-			k.ledger = append(k.ledger, row(c.From, c.To, c.Currency, c.Amount))
-			k.flows = k.flows || c.Op != "transfer"
-		} else if c.Kind != "" {
-			action, item, related, to, attrs := describeItem(c)
-			k.itemHistory = append(k.itemHistory, row(c.From, to, item, c.Kind, c.Quantity, action, orNull(related), orNull(attrs)))
-		} else if c.Op == "login" || c.Op == "leave" {
-			k.foldSession(c, seq, at)
-		}
-		k.fold(c, &at)
+		ch.addHistory(change, seq, at, txValues)
+		ch.fold(change, &at)
 		return nil
 	})
-}
 
-func describeItem(c world.Change) (action string, item, related int64, to, attrs string) {
-	switch {
-	case c.TopUp:
-		return "top_up", c.Item, 0, c.To, ""
-	case c.Op == "create_item":
-		return "create", c.Item, 0, c.To, cmp.Or(c.Attrs, "{}")
-	case c.Op == "update_item":
-		return "update", c.Item, 0, c.From, cmp.Or(c.Attrs, "{}")
-	case c.Op == "destroy_item":
-		return "destroy", c.Item, 0, "", ""
-	case c.NewItem != 0:
-		return "split", c.NewItem, c.Item, c.To, ""
-	case c.Onto != 0:
-		return "merge", c.Item, c.Onto, c.To, ""
+	// The meta is stored once, and only for a transaction that has rows to join it to.
+	hasRows := len(ch.ledgerRows)+len(ch.itemHistoryRows) > rowsBefore
+	if hasRows && committed.Meta != "" {
+		ch.metaRows = append(ch.metaRows, []any{int64(committed.Seq), strings.Clone(committed.Meta)})
+		ch.bytes += len(committed.Meta)
 	}
-	return "move", c.Item, 0, c.To, ""
+	return err
 }
 
-// fold takes a change into the state tables. Its time may be unknown.
-func (k *chunk) fold(c world.Change, at *time.Time) {
+// retain copies a change, whose strings point into the reader's buffer, and counts it toward the chunk's bounds.
+func (ch *chunk) retain(borrowed *world.Change) world.Change {
+	c := *borrowed
+	texts := [...]*string{&c.From, &c.To, &c.Currency, &c.Kind, &c.Account, &c.Slot, &c.Name, &c.Attrs, &c.Value, &c.Zone}
+	for _, text := range texts {
+		ch.bytes += len(*text)
+		*text = strings.Clone(*text)
+	}
+	ch.events++
+	return c
+}
+
+// fold merges a change into the chunk's changes to the state tables. The time at is nil if it is unknown.
+func (ch *chunk) fold(change world.Change, at *time.Time) {
 	switch {
-	case c.Currency != "":
-		// A sum may wrap on the way, but ends as the difference of two balances.
-		if c.From != "" {
-			k.balances[balanceKey{c.From, c.Currency}] -= c.Amount
-		}
-		if c.To != "" {
-			k.balances[balanceKey{c.To, c.Currency}] += c.Amount
-		}
-	case k.behindState:
-		k.foldTimes(c, at) // the tables have the rest already
-	case c.Plot != nil:
-		k.foldPlot(c, at)
-	case c.Kind != "":
-		k.items = append(k.items, c)
-	case c.Op == "put_doc" || c.Op == "delete_doc":
-		k.documents[documentKey{c.Account, c.Name}] = document{c.Version, c.Value}
+	case change.Currency != "":
+		ch.foldBalances(change)
+	case ch.backfill:
+		ch.foldAccountTimes(change, at) // the state tables have everything else already
+	case change.Plot != nil:
+		ch.ground.fold(change, at)
+	case change.Kind != "":
+		ch.itemChanges = append(ch.itemChanges, change)
+	case change.Op == "put_doc" || change.Op == "delete_doc":
+		key := documentKey{account: change.Account, name: change.Name}
+		ch.documents[key] = document{version: change.Version, value: change.Value}
 	default:
-		k.foldTimes(c, at)
-		k.foldAccount(c)
-		k.foldCharacter(c, at)
+		ch.foldAccountTimes(change, at)
+		ch.foldAccount(change)
+		ch.characters.fold(change, at)
 	}
 }
 
-func (k *chunk) account(id string) *accountChange {
-	if k.accounts[id] == nil {
-		k.accounts[id] = &accountChange{}
-	}
-	return k.accounts[id]
-}
-
-func (k *chunk) foldTimes(c world.Change, at *time.Time) {
-	switch c.Op {
-	case "create_account":
-		k.account(c.Account).createdAt = at
-	case "delete_account":
-		a := k.account(c.Account)
-		a.deleted = true
-		a.deletedAt = at
-	}
-}
-
-func (k *chunk) foldAccount(c world.Change) {
-	switch c.Op {
-	case "create_account":
-		a := k.account(c.Account)
-		a.created = true
-		a.name = new("")
-		a.system = new(c.System)
-		a.frozen = new(false)
-		a.hibernated = new(false)
-	case "delete_account":
-		a := k.account(c.Account)
-		a.name = new("")
-		a.system = new(false)
-		a.frozen = new(false)
-	case "claim_name":
-		k.account(c.Account).name = new(c.Name)
-	case "freeze", "unfreeze":
-		k.account(c.Account).frozen = new(c.Op == "freeze")
-	case "hibernate", "wake":
-		k.account(c.Account).hibernated = new(c.Op == "hibernate")
-		if c.Op == "wake" {
-			k.woken = append(k.woken, c.Account)
+// write applies the chunk to all the tables.
+func (ch *chunk) write(tx *sqlTx) {
+	if len(ch.wokenAccounts) > 0 {
+		found := tx.exec("DELETE FROM worldd.lost_accounts WHERE account = ANY ($1::text[])", ch.wokenAccounts)
+		if found > 0 {
+			tx.fail(errLostAccountWoke)
 		}
 	}
+
+	ch.writeHistory(tx)
+	if ch.hasFlows {
+		addFlows(tx, ch.afterSeq)
+	}
+
+	ch.writeBalances(tx)
+	ch.writeItems(tx)
+	ch.writeAccounts(tx)
+	ch.writeDocuments(tx)
+	ch.characters.write(tx)
+	ch.ground.write(tx)
+	ch.eraseDeletedAccounts(tx)
 }

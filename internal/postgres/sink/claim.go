@@ -16,25 +16,37 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// ErrForeign is in the error for a database that has another world's tables or another history's, or lacks this one's blobs.
+// ErrForeign is wrapped by the error for a database that has the tables of another world or another history, or that
+// lacks this world's blobs.
 var ErrForeign = errors.New("the database is refused")
 
-func foreign(format string, args ...any) error {
-	return fmt.Errorf("%w: it %s. Correct --postgres; or, to hand the database over to this world, run worldctl sink rebuild --take-over",
-		ErrForeign, fmt.Sprintf(format, args...))
+var (
+	// errCopy is wrapped, along with ErrForeign, by the error for a database that another copy of this node's data
+	// directory has written to.
+	errCopy        = errors.New("a copy of the data directory")
+	errNoDirectory = errors.New("the data directory cannot be identified")
+	errUnmigrated  = errors.New("the schema worldd_vault is missing or behind")
+	// errSampled ends an iteration over the sleepers after its first batch.
+	errSampled = errors.New("enough blobs have been looked for")
+)
+
+// foreignErrorf returns an error that wraps ErrForeign. Its text must continue a sentence about the database that
+// begins with "it".
+func foreignErrorf(format string, args ...any) error {
+	return fmt.Errorf("%w: it %s. Correct --postgres; or, to hand the database over to this world, "+
+		"run worldctl sink rebuild --take-over", ErrForeign, fmt.Sprintf(format, args...))
 }
 
-// errCopy is in the error for a database that another copy of this node's data directory has written to. So is ErrForeign.
-var errCopy = errors.New("a copy of the data directory")
+// copyErrorf is like foreignErrorf, but the error also wraps errCopy.
+func copyErrorf(format string, args ...any) error { return copyError{foreignErrorf(format, args...)} }
 
-// ofAnotherCopy is foreign for a database that has this world's timeline.
-func ofAnotherCopy(format string, args ...any) error { return copyError{foreign(format, args...)} }
-
+// copyError adds errCopy to an error without changing its text.
 type copyError struct{ error }
 
 func (e copyError) Unwrap() []error { return []error{e.error, errCopy} }
 
-// identity is which world this is, and how far.
+// identity is the name and the position of the committed world. The name is empty on a new node that the leader has yet
+// to fill.
 type identity struct {
 	world string
 	replay.Position
@@ -42,44 +54,48 @@ type identity struct {
 
 func (s *Sink) identity() (id identity) {
 	_ = s.committed.View(func(state *replay.State) error {
-		id = identity{state.World.Catalog().Name, state.Position}
+		id = identity{world: state.World.Catalog().Name, Position: state.Position}
 		return nil
 	})
 	return id
 }
 
-// check refuses a cursor that is no place in this world's history. It must have been read before the identity was.
-func (id identity) check(c cursor, leading bool) error {
+// checkCursor returns an error if a cursor is not a point in this world's history. The cursor must have been read
+// before the identity. A follower accepts a cursor that is ahead of its world.
+func (id identity) checkCursor(cur cursor, isLeader bool) error {
 	const forked = "belongs to another history of this timeline, as when a data directory has been copied: "
+	furthest := cur.furthestSeq()
 	switch {
-	case id.world == "": // a new node, which the leader has yet to fill
-	case c.world != id.world:
-		return foreign("belongs to the world %q, and this is %q", c.world, id.world)
-	case c.timeline != id.Timeline:
-		return foreign("belongs to the timeline %s, and this world is on %s", c.timeline, id.Timeline)
-	case c.reach() > id.Seq && leading:
-		return ofAnotherCopy(forked+"it has reached seq %d, and this world only seq %d", c.reach(), id.Seq)
-	case c.reach() <= id.Seq && c.origin != id.Origin(c.reach()):
-		return ofAnotherCopy(forked+"its event at seq %d is not this world's", c.reach())
+	case id.world == "":
+		return nil
+	case cur.world != id.world:
+		return foreignErrorf("belongs to the world %q, and this is %q", cur.world, id.world)
+	case cur.timeline != id.Timeline:
+		return foreignErrorf("belongs to the timeline %s, and this world is on %s", cur.timeline, id.Timeline)
+	case furthest > id.Seq && isLeader:
+		return copyErrorf(forked+"it has reached seq %d, and this world only seq %d", furthest, id.Seq)
+	case furthest <= id.Seq && cur.origin != id.Origin(furthest):
+		return copyErrorf(forked+"its event at seq %d is not this world's", furthest)
 	}
 	return nil
 }
 
-// vet reads the cursor, and refuses a database that is not this world's. One with no cursor gives errUnclaimed.
-func (s *Sink) vet(ctx context.Context) (cursor, error) {
-	c, err := readCursor(ctx, s.db)
-	if err == nil {
-		err = s.identity().check(c, true)
-	} else if errors.Is(err, errUnclaimed) {
-		err = cmp.Or(s.vetVault(ctx), err)
+// readOwnCursor reads the cursor for the leader, and refuses a database that is not this world's. It returns
+// errUnclaimed for a database that has no cursor and may be claimed.
+func (s *Sink) readOwnCursor(ctx context.Context) (cursor, error) {
+	cur, err := readCursor(ctx, s.db)
+	if errors.Is(err, errUnclaimed) {
+		return cur, cmp.Or(s.checkBlobsReachable(ctx), err)
 	}
-	return c, err
+	if err != nil {
+		return cur, err
+	}
+	return cur, s.identity().checkCursor(cur, true)
 }
 
-var errSampled = errors.New("enough blobs have been looked for")
-
-// vetVault refuses an empty database while accounts sleep in another, unless an archive has their blobs to fill it with.
-func (s *Sink) vetVault(ctx context.Context) error {
+// checkBlobsReachable refuses an unclaimed database if the world's sleepers are vaulted in another database, unless an
+// archive has the blobs with which to fill this one. It looks at only a sample of the sleepers.
+func (s *Sink) checkBlobsReachable(ctx context.Context) error {
 	frozen, err := s.committed.Freeze()
 	if err != nil {
 		return err
@@ -89,9 +105,10 @@ func (s *Sink) vetVault(ctx context.Context) error {
 	if vaulted == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+
+	ctx, cancel := context.WithTimeout(ctx, baseWriteTimeout)
 	defer cancel()
-	err = frozen.World.EachSleeper(frozen, func(sample []*world.Sleeper) error {
+	checkSample := func(sample []*world.Sleeper) error {
 		err := vault.Vault{DB: s.db}.Fetch(ctx, sample)
 		if err != nil && !postgres.HasCode(err, pgerrcode.UndefinedTable) {
 			return err
@@ -99,43 +116,46 @@ func (s *Sink) vetVault(ctx context.Context) error {
 		if err := s.source.FetchSpare(ctx, sample); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(sample, func(s *world.Sleeper) bool { return s.Blob != nil }) {
-			return foreign("is not the one that has this world's %d hibernated accounts, and no archive has them", vaulted)
+		if !slices.ContainsFunc(sample, func(sleeper *world.Sleeper) bool { return sleeper.Blob != nil }) {
+			return foreignErrorf("is not the one that has this world's %d hibernated accounts, and no archive has them",
+				vaulted)
 		}
 		return errSampled
-	}, func(*world.Sleeper) error { return nil })
+	}
+	err = frozen.World.EachSleeper(frozen, checkSample, func(*world.Sleeper) error { return nil })
 	if errors.Is(err, errSampled) {
 		return nil
 	}
 	return err
 }
 
-var errNoDirectory = errors.New("the data directory cannot be identified")
-
-// admit refuses a data directory that is a copy of the one which the database serves.
-func (s *Sink) admit(ctx context.Context) error {
+// checkDirectory refuses the database if this node's data directory is a copy of the one that the database serves.
+// Otherwise it registers the directory, if that is new.
+func (s *Sink) checkDirectory(ctx context.Context) error {
 	timeline := s.identity().Timeline
 	if timeline == "" {
-		return nil // a new node, which the leader has yet to fill
+		return nil // this is a new node, which the leader has yet to fill
 	}
 	own := s.source.Directory()
 	if own == nil {
 		return errNoDirectory
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	err := vault.Vault{DB: s.db}.Admit(ctx, timeline, *own, func() []disk.DirID { return s.source.MemberDirectories(ctx) })
+	members := func() []disk.DirID { return s.source.MemberDirectories(ctx) }
+	err := vault.Vault{DB: s.db}.Admit(ctx, timeline, *own, members)
 	switch {
 	case errors.Is(err, vault.ErrCopy):
-		return ofAnotherCopy("belongs to another data directory, of which this one is a copy")
+		return copyErrorf("belongs to another data directory, of which this one is a copy")
 	case postgres.HasCode(err, pgerrcode.UndefinedTable):
 		return errUnmigrated
 	}
 	return err
 }
 
-// handOver makes this node and its fellow members the only ones that the database admits.
-func (s *Sink) handOver(ctx context.Context) error {
+// takeOver makes the data directories of this node's cluster the only ones that the database admits.
+func (s *Sink) takeOver(ctx context.Context) error {
 	own := s.source.Directory()
 	if own == nil {
 		return errNoDirectory
@@ -144,57 +164,68 @@ func (s *Sink) handOver(ctx context.Context) error {
 	return vault.Vault{DB: s.db}.HandOver(ctx, s.identity().Timeline, group)
 }
 
-// claim migrates the schemas and returns the cursor. A database that has none becomes this world's.
+// claim migrates the schemas and returns the cursor. A database that has no cursor becomes this world's.
 func (s *Sink) claim(ctx context.Context) (cursor, error) {
-	// The cursor comes first: its short timeout tells soon of a server that hangs, and another world's schema is left alone.
-	c, err := s.vet(ctx)
+	// The cursor is read first. Its short timeout soon reveals a server that hangs, and the schema of another world is
+	// left alone.
+	cur, err := s.readOwnCursor(ctx)
 	unclaimed := errors.Is(err, errUnclaimed)
 	if err != nil && !unclaimed {
-		return c, err
+		return cur, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.patience)
+
+	ctx, cancel := context.WithTimeout(ctx, s.writeTimeout)
 	defer cancel()
 	if err := s.db.Migrate(ctx); err != nil {
-		return c, errors.Join(err, ctx.Err())
+		return cur, errors.Join(err, ctx.Err())
 	}
-	if err := s.admit(ctx); err != nil || !unclaimed {
-		return c, err
+	if err := s.checkDirectory(ctx); err != nil {
+		return cur, err
 	}
-	if err := s.reset(ctx, s.patience, false); err != nil {
-		return c, err
+	if !unclaimed {
+		return cur, nil
+	}
+
+	if err := s.reset(ctx, s.writeTimeout, false); err != nil {
+		return cur, err
 	}
 	return readCursor(ctx, s.db)
 }
 
-// reset empties the tables and makes them this world's. Unless it may discard
-// history, it gives way to a cursor, and sets aside any history that has none.
-func (s *Sink) reset(ctx context.Context, timeout time.Duration, discard bool) error {
+// reset empties the tables and gives them a cursor at the start of this world's history. Unless discardHistory is set,
+// it fails with errCursorMoved if the tables have a cursor, and it sets aside any history rows that it finds.
+func (s *Sink) reset(ctx context.Context, timeout time.Duration, discardHistory bool) error {
 	id := s.identity()
-	c := cursor{world: id.world, timeline: id.Timeline, generation: time.Now().UnixMicro()}
-	err := s.inSession(ctx, timeout, func(q *session) {
-		claimed := q.exec("LOCK worldd.sink IN EXCLUSIVE MODE; DELETE FROM worldd.sink") > 0
+	cur := cursor{world: id.world, timeline: id.Timeline, generation: time.Now().UnixMicro()}
+	err := s.inTx(ctx, timeout, func(tx *sqlTx) {
+		hadCursor := tx.exec("LOCK worldd.sink IN EXCLUSIVE MODE; DELETE FROM worldd.sink") > 0
 		switch {
-		case discard:
-			q.exec("TRUNCATE worldd.abandoned_ledger, worldd.abandoned_item_history, worldd.abandoned_sessions, worldd.abandoned_tx_meta")
-		case claimed:
-			q.fail(errMoved)
+		case discardHistory:
+			tx.exec(`TRUNCATE worldd.abandoned_ledger, worldd.abandoned_item_history, worldd.abandoned_sessions,
+				worldd.abandoned_tx_meta`)
+		case hadCursor:
+			tx.fail(errCursorMoved)
 		default:
-			abandon(q, c, "")
+			abandonHistory(tx, cur, "")
 		}
-		emptyTables(q)
-		q.exec("DELETE FROM worldd.epochs")
-		q.exec("INSERT INTO worldd.sink (world, timeline, generation, seq, state_seq, origin) VALUES ($1, $2, $3, 0, 0, 0)", c.world, c.timeline, c.generation)
+
+		emptyTables(tx)
+		tx.exec("DELETE FROM worldd.epochs")
+		tx.exec(`INSERT INTO worldd.sink (world, timeline, generation, seq, state_seq, origin)
+			VALUES ($1, $2, $3, 0, 0, 0)`, cur.world, cur.timeline, cur.generation)
 	})
-	if err == nil {
-		s.note(c, StateRunning)
+	if err != nil {
+		return err
 	}
-	return err
+	s.record(cur, StateRunning)
+	return nil
 }
 
-// emptyTables empties what a replay from the first event fills.
-func emptyTables(q *session) {
-	// Two are deleted from, since a TRUNCATE would hold up every node's look at the cursor.
-	q.exec(`DELETE FROM worldd.gaps; DELETE FROM worldd.lost_accounts;
-		TRUNCATE worldd.gap_balances, worldd.ledger_rows, worldd.item_history_rows, worldd.tx_meta, worldd.flows, worldd.balances, worldd.items,
-			worldd.accounts, worldd.documents, worldd.sessions, worldd.characters, worldd.terrain_edits, worldd.structures`)
+// emptyTables empties every table that a replay from the first event fills.
+func emptyTables(tx *sqlTx) {
+	// readCursor reads the first two tables, so truncating those would block it on every node.
+	tx.exec(`DELETE FROM worldd.gaps; DELETE FROM worldd.lost_accounts;
+		TRUNCATE worldd.gap_balances, worldd.ledger_rows, worldd.item_history_rows, worldd.tx_meta, worldd.flows,
+			worldd.balances, worldd.items, worldd.accounts, worldd.documents, worldd.sessions, worldd.characters,
+			worldd.terrain_edits, worldd.structures`)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/worlddb/worldd/replay"
 )
 
-// timeColumns are all the columns that have a transaction's time.
+// timeColumns lists every column that holds a transaction's time.
 var timeColumns = []struct{ table, column string }{
 	{"sink", "at"},
 	{"gaps", "ended_at"},
@@ -23,54 +23,65 @@ var timeColumns = []struct{ table, column string }{
 	{"structures", "built_at"},
 }
 
-// correctTimes gives the rows that a wrong clock has stamped the times that a history now has, and returns the cursor
-// afterwards. It comes before any row is written from that history, whose readers give corrected times themselves.
-func (s *Sink) correctTimes(ctx context.Context, c cursor, history replay.History) (cursor, error) {
+// correctTimes applies the history's clock corrections to the rows that were written before those corrections, and
+// returns the cursor with its own time corrected. It must run before any row is written from that history, because the
+// history's readers return times that are corrected already.
+func (s *Sink) correctTimes(ctx context.Context, cur cursor, history replay.History) (cursor, error) {
 	corrections := history.End.Corrections
-	// A cursor passes a correction only after that has been applied.
-	if len(corrections) == 0 || corrections[len(corrections)-1].LastSeq < c.seq {
-		return c, nil
+	// The cursor moves past a correction only after the correction has been applied.
+	if len(corrections) == 0 || corrections[len(corrections)-1].LastSeq < cur.seq {
+		return cur, nil
 	}
-	err := s.inSession(ctx, s.patience, func(q *session) {
-		if q.exec("SELECT FROM worldd.sink WHERE generation = $1 AND seq = $2 FOR UPDATE", c.generation, int64(c.seq)) == 0 {
-			q.fail(errMoved)
+
+	err := s.inTx(ctx, s.writeTimeout, func(tx *sqlTx) {
+		locked := tx.exec("SELECT FROM worldd.sink WHERE generation = $1 AND seq = $2 FOR UPDATE",
+			cur.generation, int64(cur.seq))
+		if locked == 0 {
+			tx.fail(errCursorMoved)
 		}
 		for i, correction := range corrections {
-			isNew := q.exec("INSERT INTO worldd.clock_corrections VALUES ($1, $2, $3::bigint * interval '1 microsecond') ON CONFLICT DO NOTHING",
-				int64(correction.AfterSeq), time.UnixMicro(correction.TimeMicros), correction.ShiftMicros) > 0
-			if isNew && correction.LastSeq >= c.seq {
+			inserted := tx.exec(`INSERT INTO worldd.clock_corrections
+				VALUES ($1, $2, $3::bigint * interval '1 microsecond') ON CONFLICT DO NOTHING`,
+				int64(correction.AfterSeq), time.UnixMicro(correction.TimeMicros), correction.ShiftMicros)
+			if inserted > 0 && correction.LastSeq >= cur.seq {
 				history.End.Corrections = corrections[:i]
-				applyCorrection(q, correction, firstWrongStamp(history, correction))
+				applyCorrection(tx, correction, firstWrongStamp(history, correction))
 			}
 		}
 	})
 	if err != nil {
-		return c, err
+		return cur, err
 	}
+
 	corrected, err := readCursor(ctx, s.db)
-	c.at = corrected.at
-	return c, err
+	cur.at = corrected.at
+	return cur, err
 }
 
-// firstWrongStamp returns the earliest stamp that a correction shifts. The history must not have that correction.
-func firstWrongStamp(history replay.History, c replay.Correction) time.Time {
-	stamp, known := history.TimeAfter(c.AfterSeq)
-	if known && c.AfterSeq < c.LastSeq {
+// firstWrongStamp returns the earliest timestamp that a correction shifts. The history must not include the correction.
+func firstWrongStamp(history replay.History, correction replay.Correction) time.Time {
+	stamp, known := history.TimeAfter(correction.AfterSeq)
+	if known && correction.AfterSeq < correction.LastSeq {
 		return stamp
 	}
-	return time.UnixMicro(c.TimeMicros + 1)
+	return time.UnixMicro(correction.TimeMicros + 1)
 }
 
-// applyCorrection goes by time, since not every table has a seq. Stamps never fall before a correction, so that is the same.
-func applyCorrection(q *session, c replay.Correction, firstWrong time.Time) {
-	trueTime := time.UnixMicro(c.TimeMicros)
-	q.exec("SET LOCAL enable_seqscan = on")
-	for _, t := range timeColumns {
-		q.exec(fmt.Sprintf(`UPDATE worldd.%s SET %s = least($1::timestamptz,
+// applyCorrection shifts the wrong timestamps back, and sums the affected hours of worldd.flows again. It selects rows
+// by time, because not every table has a seq. That finds the same rows, since timestamps never decrease before a
+// correction.
+func applyCorrection(tx *sqlTx, correction replay.Correction, firstWrong time.Time) {
+	trueTime := time.UnixMicro(correction.TimeMicros)
+	tx.exec("SET LOCAL enable_seqscan = on")
+	for _, target := range timeColumns {
+		sql := fmt.Sprintf(`UPDATE worldd.%s SET %s = least($1::timestamptz,
 				CASE WHEN %[2]s >= $2::timestamptz THEN %[2]s - $3::bigint * interval '1 microsecond' ELSE %[2]s END)
-			WHERE %[2]s >= least($1::timestamptz, $2::timestamptz)`, t.table, t.column), trueTime, firstWrong, c.ShiftMicros)
+			WHERE %[2]s >= least($1::timestamptz, $2::timestamptz)`, target.table, target.column)
+		tx.exec(sql, trueTime, firstWrong, correction.ShiftMicros)
 	}
-	earliest := time.UnixMicro(min(firstWrong.UnixMicro()-c.ShiftMicros, c.TimeMicros)).Truncate(time.Hour)
-	q.exec("DELETE FROM worldd.flows WHERE hour >= $1", earliest)
-	q.exec(sumFlows("at >= $1"), earliest)
+
+	earliestMicros := min(firstWrong.UnixMicro()-correction.ShiftMicros, correction.TimeMicros)
+	firstHour := time.UnixMicro(earliestMicros).Truncate(time.Hour)
+	tx.exec("DELETE FROM worldd.flows WHERE hour >= $1", firstHour)
+	tx.exec(addFlowsSQL("at >= $1"), firstHour)
 }

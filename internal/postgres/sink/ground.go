@@ -7,52 +7,71 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// plots is a chunk's last word on each cell and each structure of the open world. That of one which is gone is nil.
-type plots struct {
+var (
+	terrainEditColumns = []string{"x", "z", "kind", "height", "wall", "account", "edited_at"}
+	structureColumns   = []string{"entity", "kind", "x", "z", "width", "depth", "wall", "account", "built_at"}
+)
+
+// groundChanges holds the final row of each cell and each structure of the open world that a chunk changes. A nil row
+// means that the edit or the structure is gone.
+type groundChanges struct {
 	edits      map[ground.Point][]any
-	structures map[int64][]any
+	structures map[int64][]any // by entity
 }
 
-func newPlots() plots { return plots{map[ground.Point][]any{}, map[int64][]any{}} }
+func newGroundChanges() groundChanges {
+	return groundChanges{edits: map[ground.Point][]any{}, structures: map[int64][]any{}}
+}
 
-func (k *plots) foldPlot(c world.Change, at *time.Time) {
-	switch p := c.Plot; {
-	case c.Zone != "":
-	case c.Op == "edit_cell":
-		k.edits[p.First] = []any{p.First.X, p.First.Z, p.Kind, int32(p.Height), p.Wall, orNull(c.Account), at}
-	case c.Op == "restore_cell":
-		k.edits[p.First] = nil
-	case c.Op == "build":
-		k.structures[c.Entity] = []any{c.Entity, p.Kind, p.First.X, p.First.Z, p.Width, p.Depth, p.Wall, orNull(c.Account), at}
+func (g *groundChanges) fold(change world.Change, at *time.Time) {
+	if change.Zone != "" {
+		return // the ground of instances is not projected
+	}
+	plot := change.Plot
+	x, z := plot.First.X, plot.First.Z
+	switch change.Op {
+	case "edit_cell":
+		g.edits[plot.First] = []any{x, z, plot.Kind, int32(plot.Height), plot.Wall, orNull(change.Account), at}
+	case "restore_cell":
+		g.edits[plot.First] = nil
+	case "build":
+		g.structures[change.Entity] = []any{
+			change.Entity, plot.Kind, x, z, plot.Width, plot.Depth, plot.Wall, orNull(change.Account), at,
+		}
 	default:
-		k.structures[c.Entity] = nil
+		g.structures[change.Entity] = nil
 	}
 }
 
-func (k *plots) writePlots(q *session) {
+func (g *groundChanges) write(tx *sqlTx) {
+	// The old row of every changed cell is deleted, and any new row is then inserted.
 	var xs, zs []int32
-	var entities []int64
-	var edits, structures [][]any
-	for at, row := range k.edits {
+	var editRows [][]any
+	for at, row := range g.edits {
 		xs = append(xs, at.X)
 		zs = append(zs, at.Z)
 		if row != nil {
-			edits = append(edits, row)
+			editRows = append(editRows, row)
 		}
 	}
-	for entity, row := range k.structures {
+
+	var removed []int64
+	var structureRows [][]any
+	for entity, row := range g.structures {
 		if row == nil {
-			entities = append(entities, entity)
+			removed = append(removed, entity)
 		} else {
-			structures = append(structures, row)
+			structureRows = append(structureRows, row)
 		}
 	}
+
 	if len(xs) > 0 {
-		q.exec("DELETE FROM worldd.terrain_edits e USING unnest($1::integer[], $2::integer[]) AS c (x, z) WHERE (e.x, e.z) = (c.x, c.z)", xs, zs)
+		tx.exec(`DELETE FROM worldd.terrain_edits e USING unnest($1::integer[], $2::integer[]) AS c (x, z)
+			WHERE (e.x, e.z) = (c.x, c.z)`, xs, zs)
 	}
-	if len(entities) > 0 {
-		q.exec("DELETE FROM worldd.structures WHERE entity = ANY ($1::bigint[])", entities)
+	if len(removed) > 0 {
+		tx.exec("DELETE FROM worldd.structures WHERE entity = ANY ($1::bigint[])", removed)
 	}
-	q.copy("terrain_edits", []string{"x", "z", "kind", "height", "wall", "account", "edited_at"}, edits)
-	q.copy("structures", []string{"entity", "kind", "x", "z", "width", "depth", "wall", "account", "built_at"}, structures)
+	tx.copyRows("terrain_edits", terrainEditColumns, editRows)
+	tx.copyRows("structures", structureColumns, structureRows)
 }

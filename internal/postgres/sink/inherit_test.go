@@ -12,7 +12,7 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// restore puts a restore of a disk's world to a seq in the place of the node, which the database refuses.
+// restore replaces the node with a disk's world restored to a seq. The database then refuses the node.
 func (r *rig) restore(from *simdisk.Disk, seq uint64) {
 	r.t.Helper()
 	must(r.t, r.Close())
@@ -20,7 +20,10 @@ func (r *rig) restore(from *simdisk.Disk, seq uint64) {
 	fetch := func(sleepers []*world.Sleeper) error {
 		return vault.Vault{DB: r.config.Postgres}.Fetch(r.t.Context(), sleepers)
 	}
-	_, err := recovery.Recover(recovery.Options{Dir: r.config.Dir, FS: from, Vault: fetch}, recovery.Request{Into: into, UntilSeq: &seq})
+	_, err := recovery.Recover(
+		recovery.Options{Dir: r.config.Dir, FS: from, Vault: fetch},
+		recovery.Request{Into: into, UntilSeq: &seq},
+	)
 	must(r.t, err)
 	r.Node = nil
 	r.disk = from
@@ -29,13 +32,14 @@ func (r *rig) restore(from *simdisk.Disk, seq uint64) {
 	r.AwaitSink(is(sink.StateRefused))
 }
 
-// historyUpTo leaves attrs out, which the deletion of an account erases.
+// historyUpTo returns the history rows up to a seq. It leaves out attrs, which the deletion of an account erases.
 func (r *rig) historyUpTo(seq uint64) string {
 	return r.SQL(fmt.Sprintf(`SELECT t::text FROM worldd.ledger t WHERE seq <= %d UNION ALL
 		SELECT (to_jsonb(t) - 'attrs')::text FROM worldd.item_history t WHERE seq <= %[1]d ORDER BY 1`, seq))
 }
 
-// takeOver checks that SQL then has this history up to where the journal begins, the journal's after that, and these gaps.
+// takeOver takes the database over. It checks that SQL then has the given history up to where the journal begins, the
+// journal's history after that, and the given gaps.
 func (r *rig) takeOver(history string, gaps ...sink.Gap) {
 	r.t.Helper()
 	must(r.t, r.RebuildSink(r.t.Context(), sink.RebuildOptions{TakeOver: true}))
@@ -46,29 +50,43 @@ func (r *rig) takeOver(history string, gaps ...sink.Gap) {
 	} else if got := r.Sink.Status().Gaps; fmt.Sprint(got) != fmt.Sprint(gaps) {
 		r.t.Fatalf("the gaps are %v, and not %v", got, gaps)
 	}
-	r.Expect("SELECT count(*) FROM worldd.gap_balances LEFT JOIN worldd.gaps ON gap = first_seq AND first_seq <= last_seq WHERE first_seq IS NULL", "0")
-	r.Expect("SELECT sum(minted), sum(burned) FROM worldd.flows",
-		r.SQL("SELECT sum(amount) FILTER (WHERE from_account IS NULL), coalesce(sum(amount) FILTER (WHERE to_account IS NULL), 0) FROM worldd.ledger"))
+	r.Expect(
+		`SELECT count(*) FROM worldd.gap_balances LEFT JOIN worldd.gaps ON gap = first_seq AND first_seq <= last_seq
+			WHERE first_seq IS NULL`,
+		"0",
+	)
+	r.Expect(
+		"SELECT sum(minted), sum(burned) FROM worldd.flows",
+		r.SQL(`SELECT sum(amount) FILTER (WHERE from_account IS NULL),
+			coalesce(sum(amount) FILTER (WHERE to_account IS NULL), 0) FROM worldd.ledger`),
+	)
 }
 
 func TestATakeOverKeepsTheHistoryBeforeARestore(t *testing.T) {
 	r := newRig(t)
 	r.start(true)
 	r.do(`{"op":"create_account","account":"spared"}`)
-	for round := range 3 { // each is a restore of the last
+	for round := range 3 { // each round restores the world of the round before
 		r.play(200)
 		point := r.AwaitSQL().Seq
 		past := r.historyUpTo(point)
 		r.play(50)
 		r.start(true) // the database goes on into an epoch that the restored world never had
-		r.do(`{"op":"delete_account","account":"spared"},{"op":"create_account","account":"unborn"},{"op":"mint","to":"unborn","currency":"gold","amount":9}`)
+		r.do(`{"op":"delete_account","account":"spared"},{"op":"create_account","account":"unborn"},
+			{"op":"mint","to":"unborn","currency":"gold","amount":9}`)
 		r.AwaitSQL()
 		r.restore(r.disk, point)
 		r.play(20 * round)
 		r.takeOver(past)
 		r.takeOver(past)
-		r.Expect("SELECT account, created_at IS NULL, deleted_at IS NULL FROM worldd.accounts WHERE account IN ('spared', 'unborn')", "spared|f|t")
-		r.Expect("SELECT count(*), count(DISTINCT timeline) FROM worldd.abandoned_ledger WHERE to_account = 'unborn'", fmt.Sprint(round+1, "|", round+1))
+		r.Expect(
+			"SELECT account, created_at IS NULL, deleted_at IS NULL FROM worldd.accounts WHERE account IN ('spared', 'unborn')",
+			"spared|f|t",
+		)
+		r.Expect(
+			"SELECT count(*), count(DISTINCT timeline) FROM worldd.abandoned_ledger WHERE to_account = 'unborn'",
+			fmt.Sprint(round+1, "|", round+1),
+		)
 	}
 }
 
@@ -89,7 +107,8 @@ func TestATakeOverNamesWhatTheDatabaseNeverGot(t *testing.T) {
 }
 
 func TestATakeOverKeepsNothingOfACopyThatWentItsOwnWay(t *testing.T) {
-	const pay = `{"op":"create_account","account":"a","if_missing":true},{"op":"mint","to":"a","currency":"gold","amount":%d}`
+	const pay = `{"op":"create_account","account":"a","if_missing":true},
+		{"op":"mint","to":"a","currency":"gold","amount":%d}`
 	r := newRig(t)
 	r.start(true)
 	r.do(pay, 1)

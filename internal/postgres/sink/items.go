@@ -14,84 +14,96 @@ import (
 
 var itemColumns = strings.Fields("id kind quantity account container slot attrs")
 
-// item is a row of worldd.items.
-type item struct {
+// itemRow is a row of worldd.items while a chunk's changes are applied to it. A quantity of 0 means that it is gone.
+type itemRow struct {
 	kind                string
 	quantity            int64
 	holder, slot, attrs string
-	stored              bool
-	// attrsOf is the stored row that has its attrs, or 0. They can be large, so they stay in Postgres.
-	attrsOf int64
+	// stored is set if the row was in the table before the chunk.
+	stored bool
+	// attrsFrom is the id of the stored row that has this item's attributes, or 0 if they are in attrs. Attributes can
+	// be large, so they are never read out of Postgres.
+	attrsFrom int64
 }
 
-// itemChanges is a list of rows, as the parameters of one statement.
-type itemChanges struct {
-	ids, quantities, attrsOf           []int64
+// itemParams is a list of rows, arranged as the array parameters of one statement.
+type itemParams struct {
+	ids, quantities, attrsFrom         []int64
 	accounts, containers, slots, attrs []string
 }
 
+// unnestItems turns itemParams into the table c.
 const unnestItems = `unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[])
 	AS c (id, quantity, attrs_of, account, container, slot, attrs)`
 
-func (c *itemChanges) add(id int64, it *item) {
-	account, container, _ := strings.Cut(it.holder, "/")
-	c.ids = append(c.ids, id)
-	c.quantities = append(c.quantities, it.quantity)
-	c.attrsOf = append(c.attrsOf, it.attrsOf)
-	c.accounts = append(c.accounts, account)
-	c.containers = append(c.containers, container)
-	c.slots = append(c.slots, it.slot)
-	c.attrs = append(c.attrs, cmp.Or(it.attrs, "{}"))
+func (p *itemParams) add(id int64, item *itemRow) {
+	account, container, _ := strings.Cut(item.holder, "/")
+	p.ids = append(p.ids, id)
+	p.quantities = append(p.quantities, item.quantity)
+	p.attrsFrom = append(p.attrsFrom, item.attrsFrom)
+	p.accounts = append(p.accounts, account)
+	p.containers = append(p.containers, container)
+	p.slots = append(p.slots, item.slot)
+	p.attrs = append(p.attrs, cmp.Or(item.attrs, "{}"))
 }
 
-func (c *itemChanges) exec(q *session, sql string) {
-	if len(c.ids) > 0 {
-		q.exec(sql, c.ids, c.quantities, c.attrsOf, c.accounts, c.containers, c.slots, c.attrs)
+func (p *itemParams) exec(tx *sqlTx, sql string) {
+	if len(p.ids) > 0 {
+		tx.exec(sql, p.ids, p.quantities, p.attrsFrom, p.accounts, p.containers, p.slots, p.attrs)
 	}
 }
 
-// writeItems reads the rows that the chunk touches, plays the changes on them, and writes each once.
-func (k *chunk) writeItems(q *session) {
-	items := readItems(q, k.olderItems())
-	for i := 0; i < len(k.items) && q.err == nil; i++ {
-		q.fail(play(items, &k.items[i]))
+// writeItems reads the rows that the chunk touches, applies the chunk's changes to them, and writes each row once.
+func (ch *chunk) writeItems(tx *sqlTx) {
+	items := readItems(tx, ch.preexistingItems())
+	for i := 0; i < len(ch.itemChanges) && tx.err == nil; i++ {
+		err := applyItemChange(items, &ch.itemChanges[i])
+		tx.fail(err)
 	}
-	var made [][]any
-	var parted, changed, gone itemChanges
+
+	var created [][]any
+	var splitOff, updated, deleted itemParams
 	for _, id := range slices.Sorted(maps.Keys(items)) {
-		switch it := items[id]; {
-		case it.stored && it.quantity > 0:
-			changed.add(id, it)
-		case it.stored:
-			gone.add(id, it)
-		case it.quantity > 0 && it.attrsOf != 0:
-			parted.add(id, it)
-		case it.quantity > 0:
-			account, container := split(it.holder)
-			made = append(made, []any{id, it.kind, it.quantity, account, container, orNull(it.slot), cmp.Or(it.attrs, "{}")})
+		item := items[id]
+		switch {
+		case item.stored && item.quantity > 0:
+			updated.add(id, item)
+		case item.stored:
+			deleted.add(id, item)
+		case item.quantity > 0 && item.attrsFrom != 0:
+			splitOff.add(id, item)
+		case item.quantity > 0:
+			account, container := splitHolder(item.holder)
+			row := []any{id, item.kind, item.quantity, account, container, orNull(item.slot), cmp.Or(item.attrs, "{}")}
+			created = append(created, row)
 		}
 	}
-	// First, while the stacks that they were split from are as they were.
-	parted.exec(q, `INSERT INTO worldd.items SELECT c.id, i.kind, c.quantity, c.account, c.container, nullif(c.slot, ''), i.attrs
+
+	// Stacks that were split off go first, while the rows whose attributes they copy are still unchanged.
+	splitOff.exec(tx, `INSERT INTO worldd.items
+		SELECT c.id, i.kind, c.quantity, c.account, c.container, nullif(c.slot, ''), i.attrs
 		FROM `+unnestItems+` JOIN worldd.items i ON i.id = c.attrs_of`)
-	changed.exec(q, `UPDATE worldd.items i SET quantity = c.quantity, account = c.account, container = c.container, slot = nullif(c.slot, ''),
-		attrs = CASE c.attrs_of WHEN 0 THEN c.attrs::jsonb ELSE i.attrs END FROM `+unnestItems+` WHERE i.id = c.id`)
-	gone.exec(q, `DELETE FROM worldd.items i USING `+unnestItems+` WHERE i.id = c.id`)
-	q.copy("items", itemColumns, made)
+	updated.exec(tx, `UPDATE worldd.items i
+		SET quantity = c.quantity, account = c.account, container = c.container, slot = nullif(c.slot, ''),
+			attrs = CASE c.attrs_of WHEN 0 THEN c.attrs::jsonb ELSE i.attrs END
+		FROM `+unnestItems+` WHERE i.id = c.id`)
+	deleted.exec(tx, `DELETE FROM worldd.items i USING `+unnestItems+` WHERE i.id = c.id`)
+	tx.copyRows("items", itemColumns, created)
 }
 
-func creates(c *world.Change) bool { return c.Op == "create_item" && !c.TopUp }
+// createsItem reports whether a change creates a new item, and does not merely top up a stack.
+func createsItem(change *world.Change) bool { return change.Op == "create_item" && !change.TopUp }
 
-// olderItems returns the ids of the items that the chunk touches and did not make.
-func (k *chunk) olderItems() (ids []int64) {
-	seen := map[int64]bool{0: true}
-	for i := range k.items {
-		c := &k.items[i]
-		seen[c.NewItem] = true
-		if creates(c) {
-			seen[c.Item] = true
+// preexistingItems returns the ids of the items that the chunk touches but did not create.
+func (ch *chunk) preexistingItems() (ids []int64) {
+	seen := map[int64]bool{0: true} // 0 stands for no item
+	for i := range ch.itemChanges {
+		change := &ch.itemChanges[i]
+		seen[change.NewItem] = true
+		if createsItem(change) {
+			seen[change.Item] = true
 		}
-		for _, id := range [...]int64{c.Item, c.Onto} {
+		for _, id := range [...]int64{change.Item, change.Onto} {
 			if !seen[id] {
 				ids = append(ids, id)
 				seen[id] = true
@@ -101,16 +113,20 @@ func (k *chunk) olderItems() (ids []int64) {
 	return ids
 }
 
-func readItems(q *session, ids []int64) map[int64]*item {
-	items := map[int64]*item{}
+// readItems reads the stored rows of some items, without their attributes.
+func readItems(tx *sqlTx, ids []int64) map[int64]*itemRow {
+	items := map[int64]*itemRow{}
 	if len(ids) == 0 {
 		return items
 	}
-	q.do(func(ctx context.Context) error {
-		rows, _ := q.tx.Query(ctx, `SELECT id, kind, quantity, account || '/' || container, coalesce(slot, '') FROM worldd.items WHERE id = ANY ($1::bigint[])`, ids)
-		it := item{stored: true}
-		_, err := pgx.ForEachRow(rows, []any{&it.attrsOf, &it.kind, &it.quantity, &it.holder, &it.slot}, func() error {
-			items[it.attrsOf] = new(it)
+	tx.do(func(ctx context.Context) error {
+		rows, _ := tx.pg.Query(ctx, `SELECT id, kind, quantity, account || '/' || container, coalesce(slot, '')
+			FROM worldd.items WHERE id = ANY ($1::bigint[])`, ids)
+		var id int64
+		item := itemRow{stored: true}
+		_, err := pgx.ForEachRow(rows, []any{&id, &item.kind, &item.quantity, &item.holder, &item.slot}, func() error {
+			item.attrsFrom = id
+			items[id] = new(item)
 			return nil
 		})
 		return err
@@ -118,32 +134,45 @@ func readItems(q *session, ids []int64) map[int64]*item {
 	return items
 }
 
-func play(items map[int64]*item, c *world.Change) error {
-	it := items[c.Item]
-	onto := items[c.Onto]
+func applyItemChange(items map[int64]*itemRow, change *world.Change) error {
+	item := items[change.Item]
+	onto := items[change.Onto]
 	switch {
-	case creates(c):
-		items[c.Item] = &item{kind: c.Kind, quantity: c.Quantity, holder: c.To, slot: c.Slot, attrs: c.Attrs}
-	case it == nil:
-		return errTampered(fmt.Sprint("worldd.items lacks item ", c.Item))
-	case onto == nil && c.Onto != 0:
-		return errTampered(fmt.Sprint("worldd.items lacks item ", c.Onto))
-	case c.TopUp:
-		it.quantity += c.Quantity
-	case c.Op == "update_item":
-		it.attrs = c.Attrs
-		it.attrsOf = 0
-	case c.Op == "destroy_item":
-		it.quantity -= c.Quantity
-	case onto != nil:
-		it.quantity = it.quantity - c.Quantity
-		onto.quantity = onto.quantity + c.Quantity
-	case c.NewItem != 0:
-		it.quantity = it.quantity - c.Quantity
-		items[c.NewItem] = &item{it.kind, c.Quantity, c.To, c.Slot, it.attrs, false, it.attrsOf}
-	default:
-		it.holder = c.To
-		it.slot = c.Slot
+	case createsItem(change):
+		items[change.Item] = &itemRow{
+			kind:     change.Kind,
+			quantity: change.Quantity,
+			holder:   change.To,
+			slot:     change.Slot,
+			attrs:    change.Attrs,
+		}
+	case item == nil:
+		return tamperedError(fmt.Sprint("worldd.items lacks item ", change.Item))
+	case onto == nil && change.Onto != 0:
+		return tamperedError(fmt.Sprint("worldd.items lacks item ", change.Onto))
+	case change.TopUp:
+		item.quantity += change.Quantity
+	case change.Op == "update_item":
+		item.attrs = change.Attrs
+		item.attrsFrom = 0
+	case change.Op == "destroy_item":
+		item.quantity -= change.Quantity
+	case onto != nil: // a merge
+		item.quantity -= change.Quantity
+		onto.quantity += change.Quantity
+	case change.NewItem != 0: // a split
+		item.quantity -= change.Quantity
+		items[change.NewItem] = &itemRow{
+			kind:      item.kind,
+			quantity:  change.Quantity,
+			holder:    change.To,
+			slot:      change.Slot,
+			attrs:     item.attrs,
+			attrsFrom: item.attrsFrom,
+		}
+	default: // a move
+		item.holder = change.To
+		item.slot = change.Slot
 	}
 	return nil
 }

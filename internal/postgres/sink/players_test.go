@@ -14,7 +14,7 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// newTown has time stand still, so that nothing is committed but what the test asks for.
+// newTown returns a rig whose world has a zone. Its ticks are stepped by hand, so only what the test asks is committed.
 func newTown(t *testing.T) *rig {
 	r := newRig(t)
 	r.config.Starter.Zones = []world.ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9)}}
@@ -25,7 +25,12 @@ func newTown(t *testing.T) *rig {
 
 func (r *rig) logIn(account string, x int) *world.Refusal {
 	r.keys++
-	login := &sim.Login{Account: account, Character: "main", Place: new(space.Metres(x, 0, 0)), Proof: [16]byte{byte(r.keys), byte(r.keys >> 8)}}
+	login := &sim.Login{
+		Account:   account,
+		Character: "main",
+		Place:     new(space.Metres(x, 0, 0)),
+		Proof:     [16]byte{byte(r.keys), byte(r.keys >> 8)},
+	}
 	login.Ticket = world.Ticket{ID: login.Proof, ExpiresUnix: r.Now().Add(time.Minute).Unix()}
 	verdicts, err := relay.Play(r.t.Context(), r.Node.Node, []engine.Order{{Login: login}})
 	must(r.t, err)
@@ -36,7 +41,9 @@ func TestCharactersAndSessionsComeThroughAGap(t *testing.T) {
 	r := newTown(t)
 	r.forget()
 	r.start(true)
-	r.do(`{"op":"create_account","account":"a"},{"op":"create_account","account":"b"},{"op":"create_account","account":"c"}`)
+	r.do(
+		`{"op":"create_account","account":"a"},{"op":"create_account","account":"b"},{"op":"create_account","account":"c"}`,
+	)
 	if refusal := r.logIn("a", 1); refusal != nil {
 		t.Fatal(refusal)
 	}
@@ -56,7 +63,12 @@ func TestCharactersAndSessionsComeThroughAGap(t *testing.T) {
 	r.AwaitSleepersInVault()
 	r.AwaitSQL()
 	r.Expect("SELECT count(*) FROM worldd.gaps", "1")
-	r.Expect("SELECT account, online, x, seen_at IS NULL FROM worldd.characters ORDER BY 1", "a|f|1000|t", "b|t|2000|t", "c|t|3000|t")
+	r.Expect(
+		"SELECT account, online, x, seen_at IS NULL FROM worldd.characters ORDER BY 1",
+		"a|f|1000|t",
+		"b|t|2000|t",
+		"c|t|3000|t",
+	)
 	r.Expect("SELECT account, ended_at IS NULL FROM worldd.sessions ORDER BY seq", "a|f", "c|t")
 }
 

@@ -29,7 +29,12 @@ func TestARebuildKeepsTheHistoryThatOnlySQLHas(t *testing.T) {
 	before := r.SQL(all)
 
 	// What the journal still has, and the state, are mended.
-	r.SQL(fmt.Sprint("DELETE FROM worldd.balances; DELETE FROM worldd.flows; DELETE FROM worldd.item_history_rows WHERE seq > ", oldest))
+	r.SQL(
+		fmt.Sprint(
+			"DELETE FROM worldd.balances; DELETE FROM worldd.flows; DELETE FROM worldd.item_history_rows WHERE seq > ",
+			oldest,
+		),
+	)
 	must(t, r.RebuildSink(t.Context(), sink.RebuildOptions{}))
 	r.check(oldest)
 	r.Expect(all, before)
@@ -89,7 +94,11 @@ func TestATakeOverOfAnotherWorldsDatabaseSetsItsHistoryAside(t *testing.T) {
 	must(t, r.RebuildSink(t.Context(), sink.RebuildOptions{TakeOver: true}))
 	r.check(0)
 	r.AwaitAlarmState("sink_refused", false)
-	r.Expect("SELECT to_account, amount, meta FROM worldd.abandoned_ledger JOIN worldd.abandoned_tx_meta USING (take_over, tx_seq)", `a|7|["theirs"]`)
+	r.Expect(
+		`SELECT to_account, amount, meta
+			FROM worldd.abandoned_ledger JOIN worldd.abandoned_tx_meta USING (take_over, tx_seq)`,
+		`a|7|["theirs"]`,
+	)
 
 	// Erasure reaches what has been set aside.
 	r.do(`{"op":"create_account","account":"a"},{"op":"delete_account","account":"a"}`)
@@ -107,13 +116,23 @@ func TestMetaIsStoredOnceAndEachRowShowsIt(t *testing.T) {
 		meta.WriteString(strconv.FormatUint(r.rng.Uint64(), 36)) // Postgres cannot compress it
 	}
 	ops := strings.Repeat(`,{"op":"create_item","to":"a","kind":"sword","quantity":250}`, items/250)
-	r.do(`{"op":"create_account","account":"a"},{"op":"mint","to":"a","currency":"gold","amount":1}%s],"meta":[%q`, ops, meta.String())
+	r.do(
+		`{"op":"create_account","account":"a"},{"op":"mint","to":"a","currency":"gold","amount":1}%s],"meta":[%q`,
+		ops,
+		meta.String(),
+	)
 	r.AwaitSQL()
-	size := r.SQL("SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relnamespace = 'worldd'::regnamespace")
+	size := r.SQL(
+		"SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relnamespace = 'worldd'::regnamespace",
+	)
 	t.Logf("the schema takes %s bytes", size)
 	r.Expect("SELECT "+size+" < 20e6", "t")
 	r.Expect("SELECT count(*) FROM worldd.item_history WHERE meta IS NOT NULL", fmt.Sprint(items))
-	r.Expect("SELECT meta ->> 0 FROM worldd.ledger UNION ALL SELECT meta ->> 0 FROM worldd.provenance(7)", meta.String(), meta.String())
+	r.Expect(
+		"SELECT meta ->> 0 FROM worldd.ledger UNION ALL SELECT meta ->> 0 FROM worldd.provenance(7)",
+		meta.String(),
+		meta.String(),
+	)
 }
 
 func TestTheSinkCatchesUpAndRebuildsFromHistoryFiles(t *testing.T) {

@@ -11,9 +11,54 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// resumption returns the cursor after a load of the state, and when the history that it skips has ended.
-// The cursor is at the oldest history that the node has after from, or else at the state.
-func (s *Sink) resumption(from cursor, frozen *engine.Frozen) (to cursor, gapEnded time.Time) {
+var errNotLeader = errors.New("this node no longer leads")
+
+// reload gets the sink past history that this node lacks. It loads the state tables from the current world, and sets
+// the cursor to the oldest history that the node has. From there the sink backfills the history tables alone, until
+// they catch up with the state tables. The cause is the error that made the reload necessary.
+func (s *Sink) reload(ctx context.Context, from cursor, cause error) error {
+	frozen, err := s.committed.Freeze()
+	if err != nil {
+		return err
+	}
+	defer frozen.Close()
+
+	to, gapEndedAt := s.cursorAfterLoad(from, frozen)
+	if disk.IsDamage(cause) || to.seq == from.seq {
+		// Nothing can be backfilled, so the gap extends to the seq of the state.
+		to.seq = frozen.Seq
+		gapEndedAt = time.UnixMicro(frozen.TimeMicros)
+	}
+	gap := Gap{First: from.seq + 1, Last: to.seq}
+	switch {
+	case errors.Is(cause, errLostAccountWoke) && len(from.gaps) > 0:
+		// No history is missing. The account's holdings belong to the gap of the earlier load, which lacked them.
+		to.seq = from.seq
+		gap = from.gaps[len(from.gaps)-1]
+	case to.seq <= from.seq:
+		return cause
+	}
+	if !gap.isEmpty() {
+		s.log.Warn("the sink is loading the state from a checkpoint, and its history lacks some events",
+			"first_seq", gap.First, "last_seq", gap.Last, "cause", cause)
+	}
+
+	return s.moveCursor(ctx, from, to, func(tx *sqlTx) {
+		recordGap(tx, gap, gapEndedAt)
+		// The gap gets the new balances minus the old, so that the balances still agree with the ledger.
+		addBalancesToGap(tx, gap, -1)
+		if to.seq > from.seq {
+			endOpenSessions(tx, from)
+		}
+		s.loadState(tx, frozen, gapEndedAt)
+		addBalancesToGap(tx, gap, 1)
+		tx.exec("DELETE FROM worldd.gap_balances WHERE amount = 0")
+	})
+}
+
+// cursorAfterLoad returns the cursor that follows a load of the state, and the time at which the skipped history ends.
+// The cursor is at the oldest history that the node has after from or, if there is none, at the state.
+func (s *Sink) cursorAfterLoad(from cursor, frozen *engine.Frozen) (to cursor, gapEndedAt time.Time) {
 	to = cursor{generation: from.generation + 1, seq: frozen.Seq, stateSeq: frozen.Seq}
 	history := s.source.History()
 	oldest := max(history.Oldest().Seq, from.seq)
@@ -26,91 +71,69 @@ func (s *Sink) resumption(from cursor, frozen *engine.Frozen) (to cursor, gapEnd
 	return to, time.UnixMicro(frozen.TimeMicros)
 }
 
-// reload goes on past history that this node lacks. It loads the state tables from the
-// world as it is now, and sets the cursor to the oldest history that the node has. From there
-// the sink fills in the history tables alone, until it reaches the state.
-func (s *Sink) reload(ctx context.Context, from cursor, cause error) error {
-	frozen, err := s.committed.Freeze()
-	if err != nil {
-		return err
-	}
-	defer frozen.Close()
-	to, ended := s.resumption(from, frozen)
-	if disk.IsDamage(cause) || to.seq == from.seq {
-		to.seq = frozen.Seq
-		ended = time.UnixMicro(frozen.TimeMicros)
-	}
-	gap := Gap{from.seq + 1, to.seq}
-	switch {
-	case errors.Is(cause, errFound) && len(from.gaps) > 0:
-		// No history is missing. What the account holds belongs to the gap of the load that lacked it.
-		to.seq = from.seq
-		gap = from.gaps[len(from.gaps)-1]
-	case to.seq <= from.seq:
-		return cause
-	}
-	if gap.First <= gap.Last {
-		s.log.Warn("the sink is loading the state from a checkpoint, and its history lacks some events", "first_seq", gap.First, "last_seq", gap.Last, "cause", cause)
-	}
-	return s.transact(ctx, from, to, func(q *session) {
-		noteGap(q, gap, ended)
-		// The gap explains the new balances less the old, so that they still agree with the ledger.
-		const explain = `INSERT INTO worldd.gap_balances AS g SELECT account, container, currency, $1::bigint, $2::int * amount FROM worldd.balances
-			ON CONFLICT (account, container, currency, gap) DO UPDATE SET amount = g.amount + excluded.amount`
-		q.exec(explain, int64(gap.First), -1)
-		if to.seq > from.seq {
-			endSessions(q, from)
-		}
-		s.load(q, frozen, ended)
-		q.exec(explain, int64(gap.First), 1)
-		q.exec("DELETE FROM worldd.gap_balances WHERE amount = 0")
-	})
+// recordGap adds a gap, or extends the gap that begins at the same seq.
+func recordGap(tx *sqlTx, gap Gap, endedAt time.Time) {
+	tx.exec(`INSERT INTO worldd.gaps AS g VALUES ($1, $2, $3)
+		ON CONFLICT (first_seq) DO UPDATE SET last_seq = excluded.last_seq, ended_at = excluded.ended_at
+		WHERE g.last_seq < excluded.last_seq`, int64(gap.First), int64(gap.Last), endedAt)
 }
 
-func noteGap(q *session, gap Gap, ended time.Time) {
-	q.exec(`INSERT INTO worldd.gaps AS g VALUES ($1, $2, $3) ON CONFLICT (first_seq) DO UPDATE SET last_seq = excluded.last_seq, ended_at = excluded.ended_at
-		WHERE g.last_seq < excluded.last_seq`, int64(gap.First), int64(gap.Last), ended)
+// addBalancesToGap adds every current balance, multiplied by sign, to a gap's rows of worldd.gap_balances.
+func addBalancesToGap(tx *sqlTx, gap Gap, sign int) {
+	tx.exec(`INSERT INTO worldd.gap_balances AS g
+		SELECT account, container, currency, $1::bigint, $2::int * amount FROM worldd.balances
+		ON CONFLICT (account, container, currency, gap) DO UPDATE SET amount = g.amount + excluded.amount`,
+		int64(gap.First), sign)
 }
 
-// endSessions ends the sessions that last at a cursor, since the history after it will not tell when they did.
-func endSessions(q *session, c cursor) {
-	q.exec("UPDATE worldd.sessions SET ended_at = greatest(started_at, $1) WHERE ended_at IS NULL", c.at)
+// endOpenSessions ends the sessions that are open at a cursor, because the history that follows will not say when they
+// ended.
+func endOpenSessions(tx *sqlTx, cur cursor) {
+	tx.exec("UPDATE worldd.sessions SET ended_at = greatest(started_at, $1) WHERE ended_at IS NULL", cur.at)
 }
 
-var errDeposed = errors.New("this node no longer leads")
+// loadState replaces the contents of the state tables with a frozen world. Accounts keep the times that they have, and
+// a deleted account that has no time of deletion gets gapEndedAt.
+func (s *Sink) loadState(tx *sqlTx, frozen *engine.Frozen, gapEndedAt time.Time) {
+	tx.exec(`DELETE FROM worldd.lost_accounts;
+		TRUNCATE worldd.balances, worldd.items, worldd.documents, worldd.characters, worldd.terrain_edits,
+			worldd.structures`)
 
-// load replaces the state tables. The accounts keep their times.
-func (s *Sink) load(q *session, frozen *engine.Frozen, gapEnded time.Time) {
-	q.exec("DELETE FROM worldd.lost_accounts; TRUNCATE worldd.balances, worldd.items, worldd.documents, worldd.characters, worldd.terrain_edits, worldd.structures")
-	fetch := func(sleepers []*world.Sleeper) error {
-		q.do(func(ctx context.Context) error { return vault.Vault{DB: q.tx}.Fetch(ctx, sleepers) })
-		q.do(func(ctx context.Context) error { return s.source.FetchSpare(ctx, sleepers) })
-		return q.err
+	fetchBlobs := func(sleepers []*world.Sleeper) error {
+		tx.do(func(ctx context.Context) error { return vault.Vault{DB: tx.pg}.Fetch(ctx, sleepers) })
+		tx.do(func(ctx context.Context) error { return s.source.FetchSpare(ctx, sleepers) })
+		return tx.err
 	}
-	work := newChunk()
-	var lost [][]any
-	noteLost := func(account string, err error) {
-		lost = append(lost, []any{account})
-		if len(lost) == 1 {
+
+	var lostRows [][]any
+	recordLost := func(account string, err error) {
+		lostRows = append(lostRows, []any{account})
+		if len(lostRows) == 1 {
 			s.log.Error("SQL will lack what some hibernated accounts hold; worldd.lost_accounts names them", "first", err)
 		}
 	}
-	q.fail(frozen.World.Recount(frozen, fetch, noteLost, func(c *world.Change) error {
+
+	ch := newChunk()
+	addChange := func(change *world.Change) error {
 		// An account's changes stay in one chunk.
-		if (c.Op == "create_account" || c.Plot != nil) && work.full() {
-			work.write(q)
-			work = newChunk()
+		mayBeginChunk := change.Op == "create_account" || change.Plot != nil
+		if mayBeginChunk && ch.isFull() {
+			ch.write(tx)
+			ch = newChunk()
 			if !s.source.Leads() {
-				return errDeposed
+				return errNotLeader
 			}
 		}
 		var at *time.Time
-		if c.Op == "delete_account" {
-			at = &gapEnded
+		if change.Op == "delete_account" {
+			at = &gapEndedAt
 		}
-		work.fold(work.keep(c), at)
-		return q.err
-	}))
-	work.write(q)
-	q.copy("lost_accounts", []string{"account"}, lost)
+		ch.fold(ch.retain(change), at)
+		return tx.err
+	}
+
+	err := frozen.World.Recount(frozen, fetchBlobs, recordLost, addChange)
+	tx.fail(err)
+	ch.write(tx)
+	tx.copyRows("lost_accounts", []string{"account"}, lostRows)
 }

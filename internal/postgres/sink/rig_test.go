@@ -44,7 +44,7 @@ func newRig(t *testing.T) *rig {
 // MustCheckpoint first writes the archive, so that retention waits only for the sink.
 func (r *rig) MustCheckpoint() {
 	r.t.Helper()
-	_ = r.Archiver.Sync() // a copy of a data directory is refused the original's
+	_ = r.Archiver.Sync() // this fails for a copy of a data directory, which may not use the original's archive
 	r.Node.MustCheckpoint()
 	// History files that were pruned would otherwise be back after the next power loss.
 	for _, dir := range []string{replay.LedgerDir, filepath.Join(disk.TwinDir, replay.LedgerDir)} {
@@ -58,7 +58,7 @@ func (r *rig) forget() {
 	r.config.History = journal.Retention{Bytes: 1}
 }
 
-// start cuts the power of the node that runs, and starts one on what is left.
+// start cuts the power of any running node, and starts a new node on what is left of its disk.
 func (r *rig) start(postgres bool) {
 	if r.Node != nil {
 		r.disk = r.disk.Crash(r.rng)
@@ -104,23 +104,55 @@ func (r *rig) play(n int) {
 			owner = id
 			target = id + oneOf(rng, "", "/bag")
 		}
-		ops := oneOf(rng,
+		ops := oneOf(
+			rng,
 			fmt.Sprintf(`{"op":"create_account","account":%q},{"op":"create_container","holder":"%[1]s/bag"}`, id),
 			fmt.Sprintf(`{"op":"mint","to":%q,"currency":"gold","amount":%d}`, holder(), 1+rng.IntN(100)),
 			fmt.Sprintf(`{"op":"burn","from":%q,"currency":"gold","amount":%d,"up_to":true}`, holder(), 1+rng.IntN(60)),
-			fmt.Sprintf(`{"op":"transfer","from":%q,"to":"%s/bag","currency":"gold","amount":%d,"up_to":true}`, account(), account(), 1+rng.IntN(60)),
-			fmt.Sprintf(`{"op":"create_item","to":%q,"kind":"potion","quantity":%d%s}`, holder(), 1+rng.IntN(30), oneOf(rng, "", `,"attrs":{"a":1}`)),
-			fmt.Sprintf(`{"op":"create_item","to":%q,"kind":"sword"},{"op":"move_item","from":%[1]q,"to":%q,"item":"$0","slot":"s%d"}`, holder(), holder(), rng.IntN(9)),
-			fmt.Sprintf(`{"op":"move_item","from":%q,"to":%q,"kind":"potion","quantity":%d}`, holder(), holder(), 1+rng.IntN(25)),
+			fmt.Sprintf(
+				`{"op":"transfer","from":%q,"to":"%s/bag","currency":"gold","amount":%d,"up_to":true}`,
+				account(),
+				account(),
+				1+rng.IntN(60),
+			),
+			fmt.Sprintf(
+				`{"op":"create_item","to":%q,"kind":"potion","quantity":%d%s}`,
+				holder(),
+				1+rng.IntN(30),
+				oneOf(rng, "", `,"attrs":{"a":1}`),
+			),
+			fmt.Sprintf(
+				`{"op":"create_item","to":%q,"kind":"sword"},{"op":"move_item","from":%[1]q,"to":%q,"item":"$0","slot":"s%d"}`,
+				holder(),
+				holder(),
+				rng.IntN(9),
+			),
+			fmt.Sprintf(
+				`{"op":"move_item","from":%q,"to":%q,"kind":"potion","quantity":%d}`,
+				holder(),
+				holder(),
+				1+rng.IntN(25),
+			),
 			fmt.Sprintf(`{"op":"move_item","from":%q,"to":%q,"kind":"potion","onto":%d}`, holder(), target, max(onto, 1)),
 			fmt.Sprintf(`{"op":"destroy_item","from":%q,"kind":"potion","quantity":%d}`, holder(), 1+rng.IntN(25)),
-			fmt.Sprintf(`{"op":"update_item","from":%q,"item":%d,"attrs":{"a":%s}}`, owner, max(item, 1), oneOf(rng, "null", "1", "2.50")),
-			fmt.Sprintf(`{"op":"put_doc","account":%q,"name":"d%d","value":%s}`, id, rng.IntN(2), oneOf(rng, "null", "7", `{"a":[1]}`)),
+			fmt.Sprintf(
+				`{"op":"update_item","from":%q,"item":%d,"attrs":{"a":%s}}`,
+				owner,
+				max(item, 1),
+				oneOf(rng, "null", "1", "2.50"),
+			),
+			fmt.Sprintf(
+				`{"op":"put_doc","account":%q,"name":"d%d","value":%s}`,
+				id,
+				rng.IntN(2),
+				oneOf(rng, "null", "7", `{"a":[1]}`),
+			),
 			fmt.Sprintf(`{"op":"delete_doc","account":%q,"name":"d%d"}`, id, rng.IntN(2)),
 			fmt.Sprintf(`{"op":"claim_name","account":%q,"name":"N%d"}`, id, rng.IntN(9)),
 			fmt.Sprintf(`{"op":%q,"account":%q}`, oneOf(rng, "freeze", "unfreeze", "unfreeze"), id),
 			fmt.Sprintf(`{"op":"delete_account","account":"p%d"}`, r.keys/150-2),
-			"")
+			"",
+		)
 		if ops != "" {
 			must(r.t, r.Try(r.key(), "%s", ops).Err)
 		} else if _, err := r.Hibernator.Hibernate(r.t.Context(), []string{id}); err != nil {
@@ -152,7 +184,8 @@ func (r *rig) check(after uint64) {
 		}))
 	}
 	r.Expect(fmt.Sprintf(`SELECT * FROM (SELECT seq, tx_seq, tx_key, amount FROM worldd.ledger
-		UNION ALL SELECT seq, tx_seq, tx_key, quantity FROM worldd.item_history) AS event WHERE seq > %d ORDER BY seq`, after), want...)
+		UNION ALL SELECT seq, tx_seq, tx_key, quantity FROM worldd.item_history) AS event
+		WHERE seq > %d ORDER BY seq`, after), want...)
 }
 
 var discard = slog.New(slog.DiscardHandler)

@@ -1,9 +1,22 @@
 // Package sink projects the journal into the Postgres schema worldd.
 //
-// The leader reads committed transactions at its own pace, and writes them in chunks.
-// A chunk's first statement moves the cursor in worldd.sink, but only from where the
-// sink believes it to be. After any error the sink reads the cursor again. So a chunk
-// counts once, whether a commit's reply was lost or another node also believes that it leads.
+// The schema has two kinds of table. The state tables (balances, items, accounts and so on) show the world at one seq.
+// The history tables (the ledger, item history and sessions) have a row for each event. The cursor, which is the single
+// row of worldd.sink, says how far the tables have got.
+//
+// The leader reads committed transactions at its own pace, and writes them in chunks. A follower only watches the
+// cursor.
+//
+// # Invariants
+//
+//   - Each chunk is applied exactly once. Its first write moves the cursor, but only from where the sink believes the
+//     cursor to be, and after any error the sink reads the cursor again. This holds if the reply to a commit is lost,
+//     and if another node also believes that it leads.
+//   - The sink writes only to a database that belongs to this world, timeline and data directory (claim.go).
+//   - The balances always agree with the ledger. If the journal no longer has events that the sink needs, the sink
+//     loads the state tables from the world, and records a gap with the changes of balance that it hides (reload.go).
+//   - Unless it is told to discard history, a rebuild loses none (rebuild.go). History that belongs to another timeline
+//     moves to the tables worldd.abandoned_* (inherit.go).
 package sink
 
 import (
@@ -24,72 +37,77 @@ import (
 )
 
 const (
-	// gatherTime lets a busy world's transactions make a chunk that is worth its commit.
+	// gatherTime is how long a sink that has caught up lets transactions gather, so that a chunk is worth its commit.
 	gatherTime = 100 * time.Millisecond
-	// pollTime is between a follower's or an idle leader's looks at the cursor, and the longest between retries.
-	pollTime = 500 * time.Millisecond
+	// pollInterval is how often a follower or an idle leader reads the cursor. It is also the longest pause before a
+	// retry.
+	pollInterval = 500 * time.Millisecond
+	// minRetryPause is the first pause before a retry. The pause doubles until the sink makes progress.
+	minRetryPause = time.Millisecond
 
 	readTimeout = 5 * time.Second
-	// A write that runs out of time gets twice as long the next time, so that no chunk is too large for ever.
-	writeTimeout    = 30 * time.Second
-	maxWriteTimeout = time.Hour
+	// A write that times out gets twice as long the next time, so that no chunk stays too large for ever.
+	baseWriteTimeout = 30 * time.Second
+	maxWriteTimeout  = time.Hour
 )
 
 // Source is the node whose journal the sink reads.
 type Source interface {
+	// History returns the committed history that the node has.
 	History() replay.History
-	// Now is the world's time.
+	// Now returns the world's time.
 	Now() time.Time
-	// Leads reports whether the node leads, and so has all that is committed.
+	// Leads reports whether the node is the leader, and therefore has everything that is committed.
 	Leads() bool
-	// Directory identifies the node's data directory, or is nil if its disk does not answer.
+	// Directory identifies the node's data directory. It returns nil if the disk does not respond.
 	Directory() *disk.DirID
-	// MemberDirectories identifies those of the cluster's members that answer.
+	// MemberDirectories identifies the data directories of the cluster's members that respond.
 	MemberDirectories(context.Context) []disk.DirID
-	// FetchSpare fills in the blobs that the sleepers lack from their second copy.
+	// FetchSpare fills in the blobs that the sleepers lack, from the blobs' second copy.
 	FetchSpare(context.Context, []*world.Sleeper) error
 }
 
-// Sink is one node's part in the projection. A follower's only watches the cursor.
+// Sink is one node's part in the projection.
 type Sink struct {
 	db        *postgres.DB
 	source    Source
 	committed *engine.Committed
 	log       *slog.Logger
-	patience  time.Duration // Run's alone
 
-	claims atomic.Uint64
+	writeTimeout time.Duration // used only by Run's goroutine
+	claims       atomic.Uint64
 
 	mu   sync.Mutex
-	seen sighting
+	last observation
 }
 
-// New returns a sink, whose Run the caller starts.
+// New returns a sink. The caller must start its Run method.
 func New(db *postgres.DB, source Source, committed *engine.Committed, log *slog.Logger) *Sink {
-	return &Sink{db: db, source: source, committed: committed, log: log, patience: writeTimeout}
+	return &Sink{db: db, source: source, committed: committed, log: log, writeTimeout: baseWriteTimeout}
 }
 
-// Run works until ctx ends. It outlasts any error.
+// Run keeps the projection up to date until ctx ends. It retries after any error.
 func (s *Sink) Run(ctx context.Context) {
-	for pause := time.Millisecond; ctx.Err() == nil; pause = min(2*pause, pollTime) {
+	for pause := minRetryPause; ctx.Err() == nil; pause = min(2*pause, pollInterval) {
 		var err error
 		if s.source.Leads() {
-			err = s.lead(ctx, func() { pause = time.Millisecond })
+			err = s.lead(ctx, func() { pause = minRetryPause })
 		} else {
 			err = s.follow(ctx)
 		}
+
 		if errors.Is(err, context.DeadlineExceeded) {
-			s.patience = min(2*s.patience, maxWriteTimeout)
+			s.writeTimeout = min(2*s.writeTimeout, maxWriteTimeout)
 		}
-		if err != nil && ctx.Err() == nil && !errors.Is(err, errMoved) {
-			s.noteFailure(err)
+		if err != nil && ctx.Err() == nil && !errors.Is(err, errCursorMoved) {
+			s.recordFailure(err)
 		}
 		sleep(ctx, pause, nil)
 	}
 }
 
-// sleep reports whether it was woken.
-func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
+// sleep waits until d has passed, ctx has ended or wake is ready. It reports whether wake ended the wait.
+func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) (woken bool) {
 	select {
 	case <-wake:
 		return true
@@ -99,123 +117,147 @@ func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
 	return false
 }
 
+// follow reads and checks the cursor once. It leaves claiming and migrating the database to the leader.
 func (s *Sink) follow(ctx context.Context) error {
-	c, err := readCursor(ctx, s.db)
+	cur, err := readCursor(ctx, s.db)
 	if errors.Is(err, errUnclaimed) {
-		return nil // that is the leader's work
+		return nil
 	}
-	if err == nil {
-		err = s.identity().check(c, false)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = s.admit(ctx)
+	if err := s.identity().checkCursor(cur, false); err != nil {
+		return err
 	}
-	if errors.Is(err, errUnmigrated) {
-		err = nil // that is the leader's work too
+	if err := s.checkDirectory(ctx); err != nil && !errors.Is(err, errUnmigrated) {
+		return err
 	}
-	if err == nil {
-		s.note(c, StateRunning)
-	}
-	return err
+	s.record(cur, StateRunning)
+	return nil
 }
 
-func (s *Sink) lead(ctx context.Context, progress func()) error {
-	c, err := s.claim(ctx)
+// lead claims the database, and writes to it until an error occurs, a load completes or the node stops leading. It
+// calls onProgress after each chunk.
+func (s *Sink) lead(ctx context.Context, onProgress func()) error {
+	cur, err := s.claim(ctx)
 	if err != nil {
 		return err
 	}
 	s.claims.Add(1)
 	history := s.source.History()
-	c, err = s.correctTimes(ctx, c, history)
+	cur, err = s.correctTimes(ctx, cur, history)
 	if err != nil {
 		return err
 	}
-	if c.inherited {
-		s.note(c, StateLoading)
-		return s.rebuild(ctx, c, history)
+	if cur.rebuildPending {
+		s.record(cur, StateLoading)
+		return s.rebuildTables(ctx, cur, history)
 	}
-	reader, err := history.After(c.seq)
+
+	reader, err := history.After(cur.seq)
 	if err == nil {
 		defer reader.Close()
-		s.note(c, StateRunning)
-		c, err = s.pump(ctx, c, reader, history.End.Corrections, progress)
+		s.record(cur, StateRunning)
+		cur, err = s.writeChunks(ctx, cur, reader, history.End.Corrections, onProgress)
 	}
-	if errors.Is(err, replay.ErrGone) || disk.IsDamage(err) || errors.Is(err, errFound) {
-		s.note(c, StateLoading)
-		return s.reload(ctx, c, err)
+	if isUnreadable(err) || errors.Is(err, errLostAccountWoke) {
+		s.record(cur, StateLoading)
+		return s.reload(ctx, cur, err)
 	}
 	return err
 }
 
-// pump writes chunks while the node leads, and returns the cursor that it reached.
-func (s *Sink) pump(ctx context.Context, c cursor, reader *replay.Reader, applied replay.Corrections, progress func()) (cursor, error) {
-	admitted := time.Now()
+// isUnreadable reports whether an error means that the history is gone or damaged.
+func isUnreadable(err error) bool { return errors.Is(err, replay.ErrGone) || disk.IsDamage(err) }
+
+// writeChunks writes chunks for as long as the node leads, and returns the cursor that it reached. The tables must
+// already reflect the clock corrections in applied. It returns errCursorMoved to make Run claim the database again.
+func (s *Sink) writeChunks(
+	ctx context.Context, cur cursor, reader *replay.Reader, applied replay.Corrections, onProgress func(),
+) (cursor, error) {
+	directoryCheckedAt := time.Now()
 	for ctx.Err() == nil && s.source.Leads() {
 		began := time.Now()
-		// The vault's schema can be dropped, or restored, apart from the sink's.
-		if began.Sub(admitted) >= pollTime {
-			err := s.admit(ctx)
+		// This check is repeated, because the vault's schema can be dropped or restored apart from the sink's.
+		if began.Sub(directoryCheckedAt) >= pollInterval {
+			err := s.checkDirectory(ctx)
 			if errors.Is(err, errUnmigrated) {
-				return c, errMoved
+				return cur, errCursorMoved
 			}
 			if err != nil {
-				return c, err
+				return cur, err
 			}
-			admitted = began
+			directoryCheckedAt = began
 		}
-		at, changed := s.committed.Watch()
-		if !slices.Equal(at.Corrections, applied) {
-			return c, errMoved // the next claim corrects the times
+
+		committed, changed := s.committed.Watch()
+		if !slices.Equal(committed.Corrections, applied) {
+			return cur, errCursorMoved // the next claim corrects the times
 		}
-		if at.Seq == c.seq {
-			if sleep(ctx, pollTime, changed) {
-				continue
+		if committed.Seq == cur.seq {
+			if err := s.idle(ctx, cur, changed); err != nil {
+				return cur, err
 			}
-			if now, err := readCursor(ctx, s.db); err != nil {
-				return c, err
-			} else if now.seq != c.seq || now.generation != c.generation {
-				return c, errMoved
-			}
-			s.note(c, StateRunning) // a rebuild may have noted its empty tables after they were filled
 			continue
 		}
-		work, next, err := nextChunk(reader, at.Index, c)
-		if err == nil {
-			err = s.transact(ctx, c, next, work.write)
-		}
+
+		ch, next, err := nextChunk(reader, committed.Index, cur)
 		if err != nil {
-			return c, err
+			return cur, err
 		}
-		c = next
-		s.patience = writeTimeout
-		s.note(c, StateRunning)
-		progress()
-		if work.readPast {
-			return c, errMoved // a new reader gives that transaction again
+		if err := s.moveCursor(ctx, cur, next, ch.write); err != nil {
+			return cur, err
 		}
-		if c.seq == at.Seq {
+		cur = next
+		s.writeTimeout = baseWriteTimeout
+		s.record(cur, StateRunning)
+		onProgress()
+
+		if ch.readPastEnd {
+			return cur, errCursorMoved // a new reader will return the transaction that was left out
+		}
+		if cur.seq == committed.Seq {
 			sleep(ctx, gatherTime-time.Since(began), nil)
 		}
 	}
-	return c, nil
+	return cur, nil
 }
 
-// nextChunk returns the chunk that follows a cursor, and the cursor after it. It stops where filling in history ends.
-func nextChunk(reader *replay.Reader, end uint64, from cursor) (*chunk, cursor, error) {
-	work := newChunk()
+// idle waits for the committed world to change. If it does not within pollInterval, idle checks that the cursor is
+// still where the sink left it.
+func (s *Sink) idle(ctx context.Context, cur cursor, changed <-chan struct{}) error {
+	if woken := sleep(ctx, pollInterval, changed); woken {
+		return nil
+	}
+	stored, err := readCursor(ctx, s.db)
+	if err != nil {
+		return err
+	}
+	if stored.seq != cur.seq || stored.generation != cur.generation {
+		return errCursorMoved
+	}
+	s.record(cur, StateRunning) // Rebuild may have recorded its empty tables after they were filled
+	return nil
+}
+
+// nextChunk reads the chunk that follows a cursor, no further than the journal entry endIndex, and returns it with the
+// cursor after it. While history is being backfilled, the chunk ends no later than the seq of the state tables.
+func nextChunk(reader *replay.Reader, endIndex uint64, from cursor) (*chunk, cursor, error) {
+	ch := newChunk()
 	until := uint64(math.MaxUint64)
 	if from.seq < from.stateSeq {
-		work.gap = from.gaps[len(from.gaps)-1].First
-		work.behindState = true
+		ch.backfill = true
+		ch.gapFirstSeq = from.gaps[len(from.gaps)-1].First
 		until = from.stateSeq
 	}
-	if err := work.read(reader, end, from.seq, until); err != nil {
+	if err := ch.read(reader, endIndex, from.seq, until); err != nil {
 		return nil, from, err
 	}
+
 	next := from
-	next.seq = work.last
-	if !work.lastAt.IsZero() {
-		next.at = &work.lastAt
+	next.seq = ch.lastSeq
+	if !ch.lastAt.IsZero() {
+		next.at = &ch.lastAt
 	}
-	return work, next, nil
+	return ch, next, nil
 }

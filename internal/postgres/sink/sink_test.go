@@ -34,7 +34,16 @@ func TestSQLFollowsRandomPlayAndARebuildGivesTheSame(t *testing.T) {
 		r.play(100)
 		r.check(0)
 	}
-	r.Expect("SELECT DISTINCT action FROM worldd.item_history ORDER BY 1", "create", "destroy", "merge", "move", "split", "top_up", "update")
+	r.Expect(
+		"SELECT DISTINCT action FROM worldd.item_history ORDER BY 1",
+		"create",
+		"destroy",
+		"merge",
+		"move",
+		"split",
+		"top_up",
+		"update",
+	)
 	r.Expect("SELECT count(*) > 0, count(*) = count(created_at) FROM worldd.accounts WHERE deleted_at IS NOT NULL", "t|t")
 	const all = `SELECT t::text FROM worldd.accounts t UNION ALL SELECT t::text FROM worldd.flows t
 		UNION ALL SELECT t::text FROM worldd.ledger t UNION ALL SELECT t::text FROM worldd.item_history t ORDER BY 1`
@@ -51,9 +60,14 @@ func TestSQLFollowsRandomPlayAndARebuildGivesTheSame(t *testing.T) {
 
 // TestEachEventIsInSQLOnce breaks the connection at each step of a chunk, and of a load from a checkpoint.
 func TestEachEventIsInSQLOnce(t *testing.T) {
-	const everyTable = `{"op":"create_account","account":"n%[1]d"},{"op":"mint","to":"n%[1]d","currency":"gold","amount":5},{"op":"claim_name","account":"a","name":"a%[1]d"},
-		{"op":"transfer","from":"n%[1]d","to":"a","currency":"gold","amount":5},{"op":"burn","from":"a","currency":"gold","amount":99,"up_to":true},
-		{"op":"mint","to":"a/bag","currency":"gold","amount":1},{"op":"create_item","to":"a","kind":"potion"},{"op":"put_doc","account":"a","name":"d","value":%[1]d}`
+	const everyTable = `{"op":"create_account","account":"n%[1]d"},
+		{"op":"mint","to":"n%[1]d","currency":"gold","amount":5},
+		{"op":"claim_name","account":"a","name":"a%[1]d"},
+		{"op":"transfer","from":"n%[1]d","to":"a","currency":"gold","amount":5},
+		{"op":"burn","from":"a","currency":"gold","amount":99,"up_to":true},
+		{"op":"mint","to":"a/bag","currency":"gold","amount":1},
+		{"op":"create_item","to":"a","kind":"potion"},
+		{"op":"put_doc","account":"a","name":"d","value":%[1]d}`
 	for _, work := range []string{"chunk", "load"} {
 		for _, fault := range []string{"lost request", "lost reply", "kill"} {
 			t.Run(work+", "+fault, func(t *testing.T) {
@@ -178,7 +192,8 @@ func TestASinkBehindAGapStartsFromACheckpointAndSaysWhatItLacks(t *testing.T) {
 	r.AwaitSleepersInVault()
 	r.check(oldest)
 	r.Expect("SELECT first_seq, last_seq FROM worldd.gaps", fmt.Sprint("1|", oldest))
-	r.do(`{"op":"create_account","account":"known"},{"op":"create_account","account":"lapsed"},{"op":"mint","to":"lapsed","currency":"gold","amount":9}`)
+	r.do(`{"op":"create_account","account":"known"},{"op":"create_account","account":"lapsed"},
+		{"op":"mint","to":"lapsed","currency":"gold","amount":9}`)
 	r.MustHibernate("lapsed")
 	reached := r.AwaitSQL().Seq
 	rows := r.SQL("SELECT count(*) FROM worldd.ledger")
@@ -195,16 +210,26 @@ func TestASinkBehindAGapStartsFromACheckpointAndSaysWhatItLacks(t *testing.T) {
 	r.proxy.Judge(nil)
 	second := r.History().Oldest().Seq
 	r.check(second)
-	if gaps := r.Sink.Status().Gaps; fmt.Sprint(gaps) != fmt.Sprint([]sink.Gap{{First: 1, Last: oldest}, {First: reached + 1, Last: second}}) {
+	wantGaps := []sink.Gap{{First: 1, Last: oldest}, {First: reached + 1, Last: second}}
+	if gaps := r.Sink.Status().Gaps; fmt.Sprint(gaps) != fmt.Sprint(wantGaps) {
 		t.Fatalf("gaps %v; the sink had reached %d, and history began at %d, then %d", gaps, reached, oldest, second)
 	}
 	r.Expect(fmt.Sprint("SELECT count(*) FROM worldd.ledger WHERE seq <= ", second), rows)
-	r.Expect("SELECT account, created_at IS NULL, deleted_at IS NULL FROM worldd.accounts WHERE account IN ('known', 'm0') ORDER BY 1", "known|f|f", "m0|t|t")
+	r.Expect(
+		`SELECT account, created_at IS NULL, deleted_at IS NULL FROM worldd.accounts
+			WHERE account IN ('known', 'm0') ORDER BY 1`,
+		"known|f|f",
+		"m0|t|t",
+	)
 
 	kept := r.historyUpTo(second)
 	must(t, r.RebuildSink(t.Context(), sink.RebuildOptions{}))
 	r.check(second)
-	r.Expect("SELECT first_seq, last_seq FROM worldd.gaps ORDER BY 1", fmt.Sprint("1|", oldest), fmt.Sprint(reached+1, "|", second))
+	r.Expect(
+		"SELECT first_seq, last_seq FROM worldd.gaps ORDER BY 1",
+		fmt.Sprint("1|", oldest),
+		fmt.Sprint(reached+1, "|", second),
+	)
 	if got := r.historyUpTo(second); got != kept {
 		t.Fatalf("a rebuild has changed the history between the gaps to\n%s", got)
 	}
@@ -216,7 +241,8 @@ func TestASinkBehindAGapStartsFromACheckpointAndSaysWhatItLacks(t *testing.T) {
 
 func (r *rig) expectRefusal(parts ...string) {
 	r.t.Helper()
-	const tables = "SELECT t::text FROM worldd.sink t UNION ALL SELECT t::text FROM worldd.balances t UNION ALL SELECT count(*)::text FROM worldd_vault.blobs"
+	const tables = `SELECT t::text FROM worldd.sink t UNION ALL SELECT t::text FROM worldd.balances t
+		UNION ALL SELECT count(*)::text FROM worldd_vault.blobs`
 	before := r.SQL(tables)
 	r.start(true)
 	status := r.AwaitSink(is(sink.StateRefused))
@@ -277,10 +303,17 @@ func TestTheDatabaseOfAnotherWorldOrHistoryIsRefused(t *testing.T) {
 	must(t, harness.Await("a pass", func() bool {
 		return r.SQL("SELECT account FROM worldd_vault.blobs WHERE released_seq IS NOT NULL") != ""
 	}))
-	r.Expect("SELECT account, released_seq IS NULL FROM worldd_vault.blobs WHERE account IN ('a', 'z') ORDER BY 1", "a|t", "z|f")
+	r.Expect(
+		"SELECT account, released_seq IS NULL FROM worldd_vault.blobs WHERE account IN ('a', 'z') ORDER BY 1",
+		"a|t",
+		"z|f",
+	)
 
 	swap(r.disk)
-	_, err := recovery.Recover(recovery.Options{Dir: nodetest.Dir, FS: r.disk}, recovery.Request{Into: "/new", AllowMissingBlobs: true})
+	_, err := recovery.Recover(
+		recovery.Options{Dir: nodetest.Dir, FS: r.disk},
+		recovery.Request{Into: "/new", AllowMissingBlobs: true},
+	)
 	must(t, err)
 	r.config.Dir = "/new"
 	r.expectRefusal("the timeline")
@@ -297,7 +330,8 @@ func TestALostBlobCostsSQLOnlyItsAccountUntilItIsBack(t *testing.T) {
 	r := newRig(t)
 	r.forget()
 	r.start(true)
-	r.do(`{"op":"create_account","account":"lost"},{"op":"mint","to":"lost","currency":"gold","amount":7},{"op":"create_item","to":"lost","kind":"sword"}`)
+	r.do(`{"op":"create_account","account":"lost"},{"op":"mint","to":"lost","currency":"gold","amount":7},
+		{"op":"create_item","to":"lost","kind":"sword"}`)
 	r.MustHibernate("lost")
 	r.AwaitSleepersInVault()
 	r.play(200)
@@ -305,7 +339,8 @@ func TestALostBlobCostsSQLOnlyItsAccountUntilItIsBack(t *testing.T) {
 	r.MustCheckpoint()
 	r.config.Archive = "/another-archive"
 	r.start(false)
-	r.SQL("CREATE TABLE backup AS SELECT * FROM worldd_vault.blobs WHERE account = 'lost'; DELETE FROM worldd_vault.blobs WHERE account = 'lost'")
+	r.SQL(`CREATE TABLE backup AS SELECT * FROM worldd_vault.blobs WHERE account = 'lost';
+		DELETE FROM worldd_vault.blobs WHERE account = 'lost'`)
 	r.start(true)
 	must(t, r.RebuildSink(t.Context(), sink.RebuildOptions{}))
 	if status := r.AwaitSQL(); status.LostAccounts != 1 {
@@ -329,7 +364,8 @@ func TestAnEmptyDatabaseIsRefusedWhileAccountsSleepInAnother(t *testing.T) {
 	r.config.Archive = ""
 	r.config.Postgres = nodetest.Connect(t, strings.Replace(r.URL(), "/postgres?", "/mistaken?", 1))
 	r.Node = nodetest.Start(t, r.config)
-	if status := r.AwaitSink(is(sink.StateRefused)); !strings.Contains(status.Error, "this world's 1 hibernated accounts") || r.Sink.Owns() {
+	status := r.AwaitSink(is(sink.StateRefused))
+	if !strings.Contains(status.Error, "this world's 1 hibernated accounts") || r.Sink.Owns() {
 		t.Fatal(status.Error)
 	}
 }
@@ -341,7 +377,8 @@ func TestAChangedTableIsNamedAndARebuildMendsIt(t *testing.T) {
 	r.check(0)
 	r.SQL("DELETE FROM worldd.items")
 	r.do(`{"op":"destroy_item","from":"a","item":1}`)
-	if status := r.AwaitSink(is(sink.StateFailing)); !strings.Contains(status.Error, "lacks item 1") || !strings.Contains(status.Error, "sink rebuild") {
+	status := r.AwaitSink(is(sink.StateFailing))
+	if !strings.Contains(status.Error, "lacks item 1") || !strings.Contains(status.Error, "sink rebuild") {
 		t.Fatal(status.Error)
 	}
 	must(t, r.RebuildSink(t.Context(), sink.RebuildOptions{}))
@@ -361,7 +398,17 @@ func TestATokensRoleIsNotTakenForAKindOfItem(t *testing.T) {
 }
 
 func TestAnyTextReachesSQLIntact(t *testing.T) {
-	names := []string{`'); DROP TABLE x;--`, `a\b\N\.`, `"q",{x}`, `NULL`, `$1 %s ?`, "😀\u202e漢é", ` sp `, "\ufeff\uffff\U0010ffff", strings.Repeat("é", 64)}
+	names := []string{
+		`'); DROP TABLE x;--`,
+		`a\b\N\.`,
+		`"q",{x}`,
+		`NULL`,
+		`$1 %s ?`,
+		"😀\u202e漢é",
+		` sp `,
+		"\ufeff\uffff\U0010ffff",
+		strings.Repeat("é", 64),
+	}
 	for _, mode := range []string{"cache_statement", "exec", "simple_protocol"} { // the others are for a pooler
 		t.Run(mode, func(t *testing.T) {
 			r := newRig(t)
@@ -374,10 +421,14 @@ func TestAnyTextReachesSQLIntact(t *testing.T) {
 				holder, _ := json.Marshal(name + "/" + name)
 				text, _ := json.Marshal(free)
 				value := fmt.Sprintf(`{%s:%[1]s,"n":[1e999,-1.50e-999,123456789012345678901234567890]}`, text)
-				requests := new(request.Parser).Parse(fmt.Sprintf(`{"key":%[3]s,"reason":%[3]s,"meta":%[4]s,"ops":[{"op":"create_account","account":%[1]s},
-					{"op":"create_container","holder":%[2]s},{"op":"claim_name","account":%[1]s,"name":%[1]s},{"op":"put_doc","account":%[1]s,"name":%[1]s,"value":%[4]s},
-					{"op":"mint","to":%[2]s,"currency":"gold","amount":9223372036854775807},{"op":"burn","from":%[2]s,"currency":"gold","amount":9223372036854775807},
-					{"op":"create_item","to":%[1]s,"kind":"sword","attrs":%[4]s}]}`, id, holder, text, value))
+				body := fmt.Sprintf(`{"key":%[3]s,"reason":%[3]s,"meta":%[4]s,"ops":[
+					{"op":"create_account","account":%[1]s},
+					{"op":"create_container","holder":%[2]s},{"op":"claim_name","account":%[1]s,"name":%[1]s},
+					{"op":"put_doc","account":%[1]s,"name":%[1]s,"value":%[4]s},
+					{"op":"mint","to":%[2]s,"currency":"gold","amount":9223372036854775807},
+					{"op":"burn","from":%[2]s,"currency":"gold","amount":9223372036854775807},
+					{"op":"create_item","to":%[1]s,"kind":"sword","attrs":%[4]s}]}`, id, holder, text, value)
+				requests := new(request.Parser).Parse(body)
 				outcomes := make([]engine.Outcome, 1)
 				must(t, r.Execute(requests, outcomes))
 				if outcomes[0].Err != nil || outcomes[0].Refused() {
@@ -388,15 +439,24 @@ func TestAnyTextReachesSQLIntact(t *testing.T) {
 				r.AwaitSQL()
 				r.do(`{"op":"move_item","from":%s,"to":%s,"item":%d,"slot":%[1]s}`, id, holder, i+1)
 				r.AwaitSQL()
-				r.Expect(fmt.Sprintf(`WITH want (id, free, value) AS (VALUES (convert_from('\x%s', 'UTF8'), convert_from('\x%s', 'UTF8'), convert_from('\x%s', 'UTF8')::jsonb))
-					SELECT (SELECT count(*) FROM worldd.ledger WHERE (tx_key, reason, meta, to_account, to_container) = (free, free, value, id, id)),
+				r.Expect(
+					fmt.Sprintf(
+						`WITH want (id, free, value) AS (VALUES (convert_from('\x%s', 'UTF8'),
+						convert_from('\x%s', 'UTF8'), convert_from('\x%s', 'UTF8')::jsonb))
+					SELECT (SELECT count(*) FROM worldd.ledger
+						WHERE (tx_key, reason, meta, to_account, to_container) = (free, free, value, id, id)),
 						(SELECT count(*) FROM worldd.accounts WHERE (account, name) = (id, id)),
 						(SELECT count(*) FROM worldd.documents d WHERE (account, name, d.value) = (id, id, want.value)),
 						(SELECT count(*) FROM worldd.items WHERE (account, container, slot, attrs) = (want.id, want.id, want.id, value)),
 						(SELECT count(*) FROM worldd.flows WHERE reason = free) FROM want`,
-					hex.EncodeToString([]byte(name)), hex.EncodeToString([]byte(free)), hex.EncodeToString([]byte(value))), "1|1|1|1|1")
+						hex.EncodeToString([]byte(name)),
+						hex.EncodeToString([]byte(free)),
+						hex.EncodeToString([]byte(value)),
+					),
+					"1|1|1|1|1",
+				)
 			}
-			// What Postgres cannot hold is refused at the door.
+			// What Postgres cannot hold is refused when the request is parsed.
 			for _, bad := range []string{`"\u0000"`, `"\ud800"`, `1e9999`, "\"\xff\""} {
 				if r.Try(r.key(), `{"op":"put_doc","account":"NULL","name":"d","value":%s}`, bad).Err == nil {
 					t.Errorf("accepted %s", bad)

@@ -10,15 +10,15 @@ import (
 	"github.com/worlddb/worldd/internal/postgres"
 )
 
-// State is what a sink is doing.
+// State says what a sink is doing.
 type State string
 
-// The states.
+// The states of a sink.
 const (
 	StateConnecting State = "connecting"
 	StateRunning    State = "running"
-	StateLoading    State = "loading" // the state tables, from a checkpoint
-	StateFailing    State = "failing" // it tries again by itself
+	StateLoading    State = "loading" // it is loading the state tables from a checkpoint
+	StateFailing    State = "failing" // it has met an error, and retries by itself
 	StateRefused    State = "refused" // the database is not this world's
 )
 
@@ -26,103 +26,113 @@ const (
 type Status struct {
 	State State
 	Error string
-	// Known is set once the node has read a cursor of its own world. The rest is as it last saw it.
+	// Known is set once the node has read a cursor of its own world. The fields below come from the last such cursor.
 	Known        bool
 	Seq          uint64
 	Gaps         []Gap
 	LostAccounts int64
 	LagEvents    uint64
-	LagSeconds   float64 // the age of the oldest event that SQL lacks
+	LagSeconds   float64 // the age of the oldest event that the tables lack
 }
 
-// sighting is what the sink last knew.
-type sighting struct {
-	state  State
-	cause  string
-	cursor *cursor
+// observation is what the sink last learned about the database.
+type observation struct {
+	state  State   // "" until the first attempt to reach the database has ended
+	cause  string  // the error, if the sink is failing or has refused the database
+	cursor *cursor // the last cursor of this world, or nil if the database is refused
 	isCopy bool
 }
 
-func (s *Sink) note(c cursor, state State) {
+// record notes a cursor that the sink has read or written, and clears any error.
+func (s *Sink) record(cur cursor, state State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c.inherited {
+	if cur.rebuildPending {
 		state = StateLoading
 	}
-	if s.seen.state != state && state == StateRunning {
-		s.log.Info("the sink is running", "seq", c.seq)
+	if s.last.state != state && state == StateRunning {
+		s.log.Info("the sink is running", "seq", cur.seq)
 	}
-	s.seen = sighting{state: state, cursor: &c}
+	s.last = observation{state: state, cursor: &cur}
 }
 
-func (s *Sink) noteFailure(err error) {
+// recordFailure notes an error, and logs it unless it repeats the last error.
+func (s *Sink) recordFailure(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	seen := sighting{state: StateFailing, cause: postgres.Describe(err), cursor: s.seen.cursor, isCopy: s.seen.isCopy}
+	cause := postgres.Describe(err)
+	if cause != s.last.cause {
+		s.log.Error("the sink has stopped; play goes on, and it will try again", "error", cause)
+	}
 	if errors.Is(err, ErrForeign) {
-		seen = sighting{state: StateRefused, cause: seen.cause, isCopy: errors.Is(err, errCopy)}
+		s.last = observation{state: StateRefused, cause: cause, isCopy: errors.Is(err, errCopy)}
+		return
 	}
-	if seen.cause != s.seen.cause {
-		s.log.Error("the sink has stopped; play goes on, and it will try again", "error", seen.cause)
-	}
-	s.seen = seen
+	s.last.state = StateFailing
+	s.last.cause = cause
 }
 
-func (s *Sink) lastSeen() sighting {
+func (s *Sink) lastObservation() observation {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.seen
+	return s.last
 }
 
-// State returns what the sink is doing, and why if it has stopped. Unlike Status, it reads no journal.
+// State returns what the sink is doing and, if it has stopped, why. Unlike Status, it does not read the journal.
 func (s *Sink) State() (state State, cause string) {
-	seen := s.lastSeen()
-	return cmp.Or(seen.state, StateConnecting), seen.cause
+	last := s.lastObservation()
+	return cmp.Or(last.state, StateConnecting), last.cause
 }
 
-// Claims counts the times that the sink has had to find its place as leader. It rises when the database has gone back in time.
+// Claims counts the times that the sink, as leader, has had to find its place in the database. The count rises
+// whenever the database has gone back in time.
 func (s *Sink) Claims() uint64 { return s.claims.Load() }
 
-// Owns reports whether the database was this world's, and migrated, when the sink last saw it.
-func (s *Sink) Owns() bool { return s.lastSeen().cursor != nil }
+// Owns reports whether the database was this world's, and was migrated, when the sink last saw it.
+func (s *Sink) Owns() bool { return s.lastObservation().cursor != nil }
 
 // IsCopy reports whether the database was refused because it serves another copy of this node's data directory.
-func (s *Sink) IsCopy() bool { return s.lastSeen().isCopy }
+func (s *Sink) IsCopy() bool { return s.lastObservation().isCopy }
 
 // AwaitContact waits until a sink that has just started has reached the database, or has failed to.
 func (s *Sink) AwaitContact(ctx context.Context) {
-	for s.lastSeen().state == "" && ctx.Err() == nil {
+	for s.lastObservation().state == "" && ctx.Err() == nil {
 		sleep(ctx, time.Millisecond, nil)
 	}
 }
 
-// Needs returns the seq after which the sink has yet to read the journal. A sink that has been refused needs none.
-func (s *Sink) Needs() (after uint64, needs bool) {
-	seen := s.lastSeen()
-	return cmp.Or(seen.cursor, &cursor{}).seq, seen.state != StateRefused
+// Needs returns the seq after which the sink has yet to read the journal. A sink that has refused its database needs
+// none of the journal.
+func (s *Sink) Needs() (after uint64, needed bool) {
+	last := s.lastObservation()
+	if last.cursor != nil {
+		after = last.cursor.seq
+	}
+	return after, last.state != StateRefused
 }
 
-// Status reads the journal, and never Postgres.
+// Status returns the sink's state and lag. It reads the journal, but never waits for Postgres.
 func (s *Sink) Status() Status {
-	seen := s.lastSeen()
-	status := Status{State: cmp.Or(seen.state, StateConnecting), Error: seen.cause, Known: seen.cursor != nil}
+	last := s.lastObservation()
+	status := Status{State: cmp.Or(last.state, StateConnecting), Error: last.cause, Known: last.cursor != nil}
 	if !status.Known {
 		return status
 	}
+	status.Seq = last.cursor.seq
+	status.Gaps = slices.DeleteFunc(slices.Clone(last.cursor.gaps), Gap.isEmpty)
+	status.LostAccounts = last.cursor.lostAccounts
+
 	history := s.source.History()
-	status.Gaps = slices.DeleteFunc(slices.Clone(seen.cursor.gaps), func(g Gap) bool { return g.Last < g.First })
-	status.Seq = seen.cursor.seq
-	status.LostAccounts = seen.cursor.lost
 	if status.Seq >= history.End.Seq {
 		return status
 	}
 	status.LagEvents = history.End.Seq - status.Seq
-	at, known := history.TimeAfter(status.Seq)
+	oldestMissing, known := history.TimeAfter(status.Seq)
 	if !known {
-		at, known = history.TimeAfter(history.Oldest().Seq)
+		oldestMissing, known = history.TimeAfter(history.Oldest().Seq)
 	}
 	if known {
-		status.LagSeconds = max(s.source.Now().Sub(at).Seconds(), 0)
+		status.LagSeconds = max(s.source.Now().Sub(oldestMissing).Seconds(), 0)
 	}
 	return status
 }

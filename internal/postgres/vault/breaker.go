@@ -11,62 +11,72 @@ import (
 )
 
 const (
-	// FetchTimeout bounds a request's wait for the vault.
+	// FetchTimeout bounds how long a request waits for the vault.
 	FetchTimeout = 2 * time.Second
-	probePause   = 100 * time.Millisecond
+	// probePause is the wait between two probes of a store that is timing out.
+	probePause = 100 * time.Millisecond
 )
 
-var errSlow = fmt.Errorf("it has not answered within %v", FetchTimeout)
+var errTimeout = fmt.Errorf("it has not answered within %v", FetchTimeout)
 
-// Store is a place that has blobs. Fetch fills in those that it has, and returns when ctx ends.
+// Store is a source of blobs.
 type Store interface {
+	// Fetch fills in the sleepers' blobs that the store has. It must return when ctx ends.
 	Fetch(ctx context.Context, sleepers []*world.Sleeper) error
 }
 
-// Gate is a store as requests use it. Once one has waited in vain, the others fail at
-// once until the store answers again, since each holds up those behind it in its batch.
+// Gate is a circuit breaker in front of a store. After one fetch has timed out, the others fail at once until the store
+// answers again, because a request that waits holds up the requests behind it in its batch.
 type Gate struct {
-	store Store
-	shut  atomic.Bool
-	probe chan struct{}
+	store      Store
+	tripped    atomic.Bool
+	startProbe chan struct{}
 }
 
-// NewGate returns a gate, whose Run the caller starts.
-func NewGate(store Store) *Gate { return &Gate{store: store, probe: make(chan struct{}, 1)} }
+// NewGate returns a breaker for a store. The caller must start its Run method.
+func NewGate(store Store) *Gate { return &Gate{store: store, startProbe: make(chan struct{}, 1)} }
 
-// Fetch is the store's, within FetchTimeout.
-func (g *Gate) Fetch(sleepers []*world.Sleeper) error {
-	if g.shut.Load() {
-		return errSlow
+// Fetch fills in the sleepers' blobs from the store. It waits no longer than FetchTimeout.
+func (b *Gate) Fetch(sleepers []*world.Sleeper) error {
+	if b.tripped.Load() {
+		return errTimeout
 	}
-	err := g.fetch(context.Background(), sleepers)
-	if errors.Is(err, errSlow) && g.shut.CompareAndSwap(false, true) {
-		g.probe <- struct{}{}
+	err := b.fetchWithTimeout(context.Background(), sleepers)
+	if !errors.Is(err, errTimeout) {
+		return err
+	}
+	if isFirst := b.tripped.CompareAndSwap(false, true); isFirst {
+		b.startProbe <- struct{}{}
 	}
 	return err
 }
 
-func (g *Gate) fetch(ctx context.Context, sleepers []*world.Sleeper) error {
+func (b *Gate) fetchWithTimeout(ctx context.Context, sleepers []*world.Sleeper) error {
 	ctx, cancel := context.WithTimeout(ctx, FetchTimeout)
 	defer cancel()
-	err := g.store.Fetch(ctx, sleepers)
+	err := b.store.Fetch(ctx, sleepers)
 	if err != nil && ctx.Err() != nil {
-		return errSlow
+		return errTimeout
 	}
 	return err
 }
 
-// Run opens the gate again whenever the store is no longer slow, until ctx ends.
-func (g *Gate) Run(ctx context.Context) {
+// Run probes the store whenever the breaker has tripped, and resets the breaker once a probe does not time out. It
+// returns when ctx ends.
+func (b *Gate) Run(ctx context.Context) {
 	for {
 		select {
-		case <-g.probe:
+		case <-b.startProbe:
 		case <-ctx.Done():
 			return
 		}
-		for ctx.Err() == nil && errors.Is(g.fetch(ctx, []*world.Sleeper{{}}), errSlow) {
+		for ctx.Err() == nil {
+			err := b.fetchWithTimeout(ctx, []*world.Sleeper{{}})
+			if !errors.Is(err, errTimeout) {
+				break
+			}
 			time.Sleep(probePause)
 		}
-		g.shut.Store(false)
+		b.tripped.Store(false)
 	}
 }

@@ -11,101 +11,128 @@ import (
 )
 
 const (
-	collectPage    = 2000
-	collectTimeout = time.Minute
-	// collectRest is how many times as long as a page took the pass then leaves the machine to others.
-	collectRest = 3
+	collectPageRows    = 2000
+	collectPageTimeout = time.Minute
+	// After each page, a pass rests for collectRestFactor times as long as the page took.
+	collectRestFactor = 3
 )
 
-// Collection is one pass over a timeline's blobs.
+// Collection describes one pass of garbage collection over a timeline's blobs.
 type Collection struct {
-	// At is where the world stood when the pass began.
+	// At is the world's position when the pass began.
 	At replay.Position
 	// Oldest is the earliest seq to which any node can recover.
 	Oldest uint64
-	// Sleeper returns the committed world's sleeper of that id, or nil, and the seq at which that is so.
+	// Sleeper looks up an account in the committed world. It returns the sleeper, or nil if the account is not one,
+	// and the seq at which it looked.
 	Sleeper func(account string) (*world.Sleeper, uint64, error)
 }
 
-type row struct {
-	Ref
-	origin   int64
-	released *uint64
+// blobRow is a row of worldd_vault.blobs, without the blob itself.
+type blobRow struct {
+	blobRef
+	origin      int64
+	releasedSeq *uint64 // a seq by which the account had woken, or nil
 }
 
-// Collect marks each blob whose account has woken, and deletes those whose mark has left
-// the journal. It asks the world about every row, so it also finds what a crash left behind.
+// Collect marks the blobs of accounts that have woken as released at the current seq, and deletes the blobs whose
+// release has left the journal. It checks every row against the world, so it also finds what a crash left behind.
 func (v Vault) Collect(ctx context.Context, c Collection) (deleted int, err error) {
-	for after := (Ref{}); ; {
+	var after blobRef
+	for {
 		began := time.Now()
-		pageCtx, cancel := context.WithTimeout(ctx, collectTimeout)
-		page, err := v.list(pageCtx, c.At.Timeline, after)
-		var n int
-		if err == nil {
-			n, err = v.collect(pageCtx, c, page)
-		}
-		cancel()
+		page, n, err := v.collectPage(ctx, c, after)
 		deleted += n
 		if err != nil {
 			return deleted, fmt.Errorf("collect blobs: %w", err)
 		}
-		if len(page) < collectPage {
+		if len(page) < collectPageRows {
 			return deleted, nil
 		}
-		after = page[len(page)-1].Ref
+		after = page[len(page)-1].blobRef
+
 		select {
-		case <-time.After(collectRest * time.Since(began)):
+		case <-time.After(collectRestFactor * time.Since(began)):
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (v Vault) list(ctx context.Context, timeline string, after Ref) ([]row, error) {
+// collectPage collects among the page of rows that follows a blob, and returns that page.
+func (v Vault) collectPage(ctx context.Context, c Collection, after blobRef) (page []blobRow, deleted int, err error) {
+	ctx, cancel := context.WithTimeout(ctx, collectPageTimeout)
+	defer cancel()
+	page, err = v.listPage(ctx, c.At.Timeline, after)
+	if err != nil {
+		return nil, 0, err
+	}
+	deleted, err = v.collectRows(ctx, c, page)
+	return page, deleted, err
+}
+
+func (v Vault) listPage(ctx context.Context, timeline string, after blobRef) ([]blobRow, error) {
 	rows, _ := v.DB.Query(ctx, `SELECT account, seq, sum, origin, released_seq FROM worldd_vault.blobs
-		WHERE (account, seq, sum) > ($1::text, $2::bigint, $3::bytea) AND timeline = $4 ORDER BY account, seq, sum LIMIT $5`,
-		after.Account, int64(after.Seq), after.Sum[:], timeline, collectPage)
-	return pgx.CollectRows(rows, func(scanned pgx.CollectableRow) (r row, err error) {
+		WHERE (account, seq, sum) > ($1::text, $2::bigint, $3::bytea) AND timeline = $4
+		ORDER BY account, seq, sum LIMIT $5`,
+		after.account, int64(after.seq), after.sum[:], timeline, collectPageRows)
+	return pgx.CollectRows(rows, func(scanned pgx.CollectableRow) (row blobRow, err error) {
 		var sum []byte
-		err = scanned.Scan(&r.Account, &r.Seq, &sum, &r.origin, &r.released)
-		copy(r.Sum[:], sum)
-		return r, err
+		err = scanned.Scan(&row.account, &row.seq, &sum, &row.origin, &row.releasedSeq)
+		copy(row.sum[:], sum)
+		return row, err
 	})
 }
 
-func (v Vault) collect(ctx context.Context, c Collection, page []row) (deleted int, err error) {
-	var needed, woken, dead refs
-	var latest uint64
-	for _, r := range page {
-		s, seq, err := c.Sleeper(r.Account)
-		latest = seq
+func (v Vault) collectRows(ctx context.Context, c Collection, rows []blobRow) (deleted int, err error) {
+	var toRetain, toRelease, toDelete refList
+	var latestSeq uint64
+	for _, row := range rows {
+		sleeper, seq, err := c.Sleeper(row.account)
 		if err != nil {
 			return 0, err
 		}
-		switch own := c.At.Origin(r.Seq); {
-		case r.Seq > c.At.Seq || own != 0 && own != r.origin: // too new to judge, or another copy's
-		case s != nil && refTo(s) == r.Ref:
-			// It has a mark only if the data directory has been put back from an older copy.
-			if r.released != nil {
-				needed.add(r.Ref)
+		latestSeq = seq
+
+		ownOrigin := c.At.Origin(row.seq)
+		ofAnotherCopy := ownOrigin != 0 && ownOrigin != row.origin
+		switch {
+		case row.seq > c.At.Seq || ofAnotherCopy:
+			// The blob is newer than this pass, or another copy of the data directory stored it.
+		case sleeper != nil && refOf(sleeper) == row.blobRef:
+			// A blob that is in use has been released only if the data directory was put back from an older copy.
+			if row.releasedSeq != nil {
+				toRetain.add(row.blobRef)
 			}
-		case r.released == nil:
-			woken.add(r.Ref)
-		case *r.released <= c.Oldest:
-			dead.add(r.Ref)
+		case row.releasedSeq == nil:
+			toRelease.add(row.blobRef)
+		case *row.releasedSeq <= c.Oldest:
+			toDelete.add(row.blobRef)
 		}
 	}
-	const match = unnestRefs + ` WHERE (b.account, b.seq, b.sum, b.timeline) = (ref.account, ref.seq, ref.sum, $4::text)`
-	const mark = `UPDATE worldd_vault.blobs b SET released_seq = nullif($5::bigint, 0) FROM ` + match
-	exec := func(sql string, list refs, more ...any) {
-		if err == nil && len(list.accounts) > 0 {
-			_, err = v.DB.Exec(ctx, sql, list.args(more...)...)
-		}
-	}
-	exec(mark, needed, c.At.Timeline, 0)
-	exec(mark, woken, c.At.Timeline, int64(latest))
-	exec(`DELETE FROM worldd_vault.blobs b USING `+match, dead, c.At.Timeline)
-	if err != nil {
+
+	const (
+		matchRefs = unnestRefs + `
+			WHERE (b.account, b.seq, b.sum, b.timeline) = (ref.account, ref.seq, ref.sum, $4::text)`
+		setReleased = `UPDATE worldd_vault.blobs b SET released_seq = nullif($5::bigint, 0) FROM ` + matchRefs
+		deleteBlobs = `DELETE FROM worldd_vault.blobs b USING ` + matchRefs
+	)
+	if err := v.execForRefs(ctx, setReleased, toRetain, c.At.Timeline, 0); err != nil {
 		return 0, err
 	}
-	return len(dead.accounts), nil
+	if err := v.execForRefs(ctx, setReleased, toRelease, c.At.Timeline, int64(latestSeq)); err != nil {
+		return 0, err
+	}
+	if err := v.execForRefs(ctx, deleteBlobs, toDelete, c.At.Timeline); err != nil {
+		return 0, err
+	}
+	return len(toDelete.accounts), nil
+}
+
+// execForRefs runs a statement whose parameters are refs and then more. It does nothing if refs is empty.
+func (v Vault) execForRefs(ctx context.Context, sql string, refs refList, more ...any) error {
+	if len(refs.accounts) == 0 {
+		return nil
+	}
+	_, err := v.DB.Exec(ctx, sql, refs.args(more...)...)
+	return err
 }

@@ -9,16 +9,19 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// ErrCopy reports a data directory that the database does not know, though it knows others of the timeline.
+// ErrCopy is the error for a data directory that the database does not know, although it knows other directories of the
+// same timeline.
 var ErrCopy = errors.New("the data directory is a copy")
 
-// Admit returns ErrCopy unless a data directory may write to the database. The first directory of a timeline may, and
-// so may the fellow members of one that may. Members is called only for a directory that the database does not know yet.
+// Admit returns ErrCopy unless a data directory may write to the database. The first directory of a timeline may
+// write, and so may any directory in a cluster with one that is already known. The function members lists that
+// cluster's directories, and is called only if the database does not know the directory yet.
 func (v Vault) Admit(ctx context.Context, timeline string, own disk.DirID, members func() []disk.DirID) error {
 	known, err := v.directories(ctx, timeline)
 	if err != nil || slices.ContainsFunc(known, own.Matches) {
 		return err
 	}
+
 	group := append(members(), own)
 	return v.changeDirectories(ctx, func(tx Vault) error {
 		known, err := tx.directories(ctx, timeline)
@@ -33,7 +36,7 @@ func (v Vault) Admit(ctx context.Context, timeline string, own disk.DirID, membe
 	})
 }
 
-// HandOver makes some data directories the only ones that may write to the database.
+// HandOver makes a group of data directories the only ones that may write to the database.
 func (v Vault) HandOver(ctx context.Context, timeline string, group []disk.DirID) error {
 	return v.changeDirectories(ctx, func(tx Vault) error {
 		if _, err := tx.DB.Exec(ctx, "DELETE FROM worldd_vault.directories"); err != nil {
@@ -43,8 +46,9 @@ func (v Vault) HandOver(ctx context.Context, timeline string, group []disk.DirID
 	})
 }
 
+// changeDirectories runs change in a durable transaction that has locked the table of directories.
 func (v Vault) changeDirectories(ctx context.Context, change func(tx Vault) error) error {
-	return v.durably(ctx, func(tx pgx.Tx) error {
+	return v.inDurableTx(ctx, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, "LOCK worldd_vault.directories IN EXCLUSIVE MODE"); err != nil {
 			return err
 		}
@@ -63,7 +67,8 @@ func (v Vault) directories(ctx context.Context, timeline string) ([]disk.DirID, 
 
 func (v Vault) addDirectories(ctx context.Context, timeline string, group []disk.DirID) error {
 	for _, id := range group {
-		_, err := v.DB.Exec(ctx, "INSERT INTO worldd_vault.directories VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", timeline, int64(id.Inode), id.BirthNanos)
+		_, err := v.DB.Exec(ctx, "INSERT INTO worldd_vault.directories VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+			timeline, int64(id.Inode), id.BirthNanos)
 		if err != nil {
 			return err
 		}
