@@ -43,7 +43,8 @@ func (inv *Tx) Spawn(at space.Vec) int64 {
 	return id
 }
 
-// Root returns the entity that has an id. It aborts the handler if the entity is a child, which cannot move by itself.
+// Root returns the entity that has an id. It aborts the handler if the entity is a child, which cannot move by
+// itself.
 func (inv *Tx) Root(id int64) *Node {
 	e := inv.Node(id)
 	if e.Parent != nil {

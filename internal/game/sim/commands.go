@@ -85,8 +85,8 @@ type PlayerCommand struct {
 	Args          []byte // JSON
 }
 
-// Reason returns the reason that the journal records for a command, which is its name. A name that the game does not
-// declare is arbitrary text from a player, and is kept out of the journal.
+// Reason returns the reason that the journal records for a command, which is its name. A name that the game does
+// not declare is arbitrary text from a player, and is kept out of the journal.
 func (s *Sim) Reason(c *PlayerCommand) string {
 	if s.commands[c.Name] == nil {
 		return "command"
@@ -94,8 +94,8 @@ func (s *Sim) Reason(c *PlayerCommand) string {
 	return c.Name
 }
 
-// Command runs a player's command and records its answer. It ignores any command but the next one of a current session.
-// If refused is not nil, it records that refusal as the answer, and does not run the command.
+// Command runs a player's command and records its answer. It ignores any command but the next one of a current
+// session. If refused is not nil, it records that refusal as the answer, and does not run the command.
 func (s *Sim) Command(t *world.Txn, c *PlayerCommand, refused *world.Refusal) error {
 	session, isCurrent := s.session(c.SessionID)
 	acked := min(max(c.Heard, session.Heard), session.Commands)
@@ -140,8 +140,8 @@ func (s *Sim) runAndAnswer(t *world.Txn, c *PlayerCommand, acked int64) error {
 	return t.Answer(c.Account, c.Number, acked, `{"value":`+result+`}`)
 }
 
-// Verdict returns the refusal that a player is sent for an error that a retry would meet again. It returns nil for any
-// other error.
+// Verdict returns the refusal that a player is sent for an error that a retry would meet again. It returns nil for
+// any other error.
 func Verdict(err error) *world.Refusal {
 	refused, isRefusal := errors.AsType[*world.Refusal](err)
 	switch {

@@ -21,8 +21,8 @@ type Input struct {
 	Facing space.Vec
 }
 
-// Input queues a player's input for its tick, replacing any input for the same tick, and reports whether it did. It
-// drops an input that is repeated, out of order or more than a second ahead.
+// Input queues a player's input for its tick, replacing any input for the same tick, and reports whether it did.
+// It drops an input that is repeated, out of order or more than a second ahead.
 func (s *Sim) Input(account string, in Input) (queued bool) {
 	tick, _ := s.world.Clock()
 	player := s.player(account)

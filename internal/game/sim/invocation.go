@@ -10,8 +10,8 @@ import (
 	"github.com/worlddb/worldd/world/reply"
 )
 
-// Tx is one run of a handler, and gives the handler access to its transaction. A method that fails does not return an
-// error: it aborts the handler with a panic, which the Sim recovers.
+// Tx is one run of a handler, and gives the handler access to its transaction. A method that fails does not
+// return an error: it aborts the handler with a panic, which the Sim recovers.
 type Tx struct {
 	sim *Sim
 	txn *world.Txn

@@ -130,8 +130,8 @@ func (r *Rules) checkCatalog(catalog world.Catalog) error {
 	return nil
 }
 
-// Unplaced returns, sorted, the zones whose hooks can never run with a catalog: the zone is missing or retired, or it
-// has a close hook and is not a template of instances.
+// Unplaced returns, sorted, the zones whose hooks can never run with a catalog: the zone is missing or retired, or
+// it has a close hook and is not a template of instances.
 func (r *Rules) Unplaced(catalog world.Catalog) (zones []string) {
 	if m, err := r.Interpret(catalog); err == nil && m.Resting {
 		return nil

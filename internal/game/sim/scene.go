@@ -11,8 +11,8 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Node is the scene's cached state of one entity. Other code only reads its exported fields: to change them, it writes
-// the entity's rows.
+// Node is the scene's cached state of one entity. Other code only reads its exported fields: to change them, it
+// writes the entity's rows.
 type Node struct {
 	ID       int64
 	Account  string // "" unless the entity is a player

@@ -47,8 +47,8 @@ func (s *Sim) session(id SessionID) (_ world.Session, isCurrent bool) {
 	return session, found && session.Generation == id.Generation
 }
 
-// Pulse is what a node tells the leader about its players: which are still connected, and their inputs. No transaction
-// records it.
+// Pulse is what a node tells the leader about its players: which are still connected, and their inputs. No
+// transaction records it.
 type Pulse struct {
 	Present []uint64 // the generations of the connected sessions
 	Inputs  []SessionInput
@@ -80,8 +80,8 @@ func (s *Sim) Pulse(report *Pulse) {
 	}
 }
 
-// CallRoll halts the players whose sessions have gone silent, and returns the sessions that have been silent for the
-// whole ResumeWindow, oldest first. It does nothing if it has run within the last sessionCheckInterval.
+// CallRoll halts the players whose sessions have gone silent, and returns the sessions that have been silent for
+// the whole ResumeWindow, oldest first. It does nothing if it has run within the last sessionCheckInterval.
 func (s *Sim) CallRoll() (expired []SessionID) {
 	now := s.env.Now()
 	if now.Sub(s.lastSessionCheck) < sessionCheckInterval {

@@ -58,7 +58,8 @@ func (s *Sim) timerScope(timer *world.Timer) scope {
 	return sc
 }
 
-// Postpone reports why a timer failed to fire, and schedules a retry. It does nothing if the timer has changed since.
+// Postpone reports why a timer failed to fire, and schedules a retry. It does nothing if the timer has changed
+// since.
 func (s *Sim) Postpone(t *world.Txn, timer world.Timer, cause error) error {
 	if current, _ := t.Timer(timer.TimerID); current != timer {
 		return nil

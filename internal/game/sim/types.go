@@ -25,8 +25,8 @@ const (
 // Cosmetic is the audience of a notice that may be dropped under load.
 const Cosmetic = "cosmetic"
 
-// Kind is a Go type that the running game has declared for a component, a timer's arguments or a notice. The world may
-// also hold values of older stored types with the same name.
+// Kind is a Go type that the running game has declared for a component, a timer's arguments or a notice. The
+// world may also hold values of older stored types with the same name.
 type Kind struct {
 	world.Type
 	// Fire is the handler, if the type is a timer's.

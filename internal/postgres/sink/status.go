@@ -101,8 +101,8 @@ func (s *Sink) AwaitContact(ctx context.Context) {
 	}
 }
 
-// Needs returns the seq after which the sink has yet to read the journal. A sink that has refused its database needs
-// none of the journal.
+// Needs returns the seq after which the sink has yet to read the journal. A sink that has refused its
+// database needs none of the journal.
 func (s *Sink) Needs() (after uint64, needed bool) {
 	last := s.lastObservation()
 	if last.cursor != nil {

@@ -25,8 +25,8 @@ type Store interface {
 	Fetch(ctx context.Context, sleepers []*world.Sleeper) error
 }
 
-// Gate is a circuit breaker in front of a store. After one fetch has timed out, the others fail at once until the store
-// answers again, because a request that waits holds up the requests behind it in its batch.
+// Gate is a circuit breaker in front of a store. After one fetch has timed out, the others fail at once until the
+// store answers again, because a request that waits holds up the requests behind it in its batch.
 type Gate struct {
 	store      Store
 	tripped    atomic.Bool
