@@ -28,7 +28,7 @@ func main() {
 		min = [50, 0]
 		max = [100, 50]
 	`)
-	// ARENA_PRIZE stands for another release, with another rule.
+	// Setting ARENA_PRIZE simulates another release of the game, whose timers pay a different amount.
 	prize, err := strconv.ParseInt(os.Getenv("ARENA_PRIZE"), 10, 64)
 	if err != nil {
 		prize = 1
@@ -42,12 +42,14 @@ func main() {
 		}
 		return nil
 	})
-	// Gems and players race from end to end, so some are always on the seam.
+
+	// Gems and players race from end to end, so some are always crossing the seam between the zones.
 	all := worldd.NewQuery(game)
 	game.System(worldd.Think, "race", func(tx *worldd.Tx) error {
 		for e := range all.All(tx) {
 			if tx.Velocity(e) == (space.Vec{}) {
-				tx.WalkTo(e, space.Metres(99*(1-int(tx.Position(e).X/(50*space.Metre))), 0, 25))
+				half := int(tx.Position(e).X / (50 * space.Metre)) // 0 in the west and 1 in the east
+				tx.WalkTo(e, space.Metres(99*(1-half), 0, 25))
 			}
 		}
 		return nil
@@ -59,6 +61,7 @@ func main() {
 		tx.SetSpeed(tx.Player(), 100*space.Metre, 0)
 		return none{}, nil
 	})
+
 	pay := worldd.NewTimer(game, "pay", func(tx *worldd.Tx, _ none) error {
 		tx.Do(worldd.Mint{To: tx.Account(), Currency: "gold", Amount: prize})
 		return nil
@@ -73,6 +76,8 @@ func main() {
 		tx.Do(worldd.Mint{To: tx.Account(), Currency: "gold", Amount: 1})
 		return tx.Balance(tx.Account(), "gold"), nil
 	})
+
+	// These two commands are faulty on purpose.
 	worldd.NewCommand(game, "panic", func(tx *worldd.Tx, _ none) (none, error) {
 		tx.Do(worldd.Mint{To: tx.Account(), Currency: "gold", Amount: 1000})
 		panic("the handler's secret")

@@ -12,7 +12,8 @@ import (
 var files embed.FS
 
 type (
-	none   struct{}
+	none struct{}
+	// speech is the payload of the notice "said".
 	speech struct {
 		From worldd.Entity `json:"from"`
 		Text string        `json:"text"`
@@ -28,6 +29,7 @@ func main() {
 		said.Send(tx, worldd.ToPlayer(tx.Account()), speech{tx.Player(), "welcome"})
 		return nil
 	})
+
 	worldd.NewCommand(game, "earn", func(tx *worldd.Tx, amount int64) (int64, error) {
 		tx.Do(worldd.Mint{To: tx.Account(), Currency: "gold", Amount: amount})
 		return tx.Balance(tx.Account(), "gold"), nil

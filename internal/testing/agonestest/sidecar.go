@@ -15,16 +15,18 @@ import (
 	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
-// Sidecar keeps the latest wish for a state, as the real one does, and carries it out after the GameServer is next read.
+// Sidecar is a fake of the sidecar's HTTP API. Like the real sidecar, it keeps only the latest requested state. It
+// applies that state after the GameServer is next read.
 type Sidecar struct {
+	// Port is the loopback port on which the sidecar listens.
 	Port string
 
-	t      testing.TB
-	mu     sync.Mutex
-	states []string
-	wish   string
-	calls  map[string]int
-	before func(path string) (status int)
+	t         testing.TB
+	mu        sync.Mutex
+	states    []string       // every state of the GameServer, with the current one last
+	requested string         // the state that has been asked for and not yet applied
+	calls     map[string]int // by path
+	before    func(path string) (status int)
 }
 
 // New returns a sidecar of a Scheduled GameServer. It listens on loopback until the test ends.
@@ -36,7 +38,8 @@ func New(t testing.TB) *Sidecar {
 	return s
 }
 
-// Before sets a function that sees each call first. Unless it returns 200, that is the reply, and the call has no effect.
+// Before sets a function that is called first for each request. If it returns a status other than 200, that status is
+// the reply, and the request has no effect.
 func (s *Sidecar) Before(before func(path string) (status int)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -60,13 +63,14 @@ func (s *Sidecar) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Method == "POST" && (!json.Valid(body) || r.Header.Get("Content-Type") != "application/json") {
 		s.t.Errorf("%s was sent %q, as %q", r.URL.Path, body, r.Header.Get("Content-Type"))
 	}
+
 	reply := "{}"
 	switch call := r.Method + " " + r.URL.Path; call {
 	case "POST /health":
 	case "POST /ready":
-		s.wish = "RequestReady"
+		s.requested = "RequestReady"
 	case "POST /allocate":
-		s.wish = "Allocated"
+		s.requested = "Allocated"
 	case "POST /shutdown":
 		s.states = append(s.states, "Shutdown")
 	case "GET /gameserver":
@@ -80,25 +84,26 @@ func (s *Sidecar) serve(w http.ResponseWriter, r *http.Request) {
 
 func (s *Sidecar) state() string { return s.states[len(s.states)-1] }
 
+// reconcile moves the GameServer on by at most one state, as the controller would.
 func (s *Sidecar) reconcile() {
 	switch {
-	case s.state() == "Unhealthy" || s.state() == "Shutdown":
-	case s.wish != "":
-		s.states = append(s.states, s.wish)
-		s.wish = ""
+	case s.state() == "Unhealthy" || s.state() == "Shutdown": // these states are final
+	case s.requested != "":
+		s.states = append(s.states, s.requested)
+		s.requested = ""
 	case s.state() == "RequestReady":
 		s.states = append(s.states, "Ready")
 	}
 }
 
-// States returns those that the GameServer has been in, with spaces between.
+// States returns the states that the GameServer has been in, separated by spaces.
 func (s *Sidecar) States() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return strings.Join(slices.Compact(slices.Clone(s.states)), " ")
 }
 
-// Calls returns how many calls of a path have come, refused ones too.
+// Calls returns how many requests for a path have arrived, including refused ones.
 func (s *Sidecar) Calls(path string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -122,5 +127,6 @@ func (s *Sidecar) AwaitState(state string) {
 	}
 }
 
-// Forget drops the wish that has not been carried out, as a restart of the sidecar does. It is for the function given to Before.
-func (s *Sidecar) Forget() { s.wish = "" }
+// Forget drops the requested state that has not been applied yet, as a restart of the sidecar does. Call it only from
+// the function given to Before, which runs under the lock.
+func (s *Sidecar) Forget() { s.requested = "" }

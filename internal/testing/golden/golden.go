@@ -1,4 +1,4 @@
-// Package golden holds tests to files that pin a stored format.
+// Package golden compares a test's output with golden files, which pin a stored format.
 package golden
 
 import (
@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// Updating reports whether the run rewrites the files, which WORLDD_UPDATE_GOLDEN=1 asks for.
-// A released format's files are never rewritten.
+// Updating reports whether this run rewrites the golden files, which WORLDD_UPDATE_GOLDEN=1 asks for. A released
+// format's files must never be rewritten.
 func Updating() bool { return os.Getenv("WORLDD_UPDATE_GOLDEN") == "1" }
 
 // Check fails the test unless got equals testdata/name.
@@ -18,7 +18,7 @@ func Check(t testing.TB, name string, got []byte) {
 	CheckFile(t, filepath.Join("testdata", name), got)
 }
 
-// CheckFile is Check for a file elsewhere.
+// CheckFile is Check for a file outside testdata.
 func CheckFile(t testing.TB, path string, got []byte) {
 	t.Helper()
 	if Updating() {

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -12,11 +11,12 @@ import (
 	"time"
 )
 
-// Node is a server of a cluster.
+// Node is a server that belongs to a cluster.
 type Node struct {
 	*Server
 	Name string
-	// Listen is where it listens to the other nodes, and Peer where they call it.
+	// Listen is the address on which the node listens for the other nodes. Peer is the address that they dial,
+	// which differs if a test puts a proxy between them.
 	Listen, Peer string
 }
 
@@ -35,14 +35,18 @@ func (b Binaries) NewCluster(dir string, names ...string) (*Cluster, error) {
 		c.Nodes = append(c.Nodes, c.NewNode(name))
 	}
 	c.SetPeers()
-	return c, cmp.Or(os.MkdirAll(dir, 0o700), os.WriteFile(c.KeyFile, []byte("a secret of thirty-two bytes or more\n"), 0o600))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return c, err
+	}
+	return c, os.WriteFile(c.KeyFile, []byte("a secret of thirty-two bytes or more\n"), 0o600)
 }
 
-// NewNode describes a node with the cluster's key, that is not in its list.
+// NewNode describes a node that has the cluster's key. It does not add the node to c.Nodes.
 func (c *Cluster) NewNode(name string) *Node {
 	n := &Node{Name: name, Listen: FreeAddress()}
 	n.Peer = n.Listen
-	n.Server = c.binaries.NewServer(filepath.Join(c.dir, name+"-"+strings.TrimPrefix(n.Listen, "127.0.0.1:")), c.flags(n)...)
+	port := strings.TrimPrefix(n.Listen, "127.0.0.1:")
+	n.Server = c.binaries.NewServer(filepath.Join(c.dir, name+"-"+port), c.flags(n)...)
 	return n
 }
 
@@ -59,10 +63,10 @@ func (c *Cluster) Peers() string {
 	return strings.Join(pairs, ",")
 }
 
-// SetPeers gives each node the present list, and the other flags, for its next start.
+// SetPeers sets the flags for each node's next start: its own, the current list of peers, and the given flags.
 func (c *Cluster) SetPeers(flags ...string) {
 	for _, n := range c.Nodes {
-		n.Flags = append(append(c.flags(n), "--peers", c.Peers()), flags...)
+		n.Flags = slices.Concat(c.flags(n), []string{"--peers", c.Peers()}, flags)
 	}
 }
 
@@ -75,28 +79,31 @@ func (c *Cluster) Servers() (servers []*Server) {
 }
 
 // Start starts the nodes that are not running, and waits until all are ready.
-func (c *Cluster) Start() (err error) {
+func (c *Cluster) Start() error {
 	for _, n := range c.Nodes {
-		if err == nil && (n.Process == nil || n.Exited()) {
-			err = n.Launch()
+		if n.Process != nil && !n.Exited() {
+			continue
+		}
+		if err := n.Launch(); err != nil {
+			return err
 		}
 	}
-	if err != nil {
-		return err
-	}
-	// A node that stops may be what another waits for, so each round looks at all.
+
+	// One node may be waiting for another that has exited, so each poll looks at every node.
 	var stopped int
-	_ = Await("the nodes", func() bool { // AwaitReady says who is at fault
+	_ = Await("the nodes", func() bool { // after a timeout, AwaitReady reports the node at fault
 		stopped = slices.IndexFunc(c.Nodes, func(n *Node) bool { return n.Exited() })
 		return stopped >= 0 || !slices.ContainsFunc(c.Nodes, func(n *Node) bool { return !n.Ready() })
 	})
 	if stopped >= 0 {
 		return c.Nodes[stopped].AwaitReady()
 	}
-	for i := 0; err == nil && i < len(c.Nodes); i++ {
-		err = c.Nodes[i].AwaitReady()
+	for _, n := range c.Nodes {
+		if err := n.AwaitReady(); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // Kill ends every node at the same moment.
@@ -111,13 +118,13 @@ func (c *Cluster) Kill() {
 	}
 }
 
-// LocalStatus is a node's own view.
+// LocalStatus is a node's status as the node itself sees it, without asking the leader.
 type LocalStatus struct {
 	Role, Seq, Hash string
 	Ready, Diverged bool
 }
 
-// Local reads a node's own view, which is empty if it does not answer.
+// Local reads the server's own status. It returns the zero value if the server does not answer.
 func (s *Server) Local() (status LocalStatus) {
 	req, _ := http.NewRequest("GET", s.URL()+"/v1/status?stale=true", nil)
 	req.Header.Set("Authorization", "Bearer "+Token)
@@ -128,7 +135,7 @@ func (s *Server) Local() (status LocalStatus) {
 	return status
 }
 
-// Leader waits for a node that leads.
+// Leader waits until a node is the leader and is ready, and returns that node.
 func (c *Cluster) Leader() (leader *Node, err error) {
 	err = Await("a leader", func() bool {
 		for _, n := range c.Nodes {
@@ -141,20 +148,21 @@ func (c *Cluster) Leader() (leader *Node, err error) {
 	return leader, err
 }
 
-// AwaitAgreement waits until a quiet cluster's nodes are at one seq, and checks that they have one hash.
+// AwaitAgreement waits until an idle cluster's nodes are at the same seq, and checks that they have the same hash.
 func (c *Cluster) AwaitAgreement() error {
 	views := make([]LocalStatus, len(c.Nodes))
 	err := Await("the nodes to reach one seq", func() bool {
 		for i, n := range c.Nodes {
 			views[i] = n.Local()
 			if !views[i].Ready || views[i].Seq != views[0].Seq {
-				return n.Exited()
+				return n.Exited() // a node that has exited will never catch up
 			}
 		}
 		return true
 	})
 	for _, view := range views {
-		if err != nil || view.Hash == "" || view.Hash != views[0].Hash || view.Diverged {
+		agrees := view.Hash != "" && view.Hash == views[0].Hash && !view.Diverged
+		if err != nil || !agrees {
 			return fmt.Errorf("the nodes do not agree: %+v", views)
 		}
 	}

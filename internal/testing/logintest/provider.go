@@ -15,13 +15,13 @@ import (
 	"github.com/go-jose/go-jose/v4"
 )
 
-// What its tokens say, unless they are told otherwise.
+// Issuer and Audience are the iss and aud claims of a token, unless its Claims replace them.
 const (
 	Issuer   = "https://id.example/"
 	Audience = "game"
 )
 
-// Claims replace a token's usual ones. A nil leaves one out.
+// Claims replace a token's default claims. A nil value removes the claim.
 type Claims map[string]any
 
 // Key signs tokens.
@@ -30,14 +30,14 @@ type Key struct {
 	T testing.TB
 }
 
-// NewKey makes one for ES256.
+// NewKey generates an ES256 key with the given key id.
 func NewKey(t testing.TB, id string) Key {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
-	return Key{jose.JSONWebKey{Key: private, KeyID: id, Algorithm: "ES256", Use: "sig"}, t}
+	return Key{JSONWebKey: jose.JSONWebKey{Key: private, KeyID: id, Algorithm: "ES256", Use: "sig"}, T: t}
 }
 
-// Token returns one for alice that lasts an hour, but for the changes.
+// Token returns a signed token. By default it is for alice and lasts an hour, and changes overrides those claims.
 func (k Key) Token(changes Claims) string {
 	claims := Claims{"iss": Issuer, "aud": Audience, "sub": "alice", "exp": time.Now().Add(time.Hour).Unix()}
 	maps.Copy(claims, changes)
@@ -58,37 +58,38 @@ func (k Key) Sign(payload []byte) string {
 	return token
 }
 
-// Provider serves a JWKS. It is down until it has published one.
+// Provider serves a JSON Web Key Set (JWKS). It answers 502 until a set is published.
 type Provider struct {
 	mu       sync.Mutex
-	set      string
+	set      string // the body of each response
 	requests int
 }
 
-// Publish replaces the set with the public parts of some keys.
+// Publish replaces the key set with the public parts of the keys.
 func (p *Provider) Publish(keys ...Key) {
 	set := jose.JSONWebKeySet{Keys: []jose.JSONWebKey{}}
 	for _, key := range keys {
 		set.Keys = append(set.Keys, key.Public())
 	}
-	text, _ := json.Marshal(set) // a key that has been made can be written
+	text, _ := json.Marshal(set) // a generated key always marshals
 	p.Say(string(text))
 }
 
-// Say replaces the set with any text. With none, the provider is down.
+// Say replaces the key set with any text. With an empty text, the provider answers 502.
 func (p *Provider) Say(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.set = text
 }
 
-// Requests counts them.
+// Requests returns how many requests the provider has received.
 func (p *Provider) Requests() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.requests
 }
 
+// ServeHTTP implements http.Handler.
 func (p *Provider) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

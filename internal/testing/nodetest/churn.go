@@ -16,12 +16,12 @@ type Churn struct {
 	n        *Node
 	rng      *rand.Rand
 	accounts []string
-	count    int
+	count    int // transactions tried, which makes the keys unique
 	// Details adds the ops that move nothing: documents, names, containers and freezing.
 	Details bool
 }
 
-// NewChurn creates the accounts.
+// NewChurn creates the accounts and their bags, and returns a Churn among them.
 func (n *Node) NewChurn(seed uint64, accounts ...string) *Churn {
 	for _, id := range accounts {
 		n.Do("create-"+id, `{"op":"create_account","account":%q},{"op":"create_container","holder":"%[1]s/bag"}`, id)
@@ -29,7 +29,7 @@ func (n *Node) NewChurn(seed uint64, accounts ...string) *Churn {
 	return &Churn{n: n, rng: rand.New(rand.NewPCG(seed, 0)), accounts: accounts}
 }
 
-// Step commits one transaction, and returns its seq.
+// Step tries random transactions until one commits, and returns its seq.
 func (c *Churn) Step() uint64 {
 	for {
 		ops := make([]string, 1+c.rng.IntN(3))
@@ -47,13 +47,13 @@ func (c *Churn) Step() uint64 {
 
 func pick[T any](rng *rand.Rand, from ...T) T { return from[rng.IntN(len(from))] }
 
-// stack returns a holder, and one of its items or none.
+// stack picks a random holder and one of its stacks. The item is zero if the holder has none.
 func (c *Churn) stack() (holder string, item client.Item) {
 	var a client.Account
 	holder = pick(c.rng, c.accounts...)
 	Must(c.n.t, json.Unmarshal([]byte(c.n.Account(holder)), &a))
 	if c.rng.IntN(2) == 0 {
-		holder = holder + "/bag"
+		holder += "/bag"
 		a.Items = a.Containers["bag"].Items
 	}
 	if len(a.Items) > 0 {
@@ -62,12 +62,15 @@ func (c *Churn) stack() (holder string, item client.Item) {
 	return holder, item
 }
 
+// op returns a random op as JSON. The world may refuse it.
 func (c *Churn) op() string {
-	r := c.rng
+	rng := c.rng
 	from, item := c.stack()
 	to, other := c.stack()
-	amount := 1 + r.IntN(9)
-	part := 1 + r.Int64N(max(item.Quantity, 1))
+	amount := 1 + rng.IntN(9)
+	part := 1 + rng.Int64N(max(item.Quantity, 1))
+
+	// Each candidate is the JSON of an op, without `{"op":` and the closing brace.
 	ops := []string{
 		fmt.Sprintf(`"mint","to":%q,"currency":"gold","amount":%d`, to, 2*amount),
 		fmt.Sprintf(`"burn","from":%q,"currency":"gold","amount":%d`, from, amount),
@@ -85,22 +88,24 @@ func (c *Churn) op() string {
 			fmt.Sprintf(`"move_item",%s,"to":%q,"quantity":%d,"onto":%d`, stack, to, part, max(other.ID, 1)),
 			fmt.Sprintf(`"destroy_item",%s,"quantity":%d`, stack, part))
 		if item.Kind == "sword" || c.Details {
-			ops = append(ops, fmt.Sprintf(`"update_item",%s,"attrs":{"edge":%s}`, stack, pick(r, "null", `{"n":null,"m":1}`, `{"n":77}`)))
+			edge := pick(rng, "null", `{"n":null,"m":1}`, `{"n":77}`)
+			ops = append(ops, fmt.Sprintf(`"update_item",%s,"attrs":{"edge":%s}`, stack, edge))
 		}
 	}
-	if account := pick(r, c.accounts...); c.Details {
+	if account := pick(rng, c.accounts...); c.Details {
 		ops = append(ops,
-			fmt.Sprintf(`"put_doc","account":%q,"name":"d%d","value":%d`, account, r.IntN(2), amount),
-			fmt.Sprintf(`"delete_doc","account":%q,"name":"d%d"`, account, r.IntN(2)),
+			fmt.Sprintf(`"put_doc","account":%q,"name":"d%d","value":%d`, account, rng.IntN(2), amount),
+			fmt.Sprintf(`"delete_doc","account":%q,"name":"d%d"`, account, rng.IntN(2)),
 			fmt.Sprintf(`"claim_name","account":%q,"name":"N%d"`, account, amount),
-			fmt.Sprintf(`%q,"account":%q`, pick(r, "freeze", "unfreeze", "unfreeze"), account),
+			fmt.Sprintf(`%q,"account":%q`, pick(rng, "freeze", "unfreeze", "unfreeze"), account),
 			fmt.Sprintf(`"update_container","holder":%q,"capacity":%d`, from, 20+amount),
-			fmt.Sprintf(`%q,"holder":"%s/chest"`, pick(r, "create_container", "delete_container"), account))
+			fmt.Sprintf(`%q,"holder":"%s/chest"`, pick(rng, "create_container", "delete_container"), account))
 	}
-	return `{"op":` + pick(r, ops...) + "}"
+	return `{"op":` + pick(rng, ops...) + "}"
 }
 
-// Wealth spells what each account has, whatever its containers and its stacks.
+// Wealth formats how much each account has of each currency and kind of item, however that is divided among its
+// containers and stacks.
 func (n *Node) Wealth() string {
 	var lines []string
 	for id, a := range n.Accounts() {

@@ -20,7 +20,7 @@ import (
 // Dir is the data directory that Config uses.
 const Dir = "/data"
 
-// Config returns a small world with small segments.
+// Config returns the configuration of a small world with small segments.
 func Config(fsys disk.FS) node.Config {
 	return node.Config{Dir: Dir, FS: fsys, SegmentBytes: 4096, Starter: world.Catalog{
 		Name:       "test",
@@ -29,10 +29,10 @@ func Config(fsys disk.FS) node.Config {
 	}}
 }
 
-// Node is a node that its test closes.
+// Node is a running node, which is closed when its test ends.
 type Node struct {
 	*node.Node
-	// Close may be called more than once.
+	// Close closes the node. It may be called more than once.
 	Close func() error
 	t     testing.TB
 }
@@ -45,13 +45,13 @@ func Must(t testing.TB, err error) {
 	}
 }
 
-// Launch starts a node.
+// Launch starts a node, and does not wait for it to be ready.
 func Launch(t testing.TB, config node.Config) (*Node, error) {
 	opened, err := node.Open(config)
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{opened, sync.OnceValue(opened.Close), t}
+	n := &Node{Node: opened, Close: sync.OnceValue(opened.Close), t: t}
 	t.Cleanup(func() { _ = n.Close() })
 	return n, nil
 }
@@ -79,7 +79,8 @@ func Start(t testing.TB, config node.Config) *Node {
 	return n
 }
 
-// Try runs the ops, which are JSON, under a key.
+// Try runs a request with the given key, and returns its outcome. The ops are comma-separated JSON objects, as a
+// format string for args.
 func (n *Node) Try(key, ops string, args ...any) engine.Outcome {
 	outcomes := make([]engine.Outcome, 1)
 	requests := new(request.Parser).Parse(fmt.Sprintf(`{"key":%q,"ops":[%s]}`, key, fmt.Sprintf(ops, args...)))
@@ -99,7 +100,7 @@ func (n *Node) Do(key, ops string, args ...any) world.Answer {
 	return out.Answer
 }
 
-// JSON spells an answer, without saying whether it was replayed.
+// JSON formats an answer, without saying whether it was replayed.
 func JSON(a world.Answer) string {
 	return string(reply.AppendAnswer(fmt.Appendf(nil, `{"seq":%d`, a.Seq), a)) + "}"
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Connect returns a pool that ends with the test.
+// Connect returns a Postgres connection pool that is closed when the test ends.
 func Connect(t testing.TB, url string) *postgres.DB {
 	db, err := postgres.Open(url)
 	Must(t, err)
@@ -24,10 +24,10 @@ func Connect(t testing.TB, url string) *postgres.DB {
 	return db
 }
 
-// Archive is the archive that WithVault uses.
+// Archive is the archive directory that WithVault uses.
 const Archive = "/archive"
 
-// WithVault gives a configuration both of the stores that hibernated accounts move to.
+// WithVault configures both of the stores that hibernated accounts move to: Postgres at url, and an archive.
 func WithVault(t testing.TB, config *node.Config, url string) {
 	config.Postgres = Connect(t, url)
 	config.Archive = Archive
@@ -39,7 +39,7 @@ func (n *Node) HasAlarm(code string) bool {
 	return slices.ContainsFunc(n.Alarms.List(), func(a host.Alarm) bool { return a.Code == code })
 }
 
-// AwaitAlarmState waits until an alarm is raised, or is not.
+// AwaitAlarmState waits until an alarm is raised or, if raised is false, until it is cleared.
 func (n *Node) AwaitAlarmState(code string, raised bool) {
 	n.t.Helper()
 	err := harness.Await("the alarm "+code, func() bool { return n.HasAlarm(code) == raised })
@@ -54,13 +54,14 @@ func (n *Node) Seq() uint64 {
 	return at.Seq
 }
 
-// AwaitSink waits for a status of the sink, and returns it.
+// AwaitSink waits until the sink's status satisfies done, and returns that status.
 func (n *Node) AwaitSink(done func(sink.Status) bool) (status sink.Status) {
 	n.t.Helper()
-	if err := harness.Await("the sink", func() bool {
+	err := harness.Await("the sink", func() bool {
 		status = n.Sink.Status()
 		return done(status)
-	}); err != nil {
+	})
+	if err != nil {
 		n.t.Fatalf("%v: %+v", err, status)
 	}
 	return status
@@ -72,7 +73,7 @@ func (n *Node) AwaitSQL() sink.Status {
 	return n.AwaitSink(func(s sink.Status) bool { return s.State == sink.StateRunning && s.Seq == n.Seq() })
 }
 
-// MustHibernate hibernates accounts that can.
+// MustHibernate hibernates the accounts, and fails the test if any of them gives an error.
 func (n *Node) MustHibernate(accounts ...string) {
 	n.t.Helper()
 	results, err := n.Hibernator.Hibernate(n.t.Context(), accounts)
@@ -82,12 +83,12 @@ func (n *Node) MustHibernate(accounts ...string) {
 	}
 }
 
-// AwaitSleepers waits for a number of hibernated accounts, and of those in Postgres.
+// AwaitSleepers waits until the number of sleepers is all, and the number of them in Postgres is vaulted.
 func (n *Node) AwaitSleepers(all, vaulted int64) {
 	n.t.Helper()
 	Must(n.t, harness.Await("the sleepers", func() bool {
-		a, v := n.Committed.SleeperCount()
-		return a == all && v == vaulted
+		gotAll, gotVaulted := n.Committed.SleeperCount()
+		return gotAll == all && gotVaulted == vaulted
 	}))
 }
 

@@ -17,34 +17,43 @@ import (
 	"github.com/worlddb/worldd/world/request"
 )
 
-// AdminToken is the one that the API of a RandomHistory must take.
+// AdminToken is the token that Post sends. The API that is given to a RandomHistory must accept it.
 const AdminToken = "secret"
 
 // RandomHistory commits transactions of every kind that the ledger knows: keyed and keyless ones, with
 // and without onces, deletions, reverts and hibernation.
 type RandomHistory struct {
-	// Onces are the deeds that it has used up.
+	// Onces lists the once keys that its transactions have used up.
 	Onces []string
-	// SeqOf has the seq of each of its keyed transactions.
+	// SeqOf has the seq of each keyed transaction, by key.
 	SeqOf map[string]uint64
-	// Sent has their ops as Try took them, and Results their answers without the seq.
-	Sent, Results map[string]string
+	// Sent has the ops of each keyed transaction, by key, as Try took them.
+	Sent map[string]string
+	// Results has the answer to each keyed transaction, by key, without the seq.
+	Results map[string]string
 
 	n     *Node
 	api   http.Handler
 	rng   *rand.Rand
 	churn *Churn
 	label string
-	count int
-	seqs  []uint64
+	count int      // names made so far
+	seqs  []uint64 // of the committed transactions, from which reverts choose
 }
 
-// NewRandomHistory goes on with the accounts that the node has. The label begins each key, once and new account.
+// NewRandomHistory returns a history that continues with the node's accounts, and adds accounts until there are
+// three. The label is the prefix of each key, once key and new account.
 func (n *Node) NewRandomHistory(api http.Handler, seed uint64, label string) *RandomHistory {
 	rng := rand.New(rand.NewPCG(seed, 1))
-	h := &RandomHistory{SeqOf: map[string]uint64{}, n: n, api: api, rng: rng, label: label}
-	h.Sent = map[string]string{}
-	h.Results = map[string]string{}
+	h := &RandomHistory{
+		SeqOf:   map[string]uint64{},
+		Sent:    map[string]string{},
+		Results: map[string]string{},
+		n:       n,
+		api:     api,
+		rng:     rng,
+		label:   label,
+	}
 	h.churn = &Churn{n: n, rng: rng, accounts: slices.Sorted(maps.Keys(n.Accounts())), Details: true}
 	for len(h.churn.accounts) < 3 {
 		h.addAccount()
@@ -73,26 +82,29 @@ func (h *RandomHistory) Step() {
 	}
 }
 
+// name returns a new, unique name for a key, once key or account.
 func (h *RandomHistory) name(kind string) string {
 	h.count++
 	return fmt.Sprint(h.label, "-", kind, h.count)
 }
 
+// ops returns a few of Churn's random ops, and sometimes an op of a form that Churn never makes.
 func (h *RandomHistory) ops() (ops []string) {
 	for range 1 + h.rng.IntN(3) {
 		ops = append(ops, h.churn.op())
 	}
 	from, item := h.churn.stack()
 	to, _ := h.churn.stack()
+	add := func(format string, args ...any) { ops = append(ops, fmt.Sprintf(format, args...)) }
 	switch h.rng.IntN(10) {
 	case 0:
-		ops = append(ops, fmt.Sprintf(`{"op":"create_item","to":%q,"kind":"sword","quantity":3,"attrs":{"mark":null,"by":"<é>"}}`, to))
+		add(`{"op":"create_item","to":%q,"kind":"sword","quantity":3,"attrs":{"mark":null,"by":"<é>"}}`, to)
 	case 1:
-		ops = append(ops, fmt.Sprintf(`{"op":"move_item","from":%q,"to":%q,"kind":"potion","quantity":%d}`, from, to, 1+h.rng.IntN(25)))
+		add(`{"op":"move_item","from":%q,"to":%q,"kind":"potion","quantity":%d}`, from, to, 1+h.rng.IntN(25))
 	case 2:
-		ops = append(ops, fmt.Sprintf(`{"op":"destroy_item","from":%q,"kind":"sword"}`, from))
+		add(`{"op":"destroy_item","from":%q,"kind":"sword"}`, from)
 	case 3:
-		ops = append(ops, fmt.Sprintf(`{"op":"update_item","from":%q,"item":%d,"attrs":{"mark":null,"by":null,"edge":null}}`, from, item.ID))
+		add(`{"op":"update_item","from":%q,"item":%d,"attrs":{"mark":null,"by":null,"edge":null}}`, from, item.ID)
 	}
 	return ops
 }
@@ -109,12 +121,14 @@ func (h *RandomHistory) deleteAccount() {
 	h.churn.accounts = slices.DeleteFunc(h.churn.accounts, func(other string) bool { return other == id })
 }
 
+// keyed tries the ops under a new key, sometimes with a once, and records the transaction if it commits.
 func (h *RandomHistory) keyed(ops ...string) {
 	key := h.name("key")
 	list := strings.Join(ops, ",")
 	var onces []string
 	if h.rng.IntN(4) == 0 {
 		onces = append(onces, h.name("once"))
+		// Try puts the list between brackets. This closes the ops early, and leaves the last bracket to close meta.
 		list += fmt.Sprintf(`],"once":%q,"meta":["sku"`, onces[0])
 	}
 	out := h.n.Try(key, "%s", list)
@@ -128,7 +142,7 @@ func (h *RandomHistory) keyed(ops ...string) {
 	}
 }
 
-// keyless does what a player's command or a system does.
+// keyless tries the ops without a key, as a player's command or a system does.
 func (h *RandomHistory) keyless(ops []string) {
 	var onces []string
 	for range pick(h.rng, 0, 0, 1, 3) {
@@ -153,7 +167,7 @@ func (h *RandomHistory) keyless(ops []string) {
 	}
 }
 
-// Post makes a request of an API, as its admin.
+// Post sends a request to an API with the admin's token, and returns the response.
 func Post(api http.Handler, path, body string) *httptest.ResponseRecorder {
 	req := httptest.NewRequest("POST", path, strings.NewReader(body))
 	req.Header.Set("Authorization", "Bearer "+AdminToken)
@@ -162,7 +176,8 @@ func Post(api http.Handler, path, body string) *httptest.ResponseRecorder {
 	return reply
 }
 
-// Revert plans and applies a request, which is JSON without its braces, and reports whether it undid anything.
+// Revert plans and applies a revert, and reports whether it undid anything. The request is a JSON object without its
+// braces.
 func Revert(api http.Handler, request string) bool {
 	var plan struct{ Plan, Transactions string }
 	planned := Post(api, "/v1/revert", "{"+request+"}")
@@ -172,8 +187,8 @@ func Revert(api http.Handler, request string) bool {
 	return Post(api, "/v1/revert", fmt.Sprintf(`{%s,"plan":%q}`, request, plan.Plan)).Code == http.StatusOK
 }
 
-// Holdings spells all that accounts have, down to ids, slots and items' versions.
-// It leaves out seqs and documents' versions, which are each timeline's own.
+// Holdings formats everything that the accounts have, down to ids, slots and items' versions. It leaves out seqs and
+// documents' versions, which differ between timelines.
 func Holdings(accounts map[string]client.Account) string {
 	var lines []string
 	for id, a := range accounts {

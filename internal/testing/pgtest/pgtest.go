@@ -19,14 +19,15 @@ import (
 	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
-// Password is that of the server's one user.
+// Password is the password of the server's only user.
 const Password = "correct-horse"
 
 // Server is a PostgreSQL that can be stopped and started again on the same directory and port.
 type Server struct {
 	Address string
 
-	bin, dir string
+	bin      string // the directory of PostgreSQL's programs
+	dir      string
 	settings []string
 	owner    *syscall.Credential // PostgreSQL refuses to run as root
 	process  *harness.Process
@@ -39,14 +40,16 @@ func findBin() (string, error) {
 	}
 	initdb, err := exec.LookPath("initdb")
 	if err != nil {
-		return "", errors.New("PostgreSQL is not installed: make test and make bench install it, and go test -short does without")
+		return "", errors.New(
+			"PostgreSQL is not installed: make test and make bench install it, and go test -short does without")
 	}
 	return filepath.Dir(initdb), nil
 }
 
-// Launch makes a server in a new directory within parent, which every user must be able to enter, and starts it.
+// Launch creates a server in a new directory within parent, and starts it. Every user must be able to enter parent.
 func Launch(parent string, settings ...string) (_ *Server, err error) {
-	s := &Server{Address: harness.FreeAddress(), settings: append([]string{"listen_addresses=127.0.0.1", "unix_socket_directories="}, settings...)}
+	loopbackOnly := []string{"listen_addresses=127.0.0.1", "unix_socket_directories="}
+	s := &Server{Address: harness.FreeAddress(), settings: slices.Concat(loopbackOnly, settings)}
 	s.bin, err = findBin()
 	if err != nil {
 		return nil, err
@@ -55,21 +58,30 @@ func Launch(parent string, settings ...string) (_ *Server, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(s.disown(), os.WriteFile(filepath.Join(s.dir, "password"), []byte(Password), 0o644))
-	if err == nil {
-		_, err = s.Run("", "initdb", "-D", "data", "-U", "worldd", "--auth=password", "--pwfile=password", "--no-locale", "--encoding=UTF8", "--no-sync")
-	}
-	if err == nil {
-		err = s.Start()
-	}
-	if err != nil {
+	if err := s.initAndStart(); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Server) disown() error {
+func (s *Server) initAndStart() error {
+	if err := s.dropRoot(); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(s.dir, "password"), []byte(Password), 0o644); err != nil {
+		return err
+	}
+	_, err := s.Run("", "initdb", "-D", "data", "-U", "worldd", "--auth=password", "--pwfile=password",
+		"--no-locale", "--encoding=UTF8", "--no-sync")
+	if err != nil {
+		return err
+	}
+	return s.Start()
+}
+
+// dropRoot gives the directory to the user nobody, and has the programs run as that user, if this process is root.
+func (s *Server) dropRoot() error {
 	if os.Geteuid() != 0 {
 		return nil
 	}
@@ -83,12 +95,13 @@ func (s *Server) disown() error {
 	return os.Chown(s.dir, uid, gid)
 }
 
+// command prepares one of PostgreSQL's programs, with an environment that points it at the server.
 func (s *Server) command(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(s.bin, name), args...)
 	cmd.Dir = s.dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.owner}
 	cmd.Env = []string{
-		"PGHOST=127.0.0.1", "PGPORT=" + strings.TrimPrefix(s.Address, "127.0.0.1:"), "PGUSER=worldd", "PGPASSWORD=" + Password,
+		"PGHOST=127.0.0.1", "PGPORT=" + portOf(s.Address), "PGUSER=worldd", "PGPASSWORD=" + Password,
 		"PGDATABASE=postgres", "PGCLIENTENCODING=UTF8", "PATH=" + os.Getenv("PATH"),
 	}
 	return cmd
@@ -127,7 +140,7 @@ func (s *Server) Start() (err error) {
 	return err
 }
 
-// Crash stops the server at once. Its next start replays its log.
+// Crash stops the server without a checkpoint, so that its next start replays its write-ahead log.
 func (s *Server) Crash() {
 	if s.process != nil {
 		_ = s.process.End(syscall.SIGQUIT)
@@ -140,6 +153,8 @@ func (s *Server) Close() {
 	_ = os.RemoveAll(s.dir)
 }
 
+func portOf(address string) string { return strings.TrimPrefix(address, "127.0.0.1:") }
+
 func urlAt(address string) string {
 	return "postgres://worldd:" + Password + "@" + address + "/postgres?sslmode=disable"
 }
@@ -147,7 +162,7 @@ func urlAt(address string) string {
 // URL returns the server's URL, with the password.
 func (s *Server) URL() string { return urlAt(s.Address) }
 
-// Query runs statements, and returns the rows of the last as psql -At prints them, but with NULL spelled out.
+// Query runs statements, and returns the last statement's rows as psql -At prints them, except that NULL is shown.
 func (s *Server) Query(sql string) (string, error) {
 	ctx := context.Background()
 	conn, err := pgx.Connect(ctx, s.URL())
@@ -159,6 +174,7 @@ func (s *Server) Query(sql string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w\nin %s", err, sql)
 	}
+
 	var lines []string
 	for _, row := range results[len(results)-1].Rows {
 		cells := slices.Repeat([]string{"NULL"}, len(row))
@@ -197,16 +213,21 @@ func Start(t testing.TB) DB {
 func (db DB) SQL(sql string) string {
 	db.t.Helper()
 	rows, err := db.Query(sql)
-	if err != nil {
-		db.t.Fatal(err)
-	}
+	db.must(err)
 	return rows
 }
 
-// Expect checks a query's rows.
+// Expect fails the test unless a query returns exactly these rows.
 func (db DB) Expect(sql string, want ...string) {
 	db.t.Helper()
 	if got := db.SQL(sql); got != strings.Join(want, "\n") {
 		db.t.Fatalf("%s\ngave:\n%s\nwant:\n%s", sql, got, strings.Join(want, "\n"))
+	}
+}
+
+func (db DB) must(err error) {
+	db.t.Helper()
+	if err != nil {
+		db.t.Fatal(err)
 	}
 }

@@ -7,34 +7,41 @@ import (
 	"sync/atomic"
 )
 
+const relayBufferBytes = 64 << 10
+
 // Fate is what a proxy does with one write of a client.
 type Fate int
 
-// The fates. Either loss also closes the connection.
 const (
+	// Pass forwards the write.
 	Pass Fate = iota
+	// LoseRequest closes the connection without forwarding the write.
 	LoseRequest
-	LoseReply // once the server has given it
-	Hang      // the connection stays open, and carries nothing more
+	// LoseReply forwards the write, and closes the connection when the server replies.
+	LoseReply
+	// Hang leaves the connection open, and forwards nothing more from the client.
+	Hang
 )
 
-// Proxy stands between clients and a server.
+// Proxy stands between clients and a server, and loses requests or replies on demand.
 type Proxy struct {
 	listener net.Listener
-	judge    atomic.Pointer[func(request []byte) Fate]
+	decide   atomic.Pointer[func(request []byte) Fate]
 }
 
-// NewProxy returns a proxy that ends with the test, and passes everything until it has a judge.
+// NewProxy returns a proxy that ends with the test. It forwards everything at first.
 func (db DB) NewProxy() *Proxy {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		db.t.Fatal(err)
-	}
+	db.must(err)
 	db.t.Cleanup(func() { _ = listener.Close() })
 	p := &Proxy{listener: listener}
 	p.Judge(nil)
 	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
 			go p.relay(client, db.Address)
 		}
 	}()
@@ -44,20 +51,21 @@ func (db DB) NewProxy() *Proxy {
 // URL returns the server's URL by way of the proxy.
 func (p *Proxy) URL() string { return urlAt(p.listener.Addr().String()) }
 
-// Judge sets the function that decides each write's fate. It is called for one at a time.
-func (p *Proxy) Judge(judge func(request []byte) Fate) {
+// Judge sets the function that decides each write's fate. Calls of that function never overlap. With nil, every write
+// passes.
+func (p *Proxy) Judge(decide func(request []byte) Fate) {
 	var mu sync.Mutex
-	p.judge.Store(new(func(request []byte) Fate {
-		mu.Lock()
-		if judge == nil {
-			mu.Unlock()
+	p.decide.Store(new(func(request []byte) Fate {
+		if decide == nil {
 			return Pass
 		}
+		mu.Lock()
 		defer mu.Unlock()
-		return judge(request)
+		return decide(request)
 	}))
 }
 
+// relay carries one client's connection to the server at address.
 func (p *Proxy) relay(client net.Conn, address string) {
 	defer client.Close()
 	server, err := net.Dial("tcp", address)
@@ -65,23 +73,27 @@ func (p *Proxy) relay(client net.Conn, address string) {
 		return
 	}
 	defer server.Close()
+
 	var loseReply atomic.Bool
 	go func() {
 		defer client.Close()
-		for buf := make([]byte, 64<<10); ; {
+		buf := make([]byte, relayBufferBytes)
+		for {
 			n, err := server.Read(buf)
 			if err != nil || loseReply.Load() {
 				return
 			}
-			_, _ = client.Write(buf[:n]) // the other half finds a closed client
+			_, _ = client.Write(buf[:n]) // the loop below notices a closed client
 		}
 	}()
-	for buf := make([]byte, 64<<10); ; {
+
+	buf := make([]byte, relayBufferBytes)
+	for {
 		n, err := client.Read(buf)
 		if err != nil {
 			return
 		}
-		switch (*p.judge.Load())(buf[:n]) {
+		switch (*p.decide.Load())(buf[:n]) {
 		case LoseRequest:
 			return
 		case Hang:
@@ -90,6 +102,6 @@ func (p *Proxy) relay(client net.Conn, address string) {
 		case LoseReply:
 			loseReply.Store(true)
 		}
-		_, _ = server.Write(buf[:n]) // the other half finds a closed server
+		_, _ = server.Write(buf[:n]) // the goroutine above notices a closed server
 	}
 }

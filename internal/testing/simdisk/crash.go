@@ -6,12 +6,13 @@ import (
 	"slices"
 )
 
-// tearBytes is far below a real sector, so that small records tear too.
+// tearBytes is the size of the pieces that a write is torn into. It is far below a real sector's, so that small
+// records tear too.
 const tearBytes = 32
 
-// Crash returns a disk as a power loss at this moment could leave it. Each piece
-// of an unsynced write, and each unsynced directory change, survives or not by
-// itself. With a nil rng none survives. The receiver goes on unharmed.
+// Crash returns a new disk, as a power loss at this moment could leave this one. Each piece of an unsynced write, and
+// each unsynced directory change, survives or is lost independently. With a nil rng, nothing unsynced survives. The
+// receiver is not changed.
 func (d *Disk) Crash(rng *rand.Rand) *Disk {
 	survives := func() bool { return false }
 	if rng != nil {
@@ -20,34 +21,38 @@ func (d *Disk) Crash(rng *rand.Rand) *Disk {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return &Disk{root: crash(d.root, survives, map[*inode]*inode{})}
+	return &Disk{root: afterCrash(d.root, survives, map[*inode]*inode{})}
 }
 
-// crash copies n. The seen map keeps hard links linked.
-func crash(n *inode, survives func() bool, seen map[*inode]*inode) *inode {
-	if c := seen[n]; c != nil {
-		return c
+// afterCrash copies an inode, and all below it, with only the unsynced changes that survive.
+// The copies map has the inodes that are copied already, which keeps hard links linked.
+func afterCrash(original *inode, survives func() bool, copies map[*inode]*inode) *inode {
+	if copied := copies[original]; copied != nil {
+		return copied
 	}
-	c := &inode{}
-	seen[n] = c
-	if n.names == nil {
-		c.data = tear(n, survives)
-		c.syncedData = slices.Clone(c.data)
-		return c
+	copied := &inode{}
+	copies[original] = copied
+	if original.names == nil {
+		copied.data = tear(original, survives)
+		copied.syncedData = slices.Clone(copied.data)
+		return copied
 	}
-	c.names = maps.Clone(n.syncedNames)
-	for _, e := range n.edits {
+
+	copied.names = maps.Clone(original.syncedNames)
+	for _, e := range original.edits {
 		if survives() {
-			e.apply(c.names)
+			e.apply(copied.names)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.names)) {
-		c.names[name] = crash(c.names[name], survives, seen)
+	// The order is fixed, so that a seed always gives the same disk.
+	for _, name := range slices.Sorted(maps.Keys(copied.names)) {
+		copied.names[name] = afterCrash(copied.names[name], survives, copies)
 	}
-	c.syncedNames = maps.Clone(c.names)
-	return c
+	copied.syncedNames = maps.Clone(copied.names)
+	return copied
 }
 
+// tear returns a file's synced data, with the surviving pieces of its unsynced writes applied.
 func tear(n *inode, survives func() bool) []byte {
 	data := slices.Clone(n.syncedData)
 	for _, w := range n.writes {
@@ -59,7 +64,7 @@ func tear(n *inode, survives func() bool) []byte {
 			if survives() {
 				data = write{off: off, data: rest[:size]}.apply(data)
 			}
-			off = off + size
+			off += size
 			rest = rest[size:]
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 )
 
+// file is an open file. It implements disk.File.
 type file struct {
 	disk     *Disk
 	inode    *inode
@@ -16,6 +17,7 @@ type file struct {
 	writable bool
 }
 
+// apply makes the write in a file's data, which it extends with zeros if need be, and returns the result.
 func (w write) apply(data []byte) []byte {
 	if end := w.off + len(w.data); end > len(data) {
 		data = append(data, make([]byte, end-len(data))...)
@@ -27,6 +29,7 @@ func (w write) apply(data []byte) []byte {
 	return data
 }
 
+// record makes a write visible to readers, and keeps it for the next sync or crash.
 func (f *file) record(w write) error {
 	if !f.writable {
 		return pathError("write", f.path, syscall.EBADF)
@@ -40,7 +43,7 @@ func (f *file) record(w write) error {
 
 // WriteAt writes half of p when it fails, as a disk that fills up does.
 func (f *file) WriteAt(p []byte, off int64) (int, error) {
-	failure := f.disk.ask("write", f.path)
+	failure := f.disk.runHook("write", f.path)
 	if failure == nil && !f.disk.hasRoom(f.inode, off+int64(len(p))) {
 		return 0, pathError("write", f.path, syscall.ENOSPC)
 	}
@@ -54,16 +57,16 @@ func (f *file) WriteAt(p []byte, off int64) (int, error) {
 }
 
 func (f *file) Truncate(size int64) error {
-	if err := f.disk.ask("truncate", f.path); err != nil {
+	if err := f.disk.runHook("truncate", f.path); err != nil {
 		return err
 	}
 	return f.record(write{off: int(size), truncate: true})
 }
 
-// Sync forgets the unsynced writes when it fails, as Linux does: they can
-// still be read, but no later sync stores them.
+// Sync makes the unsynced writes durable. When it fails it forgets them, as Linux does: they can still be read, but
+// no later sync stores them.
 func (f *file) Sync() error {
-	err := f.disk.ask("sync", f.path)
+	err := f.disk.runHook("sync", f.path)
 	f.disk.mu.Lock()
 	defer f.disk.mu.Unlock()
 	if err == nil {
@@ -90,9 +93,15 @@ func (f *file) Close() error { return nil }
 func (f *file) Stat() (fs.FileInfo, error) {
 	f.disk.mu.Lock()
 	defer f.disk.mu.Unlock()
-	return info{filepath.Base(f.path), int64(len(f.inode.data)), f.inode.names != nil, f.inode}, nil
+	return info{
+		name:  filepath.Base(f.path),
+		size:  int64(len(f.inode.data)),
+		dir:   f.inode.names != nil,
+		inode: f.inode,
+	}, nil
 }
 
+// info implements fs.FileInfo.
 type info struct {
 	name  string
 	size  int64

@@ -1,4 +1,4 @@
-// Package simdisk is an in-memory disk for tests. It fails on demand, and tells
+// Package simdisk is an in-memory disk for tests. It fails on demand, and shows
 // what a power loss could leave: unsynced writes lost, torn or reordered.
 package simdisk
 
@@ -25,16 +25,16 @@ type Disk struct {
 	mu       sync.Mutex
 	root     *inode
 	hook     Hook
-	used     atomic.Int64
-	capacity int64 // 0 for no limit
+	used     atomic.Int64 // the percentage that an unlimited disk reports as used
+	capacity int64        // 0 for no limit
 }
 
-// inode is a file or a directory, as the process sees it and as the platter has it.
+// inode is a file or a directory, both as the process sees it and as it was last synced.
 type inode struct {
 	data, syncedData   []byte
-	writes             []write
+	writes             []write           // since the last sync
 	names, syncedNames map[string]*inode // nil in a file
-	edits              []edit
+	edits              []edit            // since the last sync
 	locked             bool
 }
 
@@ -55,14 +55,15 @@ func newDir() *inode {
 	return &inode{names: map[string]*inode{}, syncedNames: map[string]*inode{}}
 }
 
-// SetHook replaces the hook. It is called without the disk's lock, so it may call Crash.
+// SetHook replaces the hook. The hook is called without the disk's lock, so it may call Crash.
 func (d *Disk) SetHook(h Hook) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.hook = h
 }
 
-func (d *Disk) ask(op, path string) error {
+// runHook returns the error with which the hook fails an operation, if any.
+func (d *Disk) runHook(op, path string) error {
 	d.mu.Lock()
 	hook := d.hook
 	d.mu.Unlock()
@@ -79,6 +80,7 @@ func pathError(op, path string, err error) error {
 	return &fs.PathError{Op: op, Path: path, Err: err}
 }
 
+// find returns the inode at path, or nil. The caller holds the lock.
 func (d *Disk) find(path string) *inode {
 	n := d.root
 	for name := range strings.SplitSeq(filepath.Clean(path), "/") {
@@ -89,8 +91,8 @@ func (d *Disk) find(path string) *inode {
 	return n
 }
 
-// with runs fn on the inode at path, under the lock.
-func (d *Disk) with(op, path string, fn func(n *inode) error) error {
+// withInode runs fn on the inode at path, under the lock.
+func (d *Disk) withInode(op, path string, fn func(n *inode) error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	n := d.find(path)
@@ -100,19 +102,21 @@ func (d *Disk) with(op, path string, fn func(n *inode) error) error {
 	return pathError(op, path, fn(n))
 }
 
-// change applies the edit that fn makes to path's directory.
-func (d *Disk) change(op, path string, fn func(name string, old *inode) (edit, error)) error {
-	if err := d.ask(op, path); err != nil {
+// editDir runs the hook, and then applies the edit that fn returns to the directory that contains path. It gives fn
+// the path's last element, and the inode that has that name, or nil.
+func (d *Disk) editDir(op, path string, fn func(name string, old *inode) (edit, error)) error {
+	if err := d.runHook(op, path); err != nil {
 		return err
 	}
-	return d.with(op, filepath.Dir(path), func(dir *inode) error {
+	return d.withInode(op, filepath.Dir(path), func(dir *inode) error {
 		name := filepath.Base(path)
 		e, err := fn(name, dir.names[name])
-		if err == nil {
-			e.apply(dir.names)
-			dir.edits = append(dir.edits, e)
+		if err != nil {
+			return err
 		}
-		return err
+		e.apply(dir.names)
+		dir.edits = append(dir.edits, e)
+		return nil
 	})
 }
 
@@ -126,26 +130,31 @@ func (e edit) apply(names map[string]*inode) {
 	}
 }
 
+// Create implements disk.FS.
 func (d *Disk) Create(path string) (disk.File, error) {
 	n := &inode{}
-	err := d.change("create", path, func(name string, _ *inode) (edit, error) { return edit{name: n}, nil })
+	err := d.editDir("create", path, func(name string, _ *inode) (edit, error) { return edit{name: n}, nil })
 	if err != nil {
 		return nil, err
 	}
-	return &file{d, n, path, true}, nil
+	return &file{disk: d, inode: n, path: path, writable: true}, nil
 }
 
 func (d *Disk) open(path string, writable bool) (f disk.File, err error) {
-	err = d.with("open", path, func(n *inode) error {
-		f = &file{d, n, path, writable}
+	err = d.withInode("open", path, func(n *inode) error {
+		f = &file{disk: d, inode: n, path: path, writable: writable}
 		return nil
 	})
 	return f, err
 }
 
-func (d *Disk) Open(path string) (disk.File, error)      { return d.open(path, false) }
+// Open implements disk.FS.
+func (d *Disk) Open(path string) (disk.File, error) { return d.open(path, false) }
+
+// OpenWrite implements disk.FS.
 func (d *Disk) OpenWrite(path string) (disk.File, error) { return d.open(path, true) }
 
+// Stat implements disk.FS.
 func (d *Disk) Stat(path string) (fs.FileInfo, error) {
 	f, err := d.Open(path)
 	if err != nil {
@@ -154,8 +163,9 @@ func (d *Disk) Stat(path string) (fs.FileInfo, error) {
 	return f.Stat()
 }
 
+// List implements disk.FS.
 func (d *Disk) List(dir string) (names []string, err error) {
-	err = d.with("list", dir, func(n *inode) error {
+	err = d.withInode("list", dir, func(n *inode) error {
 		if n.names == nil {
 			return syscall.ENOTDIR
 		}
@@ -165,8 +175,9 @@ func (d *Disk) List(dir string) (names []string, err error) {
 	return names, err
 }
 
+// Mkdir implements disk.FS.
 func (d *Disk) Mkdir(path string) error {
-	return d.change("mkdir", path, func(name string, old *inode) (edit, error) {
+	return d.editDir("mkdir", path, func(name string, old *inode) (edit, error) {
 		if old != nil {
 			return nil, syscall.EEXIST
 		}
@@ -174,8 +185,9 @@ func (d *Disk) Mkdir(path string) error {
 	})
 }
 
+// Link implements disk.FS.
 func (d *Disk) Link(from, to string) error {
-	return d.change("link", to, func(name string, old *inode) (edit, error) {
+	return d.editDir("link", to, func(name string, old *inode) (edit, error) {
 		if old != nil {
 			return nil, syscall.EEXIST
 		}
@@ -186,8 +198,9 @@ func (d *Disk) Link(from, to string) error {
 	})
 }
 
+// Rename implements disk.FS.
 func (d *Disk) Rename(from, to string) error {
-	return d.change("rename", to, func(name string, _ *inode) (edit, error) {
+	return d.editDir("rename", to, func(name string, _ *inode) (edit, error) {
 		moved := d.find(from)
 		source := d.find(filepath.Dir(from))
 		if moved == nil {
@@ -196,14 +209,16 @@ func (d *Disk) Rename(from, to string) error {
 		if filepath.Dir(from) == filepath.Dir(to) {
 			return edit{filepath.Base(from): nil, name: moved}, nil
 		}
+		// Across directories a rename is two edits, and a crash may keep either without the other.
 		delete(source.names, filepath.Base(from))
 		source.edits = append(source.edits, edit{filepath.Base(from): nil})
 		return edit{name: moved}, nil
 	})
 }
 
+// Remove implements disk.FS.
 func (d *Disk) Remove(path string) error {
-	return d.change("remove", path, func(name string, old *inode) (edit, error) {
+	return d.editDir("remove", path, func(name string, old *inode) (edit, error) {
 		if old == nil {
 			return nil, syscall.ENOENT
 		}
@@ -214,17 +229,19 @@ func (d *Disk) Remove(path string) error {
 	})
 }
 
+// SyncDir implements disk.FS.
 func (d *Disk) SyncDir(dir string) error {
-	if err := d.ask("syncdir", dir); err != nil {
+	if err := d.runHook("syncdir", dir); err != nil {
 		return err
 	}
-	return d.with("syncdir", dir, func(n *inode) error {
+	return d.withInode("syncdir", dir, func(n *inode) error {
 		n.syncedNames = maps.Clone(n.names)
 		n.edits = nil
 		return nil
 	})
 }
 
+// unlocker makes a function an io.Closer.
 type unlocker func()
 
 func (u unlocker) Close() error {
@@ -232,8 +249,9 @@ func (u unlocker) Close() error {
 	return nil
 }
 
+// Lock implements disk.FS.
 func (d *Disk) Lock(dir string) (lock io.Closer, err error) {
-	err = d.with("lock", dir, func(n *inode) error {
+	err = d.withInode("lock", dir, func(n *inode) error {
 		if n.locked {
 			return disk.ErrLocked
 		}

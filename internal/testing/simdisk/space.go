@@ -1,15 +1,16 @@
 package simdisk
 
-// SetUsed sets how many of an unlimited disk's 100 bytes Space reports as used.
+// SetUsed sets how full a disk with no capacity claims to be: Space reports that this many of 100 bytes are used.
 func (d *Disk) SetUsed(percent int64) { d.used.Store(percent) }
 
-// SetCapacity makes the disk hold only so many bytes. A write beyond them fails as on a full disk.
+// SetCapacity limits the total size of the disk's files. A write beyond the limit fails as on a full disk.
 func (d *Disk) SetCapacity(bytes int64) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.capacity = bytes
 }
 
+// Space implements disk.FS.
 func (d *Disk) Space(string) (free, total int64, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -19,13 +20,14 @@ func (d *Disk) Space(string) (free, total int64, err error) {
 	return max(d.capacity-d.root.bytes(map[*inode]bool{}), 0), d.capacity, nil
 }
 
-// Used returns the bytes of all files. Links to one file count once.
+// Used returns the total size of all files. Links to one file count once.
 func (d *Disk) Used() int64 {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.root.bytes(map[*inode]bool{})
 }
 
+// bytes returns the size of an inode and of all below it, leaving out the inodes in seen.
 func (n *inode) bytes(seen map[*inode]bool) int64 {
 	if seen[n] {
 		return 0
@@ -38,7 +40,7 @@ func (n *inode) bytes(seen map[*inode]bool) int64 {
 	return total
 }
 
-// hasRoom reports whether a file can be so long.
+// hasRoom reports whether a file can grow to size within the capacity.
 func (d *Disk) hasRoom(n *inode, size int64) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()

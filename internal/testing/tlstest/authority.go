@@ -19,7 +19,7 @@ import (
 
 // Authority signs certificates.
 type Authority struct {
-	// File has its own certificate.
+	// File is the path of the authority's own certificate.
 	File string
 
 	t    testing.TB
@@ -27,16 +27,20 @@ type Authority struct {
 	key  *ecdsa.PrivateKey
 }
 
-// New returns one that nobody trusts yet.
+// New returns an authority that nobody trusts yet.
 func New(t testing.TB) *Authority {
 	a := &Authority{t: t, cert: &x509.Certificate{
-		Subject: pkix.Name{CommonName: "test authority"}, NotAfter: time.Now().AddDate(1, 0, 0), IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+		Subject:               pkix.Name{CommonName: "test authority"},
+		NotAfter:              time.Now().AddDate(1, 0, 0),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign,
 	}}
 	a.File, _ = a.sign(a.cert)
 	return a
 }
 
-// Issue returns the files of a new certificate for some hosts, which is valid for the day up to its end.
+// Issue returns the files of a new certificate for the hosts. It is valid for the 24 hours before end.
 func (a *Authority) Issue(end time.Time, hosts ...string) (certFile, keyFile string) {
 	template := &x509.Certificate{NotBefore: end.Add(-24 * time.Hour), NotAfter: end}
 	for _, host := range hosts {
@@ -49,16 +53,18 @@ func (a *Authority) Issue(end time.Time, hosts ...string) (certFile, keyFile str
 	return a.sign(template)
 }
 
+// sign generates a key, signs a certificate for it, and writes both as PEM files.
 func (a *Authority) sign(template *x509.Certificate) (certFile, keyFile string) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	a.must(err)
 	if a.key == nil {
-		a.key = key
+		a.key = key // the first certificate is the authority's own, and is self-signed
 	}
 	cert, err := x509.CreateCertificate(rand.Reader, template, a.cert, key.Public(), a.key)
 	a.must(err)
 	secret, err := x509.MarshalPKCS8PrivateKey(key)
 	a.must(err)
+
 	dir := a.t.TempDir()
 	certFile = filepath.Join(dir, "cert.pem")
 	keyFile = filepath.Join(dir, "key.pem")
@@ -67,7 +73,7 @@ func (a *Authority) sign(template *x509.Certificate) (certFile, keyFile string) 
 	return certFile, keyFile
 }
 
-// Transport trusts only the authority, and shakes hands for each request.
+// Transport returns a transport that trusts only the authority, and makes a new TLS handshake for each request.
 func (a *Authority) Transport() *http.Transport {
 	text, err := os.ReadFile(a.File)
 	a.must(err)

@@ -3,10 +3,10 @@ package torture
 
 import "os"
 
-// On reports whether the run is the long one, which WORLDD_TORTURE=1 asks for.
+// On reports whether this is a long run, which WORLDD_TORTURE=1 asks for.
 func On() bool { return os.Getenv("WORLDD_TORTURE") == "1" }
 
-// Pick returns quick, or long in the long run.
+// Pick returns long in a long run, and quick otherwise.
 func Pick[T any](quick, long T) T {
 	if On() {
 		return long
@@ -14,7 +14,8 @@ func Pick[T any](quick, long T) T {
 	return quick
 }
 
-// Seeds returns the seeds of a randomised test. Each is a subtest, so go test -run repeats a failure.
+// Seeds returns the seeds of a randomised test, given how many a quick and a long run have. Callers run each seed as
+// a subtest, so that go test -run repeats a failure.
 func Seeds(quick, long uint64) (seeds []uint64) {
 	for seed := range Pick(quick, long) {
 		seeds = append(seeds, seed)
