@@ -13,17 +13,19 @@ import (
 func (b *bench) compareReleases() error {
 	other := *b
 	other.binaries = harness.Binaries(b.against)
+	releases := [2]*bench{b, &other}
+
 	header("Shape", "This tree tx/s", "The other tx/s", "Median ratio", "Middle half of the ratios")
 	for _, shape := range shapes {
 		if !b.wants(shape.name) {
 			continue
 		}
-		var rates [2][]float64
+		var rates [2][]float64 // this tree's, then the other release's
 		var ratios []float64
 		for run := range b.runs {
 			for turn := range 2 {
 				i := (run + turn) % 2 // neither always goes first
-				m, err := []*bench{b, &other}[i].runSingle(shape.workload)
+				m, err := releases[i].runSingle(shape.workload)
 				err = cmp.Or(b.ctx.Err(), err)
 				if err != nil {
 					return err

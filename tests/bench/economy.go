@@ -13,6 +13,7 @@ import (
 	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
+// shapes lists the workloads of the economy benchmark.
 var shapes = []struct {
 	name string
 	workload
@@ -22,6 +23,7 @@ var shapes = []struct {
 	{"batched", workload{callers: 4, batch: batchSize}},
 }
 
+// economy measures durable transfers per second, in worldd and in its peers.
 func (b *bench) economy() error {
 	if b.against != "" {
 		return b.compareReleases()
@@ -30,6 +32,7 @@ func (b *bench) economy() error {
 	if b.peerDuration > 0 {
 		contenders = append(contenders, b.runPostgres, b.runRedis)
 	}
+
 	header("Shape", "worldd tx/s", "p50", "p99", "Load generator", "PostgreSQL tx/s", "Redis tx/s")
 	for _, shape := range shapes {
 		for _, spread := range []string{"uniform", "hot"} {
@@ -53,11 +56,12 @@ func (b *bench) economy() error {
 	return nil
 }
 
+// cells returns the first cells of a table row for the result.
 func (m measure) cells(name string) []any {
 	return []any{name, fmt.Sprintf("%.0f", m.rate), millis(m.p50), millis(m.p99), fmt.Sprintf("%.2f cores", m.loadCPU)}
 }
 
-// inTurn alternates the contenders, since a machine's speed drifts, and returns each one's median run.
+// inTurn alternates the contenders, since a machine's speed drifts, and returns each contender's median run.
 func (b *bench) inTurn(name string, w workload, contenders ...func(workload) (measure, error)) ([]measure, error) {
 	runs := make([][]measure, len(contenders))
 	for range b.runs {
@@ -73,14 +77,16 @@ func (b *bench) inTurn(name string, w workload, contenders ...func(workload) (me
 		}
 		note("%s: %s tx/s", name, strings.Join(rates, ", "))
 	}
+
 	var medians []measure
-	for _, ms := range runs {
-		slices.SortFunc(ms, func(a, b measure) int { return cmp.Compare(a.rate, b.rate) })
-		medians = append(medians, ms[len(ms)/2])
+	for _, results := range runs {
+		slices.SortFunc(results, func(a, b measure) int { return cmp.Compare(a.rate, b.rate) })
+		medians = append(medians, results[len(results)/2])
 	}
 	return medians, nil
 }
 
+// runSingle runs a workload on a new single node, and audits the node.
 func (b *bench) runSingle(w workload) (measure, error) {
 	s := b.binaries.NewServer(b.newDir())
 	defer os.RemoveAll(s.Dir)
@@ -95,7 +101,8 @@ func (b *bench) runSingle(w workload) (measure, error) {
 	return m, b.audit(s, after)
 }
 
-// runWorldd runs a workload on a new world, and checks that each answered transfer took one seq and made no money.
+// runWorldd runs a workload on a new world, and returns the final status too. It checks that each answered transfer
+// took one seq and made no money.
 func (b *bench) runWorldd(w workload, servers ...*harness.Server) (m measure, after client.Status, err error) {
 	c := harness.Connect(servers...)
 	defer c.Close()
@@ -106,26 +113,34 @@ func (b *bench) runWorldd(w workload, servers ...*harness.Server) (m measure, af
 	if err != nil {
 		return m, after, err
 	}
+
 	deadline := time.Now().Add(b.duration)
-	defer b.profile(servers[0], b.duration)()
+	awaitProfiles := b.profile(servers[0], b.duration)
+	defer awaitProfiles()
 	m, err = w.drive(b.ctx, c, func(int) bool { return time.Now().Before(deadline) })
 	if err != nil {
 		return m, after, err
 	}
 	after, err = c.Status(b.ctx)
-	if err == nil && (after.Seq-before.Seq != uint64(m.count) || after.Supply["gems"] != accounts*startGems) {
+	if err != nil {
+		return m, after, err
+	}
+	if after.Seq-before.Seq != uint64(m.count) || after.Supply["gems"] != accounts*startGems {
 		err = fmt.Errorf("%d transfers were acknowledged, and the world went from %+v to %+v", m.count, before, after)
 	}
 	return m, after, err
 }
 
-// audit kills a server, and checks that its disk gives the state that it last reported.
+// audit kills a server, and checks that recovery from its disk gives the hash that it last reported.
 func (b *bench) audit(s *harness.Server, want client.Status) error {
 	s.Kill()
 	out, err := b.binaries.Ctl("recover", "--from", "checkpoint", "--dry-run", "--json", "--data", s.Dir)
-	var got struct{ Hash string }
-	if err == nil && (json.Unmarshal(out, &got) != nil || got.Hash != want.Hash) {
-		err = fmt.Errorf("the server had the hash %s, and recovery says %s", want.Hash, out)
+	if err != nil {
+		return err
 	}
-	return err
+	var got struct{ Hash string }
+	if json.Unmarshal(out, &got) != nil || got.Hash != want.Hash {
+		return fmt.Errorf("the server had the hash %s, and recovery says %s", want.Hash, out)
+	}
+	return nil
 }

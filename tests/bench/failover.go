@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// failovers is how many times each signal is sent to a leader.
 const failovers = 20
 
 // withCluster runs fn on three new nodes, which must then agree.
@@ -24,14 +25,19 @@ func (b *bench) withCluster(fn func(*harness.Cluster) error, flags ...string) er
 	c, err := b.binaries.NewCluster(dir, "a", "b", "c")
 	defer c.Kill()
 	c.SetPeers(flags...)
-	for _, step := range []func() error{c.Start, func() error { return fn(c) }, c.AwaitAgreement} {
-		if err == nil {
-			err = step()
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	if err := c.Start(); err != nil {
+		return err
+	}
+	if err := fn(c); err != nil {
+		return err
+	}
+	return c.AwaitAgreement()
 }
 
+// cluster compares the batched transfer rate of three nodes with that of one.
 func (b *bench) cluster() error {
 	runCluster := func(w workload) (m measure, err error) {
 		err = b.withCluster(func(c *harness.Cluster) (err error) {
@@ -45,10 +51,14 @@ func (b *bench) cluster() error {
 		return err
 	}
 	header("Shape", "worldd tx/s", "p50", "p99", "Load generator", "Of one node's rate")
-	row(append(medians[0].cells("batched, uniform, 3 nodes"), fmt.Sprintf("%.2f of %.0f", medians[0].rate/medians[1].rate, medians[1].rate))...)
+	three := medians[0]
+	one := medians[1]
+	share := fmt.Sprintf("%.2f of %.0f", three.rate/one.rate, one.rate)
+	row(append(three.cells("batched, uniform, 3 nodes"), share)...)
 	return nil
 }
 
+// failover measures how long the large world commits nothing when its leader dies, freezes or shuts down.
 func (b *bench) failover() error {
 	flags, err := b.largeFlags()
 	if err != nil {
@@ -77,13 +87,14 @@ func (b *bench) failover() error {
 	}, flags...)
 }
 
-// gap signals the leader under one caller's transfers. It returns the longest time between two
-// answers, up to the first for a transfer that was sent after that leader had gone.
-func (b *bench) gap(c *harness.Cluster, world *client.Client, signal syscall.Signal) (longest time.Duration, err error) {
+// gap signals the leader while one caller makes transfers, and afterwards starts that node again. It returns the
+// longest time between two answers, up to the first answer to a transfer that was sent after the leader had gone.
+func (b *bench) gap(c *harness.Cluster, world *client.Client, signal syscall.Signal) (time.Duration, error) {
 	leader, err := c.Leader()
 	if err != nil {
 		return 0, err
 	}
+
 	var gone atomic.Bool
 	var wg sync.WaitGroup
 	wg.Go(func() {
@@ -96,11 +107,14 @@ func (b *bench) gap(c *harness.Cluster, world *client.Client, signal syscall.Sig
 		}
 		gone.Store(true)
 	})
+
+	var longest time.Duration
 	last := time.Now()
 	done := false
 	_, err = workload{callers: 1, batch: 1}.drive(b.ctx, world, func(int) bool {
 		longest = max(longest, time.Since(last))
 		last = time.Now()
+		// One more call follows the one during which the leader went.
 		more := !done
 		done = gone.Load()
 		return more

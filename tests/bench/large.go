@@ -16,11 +16,12 @@ import (
 const (
 	itemsEach     = 10
 	largeEntities = 10_000
-	// largeWorldEvents is the history that making the large world's accounts leaves.
+	// largeWorldEvents is the number of events that creating the large world's accounts takes.
 	largeWorldEvents = accounts * (2 + itemsEach)
 )
 
-// largeFlags starts a server on the stock game, with so many mobs in each spawn that they are largeEntities in all.
+// largeFlags writes a copy of the stock game whose spawn points have largeEntities mobs in all, and returns the flags
+// that serve it.
 func (b *bench) largeFlags() ([]string, error) {
 	dir := b.newDir()
 	if _, err := b.binaries.Ctl("init", dir); err != nil {
@@ -33,17 +34,20 @@ func (b *bench) largeFlags() ([]string, error) {
 		return nil, err
 	}
 	each := largeEntities / len(count.FindAll(text, -1))
-	return []string{"--world", filepath.Join(dir, "world.toml")}, os.WriteFile(path, count.ReplaceAll(text, fmt.Append(nil, "${1}", each)), 0o600)
+	text = count.ReplaceAll(text, fmt.Append(nil, "${1}", each))
+	return []string{"--world", filepath.Join(dir, "world.toml")}, os.WriteFile(path, text, 0o600)
 }
 
-// makeLarge fills a world that has largeFlags. The mobs come while a player is in each zone, and then their zones sleep.
+// makeLarge fills a world that was started with largeFlags. A player visits each zone so that its mobs spawn, and
+// then leaves so that the zone sleeps.
 func (b *bench) makeLarge(c *client.Client, s *harness.Server) error {
 	if err := populate(b.ctx, c, itemsEach); err != nil {
 		return err
 	}
 	var visitors []*player.Player
 	for i, at := range []space.Vec{space.Metres(89, 0, 151), space.Metres(233, 0, 153)} {
-		ticket, err := c.Ticket(b.ctx, client.TicketRequest{Account: accountIDs[len(accountIDs)-1-i], Position: &at})
+		account := accountIDs[len(accountIDs)-1-i]
+		ticket, err := c.Ticket(b.ctx, client.TicketRequest{Account: account, Position: &at})
 		if err != nil {
 			return err
 		}
@@ -54,6 +58,7 @@ func (b *bench) makeLarge(c *client.Client, s *harness.Server) error {
 		defer p.Abandon()
 		visitors = append(visitors, p)
 	}
+
 	err := harness.Await("the mobs", func() bool {
 		metrics, _ := takeScrape(s)
 		return metrics["worldd_entities"]-metrics["worldd_players"] >= largeEntities

@@ -18,10 +18,11 @@ const (
 	accounts = 100_000
 	// startGems is far above what a run moves, so every transfer does its whole work.
 	startGems = 1_000_000_000_000
+	// batchSize is the number of transfers in each call of the batched workloads.
 	batchSize = 640
 )
 
-// accountIDs is the accounts that a benchmark makes and pays between.
+// accountIDs lists the accounts that a benchmark creates and pays between.
 var accountIDs = nameAccounts(accounts)
 
 func nameAccounts(n int) []string {
@@ -32,12 +33,15 @@ func nameAccounts(n int) []string {
 	return ids
 }
 
-// populate makes the accounts, each with currency and a number of items.
+// populate creates the accounts, each with startGems gems and the given number of swords.
 func populate(ctx context.Context, c *client.Client, items int64) error {
 	for ids := range slices.Chunk(accountIDs, accounts) {
 		txs := make([]client.Tx, len(ids))
 		for i, id := range ids {
-			txs[i].Ops = []client.Op{client.CreateAccount{Account: id}, client.Mint{To: id, Currency: "gems", Amount: startGems}}
+			txs[i].Ops = []client.Op{
+				client.CreateAccount{Account: id},
+				client.Mint{To: id, Currency: "gems", Amount: startGems},
+			}
 			if items > 0 {
 				txs[i].Ops = append(txs[i].Ops, client.CreateItem{To: id, Kind: "sword", Quantity: &items})
 			}
@@ -58,12 +62,14 @@ func firstError(outcomes []client.Outcome) error {
 	return nil
 }
 
-// workload is a shape of the economy benchmark.
+// workload describes a load of transfers.
 type workload struct {
-	callers, batch int
-	hot            bool // one account is in every transfer
+	callers int  // concurrent
+	batch   int  // transfers in each call
+	hot     bool // one account is in every transfer
 }
 
+// transfer returns a transfer between two random accounts, with a random key. The hot account is the first.
 func (w workload) transfer(rng *rand.Rand) client.Tx {
 	n := len(accountIDs)
 	from := 1 + rng.IntN(n-1)
@@ -76,19 +82,22 @@ func (w workload) transfer(rng *rand.Rand) client.Tx {
 	binary.LittleEndian.PutUint64(random[8:], rng.Uint64())
 	return client.Tx{
 		Key: hex.EncodeToString(random[:]),
-		Ops: []client.Op{client.Transfer{From: accountIDs[from], To: accountIDs[to], Currency: "gems", Amount: 1 + rng.Int64N(100)}},
+		Ops: []client.Op{
+			client.Transfer{From: accountIDs[from], To: accountIDs[to], Currency: "gems", Amount: 1 + rng.Int64N(100)},
+		},
 	}
 }
 
 // measure is one run's result.
 type measure struct {
-	count    int
-	rate     float64
+	count    int           // of transfers
+	rate     float64       // transfers per second
 	p50, p99 time.Duration // of a call
 	loadCPU  float64       // cores that the load generator used
 }
 
-// drive has each caller make calls, one at a time, while more says so for the number that it has made.
+// drive runs the workload. Each caller makes one call at a time, for as long as more returns true for the number of
+// calls that the caller has made.
 func (w workload) drive(ctx context.Context, c *client.Client, more func(calls int) bool) (measure, error) {
 	latencies := make([][]time.Duration, w.callers)
 	errs := make([]error, w.callers)
@@ -114,15 +123,24 @@ func (w workload) drive(ctx context.Context, c *client.Client, more func(calls i
 		})
 	}
 	wg.Wait()
+
 	took := time.Since(began).Seconds()
 	cpu = ownCPU() - cpu
 	all := slices.Concat(latencies...)
 	count := len(all) * w.batch
-	return measure{count, float64(count) / took, percentile(all, 50), percentile(all, 99), cpu.Seconds() / took}, errors.Join(errs...)
+	return measure{
+		count:   count,
+		rate:    float64(count) / took,
+		p50:     percentile(all, 50),
+		p99:     percentile(all, 99),
+		loadCPU: cpu.Seconds() / took,
+	}, errors.Join(errs...)
 }
 
-// transfers makes exactly n transfers, which is a multiple of 2,000.
+// transfers makes exactly n transfers. n must be a multiple of 2,000.
 func transfers(ctx context.Context, c *client.Client, n int) error {
-	_, err := workload{callers: 4, batch: 500}.drive(ctx, c, func(calls int) bool { return calls < n/2000 })
+	w := workload{callers: 4, batch: 500}
+	callsEach := n / (w.callers * w.batch)
+	_, err := w.drive(ctx, c, func(calls int) bool { return calls < callsEach })
 	return err
 }

@@ -13,14 +13,17 @@ import (
 	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
-// profile begins those of a server and of the load generator, if -profiles asks. It returns what awaits them.
+// profile starts profiling a server and the load generator for the duration d, if -profiles is set. A duration
+// shorter than a run, such as a warm-up, is not profiled. The returned function waits for the profiles.
 func (b *bench) profile(s *harness.Server, d time.Duration) (wait func()) {
 	if b.profiles == "" || d < b.duration {
 		return func() {}
 	}
 	done := make(chan error)
 	go func() {
-		done <- cmp.Or(b.save(s, fmt.Sprintf("profile?seconds=%.0f", d.Seconds()-1), "server.pprof"), b.save(s, "heap", "heap.pprof"))
+		cpuErr := b.saveProfile(s, fmt.Sprintf("profile?seconds=%.0f", d.Seconds()-1), "server.pprof")
+		heapErr := b.saveProfile(s, "heap", "heap.pprof")
+		done <- cmp.Or(cpuErr, heapErr)
 	}()
 	own, err := os.Create(filepath.Join(b.profiles, "load.pprof"))
 	if err == nil {
@@ -34,7 +37,8 @@ func (b *bench) profile(s *harness.Server, d time.Duration) (wait func()) {
 	}
 }
 
-func (b *bench) save(s *harness.Server, profile, name string) error {
+// saveProfile downloads one of the server's profiles into the named file.
+func (b *bench) saveProfile(s *harness.Server, profile, name string) error {
 	return fetch(s, "/debug/pprof/"+profile, func(resp *http.Response) error {
 		data, err := io.ReadAll(resp.Body)
 		return cmp.Or(err, os.WriteFile(filepath.Join(b.profiles, name), data, 0o600))

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"time"
@@ -9,7 +8,8 @@ import (
 	"github.com/worlddb/worldd/internal/ctl/bots"
 )
 
-func commands(d bots.Deeds) (sum int) {
+// countCommands returns how many commands the bots have had answered, including refused ones.
+func countCommands(d bots.Deeds) (sum int) {
 	for _, counts := range []map[string]int{d.Done, d.Refused} {
 		for _, n := range counts {
 			sum += n
@@ -25,19 +25,17 @@ func (b *bench) game() error {
 		if !b.wants(count) {
 			continue
 		}
-		var runs []played
+		var runs []playStats
 		var rates []float64
 		for run := range b.runs {
-			err := b.withFleet(bots.Config{Scenario: "game", Count: count, Prefix: "bot-", Seed: uint64(run)}, func(a arena) error {
-				if err := a.Grow(b.ctx, count); err != nil {
-					return err
-				} else if _, err := a.play(warmUp); err != nil {
+			err := b.withFleet(fleetConfig("game", count, run), func(f fleetRun) error {
+				if err := f.growAndWarmUp(count); err != nil {
 					return err
 				}
-				before := commands(a.Deeds())
-				p, err := a.play(b.duration)
+				before := countCommands(f.Deeds())
+				p, err := f.play(b.duration)
 				runs = append(runs, p)
-				rates = append(rates, float64(commands(a.Deeds())-before)/p.Seconds)
+				rates = append(rates, float64(countCommands(f.Deeds())-before)/p.Seconds)
 				return err
 			})
 			if err != nil {
@@ -45,16 +43,22 @@ func (b *bench) game() error {
 			}
 		}
 		quantile := func(name string, q float64) string {
-			return millis(median(runs, func(p played) time.Duration { return p.quantile(name, q) }))
+			return millis(median(runs, func(p playStats) time.Duration { return p.quantile(name, q) }))
 		}
-		row(count, median(runs, func(p played) float64 { return p.InSight }), int(percentile(rates, 50)), int(median(runs, func(p played) float64 { return p.BytesDown })),
-			quantile("worldd_tick_seconds", 0.99), quantile("worldd_tick_to_sent_seconds", 0.5), quantile("worldd_tick_to_sent_seconds", 0.99),
-			fmt.Sprintf("%.0f%%", 100*median(runs, played.serverCores)), fmt.Sprintf("%.0f%%", 100*median(runs, func(p played) float64 { return p.botsCPU.Seconds() / p.Seconds })))
+		row(count,
+			median(runs, func(p playStats) float64 { return p.InSight }),
+			int(percentile(rates, 50)),
+			int(median(runs, func(p playStats) float64 { return p.BytesDown })),
+			quantile("worldd_tick_seconds", 0.99),
+			quantile("worldd_tick_to_sent_seconds", 0.5),
+			quantile("worldd_tick_to_sent_seconds", 0.99),
+			percent(median(runs, playStats.serverCores)),
+			percent(median(runs, playStats.botsCores)))
 	}
 	return nil
 }
 
-// frames runs the page's own benchmark, in Chromium.
+// frames runs the benchmark of the stock game's web page, in Chromium.
 func (b *bench) frames() error {
 	cmd := exec.CommandContext(b.ctx, "node", "test/frames.js")
 	cmd.Dir = "realm/page"

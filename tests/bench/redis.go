@@ -15,18 +15,20 @@ import (
 
 const (
 	redisPipeline = 128
-	// redis-benchmark spells __rand_int__ with twelve digits.
+	// redis-benchmark replaces __rand_int__ with twelve digits, so the keys of the accounts have twelve too.
 	redisPopulate = `for i = 0, ARGV[1] - 1 do redis.call('SET', string.format('a:%012d', i), ARGV[2]) end`
 	redisTransfer = `if not redis.call('SET', KEYS[1], 1, 'NX') then return 0 end
 if tonumber(redis.call('GET', KEYS[2])) < tonumber(ARGV[1]) then return -1 end
 redis.call('DECRBY', KEYS[2], ARGV[1])
 redis.call('INCRBY', KEYS[3], ARGV[1])
 return 1`
+	// redisDrift returns how far the sum of the balances is from what it was at the start.
 	redisDrift = `local drift = 0
 for i = 0, ARGV[1] - 1 do drift = drift + (redis.call('GET', string.format('a:%012d', i)) - ARGV[2]) end
 return drift`
 )
 
+// runRedis runs a workload on a new Redis server that syncs every write, and checks that it made no money.
 func (b *bench) runRedis(w workload) (m measure, err error) {
 	dir := b.newDir()
 	port := strings.TrimPrefix(harness.FreeAddress(), "127.0.0.1:")
@@ -34,15 +36,19 @@ func (b *bench) runRedis(w workload) (m measure, err error) {
 		return m, err
 	}
 	defer os.RemoveAll(dir)
-	server, err := harness.Launch(exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", dir,
-		"--appendonly", "yes", "--appendfsync", "always", "--save", "", "--auto-aof-rewrite-percentage", "0"), dir+".log")
+	cmd := exec.Command("redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", dir,
+		"--appendonly", "yes", "--appendfsync", "always", "--save", "", "--auto-aof-rewrite-percentage", "0")
+	server, err := harness.Launch(cmd, dir+".log")
 	if err != nil {
 		return m, fmt.Errorf("%w: make bench installs Redis, or pass -peer-duration 0", err)
 	}
 	defer func() { _ = server.End(syscall.SIGKILL) }()
+
+	// run runs a Redis client program, unless an earlier one has failed.
 	run := func(program string, args ...string) (out string) {
 		if err == nil {
-			out, err = output(exec.CommandContext(b.ctx, program, append([]string{"-h", "127.0.0.1", "-p", port}, args...)...), "")
+			args = append([]string{"-h", "127.0.0.1", "-p", port}, args...)
+			out, err = output(exec.CommandContext(b.ctx, program, args...))
 		}
 		return out
 	}
@@ -50,9 +56,12 @@ func (b *bench) runRedis(w workload) (m measure, err error) {
 		err = nil
 		return run("redis-cli", "PING") == "PONG" || server.Exited()
 	})
-	all := []string{"0", strconv.Itoa(accounts), strconv.Itoa(startGems)}
-	run("redis-cli", append([]string{"EVAL", redisPopulate}, all...)...)
+	evalOnAccounts := func(script string) string {
+		return run("redis-cli", "EVAL", script, "0", strconv.Itoa(accounts), strconv.Itoa(startGems))
+	}
+	evalOnAccounts(redisPopulate)
 	sha := run("redis-cli", "SCRIPT", "LOAD", redisTransfer)
+
 	payee := "a:__rand_int__"
 	pipeline := 1
 	if w.hot {
@@ -61,23 +70,24 @@ func (b *bench) runRedis(w workload) (m measure, err error) {
 	if w.batch > 1 {
 		pipeline = redisPipeline
 	}
-	// redis-benchmark runs for a count, not a time, so a short run tells the count for the real one.
+	// redis-benchmark runs for a count, not a time, so a short run gives the count for the real one.
 	count := 2000 * w.callers * pipeline / min(w.callers, 8)
 	for range 2 {
 		began := time.Now()
-		run("redis-benchmark", strings.Fields(fmt.Sprintf("-q -c %d -P %d -n %d -r %d EVALSHA %s 3 k:__rand_int____rand_int____rand_int__ a:__rand_int__ %s 50",
-			w.callers, pipeline, count, accounts, sha, payee))...)
+		run("redis-benchmark", "-q", "-c", strconv.Itoa(w.callers), "-P", strconv.Itoa(pipeline),
+			"-n", strconv.Itoa(count), "-r", strconv.Itoa(accounts),
+			"EVALSHA", sha, "3", "k:__rand_int____rand_int____rand_int__", "a:__rand_int__", payee, "50")
 		m.rate = float64(count) / time.Since(began).Seconds()
 		count = int(m.rate * b.peerDuration.Seconds())
 	}
-	if drift := run("redis-cli", append([]string{"EVAL", redisDrift}, all...)...); err == nil && drift != "0" {
+	if drift := evalOnAccounts(redisDrift); err == nil && drift != "0" {
 		err = errors.New("the balances in Redis are off by " + drift)
 	}
 	return m, err
 }
 
-func output(cmd *exec.Cmd, input string) (string, error) {
-	cmd.Stdin = strings.NewReader(input)
+// output runs a command, and returns what it printed.
+func output(cmd *exec.Cmd) (string, error) {
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("%s: %w\n%s", cmd.Args[0], err, out)

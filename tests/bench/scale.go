@@ -12,7 +12,7 @@ import (
 	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
-// figure is a cost, which should grow no faster than the world.
+// figure is one measured cost, which should grow no faster than the world.
 type figure struct {
 	name, unit string
 	value      float64
@@ -40,27 +40,31 @@ func (b *bench) scale() error {
 
 func (f figure) String() string { return fmt.Sprintf("%.2f %s", f.value, f.unit) }
 
-// sheet takes the figures of one server, and stops at the first error.
-type sheet struct {
+// costRecorder collects the figures of one server. After the first error, it skips the remaining steps.
+type costRecorder struct {
 	*bench
 	server  *harness.Server
 	figures []figure
 	err     error
 }
 
-func (s *sheet) add(name, unit string, value float64) {
+func (s *costRecorder) add(name, unit string, value float64) {
 	s.figures = append(s.figures, figure{name, unit, value})
 	note("%s: %s", name, s.figures[len(s.figures)-1])
 }
 
-func (s *sheet) time(name string, step func() error) {
-	if began := time.Now(); s.err == nil {
-		s.err = step()
-		s.add(name, "s", time.Since(began).Seconds())
+// time records how long a step takes.
+func (s *costRecorder) time(name string, step func() error) {
+	if s.err != nil {
+		return
 	}
+	began := time.Now()
+	s.err = step()
+	s.add(name, "s", time.Since(began).Seconds())
 }
 
-func (s *sheet) ctl(name string, args ...string) (out []byte) {
+// timeCtl records how long a worldctl command takes, and returns its output.
+func (s *costRecorder) timeCtl(name string, args ...string) (out []byte) {
 	s.time(name, func() (err error) {
 		out, err = s.binaries.Ctl(append(args, "--data", s.server.Dir)...)
 		return err
@@ -68,8 +72,8 @@ func (s *sheet) ctl(name string, args ...string) (out []byte) {
 	return out
 }
 
-// ask is ctl for a command that changes nothing, and so can give a median.
-func (s *sheet) ask(name string, args ...string) {
+// medianCtl records the median time of a worldctl command that changes nothing, and so can be repeated.
+func (s *costRecorder) medianCtl(name string, args ...string) {
 	var times []time.Duration
 	for i := 0; i < s.runs && s.err == nil; i++ {
 		began := time.Now()
@@ -81,13 +85,15 @@ func (s *sheet) ask(name string, args ...string) {
 	}
 }
 
-func (s *sheet) memory(name string) {
+// memory records the server's peak resident memory.
+func (s *costRecorder) memory(name string) {
 	if s.err == nil {
 		s.add(name, "MB", float64(memory(s.server, "VmHWM"))/1e6)
 	}
 }
 
-func (s *sheet) size(name, path string) {
+// size records the size of a file, or of all the files under a directory.
+func (s *costRecorder) size(name, path string) {
 	var bytes int64
 	_ = filepath.WalkDir(path, func(path string, _ fs.DirEntry, _ error) error {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() { // a running server deletes files
@@ -98,7 +104,7 @@ func (s *sheet) size(name, path string) {
 	s.add(name, "MB", float64(bytes)/1e6)
 }
 
-// costs makes a world and its history, and does there what an operator would.
+// costs builds a world with this many transfers in its history, and measures an operator's tasks on it.
 func (b *bench) costs(history int) ([]figure, error) {
 	flags, err := b.largeFlags()
 	if err != nil {
@@ -115,32 +121,38 @@ func (b *bench) costs(history int) ([]figure, error) {
 	defer server.Kill()
 	c := harness.Connect(server)
 	defer c.Close()
-	s := &sheet{bench: b, server: server, err: server.Start()}
+
+	s := &costRecorder{bench: b, server: server, err: server.Start()}
 	s.time("Making the world", func() error { return b.makeLarge(c, server) })
 	since := time.Now().Format(time.RFC3339Nano)
 	account := accountIDs[1]
-	profiled := b.profile(server, b.duration)
+	awaitProfiles := b.profile(server, b.duration)
 	s.time("The transfers", func() error { return transfers(b.ctx, c, history) })
-	profiled()
+	awaitProfiles()
 	s.memory("Memory under that load")
-	s.ctl("checkpoint", "checkpoint")
+
+	s.timeCtl("checkpoint", "checkpoint")
 	s.size("The journal", filepath.Join(server.Dir, "journal"))
 	s.time("SIGKILL to /readyz", func() error {
 		server.Kill()
 		return server.Start()
 	})
 	s.memory("Memory after the restart")
-	s.ctl("backup", "backup", "--to", backup)
+
+	s.timeCtl("backup", "backup", "--to", backup)
 	s.size("The backup's file", backup)
-	s.ctl("recover --from backup", "recover", "--from", "backup", "--backup", backup, "--into", restored)
-	s.ask("history --account", "history", "--account", account)
-	s.ask("history --item", "history", "--item", "1")
-	s.ask("account --at", "account", account, "--at", since)
-	plan := regexp.MustCompile(`--apply (\w+)`).FindSubmatch(s.ctl("revert", "revert", "--account", account, "--since", since))
+	s.timeCtl("recover --from backup", "recover", "--from", "backup", "--backup", backup, "--into", restored)
+	s.medianCtl("history --account", "history", "--account", account)
+	s.medianCtl("history --item", "history", "--item", "1")
+	s.medianCtl("account --at", "account", account, "--at", since)
+
+	planned := s.timeCtl("revert", "revert", "--account", account, "--since", since)
+	plan := regexp.MustCompile(`--apply (\w+)`).FindSubmatch(planned)
 	if plan == nil {
 		return nil, cmp.Or(s.err, fmt.Errorf("%s has made no transfer", account))
 	}
-	s.ctl("revert --apply", "revert", "--account", account, "--since", since, "--apply", string(plan[1]))
+	s.timeCtl("revert --apply", "revert", "--account", account, "--since", since, "--apply", string(plan[1]))
+
 	want, err := c.Status(b.ctx)
 	s.err = cmp.Or(s.err, err)
 	s.time("recover --from checkpoint, with its audit", func() error { return b.audit(server, want) })

@@ -28,11 +28,11 @@ type mob struct {
 
 type none struct{}
 
-// dungeon is a game whose mobs wander, and die and return unless it is calm.
+// dungeon is a game whose mobs wander, die and respawn, and whose players can enter an instance.
 type dungeon struct {
 	*worldd.Game
 	enter, exit worldd.Command[none, none]
-	calm        bool
+	calm        bool // the mobs neither die nor start to walk
 }
 
 func newDungeon() *dungeon {
@@ -51,8 +51,9 @@ func newDungeon() *dungeon {
 		min = [0, 0]
 		max = [60, 60]
 	`)}
+
 	mobs := worldd.NewComponent[mob](d.Game, "mob", worldd.Nearby)
-	spawn := func(tx *worldd.Tx, at space.Vec) { mobs.Set(tx, tx.Spawn(at), mob{100, at}) }
+	spawn := func(tx *worldd.Tx, at space.Vec) { mobs.Set(tx, tx.Spawn(at), mob{Health: 100, Home: at}) }
 	fill := func(count int, size space.Length) func(*worldd.Tx) error {
 		return func(tx *worldd.Tx) error {
 			for range count {
@@ -63,17 +64,20 @@ func newDungeon() *dungeon {
 	}
 	d.OnOpen("crypt", fill(dungeonMobs, 60*space.Metre))
 	d.OnOpen("west", fill(soakMobs, 1000*space.Metre))
+
 	d.System(worldd.Think, "wander", func(tx *worldd.Tx) error {
 		for e, m := range mobs.All(tx) {
 			if !d.calm && tx.Rand().IntN(2000) == 0 {
 				tx.Despawn(e)
 				spawn(tx, m.Home)
 			} else if !d.calm && tx.Velocity(e) == (space.Vec{}) {
-				tx.WalkTo(e, m.Home.Add(scatter(tx.Rand(), 60*space.Metre, 60*space.Metre)).Sub(space.Metres(30, 0, 30)))
+				offset := scatter(tx.Rand(), 60*space.Metre, 60*space.Metre).Sub(space.Metres(30, 0, 30))
+				tx.WalkTo(e, m.Home.Add(offset))
 			}
 		}
 		return nil
 	})
+
 	d.enter = worldd.NewCommand(d.Game, "enter", func(tx *worldd.Tx, _ none) (none, error) {
 		tx.Enter(tx.Player(), tx.OpenInstance("crypt"))
 		return none{}, nil
@@ -85,22 +89,22 @@ func newDungeon() *dungeon {
 	return d
 }
 
-// run stands in for a test.
-type run struct {
+// fakeTest stands in for the *testing.T that worlddtest needs.
+type fakeTest struct {
 	cleanups []func()
 	err      error
 }
 
-func (*run) Helper()             {}
-func (r *run) Cleanup(fn func()) { r.cleanups = append(r.cleanups, fn) }
-func (r *run) Errorf(format string, args ...any) {
+func (*fakeTest) Helper()             {}
+func (r *fakeTest) Cleanup(fn func()) { r.cleanups = append(r.cleanups, fn) }
+func (r *fakeTest) Errorf(format string, args ...any) {
 	r.err = errors.Join(r.err, fmt.Errorf(format, args...))
 }
-func (*run) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
+func (*fakeTest) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
 
-// play runs a world in this process, on the real disk, and audits it.
-func (b *bench) play(fn func(*dungeon, *worlddtest.World) error) error {
-	r := &run{}
+// withDungeon runs fn on a dungeon world in this process, on the real disk, and then audits the world.
+func (b *bench) withDungeon(fn func(*dungeon, *worlddtest.World) error) error {
+	r := &fakeTest{}
 	d := newDungeon()
 	err := fn(d, worlddtest.Options{Dir: b.newDir()}.New(r, d.Game))
 	for _, cleanup := range slices.Backward(r.cleanups) {
@@ -109,6 +113,7 @@ func (b *bench) play(fn func(*dungeon, *worlddtest.World) error) error {
 	return errors.Join(err, r.err)
 }
 
+// liveHeap collects garbage, and formats the size of the heap in MB.
 func liveHeap() string {
 	var stats runtime.MemStats
 	runtime.GC()
@@ -116,8 +121,9 @@ func liveHeap() string {
 	return fmt.Sprintf("%.1f", float64(stats.HeapAlloc)/1e6)
 }
 
+// instance times the whole life of an instance, many times over, and shows whether the heap grows.
 func (b *bench) instance() error {
-	return b.play(func(d *dungeon, w *worlddtest.World) error {
+	return b.withDungeon(func(d *dungeon, w *worlddtest.World) error {
 		w.Join("bystander") // or the open world would fall asleep and wake in each round
 		player := w.Join("alice")
 		times := make([]time.Duration, instanceRounds)
@@ -141,8 +147,9 @@ func (b *bench) instance() error {
 	})
 }
 
+// soak times many ticks of a busy world, and shows whether the heap grows.
 func (b *bench) soak() error {
-	return b.play(func(d *dungeon, w *worlddtest.World) error {
+	return b.withDungeon(func(d *dungeon, w *worlddtest.World) error {
 		rng := rand.New(rand.NewPCG(1, 1))
 		players := make([]*worlddtest.Player, soakPlayers)
 		times := make([]time.Duration, soakTicks)
@@ -154,6 +161,7 @@ func (b *bench) soak() error {
 			for range soakPlayers / 40 {
 				players[rng.IntN(soakPlayers)].Steer(scatter(rng, 2*space.Metre, 2*space.Metre).Sub(space.Metres(1, 0, 1)))
 			}
+			// Now and then a player logs in again, or enters an instance.
 			if i := rng.IntN(soakPlayers); tick%20 == 0 {
 				players[i].Leave()
 				players[i] = w.Join(players[i].Account)
@@ -169,6 +177,7 @@ func (b *bench) soak() error {
 				heaps = append(heaps, liveHeap())
 			}
 		}
+
 		d.calm = true
 		header("Tick and its commit: p50", "p99", "Live heap at each fifth, MB", "Allocations in a steady tick")
 		row(millis(percentile(times, 50)), millis(percentile(times, 99)), heaps, allocations(func(int) { w.Step(1) }))

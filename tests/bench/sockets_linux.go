@@ -10,9 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// sockets times a frame's datagrams, with a system call for each and with one for 64. Each has a reader waiting, as a bot's has.
+// sockets times the sending of one frame's datagrams, with a system call for each and with one call for every 64.
+// Each datagram has a reader waiting for it, as it would at a bot.
 func (b *bench) sockets() error {
-	const players, inCall, frames = 1024, 64, 200
+	const players, perCall, frames = 1024, 64, 200
+	// message is the kernel's struct mmsghdr.
 	type message struct {
 		unix.Msghdr
 		sent uint32
@@ -22,6 +24,7 @@ func (b *bench) sockets() error {
 		return err
 	}
 	defer unix.Close(fd)
+
 	packet := make([]byte, 300)
 	messages := make([]message, players)
 	data := &unix.Iovec{Base: &packet[0]}
@@ -33,24 +36,36 @@ func (b *bench) sockets() error {
 		}
 		defer conn.Close()
 		go func() {
-			for buf, err := make([]byte, len(packet)), error(nil); err == nil; {
-				_, err = conn.Read(buf)
+			buf := make([]byte, len(packet))
+			for {
+				if _, err := conn.Read(buf); err != nil {
+					return
+				}
 			}
 		}()
 		port := uint16(conn.LocalAddr().(*net.UDPAddr).Port)
-		to := &unix.RawSockaddrInet4{Family: unix.AF_INET, Port: port<<8 | port>>8, Addr: [4]byte{127, 0, 0, 1}}
-		messages[i].Msghdr = unix.Msghdr{Name: (*byte)(unsafe.Pointer(to)), Namelen: unix.SizeofSockaddrInet4, Iov: data, Iovlen: 1}
+		bigEndianPort := port<<8 | port>>8
+		to := &unix.RawSockaddrInet4{Family: unix.AF_INET, Port: bigEndianPort, Addr: [4]byte{127, 0, 0, 1}}
+		messages[i].Msghdr = unix.Msghdr{
+			Name:    (*byte)(unsafe.Pointer(to)),
+			Namelen: unix.SizeofSockaddrInet4,
+			Iov:     data,
+			Iovlen:  1,
+		}
 	}
-	times := map[int][]time.Duration{}
+
+	times := map[int][]time.Duration{} // by datagrams per call
 	for frame := range 2 * frames {
-		step := []int{1, inCall}[frame%2]
+		step := []int{1, perCall}[frame%2]
 		began := time.Now()
 		for i := 0; i < players; i += step {
 			var errno unix.Errno
 			if m := &messages[i]; step == 1 {
-				_, _, errno = unix.Syscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(&packet[0])), uintptr(len(packet)), 0, uintptr(unsafe.Pointer(m.Name)), uintptr(m.Namelen))
+				_, _, errno = unix.Syscall6(unix.SYS_SENDTO, uintptr(fd),
+					uintptr(unsafe.Pointer(&packet[0])), uintptr(len(packet)), 0,
+					uintptr(unsafe.Pointer(m.Name)), uintptr(m.Namelen))
 			} else {
-				_, _, errno = unix.Syscall6(unix.SYS_SENDMMSG, uintptr(fd), uintptr(unsafe.Pointer(m)), inCall, 0, 0, 0)
+				_, _, errno = unix.Syscall6(unix.SYS_SENDMMSG, uintptr(fd), uintptr(unsafe.Pointer(m)), perCall, 0, 0, 0)
 			}
 			if errno != 0 {
 				return errno
@@ -60,7 +75,7 @@ func (b *bench) sockets() error {
 		time.Sleep(20 * time.Millisecond)
 	}
 	runtime.KeepAlive(messages)
-	header("sendto", fmt.Sprint("sendmmsg of ", inCall))
-	row(percentile(times[1], 50), percentile(times[inCall], 50))
+	header("sendto", fmt.Sprint("sendmmsg of ", perCall))
+	row(percentile(times[1], 50), percentile(times[perCall], 50))
 	return nil
 }
