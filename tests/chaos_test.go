@@ -21,7 +21,7 @@ import (
 	"github.com/worlddb/worldd/internal/testing/torture"
 )
 
-// The history is of tables, each with two players, 100 gold and a sword. Tables share
+// The checked history is about tables, each with two players, 100 gold and a sword. Tables share
 // nothing, which keeps the search for a linearization short.
 const (
 	tables    = 2
@@ -42,15 +42,16 @@ func (s tableState) of(player int) tableState {
 	return s
 }
 
-// move has a player pay an amount, hand over the sword, or be read.
+// move is one operation: a player pays an amount, hands over the sword, or has their account read.
 type move struct {
 	table, player int
 	pay           int64
 	read          bool
 }
 
-// sight is whether a move succeeded, and what it told of the player: all for a read, the gold for a refused payment.
-type sight struct {
+// observation is whether a move succeeded, and what it revealed about the player: everything for a read, and the
+// gold for a refused payment.
+type observation struct {
 	ok, unknown bool
 	tableState
 }
@@ -66,10 +67,10 @@ var tableModel = porcupine.Model{
 	Init: func() any { return tableState{tableGold, true} },
 	Step: func(state, input, output any) (bool, any) {
 		m := input.(move)
-		seen := output.(sight)
+		seen := output.(observation)
 		has := state.(tableState).of(m.player)
 		if seen.unknown {
-			seen = sight{ok: m.pay <= has.gold && (m.pay > 0 || has.sword), tableState: has}
+			seen = observation{ok: m.pay <= has.gold && (m.pay > 0 || has.sword), tableState: has}
 		}
 		switch {
 		case m.read:
@@ -108,7 +109,7 @@ func (c *chaos) play(ctx context.Context, via *client.Client, m move) {
 	from := seat(m.table, m.player)
 	to := seat(m.table, 1-m.player)
 	op := porcupine.Operation{Input: m, Call: int64(time.Since(c.began))}
-	var seen sight
+	var seen observation
 	var err error
 	switch {
 	case m.read:
@@ -121,14 +122,16 @@ func (c *chaos) play(ctx context.Context, via *client.Client, m move) {
 		}
 		seen.tableState = tableState{a.Balances["gold"], len(a.Items) == 1}
 	case m.pay > 0:
-		_, err = via.Do(ctx, client.Tx{Ops: []client.Op{client.Transfer{From: from, To: to, Currency: "gold", Amount: m.pay}}})
+		_, err = via.Do(ctx,
+			client.Tx{Ops: []client.Op{client.Transfer{From: from, To: to, Currency: "gold", Amount: m.pay}}})
 	default:
 		_, err = via.Do(ctx, client.Tx{Ops: []client.Op{client.MoveItem{From: from, To: to, Kind: "sword"}}})
 	}
 	if e, is := errors.AsType[*client.Error](err); is && e.Status == 422 {
 		seen.gold = e.Have
-	} else if seen.ok = true; err != nil {
-		seen.unknown = true
+	} else {
+		seen.ok = true
+		seen.unknown = err != nil
 	}
 	op.Output = seen
 	op.Return = int64(time.Since(c.began))
@@ -170,8 +173,8 @@ func (c *chaos) call(ctx context.Context, seed uint64, enough *atomic.Bool) {
 	wg.Wait()
 }
 
-// goOn waits until writes have been answered, or a node has stopped that should not have.
-func (c *chaos) goOn(writes int64, except *harness.Node) error {
+// awaitWrites waits until writes have been answered, or a node has stopped that should not have.
+func (c *chaos) awaitWrites(writes int64, except *harness.Node) error {
 	goal := c.answers.Load() + writes
 	crashed := error(nil)
 	err := harness.Await("writes to be answered", func() bool {
@@ -223,13 +226,13 @@ func (c *chaos) disrupt(rng *rand.Rand, rounds int) (err error) {
 			victim = c.Nodes[rng.IntN(len(c.Nodes))]
 		}
 		d.begin(c, victim)
-		err = c.goOn(100+rng.Int64N(300), victim)
+		err = c.awaitWrites(100+rng.Int64N(300), victim)
 		c.links.set(nil)
 		_ = victim.Process.Process.Signal(syscall.SIGCONT)
 		if err == nil && victim.Exited() {
 			err = victim.Launch()
 		}
-		err = cmp.Or(err, c.goOn(1+rng.Int64N(300), nil))
+		err = cmp.Or(err, c.awaitWrites(1+rng.Int64N(300), nil))
 		if err != nil {
 			return fmt.Errorf("round %d, %s on node %s: %w", round, d.name, victim.Name, err)
 		}
@@ -306,9 +309,10 @@ func TestHistoryUnderFaultsIsLinearizable(t *testing.T) {
 	}
 }
 
-// The same faults and the same check, on a server without the accept rule.
+// This runs the same faults and the same check on a server without the accept rule.
 func TestCheckFailsWithoutTheAcceptRule(t *testing.T) {
-	verdict, err := runChaos(t, buildVariant(t, slices.Concat(volatileCache, droppedBatches, noAcceptRule)...), 0, len(disruptions))
+	variant := buildVariant(t, slices.Concat(volatileCache, droppedBatches, noAcceptRule)...)
+	verdict, err := runChaos(t, variant, 0, len(disruptions))
 	t.Logf("the history is %s: %.300v", verdict, err)
 	if verdict != porcupine.Illegal && err == nil {
 		t.Fatal("nothing was found")

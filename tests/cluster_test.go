@@ -85,11 +85,12 @@ func (c cluster) awaitVoters(count int) {
 	c.t.Helper()
 	must(c.t, harness.Await("the voters", func() bool {
 		out, _ := binaries.Ctl("cluster", "status", "--json", "--data", c.leader().Dir)
-		return bytes.Count(out, []byte(`"voter":true,"joining":false,"ready":true`)) == count && bytes.Count(out, []byte(`"voter":true`)) == count
+		return bytes.Count(out, []byte(`"voter":true,"joining":false,"ready":true`)) == count &&
+			bytes.Count(out, []byte(`"voter":true`)) == count
 	}))
 }
 
-// only returns a client of one node that never tries again.
+// only returns a client that talks to just one node, and never retries.
 func only(t *testing.T, n *harness.Node) *client.Client {
 	c, err := client.New(client.Config{Servers: []string{n.URL()}, Token: harness.Token, RetryFor: -1})
 	must(t, err)
@@ -242,7 +243,9 @@ func TestMembersChangeUnderLoad(t *testing.T) {
 	r := c.spare("r")
 	for _, n := range []*harness.Node{d, r} {
 		must(t, n.Launch())
-		must(t, harness.Await("the new node", func() bool { return strings.Contains(n.Log(), "waits for: worldctl cluster add") }))
+		must(t, harness.Await("the new node", func() bool {
+			return strings.Contains(n.Log(), "waits for: worldctl cluster add")
+		}))
 	}
 	c.ctl(c.Nodes[0], "cluster add d="+d.Peer, d.Peer+" follower")
 	c.ctl(c.Nodes[1], "cluster add --replica r="+r.Peer, r.Peer+" replica")
@@ -410,8 +413,11 @@ func TestNodeWithALostDiskCannotElectOneThatIsBehind(t *testing.T) {
 	c.Kill()
 	must(t, os.RemoveAll(forgetful.Dir))
 	must(t, errors.Join(behind.Launch(), forgetful.Launch()))
-	must(t, harness.Await("the node to be refused a vote", func() bool { return strings.Contains(forgetful.Log(), "the same on a new data directory") }))
-	if _, err := only(t, behind).Do(t.Context(), client.Tx{Ops: []client.Op{client.Freeze{Account: "t0"}}}); !errors.Is(err, client.ErrUnavailable) {
+	must(t, harness.Await("the node to be refused a vote", func() bool {
+		return strings.Contains(forgetful.Log(), "the same on a new data directory")
+	}))
+	freeze := client.Tx{Ops: []client.Op{client.Freeze{Account: "t0"}}}
+	if _, err := only(t, behind).Do(t.Context(), freeze); !errors.Is(err, client.ErrUnavailable) {
 		t.Fatalf("two nodes without the last trades answered a write with %v", err)
 	}
 	must(t, leader.Start())

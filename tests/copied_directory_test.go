@@ -52,10 +52,12 @@ func TestACopiedDirectoryIsRefusedUntilTheDatabaseIsHandedOver(t *testing.T) {
 	must(t, copied.Start())
 	toCopy := harness.Connect(copied)
 	defer toCopy.Close()
-	mentions(t, awaitAlarmsOf(t, toCopy, "archive_failing", "sink_refused"), "this one is a copy", "sink rebuild --take-over")
+	mentions(t, awaitAlarmsOf(t, toCopy, "archive_failing", "sink_refused"), "this one is a copy",
+		"sink rebuild --take-over")
 	awaitSleepers(t, toCopy, 1, 0)
 	do(t, toCopy, client.Mint{To: "alice", Currency: "gold", Amount: 1})
-	if _, err := binaries.Ctl("sink", "rebuild", "--data", copied.Dir); err == nil || !strings.Contains(err.Error(), "is a copy") {
+	if _, err := binaries.Ctl("sink", "rebuild", "--data", copied.Dir); err == nil ||
+		!strings.Contains(err.Error(), "is a copy") {
 		t.Fatalf("a plain rebuild gives %v", err)
 	}
 	db.Expect("SELECT amount, released_seq IS NULL FROM worldd.balances JOIN worldd_vault.blobs USING (account)", "60|t")
@@ -161,7 +163,8 @@ func TestAnOldCopyIsRefusedItsArchiveAndBothRemediesWork(t *testing.T) {
 				must(t, s.End(syscall.SIGTERM))
 			}
 			expectServing(old, 2, "--archive", t.TempDir())
-			_, err = binaries.Ctl("recover", "--from", "backup", "--backup", backup, "--archive", archive, "--into", restored.Dir)
+			_, err = binaries.Ctl("recover", "--from", "backup", "--backup", backup, "--archive", archive,
+				"--into", restored.Dir)
 			must(t, err)
 			expectServing(restored, 3)
 		})
@@ -178,7 +181,8 @@ func TestAMemberOnANewDiskIsNoCopy(t *testing.T) {
 	must(t, c.Start())
 	c.awaitVoters(3)
 	must(t, harness.Await("the new member to lead", func() bool {
-		_, _ = binaries.Ctl("cluster", "transfer", renewed.Name, "--data", renewed.Dir) // it fails if an election is under way
+		// The transfer fails if an election is under way.
+		_, _ = binaries.Ctl("cluster", "transfer", renewed.Name, "--data", renewed.Dir)
 		return c.leader() == renewed
 	}))
 	do(t, m.client, client.CreateAccount{Account: "late"})

@@ -44,7 +44,8 @@ func runCSharp(t *testing.T, servers []*harness.Server, killLeader func(), suite
 	ctx, stop := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer stop()
 	cmd := exec.CommandContext(ctx, dotnet, append([]string{csharpTests}, suites...)...)
-	cmd.Env = append(os.Environ(), "WORLDD_SERVERS="+strings.Join(urls, ","), "WORLDD_TOKEN="+harness.Token, "TMPDIR="+t.TempDir())
+	cmd.Env = append(os.Environ(), "WORLDD_SERVERS="+strings.Join(urls, ","), "WORLDD_TOKEN="+harness.Token,
+		"TMPDIR="+t.TempDir())
 	in, err := cmd.StdinPipe()
 	must(t, err)
 	out, err := cmd.StdoutPipe()

@@ -30,18 +30,22 @@ func readYAML[T any](t *testing.T, path string) (v T) {
 	return v
 }
 
-// The server ignores a variable that it does not know, so a wrong name would go unseen.
+// The server ignores a variable that it does not know, so a wrong name would go unnoticed.
 func TestDeploymentFilesSetOnlyTheServersFlags(t *testing.T) {
 	t.Parallel()
 	help, err := binaries.Command("worldd", "serve", "--help").Output()
 	must(t, err)
-	for _, path := range []string{"Dockerfile", "deploy/compose.yaml", "deploy/systemd/worldd.service", "deploy/systemd/worldd.env", "deploy/agones/fleet.yaml"} {
+	for _, path := range []string{
+		"Dockerfile", "deploy/compose.yaml", "deploy/systemd/worldd.service", "deploy/systemd/worldd.env",
+		"deploy/agones/fleet.yaml",
+	} {
 		settings := regexp.MustCompile(`WORLDD_(\w+)`).FindAllStringSubmatch(projectFile(t, path), -1)
 		if len(settings) == 0 {
 			t.Errorf("%s sets nothing", path)
 		}
 		for _, setting := range settings {
-			if flag := "  --" + strings.ToLower(strings.ReplaceAll(setting[1], "_", "-")) + " "; !strings.Contains(string(help), flag) {
+			flag := "  --" + strings.ToLower(strings.ReplaceAll(setting[1], "_", "-")) + " "
+			if !strings.Contains(string(help), flag) {
 				t.Errorf("%s sets %s, which is no flag's", path, setting[0])
 			}
 		}
@@ -63,7 +67,8 @@ func makeSecrets(t *testing.T) (dir string) {
 	return dir
 }
 
-// It needs no Docker: each node is a process with its container's environment, in which only addresses and paths are changed.
+// This test needs no Docker: each node is a process with its container's environment, in which only addresses and
+// paths are changed.
 func TestTheComposeFilesSettingsMakeAClusterWithSQL(t *testing.T) {
 	t.Parallel()
 	db := pgtest.Start(t)
@@ -101,7 +106,8 @@ func TestTheComposeFilesSettingsMakeAClusterWithSQL(t *testing.T) {
 		for name, value := range service.Environment {
 			n.Env = append(n.Env, name+"="+strings.NewReplacer(here...).Replace(defaults.ReplaceAllString(value, "$1")))
 		}
-		if !slices.Contains(n.Env, "WORLDD_ADVERTISE="+n.Address) || !slices.Contains(n.Env, "WORLDD_ADVERTISE_WEBSOCKET=ws://"+n.Address+"/connect") {
+		if !slices.Contains(n.Env, "WORLDD_ADVERTISE="+n.Address) ||
+			!slices.Contains(n.Env, "WORLDD_ADVERTISE_WEBSOCKET=ws://"+n.Address+"/connect") {
 			t.Fatalf("%s advertises what it does not publish: %v", n.Name, n.Env)
 		}
 	}
@@ -110,7 +116,8 @@ func TestTheComposeFilesSettingsMakeAClusterWithSQL(t *testing.T) {
 	defer service.Close()
 	logIn(t, service, client.TicketRequest{Account: "alice"}, player.Config{})
 	must(t, harness.Await("the sink", func() bool {
-		rows, _ := db.Run("", "psql", strings.Replace(db.URL(), "/postgres?", "/worldd?", 1), "-Atc", "SELECT account FROM worldd.accounts WHERE NOT system")
+		rows, _ := db.Run("", "psql", strings.Replace(db.URL(), "/postgres?", "/worldd?", 1), "-Atc",
+			"SELECT account FROM worldd.accounts WHERE NOT system")
 		return rows == "alice"
 	}))
 	c.ctl(c.Nodes[0], "ready", "ready")
@@ -120,7 +127,8 @@ func TestTheComposeFilesSettingsMakeAClusterWithSQL(t *testing.T) {
 	}
 }
 
-// Agones hands out the host ports 7000 to 8000 itself, GKE Autopilot refuses fixed ones, and any eviction but Always can block a drain.
+// Agones hands out the host ports 7000 to 8000 itself, GKE Autopilot refuses fixed ones, and any eviction but Always
+// can block a drain.
 func TestTheAgonesFleetCanBeDrainedAndNeedsNoHostPort(t *testing.T) {
 	type port struct {
 		Name, Protocol string

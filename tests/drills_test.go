@@ -16,7 +16,7 @@ import (
 	"github.com/worlddb/worldd/internal/testing/pgtest"
 )
 
-// drill is the runbook's section of a title, and the transcript that rehearses it.
+// drill is one section of the runbook, and the transcript that rehearses it.
 type drill struct{ title, commands, file string }
 
 func drills(t *testing.T) (found []drill) {
@@ -88,7 +88,8 @@ func TestDrills(t *testing.T) {
 			}
 			params.Files = []string{d.file}
 			for name, run := range map[string]func(*testscript.TestScript, []string){
-				"postgres": s.postgres, "sql": s.sql, "now": setNow, "grab": grab, "cluster": s.startCluster, "restart": s.restart, "audit": s.audit,
+				"postgres": s.postgres, "sql": s.sql, "now": setNow, "grab": grab,
+				"cluster": s.startCluster, "restart": s.restart, "audit": s.audit,
 			} {
 				params.Cmds[name] = func(ts *testscript.TestScript, _ bool, args []string) { run(ts, args) }
 			}
@@ -97,7 +98,7 @@ func TestDrills(t *testing.T) {
 	}
 }
 
-// stage is what surrounds a drill's commands.
+// stage is the environment in which a drill's commands run.
 type stage struct {
 	t       *testing.T
 	db      pgtest.DB

@@ -47,12 +47,14 @@ func tameRealm(t *testing.T) string {
 	must(t, err)
 	text, err := os.ReadFile(filepath.Join(dir, "mobs.toml"))
 	must(t, err)
-	tame := strings.NewReplacer("health = 32", "health = 18", "sight = 5", "sight = 0", "wander = 4", "wander = 1").Replace(string(text))
+	tame := strings.NewReplacer("health = 32", "health = 18", "sight = 5", "sight = 0", "wander = 4", "wander = 1").
+		Replace(string(text))
 	must(t, os.WriteFile(filepath.Join(dir, "mobs.toml"), []byte(tame), 0o600))
 	return filepath.Join(dir, "world.toml")
 }
 
-// playStory runs a program that does as sdk/c/examples/story.c, kills the leader under its hero, and holds its words against the feed.
+// playStory runs a program that behaves like sdk/c/examples/story.c, kills the leader while its hero plays, and
+// checks the program's output against the feed.
 func playStory(t *testing.T, program string, args ...string) {
 	c, err := binaries.NewCluster(filepath.Join(t.TempDir(), "cluster"), "a", "b", "c")
 	must(t, err)
@@ -66,7 +68,8 @@ func playStory(t *testing.T, program string, args ...string) {
 	for _, account := range []string{"hero", "friend"} {
 		_, err := service.Do(t.Context(), client.Tx{Ops: []client.Op{client.CreateAccount{Account: account}}})
 		must(t, err)
-		ticket, err := service.Ticket(t.Context(), client.TicketRequest{Account: account, Position: &space.Vec{X: 142_000, Z: 145_000}})
+		ticket, err := service.Ticket(t.Context(),
+			client.TicketRequest{Account: account, Position: &space.Vec{X: 142_000, Z: 145_000}})
 		must(t, err)
 		args = append(args, ticket)
 	}
@@ -93,10 +96,12 @@ func playStory(t *testing.T, program string, args ...string) {
 	friend, err := service.Account(t.Context(), "friend")
 	must(t, err)
 	at := slices.IndexFunc(friend.Items, func(item client.Item) bool { return item.Kind == "sword" })
-	if at < 0 || b.held["hero"]["sword"] != 0 || b.held["friend"]["gold"] != 15 || b.transactions["trade.accept"] != 1 || b.transactions["mobs.loot"] != 1 {
+	if at < 0 || b.held["hero"]["sword"] != 0 || b.held["friend"]["gold"] != 15 || b.transactions["trade.accept"] != 1 ||
+		b.transactions["mobs.loot"] != 1 {
 		t.Fatalf("the feed has %+v", b)
 	}
-	want := fmt.Sprintf("looted sword %d\nsold sword %[1]d, and has %d gold\nhero: logged_out\nfriend: logged_out\n", friend.Items[at].ID, b.held["hero"]["gold"])
+	want := fmt.Sprintf("looted sword %d\nsold sword %[1]d, and has %d gold\nhero: logged_out\nfriend: logged_out\n",
+		friend.Items[at].ID, b.held["hero"]["gold"])
 	if said.String() != want {
 		t.Errorf("it has said:\n%sand not:\n%s", &said, want)
 	}
@@ -123,7 +128,8 @@ func TestTheInstalledCLibraryBuildsTheManualsExamples(t *testing.T) {
 	must(t, err)
 	for language, header := range map[string]string{"c": "worldd.h", "cpp": "worldd.hpp"} {
 		example := regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindSubmatch(manual)[1]
-		source := fmt.Sprintf("#include <stdio.h>\n#include <%s>\nint main(void) {\nconst char *ticket = \"wd1.\";\n%s}\n", header, example)
+		source := fmt.Sprintf("#include <stdio.h>\n#include <%s>\nint main(void) {\nconst char *ticket = \"wd1.\";\n%s}\n",
+			header, example)
 		must(t, os.WriteFile(filepath.Join(dir, "main."+language), []byte(source), 0o600))
 	}
 	must(t, os.WriteFile(filepath.Join(dir, "CMakeLists.txt"), []byte(`cmake_minimum_required(VERSION 3.16)
@@ -148,7 +154,9 @@ func TestTheCLibraryExportsItsHeaderAndHasNoGlobalState(t *testing.T) {
 	if exported := shell(t, sdkBuild, `nm -D --defined-only -j libworldd.so | sort`); exported != declared {
 		t.Errorf("it exports:\n%sand declares:\n%s", exported, declared)
 	}
-	if writable := shell(t, sdkBuild, `size -A libworldd.a | awk '$1 ~ /^\.t?(data|bss)/ && $1 !~ /rel\.ro/ { n += $2 } END { print n }'`); writable != "0\n" {
+	writable := shell(t, sdkBuild,
+		`size -A libworldd.a | awk '$1 ~ /^\.t?(data|bss)/ && $1 !~ /rel\.ro/ { n += $2 } END { print n }'`)
+	if writable != "0\n" {
 		t.Errorf("bytes of variables: %s", writable)
 	}
 }

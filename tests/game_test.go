@@ -79,13 +79,15 @@ func do(t *testing.T, c *client.Client, ops ...client.Op) client.Receipt {
 
 func awaitGold(t *testing.T, c *client.Client, s *harness.Server, want int64) {
 	t.Helper()
-	must(t, harness.Await("the timers", func() bool { return get[struct{ Timers string }](t, s, "/v1/status").Timers == "0" }))
+	must(t, harness.Await("the timers", func() bool {
+		return get[struct{ Timers string }](t, s, "/v1/status").Timers == "0"
+	}))
 	if a, err := c.Account(t.Context(), "alice"); err != nil || a.Balances["gold"] != want {
 		t.Fatalf("alice has %v, and should have %d gold: %v", a.Balances, want, err)
 	}
 }
 
-// TestZonesResumeOnAnotherNode stores gems and fires timers while all cross a seam and leaders die.
+// TestZonesResumeOnAnotherNode stores gems and fires timers while gems and players cross a seam and leaders die.
 func TestZonesResumeOnAnotherNode(t *testing.T) {
 	game, err := arena()
 	must(t, err)
@@ -99,7 +101,8 @@ func TestZonesResumeOnAnotherNode(t *testing.T) {
 	for i := range timers {
 		delays = append(delays, 25*i)
 	}
-	do(t, world, client.CreateAccount{Account: "alice"}, client.Join{Account: "alice"}, client.Call{Command: "promise", As: "alice", Args: delays})
+	do(t, world, client.CreateAccount{Account: "alice"}, client.Join{Account: "alice"},
+		client.Call{Command: "promise", As: "alice", Args: delays})
 
 	stored := 0
 	for _, fault := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGKILL, syscall.SIGTERM} {
@@ -187,11 +190,13 @@ func TestAGameOverHTTP(t *testing.T) {
 		{Command: "store", As: "nobody", Args: 1}:                      client.ErrUnknownAccount,
 		{Command: "cheat"}:                                             client.ErrUnknownCommand,
 	} {
-		if _, err := world.Do(t.Context(), client.Tx{Ops: []client.Op{call}}); !errors.Is(err, want) || strings.Contains(err.Error(), "secret") {
+		if _, err := world.Do(t.Context(), client.Tx{Ops: []client.Op{call}}); !errors.Is(err, want) ||
+			strings.Contains(err.Error(), "secret") {
 			t.Errorf("%+v: %v", call, err)
 		}
 	}
-	if log := s.Log(); !strings.Contains(log, `handler="command panic" error="panic: the handler's secret"`) || !strings.Contains(log, "arena/main.go") {
+	if log := s.Log(); !strings.Contains(log, `handler="command panic" error="panic: the handler's secret"`) ||
+		!strings.Contains(log, "arena/main.go") {
 		t.Error("the log lacks the panic, or its stack")
 	}
 	var feed []string
@@ -203,7 +208,7 @@ func TestAGameOverHTTP(t *testing.T) {
 		t.Errorf("the feed has %v", feed)
 	}
 
-	// A new rule changes what follows, and not what was.
+	// A new rule applies to later transactions, and leaves the earlier ones as they were.
 	hash := s.Local().Hash
 	s.Kill()
 	s.Env = []string{"ARENA_PRIZE=100"}
@@ -217,7 +222,8 @@ func TestAGameOverHTTP(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	go func() { _, _ = world.Do(ctx, client.Tx{Ops: []client.Op{client.Call{Command: "hang"}}}) }()
-	if err := s.End(0); fmt.Sprint(err) != "exit status 1" || !regexp.MustCompile(`is stuck.*handler="command hang".*arena/main.go`).MatchString(s.Log()) {
+	if err := s.End(0); fmt.Sprint(err) != "exit status 1" ||
+		!regexp.MustCompile(`is stuck.*handler="command hang".*arena/main.go`).MatchString(s.Log()) {
 		t.Errorf("a handler hung: %v", err)
 	}
 }
@@ -226,16 +232,18 @@ func TestATimerPaysAnAccountThatIsInPostgres(t *testing.T) {
 	db := pgtest.Start(t)
 	game, err := arena()
 	must(t, err)
-	s := own(t, game.NewServer(filepath.Join(t.TempDir(), "data"), "--postgres", db.URL(), "--archive", t.TempDir(), "--hibernate-after", "50ms"))
+	s := own(t, game.NewServer(filepath.Join(t.TempDir(), "data"),
+		"--postgres", db.URL(), "--archive", t.TempDir(), "--hibernate-after", "50ms"))
 	must(t, s.Start())
 	world := harness.Connect(s)
 	defer world.Close()
-	first := do(t, world, client.CreateAccount{Account: "alice"}, client.Join{Account: "alice"}, client.Leave{Account: "alice"},
-		client.Call{Command: "promise", As: "alice", Args: []int{1500}})
+	first := do(t, world, client.CreateAccount{Account: "alice"}, client.Join{Account: "alice"},
+		client.Leave{Account: "alice"}, client.Call{Command: "promise", As: "alice", Args: []int{1500}})
 	awaitSleepers(t, world, 1, 1)
 	awaitGold(t, world, s, 1)
 	awaitSleepers(t, world, 1, 1)
-	if again := do(t, world, client.Join{Account: "alice"}, client.Leave{Account: "alice"}); again.Results[0].Entity != first.Results[1].Entity {
+	again := do(t, world, client.Join{Account: "alice"}, client.Leave{Account: "alice"})
+	if again.Results[0].Entity != first.Results[1].Entity {
 		t.Errorf("the character was %+v, and is %+v", first.Results[1], again.Results[0])
 	}
 	awaitSQL(t, db, world)
@@ -267,7 +275,8 @@ func TestTutorial(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	must(t, goCommand(dir, "mod", "init", "prospector"))
-	must(t, goCommand(dir, "mod", "edit", "-require", "github.com/worlddb/worldd@v0.0.0", "-replace", "github.com/worlddb/worldd="+root))
+	must(t, goCommand(dir, "mod", "edit",
+		"-require", "github.com/worlddb/worldd@v0.0.0", "-replace", "github.com/worlddb/worldd="+root))
 	must(t, goCommand(dir, append([]string{"test", "-mod=mod"}, buildFlags()...)...))
 	game, err := withServer("prospector", dir)
 	must(t, err)
@@ -279,7 +288,8 @@ func TestTutorial(t *testing.T) {
 			s.Kill() // in mid-stride
 			must(t, s.Start())
 			must(t, harness.Await("alice to arrive", func() bool {
-				return slices.ContainsFunc(look(t, s).Entities, func(e entity) bool { return e.Account == "alice" && e.Position == space.Metres(120, 0, 50) })
+				return slices.ContainsFunc(look(t, s).Entities,
+					func(e entity) bool { return e.Account == "alice" && e.Position == space.Metres(120, 0, 50) })
 			}))
 		}
 		_, err := game.Ctl("tx", "--data", s.Dir, tx[1])
@@ -295,7 +305,8 @@ func TestTheStarterWorldTicksOnlyForAPlayer(t *testing.T) {
 	must(t, s.Start())
 	world := harness.Connect(s)
 	defer world.Close()
-	if out, err := binaries.Ctl("status", "--data", s.Dir); err != nil || !regexp.MustCompile(`(?s)tick 0;.*east: asleep.*west: asleep`).Match(out) {
+	if out, err := binaries.Ctl("status", "--data", s.Dir); err != nil ||
+		!regexp.MustCompile(`(?s)tick 0;.*east: asleep.*west: asleep`).Match(out) {
 		t.Fatalf("%s%v", out, err)
 	}
 	do(t, world, client.CreateAccount{Account: "alice"}, client.Join{Account: "alice"})
@@ -305,7 +316,10 @@ func TestTheStarterWorldTicksOnlyForAPlayer(t *testing.T) {
 	defer resp.Body.Close()
 	metrics, err := io.ReadAll(resp.Body)
 	must(t, err)
-	for _, name := range []string{`worldd_tick_seconds_count`, `worldd_players`, `seconds_count{phase="zones"}`, `seconds_count{phase="input"}`, `seconds_count{phase="move"}`} {
+	for _, name := range []string{
+		`worldd_tick_seconds_count`, `worldd_players`, `seconds_count{phase="zones"}`, `seconds_count{phase="input"}`,
+		`seconds_count{phase="move"}`,
+	} {
 		if !regexp.MustCompile(regexp.QuoteMeta(name) + ` [1-9]`).Match(metrics) {
 			t.Errorf("%s has not moved", name)
 		}

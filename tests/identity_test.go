@@ -19,7 +19,11 @@ func startProvider(t *testing.T) (logintest.Key, []string) {
 	provider.Publish(key)
 	keys := httptest.NewServer(provider)
 	t.Cleanup(keys.Close)
-	return key, []string{"--login-jwks", keys.URL, "--login-issuer", logintest.Issuer, "--login-audience", logintest.Audience}
+	return key, []string{
+		"--login-jwks", keys.URL,
+		"--login-issuer", logintest.Issuer,
+		"--login-audience", logintest.Audience,
+	}
 }
 
 // refusedIdentity checks that a start with other login flags is refused, and returns the remedy that the refusal names.
@@ -88,12 +92,16 @@ func TestAClusterChangesItsIdentityOnlyOnPurpose(t *testing.T) {
 	c.ctl(changed, "status", "login_mismatch", "worldctl cluster transfer")
 
 	c.ctl(changed, "cluster transfer "+changed.Name)
-	must(t, harness.Await("the new identity", func() bool { return postLogin(t, changed.Server, key.Token(nil)).Account == "p-alice" }))
+	must(t, harness.Await("the new identity", func() bool {
+		return postLogin(t, changed.Server, key.Token(nil)).Account == "p-alice"
+	}))
 	mentions(t, postLogin(t, old.Server, key.Token(nil)).Error.Code, "unavailable")
 
 	// A leader with the old flags neither stops nor changes the identity back.
 	c.ctl(old, "cluster transfer "+old.Name)
-	must(t, harness.Await("a login", func() bool { return postLogin(t, changed.Server, key.Token(nil)).Account == "p-alice" }))
+	must(t, harness.Await("a login", func() bool {
+		return postLogin(t, changed.Server, key.Token(nil)).Account == "p-alice"
+	}))
 	mentions(t, postLogin(t, old.Server, key.Token(nil)).Error.Code, "unavailable")
 	c.ctl(old, "status", "login_mismatch", "Correct the flags")
 }

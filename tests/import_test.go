@@ -27,7 +27,7 @@ func TestImportScripts(t *testing.T) {
 	testscript.Run(t, params)
 }
 
-// TestImportManual holds the manual's commands, files and output to those of the transcript.
+// TestImportManual checks that the manual's commands, files and output match the transcript's.
 func TestImportManual(t *testing.T) {
 	manual, err := os.ReadFile("../docs/import.md")
 	must(t, err)
@@ -57,7 +57,7 @@ func writePlayers(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), text, 0o600))
 }
 
-// stall TEXT puts a proxy at $PROXY. Of the requests that have the text, it passes the first on, and answers none.
+// stall TEXT puts a proxy at $PROXY. It forwards the first request that contains the text, and answers no such request.
 func stallRequests(ts *testscript.TestScript, _ bool, args []string) {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: ts.Getenv("WORLDD_HTTP")})
 	signal := ts.MkAbs("stalled")

@@ -25,7 +25,7 @@ const (
 
 func trader(i int) string { return fmt.Sprint("t", i) }
 
-// market is traders who each begin with gold and a sword, and what their callers were told.
+// market is a set of traders who each begin with gold and a sword, and the answers that their callers got.
 type market struct {
 	t      *testing.T
 	client *client.Client
@@ -44,7 +44,9 @@ func openMarket(t *testing.T, servers ...*harness.Server) *market {
 	t.Cleanup(m.client.Close)
 	for i := range traders {
 		_, err := m.client.Do(t.Context(), client.Tx{Ops: []client.Op{
-			client.CreateAccount{Account: trader(i)}, client.Mint{To: trader(i), Currency: "gold", Amount: startGold}, client.CreateItem{To: trader(i), Kind: "sword"},
+			client.CreateAccount{Account: trader(i)},
+			client.Mint{To: trader(i), Currency: "gold", Amount: startGold},
+			client.CreateItem{To: trader(i), Kind: "sword"},
 		}})
 		must(t, err)
 		m.balance[i] = startGold
@@ -111,7 +113,10 @@ func (m *market) audit() client.Status {
 	for key, told := range m.told {
 		if told.Err == nil {
 			succeeded++
-		} else if refused++; refused <= 200 { // each is a request of its own
+		} else {
+			refused++
+		}
+		if told.Err != nil && refused <= 200 { // each lookup is a request of its own
 			if _, err := m.client.Lookup(ctx, key); fmt.Sprint(err) != told.Err.Error() {
 				t.Fatalf("%s was told %v, and now %v", key, told.Err, err)
 			}
@@ -144,7 +149,8 @@ func (m *market) auditBalances() client.Status {
 	}
 	status, err := m.client.Status(ctx)
 	must(t, err)
-	if !m.hasPlayers && status.Supply["gold"] != traders*startGold || fmt.Sprint(swords) != "map[1:1 2:1 3:1 4:1 5:1 6:1 7:1 8:1]" {
+	if !m.hasPlayers && status.Supply["gold"] != traders*startGold ||
+		fmt.Sprint(swords) != "map[1:1 2:1 3:1 4:1 5:1 6:1 7:1 8:1]" {
 		t.Errorf("supply %v, swords %v", status.Supply, swords)
 	}
 	return status

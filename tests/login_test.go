@@ -74,7 +74,9 @@ func TestAProvidersPlayerLogsInThroughAnyNode(t *testing.T) {
 
 	keys.Close()
 	mentions(t, postLogin(t, c.Nodes[0].Server, old.Token(nil)).Error.Code, "unavailable")
-	must(t, harness.Await("the warning", func() bool { return strings.Contains(c.Nodes[0].Log(), "--login-jwks gives no keys") }))
+	must(t, harness.Await("the warning", func() bool {
+		return strings.Contains(c.Nodes[0].Log(), "--login-jwks gives no keys")
+	}))
 	service := harness.Connect(c.Servers()...)
 	defer service.Close()
 	do(t, service, client.Freeze{Account: "user-auth0|a"})
@@ -87,5 +89,6 @@ func TestAProvidersPlayerLogsInThroughAnyNode(t *testing.T) {
 func TestBadLoginFlagsStopAStart(t *testing.T) {
 	t.Parallel()
 	refusesToServe(t, 2, "needs all of --login-jwks", "--login-issuer", logintest.Issuer)
-	refusesToServe(t, 1, "no such file", "--login-jwks", t.TempDir()+"/jwks.json", "--login-issuer", logintest.Issuer, "--login-audience", logintest.Audience)
+	refusesToServe(t, 1, "no such file", "--login-jwks", t.TempDir()+"/jwks.json", "--login-issuer", logintest.Issuer,
+		"--login-audience", logintest.Audience)
 }

@@ -44,7 +44,7 @@ func newServer(t *testing.T, name string, flags ...string) *harness.Server {
 	return own(t, binaries.NewServer(filepath.Join(t.TempDir(), name), flags...))
 }
 
-// own ends a server with the test, and shows its log after a failure.
+// own kills a server when the test ends, and shows its log after a failure.
 func own(t *testing.T, s *harness.Server) *harness.Server {
 	t.Cleanup(func() {
 		s.Kill()

@@ -21,10 +21,13 @@ func TestMetricsNeedATokenUnlessTheServerIsPrivate(t *testing.T) {
 	s := newServer(t, "data")
 	must(t, s.Start())
 	expectMetrics(t, s.URL(), "", http.StatusOK)
-	token, err := binaries.Command("worldctl", "token", "create", "prometheus", "--role", "read-only", "--data", s.Dir).Output()
+	token, err := binaries.Command("worldctl", "token", "create", "prometheus", "--role", "read-only", "--data", s.Dir).
+		Output()
 	must(t, err)
 
-	for _, flags := range [][]string{{"--advertise", "play.example.com"}, {"--advertise-websocket", "wss://play.example.com/connect"}} {
+	for _, flags := range [][]string{
+		{"--advertise", "play.example.com"}, {"--advertise-websocket", "wss://play.example.com/connect"},
+	} {
 		s.Kill()
 		must(t, s.Start(flags...))
 		expectMetrics(t, s.URL(), "", http.StatusUnauthorized)

@@ -25,7 +25,8 @@ func alertQueries(t *testing.T) (queries []promQuery) {
 	for _, group := range readYAML[struct{ Groups []struct{ Rules []rule } }](t, "deploy/prometheus/alerts.yml").Groups {
 		for _, r := range group.Rules {
 			queries = append(queries, promQuery{r.Alert, r.Expr, r.Annotations["summary"]})
-			for _, cited := range regexp.MustCompile(`'([^']+)' in (docs/\w+\.md)`).FindAllStringSubmatch(r.Annotations["next_step"], -1) {
+			citation := regexp.MustCompile(`'([^']+)' in (docs/\w+\.md)`)
+			for _, cited := range citation.FindAllStringSubmatch(r.Annotations["next_step"], -1) {
 				if !strings.Contains(projectFile(t, cited[2]), "# "+cited[1]+"\n") {
 					t.Errorf("%s cites %s, and there is no such section", r.Alert, cited[0])
 				}
@@ -54,7 +55,8 @@ func dashboardQueries(t *testing.T) (queries []promQuery) {
 var (
 	promWord = regexp.MustCompile(`\b[a-zA-Z_]\w*`)
 	// promLabels finds lists of labels: in selectors, in groupings and in templates.
-	promLabels = regexp.MustCompile(`\{([^{}]*[=~][^{}]*)\}|\b(?:by|on|without|ignoring) ?\(([^)]*)\)|\{\{ ?(?:\$labels\.)?(\w+) ?\}\}`)
+	promLabels = regexp.MustCompile(
+		`\{([^{}]*[=~][^{}]*)\}|\b(?:by|on|without|ignoring) ?\(([^)]*)\)|\{\{ ?(?:\$labels\.)?(\w+) ?\}\}`)
 	promQuoted = regexp.MustCompile(`"[^"]*"`)
 	// promSyntax is what else an expression has beside the names of metrics.
 	promSyntax = regexp.MustCompile(`\[[^]]*\]|\w+ *\(|\b(?:and|or|unless|offset|bool)\b`)
@@ -78,7 +80,8 @@ func scrapeLabels(t *testing.T, s *harness.Server) map[string]string {
 	must(t, err)
 	series := map[string]string{"up": " job instance "}
 	for _, sample := range regexp.MustCompile(`(?m)^(\w+)(\{.*\})? `).FindAllStringSubmatch(string(text), -1) {
-		series[sample[1]] = series["up"] + strings.Join(promWord.FindAllString(promQuoted.ReplaceAllString(sample[2], ""), -1), " ") + " "
+		labels := promWord.FindAllString(promQuoted.ReplaceAllString(sample[2], ""), -1)
+		series[sample[1]] = series["up"] + strings.Join(labels, " ") + " "
 	}
 	return series
 }
@@ -88,7 +91,8 @@ func TestAlertsAndTheDashboardUseOnlyWhatAServerReports(t *testing.T) {
 	game, err := arena()
 	must(t, err)
 	// The sink has its metrics while Postgres is down too.
-	s := own(t, game.NewServer(t.TempDir()+"/data", "--archive", t.TempDir(), "--postgres", "postgres://worldd@"+harness.FreeAddress()+"/worldd"))
+	s := own(t, game.NewServer(t.TempDir()+"/data", "--archive", t.TempDir(),
+		"--postgres", "postgres://worldd@"+harness.FreeAddress()+"/worldd"))
 	startWithAlarm(t, s)
 	c := harness.Connect(s)
 	defer c.Close()

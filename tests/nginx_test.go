@@ -71,7 +71,8 @@ func startNginx(t *testing.T, address, site string) {
 // behindNginx returns the URL of a bare proxy_pass to a server, with only the given directives beside it.
 func behindNginx(t *testing.T, s *harness.Server, directives string) string {
 	address := harness.FreeAddress()
-	startNginx(t, address, fmt.Sprintf("server { listen %s; location / { proxy_pass %s; %s } }", address, s.URL(), directives))
+	startNginx(t, address,
+		fmt.Sprintf("server { listen %s; location / { proxy_pass %s; %s } }", address, s.URL(), directives))
 	return "http://" + address
 }
 
@@ -92,7 +93,8 @@ func request(t *testing.T, transport http.RoundTripper, method, url, token, body
 }
 
 func connectThrough(t *testing.T, transport http.RoundTripper, url string) *client.Client {
-	c, err := client.New(client.Config{Servers: []string{url}, Token: harness.Token, HTTP: transport, RetryFor: time.Minute})
+	c, err := client.New(
+		client.Config{Servers: []string{url}, Token: harness.Token, HTTP: transport, RetryFor: time.Minute})
 	must(t, err)
 	t.Cleanup(c.Close)
 	return c
@@ -160,7 +162,8 @@ func TestTheShippedNginxConfigurationCarriesTheAPITheFeedAndPlayers(t *testing.T
 	authority := tlstest.New(t)
 	cert, key := authority.Issue(time.Now().Add(time.Hour), "127.0.0.1")
 	site := projectFile(t, "deploy/nginx/worldd.conf")
-	here := strings.NewReplacer("127.0.0.1:7700", s.Address, "443", address, "/etc/worldd/fullchain.pem", cert, "/etc/worldd/privkey.pem", key)
+	here := strings.NewReplacer("127.0.0.1:7700", s.Address, "443", address, "/etc/worldd/fullchain.pem", cert,
+		"/etc/worldd/privkey.pem", key)
 	startNginx(t, address, here.Replace(site))
 	must(t, s.Start())
 	transport := authority.Transport()
@@ -222,9 +225,10 @@ func TestAProxyMakesALoopbackServerPublic(t *testing.T) {
 	t.Parallel()
 	s := newServer(t, "data")
 	proxies := map[string]string{
-		"bare":           behindNginx(t, s, ""),
-		"for WebSockets": behindNginx(t, s, `proxy_http_version 1.1; proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection "upgrade";`),
-		"with headers":   behindNginx(t, s, "proxy_http_version 1.1; proxy_set_header X-Real-IP $remote_addr;"),
+		"bare": behindNginx(t, s, ""),
+		"for WebSockets": behindNginx(t, s,
+			`proxy_http_version 1.1; proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection "upgrade";`),
+		"with headers": behindNginx(t, s, "proxy_http_version 1.1; proxy_set_header X-Real-IP $remote_addr;"),
 	}
 	must(t, s.Start())
 	for name, url := range proxies {
@@ -275,7 +279,8 @@ func TestWorldctlSplitsABatchThatNginxRefuses(t *testing.T) {
 		strings.Repeat(fmt.Sprintf(`, {"op": "put_doc", "account": "huge", "name": "save", "value": "%012000d"}`, 0), 10))
 	must(t, os.WriteFile(filepath.Join(dir, "huge.json"), []byte(huge), 0o600))
 	ctlSays(t, false, "client_max_body_size", "tx", filepath.Join(dir, "huge.json"), "--server", url)
-	ctlSays(t, true, "huge: committed", "tx", filepath.Join(dir, "huge.json"), "--server", behindNginx(t, s, "client_max_body_size 200k;"))
+	ctlSays(t, true, "huge: committed", "tx", filepath.Join(dir, "huge.json"), "--server",
+		behindNginx(t, s, "client_max_body_size 200k;"))
 
 	exported, err := binaries.Command("worldctl", "export", "accounts", "--server", url).Output()
 	must(t, err)

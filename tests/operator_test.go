@@ -33,14 +33,17 @@ func TestOperatorWorksThroughAFollower(t *testing.T) {
 	p := logIn(t, admin, client.TicketRequest{Account: "mallory"}, player.Config{})
 	ctl("backup", "--to", archive+"/first")
 
-	shop, err := client.New(client.Config{Servers: []string{c.followers()[1].URL()}, Token: ctl("token", "create", "shop", "--role", "service")})
+	shop, err := client.New(
+		client.Config{Servers: []string{c.followers()[1].URL()}, Token: ctl("token", "create", "shop", "--role", "service")})
 	must(t, err)
 	defer shop.Close()
-	paid, err := shop.Do(t.Context(), client.Tx{Ops: []client.Op{client.Mint{To: "mallory", Currency: "gold", Amount: 900}}})
+	paid, err := shop.Do(t.Context(),
+		client.Tx{Ops: []client.Op{client.Mint{To: "mallory", Currency: "gold", Amount: 900}}})
 	must(t, err)
 	mentions(t, ctl("history", "--account", "mallory"), "by token/shop")
 	ctl("token", "revoke", "shop")
-	if _, err := shop.Do(t.Context(), client.Tx{Ops: []client.Op{client.Mint{To: "mallory", Currency: "gold", Amount: 1}}}); !errors.Is(err, client.ErrUnauthenticated) {
+	mint := client.Tx{Ops: []client.Op{client.Mint{To: "mallory", Currency: "gold", Amount: 1}}}
+	if _, err := shop.Do(t.Context(), mint); !errors.Is(err, client.ErrUnauthenticated) {
 		t.Errorf("a revoked token got %v", err)
 	}
 
@@ -69,7 +72,9 @@ func TestOperatorWorksThroughAFollower(t *testing.T) {
 	for _, n := range c.Nodes {
 		must(t, n.End(syscall.SIGTERM))
 	}
-	mentions(t, ctl("recover", "--from", "backup", "--backup", archive+"/first", "--archive", archive, "--until-seq", last.Seq, "--dry-run"), "hash "+last.Hash, "0 gold")
+	dryRun := ctl("recover", "--from", "backup", "--backup", archive+"/first", "--archive", archive,
+		"--until-seq", last.Seq, "--dry-run")
+	mentions(t, dryRun, "hash "+last.Hash, "0 gold")
 }
 
 func TestAnUnusableArchiveStopsAStart(t *testing.T) {

@@ -37,7 +37,7 @@ func logIn(t *testing.T, c *client.Client, req client.TicketRequest, config play
 	return p
 }
 
-// awaitMotion has one player set out in a direction, and waits until another sees that.
+// awaitMotion has one player start to move in a direction, and waits until another player sees the motion.
 func awaitMotion(t *testing.T, mover, watcher *player.Player, x int) {
 	t.Helper()
 	mover.Steer(space.Vec{X: space.Length(x) * 50}, space.Vec{})
@@ -70,7 +70,12 @@ func TestPlayersMeetOverEachTransport(t *testing.T) {
 	}
 	blocked := func(context.Context, string) (net.Conn, error) { return nil, errors.New("a firewall") }
 	var players []*player.Player
-	for name, config := range map[string]player.Config{"v4": {DialUDP: dial("127.0.0.1")}, "v6": {DialUDP: dial(v6Host)}, "ws": {WebSocket: true}, "fallback": {DialUDP: blocked}} {
+	for name, config := range map[string]player.Config{
+		"v4":       {DialUDP: dial("127.0.0.1")},
+		"v6":       {DialUDP: dial(v6Host)},
+		"ws":       {WebSocket: true},
+		"fallback": {DialUDP: blocked},
+	} {
 		p := logIn(t, c, client.TicketRequest{Account: name}, config)
 		players = append(players, p)
 		if strings.HasPrefix(p.Status().Node, "ws://") != (name == "ws" || name == "fallback") {
@@ -104,9 +109,14 @@ func TestAWebSocketThatIsNoPlayerIsClosed(t *testing.T) {
 	s := newServer(t, "data")
 	must(t, s.Start())
 	var all sync.WaitGroup
-	for name, packets := range map[string][][]byte{"silent": nil, "oversized": {make([]byte, 5000)}, "noise": make([][]byte, 200)} {
+	for name, packets := range map[string][][]byte{
+		"silent":    nil,
+		"oversized": {make([]byte, 5000)},
+		"noise":     make([][]byte, 200),
+	} {
 		all.Go(func() {
-			ws, _, err := websocket.Dial(t.Context(), "ws://"+s.Address+"/connect", nil) //nolint:bodyclose // the library has closed it
+			url := "ws://" + s.Address + "/connect"
+			ws, _, err := websocket.Dial(t.Context(), url, nil) //nolint:bodyclose // the library has closed it
 			if err != nil {
 				t.Error(err)
 				return
@@ -123,7 +133,8 @@ func TestAWebSocketThatIsNoPlayerIsClosed(t *testing.T) {
 	resp, err := http.Get(s.URL() + "/metrics")
 	must(t, err)
 	defer resp.Body.Close()
-	if text, _ := io.ReadAll(resp.Body); !strings.Contains(string(text), `{cause="oversized"} 1`) || !strings.Contains(string(text), `{cause="truncated"} 100`) {
+	if text, _ := io.ReadAll(resp.Body); !strings.Contains(string(text), `{cause="oversized"} 1`) ||
+		!strings.Contains(string(text), `{cause="truncated"} 100`) {
 		t.Error("the packets were not counted")
 	}
 }
@@ -146,12 +157,13 @@ func TestPlayersOutlastTheLeader(t *testing.T) {
 		var pinned atomic.Bool
 		pinned.Store(true)
 		defer pinned.Store(false)
-		return logIn(t, service, client.TicketRequest{Account: account}, player.Config{DialUDP: func(_ context.Context, address string) (net.Conn, error) {
+		dial := func(_ context.Context, address string) (net.Conn, error) {
 			if pinned.Load() {
 				address = n.Address
 			}
 			return net.Dial("udp", address)
-		}})
+		}
+		return logIn(t, service, client.TicketRequest{Account: account}, player.Config{DialUDP: dial})
 	}
 	players := map[*harness.Node]*player.Player{}
 	var earned [3]atomic.Int64
@@ -214,11 +226,16 @@ func TestBotsPlayAnyWorld(t *testing.T) {
 	t.Parallel()
 	s := newServer(t, "data")
 	manifest := filepath.Join(t.TempDir(), "world.toml")
-	// It is far from the origin, and has a gap between its zones.
-	must(t, os.WriteFile(manifest, []byte("name='isles'\nstart='a'\ntick_rate=30\n[zones.a]\nmin=[-9000,70]\nmax=[-8980,95]\n[zones.b]\nmin=[-8900,0]\nmax=[-8880,20]\nassets=4"), 0o600))
+	// This world is far from the origin, and has a gap between its zones.
+	const isles = "name='isles'\nstart='a'\ntick_rate=30\n[zones.a]\nmin=[-9000,70]\nmax=[-8980,95]\n" +
+		"[zones.b]\nmin=[-8900,0]\nmax=[-8880,20]\nassets=4"
+	must(t, os.WriteFile(manifest, []byte(isles), 0o600))
 	must(t, s.Start("--world", manifest))
-	for _, flags := range []string{"--scenario field", "--scenario wander --loss 0.1", "--scenario crowd --websocket", "--scenario idle"} {
-		out, err := binaries.Ctl(append(strings.Fields("bots "+flags), "--data", s.Dir, "--count", "12", "--duration", "1500ms", "--json")...)
+	for _, flags := range []string{
+		"--scenario field", "--scenario wander --loss 0.1", "--scenario crowd --websocket", "--scenario idle",
+	} {
+		out, err := binaries.Ctl(
+			append(strings.Fields("bots "+flags), "--data", s.Dir, "--count", "12", "--duration", "1500ms", "--json")...)
 		must(t, err)
 		var report bots.Report
 		must(t, json.Unmarshal(out, &report))
@@ -226,8 +243,15 @@ func TestBotsPlayAnyWorld(t *testing.T) {
 			t.Errorf("%s: %s", flags, out)
 		}
 	}
-	for flags, cause := range map[string]string{"--scenario dance": "there are crowd, field, game, idle, wander", "--scenario game": "like the stock one", "--count 0": "count", "--loss 2": "loss", "--prefix a/": "prefix"} {
-		if out, err := binaries.Ctl(append(strings.Fields("bots "+flags), "--data", s.Dir)...); err == nil || !strings.Contains(string(out), cause) {
+	for flags, cause := range map[string]string{
+		"--scenario dance": "there are crowd, field, game, idle, wander",
+		"--scenario game":  "like the stock one",
+		"--count 0":        "count",
+		"--loss 2":         "loss",
+		"--prefix a/":      "prefix",
+	} {
+		out, err := binaries.Ctl(append(strings.Fields("bots "+flags), "--data", s.Dir)...)
+		if err == nil || !strings.Contains(string(out), cause) {
 			t.Errorf("%s: %s", flags, out)
 		}
 	}
@@ -250,16 +274,35 @@ func TestSessionsReachSQL(t *testing.T) {
 	check := func() {
 		t.Helper()
 		awaitSQL(t, db, c)
-		db.Expect(`SELECT account, character, ended_at IS NULL FROM worldd.sessions ORDER BY seq`, "alice|main|f", "alice|main|f", "bob|main|f", `alice|=1+'"|t`, "carol||f")
-		db.Expect(`SELECT account, character, online, zone, x, y, z FROM worldd.characters WHERE seen_at > now() - interval '1 hour' ORDER BY 1, 2`,
-			`alice|=1+'"|t|west|250000|0|250000`, "alice|main|f|west|1000|0|2000", "bob|main|f|east|700000|0|4000")
+		db.Expect(
+			`SELECT account, character, ended_at IS NULL FROM worldd.sessions ORDER BY seq`,
+			"alice|main|f",
+			"alice|main|f",
+			"bob|main|f",
+			`alice|=1+'"|t`,
+			"carol||f",
+		)
+		db.Expect(
+			`SELECT account, character, online, zone, x, y, z FROM worldd.characters
+			WHERE seen_at > now() - interval '1 hour' ORDER BY 1, 2`,
+			`alice|=1+'"|t|west|250000|0|250000`,
+			"alice|main|f|west|1000|0|2000",
+			"bob|main|f|east|700000|0|4000",
+		)
 		db.Expect(`SELECT sum(accounts) >= 3, sum(logins) FROM worldd.daily_active`, "t|5")
 	}
 	check()
 	_, err := binaries.Ctl("sink", "rebuild", "--data", s.Dir)
 	must(t, err)
 	check()
-	db.SQL(`UPDATE worldd.sessions SET started_at = '2030-01-01 23:00Z', ended_at = '2030-01-03 01:00Z' WHERE account = 'bob';
-		UPDATE worldd.sessions SET started_at = '2030-01-02 10:00Z', ended_at = '2030-01-02 10:30Z' WHERE account <> 'bob'`)
-	db.Expect(`SELECT day::text, accounts, logins, extract(epoch FROM played)::int / 3600 FROM worldd.daily_active ORDER BY 1`, "2030-01-01|1|1|1", "2030-01-02|3|4|26", "2030-01-03|1|0|1")
+	db.SQL(
+		`UPDATE worldd.sessions SET started_at = '2030-01-01 23:00Z', ended_at = '2030-01-03 01:00Z' WHERE account = 'bob';
+		UPDATE worldd.sessions SET started_at = '2030-01-02 10:00Z', ended_at = '2030-01-02 10:30Z' WHERE account <> 'bob'`,
+	)
+	db.Expect(
+		`SELECT day::text, accounts, logins, extract(epoch FROM played)::int / 3600 FROM worldd.daily_active ORDER BY 1`,
+		"2030-01-01|1|1|1",
+		"2030-01-02|3|4|26",
+		"2030-01-03|1|0|1",
+	)
 }

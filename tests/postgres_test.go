@@ -45,7 +45,7 @@ func allAccounts(t *testing.T, c *client.Client) map[string]client.Account {
 	return accounts
 }
 
-// hibernateAll keeps putting the traders to sleep under their feet, until the function that it returns is called.
+// hibernateAll keeps hibernating the traders while they trade, until the function that it returns is called.
 func hibernateAll(t *testing.T, servers []*harness.Server) (stop func()) {
 	done := make(chan bool)
 	ended := make(chan bool)
@@ -77,7 +77,8 @@ func TestSQLEqualsTheServerAfterKillsAndFailover(t *testing.T) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			db := pgtest.Start(t)
 			rng := rand.New(rand.NewPCG(seed, 4))
-			c, m := startCluster(t, "--postgres", db.URL(), "--archive", t.TempDir(), "--hibernate-after", "50ms", "--checkpoint-events", "500")
+			c, m := startCluster(t, "--postgres", db.URL(), "--archive", t.TempDir(), "--hibernate-after", "50ms",
+				"--checkpoint-events", "500")
 			for round, fault := range []func(){
 				func() { c.leader().Kill() },
 				func() {
@@ -123,12 +124,16 @@ func TestSQLEqualsTheServerAfterKillsAndFailover(t *testing.T) {
 				}
 			}
 			db.ExpectState(allAccounts(t, m.client))
-			db.Expect(`SELECT (SELECT count(*) FROM worldd.ledger), (SELECT count(*) FROM worldd.item_history), (SELECT count(*) FROM worldd.gaps),
-				(SELECT count(*) > 2 * 8 FROM worldd_vault.blobs)`, fmt.Sprintf("%d|%[1]d|0|t", trades+traders))
+			db.Expect(
+				`SELECT (SELECT count(*) FROM worldd.ledger), (SELECT count(*) FROM worldd.item_history),
+				(SELECT count(*) FROM worldd.gaps), (SELECT count(*) > 2 * 8 FROM worldd_vault.blobs)`,
+				fmt.Sprintf("%d|%[1]d|0|t", trades+traders),
+			)
 			must(t, c.AwaitAgreement())
 			for _, n := range c.Nodes {
 				must(t, n.End(syscall.SIGTERM))
-				if hash := offlineHash(t, "verify", "--data", n.Dir, "--postgres", db.URL()); hash != status.Hash || strings.Contains(n.Log(), pgtest.Password) {
+				if hash := offlineHash(t, "verify", "--data", n.Dir, "--postgres", db.URL()); hash != status.Hash ||
+					strings.Contains(n.Log(), pgtest.Password) {
 					t.Errorf("node %s has the hash %s, or logged the password", n.Name, hash)
 				}
 			}
@@ -160,22 +165,33 @@ func TestSleepersReachANewNodeWithoutPostgres(t *testing.T) {
 	must(t, c.AwaitAgreement())
 }
 
-const workedWorld = `
-{"reason":"signup","ops":[{"op":"create_account","account":"alice"},{"op":"create_account","account":"bob"},{"op":"create_account","account":"shop","system":true},{"op":"claim_name","account":"alice","name":"Alice"}]}
-{"reason":"quest","ops":[{"op":"mint","to":"alice","currency":"gold","amount":100},{"op":"mint","to":"bob","currency":"gold","amount":50}]}
-{"reason":"purchase","ops":[{"op":"create_container","holder":"alice/bank"},{"op":"mint","to":"alice/bank","currency":"gold","amount":500}]}
-{"reason":"repair","ops":[{"op":"burn","from":"alice","currency":"gold","amount":30}]}
-{"reason":"shop","ops":[{"op":"transfer","from":"alice","to":"shop","currency":"gold","amount":40},{"op":"create_item","to":"alice","kind":"potion","quantity":5}]}
-{"reason":"gift","ops":[{"op":"move_item","from":"alice","to":"bob","item":1,"quantity":2}]}
-{"reason":"drink","ops":[{"op":"destroy_item","from":"alice","item":1,"quantity":1}]}
-{"ops":[{"op":"put_doc","account":"alice","name":"arena","value":{"rating":1840,"wins":12}},{"op":"put_doc","account":"bob","name":"arena","value":{"rating":1990}},{"op":"put_doc","account":"shop","name":"arena","value":["rating"]}]}`
+// workedWorld has the requests that build the world of the SQL page.
+var workedWorld = []string{
+	`{"reason":"signup","ops":[{"op":"create_account","account":"alice"},
+		{"op":"create_account","account":"bob"},
+		{"op":"create_account","account":"shop","system":true},
+		{"op":"claim_name","account":"alice","name":"Alice"}]}`,
+	`{"reason":"quest","ops":[{"op":"mint","to":"alice","currency":"gold","amount":100},
+		{"op":"mint","to":"bob","currency":"gold","amount":50}]}`,
+	`{"reason":"purchase","ops":[{"op":"create_container","holder":"alice/bank"},
+		{"op":"mint","to":"alice/bank","currency":"gold","amount":500}]}`,
+	`{"reason":"repair","ops":[{"op":"burn","from":"alice","currency":"gold","amount":30}]}`,
+	`{"reason":"shop","ops":[{"op":"transfer","from":"alice","to":"shop","currency":"gold","amount":40},
+		{"op":"create_item","to":"alice","kind":"potion","quantity":5}]}`,
+	`{"reason":"gift","ops":[{"op":"move_item","from":"alice","to":"bob","item":1,"quantity":2}]}`,
+	`{"reason":"drink","ops":[{"op":"destroy_item","from":"alice","item":1,"quantity":1}]}`,
+	`{"ops":[{"op":"put_doc","account":"alice","name":"arena","value":{"rating":1840,"wins":12}},
+		{"op":"put_doc","account":"bob","name":"arena","value":{"rating":1990}},
+		{"op":"put_doc","account":"shop","name":"arena","value":["rating"]}]}`,
+}
 
 // TestWorkedQueries runs each query of the SQL page in psql, and compares the results that the page shows.
 func TestWorkedQueries(t *testing.T) {
 	db := pgtest.Start(t)
 	s := newServer(t, "data", "--postgres", db.URL(), "--world", harness.Field())
 	must(t, s.Start())
-	for i, line := range strings.Split(strings.TrimSpace(workedWorld), "\n") {
+	for i, request := range workedWorld {
+		line := strings.ReplaceAll(request, "\n", "")
 		_, err := binaries.Ctl("tx", "--data", s.Dir, fmt.Sprintf(`{"key":"k%d",%s`, i, line[1:]))
 		must(t, err)
 	}
@@ -194,7 +210,8 @@ func TestWorkedQueries(t *testing.T) {
 	for _, query := range queries {
 		got, err := db.Run(query[1], "psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-P", "footer=off")
 		must(t, err)
-		if want := strings.Fields(query[2]); len(want) > 0 && fmt.Sprint(strings.Fields(got)) != fmt.Sprint(want) || len(want) == 0 && strings.Count(got, "\n") < 2 {
+		if want := strings.Fields(query[2]); len(want) > 0 && fmt.Sprint(strings.Fields(got)) != fmt.Sprint(want) ||
+			len(want) == 0 && strings.Count(got, "\n") < 2 {
 			t.Errorf("%s gave\n%s", query[1], got)
 		}
 	}

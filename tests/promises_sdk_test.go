@@ -75,7 +75,8 @@ func TestTheCHeaderKeepsItsPromises(t *testing.T) {
 	must(t, err)
 	bare := regexp.MustCompile(`(?s)/\*.*?\*/`).ReplaceAllString(string(header), "")
 	var lines []string
-	for _, found := range regexp.MustCompile(`(?ms)^(WORLDD_API [^;]*|typedef struct \w+ \{.*?\n\})`).FindAllString(bare, -1) {
+	declaration := regexp.MustCompile(`(?ms)^(WORLDD_API [^;]*|typedef struct \w+ \{.*?\n\})`)
+	for _, found := range declaration.FindAllString(bare, -1) {
 		lines = append(lines, strings.Join(strings.Fields(found), " "))
 	}
 	lines = append(lines, regexp.MustCompile(`(?m)^#define \w+`).FindAllString(bare, -1)...)

@@ -17,7 +17,8 @@ import (
 
 const module = "github.com/worlddb/worldd"
 
-// promise holds lines against a file of testdata/promises. One that is there must stay, so updating only adds.
+// promise compares lines with a file in testdata/promises. A line that is in the file must stay, so an update only
+// adds lines.
 func promise(t *testing.T, name string, lines []string) {
 	path := "testdata/promises/" + name + ".txt"
 	promised, err := os.ReadFile(path)
@@ -50,13 +51,13 @@ func (s *surface) add(format string, args ...any) {
 	s.lines = append(s.lines, fmt.Sprintf(format, args...))
 }
 
-// spell leaves out the names of parameters, which no caller depends on.
-func (s *surface) spell(t types.Type) string {
+// format prints a type without the names of parameters, which no caller depends on.
+func (s *surface) format(t types.Type) string {
 	s.reach(t)
 	if f, is := t.(*types.Signature); is {
 		list := func(tuple *types.Tuple) (parts []string) {
 			for v := range tuple.Variables() {
-				parts = append(parts, s.spell(v.Type()))
+				parts = append(parts, s.format(v.Type()))
 			}
 			return parts
 		}
@@ -64,7 +65,9 @@ func (s *surface) spell(t types.Type) string {
 		if f.Variadic() {
 			params[len(params)-1] = "..." + params[len(params)-1][2:]
 		}
-		return strings.TrimSuffix(fmt.Sprintf("func%s(%s) (%s)", typeParams(f.TypeParams()), strings.Join(params, ", "), strings.Join(list(f.Results()), ", ")), " ()")
+		signature := fmt.Sprintf("func%s(%s) (%s)",
+			typeParams(f.TypeParams()), strings.Join(params, ", "), strings.Join(list(f.Results()), ", "))
+		return strings.TrimSuffix(signature, " ()")
 	}
 	return types.TypeString(t, (*types.Package).Name)
 }
@@ -97,17 +100,17 @@ func (s *surface) describe(t *types.Named) {
 		s.add("%s struct", name)
 		for i := range fields.NumFields() {
 			if f := fields.Field(i); f.Exported() {
-				s.add("%s", strings.TrimSpace(fmt.Sprintf("%s: field %s %s %s", name, f.Name(), s.spell(f.Type()), fields.Tag(i))))
+				s.add("%s", strings.TrimSpace(fmt.Sprintf("%s: field %s %s %s", name, f.Name(), s.format(f.Type()), fields.Tag(i))))
 			}
 		}
-	} else if _, is := t.Underlying().(*types.Interface); is && t.Underlying().(*types.Interface).NumMethods() > 0 && !t.Underlying().(*types.Interface).Method(0).Exported() {
+	} else if i, is := t.Underlying().(*types.Interface); is && i.NumMethods() > 0 && !i.Method(0).Exported() {
 		s.add("%s sealed interface", name)
 	} else {
-		s.add("%s %s", name, s.spell(t.Underlying()))
+		s.add("%s %s", name, s.format(t.Underlying()))
 	}
 	for m := range types.NewMethodSet(types.NewPointer(t)).Methods() {
 		if m.Obj().Exported() {
-			s.add("%s: method %s %s", name, m.Obj().Name(), s.spell(m.Type()))
+			s.add("%s: method %s %s", name, m.Obj().Name(), s.format(m.Type()))
 		}
 	}
 }
@@ -120,7 +123,8 @@ func isUnpromised(path string) bool {
 }
 
 func TestTheGoAPIKeepsItsPromises(t *testing.T) {
-	all, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes, BuildFlags: buildFlags()}, module+"/...")
+	all, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes, BuildFlags: buildFlags()},
+		module+"/...")
 	must(t, err)
 	s := surface{seen: map[*types.TypeName]bool{}}
 	for _, p := range all {
@@ -132,14 +136,14 @@ func TestTheGoAPIKeepsItsPromises(t *testing.T) {
 			switch o := p.Types.Scope().Lookup(name); {
 			case !o.Exported():
 			case o.Type() != types.Unalias(o.Type()) && o.Type().(*types.Alias).Obj() == o:
-				s.add("type %s.%s = %s", p.Name, name, s.spell(types.Unalias(o.Type())))
+				s.add("type %s.%s = %s", p.Name, name, s.format(types.Unalias(o.Type())))
 			default:
 				if _, isType := o.(*types.TypeName); isType {
 					s.reach(o.Type())
 				} else if c, is := o.(*types.Const); is {
-					s.add("%s.%s %s = %s", p.Name, name, s.spell(o.Type()), c.Val())
+					s.add("%s.%s %s = %s", p.Name, name, s.format(o.Type()), c.Val())
 				} else {
-					s.add("%s.%s %s", p.Name, name, s.spell(o.Type()))
+					s.add("%s.%s %s", p.Name, name, s.format(o.Type()))
 				}
 			}
 		}
@@ -176,7 +180,7 @@ func TestTheCommandsKeepTheirPromises(t *testing.T) {
 	promise(t, "commands", lines)
 }
 
-// The API's own tests hold the server to this description.
+// The API's own tests check that the server matches this description.
 func TestTheRoutesKeepTheirPromises(t *testing.T) {
 	text, err := os.ReadFile("../internal/server/api/openapi.yaml")
 	must(t, err)
@@ -201,7 +205,8 @@ func TestTheRoutesKeepTheirPromises(t *testing.T) {
 			}
 		case string:
 			if !strings.Contains(path, " example") {
-				lines = append(lines, strings.NewReplacer(" properties", "", " content application/json schema", "", "#/components/", "").Replace(path[1:]+" "+node))
+				shorten := strings.NewReplacer(" properties", "", " content application/json schema", "", "#/components/", "")
+				lines = append(lines, shorten.Replace(path[1:]+" "+node))
 			}
 		}
 	}
@@ -214,5 +219,7 @@ func TestTheSQLTablesKeepTheirPromises(t *testing.T) {
 	db := pgtest.Start(t)
 	_, err := binaries.Ctl("migrate", "up", "--postgres", db.URL())
 	must(t, err)
-	promise(t, "sql", strings.Split(db.SQL(`SELECT table_name || '.' || column_name || ' ' || data_type FROM information_schema.columns WHERE table_schema = 'worldd'`), "\n"))
+	columns := db.SQL(`SELECT table_name || '.' || column_name || ' ' || data_type
+		FROM information_schema.columns WHERE table_schema = 'worldd'`)
+	promise(t, "sql", strings.Split(columns, "\n"))
 }

@@ -45,7 +45,7 @@ func (l *links) set(cut func(sender, receiver, caller string) bool) {
 	l.changed.Broadcast()
 }
 
-// callerName is in the clear in TLS's first message.
+// callerName matches the calling node's name, which is unencrypted in the first TLS message.
 var callerName = regexp.MustCompile(`from-(\w+)\.nodes`)
 
 func (l *links) relay(in net.Conn, to *harness.Node) {

@@ -104,7 +104,8 @@ func TestBotsPlayTheGameThroughLeaderKills(t *testing.T) {
 	must(t, c.Start())
 	service := harness.Connect(c.Servers()...)
 	defer service.Close()
-	fleet, err := bots.New(service, get[world.Catalog](t, c.Nodes[0].Server, "/v1/catalog"), bots.Config{Scenario: "game", Count: count, Prefix: "bot-", Seed: 1})
+	fleet, err := bots.New(service, get[world.Catalog](t, c.Nodes[0].Server, "/v1/catalog"),
+		bots.Config{Scenario: "game", Count: count, Prefix: "bot-", Seed: 1})
 	must(t, err)
 	defer fleet.Close()
 	must(t, fleet.Grow(t.Context(), count))
@@ -116,7 +117,9 @@ func TestBotsPlayTheGameThroughLeaderKills(t *testing.T) {
 	// Each leader sees all of the game.
 	for round := range kills + 1 {
 		before := fleet.Deeds()
-		for _, command := range []string{"combat.use", "mobs.loot", "mail.send", "mail.claim", "auction.sell", "auction.bid", "trade.accept"} {
+		for _, command := range []string{
+			"combat.use", "mobs.loot", "mail.send", "mail.claim", "auction.sell", "auction.bid", "trade.accept",
+		} {
 			if err := harness.Await(command, func() bool {
 				d := fleet.Deeds()
 				return d.Done[command] > before.Done[command] && d.Trades > before.Trades
@@ -134,7 +137,8 @@ func TestBotsPlayTheGameThroughLeaderKills(t *testing.T) {
 	stop()
 	report := <-reports
 	fleet.Close()
-	t.Logf("%d bots, %d kills, %d reconnections in %.0f s: %+v", count, kills, report.Reconnects, report.Seconds, *report.Deeds)
+	t.Logf("%d bots, %d kills, %d reconnections in %.0f s: %+v", count, kills, report.Reconnects, report.Seconds,
+		*report.Deeds)
 	for refusal := range report.Deeds.Refused {
 		if strings.Contains(refusal, "internal") || strings.Contains(refusal, "unknown") {
 			t.Errorf("a bot got %s", refusal)
@@ -155,11 +159,13 @@ func TestBotsPlayTheGameThroughLeaderKills(t *testing.T) {
 	}
 }
 
-// auditGame holds what the bots were told against the feed, and the feed against the accounts.
+// auditGame checks what the bots were told against the feed, and the feed against the accounts.
 func auditGame(t *testing.T, service *client.Client, told bots.Deeds) {
 	b := readBooks(t, service)
 	want := map[string]int{"trade.accept": told.Trades}
-	for _, command := range strings.Fields("mobs.loot mail.send mail.claim auction.sell auction.bid shop.buy shop.sell craft.make gacha.pull gear.equip combat.drink") {
+	const commands = "mobs.loot mail.send mail.claim auction.sell auction.bid shop.buy shop.sell craft.make " +
+		"gacha.pull gear.equip combat.drink"
+	for _, command := range strings.Fields(commands) {
 		want[command] = told.Done[command]
 	}
 	for command, n := range want {
@@ -182,7 +188,7 @@ func auditGame(t *testing.T, service *client.Client, told bots.Deeds) {
 			t.Errorf("%s has %v, and by the feed %v", id, holdings(account), held)
 		}
 	}
-	// Every stack of the house is a listing, and every coin a bid on one.
+	// Every stack that the auction house holds is a listing, and all its money is bids on listings.
 	house, err := service.Account(t.Context(), "kit.auction")
 	must(t, err)
 	for name, escrow := range house.Containers {
@@ -197,7 +203,8 @@ func TestAGuestLogsInThroughAnyNode(t *testing.T) {
 	for i, n := range c.Nodes {
 		var accounts []string
 		for _, at := range []*harness.Node{n, c.Nodes[(i+1)%len(c.Nodes)]} {
-			resp, err := http.Post(at.URL()+"/play/guest", "application/json", strings.NewReader(fmt.Sprintf(`{"secret": "%032d"}`, i)))
+			resp, err := http.Post(at.URL()+"/play/guest", "application/json",
+				strings.NewReader(fmt.Sprintf(`{"secret": "%032d"}`, i)))
 			must(t, err)
 			var reply struct{ Ticket string }
 			must(t, cmp.Or(json.NewDecoder(resp.Body).Decode(&reply), resp.Body.Close()))

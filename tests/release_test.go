@@ -18,24 +18,30 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// remembered is what a release said of the world that it left in testdata/releases.
-type remembered struct {
+// releaseRecord is what a release reported about the world that it left in testdata/releases.
+type releaseRecord struct {
 	Hash, BackupHash, History, Token string
 	Receipt                          uint64
-	// Buyer has no timer. The other accounts change as soon as the world runs, since their auctions and letters have ended.
+	// Buyer has no timer. The other accounts change as soon as the world runs, since their auctions and letters have
+	// ended.
 	Buyer map[string]any
 }
 
 var purchase = client.Tx{Key: "receipt-1", Once: "store:1", Reason: "store", Ops: []client.Op{
-	client.CreateAccount{Account: "Zoë"}, client.Mint{To: "Zoë", Currency: "gems", Amount: 1<<53 + 1},
+	client.CreateAccount{Account: "Zoë"},
+	client.Mint{To: "Zoë", Currency: "gems", Amount: 1<<53 + 1},
 	client.CreateItem{To: "Zoë", Kind: "sword", Attrs: json.RawMessage(`{"name":"<Sting>"}`)},
-	client.PutDoc{Account: "Zoë", Name: "quests", Value: json.RawMessage(`[1,2.5]`)}, client.ClaimName{Account: "Zoë", Name: "Zoë"},
+	client.PutDoc{Account: "Zoë", Name: "quests", Value: json.RawMessage(`[1,2.5]`)},
+	client.ClaimName{Account: "Zoë", Name: "Zoë"},
 }}
 
-const ledgerSum = "SELECT count(*), md5(string_agg(concat_ws(' ', seq, reason, from_account, to_account, currency, amount), ' ' ORDER BY seq)) FROM worldd.ledger"
+const ledgerSum = `SELECT count(*),
+	md5(string_agg(concat_ws(' ', seq, reason, from_account, to_account, currency, amount), ' ' ORDER BY seq))
+	FROM worldd.ledger`
 
 func playFor(t *testing.T, s *harness.Server, c *client.Client, commands ...string) {
-	fleet, err := bots.New(c, get[world.Catalog](t, s, "/v1/catalog"), bots.Config{Scenario: "game", Count: 6, Prefix: "bot-"})
+	fleet, err := bots.New(c, get[world.Catalog](t, s, "/v1/catalog"),
+		bots.Config{Scenario: "game", Count: 6, Prefix: "bot-"})
 	must(t, err)
 	defer fleet.Close()
 	must(t, fleet.Grow(t.Context(), 6))
@@ -51,7 +57,7 @@ func playFor(t *testing.T, s *harness.Server, c *client.Client, commands ...stri
 	}
 }
 
-// within reports whether got has all of want. A later release may add fields.
+// within reports whether got contains all of want. A later release may add fields.
 func within(want, got any) bool {
 	fields, isObject := want.(map[string]any)
 	if has, is := got.(map[string]any); isObject && is {
@@ -89,7 +95,7 @@ func writeRelease(t *testing.T, dir string) {
 	}
 	receipt, err := c.Do(t.Context(), purchase)
 	must(t, err)
-	r := remembered{Receipt: receipt.Seq, Token: ctl("token", "create", "shop", "--role", "service")}
+	r := releaseRecord{Receipt: receipt.Seq, Token: ctl("token", "create", "shop", "--role", "service")}
 	playFor(t, s, c, "mobs.loot", "mail.send", "auction.bid", "trade.accept")
 	ctl("hibernate", "Zoë", "bot-0")
 	awaitSleepers(t, c, 2, 2)
@@ -99,7 +105,8 @@ func writeRelease(t *testing.T, dir string) {
 	r.Buyer = get[map[string]any](t, s, "/v1/accounts/Zoë")
 	delete(r.Buyer, "seq")
 	ctl("backup", "--to", filepath.Join(dir, "world.backup"))
-	r.BackupHash = offlineHash(t, "recover", "--from", "backup", "--backup", filepath.Join(dir, "world.backup"), "--dry-run")
+	r.BackupHash = offlineHash(t, "recover", "--from", "backup", "--backup", filepath.Join(dir, "world.backup"),
+		"--dry-run")
 	awaitSQL(t, db, c)
 	s.Kill()
 	r.Hash = offlineHash(t, "verify", "--data", s.Dir, "--postgres", db.URL())
@@ -110,12 +117,13 @@ func writeRelease(t *testing.T, dir string) {
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(dir, "facts.json"), facts, 0o644))
 	// Older versions of psql lack these two commands.
-	must(t, os.WriteFile(filepath.Join(dir, "dump.sql"), []byte(regexp.MustCompile(`(?m)^\\(un)?restrict .*`).ReplaceAllString(dump, "")), 0o644))
+	dump = regexp.MustCompile(`(?m)^\\(un)?restrict .*`).ReplaceAllString(dump, "")
+	must(t, os.WriteFile(filepath.Join(dir, "dump.sql"), []byte(dump), 0o644))
 	shell(t, ".", `tar -czf "$1/data.tar.gz" --owner 0 --group 0 -C "$2" .`, dir, s.Dir)
 }
 
-// expectWhole goes on with a world that is being served.
-func (r remembered) expectWhole(t *testing.T, s *harness.Server) {
+// expectWhole checks that a release's world, which s is serving, is intact and can still be used.
+func (r releaseRecord) expectWhole(t *testing.T, s *harness.Server) {
 	c, err := client.New(client.Config{Servers: []string{s.URL()}, Token: r.Token})
 	must(t, err)
 	defer c.Close()
@@ -141,7 +149,7 @@ func unpackRelease(t *testing.T, dir string) (pgtest.DB, *harness.Server) {
 }
 
 // expectSecondCopy serves a release whose sleepers are only in Postgres, and then loses Postgres.
-func (r remembered) expectSecondCopy(t *testing.T, dir string, withArchive bool) {
+func (r releaseRecord) expectSecondCopy(t *testing.T, dir string, withArchive bool) {
 	db, s := unpackRelease(t, dir)
 	archive := t.TempDir()
 	if withArchive {
@@ -163,7 +171,7 @@ func (r remembered) expectSecondCopy(t *testing.T, dir string, withArchive bool)
 	offlineHash(t, "verify", "--data", s.Dir, "--archive", archive)
 }
 
-// WORLDD_NEW_RELEASE=NAME adds one. None is ever changed.
+// WORLDD_NEW_RELEASE=NAME adds a release to testdata/releases. An existing release is never changed.
 func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
 	if name := os.Getenv("WORLDD_NEW_RELEASE"); name != "" {
 		writeRelease(t, filepath.Join("testdata/releases", name))
@@ -171,14 +179,15 @@ func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
 	releases, err := os.ReadDir("testdata/releases")
 	must(t, err)
 	for _, release := range releases {
-		var r remembered
+		var r releaseRecord
 		dir := filepath.Join("testdata/releases", release.Name())
 		facts, err := os.ReadFile(filepath.Join(dir, "facts.json"))
 		must(t, err)
 		must(t, json.Unmarshal(facts, &r))
 		t.Run(release.Name()+"/backup", func(t *testing.T) {
 			s := newServer(t, "restored")
-			if hash := offlineHash(t, "recover", "--from", "backup", "--backup", filepath.Join(dir, "world.backup"), "--into", s.Dir); hash != r.BackupHash {
+			if hash := offlineHash(t, "recover", "--from", "backup", "--backup", filepath.Join(dir, "world.backup"),
+				"--into", s.Dir); hash != r.BackupHash {
 				t.Errorf("the hash was %s, and is %s", r.BackupHash, hash)
 			}
 			must(t, s.Start())

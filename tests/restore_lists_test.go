@@ -31,7 +31,8 @@ func servedHoldings(t *testing.T, s *harness.Server) string {
 // restoreUntil serves a stopped world as it was at a seq.
 func restoreUntil(t *testing.T, dir string, seq uint64, flags ...string) *harness.Server {
 	s := newServer(t, "restored", flags...)
-	_, err := binaries.Ctl("recover", "--from", "checkpoint", "--data", dir, "--until-seq", fmt.Sprint(seq), "--into", s.Dir)
+	_, err := binaries.Ctl("recover", "--from", "checkpoint", "--data", dir, "--until-seq", fmt.Sprint(seq),
+		"--into", s.Dir)
 	must(t, err)
 	must(t, s.Start())
 	return s
@@ -90,11 +91,13 @@ func TestLetterOfTheStockGameIsRepeatedWithItsTimer(t *testing.T) {
 		_, err := binaries.Ctl("tx", "--data", s.Dir, fmt.Sprintf(`{"key":%q,"ops":[%s]}`, key, ops))
 		must(t, err)
 	}
-	do(old, "set-up", `{"op":"create_account","account":"a"},{"op":"create_account","account":"b"},{"op":"claim_name","account":"a","name":"Ann"},
-		{"op":"claim_name","account":"b","name":"Bob"},{"op":"mint","to":"a","currency":"gold","amount":500}`)
+	do(old, "set-up", `{"op":"create_account","account":"a"},{"op":"create_account","account":"b"},
+		{"op":"claim_name","account":"a","name":"Ann"},{"op":"claim_name","account":"b","name":"Bob"},
+		{"op":"mint","to":"a","currency":"gold","amount":500}`)
 	cut := get[client.Account](t, old, "/v1/accounts/a").Seq
 	for _, key := range []string{"first", "second"} {
-		do(old, key, `{"op":"call","command":"mail.send","as":"a","args":{"to":"Bob","subject":"Hi","money":[{"currency":"gold","amount":20}]}}`)
+		do(old, key, `{"op":"call","command":"mail.send","as":"a",`+
+			`"args":{"to":"Bob","subject":"Hi","money":[{"currency":"gold","amount":20}]}}`)
 	}
 	want := servedHoldings(t, old)
 	must(t, old.End(syscall.SIGTERM))
@@ -111,8 +114,12 @@ func TestLetterOfTheStockGameIsRepeatedWithItsTimer(t *testing.T) {
 	if strings.Count(string(list), `"op":"set_timer"`) != 2 {
 		t.Errorf("the letters have no timers:\n%s", list)
 	}
-	for flag, advice := range map[string]string{"--hold-timers=false": "restore again with --hold-timers", "--hold-timers": "worldctl command on"} {
-		out, err := binaries.Ctl("recover", "--from", "checkpoint", "--data", old.Dir, "--until-seq", fmt.Sprint(cut), "--into", t.TempDir(), flag)
+	for flag, advice := range map[string]string{
+		"--hold-timers=false": "restore again with --hold-timers",
+		"--hold-timers":       "worldctl command on",
+	} {
+		out, err := binaries.Ctl("recover", "--from", "checkpoint", "--data", old.Dir, "--until-seq", fmt.Sprint(cut),
+			"--into", t.TempDir(), flag)
 		must(t, err)
 		if !strings.Contains(string(out), advice) {
 			t.Errorf("with %s, the report does not say %q:\n%s", flag, advice, out)
@@ -131,7 +138,8 @@ func TestPlayOfTheStockGameIsRepeatedOrHeldByName(t *testing.T) {
 	must(t, old.End(syscall.SIGTERM))
 
 	s := newServer(t, "restored")
-	out, err := binaries.Ctl("recover", "--from", "checkpoint", "--data", old.Dir, "--until-seq", fmt.Sprint(cut), "--into", s.Dir, "--hold-timers", "--json")
+	out, err := binaries.Ctl("recover", "--from", "checkpoint", "--data", old.Dir, "--until-seq", fmt.Sprint(cut),
+		"--into", s.Dir, "--hold-timers", "--json")
 	must(t, err)
 	var report recovery.Report
 	must(t, json.Unmarshal(out, &report))
@@ -158,13 +166,15 @@ func TestPlayOfTheStockGameIsRepeatedOrHeldByName(t *testing.T) {
 // restoreWithTimersHeld serves a copy of a stopped world, in which no timer changes an account.
 func restoreWithTimersHeld(t *testing.T, dir string, flags ...string) *harness.Server {
 	s := newServer(t, "copy")
-	_, err := binaries.Ctl(append([]string{"recover", "--from", "checkpoint", "--data", dir, "--into", s.Dir, "--hold-timers"}, flags...)...)
+	_, err := binaries.Ctl(
+		append([]string{"recover", "--from", "checkpoint", "--data", dir, "--into", s.Dir, "--hold-timers"}, flags...)...)
 	must(t, err)
 	must(t, s.Start())
 	return s
 }
 
-// Release 1 wrote these files. Its backup is of seq 173, when Alice had a rare sword. Then she got a plain one, and destroyed that.
+// Release 1 wrote these files. Its backup is of seq 173, when Alice had a rare sword. Then she got a plain one, and
+// destroyed that.
 const releaseOneRestore = "testdata/restores/1/"
 
 func restoreReleaseOne(t *testing.T) *harness.Server {

@@ -46,11 +46,18 @@ func scripts(dir string) testscript.Params {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"ready": ready, "status": status, "exits": exits, "post": post, "notepad": notepad, "flip": flip},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"ready":   ready,
+			"status":  status,
+			"exits":   exits,
+			"post":    post,
+			"notepad": notepad,
+			"flip":    flip,
+		},
 	}
 }
 
-// status PATTERN waits until worldctl status shows it.
+// status PATTERN waits until the output of worldctl status matches the pattern.
 func status(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(harness.Await(args[0], func() bool {
 		return ts.Exec("worldctl", "status") == nil && regexp.MustCompile(args[0]).MatchString(ts.ReadFile("stdout"))
@@ -85,7 +92,9 @@ func post(ts *testscript.TestScript, _ bool, args []string) {
 
 // notepad FILE saves a file again as UTF-16 with CRLF.
 func notepad(ts *testscript.TestScript, _ bool, args []string) {
-	text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n"))
+	text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).
+		NewEncoder().
+		String(strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n"))
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o600))
 }
@@ -107,7 +116,8 @@ func TestReadmeTransactions(t *testing.T) {
 		_, err := binaries.Ctl("tx", "--data", s.Dir, string(match[1]))
 		must(t, err)
 	}
-	if out, err := binaries.Ctl("account", "alice", "--data", s.Dir); err != nil || !strings.Contains(string(out), "60 gold\n  1 sword") {
+	if out, err := binaries.Ctl("account", "alice", "--data", s.Dir); err != nil ||
+		!strings.Contains(string(out), "60 gold\n  1 sword") {
 		t.Fatalf("%s%v", out, err)
 	}
 }

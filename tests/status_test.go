@@ -13,7 +13,8 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// startWithAlarm starts a cluster of one node with a manifest that it must ignore, which is the most harmless of alarms.
+// startWithAlarm starts a cluster of one node with a manifest that it must ignore, which is the most harmless of
+// alarms.
 func startWithAlarm(t *testing.T, s *harness.Server) {
 	dir := t.TempDir()
 	key := filepath.Join(dir, "cluster.key")
@@ -34,7 +35,10 @@ func TestStatusShowsAlarmsFreeDiskAndTheReachOfHistory(t *testing.T) {
 	startWithAlarm(t, s)
 	out, err := binaries.Ctl("status", "--data", s.Dir)
 	must(t, err)
-	for _, line := range []string{`ALARM +manifest_ignored: .*higher version`, `history +since \d{4}-`, `journal +\S+, since \d{4}-`, `disk +[1-9]\S+B free`} {
+	for _, line := range []string{
+		`ALARM +manifest_ignored: .*higher version`, `history +since \d{4}-`, `journal +\S+, since \d{4}-`,
+		`disk +[1-9]\S+B free`,
+	} {
 		if !regexp.MustCompile("(?m)^" + line).Match(out) {
 			t.Errorf("no line is like %q in:\n%s", line, out)
 		}
@@ -44,7 +48,8 @@ func TestStatusShowsAlarmsFreeDiskAndTheReachOfHistory(t *testing.T) {
 	defer c.Close()
 	status, err := c.Status(t.Context())
 	must(t, err)
-	hasAlarm := slices.ContainsFunc(status.Alarms, func(alarm client.Alarm) bool { return alarm.Code == "manifest_ignored" })
+	hasAlarm := slices.ContainsFunc(status.Alarms,
+		func(alarm client.Alarm) bool { return alarm.Code == "manifest_ignored" })
 	if !hasAlarm || status.DiskFreeBytes <= 0 || status.HistorySince.IsZero() || status.JournalSince.IsZero() {
 		t.Errorf("the Go client has %+v", status)
 	}

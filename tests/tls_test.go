@@ -18,7 +18,7 @@ import (
 	"github.com/worlddb/worldd/internal/testing/tlstest"
 )
 
-// startWithTLS waits for the server's first words, since the harness asks /readyz without TLS.
+// startWithTLS starts a server and waits for its first output, since the harness asks /readyz without TLS.
 func startWithTLS(t *testing.T, s *harness.Server, cert, key string) {
 	s.Env = []string{"WORLDD_TLS_CERT=" + cert, "WORLDD_TLS_KEY=" + key}
 	must(t, s.Launch())
@@ -65,7 +65,8 @@ func TestEverythingWorksOverTLSAndThroughARenewal(t *testing.T) {
 
 	ctlSays(t, true, "leader", "status", "--data", s.Dir)
 	ctlSays(t, true, "leader", "status", "--server", host, "--tls-ca", authority.File)
-	ctlSays(t, true, "2 in idle", "bots", "--data", s.Dir, "--tls-ca", authority.File, "--websocket", "--scenario", "idle", "--count", "2", "--duration", "100ms")
+	ctlSays(t, true, "2 in idle", "bots", "--data", s.Dir, "--tls-ca", authority.File, "--websocket",
+		"--scenario", "idle", "--count", "2", "--duration", "100ms")
 	ctlSays(t, false, "give a private authority as --tls-ca", "status", "--server", url)
 	ctlSays(t, false, "cannot verify", "status", "--server", s.Address, "--tls-ca", authority.File)
 	ctlSays(t, false, "has no certificate in PEM", "status", "--server", url, "--tls-ca", key)
@@ -74,7 +75,8 @@ func TestEverythingWorksOverTLSAndThroughARenewal(t *testing.T) {
 	line := fmt.Sprintf(`{"key":"k","ops":[{"op":"put_doc","account":"a","name":"d","value":"%060000d"}]}`, 0)
 	must(t, os.WriteFile(large, []byte(strings.Repeat(line, 20)), 0o600))
 	for _, command := range []string{
-		"status", "ready", "account alice", "history --item 1", "revert --seq 1", "checkpoint", "hibernate alice", "token list", "cluster status",
+		"status", "ready", "account alice", "history --item 1", "revert --seq 1", "checkpoint", "hibernate alice",
+		"token list", "cluster status",
 		"sink rebuild", "freeze alice", "bots", "backup --to " + large + ".backup", "export accounts", "tx " + large,
 	} {
 		ctlSays(t, false, "has TLS: give its URL with https://", append(strings.Fields(command), "--server", host)...)
@@ -82,15 +84,19 @@ func TestEverythingWorksOverTLSAndThroughARenewal(t *testing.T) {
 	stranger, err := client.New(client.Config{Servers: []string{url}, Token: harness.Token, RetryFor: -1})
 	must(t, err)
 	defer stranger.Close()
-	if _, err := stranger.Do(t.Context(), client.Tx{Ops: []client.Op{client.CreateAccount{Account: "bob"}}}); !errors.Is(err, client.ErrUnavailable) {
+	createBob := client.Tx{Ops: []client.Op{client.CreateAccount{Account: "bob"}}}
+	if _, err := stranger.Do(t.Context(), createBob); !errors.Is(err, client.ErrUnavailable) {
 		t.Errorf("a transaction that was never sent gave %v", err)
 	}
 
 	end := time.Now().Add(2 * time.Hour)
 	newCert, newKey := authority.Issue(end, "localhost")
 	must(t, errors.Join(os.Rename(newCert, cert), os.Rename(newKey, key)))
-	must(t, harness.Await("the renewal", func() bool { return strings.Contains(s.Log(), "a renewed certificate is in use") }))
-	mentions(t, read("GET", "/metrics", ""), fmt.Sprint("until ", end.Unix()), fmt.Sprint("worldd_certificate_expiry_timestamp_seconds ", float64(end.Unix())))
+	must(t, harness.Await("the renewal", func() bool {
+		return strings.Contains(s.Log(), "a renewed certificate is in use")
+	}))
+	mentions(t, read("GET", "/metrics", ""), fmt.Sprint("until ", end.Unix()),
+		fmt.Sprint("worldd_certificate_expiry_timestamp_seconds ", float64(end.Unix())))
 	awaitMotion(t, p, logIn(t, service, client.TicketRequest{Account: "bob"}, player.Config{}), 20)
 	if p.Status().Reconnects > 0 {
 		t.Error("the renewal has cut a player off")

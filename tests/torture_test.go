@@ -21,7 +21,7 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// fillableDisk, on top of volatileCache, lets no file grow while the one that FULL_DISK names exists.
+// fillableDisk, on top of volatileCache, lets no file grow while the file that FULL_DISK names exists.
 var fillableDisk = []patch{{"internal/system/disk/os.go", "	v.data, v.offsets = append(", `
 	if _, err := os.Stat(os.Getenv("FULL_DISK")); err == nil {
 		f := v.File.(osFile)
@@ -31,8 +31,8 @@ var fillableDisk = []patch{{"internal/system/disk/os.go", "	v.data, v.offsets = 
 	}
 	v.data, v.offsets = append(`}}
 
-// ordeal is a cluster of the stock game, with all its work going on at once.
-type ordeal struct {
+// tortureRun is a cluster of the stock game, with all its work going on at once.
+type tortureRun struct {
 	*chaos
 	db      pgtest.DB
 	market  *market
@@ -41,12 +41,13 @@ type ordeal struct {
 	backups []string
 }
 
-func openOrdeal(t *testing.T, players int) *ordeal {
+func startTortureRun(t *testing.T, players int) *tortureRun {
 	with := buildVariant(t, slices.Concat(volatileCache, fillableDisk, droppedBatches)...)
-	o := &ordeal{chaos: &chaos{cluster: newCluster(t, with, "a", "b", "c")}, db: pgtest.Start(t), dir: t.TempDir()}
+	o := &tortureRun{chaos: &chaos{cluster: newCluster(t, with, "a", "b", "c")}, db: pgtest.Start(t), dir: t.TempDir()}
 	o.links = interpose(t, o.Cluster)
-	o.SetPeers("--world", quickRealm(t), "--postgres", o.db.URL(), "--hibernate-after", "1s", "--checkpoint-interval", "2s",
-		"--erase-interval", "1m", "--archive", filepath.Join(o.dir, "archive"), "--archive-interval", "2s")
+	o.SetPeers("--world", quickRealm(t), "--postgres", o.db.URL(), "--hibernate-after", "1s",
+		"--checkpoint-interval", "2s", "--erase-interval", "1m",
+		"--archive", filepath.Join(o.dir, "archive"), "--archive-interval", "2s")
 	for _, n := range o.Nodes {
 		n.Env = append(n.Env, "FULL_DISK="+n.Dir+".full")
 	}
@@ -55,15 +56,17 @@ func openOrdeal(t *testing.T, players int) *ordeal {
 	o.market.pause = 40 * time.Millisecond
 	o.market.hasPlayers = true
 	var err error
-	o.fleet, err = bots.New(o.market.client, get[world.Catalog](t, o.Nodes[0].Server, "/v1/catalog"), bots.Config{Scenario: "game", Count: players, Prefix: "bot-"})
+	o.fleet, err = bots.New(o.market.client, get[world.Catalog](t, o.Nodes[0].Server, "/v1/catalog"),
+		bots.Config{Scenario: "game", Count: players, Prefix: "bot-"})
 	must(t, err)
 	t.Cleanup(o.fleet.Close)
 	must(t, o.fleet.Grow(t.Context(), players))
 	return o
 }
 
-// backUp may fail, as a node or Postgres does. One that succeeds has all that was acknowledged before it began.
-func (o *ordeal) backUp(n *harness.Node) error {
+// backUp takes a backup, which may fail when a node or Postgres does. A backup that succeeds has all that was
+// acknowledged before it began.
+func (o *tortureRun) backUp(n *harness.Node) error {
 	before, err := o.market.client.Status(o.t.Context())
 	if err != nil {
 		return err
@@ -84,7 +87,7 @@ func (o *ordeal) backUp(n *harness.Node) error {
 }
 
 // operate does an operator's chores, on each node in turn.
-func (o *ordeal) operate(ctx context.Context) {
+func (o *tortureRun) operate(ctx context.Context) {
 	for i := 0; ctx.Err() == nil; i++ {
 		n := o.Nodes[i%len(o.Nodes)]
 		_, _ = binaries.Ctl("hibernate", trader(i%traders), trader((i+3)%traders), "--server", n.URL()) // it may be down
@@ -97,8 +100,8 @@ func (o *ordeal) operate(ctx context.Context) {
 	}
 }
 
-// afflictions returns the faults by name. Each lasts until heal.
-func (o *ordeal) afflictions() (names []string, begin map[string]func(*harness.Node)) {
+// faultKinds returns the names of the faults, and the function that begins each. A fault lasts until heal.
+func (o *tortureRun) faultKinds() (names []string, begin map[string]func(*harness.Node)) {
 	fill := func(n *harness.Node) { must(o.t, os.WriteFile(n.Dir+".full", nil, 0o600)) }
 	begin = map[string]func(*harness.Node){
 		"a full disk":       fill,
@@ -118,7 +121,7 @@ func (o *ordeal) afflictions() (names []string, begin map[string]func(*harness.N
 }
 
 // heal ends all faults, and waits until the traders and the players are answered again.
-func (o *ordeal) heal() {
+func (o *tortureRun) heal() {
 	o.links.set(nil)
 	for _, n := range o.Nodes {
 		_ = n.Process.Process.Signal(syscall.SIGCONT)
@@ -136,8 +139,8 @@ func (o *ordeal) heal() {
 	must(o.t, harness.Await("the players", func() bool { return o.fleet.Deeds().Done["combat.use"] > struck }))
 }
 
-// audit holds the journal, each replica, SQL and the archive against what the callers and the players were told.
-func (o *ordeal) audit(report bots.Report) {
+// audit checks the journal, each replica, SQL and the archive against what the callers and the players were told.
+func (o *tortureRun) audit(report bots.Report) {
 	t := o.t
 	service := o.market.client
 	if len(report.Ended) > 0 {
@@ -154,23 +157,27 @@ func (o *ordeal) audit(report bots.Report) {
 		must(t, n.End(syscall.SIGTERM))
 		_, err := binaries.Ctl("verify", "--data", n.Dir, "--postgres", o.db.URL())
 		must(t, err)
-		if strings.Contains(n.Log(), "code=diverged") || strings.Contains(n.Log(), "code=damage") || strings.Contains(n.Log(), "panic") {
+		if strings.Contains(n.Log(), "code=diverged") || strings.Contains(n.Log(), "code=damage") ||
+			strings.Contains(n.Log(), "panic") {
 			t.Errorf("node %s has diverged or panicked", n.Name)
 		}
 	}
 	// The others may have gone on after the first had stopped, so the archive is read only as far as that one.
-	out, err := binaries.Ctl("recover", "--from", "checkpoint", "--dry-run", "--json", "--data", o.Nodes[0].Dir, "--postgres", o.db.URL())
+	out, err := binaries.Ctl("recover", "--from", "checkpoint", "--dry-run", "--json", "--data", o.Nodes[0].Dir,
+		"--postgres", o.db.URL())
 	must(t, err)
 	var want struct{ Seq, Hash string }
 	must(t, json.Unmarshal(out, &want))
 	for _, backup := range []string{o.backups[0], o.backups[len(o.backups)-1]} {
-		if got := offlineHash(t, "recover", "--from", "backup", "--backup", backup, "--archive", filepath.Join(o.dir, "archive"), "--until-seq", want.Seq, "--dry-run"); got != want.Hash {
+		got := offlineHash(t, "recover", "--from", "backup", "--backup", backup,
+			"--archive", filepath.Join(o.dir, "archive"), "--until-seq", want.Seq, "--dry-run")
+		if got != want.Hash {
 			t.Errorf("%s and the archive give the hash %s, and the journal %s", backup, got, want.Hash)
 		}
 	}
 }
 
-func (o *ordeal) auditKeysInSQL() {
+func (o *tortureRun) auditKeysInSQL() {
 	var want []string
 	for key, told := range o.market.told {
 		if told.Err == nil {
@@ -193,7 +200,7 @@ func TestEverythingAtOnce(t *testing.T) {
 		players = 60
 		length = 20 * time.Minute
 	}
-	o := openOrdeal(t, players)
+	o := startTortureRun(t, players)
 	rng := rand.New(rand.NewPCG(1, 2))
 	must(t, o.backUp(o.Nodes[0]))
 	ctx, cancel := context.WithCancel(t.Context())
@@ -209,7 +216,7 @@ func TestEverythingAtOnce(t *testing.T) {
 	}
 	defer stop()
 
-	names, begin := o.afflictions()
+	names, begin := o.faultKinds()
 	faults := 0
 	for began := time.Now(); !t.Failed() && (faults < rounds || time.Since(began) < length); faults++ {
 		victim := o.leader()
@@ -231,7 +238,8 @@ func TestEverythingAtOnce(t *testing.T) {
 	}
 	stop()
 	o.fleet.Close()
-	t.Logf("%d faults, %d backups, %d answers to traders, %d reconnections: %+v", faults, len(o.backups), o.market.count.Load(), report.Reconnects, *report.Deeds)
+	t.Logf("%d faults, %d backups, %d answers to traders, %d reconnections: %+v", faults, len(o.backups),
+		o.market.count.Load(), report.Reconnects, *report.Deeds)
 	for _, err := range o.faults {
 		must(t, err)
 	}

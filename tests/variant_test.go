@@ -16,10 +16,14 @@ type patch struct{ file, old, new string }
 
 // volatileCache keeps each write in the process until it is synced, so that SIGKILL is a power loss.
 var volatileCache = []patch{
-	{"internal/system/disk/os.go", "return osFile{f}, nil", `if filepath.Base(filepath.Dir(filepath.Dir(path))) == TwinDir {
+	{
+		"internal/system/disk/os.go",
+		"return osFile{f}, nil",
+		`if filepath.Base(filepath.Dir(filepath.Dir(path))) == TwinDir {
 		return osFile{f}, nil // a journal's twin has only synced records, and is synced through another handle
 	}
-	return &volatile{File: osFile{f}}, nil`},
+	return &volatile{File: osFile{f}}, nil`,
+	},
 	{"internal/system/disk/os.go", `"os"`, `"os"; "path/filepath"`},
 	{"internal/system/disk/os.go", "type osFile struct", `
 type volatile struct {
