@@ -82,7 +82,7 @@ func pgbench(db *pgtest.Server, w workload, seconds int) (m measure, err error) 
 	transfersPerScript := 1.0
 	hot := 0
 	if w.batch > 1 {
-		// Any two batches share accounts, so more clients would only wait for transfersPerScript other, or deadlock.
+		// Any two batches share accounts, so more clients would only wait for each other, or deadlock.
 		script = postgresBatch
 		clients = 1
 		transfersPerScript = postgresBatchSize
