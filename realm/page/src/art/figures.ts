@@ -56,7 +56,7 @@ function legs(pen: Pen, colour: string, step: number, length: number, ...hips: n
   hips.forEach((x, i) => line(pen, tint(colour, i % 2 ? -0.1 : -0.32), 0.17, x, -length, x + 0.17 * step * (i % 2 ? 1 : -1), -0.07));
 }
 
-/** realm/guide.go lists them too. */
+/** realm/looks.go lists them too. */
 export const creatures: Record<string, (pen: Pen, colour: string, stance: Stance) => void> = {
   wolf(pen, c, { step, striking }) {
     legs(pen, c, step, 0.6, -0.42, -0.58, 0.46, 0.28);

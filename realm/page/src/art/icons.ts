@@ -3,7 +3,7 @@ import { arc, box, line, outlined, oval, type Pen, polygon, surface, tint } from
 
 const [WOOD, GOLD] = ["#7d5833", "#f2c14e"];
 
-/** Each is drawn from -1 to 1. realm/guide.go lists them too. */
+/** Each is drawn from -1 to 1. realm/looks.go lists them too. */
 const shapes: Record<string, (pen: Pen, colour: string) => void> = {
   sword(pen, c) {
     polygon(pen, c, 0.85, -0.85, 0.74, -0.42, -0.22, 0.5, -0.5, 0.22, 0.42, -0.74);
