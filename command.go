@@ -23,9 +23,9 @@ type Command[A, R any] struct{ command *sim.Command }
 // A player's arguments are limited to 8 KiB, and its result to 16 KiB. A service's are limited to 64 KiB each.
 func NewCommand[A, R any](g *Game, name string, run func(*Tx, A) (R, error)) Command[A, R] {
 	// bind decodes the arguments of one call, and returns the handler that runs the call and sets its result.
-	bind := func(text string, result *any) (func(*sim.Tx) error, error) {
+	bind := func(text string, result *any) (func(*sim.Invocation) error, error) {
 		var args A
-		call := func(tx *sim.Tx) (err error) {
+		call := func(tx *sim.Invocation) (err error) {
 			*result, err = run((*Tx)(tx), args)
 			return err
 		}

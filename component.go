@@ -22,7 +22,7 @@ const (
 // Component is a kind of data that entities can have, such as health. An entity has at most one value of each
 // component.
 type Component[T any] struct {
-	kind *sim.Kind
+	kind *sim.DeclaredType
 	all  *sim.Query // the entities that have a value
 }
 
@@ -36,7 +36,7 @@ func NewComponent[T any](g *Game, name string, audience Audience) Component[T] {
 	if audience != ServerOnly && audience != OwnerOnly && audience != GroupOnly && audience != Nearby {
 		sim.Misdeclared("the component %q has no such audience", name)
 	}
-	kind := g.rules().AddKind(sim.OfComponent, name, string(audience), reflect.TypeFor[T]())
+	kind := g.rules().AddType(sim.OfComponent, name, string(audience), reflect.TypeFor[T]())
 	return Component[T]{kind: kind, all: g.rules().AddQuery(false, kind)}
 }
 
@@ -53,7 +53,7 @@ func Upgrade[Old, T any](c Component[T], from int, convert func(Old) T) {
 
 // decode returns the value that data holds. It goes through the kind's scratch value, so that the result need not
 // escape to the heap.
-func decode[T any](tx *Tx, kind *sim.Kind, typeID int64, data []byte) T {
+func decode[T any](tx *Tx, kind *sim.DeclaredType, typeID int64, data []byte) T {
 	scratch := tx.core().Scratch(kind)
 	var zero T
 	*(*T)(scratch) = zero
@@ -62,7 +62,7 @@ func decode[T any](tx *Tx, kind *sim.Kind, typeID int64, data []byte) T {
 }
 
 // encode returns a value's stored form, and the id of the type that describes those bytes.
-func encode[T any](tx *Tx, kind *sim.Kind, value T) (typeID int64, data []byte) {
+func encode[T any](tx *Tx, kind *sim.DeclaredType, value T) (typeID int64, data []byte) {
 	scratch := tx.core().Scratch(kind)
 	*(*T)(scratch) = value
 	return tx.core().Encode(kind, scratch)

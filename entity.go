@@ -36,7 +36,7 @@ func (e *Entity) UnmarshalJSON(text []byte) error {
 type Revision uint64
 
 // node returns an entity's node in the scene. It refuses an entity that is not in the world.
-func (tx *Tx) node(e Entity) *sim.Node { return tx.core().Node(int64(e)) }
+func (tx *Tx) node(e Entity) *sim.Entity { return tx.core().Entity(int64(e)) }
 
 // Spawn makes an entity at a point of the open world, or of the instance in which the handler runs. It refuses a point
 // that lies in no zone as "out_of_bounds".
@@ -57,7 +57,7 @@ func (tx *Tx) Despawn(e Entity) {
 }
 
 // Alive reports whether an entity is in the world.
-func (tx *Tx) Alive(e Entity) bool { return tx.core().Find(int64(e)) != nil }
+func (tx *Tx) Alive(e Entity) bool { return tx.core().FindEntity(int64(e)) != nil }
 
 // Attach makes e a child of parent. The child keeps the offset from its parent, and is despawned with it. A player
 // cannot be a child, so to seat a player on a mount, make the mount the child.
@@ -81,7 +81,7 @@ func (tx *Tx) Parent(e Entity) Entity { return Entity(tx.node(e).Body.Parent) }
 // Children iterates over an entity's children.
 func (tx *Tx) Children(e Entity) iter.Seq[Entity] {
 	return func(yield func(Entity) bool) {
-		tx.core().Children(int64(e), func(n *sim.Node) bool { return yield(Entity(n.ID)) })
+		tx.core().Children(int64(e), func(n *sim.Entity) bool { return yield(Entity(n.ID)) })
 	}
 }
 
@@ -137,6 +137,6 @@ func (tx *Tx) setMember(e Entity, group string, member bool) {
 // Group iterates over the members of a group, whichever zones they are in.
 func (tx *Tx) Group(group string) iter.Seq[Entity] {
 	return func(yield func(Entity) bool) {
-		tx.core().Members(tx.cleanID("the group", group), func(n *sim.Node) bool { return yield(Entity(n.ID)) })
+		tx.core().Members(tx.cleanID("the group", group), func(n *sim.Entity) bool { return yield(Entity(n.ID)) })
 	}
 }

@@ -65,7 +65,7 @@ func (tx *Tx) cleanHolder(holder string) (_, account string) {
 // allowedHolder returns the canonical form of a holder. It refuses a holder whose account the handler may not use.
 func (tx *Tx) allowedHolder(holder string) string {
 	holder, account := tx.cleanHolder(holder)
-	tx.core().Guard(account)
+	tx.core().RequireAccess(account)
 	return holder
 }
 
@@ -134,7 +134,7 @@ func (tx *Tx) Doc(account, name string, value any) int64 {
 func (tx *Tx) Exists(holder string) bool {
 	holder, account := tx.cleanHolder(holder)
 	if holder != account {
-		tx.core().Guard(account)
+		tx.core().RequireAccess(account)
 	}
 	exists, err := tx.core().Txn().Exists(holder)
 	return must(tx, exists, err)

@@ -15,7 +15,7 @@ import (
 func (tx *Tx) Position(e Entity) space.Vec { return tx.node(e).Position }
 
 // Velocity returns an entity's velocity, in millimetres a second. A child has no velocity of its own.
-func (tx *Tx) Velocity(e Entity) space.Vec { return tx.core().Present(tx.node(e)).Motion.Velocity }
+func (tx *Tx) Velocity(e Entity) space.Vec { return tx.core().CurrentBody(tx.node(e)).Motion.Velocity }
 
 // Facing returns the direction in which an entity looks, as a vector about a metre long. A new entity faces +Z.
 func (tx *Tx) Facing(e Entity) space.Vec { return tx.node(e).Body.Facing }
@@ -53,14 +53,14 @@ func (tx *Tx) SetSpeed(e Entity, speed, acceleration space.Length) {
 //
 // Like [Tx.WalkTo] and [Tx.Launch], it refuses a child as "invalid_op".
 func (tx *Tx) Steer(e Entity, direction space.Vec) {
-	node := tx.core().Root(int64(e))
+	node := tx.core().RootEntity(int64(e))
 	body := node.Body
 	body.Steer = steering.Direction(direction)
-	if body.Gait != world.Flying || tx.core().Present(node).Motion.ForMillis == 0 {
+	if body.Gait != world.Flying || tx.core().CurrentBody(node).Motion.ForMillis == 0 {
 		body.Gait = world.Steered
 	}
 	if body.Gait == world.Steered && node.Body.Gait != world.Steered {
-		body.Motion = tx.core().Present(node).Motion
+		body.Motion = tx.core().CurrentBody(node).Motion
 		body.Motion.ForMillis = 0 // makes the next tick plan the motion, even if the entity is to stop
 	}
 	tx.core().SetBody(node, body)
@@ -69,11 +69,11 @@ func (tx *Tx) Steer(e Entity, direction space.Vec) {
 // WalkTo sends an entity along the ground in a straight line, at its speed. The entity stops at the target, or at
 // whatever is in the way. WalkTo does nothing while the entity is in flight after a [Tx.Launch].
 func (tx *Tx) WalkTo(e Entity, target space.Vec) {
-	node := tx.core().Root(int64(e))
+	node := tx.core().RootEntity(int64(e))
 	if !target.Bounded(world.MaxZoneCoordinate) {
 		tx.core().ZoneAt(node.Zone, target) // refuses the target as "out_of_bounds"
 	}
-	body := tx.core().Present(node)
+	body := tx.core().CurrentBody(node)
 	if body.Gait == world.Flying && body.Motion.ForMillis > 0 {
 		return
 	}
@@ -100,12 +100,12 @@ func (tx *Tx) WalkTo(e Entity, target space.Vec) {
 // The flight ends after the duration, or sooner if the entity hits the terrain or the world's edge. Steering waits
 // until then. Launch refuses a duration under a millisecond or over a minute as "invalid_op".
 func (tx *Tx) Launch(e Entity, velocity, acceleration space.Vec, duration time.Duration) {
-	node := tx.core().Root(int64(e))
+	node := tx.core().RootEntity(int64(e))
 	millis := duration.Milliseconds()
 	if millis < 1 || millis > space.MaxRampMillis {
 		tx.core().Refuse("invalid_op", "a flight takes from a millisecond to a minute")
 	}
-	body := tx.core().Present(node)
+	body := tx.core().CurrentBody(node)
 	body.Gait = world.Flying
 	body.Motion = space.Motion{
 		Position:    node.Position,
@@ -125,14 +125,14 @@ func (tx *Tx) Launch(e Entity, velocity, acceleration space.Vec, duration time.D
 // "out_of_bounds".
 func (tx *Tx) Teleport(e Entity, to space.Vec) {
 	node := tx.node(e)
-	tx.core().Put(node, tx.core().ZoneAt(node.Zone, to), to)
+	tx.core().Teleport(node, tx.core().ZoneAt(node.Zone, to), to)
 }
 
 // InRange reports whether two entities are within a distance of each other. They must both be in the open world, or
 // both in the same instance. It reports false if either entity does not exist.
 func (tx *Tx) InRange(a, b Entity, distance space.Length) bool {
-	first := tx.core().Find(int64(a))
-	second := tx.core().Find(int64(b))
+	first := tx.core().FindEntity(int64(a))
+	second := tx.core().FindEntity(int64(b))
 	if first == nil || second == nil {
 		return false
 	}
@@ -144,14 +144,14 @@ func (tx *Tx) InRange(a, b Entity, distance space.Length) bool {
 func (tx *Tx) Near(centre space.Vec, distance space.Length) iter.Seq[Entity] {
 	return func(yield func(Entity) bool) {
 		around := space.Sphere{Centre: centre, Radius: distance}
-		tx.core().Near(around, func(node *sim.Node) bool { return yield(Entity(node.ID)) })
+		tx.core().Near(around, func(node *sim.Entity) bool { return yield(Entity(node.ID)) })
 	}
 }
 
 // Within is like [Tx.Near], for the entities inside a shape: a [space.Sphere], a [space.Cone] or a [space.Box].
 func (tx *Tx) Within(shape space.Shape) iter.Seq[Entity] {
 	return func(yield func(Entity) bool) {
-		tx.core().Near(shape.Around(), func(node *sim.Node) bool {
+		tx.core().Near(shape.Around(), func(node *sim.Entity) bool {
 			return !shape.Contains(node.Position) || yield(Entity(node.ID))
 		})
 	}

@@ -12,17 +12,17 @@ import (
 //
 // A notice is delivered only if its transaction commits, at most once, to the players who are then within its [Scope].
 // It is not part of the world's state, and does not appear in the change feed or in SQL.
-type Notice[T any] struct{ kind *sim.Kind }
+type Notice[T any] struct{ kind *sim.DeclaredType }
 
 // NewNotice declares a notice. T follows the same rules as for [NewComponent].
 func NewNotice[T any](g *Game, name string) Notice[T] {
-	return Notice[T]{g.rules().AddKind(sim.OfNotice, name, "", reflect.TypeFor[T]())}
+	return Notice[T]{g.rules().AddType(sim.OfNotice, name, "", reflect.TypeFor[T]())}
 }
 
 // NewCosmetic declares a notice that a player can do without, such as a spark. Cosmetic notices are the first thing to
 // be dropped under load.
 func NewCosmetic[T any](g *Game, name string) Notice[T] {
-	return Notice[T]{g.rules().AddKind(sim.OfNotice, name, sim.Cosmetic, reflect.TypeFor[T]())}
+	return Notice[T]{g.rules().AddType(sim.OfNotice, name, sim.Cosmetic, reflect.TypeFor[T]())}
 }
 
 // Name returns the name that the notice was declared with.

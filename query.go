@@ -10,14 +10,14 @@ import (
 // or [IsPlayer].
 type Filter interface {
 	// filter returns the component that an entity must have, or nil for IsPlayer.
-	filter() *sim.Kind
+	filter() *sim.DeclaredType
 }
 
-func (c Component[T]) filter() *sim.Kind { return c.kind }
+func (c Component[T]) filter() *sim.DeclaredType { return c.kind }
 
 type playerFilter struct{}
 
-func (playerFilter) filter() *sim.Kind { return nil }
+func (playerFilter) filter() *sim.DeclaredType { return nil }
 
 // IsPlayer narrows a query to players.
 var IsPlayer Filter = playerFilter{}
@@ -28,7 +28,7 @@ type Query struct{ query *sim.Query }
 // NewQuery declares a query for the entities that pass all the filters. With no filters it selects every entity. It
 // panics if a component belongs to another game.
 func NewQuery(g *Game, filters ...Filter) Query {
-	var kinds []*sim.Kind
+	var kinds []*sim.DeclaredType
 	for _, f := range filters {
 		if kind := f.filter(); kind != nil {
 			kinds = append(kinds, kind)
@@ -53,7 +53,7 @@ func (q Query) ChangedSince(tx *Tx, since Revision) iter.Seq[Entity] {
 }
 
 func (q Query) each(tx *Tx, since Revision, yield func(Entity) bool) {
-	tx.core().Each(q.query, func(n *sim.Node) bool {
+	tx.core().Each(q.query, func(n *sim.Entity) bool {
 		return !tx.core().Changed(q.query, n, uint64(since)) || yield(Entity(n.ID))
 	})
 }

@@ -14,12 +14,12 @@ import (
 //
 // A timer takes effect exactly once, through restarts and failovers, though perhaps late. If its handler fails, the run
 // is undone and logged, and is tried again after a pause that grows from a second to five minutes.
-type Timer[A any] struct{ kind *sim.Kind }
+type Timer[A any] struct{ kind *sim.DeclaredType }
 
 // NewTimer declares a kind of timer. A follows the same rules as a component's type: see [NewComponent]. The handler
 // runs for the account, or in the instance, that owns the timer: see [Timer.Set].
 func NewTimer[A any](g *Game, name string, run func(*Tx, A) error) Timer[A] {
-	kind := g.rules().AddKind(sim.OfTimer, name, "", reflect.TypeFor[A]())
+	kind := g.rules().AddType(sim.OfTimer, name, "", reflect.TypeFor[A]())
 	fire := func(tx *Tx) error {
 		timer := tx.core().Timer()
 		args := decode[A](tx, kind, timer.Type, codec.Unview(timer.Data))

@@ -18,9 +18,9 @@ import (
 // Its methods return no errors. A call that is refused, such as a transfer without the funds, ends the handler on the
 // spot and undoes its changes, and the caller gets that [Refusal]. So a failed payment cannot be overlooked. To carry
 // on after a refusal, use [Tx.Try].
-type Tx sim.Tx
+type Tx sim.Invocation
 
-func (tx *Tx) core() *sim.Tx { return (*sim.Tx)(tx) }
+func (tx *Tx) core() *sim.Invocation { return (*sim.Invocation)(tx) }
 
 // Refusal is the error of a rule that says no. Its Code is one of the API's codes, such as "insufficient_funds", with
 // Have and Need set where they apply. If the game's own rule said no, the Code is "refused", and GameCode is the code
@@ -106,5 +106,5 @@ func (tx *Tx) Rand() *rand.Rand { return tx.core().Rand() }
 //
 // The key is 1 to 255 bytes of UTF-8, with no NUL.
 func (tx *Tx) Once(key string) {
-	tx.core().Must(tx.core().Txn().Once(tx.checkKey("a deed", key, 1)))
+	tx.core().Must(tx.core().Txn().UseOnce(tx.checkKey("a deed", key, 1)))
 }

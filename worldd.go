@@ -97,6 +97,6 @@ func (g *Game) OnClose(template string, run func(*Tx) error) {
 }
 
 // handler adapts a game's handler to the type that the package sim calls.
-func handler(run func(*Tx) error) func(*sim.Tx) error {
-	return func(tx *sim.Tx) error { return run((*Tx)(tx)) }
+func handler(run func(*Tx) error) func(*sim.Invocation) error {
+	return func(tx *sim.Invocation) error { return run((*Tx)(tx)) }
 }

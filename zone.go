@@ -30,7 +30,7 @@ func (tx *Tx) IsOpen(z Zone) bool { return tx.core().FindZone(string(z)) != nil 
 
 // In runs fn as if the handler ran in another zone, which affects queries and [Tx.Spawn], for example. It refuses a
 // zone that does not exist as "unknown_zone".
-func (tx *Tx) In(z Zone, fn func()) { tx.core().In(tx.core().NamedZone(string(z)), fn) }
+func (tx *Tx) In(z Zone, fn func()) { tx.core().InZone(tx.core().NamedZone(string(z)), fn) }
 
 // OpenInstance makes a new instance of a template, and runs the template's [Game.OnOpen] hooks. It refuses a name that
 // is not a template's as "unknown_zone".
@@ -42,7 +42,7 @@ func (tx *Tx) OpenInstance(template string) Zone { return Zone(tx.core().OpenIns
 // player whose client's assets are too old for the zone as "assets_outdated".
 func (tx *Tx) Enter(e Entity, z Zone) {
 	zone := tx.core().NamedZone(string(z))
-	tx.core().Put(tx.node(e), zone, zone.Spec.Spawn)
+	tx.core().Teleport(tx.node(e), zone, zone.Spec.Spawn)
 }
 
 // ExitInstance takes an entity out of its instance. A player returns to where it left the open world, and any other
@@ -56,5 +56,5 @@ func (tx *Tx) ExitInstance(e Entity) {
 	if zone == nil {
 		tx.core().Refuse("unknown_zone", "the manifest has no open world")
 	}
-	tx.core().Put(node, zone, at)
+	tx.core().Teleport(node, zone, at)
 }

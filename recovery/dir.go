@@ -52,9 +52,9 @@ func (o Options) withDefaults() Options {
 // Dir is a data directory whose lock this process holds.
 type Dir struct {
 	Options
-	Shelf   snapshot.Shelf
-	Journal *journal.Journal
-	Ledger  *replay.Ledger
+	Checkpoints  snapshot.Checkpoints
+	Journal      *journal.Journal
+	HistoryFiles *replay.HistoryFiles
 
 	identityMu sync.Mutex
 	identity   Identity
@@ -70,7 +70,7 @@ var (
 
 // lockDir takes a data directory's lock, and reads nothing in it.
 func lockDir(opts Options) (*Dir, error) {
-	d := &Dir{Options: opts, Shelf: snapshot.Shelf{FS: opts.FS, DataDir: opts.Dir}}
+	d := &Dir{Options: opts, Checkpoints: snapshot.Checkpoints{FS: opts.FS, DataDir: opts.Dir}}
 	var err error
 	d.lock, err = opts.FS.Lock(opts.Dir)
 	switch {
@@ -176,7 +176,7 @@ func (d *Dir) identify(create func(*Dir) error) error {
 
 // openHistory opens the history files and the journal.
 func (d *Dir) openHistory(opts journal.Options) (err error) {
-	d.Ledger, err = replay.OpenHistoryFiles(d.FS, d.Dir)
+	d.HistoryFiles, err = replay.OpenHistoryFiles(d.FS, d.Dir)
 	if err != nil {
 		return err
 	}

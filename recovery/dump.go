@@ -16,7 +16,7 @@ func Dump(opts Options, after uint64, fn func(journal.Entry, replay.Verdict, rep
 		return err
 	}
 	defer func() { err = errors.Join(err, d.Close()) }()
-	checkpoints, err := d.Shelf.List()
+	checkpoints, err := d.Checkpoints.List()
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (s *shop) serve(t *testing.T, dir string) *nodetest.Node {
 
 func fireTimers(t *testing.T, n *nodetest.Node) {
 	t.Helper()
-	_, err := n.Epoch().Chores()
+	_, err := n.Epoch().RunHousekeeping()
 	must(t, err)
 }
 
@@ -131,7 +131,7 @@ func TestEverythingGivesAGameWithLootItsOriginalHoldings(t *testing.T) {
 		play(t, n, fiveGold, func(tx *world.Txn) error { return tx.Despawn(loot) })
 		n.Do("spend", `{"op":"transfer","from":"a","to":"new","currency":"gold","amount":5}`)
 	})
-	if r.left.Halves != 3 || r.left.NotInEverything != 0 || r.left.Held == 0 {
+	if r.left.WithSceneChanges != 3 || r.left.NotInEverything != 0 || r.left.Held == 0 {
 		t.Errorf("%+v", r.left)
 	}
 	mustSubmit(t, r.Node, r.disk, restorelist.EverythingFile)

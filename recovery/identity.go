@@ -43,7 +43,7 @@ const (
 
 // worldFiles are the files and folders that making a world creates, besides the identity. They are all that is deleted
 // when an unfinished attempt is cleared away.
-var worldFiles = []string{"journal", snapshot.Dir, "scratch", "scratch.next", "vote", replay.LedgerDir, disk.TwinDir}
+var worldFiles = []string{"journal", snapshot.Dir, "scratch", "scratch.next", "vote", replay.HistoryDir, disk.TwinDir}
 
 func (d *Dir) identityFiles() disk.Pair {
 	return disk.Pair{FS: d.FS, DataDir: d.Dir, Name: identityFile}
@@ -87,12 +87,12 @@ func (d *Dir) UpdateIdentity(change func(*Identity)) error {
 	return d.writeIdentity(id)
 }
 
-// MendIdentity rewrites the identity file and its twin unless they hold the current identity. It returns the damage
+// RepairIdentity rewrites the identity file and its twin unless they hold the current identity. It returns the damage
 // that they had.
-func (d *Dir) MendIdentity() (disk.Findings, error) {
+func (d *Dir) RepairIdentity() (disk.Findings, error) {
 	d.identityMu.Lock()
 	defer d.identityMu.Unlock()
-	return d.identityFiles().Mend(d.identity)
+	return d.identityFiles().Repair(d.identity)
 }
 
 func (d *Dir) writeIdentity(id Identity) (err error) {

@@ -37,7 +37,7 @@ func (d *Dir) fillNewDir(req Request, fill func(target *Dir) (Report, error)) (r
 	}
 
 	// The source's checkpoint was copied here only to build on.
-	ids, err := target.Shelf.IDs()
+	ids, err := target.Checkpoints.IDs()
 	if err != nil {
 		return report, err
 	}
@@ -45,7 +45,7 @@ func (d *Dir) fillNewDir(req Request, fill func(target *Dir) (Report, error)) (r
 		if id == report.Written {
 			continue
 		}
-		if err := target.Shelf.Remove(id); err != nil {
+		if err := target.Checkpoints.Remove(id); err != nil {
 			return report, err
 		}
 	}
@@ -112,7 +112,7 @@ func (d *Dir) startTimeline(
 func (d *Dir) recoverInto(p loadPlan, req Request) (Report, error) {
 	return d.fillNewDir(req, func(target *Dir) (Report, error) {
 		issued := d.issuedIDs()
-		p.writeTo = &target.Shelf
+		p.writeTo = &target.Checkpoints
 		return d.loadAndAudit(p, req, func(l *Loaded, report *Report) error {
 			entries := d.Journal.NewReader()
 			defer entries.Close()

@@ -81,7 +81,7 @@ func play(t *testing.T, n *nodetest.Node, op string, more func(*world.Txn) error
 	parsed, err := new(request.Parser).ParseOp(op)
 	must(t, err)
 	must(t, n.Run("command", "player/a", func(_ *sim.Sim, tx *world.Txn) error {
-		if _, err := tx.Do(&parsed); err != nil {
+		if _, err := tx.RunOp(&parsed); err != nil {
 			return err
 		}
 		return more(tx)
@@ -282,8 +282,8 @@ func TestReceiptsAreGrantedWithoutTheOtherLines(t *testing.T) {
 func TestOncesOfHandlersAndOfEmptyTransactionsAreReceipts(t *testing.T) {
 	r := leaveOut(t, "", func(n *nodetest.Node) {
 		play(t, n, fiveGold, func(tx *world.Txn) error {
-			must(t, tx.Once("purchase:r1"))
-			return tx.Once("bonus:a")
+			must(t, tx.UseOnce("purchase:r1"))
+			return tx.UseOnce("bonus:a")
 		})
 		n.Do("nothing", `{"op":"unfreeze","account":"a"}],"once":"seen:1","meta":[0`)
 		n.Try("refused", `{"op":"burn","from":"b","currency":"gold","amount":1}],"once":"unpaid","meta":[0`)

@@ -62,7 +62,7 @@ type loadPlan struct {
 	checkBytes      int64  // how many bytes of the checkpoint's tables to check
 	keepUnconfirmed bool   // also replay the entries that are not known to be committed
 	// writeTo is where the store will write. If it is nil, the load changes nothing.
-	writeTo *snapshot.Shelf
+	writeTo *snapshot.Checkpoints
 	// leavesOut, if set, reports whether a transaction is past the point at which the load must stop.
 	leavesOut func(seq uint64, timeMicros int64) bool
 	// corrections are all the world's corrections of the clock. The times that leavesOut gets are corrected by them.
@@ -110,7 +110,7 @@ func (l *Loaded) checkpointDamage() (errs []error) {
 // loadCheckpoint loads the newest intact checkpoint that the plan allows and the journal continues. If there is none
 // and the journal has never been pruned, it loads the empty world.
 func (d *Dir) loadCheckpoint(p loadPlan, l *Loaded) error {
-	ids, err := d.Shelf.IDs()
+	ids, err := d.Checkpoints.IDs()
 	if err != nil {
 		return err
 	}
@@ -169,7 +169,7 @@ func (d *Dir) noCheckpointError(p loadPlan, first uint64) error {
 	}
 	err := errors.New("the history before the oldest checkpoint has been pruned: " +
 		"recover from a checkpoint, and to a point after it")
-	kept, _ := d.Shelf.List()
+	kept, _ := d.Checkpoints.List()
 	if len(kept) == 0 {
 		return err
 	}
@@ -180,13 +180,13 @@ func (d *Dir) noCheckpointError(p loadPlan, first uint64) error {
 
 // readCheckpoint returns a checkpoint's description. It reports a checkpoint of another timeline as damage.
 func (d *Dir) readCheckpoint(id string) (*snapshot.Checkpoint, error) {
-	c, err := d.Shelf.Read(id)
+	c, err := d.Checkpoints.Read(id)
 	if err != nil {
 		return nil, err
 	}
 	own := d.Identity().Timeline
 	if own != "" && c.Position.Timeline != "" && c.Position.Timeline != own {
-		return nil, disk.Damaged(d.Shelf.Path(id),
+		return nil, disk.Damaged(d.Checkpoints.Path(id),
 			"it is of another world: its timeline is %s, and this directory's %s", c.Position.Timeline, own)
 	}
 	return c, nil
@@ -196,35 +196,35 @@ func (d *Dir) readCheckpoint(id string) (*snapshot.Checkpoint, error) {
 // to this directory repairs it from its twin, and any other load reads the twin instead.
 func (d *Dir) openStore(p loadPlan, c *snapshot.Checkpoint, l *Loaded) error {
 	if c == nil {
-		return d.openFrom(d.Shelf, p, nil, l)
+		return d.openFrom(d.Checkpoints, p, nil, l)
 	}
 	d.Progress("loading checkpoint "+c.ID, 0, 0)
-	if !d.Shelf.HasTwin(c.ID) {
+	if !d.Checkpoints.HasTwin(c.ID) {
 		p.checkBytes = checkAll // damage that is found later could not be repaired in place
 	}
-	err := d.openFrom(d.Shelf, p, c, l)
-	if !disk.IsDamage(err) || !d.Shelf.HasTwin(c.ID) {
+	err := d.openFrom(d.Checkpoints, p, c, l)
+	if !disk.IsDamage(err) || !d.Checkpoints.HasTwin(c.ID) {
 		return err
 	}
 
-	if p.writeTo == nil || *p.writeTo != d.Shelf {
-		if d.openFrom(d.Shelf.Twins(), p, c, l) != nil {
+	if p.writeTo == nil || *p.writeTo != d.Checkpoints {
+		if d.openFrom(d.Checkpoints.Twins(), p, c, l) != nil {
 			return err
 		}
 		l.Repaired = append(l.Repaired, err)
 		return nil
 	}
-	found, err := d.Shelf.Mend(c, checkAll)
+	found, err := d.Checkpoints.Repair(c, checkAll)
 	l.Repaired = append(l.Repaired, found.Repaired...)
 	if err != nil || len(found.Lost) > 0 {
 		return cmp.Or(err, errors.Join(found.Lost...))
 	}
-	return d.openFrom(d.Shelf, p, c, l)
+	return d.openFrom(d.Checkpoints, p, c, l)
 }
 
 // openFrom checks one copy of a checkpoint, and loads it into l. If the plan writes elsewhere, the checkpoint is copied
 // there first.
-func (d *Dir) openFrom(source snapshot.Shelf, p loadPlan, c *snapshot.Checkpoint, l *Loaded) (err error) {
+func (d *Dir) openFrom(source snapshot.Checkpoints, p loadPlan, c *snapshot.Checkpoint, l *Loaded) (err error) {
 	target := source
 	if p.writeTo != nil {
 		target = *p.writeTo

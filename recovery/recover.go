@@ -50,14 +50,14 @@ func Recover(opts Options, req Request) (report Report, err error) {
 	}
 	if req.Backup != "" {
 		report, err = restore(opts.withDefaults(), p, req)
-		return report, disk.Explain(err)
+		return report, disk.ExplainFull(err)
 	}
 
 	d, err := Open(opts)
 	if err != nil {
 		return report, err
 	}
-	defer func() { err = disk.Explain(errors.Join(err, d.Close())) }()
+	defer func() { err = disk.ExplainFull(errors.Join(err, d.Close())) }()
 	if !req.UntilTime.IsZero() {
 		p.corrections = d.corrections()
 	}
@@ -76,7 +76,7 @@ func (d *Dir) recoverInPlace(p loadPlan, req Request) (Report, error) {
 	if err := d.identityOrVoteDamage(); err != nil {
 		return Report{}, d.withSalvageAdvice(err)
 	}
-	p.writeTo = &d.Shelf
+	p.writeTo = &d.Checkpoints
 	d.Vault = nil // a recovery in place must work while Postgres is down
 	return d.loadAndAudit(p, req, func(l *Loaded, report *Report) error {
 		if err := d.resume(l); err != nil {

@@ -211,10 +211,10 @@ func TestOfflineCommandsReadTheTwinOfADamagedFileAndSaySo(t *testing.T) {
 func TestCheckpointOfAnotherWorldIsPassedOver(t *testing.T) {
 	h := played(t)
 	other := played(t, 5)
-	shelf := snapshot.Shelf{FS: other.disk, DataDir: nodetest.Dir}
+	shelf := snapshot.Checkpoints{FS: other.disk, DataDir: nodetest.Dir}
 	foreign, err := shelf.Read(other.checkpoints[0])
 	must(t, err)
-	_, err = shelf.CopyTo(snapshot.Shelf{FS: h.disk, DataDir: nodetest.Dir}, foreign)
+	_, err = shelf.CopyTo(snapshot.Checkpoints{FS: h.disk, DataDir: nodetest.Dir}, foreign)
 	must(t, err)
 	report, err := recovery.Recover(at(h.disk), recovery.Request{})
 	must(t, err)

@@ -133,7 +133,7 @@ func (d *Dir) remakeBlobs(wanted []*world.Sleeper, found func(*world.Sleeper) er
 func (d *Dir) planFromOldest() loadPlan {
 	first, _ := d.Journal.Bounds()
 	p := loadPlan{fromStart: first == 1, checkBytes: checkAll}
-	checkpoints, _ := d.Shelf.List() // the load reports a failure
+	checkpoints, _ := d.Checkpoints.List() // the load reports a failure
 	for _, c := range checkpoints {
 		if first > 1 && c.Position.Index+1 >= first {
 			p.checkpoint = c.ID

@@ -18,7 +18,7 @@ type Base struct {
 // FindBase returns the newest intact checkpoint from which the journal can be read up to an index. It changes only the
 // files that it repairs, so a server calls it before giving up the state that it has.
 func (d *Dir) FindBase(index uint64) (Base, error) {
-	ids, err := d.Shelf.IDs()
+	ids, err := d.Checkpoints.IDs()
 	if err != nil {
 		return Base{}, err
 	}
@@ -27,7 +27,7 @@ func (d *Dir) FindBase(index uint64) (Base, error) {
 		if err != nil || c.Position.Index > index || !d.canRead(c.Position.Index, index) {
 			continue
 		}
-		found, err := d.Shelf.Mend(c, checkAll)
+		found, err := d.Checkpoints.Repair(c, checkAll)
 		if err == nil && len(found.Lost) == 0 {
 			return Base{dir: d, checkpoint: c}, nil
 		}
@@ -54,9 +54,9 @@ func (d *Dir) canRead(after, until uint64) bool {
 // store must be closed first.
 func (b Base) Reload(index uint64) (*Loaded, *snapshot.Checkpoint, error) {
 	d := b.dir
-	p := loadPlan{writeTo: &d.Shelf}
+	p := loadPlan{writeTo: &d.Checkpoints}
 	l := &Loaded{}
-	if err := d.openFrom(d.Shelf, p, b.checkpoint, l); err != nil {
+	if err := d.openFrom(d.Checkpoints, p, b.checkpoint, l); err != nil {
 		return nil, nil, err
 	}
 	entries := d.Journal.NewReader()

@@ -57,7 +57,7 @@ func (d *Dir) knownCommitted() uint64 {
 		return math.MaxUint64
 	}
 	index := d.Journal.Committed()
-	checkpoints, _ := d.Shelf.List() // the load has listed them already, and would have reported a failure
+	checkpoints, _ := d.Checkpoints.List() // the load has listed them already, and would have reported a failure
 	for _, c := range checkpoints {
 		index = max(index, c.Position.Index)
 	}
@@ -122,7 +122,7 @@ func (d *Dir) replayUntil(p loadPlan, l *Loaded, entries replay.Entries, until, 
 // load may not write.
 func (l *Loaded) spill(p loadPlan) (err error) {
 	w := l.State.World
-	w.Seal()
+	w.SealRecent()
 	if p.writeTo == nil {
 		l.coldDropped = true
 	} else if err := l.Store.Spill(w.Image()); err != nil {
@@ -151,7 +151,7 @@ func (p loadPlan) apply(state *replay.State, e journal.Entry) (stop bool, err er
 // far as the journal can be read.
 func (d *Dir) corrections() replay.Corrections {
 	var at replay.Position
-	checkpoints, _ := d.Shelf.List() // the load reports a failure
+	checkpoints, _ := d.Checkpoints.List() // the load reports a failure
 	if len(checkpoints) > 0 {
 		at = checkpoints[0].Position
 	}

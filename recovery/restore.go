@@ -61,7 +61,7 @@ func restore(opts Options, p loadPlan, req Request) (report Report, err error) {
 		}
 		defer func() { err = errors.Join(err, l.Store.Close()) }()
 
-		p.writeTo = &target.Shelf
+		p.writeTo = &target.Checkpoints
 		stopped, err := d.replayUntil(p, l, entries, math.MaxUint64, last)
 		l.Replayed = l.State.Seq - b.Position.Seq
 		endsTooSoon := !stopped && req.UntilSeq != nil && l.State.Seq < *req.UntilSeq
@@ -90,7 +90,7 @@ func restore(opts Options, p loadPlan, req Request) (report Report, err error) {
 func (d *Dir) loadBackup(b *backup.Backup, target *Dir) (*Loaded, error) {
 	d.Progress("reading the backup", 0, 0)
 	readAll := false // until then, an error is the backup's or the store's own, and needs no more context
-	store, w, err := target.Shelf.Fill(snapshot.Options{Logger: d.Logger}, func(fn world.RowFunc) ([]byte, error) {
+	store, w, err := target.Checkpoints.Fill(snapshot.Options{Logger: d.Logger}, func(fn world.RowFunc) ([]byte, error) {
 		head, err := b.Rows(fn)
 		readAll = err == nil
 		return head, err

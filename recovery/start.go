@@ -36,7 +36,7 @@ func Start(opts Options, blank bool, check func(Identity, *Loaded) error) (*Dir,
 		d.MakeRoom(d)
 	}
 
-	l, err := d.load(loadPlan{writeTo: &d.Shelf, checkBytes: startCheckBytes})
+	l, err := d.load(loadPlan{writeTo: &d.Checkpoints, checkBytes: startCheckBytes})
 	if err != nil {
 		return nil, nil, errors.Join(err, d.Close())
 	}
@@ -66,7 +66,7 @@ func (d *Dir) create(blank bool) error {
 // use.
 func (d *Dir) resume(l *Loaded) error {
 	// This also gives the identity this release's format, so that an older release refuses the directory at once.
-	found, err := d.MendIdentity()
+	found, err := d.RepairIdentity()
 	if err != nil {
 		return err
 	}
@@ -85,9 +85,9 @@ func (d *Dir) resume(l *Loaded) error {
 	}
 
 	for id := range l.Damaged {
-		if err := d.Shelf.SetAside(id); err != nil {
+		if err := d.Checkpoints.SetAside(id); err != nil {
 			return err
 		}
 	}
-	return errors.Join(d.Shelf.Sweep(), d.Ledger.Sweep())
+	return errors.Join(d.Checkpoints.Sweep(), d.HistoryFiles.Sweep())
 }

@@ -48,15 +48,15 @@ func Verify(opts Options) (report Report, err error) {
 
 // checkCheckpoints returns the checkpoints that can be loaded, newest first, and the damage to all checkpoints.
 func (d *Dir) checkCheckpoints() (intact []*snapshot.Checkpoint, found disk.Findings) {
-	ids, err := d.Shelf.IDs()
+	ids, err := d.Checkpoints.IDs()
 	found.Lost = append(found.Lost, err)
 	checker := &snapshot.Checker{FS: d.FS, Budget: checkAll}
 	for i, id := range ids {
 		d.Progress("checking checkpoints", int64(i), int64(len(ids)))
 		var own disk.Findings
-		c, err := d.Shelf.Read(id)
+		c, err := d.Checkpoints.Read(id)
 		if err == nil {
-			own, err = d.Shelf.Inspect(c, checker)
+			own, err = d.Checkpoints.Inspect(c, checker)
 		}
 		if err == nil && len(own.Lost) == 0 {
 			intact = append(intact, c)
@@ -68,10 +68,10 @@ func (d *Dir) checkCheckpoints() (intact []*snapshot.Checkpoint, found disk.Find
 }
 
 func (d *Dir) checkHistoryFiles() (found disk.Findings) {
-	files := d.Ledger.Files()
+	files := d.HistoryFiles.List()
 	for i, f := range files {
 		d.Progress("checking history files", int64(i), int64(len(files)))
-		own, err := d.Ledger.Inspect(f, nil)
+		own, err := d.HistoryFiles.Inspect(f, nil)
 		found.Add(own)
 		found.Lost = append(found.Lost, err)
 	}

@@ -19,7 +19,7 @@ var ErrGone = errors.New("the journal does not have that history")
 type History struct {
 	Journal *journal.Journal
 	// If this is nil, the history is the journal alone, in which no event has been blanked.
-	Ledger *Ledger
+	Files *HistoryFiles
 	// End is the last committed position.
 	End Position
 	// Known are other valid positions, such as those of checkpoints. A search can begin at them.
@@ -30,7 +30,7 @@ type History struct {
 // file, only its Seq is set.
 func (h History) Oldest() Position {
 	oldest := h.OldestInJournal()
-	for _, f := range slices.Backward(h.Ledger.Files()) {
+	for _, f := range slices.Backward(h.Files.List()) {
 		if f.Last < oldest.Seq {
 			break
 		}

@@ -7,13 +7,13 @@ import (
 
 // fileCursor is a reader's place in one history file.
 type fileCursor struct {
-	files   *Ledger
+	files   *HistoryFiles
 	file    HistoryFile
 	offset  int64  // of the file's next block
 	records []byte // the rest of the current block, decompressed
 }
 
-func (hf *Ledger) newCursor(f HistoryFile) *fileCursor {
+func (hf *HistoryFiles) newCursor(f HistoryFile) *fileCursor {
 	return &fileCursor{files: hf, file: f, offset: int64(fileHeaderBytes)}
 }
 

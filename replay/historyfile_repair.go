@@ -7,7 +7,7 @@ import (
 )
 
 // checkCopies returns the damage to a history file, and then the damage to its twin if it has one.
-func (hf *Ledger) checkCopies(f HistoryFile, pace disk.Pace) (faults [2]error, err error) {
+func (hf *HistoryFiles) checkCopies(f HistoryFile, pace disk.Pace) (faults [2]error, err error) {
 	for i, path := range hf.paths(f) {
 		if i == 1 && !f.HasTwin {
 			break
@@ -21,7 +21,7 @@ func (hf *Ledger) checkCopies(f HistoryFile, pace disk.Pace) (faults [2]error, e
 }
 
 // Inspect returns the damage to a history file and its twin, and changes nothing. The pace may be nil.
-func (hf *Ledger) Inspect(f HistoryFile, pace disk.Pace) (found disk.Findings, err error) {
+func (hf *HistoryFiles) Inspect(f HistoryFile, pace disk.Pace) (found disk.Findings, err error) {
 	faults, err := hf.checkCopies(f, pace)
 	if err != nil {
 		return found, err
@@ -37,10 +37,10 @@ func (hf *Ledger) Inspect(f HistoryFile, pace disk.Pace) (found disk.Findings, e
 	return found, nil
 }
 
-// Mend restores a history file or its twin from the other copy.
+// Repair restores a history file or its twin from the other copy.
 // It does nothing if the file has been removed.
-func (hf *Ledger) Mend(f HistoryFile) (found disk.Findings, err error) {
-	files := hf.Files()
+func (hf *HistoryFiles) Repair(f HistoryFile) (found disk.Findings, err error) {
+	files := hf.List()
 	i := slices.IndexFunc(files, func(kept HistoryFile) bool { return kept.name() == f.name() })
 	if i < 0 {
 		return found, nil

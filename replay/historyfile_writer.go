@@ -15,7 +15,7 @@ import (
 // lack them. If the journal is damaged, the file ends at the damage and another begins after it.
 func (h History) WriteHistoryFiles(before uint64) error {
 	for from := h.HistoryFilesEnd(); from.Index+1 < before; {
-		reached, err := h.Ledger.write(h.Journal.NewReader(), from, before-1)
+		reached, err := h.Files.write(h.Journal.NewReader(), from, before-1)
 		if !disk.IsDamage(err) {
 			return err
 		}
@@ -27,7 +27,7 @@ func (h History) WriteHistoryFiles(before uint64) error {
 // HistoryFilesEnd returns the position at which the next history file will begin. The history files already have
 // everything before it that the journal can give them.
 func (h History) HistoryFilesEnd() Position {
-	files := h.Ledger.Files()
+	files := h.Files.List()
 	first, _ := h.Journal.Bounds()
 	if n := len(files); n > 0 && files[n-1].Index > 0 && files[n-1].Index+1 >= first {
 		return files[n-1].end()
@@ -50,10 +50,10 @@ func (h History) firstPositionAfter(damaged uint64) Position {
 // write makes a history file of the entries after a position, up to the entry at index end, and closes entries. It
 // returns how far it has read. It writes a file even if there is no transaction, because the file's header says from
 // where the journal can be read.
-func (hf *Ledger) write(entries Entries, from Position, end uint64) (reached Position, err error) {
+func (hf *HistoryFiles) write(entries Entries, from Position, end uint64) (reached Position, err error) {
 	// A file whose header is damaged does not tell its place in the journal, but its name tells its seqs.
 	file := HistoryFile{After: from.Seq}
-	if files := hf.Files(); len(files) > 0 {
+	if files := hf.List(); len(files) > 0 {
 		file.After = max(file.After, files[len(files)-1].Last)
 	}
 	reader := NewReader(entries, from, file.After)

@@ -14,19 +14,19 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 )
 
-// LedgerDir is the folder of a data directory that holds the history files.
-const LedgerDir = "history"
+// HistoryDir is the folder of a data directory that holds the history files.
+const HistoryDir = "history"
 
 const (
 	historyNameFormat = "%016d-%016d.ledger"
 	partialFile       = "partial"
 )
 
-// Ledger is a data directory's history files, which the package comment describes. They are compressed and
+// HistoryFiles is a data directory's history files, which the package comment describes. They are compressed and
 // have no events of the simulation, so the history of items and currency outlasts a journal that is mostly motion.
 //
 // Reads are safe at any time. Calls of the methods that change files must not overlap.
-type Ledger struct {
+type HistoryFiles struct {
 	fs            disk.FS
 	dir, twinsDir string
 	compressor    *zstd.Encoder
@@ -49,16 +49,16 @@ type HistoryFile struct {
 func (f HistoryFile) name() string { return fmt.Sprintf(historyNameFormat, f.After+1, f.Last) }
 
 // paths returns the path of a history file and then the path of its twin, whether or not they exist.
-func (hf *Ledger) paths(f HistoryFile) [2]string {
+func (hf *HistoryFiles) paths(f HistoryFile) [2]string {
 	return [2]string{filepath.Join(hf.dir, f.name()), filepath.Join(hf.twinsDir, f.name())}
 }
 
 // OpenHistoryFiles lists the history files of a data directory and reads their headers. It changes nothing.
-func OpenHistoryFiles(fsys disk.FS, dataDir string) (*Ledger, error) {
-	hf := &Ledger{
+func OpenHistoryFiles(fsys disk.FS, dataDir string) (*HistoryFiles, error) {
+	hf := &HistoryFiles{
 		fs:       fsys,
-		dir:      filepath.Join(dataDir, LedgerDir),
-		twinsDir: filepath.Join(dataDir, disk.TwinDir, LedgerDir),
+		dir:      filepath.Join(dataDir, HistoryDir),
+		twinsDir: filepath.Join(dataDir, disk.TwinDir, HistoryDir),
 	}
 	// With constant options, neither of these can fail. Each takes its memory when it is first used.
 	hf.compressor, _ = zstd.NewWriter(nil,
@@ -92,7 +92,7 @@ func OpenHistoryFiles(fsys disk.FS, dataDir string) (*Ledger, error) {
 }
 
 // describe fills in a file's size, header and HasTwin from the copies that exist.
-func (hf *Ledger) describe(f *HistoryFile) error {
+func (hf *HistoryFiles) describe(f *HistoryFile) error {
 	for i, path := range hf.paths(*f) {
 		info, err := hf.fs.Stat(path)
 		if err != nil {
@@ -110,8 +110,8 @@ func (hf *Ledger) describe(f *HistoryFile) error {
 	return nil
 }
 
-// Files returns the history files, oldest first. The caller must not change the list. A nil receiver has no files.
-func (hf *Ledger) Files() []HistoryFile {
+// List returns the history files, oldest first. The caller must not change the list. A nil receiver has no files.
+func (hf *HistoryFiles) List() []HistoryFile {
 	if hf == nil {
 		return nil
 	}
@@ -120,15 +120,15 @@ func (hf *Ledger) Files() []HistoryFile {
 	return hf.files
 }
 
-func (hf *Ledger) setFiles(files []HistoryFile) {
+func (hf *HistoryFiles) setFiles(files []HistoryFile) {
 	hf.mu.Lock()
 	defer hf.mu.Unlock()
 	hf.files = files
 }
 
 // MakeTwin checks a history file that lacks a twin, and gives it one. It does nothing if the file has been removed.
-func (hf *Ledger) MakeTwin(f HistoryFile) error {
-	files := slices.Clone(hf.Files())
+func (hf *HistoryFiles) MakeTwin(f HistoryFile) error {
+	files := slices.Clone(hf.List())
 	i := slices.Index(files, f)
 	if i < 0 {
 		return nil
@@ -146,8 +146,8 @@ func (hf *Ledger) MakeTwin(f HistoryFile) error {
 }
 
 // Bytes returns the total size of the history files, and the total size of their twins.
-func (hf *Ledger) Bytes() (own, twins int64) {
-	for _, f := range hf.Files() {
+func (hf *HistoryFiles) Bytes() (own, twins int64) {
+	for _, f := range hf.List() {
 		own += f.Bytes
 		if f.HasTwin {
 			twins += f.Bytes
@@ -157,8 +157,8 @@ func (hf *Ledger) Bytes() (own, twins int64) {
 }
 
 // find returns the file that has the event whose seq is after+1.
-func (hf *Ledger) find(after uint64) (HistoryFile, bool) {
-	files := hf.Files()
+func (hf *HistoryFiles) find(after uint64) (HistoryFile, bool) {
+	files := hf.List()
 	i, _ := slices.BinarySearchFunc(files, after, func(f HistoryFile, after uint64) int {
 		if f.Last <= after {
 			return -1
@@ -172,21 +172,21 @@ func (hf *Ledger) find(after uint64) (HistoryFile, bool) {
 }
 
 // RemoveOldest deletes the oldest history file, which must exist.
-func (hf *Ledger) RemoveOldest() error {
-	files := hf.Files()
+func (hf *HistoryFiles) RemoveOldest() error {
+	files := hf.List()
 	hf.setFiles(files[1:])
 	return hf.remove(files[0])
 }
 
 // DropOldestTwin deletes the twin of the oldest file that has one, and reports whether there was such a file.
-func (hf *Ledger) DropOldestTwin() (bool, error) {
-	files := slices.Clone(hf.Files())
+func (hf *HistoryFiles) DropOldestTwin() (bool, error) {
+	files := slices.Clone(hf.List())
 	i := slices.IndexFunc(files, func(f HistoryFile) bool { return f.HasTwin })
 	if i < 0 {
 		return false, nil
 	}
 	// The twin may be the only copy that is intact.
-	if _, err := hf.Mend(files[i]); err != nil {
+	if _, err := hf.Repair(files[i]); err != nil {
 		return false, err
 	}
 	files[i].HasTwin = false
@@ -195,7 +195,7 @@ func (hf *Ledger) DropOldestTwin() (bool, error) {
 }
 
 // copyFile durably replaces one copy of a history file with the other.
-func (hf *Ledger) copyFile(from, to string) error {
+func (hf *HistoryFiles) copyFile(from, to string) error {
 	source, err := hf.fs.Open(from)
 	if err != nil {
 		return err
@@ -208,7 +208,7 @@ func (hf *Ledger) copyFile(from, to string) error {
 }
 
 // publish calls fill to write a new file in dir, and durably gives the file the name that fill returns.
-func (hf *Ledger) publish(dir string, fill func(disk.File) (name string, err error)) error {
+func (hf *HistoryFiles) publish(dir string, fill func(disk.File) (name string, err error)) error {
 	partial := filepath.Join(dir, partialFile)
 	if err := disk.MkdirAll(hf.fs, dir); err != nil {
 		return err
@@ -232,7 +232,7 @@ func (hf *Ledger) publish(dir string, fill func(disk.File) (name string, err err
 }
 
 // Sweep deletes the files that a crash left unfinished.
-func (hf *Ledger) Sweep() error {
+func (hf *HistoryFiles) Sweep() error {
 	return errors.Join(
 		disk.RemoveAll(hf.fs, filepath.Join(hf.dir, partialFile)),
 		disk.RemoveAll(hf.fs, filepath.Join(hf.twinsDir, partialFile)),
@@ -240,8 +240,8 @@ func (hf *Ledger) Sweep() error {
 }
 
 // add appends a published file to the list, and gives it a twin if the disk has room.
-func (hf *Ledger) add(file HistoryFile) error {
-	files := slices.Clone(hf.Files())
+func (hf *HistoryFiles) add(file HistoryFile) error {
+	files := slices.Clone(hf.List())
 	// An empty file only marks a place in the journal, and the new file takes over that job.
 	if n := len(files); n > 0 && files[n-1].After == files[n-1].Last {
 		empty := files[n-1]
@@ -261,7 +261,7 @@ func (hf *Ledger) add(file HistoryFile) error {
 }
 
 // remove deletes a history file. The twin goes first, since a twin without its file would look like damage.
-func (hf *Ledger) remove(f HistoryFile) error {
+func (hf *HistoryFiles) remove(f HistoryFile) error {
 	paths := hf.paths(f)
 	if err := disk.RemoveDurably(hf.fs, paths[1]); err != nil {
 		return err

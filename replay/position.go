@@ -191,7 +191,7 @@ func (s *State) ApplyUntil(e journal.Entry, beyond func(seq uint64, timeMicros i
 // applyBatch applies the transactions of an accepted batch. If beyond stops it, it sets the state's seq and time back
 // to those of the last transaction that was applied. lastMicros is the stamp of the previous batch.
 func (s *State) applyBatch(batch *Batch, lastMicros int64, beyond func(uint64, int64) bool) (stopped bool, err error) {
-	var tx world.Tx
+	var tx world.Transaction
 	rest := batch.Txs
 	for i := 0; len(rest) > 0; i++ {
 		if i%world.WarmTxs == 0 && batch.Seqs > 1 {
@@ -201,7 +201,7 @@ func (s *State) applyBatch(batch *Batch, lastMicros int64, beyond func(uint64, i
 		if err != nil {
 			return false, err
 		}
-		if beyond != nil && beyond(s.World.Seq()+tx.Seqs(), batch.TimeMicros) {
+		if beyond != nil && beyond(s.World.Seq()+tx.SeqCount(), batch.TimeMicros) {
 			s.Seq = s.World.Seq()
 			s.TimeMicros = lastMicros
 			return true, nil

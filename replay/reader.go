@@ -18,7 +18,7 @@ type Entries interface {
 
 // Committed is a transaction with its place in history.
 type Committed struct {
-	world.Tx
+	world.Transaction
 	Seq        uint64 // of its last event
 	TimeMicros int64
 }
@@ -62,7 +62,7 @@ func (r *Reader) seek() error {
 		return nil
 	}
 	// The journal may have been pruned beyond h.End since the reader was made. It then continues a history file.
-	for _, f := range h.Ledger.Files() {
+	for _, f := range h.Files.List() {
 		if f.Last == r.after && f.Index+1 >= first {
 			r.position = f.end()
 			return nil
@@ -73,9 +73,9 @@ func (r *Reader) seek() error {
 
 // switchToFile moves the reader to the history file that has its next event, and reports whether there is such a file.
 func (r *Reader) switchToFile() bool {
-	f, kept := r.history.Ledger.find(r.after)
+	f, kept := r.history.Files.find(r.after)
 	if kept {
-		r.file = r.history.Ledger.newCursor(f)
+		r.file = r.history.Files.newCursor(f)
 	}
 	return kept
 }
@@ -120,7 +120,7 @@ func (r *Reader) nextInEntries(end uint64) (found bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		r.tx.Seq += r.tx.Seqs()
+		r.tx.Seq += r.tx.SeqCount()
 		if r.tx.Seq > r.after {
 			r.tx.TimeMicros = r.stampMicros
 			return true, nil
@@ -132,7 +132,7 @@ func (r *Reader) nextInEntries(end uint64) (found bool, err error) {
 	}
 	e, err := r.entries.Read(r.position.Index + 1)
 	switch {
-	case errors.Is(err, journal.ErrPruned) && r.history.Ledger != nil:
+	case errors.Is(err, journal.ErrPruned) && r.history.Files != nil:
 		return false, r.seek()
 	case errors.Is(err, journal.ErrPruned):
 		return false, ErrGone

@@ -119,7 +119,7 @@ func TestHistoryIsReadFromEveryCursorPastRejectedBatches(t *testing.T) {
 		}
 	}
 	h := History{Journal: j, End: s.Position}
-	h.Ledger, err = OpenHistoryFiles(d, "/")
+	h.Files, err = OpenHistoryFiles(d, "/")
 	must(t, err)
 	for _, stage := range []string{"whole", "in history files", "pruned"} {
 		pruned := stage == "pruned"
@@ -130,14 +130,14 @@ func TestHistoryIsReadFromEveryCursorPastRejectedBatches(t *testing.T) {
 					must(t, j.Prune(span.Next))
 				}
 			}
-			h.Ledger, err = OpenHistoryFiles(d, "/")
+			h.Files, err = OpenHistoryFiles(d, "/")
 			must(t, err)
 			if h.OldestInJournal().Seq == 0 {
 				t.Fatal("the journal is still whole")
 			}
 		}
 		if pruned {
-			h.Ledger = nil
+			h.Files = nil
 			h.Known = []Position{checkpoint}
 		}
 		oldest := h.Oldest().Seq

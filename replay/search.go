@@ -17,7 +17,7 @@ func (h History) newSearch() *positionSearch {
 	s := &positionSearch{History: h, entries: h.Journal.NewReader()}
 	s.first, _ = h.Journal.Bounds()
 	s.Known = append([]Position{{}, h.End}, h.Known...)
-	for _, f := range slices.Backward(h.Ledger.Files()) {
+	for _, f := range slices.Backward(h.Files.List()) {
 		if f.Index+1 < s.first {
 			break
 		}

@@ -60,19 +60,19 @@ func (c *Checkpoint) Bytes() (total int64) {
 	return total
 }
 
-// Shelf is the folder of checkpoints in one data directory.
-type Shelf struct {
+// Checkpoints is the folder of checkpoints in one data directory.
+type Checkpoints struct {
 	FS      disk.FS
 	DataDir string
 }
 
-func (cs Shelf) dir() string { return filepath.Join(cs.DataDir, Dir) }
+func (cs Checkpoints) dir() string { return filepath.Join(cs.DataDir, Dir) }
 
 // Path returns the directory of a checkpoint.
-func (cs Shelf) Path(id string) string { return filepath.Join(cs.dir(), id) }
+func (cs Checkpoints) Path(id string) string { return filepath.Join(cs.dir(), id) }
 
 // listOwn returns the names in the folder, without those that only the twins' folder has.
-func (cs Shelf) listOwn() ([]string, error) {
+func (cs Checkpoints) listOwn() ([]string, error) {
 	names, err := cs.FS.List(cs.dir())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -81,7 +81,7 @@ func (cs Shelf) listOwn() ([]string, error) {
 }
 
 // listWithTwins returns the names in the folder and in the twins' folder, since either may have lost a checkpoint.
-func (cs Shelf) listWithTwins() ([]string, error) {
+func (cs Checkpoints) listWithTwins() ([]string, error) {
 	own, err := cs.listOwn()
 	twins, twinsErr := cs.Twins().listOwn()
 	names := append(own, twins...)
@@ -90,7 +90,7 @@ func (cs Shelf) listWithTwins() ([]string, error) {
 }
 
 // IDs returns the ids of the published checkpoints, newest first.
-func (cs Shelf) IDs() ([]string, error) {
+func (cs Checkpoints) IDs() ([]string, error) {
 	names, err := cs.listWithTwins()
 	ids := slices.DeleteFunc(names, func(name string) bool { return strings.Trim(name, "0123456789") != "" })
 	// The ids are numbers, so a longer one is newer.
@@ -99,7 +99,7 @@ func (cs Shelf) IDs() ([]string, error) {
 }
 
 // Read returns a checkpoint's description, from the twin if the first copy is damaged.
-func (cs Shelf) Read(id string) (*Checkpoint, error) {
+func (cs Checkpoints) Read(id string) (*Checkpoint, error) {
 	c := &Checkpoint{ID: id}
 	pair := disk.Pair{FS: cs.FS, DataDir: cs.DataDir, Name: filepath.Join(Dir, id, metaFile)}
 	path := filepath.Join(cs.Path(id), metaFile)
@@ -121,7 +121,7 @@ func (c *Checkpoint) checkNames(path string) error {
 }
 
 // List returns the checkpoints whose description can be read, newest first.
-func (cs Shelf) List() ([]*Checkpoint, error) {
+func (cs Checkpoints) List() ([]*Checkpoint, error) {
 	ids, err := cs.IDs()
 	var list []*Checkpoint
 	for _, id := range ids {
@@ -134,7 +134,7 @@ func (cs Shelf) List() ([]*Checkpoint, error) {
 
 // Check compares a checkpoint's files, but not its twin's, with its description. It reads at most budget bytes of
 // tables. Pebble checks the blocks of the other tables as it uses them.
-func (cs Shelf) Check(c *Checkpoint, budget int64) error {
+func (cs Checkpoints) Check(c *Checkpoint, budget int64) error {
 	checker := Checker{FS: cs.FS, Budget: budget}
 	for _, want := range slices.Backward(c.Files) {
 		if err := checker.Check(filepath.Join(cs.Path(c.ID), want.Name), want); err != nil {
@@ -154,7 +154,7 @@ func (s *fileSummer) Write(p []byte) (int, error) {
 }
 
 // begin makes the directory in which a checkpoint is built, and returns the id that it will have.
-func (cs Shelf) begin() (id string, err error) {
+func (cs Checkpoints) begin() (id string, err error) {
 	names, err := cs.listWithTwins()
 	if err != nil {
 		return "", err
@@ -172,7 +172,7 @@ func (cs Shelf) begin() (id string, err error) {
 
 // publish writes the description of a checkpoint whose other files are synced, and durably gives the directory its
 // final name.
-func (cs Shelf) publish(c *Checkpoint) error {
+func (cs Checkpoints) publish(c *Checkpoint) error {
 	partial := cs.Path(c.ID) + partialSuffix
 	if err := disk.WriteFile(cs.FS, filepath.Join(partial, metaFile), disk.Seal(c)); err != nil {
 		return err
@@ -183,7 +183,7 @@ func (cs Shelf) publish(c *Checkpoint) error {
 	return cs.rename(partial, cs.Path(c.ID))
 }
 
-func (cs Shelf) rename(from, to string) error {
+func (cs Checkpoints) rename(from, to string) error {
 	if err := cs.FS.Rename(from, to); err != nil {
 		return err
 	}
@@ -191,8 +191,8 @@ func (cs Shelf) rename(from, to string) error {
 }
 
 // Remove deletes a checkpoint and its twin. Each is renamed first, so a crash leaves no half of a published checkpoint.
-func (cs Shelf) Remove(id string) error {
-	for _, folder := range []Shelf{cs.Twins(), cs} {
+func (cs Checkpoints) Remove(id string) error {
+	for _, folder := range []Checkpoints{cs.Twins(), cs} {
 		if err := folder.unpublish(id, partialSuffix); err != nil {
 			return err
 		}
@@ -204,7 +204,7 @@ func (cs Shelf) Remove(id string) error {
 }
 
 // unpublish durably adds a suffix to the name of a checkpoint's directory, if that directory exists.
-func (cs Shelf) unpublish(id, suffix string) error {
+func (cs Checkpoints) unpublish(id, suffix string) error {
 	if _, err := cs.FS.Stat(cs.Path(id)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -212,7 +212,7 @@ func (cs Shelf) unpublish(id, suffix string) error {
 }
 
 // SetAside takes a damaged checkpoint and its twin out of use. Their files stay until RemoveSetAside.
-func (cs Shelf) SetAside(id string) error {
+func (cs Checkpoints) SetAside(id string) error {
 	if err := cs.Twins().unpublish(id, damagedSuffix); err != nil {
 		return err
 	}
@@ -220,12 +220,12 @@ func (cs Shelf) SetAside(id string) error {
 }
 
 // RemoveSetAside deletes the checkpoints that were set aside, which may hold data that has been erased since.
-func (cs Shelf) RemoveSetAside() error { return cs.removeWithSuffix(damagedSuffix) }
+func (cs Checkpoints) RemoveSetAside() error { return cs.removeWithSuffix(damagedSuffix) }
 
 // Sweep deletes the checkpoints that a crash left unfinished.
-func (cs Shelf) Sweep() error { return cs.removeWithSuffix(partialSuffix) }
+func (cs Checkpoints) Sweep() error { return cs.removeWithSuffix(partialSuffix) }
 
-func (cs Shelf) removeWithSuffix(suffix string) error {
+func (cs Checkpoints) removeWithSuffix(suffix string) error {
 	names, err := cs.listWithTwins()
 	for _, name := range names {
 		if err == nil && strings.HasSuffix(name, suffix) {

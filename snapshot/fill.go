@@ -49,7 +49,7 @@ func (s *Store) fill(rows func(world.RowFunc) error) error {
 		size += len(key) + len(value)
 		if hot {
 			s.hotEntries++
-		} else if key[0] >= world.SoughtRows {
+		} else if key[0] >= world.FilteredRows {
 			s.coldRows++
 		}
 		return table.Set(key, value)
@@ -59,7 +59,7 @@ func (s *Store) fill(rows func(world.RowFunc) error) error {
 
 // Fill makes a store from the rows that World.Copy produced, such as a backup's, and loads their world. The rows
 // function passes each row to its argument, and returns the world's head.
-func (cs Shelf) Fill(opts Options, rows func(world.RowFunc) ([]byte, error)) (*Store, *world.World, error) {
+func (cs Checkpoints) Fill(opts Options, rows func(world.RowFunc) ([]byte, error)) (*Store, *world.World, error) {
 	store, _, err := cs.Open(nil, opts)
 	if err != nil {
 		return nil, nil, err

@@ -38,7 +38,7 @@ type filters struct {
 // mayHave returns false only if the store certainly has no row with the key.
 func (fs *filters) mayHave(key []byte) bool {
 	f := fs.ready.Load()
-	if f == nil || key[0] < world.SoughtRows {
+	if f == nil || key[0] < world.FilteredRows {
 		return true
 	}
 	word, mask := f.locate(key)
@@ -82,7 +82,7 @@ func (s *Store) buildFilter() {
 	s.filters.building.Store(&f)
 	s.filters.builder.Go(func() {
 		defer s.filters.building.Store(nil)
-		err := s.scan([]byte{world.SoughtRows}, []byte{world.HotRows}, func(key, _ []byte) error {
+		err := s.scan([]byte{world.FilteredRows}, []byte{world.HotRows}, func(key, _ []byte) error {
 			select {
 			case <-s.closing:
 				return errClosing

@@ -41,7 +41,7 @@ func (s *Store) pebbleOptions() *pebble.Options {
 
 // backgroundError logs a failed compaction, and delays Pebble's next attempt.
 func (s *Store) backgroundError(err error) {
-	s.opts.Logger.Error("the checkpoint store cannot compact its tables", "error", disk.Explain(err))
+	s.opts.Logger.Error("the checkpoint store cannot compact its tables", "error", disk.ExplainFull(err))
 	select {
 	case <-s.closing:
 	case <-time.After(retryPause):

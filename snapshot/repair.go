@@ -65,7 +65,7 @@ type damagedFile struct {
 }
 
 // findDamage compares both copies of a checkpoint with its description, the newest tables first.
-func (cs Shelf) findDamage(c *Checkpoint, checker *Checker) (damaged []damagedFile, err error) {
+func (cs Checkpoints) findDamage(c *Checkpoint, checker *Checker) (damaged []damagedFile, err error) {
 	dirs := []string{cs.Path(c.ID)}
 	if cs.HasTwin(c.ID) {
 		dirs = append(dirs, cs.Twins().Path(c.ID))
@@ -92,7 +92,7 @@ func (cs Shelf) findDamage(c *Checkpoint, checker *Checker) (damaged []damagedFi
 	return damaged, nil
 }
 
-func (cs Shelf) checkOne(path string, file File, checker *Checker) error {
+func (cs Checkpoints) checkOne(path string, file File, checker *Checker) error {
 	if file.Name == metaFile {
 		return disk.CheckSealed(cs.FS, path, &Checkpoint{})
 	}
@@ -100,7 +100,7 @@ func (cs Shelf) checkOne(path string, file File, checker *Checker) error {
 }
 
 // Inspect returns the damage to a checkpoint and to its twin, and changes nothing.
-func (cs Shelf) Inspect(c *Checkpoint, checker *Checker) (found disk.Findings, err error) {
+func (cs Checkpoints) Inspect(c *Checkpoint, checker *Checker) (found disk.Findings, err error) {
 	damaged, err := cs.findDamage(c, checker)
 	for _, f := range damaged {
 		if f.source == "" {
@@ -112,9 +112,9 @@ func (cs Shelf) Inspect(c *Checkpoint, checker *Checker) (found disk.Findings, e
 	return found, err
 }
 
-// Mend restores each damaged file of a checkpoint or its twin from the other copy. To find the damage, it reads
+// Repair restores each damaged file of a checkpoint or its twin from the other copy. To find the damage, it reads
 // at most budget bytes of tables.
-func (cs Shelf) Mend(c *Checkpoint, budget int64) (found disk.Findings, err error) {
+func (cs Checkpoints) Repair(c *Checkpoint, budget int64) (found disk.Findings, err error) {
 	damaged, err := cs.findDamage(c, &Checker{FS: cs.FS, Budget: budget})
 	if err != nil {
 		return found, err
@@ -137,7 +137,7 @@ func (cs Shelf) Mend(c *Checkpoint, budget int64) (found disk.Findings, err erro
 }
 
 // repair restores one damaged file: CHECKPOINT from c, and any other file from its other copy.
-func (cs Shelf) repair(c *Checkpoint, f damagedFile) error {
+func (cs Checkpoints) repair(c *Checkpoint, f damagedFile) error {
 	dir := filepath.Dir(f.path)
 	if err := disk.MkdirAll(cs.FS, dir); err != nil {
 		return err

@@ -27,14 +27,14 @@ func must(t testing.TB, err error) {
 // rig is a store on a simulated disk, with a world that the test can grow.
 type rig struct {
 	t testing.TB
-	Shelf
+	Checkpoints
 	store    *Store
 	world    *world.World
 	accounts int
 }
 
 func newRig(t testing.TB) *rig {
-	r := &rig{t: t, Shelf: Shelf{simdisk.New(), "/data"}}
+	r := &rig{t: t, Checkpoints: Checkpoints{simdisk.New(), "/data"}}
 	store, state, err := r.Open(nil, Options{})
 	must(t, err)
 	t.Cleanup(func() { must(t, store.Close()) })
@@ -54,7 +54,7 @@ func (r *rig) grow(n int) *Checkpoint {
 		)
 		batch, _, err := working.Execute(&req[0], r.store, nil)
 		must(r.t, err)
-		var tx world.Tx
+		var tx world.Transaction
 		_, err = tx.Decode(batch)
 		must(r.t, errors.Join(err, r.world.Apply(&tx)))
 	}
@@ -67,7 +67,7 @@ func (r *rig) grow(n int) *Checkpoint {
 // key scatters the keys, so that each checkpoint's overlap the others'.
 func key(i int) string { return fmt.Sprintf("%08x", uint32(i)*2654435761) }
 
-func load(t testing.TB, s Shelf, c *Checkpoint) {
+func load(t testing.TB, s Checkpoints, c *Checkpoint) {
 	t.Helper()
 	must(t, s.Check(c, 1<<40))
 	store, state, err := s.Open(c, Options{ReadOnly: true})
@@ -86,7 +86,7 @@ func TestCheckpointWritesOnlyWhatChanged(t *testing.T) {
 	if added := second.Bytes() - first.Bytes(); added > first.Bytes()/50 {
 		t.Errorf("one account added %d bytes to %d", added, first.Bytes())
 	}
-	load(t, r.Shelf, second)
+	load(t, r.Checkpoints, second)
 }
 
 func TestEveryCheckpointAndKeySurvivesCompactionAndFilterGrowth(t *testing.T) {
@@ -112,7 +112,7 @@ func TestEveryCheckpointAndKeySurvivesCompactionAndFilterGrowth(t *testing.T) {
 	if falsePositives > r.accounts/100 {
 		t.Errorf("%d false positives in %d", falsePositives, r.accounts)
 	}
-	crashed := Shelf{r.FS.(*simdisk.Disk).Crash(nil), r.DataDir}
+	crashed := Checkpoints{r.FS.(*simdisk.Disk).Crash(nil), r.DataDir}
 	load(t, crashed, all[3])
 	load(t, crashed, all[44])
 }
@@ -120,7 +120,7 @@ func TestEveryCheckpointAndKeySurvivesCompactionAndFilterGrowth(t *testing.T) {
 func TestDamagedColdRowIsAnErrorAndNeverAMissingKey(t *testing.T) {
 	r := newRig(t)
 	c := r.grow(3000)
-	shelf := Shelf{r.FS.(*simdisk.Disk).Crash(nil), r.DataDir}
+	shelf := Checkpoints{r.FS.(*simdisk.Disk).Crash(nil), r.DataDir}
 	table := filepath.Join(shelf.Path(c.ID), c.Files[1].Name)
 	data, err := disk.ReadFile(shelf.FS, table)
 	must(t, err)
@@ -177,7 +177,7 @@ func FuzzReceive(f *testing.F) {
 	f.Add(data)
 	f.Add(data[:len(data)-1])
 	f.Fuzz(func(t *testing.T, stream []byte) {
-		shelf := Shelf{simdisk.New(), "/other"}
+		shelf := Checkpoints{simdisk.New(), "/other"}
 		c, err := shelf.Receive(bytes.NewReader(stream))
 		if names, _ := shelf.listWithTwins(); err != nil && (len(names) > 0 || bytes.Equal(stream, data)) {
 			t.Fatalf("left %v after %v", names, err)
@@ -196,7 +196,7 @@ func TestRowsThatHaveLeftMemoryAreCompactedAway(t *testing.T) {
 	for i := range r.accounts {
 		batch, err := working.ExecuteHibernate(fmt.Sprint("a", i+1), working.Seq(), r.store, nil)
 		must(t, err)
-		var tx world.Tx
+		var tx world.Transaction
 		_, err = tx.Decode(batch)
 		must(t, errors.Join(err, r.world.Apply(&tx)))
 	}

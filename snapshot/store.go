@@ -39,7 +39,7 @@ type Options struct {
 // Close.
 type Store struct {
 	rows
-	checkpoints Shelf
+	checkpoints Checkpoints
 	dir         string // a scratch directory, or the checkpoint's own if the store is read-only
 	opts        Options
 	fs          *pebbleFS
@@ -61,7 +61,7 @@ type Store struct {
 
 // Open returns a store with the rows of a checkpoint, and the state that those rows hold. If from is nil, both are
 // empty.
-func (cs Shelf) Open(from *Checkpoint, opts Options) (*Store, *replay.State, error) {
+func (cs Checkpoints) Open(from *Checkpoint, opts Options) (*Store, *replay.State, error) {
 	if !opts.ReadOnly {
 		if err := disk.RemoveAll(cs.FS, filepath.Join(cs.DataDir, scratchDirs[1])); err != nil {
 			return nil, nil, err
@@ -105,7 +105,7 @@ func (s *Store) Tables() map[string]File {
 var scratchDirs = [...]string{"scratch", "scratch.next"}
 
 // openStore opens Pebble in one of the scratchDirs, on the files of a checkpoint or, if from is nil, on none.
-func (cs Shelf) openStore(dir string, from *Checkpoint, opts Options) (_ *Store, err error) {
+func (cs Checkpoints) openStore(dir string, from *Checkpoint, opts Options) (_ *Store, err error) {
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	store := &Store{
 		checkpoints:     cs,

@@ -47,7 +47,7 @@ func (c *checkedReader) Read(p []byte) (int, error) {
 
 // Stream returns a checkpoint as a stream, which the caller closes. It opens all the files at once, so retention cannot
 // delete one before it is read.
-func (cs Shelf) Stream(c *Checkpoint) (*Stream, error) {
+func (cs Checkpoints) Stream(c *Checkpoint) (*Stream, error) {
 	meta := disk.Seal(c)
 	length := binary.LittleEndian.AppendUint32(nil, uint32(len(meta)))
 	parts := []io.Reader{bytes.NewReader(length), bytes.NewReader(meta)}
@@ -80,7 +80,7 @@ func (s *Stream) Close() (err error) {
 }
 
 // Receive checks, stores and publishes a streamed checkpoint, in bounded memory.
-func (cs Shelf) Receive(r io.Reader) (c *Checkpoint, err error) {
+func (cs Checkpoints) Receive(r io.Reader) (c *Checkpoint, err error) {
 	c, err = readDescription(r)
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func (cs Shelf) Receive(r io.Reader) (c *Checkpoint, err error) {
 }
 
 // receiveFiles stores the files of a stream in dir, and publishes the checkpoint.
-func (cs Shelf) receiveFiles(dir string, c *Checkpoint, r io.Reader) error {
+func (cs Checkpoints) receiveFiles(dir string, c *Checkpoint, r io.Reader) error {
 	for _, file := range c.Files {
 		if err := receiveFile(cs.FS, filepath.Join(dir, file.Name), file, r); err != nil {
 			return err
@@ -143,7 +143,7 @@ func receiveFile(fsys disk.FS, path string, want File, r io.Reader) error {
 
 // CopyTo copies a checkpoint to another data directory, which may be on another disk. It returns the copy's
 // description.
-func (cs Shelf) CopyTo(to Shelf, c *Checkpoint) (*Checkpoint, error) {
+func (cs Checkpoints) CopyTo(to Checkpoints, c *Checkpoint) (*Checkpoint, error) {
 	stream, err := cs.Stream(c)
 	if err != nil {
 		return nil, err

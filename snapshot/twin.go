@@ -10,18 +10,18 @@ import (
 
 // Twins returns the folder that has the second copy of each checkpoint. Twins share unchanged tables with each other,
 // but never with the checkpoints that they copy.
-func (cs Shelf) Twins() Shelf {
-	return Shelf{FS: cs.FS, DataDir: filepath.Join(cs.DataDir, disk.TwinDir)}
+func (cs Checkpoints) Twins() Checkpoints {
+	return Checkpoints{FS: cs.FS, DataDir: filepath.Join(cs.DataDir, disk.TwinDir)}
 }
 
 // HasTwin reports whether a checkpoint's twin has been made.
-func (cs Shelf) HasTwin(id string) bool {
+func (cs Checkpoints) HasTwin(id string) bool {
 	_, err := cs.FS.Stat(cs.Twins().Path(id))
 	return err == nil
 }
 
 // MakeTwin gives a checkpoint its twin, unless it has one. Each file that it copies is checked as it is read.
-func (cs Shelf) MakeTwin(c *Checkpoint) (err error) {
+func (cs Checkpoints) MakeTwin(c *Checkpoint) (err error) {
 	if cs.HasTwin(c.ID) {
 		return nil
 	}
@@ -61,7 +61,7 @@ func linkOrCopy(fsys disk.FS, shared, from, to string, file File) error {
 }
 
 // tablePaths returns one path for each distinct table in the folder's checkpoints.
-func (cs Shelf) tablePaths() (map[File]string, error) {
+func (cs Checkpoints) tablePaths() (map[File]string, error) {
 	all, err := cs.List()
 	paths := map[File]string{}
 	for _, c := range all {

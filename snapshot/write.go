@@ -71,7 +71,7 @@ func (s *Store) compactHot(rows int64) {
 	}
 	if err := s.db.Compact(context.Background(), []byte{world.HotRows}, []byte{0xff}, false); err != nil {
 		s.opts.Logger.Warn("cannot compact the checkpoint store; the next start will be slower",
-			"error", disk.Explain(s.asDamage(err)))
+			"error", disk.ExplainFull(s.asDamage(err)))
 		return
 	}
 	s.hotEntries = rows
@@ -109,7 +109,7 @@ func (s *Store) ingest(image *world.Image) (err error) {
 		if deleted {
 			return table.Delete(key)
 		}
-		if cold && key[0] >= world.SoughtRows {
+		if cold && key[0] >= world.FilteredRows {
 			s.filters.add(key)
 			s.coldRows++
 		}

@@ -19,7 +19,7 @@ import (
 func TestOperatorWorksThroughAFollower(t *testing.T) {
 	archive := t.TempDir()
 	c := newCluster(t, binaries, "a", "b", "c")
-	c.SetPeers("--world", harness.Field(), "--archive", archive, "--archive-interval", "50ms")
+	c.SetPeers("--world", harness.FlatWorldManifest(), "--archive", archive, "--archive-interval", "50ms")
 	must(t, c.Start())
 	node := c.followers()[0]
 	admin := harness.Connect(c.Servers()...)

@@ -260,7 +260,7 @@ func TestBotsPlayAnyWorld(t *testing.T) {
 func TestSessionsReachSQL(t *testing.T) {
 	t.Parallel()
 	db := pgtest.Start(t)
-	s := newServer(t, "data", "--postgres", db.URL(), "--world", harness.Field())
+	s := newServer(t, "data", "--postgres", db.URL(), "--world", harness.FlatWorldManifest())
 	must(t, s.Start())
 	c := harness.Connect(s)
 	defer c.Close()

@@ -188,7 +188,7 @@ var workedWorld = []string{
 // TestWorkedQueries runs each query of the SQL page in psql, and compares the results that the page shows.
 func TestWorkedQueries(t *testing.T) {
 	db := pgtest.Start(t)
-	s := newServer(t, "data", "--postgres", db.URL(), "--world", harness.Field())
+	s := newServer(t, "data", "--postgres", db.URL(), "--world", harness.FlatWorldManifest())
 	must(t, s.Start())
 	for i, request := range workedWorld {
 		line := strings.ReplaceAll(request, "\n", "")

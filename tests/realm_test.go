@@ -116,15 +116,15 @@ func TestBotsPlayTheGameThroughLeaderKills(t *testing.T) {
 
 	// Each leader sees all of the game.
 	for round := range kills + 1 {
-		before := fleet.Deeds()
+		before := fleet.Outcomes()
 		for _, command := range []string{
 			"combat.use", "mobs.loot", "mail.send", "mail.claim", "auction.sell", "auction.bid", "trade.accept",
 		} {
 			if err := harness.Await(command, func() bool {
-				d := fleet.Deeds()
+				d := fleet.Outcomes()
 				return d.Done[command] > before.Done[command] && d.Trades > before.Trades
 			}); err != nil {
-				t.Fatalf("%v: %+v", err, fleet.Deeds())
+				t.Fatalf("%v: %+v", err, fleet.Outcomes())
 			}
 		}
 		if round < kills {
@@ -138,8 +138,8 @@ func TestBotsPlayTheGameThroughLeaderKills(t *testing.T) {
 	report := <-reports
 	fleet.Close()
 	t.Logf("%d bots, %d kills, %d reconnections in %.0f s: %+v", count, kills, report.Reconnects, report.Seconds,
-		*report.Deeds)
-	for refusal := range report.Deeds.Refused {
+		*report.Outcomes)
+	for refusal := range report.Outcomes.Refused {
 		if strings.Contains(refusal, "internal") || strings.Contains(refusal, "unknown") {
 			t.Errorf("a bot got %s", refusal)
 		}
@@ -147,7 +147,7 @@ func TestBotsPlayTheGameThroughLeaderKills(t *testing.T) {
 	if len(report.Ended) > 0 {
 		t.Errorf("sessions have ended: %v", report.Ended)
 	}
-	auditGame(t, service, *report.Deeds)
+	auditGame(t, service, *report.Outcomes)
 	must(t, c.AwaitAgreement())
 	for _, n := range c.Nodes {
 		must(t, n.End(syscall.SIGTERM))
@@ -160,7 +160,7 @@ func TestBotsPlayTheGameThroughLeaderKills(t *testing.T) {
 }
 
 // auditGame checks what the bots were told against the feed, and the feed against the accounts.
-func auditGame(t *testing.T, service *client.Client, told bots.Deeds) {
+func auditGame(t *testing.T, service *client.Client, told bots.Outcomes) {
 	b := readBooks(t, service)
 	want := map[string]int{"trade.accept": told.Trades}
 	const commands = "mobs.loot mail.send mail.claim auction.sell auction.bid shop.buy shop.sell craft.make " +

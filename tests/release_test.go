@@ -53,7 +53,7 @@ func playFor(t *testing.T, s *harness.Server, c *client.Client, commands ...stri
 		<-done
 	}()
 	for _, command := range commands {
-		must(t, harness.Await(command, func() bool { return fleet.Deeds().Done[command] > 0 }))
+		must(t, harness.Await(command, func() bool { return fleet.Outcomes().Done[command] > 0 }))
 	}
 }
 

@@ -42,7 +42,7 @@ func scripts(dir string) testscript.Params {
 			env.Setenv("PATH", string(binaries)+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("WORLDD_HTTP", harness.FreeAddress())
 			env.Setenv("OTHER_HTTP", harness.FreeAddress())
-			env.Setenv("FIELD", harness.Field())
+			env.Setenv("FIELD", harness.FlatWorldManifest())
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},

@@ -135,8 +135,8 @@ func (o *tortureRun) heal() {
 		must(o.t, o.Start())
 	}
 	o.market.awaitTrades(50)
-	struck := o.fleet.Deeds().Done["combat.use"]
-	must(o.t, harness.Await("the players", func() bool { return o.fleet.Deeds().Done["combat.use"] > struck }))
+	struck := o.fleet.Outcomes().Done["combat.use"]
+	must(o.t, harness.Await("the players", func() bool { return o.fleet.Outcomes().Done["combat.use"] > struck }))
 }
 
 // audit checks the journal, each replica, SQL and the archive against what the callers and the players were told.
@@ -146,7 +146,7 @@ func (o *tortureRun) audit(report bots.Report) {
 	if len(report.Ended) > 0 {
 		t.Errorf("sessions have ended: %v", report.Ended)
 	}
-	auditGame(t, service, *report.Deeds)
+	auditGame(t, service, *report.Outcomes)
 	o.market.audit()
 	awaitSQL(t, o.db, service)
 	o.db.ExpectState(allAccounts(t, service))
@@ -239,7 +239,7 @@ func TestEverythingAtOnce(t *testing.T) {
 	stop()
 	o.fleet.Close()
 	t.Logf("%d faults, %d backups, %d answers to traders, %d reconnections: %+v", faults, len(o.backups),
-		o.market.count.Load(), report.Reconnects, *report.Deeds)
+		o.market.count.Load(), report.Reconnects, *report.Outcomes)
 	for _, err := range o.faults {
 		must(t, err)
 	}

@@ -4,7 +4,7 @@ import "fmt"
 
 // Apply plays a committed transaction. An error means that the transaction does not follow from this state.
 // The world is then part way through it, and must not be used.
-func (w *World) Apply(tx *Tx) error {
+func (w *World) Apply(tx *Transaction) error {
 	w.begin()
 	if err := tx.EachEvent(&w.event, func() error { return w.apply(&w.event) }); err != nil {
 		return fmt.Errorf("apply the transaction after seq %d: %w", w.txStart, err)
@@ -36,8 +36,8 @@ func (w *World) begin() {
 
 // finish ends a transaction, whether it is executed or applied. It settles the revisions of the accounts that changed,
 // and writes the cold rows.
-func (w *World) finish(tx *Tx) {
-	w.seq = w.txStart + tx.Seqs()
+func (w *World) finish(tx *Transaction) {
+	w.seq = w.txStart + tx.SeqCount()
 	if tx.eventCount > 1 {
 		// Each account has the seq of the last event that changed it. Give it the transaction's last seq instead,
 		// so that a caller can use the seq of a reply as the revision in its next expect op.
@@ -52,6 +52,6 @@ func (w *World) finish(tx *Tx) {
 	w.stagedCold = w.stagedCold[:0]
 	w.storeKeyAndOnce(tx)
 	if len(w.recent[len(w.recent)-1].chunks) > maxChunks {
-		w.Seal()
+		w.SealRecent()
 	}
 }

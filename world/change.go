@@ -28,7 +28,7 @@ type Change struct {
 }
 
 // EachChange calls fn for each of the transaction's events, in order. Each takes one seq.
-func (tx *Tx) EachChange(fn func(*Change) error) error {
+func (tx *Transaction) EachChange(fn func(*Change) error) error {
 	var e Event
 	var c Change
 	return tx.EachEvent(&e, func() error {
@@ -79,6 +79,8 @@ func (c *Change) setFrom(e *Event) {
 	}
 }
 
-// MayName reports whether an event of the transaction may contain a text. It can be wrong only by saying true,
+// MayMention reports whether an event of the transaction may contain a text. It can be wrong only by saying true,
 // and is much quicker than decoding the events.
-func (tx *Tx) MayName(text string) bool { return strings.Contains(codec.View(tx.events), text) }
+func (tx *Transaction) MayMention(text string) bool {
+	return strings.Contains(codec.View(tx.events), text)
+}

@@ -18,9 +18,9 @@ const (
 	coldDeleted = 'T' // deleted account, whose id stays taken -> 1
 	coldTimers  = 'W' // account -> its stored timers
 
-	// SoughtRows is the lowest first byte of the cold rows that are often looked up and not found,
+	// FilteredRows is the lowest first byte of the cold rows that are often looked up and not found,
 	// so that a Bloom filter for them pays.
-	SoughtRows = coldKey
+	FilteredRows = coldKey
 	// HotRows is the lowest first byte of a hot row's key.
 	HotRows = 'a'
 )
@@ -151,8 +151,8 @@ func (w *World) getCold(cold Cold, prefix byte, key string) ([]byte, error) {
 	return layeredCold{w, cold}.Get(w.keyBuf)
 }
 
-// Seal closes the newest memtable of cold rows and begins another, so that Evict can drop the closed one.
-func (w *World) Seal() {
+// SealRecent closes the newest memtable of cold rows and begins another, so that Evict can drop the closed one.
+func (w *World) SealRecent() {
 	if open := w.recent[len(w.recent)-1]; open.count > 0 {
 		open.lastSeq = w.seq
 		w.recent = append(w.recent, &memtable{})
@@ -161,7 +161,7 @@ func (w *World) Seal() {
 
 // sealedMemtables returns all the cold rows in memory, in memtables that no longer change and so can be shared.
 func (w *World) sealedMemtables() []*memtable {
-	w.Seal()
+	w.SealRecent()
 	return slices.Clone(w.recent[:len(w.recent)-1])
 }
 

@@ -4,11 +4,11 @@
 // # The path of a transaction
 //
 // A caller sends a [Request], which is a list of ops. On the leader, [World.Execute] decides the request on the
-// working world. Each op checks its rules and emits events, and the events are encoded as a [Tx] for the journal.
+// working world. Each op checks its rules and emits events, which are encoded as a [Transaction] for the journal.
 // Once that is committed, [World.Apply] plays the same events on the committed world of every node.
 //
-//	Request --Execute--> events, in a Tx --journal--> Apply
-//	(working world: rules, undo log)                  (committed world: no rules, state hash)
+//	Request --Execute--> Transaction --journal--> Apply
+//	(working world: rules, undo log)              (committed world: no rules, state hash)
 //
 // # Invariants
 //

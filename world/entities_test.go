@@ -100,7 +100,7 @@ func everyPlay(r *rig) {
 			t.SetTimer(timer),
 			t.EndTimer(timer.TimerID),
 			t.SetTimer(timer),
-			t.Once("deed"),
+			t.UseOnce("deed"),
 			token(
 				"old",
 			),
@@ -125,8 +125,8 @@ func everyPlay(r *rig) {
 				Ticket{[16]byte{1}, 99},
 				[16]byte{2},
 			),
-			t.Answer("shop", 1, 0, `{"value":1}`),
-			t.Answer("shop", 2, 1, `{"value":2}`),
+			t.RecordCommand("shop", 1, 0, `{"value":1}`),
+			t.RecordCommand("shop", 2, 1, `{"value":2}`),
 			t.EditCell(
 				"",
 				ground.Point{X: -15, Z: 1},
@@ -167,7 +167,7 @@ func TestNoEventBreaksTheEntities(t *testing.T) {
 		"in the world alread": func(t *Txn) error { return t.Enter("shop", "another", 9, 0, "town", &Body{}) },
 		"no such type":        func(t *Txn) error { return t.SetComponent(1, "mana", 2, nil) },
 		"has been used":       func(t *Txn) error { return t.Login("shop", "keeper", Ticket{[16]byte{1}, 99}, [16]byte{3}) },
-		"out of turn":         func(t *Txn) error { return t.Answer("shop", 2, 1, "{}") },
+		"out of turn":         func(t *Txn) error { return t.RecordCommand("shop", 2, 1, "{}") },
 		"structure already": func(t *Txn) error {
 			return t.Build(2, &Structure{Plot: Plot{First: ground.Point{Z: 16}, Width: 1, Depth: 1}})
 		},

@@ -146,7 +146,7 @@ var exactOps = []OpSpec{
 	{
 		Name:     "once",
 		Required: field.SetOf(field.Key),
-		run:      func(t *Txn, op *field.Record) error { return t.Once(op.Text[field.Key]) },
+		run:      func(t *Txn, op *field.Record) error { return t.UseOnce(op.Text[field.Key]) },
 	},
 	{
 		Name:     "revert",

@@ -37,7 +37,7 @@ func (w *World) ExecuteWithin(work int, req *Request, cold Cold, batch []byte) (
 		return batch, Answer{}, err
 	}
 
-	tx := Tx{
+	tx := Transaction{
 		Key:        req.Key,
 		Once:       req.Once,
 		Reason:     req.Reason,
@@ -143,7 +143,7 @@ func (t *Txn) run(req *Request) error {
 // It appends the event to batch as a transaction with no key.
 func (t *Txn) executeInternal(e *Event, batch []byte) ([]byte, error) {
 	before := t.counters
-	tx := Tx{Reason: "hibernation", Actor: "worldd", eventCount: 1, events: e.encode(t.events)}
+	tx := Transaction{Reason: "hibernation", Actor: "worldd", eventCount: 1, events: e.encode(t.events)}
 	if e.Kind == EventCatalog {
 		tx.Reason = "manifest"
 	}
@@ -173,7 +173,7 @@ func (w *World) Run(reason, actor string, cold Cold, batch []byte, run func(*Txn
 	if len(t.events)+len(t.notices) == 0 {
 		return batch, nil
 	}
-	tx := Tx{Reason: reason, Actor: actor, eventCount: w.seq - w.txStart, events: t.events, notices: t.notices}
+	tx := Transaction{Reason: reason, Actor: actor, eventCount: w.seq - w.txStart, events: t.events, notices: t.notices}
 	w.finish(&tx)
 	return tx.encode(batch), nil
 }

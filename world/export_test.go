@@ -44,7 +44,7 @@ func (w *World) CompareHotRows(other *World) error {
 // EncodeBlobAgain wakes a blob in a blank world, and makes a blob of the result. It returns nil if the blob is refused.
 func (w *World) EncodeBlobAgain(blob []byte) []byte {
 	blank := w.Blank()
-	if blank.Show(&Sleeper{Account: "x", Sum: sumBlob(blob), Blob: blob}) != nil {
+	if blank.LoadSleeper(&Sleeper{Account: "x", Sum: sumBlob(blob), Blob: blob}) != nil {
 		return nil
 	}
 	account, _ := blank.holder("x")
@@ -67,7 +67,7 @@ var Corruptions = map[string]func(*World){
 	"stacks and has 0":    func(w *World) { w.tables[stackTable].Delete(firstKey(w, stackTable), nil) },
 	"hot rows":            func(w *World) { w.tables[docTable].Put([]byte("stray row"), nil, nil) },
 	"keys, names": func(w *World) {
-		w.Seal()
+		w.SealRecent()
 		w.Evict(w.seq)
 	},
 }

@@ -89,7 +89,7 @@ func (r *rig) pin(t *testing.T, format string, journal []byte) string {
 
 	var feed []byte
 	for rest := journal; len(rest) > 0; {
-		var tx Tx
+		var tx Transaction
 		var err error
 		rest, err = tx.Decode(rest)
 		must(t, err)
@@ -132,14 +132,14 @@ func FuzzTx(f *testing.F) {
 	f.Fuzz(func(t *testing.T, batch []byte) {
 		w := New()
 		for len(batch) > 0 {
-			var tx Tx
+			var tx Transaction
 			var err error
 			batch, err = tx.Decode(batch)
 			if err != nil {
 				return
 			}
 			_, _ = reply.AppendTransaction([]byte{'{'}, &tx, reply.AllChanges, nil)
-			tx.EachNotice(func(n Notice) { w.Hears("shop", n.Scope) })
+			tx.EachNotice(func(n Notice) { w.InScope("shop", n.Scope) })
 			reply.AppendAnswer([]byte{'{'}, tx.Answer(1))
 			if w.Apply(&tx) != nil {
 				return

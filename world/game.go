@@ -39,8 +39,8 @@ func (w *World) notifyGame(t table, key []byte, present bool) {
 	}
 }
 
-// Do runs an op for a handler. The result is valid until the next op.
-func (t *Txn) Do(o *Op) (*Result, error) {
+// RunOp runs an op for a handler. The result is valid until the next op.
+func (t *Txn) RunOp(o *Op) (*Result, error) {
 	t.result = Result{Items: t.result.Items[:0]}
 	if err := o.Spec.run(t, &o.Record); err != nil {
 		return nil, err

@@ -19,8 +19,8 @@ func (t *Txn) checkOnce(once string) error {
 	return err
 }
 
-// Once uses up a once key for a handler. It refuses a once key that has been used up already.
-func (t *Txn) Once(once string) error {
+// UseOnce uses up a once key for a handler. It refuses a once key that has been used up already.
+func (t *Txn) UseOnce(once string) error {
 	if once == t.once {
 		return t.refuse("already_done", "%s is the once of this transaction", once)
 	}
@@ -38,7 +38,7 @@ func (w *World) applyOnce(e *Event) error {
 }
 
 // storeKeyAndOnce stores a transaction's answer under its key, and uses up its once key if it succeeded.
-func (w *World) storeKeyAndOnce(tx *Tx) {
+func (w *World) storeKeyAndOnce(tx *Transaction) {
 	if tx.Key == "" {
 		return
 	}

@@ -46,7 +46,7 @@ func (t *Txn) Notify(n Notice) error {
 }
 
 // EachNotice calls fn for each of the transaction's notices. They alias the transaction.
-func (tx *Tx) EachNotice(fn func(Notice)) {
+func (tx *Transaction) EachNotice(fn func(Notice)) {
 	for r := codec.NewReader(tx.notices); len(r.Rest()) > 0; {
 		var n Notice
 		n.Reach = Reach(r.Uint())
@@ -60,8 +60,8 @@ func (tx *Tx) EachNotice(fn func(Notice)) {
 	}
 }
 
-// Hears reports whether an account's player is within a scope.
-func (w *World) Hears(account string, s Scope) bool {
+// InScope reports whether an account's player is within a scope.
+func (w *World) InScope(account string, s Scope) bool {
 	p, online := w.Player(account)
 	if !online {
 		return false

@@ -7,10 +7,10 @@ import (
 	"github.com/worlddb/worldd/internal/geo/ground"
 )
 
-// Recount calls fn with a series of changes that would bring an empty projection to the world's state, sleepers
+// EachStateChange calls fn with a series of changes that would bring an empty projection to the world's state, sleepers
 // included. fetch is as for EachSleeper. lost is called for each sleeper whose blob is damaged, and that account is
 // then reported with no holdings.
-func (w *World) Recount(
+func (w *World) EachStateChange(
 	cold ColdIndex,
 	fetch func([]*Sleeper) error,
 	lost func(account string, err error),

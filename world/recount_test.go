@@ -11,7 +11,7 @@ func TestRecountNamesTheChangesThatRebuildAnAccount(t *testing.T) {
 	r := newRig(t, "alice")
 	r.ok(`{"op":"mint","to":"alice","currency":"gold","amount":5},{"op":"create_item","to":"alice","kind":"sword"}`)
 	var ops []string
-	must(t, r.committed.Recount(r, r.fetch, nil, func(c *Change) error {
+	must(t, r.committed.EachStateChange(r, r.fetch, nil, func(c *Change) error {
 		ops = append(ops, c.Op)
 		return nil
 	}))

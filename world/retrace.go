@@ -13,11 +13,11 @@ import (
 type Trace struct {
 	// Steps are the events that an exact op can repeat, in order.
 	Steps []Step
-	// Scene names the first event that changed an entity, a zone or the ground, which no op can repeat.
+	// FirstSceneEvent names the first event that changed an entity, a zone or the ground, which no op can repeat.
 	// Motion does not count, nor does a player's leaving.
-	Scene string
-	// Rules is set if the transaction changed the catalog or declared a type.
-	Rules bool
+	FirstSceneEvent string
+	// ChangesRules is set if the transaction changed the catalog or declared a type.
+	ChangesRules bool
 	// Revert is the transaction's record of what it undid, if it is a revert.
 	Revert string
 	// Answer is the blob for the op "answer", if the transaction has a key.
@@ -37,7 +37,7 @@ type Step struct {
 	TypeSum string
 }
 
-// changesScene reports whether an event of this kind counts for Trace.Scene.
+// changesScene reports whether an event of this kind counts for Trace.FirstSceneEvent.
 func (k EventKind) changesScene() bool {
 	switch k {
 	case EventSpawn, EventHandoff, EventDespawn, EventSetComponent, EventRemoveComponent,
@@ -50,7 +50,7 @@ func (k EventKind) changesScene() bool {
 
 // Retrace is Apply for a working copy that follows the history which a restore leaves out. It also returns the
 // transaction's trace. The copy drops its cold rows as they pile up, so they must not be read.
-func (w *World) Retrace(tx *Tx) (trace Trace, err error) {
+func (w *World) Retrace(tx *Transaction) (trace Trace, err error) {
 	w.begin()
 	position := 0
 	err = tx.EachEvent(&w.event, func() error {
@@ -67,7 +67,7 @@ func (w *World) Retrace(tx *Tx) (trace Trace, err error) {
 	w.finish(tx)
 	const keptBytes = 16 << 20
 	if w.RecentBytes() > keptBytes {
-		w.Seal()
+		w.SealRecent()
 		w.Evict(w.seq)
 	}
 	return trace, nil
@@ -79,13 +79,13 @@ func (w *World) traceEvent(trace *Trace, position int) {
 	isTimer := e.Kind == EventSetTimer || e.Kind == EventEndTimer
 	// A timer whose owner has a '/' belongs to an instance, and so to the scene.
 	if e.Kind.changesScene() || isTimer && isContainer(e.Text[field.Account]) {
-		if trace.Scene == "" {
-			trace.Scene = eventSpecs[e.Kind].name
+		if trace.FirstSceneEvent == "" {
+			trace.FirstSceneEvent = eventSpecs[e.Kind].name
 		}
 		return
 	}
 	if e.Kind == EventCatalog || e.Kind == EventDeclare {
-		trace.Rules = true
+		trace.ChangesRules = true
 	}
 	if e.Kind == EventRevert {
 		trace.Revert = strings.Clone(e.Text[field.Value])

@@ -59,7 +59,7 @@ func (r *rig) setCatalog(manifest Catalog) {
 
 func applyAll(w *World, batch []byte) (err error) {
 	for len(batch) > 0 && err == nil {
-		var tx Tx
+		var tx Transaction
 		batch, err = tx.Decode(batch)
 		if err == nil {
 			err = w.Apply(&tx)
@@ -71,7 +71,7 @@ func applyAll(w *World, batch []byte) (err error) {
 func (r *rig) commit(batch []byte) {
 	r.journal = append(r.journal, batch...)
 	must(r.t, applyAll(r.committed, batch))
-	r.working.Seal()
+	r.working.SealRecent()
 	r.working.Evict(r.committed.Seq())
 }
 
@@ -213,7 +213,7 @@ func (r *rig) account(id string) string {
 	w := r.committed
 	if s := r.sleeper(id); s != nil {
 		w = w.Blank()
-		if err := errors.Join(r.fetch([]*Sleeper{s}), w.Show(s)); err != nil {
+		if err := errors.Join(r.fetch([]*Sleeper{s}), w.LoadSleeper(s)); err != nil {
 			return err.Error()
 		}
 	}

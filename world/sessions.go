@@ -133,9 +133,9 @@ func (w *World) dropAnswers(s Session, upTo int64) {
 	}
 }
 
-// Answer records that a session's next command has been run, and keeps its answer.
+// RecordCommand records that a session's next command has been run, and keeps its answer.
 // It drops the answers up to the command numbered confirmed, which the client has received.
-func (t *Txn) Answer(account string, number, confirmed int64, answerJSON string) error {
+func (t *Txn) RecordCommand(account string, number, confirmed int64, answerJSON string) error {
 	e := t.newEvent(EventCommand)
 	e.SetText(field.Account, account)
 	e.SetText(field.Value, answerJSON)

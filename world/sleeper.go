@@ -93,8 +93,8 @@ func (w *World) Blank() *World {
 	return &World{counters: counters{seq: w.seq, lastItem: w.lastItem}, catalog: w.catalog}
 }
 
-// Show loads a sleeper into a world from Blank, where it can be read as if it were awake.
-func (w *World) Show(s *Sleeper) error {
+// LoadSleeper loads a sleeper into a world from Blank, where it can be read as if it were awake.
+func (w *World) LoadSleeper(s *Sleeper) error {
 	data, err := w.openBlob(s)
 	if err != nil {
 		return err

@@ -8,12 +8,12 @@ import (
 	"github.com/worlddb/worldd/world/field"
 )
 
-// Tx is a decided transaction, as the journal stores it:
+// Transaction is a decided transaction, as the journal stores it:
 //
 //	key | once | reason | actor | meta | request hash, if there is a key | answer | event count | events | notices
 //
 // Everything but the hash and the count is a length and then bytes. A decoded transaction aliases its input.
-type Tx struct {
+type Transaction struct {
 	Key, Once, Reason, Actor string
 	Meta                     string // canonical JSON, or empty
 
@@ -24,13 +24,13 @@ type Tx struct {
 	notices    []byte
 }
 
-// Seqs returns how many seqs the transaction takes: one for each event.
+// SeqCount returns how many seqs the transaction takes: one for each event.
 // A transaction that has a key takes one seq even if it has no event.
-func (tx *Tx) Seqs() uint64 { return max(tx.eventCount, min(uint64(len(tx.Key)), 1)) }
+func (tx *Transaction) SeqCount() uint64 { return max(tx.eventCount, min(uint64(len(tx.Key)), 1)) }
 
 // InFeed reports whether the change feed has the transaction. The feed has each transaction with a key that succeeded,
 // and each one without a key that changes the ledger.
-func (tx *Tx) InFeed() bool {
+func (tx *Transaction) InFeed() bool {
 	if tx.Key != "" {
 		return !tx.Refused()
 	}
@@ -44,7 +44,7 @@ func (tx *Tx) InFeed() bool {
 }
 
 // Onces returns copies of the once keys that the transaction used up: its request's, and then those of its handlers.
-func (tx *Tx) Onces() (onces []string) {
+func (tx *Transaction) Onces() (onces []string) {
 	if tx.Once != "" && !tx.Refused() {
 		onces = append(onces, strings.Clone(tx.Once))
 	}
@@ -59,9 +59,9 @@ func (tx *Tx) Onces() (onces []string) {
 }
 
 // Refused reports whether the transaction only records a refusal.
-func (tx *Tx) Refused() bool { return Answer{body: tx.answer}.Refused() }
+func (tx *Transaction) Refused() bool { return Answer{body: tx.answer}.Refused() }
 
-func (tx *Tx) encode(dst []byte) []byte {
+func (tx *Transaction) encode(dst []byte) []byte {
 	for _, s := range [...]string{tx.Key, tx.Once, tx.Reason, tx.Actor, tx.Meta} {
 		dst = codec.AppendString(dst, s)
 	}
@@ -75,7 +75,7 @@ func (tx *Tx) encode(dst []byte) []byte {
 }
 
 // Decode replaces tx with the first transaction in data, and returns the bytes that follow it.
-func (tx *Tx) Decode(data []byte) ([]byte, error) {
+func (tx *Transaction) Decode(data []byte) ([]byte, error) {
 	r := codec.NewReader(data)
 	tx.Key = r.Text()
 	tx.Once = r.Text()
@@ -93,7 +93,7 @@ func (tx *Tx) Decode(data []byte) ([]byte, error) {
 }
 
 // EachEvent decodes each of the transaction's events into e in turn, and calls fn. The texts alias the transaction.
-func (tx *Tx) EachEvent(e *Event, fn func() error) error {
+func (tx *Transaction) EachEvent(e *Event, fn func() error) error {
 	r := codec.NewReader(tx.events)
 	for range tx.eventCount {
 		e.decode(&r)
@@ -111,7 +111,9 @@ func (tx *Tx) EachEvent(e *Event, fn func() error) error {
 }
 
 // Size returns about how many bytes the transaction takes in the journal.
-func (tx *Tx) Size() int { return len(tx.Meta) + len(tx.answer) + len(tx.events) + len(tx.notices) }
+func (tx *Transaction) Size() int {
+	return len(tx.Meta) + len(tx.answer) + len(tx.events) + len(tx.notices)
+}
 
 // Answer returns what the transaction's caller was told, given the transaction's last seq.
-func (tx *Tx) Answer(seq uint64) Answer { return Answer{Seq: seq, body: tx.answer} }
+func (tx *Transaction) Answer(seq uint64) Answer { return Answer{Seq: seq, body: tx.answer} }

@@ -12,8 +12,8 @@ func (s *Sleeper) SameBlob(other *Sleeper) bool {
 	return other != nil && s.Account == other.Account && s.Seq == other.Seq && s.Sum == other.Sum
 }
 
-// WithoutBlobs returns those of the sleepers whose blobs are missing or altered.
-func WithoutBlobs(sleepers []*Sleeper) []*Sleeper {
+// LackingBlobs returns those of the sleepers whose blobs are missing or altered.
+func LackingBlobs(sleepers []*Sleeper) []*Sleeper {
 	var lacking []*Sleeper
 	for _, s := range sleepers {
 		if s.Blob == nil || sumBlob(s.Blob) != s.Sum {
@@ -23,8 +23,9 @@ func WithoutBlobs(sleepers []*Sleeper) []*Sleeper {
 	return lacking
 }
 
-// Blobless returns copies of the sleepers with their blobs left out, with which to ask a store which blobs it has.
-func Blobless(sleepers []*Sleeper) []*Sleeper {
+// CopiesWithoutBlobs returns copies of the sleepers with their blobs left out, with which to ask a store which blobs it
+// has.
+func CopiesWithoutBlobs(sleepers []*Sleeper) []*Sleeper {
 	copies := make([]*Sleeper, len(sleepers))
 	for i, s := range sleepers {
 		copies[i] = new(*s)

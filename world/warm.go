@@ -64,7 +64,7 @@ func (w *World) WarmRequests(requests []Request) {
 // WarmBatch makes applying the first WarmTxs transactions of a batch faster.
 // It stops at a malformed transaction, which Apply will report.
 func (w *World) WarmBatch(batch []byte) {
-	var tx Tx
+	var tx Transaction
 	for i := 0; i < WarmTxs && len(batch) > 0; i++ {
 		var err error
 		batch, err = tx.Decode(batch)

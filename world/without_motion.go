@@ -21,7 +21,7 @@ var blankEvent = (&Event{Kind: EventTick}).encode(nil)
 // AppendWithoutMotion appends the transaction without its notices, and with a blank in place of each event of the
 // simulation. It appends nothing, and returns false, for a transaction that has no key and no other event.
 // The result can be read, but not applied.
-func (tx *Tx) AppendWithoutMotion(dst []byte) (_ []byte, kept bool, err error) {
+func (tx *Transaction) AppendWithoutMotion(dst []byte) (_ []byte, kept bool, err error) {
 	lean := *tx
 	lean.notices = nil
 	var e Event
@@ -56,6 +56,6 @@ func (tx *Tx) AppendWithoutMotion(dst []byte) (_ []byte, kept bool, err error) {
 
 // AppendBlankTx appends a transaction that has only one blank event, and so takes one seq.
 func AppendBlankTx(dst []byte) []byte {
-	blank := Tx{eventCount: 1, events: blankEvent}
+	blank := Transaction{eventCount: 1, events: blankEvent}
 	return blank.encode(dst)
 }

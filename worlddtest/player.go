@@ -75,7 +75,7 @@ func (w *World) deliver(state *world.World, n world.Notice) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for account, p := range w.players {
-		if state.Hears(account, n.Scope) {
+		if state.InScope(account, n.Scope) {
 			t, _ := state.Type(n.Type)
 			p.inbox = append(p.inbox, notice{t, slices.Clone(n.Data)})
 		}

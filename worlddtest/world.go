@@ -116,7 +116,7 @@ func (w *World) start() {
 		return fs.ReadFile(rules.Files(), name)
 	}, manifest.File)
 	w.must(err)
-	if zones := rules.Unplaced(catalog); len(zones) > 0 {
+	if zones := rules.MissingZones(catalog); len(zones) > 0 {
 		w.t.Errorf("worlddtest: the game has hooks for %q, which the manifest lacks, or has as another kind of zone",
 			zones)
 	}
@@ -216,7 +216,7 @@ func (w *World) Step(ticks int) {
 func (w *World) runDueWork() {
 	w.t.Helper()
 	for {
-		more, err := w.epoch().Chores()
+		more, err := w.epoch().RunHousekeeping()
 		w.must(err)
 		if !more {
 			return
@@ -294,7 +294,7 @@ var errExited = &worldd.Refusal{Code: "refused", Message: "the test has stopped"
 func (w *World) Do(fn func(*worldd.Tx)) {
 	w.t.Helper()
 	err := w.epoch().Run("test", "test", func(s *sim.Sim, t *world.Txn) error {
-		return s.Run(t, "function given to Do", func(tx *sim.Tx) error {
+		return s.Run(t, "function given to Do", func(tx *sim.Invocation) error {
 			return runIsolated(func() { fn((*worldd.Tx)(tx)) })
 		})
 	})

@@ -144,7 +144,7 @@ func (p *Player) connect(life context.Context, address string, dial dialFunc) (_
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.socket = nil
-	answered = p.core.Answered()
+	answered = p.core.HasKeys()
 	if p.timer != nil {
 		p.timer.Stop()
 	}

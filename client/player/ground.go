@@ -62,7 +62,7 @@ func (c Chunk) Cells() (cells []Cell) {
 func (p *Player) Ground() Ground {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	land := &p.core.Land
+	land := &p.core.Ground
 	g := Ground{
 		CellSize: land.CellSize,
 		Legend:   slices.Clone(land.Legend),
@@ -82,7 +82,7 @@ func (p *Player) Ground() Ground {
 func (p *Player) Cell(at space.Vec) (_ Cell, known bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	land := &p.core.Land
+	land := &p.core.Ground
 	if len(land.Chunks) == 0 {
 		return Cell{}, false
 	}

@@ -163,7 +163,7 @@ func (p *Player) Containers() (containers map[string]client.Container, revision 
 	for _, c := range containers {
 		slices.SortFunc(c.Items, func(a, b client.Item) int { return cmp.Compare(a.ID, b.ID) })
 	}
-	return containers, p.core.Revision
+	return containers, p.core.HoldingsRevision
 }
 
 // Schema returns the JSON that describes the game's components, notices and commands.

@@ -40,7 +40,7 @@ func (a *app) backupCommand() *cobra.Command {
 			}
 			report, err := takeBackup(ctx, s.withoutTimeout(), filepath.Clean(to), allowMissing)
 			if err != nil {
-				return disk.Explain(err)
+				return disk.ExplainFull(err)
 			}
 			return a.printReport(out, report, "Wrote and verified "+to)
 		}),

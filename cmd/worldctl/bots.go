@@ -106,7 +106,7 @@ func printBots(t *table, r bots.Report) {
 		r.Looks))
 	t.row("error p99", fmt.Sprintf("%.2f m within 10 m, %.2f m beyond", r.NearErrorMetres, r.FarErrorMetres))
 	t.row("reconnects", fmt.Sprintf("%d; the longest silence was %.1f s", r.Reconnects, r.LongestSilenceSeconds))
-	if activity := r.Deeds; activity != nil {
+	if activity := r.Outcomes; activity != nil {
 		t.row("trades", strconv.Itoa(activity.Trades))
 		for _, name := range sortedKeys(activity.Done) {
 			t.row("done", fmt.Sprintf("%d %s", activity.Done[name], name))

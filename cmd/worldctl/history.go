@@ -79,7 +79,7 @@ func (a *app) printHistory(out io.Writer, lines *json.Decoder) error {
 	}
 }
 
-func printTx(t *table, tx history.Tx) {
+func printTx(t *table, tx history.Transaction) {
 	if tx.Gap != nil {
 		t.row(fmt.Sprintf("seqs %d to %d are missing: %s", tx.Gap.First, tx.Gap.Last, tx.Gap.Cause))
 		return

@@ -74,8 +74,8 @@ func (p *journalPrinter) printEntry(e journal.Entry, verdict replay.Verdict, bat
 		if err != nil {
 			return err
 		}
-		tx.Seq += tx.Seqs()
-		if tx.Seq > p.after && tx.Seqs() > 0 {
+		tx.Seq += tx.SeqCount()
+		if tx.Seq > p.after && tx.SeqCount() > 0 {
 			if err := p.printTransaction(&tx); err != nil {
 				return err
 			}
@@ -87,7 +87,7 @@ func (p *journalPrinter) printEntry(e journal.Entry, verdict replay.Verdict, bat
 func (p *journalPrinter) printTransaction(tx *replay.Committed) error {
 	line := jsonscan.IntMember([]byte{'{'}, "seq", tx.Seq)
 	line = jsonscan.TextMember(line, "at", replay.FormatTime(tx.TimeMicros))
-	line, err := reply.AppendTransaction(line, &tx.Tx, reply.AllChanges, nil)
+	line, err := reply.AppendTransaction(line, &tx.Transaction, reply.AllChanges, nil)
 	if err != nil {
 		return err
 	}

@@ -59,7 +59,7 @@ func (a *app) offlineOptions(bar *progress) recovery.Options {
 				return err
 			}
 		}
-		lacking := world.WithoutBlobs(sleepers)
+		lacking := world.LackingBlobs(sleepers)
 		if a.db == nil || len(lacking) == 0 {
 			return nil
 		}

@@ -80,7 +80,7 @@ func (a *advice) explainEverythingList(left *restorelist.Summary) {
 	}
 	a.addLine("%s also changed entities or the ground, which stay as they were at the point. "+
 		"%s has none of that, nor what depends on it.",
-		countOf(left.Halves, "transaction"), restorelist.LeftOutFile)
+		countOf(left.WithSceneChanges, "transaction"), restorelist.LeftOutFile)
 	a.addLine("To give every account what it had at the end, submit this list of %s in place of any above. "+
 		"It can duplicate goods, such as loot that is on the ground again:",
 		countOf(left.Everything, "line"))

@@ -132,7 +132,7 @@ func (s *Source) readLineage(ctx context.Context, queries map[Moment]attrsQuery)
 	until += world.MaxEvents
 
 	l := lineage{origins: map[int64][]attrsOrigin{}, originsAtSplit: map[int64]int{}}
-	err := s.Scan(ctx, Filter{Items: items}, Range{Until: until}, func(tx *Tx) error {
+	err := s.Scan(ctx, Filter{Items: items}, Range{Until: until}, func(tx *Transaction) error {
 		if tx.Gap != nil {
 			// Any of the items may have been updated in the gap.
 			for item, origins := range l.origins {

@@ -17,9 +17,9 @@ import (
 	"github.com/worlddb/worldd/world/reply"
 )
 
-// Tx is a committed transaction, in the format of a line of the change feed. If Gap is set, it stands instead for
-// history that is not available.
-type Tx struct {
+// Transaction is a committed transaction, in the format of a line of the change feed. If Gap is set, it stands instead
+// for history that is not available.
+type Transaction struct {
 	Seq     uint64          `json:"seq,string,omitempty"`
 	At      Time            `json:"at,omitzero"`
 	Key     string          `json:"key"`
@@ -107,8 +107,8 @@ func (f Filter) matches(c *world.Change) bool {
 
 // copyMatching copies a transaction with only those changes to the ledger that match a filter. It returns nil if none
 // does. It also returns the bytes that it charged to the meter, for the caller to release.
-func (s *Source) copyMatching(from *replay.Committed, f Filter) (tx *Tx, charged int, err error) {
-	if f.Account != "" && !from.MayName(f.Account) {
+func (s *Source) copyMatching(from *replay.Committed, f Filter) (tx *Transaction, charged int, err error) {
+	if f.Account != "" && !from.MayMention(f.Account) {
 		return nil, 0, nil
 	}
 	var changes []Change
@@ -124,7 +124,7 @@ func (s *Source) copyMatching(from *replay.Committed, f Filter) (tx *Tx, charged
 	if changes == nil {
 		return nil, charged, err
 	}
-	return &Tx{
+	return &Transaction{
 		Seq:     from.Seq,
 		At:      Time{time.UnixMicro(from.TimeMicros)},
 		Key:     strings.Clone(from.Key),
@@ -188,7 +188,7 @@ type Range struct {
 
 // Scan calls fn, oldest first, with each transaction in a range that has changes matching a filter, and with the gaps
 // among those transactions.
-func (s *Source) Scan(ctx context.Context, f Filter, r Range, fn func(*Tx) error) error {
+func (s *Source) Scan(ctx context.Context, f Filter, r Range, fn func(*Transaction) error) error {
 	r.Until = min(cmp.Or(r.Until, s.Journal.End.Seq), s.Journal.End.Seq)
 	oldest := s.Journal.Oldest().Seq
 	if !r.Since.IsZero() {
@@ -198,7 +198,7 @@ func (s *Source) Scan(ctx context.Context, f Filter, r Range, fn func(*Tx) error
 		}
 	}
 
-	emit := func(tx *Tx) error {
+	emit := func(tx *Transaction) error {
 		if tx == nil || (tx.Gap == nil && tx.At.Before(r.Since)) {
 			return nil
 		}

@@ -35,7 +35,7 @@ func TestACancelledSearchStopsAtOnce(t *testing.T) {
 	for _, account := range []string{"busy", "rare"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		found := 0
-		err := source.Scan(ctx, history.Filter{Account: account}, history.Range{}, func(*history.Tx) error {
+		err := source.Scan(ctx, history.Filter{Account: account}, history.Range{}, func(*history.Transaction) error {
 			found++
 			cancel()
 			return nil
@@ -51,7 +51,7 @@ func TestASearchEndsWhenItsCallerHasNoMemory(t *testing.T) {
 	source := newSource(t)
 	errSpent := errors.New("spent")
 	source.Meter = &history.Meter{Take: func(int64) error { return errSpent }}
-	err := source.Scan(t.Context(), history.Filter{Account: "busy"}, history.Range{}, func(*history.Tx) error {
+	err := source.Scan(t.Context(), history.Filter{Account: "busy"}, history.Range{}, func(*history.Transaction) error {
 		t.Error("a transaction was kept that nobody paid for")
 		return nil
 	})

@@ -108,7 +108,7 @@ func (s *Source) AccountAt(ctx context.Context, id string, at time.Time) (*Past,
 	r.beforeJournal = oldest > 0 && startsLater && seqAtTime < oldest
 
 	var gap *Gap // the latest gap that may lie after the target time
-	err = s.Scan(ctx, Filter{Account: id}, Range{Until: presentSeq}, func(tx *Tx) error {
+	err = s.Scan(ctx, Filter{Account: id}, Range{Until: presentSeq}, func(tx *Transaction) error {
 		if tx.Gap != nil {
 			gap = tx.Gap
 			return nil
@@ -146,7 +146,7 @@ func (r *rewind) existed(existsNow bool) bool {
 }
 
 // add records one of the account's transactions, and charges the meter for what it keeps.
-func (r *rewind) add(tx *Tx) error {
+func (r *rewind) add(tx *Transaction) error {
 	later := tx.At.After(r.past.At.Time)
 	if !later {
 		r.past.Seq = tx.Seq

@@ -29,11 +29,15 @@ type SQL struct {
 // scan calls fn with the matching transactions whose seqs are above after and up to until. It reports what the tables
 // lack as a gap, and does the same if Postgres fails. q may be nil.
 func (q *SQL) scan(
-	ctx context.Context, f Filter, after, until uint64, whyGone func(first, last uint64) string, fn func(*Tx) error,
+	ctx context.Context,
+	f Filter,
+	after, until uint64,
+	whyGone func(first, last uint64) string,
+	fn func(*Transaction) error,
 ) error {
 	reportGap := func(last uint64, whyNotInSQL string) error {
 		first := after + 1
-		return fn(&Tx{Gap: &Gap{First: first, Last: last, Cause: whyGone(first, last) + whyNotInSQL}})
+		return fn(&Transaction{Gap: &Gap{First: first, Last: last, Cause: whyGone(first, last) + whyNotInSQL}})
 	}
 	if q == nil || (f.Account == "" && f.Items == nil) {
 		return reportGap(until, "")
@@ -96,7 +100,7 @@ func statement(f Filter) (text string, key any) {
 }
 
 // page returns the next few transactions, each with all its matching changes.
-func (q *SQL) page(ctx context.Context, f Filter, after, until uint64) ([]*Tx, error) {
+func (q *SQL) page(ctx context.Context, f Filter, after, until uint64) ([]*Transaction, error) {
 	txs, rows, err := q.query(ctx, f, after, until, pageRows)
 	switch {
 	case err != nil || rows < pageRows:
@@ -110,12 +114,16 @@ func (q *SQL) page(ctx context.Context, f Filter, after, until uint64) ([]*Tx, e
 }
 
 // query reads up to limit rows, and groups them into transactions. The last transaction may be incomplete.
-func (q *SQL) query(ctx context.Context, f Filter, after, until, limit uint64) (txs []*Tx, count int64, _ error) {
+func (q *SQL) query(
+	ctx context.Context,
+	f Filter,
+	after, until, limit uint64,
+) (txs []*Transaction, count int64, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	text, key := statement(f)
 	rows, _ := q.DB.Query(ctx, text, key, int64(after), int64(until), int64(limit)) // ForEachRow reports a failure
-	var tx Tx
+	var tx Transaction
 	var r row
 	var meta string
 	columns := []any{

@@ -94,14 +94,14 @@ func TestMigrations(t *testing.T) {
 	for step, struck := int64(1), true; struck; step += stride {
 		server.SQL(drop)
 		var steps atomic.Int64
-		proxy.Judge(func([]byte) pgtest.Fate {
+		proxy.SetFates(func([]byte) pgtest.Fate {
 			if steps.Add(1) == step {
 				return pgtest.LoseReply
 			}
 			return pgtest.Pass
 		})
 		_ = migrate()
-		proxy.Judge(nil)
+		proxy.SetFates(nil)
 		struck = steps.Load() >= step
 		must(t, migrate())
 		server.Expect(versions, want)

@@ -54,8 +54,8 @@ func Open(fsys disk.FS, dataDir string, onFailure func(error)) (*Store, error) {
 	return v, disk.AsDamage(filepath.Join(dataDir, v.files.Name), v.files.Read(&v.stored))
 }
 
-// Mend rewrites the vote file and its twin unless they hold the current vote. It returns the damage that they had.
-func (v *Store) Mend() (disk.Findings, error) {
+// Repair rewrites the vote file and its twin unless they hold the current vote. It returns the damage that they had.
+func (v *Store) Repair() (disk.Findings, error) {
 	if !v.mu.TryLock() {
 		return disk.Findings{}, nil // a write is replacing both, and may be waiting for room
 	}
@@ -67,7 +67,7 @@ func (v *Store) Mend() (disk.Findings, error) {
 	if stored.Term == 1 {
 		stored.Term = 0 // see Resume
 	}
-	return v.files.Mend(stored)
+	return v.files.Repair(stored)
 }
 
 // Resume returns the current term, given the last index of the log.

@@ -99,7 +99,7 @@ func (b *Blobs) load(name string) (*pack, error) {
 // Fetch fills in the blobs that the sleepers lack and the store has intact. If some are still missing, it returns the
 // first error that it met, if there was one.
 func (b *Blobs) Fetch(sleepers []*world.Sleeper) error {
-	lacking := world.WithoutBlobs(sleepers)
+	lacking := world.LackingBlobs(sleepers)
 	searched := map[string]bool{}
 	var fault error
 	// A blob can move to a new pack during the search, so the search goes on until a listing shows no new pack.
@@ -119,7 +119,7 @@ func (b *Blobs) Fetch(sleepers []*world.Sleeper) error {
 				fault = err
 			}
 		}
-		lacking = world.WithoutBlobs(lacking)
+		lacking = world.LackingBlobs(lacking)
 	}
 	return nil
 }
@@ -157,7 +157,7 @@ func (b *Blobs) Put(sleepers []*world.Sleeper) error {
 		return err
 	}
 	defer b.lock()()
-	stored := world.Blobless(sleepers)
+	stored := world.CopiesWithoutBlobs(sleepers)
 	_ = b.Fetch(stored) // what cannot be read is written again
 	var fresh []*world.Sleeper
 	for i, s := range sleepers {

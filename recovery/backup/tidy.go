@@ -20,9 +20,9 @@ var sizeClasses = []int64{64 << 10, 512 << 10, 4 << 20}
 // partialMaxAge is how long an unfinished file may stay. It is far longer than writing a pack takes.
 const partialMaxAge = 10 * time.Minute
 
-// Judge is given the blobs of a pack, and returns those that are still needed. It sets erase if one of the
+// BlobFilter is given the blobs of a pack, and returns those that are still needed. It sets erase if one of the
 // others is a deleted account's, and so must not stay on the disk.
-type Judge func(stored []*world.Sleeper) (needed []*world.Sleeper, erase bool, err error)
+type BlobFilter func(stored []*world.Sleeper) (needed []*world.Sleeper, erase bool, err error)
 
 // packContents is what Tidy has found in one pack.
 type packContents struct {
@@ -37,7 +37,7 @@ type packContents struct {
 // Tidy reads and checks every pack, and merges the small ones. It rewrites a pack that has a deleted account's blob, or
 // more unneeded blobs than needed ones. It returns the damage that it found. A damaged pack is replaced only if
 // dropDamaged is set, which says that its needed blobs are safe elsewhere. Calls must not overlap.
-func (b *Blobs) Tidy(filter Judge, dropDamaged bool) (damage []error, err error) {
+func (b *Blobs) Tidy(filter BlobFilter, dropDamaged bool) (damage []error, err error) {
 	names, err := b.listPacks()
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (b *Blobs) mergeIfEnough(small [][]packContents, c packContents) error {
 }
 
 // inspect reads and checks a whole pack, and asks filter which of its blobs are needed.
-func (b *Blobs) inspect(name string, filter Judge) (packContents, error) {
+func (b *Blobs) inspect(name string, filter BlobFilter) (packContents, error) {
 	c := packContents{name: name}
 	p, err := b.load(name)
 	if disk.IsDamage(err) {

@@ -18,11 +18,11 @@ func (p *Pass) stepsForLimits() []step {
 	if p.Limits.Bytes == 0 {
 		return steps
 	}
-	own, twins := p.History.Ledger.Bytes()
+	own, twins := p.History.Files.Bytes()
 	// The part of the journal that checkpoints need may pass the limit by itself. History files are not deleted to make
 	// up for that, but only when they alone are over the limit.
 	if own+twins > p.Limits.Bytes {
-		steps = append(steps, p.History.Ledger.DropOldestTwin, p.removeFileReadBySink)
+		steps = append(steps, p.History.Files.DropOldestTwin, p.removeFileReadBySink)
 	}
 	if own+twins+p.journalBytes() > p.Limits.Bytes {
 		steps = append(steps, p.dropOldestTwin, func() (bool, error) { return p.pruneOldestSpan(p.neededByAll()) })
@@ -63,8 +63,8 @@ func (p *Pass) copyTwinlessSpan() (bool, error) {
 
 // restoreTwinOfFile makes a new twin for the newest history file that lacks one, once there is plenty of room again.
 func (p *Pass) restoreTwinOfFile() (bool, error) {
-	own, twins := p.History.Ledger.Bytes()
-	for _, f := range slices.Backward(p.History.Ledger.Files()) {
+	own, twins := p.History.Files.Bytes()
+	for _, f := range slices.Backward(p.History.Files.List()) {
 		if f.HasTwin {
 			continue
 		}
@@ -73,7 +73,7 @@ func (p *Pass) restoreTwinOfFile() (bool, error) {
 		if tooLittleRoom || overLimit {
 			return false, nil
 		}
-		err := p.History.Ledger.MakeTwin(f)
+		err := p.History.Files.MakeTwin(f)
 		if !disk.IsDamage(err) { // a damaged file is skipped here, and the scrub reports it
 			return true, err
 		}
@@ -96,7 +96,7 @@ func (p *Pass) pruneDamagedSpan() (bool, error) {
 // damaged.
 func (p *Pass) historyFilesHaveGap() bool {
 	reached := p.History.OldestInJournal().Seq
-	for _, f := range p.History.Ledger.Files() {
+	for _, f := range p.History.Files.List() {
 		if f.After > reached {
 			return true
 		}
@@ -122,7 +122,7 @@ func (p *Pass) pruneAgedSpan() (bool, error) {
 // removeAgedFile removes the oldest history file if it is past the age limit. If that file has no time of its own, the
 // next file's time is used.
 func (p *Pass) removeAgedFile() (bool, error) {
-	files := p.History.Ledger.Files()
+	files := p.History.Files.List()
 	i := slices.IndexFunc(files, func(f replay.HistoryFile) bool { return f.LastMicros != 0 })
 	if i < 0 {
 		return false, nil
@@ -136,7 +136,7 @@ func (p *Pass) removeAgedFile() (bool, error) {
 
 // removeFileReadBySink removes the oldest history file, unless the sink has yet to read it.
 func (p *Pass) removeFileReadBySink() (bool, error) {
-	files := p.History.Ledger.Files()
+	files := p.History.Files.List()
 	if len(files) == 0 || files[0].Last > p.SinkSeq {
 		return false, nil
 	}
@@ -146,7 +146,7 @@ func (p *Pass) removeFileReadBySink() (bool, error) {
 // removeOldestFile removes the oldest history file. It leaves a file whose span the journal still has, since the next
 // pass would write that file again.
 func (p *Pass) removeOldestFile() (bool, error) {
-	files := p.History.Ledger.Files()
+	files := p.History.Files.List()
 	first, _ := p.History.Journal.Bounds()
 	if len(files) == 0 || files[0].Index >= first {
 		return false, nil
@@ -155,7 +155,7 @@ func (p *Pass) removeOldestFile() (bool, error) {
 	if len(files) == 1 && files[0].After == files[0].Last {
 		return false, nil
 	}
-	return true, p.History.Ledger.RemoveOldest()
+	return true, p.History.Files.RemoveOldest()
 }
 
 // closeQuietSegment begins a new segment when the one that is being written has grown old.

@@ -12,7 +12,7 @@ func (p *Pass) stepsForRoom() []step {
 		func() (bool, error) { return p.pruneOldestSpan(p.neededByAll()) },
 		func() (bool, error) { return p.pruneOldestSpan(min(p.neededForRepair(), p.ArchiveIndex)) },
 		p.removeOlderCheckpoint,
-		p.History.Ledger.DropOldestTwin,
+		p.History.Files.DropOldestTwin,
 	}
 	if p.room.Level() < Critical {
 		return steps
@@ -51,7 +51,7 @@ func (p *Pass) dropTwinWithoutHistoryFile() (bool, error) {
 
 // expendableBytes returns the size of all the history that the newest checkpoint does not need.
 func (p *Pass) expendableBytes() int64 {
-	total, _ := p.History.Ledger.Bytes()
+	total, _ := p.History.Files.Bytes()
 	for _, span := range p.History.Journal.Spans() {
 		if len(p.kept) > 0 && span.Next <= p.kept[0].Position.Index {
 			total += span.Bytes
@@ -62,7 +62,7 @@ func (p *Pass) expendableBytes() int64 {
 
 // dropOldestFile removes the oldest history file, even if the sink has yet to read it.
 func (p *Pass) dropOldestFile() (bool, error) {
-	files := p.History.Ledger.Files()
+	files := p.History.Files.List()
 	did, err := p.removeOldestFile()
 	if did && files[0].After < files[0].Last {
 		p.noteDropped(files[0].Last)
@@ -97,11 +97,11 @@ func (p *Pass) makeFirstTwin() (bool, error) {
 	if p.room.Free+p.expendableBytes() < 2*newest.Bytes() {
 		return false, nil
 	}
-	if err := p.Shelf.Check(newest, snapshot.CheckAll); err != nil {
+	if err := p.Checkpoints.Check(newest, snapshot.CheckAll); err != nil {
 		return false, err
 	}
 	for {
-		err := p.Shelf.MakeTwin(newest)
+		err := p.Checkpoints.MakeTwin(newest)
 		if !disk.IsFull(err) {
 			return err == nil, err
 		}

@@ -17,11 +17,11 @@ const segmentsPerAgeLimit = 8
 
 // Pass is one round of retention. Nothing else may add or remove checkpoints or history files while it runs.
 type Pass struct {
-	Shelf   snapshot.Shelf
-	History replay.History
-	Limits  journal.Retention
-	// Checkpoints is how many checkpoints to keep.
-	Checkpoints int
+	Checkpoints snapshot.Checkpoints
+	History     replay.History
+	Limits      journal.Retention
+	// KeepCheckpoints is how many checkpoints to keep.
+	KeepCheckpoints int
 	// Now is the time by the world's clock.
 	Now time.Time
 	// SinkSeq is how far the sink has read, and ArchiveIndex is the first entry that the archive lacks. What they still
@@ -72,7 +72,7 @@ func (p *Pass) Run(budget time.Duration) (Outcome, error) {
 }
 
 func (p *Pass) run(deadline time.Time) (err error) {
-	p.kept, err = p.Shelf.List()
+	p.kept, err = p.Checkpoints.List()
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (p *Pass) measure() (err error) {
 	if len(p.kept) > 0 {
 		checkpointBytes = p.kept[0].Bytes()
 	}
-	p.room, err = Measure(p.Shelf.FS, p.Shelf.DataDir, checkpointBytes)
+	p.room, err = Measure(p.Checkpoints.FS, p.Checkpoints.DataDir, checkpointBytes)
 	p.room.Critical = max(p.room.Critical, p.Wanted)
 	p.room.Tight = max(p.room.Tight, p.Wanted)
 	return err
@@ -128,7 +128,7 @@ func (p *Pass) measure() (err error) {
 
 // newestTwinned returns the index in p.kept of the newest checkpoint that has a twin, or -1.
 func (p *Pass) newestTwinned() int {
-	return slices.IndexFunc(p.kept, func(c *snapshot.Checkpoint) bool { return p.Shelf.HasTwin(c.ID) })
+	return slices.IndexFunc(p.kept, func(c *snapshot.Checkpoint) bool { return p.Checkpoints.HasTwin(c.ID) })
 }
 
 // neededForRepair returns the first entry that must be kept for the present state to have two copies.
@@ -142,10 +142,10 @@ func (p *Pass) neededForRepair() uint64 {
 // neededByCheckpoints returns the first entry that the kept checkpoints need. Until there are as many checkpoints as
 // are to be kept, the whole journal stands in for the missing ones.
 func (p *Pass) neededByCheckpoints() uint64 {
-	if len(p.kept) < p.Checkpoints {
+	if len(p.kept) < p.KeepCheckpoints {
 		return 0
 	}
-	return min(p.kept[p.Checkpoints-1].Position.Index, p.neededForRepair())
+	return min(p.kept[p.KeepCheckpoints-1].Position.Index, p.neededForRepair())
 }
 
 // removeSurplusCheckpoint removes a checkpoint that is one too many, or that the journal no longer continues. A
@@ -155,7 +155,7 @@ func (p *Pass) removeSurplusCheckpoint() (bool, error) {
 	twinned := p.newestTwinned()
 	for i, c := range p.kept {
 		olderThanTwinned := twinned >= 0 && i > twinned
-		surplus := i >= p.Checkpoints && !c.IsBase() && olderThanTwinned
+		surplus := i >= p.KeepCheckpoints && !c.IsBase() && olderThanTwinned
 		if surplus || c.Position.Index+1 < first {
 			return true, p.removeCheckpoint(i)
 		}
@@ -164,7 +164,7 @@ func (p *Pass) removeSurplusCheckpoint() (bool, error) {
 }
 
 func (p *Pass) removeCheckpoint(i int) error {
-	err := p.Shelf.Remove(p.kept[i].ID)
+	err := p.Checkpoints.Remove(p.kept[i].ID)
 	p.kept = slices.Delete(slices.Clone(p.kept), i, i+1)
 	return err
 }

@@ -98,7 +98,7 @@ func (b *bench) withFleet(config bots.Config, run func(fleetRun) error, flags ..
 	server := b.binaries.NewServer(b.newDir(), flags...)
 	defer os.RemoveAll(server.Dir)
 	if config.Scenario != "game" {
-		server.Flags = []string{"--world", harness.Field()}
+		server.Flags = []string{"--world", harness.FlatWorldManifest()}
 	}
 	if err := server.Start(); err != nil {
 		return err

@@ -65,7 +65,7 @@ func (b *bench) launchOnce(players, run int) (result launchResult, err error) {
 		var transferErr error
 		var pacer sync.WaitGroup
 		pacer.Go(func() { transferCells, transferErr = b.paceAt(launchRate, f.service, db) })
-		before := countCommands(f.Deeds())
+		before := countCommands(f.Outcomes())
 		p, err := f.play(b.duration)
 		pacer.Wait()
 
@@ -73,7 +73,7 @@ func (b *bench) launchOnce(players, run int) (result launchResult, err error) {
 		playerCells := []any{
 			players,
 			p.InSight,
-			int(float64(countCommands(f.Deeds())-before) / p.Seconds),
+			int(float64(countCommands(f.Outcomes())-before) / p.Seconds),
 			p.BytesDown,
 			millis(p.quantile("worldd_tick_seconds", 0.99)),
 			millis(p.quantile("worldd_journal_sync_seconds", 0.99)),

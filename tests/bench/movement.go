@@ -46,13 +46,13 @@ func (b *bench) step() error {
 	positions := make([]space.Vec, entities)
 	bare := make([]space.Vec, entities)
 	perTick := make([]space.Vec, entities)
-	courses := make([]sim.Course, entities)
+	courses := make([]sim.Trajectory, entities)
 	for i := range motions {
 		motions[i] = space.Motion{
 			Position: scatter(rng, 1000*space.Metre, 500*space.Metre),
 			Velocity: scatter(rng, 6*space.Metre, 6*space.Metre),
 		}
-		courses[i] = sim.NewCourse(&motions[i])
+		courses[i] = sim.NewTrajectory(&motions[i])
 		bare[i] = motions[i].Position
 		perTick[i] = motions[i].Velocity.Scale(1, 20)
 	}

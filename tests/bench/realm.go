@@ -9,7 +9,7 @@ import (
 )
 
 // countCommands returns how many commands the bots have had answered, including refused ones.
-func countCommands(d bots.Deeds) (sum int) {
+func countCommands(d bots.Outcomes) (sum int) {
 	for _, counts := range []map[string]int{d.Done, d.Refused} {
 		for _, n := range counts {
 			sum += n
@@ -32,10 +32,10 @@ func (b *bench) game() error {
 				if err := f.growAndWarmUp(count); err != nil {
 					return err
 				}
-				before := countCommands(f.Deeds())
+				before := countCommands(f.Outcomes())
 				p, err := f.play(b.duration)
 				runs = append(runs, p)
-				rates = append(rates, float64(countCommands(f.Deeds())-before)/p.Seconds)
+				rates = append(rates, float64(countCommands(f.Outcomes())-before)/p.Seconds)
 				return err
 			})
 			if err != nil {

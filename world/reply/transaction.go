@@ -33,7 +33,7 @@ const (
 )
 
 // AppendTransaction appends a transaction's members to the object that dst has open.
-func AppendTransaction(dst []byte, tx *world.Tx, changes Changes, spill Spill) ([]byte, error) {
+func AppendTransaction(dst []byte, tx *world.Transaction, changes Changes, spill Spill) ([]byte, error) {
 	dst = jsonscan.TextMember(dst, "key", tx.Key)
 	dst = jsonscan.TextMember(dst, "reason", tx.Reason)
 	dst = jsonscan.TextMember(dst, "actor", tx.Actor)

@@ -45,8 +45,8 @@ func (p *Parser) reset(text string) {
 // since the earlier requests of a batch keep the earlier allocations alive.
 func (p *Parser) Reserve(ops int) { p.ops = slices.Grow(p.ops[:0], ops) }
 
-// Room returns how many ops the parser has memory for.
-func (p *Parser) Room() int { return cap(p.ops) }
+// Capacity returns how many ops the parser has memory for.
+func (p *Parser) Capacity() int { return cap(p.ops) }
 
 // Parse reads one transaction, and returns it as a list of one request. Any fault is in that request's Err.
 func (p *Parser) Parse(text string) []world.Request {

@@ -53,7 +53,7 @@ type Keeper struct {
 
 	// Requests fetch through these gates: gate from Postgres, and spareGate from the archives.
 	// gate is nil without Postgres.
-	gate, spareGate *vault.Gate
+	gate, spareGate *vault.Breaker
 	// archive caches the result of archivedBlobs.
 	archive atomic.Pointer[backup.Blobs]
 	// archiveCalls counts the calls to the archive's disk that are under way.
@@ -72,9 +72,9 @@ func New(h *host.Host, group *membership.Group, router *forward.Router, stores S
 		postgres: stores.Postgres,
 		archiver: stores.Archive,
 	}
-	k.spareGate = vault.NewGate(spareStore{k})
+	k.spareGate = vault.NewBreaker(spareStore{k})
 	if k.postgres != nil {
-		k.gate = vault.NewGate(k.vault())
+		k.gate = vault.NewBreaker(k.vault())
 	}
 	return k
 }

@@ -148,7 +148,7 @@ func (c *blobCheck) checkPage(page []*world.Sleeper) error {
 		notInPostgres = vaulted
 	default:
 		var err error
-		notInPostgres, err = c.vault().Lacking(ctx, vaulted)
+		notInPostgres, err = c.vault().Missing(ctx, vaulted)
 		if err != nil {
 			return err
 		}
@@ -171,7 +171,7 @@ func (c *blobCheck) lackingInArchive(sleepers []*world.Sleeper) []*world.Sleeper
 	} else if err := c.fetchArchived(ctx, sleepers); disk.IsDamage(err) {
 		c.archiveDamage = err
 	}
-	return world.WithoutBlobs(sleepers)
+	return world.LackingBlobs(sleepers)
 }
 
 // report raises the pass's alarms. Only a pass that has finished clears an alarm.

@@ -30,7 +30,7 @@ func (k *Keeper) collectLoop() {
 		at, _ := k.Committed.Position()
 		// Of two exact clones of a data directory, only one gets its events into SQL. Stopping at the sink's seq keeps the
 		// other from deleting a blob that they still share.
-		inSQL, _ := k.Sink.Needs()
+		inSQL, _ := k.Sink.NeedsJournalAfter()
 		now := progress{seq: at.Seq, oldest: min(k.oldestOfAll(), inSQL), claims: k.Sink.Claims()}
 		if now == last {
 			continue
@@ -52,7 +52,7 @@ func (k *Keeper) collectLoop() {
 // that member may need anything.
 func (k *Keeper) oldestOfAll() uint64 {
 	oldest := k.storage.OldestSeq()
-	members, _ := k.group.Ask(k.Life) // a single node has none
+	members, _ := k.group.ProbeMembers(k.Life) // a single node has none
 	for _, m := range members {
 		if m.Answer.Err != nil {
 			return 0
@@ -140,7 +140,7 @@ func (c *blobCheck) goneFromPostgres(sleepers []*world.Sleeper) (map[*world.Slee
 	for page := range slices.Chunk(sleepers, world.PageSleepers) {
 		if c.Sink != nil {
 			var err error
-			page, err = c.vault().Lacking(ctx, page)
+			page, err = c.vault().Missing(ctx, page)
 			if err != nil {
 				return nil, err
 			}

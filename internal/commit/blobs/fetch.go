@@ -14,7 +14,7 @@ import (
 // missing. A blob that no store has stays nil, without an error.
 func (k *Keeper) Fetch(sleepers []*world.Sleeper) error {
 	postgresErr := k.fetchHedged(sleepers)
-	lacking := world.WithoutBlobs(sleepers)
+	lacking := world.LackingBlobs(sleepers)
 	if len(lacking) == 0 {
 		return nil
 	}
@@ -24,7 +24,7 @@ func (k *Keeper) Fetch(sleepers []*world.Sleeper) error {
 	}
 
 	spareErr := k.spareGate.Fetch(lacking)
-	lacking = world.WithoutBlobs(lacking)
+	lacking = world.LackingBlobs(lacking)
 	switch {
 	case len(lacking) == 0:
 		return nil
@@ -41,14 +41,14 @@ func (k *Keeper) Fetch(sleepers []*world.Sleeper) error {
 // hedgeDelay.
 func (k *Keeper) fetchHedged(sleepers []*world.Sleeper) (postgresErr error) {
 	// The query gets copies of the sleepers, since it may outlast this call. It ends within vault.FetchTimeout.
-	fromPostgres := world.Blobless(sleepers)
+	fromPostgres := world.CopiesWithoutBlobs(sleepers)
 	answered := make(chan error, 1)
 	go func() { answered <- k.fetchFromPostgres(fromPostgres) }()
 	select {
 	case postgresErr = <-answered:
 	case <-time.After(hedgeDelay):
 		_ = k.spareGate.Fetch(sleepers) // the caller asks again for what is lacking, and reports that
-		if len(world.WithoutBlobs(sleepers)) == 0 {
+		if len(world.LackingBlobs(sleepers)) == 0 {
 			return nil
 		}
 		postgresErr = <-answered
@@ -78,7 +78,7 @@ func (k *Keeper) fetchFromPostgres(sleepers []*world.Sleeper) error {
 // does not slow down every page.
 func (k *Keeper) FetchForBackup(ctx context.Context, sleepers []*world.Sleeper) error {
 	fetchFrom := func(source func(context.Context, []*world.Sleeper) error) error {
-		lacking := world.WithoutBlobs(sleepers)
+		lacking := world.LackingBlobs(sleepers)
 		if len(lacking) == 0 {
 			return nil
 		}
@@ -91,7 +91,7 @@ func (k *Keeper) FetchForBackup(ctx context.Context, sleepers []*world.Sleeper) 
 	if k.postgres != nil {
 		cause = fetchFrom(k.vault().Fetch)
 	}
-	if cause != nil && len(world.WithoutBlobs(sleepers)) > 0 {
+	if cause != nil && len(world.LackingBlobs(sleepers)) > 0 {
 		return fmt.Errorf("some hibernated accounts are in no archive but in Postgres, which cannot be read: %s",
 			postgres.Describe(cause))
 	}

@@ -13,7 +13,7 @@ import (
 
 // canMove reports whether this node has both of the stores that a blob needs before it may leave the checkpoints.
 func (k *Keeper) canMove() bool {
-	return k.Sink != nil && k.Sink.Owns() && k.archivedBlobs() != nil
+	return k.Sink != nil && k.Sink.OwnsDatabase() && k.archivedBlobs() != nil
 }
 
 // moveLoop moves blobs to Postgres and the archive whenever this node leads. It backs off after a failure.

@@ -66,7 +66,7 @@ func (c *blobCheck) refillPostgres(sleepers []*world.Sleeper) error {
 		return c.recall(sleepers, ErrNoPostgres)
 	case !c.isPostgresOurs():
 		return c.recall(sleepers, sink.ErrForeign)
-	case !c.Sink.Owns():
+	case !c.Sink.OwnsDatabase():
 		return errSinkStopped
 	}
 	if err := c.putInPostgres(c.Life, sleepers); err != nil {

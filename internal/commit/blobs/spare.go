@@ -49,7 +49,7 @@ func (k *Keeper) FetchSpare(ctx context.Context, sleepers []*world.Sleeper) erro
 	err := k.fetchArchived(ctx, sleepers)
 	k.fetchFromPeers(ctx, sleepers)
 	switch {
-	case len(world.WithoutBlobs(sleepers)) == 0:
+	case len(world.LackingBlobs(sleepers)) == 0:
 		return nil
 	case errors.Is(err, errArchiveBusy):
 		return err
@@ -88,11 +88,11 @@ func (k *Keeper) onArchive(ctx context.Context, work func() error) (done bool, _
 // fetchArchived fills in the blobs that the sleepers lack and this node's archive has.
 func (k *Keeper) fetchArchived(ctx context.Context, sleepers []*world.Sleeper) error {
 	store := k.archivedBlobs()
-	lacking := world.WithoutBlobs(sleepers)
+	lacking := world.LackingBlobs(sleepers)
 	if store == nil || len(lacking) == 0 {
 		return nil
 	}
-	found := world.Blobless(lacking)
+	found := world.CopiesWithoutBlobs(lacking)
 	done, err := k.onArchive(ctx, func() error { return store.Fetch(found) })
 	if done {
 		for i, s := range found {
@@ -115,7 +115,7 @@ func (k *Keeper) fetchFromPeers(ctx context.Context, sleepers []*world.Sleeper) 
 		return
 	}
 	peers := slices.DeleteFunc(k.group.List(), func(m raftconf.Member) bool { return m.ID == k.group.ID() })
-	for page := range slices.Chunk(world.WithoutBlobs(sleepers), world.PageSleepers) {
+	for page := range slices.Chunk(world.LackingBlobs(sleepers), world.PageSleepers) {
 		k.fetchPageFromPeers(ctx, peers, page)
 	}
 }
@@ -127,7 +127,7 @@ func (k *Keeper) fetchPageFromPeers(ctx context.Context, peers raftconf.Members,
 	defer calls.Wait()
 	ctx, cancel := context.WithTimeout(ctx, vault.FetchTimeout)
 	defer cancel()
-	request, _ := json.Marshal(world.Blobless(page)) // plain values cannot fail
+	request, _ := json.Marshal(world.CopiesWithoutBlobs(page)) // plain values cannot fail
 	answers := make(chan [][]byte, len(peers))
 	for _, m := range peers {
 		calls.Go(func() { answers <- k.askForBlobs(ctx, m, string(request)) })
@@ -137,7 +137,7 @@ func (k *Keeper) fetchPageFromPeers(ctx context.Context, peers raftconf.Members,
 		for i := range min(len(blobs), len(page)) {
 			offerBlob(page[i], blobs[i])
 		}
-		if len(world.WithoutBlobs(page)) == 0 {
+		if len(world.LackingBlobs(page)) == 0 {
 			return
 		}
 	}

@@ -58,7 +58,7 @@ func (c *Chooser) Adopt(stored world.Catalog) (world.Catalog, bool, error) {
 	} else {
 		c.reportIgnoredManifest(stored)
 	}
-	zones := c.config.Game.Unplaced(next)
+	zones := c.config.Game.MissingZones(next)
 	if len(zones) > 0 {
 		c.Log.Warn("the game has hooks for zones that the manifest lacks, or has as another kind", "zones", zones)
 	}

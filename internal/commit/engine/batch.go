@@ -118,7 +118,7 @@ func (e *Epoch) noteAccepted(at replay.Position) {
 // evict drops from the working world the cold rows that a checkpoint has.
 func (e *Epoch) evict() {
 	if seq := e.committed.checkpointSeq.Load(); seq != e.evictedSeq {
-		e.working.Seal()
+		e.working.SealRecent()
 		e.working.Evict(seq)
 		e.evictedSeq = seq
 	}

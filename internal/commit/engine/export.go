@@ -22,7 +22,7 @@ func (f *Frozen) EachAccount(prefix string, fn func(id string, w *world.World) e
 			w := f.World
 			if sleeper := sleepers[id]; sleeper != nil {
 				w = w.Blank()
-				if err := w.Show(sleeper); err != nil {
+				if err := w.LoadSleeper(sleeper); err != nil {
 					return err
 				}
 			}

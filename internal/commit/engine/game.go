@@ -23,7 +23,7 @@ var errFetching = errors.New("it is being fetched")
 func (e *Epoch) StartGame(rules *sim.Rules, env sim.Env) error {
 	e.mu.Lock()
 	var err error
-	e.game, err = sim.Begin(rules, e.working, env, e.runGameTxn)
+	e.game, err = sim.Start(rules, e.working, env, e.runGameTxn)
 	return errors.Join(err, e.commit())
 }
 
@@ -95,12 +95,12 @@ func (e *Epoch) noteTickTime(began time.Time) {
 func (e *Epoch) Input(account string, in sim.Input) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.game.Input(account, in)
+	return e.game.QueueInput(account, in)
 }
 
-// Chores does the game's work between ticks: it wakes the accounts that the tick could not wait for, fires the timers
-// that are due, and ends the sessions of absent players. It reports whether it stopped with more to do.
-func (e *Epoch) Chores() (more bool, err error) {
+// RunHousekeeping does the game's work between ticks: it wakes the accounts that the tick could not wait for, fires the
+// timers that are due, and ends the sessions of absent players. It reports whether it stopped with more to do.
+func (e *Epoch) RunHousekeeping() (more bool, err error) {
 	c, open := e.enter()
 	if !open {
 		return false, ErrUnavailable
@@ -115,8 +115,8 @@ func (e *Epoch) Chores() (more bool, err error) {
 	}
 
 	more, err = c.fireDueTimers(game)
-	for _, absent := range game.CallRoll() {
-		err = cmp.Or(err, c.logOut(absent, game.Expire))
+	for _, absent := range game.CheckSessions() {
+		err = cmp.Or(err, c.logOut(absent, game.ExpireSession))
 	}
 	return more, errors.Join(err, e.commit())
 }
@@ -129,11 +129,11 @@ func (c *call) fireDueTimers(game *sim.Sim) (more bool, err error) {
 		if !due {
 			break
 		}
-		cause := c.run(timer.Name, serverActor, func(t *world.Txn) error { return game.Fire(t, timer) })
+		cause := c.run(timer.Name, serverActor, func(t *world.Txn) error { return game.FireTimer(t, timer) })
 		if errors.Is(cause, ErrUnavailable) {
 			err = cause
 		} else if cause != nil && !errors.Is(cause, ErrOverloaded) {
-			err = c.run(timer.Name, serverActor, func(t *world.Txn) error { return game.Postpone(t, timer, cause) })
+			err = c.run(timer.Name, serverActor, func(t *world.Txn) error { return game.PostponeTimer(t, timer, cause) })
 		}
 		more = fired+1 == timersPerCommit || errors.Is(cause, ErrOverloaded)
 	}

@@ -52,7 +52,7 @@ func TestTheTickCutsIntoACallUnlessTheLastWasSlow(t *testing.T) {
 			return none, nil
 		})
 		config := nodetest.Config(simdisk.New())
-		catalog, err := (*sim.Rules)(g).Starter()
+		catalog, err := (*sim.Rules)(g).StarterCatalog()
 		nodetest.Must(t, err)
 		config.Manifest = &catalog
 		config.Game = (*sim.Rules)(g)

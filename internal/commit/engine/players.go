@@ -8,16 +8,16 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Order is a request that a node makes for one of its players. Exactly one field is set. Each kind of request is safe
-// to repeat.
-type Order struct {
+// PlayerRequest is a request that a node makes for one of its players. Exactly one field is set. Each kind of request
+// is safe to repeat.
+type PlayerRequest struct {
 	Login   *sim.Login         `json:",omitempty"`
 	Command *sim.PlayerCommand `json:",omitempty"`
 	Logout  *sim.SessionID     `json:",omitempty"`
 }
 
-// Verdicts is the result of a list of player requests.
-type Verdicts struct {
+// PlayerResults is the result of a list of player requests.
+type PlayerResults struct {
 	// Done is how many of the requests have been carried out. The rest must be sent again.
 	Done int
 	// Seq is the seq of a world that has all their effects.
@@ -29,8 +29,8 @@ type Verdicts struct {
 // playerActor returns the actor that is recorded for a player's transactions.
 func playerActor(account string) string { return "player/" + account }
 
-// Play carries out player requests in order, and returns when all their effects are durable.
-func (e *Epoch) Play(requests []Order) (results Verdicts, err error) {
+// ExecutePlayerRequests carries out player requests in order, and returns when all their effects are durable.
+func (e *Epoch) ExecutePlayerRequests(requests []PlayerRequest) (results PlayerResults, err error) {
 	c, open := e.enter()
 	if !open {
 		return results, ErrUnavailable
@@ -78,7 +78,7 @@ func playerRefusal(err error) *world.Refusal {
 			Message: "an account that this needs cannot be read; nothing has changed",
 		}
 	}
-	return cmp.Or(sim.Verdict(err), &world.Refusal{
+	return cmp.Or(sim.RefusalFor(err), &world.Refusal{
 		Code:    "unavailable",
 		Message: "something that this needs cannot be read at the moment; nothing has changed",
 	})
@@ -88,8 +88,8 @@ func playerRefusal(err error) *world.Refusal {
 // player's later commands would otherwise all wait behind it.
 func (c *call) command(command *sim.PlayerCommand) error {
 	run := func(refused *world.Refusal) error {
-		return c.run(c.game.Reason(command), playerActor(command.Account), func(t *world.Txn) error {
-			return c.game.Command(t, command, refused)
+		return c.run(c.game.CommandReason(command), playerActor(command.Account), func(t *world.Txn) error {
+			return c.game.RunCommand(t, command, refused)
 		})
 	}
 	err := run(nil)
@@ -109,9 +109,9 @@ func (c *call) logOut(id sim.SessionID, end func(*world.Txn, sim.SessionID) erro
 	return nil
 }
 
-// Pulse passes a node's report of its players to the game.
-func (e *Epoch) Pulse(report *sim.Pulse) {
+// ReportPresence passes a node's report of its players to the game.
+func (e *Epoch) ReportPresence(report *sim.PresenceReport) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.game.Pulse(report)
+	e.game.ReportPresence(report)
 }

@@ -119,7 +119,7 @@ func (c *Committed) Read(
 			return outOfReach(sleeper, err)
 		}
 	}
-	if err := blank.Show(sleeper); err != nil {
+	if err := blank.LoadSleeper(sleeper); err != nil {
 		return err
 	}
 	return fn(blank)

@@ -99,7 +99,7 @@ func (h *Host) Explain(err error) error {
 	if h.Clustered && disk.IsDamage(err) && !explained {
 		return fmt.Errorf("%w\n%s", err, recovery.RebuildAdvice)
 	}
-	return disk.Explain(err)
+	return disk.ExplainFull(err)
 }
 
 // SetEpoch publishes the epoch in which the node leads. A nil epoch withdraws it.

@@ -39,7 +39,7 @@ func (g *Group) awaitChange(future raft.Future) error {
 func (g *Group) Add(ctx context.Context, name, address string, voter bool) error {
 	g.changing.Lock()
 	defer g.changing.Unlock()
-	all, err := g.Ask(ctx)
+	all, err := g.ProbeMembers(ctx)
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (g *Group) demote(m raftconf.Member) error {
 func (g *Group) Remove(ctx context.Context, name string) error {
 	g.changing.Lock()
 	defer g.changing.Unlock()
-	all, err := g.Ask(ctx)
+	all, err := g.ProbeMembers(ctx)
 	if err != nil {
 		return err
 	}

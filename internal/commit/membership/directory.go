@@ -23,7 +23,7 @@ func (g *Group) Directory() *disk.DirID {
 
 // MemberDirectories returns the ids of the data directories of the members that answer.
 func (g *Group) MemberDirectories(ctx context.Context) []disk.DirID {
-	members, _ := g.Ask(ctx) // a single node has none
+	members, _ := g.ProbeMembers(ctx) // a single node has none
 	var ids []disk.DirID
 	for _, m := range members {
 		if m.Answer.Err == nil && m.Answer.Directory != nil {

@@ -20,7 +20,7 @@ func (g *Group) HandOver(ctx context.Context, name string) error {
 	// A node that does not answer quickly is no candidate, and the others should not wait for it.
 	quick, cancel := context.WithTimeout(ctx, 2*g.ElectionTimeout())
 	defer cancel()
-	all, err := g.Ask(quick)
+	all, err := g.ProbeMembers(quick)
 	switch {
 	case err != nil || name == g.id.Name():
 		return err

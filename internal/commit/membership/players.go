@@ -49,7 +49,7 @@ func (g *Group) PlayerAddresses() (all []cluster.PlayerAddress, complete bool) {
 
 // RefreshPlayerAddresses asks the other members where they accept players.
 func (g *Group) RefreshPlayerAddresses(ctx context.Context) {
-	members, _ := g.Ask(ctx) // a single node has none to ask
+	members, _ := g.ProbeMembers(ctx) // a single node has none to ask
 	for _, m := range members {
 		g.playerAddresses.note(m.Answer.Hello)
 	}

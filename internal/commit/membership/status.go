@@ -21,8 +21,8 @@ type MemberStatus struct {
 	Answer cluster.Answer
 }
 
-// Ask probes every member, and returns their statuses, including this node's. It fails only on a single node.
-func (g *Group) Ask(ctx context.Context) (all []MemberStatus, err error) {
+// ProbeMembers probes every member, and returns their statuses, including this node's. It fails only on a single node.
+func (g *Group) ProbeMembers(ctx context.Context) (all []MemberStatus, err error) {
 	if g.network == nil {
 		return nil, host.Refused("this server is not in a cluster: " +
 			"restart it with --node, --raft and --cluster-key to let it grow into one")

@@ -73,7 +73,7 @@ func (n *Node) registerStorageGauges() {
 		return float64(n.Dir.Journal.Bytes())
 	})
 	gauge("worldd_history_file_bytes", "The size of the history files, without their twins.", func() float64 {
-		withoutTwins, _ := n.Dir.Ledger.Bytes()
+		withoutTwins, _ := n.Dir.HistoryFiles.Bytes()
 		return float64(withoutTwins)
 	})
 	gauge("worldd_checkpoint_seq", "The seq of the newest checkpoint.", func() float64 {

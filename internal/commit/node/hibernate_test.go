@@ -129,7 +129,7 @@ func TestALostStepOfTheVaultLeavesOneCopy(t *testing.T) {
 	for _, fate := range []pgtest.Fate{pgtest.LoseRequest, pgtest.LoseReply} {
 		for step := 1; step <= 20; step++ {
 			writes := 0
-			proxy.Judge(func([]byte) pgtest.Fate {
+			proxy.SetFates(func([]byte) pgtest.Fate {
 				writes++
 				if writes == step {
 					return fate
@@ -146,7 +146,7 @@ func TestALostStepOfTheVaultLeavesOneCopy(t *testing.T) {
 			expectA(t, n, paid)
 		}
 	}
-	proxy.Judge(nil)
+	proxy.SetFates(nil)
 	n.AwaitSQL()
 	db.ExpectState(n.Accounts())
 }
@@ -250,7 +250,7 @@ func TestABatchWakesAllItsAccountsInFewFetches(t *testing.T) {
 	n.AwaitSleepers(600, 600)
 	n.AwaitSQL()
 	var writes atomic.Int64
-	proxy.Judge(func([]byte) pgtest.Fate {
+	proxy.SetFates(func([]byte) pgtest.Fate {
 		writes.Add(1)
 		return pgtest.Pass
 	})

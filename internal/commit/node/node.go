@@ -214,7 +214,7 @@ func (n *Node) Close() error {
 	if cause := context.Cause(n.Life); !errors.Is(cause, host.ErrClosed) {
 		return cause
 	}
-	return disk.Explain(err)
+	return disk.ExplainFull(err)
 }
 
 // Now returns the time by the world's clock, which stamps transactions and decides when timers and tickets expire.

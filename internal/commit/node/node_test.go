@@ -240,7 +240,7 @@ func TestKindDroppedFromTheManifestStaysReadable(t *testing.T) {
 	tx, err := r.Next(h.End.Index)
 	must(t, err)
 	line := fmt.Appendf(nil, `{"seq":"%d","at":%q`, tx.Seq, replay.FormatTime(tx.TimeMicros))
-	line, err = reply.AppendTransaction(line, &tx.Tx, reply.AllChanges, nil)
+	line, err = reply.AppendTransaction(line, &tx.Transaction, reply.AllChanges, nil)
 	if err != nil || !strings.Contains(string(line), `"kind":"sword"`) ||
 		!strings.Contains(n.Account("a"), `"kind":"sword"`) {
 		t.Errorf("history %s, account %s, %v", line, n.Account("a"), err)

@@ -45,7 +45,11 @@ func (n *Node) raftConfig(logLevel hclog.Level) *raft.Config {
 
 // startRaft starts Raft at the recovered position. A single node uses a transport that connects to nothing.
 func (n *Node) startRaft(votes *vote.Store) error {
-	snapshots := &raftstore.Snapshots{Shelf: n.Dir.Shelf, Install: n.Storage.Install, OnDamage: n.Storage.SuspectDamage}
+	snapshots := &raftstore.Snapshots{
+		Checkpoints: n.Dir.Checkpoints,
+		Install:     n.Storage.Install,
+		OnDamage:    n.Storage.SuspectDamage,
+	}
 	recovered, _ := n.Committed.Position()
 	snapshots.StartAt(recovered)
 	if n.Clustered {

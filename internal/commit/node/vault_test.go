@@ -61,9 +61,9 @@ func isWholeInArchive(t *testing.T, n *nodetest.Node, d disk.FS, dir string, acc
 		must(t, err)
 		sleepers = append(sleepers, s)
 	}
-	sleepers = world.Blobless(sleepers)
+	sleepers = world.CopiesWithoutBlobs(sleepers)
 	err := backup.Archive{FS: d, Dir: dir}.AllBlobs().Fetch(sleepers)
-	return err == nil && len(world.WithoutBlobs(sleepers)) == 0
+	return err == nil && len(world.LackingBlobs(sleepers)) == 0
 }
 
 // expectRefill lets accounts hibernate and the journal forget that. It then calls fault, which sets Postgres back in
@@ -325,7 +325,7 @@ func TestASleeperWakesWhileEitherStoreAnswers(t *testing.T) {
 	mend()
 	expectA(t, n, 0)
 	must(t, db.Start())
-	proxy.Judge(func([]byte) pgtest.Fate { return pgtest.Hang })
+	proxy.SetFates(func([]byte) pgtest.Fate { return pgtest.Hang })
 	n.Do("pay", payA)
 	expectA(t, n, 1)
 }

@@ -49,8 +49,8 @@ func newFollower(t *testing.T, checkpoint replay.Position) *follower {
 	must(t, err)
 	f.log = NewLog(j, func(err error) { t.Error(err) })
 	snapshots := &Snapshots{
-		Shelf:   snapshot.Shelf{FS: f.disk, DataDir: "/d"},
-		Abandon: func() {},
+		Checkpoints: snapshot.Checkpoints{FS: f.disk, DataDir: "/d"},
+		Abandon:     func() {},
 		Install: func(r io.Reader) error {
 			_, err := io.Copy(io.Discard, r)
 			return errors.Join(err, f.log.ContinueFrom(checkpoint))

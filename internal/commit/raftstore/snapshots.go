@@ -20,7 +20,7 @@ const receiveIdle = 10 * time.Second
 
 // Snapshots is a raft.SnapshotStore over the checkpoints. Raft only sends and receives them.
 type Snapshots struct {
-	Shelf snapshot.Shelf
+	Checkpoints snapshot.Checkpoints
 	// Install receives a streamed checkpoint and puts it into use. Raft's main loop waits meanwhile.
 	Install func(io.Reader) error
 	// Abandon closes the connection on which a checkpoint is arriving, which unblocks Raft's main loop.
@@ -51,7 +51,7 @@ func (s *Snapshots) List() (metas []*raft.SnapshotMeta, err error) {
 	if at := s.recovered.Swap(nil); at != nil && at.Index > 0 {
 		return []*raft.SnapshotMeta{meta("recovered", *at)}, nil
 	}
-	checkpoints, err := s.Shelf.List()
+	checkpoints, err := s.Checkpoints.List()
 	for _, c := range checkpoints {
 		metas = append(metas, meta(c.ID, c.Position))
 	}
@@ -66,11 +66,11 @@ func (s *Snapshots) Open(id string) (*raft.SnapshotMeta, io.ReadCloser, error) {
 	if id == installedID {
 		return &raft.SnapshotMeta{ID: id}, http.NoBody, nil
 	}
-	c, err := s.Shelf.Read(id)
+	c, err := s.Checkpoints.Read(id)
 	if err != nil {
 		return nil, nil, err
 	}
-	stream, err := s.Shelf.Stream(c)
+	stream, err := s.Checkpoints.Stream(c)
 	if disk.IsDamage(err) {
 		s.OnDamage(err)
 	}

@@ -160,7 +160,7 @@ func (k *Keeper) writeCheckpoint() (CheckpointInfo, error) {
 		if disk.IsDamage(err) || errors.Is(err, fs.ErrNotExist) {
 			k.SuspectDamage(err)
 		}
-		return CheckpointInfo{}, disk.Explain(err)
+		return CheckpointInfo{}, disk.ExplainFull(err)
 	}
 
 	k.Metrics.CheckpointSeconds.Observe(time.Since(began).Seconds())
@@ -189,16 +189,16 @@ func (k *Keeper) secureCheckpoint(cp *snapshot.Checkpoint) {
 // twinCheckpoint makes a checkpoint's twin, and repairs each copy from the other. It checks at most budget bytes of
 // tables.
 func (k *Keeper) twinCheckpoint(cp *snapshot.Checkpoint, budget int64) (found disk.Findings, err error) {
-	err = k.Dir.Shelf.MakeTwin(cp)
+	err = k.Dir.Checkpoints.MakeTwin(cp)
 	k.disk.twinFailed.Store(disk.IsFull(err))
 	if disk.IsDamage(err) {
 		return disk.Findings{Lost: []error{err}}, nil
 	}
 	if err == nil {
-		found, err = k.Dir.Shelf.Mend(cp, budget)
+		found, err = k.Dir.Checkpoints.Repair(cp, budget)
 	}
 	if err == nil && len(found.Lost) == 0 {
-		err = k.Dir.Shelf.RemoveSetAside()
+		err = k.Dir.Checkpoints.RemoveSetAside()
 	}
 	return found, err
 }

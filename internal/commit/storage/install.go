@@ -19,25 +19,25 @@ func (k *Keeper) Install(stream io.Reader) error {
 		return host.ErrClosed
 	}
 	k.Log.Info("receiving a checkpoint from the leader")
-	checkpoint, err := k.Dir.Shelf.Receive(stream)
+	checkpoint, err := k.Dir.Checkpoints.Receive(stream)
 	if err != nil {
-		return disk.Explain(err)
+		return disk.ExplainFull(err)
 	}
 
 	// A checkpoint that comes late must not take the world back.
 	if at, _ := k.Committed.Position(); checkpoint.Position.Index <= at.Index {
-		return k.Dir.Shelf.Remove(checkpoint.ID)
+		return k.Dir.Checkpoints.Remove(checkpoint.ID)
 	}
 	// On a full disk the new segment would wait for room, while holding the lock that retention needs to make room.
 	if k.measureRoom().Level() == retention.Full {
-		return errors.Join(host.ErrDiskFull, k.Dir.Shelf.Remove(checkpoint.ID))
+		return errors.Join(host.ErrDiskFull, k.Dir.Checkpoints.Remove(checkpoint.ID))
 	}
 
 	// The checkpoint is already durable, so after a crash from here on, recovery finishes the installation.
 	err = k.raftLog.ContinueFrom(checkpoint.Position)
 	if err == nil {
 		err = k.Committed.Replace(func(uint64, string) (*snapshot.Store, *replay.State, error) {
-			return k.Dir.Shelf.Open(checkpoint, snapshot.Options{Logger: k.Log, OnDamage: k.SuspectDamage})
+			return k.Dir.Checkpoints.Open(checkpoint, snapshot.Options{Logger: k.Log, OnDamage: k.SuspectDamage})
 		})
 	}
 	if err != nil {

@@ -49,7 +49,7 @@ func (k *Keeper) fetchBaseFrom(m raftconf.Member) (recovery.Base, error) {
 	if reply.StatusCode != http.StatusOK {
 		return recovery.Base{}, fmt.Errorf("it answers %s", reply.Status)
 	}
-	checkpoint, err := k.Dir.Shelf.Receive(reply.Body)
+	checkpoint, err := k.Dir.Checkpoints.Receive(reply.Body)
 	if err != nil {
 		return recovery.Base{}, err
 	}
@@ -62,7 +62,7 @@ func (k *Keeper) fetchBaseFrom(m raftconf.Member) (recovery.Base, error) {
 	}
 	base, err := k.Dir.FindBase(at.Index)
 	if err != nil {
-		return base, errors.Join(err, k.Dir.Shelf.Remove(checkpoint.ID))
+		return base, errors.Join(err, k.Dir.Checkpoints.Remove(checkpoint.ID))
 	}
 	return base, nil
 }
@@ -96,9 +96,9 @@ func (k *Keeper) streamCheckpoint() (*snapshot.Stream, error) {
 	if err != nil {
 		return nil, err
 	}
-	checkpoint, err := k.Dir.Shelf.Read(info.ID)
+	checkpoint, err := k.Dir.Checkpoints.Read(info.ID)
 	if err != nil {
 		return nil, err
 	}
-	return k.Dir.Shelf.Stream(checkpoint)
+	return k.Dir.Checkpoints.Stream(checkpoint)
 }

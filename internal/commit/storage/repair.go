@@ -22,12 +22,12 @@ func (k *Keeper) repairCheckpoints() (found disk.Findings, err error) {
 	if err != nil {
 		return found, err
 	}
-	ids, err := k.Dir.Shelf.IDs()
+	ids, err := k.Dir.Checkpoints.IDs()
 	if err != nil {
 		return found, err
 	}
 	if k.isNewestCheckpointGone(ids) {
-		path := k.Dir.Shelf.Path(k.checkpoints.latest().ID)
+		path := k.Dir.Checkpoints.Path(k.checkpoints.latest().ID)
 		found.Lost = append(found.Lost, disk.Damaged(path, "the checkpoint and its twin are missing"))
 	}
 
@@ -46,7 +46,7 @@ func (k *Keeper) repairCheckpoints() (found disk.Findings, err error) {
 
 	// A new checkpoint has replaced what was lost.
 	for _, id := range broken {
-		if err := k.Dir.Shelf.Remove(id); err != nil {
+		if err := k.Dir.Checkpoints.Remove(id); err != nil {
 			return found, err
 		}
 	}
@@ -56,17 +56,17 @@ func (k *Keeper) repairCheckpoints() (found disk.Findings, err error) {
 
 // repairFromTwins repairs each checkpoint from its twin. It returns the ids of those that it cannot repair as broken.
 func (k *Keeper) repairFromTwins() (found disk.Findings, broken []string, err error) {
-	ids, err := k.Dir.Shelf.IDs()
+	ids, err := k.Dir.Checkpoints.IDs()
 	if err != nil {
 		return found, nil, err
 	}
 	for i, id := range ids {
 		var findings disk.Findings
-		checkpoint, err := k.Dir.Shelf.Read(id)
+		checkpoint, err := k.Dir.Checkpoints.Read(id)
 		if err == nil && i == 0 {
 			findings, err = k.twinCheckpoint(checkpoint, snapshot.CheckAll)
 		} else if err == nil {
-			findings, err = k.Dir.Shelf.Mend(checkpoint, snapshot.CheckAll)
+			findings, err = k.Dir.Checkpoints.Repair(checkpoint, snapshot.CheckAll)
 		}
 		if disk.IsDamage(err) {
 			findings.Lost = append(findings.Lost, err)

@@ -33,13 +33,13 @@ func (k *Keeper) isRetentionDue() bool {
 // newRetentionPass returns a pass over a data directory, with the node's limits.
 func (k *Keeper) newRetentionPass(d *recovery.Dir, history replay.History) *retention.Pass {
 	pass := &retention.Pass{
-		Shelf:        d.Shelf,
-		History:      history,
-		Limits:       k.config.History,
-		Checkpoints:  cmp.Or(k.config.Checkpoints.Keep, DefaultCheckpoints.Keep),
-		Now:          k.config.Now(),
-		SinkSeq:      retention.NoHold,
-		ArchiveIndex: retention.NoHold,
+		Checkpoints:     d.Checkpoints,
+		History:         history,
+		Limits:          k.config.History,
+		KeepCheckpoints: cmp.Or(k.config.Checkpoints.Keep, DefaultCheckpoints.Keep),
+		Now:             k.config.Now(),
+		SinkSeq:         retention.NoHold,
+		ArchiveIndex:    retention.NoHold,
 	}
 	// Until the sink and the archive have reported their progress, they may need any of the history.
 	if k.config.HasSink {
@@ -62,7 +62,7 @@ func (k *Keeper) retainWithRoom(patience time.Duration, wanted int64) {
 		pass.ArchiveIndex = k.config.ArchiveIndex()
 	}
 	if k.Sink != nil {
-		seq, needs := k.Sink.Needs()
+		seq, needs := k.Sink.NeedsJournalAfter()
 		pass.SinkSeq = retention.NoHold
 		if needs {
 			pass.SinkSeq = seq
@@ -109,7 +109,7 @@ func (k *Keeper) noteCheckpoints(kept []*snapshot.Checkpoint) {
 
 // reportMissingTwin keeps an alarm raised while the newest checkpoint has no twin because the disk is full.
 func (k *Keeper) reportMissingTwin(kept []*snapshot.Checkpoint) {
-	if len(kept) == 0 || !k.disk.twinFailed.Load() || k.Dir.Shelf.HasTwin(kept[0].ID) {
+	if len(kept) == 0 || !k.disk.twinFailed.Load() || k.Dir.Checkpoints.HasTwin(kept[0].ID) {
 		k.Alarms.Clear(alarmNoTwin)
 		return
 	}
@@ -136,7 +136,7 @@ func (k *Keeper) reportRetention(outcome retention.Outcome) {
 // MakeRoomToStart frees space on a nearly full disk before recovery writes to it. If that is not enough, recovery
 // reports the error.
 func (k *Keeper) MakeRoomToStart(d *recovery.Dir) {
-	checkpoints, _ := d.Shelf.List()
+	checkpoints, _ := d.Checkpoints.List()
 	room, err := retention.Measure(d.FS, d.Dir, 0)
 	if err != nil || room.Level() < retention.Critical {
 		return
@@ -144,7 +144,7 @@ func (k *Keeper) MakeRoomToStart(d *recovery.Dir) {
 	// A checkpoint from the leader may be ahead of the journal. That journal must stay as it is until recovery has
 	// replaced it.
 	if _, last := d.Journal.Bounds(); len(checkpoints) > 0 && checkpoints[0].Position.Index <= last {
-		history := replay.History{Journal: d.Journal, Ledger: d.Ledger, End: checkpoints[0].Position}
+		history := replay.History{Journal: d.Journal, Files: d.HistoryFiles, End: checkpoints[0].Position}
 		outcome, err := k.newRetentionPass(d, history).Run(0)
 		if err != nil {
 			k.Log.Warn("cannot free the disk before the start", "error", err)

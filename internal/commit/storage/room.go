@@ -153,7 +153,7 @@ func (k *Keeper) SpareBytes() int64 {
 		return nil
 	})
 	last := k.checkpoints.latest()
-	if last.bytes > 0 && !k.Dir.Shelf.HasTwin(last.ID) {
+	if last.bytes > 0 && !k.Dir.Checkpoints.HasTwin(last.ID) {
 		pending += last.bytes
 	}
 	// On a small disk, the tight level alone leaves too little to compact a large checkpoint and its twin.

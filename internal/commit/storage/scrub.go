@@ -130,7 +130,7 @@ func (k *Keeper) ReportRepairs(found disk.Findings) {
 
 // scrubSmallFiles checks the identity, the vote, and the files that were added with AlsoScrub.
 func (k *Keeper) scrubSmallFiles(disk.Pace) (found disk.Findings, failure error) {
-	repairs := []repairFunc{k.Dir.MendIdentity, k.vote.Mend}
+	repairs := []repairFunc{k.Dir.RepairIdentity, k.vote.Repair}
 	if extra := k.scrubber.extra.Load(); extra != nil {
 		repairs = append(repairs, *extra...)
 	}
@@ -180,8 +180,8 @@ func (k *Keeper) scrubJournal(pace disk.Pace) (disk.Findings, error) {
 
 // scrubHistoryFiles checks the history files, newest first. It takes the lock only to repair one.
 func (k *Keeper) scrubHistoryFiles(pace disk.Pace) (found disk.Findings, err error) {
-	for _, file := range slices.Backward(k.Dir.Ledger.Files()) {
-		suspect, err := k.Dir.Ledger.Inspect(file, pace)
+	for _, file := range slices.Backward(k.Dir.HistoryFiles.List()) {
+		suspect, err := k.Dir.HistoryFiles.Inspect(file, pace)
 		if err != nil {
 			return found, err
 		}
@@ -189,7 +189,7 @@ func (k *Keeper) scrubHistoryFiles(pace disk.Pace) (found disk.Findings, err err
 			continue
 		}
 		k.checkpoints.mu.Lock()
-		findings, err := k.Dir.Ledger.Mend(file)
+		findings, err := k.Dir.HistoryFiles.Repair(file)
 		k.checkpoints.mu.Unlock()
 		found.Add(findings)
 		if err != nil {
@@ -211,10 +211,10 @@ func (k *Keeper) scrubCheckpoints(pace disk.Pace) (disk.Findings, error) {
 		return k.repairCheckpoints()
 	}
 	for _, id := range ids {
-		c, err := k.Dir.Shelf.Read(id)
+		c, err := k.Dir.Checkpoints.Read(id)
 		var found disk.Findings
 		if err == nil {
-			found, err = k.Dir.Shelf.Inspect(c, checker)
+			found, err = k.Dir.Checkpoints.Inspect(c, checker)
 		}
 		if err == nil && len(found.All()) == 0 {
 			continue
@@ -235,8 +235,8 @@ func (k *Keeper) scrubCheckpoints(pace disk.Pace) (disk.Findings, error) {
 func (k *Keeper) settledCheckpoints() (ids []string, isNewestSafe bool, err error) {
 	k.checkpoints.mu.Lock()
 	defer k.checkpoints.mu.Unlock()
-	ids, err = k.Dir.Shelf.IDs()
-	isNewestSafe = !k.isNewestCheckpointGone(ids) && (len(ids) == 0 || k.Dir.Shelf.HasTwin(ids[0]))
+	ids, err = k.Dir.Checkpoints.IDs()
+	isNewestSafe = !k.isNewestCheckpointGone(ids) && (len(ids) == 0 || k.Dir.Checkpoints.HasTwin(ids[0]))
 	return ids, isNewestSafe, err
 }
 

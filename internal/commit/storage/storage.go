@@ -105,7 +105,7 @@ func (k *Keeper) OldestSeq() uint64 { return k.oldestSeq.Load() }
 func (k *Keeper) History() replay.History {
 	known := k.checkpoints.positions()
 	end, _ := k.Committed.Position()
-	return replay.History{Journal: k.Dir.Journal, Ledger: k.Dir.Ledger, End: end, Known: known}
+	return replay.History{Journal: k.Dir.Journal, Files: k.Dir.HistoryFiles, End: end, Known: known}
 }
 
 // ReportRebuild raises the alarm for damage that made the node set its files aside.

@@ -72,8 +72,8 @@ func (t *Ticker) Start(e *engine.Epoch, loops *sync.WaitGroup) error {
 		Now:      t.config.Now,
 		Draining: t.Retiring.Load,
 		Watch:    &sim.Watch{},
-		Timed:    func(phase string, took time.Duration) { t.Metrics.PhaseSeconds[phase].Observe(took.Seconds()) },
-		Failed: func(f *sim.Fault) {
+		OnPhase:  func(phase string, took time.Duration) { t.Metrics.PhaseSeconds[phase].Observe(took.Seconds()) },
+		OnFault: func(f *sim.Fault) {
 			t.Metrics.GameFailures.WithLabelValues(f.Handler).Inc()
 			if time.Since(logged[f.Handler]) >= faultInterval {
 				logged[f.Handler] = time.Now()
@@ -84,7 +84,7 @@ func (t *Ticker) Start(e *engine.Epoch, loops *sync.WaitGroup) error {
 	}
 	if stepper := t.config.Stepper; stepper != nil {
 		env.Seed = stepper.Seed
-		env.Failed = stepper.OnFault
+		env.OnFault = stepper.OnFault
 		return e.StartGame(t.config.Rules, env)
 	}
 
@@ -104,7 +104,7 @@ func (t *Ticker) Start(e *engine.Epoch, loops *sync.WaitGroup) error {
 func (t *Ticker) tickLoop(e *engine.Epoch, rate int64) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	pace := sim.Pace{Start: time.Now(), Rate: rate}
+	pace := sim.Schedule{Start: time.Now(), Rate: rate}
 	awake := false // whether any zone was awake at the last tick
 	for {
 		due, skipped := pace.Next(time.Now())
@@ -138,7 +138,7 @@ func (t *Ticker) housekeepingLoop(e *engine.Epoch) {
 	defer poll.Stop()
 	for {
 		if !t.DiskFull.Load() {
-			if more, err := e.Chores(); more && err == nil {
+			if more, err := e.RunHousekeeping(); more && err == nil {
 				continue
 			}
 		}

@@ -52,7 +52,7 @@ func (k *Keeper) membersConfirmWorldTime() bool {
 func (k *Keeper) askMembersQuickly() (answers []cluster.Hello) {
 	ctx, cancel := context.WithTimeout(k.Life, 2*k.group.ElectionTimeout())
 	defer cancel()
-	members, _ := k.group.Ask(ctx) // it fails only outside a cluster
+	members, _ := k.group.ProbeMembers(ctx) // it fails only outside a cluster
 	for _, m := range members {
 		if m.Answer.Err == nil {
 			answers = append(answers, m.Answer.Hello)

@@ -146,7 +146,7 @@ func (a *adventurer) call(command string, args, result any) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
 	err := a.Call(ctx, command, args, result)
-	a.tally.update(func(d *Deeds) {
+	a.tally.update(func(d *Outcomes) {
 		if refusal, ok := errors.AsType[*client.Error](err); ok {
 			d.Refused[command+": "+cmp.Or(refusal.GameCode, string(refusal.Code))]++
 		} else if err != nil {
@@ -255,7 +255,7 @@ func (a *adventurer) loot() bool {
 
 	var drops []mobs.Drop
 	if a.call("mobs.loot", mobs.Corpse{Corpse: worldd.Entity(corpse.ID)}, &drops) {
-		a.tally.update(func(d *Deeds) {
+		a.tally.update(func(d *Outcomes) {
 			for _, drop := range drops {
 				d.Looted[drop.Kind+drop.Currency] += int64(drop.Amount)
 			}

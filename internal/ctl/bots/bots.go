@@ -111,7 +111,7 @@ func New(service *client.Client, catalog world.Catalog, config Config) (*Fleet, 
 	}
 	err := config.Check()
 	if config.Scenario == "game" && err == nil {
-		f.tally.outcomes = Deeds{Done: map[string]int{}, Refused: map[string]int{}, Looted: map[string]int64{}}
+		f.tally.outcomes = Outcomes{Done: map[string]int{}, Refused: map[string]int{}, Looted: map[string]int64{}}
 		f.ground.game, err = readGameInfo(catalog, f.ground.start.Spawn)
 	}
 	return f, err

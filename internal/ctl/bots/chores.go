@@ -120,7 +120,7 @@ func (a *adventurer) advanceTrade() bool {
 	case len(window.Mine.Items)+len(window.Mine.Money) == 0:
 		a.call("trade.offer", a.gift(), nil)
 	case a.call("trade.accept", trade.Terms{Revision: window.Revision}, &outcome) && outcome.Status == "done":
-		a.tally.update(func(d *Deeds) { d.Trades++ })
+		a.tally.update(func(d *Outcomes) { d.Trades++ })
 	}
 	return trading
 }

@@ -34,8 +34,8 @@ type Report struct {
 	LongestSilenceSeconds float64 `json:"longest_silence_seconds"`
 	// Ended counts the sessions that ended, by their error.
 	Ended map[string]int `json:"ended"`
-	// Deeds is set for the scenario "game".
-	Deeds *Deeds `json:"deeds,omitempty"`
+	// Outcomes is set for the scenario "game".
+	Outcomes *Outcomes `json:"deeds,omitempty"`
 }
 
 const (
@@ -224,7 +224,7 @@ func (o *observer) report() Report {
 	r.NearErrorMetres = o.near.p99()
 	r.FarErrorMetres = o.far.p99()
 	if o.ground.game != nil {
-		r.Deeds = new(o.Fleet.Deeds())
+		r.Outcomes = new(o.Fleet.Outcomes())
 	}
 	for _, b := range o.bots {
 		if err := b.Err(); err != nil {

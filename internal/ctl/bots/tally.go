@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// Deeds counts the outcomes of the adventurers' commands, as the server reported them.
-type Deeds struct {
+// Outcomes counts the outcomes of the adventurers' commands, as the server reported them.
+type Outcomes struct {
 	// Done counts the commands that succeeded, by name.
 	Done map[string]int `json:"done"`
 	// Trades counts the trades that were completed.
@@ -20,18 +20,18 @@ type Deeds struct {
 // tally collects the outcomes of a whole fleet.
 type tally struct {
 	mu       sync.Mutex
-	outcomes Deeds
+	outcomes Outcomes
 }
 
 // update calls fn with the outcomes, under the lock.
-func (t *tally) update(fn func(*Deeds)) {
+func (t *tally) update(fn func(*Outcomes)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	fn(&t.outcomes)
 }
 
-// Deeds returns a copy of the outcomes so far. It can be called while the fleet plays.
-func (f *Fleet) Deeds() Deeds {
+// Outcomes returns a copy of the outcomes so far. It can be called while the fleet plays.
+func (f *Fleet) Outcomes() Outcomes {
 	f.tally.mu.Lock()
 	defer f.tally.mu.Unlock()
 	outcomes := f.tally.outcomes

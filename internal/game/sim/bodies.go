@@ -34,7 +34,7 @@ func (s *Sim) standingAt(body world.Body, z *Zone, at space.Vec) world.Body {
 }
 
 // Spawn creates an entity at a point of the handler's place, and returns its id.
-func (inv *Tx) Spawn(at space.Vec) int64 {
+func (inv *Invocation) Spawn(at space.Vec) int64 {
 	t := inv.Txn()
 	z := inv.ZoneAt(inv.zone, at)
 	id := t.NextEntity()
@@ -43,20 +43,20 @@ func (inv *Tx) Spawn(at space.Vec) int64 {
 	return id
 }
 
-// Root returns the entity that has an id. It aborts the handler if the entity is a child, which cannot move by
+// RootEntity returns the entity that has an id. It aborts the handler if the entity is a child, which cannot move by
 // itself.
-func (inv *Tx) Root(id int64) *Node {
-	e := inv.Node(id)
+func (inv *Invocation) RootEntity(id int64) *Entity {
+	e := inv.Entity(id)
 	if e.Parent != nil {
 		inv.Refuse("invalid_op", "entity %d moves with its parent: detach it first", id)
 	}
 	return e
 }
 
-// Present returns an entity's body, with its motion restated to start at the current tick.
-func (inv *Tx) Present(e *Node) world.Body { return inv.sim.currentBody(e) }
+// CurrentBody returns an entity's body, with its motion restated to start at the current tick.
+func (inv *Invocation) CurrentBody(e *Entity) world.Body { return inv.sim.currentBody(e) }
 
-func (s *Sim) currentBody(e *Node) world.Body {
+func (s *Sim) currentBody(e *Entity) world.Body {
 	body := e.Body
 	if body.Paused {
 		body.Motion.StartMillis = s.clock()
@@ -68,7 +68,7 @@ func (s *Sim) currentBody(e *Node) world.Body {
 
 // SetBody replaces an entity's body without changing its zone. To change the motion, start from CurrentBody. A body
 // that would move in a sleeping zone is paused.
-func (inv *Tx) SetBody(e *Node, body world.Body) {
+func (inv *Invocation) SetBody(e *Entity, body world.Body) {
 	if !world.ValidMotion(&body.Motion) || !body.Motion.Cruise().Bounded(space.MaxSpeed) {
 		inv.Refuse("invalid_op", "nothing moves or accelerates at over %d m/s along an axis", space.MaxSpeed/space.Metre)
 	}
@@ -83,8 +83,8 @@ func (inv *Tx) SetBody(e *Node, body world.Body) {
 	}
 }
 
-// Put sets an entity down at rest at a point of a zone, and detaches it from any parent.
-func (inv *Tx) Put(e *Node, z *Zone, at space.Vec) {
+// Teleport sets an entity down at rest at a point of a zone, and detaches it from any parent.
+func (inv *Invocation) Teleport(e *Entity, z *Zone, at space.Vec) {
 	inv.Must(inv.sim.checkMayEnter(z, e))
 	t := inv.Txn()
 	body := inv.sim.standingAt(e.Body, z, at)
@@ -93,7 +93,7 @@ func (inv *Tx) Put(e *Node, z *Zone, at space.Vec) {
 
 // Attach makes child a child of parent, at an offset from it, and returns the child's id. If child is nil, Attach
 // spawns a new entity.
-func (inv *Tx) Attach(child, parent *Node, offset space.Vec) int64 {
+func (inv *Invocation) Attach(child, parent *Entity, offset space.Vec) int64 {
 	inv.checkAttach(child, parent, offset)
 
 	old := newBody()
@@ -118,7 +118,7 @@ func (inv *Tx) Attach(child, parent *Node, offset space.Vec) int64 {
 }
 
 // checkAttach aborts the handler if attaching would make a cycle, make a player a child, or exceed a limit.
-func (inv *Tx) checkAttach(child, parent *Node, offset space.Vec) {
+func (inv *Invocation) checkAttach(child, parent *Entity, offset space.Vec) {
 	depth, size := 0, 1
 	if child != nil {
 		depth = child.subtreeHeight()
@@ -144,7 +144,7 @@ func (inv *Tx) checkAttach(child, parent *Node, offset space.Vec) {
 }
 
 // subtreeHeight returns the number of levels of descendants below the entity.
-func (e *Node) subtreeHeight() (levels int) {
+func (e *Entity) subtreeHeight() (levels int) {
 	for _, child := range e.children {
 		levels = max(levels, 1+child.subtreeHeight())
 	}
@@ -152,7 +152,7 @@ func (e *Node) subtreeHeight() (levels int) {
 }
 
 // subtreeSize counts the entity and its descendants.
-func (e *Node) subtreeSize() int {
+func (e *Entity) subtreeSize() int {
 	size := 1
 	for _, child := range e.children {
 		size += child.subtreeSize()

@@ -60,7 +60,7 @@ func (s *Sim) call(t *world.Txn, name, account, args string, maxResultBytes int)
 	}
 
 	var resultJSON string
-	err = s.invoke(t, s.accountScope(account), &command.Label, func(inv *Tx) error {
+	err = s.invoke(t, s.accountScope(account), &command.Label, func(inv *Invocation) error {
 		if err := run(inv); err != nil {
 			return err
 		}
@@ -85,18 +85,18 @@ type PlayerCommand struct {
 	Args          []byte // JSON
 }
 
-// Reason returns the reason that the journal records for a command, which is its name. A name that the game does
+// CommandReason returns the reason that the journal records for a command, which is its name. A name that the game does
 // not declare is arbitrary text from a player, and is kept out of the journal.
-func (s *Sim) Reason(c *PlayerCommand) string {
+func (s *Sim) CommandReason(c *PlayerCommand) string {
 	if s.commands[c.Name] == nil {
 		return "command"
 	}
 	return c.Name
 }
 
-// Command runs a player's command and records its answer. It ignores any command but the next one of a current
+// RunCommand runs a player's command and records its answer. It ignores any command but the next one of a current
 // session. If refused is not nil, it records that refusal as the answer, and does not run the command.
-func (s *Sim) Command(t *world.Txn, c *PlayerCommand, refused *world.Refusal) error {
+func (s *Sim) RunCommand(t *world.Txn, c *PlayerCommand, refused *world.Refusal) error {
 	session, isCurrent := s.session(c.SessionID)
 	acked := min(max(c.Heard, session.Heard), session.Commands)
 	if !isCurrent || c.Number != session.Commands+1 || c.Number-acked > contract.CommandWindow {
@@ -109,7 +109,7 @@ func (s *Sim) Command(t *world.Txn, c *PlayerCommand, refused *world.Refusal) er
 		if err == nil {
 			err = t.Release(saved)
 		}
-		refused = Verdict(err)
+		refused = RefusalFor(err)
 		if refused == nil {
 			return err
 		}
@@ -118,7 +118,7 @@ func (s *Sim) Command(t *world.Txn, c *PlayerCommand, refused *world.Refusal) er
 
 	answer := reply.AppendRefusal([]byte{'{'}, refused)
 	answer = append(answer, '}')
-	return t.Answer(c.Account, c.Number, acked, string(answer))
+	return t.RecordCommand(c.Account, c.Number, acked, string(answer))
 }
 
 // runAndAnswer runs a player's command. If the command succeeds and has not ended the session, it records the result.
@@ -137,12 +137,12 @@ func (s *Sim) runAndAnswer(t *world.Txn, c *PlayerCommand, acked int64) error {
 	if _, isCurrent := s.session(c.SessionID); !isCurrent {
 		return nil
 	}
-	return t.Answer(c.Account, c.Number, acked, `{"value":`+result+`}`)
+	return t.RecordCommand(c.Account, c.Number, acked, `{"value":`+result+`}`)
 }
 
-// Verdict returns the refusal that a player is sent for an error that a retry would meet again. It returns nil for
+// RefusalFor returns the refusal that a player is sent for an error that a retry would meet again. It returns nil for
 // any other error.
-func Verdict(err error) *world.Refusal {
+func RefusalFor(err error) *world.Refusal {
 	refused, isRefusal := errors.AsType[*world.Refusal](err)
 	switch {
 	case isRefusal:

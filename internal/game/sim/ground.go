@@ -19,13 +19,13 @@ func (s *scene) loadTerrain(place string) *terrain.Terrain {
 		base = terrain.New(spec.CellSize)
 		s.world.EachMapChunk(spec, func(at ground.Point, data []byte) {
 			cells, _ := ground.Decode(data) // the chunk was validated when it was stored
-			ground.Lay(base, at, cells)
+			ground.SetHeights(base, at, cells)
 		})
 		s.mapTerrains[spec.Template] = base
 	}
 
 	edited := base.Overlay()
-	s.world.EachChangedChunk(place, func(at ground.Point) { ground.Lay(edited, at, s.world.Chunk(place, at)) })
+	s.world.EachChangedChunk(place, func(at ground.Point) { ground.SetHeights(edited, at, s.world.Chunk(place, at)) })
 	return edited
 }
 
@@ -42,24 +42,24 @@ func (s *scene) CellWritten(place string, at ground.Point) {
 }
 
 // Terrain returns the terrain of the place in which the handler runs.
-func (inv *Tx) Terrain() *terrain.Terrain { return inv.place().terrain }
+func (inv *Invocation) Terrain() *terrain.Terrain { return inv.place().terrain }
 
 // locateCell returns the name of the handler's place, and the coordinates of the cell that contains a point. It aborts
 // the handler if no zone contains the point.
-func (inv *Tx) locateCell(at space.Vec) (place string, coords ground.Point) {
+func (inv *Invocation) locateCell(at space.Vec) (place string, coords ground.Point) {
 	inv.checkRunning()
 	z := inv.ZoneAt(inv.zone, at)
 	return world.Place(z.Name), ground.At(at, z.place.terrain.CellSize())
 }
 
 // Cell returns the cell that contains a point, and the entity of the structure on it, or 0 if there is none.
-func (inv *Tx) Cell(at space.Vec) (ground.Cell, int64) {
+func (inv *Invocation) Cell(at space.Vec) (ground.Cell, int64) {
 	place, coords := inv.locateCell(at)
 	return inv.txn.Cell(place, coords)
 }
 
 // checkCell aborts the handler if a cell's kind or height is invalid.
-func (inv *Tx) checkCell(cell *ground.Cell) {
+func (inv *Invocation) checkCell(cell *ground.Cell) {
 	if err := ground.CheckKind(cell.Kind); err != nil {
 		inv.Refuse("invalid_op", "%v", err)
 	}
@@ -69,7 +69,7 @@ func (inv *Tx) checkCell(cell *ground.Cell) {
 }
 
 // SetCell replaces the cell that contains a point. A nil cell restores the map's own.
-func (inv *Tx) SetCell(at space.Vec, cell *ground.Cell) {
+func (inv *Invocation) SetCell(at space.Vec, cell *ground.Cell) {
 	place, coords := inv.locateCell(at)
 	heights := inv.Terrain()
 	before := heights.Height(at)
@@ -93,11 +93,11 @@ func (inv *Tx) SetCell(at space.Vec, cell *ground.Cell) {
 
 // moveWithGround raises or lowers the entities that stand on the cell at a point, whose height has changed. Entities
 // that move would find the new ground by themselves, but those at rest would not.
-func (inv *Tx) moveWithGround(at space.Vec, before, after space.Length) {
+func (inv *Invocation) moveWithGround(at space.Vec, before, after space.Length) {
 	cellSize := inv.Terrain().CellSize()
 	coords := ground.At(at, cellSize)
 	at.Y = before
-	inv.Near(space.Sphere{Centre: at, Radius: 2 * cellSize}, func(e *Node) bool {
+	inv.Near(space.Sphere{Centre: at, Radius: 2 * cellSize}, func(e *Entity) bool {
 		body := e.Body
 		onGround := e.Parent == nil && e.Position.Y == before && body.Gait != world.Flying
 		if onGround && ground.At(e.Position, cellSize) == coords {
@@ -110,7 +110,7 @@ func (inv *Tx) moveWithGround(at space.Vec, before, after space.Length) {
 
 // checkNoPlayerOn aborts the handler if a player is on a plot that is becoming a wall. From inside a wall, the player
 // could walk through all the walls that adjoin it. The point within must lie in the plot.
-func (inv *Tx) checkNoPlayerOn(plot *world.Plot, within space.Vec) {
+func (inv *Invocation) checkNoPlayerOn(plot *world.Plot, within space.Vec) {
 	const verticalMargin = 50 * space.Metre
 	cellSize := inv.Terrain().CellSize()
 	under, _ := inv.Cell(within)
@@ -118,7 +118,7 @@ func (inv *Tx) checkNoPlayerOn(plot *world.Plot, within space.Vec) {
 	radius := space.Length(plot.Width+plot.Depth)*cellSize + verticalMargin
 
 	occupied := false
-	inv.Near(space.Sphere{Centre: within, Radius: radius}, func(e *Node) bool {
+	inv.Near(space.Sphere{Centre: within, Radius: radius}, func(e *Entity) bool {
 		occupied = e.isPlayer() && plotContains(plot, ground.At(e.Position, cellSize))
 		return !occupied
 	})
@@ -135,7 +135,7 @@ func plotContains(plot *world.Plot, at ground.Point) bool {
 
 // Build creates a structure of width by depth cells, whose first cell contains a point. It returns the structure's
 // entity, which stands at its middle.
-func (inv *Tx) Build(at space.Vec, width, depth int, cell ground.Cell) int64 {
+func (inv *Invocation) Build(at space.Vec, width, depth int, cell ground.Cell) int64 {
 	place, first := inv.locateCell(at)
 	inv.checkCell(&cell)
 	if min(width, depth) < 1 || max(width, depth) > world.MaxStructureSide {
@@ -171,7 +171,7 @@ func (inv *Tx) Build(at space.Vec, width, depth int, cell ground.Cell) int64 {
 
 // Objects yields the map's objects of a class that lie in the handler's zone, or in any zone of the open world if the
 // handler runs in no zone. Each object's position is set on the ground.
-func (inv *Tx) Objects(class string) iter.Seq[world.MapObject] {
+func (inv *Invocation) Objects(class string) iter.Seq[world.MapObject] {
 	return func(yield func(world.MapObject) bool) {
 		catalog := inv.Txn().Catalog()
 		zone := inv.zone

@@ -21,9 +21,9 @@ type Input struct {
 	Facing space.Vec
 }
 
-// Input queues a player's input for its tick, replacing any input for the same tick, and reports whether it did.
+// QueueInput queues a player's input for its tick, replacing any input for the same tick, and reports whether it did.
 // It drops an input that is repeated, out of order or more than a second ahead.
-func (s *Sim) Input(account string, in Input) (queued bool) {
+func (s *Sim) QueueInput(account string, in Input) (queued bool) {
 	tick, _ := s.world.Clock()
 	player := s.player(account)
 	in.Tick = max(in.Tick, tick+1)
@@ -58,7 +58,7 @@ func (s *Sim) Input(account string, in Input) (queued bool) {
 // empty leave s.withInputs.
 func (s *Sim) applyInputs() {
 	tick, _ := s.world.Clock()
-	s.withInputs = slices.DeleteFunc(s.withInputs, func(player *Node) bool {
+	s.withInputs = slices.DeleteFunc(s.withInputs, func(player *Entity) bool {
 		if len(player.inputs) > 0 && player.inputs[0].Tick <= tick+1 {
 			s.applyFirstInput(player)
 			player.plannedTick = tick + 1
@@ -68,7 +68,7 @@ func (s *Sim) applyInputs() {
 	})
 }
 
-func (s *Sim) applyFirstInput(player *Node) {
+func (s *Sim) applyFirstInput(player *Entity) {
 	in := player.inputs[0]
 	player.inputs = slices.Delete(player.inputs, 0, 1)
 

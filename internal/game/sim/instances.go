@@ -11,7 +11,7 @@ import (
 const instanceGrace = time.Minute
 
 // OpenInstance creates an instance of a template, runs the template's open hooks in it, and returns its name.
-func (inv *Tx) OpenInstance(template string) string {
+func (inv *Invocation) OpenInstance(template string) string {
 	t := inv.Txn()
 	id := t.NextEntity()
 	name := template + "/" + strconv.FormatInt(id, 10)

@@ -10,9 +10,9 @@ import (
 	"github.com/worlddb/worldd/world/reply"
 )
 
-// Tx is one run of a handler, and gives the handler access to its transaction. A method that fails does not
+// Invocation is one run of a handler, and gives the handler access to its transaction. A method that fails does not
 // return an error: it aborts the handler with a panic, which the Sim recovers.
-type Tx struct {
+type Invocation struct {
 	sim *Sim
 	txn *world.Txn
 	scope
@@ -25,19 +25,19 @@ type Tx struct {
 type abort struct{}
 
 // Txn returns the handler's transaction. It panics if the handler has returned.
-func (inv *Tx) Txn() *world.Txn {
+func (inv *Invocation) Txn() *world.Txn {
 	inv.checkRunning()
 	return inv.txn
 }
 
-func (inv *Tx) checkRunning() {
+func (inv *Invocation) checkRunning() {
 	if inv.txn == nil {
 		panic("worldd: a Tx was used after its handler had returned")
 	}
 }
 
 // Must aborts the handler if err is not nil.
-func (inv *Tx) Must(err error) {
+func (inv *Invocation) Must(err error) {
 	if err != nil {
 		if inv.failure == nil {
 			inv.failure = err
@@ -47,10 +47,12 @@ func (inv *Tx) Must(err error) {
 }
 
 // Refuse aborts the handler with one of the engine's refusal codes.
-func (inv *Tx) Refuse(code, format string, args ...any) { inv.Must(refusal(code, format, args...)) }
+func (inv *Invocation) Refuse(code, format string, args ...any) {
+	inv.Must(refusal(code, format, args...))
+}
 
 // Try runs fn. If fn is refused or returns an error, Try undoes its effects and returns the error.
-func (inv *Tx) Try(fn func() error) (err error) {
+func (inv *Invocation) Try(fn func() error) (err error) {
 	t := inv.Txn()
 	inv.Must(inv.failure)
 	saved := t.Save()
@@ -74,13 +76,13 @@ func (inv *Tx) Try(fn func() error) (err error) {
 }
 
 // Account returns the account for which the handler runs, or "" if there is none.
-func (inv *Tx) Account() string { return inv.account }
+func (inv *Invocation) Account() string { return inv.account }
 
 // Allow lets the handler use an account besides its own.
-func (inv *Tx) Allow(account string) { inv.allowed = append(inv.allowed, account) }
+func (inv *Invocation) Allow(account string) { inv.allowed = append(inv.allowed, account) }
 
 // AsWorld runs fn on behalf of no account, with access to every account.
-func (inv *Tx) AsWorld(fn func()) {
+func (inv *Invocation) AsWorld(fn func()) {
 	outer := inv.scope
 	inv.account = ""
 	inv.trusted = true
@@ -88,34 +90,34 @@ func (inv *Tx) AsWorld(fn func()) {
 	inv.scope = outer
 }
 
-// Guard aborts the handler unless it may use the account.
-func (inv *Tx) Guard(account string) {
+// RequireAccess aborts the handler unless it may use the account.
+func (inv *Invocation) RequireAccess(account string) {
 	if !inv.trusted && account != inv.account && !slices.Contains(inv.allowed, account) {
 		inv.Refuse("not_allowed", "this may not use the account %s: the game's handler has to allow that", account)
 	}
 }
 
 // Do runs an op, given as JSON, and returns its result as JSON.
-func (inv *Tx) Do(text string) []byte {
+func (inv *Invocation) Do(text string) []byte {
 	t := inv.Txn()
 	op, err := inv.sim.parser.ParseOp(text)
 	if err != nil {
 		inv.Refuse("invalid_op", "%v", err)
 	}
 	for account := range op.Accounts() {
-		inv.Guard(account)
+		inv.RequireAccess(account)
 	}
 
-	result, err := t.Do(&op)
+	result, err := t.RunOp(&op)
 	inv.Must(err)
 	return reply.AppendResult(nil, result)
 }
 
 // Zone returns the zone in which the handler runs, or nil if there is none.
-func (inv *Tx) Zone() *Zone { return inv.zone }
+func (inv *Invocation) Zone() *Zone { return inv.zone }
 
-// In runs fn as if the handler ran in zone z.
-func (inv *Tx) In(z *Zone, fn func()) {
+// InZone runs fn as if the handler ran in zone z.
+func (inv *Invocation) InZone(z *Zone, fn func()) {
 	outer := inv.zone
 	inv.zone = z
 	fn()
@@ -123,7 +125,7 @@ func (inv *Tx) In(z *Zone, fn func()) {
 }
 
 // place returns the place in which the handler runs. For a handler that runs in no zone, that is the open world.
-func (inv *Tx) place() *place {
+func (inv *Invocation) place() *place {
 	inv.checkRunning()
 	if inv.zone == nil {
 		return &inv.sim.openWorld
@@ -132,19 +134,19 @@ func (inv *Tx) place() *place {
 }
 
 // Now returns the time at which the outermost handler began. It does not advance while that handler runs.
-func (inv *Tx) Now() time.Time { return inv.sim.now }
+func (inv *Invocation) Now() time.Time { return inv.sim.now }
 
 // Rand returns the leader's random number generator.
-func (inv *Tx) Rand() *rand.Rand { return inv.sim.rng }
+func (inv *Invocation) Rand() *rand.Rand { return inv.sim.rng }
 
 // TickRate returns the number of ticks per second.
-func (inv *Tx) TickRate() int64 { return inv.sim.tickRate }
+func (inv *Invocation) TickRate() int64 { return inv.sim.tickRate }
 
 // Since returns the seq after the system's last run in this zone. It is 0 for a first run, and outside a system.
-func (inv *Tx) Since() uint64 { return inv.since }
+func (inv *Invocation) Since() uint64 { return inv.since }
 
 // TimerOwner returns the owner of the timers that the handler sets: its account, or else its instance, or else "".
-func (inv *Tx) TimerOwner() string {
+func (inv *Invocation) TimerOwner() string {
 	if inv.account == "" && inv.zone != nil && inv.zone.Spec.Instance {
 		return inv.zone.Name
 	}
@@ -152,10 +154,10 @@ func (inv *Tx) TimerOwner() string {
 }
 
 // Timer returns the timer that is firing, or nil if the handler is not a timer's.
-func (inv *Tx) Timer() *world.Timer { return inv.timer }
+func (inv *Invocation) Timer() *world.Timer { return inv.timer }
 
 // Manifest returns the world's manifest.
-func (inv *Tx) Manifest() *Manifest { return inv.sim.manifest }
+func (inv *Invocation) Manifest() *Manifest { return inv.sim.manifest }
 
 // Settings returns the decoded value of a section of settings.
-func (inv *Tx) Settings(section *Settings) any { return inv.sim.manifest.Settings(section) }
+func (inv *Invocation) Settings(section *Settings) any { return inv.sim.manifest.Settings(section) }

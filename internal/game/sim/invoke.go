@@ -57,17 +57,17 @@ func (s *Sim) accountScope(account string) scope {
 }
 
 // Run runs a function as a handler. Like a system it may use every account, but it runs in no zone.
-func (s *Sim) Run(t *world.Txn, label string, run func(*Tx) error) error {
+func (s *Sim) Run(t *world.Txn, label string, run func(*Invocation) error) error {
 	return s.invoke(t, scope{trusted: true}, &label, run)
 }
 
 // invoke runs a handler, possibly from within another. All handlers are run through it. It returns a refusal, a Fault,
 // or one of the engine's own errors, such as *world.Asleep.
-func (s *Sim) invoke(t *world.Txn, sc scope, label *string, run func(*Tx) error) (err error) {
+func (s *Sim) invoke(t *world.Txn, sc scope, label *string, run func(*Invocation) error) (err error) {
 	outer := s.invocation
 	outerLabel := s.env.Watch.label.Swap(label)
 	s.env.Watch.runs.Add(1)
-	s.invocation = Tx{sim: s, txn: t, scope: sc}
+	s.invocation = Invocation{sim: s, txn: t, scope: sc}
 	s.depth++
 	if s.depth == 1 {
 		s.now = s.env.Now()
@@ -131,7 +131,7 @@ func refusal(code, format string, args ...any) *world.Refusal {
 }
 
 func (s *Sim) reportFault(f *Fault) *Fault {
-	s.env.Failed(f)
+	s.env.OnFault(f)
 	return f
 }
 
@@ -139,7 +139,7 @@ func (s *Sim) reportFault(f *Fault) *Fault {
 // invoke has already reported.
 func (s *Sim) reportError(label string, err error) {
 	if err != nil && !errors.Is(err, ErrGameFailed) {
-		s.env.Failed(&Fault{Handler: label, Cause: err})
+		s.env.OnFault(&Fault{Handler: label, Cause: err})
 	}
 }
 
@@ -157,7 +157,7 @@ func (s *Sim) runHooks(t *world.Txn, hook Hook, sc scope) error {
 // handler's effects are undone. Only the engine's own errors are returned.
 func (s *Sim) runOrUndo(t *world.Txn, sc scope, handler *Handler) error {
 	saved := t.Save()
-	err := s.invoke(t, sc, &handler.Label, func(inv *Tx) error {
+	err := s.invoke(t, sc, &handler.Label, func(inv *Invocation) error {
 		return inv.Try(func() error { return handler.Run(inv) })
 	})
 	if _, refused := errors.AsType[*world.Refusal](err); refused || errors.Is(err, ErrGameFailed) {

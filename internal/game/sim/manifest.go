@@ -50,8 +50,8 @@ type Manifest struct {
 	world.Catalog
 	// Sections holds the members of [game] by name. Under "" it holds an object of those that no section declares.
 	Sections map[string]json.RawMessage
-	// Resting is set if the rules are optional and do not apply to this world. No command, system or hook then runs.
-	Resting bool
+	// Inactive is set if the rules are optional and do not apply to this world. No command, system or hook then runs.
+	Inactive bool
 
 	values []any // indexed by Settings.index
 }
@@ -76,10 +76,10 @@ func (r *Rules) interpret(catalog world.Catalog, strict bool) (*Manifest, error)
 	}
 	hasCatchAll := slices.Contains(declared, "")
 	hasOwnSettings := len(m.Sections) > 0 && (hasCatchAll || len(unclaimed) < len(m.Sections))
-	m.Resting = r.optional && !hasOwnSettings
+	m.Inactive = r.optional && !hasOwnSettings
 
 	hasUnknownKeys := len(unclaimed) > 0 && len(declared) > 0 && !hasCatchAll
-	if strict && !m.Resting && hasUnknownKeys {
+	if strict && !m.Inactive && hasUnknownKeys {
 		slices.Sort(declared)
 		first := slices.Min(slices.Collect(maps.Keys(unclaimed)))
 		return nil, fmt.Errorf("[game]: unknown key %q; here there can be: %s", first, strings.Join(declared, ", "))
@@ -100,8 +100,8 @@ func (r *Rules) interpret(catalog world.Catalog, strict bool) (*Manifest, error)
 // of the public worldd.Game.
 func (r *Rules) Files() fs.FS { return r.files }
 
-// Starter returns the catalog that a new world begins with, which comes from the game's own manifest.
-func (r *Rules) Starter() (world.Catalog, error) {
+// StarterCatalog returns the catalog that a new world begins with, which comes from the game's own manifest.
+func (r *Rules) StarterCatalog() (world.Catalog, error) {
 	return r.ReadManifest(manifest.FromFS(r.files), manifest.File)
 }
 
@@ -119,7 +119,7 @@ func (r *Rules) ReadManifest(open manifest.Open, file string) (world.Catalog, er
 
 func (r *Rules) checkCatalog(catalog world.Catalog) error {
 	m, err := r.interpret(catalog, true)
-	if err != nil || m.Resting {
+	if err != nil || m.Inactive {
 		return err
 	}
 	for _, check := range r.checks {
@@ -130,10 +130,10 @@ func (r *Rules) checkCatalog(catalog world.Catalog) error {
 	return nil
 }
 
-// Unplaced returns, sorted, the zones whose hooks can never run with a catalog: the zone is missing or retired, or
+// MissingZones returns, sorted, the zones whose hooks can never run with a catalog: the zone is missing or retired, or
 // it has a close hook and is not a template of instances.
-func (r *Rules) Unplaced(catalog world.Catalog) (zones []string) {
-	if m, err := r.Interpret(catalog); err == nil && m.Resting {
+func (r *Rules) MissingZones(catalog world.Catalog) (zones []string) {
+	if m, err := r.Interpret(catalog); err == nil && m.Inactive {
 		return nil
 	}
 	for hook := range r.hooks {

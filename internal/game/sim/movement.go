@@ -29,7 +29,7 @@ func (s *Sim) planMovers() {
 
 // planMotion adjusts a body's motion so that it hits nothing in the coming tick, and queues the result as an edit. A
 // body that carries on as it was writes nothing.
-func (s *Sim) planMotion(e *Node, body world.Body) {
+func (s *Sim) planMotion(e *Entity, body world.Body) {
 	now := s.clock()
 	next := s.nextClock()
 	flightEnded := body.Gait == world.Flying && body.Motion.Ended(now)
@@ -51,7 +51,7 @@ func (s *Sim) planMotion(e *Node, body world.Body) {
 
 // steer sets a body's motion to approach the velocity that its Steer asks for. Any part of that velocity which points
 // into a wall is dropped, so the body slides along the wall.
-func (s *Sim) steer(e *Node, body *world.Body, now, next int64) {
+func (s *Sim) steer(e *Entity, body *world.Body, now, next int64) {
 	from := e.Position
 	wanted := body.Steer.Scale(int64(body.Speed), int64(space.Metre))
 	var blockedX, blockedZ bool
@@ -102,7 +102,7 @@ func (s *Sim) steer(e *Node, body *world.Body, now, next int64) {
 
 // sweep returns how far an entity gets along a straight path, and what stops it. It is stopped by the terrain, and by
 // the border of the zones that it may enter.
-func (s *Sim) sweep(e *Node, from, to space.Vec, flying bool) (space.Vec, terrain.Hit) {
+func (s *Sim) sweep(e *Entity, from, to space.Vec, flying bool) (space.Vec, terrain.Hit) {
 	sweepTerrain := func(to space.Vec) (space.Vec, terrain.Hit) {
 		if flying {
 			return e.Zone.place.terrain.Fly(from, to)
@@ -147,7 +147,7 @@ func (s *Sim) sweep(e *Node, from, to space.Vec, flying bool) (space.Vec, terrai
 
 // enterableZoneAt returns the zone that contains a point near an entity, if the entity may enter that zone or is
 // already within it. Otherwise it returns nil.
-func (s *Sim) enterableZoneAt(e *Node, at space.Vec) *Zone {
+func (s *Sim) enterableZoneAt(e *Entity, at space.Vec) *Zone {
 	if e.Zone.Spec.Reaches(at, 0) {
 		return e.Zone
 	}
@@ -160,7 +160,7 @@ func (s *Sim) enterableZoneAt(e *Node, at space.Vec) *Zone {
 
 // handoffZone returns the zone that takes over an entity at a point. It returns nil unless the point is past the seam
 // of the entity's own zone.
-func (s *Sim) handoffZone(e *Node, at space.Vec) *Zone {
+func (s *Sim) handoffZone(e *Entity, at space.Vec) *Zone {
 	if e.Zone.Spec.Reaches(at, seamMargin) {
 		return nil
 	}

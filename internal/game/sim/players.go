@@ -21,13 +21,13 @@ const (
 // ErrDraining is the error of a join while the server is shutting down. It leaves the request's key unused.
 var ErrDraining = errors.New("the server is shutting down, and lets nobody join")
 
-func (s *Sim) player(account string) *Node {
+func (s *Sim) player(account string) *Entity {
 	row, _ := s.world.Player(account)
 	return s.entities[row.Entity]
 }
 
 // Player returns an account's entity, or nil if the account is not in the world.
-func (inv *Tx) Player(account string) *Node {
+func (inv *Invocation) Player(account string) *Entity {
 	inv.checkRunning()
 	return inv.sim.player(account)
 }
@@ -117,7 +117,7 @@ func checkAssets(z *Zone, assets int64) error {
 }
 
 // checkMayEnter refuses to let a player into another zone for which its client's assets are too old.
-func (s *Sim) checkMayEnter(z *Zone, e *Node) error {
+func (s *Sim) checkMayEnter(z *Zone, e *Entity) error {
 	if !e.isPlayer() || z == e.Zone || z.Spec.Assets == 0 {
 		return nil
 	}
@@ -155,9 +155,11 @@ func (s *Sim) Leave(t *world.Txn, account string) error {
 }
 
 // Home returns a player's location in the open world. For a player in an instance, that is where it entered from.
-func (inv *Tx) Home(player *Node) (*Zone, space.Vec) { return inv.sim.openWorldLocation(player) }
+func (inv *Invocation) Home(player *Entity) (*Zone, space.Vec) {
+	return inv.sim.openWorldLocation(player)
+}
 
-func (s *Sim) openWorldLocation(player *Node) (*Zone, space.Vec) {
+func (s *Sim) openWorldLocation(player *Entity) (*Zone, space.Vec) {
 	if !player.Zone.Spec.Instance {
 		return s.locationOrStart(player.Zone.Name, player.Position)
 	}
@@ -199,6 +201,6 @@ func (s *Sim) moveStrandedPlayers() {
 }
 
 // isStranded reports whether an entity's zone is retired, or the entity is past the zone's seam or outside every zone.
-func (s *Sim) isStranded(e *Node, z *Zone) bool {
+func (s *Sim) isStranded(e *Entity, z *Zone) bool {
 	return z.Spec.Retired || !z.Spec.Reaches(e.Position, seamMargin) || s.zoneAt(z, e.Position) == nil
 }

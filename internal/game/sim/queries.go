@@ -20,14 +20,14 @@ func (c *componentSet) containsAll(other *componentSet) bool {
 // Query selects the entities that have all of a set of components. Each zone caches the query's result.
 type Query struct {
 	rules       *Rules
-	components  []*Kind
+	components  []*DeclaredType
 	required    componentSet // the same components, as a set
 	playersOnly bool
 	index       int // the query's index in Rules.queries
 }
 
 // AddQuery declares a query for the entities, or only the players, that have all the given components.
-func (r *Rules) AddQuery(playersOnly bool, components ...*Kind) *Query {
+func (r *Rules) AddQuery(playersOnly bool, components ...*DeclaredType) *Query {
 	r.checkNotInUse()
 	q := &Query{rules: r, components: components, playersOnly: playersOnly, index: len(r.queries)}
 	for _, component := range components {
@@ -40,7 +40,7 @@ func (r *Rules) AddQuery(playersOnly bool, components ...*Kind) *Query {
 	return q
 }
 
-func (q *Query) matches(e *Node) bool {
+func (q *Query) matches(e *Entity) bool {
 	return e.components.containsAll(&q.required) && (!q.playersOnly || e.isPlayer())
 }
 
@@ -65,15 +65,15 @@ func (z *Zone) matching(q *Query) []int64 {
 	return cached.ids
 }
 
-// Find returns the entity that has an id, or nil if there is none.
-func (inv *Tx) Find(id int64) *Node {
+// FindEntity returns the entity that has an id, or nil if there is none.
+func (inv *Invocation) FindEntity(id int64) *Entity {
 	inv.checkRunning()
 	return inv.sim.entities[id]
 }
 
-// Node returns the entity that has an id. It aborts the handler if there is none.
-func (inv *Tx) Node(id int64) *Node {
-	e := inv.Find(id)
+// Entity returns the entity that has an id. It aborts the handler if there is none.
+func (inv *Invocation) Entity(id int64) *Entity {
+	e := inv.FindEntity(id)
 	if e == nil {
 		inv.Refuse("unknown_entity", "there is no entity %d", id)
 	}
@@ -81,7 +81,7 @@ func (inv *Tx) Node(id int64) *Node {
 }
 
 // SamePlace reports whether two entities share a coordinate space, so that their positions can be compared.
-func SamePlace(a, b *Node) bool { return a.Zone.place == b.Zone.place }
+func SamePlace(a, b *Entity) bool { return a.Zone.place == b.Zone.place }
 
 // borrowList returns an empty list of ids from the free lists. yieldEntities puts it back.
 func (s *Sim) borrowList() (ids []int64) {
@@ -94,7 +94,7 @@ func (s *Sim) borrowList() (ids []int64) {
 
 // yieldEntities yields each entity of a borrowed list that still exists and passes keep, which may be nil. The list is
 // a copy, so the handler may change the world while it iterates.
-func (s *Sim) yieldEntities(ids []int64, keep, yield func(*Node) bool) {
+func (s *Sim) yieldEntities(ids []int64, keep, yield func(*Entity) bool) {
 	for _, id := range ids {
 		e := s.entities[id]
 		if e == nil || (keep != nil && !keep(e)) {
@@ -109,7 +109,7 @@ func (s *Sim) yieldEntities(ids []int64, keep, yield func(*Node) bool) {
 
 // Each yields the entities of the handler's zone that match a query, in order of id. If the handler runs in no zone, it
 // yields the matches of one zone after another.
-func (inv *Tx) Each(q *Query, yield func(*Node) bool) {
+func (inv *Invocation) Each(q *Query, yield func(*Entity) bool) {
 	inv.checkRunning()
 	s := inv.sim
 	if q.rules != s.rules {
@@ -132,7 +132,7 @@ func (inv *Tx) Each(q *Query, yield func(*Node) bool) {
 }
 
 // Changed reports whether, after the seq since, an entity entered its zone or had one of the query's components set.
-func (inv *Tx) Changed(q *Query, e *Node, since uint64) bool {
+func (inv *Invocation) Changed(q *Query, e *Entity, since uint64) bool {
 	if e.arrivedSeq > since {
 		return true
 	}
@@ -148,7 +148,7 @@ func (inv *Tx) Changed(q *Query, e *Node, since uint64) bool {
 }
 
 // Near yields the entities within a sphere in the handler's place, whichever zone they are in.
-func (inv *Tx) Near(around space.Sphere, yield func(*Node) bool) {
+func (inv *Invocation) Near(around space.Sphere, yield func(*Entity) bool) {
 	s := inv.sim
 	s.nearby = inv.place().grid.AppendNear(s.nearby[:0], around.Centre, around.Radius)
 	ids := s.borrowList()
@@ -160,13 +160,13 @@ func (inv *Tx) Near(around space.Sphere, yield func(*Node) bool) {
 }
 
 // Children yields an entity's children.
-func (inv *Tx) Children(id int64, yield func(*Node) bool) {
+func (inv *Invocation) Children(id int64, yield func(*Entity) bool) {
 	ids := inv.Txn().Children(inv.sim.borrowList(), id)
 	inv.sim.yieldEntities(ids, nil, yield)
 }
 
 // Members yields the entities of a group.
-func (inv *Tx) Members(group string, yield func(*Node) bool) {
+func (inv *Invocation) Members(group string, yield func(*Entity) bool) {
 	ids := inv.Txn().Members(inv.sim.borrowList(), group)
 	inv.sim.yieldEntities(ids, nil, yield)
 }

@@ -17,10 +17,10 @@ type Rules struct {
 	// files holds the manifest that a new world begins with, and the files that the manifest names.
 	files fs.FS
 
-	types      []*Kind // all declared types, in order of declaration
-	components map[string]*Kind
-	timers     []*Kind
-	broadcast  *Kind
+	types      []*DeclaredType // all declared types, in order of declaration
+	components map[string]*DeclaredType
+	timers     []*DeclaredType
+	broadcast  *DeclaredType
 	handlers
 	queries  []*Query
 	settings []*Settings
@@ -43,11 +43,11 @@ type handlers struct {
 func NewRules(files fs.FS) *Rules {
 	r := &Rules{
 		files:      files,
-		components: map[string]*Kind{},
+		components: map[string]*DeclaredType{},
 		handlers:   handlers{commands: map[string]*Command{}, hooks: map[Hook][]*Handler{}},
 		usedNames:  map[string]bool{},
 	}
-	r.broadcast = r.AddKind(OfNotice, broadcastNotice, "", reflect.TypeFor[broadcast]())
+	r.broadcast = r.AddType(OfNotice, broadcastNotice, "", reflect.TypeFor[broadcast]())
 	return r
 }
 
@@ -77,7 +77,7 @@ func (r *Rules) reserveName(category, name string) {
 // Handler is a function of the game, with the label by which logs refer to it.
 type Handler struct {
 	Label string
-	Run   func(*Tx) error
+	Run   func(*Invocation) error
 }
 
 // Command is a handler that players or services call by name.
@@ -86,7 +86,7 @@ type Command struct {
 	ServicesOnly bool
 	Args, Result reflect.Type
 	// Bind decodes the JSON arguments, and returns a function that runs the handler on them and sets *result.
-	Bind func(args string, result *any) (func(*Tx) error, error)
+	Bind func(args string, result *any) (func(*Invocation) error, error)
 }
 
 // AddCommand declares a command, and sets its label.
@@ -114,7 +114,7 @@ type system struct {
 }
 
 // AddSystem declares a system. It runs after the systems already declared for its phase.
-func (r *Rules) AddSystem(phase int, name string, run func(*Tx) error) {
+func (r *Rules) AddSystem(phase int, name string, run func(*Invocation) error) {
 	r.reserveName("system", name)
 	if phase < 0 || phase >= len(phaseNames) {
 		Misdeclared("the system %q has no such phase", name)
@@ -140,7 +140,7 @@ const (
 )
 
 // AddHook adds a handler to a hook. It runs after the handlers that the hook already has.
-func (r *Rules) AddHook(hook Hook, run func(*Tx) error) {
+func (r *Rules) AddHook(hook Hook, run func(*Invocation) error) {
 	r.checkNotInUse()
 	label := hook.Moment + " hook"
 	if hook.Zone != "" {

@@ -11,17 +11,17 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// Node is the scene's cached state of one entity. Other code only reads its exported fields: to change them, it
+// Entity is the scene's cached state of one entity. Other code only reads its exported fields: to change them, it
 // writes the entity's rows.
-type Node struct {
+type Entity struct {
 	ID       int64
 	Account  string // "" unless the entity is a player
 	Body     world.Body
 	Position space.Vec // as of the last tick
 	Zone     *Zone
-	Parent   *Node
+	Parent   *Entity
 
-	children   []*Node
+	children   []*Entity
 	gridHandle grid.Handle
 	moverIndex int // the entity's index in scene.movers, or -1
 	components componentSet
@@ -34,10 +34,10 @@ type Node struct {
 	plannedTick int64   // the last tick for which an input was applied
 }
 
-func (e *Node) isPlayer() bool { return e.Account != "" }
+func (e *Entity) isPlayer() bool { return e.Account != "" }
 
 // wantsToMove reports whether the entity's body is moving, or would be if nothing were in its way.
-func (e *Node) wantsToMove(clock int64) bool {
+func (e *Entity) wantsToMove(clock int64) bool {
 	body := &e.Body
 	return !body.Motion.Ended(clock) || body.Steer != (space.Vec{}) || (body.Gait == world.Flying && e.isPlayer())
 }
@@ -49,7 +49,7 @@ type Zone struct {
 	world.ZoneState
 
 	place           *place
-	entities        []*Node       // sorted by id
+	entities        []*Entity     // sorted by id
 	version         uint64        // increases whenever a query's result may have changed
 	queryResults    []queryResult // indexed by Query.index
 	lastRun         []uint64      // the seq after each system's last run here, indexed by system.index
@@ -65,7 +65,7 @@ func (z *Zone) Terrain() *terrain.Terrain { return z.place.terrain }
 
 // place is one coordinate space: the open world, or an instance.
 type place struct {
-	grid    *grid.Grid[*Node]
+	grid    *grid.Grid[*Entity]
 	terrain *terrain.Terrain
 }
 
@@ -76,7 +76,7 @@ type scene struct {
 	handlers // empty if the rules are inactive
 	world    *world.World
 
-	entities    map[int64]*Node
+	entities    map[int64]*Entity
 	zones       map[string]*Zone
 	openZones   []*Zone // the zones of the open world
 	instances   []*Zone // oldest first
@@ -84,8 +84,8 @@ type scene struct {
 	mapTerrains map[string]*terrain.Terrain // the unedited terrain of each map, by template
 
 	// movers are the root entities that want to move. The other two slices are parallel to it.
-	movers       []*Node
-	trajectories []Course
+	movers       []*Entity
+	trajectories []Trajectory
 	positions    []space.Vec
 }
 
@@ -95,7 +95,7 @@ func (s *scene) load(rules *Rules, active handlers, w *world.World) {
 		rules:       rules,
 		handlers:    active,
 		world:       w,
-		entities:    map[int64]*Node{},
+		entities:    map[int64]*Entity{},
 		zones:       map[string]*Zone{},
 		mapTerrains: map[string]*terrain.Terrain{},
 	}
@@ -104,7 +104,7 @@ func (s *scene) load(rules *Rules, active handlers, w *world.World) {
 	for _, spec := range w.Catalog().Zones {
 		extent = max(extent, spec.Max.X, spec.Max.Z, -spec.Min.X, -spec.Min.Z)
 	}
-	s.openWorld = place{grid: grid.New[*Node](2 * extent), terrain: s.loadTerrain("")}
+	s.openWorld = place{grid: grid.New[*Entity](2 * extent), terrain: s.loadTerrain("")}
 
 	w.EachZone(func(name string, _ world.ZoneState) { s.ZoneWritten(name) })
 	w.EachEntity(0, func(row world.Entity) bool {
@@ -150,13 +150,13 @@ func (s *scene) addZone(name string) *Zone {
 
 	if z.Spec.Instance {
 		size := z.Spec.Max.Sub(z.Spec.Min)
-		z.place = &place{grid: grid.New[*Node](max(size.X, size.Z)), terrain: s.loadTerrain(name)}
+		z.place = &place{grid: grid.New[*Entity](max(size.X, size.Z)), terrain: s.loadTerrain(name)}
 		s.instances = append(s.instances, z)
 		return z
 	}
 	if z.Spec.Retired {
 		// Another zone may cover the same ground by now, so a retired zone gets a place of its own.
-		z.place = &place{grid: grid.New[*Node](0), terrain: terrain.New(space.Metre)}
+		z.place = &place{grid: grid.New[*Entity](0), terrain: terrain.New(space.Metre)}
 	}
 	s.openZones = append(s.openZones, z)
 	return z
@@ -171,7 +171,7 @@ func (s *scene) EntityWritten(id int64) {
 		return
 	}
 	if e == nil {
-		e = &Node{ID: id, Account: strings.Clone(row.Account), moverIndex: -1}
+		e = &Entity{ID: id, Account: strings.Clone(row.Account), moverIndex: -1}
 		s.entities[id] = e
 	}
 
@@ -189,7 +189,7 @@ func (s *scene) EntityWritten(id int64) {
 	}
 }
 
-func (s *scene) removeEntity(e *Node) {
+func (s *scene) removeEntity(e *Entity) {
 	s.setParent(e, nil)
 	s.setMoving(e, false)
 	s.setZone(e, nil)
@@ -213,12 +213,12 @@ func (s *scene) ComponentWritten(entity int64, name string, present bool) {
 	e.writtenSeq = max(e.writtenSeq, s.world.Seq())
 }
 
-func (s *scene) setParent(e, parent *Node) {
+func (s *scene) setParent(e, parent *Entity) {
 	if e.Parent == parent {
 		return
 	}
 	if e.Parent != nil {
-		e.Parent.children = slices.DeleteFunc(e.Parent.children, func(child *Node) bool { return child == e })
+		e.Parent.children = slices.DeleteFunc(e.Parent.children, func(child *Entity) bool { return child == e })
 	}
 	e.Parent = parent
 	if parent != nil {
@@ -227,16 +227,16 @@ func (s *scene) setParent(e, parent *Node) {
 }
 
 // setMoving adds an entity to the movers, refreshes its trajectory, or removes it from the movers.
-func (s *scene) setMoving(e *Node, moving bool) {
+func (s *scene) setMoving(e *Entity, moving bool) {
 	switch {
 	case moving && e.moverIndex < 0:
 		e.moverIndex = len(s.movers)
 		s.movers = append(s.movers, e)
-		s.trajectories = append(s.trajectories, NewCourse(&e.Body.Motion))
+		s.trajectories = append(s.trajectories, NewTrajectory(&e.Body.Motion))
 		s.positions = append(s.positions, space.Vec{})
 
 	case moving:
-		s.trajectories[e.moverIndex] = NewCourse(&e.Body.Motion)
+		s.trajectories[e.moverIndex] = NewTrajectory(&e.Body.Motion)
 
 	case e.moverIndex >= 0:
 		// The last mover, which may be e itself, fills the gap.
@@ -254,7 +254,7 @@ func (s *scene) setMoving(e *Node, moving bool) {
 }
 
 // setPosition moves an entity, and its descendants with it, to a point of a zone.
-func (s *scene) setPosition(e *Node, z *Zone, at space.Vec) {
+func (s *scene) setPosition(e *Entity, z *Zone, at space.Vec) {
 	e.Position = at
 	if e.Zone != z {
 		s.setZone(e, z)
@@ -266,7 +266,7 @@ func (s *scene) setPosition(e *Node, z *Zone, at space.Vec) {
 }
 
 // setZone takes an entity out of its zone and that zone's grid, and adds it to z unless z is nil.
-func (s *scene) setZone(e *Node, z *Zone) {
+func (s *scene) setZone(e *Entity, z *Zone) {
 	if old := e.Zone; old != nil {
 		i := old.indexOf(e.ID)
 		old.entities = slices.Delete(old.entities, i, i+1)
@@ -285,7 +285,7 @@ func (s *scene) setZone(e *Node, z *Zone) {
 
 // indexOf returns the index in z.entities at which an entity is, or would be inserted.
 func (z *Zone) indexOf(id int64) int {
-	i, _ := slices.BinarySearchFunc(z.entities, id, func(e *Node, id int64) int { return cmp.Compare(e.ID, id) })
+	i, _ := slices.BinarySearchFunc(z.entities, id, func(e *Entity, id int64) int { return cmp.Compare(e.ID, id) })
 	return i
 }
 

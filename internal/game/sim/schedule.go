@@ -5,15 +5,15 @@ import "time"
 // MaxCatchUp is the most overdue ticks that run back to back. Any older overdue ticks are skipped.
 const MaxCatchUp = 5
 
-// Pace says when ticks are due. Each due time is computed from Start, so that errors do not accumulate.
-type Pace struct {
+// Schedule says when ticks are due. Each due time is computed from Start, so that errors do not accumulate.
+type Schedule struct {
 	Start time.Time
 	Rate  int64 // ticks per second
 	ticks int64 // how many ticks have been scheduled or skipped
 }
 
 // Next returns when the next tick is due, and how many ticks it skipped to stay within MaxCatchUp.
-func (p *Pace) Next(now time.Time) (due time.Time, skipped int64) {
+func (p *Schedule) Next(now time.Time) (due time.Time, skipped int64) {
 	elapsed := now.Sub(p.Start)
 	elapsedTicks := int64(elapsed/time.Second)*p.Rate + int64(elapsed%time.Second)*p.Rate/int64(time.Second)
 	skipped = max(elapsedTicks-p.ticks-MaxCatchUp, 0)

@@ -47,9 +47,9 @@ func (s *Sim) session(id SessionID) (_ world.Session, isCurrent bool) {
 	return session, found && session.Generation == id.Generation
 }
 
-// Pulse is what a node tells the leader about its players: which are still connected, and their inputs. No
+// PresenceReport is what a node tells the leader about its players: which are still connected, and their inputs. No
 // transaction records it.
-type Pulse struct {
+type PresenceReport struct {
 	Present []uint64 // the generations of the connected sessions
 	Inputs  []SessionInput
 }
@@ -60,8 +60,8 @@ type SessionInput struct {
 	Input
 }
 
-// Pulse notes that the reported sessions are still connected, and queues their inputs.
-func (s *Sim) Pulse(report *Pulse) {
+// ReportPresence notes that the reported sessions are still connected, and queues their inputs.
+func (s *Sim) ReportPresence(report *PresenceReport) {
 	now := s.env.Now()
 	markPresent := func(generation uint64) {
 		if known := s.sessions[generation]; known != nil {
@@ -75,14 +75,14 @@ func (s *Sim) Pulse(report *Pulse) {
 	for _, in := range report.Inputs {
 		if _, isCurrent := s.session(in.SessionID); isCurrent {
 			markPresent(in.Generation)
-			s.Input(in.Account, in.Input)
+			s.QueueInput(in.Account, in.Input)
 		}
 	}
 }
 
-// CallRoll halts the players whose sessions have gone silent, and returns the sessions that have been silent for
+// CheckSessions halts the players whose sessions have gone silent, and returns the sessions that have been silent for
 // the whole ResumeWindow, oldest first. It does nothing if it has run within the last sessionCheckInterval.
-func (s *Sim) CallRoll() (expired []SessionID) {
+func (s *Sim) CheckSessions() (expired []SessionID) {
 	now := s.env.Now()
 	if now.Sub(s.lastSessionCheck) < sessionCheckInterval {
 		return nil
@@ -114,12 +114,12 @@ func (s *Sim) halt(account string) {
 	player := s.player(account)
 	steeredByClient := player.Body.Steer != (space.Vec{}) && player.Body.Input != 0
 	if steeredByClient && len(player.inputs) == 0 {
-		s.Input(account, Input{})
+		s.QueueInput(account, Input{})
 	}
 }
 
-// Expire logs out a session that was found expired, unless a node has reported it again since.
-func (s *Sim) Expire(t *world.Txn, id SessionID) error {
+// ExpireSession logs out a session that was found expired, unless a node has reported it again since.
+func (s *Sim) ExpireSession(t *world.Txn, id SessionID) error {
 	if known := s.sessions[id.Generation]; known != nil && s.env.Now().Sub(known.reportedAt) < ResumeWindow {
 		return nil
 	}
@@ -154,7 +154,7 @@ func (s *Sim) LogIn(t *world.Txn, login *Login) error {
 	session, playing := t.Session(login.Account)
 	switch {
 	case playing && session.Proof == login.Proof:
-		s.Pulse(&Pulse{Present: []uint64{session.Generation}})
+		s.ReportPresence(&PresenceReport{Present: []uint64{session.Generation}})
 		return nil
 	case login.Resume && playing:
 		return refusal(contract.Replaced.Code, "%s", contract.Replaced.Message)
@@ -191,7 +191,7 @@ func ticketIsLive(ticket world.Ticket, now time.Time) bool {
 }
 
 // forgetInputs discards what the previous session asked of a player, so that it does not carry over to a new session.
-func forgetInputs(t *world.Txn, player *Node) error {
+func forgetInputs(t *world.Txn, player *Entity) error {
 	player.inputs = nil
 	body := player.Body
 	if body.Input == 0 {

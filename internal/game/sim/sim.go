@@ -24,10 +24,10 @@ type Env struct {
 	Now func() time.Time
 	// Seed seeds the random number generator that handlers share.
 	Seed [32]byte
-	// Failed is called when a handler's effects were discarded and no caller will be told the cause.
-	Failed func(*Fault)
-	// Timed is called after each phase of a tick with the time that the phase took.
-	Timed func(phase string, took time.Duration)
+	// OnFault is called when a handler's effects were discarded and no caller will be told the cause.
+	OnFault func(*Fault)
+	// OnPhase is called after each phase of a tick with the time that the phase took.
+	OnPhase func(phase string, took time.Duration)
 	// Draining reports whether the server is shutting down, in which case no player may join.
 	Draining func() bool
 	// Watch is kept up to date with the handler that is running.
@@ -64,22 +64,22 @@ type Sim struct {
 	storedTypes []storedType // indexed by type id
 	typeIDs     []int64      // the type id of each declared type, indexed by its index
 
-	invocation Tx        // the innermost handler that is running
-	depth      int       // the number of nested handlers that are running
-	now        time.Time // when the outermost of them began
-	leaving    []string  // the accounts whose leave hooks are running
+	invocation Invocation // the innermost handler that is running
+	depth      int        // the number of nested handlers that are running
+	now        time.Time  // when the outermost of them began
+	leaving    []string   // the accounts whose leave hooks are running
 
 	sessions         map[uint64]*presence // by generation
 	lastSessionCheck time.Time
 
-	withInputs []*Node // the players that have queued inputs
-	awakeZones []*Zone // the zones that the current tick runs in
+	withInputs []*Entity // the players that have queued inputs
+	awakeZones []*Zone   // the zones that the current tick runs in
 
 	// The rest is scratch space, so that a steady tick allocates nothing.
 	scratchValues []unsafe.Pointer // one value of each declared type
 	encodeBuf     []byte
 	freeLists     [][]int64 // lists of entity ids, for handlers to range over
-	nearby        []*Node
+	nearby        []*Entity
 	parser        request.Parser
 
 	edits     []bodyEdit // changes of bodies that are waiting for commitEdits
@@ -89,9 +89,9 @@ type Sim struct {
 	emitEditsFn, emitTickFn, runSystemFn func(*world.Txn) error
 }
 
-// Begin attaches a game to a working world. Through transact it commits whatever a new release of the game or a new
+// Start attaches a game to a working world. Through transact it commits whatever a new release of the game or a new
 // manifest calls for: it stores new types, moves stranded players and runs the open hooks of new zones.
-func Begin(rules *Rules, w *world.World, env Env, transact Transactor) (*Sim, error) {
+func Start(rules *Rules, w *world.World, env Env, transact Transactor) (*Sim, error) {
 	rules.inUse.Store(true)
 	manifest, err := rules.Interpret(w.Catalog())
 	if err != nil {
@@ -116,7 +116,7 @@ func Begin(rules *Rules, w *world.World, env Env, transact Transactor) (*Sim, er
 	}
 
 	active := rules.handlers
-	if manifest.Resting {
+	if manifest.Inactive {
 		active = handlers{}
 	}
 	s.load(rules, active, w)
@@ -135,7 +135,7 @@ func (s *Sim) storeNewTypes(rules *Rules, w *world.World) (err error) {
 		return err
 	}
 	hasTypes := len(s.storedTypes) > 1 // no type has id 0
-	if s.manifest.Resting && !hasTypes {
+	if s.manifest.Inactive && !hasTypes {
 		return nil // the rules have never run in this world, so no timer needs their types
 	}
 

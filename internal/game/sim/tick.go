@@ -24,7 +24,7 @@ func (s *Sim) Tick() bool {
 	phaseBegan := time.Now()
 	endPhase := func(phase string) {
 		now := time.Now()
-		s.env.Timed(phase, now.Sub(phaseBegan))
+		s.env.OnPhase(phase, now.Sub(phaseBegan))
 		phaseBegan = now
 	}
 

@@ -10,7 +10,7 @@ import (
 
 func TestTheScheduleDoesNotDriftAndBoundsCatchingUp(t *testing.T) {
 	start := time.Unix(0, 0)
-	p := Pace{Start: start, Rate: 30}
+	p := Schedule{Start: start, Rate: 30}
 	now := start
 	for range 30 * 3600 {
 		due, skipped := p.Next(now)
@@ -48,7 +48,7 @@ func TestATrajectoryGivesExactlyItsMotionsPositions(t *testing.T) {
 		now := m.StartMillis + rng.Int64N(1<<rng.IntN(26))
 		got := make([]space.Vec, 1)
 		quick++
-		Step(got, []Course{NewCourse(&m)}, now, func(int) space.Vec {
+		Step(got, []Trajectory{NewTrajectory(&m)}, now, func(int) space.Vec {
 			quick--
 			return m.At(now)
 		})

@@ -29,8 +29,8 @@ func (s *Sim) DueTimer() (earliest world.Timer, found bool) {
 	return earliest, found
 }
 
-// Fire ends a timer and runs its handler. It does nothing if the timer has changed since DueTimer returned it.
-func (s *Sim) Fire(t *world.Txn, timer world.Timer) error {
+// FireTimer ends a timer and runs its handler. It does nothing if the timer has changed since DueTimer returned it.
+func (s *Sim) FireTimer(t *world.Txn, timer world.Timer) error {
 	if current, _ := t.Timer(timer.TimerID); current != timer {
 		return nil
 	}
@@ -58,9 +58,9 @@ func (s *Sim) timerScope(timer *world.Timer) scope {
 	return sc
 }
 
-// Postpone reports why a timer failed to fire, and schedules a retry. It does nothing if the timer has changed
+// PostponeTimer reports why a timer failed to fire, and schedules a retry. It does nothing if the timer has changed
 // since.
-func (s *Sim) Postpone(t *world.Txn, timer world.Timer, cause error) error {
+func (s *Sim) PostponeTimer(t *world.Txn, timer world.Timer, cause error) error {
 	if current, _ := t.Timer(timer.TimerID); current != timer {
 		return nil
 	}

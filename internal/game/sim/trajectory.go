@@ -10,9 +10,9 @@ const (
 	exactMillis = (1 << fractionBits) / millisPerSecond
 )
 
-// Course is a motion in a form that is quick to evaluate. While the motion is a straight line at a constant speed,
+// Trajectory is a motion in a form that is quick to evaluate. While the motion is a straight line at a constant speed,
 // finding a position takes no division.
-type Course struct {
+type Trajectory struct {
 	x, y, z     line
 	untilMillis int64 // the last time at which the lines are valid
 }
@@ -20,10 +20,10 @@ type Course struct {
 // line gives one coordinate as base + slope*time, in fixed point. The terms may overflow, but their sum is right.
 type line struct{ base, slope int64 }
 
-// NewCourse returns the trajectory of a motion.
-func NewCourse(m *space.Motion) Course {
+// NewTrajectory returns the trajectory of a motion.
+func NewTrajectory(m *space.Motion) Trajectory {
 	if m.RampMillis > 0 {
-		return Course{untilMillis: -1} // an accelerating motion is never a line
+		return Trajectory{untilMillis: -1} // an accelerating motion is never a line
 	}
 
 	validMillis := min(
@@ -35,7 +35,7 @@ func NewCourse(m *space.Motion) Course {
 	if m.ForMillis > 0 {
 		validMillis = min(validMillis, int64(m.ForMillis))
 	}
-	return Course{
+	return Trajectory{
 		x:           newLine(m.Position.X, m.Velocity.X, m.StartMillis),
 		y:           newLine(m.Position.Y, m.Velocity.Y, m.StartMillis),
 		z:           newLine(m.Position.Z, m.Velocity.Z, m.StartMillis),
@@ -68,7 +68,7 @@ func (l line) at(nowMillis int64) space.Length {
 
 // Step sets dst[i] to the position of trajectories[i] at a time. For a trajectory that is not a straight line at that
 // time, it takes the position from exact(i).
-func Step(dst []space.Vec, trajectories []Course, nowMillis int64, exact func(i int) space.Vec) {
+func Step(dst []space.Vec, trajectories []Trajectory, nowMillis int64, exact func(i int) space.Vec) {
 	dst = dst[:len(trajectories)]
 	for i := range trajectories {
 		if t := &trajectories[i]; nowMillis <= t.untilMillis {

@@ -25,9 +25,9 @@ const (
 // Cosmetic is the audience of a notice that may be dropped under load.
 const Cosmetic = "cosmetic"
 
-// Kind is a Go type that the running game has declared for a component, a timer's arguments or a notice. The
+// DeclaredType is a Go type that the running game has declared for a component, a timer's arguments or a notice. The
 // world may also hold values of older stored types with the same name.
-type Kind struct {
+type DeclaredType struct {
 	world.Type
 	// Fire is the handler, if the type is a timer's.
 	Fire Handler
@@ -61,12 +61,12 @@ func mustShapeOf(of, name string, goType reflect.Type) *shape.Shape {
 	return s
 }
 
-// AddKind declares the type of a component, a timer or a notice. The argument of says which.
-func (r *Rules) AddKind(of, name, audience string, goType reflect.Type) *Kind {
+// AddType declares the type of a component, a timer or a notice. The argument of says which.
+func (r *Rules) AddType(of, name, audience string, goType reflect.Type) *DeclaredType {
 	r.reserveName(of, name)
 	goShape := mustShapeOf(of, name, goType)
 	shapeJSON, _ := json.Marshal(goShape) // cannot fail: a shape has only strings and numbers
-	declared := &Kind{
+	declared := &DeclaredType{
 		Type:     world.Type{Name: name, Of: of, Version: 1, Audience: audience, Shape: shapeJSON},
 		rules:    r,
 		goType:   goType,
@@ -89,18 +89,18 @@ func (r *Rules) AddKind(of, name, audience string, goType reflect.Type) *Kind {
 	return declared
 }
 
-// Kinds returns the declared types of components, timers and notices. Nothing more can be declared afterwards.
-func (r *Rules) Kinds() []*Kind {
+// Types returns the declared types of components, timers and notices. Nothing more can be declared afterwards.
+func (r *Rules) Types() []*DeclaredType {
 	r.inUse.Store(true)
 	return r.types
 }
 
 // CurrentShape returns the shape in which the running game stores the type's values.
-func (d *Kind) CurrentShape() *shape.Shape { return d.shape }
+func (d *DeclaredType) CurrentShape() *shape.Shape { return d.shape }
 
 // AddUpgrade declares how to convert values of version from, whose Go type is old. It raises the type's own version
 // above from.
-func (d *Kind) AddUpgrade(from int, old reflect.Type, apply func(old, into unsafe.Pointer)) {
+func (d *DeclaredType) AddUpgrade(from int, old reflect.Type, apply func(old, into unsafe.Pointer)) {
 	d.rules.checkNotInUse()
 	if _, duplicate := d.upgrades[from]; duplicate || from < 1 {
 		Misdeclared("the %s %q: versions begin at 1, and each has one upgrade", d.Of, d.Name)
@@ -109,13 +109,13 @@ func (d *Kind) AddUpgrade(from int, old reflect.Type, apply func(old, into unsaf
 	d.Version = max(d.Version, from+1)
 }
 
-// Is reports whether a stored type has the same version, audience and shape as d. It does not compare their names.
-func (d *Kind) Is(stored world.Type) bool {
+// Matches reports whether a stored type has the same version, audience and shape as d. It does not compare their names.
+func (d *DeclaredType) Matches(stored world.Type) bool {
 	return d.Version == stored.Version && d.Audience == stored.Audience && slices.Equal(d.Shape, stored.Shape)
 }
 
 // store adds the type to the world, and returns its type id.
-func (d *Kind) store(t *world.Txn) (int64, error) {
+func (d *DeclaredType) store(t *world.Txn) (int64, error) {
 	text, _ := json.Marshal(d.Type) // cannot fail: its shape is valid JSON
 	return t.Declare(string(text))
 }
@@ -146,7 +146,7 @@ func (r *Rules) readTypes(w *world.World) (stored []storedType, ids []int64, err
 			if declared.Of != row.Of || declared.Name != row.Name {
 				continue
 			}
-			if declared.Is(row) {
+			if declared.Matches(row) {
 				ids[declared.index] = id
 			}
 			err = errors.Join(err, declared.checkCanRead(stored[id]))
@@ -156,7 +156,7 @@ func (r *Rules) readTypes(w *world.World) (stored []storedType, ids []int64, err
 
 // checkCanRead returns an error if values of a stored type can neither be read as d nor upgraded to it. It accepts any
 // notice. It also accepts a later version than d's, since only a handler that meets such a value fails.
-func (d *Kind) checkCanRead(stored storedType) error {
+func (d *DeclaredType) checkCanRead(stored storedType) error {
 	if d.Of == OfNotice || stored.version > d.Version {
 		return nil
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // Scratch returns a pointer to a reusable value of a declared type, so that encoding and decoding allocate nothing.
-func (inv *Tx) Scratch(d *Kind) unsafe.Pointer {
+func (inv *Invocation) Scratch(d *DeclaredType) unsafe.Pointer {
 	inv.checkRunning()
 	if d.rules != inv.sim.rules {
 		panic(fmt.Sprintf("worldd: the %s %s is of another game", d.Of, d.Name))
@@ -21,7 +21,7 @@ func (inv *Tx) Scratch(d *Kind) unsafe.Pointer {
 }
 
 // Encode returns the type id and the stored form of the value at p. The bytes are valid until the next call.
-func (inv *Tx) Encode(d *Kind, p unsafe.Pointer) (typeID int64, data []byte) {
+func (inv *Invocation) Encode(d *DeclaredType, p unsafe.Pointer) (typeID int64, data []byte) {
 	s := inv.sim
 	s.encodeBuf = d.shape.Append(s.encodeBuf[:0], p)
 	if len(s.encodeBuf) > contract.MaxValueBytes {
@@ -32,7 +32,7 @@ func (inv *Tx) Encode(d *Kind, p unsafe.Pointer) (typeID int64, data []byte) {
 }
 
 // Decode reads a stored value into the zero value at p, upgrading it if it is of an earlier version.
-func (inv *Tx) Decode(d *Kind, typeID int64, data []byte, p unsafe.Pointer) {
+func (inv *Invocation) Decode(d *DeclaredType, typeID int64, data []byte, p unsafe.Pointer) {
 	stored := inv.sim.storedTypes[typeID]
 	if typeID == inv.sim.typeIDs[d.index] {
 		stored.shape = d.shape // given its own shape, Read need not match the fields by name
@@ -41,7 +41,7 @@ func (inv *Tx) Decode(d *Kind, typeID int64, data []byte, p unsafe.Pointer) {
 }
 
 // decode reads a stored value into the zero value at p. It panics if it cannot.
-func (d *Kind) decode(stored storedType, data []byte, p unsafe.Pointer) {
+func (d *DeclaredType) decode(stored storedType, data []byte, p unsafe.Pointer) {
 	r := codec.NewReader(data)
 	up, hasUpgrade := d.upgrades[stored.version]
 	switch {
@@ -65,7 +65,7 @@ func (d *Kind) decode(stored storedType, data []byte, p unsafe.Pointer) {
 type Converter func(data []byte) (value []byte, ok bool)
 
 // ConverterFrom returns the converter for values of a stored type, or nil if d cannot read those values.
-func (d *Kind) ConverterFrom(from world.Type) Converter {
+func (d *DeclaredType) ConverterFrom(from world.Type) Converter {
 	parsed, err := shape.Parse(from.Shape)
 	if err != nil || from.Version > d.Version {
 		return nil

@@ -18,7 +18,7 @@ const (
 )
 
 // FindZone returns the named zone or instance. It returns nil for an unknown name or a retired open-world zone.
-func (inv *Tx) FindZone(name string) *Zone {
+func (inv *Invocation) FindZone(name string) *Zone {
 	if z := inv.sim.zones[name]; z != nil && (!z.Spec.Retired || z.Spec.Instance) {
 		return z
 	}
@@ -26,7 +26,7 @@ func (inv *Tx) FindZone(name string) *Zone {
 }
 
 // NamedZone is like FindZone, but aborts the handler instead of returning nil.
-func (inv *Tx) NamedZone(name string) *Zone {
+func (inv *Invocation) NamedZone(name string) *Zone {
 	z := inv.FindZone(name)
 	if z == nil {
 		inv.Refuse("unknown_zone", "there is no zone %.140s", name)
@@ -36,7 +36,7 @@ func (inv *Tx) NamedZone(name string) *Zone {
 
 // ZoneAt returns the zone that contains a point, in the same place as from. A nil from means the open world. It aborts
 // the handler if no zone contains the point.
-func (inv *Tx) ZoneAt(from *Zone, at space.Vec) *Zone {
+func (inv *Invocation) ZoneAt(from *Zone, at space.Vec) *Zone {
 	z := inv.sim.zoneAt(from, at)
 	if z == nil || !at.Bounded(world.MaxZoneCoordinate) {
 		inv.Refuse("out_of_bounds", "no zone has the point %d, %d, %d mm", at.X, at.Y, at.Z)
@@ -154,7 +154,7 @@ func (s *Sim) decideAwakeZones() {
 			if other.isAwake() {
 				distance = sleepDistance
 			}
-			other.shouldBeAwake = slices.ContainsFunc(z.entities, func(e *Node) bool {
+			other.shouldBeAwake = slices.ContainsFunc(z.entities, func(e *Entity) bool {
 				return e.isPlayer() && other.Spec.Reaches(e.Position, distance)
 			})
 		}
@@ -182,7 +182,7 @@ func (s *Sim) resumeBodies(z *Zone) {
 }
 
 // setPaused queues an edit that pauses or resumes an entity's body at its current position.
-func (s *Sim) setPaused(e *Node, paused bool) {
+func (s *Sim) setPaused(e *Entity, paused bool) {
 	body := s.currentBody(e)
 	body.Paused = paused
 	s.edits = append(s.edits, bodyEdit{id: e.ID, body: body})

@@ -284,8 +284,8 @@ func Coarsen(cells []Cell) []Cell {
 	return coarse
 }
 
-// Lay sets a terrain's heights from a chunk that is not coarse.
-func Lay(t *terrain.Terrain, chunk Point, cells []Cell) {
+// SetHeights sets a terrain's heights from a chunk that is not coarse.
+func SetHeights(t *terrain.Terrain, chunk Point, cells []Cell) {
 	for i := range cells {
 		at := chunk.Cell(i)
 		t.Set(int(at.X), int(at.Z), cells[i].Level())

@@ -38,7 +38,7 @@ func (s *lister) listAccountTimers(tx *replay.Committed, ops []op) {
 // dropNeedlessEverything removes EverythingFile, which must be closed, if no transaction changed entities or the
 // ground. LeftOutFile then does the same job.
 func (s *lister) dropNeedlessEverything() error {
-	if s.Halves > 0 {
+	if s.WithSceneChanges > 0 {
 		return nil
 	}
 	s.Everything = 0

@@ -28,11 +28,11 @@ const (
 // the game's own timers, which run in the restored world anyway.
 func isListed(tx *replay.Committed, ops []op, trace world.Trace) bool {
 	changesLedger := slices.ContainsFunc(ops, func(o op) bool { return !o.isTimer() })
-	isKeyedRequest := tx.Key != "" && trace.Scene == ""
+	isKeyedRequest := tx.Key != "" && trace.FirstSceneEvent == ""
 	if changesLedger || isKeyedRequest || tx.Once != "" || trace.Revert != "" {
 		return true
 	}
-	return len(ops) > 0 && trace.Scene == "" && tx.Actor != gameActor
+	return len(ops) > 0 && trace.FirstSceneEvent == "" && tx.Actor != gameActor
 }
 
 // sceneObstacle says why the ledger's half of a transaction must not be repeated alone, or returns "". Repeating it
@@ -41,10 +41,10 @@ func sceneObstacle(ops []op, trace world.Trace) string {
 	// A freeze or a deletion changes the scene only by putting a player out of the world, which its line does too.
 	freezes := len(ops) > 0 && !slices.ContainsFunc(ops, func(o op) bool { return o.Op != "freeze" })
 	deletes := slices.ContainsFunc(ops, func(o op) bool { return o.Op == "delete_account" })
-	if trace.Scene == "" || freezes || deletes {
+	if trace.FirstSceneEvent == "" || freezes || deletes {
 		return ""
 	}
-	return "it also changed entities or the ground (" + trace.Scene + "), and its line does not"
+	return "it also changed entities or the ground (" + trace.FirstSceneEvent + "), and its line does not"
 }
 
 // ownKey returns a key for a line that cannot use the key of the original transaction.
@@ -99,7 +99,7 @@ func (s *lister) revertOp(tx *replay.Committed, record string) op {
 func (s *lister) list(tx *replay.Committed, ops []op, trace world.Trace) {
 	obstacle := sceneObstacle(ops, trace)
 	if obstacle != "" {
-		s.Halves++
+		s.WithSceneChanges++
 	}
 	whole := s.requestOf(tx, ops, trace)
 	kept, undone := s.reverts.divide(whole.Ops)

@@ -26,9 +26,9 @@ type Summary struct {
 	Receipts int64 `json:"receipts,string"`
 	// WithTimers counts the lines of LeftOutFile that set or end a timer.
 	WithTimers int64 `json:"with_timers,string"`
-	// Halves counts the transactions that also changed entities or the ground, so that a list can repeat only their
-	// changes to the ledger. EverythingFile is kept only if there are any.
-	Halves int64 `json:"halves,string"`
+	// WithSceneChanges counts the transactions that also changed entities or the ground, so that a list can repeat only
+	// their changes to the ledger. EverythingFile is kept only if there are any.
+	WithSceneChanges int64 `json:"halves,string"`
 	// Everything counts the lines of EverythingFile.
 	Everything int64 `json:"everything,string"`
 	// EverythingWithTimers counts those lines that set or end a timer.
@@ -183,7 +183,7 @@ func (s *lister) listAll(reader *replay.Reader) (found bool) {
 
 // add replays one transaction on s.original, and adds it to the lists that it belongs in.
 func (s *lister) add(tx *replay.Committed) error {
-	trace, err := s.original.Retrace(&tx.Tx)
+	trace, err := s.original.Retrace(&tx.Transaction)
 	if err != nil {
 		return err
 	}
@@ -191,7 +191,7 @@ func (s *lister) add(tx *replay.Committed) error {
 		s.listRefusal(tx, trace)
 		return nil
 	}
-	if trace.Rules {
+	if trace.ChangesRules {
 		s.all.world.TakeRules(s.original)
 		s.everything.world.TakeRules(s.original)
 		s.receipts.world.TakeRules(s.original)
@@ -218,7 +218,7 @@ func opsOf(tx *replay.Committed, steps []world.Step) (ops []op, err error) {
 	if len(steps) == 0 {
 		return nil, nil
 	}
-	before := tx.Seq - tx.Seqs()
+	before := tx.Seq - tx.SeqCount()
 	position := 0
 	err = tx.EachChange(func(c *world.Change) error {
 		if len(steps) > 0 && steps[0].Event == position {

@@ -51,7 +51,7 @@ func findReverts(reader *replay.Reader, point uint64) (*reverts, error) {
 		}
 		if len(undone) > 0 {
 			found.bySeq[tx.Seq] = undone
-			all = append(all, revertTx{first: tx.Seq - tx.Seqs() + 1, last: tx.Seq, reason: strings.Clone(tx.Reason)})
+			all = append(all, revertTx{first: tx.Seq - tx.SeqCount() + 1, last: tx.Seq, reason: strings.Clone(tx.Reason)})
 		}
 	}
 

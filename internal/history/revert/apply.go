@@ -11,8 +11,8 @@ import (
 	"github.com/worlddb/worldd/world/request"
 )
 
-// Deed is a plan that an operator has approved, in the form in which it is sent to the leader.
-type Deed struct {
+// ApprovedPlan is a plan that an operator has approved, in the form in which it is sent to the leader.
+type ApprovedPlan struct {
 	Ops    []history.Change
 	Record json.RawMessage
 	// After is the last seq that the plan has seen.
@@ -21,7 +21,7 @@ type Deed struct {
 }
 
 // Size returns roughly how much memory it takes to send the plan to the leader and to run it.
-func (p *Deed) Size() int {
+func (p *ApprovedPlan) Size() int {
 	const copies = 3 // the plan's JSON, the ops that are parsed from it, and their events
 	size := len(p.Ops)*request.OpBytes + copies*len(p.Record)
 	for i := range p.Ops {
@@ -31,7 +31,7 @@ func (p *Deed) Size() int {
 }
 
 // Transaction returns the function that applies the plan in a transaction.
-func (p *Deed) Transaction() (func(*world.Txn) error, error) {
+func (p *ApprovedPlan) Transaction() (func(*world.Txn) error, error) {
 	ops := make([]world.Op, len(p.Ops))
 	var accounts []string
 	var parser request.Parser
@@ -53,7 +53,7 @@ func (p *Deed) Transaction() (func(*world.Txn) error, error) {
 		}
 		err = cmp.Or(err, t.Revert(string(p.Record), p.After))
 		for i := 0; err == nil && i < len(ops); i++ {
-			_, err = t.Do(&ops[i])
+			_, err = t.RunOp(&ops[i])
 		}
 		return err
 	}, nil

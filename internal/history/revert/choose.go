@@ -135,7 +135,7 @@ func setOf(seqs []uint64) map[uint64]bool {
 // readSteps calls fn with each of a transaction's changes to money or items. If the transaction is a revert,
 // readSteps also returns its record.
 func readSteps(tx *replay.Committed, fn func(*step)) (r *record, _ error) {
-	seq := tx.Seq - tx.Seqs()
+	seq := tx.Seq - tx.SeqCount()
 	onces := tx.Onces()
 	err := tx.EachChange(func(c *world.Change) error {
 		seq++

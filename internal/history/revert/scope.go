@@ -93,7 +93,7 @@ type scopeSearch struct {
 func (s *scopeSearch) scanAccount(ctx context.Context) error {
 	hasChanges := false
 	filter := history.Filter{Account: s.Account}
-	err := s.journalOnly.Scan(ctx, filter, history.Range{Since: s.Since}, func(tx *history.Tx) error {
+	err := s.journalOnly.Scan(ctx, filter, history.Range{Since: s.Since}, func(tx *history.Transaction) error {
 		if tx.Gap != nil {
 			return fmt.Errorf("%w: a revert cannot reach back to that time, since %s; "+
 				"the first seq that it can undo is %d", replay.ErrGone, tx.Gap.Cause, tx.Gap.Last+1)
@@ -128,7 +128,7 @@ func (s *scopeSearch) scanAccount(ctx context.Context) error {
 func (s *scopeSearch) scanEscrows(ctx context.Context, owner string) error {
 	createdAt := map[string]uint64{}
 	stakes := map[string]stake{}
-	return s.journalOnly.Scan(ctx, history.Filter{Account: owner}, history.Range{}, func(tx *history.Tx) error {
+	return s.journalOnly.Scan(ctx, history.Filter{Account: owner}, history.Range{}, func(tx *history.Transaction) error {
 		for _, c := range tx.Changes {
 			switch {
 			case c.Op == "create_container" && s.dealings[c.Holder] != nil:

@@ -21,7 +21,7 @@ const (
 // presenceBuffer gathers the next presence report: the players' inputs, and which players are still there.
 type presenceBuffer struct {
 	mu    sync.Mutex
-	next  sim.Pulse
+	next  sim.PresenceReport
 	ready chan struct{}
 }
 
@@ -43,18 +43,18 @@ func (p *presenceBuffer) setPresent(generations []uint64) {
 }
 
 // take returns what has gathered, and begins the next report in the memory of one that has been sent.
-func (p *presenceBuffer) take(sent sim.Pulse) sim.Pulse {
+func (p *presenceBuffer) take(sent sim.PresenceReport) sim.PresenceReport {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	report := p.next
-	p.next = sim.Pulse{Present: sent.Present[:0], Inputs: sent.Inputs[:0]}
+	p.next = sim.PresenceReport{Present: sent.Present[:0], Inputs: sent.Inputs[:0]}
 	return report
 }
 
 // reportPresence sends presence reports to the leader until the gateway is closed. It never sends one again: clients
 // repeat their inputs, and frames repeat which players are there.
 func (g *Gateway) reportPresence() {
-	var report sim.Pulse
+	var report sim.PresenceReport
 	for g.sleep(minReportGap) {
 		select {
 		case <-g.presence.ready:

@@ -79,23 +79,23 @@ func (g *Gateway) relayIfDue(c *conn, now time.Duration) {
 }
 
 // requestAppender appends a connection's requests for the leader. It is called with the connection's lock held.
-type requestAppender func(c *conn, dst []engine.Order) []engine.Order
+type requestAppender func(c *conn, dst []engine.PlayerRequest) []engine.PlayerRequest
 
-func (c *conn) appendLoginRequest(dst []engine.Order) []engine.Order {
+func (c *conn) appendLoginRequest(dst []engine.PlayerRequest) []engine.PlayerRequest {
 	if c.stage != loggingIn {
 		return dst
 	}
-	return append(dst, engine.Order{Login: c.login})
+	return append(dst, engine.PlayerRequest{Login: c.login})
 }
 
 // appendCommandRequests appends the commands that have not been relayed, and then any logout. It does so even if the
 // connection has closed, because a client may send commands as its last act.
-func (c *conn) appendCommandRequests(dst []engine.Order) []engine.Order {
+func (c *conn) appendCommandRequests(dst []engine.PlayerRequest) []engine.PlayerRequest {
 	for _, command := range c.commands {
 		if command.Number <= c.lastRelayed {
 			continue
 		}
-		dst = append(dst, engine.Order{Command: &sim.PlayerCommand{
+		dst = append(dst, engine.PlayerRequest{Command: &sim.PlayerCommand{
 			SessionID: c.session,
 			Number:    command.Number,
 			Heard:     command.LastAnswer,
@@ -105,7 +105,7 @@ func (c *conn) appendCommandRequests(dst []engine.Order) []engine.Order {
 		c.lastRelayed = command.Number
 	}
 	if c.wantsLogout {
-		dst = append(dst, engine.Order{Logout: &c.session})
+		dst = append(dst, engine.PlayerRequest{Logout: &c.session})
 	}
 	return dst
 }
@@ -124,7 +124,7 @@ func (g *Gateway) runRelay(q *relayQueue, appendRequests requestAppender) {
 
 // relayRequests sends the requests of some connections in one call, and gives each connection its results.
 func (g *Gateway) relayRequests(conns []*conn, appendRequests requestAppender) {
-	var requests []engine.Order
+	var requests []engine.PlayerRequest
 	starts := make([]int, len(conns)+1) // conns[i] has requests[starts[i]:starts[i+1]]
 	for i, c := range conns {
 		c.lockAndWake()
@@ -133,12 +133,12 @@ func (g *Gateway) relayRequests(conns []*conn, appendRequests requestAppender) {
 		starts[i+1] = len(requests)
 	}
 
-	var results engine.Verdicts
+	var results engine.PlayerResults
 	if len(requests) > 0 {
 		var err error
-		results, err = relay.Play(g.ctx, g.node, requests)
+		results, err = relay.SendRequests(g.ctx, g.node, requests)
 		if err != nil {
-			results = engine.Verdicts{} // none counts as done, so all are sent again
+			results = engine.PlayerResults{} // none counts as done, so all are sent again
 		}
 	}
 	for i, c := range conns {
@@ -147,7 +147,7 @@ func (g *Gateway) relayRequests(conns []*conn, appendRequests requestAppender) {
 }
 
 // handleResults takes what came of one connection's requests, which began at the position first among the call's.
-func (g *Gateway) handleResults(c *conn, requests []engine.Order, first int, results *engine.Verdicts) {
+func (g *Gateway) handleResults(c *conn, requests []engine.PlayerRequest, first int, results *engine.PlayerResults) {
 	c.lockAndWake()
 	defer c.mu.Unlock()
 	now := g.now()

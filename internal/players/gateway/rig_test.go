@@ -173,7 +173,7 @@ func seeded(t *testing.T, quick, long uint64, test func(*testing.T, *rig)) {
 
 func (r *rig) start() {
 	config := nodetest.Config(r.disk)
-	catalog, err := (*sim.Rules)(r.rules).Starter()
+	catalog, err := (*sim.Rules)(r.rules).StarterCatalog()
 	must(r.t, err)
 	config.Manifest = &catalog
 	config.Game = (*sim.Rules)(r.rules)
@@ -208,7 +208,7 @@ func (r *rig) crash(outage time.Duration) {
 func (r *rig) do(fn func(*worldd.Tx)) {
 	r.t.Helper()
 	must(r.t, r.Epoch().Run("test", "test", func(s *sim.Sim, t *world.Txn) error {
-		return s.Run(t, "test", func(tx *sim.Tx) error {
+		return s.Run(t, "test", func(tx *sim.Invocation) error {
 			fn((*worldd.Tx)(tx))
 			return nil
 		})

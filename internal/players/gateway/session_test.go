@@ -102,17 +102,19 @@ func TestTheNewestLoginWins(t *testing.T) {
 
 		// A node that has not heard of the second login yet relays what the first asks for.
 		id := sim.SessionID{Account: "alice", Generation: old.Generation}
-		spend := func(number int64) engine.Order {
-			return engine.Order{Command: &sim.PlayerCommand{SessionID: id, Number: number, Name: "buy"}}
+		spend := func(number int64) engine.PlayerRequest {
+			return engine.PlayerRequest{Command: &sim.PlayerCommand{SessionID: id, Number: number, Name: "buy"}}
 		}
-		_, err = relay.Play(t.Context(), r.Node.Node, []engine.Order{spend(1), spend(2), {Logout: &id}})
+		_, err = relay.SendRequests(t.Context(), r.Node.Node, []engine.PlayerRequest{spend(1), spend(2), {Logout: &id}})
 		must(t, err)
 		must(
 			t,
 			relay.ReportPresence(
 				t.Context(),
 				r.Node.Node,
-				&sim.Pulse{Inputs: []sim.SessionInput{{SessionID: id, Input: sim.Input{Number: 99, Steer: space.Metres(0, 0, 1)}}}},
+				&sim.PresenceReport{
+					Inputs: []sim.SessionInput{{SessionID: id, Input: sim.Input{Number: 99, Steer: space.Metres(0, 0, 1)}}},
+				},
 			),
 		)
 		spent := make(chan error)

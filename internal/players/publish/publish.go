@@ -35,9 +35,9 @@ var audiences = map[string]Audience{
 }
 
 // visibleKinds returns the components or the notices, as of says, that some player may be sent, in the schema's order.
-func visibleKinds(rules *sim.Rules, of string) []*sim.Kind {
-	var kinds []*sim.Kind
-	for _, kind := range rules.Kinds() {
+func visibleKinds(rules *sim.Rules, of string) []*sim.DeclaredType {
+	var kinds []*sim.DeclaredType
+	for _, kind := range rules.Types() {
 		if kind.Of == of && audiences[kind.Audience] != ForNobody {
 			kinds = append(kinds, kind)
 		}
@@ -93,7 +93,7 @@ type Type struct {
 	Audience Audience
 	Cosmetic bool
 
-	kind *sim.Kind
+	kind *sim.DeclaredType
 	// convert is nil if the type is the running game's own.
 	convert sim.Converter
 }
@@ -117,13 +117,13 @@ func (p *Publisher) Type(w *world.World, id int64) *Type {
 // cannot show the type.
 func (p *Publisher) describe(stored world.Type) Type {
 	kinds := visibleKinds(p.rules, stored.Of)
-	index := slices.IndexFunc(kinds, func(kind *sim.Kind) bool { return kind.Name == stored.Name })
+	index := slices.IndexFunc(kinds, func(kind *sim.DeclaredType) bool { return kind.Name == stored.Name })
 	if index < 0 || stored.Of == sim.OfTimer {
 		return Type{}
 	}
 	kind := kinds[index]
 	sent := Type{Index: index, Audience: audiences[kind.Audience], Cosmetic: kind.Audience == sim.Cosmetic, kind: kind}
-	if kind.Is(stored) {
+	if kind.Matches(stored) {
 		return sent
 	}
 	sent.convert = kind.ConverterFrom(stored)

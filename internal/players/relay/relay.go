@@ -21,17 +21,17 @@ const Path = "/relay"
 
 // message is the body of a request at Path. It has either players' requests or a presence report.
 type message struct {
-	Requests []engine.Order `json:"Orders,omitempty"`
-	Presence *sim.Pulse     `json:"Pulse,omitempty"`
+	Requests []engine.PlayerRequest `json:"Orders,omitempty"`
+	Presence *sim.PresenceReport    `json:"Pulse,omitempty"`
 }
 
-// Play has the leader carry out players' requests. After an error, any of them may have been carried out.
-func Play(ctx context.Context, n *node.Node, requests []engine.Order) (engine.Verdicts, error) {
+// SendRequests has the leader carry out players' requests. After an error, any of them may have been carried out.
+func SendRequests(ctx context.Context, n *node.Node, requests []engine.PlayerRequest) (engine.PlayerResults, error) {
 	return send(ctx, n, message{Requests: requests})
 }
 
 // ReportPresence sends the leader the inputs of this node's players, and which of them are still there.
-func ReportPresence(ctx context.Context, n *node.Node, report *sim.Pulse) error {
+func ReportPresence(ctx context.Context, n *node.Node, report *sim.PresenceReport) error {
 	_, err := send(ctx, n, message{Presence: report})
 	return err
 }
@@ -50,11 +50,11 @@ func Serve(n *node.Node, body io.Reader) (reply []byte, err error) {
 }
 
 // send has the leader carry out a message, whether this node leads or another.
-func send(ctx context.Context, n *node.Node, m message) (engine.Verdicts, error) {
+func send(ctx context.Context, n *node.Node, m message) (engine.PlayerResults, error) {
 	if n.Leads() {
 		return carryOut(n, m)
 	}
-	var results engine.Verdicts
+	var results engine.PlayerResults
 	local := func() (err error) {
 		results, err = carryOut(n, m)
 		return err
@@ -72,16 +72,16 @@ func send(ctx context.Context, n *node.Node, m message) (engine.Verdicts, error)
 }
 
 // carryOut gives a message to this node's engine. It fails unless the node is the leader.
-func carryOut(n *node.Node, m message) (engine.Verdicts, error) {
+func carryOut(n *node.Node, m message) (engine.PlayerResults, error) {
 	epoch := n.Epoch()
 	switch {
 	case epoch == nil:
-		return engine.Verdicts{}, host.ErrNotLeader
+		return engine.PlayerResults{}, host.ErrNotLeader
 	case m.Presence != nil:
-		epoch.Pulse(m.Presence)
-		return engine.Verdicts{}, nil
+		epoch.ReportPresence(m.Presence)
+		return engine.PlayerResults{}, nil
 	case n.DiskFull.Load():
-		return engine.Verdicts{}, host.ErrDiskFull
+		return engine.PlayerResults{}, host.ErrDiskFull
 	}
-	return epoch.Play(m.Requests)
+	return epoch.ExecutePlayerRequests(m.Requests)
 }

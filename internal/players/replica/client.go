@@ -113,8 +113,8 @@ func (c *Client) HangUp() {
 	c.Joined = false
 }
 
-// Answered reports whether the connection has completed the exchange of keys.
-func (c *Client) Answered() bool { return c.link != nil }
+// HasKeys reports whether the connection has completed the exchange of keys.
+func (c *Client) HasKeys() bool { return c.link != nil }
 
 // RoundTrip returns the time to the node and back.
 func (c *Client) RoundTrip() (mean time.Duration) {

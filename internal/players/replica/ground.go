@@ -85,7 +85,7 @@ func (g *LoadedGround) nearby() *terrain.Terrain {
 		at := g.centre.Add(ground.Point{X: i%3 - 1, Z: i/3 - 1})
 		if c, has := g.Chunks[at]; has && !c.Coarse() {
 			cells, _ := ground.Decode(c.Data) // it was checked as it came
-			ground.Lay(g.terrain, at, cells)
+			ground.SetHeights(g.terrain, at, cells)
 		}
 	}
 	return g.terrain

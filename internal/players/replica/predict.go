@@ -122,7 +122,7 @@ func (w *World) walked(m *space.Motion, t Millis) space.Vec {
 	at := from
 	for left := steps - 1; left >= 0; left-- {
 		to := positionAt(m, t-left*stepMillis)
-		at = w.Land.slide(at, at.Add(to.Sub(from)))
+		at = w.Ground.slide(at, at.Add(to.Sub(from)))
 		from = to
 	}
 	return at

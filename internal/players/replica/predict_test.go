@@ -11,8 +11,8 @@ import (
 func TestAWallHoldsThePredictionWhileTheNodeIsSilent(t *testing.T) {
 	w := World{rate: 20}
 	wall := ground.Encode(slices.Repeat([]ground.Cell{{Wall: true}}, ground.Side*ground.Side))
-	w.Land.CellSize = space.Metre
-	w.Land.Chunks = map[ground.Point]Chunk{{X: 1}: {Data: wall}}
+	w.Ground.CellSize = space.Metre
+	w.Ground.Chunks = map[ground.Point]Chunk{{X: 1}: {Data: wall}}
 	w.Body.Motion = space.Motion{Position: space.Vec{X: 13_000, Z: 5000}, Velocity: space.Vec{X: 6000}}
 	w.predict()
 	for at := Millis(600); at <= 3000; at += 100 {

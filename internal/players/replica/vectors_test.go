@@ -230,7 +230,7 @@ func (s *script) view() object {
 		"zone":     c.Zone,
 		"entities": entities,
 		"holdings": holdings,
-		"chunks":   viewChunks(&c.Land),
+		"chunks":   viewChunks(&c.Ground),
 		"events":   append([]object{}, s.events...),
 	}
 	if b := c.Body; c.hasBody {
@@ -525,7 +525,7 @@ func TestVectorsArePinned(t *testing.T) {
 		len(c.holdings) != 2 ||
 		len(c.commands)+len(c.inputs) > 0 ||
 		!c.Joined ||
-		len(c.Land.Chunks) != 1 {
+		len(c.Ground.Chunks) != 1 {
 		t.Errorf("in the end: %s", line(s.view()))
 	}
 }

@@ -45,11 +45,11 @@ type World struct {
 	SchemaJSON []byte
 	Zone       string
 	Self       *Entity
-	Land       LoadedGround
+	Ground     LoadedGround
 	// Tick is the last tick that a node has reported.
 	Tick int64
-	// Revision counts the times that the holdings have changed.
-	Revision int64
+	// HoldingsRevision counts the times that the holdings have changed.
+	HoldingsRevision int64
 
 	rate       wire.Rate
 	slots      []*Entity
@@ -122,7 +122,7 @@ func (w *World) handleWorldMessage(kind wire.Kind, r *codec.Reader, now time.Dur
 	case wire.KindViewComplete:
 		w.byID = slices.DeleteFunc(w.byID, func(e listEntry) bool { return e.isStale && e.Entity != w.Self })
 	case wire.KindGround, wire.KindCentre, wire.KindChunk, wire.KindGroundComplete:
-		w.Land.handleMessage(kind, r)
+		w.Ground.handleMessage(kind, r)
 	case wire.KindZone:
 		w.Zone = string(r.Bytes())
 	case wire.KindHoldingsReset:
@@ -154,7 +154,7 @@ func (w *World) completeHoldings() {
 	w.stagedHoldings = nil
 	w.stagedReset = false
 	w.hasHoldings = true
-	w.Revision++
+	w.HoldingsRevision++
 }
 
 // slot returns the entity in a slot, or nil.

@@ -92,7 +92,7 @@ func (ch *chunk) read(reader *replay.Reader, endIndex, after, until uint64) erro
 
 func (ch *chunk) addTransaction(committed *replay.Committed) error {
 	at := time.UnixMicro(committed.TimeMicros)
-	seq := int64(committed.Seq - committed.Seqs())
+	seq := int64(committed.Seq - committed.SeqCount())
 	txValues := transactionValues(committed, at)
 	rowsBefore := len(ch.ledgerRows) + len(ch.itemHistoryRows)
 

@@ -15,7 +15,7 @@ func TestEditsAndStructuresReachSQLAlsoThroughAGap(t *testing.T) {
 	r.start(true)
 	change := func(x int) {
 		must(t, r.Epoch().Run("test", "test", func(s *sim.Sim, txn *world.Txn) error {
-			return s.Run(txn, "test", func(core *sim.Tx) error {
+			return s.Run(txn, "test", func(core *sim.Invocation) error {
 				tx := (*worldd.Tx)(core)
 				tx.SetCell(space.Metres(0, 0, 0), worldd.Cell{Kind: "it's", Height: space.Length(x)})
 				tx.SetCell(space.Metres(x, 0, 1), worldd.Cell{Kind: "pit", Wall: true})

@@ -32,7 +32,7 @@ func (r *rig) logIn(account string, x int) *world.Refusal {
 		Proof:     [16]byte{byte(r.keys), byte(r.keys >> 8)},
 	}
 	login.Ticket = world.Ticket{ID: login.Proof, ExpiresUnix: r.Now().Add(time.Minute).Unix()}
-	verdicts, err := relay.Play(r.t.Context(), r.Node.Node, []engine.Order{{Login: login}})
+	verdicts, err := relay.SendRequests(r.t.Context(), r.Node.Node, []engine.PlayerRequest{{Login: login}})
 	must(r.t, err)
 	return verdicts.Refusals[0]
 }
@@ -78,12 +78,12 @@ func TestWithoutPostgresAndTheArchiveOnlyTheirSleepersCannotLogIn(t *testing.T) 
 	r.do(`{"op":"create_account","account":"a"},{"op":"create_account","account":"b"}`)
 	r.MustHibernate("a")
 	r.AwaitSleepersInVault()
-	r.proxy.Judge(func([]byte) pgtest.Fate { return pgtest.LoseRequest })
+	r.proxy.SetFates(func([]byte) pgtest.Fate { return pgtest.LoseRequest })
 	r.config.Archive = ""
 	r.start(true)
 	if refused := r.logIn("a", 1); refused == nil || refused.Code != "unavailable" || r.logIn("b", 1) != nil {
 		t.Errorf("the sleeper is told %v", refused)
 	}
-	r.proxy.Judge(nil)
+	r.proxy.SetFates(nil)
 	must(t, harness.Await("the sleeper's login", func() bool { return r.logIn("a", 1) == nil }))
 }

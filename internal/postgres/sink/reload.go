@@ -132,7 +132,7 @@ func (s *Sink) loadState(tx *sqlTx, frozen *engine.Frozen, gapEndedAt time.Time)
 		return tx.err
 	}
 
-	err := frozen.World.Recount(frozen, fetchBlobs, recordLost, addChange)
+	err := frozen.World.EachStateChange(frozen, fetchBlobs, recordLost, addChange)
 	tx.fail(err)
 	ch.write(tx)
 	tx.copyRows("lost_accounts", []string{"account"}, lostRows)

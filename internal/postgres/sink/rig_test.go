@@ -47,7 +47,7 @@ func (r *rig) MustCheckpoint() {
 	_ = r.Archiver.Sync() // this fails for a copy of a data directory, which may not use the original's archive
 	r.Node.MustCheckpoint()
 	// History files that were pruned would otherwise be back after the next power loss.
-	for _, dir := range []string{replay.LedgerDir, filepath.Join(disk.TwinDir, replay.LedgerDir)} {
+	for _, dir := range []string{replay.HistoryDir, filepath.Join(disk.TwinDir, replay.HistoryDir)} {
 		_ = r.disk.SyncDir(filepath.Join(r.config.Dir, dir)) // it may not exist yet
 	}
 }
@@ -174,7 +174,7 @@ func (r *rig) check(after uint64) {
 	defer reader.Close()
 	var want []string
 	for tx, err := reader.Next(history.End.Index); err == nil; tx, err = reader.Next(history.End.Index) {
-		seq := tx.Seq - tx.Seqs()
+		seq := tx.Seq - tx.SeqCount()
 		must(r.t, tx.EachChange(func(c *world.Change) error {
 			seq++
 			if c.Amount+c.Quantity > 0 {

@@ -90,7 +90,7 @@ func TestEachEventIsInSQLOnce(t *testing.T) {
 					}
 					var struck atomic.Bool
 					writes := 0
-					r.proxy.Judge(func(request []byte) pgtest.Fate {
+					r.proxy.SetFates(func(request []byte) pgtest.Fate {
 						// Only a transaction can be half done, so the steps begin with the first.
 						if writes > 0 || strings.Contains(string(request), "BEGIN") {
 							writes++
@@ -106,7 +106,7 @@ func TestEachEventIsInSQLOnce(t *testing.T) {
 					})
 					r.start(true)
 					r.AwaitSink(func(s sink.Status) bool { return struck.Load() || s.State == sink.StateRunning && s.Seq == r.Seq() })
-					r.proxy.Judge(nil)
+					r.proxy.SetFates(nil)
 					if fault == "kill" {
 						r.start(true)
 					}
@@ -161,12 +161,12 @@ func TestPlayGoesOnWhilePostgresIsDownOrHangs(t *testing.T) {
 	must(t, r.Start())
 	r.check(0)
 
-	r.proxy.Judge(func([]byte) pgtest.Fate { return pgtest.Hang })
+	r.proxy.SetFates(func([]byte) pgtest.Fate { return pgtest.Hang })
 	pay()
 	if status := r.Sink.Status(); status.LagEvents != 100 || status.LagSeconds <= 0 {
 		t.Fatalf("%+v", status)
 	}
-	r.proxy.Judge(nil)
+	r.proxy.SetFates(nil)
 	r.start(true)
 	if status := r.AwaitSQL(); len(status.Gaps) > 0 {
 		t.Fatalf("%+v", status)
@@ -199,7 +199,7 @@ func TestASinkBehindAGapStartsFromACheckpointAndSaysWhatItLacks(t *testing.T) {
 	rows := r.SQL("SELECT count(*) FROM worldd.ledger")
 
 	// A nearly full disk stops retention from waiting.
-	r.proxy.Judge(func([]byte) pgtest.Fate { return pgtest.LoseRequest })
+	r.proxy.SetFates(func([]byte) pgtest.Fate { return pgtest.LoseRequest })
 	r.disk.SetUsed(95)
 	r.do(`{"op":"delete_account","account":"known"}`)
 	r.AwaitSink(is(sink.StateFailing))
@@ -207,7 +207,7 @@ func TestASinkBehindAGapStartsFromACheckpointAndSaysWhatItLacks(t *testing.T) {
 		r.do(`{"op":"create_account","account":"m%d"},{"op":"mint","to":"m%[1]d","currency":"gold","amount":1}`, i)
 	}
 	r.MustCheckpoint()
-	r.proxy.Judge(nil)
+	r.proxy.SetFates(nil)
 	second := r.History().Oldest().Seq
 	r.check(second)
 	wantGaps := []sink.Gap{{First: 1, Last: oldest}, {First: reached + 1, Last: second}}
@@ -365,7 +365,7 @@ func TestAnEmptyDatabaseIsRefusedWhileAccountsSleepInAnother(t *testing.T) {
 	r.config.Postgres = nodetest.Connect(t, strings.Replace(r.URL(), "/postgres?", "/mistaken?", 1))
 	r.Node = nodetest.Start(t, r.config)
 	status := r.AwaitSink(is(sink.StateRefused))
-	if !strings.Contains(status.Error, "this world's 1 hibernated accounts") || r.Sink.Owns() {
+	if !strings.Contains(status.Error, "this world's 1 hibernated accounts") || r.Sink.OwnsDatabase() {
 		t.Fatal(status.Error)
 	}
 }

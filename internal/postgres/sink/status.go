@@ -88,8 +88,8 @@ func (s *Sink) State() (state State, cause string) {
 // whenever the database has gone back in time.
 func (s *Sink) Claims() uint64 { return s.claims.Load() }
 
-// Owns reports whether the database was this world's, and was migrated, when the sink last saw it.
-func (s *Sink) Owns() bool { return s.lastObservation().cursor != nil }
+// OwnsDatabase reports whether the database was this world's, and was migrated, when the sink last saw it.
+func (s *Sink) OwnsDatabase() bool { return s.lastObservation().cursor != nil }
 
 // IsCopy reports whether the database was refused because it serves another copy of this node's data directory.
 func (s *Sink) IsCopy() bool { return s.lastObservation().isCopy }
@@ -101,9 +101,9 @@ func (s *Sink) AwaitContact(ctx context.Context) {
 	}
 }
 
-// Needs returns the seq after which the sink has yet to read the journal. A sink that has refused its
+// NeedsJournalAfter returns the seq after which the sink has yet to read the journal. A sink that has refused its
 // database needs none of the journal.
-func (s *Sink) Needs() (after uint64, needed bool) {
+func (s *Sink) NeedsJournalAfter() (after uint64, needed bool) {
 	last := s.lastObservation()
 	if last.cursor != nil {
 		after = last.cursor.seq

@@ -25,19 +25,21 @@ type Store interface {
 	Fetch(ctx context.Context, sleepers []*world.Sleeper) error
 }
 
-// Gate is a circuit breaker in front of a store. After one fetch has timed out, the others fail at once until the
+// Breaker is a circuit breaker in front of a store. After one fetch has timed out, the others fail at once until the
 // store answers again, because a request that waits holds up the requests behind it in its batch.
-type Gate struct {
+type Breaker struct {
 	store      Store
 	tripped    atomic.Bool
 	startProbe chan struct{}
 }
 
-// NewGate returns a breaker for a store. The caller must start its Run method.
-func NewGate(store Store) *Gate { return &Gate{store: store, startProbe: make(chan struct{}, 1)} }
+// NewBreaker returns a breaker for a store. The caller must start its Run method.
+func NewBreaker(store Store) *Breaker {
+	return &Breaker{store: store, startProbe: make(chan struct{}, 1)}
+}
 
 // Fetch fills in the sleepers' blobs from the store. It waits no longer than FetchTimeout.
-func (b *Gate) Fetch(sleepers []*world.Sleeper) error {
+func (b *Breaker) Fetch(sleepers []*world.Sleeper) error {
 	if b.tripped.Load() {
 		return errTimeout
 	}
@@ -51,7 +53,7 @@ func (b *Gate) Fetch(sleepers []*world.Sleeper) error {
 	return err
 }
 
-func (b *Gate) fetchWithTimeout(ctx context.Context, sleepers []*world.Sleeper) error {
+func (b *Breaker) fetchWithTimeout(ctx context.Context, sleepers []*world.Sleeper) error {
 	ctx, cancel := context.WithTimeout(ctx, FetchTimeout)
 	defer cancel()
 	err := b.store.Fetch(ctx, sleepers)
@@ -63,7 +65,7 @@ func (b *Gate) fetchWithTimeout(ctx context.Context, sleepers []*world.Sleeper) 
 
 // Run probes the store whenever the breaker has tripped, and resets the breaker once a probe does not time out. It
 // returns when ctx ends.
-func (b *Gate) Run(ctx context.Context) {
+func (b *Breaker) Run(ctx context.Context) {
 	for {
 		select {
 		case <-b.startProbe:

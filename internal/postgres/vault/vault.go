@@ -96,7 +96,7 @@ func (v Vault) Put(ctx context.Context, at replay.Position, sleepers []*world.Sl
 		return fmt.Errorf("store blobs: %w", err)
 	}
 
-	missing, err := v.Lacking(ctx, sleepers)
+	missing, err := v.Missing(ctx, sleepers)
 	if err != nil {
 		return fmt.Errorf("store blobs: %w", err)
 	}
@@ -106,9 +106,9 @@ func (v Vault) Put(ctx context.Context, at replay.Position, sleepers []*world.Sl
 	return nil
 }
 
-// Lacking returns the sleepers of whose blobs the vault has no intact copy. Postgres computes the checksums, so no blob
+// Missing returns the sleepers of whose blobs the vault has no intact copy. Postgres computes the checksums, so no blob
 // crosses the network.
-func (v Vault) Lacking(ctx context.Context, sleepers []*world.Sleeper) ([]*world.Sleeper, error) {
+func (v Vault) Missing(ctx context.Context, sleepers []*world.Sleeper) ([]*world.Sleeper, error) {
 	rows, _ := v.DB.Query(ctx, `SELECT position FROM `+unnestRefs+` WHERE NOT EXISTS (
 		SELECT FROM worldd_vault.blobs b WHERE (b.account, b.seq, b.sum) = (ref.account, ref.seq, ref.sum)
 			AND substring(sha256(b.blob) FOR 16) = ref.sum OFFSET 0)`, refsOf(sleepers).args()...)

@@ -53,7 +53,7 @@ func TestEachCallOutlastsASidecarThatFailsOrForgets(t *testing.T) {
 			return http.StatusServiceUnavailable
 		}
 		if path == "/gameserver" && max(calls["/ready"], calls["/allocate"]) < 5 || calls["/allocate"] == shutdownAttempts {
-			sidecar.Forget()
+			sidecar.DropRequestedState()
 		}
 		return http.StatusOK
 	})

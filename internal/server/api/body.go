@@ -88,7 +88,7 @@ func (s *Server) releaseBuffers(buf *buffers) {
 // size returns the bytes of memory that the buffers take.
 func (buf *buffers) size() int64 {
 	text := cap(buf.body) + cap(buf.reply)
-	parsed := buf.parser.Room()*request.OpBytes + cap(buf.outcomes)*perRequestBytes
+	parsed := buf.parser.Capacity()*request.OpBytes + cap(buf.outcomes)*perRequestBytes
 	return buf.copiedBytes + int64(text+parsed)
 }
 
@@ -179,11 +179,11 @@ func (buf *buffers) growBody(capacity int) error {
 // room in buf.outcomes for each request that it returns.
 func (buf *buffers) parse(body string, maxOps int, parseBody func() ([]world.Request, error)) ([]world.Request, error) {
 	ops := min(strings.Count(body, "{"), maxOps) // each op is an object
-	if ops > max(buf.parser.Room(), fewOps) {
+	if ops > max(buf.parser.Capacity(), fewOps) {
 		// This count is slower, but leaves out most of the objects in attrs and documents.
 		ops = min(ops, strings.Count(body, `"op"`))
 	}
-	if err := buf.reserve(max(ops-buf.parser.Room(), 0) * request.OpBytes); err != nil {
+	if err := buf.reserve(max(ops-buf.parser.Capacity(), 0) * request.OpBytes); err != nil {
 		return nil, err
 	}
 

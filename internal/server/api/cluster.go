@@ -36,7 +36,7 @@ type memberState struct {
 
 // getCluster serves GET /v1/cluster.
 func (s *Server) getCluster(w http.ResponseWriter, r *http.Request) error {
-	members, err := s.node.Members.Ask(r.Context())
+	members, err := s.node.Members.ProbeMembers(r.Context())
 	if err != nil {
 		return err
 	}

@@ -41,14 +41,14 @@ func TestTheConsoleNeedsNoTokenAndRunsOnlyItsOwnScript(t *testing.T) {
 // watchWorld exercises the routes that the console draws from, on a server of its own.
 func watchWorld(t *testing.T, spec *spec) {
 	rules := sim.NewRules(nil)
-	command := func(name string, run func(*sim.Tx)) {
+	command := func(name string, run func(*sim.Invocation)) {
 		rules.AddCommand(
 			&sim.Command{
 				Name:   name,
 				Args:   reflect.TypeFor[struct{}](),
 				Result: reflect.TypeFor[struct{}](),
-				Bind: func(string, *any) (func(*sim.Tx) error, error) {
-					return func(tx *sim.Tx) error {
+				Bind: func(string, *any) (func(*sim.Invocation) error, error) {
+					return func(tx *sim.Invocation) error {
 						run(tx)
 						return nil
 					}, nil
@@ -56,9 +56,12 @@ func watchWorld(t *testing.T, spec *spec) {
 			},
 		)
 	}
-	command("open", func(tx *sim.Tx) { tx.OpenInstance("cave") })
-	command("dig", func(tx *sim.Tx) { tx.SetCell(space.Metres(-2, 0, 1), &ground.Cell{Kind: "pit", Height: -500}) })
-	command("crowd", func(tx *sim.Tx) {
+	command("open", func(tx *sim.Invocation) { tx.OpenInstance("cave") })
+	command(
+		"dig",
+		func(tx *sim.Invocation) { tx.SetCell(space.Metres(-2, 0, 1), &ground.Cell{Kind: "pit", Height: -500}) },
+	)
+	command("crowd", func(tx *sim.Invocation) {
 		for range maxPositionsScan / 4 {
 			tx.Spawn(space.Metres(-3, 0, 4))
 		}

@@ -86,5 +86,5 @@ func (c *txCursor) tryResize(bytes int64) bool {
 // appendCommitted appends a transaction's time and its other members to the open object in dst.
 func appendCommitted(dst []byte, tx *replay.Committed, spill reply.Spill) ([]byte, error) {
 	dst = jsonscan.TextMember(dst, "at", replay.FormatTime(tx.TimeMicros))
-	return reply.AppendTransaction(dst, &tx.Tx, reply.LedgerChanges, spill)
+	return reply.AppendTransaction(dst, &tx.Transaction, reply.LedgerChanges, spill)
 }

@@ -20,15 +20,15 @@ func playGame(t *testing.T, spec *spec) {
 		Fed  []int64
 	}
 	rules := sim.NewRules(nil)
-	rules.AddKind(sim.OfComponent, "collar", "nearby", reflect.TypeFor[uint8]())
-	kind := rules.AddKind(sim.OfComponent, "pet", "server", reflect.TypeFor[pet]())
+	rules.AddType(sim.OfComponent, "collar", "nearby", reflect.TypeFor[uint8]())
+	kind := rules.AddType(sim.OfComponent, "pet", "server", reflect.TypeFor[pet]())
 	rules.AddCommand(
 		&sim.Command{
 			Name:   "adopt",
 			Args:   reflect.TypeFor[pet](),
 			Result: reflect.TypeFor[[]int64](),
-			Bind: func(args string, result *any) (func(*sim.Tx) error, error) {
-				return func(tx *sim.Tx) error {
+			Bind: func(args string, result *any) (func(*sim.Invocation) error, error) {
+				return func(tx *sim.Invocation) error {
 					if args == "null" {
 						return &world.Refusal{Code: "refused", GameCode: "nameless", Message: "bad \xff"}
 					}

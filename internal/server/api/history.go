@@ -109,7 +109,7 @@ func (s *Server) getHistory(w http.ResponseWriter, r *http.Request) error {
 	return s.search(w, r, func(r *http.Request, source *history.Source) error {
 		out := newLineStream(w)
 		flushedAt := time.Now()
-		err := source.Scan(r.Context(), filter, span, func(tx *history.Tx) error {
+		err := source.Scan(r.Context(), filter, span, func(tx *history.Transaction) error {
 			if err := writeHistoryLine(out, tx); err != nil {
 				return err
 			}
@@ -136,7 +136,7 @@ func (s *Server) getHistory(w http.ResponseWriter, r *http.Request) error {
 }
 
 // writeHistoryLine writes the line of one transaction, or of a gap in history.
-func writeHistoryLine(out *stream, tx *history.Tx) error {
+func writeHistoryLine(out *stream, tx *history.Transaction) error {
 	if tx.Gap != nil {
 		if err := out.openObject(map[string]any{"gap": tx.Gap}); err != nil {
 			return err
@@ -144,9 +144,9 @@ func writeHistoryLine(out *stream, tx *history.Tx) error {
 		return out.endLine()
 	}
 	head := struct {
-		*history.Tx
+		*history.Transaction
 		Changes omitted `json:"changes,omitempty"`
-	}{Tx: tx}
+	}{Transaction: tx}
 	if err := out.openObject(head); err != nil {
 		return err
 	}

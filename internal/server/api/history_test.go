@@ -106,7 +106,7 @@ func TestAccountAtATimeIsWhatItWasThen(t *testing.T) {
 // movements formats the changes to money and items in a history, which is what SQL keeps of it.
 func (r *rig) movements(query string) (lines []string, fromSQL int) {
 	for line := range strings.Lines(r.expect("GET /v1/history?"+query, "", 200)) {
-		tx := decode[history.Tx](r.t, line)
+		tx := decode[history.Transaction](r.t, line)
 		if tx.Gap != nil {
 			r.t.Fatal(line)
 		} else if tx.FromSQL {

@@ -88,7 +88,7 @@ func (p *page) currentData() ([]byte, error) {
 // makeData returns the content of data.json, or nil if the catalog has no zones or none of the game's settings.
 func (p *page) makeData(catalog world.Catalog) ([]byte, error) {
 	manifest, err := p.game.Interpret(catalog)
-	if err != nil || manifest.Resting || catalog.Start == "" {
+	if err != nil || manifest.Inactive || catalog.Start == "" {
 		return nil, err
 	}
 	dataOf := p.game.Page().Data

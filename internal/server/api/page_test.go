@@ -22,7 +22,7 @@ func newPageRig(t *testing.T, manifest string, guests GuestPolicy) *rig {
 	r := newRig(t, func(c *node.Config) {
 		var err error
 		c.Game = game
-		c.Starter, err = game.Starter()
+		c.Starter, err = game.StarterCatalog()
 		must(t, err)
 	})
 	r.api.ServePage(game, guests)

@@ -15,7 +15,7 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// peerRevertPath is where another node has the leader apply a revert. The body is the JSON of a [revert.Deed].
+// peerRevertPath is where another node has the leader apply a revert. The body is the JSON of a [revert.ApprovedPlan].
 const peerRevertPath = "/revert"
 
 // revertRequest is the body of POST /v1/revert. Without planID it asks for a plan. With planID it applies that plan.
@@ -145,7 +145,7 @@ func (s *Server) applyPlan(
 		return 0, refused("plan_changed",
 			"that is not the plan for this request now, so nothing was done: ask for the plan again")
 	}
-	approved := revert.Deed{
+	approved := revert.ApprovedPlan{
 		Ops:    plan.Ops,
 		Record: plan.Record,
 		After:  source.Journal.End.Seq,
@@ -159,7 +159,7 @@ func (s *Server) applyPlan(
 }
 
 // revertOnLeader has the leader commit a revert, and returns the revert's seq.
-func (s *Server) revertOnLeader(r *http.Request, approved revert.Deed) (seq uint64, err error) {
+func (s *Server) revertOnLeader(r *http.Request, approved revert.ApprovedPlan) (seq uint64, err error) {
 	body, err := json.Marshal(approved)
 	if err != nil {
 		return 0, err
@@ -191,7 +191,7 @@ func (s *Server) revertOnLeader(r *http.Request, approved revert.Deed) (seq uint
 
 // servePeerRevert is the leader's side of revertOnLeader.
 func (s *Server) servePeerRevert(w http.ResponseWriter, r *http.Request) error {
-	var approved revert.Deed
+	var approved revert.ApprovedPlan
 	if err := json.NewDecoder(r.Body).Decode(&approved); err != nil {
 		return err
 	}
@@ -203,7 +203,7 @@ func (s *Server) servePeerRevert(w http.ResponseWriter, r *http.Request) error {
 }
 
 // commitRevert runs on the leader, and commits a revert as one transaction.
-func (s *Server) commitRevert(approved revert.Deed) (seq uint64, err error) {
+func (s *Server) commitRevert(approved revert.ApprovedPlan) (seq uint64, err error) {
 	run, err := approved.Transaction()
 	if err != nil {
 		return 0, err

@@ -17,9 +17,9 @@ func TestRevertListsTheOncesOfHandlersAsReceipts(t *testing.T) {
 	pay, err := new(request.Parser).ParseOp(mint)
 	must(t, err)
 	must(t, r.node.Run("buy", "player/alice", func(_ *sim.Sim, tx *world.Txn) error {
-		before := tx.Once("purchase:r1")
-		_, err := tx.Do(&pay)
-		return errors.Join(before, err, tx.Once("bonus:alice"))
+		before := tx.UseOnce("purchase:r1")
+		_, err := tx.RunOp(&pay)
+		return errors.Join(before, err, tx.UseOnce("bonus:alice"))
 	}))
 	seq := r.node.Seq()
 	plan := decode[revert.Plan](t, r.expect("POST /v1/revert", fmt.Sprintf(`{"seqs":[%d]}`, seq), 200))

@@ -36,7 +36,7 @@ func TestKeysRotateAndOutlastAnOutage(t *testing.T) {
 		expect(t, v, first.Token(nil), `has no key "1"`)
 
 		for _, nonsense := range []string{"", "<html>", "{}", `{"keys":[`, `{"keys":[]}` + strings.Repeat(" ", maxSetBytes)} {
-			provider.Say(nonsense)
+			provider.PublishRaw(nonsense)
 			time.Sleep(refreshInterval + time.Second)
 			expect(t, v, second.Token(nil), "user-alice")
 			expect(t, v, third.Token(nil), ErrNoKeys.Error())

@@ -42,7 +42,7 @@ func TestAKeyWorksDespiteItsProvidersSpellingOfIt(t *testing.T) {
 			text, err := json.Marshal(map[string]any{"keys": []any{nil, "no key", members}})
 			must(t, err)
 			provider := new(logintest.Provider)
-			provider.Say(string(text))
+			provider.PublishRaw(string(text))
 			expect(t, follow(t, provider), key.Token(nil), "user-alice")
 		})
 	}

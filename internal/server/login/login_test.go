@@ -162,7 +162,7 @@ func TestOnlyTheProvidersSignatureIsTaken(t *testing.T) {
 	text, err := json.Marshal(map[string]any{"keys": set})
 	must(t, err)
 	provider := new(logintest.Provider)
-	provider.Say(string(text))
+	provider.PublishRaw(string(text))
 	v := follow(t, provider)
 	for _, key := range []logintest.Key{
 		ec,

@@ -79,7 +79,7 @@ func (o *options) run(ctx context.Context, out io.Writer) (err error) {
 
 	p := &process{options: o, log: log, out: out, supervisor: supervisor, sockets: sockets, node: n}
 	err = p.serve(ctx)
-	return errors.Join(n.Close(), disk.Explain(err))
+	return errors.Join(n.Close(), disk.ExplainFull(err))
 }
 
 // nodeConfig turns the flags into the node's configuration, but for its sockets. It probes the archive, and reads the
@@ -116,7 +116,7 @@ func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
 		}
 	}
 
-	config.Starter, err = o.game.Starter()
+	config.Starter, err = o.game.StarterCatalog()
 	if err != nil {
 		return config, fmt.Errorf("the game's own manifest: %w", err)
 	}

@@ -62,8 +62,8 @@ func CheckFormat(path string, format uint64) error {
 // IsFull reports whether err says that the disk has no room.
 func IsFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
 
-// Explain adds advice for the operator to the error of a full disk. It returns any other error unchanged.
-func Explain(err error) error {
+// ExplainFull adds advice for the operator to the error of a full disk. It returns any other error unchanged.
+func ExplainFull(err error) error {
 	if IsFull(err) {
 		return fmt.Errorf("the disk is full (%w): nothing acknowledged is lost; "+
 			"free some space, but delete nothing in the data directory, and start again", err)

@@ -83,8 +83,8 @@ func (p Pair) Check() (found Findings) {
 	return found
 }
 
-// Mend rewrites both files unless they already hold v. It returns the damage that they had.
-func (p Pair) Mend(v any) (Findings, error) {
+// Repair rewrites both files unless they already hold v. It returns the damage that they had.
+func (p Pair) Repair(v any) (Findings, error) {
 	own, _ := ReadFile(p.FS, p.path()) // a file that cannot be read differs from v
 	twin, _ := ReadFile(p.FS, p.twinPath())
 	if want := Seal(v); bytes.Equal(own, want) && bytes.Equal(twin, want) {

@@ -127,6 +127,6 @@ func (s *Sidecar) AwaitState(state string) {
 	}
 }
 
-// Forget drops the requested state that has not been applied yet, as a restart of the sidecar does. Call it only from
-// the function given to Before, which runs under the lock.
-func (s *Sidecar) Forget() { s.requested = "" }
+// DropRequestedState drops the requested state that has not been applied yet, as a restart of the sidecar does. Call it
+// only from the function given to Before, which runs under the lock.
+func (s *Sidecar) DropRequestedState() { s.requested = "" }

@@ -19,8 +19,8 @@ const Token = "harness-token"
 // hangTimeout bounds every wait. It detects a hang, and says nothing about speed.
 const hangTimeout = 2 * time.Minute
 
-// Field returns the path of a manifest with two flat zones and no rules.
-func Field() string {
+// FlatWorldManifest returns the path of a manifest with two flat zones and no rules.
+func FlatWorldManifest() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(filepath.Dir(file), "field.toml")
 }

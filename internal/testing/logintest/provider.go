@@ -72,11 +72,11 @@ func (p *Provider) Publish(keys ...Key) {
 		set.Keys = append(set.Keys, key.Public())
 	}
 	text, _ := json.Marshal(set) // a generated key always marshals
-	p.Say(string(text))
+	p.PublishRaw(string(text))
 }
 
-// Say replaces the key set with any text. With an empty text, the provider answers 502.
-func (p *Provider) Say(text string) {
+// PublishRaw replaces the key set with any text. With an empty text, the provider answers 502.
+func (p *Provider) PublishRaw(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.set = text

@@ -152,12 +152,12 @@ func (h *RandomHistory) keyless(ops []string) {
 		for _, text := range ops {
 			op, err := new(request.Parser).ParseOp(text)
 			Must(h.n.t, err)
-			if _, err := t.Do(&op); err != nil {
+			if _, err := t.RunOp(&op); err != nil {
 				return err
 			}
 		}
 		for _, once := range onces {
-			Must(h.n.t, t.Once(once))
+			Must(h.n.t, t.UseOnce(once))
 		}
 		return nil
 	})

@@ -35,7 +35,7 @@ func (db DB) NewProxy() *Proxy {
 	db.must(err)
 	db.t.Cleanup(func() { _ = listener.Close() })
 	p := &Proxy{listener: listener}
-	p.Judge(nil)
+	p.SetFates(nil)
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -51,9 +51,9 @@ func (db DB) NewProxy() *Proxy {
 // URL returns the server's URL by way of the proxy.
 func (p *Proxy) URL() string { return urlAt(p.listener.Addr().String()) }
 
-// Judge sets the function that decides each write's fate. Calls of that function never overlap. With nil, every write
-// passes.
-func (p *Proxy) Judge(decide func(request []byte) Fate) {
+// SetFates sets the function that decides each write's fate. Calls of that function never overlap. With nil, every
+// write passes.
+func (p *Proxy) SetFates(decide func(request []byte) Fate) {
 	var mu sync.Mutex
 	p.decide.Store(new(func(request []byte) Fate {
 		if decide == nil {
