@@ -184,7 +184,7 @@ var (
 
 func (e *Event) encode(dst []byte) []byte {
 	dst = append(dst, byte(e.Kind))
-	return e.Record.Append(dst)
+	return e.Append(dst)
 }
 
 func (e *Event) decode(r *codec.Reader) {
@@ -194,7 +194,7 @@ func (e *Event) decode(r *codec.Reader) {
 		return
 	}
 	e.Kind = EventKind(kind)
-	e.Record.Read(r)
+	e.Read(r)
 }
 
 // apply gives an event the next seq and changes the rows. Every event of Execute and of Apply comes through here.

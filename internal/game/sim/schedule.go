@@ -19,7 +19,7 @@ func (p *Schedule) Next(now time.Time) (due time.Time, skipped int64) {
 	skipped = max(elapsedTicks-p.ticks-MaxCatchUp, 0)
 	p.ticks += skipped + 1
 
-	wholeSeconds := time.Duration(p.ticks/p.Rate) * time.Second
+	atSecond := time.Duration(p.ticks/p.Rate) * time.Second
 	remainder := time.Duration(p.ticks%p.Rate) * time.Second / time.Duration(p.Rate)
-	return p.Start.Add(wholeSeconds + remainder), skipped
+	return p.Start.Add(atSecond + remainder), skipped
 }

@@ -144,9 +144,10 @@ func TestNoticesCannotStarveAnswers(t *testing.T) {
 				r.spark.Send(tx, worldd.ToAll(), "spark")
 			})
 			time.Sleep(50 * time.Millisecond)
-			if i == 20 {
+			switch i {
+			case 20:
 				go func() { answered <- a.call("earn", 1) }()
-			} else if i == 80 {
+			case 80:
 				t.Fatal("no answer")
 			}
 		}
