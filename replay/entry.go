@@ -36,8 +36,8 @@ type Batch struct {
 	TimeMicros  int64  // the stamp, which is the time of all its transactions
 	FirstSeq    uint64 // the seq of its first event
 	Seqs        uint64 // how many seqs its transactions use
-	// Base is the last batch of this epoch that the leader knew to be accepted. It is true even in a rejected batch,
-	// so a reader can begin anywhere in the journal without an index.
+	// Base is the last batch of this epoch that the leader knew to be accepted. It is valid even if this batch is
+	// rejected, so a reader can begin anywhere in the journal without an index.
 	Base struct{ Index, Number, Seq uint64 }
 	Txs  []byte // the encoded transactions
 }
@@ -74,8 +74,8 @@ func (b *Batch) Encode(buf []byte) []byte {
 	return buf
 }
 
-// command is a decoded command entry. Only the fields of its kind are set.
-type command struct {
+// decodedEntry is a decoded command entry. Only the fields of its kind are set.
+type decodedEntry struct {
 	kind     uint64
 	timeline string
 	batch    Batch
@@ -91,7 +91,7 @@ type hashAt struct {
 	hash string
 }
 
-func decodeCommand(e journal.Entry) (c command, err error) {
+func decodeCommand(e journal.Entry) (c decodedEntry, err error) {
 	r := codec.NewReader(e.Data)
 	if format := r.Uint(); format > disk.Format {
 		return c, disk.CheckFormat(fmt.Sprintf("journal entry %d", e.Index), format)

@@ -67,7 +67,7 @@ const (
 // Advance moves the position past a committed entry, and says what the entry was. If it was a batch, accepted or not,
 // Advance returns that too.
 func (p *Position) Advance(e journal.Entry) (Verdict, Batch, error) {
-	var c command
+	var c decodedEntry
 	if e.Type == TypeCommand {
 		var err error
 		c, err = decodeCommand(e)

@@ -95,7 +95,7 @@ func (s *Store) scanHot(fn world.RowFunc) (err error) {
 	const chunkBytes, chunks = 256 << 10, 4
 	full := make(chan []byte, chunks)
 	empty := make(chan []byte, chunks)
-	for range chunks - 1 {
+	for range chunks - 1 { // the reader begins with a buffer of its own
 		empty <- nil
 	}
 
@@ -118,7 +118,9 @@ func (s *Store) scanHot(fn world.RowFunc) (err error) {
 	// After an error this loop still drains the chunks, so that the goroutine ends.
 	for chunk := range full {
 		for r := codec.NewReader(chunk); err == nil && len(r.Rest()) > 0; {
-			err = fn(r.Bytes(), r.Bytes())
+			key := r.Bytes()
+			value := r.Bytes()
+			err = fn(key, value)
 		}
 		empty <- chunk[:0]
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/worlddb/worldd/world/field"
 )
 
-// Character is what is stored of a player while it is not in the world. It is a row of its account, and hibernates
+// Character is a player's entity while the player is offline. It is a row of its account, and hibernates
 // with the account:
 //
 //	entity id | zone | body | (component's name | type | data)...

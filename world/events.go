@@ -107,73 +107,80 @@ const (
 func (k EventKind) String() string { return eventSpecs[k].name }
 
 // InLedger reports whether events of this kind change the ledger. The feed has only those.
-func (k EventKind) InLedger() bool { return k > EventCatalog && k < EventHibernate }
+func (k EventKind) InLedger() bool { return eventSpecs[k].inLedger }
 
 // eventSpec describes one kind of event.
 type eventSpec struct {
-	name string
+	name     string
+	inLedger bool
 	// apply changes the rows. It checks the invariants that no rule may break, but it checks no rule: rules belong to
 	// the ops, and can change without changing what an old journal means.
 	apply func(*World, *Event) error
 }
 
+// These make the rows of eventSpecs readable.
+const (
+	inLedger    = true
+	notInLedger = false
+)
+
 // eventSpecs has a row for each kind of event.
 var eventSpecs = [eventKindCount]eventSpec{
-	EventCatalog:         {"set_catalog", (*World).applyCatalog},
-	EventCreateAccount:   {"create_account", (*World).applyCreateAccount},
-	EventDeleteAccount:   {"delete_account", onAccount((*World).applyDeleteAccount)},
-	EventCreateContainer: {"create_container", (*World).applyCreateContainer},
-	EventUpdateContainer: {"update_container", (*World).applyUpdateContainer},
-	EventDeleteContainer: {"delete_container", (*World).applyDeleteContainer},
-	EventMint:            {"mint", (*World).applyMoney},
-	EventBurn:            {"burn", (*World).applyMoney},
-	EventTransfer:        {"transfer", (*World).applyMoney},
-	EventCreateItem:      {"create_item", (*World).applyCreateItem},
-	EventMoveItem:        {"move_item", onItem((*World).applyMoveItem)},
-	EventDestroyItem:     {"destroy_item", onItem((*World).applyDestroyItem)},
-	EventUpdateItem:      {"update_item", onItem((*World).applyUpdateItem)},
-	EventPutDoc:          {"put_doc", onAccount((*World).applyPutDoc)},
-	EventDeleteDoc:       {"delete_doc", onAccount((*World).applyDeleteDoc)},
-	EventClaimName:       {"claim_name", onAccount((*World).applyClaimName)},
-	EventFreeze:          {"freeze", onAccount((*World).applyFreeze)},
-	EventUnfreeze:        {"unfreeze", onAccount((*World).applyFreeze)},
-	EventHibernate:       {"hibernate", (*World).applyHibernate},
-	EventVault:           {"vault", (*World).applyVault},
-	EventWake:            {"wake", (*World).applyWake},
-	EventTick:            {"tick", (*World).applyTick},
-	EventSpawn:           {"spawn", (*World).applySpawn},
-	EventMove:            {"move", onEntity((*World).applyMove)},
-	EventHandoff:         {"handoff", onEntity((*World).applyHandoff)},
-	EventDespawn:         {"despawn", onEntity((*World).applyDespawn)},
-	EventDeclare:         {"declare", (*World).applyDeclare},
-	EventSetComponent:    {"set_component", (*World).applySetComponent},
-	EventRemoveComponent: {"remove_component", onEntity((*World).applyRemoveComponent)},
-	EventJoinGroup:       {"join_group", onEntity((*World).applyGroup)},
-	EventLeaveGroup:      {"leave_group", onEntity((*World).applyGroup)},
-	EventJoin:            {"join", (*World).applyJoin},
-	EventLeave:           {"leave", (*World).applyLeave},
-	EventSetZone:         {"set_zone", (*World).applySetZone},
-	EventOpenInstance:    {"open_instance", (*World).applyOpenInstance},
-	EventCloseInstance:   {"close_instance", (*World).applyCloseInstance},
-	EventSetTimer:        {"set_timer", (*World).applySetTimer},
-	EventEndTimer:        {"end_timer", (*World).applyEndTimer},
-	EventOnce:            {"once", (*World).applyOnce},
-	EventLogin:           {"login", (*World).applyLogin},
-	EventCommand:         {"command", (*World).applyCommand},
-	EventMapChunk:        {"map_chunk", (*World).applyMapChunk},
-	EventEditCell:        {"edit_cell", (*World).applyEditCell},
-	EventRestoreCell:     {"restore_cell", (*World).applyEditCell},
-	EventBuild:           {"build", onEntity((*World).applyBuild)},
-	EventDemolish:        {"demolish", (*World).applyDemolish},
-	EventCreateToken:     {"create_token", (*World).applyCreateToken},
-	EventRevokeToken:     {"revoke_token", (*World).applyRevokeToken},
-	EventDisableCommand:  {"disable_command", (*World).applySwitch},
-	EventEnableCommand:   {"enable_command", (*World).applySwitch},
-	EventRevert:          {"revert", (*World).applyRevert},
-	EventConfirmToken:    {"confirm_token", (*World).applyConfirmToken},
-	EventBury:            {"bury", (*World).applyBury},
-	EventStoreTimers:     {"store_timers", (*World).applyStoreTimers},
-	EventLoadTimers:      {"load_timers", (*World).applyLoadTimers},
+	EventCatalog:         {"set_catalog", notInLedger, (*World).applyCatalog},
+	EventCreateAccount:   {"create_account", inLedger, (*World).applyCreateAccount},
+	EventDeleteAccount:   {"delete_account", inLedger, onAccount((*World).applyDeleteAccount)},
+	EventCreateContainer: {"create_container", inLedger, (*World).applyCreateContainer},
+	EventUpdateContainer: {"update_container", inLedger, (*World).applyUpdateContainer},
+	EventDeleteContainer: {"delete_container", inLedger, (*World).applyDeleteContainer},
+	EventMint:            {"mint", inLedger, (*World).applyMoney},
+	EventBurn:            {"burn", inLedger, (*World).applyMoney},
+	EventTransfer:        {"transfer", inLedger, (*World).applyMoney},
+	EventCreateItem:      {"create_item", inLedger, (*World).applyCreateItem},
+	EventMoveItem:        {"move_item", inLedger, onItem((*World).applyMoveItem)},
+	EventDestroyItem:     {"destroy_item", inLedger, onItem((*World).applyDestroyItem)},
+	EventUpdateItem:      {"update_item", inLedger, onItem((*World).applyUpdateItem)},
+	EventPutDoc:          {"put_doc", inLedger, onAccount((*World).applyPutDoc)},
+	EventDeleteDoc:       {"delete_doc", inLedger, onAccount((*World).applyDeleteDoc)},
+	EventClaimName:       {"claim_name", inLedger, onAccount((*World).applyClaimName)},
+	EventFreeze:          {"freeze", inLedger, onAccount((*World).applyFreeze)},
+	EventUnfreeze:        {"unfreeze", inLedger, onAccount((*World).applyFreeze)},
+	EventHibernate:       {"hibernate", notInLedger, (*World).applyHibernate},
+	EventVault:           {"vault", notInLedger, (*World).applyVault},
+	EventWake:            {"wake", notInLedger, (*World).applyWake},
+	EventTick:            {"tick", notInLedger, (*World).applyTick},
+	EventSpawn:           {"spawn", notInLedger, (*World).applySpawn},
+	EventMove:            {"move", notInLedger, onEntity((*World).applyMove)},
+	EventHandoff:         {"handoff", notInLedger, onEntity((*World).applyHandoff)},
+	EventDespawn:         {"despawn", notInLedger, onEntity((*World).applyDespawn)},
+	EventDeclare:         {"declare", notInLedger, (*World).applyDeclare},
+	EventSetComponent:    {"set_component", notInLedger, (*World).applySetComponent},
+	EventRemoveComponent: {"remove_component", notInLedger, onEntity((*World).applyRemoveComponent)},
+	EventJoinGroup:       {"join_group", notInLedger, onEntity((*World).applyGroup)},
+	EventLeaveGroup:      {"leave_group", notInLedger, onEntity((*World).applyGroup)},
+	EventJoin:            {"join", notInLedger, (*World).applyJoin},
+	EventLeave:           {"leave", notInLedger, (*World).applyLeave},
+	EventSetZone:         {"set_zone", notInLedger, (*World).applySetZone},
+	EventOpenInstance:    {"open_instance", notInLedger, (*World).applyOpenInstance},
+	EventCloseInstance:   {"close_instance", notInLedger, (*World).applyCloseInstance},
+	EventSetTimer:        {"set_timer", notInLedger, (*World).applySetTimer},
+	EventEndTimer:        {"end_timer", notInLedger, (*World).applyEndTimer},
+	EventOnce:            {"once", notInLedger, (*World).applyOnce},
+	EventLogin:           {"login", notInLedger, (*World).applyLogin},
+	EventCommand:         {"command", notInLedger, (*World).applyCommand},
+	EventMapChunk:        {"map_chunk", notInLedger, (*World).applyMapChunk},
+	EventEditCell:        {"edit_cell", notInLedger, (*World).applyEditCell},
+	EventRestoreCell:     {"restore_cell", notInLedger, (*World).applyEditCell},
+	EventBuild:           {"build", notInLedger, onEntity((*World).applyBuild)},
+	EventDemolish:        {"demolish", notInLedger, (*World).applyDemolish},
+	EventCreateToken:     {"create_token", notInLedger, (*World).applyCreateToken},
+	EventRevokeToken:     {"revoke_token", notInLedger, (*World).applyRevokeToken},
+	EventDisableCommand:  {"disable_command", notInLedger, (*World).applySwitch},
+	EventEnableCommand:   {"enable_command", notInLedger, (*World).applySwitch},
+	EventRevert:          {"revert", notInLedger, (*World).applyRevert},
+	EventConfirmToken:    {"confirm_token", notInLedger, (*World).applyConfirmToken},
+	EventBury:            {"bury", notInLedger, (*World).applyBury},
+	EventStoreTimers:     {"store_timers", notInLedger, (*World).applyStoreTimers},
+	EventLoadTimers:      {"load_timers", notInLedger, (*World).applyLoadTimers},
 }
 
 var (

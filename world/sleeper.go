@@ -21,7 +21,7 @@ type Sleeper struct {
 	Seq     uint64 // of the event that hibernated it
 	Sum     BlobSum
 	Size    int
-	// Vaulted is set if only the vault has the blob. Blob is then nil until the caller fetches it.
+	// Vaulted is set if the blob has left the checkpoints. Blob is then nil until the caller fetches it.
 	Vaulted bool
 	Blob    []byte
 }
@@ -51,7 +51,7 @@ func (s *Sleeper) Check() error {
 		ErrBlobDamaged, s.Account, s.Seq, fault)
 }
 
-// LookupSleeper returns the sleeper that an account is, or nil if the account is not hibernated.
+// LookupSleeper returns the record of a hibernated account, or nil if the account is not hibernated.
 func LookupSleeper(cold Cold, account string) (*Sleeper, error) {
 	row, err := cold.Get(appendColdKey(nil, coldSleeper, account))
 	if err != nil || len(row) == 0 {
@@ -68,7 +68,7 @@ func LookupSleeper(cold Cold, account string) (*Sleeper, error) {
 	return s, errors.Join(r.Err(), err)
 }
 
-// FindSleeper is LookupSleeper for a world and the checkpoint below it.
+// FindSleeper is LookupSleeper, and looks in the world's memory before the checkpoint.
 func (w *World) FindSleeper(cold Cold, account string) (*Sleeper, error) {
 	if w.sleepers == 0 || w.IsAwake(account) {
 		return nil, nil
@@ -114,7 +114,7 @@ func (w *World) openBlob(s *Sleeper) (*accountData, error) {
 	return data, nil
 }
 
-// SleeperCount returns the number of hibernated accounts, and how many of their blobs are only in the vault.
+// SleeperCount returns the number of hibernated accounts, and how many of their blobs have left the checkpoints.
 func (w *World) SleeperCount() (all, vaulted int64) { return w.sleepers, w.sleepers - w.embeddedBlobs }
 
 // Sleepers are read in pages. A page ends once it has this many sleepers, or this many bytes of blobs.

@@ -111,12 +111,12 @@ func (w *World) hasAny(t table, prefix []byte) (found bool) {
 }
 
 // keysWithPrefix returns copies of the keys that begin with prefix, so that the caller can remove their rows.
-func (w *World) keysWithPrefix(t table, prefix []byte) (keysWithPrefix [][]byte) {
+func (w *World) keysWithPrefix(t table, prefix []byte) (keys [][]byte) {
 	w.scan(t, prefix, func(key, _ []byte) bool {
-		keysWithPrefix = append(keysWithPrefix, append([]byte{}, key...))
+		keys = append(keys, append([]byte{}, key...))
 		return true
 	})
-	return keysWithPrefix
+	return keys
 }
 
 // put writes a hot row. A working world logs how to undo the write, and any other world updates its digest.

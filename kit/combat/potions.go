@@ -7,7 +7,7 @@ import (
 	"github.com/worlddb/worldd/kit/goods"
 )
 
-// potion is a table [game.potions.KIND]: a kind of item that restores health or mana. Its cooldown is in seconds, and
+// potion is a section [game.potions.KIND]: a kind of item that restores health or mana. Its cooldown is in seconds, and
 // applies to every potion.
 type potion struct {
 	Health   uint16 `json:"health"`

@@ -56,23 +56,23 @@ func firstName(spec *world.OpSpec, set field.Set) string {
 type givenNames [field.TextCount]string
 
 // readOp reads one op, which may refer to the items of the request's earlier ops.
-func (p *Parser) readOp(readOp *world.Op, earlier []world.Op) {
+func (p *Parser) readOp(op *world.Op, earlier []world.Op) {
 	s := &p.scan
 	var seen field.Set
 	var names givenNames
 	s.Object(func(name string) {
 		if name == "op" {
-			p.readOpName(readOp)
+			p.readOpName(op)
 			return
 		}
-		given := p.readOpField(readOp, name, &names)
+		given := p.readOpField(op, name, &names)
 		if seen&given != 0 {
 			s.Fail(jsonscan.Repeated(name))
 		}
 		seen |= given
 	})
 	if s.Err() == nil {
-		s.Fail(checkOp(readOp, earlier, &names))
+		s.Fail(checkOp(op, earlier, &names))
 	}
 }
 

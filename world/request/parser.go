@@ -2,7 +2,7 @@
 //
 // It finds every fault that shows without the world's state, and enforces each limit on a request's size.
 // It copies nothing: a request aliases its text. The ops and their fields come from packages world and field, so a new
-// op needs no change here.
+// op needs a change here only if it gives or takes an item as "$N" (see checkOp).
 //
 // The package is no part of worldd's API promise, and may change in any release.
 package request

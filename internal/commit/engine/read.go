@@ -90,7 +90,7 @@ func (c *Committed) withStore(fn func(*snapshot.Store) error) error {
 	return fn(c.store)
 }
 
-// Read calls fn with a world in which to read one thing, such as an account or an item, without waking anyone. find
+// Read calls fn with a world in which to read one thing, such as an account or an item, and wakes no account. find
 // returns the sleeper that holds the thing, or nil. With nil, fn gets the committed world. Otherwise it gets a
 // temporary world that has only that sleeper's account.
 func (c *Committed) Read(

@@ -77,7 +77,7 @@ func (im *Import) costOf(e *entry, id string) cost {
 type step struct {
 	*account
 	count int
-	from  []place // where each op comes from
+	from  []sourceLine // where each op comes from
 }
 
 // nextStep builds a transaction from as many of an account's remaining entries as fit, and at least one.
@@ -98,13 +98,13 @@ func (im *Import) nextStep(a *account) (step, client.Tx) {
 			marks = append(marks, e.mark())
 		}
 		for len(s.from) < len(ops) {
-			s.from = append(s.from, e.place)
+			s.from = append(s.from, e.sourceLine)
 		}
 	}
 
-	record := client.PutDoc{Account: a.id, Name: im.recordName(a.records), Value: marks, IfVersion: new(int64)}
+	record := client.PutDoc{Account: a.id, Name: im.recordName(a.importedTxs), Value: marks, IfVersion: new(int64)}
 	// The once stops a second run that was planned at the same time, and holds even if the record is deleted.
-	once := "import:" + im.options.Name + ":" + strconv.Itoa(a.records) + ":" + a.id
+	once := "import:" + im.options.Name + ":" + strconv.Itoa(a.importedTxs) + ":" + a.id
 	return s, client.Tx{Once: once, Reason: "import", Ops: append(ops, record)}
 }
 
@@ -155,19 +155,19 @@ func (im *Import) applyRound(ctx context.Context, accounts []*account) (unfinish
 		case outcome.Err == nil:
 			rows += countRows(s.entries) - countRows(s.entries[s.count:])
 			s.entries = s.entries[s.count:]
-			s.records++
+			s.importedTxs++
 			if len(s.entries) > 0 {
 				unfinished = append(unfinished, s.account)
 			}
 		case refusal.Code == client.ErrAlreadyDone:
-			im.fault(s.entries[0].place, "another run has imported rows of %s meanwhile, "+
-				"so run this again; or its document %s was deleted", s.id, im.recordName(s.records))
+			im.fault(s.entries[0].sourceLine, "another run has imported rows of %s meanwhile, "+
+				"so run this again; or its document %s was deleted", s.id, im.recordName(s.importedTxs))
 		case refusal.Seq == 0:
 			failure = fmt.Errorf("import %s: %w", s.id, outcome.Err)
 		case refusal.Op >= 0 && refusal.Op < len(s.from):
 			im.fault(s.from[refusal.Op], "%v", refusal)
 		default:
-			im.fault(s.entries[0].place, "%v", refusal)
+			im.fault(s.entries[0].sourceLine, "%v", refusal)
 		}
 	}
 	im.advance("importing", &im.report.Imported, rows, im.report.New)

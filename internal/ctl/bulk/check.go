@@ -128,7 +128,7 @@ func (im *Import) checkCaseInWorld(
 			return err
 		}
 		if found {
-			im.fault(a.entries[0].place, "the new account %s differs from the world's %s only in case: "+
+			im.fault(a.entries[0].sourceLine, "the new account %s differs from the world's %s only in case: "+
 				"correct it, or give it a line in a file of accounts", a.id, id)
 			return nil
 		}
@@ -143,7 +143,7 @@ func (im *Import) checkAccount(ctx context.Context, a *account, now *client.Acco
 	if err != nil {
 		return err
 	}
-	first := a.entries[0].place
+	first := a.entries[0].sourceLine
 	sortEntries(a.entries)
 	im.dropRepeats(a)
 	im.dropImported(a, marks)
@@ -151,13 +151,13 @@ func (im *Import) checkAccount(ctx context.Context, a *account, now *client.Acco
 	hasLine := len(a.entries) > 0 && a.entries[0].part == partAccount
 	switch {
 	case hasLine && a.exists:
-		im.fault(a.entries[0].place, "the account %s exists, and this import did not make it: "+
+		im.fault(a.entries[0].sourceLine, "the account %s exists, and this import did not make it: "+
 			"take the line out, or give its balances and items as CSV", a.id)
 		a.entries = nil
 	case !hasLine && !a.exists && im.options.NoCreate:
 		im.fault(first, "there is no account %s", a.id)
 	case !hasLine && !a.exists:
-		a.entries = append(a.entries, entry{place: first, part: partAccount, fromTable: true})
+		a.entries = append(a.entries, entry{sourceLine: first, part: partAccount, fromTable: true})
 	}
 	if a.exists && !im.options.Add {
 		im.dropOnTop(a, now, marks)
@@ -166,7 +166,7 @@ func (im *Import) checkAccount(ctx context.Context, a *account, now *client.Acco
 	sortEntries(a.entries)
 	for _, e := range a.entries {
 		if _, has := now.Docs[e.name]; has && e.part == partDoc {
-			im.fault(e.place, "%s has a document %s already, and an import overwrites nothing", a.id, e.name)
+			im.fault(e.sourceLine, "%s has a document %s already, and an import overwrites nothing", a.id, e.name)
 		} else if e.part == partName && a.exists {
 			if err := im.checkRename(ctx, a, e, now.Name); err != nil {
 				return err
@@ -191,12 +191,12 @@ func (im *Import) dropRepeats(a *account) {
 		container, name string
 	}
 	seen := map[identity]entry{}
-	repeated := map[place]bool{}
+	repeated := map[sourceLine]bool{}
 	a.keepEntries(func(e *entry) bool {
 		id := identity{e.part, e.container, e.name}
 		first, again := seen[id]
 		switch {
-		case repeated[e.place] && !e.fromTable:
+		case repeated[e.sourceLine] && !e.fromTable:
 			// The rest of a repeated line has been reported with its account.
 		case !again:
 			seen[id] = *e
@@ -204,11 +204,11 @@ func (im *Import) dropRepeats(a *account) {
 		case e.part == partItem && e.fromTable == first.fromTable:
 			return true
 		case e.part == partAccount:
-			repeated[e.place] = true
-			im.fault(e.place, "the account %s is also at %s: keep one line", a.id, im.where(first.place))
+			repeated[e.sourceLine] = true
+			im.fault(e.sourceLine, "the account %s is also at %s: keep one line", a.id, im.where(first.sourceLine))
 		default:
-			im.fault(e.place, "the %s of %s is also at %s: give it in one place", e.label(), holder(a.id, e.container),
-				im.where(first.place))
+			im.fault(e.sourceLine, "the %s of %s is also at %s: give it in one place", e.label(), holder(a.id, e.container),
+				im.where(first.sourceLine))
 		}
 		return false
 	})
@@ -248,7 +248,7 @@ func (im *Import) addUpTotals(supply client.Amounts) {
 			case e.part != partBalance:
 				// The other parts have no total.
 			case e.amount > math.MaxInt64-supply[e.name]-minted[e.name]:
-				im.fault(e.place, "with %d more, the world's supply of %s would pass 2^63-1", e.amount, e.name)
+				im.fault(e.sourceLine, "with %d more, the world's supply of %s would pass 2^63-1", e.amount, e.name)
 			default:
 				minted[e.name] += e.amount
 			}

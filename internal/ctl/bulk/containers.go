@@ -68,7 +68,7 @@ func (im *Import) checkContainers(a *account, now *client.Account) {
 		}
 		if !c.exists && e.part != partContainer {
 			missing = append(missing, entry{
-				place: e.place, part: partContainer, fromTable: true, container: e.container, amount: unlimited,
+				sourceLine: e.sourceLine, part: partContainer, fromTable: true, container: e.container, amount: unlimited,
 			})
 		}
 		var err error
@@ -82,9 +82,9 @@ func (im *Import) checkContainers(a *account, now *client.Account) {
 			err = c.addItem(e, im.kinds.byName[e.name])
 		}
 		if err != nil {
-			im.fault(e.place, "%v", err)
+			im.fault(e.sourceLine, "%v", err)
 		} else if !im.costOf(e, a.id).fits() {
-			im.fault(e.place, "the %s of %s is more than one transaction can make: split it", e.label(), c.holder)
+			im.fault(e.sourceLine, "the %s of %s is more than one transaction can make: split it", e.label(), c.holder)
 		}
 	}
 	a.entries = append(a.entries, missing...)

@@ -23,10 +23,10 @@ const (
 // partNames are stored in records, so they must never change.
 var partNames = [...]string{"account", "container", "name", "balance", "item", "doc", "freeze"}
 
-// place is a line of one of the files.
-type place struct{ file, line int32 }
+// sourceLine is a line of one of the files.
+type sourceLine struct{ file, line int32 }
 
-func (p place) compare(q place) int {
+func (p sourceLine) compare(q sourceLine) int {
 	return cmp.Or(cmp.Compare(p.file, q.file), cmp.Compare(p.line, q.line))
 }
 
@@ -38,7 +38,7 @@ const (
 
 // entry is one thing that a file gives an account: a row of a table, or a part of an account's line.
 type entry struct {
-	place
+	sourceLine
 	part part
 	// fromTable is set if the entry comes from a table, for which accounts and containers are created as needed.
 	fromTable bool
@@ -56,10 +56,10 @@ type entry struct {
 
 // account is everything that the files give one account.
 type account struct {
-	id      string
-	entries []entry // after the check, only those still to import
-	exists  bool
-	records int // how many transactions this import has made for it
+	id          string
+	entries     []entry // after the check, only those still to import
+	exists      bool
+	importedTxs int // how many transactions this import has made for it
 }
 
 func holder(account, container string) string {
@@ -104,6 +104,7 @@ func (e *entry) appendOps(ops []client.Op, account string) []client.Op {
 		return append(ops, create, client.MoveItem{From: to, To: to, Item: client.ItemOf(len(ops))})
 	case partDoc:
 		value := json.RawMessage(e.text)
+		// Version 0 means that the document must not exist.
 		return append(ops, client.PutDoc{Account: account, Name: e.name, Value: value, IfVersion: new(int64)})
 	case partFreeze:
 		return append(ops, client.Freeze{Account: account})

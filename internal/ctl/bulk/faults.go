@@ -14,14 +14,14 @@ type Fault struct {
 	Row     int    `json:"row"` // the line of the file, from 1
 	Message string `json:"message"`
 
-	at place
+	at sourceLine
 }
 
 // String formats the fault as FILE:LINE: MESSAGE.
 func (f Fault) String() string { return fmt.Sprintf("%s:%d: %s", f.File, f.Row, f.Message) }
 
 // fault counts a fault, and lists it if it is among the first in the order of the files.
-func (im *Import) fault(at place, format string, args ...any) {
+func (im *Import) fault(at sourceLine, format string, args ...any) {
 	im.mu.Lock()
 	defer im.mu.Unlock()
 	r := &im.report
@@ -38,4 +38,6 @@ func (im *Import) fault(at place, format string, args ...any) {
 }
 
 // where formats a place as FILE:LINE.
-func (im *Import) where(at place) string { return fmt.Sprintf("%s:%d", im.files[at.file], at.line) }
+func (im *Import) where(at sourceLine) string {
+	return fmt.Sprintf("%s:%d", im.files[at.file], at.line)
+}

@@ -78,8 +78,8 @@ type Import struct {
 	fileBySum map[[sha256.Size]byte]string
 	accounts  []*account
 	byID      map[string]*account
-	names     map[string]place    // display names, by nameKey
-	items     map[[2]string]place // by account and the id that a table gives
+	names     map[string]sourceLine    // display names, by nameKey
+	items     map[[2]string]sourceLine // by account and the id that a table gives
 
 	mu     sync.Mutex // guards report and the calls of progress
 	report Report
@@ -97,8 +97,8 @@ func NewImport(c *client.Client, catalog world.Catalog, options Options, progres
 		kinds:      indexAssets("kind of item", catalog.Items),
 		fileBySum:  map[[sha256.Size]byte]string{},
 		byID:       map[string]*account{},
-		names:      map[string]place{},
-		items:      map[[2]string]place{},
+		names:      map[string]sourceLine{},
+		items:      map[[2]string]sourceLine{},
 		report: Report{
 			Name:       options.Name,
 			Faults:     []Fault{},

@@ -11,7 +11,7 @@ import (
 
 // readAccounts reads a file of JSON Lines. An account may also span lines, or be an element of an array.
 func (im *Import) readAccounts(file int32, text string) {
-	at := place{file, 1}
+	at := sourceLine{file, 1}
 	counted := 0 // the offset up to which at.line has counted newlines
 	for base := 0; ; {
 		// Each value gets its own scanner, so that a fault's offset is within its line.
@@ -53,12 +53,12 @@ func (im *Import) readAccounts(file int32, text string) {
 type lineReader struct {
 	jsonscan.Scanner
 	im      *Import
-	at      place
+	at      sourceLine
 	entries []entry
 }
 
-func (im *Import) readAccount(at place, object string) {
-	r := lineReader{Scanner: jsonscan.New(object), im: im, at: at, entries: []entry{{place: at, part: partAccount}}}
+func (im *Import) readAccount(at sourceLine, object string) {
+	r := lineReader{Scanner: jsonscan.New(object), im: im, at: at, entries: []entry{{sourceLine: at, part: partAccount}}}
 	var id string
 	r.fields(func(field string) {
 		switch field {
@@ -107,7 +107,7 @@ func (im *Import) readAccount(at place, object string) {
 }
 
 func (r *lineReader) add(e entry) {
-	e.place = r.at
+	e.sourceLine = r.at
 	r.entries = append(r.entries, e)
 }
 

@@ -56,15 +56,15 @@ func splitMark(mark string) (subject string, amount int64) {
 
 // readRecords returns the marks that this import has left on an account, and sets a.records.
 func (im *Import) readRecords(a *account, docs map[string]client.Doc) (marks []string, err error) {
-	for ; ; a.records++ {
-		doc, found := docs[im.recordName(a.records)]
+	for ; ; a.importedTxs++ {
+		doc, found := docs[im.recordName(a.importedTxs)]
 		if !found {
 			return marks, nil
 		}
 		var more []string
 		if err := json.Unmarshal(doc.Value, &more); err != nil {
 			return nil, fmt.Errorf("the document %s of %s, which says what was imported, has been overwritten: %w",
-				im.recordName(a.records), a.id, err)
+				im.recordName(a.importedTxs), a.id, err)
 		}
 		marks = append(marks, more...)
 	}
@@ -96,7 +96,7 @@ func (im *Import) dropImported(a *account, marks []string) {
 	a.keepEntries(func(e *entry) bool {
 		amounts := gone[e.subject()]
 		if len(amounts) > 0 {
-			im.fault(e.place, "%s: give the row as it was, and make the change with worldctl tx or under another --name",
+			im.fault(e.sourceLine, "%s: give the row as it was, and make the change with worldctl tx or under another --name",
 				e.describeChange(a.id, amounts[0]))
 			gone[e.subject()] = amounts[1:]
 		}
@@ -124,7 +124,12 @@ func (im *Import) dropOnTop(a *account, now *client.Account, marks []string) {
 	a.keepEntries(func(e *entry) bool {
 		onTop := e.amount > 0 && surplus[e.subject()] != 0
 		if onTop {
-			im.fault(e.place, "%s has %s that this import did not bring: give --add if the row is on top of that", a.id, e.name)
+			im.fault(
+				e.sourceLine,
+				"%s has %s that this import did not bring: give --add if the row is on top of that",
+				a.id,
+				e.name,
+			)
 		}
 		return !onTop
 	})

@@ -30,7 +30,7 @@ func (im *Import) readTable(file int32, text string) error {
 		return err
 	}
 	if err := t.checkHeader(im.options.Ignore); err != nil {
-		im.fault(place{file, int32(t.line)}, "%v", err)
+		im.fault(sourceLine{file, int32(t.line)}, "%v", err)
 		return nil
 	}
 
@@ -49,7 +49,7 @@ func (im *Import) readTable(file int32, text string) error {
 	}
 
 	t.eachRow(func(line int, cells []string, err error) bool {
-		at := place{file, int32(line)}
+		at := sourceLine{file, int32(line)}
 		r.cells = cells
 		r.err = err
 		switch {
@@ -74,7 +74,7 @@ func (im *Import) readTable(file int32, text string) error {
 
 // isFirstListing reports whether an item's id is new in the files. An item that is listed twice, as in two exports
 // that overlap, is a fault.
-func (im *Import) isFirstListing(at place, account, item string) bool {
+func (im *Import) isFirstListing(at sourceLine, account, item string) bool {
 	if item == "" {
 		return true
 	}
@@ -89,7 +89,7 @@ func (im *Import) isFirstListing(at place, account, item string) bool {
 }
 
 // readRow returns the current row's account and entry. They are valid only if r.err is still nil.
-func (r *rowReader) readRow(at place) (string, entry) {
+func (r *rowReader) readRow(at sourceLine) (string, entry) {
 	for i, cell := range r.cells {
 		if cell != "" && (i >= len(r.header) || r.header[i] == "") {
 			r.fail(fmt.Sprint("column ", i+1), fmt.Errorf("%.40q has no heading: "+
@@ -98,7 +98,7 @@ func (r *rowReader) readRow(at place) (string, entry) {
 	}
 
 	id := r.id("account")
-	e := entry{place: at, part: r.part, fromTable: true, amount: 1}
+	e := entry{sourceLine: at, part: r.part, fromTable: true, amount: 1}
 	if id == "" {
 		r.fail("account", errors.New("it is empty"))
 	}

@@ -27,7 +27,7 @@ func nameKey(name string) string {
 var blankName = nameKey("")
 
 // claimName checks that no other line of the files has a display name.
-func (im *Import) claimName(at place, name string) {
+func (im *Import) claimName(at sourceLine, name string) {
 	key := nameKey(name)
 	first, taken := im.names[key]
 	switch {
@@ -54,7 +54,7 @@ func (im *Import) checkCaseInFiles() {
 			a, other = other, a
 		}
 		if a.isCreatedForRow() {
-			im.fault(a.entries[0].place, "the new account %s differs from %s only in case: "+
+			im.fault(a.entries[0].sourceLine, "the new account %s differs from %s only in case: "+
 				"correct it, or give both a line in a file of accounts", a.id, other.id)
 		}
 	}
@@ -75,7 +75,7 @@ func (a *account) isCreatedForRow() bool {
 // checkRename checks a display name for an account that an earlier run created. has is the account's present name.
 func (im *Import) checkRename(ctx context.Context, a *account, e entry, has string) error {
 	if has != "" && has != e.text {
-		im.fault(e.place, "%s has the name %s already, and an import overwrites nothing", a.id, has)
+		im.fault(e.sourceLine, "%s has the name %s already, and an import overwrites nothing", a.id, has)
 		return nil
 	}
 	owner, err := im.client.AccountByName(ctx, e.text)
@@ -83,7 +83,7 @@ func (im *Import) checkRename(ctx context.Context, a *account, e entry, has stri
 		return nil
 	}
 	if err == nil && owner != a.id {
-		im.fault(e.place, "another account has the name %s", e.text)
+		im.fault(e.sourceLine, "another account has the name %s", e.text)
 	}
 	return err
 }
@@ -117,7 +117,7 @@ func (im *Import) checkTaken(ctx context.Context) error {
 		}
 		if refusal.Op < len(ops) {
 			n = owners[refusal.Op] + 1
-			im.fault(rest[n-1].entries[0].place, "%s", refusal.Message)
+			im.fault(rest[n-1].entries[0].sourceLine, "%s", refusal.Message)
 		}
 		rest = rest[n:]
 		im.advance("checking ids and names", &done, int64(n), int64(len(im.accounts)))

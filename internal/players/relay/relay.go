@@ -20,6 +20,7 @@ import (
 const Path = "/relay"
 
 // message is the body of a request at Path. It has either players' requests or a presence report.
+// Its JSON names must stay, since nodes of two releases meet during an upgrade.
 type message struct {
 	Requests []engine.PlayerRequest `json:"Orders,omitempty"`
 	Presence *sim.PresenceReport    `json:"Pulse,omitempty"`

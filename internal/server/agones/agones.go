@@ -1,6 +1,6 @@
 // Package agones takes a server through the states of an Agones GameServer, by way of the sidecar's REST interface.
 //
-// Agones is made for matches: it deletes a Ready server when it scales down, and never takes back Unhealthy.
+// Agones is made for matches: it deletes a Ready server when it scales down, and treats Unhealthy as final.
 // A persistent world is always in use, so a node allocates itself as soon as it is Ready. A node also reports itself
 // healthy while it replays or waits for a quorum, since a replacement could only do the same.
 package agones
