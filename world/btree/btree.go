@@ -7,6 +7,7 @@
 // Diff cheap, so nobody has to track what has changed.
 //
 // All rows are in the leaves, all leaves are at the same depth, and no leaf in a tree is empty.
+// An inner node counts the rows under each of its children, so a rank takes logarithmic time.
 //
 // The package is no part of worldd's API promise, and may change in any release.
 package btree
@@ -67,6 +68,7 @@ func (t *Tree) own(slot **node) *node {
 		c.owner = t.owner
 		c.data = bytes.Clone(n.data)
 		c.children = slices.Clone(n.children)
+		c.sizes = slices.Clone(n.sizes)
 		n = &c
 		*slot = n
 	}
@@ -90,7 +92,7 @@ func (t *Tree) Put(key, value, old []byte) ([]byte, bool) {
 		t.rows++
 	}
 	if right != nil {
-		root := &node{owner: t.owner, children: []*node{t.root, right}}
+		root := &node{owner: t.owner, children: []*node{t.root, right}, sizes: []int64{t.root.size(), right.size()}}
 		root.insert(0, nil, nil)
 		root.insert(1, right.key(0), nil)
 		t.root = root
@@ -106,6 +108,10 @@ func (t *Tree) Append(key, value []byte) {
 	}
 	if last != nil && last.owner == t.owner && last.canAppend(key, value) {
 		last.insert(last.count, key, value)
+		// A tree that owns a leaf owns the nodes above it too.
+		for n := t.root; n != last; n = n.children[n.count-1] {
+			n.sizes[n.count-1]++
+		}
 		t.rows++
 		return
 	}
@@ -128,10 +134,16 @@ func (t *Tree) put(
 	if n.children != nil {
 		i = n.childIndex(head, key)
 		old, found, right = t.put(&n.children[i], head, key, value, old, rightmost && i == n.count-1)
+		if !found {
+			n.sizes[i]++
+		}
 		if right == nil {
 			return old, found, nil
 		}
+		moved := right.size()
+		n.sizes[i] -= moved
 		i++
+		n.sizes = slices.Insert(n.sizes, i, moved)
 		n.insert(i, right.key(0), nil)
 		n.children = slices.Insert(n.children, i, right)
 	} else {
@@ -183,6 +195,7 @@ func (t *Tree) delete(slot **node, head uint64, key []byte) {
 	}
 	i := n.childIndex(head, key)
 	t.delete(&n.children[i], head, key)
+	n.sizes[i]--
 	if n.children[i].count == 0 {
 		n.remove(i)
 		return
@@ -195,6 +208,7 @@ func (t *Tree) delete(slot **node, head uint64, key []byte) {
 		areSparse := left.count+right.count <= fanout/2 && len(left.data)+len(right.data) <= leafBytes/2
 		if left.children == nil && areSparse {
 			t.own(&n.children[j-1]).appendFrom(right, 0)
+			n.sizes[j-1] += n.sizes[j]
 			n.remove(j)
 			return
 		}

@@ -20,6 +20,7 @@ const (
 type node struct {
 	data     []byte // each row's key and value, in order
 	children []*node
+	sizes    []int64 // the number of rows under each child
 	owner    *owner
 	count    int
 	heads    [fanout]uint64 // each key's first eight bytes, which decide most comparisons
@@ -137,6 +138,7 @@ func (n *node) remove(i int) {
 	n.count--
 	if n.children != nil {
 		n.children = slices.Delete(n.children, i, i+1)
+		n.sizes = slices.Delete(n.sizes, i, i+1)
 	}
 }
 
@@ -170,6 +172,8 @@ func (n *node) split(i int) *node {
 	if n.children != nil {
 		right.children = slices.Clone(n.children[i:])
 		n.children = slices.Delete(n.children, i, len(n.children))
+		right.sizes = slices.Clone(n.sizes[i:])
+		n.sizes = n.sizes[:i]
 	}
 	return right
 }
