@@ -78,6 +78,10 @@ func (r *Refusal) encode(dst []byte, op int) []byte {
 }
 
 func (*Txn) refuse(code, format string, args ...any) *Refusal {
+	return newRefusal(code, format, args...)
+}
+
+func newRefusal(code, format string, args ...any) *Refusal {
 	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 

@@ -22,6 +22,9 @@ func (w *World) Audit() error {
 	if err := w.auditEntities(); err != nil {
 		return err
 	}
+	if err := w.auditGameTables(); err != nil {
+		return err
+	}
 	var sum digest
 	for t := range tableCount {
 		w.scan(t, nil, func(key, value []byte) bool {

@@ -7,9 +7,11 @@ import (
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/world/field"
+	"github.com/worlddb/worldd/world/schema"
 )
 
-// Catalog is the part of a manifest that the world stores: its currencies, kinds of item, zones, maps and settings.
+// Catalog is the part of a manifest that the world stores: its currencies, kinds of item, zones, maps, tables and
+// settings.
 type Catalog struct {
 	Name       string  `json:"name"`
 	Version    int64   `json:"version,string"`
@@ -24,6 +26,10 @@ type Catalog struct {
 	MaxPlayers int64 `json:"max_players,omitempty,string"`
 	// Game is the game's own settings, as a JSON object.
 	Game json.RawMessage `json:"game,omitempty"`
+
+	Tables []schema.Table `json:"tables,omitempty"`
+	// LastIndexID is the highest id that an index of a table has had. It is no part of a manifest.
+	LastIndexID int64 `json:"last_index_id,omitempty,string"`
 
 	// Source and Login are no part of a manifest. Revise keeps them as they are.
 	Source ManifestSource `json:"source,omitempty"`
@@ -63,6 +69,9 @@ type Asset struct {
 type catalogIndex struct {
 	Catalog
 	currency, kind, zone map[string]int
+	// gameTables has an element for each of Tables. Only decodeCatalog fills in these two.
+	gameTables []*gameTable
+	gameTable  map[string]*gameTable
 }
 
 func indexCatalog(c Catalog) *catalogIndex {
@@ -105,6 +114,12 @@ func (c Catalog) Revise(manifest Catalog) (next Catalog, changed bool, err error
 	if err != nil {
 		return c, false, err
 	}
+	tables, err := c.tableSet().FromManifest(manifest.Tables)
+	if err != nil {
+		return c, false, err
+	}
+	next.Tables = tables.Tables
+	next.LastIndexID = tables.LastIndexID
 	if len(next.Currencies) > MaxCurrencies || len(next.Items) > MaxItemKinds {
 		return c, false, fmt.Errorf("a world has at most %d currencies and %d kinds of item, retired ones included; "+
 			"this one would have %d and %d", MaxCurrencies, MaxItemKinds, len(next.Currencies), len(next.Items))
@@ -113,6 +128,24 @@ func (c Catalog) Revise(manifest Catalog) (next Catalog, changed bool, err error
 	oldJSON, _ := json.Marshal(index.Catalog) // it has been stored, so it can be marshalled
 	newJSON, err := json.Marshal(indexCatalog(next).Catalog)
 	return next, !slices.Equal(oldJSON, newJSON), err
+}
+
+// DeclareTables returns the catalog with the tables that the game's code declares, and whether that differs from c.
+func (c Catalog) DeclareTables(declared []schema.Table) (next Catalog, changed bool, err error) {
+	tables, err := c.tableSet().FromCode(declared)
+	if err != nil {
+		return c, false, err
+	}
+	next = c
+	next.Tables = tables.Tables
+	next.LastIndexID = tables.LastIndexID
+	oldJSON, _ := json.Marshal(c.Tables) // plain values cannot fail
+	newJSON, _ := json.Marshal(next.Tables)
+	return next, !slices.Equal(oldJSON, newJSON), nil
+}
+
+func (c *Catalog) tableSet() schema.Set {
+	return schema.Set{Tables: c.Tables, LastIndexID: c.LastIndexID}
 }
 
 // reviseAssets merges a manifest's assets into the catalog's old ones, whose positions are given by name.
@@ -156,6 +189,10 @@ func (w *World) applyCatalog(e *Event) error {
 	if !isPrefix(w.catalog.Currencies, next.Currencies, sameAsset) || !isPrefix(w.catalog.Items, next.Items, sameAsset) {
 		return fmt.Errorf("the catalog drops an asset")
 	}
+	if err := next.tableSet().CheckFollows(w.catalog.tableSet()); err != nil {
+		return err
+	}
+	w.planIndexWork(next)
 	w.catalog = next
 	w.put(catalogTable, nil, []byte(e.Text[field.Value]))
 	w.dropOldChunks()
@@ -181,5 +218,5 @@ func decodeCatalog(value []byte) (*catalogIndex, error) {
 	if slices.ContainsFunc(c.Maps, func(m MapSpec) bool { return m.CellSize <= 0 }) {
 		return nil, fmt.Errorf("the catalog has a map with no size of cell")
 	}
-	return index, nil
+	return index, index.prepareTables()
 }

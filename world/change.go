@@ -14,6 +14,9 @@ type Change struct {
 	Op string // the event's name, as in the feed
 
 	From, To, Currency, Kind, Account, Holder, Slot, Name, Attrs, Value, Zone string
+	// These are set for a row of a game table. Old is a JSON object with the owner, value and version that the row had
+	// before, or is empty for a new row.
+	Table, Key, Owner, Old string
 
 	Amount, Item, Quantity, Onto, NewItem, Version, Capacity int64
 	TopUp, System, HasCapacity                               bool
@@ -74,6 +77,11 @@ func (c *Change) setFrom(e *Event) {
 		c.Entity = e.Int[field.Entity]
 		c.Zone = e.Text[field.Zone]
 		c.Plot = &plot
+	case e.Kind == EventPutRow || e.Kind == EventDeleteRow:
+		c.Table = e.Text[field.Table]
+		c.Key = e.Text[field.Key]
+		c.Owner = e.Text[field.Owner]
+		c.Old = e.Text[field.Old]
 	case e.Kind == EventCreateToken:
 		c.Kind = "" // the event keeps the token's role there, and a projection takes any change with a kind for an item's
 	}

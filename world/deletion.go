@@ -36,7 +36,7 @@ func (t *Txn) EmptySome(account string, work int) (empty bool, err error) {
 	if exists, err := t.Exists(account); err != nil || !exists {
 		return err == nil, err
 	}
-	if gone, err := t.leaveBeforeDeletion(&op); err != nil || gone {
+	if gone, err := t.settleBeforeDeletion(&op); err != nil || gone {
 		return err == nil, err
 	}
 	if err := setFrozen(EventFreeze)(t, &op); err != nil {
@@ -53,9 +53,14 @@ func (t *Txn) EmptySome(account string, work int) (empty bool, err error) {
 // deleteAccount first burns or destroys each thing that the account has, with an event for each, so that history
 // accounts for all of it.
 func (t *Txn) deleteAccount(op *field.Record) error {
-	if gone, err := t.leaveBeforeDeletion(op); err != nil || gone {
+	if gone, err := t.settleBeforeDeletion(op); err != nil || gone {
 		return err
 	}
+	return t.deleteSettledAccount(op)
+}
+
+// deleteSettledAccount is deleteAccount for an account that is not in the world, and whose hooks have had their turn.
+func (t *Txn) deleteSettledAccount(op *field.Record) error {
 	if err := t.LoadTimers(op.Text[field.Account]); err != nil {
 		return err
 	}
@@ -68,6 +73,23 @@ func (t *Txn) deleteAccount(op *field.Record) error {
 	}
 	t.deleting = false
 	return nil
+}
+
+// settleBeforeDeletion takes an account's player out of the world, and runs the game's deletion hooks.
+// It reports whether the account is gone, which happens if one of the game's hooks deletes it.
+func (t *Txn) settleBeforeDeletion(op *field.Record) (gone bool, err error) {
+	account := op.Text[field.Account]
+	gone, err = t.leaveBeforeDeletion(op)
+	if err != nil || gone || t.game == nil {
+		return gone, err
+	}
+	outer := t.settling
+	t.settling = account
+	err = t.game.BeforeDelete(t, account)
+	t.settling = outer
+	t.result = Result{Items: t.result.Items[:0]} // the hooks' ops have left theirs
+	_, exists := t.holder(account)
+	return !exists, err
 }
 
 // leaveBeforeDeletion takes the player of an account that is to be deleted out of the world.
@@ -85,7 +107,7 @@ func (t *Txn) leaveBeforeDeletion(op *field.Record) (gone bool, err error) {
 	return !exists, err
 }
 
-// emptyAccount burns an account's currency, destroys its items, and deletes its containers and documents.
+// emptyAccount burns an account's currency, destroys its items, and deletes its containers, documents and rows.
 func (t *Txn) emptyAccount(op *field.Record) error {
 	account, _ := t.holder(op.Text[field.Account])
 
@@ -113,7 +135,7 @@ func (t *Txn) emptyAccount(op *field.Record) error {
 			return err
 		}
 	}
-	return nil
+	return t.deleteOwnedRows(account.name)
 }
 
 // clearHolder burns a holder's currency and destroys its items. It also deletes the holder if it is a named container.

@@ -27,9 +27,10 @@
 //	events.go, events_*.go the table of events, and how each changes the rows: a new event goes here
 //	transaction.go         a decided transaction's bytes; apply.go plays one, and answer.go has its answer
 //	tables.go, rows*.go    the tables of hot rows, and their encodings: a new table goes here
+//	game_tables.go         the tables that a game declares; ops_rows.go, game_indexes.go and game_queries.go use them
 //	cold.go, memtable.go   the cold rows; keys.go has those of keys and once keys
 //	undo.go, hash.go       what every write of a row keeps up to date
-//	game*.go               what a game's handlers can read and do
+//	game.go, game_*.go     what a game's handlers can read and do
 //	hibernate.go, blob.go  taking idle accounts out of memory
 //	exact*.go, retrace.go  the lines of restore lists
 //	image.go, audit*.go    saving, loading and checking a whole world

@@ -99,6 +99,9 @@ const (
 	EventBury
 	EventStoreTimers
 	EventLoadTimers
+	EventPutRow
+	EventDeleteRow
+	EventIndexStep
 
 	eventKindCount
 )
@@ -181,6 +184,9 @@ var eventSpecs = [eventKindCount]eventSpec{
 	EventBury:            {"bury", notInLedger, (*World).applyBury},
 	EventStoreTimers:     {"store_timers", notInLedger, (*World).applyStoreTimers},
 	EventLoadTimers:      {"load_timers", notInLedger, (*World).applyLoadTimers},
+	EventPutRow:          {"put_row", inLedger, (*World).applyPutRow},
+	EventDeleteRow:       {"delete_row", inLedger, (*World).applyDeleteRow},
+	EventIndexStep:       {"index_step", notInLedger, (*World).applyIndexStep},
 }
 
 var (

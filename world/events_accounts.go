@@ -83,7 +83,7 @@ func (w *World) applyCreateAccount(e *Event) error {
 func (w *World) applyDeleteAccount(_ *Event, account *holderRow) error {
 	number := numberKey(nil, account.number)
 	containers := holderKey(nil, account.name+"/")
-	if !account.isEmpty() || w.hasAny(docTable, number) || w.hasAny(holderTable, containers) {
+	if !account.isEmpty() || w.hasAny(docTable, number) || w.hasAny(holderTable, containers) || w.ownsRows(account.name) {
 		return errNotEmpty
 	}
 	if err := w.dropCharactersAndTimers(account); err != nil {

@@ -114,6 +114,18 @@ var exactOps = []OpSpec{
 		run:      ifUnchanged(EventDeleteDoc, (*Txn).deleteDoc),
 	},
 	{
+		Name:     "put_row",
+		Required: field.SetOf(field.Table, field.Key, field.Value),
+		Optional: field.SetOf(field.Owner, field.Was),
+		run:      ifUnchanged(EventPutRow, (*Txn).restoreRow),
+	},
+	{
+		Name:     "delete_row",
+		Required: field.SetOf(field.Table, field.Key),
+		Optional: field.SetOf(field.Was),
+		run:      ifUnchanged(EventDeleteRow, (*Txn).deleteStoredRow),
+	},
+	{
 		Name:     "claim_name",
 		Required: field.SetOf(field.Account, field.Name),
 		Optional: field.SetOf(field.Was),
@@ -190,6 +202,8 @@ func (w *World) fingerprintTarget(kind EventKind, f *field.Record) (sum, what st
 		row, _ := w.tables[docTable].Get(docKey(nil, account.number, f.Text[field.Name]))
 		_, value := decodeDoc(row)
 		return fingerprint(codec.View(value)), "the document " + f.Text[field.Name] + " of " + account.name
+	case EventPutRow, EventDeleteRow:
+		return fingerprint(w.rowContent(f.Text[field.Table], f.Text[field.Key])), describeRow(f)
 	case EventClaimName:
 		account, _ := w.holder(f.Text[field.Account])
 		name, _ := w.displayName(account.number)
@@ -233,7 +247,7 @@ func ifUnchanged(kind EventKind, run func(*Txn, *field.Record) error) func(*Txn,
 func (t *Txn) findSubject(op *field.Record) error {
 	holder := cmp.Or(op.Text[field.From], op.Text[field.Account], op.Text[field.Holder])
 	if holder == "" {
-		return nil // a timer that has no owner
+		return nil // a row, or a timer that has no owner
 	}
 	h, err := t.findHolder(holder)
 	if err != nil || !op.HasInt(field.Item) {

@@ -28,13 +28,19 @@ func (t *Txn) exactDeleteAccount(op *field.Record) error {
 	if err := t.forceLeave(op); err != nil || t.isUnburied(id) {
 		return err // a hook can delete the account
 	}
-	return t.deleteAccount(op)
+	if op.HasInt(field.UpTo) {
+		return t.deleteAccount(op)
+	}
+	return t.deleteSettledAccount(op) // the ops before this one have repeated what the hooks did
 }
 
 func (t *Txn) requireEmpty(id string) error {
 	account, err := t.findHolder(id)
 	if err != nil {
 		return err
+	}
+	if t.ownsRows(id) {
+		return t.refuse("not_empty", "%s owns rows that the original deletion did not delete", id)
 	}
 	empty := account.isEmpty()
 	t.eachContainer(id, func(h holderRow) bool {

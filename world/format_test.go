@@ -11,6 +11,7 @@ import (
 	. "github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/world/reply"
 	"github.com/worlddb/worldd/world/request"
+	"github.com/worlddb/worldd/world/schema"
 )
 
 // everyOp returns a rig that has run requests with every op, event and kind of answer.
@@ -72,6 +73,7 @@ func everyAddition(r *rig) {
 	r.run(func(t *Txn) []error {
 		return []error{t.StoreTimers("sleeper", 0), t.LoadTimers("sleeper"), t.StoreTimers("sleeper", 0)}
 	})
+	everyRow(r)
 }
 
 // pin compares the world's rows and some of its transactions with the files of a format, and returns their feed.
@@ -166,4 +168,21 @@ func FuzzLoad(f *testing.F) {
 			t.Fatal("a changed row went unnoticed")
 		}
 	})
+}
+
+// everyRow adds the events of game tables. It leaves a row with every type, and an index that is half filled.
+func everyRow(r *rig) {
+	table := schema.Table{Name: "all", Fields: []schema.Field{
+		{Name: "t", Type: schema.Text}, {Name: "i", Type: schema.Int}, {Name: "b", Type: schema.Bool},
+		{Name: "at", Type: schema.Time}, {Name: "j", Type: schema.JSON},
+	}}
+	r.declare(table)
+	r.ok(`{"op":"put_row","table":"all","key":"a","owner":"sleeper",
+			"value":{"t":"x","i":-300,"b":true,"at":"2027-01-05T14:30:00+01:00","j":[1]}},
+		{"op":"put_row","table":"all","key":"b","value":{}},{"op":"put_row","table":"all","key":"c","value":{}},
+		{"op":"update_row","table":"all","key":"a","add":{"i":1}},{"op":"delete_row","table":"all","key":"c"}`)
+	table.Indexes = []schema.Index{{Name: "every", Fields: []string{"-t", "i", "b", "-at"}}}
+	r.declare(table)
+	r.run(func(t *Txn) []error { return []error{t.StepIndex(1)} })
+	r.audit()
 }

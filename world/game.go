@@ -13,6 +13,8 @@ type Game interface {
 	Join(t *Txn, account, character string, assets int64) (entity int64, err error)
 	// Leave takes an account's player out of the world. It does nothing for an account that is not in the world.
 	Leave(t *Txn, account string) error
+	// BeforeDelete lets the game settle an account's affairs before the account is emptied. It cannot refuse.
+	BeforeDelete(t *Txn, account string) error
 
 	// These are called after each write to a row of their kind, including a write that undoes another.
 	EntityWritten(id int64)

@@ -106,3 +106,20 @@ func (t *Txn) Doc(account, name string) (version int64, value []byte, err error)
 	version, value = decodeDoc(row)
 	return version, value, err
 }
+
+// EachDoc calls fn for an account's documents from a name on, in order, until fn returns false.
+// fn must not write to the world.
+func (t *Txn) EachDoc(account, first string, fn func(Doc) bool) error {
+	h, err := t.findHolder(account)
+	if err != nil {
+		return err
+	}
+	Holder{t.World, h}.EachDoc(first, func(doc Doc) bool {
+		t.stacksScanned++ // a document costs about as much to pass as a stack
+		return fn(doc)
+	})
+	if t.stacksScanned > t.bounds.stacks {
+		return t.overScanned()
+	}
+	return nil
+}

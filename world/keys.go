@@ -61,6 +61,14 @@ func decodeKeyRow(row []byte) (hash requestHash, answer Answer, err error) {
 	return hash, answer, r.Err()
 }
 
+// LookupOnce returns the seq at which a once key was used up. That is the seq of its transaction if a request had the
+// once key, and of an event in its transaction if a handler used it.
+func LookupOnce(cold Cold, once string) (seq uint64, found bool, err error) {
+	row, err := cold.Get(appendColdKey(nil, coldOnce, once))
+	seq, size := binary.Uvarint(row)
+	return seq, size > 0, err
+}
+
 // LookupKey returns the answer that a key was given.
 func LookupKey(cold Cold, key string) (answer Answer, found bool, err error) {
 	row, err := cold.Get(appendColdKey(nil, coldKey, key))

@@ -81,7 +81,7 @@ var ordinaryOps = []OpSpec{
 	{
 		Name:     "destroy_item",
 		Required: field.SetOf(field.From),
-		Optional: field.SetOf(field.Item, field.Kind, field.Quantity),
+		Optional: field.SetOf(field.Item, field.Kind, field.Quantity, field.UpTo),
 		check:    checkPick,
 		run:      (*Txn).destroyItem,
 	},
@@ -154,6 +154,25 @@ var ordinaryOps = []OpSpec{
 		Name:     "unfreeze",
 		Required: field.SetOf(field.Account),
 		run:      setFrozen(EventUnfreeze),
+	},
+	{
+		Name:     "put_row",
+		Required: field.SetOf(field.Table, field.Key, field.Value),
+		Optional: field.SetOf(field.Owner, field.IfVersion),
+		run:      (*Txn).putRow,
+	},
+	{
+		Name:     "update_row",
+		Required: field.SetOf(field.Table, field.Key),
+		Optional: field.SetOf(field.Updates, field.Amounts, field.IfVersion),
+		check:    checkUpdateRow,
+		run:      (*Txn).updateRow,
+	},
+	{
+		Name:     "delete_row",
+		Required: field.SetOf(field.Table, field.Key),
+		Optional: field.SetOf(field.IfVersion),
+		run:      (*Txn).deleteRow,
 	},
 	{
 		Name:     "call",

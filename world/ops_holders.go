@@ -26,7 +26,7 @@ func (t *Txn) checkOutgoing(from holderRow, to string) error {
 	if isContainer(from.name) {
 		from, _ = t.holder(AccountOf(from.name))
 	}
-	if from.flags&flagFrozen != 0 && AccountOf(to) != from.name && !t.reverting {
+	if from.flags&flagFrozen != 0 && AccountOf(to) != from.name && !t.reverting && t.settling != from.name {
 		return t.refuse("frozen", "%s is frozen", from.name)
 	}
 	return nil

@@ -123,6 +123,26 @@ func (t *Txn) pick(h holderRow, op *field.Record, onto *stack) error {
 	return nil
 }
 
+// pickUpTo is pick for an op that takes less than its quantity if h has less. The op's result says how much it takes.
+func (t *Txn) pickUpTo(h holderRow, op *field.Record) error {
+	err := t.pick(h, op, nil)
+	if short, is := errors.AsType[*Refusal](err); is && short.Code == "insufficient_items" {
+		t.sources = t.sources[:0]
+		err = nil
+		if short.Have > 0 {
+			lesser := *op
+			lesser.SetInt(field.Quantity, short.Have)
+			err = t.pick(h, &lesser, nil)
+		}
+	}
+	var taken int64
+	for _, part := range t.sources {
+		taken += part.quantity
+	}
+	t.result.setAmount(taken)
+	return err
+}
+
 // itemEvent begins an event that acts on s.quantity of the stack s in the holder from.
 func (t *Txn) itemEvent(kind EventKind, from string, s stack) *Event {
 	e := t.newEvent(kind)
@@ -283,7 +303,12 @@ func (t *Txn) destroyItem(op *field.Record) error {
 		return err
 	}
 	t.noteStackCount(from)
-	if err := t.pick(from, op, nil); err != nil {
+	if op.HasInt(field.UpTo) {
+		err = t.pickUpTo(from, op)
+	} else {
+		err = t.pick(from, op, nil)
+	}
+	if err != nil {
 		return err
 	}
 	for _, part := range t.sources {

@@ -42,6 +42,18 @@ func (w *World) EachStateChange(
 		return err == nil
 	})
 	w.recountGround(report)
+	for _, table := range w.catalog.Tables {
+		_ = w.EachRow(table.Name, "", func(row Row) bool { // the table exists
+			report(EventPutRow, Change{
+				Table:   table.Name,
+				Key:     row.Key,
+				Owner:   row.Owner,
+				Version: row.Version,
+				Value:   row.Value,
+			})
+			return err == nil
+		})
+	}
 	if err != nil {
 		return err
 	}

@@ -119,6 +119,11 @@ func (w *World) traceEvent(trace *Trace, position int) {
 
 // TakeRules gives a working copy the catalog and the stored types of a later state of the same world.
 func (w *World) TakeRules(later *World) {
+	w.planIndexWork(later.catalog)
 	w.catalog = later.catalog
+	for id, found := w.nextIndexWork(); found; id, found = w.nextIndexWork() {
+		w.begin() // nothing undoes this, so the undo log need not grow
+		w.stepIndex(id, IndexStepRows)
+	}
 	w.tables[typeTable] = later.tables[typeTable].Clone()
 }

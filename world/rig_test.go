@@ -13,6 +13,7 @@ import (
 	. "github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/world/reply"
 	"github.com/worlddb/worldd/world/request"
+	"github.com/worlddb/worldd/world/schema"
 )
 
 var testCatalog = Catalog{
@@ -231,4 +232,15 @@ func (r *rig) has(id string, parts ...string) {
 			r.t.Fatalf("%s lacks %s:\n%s", id, part, got)
 		}
 	}
+}
+
+// declare commits the tables of a game's code.
+func (r *rig) declare(tables ...schema.Table) {
+	r.t.Helper()
+	next, _, err := r.working.Catalog().DeclareTables(tables)
+	must(r.t, err)
+	must(r.t, r.working.CheckTables(next))
+	batch, err := r.working.ExecuteCatalog(next, nil)
+	must(r.t, err)
+	r.commit(batch)
 }

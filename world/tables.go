@@ -46,6 +46,10 @@ const (
 	disabledTable                  // command -> nothing
 	revertTable                    // 0 -> the seq of the last revert
 	storedTimersTable              // 0 -> the number of timers in cold rows
+	gameRowTable                   // game table's id, key -> version, owner, value
+	gameIndexTable                 // index's id, its fields, the row's key -> nothing
+	rowOwnerTable                  // account, 0, game table's id, key -> nothing
+	indexWorkTable                 // id of an index that is being filled or dropped -> the next row to fill
 	tableCount
 )
 

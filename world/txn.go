@@ -20,10 +20,13 @@ type Txn struct {
 	events  []byte
 	notices []byte
 
-	body          []byte // scratch space for an encoded body
-	once          string // the request's once key
-	reverting     bool   // the transaction is a revert, so frozen accounts and full containers do not stop it
-	stacksScanned int
+	body                []byte // scratch space for an encoded body
+	rowJSON, oldRowJSON []byte // scratch space for the values in a row's event
+	once                string // the request's once key
+	reverting           bool   // the transaction is a revert, so frozen accounts and full containers do not stop it
+	stacksScanned       int
+	// settling is the account whose deletion hooks are running. They can pay out of it even if it is frozen.
+	settling string
 
 	// These are what checkEndState looks at.
 	changedHolders   []changedHolder
@@ -58,6 +61,7 @@ func (w *World) startTxn(cold Cold) *Txn {
 	t.notices = t.notices[:0]
 	t.once = ""
 	t.reverting = false
+	t.settling = ""
 	t.bounds = txLimits
 	t.hasAllowance = false
 	t.overAllowance = false

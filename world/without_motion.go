@@ -9,7 +9,7 @@ func (k EventKind) isMotion() bool {
 	case EventTick, EventSpawn, EventMove, EventHandoff, EventDespawn,
 		EventSetComponent, EventRemoveComponent, EventJoinGroup, EventLeaveGroup,
 		EventSetZone, EventOpenInstance, EventCloseInstance,
-		EventSetTimer, EventEndTimer, EventStoreTimers, EventLoadTimers, EventCommand:
+		EventSetTimer, EventEndTimer, EventStoreTimers, EventLoadTimers, EventCommand, EventIndexStep:
 		return true
 	}
 	return false

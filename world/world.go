@@ -1,6 +1,9 @@
 package world
 
-import "github.com/worlddb/worldd/world/btree"
+import (
+	"github.com/worlddb/worldd/world/btree"
+	"github.com/worlddb/worldd/world/schema"
+)
 
 // World is the whole state at one seq. Reads may run concurrently with each other, but not with a write.
 type World struct {
@@ -37,6 +40,7 @@ type World struct {
 	warming                           warming
 	keyBuf, valueBuf, oldBuf, hashBuf []byte
 	event                             Event
+	oldCells, newCells                []schema.Cell
 }
 
 // counters is the state that is not in rows. An undo restores it by copying it whole.
@@ -45,7 +49,7 @@ type counters struct {
 	accounts          int64 // awake or hibernated, but not deleted
 	lastContainer     int64 // the highest container number
 	lastItem          int64
-	lastVersion       int64 // of any document
+	lastVersion       int64 // of any document or row of a game table
 	sleepers          int64
 	lastEntity        int64
 	tick, clockMillis int64

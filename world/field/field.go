@@ -31,6 +31,9 @@ const (
 	Key
 	Plot
 	Was
+	Table
+	Owner
+	Old
 	// TextCount is the number of text fields.
 	TextCount
 )
@@ -76,6 +79,9 @@ const (
 	Character = Name
 	As        = Account
 	Args      = Value
+	// These are the "set" and the "add" of update_row.
+	Updates = Value
+	Amounts = Attrs
 )
 
 // Holders are the fields that name an account or a container.
@@ -131,6 +137,9 @@ var textSpecs = [TextCount]Spec{
 	Key:      {Name: "key", Syntax: SyntaxKey},
 	Plot:     {Name: "plot", Syntax: SyntaxPlot, EventsOnly: true},
 	Was:      {Name: "was", Syntax: SyntaxID},
+	Table:    {Name: "table", Syntax: SyntaxID},
+	Owner:    {Name: "owner", Syntax: SyntaxID},
+	Old:      {Name: "old", Syntax: SyntaxJSON, EventsOnly: true},
 }
 
 var intSpecs = [IntCount]Spec{

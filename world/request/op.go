@@ -21,7 +21,7 @@ func (p *Parser) ParseOp(text string) (world.Op, error) {
 	return op, p.scan.Err()
 }
 
-// aliases are the names that the game's ops give some fields in a request. Events and the feed do not use them.
+// aliases are the names that a few ops give some fields in a request. Events and the feed do not use them.
 var aliases = [...]struct {
 	op, name string
 	field    field.Text
@@ -30,6 +30,8 @@ var aliases = [...]struct {
 	{"call", "as", field.As},
 	{"call", "args", field.Args},
 	{"join", "character", field.Character},
+	{"update_row", "set", field.Updates},
+	{"update_row", "add", field.Amounts},
 }
 
 func isAlias(name string, f field.Text) bool {
@@ -136,7 +138,7 @@ func checkOp(op *world.Op, earlier []world.Op, names *givenNames) error {
 	if spec == nil {
 		return errors.New(`the field "op" is missing`)
 	}
-	for _, f := range [...]field.Text{field.Name, field.Account, field.Value} {
+	for _, f := range [...]field.Text{field.Name, field.Account, field.Value, field.Attrs} {
 		if names[f] != "" && names[f] != firstName(spec, f.Bit()) {
 			return fmt.Errorf("%s has no field %q", spec.Name, names[f])
 		}

@@ -42,8 +42,12 @@ func (c *Chooser) Revise(stored world.Catalog) (world.Catalog, bool, error) {
 	if err != nil {
 		return stored, false, err
 	}
+	next, tablesChanged, err := next.DeclareTables(c.config.Game.Tables(next))
+	if err != nil {
+		return stored, false, err
+	}
 	next.Login, err = c.config.Login.revise(stored.Login)
-	return next, changed || next.Login != stored.Login, err
+	return next, changed || tablesChanged || next.Login != stored.Login, err
 }
 
 // Adopt returns the catalog that a new leader commits, and whether it differs from the stored one. It tells the
@@ -58,6 +62,12 @@ func (c *Chooser) Adopt(stored world.Catalog) (world.Catalog, bool, error) {
 	} else {
 		c.reportIgnoredManifest(stored)
 	}
+	next, tablesChanged, err := next.DeclareTables(c.config.Game.Tables(next))
+	if err != nil {
+		return stored, false, err
+	}
+	changed = changed || tablesChanged
+
 	zones := c.config.Game.MissingZones(next)
 	if len(zones) > 0 {
 		c.Log.Warn("the game has hooks for zones that the manifest lacks, or has as another kind", "zones", zones)

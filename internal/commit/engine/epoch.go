@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -199,12 +200,15 @@ func (e *Epoch) SetCatalog(revise func(world.Catalog) (world.Catalog, bool, erro
 	if changed && err == nil {
 		err = e.executeCatalog(next)
 	}
-	return errors.Join(err, e.commit())
+	if err := errors.Join(err, e.commit()); err != nil {
+		return err
+	}
+	return e.fillUniqueIndexes()
 }
 
 // executeCatalog stores the map chunks that a catalog adds, each in a transaction of its own, and then the catalog.
 func (e *Epoch) executeCatalog(next world.Catalog) error {
-	err := e.working.CheckMaps(next)
+	err := cmp.Or(e.working.CheckMaps(next), e.working.CheckTables(next))
 	for storeChunk := range e.working.NewChunks(next) {
 		if err == nil && e.makeRoom() {
 			e.open.buf, err = e.working.Run("manifest", serverActor, nil, e.open.buf, storeChunk)

@@ -83,6 +83,9 @@ func (n *Node) checkLoaded(id recovery.Identity, loaded *recovery.Loaded) error 
 	if err := loaded.State.World.CheckMaps(next); err != nil {
 		return err
 	}
+	if err := loaded.State.World.CheckTables(next); err != nil {
+		return err
+	}
 	if err := n.config.Game.CheckWorld(loaded.State.World); err != nil {
 		return err
 	}

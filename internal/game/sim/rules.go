@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/schema"
 )
 
 // Rules holds everything that a game declares. A mistake in a declaration panics, as a bad pattern does in
@@ -23,6 +24,7 @@ type Rules struct {
 	broadcast  *DeclaredType
 	handlers
 	queries  []*Query
+	tables   []schema.Table
 	settings []*Settings
 	checks   []func(*Manifest) error
 	optional bool
@@ -133,10 +135,11 @@ type Hook struct{ Moment, Zone string }
 
 // The values of Hook.Moment.
 const (
-	OnJoin  = "join"  // a player has entered the world
-	OnLeave = "leave" // a player is about to leave the world
-	OnOpen  = "open"  // a zone or an instance is new
-	OnClose = "close" // an instance is about to be removed
+	OnJoin   = "join"   // a player has entered the world
+	OnLeave  = "leave"  // a player is about to leave the world
+	OnOpen   = "open"   // a zone or an instance is new
+	OnClose  = "close"  // an instance is about to be removed
+	OnDelete = "delete" // an account is about to be emptied and deleted
 )
 
 // AddHook adds a handler to a hook. It runs after the handlers that the hook already has.

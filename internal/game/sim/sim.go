@@ -68,6 +68,7 @@ type Sim struct {
 	depth      int        // the number of nested handlers that are running
 	now        time.Time  // when the outermost of them began
 	leaving    []string   // the accounts whose leave hooks are running
+	deleting   []string   // the accounts whose deletion hooks are running
 
 	sessions         map[uint64]*presence // by generation
 	lastSessionCheck time.Time

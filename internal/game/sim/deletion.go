@@ -1,0 +1,27 @@
+package sim
+
+import (
+	"slices"
+
+	"github.com/worlddb/worldd/world"
+)
+
+// BeforeDelete implements world.Game. No hook can prevent a deletion: one that fails is only undone.
+func (s *Sim) BeforeDelete(t *world.Txn, account string) error {
+	// A hook that deletes the account comes here again, and the hooks must not run a second time.
+	if slices.Contains(s.deleting, account) {
+		return nil
+	}
+	s.deleting = append(s.deleting, account)
+	defer func() { s.deleting = s.deleting[:len(s.deleting)-1] }()
+
+	for _, handler := range s.hooks[Hook{Moment: OnDelete}] {
+		if err := s.runOrUndo(t, s.accountScope(account), handler); err != nil {
+			return err
+		}
+		if exists, err := t.Exists(account); err != nil || !exists {
+			return err
+		}
+	}
+	return nil
+}
