@@ -312,9 +312,13 @@ func TestHistoryUnderFaultsIsLinearizable(t *testing.T) {
 // This runs the same faults and the same check on a server without the accept rule.
 func TestCheckFailsWithoutTheAcceptRule(t *testing.T) {
 	variant := buildVariant(t, slices.Concat(volatileCache, droppedBatches, noAcceptRule)...)
-	verdict, err := runChaos(t, variant, 0, len(disruptions))
-	t.Logf("the history is %s: %.300v", verdict, err)
-	if verdict != porcupine.Illegal && err == nil {
-		t.Fatal("nothing was found")
+	// A dropped batch does harm only if a later one depends on it and commits, so one run can pass by chance.
+	for seed := range uint64(3) {
+		verdict, err := runChaos(t, variant, seed, len(disruptions))
+		t.Logf("the history is %s: %.300v", verdict, err)
+		if verdict == porcupine.Illegal || err != nil {
+			return
+		}
 	}
+	t.Fatal("nothing was found")
 }

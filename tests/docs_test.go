@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,11 +23,14 @@ func proseOf(t *testing.T, page string) string {
 }
 
 func hasAnchor(prose, anchor string) bool {
+	earlier := map[string]int{} // headings with the same anchor are numbered
 	for _, heading := range markdownHeading.FindAllStringSubmatch(prose, -1) {
 		words := notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), "")
-		if strings.ReplaceAll(words, " ", "-") == anchor {
+		plain := strings.ReplaceAll(words, " ", "-")
+		if anchor == plain || earlier[plain] > 0 && anchor == fmt.Sprint(plain, "-", earlier[plain]) {
 			return true
 		}
+		earlier[plain]++
 	}
 	return false
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/worlddb/worldd/internal/testing/torture"
 	. "github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/world/schema"
 )
@@ -239,7 +240,7 @@ func (m *tableModel) replayJournal() {
 }
 
 func TestTablesAgreeWithASortedSlice(t *testing.T) {
-	for seed := range uint64(8) {
+	for _, seed := range torture.Seeds(3, 100) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			m := &tableModel{rig: newRig(t, "a", "b"), rng: rand.New(rand.NewPCG(seed, 19))}
 			m.rows = map[string]score{}
