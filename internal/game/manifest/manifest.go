@@ -60,7 +60,7 @@ func Read(open Open, file string) (world.Catalog, error) {
 
 func (r *reader) readCatalog(doc map[string]any) world.Catalog {
 	r.table(nil, doc, "name", "version", "include", "tick_rate", "max_players", "start", "map", "tile_size",
-		"currencies", "items", "zones", "game")
+		"currencies", "items", "tables", "zones", "game")
 
 	var c world.Catalog
 	if name, isText := doc["name"].(string); isText {
@@ -71,6 +71,7 @@ func (r *reader) readCatalog(doc map[string]any) world.Catalog {
 	c.Version = r.number([]string{"version"}, doc["version"], 0, 0)
 	c.Currencies = r.readAssets(doc, "currencies", "max", math.MaxInt64)
 	c.Items = r.readAssets(doc, "items", "stack", 1)
+	c.Tables = r.readTables(doc)
 
 	// The rest matters only to a world that runs a game, and not to a plain database.
 	c.TickRate = r.number([]string{"tick_rate"}, doc["tick_rate"], 1, 0)
