@@ -28,6 +28,41 @@ func (c *Client) Account(ctx context.Context, id string) (Account, error) {
 	return *whole, nil
 }
 
+// DocInfo describes a document without its value.
+type DocInfo struct {
+	Name    string `json:"name"`
+	Version int64  `json:"version,string"`
+	Bytes   int64  `json:"bytes,string"` // the size of the value's JSON
+}
+
+// Docs iterates over an account's documents whose names begin with prefix, in byte order. It does not wake a hibernated
+// account. The iteration ends after an error.
+func (c *Client) Docs(ctx context.Context, account, prefix string) iter.Seq2[DocInfo, error] {
+	type page struct {
+		Docs []DocInfo
+		Next string
+	}
+	return func(yield func(DocInfo, error) bool) {
+		query := url.Values{"prefix": {prefix}, "limit": {"1000"}}
+		for {
+			p, err := get[page](ctx, c, "/v1/accounts/"+escapeSegment(account)+"/docs?"+query.Encode())
+			if err != nil {
+				yield(DocInfo{}, err)
+				return
+			}
+			for _, doc := range p.Docs {
+				if !yield(doc, nil) {
+					return
+				}
+			}
+			if p.Next == "" {
+				return
+			}
+			query.Set("after", p.Next)
+		}
+	}
+}
+
 // addPage merges the next page of the account into a.
 func (a *Account) addPage(page Account) {
 	a.Items = append(a.Items, page.Items...)

@@ -36,7 +36,9 @@ type rig struct {
 
 func newRig(t *testing.T, config client.Config) *rig {
 	r := &rig{t: t}
-	handler := api.New(nodetest.Start(t, nodetest.Config(simdisk.New())).Node, "secret", slog.New(slog.DiscardHandler))
+	node := nodetest.Config(simdisk.New())
+	node.Starter.Tables = append(node.Starter.Tables, scores)
+	handler := api.New(nodetest.Start(t, node).Node, "secret", slog.New(slog.DiscardHandler))
 	r.set(func(w http.ResponseWriter, req *http.Request, server http.Handler) { server.ServeHTTP(w, req) })
 	r.server = httptest.NewServer(
 		http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) { (*r.intercept.Load())(w, req, handler) }),

@@ -55,7 +55,7 @@ func (o MoveItem) encode(e *encoder) {
 }
 
 func (o DestroyItem) encode(e *encoder) {
-	e.op("destroy_item").text("from", o.From).selection(o.Item, o.Kind, o.Quantity)
+	e.op("destroy_item").text("from", o.From).selection(o.Item, o.Kind, o.Quantity).flag("up_to", o.UpTo)
 }
 
 func (o UpdateItem) encode(e *encoder) {
@@ -71,6 +71,23 @@ func (o PutDoc) encode(e *encoder) {
 
 func (o DeleteDoc) encode(e *encoder) {
 	e.op("delete_doc").text("account", o.Account).text("name", o.Name).optional("if_version", o.IfVersion)
+}
+
+func (o PutRow) encode(e *encoder) {
+	e.op("put_row").text("table", o.Table).text("key", o.Key).value("value", o.Value)
+	e.text("owner", o.Owner).optional("if_version", o.IfVersion)
+}
+
+func (o UpdateRow) encode(e *encoder) {
+	e.op("update_row").text("table", o.Table).text("key", o.Key).value("set", o.Set)
+	if o.Add != nil {
+		e.value("add", o.Add)
+	}
+	e.optional("if_version", o.IfVersion)
+}
+
+func (o DeleteRow) encode(e *encoder) {
+	e.op("delete_row").text("table", o.Table).text("key", o.Key).optional("if_version", o.IfVersion)
 }
 
 func (o ExpectRevision) encode(e *encoder) {

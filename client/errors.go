@@ -35,6 +35,10 @@ const (
 	ErrVersionMismatch   Code = "version_mismatch"
 	ErrFrozen            Code = "frozen"
 	ErrTooComplex        Code = "too_complex"
+	ErrUnknownTable      Code = "unknown_table"
+	ErrUnknownRow        Code = "unknown_row"
+	ErrInvalidRow        Code = "invalid_row"
+	ErrNotUnique         Code = "not_unique"
 
 	// ErrRefused means that the game's own code refused. Error.GameCode says why.
 	ErrRefused        Code = "refused"
@@ -50,6 +54,14 @@ const (
 	ErrAssetsOutdated Code = "assets_outdated"
 	// ErrCommandDisabled means that an operator has switched the command off.
 	ErrCommandDisabled Code = "command_disabled"
+)
+
+// These codes are refusals of a [Query], which can also get [ErrUnknownTable] and [ErrUnknownRow].
+const (
+	ErrUnknownIndex Code = "unknown_index"
+	ErrInvalidQuery Code = "invalid_query"
+	// ErrIndexNotReady means that the index is new, and is still being filled. The same query works later.
+	ErrIndexNotReady Code = "index_not_ready"
 )
 
 // These codes mean that something is wrong with the request itself. Nothing has changed.

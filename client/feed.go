@@ -38,6 +38,9 @@ type Event struct {
 }
 
 // Change is one thing that a transaction did. Op names the op, and only the fields that apply to that op are set.
+//
+// An [UpdateRow] appears as put_row, with the row's whole new Value. That lacks the fields that the table has gained
+// since, which are zero.
 type Change struct {
 	Op       string          `json:"op"`
 	Account  string          `json:"account"`
@@ -59,6 +62,17 @@ type Change struct {
 	Version  int64           `json:"version,string"`
 	Capacity *int64          `json:"capacity,string"`
 	System   bool            `json:"system"`
+	Table    string          `json:"table"`
+	Key      string          `json:"key"`   // a row's key
+	Owner    string          `json:"owner"` // a row's owner, or ""
+	Old      *OldRow         `json:"old"`   // nil if the row is new
+}
+
+// OldRow is a row as it was before a [Change].
+type OldRow struct {
+	Owner   string          `json:"owner"`
+	Version int64           `json:"version,string"`
+	Value   json.RawMessage `json:"value"`
 }
 
 // Events iterates over the transactions committed after a cursor, oldest first, and ends with the latest. An error

@@ -26,8 +26,8 @@ type CreateAccount struct {
 	System, IfMissing bool
 }
 
-// DeleteAccount deletes an account. It burns the account's holdings, and drops its documents, name, characters and
-// timers. The id can never be used again.
+// DeleteAccount deletes an account. It burns the account's holdings, and drops its documents, name, characters, timers
+// and the rows that it owns. The id can never be used again.
 type DeleteAccount struct{ Account string }
 
 // CreateContainer creates the container Holder, such as "alice/bank". Capacity is the most stacks that it can hold; nil
@@ -93,12 +93,15 @@ type MoveItem struct {
 	Onto     ItemID // instead of Slot: a stack with the same kind and attrs to merge into
 }
 
-// DestroyItem destroys items. Item, Kind and Quantity choose them as for [MoveItem].
+// DestroyItem destroys items. Item, Kind and Quantity choose them as for [MoveItem]. More than the holder has is
+// refused as [ErrInsufficientItems]. With UpTo, DestroyItem instead takes what is there, and [Result.Amount] says how
+// many that was.
 type DestroyItem struct {
 	From     string
 	Item     ItemID
 	Kind     string
 	Quantity *int64
+	UpTo     bool
 }
 
 // UpdateItem applies Attrs to an item's attributes as a JSON merge patch, and raises the item's version. If IfVersion
@@ -124,6 +127,37 @@ type PutDoc struct {
 type DeleteDoc struct {
 	Account, Name string
 	IfVersion     *int64
+}
+
+// PutRow creates or replaces the row of a table that has the given key. [Result.Version] is the row's new version.
+//
+// A value that does not fit the table is refused as [ErrInvalidRow], and one that a unique index already has for
+// another row as [ErrNotUnique]. If IfVersion is set and is not the row's current version, the op is refused as
+// [ErrVersionMismatch]. A version of 0, which is new(int64), means that the row must not exist.
+type PutRow struct {
+	Table, Key string
+	// Value encodes as a JSON object of at most 16 KiB. A field that it leaves out is zero.
+	Value any
+	// Owner is an account with which the row is deleted. If it is empty, the row keeps the owner that it has, if any.
+	Owner     string
+	IfVersion *int64
+}
+
+// UpdateRow changes some fields of a row, and keeps the others. A missing row is refused as [ErrUnknownRow]. IfVersion,
+// the other refusals and the result are as for [PutRow].
+type UpdateRow struct {
+	Table, Key string
+	// Set encodes as a JSON object, which has the fields to replace.
+	Set any
+	// Add has amounts to add to int fields. They may be negative. An overflow is refused as [ErrOverCap].
+	Add       map[string]int64
+	IfVersion *int64
+}
+
+// DeleteRow deletes a row. A missing row is refused as [ErrUnknownRow]. IfVersion is as for [PutRow].
+type DeleteRow struct {
+	Table, Key string
+	IfVersion  *int64
 }
 
 // ClaimName gives an account a display name, and frees its old one. A name that another account has is refused as

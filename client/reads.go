@@ -175,6 +175,20 @@ func (c *Client) Lookup(ctx context.Context, key string) (Receipt, error) {
 	return found.Receipt, found.Err
 }
 
+// OnceUse says which transaction has used up a once key.
+type OnceUse struct {
+	// Seq is the transaction's seq. If a handler of the game used the once key, and the node's history no longer has the
+	// transaction, it is the seq of one of that transaction's events.
+	Seq uint64 `json:"seq,string"`
+	// Key is the transaction's key. It is "" if the transaction had none, or the node's history no longer has it.
+	Key string `json:"key"`
+}
+
+// LookupOnce finds the transaction that has used up a once key. If none has, the error is [ErrNotFound].
+func (c *Client) LookupOnce(ctx context.Context, once string) (OnceUse, error) {
+	return get[OnceUse](ctx, c, "/v1/onces/"+escapeSegment(once))
+}
+
 // Accounts iterates over the ids of the accounts that begin with prefix, in byte order. The iteration ends after an
 // error.
 func (c *Client) Accounts(ctx context.Context, prefix string) iter.Seq2[string, error] {

@@ -50,13 +50,13 @@ type Receipt struct {
 
 // Result is the result of one op. Only the fields that apply to that op are set.
 type Result struct {
-	// Amount is how much a [Mint], a [Burn] or a [Transfer] moved.
+	// Amount is how much a [Mint], a [Burn] or a [Transfer] moved, or how many items a [DestroyItem] with UpTo took.
 	Amount int64 `json:"amount,string"`
 	// Item is the id of the first of Items.
 	Item ItemID `json:"item,string"`
 	// Items are the stacks that an op on items affected.
 	Items []Lot `json:"items"`
-	// Version is the new version after a [PutDoc] or an [UpdateItem].
+	// Version is the new version after a [PutDoc], an [UpdateItem], a [PutRow] or an [UpdateRow].
 	Version int64 `json:"version,string"`
 	// Created says whether a [CreateAccount] or a [CreateContainer] made something new.
 	Created bool `json:"created"`

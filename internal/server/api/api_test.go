@@ -132,6 +132,8 @@ func TestEveryRoute(t *testing.T) {
 
 	r.expect("GET /v1/tx/a%2Fb%3F", "", 200, `"seq":"10"`, `"meta":{"sku":"starter"}`,
 		`"changes":[{"op":"transfer","from":"alice"`)
+	r.expect("GET /v1/onces/receipt:1", "", 200, `{"seq":"10","key":"a/b?"}`)
+	r.expect("GET /v1/accounts/alice/docs", "", 200, `{"name":"pity","version":"1","bytes":"7"}`)
 	r.expect("GET /v1/tx/poor", "", 200, `"status":422`, `"insufficient_funds"`)
 	r.expect("POST /v1/tickets", `{"account":"alice"}`, 422, "plain database")
 	r.expect("POST /v1/tickets", `{"account":"alice","character":null,"position":null}`, 422, "plain database")
@@ -220,6 +222,7 @@ func TestEveryRoute(t *testing.T) {
 	r.expect("GET /v1/export", "", 200, `{"end":true}`)
 	playGame(t, r.spec)
 	watchWorld(t, r.spec)
+	useTables(t, r.spec)
 	r.expect("GET /v1/batch", "", 405, "takes POST")
 	r.expect("GET /v1/nothing", "", 404, `"not_found"`)
 	r.spec.checkCoverage(t, r.expect("POST /v1/tx", tx("x", `{"op":"?"}`), 400))

@@ -73,6 +73,25 @@ paths:
                   meta: {}
                   changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/onces/{once}:
+    get:
+      operationId: getOnce
+      summary: The transaction that used up a once. A once that is unused gives 404.
+      parameters:
+        - {name: once, in: path, required: true, schema: {type: string, minLength: 1, maxLength: 255}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The transaction's seq. Once history has lost a transaction whose handler used the once, it is the seq of an event in that transaction.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  key: {type: string, description: "The transaction's key, if it had one and history is kept."}
+        default: {$ref: "#/components/responses/Error"}
   /v1/accounts:
     get:
       operationId: listAccounts
@@ -157,6 +176,38 @@ paths:
                         version: {$ref: "#/components/schemas/Number"}
                         value: {nullable: true}
         default: {$ref: "#/components/responses/Error"}
+  /v1/accounts/{id}/docs:
+    get:
+      operationId: listDocs
+      summary: A page of an account's documents without their values, in the byte order of their names. It wakes no account.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+        - {name: prefix, in: query, schema: {type: string}}
+        - {name: after, in: query, description: The `next` of the page before., schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The page. The last one has no `next`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, revision, docs]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  revision: {$ref: "#/components/schemas/Number"}
+                  docs:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, version, bytes]
+                      properties:
+                        name: {type: string}
+                        version: {$ref: "#/components/schemas/Number"}
+                        bytes: {$ref: "#/components/schemas/Number"}
+                  next: {type: string}
+        default: {$ref: "#/components/responses/Error"}
   /v1/names/{name}:
     get:
       operationId: getName
@@ -183,6 +234,96 @@ paths:
           description: The item, with `seq` and `holder`.
           content: {application/json: {schema: {$ref: "#/components/schemas/Item"}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/tables:
+    get:
+      operationId: listTables
+      summary: The tables that can be used, with their fields, indexes and numbers of rows.
+      parameters:
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The list. It leaves out the tables and fields that are retired.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, tables]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  tables:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, rows, fields, indexes]
+                      properties:
+                        name: {type: string}
+                        rows: {$ref: "#/components/schemas/Number"}
+                        fields: {type: array, items: {$ref: "#/components/schemas/Field"}}
+                        indexes:
+                          type: array
+                          items:
+                            type: object
+                            required: [name, fields, unique, ready]
+                            properties:
+                              name: {type: string}
+                              fields: {type: array, items: {type: string}, description: A leading - means descending.}
+                              unique: {type: boolean}
+                              ready: {type: boolean, description: It is false while a new index is being filled.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tables/{table}/rows/{key}:
+    get:
+      operationId: getRow
+      summary: One row of a table. A missing table or row gives 404.
+      parameters:
+        - {name: table, in: path, required: true, schema: {type: string}}
+        - {name: key, in: path, required: true, schema: {type: string, minLength: 1, maxLength: 255}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The row, with `seq`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Row"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/query:
+    post:
+      operationId: query
+      summary: A page of a table's rows, in the order of an index or of their keys. It writes nothing.
+      parameters:
+        - $ref: "#/components/parameters/stale"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [table]
+              properties:
+                table: {type: string}
+                index: {type: string, nullable: true, description: "Without it, the rows come by key."}
+                equal: {type: array, nullable: true, items: {nullable: true}, description: The values of the index's first fields.}
+                from: {nullable: true, description: "The first value of the next field, in the index's order. It is included."}
+                to: {nullable: true, description: The last value of that field. It is included.}
+                after: {type: string, nullable: true, description: The `next` of the page before.}
+                around: {type: string, nullable: true, description: The key of a row that is to be in the middle of the page.}
+                limit:
+                  description: From 1 to 1000, and 100 by default. A page also ends at about 1 MiB.
+                  allOf: [{$ref: "#/components/schemas/NumberIn"}]
+      responses:
+        "200":
+          description: The page. On the last one, `next` is null.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, count, next, rows]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  count:
+                    description: How many rows match `equal`, `from` and `to`, in all the pages.
+                    allOf: [{$ref: "#/components/schemas/Number"}]
+                  next: {type: string, nullable: true}
+                  rows: {type: array, items: {$ref: "#/components/schemas/Row"}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/events:
     get:
       operationId: events
@@ -204,10 +345,12 @@ paths:
   /v1/history:
     get:
       operationId: history
-      summary: The transactions that changed one account or one item, oldest first, with just those changes.
+      summary: The transactions that changed one account, item, table or row, oldest first, with just those changes.
       parameters:
         - {name: account, in: query, schema: {type: string}}
         - {name: item, in: query, schema: {$ref: "#/components/schemas/Number"}}
+        - {name: table, in: query, description: The changes to this table's rows., schema: {type: string}}
+        - {name: row, in: query, description: "With `table`, only the changes to the row with this key.", schema: {type: string}}
         - {name: after, in: query, description: The last seq seen., schema: {$ref: "#/components/schemas/Number"}}
         - {name: since, in: query, schema: {type: string, format: date-time}}
         - {name: limit, in: query, description: End after this many transactions., schema: {type: integer, minimum: 1}}
@@ -399,6 +542,28 @@ paths:
                       claim: {type: string}
                       prefix: {type: string}
                       revision: {$ref: "#/components/schemas/Number"}
+                  tables:
+                    description: The manifest's and the game's, with those that are retired.
+                    type: array
+                    items:
+                      type: object
+                      required: [name, fields]
+                      properties:
+                        name: {type: string}
+                        fields: {type: array, nullable: true, items: {$ref: "#/components/schemas/Field"}}
+                        indexes:
+                          type: array
+                          items:
+                            type: object
+                            required: [name, fields]
+                            properties:
+                              name: {type: string}
+                              fields: {type: array, items: {type: string}}
+                              unique: {type: boolean}
+                              id: {$ref: "#/components/schemas/Number"}
+                        from_code: {type: boolean, description: "The game's code declares it, and not the manifest."}
+                        retired: {type: boolean}
+                  last_index_id: {$ref: "#/components/schemas/Number"}
                   maps:
                     description: Each map's objects and legend, without its cells.
                     type: array
@@ -639,13 +804,18 @@ paths:
   /v1/export:
     get:
       operationId: export
-      summary: The accounts as of one seq, in the order of their ids. worldctl export turns this into its files.
+      summary: The accounts or rows as of one seq, in the order of their ids or keys. worldctl export turns this into its files.
       parameters:
         - {name: prefix, in: query, schema: {type: string}}
+        - {name: table, in: query, description: "Export the rows of this table, or with * of every table, in place of the accounts. prefix then applies to their keys.", schema: {type: string}}
+        - {name: accounts, in: query, description: "With table, whether the accounts come too, before the rows and as of the same seq.", schema: {type: boolean, default: false}}
         - $ref: "#/components/parameters/stale"
       responses:
         "200":
-          description: A line with `seq` and `accounts_in_world`, a line for each account, and a last line with `end`, or else with `error`.
+          description: >
+            A line with `seq` and `accounts_in_world`, a line for each account, and a last line with `end`, or else with `error`.
+            With `table`, the first line has `seq`, `tables` (their definitions) and `rows_in_tables`, and each row's line has its
+            `table`, `key`, `owner` and `value`.
           content: {application/x-ndjson: {schema: {type: object}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/revert:
@@ -697,6 +867,17 @@ paths:
                         kind: {type: string}
                         item: {$ref: "#/components/schemas/Number"}
                         amount: {$ref: "#/components/schemas/Number"}
+                  rows_left:
+                    description: The rows whose chosen changes are not undone, or not all of them.
+                    type: array
+                    items:
+                      type: object
+                      required: [table, key, code, message]
+                      properties:
+                        table: {type: string}
+                        key: {type: string}
+                        code: {type: string, enum: [changed_since, owner_deleted, not_unique]}
+                        message: {type: string}
                   notes: {type: array, items: {type: string}}
         default: {$ref: "#/components/responses/Error"}
   /v1/tokens:
@@ -964,7 +1145,7 @@ components:
           type: string
           enum: [transfer, mint, burn, create_item, move_item, destroy_item, update_item, create_account, delete_account,
             create_container, update_container, delete_container, put_doc, delete_doc, claim_name, expect, freeze, unfreeze,
-            call, join, leave]
+            put_row, update_row, delete_row, call, join, leave]
         command: {type: string}
         as: {type: string}
         args: {nullable: true}
@@ -977,6 +1158,11 @@ components:
         currency: {type: string}
         kind: {type: string}
         name: {type: string}
+        table: {type: string}
+        key: {type: string, minLength: 1, maxLength: 255, description: A row's key.}
+        owner: {type: string}
+        set: {type: object, additionalProperties: true}
+        add: {type: object, additionalProperties: {oneOf: [{type: string, pattern: "^-?[0-9]+$"}, {type: integer, format: int64}]}}
         slot: {oneOf: [{type: string}, {type: integer, minimum: 0}]}
         attrs: {type: object, additionalProperties: true}
         value: {nullable: true}
@@ -1080,6 +1266,25 @@ components:
         version: {$ref: "#/components/schemas/Number"}
         holder: {type: string, description: "Only from /v1/items."}
         seq: {$ref: "#/components/schemas/Number"}
+    Field:
+      type: object
+      required: [name, type]
+      properties:
+        name: {type: string}
+        type: {type: string, enum: [text, int, bool, time, json]}
+        retired: {type: boolean, description: Only in the catalog.}
+    Row:
+      type: object
+      required: [key, version, owner, value]
+      properties:
+        key: {type: string}
+        version: {$ref: "#/components/schemas/Number"}
+        owner: {type: string, nullable: true, description: The account with which the row is deleted.}
+        value: {type: object, additionalProperties: true, description: Every field of the table. An int is a decimal string.}
+        rank:
+          description: Only from /v1/query. It counts from 1 among the rows that match `equal`.
+          allOf: [{$ref: "#/components/schemas/Number"}]
+        seq: {$ref: "#/components/schemas/Number"}
     Event:
       type: object
       required: [seq, at, key, reason, actor, changes]
@@ -1133,6 +1338,17 @@ components:
         new_item: {$ref: "#/components/schemas/Number"}
         version: {$ref: "#/components/schemas/Number"}
         capacity: {$ref: "#/components/schemas/Number"}
+        table: {type: string}
+        key: {type: string}
+        owner: {type: string}
+        old:
+          description: The row as it was before. A new row has none. A line from SQL may lack its `value` and `version`.
+          type: object
+          properties:
+            owner: {type: string}
+            value: {type: object, additionalProperties: true}
+            version: {$ref: "#/components/schemas/Number"}
+        if_version: {$ref: "#/components/schemas/Number"}
         top_up: {type: boolean}
         system: {type: boolean}
     Assets:

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/worlddb/worldd/world"
 	"golang.org/x/text/unicode/norm"
@@ -81,6 +82,18 @@ func parseTime(label, text string) (time.Time, error) {
 			label, text)
 	}
 	return at, nil
+}
+
+// checkKey checks a once key or a row's key that is in a path. Unlike an id, it is not normalised. label names the
+// value in the error.
+func checkKey(label, key string) error {
+	if key == "" || len(key) > world.MaxKeyBytes {
+		return invalid("%s must have 1 to %d bytes, and has %d", label, world.MaxKeyBytes, len(key))
+	}
+	if !utf8.ValidString(key) || strings.Contains(key, "\x00") {
+		return invalid("%s must be UTF-8 without NUL", label)
+	}
+	return nil
 }
 
 // cleanID checks and normalises an id. label names the value in the error.

@@ -24,6 +24,7 @@ var roles = []string{roleAdmin, roleService, roleSupport, roleReadOnly}
 var grantedRoles = map[string][]string{
 	"POST /v1/tx":        {roleService, roleSupport},
 	"POST /v1/batch":     {roleService, roleSupport},
+	"POST /v1/query":     {roleService, roleSupport, roleReadOnly},
 	"POST /v1/tickets":   {roleService},
 	"POST /v1/broadcast": {roleService, roleSupport},
 	"POST /v1/revert":    {roleSupport},
@@ -32,7 +33,8 @@ var grantedRoles = map[string][]string{
 	"GET " + profilePath: {},
 }
 
-// supportOps are the ops that the support role may run. They can stop a player, but move nothing.
+// supportOps are the ops that the support role may run. They can stop a player, but move nothing, and write no
+// document or row: a row can stand for something of value, such as a listing.
 var supportOps = []string{"freeze", "unfreeze", "leave", "expect"}
 
 // supportKeyPrefix must begin each key of the support role, so that this role cannot use up a key that a service or a

@@ -28,8 +28,8 @@ func get(path string, handle handler, params ...string) route {
 	return route{method: "GET", path: path, params: params, handle: handle}
 }
 
-func post(path string, handle handler) route {
-	return route{method: "POST", path: path, handle: handle}
+func post(path string, handle handler, params ...string) route {
+	return route{method: "POST", path: path, params: params, handle: handle}
 }
 
 // routes lists the operations under /v1 that need a token. A new route also goes into openapi.yaml, and into
@@ -38,12 +38,18 @@ var routes = []route{
 	post("/v1/tx", transact(world.MaxTxBytes, (*Server).postTx)),
 	post("/v1/batch", transact(maxBatchBytes, (*Server).postBatch)),
 	get("/v1/tx/{key...}", (*Server).getTx, "stale"),
+	get("/v1/onces/{once...}", read((*Server).getOnce), "stale"),
 
 	get("/v1/accounts", read((*Server).getAccounts), "prefix", "after", "limit", "stale"),
 	get("/v1/accounts/{id}", (*Server).getAccount, "container", "docs", "limit", "after", "at", "stale"),
+	get("/v1/accounts/{id}/docs", read((*Server).getDocs), "prefix", "after", "limit", "stale"),
 	get("/v1/names/{name}", read((*Server).getName), "stale"),
 	get("/v1/items/{id}", readAppended((*Server).getItem), "stale"),
 	get("/v1/catalog", read((*Server).getCatalog), "stale"),
+
+	get("/v1/tables", read((*Server).getTables), "stale"),
+	get("/v1/tables/{table}/rows/{key...}", readAppended((*Server).getRow), "stale"),
+	post("/v1/query", (*Server).postQuery, "stale"),
 
 	get("/v1/entities", readAppended((*Server).getEntities), "zone", "after", "limit", "stale"),
 	get("/v1/entities/{id}", readAppended((*Server).getEntity), "stale"),
@@ -51,7 +57,7 @@ var routes = []route{
 	get("/v1/ground", read((*Server).getGround), "instance", "x", "z", "stale"),
 
 	get("/v1/events", (*Server).getEvents, "after", "follow", "heartbeat", "timeline", "limit", "stale"),
-	get("/v1/history", (*Server).getHistory, "account", "item", "after", "since", "limit", "stale"),
+	get("/v1/history", (*Server).getHistory, "account", "item", "table", "row", "after", "since", "limit", "stale"),
 	post("/v1/revert", (*Server).postRevert),
 
 	post("/v1/tickets", (*Server).postTicket),
@@ -66,7 +72,7 @@ var routes = []route{
 	post("/v1/checkpoint", (*Server).postCheckpoint),
 	post("/v1/hibernate", leaderAction(maxBatchBytes, (*Server).hibernate)),
 	post("/v1/sink/rebuild", leaderAction(maxShortBodyBytes, (*Server).rebuildSink)),
-	get("/v1/export", (*Server).getExport, "prefix", "stale"),
+	get("/v1/export", (*Server).getExport, "prefix", "table", "accounts", "stale"),
 	get("/v1/backup", (*Server).getBackup, "allow_missing_blobs", "stale"),
 
 	get("/v1/cluster", (*Server).getCluster),
