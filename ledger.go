@@ -29,6 +29,9 @@ type (
 	DeleteContainer = client.DeleteContainer
 	PutDoc          = client.PutDoc
 	DeleteDoc       = client.DeleteDoc
+	PutRow          = client.PutRow
+	UpdateRow       = client.UpdateRow
+	DeleteRow       = client.DeleteRow
 	ClaimName       = client.ClaimName
 	Expect          = client.Expect
 	ExpectRevision  = client.ExpectRevision

@@ -35,13 +35,13 @@ func (r *Rules) AddSettings(s *Settings) {
 
 // AddCheck declares a check that a manifest must pass.
 func (r *Rules) AddCheck(check func(*Manifest) error) {
-	r.checkNotInUse()
+	r.CheckNotInUse()
 	r.checks = append(r.checks, check)
 }
 
 // SetOptional makes the rules inactive in any world whose manifest has none of their settings.
 func (r *Rules) SetOptional() {
-	r.checkNotInUse()
+	r.CheckNotInUse()
 	r.optional = true
 }
 

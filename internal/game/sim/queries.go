@@ -28,7 +28,7 @@ type Query struct {
 
 // AddQuery declares a query for the entities, or only the players, that have all the given components.
 func (r *Rules) AddQuery(playersOnly bool, components ...*DeclaredType) *Query {
-	r.checkNotInUse()
+	r.CheckNotInUse()
 	q := &Query{rules: r, components: components, playersOnly: playersOnly, index: len(r.queries)}
 	for _, component := range components {
 		q.required.set(component.bit, true)

@@ -56,7 +56,8 @@ func NewRules(files fs.FS) *Rules {
 // Misdeclared panics with a message that describes a mistake in a declaration.
 func Misdeclared(format string, args ...any) { panic("worldd: " + fmt.Sprintf(format, args...)) }
 
-func (r *Rules) checkNotInUse() {
+// CheckNotInUse panics if the game has started, when it is too late for a declaration.
+func (r *Rules) CheckNotInUse() {
 	if r.inUse.Load() {
 		Misdeclared("the game is running: declare everything before it starts")
 	}
@@ -64,7 +65,7 @@ func (r *Rules) checkNotInUse() {
 
 // reserveName panics unless name is valid and is new within its category, such as "command" or "timer".
 func (r *Rules) reserveName(category, name string) {
-	r.checkNotInUse()
+	r.CheckNotInUse()
 	if clean, err := world.CleanID(name); err != nil || clean != name {
 		Misdeclared("the %s %q needs another name, as an account has: "+
 			"1 to 128 bytes of NFC, with no / or control character", category, name)
@@ -75,6 +76,9 @@ func (r *Rules) reserveName(category, name string) {
 	}
 	r.usedNames[key] = true
 }
+
+// AddDocument reserves the name of a typed document. The world stores nothing about its type.
+func (r *Rules) AddDocument(name string) { r.reserveName("document", name) }
 
 // Handler is a function of the game, with the label by which logs refer to it.
 type Handler struct {
@@ -144,7 +148,7 @@ const (
 
 // AddHook adds a handler to a hook. It runs after the handlers that the hook already has.
 func (r *Rules) AddHook(hook Hook, run func(*Invocation) error) {
-	r.checkNotInUse()
+	r.CheckNotInUse()
 	label := hook.Moment + " hook"
 	if hook.Zone != "" {
 		label += " of " + hook.Zone

@@ -1,6 +1,9 @@
 package sim
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/world/schema"
 )
@@ -12,6 +15,35 @@ func (r *Rules) AddTable(table schema.Table) {
 		Misdeclared("%v", err)
 	}
 	r.tables = append(r.tables, table)
+}
+
+// AddIndex adds an index to a table that AddTable has declared.
+func (r *Rules) AddIndex(tableName string, index schema.Index) {
+	r.CheckNotInUse()
+	i := slices.IndexFunc(r.tables, func(table schema.Table) bool { return table.Name == tableName })
+	table := r.tables[i]
+	table.Indexes = append(table.Indexes, index)
+	if err := table.Check(); err != nil {
+		Misdeclared("%v", err)
+	}
+	r.tables[i] = table
+}
+
+// UseTable declares that the game uses a table of the manifest.
+func (r *Rules) UseTable(name string) { r.reserveName("table", name) }
+
+// RequireTable declares that a manifest must have a table, and that the table must pass a check.
+func (r *Rules) RequireTable(name string, check func(schema.Table) error) {
+	r.AddCheck(func(m *Manifest) error {
+		i := slices.IndexFunc(m.Tables, func(table schema.Table) bool { return table.Name == name })
+		if i < 0 {
+			return fmt.Errorf("the game uses [tables.%s], which is missing", name)
+		}
+		if err := check(m.Tables[i]); err != nil {
+			return fmt.Errorf("[tables.%s]: %w", name, err)
+		}
+		return nil
+	})
 }
 
 // Tables returns the tables that the game declares in a world with this catalog. Rules that are inactive declare none.

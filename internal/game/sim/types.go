@@ -101,7 +101,7 @@ func (d *DeclaredType) CurrentShape() *shape.Shape { return d.shape }
 // AddUpgrade declares how to convert values of version from, whose Go type is old. It raises the type's own version
 // above from.
 func (d *DeclaredType) AddUpgrade(from int, old reflect.Type, apply func(old, into unsafe.Pointer)) {
-	d.rules.checkNotInUse()
+	d.rules.CheckNotInUse()
 	if _, duplicate := d.upgrades[from]; duplicate || from < 1 {
 		Misdeclared("the %s %q: versions begin at 1, and each has one upgrade", d.Of, d.Name)
 	}
