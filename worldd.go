@@ -1,9 +1,10 @@
 // Package worldd is the library that a studio builds its game server with. docs/tutorial.md makes a small game with it,
 // and the package worlddtest runs a game inside a test.
 //
-// A game declares its components, commands, systems, timers and notices on a [Game], and then calls [Main]. A mistake
-// in a declaration panics as the program starts: an invalid or repeated name, for example, or a type that cannot be
-// stored. Declaring anything once the game is running panics too.
+// A game declares its components, documents, tables, commands, systems, timers and notices on a [Game], and then calls
+// [Main]. A mistake in a declaration panics as the program starts: an invalid or repeated name, for example, or a type
+// that cannot be stored. Declaring anything once the game is running panics too. docs/data.md says which kind of data
+// to use for what.
 //
 // # Handlers
 //
@@ -80,6 +81,16 @@ func (g *Game) OnJoin(run func(*Tx) error) {
 // logged, and the character still leaves.
 func (g *Game) OnLeave(run func(*Tx) error) {
 	g.rules().AddHook(sim.Hook{Moment: sim.OnLeave}, handler(run))
+}
+
+// OnDelete declares a hook that runs for an account just before it is deleted, to hand on what others have a claim to.
+// The account has left the world, but still has its holdings, documents and rows, and can pay out even if it is frozen.
+//
+// No hook can prevent a deletion. If the hook fails, it is undone and logged, and the account is still deleted. An
+// account that is too large for one transaction is deleted in parts, and the hook runs before each, so it must do no
+// harm when it runs again.
+func (g *Game) OnDelete(run func(*Tx) error) {
+	g.rules().AddHook(sim.Hook{Moment: sim.OnDelete}, handler(run))
 }
 
 // OnOpen declares a hook that fills a zone with its first entities. For a zone of the open world, it runs once in the

@@ -69,10 +69,7 @@ func (m *Mail) expire(tx *worldd.Tx, e expiry) error {
 
 	err := tx.Try(func() error {
 		if hasGoods {
-			from := e.Account + "/" + letter.Container
-			subject := strings.TrimSpace("Returned: " + letter.Subject)
-			m.Post(tx, e.Sender, subject, func(to string) { goods.MoveAll(tx, from, to) })
-			tx.Do(worldd.DeleteContainer{Holder: from})
+			m.sendBack(tx, e.Account, e.Sender, letter.Letter)
 		}
 		removeLetter(tx, e.Account, e.ID)
 		return nil
@@ -82,4 +79,12 @@ func (m *Mail) expire(tx *worldd.Tx, e expiry) error {
 		tx.Again(day)
 	}
 	return nil
+}
+
+// sendBack mails the goods of a letter in an account's mailbox to its sender, and deletes the letter's container.
+func (m *Mail) sendBack(tx *worldd.Tx, account, sender string, letter Letter) {
+	from := account + "/" + letter.Container
+	subject := strings.TrimSpace("Returned: " + letter.Subject)
+	m.Post(tx, sender, subject, func(to string) { goods.MoveAll(tx, from, to) })
+	tx.Do(worldd.DeleteContainer{Holder: from})
 }

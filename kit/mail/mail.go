@@ -112,6 +112,8 @@ func Add(g *worldd.Game) *Mail {
 	m.credit = pace.New(g, "mail.credit", paged.BrowseBurst)
 	m.List = worldd.NewCommand(g, "mail.list", m.list)
 	m.Claim = worldd.NewCommand(g, "mail.claim", claim)
+	g.OnDelete(m.returnAll)
+	g.OnDelete(reportUnreturned) // a hook of its own, since its error must not undo the returns
 	g.Check(m.checkManifest)
 	return m
 }

@@ -60,6 +60,16 @@ func (l List[T]) Get(tx *worldd.Tx, id goods.Number) (value T, found bool) {
 	return value, found
 }
 
+// IDs returns the ids of all the entries, oldest first.
+func (l List[T]) IDs(tx *worldd.Tx) (all []goods.Number) {
+	for _, page := range l.header(tx).Pages {
+		var ids []goods.Number
+		tx.Doc(l.Account, l.pageDoc(page), &ids)
+		all = append(all, ids...)
+	}
+	return all
+}
+
 // Put stores the entry for an id that Add has returned.
 func (l List[T]) Put(tx *worldd.Tx, id goods.Number, value T) {
 	tx.Do(worldd.PutDoc{Account: l.Account, Name: l.entryDoc(id), Value: value})
