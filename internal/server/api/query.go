@@ -16,6 +16,8 @@ const (
 	maxQueryBodyBytes = 512 << 10
 	// printedRowBytes is about what a row's JSON takes beside its key, owner and value.
 	printedRowBytes = 80
+	// shortPageRows is how many rows are read without a turn, so that a top ten does not wait behind long computations.
+	shortPageRows = 25
 )
 
 var queryFields = []string{"table", "index", "equal", "from", "to", "after", "around", "limit"}
@@ -36,8 +38,10 @@ func (s *Server) postQuery(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 
-	// The size of a page is known only once it has been read. Turns bound how many pages have no reservation yet.
-	buf.share.takeTurn()
+	// The size of a page is known only once it has been read. Turns bound how many long pages have no reservation yet.
+	if query.Limit == 0 || query.Limit > shortPageRows {
+		buf.share.takeTurn()
+	}
 	var seq uint64
 	var page world.RowPage
 	err = s.node.Committed.View(func(state *replay.State) (err error) {

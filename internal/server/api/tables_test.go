@@ -183,6 +183,19 @@ func TestLargePagesAreChargedToTheMemoryBudget(t *testing.T) {
 	r.awaitMemory("all of it to be given back", func(held int64) bool { return held == 0 })
 }
 
+func TestShortQueryDoesNotWaitForATurn(t *testing.T) {
+	r := newScoresRig(t)
+	turns := r.api.resources.turns
+	for range cap(turns) {
+		turns <- struct{}{}
+	}
+	r.expect("POST /v1/query", `{"table":"scores","limit":10}`, 200, `"count":"5"`)
+	r.expect("GET /v1/tables/scores/rows/a", "", 200)
+	for range cap(turns) {
+		<-turns
+	}
+}
+
 func TestOnlyServicesWriteRows(t *testing.T) {
 	r := newScoresRig(t)
 	desk := r.as("desk", "support")
