@@ -79,5 +79,17 @@ func (e *entity) nextComponent(since uint32, audience publish.Audience) int {
 	return first
 }
 
+// componentFrom returns the component with the lowest index in the schema, from a given one on, that the entity has and
+// an audience may be sent. It returns nil if there is none.
+func (e *entity) componentFrom(index int, audience publish.Audience) (lowest *component) {
+	for i := range e.components {
+		c := &e.components[i]
+		if c.index >= index && !c.removed && c.audience >= audience && (lowest == nil || c.index < lowest.index) {
+			lowest = c
+		}
+	}
+	return lowest
+}
+
 // isLater compares two stamps, which wrap around.
 func isLater(stamp, than uint32) bool { return int32(stamp-than) > 0 }

@@ -22,14 +22,14 @@ func (u *Update) HasRoom() bool {
 func (u *Update) IsSelfWritten() bool {
 	self := u.self()
 	slot := &u.view.slots[0]
-	return self.zone == u.view.zone && slot.flags&needsEnter == 0 && slot.stamp == self.stamp
+	return self.zone == u.view.zone && slot.flags&(needsEnter|enterIncomplete) == 0 && slot.stamp == self.stamp
 }
 
 // SelfComponentCount returns how many components the player's own entity has.
 func (u *Update) SelfComponentCount() int { return len(u.self().components) }
 
 // WriteSelf writes the player's zone and its own components, as far as the stream has room.
-// It returns the number of entity messages.
+// It returns the number of entity messages that were not partial.
 func (u *Update) WriteSelf() (written int) {
 	self := u.self()
 	for !u.IsSelfWritten() && u.link.Buffered() < HighWater {
@@ -38,7 +38,9 @@ func (u *Update) WriteSelf() (written int) {
 			u.link.Write(wire.KindZone.AppendWithBytes(u.scratch.message[:0], []byte(self.zone)), 0)
 		} else {
 			u.writeEntity(0, self, publish.ForOwner)
-			written++
+			if u.view.slots[0].flags&enterIncomplete == 0 {
+				written++
+			}
 		}
 	}
 	return written
@@ -95,51 +97,74 @@ func (v *View) anyNeedsEnter() bool {
 
 // writeEntity writes at most one message about the entity in slot i, with the next components that the client lacks.
 func (u *Update) writeEntity(i int, e *entity, audience publish.Audience) {
-	scratch := u.scratch
 	slot := &u.view.slots[i]
 	head := wire.Entity{Slot: int64(i)}
 	if slot.flags&needsEnter != 0 {
 		slot.beginEnter(&head, e)
 	}
-
-	values := scratch.values[:0]
-	count := 0
-	next := e.nextComponent(slot.stamp, audience)
-	for next >= 0 && len(values) < splitBytes {
-		c := &e.components[next]
-		slot.stamp = c.stamp
-		// An entity that enters has no components to remove.
-		if !c.removed || head.Flags&wire.Enters == 0 {
-			values = wire.AppendComponent(values, c.index, c.data, c.removed)
-			count++
-		}
-		next = e.nextComponent(slot.stamp, audience)
+	if slot.flags&enterIncomplete != 0 {
+		u.writeEntering(&head, e, audience)
+	} else {
+		u.writeChanges(&head, e, audience)
 	}
-	scratch.values = values
-	if next >= 0 {
+
+	if slot.flags&enterIncomplete != 0 || e.nextComponent(slot.stamp, audience) >= 0 {
 		slot.flags |= needsComponents
 	} else {
 		slot.flags &^= needsComponents | componentsSkipped
 		slot.stamp = e.stamp
 	}
+}
 
-	isEntering := slot.flags&enterIncomplete != 0
-	if count == 0 && !isEntering {
+// writeEntering writes the next components of an entity that is entering. They go in the order of the schema, so that
+// each is written once before the entity is shown, however often they change meanwhile. Those changes follow later.
+func (u *Update) writeEntering(head *wire.Entity, e *entity, audience publish.Audience) {
+	slot := &u.view.slots[head.Slot]
+	values := u.scratch.values[:0]
+	count := 0
+	next := e.componentFrom(int(slot.stamp), audience)
+	for next != nil && len(values) < splitBytes {
+		values = wire.AppendComponent(values, next.index, next.data, false)
+		count++
+		next = e.componentFrom(next.index+1, audience)
+	}
+	if next != nil {
+		head.Flags |= wire.Partial
+		slot.stamp = uint32(next.index)
+		u.writeMessage(head, count, values)
 		return
 	}
-	// The client does not wait for what has changed since the entity entered. Otherwise an entity that changes all the
-	// time would never be shown.
-	isPartial := isEntering && next >= 0 && !isLater(e.components[next].stamp, slot.marker)
-	if isPartial {
-		head.Flags |= wire.Partial
+	u.writeMessage(head, count, values)
+	slot.flags = slot.flags&^enterIncomplete | enterUnconfirmed
+	slot.stamp = slot.marker
+	slot.marker = u.link.End()
+}
+
+// writeChanges writes the components that have changed first since the slot's stamp, if there are any.
+func (u *Update) writeChanges(head *wire.Entity, e *entity, audience publish.Audience) {
+	slot := &u.view.slots[head.Slot]
+	values := u.scratch.values[:0]
+	count := 0
+	next := e.nextComponent(slot.stamp, audience)
+	for next >= 0 && len(values) < splitBytes {
+		c := &e.components[next]
+		slot.stamp = c.stamp
+		values = wire.AppendComponent(values, c.index, c.data, c.removed)
+		count++
+		next = e.nextComponent(slot.stamp, audience)
 	}
+	if count > 0 {
+		u.writeMessage(head, count, values)
+	}
+}
+
+// writeMessage writes an entity message with count components, which are encoded in values.
+func (u *Update) writeMessage(head *wire.Entity, count int, values []byte) {
+	scratch := u.scratch
+	scratch.values = values // its memory serves for the next message
 	scratch.message = head.Append(scratch.message[:0], count)
 	scratch.message = append(scratch.message, values...)
 	u.link.Write(scratch.message, 0)
-	if isEntering && !isPartial {
-		slot.flags = slot.flags&^enterIncomplete | enterUnconfirmed
-		slot.marker = u.link.End()
-	}
 }
 
 // beginEnter fills in the head of the message with which an entity enters, and rewinds the slot to before the entity's
@@ -162,8 +187,5 @@ func (s *slotState) beginEnter(head *wire.Entity, e *entity) {
 	s.flags &^= needsEnter | enterUnconfirmed
 	s.flags |= knownToClient | enterIncomplete
 	s.marker = e.stamp
-	s.stamp = e.stamp
-	if len(e.components) > 0 {
-		s.stamp = e.components[0].stamp - 1
-	}
+	s.stamp = 0
 }

@@ -70,7 +70,9 @@ const (
 
 // slotState is what a client has of one entity. View.MemoryBytes counts 16 bytes for it.
 type slotState struct {
-	stamp uint32 // up to which the components have been written
+	// stamp is the entity's stamp up to which the components have been written. With enterIncomplete, it is instead the
+	// index in the schema of the next component to write.
+	stamp uint32
 	// marker has one of three meanings, which keeps a slot small:
 	//   - with enterIncomplete, the entity's stamp as it entered;
 	//   - with enterUnconfirmed, the stream's offset after the entity;
