@@ -44,6 +44,7 @@ func (p *Player) run(life context.Context) {
 	p.err = &client.Error{Code: client.Code(reason.Code), GameCode: reason.GameCode, Message: reason.Message, Op: -1}
 	p.stop()
 	close(p.notices())
+	close(p.eventsReady)
 	close(p.done)
 }
 
@@ -159,8 +160,12 @@ func (p *Player) receive(packet []byte, now time.Duration, address string, wasJo
 	if p.endReason != nil {
 		return wasJoined
 	}
+	revision := p.core.EntitiesRevision
 	if reason := p.core.Receive(packet, now); reason != nil {
 		p.disconnect(reason)
+	}
+	if p.core.EntitiesRevision != revision {
+		p.signalEntityEvents()
 	}
 	if p.core.Joined && !wasJoined {
 		if p.status.Node == "" {

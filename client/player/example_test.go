@@ -13,6 +13,32 @@ import (
 	"github.com/worlddb/worldd/space"
 )
 
+func ExamplePlayer_AppendEntityEvents() {
+	p, err := player.Connect(context.Background(), player.Config{Ticket: os.Getenv("TICKET")})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer p.Close()
+
+	var events []player.EntityEvent
+	for open := true; open; {
+		_, open = <-p.EntityEventsReady() // a game would wait for its next frame instead
+		events = p.AppendEntityEvents(events[:0])
+		for _, event := range events {
+			switch event.Kind {
+			case player.EntityEntered:
+				fmt.Println(event.Entity.ID, "is at", event.Entity.Position)
+			case player.EntityLeft:
+				fmt.Println(event.Entity.ID, "has left")
+			case player.ComponentSet:
+				fmt.Printf("%d has %s: %s\n", event.Entity.ID, event.Component.Name(), event.Component.JSON())
+			case player.ComponentRemoved:
+				fmt.Println(event.Entity.ID, "has lost", event.Component.Name())
+			}
+		}
+	}
+}
+
 func Example() {
 	ctx := context.Background()
 	p, err := player.Connect(ctx, player.Config{Ticket: os.Getenv("TICKET")})

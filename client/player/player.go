@@ -2,7 +2,8 @@
 //
 // [Connect] logs in with a ticket, and returns a [Player], which keeps a copy of everything that the player sees. A
 // game reads that copy for each frame that it draws, at any frame rate. The player's own character is predicted, and
-// the other entities are interpolated and smoothed.
+// the other entities are interpolated and smoothed. [Player.AppendEntityEvents] tells a game when to create, update and
+// destroy its own objects.
 //
 // If its node goes away, a Player connects to another by itself, and its commands still run exactly once. All methods
 // are safe for concurrent use.
@@ -82,9 +83,12 @@ type Player struct {
 	done    chan struct{}      // closed when the session has ended
 	stop    context.CancelFunc // ends run
 	notices func() chan Notice // makes the channel when it is first needed
+	// eventsReady holds a signal once the entities have changed.
+	eventsReady chan struct{}
 
 	mu         sync.Mutex // guards all the fields below
 	core       *replica.Client
+	reported   replica.Reported // what AppendEntityEvents has told the game
 	status     Status
 	err        error                 // why the session has ended
 	calls      map[int64]chan []byte // where each command's answer goes, by the command's number
@@ -120,6 +124,8 @@ func Connect(ctx context.Context, config Config) (*Player, error) {
 		notices: sync.OnceValue(func() chan Notice { return make(chan Notice, noticeBuffer) }),
 		core:    replica.New(ticket, config.Assets, delay),
 		calls:   map[int64]chan []byte{},
+
+		eventsReady: make(chan struct{}, 1),
 	}
 	p.core.OnNotice = p.onNotice
 	p.core.OnAnswer = p.onAnswer

@@ -359,8 +359,15 @@ func TestViewsConvergeAndEachCommandRunsOnce(t *testing.T) {
 			}
 		}
 		var mobs []worldd.Entity
+		pictures := []picture{{}, {}, {}}
 		for step := range 600 {
 			r.changeAtRandom(&mobs, guests)
+			// The guests read their events at every step, now and then, and hardly ever.
+			for i, interval := range []int{1, 7, 250} {
+				if step%interval == 0 {
+					pictures[i].follow(t, guests[i])
+				}
+			}
 			i := r.rng.IntN(len(guests))
 			switch g := guests[i]; {
 			case step == 300:
@@ -388,12 +395,13 @@ func TestViewsConvergeAndEachCommandRunsOnce(t *testing.T) {
 			}
 		})
 		// The storms go on.
-		for _, g := range guests {
+		for i, g := range guests {
 			for deadline := time.Now().Add(2 * time.Minute); r.disagreement(g) != ""; time.Sleep(time.Second) {
 				if time.Now().After(deadline) {
 					t.Fatal(r.disagreement(g))
 				}
 			}
+			pictures[i].follow(t, g)
 			if g.gold() != calls {
 				t.Errorf("%d commands earned %d gold", calls, g.gold())
 			}

@@ -50,6 +50,8 @@ type World struct {
 	Tick int64
 	// HoldingsRevision counts the times that the holdings have changed.
 	HoldingsRevision int64
+	// EntitiesRevision rises whenever the entities that are shown, or their components, may have changed.
+	EntitiesRevision int64
 
 	rate       wire.Rate
 	slots      []*Entity
@@ -82,6 +84,7 @@ func (w *World) setSchema(text []byte) error {
 func (w *World) beginConnection(rate wire.Rate) {
 	for _, e := range w.byID {
 		e.isStale = true
+		e.staged = nil
 	}
 	w.byID = slices.DeleteFunc(w.byID, func(e listEntry) bool { return e.isHidden })
 	w.rate = rate
@@ -120,7 +123,7 @@ func (w *World) handleWorldMessage(kind wire.Kind, r *codec.Reader, now time.Dur
 	case wire.KindLeave:
 		w.handleLeave(r)
 	case wire.KindViewComplete:
-		w.byID = slices.DeleteFunc(w.byID, func(e listEntry) bool { return e.isStale && e.Entity != w.Self })
+		w.dropStale()
 	case wire.KindGround, wire.KindCentre, wire.KindChunk, wire.KindGroundComplete:
 		w.Ground.handleMessage(kind, r)
 	case wire.KindZone:
@@ -133,6 +136,14 @@ func (w *World) handleWorldMessage(kind wire.Kind, r *codec.Reader, now time.Dur
 	case wire.KindHoldingsComplete:
 		w.completeHoldings()
 	}
+}
+
+// dropStale forgets the entities that this connection has not sent again. One that it has begun to send stays.
+func (w *World) dropStale() {
+	w.byID = slices.DeleteFunc(w.byID, func(e listEntry) bool {
+		return e.isStale && e.staged == nil && e.Entity != w.Self
+	})
+	w.EntitiesRevision++
 }
 
 // completeHoldings applies the staged holdings.
@@ -173,6 +184,7 @@ func (w *World) handleLeave(r *codec.Reader) {
 	}
 	w.byID.remove(w.slots[slot].ID)
 	w.slots[slot] = nil
+	w.EntitiesRevision++
 }
 
 // handleEntity takes an entity message. The components are shown once a message comes that is not partial.
@@ -212,6 +224,7 @@ func (w *World) handleEntity(r *codec.Reader, now time.Duration) {
 		e.staged = nil
 		e.isHidden = false
 		e.isStale = false
+		w.EntitiesRevision++
 		if m.Slot == 0 {
 			w.Self = e
 		}
