@@ -13,6 +13,10 @@ var files embed.FS
 
 type (
 	none struct{}
+	// mood is the value of the component "mood".
+	mood struct {
+		Words []string `json:"words"`
+	}
 	// speech is the payload of the notice "said".
 	speech struct {
 		From worldd.Entity `json:"from"`
@@ -23,6 +27,7 @@ type (
 func main() {
 	game := worldd.NewGameFS(files)
 	names := worldd.NewComponent[string](game, "name", worldd.Nearby)
+	moods := worldd.NewComponent[mood](game, "mood", worldd.Nearby)
 	said := worldd.NewNotice[speech](game, "said")
 	game.OnJoin(func(tx *worldd.Tx) error {
 		names.Set(tx, tx.Player(), tx.Account())
@@ -39,6 +44,14 @@ func main() {
 			return none{}, worldd.Refuse("silent", "say something")
 		}
 		said.Send(tx, worldd.ToPlayer(tx.Account()), speech{tx.Player(), text})
+		return none{}, nil
+	})
+	worldd.NewCommand(game, "feel", func(tx *worldd.Tx, words []string) (none, error) {
+		if len(words) == 0 {
+			moods.Remove(tx, tx.Player())
+		} else {
+			moods.Set(tx, tx.Player(), mood{words})
+		}
 		return none{}, nil
 	})
 	worldd.NewCommand(game, "build", func(tx *worldd.Tx, at space.Vec) (worldd.Entity, error) {

@@ -1,3 +1,4 @@
+import { type Change, Reported } from "./changes.js";
 import type { Pose } from "./drawing.js";
 import { Closed, type ErrorJSON, fromJSON, malformed, WorlddError } from "./errors.js";
 import type { Ground } from "./ground.js";
@@ -36,6 +37,18 @@ export interface Entity<G extends Game = AnyGame> extends Pose {
   /** Those that it has, and that this player may see. It is the same object until one of them changes. */
   readonly components: Readonly<Partial<G["components"]>>;
 }
+
+type ComponentName<G extends Game> = keyof G["components"] & string;
+
+/**
+ * A change to the entities that a player sees. Motion makes none. An entity that enters already has its components,
+ * which get no events of their own. One that has left has those that were last reported. Ignore a type that you do not know.
+ */
+export type EntityEvent<G extends Game = AnyGame> =
+  | { readonly type: "entered"; readonly entity: Entity<G> }
+  | { readonly type: "left"; readonly entity: Entity<G> }
+  | { [N in ComponentName<G>]: { readonly type: "set"; readonly entity: Entity<G>; readonly name: N; readonly value: G["components"][N] } }[ComponentName<G>]
+  | { readonly type: "removed"; readonly entity: Entity<G>; readonly name: ComponentName<G> };
 
 export interface PlayerOptions {
   /** It comes from the studio's own service. */
@@ -91,6 +104,9 @@ export class Player<G extends Game = AnyGame> {
   private readonly calls = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
   private readonly listeners = new Map<string, Set<(...args: never[]) => void>>();
   private early: [string, unknown][] = [];
+  /** Each entity listener, with what it has been told. */
+  private readonly watchers = new Map<Reported, (event: unknown) => void>();
+  private reportIsDue = false;
   private finish!: (why: WorlddError) => void;
   private why?: WorlddError;
 
@@ -115,6 +131,7 @@ export class Player<G extends Game = AnyGame> {
       missed: (count: number) => this.emit("missed", count),
       answer: (number: number, json: string) => this.takeAnswer(number, json),
       containers: () => this.emit("containers", this.containers),
+      entities: () => this.scheduleReport(),
     };
     this.session = new Session(parseTicket(options.ticket), assets, delay, listener, (size) => crypto.getRandomValues(new Uint8Array(size)));
     this.dial();
@@ -240,6 +257,48 @@ export class Player<G extends Game = AnyGame> {
     return stop;
   }
 
+  /**
+   * Listens to entities that enter and leave, and to their components, and returns the function that stops that.
+   * The listener is first told that every entity has entered, the player's own too. A reconnection makes events only for
+   * what is different afterwards. Each "entered" is matched by exactly one "left", at the latest as the session ends.
+   */
+  onEntity<H extends G = G>(listener: (event: EntityEvent<H>) => void): () => void {
+    // With G in the place of H, a Player of one game could not be passed as a Player<Game>.
+    const reported = new Reported();
+    this.watchers.set(reported, listener as (event: unknown) => void);
+    this.scheduleReport();
+    return () => void this.watchers.delete(reported);
+  }
+
+  /** The report runs after the packet, and before the listeners of the notices and answers that followed the change. */
+  private scheduleReport(): void {
+    if (this.reportIsDue || this.watchers.size === 0) return;
+    this.reportIsDue = true;
+    queueMicrotask(() => this.report());
+  }
+
+  private report(): void {
+    this.reportIsDue = false;
+    for (const reported of this.watchers.keys()) {
+      for (const change of reported.update(this.why ? new Map() : this.session.world.entities)) {
+        try {
+          this.watchers.get(reported)?.(this.eventOf(change));
+        } catch (error) {
+          // It is uncaught like any other listener's, but the events after it must not be lost.
+          queueMicrotask(() => {
+            throw error;
+          });
+        }
+      }
+    }
+  }
+
+  private eventOf({ type, known, components, name }: Change): EntityEvent<G> {
+    const entity = { ...this.draw(known, performance.now()), components };
+    if (name === undefined) return { type, entity } as EntityEvent<G>;
+    return (type === "set" ? { type, entity, name, value: components[name] } : { type, entity, name }) as EntityEvent<G>;
+  }
+
   private takeNotice(name: string, value: unknown): void {
     if (this.listeners.has(`notice/${name}`)) this.emit(`notice/${name}`, value);
     else this.early = [...this.early.slice(1 - EARLY_NOTICES), [name, value]];
@@ -273,6 +332,7 @@ export class Player<G extends Game = AnyGame> {
 
   private end(why: WorlddError): void {
     this.hangUp();
+    this.scheduleReport();
     this.finish((this.why ??= why));
     for (const call of this.calls.values()) call.reject(new WorlddError("outcome_unknown", `the command has had no answer: ${why.message}`));
     this.calls.clear();

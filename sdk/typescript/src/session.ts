@@ -19,6 +19,7 @@ export interface Listener {
   missed(count: number): void;
   answer(number: number, json: string): void;
   containers(): void;
+  entities(): void;
 }
 
 interface Command {
@@ -59,7 +60,7 @@ export class Session {
     private readonly listener: Listener,
     private readonly random: Random,
   ) {
-    [this.nodes, this.world, this.secret] = [ticket.nodes, new World(delay), random(16)];
+    [this.nodes, this.world, this.secret] = [ticket.nodes, new World(delay, () => listener.entities()), random(16)];
   }
 
   /** Whether the present connection has brought all that a game needs to begin. */

@@ -42,7 +42,11 @@ export class World {
 
   private slots: (Known | undefined)[] = [];
 
-  constructor(delay: number) {
+  /** onChange is called whenever the entities that are shown, or their components, may have changed. */
+  constructor(
+    delay: number,
+    private readonly onChange: () => void,
+  ) {
     this.clocks = new Clocks(delay);
   }
 
@@ -54,6 +58,7 @@ export class World {
 
   dropStale(): void {
     for (const e of this.entities.values()) if (e.stale && e !== this.self) this.entities.delete(e.id);
+    this.onChange();
   }
 
   private slot(index: number): Known {
@@ -65,6 +70,7 @@ export class World {
   leave(index: number): void {
     this.entities.delete(this.slot(index).id);
     this.slots[index] = undefined;
+    this.onChange();
   }
 
   takeEntity(r: Reader, now: number): void {
@@ -83,6 +89,7 @@ export class World {
     if (!e.staged) {
       e.components = Object.fromEntries(components);
       if (index === 0) this.self = e;
+      this.onChange();
     }
   }
 

@@ -62,6 +62,63 @@ test("each command runs once through a SIGKILL", async (t) => {
   assert.deepEqual([gold(dave), states, dave.ground.cell({ x: 20_000, z: 20_000 }).kind], [60n, [false, true], "hut"]);
 });
 
+test("entity events follow the world through a SIGKILL, and end with the session", async (t) => {
+  const [erin, frank, gina] = [await join(t, "erin"), await join(t, "frank"), await join(t, "gina")];
+  await frank.call("feel", ["calm"]);
+  await until("erin to see them", () => erin.entity(frank.self().id)?.components.mood && erin.entity(gina.self().id));
+  const events = [];
+  // The characters of the earlier tests come and go by themselves.
+  erin.onEntity(({ type, entity, name, value }) => {
+    const parts = [type, entity.components.name, name, (type === "entered" ? entity.components.mood : value)?.words];
+    if (["erin", "frank", "gina", "hugo"].includes(parts[1])) events.push(parts.filter(Boolean).join(" "));
+  });
+  const expect = async (...want) => {
+    await until(want.join(), () => events.length >= want.length);
+    assert.deepEqual(events.splice(0).sort(), want);
+  };
+  await expect("entered erin", "entered frank calm", "entered gina");
+
+  await erin.call("feel", ["glad"]);
+  assert.deepEqual(events.splice(0), ["set erin mood glad"], "the event comes before the answer");
+  await gina.close();
+  await expect("left gina");
+  await join(t, "hugo");
+  await expect("entered hugo");
+
+  const states = [];
+  erin.on("connection", (connected) => states.push(connected));
+  await kill();
+  await start();
+  await until("the reconnection", () => states.length === 2);
+  await frank.call("feel", ["calm", "tired"]);
+  await expect("set frank mood calm,tired");
+  await frank.call("feel", []);
+  await expect("removed frank mood");
+
+  let heard = 0;
+  const stop = erin.onEntity(() => {
+    heard++;
+    stop();
+  });
+  await erin.close();
+  assert.deepEqual([events.sort(), heard], [["left erin", "left frank", "left hugo"], 1]);
+});
+
+test("an entity listener that throws misses no event", async (t) => {
+  const [ida] = [await join(t, "ida"), await join(t, "jan")];
+  await until("her to see another", () => ida.entities().length > 1);
+  const errors = [];
+  process.setUncaughtExceptionCaptureCallback((error) => errors.push(error.message));
+  t.after(() => process.setUncaughtExceptionCaptureCallback(null));
+  const types = ida.entities().flatMap(() => ["entered", "left"]).sort();
+  ida.onEntity(({ type }) => {
+    ida.abandon();
+    throw new Error(type);
+  });
+  await until("the errors", () => errors.length >= types.length);
+  assert.deepEqual(errors, types);
+});
+
 test("a player that reaches no node says so", async () => {
   const ticket = await service.ticket({ account: "dave" });
   await kill();

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import { BitReader } from "../dist/bytes.js";
+import { Reported } from "../dist/changes.js";
 import { positionAt, readSample, velocityAt } from "../dist/motion.js";
 import { Session } from "../dist/session.js";
 import { parseTicket } from "../dist/ticket.js";
@@ -66,8 +67,10 @@ test("a session", () => {
     missed: (missed) => events.push({ missed }),
     answer: (answer, json) => events.push({ answer, json }),
     containers() {},
+    entities() {},
   };
   const session = new Session(parseTicket(ticket), assets, 100, listener, () => bytes(drawn.shift()));
+  const [reported, changes] = [new Reported(), []];
   session.dial(0);
   for (const { what, from, time, packet, plaintext, then } of vectors.steps) {
     if (from === "client") {
@@ -86,5 +89,7 @@ test("a session", () => {
       events.push({ closed: error.code, message: error.message, retry: error.retry });
     }
     assert.deepEqual(spell({ ...view(session), events: events.splice(0) }), then, what);
+    changes.push(...reported.update(session.world.entities).map(({ type, known, name }) => [type, known.id, name].join(" ").trim()));
   }
+  assert.deepEqual(changes, ["entered 7", `entered ${1n << 60n}`, "entered 8", "entered 9", "left 8", `removed ${1n << 60n} health`]);
 });
