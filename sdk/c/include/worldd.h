@@ -275,6 +275,34 @@ WORLDD_API worldd_result worldd_component(const worldd_player *player, int64_t i
 WORLDD_API worldd_result worldd_component_at(const worldd_player *player, int64_t id, size_t index, const char **name,
                                              worldd_value *value);
 
+enum {
+    /* The player has begun to see the entity. It already has its components, which get no events of their own. */
+    WORLDD_ENTITY_EVENT_ENTERED = 1,
+    /* The entity is gone or out of sight. Once the session has ended, every entity leaves. */
+    WORLDD_ENTITY_EVENT_LEFT,
+    /* The entity has gained a component, or its value is different. The event has the name and the value. */
+    WORLDD_ENTITY_EVENT_SET,
+    /* The entity has lost a component, or the player may no longer see it. The event has the name. */
+    WORLDD_ENTITY_EVENT_REMOVED
+};
+
+typedef struct worldd_entity_event {
+    int32_t type;     /* ignore one that you do not know */
+    int64_t entity;   /* its id */
+    const char *name; /* of the component, or empty */
+    worldd_value value;
+    int64_t reserved[4];
+} worldd_entity_event;
+
+/* Takes the next entity event, or returns WORLDD_NOT_FOUND. Those that have left come first, and motion makes none.
+ *
+ * An event is a difference between what this call has reported and what the player sees now, so nothing queues up and
+ * nothing is dropped. A component that has changed many times is reported once, an entity that came and went is not
+ * reported, and a reconnection makes events only for what is different afterwards. Each ENTERED is matched by exactly
+ * one LEFT. These events are separate from those of worldd_next_event: take them first, to have the entities that a
+ * notice or an answer speaks of. */
+WORLDD_API worldd_result worldd_next_entity_event(worldd_player *player, worldd_entity_event *event);
+
 /* Moves the player along the ground until the next call. A direction of a metre or more is full speed, and
  * zero stops. A facing that is null or zero keeps the last. It costs nothing while the wish stays the same. */
 WORLDD_API worldd_result worldd_steer(worldd_player *player, const worldd_vec *direction, const worldd_vec *facing);

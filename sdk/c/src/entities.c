@@ -5,21 +5,20 @@
 
 enum { ENTERS = 1, PARTIAL = 2, TRACKED = 4, IS_PLAYER = 8 };
 
-static void clear(wd_components *c) {
+void wd_components_clear(wd_components *c) {
     while (c->count > 0) wd_datum_free(&c->all[--c->count]);
 }
 
 static void free_entity(wd_entity *one) {
-    clear(&one->components);
-    clear(&one->changes);
+    wd_components_clear(&one->components);
+    wd_components_clear(&one->changes);
     free(one->components.all);
     free(one->changes.all);
     free(one->path.segments);
     free(one);
 }
 
-/* Returns where an entity is, or would be. */
-static size_t search(const wd_entities *e, int64_t id) {
+size_t wd_entities_search(const wd_entities *e, int64_t id) {
     size_t low = 0;
     for (size_t high = e->count; low < high;) {
         size_t middle = (low + high) / 2;
@@ -33,7 +32,7 @@ static size_t search(const wd_entities *e, int64_t id) {
 }
 
 const wd_entity *wd_entities_find(const wd_entities *e, int64_t id) {
-    size_t i = search(e, id);
+    size_t i = wd_entities_search(e, id);
     return i < e->count && e->all[i]->id == id && e->all[i]->shown ? e->all[i] : NULL;
 }
 
@@ -53,7 +52,7 @@ void wd_entities_begin(wd_entities *e) {
     /* Connections that end early would otherwise pile them up. */
     if (e->count > WD_SLOTS) wd_entities_complete(e);
     for (size_t i = e->count; i-- > 0;) {
-        clear(&e->all[i]->changes);
+        wd_components_clear(&e->all[i]->changes);
         e->all[i]->slot = WD_SLOTS;
         if (!e->all[i]->shown) drop(e, i);
     }
@@ -70,12 +69,12 @@ void wd_entities_leave(wd_entities *e, wd_reader *r) {
     if (slot == 0 || !e->slots[slot]) {
         wd_fail(r, WD_MALFORMED);
     } else {
-        drop(e, search(e, e->slots[slot]->id));
+        drop(e, wd_entities_search(e, e->slots[slot]->id));
     }
 }
 
 static wd_entity *find_or_add(wd_entities *e, wd_reader *r, int64_t id) {
-    size_t i = search(e, id);
+    size_t i = wd_entities_search(e, id);
     if (i < e->count && e->all[i]->id == id) return e->all[i];
     e->all = (wd_entity **)wd_grow(r, (void *)e->all, e->count, &e->capacity, sizeof(wd_entity *));
     wd_entity *one = wd_allocate(r, 1, sizeof *one);
@@ -105,7 +104,7 @@ static void enter(wd_entities *e, wd_reader *r, size_t slot, uint64_t flags, int
     one->offset = offset;
     one->is_player = flags & IS_PLAYER;
     one->entering = true;
-    clear(&one->changes);
+    wd_components_clear(&one->changes);
     if (!(flags & TRACKED)) {
         one->path.count = 0;
         return;
@@ -154,7 +153,7 @@ void wd_entities_read(wd_entities *e, wd_reader *r, wd_schema *schema, int64_t r
     }
     for (uint64_t count = wd_read_uint(r, UINT64_MAX); count > 0 && !r->fault; count--) read_change(one, r, schema);
     if (r->fault || flags & PARTIAL) return;
-    if (one->entering) clear(&one->components);
+    if (one->entering) wd_components_clear(&one->components);
     for (size_t i = 0; i < one->changes.count; i++) put(&one->components, r, one->changes.all[i], false);
     one->changes.count = 0;
     one->entering = false;

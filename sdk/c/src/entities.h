@@ -12,6 +12,9 @@ typedef struct {
     size_t count, capacity;
 } wd_components;
 
+/* Frees the components, and keeps their array. */
+void wd_components_clear(wd_components *c);
+
 typedef struct {
     int64_t id, parent, revision;
     worldd_vec offset;
@@ -38,6 +41,8 @@ void wd_entities_complete(wd_entities *e);
 void wd_entities_move(wd_entities *e, wd_reader *r, int64_t tick, int64_t rate, double shown);
 void wd_entities_free(wd_entities *e);
 
+/* Returns where an entity is among all, or would be. */
+size_t wd_entities_search(const wd_entities *e, int64_t id);
 /* Returns one that is shown, or null. */
 const wd_entity *wd_entities_find(const wd_entities *e, int64_t id);
 /* Returns the time at which a motion of a state begins. */

@@ -95,6 +95,7 @@ worldd_result worldd_destroy(worldd_player **player) {
     wd_notes_free(&p->events);
     wd_notes_free(&p->read);
     wd_entities_free(&p->entities);
+    wd_reported_free(&p->reported);
     wd_holdings_free(&p->holdings);
     wd_ground_free(&p->ground);
     wd_schema_release(p->schema);
@@ -154,6 +155,7 @@ worldd_result worldd_poll(worldd_player *player) {
     player->busy = true;
     player->stamp++;
     wd_notes_free(&player->read);
+    wd_reported_begin_poll(&player->reported);
     read_clock(player);
     if (!player->ended) {
         /* The time runs from this poll, however long ago the last one was. */

@@ -2,6 +2,7 @@
 #ifndef WD_PLAYER_H
 #define WD_PLAYER_H
 
+#include "changes.h"
 #include "entities.h"
 #include "holdings.h"
 #include "link.h"
@@ -71,6 +72,7 @@ struct worldd_player {
 
     wd_schema *schema;
     wd_entities entities;
+    wd_reported reported;
     wd_holdings holdings;
     wd_ground ground;
     wd_clocks clocks;

@@ -1,6 +1,7 @@
 #include "schema.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A struct with no fields takes no bytes, so the bytes alone do not bound the work. */
 enum { MAX_PARTS = 1 << 18 };
@@ -110,6 +111,28 @@ wd_datum wd_datum_of(wd_reader *r, wd_schema *schema, const wd_shape *shape, wd_
     if (!datum.data) return (wd_datum){0};
     schema->holders++;
     return datum;
+}
+
+wd_datum wd_datum_copy(wd_reader *r, const wd_datum *datum) {
+    wd_datum copy = *datum;
+    copy.data = wd_copy(r, (wd_span){datum->data, datum->size});
+    if (!copy.data) return (wd_datum){0};
+    copy.schema->holders++;
+    return copy;
+}
+
+static bool is_same_shape(const wd_shape *a, const wd_shape *b) {
+    if (a == b) return true;
+    if (a->type != b->type || a->wide != b->wide || a->count != b->count) return false;
+    for (size_t i = 0; i < a->count; i++) {
+        if (a->type == WORLDD_TYPE_STRUCT && strcmp(a->parts[i].name, b->parts[i].name) != 0) return false;
+        if (!is_same_shape(&a->parts[i], &b->parts[i])) return false;
+    }
+    return true;
+}
+
+bool wd_datum_equal(const wd_datum *a, const wd_datum *b) {
+    return wd_span_equal((wd_span){a->data, a->size}, (wd_span){b->data, b->size}) && is_same_shape(a->shape, b->shape);
 }
 
 void wd_datum_free(wd_datum *datum) {

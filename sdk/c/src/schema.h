@@ -33,6 +33,9 @@ typedef struct {
 } wd_datum;
 
 wd_datum wd_datum_of(wd_reader *r, wd_schema *schema, const wd_shape *shape, wd_span data);
+wd_datum wd_datum_copy(wd_reader *r, const wd_datum *datum);
+/* Also compares across schemas, in which the same bytes can mean different values. */
+bool wd_datum_equal(const wd_datum *a, const wd_datum *b);
 void wd_datum_free(wd_datum *datum);
 
 /* Returns the bytes of the next value. */

@@ -50,7 +50,12 @@ static void read_all(worldd_player *p) {
         read_text(e.error.message);
         read_value(p, &e.value, 0);
     }
+    for (worldd_entity_event e; worldd_next_entity_event(p, &e) == WORLDD_OK;) {
+        read_text(e.name);
+        read_value(p, &e.value, 0);
+    }
     worldd_entities(p, entities, 16, &count);
+    EQUAL(p->reported.count, p->ended ? 0 : count);
     for (size_t i = 0; i < WD_MIN(count, 16); i++) {
         worldd_cell_at(p, &entities[i].position, cells);
         for (size_t j = 0; worldd_component_at(p, entities[i].id, j, &name, &value) == WORLDD_OK; j++) {

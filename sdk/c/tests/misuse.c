@@ -31,6 +31,7 @@ static void call_all(worldd_player *p, bool has_place, worldd_result want) {
         worldd_schema(p, out),
         worldd_call(p, out, NULL, NULL),
         worldd_next_event(p, out),
+        worldd_next_entity_event(p, out),
         worldd_entities(p, out, 1, out),
         worldd_get_entity(p, 0, out),
         worldd_component(p, 0, "gear", out),

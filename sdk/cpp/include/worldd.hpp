@@ -51,6 +51,16 @@ struct Event {
     Error error;
 };
 
+// A change to the entities that a player sees. The name is the component's, and only set has a value.
+struct EntityEvent {
+    enum class Type { entered = WORLDD_ENTITY_EVENT_ENTERED, left, set, removed };
+
+    Type type;
+    int64_t entity;
+    std::string name;
+    Value value;
+};
+
 struct Holding {
     enum class Type { container, balance, item };
 
@@ -116,6 +126,13 @@ class Player {
         worldd_event e;
         if (worldd_next_event(handle(), &e) != WORLDD_OK) return std::nullopt;
         return Event{static_cast<Event::Type>(e.type), e.number, e.name, own(e.value), copy(e.error)};
+    }
+
+    // It is empty if there is none. An event that finds no memory comes at a later call.
+    std::optional<EntityEvent> next_entity_event() {
+        worldd_entity_event e;
+        if (worldd_next_entity_event(handle(), &e) != WORLDD_OK) return std::nullopt;
+        return EntityEvent{static_cast<EntityEvent::Type>(e.type), e.entity, e.name, own(e.value)};
     }
 
     [[nodiscard]] Result<Status> status() const {

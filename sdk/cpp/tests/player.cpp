@@ -169,6 +169,27 @@ void values() {
     EQUAL(gear.json().code(), WORLDD_STALE);
 }
 
+void entity_events() {
+    using Type = worldd::EntityEvent::Type;
+    Player player = join();
+    const auto expect = [&](Type type, int64_t entity, const char *name) {
+        auto event = player.next_entity_event();
+        if (!event) check_failed(__FILE__, __LINE__, "there is an event");
+        CHECK(event->type == type && event->entity == entity && event->name == name);
+        return event->value;
+    };
+    const auto say = [](const std::vector<uint8_t> &message) {
+        OK(rig_say(&the_rig, {message.data(), message.size()}, {message.data(), 0}));
+    };
+    for (const int64_t id : {int64_t{7}, int64_t{8}, int64_t{1} << 60}) expect(Type::entered, id, "");
+    say({4, 0, 0, 2, 0, 1, 6, 3}); // the player's health is 3, and its gear is removed
+    say({5, 2});                   // slot 2 is left
+    expect(Type::left, 8, "");
+    EQUAL(*expect(Type::set, 7, "health").as<int>(), 3);
+    expect(Type::removed, 7, "gear");
+    CHECK(!player.next_entity_event() && !Player().next_entity_event());
+}
+
 void ownership() {
     Player player = join(), heir = std::move(player);
     const worldd::Value health = heir.component(0, "health");
@@ -206,6 +227,7 @@ void arguments() {
 int main() {
     vectors();
     values();
+    entity_events();
     ownership();
     arguments();
 }
