@@ -111,6 +111,9 @@ func taken(before, after map[client.ItemID]client.Item) (names []string) {
 	return names
 }
 
+// stateOf formats all that the lists must repeat: what the accounts have, and the rows.
+func stateOf(n *nodetest.Node) string { return nodetest.Holdings(n.Accounts()) + "\n" + n.Rows() }
+
 // pastWorld is a random history, restored to its middle.
 type pastWorld struct {
 	*nodetest.RandomHistory
@@ -125,7 +128,9 @@ type pastWorld struct {
 
 func restoreRandomHistory(t *testing.T, seed uint64) pastWorld {
 	d := simdisk.New()
-	n := nodetest.Start(t, archiving(d))
+	config := archiving(d)
+	nodetest.WithTables(&config)
+	n := nodetest.Start(t, config)
 	p := pastWorld{
 		RandomHistory: n.NewRandomHistory(apiOf(n), seed, "old"),
 		disk:          d,
@@ -144,7 +149,7 @@ func restoreRandomHistory(t *testing.T, seed uint64) pastWorld {
 			p.before[n.Seq()] = items
 		}
 	}
-	p.holdings = nodetest.Holdings(n.Accounts())
+	p.holdings = stateOf(n)
 	p.laterOnces = p.Onces[earlierOnces:]
 	must(t, n.Close())
 	req := restoreTo(cut)
@@ -173,9 +178,12 @@ func eachSeed(t *testing.T, quick uint64, test func(t *testing.T, seed uint64)) 
 func TestRestorePlusListEqualsTheOriginal(t *testing.T) {
 	eachSeed(t, 24, func(t *testing.T, seed uint64) {
 		p := restoreRandomHistory(t, seed)
-		n := startRestored(t, p.disk)
+		n := startRestoredWith(t, p.disk, nodetest.WithTables)
+		if !strings.Contains(strings.Join(linesOf(t, p.disk, restorelist.LeftOutFile), ""), `"op":"put_row"`) {
+			t.Error("no line changes a row")
+		}
 		mustSubmit(t, n, p.disk, restorelist.LeftOutFile)
-		if got := nodetest.Holdings(n.Accounts()); got != p.holdings {
+		if got := stateOf(n); got != p.holdings {
 			t.Fatalf("got\n%s\nwant\n%s\n%+v", got, p.holdings, p.left)
 		}
 		mustSubmit(
@@ -188,7 +196,7 @@ func TestRestorePlusListEqualsTheOriginal(t *testing.T) {
 			restorelist.FreezesFile,
 			restorelist.DeletionsFile,
 		)
-		if got := nodetest.Holdings(n.Accounts()); got != p.holdings {
+		if got := stateOf(n); got != p.holdings {
 			t.Fatalf("after every list, some for the second time, got\n%s\nwant\n%s", got, p.holdings)
 		}
 		for _, once := range p.Onces {
@@ -203,7 +211,7 @@ func TestRestorePlusListEqualsTheOriginal(t *testing.T) {
 				t.Errorf("%s, sent again, gives %s and %v, want %s", key, got, out.Err, p.Results[key])
 			}
 		}
-		if got := nodetest.Holdings(n.Accounts()); got != p.holdings {
+		if got := stateOf(n); got != p.holdings {
 			t.Fatalf("after the services sent everything again, got\n%s\nwant\n%s", got, p.holdings)
 		}
 		hash := n.Hash()
@@ -219,7 +227,7 @@ func TestRestorePlusListEqualsTheOriginal(t *testing.T) {
 func TestReceiptsAloneCarryEveryOnceOrItIsHeldByName(t *testing.T) {
 	eachSeed(t, 8, func(t *testing.T, seed uint64) {
 		p := restoreRandomHistory(t, seed)
-		n := startRestored(t, p.disk)
+		n := startRestoredWith(t, p.disk, nodetest.WithTables)
 		mustSubmit(t, n, p.disk, restorelist.ReceiptsFile, restorelist.FreezesFile, restorelist.DeletionsFile)
 		held := strings.Join(linesOf(t, p.disk, restorelist.HeldFile), "")
 		for _, once := range p.laterOnces {
@@ -246,7 +254,7 @@ func (p pastWorld) seqOfLine(t *testing.T, line string) uint64 {
 func TestNoLineTakesAnItemThatTheOriginalDidNot(t *testing.T) {
 	eachSeed(t, 8, func(t *testing.T, seed uint64) {
 		p := restoreRandomHistory(t, seed)
-		n := startRestored(t, p.disk)
+		n := startRestoredWith(t, p.disk, nodetest.WithTables)
 		play := n.NewRandomHistory(apiOf(n), seed+1000, "new")
 		rng := rand.New(rand.NewPCG(seed, 2))
 		lines := slices.DeleteFunc(linesOf(t, p.disk, restorelist.LeftOutFile), func(line string) bool {

@@ -78,7 +78,12 @@ func restoreTo(seq uint64) recovery.Request {
 }
 
 func startRestored(t *testing.T, d disk.FS) *nodetest.Node {
+	return startRestoredWith(t, d, func(*node.Config) {})
+}
+
+func startRestoredWith(t *testing.T, d disk.FS, change func(*node.Config)) *nodetest.Node {
 	config := nodetest.Config(d)
+	change(&config)
 	config.Dir = "/new"
 	return nodetest.Start(t, config)
 }

@@ -47,6 +47,7 @@ func submitList(t *testing.T, s *harness.Server, name string) {
 func TestWorldctlRepeatsARandomHistory(t *testing.T) {
 	config := nodetest.Config(nil)
 	config.Dir = filepath.Join(t.TempDir(), "old")
+	nodetest.WithTables(&config)
 	n := nodetest.Start(t, config)
 	history := n.NewRandomHistory(api.New(n.Node, nodetest.AdminToken, slog.New(slog.DiscardHandler)), 1, "old")
 	var cut uint64
@@ -75,6 +76,7 @@ func TestWorldctlRepeatsARandomHistory(t *testing.T) {
 	db.ExpectState(allAccounts(t, c))
 	for _, command := range [][]string{
 		{"history", "--account", "old-account1"},
+		{"history", "--table", "guilds", "--row", "k1"},
 		{"export", "accounts", "--to", filepath.Join(t.TempDir(), "world.jsonl")},
 		{"backup", "--to", filepath.Join(t.TempDir(), "world.backup")},
 	} {

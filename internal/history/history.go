@@ -1,5 +1,5 @@
-// Package history answers questions about the past: what happened to an account or an item, and what an account held
-// at a given time.
+// Package history answers questions about the past: what happened to an account, an item or a table's rows, and what
+// an account held at a given time.
 //
 // It reads the journal, and the sink's SQL tables for what the journal no longer has. History that neither has is
 // reported as a Gap, and never silently skipped. What a search keeps in memory is charged to a Meter.
@@ -28,7 +28,8 @@ type Transaction struct {
 	Once    string          `json:"once,omitempty"`
 	Meta    json.RawMessage `json:"meta,omitempty"`
 	Changes []Change        `json:"changes"`
-	// FromSQL marks a transaction that was read from SQL. It has only its changes to money and items, without slots.
+	// FromSQL marks a transaction that was read from SQL. It has only its changes to money, items and rows, and no
+	// slots.
 	FromSQL bool `json:"from_sql,omitempty"`
 	Gap     *Gap `json:"gap,omitempty"`
 }
@@ -46,8 +47,8 @@ type Time struct{ time.Time }
 // MarshalJSON implements json.Marshaler.
 func (t Time) MarshalJSON() ([]byte, error) { return json.Marshal(replay.FormatTime(t.UnixMicro())) }
 
-// Change is one thing that a transaction did. Without NewItem, Version and TopUp, its JSON is also the op that makes
-// that change.
+// Change is one thing that a transaction did. Without NewItem, Version, TopUp and Old, its JSON is also the op that
+// makes that change.
 type Change struct {
 	Op       string          `json:"op"`
 	From     string          `json:"from,omitempty"`
@@ -58,17 +59,24 @@ type Change struct {
 	Holder   string          `json:"holder,omitempty"`
 	Slot     string          `json:"slot,omitempty"`
 	Name     string          `json:"name,omitempty"`
+	Table    string          `json:"table,omitempty"`
+	Key      string          `json:"key,omitempty"`
+	Owner    string          `json:"owner,omitempty"`
 	Attrs    json.RawMessage `json:"attrs,omitempty"`
 	Value    json.RawMessage `json:"value,omitempty"`
-	Amount   int64           `json:"amount,string,omitempty"`
-	Item     int64           `json:"item,string,omitempty"`
-	Quantity int64           `json:"quantity,string,omitempty"`
-	Onto     int64           `json:"onto,string,omitempty"`
-	NewItem  int64           `json:"new_item,string,omitempty"`
-	Version  int64           `json:"version,string,omitempty"`
-	TopUp    bool            `json:"top_up,omitempty"`
-	Capacity *int64          `json:"capacity,string,omitempty"`
-	System   bool            `json:"system,omitempty"`
+	// Old is the row that a change to a row replaced or deleted. It is nil for a new row.
+	Old      *Row   `json:"old,omitempty"`
+	Amount   int64  `json:"amount,string,omitempty"`
+	Item     int64  `json:"item,string,omitempty"`
+	Quantity int64  `json:"quantity,string,omitempty"`
+	Onto     int64  `json:"onto,string,omitempty"`
+	NewItem  int64  `json:"new_item,string,omitempty"`
+	Version  int64  `json:"version,string,omitempty"`
+	TopUp    bool   `json:"top_up,omitempty"`
+	Capacity *int64 `json:"capacity,string,omitempty"`
+	System   bool   `json:"system,omitempty"`
+	// IfVersion is set only in the ops of a revert's plan.
+	IfVersion *int64 `json:"if_version,string,omitempty"`
 }
 
 // Arrival returns the id of the stack in which a created or moved quantity ends up.
@@ -88,14 +96,32 @@ func rawJSON(text string) json.RawMessage {
 	return json.RawMessage(text)
 }
 
-// Filter selects the changes to an account or to some items. The zero Filter selects every change to the ledger.
+// Filter selects the changes to an account, to some items or to a table. The zero Filter selects every change to the
+// ledger.
 type Filter struct {
-	Account string
-	Items   map[int64]bool
+	// Account also selects each change to a row that the account owned before or after it, unless WithoutRows is set.
+	Account     string
+	WithoutRows bool
+	Items       map[int64]bool
+	// Table selects the changes to all its rows, or only to the one whose key is Row.
+	Table, Row string
+}
+
+// mayMatch is a quick test of a whole transaction, which can be wrong only by saying true.
+func (f Filter) mayMatch(tx *replay.Committed) bool {
+	if strings.ContainsAny(f.Account, `"\`) {
+		return true // a row's old owner is stored in JSON, which escapes these
+	}
+	text := cmp.Or(f.Account, f.Row, f.Table)
+	return text == "" || tx.MayMention(text)
 }
 
 func (f Filter) matches(c *world.Change) bool {
 	switch {
+	case f.Table != "":
+		return c.Table == f.Table && (f.Row == "" || c.Key == f.Row)
+	case f.Account != "" && c.Table != "":
+		return !f.WithoutRows && (c.Owner == f.Account || oldOwner(c) == f.Account)
 	case f.Account != "":
 		holds := func(holder string) bool { return AccountOf(holder) == f.Account }
 		return c.Account == f.Account || holds(c.From) || holds(c.To) || holds(c.Holder)
@@ -108,7 +134,7 @@ func (f Filter) matches(c *world.Change) bool {
 // copyMatching copies a transaction with only those changes to the ledger that match a filter. It returns nil if none
 // does. It also returns the bytes that it charged to the meter, for the caller to release.
 func (s *Source) copyMatching(from *replay.Committed, f Filter) (tx *Transaction, charged int, err error) {
-	if f.Account != "" && !from.MayMention(f.Account) {
+	if !f.mayMatch(from) {
 		return nil, 0, nil
 	}
 	var changes []Change
@@ -149,6 +175,10 @@ func CopyChange(c *world.Change) Change {
 		Holder:   strings.Clone(c.Holder),
 		Slot:     strings.Clone(c.Slot),
 		Name:     strings.Clone(c.Name),
+		Table:    strings.Clone(c.Table),
+		Key:      strings.Clone(c.Key),
+		Owner:    strings.Clone(c.Owner),
+		Old:      oldRow(c),
 		Attrs:    rawJSON(c.Attrs),
 		Value:    rawJSON(c.Value),
 		Amount:   c.Amount,

@@ -58,6 +58,7 @@ func (m *Meter) Used() int {
 // Size returns about how much memory the change takes.
 func (c *Change) Size() int {
 	names := len(c.From) + len(c.To) + len(c.Account) + len(c.Holder) +
-		len(c.Currency) + len(c.Kind) + len(c.Slot) + len(c.Name)
-	return int(unsafe.Sizeof(*c)) + names + len(c.Attrs) + len(c.Value)
+		len(c.Currency) + len(c.Kind) + len(c.Slot) + len(c.Name) +
+		len(c.Table) + len(c.Key) + len(c.Owner)
+	return int(unsafe.Sizeof(*c)) + names + len(c.Attrs) + len(c.Value) + c.Old.Size()
 }

@@ -108,7 +108,8 @@ func (s *Source) AccountAt(ctx context.Context, id string, at time.Time) (*Past,
 	r.beforeJournal = oldest > 0 && startsLater && seqAtTime < oldest
 
 	var gap *Gap // the latest gap that may lie after the target time
-	err = s.Scan(ctx, Filter{Account: id}, Range{Until: presentSeq}, func(tx *Transaction) error {
+	// The rows that an account owns are no part of it, and do not raise its revision.
+	err = s.Scan(ctx, Filter{Account: id, WithoutRows: true}, Range{Until: presentSeq}, func(tx *Transaction) error {
 		if tx.Gap != nil {
 			gap = tx.Gap
 			return nil

@@ -17,7 +17,6 @@ type op struct {
 	Number    int64  `json:"number,omitempty"`
 	IfMissing bool   `json:"if_missing,omitempty"`
 	UpTo      bool   `json:"up_to,omitempty"`
-	Key       string `json:"key,omitempty"`
 	Time      *int64 `json:"time,string,omitempty"`
 	Tries     int64  `json:"tries,omitempty"`
 	Blob      string `json:"blob,omitempty"`
@@ -29,9 +28,14 @@ type op struct {
 
 // opOf returns the op that repeats an event.
 func opOf(c *world.Change, step world.Step, seq uint64) op {
-	o := op{Change: history.CopyChange(c), Key: step.Once, Was: step.Was, seq: seq}
+	o := op{Change: history.CopyChange(c), Was: step.Was, seq: seq}
 	o.Version = 0 // the restored world assigns its own versions
+	o.Old = nil   // Was stands for it
 	switch c.Op {
+	case "once":
+		o.Key = step.Once
+	case "delete_row":
+		o.Owner = "" // Was covers the owner too
 	case "create_account", "create_container":
 		o.IfMissing = true // the line of a receipt may have created it already
 	case "update_item":
@@ -168,7 +172,7 @@ func (created creations) note(o op) {
 func (created creations) neededBy(ops []op) (needed []op) {
 	made := map[string]bool{}
 	for _, o := range ops {
-		target := o.To + o.Account + o.Holder
+		target := o.To + o.Account + o.Holder + o.Owner
 		if o.Op == "create_account" || o.Op == "create_container" {
 			made[target] = true
 		}

@@ -19,6 +19,8 @@ type Churn struct {
 	count    int // transactions tried, which makes the keys unique
 	// Details adds the ops that move nothing: documents, names, containers and freezing.
 	Details bool
+	// Rows is the percentage of ops that change a row. Unless it is 0, the world must have the tables of WithTables.
+	Rows int
 }
 
 // NewChurn creates the accounts and their bags, and returns a Churn among them.
@@ -65,6 +67,9 @@ func (c *Churn) stack() (holder string, item client.Item) {
 // op returns a random op as JSON. The world may refuse it.
 func (c *Churn) op() string {
 	rng := c.rng
+	if c.Rows > 0 && rng.IntN(100) < c.Rows {
+		return c.rowOp()
+	}
 	from, item := c.stack()
 	to, other := c.stack()
 	amount := 1 + rng.IntN(9)

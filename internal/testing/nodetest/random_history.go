@@ -42,7 +42,8 @@ type RandomHistory struct {
 }
 
 // NewRandomHistory returns a history that continues with the node's accounts, and adds accounts until there are
-// three. The label is the prefix of each key, once key and new account.
+// three. The label is the prefix of each key, once key and new account. If the world has tables, they must be those
+// of WithTables, and the history changes their rows too.
 func (n *Node) NewRandomHistory(api http.Handler, seed uint64, label string) *RandomHistory {
 	rng := rand.New(rand.NewPCG(seed, 1))
 	h := &RandomHistory{
@@ -55,6 +56,9 @@ func (n *Node) NewRandomHistory(api http.Handler, seed uint64, label string) *Ra
 		label:   label,
 	}
 	h.churn = &Churn{n: n, rng: rng, accounts: slices.Sorted(maps.Keys(n.Accounts())), Details: true}
+	if len(n.catalog().Tables) > 0 {
+		h.churn.Rows = 35
+	}
 	for len(h.churn.accounts) < 3 {
 		h.addAccount()
 	}
