@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,20 +20,25 @@ import (
 func (a *app) historyCommand() *cobra.Command {
 	query := url.Values{}
 	cmd := &cobra.Command{
-		Use:   "history --account ID | --item ID",
-		Short: "Show what happened to an account or an item: who, when and why",
-		Long: "Show the transactions that changed an account or an item, oldest first. They come from the journal,\n" +
-			"and from Postgres for what that no longer has.",
-		Example: "  worldctl history --item 77\n  worldctl history --account alice --since 2027-01-05T14:30:00Z",
-		Args:    cobra.NoArgs,
+		Use:   "history --account ID | --item ID | --table NAME [--row KEY]",
+		Short: "Show what happened to an account, an item or a row: who, when and why",
+		Long: "Show the transactions that changed an account and its rows, an item, a table or one row, oldest first.\n" +
+			"They come from the journal, and from Postgres for what that no longer has.",
+		Example: "  worldctl history --item 77\n  worldctl history --account alice --since 2027-01-05T14:30:00Z\n" +
+			"  worldctl history --table scores --row alice",
+		Args: cobra.NoArgs,
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			for _, name := range []string{"account", "item", "since", "after", "limit"} {
+			for _, name := range []string{"account", "item", "table", "row", "since", "after", "limit"} {
 				if flag := cmd.Flag(name); flag.Changed {
 					query.Set(name, flag.Value.String())
 				}
 			}
-			if query.Has("account") == query.Has("item") {
-				return errors.New("give --account or --item, and not both")
+			if query.Has("row") && !query.Has("table") {
+				return errors.New("--row is the key of a row, so give its --table too")
+			}
+			subjects := []string{"account", "item", "table"}
+			if len(slices.DeleteFunc(subjects, func(name string) bool { return !query.Has(name) })) != 1 {
+				return errors.New("give --account or --item or --table, and only one of them")
 			}
 			return nil
 		},
@@ -51,6 +58,8 @@ func (a *app) historyCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.String("account", "", "the account's `id`")
 	f.Uint64("item", 0, "the item's `id`")
+	f.String("table", "", "the table's `name`")
+	f.String("row", "", "only the table's row with this `key`")
 	f.Var(timeFlag{new(time.Time)}, "since", "begin at this `time`, as in 2027-01-05T14:30:00Z")
 	f.Uint64("after", 0, "begin after this `seq`")
 	f.Uint64("limit", 0, "end after this `number` of transactions")
@@ -94,6 +103,9 @@ func printTx(t *table, tx history.Transaction) {
 
 // describeChange formats a change on one line. Only one operand of each sum below is ever set.
 func describeChange(c history.Change) string {
+	if c.Table != "" {
+		return describeRowChange(c)
+	}
 	text := c.Op + joinLabelled(
 		" ", c.Amount+c.Quantity,
 		" ", c.Currency+c.Kind,
@@ -110,4 +122,18 @@ func describeChange(c history.Change) string {
 		text += fmt.Sprint(" for ", *c.Capacity, " stacks")
 	}
 	return text
+}
+
+// describeRowChange formats a change to a row on one line. The key is quoted, since it can be any text, and could
+// otherwise pass for the rest of the line.
+func describeRowChange(c history.Change) string {
+	text := fmt.Sprintf("%s %s %q", c.Op, c.Table, c.Key) + joinLabelled(" of ", c.Owner, " ", string(c.Value))
+	if c.Old == nil {
+		return text
+	}
+	was := joinLabelled(" ", string(c.Old.Value))
+	if c.Old.Owner != c.Owner {
+		was = " of " + cmp.Or(c.Old.Owner, "no account") + was
+	}
+	return text + joinLabelled(", was", was)
 }

@@ -4,14 +4,20 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/history"
+	"github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/world/reply"
+	"github.com/worlddb/worldd/world/schema"
 )
 
 // historyFlushInterval is how often a search sends the lines that it has found, if they do not fill a chunk sooner.
@@ -69,10 +75,17 @@ func writeSearchResult(w http.ResponseWriter, writeObject func(*stream) error) e
 	return out.endObject(writeObject(out))
 }
 
-// historyFilterParams returns the account or the item whose history a query asks for.
+// historyFilterParams returns the account, item, table or row whose history a query asks for.
 func historyFilterParams(query url.Values) (history.Filter, error) {
-	if query.Has("account") == query.Has("item") {
-		return history.Filter{}, invalid("give account or item, and not both")
+	subjects := slices.DeleteFunc([]string{"account", "item", "table"}, func(name string) bool { return !query.Has(name) })
+	if query.Has("row") && !query.Has("table") {
+		return history.Filter{}, invalid("row is the key of a row, so give its table too")
+	}
+	if len(subjects) != 1 {
+		return history.Filter{}, invalid("give account or item or table, and only one of them")
+	}
+	if query.Has("table") {
+		return tableFilterParams(query)
 	}
 	if query.Has("account") {
 		account, err := cleanID("the account", query.Get("account"))
@@ -80,6 +93,29 @@ func historyFilterParams(query url.Values) (history.Filter, error) {
 	}
 	item, err := parseNumber("the item's id", query.Get("item"), 1, math.MaxInt64)
 	return history.Filter{Items: map[int64]bool{int64(item): true}}, err
+}
+
+// tableFilterParams returns the table, or the row of it, whose history a query asks for.
+func tableFilterParams(query url.Values) (history.Filter, error) {
+	filter := history.Filter{Table: query.Get("table"), Row: query.Get("row")}
+	if filter.Table == "" {
+		return filter, invalid("table is empty: give the name of a table")
+	}
+	isKey := filter.Row != "" && len(filter.Row) <= world.MaxKeyBytes && utf8.ValidString(filter.Row)
+	if query.Has("row") && (!isKey || strings.Contains(filter.Row, "\x00")) {
+		return filter, invalid("row must be a key of 1 to %d bytes of UTF-8, without a NUL", world.MaxKeyBytes)
+	}
+	return filter, nil
+}
+
+// checkTableHasHistory refuses the name of a table that the world has never had. A retired table still has its history.
+func (s *Server) checkTableHasHistory(name string) error {
+	return s.readPresentWorld(func(w *world.World) error {
+		if slices.ContainsFunc(w.Catalog().Tables, func(table schema.Table) bool { return table.Name == name }) {
+			return nil
+		}
+		return refused("unknown_table", fmt.Sprintf("there is no table %.63q", name))
+	})
 }
 
 // historyRangeParams returns the time and the seq at which a query's search begins.
@@ -107,6 +143,11 @@ func (s *Server) getHistory(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return s.search(w, r, func(r *http.Request, source *history.Source) error {
+		if filter.Table != "" {
+			if err := s.checkTableHasHistory(filter.Table); err != nil {
+				return err
+			}
+		}
 		out := newLineStream(w)
 		flushedAt := time.Now()
 		err := source.Scan(r.Context(), filter, span, func(tx *history.Transaction) error {
