@@ -34,8 +34,8 @@ func (a *app) revertCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "revert --account ID --since TIME | --seq N,...",
 		Short: "Undo transactions by a new one, without rewinding anyone else",
-		Long: "Show the plan that undoes an account's changes to money and items since a time, or chosen transactions.\n" +
-			"Nothing changes until you repeat the command with --apply and the plan's id.",
+		Long: "Show the plan that undoes an account's changes to money, items and rows since a time, or chosen\n" +
+			"transactions. Nothing changes until you repeat the command with --apply and the plan's id.",
 		Example: "  worldctl revert --account mallory --since 2027-01-05T14:30:00Z\n" +
 			"  worldctl revert --account mallory --since 2027-01-05T14:30:00Z --apply 3fa81c09d2e4",
 		Args: cobra.NoArgs,
@@ -88,6 +88,10 @@ func printRevert(t *table, r revertReply) {
 		what := joinLabelled("", s.Amount, " ", s.Currency+s.Kind, " #", s.Item)
 		return strings.TrimSpace(what + joinLabelled(", no longer with ", s.From, ", still owed to ", s.To))
 	})
+	section("Rows that are left:", len(r.RowsLeft), func(i int) string {
+		row := r.RowsLeft[i]
+		return fmt.Sprintf("%s %q: %s", row.Table, row.Key, row.Message)
+	})
 	section("Receipts, which --except would leave as they are:", len(r.Receipts), func(i int) string {
 		return fmt.Sprintf("seq %d: %s", r.Receipts[i].Seq, r.Receipts[i].Once)
 	})
@@ -97,6 +101,8 @@ func printRevert(t *table, r revertReply) {
 		t.row("Once it is applied, repeat the command without --apply for the plan of the next part.")
 	}
 	switch {
+	case r.Transactions == 0 && len(r.RowsLeft) > 0:
+		t.row("Nothing can be undone.")
 	case r.Transactions == 0:
 		t.row("There is nothing to undo.")
 	case r.Seq != "":

@@ -14,12 +14,17 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// step is one change to money or to an item.
+// step is one change to money, to an item or to a row.
 type step struct {
 	history.Change
 	seq   uint64   // of the change's own event
 	txSeq uint64   // of its transaction
 	onces []string // of its transaction
+}
+
+// touches reports whether the step gives to an account, takes from it, or changes a row of its own.
+func (s *step) touches(account string) bool {
+	return history.AccountOf(s.From) == account || history.AccountOf(s.To) == account || s.TouchesRowOf(account)
 }
 
 const (
@@ -63,15 +68,17 @@ func (p *planner) choose(ctx context.Context) error {
 		p.chosen = nil
 		p.trail = nil
 		p.followed = map[int64]bool{}
+		p.rows = map[rowID]*rowTrail{}
 		if err := p.readJournal(ctx, after, escrows); err != nil {
 			return err
 		}
 	}
-	p.recordChosen()
+	p.dropUndone()
 	return nil
 }
 
-// readJournal makes one pass over the transactions after a seq, and fills p.chosen, p.trail and p.undone.
+// readJournal makes one pass over the transactions after a seq, and fills p.chosen, p.trail, p.rows and
+// p.undone.
 func (p *planner) readJournal(ctx context.Context, after uint64, escrows escrowLives) error {
 	// Seqs are deleted from these sets as they are met, so any that remain were given by mistake.
 	named := setOf(p.Seqs)
@@ -95,11 +102,17 @@ func (p *planner) readJournal(ctx context.Context, after uint64, escrows escrowL
 		inPeriod := p.Account != "" && earlierRevert == nil && !time.UnixMicro(tx.TimeMicros).Before(p.Since)
 		chosenBefore := len(p.chosen)
 		trailBefore := len(p.trail)
+		rowBytes := 0
 		for _, s := range steps {
-			ofAccount := inPeriod && (history.AccountOf(s.From) == p.Account || history.AccountOf(s.To) == p.Account)
+			ofAccount := inPeriod && s.touches(p.Account)
 			inEscrow := escrows.covers(s.From, tx.Seq) || escrows.covers(s.To, tx.Seq)
 			isRequested := isNamed || ofAccount || inEscrow
-			p.follow(s, isRequested && !isExcepted && s.seq >= p.firstSeq, earlierRevert)
+			isWanted := isRequested && !isExcepted && s.seq >= p.firstSeq
+			if s.Table != "" {
+				rowBytes += p.followRow(s, isWanted, earlierRevert != nil)
+			} else {
+				p.follow(s, isWanted, earlierRevert)
+			}
 		}
 		// A transaction that straddles firstSeq gets no note, since the next part of the revert undoes the rest.
 		if len(steps) > 0 && steps[0].seq >= p.firstSeq {
@@ -109,7 +122,7 @@ func (p *planner) readJournal(ctx context.Context, after uint64, escrows escrowL
 		if len(p.chosen) > maxChosen || len(p.trail) > maxTrail {
 			return errTooMany
 		}
-		keptBytes := (len(p.chosen)-chosenBefore)*stepBytes + (len(p.trail)-trailBefore)*moveBytes
+		keptBytes := (len(p.chosen)-chosenBefore)*stepBytes + (len(p.trail)-trailBefore)*moveBytes + rowBytes
 		return cmp.Or(err, ctx.Err(), p.Meter.Add(keptBytes))
 	})
 	if err != nil {
@@ -118,7 +131,7 @@ func (p *planner) readJournal(ctx context.Context, after uint64, escrows escrowL
 
 	maps.Copy(named, except)
 	if len(named) > 0 {
-		return refused("seq %d is not that of a transaction which moved money or items in that time: "+
+		return refused("seq %d is not that of a transaction which moved money or items, or changed rows, in that time: "+
 			"worldctl history shows them", slices.Min(slices.Collect(maps.Keys(named))))
 	}
 	return nil
@@ -132,7 +145,7 @@ func setOf(seqs []uint64) map[uint64]bool {
 	return set
 }
 
-// readSteps calls fn with each of a transaction's changes to money or items. If the transaction is a revert,
+// readSteps calls fn with each of a transaction's changes to money, items or rows. If the transaction is a revert,
 // readSteps also returns its record.
 func readSteps(tx *replay.Committed, fn func(*step)) (r *record, _ error) {
 	seq := tx.Seq - tx.SeqCount()
@@ -143,7 +156,7 @@ func readSteps(tx *replay.Committed, fn func(*step)) (r *record, _ error) {
 			r = new(record)
 			return json.Unmarshal([]byte(c.Value), r)
 		}
-		if c.InLedger && (c.Currency != "" || c.Item != 0) {
+		if c.InLedger && (c.Currency != "" || c.Item != 0 || c.Table != "") {
 			c.Attrs = "" // attrs can be large, and the few that a plan needs are looked up later
 			fn(&step{Change: history.CopyChange(c), seq: seq, txSeq: tx.Seq, onces: onces})
 		}
@@ -245,6 +258,10 @@ func (p *planner) noteOneSided(all, chosen []*step) {
 	}
 
 	for _, s := range all {
+		if s.Table != "" && !isChosen[s] {
+			p.note("Seq %d made other changes to the table %s, which stay. To undo all of it, name that seq too.",
+				s.txSeq, s.Table)
+		}
 		from := history.AccountOf(s.From)
 		to := history.AccountOf(s.To)
 		if isChosen[s] || from == to {
@@ -258,14 +275,17 @@ func (p *planner) noteOneSided(all, chosen []*step) {
 	}
 }
 
-// recordChosen drops the chosen changes that an earlier revert has undone, and enters the others in the plan.
-func (p *planner) recordChosen() {
+// dropUndone drops the chosen changes that an earlier revert has undone.
+func (p *planner) dropUndone() {
 	all := len(p.chosen)
 	p.chosen = slices.DeleteFunc(p.chosen, func(s *step) bool { return p.undone[s.seq] })
 	if len(p.chosen) < all {
 		p.note("An earlier revert has undone %d of the %d changes.", all-len(p.chosen), all)
 	}
+}
 
+// recordChosen enters the chosen changes in the plan.
+func (p *planner) recordChosen() {
 	for i, s := range p.chosen {
 		p.record.Undone = append(p.record.Undone, s.seq)
 		if i > 0 && p.chosen[i-1].txSeq == s.txSeq {

@@ -1,6 +1,9 @@
 package revert
 
-import "github.com/worlddb/worldd/world"
+import (
+	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/schema"
+)
 
 const (
 	maxRecordBytes = world.MaxEventBytes * 3 / 4
@@ -31,6 +34,12 @@ func (p *planner) load() float64 {
 		rewritten += p.attrBytes[op.Item]
 		if op.Op == "update_item" {
 			bytes += p.attrBytes[op.Item] // the event has the whole attrs, and the op only a patch
+		}
+		if op.Table != "" {
+			// The event has the row as it is now, as well as the row that replaces it.
+			both := len(op.Key) + len(op.Owner) + len(op.Value) + p.rows[rowID{op.Table, op.Key}].now.Size()
+			bytes += len(op.Table) + both
+			rewritten += both * (1 + schema.MaxIndexes)
 		}
 	}
 	return max(

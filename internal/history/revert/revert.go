@@ -3,9 +3,10 @@
 // It undoes the chosen changes in memory, newest first, and then compares where everything should be with where it
 // is. So a loop of a hundred thousand trades comes down to a few ops. Planning changes nothing in the world.
 //
-// A plan is made in three steps. choose reads the journal and selects the changes to undo. planMoney nets each
-// party's gains and losses. planItems traces the stacks back through splits and merges. Each revert leaves a record
-// in the journal, so that a later revert does not undo the same change again.
+// A plan is made in four steps. choose reads the journal and selects the changes to undo. planRows finds the rows
+// that can go back, and drops the changes to the others. planMoney nets each party's gains and losses. planItems
+// traces the stacks back through splits and merges. Each revert leaves a record in the journal, so that a later
+// revert does not undo the same change again.
 package revert
 
 import (
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/internal/history"
+	"github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/world/reply"
 )
 
@@ -59,6 +61,7 @@ type Plan struct {
 	Receipts []Receipt        `json:"receipts"`
 	Ops      []history.Change `json:"ops"`
 	Spent    []Spent          `json:"spent"`
+	RowsLeft []RowLeft        `json:"rows_left,omitempty"`
 	Notes    []string         `json:"notes"`
 
 	// Record is written to the journal with the ops, and tells later reverts what this one undid.
@@ -85,6 +88,8 @@ type Spent struct {
 type Source struct {
 	*history.Source
 	IsSystem func(account string) bool
+	// ReadWorld calls fn with the present world, which fn must not keep.
+	ReadWorld func(fn func(*world.World) error) error
 }
 
 // planner holds the state of one attempt at a plan.
@@ -100,6 +105,8 @@ type planner struct {
 	// trail has every change to the followed stacks, from the time that a chosen change reached them.
 	trail    []move
 	followed map[int64]bool
+	// rows has the rows that a chosen change has touched.
+	rows     map[rowID]*rowTrail
 	undone   map[uint64]bool // the seqs of the changes that earlier reverts undid
 	accounts map[string]*history.Account
 	// attrBytes has the size of each followed stack's attrs, as they are now.
@@ -136,15 +143,21 @@ func (p *planner) attempt(ctx context.Context) (fitting int, err error) {
 	if err := p.choose(ctx); err != nil {
 		return 0, err
 	}
+	rowOps, err := p.planRows(ctx)
+	if err != nil {
+		return 0, err
+	}
 	if len(p.chosen) > MaxChanges {
 		return MaxChanges, nil
 	}
+	p.recordChosen()
 	if err := p.planMoney(); err != nil {
 		return 0, err
 	}
 	if err := p.planItems(ctx); err != nil {
 		return 0, err
 	}
+	p.plan.Ops = append(p.plan.Ops, rowOps...)
 	p.plan.Record, err = json.Marshal(p.record)
 	return p.fittingChanges(), err
 }
@@ -155,6 +168,7 @@ func newPlanner(source Source, req Request, firstSeq uint64) *planner {
 		Request:   req,
 		firstSeq:  firstSeq,
 		followed:  map[int64]bool{},
+		rows:      map[rowID]*rowTrail{},
 		undone:    map[uint64]bool{},
 		accounts:  map[string]*history.Account{},
 		attrBytes: map[int64]int{},

@@ -128,7 +128,8 @@ func (s *scopeSearch) scanAccount(ctx context.Context) error {
 func (s *scopeSearch) scanEscrows(ctx context.Context, owner string) error {
 	createdAt := map[string]uint64{}
 	stakes := map[string]stake{}
-	return s.journalOnly.Scan(ctx, history.Filter{Account: owner}, history.Range{}, func(tx *history.Transaction) error {
+	filter := history.Filter{Account: owner, WithoutRows: true}
+	return s.journalOnly.Scan(ctx, filter, history.Range{}, func(tx *history.Transaction) error {
 		for _, c := range tx.Changes {
 			switch {
 			case c.Op == "create_container" && s.dealings[c.Holder] != nil:

@@ -92,7 +92,8 @@ func (s *Server) postRevert(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	return s.search(w, r, func(r *http.Request, source *history.Source) error {
-		plan, err := revert.Make(r.Context(), revert.Source{Source: source, IsSystem: s.isSystemAccount}, req.Request)
+		revertSource := revert.Source{Source: source, IsSystem: s.isSystemAccount, ReadWorld: s.readPresentWorld}
+		plan, err := revert.Make(r.Context(), revertSource, req.Request)
 		if err != nil {
 			return err
 		}
@@ -116,6 +117,11 @@ func (s *Server) isSystemAccount(account string) (isSystem bool) {
 	return isSystem
 }
 
+// readPresentWorld calls fn with the committed world.
+func (s *Server) readPresentWorld(fn func(*world.World) error) error {
+	return s.node.Committed.View(func(state *replay.State) error { return fn(state.World) })
+}
+
 // writePlan writes a plan as an open object. appliedSeq is the seq at which the plan was applied, or 0.
 func writePlan(out *stream, plan *revert.Plan, appliedSeq uint64) error {
 	head := struct {
@@ -124,6 +130,7 @@ func writePlan(out *stream, plan *revert.Plan, appliedSeq uint64) error {
 		Receipts omitted `json:"receipts,omitempty"`
 		Ops      omitted `json:"ops,omitempty"`
 		Spent    omitted `json:"spent,omitempty"`
+		RowsLeft omitted `json:"rows_left,omitempty"`
 	}{Plan: plan, Seq: appliedSeq}
 	if err := out.openObject(head); err != nil {
 		return err
@@ -133,6 +140,11 @@ func writePlan(out *stream, plan *revert.Plan, appliedSeq uint64) error {
 	}
 	if err := writeList(out, "ops", plan.Ops); err != nil {
 		return err
+	}
+	if len(plan.RowsLeft) > 0 {
+		if err := writeList(out, "rows_left", plan.RowsLeft); err != nil {
+			return err
+		}
 	}
 	return writeList(out, "spent", plan.Spent)
 }
