@@ -17,6 +17,7 @@ type (
 		Level int8           // a service spells this one in lower case
 		Title string         `json:"title,omitempty"`
 		Home  *pet           `json:"home,omitempty"`
+		Best  pet            `json:"best,omitzero"`
 		Pets  []pet          `json:"pets,omitempty"`
 		Named map[string]pet `json:"named,omitempty"`
 	}
@@ -72,6 +73,7 @@ func TestADocumentKeepsWhatItsTypeDoesNotKnow(t *testing.T) {
 			func(p *profile) { p.Pets = []pet{{"new"}, {"b"}, {"b"}, {"b"}} },
 			`{"Level":0,"pets":[{"name":"new"},{"name":"b","x":2},{"name":"b","x":3},{"name":"b"}]}`,
 		},
+		{`{"best":{"x":1}}`, func(p *profile) { p.Best.Name = "b" }, `{"Level":0,"best":{"name":"b","x":1}}`},
 		{`null`, func(p *profile) { p.Level = 1 }, `{"Level":1}`},
 	} {
 		r.putDoc("profile", c.stored)

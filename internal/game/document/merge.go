@@ -39,9 +39,8 @@ func merge(stored, known, value any) any {
 	switch value := value.(type) {
 	case object:
 		storedMembers, _ := stored.(object)
-		if knownMembers, wasObject := known.(object); wasObject {
-			return mergeObjects(storedMembers, knownMembers, value)
-		}
+		knownMembers, _ := known.(object)
+		return mergeObjects(storedMembers, knownMembers, value)
 	case []any:
 		storedElements, _ := stored.([]any)
 		knownElements, _ := known.([]any)
