@@ -21,10 +21,13 @@ export type Op =
   | { op: "transfer"; from: string; to: string; currency: string; amount: Amount; up_to?: boolean }
   | { op: "create_item"; to: string; kind: string; quantity?: Amount; attrs?: object; slot?: string | number }
   | ({ op: "move_item"; from: string; to: string; quantity?: Amount; slot?: string | number; onto?: ItemRef } & Which)
-  | ({ op: "destroy_item"; from: string; quantity?: Amount } & Which)
+  | ({ op: "destroy_item"; from: string; quantity?: Amount; up_to?: boolean } & Which)
   | { op: "update_item"; from: string; item: ItemRef; attrs: object; if_version?: Amount }
   | { op: "put_doc"; account: string; name: string; value: unknown; if_version?: Amount }
   | { op: "delete_doc"; account: string; name: string; if_version?: Amount }
+  | { op: "put_row"; table: string; key: string; value: object; owner?: string; if_version?: Amount }
+  | { op: "update_row"; table: string; key: string; set?: object; add?: Record<string, Amount>; if_version?: Amount }
+  | { op: "delete_row"; table: string; key: string; if_version?: Amount }
   | { op: "claim_name"; account: string; name: string }
   | { op: "expect"; account: string; revision: Amount }
   | ({ op: "expect"; holder: string; at_least: Amount } & ({ currency: string } | { kind: string }))
@@ -84,6 +87,89 @@ export interface Account extends StoredContainer {
   containers: Record<string, StoredContainer>;
   docs: Record<string, { version: string; value: unknown }>;
 }
+
+/** Describes one of an account's documents, without its value. */
+export interface DocInfo {
+  name: string;
+  version: string;
+  bytes: string;
+}
+
+/** The transaction that used up a once. */
+export interface UsedOnce {
+  seq: string;
+  /** It is missing if the transaction had no key, or if history no longer has it. */
+  key?: string;
+}
+
+/** A table's definition and size. */
+export interface Table {
+  name: string;
+  /** How many rows it has. */
+  rows: string;
+  fields: { name: string; type: "text" | "int" | "bool" | "time" | "json" }[];
+  /** A field of an index has "-" before it if it descends. An index refuses queries until it is ready. */
+  indexes: { name: string; fields: string[]; unique: boolean; ready: boolean }[];
+}
+
+/** A row of a table. In its value an int field is a decimal string, and a time field is RFC 3339 text. */
+export interface Row<Value = Record<string, unknown>> {
+  key: string;
+  version: string;
+  /** The account whose deletion takes the row along, or null. */
+  owner: string | null;
+  value: Value;
+}
+
+export interface RankedRow<Value = Record<string, unknown>> extends Row<Value> {
+  /** Its place in the index, counted from 1 among the rows that match the query's equal. */
+  rank: string;
+}
+
+/** A value of an indexed field. */
+export type IndexValue = Amount | boolean | Date;
+
+/** Asks for rows in the order of an index. */
+export interface QueryRequest {
+  table: string;
+  /** Without one the rows go by key, and from and to bound the key. */
+  index?: string;
+  /** Fixes the index's first fields. */
+  equal?: readonly IndexValue[];
+  /** With to, it bounds the field after those. Both are inclusive, and in the index's own order. */
+  from?: IndexValue;
+  to?: IndexValue;
+  /** The next of an earlier page. */
+  after?: string;
+  /** The key of a row, which then is in the middle of the page. */
+  around?: string;
+  /** The most rows in a page, up to 1,000. */
+  limit?: number;
+}
+
+export interface RowPage<Value = Record<string, unknown>> {
+  seq: string;
+  /** How many rows match, on all pages together. */
+  count: string;
+  /** It is null on the last page. */
+  next: string | null;
+  rows: RankedRow<Value>[];
+}
+
+/** A row as it was before a change. */
+export interface OldRow {
+  owner?: string;
+  version: string;
+  value: Record<string, unknown>;
+}
+
+/**
+ * A change of a row, in the feed. An update_row appears as a put_row with the whole new value. A new row has no old.
+ * A value lacks the fields that its table has gained since it was written, and those are zero.
+ */
+export type RowChange =
+  | { op: "put_row"; table: string; key: string; owner?: string; value: Record<string, unknown>; version: string; old?: OldRow }
+  | { op: "delete_row"; table: string; key: string; owner?: string; old: OldRow };
 
 /** A condition that an operator should look into. A newer server may give other codes. */
 export interface Alarm {

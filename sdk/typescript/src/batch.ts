@@ -1,6 +1,7 @@
 import type { Receipt, Tx } from "./api.js";
 import { type ErrorJSON, fromJSON, WorlddError } from "./errors.js";
 import { toJSON } from "./json.js";
+import { requireExact } from "./rows.js";
 
 // One request stays well within the server's limits on a batch, and within the 1 MiB that nginx takes by default.
 const BATCH_TXS = 2000;
@@ -14,6 +15,8 @@ function spell(tx: Tx): string {
   for (const [i, op] of tx.ops.entries()) {
     const [field] = Object.entries(op).find(([name, v]) => name !== "value" && name !== "args" && typeof v === "number" && !Number.isSafeInteger(v)) ?? [];
     if (field) throw new WorlddError("invalid_request", `${field} must be a whole number, and beyond 2^53 a bigint or a string`, { op: i, key: tx.key });
+    if (op.op === "put_row") requireExact({ ...op.value }, { op: i, key: tx.key });
+    if (op.op === "update_row") for (const fields of [op.set, op.add]) requireExact({ ...fields }, { op: i, key: tx.key });
   }
   return toJSON(tx);
 }

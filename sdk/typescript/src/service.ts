@@ -1,8 +1,9 @@
-import type { Account, Change, Receipt, Status, StoredItem, TicketRequest, Tx } from "./api.js";
+import type { Account, Change, DocInfo, QueryRequest, RankedRow, Receipt, Row, RowPage, Status, StoredItem, Table, TicketRequest, Tx, UsedOnce } from "./api.js";
 import { Call, pack, type Reply } from "./batch.js";
 import { type ErrorJSON, fromJSON, WorlddError } from "./errors.js";
 import { parseJSON, toJSON } from "./json.js";
 import { joinPages } from "./pages.js";
+import { spellQuery } from "./rows.js";
 
 export interface ServiceOptions {
   /** The base URLs of the world's nodes, such as "http://127.0.0.1:7700". The client moves on from one that fails. */
@@ -17,6 +18,8 @@ export interface ServiceOptions {
 const ATTEMPT_TIMEOUT = 10_000;
 /** The most entries that the server gives in a page. It also ends one at about 1 MiB. */
 const ACCOUNT_PAGE = 10_000;
+/** The same for rows and for documents. */
+const LIST_PAGE = 1000;
 const PROXY_CODES: Record<number, string> = { 413: "too_large", 429: "overloaded" };
 
 const sleep = (millis: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, millis));
@@ -30,6 +33,7 @@ function orAbort<T>(request: AbortController, step: Promise<T>): Promise<T> {
 /** Escapes a part of a path. No id or name is "." or "..", which a URL would take as steps. */
 function segment(text: string): string {
   if (["", ".", ".."].includes(text)) throw new WorlddError("invalid_request", `"${text}" names nothing`);
+  if (/\p{Surrogate}/u.test(text)) throw new WorlddError("invalid_request", "the text has half of a surrogate pair");
   return encodeURIComponent(text);
 }
 
@@ -189,6 +193,55 @@ export class Service {
       const page: { accounts: string[]; next?: string } = await this.read(`/v1/accounts?${new URLSearchParams({ prefix, after, limit: "1000" })}`);
       yield* page.accounts;
       after = page.next;
+    }
+  }
+
+  /** Lists an account's documents whose names begin with a prefix, in order and without their values. */
+  async *docs(account: string, prefix = ""): AsyncGenerator<DocInfo> {
+    for (let after: string | undefined = ""; after !== undefined; ) {
+      const query = new URLSearchParams({ prefix, after, limit: String(LIST_PAGE) });
+      const page: { docs: DocInfo[]; next?: string } = await this.read(`/v1/accounts/${segment(account)}/docs?${query}`);
+      yield* page.docs;
+      after = page.next;
+    }
+  }
+
+  /** Returns the transaction that used up a once. It rejects with not_found if none has. */
+  async once(once: string): Promise<UsedOnce> {
+    return this.read(`/v1/onces/${segment(once)}`);
+  }
+
+  /** Returns the world's tables, with their definitions and sizes. */
+  async tables(): Promise<Table[]> {
+    return (await this.read<{ tables: Table[] }>("/v1/tables")).tables;
+  }
+
+  /** Reads one row, as it was at the reply's seq. It rejects with not_found if the table has no such key. */
+  async row<Value = Record<string, unknown>>(table: string, key: string): Promise<Row<Value> & { seq: string }> {
+    if (key !== "." && key !== "..") return this.read(`/v1/tables/${segment(table)}/rows/${segment(key)}`);
+    // A URL would take these two keys as steps, so they go in a query's body.
+    const { seq, rows } = await this.query<Value>({ table, from: key, to: key });
+    const [row] = rows;
+    if (!row) throw new WorlddError("not_found", `the table ${table} has no row "${key}"`, { status: 404 });
+    return { seq, key, version: row.version, owner: row.owner, value: row.value };
+  }
+
+  /** Reads one page of rows in the order of an index, with their ranks and the count of all that match. */
+  async query<Value = Record<string, unknown>>(query: QueryRequest): Promise<RowPage<Value>> {
+    return this.read("/v1/query", spellQuery(query));
+  }
+
+  /**
+   * Gives the rows of a query's page and of all later ones. Its limit is the size of a page. Each page is read at its
+   * own moment, so a row that moves in the index meanwhile can be missed or given twice.
+   */
+  async *rows<Value = Record<string, unknown>>(query: QueryRequest): AsyncGenerator<RankedRow<Value>> {
+    let request = { ...query, limit: query.limit ?? LIST_PAGE };
+    for (;;) {
+      const { rows, next } = await this.query<Value>(request);
+      yield* rows;
+      if (!next) return;
+      request = { ...request, around: undefined, after: next };
     }
   }
 

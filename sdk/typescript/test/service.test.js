@@ -46,6 +46,86 @@ test("the status has alarms, free disk and the reach of history", async () => {
   assert.ok(Date.parse(status.history_since) <= Date.now() && Date.parse(status.journal_since) <= Date.now());
 });
 
+async function collect(source) {
+  const all = [];
+  for await (const each of source) all.push(each);
+  return all;
+}
+
+const run = (...ops) => service.tx({ ops });
+const putScore = (season, player, points) => ({ op: "put_row", table: "scores", key: `${season}/${player}`, value: { season, player, points } });
+
+test("a row is written, changed and deleted exactly, and the feed tells each step", async () => {
+  const row = { table: "scores", key: "big/whale" };
+  const { seq } = await run(create("whale"));
+  const [put] = (await run({ ...putScore("big", "whale", 2n ** 62n), owner: "whale", if_version: 0 })).results;
+  const [updated] = (await run({ op: "update_row", ...row, add: { points: -1 }, set: { player: "orca" }, if_version: put.version })).results;
+  const before = { owner: "whale", version: put.version, value: { season: "big", player: "whale", points: "4611686018427387904" } };
+  const now = { owner: "whale", version: updated.version, value: { season: "big", player: "orca", points: "4611686018427387903" } };
+  assert.deepEqual(withoutSeq(await service.row(row.table, row.key)), withoutSeq({ key: row.key, ...now }));
+  await assert.rejects(run({ op: "delete_row", ...row, if_version: put.version }), { code: "version_mismatch" });
+  await assert.rejects(run({ ...putScore("big", "orca", 1) }), { code: "not_unique" });
+  await run({ op: "delete_row", ...row });
+  await assert.rejects(service.row(row.table, row.key), { code: "not_found" });
+  await assert.rejects(run({ op: "delete_row", ...row }), { code: "unknown_row" });
+  assert.deepEqual((await collect(service.events(seq))).flatMap((tx) => tx.changes), [
+    { op: "put_row", ...row, ...before },
+    { op: "put_row", ...row, ...now, old: before },
+    { op: "delete_row", ...row, owner: "whale", old: now },
+  ]);
+});
+
+test("a query gives ranks and pages, and rows goes through them all", async () => {
+  await run(...Array.from({ length: 25 }, (_, i) => putScore("s1", `p${i}`, i * 10)), putScore("s2", "p0", 999));
+  const season = { table: "scores", index: "top", equal: ["s1"] };
+  const ranks = (rows) => rows.map((row) => `${row.rank} ${row.value.player}`);
+  const top = await service.query({ ...season, limit: 2 });
+  assert.deepEqual([top.count, ranks(top.rows)], ["25", ["1 p24", "2 p23"]]);
+  assert.deepEqual(ranks((await service.query({ ...season, limit: 1, after: top.next })).rows), ["3 p22"]);
+  assert.deepEqual(ranks((await service.query({ ...season, from: 10n, to: 0 })).rows), ["24 p1", "25 p0"]);
+  assert.deepEqual(ranks(await collect(service.rows({ ...season, limit: 7 }))), Array.from({ length: 25 }, (_, i) => `${i + 1} p${24 - i}`));
+  assert.deepEqual(ranks(await collect(service.rows({ ...season, around: "s1/p3", limit: 3 }))), ["21 p4", "22 p3", "23 p2", "24 p1", "25 p0"]);
+  const scores = (await service.tables()).find((table) => table.name === "scores");
+  assert.deepEqual([scores.rows, scores.fields.find((field) => field.name === "points")], ["26", { name: "points", type: "int" }]);
+  assert.deepEqual(scores.indexes.find((index) => index.name === "top"), { name: "top", fields: ["season", "-points"], unique: false, ready: true });
+  await assert.rejects(service.query({ ...season, index: "bottom" }), { code: "unknown_index" });
+  await assert.rejects(service.query({ table: "nothing" }), { code: "unknown_table" });
+});
+
+test("a row's key may be any text, and each type of field comes back", async () => {
+  const due = new Date("2027-01-05T14:30:00.250Z");
+  for (const key of [".", "..", "/", "a//b/", "a/../b", "%2F", "%", "a\\b", " Zoë?#&+ 🙂"]) {
+    await assert.rejects(service.row("notes", key), { code: "not_found" }, key);
+    await run({ op: "put_row", table: "notes", key, value: { body: key, pinned: key === "/", due, extra: { id: 2n ** 60n + 1n } } });
+    assert.deepEqual((await service.row("notes", key)).value, { body: key, pinned: key === "/", due: "2027-01-05T14:30:00.250000Z", extra: { id: 2n ** 60n + 1n } });
+  }
+  const { rows } = await service.query({ table: "notes", index: "agenda", equal: [true], to: due });
+  assert.deepEqual(rows.map((row) => row.key), ["/"]);
+  await assert.rejects(service.row("notes", "\ud800"), /half of a surrogate pair/);
+});
+
+test("a field's value that JSON would turn into another is not sent", async () => {
+  const row = { table: "scores", key: "s9/x" };
+  await assert.rejects(run(putScore("s9", "x", 2 ** 53)), /points is beyond 2\^53/);
+  await assert.rejects(run({ op: "update_row", ...row, add: { points: NaN } }), /points is NaN/);
+  await assert.rejects(run({ op: "update_row", ...row, set: { due: new Date("soon") } }), /due is an invalid date/);
+  await assert.rejects(service.query({ table: "scores", index: "top", equal: ["s9", -(2 ** 53)] }), /equal\[1\] is beyond/);
+  await assert.rejects(service.query({ table: "scores", index: "top", equal: ["s9"], from: Infinity }), /from is Infinity/);
+  await assert.rejects(run(putScore("s9", "x", 1.5)), { code: "invalid_row", message: /points/ });
+});
+
+test("up_to destroys what there is, a once is looked up, and documents are listed", async () => {
+  const names = Array.from({ length: 1100 }, (_, i) => `mail-${1000 + i}`);
+  const putDoc = (name) => ({ op: "put_doc", account: "scribe", name, value: "hello" });
+  const { seq } = await service.tx({ key: "arm", once: "receipt/1?", ops: [create("scribe"), { op: "create_item", to: "scribe", kind: "sword", quantity: 2 }, putDoc("other")] });
+  assert.equal((await run({ op: "destroy_item", from: "scribe", kind: "sword", quantity: 5, up_to: true })).results[0].amount, "2");
+  assert.deepEqual(await service.once("receipt/1?"), { seq, key: "arm" });
+  await assert.rejects(service.once("receipt/2"), { code: "not_found" });
+  await service.batch(names.map((name) => ({ ops: [putDoc(name)] })));
+  const docs = await collect(service.docs("scribe", "mail-"));
+  assert.deepEqual([docs.map((doc) => doc.name), docs[0].bytes], [names, "7"]);
+});
+
 /** Makes an account of about 4 MB, whose default container, chest and documents each span pages. */
 async function makeHoard(account) {
   const filler = "x".repeat(15_000);
