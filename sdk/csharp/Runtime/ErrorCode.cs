@@ -34,6 +34,15 @@ namespace Worldd
         public const string WorldFull = "world_full";
         public const string AssetsOutdated = "assets_outdated";
         public const string CommandDisabled = "command_disabled";
+        public const string UnknownTable = "unknown_table";
+        public const string UnknownRow = "unknown_row";
+        public const string InvalidRow = "invalid_row";
+        public const string NotUnique = "not_unique";
+
+        // Refusals of a query of a table, which can also get unknown_table and unknown_row.
+        public const string UnknownIndex = "unknown_index";
+        public const string IndexNotReady = "index_not_ready";
+        public const string InvalidQuery = "invalid_query";
 
         // Faults of a request, or of the server. Nothing has changed.
         public const string InvalidRequest = "invalid_request";

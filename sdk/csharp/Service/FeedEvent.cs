@@ -79,6 +79,18 @@ namespace Worldd.Service
         public long Version => json.Number("version");
         public long? Capacity => json.Optional("capacity");
         public bool IsSystem => json.Flag("system");
+
+        /// <summary>The table of a put_row or a delete_row. An update_row appears as a put_row with the whole new value.</summary>
+        public string Table => json.Text("table");
+
+        /// <summary>The row's key.</summary>
+        public string Key => json.Text("key");
+
+        /// <summary>The account that owns the row.</summary>
+        public string Owner => json.Text("owner");
+
+        /// <summary>The row as it was before, or null if it is new.</summary>
+        public Row? Old => json["old"].Kind == ValueKind.Null ? null : new Row(Key, json["old"]);
     }
 
     /// <summary>The transactions that changed one account or one item, oldest first, with only those changes.</summary>

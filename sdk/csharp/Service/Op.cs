@@ -28,7 +28,7 @@ namespace Worldd.Service
         public static Op CreateAccount(string account, bool system = false, bool ifMissing = false) =>
             new Op("create_account").With("account", account).Flag("system", system).Flag("if_missing", ifMissing);
 
-        /// <summary>Burns an account's holdings, and drops its documents and name. The id stays taken.</summary>
+        /// <summary>Burns an account's holdings, and drops its documents, its name and the rows that it owns. The id stays taken.</summary>
         public static Op DeleteAccount(string account) => new Op("delete_account").With("account", account);
 
         /// <summary>The capacity is in stacks, and null sets no limit.</summary>
@@ -71,6 +71,12 @@ namespace Worldd.Service
         public static Op DestroyItem(string from, string kind, long? quantity = null) =>
             new Op("destroy_item").With("from", from).With("kind", kind).With("quantity", quantity);
 
+        /// <summary>With upTo it takes what is there, and its result's amount says how many that was.</summary>
+        public static Op DestroyItem(string from, ItemRef item, long quantity, bool upTo) => DestroyItem(from, item, quantity).Flag("up_to", upTo);
+
+        /// <summary>With upTo it takes what is there, and its result's amount says how many that was.</summary>
+        public static Op DestroyItem(string from, string kind, long quantity, bool upTo) => DestroyItem(from, kind, quantity).Flag("up_to", upTo);
+
         /// <summary>Applies the attrs as a JSON merge patch.</summary>
         public static Op UpdateItem(string from, ItemRef item, JsonTree attrs, long? ifVersion = null) =>
             new Op("update_item").With("from", from).With("item", item.Json).With("attrs", attrs).With("if_version", ifVersion);
@@ -85,6 +91,20 @@ namespace Worldd.Service
 
         public static Op DeleteDoc(string account, string name, long? ifVersion = null) =>
             new Op("delete_doc").With("account", account).With("name", name).With("if_version", ifVersion);
+
+        /// <summary>
+        /// Writes a whole row, in which a field that the value lacks is zero. A null owner keeps the present one.
+        /// An ifVersion of 0 means that the row must not exist.
+        /// </summary>
+        public static Op PutRow(string table, string key, JsonTree value, string? owner = null, long? ifVersion = null) =>
+            new Op("put_row").Row(table, key, ifVersion).With("value", value).With("owner", owner);
+
+        /// <summary>Sets some fields of a row that exists, and adds amounts to int fields. An amount may be negative.</summary>
+        public static Op UpdateRow(string table, string key, JsonTree? set = null, JsonTree? add = null, long? ifVersion = null) =>
+            new Op("update_row").Row(table, key, ifVersion).With("set", set).With("add", add);
+
+        /// <summary>The row must exist.</summary>
+        public static Op DeleteRow(string table, string key, long? ifVersion = null) => new Op("delete_row").Row(table, key, ifVersion);
 
         /// <summary>Gives an account a display name that no other has, and frees its old one.</summary>
         public static Op ClaimName(string account, string name) => new Op("claim_name").With("account", account).With("name", name);
@@ -125,6 +145,8 @@ namespace Worldd.Service
         private Op Flag(string name, bool set) => set ? With(name, true) : this;
 
         private Op Money(string currency, long amount, bool upTo) => With("currency", currency).With("amount", amount).Flag("up_to", upTo);
+
+        private Op Row(string table, string key, long? ifVersion) => With("table", table).With("key", key).With("if_version", ifVersion);
 
         private Op Move(string from, string to, long? quantity, string? slot, ItemRef? onto) =>
             With("from", from).With("to", to).With("quantity", quantity).With("slot", slot).With("onto", onto?.Json);

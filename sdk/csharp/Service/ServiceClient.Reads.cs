@@ -63,6 +63,13 @@ namespace Worldd.Service
         public Task<Outcome> GetOutcomeAsync(string key, CancellationToken cancel = default) =>
             ReadAsync("/v1/tx/" + Segment(key), json => Outcome.Read(key, json) is var o && o.Error != null ? new Outcome(o.Error.With(o.Error.Code, key)) : o, cancel);
 
+        /// <summary>
+        /// Gives the transaction that used up a once, and throws not_found if none has. Its key is empty if it had none,
+        /// or if history no longer has it.
+        /// </summary>
+        public Task<(long Seq, string Key)> GetOnceAsync(string once, CancellationToken cancel = default) =>
+            ReadAsync("/v1/onces/" + Segment(once), json => (json.GetInt64("seq"), json.Text("key")), cancel);
+
         public Task<History> GetAccountHistoryAsync(string account, DateTimeOffset? since = null, long? after = null, int? limit = null, CancellationToken cancel = default) =>
             ReadHistoryAsync(("account", account), since, after, limit, cancel);
 
@@ -76,11 +83,15 @@ namespace Worldd.Service
 
         /// <summary>Gives the ids that begin with a prefix, in order.</summary>
         public IAsyncEnumerable<string> ListAccountsAsync(string? prefix = null, CancellationToken cancel = default) =>
-            ListAsync("accounts", ("prefix", prefix), json => json.GetString(), cancel);
+            ListAsync("/v1/", "accounts", ("prefix", prefix), json => json.GetString(), cancel);
 
         /// <summary>Gives the entities of a zone, or of all, by id.</summary>
         public IAsyncEnumerable<WorldEntity> ListEntitiesAsync(string? zone = null, CancellationToken cancel = default) =>
-            ListAsync("entities", ("zone", zone), json => new WorldEntity(json), cancel);
+            ListAsync("/v1/", "entities", ("zone", zone), json => new WorldEntity(json), cancel);
+
+        /// <summary>Lists an account's documents whose names begin with a prefix, in order and without their values.</summary>
+        public IAsyncEnumerable<(string Name, long Version, long Bytes)> ListDocsAsync(string account, string? prefix = null, CancellationToken cancel = default) =>
+            ListAsync("/v1/accounts/" + Segment(account) + "/", "docs", ("prefix", prefix), json => (json.GetString("name"), json.GetInt64("version"), json.GetInt64("bytes")), cancel);
 
         private static string? Spell(long? number) => number?.ToString(CultureInfo.InvariantCulture);
 
@@ -113,9 +124,9 @@ namespace Worldd.Service
             return Account.Join(pages);
         }
 
-        private async IAsyncEnumerable<T> ListAsync<T>(string name, (string, string?) filter, Func<JsonTree, T> read, [EnumeratorCancellation] CancellationToken cancel)
+        private async IAsyncEnumerable<T> ListAsync<T>(string parent, string name, (string, string?) filter, Func<JsonTree, T> read, [EnumeratorCancellation] CancellationToken cancel)
         {
-            await foreach (JsonTree page in ReadPagesAsync("/v1/" + name, new[] { filter }, ListPage, cancel).ConfigureAwait(false))
+            await foreach (JsonTree page in ReadPagesAsync(parent + name, new[] { filter }, ListPage, cancel).ConfigureAwait(false))
             {
                 foreach (JsonTree part in page[name].Parts) yield return read(part);
             }
