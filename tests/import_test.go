@@ -27,12 +27,15 @@ func TestImportScripts(t *testing.T) {
 	testscript.Run(t, params)
 }
 
-// TestImportManual checks that the manual's commands, files and output match the transcript's.
+// TestImportManual checks that the manual's commands, files and output match the transcripts'.
 func TestImportManual(t *testing.T) {
 	manual, err := os.ReadFile("../docs/import.md")
 	must(t, err)
 	transcript, err := os.ReadFile("testdata/import/move_in.txtar")
 	must(t, err)
+	rows, err := os.ReadFile("testdata/import/rows.txtar")
+	must(t, err)
+	transcript = append(transcript, rows...)
 	blocks := regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllSubmatch(manual, -1)
 	if len(blocks) == 0 {
 		t.Fatal("the manual has no examples")
@@ -40,7 +43,7 @@ func TestImportManual(t *testing.T) {
 	for _, block := range blocks {
 		for line := range bytes.Lines(block[1]) {
 			if !bytes.Contains(transcript, line) {
-				t.Errorf("the transcript lacks %q", line)
+				t.Errorf("the transcripts lack %q", line)
 			}
 		}
 	}

@@ -17,16 +17,19 @@ func (a *app) importCommand() *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{
 		Use:   "import FILE...",
-		Short: "Bring in accounts from JSON Lines, and balances and items from CSV",
-		Long: "Bring in accounts from JSON Lines, and balances and items from CSV. The file - is standard input.\n\n" +
+		Short: "Bring in accounts, balances, items and the rows of tables from JSON Lines or CSV",
+		Long: "Bring in accounts, balances, items and the rows of tables. The file - is standard input.\n\n" +
 			"  accounts  {\"account\": \"alice\", \"name\": \"Alice\", \"balances\": {\"gold\": 60}, \"items\": " +
 			"[{\"kind\": \"sword\"}]}\n" +
 			"  balances  the columns account, currency, amount, and perhaps container\n" +
-			"  items     the columns account, kind, and perhaps quantity, container, slot, attrs\n\n" +
+			"  items     the columns account, kind, and perhaps quantity, container, slot, attrs\n" +
+			"  rows      {\"table\": \"scores\", \"key\": \"s1:alice\", \"value\": {\"points\": 12}}\n" +
+			"            or the columns key, the table's fields, and perhaps owner\n\n" +
 			"Every row is checked first, and with one fault nothing is imported. It is safe to run again, also with\n" +
 			"rows mended, added or sorted: each is imported once. The files are held in memory.",
 		Example: "  worldctl import --dry-run accounts.jsonl balances.csv items.csv\n" +
-			"  worldctl import --name outage-gift --no-create gift.csv",
+			"  worldctl import --name outage-gift --no-create gift.csv\n" +
+			"  worldctl import --table scores --replace corrections.csv",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return errors.New("give the files to import")
@@ -52,6 +55,9 @@ func (a *app) importCommand() *cobra.Command {
 	f.BoolVar(&options.NoCreate, "no-create", false, "refuse a CSV row whose account does not exist")
 	f.StringVar(&options.Thousands, "thousands", "", "the `mark`, , or ., that groups thousands")
 	f.StringArrayVar(&options.Ignore, "ignore", nil, "pass over this `column` (repeatable)")
+	f.StringVar(&options.Table, "table", "", "the `table` that the rows are for, if the files do not show it")
+	f.BoolVar(&options.Replace, "replace", false, "let a table's row overwrite a different row with the same key")
+	f.StringVar(&options.TimeZone, "time-zone", "", "the `zone`, such as UTC or Europe/Berlin, of times that name none")
 	return cmd
 }
 
@@ -65,7 +71,10 @@ func (a *app) runImport(ctx context.Context, files []string, options bulk.Option
 	bar := newProgress()
 	defer bar.finish()
 
-	im := bulk.NewImport(c, catalog, options, bar.update)
+	im, err := bulk.NewImport(c, catalog, options, bar.update)
+	if err != nil {
+		return bulk.Report{}, err
+	}
 	if err := readAndCheck(ctx, im, files); err != nil {
 		return bulk.Report{}, fmt.Errorf("%w\nNothing was imported", err)
 	}
@@ -139,6 +148,9 @@ func printImported(t *table, r bulk.Report, dryRun bool) {
 	if r.Earlier > 0 {
 		summary += fmt.Sprintf("; an earlier run of %q brought %s", r.Name, countOf(r.Earlier, "row"))
 	}
+	if r.Present > 0 {
+		summary += fmt.Sprintf("; the tables have %s already", countOf(r.Present, "row"))
+	}
 	t.row(summary)
 	if r.Accounts > 0 {
 		t.row("", countOf(r.Accounts, "new account"))
@@ -147,5 +159,15 @@ func printImported(t *table, r bulk.Report, dryRun bool) {
 		if len(totals) > 0 {
 			t.row("", formatAmounts(totals))
 		}
+	}
+	for _, name := range sortedKeys(r.Tables) {
+		t.row("", countOf(r.Tables[name], "row")+" of "+name)
+	}
+	if r.Replaced > 0 {
+		t.row("", countOf(r.Replaced, "row")+" in place of what the world had")
+	}
+	if r.Changed > 0 {
+		t.row(fmt.Sprintf("The world has changed or deleted %s since that run. To undo that, give --replace and a new --name",
+			countOf(r.Changed, "row")))
 	}
 }

@@ -49,7 +49,7 @@ func main() {
 		a.initCommand(), a.statusCommand(), a.readyCommand(), a.txCommand(),
 		a.accountCommand(), a.historyCommand(), a.revertCommand(),
 		a.checkpointCommand(), a.backupCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(),
-		a.exportCommand(), a.importCommand(), a.tokenCommand(),
+		a.exportCommand(), a.importCommand(), a.tableCommand(), a.tokenCommand(),
 		a.clusterCommand(), a.hibernateCommand(), a.sinkCommand(), a.migrateCommand(), a.botsCommand(),
 	)
 	root.AddCommand(a.moderationCommands()...)

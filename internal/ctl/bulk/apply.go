@@ -111,6 +111,14 @@ func (im *Import) nextStep(a *account) (step, client.Tx) {
 // Apply imports what Check found to be new. If the world has changed since and refuses a row, that is a fault in the
 // Report.
 func (im *Import) Apply(ctx context.Context) error {
+	// The accounts come first, since they may own rows.
+	if err := im.applyAccounts(ctx); err != nil {
+		return err
+	}
+	return im.applyRows(ctx)
+}
+
+func (im *Import) applyAccounts(ctx context.Context) error {
 	batches := im.batches()
 	return inParallel(ctx, writers, len(batches), func(ctx context.Context, i int) (err error) {
 		for todo := batches[i]; len(todo) > 0 && err == nil; {

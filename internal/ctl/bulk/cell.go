@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
 
 // This file guards cells against the ways in which a spreadsheet changes what it opens and saves.
@@ -82,4 +84,40 @@ func unprotect(cell string) (string, error) {
 		return "", fmt.Errorf("%s is what a spreadsheet has left of it: fill the column again, formatted as text", cell)
 	}
 	return cell, nil
+}
+
+// escapedPrefix begins a cell whose text is written as a JSON string. protect never puts an apostrophe before text that
+// begins like this and ends in a quote.
+const escapedPrefix = `'json:`
+
+// isFragile reports whether a character may not survive in a cell. A CSV reader turns CR LF into LF, and spreadsheets
+// drop other control characters.
+func isFragile(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+
+// isLabel reports whether text could make its row pass for a header or for a row of sums.
+func isLabel(text string) bool { return strings.EqualFold(text, "key") || totalLabel.MatchString(text) }
+
+// protectText is like protect, for the keys and fields of the world's tables, which may have any character.
+func protectText(text string) string {
+	switch {
+	case strings.ContainsFunc(text, isFragile):
+		return string(jsonscan.AppendText([]byte(escapedPrefix), text))
+	case isLabel(text):
+		return "'" + text
+	}
+	return protect(text)
+}
+
+// unprotectText undoes protectText.
+func unprotectText(cell string) (string, error) {
+	if escaped, ok := strings.CutPrefix(cell, escapedPrefix); ok && strings.HasSuffix(escaped, `"`) {
+		s := jsonscan.New(escaped)
+		text := s.Text()
+		s.End()
+		return text, s.Err()
+	}
+	if text, marked := strings.CutPrefix(cell, "'"); marked && isLabel(text) {
+		return text, nil
+	}
+	return unprotect(cell)
 }

@@ -256,7 +256,7 @@ func (im *Import) addUpTotals(supply client.Amounts) {
 	}
 
 	if r.FaultCount == 0 {
-		r.Earlier = r.Rows - r.New
+		r.Earlier = r.Rows - r.New - r.Present
 	}
 	for currency, n := range minted {
 		r.Currencies[currency] = fmt.Sprint(n)

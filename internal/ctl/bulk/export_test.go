@@ -148,7 +148,7 @@ func TestAnExportTakesAPrefixAndRefusesAReplyThatIsCutShort(t *testing.T) {
 		fmt.Fprintf(&lines, `{"account":"p%d"}`, i)
 	}
 	r.imports(1101, Options{}, lines.String(), `{"account":"other"}`)
-	reply, err := io.ReadAll(r.exportReply("p"))
+	reply, err := io.ReadAll(r.exportReply("prefix=p"))
 	must(t, err)
 	done, err := Export(bytes.NewReader(reply), io.Discard, Formats["accounts"], noProgress)
 	if err != nil || done.Accounts != 1100 {

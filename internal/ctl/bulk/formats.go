@@ -14,13 +14,31 @@ import (
 type Format struct {
 	header        []byte
 	appendAccount func(dst []byte, id string, a *client.Account) []byte
+	appendRow     func(dst []byte, t *worldTable, r *row) []byte
+	// isOneTable is set if the file is a spreadsheet of one of the world's tables, whose fields are its header.
+	isOneTable bool
 }
+
+// HasAccounts reports whether the file is made from accounts.
+func (f Format) HasAccounts() bool { return f.appendAccount != nil }
+
+// HasRows reports whether the file has rows of the world's tables.
+func (f Format) HasRows() bool { return f.appendRow != nil }
+
+// IsCSV reports whether the file is CSV, and not JSON Lines.
+func (f Format) IsCSV() bool { return f.header != nil }
+
+// byteOrderMark begins each CSV file. Without it, Excel reads UTF-8 as a code page.
+const byteOrderMark = "\uFEFF"
 
 // Formats are the kinds of file, by name.
 var Formats = map[string]Format{
 	"accounts": {appendAccount: appendLine},
 	"balances": tableFormat(balanceColumns, appendBalanceRows),
 	"items":    tableFormat(itemColumns, appendItemRows),
+	"rows":     {appendRow: appendRowLine},
+	"table":    {header: []byte(byteOrderMark), appendRow: appendRowCells, isOneTable: true},
+	"all":      {appendAccount: appendLine, appendRow: appendRowLine},
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
@@ -30,8 +48,7 @@ type appendRowsFunc func(dst []byte, id, container string, c client.Container) [
 
 func tableFormat(columns []string, appendRows appendRowsFunc) Format {
 	return Format{
-		// Without the byte order mark, Excel reads UTF-8 as a code page.
-		header: appendRow([]byte("\uFEFF"), columns...),
+		header: appendRow([]byte(byteOrderMark), columns...),
 		appendAccount: func(dst []byte, id string, a *client.Account) []byte {
 			dst = appendRows(dst, id, "", a.Container)
 			for _, name := range sortedKeys(a.Containers) {
@@ -65,15 +82,23 @@ func attrsOf(item client.Item) string {
 	return string(item.Attrs)
 }
 
-// appendRow appends a row of CSV. It quotes more than encoding/csv would, because a spreadsheet that also splits at
+// appendRow appends a row of CSV, in which each text stays text.
+func appendRow(dst []byte, texts ...string) []byte {
+	cells := make([]string, len(texts))
+	for i, text := range texts {
+		cells[i] = protect(text)
+	}
+	return appendCells(dst, cells)
+}
+
+// appendCells appends a row of CSV. It quotes more than encoding/csv would, because a spreadsheet that also splits at
 // semicolons must not find a formula after one.
-func appendRow(dst []byte, cells ...string) []byte {
+func appendCells(dst []byte, cells []string) []byte {
 	for i, cell := range cells {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		cell = protect(cell)
-		if strings.ContainsAny(cell, `,;" |`) {
+		if strings.ContainsAny(cell, ",;\" |\t\n") {
 			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
 		dst = append(dst, cell...)

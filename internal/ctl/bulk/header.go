@@ -24,32 +24,36 @@ type table struct {
 	separator rune
 	line      int      // of the header
 	header    []string // in lower case
-	part      part     // partBalance or partItem
+	part      part     // partBalance or partItem, unless hasRows is set
+	hasRows   bool     // whether it has the rows of one of the world's tables
 }
 
 // findTable looks for the header with each separator that spreadsheets use. A "sep=" line counts as a title row.
-func findTable(text string) (*table, error) {
+func (im *Import) findTable(text string) (*table, error) {
 	for _, separator := range ",;\t|" {
 		t := &table{text: text, separator: separator}
 		rows := 0
 		t.eachRow(func(line int, cells []string, _ error) bool {
 			t.line = line
 			t.header = lowered(cells)
-			if t.column("account") >= 0 && t.column("kind") >= 0 {
+			if im.isRowsHeader(t.header) {
+				t.hasRows = true
+			} else if t.column("account") >= 0 && t.column("kind") >= 0 {
 				t.part = partItem
 			} else if t.column("account") >= 0 && t.column("currency") >= 0 {
 				t.part = partBalance
 			}
 			rows++
-			return t.part == 0 && rows <= maxTitleRows
+			return t.part == 0 && !t.hasRows && rows <= maxTitleRows
 		})
-		if t.part != 0 {
+		if t.part != 0 || t.hasRows {
 			return t, nil
 		}
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	return nil, fmt.Errorf("it begins %.60q, and has no header: "+
-		"balances need the columns account, currency and amount, items need account and kind, and accounts are JSON Lines",
+		"balances need the columns account, currency and amount, items need account and kind, "+
+		"a table's rows need key and its fields, and accounts are JSON Lines",
 		strings.TrimSpace(first))
 }
 
@@ -106,6 +110,11 @@ func (t *table) checkHeader(ignore []string) error {
 			return errors.New(`the column "amount" is missing`)
 		}
 	}
+	return t.checkColumns(known, ignore)
+}
+
+// checkColumns refuses a column that is given twice, or is neither known nor ignored.
+func (t *table) checkColumns(known, ignore []string) error {
 	for i, name := range t.header {
 		switch {
 		case name == "":

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/world"
@@ -31,6 +32,12 @@ type Options struct {
 	Thousands string
 	// Ignore lists the columns to skip.
 	Ignore []string
+	// Table names the world's table that the files' rows are for, where they do not say so themselves.
+	Table string
+	// Replace lets a row overwrite a different row that has its key.
+	Replace bool
+	// TimeZone is the IANA name of the zone of the times in a spreadsheet that name none.
+	TimeZone string
 }
 
 // namePattern allows no capitals, so that a name typed in another case cannot pay everyone again.
@@ -44,7 +51,19 @@ func (o Options) Check() error {
 	if o.Thousands != "" && o.Thousands != "," && o.Thousands != "." {
 		return fmt.Errorf("--thousands must be , or . and not %.20q", o.Thousands)
 	}
-	return nil
+	_, err := o.zone()
+	return err
+}
+
+// zone returns the location of TimeZone, or nil if there is none.
+func (o Options) zone() (zone *time.Location, err error) {
+	if o.TimeZone != "" {
+		zone, err = time.LoadLocation(o.TimeZone)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--time-zone %.70q is unknown: give a name such as UTC or Europe/Berlin", o.TimeZone)
+	}
+	return zone, nil
 }
 
 // Report is what an import found and did. An account's line counts as one row.
@@ -62,6 +81,14 @@ type Report struct {
 	Currencies map[string]string `json:"currencies"`
 	Items      map[string]string `json:"items"`
 
+	// Tables counts the new rows of each of the world's tables, and Replaced those that overwrite another.
+	Tables   map[string]int64 `json:"tables"`
+	Replaced int64            `json:"replaced"`
+	// Present counts the tables' rows that the world has just as the files do. They are neither Earlier nor New.
+	Present int64 `json:"present"`
+	// Changed counts the tables' rows among Earlier. The world has changed or deleted each of them since.
+	Changed int64 `json:"changed"`
+
 	// Faults lists the first few of the FaultCount faults.
 	Faults     []Fault `json:"faults"`
 	FaultCount int64   `json:"fault_count"`
@@ -72,6 +99,8 @@ type Import struct {
 	options           Options
 	client            *client.Client
 	currencies, kinds assets
+	tables            tableSet
+	zone              *time.Location
 	progress          Progress
 
 	files     []string
@@ -86,10 +115,23 @@ type Import struct {
 }
 
 // NewImport begins an import into the world that has this catalog.
-func NewImport(c *client.Client, catalog world.Catalog, options Options, progress Progress) *Import {
+func NewImport(c *client.Client, catalog world.Catalog, options Options, progress Progress) (*Import, error) {
 	options.Name = cmp.Or(options.Name, defaultName)
 	options.Add = options.Add || options.Name != defaultName
+	zone, err := options.zone()
+	if err != nil {
+		return nil, err
+	}
+	tables, err := indexTables(catalog.Tables)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := tables.find(options.Table); err != nil && options.Table != "" {
+		return nil, fmt.Errorf("--table: %w", err)
+	}
 	return &Import{
+		zone:       zone,
+		tables:     tables,
 		options:    options,
 		client:     c,
 		progress:   progress,
@@ -104,14 +146,15 @@ func NewImport(c *client.Client, catalog world.Catalog, options Options, progres
 			Faults:     []Fault{},
 			Currencies: map[string]string{},
 			Items:      map[string]string{},
+			Tables:     map[string]int64{},
 		},
-	}
+	}, nil
 }
 
 // Report returns the findings so far.
 func (im *Import) Report() Report { return im.report }
 
-// Read reads a file of accounts, balances or items. It keeps data, which must not change afterwards. Faults of single
+// Read reads a file of any of the formats. It keeps data, which must not change afterwards. Faults of single
 // rows go into the Report, so an error means that the file as a whole is unusable.
 func (im *Import) Read(name string, data []byte) error {
 	text, err := decode(data)
@@ -127,7 +170,7 @@ func (im *Import) Read(name string, data []byte) error {
 	im.files = append(im.files, name)
 
 	if start := strings.TrimLeft(text, "[ \t\r\n"); strings.HasPrefix(start, "{") {
-		im.readAccounts(file, text)
+		im.readLines(file, text)
 		return nil
 	}
 	if err := im.readTable(file, text); err != nil {
@@ -155,10 +198,14 @@ func (im *Import) Check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := im.checkAccounts(ctx, status.Accounts.Awake+status.Accounts.Hibernated); err != nil {
+	inWorld := status.Accounts.Awake + status.Accounts.Hibernated
+	if err := im.checkAccounts(ctx, inWorld); err != nil {
 		return err
 	}
 	im.checkCaseInFiles()
+	if err := im.checkRows(ctx, inWorld); err != nil {
+		return err
+	}
 	im.addUpTotals(status.Supply)
 	// The next check leaves refusals in the journal, so skip it if there are other faults already.
 	if im.report.FaultCount > 0 {

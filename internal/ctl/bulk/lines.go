@@ -9,8 +9,8 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// readAccounts reads a file of JSON Lines. An account may also span lines, or be an element of an array.
-func (im *Import) readAccounts(file int32, text string) {
+// readLines reads a file of JSON Lines. An account or a row may also span lines, or be an element of an array.
+func (im *Import) readLines(file int32, text string) {
 	at := sourceLine{file, 1}
 	counted := 0 // the offset up to which at.line has counted newlines
 	for base := 0; ; {
@@ -24,7 +24,13 @@ func (im *Import) readAccounts(file int32, text string) {
 			s.Peek()
 			at.line += int32(strings.Count(text[counted:base+s.Offset()], "\n"))
 			counted = base + s.Offset()
-			if object := s.Skip(); s.Err() == nil {
+			object := s.Skip()
+			switch {
+			case s.Err() != nil:
+				// The fault is reported below.
+			case isRowLine(object):
+				im.readRowLine(at, object)
+			default:
 				im.readAccount(at, object)
 			}
 		}
@@ -38,7 +44,7 @@ func (im *Import) readAccounts(file int32, text string) {
 			continue
 		}
 
-		// Go on with the next line that begins an account, so that one run finds several faults.
+		// Go on with the next line that begins an object, so that one run finds several faults.
 		im.fault(at, "%v", s.Err())
 		from := max(base, counted)
 		next := strings.Index(text[from:], "\n{")
@@ -49,7 +55,7 @@ func (im *Import) readAccounts(file int32, text string) {
 	}
 }
 
-// lineReader reads one account, which has the shape that GET /v1/accounts/{id} returns.
+// lineReader reads one line. An account has the shape that GET /v1/accounts/{id} returns.
 type lineReader struct {
 	jsonscan.Scanner
 	im      *Import
@@ -111,18 +117,21 @@ func (r *lineReader) add(e entry) {
 	r.entries = append(r.entries, e)
 }
 
-// id reads an id or a name. It accepts a number in plain digits in place of a string.
-func (r *lineReader) id() string {
-	var text string
-	if c := r.Peek(); c >= '0' && c <= '9' {
-		text = r.Skip()
-		if !allDigits(text) {
-			r.Fail(fmt.Errorf("%.40s is not in plain digits: write it as a string", text))
-		}
-	} else {
-		text = r.Text()
+// textOrDigits reads a string, or a number in plain digits in its place.
+func (r *lineReader) textOrDigits() string {
+	if c := r.Peek(); c < '0' || c > '9' {
+		return r.Text()
 	}
-	id, err := world.CleanID(text)
+	text := r.Skip()
+	if !allDigits(text) {
+		r.Fail(fmt.Errorf("%.40s is not in plain digits: write it as a string", text))
+	}
+	return text
+}
+
+// id reads an id or a name.
+func (r *lineReader) id() string {
+	id, err := world.CleanID(r.textOrDigits())
 	r.Fail(err)
 	return id
 }

@@ -10,6 +10,7 @@ import (
 )
 
 var (
+	negative   = regexp.MustCompile(`^(?:[-−](\d.*)|\((\d.*)\))$`)
 	scientific = regexp.MustCompile(`^\d+([.,]\d+)?[eE][-+]?\d+$`)
 	// wholeNumber matches digits that are ungrouped, grouped in threes by "_", or grouped as in India.
 	wholeNumber = regexp.MustCompile(`^(\d+|[1-9]\d{0,2}(_\d{3})+|[1-9]\d?(_\d\d)+_\d{3})$`)
@@ -19,7 +20,22 @@ var (
 // or "." as the thousands separator, unless the two readings differ.
 func parseAmount(cell, thousands string) (int64, error) {
 	text := strings.TrimPrefix(cell, "'")
-	text = strings.TrimPrefix(text, "+")
+	if strings.IndexAny(text, "-(−") == 0 {
+		return 0, fmt.Errorf("%.40s is negative, and an import only adds", text)
+	}
+	return parseInteger(cell, thousands)
+}
+
+// parseInteger is like parseAmount, but also reads a negative number, which has a minus sign or is in brackets.
+func parseInteger(cell, thousands string) (int64, error) {
+	text := strings.TrimPrefix(cell, "'")
+	sign := ""
+	if m := negative.FindStringSubmatch(text); m != nil {
+		sign = "-"
+		text = m[1] + m[2]
+	} else {
+		text = strings.TrimPrefix(text, "+")
+	}
 	if !allDigits(text) {
 		var err error
 		text, err = unformat(text, thousands)
@@ -30,9 +46,12 @@ func parseAmount(cell, thousands string) (int64, error) {
 			return 0, fmt.Errorf("%.40s is not a whole number: give it in the smallest unit", cell)
 		}
 	}
-	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil {
+	n, err := strconv.ParseInt(sign+text, 10, 64)
+	switch {
+	case err != nil && sign == "":
 		return 0, fmt.Errorf("%.40s is above 2^63-1", text)
+	case err != nil:
+		return 0, fmt.Errorf("-%.40s is below -2^63", text)
 	}
 	return n, nil
 }
@@ -48,8 +67,6 @@ func unformat(text, thousands string) (string, error) {
 		return "", errors.New("it is empty")
 	case scientific.MatchString(text):
 		return "", fmt.Errorf("%.40s may have lost digits: fill the column again, formatted as text", text)
-	case strings.IndexAny(text, "-(−") == 0:
-		return "", fmt.Errorf("%.40s is negative, and an import only adds", text)
 	case !commasFit && !pointsFit:
 		return "", fmt.Errorf("%.40q is not a number", text)
 	case commasFit && pointsFit && withCommas != withPoints:

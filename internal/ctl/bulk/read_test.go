@@ -163,8 +163,13 @@ func FuzzRead(f *testing.F) {
 	f.Add("t\naccount;currency;amount\n'007;gold;1.234,00\nb;gold;x")
 	f.Add(`[{"account":"a","name":"A","containers":{"b":{"items":[{"kind":"sword"}]}},"docs":{"d":{"value":1}}},` +
 		"\n{\n{}")
+	f.Add(thingsHeader + `a,b,'json:"c",(5),yes,2027-01-05 14:30+01,[1]` + "\nb,,,x")
+	f.Add(`{"table":"scores","key":7,"owner":null,"value":{"points":-1}}` + "\n" + `{"key":"","value":1}`)
 	f.Fuzz(func(t *testing.T, data string) {
-		im := NewImport(nil, nodetest.Config(nil).Starter, Options{}, noProgress)
+		catalog := nodetest.Config(nil).Starter
+		catalog.Tables = testTables
+		im, err := NewImport(nil, catalog, Options{}, noProgress)
+		must(t, err)
 		if im.Read("a", []byte(data)) != nil {
 			return
 		}

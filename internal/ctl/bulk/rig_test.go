@@ -38,6 +38,7 @@ func newRig(t *testing.T) *rig {
 	config := nodetest.Config(simdisk.New())
 	config.SegmentBytes = 1 << 20
 	config.Starter.Currencies = append(config.Starter.Currencies, world.Asset{Name: "gems", Max: 1<<63 - 1})
+	config.Starter.Tables = testTables
 	r := &rig{Node: nodetest.Start(t, config), t: t}
 	server := httptest.NewServer(api.New(r.Node.Node, "secret", slog.New(slog.DiscardHandler)))
 	t.Cleanup(server.Close)
@@ -67,7 +68,10 @@ func (r *rig) check(options Options, files ...string) (*Import, error) {
 		catalog = s.World.Catalog()
 		return nil
 	}))
-	im := NewImport(r.client, catalog, options, noProgress)
+	im, err := NewImport(r.client, catalog, options, noProgress)
+	if err != nil {
+		return nil, err
+	}
 	for i, text := range files {
 		if err := im.Read(string(rune('a'+i)), []byte(text)); err != nil {
 			return im, err
@@ -92,7 +96,8 @@ func (r *rig) imports(rows int64, options Options, files ...string) Report {
 	im := r.mustCheck(options, files...)
 	must(r.t, im.Apply(r.t.Context()))
 	report := im.Report()
-	if report.FaultCount > 0 || report.New != rows || report.Imported != rows || report.Earlier != report.Rows-rows {
+	skipped := report.Earlier + report.Present
+	if report.FaultCount > 0 || report.New != rows || report.Imported != rows || skipped != report.Rows-rows {
 		r.t.Fatalf("want %d rows imported, got %+v", rows, report)
 	}
 	return report
@@ -101,7 +106,7 @@ func (r *rig) imports(rows int64, options Options, files ...string) Report {
 // refuses fails the test unless the check finds one fault, which has the text, and changes no account.
 func (r *rig) refuses(want string, options Options, files ...string) {
 	r.t.Helper()
-	before := r.export("accounts")
+	before := r.export("all")
 	im, err := r.check(options, files...)
 	got := fmt.Sprint(err)
 	if err == nil {
@@ -110,11 +115,11 @@ func (r *rig) refuses(want string, options Options, files ...string) {
 	if !strings.Contains(got, want) || err == nil && im.Report().FaultCount != 1 {
 		r.t.Errorf("%.200q\n got %s\nwant %s", files, got, want)
 	}
-	r.holds("accounts", before)
+	r.holds("all", before)
 }
 
-func (r *rig) exportReply(prefix string) io.Reader {
-	req, err := http.NewRequestWithContext(r.t.Context(), "GET", r.url+"/v1/export?prefix="+prefix, nil)
+func (r *rig) exportReply(query string) io.Reader {
+	req, err := http.NewRequestWithContext(r.t.Context(), "GET", r.url+"/v1/export?"+query, nil)
 	must(r.t, err)
 	req.Header.Set("Authorization", "Bearer secret")
 	reply, err := network.RoundTrip(req)
@@ -123,10 +128,12 @@ func (r *rig) exportReply(prefix string) io.Reader {
 	return reply.Body
 }
 
+// export returns a file of a format. The format "table" is of the table "things".
 func (r *rig) export(format string) string {
 	r.t.Helper()
 	var out strings.Builder
-	_, err := Export(r.exportReply(""), &out, Formats[format], noProgress)
+	queries := map[string]string{"rows": "table=*", "table": "table=things", "all": "table=*&accounts=true"}
+	_, err := Export(r.exportReply(queries[format]), &out, Formats[format], noProgress)
 	must(r.t, err)
 	return out.String()
 }

@@ -6,17 +6,19 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/world"
 )
 
-// rowReader reads the rows of a table of balances or of items.
+// rowReader reads the rows of a CSV file. Only balances and items have assets.
 type rowReader struct {
 	*table
 	assets                    assets
 	assetColumn, amountColumn string
 	thousands                 string
+	zone                      *time.Location  // of the times that name none
 	exact                     map[string]bool // what keepsDigits has found, by column
 
 	// These belong to the current row.
@@ -25,9 +27,13 @@ type rowReader struct {
 }
 
 func (im *Import) readTable(file int32, text string) error {
-	t, err := findTable(text)
+	t, err := im.findTable(text)
 	if err != nil {
 		return err
+	}
+	if t.hasRows {
+		im.readRowsSheet(file, t)
+		return nil
 	}
 	if err := t.checkHeader(im.options.Ignore); err != nil {
 		im.fault(sourceLine{file, int32(t.line)}, "%v", err)
@@ -88,15 +94,19 @@ func (im *Import) isFirstListing(at sourceLine, account, item string) bool {
 	return !again
 }
 
-// readRow returns the current row's account and entry. They are valid only if r.err is still nil.
-func (r *rowReader) readRow(at sourceLine) (string, entry) {
+// checkHeadings fails the row if it has a cell in a column without a name.
+func (r *rowReader) checkHeadings() {
 	for i, cell := range r.cells {
 		if cell != "" && (i >= len(r.header) || r.header[i] == "") {
 			r.fail(fmt.Sprint("column ", i+1), fmt.Errorf("%.40q has no heading: "+
 				"name the column, or put quotes round a cell that has a %q", cell, r.separator))
 		}
 	}
+}
 
+// readRow returns the current row's account and entry. They are valid only if r.err is still nil.
+func (r *rowReader) readRow(at sourceLine) (string, entry) {
+	r.checkHeadings()
 	id := r.id("account")
 	e := entry{sourceLine: at, part: r.part, fromTable: true, amount: 1}
 	if id == "" {
@@ -164,7 +174,7 @@ func (r *rowReader) keepsDigits(column string) bool {
 	exact, known := r.exact[column]
 	if !known {
 		r.eachRow(func(_ int, cells []string, _ error) bool {
-			cell := cellAt(cells, r.column(column))
+			cell := strings.TrimPrefix(cellAt(cells, r.column(column)), "-")
 			exact = len(cell) > keptDigits && allDigits(cell) && !looksCut(cell)
 			return !exact
 		})
