@@ -78,7 +78,8 @@ func TestRetiredAssetsAreRefused(t *testing.T) {
 	catalog := nodetest.Config(simdisk.New()).Starter
 	catalog.Currencies[0].Retired = true
 	catalog.Items[0].Retired = true
-	im := NewImport(r.client, catalog, Options{}, noProgress)
+	im, err := NewImport(r.client, catalog, Options{}, noProgress)
+	must(t, err)
 	must(t, im.Read("a", []byte(`{"account":"a","balances":{"gold":1},"items":[{"kind":"potion"}]}`)))
 	must(t, im.Check(t.Context()))
 	faults := im.Report().Faults

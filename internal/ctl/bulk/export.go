@@ -66,6 +66,8 @@ func Export(reply io.Reader, file io.Writer, format Format, progress Progress) (
 		case line.Error != nil:
 			return e.done, errors.New(line.Error.Message)
 		case line.End:
+			// The server counts the export against its limit until the reply ends, so wait for that.
+			_, _ = io.Copy(io.Discard, reply) // the file is whole either way
 			return e.done, e.out.Flush()
 		case count == 0:
 			err = e.writeHeader(&line)

@@ -42,18 +42,25 @@ func (im *Import) tableOf(header []string) (*worldTable, error) {
 		return im.tables.find(im.options.Table)
 	}
 	var matches []string
+	var covered []*worldTable // the tables that have a column for each field
 	for _, t := range im.tables.sorted() {
 		known := append(t.columns(), "version", "")
 		isUnknown := func(name string) bool { return !slices.Contains(known, name) && !im.ignores(name) }
 		isMissing := func(field schema.Field) bool { return !slices.Contains(header, field.Name) }
-		if !slices.ContainsFunc(header, isUnknown) && !slices.ContainsFunc(t.Fields, isMissing) {
+		if slices.ContainsFunc(t.Fields, isMissing) {
+			continue
+		}
+		covered = append(covered, t)
+		if !slices.ContainsFunc(header, isUnknown) {
 			matches = append(matches, t.Name)
 		}
 	}
-	switch len(matches) {
-	case 0:
+	switch {
+	case len(matches) == 0 && len(covered) == 1:
+		return covered[0], nil // the check of its columns names the one that is unknown
+	case len(matches) == 0:
 		return nil, errors.New("no table has exactly these columns: say which one the rows are for, with --table")
-	case 1:
+	case len(matches) == 1:
 		return im.tables[matches[0]], nil
 	}
 	return nil, fmt.Errorf("the tables %s have the same columns: say which one the rows are for, with --table",
@@ -73,6 +80,10 @@ func (im *Import) readRowsSheet(file int32, sheet *table) {
 	}
 
 	r := &rowReader{table: sheet, thousands: im.options.Thousands, zone: im.zone, exact: map[string]bool{}}
+	width := 0
+	for _, name := range t.columns() {
+		width = max(width, sheet.column(name)+1)
+	}
 	sheet.eachRow(func(line int, cells []string, err error) bool {
 		at := sourceLine{file, int32(line)}
 		r.cells = cells
@@ -90,6 +101,10 @@ func (im *Import) readRowsSheet(file int32, sheet *table) {
 			}
 		case r.err != nil:
 			im.fault(at, "%v", r.err)
+		case len(cells) < width:
+			// It may be a note below the rows, or the end of a file that was cut short.
+			im.fault(at, "the row ends after %d of its %d cells: take it out, or add a %q for each empty cell", len(cells),
+				width, sheet.separator)
 		default:
 			im.addRow(t, found)
 		}

@@ -52,7 +52,7 @@ func TestRowsAreTheSameHoweverTheyWereSaved(t *testing.T) {
 		"a dump of SQL": "key\tversion\towner\tlabel\tn\tok\tat\textra\n" +
 			"Zoë\t9\t7\ta,b;c\t-1250\tt\t2027-01-05 09:30:00.25-05\t\"{\"\"a\"\": 1}\"\n" +
 			"b\t3\t\t\t0\tf\t0001-01-01 00:00:00+00\t\n",
-		"joined": plain[:strings.Index(plain, "b,,")] + "\uFEFF" + thingsHeader + "b\n",
+		"joined": plain[:strings.Index(plain, "b,,")] + "\uFEFF" + thingsHeader + "b,,,,,,\n",
 		"an array": `[{"value": {"label": "a,b;c", "n": -1250, "ok": true, "at": "2027-01-05T15:30:00.25+01:00",` + "\n" +
 			`"extra": {"a": 1}}, "key": "Zoë", "owner": 7, "table": "things"}, {"table": "things", "key": "b", "value": {}}]`,
 	} {
@@ -100,6 +100,8 @@ func TestBadRowsAreRefusedByLineAndCause(t *testing.T) {
 		{"key,player,points,Points\na,b,1,2", `a:1: the column "points" is given twice`},
 		{"a,bob,1\n" + scoresHeader, "a:1: the row is above the header"},
 		{scoresHeader + "a,bob,1,250", `a:2: column 4: "250" has no heading`},
+		{scoresHeader + "a,bob,1\nb,cy", "a:3: the row ends after 2 of its 3 cells"},
+		{"key,player,points,note\na,bob,1,x", `a:1: the column "note" is none of key, owner, player, points`},
 		{scoresHeader + ",bob,1", "a:2: key: it is empty"},
 		{scoresHeader + strings.Repeat("k", 256) + ",bob,1", "is longer than 255 bytes"},
 		{scoresHeader + "a,bob,1\nTotal,,1", "a:3: key: Total looks like a row of sums"},
@@ -113,13 +115,13 @@ func TestBadRowsAreRefusedByLineAndCause(t *testing.T) {
 		{scoresHeader + "a,bob,1\nb,bob,2", "a:3: the index entry of scores is unique, and the row at a:2 has the same"},
 		{scoresHeader + "a,ann,1", `a:2: the index entry of scores is unique, and the world's row "old" has the same player`},
 		{scoresHeader + "old,ann,6", `a:2: the world's row "old" of scores has points "5": take the line out, or give --rep`},
-		{thingsHeader + "a,nobody", "a:2: owner: there is no account nobody"},
+		{thingsHeader + "a,nobody,,,,,", "a:2: owner: there is no account nobody"},
 		{thingsHeader + "a,,,,maybe", `a:2: ok: "maybe" is neither`},
 		{thingsHeader + "a,,,,,2027-01-05 14:30", "a:2: at: 2027-01-05 14:30 names no time zone: give --time-zone"},
 		{thingsHeader + "a,,,,,0000-01-05 14:30Z", "a:2: the field at must be a time"},
 		{thingsHeader + "a,,,,,,{", "a:2: extra: expected"},
 		{thingsHeader + "a,,,,,," + strings.Repeat("[", 32) + strings.Repeat("]", 32), "a:2: the row's value: "},
-		{thingsHeader + "a,," + strings.Repeat("x", schema.MaxValueBytes), "a:2: the row's value: "},
+		{thingsHeader + "a,," + strings.Repeat("x", schema.MaxValueBytes) + ",,,,", "a:2: the row's value: "},
 
 		{`{"table":"Things","key":"a","value":{}}`, `a:1: there is no table "Things": write it as "things"`},
 		{`{"key":"a","value":{}}`, `a:1: the field "table" is missing`},
@@ -191,8 +193,8 @@ func TestOwnersAreFoundInALargeWorld(t *testing.T) {
 	}
 	r.imports(2*listedPerRead+1, Options{}, accounts.String())
 	r.MustHibernate("p1")
-	r.refuses("a:3: owner: there is no account p", Options{}, thingsHeader+"a,p1\nb,p\n")
-	r.imports(1, Options{}, thingsHeader+"a,p1\n")
+	r.refuses("a:3: owner: there is no account p", Options{}, thingsHeader+"a,p1,,,,,\nb,p,,,,,\n")
+	r.imports(1, Options{}, thingsHeader+"a,p1,,,,,\n")
 	if status, err := r.client.Status(t.Context()); err != nil || status.Accounts.Hibernated != 1 {
 		t.Fatal("the import woke the owner", err)
 	}
