@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -183,12 +184,29 @@ var workedWorld = []string{
 	`{"ops":[{"op":"put_doc","account":"alice","name":"arena","value":{"rating":1840,"wins":12}},
 		{"op":"put_doc","account":"bob","name":"arena","value":{"rating":1990}},
 		{"op":"put_doc","account":"shop","name":"arena","value":["rating"]}]}`,
+	`{"reason":"match","ops":[
+		{"op":"put_row","table":"scores","key":"s1/alice","owner":"alice","value":{"season":"s1","points":40}},
+		{"op":"put_row","table":"scores","key":"s1/bob","owner":"bob","value":{"season":"s1","points":55}},
+		{"op":"put_row","table":"scores","key":"s0/bob","owner":"bob","value":{"season":"s0","points":99}}]}`,
+	`{"reason":"bonus","ops":[{"op":"update_row","table":"scores","key":"s1/alice","add":{"points":25}}]}`,
+}
+
+// workedManifest returns the path of a manifest for the flat world, with the table that a page declares.
+func workedManifest(t *testing.T, page []byte) string {
+	flat, err := os.ReadFile(harness.FlatWorldManifest())
+	must(t, err)
+	table := regexp.MustCompile("(?s)```toml\n(.*?)```").FindSubmatch(page)[1]
+	path := filepath.Join(t.TempDir(), "world.toml")
+	must(t, os.WriteFile(path, append(flat, table...), 0o600))
+	return path
 }
 
 // TestWorkedQueries runs each query of the SQL page in psql, and compares the results that the page shows.
 func TestWorkedQueries(t *testing.T) {
 	db := pgtest.Start(t)
-	s := newServer(t, "data", "--postgres", db.URL(), "--world", harness.FlatWorldManifest())
+	page, err := os.ReadFile("../docs/sql.md")
+	must(t, err)
+	s := newServer(t, "data", "--postgres", db.URL(), "--world", workedManifest(t, page))
 	must(t, s.Start())
 	for i, request := range workedWorld {
 		line := strings.ReplaceAll(request, "\n", "")
@@ -204,8 +222,6 @@ func TestWorkedQueries(t *testing.T) {
 	defer c.Close()
 	must(t, logIn(t, c, client.TicketRequest{Account: "alice"}, player.Config{}).Close())
 	awaitSQL(t, db, c)
-	page, err := os.ReadFile("../docs/sql.md")
-	must(t, err)
 	queries := regexp.MustCompile("(?s)```sql\n(.*?)```\n(?:```\n(.*?)```)?").FindAllStringSubmatch(string(page), -1)
 	for _, query := range queries {
 		got, err := db.Run(query[1], "psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-P", "footer=off")

@@ -15,10 +15,12 @@ import (
 	"github.com/worlddb/worldd/migrations"
 )
 
-// The names of the two schemas.
+// The names of the schemas.
 const (
 	SinkSchema  = "worldd"
 	VaultSchema = "worldd_vault"
+	// TablesSchema has a typed view of each of the world's tables. It follows the catalog, and has no migrations.
+	TablesSchema = "worldd_tables"
 )
 
 // Schema is the state of one schema's migrations.
@@ -48,7 +50,7 @@ func HasCode(err error, code string) bool {
 	return ok && pgErr.Code == code
 }
 
-// Schemas returns the state of both schemas. It changes nothing.
+// Schemas returns the state of the two schemas that have migrations. It changes nothing.
 func (db *DB) Schemas(ctx context.Context) ([]Schema, error) {
 	schemas := []Schema{{Name: VaultSchema}, {Name: SinkSchema}}
 	for i := range schemas {
@@ -120,7 +122,7 @@ func (db *DB) withMigrator(ctx context.Context, schema string, run func(*migrate
 		if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", migrationLock); err != nil {
 			return err
 		}
-		if err := ensureSchema(ctx, tx, schema); err != nil {
+		if err := EnsureSchema(ctx, tx, schema); err != nil {
 			return err
 		}
 		const columns = " (version bigint NOT NULL PRIMARY KEY, dirty boolean NOT NULL)"
@@ -142,9 +144,9 @@ func (db *DB) withMigrator(ctx context.Context, schema string, run func(*migrate
 	return fmt.Errorf("migrate the schema %s: %w", schema, err)
 }
 
-// ensureSchema creates a schema if it is missing. It checks first, because CREATE SCHEMA needs a privilege that the
+// EnsureSchema creates a schema if it is missing. It checks first, because CREATE SCHEMA needs a privilege that the
 // owner of an existing schema may lack.
-func ensureSchema(ctx context.Context, tx pgx.Tx, schema string) error {
+func EnsureSchema(ctx context.Context, tx pgx.Tx, schema string) error {
 	var exists bool
 	err := tx.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1::text)", schema).Scan(&exists)
 	if err != nil || exists {

@@ -22,16 +22,22 @@ import (
 	"github.com/worlddb/worldd/recovery"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/schema"
 )
 
 // Each of the account's texts is unlike any other, so that compression leaves it legible.
 var personal = map[string]string{
-	"name":      "qzjxkvwpfh",
-	"doc":       "7G2KX9QMZ4",
-	"attrs":     "b8Yt3LwR6n",
-	"meta":      "Hd5Vc1Ns0P",
-	"character": "uE4oA7iT2y",
+	"name":        "qzjxkvwpfh",
+	"doc":         "7G2KX9QMZ4",
+	"attrs":       "b8Yt3LwR6n",
+	"meta":        "Hd5Vc1Ns0P",
+	"character":   "uE4oA7iT2y",
+	"row":         "Jm6Ue9Df1S",
+	"overwritten": "g3Ik8Oz5Cr",
 }
+
+// everyTrace is what tracesIn returns for files that have all of the account's texts.
+const everyTrace = "attrs character doc meta name overwritten row"
 
 func liveAndBeDeleted(t *testing.T, n *nodetest.Node, whileAsleep func()) {
 	n.Do("others", `{"op":"create_account","account":"other"},{"op":"create_account","account":"u1"}`)
@@ -48,6 +54,13 @@ func liveAndBeDeleted(t *testing.T, n *nodetest.Node, whileAsleep func()) {
 	n.Do("life", `%s],"meta":[%q`, ops, personal["meta"])
 	if !n.Try("envy", `{"op":"claim_name","account":"other","name":%q}`, personal["name"]).Refused() {
 		t.Fatal("the name was free")
+	}
+	const putProfile = `{"op":"put_row","table":"profiles","key":%q,"owner":%[1]q,"value":{"email":%q}}`
+	n.Do("sign up", putProfile, "u1", personal["overwritten"])
+	n.Do("move", putProfile, "u1", personal["row"])
+	// A refusal is stored with its key for ever, so it must not repeat the value.
+	if !n.Try("impostor", putProfile, "other", personal["row"]).Refused() {
+		t.Fatal("the address was free")
 	}
 	n.MustCheckpoint()
 	n.MustHibernate("u1")
@@ -96,13 +109,13 @@ func TestDeletedAccountLeavesEveryFileOfAQuietWorldInTime(t *testing.T) {
 			}
 		}
 		liveAndBeDeleted(t, n, func() {
-			expect("a backup", tracesInBackup(t, n), "attrs character doc name")
-			expect("the checkpoints", tracesIn(t, config.FS, nodetest.Dir+"/checkpoints"), "attrs character doc name")
+			expect("a backup", tracesInBackup(t, n), "attrs character doc name row")
+			expect("the checkpoints", tracesIn(t, config.FS, nodetest.Dir+"/checkpoints"), "attrs character doc name row")
 		})
 		expect("a new backup", tracesInBackup(t, n), "")
 		time.Sleep(4*config.EraseInterval + time.Second)
 		expect("the checkpoints", tracesIn(t, config.FS, nodetest.Dir+"/checkpoints"), "")
-		expect("the journal", tracesIn(t, config.FS, nodetest.Dir+"/journal"), "attrs character doc meta name")
+		expect("the journal", tracesIn(t, config.FS, nodetest.Dir+"/journal"), everyTrace)
 		time.Sleep(config.History.Age)
 		expect("the directory", tracesIn(t, config.FS, nodetest.Dir), "")
 
@@ -136,7 +149,7 @@ func TestDeletedAccountLeavesSQLAtOnceAndTheVaultWithTheJournal(t *testing.T) {
 	}
 	liveAndBeDeleted(t, n, func() {
 		n.AwaitSleepers(1, 1)
-		if inSQL() != "attrs character doc meta name" {
+		if inSQL() != everyTrace {
 			t.Errorf("at first SQL has only %q", inSQL())
 		}
 	})
@@ -183,6 +196,11 @@ func TestPowerLostDuringErasureLosesNothing(t *testing.T) {
 func withTown(c node.Config) node.Config {
 	c.Starter.Zones = []world.ZoneSpec{{Name: "town", Max: space.Metres(9, 0, 9)}}
 	c.Starter.Start = "town"
+	c.Starter.Tables = []schema.Table{{
+		Name:    "profiles",
+		Fields:  []schema.Field{{Name: "email", Type: schema.Text}},
+		Indexes: []schema.Index{{Name: "by_email", Fields: []string{"email"}, Unique: true}},
+	}}
 	return c
 }
 

@@ -34,9 +34,10 @@ type chunk struct {
 	events, bytes int
 
 	// Rows for the history tables.
-	ledgerRows, itemHistoryRows, metaRows [][]any
-	hasFlows                              bool // whether any ledger row is a mint or a burn
-	sessions                              sessionChanges
+	ledgerRows, itemHistoryRows, rowHistoryRows, metaRows [][]any
+
+	hasFlows bool // whether any ledger row is a mint or a burn
+	sessions sessionChanges
 
 	// Changes to the state tables.
 	balances      map[balanceKey]int64 // the net change of each balance
@@ -44,6 +45,7 @@ type chunk struct {
 	accounts      map[string]*accountChange
 	wokenAccounts []string
 	documents     map[documentKey]document
+	rows          rowChanges
 	characters    characterChanges
 	ground        groundChanges
 }
@@ -54,6 +56,7 @@ func newChunk() *chunk {
 		balances:   map[balanceKey]int64{},
 		accounts:   map[string]*accountChange{},
 		documents:  map[documentKey]document{},
+		rows:       rowChanges{},
 		characters: newCharacterChanges(),
 		ground:     newGroundChanges(),
 	}
@@ -94,19 +97,18 @@ func (ch *chunk) addTransaction(committed *replay.Committed) error {
 	at := time.UnixMicro(committed.TimeMicros)
 	seq := int64(committed.Seq - committed.SeqCount())
 	txValues := transactionValues(committed, at)
-	rowsBefore := len(ch.ledgerRows) + len(ch.itemHistoryRows)
+	rowsBefore := ch.historyRowCount()
 
 	ch.events++ // so that a run of refusals, which have no changes, also fills a chunk
 	err := committed.EachChange(func(borrowed *world.Change) error {
 		change := ch.retain(borrowed)
 		seq++
-		ch.addHistory(change, seq, at, txValues)
 		ch.fold(change, &at)
-		return nil
+		return ch.addHistory(change, seq, at, txValues)
 	})
 
 	// The meta is stored once, and only for a transaction that has rows to join it to.
-	hasRows := len(ch.ledgerRows)+len(ch.itemHistoryRows) > rowsBefore
+	hasRows := ch.historyRowCount() > rowsBefore
 	if hasRows && committed.Meta != "" {
 		ch.metaRows = append(ch.metaRows, []any{int64(committed.Seq), strings.Clone(committed.Meta)})
 		ch.bytes += len(committed.Meta)
@@ -117,7 +119,10 @@ func (ch *chunk) addTransaction(committed *replay.Committed) error {
 // retain copies a change, whose strings point into the reader's buffer, and counts it toward the chunk's bounds.
 func (ch *chunk) retain(borrowed *world.Change) world.Change {
 	c := *borrowed
-	texts := [...]*string{&c.From, &c.To, &c.Currency, &c.Kind, &c.Account, &c.Slot, &c.Name, &c.Attrs, &c.Value, &c.Zone}
+	texts := [...]*string{
+		&c.From, &c.To, &c.Currency, &c.Kind, &c.Account, &c.Slot, &c.Name, &c.Attrs, &c.Value, &c.Zone,
+		&c.Table, &c.Key, &c.Owner, &c.Old,
+	}
 	for _, text := range texts {
 		ch.bytes += len(*text)
 		*text = strings.Clone(*text)
@@ -133,6 +138,8 @@ func (ch *chunk) fold(change world.Change, at *time.Time) {
 		ch.foldBalances(change)
 	case ch.backfill:
 		ch.foldAccountTimes(change, at) // the state tables have everything else already
+	case isRowChange(&change):
+		ch.rows.fold(change)
 	case change.Plot != nil:
 		ch.ground.fold(change, at)
 	case change.Kind != "":
@@ -165,6 +172,7 @@ func (ch *chunk) write(tx *sqlTx) {
 	ch.writeItems(tx)
 	ch.writeAccounts(tx)
 	ch.writeDocuments(tx)
+	ch.rows.write(tx)
 	ch.characters.write(tx)
 	ch.ground.write(tx)
 	ch.eraseDeletedAccounts(tx)

@@ -202,7 +202,7 @@ func (s *Sink) reset(ctx context.Context, timeout time.Duration, discardHistory 
 		switch {
 		case discardHistory:
 			tx.exec(`TRUNCATE worldd.abandoned_ledger, worldd.abandoned_item_history, worldd.abandoned_sessions,
-				worldd.abandoned_tx_meta`)
+				worldd.abandoned_row_history, worldd.abandoned_tx_meta`)
 		case hadCursor:
 			tx.fail(errCursorMoved)
 		default:
@@ -227,5 +227,5 @@ func emptyTables(tx *sqlTx) {
 	tx.exec(`DELETE FROM worldd.gaps; DELETE FROM worldd.lost_accounts;
 		TRUNCATE worldd.gap_balances, worldd.ledger_rows, worldd.item_history_rows, worldd.tx_meta, worldd.flows,
 			worldd.balances, worldd.items, worldd.accounts, worldd.documents, worldd.sessions, worldd.characters,
-			worldd.terrain_edits, worldd.structures`)
+			worldd.terrain_edits, worldd.structures, worldd.rows, worldd.row_history_rows`)
 }

@@ -14,6 +14,7 @@ var timeColumns = []struct{ table, column string }{
 	{"gaps", "ended_at"},
 	{"ledger_rows", "at"},
 	{"item_history_rows", "at"},
+	{"row_history_rows", "at"},
 	{"sessions", "started_at"},
 	{"sessions", "ended_at"},
 	{"accounts", "created_at"},
@@ -34,11 +35,7 @@ func (s *Sink) correctTimes(ctx context.Context, cur cursor, history replay.Hist
 	}
 
 	err := s.inTx(ctx, s.writeTimeout, func(tx *sqlTx) {
-		locked := tx.exec("SELECT FROM worldd.sink WHERE generation = $1 AND seq = $2 FOR UPDATE",
-			cur.generation, int64(cur.seq))
-		if locked == 0 {
-			tx.fail(errCursorMoved)
-		}
+		lockCursor(tx, cur)
 		for i, correction := range corrections {
 			inserted := tx.exec(`INSERT INTO worldd.clock_corrections
 				VALUES ($1, $2, $3::bigint * interval '1 microsecond') ON CONFLICT DO NOTHING`,

@@ -34,6 +34,7 @@ func TestACorrectionOfTheClockReachesSQL(t *testing.T) {
 		UNION ALL SELECT at FROM worldd.item_history UNION ALL SELECT at FROM worldd.sink
 		UNION ALL SELECT hour FROM worldd.flows UNION ALL SELECT created_at FROM worldd.accounts
 		UNION ALL SELECT started_at FROM worldd.sessions UNION ALL SELECT ended_at FROM worldd.sessions
+		UNION ALL SELECT at FROM worldd.row_history
 		UNION ALL SELECT seen_at FROM worldd.characters) AS times WHERE at > now() + interval '1 hour'`
 	r.Expect(inTheFuture, "t")
 
@@ -51,7 +52,8 @@ func TestACorrectionOfTheClockReachesSQL(t *testing.T) {
 			return nil
 		}))
 		rows := r.SQL(`SELECT tx_seq, (extract(epoch FROM at) * 1e6)::bigint
-			FROM (SELECT tx_seq, at FROM worldd.ledger UNION SELECT tx_seq, at FROM worldd.item_history) AS tx`)
+			FROM (SELECT tx_seq, at FROM worldd.ledger UNION SELECT tx_seq, at FROM worldd.item_history
+				UNION SELECT tx_seq, at FROM worldd.row_history) AS tx`)
 		for row := range strings.Lines(rows) {
 			var seq uint64
 			var micros int64

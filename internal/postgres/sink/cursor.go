@@ -102,6 +102,15 @@ func (s *Sink) moveCursor(ctx context.Context, from, to cursor, work func(*sqlTx
 	})
 }
 
+// lockCursor keeps the cursor at cur until the transaction ends, or fails it with errCursorMoved if it is elsewhere.
+func lockCursor(tx *sqlTx, cur cursor) {
+	locked := tx.exec("SELECT FROM worldd.sink WHERE generation = $1 AND seq = $2 FOR UPDATE",
+		cur.generation, int64(cur.seq))
+	if locked == 0 {
+		tx.fail(errCursorMoved)
+	}
+}
+
 // recordEpochs adds the epochs that a cursor has reached to worldd.epochs.
 func recordEpochs(tx *sqlTx, id identity, cur cursor) {
 	var firstSeqs, origins []int64

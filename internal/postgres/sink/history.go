@@ -50,7 +50,7 @@ func splitHolder(holder string) (account, container any) {
 }
 
 // addHistory adds the history row, if any, for the change at a seq.
-func (ch *chunk) addHistory(change world.Change, seq int64, at time.Time, txValues []any) {
+func (ch *chunk) addHistory(change world.Change, seq int64, at time.Time, txValues []any) error {
 	switch {
 	case change.Currency != "":
 		row := historyRow(seq, txValues, change.From, change.To, change.Currency, change.Amount)
@@ -65,7 +65,19 @@ func (ch *chunk) addHistory(change world.Change, seq int64, at time.Time, txValu
 		ch.itemHistoryRows = append(ch.itemHistoryRows, row)
 	case change.Op == "login" || change.Op == "leave":
 		ch.sessions.fold(change, seq, at)
+	case isRowChange(&change):
+		row, err := rowHistoryRow(change, seq, txValues)
+		if err != nil {
+			return err
+		}
+		ch.rowHistoryRows = append(ch.rowHistoryRows, row)
 	}
+	return nil
+}
+
+// historyRowCount counts the chunk's rows for the history tables that show a transaction's meta.
+func (ch *chunk) historyRowCount() int {
+	return len(ch.ledgerRows) + len(ch.itemHistoryRows) + len(ch.rowHistoryRows)
 }
 
 // itemEvent holds the columns of the item history whose values depend on the action.
@@ -96,6 +108,7 @@ func describeItemChange(c world.Change) itemEvent {
 func (ch *chunk) writeHistory(tx *sqlTx) {
 	tx.copyRows("ledger_rows", ledgerColumns, ch.ledgerRows)
 	tx.copyRows("item_history_rows", itemHistoryColumns, ch.itemHistoryRows)
+	tx.copyRows("row_history_rows", rowHistoryColumns, ch.rowHistoryRows)
 	tx.copyRows("tx_meta", []string{"tx_seq", "meta"}, ch.metaRows)
 	ch.sessions.write(tx, ch.afterSeq)
 }
@@ -118,7 +131,7 @@ func addFlowsSQL(condition string) string {
 }
 
 // eraseDeletedAccounts removes what may be personal data from the history of the accounts that the chunk deletes: meta,
-// item attributes and character names. The amounts stay, so that the ledger still adds up.
+// item attributes, the values of rows and character names. The amounts stay, so that the ledger still adds up.
 func (ch *chunk) eraseDeletedAccounts(tx *sqlTx) {
 	var deleted []string
 	for id, account := range ch.accounts {
@@ -131,14 +144,23 @@ func (ch *chunk) eraseDeletedAccounts(tx *sqlTx) {
 	}
 
 	const whereDeleted = ` WHERE (from_account = ANY ($1::text[]) OR to_account = ANY ($1::text[]))`
+	const whereOwned = ` WHERE (owner = ANY ($1::text[]) OR old_owner = ANY ($1::text[]))`
 	tx.exec(`DELETE FROM worldd.tx_meta WHERE tx_seq = ANY (ARRAY(
 		SELECT tx_seq FROM worldd.ledger_rows`+whereDeleted+`
+		UNION SELECT tx_seq FROM worldd.row_history_rows`+whereOwned+`
 		UNION SELECT tx_seq FROM worldd.item_history_rows`+whereDeleted+`))`, deleted)
 	tx.exec(`DELETE FROM worldd.abandoned_tx_meta WHERE (take_over, tx_seq) IN (
 		SELECT take_over, tx_seq FROM worldd.abandoned_ledger`+whereDeleted+`
+		UNION SELECT take_over, tx_seq FROM worldd.abandoned_row_history`+whereOwned+`
 		UNION SELECT take_over, tx_seq FROM worldd.abandoned_item_history`+whereDeleted+`)`, deleted)
 	for _, table := range []string{"worldd.item_history_rows", "worldd.abandoned_item_history"} {
 		tx.exec(`UPDATE `+table+` SET attrs = NULL`+whereDeleted+` AND attrs IS NOT NULL`, deleted)
+	}
+	// A row can change hands, so each of an event's two values goes with the owner that it had.
+	for _, table := range []string{"worldd.row_history_rows", "worldd.abandoned_row_history"} {
+		tx.exec(`UPDATE `+table+` SET value = NULL WHERE owner = ANY ($1::text[]) AND value IS NOT NULL`, deleted)
+		tx.exec(`UPDATE `+table+` SET old_value = NULL WHERE old_owner = ANY ($1::text[]) AND old_value IS NOT NULL`,
+			deleted)
 	}
 	for _, table := range []string{"worldd.sessions", "worldd.abandoned_sessions"} {
 		tx.exec(`UPDATE `+table+` SET character = '' WHERE account = ANY ($1::text[]) AND character <> ''`, deleted)

@@ -105,6 +105,7 @@ func (id identity) rewindCursor(ctx context.Context, tx pgx.Tx, old cursor) erro
 			at = coalesce($6, greatest('epoch',
 				(SELECT at FROM worldd.ledger_rows WHERE seq <= $1 ORDER BY seq DESC LIMIT 1),
 				(SELECT at FROM worldd.item_history_rows WHERE seq <= $1 ORDER BY seq DESC LIMIT 1),
+				(SELECT at FROM worldd.row_history_rows WHERE seq <= $1 ORDER BY seq DESC LIMIT 1),
 				(SELECT started_at FROM worldd.sessions WHERE seq <= $1 ORDER BY seq DESC LIMIT 1)))`,
 		int64(keepSeq), id.world, id.Timeline, id.Origin(keepSeq), generation, at)
 	return err
@@ -139,6 +140,7 @@ func abandonHistory(tx *sqlTx, cur cursor, timeline string) {
 	moves := []struct{ from, to, seqColumn string }{
 		{"ledger_rows", "abandoned_ledger", "seq"},
 		{"item_history_rows", "abandoned_item_history", "seq"},
+		{"row_history_rows", "abandoned_row_history", "seq"},
 		{"sessions", "abandoned_sessions", "seq"},
 		{"tx_meta", "abandoned_tx_meta", "tx_seq"},
 	}

@@ -32,9 +32,10 @@ func (r *rig) restore(from *simdisk.Disk, seq uint64) {
 	r.AwaitSink(is(sink.StateRefused))
 }
 
-// historyUpTo returns the history rows up to a seq. It leaves out attrs, which the deletion of an account erases.
+// historyUpTo returns the history rows up to a seq. It leaves out what the deletion of an account erases.
 func (r *rig) historyUpTo(seq uint64) string {
 	return r.SQL(fmt.Sprintf(`SELECT t::text FROM worldd.ledger t WHERE seq <= %d UNION ALL
+		SELECT (to_jsonb(t) - '{meta,value,old_value}'::text[])::text FROM worldd.row_history t WHERE seq <= %[1]d UNION ALL
 		SELECT (to_jsonb(t) - 'attrs')::text FROM worldd.item_history t WHERE seq <= %[1]d ORDER BY 1`, seq))
 }
 

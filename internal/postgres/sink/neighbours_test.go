@@ -1,10 +1,7 @@
 package sink_test
 
 import (
-	"bytes"
-	"log/slog"
-	"os"
-	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/worlddb/worldd/internal/postgres/sink"
@@ -20,10 +17,7 @@ func (r *rig) startAt(url string) {
 func TestEverythingWorksThroughPgBouncerWithAnOrdinaryURL(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	must(t, err)
-	t.Cleanup(func() { _ = log.Close() })
-	r.config.Logger = slog.New(slog.NewTextHandler(log, nil))
+	log := r.captureLog()
 	r.startAt(r.StartPooler())
 	for range 3 {
 		r.play(100)
@@ -38,9 +32,7 @@ func TestEverythingWorksThroughPgBouncerWithAnOrdinaryURL(t *testing.T) {
 
 	r.Expect("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'", "0")
 	r.Expect("SELECT count(*) > 1 FROM pg_stat_activity WHERE application_name = 'worldd'", "t")
-	text, err := os.ReadFile(log.Name())
-	must(t, err)
-	if bytes.Contains(text, []byte("SQLSTATE")) {
+	if text := log(); strings.Contains(text, "SQLSTATE") {
 		t.Fatalf("something had to be tried again:\n%s", text)
 	}
 }

@@ -112,7 +112,7 @@ func (s *Sink) rewriteHistory(tx *sqlTx, history replay.History, until uint64) {
 // replaceHistory writes a chunk's history in place of the rows that the tables have for the same events.
 func (ch *chunk) replaceHistory(tx *sqlTx) {
 	after, last := int64(ch.afterSeq), int64(ch.lastSeq)
-	for _, table := range []string{"ledger_rows", "item_history_rows", "sessions"} {
+	for _, table := range []string{"ledger_rows", "item_history_rows", "row_history_rows", "sessions"} {
 		tx.exec("DELETE FROM worldd."+table+" WHERE seq > $1 AND seq <= $2", after, last)
 	}
 	tx.exec("DELETE FROM worldd.tx_meta WHERE tx_seq > $1 AND tx_seq <= $2", after, last)

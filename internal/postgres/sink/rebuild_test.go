@@ -25,7 +25,8 @@ func TestARebuildKeepsTheHistoryThatOnlySQLHas(t *testing.T) {
 	oldest := r.History().Oldest().Seq
 	r.Expect(fmt.Sprint("SELECT count(*) > 0 FROM worldd.ledger WHERE seq <= ", oldest), "t")
 	const all = `SELECT t::text FROM worldd.accounts t UNION ALL SELECT t::text FROM worldd.flows t
-		UNION ALL SELECT t::text FROM worldd.ledger t UNION ALL SELECT t::text FROM worldd.item_history t ORDER BY 1`
+		UNION ALL SELECT t::text FROM worldd.ledger t UNION ALL SELECT t::text FROM worldd.item_history t
+		UNION ALL SELECT t::text FROM worldd.row_history t ORDER BY 1`
 	before := r.SQL(all)
 
 	// What the journal still has, and the state, are mended.
@@ -35,6 +36,7 @@ func TestARebuildKeepsTheHistoryThatOnlySQLHas(t *testing.T) {
 			oldest,
 		),
 	)
+	r.SQL(fmt.Sprint("DELETE FROM worldd.rows; DELETE FROM worldd.row_history_rows WHERE seq % 2 = 0 AND seq > ", oldest))
 	must(t, r.RebuildSink(t.Context(), sink.RebuildOptions{}))
 	r.check(oldest)
 	r.Expect(all, before)

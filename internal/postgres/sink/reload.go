@@ -97,7 +97,7 @@ func endOpenSessions(tx *sqlTx, cur cursor) {
 func (s *Sink) loadState(tx *sqlTx, frozen *engine.Frozen, gapEndedAt time.Time) {
 	tx.exec(`DELETE FROM worldd.lost_accounts;
 		TRUNCATE worldd.balances, worldd.items, worldd.documents, worldd.characters, worldd.terrain_edits,
-			worldd.structures`)
+			worldd.structures, worldd.rows`)
 
 	fetchBlobs := func(sleepers []*world.Sleeper) error {
 		tx.do(func(ctx context.Context) error { return vault.Vault{DB: tx.pg}.Fetch(ctx, sleepers) })
@@ -116,7 +116,7 @@ func (s *Sink) loadState(tx *sqlTx, frozen *engine.Frozen, gapEndedAt time.Time)
 	ch := newChunk()
 	addChange := func(change *world.Change) error {
 		// An account's changes stay in one chunk.
-		mayBeginChunk := change.Op == "create_account" || change.Plot != nil
+		mayBeginChunk := change.Op == "create_account" || change.Plot != nil || isRowChange(change)
 		if mayBeginChunk && ch.isFull() {
 			ch.write(tx)
 			ch = newChunk()

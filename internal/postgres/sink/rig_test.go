@@ -17,6 +17,7 @@ import (
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/schema"
 )
 
 var must = nodetest.Must
@@ -37,6 +38,7 @@ func newRig(t *testing.T) *rig {
 	r := &rig{t: t, DB: pgtest.Start(t), disk: simdisk.New(), rng: rand.New(rand.NewPCG(1, 1))}
 	r.proxy, r.config = r.NewProxy(), nodetest.Config(r.disk)
 	r.config.Archive = nodetest.Archive
+	r.config.Starter.Tables = []schema.Table{scores}
 	r.config.ArchiveInterval = time.Hour
 	return r
 }
@@ -153,6 +155,9 @@ func (r *rig) play(n int) {
 			fmt.Sprintf(`{"op":"delete_account","account":"p%d"}`, r.keys/150-2),
 			"",
 		)
+		if ops != "" && rng.IntN(4) == 0 {
+			must(r.t, r.Try(r.key(), "%s", r.randomRowOp(id)).Err)
+		}
 		if ops != "" {
 			must(r.t, r.Try(r.key(), "%s", ops).Err)
 		} else if _, err := r.Hibernator.Hibernate(r.t.Context(), []string{id}); err != nil {
@@ -166,6 +171,10 @@ func (r *rig) check(after uint64) {
 	r.t.Helper()
 	r.AwaitSQL()
 	r.ExpectState(r.Accounts())
+	frozen, err := r.Committed.Freeze()
+	must(r.t, err)
+	defer frozen.Close()
+	r.ExpectTables(frozen.World)
 	sleepers, _ := r.Committed.SleeperCount()
 	r.Expect("SELECT count(*) FROM worldd.accounts WHERE hibernated", fmt.Sprint(sleepers))
 	history := r.History()
@@ -179,12 +188,15 @@ func (r *rig) check(after uint64) {
 			seq++
 			if c.Amount+c.Quantity > 0 {
 				want = append(want, fmt.Sprintf("%d|%d|%s|%d", seq, tx.Seq, tx.Key, c.Amount+c.Quantity))
+			} else if c.Op == "put_row" || c.Op == "delete_row" {
+				want = append(want, fmt.Sprintf("%d|%d|%s|%d", seq, tx.Seq, tx.Key, c.Version))
 			}
 			return nil
 		}))
 	}
 	r.Expect(fmt.Sprintf(`SELECT * FROM (SELECT seq, tx_seq, tx_key, amount FROM worldd.ledger
-		UNION ALL SELECT seq, tx_seq, tx_key, quantity FROM worldd.item_history) AS event
+		UNION ALL SELECT seq, tx_seq, tx_key, quantity FROM worldd.item_history
+		UNION ALL SELECT seq, tx_seq, tx_key, coalesce(version, 0) FROM worldd.row_history) AS event
 		WHERE seq > %d ORDER BY seq`, after), want...)
 }
 

@@ -1,8 +1,9 @@
 // Package sink projects the journal into the Postgres schema worldd.
 //
 // The schema has two kinds of table. The state tables (balances, items, accounts and so on) show the world at one seq.
-// The history tables (the ledger, item history and sessions) have a row for each event. The cursor, which is the single
-// row of worldd.sink, says how far the tables have got.
+// The history tables (the ledger, item history, row history and sessions) have a row for each event. The cursor, which
+// is the single row of worldd.sink, says how far the tables have got. The rows of all the world's own tables are in
+// worldd.rows, and the schema worldd_tables has a typed view of each (views.go).
 //
 // The leader reads committed transactions at its own pace, and writes them in chunks. A follower only watches the
 // cursor.
@@ -75,6 +76,7 @@ type Sink struct {
 	log       *slog.Logger
 
 	writeTimeout time.Duration // used only by Run's goroutine
+	views        viewCheck     // used only by Run's goroutine
 	claims       atomic.Uint64
 
 	mu   sync.Mutex
@@ -154,6 +156,11 @@ func (s *Sink) lead(ctx context.Context, onProgress func()) error {
 		return s.rebuildTables(ctx, cur, history)
 	}
 
+	s.views.at = time.Time{} // the database may have gone back in time, or have been another world's
+	if err := s.keepViews(ctx, cur); err != nil {
+		return err
+	}
+
 	reader, err := history.After(cur.seq)
 	if err == nil {
 		defer reader.Close()
@@ -193,6 +200,10 @@ func (s *Sink) writeChunks(
 		committed, changed := s.committed.Watch()
 		if !slices.Equal(committed.Corrections, applied) {
 			return cur, errCursorMoved // the next claim corrects the times
+		}
+		// This follows Watch, so that the views have every field of the rows that the chunk will write.
+		if err := s.keepViews(ctx, cur); err != nil {
+			return cur, err
 		}
 		if committed.Seq == cur.seq {
 			if err := s.idle(ctx, cur, changed); err != nil {

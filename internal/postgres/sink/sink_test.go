@@ -46,7 +46,8 @@ func TestSQLFollowsRandomPlayAndARebuildGivesTheSame(t *testing.T) {
 	)
 	r.Expect("SELECT count(*) > 0, count(*) = count(created_at) FROM worldd.accounts WHERE deleted_at IS NOT NULL", "t|t")
 	const all = `SELECT t::text FROM worldd.accounts t UNION ALL SELECT t::text FROM worldd.flows t
-		UNION ALL SELECT t::text FROM worldd.ledger t UNION ALL SELECT t::text FROM worldd.item_history t ORDER BY 1`
+		UNION ALL SELECT t::text FROM worldd.ledger t UNION ALL SELECT t::text FROM worldd.item_history t
+		UNION ALL SELECT t::text FROM worldd.row_history t ORDER BY 1`
 	before := r.SQL(all)
 	must(t, r.RebuildSink(t.Context(), sink.RebuildOptions{}))
 	r.check(0)
@@ -67,6 +68,7 @@ func TestEachEventIsInSQLOnce(t *testing.T) {
 		{"op":"burn","from":"a","currency":"gold","amount":99,"up_to":true},
 		{"op":"mint","to":"a/bag","currency":"gold","amount":1},
 		{"op":"create_item","to":"a","kind":"potion"},
+		{"op":"put_row","table":"scores","key":"r%[1]d","owner":"a","value":{"points":%[1]d}},
 		{"op":"put_doc","account":"a","name":"d","value":%[1]d}`
 	for _, work := range []string{"chunk", "load"} {
 		for _, fault := range []string{"lost request", "lost reply", "kill"} {

@@ -81,6 +81,16 @@ func (tx *sqlTx) exec(sql string, args ...any) (rows int64) {
 	return rows
 }
 
+// queryTexts runs a query for one column of text, and returns its rows.
+func (tx *sqlTx) queryTexts(sql string, args ...any) (texts []string) {
+	tx.do(func(ctx context.Context) (err error) {
+		rows, _ := tx.pg.Query(ctx, sql, args...) // CollectRows reports a failure
+		texts, err = pgx.CollectRows(rows, pgx.RowTo[string])
+		return err
+	})
+	return texts
+}
+
 // copyRows inserts rows into one of the sink's tables with COPY.
 func (tx *sqlTx) copyRows(table string, columns []string, rows [][]any) {
 	if len(rows) == 0 {

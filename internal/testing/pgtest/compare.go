@@ -42,25 +42,20 @@ func (db DB) canonical(text string) string {
 // ExpectState checks that the state tables have these accounts and nothing else, and that they agree with the ledger.
 func (db DB) ExpectState(accounts map[string]client.Account) {
 	db.t.Helper()
-	want := db.expectedState(accounts)
-	got := db.storedState()
-	if !slices.Equal(got, want) {
-		db.t.Fatalf("only SQL has %.2000s\nonly the server has %.2000s", difference(got, want), difference(want, got))
-	}
+	db.expectLines(db.storedState(), db.expectedState(accounts))
 	db.Expect("SELECT * FROM worldd.reconciliation WHERE difference <> 0")
 	db.Expect(supplyMismatchSQL)
 }
 
-// storedState returns the lines of stateSQL, sorted and with canonical JSON.
+// storedState returns the lines of stateSQL, with canonical JSON.
 func (db DB) storedState() []string {
 	db.t.Helper()
-	lines := strings.Split(db.SQL(stateSQL), "\n")
+	lines := strings.FieldsFunc(db.SQL(stateSQL), func(r rune) bool { return r == '\n' })
 	for i, line := range lines {
 		if head, text, hasJSON := strings.Cut(line, "\t"); hasJSON {
 			lines[i] = head + db.canonical(text)
 		}
 	}
-	slices.Sort(lines)
 	return lines
 }
 
@@ -88,8 +83,17 @@ func (db DB) expectedState(accounts map[string]client.Account) []string {
 			add("doc", id, name, doc.Version, db.canonical(string(doc.Value)))
 		}
 	}
-	slices.Sort(lines)
 	return lines
+}
+
+// expectLines checks that SQL and the server have the same lines, in any order.
+func (db DB) expectLines(got, want []string) {
+	db.t.Helper()
+	slices.Sort(got)
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
+		db.t.Fatalf("only SQL has %.2000s\nonly the server has %.2000s", difference(got, want), difference(want, got))
+	}
 }
 
 // difference joins the lines of a that b lacks.

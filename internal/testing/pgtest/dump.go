@@ -14,7 +14,8 @@ func (db DB) Restore(dump string) {
 	var err error
 	// The transaction can lose a deadlock against a worldd that is writing, so it is retried.
 	for range 5 {
-		_, err = db.Run(dump, "psql", "-q", "-v", "ON_ERROR_STOP=1", "--single-transaction", "-f", "-")
+		_, err = db.Run(dump, "psql", "-q", "-v", "ON_ERROR_STOP=1", "--single-transaction",
+			"-c", "DROP SCHEMA IF EXISTS worldd_tables CASCADE", "-f", "-")
 		if err == nil {
 			return
 		}
