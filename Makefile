@@ -91,7 +91,7 @@ fuzz: sdk
 	done
 
 bench:
-	@case "$(BENCH)" in "" | economy) scripts/need postgres redis ;; hibernate | sink | launch) scripts/need postgres ;; esac
+	@case "$(BENCH)" in "" | economy) scripts/need postgres redis ;; leaderboard) scripts/need redis ;; hibernate | sink | launch) scripts/need postgres ;; esac
 	@case "$(BENCH)" in "" | frames) $(MAKE) -s $(MODULES) && scripts/need chromium ;; esac
 	go run ./tests/bench -bench "$(BENCH)" $(ARGS)
 

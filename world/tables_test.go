@@ -51,7 +51,8 @@ func TestRowThatDoesNotFitIsRefusedByName(t *testing.T) {
 		put(`{},"owner":"nobody"`):           "unknown_account: nobody",
 		put(`{},"if_version":1`):             "version_mismatch: at version 0, not 1",
 
-		put(`{"name":"` + strings.Repeat("x", schema.MaxValueBytes) + `"}`): "over_cap: the limit is 16384",
+		put(`{"name":"` + strings.Repeat("x", schema.MaxValueBytes) + `"}`):  "over_cap: the limit is 16384",
+		put(`{"notes":"` + strings.Repeat("x", schema.MaxValueBytes) + `"}`): "over_cap: the limit is 16384",
 
 		`"put_row","key":"g","value":{},"if_version":0`:              "version_mismatch: at version 1, not 0",
 		`"update_row","key":"g","add":{"name":"x"}`:                  "invalid_row: name is not an int",

@@ -41,6 +41,8 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"economy", (*bench).economy},
+	{"tables", (*bench).tables},
+	{"leaderboard", (*bench).leaderboard},
 	{"recovery", (*bench).recovery},
 	{"cluster", (*bench).cluster},
 	{"failover", (*bench).failover},

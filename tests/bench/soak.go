@@ -114,11 +114,14 @@ func (b *bench) withDungeon(fn func(*dungeon, *worlddtest.World) error) error {
 }
 
 // liveHeap collects garbage, and formats the size of the heap in MB.
-func liveHeap() string {
+func liveHeap() string { return fmt.Sprintf("%.1f", float64(liveHeapBytes())/1e6) }
+
+// liveHeapBytes returns the bytes that are in use after a collection.
+func liveHeapBytes() int64 {
 	var stats runtime.MemStats
 	runtime.GC()
 	runtime.ReadMemStats(&stats)
-	return fmt.Sprintf("%.1f", float64(stats.HeapAlloc)/1e6)
+	return int64(stats.HeapAlloc)
 }
 
 // instance times the whole life of an instance, many times over, and shows whether the heap grows.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -193,7 +194,8 @@ func (t Type) read(s *jsonscan.Scanner) (Cell, error) {
 		return Cell{}, nil
 	}
 	if t == JSON {
-		return Cell{Text: s.Canonical(MaxValueBytes)}, nil
+		// The caller bounds the whole value, so that its refusal names one limit.
+		return Cell{Text: s.Canonical(math.MaxInt)}, nil
 	}
 	isString := s.Peek() == '"'
 	var text string
