@@ -39,7 +39,7 @@ func (q *SQL) scan(
 		first := after + 1
 		return fn(&Transaction{Gap: &Gap{First: first, Last: last, Cause: whyGone(first, last) + whyNotInSQL}})
 	}
-	if q == nil || (f.Account == "" && f.Items == nil) {
+	if q == nil || (f.Account == "" && f.Items == nil && f.Table == "") {
 		return reportGap(until, "")
 	}
 
@@ -72,31 +72,60 @@ func (q *SQL) scan(
 	return nil
 }
 
-// statement returns the query for a filter, and the value of its parameter $1. The query reads up to $4 rows with
-// seqs above $2 and up to $3. It has one branch for each index that can find the filter's rows.
-func statement(f Filter) (text string, key any) {
-	const shared = `seq, tx_seq, at, coalesce(tx_key, ''), reason, actor,
-		coalesce(from_account || coalesce('/' || nullif(from_container, ''), ''), ''), ` +
-		`coalesce(to_account || coalesce('/' || nullif(to_container, ''), ''), '')`
-	const money = `SELECT ` + shared + `, currency, amount, '', 0, 0, '' FROM worldd.ledger_rows WHERE `
-	const items = `SELECT ` + shared + `, kind, quantity, action, item, coalesce(related_item, 0), ` +
-		`coalesce(attrs::text, '') FROM worldd.item_history_rows WHERE `
+// These select from each table of history, and lack only a condition. They have the same columns, so that they can be
+// joined by UNION: the transaction's, then those of a movement, and then those of a rowChange.
+const (
+	txColumns = `seq, tx_seq, at, coalesce(tx_key, ''), reason, actor, `
+	holders   = `coalesce(from_account || coalesce('/' || nullif(from_container, ''), ''), ''), ` +
+		`coalesce(to_account || coalesce('/' || nullif(to_container, ''), ''), ''), `
+	noMovement  = `'', '', '', 0, '', 0, 0, '', `
+	noRowChange = `'', '', 0, '', '', 0, '', ''`
 
-	branches := []string{
-		money + "from_account = $1", money + "to_account = $1",
-		items + "from_account = $1", items + "to_account = $1",
+	selectMoney = `SELECT ` + txColumns + holders + `currency, amount, '', 0, 0, '', ` + noRowChange +
+		` FROM worldd.ledger_rows WHERE `
+	selectItems = `SELECT ` + txColumns + holders + `kind, quantity, action, item, coalesce(related_item, 0), ` +
+		`coalesce(attrs::text, ''), ` + noRowChange + ` FROM worldd.item_history_rows WHERE `
+	selectRows = `SELECT ` + txColumns + noMovement + `table_name, key, ` +
+		`coalesce(version, 0), coalesce(owner, ''), coalesce(value::text, ''), ` +
+		`coalesce(old_version, 0), coalesce(old_owner, ''), coalesce(old_value::text, '')` +
+		` FROM worldd.row_history_rows WHERE `
+)
+
+// branchesOf returns one query for each index that can find a filter's changes, and the values of their parameters
+// from $4 on.
+func branchesOf(f Filter) (branches []string, keys []any) {
+	switch {
+	case f.Row != "":
+		return []string{selectRows + "table_name = $4 AND key = $5"}, []any{f.Table, f.Row}
+	case f.Table != "":
+		return []string{selectRows + "table_name = $4"}, []any{f.Table}
+	case f.Account == "":
+		branches = []string{selectItems + "item = ANY ($4::bigint[])", selectItems + "related_item = ANY ($4::bigint[])"}
+		return branches, []any{slices.Collect(maps.Keys(f.Items))}
 	}
-	key = f.Account
-	if f.Account == "" {
-		branches = []string{items + "item = ANY ($1::bigint[])", items + "related_item = ANY ($1::bigint[])"}
-		key = slices.Collect(maps.Keys(f.Items))
+	branches = []string{
+		selectMoney + "from_account = $4", selectMoney + "to_account = $4",
+		selectItems + "from_account = $4", selectItems + "to_account = $4",
 	}
-	const inPage = " AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4)"
-	page := "(" + strings.Join(branches, inPage+" UNION (") + inPage + " ORDER BY seq LIMIT $4"
+	if !f.WithoutRows {
+		branches = append(branches, selectRows+"owner = $4", selectRows+"old_owner = $4")
+	}
+	return branches, []any{f.Account}
+}
+
+// statement returns the query for a filter, and the values of its parameters from $4 on. The query reads up to $3 rows
+// with seqs above $1 and up to $2.
+func statement(f Filter) (text string, keys []any) {
+	branches, keys := branchesOf(f)
+	const inPage = " AND seq > $1 AND seq <= $2 ORDER BY seq LIMIT $3)"
+	page := "(" + strings.Join(branches, inPage+" UNION (") + inPage
+	if len(branches) > 1 {
+		page += " ORDER BY seq LIMIT $3"
+	}
 	// Only the first row of a transaction has its meta, which can be far larger than the rest.
 	const meta = `coalesce(CASE WHEN tx_seq IS DISTINCT FROM lag(tx_seq) OVER (ORDER BY seq)
 		THEN (SELECT meta::text FROM worldd.tx_meta m WHERE m.tx_seq = page.tx_seq) END, '')`
-	return "SELECT page.*, " + meta + " FROM (" + page + ") AS page ORDER BY seq", key
+	return "SELECT page.*, " + meta + " FROM (" + page + ") AS page ORDER BY seq", keys
 }
 
 // page returns the next few transactions, each with all its matching changes.
@@ -121,14 +150,18 @@ func (q *SQL) query(
 ) (txs []*Transaction, count int64, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	text, key := statement(f)
-	rows, _ := q.DB.Query(ctx, text, key, int64(after), int64(until), int64(limit)) // ForEachRow reports a failure
+	text, keys := statement(f)
+	args := append([]any{int64(after), int64(until), int64(limit)}, keys...)
+	rows, _ := q.DB.Query(ctx, text, args...) // ForEachRow reports a failure
 	var tx Transaction
-	var r row
+	var m movement
+	var r rowChange
 	var meta string
 	columns := []any{
 		nil, &tx.Seq, &tx.At.Time, &tx.Key, &tx.Reason, &tx.Actor,
-		&r.from, &r.to, &r.asset, &r.count, &r.action, &r.item, &r.related, &r.attrs, &meta,
+		&m.from, &m.to, &m.asset, &m.count, &m.action, &m.item, &m.related, &m.attrs,
+		&r.table, &r.key, &r.version, &r.owner, &r.value, &r.oldVersion, &r.oldOwner, &r.oldValue,
+		&meta,
 	}
 	tag, err := pgx.ForEachRow(rows, columns, func() error {
 		if len(txs) == 0 || txs[len(txs)-1].Seq != tx.Seq {
@@ -137,7 +170,11 @@ func (q *SQL) query(
 			txs = append(txs, new(tx))
 		}
 		last := txs[len(txs)-1]
-		last.Changes = append(last.Changes, r.change())
+		if r.table != "" {
+			last.Changes = append(last.Changes, r.change())
+		} else {
+			last.Changes = append(last.Changes, m.change())
+		}
 		return nil
 	})
 	if err != nil {
@@ -146,38 +183,56 @@ func (q *SQL) query(
 	return txs, tag.RowsAffected(), nil
 }
 
-// row is a row of worldd.item_history, or of worldd.ledger if it has no action.
-type row struct {
+// rowChange is a row of worldd.row_history. A version is 0 where there was no row, and an erased value is empty.
+type rowChange struct {
+	table, key, owner, value, oldOwner, oldValue string
+	version, oldVersion                          int64
+}
+
+func (r rowChange) change() Change {
+	c := Change{Op: "put_row", Table: r.table, Key: r.key, Owner: r.owner, Value: rawJSON(r.value), Version: r.version}
+	if r.version == 0 {
+		c.Op = "delete_row"
+		c.Owner = r.oldOwner
+	}
+	if r.oldVersion != 0 {
+		c.Old = &Row{Owner: r.oldOwner, Value: rawJSON(r.oldValue), Version: r.oldVersion}
+	}
+	return c
+}
+
+// movement is a row of worldd.item_history, or of worldd.ledger if it has no action.
+type movement struct {
 	from, to, asset, action, attrs string
 	count, item, related           int64
 }
 
-func (r row) change() Change {
-	c := Change{Op: "move_item", From: r.from, To: r.to, Kind: r.asset, Item: r.item, Quantity: r.count}
-	if r.attrs != "{}" {
-		c.Attrs = rawJSON(r.attrs)
+func (m movement) change() Change {
+	c := Change{Op: "move_item", From: m.from, To: m.to, Kind: m.asset, Item: m.item, Quantity: m.count}
+	if m.attrs != "{}" {
+		c.Attrs = rawJSON(m.attrs)
 	}
-	switch r.action {
+	switch m.action {
 	case "":
-		c = Change{Op: "transfer", From: r.from, To: r.to, Currency: r.asset, Amount: r.count}
-		if r.from == "" {
+		c = Change{Op: "transfer", From: m.from, To: m.to, Currency: m.asset, Amount: m.count}
+		if m.from == "" {
 			c.Op = "mint"
-		} else if r.to == "" {
+		} else if m.to == "" {
 			c.Op = "burn"
 		}
 	case "create", "top_up":
 		c.Op = "create_item"
-		c.TopUp = r.action == "top_up"
+		c.TopUp = m.action == "top_up"
 	case "update":
 		c.Op = "update_item"
 		c.To = ""
 	case "destroy":
 		c.Op = "destroy_item"
 	case "split":
-		c.Item = r.related
-		c.NewItem = r.item
+		c.Item = m.related
+		c.NewItem = m.item
 	case "merge":
-		c.Onto = r.related
+		c.Onto = m.related
 	}
 	return c
 }

@@ -3,12 +3,16 @@ package api
 import (
 	"fmt"
 	"net/url"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/commit/node"
 	"github.com/worlddb/worldd/internal/history"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
+	"github.com/worlddb/worldd/journal"
 )
 
 // guildHistory formats the changes to guilds that a query finds, as in "g1 Ash/ann>Fir/m; g1 Fir/m>".
@@ -80,5 +84,63 @@ func TestRowsDoNotAlterAnAccountsPast(t *testing.T) {
 	r.expectPast(at, "ann", want, false)
 	if got := decode[client.Account](t, r.expect("GET /v1/accounts/ann?at="+at, "", 200)); got.Revision != want.Revision {
 		t.Errorf("the revision is %d, and was %d", got.Revision, want.Revision)
+	}
+}
+
+// rowChanges returns the changes to rows that a query finds, each with its transaction's seq and key. They are decoded,
+// since SQL spells JSON in its own way.
+func (r *rig) rowChanges(query string) (changes []map[string]any, fromSQL int) {
+	for line := range strings.Lines(r.expect("GET /v1/history?"+query, "", 200)) {
+		tx := decode[struct {
+			Seq, Key string
+			Gap      *history.Gap
+			FromSQL  bool `json:"from_sql"`
+			Changes  []map[string]any
+		}](r.t, line)
+		if tx.Gap != nil {
+			r.t.Fatal(line)
+		}
+		for _, c := range tx.Changes {
+			if c["table"] == nil {
+				continue
+			}
+			c["tx"] = tx.Seq + " " + tx.Key
+			changes = append(changes, c)
+			if tx.FromSQL {
+				fromSQL++
+			}
+		}
+	}
+	return changes, fromSQL
+}
+
+func TestPrunedHistoryOfRowsComesFromSQL(t *testing.T) {
+	db := pgtest.Start(t)
+	r := newGuildRig(t, func(c *node.Config) {
+		nodetest.WithTables(c)
+		c.Postgres = nodetest.Connect(t, db.URL())
+		c.Checkpoints.Keep = 1
+		c.History = journal.Retention{Bytes: 1}
+	})
+	r.node.AwaitSQL()
+	r.changeGuilds(`g1 Fir m; g2; g3; g1; g7 Box ann; g7 Yew m; g7; {"op":"delete_account","account":"ann"}`)
+	churn := r.node.NewChurn(3, "a", "b")
+	churn.Rows = 70
+	for range 150 {
+		churn.Step()
+	}
+	want := map[string][]map[string]any{}
+	for _, query := range []string{"account=a", "account=b", "table=scores", "table=guilds&row=k1"} {
+		want[query], _ = r.rowChanges(query)
+	}
+	r.node.AwaitSQL()
+	r.node.MustCheckpoint()
+	for query, changes := range want {
+		if got, fromSQL := r.rowChanges(query); !reflect.DeepEqual(got, changes) || fromSQL == 0 {
+			t.Errorf("%s, with %d from SQL:\n%v\nwant\n%v", query, fromSQL, got, changes)
+		}
+	}
+	if got, want := r.guildHistory("table=guilds&row=g7"), "g7 >erased/ann; g7 erased/ann>Yew/m; g7 Yew/m>"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
