@@ -13,12 +13,29 @@ namespace Worldd
         public Value Value { get; }
     }
 
+    /// <summary>A component that an entity has gained or lost, or whose value is different.</summary>
+    public readonly struct ComponentChange
+    {
+        internal ComponentChange(Entity entity, string name, bool isRemoved, Value value) => (Entity, Name, IsRemoved, Value) = (entity, name, isRemoved, value);
+
+        public Entity Entity { get; }
+        public string Name { get; }
+
+        /// <summary>The entity has lost it, or the player may no longer see it.</summary>
+        public bool IsRemoved { get; }
+
+        /// <summary>It is valid until the next poll. A removed component has a null value.</summary>
+        public Value Value { get; }
+    }
+
     public sealed unsafe partial class Player
     {
         private readonly Subscribers<Action> joined = new(), holdingsChanged = new(), groundChanged = new();
         private readonly Subscribers<Action<WorlddException>> lost = new(), ended = new();
         private readonly Subscribers<Action<Notice>> notice = new();
         private readonly Subscribers<Action<Entity>> entered = new(), changed = new(), left = new();
+        private readonly Subscribers<Action<ComponentChange>> componentChanged = new();
+        private bool followsComponents;
 
         /// <summary>The player has its place, its components and its holdings. It comes again after a reconnection.</summary>
         public event Action Joined { add => joined.Add(value); remove => joined.Remove(value); }
@@ -32,6 +49,7 @@ namespace Worldd
         /// <summary>It follows its poll's events about entities and holdings.</summary>
         public event Action<Notice> Notice { add => notice.Add(value); remove => notice.Remove(value); }
 
+        /// <summary>The entity already has its components.</summary>
         public event Action<Entity> EntityEntered { add => entered.Add(value); remove => entered.Remove(value); }
 
         /// <summary>Its components may have changed. Motion raises nothing: read <see cref="Entities"/> in each frame.</summary>
@@ -39,6 +57,12 @@ namespace Worldd
 
         /// <summary>It has the entity as it was last seen. Its components are gone.</summary>
         public event Action<Entity> EntityLeft { add => left.Add(value); remove => left.Remove(value); }
+
+        /// <summary>
+        /// A component differs from the last poll's. It follows the poll's other events about entities, and is not raised for the
+        /// components with which an entity enters.
+        /// </summary>
+        public event Action<ComponentChange> ComponentChanged { add => componentChanged.Add(value); remove => componentChanged.Remove(value); }
 
         public event Action HoldingsChanged { add => holdingsChanged.Add(value); remove => holdingsChanged.Remove(value); }
 
@@ -107,8 +131,46 @@ namespace Worldd
                 else if (i == before.Length || now[j].Id < before[i].Id) Raise(entered, now[j++]);
                 else if (before[i++].Revision != now[j++].Revision) Raise(changed, now[j - 1]);
             }
+            while (followsComponents && NextComponentChange(out ComponentChange change)) Raise(componentChanged, change);
             if (holdingsAreNew) Raise(holdingsChanged);
             if (chunksAreNew) Raise(groundChanged);
+        }
+
+        // The library keeps copies of the components only once it is asked for changes, so it is not asked without a subscriber.
+        // This runs before the library's poll, and skips what had happened before there was one.
+        private void FollowComponents(in Core.Scope scope)
+        {
+            bool wasFollowing = followsComponents;
+            followsComponents = componentChanged.All.Length > 0;
+            if (wasFollowing || !followsComponents) return;
+            while (NextEntityEvent(scope, out _)) { }
+        }
+
+        private bool NextEntityEvent(in Core.Scope scope, out RawEntityEvent next)
+        {
+            RawEntityEvent raw = default;
+            int result = worldd_next_entity_event(scope.Player, &raw);
+            if (result is < 0 and not NotFound) faults.Add(Failure(result));
+            next = raw;
+            return result == 0;
+        }
+
+        private bool NextComponentChange(out ComponentChange change)
+        {
+            change = default;
+            if (entityCount == 0 || !core.TryEnter(out Core.Scope scope)) return false;
+            using (scope)
+            {
+                while (NextEntityEvent(scope, out RawEntityEvent raw))
+                {
+                    if (raw.Type is not (EntityEventType.Set or EntityEventType.Removed)) continue;
+                    Entity entity;
+                    Check(worldd_get_entity(scope.Player, raw.Entity, &entity));
+                    change = new ComponentChange(entity, core.Text(raw.Name), raw.Type == EntityEventType.Removed, new Value(core, raw.Value));
+                    return true;
+                }
+                return false;
+            }
         }
 
         private void Raise(Subscribers<Action> subscribers)

@@ -145,6 +145,7 @@ namespace Worldd
         private void ReadEntities(in Core.Scope scope)
         {
             (previous, entities, previousCount, entityCount) = (entities, previous, entityCount, 0);
+            if (entitiesLeaveAtEnd && Status.State == PlayerState.Ended) return;
             nuint count = 0;
             int result;
             do

@@ -15,6 +15,7 @@ namespace Worldd
     public sealed unsafe partial class Player : IDisposable
     {
         private readonly Core core;
+        private readonly bool entitiesLeaveAtEnd;
         private readonly List<Exception> faults = new List<Exception>();
 
         // Continuations run within Poll, on the game's thread, and not beside it.
@@ -26,6 +27,7 @@ namespace Worldd
         public Player(string ticket, PlayerOptions? options = null)
         {
             core = new Core(ticket, options ?? new PlayerOptions());
+            entitiesLeaveAtEnd = options?.EntitiesLeaveAtEnd ?? false;
             using Core.Scope scope = core.Enter();
             ReadStatus(scope);
         }
@@ -113,6 +115,7 @@ namespace Worldd
             if (!core.TryEnter(out Core.Scope scope)) return false;
             using (scope)
             {
+                FollowComponents(scope);
                 if (worldd_poll(scope.Player) is int result and < 0 and not Library.Ended) faults.Add(Failure(result));
                 ReadStatus(scope);
                 ReadEntities(scope);

@@ -31,6 +31,12 @@ namespace Worldd
         /// <summary>How long it goes on trying to reach a node.</summary>
         public TimeSpan RetryFor { get; set; } = TimeSpan.FromMinutes(2);
 
+        /// <summary>
+        /// When the session ends, empties <see cref="Player.Entities"/> and raises <see cref="Player.EntityLeft"/> for each, before
+        /// <see cref="Player.Ended"/>. By default they stay as they were last seen.
+        /// </summary>
+        public bool EntitiesLeaveAtEnd { get; set; }
+
         /// <summary>By default it is UDP.</summary>
         public ITransport? Transport { get; set; }
 

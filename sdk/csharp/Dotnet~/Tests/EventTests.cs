@@ -27,6 +27,31 @@ namespace Worldd.Tests
             Equal("+7 gold=9007199254740993 joined +8 +76 +9 -8 ~76 gold=0 say answer chunks=3 chunks=1 logged_out", string.Join(" ", log));
         }
 
+        public static void EachEntityThatEntersLeaves()
+        {
+            using var script = new Script(entitiesLeaveAtEnd: true);
+            Player player = script.Player;
+            var log = new List<string>();
+            player.EntityEntered += e => log.Add($"+{e.Id % 100}:{player.TryGetComponent(e.Id, "health", out Value _)}");
+            player.EntityLeft += e => log.Add($"-{e.Id % 100}");
+            player.ComponentChanged += change => log.Add($"{change.Entity.Id % 100}.{change.Name}:{change.IsRemoved}");
+            player.Notice += notice => log.Add(notice.Name);
+            player.Ended += why => log.Add(why.Code);
+            script.Until();
+            player.Poll();
+            Equal("+7:True +8:True +76:True +9:True -8 76.health:True say -7 -9 -76 logged_out", string.Join(" ", log));
+            Equal(0, player.Entities.Length);
+        }
+
+        public static void ALateSubscriberHearsOfTheNextChange()
+        {
+            using Script script = new Script().Until("holdings");
+            var log = new List<string>();
+            script.Player.ComponentChanged += change => log.Add($"{change.Entity.Id % 100}.{change.Name}={change.Value.ToJson()}");
+            script.Until();
+            Equal("76.health=null", string.Join(" ", log));
+        }
+
         public static void TasksGoOnWithinThePoll()
         {
             using var script = new Script();

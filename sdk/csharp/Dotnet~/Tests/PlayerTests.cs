@@ -29,12 +29,27 @@ namespace Worldd.Tests
             Fails(ErrorCode.InvalidRequest, Guest.GetTicketAsync(Servers[0], "too short"));
         }
 
+        public static void ComponentChangesAreRaised()
+        {
+            using Player watcher = Join("onlooker"), renamed = Join("renamed");
+            Until("it is seen", () => watcher.TryGetEntity(renamed.Status.Entity, out _), watcher, renamed);
+            string names = "";
+            watcher.ComponentChanged += change =>
+            {
+                if (change.Entity.Id == renamed.Status.Entity && change.Name == "name") names += change.Value.GetString();
+            };
+            Wait(Await(renamed.CallAsync("names.choose", new JsonTree { ["name"] = "Rowan" }), watcher, renamed));
+            Until("the name is seen", () => names != "", watcher, renamed);
+            Equal("Rowan", names);
+        }
+
         public static void TrafficAllocatesNothing()
         {
             using Player watcher = Join("watcher"), talker = Join("talker");
             (int lines, long garbage, long changes) = (0, 0, 0);
             watcher.Notice += notice => lines += notice.Name == "chat.line" && notice.Value.GetString("text") == "hi" ? 1 : 0;
             watcher.EntityChanged += _ => changes++;
+            watcher.ComponentChanged += _ => changes++;
             System.Action frame = () =>
             {
                 watcher.Poll();

@@ -18,8 +18,9 @@ namespace Worldd.Tests
         private readonly byte[] sent = new byte[1200];
         private int sentSize;
 
-        public Script() => Player = new Player(Ticket, new PlayerOptions
+        public Script(bool entitiesLeaveAtEnd = false) => Player = new Player(Ticket, new PlayerOptions
         {
+            EntitiesLeaveAtEnd = entitiesLeaveAtEnd,
             Assets = Session.GetInt64("assets"),
             Transport = this,
             Clock = () => Now,

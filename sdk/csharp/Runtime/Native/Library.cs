@@ -66,6 +66,7 @@ namespace Worldd.Native
         [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_schema(IntPtr player, RawValue* schema);
         [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_call(IntPtr player, byte* command, byte* args, long* number);
         [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_next_event(IntPtr player, RawEvent* next);
+        [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_next_entity_event(IntPtr player, RawEntityEvent* next);
         [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_motion_at(EntityMotion* motion, long time, Vec* position, Vec* velocity);
         [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_entities(IntPtr player, Entity* entities, nuint capacity, nuint* count);
         [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_get_entity(IntPtr player, long id, Entity* entity);

@@ -54,6 +54,18 @@ namespace Worldd.Native
         public fixed long Reserved[4];
     }
 
+    internal enum EntityEventType { Entered = 1, Left, Set, Removed }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct RawEntityEvent
+    {
+        public EntityEventType Type;
+        public long Entity;
+        public byte* Name;
+        public RawValue Value;
+        public fixed long Reserved[4];
+    }
+
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe struct RawHolding
     {
