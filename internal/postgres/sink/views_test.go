@@ -185,3 +185,17 @@ func TestAUserWhoMayNotCreateTheViewsSchemaStillGetsTheRows(t *testing.T) {
 	r.SQL("CREATE SCHEMA worldd_tables AUTHORIZATION game")
 	r.awaitColumns("scores: key version owner player points ranked since extra")
 }
+
+func TestAViewUsesTheIndexThatTheSQLPageShows(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.start(true)
+	r.AwaitSQL()
+	plan := r.SQL(`CREATE INDEX scores_points ON worldd.rows (coalesce((value ->> 'points')::bigint, 0))
+			WHERE table_name = 'scores';
+		SET enable_sort = off;
+		EXPLAIN SELECT key, points FROM worldd_tables.scores ORDER BY points DESC LIMIT 1`)
+	if !strings.Contains(plan, "Index Scan Backward using scores_points") {
+		t.Fatal(plan)
+	}
+}
