@@ -139,6 +139,28 @@ func TestAWebSocketThatIsNoPlayerIsClosed(t *testing.T) {
 	}
 }
 
+// expectPlayersToStay reads entity events until ctx ends. It wants count players to enter, and none to leave.
+func expectPlayersToStay(ctx context.Context, t *testing.T, p *player.Player, count int) {
+	entered := 0
+	for ctx.Err() == nil && p.Err() == nil {
+		select {
+		case <-p.EntityEventsReady():
+		case <-ctx.Done():
+		}
+		for _, event := range p.AppendEntityEvents(nil) {
+			if event.Entity.IsPlayer && event.Kind == player.EntityEntered {
+				entered++
+			}
+			if event.Entity.IsPlayer && event.Kind == player.EntityLeft {
+				t.Errorf("%s has seen player %d leave", p.Status().Account, event.Entity.ID)
+			}
+		}
+	}
+	if entered != count {
+		t.Errorf("%s has seen %d players enter, want %d", p.Status().Account, entered, count)
+	}
+}
+
 func TestPlayersOutlastTheLeader(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds a game, and runs a cluster")
@@ -174,6 +196,7 @@ func TestPlayersOutlastTheLeader(t *testing.T) {
 	for i, n := range c.Nodes {
 		p := on(n, n.Name)
 		players[n] = p
+		callers.Go(func() { expectPlayersToStay(ctx, t, p, len(c.Nodes)) })
 		callers.Go(func() {
 			for ctx.Err() == nil {
 				var balance int64
