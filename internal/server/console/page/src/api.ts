@@ -1,3 +1,5 @@
+import type { QueryRequest, RowPage } from "./replies.js";
+
 /** A search of history has no limit, since it can rightly take minutes. */
 const TIMEOUT_MILLIS = 15_000;
 
@@ -57,6 +59,11 @@ export class Api {
     return parse(await this.text(path, query)) as T;
   }
 
+  /** Reads a page of a table's rows. It is a POST, but changes nothing. */
+  async query(request: QueryRequest): Promise<RowPage> {
+    return parse(await this.text("query", {}, JSON.stringify(request))) as RowPage;
+  }
+
   /** Reads JSON lines. A failure on the way is the last of them. */
   async lines<T>(path: string, query: Query): Promise<T[]> {
     const lines = (await this.text(path, query)).split("\n").filter(Boolean).map(parse);
@@ -65,12 +72,14 @@ export class Api {
     return lines as T[];
   }
 
-  private async text(path: string, query: Query): Promise<string> {
+  private async text(path: string, query: Query, posted?: string): Promise<string> {
     const signal = path === "history" || query.at ? this.signal : AbortSignal.any([this.signal, AbortSignal.timeout(TIMEOUT_MILLIS)]);
+    const method = posted === undefined ? "GET" : "POST";
+    const headers = { Authorization: `Bearer ${this.token}` };
     let response, body;
     try {
       // The path is relative, so that a proxy can put the server under a prefix.
-      response = await fetch(`../v1/${path}${queryString(query)}`, { headers: { Authorization: `Bearer ${this.token}` }, cache: "no-store", signal });
+      response = await fetch(`../v1/${path}${queryString(query)}`, { method, headers, body: posted, cache: "no-store", signal });
       body = await response.text();
     } catch {
       throw new Failure(0, "the server does not answer");

@@ -1,4 +1,5 @@
-import { type Child, fold, h, holderLink, itemLink, json, text } from "./dom.js";
+import { type Child, fold, h, holderLink, itemLink, json, rowLink, tableLink, text } from "./dom.js";
+import { differences } from "./fields.js";
 import { whole } from "./format.js";
 import type { Change } from "./replies.js";
 
@@ -18,6 +19,22 @@ function fate(c: Change): Child[] {
   return c.new_item ? [", split off as ", itemLink(c.new_item)] : [];
 }
 
+const row = (c: Change): Child[] => ["the row ", rowLink(c.table, c.key), " of ", tableLink(c.table)];
+
+function ownership(c: Change): Child[] {
+  const [before, after] = [c.old?.owner, c.owner];
+  if (!c.old || (before || "") === (after || "")) return after ? [", owned by ", holderLink(after)] : [];
+  return [", whose owner changed from ", before ? holderLink(before) : "nobody", " to ", after ? holderLink(after) : "nobody"];
+}
+
+function putRow(c: Change): Child[] {
+  const value = fold("value", json(c.value ?? {}));
+  if (!c.old) return ["Added ", ...row(c), ...ownership(c), value];
+  const changed = differences(c.old.value, c.value as Record<string, unknown>);
+  if (changed.length === 0) return ["Rewrote ", ...row(c), ...ownership(c), value];
+  return ["Changed ", ...row(c), ...ownership(c), ": ", ...changed, value, fold("old value", json(c.old.value))];
+}
+
 const SENTENCES = new Map<string, (c: Change) => Child[]>([
   ["mint", (c) => ["Minted ", money(c), " for ", holderLink(c.to)]],
   ["burn", (c) => ["Burned ", money(c), " of ", holderLink(c.from)]],
@@ -33,6 +50,8 @@ const SENTENCES = new Map<string, (c: Change) => Child[]>([
   ["delete_container", (c) => ["Deleted the container ", holderLink(c.holder)]],
   ["put_doc", (c) => ["Wrote the document ", text(c.name ?? ""), " of ", holderLink(c.account), fold("value", json(c.value ?? null))]],
   ["delete_doc", (c) => ["Deleted the document ", text(c.name ?? ""), " of ", holderLink(c.account)]],
+  ["put_row", putRow],
+  ["delete_row", (c) => ["Deleted ", ...row(c), ...(c.owner ? [", owned by ", holderLink(c.owner)] : []), fold("old value", json(c.old?.value ?? {}))]],
   ["claim_name", (c) => (c.name ? [holderLink(c.account), " took the name ", text(c.name)] : [holderLink(c.account), " gave up its name"])],
   ["freeze", (c) => ["Froze ", holderLink(c.account)]],
   ["unfreeze", (c) => ["Unfroze ", holderLink(c.account)]],

@@ -19,6 +19,10 @@ export const holderLink = (holder = ""): HTMLElement => link("account", { id: ho
 
 export const itemLink = (id = ""): HTMLElement => link("item", { id }, `#${id}`);
 
+export const tableLink = (name = ""): HTMLElement => link("table", { name }, text(name));
+
+export const rowLink = (table = "", key = ""): HTMLElement => link("row", { table, key }, text(key));
+
 export const dim = (...children: Child[]): HTMLElement => h("span.dim", {}, ...children);
 
 export const badge = (tone: Tone, label: string): HTMLElement => h(`span.badge.${tone}`, {}, label);

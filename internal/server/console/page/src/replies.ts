@@ -1,7 +1,7 @@
 // The parts of the API's replies that the console shows. openapi.yaml has the whole. A 64-bit number is a string.
-import type { Account as Present, Status as Summary, StoredItem, Vec } from "worldd";
+import type { Account as Present, OldRow, Status as Summary, StoredItem, Vec } from "worldd";
 
-export type { StoredContainer as Container } from "worldd";
+export type { QueryRequest, RankedRow, RowPage, StoredContainer as Container, Table } from "worldd";
 
 export interface Span {
   first_seq: string;
@@ -76,13 +76,15 @@ export interface Item extends StoredItem {
   holder: string;
 }
 
-type Words = "from" | "to" | "account" | "holder" | "currency" | "amount" | "kind" | "item" | "quantity" | "onto" | "new_item" | "slot" | "name" | "capacity";
+type Words = "from" | "to" | "account" | "holder" | "currency" | "amount" | "kind" | "item" | "quantity" | "onto" | "new_item" | "slot" | "name" | "capacity" | "table" | "key" | "owner";
 
 export interface Change extends Partial<Record<Words, string>> {
   op: string;
   top_up?: boolean;
   attrs?: object;
   value?: unknown;
+  /** Of a row: what it was before. */
+  old?: OldRow;
 }
 
 export interface Tx {

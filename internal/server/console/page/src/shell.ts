@@ -8,11 +8,14 @@ import { feed } from "./views/feed.js";
 import { item } from "./views/item.js";
 import { map } from "./views/map.js";
 import { overview } from "./views/overview.js";
+import { row } from "./views/row.js";
 import { search } from "./views/search.js";
+import { table } from "./views/table.js";
+import { tables } from "./views/tables.js";
 import { transaction } from "./views/transaction.js";
 
-const VIEWS = new Map<string, View>(Object.entries({ overview, map, search, feed, account, item, transaction }));
-const TABS = { overview: "Overview", map: "Map", search: "Accounts", feed: "Feed" };
+const VIEWS = new Map<string, View>(Object.entries({ overview, map, search, feed, account, item, transaction, tables, table, row }));
+const TABS = { overview: "Overview", map: "Map", search: "Accounts", tables: "Tables", feed: "Feed" };
 
 const missing: View = () => [notice("warn", "The console has no such page.")];
 

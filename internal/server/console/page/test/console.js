@@ -24,12 +24,13 @@ export async function search(page, text) {
   await page.keyboard.press("Enter");
 }
 
-/** Opens a server's console for one test, and holds it to what is true of every view: no fault, and only GETs of its own server. */
+/** Opens a server's console for one test, and holds it to what is true of every view: no fault, and only reads of its own server. */
 export async function open(t, rig, server, token) {
   token ??= await readOnlyToken(server);
   const context = await rig.profile();
   const strays = [];
-  context.on("request", (r) => (r.method() !== "GET" || !r.url().startsWith(server.url) || r.url().includes(token)) && strays.push(r.url()));
+  const isRead = (r) => r.method() === "GET" || (r.method() === "POST" && r.url() === `${server.url}/v1/query`);
+  context.on("request", (r) => (!isRead(r) || !r.url().startsWith(server.url) || r.url().includes(token)) && strays.push(r.url()));
   t.after(async () => {
     await context.close();
     assert.deepEqual([...strays, ...rig.errors.splice(0)], []);

@@ -12,6 +12,19 @@ const rig = await new Rig().open("worldd");
 after(() => rig.close());
 const server = await rig.serve();
 
+const TABLES = `name = "league"
+[tables.scores]
+fields = {season = "text", player = "text", points = "int", active = "bool", seen = "time", extra = "json"}
+indexes = {top = ["season", "-points"], recent = ["active", "-seen"]}
+unique = {entry = ["season", "player"]}
+[tables.notes]
+fields = {body = "text", extra = "json"}
+indexes = {by_body = ["body"]}
+`;
+
+writeFileSync(join(rig.dir, "league.toml"), TABLES);
+const league = await rig.serve("--world", join(rig.dir, "league.toml"), "--guests=false");
+
 const create = (...ids) => ids.map((account) => ({ op: "create_account", account }));
 const mint = (to, amount) => ({ op: "mint", to, currency: "gold", amount });
 const commit = (reason, ...ops) => server.api("tx", { key: reason, reason, ops });
@@ -253,6 +266,103 @@ test("players' text stays text in every view, and the policy would stop it if it
   assert.deepEqual(JSON.parse(await line.locator("details[open] pre").innerText()), { [evil]: evil });
 
   await assert.rejects(page.evaluate((markup) => (document.body.innerHTML = markup), evil), /TrustedHTML/);
+  assert.equal(await page.evaluate(() => window.owned), undefined);
+});
+
+const putScore = (season, player, points, more) => ({ op: "put_row", table: "scores", key: `${season}/${player}`, value: { season, player, points, ...more } });
+const rowOf = (page, key) => region(page, "Rows").getByRole("row").filter({ has: page.getByRole("link", { name: key, exact: true }) });
+
+/** Waits for a row of a table's page, and returns its rank. */
+const rankOf = (page, key) => rowOf(page, key).getByRole("cell").first().innerText();
+
+async function narrow(page, fields) {
+  for (const [label, value] of Object.entries(fields)) await page.getByLabel(label, { exact: true }).fill(value);
+  await press(page, "Show");
+}
+
+test("tables are listed, and browsed by any index with ranks and pages", async (t) => {
+  const scores = Array.from({ length: 120 }, (_, i) => putScore("s1", `p${i}`, i * 10));
+  await league.tx(...scores, putScore("s2", "whale", "9007199254740993", { active: true, seen: "2027-01-05T14:30:00Z" }));
+  const page = await open(t, rig, league);
+  await follow(page, "Tables");
+  await sees(page.getByRole("row", { name: "scores" }), "121");
+  await follow(page, "top");
+  await sees(region(page, "Rows"), "121 rows");
+  await narrow(page, { "season is": "s1" });
+  await sees(region(page, "Rows"), "120 rows");
+  assert.equal(await rankOf(page, "s1/p119"), "1");
+  await follow(page, "Next page");
+  assert.equal(await rankOf(page, "s1/p69"), "51");
+  await follow(page, "Next page");
+  assert.equal(await rankOf(page, "s1/p0"), "120");
+  assert.equal(await page.getByRole("link", { name: "Next page" }).count(), 0);
+  await follow(page, "First page");
+  await rankOf(page, "s1/p119");
+
+  await narrow(page, { From: "1,000", To: "980" });
+  await sees(region(page, "Rows"), "3 rows");
+  assert.equal(await rankOf(page, "s1/p100"), "20");
+  await narrow(page, { From: "many" });
+  await sees(page.getByRole("alert"), "points");
+  await narrow(page, { "season is": "", "points is": "5" });
+  await sees(page, "so give season too");
+
+  await page.getByLabel("Index").selectOption("recent");
+  await narrow(page, { "active is": "true" });
+  await region(page, "Rows").getByText("1 row", { exact: true }).waitFor();
+  await sees(rowOf(page, "s2/whale"), "9,007,199,254,740,993");
+
+  await visit(page, "row", { table: "scores", key: "s1/p40" });
+  await follow(region(page, "Now"), "top");
+  assert.equal(await rankOf(page, "s1/p40"), "80");
+  assert.equal(await rowOf(page, "s1/p40").getAttribute("aria-current"), "true");
+  await visit(page, "table", { name: "gone" });
+  await sees(page, "The world has no such table.");
+});
+
+test("a row's changes are told in its history, in its owner's and in the feed", async (t) => {
+  const row = { table: "scores", key: "s3/ann" };
+  const { seq } = await league.tx(...create("ann", "bob"));
+  await league.tx({ ...putScore("s3", "ann", 10), owner: "ann" });
+  await league.tx({ op: "update_row", ...row, add: { points: 5 }, set: { active: true } });
+  await league.tx({ ...putScore("s3", "ann", 15, { active: true }), owner: "bob" });
+  const page = await open(t, rig, league);
+  await visit(page, "account", { id: "ann" });
+  await sees(region(page, "History"), "Added the row s3/ann of scores, owned by ann");
+  await follow(region(page, "History"), "s3/ann");
+  await sees(region(page, "Now"), "Owned by bob");
+  await sees(region(page, "History"), "Rewrote the row s3/ann of scores, whose owner changed from ann to bob");
+  await sees(region(page, "History"), /Changed the row s3\/ann of scores, owned by ann: (?=.*points from 10 to 15)(?=.*active from false to true)/);
+
+  await league.tx({ op: "delete_row", ...row });
+  await page.reload();
+  await sees(region(page, "Now"), "The table has no such row");
+  await visit(page, "feed", { after: seq });
+  await sees(region(page, "Transactions"), "Deleted the row s3/ann of scores, owned by bob");
+});
+
+test("a row's key may be any text, and it and the fields stay text", async (t) => {
+  const evil = '<img src=x onerror="window.owned=1">&amp;#?%/..';
+  const note = (key, body) => ({ op: "put_row", table: "notes", key, value: { body, extra: { [evil]: "</pre><script>window.owned=1</script>" } } });
+  const { seq } = await league.tx(note("..", "x".repeat(500)), note("ad\u200bmin", "\u202e"), note(evil, ""));
+  await league.tx(note(evil, evil));
+  const page = await open(t, rig, league);
+  const isInert = async () => assert.equal(await page.locator("body :is(img, script)").count(), 0);
+  await visit(page, "table", { name: "notes" });
+  await sees(rowOf(page, "ad\\u{200b}min"), "\\u{202e}");
+  await sees(rowOf(page, ".."), /^x{80}…$/);
+  await isInert();
+  await follow(page, "..");
+  await sees(region(page, "Now"), /^x{500}$/);
+  await follow(region(page, "Now"), "by_body");
+  await narrow(page, { "body is": evil, Around: "" });
+  await region(page, "Rows").getByText("1 row", { exact: true }).waitFor();
+  await follow(page, evil);
+  await sees(region(page, "Now"), "<script>window.owned=1</script>");
+  await isInert();
+  await visit(page, "feed", { after: seq });
+  await sees(region(page, "Transactions"), `Changed the row ${evil} of notes: body from empty to ${evil}`);
+  await isInert();
   assert.equal(await page.evaluate(() => window.owned), undefined);
 });
 

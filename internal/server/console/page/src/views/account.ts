@@ -1,14 +1,13 @@
 import type { Api } from "../api.js";
-import { badge, card, type Child, dim, fold, form, h, href, itemLink, json, link, notice, setOptions, table, text } from "../dom.js";
+import { badge, card, type Child, dim, fold, form, h, href, itemLink, json, link, notice, table, text } from "../dom.js";
 import { moment, whole } from "../format.js";
+import { history } from "../history.js";
 import type { Account, Container } from "../replies.js";
-import { story } from "../story.js";
 import { later } from "../tasks.js";
 import type { View } from "../view.js";
 
 /** A shop or an escrow can hold more than a page can show. */
 const MAX_ROWS = 500;
-const PERIODS: [hours: string, label: string][] = [["1", "Last hour"], ["24", "Last day"], ["168", "Last week"], ["all", "All time"]];
 
 const excess = (all: unknown[]): Child => all.length > MAX_ROWS && dim(`And ${whole(all.length - MAX_ROWS)} more, which worldctl account lists.`);
 
@@ -38,20 +37,6 @@ async function holdings(api: Api, id: string, at: string, after: string): Promis
   ];
 }
 
-function history(api: Api, account: string): HTMLElement {
-  const place = h("div");
-  let search = new AbortController();
-  const show = (): void => {
-    search.abort(); // the server runs only a few at once
-    search = new AbortController();
-    const since = period.value === "all" ? undefined : new Date(Date.now() - Number(period.value) * 3_600_000).toISOString();
-    place.replaceChildren(story(api.until(search.signal), "history", { account, since }, "Nothing happened to it in this time."));
-  };
-  const period = setOptions(h("select", { ariaLabel: "Period", onchange: show }), PERIODS, "24");
-  show();
-  return h("section.card", { ariaLabel: "History" }, h("div.row", {}, h("h2", {}, "History"), dim("Oldest first, in UTC. A time leads to the account as it was then."), period), place);
-}
-
 export const account: View = ({ api, param }) => {
   const [id, at] = [param("id"), param("at")];
   const time = h("input", { type: "datetime-local", step: "1", required: true, value: at.slice(0, 19) });
@@ -61,6 +46,6 @@ export const account: View = ({ api, param }) => {
     h("div.row", {}, h("h1", {}, "Account ", text(id)), travel),
     at !== "" && h("p.notice.warn", {}, "This is the account as it was at ", text(moment(at)), ". ", link("account", { id }, "Back to the present")),
     later(api, () => holdings(api, id, at, param("after"))),
-    history(api, id),
+    history(api, { account: id }, "Oldest first, in UTC. A time leads to the account as it was then."),
   ];
 };
