@@ -13,6 +13,7 @@ var (
 	markdownLink    = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
 	markdownHeading = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	codeBlock       = regexp.MustCompile("(?s)```.*?```")
+	inlineCode      = regexp.MustCompile("`[^`]*`")
 	notInAnchor     = regexp.MustCompile(`[^a-z0-9 _-]`)
 )
 
@@ -39,7 +40,7 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 	pages, err := filepath.Glob("../docs/*.md")
 	must(t, err)
 	for _, page := range append(pages, "../README.md", "../CONTRIBUTING.md", "../CHANGELOG.md") {
-		for _, link := range markdownLink.FindAllStringSubmatch(proseOf(t, page), -1) {
+		for _, link := range markdownLink.FindAllStringSubmatch(inlineCode.ReplaceAllString(proseOf(t, page), ""), -1) {
 			target := page
 			if link[1] != "" {
 				target = filepath.Join(filepath.Dir(page), link[1])

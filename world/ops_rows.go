@@ -137,9 +137,13 @@ func (t *Txn) updateRow(op *field.Record) error {
 // emitPutRow checks the rules that any new value must keep, and emits it whole.
 func (t *Txn) emitPutRow(op *field.Record, change rowChange, owner string) error {
 	t.rowJSON = change.table.AppendJSON(t.rowJSON[:0], change.cells, schema.Stored)
-	if size := int64(len(t.rowJSON)); size > schema.MaxValueBytes {
-		return t.refuse("over_cap", "%s would have %d bytes, and the limit is %d",
-			describeRow(op), size, schema.MaxValueBytes).withCounts(schema.MaxValueBytes, size)
+	if len(t.rowJSON) > schema.MaxValueBytes {
+		// Fields that are zero do not count, so a value that fitted still does when its table has gained a field.
+		size := int64(len(change.table.AppendJSON(nil, change.cells, schema.NonZero)))
+		if size > schema.MaxValueBytes {
+			return t.refuse("over_cap", "%s would have %d bytes, and the limit is %d",
+				describeRow(op), size, schema.MaxValueBytes).withCounts(schema.MaxValueBytes, size)
+		}
 	}
 	for i := range change.table.Orders {
 		if err := t.checkUnique(change, &change.table.Orders[i]); err != nil {

@@ -227,3 +227,12 @@ func TestDestroyUpToTakesWhatThereIs(t *testing.T) {
 	}
 	r.has("a", `"items":[]`)
 }
+
+func TestLargestValueStillFitsWhenItsTableGainsAField(t *testing.T) {
+	r := newGuildRig(t)
+	name := strings.Repeat("x", schema.MaxValueBytes-len(`{"name":""}`))
+	r.ok(`{"op":"put_row","table":"guilds","key":"g","value":{"name":%q}}`, name)
+	r.declare(guilds(schema.Field{Name: "motto", Type: schema.Text}))
+	r.ok(`{"op":"put_row","table":"guilds","key":"g","value":%s}`, r.row("g").Value)
+	r.refused("over_cap", `{"op":"update_row","table":"guilds","key":"g","set":{"motto":"x"}}`)
+}

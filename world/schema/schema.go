@@ -25,7 +25,7 @@ const (
 	MaxIndexFields = 8
 	// MaxNameBytes is PostgreSQL's limit, since each table is a view there, and each field a column.
 	MaxNameBytes = 63
-	// MaxValueBytes bounds a row's value, as JSON.
+	// MaxValueBytes bounds a row's value, as JSON without the fields that are zero.
 	MaxValueBytes = 16 << 10
 )
 
