@@ -279,7 +279,7 @@ func TestALoopVisitsEachRowOnceWhileItChangesThem(t *testing.T) {
 func TestATableAgreesWithASortedSlice(t *testing.T) {
 	for _, seed := range torture.Seeds(2, 20) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			rng := rand.New(rand.NewPCG(uint64(seed), 0))
+			rng := rand.New(rand.NewPCG(seed, 0))
 			r := newRig(t)
 			scores := worldd.NewTable[score](r.game, "scores")
 			top := worldd.NewIndex(scores, "top", "season", "-points")

@@ -343,30 +343,56 @@ func (w *World) pageAround(r *rowRange, key string, limit int64) (RowPage, error
 
 // readPage reads up to limit of a range's rows, from the entry that has the rank start in the tree.
 func (w *World) readPage(r *rowRange, start, limit int64) RowPage {
-	size := max(min(limit, r.end-start), 0)
-	page := RowPage{Count: r.end - r.first, Rows: make([]Row, 0, size)}
-	if size == 0 {
-		return page
-	}
+	end := max(min(start+limit, r.end), start)
+	page := RowPage{Count: r.end - r.first, Rows: make([]Row, 0, end-start)}
 	printer := rowPrinter{table: r.table, visible: schema.Active}
-	valueBytes := 0
+	var group rowGroup
 	var last []byte
-	r.tree.AscendFromRank(start, func(entry, data []byte) bool {
-		var row Row
-		if r.order == nil {
-			row = printer.print(codec.View(entry[len(r.table.prefix):]), decodeStoredRow(data))
-		} else {
-			key := codec.View(r.order.RowKey(entry))
-			row = printer.print(key, w.storedRow(r.table, key))
+	valueBytes := 0
+	next := start
+	for next < end && valueBytes < MaxQueryBytes {
+		size := int(min(end-next, btree.GetAllWidth))
+		w.readGroup(&group, r, next, size)
+		for i := 0; i < size && valueBytes < MaxQueryBytes; i++ {
+			key := codec.View(group.keys[i][len(r.table.prefix):])
+			row := printer.print(key, decodeStoredRow(group.rows[i]))
+			next++
+			row.Rank = next - r.base
+			page.Rows = append(page.Rows, row)
+			valueBytes += len(row.Value)
+			last = group.entries[i]
 		}
-		row.Rank = start - r.base + int64(len(page.Rows)) + 1
-		page.Rows = append(page.Rows, row)
-		valueBytes += len(row.Value)
-		last = entry
-		return int64(len(page.Rows)) < size && valueBytes < MaxQueryBytes
-	})
-	if start+int64(len(page.Rows)) < r.end {
+	}
+	if next < r.end {
 		page.Next = base64.RawURLEncoding.EncodeToString(append([]byte{r.cursorKind()}, last...))
 	}
 	return page
+}
+
+// rowGroup is a few consecutive entries of a range, with their rows' keys in gameRowTable and their rows.
+type rowGroup struct {
+	entries, keys, rows [btree.GetAllWidth][]byte
+}
+
+// readGroup reads size entries from a rank on. An index's rows lie all over the table, so they are looked up together.
+func (w *World) readGroup(group *rowGroup, r *rowRange, rank int64, size int) {
+	i := 0
+	r.tree.AscendFromRank(rank, func(entry, row []byte) bool {
+		group.entries[i] = entry
+		group.keys[i] = entry
+		group.rows[i] = row
+		i++
+		return i < size
+	})
+	if r.order == nil {
+		return
+	}
+	const usualKeyBytes = 32
+	keys := make([]byte, 0, size*usualKeyBytes)
+	for i, entry := range group.entries[:size] {
+		start := len(keys)
+		keys = r.table.appendRowKey(keys, codec.View(r.order.RowKey(entry)))
+		group.keys[i] = keys[start:]
+	}
+	w.tables[gameRowTable].GetAll(group.keys[:size], group.rows[:size])
 }

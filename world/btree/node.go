@@ -71,6 +71,9 @@ func (n *node) search(lo int, head uint64, key []byte) (int, bool) {
 
 	// Only the keys that have the same head need to be compared in full.
 	hi := lo
+	if lo < n.count && n.heads[n.count-1] == head { // keys that begin alike can fill whole nodes
+		hi = n.count
+	}
 	for hi < n.count && n.heads[hi] == head {
 		hi++
 	}

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
-func TestRanksFollowWritesAndStayInAClone(t *testing.T) {
+func TestRanksAndGetAllFollowWritesAndStayInAClone(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	var tree, clone Tree
 	var keys, cloned []string
@@ -15,6 +16,12 @@ func TestRanksFollowWritesAndStayInAClone(t *testing.T) {
 		for range 50 {
 			key := fmt.Sprintf("%06d", rng.IntN(70_000))
 			want, _ := slices.BinarySearch(keys, key)
+			values := make([][]byte, 2)
+			tree.GetAll([][]byte{nil, []byte(key)}, values)
+			if value, found := tree.Get([]byte(key)); values[0] != nil || found != (values[1] != nil) ||
+				!slices.Equal(value, values[1]) {
+				t.Fatalf("GetAll gives %q for %s, and Get gives %q", values, key, value)
+			}
 			var got []string
 			tree.AscendFromRank(int64(want), func(key, _ []byte) bool {
 				got = append(got, string(key))
@@ -39,7 +46,7 @@ func TestRanksFollowWritesAndStayInAClone(t *testing.T) {
 			tree.Delete([]byte(key), nil)
 			keys = slices.Delete(keys, i, i+1)
 		} else {
-			tree.Append([]byte(key), make([]byte, rng.IntN(100)))
+			tree.Append([]byte(key), []byte(strings.Repeat(key, 1+rng.IntN(16))))
 			if !found {
 				keys = slices.Insert(keys, i, key)
 			}
