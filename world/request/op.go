@@ -34,13 +34,45 @@ var aliases = [...]struct {
 	{"update_row", "add", field.Amounts},
 }
 
-func isAlias(name string, f field.Text) bool {
-	for i := range aliases {
-		if aliases[i].field == f && aliases[i].name == name {
-			return true
+// namedField is the field that a name in a request stands for.
+type namedField struct {
+	name   string
+	isText bool
+	text   field.Text
+	number field.Int
+}
+
+// fieldsByLength has the fields that a request may give, by the length of their names. So few names are compared.
+var fieldsByLength = func() (table [16][]namedField) {
+	add := func(f namedField) { table[len(f.name)] = append(table[len(f.name)], f) }
+	for f := range field.TextCount {
+		if !f.Spec().EventsOnly {
+			add(namedField{name: f.Spec().Name, isText: true, text: f})
 		}
 	}
-	return false
+	for f := range field.IntCount {
+		if !f.Spec().EventsOnly {
+			add(namedField{name: f.Spec().Name, number: f})
+		}
+	}
+	for _, alias := range aliases {
+		add(namedField{name: alias.name, isText: true, text: alias.field})
+	}
+	return table
+}()
+
+// findField returns the field that a name stands for, or nil.
+func findField(name string) *namedField {
+	if len(name) >= len(fieldsByLength) {
+		return nil
+	}
+	candidates := fieldsByLength[len(name)]
+	for i := range candidates {
+		if candidates[i].name == name {
+			return &candidates[i]
+		}
+	}
+	return nil
 }
 
 // firstName returns the name that an op has for the first field of a set.
@@ -105,31 +137,24 @@ func (p *Parser) readOpName(op *world.Op) {
 // A null counts as leaving the field out, except as the value of a document.
 func (p *Parser) readOpField(op *world.Op, name string, names *givenNames) field.Set {
 	s := &p.scan
-	for f := range field.TextCount {
-		spec := f.Spec()
-		if spec.EventsOnly || spec.Name != name && !isAlias(name, f) {
-			continue
-		}
-		names[f] = name
-		if f == field.Value || !s.Null() {
-			op.SetText(f, readText(s, spec.Syntax))
-		}
-		s.Blame(name)
-		return f.Bit()
+	f := findField(name)
+	if f == nil {
+		s.Fail(jsonscan.Unknown(name))
+		return 0
 	}
-	for f := range field.IntCount {
-		spec := f.Spec()
-		if spec.EventsOnly || spec.Name != name {
-			continue
-		}
+	if !f.isText {
 		if !s.Null() {
-			op.SetInt(f, readInt(s, spec.Syntax))
+			op.SetInt(f.number, readInt(s, f.number.Spec().Syntax))
 		}
 		s.Blame(name)
-		return f.Bit()
+		return f.number.Bit()
 	}
-	s.Fail(jsonscan.Unknown(name))
-	return 0
+	names[f.text] = name
+	if f.text == field.Value || !s.Null() {
+		op.SetText(f.text, readText(s, f.text.Spec().Syntax))
+	}
+	s.Blame(name)
+	return f.text.Bit()
 }
 
 // checkOp finds the faults of an op whose fields have all been read.
