@@ -60,7 +60,8 @@ func NewIndex[T any](t Table[T], name string, fields ...string) Index[T] {
 // NewUniqueIndex is like [NewIndex], but no two rows may have the same values in all of the fields. A write that would
 // break that is refused as "not_unique". Zero values count as any others do.
 //
-// If a release adds a unique index to a table that has such rows already, the server does not start, and names two.
+// If a release adds a unique index to a table that has such rows already, a single node does not start, and names two.
+// A cluster runs without the index, and raises the alarm "index_not_unique".
 func NewUniqueIndex[T any](t Table[T], name string, fields ...string) Index[T] {
 	return t.addIndex(schema.Index{Name: name, Fields: slices.Clone(fields), Unique: true})
 }

@@ -87,8 +87,8 @@ func (g *Game) OnLeave(run func(*Tx) error) {
 // The account has left the world, but still has its holdings, documents and rows, and can pay out even if it is frozen.
 //
 // No hook can prevent a deletion. If the hook fails, it is undone and logged, and the account is still deleted. An
-// account that is too large for one transaction is deleted in parts, and the hook runs before each, so it must do no
-// harm when it runs again.
+// account that is too large for one transaction is deleted in parts, and the hook runs before and after those, so it
+// must do no harm when it runs again.
 func (g *Game) OnDelete(run func(*Tx) error) {
 	g.rules().AddHook(sim.Hook{Moment: sim.OnDelete}, handler(run))
 }

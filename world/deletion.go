@@ -30,13 +30,18 @@ func (req *Request) loneDeletion() string {
 
 // EmptySome does one part of a large deletion. It takes an account out of the world, freezes it, and destroys as much
 // of what it has as an allowance of work permits. It reports whether the account is then empty, or gone.
-func (t *Txn) EmptySome(account string, work int) (empty bool, err error) {
+// The game's deletion hooks run only in the first part, so that every later part makes progress whatever they do.
+func (t *Txn) EmptySome(account string, work int, isFirstPart bool) (empty bool, err error) {
 	var op field.Record
 	op.SetText(field.Account, account)
 	if exists, err := t.Exists(account); err != nil || !exists {
 		return err == nil, err
 	}
-	if gone, err := t.settleBeforeDeletion(&op); err != nil || gone {
+	prepare := t.leaveBeforeDeletion
+	if isFirstPart {
+		prepare = t.settleBeforeDeletion
+	}
+	if gone, err := prepare(&op); err != nil || gone {
 		return err == nil, err
 	}
 	if err := setFrozen(EventFreeze)(t, &op); err != nil {

@@ -2,9 +2,11 @@ package world
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/world/field"
@@ -156,23 +158,42 @@ func (w *World) emptyIndex(prefix []byte, entries int64) {
 	}
 }
 
-// CheckTables returns an error if next has a new unique index that the present rows would break.
-func (w *World) CheckTables(next Catalog) error {
+// CheckTables returns an error if next has a new unique index that the present rows would break. It also returns next
+// without such indexes. If one of those was to replace an index of the same name, that index stays.
+func (w *World) CheckTables(next Catalog) (usable Catalog, broken error) {
+	usable = next
+	usable.Tables = slices.Clone(next.Tables)
 	prepared := indexCatalog(next)
 	if err := prepared.prepareTables(); err != nil {
-		return err
+		return next, err
 	}
-	for _, table := range prepared.gameTables {
+	for id, table := range prepared.gameTables {
+		var kept []schema.Index
 		for i, order := range table.Orders {
-			if !order.Unique || order.ID <= w.catalog.LastIndexID {
-				continue
+			var err error
+			if order.Unique && order.ID > w.catalog.LastIndexID {
+				err = w.checkNoDuplicates(table, &table.Orders[i])
 			}
-			if err := w.checkNoDuplicates(table, &table.Orders[i]); err != nil {
-				return err
+			if err == nil {
+				kept = append(kept, order.Index)
+			} else {
+				kept = append(kept, w.replacedIndex(table.Table, order.Name)...)
+				broken = cmp.Or(broken, err)
 			}
 		}
+		usable.Tables[id].Indexes = kept
 	}
-	return nil
+	return usable, broken
+}
+
+// replacedIndex returns the present index with a name, if the table has one and its next definition can keep that.
+func (w *World) replacedIndex(next schema.Table, name string) []schema.Index {
+	next.Indexes = slices.DeleteFunc(slices.Clone(w.catalog.gameTable[next.Name].Indexes),
+		func(index schema.Index) bool { return index.Name != name })
+	if next.Check() != nil {
+		return nil
+	}
+	return next.Indexes
 }
 
 func (w *World) checkNoDuplicates(table *gameTable, order *schema.Order) (err error) {

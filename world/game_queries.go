@@ -163,6 +163,9 @@ type rowRange struct {
 	base   int64
 	// first and end are the ranks in the tree of the first entry within From and To, and of the one after the last.
 	first, end int64
+	// cursorTag begins a cursor. It is 0 without an index, and otherwise one more than the number of values in Equal.
+	// With the prefix, it tells a cursor of another query.
+	cursorTag byte
 }
 
 func refuseQuery(format string, args ...any) error {
@@ -266,6 +269,7 @@ func (w *World) useIndex(r *rowRange, q RowQuery) (err error) {
 		return refuseIndexNotReady(table, r.order)
 	}
 	r.tree = &w.tables[gameIndexTable]
+	r.cursorTag = byte(1 + len(q.Equal))
 	r.prefix = slices.Clip(r.order.Prefix)
 	for i, value := range q.Equal {
 		r.prefix, err = r.order.AppendValue(r.prefix, i, value)
@@ -302,18 +306,10 @@ func (r *rowRange) bound(i int, value string) ([]byte, error) {
 // when that row changes or goes.
 func (r *rowRange) rankAfter(cursor string) (int64, error) {
 	entry, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || len(entry) == 0 || entry[0] != r.cursorKind() || !bytes.HasPrefix(entry[1:], r.prefix) {
+	if err != nil || len(entry) == 0 || entry[0] != r.cursorTag || !bytes.HasPrefix(entry[1:], r.prefix) {
 		return 0, refuseQuery("after is not the next of a page with this table, index and equal")
 	}
 	return max(r.tree.Rank(append(entry[1:], 0)), r.first), nil
-}
-
-// cursorKind begins a cursor, since the id of a table can be that of an index.
-func (r *rowRange) cursorKind() byte {
-	if r.order == nil {
-		return 'k'
-	}
-	return 'i'
 }
 
 // pageAround returns a page that has a row in its middle, or as near to that as the range's ends allow.
@@ -364,7 +360,7 @@ func (w *World) readPage(r *rowRange, start, limit int64) RowPage {
 		}
 	}
 	if next < r.end {
-		page.Next = base64.RawURLEncoding.EncodeToString(append([]byte{r.cursorKind()}, last...))
+		page.Next = base64.RawURLEncoding.EncodeToString(append([]byte{r.cursorTag}, last...))
 	}
 	return page
 }

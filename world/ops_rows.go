@@ -78,8 +78,12 @@ func (t *Txn) replaceRow(op *field.Record, visible schema.Visible) error {
 	if err != nil {
 		return err
 	}
+	// An op that leaves the owner out keeps it, so that no row slips out of its owner's erasure by accident.
+	owner := cmp.Or(op.Text[field.Owner], change.old.owner)
+	// Retired fields must not carry one owner's data, unseen, to a row that its erasure would miss.
+	changesHands := change.old.owner != "" && owner != change.old.owner
 	for i, f := range change.table.Fields {
-		if !f.Retired || visible == schema.Stored {
+		if !f.Retired || visible == schema.Stored || changesHands {
 			change.cells[i] = schema.Cell{}
 		}
 	}
@@ -87,8 +91,6 @@ func (t *Txn) replaceRow(op *field.Record, visible schema.Visible) error {
 		return t.refuse("invalid_row", "%s: %v", describeRow(op), err)
 	}
 
-	// An op that leaves the owner out keeps it, so that no row slips out of its owner's erasure by accident.
-	owner := cmp.Or(op.Text[field.Owner], change.old.owner)
 	if owner != change.old.owner {
 		exists, err := t.Exists(owner)
 		if err != nil {
@@ -141,7 +143,7 @@ func (t *Txn) emitPutRow(op *field.Record, change rowChange, owner string) error
 		// Fields that are zero do not count, so a value that fitted still does when its table has gained a field.
 		size := int64(len(change.table.AppendJSON(nil, change.cells, schema.NonZero)))
 		if size > schema.MaxValueBytes {
-			return t.refuse("over_cap", "%s would have %d bytes, and the limit is %d",
+			return t.refuse("over_cap", "%s would have %d bytes with any dropped fields, and the limit is %d",
 				describeRow(op), size, schema.MaxValueBytes).withCounts(schema.MaxValueBytes, size)
 		}
 	}

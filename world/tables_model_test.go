@@ -74,7 +74,7 @@ func (m *tableModel) toggleIndex(name string) {
 	if m.indexes["entry"] && hasDuplicates(m.rows) {
 		next, _, err := m.working.Catalog().DeclareTables([]schema.Table{table})
 		must(m.t, err)
-		if m.working.CheckTables(next) == nil {
+		if _, err := m.working.CheckTables(next); err == nil {
 			m.t.Fatal("a unique index was accepted over duplicates")
 		}
 		m.indexes["entry"] = false

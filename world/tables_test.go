@@ -236,3 +236,29 @@ func TestLargestValueStillFitsWhenItsTableGainsAField(t *testing.T) {
 	r.ok(`{"op":"put_row","table":"guilds","key":"g","value":%s}`, r.row("g").Value)
 	r.refused("over_cap", `{"op":"update_row","table":"guilds","key":"g","set":{"motto":"x"}}`)
 }
+
+func TestDroppedFieldDoesNotPassToTheNextOwner(t *testing.T) {
+	r := newGuildRig(t)
+	email := schema.Field{Name: "email", Type: schema.Text}
+	r.declare(guilds(email))
+	r.ok(`{"op":"update_row","table":"guilds","key":"g","set":{"email":"alice@example.com"}}`)
+	r.declare(guilds())
+	r.ok(`{"op":"create_account","account":"eve"},{"op":"put_row","table":"guilds","key":"g","owner":"eve","value":{}}`)
+	r.declare(guilds(email))
+	if row := r.row("g"); strings.Contains(row.Value, "alice") {
+		t.Errorf("got %+v", row)
+	}
+}
+
+func TestCursorOfANarrowerQueryIsRefused(t *testing.T) {
+	r := newRig(t)
+	table := guilds()
+	table.Indexes[0].Unique = false
+	r.declare(table)
+	r.ok(`{"op":"put_row","table":"guilds","key":"a","value":{}},{"op":"put_row","table":"guilds","key":"b","value":{}}`)
+	page, err := r.committed.Query(RowQuery{Table: "guilds", Index: "name", Equal: []string{`""`}, Limit: 1})
+	must(t, err)
+	if _, err := r.committed.Query(RowQuery{Table: "guilds", Index: "name", After: page.Next}); err == nil {
+		t.Error("the cursor was accepted")
+	}
+}

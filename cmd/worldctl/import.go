@@ -167,7 +167,8 @@ func printImported(t *table, r bulk.Report, dryRun bool) {
 		t.row("", countOf(r.Replaced, "row")+" in place of what the world had")
 	}
 	if r.Changed > 0 {
-		t.row(fmt.Sprintf("The world has changed or deleted %s since that run. To undo that, give --replace and a new --name",
+		t.row(fmt.Sprintf("The game or a later import has changed or deleted %s since that run. "+
+			"To undo that, give --replace and a new --name",
 			countOf(r.Changed, "row")))
 	}
 }

@@ -11,10 +11,14 @@ import (
 
 	"github.com/worlddb/worldd/internal/commit/host"
 	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
 
-const alarmManifestIgnored = "manifest_ignored"
+const (
+	alarmManifestIgnored = "manifest_ignored"
+	alarmIndexNotUnique  = "index_not_unique"
+)
 
 // Config is what a node was started with.
 type Config struct {
@@ -67,6 +71,10 @@ func (c *Chooser) Adopt(stored world.Catalog) (world.Catalog, bool, error) {
 		return stored, false, err
 	}
 	changed = changed || tablesChanged
+	next, err = c.withoutBrokenIndexes(next)
+	if err != nil {
+		return stored, false, err
+	}
 
 	zones := c.config.Game.MissingZones(next)
 	if len(zones) > 0 {
@@ -81,6 +89,22 @@ func (c *Chooser) Adopt(stored world.Catalog) (world.Catalog, bool, error) {
 		changed = true
 	}
 	return next, changed, nil
+}
+
+// withoutBrokenIndexes leaves out each new unique index that the rows would break, and raises an alarm. A leader that
+// failed instead would be followed by others that fail, until the cluster had no majority.
+func (c *Chooser) withoutBrokenIndexes(next world.Catalog) (world.Catalog, error) {
+	var broken error
+	err := c.Committed.View(func(state *replay.State) error {
+		next, broken = state.World.CheckTables(next)
+		return nil
+	})
+	if broken == nil {
+		c.Alarms.Clear(alarmIndexNotUnique)
+	} else {
+		c.Alarms.Raise(alarmIndexNotUnique, fmt.Sprintf("the world runs without a new index: %v", broken))
+	}
+	return next, err
 }
 
 // chooseManifest decides between the stored catalog, the manifest of --world and the binary's own manifest.

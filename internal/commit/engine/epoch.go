@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -208,7 +207,7 @@ func (e *Epoch) SetCatalog(revise func(world.Catalog) (world.Catalog, bool, erro
 
 // executeCatalog stores the map chunks that a catalog adds, each in a transaction of its own, and then the catalog.
 func (e *Epoch) executeCatalog(next world.Catalog) error {
-	err := cmp.Or(e.working.CheckMaps(next), e.working.CheckTables(next))
+	err := e.working.CheckMaps(next)
 	for storeChunk := range e.working.NewChunks(next) {
 		if err == nil && e.makeRoom() {
 			e.open.buf, err = e.working.Run("manifest", serverActor, nil, e.open.buf, storeChunk)

@@ -116,6 +116,7 @@ func (c *call) decide(requests []world.Request) Outcome {
 		needed = c.heavyLane
 	}
 
+	wasEmptied := false
 	for {
 		if err := c.takeTurn(needed); err != nil {
 			return c.failed(err)
@@ -136,6 +137,10 @@ func (c *call) decide(requests []world.Request) Outcome {
 		if asleep, is := errors.AsType[*world.Asleep](err); is {
 			err = c.wakeAll(asleep.Account, requests)
 		} else if large, is := errors.AsType[*world.TooLargeToDelete](err); is {
+			if wasEmptied {
+				return c.failed(fmt.Errorf("the game's deletion hooks fill the account %s again: %w", large.Account, err))
+			}
+			wasEmptied = true
 			err = c.emptyAccount(large.Account, req)
 		}
 		if err != nil {
@@ -189,12 +194,13 @@ func (c *call) chargeCommand(command string, took time.Duration, work int) {
 // emptyAccount drops all that an account holds, in transactions that each take a short turn, so that a request can then
 // delete the account.
 func (c *call) emptyAccount(account string, req *world.Request) error {
-	for isEmpty := false; !isEmpty; {
+	isFirstPart := true
+	for isEmpty := false; !isEmpty; isFirstPart = false {
 		if err := c.queueFor(c.heavyLane); err != nil {
 			return err
 		}
 		err := c.run(req.Reason, req.Actor, func(t *world.Txn) (err error) {
-			isEmpty, err = t.EmptySome(account, bulkWork)
+			isEmpty, err = t.EmptySome(account, bulkWork, isFirstPart)
 			return err
 		})
 		if err != nil {

@@ -1,14 +1,17 @@
 package node_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/worlddb/worldd/internal/commit/host"
 	"github.com/worlddb/worldd/internal/commit/node"
 	"github.com/worlddb/worldd/internal/testing/nodetest"
 	"github.com/worlddb/worldd/internal/testing/simdisk"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/schema"
 )
 
 // manifestOf returns a manifest whose version is also its currency's limit, so that two versions differ in substance.
@@ -126,4 +129,49 @@ func TestAWorldOfRelease1FollowsItsBinaryOnceGivenThatManifest(t *testing.T) {
 	manifestStart{binary: manifestOf(2), wantGold: 1, wantAlarm: "Restart with --world"}.run(t, fsys)
 	manifestStart{binary: manifestOf(2), file: manifestOf(2), wantGold: 2}.run(t, fsys)
 	manifestStart{binary: manifestOf(3), wantGold: 3}.run(t, fsys)
+}
+
+func TestClusterRunsWithoutAUniqueIndexThatItsRowsBreak(t *testing.T) {
+	manifest := func(version int64, unique bool) *world.Catalog {
+		catalog := nodetest.Config(nil).Starter
+		catalog.Version = version
+		catalog.Tables = []schema.Table{{
+			Name:    "guilds",
+			Fields:  []schema.Field{{Name: "name", Type: schema.Text}},
+			Indexes: []schema.Index{{Name: "name", Fields: []string{"name"}, Unique: unique}},
+		}}
+		return &catalog
+	}
+	current := manifest(1, false)
+	g := newGroupWith(t, func(_ *member, config *node.Config) { config.Manifest = current }, "a", "b", "c")
+	upgrade := func(version int64) {
+		current = manifest(version, true)
+		for _, m := range g.members {
+			must(t, m.Close())
+		}
+		for _, m := range g.members {
+			g.start(m)
+		}
+	}
+	put := func(key string) string { return `{"op":"put_row","table":"guilds","key":"` + key + `","value":{}}` }
+	isRaised := func(m *member) bool {
+		return slices.ContainsFunc(m.Alarms.List(), func(a host.Alarm) bool { return a.Code == "index_not_unique" })
+	}
+	g.do("twins", put("x")+","+put("y"))
+	g.agree()
+
+	upgrade(2)
+	leader := g.do("mend", `{"op":"delete_row","table":"guilds","key":"y"}`)
+	indexes := catalogOf(t, leader.Node).Tables[0].Indexes
+	if !isRaised(leader) || len(indexes) != 1 || indexes[0].Unique {
+		t.Fatalf("the alarms are %v, and the indexes %+v", leader.Alarms.List(), indexes)
+	}
+	g.agree()
+
+	upgrade(3)
+	leader = g.do("again", put("y"))
+	answer := nodetest.JSON(leader.Try("again", "%s", put("y")).Answer)
+	if isRaised(leader) || !strings.Contains(answer, "not_unique") {
+		t.Errorf("the alarms are %v, and the answer is %s", leader.Alarms.List(), answer)
+	}
 }

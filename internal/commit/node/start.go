@@ -83,7 +83,8 @@ func (n *Node) checkLoaded(id recovery.Identity, loaded *recovery.Loaded) error 
 	if err := loaded.State.World.CheckMaps(next); err != nil {
 		return err
 	}
-	if err := loaded.State.World.CheckTables(next); err != nil {
+	// In a cluster, an older leader can accept a duplicate at any time, so refusing could keep every upgraded node out.
+	if _, err := loaded.State.World.CheckTables(next); err != nil && !n.Clustered {
 		return err
 	}
 	if err := n.config.Game.CheckWorld(loaded.State.World); err != nil {

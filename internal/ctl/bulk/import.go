@@ -26,7 +26,7 @@ type Options struct {
 	Name string
 	// Add lets a row add to what its holder already has from elsewhere. A Name implies it.
 	Add bool
-	// NoCreate makes it a fault if the account of a table's row does not exist.
+	// NoCreate makes it a fault if the account of a CSV row does not exist, or if a table lacks a row.
 	NoCreate bool
 	// Thousands is the thousands separator, "," or ".", which settles what 1,234 means.
 	Thousands string

@@ -120,6 +120,8 @@ func (im *Import) admitRow(t *worldTable, r *row) bool {
 	case r.losesOwner:
 		im.fault(r.sourceLine, "the world's row %q of %s has %s, and a row cannot lose its owner: "+
 			"name the owner, or delete that row first", r.key, t.Name, r.difference)
+	case r.version == 0 && im.options.NoCreate:
+		im.fault(r.sourceLine, "the world has no row %q of %s: correct the key, or leave --no-create out", r.key, t.Name)
 	case r.version == 0:
 		return true
 	case im.options.Replace:
