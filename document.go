@@ -87,8 +87,8 @@ func (d Document[T]) Get(tx *Tx, account string) (value T, has bool) {
 // that it already has writes nothing. Set panics where [Document.Get] would, so it never overwrites what it cannot
 // read.
 //
-// An element of a list keeps its unknown members wherever it moves to, but one that has changed counts as a new
-// element. To change entries that others add members to, keep them in a map.
+// An element of a list keeps its unknown members wherever it moves to. Replacing such an element would lose them,
+// so that fails the handler. To change entries that others add members to, keep them in a map.
 func (d Document[T]) Set(tx *Tx, account string, value T) {
 	stored := tx.storedDoc(account, d.name)
 	text, err := d.kind.Write(stored, value)

@@ -70,8 +70,8 @@ func TestADocumentKeepsWhatItsTypeDoesNotKnow(t *testing.T) {
 		},
 		{
 			`{"pets":[{"name":"a","x":1},{"name":"b","x":2},{"name":"b","x":3}]}`,
-			func(p *profile) { p.Pets = []pet{{"new"}, {"b"}, {"b"}, {"b"}} },
-			`{"Level":0,"pets":[{"name":"new"},{"name":"b","x":2},{"name":"b","x":3},{"name":"b"}]}`,
+			func(p *profile) { p.Pets = []pet{{"new"}, {"b"}, {"b"}, {"b"}, {"a"}} },
+			`{"Level":0,"pets":[{"name":"new"},{"name":"b","x":2},{"name":"b","x":3},{"name":"b"},{"name":"a","x":1}]}`,
 		},
 		{`{"best":{"x":1}}`, func(p *profile) { p.Best.Name = "b" }, `{"Level":0,"best":{"name":"b","x":1}}`},
 		{`null`, func(p *profile) { p.Level = 1 }, `{"Level":1}`},

@@ -179,5 +179,7 @@ func (t *Type[T]) mergeAt(version int, text []byte, value any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return merge(stored, known, value), nil
+	var m merger
+	merged := m.merge(stored, known, value)
+	return merged, m.err
 }

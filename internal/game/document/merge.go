@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -33,23 +34,29 @@ func has(members object, name string) bool {
 	return found
 }
 
+// merger merges one new value into a stored document.
+type merger struct {
+	// err is set if the merge would lose a member that the Go type does not know.
+	err error
+}
+
 // merge returns the tree value, together with the members of the tree stored that the Go type does not know. It finds
 // those by comparing stored with known, which is what is left of stored after a trip through that type.
-func merge(stored, known, value any) any {
+func (m *merger) merge(stored, known, value any) any {
 	switch value := value.(type) {
 	case object:
 		storedMembers, _ := stored.(object)
 		knownMembers, _ := known.(object)
-		return mergeObjects(storedMembers, knownMembers, value)
+		return m.mergeObjects(storedMembers, knownMembers, value)
 	case []any:
 		storedElements, _ := stored.([]any)
 		knownElements, _ := known.([]any)
-		return mergeLists(storedElements, knownElements, value)
+		return m.mergeLists(storedElements, knownElements, value)
 	}
 	return value
 }
 
-func mergeObjects(stored, known, value object) object {
+func (m *merger) mergeObjects(stored, known, value object) object {
 	merged := maps.Clone(value)
 	for name, storedMember := range stored {
 		goName := name
@@ -65,7 +72,7 @@ func mergeObjects(stored, known, value object) object {
 		}
 
 		// The member keeps the spelling that the document's other readers know it by.
-		merged[name] = merge(storedMember, known[goName], value[goName])
+		merged[name] = m.merge(storedMember, known[goName], value[goName])
 		if !has(stored, goName) {
 			delete(merged, goName)
 		}
@@ -91,8 +98,9 @@ func spellingIn(name string, objects ...object) string {
 }
 
 // mergeLists finds each element of value among the stored ones, wherever it has moved to. An element has no identity
-// but its content, so one that has changed counts as new. Going by position would give one element another's members.
-func mergeLists(stored, known, value []any) []any {
+// but its content, and going by position would give one element another's members. So if an element with unknown
+// members has gone and another has come, the one may have become the other, and the merge fails.
+func (m *merger) mergeLists(stored, known, value []any) []any {
 	positions := map[string][]int{} // by the JSON of the known element
 	for i := range min(len(stored), len(known)) {
 		text := textOf(known[i])
@@ -100,14 +108,61 @@ func mergeLists(stored, known, value []any) []any {
 	}
 
 	merged := slices.Clone(value)
+	isKept := make([]bool, min(len(stored), len(known)))
+	hasNewElement := false
 	for i, element := range value {
 		text := textOf(element)
 		if same := positions[text]; len(same) > 0 {
-			merged[i] = merge(stored[same[0]], known[same[0]], element)
+			merged[i] = m.merge(stored[same[0]], known[same[0]], element)
 			positions[text] = same[1:]
+			isKept[same[0]] = true
+		} else {
+			hasNewElement = true
+		}
+	}
+	for i := range isKept {
+		if !hasNewElement || isKept[i] {
+			continue
+		}
+		if name := unknownMember(stored[i], known[i]); name != "" {
+			m.err = fmt.Errorf("changing an element of a list would lose its member %.80q, which the type does not know: "+
+				"give the type a field for that member", name)
 		}
 	}
 	return merged
+}
+
+// unknownMember returns the name of a member, at any depth, that stored has and known lacks, or "" if there is none.
+// An empty member does not count, since the type may know it and omit it.
+func unknownMember(stored, known any) string {
+	switch stored := stored.(type) {
+	case object:
+		knownMembers, _ := known.(object)
+		for _, name := range slices.Sorted(maps.Keys(stored)) {
+			goName := name
+			if !has(knownMembers, name) {
+				goName = spellingIn(name, knownMembers)
+			}
+			if goName == "" && !isEmpty(stored[name]) {
+				return name
+			}
+			if inner := unknownMember(stored[name], knownMembers[goName]); inner != "" {
+				return inner
+			}
+		}
+	case []any:
+		knownElements, _ := known.([]any)
+		for i := range min(len(stored), len(knownElements)) {
+			if inner := unknownMember(stored[i], knownElements[i]); inner != "" {
+				return inner
+			}
+		}
+	}
+	return ""
+}
+
+func isEmpty(tree any) bool {
+	return slices.Contains([]string{"null", "false", "0", `""`, "[]", "{}"}, textOf(tree))
 }
 
 func textOf(tree any) string {
