@@ -3,6 +3,7 @@ package client
 import (
 	"encoding/json"
 	"strconv"
+	"time"
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
@@ -62,6 +63,24 @@ func (o UpdateItem) encode(e *encoder) {
 	e.op("update_item").text("from", o.From).item("item", o.Item)
 	e.value("attrs", o.Attrs).optional("if_version", o.IfVersion)
 }
+
+func (o Hold) encode(e *encoder) {
+	e.op("hold").text("hold", o.Hold).text("from", o.From).text("currency", o.Currency)
+	if o.Currency != "" || o.Amount != 0 {
+		e.number("amount", o.Amount)
+	}
+	seconds := int64(o.ExpiresIn / time.Second)
+	if o.ExpiresIn%time.Second > 0 {
+		seconds++
+	}
+	e.selection(o.Item, o.Kind, o.Quantity).number("expires_in", seconds)
+}
+
+func (o Capture) encode(e *encoder) {
+	e.op("capture").text("hold", o.Hold).text("from", o.From).text("to", o.To).optional("amount", o.Amount)
+}
+
+func (o Release) encode(e *encoder) { e.op("release").text("hold", o.Hold).text("from", o.From) }
 
 func (o PutDoc) encode(e *encoder) {
 	e.op("put_doc").text("account", o.Account).text("name", o.Name)

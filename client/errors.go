@@ -39,6 +39,7 @@ const (
 	ErrUnknownRow        Code = "unknown_row"
 	ErrInvalidRow        Code = "invalid_row"
 	ErrNotUnique         Code = "not_unique"
+	ErrUnknownHold       Code = "unknown_hold"
 
 	// ErrRefused means that the game's own code refused. Error.GameCode says why.
 	ErrRefused        Code = "refused"

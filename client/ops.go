@@ -1,5 +1,7 @@
 package client
 
+import "time"
+
 // Op is one step of a transaction. The ops are the structs of this package from [CreateAccount] to [Leave]; docs/api.md
 // has their full rules.
 //
@@ -112,6 +114,37 @@ type UpdateItem struct {
 	Attrs     any
 	IfVersion *int64
 }
+
+// Hold moves currency or items out of From's reach until a [Capture] or a [Release] ends the hold, or it expires. Set
+// either Currency and Amount, or Item or Kind, which choose items with Quantity as for [MoveItem]. [Result.Amount] or
+// [Result.Items] says what is held.
+//
+// The field Hold is a name of the caller's choice. A name that a live hold of the same account has is refused as
+// [ErrAlreadyExists]. An account has at most 1,000 holds.
+type Hold struct {
+	Hold, From string
+	Currency   string
+	Amount     int64
+	Item       ItemID
+	Kind       string
+	Quantity   *int64
+	// ExpiresIn is how long it takes until the goods go back by themselves. It is required, is rounded up to whole
+	// seconds, and is at most 366 days.
+	ExpiresIn time.Duration
+}
+
+// Capture ends a hold of the account From, and gives its goods to the holder To. Amount, which is a quantity for items,
+// defaults to all that is held; the rest goes back. [Result.Amount] or [Result.Items] says what was captured.
+//
+// A hold that has ended or expired is refused as [ErrUnknownHold].
+type Capture struct {
+	Hold, From, To string
+	Amount         *int64
+}
+
+// Release ends a hold of the account From, and gives its goods back, whatever the caps and the capacity.
+// [Result.Amount] or [Result.Items] says what went back. A hold that has ended is refused as [ErrUnknownHold].
+type Release struct{ Hold, From string }
 
 // PutDoc stores Value, encoded as JSON, as a document of an account. A document is at most 256 KiB.
 //

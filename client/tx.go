@@ -50,7 +50,7 @@ type Receipt struct {
 
 // Result is the result of one op. Only the fields that apply to that op are set.
 type Result struct {
-	// Amount is how much a [Mint], a [Burn] or a [Transfer] moved, or how many items a [DestroyItem] with UpTo took.
+	// Amount is how much currency an op moved, or how many items a [DestroyItem] with UpTo took.
 	Amount int64 `json:"amount,string"`
 	// Item is the id of the first of Items.
 	Item ItemID `json:"item,string"`
