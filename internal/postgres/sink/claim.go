@@ -186,15 +186,17 @@ func (s *Sink) claim(ctx context.Context) (cursor, error) {
 		return cur, nil
 	}
 
-	if err := s.reset(ctx, s.writeTimeout, false); err != nil {
+	cur, err = s.reset(ctx, s.writeTimeout, false)
+	if err != nil {
 		return cur, err
 	}
+	s.record(cur, StateRunning)
 	return readCursor(ctx, s.db)
 }
 
 // reset empties the tables and gives them a cursor at the start of this world's history. Unless discardHistory is set,
 // it fails with errCursorMoved if the tables have a cursor, and it sets aside any history rows that it finds.
-func (s *Sink) reset(ctx context.Context, timeout time.Duration, discardHistory bool) error {
+func (s *Sink) reset(ctx context.Context, timeout time.Duration, discardHistory bool) (cursor, error) {
 	id := s.identity()
 	cur := cursor{world: id.world, timeline: id.Timeline, generation: time.Now().UnixMicro()}
 	err := s.inTx(ctx, timeout, func(tx *sqlTx) {
@@ -214,11 +216,7 @@ func (s *Sink) reset(ctx context.Context, timeout time.Duration, discardHistory 
 		tx.exec(`INSERT INTO worldd.sink (world, timeline, generation, seq, state_seq, origin)
 			VALUES ($1, $2, $3, 0, 0, 0)`, cur.world, cur.timeline, cur.generation)
 	})
-	if err != nil {
-		return err
-	}
-	s.record(cur, StateRunning)
-	return nil
+	return cur, err
 }
 
 // emptyTables empties every table that a replay from the first event fills.

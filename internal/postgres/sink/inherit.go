@@ -37,22 +37,32 @@ func (s *Sink) Rebuild(ctx context.Context, opts RebuildOptions) error {
 		return err
 	}
 
-	if opts.DiscardHistory {
+	cur, err := s.restartTables(ctx, opts.DiscardHistory)
+	if err != nil {
+		return err
+	}
+	s.recordRebuild(cur)
+	return nil
+}
+
+// restartTables writes the cursor from which Run carries out a rebuild, and returns it.
+func (s *Sink) restartTables(ctx context.Context, discardHistory bool) (cursor, error) {
+	if discardHistory {
 		return s.reset(ctx, baseWriteTimeout, true)
 	}
-	err = s.inheritTables(ctx)
+	cur, err := s.inheritTables(ctx)
 	if errors.Is(err, errUnclaimed) {
-		err = s.reset(ctx, baseWriteTimeout, false)
+		cur, err = s.reset(ctx, baseWriteTimeout, false)
 	}
 	if errors.Is(err, errCursorMoved) {
-		return nil // the sink has just begun to fill the empty tables
+		return s.inheritTables(ctx) // Run has just claimed the empty tables
 	}
-	return err
+	return cur, err
 }
 
 // inheritTables makes the tables this world's. It only sets the cursor back to the end of the history that they share
 // with this world, and marks a rebuild as pending. Run does the rest, because that may take longer than a request.
-func (s *Sink) inheritTables(ctx context.Context) error {
+func (s *Sink) inheritTables(ctx context.Context) (cursor, error) {
 	var cur cursor
 	err := pgx.BeginTxFunc(ctx, s.db, writeTxOptions, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, "LOCK worldd.sink IN EXCLUSIVE MODE"); err != nil {
@@ -68,11 +78,7 @@ func (s *Sink) inheritTables(ctx context.Context) error {
 		cur, err = readCursor(ctx, tx)
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	s.record(cur, StateLoading)
-	return nil
+	return cur, err
 }
 
 // rewindCursor replaces the cursor old with a cursor of this world that has a rebuild pending.

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/worlddb/worldd/internal/commit/host"
 	"github.com/worlddb/worldd/internal/postgres/sink"
+	"github.com/worlddb/worldd/internal/testing/pgtest"
 	"github.com/worlddb/worldd/journal"
 )
 
@@ -78,6 +80,40 @@ func TestARebuildFillsAGapThatTheLeadersHistoryHas(t *testing.T) {
 	must(t, r.RebuildSink(t.Context(), sink.RebuildOptions{TakeOver: true}))
 	r.check(oldest)
 	r.Expect("SELECT first_seq, last_seq FROM worldd.gaps", fmt.Sprint("1|", oldest))
+}
+
+// The sink has read its cursor, and has yet to report it, when the rebuild moves that cursor.
+func TestTheStatusDoesNotShowARebuildAsDoneBeforeItIs(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.start(true)
+	r.play(50)
+	r.check(0)
+	for _, options := range []sink.RebuildOptions{{}, {DiscardHistory: true}} {
+		r.start(false)
+		r.SQL("DELETE FROM worldd.ledger_rows")
+		held := make(chan struct{})
+		rebuilt := make(chan struct{})
+		hold := sync.OnceFunc(func() {
+			r.proxy.SetFates(nil)
+			close(held)
+			select {
+			case <-rebuilt:
+			case <-t.Context().Done():
+			}
+		})
+		r.proxy.SetFates(func(request []byte) pgtest.Fate {
+			if strings.Contains(string(request), "obj_description") { // the sink reads its views just before it reports
+				hold()
+			}
+			return pgtest.Pass
+		})
+		r.start(true)
+		<-held
+		must(t, r.RebuildSink(t.Context(), options))
+		close(rebuilt)
+		r.check(0)
+	}
 }
 
 func TestATakeOverOfAnotherWorldsDatabaseSetsItsHistoryAside(t *testing.T) {

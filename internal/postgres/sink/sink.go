@@ -18,6 +18,8 @@
 //     loads the state tables from the world, and records a gap with the changes of balance that it hides (reload.go).
 //   - Unless it is told to discard history, a rebuild loses none (rebuild.go). History that belongs to another timeline
 //     moves to the tables worldd.abandoned_* (inherit.go).
+//   - Once Rebuild has returned, the node's status never shows a cursor from before that rebuild (status.go). Callers
+//     rely on this to wait for the tables, and retention to keep the history that the rebuild needs.
 package sink
 
 import (
@@ -81,6 +83,9 @@ type Sink struct {
 
 	mu   sync.Mutex
 	last observation
+	// overtaken is set if Rebuild has moved the cursor since Run began its attempt. That attempt may have read the cursor
+	// earlier, so what it reports is ignored.
+	overtaken bool
 }
 
 // New returns a sink. The caller must start its Run method.
@@ -91,6 +96,7 @@ func New(db *postgres.DB, source Source, committed *engine.Committed, log *slog.
 // Run keeps the projection up to date until ctx ends. It retries after any error.
 func (s *Sink) Run(ctx context.Context) {
 	for pause := minRetryPause; ctx.Err() == nil; pause = min(2*pause, pollInterval) {
+		s.beginAttempt()
 		var err error
 		if s.source.Leads() {
 			err = s.lead(ctx, func() { pause = minRetryPause })
@@ -184,6 +190,9 @@ func (s *Sink) writeChunks(
 ) (cursor, error) {
 	directoryCheckedAt := time.Now()
 	for ctx.Err() == nil && s.source.Leads() {
+		if s.isOvertaken() {
+			return cur, errCursorMoved
+		}
 		began := time.Now()
 		// This check is repeated, because the vault's schema can be dropped or restored apart from the sink's.
 		if began.Sub(directoryCheckedAt) >= pollInterval {
@@ -247,7 +256,6 @@ func (s *Sink) idle(ctx context.Context, cur cursor, changed <-chan struct{}) er
 	if stored.seq != cur.seq || stored.generation != cur.generation {
 		return errCursorMoved
 	}
-	s.record(cur, StateRunning) // Rebuild may have recorded its empty tables after they were filled
 	return nil
 }
 

@@ -43,10 +43,34 @@ type observation struct {
 	isCopy bool
 }
 
-// record notes a cursor that the sink has read or written, and clears any error.
+// beginAttempt notes that Run is about to read the cursor afresh.
+func (s *Sink) beginAttempt() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.overtaken = false
+}
+
+func (s *Sink) isOvertaken() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.overtaken
+}
+
+// recordRebuild notes the cursor that Rebuild has written. It stands until Run has read the cursor again.
+func (s *Sink) recordRebuild(cur cursor) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.overtaken = true
+	s.last = observation{state: StateLoading, cursor: &cur}
+}
+
+// record notes a cursor that Run has read or written, and clears any error.
 func (s *Sink) record(cur cursor, state State) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.overtaken {
+		return
+	}
 	if cur.rebuildPending {
 		state = StateLoading
 	}
@@ -60,6 +84,9 @@ func (s *Sink) record(cur cursor, state State) {
 func (s *Sink) recordFailure(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.overtaken {
+		return
+	}
 	cause := postgres.Describe(err)
 	if cause != s.last.cause {
 		s.log.Error("the sink has stopped; play goes on, and it will try again", "error", cause)
