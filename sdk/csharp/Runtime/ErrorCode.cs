@@ -38,6 +38,12 @@ namespace Worldd
         public const string UnknownRow = "unknown_row";
         public const string InvalidRow = "invalid_row";
         public const string NotUnique = "not_unique";
+        public const string UnknownHold = "unknown_hold";
+
+        // Refusals of one of the game's queries, or of a subscription to one of its views.
+        public const string UnknownQuery = "unknown_query";
+        public const string UnknownView = "unknown_view";
+        public const string TooManyViews = "too_many_views";
 
         // Refusals of a query of a table, which can also get unknown_table and unknown_row.
         public const string UnknownIndex = "unknown_index";
@@ -54,6 +60,10 @@ namespace Worldd
         public const string KeyConflict = "key_conflict";
         public const string VaultDamaged = "vault_damaged";
         public const string GameFailed = "game_failed";
+
+        // A dated key is outside the world's window. After key_expired, the transaction may have run long ago.
+        public const string KeyExpired = "key_expired";
+        public const string KeyInFuture = "key_in_future";
 
         // Passing faults. After outcome_unknown, the transaction or command may have run.
         public const string Overloaded = "overloaded";
