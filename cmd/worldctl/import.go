@@ -168,7 +168,7 @@ func printImported(t *table, r bulk.Report, dryRun bool) {
 	}
 	if r.Changed > 0 {
 		t.row(fmt.Sprintf("The game or a later import has changed or deleted %s since that run. "+
-			"To undo that, give --replace and a new --name",
+			"To undo an import's change, give --replace. To undo the game's, also give a new --name",
 			countOf(r.Changed, "row")))
 	}
 }

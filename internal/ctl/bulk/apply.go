@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strconv"
@@ -105,8 +106,11 @@ func (im *Import) nextStep(a *account) (step, client.Tx) {
 	record := client.PutDoc{Account: a.id, Name: im.recordName(a.importedTxs), Value: marks, IfVersion: new(int64)}
 	// The once stops a second run that was planned at the same time, and holds even if the record is deleted.
 	once := "import:" + im.options.Name + ":" + strconv.Itoa(a.importedTxs) + ":" + a.id
-	return s, client.Tx{Once: once, Reason: "import", Ops: append(ops, record)}
+	return s, client.Tx{Key: undatedKey(), Once: once, Reason: "import", Ops: append(ops, record)}
 }
+
+// undatedKey returns a random key that has no date, so that no clock or window can fail a long import.
+func undatedKey() string { return "import:" + rand.Text() }
 
 // Apply imports what Check found to be new. If the world has changed since and refuses a row, that is a fault in the
 // Report.

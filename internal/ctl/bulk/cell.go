@@ -90,6 +90,9 @@ func unprotect(cell string) (string, error) {
 // begins like this and ends in a quote.
 const escapedPrefix = `'json:`
 
+// emptyText is a cell that says outright that a text is empty.
+const emptyText = escapedPrefix + `""`
+
 // isFragile reports whether a character may not survive in a cell. A CSV reader turns CR LF into LF, and spreadsheets
 // drop other control characters.
 func isFragile(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }

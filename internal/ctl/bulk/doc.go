@@ -6,7 +6,7 @@
 // nor their exact bytes matter.
 //
 // A row of one of the world's tables has a transaction of its own, whose once is a digest of the row. A later run
-// compares the files with the table, and looks up the once of each row that is missing there or differs.
+// compares the files with the table, and looks up each row's once: see rows_record.go.
 //
 // A file is either JSON Lines, with one account or row on each line, or a CSV table of balances, of items or of rows.
 package bulk

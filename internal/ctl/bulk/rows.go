@@ -1,8 +1,6 @@
 package bulk
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,9 +12,6 @@ import (
 	"github.com/worlddb/worldd/world/schema"
 )
 
-// rowDigestBytes is how much of a row's SHA-256 is in its once.
-const rowDigestBytes = 16
-
 // worldTable is one of the world's tables, with the rows that the files give it.
 type worldTable struct {
 	// Layout has only the fields that are not retired, and the indexes that are unique.
@@ -24,6 +19,8 @@ type worldTable struct {
 
 	rows  []*row // after the check, only those still to import
 	byKey map[string]*row
+	// unrecorded has the rows that the world has already, and that this import meets for the first time.
+	unrecorded []*row
 }
 
 // row is a row of one of the world's tables.
@@ -35,15 +32,23 @@ type row struct {
 	// hasOwner and hasField say what the file speaks of, even if only to say that it is empty.
 	hasOwner bool
 	hasField []bool
-	// digest identifies what the file says of the row.
-	digest [rowDigestBytes]byte
+	content  content
 
 	// The check sets these.
 	version    int64  // of the world's row with this key, or 0
 	difference string // how the world's row differs, or ""
 	losesOwner bool   // whether the world's row has an owner, and the file says that it has none
-	isImported bool   // whether this import has written the row before
+	keepsSome  bool   // whether the row keeps something of the world's row that the file leaves out
+	// overwrites has the world's row as two files would give it: one with this row's columns, and one with only those
+	// that differ.
+	overwrites []content
+	uses       contentUses
+	precedent  precedent
+	attempt    attempt
 }
+
+// isPresent reports whether the world has the row just as the file does.
+func (r *row) isPresent() bool { return r.version != 0 && r.difference == "" }
 
 // tableSet holds the tables of the catalog that are not retired, by name.
 type tableSet map[string]*worldTable
@@ -126,28 +131,13 @@ func checkKey(key string) error {
 	return nil
 }
 
-// digestOf identifies a row by its content. The digest is in a once, so its input must never change. It leaves out
-// the fields that are zero, so that it stays the same when the table gains a field.
-func (t *worldTable) digestOf(r *row) [rowDigestBytes]byte {
-	// None of these texts can contain a NUL.
-	names := []byte(t.Name + "\x00" + r.key + "\x00" + r.owner + "\x00")
-	sum := sha256.Sum256(t.AppendJSON(names, r.cells, schema.NonZero))
-	return [rowDigestBytes]byte(sum[:rowDigestBytes])
-}
-
-// onceOf returns the once that a row's transaction uses up. It outlives the row, so a later run does not bring back a
-// row that the game has deleted. An account's once has a number in place of "row".
-func (im *Import) onceOf(r *row) string {
-	return "import:" + im.options.Name + ":row:" + hex.EncodeToString(r.digest[:])
-}
-
 // addRow adds a row that was read without a fault, unless the files have its key already.
 func (im *Import) addRow(t *worldTable, r *row) {
 	if first := t.byKey[r.key]; first != nil {
 		im.fault(r.sourceLine, "the row %q of %s is also at %s: keep one", r.key, t.Name, im.where(first.sourceLine))
 		return
 	}
-	r.digest = t.digestOf(r)
+	r.content = t.contentOf(r.key, r.owner, r.cells, r.hasField)
 	t.byKey[r.key] = r
 	t.rows = append(t.rows, r)
 	im.report.Rows++

@@ -2,7 +2,6 @@ package bulk
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -46,10 +45,12 @@ func (im *Import) checkTable(ctx context.Context, t *worldTable) error {
 		return err
 	}
 
-	total := len(t.rows)
-	t.rows = slices.DeleteFunc(t.rows, func(r *row) bool { return r.version != 0 && r.difference == "" })
-	im.report.Present += int64(total - len(t.rows))
-	if err := im.findImported(ctx, t); err != nil {
+	var done int64
+	err = inParallel(ctx, Readers, len(t.rows), func(ctx context.Context, i int) error {
+		defer im.advance("checking "+t.Name, &done, 1, int64(len(t.rows)))
+		return im.findPrecedent(ctx, t, t.rows[i])
+	})
+	if err != nil {
 		return err
 	}
 	t.rows = slices.DeleteFunc(t.rows, func(r *row) bool { return !im.admitRow(t, r) })
@@ -83,38 +84,52 @@ func (t *worldTable) compare(r *row, has client.Row, cells []schema.Cell) {
 		r.difference = fmt.Sprintf("the owner %q", has.Owner)
 		r.losesOwner = r.owner == ""
 	}
+	r.keepsSome = slices.Contains(r.hasField, false) || (!r.hasOwner && has.Owner != "")
+	differs := make([]bool, len(t.Fields))
 	for i, field := range t.Fields {
 		if !r.hasField[i] {
 			r.cells[i] = cells[i]
-		} else if r.cells[i] != cells[i] && r.difference == "" {
+		}
+		differs[i] = r.cells[i] != cells[i]
+		if differs[i] && r.difference == "" {
 			r.difference = fmt.Sprintf("%s %.60s", field.Name, t.fieldsOf(cells)[i])
 		}
 	}
+	if r.isPresent() {
+		return
+	}
+
+	var givenOwner, otherOwner string
+	if r.hasOwner {
+		givenOwner = has.Owner
+	}
+	if givenOwner != r.owner {
+		otherOwner = has.Owner
+	}
+	r.overwrites = []content{
+		t.contentOf(r.key, givenOwner, cells, r.hasField),
+		t.contentOf(r.key, otherOwner, cells, differs),
+	}
 }
 
-// findImported marks the rows that an earlier run of this import has written.
-func (im *Import) findImported(ctx context.Context, t *worldTable) error {
-	var done int64
-	return inParallel(ctx, Readers, len(t.rows), func(ctx context.Context, i int) error {
-		defer im.advance("checking "+t.Name, &done, 1, int64(len(t.rows)))
-		_, err := im.client.LookupOnce(ctx, im.onceOf(t.rows[i]))
-		if errors.Is(err, client.ErrNotFound) {
-			return nil
-		}
-		t.rows[i].isImported = err == nil
-		return err
-	})
-}
-
-// admitRow reports whether a row that the world lacks, or has in another form, is to be written. It counts the row, or
-// reports its fault.
+// admitRow reports whether a row is to be written. It counts the row, or reports its fault.
 func (im *Import) admitRow(t *worldTable, r *row) bool {
+	if r.isPresent() {
+		im.report.Present++
+		if r.precedent == neverImported {
+			t.unrecorded = append(t.unrecorded, r)
+		}
+		return false
+	}
 	// The server's limits on size and depth are on the value as a whole.
 	value := jsonscan.New(string(t.valueOf(r.cells)))
 	value.Canonical(schema.MaxValueBytes)
 	switch {
-	case r.isImported:
+	case r.precedent == importedBefore:
 		im.report.Changed++
+	case r.precedent == contested:
+		im.fault(r.sourceLine, "the row %q of %s was imported like this before, and the game has changed or deleted it "+
+			"since: take the line out, or give a new --name to overwrite it", r.key, t.Name)
 	case value.Err() != nil:
 		im.fault(r.sourceLine, "the row's value: %v", value.Err())
 	case r.losesOwner:

@@ -26,7 +26,17 @@ func appendRowCells(dst []byte, t *worldTable, r *row) []byte {
 	for i, value := range t.fieldsOf(r.cells) {
 		cells = append(cells, cellOf(t.Fields[i].Type, value, r.cells[i] == schema.Cell{}))
 	}
+	if len(t.Fields) > 0 && strings.Join(cells[1:], "") == "" {
+		cells[2] = zeroCells[t.Fields[0].Type] // a key alone would pass for a note
+	}
 	return appendCells(dst, cells)
+}
+
+// zeroCells spells out the zero of each type whose cell is otherwise empty.
+var zeroCells = map[schema.Type]string{
+	schema.Text: emptyText,
+	schema.Time: "'0001-01-01T00:00:00Z",
+	schema.JSON: "null",
 }
 
 // cellOf returns the cell for a field's JSON. A zero number or bool is spelt out, and any other zero is empty.

@@ -84,6 +84,7 @@ func (im *Import) readRowsSheet(file int32, sheet *table) {
 	for _, name := range t.columns() {
 		width = max(width, sheet.column(name)+1)
 	}
+	mayBeNote := len(t.Fields) > 0 && sheet.column("key")+1 < width
 	sheet.eachRow(func(line int, cells []string, err error) bool {
 		at := sourceLine{file, int32(line)}
 		r.cells = cells
@@ -101,6 +102,10 @@ func (im *Import) readRowsSheet(file int32, sheet *table) {
 			}
 		case r.err != nil:
 			im.fault(at, "%v", r.err)
+		case mayBeNote && r.hasOnlyKey():
+			// A spreadsheet pads a note to the width of the rows, so empty cells do not show that this is a row.
+			im.fault(at, "%.40q has no other cell: take it out if it is a note, or else fill a cell, "+
+				"as with 0, false, or %s for an empty text", r.cell("key"), emptyText)
 		case len(cells) < width:
 			// It may be a note below the rows, or the end of a file that was cut short.
 			im.fault(at, "the row ends after %d of its %d cells: take it out, or add a %q for each empty cell", len(cells),
@@ -110,6 +115,16 @@ func (im *Import) readRowsSheet(file int32, sheet *table) {
 		}
 		return true
 	})
+}
+
+// hasOnlyKey reports whether the current row has no cell but its key.
+func (r *rowReader) hasOnlyKey() bool {
+	for i, cell := range r.cells {
+		if cell != "" && i != r.column("key") {
+			return false
+		}
+	}
+	return true
 }
 
 // readTableRow returns the current row as a row of t. It is valid only if r.err is still nil.

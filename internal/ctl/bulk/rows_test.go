@@ -52,7 +52,7 @@ func TestRowsAreTheSameHoweverTheyWereSaved(t *testing.T) {
 		"a dump of SQL": "key\tversion\towner\tlabel\tn\tok\tat\textra\n" +
 			"Zoë\t9\t7\ta,b;c\t-1250\tt\t2027-01-05 09:30:00.25-05\t\"{\"\"a\"\": 1}\"\n" +
 			"b\t3\t\t\t0\tf\t0001-01-01 00:00:00+00\t\n",
-		"joined": plain[:strings.Index(plain, "b,,")] + "\uFEFF" + thingsHeader + "b,,,,,,\n",
+		"joined": plain[:strings.Index(plain, "b,,")] + "\uFEFF" + thingsHeader + "b,,,0,,,\n",
 		"an array": `[{"value": {"label": "a,b;c", "n": -1250, "ok": true, "at": "2027-01-05T15:30:00.25+01:00",` + "\n" +
 			`"extra": {"a": 1}}, "key": "Zoë", "owner": 7, "table": "things"}, {"table": "things", "key": "b", "value": {}}]`,
 	} {
@@ -163,11 +163,13 @@ func TestARowThatTheGameChangedOrDeletedIsNotImportedAgain(t *testing.T) {
 	r.holds("rows", scoreLine("a", "ann", 1)+scoreLine("b", "bob", 2)+scoreLine("c", "cy", 3)+scoreLine("d", "di", 4))
 }
 
-// A later release must find the onces that this one has used up.
+// A later release must find the onces and keys that this one has used up.
 func TestARowsOnceIsPinned(t *testing.T) {
 	r := newRig(t)
 	r.imports(1, Options{}, scoresHeader+"a,ann,0\n")
 	_, err := r.client.LookupOnce(t.Context(), "import:move-in:row:f546d77db0e24e43e1795d3be38472be")
+	must(t, err)
+	_, err = r.client.Lookup(t.Context(), "import:move-in:write:4f0b93b76d533d17ad77fd3db3e4182e:0")
 	must(t, err)
 }
 
@@ -182,7 +184,8 @@ func TestReplacingKeepsWhatTheFileLeavesOut(t *testing.T) {
 	r.holds("table", thingsHeader+"a,ann,old,2,true,,\nb,,,3,false,,\n")
 	r.imports(1, replace, `{"key":"a","owner":"bob","value":{"ok":null}}`)
 	r.holds("table", thingsHeader+"a,bob,old,2,false,,\nb,,,3,false,,\n")
-	r.refuses(`a:2: the world's row "a" of things has the owner "bob", and a row cannot lose`, replace, "key,owner\na,")
+	r.refuses(`a:2: the world's row "a" of things has the owner "bob", and a row cannot lose`, replace,
+		"key,owner,n\na,,2")
 }
 
 func TestOwnersAreFoundInALargeWorld(t *testing.T) {
@@ -206,11 +209,11 @@ func TestARowThatChangesAfterTheCheckIsNotOverwritten(t *testing.T) {
 	im := r.mustCheck(Options{Replace: true}, scoresHeader+"a,ann,2\nb,bob,2\nc,cy,2\nd,di,2\n")
 	r.Do("play", `{"op":"update_row","table":"scores","key":"a","add":{"points":10}},`+
 		`{"op":"put_row","table":"scores","key":"b","value":{"player":"bea"}}`)
-	r.imports(1, Options{}, scoresHeader+"c,cy,2\n")
+	r.imports(1, Options{}, scoresHeader+"c,cy,2\n") // a run that overlaps with this one
 	must(t, im.Apply(t.Context()))
 	report := im.Report()
-	for i, want := range []string{"a:2: version_mismatch", "a:3: version_mismatch", "a:4: another run has imported"} {
-		if report.Imported != 1 || len(report.Faults) != 3 || !strings.HasPrefix(report.Faults[i].String(), want) {
+	for i, want := range []string{"a:2: version_mismatch", "a:3: version_mismatch"} {
+		if report.Imported != 2 || len(report.Faults) != 2 || !strings.HasPrefix(report.Faults[i].String(), want) {
 			t.Fatalf("%+v", report)
 		}
 	}

@@ -110,7 +110,7 @@ func (im *Import) checkTaken(ctx context.Context) error {
 		}
 
 		// The repeated first op makes the transaction fail if no earlier op does.
-		_, err := im.client.Do(ctx, client.Tx{Reason: "import check", Ops: append(ops, ops[0])})
+		_, err := im.client.Do(ctx, client.Tx{Key: undatedKey(), Reason: "import check", Ops: append(ops, ops[0])})
 		refusal, ok := errors.AsType[*client.Error](err)
 		if !ok || refusal.Code != client.ErrAlreadyExists || refusal.Op < 0 {
 			return fmt.Errorf("look for ids and names that are taken: %w", err)
