@@ -6,7 +6,7 @@ import (
 	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
-// Answer is the outcome of a request: the results of its ops, or a refusal. The request's key keeps the answer for
+// Answer is the outcome of a request: the results of its ops, or a refusal. An undated key keeps its answer for
 // ever, so its body is compact:
 //
 //	success  0 | for each op: which parts its result has, then those parts
@@ -23,6 +23,8 @@ type Answer struct {
 const (
 	answerSuccess = iota
 	answerRefusal
+	// answerDated begins no body. Where the answer of a dated key is stored, this and the date come before the body.
+	answerDated
 )
 
 // Refused reports whether the answer is a refusal.

@@ -19,6 +19,9 @@ func (w *World) Audit() error {
 	if err := w.auditItems(); err != nil {
 		return err
 	}
+	if err := w.auditHolds(); err != nil {
+		return err
+	}
 	if err := w.auditEntities(); err != nil {
 		return err
 	}

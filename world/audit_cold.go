@@ -3,6 +3,7 @@ package world
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -22,6 +23,8 @@ type coldAudit struct {
 	names, sleeperRows, blobs int64  // names counts only those of awake accounts
 	fromRows                  digest // of the rows for the sleepers' items and names
 
+	days map[int64]keyDay // of the dated keys that are not forgotten
+
 	// checkBlob gathers these from the blobs.
 	fromBlobs            digest  // of the rows that the blobs' items and names should have
 	held                 []int64 // of each currency
@@ -32,7 +35,7 @@ type coldAudit struct {
 // EachSleeper; if it is nil, the vaulted blobs go unchecked. lost is called for each blob that the vault lacks or has
 // altered, and the audit goes on.
 func (w *World) AuditCold(stored Stored, fetch func([]*Sleeper) error, lost func(error)) error {
-	a := &coldAudit{World: w, held: make([]int64, len(w.catalog.Currencies))}
+	a := &coldAudit{World: w, days: map[int64]keyDay{}, held: make([]int64, len(w.catalog.Currencies))}
 	err := stored.ScanCold(func(key, value []byte) error {
 		if _, replaced := w.Recent(key); replaced {
 			return nil
@@ -47,7 +50,7 @@ func (w *World) AuditCold(stored Stored, fetch func([]*Sleeper) error, lost func
 	}
 	namesMatch := a.names == w.countRows(nameTable, nil)
 	sleepersMatch := a.sleeperRows == w.sleepers && a.blobs == w.embeddedBlobs
-	if a.sum != w.coldDigest || !namesMatch || !sleepersMatch {
+	if a.sum != w.coldDigest || !maps.Equal(a.days, w.keyDays()) || !namesMatch || !sleepersMatch {
 		return errors.New("the keys, names and hibernated accounts do not match the state hash")
 	}
 
@@ -75,6 +78,10 @@ func (a *coldAudit) checkRow(key, value []byte) error {
 		return nil
 	}
 	hash := a.hashRow(key[0], key[1:], value)
+	if key[0] == coldKey && keyRowDate(value) != 0 {
+		a.addDatedKey(keyRowDate(value), hash)
+		return nil
+	}
 	a.sum.add(hash)
 	switch key[0] {
 	case coldSleeper:
@@ -99,6 +106,14 @@ func (a *coldAudit) checkRow(key, value []byte) error {
 		a.names++
 	}
 	return nil
+}
+
+func (a *coldAudit) addDatedKey(issuedAt int64, hash digest) {
+	if issuedAt >= a.KeyFloor() {
+		day := a.days[issuedAt/secondsPerDay]
+		day.addKey(hash)
+		a.days[issuedAt/secondsPerDay] = day
+	}
 }
 
 func (a *coldAudit) checkBlob(s *Sleeper) error {

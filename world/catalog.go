@@ -24,6 +24,8 @@ type Catalog struct {
 	// TickRate and MaxPlayers are 0 for their defaults.
 	TickRate   int64 `json:"tick_rate,omitempty,string"`
 	MaxPlayers int64 `json:"max_players,omitempty,string"`
+	// KeyDays is the window of dated keys, or 0 for its default.
+	KeyDays int64 `json:"key_days,omitempty,string"`
 	// Game is the game's own settings, as a JSON object.
 	Game json.RawMessage `json:"game,omitempty"`
 

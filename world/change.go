@@ -20,6 +20,9 @@ type Change struct {
 
 	Amount, Item, Quantity, Onto, NewItem, Version, Capacity int64
 	TopUp, System, HasCapacity                               bool
+	// ExpiresMicros is set for a new hold. Each event of a hold has its source in From, its container in Holder, and
+	// its name in Name.
+	ExpiresMicros int64
 	// InLedger is set for the changes that the feed has.
 	InLedger bool
 
@@ -82,6 +85,8 @@ func (c *Change) setFrom(e *Event) {
 		c.Key = e.Text[field.Key]
 		c.Owner = e.Text[field.Owner]
 		c.Old = e.Text[field.Old]
+	case e.Kind == EventHold:
+		c.ExpiresMicros = e.Int[field.Time]
 	case e.Kind == EventCreateToken:
 		c.Kind = "" // the event keeps the token's role there, and a projection takes any change with a kind for an item's
 	}

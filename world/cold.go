@@ -11,7 +11,7 @@ const (
 	coldBlob    = 'B' // account -> its blob, until the vault has it
 	coldDue     = 'D' // the earliest due time of an account's stored timers, account -> 1
 	coldItem    = 'I' // item id -> the sleeper that holds it
-	coldKey     = 'K' // key -> request hash, seq, answer
+	coldKey     = 'K' // key -> request hash, seq, date if any, answer
 	coldName    = 'N' // folded display name -> account
 	coldOnce    = 'O' // once -> seq
 	coldSleeper = 'S' // account -> seq of hibernation, the blob's size and sum

@@ -20,8 +20,9 @@ func (w *World) Copy(
 		return nil, err
 	}
 
+	floor := w.KeyFloor()
 	err = stored.ScanCold(func(key, value []byte) error {
-		if _, replaced := w.Recent(key); replaced || key[0] == coldBlob {
+		if _, replaced := w.Recent(key); replaced || key[0] == coldBlob || IsForgotten(key, value, floor) {
 			return nil
 		}
 		return fn(key, value)
@@ -32,7 +33,7 @@ func (w *World) Copy(
 
 	image := w.Image()
 	return image.Head, image.Changes(nil, func(key, value []byte, deleted bool) error {
-		if deleted || key[0] == coldBlob {
+		if deleted || key[0] == coldBlob || IsForgotten(key, value, floor) {
 			return nil
 		}
 		return fn(key, value)

@@ -143,7 +143,7 @@ func (t *Txn) emptyAccount(op *field.Record) error {
 	return t.deleteOwnedRows(account.name)
 }
 
-// clearHolder burns a holder's currency and destroys its items. It also deletes the holder if it is a named container.
+// clearHolder burns a holder's currency and destroys its items. It also deletes a named container, and ends a hold.
 func (t *Txn) clearHolder(holder string) (err error) {
 	h, _ := t.holder(holder)
 	h.balances = slices.Clone(h.balances) // each burn rewrites the row that they alias
@@ -171,6 +171,10 @@ func (t *Txn) clearHolder(holder string) (err error) {
 	}
 	if !isContainer(holder) {
 		return nil
+	}
+	if account, name, isHold := SplitHold(holder); isHold {
+		hold, _ := t.Hold(account, name)
+		return t.emit(t.holdEvent(EventRelease, &hold))
 	}
 	e := t.newEvent(EventDeleteContainer)
 	e.SetText(field.Holder, holder)

@@ -16,7 +16,8 @@
 //     of the rules cannot change what a journal means.
 //   - A transaction is atomic. If Execute fails or refuses it, all of its writes are undone.
 //   - No event can break the conservation of currency, give an item two holders, or use an id twice.
-//   - A key keeps its first answer for ever, and a once key is used up by its first success.
+//   - A key keeps its first answer. A dated key is forgotten only once its date is refused, and an undated one never.
+//   - A once key is used up by its first success, for ever.
 //   - All state is rows of bytes and a few counters. Undo, the state hash and checkpoints work on rows, so they need
 //     no code for each kind of thing. Hot rows stay in memory, and cold rows leave it once a checkpoint has them.
 //
@@ -28,7 +29,7 @@
 //	transaction.go         a decided transaction's bytes; apply.go plays one, and answer.go has its answer
 //	tables.go, rows*.go    the tables of hot rows, and their encodings: a new table goes here
 //	game_tables.go         the tables that a game declares; ops_rows.go, game_indexes.go and game_queries.go use them
-//	cold.go, memtable.go   the cold rows; keys.go has those of keys and once keys
+//	cold.go, memtable.go   the cold rows; keys.go and keys_dated.go have those of keys and once keys
 //	undo.go, hash.go       what every write of a row keeps up to date
 //	game.go, game_*.go     what a game's handlers can read and do
 //	hibernate.go, blob.go  taking idle accounts out of memory

@@ -6,6 +6,7 @@ import "slices"
 type changedHolder struct {
 	holderRow     // as it was before the first change
 	op        int // the position of the last op that brought it a stack
+	excused   int // the length of Txn.excused before the first change
 }
 
 // slotUse is a slot into which an op has put a stack.
@@ -15,6 +16,16 @@ type slotUse struct {
 	op     int
 }
 
+// excusedSince counts the stacks that have returned to a holder from holds since its entry was made.
+func (t *Txn) excusedSince(entry *changedHolder) (stacks int64) {
+	for _, number := range t.excused[entry.excused:] {
+		if number == entry.number {
+			stacks++
+		}
+	}
+	return stacks
+}
+
 // noteStackCount remembers how full h is, unless the innermost savepoint has changed its stacks already.
 // It returns the holder's entry.
 func (t *Txn) noteStackCount(h holderRow) *changedHolder {
@@ -22,7 +33,7 @@ func (t *Txn) noteStackCount(h holderRow) *changedHolder {
 	if i := slices.IndexFunc(noted, func(c changedHolder) bool { return c.number == h.number }); i >= 0 {
 		return &noted[i]
 	}
-	t.changedHolders = append(t.changedHolders, changedHolder{holderRow: h})
+	t.changedHolders = append(t.changedHolders, changedHolder{holderRow: h, excused: len(t.excused)})
 	return &t.changedHolders[len(t.changedHolders)-1]
 }
 
@@ -34,6 +45,9 @@ func (t *Txn) noteArrival(to holderRow, slot string) {
 	}
 }
 
+// excuseArrival records that a stack is about to return to a holder from a hold, and so may exceed its capacity.
+func (t *Txn) excuseArrival(to holderRow) { t.excused = append(t.excused, to.number) }
+
 // checkEndState refuses a transaction that leaves a holder over its capacity, or two stacks in one slot. It runs after
 // all the ops, so that two full bags can swap items. The arguments say where to begin in the two lists.
 func (t *Txn) checkEndState(firstHolder, firstSlot int) error {
@@ -41,7 +55,7 @@ func (t *Txn) checkEndState(firstHolder, firstSlot int) error {
 		h, _ := t.holder(before.name)
 		isSameHolder := h.number == before.number
 		// A holder that was already above a lowered capacity is refused only an increase.
-		isOverfull := h.capacity != unlimited && h.stacks > max(h.capacity, before.stacks)
+		isOverfull := h.capacity != unlimited && h.stacks > max(h.capacity, before.stacks+t.excusedSince(&before))
 		if isSameHolder && isOverfull && !t.reverting {
 			t.opIndex = before.op
 			return t.refuse("container_full", "%s has room for %d stacks and would hold %d",

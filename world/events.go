@@ -103,6 +103,14 @@ const (
 	EventDeleteRow
 	EventIndexStep
 
+	// These begin and end a hold. The goods move by the events around them.
+	EventHold
+	EventCapture
+	EventRelease
+	EventExpire
+
+	EventForgetKeys
+
 	eventKindCount
 )
 
@@ -187,6 +195,11 @@ var eventSpecs = [eventKindCount]eventSpec{
 	EventPutRow:          {"put_row", inLedger, (*World).applyPutRow},
 	EventDeleteRow:       {"delete_row", inLedger, (*World).applyDeleteRow},
 	EventIndexStep:       {"index_step", notInLedger, (*World).applyIndexStep},
+	EventHold:            {"hold", inLedger, (*World).applyHold},
+	EventCapture:         {"capture", inLedger, (*World).applyEndHold},
+	EventRelease:         {"release", inLedger, (*World).applyEndHold},
+	EventExpire:          {"expire", inLedger, (*World).applyEndHold},
+	EventForgetKeys:      {"forget_keys", notInLedger, (*World).applyForgetKeys},
 }
 
 var (

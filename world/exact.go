@@ -71,6 +71,27 @@ var exactOps = []OpSpec{
 		run:      ifUnchanged(EventUpdateItem, (*Txn).exactUpdateItem),
 	},
 	{
+		Name:     "hold",
+		Required: field.SetOf(field.Hold, field.From, field.Time),
+		Optional: field.SetOf(field.Onto),
+		run:      (*Txn).exactHold,
+	},
+	{
+		Name:     "capture",
+		Required: field.SetOf(field.Hold, field.From),
+		run:      exactEndHold(EventCapture),
+	},
+	{
+		Name:     "release",
+		Required: field.SetOf(field.Hold, field.From),
+		run:      exactEndHold(EventRelease),
+	},
+	{
+		Name:     "expire",
+		Required: field.SetOf(field.Hold, field.From),
+		run:      exactEndHold(EventExpire),
+	},
+	{
 		Name:     "create_account",
 		Required: field.SetOf(field.Account),
 		Optional: field.SetOf(field.System, field.IfMissing),

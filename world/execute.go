@@ -27,9 +27,14 @@ func (w *World) ExecuteWithin(work int, req *Request, cold Cold, batch []byte) (
 	if err != nil {
 		return batch, Answer{}, err
 	}
-	if len(keyRow) > 0 {
+	if len(keyRow) > 0 && !IsForgotten([]byte{coldKey}, keyRow, w.KeyFloor()) {
 		answer, err := w.earlierAnswer(req, keyRow)
 		return batch, answer, err
+	}
+	if req.IssuedAt != 0 {
+		if err := w.checkKeyDate(req); err != nil {
+			return batch, Answer{}, err
+		}
 	}
 
 	t := w.startTxn(cold)
@@ -43,6 +48,7 @@ func (w *World) ExecuteWithin(work int, req *Request, cold Cold, batch []byte) (
 		Reason:     req.Reason,
 		Actor:      req.Actor,
 		Meta:       req.Meta,
+		IssuedAt:   req.IssuedAt,
 		hash:       req.hash,
 		answer:     t.answer,
 		eventCount: w.seq - w.txStart,

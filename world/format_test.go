@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/worlddb/worldd/internal/testing/golden"
 	. "github.com/worlddb/worldd/world"
@@ -74,6 +75,26 @@ func everyAddition(r *rig) {
 		return []error{t.StoreTimers("sleeper", 0), t.LoadTimers("sleeper"), t.StoreTimers("sleeper", 0)}
 	})
 	everyRow(r)
+	everyHold(r)
+	everyDatedKey(r)
+}
+
+func everyHold(r *rig) {
+	r.ok(`{"op":"create_account","account":"holder"},{"op":"mint","to":"holder","currency":"gold","amount":50},
+		{"op":"create_item","to":"holder","kind":"potion","quantity":5}`)
+	for _, name := range []string{"captured", "released", "stays"} {
+		r.ok(`{"op":"hold","hold":%q,"from":"holder","currency":"gold","amount":10,"expires_in":3600}`, name)
+	}
+	r.ok(`{"op":"hold","hold":"expires","from":"holder","kind":"potion","quantity":2,"expires_in":1},
+		{"op":"capture","hold":"captured","from":"holder","to":"shop","amount":4},
+		{"op":"release","hold":"released","from":"holder"}`)
+	r.pass(time.Second)
+}
+
+func everyDatedKey(r *rig) {
+	r.send(`{"key":"old","issued_at":"2029-12-31T08:00:00Z","ops":[{"op":"freeze","account":"holder"}]}`)
+	r.send(`{"key":"dk1_1893499200_0123456789abcdef","ops":[{"op":"freeze","account":"nobody"}]}`)
+	r.forgetOldestDay()
 }
 
 // pin compares the world's rows and some of its transactions with the files of a format, and returns their feed.

@@ -15,6 +15,9 @@ type Image struct {
 	Hash string
 	// Head is the state that is not in rows. Load reads it.
 	Head []byte
+	// KeyFloor is the date before which keys are forgotten, so that their rows can be deleted: see IsForgotten.
+	// DatedKeys counts the dated keys that are still remembered.
+	KeyFloor, DatedKeys int64
 
 	tables [tableCount]btree.Tree
 	recent []*memtable
@@ -30,7 +33,15 @@ func (w *World) Image() *Image {
 		head = binary.LittleEndian.AppendUint64(head, uint64(v))
 	}
 	head = appendRanges(head, w.skippedIDs)
-	return &Image{Seq: w.seq, Hash: w.Hash(), Head: head, tables: w.cloneTables(), recent: w.sealedMemtables()}
+	return &Image{
+		Seq:       w.seq,
+		Hash:      w.Hash(),
+		Head:      head,
+		KeyFloor:  w.KeyFloor(),
+		DatedKeys: w.DatedKeys(),
+		tables:    w.cloneTables(),
+		recent:    w.sealedMemtables(),
+	}
 }
 
 // Hot returns the image without its cold rows. That is all that a later image's Changes needs of it.

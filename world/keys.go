@@ -44,9 +44,14 @@ func (w *World) storeKeyAndOnce(tx *Transaction) {
 	}
 	row := append(w.valueBuf[:0], tx.hash[:]...)
 	row = binary.AppendUvarint(row, w.seq)
+	row = appendDate(row, tx.IssuedAt)
 	w.valueBuf = append(row, tx.answer...)
 	w.keyBuf = appendColdKey(w.keyBuf[:0], coldKey, tx.Key)
-	w.putCold(coldRow{key: w.keyBuf, value: w.valueBuf})
+	if tx.IssuedAt == 0 {
+		w.putCold(coldRow{key: w.keyBuf, value: w.valueBuf})
+	} else {
+		w.putDatedKey(coldRow{key: w.keyBuf, value: w.valueBuf}, tx.IssuedAt)
+	}
 	if tx.Once != "" && !tx.Refused() {
 		w.keyBuf = appendColdKey(w.keyBuf[:0], coldOnce, tx.Once)
 		w.valueBuf = binary.AppendUvarint(w.valueBuf[:0], w.seq)
@@ -57,7 +62,8 @@ func (w *World) storeKeyAndOnce(tx *Transaction) {
 func decodeKeyRow(row []byte) (hash requestHash, answer Answer, err error) {
 	r := codec.NewReader(row)
 	copy(hash[:], r.Take(uint64(len(hash))))
-	answer = Answer{Seq: r.Uint(), Replayed: true, body: r.Rest()}
+	answer = Answer{Seq: r.Uint(), Replayed: true}
+	_, answer.body = cutDate(r.Rest())
 	return hash, answer, r.Err()
 }
 

@@ -18,6 +18,13 @@ const (
 	MaxArgsBytes  = 64 << 10 // of a command's arguments, and of its result
 )
 
+// Limits on holds.
+const (
+	MaxHolds       = 1000 // that one account has at a time
+	MaxHoldStacks  = 1000 // in one hold, so that giving them back is always a small transaction
+	MaxHoldSeconds = 366 * secondsPerDay
+)
+
 // Limits on what one transaction does, which keep it from stalling the others.
 const (
 	MaxEvents         = 50_000

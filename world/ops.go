@@ -92,6 +92,24 @@ var ordinaryOps = []OpSpec{
 		run:      (*Txn).updateItem,
 	},
 	{
+		Name:     "hold",
+		Required: field.SetOf(field.Hold, field.From, field.ExpiresIn),
+		Optional: field.SetOf(field.Currency, field.Amount, field.Item, field.Kind, field.Quantity),
+		check:    checkHold,
+		run:      (*Txn).hold,
+	},
+	{
+		Name:     "capture",
+		Required: field.SetOf(field.Hold, field.From, field.To),
+		Optional: field.SetOf(field.Amount),
+		run:      (*Txn).capture,
+	},
+	{
+		Name:     "release",
+		Required: field.SetOf(field.Hold, field.From),
+		run:      (*Txn).release,
+	},
+	{
 		Name:     "create_account",
 		Required: field.SetOf(field.Account),
 		Optional: field.SetOf(field.System, field.IfMissing),

@@ -22,6 +22,7 @@ func (t *Txn) findHolder(holder string) (holderRow, error) {
 }
 
 // checkOutgoing refuses a move out of a frozen account. A move between the account's own containers is allowed.
+// to is "" for a move that leaves the account wherever it goes, as a hold's does.
 func (t *Txn) checkOutgoing(from holderRow, to string) error {
 	if isContainer(from.name) {
 		from, _ = t.holder(AccountOf(from.name))

@@ -245,17 +245,22 @@ func (t *Txn) moveItem(op *field.Record) error {
 	if err := t.pick(from, op, nil); err != nil {
 		return err
 	}
+	return t.moveSources(from, to, op.Text[field.Slot])
+}
+
+// moveSources moves the parts of stacks that are in t.sources, and adds them to the op's result.
+func (t *Txn) moveSources(from, to holderRow, slot string) error {
 	for _, part := range t.sources {
 		e := t.itemEvent(EventMoveItem, from.name, part)
 		id := part.id
 		e.SetText(field.To, to.name)
-		e.SetText(field.Slot, op.Text[field.Slot])
+		e.SetText(field.Slot, slot)
 		if whole, _, _ := t.item(id); part.quantity < whole.quantity {
 			id = t.nextItem()
 			e.SetInt(field.NewItem, id)
 		}
 		t.result.addItem(id, part.quantity)
-		t.noteArrival(to, op.Text[field.Slot])
+		t.noteArrival(to, slot)
 		if err := t.emit(e); err != nil {
 			return err
 		}

@@ -96,6 +96,16 @@ func (w *World) recountAccount(id string, data *accountData, report func(EventKi
 		report(EventJoin, Change{Account: id, Name: p.Character, Entity: e.ID, Zone: e.Zone, Position: at})
 	}
 
+	w.EachHold(id, func(h LiveHold) bool {
+		report(EventHold, Change{
+			From:          h.From,
+			Holder:        h.Container(),
+			Name:          h.Name,
+			Onto:          h.SplitFrom,
+			ExpiresMicros: h.ExpiresMicros,
+		})
+		return true
+	})
 	for _, c := range data.containers {
 		holder := c.holder(id)
 		for _, held := range c.balances {

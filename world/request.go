@@ -18,6 +18,8 @@ type Request struct {
 	Meta   string // canonical JSON, or empty
 	Actor  string // set by whoever authenticated the caller
 	Ops    []Op
+	// IssuedAt is the key's date in Unix seconds, or 0 for a key that is kept for ever. It is no part of the hash.
+	IssuedAt int64
 	// Exact marks a line of a restore list, whose ops are among ExactOps.
 	Exact bool
 
@@ -37,6 +39,10 @@ type requestHash [16]byte
 // Seal checks a request whose ops have all been added, and computes its hash. It must come before Execute.
 // It uses scratch as a buffer, and returns the buffer for the next call.
 func (req *Request) Seal(scratch []byte) ([]byte, error) {
+	// A date inside the key wins, so that every retry has the same date whether or not it repeats issued_at.
+	if date, isDated := KeyDate(req.Key); isDated {
+		req.IssuedAt = date
+	}
 	hashed := codec.AppendString(scratch[:0], req.Once)
 	hashed = codec.AppendString(hashed, req.Reason)
 	hashed = codec.AppendString(hashed, req.Meta)

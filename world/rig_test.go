@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/world/reply"
@@ -31,6 +32,7 @@ type rig struct {
 	stored             *Image
 	journal            []byte
 	keys               int
+	now                time.Time
 }
 
 func must(t testing.TB, err error) {
@@ -42,7 +44,8 @@ func must(t testing.TB, err error) {
 
 func newRig(t testing.TB, accounts ...string) *rig {
 	r := &rig{t: t, committed: New(), rows: map[string]string{}, vault: map[BlobSum][]byte{}}
-	r.working = r.committed.Working()
+	r.now = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+	r.lead()
 	r.setCatalog(testCatalog)
 	for _, account := range accounts {
 		r.ok(`{"op":"create_account","account":%q}`, account)
@@ -131,7 +134,13 @@ func (r *rig) restart() {
 	}
 	r.committed = w
 	r.stored = w.Image()
-	r.working = w.Working()
+	r.lead()
+}
+
+// lead makes a new working world.
+func (r *rig) lead() {
+	r.working = r.committed.Working()
+	r.working.SetClock(func() time.Time { return r.now })
 }
 
 type outcome struct {
@@ -161,9 +170,16 @@ func (r *rig) send(text string) (out outcome) {
 		must(r.t, r.wake(asleep.Account))
 		return r.send(text)
 	}
-	if errors.Is(err, ErrKeyConflict) {
-		out.Error.Code = "key_conflict"
-		return out
+	keyErrors := map[string]error{
+		"key_conflict":  ErrKeyConflict,
+		"key_expired":   ErrKeyExpired,
+		"key_in_future": ErrKeyInFuture,
+	}
+	for code, keyErr := range keyErrors {
+		if errors.Is(err, keyErr) {
+			out.Error.Code = code
+			return out
+		}
 	}
 	must(r.t, err)
 	r.commit(batch)

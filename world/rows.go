@@ -209,7 +209,7 @@ func (w *World) displayName(account int64) (name, folded string) {
 }
 
 // total reads a number from supplyTable or asleepTable, which have one for each currency,
-// or from revertTable or storedTimersTable, which have only the one at index 0.
+// or from revertTable, storedTimersTable or keyFloorTable, which have only the one at index 0.
 func (w *World) total(t table, index int) int64 {
 	var buf keyBuffer
 	row, _ := w.tables[t].Get(numberKey(buf[:0], int64(index)))

@@ -6,7 +6,7 @@ import "slices"
 type Savepoint struct {
 	counters
 	// These are the lengths of the slices of the same names in World and Txn.
-	undoLog, undoData, touched, stagedCold, events, notices, changedHolders, slotUses int
+	undoLog, undoData, touched, stagedCold, events, notices, changedHolders, slotUses, excused int
 	// outerHolders is Txn.savepointHolders of the enclosing savepoint.
 	outerHolders int
 }
@@ -23,6 +23,7 @@ func (t *Txn) Save() Savepoint {
 		notices:        len(t.notices),
 		changedHolders: len(t.changedHolders),
 		slotUses:       len(t.slotUses),
+		excused:        len(t.excused),
 		outerHolders:   t.savepointHolders,
 	}
 	t.savepointHolders = s.changedHolders
@@ -55,4 +56,5 @@ func (t *Txn) Restore(s Savepoint) {
 	t.notices = t.notices[:s.notices]
 	t.changedHolders = t.changedHolders[:s.changedHolders]
 	t.slotUses = t.slotUses[:s.slotUses]
+	t.excused = t.excused[:s.excused]
 }

@@ -12,10 +12,12 @@ import (
 //
 //	key | once | reason | actor | meta | request hash, if there is a key | answer | event count | events | notices
 //
-// Everything but the hash and the count is a length and then bytes. A decoded transaction aliases its input.
+// Everything but the hash and the count is a length and then bytes. A dated key's answer begins with
+// its date: see appendDate. A decoded transaction aliases its input.
 type Transaction struct {
 	Key, Once, Reason, Actor string
 	Meta                     string // canonical JSON, or empty
+	IssuedAt                 int64  // the key's date in Unix seconds, or 0
 
 	hash       requestHash
 	answer     []byte
@@ -68,7 +70,10 @@ func (tx *Transaction) encode(dst []byte) []byte {
 	if tx.Key != "" {
 		dst = append(dst, tx.hash[:]...)
 	}
-	dst = codec.AppendString(dst, codec.View(tx.answer))
+	var dateBuf [1 + binary.MaxVarintLen64]byte
+	date := appendDate(dateBuf[:0], tx.IssuedAt)
+	dst = appendNumbers(dst, len(date)+len(tx.answer))
+	dst = append(append(dst, date...), tx.answer...)
 	dst = binary.AppendUvarint(dst, tx.eventCount)
 	dst = codec.AppendString(dst, codec.View(tx.events))
 	return codec.AppendString(dst, codec.View(tx.notices))
@@ -85,7 +90,7 @@ func (tx *Transaction) Decode(data []byte) ([]byte, error) {
 	if tx.Key != "" {
 		copy(tx.hash[:], r.Take(uint64(len(tx.hash))))
 	}
-	tx.answer = r.Bytes()
+	tx.IssuedAt, tx.answer = cutDate(r.Bytes())
 	tx.eventCount = r.Uint()
 	tx.events = r.Bytes()
 	tx.notices = r.Bytes()

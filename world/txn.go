@@ -32,6 +32,7 @@ type Txn struct {
 	changedHolders   []changedHolder
 	savepointHolders int // where the innermost savepoint's part of changedHolders begins
 	slotUses         []slotUse
+	excused          []int64 // the holder's number, for each stack that has returned from a hold
 
 	sources []stack // the parts of stacks that the running op takes or fills
 
@@ -57,6 +58,7 @@ func (w *World) startTxn(cold Cold) *Txn {
 	t.events = t.events[:0]
 	t.changedHolders = t.changedHolders[:0]
 	t.slotUses = t.slotUses[:0]
+	t.excused = t.excused[:0]
 	t.answer = append(t.answer[:0], answerSuccess)
 	t.notices = t.notices[:0]
 	t.once = ""

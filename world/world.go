@@ -1,6 +1,8 @@
 package world
 
 import (
+	"time"
+
 	"github.com/worlddb/worldd/world/btree"
 	"github.com/worlddb/worldd/world/schema"
 )
@@ -22,6 +24,7 @@ type World struct {
 	// A working world keeps an undo log and does not update the digests, so they are stale after its first change.
 	isWorking bool
 	game      Game
+	clock     func() time.Time
 	undoLog   []undoRow
 	undoData  []byte // the keys and old values that undoLog points into
 
@@ -80,6 +83,18 @@ func (w *World) Working() *World {
 		coldDigest: w.coldDigest,
 		isWorking:  true,
 	}
+}
+
+// SetClock gives a working world the time, by which it decides when holds and dated keys expire. The events say what
+// was decided, so a world that applies them needs no clock.
+func (w *World) SetClock(now func() time.Time) { w.clock = now }
+
+// now returns the working world's time. Without a clock it is the start of 1970, at which nothing has expired.
+func (w *World) now() time.Time {
+	if w.clock == nil {
+		return time.Unix(0, 0)
+	}
+	return w.clock()
 }
 
 func (w *World) cloneTables() (clone [tableCount]btree.Tree) {

@@ -68,15 +68,17 @@ const (
 	Assets
 	Number
 	Heard
+	ExpiresIn
 	// IntCount is the number of number fields.
 	IntCount
 )
 
-// These are other names for some fields, which the game's ops use. They reuse fields because
+// These are other names for some fields, which a few ops use. They reuse fields because
 // every added field slows each transaction a little.
 const (
 	Command   = Name
 	Character = Name
+	Hold      = Name
 	As        = Account
 	Args      = Value
 	// These are the "set" and the "add" of update_row.
@@ -168,6 +170,7 @@ var intSpecs = [IntCount]Spec{
 	Assets:    {Name: "assets"},
 	Number:    {Name: "number", Syntax: SyntaxPositive},
 	Heard:     {Name: "heard", EventsOnly: true},
+	ExpiresIn: {Name: "expires_in", Syntax: SyntaxPositive},
 }
 
 // Spec returns the field's description.

@@ -3,6 +3,7 @@ package reply
 import (
 	"encoding/hex"
 	"strings"
+	"time"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
@@ -60,6 +61,9 @@ func AppendTransaction(dst []byte, tx *world.Transaction, changes Changes, spill
 func appendEvent(dst []byte, e *world.Event) []byte {
 	dst = append(dst, '{')
 	dst = jsonscan.TextMember(dst, "op", e.Kind.String())
+	if e.Kind.IsOfHold() {
+		return append(appendHoldMembers(dst, e), '}')
+	}
 	for f := range field.TextCount {
 		// A name's folded form serves only the server's own index.
 		if e.HasText(f) && f != field.Folded {
@@ -76,6 +80,25 @@ func appendEvent(dst []byte, e *world.Event) []byte {
 		}
 	}
 	return append(dst, '}')
+}
+
+// appendHoldMembers prints an event that begins or ends a hold, whose fields have other names than they have elsewhere.
+func appendHoldMembers(dst []byte, e *world.Event) []byte {
+	dst = jsonscan.TextMember(dst, "from", e.Text[field.From])
+	dst = jsonscan.TextMember(dst, "holder", e.Text[field.Holder])
+	dst = jsonscan.TextMember(dst, "hold", e.Text[field.Hold])
+	if e.HasInt(field.Time) {
+		dst = jsonscan.TextMember(dst, "expires_at", FormatMicros(e.Int[field.Time]))
+	}
+	if e.HasInt(field.Onto) {
+		dst = jsonscan.IntMember(dst, "onto", e.Int[field.Onto])
+	}
+	return dst
+}
+
+// FormatMicros returns a time in Unix microseconds as the API gives times.
+func FormatMicros(micros int64) string {
+	return time.UnixMicro(micros).UTC().Format("2006-01-02T15:04:05.000000Z")
 }
 
 func appendText(dst []byte, spec *field.Spec, value string) []byte {

@@ -30,6 +30,10 @@ var aliases = [...]struct {
 	{"call", "as", field.As},
 	{"call", "args", field.Args},
 	{"join", "character", field.Character},
+	{"hold", "hold", field.Hold},
+	{"capture", "hold", field.Hold},
+	{"release", "hold", field.Hold},
+	{"expire", "hold", field.Hold},
 	{"update_row", "set", field.Updates},
 	{"update_row", "add", field.Amounts},
 }
@@ -151,7 +155,7 @@ func (p *Parser) readOpField(op *world.Op, name string, names *givenNames) field
 	}
 	names[f.text] = name
 	if f.text == field.Value || !s.Null() {
-		op.SetText(f.text, readText(s, f.text.Spec().Syntax))
+		op.SetText(f.text, p.readText(f.text))
 	}
 	s.Blame(name)
 	return f.text.Bit()

@@ -100,7 +100,7 @@ func (p *Parser) readBatchElement() {
 	}
 }
 
-var requestFields = []string{"key", "ops", "reason", "once", "meta", "exact", "held"}
+var requestFields = []string{"key", "ops", "reason", "once", "meta", "issued_at", "exact", "held"}
 
 // readRequest reads a request as an ordinary one, and then again if it turns out to be exact.
 // An exact request has other ops, but the field that says so may follow them.
@@ -177,6 +177,8 @@ func (p *Parser) readRequestField(req *world.Request, name string, start int) {
 		req.Reason = readLabel(s, 0)
 	case "meta":
 		req.Meta = s.Canonical(world.MaxMetaBytes)
+	case "issued_at":
+		req.IssuedAt = readDate(s)
 	case "exact":
 		req.Exact = s.Bool()
 	case "held":

@@ -1,11 +1,13 @@
 package request
 
 import (
+	"cmp"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/world"
@@ -13,12 +15,13 @@ import (
 )
 
 // readText reads the value of a text field.
-func readText(s *jsonscan.Scanner, syntax field.Syntax) string {
-	switch syntax {
+func (p *Parser) readText(f field.Text) string {
+	s := &p.scan
+	switch f.Spec().Syntax {
 	case field.SyntaxID:
 		return readID(s)
 	case field.SyntaxHolder:
-		return readHolder(s)
+		return readHolder(s, p.exact && f != field.Holder)
 	case field.SyntaxSlot:
 		return readSlot(s)
 	case field.SyntaxKey:
@@ -69,10 +72,35 @@ func readID(s *jsonscan.Scanner) string {
 	return id
 }
 
-func readHolder(s *jsonscan.Scanner) string {
-	holder, err := world.CleanHolder(s.Text())
+// readHolder reads an account or a container. Only the from and the to of an exact op may be a hold's container.
+func readHolder(s *jsonscan.Scanner, mayBeHold bool) string {
+	text := s.Text()
+	holder, err := world.CleanHolder(text)
+	if err != nil && world.IsHold(text) {
+		holder, err = cleanHold(text)
+		if err == nil && !mayBeHold {
+			err = fmt.Errorf("%s is a hold, whose goods only capture and release can move", holder)
+		}
+	}
 	s.Fail(err)
 	return holder
+}
+
+func cleanHold(holder string) (string, error) {
+	account, name, _ := world.SplitHold(holder)
+	account, accountErr := world.CleanID(account)
+	name, nameErr := world.CleanID(name)
+	return world.HoldContainer(account, name), cmp.Or(accountErr, nameErr)
+}
+
+// readDate reads a time in RFC 3339, as Unix seconds. It never returns 0, which stands for no date.
+func readDate(s *jsonscan.Scanner) int64 {
+	text := s.Text()
+	date, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		s.Fail(fmt.Errorf("%.40q is not a time in RFC 3339, such as 2027-01-05T14:30:00Z", text))
+	}
+	return max(date.Unix(), 1)
 }
 
 // readSlot reads a slot's name. A number is taken as the name that consists of its decimal digits.

@@ -86,7 +86,8 @@ type Epoch struct {
 	// sizeHint is the capacity for the next batch's buffer.
 	sizeHint int
 	// slowRuns counts, for each command, how many of its last runs in a row were slow.
-	slowRuns map[string]int
+	slowRuns   map[string]int
+	stuckHolds stuckHolds
 }
 
 // Begin proposes an epoch entry, and returns the epoch once that entry has been applied.
@@ -104,6 +105,7 @@ func Begin(
 	if at.Epoch != applied.At.Index || at.Batch != 0 {
 		return nil, errors.New("another epoch has begun")
 	}
+	working.SetClock(now)
 
 	e := &Epoch{
 		committed:    committed,

@@ -98,7 +98,9 @@ func (e *Epoch) Execute(requests []world.Request, outcomes []Outcome) bool {
 // commit fails.
 func dependsOnCommit(err error) bool {
 	_, isRefusal := errors.AsType[*world.Refusal](err)
-	return err == nil || isRefusal || errors.Is(err, world.ErrKeyConflict)
+	isAboutKey := errors.Is(err, world.ErrKeyConflict) || errors.Is(err, world.ErrKeyExpired) ||
+		errors.Is(err, world.ErrKeyInFuture)
+	return err == nil || isRefusal || isAboutKey
 }
 
 // decide executes the first of the requests. An attempt may show that the request needs a larger lane, a sleeper woken,

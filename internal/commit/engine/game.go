@@ -99,8 +99,8 @@ func (e *Epoch) Input(account string, in sim.Input) bool {
 }
 
 // RunHousekeeping does the game's work between ticks: it wakes the accounts that the tick could not wait for, fires the
-// timers that are due, ends the sessions of absent players, and works on new or dropped indexes. It reports whether it
-// stopped with more to do.
+// timers that are due, ends the sessions of absent players, expires holds and dated keys, and works on new or dropped
+// indexes. It reports whether it stopped with more to do.
 func (e *Epoch) RunHousekeeping() (more bool, err error) {
 	c, open := e.enter()
 	if !open {
@@ -119,8 +119,10 @@ func (e *Epoch) RunHousekeeping() (more bool, err error) {
 	for _, absent := range game.CheckSessions() {
 		err = cmp.Or(err, c.logOut(absent, game.ExpireSession))
 	}
+	moreHolds, holdErr := c.expireHolds()
+	keyErr := c.forgetOldKeys()
 	moreIndexWork, indexErr := c.stepIndex()
-	return more || moreIndexWork, errors.Join(err, indexErr, e.commit())
+	return more || moreHolds || moreIndexWork, errors.Join(err, holdErr, keyErr, indexErr, e.commit())
 }
 
 // fireDueTimers fires up to timersPerCommit timers, and postpones each one that fails.

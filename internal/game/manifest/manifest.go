@@ -59,7 +59,7 @@ func Read(open Open, file string) (world.Catalog, error) {
 }
 
 func (r *reader) readCatalog(doc map[string]any) world.Catalog {
-	r.table(nil, doc, "name", "version", "include", "tick_rate", "max_players", "start", "map", "tile_size",
+	r.table(nil, doc, "name", "version", "include", "tick_rate", "max_players", "key_days", "start", "map", "tile_size",
 		"currencies", "items", "tables", "zones", "game")
 
 	var c world.Catalog
@@ -72,6 +72,10 @@ func (r *reader) readCatalog(doc map[string]any) world.Catalog {
 	c.Currencies = r.readAssets(doc, "currencies", "max", math.MaxInt64)
 	c.Items = r.readAssets(doc, "items", "stack", 1)
 	c.Tables = r.readTables(doc)
+	c.KeyDays = r.number([]string{"key_days"}, doc["key_days"], 1, 0)
+	if c.KeyDays > world.MaxKeyDays {
+		r.fail([]string{"key_days"}, "it is how many days a dated key is kept, from 1 to %d", world.MaxKeyDays)
+	}
 
 	// The rest matters only to a world that runs a game, and not to a plain database.
 	c.TickRate = r.number([]string{"tick_rate"}, doc["tick_rate"], 1, 0)
