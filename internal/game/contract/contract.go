@@ -21,6 +21,19 @@ const (
 	CommandWindow = 16
 )
 
+// Limits on a player's queries and views.
+const (
+	// QueryWindow is the most queries that a client may have unanswered.
+	QueryWindow = 8
+	// MaxViews is the most subscriptions that a connection can have.
+	MaxViews = 32
+	// MaxViewArgsBytes bounds the size of a subscription's arguments.
+	MaxViewArgsBytes = 1 << 10
+	// A view's list is cut after MaxViewRows rows, or before the row that would take it beyond MaxViewBytes.
+	MaxViewRows  = 1000
+	MaxViewBytes = 256 << 10
+)
+
 // Ending says why a session is over, in words that a player can be shown.
 type Ending struct{ Code, Message string }
 
@@ -35,6 +48,8 @@ type Schema struct {
 	Components []Declaration   `json:"components"`
 	Notices    []Declaration   `json:"notices"`
 	Commands   []CommandSchema `json:"commands"`
+	Queries    []CommandSchema `json:"queries,omitempty"`
+	Views      []ViewSchema    `json:"views,omitempty"`
 }
 
 // Declaration describes a component or a notice.
@@ -45,11 +60,20 @@ type Declaration struct {
 	Shape    *shape.Shape `json:"shape"`
 }
 
-// CommandSchema describes a command's arguments and result in JSON Schema.
+// CommandSchema describes the arguments and the result of a command or a query, in JSON Schema.
 type CommandSchema struct {
 	Name   string         `json:"name"`
 	Args   map[string]any `json:"args"`
 	Result map[string]any `json:"result"`
+}
+
+// ViewSchema describes a view's arguments and each of its rows, in JSON Schema.
+type ViewSchema struct {
+	Name string         `json:"name"`
+	Args map[string]any `json:"args"`
+	// Of is "rows" for a view of a table, and "container" for a view of a container.
+	Of  string         `json:"of"`
+	Row map[string]any `json:"row"`
 }
 
 // ParseSchema parses a schema from JSON, and checks that each of its shapes is complete.

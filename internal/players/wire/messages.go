@@ -30,6 +30,9 @@ const (
 	KindCentre
 	KindChunk
 	KindGroundComplete
+	KindRows
+	KindViewEnded
+	KindResult
 	nodeKindsEnd
 )
 
@@ -41,6 +44,9 @@ const (
 	KindCommand Kind = iota + 64
 	KindTarget
 	KindLogout
+	KindQuery
+	KindSubscribe
+	KindUnsubscribe
 )
 
 // Append begins a message with its kind and some numbers. Some messages have nothing more.
@@ -48,7 +54,7 @@ func (k Kind) Append(dst []byte, numbers ...int64) []byte {
 	return appendNumbers(append(dst, byte(k)), numbers...)
 }
 
-// AppendWithBytes appends a message that has numbers and then data: a schema, a zone, a notice or an answer.
+// AppendWithBytes appends a message that has numbers and then data, such as a notice or an answer.
 func (k Kind) AppendWithBytes(dst, data []byte, numbers ...int64) []byte {
 	return appendBytes(k.Append(dst, numbers...), data)
 }
