@@ -47,6 +47,20 @@ func TestRelease1sDatabaseKeepsItsRowsAndWhatAnalystsBuiltOnIt(t *testing.T) {
 	)
 }
 
+func TestADumpFromBeforeAnUpgradeIsRestoredAsTheDocsSay(t *testing.T) {
+	t.Parallel()
+	server := startWithRelease1(t)
+	dump := server.Dump()
+	const ledger = "SELECT t::text FROM worldd.ledger t ORDER BY seq"
+	before := server.SQL(ledger)
+	db := nodetest.Connect(t, server.URL())
+	must(t, db.Migrate(t.Context()))
+
+	server.Restore("DROP SCHEMA IF EXISTS worldd, worldd_tables, worldd_vault CASCADE;\n" + dump)
+	must(t, db.Migrate(t.Context()))
+	server.Expect(ledger, before)
+}
+
 func TestAMigrationNamesWhatIsInItsWay(t *testing.T) {
 	t.Parallel()
 	server := startWithRelease1(t)

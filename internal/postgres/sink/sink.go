@@ -85,7 +85,8 @@ type Sink struct {
 	last observation
 	// overtaken is set if Rebuild has moved the cursor since Run began its attempt. That attempt may have read the cursor
 	// earlier, so what it reports is ignored.
-	overtaken bool
+	overtaken   bool
+	viewProblem string
 }
 
 // New returns a sink. The caller must start its Run method.
@@ -127,6 +128,7 @@ func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) (woken bo
 
 // follow reads and checks the cursor once. It leaves claiming and migrating the database to the leader.
 func (s *Sink) follow(ctx context.Context) error {
+	s.recordViewProblem("")
 	cur, err := readCursor(ctx, s.db)
 	if errors.Is(err, errUnclaimed) {
 		return nil

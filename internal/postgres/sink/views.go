@@ -25,14 +25,13 @@ const (
 
 // viewCheck is the sink's last comparison of the typed views with the catalog.
 type viewCheck struct {
-	tables  []schema.Table
-	at      time.Time
-	problem string // why a view could not be changed, as it was last logged
+	tables []schema.Table
+	at     time.Time
 }
 
 // keepViews brings the views of the schema worldd_tables in step with the committed catalog, if that has changed or
 // they are due for a check. The views hold no data, so a view that Postgres refuses to change does not stop the sink:
-// the refusal is logged, and the next check tries again.
+// the refusal is reported by ViewProblem, and the next check tries again.
 func (s *Sink) keepViews(ctx context.Context, cur cursor) error {
 	var tables []schema.Table
 	err := s.committed.View(func(state *replay.State) error {
@@ -64,11 +63,27 @@ func (s *Sink) keepViews(ctx context.Context, cur cursor) error {
 			problem = viewName(change.table) + ": " + describeViewError(err)
 		}
 	}
-	if problem != "" && problem != s.views.problem {
+	s.recordViewProblem(problem)
+	s.views = viewCheck{tables: tables, at: time.Now()}
+	return nil
+}
+
+// recordViewProblem notes why a view could not be changed, and logs that unless it repeats the last problem.
+func (s *Sink) recordViewProblem(problem string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if problem != "" && problem != s.viewProblem {
 		s.log.Error("a typed view is out of date; the sink goes on, and will try again", "error", problem)
 	}
-	s.views = viewCheck{tables: tables, at: time.Now(), problem: problem}
-	return nil
+	s.viewProblem = problem
+}
+
+// ViewProblem names a typed view that is missing or out of date, and says why. It returns "" if there is none. Only the
+// leader keeps the views, so a follower has no problem.
+func (s *Sink) ViewProblem() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.viewProblem
 }
 
 func describeViewError(err error) string {

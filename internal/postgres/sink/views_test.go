@@ -1,6 +1,7 @@
 package sink_test
 
 import (
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -36,6 +37,18 @@ func (r *rig) awaitColumns(want ...string) {
 	r.t.Helper()
 	_ = harness.Await("the views", func() bool { return r.SQL(columnsSQL) == strings.Join(want, "\n") })
 	r.Expect(columnsSQL, want...) // this shows what they are, if the wait has failed
+}
+
+// awaitViewProblem waits until the sink reports a problem that ends with a text, or none if the text is empty.
+func (r *rig) awaitViewProblem(text string) {
+	r.t.Helper()
+	err := harness.Await("the views' problem", func() bool {
+		problem := r.Sink.ViewProblem()
+		return strings.HasSuffix(problem, text) && (problem == "") == (text == "")
+	})
+	if err != nil {
+		r.t.Fatalf("%v: it is %q", err, r.Sink.ViewProblem())
+	}
 }
 
 // captureLog sends the log of the next node to a file, and returns a function that reads it.
@@ -116,7 +129,6 @@ func TestAnAnalystsViewKeepsADroppedFieldAsANullColumn(t *testing.T) {
 func TestAQueryThatHoldsAViewDelaysOnlyThatView(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	log := r.captureLog()
 	r.declare("guilds", "level:int")
 	r.check(0)
 	analyst, err := pgx.Connect(t.Context(), r.URL())
@@ -128,11 +140,10 @@ func TestAQueryThatHoldsAViewDelaysOnlyThatView(t *testing.T) {
 	r.do(`{"op":"put_row","table":"guilds","key":"g","value":{"level":3,"size":9}}`)
 	r.AwaitSQL()
 	r.Expect("SELECT level FROM worldd_tables.guilds", "3")
-	if !strings.Contains(log(), "a transaction that has read it is still open") {
-		t.Errorf("the log does not say why the view is out of date:\n%s", log())
-	}
+	r.awaitViewProblem(`"guilds": a transaction that has read it is still open`)
 	must(t, analyst.Close(t.Context()))
 	r.awaitColumns("guilds: key version owner level size")
+	r.awaitViewProblem("")
 }
 
 func TestATakeOverReplacesTheViewsOfAnotherWorld(t *testing.T) {
@@ -155,18 +166,33 @@ func TestATakeOverReplacesTheViewsOfAnotherWorld(t *testing.T) {
 	r.Expect(columnsSQL, "guilds: key version owner former column 1 level", "own: one")
 }
 
-func TestADumpFromBeforeATableIsRestoredOverItsView(t *testing.T) {
+func TestADumpIsRestoredOverTheTypedViews(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.declare("clans", "level:int")
 	r.check(0)
 	dump := r.Dump()
-	r.declare("guilds", "level:int")
-	r.do(`{"op":"put_row","table":"guilds","key":"g","value":{"level":3}}`)
-	r.check(0)
+	writeAndCheck := func() {
+		t.Helper()
+		r.do(`{"op":"put_row","table":"clans","key":"c","value":{"level":3,"size":9}}`)
+		r.check(0)
+	}
+
+	r.declare("clans", "level:int", "size:int")
+	writeAndCheck()
 	r.Restore(dump)
-	r.do(`{"op":"update_row","table":"guilds","key":"g","add":{"level":1}}`)
+	writeAndCheck()
+
+	// Postgres does not let a dump drop what a view that the dump lacks depends on.
+	r.declare("guilds", "level:int")
+	r.declare("clans", "level:int", "size:int")
 	r.check(0)
+	if err := r.TryRestore(dump); !strings.Contains(fmt.Sprint(err), "view worldd_tables.guilds depends on") {
+		t.Fatal(err)
+	}
+	r.check(0)
+	r.Restore("DROP SCHEMA IF EXISTS worldd, worldd_tables, worldd_vault CASCADE;\n" + dump)
+	writeAndCheck()
 }
 
 func TestAUserWhoMayNotCreateTheViewsSchemaStillGetsTheRows(t *testing.T) {

@@ -1,5 +1,7 @@
 package pgtest
 
+import "strings"
+
 // Dump returns the database as pg_dump writes it.
 func (db DB) Dump() string {
 	db.t.Helper()
@@ -11,16 +13,19 @@ func (db DB) Dump() string {
 // Restore replaces the database's contents with a dump, in one transaction.
 func (db DB) Restore(dump string) {
 	db.t.Helper()
-	var err error
+	db.must(db.TryRestore(dump))
+}
+
+// TryRestore is Restore for a dump that may not fit the database.
+func (db DB) TryRestore(dump string) (err error) {
 	// The transaction can lose a deadlock against a worldd that is writing, so it is retried.
 	for range 5 {
-		_, err = db.Run(dump, "psql", "-q", "-v", "ON_ERROR_STOP=1", "--single-transaction",
-			"-c", "DROP SCHEMA IF EXISTS worldd_tables CASCADE", "-f", "-")
-		if err == nil {
-			return
+		_, err = db.Run(dump, "psql", "-q", "-v", "ON_ERROR_STOP=1", "--single-transaction", "-f", "-")
+		if err == nil || !strings.Contains(err.Error(), "deadlock detected") {
+			break
 		}
 	}
-	db.must(err)
+	return err
 }
 
 // Recreate drops the database, and creates an empty one with the same name.
