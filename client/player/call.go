@@ -13,7 +13,7 @@ import (
 	"github.com/worlddb/worldd/internal/game/contract"
 )
 
-// maxNameBytes bounds a command's name.
+// maxNameBytes bounds the name of a command, a query or a view.
 const maxNameBytes = 128
 
 // Call runs one of the game's commands, and decodes its result into result, unless that is nil. The arguments and the
@@ -23,16 +23,9 @@ const maxNameBytes = 128
 // A refusal is a [*client.Error]. If ctx or the session ends while the command has no answer, the error is
 // [client.ErrOutcomeUnknown]: the command may have run, or may still run, but at most once.
 func (p *Player) Call(ctx context.Context, command string, args, result any) error {
-	text, err := json.Marshal(args)
-	switch {
-	case err != nil:
-		return invalidRequest("the arguments of %s: %v", command, err)
-	case !utf8.ValidString(command):
-		return invalidRequest("the name of the command %.50q is not UTF-8", command)
-	case len(text) > contract.MaxArgsBytes || len(command) > maxNameBytes:
-		message := fmt.Sprintf("a command has a name of at most %d bytes, and %d of arguments",
-			maxNameBytes, contract.MaxArgsBytes)
-		return &client.Error{Code: client.ErrTooLarge, Message: message, Op: -1}
+	text, err := encodeArgs("command", command, args, contract.MaxArgsBytes)
+	if err != nil {
+		return err
 	}
 
 	answered, err := p.submit(ctx, command, text)
@@ -41,17 +34,34 @@ func (p *Player) Call(ctx context.Context, command string, args, result any) err
 	}
 	select {
 	case answer := <-answered:
-		return decodeAnswer(answer, result)
+		return decodeAnswer("command", answer, result)
 	case <-ctx.Done():
 		err = ctx.Err()
 	case <-p.done:
 		if len(answered) > 0 { // the answer came just before the end
-			return decodeAnswer(<-answered, result)
+			return decodeAnswer("command", <-answered, result)
 		}
 		err = p.Err()
 	}
 	message := "the command " + command + " has had no answer"
 	return errors.Join(&client.Error{Code: client.ErrOutcomeUnknown, Message: message, Op: -1}, err)
+}
+
+// encodeArgs returns the arguments as JSON, and checks that they and the name can be sent. what is "command", "query"
+// or "view".
+func encodeArgs(what, name string, args any, maxBytes int) ([]byte, error) {
+	text, err := json.Marshal(args)
+	switch {
+	case err != nil:
+		return nil, invalidRequest("the arguments of %s: %v", name, err)
+	case !utf8.ValidString(name):
+		return nil, invalidRequest("the name of the %s %.50q is not UTF-8", what, name)
+	case len(text) > maxBytes || len(name) > maxNameBytes:
+		message := fmt.Sprintf("a %s has a name of at most %d bytes, and %d of arguments, but %.50q has %d and %d",
+			what, maxNameBytes, maxBytes, name, len(name), len(text))
+		return nil, &client.Error{Code: client.ErrTooLarge, Message: message, Op: -1}
+	}
+	return text, nil
 }
 
 // submit queues a command, and returns the channel that will get its answer. While too many commands are unanswered, it
@@ -95,8 +105,8 @@ func (p *Player) onAnswer(number int64, answer []byte) {
 	}
 }
 
-// decodeAnswer returns the refusal in a command's answer, or else decodes its value into result.
-func decodeAnswer(text []byte, result any) error {
+// decodeAnswer returns the refusal in an answer, or else decodes its value into result. what is as for encodeArgs.
+func decodeAnswer(what string, text []byte, result any) error {
 	var answer struct {
 		Value json.RawMessage
 		Error *struct {
@@ -107,7 +117,7 @@ func decodeAnswer(text []byte, result any) error {
 		}
 	}
 	if err := json.Unmarshal(text, &answer); err != nil {
-		return unreadableResult(err)
+		return unreadableResult(what, err)
 	}
 	if e := answer.Error; e != nil {
 		return &client.Error{Code: e.Code, Message: e.Message, GameCode: e.GameCode, Have: e.Have, Need: e.Need, Op: -1}
@@ -116,11 +126,11 @@ func decodeAnswer(text []byte, result any) error {
 		return nil
 	}
 	if err := json.Unmarshal(answer.Value, result); err != nil {
-		return unreadableResult(err)
+		return unreadableResult(what, err)
 	}
 	return nil
 }
 
-func unreadableResult(err error) error {
-	return fmt.Errorf("the command has run, and its result cannot be read: %w", err)
+func unreadableResult(what string, err error) error {
+	return fmt.Errorf("the %s has run, and its result cannot be read: %w", what, err)
 }

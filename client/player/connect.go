@@ -43,6 +43,9 @@ func (p *Player) run(life context.Context) {
 	defer p.mu.Unlock()
 	p.err = &client.Error{Code: client.Code(reason.Code), GameCode: reason.GameCode, Message: reason.Message, Op: -1}
 	p.stop()
+	for s := range p.subscriptions {
+		s.end(p.err)
+	}
 	close(p.notices())
 	close(p.eventsReady)
 	close(p.done)

@@ -3,7 +3,8 @@
 // [Connect] logs in with a ticket, and returns a [Player], which keeps a copy of everything that the player sees. A
 // game reads that copy for each frame that it draws, at any frame rate. The player's own character is predicted, and
 // the other entities are interpolated and smoothed. [Player.AppendEntityEvents] tells a game when to create, update and
-// destroy its own objects.
+// destroy its own objects. [Player.Call] runs a command, [Player.Query] runs a query, and [Player.Subscribe] keeps the
+// rows of a view current.
 //
 // If its node goes away, a Player connects to another by itself, and its commands still run exactly once. All methods
 // are safe for concurrent use.
@@ -93,6 +94,8 @@ type Player struct {
 	err        error                 // why the session has ended
 	calls      map[int64]chan []byte // where each command's answer goes, by the command's number
 	nextAnswer chan struct{}         // if not nil, is closed at the next answer
+	// subscriptions has those that have not ended.
+	subscriptions map[*Subscription]struct{}
 
 	// The current connection.
 	socket    io.ReadWriteCloser // nil between connections
@@ -125,7 +128,8 @@ func Connect(ctx context.Context, config Config) (*Player, error) {
 		core:    replica.New(ticket, config.Assets, delay),
 		calls:   map[int64]chan []byte{},
 
-		eventsReady: make(chan struct{}, 1),
+		eventsReady:   make(chan struct{}, 1),
+		subscriptions: map[*Subscription]struct{}{},
 	}
 	p.core.OnNotice = p.onNotice
 	p.core.OnAnswer = p.onAnswer

@@ -1,7 +1,8 @@
 // Package replica is a player's client without its sockets: the session, and the client's copy of what the player sees.
 //
-// A Client keeps each command until it has been answered, and sends it again on every new connection. Its World draws
-// other entities a little in the past, and predicts the player's own motion from the inputs that are still on the way.
+// A Client keeps each command and query until it has been answered, and each subscription until it ends. It sends them
+// again on every new connection. Its World draws other entities a little in the past, and predicts the player's own
+// motion from the inputs that are still on the way.
 //
 // The package has no goroutine or clock. The caller passes in packets and the time, and sends what Poll returns.
 package replica
@@ -64,6 +65,10 @@ type Client struct {
 	hello   wire.Hello
 	connection
 
+	queries       []query         // those that have no result yet, in order
+	subscriptions []*subscription // those that have not ended, in order
+	lastRequestID int64
+
 	commands     []wire.Command // those that have no answer yet
 	commandBytes int
 	target       int64
@@ -81,6 +86,7 @@ type connection struct {
 	handshakeDueAt time.Duration
 	hasReply       bool // the node has replied to the hello
 	isWelcomed     bool
+	sentQueries    int // how many of the client's queries this connection has carried
 }
 
 // New returns a client that shows other entities as they were delay ago. assets is the version of its assets.
@@ -166,11 +172,15 @@ func (c *Client) receiveSealed(packet []byte, now time.Duration) error {
 	}
 	c.handshakeDueAt = never
 	state, _, err := c.link.Receive(counter, plain, now)
-	if err != nil {
+	closeReason, isClosing := errors.AsType[*wire.Reason](err)
+	if err != nil && !isClosing {
 		return err
 	}
 	if err := c.readMessages(now); err != nil {
 		return err
+	}
+	if isClosing {
+		return closeReason
 	}
 	if !c.isWelcomed || len(state) == 0 {
 		return nil

@@ -97,6 +97,12 @@ func (c *Client) handleMessage(message []byte, now time.Duration) error {
 		}
 	case wire.KindAnswer:
 		c.handleAnswer(&r)
+	case wire.KindResult:
+		c.handleResult(&r)
+	case wire.KindRows:
+		c.handleRows(&r)
+	case wire.KindViewEnded:
+		c.handleViewEnded(&r)
 	default:
 		c.handleWorldMessage(kind, &r, now)
 	}
@@ -112,6 +118,8 @@ func (c *Client) handleWelcome(welcome wire.Welcome) {
 	for i := range c.commands {
 		c.write(c.commands[i].Append(nil))
 	}
+	c.resumeSubscriptions()
+	c.resumeQueries()
 	if c.target != 0 {
 		c.Target(c.target)
 	}

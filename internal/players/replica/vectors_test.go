@@ -200,6 +200,8 @@ type script struct {
 	steps   []object
 	events  []object
 	written [][]byte
+	// show returns what the client must show after a packet from the node.
+	show func() object
 }
 
 func (s *script) view() object {
@@ -252,7 +254,8 @@ func (s *script) deliver(what string, packet []byte) {
 	if reason := s.client.Receive(slices.Clone(packet), s.now); reason != nil {
 		s.events = append(s.events, object{"closed": reason.Code, "message": reason.Message, "retry": reason.Retry})
 	}
-	step["then"], s.steps = s.view(), append(s.steps, step)
+	step["then"] = s.show()
+	s.steps = append(s.steps, step)
 }
 
 func (s *script) write(messages ...[]byte) {
@@ -347,6 +350,7 @@ func entity(m wire.Entity, components ...[]byte) []byte {
 
 func play(t testing.TB) (*script, object) {
 	s := &script{t: t}
+	s.show = s.view
 	session := s.shake()
 	s.client.OnNotice = func(kind *contract.Declaration, data []byte) {
 		s.events = append(s.events, object{"notice": kind.Name, "value": formatValue(kind, data)})
@@ -513,8 +517,9 @@ func TestVectorsArePinned(t *testing.T) {
 		return data
 	}
 	fmt.Fprintf(&text, "{\n\"version\": %d,\n\"session\": %s", transport.Version, line(session))
-	for i, list := range [][]object{codes, courses, samples, s.steps} {
-		fmt.Fprintf(&text, ",\n%q: [", []string{"codes", "motions", "samples", "steps"}[i])
+	names := []string{"codes", "motions", "samples", "steps", "edits", "view_steps"}
+	for i, list := range [][]object{codes, courses, samples, s.steps, editVectors(t), playViews(t).steps} {
+		fmt.Fprintf(&text, ",\n%q: [", names[i])
 		for j, vector := range list {
 			fmt.Fprintf(&text, "%s\n  %s", ","[:min(j, 1)], line(vector))
 		}

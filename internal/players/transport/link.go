@@ -184,7 +184,8 @@ func (r *fieldReader) take(n int) []byte {
 }
 
 // Receive takes a packet that Authenticate has opened, and returns its state and any cookie. Its messages are then in
-// the stream. An error is ErrViolation, or the *wire.Reason with which the peer has closed the connection.
+// the stream. An error is ErrViolation, or the *wire.Reason with which the peer has closed the connection. A closing
+// packet can have messages too, which the caller reads before it acts on the reason.
 func (l *Link) Receive(counter uint32, plain []byte, now time.Duration) (state []byte, cookie *Cookie, _ error) {
 	flags := plain[0]
 	ack := le.Uint16(plain[1:])
