@@ -7,6 +7,8 @@ const encoder = new TextEncoder();
 
 export const encodeText = (text: string): Uint8Array => encoder.encode(text);
 
+export const decodeText = (bytes: Uint8Array): string => decoder.decode(bytes);
+
 export const zigzag = (n: number): number => (n < 0 ? -2 * n - 1 : 2 * n);
 
 export const unzigzag = (n: number): number => (n % 2 === 1 ? -(n + 1) / 2 : n / 2);
@@ -77,7 +79,7 @@ export class Reader {
   }
 
   text(): string {
-    return decoder.decode(this.bytes());
+    return decodeText(this.bytes());
   }
 
   vec(): Vec {

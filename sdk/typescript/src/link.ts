@@ -95,8 +95,8 @@ export class Link {
     return chacha20poly1305(key, new Writer().fixed(0, 4).fixed(counter, 8).done(), header);
   }
 
-  /** Returns a packet's messages and its state, or nothing if it is dropped. It throws if the connection has ended. */
-  open(packet: Uint8Array, now: number): { messages: Reader[]; state: Uint8Array } | undefined {
+  /** Returns a packet's messages and its state, or nothing if it is dropped. A closing packet has its reason in place of a state. */
+  open(packet: Uint8Array, now: number): { messages: Reader[]; state: Uint8Array; closed?: Closed } | undefined {
     let counter: number;
     let r: Reader;
     try {
@@ -114,7 +114,7 @@ export class Link {
       const fresh = r.take(r.fixed(2)).subarray(known);
       [this.incoming, this.received] = [concatBytes(this.incoming, fresh), this.received + fresh.length];
     }
-    if (flags & CLOSE) throw readReason(r);
+    if (flags & CLOSE) return { messages: this.takeMessages(), state: new Uint8Array(), closed: readReason(r) };
     const gap = Math.min(counter - this.newest - 1, 32);
     this.missed = ((this.missed * 2 ** (gap + 1)) % 2 ** 32) + 2 ** gap - 1;
     [this.newest, this.heardAt] = [counter, now];

@@ -7,6 +7,7 @@ import { parseJSON, toJSON } from "./json.js";
 import type { Vec } from "./motion.js";
 import type { Schema } from "./schema.js";
 import { Session } from "./session.js";
+import { Subscription } from "./subscription.js";
 import { parseTicket } from "./ticket.js";
 import type { Known } from "./world.js";
 
@@ -15,6 +16,10 @@ export interface Game {
   components: object;
   notices: object;
   commands: object;
+  /** Each has an `args` and a `result`, as a command has. */
+  queries?: object;
+  /** Each has an `args`, and the type of one `row`. */
+  views?: object;
 }
 
 /** A game of which nothing is known. */
@@ -22,9 +27,13 @@ export interface AnyGame {
   components: Record<string, unknown>;
   notices: Record<string, unknown>;
   commands: Record<string, { args: unknown; result: unknown }>;
+  queries?: Record<string, { args: unknown; result: unknown }>;
+  views?: Record<string, { args: unknown; row: unknown }>;
 }
 
 type Part<T, K extends string> = T extends Record<K, infer V> ? V : unknown;
+type QueriesOf<G extends Game> = NonNullable<G["queries"]>;
+type ViewsOf<G extends Game> = NonNullable<G["views"]>;
 
 /** An entity as it is to be drawn. It is a copy, which never changes. */
 export interface Entity<G extends Game = AnyGame> extends Pose {
@@ -74,6 +83,17 @@ export interface PlayerEvents {
   missed: [count: number];
 }
 
+export interface QueryOptions {
+  /** Gives up waiting for the result. The query then rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+/** The JSON of a command's answer, a query's result, or a view's end. */
+interface Answer {
+  value?: unknown;
+  error?: ErrorJSON;
+}
+
 const LOGOUT_TIMEOUT = 3000;
 /** So many notices wait for their first listener, so that those of the login are not lost. */
 const EARLY_NOTICES = 256;
@@ -102,6 +122,8 @@ export class Player<G extends Game = AnyGame> {
 
   private readonly session: Session;
   private readonly calls = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
+  /** A function for each unanswered query and each live subscription, which ends it with the session. */
+  private readonly enders = new Set<(why: WorlddError) => void>();
   private readonly listeners = new Map<string, Set<(...args: never[]) => void>>();
   private early: [string, unknown][] = [];
   /** Each entity listener, with what it has been told. */
@@ -237,10 +259,70 @@ export class Player<G extends Game = AnyGame> {
   }
 
   private takeAnswer(number: number, json: string): void {
-    const { value, error } = parseJSON(json) as { value?: unknown; error?: ErrorJSON };
+    const { value, error } = parseJSON(json) as Answer;
     if (error) this.calls.get(number)?.reject(fromJSON(error));
     else this.calls.get(number)?.resolve(value);
     this.calls.delete(number);
+  }
+
+  /**
+   * Runs one of the game's queries. A query only reads, and sees the effects of every command of this player that has resolved.
+   * Any number can be under way, and one whose connection is lost is sent again on the next.
+   * It rejects with a refusal, such as "unknown_query", or with the reason if the session ends first.
+   */
+  query<Q extends keyof QueriesOf<G> & string>(query: Q, args?: Part<QueriesOf<G>[Q], "args">, options: QueryOptions = {}): Promise<Part<QueriesOf<G>[Q], "result">> {
+    return this.ask(query, args, options.signal) as Promise<Part<QueriesOf<G>[Q], "result">>;
+  }
+
+  private async ask(query: string, args: unknown, signal?: AbortSignal): Promise<unknown> {
+    if (this.why) throw this.why;
+    signal?.throwIfAborted();
+    let id = 0;
+    let giveUp!: (why: unknown) => void;
+    const answered = new Promise<string>((resolve, reject) => {
+      giveUp = reject;
+      id = this.session.query(query, toJSON(args), resolve);
+    });
+    const abort = (): void => giveUp(signal?.reason);
+    signal?.addEventListener("abort", abort);
+    this.enders.add(giveUp);
+    this.flush();
+    try {
+      const { value, error } = parseJSON(await answered) as Answer;
+      if (error) throw fromJSON(error);
+      return value;
+    } finally {
+      signal?.removeEventListener("abort", abort);
+      this.enders.delete(giveUp);
+      this.session.queries.cancel(id);
+    }
+  }
+
+  /**
+   * Subscribes to one of the game's views. A player can have 32 subscriptions at a time, each with up to 1 KiB of arguments.
+   * The first rows, or the server's refusal, come later. It throws only if the arguments are too large, or the session has ended.
+   */
+  subscribe<V extends keyof ViewsOf<G> & string>(view: V, args?: Part<ViewsOf<G>[V], "args">): Subscription<Part<ViewsOf<G>[V], "row">> {
+    if (this.why) throw this.why;
+    return new Subscription((feed) => {
+      const end = (why: WorlddError): void => {
+        this.enders.delete(end);
+        feed.end(why);
+      };
+      let hasEnded = false;
+      const ended = (json: string): void => {
+        hasEnded = true;
+        end(fromJSON((parseJSON(json) as Answer).error ?? { code: "refused", message: "the server has ended the view" }));
+      };
+      const id = this.session.subscribe(view, toJSON(args), { rows: feed.rows, ended });
+      if (!hasEnded) this.enders.add(end);
+      this.flush();
+      return () => {
+        this.enders.delete(end);
+        this.session.views.unsubscribe(id);
+        this.flush();
+      };
+    });
   }
 
   /** Listens to an event, and returns the function that stops that. */
@@ -336,6 +418,7 @@ export class Player<G extends Game = AnyGame> {
     this.finish((this.why ??= why));
     for (const call of this.calls.values()) call.reject(new WorlddError("outcome_unknown", `the command has had no answer: ${why.message}`));
     this.calls.clear();
+    for (const end of this.enders) end(this.why);
   }
 
   private hangUp(): void {

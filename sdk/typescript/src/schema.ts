@@ -18,11 +18,14 @@ export interface Declaration {
   readonly shape: Shape;
 }
 
-/** What a server publishes of its game. A command's args and result are JSON Schema. */
+/** What a server publishes of its game. Each args, result and row is JSON Schema. */
 export interface Schema {
   readonly components: readonly Declaration[];
   readonly notices: readonly Declaration[];
   readonly commands: readonly { readonly name: string; readonly args: unknown; readonly result: unknown }[];
+  /** These two are missing if the game has none. */
+  readonly queries?: readonly { readonly name: string; readonly args: unknown; readonly result: unknown }[];
+  readonly views?: readonly { readonly name: string; readonly args: unknown; readonly of: "rows" | "container"; readonly row: unknown }[];
 }
 
 /** Decodes a value. An integer of 64 bits, such as an entity's id, is a bigint. */

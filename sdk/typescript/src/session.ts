@@ -1,14 +1,17 @@
 import { sha256 } from "@noble/hashes/sha2.js";
-import { encodeText, Reader, Writer } from "./bytes.js";
+import { Reader, Writer } from "./bytes.js";
 import { Closed, malformed, WorlddError } from "./errors.js";
 import { Handshake, type Random } from "./handshake.js";
 import { Link } from "./link.js";
+import { Queries } from "./queries.js";
+import { type Call, encodeCall } from "./requests.js";
 import { decode, type Schema } from "./schema.js";
 import { type Node, readNodes, type Ticket } from "./ticket.js";
+import { type ViewListener, Views } from "./views.js";
 import { World } from "./world.js";
 
 const [COMMAND, TARGET, LOGOUT] = [64, 65, 66];
-const [COMMAND_WINDOW, COMMAND_BYTES, MAX_NAME, MAX_ARGS] = [16, 12 << 10, 128, 8 << 10];
+const [COMMAND_WINDOW, COMMAND_BYTES, MAX_ARGS] = [16, 12 << 10, 8 << 10];
 const [HELLO_INTERVAL, SILENCE] = [250, 3000];
 /** These keep well within what a node allows. */
 const [PACKET_INTERVAL, PACKET_BURST] = [1000 / 32, 4];
@@ -22,10 +25,8 @@ export interface Listener {
   entities(): void;
 }
 
-interface Command {
+interface Command extends Call {
   readonly number: number;
-  readonly name: Uint8Array;
-  readonly args: Uint8Array;
 }
 
 /** One session, over any number of connections in turn. It has no socket or clock: its owner hands it packets and the time, and sends what poll gives. */
@@ -34,6 +35,8 @@ export class Session {
   welcome?: { readonly entity: bigint; readonly tickRate: number; readonly account: string; readonly character: string };
   link?: Link;
   readonly world: World;
+  readonly queries = new Queries();
+  readonly views = new Views();
 
   private readonly secret: Uint8Array;
   private schemaSum: Uint8Array = new Uint8Array(8);
@@ -49,6 +52,7 @@ export class Session {
   private commands: Command[] = [];
   private written = 0;
   private heard = 0;
+  private lastRequestID = 0;
   private target = 0n;
   private leaving = false;
   private inputSent = { number: 0, packet: 0, at: 0 };
@@ -70,6 +74,12 @@ export class Session {
 
   hangUp(): void {
     [this.handshake, this.link, this.welcomed, this.hasHoldings] = [undefined, undefined, false, false];
+    this.pauseRequests();
+  }
+
+  private pauseRequests(): void {
+    this.queries.pause();
+    this.views.pause();
   }
 
   dial(now: number): void {
@@ -90,6 +100,7 @@ export class Session {
     if (!opened) return;
     this.knockAt = Infinity;
     for (const message of opened.messages) this.take(message, now);
+    if (opened.closed) throw opened.closed;
     if (this.welcomed && opened.state.length > 0) this.world.takeState(opened.state, now, this.link.roundTrip + 2 * this.link.deviation);
   }
 
@@ -114,6 +125,9 @@ export class Session {
       () => world.land.centre(r.int(), r.int()),
       () => world.land.put(r.int(), r.int(), r.bytes()),
       () => world.land.finish(),
+      () => this.views.takeRows(r),
+      () => this.views.takeEnd(r.uint(), r.text()),
+      () => this.queries.takeResult(r.uint(), r.text()),
     ];
     handlers[r.byte()]?.();
   }
@@ -130,6 +144,15 @@ export class Session {
     this.world.begin(this.welcome.tickRate);
     if (this.target) this.setTarget(this.target);
     this.writeCommands();
+    if (!this.leaving) this.resumeRequests();
+  }
+
+  private resumeRequests(): void {
+    const { schema } = this.world;
+    if (!schema) throw malformed();
+    const channel = { schema, write: (message: Uint8Array) => this.link?.write(message) };
+    this.views.resume(channel);
+    this.queries.resume(channel);
   }
 
   private takeNotice(r: Reader): void {
@@ -153,14 +176,35 @@ export class Session {
 
   /** Keeps a command until its answer comes, and returns its number. */
   command(name: string, json: string): number {
-    const command = { number: this.heard + this.commands.length + 1, name: encodeText(name), args: encodeText(json) };
-    if (this.leaving) throw new WorlddError("logged_out", "the player is logging out");
-    if (command.name.length > MAX_NAME || command.args.length > MAX_ARGS) {
-      throw new WorlddError("too_large", `a command has a name of at most ${MAX_NAME} bytes, and ${MAX_ARGS} of arguments`);
-    }
+    this.checkStaying();
+    const command = { number: this.heard + this.commands.length + 1, ...encodeCall("command", name, json, MAX_ARGS) };
     this.commands.push(command);
     this.writeCommands();
     return command.number;
+  }
+
+  /** Keeps a query until its result comes, and returns its id. */
+  query(name: string, json: string, onResult: (json: string) => void): number {
+    const id = this.newRequestID();
+    this.queries.add(id, name, json, onResult);
+    return id;
+  }
+
+  /** Keeps a subscription until it ends, and returns its id. */
+  subscribe(name: string, json: string, listener: ViewListener): number {
+    const id = this.newRequestID();
+    this.views.subscribe(id, name, json, listener);
+    return id;
+  }
+
+  private newRequestID(): number {
+    this.checkStaying();
+    this.lastRequestID++;
+    return this.lastRequestID;
+  }
+
+  private checkStaying(): void {
+    if (this.leaving) throw new WorlddError("logged_out", "the player is logging out");
   }
 
   private writeCommands(): void {
@@ -183,6 +227,7 @@ export class Session {
 
   logOut(): void {
     this.leaving = true;
+    this.pauseRequests();
     this.writeCommands();
   }
 

@@ -2,11 +2,13 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
-import { BitReader } from "../dist/bytes.js";
+import { BitReader, Reader, Writer } from "../dist/bytes.js";
 import { Reported } from "../dist/changes.js";
 import { positionAt, readSample, velocityAt } from "../dist/motion.js";
+import { Queries } from "../dist/queries.js";
 import { Session } from "../dist/session.js";
 import { parseTicket } from "../dist/ticket.js";
+import { Views } from "../dist/views.js";
 
 const vectors = JSON.parse(readFileSync(new URL("../../vectors.json", import.meta.url)));
 const bytes = (text) => Uint8Array.from(Buffer.from(text, "hex"));
@@ -92,4 +94,95 @@ test("a session", () => {
     changes.push(...reported.update(session.world.entities).map(({ type, known, name }) => [type, known.id, name].join(" ").trim()));
   }
   assert.deepEqual(changes, ["entered 7", `entered ${1n << 60n}`, "entered 8", "entered 9", "left 8", `removed ${1n << 60n} health`]);
+});
+
+const schema = { queries: [{ name: "rank" }], views: [{ name: "top" }] };
+const newRow = (text) => new Writer().uint(2 * Buffer.byteLength(text) + 1).raw(Buffer.from(text)).done();
+const rowsPart = (id, flags, ...edits) => new Reader(Buffer.concat([new Writer().uint(id, flags, 3, 0).done(), ...edits]));
+const texts = (rows) => rows.map((row) => JSON.stringify(row));
+
+test("edits", () => {
+  for (const { what, shown, hex, rows } of vectors.edits) {
+    const views = new Views();
+    let latest;
+    views.subscribe(1, "top", "1", { rows: (list) => (latest = texts(list.rows)) });
+    views.takeRows(rowsPart(1, 3, ...shown.map(newRow)));
+    const apply = () => views.takeRows(rowsPart(1, 3, bytes(hex)));
+    if (rows) apply();
+    else assert.throws(apply, { code: "protocol_error" }, what);
+    assert.deepEqual(latest, rows ?? shown, what);
+  }
+});
+
+test("a session with queries and views", () => {
+  const { ticket, assets, secret, token, client_ephemeral } = vectors.session;
+  const drawn = [secret, token, client_ephemeral];
+  const session = new Session(parseTicket(ticket), assets, 100, { containers() {}, entities() {} }, () => bytes(drawn.shift()));
+  const events = [];
+  const written = [];
+  const views = new Map();
+  const perform = ({ query, subscribe, unsubscribe, args, id }) => {
+    const rows = ({ rows, count, rank }) => {
+      views.set(id, { id, count, rank, rows: texts(rows) });
+      events.push({ rows: id });
+    };
+    const ended = (json) => {
+      views.delete(id);
+      events.push({ ended: id, json });
+    };
+    if (query) assert.equal(session.query(query, args, (json) => events.push({ result: id, json })), id);
+    if (subscribe) assert.equal(session.subscribe(subscribe, args, { rows, ended }), id);
+    if (unsubscribe) session.views.unsubscribe(unsubscribe);
+    views.delete(unsubscribe);
+  };
+  session.dial(0);
+  for (const { what, from, time, packet, do: actions = [], messages = [], then } of vectors.view_steps) {
+    if (from === "client") {
+      actions.forEach(perform);
+      assert.deepEqual(written.splice(0), messages, what);
+      session.poll(time);
+      continue;
+    }
+    try {
+      session.receive(bytes(packet), time);
+    } catch (error) {
+      events.push({ closed: error.code, message: error.message, retry: error.retry });
+    }
+    assert.deepEqual({ views: [...views.values()].sort((a, b) => a.id - b.id), events: events.splice(0) }, then, what);
+    if (what === "the acceptance") {
+      const write = session.link.write.bind(session.link);
+      session.link.write = (message) => {
+        written.push(hex(message));
+        write(message);
+      };
+    }
+  }
+});
+
+test("a new connection gets what is live, unless its node is too old for that", () => {
+  const queries = new Queries();
+  const views = new Views();
+  const events = [];
+  const connect = (schema) => {
+    const written = [];
+    const channel = { schema, write: ([kind, id]) => written.push(`${kind}:${id}`) };
+    views.resume(channel);
+    queries.resume(channel);
+    return written;
+  };
+  const refused = (json) => events.push(JSON.parse(json).error.code);
+  views.subscribe(1, "top", "1", { rows: ({ rows }) => events.push(rows), ended: refused });
+  queries.add(2, "rank", "1", refused);
+  queries.add(3, "rank", "1", refused);
+  assert.deepEqual(connect(schema), ["68:1", "67:2", "67:3"]);
+  views.takeRows(rowsPart(1, 3, newRow("7")));
+  views.takeRows(rowsPart(1, 1, newRow("8")));
+  queries.cancel(2);
+
+  assert.deepEqual(connect(schema), ["68:1", "67:3"]);
+  assert.throws(() => views.takeRows(rowsPart(1, 2)), { code: "protocol_error" }, "the pending list is dropped");
+  assert.throws(() => queries.takeResult(2, "{}"), { code: "protocol_error" });
+  views.takeRows(rowsPart(1, 3, newRow("7")));
+  assert.deepEqual(connect({}), []);
+  assert.deepEqual(events, [[7], "unknown_view", "unknown_query"]);
 });
