@@ -74,6 +74,9 @@ func accountViewParams(query url.Values) reply.AccountView {
 // A cursor into an account is the base64 of "ITEM/NAME" for an entry of a container, or of "docs/NAME" for a document.
 const docsCursor = "docs"
 
+// maxCursorNameBytes is the length of the longest name of a container, which is a hold's.
+const maxCursorNameBytes = len("hold/") + world.MaxNameBytes
+
 func formatAccountCursor(cursor reply.AccountCursor) string {
 	place := strconv.FormatInt(cursor.Item, 10)
 	if cursor.InDocs {
@@ -101,7 +104,7 @@ func parseAccountCursor(encoded string) (cursor reply.AccountCursor, ok bool) {
 		return cursor, false
 	}
 	place, name, hasName := strings.Cut(string(text), "/")
-	if !hasName || len(name) > world.MaxNameBytes {
+	if !hasName || len(name) > maxCursorNameBytes {
 		return cursor, false
 	}
 	if place == docsCursor {

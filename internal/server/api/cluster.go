@@ -2,10 +2,12 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"strings"
 
+	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/replay/raftconf"
 )
@@ -102,16 +104,50 @@ func (s *Server) removeMember(r *http.Request, body string) (emptyReply, error) 
 	return emptyReply{}, s.node.Members.Remove(r.Context(), change.node)
 }
 
-// transferLeadership serves POST /v1/cluster/transfer. The body need not name the new leader.
-func (s *Server) transferLeadership(r *http.Request, body string) (emptyReply, error) {
-	change, err := parseClusterChange(body, "node")
+// postTransfer serves POST /v1/cluster/transfer. The body need not name the new leader.
+func (s *Server) postTransfer(w http.ResponseWriter, r *http.Request) error {
+	buf := smallBuffers.Get().(*buffers)
+	defer s.releaseBuffers(buf)
+	body, err := buf.readBody(r, maxShortBodyBytes)
 	if err != nil {
-		return emptyReply{}, malformed(err)
+		return err
 	}
-	if change.node != "" {
-		if err := raftconf.CheckName(change.node); err != nil {
-			return emptyReply{}, malformed(err)
+	successor, err := parseSuccessor(strings.Clone(body))
+	if err != nil {
+		return malformed(err)
+	}
+
+	_, oldLeader := s.node.Router.Names()
+	err = s.onLeader(w, r, body, func() error {
+		if err := s.node.Members.HandOver(r.Context(), successor); err != nil {
+			return err
 		}
+		return writeReply(w, http.StatusOK, emptyReply{})
+	})
+	// A follower cancels its requests to a leader that has been replaced, which is just what this request asks for.
+	if errors.Is(err, engine.ErrOutcomeUnknown) && s.hasHandedOver(r.Context(), oldLeader, successor) {
+		return writeReply(w, http.StatusOK, emptyReply{})
 	}
-	return emptyReply{}, s.node.Members.HandOver(r.Context(), change.node)
+	return err
+}
+
+// parseSuccessor returns the name of the node that is to lead, or "" for any.
+func parseSuccessor(body string) (string, error) {
+	change, err := parseClusterChange(body, "node")
+	if err != nil || change.node == "" {
+		return "", err
+	}
+	return change.node, raftconf.CheckName(change.node)
+}
+
+// hasHandedOver waits out an election, and reports whether the successor leads, or with none named another node.
+func (s *Server) hasHandedOver(ctx context.Context, oldLeader, successor string) bool {
+	if s.node.Router.CatchUp(ctx) != nil {
+		return false
+	}
+	_, leader := s.node.Router.Names()
+	if successor != "" {
+		return leader == successor
+	}
+	return leader != "" && oldLeader != "" && leader != oldLeader
 }

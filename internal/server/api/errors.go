@@ -92,6 +92,8 @@ var knownErrors = []struct {
 	code   string
 }{
 	{world.ErrKeyConflict, http.StatusConflict, "key_conflict"},
+	{world.ErrKeyExpired, http.StatusBadRequest, "key_expired"},
+	{world.ErrKeyInFuture, http.StatusBadRequest, "key_in_future"},
 	{world.ErrNotFound, http.StatusNotFound, "not_found"},
 	{jsonscan.ErrTooLarge, http.StatusRequestEntityTooLarge, "too_large"},
 	{replay.ErrGone, http.StatusGone, "cursor_gone"},

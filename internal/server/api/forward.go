@@ -98,6 +98,10 @@ func (s *Server) relayLeaderReply(w http.ResponseWriter, r *http.Request, resp *
 	}
 	_, leader := s.node.Router.Names()
 	w.Header().Set("Worldd-Leader", leader)
+	// Clients date their keys by this header, and it is the leader's clock that judges them.
+	if date := resp.Header.Get("Date"); date != "" {
+		w.Header().Set("Date", date)
+	}
 	writeJSON(w, resp.StatusCode, closeObject(reply[:size-endBytes]))
 	return nil
 }

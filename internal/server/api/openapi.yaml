@@ -50,6 +50,10 @@ paths:
       summary: The answer that a key was given, and its changes while history is kept.
       parameters:
         - {name: key, in: path, required: true, schema: {type: string}}
+        - name: issued_at
+          in: query
+          description: The date with which the key was sent. A key that the world may have forgotten gives `key_expired`, not 404.
+          schema: {type: string, format: date-time}
         - $ref: "#/components/parameters/stale"
       responses:
         "200":
@@ -123,7 +127,7 @@ paths:
         - name: container
           in: query
           allowEmptyValue: true
-          description: Only these containers. The empty name is the default container.
+          description: Only these containers. The empty name is the default container, and hold/NAME has the goods of a hold.
           schema: {type: array, items: {type: string}}
         - name: docs
           in: query
@@ -206,6 +210,41 @@ paths:
                         name: {type: string}
                         version: {$ref: "#/components/schemas/Number"}
                         bytes: {$ref: "#/components/schemas/Number"}
+                  next: {type: string}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/accounts/{id}/holds:
+    get:
+      operationId: listHolds
+      summary: A page of an account's live holds, in the byte order of their names. It wakes no account.
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+        - {name: after, in: query, description: The `next` of the page before., schema: {type: string}}
+        - name: limit
+          in: query
+          description: The most holds in a page, which also ends at about 1 MiB.
+          schema: {type: integer, minimum: 1, maximum: 1000, default: 1000}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The page. The last one has no `next`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, holds]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  holds:
+                    type: array
+                    items:
+                      type: object
+                      required: [hold, from, expires_at, balances, items]
+                      properties:
+                        hold: {type: string}
+                        from: {type: string, description: The holder that the goods came from.}
+                        expires_at: {type: string, format: date-time}
+                        balances: {$ref: "#/components/schemas/Amounts"}
+                        items: {type: array, items: {$ref: "#/components/schemas/Item"}}
                   next: {type: string}
         default: {$ref: "#/components/responses/Error"}
   /v1/names/{name}:
@@ -532,6 +571,7 @@ paths:
                   start: {type: string}
                   tick_rate: {$ref: "#/components/schemas/Number"}
                   max_players: {$ref: "#/components/schemas/Number"}
+                  key_days: {$ref: "#/components/schemas/Number"}
                   game: {type: object, additionalProperties: true}
                   source: {type: string, enum: [binary, file], description: Where the manifest came from.}
                   login:
@@ -1100,7 +1140,7 @@ components:
     stale: {name: stale, in: query, description: "Read this node's state as it is, which may be behind.", schema: {type: boolean}}
   responses:
     Answer:
-      description: The answer, which the key keeps for ever.
+      description: The answer, which the key keeps for ever, or for the world's key_days if it is dated.
       content: {application/json: {schema: {$ref: "#/components/schemas/Reply"}}}
     Done:
       description: The change has been made.
@@ -1129,6 +1169,7 @@ components:
       required: [key, ops]
       properties:
         key: {type: string, minLength: 1, maxLength: 255, description: Names one attempt. The same key and request return the first answer.}
+        issued_at: {type: string, format: date-time, description: "Dates the key, so that the world can forget it after key_days."}
         once: {type: string, minLength: 1, maxLength: 255, description: Names a deed. Only success uses it up.}
         reason: {type: string, maxLength: 255}
         meta: {description: Any JSON. It is kept with the history.}
@@ -1143,9 +1184,11 @@ components:
       properties:
         op:
           type: string
-          enum: [transfer, mint, burn, create_item, move_item, destroy_item, update_item, create_account, delete_account,
-            create_container, update_container, delete_container, put_doc, delete_doc, claim_name, expect, freeze, unfreeze,
-            put_row, update_row, delete_row, call, join, leave]
+          enum: [transfer, mint, burn, create_item, move_item, destroy_item, update_item, hold, capture, release,
+            create_account, delete_account, create_container, update_container, delete_container, put_doc, delete_doc,
+            claim_name, expect, freeze, unfreeze, put_row, update_row, delete_row, call, join, leave]
+        hold: {type: string, description: A hold's name within its account.}
+        expires_in: {$ref: "#/components/schemas/NumberIn"}
         command: {type: string}
         as: {type: string}
         args: {nullable: true}
@@ -1264,7 +1307,7 @@ components:
         attrs: {type: object, additionalProperties: true}
         slot: {type: string}
         version: {$ref: "#/components/schemas/Number"}
-        holder: {type: string, description: "Only from /v1/items."}
+        holder: {type: string, description: "Only from /v1/items, and in a list of holds."}
         seq: {$ref: "#/components/schemas/Number"}
     Field:
       type: object
@@ -1349,6 +1392,8 @@ components:
             value: {type: object, additionalProperties: true}
             version: {$ref: "#/components/schemas/Number"}
         if_version: {$ref: "#/components/schemas/Number"}
+        hold: {type: string, description: "The name of the hold that the op hold, capture, release or expire begins or ends."}
+        expires_at: {type: string, format: date-time}
         top_up: {type: boolean}
         system: {type: boolean}
     Assets:

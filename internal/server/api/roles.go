@@ -34,7 +34,8 @@ var grantedRoles = map[string][]string{
 }
 
 // supportOps are the ops that the support role may run. They can stop a player, but move nothing, and write no
-// document or row: a row can stand for something of value, such as a listing.
+// document or row: a row can stand for something of value, such as a listing. Nor do they release a hold, which
+// would take back a bid or a payment that someone else counts on.
 var supportOps = []string{"freeze", "unfreeze", "leave", "expect"}
 
 // supportKeyPrefix must begin each key of the support role, so that this role cannot use up a key that a service or a

@@ -61,6 +61,20 @@ func TestSupportStopsPlayersAndMovesNothing(t *testing.T) {
 	desk.expect("POST /v1/revert", `{"seqs":[8],"plan":"any"}`, 403, "apply a revert")
 }
 
+func TestOnlyAServiceBeginsOrEndsAHold(t *testing.T) {
+	r := newRig(t, nil)
+	r.node.Do("set-up", setUp)
+	shop := r.as("shop", "service")
+	desk := r.as("desk", "support")
+	shop.expect("POST /v1/tx", tx("hold", holdGold("bid", 1)), 200)
+	release := `{"op":"release","hold":"bid","from":"alice"}`
+	for _, op := range []string{holdGold("x", 1), release, `{"op":"capture","hold":"bid","from":"alice","to":"shop"}`} {
+		desk.expect("POST /v1/tx", tx("support:k", op), 403, "role support")
+	}
+	r.as("audit", "read-only").expect("GET /v1/accounts/alice/holds", "", 200, `"hold":"bid"`)
+	shop.expect("POST /v1/tx", tx("release", release), 200)
+}
+
 func TestRevokedTokenEndsAtOnce(t *testing.T) {
 	r := newRig(t, nil)
 	old := r.as("billing", "service")

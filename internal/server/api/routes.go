@@ -37,12 +37,13 @@ func post(path string, handle handler, params ...string) route {
 var routes = []route{
 	post("/v1/tx", transact(world.MaxTxBytes, (*Server).postTx)),
 	post("/v1/batch", transact(maxBatchBytes, (*Server).postBatch)),
-	get("/v1/tx/{key...}", (*Server).getTx, "stale"),
+	get("/v1/tx/{key...}", (*Server).getTx, "issued_at", "stale"),
 	get("/v1/onces/{once...}", read((*Server).getOnce), "stale"),
 
 	get("/v1/accounts", read((*Server).getAccounts), "prefix", "after", "limit", "stale"),
 	get("/v1/accounts/{id}", (*Server).getAccount, "container", "docs", "limit", "after", "at", "stale"),
 	get("/v1/accounts/{id}/docs", read((*Server).getDocs), "prefix", "after", "limit", "stale"),
+	get("/v1/accounts/{id}/holds", readAppended((*Server).getHolds), "after", "limit", "stale"),
 	get("/v1/names/{name}", read((*Server).getName), "stale"),
 	get("/v1/items/{id}", readAppended((*Server).getItem), "stale"),
 	get("/v1/catalog", read((*Server).getCatalog), "stale"),
@@ -78,7 +79,7 @@ var routes = []route{
 	get("/v1/cluster", (*Server).getCluster),
 	post("/v1/cluster/add", leaderAction(maxShortBodyBytes, (*Server).addMember)),
 	post("/v1/cluster/remove", leaderAction(maxShortBodyBytes, (*Server).removeMember)),
-	post("/v1/cluster/transfer", leaderAction(maxShortBodyBytes, (*Server).transferLeadership)),
+	post("/v1/cluster/transfer", (*Server).postTransfer),
 
 	get("/v1/tokens", read((*Server).getTokens), "stale"),
 	post("/v1/tokens", leaderAction(maxShortBodyBytes, (*Server).createToken)),

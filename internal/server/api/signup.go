@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/world"
@@ -52,6 +54,17 @@ func (s *Server) createPlayerAccount(peerPath, account string) error {
 	requests := new(request.Parser).Parse(string(body))
 	requests[0].Actor = origin
 	outcomes := make([]engine.Outcome, 1)
-	err := s.node.Execute(requests, outcomes)
-	return cmp.Or(err, requests[0].Err, outcomes[0].Err)
+	executeDated := func(issuedAt int64) error {
+		requests[0].IssuedAt = issuedAt
+		err := s.node.Execute(requests, outcomes)
+		return cmp.Or(err, requests[0].Err, outcomes[0].Err)
+	}
+
+	// The op is harmless to repeat, so its key need not be kept for ever.
+	err := executeDated(time.Now().Unix())
+	if errors.Is(err, world.ErrKeyExpired) {
+		// The clock has been set back to before the keys that the world has forgotten. Players must still get in.
+		return executeDated(0)
+	}
+	return err
 }

@@ -129,7 +129,7 @@ func (s *Server) appendOutcome(dst []byte, buf *buffers, req *world.Request, out
 		return p.appendJSON(dst, req.ErrOp), p.status
 	}
 	switch {
-	case errors.Is(out.Err, world.ErrKeyConflict) || errors.Is(out.Err, sim.ErrBadArgs):
+	case isAboutKey(out.Err) || errors.Is(out.Err, sim.ErrBadArgs):
 		buf.counts[outcomeInvalid]++
 	case isRefusal(out.Err):
 		buf.counts[outcomeRefused]++
@@ -147,6 +147,11 @@ func (s *Server) appendOutcome(dst []byte, buf *buffers, req *world.Request, out
 		return p.appendJSON(dst, noOp), p.status
 	}
 	return appendAnswer(dst, out.Answer)
+}
+
+func isAboutKey(err error) bool {
+	return errors.Is(err, world.ErrKeyConflict) || errors.Is(err, world.ErrKeyExpired) ||
+		errors.Is(err, world.ErrKeyInFuture)
 }
 
 func isRefusal(err error) bool {
