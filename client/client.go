@@ -45,6 +45,7 @@ type Client struct {
 	retryFor  time.Duration
 	transport http.RoundTripper
 	caller    *httpcall.Caller
+	localTime func() time.Time // dates keys until a server has replied
 
 	life    context.Context // ends at Close
 	stop    context.CancelFunc
@@ -54,6 +55,8 @@ type Client struct {
 	queue   []*pending // calls of Do that wait to be sent
 	senders int        // goroutines that are sending calls of Do
 	crowded bool       // whether the last request from the queue had several calls
+
+	clockRequest <-chan struct{} // nil until the client asks for the server's time; mu guards it too
 }
 
 // New returns a client, or an error if the config is invalid. The client does not connect until its first call.
@@ -63,7 +66,7 @@ func New(config Config) (*Client, error) {
 		return nil, errors.New("worldd: the config needs a server and a token")
 	}
 
-	c := &Client{retryFor: cmp.Or(config.RetryFor, defaultRetryFor), transport: config.HTTP}
+	c := &Client{retryFor: cmp.Or(config.RetryFor, defaultRetryFor), transport: config.HTTP, localTime: time.Now}
 	for _, server := range config.Servers {
 		base, err := baseURL(server)
 		if err != nil {
@@ -114,10 +117,10 @@ func (c *Client) Close() {
 	}
 }
 
-// exchange makes one attempt at a request. It also returns the turn of the server that answered, for moveOn.
-func (c *Client) exchange(ctx context.Context, method, path string, body []byte) (reply []byte, turn int64, err error) {
-	reply, turn, err = c.caller.Exchange(ctx, httpcall.Request{Method: method, Path: path, Body: body})
-	return reply, turn, publicError(err)
+// exchange makes one attempt at a request.
+func (c *Client) exchange(ctx context.Context, method, path string, body []byte) (httpcall.Reply, error) {
+	reply, err := c.caller.Exchange(ctx, httpcall.Request{Method: method, Path: path, Body: body})
+	return reply, publicError(err)
 }
 
 // moveOn sends later requests to the next server, if err is a failure that another server might not have.

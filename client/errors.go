@@ -76,6 +76,15 @@ const (
 	ErrKeyConflict     Code = "key_conflict"
 )
 
+// These codes mean that a dated key is outside the world's window. This attempt has changed nothing.
+const (
+	// ErrKeyExpired means that the key is so old that the world may have forgotten it. So whether an earlier attempt
+	// was committed is unknown.
+	ErrKeyExpired Code = "key_expired"
+	// ErrKeyInFuture means that [Tx.IssuedAt] is more than 5 minutes ahead of the server's clock.
+	ErrKeyInFuture Code = "key_in_future"
+)
+
 // These codes are temporary failures. A call returns one only when its retries or its context have ended. Send the
 // transaction again with the same key.
 const (

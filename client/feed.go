@@ -41,6 +41,9 @@ type Event struct {
 //
 // An [UpdateRow] appears as put_row, with the row's whole new Value. That lacks the fields that the table has gained
 // since, which are zero.
+//
+// The change "hold" begins a [Hold], and "capture", "release" or "expire" ends it. They have Hold, From, and the hold's
+// container in Holder. The goods move to and from that container in ordinary "transfer" and "move_item" changes.
 type Change struct {
 	Op       string          `json:"op"`
 	Account  string          `json:"account"`
@@ -66,6 +69,9 @@ type Change struct {
 	Key      string          `json:"key"`   // a row's key
 	Owner    string          `json:"owner"` // a row's owner, or ""
 	Old      *OldRow         `json:"old"`   // nil if the row is new
+
+	Hold      string    `json:"hold"`       // a hold's name
+	ExpiresAt time.Time `json:"expires_at"` // only in the change "hold"
 }
 
 // OldRow is a row as it was before a [Change].

@@ -70,7 +70,8 @@ type Account struct {
 	Frozen bool   `json:"frozen"`
 	// Container is the account's default container.
 	Container
-	// Containers and Docs have its other containers and its documents, by name.
+	// Containers and Docs have its other containers and its documents, by name. The goods of each live [Hold] are in a
+	// container named "hold/" and the hold's name.
 	Containers map[string]Container `json:"containers"`
 	Docs       map[string]Doc       `json:"docs"`
 }
@@ -119,9 +120,9 @@ func get[T any](ctx context.Context, c *Client, path string) (T, error) {
 func ask[T any](ctx context.Context, c *Client, method, path string, request []byte) (reply T, err error) {
 	retry := c.newRetrier()
 	for {
-		body, _, err := c.exchange(ctx, method, path, request)
+		received, err := c.exchange(ctx, method, path, request)
 		if err == nil {
-			err = json.Unmarshal(body, &reply)
+			err = json.Unmarshal(received.Body, &reply)
 			return reply, err
 		}
 		if c.life.Err() != nil || !retry.wait(ctx, err) {
@@ -159,9 +160,20 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 }
 
 // Lookup returns what [Client.Do] returned for a key: the receipt, or the refusal. If the key has not been used, the
-// error is [ErrNotFound].
+// error is [ErrNotFound]. If the client made the key so long ago that the world may have forgotten it, the error is
+// [ErrKeyExpired].
 func (c *Client) Lookup(ctx context.Context, key string) (Receipt, error) {
-	reply, err := get[json.RawMessage](ctx, c, "/v1/tx/"+escapeSegment(key))
+	return c.LookupDated(ctx, key, time.Time{})
+}
+
+// LookupDated is [Client.Lookup] for a key that was sent with [Tx.IssuedAt]. The server needs that date to tell a key
+// that was never used from one that it may have forgotten.
+func (c *Client) LookupDated(ctx context.Context, key string, issuedAt time.Time) (Receipt, error) {
+	path := "/v1/tx/" + escapeSegment(key)
+	if !issuedAt.IsZero() {
+		path += "?issued_at=" + url.QueryEscape(formatDate(issuedAt))
+	}
+	reply, err := get[json.RawMessage](ctx, c, path)
 	if err != nil {
 		return Receipt{}, err
 	}

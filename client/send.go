@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -35,7 +36,12 @@ func (s *batchSize) add(c *call) bool {
 
 // send makes one attempt at calls that fit one request, and sets the outcome of each.
 func (c *Client) send(ctx context.Context, calls []*call) {
-	reply, turn, err := c.exchange(ctx, http.MethodPost, "/v1/batch", batchBody(calls))
+	reply, err := c.exchange(ctx, http.MethodPost, "/v1/batch", batchBody(calls))
+	if reply.HasStrayCopy {
+		for _, call := range calls {
+			call.hasStrayCopy = true
+		}
+	}
 	if errors.Is(err, ErrTooLarge) && len(calls) > 1 {
 		c.sendHalves(ctx, calls)
 		return
@@ -44,11 +50,11 @@ func (c *Client) send(ctx context.Context, calls []*call) {
 		failAll(calls, err)
 		return
 	}
-	if err := readReplies(codec.View(reply), calls); err != nil {
+	if err := readReplies(codec.View(reply.Body), calls); err != nil {
 		failAll(calls, unreachable(err))
 		return
 	}
-	c.moveOn(turn, calls[len(calls)-1].Err)
+	c.moveOn(reply.Turn, calls[len(calls)-1].Err)
 }
 
 func batchBody(calls []*call) []byte {
@@ -98,10 +104,11 @@ func (c *Client) sendInOrder(ctx context.Context, calls []*call) {
 	defer cancel()
 	stop := context.AfterFunc(c.life, cancel) // Close ends the requests too
 	defer stop()
+	mustEndAfter := untilOvertaking(calls)
 	for len(calls) > 0 {
 		var size batchSize
 		n := 0
-		for n < len(calls) && size.add(calls[n]) {
+		for n < mustEndAfter && size.add(calls[n]) {
 			n++
 		}
 		c.send(ctx, calls[:n])
@@ -109,6 +116,7 @@ func (c *Client) sendInOrder(ctx context.Context, calls []*call) {
 			return
 		}
 		calls = calls[n:]
+		mustEndAfter = cmp.Or(mustEndAfter-n, len(calls))
 	}
 }
 
@@ -149,7 +157,7 @@ func (c *Client) sendShared(ctx context.Context, calls []*call) {
 	c.mu.Unlock()
 	select {
 	case <-p.done:
-		calls[0].Outcome = p.Outcome
+		*calls[0] = p.call
 	case <-ctx.Done():
 		calls[0].Err = unreachable(ctx.Err())
 	}

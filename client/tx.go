@@ -2,11 +2,11 @@ package client
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 )
@@ -20,12 +20,16 @@ const (
 
 // Tx is a transaction: either all its ops happen, in order, or none do. It has at most 1,000 ops, and 1 MiB of JSON.
 type Tx struct {
-	// Key is the idempotency key. It names this attempt, world-wide and for ever: sending the same transaction with the
-	// same key again returns the first answer, even if that was a refusal.
+	// Key is the idempotency key. It names this attempt, world-wide: sending the same transaction with the same key
+	// again returns the first answer, even if that was a refusal.
 	//
 	// If Key is empty, the client makes one. That is safe across the client's own retries, but not across a crash of
-	// the caller.
+	// the caller. Such a key has its date inside it, so the world forgets it as it does a key with IssuedAt.
 	Key string
+	// IssuedAt optionally dates the key, with the time at which the transaction was first made. The world keeps an
+	// undated key for ever, and a dated one for its key_days, 30 by default. After that, the transaction is refused as
+	// [ErrKeyExpired]. Send the same date with each attempt.
+	IssuedAt time.Time
 	// Once is an optional once key, for something that must succeed only once, such as redeeming a store receipt. Only
 	// success uses it up. After that, any other transaction with this Once is refused as [ErrAlreadyDone].
 	Once string
@@ -84,8 +88,9 @@ type Outcome struct {
 // passed. Any error is an [*Error]. If its code is [ErrOutcomeUnknown], the transaction may have been committed: send
 // it again with [Error.Key] to find out.
 func (c *Client) Do(ctx context.Context, tx Tx) (Receipt, error) {
+	c.learnClock(ctx, tx)
 	e := encoder{buf: make([]byte, 0, 192)}
-	calls := []call{e.tx(&tx)}
+	calls := []call{e.tx(&tx, c.keyDate())}
 	c.run(ctx, calls, c.sendShared)
 	return calls[0].Receipt, calls[0].Err
 }
@@ -93,10 +98,12 @@ func (c *Client) Do(ctx context.Context, tx Tx) (Receipt, error) {
 // DoBatch runs independent transactions in order, and returns an outcome for each. A refusal does not stop the later
 // transactions. There may be any number of them. Retries are as for [Client.Do].
 func (c *Client) DoBatch(ctx context.Context, txs []Tx) []Outcome {
+	c.learnClock(ctx, txs...)
 	e := encoder{buf: make([]byte, 0, 160*len(txs))}
 	calls := make([]call, len(txs))
+	date := c.keyDate()
 	for i := range txs {
-		calls[i] = e.tx(&txs[i])
+		calls[i] = e.tx(&txs[i], date)
 	}
 	c.run(ctx, calls, c.sendInOrder)
 	outcomes := make([]Outcome, len(txs))
@@ -109,23 +116,25 @@ func (c *Client) DoBatch(ctx context.Context, txs []Tx) []Outcome {
 // call is a transaction that is being sent, with the outcome of its last attempt.
 type call struct {
 	Outcome
-	json      []byte
-	ops       int  // the number of ops
-	uncertain bool // an earlier attempt may have been committed
+	json         []byte
+	ops          int // the number of ops
+	origin       keyOrigin
+	uncertain    bool // an earlier attempt may have been committed
+	hasStrayCopy bool // an attempt also went to a second server, whose answer is unknown
 }
 
 // tx encodes a transaction, and returns its call. The call has an error already if the transaction cannot be sent.
-func (e *encoder) tx(tx *Tx) call {
+func (e *encoder) tx(tx *Tx, keyDate time.Time) call {
 	c := call{ops: len(tx.Ops)}
-	c.Key = tx.Key
-	if c.Key == "" {
-		c.Key = rand.Text()
-	}
+	c.Key, c.origin = keyFor(tx, keyDate)
 
 	start := len(e.buf)
 	e.buf = append(e.buf, '{')
 	e.err = nil
 	e.text("key", c.Key).text("once", tx.Once).text("reason", tx.Reason).value("meta", tx.Meta)
+	if tx.Key != "" && !tx.IssuedAt.IsZero() {
+		e.text("issued_at", formatDate(tx.IssuedAt))
+	}
 	e.buf = append(jsonscan.Name(e.buf, "ops"), '[')
 	for _, op := range tx.Ops {
 		e.buf = append(jsonscan.Comma(e.buf), '{')
@@ -163,6 +172,9 @@ func (c *Client) run(ctx context.Context, calls []call, send func(context.Contex
 		if len(unsettled) == 0 || c.life.Err() != nil {
 			break
 		}
+		if replaced := c.replaceKeys(unsettled); replaced {
+			continue
+		}
 		if again := retry.wait(ctx, unsettled[0].Err); !again {
 			break
 		}
@@ -188,15 +200,16 @@ func (c *call) finishError() {
 
 	// Only an answer about this key settles what became of an earlier attempt.
 	isAboutKey := own.Seq != 0 || own.Code == ErrKeyConflict
-	if c.uncertain && !isAboutKey && own.Code != ErrOutcomeUnknown {
+	mayHaveRun := c.uncertain || c.hasStrayCopy && c.isMisdated()
+	if mayHaveRun && !isAboutKey && own.Code != ErrOutcomeUnknown {
 		own.Code = ErrOutcomeUnknown
 		own.cause = last
 	}
 	c.Err = &own
 }
 
-// needsRetry reports whether the last attempt failed temporarily. It also records whether that attempt may have been
-// committed.
+// needsRetry reports whether the last attempt failed temporarily, or in a way that a new key mends. It also records
+// whether that attempt may have been committed.
 func (c *call) needsRetry() bool {
 	e, ok := errors.AsType[*Error](c.Err)
 	if !ok {
@@ -205,7 +218,7 @@ func (c *call) needsRetry() bool {
 	if e.Code == ErrOutcomeUnknown {
 		c.uncertain = true
 	}
-	return e.Temporary()
+	return e.Temporary() || c.needsNewKey()
 }
 
 // giveUp sets the error of a call that will not be sent again: its last error, with the context's if that has ended.

@@ -14,9 +14,18 @@ const (
 	searchInterval = 10 * time.Second
 )
 
-// Exchange sends a request, to several servers if the first fails or is silent, and reads the reply. It returns the
-// turn of the server that the result came from, and chooses the server for the next request.
-func (c *Caller) Exchange(ctx context.Context, r Request) (reply []byte, turn int64, err error) {
+// Reply is what came of an Exchange. Only Body is unset if the Exchange has failed.
+type Reply struct {
+	Body []byte
+	// Turn is the turn of the server that the result came from.
+	Turn int64
+	// HasStrayCopy is set if a copy of the request went to another server, and may have run there or may still run.
+	HasStrayCopy bool
+}
+
+// Exchange sends a request, to several servers if the first fails or is silent, and reads the reply. It also chooses
+// the server for the next request.
+func (c *Caller) Exchange(ctx context.Context, r Request) (Reply, error) {
 	bounded, cancel := context.WithTimeout(ctx, AttemptTimeout)
 	defer cancel()
 	first := c.Turn()
@@ -38,7 +47,7 @@ func (c *Caller) Exchange(ctx context.Context, r Request) (reply []byte, turn in
 		// Otherwise a caller whose deadline is shorter than hedgeDelay would never leave a silent server.
 		c.Skip(first)
 	}
-	return result.reply, result.turn, result.err
+	return Reply{Body: result.reply, Turn: result.turn, HasStrayCopy: result.hasStrayCopy}, result.err
 }
 
 // hedge asks one server after another, without giving up on the earlier ones, and returns the first result that is
@@ -85,6 +94,7 @@ func (c *Caller) hedge(ctx context.Context, first int64, r Request) attempt {
 			mayBeCommitted := codeOf(failure.err) == CodeOutcomeUnknown
 			onlyOverloaded := code == CodeOverloaded && inFlight == 0 && !mayBeCommitted
 			if !IsTemporary(code) || onlyOverloaded {
+				result.hasStrayCopy = inFlight > 0 || mayBeCommitted
 				return result
 			}
 			timerFired = false

@@ -43,6 +43,7 @@ type Caller struct {
 	authorization []string
 	send          SendFunc
 	turn          atomic.Int64
+	clock         atomic.Pointer[clockReading]
 
 	mu     sync.Mutex
 	search leaderSearch
@@ -80,8 +81,13 @@ func (c *Caller) Open(ctx context.Context, turn int64, r Request) (*http.Respons
 	}
 	if resp.StatusCode != http.StatusOK {
 		defer resp.Body.Close()
-		return nil, readError(resp)
+		failure := readError(resp)
+		if !failure.IsForeign {
+			c.noteDate(resp)
+		}
+		return nil, failure
 	}
+	c.noteDate(resp)
 	return resp, nil
 }
 
@@ -92,6 +98,8 @@ type attempt struct {
 	err   error
 	// leader is the leader's name, if the server forwarded the request to the leader.
 	leader string
+	// hasStrayCopy is as in Reply.
+	hasStrayCopy bool
 }
 
 // try sends a request to one server and reads the whole reply.
