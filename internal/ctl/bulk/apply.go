@@ -50,7 +50,7 @@ func (c cost) fits() bool {
 }
 
 func (im *Import) costOf(e *entry, id string) cost {
-	names := int64(len(id) + len(e.container) + len(e.name) + len(e.slot))
+	names := int64(len(id) + len(e.container) + len(e.name) + len(e.slot) + len(e.holdName()))
 	text := int64(len(e.text))
 	c := cost{ops: 1, markBytes: opBytes + 2*int64(len(e.container)+len(e.name)), scans: int64(e.scans)}
 	if e.keepApart || e.part == partContainer {
@@ -64,11 +64,17 @@ func (im *Import) costOf(e *entry, id string) cost {
 			c.events += min(c.scans, e.amount, world.MaxOps)
 		}
 	}
+	if e.part == partHold || e.part == partRelease {
+		// Each stack moves by an event of its own, which names two holders.
+		c.events += max(e.hold.stacks, 1)
+		c.scans += e.hold.stacks
+		names += int64(len(id))
+	}
 	c.eventBytes = c.events * (opBytes/2 + names + text)
 	c.bytes = c.ops*(opBytes+4*names) + escapeFactor*text
 	if c.bytes > maxTxBytes {
 		// The bound is too coarse here, so measure the op. Its JSON has been parsed, so this cannot fail.
-		op, _ := client.MarshalOp(e.appendOps(nil, id)[0])
+		op, _ := client.MarshalOp(e.appendOps(nil, id, im.now())[0])
 		c.bytes = int64(len(op))
 	}
 	return c
@@ -87,19 +93,27 @@ func (im *Import) nextStep(a *account) (step, client.Tx) {
 	var ops []client.Op
 	var marks []string
 	var spent cost
-	for ; s.count < len(a.entries); s.count++ {
-		e := &a.entries[s.count]
-		spent = spent.plus(im.costOf(e, a.id))
-		if !spent.fits() && s.count > 0 {
+	now := im.now()
+	for s.count < len(a.entries) {
+		unit := a.entries[s.count:][:unitLength(a.entries[s.count:])]
+		for i := range unit {
+			spent = spent.plus(im.costOf(&unit[i], a.id))
+		}
+		// A container's capacity is checked at the end of a transaction that adds to it, so releases need another.
+		beginsReleases := unit[0].part == partRelease && a.entries[0].part != partRelease
+		if beginsReleases || (!spent.fits() && s.count > 0) {
 			break
 		}
-		// A container that a row only needs is not recorded, so that a line can describe it later.
-		ops = e.appendOps(ops, a.id)
-		if e.part != partContainer || !e.fromTable {
-			marks = append(marks, e.mark())
-		}
-		for len(s.from) < len(ops) {
-			s.from = append(s.from, e.sourceLine)
+		s.count += len(unit)
+		for i := range unit {
+			e := &unit[i]
+			ops = e.appendOps(ops, a.id, now)
+			if e.isRecorded() {
+				marks = append(marks, e.mark())
+			}
+			for len(s.from) < len(ops) {
+				s.from = append(s.from, e.sourceLine)
+			}
 		}
 	}
 

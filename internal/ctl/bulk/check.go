@@ -163,6 +163,7 @@ func (im *Import) checkAccount(ctx context.Context, a *account, now *client.Acco
 		im.dropOnTop(a, now, marks)
 	}
 	im.checkContainers(a, now)
+	im.checkHolds(a, now)
 	sortEntries(a.entries)
 	for _, e := range a.entries {
 		if _, has := now.Docs[e.name]; has && e.part == partDoc {
@@ -177,7 +178,11 @@ func (im *Import) checkAccount(ctx context.Context, a *account, now *client.Acco
 }
 
 func sortEntries(entries []entry) {
-	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.part, b.part) })
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		stageA, holdA := a.stage()
+		stageB, holdB := b.stage()
+		return cmp.Or(cmp.Compare(stageA, stageB), cmp.Compare(holdA, holdB), cmp.Compare(a.part, b.part))
+	})
 }
 
 // dropRepeats reports and drops what the files give twice. Equal items are not a repeat, unless a table and a line
@@ -193,7 +198,7 @@ func (im *Import) dropRepeats(a *account) {
 	seen := map[identity]entry{}
 	repeated := map[sourceLine]bool{}
 	a.keepEntries(func(e *entry) bool {
-		id := identity{e.part, e.container, e.name}
+		id := identity{e.part, e.place(), e.name}
 		first, again := seen[id]
 		switch {
 		case repeated[e.sourceLine] && !e.fromTable:
@@ -207,7 +212,7 @@ func (im *Import) dropRepeats(a *account) {
 			repeated[e.sourceLine] = true
 			im.fault(e.sourceLine, "the account %s is also at %s: keep one line", a.id, im.where(first.sourceLine))
 		default:
-			im.fault(e.sourceLine, "the %s of %s is also at %s: give it in one place", e.label(), holder(a.id, e.container),
+			im.fault(e.sourceLine, "the %s of %s is also at %s: give it in one place", e.label(), holder(a.id, e.place()),
 				im.where(first.sourceLine))
 		}
 		return false
@@ -240,6 +245,10 @@ func (im *Import) addUpTotals(supply client.Amounts) {
 			switch {
 			case e.part == partAccount:
 				r.Accounts++
+			case e.part == partHold && !e.hold.expires.IsZero():
+				r.Holds++
+			case e.part == partRelease:
+				r.Released++
 			case e.part == partItem:
 				if made[e.name] == nil {
 					made[e.name] = new(big.Int)

@@ -74,6 +74,8 @@ func (im *Import) checkContainers(a *account, now *client.Account) {
 		var err error
 		c.exists = true
 		switch {
+		case e.hold != nil:
+			continue // it does not stay in the container, and checkHolds checks it
 		case e.part == partContainer && e.amount != unlimited:
 			c.capacity = e.amount
 		case e.part == partBalance && e.amount > 0:

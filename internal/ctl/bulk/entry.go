@@ -3,11 +3,13 @@ package bulk
 import (
 	"cmp"
 	"encoding/json"
+	"time"
 
 	"github.com/worlddb/worldd/client"
 )
 
-// part is the kind of thing that an entry gives an account. Entries are applied in the order of these constants.
+// part is the kind of thing that an entry gives an account. Entries are applied in the order of these constants,
+// except that those of holds come before all balances.
 type part uint8
 
 const (
@@ -16,12 +18,14 @@ const (
 	partName
 	partBalance
 	partItem
+	partHold
+	partRelease
 	partDoc
 	partFreeze
 )
 
 // partNames are stored in records, so they must never change.
-var partNames = [...]string{"account", "container", "name", "balance", "item", "doc", "freeze"}
+var partNames = [...]string{"account", "container", "name", "balance", "item", "hold", "release", "doc", "freeze"}
 
 // sourceLine is a line of one of the files.
 type sourceLine struct{ file, line int32 }
@@ -52,6 +56,7 @@ type entry struct {
 	slot      string
 	text      string // the display name, or the canonical JSON of attrs or of a document
 	amount    int64  // an amount, a quantity or a capacity; for an account, systemAccount or 0
+	hold      *hold  // nil unless the entry is for a hold
 }
 
 // account is everything that the files give one account.
@@ -73,8 +78,22 @@ func holder(account, container string) string {
 // slot in the same transaction.
 const temporarySlot = "worldd.import"
 
-// appendOps appends the ops that import an entry to the ops of its transaction.
-func (e *entry) appendOps(ops []client.Op, account string) []client.Op {
+// isRecorded reports whether the entry leaves a mark. A hold is recorded by its goods. A container that a row only
+// needs is not recorded, so that a line can describe it later.
+func (e *entry) isRecorded() bool {
+	return e.part != partHold && e.part != partRelease && (e.part != partContainer || !e.fromTable)
+}
+
+// stage orders the entries of an account. Each hold's are together, between the name and the balances.
+func (e *entry) stage() (part, string) {
+	if e.isHeld() {
+		return partName, e.hold.name
+	}
+	return e.part, ""
+}
+
+// appendOps appends the ops that import an entry to the ops of its transaction. Only a hold needs the time.
+func (e *entry) appendOps(ops []client.Op, account string, now time.Time) []client.Op {
 	to := holder(account, e.container)
 	switch e.part {
 	case partAccount:
@@ -102,6 +121,10 @@ func (e *entry) appendOps(ops []client.Op, account string) []client.Op {
 		}
 		create.Slot = temporarySlot
 		return append(ops, create, client.MoveItem{From: to, To: to, Item: client.ItemOf(len(ops))})
+	case partHold:
+		return append(ops, e.holdOp(ops, to, now))
+	case partRelease:
+		return append(ops, client.Release{Hold: e.hold.name, From: account})
 	case partDoc:
 		value := json.RawMessage(e.text)
 		// Version 0 means that the document must not exist.

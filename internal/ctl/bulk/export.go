@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/world/schema"
@@ -24,9 +25,24 @@ type Exported struct {
 	Seq uint64 `json:"seq,string"`
 }
 
+// exportedAccount is an account with the terms of its holds, whose goods are among its containers.
+type exportedAccount struct {
+	client.Account
+	Holds []holdTerms `json:"holds"`
+}
+
+// sourceOf returns the container that a hold's goods would go back to.
+func (a *exportedAccount) sourceOf(terms holdTerms) string {
+	_, source, _ := strings.Cut(terms.From, "/")
+	if _, exists := a.Containers[source]; !exists {
+		return ""
+	}
+	return source
+}
+
 // exportLine is any line of the reply to GET /v1/export.
 type exportLine struct {
-	client.Account
+	exportedAccount
 	ID    string `json:"account"`
 	Total int64  `json:"accounts_in_world,string"`
 
@@ -109,7 +125,7 @@ func (e *exporter) writeAccount(line *exportLine) error {
 	if !e.format.HasAccounts() {
 		return errors.New("the reply has an account, which was not asked for")
 	}
-	text := e.format.appendAccount(nil, line.ID, &line.Account)
+	text := e.format.appendAccount(nil, line.ID, &line.exportedAccount)
 	e.done.Accounts++
 	e.done.Rows += int64(bytes.Count(text, []byte("\n")))
 	_, err := e.out.Write(text)

@@ -1,10 +1,12 @@
 package bulk
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
@@ -13,7 +15,7 @@ import (
 // Format is a kind of file that Export writes.
 type Format struct {
 	header        []byte
-	appendAccount func(dst []byte, id string, a *client.Account) []byte
+	appendAccount func(dst []byte, id string, a *exportedAccount) []byte
 	appendRow     func(dst []byte, t *worldTable, r *row) []byte
 	// isOneTable is set if the file is a spreadsheet of one of the world's tables, whose fields are its header.
 	isOneTable bool
@@ -49,10 +51,14 @@ type appendRowsFunc func(dst []byte, id, container string, c client.Container) [
 func tableFormat(columns []string, appendRows appendRowsFunc) Format {
 	return Format{
 		header: appendRow([]byte(byteOrderMark), columns...),
-		appendAccount: func(dst []byte, id string, a *client.Account) []byte {
+		appendAccount: func(dst []byte, id string, a *exportedAccount) []byte {
 			dst = appendRows(dst, id, "", a.Container)
+			places := map[string]string{}
+			for _, terms := range a.Holds {
+				places[holdPrefix+terms.Hold] = heldPlace(a.sourceOf(terms), terms.Hold)
+			}
 			for _, name := range sortedKeys(a.Containers) {
-				dst = appendRows(dst, id, name, a.Containers[name])
+				dst = appendRows(dst, id, cmp.Or(places[name], name), a.Containers[name])
 			}
 			return dst
 		},
@@ -108,7 +114,7 @@ func appendCells(dst []byte, cells []string) []byte {
 
 // appendLine appends an account as a line of JSON. It leaves out what is empty and what belongs only to this world,
 // such as ids, versions and import records, so that equal accounts give equal lines.
-func appendLine(dst []byte, id string, a *client.Account) []byte {
+func appendLine(dst []byte, id string, a *exportedAccount) []byte {
 	dst = jsonscan.TextMember(append(dst, '{'), "account", id)
 	if a.Name != "" {
 		dst = jsonscan.TextMember(dst, "name", a.Name)
@@ -126,6 +132,7 @@ func appendLine(dst []byte, id string, a *client.Account) []byte {
 		dst = appendContainer(dst, c)
 		return append(dst, '}')
 	})
+	dst = appendHolds(dst, id, a)
 
 	maps.DeleteFunc(a.Docs, func(name string, _ client.Doc) bool { return strings.HasPrefix(name, recordPrefix) })
 	dst = appendObject(dst, "docs", a.Docs, func(dst []byte, doc client.Doc) []byte {
@@ -134,6 +141,22 @@ func appendLine(dst []byte, id string, a *client.Account) []byte {
 		return append(dst, '}')
 	})
 	return append(dst, "}\n"...)
+}
+
+// appendHolds appends the member "holds", unless the account has none.
+func appendHolds(dst []byte, id string, a *exportedAccount) []byte {
+	if len(a.Holds) == 0 {
+		return dst
+	}
+	dst = append(jsonscan.Name(dst, "holds"), '[')
+	for _, terms := range a.Holds {
+		dst = append(jsonscan.Comma(dst), '{')
+		dst = jsonscan.TextMember(dst, "hold", terms.Hold)
+		dst = jsonscan.TextMember(dst, "from", holder(id, a.sourceOf(terms)))
+		dst = jsonscan.TextMember(dst, "expires_at", terms.ExpiresAt.UTC().Format(time.RFC3339Nano))
+		dst = append(dst, '}')
+	}
+	return append(dst, ']')
 }
 
 // appendObject appends a member whose value is an object with sorted names, unless that object would be empty.

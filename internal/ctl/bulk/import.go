@@ -38,6 +38,8 @@ type Options struct {
 	Replace bool
 	// TimeZone is the IANA name of the zone of the times in a spreadsheet that name none.
 	TimeZone string
+	// Now returns the time by the server's clock. The default is the local clock.
+	Now func() time.Time
 }
 
 // namePattern allows no capitals, so that a name typed in another case cannot pay everyone again.
@@ -80,6 +82,10 @@ type Report struct {
 	Accounts   int64             `json:"accounts"`
 	Currencies map[string]string `json:"currencies"`
 	Items      map[string]string `json:"items"`
+	// Holds counts the holds that the new rows make. Released counts those whose goods go back to their source instead,
+	// because the hold has expired or the file has no expiry. The totals include the goods of both.
+	Holds    int64 `json:"holds"`
+	Released int64 `json:"released"`
 
 	// Tables counts the new rows of each of the world's tables, and Replaced those that overwrite another.
 	Tables   map[string]int64 `json:"tables"`
@@ -149,6 +155,13 @@ func NewImport(c *client.Client, catalog world.Catalog, options Options, progres
 			Tables:     map[string]int64{},
 		},
 	}, nil
+}
+
+func (im *Import) now() time.Time {
+	if im.options.Now == nil {
+		return time.Now()
+	}
+	return im.options.Now()
 }
 
 // Report returns the findings so far.

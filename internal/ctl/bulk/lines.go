@@ -66,6 +66,7 @@ type lineReader struct {
 func (im *Import) readAccount(at sourceLine, object string) {
 	r := lineReader{Scanner: jsonscan.New(object), im: im, at: at, entries: []entry{{sourceLine: at, part: partAccount}}}
 	var id string
+	var holds []holdTerms
 	r.fields(func(field string) {
 		switch field {
 		case "account":
@@ -85,7 +86,9 @@ func (im *Import) readAccount(at sourceLine, object string) {
 				r.add(entry{part: partFreeze})
 			}
 		case "containers":
-			r.named(r.container)
+			r.fields(r.container)
+		case "holds":
+			r.Array(func() { holds = append(holds, r.holdTerms()) })
 		case "docs":
 			r.named(r.doc)
 		case "seq", "revision":
@@ -100,6 +103,7 @@ func (im *Import) readAccount(at sourceLine, object string) {
 	if id == "" {
 		r.Fail(errors.New(`the field "account" is missing`))
 	}
+	r.Fail(r.applyTerms(id, holds))
 	if r.Err() != nil {
 		im.fault(at, "%v", r.Err())
 		return
@@ -173,6 +177,13 @@ func (r *lineReader) named(read func(name string)) {
 var errUnknownField = errors.New("there is no such field")
 
 func (r *lineReader) container(name string) {
+	name, isHold := strings.CutPrefix(name, holdPrefix)
+	name, err := world.CleanID(name)
+	r.Fail(err)
+	if isHold {
+		r.heldContainer(name)
+		return
+	}
 	e := entry{part: partContainer, container: name, amount: unlimited}
 	r.fields(func(field string) {
 		if field == "capacity" {

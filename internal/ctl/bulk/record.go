@@ -18,7 +18,7 @@ import (
 //
 //	part/name/amount/digest    for example balance/gold/100/ or item/sword/1/6b1f0c2a9d3e4f55
 //
-// The digest covers the entry's container, slot and text, and is left out if all three are empty.
+// The digest covers the entry's container with any hold, slot and text, and is left out if all three are empty.
 //
 // Transaction keys cannot do this job: a refusal uses up a key, and no key tells what a row said before it was changed.
 const recordPrefix = "worldd.import:"
@@ -41,10 +41,10 @@ func (e *entry) subject() string {
 // mark returns the entry's element in a record.
 func (e *entry) mark() string {
 	mark := e.subject() + "/" + strconv.FormatInt(e.amount, 10) + "/"
-	if e.container == "" && e.slot == "" && e.text == "" {
+	if e.place() == "" && e.slot == "" && e.text == "" {
 		return mark
 	}
-	sum := sha256.Sum256([]byte(e.container + "/" + e.slot + "/" + e.text))
+	sum := sha256.Sum256([]byte(e.place() + "/" + e.slot + "/" + e.text))
 	return mark + hex.EncodeToString(sum[:digestBytes])
 }
 

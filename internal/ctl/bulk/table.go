@@ -114,7 +114,7 @@ func (r *rowReader) readRow(at sourceLine) (string, entry) {
 	}
 	name, err := r.assets.find(r.id(r.assetColumn))
 	e.name = name
-	e.container = r.id("container")
+	e.container, e.hold = r.place()
 	if r.err == nil {
 		r.err = err
 	}

@@ -100,7 +100,7 @@ func (im *Import) checkTaken(ctx context.Context) error {
 			for _, e := range rest[n].entries {
 				if !rest[n].exists && (e.part == partAccount || e.part == partName) {
 					e.fromTable = false // so that the op fails if the account exists
-					ops = e.appendOps(ops, rest[n].id)
+					ops = e.appendOps(ops, rest[n].id, im.now())
 					owners = append(owners, n)
 				}
 			}

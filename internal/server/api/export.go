@@ -9,6 +9,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
+	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/world/reply"
 	"github.com/worlddb/worldd/world/schema"
@@ -138,8 +139,30 @@ func exportAccounts(out *stream, export *engine.Frozen, prefix string) error {
 		if err != nil {
 			return err
 		}
+		out.text = appendHoldTerms(out.text, export.World, id)
 		return out.endLine()
 	})
+}
+
+// appendHoldTerms appends the source and the expiry of each of an account's holds, if it has any. Their goods are among
+// the account's containers, and only there, so that nobody counts them twice.
+func appendHoldTerms(dst []byte, w *world.World, account string) []byte {
+	start := len(dst)
+	w.EachHold(account, func(hold world.LiveHold) bool {
+		if len(dst) == start {
+			dst = append(jsonscan.Name(dst, "holds"), '[')
+		}
+		dst = append(jsonscan.Comma(dst), '{')
+		dst = jsonscan.TextMember(dst, "hold", hold.Name)
+		dst = jsonscan.TextMember(dst, "from", hold.From)
+		dst = jsonscan.TextMember(dst, "expires_at", replay.FormatTime(hold.ExpiresMicros))
+		dst = append(dst, '}')
+		return true
+	})
+	if len(dst) == start {
+		return dst
+	}
+	return append(dst, ']')
 }
 
 // exportRows writes a line for each of a table's rows whose key has a prefix.
