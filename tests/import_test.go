@@ -31,11 +31,12 @@ func TestImportScripts(t *testing.T) {
 func TestImportManual(t *testing.T) {
 	manual, err := os.ReadFile("../docs/import.md")
 	must(t, err)
-	transcript, err := os.ReadFile("testdata/import/move_in.txtar")
-	must(t, err)
-	rows, err := os.ReadFile("testdata/import/rows.txtar")
-	must(t, err)
-	transcript = append(transcript, rows...)
+	var transcript []byte
+	for _, name := range []string{"move_in", "holds", "rows"} {
+		script, err := os.ReadFile("testdata/import/" + name + ".txtar")
+		must(t, err)
+		transcript = append(transcript, script...)
+	}
 	blocks := regexp.MustCompile("(?s)```\\w+\n(.*?)```").FindAllSubmatch(manual, -1)
 	if len(blocks) == 0 {
 		t.Fatal("the manual has no examples")

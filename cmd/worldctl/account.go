@@ -20,6 +20,7 @@ type accountReply struct {
 	client.Account
 	Next    string
 	Unknown []string
+	Holds   []holdTerms
 }
 
 func (a *app) accountCommand() *cobra.Command {
@@ -69,9 +70,16 @@ func (a *app) showAccount(ctx context.Context, out io.Writer, id string, query u
 		return err
 	}
 
+	if !query.Has("at") {
+		reply, err = s.withHolds(ctx, id, reply)
+		if err != nil {
+			return err
+		}
+	}
+
 	return printReply(a, out, reply, func(t *table, account accountReply) {
 		isPage := account.Next != "" || query.Has("after")
-		printAccount(t, id, account.Account, isPage)
+		printAccount(t, id, account, isPage)
 		if len(account.Unknown) > 0 {
 			t.row("History no longer tells: " + strings.Join(account.Unknown, ", "))
 		}
@@ -81,7 +89,7 @@ func (a *app) showAccount(ctx context.Context, out io.Writer, id string, query u
 	})
 }
 
-func printAccount(t *table, id string, account client.Account, isPage bool) {
+func printAccount(t *table, id string, account accountReply, isPage bool) {
 	title := fmt.Sprintf("%s, at revision %d", id, account.Revision)
 	if account.Name != "" {
 		title += ", named " + account.Name
@@ -95,7 +103,7 @@ func printAccount(t *table, id string, account client.Account, isPage bool) {
 	t.row(title)
 	printContainer(t, account.Container, isPage)
 	for _, name := range sortedKeys(account.Containers) {
-		t.row(id + "/" + name)
+		t.row(id + "/" + name + describeHold(account.Holds, name))
 		printContainer(t, account.Containers[name], isPage)
 	}
 	for _, name := range sortedKeys(account.Docs) {

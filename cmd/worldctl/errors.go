@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/httpcall"
 )
 
@@ -18,7 +19,14 @@ type replyError struct {
 	Message string `json:"message"`
 }
 
-func (e replyError) Error() string { return printable(e.Code + ": " + e.Message) }
+func (e replyError) Error() string { return printable(e.Code + ": " + e.Message + adviceFor[e.Code]) }
+
+// adviceFor has what to do about some errors, by their codes.
+var adviceFor = map[string]string{
+	string(client.ErrKeyExpired): ". It did not run now, but an earlier attempt may have: look for its effect with " +
+		"worldctl history, and only if that is missing, send it with a new key and a new issued_at",
+	string(client.ErrKeyInFuture): ". Correct issued_at, or the clock of the machine that dated the key",
+}
 
 // errorCode returns the code of a replyError, and "" for nil or any other error.
 func errorCode(err error) string {

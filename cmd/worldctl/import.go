@@ -68,6 +68,10 @@ func (a *app) runImport(ctx context.Context, files []string, options bulk.Option
 		return bulk.Report{}, err
 	}
 	defer c.Close()
+	options.Now, err = a.serverClock(ctx)
+	if err != nil {
+		return bulk.Report{}, err
+	}
 	bar := newProgress()
 	defer bar.finish()
 
@@ -159,6 +163,12 @@ func printImported(t *table, r bulk.Report, dryRun bool) {
 		if len(totals) > 0 {
 			t.row("", formatAmounts(totals))
 		}
+	}
+	if r.Holds > 0 {
+		t.row("", countOf(r.Holds, "hold"))
+	}
+	if r.Released > 0 {
+		t.row("", countOf(r.Released, "hold")+" released, since the expiry has passed or is not in the file")
 	}
 	for _, name := range sortedKeys(r.Tables) {
 		t.row("", countOf(r.Tables[name], "row")+" of "+name)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/ctl/cli"
@@ -30,8 +31,14 @@ func (a *app) accountsCommand(verb, short, done string, ops ...string) *cobra.Co
 					txOps = append(txOps, map[string]any{"op": op, "account": id})
 				}
 			}
-			// A token with the role support may use only keys with this prefix.
-			tx := map[string]any{"key": "support:" + rand.Text(), "reason": reason, "ops": txOps}
+			now, err := a.serverClock(ctx)
+			if err != nil {
+				return err
+			}
+			// A token with the role support may use only keys with this prefix, so the date cannot be inside the key.
+			tx := map[string]any{
+				"key": "support:" + rand.Text(), "issued_at": now().UTC().Format(time.RFC3339), "reason": reason, "ops": txOps,
+			}
 			return a.post(ctx, out, "/v1/tx", tx, done+": "+strings.Join(ids, ", "))
 		}),
 	}

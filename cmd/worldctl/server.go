@@ -110,6 +110,25 @@ func (a *app) call(ctx context.Context, method, path string, body []byte) ([]byt
 	return s.call(ctx, method, path, body)
 }
 
+// serverClock returns a function that tells the time by the server's clock, to about a second.
+func (a *app) serverClock(ctx context.Context) (func() time.Time, error) {
+	s, err := a.connect()
+	if err != nil {
+		return nil, err
+	}
+	caller := httpcall.New([]string{s.url}, s.token, s.http.Do)
+	resp, err := caller.Open(ctx, caller.Turn(), httpcall.Request{Method: "GET", Path: "/v1/status"})
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	return func() time.Time {
+		if now, isKnown := caller.ServerTime(); isKnown {
+			return now
+		}
+		return time.Now()
+	}, resp.Body.Close()
+}
+
 // decode decodes the results of a call, and passes its error on.
 func decode[T any](reply []byte, err error) (v T, _ error) {
 	if err != nil {

@@ -33,7 +33,9 @@ func (a *app) txCommand() *cobra.Command {
 		Short: "Submit transactions",
 		Long: "Submit transactions from a file, the argument itself, or standard input.\n\n" +
 			"The input is one transaction as POST /v1/tx takes it, several in a row (JSON Lines), an array, or\n" +
-			"{\"txs\": [...]}. If one is malformed, none is sent. Each has its key, so it is safe to run again.",
+			"{\"txs\": [...]}. If one is malformed, none is sent. Each has its key, so it is safe to run again.\n\n" +
+			"With \"issued_at\", such as \"2027-01-05T14:30:00Z\", the world keeps a key only for its key_days, and\n" +
+			"refuses the transaction after that as key_expired.",
 		Example: `  worldctl tx '{"key": "t1", "ops": [{"op": "create_account", "account": "alice"}]}'`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: cli.Action(func(ctx context.Context, out io.Writer, args []string) error {
