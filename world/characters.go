@@ -125,6 +125,7 @@ type Player struct {
 
 // Player returns an account's player, if it is in the world.
 func (w *World) Player(account string) (Player, bool) {
+	w.dependOn(playerTable, codec.Unview(account))
 	row, found := w.tables[playerTable].Get(codec.Unview(account))
 	r := codec.NewReader(row)
 	return Player{Entity: r.Int(), Assets: r.Int(), Character: r.Text(), HomeZone: r.Text(), Home: readVec(&r)}, found

@@ -32,6 +32,8 @@
 //	cold.go, memtable.go   the cold rows; keys.go and keys_dated.go have those of keys and once keys
 //	undo.go, hash.go       what every write of a row keeps up to date
 //	game.go, game_*.go     what a game's handlers can read and do
+//	reading.go             transactions that only read; dependencies.go notes what they have read
+//	holds.go, ops_holds.go goods that are out of reach for a time
 //	hibernate.go, blob.go  taking idle accounts out of memory
 //	exact*.go, retrace.go  the lines of restore lists
 //	image.go, audit*.go    saving, loading and checking a whole world

@@ -234,6 +234,11 @@ func (w *World) findRange(q RowQuery) (rowRange, error) {
 		}
 	}
 
+	if r.order == nil {
+		w.dependOnPrefix(gameRowTable, r.prefix)
+	} else {
+		w.dependOnPrefix(gameIndexTable, r.prefix)
+	}
 	r.base = r.tree.Rank(r.prefix)
 	r.first = r.base
 	if q.From != "" {
@@ -266,6 +271,7 @@ func (w *World) useIndex(r *rowRange, q RowQuery) (err error) {
 	}
 	r.order = &table.Orders[i]
 	if !w.isIndexReady(r.order) {
+		w.dependOnPrefix(indexWorkTable, nil)
 		return refuseIndexNotReady(table, r.order)
 	}
 	r.tree = &w.tables[gameIndexTable]
@@ -389,6 +395,7 @@ func (w *World) readGroup(group *rowGroup, r *rowRange, rank int64, size int) {
 		start := len(keys)
 		keys = r.table.appendRowKey(keys, codec.View(r.order.RowKey(entry)))
 		group.keys[i] = keys[start:]
+		w.dependOn(gameRowTable, group.keys[i])
 	}
 	w.tables[gameRowTable].GetAll(group.keys[:size], group.rows[:size])
 }

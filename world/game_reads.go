@@ -23,6 +23,7 @@ func (t *Txn) Profile(account string) (Profile, error) {
 
 // Exists reports whether a holder exists. It needs the account to be awake only if the holder is a container.
 func (t *Txn) Exists(holder string) (bool, error) {
+	t.dependOnAccount(holder)
 	if !isContainer(holder) && !t.IsAwake(holder) {
 		return t.isAsleep(holder)
 	}
@@ -35,8 +36,15 @@ func (t *Txn) Exists(holder string) (bool, error) {
 
 // AccountByName returns the account that has a display name, or "".
 func (t *Txn) AccountByName(name string) (string, error) {
+	t.dependOnPrefix(nameTable, nil) // the index is cold, and changes only together with this table
 	account, err := t.getCold(t.cold, coldName, foldName(name))
 	return string(account), err
+}
+
+// FindHolder returns an account or a container.
+func (t *Txn) FindHolder(holder string) (Holder, error) {
+	h, err := t.findHolder(holder)
+	return Holder{t.World, h}, err
 }
 
 // Balance returns how much of a currency a holder has.

@@ -84,7 +84,9 @@ func decodeStoredRow(data []byte) storedRow {
 
 func (w *World) storedRow(table *gameTable, key string) storedRow {
 	var buf keyBuffer
-	data, _ := w.tables[gameRowTable].Get(table.appendRowKey(buf[:0], key))
+	rowKey := table.appendRowKey(buf[:0], key)
+	w.dependOn(gameRowTable, rowKey)
+	data, _ := w.tables[gameRowTable].Get(rowKey)
 	return decodeStoredRow(data)
 }
 

@@ -23,6 +23,10 @@ func (t *Txn) isAsleep(account string) (bool, error) {
 	if t.sleepers == 0 {
 		return false, nil
 	}
+	if t.reading != nil {
+		sleeper, err := t.reading.outside.FindSleeper(account)
+		return sleeper != nil, err
+	}
 	row, err := t.getCold(t.cold, coldSleeper, account)
 	return len(row) > 0, err
 }

@@ -65,6 +65,7 @@ func (h *LiveHold) expiryKey() []byte {
 // Hold finds one of an account's live holds, also if the account is hibernated.
 func (w *World) Hold(account, name string) (LiveHold, bool) {
 	key := []byte(HoldContainer(account, name))
+	w.dependOn(holdTable, key)
 	value, found := w.tables[holdTable].Get(key)
 	if !found {
 		return LiveHold{}, false

@@ -34,6 +34,7 @@ type Notice struct {
 
 // Notify adds a notice to the transaction.
 func (t *Txn) Notify(n Notice) error {
+	t.checkWritable()
 	t.notices = append(t.notices, byte(n.Reach))
 	t.notices = codec.AppendString(t.notices, n.Target)
 	t.notices = appendVec(t.notices, n.Around.Centre)

@@ -1,8 +1,11 @@
 package world
 
+import "cmp"
+
 // findHolder returns the holder that an op names. If the holder is not in memory, it returns *Asleep for a hibernated
 // account, or else the refusal for the account or the container that does not exist.
 func (t *Txn) findHolder(holder string) (holderRow, error) {
+	t.dependOnAccount(holder)
 	h, found := t.holderToChange(holder)
 	if found {
 		return h, nil
@@ -11,6 +14,13 @@ func (t *Txn) findHolder(holder string) (holderRow, error) {
 	if _, found := t.holder(account); found {
 		return h, t.refuse("unknown_container", "there is no container %s", holder)
 	}
+	if t.reading != nil {
+		loaded, err := t.loadSleeper(account)
+		if loaded {
+			return t.findHolder(holder)
+		}
+		return h, cmp.Or(err, t.refuseUnknownAccount(account))
+	}
 	asleep, err := t.isAsleep(account)
 	if err != nil {
 		return h, err
@@ -18,7 +28,11 @@ func (t *Txn) findHolder(holder string) (holderRow, error) {
 	if asleep {
 		return h, &Asleep{Account: account}
 	}
-	return h, t.refuse("unknown_account", "there is no account %s", account)
+	return h, t.refuseUnknownAccount(account)
+}
+
+func (t *Txn) refuseUnknownAccount(account string) error {
+	return t.refuse("unknown_account", "there is no account %s", account)
 }
 
 // checkOutgoing refuses a move out of a frozen account. A move between the account's own containers is allowed.

@@ -35,6 +35,9 @@ func (h Holder) Capacity() (stacks int64, limited bool) {
 	return h.row.capacity, h.row.capacity != unlimited
 }
 
+// StackCount returns how many stacks the holder has.
+func (h Holder) StackCount() int64 { return h.row.stacks }
+
 // EachBalance calls fn for each balance that is not zero, in the catalog's order.
 func (h Holder) EachBalance(fn func(currency string, amount int64)) {
 	h.row.eachBalance(func(currency int, amount int64) {

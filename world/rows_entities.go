@@ -38,7 +38,9 @@ func (w *World) putEntity(e *Entity) {
 // Entity returns an entity that is in the world.
 func (w *World) Entity(id int64) (Entity, bool) {
 	var buf keyBuffer
-	row, found := w.tables[entityTable].Get(numberKey(buf[:0], id))
+	key := numberKey(buf[:0], id)
+	w.dependOn(entityTable, key)
+	row, found := w.tables[entityTable].Get(key)
 	if !found {
 		return Entity{}, false
 	}
@@ -101,7 +103,9 @@ func (w *World) putComponent(entity int64, name string, typeID int64, data strin
 // Component returns one of an entity's components.
 func (w *World) Component(entity int64, name string) (Component, bool) {
 	var buf keyBuffer
-	row, found := w.tables[componentTable].Get(componentKey(buf[:0], entity, name))
+	key := componentKey(buf[:0], entity, name)
+	w.dependOn(componentTable, key)
+	row, found := w.tables[componentTable].Get(key)
 	return decodeComponent(row), found
 }
 

@@ -105,6 +105,7 @@ func docKey(dst []byte, account int64, name string) []byte {
 
 // scan calls fn for the rows whose keys begin with prefix, in order, until fn returns false.
 func (w *World) scan(t table, prefix []byte, fn func(key, value []byte) bool) {
+	w.dependOnPrefix(t, prefix)
 	w.tables[t].Ascend(prefix, func(key, value []byte) bool {
 		return bytes.HasPrefix(key, prefix) && fn(key, value)
 	})
@@ -127,13 +128,17 @@ func (w *World) keysWithPrefix(t table, prefix []byte) (keys [][]byte) {
 	return keys
 }
 
-// put writes a hot row. A working world logs how to undo the write, and any other world updates its digest.
+// put writes a hot row. A working world logs how to undo the write, and any other world updates its digest and its
+// log of writes.
 func (w *World) put(t table, key, value []byte) {
 	var found bool
 	w.oldBuf, found = w.tables[t].Put(key, value, w.oldBuf[:0])
 	if w.isWorking {
 		w.logUndo(t, key, found, true)
 		return
+	}
+	if w.writes != nil {
+		w.writes.add(t, key)
 	}
 	if found {
 		w.hotDigest.remove(w.hashRow(t.prefix(), key, w.oldBuf))
@@ -147,7 +152,12 @@ func (w *World) remove(t table, key []byte) {
 	w.oldBuf, found = w.tables[t].Delete(key, w.oldBuf[:0])
 	if w.isWorking {
 		w.logUndo(t, key, found, false)
-	} else if found {
+		return
+	}
+	if w.writes != nil {
+		w.writes.add(t, key)
+	}
+	if found {
 		w.hotDigest.remove(w.hashRow(t.prefix(), key, w.oldBuf))
 	}
 }

@@ -104,6 +104,7 @@ func (w *World) applyStoreTimers(e *Event) error {
 
 // LoadTimers brings an owner's stored timers into memory, if it has any. Call it before any use of the owner's timers.
 func (t *Txn) LoadTimers(owner string) error {
+	t.checkWritable()
 	if owner == "" || t.StoredTimerCount() == 0 {
 		return nil
 	}

@@ -87,6 +87,7 @@ func (t *Txn) eventFrom(kind EventKind, op *field.Record, set field.Set) *Event 
 // emit adds an event to the transaction and applies it. It encodes the event and applies what it decodes again,
 // so that the working world sees exactly what the committed world will.
 func (t *Txn) emit(e *Event) error {
+	t.checkWritable()
 	start := len(t.events)
 	t.events = e.encode(t.events)
 	if t.exceeds(&t.bounds) {

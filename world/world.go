@@ -31,7 +31,12 @@ type World struct {
 	// missingBlobs is nil unless KeepBlobs was called. Then it has the sleepers whose blobs this world never had.
 	missingBlobs map[string]bool
 
-	observer Observer // nil on a node without players
+	observer Observer  // nil on a node without players
+	writes   *WriteLog // nil unless a player of this node has a view
+
+	// These are nil unless the world is that of a transaction that only reads.
+	reading *reading
+	reads   *[]Dependency
 
 	// These belong to the current transaction.
 	txStart    uint64 // the seq before it

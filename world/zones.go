@@ -89,6 +89,7 @@ func decodeZone(row []byte) ZoneState {
 
 // Zone returns the state of a zone, and whether the zone exists. An instance exists only while it is open.
 func (w *World) Zone(name string) (ZoneState, bool) {
+	w.dependOn(zoneTable, codec.Unview(name))
 	row, found := w.tables[zoneTable].Get(codec.Unview(name))
 	spec := w.ZoneSpec(name)
 	return decodeZone(row), spec != nil && (found || !spec.Instance)

@@ -39,6 +39,9 @@ func (t *Tree) Clone() Tree {
 	return Tree{root: t.root, owner: new(owner), rows: t.rows}
 }
 
+// Fork is Clone for a tree that has not been written since it was cloned, and never will be. It counts as a read.
+func (t *Tree) Fork() Tree { return Tree{root: t.root, owner: new(owner), rows: t.rows} }
+
 // Get returns the value at key.
 func (t *Tree) Get(key []byte) ([]byte, bool) {
 	if f, found := t.find(headOf(key), key); found {
