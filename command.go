@@ -22,6 +22,13 @@ type Command[A, R any] struct{ command *sim.Command }
 //
 // A player's arguments are limited to 8 KiB, and its result to 16 KiB. A service's are limited to 64 KiB each.
 func NewCommand[A, R any](g *Game, name string, run func(*Tx, A) (R, error)) Command[A, R] {
+	command := newCallable(name, run)
+	g.rules().AddCommand(command)
+	return Command[A, R]{command}
+}
+
+// newCallable describes a command or a query to the package sim.
+func newCallable[A, R any](name string, run func(*Tx, A) (R, error)) *sim.Command {
 	// bind decodes the arguments of one call, and returns the handler that runs the call and sets its result.
 	bind := func(text string, result *any) (func(*sim.Invocation) error, error) {
 		var args A
@@ -31,9 +38,7 @@ func NewCommand[A, R any](g *Game, name string, run func(*Tx, A) (R, error)) Com
 		}
 		return call, decodeJSON(text, &args, true)
 	}
-	command := &sim.Command{Name: name, Args: reflect.TypeFor[A](), Result: reflect.TypeFor[R](), Bind: bind}
-	g.rules().AddCommand(command)
-	return Command[A, R]{command}
+	return &sim.Command{Name: name, Args: reflect.TypeFor[A](), Result: reflect.TypeFor[R](), Bind: bind}
 }
 
 // NewServiceCommand is like [NewCommand], but declares a command that only services can call.

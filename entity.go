@@ -109,12 +109,7 @@ func (tx *Tx) Player() Entity {
 }
 
 // PlayerOf returns an account's entity, or 0 if the account has no character in the world.
-func (tx *Tx) PlayerOf(account string) Entity {
-	if n := tx.core().Player(account); n != nil {
-		return Entity(n.ID)
-	}
-	return 0
-}
+func (tx *Tx) PlayerOf(account string) Entity { return Entity(tx.core().Player(account)) }
 
 // Owner returns the account and the character's name of a player's entity. For any other entity, both are empty.
 func (tx *Tx) Owner(e Entity) (account, character string) {

@@ -22,6 +22,9 @@ type (
 	MoveItem        = client.MoveItem
 	DestroyItem     = client.DestroyItem
 	UpdateItem      = client.UpdateItem
+	Hold            = client.Hold
+	Capture         = client.Capture
+	Release         = client.Release
 	CreateAccount   = client.CreateAccount
 	DeleteAccount   = client.DeleteAccount
 	CreateContainer = client.CreateContainer
@@ -98,8 +101,9 @@ func (tx *Tx) Count(holder, kind string) int64 {
 }
 
 // Items returns a holder's stacks, in order of id.
-func (tx *Tx) Items(holder string) (items []Item) {
-	holder = tx.allowedHolder(holder)
+func (tx *Tx) Items(holder string) []Item { return tx.items(tx.allowedHolder(holder)) }
+
+func (tx *Tx) items(holder string) (items []Item) {
 	stacks, err := tx.core().Txn().Stacks(holder)
 	for _, s := range must(tx, stacks, err) {
 		items = append(items, Item{

@@ -12,10 +12,16 @@ import (
 )
 
 // Position returns where an entity is, as of the last tick.
-func (tx *Tx) Position(e Entity) space.Vec { return tx.node(e).Position }
+func (tx *Tx) Position(e Entity) space.Vec {
+	tx.core().RequireClock()
+	return tx.node(e).Position
+}
 
 // Velocity returns an entity's velocity, in millimetres a second. A child has no velocity of its own.
-func (tx *Tx) Velocity(e Entity) space.Vec { return tx.core().CurrentBody(tx.node(e)).Motion.Velocity }
+func (tx *Tx) Velocity(e Entity) space.Vec {
+	tx.core().RequireClock()
+	return tx.core().CurrentBody(tx.node(e)).Motion.Velocity
+}
 
 // Facing returns the direction in which an entity looks, as a vector about a metre long. A new entity faces +Z.
 func (tx *Tx) Facing(e Entity) space.Vec { return tx.node(e).Body.Facing }
@@ -131,6 +137,7 @@ func (tx *Tx) Teleport(e Entity, to space.Vec) {
 // InRange reports whether two entities are within a distance of each other. They must both be in the open world, or
 // both in the same instance. It reports false if either entity does not exist.
 func (tx *Tx) InRange(a, b Entity, distance space.Length) bool {
+	tx.core().RequireClock()
 	first := tx.core().FindEntity(int64(a))
 	second := tx.core().FindEntity(int64(b))
 	if first == nil || second == nil {

@@ -84,6 +84,7 @@ func (tx *Tx) Now() time.Time { return tx.core().Now() }
 
 // Tick returns the number of the last tick.
 func (tx *Tx) Tick() int64 {
+	tx.core().RequireClock()
 	tick, _ := tx.core().Txn().Clock()
 	return tick
 }
@@ -91,6 +92,7 @@ func (tx *Tx) Tick() int64 {
 // Clock returns the game's time at the last tick. Unlike [Tx.Now], it stands still while every zone sleeps, and during
 // an outage.
 func (tx *Tx) Clock() time.Duration {
+	tx.core().RequireClock()
 	_, millis := tx.core().Txn().Clock()
 	return time.Duration(millis) * time.Millisecond
 }

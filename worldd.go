@@ -1,10 +1,10 @@
 // Package worldd is the library that a studio builds its game server with. docs/tutorial.md makes a small game with it,
 // and the package worlddtest runs a game inside a test.
 //
-// A game declares its components, documents, tables, commands, systems, timers and notices on a [Game], and then calls
-// [Main]. A mistake in a declaration panics as the program starts: an invalid or repeated name, for example, or a type
-// that cannot be stored. Declaring anything once the game is running panics too. docs/data.md says which kind of data
-// to use for what.
+// A game declares its components, documents, tables, commands, queries, views, systems, timers and notices on a [Game],
+// and then calls [Main]. A mistake in a declaration panics as the program starts: an invalid or repeated name, for
+// example, or a type that cannot be stored. Declaring anything once the game is running panics too. docs/data.md says
+// which kind of data to use for what.
 //
 // # Handlers
 //
@@ -15,6 +15,8 @@
 // Handlers run one at a time, and a handler may be run again before its changes count. So a handler must keep no state
 // outside the world, do no I/O, and take time and randomness from its Tx. A handler that runs for a second is logged,
 // and after ten seconds the process exits.
+//
+// The handlers of queries and views only read, and run on any node and any core: see [NewLookup] and [NewView].
 //
 // The journal records what handlers changed. Replay runs no handlers, so a new rule never changes the past.
 //

@@ -57,5 +57,7 @@ func main() {
 	worldd.NewCommand(game, "build", func(tx *worldd.Tx, at space.Vec) (worldd.Entity, error) {
 		return tx.Build(at, worldd.Blueprint{Kind: "hut", Width: 2, Depth: 2}), nil
 	})
+	addBoards(game)
+	addClubs(game)
 	worldd.Main(game)
 }

@@ -29,6 +29,8 @@ type Committed struct {
 	changed chan struct{}
 	// failure, once set, is returned in place of the state.
 	failure error
+	// hotSnapshot is nil unless somebody has asked for a snapshot since the last change of state.
+	hotSnapshot *world.Snapshot
 	// evictions counts the times that cold rows have left memory.
 	evictions  uint64
 	fetchBlobs func([]*world.Sleeper) error
@@ -67,15 +69,16 @@ func (c *Committed) Apply(e journal.Entry) (Applied, error) {
 		}
 	}
 	c.appliedBytes += int64(len(e.Data))
-	c.notifyWatchers()
+	c.noteChange()
 	return Applied{Verdict: verdict, At: c.state.Position}, c.failure
 }
 
 // Ticked returns a channel that signals when a tick has been applied. It serves a single reader.
 func (c *Committed) Ticked() <-chan struct{} { return c.ticked }
 
-// notifyWatchers closes the channel that Watch has handed out. The caller holds mu.
-func (c *Committed) notifyWatchers() {
+// noteChange drops the snapshot, and closes the channel that Watch has handed out. The caller holds mu.
+func (c *Committed) noteChange() {
+	c.hotSnapshot = nil
 	if c.changed != nil {
 		close(c.changed)
 		c.changed = nil
@@ -161,6 +164,7 @@ func (c *Committed) cloneWorking() (*world.World, replay.Position) {
 func (c *Committed) Close() error {
 	c.mu.Lock()
 	c.failure = ErrUnavailable
+	c.hotSnapshot = nil
 	c.mu.Unlock()
 	c.storeMu.Lock()
 	defer c.storeMu.Unlock()

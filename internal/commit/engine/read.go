@@ -115,8 +115,8 @@ func (c *Committed) Read(
 	}
 
 	if sleeper.Vaulted {
-		if err := c.fetchBlobs([]*world.Sleeper{sleeper}); err != nil {
-			return outOfReach(sleeper, err)
+		if err := c.FetchBlob(sleeper); err != nil {
+			return err
 		}
 	}
 	if err := blank.LoadSleeper(sleeper); err != nil {

@@ -70,7 +70,7 @@ func (c *Committed) Replace(open func(index uint64, hash string) (*snapshot.Stor
 	defer c.mu.Unlock()
 	c.storeMu.Lock()
 	defer c.storeMu.Unlock()
-	defer c.notifyWatchers()
+	defer c.noteChange()
 	if c.failure != nil {
 		return c.failure
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/worlddb/worldd/internal/commit/forward"
 	"github.com/worlddb/worldd/internal/commit/hibernation"
 	"github.com/worlddb/worldd/internal/commit/host"
+	"github.com/worlddb/worldd/internal/commit/lookup"
 	"github.com/worlddb/worldd/internal/commit/membership"
 	"github.com/worlddb/worldd/internal/commit/raftstore"
 	"github.com/worlddb/worldd/internal/commit/storage"
@@ -90,6 +91,7 @@ type Node struct {
 	Storage    *storage.Keeper
 	Catalog    *catalog.Chooser
 	Ticker     *ticker.Ticker
+	Lookups    *lookup.Runner
 	Archiver   *archiver.Archiver // nil without an archive
 	Blobs      *blobs.Keeper
 	Hibernator *hibernation.Hibernator
@@ -148,6 +150,12 @@ func (n *Node) assembleForRecovery() {
 	})
 	n.Catalog = catalog.New(n.Host, catalog.Config{Manifest: c.Manifest, Starter: c.Starter, Login: c.Login, Game: c.Game})
 	n.Ticker = ticker.New(n.Host, ticker.Config{Rules: c.Game, Now: n.Now, OnStuck: c.OnStuck, Stepper: c.Stepper})
+	n.Lookups = lookup.New(n.Host, lookup.Config{
+		Rules:   c.Game,
+		Now:     n.Now,
+		OnFault: n.Ticker.ReportFault,
+		OnStuck: c.OnStuck,
+	})
 }
 
 // assembleWithWorld creates the parts that need the recovered world.
@@ -180,6 +188,7 @@ func (n *Node) startWorkers() {
 	n.Go(n.lead)
 	if c.Stepper == nil {
 		n.Go(n.Clock.Run)
+		n.Go(n.Lookups.WatchHandlers)
 	}
 	if n.Archiver != nil {
 		n.Archiver.Start()

@@ -5,8 +5,6 @@ package ticker
 
 import (
 	"crypto/rand"
-	"runtime"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,17 +20,6 @@ const (
 	faultInterval = 10 * time.Second
 	// recentTicks is how many ticks have their start times remembered.
 	recentTicks = 64
-)
-
-// A running handler holds up the whole world, so the node watches how long each one takes.
-const (
-	// stuckWarning is how long a handler runs before it is logged with its stack.
-	stuckWarning = time.Second
-	// stuckLimit is how long a handler runs before the node gives up, and calls Config.OnStuck.
-	stuckLimit = 10 * time.Second
-	stuckPoll  = 250 * time.Millisecond
-	// maxStackBytes bounds the dump of all goroutines in which the handler's stack is looked for.
-	maxStackBytes = 16 << 20
 )
 
 // Stepper lets a test drive a game, in place of the node's own clock and loops.
@@ -59,6 +46,8 @@ type Ticker struct {
 	*host.Host
 	config    Config
 	tickTimes tickTimes
+	// faultLogged has the time.Time at which each handler's failure was last logged, by its label.
+	faultLogged sync.Map
 }
 
 // New returns a node's ticker.
@@ -67,24 +56,15 @@ func New(h *host.Host, config Config) *Ticker { return &Ticker{Host: h, config: 
 // Start starts the game in an epoch. Unless a test drives the game, it also starts goroutines in loops, which end with
 // the epoch.
 func (t *Ticker) Start(e *engine.Epoch, loops *sync.WaitGroup) error {
-	logged := map[string]time.Time{} // by handler; guarded by the epoch's lock
 	env := sim.Env{
 		Now:      t.config.Now,
 		Draining: t.Retiring.Load,
 		Watch:    &sim.Watch{},
 		OnPhase:  func(phase string, took time.Duration) { t.Metrics.PhaseSeconds[phase].Observe(took.Seconds()) },
-		OnFault: func(f *sim.Fault) {
-			t.Metrics.GameFailures.WithLabelValues(f.Handler).Inc()
-			if time.Since(logged[f.Handler]) >= faultInterval {
-				logged[f.Handler] = time.Now()
-				t.Log.Error("a handler has failed, and its effects were discarded",
-					"handler", f.Handler, "error", f.Cause, "stack", f.Stack)
-			}
-		},
+		OnFault:  t.ReportFault,
 	}
 	if stepper := t.config.Stepper; stepper != nil {
 		env.Seed = stepper.Seed
-		env.OnFault = stepper.OnFault
 		return e.StartGame(t.config.Rules, env)
 	}
 
@@ -98,6 +78,22 @@ func (t *Ticker) Start(e *engine.Epoch, loops *sync.WaitGroup) error {
 		loops.Go(func() { t.tickLoop(e, rate) })
 	}
 	return nil
+}
+
+// ReportFault counts a handler's failure, and logs it unless that handler has been logged lately. Any goroutine may
+// call it.
+func (t *Ticker) ReportFault(f *sim.Fault) {
+	if stepper := t.config.Stepper; stepper != nil {
+		stepper.OnFault(f)
+		return
+	}
+	t.Metrics.GameFailures.WithLabelValues(f.Handler).Inc()
+	if last, found := t.faultLogged.Load(f.Handler); found && time.Since(last.(time.Time)) < faultInterval {
+		return
+	}
+	t.faultLogged.Store(f.Handler, time.Now())
+	t.Log.Error("a handler has failed, and its effects were discarded",
+		"handler", f.Handler, "error", f.Cause, "stack", f.Stack)
 }
 
 // tickLoop runs rate ticks in each second, until the epoch ends.
@@ -148,48 +144,6 @@ func (t *Ticker) housekeepingLoop(e *engine.Epoch) {
 			return
 		}
 	}
-}
-
-// watchHandlers reports a handler that runs for too long. It counts its own polls and does not read the clock, so that
-// no handler is blamed for time in which the process was suspended.
-func (t *Ticker) watchHandlers(e *engine.Epoch, watch *sim.Watch) {
-	var lastTurn uint64
-	for held := time.Duration(0); ; held += stuckPoll {
-		select {
-		case <-time.After(stuckPoll):
-		case <-e.Ended():
-			// Nothing can shut down while a handler holds the epoch's lock, so the watch goes on.
-			if label, _ := watch.Running(); label != "" {
-				time.Sleep(stuckPoll)
-			}
-		}
-
-		label, turn := watch.Running()
-		if label == "" && e.Cause() != nil {
-			return
-		}
-		if label == "" || turn != lastTurn {
-			lastTurn = turn
-			held = 0
-		}
-		if held == stuckWarning {
-			t.Log.Error("a handler is stuck, and the world waits for it", "handler", label, "stack", handlerStack())
-		} else if held == stuckLimit && t.config.OnStuck != nil {
-			t.config.OnStuck(label)
-		}
-	}
-}
-
-// handlerStack returns the stack of the goroutine that is running a handler, or "" if there is none.
-func handlerStack() string {
-	all := make([]byte, maxStackBytes)
-	size := runtime.Stack(all, true)
-	for stack := range strings.SplitSeq(string(all[:size]), "\n\n") {
-		if strings.Contains(stack, "sim.(*Sim).invoke") {
-			return stack
-		}
-	}
-	return ""
 }
 
 // tickTimes is a ring that records when this node began each of its recent ticks.

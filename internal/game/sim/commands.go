@@ -59,13 +59,19 @@ func (s *Sim) call(t *world.Txn, name, account, args string, maxResultBytes int)
 		}
 	}
 
-	var resultJSON string
-	err = s.invoke(t, s.accountScope(account), &command.Label, func(inv *Invocation) error {
+	return s.invokeForResult(t, s.accountScope(account), command, run, &result, maxResultBytes)
+}
+
+// invokeForResult runs a command or a query that has been bound to result, and returns the result as canonical JSON.
+func (s *Sim) invokeForResult(
+	t *world.Txn, sc scope, command *Command, run func(*Invocation) error, result *any, maxResultBytes int,
+) (resultJSON string, err error) {
+	err = s.invoke(t, sc, &command.Label, func(inv *Invocation) error {
 		if err := run(inv); err != nil {
 			return err
 		}
 		// Marshalling can run the game's code, so it has to happen inside the invocation.
-		text, err := json.Marshal(result)
+		text, err := json.Marshal(*result)
 		scan := jsonscan.New(string(text))
 		resultJSON = scan.Canonical(maxResultBytes)
 		if err != nil || scan.Err() != nil {
@@ -123,11 +129,9 @@ func (s *Sim) RunCommand(t *world.Txn, c *PlayerCommand, refused *world.Refusal)
 
 // runAndAnswer runs a player's command. If the command succeeds and has not ended the session, it records the result.
 func (s *Sim) runAndAnswer(t *world.Txn, c *PlayerCommand, acked int64) error {
-	scan := jsonscan.New(cmp.Or(string(c.Args), "null"))
-	args := scan.Canonical(world.MaxArgsBytes)
-	scan.End()
-	if scan.Err() != nil {
-		return refusal("invalid_request", "args of %s: %.500v", c.Name, scan.Err())
+	args, err := canonicalArgs(c.Name, string(c.Args))
+	if err != nil {
+		return err
 	}
 
 	result, err := s.PlayerCall(t, c.Name, c.Account, args)

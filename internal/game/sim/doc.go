@@ -5,6 +5,8 @@
 // the world and emits events. The root package wraps Rules and Invocation in a typed API. Followers and replay apply
 // only the events, so they run no game code.
 //
+// Queries and views only read. A [Reader] runs them, on any node, on a snapshot of the committed world.
+//
 // # Invariants
 //
 //   - The package starts no goroutine, and is handed the game's time by [Env]. One goroutine at a time may use a Sim.

@@ -173,6 +173,7 @@ func (inv *Invocation) Build(at space.Vec, width, depth int, cell ground.Cell) i
 // handler runs in no zone. Each object's position is set on the ground.
 func (inv *Invocation) Objects(class string) iter.Seq[world.MapObject] {
 	return func(yield func(world.MapObject) bool) {
+		inv.requireScene()
 		catalog := inv.Txn().Catalog()
 		zone := inv.zone
 		place := ""

@@ -114,7 +114,15 @@ func (inv *Invocation) Do(text string) []byte {
 }
 
 // Zone returns the zone in which the handler runs, or nil if there is none.
-func (inv *Invocation) Zone() *Zone { return inv.zone }
+func (inv *Invocation) Zone() *Zone {
+	// A reader looks the zone up only now, so that a view does not depend on its viewer's motion for nothing.
+	if inv.zone == nil && inv.sim.reader != nil {
+		if player := inv.FindEntity(inv.Player(inv.account)); player != nil {
+			return player.Zone
+		}
+	}
+	return inv.zone
+}
 
 // InZone runs fn as if the handler ran in zone z.
 func (inv *Invocation) InZone(z *Zone, fn func()) {
@@ -126,7 +134,7 @@ func (inv *Invocation) InZone(z *Zone, fn func()) {
 
 // place returns the place in which the handler runs. For a handler that runs in no zone, that is the open world.
 func (inv *Invocation) place() *place {
-	inv.checkRunning()
+	inv.requireScene()
 	if inv.zone == nil {
 		return &inv.sim.openWorld
 	}
@@ -134,10 +142,16 @@ func (inv *Invocation) place() *place {
 }
 
 // Now returns the time at which the outermost handler began. It does not advance while that handler runs.
-func (inv *Invocation) Now() time.Time { return inv.sim.now }
+func (inv *Invocation) Now() time.Time {
+	inv.RequireClock()
+	return inv.sim.now
+}
 
-// Rand returns the leader's random number generator.
-func (inv *Invocation) Rand() *rand.Rand { return inv.sim.rng }
+// Rand returns the random number generator.
+func (inv *Invocation) Rand() *rand.Rand {
+	inv.RequireClock()
+	return inv.sim.rng
+}
 
 // TickRate returns the number of ticks per second.
 func (inv *Invocation) TickRate() int64 { return inv.sim.tickRate }

@@ -26,10 +26,10 @@ func (s *Sim) player(account string) *Entity {
 	return s.entities[row.Entity]
 }
 
-// Player returns an account's entity, or nil if the account is not in the world.
-func (inv *Invocation) Player(account string) *Entity {
-	inv.checkRunning()
-	return inv.sim.player(account)
+// Player returns the id of an account's entity, or 0 if the account is not in the world.
+func (inv *Invocation) Player(account string) int64 {
+	row, _ := inv.Txn().Player(account)
+	return row.Entity
 }
 
 // checkActive returns an error if an account cannot be read or is frozen.

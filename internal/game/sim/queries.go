@@ -68,7 +68,14 @@ func (z *Zone) matching(q *Query) []int64 {
 // FindEntity returns the entity that has an id, or nil if there is none.
 func (inv *Invocation) FindEntity(id int64) *Entity {
 	inv.checkRunning()
-	return inv.sim.entities[id]
+	return inv.sim.findEntity(id)
+}
+
+func (s *Sim) findEntity(id int64) *Entity {
+	if s.reader != nil {
+		return s.readEntity(id)
+	}
+	return s.entities[id]
 }
 
 // Entity returns the entity that has an id. It aborts the handler if there is none.
@@ -96,7 +103,7 @@ func (s *Sim) borrowList() (ids []int64) {
 // a copy, so the handler may change the world while it iterates.
 func (s *Sim) yieldEntities(ids []int64, keep, yield func(*Entity) bool) {
 	for _, id := range ids {
-		e := s.entities[id]
+		e := s.findEntity(id)
 		if e == nil || (keep != nil && !keep(e)) {
 			continue
 		}
@@ -110,7 +117,7 @@ func (s *Sim) yieldEntities(ids []int64, keep, yield func(*Entity) bool) {
 // Each yields the entities of the handler's zone that match a query, in order of id. If the handler runs in no zone, it
 // yields the matches of one zone after another.
 func (inv *Invocation) Each(q *Query, yield func(*Entity) bool) {
-	inv.checkRunning()
+	inv.requireScene()
 	s := inv.sim
 	if q.rules != s.rules {
 		panic("worldd: the query is of another game")

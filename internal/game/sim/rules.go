@@ -37,6 +37,8 @@ type Rules struct {
 // handlers are the part of the rules that does not run in a world where the rules are inactive.
 type handlers struct {
 	commands map[string]*Command
+	lookups  map[string]*Command
+	views    map[string]*View
 	systems  []*system // sorted by phase, and then by order of declaration
 	hooks    map[Hook][]*Handler
 }
@@ -46,8 +48,13 @@ func NewRules(files fs.FS) *Rules {
 	r := &Rules{
 		files:      files,
 		components: map[string]*DeclaredType{},
-		handlers:   handlers{commands: map[string]*Command{}, hooks: map[Hook][]*Handler{}},
-		usedNames:  map[string]bool{},
+		handlers: handlers{
+			commands: map[string]*Command{},
+			lookups:  map[string]*Command{},
+			views:    map[string]*View{},
+			hooks:    map[Hook][]*Handler{},
+		},
+		usedNames: map[string]bool{},
 	}
 	r.broadcast = r.AddType(OfNotice, broadcastNotice, "", reflect.TypeFor[broadcast]())
 	return r

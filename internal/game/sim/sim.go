@@ -3,7 +3,6 @@ package sim
 import (
 	"cmp"
 	"math/rand/v2"
-	"reflect"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -70,6 +69,8 @@ type Sim struct {
 	leaving    []string   // the accounts whose leave hooks are running
 	deleting   []string   // the accounts whose deletion hooks are running
 
+	reader *readerState // nil unless the Sim is a Reader's
+
 	sessions         map[uint64]*presence // by generation
 	lastSessionCheck time.Time
 
@@ -77,7 +78,7 @@ type Sim struct {
 	awakeZones []*Zone   // the zones that the current tick runs in
 
 	// The rest is scratch space, so that a steady tick allocates nothing.
-	scratchValues []unsafe.Pointer // one value of each declared type
+	scratchValues []unsafe.Pointer // one value of each declared type, made at its first use
 	encodeBuf     []byte
 	freeLists     [][]int64 // lists of entity ids, for handlers to range over
 	nearby        []*Entity
@@ -112,9 +113,7 @@ func Start(rules *Rules, w *world.World, env Env, transact Transactor) (*Sim, er
 	if err := s.storeNewTypes(rules, w); err != nil {
 		return nil, err
 	}
-	for _, declared := range rules.types {
-		s.scratchValues = append(s.scratchValues, reflect.New(declared.goType).UnsafePointer())
-	}
+	s.scratchValues = make([]unsafe.Pointer, len(rules.types))
 
 	active := rules.handlers
 	if manifest.Inactive {

@@ -17,7 +17,11 @@ func (inv *Invocation) Scratch(d *DeclaredType) unsafe.Pointer {
 	if d.rules != inv.sim.rules {
 		panic(fmt.Sprintf("worldd: the %s %s is of another game", d.Of, d.Name))
 	}
-	return inv.sim.scratchValues[d.index]
+	scratch := &inv.sim.scratchValues[d.index]
+	if *scratch == nil {
+		*scratch = reflect.New(d.goType).UnsafePointer()
+	}
+	return *scratch
 }
 
 // Encode returns the type id and the stored form of the value at p. The bytes are valid until the next call.

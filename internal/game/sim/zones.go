@@ -19,7 +19,11 @@ const (
 
 // FindZone returns the named zone or instance. It returns nil for an unknown name or a retired open-world zone.
 func (inv *Invocation) FindZone(name string) *Zone {
-	if z := inv.sim.zones[name]; z != nil && (!z.Spec.Retired || z.Spec.Instance) {
+	z := inv.sim.zones[name]
+	if inv.sim.reader != nil {
+		z = inv.sim.readZone(name)
+	}
+	if z != nil && (!z.Spec.Retired || z.Spec.Instance) {
 		return z
 	}
 	return nil
@@ -37,6 +41,7 @@ func (inv *Invocation) NamedZone(name string) *Zone {
 // ZoneAt returns the zone that contains a point, in the same place as from. A nil from means the open world. It aborts
 // the handler if no zone contains the point.
 func (inv *Invocation) ZoneAt(from *Zone, at space.Vec) *Zone {
+	inv.requireScene()
 	z := inv.sim.zoneAt(from, at)
 	if z == nil || !at.Bounded(world.MaxZoneCoordinate) {
 		inv.Refuse("out_of_bounds", "no zone has the point %d, %d, %d mm", at.X, at.Y, at.Z)

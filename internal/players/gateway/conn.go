@@ -65,6 +65,9 @@ type conn struct {
 	lastAnswerable int64 // its effects on the holdings have been written to the stream
 	lastAnswered   int64 // its answer has been written to the stream
 
+	queries *connQueries // nil until the client's first query
+	views   *connViews   // nil until its first subscription
+
 	lastInput     int64 // the number of the last input that was passed on to the leader
 	inputsResetAt time.Duration
 }
@@ -105,7 +108,7 @@ func (c *conn) lockAndEnd(reason *wire.Reason) {
 }
 
 // handleMessage takes a message from the client's stream. An error means that the client has broken the protocol.
-func (c *conn) handleMessage(message []byte) error {
+func (g *Gateway) handleMessage(c *conn, message []byte) error {
 	if c.stage != playing {
 		return transport.ErrViolation
 	}
@@ -125,6 +128,21 @@ func (c *conn) handleMessage(message []byte) error {
 		c.view.Target = r.Int()
 	case wire.KindLogout:
 		c.wantsLogout = true
+	case wire.KindQuery:
+		request := wire.ReadRequest(&r)
+		if r.Err() == nil {
+			return g.queueQuery(c, request)
+		}
+	case wire.KindSubscribe:
+		request := wire.ReadRequest(&r)
+		if r.Err() == nil {
+			return g.queueViewRequest(c, viewRequest{Request: request})
+		}
+	case wire.KindUnsubscribe:
+		id := r.Int()
+		if r.Err() == nil {
+			return g.queueViewRequest(c, viewRequest{Request: wire.Request{ID: id}, isUnsubscribe: true})
+		}
 	}
 	return r.Err()
 }

@@ -32,6 +32,7 @@ type frames struct {
 	publisher *publish.Publisher
 	collector news.Collector
 	news      news.News
+	views     frameViews
 
 	now             time.Duration // when this frame began
 	elapsed         time.Duration // since the last frame began
@@ -116,6 +117,7 @@ func (f *frames) runFrame() {
 	}
 	f.scene.Advance()
 	f.deliverNotices()
+	f.updateViews()
 	f.serveAll()
 	f.measureFrame(lastTick)
 }
@@ -229,6 +231,9 @@ func (f *frames) serveAll() {
 // release takes a closed connection out of the indexes, unless a newer connection has replaced it there.
 func (f *frames) release(c *conn) {
 	c.isReleased = true
+	if c.views != nil { // a closed connection takes no more messages, so this needs no lock
+		f.views.hub.Drop(&c.views.viewer)
+	}
 	if f.byAccount[c.session.Account] == c {
 		delete(f.byAccount, c.session.Account)
 	}

@@ -4,14 +4,16 @@
 // can serve any player, and a player notices no change of leader. What a player asks for is relayed to the leader, and
 // relayed again until the committed world shows that it has been done.
 //
-// A connection has no goroutine or timer of its own. The gateway's goroutines are these:
+// An idle connection has no goroutine or timer of its own. The gateway's goroutines are these:
 //
 //   - One reads the UDP socket. Each WebSocket also has a reader and a writer (sockets.go, receiver.go).
 //   - One answers hellos (handshake.go).
 //   - A few relay logins and commands to the leader (relay.go), and one reports inputs and presence (presence.go).
+//   - One runs the queries of each connection that has any (queries.go).
 //   - One refreshes the other nodes' addresses (nodes.go).
-//   - One runs a frame after each tick (frames.go). A frame copies what has changed from the committed world, and then
-//     has workers on all cores make each connection's packets (worker.go, packets.go).
+//   - One runs a frame after each tick (frames.go). A frame copies what has changed from the committed world, updates
+//     the views (views.go), and then has workers on all cores make each connection's packets
+//     (worker.go, packets.go).
 //
 // A connection's lock is taken before the gateway's, and never after it.
 package gateway
@@ -81,6 +83,8 @@ type Gateway struct {
 	conns     map[uint32]*conn
 	pending   pendingConns
 	confirmed []*conn // for the next frame to take over
+	// withViewRequests are the connections that have subscribed or unsubscribed since the last frame.
+	withViewRequests []*conn
 
 	ctx        context.Context // ends when the gateway is closed
 	cancel     context.CancelFunc

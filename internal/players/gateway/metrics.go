@@ -29,6 +29,8 @@ type metrics struct {
 	bytesIn, bytesOut, packetsOut      prometheus.Counter
 	noticesDropped, cosmeticsDropped   prometheus.Counter
 	frameTime, tickToSent, updateDelay prometheus.Observer
+	subscriptions                      prometheus.Gauge
+	viewTime                           prometheus.Observer
 }
 
 func newMetrics(registry *prometheus.Registry) *metrics {
@@ -65,6 +67,15 @@ func newMetrics(registry *prometheus.Registry) *metrics {
 		load: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "worldd_updates_slowed",
 			Help: "0 while this node keeps up with its players; 1 to 3 as it slows far, mid and near updates.",
+		}),
+		subscriptions: factory.NewGauge(prometheus.GaugeOpts{
+			Name: "worldd_subscriptions",
+			Help: "Subscriptions to views that this node's players have.",
+		}),
+		viewTime: factory.NewHistogram(prometheus.HistogramOpts{
+			Name:    "worldd_view_seconds",
+			Help:    "Time in each frame to evaluate the views that have changed, and to write their messages.",
+			Buckets: prometheus.ExponentialBucketsRange(0.0001, 0.1, 40),
 		}),
 		frameTime: seconds("worldd_frame_seconds", "Time to tell all of this node's players of a tick."),
 		tickToSent: seconds("worldd_tick_to_sent_seconds",

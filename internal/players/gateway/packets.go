@@ -49,6 +49,7 @@ func (w *worker) makePackets(c *conn) (isSelfWritten bool) {
 		update = w.scene.BeginUpdate(&c.view, &w.scratch, c.link, now, w.elapsed)
 		c.starvation.entitiesWaiting = update.HasEntitiesToWrite
 		w.writeSelfAndAnswers(c, &update)
+		w.writeResults(c)
 		w.writeStatus(c)
 		c.starvation.observe(c.link, update.HasRoom(), w.now)
 	}

@@ -131,7 +131,7 @@ func (r *receiver) handleLanes(c *conn, state []byte, now time.Duration) error {
 		if message == nil {
 			break
 		}
-		if err := c.handleMessage(message); err != nil {
+		if err := r.handleMessage(c, message); err != nil {
 			return err
 		}
 	}

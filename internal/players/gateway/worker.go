@@ -103,7 +103,7 @@ func (w *worker) serveConn(c *conn) (to route, isClosed bool) {
 	}
 	isUpToDate := isSelfWritten && c.view.IsIdle() && c.link.Buffered() == 0
 	awaitsLeader := c.lastAnswered != c.lastReceived || c.wantsLogout
-	if isUpToDate && !awaitsLeader {
+	if isUpToDate && !awaitsLeader && c.queries.unanswered() == 0 {
 		c.link.Trim()
 		c.idleUntil.Store(int64(c.link.DueAt() - sendEarlyBy))
 	}

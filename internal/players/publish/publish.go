@@ -45,7 +45,8 @@ func visibleKinds(rules *sim.Rules, of string) []*sim.DeclaredType {
 	return kinds
 }
 
-// Schema returns the JSON that tells clients of the components, notices and commands that they can meet.
+// Schema returns the JSON that tells clients of the components, notices, commands, queries and views that they can
+// meet.
 func Schema(rules *sim.Rules) []byte {
 	schema := contract.Schema{
 		Components: declarations(rules, sim.OfComponent),
@@ -53,18 +54,29 @@ func Schema(rules *sim.Rules) []byte {
 		Commands:   []contract.CommandSchema{},
 	}
 	for _, name := range rules.CommandNames() {
-		command := rules.Command(name)
-		if command.ServicesOnly {
-			continue
+		if command := rules.Command(name); !command.ServicesOnly {
+			schema.Commands = append(schema.Commands, describeCall(command))
 		}
-		schema.Commands = append(schema.Commands, contract.CommandSchema{
-			Name:   name,
-			Args:   shape.JSONSchema(command.Args),
-			Result: shape.JSONSchema(command.Result),
-		})
+	}
+	for _, lookup := range rules.Lookups() {
+		if !lookup.ServicesOnly {
+			schema.Queries = append(schema.Queries, describeCall(lookup))
+		}
+	}
+	for _, view := range rules.Views() {
+		described := contract.ViewSchema{Name: view.Name, Args: shape.JSONSchema(view.Args), Of: "rows", Row: view.RowSchema}
+		if view.OfContainer {
+			described.Of = "container"
+		}
+		schema.Views = append(schema.Views, described)
 	}
 	text, _ := json.Marshal(schema) // it has only strings, numbers and maps of them
 	return text
+}
+
+// describeCall describes a command or a query.
+func describeCall(c *sim.Command) contract.CommandSchema {
+	return contract.CommandSchema{Name: c.Name, Args: shape.JSONSchema(c.Args), Result: shape.JSONSchema(c.Result)}
 }
 
 // declarations returns the schema's list of the components or of the notices.
