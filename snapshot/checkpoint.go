@@ -35,6 +35,8 @@ type Checkpoint struct {
 	HotEntries int64 `json:"hot_entries"`
 	// RewrittenMicros says that nothing which was deleted before this time is left in the files. It is 0 if unknown.
 	RewrittenMicros int64 `json:"rewritten_micros,omitempty"`
+	// Forgetting is zero in a world that has no dated keys.
+	Forgetting Forgetting `json:"forgetting,omitzero"`
 	// Received is set if the checkpoint came from another node, and so may be ahead of this node's journal.
 	Received bool   `json:"received,omitempty"`
 	Files    []File `json:"files"`

@@ -14,6 +14,7 @@
 //   - The Store's directory is remade from a checkpoint at every start, so nothing in it has to survive a crash.
 //   - A Store keeps only Pebble's tables on the disk. The manifest is in memory, so a full disk fails a checkpoint and
 //     does not end the process.
+//   - The row of a forgotten key may stay for some checkpoints. It is deleted only once an image has forgotten it.
 //
 // # Files
 //

@@ -50,7 +50,7 @@ func (s *Store) fill(rows func(world.RowFunc) error) error {
 		if hot {
 			s.hotEntries++
 		} else if key[0] >= world.FilteredRows {
-			s.coldRows++
+			s.countColdRow(key, value)
 		}
 		return table.Set(key, value)
 	})
@@ -81,8 +81,8 @@ func (cs Checkpoints) Fill(opts Options, rows func(world.RowFunc) ([]byte, error
 	return store, w, nil
 }
 
-// Rewrite returns a second store with the same rows. Its files have no trace of the rows that were replaced or deleted,
-// which a compaction does not promise. Neither store may be written until one of the two is closed.
+// Rewrite returns a second store with the same rows. Its files have no trace of the rows that were replaced, deleted or
+// forgotten, which a compaction does not promise. Neither store may be written until one of the two is closed.
 func (s *Store) Rewrite(ctx context.Context) (*Store, error) {
 	dir := scratchDirs[0]
 	if filepath.Base(s.dir) == dir {
@@ -92,9 +92,13 @@ func (s *Store) Rewrite(ctx context.Context) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	var floor int64
+	if s.storedImage != nil {
+		floor = s.storedImage.KeyFloor
+	}
 	err = fresh.fill(func(fn world.RowFunc) error {
 		return s.scan(nil, nil, func(key, value []byte) error {
-			if err := ctx.Err(); err != nil {
+			if err := ctx.Err(); err != nil || world.IsForgotten(key, value, floor) {
 				return err
 			}
 			return fn(key, value)
@@ -106,6 +110,7 @@ func (s *Store) Rewrite(ctx context.Context) (*Store, error) {
 	fresh.storedImage = s.storedImage
 	if filter := s.filters.ready.Load(); filter != nil {
 		fresh.filters.ready.Store(filter)
+		fresh.filters.stale = s.filters.stale + s.coldRows - fresh.coldRows
 	} else {
 		fresh.StartFilter()
 	}

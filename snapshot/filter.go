@@ -3,7 +3,6 @@ package snapshot
 import (
 	"errors"
 	"math/bits"
-	"sync"
 	"sync/atomic"
 
 	"github.com/worlddb/worldd/world"
@@ -29,10 +28,11 @@ func (f filter) locate(key []byte) (word *atomic.Uint64, mask uint64) {
 	return &f[i], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63) | 1<<(h>>18&63) | 1<<(h>>24&63)
 }
 
-// filters is the filter in use, and the larger one that is being built to replace it.
+// filters is the filter in use, and the one that is being built to replace it.
 type filters struct {
 	ready, building atomic.Pointer[filter]
-	builder         sync.WaitGroup
+	// stale counts the keys that the newest filter has and the store has deleted. writeMu guards it.
+	stale int64
 }
 
 // mayHave returns false only if the store certainly has no row with the key.
@@ -65,9 +65,14 @@ func (s *Store) StartFilter() {
 	}
 }
 
-// growFilter starts to build a larger filter if the one in use is full.
-func (s *Store) growFilter() {
-	if f := s.filters.ready.Load(); f != nil && s.coldRows > int64(len(*f))*keysPerWord {
+// resizeFilter starts to build a filter for the present rows if the one in use is full, or far too large.
+func (s *Store) resizeFilter() {
+	f := s.filters.ready.Load()
+	if f == nil {
+		return
+	}
+	capacity := int64(len(*f)) * keysPerWord
+	if s.coldRows+s.filters.stale > capacity || capacity > max(8*s.coldRows, minFilterKeys) {
 		s.buildFilter()
 	}
 }
@@ -79,12 +84,13 @@ func (s *Store) buildFilter() {
 		return
 	}
 	f := make(filter, max(2*s.coldRows, minFilterKeys)/keysPerWord)
+	s.filters.stale = 0
 	s.filters.building.Store(&f)
-	s.filters.builder.Go(func() {
+	s.background.Go(func() {
 		defer s.filters.building.Store(nil)
 		err := s.scan([]byte{world.FilteredRows}, []byte{world.HotRows}, func(key, _ []byte) error {
 			select {
-			case <-s.closing:
+			case <-s.life.Done():
 				return errClosing
 			default:
 				word, mask := f.locate(key)

@@ -43,7 +43,7 @@ func (s *Store) pebbleOptions() *pebble.Options {
 func (s *Store) backgroundError(err error) {
 	s.opts.Logger.Error("the checkpoint store cannot compact its tables", "error", disk.ExplainFull(err))
 	select {
-	case <-s.closing:
+	case <-s.life.Done():
 	case <-time.After(retryPause):
 	}
 }

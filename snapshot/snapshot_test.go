@@ -96,7 +96,7 @@ func TestEveryCheckpointAndKeySurvivesCompactionAndFilterGrowth(t *testing.T) {
 	for range 45 {
 		all = append(all, r.grow(minFilterKeys/40))
 	}
-	r.store.filters.builder.Wait()
+	r.store.background.Wait()
 	if r.store.db.Metrics().Compact.Count == 0 || len(*r.store.filters.ready.Load())*keysPerWord <= minFilterKeys {
 		t.Fatal("the run was too short for a compaction and a larger filter")
 	}

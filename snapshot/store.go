@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -45,18 +46,23 @@ type Store struct {
 	fs          *pebbleFS
 	pebbleOpts  *pebble.Options
 	db          *pebble.DB
-	closing     chan struct{}
 	damage      atomic.Pointer[error] // the last damage that Pebble has reported
+
+	life       context.Context // ends when Close is called
+	end        context.CancelFunc
+	background sync.WaitGroup
 
 	writeMu     sync.Mutex
 	storedImage *world.Image // the hot rows that db has
-	// These three go into the fields of the next Checkpoint that have the same names.
+	// These four go into the fields of the next Checkpoint that have the same names.
 	coldRows        int64
 	hotEntries      int64
 	rewrittenMicros int64 // may also be rewrittenNow
+	forgetting      Forgetting
 
-	filters filters
-	frozen  sync.Map // its keys are the open *Frozen views
+	compaction compaction
+	filters    filters
+	frozen     sync.Map // its keys are the open *Frozen views
 }
 
 // Open returns a store with the rows of a checkpoint, and the state that those rows hold. If from is nil, both are
@@ -82,6 +88,7 @@ func (cs Checkpoints) Open(from *Checkpoint, opts Options) (*Store, *replay.Stat
 	store.coldRows = from.ColdRows
 	store.hotEntries = from.HotEntries
 	store.rewrittenMicros = from.RewrittenMicros
+	store.forgetting = from.Forgetting
 	if !opts.ReadOnly {
 		store.storedImage = w.Image()
 	}
@@ -112,9 +119,9 @@ func (cs Checkpoints) openStore(dir string, from *Checkpoint, opts Options) (_ *
 		dir:             filepath.Join(cs.DataDir, dir),
 		opts:            opts,
 		fs:              &pebbleFS{FS: vfs.NewMem(), disk: cs.FS, tables: map[string]File{}},
-		closing:         make(chan struct{}),
 		rewrittenMicros: rewrittenNow,
 	}
+	store.life, store.end = context.WithCancel(context.Background())
 	if err := store.prepare(from); err != nil {
 		return nil, err
 	}
@@ -169,8 +176,8 @@ func (s *Store) importFile(source string, f File) error {
 
 // Close ends the store's work and deletes its scratch directory.
 func (s *Store) Close() error {
-	close(s.closing)
-	s.filters.builder.Wait()
+	s.end()
+	s.background.Wait()
 	s.frozen.Range(func(f, _ any) bool {
 		f.(*Frozen).Close()
 		return true

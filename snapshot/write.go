@@ -32,6 +32,7 @@ func (s *Store) Write(image *world.Image, at replay.Position) (*Checkpoint, erro
 		ColdRows:        s.coldRows,
 		HotEntries:      s.hotEntries,
 		RewrittenMicros: s.rewrittenMicros,
+		Forgetting:      s.forgetting,
 	}
 	if err := s.publish(c); err != nil {
 		return nil, fmt.Errorf("publish a checkpoint: %w", err)
@@ -48,13 +49,16 @@ func (s *Store) Spill(image *world.Image) error {
 	return s.storeImage(image)
 }
 
-// storeImage brings Pebble's rows up to an image, and then grows the filter and compacts if they need it.
+// storeImage brings Pebble's rows up to an image, and then does the upkeep that is due.
 func (s *Store) storeImage(image *world.Image) error {
+	coldRowsBefore := s.coldRows
 	if err := s.ingest(image); err != nil {
 		return fmt.Errorf("write a checkpoint: %w", err)
 	}
 	s.storedImage = image.Hot()
-	s.growFilter()
+	s.storedImage.KeyFloor = image.KeyFloor
+	s.forget(image, s.coldRows-coldRowsBefore)
+	s.resizeFilter()
 	s.compactHot(image.HotRows())
 	return nil
 }
@@ -111,7 +115,7 @@ func (s *Store) ingest(image *world.Image) (err error) {
 		}
 		if cold && key[0] >= world.FilteredRows {
 			s.filters.add(key)
-			s.coldRows++
+			s.countColdRow(key, value)
 		}
 		return table.Set(key, value)
 	})
@@ -124,6 +128,14 @@ func (s *Store) ingest(image *world.Image) (err error) {
 		_ = s.fs.Remove(path) // Pebble has moved it, unless something failed
 	}
 	return err
+}
+
+// countColdRow counts a row that the filter covers.
+func (s *Store) countColdRow(key, value []byte) {
+	s.coldRows++
+	if isDated(key, value) {
+		s.forgetting.DatedRows++
+	}
 }
 
 func (s *Store) newTable(path string) (*sstable.Writer, error) {
