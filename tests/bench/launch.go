@@ -64,7 +64,7 @@ func (b *bench) launchOnce(players, run int) (result launchResult, err error) {
 		var transferCells []any
 		var transferErr error
 		var pacer sync.WaitGroup
-		pacer.Go(func() { transferCells, transferErr = b.paceAt(launchRate, f.service, db) })
+		pacer.Go(func() { transferCells, transferErr = b.paceAt(transferTraffic, launchRate, f.service, db) })
 		before := countCommands(f.Outcomes())
 		p, err := f.play(b.duration)
 		pacer.Wait()

@@ -32,6 +32,7 @@ type bench struct {
 	duration, peerDuration  time.Duration
 	only, profiles, against string
 	sleepers, ledgerRows    int
+	tableRows, keysADay     int
 }
 
 type benchmark struct {
@@ -43,6 +44,7 @@ var benchmarks = []benchmark{
 	{"economy", (*bench).economy},
 	{"tables", (*bench).tables},
 	{"leaderboard", (*bench).leaderboard},
+	{"keys", (*bench).keys},
 	{"recovery", (*bench).recovery},
 	{"cluster", (*bench).cluster},
 	{"failover", (*bench).failover},
@@ -80,6 +82,8 @@ func main() {
 	flag.IntVar(&b.sleepers, "sleepers", 1_000_000, "accounts that the hibernate benchmark makes")
 	flag.IntVar(&b.ledgerRows, "ledger-rows", 10_000_000,
 		"rows that the sink benchmark adds before its last run; a multiple of 2,000")
+	flag.IntVar(&b.tableRows, "table-rows", 1_000_000, "rows that the sink benchmark puts into a table")
+	flag.IntVar(&b.keysADay, "keys-a-day", 288_000, "keys that the keys benchmark uses in each day of its clock")
 	flag.Parse()
 	if err := b.run(*name); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

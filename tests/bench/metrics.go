@@ -73,8 +73,11 @@ func (s scrape) quantile(since scrape, name string, q float64) time.Duration {
 
 // memory returns a field of the server's /proc status, such as VmRSS, in bytes. It returns 0 on a system without
 // /proc.
-func memory(s *harness.Server, name string) int64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Process.Process.Pid))
+func memory(s *harness.Server, name string) int64 { return memoryOf(s.Process.Process.Pid, name) }
+
+// memoryOf is like memory, for any process.
+func memoryOf(pid int, name string) int64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	match := regexp.MustCompile(name + `:\s+(\d+) kB`).FindSubmatch(status)
 	if match == nil {
 		return 0

@@ -26,9 +26,31 @@ const (
 // sinkSettings change only sizes. PostgreSQL syncs as it does by default.
 var sinkSettings = []string{"shared_buffers=2GB", "max_wal_size=16GB"}
 
-// sink measures how far SQL lags behind a steady load, how fast the sink catches up, and how long queries of a large
-// ledger take.
+// traffic is a kind of transaction, and the query for the last seq of that kind in SQL.
+type traffic struct {
+	next    func(*rand.Rand) client.Tx
+	lastSeq string
+}
+
+var transferTraffic = traffic{workload{}.transfer, "SELECT max(seq) FROM worldd.ledger"}
+
+// sink measures the sink with transfers, and then with the rows of a table.
 func (b *bench) sink() error {
+	if b.wants("ledger") {
+		if err := b.sinkLedger(); err != nil {
+			return err
+		}
+		fmt.Println()
+	}
+	if b.wants("rows") {
+		return b.sinkRows()
+	}
+	return nil
+}
+
+// sinkLedger measures how far SQL lags behind a steady load, how fast the sink catches up, and how long queries of a
+// large ledger take.
+func (b *bench) sinkLedger() error {
 	db, err := b.startPostgres(sinkSettings...)
 	if err != nil {
 		return err
@@ -133,17 +155,17 @@ type moment struct {
 
 // pace prints the row of paceAt for sinkRate.
 func (b *bench) pace(name string, c *client.Client, db *pgtest.Server) error {
-	cells, err := b.paceAt(sinkRate, c, db)
+	cells, err := b.paceAt(transferTraffic, sinkRate, c, db)
 	if err == nil {
 		row(append([]any{name}, cells...)...)
 	}
 	return err
 }
 
-// paceAt sends transfers at a fixed rate, however long the answers take, and returns the cells of a row: the rate
+// paceAt sends transactions at a fixed rate, however long the answers take, and returns the cells of a row: the rate
 // achieved, the lag and the calls' latency. Lag runs from an answer until a query sees its seq. With a nil db, lag is
 // not measured.
-func (b *bench) paceAt(perSecond int, c *client.Client, db *pgtest.Server) ([]any, error) {
+func (b *bench) paceAt(load traffic, perSecond int, c *client.Client, db *pgtest.Server) ([]any, error) {
 	perCall := perSecond / int(time.Second/sinkTick)
 	ticks := int(b.duration / sinkTick)
 	acked := make([]moment, ticks)
@@ -153,7 +175,7 @@ func (b *bench) paceAt(perSecond int, c *client.Client, db *pgtest.Server) ([]an
 	var callers, watcher sync.WaitGroup
 	last := make(chan uint64, 1)
 	if db != nil {
-		watcher.Go(func() { seen, errs[ticks] = b.watch(db, last) })
+		watcher.Go(func() { seen, errs[ticks] = b.watch(db, load.lastSeq, last) })
 	}
 
 	began := time.Now()
@@ -164,7 +186,7 @@ func (b *bench) paceAt(perSecond int, c *client.Client, db *pgtest.Server) ([]an
 			rng := rand.New(rand.NewPCG(rand.Uint64(), 0))
 			txs := make([]client.Tx, perCall)
 			for j := range txs {
-				txs[j] = workload{}.transfer(rng)
+				txs[j] = load.next(rng)
 			}
 			outcomes := c.DoBatch(b.ctx, txs)
 			acked[i] = moment{outcomes[len(txs)-1].Seq, time.Now()}
@@ -195,9 +217,8 @@ func (b *bench) paceAt(perSecond int, c *client.Client, db *pgtest.Server) ([]an
 	return slices.Concat([]any{fmt.Sprintf("%.0f", rate)}, lag, latency), nil
 }
 
-// watch polls the ledger's last seq, and records when each was seen. It stops on reaching the seq that is sent on
-// last.
-func (b *bench) watch(db *pgtest.Server, last chan uint64) (seen []moment, err error) {
+// watch polls a query for a seq, and records when each was seen. It stops on reaching the seq that is sent on last.
+func (b *bench) watch(db *pgtest.Server, query string, last chan uint64) (seen []moment, err error) {
 	conn, err := pgx.Connect(b.ctx, db.URL())
 	if err != nil {
 		return nil, err
@@ -206,7 +227,7 @@ func (b *bench) watch(db *pgtest.Server, last chan uint64) (seen []moment, err e
 	var seq uint64
 	goal := uint64(1 << 63) // out of reach until the real goal arrives
 	for seq < goal && err == nil {
-		err = conn.QueryRow(b.ctx, "SELECT max(seq) FROM worldd.ledger").Scan(&seq)
+		err = conn.QueryRow(b.ctx, query).Scan(&seq)
 		seen = append(seen, moment{seq, time.Now()})
 		if len(last) > 0 {
 			goal = <-last
