@@ -30,7 +30,7 @@ const (
 	// and would forget nothing.
 	keyStep            = replay.Heartbeat
 	keyStepsADay       = int(24 * time.Hour / keyStep)
-	keyStepsCheckpoint = int(time.Hour / keyStep)
+	keyStepsCheckpoint = int(4 * time.Hour / keyStep)
 )
 
 // keyKinds are the ways in which a request is named. Each function returns those members of the request's JSON.

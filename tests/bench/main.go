@@ -83,7 +83,7 @@ func main() {
 	flag.IntVar(&b.ledgerRows, "ledger-rows", 10_000_000,
 		"rows that the sink benchmark adds before its last run; a multiple of 2,000")
 	flag.IntVar(&b.tableRows, "table-rows", 1_000_000, "rows that the sink benchmark puts into a table")
-	flag.IntVar(&b.keysADay, "keys-a-day", 288_000, "keys that the keys benchmark uses in each day of its clock")
+	flag.IntVar(&b.keysADay, "keys-a-day", 144_000, "keys that the keys benchmark uses in each day of its clock")
 	flag.Parse()
 	if err := b.run(*name); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
