@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/worlddtest"
@@ -73,12 +74,29 @@ func TestTheLeaderboard(t *testing.T) {
 	call(t, players[0], board.Award, Award{Season: 1, Points: 1000}, "unknown_command")
 	w.Crash()
 
-	top := call(t, players[5], board.Show, View{Season: 1}, "")
-	expect(t, []any{len(top), top[0], top[9]}, "[10 {1 p19 38} {10 p10 20}]")
+	top, err := worlddtest.Rows(players[5], board.TopTen, 1)
+	expect(t, []any{len(top), top[0], top[9], err}, "[10 {  0 1 {0 p19 38}} {  0 10 {0 p10 20}} <nil>]")
+
 	w.Do(func(tx *worldd.Tx) { tx.Do(worldd.DeleteAccount{Account: "p6"}) })
-	expect(t, call(t, players[5], board.Show, View{Season: 1, NearMe: true}, ""),
-		"[{12 p8 16} {13 p7 14} {14 p5 10} {15 p4 8} {16 p3 6}]")
-	expect(t, call(t, players[5], board.Show, View{Season: 2, NearMe: true}, ""), "[]")
+	near, err := worlddtest.Ask(players[5], board.NearMe, 1)
+	expect(t, []any{near, err}, "[[{12 p8 16} {13 p7 14} {14 p5 10} {15 p4 8} {16 p3 6}] <nil>]")
+	near, err = worlddtest.Ask(players[5], board.NearMe, 2)
+	expect(t, []any{near, err}, "[[] <nil>]")
+}
+
+func TestTheDuels(t *testing.T) {
+	game := worldd.NewGame(manifest)
+	stake, payOut := addDuels(game)
+	w := worlddtest.New(t, game)
+	for _, account := range []string{"ann", "bob", "eve"} {
+		call(t, join(w, account), stake, 30, "")
+	}
+	_, err := worlddtest.CallAs(w, "bob", payOut, "ann")
+	expect(t, err, nil)
+	w.Skip(time.Hour)
+	w.Do(func(tx *worldd.Tx) {
+		expect(t, []int64{tx.Balance("ann", "gold"), tx.Balance("bob", "gold"), tx.Balance("eve", "gold")}, "[130 70 100]")
+	})
 }
 
 func TestTheGuildBank(t *testing.T) {
@@ -103,6 +121,14 @@ func TestTheGuildBank(t *testing.T) {
 	call(t, bob, guilds.Withdraw, 10, "")
 	call(t, ann, guilds.SetRole, Promotion{Name: "bob", Role: Member}, "")
 	call(t, bob, guilds.Withdraw, 10, "low_role")
+	contents, err := worlddtest.Look(bob, guilds.Bank, none{})
+	expect(t, []any{contents.Balances, err}, "[map[gold:50] <nil>]")
+	roster, err := worlddtest.Rows(bob, guilds.Roster, none{})
+	expect(t, []any{len(roster), roster[0].Value.Name, roster[0].Key, err}, "[2 ann  <nil>]")
+	call(t, ann, guilds.SetRole, Promotion{Name: "bob", Role: Applicant}, "")
+	_, err = worlddtest.Look(bob, guilds.Bank, none{})
+	expect(t, worlddtest.Code(err), "low_role")
+	call(t, ann, guilds.SetRole, Promotion{Name: "bob", Role: Member}, "")
 	call(t, bob, guilds.Deposit, -10, "invalid_op")
 	call(t, eve, guilds.Withdraw, 10, "insufficient_funds")
 

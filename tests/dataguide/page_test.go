@@ -19,15 +19,18 @@ type Leaderboard struct {
 	scores worldd.Table[Score]
 	top    worldd.Index[Score]
 
-	Award worldd.Command[Award, int64]
-	Show  worldd.Command[View, []Line]
+	Award  worldd.Command[Award, int64]
+	NearMe worldd.Lookup[int32, []Line]
+	TopTen worldd.View[int32, Score]
 }
 
 func addLeaderboard(game *worldd.Game) *Leaderboard {
 	b := &Leaderboard{scores: worldd.NewTable[Score](game, "scores")}
 	b.top = worldd.NewIndex(b.scores, "top", "season", "-points")
 	b.Award = worldd.NewServiceCommand(game, "score.award", b.award)
-	b.Show = worldd.NewCommand(game, "score.show", b.show)
+	b.NearMe = worldd.NewLookup(game, "score.near_me", b.nearMe)
+	shown := worldd.Show{Fields: []string{"name", "points"}, Rank: true}
+	b.TopTen = worldd.NewView(game, "score.top_ten", b.top, shown, topTen)
 	return b
 }
 
@@ -47,9 +50,8 @@ func (b *Leaderboard) award(tx *worldd.Tx, award Award) (total int64, _ error) {
 	return b.scores.Add(tx, key, "points", award.Points), nil
 }
 
-type View struct {
-	Season int32 `json:"season"`
-	NearMe bool  `json:"near_me"`
+func topTen(_ *worldd.Tx, season int32) (worldd.Range, error) {
+	return worldd.Range{Equal: []any{season}, Limit: 10}, nil
 }
 
 type Line struct {
@@ -58,14 +60,13 @@ type Line struct {
 	Points int64  `json:"points"`
 }
 
-func (b *Leaderboard) show(tx *worldd.Tx, view View) ([]Line, error) {
-	wanted := worldd.Range{Equal: []any{view.Season}, Limit: 10}
-	if key := scoreKey(view.Season, tx.Account()); view.NearMe && b.scores.Has(tx, key) {
-		wanted.Around = key
-		wanted.Limit = 5
-	}
+func (b *Leaderboard) nearMe(tx *worldd.Tx, season int32) ([]Line, error) {
 	lines := []Line{}
-	for _, row := range b.top.Page(tx, wanted).Rows {
+	key := scoreKey(season, tx.Account())
+	if !b.scores.Has(tx, key) {
+		return lines, nil
+	}
+	for _, row := range b.top.Page(tx, worldd.Range{Equal: []any{season}, Around: key, Limit: 5}).Rows {
 		lines = append(lines, Line{Rank: row.Rank, Name: row.Value.Name, Points: row.Value.Points})
 	}
 	return lines, nil
@@ -79,6 +80,7 @@ const (
 
 type Membership struct {
 	Guild  string
+	Name   string
 	Role   int8
 	Joined time.Time
 }
@@ -90,6 +92,8 @@ type Guilds struct {
 	Found, Apply      worldd.Command[string, none]
 	SetRole           worldd.Command[Promotion, none]
 	Deposit, Withdraw worldd.Command[int64, none]
+	Roster            worldd.View[none, Membership]
+	Bank              worldd.ContainerView[none]
 }
 
 type none = struct{}
@@ -102,6 +106,8 @@ func addGuilds(game *worldd.Game) *Guilds {
 	g.SetRole = worldd.NewCommand(game, "guild.set_role", g.setRole)
 	g.Deposit = worldd.NewCommand(game, "guild.deposit", g.deposit)
 	g.Withdraw = worldd.NewCommand(game, "guild.withdraw", g.withdraw)
+	g.Roster = worldd.NewView(game, "guild.roster", g.byGuild, worldd.Show{Fields: []string{"name", "role"}}, g.ownRoster)
+	g.Bank = worldd.NewContainerView(game, "guild.bank", nil, g.ownBank)
 	game.OnDelete(g.handOver)
 	return g
 }
@@ -129,7 +135,7 @@ func (g *Guilds) enrol(tx *worldd.Tx, guild string, role int8) error {
 	if own, _ := g.roster.Get(tx, player); own.Role >= Member {
 		return worldd.Refuse("in_guild", "you are in a guild already")
 	}
-	g.roster.PutOwned(tx, player, player, Membership{Guild: guild, Role: role, Joined: tx.Now()})
+	g.roster.PutOwned(tx, player, player, Membership{Guild: guild, Name: tx.Name(player), Role: role, Joined: tx.Now()})
 	return nil
 }
 
@@ -157,6 +163,16 @@ func (g *Guilds) withdraw(tx *worldd.Tx, amount int64) (none, error) {
 		tx.Do(worldd.Transfer{From: bank(guild), To: tx.Account(), Currency: "gold", Amount: amount})
 	}
 	return none{}, err
+}
+
+func (g *Guilds) ownRoster(tx *worldd.Tx, _ none) (worldd.Range, error) {
+	guild, err := g.guildOf(tx, Member)
+	return worldd.Range{Equal: []any{guild}, Limit: 500}, err
+}
+
+func (g *Guilds) ownBank(tx *worldd.Tx, _ none) (string, error) {
+	guild, err := g.guildOf(tx, Member)
+	return bank(guild), err
 }
 
 type Promotion struct {
@@ -189,6 +205,21 @@ func (g *Guilds) handOver(tx *worldd.Tx) error {
 		g.roster.Update(tx, next.Key, func(m *Membership) { m.Role = Officer })
 	}
 	return nil
+}
+
+func addDuels(game *worldd.Game) (stake worldd.Command[int64, none], payOut worldd.Command[string, none]) {
+	stake = worldd.NewCommand(game, "duel.stake", func(tx *worldd.Tx, gold int64) (none, error) {
+		tx.Do(worldd.Hold{Hold: "duel", From: tx.Account(), Currency: "gold", Amount: gold, ExpiresIn: time.Hour})
+		return none{}, nil
+	})
+	// The match server calls this as the loser. If it never does, both stakes go back.
+	payOut = worldd.NewServiceCommand(game, "duel.lost", func(tx *worldd.Tx, winner string) (none, error) {
+		tx.Allow(winner)
+		tx.Do(worldd.Capture{Hold: "duel", From: tx.Account(), To: winner})
+		tx.Do(worldd.Release{Hold: "duel", From: winner})
+		return none{}, nil
+	})
+	return stake, payOut
 }
 
 type Quest struct {
