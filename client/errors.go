@@ -65,6 +65,9 @@ const (
 	ErrIndexNotReady Code = "index_not_ready"
 )
 
+// ErrUnknownQuery means that the game has no query with the name of a [GameQuery].
+const ErrUnknownQuery Code = "unknown_query"
+
 // These codes mean that something is wrong with the request itself. Nothing has changed.
 const (
 	ErrInvalidRequest  Code = "invalid_request"

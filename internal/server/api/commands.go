@@ -19,6 +19,7 @@ const maxBroadcastBytes = 1000
 type commandsReply struct {
 	Seq      uint64         `json:"seq,string"`
 	Commands []commandReply `json:"commands"`
+	Queries  []queryReply   `json:"queries"`
 }
 
 type commandReply struct {
@@ -26,9 +27,17 @@ type commandReply struct {
 	Enabled bool   `json:"enabled"`
 }
 
-// getCommands serves GET /v1/commands. It also lists a disabled command that the game no longer has.
+type queryReply struct {
+	Name string `json:"name"`
+}
+
+// getCommands serves GET /v1/commands, which lists the game's commands and queries. It also lists a disabled command
+// that the game no longer has.
 func (s *Server) getCommands(*http.Request) (commandsReply, error) {
-	list := commandsReply{Commands: []commandReply{}}
+	list := commandsReply{Commands: []commandReply{}, Queries: []queryReply{}}
+	for _, query := range s.node.Game().Lookups() {
+		list.Queries = append(list.Queries, queryReply{Name: query.Name})
+	}
 	err := s.node.Committed.View(func(state *replay.State) error {
 		list.Seq = state.Seq
 		names := append(s.node.CommandNames(), state.World.DisabledCommands()...)

@@ -32,7 +32,7 @@ func playGame(t *testing.T, spec *spec) {
 					if args == "null" {
 						return &world.Refusal{Code: "refused", GameCode: "nameless", Message: "bad \xff"}
 					}
-					id := tx.Attach(nil, tx.Player(tx.Account()), space.Vec{Y: 5})
+					id := tx.Attach(nil, tx.Entity(tx.Player(tx.Account())), space.Vec{Y: 5})
 					typeID, data := tx.Encode(kind, unsafe.Pointer(&pet{"<\"\xff", -3, []int64{1 << 60}}))
 					*result = []int64{id}
 					return tx.Txn().SetComponent(id, "pet", typeID, data)

@@ -363,6 +363,34 @@ paths:
                   next: {type: string, nullable: true}
                   rows: {type: array, items: {$ref: "#/components/schemas/Row"}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/query/{name}:
+    post:
+      operationId: runQuery
+      summary: Run one of the game's queries, on the node that gets the request. It writes nothing.
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}}
+        - $ref: "#/components/parameters/stale"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                as: {type: string, nullable: true, description: The account for which the query runs.}
+                args: {nullable: true, description: At most 64 KiB.}
+      responses:
+        "200":
+          description: What the query returned, and the seq of the state that it read.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, value]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  value: {nullable: true}
+        default: {$ref: "#/components/responses/Error"}
   /v1/events:
     get:
       operationId: events
@@ -753,7 +781,7 @@ paths:
   /v1/schema:
     get:
       operationId: schema
-      summary: The components, notices and commands that this node's players can meet. docs/protocol.md explains it.
+      summary: The components, notices, commands, queries and views that this node's players can meet. docs/protocol.md explains it.
       responses:
         "200":
           description: What each player is also sent as it connects.
@@ -768,6 +796,18 @@ paths:
                   commands:
                     type: array
                     items: {type: object, properties: {name: {type: string}, args: {type: object}, result: {type: object}}}
+                  queries:
+                    type: array
+                    items: {type: object, properties: {name: {type: string}, args: {type: object}, result: {type: object}}}
+                  views:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name: {type: string}
+                        args: {type: object}
+                        of: {type: string, enum: [rows, container]}
+                        row: {type: object, description: The JSON Schema of one row.}
         default: {$ref: "#/components/responses/Error"}
   /v1/checkpoint:
     post:
@@ -856,6 +896,8 @@ paths:
             A line with `seq` and `accounts_in_world`, a line for each account, and a last line with `end`, or else with `error`.
             With `table`, the first line has `seq`, `tables` (their definitions) and `rows_in_tables`, and each row's line has its
             `table`, `key`, `owner` and `value`.
+            An account that has holds also has `holds`, a list of each one's `hold`, `from` and `expires_at`. Their goods are only
+            in `containers`, under `hold/NAME`.
           content: {application/x-ndjson: {schema: {type: object}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/revert:
@@ -985,7 +1027,7 @@ paths:
   /v1/commands:
     get:
       operationId: listCommands
-      summary: The game's commands, and whether each is on.
+      summary: The game's commands, and whether each is on, and its queries.
       parameters:
         - $ref: "#/components/parameters/stale"
       responses:
@@ -999,6 +1041,7 @@ paths:
                 properties:
                   seq: {$ref: "#/components/schemas/Number"}
                   commands: {type: array, items: {type: object, properties: {name: {type: string}, enabled: {type: boolean}}}}
+                  queries: {type: array, items: {type: object, properties: {name: {type: string}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/commands/disable:
     post:

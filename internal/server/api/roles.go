@@ -22,15 +22,16 @@ var roles = []string{roleAdmin, roleService, roleSupport, roleReadOnly}
 // grantedRoles lists, for some routes, the roles beside admin that may use them. On a route that is not listed, every
 // role may GET and only an admin may POST.
 var grantedRoles = map[string][]string{
-	"POST /v1/tx":        {roleService, roleSupport},
-	"POST /v1/batch":     {roleService, roleSupport},
-	"POST /v1/query":     {roleService, roleSupport, roleReadOnly},
-	"POST /v1/tickets":   {roleService},
-	"POST /v1/broadcast": {roleService, roleSupport},
-	"POST /v1/revert":    {roleSupport},
-	"GET /v1/tokens":     {},
-	"GET /v1/backup":     {},
-	"GET " + profilePath: {},
+	"POST /v1/tx":           {roleService, roleSupport},
+	"POST /v1/batch":        {roleService, roleSupport},
+	"POST /v1/query":        {roleService, roleSupport, roleReadOnly},
+	"POST /v1/query/{name}": {roleService, roleSupport, roleReadOnly},
+	"POST /v1/tickets":      {roleService},
+	"POST /v1/broadcast":    {roleService, roleSupport},
+	"POST /v1/revert":       {roleSupport},
+	"GET /v1/tokens":        {},
+	"GET /v1/backup":        {},
+	"GET " + profilePath:    {},
 }
 
 // supportOps are the ops that the support role may run. They can stop a player, but move nothing, and write no

@@ -22,9 +22,9 @@ func TestEachRoleHasItsRoutes(t *testing.T) {
 	r := newRig(t, nil)
 	adminsOnly := []string{"/v1/tokens", "/v1/backup", profilePath}
 	for role, posts := range map[string][]string{
-		"read-only": {"/v1/query"},
-		"support":   {"/v1/query", "/v1/tx", "/v1/batch", "/v1/broadcast", "/v1/revert"},
-		"service":   {"/v1/query", "/v1/tx", "/v1/batch", "/v1/broadcast", "/v1/tickets"},
+		"read-only": {"/v1/query", "/v1/query/{name}"},
+		"support":   {"/v1/query", "/v1/query/{name}", "/v1/tx", "/v1/batch", "/v1/broadcast", "/v1/revert"},
+		"service":   {"/v1/query", "/v1/query/{name}", "/v1/tx", "/v1/batch", "/v1/broadcast", "/v1/tickets"},
 	} {
 		token := r.as(role, role).token
 		for _, rt := range append(slices.Clone(routes), route{method: "GET", path: profilePath}) {

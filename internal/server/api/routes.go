@@ -51,6 +51,7 @@ var routes = []route{
 	get("/v1/tables", read((*Server).getTables), "stale"),
 	get("/v1/tables/{table}/rows/{key...}", readAppended((*Server).getRow), "stale"),
 	post("/v1/query", (*Server).postQuery, "stale"),
+	post("/v1/query/{name}", (*Server).postGameQuery, "stale"),
 
 	get("/v1/entities", readAppended((*Server).getEntities), "zone", "after", "limit", "stale"),
 	get("/v1/entities/{id}", readAppended((*Server).getEntity), "stale"),
