@@ -111,6 +111,9 @@ const (
 
 	EventForgetKeys
 
+	// EventSkip stands for an op of a restore list's line that a hold's expiry has left nothing to do.
+	EventSkip
+
 	eventKindCount
 )
 
@@ -200,6 +203,7 @@ var eventSpecs = [eventKindCount]eventSpec{
 	EventRelease:         {"release", inLedger, (*World).applyEndHold},
 	EventExpire:          {"expire", inLedger, (*World).applyEndHold},
 	EventForgetKeys:      {"forget_keys", notInLedger, (*World).applyForgetKeys},
+	EventSkip:            {"skip", notInLedger, (*World).applySkip},
 }
 
 var (

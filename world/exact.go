@@ -29,8 +29,9 @@ var exactOps = []OpSpec{
 	{
 		Name:     "transfer",
 		Required: field.SetOf(field.From, field.To, field.Currency, field.Amount),
+		Optional: field.SetOf(field.Time),
 		check:    checkTransfer,
-		run:      moveMoney(EventTransfer),
+		run:      orFromExpiredHold(moveMoney(EventTransfer)),
 	},
 	{
 		Name:     "mint",
@@ -40,7 +41,8 @@ var exactOps = []OpSpec{
 	{
 		Name:     "burn",
 		Required: field.SetOf(field.From, field.Currency, field.Amount),
-		run:      moveMoney(EventBurn),
+		Optional: field.SetOf(field.Time),
+		run:      orFromExpiredHold(moveMoney(EventBurn)),
 	},
 	{
 		Name:     "create_item",
@@ -52,43 +54,54 @@ var exactOps = []OpSpec{
 	{
 		Name:     "move_item",
 		Required: field.SetOf(field.From, field.To, field.Kind, field.Item, field.Quantity),
-		Optional: field.SetOf(field.Slot, field.Onto, field.NewItem, field.Was),
+		Optional: field.SetOf(field.Slot, field.Onto, field.NewItem, field.Was, field.Time),
 		check:    checkExactMove,
-		run:      ifUnchanged(EventMoveItem, (*Txn).exactMoveItem),
+		run:      orFromExpiredHold(ifUnchanged(EventMoveItem, (*Txn).exactMoveItem)),
 	},
 	{
 		Name:     "destroy_item",
 		Required: field.SetOf(field.From, field.Kind, field.Item, field.Quantity),
-		Optional: field.SetOf(field.Was),
+		Optional: field.SetOf(field.Was, field.Time),
 		check:    checkExactItem,
-		run:      ifUnchanged(EventDestroyItem, (*Txn).destroyItem),
+		run:      orFromExpiredHold(ifUnchanged(EventDestroyItem, (*Txn).destroyItem)),
 	},
 	{
 		Name:     "update_item",
 		Required: field.SetOf(field.From, field.Kind, field.Item, field.Quantity, field.Attrs),
-		Optional: field.SetOf(field.Was),
+		Optional: field.SetOf(field.Was, field.Time),
 		check:    checkExactItem,
-		run:      ifUnchanged(EventUpdateItem, (*Txn).exactUpdateItem),
+		run:      orFromExpiredHold(ifUnchanged(EventUpdateItem, (*Txn).exactUpdateItem)),
 	},
 	{
 		Name:     "hold",
 		Required: field.SetOf(field.Hold, field.From, field.Time),
 		Optional: field.SetOf(field.Onto),
+		check:    checkExactHold,
 		run:      (*Txn).exactHold,
+	},
+	{
+		Name:     "give_back",
+		Required: field.SetOf(field.From, field.To),
+		Optional: field.SetOf(field.Time, field.Currency, field.Amount, field.Kind, field.Item, field.Quantity, field.Onto),
+		check:    checkGiveBack,
+		run:      (*Txn).giveBack,
 	},
 	{
 		Name:     "capture",
 		Required: field.SetOf(field.Hold, field.From),
+		Optional: field.SetOf(field.Time),
 		run:      exactEndHold(EventCapture),
 	},
 	{
 		Name:     "release",
 		Required: field.SetOf(field.Hold, field.From),
+		Optional: field.SetOf(field.Time),
 		run:      exactEndHold(EventRelease),
 	},
 	{
 		Name:     "expire",
 		Required: field.SetOf(field.Hold, field.From),
+		Optional: field.SetOf(field.Time),
 		run:      exactEndHold(EventExpire),
 	},
 	{

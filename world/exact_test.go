@@ -71,6 +71,10 @@ func TestMalformedExactRequestNamesItsFault(t *testing.T) {
 		"in hexadecimal":            exact(`{"op":"set_timer","name":"t","kind":"k","time":1,"blob":"zz"}`),
 		"blob is at most": exact(`{"op":"set_timer","name":"t","kind":"k","time":1,"blob":"` +
 			strings.Repeat("00", MaxAttrsBytes+1) + `"}`),
+		"before the year 10000": exact(`{"op":"hold","hold":"x","from":"a","time":"9223372036854775807"}`),
+		"is the hold's source":  exact(`{"op":"hold","hold":"x","from":"a/hold/y","time":1}`),
+		"of the same account":   exact(`{"op":"give_back","from":"a/hold/x","to":"b","currency":"gold","amount":1}`),
+		"or else kind, item":    exact(`{"op":"give_back","from":"a/hold/x","to":"a","currency":"gold","item":1}`),
 		"not that of a revert":  exact(`{"op":"revert","value":{"lines":[]}}`),
 		"has no other op":       exact(`{"op":"none"},` + answerOp("010178000000")),
 		"must be the last op":   exact(answerOp("0000") + `,{"op":"none"}`),

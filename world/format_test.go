@@ -89,6 +89,10 @@ func everyHold(r *rig) {
 		{"op":"capture","hold":"captured","from":"holder","to":"shop","amount":4},
 		{"op":"release","hold":"released","from":"holder"}`)
 	r.pass(time.Second)
+	r.send(`{"key":"hold line","exact":true,"ops":[{"op":"hold","hold":"restored","from":"holder","time":1},
+		{"op":"transfer","from":"holder","to":"holder/hold/restored","currency":"gold","amount":1}]}`)
+	r.pass(time.Second)
+	r.send(`{"key":"release line","exact":true,"ops":[{"op":"release","hold":"restored","from":"holder","time":1}]}`)
 }
 
 func everyDatedKey(r *rig) {

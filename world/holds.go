@@ -27,6 +27,8 @@ type LiveHold struct {
 	ExpiresMicros int64
 	// SplitFrom is the stack in From that some of the held items were split off, or 0.
 	SplitFrom int64
+	// Restored marks a hold that a restore brought back, or that a line of a restore list made again.
+	Restored bool
 }
 
 // Container returns the name of the container that has the hold's goods.
@@ -54,7 +56,14 @@ func (k EventKind) IsOfHold() bool { return k >= EventHold && k <= EventExpire }
 func decodeHold(key, value []byte) LiveHold {
 	account, name, _ := SplitHold(string(key))
 	r := codec.NewReader(value)
-	return LiveHold{Account: account, Name: name, ExpiresMicros: r.Int(), SplitFrom: r.Int(), From: string(r.Rest())}
+	return LiveHold{
+		Account:       account,
+		Name:          name,
+		ExpiresMicros: r.Int(),
+		SplitFrom:     r.Int(),
+		Restored:      r.Int() == 1,
+		From:          string(r.Rest()),
+	}
 }
 
 // expiryKey returns the hold's key in holdExpiryTable.
@@ -116,6 +125,9 @@ func (t *Txn) beginHold(h *LiveHold) error {
 	if h.SplitFrom != 0 {
 		e.SetInt(field.Onto, h.SplitFrom)
 	}
+	if h.Restored {
+		e.SetInt(field.Flags, 1)
+	}
 	return t.emit(e)
 }
 
@@ -127,7 +139,7 @@ func (w *World) applyHold(e *Event) error {
 	if err := w.applyCreateContainer(e); err != nil {
 		return err
 	}
-	row := appendNumbers(nil, hold.ExpiresMicros, e.Int[field.Onto])
+	row := appendNumbers(nil, hold.ExpiresMicros, e.Int[field.Onto], e.Int[field.Flags])
 	w.put(holdTable, []byte(hold.Container()), append(row, e.Text[field.From]...))
 	w.put(holdExpiryTable, hold.expiryKey(), nil)
 	return nil
@@ -139,6 +151,7 @@ func (w *World) applyEndHold(e *Event) error {
 	if !found || e.Text[field.Holder] != hold.Container() {
 		return errNoHold
 	}
+	w.markIfExpired(e.Kind, &hold)
 	w.remove(holdTable, []byte(hold.Container()))
 	w.remove(holdExpiryTable, hold.expiryKey())
 	return w.applyDeleteContainer(e)

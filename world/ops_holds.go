@@ -169,6 +169,9 @@ func (t *Txn) Expire(hold LiveHold) error {
 	if _, err := t.findHolder(hold.Container()); err != nil {
 		return err
 	}
+	if hold.Restored {
+		hold.SplitFrom = 0 // a line of a restore list may yet name the part by its id
+	}
 	return t.endHold(EventExpire, &hold, &Result{})
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/worlddb/worldd/world/field"
 )
@@ -35,6 +36,10 @@ type Step struct {
 	// Timer is the timer that the event set or ended. For one that it set, TypeSum stands for the timer's Type.
 	Timer   *Timer
 	TypeSum string
+	// Hold is the hold that the event begins, takes from or ends. GivesBack is set if the event returns a whole stack
+	// or some money to where a release would put it.
+	Hold      *LiveHold
+	GivesBack bool
 }
 
 // changesScene reports whether an event of this kind counts for Trace.FirstSceneEvent.
@@ -114,7 +119,48 @@ func (w *World) traceEvent(trace *Trace, position int) {
 	if e.Kind == EventSetTimer {
 		step.TypeSum = w.typeSum(e.Int[field.Type])
 	}
+	w.traceHold(&step)
 	trace.Steps = append(trace.Steps, step)
+}
+
+// traceHold completes the step of w.event, if that concerns a hold.
+func (w *World) traceHold(step *Step) {
+	e := &w.event
+	from := e.Text[field.From]
+	account, name, takesFromHold := SplitHold(from)
+	switch {
+	case e.Kind == EventHold:
+		step.Hold = &LiveHold{From: strings.Clone(from), ExpiresMicros: e.Int[field.Time]}
+	case e.Kind.IsOfHold():
+		hold, _ := w.Hold(account, e.Text[field.Hold])
+		step.Hold = &hold
+	case takesFromHold:
+		hold, _ := w.Hold(account, name)
+		step.Hold = &hold
+		step.GivesBack = e.Text[field.To] == w.holderOrAccount(hold.From) && !e.HasInt(field.NewItem)
+	}
+}
+
+// NewKeyFloor returns the date in Unix seconds before which the transaction forgets keys, or 0 if it forgets none.
+func (tx *Transaction) NewKeyFloor() (floor int64) {
+	if tx.Key != "" || tx.eventCount != 1 {
+		return 0
+	}
+	var e Event
+	_ = tx.EachEvent(&e, func() error { // it was applied, so it can be read
+		if e.Kind == EventForgetKeys {
+			floor = time.UnixMicro(e.Int[field.Time]).Unix()
+		}
+		return nil
+	})
+	return floor
+}
+
+// RemembersKey reports whether a request with this key would get an earlier answer, or a conflict.
+func (w *World) RemembersKey(cold Cold, key string) (bool, error) {
+	coldRowKey := appendColdKey(nil, coldKey, key)
+	row, err := layeredCold{w, cold}.Get(coldRowKey)
+	return len(row) > 0 && !IsForgotten(coldRowKey, row, w.KeyFloor()), err
 }
 
 // TakeRules gives a working copy the catalog and the stored types of a later state of the same world.

@@ -5,7 +5,8 @@ import (
 	"github.com/worlddb/worldd/world/field"
 )
 
-// AllTimers is a name that an operator can switch off as if it were a command. While it is off, no timer fires.
+// AllTimers is a name that an operator can switch off as if it were a command. While it is off, no timer fires,
+// no hold expires and no key is forgotten.
 const AllTimers = "worldd.timers"
 
 // IsDisabled reports whether an operator has switched a command off.

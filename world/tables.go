@@ -50,7 +50,7 @@ const (
 	gameIndexTable                 // index's id, its fields, the row's key -> nothing
 	rowOwnerTable                  // account, 0, game table's id, key -> nothing
 	indexWorkTable                 // id of an index that is being filled or dropped -> the next row to fill
-	holdTable                      // a hold's container -> expiry, the stack that was split, source
+	holdTable                      // a hold's container -> expiry, the stack that was split, 1 if restored, source
 	holdExpiryTable                // expiry, a hold's container -> nothing
 	keyDayTable                    // day -> the digest and the number of the keys that are dated on it
 	keyFloorTable                  // 0 -> the date before which keys are forgotten

@@ -23,6 +23,9 @@ type stuckHolds struct {
 // expireHolds gives back the goods of up to holdsPerCommit holds that have expired.
 // It reports whether it stopped with more to do.
 func (c *call) expireHolds() (more bool, err error) {
+	if c.working.IsDisabled(world.AllTimers) {
+		return false, nil
+	}
 	now := c.now()
 	stuck := &c.stuckHolds
 	if stuck.retryAt.Sub(now).Abs() > holdRetryDelay || !now.Before(stuck.retryAt) {
@@ -54,7 +57,7 @@ func (c *call) forgetOldKeys() error {
 	end, found := c.working.OldestKeyDayEnd()
 	window := c.working.KeyWindow()
 	now := c.now()
-	if !found || now.Sub(end) < window {
+	if !found || now.Sub(end) < window || c.working.IsDisabled(world.AllTimers) {
 		return nil
 	}
 	if at, _ := c.committed.Position(); at.RunningSince(end.UnixMicro(), now) < window {
