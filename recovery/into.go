@@ -86,6 +86,7 @@ func (d *Dir) startTimeline(
 		for _, name := range report.LeftOut.RevokedTokens {
 			w.KeepRevoked(name)
 		}
+		w.MarkHoldsRestored()
 	}
 	if holdTimers {
 		w.KeepDisabled(world.AllTimers)

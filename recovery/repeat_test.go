@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/worlddb/worldd/client"
@@ -111,8 +112,10 @@ func taken(before, after map[client.ItemID]client.Item) (names []string) {
 	return names
 }
 
-// stateOf formats all that the lists must repeat: what the accounts have, and the rows.
-func stateOf(n *nodetest.Node) string { return nodetest.Holdings(n.Accounts()) + "\n" + n.Rows() }
+// stateOf formats all that the lists must repeat: what the accounts have, the rows and the holds.
+func stateOf(n *nodetest.Node) string {
+	return nodetest.Holdings(n.Accounts()) + "\n" + n.Rows() + "\n" + n.Holds()
+}
 
 // pastWorld is a random history, restored to its middle.
 type pastWorld struct {
@@ -127,6 +130,11 @@ type pastWorld struct {
 }
 
 func restoreRandomHistory(t *testing.T, seed uint64) pastWorld {
+	return restoreRandomHistoryWith(t, seed, func(*nodetest.Node) {})
+}
+
+// restoreRandomHistoryWith calls last at the end of the old history.
+func restoreRandomHistoryWith(t *testing.T, seed uint64, last func(*nodetest.Node)) pastWorld {
 	d := simdisk.New()
 	config := archiving(d)
 	nodetest.WithTables(&config)
@@ -144,11 +152,13 @@ func restoreRandomHistory(t *testing.T, seed uint64) pastWorld {
 	earlierOnces := len(p.Onces)
 	for range 120 {
 		items := itemsOf(n)
+		first := n.Seq() + 1
 		p.Step()
-		if p.before[n.Seq()] == nil {
-			p.before[n.Seq()] = items
+		for seq := first; seq <= n.Seq(); seq++ {
+			p.before[seq] = items
 		}
 	}
+	last(n)
 	p.holdings = stateOf(n)
 	p.laterOnces = p.Onces[earlierOnces:]
 	must(t, n.Close())
@@ -252,7 +262,14 @@ func (p pastWorld) seqOfLine(t *testing.T, line string) uint64 {
 
 // Here play goes on between the lines, a third of them are dropped, and the rest come twice, once out of order.
 func TestNoLineTakesAnItemThatTheOriginalDidNot(t *testing.T) {
-	eachSeed(t, 8, func(t *testing.T, seed uint64) {
+	// With some seeds, every line that would take an item is refused.
+	var checked atomic.Int64
+	t.Cleanup(func() {
+		if checked.Load() == 0 {
+			t.Error("no line took an item")
+		}
+	})
+	eachSeed(t, 12, func(t *testing.T, seed uint64) {
 		p := restoreRandomHistory(t, seed)
 		n := startRestoredWith(t, p.disk, nodetest.WithTables)
 		play := n.NewRandomHistory(apiOf(n), seed+1000, "new")
@@ -263,7 +280,6 @@ func TestNoLineTakesAnItemThatTheOriginalDidNot(t *testing.T) {
 		})
 		again := slices.Clone(lines)
 		rng.Shuffle(len(again), func(i, j int) { again[i], again[j] = again[j], again[i] })
-		checked := 0
 		for _, line := range append(lines, again...) {
 			if rng.IntN(4) == 0 {
 				play.Step()
@@ -272,15 +288,12 @@ func TestNoLineTakesAnItemThatTheOriginalDidNot(t *testing.T) {
 			send(t, n, line)
 			original := p.before[p.seqOfLine(t, line)]
 			for _, item := range taken(before, itemsOf(n)) {
-				checked++
+				checked.Add(1)
 				id, _, _ := strings.Cut(item, " ")
 				if !slices.Contains(taken(original, nil), item) || !strings.Contains(line, `"item":"`+id+`"`) {
 					t.Fatalf("%s took %s, which the original did not find so", line, item)
 				}
 			}
-		}
-		if checked == 0 {
-			t.Error("no line took an item")
 		}
 	})
 }

@@ -106,6 +106,9 @@ func describeChange(c history.Change) string {
 	if c.Table != "" {
 		return describeRowChange(c)
 	}
+	if c.Hold != "" {
+		return describeHoldChange(c)
+	}
 	text := c.Op + joinLabelled(
 		" ", c.Amount+c.Quantity,
 		" ", c.Currency+c.Kind,
@@ -120,6 +123,15 @@ func describeChange(c history.Change) string {
 		" ", string(c.Attrs)+string(c.Value))
 	if c.Capacity != nil {
 		text += fmt.Sprint(" for ", *c.Capacity, " stacks")
+	}
+	return text
+}
+
+// describeHoldChange formats a change that begins or ends a hold. The goods move in changes of their own.
+func describeHoldChange(c history.Change) string {
+	text := fmt.Sprintf("%s %q of %s", c.Op, c.Hold, c.From)
+	if c.Op == "hold" {
+		text += " until " + replay.FormatTime(c.ExpiresAt.UnixMicro())
 	}
 	return text
 }

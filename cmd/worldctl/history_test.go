@@ -3,6 +3,7 @@ package main
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/worlddb/worldd/internal/history"
 )
@@ -27,5 +28,22 @@ func TestEachChangeToARowIsOneLine(t *testing.T) {
 `
 	if _, got, _ := strings.Cut(out.String(), "\n"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestChangesOfAHoldAreReadable(t *testing.T) {
+	expiry := history.Time{Time: time.Date(2027, 1, 5, 14, 30, 0, 0, time.UTC)}
+	for want, c := range map[string]history.Change{
+		`hold "bid 7" of ann/bag until 2027-01-05T14:30:00.000000Z`: {
+			Op: "hold", From: "ann/bag", Holder: "ann/hold/bid 7", Hold: "bid 7", Onto: 4, ExpiresAt: expiry,
+		},
+		`expire "x" of ann`: {Op: "expire", From: "ann", Holder: "ann/hold/x", Hold: "x"},
+		"transfer 5 gold from ann/hold/x to bob": {
+			Op: "transfer", From: "ann/hold/x", To: "bob", Currency: "gold", Amount: 5,
+		},
+	} {
+		if got := describeChange(c); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

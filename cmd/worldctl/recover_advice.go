@@ -39,7 +39,7 @@ func restoreAdvice(r recovery.Report, dir string) string {
 
 func (a *advice) explainTimers(r recovery.Report) {
 	if r.TimersHeld {
-		a.addLine("No timer fires, so no auction ends and no letter expires. When you have submitted the lists:")
+		a.addLine("No timer fires, so no auction ends, and no letter or hold expires. When you have submitted the lists:")
 		a.addLine("  worldctl command on --data %s %s", a.dir, world.AllTimers)
 	} else if r.LeftOut != nil && r.LeftOut.WithTimers+r.LeftOut.EverythingWithTimers > 0 {
 		a.addLine("The lists set or end timers in %s. An overdue timer fires as soon as the world is served, "+

@@ -48,7 +48,7 @@ type Time struct{ time.Time }
 func (t Time) MarshalJSON() ([]byte, error) { return json.Marshal(replay.FormatTime(t.UnixMicro())) }
 
 // Change is one thing that a transaction did. Without NewItem, Version, TopUp and Old, its JSON is also the op that
-// makes that change.
+// makes that change, unless it is a hold's.
 type Change struct {
 	Op       string          `json:"op"`
 	From     string          `json:"from,omitempty"`
@@ -59,6 +59,7 @@ type Change struct {
 	Holder   string          `json:"holder,omitempty"`
 	Slot     string          `json:"slot,omitempty"`
 	Name     string          `json:"name,omitempty"`
+	Hold     string          `json:"hold,omitempty"`
 	Table    string          `json:"table,omitempty"`
 	Key      string          `json:"key,omitempty"`
 	Owner    string          `json:"owner,omitempty"`
@@ -75,6 +76,9 @@ type Change struct {
 	TopUp    bool   `json:"top_up,omitempty"`
 	Capacity *int64 `json:"capacity,string,omitempty"`
 	System   bool   `json:"system,omitempty"`
+	// ExpiresAt is set for a new hold. A change that begins or ends a hold has the hold's source in From, and its
+	// container in Holder.
+	ExpiresAt Time `json:"expires_at,omitzero"`
 	// IfVersion is set only in the ops of a revert's plan.
 	IfVersion *int64 `json:"if_version,string,omitempty"`
 }
@@ -105,6 +109,8 @@ type Filter struct {
 	Items       map[int64]bool
 	// Table selects the changes to all its rows, or only to the one whose key is Row.
 	Table, Row string
+	// HoldsAsSources reads the journal as EachChangeAtSource does.
+	HoldsAsSources bool
 }
 
 // mayMatch is a quick test of a whole transaction, which can be wrong only by saying true.
@@ -138,7 +144,7 @@ func (s *Source) copyMatching(from *replay.Committed, f Filter) (tx *Transaction
 		return nil, 0, nil
 	}
 	var changes []Change
-	err = from.EachChange(func(c *world.Change) error {
+	copyIfMatching := func(c *world.Change) error {
 		if !c.InLedger || !f.matches(c) {
 			return nil
 		}
@@ -146,7 +152,12 @@ func (s *Source) copyMatching(from *replay.Committed, f Filter) (tx *Transaction
 		changes = append(changes, change)
 		charged += change.Size()
 		return s.Meter.Add(change.Size())
-	})
+	}
+	if f.HoldsAsSources {
+		err = EachChangeAtSource(from, copyIfMatching)
+	} else {
+		err = from.EachChange(copyIfMatching)
+	}
 	if changes == nil {
 		return nil, charged, err
 	}
@@ -192,6 +203,13 @@ func CopyChange(c *world.Change) Change {
 	}
 	if c.HasCapacity {
 		change.Capacity = new(c.Capacity)
+	}
+	if isOfHold(c.Op) {
+		change.Hold = change.Name
+		change.Name = ""
+	}
+	if c.Op == "hold" {
+		change.ExpiresAt = Time{time.UnixMicro(c.ExpiresMicros)}
 	}
 	return change
 }

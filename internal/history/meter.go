@@ -59,6 +59,6 @@ func (m *Meter) Used() int {
 func (c *Change) Size() int {
 	names := len(c.From) + len(c.To) + len(c.Account) + len(c.Holder) +
 		len(c.Currency) + len(c.Kind) + len(c.Slot) + len(c.Name) +
-		len(c.Table) + len(c.Key) + len(c.Owner)
+		len(c.Hold) + len(c.Table) + len(c.Key) + len(c.Owner)
 	return int(unsafe.Sizeof(*c)) + names + len(c.Attrs) + len(c.Value) + c.Old.Size()
 }

@@ -79,7 +79,7 @@ func detailOf(c *Change) string {
 		return "name"
 	case "freeze", "unfreeze":
 		return "frozen"
-	case "create_container", "update_container", "delete_container":
+	case "create_container", "update_container", "delete_container", "hold", "capture", "release", "expire":
 		return "capacity/" + c.Holder
 	case "create_account", "delete_account":
 		return "account"
@@ -285,7 +285,8 @@ func (r *rewind) restoreDetails() {
 			}
 		case "capacity":
 			r.container(name).Capacity = last.Capacity
-			if next.Op == "create_container" {
+			known = known || world.IsHold(name) // a hold has no capacity
+			if next.Op == "create_container" || next.Op == "hold" {
 				delete(p.Containers, p.containerName(name))
 				known = true
 			}

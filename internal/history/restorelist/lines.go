@@ -24,6 +24,8 @@ type op struct {
 
 	// seq is the seq of the event that the op repeats.
 	seq uint64
+	// source is set if the op begins a hold, takes from it or ends it. It is that hold's source.
+	source string
 }
 
 // opOf returns the op that repeats an event.
@@ -31,6 +33,9 @@ func opOf(c *world.Change, step world.Step, seq uint64) op {
 	o := op{Change: history.CopyChange(c), Was: step.Was, seq: seq}
 	o.Version = 0 // the restored world assigns its own versions
 	o.Old = nil   // Was stands for it
+	if step.Hold != nil {
+		o.nameHold(step)
+	}
 	switch c.Op {
 	case "once":
 		o.Key = step.Once
@@ -83,13 +88,14 @@ func condense(ops []op) (short []op) {
 
 // lineRequest is a line's JSON.
 type lineRequest struct {
-	Key    string          `json:"key"`
-	Held   string          `json:"held,omitempty"`
-	Once   string          `json:"once,omitempty"`
-	Reason string          `json:"reason,omitempty"`
-	Meta   json.RawMessage `json:"meta,omitempty"`
-	Exact  bool            `json:"exact"`
-	Ops    []op            `json:"ops"`
+	Key      string          `json:"key"`
+	IssuedAt string          `json:"issued_at,omitempty"`
+	Held     string          `json:"held,omitempty"`
+	Once     string          `json:"once,omitempty"`
+	Reason   string          `json:"reason,omitempty"`
+	Meta     json.RawMessage `json:"meta,omitempty"`
+	Exact    bool            `json:"exact"`
+	Ops      []op            `json:"ops"`
 
 	// answer is the answer that was stored under the original's key, if the line has that key.
 	answer []byte

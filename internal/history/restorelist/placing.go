@@ -55,11 +55,12 @@ func (s *lister) ownKey(prefix string, tx *replay.Committed) string {
 // requestOf returns the request that repeats a whole transaction.
 func (s *lister) requestOf(tx *replay.Committed, ops []op, trace world.Trace) lineRequest {
 	r := lineRequest{
-		Key:    strings.Clone(tx.Key),
-		Once:   strings.Clone(tx.Once),
-		Reason: tx.Reason,
-		Meta:   json.RawMessage(tx.Meta),
-		answer: trace.Answer,
+		Key:      strings.Clone(tx.Key),
+		IssuedAt: issuedAt(tx),
+		Once:     strings.Clone(tx.Once),
+		Reason:   tx.Reason,
+		Meta:     json.RawMessage(tx.Meta),
+		answer:   trace.Answer,
 	}
 	if r.Key == "" {
 		r.Key = s.ownKey("left-out", tx)
@@ -115,8 +116,7 @@ func (s *lister) list(tx *replay.Committed, ops []op, trace world.Trace) {
 	l := s.prepare(whole)
 	s.addToEverything(l, tx.Seq)
 	if l == nil {
-		s.Unlisted = append(s.Unlisted, whole.Key)
-		s.UnlistedOnces = append(s.UnlistedOnces, whole.onces()...)
+		s.noteUnlisted(whole)
 		s.reverts.markUnrepeatable(tx.Seq)
 		return
 	}
@@ -140,14 +140,21 @@ func (s *lister) list(tx *replay.Committed, ops []op, trace world.Trace) {
 	}
 }
 
+// noteUnlisted reports a request that is too large for a line.
+func (s *lister) noteUnlisted(r lineRequest) {
+	s.Unlisted = append(s.Unlisted, r.Key)
+	s.UnlistedOnces = append(s.UnlistedOnces, r.onces()...)
+}
+
 // listRefusal adds a line that gives a key its refusal again. Otherwise the request could take effect when its
 // service sends it again.
 func (s *lister) listRefusal(tx *replay.Committed, trace world.Trace) {
 	l := newLine(lineRequest{
-		Key:    strings.Clone(tx.Key),
-		Reason: tx.Reason,
-		Meta:   json.RawMessage(tx.Meta),
-		answer: trace.Answer,
+		Key:      strings.Clone(tx.Key),
+		IssuedAt: issuedAt(tx),
+		Reason:   tx.Reason,
+		Meta:     json.RawMessage(tx.Meta),
+		answer:   trace.Answer,
 	})
 	if l == nil {
 		s.Unlisted = append(s.Unlisted, strings.Clone(tx.Key))
@@ -160,7 +167,8 @@ func (s *lister) listRefusal(tx *replay.Committed, trace world.Trace) {
 // listInTwoParts lists a receipt that a revert undid as two lines, and reports whether that was possible. The first
 // line uses up the onces and grants what the revert let stand. The second, which is not a receipt, grants the rest.
 func (s *lister) listInTwoParts(tx *replay.Committed, whole lineRequest, kept, undone []op) bool {
-	if shareItems(kept, undone) {
+	// A hold's ops cannot be divided, since they must leave it full or gone.
+	if shareItems(kept, undone) || slices.ContainsFunc(whole.Ops, func(o op) bool { return o.concernsHold() }) {
 		return false
 	}
 	standing := whole
@@ -242,6 +250,10 @@ func (s *lister) hold(l *line, why string) {
 // addReverted adds the undone ops of a transaction to RevertedFile. The line gets a key of its own, since the
 // transaction's key belongs to its line in the other lists.
 func (s *lister) addReverted(tx *replay.Committed, undone []op) {
+	undone = withoutHolds(undone)
+	if len(undone) == 0 {
+		return
+	}
 	ops := append(s.created.neededBy(undone), undone...)
 	l := newLine(lineRequest{Key: s.ownKey("reverted", tx), Reason: tx.Reason, Meta: json.RawMessage(tx.Meta), Ops: ops})
 	if l != nil {

@@ -84,6 +84,8 @@ type lister struct {
 	placeOf map[uint64]place
 	created creations
 	frozen  map[string]bool
+	// forgottenKeys are the keys that were used after the point, and that the old world went on to forget.
+	forgottenKeys map[string]bool
 }
 
 // place is the position of an op in a line.
@@ -141,17 +143,18 @@ func (d Dir) newLister(restored Restored, reverts *reverts) *lister {
 			Reverts:          append([]string{}, reverts.ofEarlier...),
 			LastAt:           replay.FormatTime(restored.State.TimeMicros),
 		},
-		lists:      &lists{dir: d, open: map[string]*list{}},
-		timeline:   restored.State.Timeline,
-		restored:   w,
-		original:   w.Working(),
-		all:        &trial{world: w.Working(), cold: restored.Cold},
-		receipts:   &trial{world: w.Working(), cold: restored.Cold},
-		everything: &trial{world: w.Working(), cold: restored.Cold},
-		reverts:    reverts,
-		placeOf:    map[uint64]place{},
-		created:    creations{},
-		frozen:     map[string]bool{},
+		lists:         &lists{dir: d, open: map[string]*list{}},
+		timeline:      restored.State.Timeline,
+		restored:      w,
+		original:      w.Working(),
+		all:           &trial{world: w.Working(), cold: restored.Cold},
+		receipts:      &trial{world: w.Working(), cold: restored.Cold},
+		everything:    &trial{world: w.Working(), cold: restored.Cold},
+		reverts:       reverts,
+		placeOf:       map[uint64]place{},
+		created:       creations{},
+		frozen:        map[string]bool{},
+		forgottenKeys: map[string]bool{},
 	}
 }
 
@@ -187,7 +190,11 @@ func (s *lister) add(tx *replay.Committed) error {
 	if err != nil {
 		return err
 	}
-	if tx.Refused() {
+	reusesKey, err := s.reusesKey(tx)
+	if err != nil {
+		return err
+	}
+	if tx.Refused() && !reusesKey {
 		s.listRefusal(tx, trace)
 		return nil
 	}
@@ -205,9 +212,12 @@ func (s *lister) add(tx *replay.Committed) error {
 		s.created.note(o)
 		s.noteSafeguard(o, tx.Seq)
 	}
-	if isListed(tx, ops, trace) {
+	switch {
+	case reusesKey:
+		s.holdForItsKey(tx, ops, trace)
+	case isListed(tx, ops, trace):
 		s.list(tx, ops, trace)
-	} else {
+	default:
 		s.listAccountTimers(tx, ops)
 	}
 	return nil
@@ -228,5 +238,5 @@ func opsOf(tx *replay.Committed, steps []world.Step) (ops []op, err error) {
 		position++
 		return nil
 	})
-	return ops, err
+	return deleteContainersLast(ops), err
 }

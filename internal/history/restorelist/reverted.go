@@ -23,6 +23,8 @@ type reverts struct {
 	orphansInEverything map[uint64]bool
 	// ofEarlier are the reasons of the reverts that undid something from before the point.
 	ofEarlier []string
+	// lastKeyFloor is the date before which the history goes on to forget keys, or 0. The same pass finds it.
+	lastKeyFloor int64
 }
 
 // findReverts reads the history ahead of the listing. It stops silently at any damage, which the listing will also
@@ -45,6 +47,7 @@ func findReverts(reader *replay.Reader, point uint64) (*reverts, error) {
 		if err != nil {
 			break
 		}
+		found.lastKeyFloor = max(found.lastKeyFloor, tx.NewKeyFloor())
 		undone, err := revert.Undone(tx)
 		if err != nil {
 			return nil, err

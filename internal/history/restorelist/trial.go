@@ -24,6 +24,9 @@ func (t *trial) submit(l *line) string {
 	if req.RepeatsRefusal() {
 		return "" // it needs nothing, and changes only its key
 	}
+	if missing := t.missingHold(l); missing != "" {
+		return missing
+	}
 	if !l.awaited {
 		req.Key = "" // or the trial would keep every key in memory
 	}

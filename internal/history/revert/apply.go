@@ -8,6 +8,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/history"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/field"
 	"github.com/worlddb/worldd/world/request"
 )
 
@@ -63,9 +64,19 @@ func parseOp(parser *request.Parser, change history.Change) (world.Op, error) {
 	if change.Item != 0 {
 		change.Kind = "" // the kind is only there for the person who reads the plan
 	}
+	// The parser accepts no hold's container, so a holder that differs from the receiver stands in for it.
+	from := change.From
+	if world.IsHold(from) {
+		change.From = "held"
+		if change.To == change.From {
+			change.From = "also held"
+		}
+	}
 	text, err := json.Marshal(change)
 	if err != nil {
 		return world.Op{}, err
 	}
-	return parser.ParseOp(string(text))
+	op, err := parser.ParseOp(string(text))
+	op.SetText(field.From, from)
+	return op, err
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// step is one change to money, to an item or to a row.
+// step is one change to money, to an item, to a row or to a hold.
 type step struct {
 	history.Change
 	seq   uint64   // of the change's own event
@@ -84,6 +84,7 @@ func (p *planner) readJournal(ctx context.Context, after uint64, escrows escrowL
 	named := setOf(p.Seqs)
 	except := setOf(p.Except)
 
+	clear(p.endedHolds)
 	var steps []*step
 	err := p.Journal.Each(after, p.Journal.End.Seq, func(tx *replay.Committed) error {
 		steps = steps[:0]
@@ -108,9 +109,12 @@ func (p *planner) readJournal(ctx context.Context, after uint64, escrows escrowL
 			inEscrow := escrows.covers(s.From, tx.Seq) || escrows.covers(s.To, tx.Seq)
 			isRequested := isNamed || ofAccount || inEscrow
 			isWanted := isRequested && !isExcepted && s.seq >= p.firstSeq
-			if s.Table != "" {
+			switch {
+			case s.Table != "":
 				rowBytes += p.followRow(s, isWanted, earlierRevert != nil)
-			} else {
+			case s.Hold != "":
+				p.followHold(s, isWanted, isNamed)
+			default:
 				p.follow(s, isWanted, earlierRevert)
 			}
 		}
@@ -145,18 +149,18 @@ func setOf(seqs []uint64) map[uint64]bool {
 	return set
 }
 
-// readSteps calls fn with each of a transaction's changes to money, items or rows. If the transaction is a revert,
-// readSteps also returns its record.
+// readSteps calls fn with each of a transaction's changes to money, items, rows or holds. If the transaction is a
+// revert, readSteps also returns its record.
 func readSteps(tx *replay.Committed, fn func(*step)) (r *record, _ error) {
 	seq := tx.Seq - tx.SeqCount()
 	onces := tx.Onces()
-	err := tx.EachChange(func(c *world.Change) error {
+	err := history.EachChangeAtSource(tx, func(c *world.Change) error {
 		seq++
 		if c.Op == "revert" {
 			r = new(record)
 			return json.Unmarshal([]byte(c.Value), r)
 		}
-		if c.InLedger && (c.Currency != "" || c.Item != 0 || c.Table != "") {
+		if c.InLedger && (c.Currency != "" || c.Item != 0 || c.Table != "" || world.IsHold(c.Holder)) {
 			c.Attrs = "" // attrs can be large, and the few that a plan needs are looked up later
 			fn(&step{Change: history.CopyChange(c), seq: seq, txSeq: tx.Seq, onces: onces})
 		}
@@ -200,7 +204,7 @@ func (p *planner) follow(s *step, isRequested bool, earlierRevert *record) {
 		receiver: s.To,
 		kind:     s.Kind,
 		chosen:   chosen,
-		isRevert: earlierRevert != nil,
+		isRevert: earlierRevert != nil && s.From != s.To, // the release of a hold takes nothing back
 	}
 	if s.Op == "create_item" {
 		m.from = 0
@@ -264,7 +268,7 @@ func (p *planner) noteOneSided(all, chosen []*step) {
 		}
 		from := history.AccountOf(s.From)
 		to := history.AccountOf(s.To)
-		if isChosen[s] || from == to {
+		if isChosen[s] || from == to || s.Hold != "" {
 			continue
 		}
 		for _, account := range []string{from, to} {

@@ -13,11 +13,15 @@ const (
 	maxPlanRewriteBytes = world.MaxRevertBytesRewritten / 2
 	// eventBytes is an upper bound on the size of an event, not counting its strings.
 	eventBytes = 32
+	// holdEventBytes is an upper bound on the size of an event that empties or ends a hold, which has up to five names.
+	holdEventBytes = 2*eventBytes + 5*world.MaxNameBytes
 )
 
 // load returns the largest fraction of any limit on a transaction that the plan uses. Above 1, the plan does not fit.
 func (p *planner) load() float64 {
-	var events, bytes, rewritten int
+	events := p.returns.events
+	bytes := (p.returns.events + len(p.releases)) * holdEventBytes
+	rewritten := p.returns.attrBytes
 	remade := p.record.Remade
 	for _, op := range p.plan.Ops {
 		stacks := 1

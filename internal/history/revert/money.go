@@ -127,8 +127,8 @@ func moveOp(from, to, create, destroy, move string) history.Change {
 	return history.Change{Op: move, From: from, To: to}
 }
 
-// collect finds the money for a debt, first in the debtor's holder and then in the party's other containers. What it
-// cannot find is reported as spent.
+// collect finds the money for a debt, first in the debtor's holder and then in the party's other containers and holds.
+// What it cannot find is reported as spent.
 func (p *planner) collect(currency string, debt share) (found []share, _ error) {
 	if debt.holder == "" {
 		return []share{debt}, nil
@@ -141,6 +141,7 @@ func (p *planner) collect(currency string, debt share) (found []share, _ error) 
 				holders = append(holders, holder)
 			}
 		}
+		slices.SortStableFunc(holders, func(a, b string) int { return p.reluctance(a) - p.reluctance(b) })
 		for _, holder := range holders {
 			if c := a.Holder(holder); c != nil && debt.amount > 0 && c.Balances[currency] > 0 {
 				amount := min(debt.amount, int64(c.Balances[currency]))

@@ -3,10 +3,10 @@
 // It undoes the chosen changes in memory, newest first, and then compares where everything should be with where it
 // is. So a loop of a hundred thousand trades comes down to a few ops. Planning changes nothing in the world.
 //
-// A plan is made in four steps. choose reads the journal and selects the changes to undo. planRows finds the rows
+// A plan is made in five steps. choose reads the journal and selects the changes to undo. planRows finds the rows
 // that can go back, and drops the changes to the others. planMoney nets each party's gains and losses. planItems
-// traces the stacks back through splits and merges. Each revert leaves a record in the journal, so that a later
-// revert does not undo the same change again.
+// traces the stacks back through splits and merges. planReleases ends the holds that are in the way. Each revert leaves
+// a record in the journal, so that a later revert does not undo the same change again.
 package revert
 
 import (
@@ -111,6 +111,13 @@ type planner struct {
 	accounts map[string]*history.Account
 	// attrBytes has the size of each followed stack's attrs, as they are now.
 	attrBytes map[int64]int
+
+	// These are keyed by a hold's container. holds has a zero value for one that is not live. endedHolds has those
+	// whose making the request names, but which have ended since. releases has those that the plan releases.
+	holds                map[string]world.LiveHold
+	endedHolds, releases map[string]bool
+	// returns is the size of what those releases give back.
+	returns struct{ events, attrBytes int }
 }
 
 // Make plans a revert. If the revert is more than one transaction can do, Make plans the latest part that fits.
@@ -151,10 +158,14 @@ func (p *planner) attempt(ctx context.Context) (fitting int, err error) {
 		return MaxChanges, nil
 	}
 	p.recordChosen()
+	p.releases = p.holdsToUnmake()
 	if err := p.planMoney(); err != nil {
 		return 0, err
 	}
 	if err := p.planItems(ctx); err != nil {
+		return 0, err
+	}
+	if err := p.planReleases(); err != nil {
 		return 0, err
 	}
 	p.plan.Ops = append(p.plan.Ops, rowOps...)
@@ -164,15 +175,17 @@ func (p *planner) attempt(ctx context.Context) (fitting int, err error) {
 
 func newPlanner(source Source, req Request, firstSeq uint64) *planner {
 	return &planner{
-		Source:    source,
-		Request:   req,
-		firstSeq:  firstSeq,
-		followed:  map[int64]bool{},
-		rows:      map[rowID]*rowTrail{},
-		undone:    map[uint64]bool{},
-		accounts:  map[string]*history.Account{},
-		attrBytes: map[int64]int{},
-		plan:      Plan{Receipts: []Receipt{}, Ops: []history.Change{}, Spent: []Spent{}, Notes: []string{}},
+		Source:     source,
+		Request:    req,
+		firstSeq:   firstSeq,
+		followed:   map[int64]bool{},
+		rows:       map[rowID]*rowTrail{},
+		undone:     map[uint64]bool{},
+		accounts:   map[string]*history.Account{},
+		attrBytes:  map[int64]int{},
+		holds:      map[string]world.LiveHold{},
+		endedHolds: map[string]bool{},
+		plan:       Plan{Receipts: []Receipt{}, Ops: []history.Change{}, Spent: []Spent{}, Notes: []string{}},
 	}
 }
 
@@ -202,8 +215,11 @@ func (p *planner) note(format string, args ...any) {
 }
 
 // party returns the owner of what a holder has, which is usually the holder's account. Each container of a system
-// account is a party of its own, since it may be an escrow.
+// account is a party of its own, since it may be an escrow. A hold's goods belong to the party of its source.
 func (p *planner) party(holder string) string {
+	if hold, isLive := p.liveHold(holder); isLive {
+		holder = hold.From
+	}
 	if account := history.AccountOf(holder); account != holder && !p.IsSystem(account) {
 		return account
 	}

@@ -92,7 +92,7 @@ type scopeSearch struct {
 // scanAccount finds the account's first change in the period, and the escrows that it has dealt with since.
 func (s *scopeSearch) scanAccount(ctx context.Context) error {
 	hasChanges := false
-	filter := history.Filter{Account: s.Account}
+	filter := history.Filter{Account: s.Account, HoldsAsSources: true}
 	err := s.journalOnly.Scan(ctx, filter, history.Range{Since: s.Since}, func(tx *history.Transaction) error {
 		if tx.Gap != nil {
 			return fmt.Errorf("%w: a revert cannot reach back to that time, since %s; "+
@@ -128,7 +128,7 @@ func (s *scopeSearch) scanAccount(ctx context.Context) error {
 func (s *scopeSearch) scanEscrows(ctx context.Context, owner string) error {
 	createdAt := map[string]uint64{}
 	stakes := map[string]stake{}
-	filter := history.Filter{Account: owner, WithoutRows: true}
+	filter := history.Filter{Account: owner, WithoutRows: true, HoldsAsSources: true}
 	return s.journalOnly.Scan(ctx, filter, history.Range{}, func(tx *history.Transaction) error {
 		for _, c := range tx.Changes {
 			switch {

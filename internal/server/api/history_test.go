@@ -38,8 +38,12 @@ func recordStates(r *rig, seed uint64) map[string]map[string]client.Account {
 	churn := r.node.NewChurn(seed, "a", "b", "c")
 	then := map[string]map[string]client.Account{}
 	churn.Details = true
+	churn.Holds = 25
 	for i := range 240 {
 		churn.Step()
+		if i%50 == 25 {
+			r.node.MustExpire(r.node.LiveHolds()...)
+		}
 		if i%20 == 0 {
 			then[now()] = r.node.Accounts()
 		}

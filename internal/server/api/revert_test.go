@@ -186,10 +186,11 @@ func seqsField(seqs []uint64) string {
 }
 
 func TestRevertingEverythingSinceRestoresEveryonesWealth(t *testing.T) {
-	for _, seed := range torture.Seeds(4, 1000) {
+	for _, seed := range torture.Seeds(6, 1000) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := newRig(t, nil)
 			churn := r.node.NewChurn(seed, "a", "b", "c")
+			churn.Holds = 30 * int(seed%2)
 			var wealth []string
 			var parts [3][]uint64
 			for i := range parts {
@@ -213,6 +214,7 @@ func TestAnyChoiceOfTransactionsCanBeReverted(t *testing.T) {
 			r := newRig(t, nil)
 			rng := rand.New(rand.NewPCG(seed, 1))
 			churn := r.node.NewChurn(seed, "a", "b", "c", "d")
+			churn.Holds = 30 * int(seed%2)
 			for _, account := range []string{"a", "b"} {
 				since := now()
 				seqs := []uint64{churn.Step()}

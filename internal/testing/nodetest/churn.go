@@ -21,6 +21,8 @@ type Churn struct {
 	Details bool
 	// Rows is the percentage of ops that change a row. Unless it is 0, the world must have the tables of WithTables.
 	Rows int
+	// Holds is the percentage of the other ops that begin or end a hold.
+	Holds int
 }
 
 // NewChurn creates the accounts and their bags, and returns a Churn among them.
@@ -69,6 +71,9 @@ func (c *Churn) op() string {
 	rng := c.rng
 	if c.Rows > 0 && rng.IntN(100) < c.Rows {
 		return c.rowOp()
+	}
+	if c.Holds > 0 && rng.IntN(100) < c.Holds {
+		return c.holdOp()
 	}
 	from, item := c.stack()
 	to, other := c.stack()

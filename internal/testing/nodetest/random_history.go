@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/game/sim"
@@ -21,13 +22,13 @@ import (
 const AdminToken = "secret"
 
 // RandomHistory commits transactions of every kind that the ledger knows: keyed and keyless ones, with
-// and without onces, deletions, reverts and hibernation.
+// and without onces and dates, holds, deletions, reverts and hibernation. It also expires holds and forgets keys.
 type RandomHistory struct {
 	// Onces lists the once keys that its transactions have used up.
 	Onces []string
 	// SeqOf has the seq of each keyed transaction, by key.
 	SeqOf map[string]uint64
-	// Sent has the ops of each keyed transaction, by key, as Try took them.
+	// Sent has the ops of each keyed transaction, by key, as Try took them. It lacks the keys that are forgotten.
 	Sent map[string]string
 	// Results has the answer to each keyed transaction, by key, without the seq.
 	Results map[string]string
@@ -55,7 +56,7 @@ func (n *Node) NewRandomHistory(api http.Handler, seed uint64, label string) *Ra
 		rng:     rng,
 		label:   label,
 	}
-	h.churn = &Churn{n: n, rng: rng, accounts: slices.Sorted(maps.Keys(n.Accounts())), Details: true}
+	h.churn = &Churn{n: n, rng: rng, accounts: slices.Sorted(maps.Keys(n.Accounts())), Details: true, Holds: 30}
 	if len(n.catalog().Tables) > 0 {
 		h.churn.Rows = 35
 	}
@@ -79,7 +80,18 @@ func (h *RandomHistory) Step() {
 		if Revert(h.api, fmt.Sprintf(`"seqs":[%d]`, pick(h.rng, recent...))) {
 			h.seqs = append(h.seqs, h.n.Seq())
 		}
-	case roll < 40:
+	case roll < 19:
+		if live := h.n.LiveHolds(); len(live) > 0 {
+			h.n.MustExpire(pick(h.rng, live...))
+			h.seqs = append(h.seqs, h.n.Seq())
+		}
+	case roll < 21:
+		h.useAndForgetKey()
+	case roll < 25:
+		h.addHold()
+	case roll < 31:
+		h.keyed(h.churn.holdOp())
+	case roll < 50:
 		h.keyless(h.ops())
 	default:
 		h.keyed(h.ops()...)
@@ -125,15 +137,52 @@ func (h *RandomHistory) deleteAccount() {
 	h.churn.accounts = slices.DeleteFunc(h.churn.accounts, func(other string) bool { return other == id })
 }
 
-// keyed tries the ops under a new key, sometimes with a once, and records the transaction if it commits.
+// addHold makes a hold that is seldom refused, unlike Churn's, since it first makes the goods.
+func (h *RandomHistory) addHold() {
+	account := pick(h.rng, h.churn.accounts...)
+	holder := account + pick(h.rng, "", "/bag")
+	goods := pick(h.rng, `"currency":"gold","amount"`, `"kind":"potion","quantity"`)
+	create := "create_item"
+	if strings.Contains(goods, "gold") {
+		create = "mint"
+	}
+	h.keyed(
+		fmt.Sprintf(`{"op":"unfreeze","account":%q},{"op":%q,"to":%q,%s:9}`, account, create, holder, goods),
+		fmt.Sprintf(`{"op":"hold","hold":%q,"from":%q,"expires_in":86400,%s:5}`, h.name("hold"), holder, goods))
+}
+
+// useAndForgetKey tries an op under a key of the oldest day that is still open, and then has that day forgotten.
+func (h *RandomHistory) useAndForgetKey() {
+	const day = 24 * time.Hour
+	date := time.Now().Add(-(world.DefaultKeyDays - 1) * day)
+	if floor := h.n.KeyFloor(); floor.After(date) {
+		date = floor
+	}
+	if time.Since(date) < 3*day {
+		return // the other keys must stay
+	}
+	key := h.name("key")
+	out := h.n.Try(key, "%s", Dated(h.churn.op(), date))
+	Must(h.n.t, out.Err)
+	h.SeqOf[key] = out.Seq
+	h.n.MustForgetKeys(date)
+}
+
+// keyed tries the ops under a new key, sometimes with a once or a date, and records the transaction if it commits.
 func (h *RandomHistory) keyed(ops ...string) {
 	key := h.name("key")
+	if h.rng.IntN(3) == 0 {
+		key = fmt.Sprintf("dk1_%d_%016s", time.Now().Unix(), key)
+	}
 	list := strings.Join(ops, ",")
 	var onces []string
-	if h.rng.IntN(4) == 0 {
+	switch h.rng.IntN(4) {
+	case 0:
 		onces = append(onces, h.name("once"))
 		// Try puts the list between brackets. This closes the ops early, and leaves the last bracket to close meta.
 		list += fmt.Sprintf(`],"once":%q,"meta":["sku"`, onces[0])
+	case 1:
+		list = Dated(list, time.Now())
 	}
 	out := h.n.Try(key, "%s", list)
 	Must(h.n.t, out.Err)
