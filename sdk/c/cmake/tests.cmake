@@ -21,7 +21,7 @@ target_include_directories(rig PUBLIC tests src)
 target_compile_definitions(rig PRIVATE VECTORS="${PROJECT_SOURCE_DIR}/../vectors.json")
 target_link_libraries(rig PUBLIC checked worldd::sodium)
 
-foreach(name vectors misuse values session changes movement memory fuzz)
+foreach(name vectors view_vectors misuse values session queries views changes movement memory fuzz)
   add_executable(${name} tests/${name}.c)
   target_link_libraries(${name} rig)
   add_test(NAME ${name} COMMAND ${name})

@@ -39,11 +39,11 @@ enum {
     WORLDD_BAD_TICKET = -3,  /* it is no ticket, or has been cut short */
     WORLDD_BAD_TEXT = -4,    /* it is not UTF-8 */
     WORLDD_BAD_JSON = -5,    /* the arguments are not one JSON value */
-    WORLDD_TOO_LARGE = -6,   /* a command's name is over 128 bytes, or its arguments over 8 KiB */
-    WORLDD_BUSY = -7,        /* 1,024 commands have answers that have not come, or not been read */
+    WORLDD_TOO_LARGE = -6,   /* a name is over 128 bytes, or arguments are over 8 KiB, or a view's over 1 KiB */
+    WORLDD_BUSY = -7,        /* 1,024 commands, 1,024 queries or 256 subscriptions await their last event */
     WORLDD_NOT_READY = -8,   /* the player has not joined yet */
     WORLDD_ENDED = -9,       /* the session has ended, or is logging out */
-    WORLDD_NOT_FOUND = -10,  /* there is no such entity, component, field, element, cell or event */
+    WORLDD_NOT_FOUND = -10,  /* there is no such entity, component, field, element, cell, view, row or event */
     WORLDD_WRONG_TYPE = -11, /* the value is of another type, or does not fit */
     WORLDD_STALE = -12,      /* the value is from before the last poll, or from another player */
     WORLDD_NO_ROOM = -13,    /* the buffer is too small; the size that is needed has been set */
@@ -108,8 +108,8 @@ WORLDD_API worldd_result worldd_log_out(worldd_player *player);
 
 enum { WORLDD_STATE_CONNECTING, WORLDD_STATE_PLAYING, WORLDD_STATE_RECONNECTING, WORLDD_STATE_ENDED };
 
-/* Why a command was refused, or a connection or the session has ended. No string is null, and all are
- * empty if nothing is wrong. A player can be shown the message. */
+/* Why a command or a query was refused, or a view, a connection or the session has ended. No string is null, and
+ * all are empty if nothing is wrong. A player can be shown the message. */
 typedef struct worldd_error {
     const char *code; /* such as "insufficient_funds", "ticket_expired" or "replaced" */
     const char *message;
@@ -190,15 +190,20 @@ WORLDD_API worldd_result worldd_value_json(const worldd_player *player, const wo
 /* Spells text as a JSON string, with its quotes, for a command's arguments. It writes as those above. */
 WORLDD_API worldd_result worldd_quote(const char *text, char *buffer, size_t capacity, size_t *size);
 
-/* Gives the JSON that describes the game's components, notices and commands. */
+/* Gives the JSON that describes the game's components, notices, commands, queries and views. */
 WORLDD_API worldd_result worldd_schema(const worldd_player *player, worldd_value *schema);
 
-/* ---- Commands and events ---- */
+/* ---- Commands, queries and events ---- */
 
 /* Runs one of the game's commands. Args is JSON, or null for none. Number may be null; otherwise it is set
  * to that of the answer, of which each command gets exactly one, in order. It may be called before the
  * player has joined, and while it reconnects. */
 WORLDD_API worldd_result worldd_call(worldd_player *player, const char *command, const char *args, int64_t *number);
+
+/* Runs one of the game's queries, which only reads. It is called as a command is, and gets exactly one RESULT. It
+ * sees what the commands that have been answered did. Queries are numbered apart from commands, and one that the
+ * server lacks fails ahead of its turn, so match a result by its number. */
+WORLDD_API worldd_result worldd_query(worldd_player *player, const char *query, const char *args, int64_t *number);
 
 enum {
     /* The player has its place, its components and its containers. It comes again after a reconnection. */
@@ -211,21 +216,54 @@ enum {
      * what it did. If the session ends first, the code is "outcome_unknown": it may have run, once. */
     WORLDD_EVENT_ANSWER,
     /* A message from the game, with its name and value. */
-    WORLDD_EVENT_NOTICE
+    WORLDD_EVENT_NOTICE,
+    /* A query's number, with its value or an error. If the session ends first, the error is the session's. */
+    WORLDD_EVENT_RESULT,
+    /* The subscription with this number has its first rows, or its rows, count or rank are different. Changes that
+     * come while the event waits make no second one. */
+    WORLDD_EVENT_VIEW_CHANGED,
+    /* The subscription with this number is over, and its rows are gone. The error is the refusal, or the session's. */
+    WORLDD_EVENT_VIEW_ENDED
 };
 
 typedef struct worldd_event {
     int32_t type; /* ignore one that you do not know */
     int64_t number;
-    const char *name; /* of a notice, or of an answer's command */
+    const char *name; /* of the notice, command, query or view */
     worldd_value value;
     worldd_error error;
     int64_t reserved[4];
 } worldd_event;
 
 /* Takes the oldest event, or returns WORLDD_NOT_FOUND. Events wait across polls. While 256 are waiting,
- * notices are counted as missed; while 2,048 are, JOINED and LOST are dropped. */
+ * notices are counted as missed; while 4,096 are, JOINED and LOST are dropped. */
 WORLDD_API worldd_result worldd_next_event(worldd_player *player, worldd_event *event);
+
+/* ---- Views ---- */
+
+/* Subscribes to one of the game's views: a list of rows that the server keeps current. Args is JSON, or null for
+ * none. Number is set to the subscription's, which is never used again. It may be called before the player has joined.
+ * The subscription outlasts reconnections, during which its rows stay as they were seen. */
+WORLDD_API worldd_result worldd_subscribe(worldd_player *player, const char *view, const char *args, int64_t *number);
+
+/* Closes a subscription, which makes no more events. One that has ended needs no closing: once its VIEW_ENDED has
+ * been taken, this returns WORLDD_NOT_FOUND. */
+WORLDD_API worldd_result worldd_unsubscribe(worldd_player *player, int64_t number);
+
+typedef struct worldd_view {
+    int64_t revision; /* 0 until the first rows have come, and then one more with each change */
+    int64_t count;    /* of all that is in the view's range, of which the list may be only a part */
+    int64_t rank;     /* of the first row, so that row i has rank + i; or 0 if the view shows no ranks */
+    size_t rows;      /* in the list */
+    int64_t reserved[4];
+} worldd_view;
+
+/* These return WORLDD_NOT_FOUND once the subscription has ended or been closed. */
+WORLDD_API worldd_result worldd_get_view(const worldd_player *player, int64_t number, worldd_view *view);
+
+/* Gives a row by its place, from 0. A table's row has the path "value", and "key" and "owner" if the view shows them.
+ * A container's rows have "currency" and "amount"; or "id", "kind", "quantity", "slot", "version" and "attrs". */
+WORLDD_API worldd_result worldd_view_row(const worldd_player *player, int64_t number, size_t index, worldd_value *row);
 
 /* ---- Entities ---- */
 

@@ -222,5 +222,9 @@ void wd_exchange(worldd_player *p) {
         transmit(p, (wd_span){c->handshake.hello, c->handshake.hello_size});
     }
     wd_send_commands(p);
+    if (c->welcomed && !c->ended && !c->said_goodbye) {
+        wd_send_views(p);
+        wd_send_queries(p);
+    }
     for (bool more = c->linked; more && !c->ended;) more = send_sealed(p);
 }

@@ -23,9 +23,15 @@ enum {
     CENTRE,
     CHUNK,
     GROUND_COMPLETE,
+    ROWS,
+    VIEW_ENDED,
+    RESULT,
     COMMAND = 64,
     TARGET,
-    LOGOUT
+    LOGOUT,
+    QUERY,
+    SUBSCRIBE,
+    UNSUBSCRIBE
 };
 
 enum { MAX_TICK_RATE = 120, WINDOW = 16, WINDOW_BYTES = 12 << 10 };
@@ -73,6 +79,21 @@ void wd_send_commands(worldd_player *p) {
     }
 }
 
+void wd_send_request(worldd_player *p, wd_note *note) {
+    wd_buffer *message = begin_message(p, note->type == WORLDD_EVENT_RESULT ? QUERY : SUBSCRIBE);
+    wd_write_uint(message, (uint64_t)note->number);
+    wd_write_bytes(message, wd_span_of(note->name));
+    wd_write_bytes(message, wd_span_of(note->args));
+    end_message(p);
+    note->sent = true;
+}
+
+void wd_send_unsubscribe(worldd_player *p, int64_t number) {
+    if (p->connection.said_goodbye) return;
+    wd_write_uint(begin_message(p, UNSUBSCRIBE), (uint64_t)number);
+    end_message(p);
+}
+
 static void replace_text(char **text, wd_reader *r) {
     char *next = wd_read_text(r);
     if (!next) return;
@@ -103,12 +124,14 @@ static void take_welcome(worldd_player *p, wd_reader *r) {
     p->connection.welcomed = p->resumes = true;
     wd_entities_begin(&p->entities);
     wd_holdings_restart(&p->holdings, false);
+    wd_restart_queries(p);
+    wd_restart_views(p);
     if (p->target != 0) wd_send_target(p);
 }
 
 void wd_take_message(worldd_player *p, wd_reader *r) {
     uint64_t kind = wd_read_fixed(r, 1);
-    if (kind < SCHEMA || kind > GROUND_COMPLETE) return;
+    if (kind < SCHEMA || kind > RESULT) return;
     if (p->connection.welcomed == (kind <= WELCOME) || (kind != SCHEMA && !p->schema)) {
         wd_fail(r, WD_MALFORMED);
         return;
@@ -137,7 +160,10 @@ void wd_take_message(worldd_player *p, wd_reader *r) {
     case GROUND: wd_ground_begin(&p->ground, r); break;
     case CENTRE: wd_ground_centre(&p->ground, r); break;
     case CHUNK: wd_ground_chunk(&p->ground, r); break;
-    default: wd_ground_complete(&p->ground);
+    case GROUND_COMPLETE: wd_ground_complete(&p->ground); break;
+    case ROWS: wd_take_rows(p, r); break;
+    case VIEW_ENDED: wd_take_view_ended(p, r); break;
+    default: wd_take_result(p, r);
     }
 }
 

@@ -27,11 +27,14 @@ const char *worldd_message(worldd_result result) {
         return "this is no ticket, or it has been cut short: give the member ticket of the reply to POST /v1/tickets";
     case WORLDD_BAD_TEXT: return "the text is not UTF-8";
     case WORLDD_BAD_JSON: return "the arguments are not one JSON value";
-    case WORLDD_TOO_LARGE: return "a command has a name of at most 128 bytes, and 8192 of arguments";
-    case WORLDD_BUSY: return "1024 commands have answers that have not come, or have not been read";
+    case WORLDD_TOO_LARGE:
+        return "a name has at most 128 bytes, a command's or a query's arguments 8192, and a view's 1024";
+    case WORLDD_BUSY:
+        return "1024 commands or 1024 queries have answers that have not come or have not been read, or 256 "
+               "subscriptions are open";
     case WORLDD_NOT_READY: return "the player has not joined yet: poll until the event JOINED";
     case WORLDD_ENDED: return "the session has ended, or is logging out";
-    case WORLDD_NOT_FOUND: return "there is no such entity, component, field, element, cell or event";
+    case WORLDD_NOT_FOUND: return "there is no such entity, component, field, element, cell, view, row or event";
     case WORLDD_WRONG_TYPE: return "the value is of another type, or does not fit";
     case WORLDD_STALE: return "the value is from before the last poll, or from another player";
     case WORLDD_NO_ROOM: return "the buffer is too small";
@@ -92,6 +95,9 @@ worldd_result worldd_destroy(worldd_player **player) {
     wd_hang_up(p);
     *player = NULL;
     wd_notes_free(&p->commands);
+    wd_notes_free(&p->queries);
+    wd_views_free(&p->views);
+    wd_views_free(&p->closed_views);
     wd_notes_free(&p->events);
     wd_notes_free(&p->read);
     wd_entities_free(&p->entities);
@@ -132,6 +138,8 @@ static void end_session(worldd_player *p) {
     }
     p->ended = true;
     wd_abandon_commands(p);
+    wd_abandon_queries(p);
+    wd_abandon_views(p);
 }
 
 static void move_on(worldd_player *p) {
@@ -155,6 +163,7 @@ worldd_result worldd_poll(worldd_player *player) {
     player->busy = true;
     player->stamp++;
     wd_notes_free(&player->read);
+    wd_views_free(&player->closed_views);
     wd_reported_begin_poll(&player->reported);
     read_clock(player);
     if (!player->ended) {

@@ -7,7 +7,10 @@
 #include "holdings.h"
 #include "link.h"
 #include "predict.h"
+#include "rows.h"
 #include "ticket.h"
+
+enum { WD_MAX_ARGS_BYTES = 8 << 10 };
 
 /* Why a connection ends. It needs no memory, since it may tell that there is none. */
 typedef struct {
@@ -15,13 +18,18 @@ typedef struct {
     bool retry;
 } wd_reason;
 
-/* A command, which becomes the event of its answer; or another event. */
+/* Why a request has ended with no word from a node. */
+typedef enum { WD_NO_LAPSE, WD_SESSION_ENDED, WD_UNDECLARED } wd_lapse;
+
+/* A command, a query or a subscription, which becomes the event of its answer or its end; or another event. */
 typedef struct wd_note {
     struct wd_note *next;
     int32_t type;
     int64_t number, heard; /* a command's own, and the last answer before it was first sent */
     char *name, *args;
-    bool admitted, unknown; /* within the window; ended with no answer */
+    bool admitted;       /* a command is within the window */
+    bool declared, sent; /* on this connection, the schema has a query's name; a query or a subscription has gone */
+    wd_lapse lapse;
     uint8_t *answer;
     wd_span value;
     wd_datum notice;
@@ -33,6 +41,15 @@ typedef struct {
     wd_note *first, *last;
     size_t count;
 } wd_notes;
+
+/* A subscription that is live. */
+typedef struct wd_view {
+    struct wd_view *next;
+    wd_note *request;
+    wd_rows shown, pending;
+    bool has_pending;
+    int64_t revision, count, rank;
+} wd_view;
 
 /* What begins afresh with each connection. */
 typedef struct {
@@ -67,6 +84,10 @@ struct worldd_player {
 
     wd_notes commands, events, read; /* the read ones are freed at the next poll */
     int64_t numbered, heard, told;   /* the last command, the last answer, and the last that the game has */
+    wd_notes queries;                /* those that await their results, oldest first */
+    wd_view *views, *closed_views;   /* oldest first; the closed ones are freed at the next poll */
+    int64_t last_request;            /* queries and subscriptions share one series of numbers */
+    size_t open_queries, open_views; /* whose last event the game has not taken */
     int64_t target, tick, entity, joins, missed_notices, bytes_in, bytes_out;
     char *account, *character, *zone;
 
@@ -102,8 +123,38 @@ void wd_take_state(worldd_player *p, wd_reader *r);
 void wd_send_target(worldd_player *p);
 /* Writes the commands that the window has room for, and at last the logout. */
 void wd_send_commands(worldd_player *p);
+/* Writes a query or a subscription. */
+void wd_send_request(worldd_player *p, wd_note *note);
+void wd_send_unsubscribe(worldd_player *p, int64_t number);
+
+/* queries.c */
+/* Fails the queries that the schema lacks, and writes those that the window has room for. */
+void wd_send_queries(worldd_player *p);
+void wd_take_result(worldd_player *p, wd_reader *r);
+/* Has the queries sent again, for a new connection. */
+void wd_restart_queries(worldd_player *p);
+void wd_abandon_queries(worldd_player *p);
+
+/* views.c */
+/* Ends the subscriptions that the schema lacks, and writes the new ones. */
+void wd_send_views(worldd_player *p);
+void wd_take_rows(worldd_player *p, wd_reader *r);
+void wd_take_view_ended(worldd_player *p, wd_reader *r);
+/* Has the subscriptions sent again, for a new connection. */
+void wd_restart_views(worldd_player *p);
+void wd_abandon_views(worldd_player *p);
+void wd_views_free(wd_view **views);
 
 /* events.c */
+void wd_notes_push(wd_notes *notes, wd_note *note);
+wd_note *wd_notes_pop(wd_notes *notes);
+void wd_note_free(wd_note *note);
+/* Checks what a game asks for, whether it is a command, a query or a view. */
+worldd_result wd_check_request(const worldd_player *p, const char *name, const char *args, size_t most_args);
+/* Returns a note that will become an event of this type, or null if there is no memory. */
+wd_note *wd_note_new(int32_t type, const char *name, const char *args);
+/* Reads the JSON of a value or an error into a note. */
+void wd_read_outcome(wd_note *note, wd_reader *r);
 void wd_take_answer(worldd_player *p, wd_reader *r);
 void wd_take_notice(worldd_player *p, wd_reader *r);
 void wd_tell(worldd_player *p, int32_t type);

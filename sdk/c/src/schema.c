@@ -57,6 +57,8 @@ wd_schema *wd_schema_read(wd_reader *r, wd_span text) {
     if (wd_json_lead(schema->json) != '{') wd_fail(r, WD_MALFORMED);
     read_parts(r, &schema->components, wd_json_member(schema->json, "components"), true);
     read_parts(r, &schema->notices, wd_json_member(schema->json, "notices"), true);
+    read_parts(r, &schema->queries, wd_json_member(schema->json, "queries"), true);
+    read_parts(r, &schema->views, wd_json_member(schema->json, "views"), true);
     if (!r->fault) return schema;
     wd_schema_release(schema);
     return NULL;
@@ -66,8 +68,17 @@ void wd_schema_release(wd_schema *schema) {
     if (!schema || --schema->holders > 0) return;
     free_shape(&schema->components);
     free_shape(&schema->notices);
+    free_shape(&schema->queries);
+    free_shape(&schema->views);
     free(schema->text);
     free(schema);
+}
+
+bool wd_declares(const wd_shape *declarations, const char *name) {
+    for (size_t i = 0; i < declarations->count; i++) {
+        if (strcmp(declarations->parts[i].name, name) == 0) return true;
+    }
+    return false;
 }
 
 size_t wd_shape_open(wd_reader *r, const wd_shape *shape) {

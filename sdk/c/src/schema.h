@@ -1,4 +1,4 @@
-/* What the server says of the game's components and notices. */
+/* What the server says of the game's components, notices, queries and views. */
 #ifndef WD_SCHEMA_H
 #define WD_SCHEMA_H
 
@@ -17,12 +17,14 @@ typedef struct wd_shape {
 typedef struct {
     size_t holders;
     wd_shape components, notices; /* as structs */
+    wd_shape queries, views;      /* likewise, but only their names are read */
     uint8_t *text;
     wd_span json;
 } wd_schema;
 
 wd_schema *wd_schema_read(wd_reader *r, wd_span text);
 void wd_schema_release(wd_schema *schema);
+bool wd_declares(const wd_shape *declarations, const char *name);
 
 /* A component or a notice, whose bytes have been checked against its shape. */
 typedef struct {

@@ -12,6 +12,8 @@
 #include "rig.h"
 
 enum { PACKET, PLAIN_TEXT, MESSAGE, STATE, TICKET, COMMAND, WAIT, KINDS };
+/* At this stage the player has the subscriptions 1 and 2, and the query 3. */
+enum { WATCHING = 3, STAGES };
 
 static void read_value(const worldd_player *p, const worldd_value *value, int depth) {
     static char json[1 << 16];
@@ -54,6 +56,7 @@ static void read_all(worldd_player *p) {
         read_text(e.name);
         read_value(p, &e.value, 0);
     }
+    for (size_t i = 0; i < 16 && worldd_view_row(p, 1, i, &value) == WORLDD_OK; i++) read_value(p, &value, 0);
     worldd_entities(p, entities, 16, &count);
     EQUAL(p->reported.count, p->ended ? 0 : count);
     for (size_t i = 0; i < WD_MIN(count, 16); i++) {
@@ -97,13 +100,23 @@ static void apply(rig *r, uint64_t kind, wd_span data) {
     }
 }
 
+static void watch(rig *r) {
+    int64_t number;
+    OK(worldd_subscribe(r->player, "top", NULL, &number));
+    OK(worldd_subscribe(r->player, "top", NULL, &number));
+    OK(worldd_query(r->player, "best", NULL, NULL));
+    rig_link(r);
+    rig_welcome(r, RIG_SCHEMA);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static rig r;
     wd_reader in = wd_reader_of((wd_span){data, size});
-    uint64_t stage = wd_read_fixed(&in, 1) % 3;
+    uint64_t stage = wd_read_fixed(&in, 1) % STAGES;
     rig_open(&r);
     if (stage == 1) rig_link(&r);
     if (stage == 2) rig_join(&r);
+    if (stage == WATCHING) watch(&r);
     worldd_call(r.player, "buy", NULL, NULL);
     for (rig_poll(&r, NOTHING); in.rest.size >= 3; read_all(r.player)) {
         uint64_t kind = wd_read_fixed(&in, 1) % KINDS, length = wd_read_fixed(&in, 2);
@@ -147,6 +160,19 @@ static wd_buffer make_seed(uint8_t stage) {
     return seed;
 }
 
+static wd_buffer make_watching_seed(void) {
+    wd_buffer seed = {0};
+    wd_write_fixed(&seed, WATCHING, 1);
+    for (int i = 0; i < 4; i++) {
+        put_record(&seed, MESSAGE, BYTES("\22\1\3\50\5\17{\"n\":1}\17{\"n\":2}"));
+        put_record(&seed, MESSAGE, BYTES("\22\1\1\50\5\2\1\17{\"n\":3}"));
+        put_record(&seed, MESSAGE, BYTES("\22\1\2\51\4\4\0"));
+    }
+    put_record(&seed, MESSAGE, BYTES("\24\3\13{\"value\":1}"));
+    put_record(&seed, MESSAGE, BYTES("\23\2\34{\"error\":{\"code\":\"refused\"}}"));
+    return seed;
+}
+
 static uint32_t next_random(uint64_t *state) {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)(*state >> 33);
@@ -162,8 +188,8 @@ static void save(const char *directory, int stage, const wd_buffer *seed) {
 int main(int argc, char **argv) {
     static uint8_t changed[1 << 14];
     uint64_t state = 1;
-    for (uint8_t stage = 0; stage < 3; stage++) {
-        wd_buffer seed = make_seed(stage);
+    for (int stage = 0; stage < STAGES; stage++) {
+        wd_buffer seed = stage == WATCHING ? make_watching_seed() : make_seed((uint8_t)stage);
         CHECK(seed.size > 200 && seed.size < sizeof changed);
         if (argc > 1) save(argv[1], stage, &seed);
         for (int round = 0; argc == 1 && round < 500; round++) {

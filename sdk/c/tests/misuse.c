@@ -30,6 +30,10 @@ static void call_all(worldd_player *p, bool has_place, worldd_result want) {
         worldd_value_json(p, &v, "a", out, 8, NULL),
         worldd_schema(p, out),
         worldd_call(p, out, NULL, NULL),
+        worldd_query(p, out, NULL, NULL),
+        worldd_subscribe(p, "top", NULL, out),
+        worldd_get_view(p, 1, out),
+        worldd_view_row(p, 1, 0, out),
         worldd_next_event(p, out),
         worldd_next_entity_event(p, out),
         worldd_entities(p, out, 1, out),
@@ -44,6 +48,7 @@ static void call_all(worldd_player *p, bool has_place, worldd_result want) {
         worldd_cells(p, 0, 0, out, 1, out),
         worldd_cell_at(p, out, out),
         has_place ? worldd_poll(p) : want,
+        has_place ? worldd_unsubscribe(p, 1) : want,
         has_place ? worldd_log_out(p) : want,
         has_place ? worldd_target(p, 1) : want,
     };
@@ -188,6 +193,7 @@ static void sizes_never_change(rig *r) {
     EQUAL(sizeof(worldd_ground), 80);
     EQUAL(sizeof(worldd_chunk), 32);
     EQUAL(sizeof(worldd_cell), 48);
+    EQUAL(sizeof(worldd_view), 64);
 }
 
 int main(void) {

@@ -4,7 +4,17 @@
 
 #include "player.h"
 
-enum { MISSED = 2, COOKIE = 4, SEGMENT = 8, ANSWER = 10, OWN_HEADER = 9, NODE_HEADER = 5, MAX_STEPS = 32 };
+enum {
+    MISSED = 2,
+    COOKIE = 4,
+    SEGMENT = 8,
+    CLOSE = 16,
+    OWN_HEADER = 9,
+    NODE_HEADER = 5,
+    MAX_STEPS = 32,
+    MAX_SEGMENT = 1100
+};
+enum { SCHEMA = 1, ANSWER = 10, VIEW_ENDED = 19, RESULT = 20 };
 
 /* The vectors, read once, since a fuzzer begins thousands of sessions in a second. */
 static struct {
@@ -175,14 +185,29 @@ worldd_result rig_seal(rig *r, wd_span plain) {
     return rig_poll(r, (wd_span){packet, NODE_HEADER + plain.size + WD_TAG_BYTES});
 }
 
-worldd_result rig_say(rig *r, wd_span message, wd_span state) {
-    wd_buffer plain = {0}, segment = {0};
-    wd_write_fixed(&plain, message.size > 0 ? SEGMENT : 0, 1);
+/* Begins a packet that acknowledges all that the node has heard. */
+static wd_buffer begin_packet(const rig *r, uint64_t flags) {
+    wd_buffer plain = {0};
+    wd_write_fixed(&plain, flags, 1);
     wd_write_fixed(&plain, r->heard, 2);
     wd_write_fixed(&plain, r->stream_size, 2);
     wd_write_fixed(&plain, 255, 1); /* so that the round trip stays 0 */
-    if (message.size > 0) {
-        wd_write_bytes(&segment, message);
+    return plain;
+}
+
+void rig_end(rig *r, const char *code) {
+    wd_buffer plain = begin_packet(r, CLOSE);
+    wd_write_uint(&plain, 0);
+    wd_write_bytes(&plain, wd_span_of(code));
+    wd_write_bytes(&plain, NOTHING);
+    wd_write_bytes(&plain, NOTHING);
+    EQUAL(rig_seal(r, wd_written(&plain)), WORLDD_ENDED);
+    wd_buffer_free(&plain);
+}
+
+static worldd_result say_segment(rig *r, wd_span segment, wd_span state) {
+    wd_buffer plain = begin_packet(r, segment.size > 0 ? SEGMENT : 0);
+    if (segment.size > 0) {
         wd_write_fixed(&plain, r->player->connection.link.received, 2);
         wd_write_fixed(&plain, segment.size, 2);
         wd_write(&plain, segment.data, segment.size);
@@ -190,15 +215,34 @@ worldd_result rig_say(rig *r, wd_span message, wd_span state) {
     wd_write(&plain, state.data, state.size);
     worldd_result result = rig_seal(r, wd_written(&plain));
     wd_buffer_free(&plain);
-    wd_buffer_free(&segment);
     return result;
 }
 
-void rig_answer(rig *r, uint64_t number, const char *json) {
+worldd_result rig_say(rig *r, wd_span message, wd_span state) {
+    wd_buffer stream = {0};
+    if (message.size > 0) wd_write_bytes(&stream, message);
+    wd_reader unsent = wd_reader_of(wd_written(&stream));
+    while (unsent.rest.size > MAX_SEGMENT) say_segment(r, wd_take(&unsent, MAX_SEGMENT), NOTHING);
+    worldd_result result = say_segment(r, unsent.rest, state);
+    wd_buffer_free(&stream);
+    return result;
+}
+
+/* A number of 0 is left out. */
+static void say_json(rig *r, uint64_t kind, uint64_t number, const char *json) {
     wd_buffer message = {0};
-    wd_write_fixed(&message, ANSWER, 1);
-    wd_write_uint(&message, number);
+    wd_write_fixed(&message, kind, 1);
+    if (number != 0) wd_write_uint(&message, number);
     wd_write_bytes(&message, wd_span_of(json));
     rig_say(r, wd_written(&message), NOTHING);
     wd_buffer_free(&message);
+}
+
+void rig_answer(rig *r, uint64_t number, const char *json) { say_json(r, ANSWER, number, json); }
+void rig_result(rig *r, uint64_t number, const char *json) { say_json(r, RESULT, number, json); }
+void rig_view_ended(rig *r, uint64_t number, const char *json) { say_json(r, VIEW_ENDED, number, json); }
+
+void rig_welcome(rig *r, const char *schema) {
+    if (schema) say_json(r, SCHEMA, 0, schema);
+    rig_say(r, BYTES("\2\1\7\24\5alice\4main"), NOTHING);
 }

@@ -49,6 +49,15 @@ void rig_relink(rig *r);
 worldd_result rig_seal(rig *r, wd_span plain);
 worldd_result rig_say(rig *r, wd_span message, wd_span state);
 void rig_answer(rig *r, uint64_t number, const char *json);
+void rig_result(rig *r, uint64_t number, const char *json);
+void rig_view_ended(rig *r, uint64_t number, const char *json);
+/* Closes the connection for good, with a code and no message. */
+void rig_end(rig *r, const char *code);
+
+/* A schema with the query "best" and the view "top". */
+#define RIG_SCHEMA "{\"queries\":[{\"name\":\"best\"}],\"views\":[{\"name\":\"top\"}]}"
+/* Welcomes a player that is linked, after a schema unless that is null. */
+void rig_welcome(rig *r, const char *schema);
 
 #define BYTES(literal) ((wd_span){(const uint8_t *)(literal), sizeof(literal) - 1})
 #define NOTHING BYTES("")

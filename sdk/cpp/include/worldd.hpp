@@ -21,10 +21,11 @@ namespace worldd {
 using Vec = worldd_vec;
 using Entity = worldd_entity;
 using Chunk = worldd_chunk;
+using View = worldd_view;
 
 enum class State { connecting, playing, reconnecting, ended };
 
-// Why a command was refused, or a connection or the session has ended. It is false if nothing is wrong.
+// Why a command or a query was refused, or a view, a connection or the session has ended. It is false if all is well.
 struct Error {
     std::string code, message, game_code;
     int64_t have = 0, need = 0;
@@ -42,7 +43,7 @@ struct Status {
 };
 
 struct Event {
-    enum class Type { joined = WORLDD_EVENT_JOINED, lost, ended, answer, notice };
+    enum class Type { joined = WORLDD_EVENT_JOINED, lost, ended, answer, notice, result, view_changed, view_ended };
 
     Type type;
     int64_t number;
@@ -83,6 +84,65 @@ struct Cell {
     std::vector<worldd_tile> tiles;
 };
 
+// Owns a subscription to a view, and closes it when it is destroyed. It may outlive its player. Once it has ended or
+// been closed, its reads give WORLDD_NOT_FOUND and no rows.
+class Subscription {
+  public:
+    Subscription() = default;
+    Subscription(Subscription &&other) noexcept { swap(other); }
+    Subscription &operator=(Subscription &&other) noexcept {
+        Subscription(std::move(other)).swap(*this);
+        return *this;
+    }
+    Subscription(const Subscription &) = delete;
+    Subscription &operator=(const Subscription &) = delete;
+    ~Subscription() { close(); }
+
+    // Its events have this number.
+    [[nodiscard]] int64_t number() const { return number_; }
+
+    // Gives the revision, the count and the first row's rank.
+    [[nodiscard]] Result<View> view() const {
+        View found{};
+        worldd_result code = with([&](auto *p) { return worldd_get_view(p, number_, &found); });
+        return {code, found};
+    }
+
+    [[nodiscard]] Value row(size_t index) const {
+        worldd_value found{};
+        worldd_result code = with([&](auto *p) { return worldd_view_row(p, number_, index, &found); });
+        return {player_, found, code};
+    }
+
+    [[nodiscard]] std::vector<Value> rows() const {
+        std::vector<Value> all(view()->rows);
+        for (size_t i = 0; i < all.size(); i++) all[i] = row(i);
+        return all;
+    }
+
+    Outcome close() {
+        return with([&](auto *p) { return worldd_unsubscribe(p, number_); });
+    }
+
+  private:
+    friend class Player;
+
+    Subscription(std::weak_ptr<worldd_player> player, int64_t number) : player_(std::move(player)), number_(number) {}
+
+    void swap(Subscription &other) noexcept {
+        player_.swap(other.player_);
+        std::swap(number_, other.number_);
+    }
+
+    template <class Call> [[nodiscard]] worldd_result with(Call call) const {
+        const auto player = player_.lock();
+        return player ? call(player.get()) : WORLDD_NOT_FOUND;
+    }
+
+    std::weak_ptr<worldd_player> player_;
+    int64_t number_ = 0;
+};
+
 // Owns a session. One that is default-made, moved from or could not be created gives WORLDD_NULL.
 class Player {
   public:
@@ -115,11 +175,16 @@ class Player {
 
     // Gives the number of the answer.
     Result<int64_t> call(const std::string &command, const Args &args = {}) {
-        int64_t number = 0;
-        worldd_result code = args.failure();
-        if (command.find('\0') != std::string::npos) code = WORLDD_BAD_TEXT;
-        if (code == WORLDD_OK) code = worldd_call(handle(), command.c_str(), args.json().c_str(), &number);
-        return {code, number};
+        return request(worldd_call, command, args);
+    }
+
+    // Gives the number of the result.
+    Result<int64_t> query(const std::string &name, const Args &args = {}) { return request(worldd_query, name, args); }
+
+    // Keep the subscription for as long as you want its rows.
+    [[nodiscard]] Result<Subscription> subscribe(const std::string &view, const Args &args = {}) {
+        const Result<int64_t> number = request(worldd_subscribe, view, args);
+        return {number.code(), Subscription(handle_, *number)};
     }
 
     std::optional<Event> next_event() {
@@ -216,6 +281,14 @@ class Player {
   private:
     static Error copy(const worldd_error &e) { return {e.code, e.message, e.game_code, e.have, e.need}; }
     static Cell copy(const worldd_cell &c) { return {c.kind, c.height, c.flags, {c.tiles, c.tiles + c.tile_count}}; }
+
+    Result<int64_t> request(decltype(worldd_call) *send, const std::string &name, const Args &args) {
+        int64_t number = 0;
+        worldd_result code = args.failure();
+        if (name.find('\0') != std::string::npos) code = WORLDD_BAD_TEXT;
+        if (code == WORLDD_OK) code = send(handle(), name.c_str(), args.json().c_str(), &number);
+        return {code, number};
+    }
 
     [[nodiscard]] Value own(worldd_value value, worldd_result code = WORLDD_OK) const { return {handle_, value, code}; }
 

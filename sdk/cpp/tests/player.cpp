@@ -209,6 +209,69 @@ void ownership() {
     EQUAL(the_rig.closes, 1);
 }
 
+Event next(Player &player) {
+    auto event = player.next_event();
+    if (!event) check_failed(__FILE__, __LINE__, "there is an event");
+    return *event;
+}
+
+Player welcome() {
+    Player player = open();
+    rig_link(&the_rig);
+    rig_welcome(&the_rig, RIG_SCHEMA);
+    return player;
+}
+
+void queries() {
+    Player player = welcome();
+    const int64_t number = *player.query("best", Args::object({{"season", "s1"}}));
+    player.poll();
+    rig_result(&the_rig, static_cast<uint64_t>(number), R"({"value":{"points":"30"}})");
+    const Event result = next(player);
+    CHECK(result.type == Event::Type::result && result.number == number && *result.value["points"].as<int>() == 30);
+    EQUAL(player.query("best", std::string(8191, 'x')).code(), WORLDD_TOO_LARGE);
+    EQUAL(player.query(std::string("be\0st", 5)).code(), WORLDD_BAD_TEXT);
+}
+
+void subscriptions() {
+    Player player = welcome();
+    worldd::Subscription top = *player.subscribe("top");
+    player.poll();
+    CHECK(top.view() && top.view()->revision == 0 && top.rows().empty());
+    const std::string rows = "\22\1\3\50\5\17{\"n\":1}\17{\"n\":2}"; // two of 40, from rank 5
+    OK(rig_say(&the_rig, wd_span_of(rows.c_str()), wd_span_of("")));
+    const Event change = next(player);
+    CHECK(change.type == Event::Type::view_changed && change.number == top.number() && change.name == "top");
+    CHECK(top.view()->count == 40 && top.view()->rank == 5 && top.rows().size() == 2);
+    EQUAL(*top.rows()[1]["n"].as<int>(), 2);
+    EQUAL(top.row(2)["n"].code(), WORLDD_NOT_FOUND);
+    rig_view_ended(&the_rig, 1, R"({"error":{"code":"refused","game_code":"expelled"}})");
+    const Event end = next(player);
+    CHECK(end.type == Event::Type::view_ended && end.error.game_code == "expelled" && top.rows().empty());
+    EQUAL(player.subscribe("top", std::string(1023, 'x')).code(), WORLDD_TOO_LARGE);
+}
+
+void subscriptions_close_with_their_owners() {
+    Player player = welcome();
+    const auto is_live = [&](int64_t number) {
+        worldd::View view;
+        return worldd_get_view(player.handle(), number, &view) == WORLDD_OK;
+    };
+    worldd::Subscription kept = *player.subscribe("top");
+    {
+        worldd::Subscription moved = *player.subscribe("top");
+        const worldd::Subscription dropped = *player.subscribe("top");
+        CHECK(is_live(1) && is_live(2) && is_live(3));
+        kept = std::move(moved);
+    }
+    CHECK(!is_live(1) && is_live(2) && !is_live(3) && kept.number() == 2);
+    CHECK(kept.close() && !is_live(2) && !kept.close());
+    kept = *player.subscribe("top");
+    player = Player();
+    CHECK(kept.view().code() == WORLDD_NOT_FOUND && kept.rows().empty());
+    EQUAL(player.subscribe("top").code(), WORLDD_NULL);
+}
+
 void arguments() {
     Player player = open();
     const Args all = Args::object(
@@ -229,5 +292,8 @@ int main() {
     values();
     entity_events();
     ownership();
+    queries();
+    subscriptions();
+    subscriptions_close_with_their_owners();
     arguments();
 }

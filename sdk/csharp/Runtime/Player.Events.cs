@@ -73,7 +73,7 @@ namespace Worldd
         private void Dispatch()
         {
             bool shown = false;
-            while (NextEvent(out EventType type, out string name, out Value value, out WorlddException? error))
+            while (NextEvent(out EventType type, out long number, out string name, out Value value, out WorlddException? error))
             {
                 if (!shown && type is not (EventType.Joined or EventType.Lost))
                 {
@@ -98,6 +98,18 @@ namespace Worldd
                     case EventType.Answer:
                         TakeCall()?.Answer(value);
                         break;
+                    case EventType.Result when error != null:
+                        TakeQuery(number)?.Fail(error);
+                        break;
+                    case EventType.Result:
+                        TakeQuery(number)?.Answer(value);
+                        break;
+                    case EventType.ViewChanged:
+                        RaiseViewChanged(number);
+                        break;
+                    case EventType.ViewEnded:
+                        RaiseViewEnded(number, error!);
+                        break;
                     case EventType.Ended:
                         outcome = error;
                         Raise(ended, error!);
@@ -108,15 +120,15 @@ namespace Worldd
             if (!shown) RaiseChanges();
         }
 
-        private bool NextEvent(out EventType type, out string name, out Value value, out WorlddException? error)
+        private bool NextEvent(out EventType type, out long number, out string name, out Value value, out WorlddException? error)
         {
-            (type, name, value, error) = (0, "", default, null);
+            (type, number, name, value, error) = (0, 0, "", default, null);
             if (!core.TryEnter(out Core.Scope scope)) return false;
             using (scope)
             {
                 RawEvent raw;
                 if (!Found(worldd_next_event(scope.Player, &raw))) return false;
-                (type, name, value, error) = (raw.Type, core.Text(raw.Name), new Value(core, raw.Value), core.Error(raw.Error));
+                (type, number, name, value, error) = (raw.Type, raw.Number, core.Text(raw.Name), new Value(core, raw.Value), core.Error(raw.Error));
                 return true;
             }
         }

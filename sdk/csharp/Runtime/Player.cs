@@ -137,6 +137,8 @@ namespace Worldd
         private void Finish(WorlddException why)
         {
             FailCalls();
+            FailQueries(why);
+            DropSubscriptions(why);
             if (joining.TrySetException(why)) _ = joining.Task.Exception; // a game may use only the events
             ending.TrySetResult(why.Code == ErrorCode.LoggedOut);
         }

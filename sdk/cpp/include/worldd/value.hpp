@@ -93,6 +93,7 @@ class Value : public Outcome {
 
   private:
     friend class Player;
+    friend class Subscription;
 
     Value(std::weak_ptr<worldd_player> player, worldd_value value, worldd_result failure)
         : Outcome(failure), player_(std::move(player)), value_(value) {}

@@ -41,7 +41,7 @@ namespace Worldd.Tests
         /// <summary>The library writes this much, as sdk/c/tests/misuse.c checks.</summary>
         public static void StructsHaveTheLibrarysSizes()
         {
-            var sizes = new[] { ("RawStatus", 232), ("RawEvent", 144), ("Entity", 152), ("RawHolding", 120), ("RawGround", 80), ("Chunk", 32), ("RawCell", 48) };
+            var sizes = new[] { ("RawStatus", 232), ("RawEvent", 144), ("Entity", 152), ("RawHolding", 120), ("RawGround", 80), ("Chunk", 32), ("RawCell", 48), ("RawView", 64) };
             foreach ((string name, int size) in sizes) Equal(size, Marshal.SizeOf(Types.Single(type => type.Name == name)), name);
         }
 

@@ -44,6 +44,9 @@ namespace Worldd.Native
 
         public static bool IsMissing(Exception e) => e is DllNotFoundException or EntryPointNotFoundException or BadImageFormatException;
 
+        public static WorlddException Outdated(Exception cause) => new WorlddException(
+            ErrorCode.NoLibrary, "the native library \"worldd\" is older than this package: build it again from the same release", cause);
+
         public static WorlddException Missing(Exception cause) => new WorlddException(
             ErrorCode.NoLibrary, "the native library \"worldd\" cannot be loaded: build it for this platform, and put it beside the program or among Unity's plugins", cause);
 
@@ -65,6 +68,11 @@ namespace Worldd.Native
         [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_value_json(IntPtr player, RawValue* value, byte* path, byte* buffer, nuint capacity, nuint* size);
         [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_schema(IntPtr player, RawValue* schema);
         [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_call(IntPtr player, byte* command, byte* args, long* number);
+        [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_query(IntPtr player, byte* query, byte* args, long* number);
+        [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_subscribe(IntPtr player, byte* view, byte* args, long* number);
+        [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_unsubscribe(IntPtr player, long number);
+        [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_get_view(IntPtr player, long number, RawView* view);
+        [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_view_row(IntPtr player, long number, nuint index, RawValue* row);
         [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_next_event(IntPtr player, RawEvent* next);
         [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_next_entity_event(IntPtr player, RawEntityEvent* next);
         [DllImport(Name, CallingConvention = Cdecl)] public static extern int worldd_motion_at(EntityMotion* motion, long time, Vec* position, Vec* velocity);

@@ -41,7 +41,7 @@ namespace Worldd.Native
         public ulong A, B, C, D;
     }
 
-    internal enum EventType { Joined = 1, Lost, Ended, Answer, Notice }
+    internal enum EventType { Joined = 1, Lost, Ended, Answer, Notice, Result, ViewChanged, ViewEnded }
 
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe struct RawEvent
@@ -51,6 +51,14 @@ namespace Worldd.Native
         public byte* Name;
         public RawValue Value;
         public RawError Error;
+        public fixed long Reserved[4];
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct RawView
+    {
+        public long Revision, Count, Rank;
+        public nuint Rows;
         public fixed long Reserved[4];
     }
 
