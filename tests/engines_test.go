@@ -127,7 +127,13 @@ func TestTheInstalledCLibraryBuildsTheManualsExamples(t *testing.T) {
 	manual, err := os.ReadFile("../docs/engines.md")
 	must(t, err)
 	for language, header := range map[string]string{"c": "worldd.h", "cpp": "worldd.hpp"} {
-		example := regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindSubmatch(manual)[1]
+		var example string
+		for _, found := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(manual, -1) {
+			// The first example makes the player, which the leaderboard's uses.
+			if block := string(found[1]); example == "" || strings.Contains(block, "subscribe") {
+				example += block
+			}
+		}
 		source := fmt.Sprintf("#include <stdio.h>\n#include <%s>\nint main(void) {\nconst char *ticket = \"wd1.\";\n%s}\n",
 			header, example)
 		must(t, os.WriteFile(filepath.Join(dir, "main."+language), []byte(source), 0o600))

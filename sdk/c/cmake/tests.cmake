@@ -12,9 +12,11 @@ target_link_options(checked PUBLIC ${sanitizers})
 
 add_executable(story_c examples/story.c)
 target_link_libraries(story_c checked)
-add_executable(story_cpp ../cpp/examples/story.cpp)
-target_link_libraries(story_cpp checked)
-target_compile_options(story_cpp PRIVATE -fno-exceptions -fno-rtti -O0)
+foreach(name story leaderboard)
+  add_executable(${name}_cpp ../cpp/examples/${name}.cpp)
+  target_link_libraries(${name}_cpp checked)
+  target_compile_options(${name}_cpp PRIVATE -fno-exceptions -fno-rtti -O0)
+endforeach()
 
 add_library(rig STATIC tests/check.c tests/rig.c)
 target_include_directories(rig PUBLIC tests src)
@@ -27,6 +29,10 @@ foreach(name vectors view_vectors misuse values session queries views changes mo
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 target_link_options(memory PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+
+# This one needs a server, so a Go test runs it.
+add_executable(boards tests/boards.c)
+target_link_libraries(boards rig)
 
 add_executable(cpp ../cpp/tests/player.cpp)
 target_link_libraries(cpp rig)
