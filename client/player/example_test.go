@@ -67,3 +67,29 @@ func Example() {
 		}
 	}
 }
+
+func ExamplePlayer_Subscribe() {
+	ctx := context.Background()
+	p, err := player.Connect(ctx, player.Config{Ticket: os.Getenv("TICKET")})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer p.Close()
+
+	top, err := p.Subscribe("top", map[string]int{"season": 1})
+	if err != nil {
+		log.Print(err)
+		return
+	}
+	defer top.Close()
+	for {
+		rows, err := top.Next(ctx)
+		if err != nil {
+			fmt.Println("the view has ended:", err)
+			return
+		}
+		for i, row := range rows.List {
+			fmt.Printf("%d of %d: %s\n", rows.Rank+int64(i), rows.Count, row)
+		}
+	}
+}
