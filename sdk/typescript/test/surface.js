@@ -13,7 +13,9 @@ function members(owner, type, except) {
     const [declaration] = member.declarations ?? [];
     if (!declaration || program.isSourceFileDefaultLibrary(declaration.getSourceFile())) continue;
     if (ts.getCombinedModifierFlags(declaration) & ts.ModifierFlags.NonPublicAccessibilityModifier) continue;
-    console.log(`${owner}.${member.name}${member.flags & ts.SymbolFlags.Optional ? "?" : ""}: ${spell(checker.getTypeOfSymbol(member))}`);
+    // The compiler's own name for a member such as [Symbol.asyncIterator] has a number that changes with any edit.
+    const name = member.name.startsWith("__@") ? checker.symbolToString(member) : member.name;
+    console.log(`${owner}.${name}${member.flags & ts.SymbolFlags.Optional ? "?" : ""}: ${spell(checker.getTypeOfSymbol(member))}`);
   }
 }
 
