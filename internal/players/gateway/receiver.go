@@ -79,14 +79,17 @@ func (r *receiver) receiveSealed(c *conn, packet []byte, from route, now time.Du
 	}
 
 	state, cookie, err := c.link.Receive(counter, plain, now)
-	if err == nil {
+	_, hasHungUp := errors.AsType[*wire.Reason](err)
+	if err == nil || hasHungUp {
 		err = r.handleLanes(c, state, now)
 	}
-	if _, hasHungUp := errors.AsType[*wire.Reason](err); hasHungUp {
-		c.end(wire.Silent)
-	} else if err != nil {
+	if err != nil {
 		c.end(wire.Violation)
 		return false, errMalformed
+	}
+	if hasHungUp {
+		r.relayIfDue(c, now) // the next frame closes the connection, and would not relay a logout in this packet
+		c.end(wire.Silent)
 	}
 
 	if from != c.route && cookie != nil && r.acceptor.Verified(*cookie, from.address, c.origin.token, now) {
