@@ -14,9 +14,9 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
-	"github.com/worlddb/worldd/kit/internal/pace"
 	"github.com/worlddb/worldd/kit/internal/paged"
 	"github.com/worlddb/worldd/kit/mail"
+	"github.com/worlddb/worldd/kit/pace"
 )
 
 // House is the system account that holds the listings and their escrows.

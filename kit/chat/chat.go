@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
-	"github.com/worlddb/worldd/kit/internal/pace"
-	"github.com/worlddb/worldd/kit/internal/social"
+	"github.com/worlddb/worldd/kit/pace"
+	"github.com/worlddb/worldd/kit/social"
 	"github.com/worlddb/worldd/space"
 )
 

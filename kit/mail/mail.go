@@ -11,8 +11,8 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
-	"github.com/worlddb/worldd/kit/internal/pace"
 	"github.com/worlddb/worldd/kit/internal/paged"
+	"github.com/worlddb/worldd/kit/pace"
 )
 
 // The limits of a player's letter, in characters.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
-	"github.com/worlddb/worldd/kit/internal/social"
+	"github.com/worlddb/worldd/kit/social"
 )
 
 // Post delivers a letter from the game to an account, even if its mailbox is full, and returns the letter's id. The

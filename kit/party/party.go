@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
-	"github.com/worlddb/worldd/kit/internal/pace"
-	"github.com/worlddb/worldd/kit/internal/social"
+	"github.com/worlddb/worldd/kit/pace"
+	"github.com/worlddb/worldd/kit/social"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
-	"github.com/worlddb/worldd/kit/internal/pace"
+	"github.com/worlddb/worldd/kit/pace"
 	"github.com/worlddb/worldd/space"
 )
 
