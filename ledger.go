@@ -153,6 +153,12 @@ func (tx *Tx) Name(account string) string {
 	return must(tx, profile, err).Name
 }
 
+// IsFrozen reports whether an account is frozen. It needs no [Tx.Allow].
+func (tx *Tx) IsFrozen(account string) bool {
+	profile, err := tx.core().Txn().Profile(tx.cleanID("the account", account))
+	return must(tx, profile, err).Frozen
+}
+
 // AccountNamed returns the account that has the given display name, or "" if none has.
 func (tx *Tx) AccountNamed(name string) string {
 	account, err := tx.core().Txn().AccountByName(tx.cleanID("the name", name))

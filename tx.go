@@ -60,6 +60,15 @@ func (tx *Tx) Allow(accounts ...string) {
 // sets do not belong to the handler's account.
 func (tx *Tx) AsWorld(fn func()) { tx.core().AsWorld(fn) }
 
+// IgnoreCaps runs fn with no limit on how much of a currency one container can hold. Use it to settle a deal that was
+// made earlier, so that lowering a currency's max cannot jam it. A container that is over the max can still pay out.
+func (tx *Tx) IgnoreCaps(fn func()) {
+	txn := tx.core().Txn()
+	before := txn.SetIgnoresCaps(true)
+	defer txn.SetIgnoresCaps(before)
+	fn()
+}
+
 // cleanID returns the canonical form of an id or a name. An invalid one is refused, and is no fault of the game, since
 // it may come from a player. The message calls it what.
 func (tx *Tx) cleanID(what, name string) string {

@@ -29,6 +29,7 @@ package worldd
 import (
 	"io/fs"
 	"os"
+	"reflect"
 	"testing/fstest"
 
 	"github.com/worlddb/worldd/internal/ctl/cli"
@@ -50,6 +51,12 @@ func NewGame(text string) *Game { return NewGameFS(fstest.MapFS{manifest.File: {
 func NewGameFS(files fs.FS) *Game { return (*Game)(sim.NewRules(files)) }
 
 func (g *Game) rules() *sim.Rules { return (*sim.Rules)(g) }
+
+// Shared returns the game's one value of the type T, which create makes at the first call. With it, modules that are
+// declared apart, and in any order, can find what they have in common. Call it while declaring, and not from a handler.
+func Shared[T any](g *Game, create func(*Game) *T) *T {
+	return g.rules().Shared(reflect.TypeFor[T](), func() any { return create(g) }).(*T)
+}
 
 // Main runs the worldd command line with the game's rules, and then exits the process.
 func Main(game *Game) { os.Exit(cli.Run(serve.Command(game.rules()), nil)) }
@@ -93,6 +100,13 @@ func (g *Game) OnLeave(run func(*Tx) error) {
 // must do no harm when it runs again.
 func (g *Game) OnDelete(run func(*Tx) error) {
 	g.rules().AddHook(sim.Hook{Moment: sim.OnDelete}, handler(run))
+}
+
+// OnFreeze declares a hook that runs for an account just after it has been frozen, to call off its open deals. Nothing
+// can leave the account, but goods can return to it. If the hook fails, it is undone and logged, and the account is
+// still frozen.
+func (g *Game) OnFreeze(run func(*Tx) error) {
+	g.rules().AddHook(sim.Hook{Moment: sim.OnFreeze}, handler(run))
 }
 
 // OnOpen declares a hook that fills a zone with its first entities. For a zone of the open world, it runs once in the

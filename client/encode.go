@@ -52,7 +52,7 @@ func (o CreateItem) encode(e *encoder) {
 
 func (o MoveItem) encode(e *encoder) {
 	e.op("move_item").text("from", o.From).text("to", o.To).selection(o.Item, o.Kind, o.Quantity)
-	e.text("slot", o.Slot).item("onto", o.Onto)
+	e.text("slot", o.Slot).item("onto", o.Onto).flag("top_up", o.TopUp)
 }
 
 func (o DestroyItem) encode(e *encoder) {

@@ -93,6 +93,9 @@ type MoveItem struct {
 	Quantity *int64
 	Slot     string // the slot to put the item in; if empty, the item ends up in no slot
 	Onto     ItemID // instead of Slot: a stack with the same kind and attrs to merge into
+	// TopUp first fills the receiver's stacks with the same kind and attrs, as CreateItem does. Only the rest needs a
+	// stack of its own. It goes with neither Slot nor Onto.
+	TopUp bool
 }
 
 // DestroyItem destroys items. Item, Kind and Quantity choose them as for [MoveItem]. More than the holder has is

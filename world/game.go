@@ -15,6 +15,8 @@ type Game interface {
 	Leave(t *Txn, account string) error
 	// BeforeDelete lets the game settle an account's affairs before the account is emptied. It cannot refuse.
 	BeforeDelete(t *Txn, account string) error
+	// AfterFreeze lets the game call off the deals of an account that has just been frozen. It cannot refuse.
+	AfterFreeze(t *Txn, account string) error
 
 	// These are called after each write to a row of their kind, including a write that undoes another.
 	EntityWritten(id int64)

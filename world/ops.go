@@ -74,7 +74,7 @@ var ordinaryOps = []OpSpec{
 	{
 		Name:     "move_item",
 		Required: field.SetOf(field.From, field.To),
-		Optional: field.SetOf(field.Item, field.Kind, field.Quantity, field.Slot, field.Onto),
+		Optional: field.SetOf(field.Item, field.Kind, field.Quantity, field.Slot, field.Onto, field.TopUp),
 		check:    checkPick,
 		run:      (*Txn).moveItem,
 	},
@@ -166,7 +166,7 @@ var ordinaryOps = []OpSpec{
 	{
 		Name:     "freeze",
 		Required: field.SetOf(field.Account),
-		run:      setFrozen(EventFreeze),
+		run:      (*Txn).freeze,
 	},
 	{
 		Name:     "unfreeze",

@@ -48,6 +48,17 @@ func setFrozen(kind EventKind) func(*Txn, *field.Record) error {
 	}
 }
 
+// freeze freezes an account, and runs the game's hooks if it was not frozen before.
+func (t *Txn) freeze(op *field.Record) error {
+	before := t.seq
+	if err := setFrozen(EventFreeze)(t, op); err != nil || t.seq == before || t.game == nil {
+		return err
+	}
+	err := t.game.AfterFreeze(t, op.Text[field.Account])
+	t.result = Result{Items: t.result.Items[:0]} // the hooks' ops have left theirs
+	return err
+}
+
 func checkNamedContainer(op *field.Record) error {
 	if !isContainer(op.Text[field.Holder]) {
 		return fmt.Errorf("holder must be account/container: %q is the default container, "+

@@ -26,6 +26,8 @@ func checkPick(op *field.Record) error {
 		return errors.New("give item or kind, and not both")
 	case op.HasInt(field.Onto) && op.Text[field.Slot] != "":
 		return errors.New("give onto or slot, and not both: a merge keeps the slot of the stack that it joins")
+	case op.HasInt(field.TopUp) && (op.HasInt(field.Onto) || op.Text[field.Slot] != ""):
+		return errors.New("top_up chooses the stacks to merge into, so it goes with neither onto nor slot")
 	case !op.HasInt(field.Item):
 		op.SetInt(field.Quantity, cmp.Or(op.Int[field.Quantity], 1))
 	}
@@ -244,6 +246,11 @@ func (t *Txn) moveItem(op *field.Record) error {
 	}
 	if err := t.pick(from, op, nil); err != nil {
 		return err
+	}
+	if op.HasInt(field.TopUp) {
+		if err := t.topUpFromSources(from, to); err != nil {
+			return err
+		}
 	}
 	return t.moveSources(from, to, op.Text[field.Slot])
 }

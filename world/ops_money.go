@@ -51,7 +51,7 @@ func moveMoney(kind EventKind) func(*Txn, *field.Record) error {
 
 		asset := &t.catalog.Currencies[currency]
 		has := to.balance(currency)
-		if room := max(asset.Max-has, 0); kind != EventBurn && amount > room {
+		if room := max(asset.Max-has, 0); kind != EventBurn && amount > room && !t.ignoresCaps {
 			return t.refuse("over_cap", "%s has %d %s and cannot take %d more: the cap is %d",
 				to.name, has, asset.Name, amount, asset.Max).withCounts(room, amount)
 		}

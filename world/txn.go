@@ -24,6 +24,7 @@ type Txn struct {
 	rowJSON, oldRowJSON []byte // scratch space for the values in a row's event
 	once                string // the request's once key
 	reverting           bool   // the transaction is a revert, so frozen accounts and full containers do not stop it
+	ignoresCaps         bool   // see SetIgnoresCaps
 	stacksScanned       int
 	// settling is the account whose deletion hooks are running. They can pay out of it even if it is frozen.
 	settling string
@@ -63,12 +64,21 @@ func (w *World) startTxn(cold Cold) *Txn {
 	t.notices = t.notices[:0]
 	t.once = ""
 	t.reverting = false
+	t.ignoresCaps = false
 	t.settling = ""
 	t.bounds = txLimits
 	t.hasAllowance = false
 	t.overAllowance = false
 	t.deleting = false
 	return t
+}
+
+// SetIgnoresCaps says whether a transfer or a mint may take a balance beyond its currency's max. It returns the setting
+// that it replaces.
+func (t *Txn) SetIgnoresCaps(ignores bool) (before bool) {
+	before = t.ignoresCaps
+	t.ignoresCaps = ignores
+	return before
 }
 
 // newEvent begins an event. A transaction builds one event at a time, so this overwrites the previous one.

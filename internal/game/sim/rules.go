@@ -30,6 +30,7 @@ type Rules struct {
 	optional bool
 	page     *Page
 
+	shared    map[reflect.Type]any
 	usedNames map[string]bool // keyed as in "command buy"
 	inUse     atomic.Bool
 }
@@ -54,6 +55,7 @@ func NewRules(files fs.FS) *Rules {
 			views:    map[string]*View{},
 			hooks:    map[Hook][]*Handler{},
 		},
+		shared:    map[reflect.Type]any{},
 		usedNames: map[string]bool{},
 	}
 	r.broadcast = r.AddType(OfNotice, broadcastNotice, "", reflect.TypeFor[broadcast]())
@@ -82,6 +84,15 @@ func (r *Rules) reserveName(category, name string) {
 		Misdeclared("the %s %q is declared twice", category, name)
 	}
 	r.usedNames[key] = true
+}
+
+// Shared returns the game's one value of a type, which create makes at the first call.
+func (r *Rules) Shared(of reflect.Type, create func() any) any {
+	if r.shared[of] == nil {
+		r.CheckNotInUse()
+		r.shared[of] = create()
+	}
+	return r.shared[of]
 }
 
 // AddDocument reserves the name of a typed document. The world stores nothing about its type.
@@ -151,6 +162,7 @@ const (
 	OnOpen   = "open"   // a zone or an instance is new
 	OnClose  = "close"  // an instance is about to be removed
 	OnDelete = "delete" // an account is about to be emptied and deleted
+	OnFreeze = "freeze" // an account has just been frozen
 )
 
 // AddHook adds a handler to a hook. It runs after the handlers that the hook already has.

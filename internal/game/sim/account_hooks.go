@@ -25,3 +25,13 @@ func (s *Sim) BeforeDelete(t *world.Txn, account string) error {
 	}
 	return nil
 }
+
+// AfterFreeze implements world.Game. No hook can prevent a freeze: one that fails is only undone.
+func (s *Sim) AfterFreeze(t *world.Txn, account string) error {
+	for _, handler := range s.hooks[Hook{Moment: OnFreeze}] {
+		if err := s.runOrUndo(t, s.accountScope(account), handler); err != nil {
+			return err
+		}
+	}
+	return nil
+}
