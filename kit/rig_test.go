@@ -94,7 +94,11 @@ type rig struct {
 func declare(text string) *rig { return declareOn(text, testMap) }
 
 func declareOn(text, tiled string) *rig {
-	g := worldd.NewGameFS(fstest.MapFS{"world.toml": {Data: []byte(text)}, "a.tmj": {Data: []byte(tiled)}})
+	return declareIn(fstest.MapFS{"world.toml": {Data: []byte(text)}, "a.tmj": {Data: []byte(tiled)}})
+}
+
+func declareIn(files fstest.MapFS) *rig {
+	g := worldd.NewGameFS(files)
 	r := &rig{
 		game:  g,
 		mail:  mail.Add(g),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/rules"
 )
 
 // The shapes that the page can draw. Their art is in page/src/art.
@@ -40,9 +41,10 @@ type looks struct {
 	Shops     map[string]look `json:"shops"`
 }
 
-// addLooks declares [game.looks]. Only the page uses those settings, so the server does no more than check them.
+// addLooks declares [game.looks]. The server checks those settings, and uses the items' titles in messages.
 func addLooks(g *worldd.Game) {
 	settings := worldd.NewSettings(g, "looks", looks{})
+	rules.Of(g).AddTitles(func(m worldd.Manifest, kind string) string { return settings.In(m).Items[kind].Title })
 	g.Check(func(m worldd.Manifest) error {
 		all := settings.In(m)
 		return cmp.Or(

@@ -136,13 +136,13 @@ func (p Parcel) IsWith(tx *worldd.Tx, holder string) bool {
 	return err == nil && slices.Equal(current.Items, p.Items)
 }
 
-// Move moves the parcel's money and items from one holder to another.
+// Move moves the parcel's money and items from one holder to another. The items top up that holder's stacks.
 func (p Parcel) Move(tx *worldd.Tx, from, to string) {
 	for _, m := range p.Money {
 		tx.Do(worldd.Transfer{From: from, To: to, Currency: m.Currency, Amount: int64(m.Amount)})
 	}
 	for _, s := range p.Items {
-		tx.Do(worldd.MoveItem{From: from, To: to, Item: worldd.ItemID(s.Item), Quantity: new(int64(s.Quantity))})
+		tx.Do(worldd.MoveItem{From: from, To: to, Item: worldd.ItemID(s.Item), Quantity: new(int64(s.Quantity)), TopUp: true})
 	}
 }
 
@@ -153,7 +153,7 @@ func MoveAll(tx *worldd.Tx, from, to string) {
 		tx.Do(worldd.Transfer{From: from, To: to, Currency: currency, Amount: balances[currency]})
 	}
 	for _, item := range tx.Items(from) {
-		tx.Do(worldd.MoveItem{From: from, To: to, Item: item.ID})
+		tx.Do(worldd.MoveItem{From: from, To: to, Item: item.ID, TopUp: true})
 	}
 }
 

@@ -1,0 +1,127 @@
+// Package rules has what all of a game's modules agree on: who can act, who has blocked whom, what players have done,
+// and what things are called.
+//
+// Modules meet here, and need not import each other. Combat says that the dead cannot act, and every other module then
+// refuses them. Without combat, nobody is ever dead. Your own modules can ask and add rules in the same way.
+package rules
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/worlddb/worldd"
+)
+
+// Rules are one game's common rules. Add to them while declaring, and ask them from handlers.
+type Rules struct {
+	actChecks []func(*worldd.Tx, worldd.Entity) error
+	blockers  []func(tx *worldd.Tx, blocker, blocked string) bool
+	listeners []func(tx *worldd.Tx, account string, deed Deed) error
+	titles    []func(m worldd.Manifest, kind string) string
+}
+
+// Of returns a game's rules. All calls for one game return the same value.
+func Of(g *worldd.Game) *Rules {
+	return worldd.Shared(g, func(*worldd.Game) *Rules { return &Rules{} })
+}
+
+// LimitActing adds a check that a player must pass to act. The check returns a refusal if the player cannot.
+func (r *Rules) LimitActing(check func(*worldd.Tx, worldd.Entity) error) {
+	r.actChecks = append(r.actChecks, check)
+}
+
+// CheckCanAct returns a refusal, such as "dead", if the handler's player cannot act. Call it in each command that moves
+// the player, uses something in the world, or spends or acquires goods. Talking, looking and calling a deal off are not
+// acting. A service that calls for an account which is not in the world always passes.
+func (r *Rules) CheckCanAct(tx *worldd.Tx) error {
+	player := tx.PlayerOf(tx.Account())
+	if player == 0 {
+		return nil
+	}
+	return r.CheckEntityCanAct(tx, player)
+}
+
+// CheckEntityCanAct is like [Rules.CheckCanAct], for any player.
+func (r *Rules) CheckEntityCanAct(tx *worldd.Tx, player worldd.Entity) error {
+	for _, check := range r.actChecks {
+		if err := check(tx, player); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AddBlocking adds a source of blocks. The function reports whether one account has blocked another, and only reads.
+func (r *Rules) AddBlocking(hasBlocked func(tx *worldd.Tx, blocker, blocked string) bool) {
+	r.blockers = append(r.blockers, hasBlocked)
+}
+
+// HasBlocked reports whether one account has blocked another.
+func (r *Rules) HasBlocked(tx *worldd.Tx, blocker, blocked string) bool {
+	for _, hasBlocked := range r.blockers {
+		if hasBlocked(tx, blocker, blocked) {
+			return true
+		}
+	}
+	return false
+}
+
+// CheckContact returns the refusal "blocked" if the handler's account and another may not approach each other, because
+// either has blocked the other. Call it before a whisper, a letter, a request or an invitation, and again before
+// accepting one.
+func (r *Rules) CheckContact(tx *worldd.Tx, other string) error {
+	if r.HasBlocked(tx, tx.Account(), other) {
+		return worldd.Refuse("blocked", "you have blocked %s", tx.Name(other))
+	}
+	if r.HasBlocked(tx, other, tx.Account()) {
+		return worldd.Refuse("blocked", "%s is not taking anything from you", tx.Name(other))
+	}
+	return nil
+}
+
+// Deed is something that a player has done, which quests and leaderboards can count.
+type Deed struct {
+	// Verb says what was done, such as "kill" or "craft". docs/kit.md lists those of the kit.
+	Verb string
+	// What names the thing that it was done to, such as a kind of mob or of item. It may be empty.
+	What string
+	// Count is how many, and is at least 1.
+	Count int64
+}
+
+// OnDeed adds a listener, which [Rules.Did] calls in the transaction of the deed. The listener may use every account.
+func (r *Rules) OnDeed(listen func(tx *worldd.Tx, account string, deed Deed) error) {
+	r.listeners = append(r.listeners, listen)
+}
+
+// Did tells the listeners of an account's deed. A listener that is refused is undone, and the deed still happens.
+func (r *Rules) Did(tx *worldd.Tx, account string, deed Deed) {
+	if deed.Count < 1 {
+		return
+	}
+	for _, listen := range r.listeners {
+		err := tx.Try(func() (err error) {
+			tx.AsWorld(func() { err = listen(tx, account, deed) })
+			return err
+		})
+		if _, isRefusal := errors.AsType[*worldd.Refusal](err); err != nil && !isRefusal {
+			panic(err) // a fault of the game, which has to be logged
+		}
+	}
+}
+
+// AddTitles adds a source of the names by which players know kinds of item. The function returns "" if it has none.
+func (r *Rules) AddTitles(title func(m worldd.Manifest, kind string) string) {
+	r.titles = append(r.titles, title)
+}
+
+// Title returns the name by which players know a kind of item or a currency, for use in messages. By default
+// "steel_sword" is "steel sword".
+func (r *Rules) Title(tx *worldd.Tx, kind string) string {
+	for _, source := range r.titles {
+		if title := source(tx.Manifest(), kind); title != "" {
+			return title
+		}
+	}
+	return strings.ReplaceAll(kind, "_", " ")
+}
