@@ -33,6 +33,7 @@ func guide(m worldd.Manifest) any {
 // publicSections are the tables under [game] that the page is given.
 var publicSections = []string{
 	"looks", "combat", "abilities", "gear", "potions", "recipes", "banners", "mail", "auction",
+	"market", "friends", "guilds", "boards", "quests", "daily", "match", "chat",
 }
 
 func landmarks(m worldd.Manifest) []landmark {

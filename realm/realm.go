@@ -45,21 +45,37 @@ func New() *worldd.Game { return declare(Files()) }
 func declare(files fs.FS) *worldd.Game {
 	g := worldd.NewGameFS(files)
 	g.Optional()
+	k := &modules{game: g}
 	names.Add(g)
-	mailer := mail.Add(g)
-	auction.Add(g, mailer)
-	gacha.Add(g, mailer)
+	k.mail = mail.Add(g)
+	auction.Add(g, k.mail)
+	gacha.Add(g, k.mail)
 	trade.Add(g)
 	shop.Add(g)
 	craft.Add(g)
 	equipment := gear.Add(g)
-	fights := combat.Add(g, equipment)
-	mobs.Add(g, fights)
-	parties := party.Add(g)
-	chat.Add(g, parties.Group)
+	k.combat = combat.Add(g, equipment)
+	mobs.Add(g, k.combat)
+	k.party = party.Add(g)
+	k.chat = chat.Add(g, k.party.Group)
 	portal.Add(g)
+	addFriends(k)
+	addGuilds(k)
+	addBoards(k)
+	addQuests(k)
+	addMarket(k)
+	addMatch(k)
 	addWelcome(g)
 	addLooks(g)
 	g.Page(subdir(page, "page/dist"), guide)
 	return g
+}
+
+// modules are those that others are built on.
+type modules struct {
+	game   *worldd.Game
+	mail   *mail.Mail
+	combat *combat.Combat
+	party  *party.Party
+	chat   *chat.Chat
 }
