@@ -56,6 +56,15 @@ func ToZone(z Zone) Scope { return Scope{scope: world.Scope{Reach: world.ToZone,
 // ToAll returns the scope of every player.
 func ToAll() Scope { return Scope{scope: world.Scope{Reach: world.ToAll}} }
 
+// ToAllExcept returns the scope of every player but the given ones. It makes one notice, however many receive it.
+func ToAllExcept(players ...Entity) Scope {
+	ids := make([]int64, len(players))
+	for i, player := range players {
+		ids[i] = int64(player)
+	}
+	return Scope{scope: world.AllExcept(ids)}
+}
+
 // Send adds a notice to the transaction, to be delivered once that commits. An encoded value is at most 16 KiB, and one
 // transaction's notices are at most 1 MiB in all.
 func (n Notice[T]) Send(tx *Tx, to Scope, value T) {

@@ -14,7 +14,11 @@ import (
 //
 // A timer takes effect exactly once, through restarts and failovers, though perhaps late. If its handler fails, the run
 // is undone and logged, and is tried again after a pause that grows from a second to five minutes.
-type Timer[A any] struct{ kind *sim.DeclaredType }
+type Timer[A any] struct {
+	kind *sim.DeclaredType
+	// hasNoOwner is set by NewWorldTimer.
+	hasNoOwner bool
+}
 
 // NewTimer declares a kind of timer. A follows the same rules as a component's type: see [NewComponent]. The handler
 // runs for the account, or in the instance, that owns the timer: see [Timer.Set].
@@ -26,13 +30,24 @@ func NewTimer[A any](g *Game, name string, run func(*Tx, A) error) Timer[A] {
 		return run(tx, args)
 	}
 	kind.Fire = sim.Handler{Label: "timer " + name, Run: handler(fire)}
-	return Timer[A]{kind}
+	return Timer[A]{kind: kind}
+}
+
+// NewWorldTimer is like [NewTimer], for timers that nobody owns, whichever handler sets them. They outlast the account
+// and the instance from which they were set, and their handler may use every account. Use them to end deals.
+func NewWorldTimer[A any](g *Game, name string, run func(*Tx, A) error) Timer[A] {
+	t := NewTimer(g, name, run)
+	t.hasNoOwner = true
+	return t
 }
 
 // id returns the id of the timer that the current owner has under a key. It first loads that owner's timers, which may
 // be in a cold row.
 func (t Timer[A]) id(tx *Tx, key string) world.TimerID {
 	owner := tx.core().TimerOwner()
+	if t.hasNoOwner {
+		owner = ""
+	}
 	tx.core().Must(tx.core().Txn().LoadTimers(owner))
 	return world.TimerID{Account: owner, Name: t.kind.Name, Key: tx.checkKey("a timer's key", key, 0)}
 }
@@ -42,9 +57,9 @@ func (t Timer[A]) id(tx *Tx, key string) world.TimerID {
 //
 // The timer's owner is the account that the calling handler runs for. If there is no such account, the owner is the
 // instance in which that handler runs, and otherwise nobody. Each owner has its own keys, and its timers are removed
-// with it. To set a timer that the account does not own, use [Tx.AsWorld].
+// with it. For timers that outlast both the account and the instance, use [NewWorldTimer].
 func (t Timer[A]) Set(tx *Tx, key string, delay time.Duration, args A) {
-	if tx.Account() != "" && !tx.Exists(tx.Account()) {
+	if !t.hasNoOwner && tx.Account() != "" && !tx.Exists(tx.Account()) {
 		tx.core().Refuse("unknown_account", "there is no account %s", tx.Account())
 	}
 	typeID, data := encode(tx, t.kind, args)

@@ -57,7 +57,7 @@ func (tx *Tx) Allow(accounts ...string) {
 }
 
 // AsWorld runs fn with the rights of a system: for no account, and allowed to use every account. So the timers that fn
-// sets do not belong to the handler's account.
+// sets do not belong to the handler's account, though they do belong to the instance in which it runs, if any.
 func (tx *Tx) AsWorld(fn func()) { tx.core().AsWorld(fn) }
 
 // IgnoreCaps runs fn with no limit on how much of a currency one container can hold. Use it to settle a deal that was

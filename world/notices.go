@@ -1,6 +1,8 @@
 package world
 
 import (
+	"encoding/binary"
+
 	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/space"
 )
@@ -20,8 +22,31 @@ const (
 // Scope says which players are sent a notice.
 type Scope struct {
 	Reach  Reach
-	Target string       // the account, the group, or the zone
+	Target string       // the account, the group, or the zone; for ToAll, the ids of those left out, as uvarints
 	Around space.Sphere // for ToRadius
+}
+
+// AllExcept returns the scope of every player whose entity is not one of the given ones.
+func AllExcept(entities []int64) Scope {
+	var target []byte
+	for _, id := range entities {
+		target = binary.AppendUvarint(target, uint64(id))
+	}
+	return Scope{Reach: ToAll, Target: string(target)}
+}
+
+// Excepted returns the set of the entities that a ToAll scope leaves out.
+func (s Scope) Excepted() map[int64]bool {
+	excepted := map[int64]bool{}
+	for rest := []byte(s.Target); len(rest) > 0; {
+		id, size := binary.Uvarint(rest)
+		if size <= 0 {
+			break
+		}
+		excepted[int64(id)] = true
+		rest = rest[size:]
+	}
+	return excepted
 }
 
 // Notice is a message to the players who are in its scope when it is committed. It is stored with its transaction,
@@ -83,5 +108,5 @@ func (w *World) InScope(account string, s Scope) bool {
 	case ToZone:
 		return zone == s.Target
 	}
-	return s.Reach == ToAll
+	return s.Reach == ToAll && !s.Excepted()[p.Entity]
 }

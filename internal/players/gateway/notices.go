@@ -49,8 +49,14 @@ func (f *frames) deliverNotices() {
 				deliverToEntity(id)
 			}
 		case world.ToAll:
+			excepted := map[*conn]bool{}
+			for id := range n.Excepted() {
+				excepted[f.byEntity[id]] = true
+			}
 			for _, c := range f.all {
-				f.deliverNotice(c, n.kind.Cosmetic)
+				if !excepted[c] {
+					f.deliverNotice(c, n.kind.Cosmetic)
+				}
 			}
 		default:
 			f.scene.EachRecipient(n.Scope, deliverToEntity)

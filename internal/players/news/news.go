@@ -155,7 +155,7 @@ func (c *Collector) NoticeSent(w *world.World, sent world.Notice) {
 	if notice.Reach == world.ToGroup {
 		notice.Members = w.Members(nil, notice.Target)
 	}
-	size := len(notice.Data) + len(notice.Members) + noticeOverhead
+	size := len(notice.Data) + len(notice.Target) + len(notice.Members) + noticeOverhead
 	if c.pending.size+size < maxSize/2 {
 		c.pending.Notices = append(c.pending.Notices, notice)
 		c.pending.size += size
