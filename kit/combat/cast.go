@@ -38,6 +38,9 @@ func (c *Combat) use(tx *worldd.Tx, order Order) (none struct{}, _ error) {
 	if !slices.Contains(c.settings.Get(tx).Abilities, order.Ability) {
 		return none, worldd.Refuse("no_ability", "players have no ability %.128q", order.Ability)
 	}
+	if err := c.rules.CheckCanAct(tx); err != nil {
+		return none, err
+	}
 	return none, c.Begin(tx, tx.Player(), order)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/gear"
+	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -95,8 +96,9 @@ type Combat struct {
 	// Hit ("combat.hit") is a cosmetic notice to the players within 50 m of a hit.
 	Hit worldd.Notice[Hit]
 
-	gear *gear.Gear              // may be nil
-	base worldd.Component[Stats] // of a fighter that is not a player
+	rules *rules.Rules
+	gear  *gear.Gear              // may be nil
+	base  worldd.Component[Stats] // of a fighter that is not a player
 	// speed is the manifest's speed, as it was when it was last given to a player. So a speed that the game has set
 	// itself is replaced only when the manifest's speed changes.
 	speed     worldd.Component[float64]
@@ -110,7 +112,7 @@ type Combat struct {
 // Add declares the module on a game. The gear module worn adds to players' stats, and may be nil. The settings are the
 // manifest's tables [game.combat], [game.abilities.NAME] and [game.potions.KIND].
 func Add(g *worldd.Game, worn *gear.Gear) *Combat {
-	c := &Combat{gear: worn}
+	c := &Combat{rules: rules.Of(g), gear: worn}
 	c.abilities = worldd.NewSettings(g, "abilities", abilities{})
 	c.settings = worldd.NewSettings(g, "combat", defaults)
 	c.potions = worldd.NewSettings(g, "potions", map[string]potion{})
@@ -131,7 +133,16 @@ func Add(g *worldd.Game, worn *gear.Gear) *Combat {
 	g.System(worldd.Act, "combat.casts", c.runCasts)
 	g.System(worldd.Settle, "combat.regen", c.regenerate)
 	g.OnJoin(c.join)
+	c.rules.LimitActing(c.checkIsAlive)
 	return c
+}
+
+// checkIsAlive refuses a dead fighter as "dead".
+func (c *Combat) checkIsAlive(tx *worldd.Tx, e worldd.Entity) error {
+	if vitals, isFighter := c.Vitals.Get(tx, e); isFighter && vitals.Health == 0 {
+		return worldd.Refuse("dead", "you cannot do that while you are dead")
+	}
+	return nil
 }
 
 func (c *Combat) checkPlayerAbilities(m worldd.Manifest) error {

@@ -34,6 +34,9 @@ func (c *Combat) checkPotions(m worldd.Manifest) error {
 
 func (c *Combat) drink(tx *worldd.Tx, dose Dose) (none struct{}, _ error) {
 	player := tx.Player()
+	if err := c.rules.CheckCanAct(tx); err != nil {
+		return none, err
+	}
 	effect, exists := c.potions.Get(tx)[dose.Kind]
 	vitals, _ := c.Vitals.Get(tx, player)
 	restoresHealth := effect.Health > 0 && vitals.Health != vitals.MaxHealth
@@ -41,8 +44,6 @@ func (c *Combat) drink(tx *worldd.Tx, dose Dose) (none struct{}, _ error) {
 	switch {
 	case !exists:
 		return none, worldd.Refuse("no_potion", "%.128q is nothing to drink", dose.Kind)
-	case vitals.Health == 0:
-		return none, worldd.Refuse("dead", "the dead do nothing")
 	case c.isCoolingDown(tx, player, Potions):
 		return none, worldd.Refuse("not_ready", "it is too soon for another potion")
 	case !restoresHealth && !restoresMana:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/rules"
 )
 
 // Container is the name of the container that holds what an account wears. Items in it are out of reach of trades, mail
@@ -52,11 +53,12 @@ type Gear struct {
 	Worn worldd.Component[[]string]
 
 	pieces worldd.Settings[pieces]
+	rules  *rules.Rules
 }
 
 // Add declares the module on a game. Its settings are the manifest's tables [game.gear.KIND].
 func Add(g *worldd.Game) *Gear {
-	gear := &Gear{}
+	gear := &Gear{rules: rules.Of(g)}
 	gear.pieces = worldd.NewSettings(g, "gear", pieces{})
 	gear.Worn = worldd.NewComponent[[]string](g, "gear", worldd.Nearby)
 	gear.Equip = worldd.NewCommand(g, "gear.equip", gear.equip)
@@ -90,29 +92,36 @@ func (g *Gear) updateWorn(tx *worldd.Tx) error {
 }
 
 func (g *Gear) equip(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
+	if err := g.rules.CheckCanAct(tx); err != nil {
+		return none, err
+	}
 	account := tx.Account()
 	bag := tx.Items(account)
 	i := slices.IndexFunc(bag, func(item worldd.Item) bool { return goods.Number(item.ID) == ref.Item })
 	if i < 0 {
-		return none, worldd.Refuse("missing", "the item %d is not in the bag", ref.Item)
+		return none, worldd.Refuse("missing", "that item is not in your bag")
 	}
 	slot := g.pieces.Get(tx)[bag[i].Kind].Slot
 	if slot == "" {
-		return none, worldd.Refuse("not_gear", "the %s cannot be worn", bag[i].Kind)
+		return none, worldd.Refuse("not_gear", "the %s cannot be worn", g.rules.Title(tx, bag[i].Kind))
 	}
 	tx.Do(worldd.CreateContainer{Holder: gearHolder(account), IfMissing: true})
 	for _, old := range worn(tx, account) {
 		// The manifest may have given a piece another slot since it was put on.
 		if old.Slot == slot || g.pieces.Get(tx)[old.Kind].Slot == slot {
-			tx.Do(worldd.MoveItem{From: gearHolder(account), To: account, Item: old.ID})
+			tx.Do(worldd.MoveItem{From: gearHolder(account), To: account, Item: old.ID, TopUp: true})
 		}
 	}
 	tx.Do(worldd.MoveItem{From: account, To: gearHolder(account), Item: bag[i].ID, Quantity: new(int64(1)), Slot: slot})
+	g.rules.Did(tx, account, rules.Deed{Verb: "equip", What: bag[i].Kind, Count: 1})
 	return none, g.updateWorn(tx)
 }
 
 func (g *Gear) unequip(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
-	tx.Do(worldd.MoveItem{From: gearHolder(tx.Account()), To: tx.Account(), Item: worldd.ItemID(ref.Item)})
+	if err := g.rules.CheckCanAct(tx); err != nil {
+		return none, err
+	}
+	tx.Do(worldd.MoveItem{From: gearHolder(tx.Account()), To: tx.Account(), Item: worldd.ItemID(ref.Item), TopUp: true})
 	return none, g.updateWorn(tx)
 }
 

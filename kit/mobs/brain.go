@@ -47,7 +47,7 @@ func (m *Mobs) onHit(tx *worldd.Tx, hit combat.Hit) {
 	}
 	m.brain.Set(tx, hit.Target, mind)
 	if hit.Fatal {
-		m.dropLoot(tx, hit, mind.Foes)
+		m.reward(tx, hit.Target, m.claimant(tx, hit, mind.Foes))
 	}
 }
 

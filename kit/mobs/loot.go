@@ -1,12 +1,14 @@
 package mobs
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/combat"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -62,10 +64,15 @@ type Corpse struct {
 	Corpse worldd.Entity `json:"corpse"`
 }
 
-// dropLoot rolls the loot of a mob that a hit has killed, and leaves it on the corpse.
-func (m *Mobs) dropLoot(tx *worldd.Tx, fatal combat.Hit, foes []worldd.Entity) {
-	if drops := roll(tx.Rand(), m.breedOf(tx, fatal.Target).Loot); drops != nil {
-		m.Loot.Set(tx, fatal.Target, Loot{For: m.claimant(tx, fatal, foes), Drops: drops})
+// reward rolls the loot of a mob that has just died, and leaves it on the corpse. The claimant is also credited with
+// the kill, so that one death counts once.
+func (m *Mobs) reward(tx *worldd.Tx, mob, claimant worldd.Entity) {
+	if drops := roll(tx.Rand(), m.breedOf(tx, mob).Loot); drops != nil {
+		m.Loot.Set(tx, mob, Loot{For: claimant, Drops: drops})
+	}
+	if account, _ := tx.Owner(claimant); account != "" {
+		kind, _ := m.Kind.Get(tx, mob)
+		m.rules.Did(tx, account, rules.Deed{Verb: "kill", What: kind, Count: 1})
 	}
 }
 
@@ -95,11 +102,13 @@ func (m *Mobs) claimant(tx *worldd.Tx, fatal combat.Hit, foes []worldd.Entity) w
 
 // take gives the caller each drop that fits, and leaves the others on the corpse. It is refused if none fits.
 func (m *Mobs) take(tx *worldd.Tx, c Corpse) ([]Drop, error) {
+	if err := m.rules.CheckCanAct(tx); err != nil {
+		return nil, err
+	}
 	corpse := c.Corpse
 	loot, _ := m.Loot.Get(tx, corpse)
 	player := tx.Player()
-	vitals, _ := m.combat.Vitals.Get(tx, player)
-	if loot.For != player || vitals.Health == 0 || !tx.InRange(player, corpse, Reach) {
+	if loot.For != player || !tx.InRange(player, corpse, Reach) {
 		return nil, worldd.Refuse("no_loot", "there is none of this player's within reach")
 	}
 
@@ -111,6 +120,8 @@ func (m *Mobs) take(tx *worldd.Tx, c Corpse) ([]Drop, error) {
 			refusal = err
 		} else {
 			taken = append(taken, drop)
+			deed := rules.Deed{Verb: "loot", What: cmp.Or(drop.Kind, drop.Currency), Count: int64(drop.Amount)}
+			m.rules.Did(tx, tx.Account(), deed)
 		}
 	}
 

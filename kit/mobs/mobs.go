@@ -13,6 +13,7 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/combat"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -63,6 +64,7 @@ type Mobs struct {
 	Loot worldd.Component[Loot]
 
 	combat *combat.Combat
+	rules  *rules.Rules
 	breeds worldd.Settings[breeds]
 	brain  worldd.Component[brain]
 	all    worldd.Query // every mob
@@ -71,7 +73,7 @@ type Mobs struct {
 // Add declares the module on a game. Its mobs fight through the combat module c. Its settings are the manifest's tables
 // [game.mobs.KIND].
 func Add(g *worldd.Game, c *combat.Combat) *Mobs {
-	m := &Mobs{combat: c}
+	m := &Mobs{combat: c, rules: rules.Of(g)}
 	m.breeds = worldd.NewSettings(g, "mobs", breeds{})
 	m.brain = worldd.NewComponent[brain](g, "mob.brain", worldd.ServerOnly)
 	m.Kind = worldd.NewComponent[string](g, "mob", worldd.Nearby)

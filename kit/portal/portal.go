@@ -10,6 +10,7 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -20,6 +21,8 @@ const reach = 5 * space.Metre
 type Portal struct {
 	// Use ("portal.use") takes the caller through a portal within 5 m. If there is none, it is refused as "too_far".
 	Use worldd.Command[struct{}, struct{}]
+
+	rules *rules.Rules
 }
 
 // Add declares the module on a game. It has no settings.
@@ -30,7 +33,9 @@ func Add(g *worldd.Game) *Portal {
 			return err
 		})
 	})
-	return &Portal{Use: worldd.NewCommand(g, "portal.use", use)}
+	p := &Portal{rules: rules.Of(g)}
+	p.Use = worldd.NewCommand(g, "portal.use", p.use)
+	return p
 }
 
 // destination returns the position that a portal leads to, and whether it leads anywhere.
@@ -56,11 +61,15 @@ func destination(m worldd.Manifest, template string, from worldd.MapObject) (at 
 	return at, true, nil
 }
 
-func use(tx *worldd.Tx, none struct{}) (struct{}, error) {
+func (p *Portal) use(tx *worldd.Tx, none struct{}) (struct{}, error) {
+	if err := p.rules.CheckCanAct(tx); err != nil {
+		return none, err
+	}
 	for o := range goods.ObjectsNear(tx, "portal", reach) {
 		if at, leads, _ := destination(tx.Manifest(), goods.MapOf(tx.Zone()), o); leads {
 			at.Y = tx.Cell(at).Height
 			tx.Teleport(tx.Player(), at)
+			p.rules.Did(tx, tx.Account(), rules.Deed{Verb: "travel", Count: 1})
 			return none, nil
 		}
 	}
