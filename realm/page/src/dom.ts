@@ -1,7 +1,11 @@
 export type Child = Node | string | false | undefined;
 
 /** Makes an element from "tag.class.class". A child that is a string is always text. */
-export function h<K extends keyof HTMLElementTagNameMap>(what: K | `${K}.${string}`, properties: Partial<HTMLElementTagNameMap[K]> = {}, ...children: Child[]): HTMLElementTagNameMap[K] {
+export function h<K extends keyof HTMLElementTagNameMap>(
+  what: K | `${K}.${string}`,
+  properties: Partial<HTMLElementTagNameMap[K]> = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[K] {
   const [tag, ...classes] = what.split(".");
   const element = Object.assign(document.createElement(tag as K), properties);
   element.classList.add(...classes.filter(Boolean));
@@ -9,9 +13,33 @@ export function h<K extends keyof HTMLElementTagNameMap>(what: K | `${K}.${strin
   return element;
 }
 
-const present = (children: Child[]): (Node | string)[] => children.filter((child) => child !== false && child !== undefined);
+const present = (children: Child[]): (Node | string)[] =>
+  children.filter((child) => child !== false && child !== undefined);
 
-export const button = (label: string, onclick: () => unknown, more: Partial<HTMLButtonElement> = {}): HTMLButtonElement => h("button", { type: "button", onclick, ...more }, label);
+/** Marks an element as busy for as long as the work that it has started, if that is a promise, is pending. */
+export function busyWith(element: Element, work: unknown): void {
+  if (!(work instanceof Promise)) return;
+  element.ariaBusy = "true";
+  void work.finally(() => (element.ariaBusy = null));
+}
+
+export function button(label: string, act: () => unknown, more: Partial<HTMLButtonElement> = {}): HTMLButtonElement {
+  const element = h("button", { type: "button", onclick: () => busyWith(element, act()), ...more }, label);
+  return element;
+}
+
+/** A button that sends nothing to the server, and so works during an outage. */
+export function localButton(...args: Parameters<typeof button>): HTMLButtonElement {
+  const element = button(...args);
+  element.classList.add("local");
+  return element;
+}
+
+/** Names a control's key. It is not shown on a touch screen. */
+export const keyCap = (key: string): HTMLElement => h("kbd", { ariaHidden: "true" }, key);
+
+/** Reports whether the player points with a finger, and so may have no keyboard. */
+export const isTouch = (): boolean => matchMedia("(pointer: coarse)").matches;
 
 /** A player's text, which cannot turn the text around it from right to left. */
 export const quoted = (text: string): HTMLElement => h("bdi", {}, text);
@@ -48,14 +76,36 @@ export class Meter {
   }
 }
 
-/** An input for a whole number of any size. */
-export const amountField = (label: string, more: Partial<HTMLInputElement> = {}): HTMLInputElement =>
-  h("input.amount", { inputMode: "numeric", pattern: " *[0-9]{0,18} *", title: "A whole number", placeholder: label, ariaLabel: label, ...more });
+export const textField = (label: string, maxLength: number, more: Partial<HTMLInputElement> = {}): HTMLInputElement =>
+  h("input", { placeholder: label, ariaLabel: label, maxLength, ...more });
+
+export const choiceField = (label: string, choices: (readonly [value: string, title: string])[]): HTMLSelectElement =>
+  h("select", { ariaLabel: label }, ...choices.map(([value, title]) => h("option", { value }, title)));
+
+/** An input for a whole number that fits 64 bits. Its form is not submitted with anything else in it. */
+export function amountField(label: string, more: Partial<HTMLInputElement> = {}): HTMLInputElement {
+  const properties = { inputMode: "numeric", pattern: " *[0-9]{0,18} *", placeholder: label, ariaLabel: label };
+  return h("input.amount", { ...properties, title: "A whole number of up to 18 digits, such as 25", ...more });
+}
+
+/** Returns the number in an amountField, or 0 if it is empty. If it has anything else, it tells the player instead. */
+export function amountOf(field: HTMLInputElement): bigint | undefined {
+  return field.reportValidity() ? BigInt(field.value) : undefined;
+}
 
 export function form(submit: () => unknown, ...children: Child[]): HTMLFormElement {
   const onsubmit = (event: Event): void => {
     event.preventDefault();
-    submit();
+    busyWith(element, submit());
   };
-  return h("form", { onsubmit, autocomplete: "off" }, ...children);
+  const element = h("form", { onsubmit, autocomplete: "off" }, ...children);
+  return element;
+}
+
+/** As in "5 min". It is never less than a minute. */
+export function timeLeft(milliseconds: number): string {
+  const minutes = Math.max(Math.ceil(milliseconds / 60_000), 1);
+  if (minutes < 120) return `${minutes} min`;
+  const hours = Math.round(minutes / 60);
+  return hours < 72 ? `${hours} h` : `${Math.round(hours / 24)} days`;
 }

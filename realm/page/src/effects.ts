@@ -1,6 +1,6 @@
 import { METRE } from "worldd";
 import { arc, glow, oval, type Pen } from "./art/paint.js";
-import type { Hit, Line } from "./game.js";
+import type { Hit } from "./game.js";
 import { lookOf, type Point } from "./guide.js";
 import type { Play } from "./play.js";
 import { type Sprites, stamp } from "./sprites.js";
@@ -18,7 +18,7 @@ export class Effects {
     play.player.onNotice("combat.hit", (hit) => (this.hits = [...this.hits.slice(1 - MAX_EFFECTS), { ...hit, at: performance.now() }]));
   }
 
-  hear({ channel, speaker, text }: Line): void {
+  hear({ channel, speaker, text }: { channel: string; speaker: bigint; text: string }): void {
     const letters = [...text];
     if (channel === "say") this.speech.set(speaker, { text: letters.length > 44 ? `${letters.slice(0, 43).join("")}…` : text, at: performance.now() });
   }

@@ -1,6 +1,5 @@
 import { METRE } from "worldd";
 import { colourOf } from "./art/paint.js";
-import type { Amounts, Prize } from "./game.js";
 
 export interface Look {
   readonly title: string;
@@ -34,7 +33,7 @@ export interface Landmark {
 type Section = "items" | "abilities" | "mobs" | "shops";
 type Table<T> = Readonly<Record<string, T | undefined>>;
 
-/** What the page knows of the manifest. realm/guide.go makes it. */
+/** What the page knows of the manifest. realm/guide.go makes it, and a module's panel declares its own part. */
 export interface Guide {
   readonly name: string;
   readonly landmarks: readonly Landmark[];
@@ -43,9 +42,6 @@ export interface Guide {
   readonly abilities: Table<Ability>;
   readonly gear: Table<{ slot: string; stats?: Record<string, number> }>;
   readonly potions: Table<{ health?: number; mana?: number }>;
-  readonly recipes: Readonly<Record<string, { takes?: Amounts; costs?: Amounts; gives: Amounts }>>;
-  readonly banners: Readonly<Record<string, { costs: Amounts; pity?: number; prizes: Prize[] }>>;
-  readonly mail: { postage?: Amounts; fee_percent?: number };
   readonly auction: { currency?: string; max_hours?: number; fee_percent?: number };
 }
 

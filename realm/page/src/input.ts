@@ -42,5 +42,8 @@ export function listen(pilot: Pilot, view: View, shortcut: (code: string) => (()
   document.addEventListener("visibilitychange", release, { signal });
   view.element.addEventListener("pointerdown", onPointer, { signal });
   // A button that the pointer has pressed would keep the space bar for itself.
-  addEventListener("click", (event) => event.detail > 0 && (event.target as Element).closest("button")?.blur(), { signal });
+  const blurButton = (event: MouseEvent): void => {
+    if (event.detail > 0) (event.target as Element).closest("button")?.blur();
+  };
+  addEventListener("click", blurButton, { signal });
 }

@@ -1,11 +1,15 @@
 // Logs in, and does so again for as long as that can help.
+import "./parts.css";
+import "./layout.css";
 import { connect, WorlddError } from "worldd";
 import { button, type Child, h } from "./dom.js";
 import type { Realm } from "./game.js";
 import { fetchGuide, givenTicket, Guest, stored } from "./login.js";
+import { sentence } from "./messages.js";
+import { MODULES } from "./modules.js";
 import { Log } from "./panels/log.js";
-import { Play, sentence } from "./play.js";
-import { runScreen } from "./screen.js";
+import { Play } from "./play.js";
+import { Screen } from "./screen.js";
 
 const curtain = document.getElementById("curtain") as HTMLElement;
 const log = new Log();
@@ -15,16 +19,20 @@ function announce(title: string, ...more: Child[]): void {
   curtain.hidden = false;
 }
 
-/** Plays until the session ends, and throws the reason. */
+/**
+ * Plays until the session ends, and throws the reason. A page that goes away does not log out, because it cannot tell
+ * a reload from a farewell. The next login then takes over the character where it stands, even in an instance.
+ */
 async function session(ticket: () => Promise<string> | string): Promise<never> {
   const guide = await fetchGuide();
   const player = await connect<Realm>({ ticket: await ticket(), retryFor: 60_000 });
   const over = new AbortController();
   const play = new Play(player, guide, log);
-  addEventListener("pagehide", () => void player.close().catch(() => undefined), { signal: over.signal });
   // A new manifest makes every player reconnect.
   player.on("connection", (connected) => connected && void fetchGuide().then((fresh) => (play.guide = fresh), () => undefined));
-  runScreen(play, over.signal);
+  const screen = new Screen(play);
+  for (const add of MODULES) add(screen);
+  screen.run(over.signal);
   curtain.hidden = true;
   const why = await player.ended;
   over.abort();

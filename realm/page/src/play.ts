@@ -1,23 +1,13 @@
 import { type Container, type Entity, type Item, type Player, WorlddError } from "worldd";
-import type { Realm } from "./game.js";
+import type { Commands, Queries, Realm, Views } from "./game.js";
 import { type Guide, type Look, lookOf } from "./guide.js";
+import { explain, OUTAGE } from "./messages.js";
 import type { Log } from "./panels/log.js";
+import { type Watched, Watches } from "./watches.js";
 
 export type Being = Entity<Realm>;
-type Commands = Realm["commands"];
 
 const EMPTY: Container = { balances: new Map(), items: [] };
-
-/** The ledger's own messages name accounts and containers, which mean nothing to a player. */
-const PLAIN: Record<string, string> = {
-  container_full: "A bag has no room for that.",
-  insufficient_funds: "You cannot afford that.",
-  insufficient_items: "You do not have enough of that.",
-  over_cap: "A purse cannot hold that much.",
-  not_holder: "You no longer have that.",
-};
-
-export const sentence = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.!?]$/.test(text) ? "" : "."}`;
 
 export const isAlive = (e: Being): boolean => (e.components.vitals?.health ?? 0) > 0;
 
@@ -29,6 +19,7 @@ export class Play {
   target?: Being;
   /** The commands that have succeeded. */
   readonly done = new Set<string>();
+  readonly watches: Watches;
 
   constructor(
     readonly player: Player<Realm>,
@@ -36,6 +27,7 @@ export class Play {
     readonly log: Log,
   ) {
     this.self = player.self();
+    this.watches = new Watches(player);
   }
 
   look(now: number): void {
@@ -76,20 +68,51 @@ export class Play {
 
   /** Returns the seconds until any of those cooldowns is over. */
   waitFor(...names: string[]): number {
-    const ticks = (this.self.components.cooldowns ?? []).filter((c) => names.includes(c.ability)).map((c) => Number(c.ready) - this.player.now);
+    const cooldowns = (this.self.components.cooldowns ?? []).filter((c) => names.includes(c.ability));
+    const ticks = cooldowns.map((c) => Number(c.ready) - this.player.now);
     return Math.max(0, ...ticks) / this.player.tickRate;
   }
 
-  /** Runs a command. It shows a refusal, unless that has one of the quiet codes, and then gives nothing. */
-  async run<C extends keyof Commands>(command: C, args?: Commands[C]["args"], ...quiet: string[]): Promise<Commands[C]["result"] | undefined> {
+  /**
+   * Runs a command. It shows a refusal, unless that has one of the quiet codes, and then gives nothing.
+   * During an outage it sends nothing, because the client would keep the command and run it at some later time.
+   */
+  async run<C extends keyof Commands>(
+    command: C,
+    args?: Commands[C]["args"],
+    ...quiet: string[]
+  ): Promise<Commands[C]["result"] | undefined> {
+    if (!this.player.connected) return void this.log.warn(OUTAGE);
     try {
-      const result = (await this.player.call(command, args as never)) as Commands[C]["result"];
+      const result = await this.player.call(command, args as never);
       this.done.add(command);
-      return result;
+      this.watches.retryRefused();
+      return result as Commands[C]["result"];
     } catch (error) {
-      if (!(error instanceof WorlddError)) throw error;
-      if (!quiet.includes(error.details.gameCode ?? error.code)) this.log.warn(PLAIN[error.code] ?? sentence(error.message));
-      return undefined;
+      return this.report(error, quiet);
     }
+  }
+
+  /** Runs a query, and treats a refusal as run does. A query changes nothing, so it may wait out an outage. */
+  async ask<Q extends keyof Queries>(
+    query: Q,
+    args?: Queries[Q]["args"],
+    ...quiet: string[]
+  ): Promise<Queries[Q]["result"] | undefined> {
+    try {
+      return (await this.player.query(query, args as never)) as Queries[Q]["result"];
+    } catch (error) {
+      return this.report(error, quiet);
+    }
+  }
+
+  /** Returns what a view shows now. The first call subscribes, and the first frame without such a call unsubscribes. */
+  watch<V extends keyof Views>(view: V, args?: Views[V]["args"]): Watched<Views[V]["row"]> {
+    return this.watches.get(view, args) as Watched<Views[V]["row"]>;
+  }
+
+  private report(error: unknown, quiet: string[]): undefined {
+    if (!(error instanceof WorlddError)) throw error;
+    if (!quiet.includes(error.details.gameCode ?? error.code)) this.log.warn(explain(error));
   }
 }

@@ -1,26 +1,15 @@
 import assert from "node:assert/strict";
-import { after, afterEach, test } from "node:test";
-import { group, logged, nameOf, owns, press, say } from "./play.js";
-import { enter, Rig, until } from "./rig.js";
+import { test } from "node:test";
+import { fromBag, group, logged, nameOf, owns, press, say } from "./play.js";
+import { until } from "./rig.js";
+import { setUp } from "./stage.js";
 
-const rig = await new Rig().open();
-const server = await rig.serve();
-after(() => rig.close());
-afterEach(async () => {
-  for (const context of rig.browser.contexts()) await context.close();
-  assert.deepEqual(rig.errors.splice(0), []);
-});
+const stage = await setUp();
+const { rig, server } = stage;
 
 const POTIONS = "3 × Healing potion";
 
-/** Logs in as a studio's own service would, at a point in metres. */
-async function arrive(account, [x, z], name = account, items = {}) {
-  await server.tx({ op: "create_account", account }, { op: "claim_name", account, name }, ...Object.entries(items).map(([kind, quantity]) => ({ op: "create_item", to: account, kind, quantity })));
-  const { ticket } = await server.api("tickets", { account, position: { x: 1000 * x, y: 0, z: 1000 * z } });
-  return enter(await rig.profile({ viewport: { width: 1024, height: 600 } }), `${server.url}/play/#ticket=${ticket}`);
-}
-
-const fromBag = (page, name) => group(page, "Bag").getByRole("button", { name, exact: true }).click();
+const arrive = (account, at, name = account, items = {}) => stage.arrive(account, { at, name, items });
 
 test("players' text stays text", async () => {
   const [name, text] = ["<img src=x>Eve&amp;", `<img src=x onerror="document.title='run'"><script>alert(1)</script> {{1+1}} שלום 🐺`];

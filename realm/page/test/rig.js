@@ -5,10 +5,13 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
 /** It detects a hang, and says nothing about speed. */
 const PATIENCE = 60_000;
+/** The binaries stay here, so that Go links them for the first file of tests only. */
+const BINARIES = fileURLToPath(new URL("../node_modules/.cache/worldd/", import.meta.url));
 
 export async function until(what, done) {
   for (const deadline = Date.now() + PATIENCE; !(await done()); await sleep(25)) {
@@ -32,13 +35,13 @@ export class Rig {
 
   async open(programs = "...") {
     // It links faster with no DWARF.
-    execFileSync("go", ["build", "-ldflags=-w", "-o", `${this.dir}/`, `github.com/worlddb/worldd/cmd/${programs}`]);
+    execFileSync("go", ["build", "-ldflags=-w", "-o", BINARIES, `github.com/worlddb/worldd/cmd/${programs}`]);
     this.browser = await launchChromium();
     return this;
   }
 
   run(name, ...args) {
-    const child = spawn(join(this.dir, name), args, { stdio: ["ignore", "pipe", "pipe"], env: {} });
+    const child = spawn(join(BINARIES, name), args, { stdio: ["ignore", "pipe", "pipe"], env: {} });
     child.output = "";
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (child.output += text));
     this.children.push(child);
@@ -64,6 +67,8 @@ export class Rig {
         server.link = /Play at (\S+)/.exec(child.output)?.[1];
       },
       kill: () => child.kill("SIGKILL") && once(child, "exit"),
+      /** Makes it hang, with its connections open, until it is killed. */
+      pause: () => child.kill("SIGSTOP"),
       api: async (path, body) => {
         const headers = { Authorization: `Bearer ${readFileSync(join(data, "admin.token"), "utf8").trim()}` };
         const response = await fetch(`${server.url}/v1/${path}`, body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers });

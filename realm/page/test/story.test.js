@@ -28,7 +28,7 @@ test("a newcomer loots a sword, trades it to a second tab, and finds it there af
   await hunter.keyboard.press("KeyT");
   await friend.getByText(`${names[0]} wants to trade.`).waitFor();
   await press(friend, "Trade");
-  await hunter.getByText("Click things in your bag to offer them").waitFor();
+  await hunter.getByText("Choose things in your bag to offer them").waitFor();
   await swords(hunter).click();
   await group(friend, "You get").getByRole("img", { name: "Sword" }).waitFor();
   await press(hunter, "Accept");

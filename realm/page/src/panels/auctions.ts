@@ -1,13 +1,37 @@
 import type { Item } from "worldd";
 import { amountField, button, form, h, refresh } from "../dom.js";
-import type { Listing } from "../game.js";
+import type { Command, Stack } from "../game.js";
 import type { Play } from "../play.js";
+import type { Screen } from "../screen.js";
 import type { Sheet } from "./desk.js";
 import { entry, money, tile } from "./goods.js";
 import { Pages } from "./pages.js";
 
-export class Auctions implements Sheet {
+interface Listing {
+  id: string;
+  item: Stack<string>;
+  currency: string;
+  bid: string;
+  least: string;
+  buyout: string;
+  ends: string;
+  seller?: string;
+  bidder?: string;
+}
+
+declare module "../game.js" {
+  interface Commands {
+    "auction.sell": Command<{ item: bigint; price: bigint; buyout: bigint; hours: number }>;
+    "auction.bid": Command<{ id: string; amount: string }>;
+    "auction.cancel": Command<{ id: string }>;
+    "auction.browse": Command<{ before?: string }, { listings: Listing[]; next: string }>;
+  }
+}
+
+class Auctions implements Sheet {
   readonly title = "Auctions";
+  readonly takeLabel = "Sell";
+  readonly takesWholeStacks = true;
   readonly body: HTMLElement;
   private readonly list = h("ul", { ariaLabel: "Listings" });
   private readonly lot = h("div.items");
@@ -18,7 +42,7 @@ export class Auctions implements Sheet {
     const { max_hours = 48, fee_percent = 5 } = play.guide.auction;
     const [price, buyout, hours] = [amountField("First bid", { required: true }), amountField("Buyout"), Math.min(max_hours, 24)];
     const sale = form(async () => {
-      if (!this.chosen) return play.log.warn("Click something in your bag first.");
+      if (!this.chosen) return play.log.warn("Choose something in your bag first.");
       if (!(await play.run("auction.sell", { item: this.chosen.id, price: BigInt(price.value), buyout: BigInt(buyout.value), hours }))) return;
       this.chosen = undefined;
       sale.reset();
@@ -52,6 +76,10 @@ export class Auctions implements Sheet {
       listings.length === 0 && h("li.status", {}, "Nothing is on sale."),
       this.listings.olderRow(),
     ]);
-    refresh(this.lot, [chosen], () => [chosen ? tile(this.play, chosen.kind, chosen.quantity, () => (this.chosen = undefined)) : h("small", {}, "Click something in your bag.")]);
+    refresh(this.lot, [chosen], () => [chosen ? tile(this.play, chosen.kind, chosen.quantity, () => (this.chosen = undefined)) : h("small", {}, "Choose something in your bag.")]);
   }
+}
+
+export function addAuctions(screen: Screen): void {
+  screen.addPanel(new Auctions(screen.play), "KeyH");
 }

@@ -1,53 +1,99 @@
 import type { Item } from "worldd";
-import { button, h, refresh } from "../dom.js";
+import { type Child, h, localButton, refresh } from "../dom.js";
 import { titleOf } from "../guide.js";
 import type { Play } from "../play.js";
-import type { Desk } from "./desk.js";
-import { money, tile } from "./goods.js";
+import type { Desk, Sheet } from "./desk.js";
+import type { Dialog } from "./dialog.js";
+import { effectOf, isTap, money, tile } from "./goods.js";
 
 const SLOTS = ["head", "neck", "chest", "hands", "legs", "feet", "ring", "main_hand", "off_hand"];
 const COLUMNS = 6;
+/** layout.css has the same query. */
+const SMALL_SCREEN = "(max-width: 900px), (max-height: 520px)";
+const MATERIAL = "It is for crafting, trading or selling.";
 
-/** What the player owns and wears. */
+/**
+ * What the player owns and wears. A click uses an item at once. A tap or a right click first shows a card, which names
+ * the item and asks how many.
+ */
 export class Bag {
   private readonly purse = h("div.purse");
   private readonly room = h("small");
+  private readonly header = h("header", {}, localButton("Bag", () => this.toggle()), this.room, this.purse);
   private readonly worn = h("div.worn", { role: "group", ariaLabel: "Worn" });
   private readonly items = h("div.items", { role: "group", ariaLabel: "Bag" });
-  readonly element = h("section.panel.bag", {}, h("header", {}, button("Bag", () => this.toggle()), this.room, this.purse), this.worn, this.items);
+  readonly element = h("section.panel.bag", {}, this.header, h("div.scrolls", {}, this.worn, this.items));
 
   constructor(
     private readonly play: Play,
     private readonly desk: Desk,
+    private readonly dialog: Dialog,
   ) {
-    if (innerWidth < 900) this.toggle();
+    if (matchMedia(SMALL_SCREEN).matches) this.toggle();
   }
 
   toggle(): void {
     this.element.classList.toggle("shut");
   }
 
-  private use(item: Item, one: boolean): void {
-    const { play, desk } = this;
-    if (desk.sheet?.take) desk.sheet.take(item, one);
-    else if (play.guide.potions[item.kind]) void play.run("combat.drink", { kind: item.kind });
-    else if (play.guide.gear[item.kind]) void play.run("gear.equip", { item: item.id });
-    else play.log.warn("That is for crafting, trading or selling.");
+  private card({ kind, quantity }: Item, note = effectOf(this.play, kind)): Child[] {
+    return [h("b", {}, this.play.describe(kind, quantity)), h("p.status", {}, note)];
+  }
+
+  private async give(sheet: Sheet, item: Item, event: MouseEvent, wantsCard: boolean): Promise<unknown> {
+    if (!wantsCard) return sheet.take?.(item, event.shiftKey && !sheet.takesWholeStacks ? 1n : item.quantity);
+    const most = sheet.takesWholeStacks ? 1n : item.quantity;
+    const chosen = await this.dialog.amount(this.card(item), sheet.takeLabel ?? "Add", most);
+    // The sheet may have ended while the card was shown.
+    if (chosen === undefined || this.desk.sheet !== sheet) return undefined;
+    return sheet.take?.(item, sheet.takesWholeStacks ? item.quantity : chosen);
+  }
+
+  private async use(item: Item, event: MouseEvent, wantsCard: boolean): Promise<unknown> {
+    const { play, desk, dialog } = this;
+    if (desk.sheet?.take) return this.give(desk.sheet, item, event, wantsCard);
+    const agrees = async (verb: string): Promise<boolean> => !wantsCard || dialog.confirm(this.card(item), verb);
+    if (play.guide.potions[item.kind]) return (await agrees("Drink")) && play.run("combat.drink", { kind: item.kind });
+    if (play.guide.gear[item.kind]) return (await agrees("Wear")) && play.run("gear.equip", { item: item.id });
+    if (wantsCard) return dialog.confirm(this.card(item, MATERIAL));
+    return play.log.hint(`${play.describe(item.kind, item.quantity)}. ${MATERIAL}`);
+  }
+
+  private async takeOff(item: Item, wantsCard: boolean): Promise<unknown> {
+    if (wantsCard && !(await this.dialog.confirm(this.card(item), "Take off"))) return undefined;
+    return this.play.run("gear.unequip", { item: item.id });
+  }
+
+  private tile(item: Item, act: (event: MouseEvent, wantsCard: boolean) => unknown): HTMLElement {
+    const element = tile(this.play, item.kind, item.quantity, (event) => act(event, isTap(event)));
+    element.dataset.meaning = `item ${item.id} ${item.slot}`;
+    element.oncontextmenu = (event) => {
+      event.preventDefault();
+      if (!element.ariaDisabled) act(event, true);
+    };
+    return element;
+  }
+
+  private drawSlot(slot: string): HTMLElement {
+    const { play } = this;
+    const item = play.container("gear").items.find((worn) => worn.slot === slot);
+    if (item) return this.tile(item, (_, wantsCard) => this.takeOff(item, wantsCard));
+    const title = `${titleOf(slot)}: nothing`;
+    return h("span.tile.empty", { title, onclick: () => play.log.hint(title) });
   }
 
   update(): void {
     const { play } = this;
     const causes = [play.player.containers, play.guide];
     const { balances, items, capacity } = play.container();
-    refresh(this.purse, causes, () => [...balances].map(([currency, amount]) => h("span", {}, money(currency, amount))));
+    const spare = Math.max(2 * COLUMNS - items.length, (COLUMNS - (items.length % COLUMNS)) % COLUMNS);
+    this.element.classList.toggle("lending", this.desk.sheet?.take !== undefined);
+    refresh(this.purse, causes, () => [...balances].map((balance) => h("span", {}, money(...balance))));
     refresh(this.room, causes, () => [capacity === undefined ? "" : `${items.length}/${capacity}`]);
-    refresh(this.worn, causes, () => SLOTS.map((slot) => {
-      const item = play.container("gear").items.find((worn) => worn.slot === slot);
-      return item ? tile(play, item.kind, 1n, () => play.run("gear.unequip", { item: item.id })) : h("span.tile.empty", { title: titleOf(slot) });
-    }));
+    refresh(this.worn, causes, () => SLOTS.map((slot) => this.drawSlot(slot)));
     refresh(this.items, causes, () => [
-      ...items.map((item) => tile(play, item.kind, item.quantity, (event) => this.use(item, event.shiftKey))),
-      ...Array.from({ length: Math.max(2 * COLUMNS - items.length, (COLUMNS - (items.length % COLUMNS)) % COLUMNS) }, () => h("span.tile.empty")),
+      ...items.map((item) => this.tile(item, (event, wantsCard) => this.use(item, event, wantsCard))),
+      ...Array.from({ length: spare }, () => h("span.tile.empty")),
     ]);
   }
 }

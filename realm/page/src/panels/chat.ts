@@ -1,22 +1,44 @@
-import { form, h, quoted } from "../dom.js";
-import type { Effects } from "../effects.js";
-import type { Line } from "../game.js";
+import { form, h, isTouch, quoted } from "../dom.js";
+import type { Command } from "../game.js";
 import type { Play } from "../play.js";
+import type { Screen } from "../screen.js";
 
-const HELP = "/p party, /g everyone, /w NAME whisper, /name NAME, /invite NAME, /kick NAME, /leave";
+interface Line {
+  channel: string;
+  speaker: bigint;
+  from: string;
+  to: string;
+  text: string;
+}
 
-export class Chat {
-  private readonly input = h("input", { maxLength: 400, placeholder: "Enter to talk, or /help", ariaLabel: "Say" });
+declare module "../game.js" {
+  interface Notices {
+    "chat.line": Line;
+  }
+  interface Commands {
+    "names.choose": Command<{ name: string }>;
+    "chat.send": Command<{ channel: string; to?: string; text: string }>;
+  }
+}
+
+const HELP = "/p party, /g everyone, /w NAME whisper";
+
+class Chat {
+  private readonly input = h("input", {
+    maxLength: 400,
+    placeholder: isTouch() ? "Talk, or /help" : "Enter to talk, or /help",
+    ariaLabel: "Say",
+  });
   readonly element: HTMLElement;
 
   constructor(
     private readonly play: Play,
-    effects: Effects,
+    private readonly screen: Screen,
   ) {
-    this.element = h("section.chat", {}, play.log.element, form(() => this.submit(), this.input));
+    this.element = h("section.chat", {}, play.log.element, form(() => void this.submit(), this.input));
     play.player.onNotice("chat.line", (line) => {
       this.print(line);
-      effects.hear(line);
+      screen.effects.hear(line);
     });
     play.player.on("missed", (count) => play.log.tell(`${count} messages were missed.`));
   }
@@ -54,23 +76,26 @@ export class Chat {
         const [, long, short, text = ""] = /^(?:"([^"]*)"|(\S*))\s*(.*)$/s.exec(rest) ?? [];
         return play.run("chat.send", { channel: "whisper", to: long ?? short, text });
       }
-      case "name":
-        return play.run("names.choose", { name });
-      case "invite":
-        return this.invite(name);
-      case "kick":
-        return play.run("party.kick", { name });
-      case "leave":
-        return play.run("party.leave");
-      default:
-        play.log.tell(HELP);
+      default: {
+        const { chatCommands } = this.screen;
+        const added = chatCommands.get(command.toLowerCase());
+        if (added) return added.run(name);
+        play.log.tell([HELP, ...[...chatCommands.values()].map(({ usage }) => usage)].join(", "));
         return true;
+      }
     }
   }
+}
 
-  async invite(name: string): Promise<unknown> {
-    const invited = await this.play.run("party.invite", { name });
-    if (invited) this.play.log.add("news", "You have invited ", quoted(name), ".");
-    return invited;
-  }
+export function addChat(screen: Screen): void {
+  const { play } = screen;
+  const chat = new Chat(play, screen);
+  screen.place("chat", chat.element);
+  screen.startTyping = (text) => chat.focus(text);
+  for (const code of ["Enter", "NumpadEnter"]) screen.addKey(code, () => chat.focus());
+  screen.addChatCommand("name", "/name NAME", (name) => play.run("names.choose", { name }));
+  screen.addPlayerAction({
+    label: "Whisper",
+    act: (name) => chat.focus(`/w ${name.includes(" ") ? `"${name}"` : name} `),
+  });
 }

@@ -1,26 +1,33 @@
 import type { Item } from "worldd";
-import { button, h, setText, show } from "../dom.js";
+import { h, localButton, setText, show } from "../dom.js";
 
 /** Something that the player does with the bag at hand, such as a trade. */
 export interface Sheet {
   readonly title: string;
   readonly body: HTMLElement;
-  /** Marks its button. */
-  readonly hasNews?: boolean;
+  /** Marks its button in the menu. It is called at every frame, also while the sheet is closed. */
+  hasNews?(): boolean;
+  /** It is called at every frame while the sheet is open. */
   update(now: number): void;
   opened?(): void;
   /** The player has closed it, or opened another. */
   dismissed?(): void;
-  /** Replaces what a click on an item of the bag does. With shift it is about one of the stack. */
-  take?(item: Item, one: boolean): void;
+  /** Replaces what choosing an item of the bag does. The quantity is how many of the stack the player has chosen. */
+  readonly take?: (item: Item, quantity: bigint) => unknown;
+  /** What take does, in a word such as "Offer". */
+  readonly takeLabel?: string;
+  /** With this, the player is not asked how many. */
+  readonly takesWholeStacks?: boolean;
 }
+
+const CLOSE = { ariaLabel: "Close", className: "close" };
 
 /** Shows one sheet at a time. */
 export class Desk {
   private readonly heading = h("h2");
-  private readonly content = h("div.content");
-  private readonly buttons = new Map<Sheet, HTMLElement>();
-  readonly element = h("section.panel.desk", { hidden: true, role: "dialog" }, h("header", {}, this.heading, button("×", () => this.dismiss(), { ariaLabel: "Close" })), this.content);
+  private readonly content = h("div.content.scrolls");
+  private readonly header = h("header", {}, this.heading, localButton("×", () => this.dismiss(), CLOSE));
+  readonly element = h("section.panel.desk", { hidden: true, role: "dialog" }, this.header, this.content);
   sheet?: Sheet;
 
   open(sheet: Sheet): void {
@@ -28,6 +35,7 @@ export class Desk {
     this.dismiss();
     this.sheet = sheet;
     this.content.replaceChildren(sheet.body);
+    this.content.scrollTop = 0;
     sheet.opened?.();
   }
 
@@ -44,22 +52,16 @@ export class Desk {
     return sheet !== undefined;
   }
 
-  /** Returns buttons for sheets, which are by their keys' codes. */
-  menu(sheets: Record<string, Sheet>): { element: HTMLElement; shortcut(code: string): (() => void) | undefined } {
-    const toggle = (sheet: Sheet): void => void (this.sheet === sheet ? this.dismiss() : this.open(sheet));
-    for (const [code, sheet] of Object.entries(sheets)) this.buttons.set(sheet, h("button", { onclick: () => toggle(sheet) }, h("kbd", { ariaHidden: "true" }, code.slice(-1)), sheet.title));
-    const shortcut = (code: string): (() => void) | undefined => {
-      const sheet = sheets[code];
-      return sheet && (() => toggle(sheet));
-    };
-    return { element: h("nav.row", {}, ...this.buttons.values()), shortcut };
+  toggle(sheet: Sheet): void {
+    if (this.sheet === sheet) this.dismiss();
+    else this.open(sheet);
   }
 
   update(now: number): void {
     this.sheet?.update(now);
     show(this.element, this.sheet !== undefined);
-    for (const [sheet, element] of this.buttons) element.classList.toggle("news", sheet.hasNews === true);
     if (!this.sheet || this.element.ariaLabel === this.sheet.title) return;
-    setText(this.heading, (this.element.ariaLabel = this.sheet.title));
+    this.element.ariaLabel = this.sheet.title;
+    setText(this.heading, this.sheet.title);
   }
 }

@@ -4,7 +4,7 @@ const MAX_LINES = 200;
 
 /** What the player is told. It outlasts a session. */
 export class Log {
-  readonly element = h("div.log", { role: "log", tabIndex: 0, ariaLabel: "Chat and news" });
+  readonly element = h("div.log.scrolls", { role: "log", tabIndex: 0, ariaLabel: "Chat and news" });
   readonly warning = h("div", { role: "alert" });
 
   add(kind: string, ...children: Child[]): void {
@@ -19,7 +19,16 @@ export class Log {
   }
 
   warn(text: string): void {
-    const line = h("p", { onanimationend: () => line.remove() }, text);
+    this.flash("refusal", text);
+  }
+
+  /** Shows for a moment something that is no refusal, such as an item's name. */
+  hint(text: string): void {
+    this.flash("hint", text);
+  }
+
+  private flash(kind: string, text: string): void {
+    const line = h(`p.${kind}`, { onanimationend: () => line.remove() }, text);
     this.warning.replaceChildren(line);
   }
 }

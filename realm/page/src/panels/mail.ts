@@ -1,13 +1,41 @@
 import type { Item } from "worldd";
 import { amountField, button, form, h, quoted, refresh } from "../dom.js";
-import type { Letter } from "../game.js";
+import type { Amounts, Command, Goods } from "../game.js";
 import type { Play } from "../play.js";
+import type { Screen } from "../screen.js";
 import type { Desk, Sheet } from "./desk.js";
 import { coin, money, prices, tile } from "./goods.js";
 import { Pages } from "./pages.js";
 
-export class Mail implements Sheet {
+interface Letter {
+  id: string;
+  from: string;
+  subject: string;
+  body: string;
+  container: string;
+}
+
+declare module "../game.js" {
+  interface Notices {
+    "mail.arrived": { id: bigint };
+  }
+  interface Commands {
+    "mail.send": Command<{ to: string; subject: string; body: string } & Goods>;
+    "mail.list": Command<{ before?: string }, { letters: Letter[]; next: string }>;
+    "mail.claim": Command<{ id: string }, { left: boolean }>;
+    "mail.delete": Command<{ id: string }>;
+  }
+}
+
+declare module "../guide.js" {
+  interface Guide {
+    readonly mail: { postage?: Amounts; fee_percent?: number };
+  }
+}
+
+class Mail implements Sheet {
   readonly title = "Mail";
+  readonly takeLabel = "Enclose";
   readonly body: HTMLElement;
   private readonly list = h("ul", { ariaLabel: "Letters" });
   private readonly enclosure = h("div.items");
@@ -27,9 +55,7 @@ export class Mail implements Sheet {
     const draft = form(async () => {
       const items = [...this.enclosed].map(([item, { quantity }]) => ({ item, quantity }));
       const coins = BigInt(amount.value) > 0n ? [{ currency: coin(play), amount: BigInt(amount.value) }] : [];
-      send.disabled = true;
       const sent = await play.run("mail.send", { to: to.value.trim(), subject: subject.value, body: text.value, money: coins, items });
-      send.disabled = false;
       if (!sent) return;
       play.log.add("news", "Your letter is with ", quoted(to.value), ".");
       draft.reset();
@@ -40,7 +66,7 @@ export class Mail implements Sheet {
   }
 
   /** Goods that wait are in containers, so those that came while the player was away show too. */
-  get hasNews(): boolean {
+  hasNews(): boolean {
     return this.unread || [...this.play.player.containers.keys()].some((name) => name.startsWith("mail."));
   }
 
@@ -58,9 +84,9 @@ export class Mail implements Sheet {
     void this.letters.load(1);
   }
 
-  take({ id, kind, quantity }: Item, one: boolean): void {
+  take({ id, kind, quantity }: Item, more: bigint): void {
     const has = this.enclosed.get(id)?.quantity ?? 0n;
-    this.enclosed = new Map(this.enclosed).set(id, { kind, quantity: one && has < quantity ? has + 1n : quantity });
+    this.enclosed = new Map(this.enclosed).set(id, { kind, quantity: has + more < quantity ? has + more : quantity });
   }
 
   private row({ id, from, subject, body, container }: Letter): HTMLElement {
@@ -84,6 +110,10 @@ export class Mail implements Sheet {
       this.letters.olderRow(),
     ]);
     const remove = (id: bigint): void => void (this.enclosed = new Map([...enclosed].filter(([other]) => other !== id)));
-    refresh(this.enclosure, [enclosed], () => (enclosed.size === 0 ? [h("small", {}, "Click things in your bag to enclose them.")] : [...enclosed].map(([id, s]) => tile(play, s.kind, s.quantity, () => remove(id)))));
+    refresh(this.enclosure, [enclosed], () => (enclosed.size === 0 ? [h("small", {}, "Choose things in your bag to enclose them.")] : [...enclosed].map(([id, s]) => tile(play, s.kind, s.quantity, () => remove(id)))));
   }
+}
+
+export function addMail(screen: Screen): void {
+  screen.addPanel(new Mail(screen.play, screen.desk), "KeyM");
 }

@@ -1,45 +1,54 @@
-import { button, type Child, h, quoted, refresh, setText, show } from "../dom.js";
+import { button, h, isTouch, localButton, quoted, setText, show } from "../dom.js";
 import { stored } from "../login.js";
 import type { Play } from "../play.js";
-import type { Trade } from "./trade.js";
 
-/** So many offers are shown at once, so that nobody can bury the screen in them. */
-const MAX_OFFERS = 3;
+/** A newcomer's steps, each with the command that completes it, and with its words for a keyboard and for a finger. */
+const LESSONS: readonly { command: string; keys: string; touch?: string }[] = [
+  {
+    command: "combat.use",
+    keys: "W A S D walks. Find a wolf beyond the east gate, and press Space.",
+    touch: "Tap the ground to walk. Find a wolf beyond the east gate, and tap it.",
+  },
+  {
+    command: "mobs.loot",
+    keys: "Stay until it falls, and press E to loot it.",
+    touch: "Stay until it falls, and tap it again to loot it.",
+  },
+  {
+    command: "trade.done",
+    keys: "Open this page in a second tab for a second player. Walk up to them, and press T to trade.",
+    touch: "Open this page in a second tab for a second player. Walk up to them, tap them, and choose Trade.",
+  },
+  { command: "restart", keys: "Now kill the server with SIGKILL, and start it again. Nothing will be lost." },
+];
 
-/** A newcomer's steps, each with the command that completes it. */
-const LESSONS = [
-  ["combat.use", "W A S D walks. Find a wolf beyond the east gate, and press Space."],
-  ["mobs.loot", "Stay until it falls, and press E to loot it."],
-  ["trade.done", "Open this page in a second tab for a second player. Walk up to them, and press T to trade."],
-  ["restart", "Now kill the server with SIGKILL, and start it again. Nothing will be lost."],
-] as const;
+const LOST = "The connection is lost. Looking for the server…";
 
-/** What waits for the player: a lost connection, an operator's announcement, its death, others' offers, and the next lesson. */
+const closeButton = (ariaLabel: string, close: () => void): HTMLElement =>
+  localButton("×", close, { ariaLabel, className: "close" });
+
+/** What waits for the player: a lost connection, its death, an announcement, others' offers, and the next lesson. */
 export class Prompts {
-  private readonly outage = h("div.panel.outage", { role: "status" }, "The connection is lost. Looking for the server…");
-  private readonly announcement = h("div.panel.announcement", { role: "status", ariaLabel: "Announcement", hidden: true });
-  private readonly death = h("div.panel", {}, "You have fallen.", button("Rise again", () => this.play.run("combat.respawn")));
+  private readonly outage = h("div.panel.outage", { role: "status" }, LOST);
+  private readonly rise = button("Rise again", () => this.play.run("combat.respawn"));
+  private readonly death = h("div.panel", {}, h("span", {}, "You have fallen."), this.rise);
+  private readonly announcement = h("div.panel.announcement", { role: "status", ariaLabel: "Announcement" });
   private readonly lessonText = h("span");
-  private readonly lesson = h("div.panel.lesson", {}, this.lessonText, button("×", () => this.learn(LESSONS.length), { ariaLabel: "Hide the hints" }));
-  private readonly offerList = h("div.offers");
-  private offers: { key: string; content: Child[]; stands: () => boolean }[] = [];
+  private readonly lesson = h("div.panel.lesson", {}, this.lessonText);
   private learnt: number;
-  readonly element = h("div.prompts", {}, this.outage, this.announcement, this.death, this.offerList, this.lesson);
+  readonly element: HTMLElement;
 
+  /** The others are those of the modules. */
   constructor(
     private readonly play: Play,
-    trade: Trade,
+    ...others: HTMLElement[]
   ) {
     const { player } = play;
+    const rest = h("div.rest.scrolls", {}, this.announcement, ...others, this.lesson);
+    this.element = h("div.prompts", {}, this.outage, this.death, rest);
+    this.lesson.append(closeButton("Hide the hints", () => this.learn(LESSONS.length)));
+    show(this.announcement, false);
     this.learnt = Number(stored("localStorage", `lessons.${player.account}`)) || 0;
-    player.onNotice("trade.asked", ({ with: id }) => {
-      const stands = (): boolean => player.entity(id) !== undefined && !play.self.components.trade?.open;
-      this.offer(`trade ${id}`, play.nameOf(player.entity(id)), " wants to trade.", "Trade", () => trade.ask(player.entity(id)), stands);
-    });
-    player.onNotice("party.invited", ({ name }) => {
-      const until = performance.now() + 60_000;
-      this.offer(`party ${name}`, name, " invites you to a party.", "Join", () => play.run("party.accept", { name }), () => performance.now() < until);
-    });
     player.onNotice("worldd.broadcast", ({ text }) => this.announce(text));
     let lost = false;
     player.on("connection", (connected) => {
@@ -52,33 +61,25 @@ export class Prompts {
   /** It stays until it is closed, since the player may be away. The log keeps one that the next replaces. */
   private announce(text: string): void {
     const { announcement } = this;
-    announcement.replaceChildren(quoted(text), button("×", () => show(announcement, false), { ariaLabel: "Close the announcement" }));
+    announcement.replaceChildren(quoted(text), closeButton("Close the announcement", () => show(announcement, false)));
     show(announcement, true);
     this.play.log.add("announced", quoted(text));
   }
 
-  private offer(key: string, name: string, text: string, yes: string, accept: () => unknown, stands: () => boolean): void {
-    const drop = (): void => void (this.offers = this.offers.filter((offer) => offer.key !== key));
-    drop();
-    const content = [h("span", {}, quoted(name), text), button(yes, () => (drop(), accept()), { className: "yes" }), button("No", drop)];
-    this.offers = [...this.offers.slice(1 - MAX_OFFERS), { key, content, stands }];
-  }
-
   private learn(count: number): void {
-    stored("localStorage", `lessons.${this.play.player.account}`, String((this.learnt = count)));
+    this.learnt = count;
+    stored("localStorage", `lessons.${this.play.player.account}`, String(count));
   }
 
   update(): void {
     const { player, self, done, guide } = this.play;
     show(this.outage, !player.connected);
     show(this.death, self.components.vitals?.health === 0);
-    this.offers = this.offers.filter((offer) => offer.stands());
-    refresh(this.offerList, this.offers, () => this.offers.map(({ content }) => h("div.panel", {}, ...content)));
-    const reached = LESSONS.findLastIndex(([command]) => done.has(command)) + 1;
+    const reached = LESSONS.findLastIndex(({ command }) => done.has(command)) + 1;
     if (reached > this.learnt) this.learn(reached);
     // They are about the stock data.
-    const text = guide.name === "demo" ? LESSONS[this.learnt]?.[1] : undefined;
-    show(this.lesson, text !== undefined);
-    setText(this.lessonText, text ?? "");
+    const lesson = guide.name === "demo" ? LESSONS[this.learnt] : undefined;
+    show(this.lesson, lesson !== undefined);
+    if (lesson) setText(this.lessonText, (isTouch() && lesson.touch) || lesson.keys);
   }
 }

@@ -1,18 +1,27 @@
 import { button, h, refresh } from "../dom.js";
-import type { Realm } from "../game.js";
+import type { Amounts, Command, Commands } from "../game.js";
 import { distance, type Landmark, landmarkTitle } from "../guide.js";
 import type { Play } from "../play.js";
+import type { Screen } from "../screen.js";
 import type { Desk, Sheet } from "./desk.js";
 import { effectOf, entry, money } from "./goods.js";
+
+declare module "../game.js" {
+  interface Commands {
+    "shop.prices": Command<{ shop: string }, { currency: string; sells: Amounts | null; buys: Amounts | null }>;
+    "shop.buy": Command<{ shop: string; kind: string; quantity: number; total: bigint }>;
+    "shop.sell": Command<{ shop: string; item: bigint; quantity: bigint; total: bigint }>;
+  }
+}
 
 /** The sheet closes when the player is so many metres away. */
 const REACH = 9;
 
-export class Shop implements Sheet {
+class Shop implements Sheet {
   title = "";
   readonly body = h("div");
   private at?: Landmark;
-  private prices?: Realm["commands"]["shop.prices"]["result"];
+  private prices?: Commands["shop.prices"]["result"];
 
   constructor(
     private readonly play: Play,
@@ -41,4 +50,9 @@ export class Shop implements Sheet {
       return [h("ul", { ariaLabel: "For sale" }, ...wares), wanted.length > 0 && h("h3", {}, "From your bag"), h("ul", { ariaLabel: "Wanted" }, ...wanted)];
     });
   }
+}
+
+export function addShop(screen: Screen): void {
+  const shop = new Shop(screen.play, screen.desk);
+  screen.pilot.onShop = (landmark) => void shop.visit(landmark);
 }

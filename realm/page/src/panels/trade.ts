@@ -1,15 +1,48 @@
 import type { Item } from "worldd";
 import { amountField, button, type Child, form, h, quoted, refresh, setText } from "../dom.js";
-import type { Goods, Parcel, TradeWindow } from "../game.js";
+import type { Command, Goods, Stack } from "../game.js";
 import type { Being, Play } from "../play.js";
+import type { Screen } from "../screen.js";
 import type { Desk, Sheet } from "./desk.js";
 import { coin, money, tile } from "./goods.js";
+
+interface Parcel {
+  money: { currency: string; amount: bigint }[];
+  items: Stack[];
+}
+
+interface TradeWindow {
+  with: bigint;
+  open: boolean;
+  revision: bigint;
+  mine: Parcel;
+  theirs: Parcel;
+  accepted: boolean;
+  they_accepted: boolean;
+}
+
+declare module "../game.js" {
+  interface Components {
+    trade: TradeWindow;
+  }
+  interface Notices {
+    "trade.asked": { with: bigint };
+    "trade.done": { with: bigint };
+  }
+  interface Commands {
+    "trade.ask": Command<{ with: bigint }>;
+    "trade.offer": Command<Goods>;
+    "trade.accept": Command<{ revision: bigint }, { status: string }>;
+    "trade.cancel": Command;
+  }
+}
 
 /** For so many milliseconds after a change nothing can be accepted, so that a click meant for the old offer does not take the new one. */
 const PAUSE = 800;
 
-export class Trade implements Sheet {
+class Trade implements Sheet {
   readonly title = "Trade";
+  readonly takeLabel = "Offer";
   private readonly mine = h("div.offer", { role: "group", ariaLabel: "You give" });
   private readonly theirs = h("div.offer", { role: "group", ariaLabel: "You get" });
   private readonly status = h("p.status", { role: "status" });
@@ -59,10 +92,10 @@ export class Trade implements Sheet {
     this.change(({ items }) => ({ items, money: amount > 0n ? [{ currency: coin(this.play), amount }] : [] }));
   }
 
-  take({ id, quantity }: Item, one: boolean): void {
+  take({ id, quantity }: Item, more: bigint): void {
     this.change(({ money, items }) => {
       const offered = items.find((lot) => lot.item === id)?.quantity ?? 0n;
-      return { money, items: [...items.filter((lot) => lot.item !== id), { item: id, quantity: one && offered < quantity ? offered + 1n : quantity }] };
+      return { money, items: [...items.filter((lot) => lot.item !== id), { item: id, quantity: offered + more < quantity ? offered + more : quantity }] };
     });
   }
 
@@ -90,6 +123,22 @@ export class Trade implements Sheet {
     this.theirs.classList.toggle("agreed", w.they_accepted);
     this.accept.disabled = !w.open || w.accepted || now - this.since < PAUSE;
     this.amount.disabled = !w.open;
-    setText(this.status, !w.open ? "Waiting for them to answer." : w.accepted ? "Waiting for them to accept." : w.they_accepted ? "They have accepted." : "Click things in your bag to offer them; with Shift, one at a time.");
+    setText(this.status, !w.open ? "Waiting for them to answer." : w.accepted ? "Waiting for them to accept." : w.they_accepted ? "They have accepted." : "Choose things in your bag to offer them.");
   }
+}
+
+export function addTrade(screen: Screen): void {
+  const { play, pilot } = screen;
+  const { player } = play;
+  const trade = new Trade(play, screen.desk);
+  screen.everyFrame((now) => trade.update(now)); // it opens by itself
+  screen.addKey("KeyT", () => trade.ask(play.target?.isPlayer ? play.target : pilot.nearestPlayer(50)));
+  screen.addPlayerAction({ label: "Trade", act: (_, other) => trade.ask(other) });
+  player.onNotice("trade.asked", ({ with: id }) => screen.offers.add({
+    key: `trade ${id}`,
+    text: [quoted(play.nameOf(player.entity(id))), " wants to trade."],
+    yes: "Trade",
+    accept: () => trade.ask(player.entity(id)),
+    stands: () => player.entity(id) !== undefined && !play.self.components.trade?.open,
+  }));
 }

@@ -1,11 +1,35 @@
 import { button, h, refresh } from "../dom.js";
+import type { Amounts, Command } from "../game.js";
 import { titleOf } from "../guide.js";
 import type { Play } from "../play.js";
+import type { Screen } from "../screen.js";
 import type { Sheet } from "./desk.js";
 import { entry, prices } from "./goods.js";
 
+interface Prize {
+  kind: string;
+  quantity?: number;
+  weight: number;
+  rare?: boolean;
+}
+
+declare module "../game.js" {
+  interface Commands {
+    "craft.make": Command<{ recipe: string; times: number }>;
+    "gacha.odds": Command<{ banner: string }, { misses: number }>;
+    "gacha.pull": Command<{ banner: string; pulls: number }, { prizes: Prize[]; mailed: boolean }>;
+  }
+}
+
+declare module "../guide.js" {
+  interface Guide {
+    readonly recipes: Readonly<Record<string, { takes?: Amounts; costs?: Amounts; gives: Amounts }>>;
+    readonly banners: Readonly<Record<string, { costs: Amounts; pity?: number; prizes: Prize[] }>>;
+  }
+}
+
 /** Recipes, and the banners with their odds. */
-export class Workshop implements Sheet {
+class Workshop implements Sheet {
   readonly title = "Craft";
   readonly body = h("div");
   private misses = new Map<string, number>();
@@ -46,4 +70,8 @@ export class Workshop implements Sheet {
       }),
     ]);
   }
+}
+
+export function addWorkshop(screen: Screen): void {
+  screen.addPanel(new Workshop(screen.play), "KeyC");
 }
