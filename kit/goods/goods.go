@@ -1,5 +1,5 @@
 // Package goods has what the kit's modules share: arithmetic that cannot overflow, parcels of money and items that
-// change hands together, and checks of the names that a manifest uses.
+// change hands together, refusals in plain words, and checks of the names that a manifest uses.
 package goods
 
 import (
@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/rules"
 )
 
 const (
@@ -57,7 +58,14 @@ type Parcel struct {
 //   - "bad_quantity": an amount is under 1.
 //   - "named_twice": the pick has the same currency or stack twice.
 //   - "too_much": the pick has over 16 stacks or 16 currencies, or the parcel's JSON is over 6 KiB.
+//
+// Its messages call things by their default titles. [FindTitled] uses the game's.
 func Find(tx *worldd.Tx, holder string, pick Pick) (Parcel, error) {
+	return FindTitled(tx, &rules.Rules{}, holder, pick)
+}
+
+// FindTitled is like [Find], and its messages use the titles of the game's rules.
+func FindTitled(tx *worldd.Tx, r *rules.Rules, holder string, pick Pick) (Parcel, error) {
 	parcel := Parcel{Money: []Money{}, Items: []Stack{}}
 	if max(len(pick.Money), len(pick.Items)) > maxParts {
 		return parcel, worldd.Refuse("too_much", "at most %d stacks go together", maxParts)
@@ -67,14 +75,14 @@ func Find(tx *worldd.Tx, holder string, pick Pick) (Parcel, error) {
 
 	for _, money := range pick.Money {
 		repeated := slices.ContainsFunc(parcel.Money, func(m Money) bool { return m.Currency == money.Currency })
-		if err := checkPart(money.Currency, money.Amount, balances[money.Currency], repeated); err != nil {
+		if err := checkPart(r.Title(tx, money.Currency), money.Amount, balances[money.Currency], repeated); err != nil {
 			return parcel, err
 		}
 		parcel.Money = append(parcel.Money, money)
 	}
 	for _, lot := range pick.Items {
 		repeated := slices.ContainsFunc(parcel.Items, func(s Stack) bool { return s.Item == lot.Item })
-		stack, err := findLot(items, lot, repeated)
+		stack, err := findLot(tx, r, items, lot, repeated)
 		if err != nil {
 			return parcel, err
 		}
@@ -88,21 +96,22 @@ func Find(tx *worldd.Tx, holder string, pick Pick) (Parcel, error) {
 }
 
 // findLot looks a lot up among a holder's items.
-func findLot(items []worldd.Item, lot Lot, repeated bool) (Stack, error) {
+func findLot(tx *worldd.Tx, r *rules.Rules, items []worldd.Item, lot Lot, repeated bool) (Stack, error) {
 	i := slices.IndexFunc(items, func(item worldd.Item) bool { return Number(item.ID) == lot.Item })
 	if i < 0 {
-		return Stack{}, worldd.Refuse("missing", "the item %d is not there", lot.Item)
+		return Stack{}, worldd.Refuse("missing", "you no longer have that item")
 	}
 	item := items[i]
 	stack := Stack{Item: lot.Item, Quantity: Number(item.Quantity), Kind: item.Kind, Attrs: string(item.Attrs)}
 	if lot.Quantity != nil {
 		stack.Quantity = *lot.Quantity
 	}
-	if err := checkPart(item.Kind, stack.Quantity, item.Quantity, repeated); err != nil {
+	title := r.Title(tx, item.Kind)
+	if err := checkPart(title, stack.Quantity, item.Quantity, repeated); err != nil {
 		return Stack{}, err
 	}
 	if isBound(item) {
-		return Stack{}, worldd.Refuse("bound", "the %s is bound to its owner", item.Kind)
+		return Stack{}, worldd.Refuse("bound", "your %s is bound to you", title)
 	}
 	return stack, nil
 }
@@ -114,14 +123,14 @@ func isBound(item worldd.Item) bool {
 }
 
 // checkPart checks one currency or stack of a pick.
-func checkPart(name string, wanted Number, available int64, repeated bool) error {
+func checkPart(title string, wanted Number, available int64, repeated bool) error {
 	switch {
 	case wanted < 1:
-		return worldd.Refuse("bad_quantity", "%d of %.128s is too little", wanted, name)
+		return worldd.Refuse("bad_quantity", "choose at least 1 %.128s", title)
 	case repeated:
-		return worldd.Refuse("named_twice", "the %s is named twice", name)
+		return worldd.Refuse("named_twice", "you have chosen the same %s twice", title)
 	case int64(wanted) > available:
-		return worldd.Refuse("missing", "there is %d of %.128s, not %d", available, name, wanted)
+		return worldd.Refuse("missing", "you need %d %.128s, and have only %d", wanted, title, available)
 	}
 	return nil
 }

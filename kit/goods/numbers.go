@@ -39,8 +39,11 @@ func (p Percent) Of(amount int64) int64 {
 
 // Times returns amount * count. It refuses a count under 1, and a product that overflows an int64, as "bad_quantity".
 func Times(amount, count int64) (int64, error) {
-	if count < 1 || amount > math.MaxInt64/count {
-		return 0, worldd.Refuse("bad_quantity", "%d is too few, or too many", count)
+	if count < 1 {
+		return 0, worldd.Refuse("bad_quantity", "choose at least 1")
+	}
+	if amount > math.MaxInt64/count {
+		return 0, worldd.Refuse("bad_quantity", "%d is too many", count)
 	}
 	return amount * count, nil
 }
