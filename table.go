@@ -50,7 +50,8 @@ type Row[T any] struct {
 // dots. No field is named key, version or owner.
 //
 // A later release of the game may add, drop, reorder and widen fields, but not change a field's type. If a release does
-// not declare a field or a table, what is stored is kept.
+// not declare a field, an index or a table, the world keeps it. A write leaves a field that T lacks as it is, unless it
+// gives the row another owner.
 func NewTable[T any](g *Game, name string) Table[T] {
 	t := newTable[T](g, name)
 	g.rules().AddTable(schema.Table{Name: name, Fields: t.rowType.Fields()})
@@ -78,6 +79,18 @@ func newTable[T any](g *Game, name string) Table[T] {
 
 // Name returns the table's name.
 func (t Table[T]) Name() string { return t.name }
+
+// definition returns the table as the world has it, with what other releases of the game have declared. It is zero if
+// the world has no such table.
+func (t Table[T]) definition(tx *Tx) schema.Table {
+	tables := tx.core().Txn().Catalog().Tables
+	for i := range tables {
+		if tables[i].Name == t.name {
+			return tables[i]
+		}
+	}
+	return schema.Table{}
+}
 
 // stored returns a row with its value still in JSON.
 func (t Table[T]) stored(tx *Tx, key string) (row world.Row, found bool) {
@@ -142,23 +155,28 @@ func (t Table[T]) beginOp(name, key string) []byte {
 // Put creates a row, or replaces its value. A row that exists keeps its owner. A value that a unique index has for
 // another row is refused as "not_unique", one that is too large as "over_cap", and one that the table cannot hold, such
 // as a uint64 over 2^63-1, as "invalid_row".
-func (t Table[T]) Put(tx *Tx, key string, value T) { t.put(tx, t.beginOp("put_row", key), key, &value) }
+func (t Table[T]) Put(tx *Tx, key string, value T) {
+	t.put(tx, t.beginOp("put_row", key), key, "", &value)
+}
 
 // PutOwned is like [Table.Put], and also gives the row an owner. The row is deleted and erased with that account, which
 // must exist. Give an owner to every row that is about a player.
 func (t Table[T]) PutOwned(tx *Tx, key, owner string, value T) {
-	t.put(tx, jsonscan.TextMember(t.beginOp("put_row", key), "owner", owner), key, &value)
+	t.put(tx, jsonscan.TextMember(t.beginOp("put_row", key), "owner", owner), key, owner, &value)
 }
 
-// put adds the value to the start of an op, and runs the op.
-func (t Table[T]) put(tx *Tx, op []byte, key string, value *T) {
+// put adds the value to the start of an op, and runs the op. The owner is "" if the op names none.
+func (t Table[T]) put(tx *Tx, op []byte, key, owner string, value *T) {
 	op = append(jsonscan.Name(op, "value"), '{')
 	op, err := t.rowType.AppendMembers(op, value)
 	if err != nil {
 		tx.core().Refuse("invalid_row", "the row %.255q of %s: %v", key, t.name, err)
 	}
-	if t.inManifest {
-		if old, found := t.stored(tx, key); found {
+	if len(t.definition(tx).Fields) > t.rowType.NumFields() {
+		old, found := t.stored(tx, key)
+		// A field that the game does not know must not carry one owner's data to a row that its erasure would miss.
+		changesHands := old.Owner != "" && owner != "" && owner != old.Owner
+		if found && (t.inManifest || !changesHands) {
 			op = t.rowType.AppendOthers(op, old.Value)
 		}
 	}

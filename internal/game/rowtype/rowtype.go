@@ -129,6 +129,9 @@ func (t *Type) Fields() []schema.Field {
 	return fields
 }
 
+// NumFields returns the number of the struct's fields.
+func (t *Type) NumFields() int { return len(t.fields) }
+
 // CheckFits returns an error unless a table has each of the struct's fields, with the same type. It may have more.
 func (t *Type) CheckFits(table schema.Table) error {
 	for _, f := range t.fields {
