@@ -20,6 +20,8 @@ import (
 type Index[T any] struct {
 	table Table[T]
 	name  string // "" for the order of the keys
+	// fields is nil unless the game's code declares the index.
+	fields []string
 }
 
 // Range chooses a page of an index. The zero Range is the first 100 rows.
@@ -53,6 +55,9 @@ type Page[T any] struct {
 
 // NewIndex declares an index of a table that [NewTable] has declared. It sorts by the named fields, of which there are
 // 1 to 8, and a "-" before a name makes that field descend. A table has at most 16 indexes.
+//
+// The index stays, whichever release of the game leads, until one calls [DropIndex]. If another release has other
+// fields under the same name, the table has both indexes, and each release reads its own.
 func NewIndex[T any](t Table[T], name string, fields ...string) Index[T] {
 	return t.addIndex(schema.Index{Name: name, Fields: slices.Clone(fields)})
 }
@@ -71,7 +76,27 @@ func (t Table[T]) addIndex(index schema.Index) Index[T] {
 		sim.Misdeclared("the table %s is the manifest's: declare the index %s there, and call UseIndex", t.name, index.Name)
 	}
 	t.rules.AddIndex(t.name, index)
-	return Index[T]{table: t, name: index.Name}
+	return Index[T]{table: t, name: index.Name, fields: index.Fields}
+}
+
+// DropIndex removes an index that another release of the game has declared with [NewIndex], and takes the same
+// arguments as that call did. It does nothing if the table has no such index.
+//
+// A release that still declares the index adds it again when it leads, so keep the call until no such release runs.
+func DropIndex[T any](t Table[T], name string, fields ...string) {
+	t.dropIndex(schema.Index{Name: name, Fields: slices.Clone(fields)})
+}
+
+// DropUniqueIndex is like [DropIndex], for an index of [NewUniqueIndex].
+func DropUniqueIndex[T any](t Table[T], name string, fields ...string) {
+	t.dropIndex(schema.Index{Name: name, Fields: slices.Clone(fields), Unique: true})
+}
+
+func (t Table[T]) dropIndex(index schema.Index) {
+	if t.inManifest {
+		sim.Misdeclared("the table %s is the manifest's: take the index %s out there", t.name, index.Name)
+	}
+	t.rules.DropIndex(t.name, index)
 }
 
 // UseIndex returns an index that the manifest declares for a table of [UseTable]. The server does not adopt a manifest
@@ -102,8 +127,23 @@ func (tx *Tx) bound(what string, value any) string {
 	return text
 }
 
+// storedName returns the name that the world has for the index, which differs while another release leads that has
+// given the name to another index.
+func (i Index[T]) storedName(tx *Tx) string {
+	if i.fields == nil {
+		return i.name
+	}
+	table := i.table.definition(tx)
+	name, found := table.FindIndex(schema.Index{Name: i.name, Fields: i.fields})
+	if !found {
+		tx.core().Refuse("index_not_ready", "the world does not yet have this release's index %s of %s",
+			i.name, i.table.name)
+	}
+	return name
+}
+
 func (i Index[T]) query(tx *Tx, r Range) world.RowQuery {
-	q := world.RowQuery{Table: i.table.name, Index: i.name, After: r.After, Around: r.Around, Limit: r.Limit}
+	q := world.RowQuery{Table: i.table.name, Index: i.storedName(tx), After: r.After, Around: r.Around, Limit: r.Limit}
 	for _, value := range r.Equal {
 		q.Equal = append(q.Equal, tx.bound("equal", value))
 	}

@@ -25,7 +25,8 @@ func (s Set) FromManifest(declared []Table) (Set, error) {
 }
 
 // FromCode returns the set with the tables that the game's code declares. It retires none, so that a world loses no
-// table while an older release of the game leads, or while it is served without the game.
+// table while an older release of the game leads, or while it is served without the game. Each definition replaces the
+// stored one, so a leader first passes them through Complete.
 func (s Set) FromCode(declared []Table) (Set, error) {
 	s.Tables = slices.Clone(s.Tables)
 	for _, table := range declared {
@@ -104,7 +105,8 @@ func (s *Set) identifyIndexes(stored, declared []Index) []Index {
 }
 
 func (index Index) hasSameEntries(other Index) bool {
-	return index.Name == other.Name && index.Unique == other.Unique && slices.Equal(index.Fields, other.Fields)
+	sameName := index.DeclaredName() == other.DeclaredName()
+	return sameName && index.Unique == other.Unique && slices.Equal(index.Fields, other.Fields)
 }
 
 // CheckFollows returns an error if rows and index entries that were stored under an earlier set would be misread

@@ -46,6 +46,8 @@ type Table struct {
 	Name    string  `json:"name"`
 	Fields  []Field `json:"fields"`
 	Indexes []Index `json:"indexes,omitempty"`
+	// Dropped has the indexes that a release of the game drops. It is not stored.
+	Dropped []Index `json:"-"`
 	// FromCode marks a table that the game's code declares, and not the manifest.
 	FromCode bool `json:"from_code,omitempty"`
 	// Retired marks a table that the manifest no longer has. Its rows stay.
@@ -91,7 +93,7 @@ func (t *Table) Check() error {
 	if err := checkName(tableNamePattern, t.Name); err != nil {
 		return fmt.Errorf("the table %w", err)
 	}
-	if err := cmp.Or(t.checkFields(), t.checkIndexes()); err != nil {
+	if err := cmp.Or(t.checkFields(), t.checkIndexes(), t.checkDropped()); err != nil {
 		return fmt.Errorf("the table %s: %w", t.Name, err)
 	}
 	return nil
@@ -122,7 +124,7 @@ func (t *Table) checkIndexes() error {
 		return fmt.Errorf("it has %d indexes, and the limit is %d", len(t.Indexes), MaxIndexes)
 	}
 	for i, index := range t.Indexes {
-		if err := checkName(namePattern, index.Name); err != nil {
+		if err := checkName(namePattern, index.DeclaredName()); err != nil {
 			return fmt.Errorf("the index %w", err)
 		}
 		if slices.ContainsFunc(t.Indexes[:i], func(earlier Index) bool { return earlier.Name == index.Name }) {
@@ -130,6 +132,21 @@ func (t *Table) checkIndexes() error {
 		}
 		if err := t.checkIndexFields(index.Fields); err != nil {
 			return fmt.Errorf("the index %s %w", index.Name, err)
+		}
+	}
+	return nil
+}
+
+// checkDropped does not look for the fields of a dropped index, since the release may have dropped those too.
+func (t *Table) checkDropped() error {
+	for _, index := range t.Dropped {
+		switch err := checkName(namePattern, index.Name); {
+		case err != nil:
+			return fmt.Errorf("the dropped index %w", err)
+		case len(index.Fields) == 0:
+			return fmt.Errorf("the dropped index %s needs the fields that it was declared with", index.Name)
+		case slices.ContainsFunc(t.Indexes, index.hasSameEntries):
+			return fmt.Errorf("the index %s is both declared and dropped", index.Name)
 		}
 	}
 	return nil

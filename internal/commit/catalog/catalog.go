@@ -11,14 +11,10 @@ import (
 
 	"github.com/worlddb/worldd/internal/commit/host"
 	"github.com/worlddb/worldd/internal/game/sim"
-	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
 
-const (
-	alarmManifestIgnored = "manifest_ignored"
-	alarmIndexNotUnique  = "index_not_unique"
-)
+const alarmManifestIgnored = "manifest_ignored"
 
 // Config is what a node was started with.
 type Config struct {
@@ -46,7 +42,7 @@ func (c *Chooser) Revise(stored world.Catalog) (world.Catalog, bool, error) {
 	if err != nil {
 		return stored, false, err
 	}
-	next, tablesChanged, err := next.DeclareTables(c.config.Game.Tables(next))
+	next, tablesChanged, err := c.declareTables(next)
 	if err != nil {
 		return stored, false, err
 	}
@@ -66,7 +62,7 @@ func (c *Chooser) Adopt(stored world.Catalog) (world.Catalog, bool, error) {
 	} else {
 		c.reportIgnoredManifest(stored)
 	}
-	next, tablesChanged, err := next.DeclareTables(c.config.Game.Tables(next))
+	next, tablesChanged, err := c.declareTables(next)
 	if err != nil {
 		return stored, false, err
 	}
@@ -75,6 +71,7 @@ func (c *Chooser) Adopt(stored world.Catalog) (world.Catalog, bool, error) {
 	if err != nil {
 		return stored, false, err
 	}
+	c.logUndeclaredIndexes(next)
 
 	zones := c.config.Game.MissingZones(next)
 	if len(zones) > 0 {
@@ -89,22 +86,6 @@ func (c *Chooser) Adopt(stored world.Catalog) (world.Catalog, bool, error) {
 		changed = true
 	}
 	return next, changed, nil
-}
-
-// withoutBrokenIndexes leaves out each new unique index that the rows would break, and raises an alarm. A leader that
-// failed instead would be followed by others that fail, until the cluster had no majority.
-func (c *Chooser) withoutBrokenIndexes(next world.Catalog) (world.Catalog, error) {
-	var broken error
-	err := c.Committed.View(func(state *replay.State) error {
-		next, broken = state.World.CheckTables(next)
-		return nil
-	})
-	if broken == nil {
-		c.Alarms.Clear(alarmIndexNotUnique)
-	} else {
-		c.Alarms.Raise(alarmIndexNotUnique, fmt.Sprintf("the world runs without a new index: %v", broken))
-	}
-	return next, err
 }
 
 // chooseManifest decides between the stored catalog, the manifest of --world and the binary's own manifest.

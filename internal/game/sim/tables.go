@@ -19,10 +19,19 @@ func (r *Rules) AddTable(table schema.Table) {
 
 // AddIndex adds an index to a table that AddTable has declared.
 func (r *Rules) AddIndex(tableName string, index schema.Index) {
+	r.changeTable(tableName, func(table *schema.Table) { table.Indexes = append(table.Indexes, index) })
+}
+
+// DropIndex declares that a table of AddTable loses an index that another release has given it.
+func (r *Rules) DropIndex(tableName string, index schema.Index) {
+	r.changeTable(tableName, func(table *schema.Table) { table.Dropped = append(table.Dropped, index) })
+}
+
+func (r *Rules) changeTable(tableName string, change func(*schema.Table)) {
 	r.CheckNotInUse()
 	i := slices.IndexFunc(r.tables, func(table schema.Table) bool { return table.Name == tableName })
 	table := r.tables[i]
-	table.Indexes = append(table.Indexes, index)
+	change(&table)
 	if err := table.Check(); err != nil {
 		Misdeclared("%v", err)
 	}
