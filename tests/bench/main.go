@@ -33,6 +33,7 @@ type bench struct {
 	only, profiles, against string
 	sleepers, ledgerRows    int
 	tableRows, keysADay     int
+	watchers                int
 }
 
 type benchmark struct {
@@ -44,6 +45,7 @@ var benchmarks = []benchmark{
 	{"economy", (*bench).economy},
 	{"tables", (*bench).tables},
 	{"leaderboard", (*bench).leaderboard},
+	{"views", (*bench).views},
 	{"keys", (*bench).keys},
 	{"recovery", (*bench).recovery},
 	{"cluster", (*bench).cluster},
@@ -84,6 +86,7 @@ func main() {
 		"rows that the sink benchmark adds before its last run; a multiple of 2,000")
 	flag.IntVar(&b.tableRows, "table-rows", 1_000_000, "rows that the sink benchmark puts into a table")
 	flag.IntVar(&b.keysADay, "keys-a-day", 144_000, "keys that the keys benchmark uses in each day of its clock")
+	flag.IntVar(&b.watchers, "watchers", 2000, "players in the views benchmark; a quarter of them watch the roster")
 	flag.Parse()
 	if err := b.run(*name); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
