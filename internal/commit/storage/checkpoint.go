@@ -55,6 +55,8 @@ type checkpointMark struct {
 	rewritten time.Time
 	at        time.Time // when the mark was made
 	applied   int64     // the bytes of log that had been applied by then
+	// isForgetting is set if the store needs more checkpoints to delete the rows of forgotten keys.
+	isForgetting bool
 }
 
 // checkpoints tracks the newest checkpoint, and the positions of all that are kept.
@@ -82,6 +84,7 @@ func (c *checkpoints) mark(cp *snapshot.Checkpoint, applied int64) {
 		rewritten:      time.UnixMicro(cp.RewrittenMicros),
 		at:             time.Now(),
 		applied:        applied,
+		isForgetting:   cp.Forgetting.IsUnfinished(),
 	})
 }
 
@@ -126,7 +129,9 @@ func (k *Keeper) isCheckpointDue() bool {
 	case k.disk.wantsCheckpoint.Load():
 		return at.Index > last.index
 	}
-	return at.Seq > last.Seq && time.Since(last.at) >= cmp.Or(policy.Interval, DefaultCheckpoints.Interval)
+	// In a quiet world, the leader's heartbeats move the index on.
+	hasWork := at.Seq > last.Seq || last.isForgetting && at.Index > last.index
+	return hasWork && time.Since(last.at) >= cmp.Or(policy.Interval, DefaultCheckpoints.Interval)
 }
 
 // Checkpoint returns a checkpoint of the world as it is now. It writes one, unless the newest is up to date.
