@@ -191,8 +191,9 @@ func (h *Hub) choose(s *subscription, chosen *source) {
 func (h *Hub) sourceOf(view *sim.View, selection sim.Selection) *source {
 	r := selection.Range
 	key := sourceKey{
-		view:      view,
-		selection: fmt.Sprintf("%q %q %q %q %q %q %d", selection.Holder, r.Equal, r.From, r.To, r.After, r.Around, r.Limit),
+		view: view,
+		selection: fmt.Sprintf("%q %q %q %q %q %q %q %d",
+			selection.Holder, r.Index, r.Equal, r.From, r.To, r.After, r.Around, r.Limit),
 	}
 	if shared := h.sources[key]; shared != nil {
 		return shared
