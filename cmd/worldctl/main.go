@@ -46,7 +46,7 @@ func main() {
 		"a PEM `file` with the authority of the server's certificate, if that is private (WORLDD_TLS_CA)")
 	f.BoolVar(&a.json, "json", false, "print JSON")
 	root.AddCommand(
-		a.initCommand(), a.statusCommand(), a.readyCommand(), a.txCommand(),
+		a.initCommand(), a.statusCommand(), a.readyCommand(), a.txCommand(), a.gameQueryCommand(),
 		a.accountCommand(), a.historyCommand(), a.revertCommand(),
 		a.checkpointCommand(), a.backupCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(),
 		a.exportCommand(), a.importCommand(), a.tableCommand(), a.tokenCommand(),
