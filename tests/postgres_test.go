@@ -189,6 +189,9 @@ var workedWorld = []string{
 		{"op":"put_row","table":"scores","key":"s1/bob","owner":"bob","value":{"season":"s1","points":55}},
 		{"op":"put_row","table":"scores","key":"s0/bob","owner":"bob","value":{"season":"s0","points":99}}]}`,
 	`{"reason":"bonus","ops":[{"op":"update_row","table":"scores","key":"s1/alice","add":{"points":25}}]}`,
+	`{"reason":"auction","ops":[
+		{"op":"hold","hold":"bid-17","from":"alice/bank","currency":"gold","amount":200,"expires_in":3600},
+		{"op":"hold","hold":"lot-18","from":"bob","item":2,"expires_in":86400}]}`,
 }
 
 // workedManifest returns the path of a manifest for the flat world, with the table that a page declares.

@@ -46,6 +46,7 @@ type chunk struct {
 	wokenAccounts []string
 	documents     map[documentKey]document
 	rows          rowChanges
+	holds         holdChanges
 	characters    characterChanges
 	ground        groundChanges
 }
@@ -57,6 +58,7 @@ func newChunk() *chunk {
 		accounts:   map[string]*accountChange{},
 		documents:  map[documentKey]document{},
 		rows:       rowChanges{},
+		holds:      holdChanges{},
 		characters: newCharacterChanges(),
 		ground:     newGroundChanges(),
 	}
@@ -121,7 +123,7 @@ func (ch *chunk) retain(borrowed *world.Change) world.Change {
 	c := *borrowed
 	texts := [...]*string{
 		&c.From, &c.To, &c.Currency, &c.Kind, &c.Account, &c.Slot, &c.Name, &c.Attrs, &c.Value, &c.Zone,
-		&c.Table, &c.Key, &c.Owner, &c.Old,
+		&c.Table, &c.Key, &c.Owner, &c.Old, &c.Holder,
 	}
 	for _, text := range texts {
 		ch.bytes += len(*text)
@@ -140,6 +142,8 @@ func (ch *chunk) fold(change world.Change, at *time.Time) {
 		ch.foldAccountTimes(change, at) // the state tables have everything else already
 	case isRowChange(&change):
 		ch.rows.fold(change)
+	case isHoldChange(&change):
+		ch.holds.fold(change)
 	case change.Plot != nil:
 		ch.ground.fold(change, at)
 	case change.Kind != "":
@@ -173,6 +177,7 @@ func (ch *chunk) write(tx *sqlTx) {
 	ch.writeAccounts(tx)
 	ch.writeDocuments(tx)
 	ch.rows.write(tx)
+	ch.holds.write(tx)
 	ch.characters.write(tx)
 	ch.ground.write(tx)
 	ch.eraseDeletedAccounts(tx)

@@ -8,7 +8,7 @@ import (
 	"github.com/worlddb/worldd/replay"
 )
 
-// timeColumns lists every column that holds a transaction's time.
+// timeColumns lists every column that holds a transaction's time. A hold's expiry is not one of them.
 var timeColumns = []struct{ table, column string }{
 	{"sink", "at"},
 	{"gaps", "ended_at"},

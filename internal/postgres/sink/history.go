@@ -41,6 +41,7 @@ func historyRow(seq int64, txValues []any, from, to string, own ...any) []any {
 }
 
 // splitHolder returns a holder's account and container. Both are NULL for the missing side of a mint or a burn.
+// The container is all that follows the first slash, so a hold's is "hold/NAME".
 func splitHolder(holder string) (account, container any) {
 	if holder == "" {
 		return nil, nil

@@ -97,7 +97,7 @@ func endOpenSessions(tx *sqlTx, cur cursor) {
 func (s *Sink) loadState(tx *sqlTx, frozen *engine.Frozen, gapEndedAt time.Time) {
 	tx.exec(`DELETE FROM worldd.lost_accounts;
 		TRUNCATE worldd.balances, worldd.items, worldd.documents, worldd.characters, worldd.terrain_edits,
-			worldd.structures, worldd.rows`)
+			worldd.structures, worldd.rows, worldd.hold_rows`)
 
 	fetchBlobs := func(sleepers []*world.Sleeper) error {
 		tx.do(func(ctx context.Context) error { return vault.Vault{DB: tx.pg}.Fetch(ctx, sleepers) })

@@ -158,6 +158,9 @@ func (r *rig) play(n int) {
 		if ops != "" && rng.IntN(4) == 0 {
 			must(r.t, r.Try(r.key(), "%s", r.randomRowOp(id)).Err)
 		}
+		if ops != "" && rng.IntN(4) == 0 {
+			must(r.t, r.Try(r.key(), "%s", r.randomHoldOp(id, holder())).Err)
+		}
 		if ops != "" {
 			must(r.t, r.Try(r.key(), "%s", ops).Err)
 		} else if _, err := r.Hibernator.Hibernate(r.t.Context(), []string{id}); err != nil {
@@ -175,6 +178,7 @@ func (r *rig) check(after uint64) {
 	must(r.t, err)
 	defer frozen.Close()
 	r.ExpectTables(frozen.World)
+	r.ExpectHolds(r.holds())
 	sleepers, _ := r.Committed.SleeperCount()
 	r.Expect("SELECT count(*) FROM worldd.accounts WHERE hibernated", fmt.Sprint(sleepers))
 	history := r.History()
@@ -194,10 +198,23 @@ func (r *rig) check(after uint64) {
 			return nil
 		}))
 	}
-	r.Expect(fmt.Sprintf(`SELECT * FROM (SELECT seq, tx_seq, tx_key, amount FROM worldd.ledger
+	r.Expect(fmt.Sprintf(`SELECT seq, tx_seq, coalesce(tx_key, ''), amount
+		FROM (SELECT seq, tx_seq, tx_key, amount FROM worldd.ledger
 		UNION ALL SELECT seq, tx_seq, tx_key, quantity FROM worldd.item_history
 		UNION ALL SELECT seq, tx_seq, tx_key, coalesce(version, 0) FROM worldd.row_history) AS event
 		WHERE seq > %d ORDER BY seq`, after), want...)
+}
+
+// holds returns the node's live holds.
+func (r *rig) holds() (holds []world.LiveHold) {
+	must(r.t, r.Committed.View(func(state *replay.State) error {
+		state.World.EachHold("", func(hold world.LiveHold) bool {
+			holds = append(holds, hold)
+			return true
+		})
+		return nil
+	}))
+	return holds
 }
 
 var discard = slog.New(slog.DiscardHandler)

@@ -44,6 +44,8 @@ func TestSQLFollowsRandomPlayAndARebuildGivesTheSame(t *testing.T) {
 		"top_up",
 		"update",
 	)
+	r.Expect(`SELECT (SELECT count(*) > 0 FROM worldd.ledger WHERE from_container LIKE 'hold/%'),
+		(SELECT count(*) > 0 FROM worldd.item_history WHERE from_container LIKE 'hold/%')`, "t|t")
 	r.Expect("SELECT count(*) > 0, count(*) = count(created_at) FROM worldd.accounts WHERE deleted_at IS NOT NULL", "t|t")
 	const all = `SELECT t::text FROM worldd.accounts t UNION ALL SELECT t::text FROM worldd.flows t
 		UNION ALL SELECT t::text FROM worldd.ledger t UNION ALL SELECT t::text FROM worldd.item_history t
@@ -68,6 +70,7 @@ func TestEachEventIsInSQLOnce(t *testing.T) {
 		{"op":"burn","from":"a","currency":"gold","amount":99,"up_to":true},
 		{"op":"mint","to":"a/bag","currency":"gold","amount":1},
 		{"op":"create_item","to":"a","kind":"potion"},
+		{"op":"hold","hold":"h%[1]d","from":"a/bag","currency":"gold","amount":1,"expires_in":9000},
 		{"op":"put_row","table":"scores","key":"r%[1]d","owner":"a","value":{"points":%[1]d}},
 		{"op":"put_doc","account":"a","name":"d","value":%[1]d}`
 	for _, work := range []string{"chunk", "load"} {
@@ -414,7 +417,7 @@ func TestAnyTextReachesSQLIntact(t *testing.T) {
 	for _, mode := range []string{"cache_statement", "exec", "simple_protocol"} { // the others are for a pooler
 		t.Run(mode, func(t *testing.T) {
 			r := newRig(t)
-			r.config.Starter.Currencies = []world.Asset{{Name: "gold", Max: 1<<63 - 1}}
+			r.config.Starter.Currencies = []world.Asset{{Name: "gems", Max: 1}, {Name: "gold", Max: 1<<63 - 1}}
 			r.config.Postgres = nodetest.Connect(t, r.URL()+"&default_query_exec_mode="+mode)
 			r.Node = nodetest.Start(t, r.config)
 			for i, name := range names {
@@ -429,6 +432,8 @@ func TestAnyTextReachesSQLIntact(t *testing.T) {
 					{"op":"put_doc","account":%[1]s,"name":%[1]s,"value":%[4]s},
 					{"op":"mint","to":%[2]s,"currency":"gold","amount":9223372036854775807},
 					{"op":"burn","from":%[2]s,"currency":"gold","amount":9223372036854775807},
+					{"op":"mint","to":%[1]s,"currency":"gems","amount":1},
+					{"op":"hold","hold":%[1]s,"from":%[1]s,"currency":"gems","amount":1,"expires_in":9000},
 					{"op":"create_item","to":%[1]s,"kind":"sword","attrs":%[4]s}]}`, id, holder, text, value)
 				requests := new(request.Parser).Parse(body)
 				outcomes := make([]engine.Outcome, 1)
@@ -448,14 +453,15 @@ func TestAnyTextReachesSQLIntact(t *testing.T) {
 					SELECT (SELECT count(*) FROM worldd.ledger
 						WHERE (tx_key, reason, meta, to_account, to_container) = (free, free, value, id, id)),
 						(SELECT count(*) FROM worldd.accounts WHERE (account, name) = (id, id)),
+						(SELECT count(*) FROM worldd.holds WHERE (account, name, amount) = (id, id, 1)),
 						(SELECT count(*) FROM worldd.documents d WHERE (account, name, d.value) = (id, id, want.value)),
 						(SELECT count(*) FROM worldd.items WHERE (account, container, slot, attrs) = (want.id, want.id, want.id, value)),
-						(SELECT count(*) FROM worldd.flows WHERE reason = free) FROM want`,
+						(SELECT count(*) FROM worldd.flows WHERE (reason, currency) = (free, 'gold')) FROM want`,
 						hex.EncodeToString([]byte(name)),
 						hex.EncodeToString([]byte(free)),
 						hex.EncodeToString([]byte(value)),
 					),
-					"1|1|1|1|1",
+					"1|1|1|1|1|1",
 				)
 			}
 			// What Postgres cannot hold is refused when the request is parsed.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/world"
 )
 
 // stateSQL prints one line for each row of the state tables. A tab comes before any JSON, so that it can be found.
@@ -18,6 +19,7 @@ const stateSQL = `
 	UNION ALL SELECT
 		concat_ws(' ', 'item', account, container, id, kind, quantity, coalesce(slot, ''), E'\t' || attrs::text)
 		FROM worldd.items
+	UNION ALL SELECT concat_ws(' ', 'hold', account, container, currency, amount, kind, quantity) FROM worldd.holds
 	UNION ALL SELECT concat_ws(' ', 'doc', account, name, version, E'\t' || value::text) FROM worldd.documents`
 
 // supplyMismatchSQL lists the currencies whose latest money supply is not the sum of their balances.
@@ -78,10 +80,30 @@ func (db DB) expectedState(accounts map[string]client.Account) []string {
 		addContainer(id, "", account.Container)
 		for name, container := range account.Containers {
 			addContainer(id, name, container)
+			if world.IsHold(id + "/" + name) {
+				lines = append(lines, expectedGoods("hold "+id+" "+name, container)...)
+			}
 		}
 		for name, doc := range account.Docs {
 			add("doc", id, name, doc.Version, db.canonical(string(doc.Value)))
 		}
+	}
+	return lines
+}
+
+// expectedGoods returns a line for each currency and each kind of item in a hold's container, after a prefix.
+func expectedGoods(prefix string, container client.Container) (lines []string) {
+	quantities := map[string]int64{}
+	for _, item := range container.Items {
+		quantities[item.Kind] += item.Quantity
+	}
+	for _, goods := range []map[string]int64{container.Balances, quantities} {
+		for name, count := range goods {
+			lines = append(lines, fmt.Sprintf("%s %s %d", prefix, name, count))
+		}
+	}
+	if len(lines) == 0 {
+		return []string{prefix}
 	}
 	return lines
 }
