@@ -30,9 +30,10 @@ type market struct {
 	t      *testing.T
 	client *client.Client
 	count  atomic.Int64
-	// pause is a caller's rest between trades. In a world with players, they make gold too.
-	pause      time.Duration
-	hasPlayers bool
+	// pause is a caller's rest between trades.
+	pause time.Duration
+	// isShared is set if others make gold too. Each of their transactions has a reason, or no key.
+	isShared bool
 
 	mu      sync.Mutex
 	told    map[string]client.Outcome
@@ -104,7 +105,7 @@ func (m *market) audit() client.Status {
 	inFeed := map[string]uint64{}
 	for event, err := range m.client.Events(ctx, client.Cursor{}) {
 		must(t, err)
-		if !m.hasPlayers || event.Key != "" && event.Reason == "" {
+		if !m.isShared || event.Key != "" && event.Reason == "" {
 			inFeed[event.Key] = event.Seq
 		}
 	}
@@ -149,7 +150,7 @@ func (m *market) auditBalances() client.Status {
 	}
 	status, err := m.client.Status(ctx)
 	must(t, err)
-	if !m.hasPlayers && status.Supply["gold"] != traders*startGold ||
+	if !m.isShared && status.Supply["gold"] != traders*startGold ||
 		fmt.Sprint(swords) != "map[1:1 2:1 3:1 4:1 5:1 6:1 7:1 8:1]" {
 		t.Errorf("supply %v, swords %v", status.Supply, swords)
 	}

@@ -73,13 +73,33 @@ func hibernateAll(t *testing.T, servers []*harness.Server) (stop func()) {
 	}
 }
 
+// copyOfFlatWorld returns the path of a manifest for the flat world, which the test may change.
+func copyOfFlatWorld(t *testing.T) string {
+	flat, err := os.ReadFile(harness.FlatWorldManifest())
+	must(t, err)
+	path := filepath.Join(t.TempDir(), "world.toml")
+	must(t, os.WriteFile(path, flat, 0o600))
+	return path
+}
+
+// withTable adds the declaration of a table to a manifest, and returns the manifest's path.
+func withTable(t *testing.T, path, table string) string {
+	manifest, err := os.ReadFile(path)
+	must(t, err)
+	must(t, os.WriteFile(path, append(manifest, table...), 0o600))
+	return path
+}
+
 func TestSQLEqualsTheServerAfterKillsAndFailover(t *testing.T) {
 	for _, seed := range torture.Seeds(1, 10) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			db := pgtest.Start(t)
 			rng := rand.New(rand.NewPCG(seed, 4))
 			c, m := startCluster(t, "--postgres", db.URL(), "--archive", t.TempDir(), "--hibernate-after", "50ms",
-				"--checkpoint-events", "500")
+				"--checkpoint-events", "500", "--world", withTable(t, copyOfFlatWorld(t), bidsTable))
+			m.isShared = true
+			a := openAuction(t, m.client)
+			const accounts = traders + bidders + 1
 			for round, fault := range []func(){
 				func() { c.leader().Kill() },
 				func() {
@@ -101,10 +121,11 @@ func TestSQLEqualsTheServerAfterKillsAndFailover(t *testing.T) {
 				},
 			} {
 				// Each fault meets a sink at work, and traders who have come back from Postgres.
-				awaitSleepers(t, m.client, traders, traders)
+				awaitSleepers(t, m.client, accounts, accounts)
 				const reached = "SELECT seq FROM worldd.sink"
 				before := db.SQL(reached)
 				stopTrading := m.trade(seed<<8 + uint64(round))
+				stopBidding := a.bid()
 				stopHibernating := hibernateAll(t, c.Servers())
 				must(t, harness.Await("the sink", func() bool { return db.SQL(reached) != before }))
 				m.awaitTrades(1 + rng.Int64N(500))
@@ -113,9 +134,14 @@ func TestSQLEqualsTheServerAfterKillsAndFailover(t *testing.T) {
 				m.awaitTrades(50)
 				stopHibernating()
 				stopTrading()
+				stopBidding()
 			}
-			awaitSleepers(t, m.client, traders, traders)
+			minted := a.audit(db)
+			awaitSleepers(t, m.client, accounts, accounts)
 			status := m.audit()
+			if status.Supply["gold"] != traders*startGold+minted {
+				t.Errorf("the supply is %v, and the bidders have minted %d", status.Supply, minted)
+			}
 			awaitSQL(t, db, m.client)
 
 			trades := 0
@@ -126,7 +152,7 @@ func TestSQLEqualsTheServerAfterKillsAndFailover(t *testing.T) {
 			}
 			db.ExpectState(allAccounts(t, m.client))
 			db.Expect(
-				`SELECT (SELECT count(*) FROM worldd.ledger), (SELECT count(*) FROM worldd.item_history),
+				`SELECT (SELECT count(*) FROM worldd.ledger WHERE reason = ''), (SELECT count(*) FROM worldd.item_history),
 				(SELECT count(*) FROM worldd.gaps), (SELECT count(*) > 2 * 8 FROM worldd_vault.blobs)`,
 				fmt.Sprintf("%d|%[1]d|0|t", trades+traders),
 			)
@@ -194,22 +220,13 @@ var workedWorld = []string{
 		{"op":"hold","hold":"lot-18","from":"bob","item":2,"expires_in":86400}]}`,
 }
 
-// workedManifest returns the path of a manifest for the flat world, with the table that a page declares.
-func workedManifest(t *testing.T, page []byte) string {
-	flat, err := os.ReadFile(harness.FlatWorldManifest())
-	must(t, err)
-	table := regexp.MustCompile("(?s)```toml\n(.*?)```").FindSubmatch(page)[1]
-	path := filepath.Join(t.TempDir(), "world.toml")
-	must(t, os.WriteFile(path, append(flat, table...), 0o600))
-	return path
-}
-
 // TestWorkedQueries runs each query of the SQL page in psql, and compares the results that the page shows.
 func TestWorkedQueries(t *testing.T) {
 	db := pgtest.Start(t)
 	page, err := os.ReadFile("../docs/sql.md")
 	must(t, err)
-	s := newServer(t, "data", "--postgres", db.URL(), "--world", workedManifest(t, page))
+	table := regexp.MustCompile("(?s)```toml\n(.*?)```").FindSubmatch(page)[1]
+	s := newServer(t, "data", "--postgres", db.URL(), "--world", withTable(t, copyOfFlatWorld(t), string(table)))
 	must(t, s.Start())
 	for i, request := range workedWorld {
 		line := strings.ReplaceAll(request, "\n", "")

@@ -36,6 +36,7 @@ type tortureRun struct {
 	*chaos
 	db      pgtest.DB
 	market  *market
+	auction *auction
 	fleet   *bots.Fleet
 	dir     string
 	backups []string
@@ -45,7 +46,7 @@ func startTortureRun(t *testing.T, players int) *tortureRun {
 	with := buildVariant(t, slices.Concat(volatileCache, fillableDisk, droppedBatches)...)
 	o := &tortureRun{chaos: &chaos{cluster: newCluster(t, with, "a", "b", "c")}, db: pgtest.Start(t), dir: t.TempDir()}
 	o.links = interpose(t, o.Cluster)
-	o.SetPeers("--world", quickRealm(t), "--postgres", o.db.URL(), "--hibernate-after", "1s",
+	o.SetPeers("--world", withTable(t, quickRealm(t), bidsTable), "--postgres", o.db.URL(), "--hibernate-after", "1s",
 		"--checkpoint-interval", "2s", "--erase-interval", "1m",
 		"--archive", filepath.Join(o.dir, "archive"), "--archive-interval", "2s")
 	for _, n := range o.Nodes {
@@ -54,7 +55,8 @@ func startTortureRun(t *testing.T, players int) *tortureRun {
 	must(t, o.Start())
 	o.market = openMarket(t, o.Servers()...)
 	o.market.pause = 40 * time.Millisecond
-	o.market.hasPlayers = true
+	o.market.isShared = true
+	o.auction = openAuction(t, o.market.client)
 	var err error
 	o.fleet, err = bots.New(o.market.client, get[world.Catalog](t, o.Nodes[0].Server, "/v1/catalog"),
 		bots.Config{Scenario: "game", Count: players, Prefix: "bot-"})
@@ -146,6 +148,7 @@ func (o *tortureRun) audit(report bots.Report) {
 	if len(report.Ended) > 0 {
 		t.Errorf("sessions have ended: %v", report.Ended)
 	}
+	o.auction.audit(o.db)
 	auditGame(t, service, *report.Outcomes)
 	o.market.audit()
 	awaitSQL(t, o.db, service)
@@ -209,8 +212,10 @@ func TestEverythingAtOnce(t *testing.T) {
 	workers.Go(func() { report = o.fleet.Play(ctx) })
 	workers.Go(func() { o.operate(ctx) })
 	stopTrading := o.market.trade(1)
+	stopBidding := o.auction.bid()
 	stop := func() {
 		cancel()
+		stopBidding()
 		stopTrading()
 		workers.Wait()
 	}
