@@ -20,6 +20,7 @@ import (
 const (
 	alarmSinkFailing = "sink_failing"
 	alarmSinkRefused = "sink_refused"
+	alarmViewStale   = "sql_view_stale"
 	sinkAlarmPoll    = 250 * time.Millisecond
 )
 
@@ -67,7 +68,7 @@ func (n *Node) startSink() {
 	})
 }
 
-// watchSink keeps an alarm raised while the sink is failing or has been refused.
+// watchSink keeps an alarm raised while the sink is failing or has been refused, or a typed view is out of date.
 func (n *Node) watchSink() {
 	wasStopped := false
 	for n.Pause(sinkAlarmPoll) {
@@ -83,7 +84,18 @@ func (n *Node) watchSink() {
 			n.Alarms.Clear(alarmSinkRefused)
 		}
 		wasStopped = state == sink.StateFailing || state == sink.StateRefused
+		n.reportViewProblem()
 	}
+}
+
+// reportViewProblem keeps an alarm raised while the sink cannot bring a typed view up to date.
+func (n *Node) reportViewProblem() {
+	problem := n.Sink.ViewProblem()
+	if problem == "" {
+		n.Alarms.Clear(alarmViewStale)
+		return
+	}
+	n.Alarms.Raise(alarmViewStale, "a typed view in SQL is missing or out of date, and the sink tries again: "+problem)
 }
 
 // SQLHistory returns the history that the sink has written to Postgres, or nil if there is none for this world.

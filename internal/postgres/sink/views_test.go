@@ -39,18 +39,6 @@ func (r *rig) awaitColumns(want ...string) {
 	r.Expect(columnsSQL, want...) // this shows what they are, if the wait has failed
 }
 
-// awaitViewProblem waits until the sink reports a problem that ends with a text, or none if the text is empty.
-func (r *rig) awaitViewProblem(text string) {
-	r.t.Helper()
-	err := harness.Await("the views' problem", func() bool {
-		problem := r.Sink.ViewProblem()
-		return strings.HasSuffix(problem, text) && (problem == "") == (text == "")
-	})
-	if err != nil {
-		r.t.Fatalf("%v: it is %q", err, r.Sink.ViewProblem())
-	}
-}
-
 // captureLog sends the log of the next node to a file, and returns a function that reads it.
 func (r *rig) captureLog() (read func() string) {
 	log, err := os.Create(filepath.Join(r.t.TempDir(), "log"))
@@ -140,10 +128,13 @@ func TestAQueryThatHoldsAViewDelaysOnlyThatView(t *testing.T) {
 	r.do(`{"op":"put_row","table":"guilds","key":"g","value":{"level":3,"size":9}}`)
 	r.AwaitSQL()
 	r.Expect("SELECT level FROM worldd_tables.guilds", "3")
-	r.awaitViewProblem(`"guilds": a transaction that has read it is still open`)
+	r.AwaitAlarmState("sql_view_stale", true)
+	if alarms := fmt.Sprint(r.Alarms.List()); !strings.Contains(alarms, `"guilds": a transaction that has read it`) {
+		t.Errorf("the alarms do not say why the view is out of date: %s", alarms)
+	}
 	must(t, analyst.Close(t.Context()))
 	r.awaitColumns("guilds: key version owner level size")
-	r.awaitViewProblem("")
+	r.AwaitAlarmState("sql_view_stale", false)
 }
 
 func TestATakeOverReplacesTheViewsOfAnotherWorld(t *testing.T) {
@@ -208,6 +199,7 @@ func TestAUserWhoMayNotCreateTheViewsSchemaStillGetsTheRows(t *testing.T) {
 	if !strings.Contains(log(), "must own the schema worldd_tables") {
 		t.Errorf("the log does not say why there is no view:\n%s", log())
 	}
+	r.AwaitAlarmState("sql_view_stale", true)
 	r.SQL("CREATE SCHEMA worldd_tables AUTHORIZATION game")
 	r.awaitColumns("scores: key version owner player points ranked since extra")
 }
