@@ -35,11 +35,11 @@ indexes = {top = ["-amount"]}
 type auction struct {
 	t       *testing.T
 	client  *client.Client
-	bidders []*bidder
+	bidders []*bidderModel
 }
 
-// bidder is an account with one caller, and what the answers to that caller add up to.
-type bidder struct {
+// bidderModel is an account with one caller, and what the answers to that caller add up to.
+type bidderModel struct {
 	*auction
 	account string
 	rng     *rand.Rand
@@ -66,7 +66,8 @@ func openAuction(t *testing.T, c *client.Client) *auction {
 	a := &auction{t: t, client: c}
 	ops := []client.Op{client.CreateAccount{Account: auctioneer}}
 	for i := range uint64(bidders) {
-		b := &bidder{auction: a, account: fmt.Sprint("bidder", i), rng: rand.New(rand.NewPCG(i, 0)), rows: map[string]bid{}}
+		rng := rand.New(rand.NewPCG(i, 0))
+		b := &bidderModel{auction: a, account: fmt.Sprint("bidder", i), rng: rng, rows: map[string]bid{}}
 		a.bidders = append(a.bidders, b)
 		ops = append(ops, client.CreateAccount{Account: b.account})
 	}
@@ -99,7 +100,7 @@ func (a *auction) bid() (stop func()) {
 
 // playRound makes a bid that expires, one that is captured unless it expires first, and one that replaces the standing
 // bid.
-func (b *bidder) playRound() error {
+func (b *bidderModel) playRound() error {
 	if _, err := b.place(time.Second); err != nil {
 		return err
 	}
@@ -123,7 +124,7 @@ func (b *bidder) playRound() error {
 }
 
 // place makes a bid, and returns the name of its hold, which is also the key of its row.
-func (b *bidder) place(lifetime time.Duration) (string, error) {
+func (b *bidderModel) place(lifetime time.Duration) (string, error) {
 	name := b.newName()
 	amount := 1 + b.rng.Int64N(9)
 	b.minted += amount
@@ -136,7 +137,7 @@ func (b *bidder) place(lifetime time.Duration) (string, error) {
 }
 
 // win captures some or all of a bid. A fault may delay that until the hold has expired.
-func (b *bidder) win(name string) error {
+func (b *bidderModel) win(name string) error {
 	row := b.rows[name]
 	row.Paid = 1 + b.rng.Int64N(row.Amount)
 	err := b.send(
@@ -152,18 +153,18 @@ func (b *bidder) win(name string) error {
 	return err
 }
 
-func (b *bidder) newName() string {
+func (b *bidderModel) newName() string {
 	b.count++
 	return fmt.Sprintf("%s-%09d", b.account, b.count)
 }
 
 // keyDatedAgo returns a new key that is dated some days ago.
-func (b *bidder) keyDatedAgo(days int) string {
+func (b *bidderModel) keyDatedAgo(days int) string {
 	return fmt.Sprintf("dk1_%010d_%s", time.Now().AddDate(0, 0, -days).Unix(), b.newName())
 }
 
 // send runs ops under a key of any of the last 20 days, and remembers the transaction if it commits.
-func (b *bidder) send(ops ...client.Op) error {
+func (b *bidderModel) send(ops ...client.Op) error {
 	time.Sleep(bidPause)
 	tx := client.Tx{Key: b.keyDatedAgo(b.rng.IntN(20)), Reason: "bid", Ops: ops}
 	receipt, err := b.client.Do(b.t.Context(), tx)
@@ -196,7 +197,7 @@ func (a *auction) audit(db pgtest.DB) (minted int64) {
 	return minted
 }
 
-func (b *bidder) auditAccount() {
+func (b *bidderModel) auditAccount() {
 	var account client.Account
 	must(b.t, harness.Await("the holds to expire", func() bool {
 		var err error
@@ -211,7 +212,7 @@ func (b *bidder) auditAccount() {
 }
 
 // auditKeys sends about 20 of the transactions again, and one whose key is too old.
-func (b *bidder) auditKeys() {
+func (b *bidderModel) auditKeys() {
 	for i := 0; i < len(b.committed); i += 1 + len(b.committed)/20 {
 		first := b.committed[i]
 		receipt, err := b.client.Do(b.t.Context(), first.Tx)
@@ -242,7 +243,7 @@ func (a *auction) auditRows() {
 	}
 }
 
-func (b *bidder) auditSQL(db pgtest.DB) {
+func (b *bidderModel) auditSQL(db pgtest.DB) {
 	expect := func(sql string, want ...string) {
 		b.t.Helper()
 		db.Expect(strings.ReplaceAll(sql, "$1", "'"+b.account+"'"), want...)
