@@ -23,6 +23,10 @@ export type Op =
   | ({ op: "move_item"; from: string; to: string; quantity?: Amount; slot?: string | number; onto?: ItemRef } & Which)
   | ({ op: "destroy_item"; from: string; quantity?: Amount; up_to?: boolean } & Which)
   | { op: "update_item"; from: string; item: ItemRef; attrs: object; if_version?: Amount }
+  | { op: "hold"; hold: string; from: string; expires_in: Amount; currency: string; amount: Amount }
+  | ({ op: "hold"; hold: string; from: string; expires_in: Amount; quantity?: Amount } & Which)
+  | { op: "capture"; hold: string; from: string; to: string; amount?: Amount }
+  | { op: "release"; hold: string; from: string }
   | { op: "put_doc"; account: string; name: string; value: unknown; if_version?: Amount }
   | { op: "delete_doc"; account: string; name: string; if_version?: Amount }
   | { op: "put_row"; table: string; key: string; value: object; owner?: string; if_version?: Amount }
@@ -36,8 +40,13 @@ export type Op =
 
 /** All its ops happen, in order, or none. */
 export interface Tx {
-  /** Names this attempt, for ever. Without one the client makes one, which is safe across its own retries, but not across a crash of the caller. */
+  /**
+   * Names this attempt. Without one the client makes a dated key, which is safe across its own retries, but not across a
+   * crash of the caller. A world remembers a dated key for its key_days, and any other for ever.
+   */
   key?: string;
+  /** Dates a key of your own with the time at which it was first sent, as a Date or in RFC 3339. Give the same time with each resend. */
+  issued_at?: Date | string;
   /** Names a deed, such as a store receipt. Only success uses it up. */
   once?: string;
   reason?: string;
@@ -86,6 +95,32 @@ export interface Account extends StoredContainer {
   frozen: boolean;
   containers: Record<string, StoredContainer>;
   docs: Record<string, { version: string; value: unknown }>;
+}
+
+/** Goods that are set aside until they are captured or released, or the hold expires. */
+export interface Hold {
+  /** Its name, which is unique within the account. */
+  hold: string;
+  /** The holder that the goods came from, and go back to. */
+  from: string;
+  /** In RFC 3339. */
+  expires_at: string;
+  balances: Record<string, string>;
+  items: StoredItem[];
+}
+
+/**
+ * The beginning or the end of a hold, in the feed. The goods move by changes of their own, to and from the holder
+ * "ACCOUNT/hold/NAME", after the beginning and before the end. Onto is the stack that a held part was split from.
+ */
+export type HoldChange =
+  | { op: "hold"; hold: string; from: string; holder: string; expires_at: string; onto?: string }
+  | { op: "capture" | "release" | "expire"; hold: string; from: string; holder: string };
+
+/** What one of the game's queries gave, in the world as it was at seq. */
+export interface QueryResult<Value = unknown> {
+  seq: string;
+  value: Value;
 }
 
 /** Describes one of an account's documents, without its value. */

@@ -1,7 +1,8 @@
-import type { Account, Change, DocInfo, QueryRequest, RankedRow, Receipt, Row, RowPage, Status, StoredItem, Table, TicketRequest, Tx, UsedOnce } from "./api.js";
-import { Call, pack, type Reply } from "./batch.js";
+import type { Account, Change, DocInfo, Hold, QueryRequest, QueryResult, RankedRow, Receipt, Row, RowPage, Status, StoredItem, Table, TicketRequest, Tx, UsedOnce } from "./api.js";
+import { Call, countBeforeOvertaking, pack, type Reply } from "./batch.js";
 import { type ErrorJSON, fromJSON, WorlddError } from "./errors.js";
 import { parseJSON, toJSON } from "./json.js";
+import { datedKey, ServerClock } from "./keys.js";
 import { joinPages } from "./pages.js";
 import { spellQuery } from "./rows.js";
 
@@ -21,6 +22,8 @@ const ACCOUNT_PAGE = 10_000;
 /** The same for rows and for documents. */
 const LIST_PAGE = 1000;
 const PROXY_CODES: Record<number, string> = { 413: "too_large", 429: "overloaded" };
+/** Node gives these codes when it has made no connection, and so has sent nothing. */
+const DIAL_FAILURES = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
 
 const sleep = (millis: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, millis));
 
@@ -40,7 +43,10 @@ function segment(text: string): string {
 /** Calls a world from a studio's services. After a failure it sends a transaction again under the same key, so that has one effect. */
 export class Service {
   private readonly servers: string[];
+  private readonly clock = new ServerClock();
   private turn = 0;
+  /** The one request for the server's time, if it has been made. */
+  private askedTime: Promise<void> | undefined;
 
   constructor(private readonly options: ServiceOptions) {
     this.servers = options.servers.map((url) => (url.includes("://") ? url : `http://${url}`).replace(/\/+$/, ""));
@@ -50,11 +56,20 @@ export class Service {
   private async open(path: string, body: string | undefined, signal?: AbortSignal): Promise<Response> {
     const server = this.servers[this.turn % this.servers.length];
     const headers = { Authorization: `Bearer ${this.options.token.trim()}`, "Content-Type": "application/json" };
-    const response = await fetch(server + path, { method: body === undefined ? "GET" : "POST", headers, body, signal });
-    if (response.ok) return response;
+    const response = await fetch(server + path, { method: body === undefined ? "GET" : "POST", headers, body, signal }).catch((thrown: Error) => {
+      const cause = thrown.cause as { code?: string } | undefined;
+      throw DIAL_FAILURES.includes(cause?.code ?? "") ? new WorlddError("unavailable", `no answer from ${server}: ${String(cause)}`) : thrown;
+    });
+    if (response.ok) {
+      this.clock.learn(response);
+      return response;
+    }
     const { status } = response;
     const text = await response.text();
-    if (/^\{.*"error":\{"code":/.test(text)) throw fromJSON((parseJSON(text) as { error: ErrorJSON }).error, { status });
+    if (/^\{.*"error":\{"code":/.test(text)) {
+      this.clock.learn(response);
+      throw fromJSON((parseJSON(text) as { error: ErrorJSON }).error, { status });
+    }
     // The reply is not worldd's. A proxy that fails may have passed the request on.
     const code = status >= 500 ? "outcome_unknown" : (PROXY_CODES[status] ?? "invalid_request");
     throw new WorlddError(code, `${status} from ${server}: ${text.slice(0, 100)}`, { status });
@@ -91,7 +106,26 @@ export class Service {
     return this.retry("unavailable", () => this.exchange<T>(path, body));
   }
 
-  /** Runs a transaction, and resolves once it is durable. It rejects with a {@link WorlddError} that has its key. */
+  /**
+   * Learns the server's time from the first node that answers. A key with a wrong date cannot be replaced once a silent
+   * node has had it, so a client that could move on to another node does not guess.
+   */
+  private async askTime(): Promise<void> {
+    for (let left = this.servers.length; left > 0; left--) {
+      const { turn } = this;
+      try {
+        await (await this.open("/healthz", undefined, AbortSignal.timeout(ATTEMPT_TIMEOUT))).text();
+        return;
+      } catch {
+        this.leave(turn);
+      }
+    }
+  }
+
+  /**
+   * Runs a transaction, and resolves once it is durable. It rejects with a {@link WorlddError} that has its key. After
+   * key_expired, as after outcome_unknown, the transaction may have run, so a new key could run it twice.
+   */
   async tx(tx: Tx): Promise<Receipt> {
     const [outcome] = await this.batch([tx]);
     if (outcome instanceof WorlddError) throw outcome;
@@ -100,21 +134,36 @@ export class Service {
 
   /** Runs independent transactions, in order, and gives each one's receipt or error. None is sent if one has a number that has lost digits. */
   async batch(txs: readonly Tx[]): Promise<(Receipt | WorlddError)[]> {
-    const calls = txs.map((tx) => new Call(tx));
+    const now = this.clock.now();
+    // The calls are made before any wait, since the caller may change the transactions afterwards.
+    const calls = txs.map((tx) => new Call(tx, now));
+    if (this.clock.isGuessed && this.servers.length > 1 && calls.some((call) => call.replaceable)) {
+      this.askedTime ??= this.askTime();
+      await this.askedTime;
+      const learnt = this.clock.now();
+      for (const call of calls) if (call.replaceable) call.key = datedKey(learnt);
+    }
+    const first = countBeforeOvertaking(calls);
     let failure: WorlddError | undefined;
-    for (const group of pack(calls)) failure = await this.send(group, failure);
-    return calls.map((call) => call.outcome as Receipt | WorlddError);
+    for (const group of [...pack(calls.slice(0, first)), ...pack(calls.slice(first))]) failure = await this.send(group, failure, calls);
+    return calls.map((call) => call.finish());
+  }
+
+  /** Gives a new key to each call that may have one, also to those that have not been sent, whose date is as wrong. */
+  private replaceKeys(batch: Call[]): void {
+    const now = this.clock.now();
+    for (const call of batch) if (call.replaceable) call.replaceKey(now);
   }
 
   /** Gives each call its outcome, and returns the error of those that got no answer. None overtakes one that has to be sent again. */
-  private async send(calls: Call[], before: WorlddError | undefined): Promise<WorlddError | undefined> {
+  private async send(calls: Call[], before: WorlddError | undefined, batch: Call[]): Promise<WorlddError | undefined> {
     if (before?.temporary) {
       for (const call of calls) call.fail(new WorlddError("unavailable", `not sent, since those before it failed: ${before.code}`));
       return before;
     }
     const unanswered = (): Call[] => calls.filter((call) => call.open);
     try {
-      await this.retry("outcome_unknown", () => this.attempt(unanswered()));
+      await this.retry("outcome_unknown", () => this.attempt(unanswered(), batch));
       return undefined;
     } catch (thrown) {
       const error = thrown as WorlddError;
@@ -122,16 +171,16 @@ export class Service {
       if (error.code === "too_large" && open.length > 1) {
         // A proxy may take less than the server does.
         const half = Math.floor(open.length / 2);
-        const failure = await this.send(open.slice(0, half), undefined);
-        return this.send(open.slice(half), failure);
+        const failure = await this.send(open.slice(0, half), undefined, batch);
+        return this.send(open.slice(half), failure, batch);
       }
       for (const call of open) call.fail(error);
       return error;
     }
   }
 
-  /** Sends calls in one request. It throws if any of them has to be sent again. */
-  private async attempt(calls: Call[]): Promise<void> {
+  /** Sends calls in one request, and at once again if that gives them new keys. It throws if any has to be sent again later. */
+  private async attempt(calls: Call[], batch: Call[]): Promise<void> {
     try {
       const { replies } = await this.exchange<{ replies: Reply[] }>("/v1/batch", `{"txs":[${calls.map((call) => call.json).join()}]}`);
       for (const [i, call] of calls.entries()) call.answer(replies[i] as Reply);
@@ -139,6 +188,10 @@ export class Service {
       const mayHaveRun = !(thrown instanceof WorlddError) || thrown.code === "outcome_unknown";
       for (const call of calls) call.uncertain ||= mayHaveRun;
       throw thrown;
+    }
+    if (calls.some((call) => call.misdated && call.replaceable)) {
+      this.replaceKeys(batch);
+      return this.attempt(calls.filter((call) => call.open), batch);
     }
     const again = calls.find((call) => call.open);
     if (again) throw again.outcome as WorlddError;
@@ -204,6 +257,20 @@ export class Service {
       yield* page.docs;
       after = page.next;
     }
+  }
+
+  /** Lists an account's live holds, by name. It does not wake a hibernated account. */
+  async *holds(account: string): AsyncGenerator<Hold> {
+    for (let after: string | undefined = ""; after !== undefined; ) {
+      const page: { holds: Hold[]; next?: string } = await this.read(`/v1/accounts/${segment(account)}/holds?${new URLSearchParams({ after })}`);
+      yield* page.holds;
+      after = page.next;
+    }
+  }
+
+  /** Runs one of the game's queries, for an account or for none. A query only reads, so it needs no key. */
+  async runQuery<Value = unknown>(name: string, args?: unknown, account?: string): Promise<QueryResult<Value>> {
+    return this.read(`/v1/query/${segment(name)}`, toJSON({ as: account, args }));
   }
 
   /** Returns the transaction that used up a once. It rejects with not_found if none has. */

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { Service } from "../dist/index.js";
 import { startNginx } from "./nginx.js";
-import { startServer } from "./server.js";
+import { startServer, until } from "./server.js";
 
 const { service, options, start, kill } = await startServer();
 const create = (account) => ({ op: "create_account", account });
@@ -124,6 +125,130 @@ test("up_to destroys what there is, a once is looked up, and documents are liste
   await service.batch(names.map((name) => ({ ops: [putDoc(name)] })));
   const docs = await collect(service.docs("scribe", "mail-"));
   assert.deepEqual([docs.map((doc) => doc.name), docs[0].bytes], [names, "7"]);
+});
+
+const hold = (name, from, goods, expires_in = 3600) => ({ op: "hold", hold: name, from, expires_in, ...goods });
+
+test("goods are held, listed, captured and released, and the feed tells each step", async () => {
+  const { seq } = await run(create("buyer"), create("shop"), { op: "create_container", holder: "buyer/bag" }, mint("buyer/bag", 100));
+  const { results } = await run({ op: "create_item", to: "buyer", kind: "sword" }, hold("pawn", "buyer", { item: "$0" }), hold("bid", "buyer/bag", { currency: "gold", amount: 60n }));
+  const [bid, pawn] = await collect(service.holds("buyer"));
+  assert.deepEqual([results[2].amount, bid.hold, bid.from, bid.balances, pawn.items[0].id], ["60", "bid", "buyer/bag", { gold: "60" }, results[0].item]);
+  await assert.rejects(run({ op: "burn", from: "buyer/bag", currency: "gold", amount: 41 }), { code: "insufficient_funds" });
+  await assert.rejects(run(hold("half", "buyer/bag", { currency: "gold", amount: 1 }, 0.5)), /expires_in must be a whole number/);
+
+  await run({ op: "capture", hold: "bid", from: "buyer", to: "shop", amount: 45 }, { op: "release", hold: "pawn", from: "buyer" });
+  const buyer = await service.account("buyer");
+  assert.deepEqual([buyer.containers.bag.balances, buyer.items[0].id, (await service.account("shop")).balances], [{ gold: "55" }, results[0].item, { gold: "45" }]);
+  assert.deepEqual(await collect(service.holds("buyer")), []);
+  await assert.rejects(run({ op: "release", hold: "bid", from: "buyer" }), { code: "unknown_hold" });
+  await assert.rejects(collect(service.holds("nobody")), { code: "not_found" });
+
+  const named = ({ hold, from }) => ({ hold, from, holder: `buyer/hold/${hold}` });
+  assert.deepEqual((await collect(service.events(seq))).flatMap((tx) => tx.changes).filter((change) => change.hold), [
+    { op: "hold", ...named(pawn), expires_at: pawn.expires_at },
+    { op: "hold", ...named(bid), expires_at: bid.expires_at },
+    { op: "capture", ...named(bid) },
+    { op: "release", ...named(pawn) },
+  ]);
+});
+
+test("a hold expires by itself", async () => {
+  const { seq } = await run(create("idler"), mint("idler", 5), hold("brief", "idler", { currency: "gold", amount: 5 }, 1));
+  for await (const { changes } of service.events(seq, { follow: true, signal: AbortSignal.timeout(60_000) })) {
+    if (changes.some((change) => change.op === "expire" && change.hold === "brief")) break;
+  }
+  assert.deepEqual((await service.account("idler")).balances, { gold: "5" });
+});
+
+test("a list of holds spans pages", async () => {
+  const names = Array.from({ length: 90 }, (_, i) => `lot-${100 + i}`);
+  const sword = { op: "create_item", to: "pawner", kind: "sword", attrs: { filler: "x".repeat(15_000) } };
+  await run(create("pawner"));
+  await service.batch(names.map((name) => ({ ops: [sword, hold(name, "pawner", { item: "$0" })] })));
+  assert.deepEqual((await collect(service.holds("pawner"))).map((each) => each.hold), names);
+});
+
+const DAY = 86_400_000;
+const WRONG_BY_DAYS = [3, -40];
+const dateOf = (key) => Number(/^dk1_(\d{10})_.{16,}$/.exec(key)?.[1]) * 1000;
+const realNow = () => new Date().getTime();
+
+/** Makes a new client on a machine whose clock is wrong until the test ends. Retries are off, since a new key needs none. */
+function skewed(t, days, more = {}) {
+  t.mock.restoreAll();
+  t.mock.method(Date, "now", () => realNow() + days * DAY);
+  return new Service({ ...options, retryFor: 0, ...more });
+}
+
+/** Starts a proxy, which passes a request to the real server and lets alter change the reply. */
+function proxy(alter) {
+  return listen(async (request, response) => {
+    const body = request.method === "POST" ? await text(request) : undefined;
+    const reply = await fetch(`http://${options.servers[0]}${request.url}`, { method: request.method, body, headers: { Authorization: request.headers.authorization } });
+    response.statusCode = reply.status;
+    alter(request, response);
+    response.end(await reply.text());
+  });
+}
+
+test("a key is dated by the server, whatever the local clock says", async (t) => {
+  await run(create("skewed"));
+  for (const days of [0, ...WRONG_BY_DAYS, -30_000]) {
+    const before = realNow();
+    const { key } = await skewed(t, days).tx({ ops: [mint("skewed", 1)] });
+    assert.ok(dateOf(key) > before - 2000 && dateOf(key) <= realNow(), key);
+    assert.equal((await service.tx({ key, ops: [mint("skewed", 1)] })).replayed, true);
+  }
+  assert.equal((await service.account("skewed")).balances.gold, "4");
+});
+
+test("a batch keeps its order while its keys are replaced", async (t) => {
+  for (const days of WRONG_BY_DAYS) {
+    const txs = Array.from({ length: 6 }, (_, i) => ({ key: [0, 3, 5].includes(i) ? `own${days}-${i}` : undefined, ops: [create(`ordered${days}-${i}`)] }));
+    const receipts = await skewed(t, days).batch(txs);
+    assert.ok(receipts.every(({ seq }, i) => Number(seq) > Number(receipts[i - 1]?.seq ?? 0)), JSON.stringify(receipts));
+    assert.equal(receipts[3].key, txs[3].key);
+  }
+});
+
+test("a wrong Date header leads to an undated key", async (t) => {
+  const liar = await proxy((_, response) => response.setHeader("Date", new Date(realNow() + 9 * DAY).toUTCString()));
+  assert.doesNotMatch((await skewed(t, 3, { servers: [liar] }).tx({ ops: [create("misled")] })).key, /^dk1_/);
+});
+
+test("a key that may have run is not replaced", async (t) => {
+  for (const days of WRONG_BY_DAYS) {
+    let requests = 0;
+    const lossy = await proxy((_, response) => ++requests === 1 && response.destroy());
+    const [error] = await skewed(t, days, { servers: [lossy], retryFor: 60_000 }).batch([{ ops: [create("doubtful")] }]);
+    assert.deepEqual([error.code, error.cause.code, requests], ["outcome_unknown", days > 0 ? "key_in_future" : "key_expired", 2]);
+  }
+});
+
+test("a wrong clock and a failing node together do no harm", async (t) => {
+  const broken = await listen((request) => request.destroy());
+  assert.ok(dateOf((await skewed(t, 3, { servers: [broken, ...options.servers] }).tx({ ops: [create("patient")] })).key));
+  // A connection that was refused has carried nothing, so the key may still be replaced.
+  await kill();
+  const impatient = new Service({ ...options, retryFor: 0 });
+  await until("the old connections to close", () => impatient.status().catch((e) => e.message.includes("ECONNREFUSED")));
+  await assert.rejects(impatient.tx({ ops: [create("early")] }), { code: "unavailable" });
+  const client = skewed(t, 3, { retryFor: 60_000 });
+  const [{ key }] = await Promise.all([client.tx({ ops: [create("early")] }), start()]);
+  assert.ok(dateOf(key) <= realNow());
+});
+
+test("the caller's key and date are kept", async () => {
+  const ops = [{ ...create("issuer"), if_missing: true }];
+  const daysAgo = (days) => new Date(Math.floor(realNow() / 1000) * 1000 - days * DAY);
+  const [yesterday, longAgo] = [daysAgo(1), daysAgo(40)];
+  assert.equal(dateOf((await service.tx({ ops, issued_at: yesterday.toISOString() })).key), yesterday.getTime());
+  await assert.rejects(service.tx({ ops, issued_at: longAgo }), (e) => e.code === "key_expired" && !e.temporary && dateOf(e.details.key) === longAgo.getTime());
+  await assert.rejects(service.tx({ key: "order/7", ops, issued_at: longAgo }), { code: "key_expired", message: /unknown/ });
+  await assert.rejects(service.tx({ key: "order/7", ops, issued_at: daysAgo(-1) }), { code: "key_in_future" });
+  await assert.rejects(service.tx({ key: "order/7", ops, issued_at: new Date("soon") }), /issued_at must be a valid Date/);
+  assert.equal((await service.tx({ key: "order/7", ops, issued_at: yesterday })).key, "order/7");
 });
 
 /** Makes an account of about 4 MB, whose default container, chest and documents each span pages. */
