@@ -66,7 +66,7 @@ namespace Worldd.Service
         /// <summary>The id that a part of <see cref="Item"/> got.</summary>
         public long NewItem => json.Number("new_item");
 
-        /// <summary>The stack that it joined.</summary>
+        /// <summary>The stack that it joined. For a hold, it is the stack that the held part was split from.</summary>
         public long Onto => json.Number("onto");
 
         /// <summary>Whether create_item added to an item that existed.</summary>
@@ -79,6 +79,16 @@ namespace Worldd.Service
         public long Version => json.Number("version");
         public long? Capacity => json.Optional("capacity");
         public bool IsSystem => json.Flag("system");
+
+        /// <summary>
+        /// The name of the hold that a hold begins, or that a capture, a release or an expire ends. The goods move by changes
+        /// of their own, to and from its <see cref="Holder"/>, after the beginning and before the end.
+        /// </summary>
+        public string Hold => json.Text("hold");
+
+        /// <summary>When the hold that this change begins will expire.</summary>
+        public DateTimeOffset? ExpiresAt =>
+            json["expires_at"].Kind == ValueKind.Null ? null : DateTimeOffset.Parse(json.GetString("expires_at"), CultureInfo.InvariantCulture);
 
         /// <summary>The table of a put_row or a delete_row. An update_row appears as a put_row with the whole new value.</summary>
         public string Table => json.Text("table");

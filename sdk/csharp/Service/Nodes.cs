@@ -21,6 +21,9 @@ namespace Worldd.Service
 
         /// <summary>It is named by a server that forwarded the request.</summary>
         public string Leader = "";
+
+        /// <summary>Whether a copy of the request, which went to another node, may have run or may yet run.</summary>
+        public bool HasStrayCopy;
     }
 
     /// <summary>Sends requests to a world's nodes, and chooses among them. A turn counts up through the servers.</summary>
@@ -40,6 +43,7 @@ namespace Worldd.Service
         private readonly Stopwatch sinceSeek = new Stopwatch();
         private long current, seekUntil;
         private string sought = "";
+        private Task? askedTime;
 
         public Nodes(ServiceOptions options)
         {
@@ -50,12 +54,14 @@ namespace Worldd.Service
                 throw new WorlddException(ErrorCode.InvalidArgument, "the options need a server, and a token of one line");
             }
             authorization = "Bearer " + token;
+            Clock = new ServerClock(options.LocalClock);
             http = new HttpClient(options.Handler ?? new HttpClientHandler { AllowAutoRedirect = false, UseProxy = false, UseCookies = false }, options.Handler == null)
             {
                 Timeout = Timeout.InfiniteTimeSpan,
             };
         }
 
+        public ServerClock Clock { get; }
         public int Count => servers.Length;
         public long Turn => Interlocked.Read(ref current);
 
@@ -84,11 +90,17 @@ namespace Worldd.Service
             try
             {
                 HttpResponseMessage response = await http.SendAsync(request, until, cancel).ConfigureAwait(false);
-                if (response.StatusCode == HttpStatusCode.OK) return response;
+                if (response.StatusCode == HttpStatusCode.OK)
+                {
+                    Clock.Learn(response);
+                    return response;
+                }
                 using (response)
                 using (cancel.Register(response.Dispose))
                 {
-                    throw WorlddException.FromResponse(await ReadAsync(response).ConfigureAwait(false), (int)response.StatusCode, server);
+                    string reply = await ReadAsync(response).ConfigureAwait(false);
+                    if (reply.Contains("\"error\":{\"code\":", StringComparison.Ordinal)) Clock.Learn(response); // not from a proxy's page
+                    throw WorlddException.FromResponse(reply, (int)response.StatusCode, server);
                 }
             }
             catch (Exception e) when (IsNetworkFailure(e))
@@ -114,6 +126,16 @@ namespace Worldd.Service
             MoveOn(attempt.Turn, attempt.Error);
             if (attempt.Leader.Length > 0) SeekLeader(attempt);
             return attempt;
+        }
+
+        /// <summary>Learns the server's time if a node answers. It asks once in the client's life, and all callers share that.</summary>
+        public Task AskTimeAsync(CancellationToken life)
+        {
+            lock (gate)
+            {
+                askedTime ??= Task.Run(() => ExchangeAsync("/healthz", null, life), CancellationToken.None);
+                return askedTime;
+            }
         }
 
         private static string BaseUrl(string? server)
@@ -167,6 +189,7 @@ namespace Worldd.Service
                 if (due) continue;
                 Attempt attempt = await ((Task<Attempt>)done).ConfigureAwait(false);
                 bool uncertain = failed?.Error?.Code == ErrorCode.OutcomeUnknown;
+                attempt.HasStrayCopy = uncertain || waiting.Count > 0;
                 if (attempt.Error is not { IsTemporary: true } || (attempt.Error.Code == ErrorCode.Overloaded && waiting.Count == 0 && !uncertain)) return attempt;
                 again.Add(attempt.Turn);
                 if (!uncertain) failed = attempt;

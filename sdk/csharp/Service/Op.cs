@@ -1,3 +1,4 @@
+using System;
 using System.Globalization;
 
 namespace Worldd.Service
@@ -81,6 +82,25 @@ namespace Worldd.Service
         public static Op UpdateItem(string from, ItemRef item, JsonTree attrs, long? ifVersion = null) =>
             new Op("update_item").With("from", from).With("item", item.Json).With("attrs", attrs).With("if_version", ifVersion);
 
+        /// <summary>Sets currency aside under a name, until it is captured or released, or expires. The time is rounded up to seconds.</summary>
+        public static Op Hold(string hold, string from, string currency, long amount, TimeSpan expiresIn) =>
+            NewHold(hold, from, expiresIn).With("currency", currency).With("amount", amount);
+
+        /// <summary>Sets a whole stack aside by default.</summary>
+        public static Op HoldItem(string hold, string from, ItemRef item, TimeSpan expiresIn, long? quantity = null) =>
+            NewHold(hold, from, expiresIn).With("item", item.Json).With("quantity", quantity);
+
+        /// <summary>Sets one of a kind aside by default.</summary>
+        public static Op HoldItem(string hold, string from, string kind, TimeSpan expiresIn, long? quantity = null) =>
+            NewHold(hold, from, expiresIn).With("kind", kind).With("quantity", quantity);
+
+        /// <summary>Ends a hold, and gives all of its goods to a holder, or only an amount of them. The rest goes back.</summary>
+        public static Op Capture(string hold, string from, string to, long? amount = null) =>
+            new Op("capture").With("hold", hold).With("from", from).With("to", to).With("amount", amount);
+
+        /// <summary>Ends a hold, and gives its goods back.</summary>
+        public static Op Release(string hold, string from) => new Op("release").With("hold", hold).With("from", from);
+
         /// <summary>An ifVersion of 0 means that the document must not exist.</summary>
         public static Op PutDoc(string account, string name, JsonTree value, long? ifVersion = null)
         {
@@ -135,6 +155,9 @@ namespace Worldd.Service
 
         /// <summary>Spells it as the API takes it.</summary>
         public override string ToString() => Json.ToString();
+
+        private static Op NewHold(string hold, string from, TimeSpan expiresIn) =>
+            new Op("hold").With("hold", hold).With("from", from).With("expires_in", (long)Math.Ceiling(expiresIn.TotalSeconds));
 
         private Op With(string name, JsonTree? value)
         {

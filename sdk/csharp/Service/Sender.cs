@@ -26,15 +26,20 @@ namespace Worldd.Service
 
         public Sender(Nodes nodes, CancellationToken life) => (this.nodes, this.life) = (nodes, life);
 
-        /// <summary>Sends calls in as many requests as they need. None overtakes one that must be sent again.</summary>
+        /// <summary>
+        /// Sends calls in as many requests as they need. None overtakes one that must be sent again. It stops early
+        /// after a request in which one needs a new key.
+        /// </summary>
         public async Task SendInOrderAsync(List<Call> calls, CancellationToken cancel)
         {
             WorlddException? held = null;
+            int first = CountBeforeOvertaking(calls);
             for (int sent = 0; sent < calls.Count;)
             {
-                List<Call> some = calls.GetRange(sent, CountThatFit(calls.Skip(sent)));
+                List<Call> some = calls.GetRange(sent, CountThatFit(calls.Take(sent < first ? first : calls.Count).Skip(sent)));
                 Outcome[] outcomes = held == null ? await SendAsync(some, cancel).ConfigureAwait(false) : Fail(some, held);
                 for (int i = 0; i < some.Count; i++) some[i].Record(outcomes[i]);
+                if (some.Exists(call => call.NeedsNewKey)) return;
                 held ??= HoldBack(outcomes[^1]);
                 sent += some.Count;
             }
@@ -56,6 +61,11 @@ namespace Worldd.Service
             }
             one[0].Record(await done.Task.ConfigureAwait(false));
         }
+
+        // Gives how many calls go first, to try the date of the client's keys. A call whose key is the caller's must not
+        // overtake one that is refused for its date.
+        private static int CountBeforeOvertaking(List<Call> calls) =>
+            calls.TakeWhile((call, i) => i == 0 || call.IsReplaceable || !calls[i - 1].IsReplaceable).Count();
 
         // The first always fits.
         private static int CountThatFit(IEnumerable<Call> calls)
@@ -110,7 +120,14 @@ namespace Worldd.Service
             }
             body.Write(Closing);
             Attempt attempt = await nodes.ExchangeAsync("/v1/batch", body.ToArray(), cancel).ConfigureAwait(false);
-            if (attempt.Error?.Code == ErrorCode.TooLarge && calls.Count > 1) return await SendHalvesAsync(calls, cancel).ConfigureAwait(false);
+            bool isTooLarge = attempt.Error?.Code == ErrorCode.TooLarge && calls.Count > 1;
+            Outcome[] outcomes = isTooLarge ? await SendHalvesAsync(calls, cancel).ConfigureAwait(false) : ReadOutcomes(calls, attempt);
+            foreach (Outcome outcome in outcomes) outcome.HasStrayCopy |= attempt.HasStrayCopy;
+            return outcomes;
+        }
+
+        private Outcome[] ReadOutcomes(List<Call> calls, Attempt attempt)
+        {
             if (attempt.Error != null) return Fail(calls, attempt.Error);
             Outcome[] outcomes;
             try

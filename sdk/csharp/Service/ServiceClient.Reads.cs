@@ -51,6 +51,20 @@ namespace Worldd.Service
         public Task<string> GetAccountByNameAsync(string name, CancellationToken cancel = default) =>
             ReadAsync("/v1/names/" + Segment(name), json => json.GetString("account"), cancel);
 
+        /// <summary>Lists an account's live holds, by name. It does not wake a hibernated account.</summary>
+        public IAsyncEnumerable<Hold> ListHoldsAsync(string account, CancellationToken cancel = default) =>
+            ListAsync("/v1/accounts/" + Segment(account) + "/", "holds", default, json => new Hold(json, account), cancel);
+
+        /// <summary>Runs one of the game's queries, for an account or for none. It gives the value, and the seq of the world that was read.</summary>
+        public Task<(long Seq, JsonTree Value)> RunQueryAsync(string name, JsonTree? args = null, string? account = null, CancellationToken cancel = default)
+        {
+            var request = new JsonTree();
+            if (account != null) request["as"] = account;
+            if (args != null) request["args"] = args;
+            static (long, JsonTree) Read(JsonTree json) => (json.GetInt64("seq"), json["value"]);
+            return AskAsync("/v1/query/" + Segment(name), Encoding.UTF8.GetBytes(request.ToString()), reply => Read(JsonTree.Parse(reply)), cancel);
+        }
+
         public Task<Item> GetItemAsync(long id, CancellationToken cancel = default) =>
             ReadAsync("/v1/items/" + Spell(id), json => new Item(json, json.Text("holder")), cancel);
 
@@ -59,9 +73,14 @@ namespace Worldd.Service
 
         public Task<WorldStatus> GetStatusAsync(CancellationToken cancel = default) => ReadAsync("/v1/status", json => new WorldStatus(json), cancel);
 
-        /// <summary>Gives what came of the transaction with a key. It throws not_found if the key has not been used.</summary>
-        public Task<Outcome> GetOutcomeAsync(string key, CancellationToken cancel = default) =>
-            ReadAsync("/v1/tx/" + Segment(key), json => Outcome.Read(key, json) is var o && o.Error != null ? new Outcome(o.Error.With(o.Error.Code, key)) : o, cancel);
+        /// <summary>
+        /// Gives what came of the transaction with a key. It throws not_found if the key has not been used,
+        /// and key_expired if the key is dated and so old that the world may have forgotten it.
+        /// </summary>
+        public Task<Outcome> GetOutcomeAsync(string key, CancellationToken cancel = default) => ReadOutcomeAsync(key, null, cancel);
+
+        /// <summary>Does the same as <see cref="GetOutcomeAsync"/> for a key that <see cref="Transaction.IssuedAt"/> has dated.</summary>
+        public Task<Outcome> GetDatedOutcomeAsync(string key, DateTimeOffset issuedAt, CancellationToken cancel = default) => ReadOutcomeAsync(key, issuedAt, cancel);
 
         /// <summary>
         /// Gives the transaction that used up a once, and throws not_found if none has. Its key is empty if it had none,
@@ -108,6 +127,11 @@ namespace Worldd.Service
 
         private static string Query(params (string Name, string? Value)[] parameters) =>
             string.Concat(parameters.Where(p => p.Value != null).Select((p, i) => (i == 0 ? "?" : "&") + p.Name + "=" + Escape(p.Value!)));
+
+        private Task<Outcome> ReadOutcomeAsync(string key, DateTimeOffset? issuedAt, CancellationToken cancel) => ReadAsync(
+            "/v1/tx/" + Segment(key) + Query(("issued_at", Spell(issuedAt))),
+            json => Outcome.Read(key, json) is var o && o.Error != null ? new Outcome(o.Error.With(o.Error.Code, key)) : o,
+            cancel);
 
         private Task<History> ReadHistoryAsync((string, string?) subject, DateTimeOffset? since, long? after, int? limit, CancellationToken cancel) =>
             AskAsync("/v1/history" + Query(subject, ("since", Spell(since)), ("after", Spell(after)), ("limit", Spell(limit))), null, lines => new History(lines), cancel);

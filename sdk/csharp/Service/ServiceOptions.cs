@@ -21,5 +21,8 @@ namespace Worldd.Service
 
         /// <summary>A machine that has lost power closes no connection, so a feed that is silent for this long is opened again, on the next server.</summary>
         internal TimeSpan FeedSilence { get; set; } = Nodes.AttemptTimeout;
+
+        /// <summary>This machine's clock, which dates keys until a server has told its time.</summary>
+        internal Func<DateTimeOffset> LocalClock { get; set; } = () => DateTimeOffset.UtcNow;
     }
 }

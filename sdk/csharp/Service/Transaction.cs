@@ -7,13 +7,43 @@ namespace Worldd.Service
     /// <summary>All its ops happen, in order, or none.</summary>
     public sealed class Transaction
     {
+        private readonly object gate = new object();
+        private string? key;
+
+        // The call that made the key, for as long as nothing else has seen it. Only that call may replace it.
+        private Call? keyMaker;
+
         public Transaction(params Op[] ops) => Ops = new List<Op>(Require.NotNull(ops, nameof(ops)));
 
         /// <summary>
-        /// Names this attempt, for ever: running it again gives the first answer. The default is random,
-        /// which is safe for as long as you have this object, but not across a crash of your service.
+        /// Names this attempt: running it again gives the first answer. By default the first run makes a random, dated key,
+        /// which is safe for as long as you have this object, but not across a crash of your service. A world remembers a
+        /// dated key for its key_days, and any other for ever. A key that you have read never changes, so one that you read
+        /// before the first run, when the server's time is not known, has no date unless <see cref="IssuedAt"/> is set.
         /// </summary>
-        public string Key { get; set; } = Guid.NewGuid().ToString("N");
+        public string Key
+        {
+            get
+            {
+                lock (gate)
+                {
+                    keyMaker = null;
+                    key ??= IssuedAt is DateTimeOffset issued ? Keys.Dated(issued.ToUnixTimeSeconds()) : Keys.Undated();
+                    return key;
+                }
+            }
+            set
+            {
+                lock (gate)
+                {
+                    keyMaker = null;
+                    key = value ?? "";
+                }
+            }
+        }
+
+        /// <summary>Dates a key of your own with the time at which it was first sent. Give the same time with each resend.</summary>
+        public DateTimeOffset? IssuedAt { get; set; }
 
         /// <summary>Names a deed, such as a store receipt. Only success uses it up.</summary>
         public string? Once { get; set; }
@@ -24,6 +54,33 @@ namespace Worldd.Service
         public JsonTree? Meta { get; set; }
 
         public IList<Op> Ops { get; }
+
+        /// <summary>Gives the key for a call, and makes it if there is none yet.</summary>
+        internal string KeyFor(Call call, long unixSeconds)
+        {
+            lock (gate)
+            {
+                if (key != null || IssuedAt != null) return Key;
+                keyMaker = call;
+                key = Keys.Dated(unixSeconds);
+                return key;
+            }
+        }
+
+        internal bool HasKeyOf(Call call)
+        {
+            lock (gate) return keyMaker == call;
+        }
+
+        internal bool TryReplaceKey(Call call, string newKey)
+        {
+            lock (gate)
+            {
+                if (keyMaker != call) return false;
+                key = newKey;
+                return true;
+            }
+        }
     }
 
     /// <summary>A committed transaction.</summary>
@@ -72,6 +129,12 @@ namespace Worldd.Service
 
         public Receipt? Receipt { get; }
         public WorlddException? Error { get; }
+
+        /// <summary>Whether the server has refused the key's date.</summary>
+        internal bool IsMisdated => Error?.Code is ErrorCode.KeyExpired or ErrorCode.KeyInFuture;
+
+        /// <summary>Whether a copy of the request, which went to another node, may have run or may yet run.</summary>
+        internal bool HasStrayCopy { get; set; }
 
         internal static Outcome Read(string key, JsonTree reply) =>
             reply.Number("status") == 200 ? new Outcome(new Receipt(key, reply)) : new Outcome(WorlddException.FromReply(reply, (int)reply.Number("status")));

@@ -14,15 +14,13 @@ namespace Worldd.Tests
     /// <summary>The service client against a real cluster, whose replies are lost and whose leader dies.</summary>
     internal static class FailoverTests
     {
-        private delegate Task<HttpResponseMessage> Fault(Uri url, Func<Task<HttpResponseMessage>> send, CancellationToken cancel);
-
         public static async Task ALostReplyIsReplayed()
         {
             int lost = 0;
-            using var network = new Network(async (_, send, _) =>
+            using var network = new Network(async (url, send, _) =>
             {
                 HttpResponseMessage response = await send();
-                return Interlocked.Increment(ref lost) > 4 ? response : throw new HttpRequestException("the reply is lost");
+                return url.AbsolutePath == "/healthz" || Interlocked.Increment(ref lost) > 4 ? response : throw new HttpRequestException("the reply is lost");
             });
             using ServiceClient world = Live.Connect(network);
             await world.RunAsync(new Transaction(Op.CreateAccount("once", ifMissing: true), Op.Mint("once", "gold", 5)));
@@ -157,16 +155,6 @@ namespace Worldd.Tests
                 if (e.Reason == reason) keys.Add(e.Key);
             }
             return keys;
-        }
-
-        private sealed class Network : DelegatingHandler
-        {
-            private readonly Fault fault;
-
-            public Network(Fault fault) : base(new HttpClientHandler { UseProxy = false }) => this.fault = fault;
-
-            protected override Task<HttpResponseMessage> SendAsync(HttpRequestMessage request, CancellationToken cancellationToken) =>
-                fault(request.RequestUri!, () => base.SendAsync(request, cancellationToken), cancellationToken);
         }
     }
 }
