@@ -53,14 +53,14 @@ groups:
   - name: worldd-alarms
     rules:
       - alert: WorlddAlarm
-        expr: worldd_alarm{code=~"archive_damaged|archive_failing|archive_refilled|checkpoint_failed|clock|clock_corrected|damage_repaired|disk_low|erase_failed|login_mismatch|manifest_ignored|sink_failing|vault_refilled"} == 1
+        expr: worldd_alarm{code=~"archive_damaged|archive_failing|archive_refilled|checkpoint_failed|clock|clock_corrected|damage_repaired|disk_low|erase_failed|index_not_unique|login_mismatch|manifest_ignored|sink_failing|sql_view_stale|vault_refilled"} == 1
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has raised the alarm {{ $labels.code }}."
           next_step: "worldctl status on that node has its message, and docs/runbook.md the remedy for each code."
       # WorlddDiverged has that alarm already.
       - alert: WorlddAlarmCritical
-        expr: worldd_alarm{code!~"archive_damaged|archive_failing|archive_refilled|checkpoint_failed|clock|clock_corrected|damage_repaired|disk_low|erase_failed|login_mismatch|manifest_ignored|sink_failing|vault_refilled|diverged"} == 1
+        expr: worldd_alarm{code!~"archive_damaged|archive_failing|archive_refilled|checkpoint_failed|clock|clock_corrected|damage_repaired|disk_low|erase_failed|index_not_unique|login_mismatch|manifest_ignored|sink_failing|sql_view_stale|vault_refilled|diverged"} == 1
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} has raised the alarm {{ $labels.code }}."

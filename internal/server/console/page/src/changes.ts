@@ -1,6 +1,6 @@
 import { type Child, fold, h, holderLink, itemLink, json, rowLink, tableLink, text } from "./dom.js";
 import { differences } from "./fields.js";
-import { whole } from "./format.js";
+import { moment, whole } from "./format.js";
 import type { Change } from "./replies.js";
 
 const money = (c: Change): Child => h("b", {}, `${whole(c.amount)} `, text(c.currency ?? ""));
@@ -35,6 +35,9 @@ function putRow(c: Change): Child[] {
   return ["Changed ", ...row(c), ...ownership(c), ": ", ...changed, value, fold("old value", json(c.old.value))];
 }
 
+/** The goods go into a hold and out of it by changes of their own. */
+const hold = (c: Change): Child[] => ["the hold ", h("b", {}, text(c.hold ?? "")), " on ", holderLink(c.from)];
+
 const SENTENCES = new Map<string, (c: Change) => Child[]>([
   ["mint", (c) => ["Minted ", money(c), " for ", holderLink(c.to)]],
   ["burn", (c) => ["Burned ", money(c), " of ", holderLink(c.from)]],
@@ -43,6 +46,10 @@ const SENTENCES = new Map<string, (c: Change) => Child[]>([
   ["move_item", (c) => ["Moved ", stack(c), " from ", holderLink(c.from), " to ", holderLink(c.to), ...slot(c), ...fate(c)]],
   ["destroy_item", (c) => ["Destroyed ", stack(c), " of ", holderLink(c.from)]],
   ["update_item", (c) => ["Changed ", stack(c), " of ", holderLink(c.from), attrs(c)]],
+  ["hold", (c) => ["Opened ", ...hold(c), ", until ", text(moment(c.expires_at ?? ""))]],
+  ["capture", (c) => ["Captured ", ...hold(c)]],
+  ["release", (c) => ["Released ", ...hold(c)]],
+  ["expire", (c) => ["Time ran out for ", ...hold(c)]],
   ["create_account", (c) => ["Created the account ", holderLink(c.account)]],
   ["delete_account", (c) => ["Deleted the account ", holderLink(c.account)]],
   ["create_container", (c) => ["Created the container ", holderLink(c.holder), capacity(c)]],

@@ -9,7 +9,8 @@ const SINK_LATE_SECONDS = 30;
 /** With these, play goes on and no data is at risk yet. Any other code, a newer server's too, is taken for grave. */
 const MILD_ALARMS = [
   "archive_damaged", "archive_failing", "archive_refilled", "checkpoint_failed", "clock", "clock_corrected", "damage_repaired",
-  "disk_low", "erase_failed", "login_mismatch", "manifest_ignored", "sink_failing", "vault_refilled",
+  "disk_low", "erase_failed", "index_not_unique", "login_mismatch", "manifest_ignored", "sink_failing", "sql_view_stale",
+  "vault_refilled",
 ];
 
 export type Trouble = [tone: "warn" | "bad", message: string];

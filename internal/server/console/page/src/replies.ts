@@ -1,7 +1,7 @@
 // The parts of the API's replies that the console shows. openapi.yaml has the whole. A 64-bit number is a string.
 import type { Account as Present, OldRow, Status as Summary, StoredItem, Vec } from "worldd";
 
-export type { QueryRequest, RankedRow, RowPage, StoredContainer as Container, Table } from "worldd";
+export type { Hold, QueryRequest, RankedRow, RowPage, StoredContainer as Container, Table } from "worldd";
 
 export interface Span {
   first_seq: string;
@@ -76,7 +76,7 @@ export interface Item extends StoredItem {
   holder: string;
 }
 
-type Words = "from" | "to" | "account" | "holder" | "currency" | "amount" | "kind" | "item" | "quantity" | "onto" | "new_item" | "slot" | "name" | "capacity" | "table" | "key" | "owner";
+type Words = "from" | "to" | "account" | "holder" | "currency" | "amount" | "kind" | "item" | "quantity" | "onto" | "new_item" | "slot" | "name" | "capacity" | "table" | "key" | "owner" | "hold" | "expires_at";
 
 export interface Change extends Partial<Record<Words, string>> {
   op: string;

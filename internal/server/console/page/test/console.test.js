@@ -135,6 +135,42 @@ test("long lists come a page at a time, and history's gaps and failures are told
   }
 });
 
+test("an account shows its holds, and its history tells how each began and ended", async (t) => {
+  const evil = "<img src=x onerror=window.owned=1>";
+  const hold = (name, goods, expires_in = 3600) => ({ op: "hold", hold: name, from: "bidder/bag", expires_in, ...goods });
+  const gold = (amount) => ({ currency: "gold", amount });
+  const potions = { op: "create_item", to: "bidder/bag", kind: "potion", quantity: 5 };
+  const { seq } = await commit("stock up", ...create("bidder", "seller"), { op: "create_container", holder: "bidder/bag" }, mint("bidder/bag", 5000), potions);
+  const { results } = await commit("set aside", hold("bid", gold(1200)), hold(evil, { kind: "potion", quantity: 2 }));
+  const until = (await server.api("accounts/bidder/holds")).holds[0].expires_at.slice(0, 19).replace("T", " ");
+  const page = await open(t, rig, server);
+  const cells = (name) => region(page, "Holds").getByRole("row").filter({ hasText: name }).getByRole("cell").allInnerTexts();
+  await visit(page, "account", { id: "bidder" });
+  await sees(region(page, "bag"), "3,800 gold");
+  assert.deepEqual(await cells("1,200"), ["bid", "bidder/bag", "1,200 gold", until]);
+  assert.deepEqual((await cells(evil)).slice(0, 3), [evil, "bidder/bag", `2 × potion #${results[1].items[0].id}`]);
+  assert.equal(await region(page, "hold/bid").count(), 0);
+  await sees(region(page, "History"), `Opened the hold bid on bidder/bag, until ${until}`);
+  await sees(region(page, "History"), "Paid 1,200 gold from bidder/bag to bidder/hold/bid");
+
+  await commit("settle", { op: "capture", hold: "bid", from: "bidder", to: "seller" }, { op: "release", hold: evil, from: "bidder" });
+  await commit("dither", hold("brief", gold(1), 1));
+  await follow(page, "Feed");
+  await sees(page, "Time ran out for the hold brief on bidder/bag");
+  await visit(page, "feed", { after: seq });
+  await sees(region(page, "Transactions"), "Captured the hold bid on bidder/bag");
+  await sees(region(page, "Transactions"), `Released the hold ${evil} on bidder/bag`);
+  assert.equal(await page.locator("body img").count(), 0);
+
+  await visit(page, "account", { id: "bidder" });
+  await sees(region(page, "History"), "Time ran out for the hold brief");
+  await sees(region(page, "bag"), "3,800 gold");
+  assert.equal(await region(page, "Holds").count(), 0);
+  await page.getByRole("article").filter({ hasText: "set aside" }).locator("time a").click();
+  await sees(region(page, "Holds"), "1,200 gold");
+  assert.deepEqual(await cells("1,200"), ["bid", "1,200 gold"]);
+});
+
 test("a large account comes a page at a time", async (t) => {
   await commit("many swords", ...create("packrat"), ...Array.from({ length: 520 }, () => ({ op: "create_item", to: "packrat", kind: "sword" })));
   const page = await open(t, rig, server);

@@ -2,6 +2,7 @@ import type { Api } from "../api.js";
 import { badge, card, type Child, dim, fold, form, h, href, itemLink, json, link, notice, table, text } from "../dom.js";
 import { moment, whole } from "../format.js";
 import { history } from "../history.js";
+import { holds, isHold } from "../holds.js";
 import type { Account, Container } from "../replies.js";
 import { later } from "../tasks.js";
 import type { View } from "../view.js";
@@ -26,13 +27,17 @@ async function holdings(api: Api, id: string, at: string, after: string): Promis
   // An account as it was comes whole.
   const a = await api.get<Account>(`accounts/${encodeURIComponent(id)}`, at ? { at } : { limit: MAX_ROWS, after });
   const isWhole = !after && !a.next;
-  const [containers, docs] = [Object.entries(a.containers), Object.entries(a.docs)];
+  const containers = Object.entries(a.containers).filter((entry) => !isHold(entry));
+  const held = Object.entries(a.containers).filter(isHold);
+  const docs = Object.entries(a.docs);
   return [
     h("div.row", {}, a.name ? h("span", {}, "Named ", h("b", {}, text(a.name))) : dim("No display name"), a.system && badge("dim", "system"), a.frozen && badge("bad", "frozen")),
     !!a.unknown?.length && notice("warn", `History no longer tells these, so they are empty: ${a.unknown.join(", ")}`),
     !isWhole && h("div.row", {}, dim("This account is large, and is shown a page at a time."), !!after && link("account", { id }, "First page"), !!a.next && link("account", { id, after: a.next }, "Next page")),
     h("div.grid", {}, container("Default container", a, isWhole), ...containers.slice(0, MAX_ROWS).map(([name, held]) => container(name, held, isWhole))),
     excess(containers),
+    await holds(api, id, held.slice(0, MAX_ROWS), at !== ""),
+    excess(held),
     docs.length > 0 && card("Documents", h("div.docs", {}, ...docs.slice(0, MAX_ROWS).map(([name, doc]) => fold(text(name), json(doc.value)))), excess(docs)),
   ];
 }
