@@ -6,9 +6,8 @@ import (
 	"github.com/worlddb/worldd/internal/testing/harness"
 )
 
-func TestCSharpServiceWithHoldsAndDatedKeys(t *testing.T) {
+func TestCSharpServiceWithHoldsKeysAndQueries(t *testing.T) {
 	needCSharp(t)
-	s := newServer(t, "data", "--world", "meadow/world.toml")
-	must(t, s.Start())
-	runCSharp(t, []*harness.Server{s}, nil, "Hold", "Key")
+	s, _ := startViewsGame(t)
+	runCSharp(t, []*harness.Server{s}, nil, "Hold", "Key", "GameQuery")
 }

@@ -169,6 +169,17 @@ test("a list of holds spans pages", async () => {
   assert.deepEqual((await collect(service.holds("pawner"))).map((each) => each.hold), names);
 });
 
+test("a query of the game gives its value or its refusal", async () => {
+  const score = (as, args) => ({ op: "call", command: "score", as, args });
+  const { seq } = await run(create("first"), create("second"), create("absent"), score("first", 20), score("second", 10));
+  const result = await service.runQuery("rank", {}, "second");
+  assert.deepEqual([result.value, BigInt(result.seq) >= BigInt(seq)], [2, true]);
+  assert.equal((await service.runQuery("rank", undefined, "first")).value, 1);
+  await assert.rejects(service.runQuery("rank", {}, "absent"), (e) => e.code === "refused" && e.details.gameCode === "unranked");
+  await assert.rejects(service.runQuery("rank", "of another type", "first"), { code: "invalid_request" });
+  await assert.rejects(service.runQuery("score", 1, "first"), { code: "unknown_query" });
+});
+
 const DAY = 86_400_000;
 const WRONG_BY_DAYS = [3, -40];
 const dateOf = (key) => Number(/^dk1_(\d{10})_.{16,}$/.exec(key)?.[1]) * 1000;
