@@ -21,7 +21,7 @@ const (
 // Limits on holds.
 const (
 	MaxHolds       = 1000 // that one account has at a time
-	MaxHoldStacks  = 1000 // in one hold, so that giving them back is always a small transaction
+	MaxHoldStacks  = 250  // in one hold, so that one small transaction can give them back, or import them
 	MaxHoldSeconds = 366 * secondsPerDay
 )
 

@@ -54,8 +54,12 @@ func (g *Gateway) queueViewRequest(c *conn, request viewRequest) error {
 	if c.views == nil {
 		c.views = &connViews{viewer: views.Viewer{Account: c.session.Account, Conn: c}}
 	}
-	if !isValidRequest(&request.Request, contract.MaxViewArgsBytes) || len(c.views.requests) == maxViewRequests {
+	if !isValidRequest(&request.Request, contract.MaxViewArgsBytes) {
 		return transport.ErrViolation
+	}
+	if len(c.views.requests) == maxViewRequests {
+		c.end(wire.Unavailable) // the client connects again, and then sends only its live subscriptions
+		return nil
 	}
 	c.views.requests = append(c.views.requests, request)
 	if len(c.views.requests) == 1 {
@@ -112,8 +116,8 @@ func (f *frames) takeViewRequests() {
 			}
 			if request.isUnsubscribe {
 				hub.Unsubscribe(&c.views.viewer, request.ID)
-			} else if accepted := hub.Subscribe(&c.views.viewer, request.Request); !accepted {
-				c.end(wire.Violation)
+			} else if reason := hub.Subscribe(&c.views.viewer, request.Request); reason != nil {
+				c.end(reason)
 			}
 		}
 		c.views.requests = nil

@@ -92,23 +92,26 @@ type source struct {
 	refusal *world.Refusal
 }
 
-// Subscribe begins a subscription, which the next Update evaluates. It reports false if the client has broken the
-// protocol.
-func (h *Hub) Subscribe(v *Viewer, request wire.Request) bool {
-	if v.find(request.ID) != nil || len(v.endings) >= maxEndings {
-		return false
+// Subscribe begins a subscription, which the next Update evaluates. If it returns a reason, the connection has to be
+// closed with that.
+func (h *Hub) Subscribe(v *Viewer, request wire.Request) *wire.Reason {
+	if v.find(request.ID) != nil {
+		return wire.Violation
+	}
+	if len(v.endings) >= maxEndings {
+		return wire.Stalled
 	}
 	if len(v.subscriptions) == contract.MaxViews {
 		message := fmt.Sprintf("a player can have %d subscriptions at a time", contract.MaxViews)
 		h.sendEnding(v, request.ID, &world.Refusal{Code: "too_many_views", Message: message})
-		return true
+		return nil
 	}
 	s := &subscription{id: request.ID, name: request.Name, args: string(request.Args), viewer: v}
 	s.subscription = s
 	v.subscriptions = append(v.subscriptions, s)
 	h.subscriptions++
 	h.markStale(&s.half)
-	return true
+	return nil
 }
 
 // maxEndings bounds the refusals that wait for a client which subscribes faster than it reads.

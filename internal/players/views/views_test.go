@@ -188,7 +188,7 @@ func newClient(account string) *client {
 func (c *client) subscribe(r *rig, name string) *subscription {
 	c.lastID++
 	c.subscriptions[c.lastID] = &subscription{name: name}
-	if !r.hub.Subscribe(&c.Viewer, wire.Request{ID: c.lastID, Name: name}) {
+	if r.hub.Subscribe(&c.Viewer, wire.Request{ID: c.lastID, Name: name}) != nil {
 		r.t.Fatal("the subscription broke the protocol")
 	}
 	return c.subscriptions[c.lastID]
@@ -378,7 +378,7 @@ func TestBadSubscriptionsAreRefusedByName(t *testing.T) {
 	if !strings.Contains(unknown.ending, `"unknown_view"`) || !strings.Contains(extra.ending, `"too_many_views"`) {
 		t.Fatalf("got %s and %s", unknown.ending, extra.ending)
 	}
-	if r.hub.Subscribe(&c.Viewer, wire.Request{ID: 2, Name: "roster"}) {
+	if r.hub.Subscribe(&c.Viewer, wire.Request{ID: 2, Name: "roster"}) != wire.Violation {
 		t.Fatal("an id was taken twice")
 	}
 	r.hub.Drop(&c.Viewer)
