@@ -27,7 +27,7 @@ const (
 	watcherLogins  = 32  // at once
 )
 
-// viewPhases are measured one after another, with the same players. Each adds subscriptions to those before it.
+// viewPhases are measured one after another, with the same players.
 var viewPhases = []struct {
 	name, view string
 	// share is how many of the players subscribe, as one in so many.
@@ -35,7 +35,7 @@ var viewPhases = []struct {
 }{
 	{"Nothing", "", 1},
 	{"The top ten", "top", 1},
-	{"The top ten, and a quarter also the roster", "roster", 4},
+	{"The roster, only a quarter of them", "roster", 4},
 }
 
 // views measures what it costs the server to keep players' views current, when those change in every tick.
@@ -192,9 +192,12 @@ func (r *viewsRun) logOneIn(service *client.Client, i int) error {
 	return r.players[i].Call(r.ctx, "join", nil, nil)
 }
 
-// subscribe has the players watch a view, and waits until each has its first rows.
+// subscribe closes all subscriptions, has the players watch a view, and waits until each has its first rows.
 func (r *viewsRun) subscribe(players []*player.Player, view string) error {
-	first := len(r.subscriptions)
+	for _, earlier := range r.subscriptions {
+		earlier.Close()
+	}
+	r.subscriptions = nil
 	for _, p := range players {
 		subscription, err := p.Subscribe(view, struct{}{})
 		if err != nil {
@@ -204,7 +207,7 @@ func (r *viewsRun) subscribe(players []*player.Player, view string) error {
 	}
 	ctx, cancel := context.WithTimeout(r.ctx, time.Minute)
 	defer cancel()
-	for _, subscription := range r.subscriptions[first:] {
+	for _, subscription := range r.subscriptions {
 		if _, err := subscription.Next(ctx); err != nil {
 			return fmt.Errorf("subscribe to %s: %w", view, err)
 		}
