@@ -247,7 +247,7 @@ func TestAViewShowsOnlyWhatItLists(t *testing.T) {
 	w.Join("bob")
 	w.Do(func(tx *worldd.Tx) {
 		members.PutOwned(tx, "first", "ann", member{Rank: 9, Secret: "x"})
-		// These are large enough to fill more than one page of a query.
+		// The hidden field alone would fill a query's page.
 		for i := range 90 {
 			members.PutOwned(tx, fmt.Sprint("k", i), "bob", member{Rank: 5, Secret: strings.Repeat("x", 16_000)})
 		}
@@ -295,4 +295,67 @@ func TestAHandlersHoldExpiresThroughACrashAndHibernation(t *testing.T) {
 			t.Errorf("the hold has not expired")
 		}
 	})
+}
+
+func TestAViewAroundARowHasThatRowAndNeverNamesAHiddenKey(t *testing.T) {
+	game := worldd.NewGame(readingManifest)
+	type note struct{ Text string }
+	notes := worldd.NewTable[note](game, "notes")
+	around := worldd.NewView(game, "around", notes.ByKey(), worldd.Show{Fields: []string{"text"}, Rank: true},
+		func(_ *worldd.Tx, n int) (worldd.Range, error) {
+			return worldd.Range{Around: fmt.Sprintf("secret%03d", n), Limit: 51}, nil
+		})
+	vault := worldd.NewContainerView(game, "vault", nil, func(tx *worldd.Tx, accounts int) (string, error) {
+		for i := range accounts {
+			tx.Exists(fmt.Sprint("account", i))
+		}
+		tx.Allow("secret")
+		return "secret/vault", nil
+	})
+	w := worlddtest.New(t, game)
+	ann := w.Join("ann")
+	w.Do(func(tx *worldd.Tx) {
+		for n := 1; n <= 100; n++ {
+			notes.Put(tx, fmt.Sprintf("secret%03d", n), note{strings.Repeat("x", 15_000)})
+		}
+	})
+
+	rows, err := worlddtest.Rows(ann, around, 50)
+	if err != nil || len(rows) < 10 || rows[len(rows)/2].Rank != 50 {
+		t.Errorf("got %d rows, %v", len(rows), err)
+	}
+	if rows, err := worlddtest.Rows(ann, around, 999); len(rows) > 0 || err != nil {
+		t.Errorf("around a missing row, got %d rows, %v", len(rows), err)
+	}
+	_, err = worlddtest.Look(ann, vault, 16)
+	if worlddtest.Code(err) != "unknown_account" || strings.Contains(err.Error(), "secret") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := worlddtest.Look(ann, vault, 17); worlddtest.Code(err) != "too_complex" {
+		t.Errorf("reading 17 accounts gave %v", err)
+	}
+}
+
+func TestAQuerySeesNamesAsOfItsSnapshot(t *testing.T) {
+	game := worldd.NewGame(readingManifest)
+	began := make(chan struct{}, 2)
+	claimed := make(chan struct{})
+	find := worldd.NewLookup(game, "find", func(tx *worldd.Tx, name string) (string, error) {
+		began <- struct{}{}
+		<-claimed
+		return tx.Name(tx.AccountNamed(name)), nil
+	})
+	w := worlddtest.New(t, game)
+	w.Join("ann")
+
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		if name, err := worlddtest.AskAs(w, "", find, "neo"); name != "Neo" {
+			t.Errorf("got %q, %v", name, err)
+		}
+	})
+	<-began
+	w.Do(func(tx *worldd.Tx) { tx.Do(worldd.ClaimName{Account: "ann", Name: "Neo"}) })
+	close(claimed)
+	asking.Wait()
 }

@@ -111,6 +111,9 @@ func (w *World) putCold(row coldRow) {
 	}
 
 	prefix := row.key[0]
+	if prefix == coldName {
+		w.noteNameChange(row.key)
+	}
 	if isListed(prefix) {
 		if len(row.value) > 0 {
 			m.ordered.Put(row.key, nil, nil)

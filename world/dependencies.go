@@ -1,6 +1,10 @@
 package world
 
-import "github.com/worlddb/worldd/internal/encoding/codec"
+import (
+	"slices"
+
+	"github.com/worlddb/worldd/internal/encoding/codec"
+)
 
 // A view is evaluated again when a row that it has read is written. This file has both halves: a transaction that only
 // reads notes the keys that it looks for, found or not, and a committed world logs the keys that it writes.
@@ -34,6 +38,18 @@ type Dependency struct {
 	IsPrefix bool
 }
 
+// CountAccounts returns how many accounts some dependencies are on.
+func CountAccounts(reads []Dependency) int {
+	var accounts []string
+	for _, read := range reads {
+		if read.Key[0] == holderTable.prefix() && !read.IsPrefix {
+			accounts = append(accounts, read.Key)
+		}
+	}
+	slices.Sort(accounts)
+	return len(slices.Compact(accounts))
+}
+
 // dependOn notes that the running handler has looked for a row.
 func (w *World) dependOn(t table, key []byte) {
 	if w.reads != nil {
@@ -59,6 +75,24 @@ func (w *World) dependOnAccount(holder string) {
 	if w.reads != nil {
 		w.addDependency(holderTable, holderKey(nil, AccountOf(holder)), false)
 	}
+}
+
+// nameChanges has the seq at which a display name was last claimed or given up, by a hash of the name.
+type nameChanges [1 << 10]uint64
+
+func (c *nameChanges) of(coldKey []byte) *uint64 { return &c[hashKey(coldKey)>>1%uint32(len(c))] }
+
+// MayHaveChanged reports whether a cold row of a committed world may be other than it was at a recent seq. It knows
+// only of display names, which are the one kind of cold row that a snapshot's reader cannot check for itself.
+func (w *World) MayHaveChanged(coldKey []byte, since uint64) bool {
+	return coldKey[0] == coldName && w.nameChanges != nil && *w.nameChanges.of(coldKey) > since
+}
+
+func (w *World) noteNameChange(coldKey []byte) {
+	if w.nameChanges == nil {
+		w.nameChanges = &nameChanges{}
+	}
+	*w.nameChanges.of(coldKey) = w.seq
 }
 
 // WriteLog has the keys of the rows that a committed world has written, in the form of Dependency.Key.

@@ -46,6 +46,16 @@ type RowQuery struct {
 	After, Around string
 	// Limit is the most rows that the page may have, or 0 for DefaultQueryRows.
 	Limit int
+	// Excerpt is nil for whole values.
+	Excerpt *Excerpt
+}
+
+// Excerpt asks for less of each row than a query usually gives.
+type Excerpt struct {
+	// Fields are the only fields that a value has.
+	Fields []string
+	// MaxBytes ends the page in place of MaxQueryBytes. It counts each row's key, owner and value, and RowBytes more.
+	MaxBytes, RowBytes int
 }
 
 // RowPage is the answer to a RowQuery.
@@ -59,10 +69,11 @@ type RowPage struct {
 
 // rowPrinter turns stored rows into Rows. It has its own scratch space, since reads can run concurrently.
 type rowPrinter struct {
-	table   *gameTable
-	visible schema.Visible
-	cells   []schema.Cell
-	text    []byte
+	table    *gameTable
+	visible  schema.Visible
+	selected []int // if not nil, the positions of the only fields to print
+	cells    []schema.Cell
+	text     []byte
 }
 
 func (p *rowPrinter) print(key string, row storedRow) Row {
@@ -70,7 +81,11 @@ func (p *rowPrinter) print(key string, row storedRow) Row {
 	// One allocation holds all three strings.
 	p.text = append(append(p.text[:0], key...), row.owner...)
 	valueStart := len(p.text)
-	p.text = p.table.AppendJSON(p.text, p.cells, p.visible)
+	if p.selected != nil {
+		p.text = p.table.AppendSelected(p.text, p.cells, p.selected)
+	} else {
+		p.text = p.table.AppendJSON(p.text, p.cells, p.visible)
+	}
 	text := string(p.text)
 	return Row{Key: text[:len(key)], Owner: text[len(key):valueStart], Version: row.version, Value: text[valueStart:]}
 }
@@ -166,6 +181,7 @@ type rowRange struct {
 	// cursorTag begins a cursor. It is 0 without an index, and otherwise one more than the number of values in Equal.
 	// With the prefix, it tells a cursor of another query.
 	cursorTag byte
+	excerpt   *Excerpt
 }
 
 func refuseQuery(format string, args ...any) error {
@@ -224,7 +240,7 @@ func (w *World) findRange(q RowQuery) (rowRange, error) {
 	if err != nil {
 		return rowRange{}, err
 	}
-	r := rowRange{table: table, tree: &w.tables[gameRowTable], prefix: table.prefix}
+	r := rowRange{table: table, tree: &w.tables[gameRowTable], prefix: table.prefix, excerpt: q.Excerpt}
 	if q.Index == "" && len(q.Equal) > 0 {
 		return rowRange{}, newRefusal("unknown_index", "equal needs an index of %s: %s", table.Name, table.listIndexes())
 	}
@@ -348,20 +364,28 @@ func (w *World) readPage(r *rowRange, start, limit int64) RowPage {
 	end := max(min(start+limit, r.end), start)
 	page := RowPage{Count: r.end - r.first, Rows: make([]Row, 0, end-start)}
 	printer := rowPrinter{table: r.table, visible: schema.Active}
+	maxBytes := MaxQueryBytes
+	if r.excerpt != nil {
+		printer.selected = r.table.Select(r.excerpt.Fields)
+		maxBytes = r.excerpt.MaxBytes
+	}
 	var group rowGroup
 	var last []byte
 	valueBytes := 0
 	next := start
-	for next < end && valueBytes < MaxQueryBytes {
+	for next < end && valueBytes < maxBytes {
 		size := int(min(end-next, btree.GetAllWidth))
 		w.readGroup(&group, r, next, size)
-		for i := 0; i < size && valueBytes < MaxQueryBytes; i++ {
+		for i := 0; i < size && valueBytes < maxBytes; i++ {
 			key := codec.View(group.keys[i][len(r.table.prefix):])
 			row := printer.print(key, decodeStoredRow(group.rows[i]))
 			next++
 			row.Rank = next - r.base
 			page.Rows = append(page.Rows, row)
 			valueBytes += len(row.Value)
+			if r.excerpt != nil {
+				valueBytes += len(row.Key) + len(row.Owner) + r.excerpt.RowBytes
+			}
 			last = group.entries[i]
 		}
 	}

@@ -31,8 +31,9 @@ type World struct {
 	// missingBlobs is nil unless KeepBlobs was called. Then it has the sleepers whose blobs this world never had.
 	missingBlobs map[string]bool
 
-	observer Observer  // nil on a node without players
-	writes   *WriteLog // nil unless a player of this node has a view
+	observer    Observer  // nil on a node without players
+	writes      *WriteLog // nil unless a player of this node has a view
+	nameChanges *nameChanges
 
 	// These are nil unless the world is that of a transaction that only reads.
 	reading *reading

@@ -115,6 +115,27 @@ func (l *Layout) AppendJSON(dst []byte, cells []Cell, visible Visible) []byte {
 	return append(dst, '}')
 }
 
+// Select returns the positions of those of the named fields that are active, in the order of their names.
+func (l *Layout) Select(names []string) []int {
+	positions := make([]int, 0, len(names))
+	for _, i := range l.byName {
+		if f := &l.Fields[i]; !f.Retired && slices.Contains(names, f.Name) {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+// AppendSelected is AppendJSON for only the fields that Select has returned.
+func (l *Layout) AppendSelected(dst []byte, cells []Cell, positions []int) []byte {
+	dst = append(dst, '{')
+	for _, i := range positions {
+		f := &l.Fields[i]
+		dst = f.Type.appendJSON(jsonscan.Name(dst, f.Name), cells[i])
+	}
+	return append(dst, '}')
+}
+
 func (t Type) appendJSON(dst []byte, cell Cell) []byte {
 	switch t {
 	case Text:

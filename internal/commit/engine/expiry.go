@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/worlddb/worldd/world"
@@ -43,6 +44,7 @@ func (c *call) expireHolds() (more bool, err error) {
 		case errors.Is(cause, ErrOverloaded):
 			return true, nil
 		case cause != nil:
+			c.game.ReportError("expiry of holds", fmt.Errorf("%s: %w", hold.Container(), cause))
 			stuck.last = &hold
 			stuck.retryAt = c.now().Add(holdRetryDelay)
 		}

@@ -69,14 +69,8 @@ func isTransient(err error) bool {
 // playerRefusal returns what a player is told of an error, or nil if there is no error or it is transient. It leaves
 // out the details that only the operator should read.
 func playerRefusal(err error) *world.Refusal {
-	switch {
-	case err == nil || isTransient(err):
+	if err == nil || isTransient(err) {
 		return nil
-	case errors.Is(err, world.ErrBlobDamaged):
-		return &world.Refusal{
-			Code:    "vault_damaged",
-			Message: "an account that this needs cannot be read; nothing has changed",
-		}
 	}
 	return cmp.Or(sim.RefusalFor(err), &world.Refusal{
 		Code:    "unavailable",

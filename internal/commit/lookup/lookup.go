@@ -108,7 +108,7 @@ func (r *Runner) ReadNow(snapshot *world.Snapshot, fn func(*sim.Reader)) error {
 func (r *Runner) read(snapshot *world.Snapshot, fetch func(*world.Sleeper) error, fn func(*sim.Reader) error) error {
 	run := r.running.add()
 	defer r.running.remove(run)
-	txn := snapshot.Read(&outside{Committed: r.Committed, runner: r, seq: snapshot.Seq(), fetch: fetch, run: run})
+	txn := snapshot.Read(&outside{runner: r, seq: snapshot.Seq(), fetch: fetch, run: run})
 	game, err := r.prepare(snapshot, txn)
 	if err != nil {
 		return err

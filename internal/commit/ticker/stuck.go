@@ -39,7 +39,7 @@ func (s *Stopwatch) Poll(watch *sim.Watch, log *slog.Logger, onStuck func(handle
 		s.held = 0
 	}
 	if s.held == stuckWarning {
-		log.Error("a handler is stuck, and the world waits for it", "handler", label, "stack", handlerStack())
+		log.Error("a handler is stuck", "handler", label, "stack", handlerStack())
 	} else if s.held == stuckLimit && onStuck != nil {
 		onStuck(label)
 	}

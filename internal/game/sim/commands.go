@@ -151,6 +151,8 @@ func RefusalFor(err error) *world.Refusal {
 	switch {
 	case isRefusal:
 		return refused
+	case errors.Is(err, world.ErrBlobDamaged):
+		return refusal("vault_damaged", "an account that this needs cannot be read; nothing has changed")
 	case errors.Is(err, ErrBadArgs):
 		return refusal("invalid_request", "%.500v", err)
 	case errors.Is(err, ErrGameFailed):

@@ -32,7 +32,7 @@ func (s *Sim) closeAbandonedInstances() {
 	for _, z := range s.awakeZones {
 		if s.isAbandoned(z) {
 			err := s.closeInstance(z)
-			s.reportError("closing of "+z.Spec.Name, err)
+			s.ReportError("closing of "+z.Spec.Name, err)
 		}
 	}
 	clear(s.awakeZones)

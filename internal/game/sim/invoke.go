@@ -135,9 +135,9 @@ func (s *Sim) reportFault(f *Fault) *Fault {
 	return f
 }
 
-// reportError reports an error, if there is one, from work that has no caller to return it to. It skips a Fault, which
+// ReportError reports an error, if there is one, from work that has no caller to return it to. It skips a Fault, which
 // invoke has already reported.
-func (s *Sim) reportError(label string, err error) {
+func (s *Sim) ReportError(label string, err error) {
 	if err != nil && !errors.Is(err, ErrGameFailed) {
 		s.env.OnFault(&Fault{Handler: label, Cause: err})
 	}
@@ -162,7 +162,7 @@ func (s *Sim) runOrUndo(t *world.Txn, sc scope, handler *Handler) error {
 	})
 	if _, refused := errors.AsType[*world.Refusal](err); refused || errors.Is(err, ErrGameFailed) {
 		t.Restore(saved)
-		s.reportError(handler.Label, err)
+		s.ReportError(handler.Label, err)
 		return nil
 	}
 	if err != nil {

@@ -195,7 +195,7 @@ func (s *Sim) moveStrandedPlayers() {
 				body := s.standingAt(e.Body, to, at)
 				return t.Handoff(e.ID, to.Name, &body)
 			})
-			s.reportError("rescue of players", err)
+			s.ReportError("rescue of players", err)
 		}
 	}
 }

@@ -12,6 +12,10 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
+// maxViewAccounts is the most accounts that a view's function may read. Each one that is in the vault makes the view
+// wait for a frame. The awake ones count too, so that a game meets the limit before its accounts hibernate.
+const maxViewAccounts = 16
+
 // Prepared is what a game's queries and views need of a world's catalog and stored types. It never changes, so readers
 // can share it.
 type Prepared struct {
@@ -134,9 +138,15 @@ func (r *Reader) Select(name, account, args string, reads *[]world.Dependency) (
 		return nil, Selection{}, fmt.Errorf("%w of %s: %w", ErrBadArgs, name, err)
 	}
 
+	if reads == nil {
+		reads = new([]world.Dependency)
+	}
 	r.txn.BeginRun(reads)
 	r.sim.reader.isView = true
 	err = r.sim.invoke(r.txn, scope{account: account}, &view.Label, run)
+	if world.CountAccounts(*reads) > maxViewAccounts {
+		err = refusal("too_complex", "a view's function reads at most %d accounts", maxViewAccounts)
+	}
 	return view, selection, err
 }
 

@@ -39,7 +39,7 @@ func (s *Sim) Tick() bool {
 
 	s.planMovers()
 	err := s.transact(reasonTick, serverActor, s.emitTickFn)
-	s.reportError("tick", err)
+	s.ReportError("tick", err)
 	s.advanceMovers()
 	s.settleMovers()
 	endPhase("move")
@@ -65,7 +65,7 @@ func (s *Sim) runInAwakeZones(system *system) {
 	for _, z := range s.awakeZones {
 		s.systemRun = systemRun{system: system, zone: z}
 		if err := s.transact(system.name, serverActor, s.runSystemFn); err != nil {
-			s.reportError(system.Label, err)
+			s.ReportError(system.Label, err)
 			continue
 		}
 		z.lastRun[system.index] = s.world.Seq()
@@ -101,7 +101,7 @@ func (s *Sim) commitEdits() {
 	for batch := range slices.Chunk(s.edits, maxEditsPerTxn) {
 		s.editBatch = batch
 		err := s.transact(reasonTick, serverActor, s.emitEditsFn)
-		s.reportError("motion", err)
+		s.ReportError("motion", err)
 	}
 	s.edits = s.edits[:0]
 }

@@ -64,7 +64,7 @@ func (s *Sim) PostponeTimer(t *world.Txn, timer world.Timer, cause error) error 
 	if current, _ := t.Timer(timer.TimerID); current != timer {
 		return nil
 	}
-	s.reportError("timer "+timer.Name, cause)
+	s.ReportError("timer "+timer.Name, cause)
 
 	delay := min(minRetryDelay<<min(timer.Tries, maxDoublings), maxRetryDelay)
 	timer.DueMicros = s.env.Now().Add(delay).UnixMicro()

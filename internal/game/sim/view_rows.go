@@ -1,11 +1,13 @@
 package sim
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/world"
+	"github.com/worlddb/worldd/world/schema"
 )
 
 // List is what a view shows of a selection. It has nothing that the view does not list.
@@ -37,41 +39,43 @@ func (l *listWriter) add() bool {
 
 // List reads the rows of a selection. It runs no code of the game's. It appends what it has read to reads, which may be
 // nil.
-func (r *Reader) List(view *View, selection Selection, reads *[]world.Dependency) (List, error) {
+func (r *Reader) List(view *View, selection Selection, reads *[]world.Dependency) (list List, err error) {
 	r.txn.BeginRun(reads)
 	if view.OfContainer {
-		return r.listContainer(view, selection.Holder)
+		list, err = r.listContainer(view, selection.Holder)
+	} else {
+		list, err = r.listRange(view, selection.Range)
 	}
-	return r.listRange(view, selection.Range)
+	// The world's message may name a key or an account, which the viewer is not to learn.
+	if refused, is := errors.AsType[*world.Refusal](err); is {
+		err = refusal(refused.Code, "the %s cannot show what it has chosen for you", view.Label)
+	}
+	return list, err
 }
 
 func (r *Reader) listRange(view *View, query world.RowQuery) (List, error) {
-	var list listWriter
-	if query.Limit == 0 {
-		query.Limit = world.DefaultQueryRows
+	// A page ends only after the row that fills it, so it is asked to end one large row early.
+	const maxRowBytes = 2 * schema.MaxValueBytes
+	query.Excerpt = &world.Excerpt{
+		Fields:   view.Members,
+		MaxBytes: contract.MaxViewBytes - maxRowBytes,
+		RowBytes: len(`{"key":"","owner":"","value":}`),
 	}
-	// Large rows end a page early, however little of them the view shows.
-	for {
-		page, err := r.txn.Query(query)
-		if err != nil {
-			return List{}, err
+	page, err := r.txn.Query(query)
+	if refused, is := errors.AsType[*world.Refusal](err); is && refused.Code == "unknown_row" {
+		return List{}, nil // nothing is around a row that is not there, until it comes
+	}
+	list := listWriter{List: List{Count: page.Count}}
+	for _, row := range page.Rows {
+		if view.ShowsRank && list.Rank == 0 {
+			list.Rank = row.Rank
 		}
-		list.Count = page.Count
-		for _, row := range page.Rows {
-			if view.ShowsRank && list.Rank == 0 {
-				list.Rank = row.Rank
-			}
-			list.row = view.appendRow(list.row[:0], &row)
-			if added := list.add(); !added {
-				return list.List, nil
-			}
-		}
-		query.Limit -= len(page.Rows)
-		query.After = page.Next
-		if query.Limit == 0 || page.Next == "" || query.Around != "" {
-			return list.List, nil
+		list.row = view.appendRow(list.row[:0], &row)
+		if added := list.add(); !added {
+			break
 		}
 	}
+	return list.List, err
 }
 
 func (view *View) appendRow(dst []byte, row *world.Row) []byte {
@@ -82,7 +86,7 @@ func (view *View) appendRow(dst []byte, row *world.Row) []byte {
 	if view.ShowsOwner && row.Owner != "" {
 		dst = jsonscan.TextMember(dst, "owner", row.Owner)
 	}
-	dst = view.appendMembers(jsonscan.Name(dst, "value"), row.Value)
+	dst = append(jsonscan.Name(dst, "value"), row.Value...)
 	return append(dst, '}')
 }
 

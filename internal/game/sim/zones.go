@@ -108,7 +108,7 @@ func (s *Sim) runOpenHooks() {
 			}
 			return s.runHooks(t, hook, scope{trusted: true, zone: z})
 		})
-		s.reportError("open hook of "+z.Name, err)
+		s.ReportError("open hook of "+z.Name, err)
 	}
 }
 
@@ -170,7 +170,7 @@ func (s *Sim) commitAwakeFlag(z *Zone) {
 	err := s.transact(reasonTick, serverActor, func(t *world.Txn) error {
 		return t.SetZoneFlag(z.Name, world.ZoneAwake, z.shouldBeAwake)
 	})
-	s.reportError("waking of "+z.Spec.Name, err)
+	s.ReportError("waking of "+z.Spec.Name, err)
 }
 
 // resumeBodies lets the bodies that were paused while a zone slept continue from where they stopped.

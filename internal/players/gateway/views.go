@@ -17,8 +17,6 @@ import (
 const (
 	// viewTime is how long a frame evaluates views. What is still stale then goes first in the next frame.
 	viewTime = 10 * time.Millisecond
-	// viewRetryInterval is how often the views that could not be evaluated are tried again.
-	viewRetryInterval = 250 * time.Millisecond
 	// maxViewRequests bounds the subscriptions and unsubscriptions that wait for a frame.
 	maxViewRequests = 1024
 	// Views fill only half of a stream, and leave the rest to the player's own entity, its answers and the others.
@@ -72,21 +70,20 @@ func (g *Gateway) queueViewRequest(c *conn, request viewRequest) error {
 
 // frameViews is the frames' state for views.
 type frameViews struct {
-	hub         views.Hub
-	writes      world.WriteLog
-	isLogging   bool // the committed world is logging its writes
-	lastRetryAt time.Duration
+	hub       views.Hub
+	writes    world.WriteLog
+	isLogging bool // the committed world is logging its writes
 }
 
 // updateViews evaluates the views that have changed, and writes their messages. It comes before the frame's answers,
 // and reads a state that is no older than theirs, so a command's effects on views arrive before its answer.
 func (f *frames) updateViews() {
-	began := time.Now()
+	began := f.Gateway.now()
 	hub := &f.views.hub
 	f.takeViewRequests()
 	f.metrics.subscriptions.Set(float64(hub.Subscriptions()))
 	if hub.Subscriptions() > 0 || hub.HasWork() {
-		defer func() { f.metrics.viewTime.Observe(time.Since(began).Seconds()) }()
+		defer func() { f.metrics.viewTime.Observe((f.Gateway.now() - began).Seconds()) }()
 		if err := f.evaluateViews(began); err != nil {
 			return // nobody's rights are known
 		}
@@ -126,7 +123,7 @@ func (f *frames) takeViewRequests() {
 }
 
 // evaluateViews brings the hub up to the committed world, as far as the frame has time.
-func (f *frames) evaluateViews(began time.Time) error {
+func (f *frames) evaluateViews(began time.Duration) error {
 	v := &f.views
 	v.isLogging = true
 	takeWrites := func(w *world.World) { w.TakeWrites(&v.writes) }
@@ -138,10 +135,6 @@ func (f *frames) evaluateViews(began time.Time) error {
 		return err
 	}
 	v.hub.NoteWrites(&v.writes)
-	if f.now-v.lastRetryAt >= viewRetryInterval {
-		v.lastRetryAt = f.now
-		v.hub.Retry()
-	}
 	if !v.hub.HasWork() {
 		return nil // a snapshot would make the next commits copy what they change
 	}
@@ -152,7 +145,7 @@ func (f *frames) evaluateViews(began time.Time) error {
 	}
 	v.hub.NoteWrites(&v.writes)
 	return f.node.Lookups.ReadNow(snapshot, func(reader *sim.Reader) {
-		v.hub.Update(reader, func() bool { return time.Since(began) < viewTime })
+		v.hub.Update(reader, f.Gateway.now, began+viewTime)
 	})
 }
 

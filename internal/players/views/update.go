@@ -3,6 +3,7 @@ package views
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/world"
@@ -22,17 +23,15 @@ func (h *Hub) markStale(stale *half) {
 // HasWork reports whether Update has anything to evaluate.
 func (h *Hub) HasWork() bool { return len(h.stale) > 0 }
 
-// Retry gives the next Update what earlier ones had to postpone, such as a view whose account was being fetched.
-func (h *Hub) Retry() {
-	h.stale = append(h.stale, h.postponed...)
-	h.postponed = nil
-}
-
-// Update evaluates what is stale, oldest first, for as long as hasTime reports true. NoteWrites must have been given
-// all the writes up to the reader's snapshot, and none after it.
-func (h *Hub) Update(reader *sim.Reader, hasTime func() bool) {
+// Update evaluates what is stale, oldest first, until the time is past a deadline. What it has to leave stale, such as
+// a view whose account is being fetched, is tried again by the next Update. NoteWrites must have been given all the
+// writes up to the reader's snapshot, and none after it.
+func (h *Hub) Update(reader *sim.Reader, now func() time.Duration, deadline time.Duration) {
+	h.isUpdating = true
+	h.now = now
+	waiting := len(h.stale)
 	done := 0
-	for done < len(h.stale) && (done == 0 || hasTime()) {
+	for done < waiting && (done == 0 || now() < deadline) {
 		next := h.stale[done]
 		done++
 		switch {
@@ -43,12 +42,13 @@ func (h *Hub) Update(reader *sim.Reader, hasTime func() bool) {
 			h.evaluateFunction(reader, next.subscription)
 		}
 		if next.isStale && !next.hasEnded {
-			h.postponed = append(h.postponed, next)
+			h.stale = append(h.stale, next)
 		} else {
 			next.isQueued = false
 		}
 	}
 	h.stale = slices.Delete(h.stale, 0, done)
+	h.isUpdating = false
 
 	for _, fresh := range h.evaluated {
 		if fresh.source == nil {
@@ -73,8 +73,13 @@ func finalRefusal(err error) *world.Refusal {
 
 // evaluateFunction runs the game's function for a subscription. After an error that will pass, that stays stale.
 func (h *Hub) evaluateFunction(reader *sim.Reader, s *subscription) {
+	began := h.now()
+	if !s.viewer.hasCredit(began) {
+		return
+	}
 	h.reads = h.reads[:0]
 	view, selection, err := reader.Select(s.name, s.viewer.Account, s.args, &h.reads)
+	s.viewer.charge(began, min(h.now()-began, maxCharge))
 	if refusal := finalRefusal(err); refusal != nil {
 		h.refuse(s, refusal)
 	}
@@ -91,8 +96,13 @@ func (h *Hub) evaluateFunction(reader *sim.Reader, s *subscription) {
 
 // evaluateSource lists a source's rows. After an error that will pass, the source stays stale.
 func (h *Hub) evaluateSource(reader *sim.Reader, s *source) {
+	began := h.now()
+	if !s.hasCredit(began) {
+		return
+	}
 	h.reads = h.reads[:0]
 	rows, err := reader.List(s.key.view, s.selection, &h.reads)
+	s.charge(began, min(h.now()-began, maxCharge))
 	s.refusal = finalRefusal(err)
 	if err != nil && s.refusal == nil {
 		return

@@ -4,12 +4,14 @@
 // of that selection. Subscriptions with the same selection share one source. Each half remembers what it has read, and
 // is stale once any of that has been written.
 //
-// The package has no I/O, clock or goroutine, and a Hub is for one goroutine.
+// The package has no I/O or goroutine, and is handed the time, and a Hub is for one goroutine.
 //
 // # Invariants
 //
 //   - A subscription takes a list only while neither of its halves is stale, so that the viewer's right and the rows
 //     belong to the same seq. While its own half is stale, it sends nothing.
+//   - Each viewer pays for the time that its views take, and those who share a source split its cost. A viewer that is
+//     beyond its share waits, and the others do not.
 //   - Lists never change, and are shared. A subscription refers to at most three: the one that its client shows, the
 //     one that it is sending, and the newest. So a slow client skips lists, and nothing queues for it.
 package views
@@ -17,6 +19,7 @@ package views
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/worlddb/worldd/internal/game/contract"
 	"github.com/worlddb/worldd/internal/game/sim"
@@ -32,13 +35,13 @@ type Hub struct {
 	readers       readerIndex
 	// stale has the halves to evaluate again, oldest first. It may also have some that are fresh again, or have ended.
 	stale []*half
-	// postponed has the stale halves that could not be evaluated.
-	postponed []*half
 	// evaluated has the halves that the running Update has made fresh.
 	evaluated []*half
 	// sending has the viewers that may have something to send.
-	sending []*Viewer
-	reads   []world.Dependency
+	sending    []*Viewer
+	reads      []world.Dependency
+	isUpdating bool
+	now        func() time.Duration // of the running Update
 }
 
 // Viewer has the subscriptions of one connection.
@@ -53,13 +56,15 @@ type Viewer struct {
 	// turn is the index of the subscription that sends next, so that a busy one cannot starve the others.
 	turn      int
 	isSending bool // it is in Hub.sending
+	// paidAt is the time by which the viewer's share of a core will have paid for its evaluations so far.
+	paidAt time.Duration
 }
 
 // half is the part of a subscription or a source that knows what it has read.
 type half struct {
 	reads    []world.Dependency
 	isStale  bool
-	isQueued bool // it is in Hub.stale or Hub.postponed
+	isQueued bool // it is in Hub.stale
 	hasEnded bool
 	// One of these is what the half belongs to.
 	subscription *subscription
@@ -154,6 +159,10 @@ func (h *Hub) remove(s *subscription) {
 func (h *Hub) end(ended *half) {
 	ended.hasEnded = true
 	h.readers.set(ended, nil)
+	// An ended half leaves the queue at its turn. This bounds the queue even if no Update comes.
+	if len(h.stale) > 4*h.subscriptions+maxEndings && !h.isUpdating {
+		h.stale = slices.DeleteFunc(h.stale, func(queued *half) bool { return queued.hasEnded })
+	}
 }
 
 // refuse ends a subscription, and tells its client why.

@@ -40,6 +40,8 @@ type rig struct {
 	keys               int
 	// runs counts the runs of the views' functions.
 	runs int
+	// The clock moves before each frame, by a microsecond when it is read, and by runCost for each run of a function.
+	now, runCost time.Duration
 }
 
 func must(t testing.TB, err error) {
@@ -62,6 +64,7 @@ func newRig(t testing.TB) *rig {
 	bans := worldd.UseTable[struct{ Why string }](game, "bans")
 	clubOf := func(tx *worldd.Tx, _ struct{}) (string, error) {
 		r.runs++
+		r.now += r.runCost
 		own, found := members.Get(tx, tx.Account())
 		if !found || bans.Has(tx, tx.Account()) {
 			return "", worldd.Refuse("not_member", "")
@@ -144,10 +147,13 @@ func (r *rig) reader() *sim.Reader {
 func (r *rig) frame(evaluations int) {
 	r.committed.TakeWrites(&r.writes)
 	r.hub.NoteWrites(&r.writes)
-	r.hub.Update(r.reader(), func() bool {
-		evaluations--
-		return evaluations > 0
-	})
+	r.now += 50 * time.Millisecond
+	readClock := func() time.Duration {
+		r.now += time.Microsecond
+		return r.now
+	}
+	const readingsEach = 3
+	r.hub.Update(r.reader(), readClock, r.now+readingsEach*time.Duration(evaluations)*time.Microsecond)
 	r.hub.EachSending(func(v *views.Viewer) { v.Conn.(*client).read(r) })
 }
 
@@ -155,8 +161,10 @@ func (r *rig) frame(evaluations int) {
 func (r *rig) truth(account, name string) string {
 	reader := r.reader()
 	runs := r.runs
+	now := r.now
 	view, selection, err := reader.Select(name, account, "", nil)
 	r.runs = runs
+	r.now = now
 	if err != nil {
 		return ""
 	}
@@ -384,5 +392,37 @@ func TestBadSubscriptionsAreRefusedByName(t *testing.T) {
 	r.hub.Drop(&c.Viewer)
 	if r.hub.Subscriptions() != 0 {
 		t.Fatalf("%d subscriptions are left", r.hub.Subscriptions())
+	}
+}
+
+func TestAViewerWithCostlyViewsDelaysOnlyItself(t *testing.T) {
+	r := newRig(t)
+	r.runCost = time.Millisecond
+	const tenMillis = 3333 // in the unit of rig.frame
+	greedy := newClient("greedy")
+	modest := newClient("modest")
+	r.enrol("modest", "blue", 0, "")
+	r.enrol("greedy", "red", 0, "")
+	roster := modest.subscribe(r, "roster")
+	for range contract.MaxViews {
+		greedy.subscribe(r, "roster")
+	}
+	late := 0
+	for points := range 200 {
+		r.enrol("greedy", "red", points, "")
+		r.enrol(fmt.Sprint("other", points%2), "blue", points, "")
+		r.frame(tenMillis)
+		if points >= 100 && roster.state != r.truth("modest", "roster") {
+			late++
+		}
+	}
+	if late > 0 {
+		t.Fatalf("the modest viewer was behind in %d frames of 100", late)
+	}
+	for range 100 {
+		r.frame(tenMillis)
+	}
+	if got := greedy.subscriptions[1].state; got != r.truth("greedy", "roster") {
+		t.Fatalf("the greedy viewer never caught up: %s", got)
 	}
 }

@@ -29,7 +29,7 @@ func (s *Server) getHolds(r *http.Request, dst []byte) ([]byte, error) {
 	// The holds are listed under the same lock as the sleeper is found, so that its blob has exactly their goods.
 	var holds []world.LiveHold
 	findSleeper := func(w *world.World, cold world.Cold) (*world.Sleeper, error) {
-		page.text = jsonscan.IntMember(page.text, "seq", w.Seq())
+		page.text = jsonscan.IntMember(dst, "seq", w.Seq()) // from dst, since a read of the disk repeats this function
 		holds = holdsAfter(w, id, after, int(limit)+1)
 		sleeper, err := w.FindSleeper(cold, id)
 		if sleeper != nil && err == nil {
