@@ -17,8 +17,6 @@ import (
 const (
 	// viewTime is how long a frame evaluates views. What is still stale then goes first in the next frame.
 	viewTime = 10 * time.Millisecond
-	// viewRetryInterval is how often the views that could not be evaluated are tried again.
-	viewRetryInterval = 250 * time.Millisecond
 	// maxViewRequests bounds the subscriptions and unsubscriptions that wait for a frame.
 	maxViewRequests = 1024
 	// Views fill only half of a stream, and leave the rest to the player's own entity, its answers and the others.
@@ -54,8 +52,12 @@ func (g *Gateway) queueViewRequest(c *conn, request viewRequest) error {
 	if c.views == nil {
 		c.views = &connViews{viewer: views.Viewer{Account: c.session.Account, Conn: c}}
 	}
-	if !isValidRequest(&request.Request, contract.MaxViewArgsBytes) || len(c.views.requests) == maxViewRequests {
+	if !isValidRequest(&request.Request, contract.MaxViewArgsBytes) {
 		return transport.ErrViolation
+	}
+	if len(c.views.requests) == maxViewRequests {
+		c.end(wire.Unavailable) // the client connects again, and then sends only its live subscriptions
+		return nil
 	}
 	c.views.requests = append(c.views.requests, request)
 	if len(c.views.requests) == 1 {
@@ -68,21 +70,20 @@ func (g *Gateway) queueViewRequest(c *conn, request viewRequest) error {
 
 // frameViews is the frames' state for views.
 type frameViews struct {
-	hub         views.Hub
-	writes      world.WriteLog
-	isLogging   bool // the committed world is logging its writes
-	lastRetryAt time.Duration
+	hub       views.Hub
+	writes    world.WriteLog
+	isLogging bool // the committed world is logging its writes
 }
 
 // updateViews evaluates the views that have changed, and writes their messages. It comes before the frame's answers,
 // and reads a state that is no older than theirs, so a command's effects on views arrive before its answer.
 func (f *frames) updateViews() {
-	began := time.Now()
+	began := f.Gateway.now()
 	hub := &f.views.hub
 	f.takeViewRequests()
 	f.metrics.subscriptions.Set(float64(hub.Subscriptions()))
 	if hub.Subscriptions() > 0 || hub.HasWork() {
-		defer func() { f.metrics.viewTime.Observe(time.Since(began).Seconds()) }()
+		defer func() { f.metrics.viewTime.Observe((f.Gateway.now() - began).Seconds()) }()
 		if err := f.evaluateViews(began); err != nil {
 			return // nobody's rights are known
 		}
@@ -112,8 +113,8 @@ func (f *frames) takeViewRequests() {
 			}
 			if request.isUnsubscribe {
 				hub.Unsubscribe(&c.views.viewer, request.ID)
-			} else if accepted := hub.Subscribe(&c.views.viewer, request.Request); !accepted {
-				c.end(wire.Violation)
+			} else if reason := hub.Subscribe(&c.views.viewer, request.Request); reason != nil {
+				c.end(reason)
 			}
 		}
 		c.views.requests = nil
@@ -122,7 +123,7 @@ func (f *frames) takeViewRequests() {
 }
 
 // evaluateViews brings the hub up to the committed world, as far as the frame has time.
-func (f *frames) evaluateViews(began time.Time) error {
+func (f *frames) evaluateViews(began time.Duration) error {
 	v := &f.views
 	v.isLogging = true
 	takeWrites := func(w *world.World) { w.TakeWrites(&v.writes) }
@@ -134,10 +135,6 @@ func (f *frames) evaluateViews(began time.Time) error {
 		return err
 	}
 	v.hub.NoteWrites(&v.writes)
-	if f.now-v.lastRetryAt >= viewRetryInterval {
-		v.lastRetryAt = f.now
-		v.hub.Retry()
-	}
 	if !v.hub.HasWork() {
 		return nil // a snapshot would make the next commits copy what they change
 	}
@@ -148,7 +145,7 @@ func (f *frames) evaluateViews(began time.Time) error {
 	}
 	v.hub.NoteWrites(&v.writes)
 	return f.node.Lookups.ReadNow(snapshot, func(reader *sim.Reader) {
-		v.hub.Update(reader, func() bool { return time.Since(began) < viewTime })
+		v.hub.Update(reader, f.Gateway.now, began+viewTime)
 	})
 }
 
