@@ -1,4 +1,5 @@
-// Package social checks what players say to each other, and finds them by their display names.
+// Package social has what the modules that connect players share. It checks what players say to each other, finds them
+// by their display names, and keeps lists of those who are ignored.
 package social
 
 import (
