@@ -1,3 +1,5 @@
 package realm
 
-func addFriends(*modules) {}
+import "github.com/worlddb/worldd/kit/friends"
+
+func addFriends(k *modules) { friends.Add(k.game) }
