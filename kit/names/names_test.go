@@ -1,0 +1,152 @@
+package names_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/names"
+	"github.com/worlddb/worldd/kit/social"
+)
+
+// lookAlikes has names, each followed by some that could pass for it.
+var lookAlikes = [][]string{
+	{"Paco", "Расо", "PAC0", "ꓑꓮꓚꓳ", "ᴘᴀᴄᴏ"},
+	{"Вера", "Bepa"},
+	{"ΝΙΚΗ", "NIKH"},
+	{"William", "WiIIiam", "Wi11iam", "VVilliarn"},
+	{"Marnie", "Mamie", "rnarnie"},
+	{"Player100", "PlayerlOO", "P1ayer100"},
+	{"Bot1011001101", "Bot10110O1101"},
+	{"Zoë", "Z0ë"},
+	{"カロ", "力口"},
+}
+
+func (r *rig) expectLookAlikesRefused() {
+	r.t.Helper()
+	mimic := r.Join("mimic")
+	for _, group := range lookAlikes {
+		for _, name := range group {
+			r.choose(mimic, name, "name_taken")
+		}
+	}
+	r.choose(mimic, "Pablo", "")
+}
+
+func TestLookAlikesOfChosenNamesAreRefused(t *testing.T) {
+	r := newRig(t, "")
+	for i, group := range lookAlikes {
+		r.choose(r.Join(fmt.Sprint("p", i)), group[0], "")
+	}
+	r.expectLookAlikesRefused()
+	r.choose(r.Join("p0"), "PAC0", "")
+}
+
+func TestLookAlikesOfUnrecordedNamesAreRefused(t *testing.T) {
+	r := newRig(t, "")
+	for i, group := range lookAlikes {
+		r.claim(fmt.Sprint("p", i), group[0])
+		r.Hibernate(fmt.Sprint("p", i))
+	}
+	r.expectLookAlikesRefused()
+}
+
+func TestAServiceOrALoginRecordsAnyName(t *testing.T) {
+	r := newRig(t, "")
+	a := r.Join("a")
+	r.claim("gm", "Game Master")
+	serve(r, "gm", r.Record, none{}, "")
+	r.choose(a, "GameMaster", "name_taken")
+	r.claim("lisu", "ꓑꓮꓚꓳ")
+	r.Join("lisu")
+	r.choose(a, "Paco", "name_taken")
+	r.expect(r.rows("renames"), "[0]")
+
+	call(r, a, r.Assign, names.Choice{Name: "Paco"}, "unknown_command")
+	serve(r, "gm", r.Assign, names.Choice{Name: "Paco"}, "")
+	serve(r, "a", r.Assign, names.Choice{Name: "paco"}, "already_exists")
+	r.choose(a, "GameMaster", "name_taken")
+}
+
+func TestEachChangeOfNameIsADeed(t *testing.T) {
+	r := newRig(t, "")
+	a := r.Join("a")
+	r.choose(a, "Paco", "")
+	r.choose(a, "Paco", "")
+	r.choose(a, "PACO", "")
+	serve(r, "a", r.Assign, names.Choice{Name: "Given"}, "")
+	a.Leave()
+	r.claim("a", "Claimed")
+	r.Join("a")
+	r.expect(r.stored("renames"),
+		`[0rename  {"name":"Paco"} 1rename  {"name":"PACO"} 2rename  {"name":"Given"} 3rename  {"name":"Claimed"}]`)
+}
+
+func TestAFreedNameRests(t *testing.T) {
+	r := newRig(t, "rest_days = 2")
+	a := r.Join("a")
+	b := r.Join("b")
+	r.choose(a, "Paco", "")
+	r.choose(a, "Other", "")
+	r.choose(b, "Paco", "name_taken")
+	r.choose(b, "Расо", "name_taken")
+	r.choose(a, "Paco", "")
+	r.Skip(social.Day)
+	r.choose(a, "Third", "")
+	r.Crash()
+	r.Skip(social.Day)
+	r.choose(b, "Paco", "name_taken")
+	r.Skip(social.Day)
+	r.expect(r.rows("names.resting"), "[0]")
+	r.choose(b, "Paco", "")
+}
+
+func TestWithNoRestANameIsFreeAtOnce(t *testing.T) {
+	r := newRig(t, "rest_days = 0")
+	a := r.Join("a")
+	b := r.Join("b")
+	r.choose(a, "Paco", "")
+	r.choose(a, "Other", "")
+	r.choose(b, "Paco", "")
+	r.do(worldd.DeleteAccount{Account: "a"})
+	r.choose(b, "Other", "")
+}
+
+func TestTheNamesOfADeletedAccountRestWithoutTheirText(t *testing.T) {
+	r := newRig(t, "")
+	a := r.Join("erased")
+	r.choose(a, "Paco", "")
+	r.choose(a, "Pedro", "")
+	r.claim("unrecorded", "Pancho")
+	r.Hibernate("unrecorded")
+	r.do(worldd.DeleteAccount{Account: "erased"})
+	r.do(worldd.DeleteAccount{Account: "unrecorded"})
+	r.expect(r.rows("names.in_use", "names.resting"), "[0 4]")
+	stored := strings.ToLower(fmt.Sprint(r.stored("names.resting")))
+	for _, text := range []string{"paco", "pedro", "pancho", "erased", "unrecorded"} {
+		r.expect(strings.Contains(stored, text), false)
+	}
+
+	b := r.Join("b")
+	for _, name := range []string{"Paco", "Pedr0", "Pancho"} {
+		r.choose(b, name, "name_taken")
+	}
+	r.Skip(30 * social.Day)
+	r.choose(b, "Pedro", "")
+}
+
+func TestRenamingIsSlowedAndReservesFewNames(t *testing.T) {
+	r := newRig(t, "")
+	a := r.Join("a")
+	b := r.Join("b")
+	r.choose(a, "Famous", "")
+	r.Skip(time.Hour)
+	for i := range 10 {
+		r.choose(a, fmt.Sprint("Brief", i), "")
+	}
+	r.choose(a, "Eleventh", "too_fast")
+	r.expect(r.rows("names.resting"), "[5]")
+	r.choose(b, "Famous", "name_taken")
+}
