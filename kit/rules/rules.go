@@ -14,10 +14,11 @@ import (
 
 // Rules are one game's common rules. Add to them while declaring, and ask them from handlers.
 type Rules struct {
-	actChecks []func(*worldd.Tx, worldd.Entity) error
-	blockers  []func(tx *worldd.Tx, blocker, blocked string) bool
-	listeners []func(tx *worldd.Tx, account string, deed Deed) error
-	titles    []func(m worldd.Manifest, kind string) string
+	actChecks    []func(*worldd.Tx, worldd.Entity) error
+	travelChecks []func(*worldd.Tx, worldd.Entity) error
+	blockers     []func(tx *worldd.Tx, blocker, blocked string) bool
+	listeners    []func(tx *worldd.Tx, account string, deed Deed) error
+	titles       []func(m worldd.Manifest, kind string) string
 }
 
 // Of returns a game's rules. All calls for one game return the same value.
@@ -44,6 +45,25 @@ func (r *Rules) CheckCanAct(tx *worldd.Tx) error {
 // CheckEntityCanAct is like [Rules.CheckCanAct], for any player.
 func (r *Rules) CheckEntityCanAct(tx *worldd.Tx, player worldd.Entity) error {
 	for _, check := range r.actChecks {
+		if err := check(tx, player); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// LimitTravel adds a check that a player must pass to be taken elsewhere at once. It returns a refusal if it cannot.
+func (r *Rules) LimitTravel(check func(*worldd.Tx, worldd.Entity) error) {
+	r.travelChecks = append(r.travelChecks, check)
+}
+
+// CheckCanTravel returns a refusal, such as "dead" or "in_fight", if a player cannot act, or cannot leave where it is.
+// Call it before a portal, a door or a match takes the player away by its own choice.
+func (r *Rules) CheckCanTravel(tx *worldd.Tx, player worldd.Entity) error {
+	if err := r.CheckEntityCanAct(tx, player); err != nil {
+		return err
+	}
+	for _, check := range r.travelChecks {
 		if err := check(tx, player); err != nil {
 			return err
 		}
