@@ -17,7 +17,9 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/loops"
 	"github.com/worlddb/worldd/kit/mail"
+	"github.com/worlddb/worldd/kit/rules"
 )
 
 // maxPulls bounds the pulls of one command.
@@ -114,18 +116,23 @@ type Gacha struct {
 	Odds worldd.Command[Ref, Odds]
 	// Pull ("gacha.pull") pays for a number of pulls, and draws their prizes.
 	Pull worldd.Command[Order, Haul]
+	// AskOdds ("gacha.odds") is Odds as a query.
+	AskOdds worldd.Lookup[Ref, Odds]
 
 	mail    *mail.Mail
+	rules   *rules.Rules
 	banners worldd.Settings[banners]
 }
 
 // Add declares the module on a game. It delivers prizes through the mail module m. Its settings are the manifest's
 // tables [game.banners.NAME].
 func Add(g *worldd.Game, m *mail.Mail) *Gacha {
-	gacha := &Gacha{mail: m, banners: worldd.NewSettings(g, "banners", banners{})}
+	gacha := &Gacha{mail: m, rules: rules.Of(g), banners: worldd.NewSettings(g, "banners", banners{})}
 	gacha.Odds = worldd.NewCommand(g, "gacha.odds", gacha.odds)
 	gacha.Pull = worldd.NewCommand(g, "gacha.pull", gacha.pull)
+	gacha.AskOdds = worldd.NewLookup(g, "gacha.odds", gacha.odds)
 	g.Check(gacha.checkManifest)
+	loops.Of(g).Add(gacha.steps)
 	return gacha
 }
 
@@ -158,9 +165,10 @@ func (g *Gacha) pull(tx *worldd.Tx, order Order) (Haul, error) {
 		return Haul{}, worldd.Refuse("bad_quantity", "make 1 to %d pulls", maxPulls)
 	}
 	odds, oddsErr := g.odds(tx, Ref{Banner: order.Banner})
-	roomErr := g.mail.CheckRoom(tx, account)
-	costErr := odds.Costs.Burn(tx, account, int64(order.Pulls))
-	if err := cmp.Or(oddsErr, roomErr, costErr); err != nil {
+	if err := cmp.Or(g.rules.CheckCanAct(tx), oddsErr, g.mail.CheckRoom(tx, account)); err != nil {
+		return Haul{}, err
+	}
+	if err := odds.Costs.Pay(tx, g.rules, int64(order.Pulls)); err != nil {
 		return Haul{}, err
 	}
 	if err := checkPrizes(tx, odds.Prizes, order.Pulls); err != nil {
@@ -186,6 +194,7 @@ func (g *Gacha) pull(tx *worldd.Tx, order Order) (Haul, error) {
 		}
 	})
 	haul.Mailed = !g.mail.Take(tx, letter)
+	g.rules.Did(tx, account, rules.Deed{Verb: "pull", What: order.Banner, Count: int64(order.Pulls)})
 	return haul, nil
 }
 

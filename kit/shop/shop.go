@@ -5,48 +5,17 @@
 package shop
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
-	"slices"
+	"encoding/json"
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/loops"
+	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/space"
 )
 
 // reach is how near a player must be to a shop's object on the map.
 const reach = 10 * space.Metre
-
-// Prices is a shop's price list: a table [game.shops.NAME] of the manifest.
-type Prices struct {
-	Currency string `json:"currency"`
-	// Sells and Buys have the price of one item, by kind. Players buy what the shop Sells.
-	Sells goods.Amounts `json:"sells"`
-	Buys  goods.Amounts `json:"buys"`
-	// Anywhere lets players use the shop without standing near it.
-	Anywhere bool `json:"anywhere"`
-}
-
-type shops map[string]Prices
-
-func (all shops) Check() error {
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		prices := all[name]
-		if err := cmp.Or(prices.Sells.Check(), prices.Buys.Check()); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		if prices.Currency == "" {
-			return fmt.Errorf("%s needs a currency", name)
-		}
-		for _, kind := range prices.Sells.Names() {
-			if prices.Buys[kind] > prices.Sells[kind] {
-				return fmt.Errorf("%s buys %s for more than it sells it, which makes money without end", name, kind)
-			}
-		}
-	}
-	return nil
-}
 
 // The commands' arguments. Total is the amount that the player expects to pay or to get. If the price has changed, the
 // command is refused as "price_changed".
@@ -78,97 +47,135 @@ type Shop struct {
 	Buy worldd.Command[Purchase, struct{}]
 	// Sell ("shop.sell") sells items from the caller's bag.
 	Sell worldd.Command[Sale, struct{}]
+	// AskPrices ("shop.prices") is Prices as a query.
+	AskPrices worldd.Lookup[Ref, Prices]
 
 	shops worldd.Settings[shops]
+	rules *rules.Rules
 }
 
 // Add declares the module on a game. Its settings are the manifest's tables [game.shops.NAME].
 func Add(g *worldd.Game) *Shop {
-	s := &Shop{shops: worldd.NewSettings(g, "shops", shops{})}
+	s := &Shop{shops: worldd.NewSettings(g, "shops", shops{}), rules: rules.Of(g)}
 	s.Prices = worldd.NewCommand(g, "shop.prices", s.visit)
 	s.Buy = worldd.NewCommand(g, "shop.buy", s.buy)
 	s.Sell = worldd.NewCommand(g, "shop.sell", s.sell)
+	s.AskPrices = worldd.NewLookup(g, "shop.prices", s.findNear)
 	g.Check(s.checkManifest)
+	loops.Of(g).Add(s.steps)
 	return s
 }
 
-// checkManifest checks that the shops use only known currencies and items, and that each shop on a map has prices.
-func (s *Shop) checkManifest(m worldd.Manifest) error {
-	all := s.shops.In(m)
-	err := goods.CheckEach("shops", all, func(_ string, prices Prices) error {
-		return cmp.Or(
-			goods.CheckCurrencies(m, prices.Currency),
-			goods.CheckItems(m, prices.Sells.Names()...),
-			goods.CheckItems(m, prices.Buys.Names()...),
-		)
-	})
-	if err != nil {
-		return err
+// findNear returns a shop's prices, or refuses if the caller is too far away. It ignores walls, which a query cannot
+// see.
+func (s *Shop) findNear(tx *worldd.Tx, ref Ref) (Prices, error) {
+	shop, exists := s.shops.Get(tx)[ref.Shop]
+	if !exists {
+		return Prices{}, worldd.Refuse("no_shop", "there is no shop %.128q", ref.Shop)
 	}
-	return goods.CheckObjects(m, "shop", func(_ string, o worldd.MapObject) error {
-		if _, known := all[o.Name]; !known {
-			return fmt.Errorf("[game.shops] has none with its name, %q", o.Name)
+	if shop.Anywhere {
+		return shop.Prices, nil
+	}
+	at := tx.Position(tx.Player()).Flat()
+	playersMap := goods.MapOf(tx.Zone())
+	for template, o := range tx.Manifest().Objects("shop") {
+		if template == playersMap && o.Name == ref.Shop && o.Position.Near(at, reach) {
+			return shop.Prices, nil
 		}
-		return nil
-	})
+	}
+	return Prices{}, worldd.Refuse("too_far", "you are too far from the shop")
 }
 
-// visit returns a shop's prices, or refuses if the caller is too far away to use the shop.
+// visit is like findNear, and also refuses a shop that is behind a wall.
 func (s *Shop) visit(tx *worldd.Tx, ref Ref) (Prices, error) {
-	prices, exists := s.shops.Get(tx)[ref.Shop]
-	if !exists {
-		return prices, worldd.Refuse("no_shop", "there is no shop %.128q", ref.Shop)
-	}
-	if prices.Anywhere {
-		return prices, nil
+	prices, err := s.findNear(tx, ref)
+	if err != nil || prices.Anywhere {
+		return prices, err
 	}
 	for o := range goods.ObjectsNear(tx, "shop", reach) {
 		if o.Name == ref.Shop {
 			return prices, nil
 		}
 	}
-	return prices, worldd.Refuse("too_far", "the shop is not near")
+	return Prices{}, worldd.Refuse("too_far", "a wall is between you and the shop")
 }
 
-// checkTotal refuses a kind that has no price, and a total other than the one that the player expects.
-func checkTotal(prices goods.Amounts, kind string, quantity, expected goods.Number) error {
-	total, err := goods.Times(prices[kind], int64(quantity))
-	switch {
-	case err != nil:
-		return err
-	case total == 0:
-		return worldd.Refuse("no_deal", "the shop has no such price for %.128s", kind)
-	case total != int64(expected):
-		return worldd.Refuse("price_changed", "the total is %d", total)
+// visitToDeal is like visit, and also refuses a player who cannot act.
+func (s *Shop) visitToDeal(tx *worldd.Tx, name string) (Prices, error) {
+	if err := s.rules.CheckCanAct(tx); err != nil {
+		return Prices{}, err
 	}
-	return nil
+	return s.visit(tx, Ref{Shop: name})
+}
+
+// checkTotal refuses a total other than the one that the player expects.
+func (s *Shop) checkTotal(tx *worldd.Tx, currency string, price int64, quantity, expected goods.Number) error {
+	total, err := goods.Times(price, int64(quantity))
+	if err == nil && total != int64(expected) {
+		return worldd.Refuse("price_changed", "the price has changed: the total is %d %s", total, s.rules.Title(tx, currency))
+	}
+	return err
 }
 
 func (s *Shop) buy(tx *worldd.Tx, purchase Purchase) (none struct{}, _ error) {
-	prices, err := s.visit(tx, Ref{Shop: purchase.Shop})
+	prices, err := s.visitToDeal(tx, purchase.Shop)
 	if err != nil {
 		return none, err
 	}
-	if err := checkTotal(prices.Sells, purchase.Kind, purchase.Quantity, purchase.Total); err != nil {
+	price, isSold := prices.Sells[purchase.Kind]
+	if !isSold {
+		return none, worldd.Refuse("no_deal", "this shop does not sell %.128s", s.rules.Title(tx, purchase.Kind))
+	}
+	if err := s.checkTotal(tx, prices.Currency, price, purchase.Quantity, purchase.Total); err != nil {
 		return none, err
 	}
-	tx.Do(worldd.Burn{From: tx.Account(), Currency: prices.Currency, Amount: int64(purchase.Total)})
-	tx.Do(worldd.CreateItem{To: tx.Account(), Kind: purchase.Kind, Quantity: new(int64(purchase.Quantity))})
+
+	quantity := int64(purchase.Quantity)
+	if err := (goods.Amounts{prices.Currency: price}).Pay(tx, s.rules, quantity); err != nil {
+		return none, err
+	}
+	err = goods.Receive(tx, func() error {
+		tx.Do(worldd.CreateItem{To: tx.Account(), Kind: purchase.Kind, Quantity: &quantity})
+		return nil
+	})
+	if err != nil {
+		return none, err
+	}
+	s.rules.Did(tx, tx.Account(), rules.Deed{Verb: "buy", What: purchase.Kind, Count: quantity})
 	return none, nil
 }
 
 func (s *Shop) sell(tx *worldd.Tx, sale Sale) (none struct{}, _ error) {
-	prices, err := s.visit(tx, Ref{Shop: sale.Shop})
-	parcel, findErr := goods.Find(tx, tx.Account(), goods.Pick{Items: []goods.Lot{sale.Lot}})
-	if err := cmp.Or(err, findErr); err != nil {
+	prices, err := s.visitToDeal(tx, sale.Shop)
+	if err != nil {
+		return none, err
+	}
+	parcel, err := goods.FindTitled(tx, s.rules, tx.Account(), goods.Pick{Items: []goods.Lot{sale.Lot}})
+	if err != nil {
 		return none, err
 	}
 	stack := parcel.Items[0]
-	if err := checkTotal(prices.Buys, stack.Kind, stack.Quantity, sale.Total); err != nil {
+	title := s.rules.Title(tx, stack.Kind)
+	price, isWanted := prices.Buys[stack.Kind]
+	if !isWanted {
+		return none, worldd.Refuse("no_deal", "this shop does not buy %s", title)
+	}
+	if err := prices.MayLose.CheckItem(title, json.RawMessage(stack.Attrs)); err != nil {
 		return none, err
 	}
+	if err := s.checkTotal(tx, prices.Currency, price, stack.Quantity, sale.Total); err != nil {
+		return none, err
+	}
+
 	quantity := int64(stack.Quantity)
 	tx.Do(worldd.DestroyItem{From: tx.Account(), Item: worldd.ItemID(stack.Item), Quantity: &quantity})
-	tx.Do(worldd.Mint{To: tx.Account(), Currency: prices.Currency, Amount: int64(sale.Total)})
+	err = goods.Receive(tx, func() error {
+		tx.Do(worldd.Mint{To: tx.Account(), Currency: prices.Currency, Amount: int64(sale.Total)})
+		return nil
+	})
+	if err != nil {
+		return none, err
+	}
+	s.rules.Did(tx, tx.Account(), rules.Deed{Verb: "sell", What: stack.Kind, Count: quantity})
 	return none, nil
 }
