@@ -1,3 +1,5 @@
 package realm
 
-func addMarket(*modules) {}
+import "github.com/worlddb/worldd/kit/market"
+
+func addMarket(k *modules) { market.Add(k.game) }

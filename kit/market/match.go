@@ -1,0 +1,83 @@
+package market
+
+import (
+	"github.com/worlddb/worldd"
+)
+
+// match trades a new order with up to maxMatches waiting orders. It reports whether what is left of the new order
+// would match yet another, and so must not go into the book.
+func (m *Market) match(tx *worldd.Tx, t *taker) (crosses bool, _ error) {
+	for matches := 0; t.Left > 0; matches++ {
+		maker, found := m.book.bestMatch(tx, &t.Order)
+		switch {
+		case !found:
+			return false, nil
+		case matches == maxMatches:
+			return true, nil
+		case !tx.Now().Before(maker.Expires): // its timer is late
+			m.end(tx, &maker, Expired)
+		case !maker.isCovered(tx):
+			m.end(tx, &maker, Removed)
+		case maker.Account == t.Account:
+			return false, worldd.Refuse("own_order", "that would trade with your own order to %s at %d %s",
+				maker.Side, maker.Price, m.rules.Title(tx, maker.Currency))
+		default:
+			m.fill(tx, t, &maker)
+		}
+	}
+	return false, nil
+}
+
+// isCovered reports whether an open order's container has all that the order may have to hand over. It has less only
+// if an operator has taken from it.
+func (o *Order) isCovered(tx *worldd.Tx) bool {
+	escrow := escrowOf(o.ID)
+	if !tx.Exists(escrow) {
+		return false
+	}
+	if o.Side == Buy {
+		return tx.Balance(escrow, o.Currency) >= o.Left*o.Price
+	}
+	return tx.Count(escrow, o.Kind) >= o.Left
+}
+
+// fill trades as much as it can between a new order and a waiting one, at the price of the waiting one.
+func (m *Market) fill(tx *worldd.Tx, t *taker, maker *Order) {
+	quantity := min(t.Left, maker.Left)
+	takersFee := t.trade(quantity, maker.Price)
+	makersFee := maker.trade(quantity, maker.Price)
+	fee := takersFee + makersFee // only the seller has one
+	proceeds := quantity*maker.Price - fee
+	escrow := escrowOf(maker.ID)
+
+	payer := escrow
+	if t.Side == Buy {
+		payer = t.Account
+		t.pay(tx, escrow, proceeds)
+		tx.Do(worldd.MoveItem{From: escrow, To: t.Account, Kind: t.Kind, Quantity: &quantity, TopUp: true})
+		maker.MoneyDue += proceeds
+	} else {
+		if proceeds > 0 {
+			tx.Do(worldd.Transfer{From: escrow, To: t.Account, Currency: t.Currency, Amount: proceeds})
+		}
+		t.deliver(tx, escrow, quantity)
+		maker.ItemsDue += quantity
+	}
+	if fee > 0 {
+		tx.Do(worldd.Burn{From: payer, Currency: t.Currency, Amount: fee})
+	}
+
+	maker.Unreported += quantity
+	m.book.addToLevel(tx, maker, -quantity)
+	if maker.Left == 0 {
+		m.close(tx, maker, Filled)
+	}
+	m.book.save(tx, maker)
+	m.tell(tx, maker, quantity)
+}
+
+// tell sends the owner of an order the notice of a change.
+func (m *Market) tell(tx *worldd.Tx, o *Order, traded int64) {
+	change := Change{ID: o.ID, Kind: o.Kind, Side: o.Side, Traded: traded, State: o.State}
+	m.Changed.Send(tx, worldd.ToPlayer(o.Account), change)
+}
