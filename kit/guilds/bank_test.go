@@ -1,0 +1,149 @@
+package guilds_test
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/guilds"
+	"github.com/worlddb/worldd/worlddtest"
+)
+
+func (r *rig) bankItems(p *Player) []worldd.Item {
+	r.t.Helper()
+	contents, err := worlddtest.Look(p, r.Bank, none{})
+	r.expect(err, nil)
+	return contents.Items
+}
+
+func TestTheBankMergesStacksAndKeepsAttributes(t *testing.T) {
+	r := newRig(t)
+	ann := r.founder("Ann", "Foxes")
+	ore := r.give(ann, "ore", 5, nil)
+	for range 4 {
+		call(r, ann, r.Deposit, some(ore, 1), "")
+	}
+	sword := r.give(ann, "steel_sword", 1, map[string]int{"plus": 9})
+	call(r, ann, r.Deposit, some(sword, 1), "")
+	r.expect(len(r.bankItems(ann)), 2)
+	r.expect(ask(r, ann, r.Inspect, guilds.Inspection{Item: goods.Number(sword)}).Attrs, `{"plus":9}`)
+
+	for _, item := range r.bankItems(ann) {
+		call(r, ann, r.Withdraw, some(item.ID, goods.Number(item.Quantity)), "")
+	}
+	r.Do(func(tx *Tx) {
+		bag := tx.Items(ann.Account)
+		r.expect([]any{len(bag), bag[0].Quantity, string(bag[1].Attrs)}, `[2 5 {"plus":9}]`)
+	})
+}
+
+func TestTheBankRefusesWhatCannotMove(t *testing.T) {
+	r := newRig(t)
+	ann := r.founder("Ann", "Foxes")
+	for _, command := range []worldd.Command[goods.Pick, none]{r.Deposit, r.Withdraw} {
+		call(r, ann, command, goods.Pick{}, "nothing")
+		call(r, ann, command, gold(0), "bad_quantity")
+		call(r, ann, command, gold(-5), "bad_quantity")
+		call(r, ann, command, gold(math.MaxInt64), "missing")
+	}
+	bob := r.enrol(ann, "Bob", "recruit")
+	call(r, bob, r.Deposit, gold(1), "low_rank")
+	call(r, ann, r.Withdraw, some(r.give(bob, "ore", 1, nil), 1), "missing")
+	call(r, ann, r.Deposit, some(r.give(ann, "steel_sword", 1, map[string]bool{"bound": true}), 1), "bound")
+
+	for _, code := range []string{"", "", "", "bank_full"} {
+		call(r, ann, r.Deposit, some(r.give(ann, "steel_sword", 1, nil), 1), code)
+	}
+	r.do(worldd.UpdateContainer{Holder: ann.Account, Capacity: new(int64(2))})
+	sword := some(r.bankItems(ann)[0].ID, 1)
+	call(r, ann, r.Withdraw, sword, "bag_full")
+	r.do(worldd.UpdateContainer{Holder: ann.Account}, worldd.Mint{To: r.bankOf(ann), Currency: "gold", Amount: 5000})
+	call(r, ann, r.Deposit, gold(1), "bank_full")
+	call(r, ann, r.Withdraw, gold(5000), "bag_full")
+
+	r.deploy("bank_stacks = 3", "bank_stacks = 1")
+	call(r, ann, r.Withdraw, sword, "")
+	call(r, ann, r.Deposit, sword, "bank_full")
+}
+
+func TestRejoiningDoesNotRenewADailyLimit(t *testing.T) {
+	r := newRig(t)
+	ann := r.founder("Ann", "Foxes")
+	bob := r.enrol(ann, "Bob", "officer")
+	call(r, ann, r.Deposit, gold(900), "")
+	ore := r.give(ann, "ore", 20, nil)
+	call(r, ann, r.Deposit, some(ore, 20), "")
+	call(r, bob, r.Withdraw, gold(70), "")
+	call(r, bob, r.Withdraw, some(ore, 11), "over_limit")
+	call(r, bob, r.Withdraw, some(ore, 10), "")
+	call(r, bob, r.Deposit, gold(70), "")
+
+	call(r, bob, r.Leave, none{}, "")
+	call(r, bob, r.Accept, r.invite(ann, "Bob"), "")
+	r.setRank(ann, bob, "officer", "")
+	r.Crash()
+	r.expect(ask(r, bob, r.Allowance, none{}), "{false [{gold 30}] 0 0}")
+	call(r, bob, r.Withdraw, some(ore, 1), "over_limit")
+	call(r, bob, r.Withdraw, gold(31), "over_limit")
+	call(r, bob, r.Withdraw, gold(30), "")
+
+	r.Skip(12*time.Hour - time.Second) // the tests begin at noon
+	call(r, bob, r.Withdraw, gold(1), "over_limit")
+	r.Skip(time.Second)
+	call(r, bob, r.Withdraw, gold(100), "")
+}
+
+func TestAccomplicesWaitAndShareOneLimit(t *testing.T) {
+	r := newRig(t)
+	ann := r.founder("Ann", "Foxes")
+	bob := r.enrol(ann, "Bob", "officer")
+	call(r, ann, r.Deposit, gold(900), "")
+	cy := r.enrol(bob, "Cy", "veteran")
+	di := r.enrol(bob, "Di", "recruit")
+	call(r, cy, r.Withdraw, gold(1), "probation")
+	r.Skip(day)
+	r.setRank(bob, di, "veteran", "")
+	call(r, di, r.Withdraw, gold(1), "probation")
+	r.expect(ask(r, di, r.Allowance, none{}).ProbationSeconds, 86400)
+
+	r.Skip(day)
+	call(r, bob, r.Withdraw, gold(100), "")
+	call(r, cy, r.Withdraw, gold(40), "")
+	r.do(worldd.DeleteAccount{Account: cy.Account})
+	r.expect(ask(r, di, r.Allowance, none{}).Money, "[{gold 10}]")
+	call(r, di, r.Withdraw, gold(11), "over_guild_limit")
+	call(r, di, r.Withdraw, gold(10), "")
+	call(r, ann, r.Withdraw, gold(750), "")
+}
+
+func TestAThiefCannotFlushTheLog(t *testing.T) {
+	r := newRig(t)
+	ann := r.founder("Ann", "Foxes")
+	bob := r.enrol(ann, "Bob", "officer")
+	call(r, ann, r.Deposit, gold(900), "")
+	call(r, bob, r.Withdraw, gold(90), "")
+	for range 10 {
+		call(r, bob, r.Withdraw, gold(1), "")
+	}
+	for _, name := range []string{"Cy", "Di", "Eve"} {
+		call(r, r.enrol(bob, name, "recruit"), r.Leave, none{}, "")
+	}
+	r.expectLog(ann, "Eve left, Eve joined, Di left, Di joined, Bob withdrew 100 gold")
+
+	r.deploy("log_entries = 4", "log_entries = 1")
+	r.Skip(day)
+	call(r, bob, r.Withdraw, gold(2), "")
+	call(r, bob, r.Deposit, gold(3), "")
+	r.expectLog(ann, "Bob deposited 3 gold, Bob withdrew 2 gold")
+}
+
+func TestAGuildSurvivesTheLossOfItsContainer(t *testing.T) {
+	r := newRig(t)
+	ann := r.founder("Ann", "Foxes")
+	bank := r.bankOf(ann)
+	r.do(worldd.DeleteContainer{Holder: bank})
+	call(r, ann, r.Deposit, gold(5), "")
+	r.has(bank, "gold:5")
+}
