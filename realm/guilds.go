@@ -1,3 +1,5 @@
 package realm
 
-func addGuilds(*modules) {}
+import "github.com/worlddb/worldd/kit/guilds"
+
+func addGuilds(k *modules) { guilds.Add(k.game, k.chat) }
