@@ -15,7 +15,10 @@ export class Effects {
   private readonly speech = new Map<bigint, { text: string; at: number }>();
 
   constructor(private readonly play: Play) {
-    play.player.onNotice("combat.hit", (hit) => (this.hits = [...this.hits.slice(1 - MAX_EFFECTS), { ...hit, at: performance.now() }]));
+    play.player.onNotice("combat.hit", (hit) => {
+      this.hits = [...this.hits.slice(1 - MAX_EFFECTS), { ...hit, at: performance.now() }];
+      if (hit.evaded && hit.by === play.self.id) play.log.warn(`No effect: ${hit.evaded}.`);
+    });
   }
 
   hear({ channel, speaker, text }: { channel: string; speaker: bigint; text: string }): void {
@@ -49,7 +52,10 @@ export class Effects {
       }
       pen.globalAlpha = Math.min(3 * (1 - age / NUMBER), 1);
       const colour = hit.change > 0 ? "#8cf0a5" : hit.target === self.id ? "#ff8577" : "#ffe9a8";
-      if (hit.change !== 0) stamp(pen, sprites.label(hit.change > 0 ? `+${hit.change}` : String(-hit.change), colour, 0.8), x + ((Math.floor(hit.at) % 5) - 2) * 0.25 * unit, y - (2.4 + (1.4 * age) / NUMBER) * unit);
+      const text = hit.evaded ? "Evades" : hit.change > 0 ? `+${hit.change}` : String(-hit.change);
+      const aside = ((Math.floor(hit.at) % 5) - 2) * 0.25 * unit;
+      const above = (2.4 + (1.4 * age) / NUMBER) * unit;
+      if (hit.evaded || hit.change !== 0) stamp(pen, sprites.label(text, colour, 0.8), x + aside, y - above);
     }
     pen.globalAlpha = 1;
     for (const [id, { text, at }] of this.speech) {

@@ -30,6 +30,8 @@ export interface Hit {
   target: bigint;
   ability: string;
   change: number;
+  /** Why it has had no effect, or "". */
+  evaded: string;
 }
 
 export type Amounts = Record<string, number | bigint>;
@@ -56,7 +58,7 @@ export interface Notices {
 
 export interface Commands {
   "combat.use": Command<{ ability: string; target?: bigint }>;
-  "combat.drink": Command<{ kind: string }>;
+  "combat.drink": Command<{ kind: string; item?: bigint }>;
   "combat.respawn": Command;
   "mobs.loot": Command<{ corpse: bigint }, Drop[]>;
   "gear.equip": Command<{ item: bigint }>;

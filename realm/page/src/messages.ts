@@ -21,5 +21,9 @@ const PLAIN: Record<string, string> = {
 export const sentence = (text: string): string =>
   `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.!?]$/.test(text) ? "" : "."}`;
 
+/** The kit keeps the ledger's codes when it rewords a refusal. Unlike the ledger, it then addresses the player. */
+const isReworded = (error: WorlddError): boolean => /^your? /.test(error.message);
+
 /** Returns a refusal in words for the player. */
-export const explain = (error: WorlddError): string => PLAIN[error.code] ?? sentence(error.message);
+export const explain = (error: WorlddError): string =>
+  (isReworded(error) ? undefined : PLAIN[error.code]) ?? sentence(error.message);

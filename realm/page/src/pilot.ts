@@ -170,7 +170,8 @@ export class Pilot {
     [this.stride, this.lastAt] = [distance(this.lastAt ?? at, at), at];
     const byHand = keys.x !== 0 || keys.z !== 0;
     if (!isAlive(this.play.self) && this.play.self.components.vitals) return this.halt();
-    if (!errand || !where || (byHand && this.goal)) {
+    // An errand does not wait out an outage, after which the player may no longer want it.
+    if (!errand || !where || (byHand && this.goal) || !this.play.player.connected) {
       this.begin();
       this.queued = undefined;
       return this.steer(keys);
@@ -183,7 +184,7 @@ export class Pilot {
       return this.steer(byHand ? keys : this.follow(at, where, now));
     }
     this.steer(keys);
-    if (this.busy || !this.play.player.connected) return;
+    if (this.busy) return;
     this.busy = true;
     void Promise.resolve(errand.arrive()).then((over) => {
       this.busy = false;

@@ -11,6 +11,10 @@ import { type Sprite, Sprites, stamp } from "./sprites.js";
 
 /** The view is at most so many metres wide and high, which is within what a player is sent. */
 const [WIDTH, HEIGHT] = [76, 34];
+/** On a small screen it shows less, so that a metre has at least so many CSS pixels. */
+const MIN_SCALE = 16;
+/** A finger selects a figure within so many CSS pixels of it. */
+const FINGER = 26;
 /** A canvas with more pixels is scaled up. */
 const MAX_PIXELS = 2560 * 1600;
 /** In a crowd only so many of the nearest have their name over them, and only if it has so many metres to itself. */
@@ -47,7 +51,7 @@ export class View {
     const ratio = Math.min(devicePixelRatio, Math.sqrt(MAX_PIXELS / (innerWidth * innerHeight)));
     const [width, height] = [Math.max(Math.round(innerWidth * ratio), 1), Math.max(Math.round(innerHeight * ratio), 1)];
     if (element.width !== width || element.height !== height) Object.assign(element, { width, height });
-    const scale = Math.ceil(Math.max(width / WIDTH, height / HEIGHT));
+    const scale = Math.ceil(Math.max(width / WIDTH, height / HEIGHT, MIN_SCALE * ratio));
     const map = isInstance(play.player.zone) && play.player.zone;
     if (scale !== this.sprites.scale || play.guide !== this.drawnFor[0]) this.sprites = new Sprites(scale);
     if (map !== this.drawnFor[1]) this.patches.clear();
@@ -57,13 +61,17 @@ export class View {
   private readonly onScreen = (at: Point): [number, number] => [(at.x / METRE) * this.sprites.scale - this.corner.x, (at.z / METRE) * this.sprites.scale - this.corner.y];
 
   /** Returns the point of the ground under the pointer, and who or what stands there. */
-  under(event: MouseEvent): { at: Point; being?: Being; landmark?: Landmark } {
+  under(event: PointerEvent): { at: Point; being?: Being; landmark?: Landmark } {
     const { beings, self, guide, player } = this.play;
     const toWorld = (pixel: number, corner: number): number => ((pixel * (this.element.width / innerWidth) + corner) / this.sprites.scale) * METRE;
     const at = { x: toWorld(event.clientX, this.corner.x), z: toWorld(event.clientY, this.corner.y) };
     const off = (foot: Point, tall: number): number => distance(at, { x: foot.x, z: foot.z - (tall * METRE) / 2 });
-    const being = beings.filter((e) => !e.away && e.id !== self.id && off(e.position, 1.6) < 1.3 * this.sizeOf(e)).sort((a, b) => off(a.position, 1.6) - off(b.position, 1.6))[0];
-    return { at, being, landmark: landmarksIn(guide, player.zone).find((l) => l.class !== "place" && off(l, 3) < 2) };
+    const slack = event.pointerType === "touch" ? toWorld(FINGER, 0) / METRE : 0;
+    const isHit = (e: Being): boolean => off(e.position, 1.6) < Math.max(1.3 * this.sizeOf(e), slack);
+    const hit = beings.filter((e) => !e.away && e.id !== self.id && isHit(e));
+    const [being] = hit.sort((a, b) => off(a.position, 1.6) - off(b.position, 1.6));
+    const landmark = landmarksIn(guide, player.zone).find((l) => l.class !== "place" && off(l, 3) < 2);
+    return { at, being, landmark };
   }
 
   private sizeOf({ components: { mob } }: Being): number {

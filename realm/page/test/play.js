@@ -58,7 +58,7 @@ export async function fromBag(page, name, amount) {
 /** Selects the player who stands so many metres to the east. No panel may be open. */
 export async function selectPlayer(page, east = 2) {
   const { width, height } = page.viewportSize();
-  const metre = Math.ceil(Math.max(width / 76, height / 34));
+  const metre = Math.ceil(Math.max(width / 76, height / 34, 16));
   const position = { x: width / 2 + east * metre, y: height / 2 - 0.8 * metre };
   await page.locator(".minimap small", { hasText: /· ([2-9]|\d\d+) on screen/ }).waitFor({ state: "attached" });
   await choose(page.locator(".view"), { position });

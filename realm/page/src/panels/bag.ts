@@ -53,10 +53,11 @@ export class Bag {
     const { play, desk, dialog } = this;
     if (desk.sheet?.take) return this.give(desk.sheet, item, event, wantsCard);
     const agrees = async (verb: string): Promise<boolean> => !wantsCard || dialog.confirm(this.card(item), verb);
-    if (play.guide.potions[item.kind]) return (await agrees("Drink")) && play.run("combat.drink", { kind: item.kind });
-    if (play.guide.gear[item.kind]) return (await agrees("Wear")) && play.run("gear.equip", { item: item.id });
+    const { id, kind } = item;
+    if (play.guide.potions[kind]) return (await agrees("Drink")) && play.run("combat.drink", { kind });
+    if (play.guide.gear[kind]) return (await agrees("Wear")) && play.run("gear.equip", { item: id });
     if (wantsCard) return dialog.confirm(this.card(item, MATERIAL));
-    return play.log.hint(`${play.describe(item.kind, item.quantity)}. ${MATERIAL}`);
+    return play.log.hint(`${play.describe(kind, item.quantity)}. ${MATERIAL}`);
   }
 
   private async takeOff(item: Item, wantsCard: boolean): Promise<unknown> {

@@ -28,7 +28,6 @@ export class Log {
   }
 
   private flash(kind: string, text: string): void {
-    const line = h(`p.${kind}`, { onanimationend: () => line.remove() }, text);
-    this.warning.replaceChildren(line);
+    this.warning.replaceChildren(h(`p.${kind}`, {}, text)); // it fades by itself
   }
 }

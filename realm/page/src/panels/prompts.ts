@@ -44,7 +44,7 @@ export class Prompts {
     ...others: HTMLElement[]
   ) {
     const { player } = play;
-    const rest = h("div.rest.scrolls", {}, this.announcement, ...others, this.lesson);
+    const rest = h("div.rest.scrolls", {}, ...others, this.announcement, this.lesson);
     this.element = h("div.prompts", {}, this.outage, this.death, rest);
     this.lesson.append(closeButton("Hide the hints", () => this.learn(LESSONS.length)));
     show(this.announcement, false);
