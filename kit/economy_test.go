@@ -215,7 +215,8 @@ func TestUnclaimedMailGoesBack(t *testing.T) {
 	call(r, a, r.mail.Send, mail.Draft{To: "c", Subject: "last", Pick: money("gold", 1)}, "")
 	r.do(worldd.DeleteAccount{Account: "a"})
 	r.Skip(31 * day)
-	r.expect(r.claimAll(c), "[last]")
+	r.claimAll(c)
+	r.has(c, "gold:101")
 }
 
 func TestAMailboxOfAnySizeIsListedWhole(t *testing.T) {
@@ -292,8 +293,9 @@ func TestAnAuctionEndsWhoeverIsDeleted(t *testing.T) {
 		id := call(r, seller, r.auction.Sell, sale, "").ID
 		call(r, a, r.auction.Bid, auction.Bid{ID: id, Amount: 10}, "")
 	}
-	r.do(worldd.DeleteAccount{Account: "a"}, worldd.DeleteAccount{Account: "s"})
+	r.do(worldd.DeleteAccount{Account: "a"})
 	call(r, b, r.auction.Bid, auction.Bid{ID: 1, Amount: math.MaxInt64}, "")
+	r.do(worldd.DeleteAccount{Account: "s"})
 	r.Skip(day)
 	r.claimAll(b)
 	r.has(b, "gold:80 sword:1")

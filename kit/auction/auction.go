@@ -5,27 +5,19 @@
 package auction
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
-	"github.com/worlddb/worldd/kit/internal/paged"
 	"github.com/worlddb/worldd/kit/mail"
 	"github.com/worlddb/worldd/kit/pace"
+	"github.com/worlddb/worldd/kit/rules"
 )
 
-// House is the system account that holds the listings and their escrows.
+// House is the system account that holds the listings' escrows.
 const House = "kit.auction"
-
-// countDoc is a seller's document that counts its listings.
-const countDoc = "auction.listings"
-
-var listings = paged.List[Listing]{Account: House, Name: "listing"}
 
 // settings is the table [game.auction].
 type settings struct {
@@ -68,12 +60,32 @@ type Listing struct {
 	Buyout goods.Number `json:"buyout"`
 	// Ends is when the auction closes. A late bid puts it off.
 	Ends time.Time `json:"ends"`
+	// FeePercent is the share of the winning bid that the seller will not get.
+	FeePercent goods.Percent `json:"fee_percent"`
 	// Seller and Bidder are accounts. A player who browses sees only its own account in them, and otherwise "".
 	Seller string `json:"seller,omitempty"`
 	Bidder string `json:"bidder,omitempty"`
 }
 
-// The commands' arguments and results.
+// Entry is a listing's row. The fields that a [Listing] also has mean the same. The views show all but the accounts.
+type Entry struct {
+	ID       goods.Number
+	Item     goods.Number
+	Kind     string
+	Quantity goods.Number
+	Attrs    string // JSON
+
+	Price, Bid, Least, Buyout goods.Number
+	Ends                      time.Time
+	Seller, Bidder            string
+
+	// These terms are copied from the settings when the item is listed, and never change.
+	Currency                 string
+	FeePercent, RaisePercent goods.Percent
+	LastSeconds              uint16
+}
+
+// The arguments and results of the commands, queries and views.
 type (
 	// Sale puts a stack, or a part of one, on sale for a number of hours. Price and Buyout are as in [Listing].
 	Sale struct {
@@ -105,6 +117,26 @@ type (
 		Listings []Listing    `json:"listings"`
 		Next     goods.Number `json:"next"`
 	}
+	// Prices selects listings by the amount that their next bid must reach. A bound of 0 is no bound.
+	Prices struct {
+		Min goods.Number `json:"min,omitempty"`
+		Max goods.Number `json:"max,omitempty"`
+	}
+	// Filter selects listings by their kind of item, and by price.
+	Filter struct {
+		Kind string `json:"kind,omitempty"`
+		Prices
+	}
+	// Search asks for a page of listings, of any kind if Kind is "". After is "", or the Next of the previous page.
+	Search struct {
+		Filter
+		After string `json:"after,omitempty"`
+	}
+	// Found has up to 20 listings, cheapest first. Unless Next is "" there may be more, even after an empty page.
+	Found struct {
+		Listings []Listing `json:"listings"`
+		Next     string    `json:"next"`
+	}
 )
 
 // Auction is the auction module, which [Add] returns.
@@ -115,26 +147,72 @@ type Auction struct {
 	Bid worldd.Command[Bid, struct{}]
 	// Cancel ("auction.cancel") ends a listing of the caller's that has no bid, and mails the item back.
 	Cancel worldd.Command[Ref, struct{}]
-	// Browse ("auction.browse") returns a page of listings.
+	// Browse ("auction.browse") returns a page of listings, newest first.
 	Browse worldd.Command[Query, Page]
+	// Search ("auction.search") returns a page of listings by kind and price.
+	Search worldd.Lookup[Search, Found]
+	// Listings ("auction.listings") has a row for each listing. A game may read it, and must not change it.
+	Listings worldd.Table[Entry]
+
+	// Each view shows its first 100 listings, and counts them all.
+
+	// Newest ("auction.newest") shows all listings, newest first.
+	Newest worldd.View[struct{}, Entry]
+	// Cheapest ("auction.cheapest") shows the listings within some prices, cheapest first.
+	Cheapest worldd.View[Prices, Entry]
+	// OfKind ("auction.of_kind") is like Cheapest, for one kind of item.
+	OfKind worldd.View[Filter, Entry]
+	// Selling ("auction.selling") shows the viewer's own listings, newest first.
+	Selling worldd.View[struct{}, Entry]
+	// Leading ("auction.leading") shows the listings on which the viewer has the highest bid, newest first.
+	Leading worldd.View[struct{}, Entry]
 
 	mail     *mail.Mail
+	rules    *rules.Rules
 	settings worldd.Settings[settings]
-	end      worldd.Timer[Ref] // its key is the listing's id
-	credit   pace.Credit       // limits Browse
+	credit   pace.Credit // limits Browse
+
+	newest, newestOfKind     worldd.Index[Entry]
+	cheapest, cheapestOfKind worldd.Index[Entry]
+	bySeller, byBidder       worldd.Index[Entry]
+
+	end        worldd.Timer[Ref]        // its key is the listing's id
+	withdrawal worldd.Timer[withdrawal] // its key is the account
+	migration  worldd.Timer[struct{}]
 }
 
 // Add declares the module on a game. It delivers items and money through the mail module m. Its settings are the
 // manifest's table [game.auction].
 func Add(g *worldd.Game, m *mail.Mail) *Auction {
-	a := &Auction{mail: m, settings: worldd.NewSettings(g, "auction", defaults)}
+	a := &Auction{mail: m, rules: rules.Of(g), settings: worldd.NewSettings(g, "auction", defaults)}
+	a.credit = pace.New(g, "auction.credit", browseBurst)
+	g.Check(a.checkManifest)
+
+	a.Listings = worldd.NewTable[Entry](g, "auction.listings")
+	a.newest = worldd.NewIndex(a.Listings, "newest", "-id")
+	a.newestOfKind = worldd.NewIndex(a.Listings, "newest_of_kind", "kind", "-id")
+	a.cheapest = worldd.NewIndex(a.Listings, "cheapest", "least", "id")
+	a.cheapestOfKind = worldd.NewIndex(a.Listings, "cheapest_of_kind", "kind", "least", "id")
+	a.bySeller = worldd.NewIndex(a.Listings, "by_seller", "seller", "-id")
+	a.byBidder = worldd.NewIndex(a.Listings, "by_bidder", "bidder", "-id")
+
 	a.Sell = worldd.NewCommand(g, "auction.sell", a.sell)
 	a.Bid = worldd.NewCommand(g, "auction.bid", a.bid)
 	a.Cancel = worldd.NewCommand(g, "auction.cancel", a.cancel)
 	a.Browse = worldd.NewCommand(g, "auction.browse", a.browse)
-	a.credit = pace.New(g, "auction.credit", paged.BrowseBurst)
-	a.end = worldd.NewTimer(g, "auction.end", a.expire)
-	g.Check(a.checkManifest)
+	a.Search = worldd.NewLookup(g, "auction.search", a.search)
+	a.Newest = worldd.NewView(g, "auction.newest", a.newest, shown, chooseAll)
+	a.Cheapest = worldd.NewView(g, "auction.cheapest", a.cheapest, shown, chooseByPrice)
+	a.OfKind = worldd.NewView(g, "auction.of_kind", a.cheapestOfKind, shown, chooseByKind)
+	a.Selling = worldd.NewView(g, "auction.selling", a.bySeller, shown, chooseOwn)
+	a.Leading = worldd.NewView(g, "auction.leading", a.byBidder, shown, chooseOwn)
+
+	a.end = worldd.NewWorldTimer(g, "auction.end", a.expire)
+	a.withdrawal = worldd.NewWorldTimer(g, "auction.withdrawal", a.resumeWithdrawal)
+	a.migration = worldd.NewWorldTimer(g, "auction.migration", a.resumeMigration)
+	g.OnJoin(a.migrateOnJoin)
+	g.OnDelete(a.withdrawDeleted)
+	g.OnFreeze(a.withdrawFrozen)
 	return a
 }
 
@@ -143,167 +221,4 @@ func (a *Auction) checkManifest(m worldd.Manifest) error {
 		return fmt.Errorf("[game.auction]: currency: %w", err)
 	}
 	return nil
-}
-
-// addToCount changes the count of a seller's listings, and returns the new count.
-func addToCount(tx *worldd.Tx, seller string, change int) (count int) {
-	tx.Doc(seller, countDoc, &count)
-	count += change
-	tx.Do(worldd.PutDoc{Account: seller, Name: countDoc, Value: count})
-	return count
-}
-
-func (a *Auction) sell(tx *worldd.Tx, sale Sale) (Ref, error) {
-	seller := tx.Account()
-	config := a.settings.Get(tx)
-	parcel, err := goods.Find(tx, seller, goods.Pick{Items: []goods.Lot{sale.Lot}})
-	if err := cmp.Or(err, a.mail.CheckRoom(tx, seller)); err != nil {
-		return Ref{}, err
-	}
-	if sale.Price < 1 || (sale.Buyout != 0 && sale.Buyout < sale.Price) {
-		return Ref{}, worldd.Refuse("bad_price", "the price is 1 or more, and a buyout is no less")
-	}
-	if sale.Hours < 1 || sale.Hours > int(config.MaxHours) {
-		return Ref{}, worldd.Refuse("bad_hours", "an auction lasts 1 to %d hours", config.MaxHours)
-	}
-	count := addToCount(tx, seller, 1) // a refusal undoes this
-	if count > config.MaxListings {
-		return Ref{}, worldd.Refuse("too_many", "a seller has at most %d listings", config.MaxListings)
-	}
-
-	tx.Allow(House)
-	tx.Do(worldd.CreateAccount{Account: House, System: true, IfMissing: true})
-	listing := Listing{
-		ID:       listings.Add(tx),
-		Item:     parcel.Items[0],
-		Currency: config.Currency,
-		Price:    sale.Price,
-		Least:    sale.Price,
-		Buyout:   sale.Buyout,
-		Seller:   seller,
-	}
-	escrow := listing.escrow()
-	tx.Do(worldd.CreateContainer{Holder: escrow})
-	parcel.Move(tx, seller, escrow)
-	listing.Item.Item = goods.Number(tx.Items(escrow)[0].ID) // a part that is split off a stack gets a new id
-	a.save(tx, listing, time.Duration(sale.Hours)*time.Hour)
-	return Ref{ID: listing.ID}, nil
-}
-
-// save stores a listing, and sets it to end after timeLeft.
-func (a *Auction) save(tx *worldd.Tx, listing Listing, timeLeft time.Duration) {
-	listing.Ends = tx.Now().Add(timeLeft)
-	listings.Put(tx, listing.ID, listing)
-	tx.AsWorld(func() { a.end.Set(tx, listing.ID.String(), timeLeft, Ref{ID: listing.ID}) })
-}
-
-// findOpen returns a listing, and allows the handler to use the house's account. It refuses a listing whose time is up,
-// even if its timer is late.
-func findOpen(tx *worldd.Tx, id goods.Number) (Listing, error) {
-	tx.Allow(House)
-	if tx.Exists(House) {
-		if listing, found := listings.Get(tx, id); found && tx.Now().Before(listing.Ends) {
-			return listing, nil
-		}
-	}
-	return Listing{}, worldd.Refuse("ended", "the auction %d is over", id)
-}
-
-func (a *Auction) bid(tx *worldd.Tx, bid Bid) (none struct{}, _ error) {
-	bidder := tx.Account()
-	config := a.settings.Get(tx)
-	listing, err := findOpen(tx, bid.ID)
-	if err := cmp.Or(err, a.mail.CheckRoom(tx, bidder)); err != nil {
-		return none, err
-	}
-	listing = a.reconcile(tx, listing)
-	switch {
-	case !listing.hasLot(tx):
-		return none, worldd.Refuse("ended", "the auction %d is over", listing.ID)
-	case listing.Seller == bidder:
-		return none, worldd.Refuse("own_listing", "a seller cannot bid")
-	case bid.Amount < listing.Least:
-		return none, worldd.Refuse("too_low", "a bid must be %d or more", listing.Least)
-	}
-
-	// Another player's bid is refunded. A bidder who raises its own bid pays only the difference.
-	if listing.Bidder != bidder && listing.Bid > 0 {
-		a.pay(tx, listing, listing.Bidder, "Outbid: ", listing.Bid)
-		listing.Bid = 0
-	}
-	ceiling := cmp.Or(listing.Buyout, math.MaxInt64)
-	amount := min(bid.Amount, ceiling)
-	due := int64(amount - listing.Bid)
-	tx.Do(worldd.Transfer{From: bidder, To: listing.escrow(), Currency: listing.Currency, Amount: due})
-
-	raise := max(goods.Number(config.RaisePercent.Of(int64(amount))), 1)
-	listing.Bidder = bidder
-	listing.Bid = amount
-	listing.Least = amount + min(raise, ceiling-amount)
-	if amount == ceiling {
-		a.settle(tx, listing)
-		return none, nil
-	}
-	timeLeft := max(listing.Ends.Sub(tx.Now()), time.Duration(config.LastSeconds)*time.Second)
-	a.save(tx, listing, timeLeft)
-	return none, nil
-}
-
-func (a *Auction) cancel(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
-	listing, err := findOpen(tx, ref.ID)
-	if err != nil {
-		return none, err
-	}
-	if listing.Seller != tx.Account() || listing.bidStands(tx) {
-		return none, worldd.Refuse("cannot_cancel", "only the seller can cancel, and only before the first bid")
-	}
-	a.settle(tx, listing)
-	return none, nil
-}
-
-// expire is the handler of a listing's timer.
-func (a *Auction) expire(tx *worldd.Tx, ref Ref) error {
-	if listing, found := listings.Get(tx, ref.ID); found {
-		a.settle(tx, listing)
-	}
-	return nil
-}
-
-func (a *Auction) browse(tx *worldd.Tx, query Query) (Page, error) {
-	if err := a.credit.Spend(tx, paged.BrowseCost); err != nil {
-		return Page{}, err
-	}
-	page := Page{Listings: []Listing{}}
-	caller := tx.Account()
-	tx.Allow(House)
-	if !tx.Exists(House) {
-		return page, nil
-	}
-	page.Listings, page.Next = listings.Browse(tx, query.Before, func(l Listing) bool {
-		kindMatches := query.Kind == "" || query.Kind == l.Item.Kind
-		isOwn := l.Seller == caller || l.Bidder == caller
-		return kindMatches && (isOwn || !query.Own)
-	})
-
-	// A listing whose lot is gone is shown only to its seller, who can then cancel it.
-	page.Listings = slices.DeleteFunc(page.Listings, func(l Listing) bool { return l.Seller != caller && !l.hasLot(tx) })
-	for i, listing := range page.Listings {
-		page.Listings[i] = listing.shownTo(tx, caller)
-	}
-	return page, nil
-}
-
-// shownTo returns the listing as an account may see it: without a bid that no longer stands, and without the accounts
-// of others.
-func (l Listing) shownTo(tx *worldd.Tx, account string) Listing {
-	if !l.bidStands(tx) {
-		l = l.withoutBid()
-	}
-	if l.Seller != account {
-		l.Seller = ""
-	}
-	if l.Bidder != account {
-		l.Bidder = ""
-	}
-	return l
 }

@@ -6,100 +6,117 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/rules"
 )
 
 // escrow returns the container that holds the listing's lot and its highest bid. An operator can take from it, or
 // delete it, so the listing only says what should be there.
-func (l Listing) escrow() string { return fmt.Sprint(House, "/listing.", l.ID) }
+func (e Entry) escrow() string { return fmt.Sprint(House, "/listing.", e.ID) }
 
 // hasLot reports whether all the items on sale are still in the escrow.
-func (l Listing) hasLot(tx *worldd.Tx) bool {
-	return tx.Exists(l.escrow()) && tx.Count(l.escrow(), l.Item.Kind) >= int64(l.Item.Quantity)
+func (e Entry) hasLot(tx *worldd.Tx) bool {
+	return tx.Exists(e.escrow()) && tx.Count(e.escrow(), e.Kind) >= int64(e.Quantity)
 }
 
 // bidStands reports whether there is a bid, and the escrow still has all of its money and all of the lot.
-func (l Listing) bidStands(tx *worldd.Tx) bool {
-	return l.Bid > 0 && l.hasLot(tx) && tx.Balance(l.escrow(), l.Currency) >= int64(l.Bid)
+func (e Entry) bidStands(tx *worldd.Tx) bool {
+	return e.Bid > 0 && e.hasLot(tx) && tx.Balance(e.escrow(), e.Currency) >= int64(e.Bid)
 }
 
 // withoutBid returns the listing as it was before the first bid.
-func (l Listing) withoutBid() Listing {
-	l.Bidder = ""
-	l.Bid = 0
-	l.Least = cmp.Or(l.Price, l.Least)
-	return l
+func (e Entry) withoutBid() Entry {
+	e.Bidder = ""
+	e.Bid = 0
+	e.Least = cmp.Or(e.Price, e.Least)
+	return e
 }
 
 // reconcile makes a listing agree with its escrow. It drops a bid that no longer stands, and refunds what is left of
 // it. Afterwards the escrow exists, and holds the Bid of the returned listing.
-func (a *Auction) reconcile(tx *worldd.Tx, listing Listing) Listing {
-	if listing.bidStands(tx) {
-		return listing
+func (a *Auction) reconcile(tx *worldd.Tx, e Entry) Entry {
+	if e.bidStands(tx) {
+		return e
 	}
-	tx.Do(worldd.CreateContainer{Holder: listing.escrow(), IfMissing: true})
-	left := goods.Number(tx.Balance(listing.escrow(), listing.Currency))
-	a.pay(tx, listing, listing.Bidder, "Refunded: ", min(listing.Bid, left))
-	return listing.withoutBid()
+	return a.refund(tx, e)
 }
 
-// settle ends an auction. It burns the fee, pays the seller, delivers the lot, and removes the listing.
-func (a *Auction) settle(tx *worldd.Tx, listing Listing) {
-	listing = a.reconcile(tx, listing)
-	fee := goods.Number(a.settings.Get(tx).FeePercent.Of(int64(listing.Bid)))
-	listing.burn(tx, fee)
-	a.pay(tx, listing, listing.Seller, "Sold: ", listing.Bid-fee)
-	if listing.Bid > 0 && listing.Bid == fee && tx.Exists(listing.Seller) {
-		a.mail.Post(tx, listing.Seller, "Sold for no more than the fee: "+listing.Item.Kind, nil)
-	}
+// refund mails what the escrow has of the bid to the bidder, and returns the listing without that bid.
+func (a *Auction) refund(tx *worldd.Tx, e Entry) Entry {
+	tx.Do(worldd.CreateContainer{Holder: e.escrow(), IfMissing: true})
+	left := goods.Number(tx.Balance(e.escrow(), e.Currency))
+	a.pay(tx, e, e.Bidder, "Refunded: ", min(e.Bid, left))
+	return e.withoutBid()
+}
 
-	if listing.Bidder != "" {
-		a.deliverLot(tx, listing, listing.Bidder, "Won: ")
+// settle ends an auction. It pays the seller, delivers the lot, and removes the listing.
+func (a *Auction) settle(tx *worldd.Tx, e Entry) {
+	e = a.reconcile(tx, e)
+	if e.Bid > 0 {
+		a.paySeller(tx, e)
+		a.deliverLot(tx, e, e.Bidder, "Won: ")
+		a.report(tx, e, e.Seller, "auction_sell")
+		a.report(tx, e, e.Bidder, "auction_buy")
 	} else {
-		a.deliverLot(tx, listing, listing.Seller, "Unsold: ")
+		a.deliverLot(tx, e, e.Seller, "Unsold: ")
 	}
-
-	tx.Do(worldd.DeleteContainer{Holder: listing.escrow()})
-	listings.Remove(tx, listing.ID)
-	tx.AsWorld(func() {
-		a.end.Cancel(tx, listing.ID.String())
-		if tx.Exists(listing.Seller) {
-			addToCount(tx, listing.Seller, -1)
-		}
-	})
+	tx.Do(worldd.DeleteContainer{Holder: e.escrow()})
+	a.Listings.Delete(tx, e.ID.String())
+	a.end.Cancel(tx, e.ID.String())
 }
 
-// pay mails money from a listing's escrow to an account. The letter's subject is the prefix and the item's kind. Money
-// that is due to a deleted account is burnt, as the account's other holdings were.
-func (a *Auction) pay(tx *worldd.Tx, listing Listing, to, subjectPrefix string, amount goods.Number) {
+// paySeller burns the fee, and mails the rest of the bid to the seller.
+func (a *Auction) paySeller(tx *worldd.Tx, e Entry) {
+	fee := goods.Number(e.FeePercent.Of(int64(e.Bid)))
+	e.burn(tx, fee)
+	a.pay(tx, e, e.Seller, "Sold: ", e.Bid-fee)
+	if e.Bid == fee && tx.Exists(e.Seller) {
+		a.post(tx, e, e.Seller, "Sold for no more than the fee: ", nil)
+	}
+}
+
+func (a *Auction) report(tx *worldd.Tx, e Entry, account, verb string) {
+	if tx.Exists(account) {
+		a.rules.Did(tx, account, rules.Deed{Verb: verb, What: e.Kind, Count: int64(e.Quantity)})
+	}
+}
+
+// post sends a letter about a listing. Its subject is the prefix and the item's title.
+func (a *Auction) post(tx *worldd.Tx, e Entry, to, subjectPrefix string, fill func(holder string)) {
+	a.mail.Post(tx, to, subjectPrefix+a.rules.Title(tx, e.Kind), fill)
+}
+
+// pay mails money from a listing's escrow to an account. Money that is due to a deleted account is burnt, as the
+// account's other holdings were.
+func (a *Auction) pay(tx *worldd.Tx, e Entry, to, subjectPrefix string, amount goods.Number) {
 	if amount <= 0 {
 		return
 	}
-	if to == "" || !tx.Exists(to) {
-		listing.burn(tx, amount)
+	if !tx.Exists(to) {
+		e.burn(tx, amount)
 		return
 	}
-	a.mail.Post(tx, to, subjectPrefix+listing.Item.Kind, func(holder string) {
-		tx.Do(worldd.Transfer{From: listing.escrow(), To: holder, Currency: listing.Currency, Amount: int64(amount)})
+	a.post(tx, e, to, subjectPrefix, func(holder string) {
+		tx.Do(worldd.Transfer{From: e.escrow(), To: holder, Currency: e.Currency, Amount: int64(amount)})
 	})
 }
 
 // burn destroys an amount of the money in the escrow.
-func (l Listing) burn(tx *worldd.Tx, amount goods.Number) {
+func (e Entry) burn(tx *worldd.Tx, amount goods.Number) {
 	if amount > 0 {
-		tx.Do(worldd.Burn{From: l.escrow(), Currency: l.Currency, Amount: int64(amount)})
+		tx.Do(worldd.Burn{From: e.escrow(), Currency: e.Currency, Amount: int64(amount)})
 	}
 }
 
 // deliverLot mails whatever is left in the escrow to an account, or destroys it if the account has been deleted.
-func (a *Auction) deliverLot(tx *worldd.Tx, listing Listing, to, subjectPrefix string) {
-	escrow := listing.escrow()
+func (a *Auction) deliverLot(tx *worldd.Tx, e Entry, to, subjectPrefix string) {
+	escrow := e.escrow()
 	switch {
 	case !tx.Exists(to):
 		destroyAll(tx, escrow)
 	case goods.IsEmpty(tx, escrow):
-		a.mail.Post(tx, to, "Removed: "+listing.Item.Kind, nil)
+		a.post(tx, e, to, "Removed: ", nil)
 	default:
-		a.mail.Post(tx, to, subjectPrefix+listing.Item.Kind, func(holder string) { goods.MoveAll(tx, escrow, holder) })
+		a.post(tx, e, to, subjectPrefix, func(holder string) { goods.MoveAll(tx, escrow, holder) })
 	}
 }
 

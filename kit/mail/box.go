@@ -1,58 +1,110 @@
 package mail
 
 import (
-	"crypto/sha256"
+	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
-	"github.com/worlddb/worldd/kit/internal/paged"
 )
 
-// record is a letter as it is stored. Sender is the sender's account, or "" for the game. The recipient is not told it.
-type record struct {
-	Letter
-	Sender string `json:"sender,omitempty"`
+// maxFromPlayers bounds the letters from players in one mailbox, whatever its capacity, so that the transaction which
+// deletes the recipient can send them all back.
+const maxFromPlayers = 500
+
+// boxDoc is the recipient's document that has its [box].
+const boxDoc = "mail"
+
+// box is what an account's letters have in common.
+type box struct {
+	// Last is the last id that was given out. No id is used twice.
+	Last goods.Number `json:"last"`
+	// Read is the id up to which the letters have been read.
+	Read goods.Number `json:"read,omitempty"`
+	oldLetters
 }
 
-// mailbox returns the list of an account's letters.
-func mailbox(account string) paged.List[record] {
-	return paged.List[record]{Account: account, Name: "mail"}
+func readBox(tx *worldd.Tx, account string) (b box) {
+	tx.Doc(account, boxDoc, &b)
+	return b
 }
 
-// playerLettersDoc is the recipient's document that counts its letters from players, as opposed to the game.
-const playerLettersDoc = "mail.from"
-
-// senderLettersDoc names the recipient's document that counts its letters from one sender.
-func senderLettersDoc(sender string) string {
-	return fmt.Sprintf("%s.%x", playerLettersDoc, sha256.Sum256([]byte(sender)))
+func writeBox(tx *worldd.Tx, account string, b box) {
+	tx.Do(worldd.PutDoc{Account: account, Name: boxDoc, Value: b})
 }
 
-func readCount(tx *worldd.Tx, account, doc string) (n int) {
-	tx.Doc(account, doc, &n)
-	return n
+// contents is the part of a letter that is a document of its recipient.
+type contents struct {
+	Subject string    `json:"subject,omitempty"`
+	Body    string    `json:"body,omitempty"`
+	Expires time.Time `json:"expires"`
 }
 
-// countLetter adds change to an account's counts of letters from players, and from this sender. The game's letters are
-// not counted.
-func countLetter(tx *worldd.Tx, account, sender string, change int) {
-	if sender == "" {
-		return
+func rowKey(account string, id goods.Number) string { return account + "/" + id.String() }
+
+func (e Envelope) key() string { return rowKey(e.To, e.ID) }
+
+func (e Envelope) contentsDoc() string { return fmt.Sprint("mail.text.", e.ID) }
+
+func (e Envelope) container() string { return fmt.Sprint("mail.", e.ID) }
+
+// holder returns the holder of the letter's goods. An operator can take from it, or delete it.
+func (e Envelope) holder() string { return e.To + "/" + e.container() }
+
+func (e Envelope) readContents(tx *worldd.Tx) (c contents) {
+	tx.Doc(e.To, e.contentsDoc(), &c)
+	return c
+}
+
+// isEmpty reports whether the letter has no goods now.
+func (e Envelope) isEmpty(tx *worldd.Tx) bool { return !e.HasGoods || goods.IsEmpty(tx, e.holder()) }
+
+// hasSender reports whether the letter is from a player whose account still exists.
+func (e Envelope) hasSender(tx *worldd.Tx) bool {
+	return e.Sender != "" && e.Sender != deletedSender && tx.Exists(e.Sender)
+}
+
+// store writes a letter's row and document, and sets its timer.
+func (m *Mail) store(tx *worldd.Tx, e Envelope, c contents) {
+	m.Letters.PutOwned(tx, e.key(), e.To, e)
+	tx.Do(worldd.PutDoc{Account: e.To, Name: e.contentsDoc(), Value: c})
+	m.expiry.Set(tx, e.timerKey(), c.Expires.Sub(tx.Now()), expiry{Account: e.To, ID: e.ID})
+}
+
+// discard removes a letter that has no goods, with its container and its timer.
+func (m *Mail) discard(tx *worldd.Tx, e Envelope) {
+	if e.HasGoods && tx.Exists(e.holder()) {
+		tx.Do(worldd.DeleteContainer{Holder: e.holder()})
 	}
-	for _, doc := range []string{playerLettersDoc, senderLettersDoc(sender)} {
-		if n := readCount(tx, account, doc) + change; n > 0 {
-			tx.Do(worldd.PutDoc{Account: account, Name: doc, Value: n})
-		} else {
-			tx.Do(worldd.DeleteDoc{Account: account, Name: doc})
-		}
+	deleteDocIfAny(tx, e.To, e.contentsDoc())
+	m.Letters.Delete(tx, e.key())
+	m.expiry.Cancel(tx, e.timerKey())
+}
+
+func deleteDocIfAny(tx *worldd.Tx, account, name string) {
+	if tx.Doc(account, name, new(json.RawMessage)) > 0 {
+		tx.Do(worldd.DeleteDoc{Account: account, Name: name})
 	}
 }
 
-// removeLetter takes a letter out of a mailbox. It leaves the letter's container and timer to the caller.
-func removeLetter(tx *worldd.Tx, account string, id goods.Number) {
-	letter, _ := mailbox(account).Get(tx, id)
-	countLetter(tx, account, letter.Sender, -1)
-	mailbox(account).Remove(tx, id)
+// find returns one of an account's letters, or the refusal "no_letter". It migrates a letter of release 1 first.
+func (m *Mail) find(tx *worldd.Tx, account string, id goods.Number) (Envelope, error) {
+	e, found := m.Letters.Get(tx, rowKey(account, id))
+	if !found {
+		e, found = m.migrate(tx, account, id)
+	}
+	if !found {
+		return e, worldd.Refuse("no_letter", "that letter is no longer in your mailbox")
+	}
+	return e, nil
+}
+
+// count returns how many letters an account has, and how many of those are from players.
+func (m *Mail) count(tx *worldd.Tx, account string) (all, fromPlayers int) {
+	rows := int(m.byPair.Count(tx, account))
+	fromGame := int(m.byPair.Count(tx, account, ""))
+	return rows + readBox(tx, account).Count, rows - fromGame + readOldCount(tx, account, oldPlayersDoc)
 }
 
 // CheckRoom returns the refusal "mailbox_full" if an account's mailbox is full of the game's letters. [Mail.Post]
@@ -61,40 +113,21 @@ func removeLetter(tx *worldd.Tx, account string, id goods.Number) {
 //
 // Letters from players do not count. Otherwise a player could fill a rival's mailbox to keep it from bidding.
 func (m *Mail) CheckRoom(tx *worldd.Tx, account string) error {
-	return m.checkCapacity(tx, mailbox(account).Len(tx)-readCount(tx, account, playerLettersDoc))
-}
-
-func (m *Mail) checkCapacity(tx *worldd.Tx, letters int) error {
-	if capacity := m.settings.Get(tx).Capacity; letters >= capacity {
-		return worldd.Refuse("mailbox_full", "the mailbox has %d letters", capacity)
+	if all, fromPlayers := m.count(tx, account); all-fromPlayers >= m.settings.Get(tx).Capacity {
+		return worldd.Refuse("mailbox_full", "your mailbox is full: take and delete some letters first")
 	}
 	return nil
 }
 
 // checkRoomForSender refuses a player's letter if the mailbox is full, or has too many letters from that player.
 func (m *Mail) checkRoomForSender(tx *worldd.Tx, to, sender string) error {
-	if limit := m.settings.Get(tx).PerSender; readCount(tx, to, senderLettersDoc(sender)) >= limit {
-		return worldd.Refuse("mailbox_full", "the mailbox has %d of your letters", limit)
+	config := m.settings.Get(tx)
+	fromSender := int(m.byPair.Count(tx, to, sender)) + readOldCount(tx, to, oldSenderDoc(sender))
+	if fromSender >= config.PerSender {
+		return worldd.Refuse("mailbox_full", "%s already has %d of your letters", tx.Name(to), fromSender)
 	}
-	return m.checkCapacity(tx, mailbox(to).Len(tx))
-}
-
-// findLetter returns a letter from the mailbox of the handler's account.
-func findLetter(tx *worldd.Tx, id goods.Number) (record, error) {
-	if letter, found := mailbox(tx.Account()).Get(tx, id); found {
-		return letter, nil
+	if all, fromPlayers := m.count(tx, to); all >= config.Capacity || fromPlayers >= maxFromPlayers {
+		return worldd.Refuse("mailbox_full", "the mailbox of %s is full", tx.Name(to))
 	}
-	return record{}, worldd.Refuse("no_letter", "there is no letter %d", id)
-}
-
-func (m *Mail) list(tx *worldd.Tx, query Query) (Page, error) {
-	if err := m.credit.Spend(tx, paged.BrowseCost); err != nil {
-		return Page{}, err
-	}
-	records, next := mailbox(tx.Account()).Browse(tx, query.Before, func(record) bool { return true })
-	page := Page{Letters: []Letter{}, Next: next}
-	for _, r := range records {
-		page.Letters = append(page.Letters, r.Letter)
-	}
-	return page, nil
+	return nil
 }

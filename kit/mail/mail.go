@@ -2,6 +2,9 @@
 //
 // A letter's goods lie in a container of their own in the recipient's account. So a full bag or a capped balance never
 // stops a delivery, and goods that have been claimed are no longer there to be claimed again.
+//
+// Each letter is a small row, by which mailboxes are listed, counted and watched. Its words are a document of the
+// recipient, so they leave memory when that account hibernates.
 package mail
 
 import (
@@ -11,8 +14,8 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
-	"github.com/worlddb/worldd/kit/internal/paged"
 	"github.com/worlddb/worldd/kit/pace"
+	"github.com/worlddb/worldd/kit/rules"
 )
 
 // The limits of a player's letter, in characters.
@@ -44,7 +47,8 @@ func (s settings) Check() error {
 // Letter is a letter in a mailbox, as its recipient sees it.
 type Letter struct {
 	ID goods.Number `json:"id"`
-	// From is the sender's display name, or "" for the game.
+	// From is the sender's present display name, or "" for the game. It is "(deleted)" if the sender's account is gone,
+	// and the letter then has no subject and no body.
 	From    string    `json:"from"`
 	Subject string    `json:"subject"`
 	Body    string    `json:"body"`
@@ -55,7 +59,16 @@ type Letter struct {
 	Container string `json:"container"`
 }
 
-// The commands' arguments and results.
+// Envelope is a letter's row. The views show its ID, Sent and HasGoods.
+type Envelope struct {
+	ID       goods.Number
+	Sent     time.Time
+	HasGoods bool
+	// To is the recipient's account. Sender is the sender's, or "" for the game, or "/" once the sender has been deleted.
+	To, Sender string
+}
+
+// The arguments and results of the commands, queries and views.
 type (
 	// Draft is a letter to be sent, with any money and items that go with it.
 	Draft struct {
@@ -71,8 +84,10 @@ type (
 	// Query asks for a page of letters. Before is 0 for the newest letters, or else the Next of the previous page.
 	Query struct {
 		Before goods.Number `json:"before,omitempty"`
+		// Kind, if set, selects the letters that hold that kind of item, or that currency.
+		Kind string `json:"kind,omitempty"`
 	}
-	// Page has up to 20 letters, newest first. Next is 0 on the last page.
+	// Page has up to 20 letters, newest first. Unless Next is 0 there may be more, even after an empty page.
 	Page struct {
 		Letters []Letter     `json:"letters"`
 		Next    goods.Number `json:"next"`
@@ -87,34 +102,70 @@ type (
 type Mail struct {
 	// Send ("mail.send") sends a letter to another player. The sender pays the postage and the fee.
 	Send worldd.Command[Draft, struct{}]
-	// List ("mail.list") returns a page of the caller's letters.
+	// List ("mail.list") is Search as a command, for clients that have no queries.
 	List worldd.Command[Query, Page]
 	// Claim ("mail.claim") moves as much as fits of a letter's goods into the caller's bag. It is refused if nothing fits.
 	Claim worldd.Command[Ref, Claimed]
 	// Delete ("mail.delete") deletes a letter. It refuses one that still has goods as "unclaimed".
 	Delete worldd.Command[Ref, struct{}]
+	// Return ("mail.return") sends a letter's goods back to the player who sent them, and deletes the letter.
+	Return worldd.Command[Ref, struct{}]
+	// MarkRead ("mail.mark_read") takes a letter and all earlier ones out of Unread.
+	MarkRead worldd.Command[Ref, struct{}]
+	// Search ("mail.search") returns a page of the caller's letters.
+	Search worldd.Lookup[Query, Page]
+	// Inbox ("mail.inbox") shows the viewer's newest 100 letters, and counts them all.
+	Inbox worldd.View[struct{}, Envelope]
+	// Unread ("mail.unread") shows the viewer's newest unread letter, and counts them all.
+	Unread worldd.View[struct{}, Envelope]
 	// Arrived ("mail.arrived") tells a player about a new letter.
 	Arrived worldd.Notice[Ref]
+	// Letters ("mail.letters") has a row for each letter. A game may read it, and must not change it.
+	Letters worldd.Table[Envelope]
 
+	rules    *rules.Rules
 	settings worldd.Settings[settings]
-	expiry   worldd.Timer[expiry]
 	credit   pace.Credit // limits List
+
+	newestFirst worldd.Index[Envelope]
+	byPair      worldd.Index[Envelope] // by recipient, and then by sender
+	bySender    worldd.Index[Envelope]
+
+	expiry    worldd.Timer[expiry]
+	erasure   worldd.Timer[erasure]   // its key is the sender
+	migration worldd.Timer[migration] // its key is the recipient
 }
 
 // Add declares the module on a game. Its settings are the manifest's table [game.mail].
 func Add(g *worldd.Game) *Mail {
-	m := &Mail{}
+	m := &Mail{rules: rules.Of(g)}
 	m.settings = worldd.NewSettings(g, "mail", defaults)
-	m.Arrived = worldd.NewNotice[Ref](g, "mail.arrived")
-	m.Send = worldd.NewCommand(g, "mail.send", m.send)
-	m.Delete = worldd.NewCommand(g, "mail.delete", m.delete)
-	m.expiry = worldd.NewTimer(g, "mail.expiry", m.expire)
-	m.credit = pace.New(g, "mail.credit", paged.BrowseBurst)
-	m.List = worldd.NewCommand(g, "mail.list", m.list)
-	m.Claim = worldd.NewCommand(g, "mail.claim", claim)
-	g.OnDelete(m.returnAll)
-	g.OnDelete(reportUnreturned) // a hook of its own, since its error must not undo the returns
+	m.credit = pace.New(g, "mail.credit", listBurst)
 	g.Check(m.checkManifest)
+
+	m.Letters = worldd.NewTable[Envelope](g, "mail.letters")
+	m.newestFirst = worldd.NewIndex(m.Letters, "newest_first", "to", "-id")
+	m.byPair = worldd.NewIndex(m.Letters, "by_pair", "to", "sender")
+	m.bySender = worldd.NewIndex(m.Letters, "by_sender", "sender")
+
+	m.Send = worldd.NewCommand(g, "mail.send", m.send)
+	m.List = worldd.NewCommand(g, "mail.list", m.list)
+	m.Claim = worldd.NewCommand(g, "mail.claim", m.claim)
+	m.Delete = worldd.NewCommand(g, "mail.delete", m.delete)
+	m.Return = worldd.NewCommand(g, "mail.return", m.decline)
+	m.MarkRead = worldd.NewCommand(g, "mail.mark_read", markRead)
+	m.Search = worldd.NewLookup(g, "mail.search", m.search)
+	shown := worldd.Show{Fields: []string{"id", "sent", "has_goods"}}
+	m.Inbox = worldd.NewView(g, "mail.inbox", m.newestFirst, shown, chooseInbox)
+	m.Unread = worldd.NewView(g, "mail.unread", m.newestFirst, shown, chooseUnread)
+	m.Arrived = worldd.NewNotice[Ref](g, "mail.arrived")
+
+	m.expiry = worldd.NewWorldTimer(g, "mail.expiry", m.expire)
+	m.erasure = worldd.NewWorldTimer(g, "mail.erasure", m.eraseSome)
+	m.migration = worldd.NewWorldTimer(g, "mail.migration", m.migrateSome)
+	g.OnJoin(m.migrateOnJoin)
+	g.OnDelete(m.returnAll)
+	g.OnDelete(m.beginErasure)
 	return m
 }
 

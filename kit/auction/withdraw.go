@@ -1,0 +1,55 @@
+package auction
+
+import "github.com/worlddb/worldd"
+
+// withdrawalsPerStep bounds the listings, and also the bids, that one transaction withdraws. Each may wake an account.
+const withdrawalsPerStep = 50
+
+// withdrawal is the argument of the timer that withdraws the rest of an account's listings and bids.
+type withdrawal struct{ Account string }
+
+// withdrawDeleted is the hook that settles the auctions of an account that is about to be deleted. Whatever it mails to
+// that account goes with the account.
+func (a *Auction) withdrawDeleted(tx *worldd.Tx) error {
+	a.withdrawSome(tx, tx.Account(), true)
+	return nil
+}
+
+func (a *Auction) withdrawFrozen(tx *worldd.Tx) error {
+	a.withdrawSome(tx, tx.Account(), false)
+	return nil
+}
+
+func (a *Auction) resumeWithdrawal(tx *worldd.Tx, job withdrawal) error {
+	if isDeleted := !tx.Exists(job.Account); isDeleted || tx.IsFrozen(job.Account) {
+		a.withdrawSome(tx, job.Account, isDeleted)
+	}
+	return nil
+}
+
+// withdrawSome takes an account that is deleted or frozen out of some auctions, and sets a timer if there may be more.
+//
+// Where it has bid, the auction goes on without that bid. Its own auctions end now: the highest bid wins if the account
+// is deleted, and is refunded if it is frozen.
+func (a *Auction) withdrawSome(tx *worldd.Tx, account string, isDeleted bool) {
+	tx.Allow(House)
+	isMigrating := a.migrateSome(tx)
+	own := worldd.Range{Equal: []any{account}, Limit: withdrawalsPerStep}
+
+	bids := a.byBidder.Page(tx, own)
+	for _, row := range bids.Rows {
+		a.save(tx, a.refund(tx, row.Value).extended(tx))
+	}
+	sales := a.bySeller.Page(tx, own)
+	for _, row := range sales.Rows {
+		e := row.Value
+		if !isDeleted {
+			e = a.refund(tx, e)
+		}
+		a.settle(tx, e)
+	}
+
+	if isMigrating || bids.Next != "" || sales.Next != "" {
+		a.withdrawal.Set(tx, account, 0, withdrawal{Account: account})
+	}
+}
