@@ -129,6 +129,8 @@ func (tx *Tx) Launch(e Entity, velocity, acceleration space.Vec, duration time.D
 // Teleport puts an entity at a point, at rest. An entity in the open world stays in the open world, and one in an
 // instance stays in that instance: [Tx.Enter] moves between them. Teleport refuses a point that lies in no zone as
 // "out_of_bounds".
+//
+// A player is never put in a wall. It lands beside the wall, or else at the zone's spawn point.
 func (tx *Tx) Teleport(e Entity, to space.Vec) {
 	node := tx.node(e)
 	tx.core().Teleport(node, tx.core().ZoneAt(node.Zone, to), to)

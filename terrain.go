@@ -21,7 +21,7 @@ func (t Terrain) Height(at space.Vec) space.Length { return t.core.Height(at) }
 // Walk traces a straight walk along the ground, and returns where it stops and whether it arrived. It moves no entity.
 //
 // A wall stops the walk, as does a rise of over [space.MaxStep], but the edge of a zone does not. A walk that begins
-// inside a wall can leave it.
+// inside a wall can leave that cell for free ground, but not for another wall.
 func (t Terrain) Walk(from, to space.Vec) (stop space.Vec, arrived bool) {
 	stop, hit := t.core.Walk(from, to)
 	return stop, hit == terrain.Clear

@@ -83,9 +83,13 @@ func (inv *Invocation) SetBody(e *Entity, body world.Body) {
 	}
 }
 
-// Teleport sets an entity down at rest at a point of a zone, and detaches it from any parent.
+// Teleport sets an entity down at rest at a point of a zone, and detaches it from any parent. A player is never set
+// down in a wall.
 func (inv *Invocation) Teleport(e *Entity, z *Zone, at space.Vec) {
 	inv.Must(inv.sim.checkMayEnter(z, e))
+	if e.isPlayer() {
+		at = inv.sim.freeGround(z, at)
+	}
 	t := inv.Txn()
 	body := inv.sim.standingAt(e.Body, z, at)
 	inv.Must(t.Handoff(e.ID, z.Name, &body))

@@ -108,8 +108,8 @@ func (inv *Invocation) moveWithGround(at space.Vec, before, after space.Length) 
 	})
 }
 
-// checkNoPlayerOn aborts the handler if a player is on a plot that is becoming a wall. From inside a wall, the player
-// could walk through all the walls that adjoin it. The point within must lie in the plot.
+// checkNoPlayerOn aborts the handler if a player is on a plot that is becoming a wall. The player would be trapped, or
+// could step out on the wall's far side. The point within must lie in the plot.
 func (inv *Invocation) checkNoPlayerOn(plot *world.Plot, within space.Vec) {
 	const verticalMargin = 50 * space.Metre
 	cellSize := inv.Terrain().CellSize()

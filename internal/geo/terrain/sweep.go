@@ -17,12 +17,11 @@ const (
 )
 
 // Walk follows the ground in a straight line, and returns where the walker stops and why.
-// No speed passes through a wall, but a walker that is inside one already can walk out.
+// No speed passes through a wall, and a walker that is inside one can step out only onto free ground.
 func (t *Terrain) Walk(from, to space.Vec) (space.Vec, Hit) {
 	stop, hit := t.sweep(from, to, func(_ space.Vec, leaving, entering space.Length) Hit {
-		meetsWall := entering == space.Wall && leaving != space.Wall
 		isTooSteep := int64(entering)-int64(leaving) > int64(space.MaxStep)
-		if meetsWall || isTooSteep {
+		if entering == space.Wall || isTooSteep {
 			return HitX
 		}
 		return Clear

@@ -188,7 +188,7 @@ static int walk(const wd_ground *g, worldd_vec *at, int32_t to_x, int32_t to_z) 
         const wd_cell *left = cell_in(g, x.cell, z.cell);
         c->cell += c->to > c->from ? 1 : -1;
         const wd_cell *entered = cell_in(g, x.cell, z.cell);
-        if (!is_wall(left) && (is_wall(entered) || height_of(entered) - height_of(left) > MAX_STEP)) {
+        if (is_wall(entered) || (!is_wall(left) && height_of(entered) - height_of(left) > MAX_STEP)) {
             return c == &x ? ALONG_X : ALONG_Z;
         }
     }

@@ -64,6 +64,16 @@ static void a_wall_stops_the_prediction(rig *r) {
     EQUAL(entity(r, 0).position.x, 255999);
 }
 
+static void the_prediction_never_steps_from_wall_to_wall(rig *r) {
+    rig_join(r);
+    OK(rig_say(r, BYTES("\x0e\xe8\x07\x01g\x00"), NOTHING));
+    /* The chunk 15, 6, in which the player stands, is all wall. */
+    OK(rig_say(r, BYTES("\x10\x1e\x0c\x09\x10\x01\x01\x00\x00\x00\x80\x02\x00"), NOTHING));
+    OK(worldd_steer(r->player, &(worldd_vec){1000, 0, 0}, NULL));
+    rig_wait(r, 1500);
+    EQUAL(entity(r, 0).position.x, 250999);
+}
+
 static void a_correction_fades(rig *r) {
     rig_join(r);
     rig_wait(r, 50);
@@ -115,7 +125,7 @@ int main(void) {
     void (*const tests[])(rig *) = {
         the_player_moves_before_the_node_answers,          a_wall_stops_the_prediction,  a_correction_fades,
         a_teleport_is_not_smoothed_and_the_key_stays_down, others_are_drawn_100_ms_late, nothing_coasts_for_ever,
-        a_long_frame_does_not_set_the_clock_back};
+        a_long_frame_does_not_set_the_clock_back,          the_prediction_never_steps_from_wall_to_wall};
     rig_run(tests, sizeof tests / sizeof *tests);
     return 0;
 }

@@ -123,7 +123,9 @@ export class Land implements Ground {
         if (blocked[axis]) continue;
         const next = { ...at, [axis]: from[axis] + ((to[axis] - from[axis]) * step) / steps };
         const [left, entered] = [this.cell(at), this.cell(next)];
-        blocked[axis] = !left?.wall && (entered?.wall === true || (entered?.height ?? 0) - (left?.height ?? 0) > MAX_STEP);
+        const crosses = Math.floor(next[axis] / this.cellSize) !== Math.floor(at[axis] / this.cellSize);
+        const isTooSteep = !left?.wall && (entered?.height ?? 0) - (left?.height ?? 0) > MAX_STEP;
+        blocked[axis] = crosses && (entered?.wall === true || isTooSteep);
         const edge = Math.floor(at[axis] / this.cellSize) * this.cellSize + (next[axis] > at[axis] ? this.cellSize - 1 : 0);
         at[axis] = blocked[axis] ? edge : next[axis];
       }
