@@ -92,6 +92,23 @@ func (g *Game) OnLeave(run func(*Tx) error) {
 	g.rules().AddHook(sim.Hook{Moment: sim.OnLeave}, handler(run))
 }
 
+// KeepInWorld declares a check that can keep a character in the world, as during a fight. The check runs for the
+// character's account, and whatever it changes is undone.
+//
+// If it returns true when the player logs out or its session lapses, the session ends, but the character stands where
+// it is. It leaves when the check, which is repeated four times a second, returns false, or after 30 seconds. A new
+// login takes it back. While the check returns true, joining as another character is refused as "character_busy".
+//
+// An operator's kick, a freeze and a deletion take such a character out at once. So does a check that fails.
+func (g *Game) KeepInWorld(check func(*Tx) bool) {
+	g.rules().AddHook(sim.Hook{Moment: sim.OnDepart}, handler(func(tx *Tx) error {
+		if check(tx) {
+			return sim.ErrStay
+		}
+		return nil
+	}))
+}
+
 // OnDelete declares a hook that runs for an account just before it is deleted, to hand on what others have a claim to.
 // The account has left the world, but still has its holdings, documents and rows, and can pay out even if it is frozen.
 //

@@ -53,6 +53,8 @@ const (
 	ErrOccupied       Code = "occupied"
 	ErrWorldFull      Code = "world_full"
 	ErrAssetsOutdated Code = "assets_outdated"
+	// ErrCharacterBusy means that the game is keeping another of the account's characters in the world, as in a fight.
+	ErrCharacterBusy Code = "character_busy"
 	// ErrCommandDisabled means that an operator has switched the command off.
 	ErrCommandDisabled Code = "command_disabled"
 )

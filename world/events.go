@@ -114,6 +114,9 @@ const (
 	// EventSkip stands for an op of a restore list's line that a hold's expiry has left nothing to do.
 	EventSkip
 
+	// EventLinger begins or ends the time for which a player stays in the world after its session has ended.
+	EventLinger
+
 	eventKindCount
 )
 
@@ -204,6 +207,7 @@ var eventSpecs = [eventKindCount]eventSpec{
 	EventExpire:          {"expire", inLedger, (*World).applyEndHold},
 	EventForgetKeys:      {"forget_keys", notInLedger, (*World).applyForgetKeys},
 	EventSkip:            {"skip", notInLedger, (*World).applySkip},
+	EventLinger:          {"linger", notInLedger, (*World).applyLinger},
 }
 
 var (

@@ -77,6 +77,14 @@ func everyAddition(r *rig) {
 	everyRow(r)
 	everyHold(r)
 	everyDatedKey(r)
+	r.run(func(t *Txn) []error {
+		return []error{
+			t.Enter("holder", "main", t.NextEntity(), 0, "town", &Body{}),
+			t.SetLingering("holder", true),
+			t.SetLingering("holder", false),
+			t.SetLingering("holder", true),
+		}
+	})
 }
 
 func everyHold(r *rig) {

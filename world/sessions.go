@@ -22,6 +22,9 @@ type Session struct {
 	Commands int64
 	// Heard is the number of the last command whose answer the client has confirmed. The world keeps the later answers.
 	Heard int64
+	// Lingers is set if the session only stands for a player that has stayed in the world after its client has gone.
+	// Its row has no proof, and no client can resume it.
+	Lingers bool
 }
 
 // Ticket identifies a login ticket. A login uses its ticket up.
@@ -41,7 +44,8 @@ func (w *World) TicketUsed(t Ticket) bool {
 func decodeSession(row []byte) Session {
 	r := codec.NewReader(row)
 	s := Session{Generation: r.Uint(), Commands: r.Int(), Heard: r.Int()}
-	copy(s.Proof[:], r.Rest())
+	proofBytes := copy(s.Proof[:], r.Rest())
+	s.Lingers = len(row) > 0 && proofBytes == 0
 	return s
 }
 
@@ -62,7 +66,10 @@ func (w *World) EachSession(fn func(account string, s Session)) {
 func (w *World) putSession(account string, s Session) {
 	row := binary.AppendUvarint(w.valueBuf[:0], s.Generation)
 	row = appendNumbers(row, s.Commands, s.Heard)
-	w.valueBuf = append(row, s.Proof[:]...)
+	if !s.Lingers {
+		row = append(row, s.Proof[:]...)
+	}
+	w.valueBuf = row
 	w.put(sessionTable, codec.Unview(account), w.valueBuf)
 }
 
@@ -101,6 +108,28 @@ func (w *World) applyLogin(e *Event) error {
 	w.putSession(account, s)
 	w.put(ticketTable, ticket.key(), nil)
 	w.dropExpiredTickets(ticket)
+	return nil
+}
+
+// SetLingering ends any session that a player has. If lingers is set, it begins a lingering session in its place.
+func (t *Txn) SetLingering(account string, lingers bool) error {
+	e := t.newEvent(EventLinger)
+	e.SetText(field.Account, account)
+	if lingers {
+		e.SetInt(field.Flags, 1)
+	}
+	return t.emit(e)
+}
+
+func (w *World) applyLinger(e *Event) error {
+	account := e.Text[field.Account]
+	if _, online := w.Player(account); !online {
+		return errors.New("the account is not in the world")
+	}
+	w.dropSession(account)
+	if e.Int[field.Flags] != 0 {
+		w.putSession(account, Session{Generation: w.seq, Lingers: true})
+	}
 	return nil
 }
 

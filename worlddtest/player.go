@@ -82,12 +82,24 @@ func (w *World) deliver(state *world.World, n world.Notice) {
 	}
 }
 
-// Leave takes the player out of the world.
+// Leave takes the player out of the world at once, as an operator's kick does.
 func (p *Player) Leave() {
+	p.world.t.Helper()
+	p.disconnect("leave", (*sim.Sim).Leave)
+}
+
+// LogOut does what a client's logout does. It is like [Player.Leave], except that [worldd.Game.KeepInWorld] can keep
+// the character in the world for a while.
+func (p *Player) LogOut() {
+	p.world.t.Helper()
+	p.disconnect("logout", (*sim.Sim).Depart)
+}
+
+func (p *Player) disconnect(reason string, leave func(*sim.Sim, *world.Txn, string) error) {
 	w := p.world
 	w.t.Helper()
-	err := w.epoch().Run("leave", "player/"+p.Account, func(s *sim.Sim, t *world.Txn) error {
-		return s.Leave(t, p.Account)
+	err := w.epoch().Run(reason, "player/"+p.Account, func(s *sim.Sim, t *world.Txn) error {
+		return leave(s, t, p.Account)
 	})
 	w.must(err)
 	w.setPlayer(p.Account, nil)

@@ -27,11 +27,15 @@ func (s *Sim) BeforeDelete(t *world.Txn, account string) error {
 }
 
 // AfterFreeze implements world.Game. No hook can prevent a freeze: one that fails is only undone.
+// A player that was lingering leaves the world.
 func (s *Sim) AfterFreeze(t *world.Txn, account string) error {
 	for _, handler := range s.hooks[Hook{Moment: OnFreeze}] {
 		if err := s.runOrUndo(t, s.accountScope(account), handler); err != nil {
 			return err
 		}
+	}
+	if session, _ := t.Session(account); session.Lingers {
+		return s.Leave(t, account)
 	}
 	return nil
 }

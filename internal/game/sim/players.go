@@ -51,6 +51,8 @@ func (s *Sim) Join(t *world.Txn, account, character string, assets int64) (int64
 
 // join brings a character into the world, and returns its entity's id. The character appears at the requested point if
 // that is in the open world and not in a wall. Otherwise it appears where it left, or at the start.
+//
+// While the game keeps a player in the world, a join can only take that same player back, as and where it is.
 func (s *Sim) join(t *world.Txn, account, character string, assets int64, requested *space.Vec) (int64, error) {
 	if s.env.Draining() {
 		return 0, ErrDraining
@@ -62,8 +64,14 @@ func (s *Sim) join(t *world.Txn, account, character string, assets int64, reques
 
 	current, online := t.Player(account)
 	alreadyJoined := online && current.Character == character && current.Assets == assets
-	if alreadyJoined && requested == nil {
-		return current.Entity, nil
+	isKept, err := s.isKept(t, account)
+	switch {
+	case err != nil:
+		return 0, err
+	case alreadyJoined && (requested == nil || isKept):
+		return current.Entity, takeBack(t, account)
+	case isKept:
+		return 0, refusal(ErrStay.Code, "%s", ErrStay.Message)
 	}
 	if err := s.Leave(t, account); err != nil {
 		return 0, err
@@ -83,7 +91,7 @@ func (s *Sim) join(t *world.Txn, account, character string, assets int64, reques
 		return 0, err
 	}
 
-	body := s.standingAt(saved.Body, zone, at)
+	body := s.standingAt(saved.Body, zone, s.freeGround(zone, at))
 	if err := t.Enter(account, character, saved.Entity, assets, zone.Name, &body); err != nil {
 		return 0, err
 	}
@@ -179,20 +187,25 @@ func (s *Sim) locationOrStart(savedZone string, at space.Vec) (*Zone, space.Vec)
 	return nil, at
 }
 
-// moveStrandedPlayers relocates the players whose ground a new manifest has taken away. If there is no zone left to
-// move them to, they leave the world.
+// moveStrandedPlayers relocates the players whose ground a new manifest has taken away, or has made a wall. If there is
+// no zone left to move them to, they leave the world.
 func (s *Sim) moveStrandedPlayers() {
 	for _, from := range slices.Concat(s.openZones, s.instances) {
 		for _, e := range slices.Clone(from.entities) {
-			if !e.isPlayer() || !s.isStranded(e, from) {
+			if !e.isPlayer() {
 				continue
 			}
-			to, at := s.openWorldLocation(e)
+			to, at := from, e.Position
+			if s.isStranded(e, from) {
+				to, at = s.openWorldLocation(e)
+			} else if from.place.terrain.Height(at) != space.Wall {
+				continue
+			}
 			err := s.transact("manifest", serverActor, func(t *world.Txn) error {
 				if to == nil {
 					return s.Leave(t, e.Account)
 				}
-				body := s.standingAt(e.Body, to, at)
+				body := s.standingAt(e.Body, to, s.freeGround(to, at))
 				return t.Handoff(e.ID, to.Name, &body)
 			})
 			s.ReportError("rescue of players", err)

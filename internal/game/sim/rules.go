@@ -163,6 +163,7 @@ const (
 	OnClose  = "close"  // an instance is about to be removed
 	OnDelete = "delete" // an account is about to be emptied and deleted
 	OnFreeze = "freeze" // an account has just been frozen
+	OnDepart = "depart" // a player wants to leave, which a refusal puts off
 )
 
 // AddHook adds a handler to a hook. It runs after the handlers that the hook already has.

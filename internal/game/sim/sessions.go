@@ -30,14 +30,15 @@ type SessionID struct {
 // presence records when a node last reported a session. The session may have ended in the world since then.
 type presence struct {
 	account    string
-	reportedAt time.Time
+	reportedAt time.Time // for a lingering session, when it began
+	lingers    bool
 }
 
 // loadSessions treats each of the world's sessions as if it had just been reported.
 func (s *Sim) loadSessions() {
 	s.sessions = map[uint64]*presence{}
 	s.world.EachSession(func(account string, session world.Session) {
-		s.sessions[session.Generation] = &presence{account: account, reportedAt: s.env.Now()}
+		s.sessions[session.Generation] = &presence{account: account, reportedAt: s.env.Now(), lingers: session.Lingers}
 	})
 }
 
@@ -81,7 +82,8 @@ func (s *Sim) ReportPresence(report *PresenceReport) {
 }
 
 // CheckSessions halts the players whose sessions have gone silent, and returns the sessions that have been silent for
-// the whole ResumeWindow, oldest first. It does nothing if it has run within the last sessionCheckInterval.
+// the whole ResumeWindow or are lingering, oldest first. It does nothing if it has run within the last
+// sessionCheckInterval.
 func (s *Sim) CheckSessions() (expired []SessionID) {
 	now := s.env.Now()
 	if now.Sub(s.lastSessionCheck) < sessionCheckInterval {
@@ -91,7 +93,7 @@ func (s *Sim) CheckSessions() (expired []SessionID) {
 
 	for generation, known := range s.sessions {
 		silence := now.Sub(known.reportedAt)
-		if silence < haltAfter {
+		if silence < haltAfter && !known.lingers {
 			continue
 		}
 		id := SessionID{Account: known.account, Generation: generation}
@@ -99,7 +101,7 @@ func (s *Sim) CheckSessions() (expired []SessionID) {
 		switch {
 		case !isCurrent:
 			delete(s.sessions, generation)
-		case silence >= ResumeWindow:
+		case silence >= ResumeWindow || known.lingers:
 			expired = append(expired, id)
 		default:
 			s.halt(known.account)
@@ -118,20 +120,24 @@ func (s *Sim) halt(account string) {
 	}
 }
 
-// ExpireSession logs out a session that was found expired, unless a node has reported it again since.
+// ExpireSession logs out a session that was found expired, unless a node has reported it again since. It ends a
+// lingering session if its time has come.
 func (s *Sim) ExpireSession(t *world.Txn, id SessionID) error {
+	if session, isCurrent := s.session(id); isCurrent && session.Lingers {
+		return s.leaveIfFree(t, id)
+	}
 	if known := s.sessions[id.Generation]; known != nil && s.env.Now().Sub(known.reportedAt) < ResumeWindow {
 		return nil
 	}
 	return s.LogOut(t, id)
 }
 
-// LogOut takes a session's player out of the world. It does nothing if the session has ended or been replaced.
+// LogOut ends a session, and lets its player depart. It does nothing if the session has ended or been replaced.
 func (s *Sim) LogOut(t *world.Txn, id SessionID) error {
 	if _, isCurrent := s.session(id); !isCurrent {
 		return nil
 	}
-	return s.Leave(t, id.Account)
+	return s.Depart(t, id.Account)
 }
 
 // Login is a client's request to play. The signature of its ticket has already been checked.
@@ -152,6 +158,7 @@ type Login struct {
 func (s *Sim) LogIn(t *world.Txn, login *Login) error {
 	now := s.env.Now()
 	session, playing := t.Session(login.Account)
+	playing = playing && !session.Lingers
 	switch {
 	case playing && session.Proof == login.Proof:
 		s.ReportPresence(&PresenceReport{Present: []uint64{session.Generation}})

@@ -90,6 +90,10 @@ func newGame() *game {
 		g.say.Send(tx, worldd.ToPlayer(tx.Account()), "welcome")
 		return nil
 	})
+	g.KeepInWorld(func(tx *worldd.Tx) bool {
+		mind, _ := g.brain.Get(tx, tx.Player())
+		return mind == "fighting"
+	})
 	worldd.NewCommand(g.Game, "earn", func(tx *worldd.Tx, amount int64) (int64, error) {
 		tx.Do(worldd.Mint{To: tx.Account(), Currency: "gold", Amount: amount})
 		balance := tx.Balance(tx.Account(), "gold")

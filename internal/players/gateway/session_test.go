@@ -88,6 +88,37 @@ func TestALogoutWaitsForAnswers(t *testing.T) {
 	})
 }
 
+func TestASessionEndsWhileItsCharacterLingers(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		a := r.join("alice", 100, 100)
+		r.do(func(tx *worldd.Tx) { r.brain.Set(tx, tx.PlayerOf("alice"), "fighting") })
+		must(t, a.Close())
+		if !r.online("alice") || !errors.Is(a.Err(), player.ErrLoggedOut) {
+			t.Fatalf("after the logout: %v", a.Err())
+		}
+
+		// The new ticket's position is no way out.
+		a = r.join("alice", 300, 300)
+		time.Sleep(2 * sim.MaxLinger)
+		must(t, a.call("earn", 1))
+		r.do(func(tx *worldd.Tx) {
+			if at := tx.Position(tx.PlayerOf("alice")); at != space.Metres(100, 0, 100) {
+				t.Errorf("she is at %v", at)
+			}
+		})
+
+		a.set(cutOff)
+		time.Sleep(sim.ResumeWindow + sim.MaxLinger/2)
+		if !r.online("alice") {
+			t.Fatal("she has left as her session lapsed")
+		}
+		time.Sleep(sim.MaxLinger)
+		if r.online("alice") {
+			t.Fatal("she lingers without end")
+		}
+	})
+}
+
 func TestTheNewestLoginWins(t *testing.T) {
 	bubble(t, func(t *testing.T, r *rig) {
 		first := r.join("alice", 100, 100)

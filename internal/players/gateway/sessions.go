@@ -19,6 +19,7 @@ func (f *frames) resolveLogin(w *world.World, c *conn) bool {
 	c.lockAndWake()
 	defer c.mu.Unlock()
 	session, found := w.Session(c.login.Account)
+	found = found && !session.Lingers
 	isOwn := found && session.Proof == c.login.Proof
 	// The world has passed the login, and does not have its session any more.
 	isOver := !isOwn && c.loginSeq != 0 && w.Seq() >= c.loginSeq
@@ -93,7 +94,7 @@ func (f *frames) followSession(w *world.World, c *conn) {
 	case found && session.Generation == c.session.Generation:
 		c.setLastRun(session.Commands)
 		f.markBehind(c)
-	case found:
+	case found && !session.Lingers:
 		c.end(wire.Replaced)
 	case c.wantsLogout:
 		c.end(wire.LoggedOut)

@@ -104,7 +104,7 @@ func (c *Collector) EventApplied(w *world.World, e *world.Event) {
 	case world.EventLeave:
 		n.Altered = append(n.Altered, e.Int[field.Entity])
 		n.Sessions = append(n.Sessions, strings.Clone(e.Text[field.Account]))
-	case world.EventLogin, world.EventCommand:
+	case world.EventLogin, world.EventCommand, world.EventLinger:
 		n.Sessions = append(n.Sessions, strings.Clone(e.Text[field.Account]))
 	}
 	if e.Kind.InLedger() && w.SessionCount() > 0 {

@@ -33,6 +33,7 @@ namespace Worldd
         public const string Occupied = "occupied";
         public const string WorldFull = "world_full";
         public const string AssetsOutdated = "assets_outdated";
+        public const string CharacterBusy = "character_busy";
         public const string CommandDisabled = "command_disabled";
         public const string UnknownTable = "unknown_table";
         public const string UnknownRow = "unknown_row";
