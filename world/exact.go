@@ -29,13 +29,14 @@ var exactOps = []OpSpec{
 	{
 		Name:     "transfer",
 		Required: field.SetOf(field.From, field.To, field.Currency, field.Amount),
-		Optional: field.SetOf(field.Time),
+		Optional: field.SetOf(field.Time, field.OverCap),
 		check:    checkTransfer,
 		run:      orFromExpiredHold(moveMoney(EventTransfer)),
 	},
 	{
 		Name:     "mint",
 		Required: field.SetOf(field.To, field.Currency, field.Amount),
+		Optional: field.SetOf(field.OverCap),
 		run:      moveMoney(EventMint),
 	},
 	{

@@ -51,7 +51,8 @@ func moveMoney(kind EventKind) func(*Txn, *field.Record) error {
 
 		asset := &t.catalog.Currencies[currency]
 		has := to.balance(currency)
-		if room := max(asset.Max-has, 0); kind != EventBurn && amount > room && !t.ignoresCaps {
+		isCapped := kind != EventBurn && !t.ignoresCaps && !t.reverting && !op.HasInt(field.OverCap)
+		if room := max(asset.Max-has, 0); isCapped && amount > room {
 			return t.refuse("over_cap", "%s has %d %s and cannot take %d more: the cap is %d",
 				to.name, has, asset.Name, amount, asset.Max).withCounts(room, amount)
 		}

@@ -40,6 +40,8 @@ type Step struct {
 	// or some money to where a release would put it.
 	Hold      *LiveHold
 	GivesBack bool
+	// OverCap is set if the event took a balance beyond its currency's max, as a game or a revert may.
+	OverCap bool
 }
 
 // changesScene reports whether an event of this kind counts for Trace.FirstSceneEvent.
@@ -119,8 +121,19 @@ func (w *World) traceEvent(trace *Trace, position int) {
 	if e.Kind == EventSetTimer {
 		step.TypeSum = w.typeSum(e.Int[field.Type])
 	}
+	step.OverCap = w.passesCap(e)
 	w.traceHold(&step)
 	trace.Steps = append(trace.Steps, step)
+}
+
+// passesCap reports whether an event that has yet to be applied takes a balance beyond its currency's max.
+func (w *World) passesCap(e *Event) bool {
+	if e.Kind != EventTransfer && e.Kind != EventMint {
+		return false
+	}
+	currency, known := w.catalog.currency[e.Text[field.Currency]]
+	to, found := w.holder(e.Text[field.To])
+	return known && found && e.Int[field.Amount] > w.catalog.Currencies[currency].Max-to.balance(currency)
 }
 
 // traceHold completes the step of w.event, if that concerns a hold.

@@ -7,7 +7,7 @@ import (
 )
 
 // Revert marks the transaction as a revert: the compensation of earlier events, which record names in JSON. Its ops can
-// then take from frozen accounts, and fill containers beyond their capacity.
+// then take from frozen accounts, and fill containers beyond their capacity and the caps on currencies.
 //
 // seen is the last seq that the revert's plan took into account. Revert is refused if another revert has come after
 // that, so nothing is undone twice.

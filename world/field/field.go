@@ -69,6 +69,7 @@ const (
 	Number
 	Heard
 	ExpiresIn
+	OverCap
 	// IntCount is the number of number fields.
 	IntCount
 )
@@ -171,6 +172,7 @@ var intSpecs = [IntCount]Spec{
 	Number:    {Name: "number", Syntax: SyntaxPositive},
 	Heard:     {Name: "heard", EventsOnly: true},
 	ExpiresIn: {Name: "expires_in", Syntax: SyntaxPositive},
+	OverCap:   {Name: "over_cap", Syntax: SyntaxFlag},
 }
 
 // Spec returns the field's description.

@@ -20,6 +20,7 @@ func (o *op) nameHold(step world.Step) {
 	if step.GivesBack {
 		o.Op = "give_back"
 		o.Was = ""
+		o.OverCap = false // it ignores caps anyway
 	}
 }
 

@@ -17,6 +17,7 @@ type op struct {
 	Number    int64  `json:"number,omitempty"`
 	IfMissing bool   `json:"if_missing,omitempty"`
 	UpTo      bool   `json:"up_to,omitempty"`
+	OverCap   bool   `json:"over_cap,omitempty"`
 	Time      *int64 `json:"time,string,omitempty"`
 	Tries     int64  `json:"tries,omitempty"`
 	Blob      string `json:"blob,omitempty"`
@@ -30,7 +31,7 @@ type op struct {
 
 // opOf returns the op that repeats an event.
 func opOf(c *world.Change, step world.Step, seq uint64) op {
-	o := op{Change: history.CopyChange(c), Was: step.Was, seq: seq}
+	o := op{Change: history.CopyChange(c), Was: step.Was, OverCap: step.OverCap, seq: seq}
 	o.Version = 0 // the restored world assigns its own versions
 	o.Old = nil   // Was stands for it
 	if step.Hold != nil {
