@@ -64,6 +64,7 @@ type modelOp struct {
 	IfVersion *int               `json:"if_version,omitempty"`
 	Revision  *int               `json:"revision,omitempty"`
 	UpTo      bool               `json:"up_to,omitempty"`
+	TopUp     bool               `json:"top_up,omitempty"`
 	IfMissing bool               `json:"if_missing,omitempty"`
 }
 
@@ -185,8 +186,13 @@ func (m *model) moveItem(o modelOp) {
 	if o.Onto != "" {
 		onto = m.held(o.To, o.Onto)
 	}
-	for _, p := range m.pick(o, onto) {
+	parts := m.pick(o, onto)
+	if o.TopUp {
+		m.topUp(parts, o.To)
+	}
+	for _, p := range parts {
 		switch {
+		case p.quantity == 0:
 		case onto != nil:
 			need(p.item != onto && p.item.Kind == onto.Kind && p.item.Attr == onto.Attr, "not_stackable")
 			p.item.Quantity = p.item.Quantity - p.quantity
@@ -200,6 +206,23 @@ func (m *model) moveItem(o modelOp) {
 		default:
 			p.item.Quantity -= p.quantity
 			m.add(modelItem{Quantity: p.quantity, Holder: o.To, Kind: p.item.Kind, Slot: o.Slot, Attr: p.item.Attr})
+		}
+	}
+}
+
+// topUp merges what it can of each part onto a holder's other stacks, and leaves the rest in the part.
+func (m *model) topUp(parts []modelPart, holder string) {
+	for i := range parts {
+		p := &parts[i]
+		for _, item := range m.in(holder) {
+			isMoving := slices.ContainsFunc(parts, func(other modelPart) bool { return other.item == item })
+			room := min(p.quantity, stackSize[item.Kind]-item.Quantity)
+			if room > 0 && !isMoving && item.Kind == p.item.Kind && item.Attr == p.item.Attr {
+				item.Quantity += room
+				p.item.Quantity -= room
+				p.quantity -= room
+				m.give(item, room)
+			}
 		}
 	}
 }
@@ -501,6 +524,7 @@ func (m *model) randomOp(rng *rand.Rand, earlier []modelOp) modelOp {
 		} else if o.Op == "move_item" {
 			o.To = holder()
 			o.Slot = slot
+			o.TopUp = slot == "" && rng.IntN(3) > 0
 		}
 	case "update_item":
 		o.From, o.Item, _ = item()

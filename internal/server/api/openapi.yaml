@@ -1260,6 +1260,7 @@ components:
         if_version: {$ref: "#/components/schemas/NumberIn"}
         item: {$ref: "#/components/schemas/ItemIn"}
         onto: {$ref: "#/components/schemas/ItemIn"}
+        top_up: {type: boolean, description: "For move_item, without slot or onto: fill the receiver's like stacks first."}
         system: {type: boolean}
         if_missing: {type: boolean}
         up_to: {type: boolean}

@@ -120,6 +120,14 @@ func TestRevertOfAnAccount(t *testing.T) {
 			},
 			wealth: "ann gold 100; ann potion 3; bob gold 100; bob potion 2; bob sword 1; m gold 10",
 		},
+		"a move that topped up several stacks is undone": {
+			txs: []string{
+				"create_item - m potion 19",
+				`{"op":"move_item","from":"bob","to":"m","kind":"potion","quantity":5,"top_up":true}`,
+				`{"op":"move_item","from":"m","to":"ann","kind":"potion","quantity":22,"top_up":true}`,
+			},
+			wealth: start,
+		},
 		"a frozen account gives back too": {
 			txs:    []string{"transfer bob m gold 60; move_item bob m sword 1", `{"op":"freeze","account":"m"}`},
 			wealth: start,

@@ -96,6 +96,8 @@ func (c *Churn) op() string {
 			fmt.Sprintf(`"move_item",%s,"to":%q`, stack, to),
 			fmt.Sprintf(`"move_item",%s,"to":%q,"quantity":%d,"slot":%d`, stack, to, part, amount),
 			fmt.Sprintf(`"move_item",%s,"to":%q,"quantity":%d,"onto":%d`, stack, to, part, max(other.ID, 1)),
+			fmt.Sprintf(`"move_item",%s,"to":%q,"top_up":true`, stack, to),
+			fmt.Sprintf(`"move_item","from":%q,"to":%q,"kind":%q,"quantity":%d,"top_up":true`, from, to, item.Kind, part),
 			fmt.Sprintf(`"destroy_item",%s,"quantity":%d`, stack, part))
 		if item.Kind == "sword" || c.Details {
 			edge := pick(rng, "null", `{"n":null,"m":1}`, `{"n":77}`)

@@ -64,6 +64,14 @@ namespace Worldd.Service
         public static Op MoveItem(string from, string to, string kind, long? quantity = null, string? slot = null, ItemRef? onto = null) =>
             new Op("move_item").With("kind", kind).Move(from, to, quantity, slot, onto);
 
+        /// <summary>Moves like MoveItem, but first fills the receiver's stacks of the same kind and attrs.</summary>
+        public static Op MoveAndTopUp(string from, string to, ItemRef item, long? quantity = null) =>
+            MoveItem(from, to, item, quantity).Flag("top_up", true);
+
+        /// <summary>Moves like MoveItem, but first fills the receiver's stacks of the same kind and attrs.</summary>
+        public static Op MoveAndTopUp(string from, string to, string kind, long? quantity = null) =>
+            MoveItem(from, to, kind, quantity).Flag("top_up", true);
+
         /// <summary>Destroys a whole stack by default.</summary>
         public static Op DestroyItem(string from, ItemRef item, long? quantity = null) =>
             new Op("destroy_item").With("from", from).With("item", item.Json).With("quantity", quantity);

@@ -20,7 +20,16 @@ export type Op =
   | { op: "burn"; from: string; currency: string; amount: Amount; up_to?: boolean }
   | { op: "transfer"; from: string; to: string; currency: string; amount: Amount; up_to?: boolean }
   | { op: "create_item"; to: string; kind: string; quantity?: Amount; attrs?: object; slot?: string | number }
-  | ({ op: "move_item"; from: string; to: string; quantity?: Amount; slot?: string | number; onto?: ItemRef } & Which)
+  | ({
+      op: "move_item";
+      from: string;
+      to: string;
+      quantity?: Amount;
+      slot?: string | number;
+      onto?: ItemRef;
+      /** Fills the receiver's stacks of the same kind and attrs first. It goes with neither `slot` nor `onto`. */
+      top_up?: boolean;
+    } & Which)
   | ({ op: "destroy_item"; from: string; quantity?: Amount; up_to?: boolean } & Which)
   | { op: "update_item"; from: string; item: ItemRef; attrs: object; if_version?: Amount }
   | { op: "hold"; hold: string; from: string; expires_in: Amount; currency: string; amount: Amount }

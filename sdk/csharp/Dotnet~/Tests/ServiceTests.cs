@@ -34,6 +34,8 @@ namespace Worldd.Tests
             Fails(ErrorCode.NotFound, World.GetItemAsync(sword));
             Equal("create_item move_item update_item destroy_item", string.Join(" ", (await World.GetItemHistoryAsync(sword)).Events.SelectMany(e => e.Changes).Select(c => c.Op)));
             Equal(9007199254740991, (await World.GetStatusAsync()).Supply["gems"]);
+            await Run(Op.MoveAndTopUp("vault", "ä b?#%", "potion", 2));
+            Equal(4, (await World.GetAccountAsync("ä b?#%")).Items.Single().Quantity);
         }
 
         public static async Task NamesDocumentsAndHistory()
