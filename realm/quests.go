@@ -1,3 +1,5 @@
 package realm
 
-func addQuests(*modules) {}
+import "github.com/worlddb/worldd/kit/quests"
+
+func addQuests(k *modules) { quests.Add(k.game, k.mail) }

@@ -1,0 +1,73 @@
+package quests
+
+import (
+	"testing"
+	"time"
+
+	"github.com/worlddb/worldd/worlddtest"
+)
+
+func (r *rig) streak() Streak {
+	r.t.Helper()
+	shown, err := worlddtest.Ask(r.amy, r.Daily, none)
+	r.expect(err, nil)
+	return shown
+}
+
+func TestAStreakGrowsEachDayAndEndsWithAMissedOne(t *testing.T) {
+	r := newRig(t)
+	for range 4 {
+		call(r, r.ClaimDaily, none, "")
+		r.Crash()
+		call(r, r.ClaimDaily, none, "done_today")
+		r.Skip(day)
+	}
+	r.has("amy", "gold:4 ore:3")
+	r.Skip(12*time.Hour - time.Second)
+	r.expect([]any{r.streak().Days, r.streak().Reward.Money}, "[4 map[gold:2]]")
+	r.Skip(time.Second)
+	r.expect([]any{r.streak().Days, r.streak().IsReady}, "[0 true]")
+	r.expect(call(r, r.ClaimDaily, none, "").Reward.Money, "map[gold:1]")
+}
+
+func TestDaysBeginAtTheAnchorAndAChangeOfItFreesNoClaim(t *testing.T) {
+	r := newRig(t, "[game.daily]", "[game.daily]\nanchor = 2027-01-01T04:00:00+09:00")
+	call(r, r.ClaimDaily, none, "")
+	r.deploy("[game.daily]", "[game.daily]\nanchor = 2020-05-05T13:00:00Z")
+	r.Skip(2 * time.Hour)
+	call(r, r.ClaimDaily, none, "done_today")
+	r.expect(r.streak().Next, "2030-01-01 19:00:00 +0000 UTC")
+}
+
+func TestAGameNeedsNoDailyReward(t *testing.T) {
+	r := newRig(t, "rewards = [", "# ")
+	r.expect(r.streak().IsReady, false)
+	call(r, r.ClaimDaily, none, "no_daily")
+}
+
+func TestAClockThatGoesBackGivesNoSecondTurnAndNoLongWait(t *testing.T) {
+	noon := time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+	midnight := noon.Add(12 * time.Hour)
+	for _, c := range []struct {
+		name string
+		// These count days from the present one: those on which turns were used, and the first that has a turn again.
+		used []time.Duration
+		want time.Duration
+	}{
+		{"a day ahead", []time.Duration{0, 1}, 2},
+		{"a year ahead, after today's turn", []time.Duration{-1, 0, 365, 366}, 1},
+		{"a year ahead, before today's turn", []time.Duration{-1, 365}, 0},
+		{"a year ahead, for a new player", []time.Duration{365}, 0},
+		{"a year ahead, and used since", []time.Duration{-1, 365, 0}, 1},
+	} {
+		var last turn
+		for _, days := range c.used {
+			last = last.use(midnight.Add(days * day))
+		}
+		for days := range time.Duration(3) {
+			if got := last.isDue(noon.Add(days * day)); got != (days >= c.want) {
+				t.Errorf("%s: after %d days, isDue is %v", c.name, int(days), got)
+			}
+		}
+	}
+}
