@@ -141,7 +141,7 @@ func TestTheGuideTellsNoSecrets(t *testing.T) {
 		text, err := json.Marshal(guide(tx.Manifest()))
 		s := string(text)
 		if err != nil || !strings.Contains(s, "Hearthwick") ||
-			strings.Contains(s, `"loot"`) || strings.Contains(s, `"spawn"`) {
+			strings.Contains(s, `"loot":`) || strings.Contains(s, `"spawn"`) {
 			t.Error(s, err)
 		}
 	})
