@@ -119,6 +119,7 @@ func TestBotsPlayTheGameThroughLeaderKills(t *testing.T) {
 		before := fleet.Outcomes()
 		for _, command := range []string{
 			"combat.use", "mobs.loot", "mail.send", "mail.claim", "auction.sell", "auction.bid", "trade.accept",
+			"market.buy", "quests.list", "boards.around",
 		} {
 			if err := harness.Await(command, func() bool {
 				d := fleet.Outcomes()
@@ -176,7 +177,7 @@ func auditGame(t *testing.T, service *client.Client, told bots.Outcomes) {
 	if !maps.Equal(b.made["mobs.loot"], told.Looted) {
 		t.Errorf("the bots have looted %v, and the feed has %v", told.Looted, b.made["mobs.loot"])
 	}
-	for _, command := range []string{"trade.accept", "mail.claim", "auction.sell", "gear.equip"} {
+	for _, command := range []string{"trade.accept", "mail.claim", "auction.sell", "gear.equip", "guilds.deposit"} {
 		if len(b.made[command]) > 0 {
 			t.Errorf("%s has made or lost %v", command, b.made[command])
 		}

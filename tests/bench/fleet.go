@@ -27,7 +27,7 @@ const fleetBytes = 4 << 30
 
 // fleetConfig describes a fleet whose seed is the number of the run.
 func fleetConfig(scenario string, count, run int) bots.Config {
-	return bots.Config{Scenario: scenario, Count: count, Prefix: "bot-", Seed: uint64(run)}
+	return bots.Config{Scenario: scenario, Count: count, Prefix: "bot-", Seed: uint64(run), Unsocial: true}
 }
 
 // playStats is what was measured during one interval of play.

@@ -40,8 +40,10 @@ type gameInfo struct {
 	Combat    struct{ Abilities []string }
 	Abilities map[string]combat.Ability
 	Auction   struct{ Currency string }
+	Market    struct{ Kinds []string }
 	// Only the keys of these maps are used.
-	Gear, Potions, Recipes, Banners map[string]json.RawMessage
+	Gear, Potions, Recipes, Banners, Boards map[string]json.RawMessage
+	Match                                   struct{ Queues map[string]json.RawMessage }
 
 	// grounds are the places where mobs spawn, the nearest to the start first.
 	grounds  []space.Vec
@@ -108,6 +110,7 @@ type adventurer struct {
 	shop         *world.MapObject
 	tradingSince time.Time
 	strikeAt     time.Time
+	social       socialState
 }
 
 // adventure lets all the bots play until ctx ends and their last commands have been answered.
@@ -120,6 +123,9 @@ func (f *Fleet) adventure(ctx context.Context) {
 			tally:    &f.tally,
 			rng:      rand.New(rand.NewPCG(f.config.Seed, uint64(b.index)+1)),
 			home:     f.ground.game.groundOf(b.index),
+		}
+		if !f.config.Unsocial {
+			a.chooseSocialChores()
 		}
 		if startsInTown(b.index) {
 			a.goShopping()
@@ -145,7 +151,11 @@ func (f *Fleet) adventure(ctx context.Context) {
 func (a *adventurer) call(command string, args, result any) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
-	err := a.Call(ctx, command, args, result)
+	return a.count(command, a.Call(ctx, command, args, result))
+}
+
+// count counts the outcome of a command or a query, and reports whether that succeeded.
+func (a *adventurer) count(command string, err error) bool {
 	a.tally.update(func(d *Outcomes) {
 		if refusal, ok := errors.AsType[*client.Error](err); ok {
 			d.Refused[command+": "+cmp.Or(refusal.GameCode, string(refusal.Code))]++
@@ -223,8 +233,10 @@ func (a *adventurer) decide() {
 		if a.rng.IntN(choreOdds) == 0 && a.call("combat.respawn", nil, nil) {
 			a.goShopping()
 		}
-	case a.advanceTrade():
+	case a.advanceTrade() || a.waitForMatch():
 		a.halt()
+	case len(a.social.chores) > 0 && a.rng.IntN(socialOdds) == 0:
+		a.social.chores[a.rng.IntN(len(a.social.chores))].do(a)
 	case a.rng.IntN(choreOdds) == 0:
 		chores[a.rng.IntN(len(chores))](a)
 	case a.loot():

@@ -48,6 +48,9 @@ type Config struct {
 	Seed uint64
 	// Progress, if set, is called with the number of bots that have logged in.
 	Progress func(done int)
+	// Unsocial keeps the bots of the scenario "game" from friends, guilds, quests, boards, the market and matches. The
+	// benchmarks set it, to compare releases on the same work.
+	Unsocial bool
 }
 
 // Check returns what is wrong with the config.

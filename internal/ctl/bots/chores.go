@@ -126,11 +126,7 @@ func (a *adventurer) advanceTrade() bool {
 }
 
 func (a *adventurer) sendMail() {
-	players := slices.DeleteFunc(slices.Clone(a.view), func(e player.Entity) bool {
-		return !e.IsPlayer || e.ID == a.self.ID
-	})
-	other, _ := randomElement(a, players)
-	if name, has := component[string](other, "name"); has {
+	if name, found := a.neighbour(); found {
 		a.call("mail.send", mail.Draft{To: name, Subject: "A gift", Pick: a.gift()}, nil)
 	}
 }
