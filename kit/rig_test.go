@@ -1,9 +1,11 @@
 package kit_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -231,12 +233,19 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 }
 
 func TestTheManualsSettingsAreSound(t *testing.T) {
-	page, err := os.ReadFile("../docs/kit.md")
+	manuals, err := filepath.Glob("../docs/kit/*.md")
 	text, _, _ := strings.Cut(manifest, "[game]")
-	for _, block := range regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllSubmatch(page, -1) {
-		text += string(block[1])
+	for _, manual := range manuals {
+		page, readErr := os.ReadFile(manual)
+		err = errors.Join(err, readErr)
+		for _, block := range regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllSubmatch(page, -1) {
+			text += string(block[1])
+		}
 	}
 	r := declare(text)
+	for _, declareModule := range crowdParts {
+		declareModule(r)
+	}
 	r.t, r.World = t, worlddtest.New(t, r.game)
 	r.expect([]any{call(r, r.join("a"), r.gacha.Odds, gacha.Ref{Banner: "dawn"}, "").Pity, err}, "[90 <nil>]")
 }

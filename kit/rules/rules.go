@@ -72,6 +72,7 @@ func (r *Rules) CheckCanTravel(tx *worldd.Tx, player worldd.Entity) error {
 }
 
 // AddBlocking adds a source of blocks. The function reports whether one account has blocked another, and only reads.
+// Global chat also has to list the blockers, so add the source to social.Ignorers too.
 func (r *Rules) AddBlocking(hasBlocked func(tx *worldd.Tx, blocker, blocked string) bool) {
 	r.blockers = append(r.blockers, hasBlocked)
 }
