@@ -367,7 +367,11 @@ func (c *crowd) finish() {
 func TestARandomCrowdLosesAndDuplicatesNothing(t *testing.T) {
 	t.Parallel()
 	successes := map[string]int{}
-	for _, seed := range torture.Seeds(3, 200) {
+	// Some commands succeed rarely, so further seeds are run until each has.
+	const extraSeeds = 20
+	seeds := torture.Pick[uint64](2, 200)
+	isAnyUntested := func() bool { return slices.Contains(slices.Collect(maps.Values(successes)), 0) }
+	for seed := uint64(0); seed < seeds || seed < seeds+extraSeeds && isAnyUntested(); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			c := newCrowd(t, seed)
 			for step := range 1200 {
