@@ -129,7 +129,7 @@ func (c *Chat) send(tx *worldd.Tx, draft Draft) (none struct{}, _ error) {
 		return none, err
 	}
 	if line.Text == "" {
-		return none, worldd.Refuse("bad_text", "it is empty")
+		return none, worldd.Refuse("bad_text", "the text is empty")
 	}
 	cost := lineCost
 	if draft.Channel == global {

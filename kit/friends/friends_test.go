@@ -2,6 +2,7 @@ package friends_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -131,7 +132,7 @@ func TestABlockEndsEverythingAndKeepsBothApart(t *testing.T) {
 	call(r, friend, r.Request, who(a), "")
 	r.do(worldd.ClaimName{Account: "asker", Name: "Renamed"})
 	page, err := worlddtest.Ask(a, r.Blocked, social.Cursor{})
-	r.expect([]any{page, err}, "[{[Renamed ASKED] 0} <nil>]")
+	r.expect([]any{page, err}, "[{[ASKED Renamed] 0} <nil>]")
 }
 
 // crowd makes accounts that are not in the world, and has each of them run a command.
@@ -174,6 +175,7 @@ func TestTheBlockedAreListedAPageAtATime(t *testing.T) {
 		page, err = worlddtest.Ask(a, r.Blocked, social.Cursor{After: page.Next})
 		r.expect(err, nil)
 	}
+	slices.Reverse(got)
 	r.expect(got, want)
 	r.do(worldd.DeleteAccount{Account: "a"})
 	r.expect(r.rows("friends.blocks"), "[0]")

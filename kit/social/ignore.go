@@ -33,7 +33,7 @@ type Cursor struct {
 	After goods.Number `json:"after,omitempty"`
 }
 
-// NamePage is a page of up to 50 display names, in the order in which they were listed.
+// NamePage is a page of up to 50 display names, with the latest to be listed first.
 type NamePage struct {
 	Names []string `json:"names"`
 	// Next is 0 on the last page.
@@ -43,7 +43,7 @@ type NamePage struct {
 // NewIgnoreList declares a list, which is stored in a table of the given name.
 func NewIgnoreList(g *worldd.Game, table string) *IgnoreList {
 	l := &IgnoreList{entries: worldd.NewTable[ignoreEntry](g, table)}
-	l.byHolder = worldd.NewIndex(l.entries, "by_holder", "holder", "number")
+	l.byHolder = worldd.NewIndex(l.entries, "by_holder", "holder", "-number")
 	l.byTarget = worldd.NewIndex(l.entries, "by_target", "target", "is_present")
 	g.OnJoin(func(tx *worldd.Tx) error { return l.setPresence(tx, true) })
 	g.OnLeave(func(tx *worldd.Tx) error { return l.setPresence(tx, false) })
@@ -64,12 +64,15 @@ func (l *IgnoreList) Add(tx *worldd.Tx, target string, limit int64) error {
 	if l.Has(tx, holder, target) {
 		return nil
 	}
-	entry := ignoreEntry{Holder: holder, Target: target, Number: 1, IsPresent: tx.PlayerOf(holder) != 0}
-	for row := range l.byHolder.All(tx, holder) {
-		if row.Rank >= limit {
-			return worldd.Refuse("list_full", "that list has room for %d players, so take one off it first", limit)
-		}
-		entry.Number = row.Value.Number + 1
+	if l.byHolder.Count(tx, holder) >= limit {
+		return worldd.Refuse("list_full", "that list has room for %d players, so take one off it first", limit)
+	}
+	latest, _ := l.byHolder.First(tx, holder)
+	entry := ignoreEntry{
+		Holder:    holder,
+		Target:    target,
+		Number:    latest.Value.Number + 1,
+		IsPresent: tx.PlayerOf(holder) != 0,
 	}
 	l.entries.PutOwned(tx, PairKey(holder, target), target, entry)
 	return nil
@@ -83,11 +86,13 @@ func (l *IgnoreList) Remove(tx *worldd.Tx, target string) {
 // Page is the handler of a query that returns the caller's list.
 func (l *IgnoreList) Page(tx *worldd.Tx, cursor Cursor) (NamePage, error) {
 	result := NamePage{Names: []string{}}
-	page := l.byHolder.Page(tx, worldd.Range{Equal: []any{tx.Account()}, From: int64(cursor.After), Limit: namesPerPage})
+	wanted := worldd.Range{Equal: []any{tx.Account()}, Limit: namesPerPage}
+	if cursor.After != 0 {
+		wanted.From = max(int64(cursor.After), 0) - 1
+	}
+	page := l.byHolder.Page(tx, wanted)
 	for _, row := range page.Rows {
-		if row.Value.Number > int64(cursor.After) {
-			result.Names = append(result.Names, tx.Name(row.Value.Target))
-		}
+		result.Names = append(result.Names, tx.Name(row.Value.Target))
 		if page.Next != "" {
 			result.Next = goods.Number(row.Value.Number)
 		}

@@ -14,10 +14,10 @@ import (
 // text around it. If multiline is set, it allows line breaks and tabs.
 func CheckText(text string, maxLetters int, multiline bool) error {
 	if utf8.RuneCountInString(text) > maxLetters {
-		return worldd.Refuse("bad_text", "it has over %d letters", maxLetters)
+		return worldd.Refuse("bad_text", "the text has over %d characters", maxLetters)
 	}
 	if strings.ContainsFunc(text, func(r rune) bool { return isDisruptive(r, multiline) }) {
-		return worldd.Refuse("bad_text", "it has a control character")
+		return worldd.Refuse("bad_text", "the text has a control character")
 	}
 	return nil
 }
