@@ -1,29 +1,31 @@
-import type { Item } from "worldd";
-import { amountField, button, form, h, quoted, refresh } from "../dom.js";
-import type { Amounts, Command, Goods } from "../game.js";
+import type { Item, TableViewRow } from "worldd";
+import { amountField, amountOf, choiceField, form, h, quoted, refresh, textField } from "../dom.js";
+import type { Amounts, Command, Goods, Query, View } from "../game.js";
+import { titleOf } from "../guide.js";
 import type { Play } from "../play.js";
 import type { Screen } from "../screen.js";
-import type { Desk, Sheet } from "./desk.js";
-import { coin, money, prices, tile } from "./goods.js";
-import { Pages } from "./pages.js";
+import { kindChoices } from "./auctions.js";
+import type { Sheet } from "./desk.js";
+import { coin, prices, tile } from "./goods.js";
+import { type Letter, Letters } from "./letters.js";
+import "./mail.css";
 
-interface Letter {
-  id: string;
-  from: string;
-  subject: string;
-  body: string;
-  container: string;
-}
+type Envelope = TableViewRow<{ id: string }>;
 
 declare module "../game.js" {
-  interface Notices {
-    "mail.arrived": { id: bigint };
-  }
   interface Commands {
     "mail.send": Command<{ to: string; subject: string; body: string } & Goods>;
-    "mail.list": Command<{ before?: string }, { letters: Letter[]; next: string }>;
     "mail.claim": Command<{ id: string }, { left: boolean }>;
+    "mail.return": Command<{ id: string }>;
     "mail.delete": Command<{ id: string }>;
+    "mail.mark_read": Command<{ id: string }>;
+  }
+  interface Queries {
+    "mail.search": Query<{ kind: string; before?: string }, { letters: Letter[]; next: string }>;
+  }
+  interface Views {
+    "mail.inbox": View<undefined, Envelope>;
+    "mail.unread": View<undefined, Envelope>;
   }
 }
 
@@ -33,87 +35,125 @@ declare module "../guide.js" {
   }
 }
 
-class Mail implements Sheet {
-  readonly title = "Mail";
-  readonly takeLabel = "Enclose";
-  readonly body: HTMLElement;
-  private readonly list = h("ul", { ariaLabel: "Letters" });
+/** In milliseconds. */
+const MARK_PAUSE = 1000;
+
+/** The form for a new letter. */
+class Draft {
+  readonly element: HTMLFormElement;
+  private readonly to = textField("To", 128, { required: true });
+  private readonly subject = textField("Subject", 80);
+  private readonly text = textField("Message", 1000);
+  private readonly amount: HTMLInputElement;
   private readonly enclosure = h("div.items");
-  private readonly letters = new Pages<Letter>((before) => this.play.run("mail.list", { before }).then((page) => page && { entries: page.letters, next: page.next }));
-  private unread = false;
   private enclosed = new Map<bigint, { kind: string; quantity: bigint }>();
 
-  constructor(
-    private readonly play: Play,
-    desk: Desk,
-  ) {
-    const field = (label: string, maxLength: number): HTMLInputElement => h("input", { placeholder: label, ariaLabel: label, maxLength, required: label === "To" });
-    const [to, subject, text, amount] = [field("To", 128), field("Subject", 80), field("Message", 1000), amountField(coin(play))];
+  constructor(private readonly play: Play) {
     const { postage, fee_percent } = play.guide.mail;
     const costs = [...prices(postage), ...(fee_percent ? [`${fee_percent}% of the money`] : [])].join(" and ");
     const send = h("button.yes", {}, costs ? `Send for ${costs}` : "Send");
-    const draft = form(async () => {
-      const items = [...this.enclosed].map(([item, { quantity }]) => ({ item, quantity }));
-      const coins = BigInt(amount.value) > 0n ? [{ currency: coin(play), amount: BigInt(amount.value) }] : [];
-      const sent = await play.run("mail.send", { to: to.value.trim(), subject: subject.value, body: text.value, money: coins, items });
-      if (!sent) return;
-      play.log.add("news", "Your letter is with ", quoted(to.value), ".");
-      draft.reset();
-      this.enclosed = new Map();
-    }, h("div.row", {}, to, subject), text, h("div.row", {}, this.enclosure, amount, send));
-    this.body = h("div", {}, this.list, h("h3", {}, "Write"), draft);
-    play.player.onNotice("mail.arrived", () => void (desk.sheet === this ? this.letters.load() : this.peek()));
+    this.amount = amountField(coin(play));
+    this.element = form(() => this.send(),
+      h("div.row", {}, this.to, this.subject),
+      this.text,
+      h("div.row", {}, this.enclosure, this.amount, send));
   }
 
-  /** Goods that wait are in containers, so those that came while the player was away show too. */
-  hasNews(): boolean {
-    return this.unread || [...this.play.player.containers.keys()].some((name) => name.startsWith("mail."));
+  enclose({ id, kind, quantity }: Item, more: bigint): void {
+    const sum = (this.enclosed.get(id)?.quantity ?? 0n) + more;
+    this.enclosed = new Map(this.enclosed).set(id, { kind, quantity: sum < quantity ? sum : quantity });
   }
 
-  /** A letter can be gone at once, as one whose prizes have fitted the bag. */
-  private async peek(): Promise<void> {
-    const newest = this.letters.entries[0]?.id ?? "0";
-    await this.letters.load(1);
-    if (BigInt(this.letters.entries[0]?.id ?? 0) <= BigInt(newest)) return;
-    this.unread = true;
-    this.play.log.tell("You have mail.");
+  private remove(id: bigint): void {
+    this.enclosed = new Map([...this.enclosed].filter(([other]) => other !== id));
   }
 
-  opened(): void {
-    this.unread = false;
-    void this.letters.load(1);
-  }
-
-  take({ id, kind, quantity }: Item, more: bigint): void {
-    const has = this.enclosed.get(id)?.quantity ?? 0n;
-    this.enclosed = new Map(this.enclosed).set(id, { kind, quantity: has + more < quantity ? has + more : quantity });
-  }
-
-  private row({ id, from, subject, body, container }: Letter): HTMLElement {
+  private async send(): Promise<void> {
     const { play } = this;
-    const goods = container ? play.container(container) : undefined;
-    const act = async (): Promise<void> => {
-      const result = await play.run(goods ? "mail.claim" : "mail.delete", { id });
-      if (result && "left" in result && result.left) play.log.warn("Some of it does not fit, and waits.");
-      await this.letters.load();
-    };
-    const contents = goods && h("div.items", {}, ...goods.items.map((item) => tile(play, item.kind, item.quantity)), ...[...goods.balances].map((held) => h("span.coins", {}, money(...held))));
-    return h("li", {}, h("div", {}, h("b", {}, quoted(subject)), h("small", {}, from ? "From " : "From the realm", quoted(from)), body !== "" && h("p.letter", {}, quoted(body)), contents), button(goods ? "Take" : "Delete", act));
+    const amount = amountOf(this.amount);
+    if (amount === undefined) return;
+    const to = this.to.value.trim();
+    const items = [...this.enclosed].map(([item, { quantity }]) => ({ item, quantity }));
+    const money = amount > 0n ? [{ currency: coin(play), amount }] : [];
+    const sent = await play.run("mail.send", { to, subject: this.subject.value, body: this.text.value, money, items });
+    if (!sent) return;
+    play.log.add("news", "Your letter is with ", quoted(to), ".");
+    this.element.reset();
+    this.enclosed = new Map();
   }
 
   update(): void {
     const { play, enclosed } = this;
-    const letters = this.letters.entries;
-    refresh(this.list, [letters, play.player.containers], () => [
-      ...letters.map((letter) => this.row(letter)),
-      letters.length === 0 && h("li.status", {}, "You have no letters."),
-      this.letters.olderRow(),
+    refresh(this.enclosure, [enclosed], () => [
+      enclosed.size === 0 && h("small", {}, "Choose things in your bag to enclose them."),
+      ...[...enclosed].map(([id, { kind, quantity }]) => tile(play, kind, quantity, () => this.remove(id))),
     ]);
-    const remove = (id: bigint): void => void (this.enclosed = new Map([...enclosed].filter(([other]) => other !== id)));
-    refresh(this.enclosure, [enclosed], () => (enclosed.size === 0 ? [h("small", {}, "Choose things in your bag to enclose them.")] : [...enclosed].map(([id, s]) => tile(play, s.kind, s.quantity, () => remove(id)))));
+  }
+}
+
+class Mail implements Sheet {
+  readonly title = "Mail";
+  readonly takeLabel = "Enclose";
+  readonly body: HTMLElement;
+  private readonly kind: HTMLSelectElement;
+  private readonly letters: Letters;
+  private readonly draft: Draft;
+  /** The id of the newest letter that the player has been told of. */
+  private announced = 0n;
+  private isMarking = false;
+
+  constructor(private readonly play: Play) {
+    const kinds = [[coin(play), titleOf(coin(play))] as const, ...kindChoices(play)];
+    this.kind = choiceField("Find letters with", [["", "All letters"], ...kinds]);
+    this.letters = new Letters(play);
+    this.draft = new Draft(play);
+    const search = h("div.row.mail-search", {}, this.kind);
+    this.body = h("div", {}, search, this.letters.element, h("h3", {}, "Write"), this.draft.element);
+  }
+
+  private newestUnread(): string | undefined {
+    return this.play.watch("mail.unread").rows[0]?.value.id;
+  }
+
+  hasNews(): boolean {
+    const hasGoods = [...this.play.player.containers.keys()].some((name) => name.startsWith("mail."));
+    return this.newestUnread() !== undefined || hasGoods;
+  }
+
+  /** Tells the player of a new letter, also of one that came while they were away. */
+  announce(): void {
+    const newest = BigInt(this.newestUnread() ?? 0);
+    if (newest <= this.announced) return;
+    this.announced = newest;
+    this.play.log.tell("You have mail.");
+  }
+
+  opened(): void {
+    this.kind.value = "";
+    this.letters.rewind();
+  }
+
+  take(item: Item, more: bigint): void {
+    this.draft.enclose(item, more);
+  }
+
+  update(): void {
+    this.letters.update(this.kind.value);
+    this.draft.update();
+    const id = this.newestUnread();
+    if (id !== undefined && id === this.letters.newest && !this.isMarking) void this.markRead(id);
+  }
+
+  private async markRead(id: string): Promise<void> {
+    this.isMarking = true;
+    await this.play.run("mail.mark_read", { id });
+    // The pause lets the view catch up, and keeps a refusal or an outage from being met at every frame.
+    setTimeout(() => (this.isMarking = false), MARK_PAUSE);
   }
 }
 
 export function addMail(screen: Screen): void {
-  screen.addPanel(new Mail(screen.play, screen.desk), "KeyM");
+  const mail = new Mail(screen.play);
+  screen.addPanel(mail, "KeyM");
+  screen.everyFrame(() => mail.announce());
 }
