@@ -1,6 +1,9 @@
 package worldd
 
-import "github.com/worlddb/worldd/world"
+import (
+	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
+)
 
 // Zone is the name of a zone. It is either a zone of the open world, such as "west", or an instance, such as
 // "crypt/17". An instance is a private copy of a template, which is a zone that has instance = true in the manifest.
@@ -27,6 +30,10 @@ func (tx *Tx) ZoneOf(e Entity) Zone { return Zone(tx.node(e).Zone.Name) }
 // IsOpen reports whether a zone exists. An instance exists until its last player has left, and any other zone until the
 // manifest drops it.
 func (tx *Tx) IsOpen(z Zone) bool { return tx.core().FindZone(string(z)) != nil }
+
+// IsInWorld reports whether a point lies in the instance in which the handler runs, or else in a zone of the open
+// world. Methods such as [Tx.Spawn] and [Tx.Teleport] refuse any other point as "out_of_bounds".
+func (tx *Tx) IsInWorld(at space.Vec) bool { return tx.core().Covers(at) }
 
 // In runs fn as if the handler ran in another zone, which affects queries and [Tx.Spawn], for example. It refuses a
 // zone that does not exist as "unknown_zone".

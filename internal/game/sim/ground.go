@@ -44,6 +44,12 @@ func (s *scene) CellWritten(place string, at ground.Point) {
 // Terrain returns the terrain of the place in which the handler runs.
 func (inv *Invocation) Terrain() *terrain.Terrain { return inv.place().terrain }
 
+// Covers reports whether a zone of the handler's place contains a point.
+func (inv *Invocation) Covers(at space.Vec) bool {
+	inv.requireScene()
+	return inv.sim.zoneAt(inv.zone, at) != nil && at.Bounded(world.MaxZoneCoordinate)
+}
+
 // locateCell returns the name of the handler's place, and the coordinates of the cell that contains a point. It aborts
 // the handler if no zone contains the point.
 func (inv *Invocation) locateCell(at space.Vec) (place string, coords ground.Point) {
