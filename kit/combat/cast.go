@@ -36,7 +36,7 @@ func Sees(tx *worldd.Tx, a, b worldd.Entity) bool {
 
 func (c *Combat) use(tx *worldd.Tx, order Order) (none struct{}, _ error) {
 	if !slices.Contains(c.settings.Get(tx).Abilities, order.Ability) {
-		return none, worldd.Refuse("no_ability", "players have no ability %.128q", order.Ability)
+		return none, worldd.Refuse("no_ability", "you have no ability %.128q", order.Ability)
 	}
 	if err := c.rules.CheckCanAct(tx); err != nil {
 		return none, err
@@ -53,8 +53,11 @@ func (c *Combat) Begin(tx *worldd.Tx, caster worldd.Entity, order Order) error {
 	if err != nil {
 		return err
 	}
-	if c.Casting.Has(tx, caster) || c.isCoolingDown(tx, caster, globalCooldown, order.Ability) {
-		return worldd.Refuse("not_ready", "it is not ready yet")
+	if c.Casting.Has(tx, caster) {
+		return worldd.Refuse("not_ready", "you are still casting")
+	}
+	if c.isCoolingDown(tx, caster, globalCooldown, order.Ability) {
+		return worldd.Refuse("not_ready", "%s is not ready yet", c.rules.Title(tx, order.Ability))
 	}
 	if ability.Cast > 0 {
 		c.Casting.Set(tx, caster, Cast{
@@ -80,17 +83,33 @@ func (c *Combat) checkOrder(tx *worldd.Tx, caster worldd.Entity, order Order) (A
 	case !exists:
 		return ability, worldd.Refuse("no_ability", "there is no ability %.128q", order.Ability)
 	case vitals.Health == 0:
-		return ability, worldd.Refuse("dead", "the dead do nothing")
+		return ability, worldd.Refuse("dead", "you cannot do that while you are dead")
 	case vitals.Mana < ability.Mana:
-		return ability, worldd.Refuse("no_mana", "it takes %d mana", ability.Mana)
+		return ability, worldd.Refuse("no_mana", "you need %d mana, and have only %d", ability.Mana, vitals.Mana)
 	case !targeted:
 		return ability, nil
-	case !tx.InRange(caster, order.Target, metres(ability.Range)) || !Sees(tx, caster, order.Target):
-		return ability, worldd.Refuse("too_far", "the target is out of range, or out of sight")
-	case !c.canAffect(tx, caster, order.Target, ability):
-		return ability, worldd.Refuse("bad_target", "it does nothing to that target")
 	}
-	return ability, nil
+	return ability, c.checkTarget(tx, caster, order.Target, ability)
+}
+
+// checkTarget returns the refusal if a caster cannot use an ability on a target.
+func (c *Combat) checkTarget(tx *worldd.Tx, caster, target worldd.Entity, ability Ability) error {
+	vitals, isFighter := c.Vitals.Get(tx, target)
+	switch {
+	case target == 0:
+		return worldd.Refuse("too_far", "choose a target first")
+	case !tx.InRange(caster, target, metres(ability.Range)):
+		return worldd.Refuse("too_far", "your target must be within %g m", ability.Range)
+	case !Sees(tx, caster, target):
+		return worldd.Refuse("too_far", "you cannot see your target from here")
+	case isFighter && vitals.Health == 0:
+		return worldd.Refuse("bad_target", "your target is dead")
+	case c.canAffect(tx, caster, target, ability):
+		return nil
+	case ability.Heal > 0:
+		return worldd.Refuse("bad_target", "you can heal only your own side")
+	}
+	return worldd.Refuse("bad_target", "you can attack only an enemy")
 }
 
 // canAffect reports whether a target is alive, and is an ally if the ability heals or an enemy if it harms.
@@ -116,11 +135,39 @@ func (c *Combat) runCasts(tx *worldd.Tx) error {
 
 		// The target may have died or moved away during the cast.
 		order := Order{Ability: cast.Ability, Target: cast.Target}
-		if ability, err := c.checkOrder(tx, caster, order); err == nil {
-			c.takeEffect(tx, caster, order, ability)
+		ability, err := c.checkOrder(tx, caster, order)
+		if err != nil {
+			continue
 		}
+		// If a hook refuses the effect, only this cast is lost, and not those of the whole zone.
+		_ = tx.Try(func() error {
+			c.takeEffect(tx, caster, order, ability)
+			return nil
+		})
 	}
 	return nil
+}
+
+// interrupt ends the cast of a fighter that has taken damage. Only a player's casts can be interrupted twice in a row,
+// or quick blows would keep a creature that casts from ever answering.
+func (c *Combat) interrupt(tx *worldd.Tx, fighter worldd.Entity, isFatal bool) {
+	if !c.Casting.Has(tx, fighter) || c.steady.Has(tx, fighter) && !isFatal {
+		return
+	}
+	c.Casting.Remove(tx, fighter)
+	if !isPlayer(tx, fighter) {
+		c.steady.Set(tx, fighter, true)
+	}
+}
+
+// evasion returns why a target evades an attacker, or "" if it does not.
+func (c *Combat) evasion(tx *worldd.Tx, by, target worldd.Entity) string {
+	for _, evades := range c.evasions {
+		if reason := evades(tx, by, target); reason != "" {
+			return reason
+		}
+	}
+	return ""
 }
 
 // takeEffect charges the caster for an ability, and harms or heals each fighter that it reaches.
@@ -128,6 +175,7 @@ func (c *Combat) takeEffect(tx *worldd.Tx, caster worldd.Entity, order Order, ab
 	vitals, _ := c.Vitals.Get(tx, caster)
 	vitals.Mana -= ability.Mana
 	c.Vitals.Set(tx, caster, vitals)
+	c.steady.Remove(tx, caster)
 	c.startCooldowns(tx, caster,
 		Cooldown{Ability: globalCooldown, Ready: tickAfter(tx, c.settings.Get(tx).GlobalCooldown)},
 		Cooldown{Ability: order.Ability, Ready: tickAfter(tx, ability.Cooldown)},
@@ -143,6 +191,11 @@ func (c *Combat) takeEffect(tx *worldd.Tx, caster worldd.Entity, order Order, ab
 		}
 		if ability.Heal > 0 {
 			c.changeHealth(tx, caster, target, order.Ability, int64(ability.Heal)+power)
+			continue
+		}
+		if reason := c.evasion(tx, caster, target); reason != "" {
+			hit := Hit{By: caster, Target: target, Ability: order.Ability, Evaded: reason}
+			c.Hit.Send(tx, worldd.ToRadius(target, hitRadius), hit)
 			continue
 		}
 		armour := int64(c.stats(tx, target).Armour)

@@ -41,6 +41,7 @@ type settings struct {
 	Respawn        float64  `json:"respawn"`         // seconds from a death until the player can respawn
 	GlobalCooldown float64  `json:"global_cooldown"` // seconds between any two abilities, of any fighter
 	RegenPercent   uint8    `json:"regen_percent"`   // of full health and mana, regained each second
+	Fight          float64  `json:"fight"`           // seconds for which a blow keeps a player in a fight
 }
 
 var defaults = settings{
@@ -49,11 +50,12 @@ var defaults = settings{
 	Respawn:        5,
 	GlobalCooldown: 0.5,
 	RegenPercent:   2,
+	Fight:          6,
 }
 
 func (s settings) Check() error {
 	badSpeed := s.Speed <= 0 || s.Speed > 100
-	badTime := min(s.Respawn, s.GlobalCooldown) < 0 || max(s.Respawn, s.GlobalCooldown) > maxSeconds
+	badTime := min(s.Respawn, s.GlobalCooldown, s.Fight) < 0 || max(s.Respawn, s.GlobalCooldown, s.Fight) > maxSeconds
 	if s.Health < 1 || badSpeed || badTime {
 		return errors.New("health is 1 or more, speed over 0 and at most 100, and a time 0 to a million seconds")
 	}
@@ -77,6 +79,8 @@ type Hit struct {
 	Ability string        `json:"ability"` // or the kind of potion
 	Change  int32         `json:"change"`  // negative for damage
 	Fatal   bool          `json:"fatal"`
+	// Evaded says why the ability did no harm, in words for the attacker. It is empty for any other hit.
+	Evaded string `json:"evaded"`
 }
 
 // Combat is the combat module, which [Add] returns.
@@ -105,8 +109,13 @@ type Combat struct {
 	settings  worldd.Settings[settings]
 	abilities worldd.Settings[abilities]
 	potions   worldd.Settings[map[string]potion]
-	onHit     []func(*worldd.Tx, Hit)
-	players   worldd.Query
+	// fightEnds is the tick until which a player is in a fight.
+	fightEnds worldd.Component[int64]
+	// steady marks a fighter that is no player, and whose last cast was interrupted.
+	steady   worldd.Component[bool]
+	evasions []func(tx *worldd.Tx, by, target worldd.Entity) string
+	onHit    []func(*worldd.Tx, Hit)
+	players  worldd.Query
 }
 
 // Add declares the module on a game. The gear module worn adds to players' stats, and may be nil. The settings are the
@@ -125,6 +134,8 @@ func Add(g *worldd.Game, worn *gear.Gear) *Combat {
 	c.Cooldowns = worldd.NewComponent[[]Cooldown](g, "cooldowns", worldd.OwnerOnly)
 	c.base = worldd.NewComponent[Stats](g, "stats", worldd.ServerOnly)
 	c.speed = worldd.NewComponent[float64](g, "combat.speed", worldd.ServerOnly)
+	c.fightEnds = worldd.NewComponent[int64](g, "combat.fight", worldd.ServerOnly)
+	c.steady = worldd.NewComponent[bool](g, "combat.steady", worldd.ServerOnly)
 	c.players = worldd.NewQuery(g, worldd.IsPlayer)
 
 	c.Use = worldd.NewCommand(g, "combat.use", c.use)
@@ -133,7 +144,9 @@ func Add(g *worldd.Game, worn *gear.Gear) *Combat {
 	g.System(worldd.Act, "combat.casts", c.runCasts)
 	g.System(worldd.Settle, "combat.regen", c.regenerate)
 	g.OnJoin(c.join)
+	g.KeepInWorld(func(tx *worldd.Tx) bool { return c.IsInFight(tx, tx.Player()) })
 	c.rules.LimitActing(c.checkIsAlive)
+	c.rules.LimitTravel(c.checkIsAtPeace)
 	return c
 }
 
@@ -158,6 +171,13 @@ func (c *Combat) checkPlayerAbilities(m worldd.Manifest) error {
 // declared, and not from a handler.
 func (c *Combat) OnHit(fn func(*worldd.Tx, Hit)) { c.onHit = append(c.onHit, fn) }
 
+// AddEvasion registers fn to be asked before an ability harms a fighter. If fn returns a reason, the ability is spent
+// but does that fighter no harm, and the [Hit] notice has the reason. OnHit's functions are not called. Call AddEvasion
+// while the game is being declared.
+func (c *Combat) AddEvasion(fn func(tx *worldd.Tx, by, target worldd.Entity) (reason string)) {
+	c.evasions = append(c.evasions, fn)
+}
+
 // Enlist makes a fighter of an entity that is not a player, with full health and mana. Calling it again heals the
 // entity.
 func (c *Combat) Enlist(tx *worldd.Tx, e worldd.Entity, team string, s Stats) {
@@ -165,10 +185,12 @@ func (c *Combat) Enlist(tx *worldd.Tx, e worldd.Entity, team string, s Stats) {
 	c.resetVitals(tx, e, team)
 }
 
-// join makes a fighter of a new character. A character that returns keeps its vitals, but not a cast.
+// join makes a fighter of a new character. A character that returns keeps its vitals, but not a cast or a
+// fight.
 func (c *Combat) join(tx *worldd.Tx) error {
 	player := tx.Player()
 	c.Casting.Remove(tx, player)
+	c.fightEnds.Remove(tx, player)
 	vitals, isFighter := c.Vitals.Get(tx, player)
 	switch {
 	case !isFighter:
@@ -219,10 +241,13 @@ func (c *Combat) changeHealth(tx *worldd.Tx, by, target worldd.Entity, ability s
 	hit := Hit{By: by, Target: target, Ability: ability, Change: health - vitals.Health, Fatal: health == 0}
 	vitals.Health = health
 	if amount < 0 {
-		c.Casting.Remove(tx, target)
+		c.interrupt(tx, target, hit.Fatal)
+		c.prolongFight(tx, by)
+		c.prolongFight(tx, target)
 	}
 	if hit.Fatal {
 		vitals.Died = tx.Tick()
+		c.fightEnds.Remove(tx, target)
 		tx.SetSpeed(target, 0, 0)
 		tx.Teleport(target, tx.Position(target)) // stops any motion that is under way
 	}
@@ -237,8 +262,11 @@ func (c *Combat) changeHealth(tx *worldd.Tx, by, target worldd.Entity, ability s
 func (c *Combat) respawn(tx *worldd.Tx, none struct{}) (struct{}, error) {
 	player := tx.Player()
 	vitals, _ := c.Vitals.Get(tx, player)
-	if vitals.Health > 0 || tx.Tick()-vitals.Died < ticks(tx, c.settings.Get(tx).Respawn) {
-		return none, worldd.Refuse("not_ready", "only the dead respawn, and after a while")
+	if vitals.Health > 0 {
+		return none, worldd.Refuse("not_ready", "you are not dead")
+	}
+	if rises := vitals.Died + ticks(tx, c.settings.Get(tx).Respawn); tx.Tick() < rises {
+		return none, worldd.Refuse("not_ready", "you can rise again in %d s", secondsUntil(tx, rises))
 	}
 	tx.ExitInstance(player)
 	tx.Enter(player, tx.ZoneOf(player))

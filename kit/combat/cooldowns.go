@@ -26,6 +26,11 @@ func ticks(tx *worldd.Tx, seconds float64) int64 {
 // tickAfter returns the first tick that is at least the given number of seconds away.
 func tickAfter(tx *worldd.Tx, seconds float64) int64 { return tx.Tick() + ticks(tx, seconds) }
 
+// secondsUntil returns the time until a tick, rounded up.
+func secondsUntil(tx *worldd.Tx, tick int64) int64 {
+	return int64(math.Ceil(float64(tick-tx.Tick())*tx.TickLength().Seconds() - 1e-6))
+}
+
 // isCoolingDown reports whether any of the named cooldowns is running for a fighter.
 func (c *Combat) isCoolingDown(tx *worldd.Tx, fighter worldd.Entity, names ...string) bool {
 	cooldowns, _ := c.Cooldowns.Get(tx, fighter)

@@ -18,6 +18,8 @@ type potion struct {
 // Dose names the kind of potion to drink.
 type Dose struct {
 	Kind string `json:"kind"`
+	// Item may name the stack to drink from. Without it, only a potion that has no attributes is drunk.
+	Item goods.Number `json:"item,omitempty"`
 }
 
 // Potions is the name of the [Cooldown] that all potions share.
@@ -43,14 +45,18 @@ func (c *Combat) drink(tx *worldd.Tx, dose Dose) (none struct{}, _ error) {
 	restoresMana := effect.Mana > 0 && vitals.Mana != vitals.MaxMana
 	switch {
 	case !exists:
-		return none, worldd.Refuse("no_potion", "%.128q is nothing to drink", dose.Kind)
+		return none, worldd.Refuse("no_potion", "you cannot drink %.128s", c.rules.Title(tx, dose.Kind))
 	case c.isCoolingDown(tx, player, Potions):
 		return none, worldd.Refuse("not_ready", "it is too soon for another potion")
 	case !restoresHealth && !restoresMana:
-		return none, worldd.Refuse("no_need", "it would be wasted")
+		return none, worldd.Refuse("no_need", "you do not need it now")
 	}
 
-	tx.Do(worldd.DestroyItem{From: tx.Account(), Kind: dose.Kind, Quantity: new(int64(1))})
+	found, err := goods.Gather(tx, c.rules, dose.Kind, 1, worldd.ItemID(dose.Item))
+	if err != nil {
+		return none, err
+	}
+	tx.Do(worldd.DestroyItem{From: tx.Account(), Item: found[0].ID, Quantity: new(int64(1))})
 	vitals.Mana += min(int32(effect.Mana), vitals.MaxMana-vitals.Mana)
 	c.Vitals.Set(tx, player, vitals)
 	c.startCooldowns(tx, player, Cooldown{Ability: Potions, Ready: tickAfter(tx, float64(effect.Cooldown))})

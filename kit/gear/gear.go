@@ -2,6 +2,7 @@
 package gear
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -43,6 +44,8 @@ func (all pieces) Check() error {
 type Ref struct {
 	Item goods.Number `json:"item"`
 }
+
+func (r Ref) names(item worldd.Item) bool { return goods.Number(item.ID) == r.Item }
 
 // Gear is the gear module, which [Add] returns.
 type Gear struct {
@@ -97,7 +100,7 @@ func (g *Gear) equip(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
 	}
 	account := tx.Account()
 	bag := tx.Items(account)
-	i := slices.IndexFunc(bag, func(item worldd.Item) bool { return goods.Number(item.ID) == ref.Item })
+	i := slices.IndexFunc(bag, ref.names)
 	if i < 0 {
 		return none, worldd.Refuse("missing", "that item is not in your bag")
 	}
@@ -105,24 +108,43 @@ func (g *Gear) equip(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
 	if slot == "" {
 		return none, worldd.Refuse("not_gear", "the %s cannot be worn", g.rules.Title(tx, bag[i].Kind))
 	}
+	if err := goods.Receive(tx, func() error { return g.swap(tx, bag[i], slot) }); err != nil {
+		return none, err
+	}
+	g.rules.Did(tx, account, rules.Deed{Verb: "equip", What: bag[i].Kind, Count: 1})
+	return none, nil
+}
+
+// swap puts one item of a stack in the caller's bag into a slot, and returns what was there to the bag.
+func (g *Gear) swap(tx *worldd.Tx, stack worldd.Item, slot string) error {
+	account := tx.Account()
 	tx.Do(worldd.CreateContainer{Holder: gearHolder(account), IfMissing: true})
-	for _, old := range worn(tx, account) {
+	before := worn(tx, account)
+	// The new piece moves first, since that can make room on its stack for the old one.
+	tx.Do(worldd.MoveItem{From: account, To: gearHolder(account), Item: stack.ID, Quantity: new(int64(1)), Slot: slot})
+	for _, old := range before {
 		// The manifest may have given a piece another slot since it was put on.
 		if old.Slot == slot || g.pieces.Get(tx)[old.Kind].Slot == slot {
 			tx.Do(worldd.MoveItem{From: gearHolder(account), To: account, Item: old.ID, TopUp: true})
 		}
 	}
-	tx.Do(worldd.MoveItem{From: account, To: gearHolder(account), Item: bag[i].ID, Quantity: new(int64(1)), Slot: slot})
-	g.rules.Did(tx, account, rules.Deed{Verb: "equip", What: bag[i].Kind, Count: 1})
-	return none, g.updateWorn(tx)
+	return g.updateWorn(tx)
 }
 
 func (g *Gear) unequip(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
 	if err := g.rules.CheckCanAct(tx); err != nil {
 		return none, err
 	}
-	tx.Do(worldd.MoveItem{From: gearHolder(tx.Account()), To: tx.Account(), Item: worldd.ItemID(ref.Item), TopUp: true})
-	return none, g.updateWorn(tx)
+	account := tx.Account()
+	err := goods.Receive(tx, func() error {
+		tx.Do(worldd.MoveItem{From: gearHolder(account), To: account, Item: worldd.ItemID(ref.Item), TopUp: true})
+		return g.updateWorn(tx)
+	})
+	isWorn := slices.ContainsFunc(worn(tx, account), ref.names)
+	if refusal, isRefusal := errors.AsType[*worldd.Refusal](err); isRefusal && !isWorn {
+		refusal.Message = "you are not wearing that item"
+	}
+	return none, err
 }
 
 // Total returns base plus all that an entity's gear adds to a stat. Only players have gear. The result stops at the

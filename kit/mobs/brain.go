@@ -42,7 +42,7 @@ func (m *Mobs) onHit(tx *worldd.Tx, hit combat.Hit) {
 	if len(mind.Foes) < maxFoes && !slices.Contains(mind.Foes, hit.By) {
 		mind.Foes = append(mind.Foes, hit.By)
 	}
-	if mind.Prey == 0 && !mind.Returning {
+	if mind.Prey == 0 {
 		mind.Prey = hit.By
 	}
 	m.brain.Set(tx, hit.Target, mind)
@@ -55,8 +55,18 @@ func (m *Mobs) onHit(tx *worldd.Tx, hit combat.Hit) {
 func (m *Mobs) thinkAll(tx *worldd.Tx) error {
 	period := max(int64(time.Second/thoughtsPerSecond/tx.TickLength()), 1)
 	for mob := range m.all.All(tx) {
-		if (int64(mob)+tx.Tick())%period == 0 {
+		// A mob that the game has attached to something moves with that, and not by its own will.
+		if (int64(mob)+tx.Tick())%period != 0 || tx.Parent(mob) != 0 {
+			continue
+		}
+		// A refusal must not undo the thoughts of the zone's other mobs. It would come again at every thought, so the
+		// mob makes way for a new one.
+		err := tx.Try(func() error {
 			m.think(tx, mob)
+			return nil
+		})
+		if err != nil {
+			tx.Despawn(mob)
 		}
 	}
 	return nil
@@ -84,6 +94,12 @@ func (m *Mobs) think(tx *worldd.Tx, mob worldd.Entity) {
 			mind.Prey = m.nextPrey(tx, mob, mind, b)
 			mind.Returning = mind.Prey == 0
 		}
+	case tx.Terrain().Height(tx.Position(mob)) == space.Wall:
+		// Something has been built over it, so in a few seconds it makes way for a mob with another home.
+		if tx.Rand().IntN(thoughtsPerStroll) == 0 {
+			tx.Despawn(mob)
+			return
+		}
 	default:
 		mind.Prey = m.nearestPrey(tx, mob, mind, b)
 		if mind.Prey == 0 && b.Wander > 0 && tx.Rand().IntN(thoughtsPerStroll) == 0 {
@@ -103,7 +119,7 @@ func isDueToRespawn(tx *worldd.Tx, vitals combat.Vitals, b breed) bool {
 // its foes.
 func (m *Mobs) goHome(tx *worldd.Tx, mob worldd.Entity, mind *brain, b breed) {
 	arrived := tx.Position(mob).Flat().Near(mind.Home.Flat(), space.Metre)
-	if !arrived && walkToward(tx, mob, mind, mind.Home) {
+	if !arrived && b.Speed > 0 && walkToward(tx, mob, mind, mind.Home) {
 		return
 	}
 	*mind = brain{Home: mind.Home, Origin: mind.Origin}
@@ -117,7 +133,9 @@ func stroll(tx *worldd.Tx, mob worldd.Entity, home space.Vec, radius space.Lengt
 	random := func() space.Length { return space.Length(tx.Rand().Int32N(int32(2*radius))) - radius }
 	offset := space.Vec{X: random(), Z: random()}
 	offset = offset.WithLength(min(offset.Length(), radius))
-	tx.WalkTo(mob, home.Add(offset))
+	if target := home.Add(offset); tx.IsInWorld(target) {
+		tx.WalkTo(mob, target)
+	}
 }
 
 // canHunt reports whether a target is a living enemy of the mob, within the leash of the mob's home.
@@ -156,7 +174,7 @@ func (m *Mobs) nextPrey(tx *worldd.Tx, mob worldd.Entity, mind brain, b breed) w
 		if foe == mind.Prey || !m.canHunt(tx, mob, foe, mind, b) {
 			continue
 		}
-		if !wasUnreachable || canWalkStraight(tx.Terrain(), tx.Position(mob), tx.Position(foe)) {
+		if !wasUnreachable || canWalkStraight(groundOf(tx), tx.Position(mob), tx.Position(foe)) {
 			return foe
 		}
 	}
@@ -169,8 +187,8 @@ func (m *Mobs) hunt(tx *worldd.Tx, mob worldd.Entity, mind *brain, b breed) bool
 		return false
 	}
 	ability, _ := m.combat.Ability(tx, b.Ability)
-	if !tx.InRange(mob, mind.Prey, ability.Reach()) || !combat.Sees(tx, mob, mind.Prey) {
-		return walkToward(tx, mob, mind, tx.Position(mind.Prey))
+	if !canStrike(tx, mob, mind.Prey, ability) {
+		return b.Speed > 0 && walkToward(tx, mob, mind, tx.Position(mind.Prey))
 	}
 
 	if isMoving(tx, mob) {
@@ -184,6 +202,11 @@ func (m *Mobs) hunt(tx *worldd.Tx, mob worldd.Entity, mind *brain, b breed) bool
 	return true
 }
 
+// canStrike reports whether a mob's ability reaches a target from where the mob stands.
+func canStrike(tx *worldd.Tx, mob, target worldd.Entity, ability combat.Ability) bool {
+	return tx.InRange(mob, target, ability.Reach()) && combat.Sees(tx, mob, target)
+}
+
 func isMoving(tx *worldd.Tx, mob worldd.Entity) bool { return tx.Velocity(mob) != space.Vec{} }
 
 // walkToward sends a mob along a path to a goal, and reports whether there is a path. It searches again only when the
@@ -192,7 +215,7 @@ func walkToward(tx *worldd.Tx, mob worldd.Entity, mind *brain, goal space.Vec) b
 	if isMoving(tx, mob) && goal.Near(mind.Goal, space.Metre) {
 		return true
 	}
-	next, found := waypoint(tx.Terrain(), tx.Position(mob), goal)
+	next, found := waypoint(groundOf(tx), tx.Position(mob), goal)
 	mind.Goal = goal
 	tx.WalkTo(mob, next)
 	return found

@@ -106,10 +106,17 @@ func (m *Mobs) take(tx *worldd.Tx, c Corpse) ([]Drop, error) {
 		return nil, err
 	}
 	corpse := c.Corpse
-	loot, _ := m.Loot.Get(tx, corpse)
+	loot, hasLoot := m.Loot.Get(tx, corpse)
 	player := tx.Player()
-	if loot.For != player || !tx.InRange(player, corpse, Reach) {
-		return nil, worldd.Refuse("no_loot", "there is none of this player's within reach")
+	switch {
+	case !hasLoot:
+		return nil, worldd.Refuse("no_loot", "there is nothing to take")
+	case loot.For != player:
+		return nil, worldd.Refuse("no_loot", "that loot belongs to another player")
+	case !tx.InRange(player, corpse, Reach):
+		return nil, worldd.Refuse("no_loot", "you must be within %d m of the loot", Reach/space.Metre)
+	case !goods.IsInSight(tx, tx.Position(corpse)):
+		return nil, worldd.Refuse("no_loot", "a wall is in the way")
 	}
 
 	var taken, left []Drop
@@ -138,7 +145,7 @@ func (m *Mobs) take(tx *worldd.Tx, c Corpse) ([]Drop, error) {
 
 // give creates a drop in the caller's bag, or returns the refusal.
 func (d Drop) give(tx *worldd.Tx) error {
-	return tx.Try(func() error {
+	return goods.Receive(tx, func() error {
 		if d.Kind != "" {
 			tx.Do(worldd.CreateItem{To: tx.Account(), Kind: d.Kind, Quantity: new(int64(d.Amount))})
 		} else {

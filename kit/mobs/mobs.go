@@ -82,6 +82,7 @@ func Add(g *worldd.Game, c *combat.Combat) *Mobs {
 	m.Take = worldd.NewCommand(g, "mobs.loot", m.take)
 	g.Check(m.checkManifest)
 	c.OnHit(m.onHit)
+	c.AddEvasion(m.evasion)
 	g.System(worldd.Think, "mobs.think", m.thinkAll)
 	g.System(worldd.Act, "mobs.spawn", m.populate)
 	return m

@@ -76,7 +76,11 @@ func (m *Mobs) populate(tx *worldd.Tx) error {
 		if err != nil {
 			return fmt.Errorf("the map's spawn %d: %w", object.ID, err)
 		}
-		m.refill(tx, object, s)
+		// A refusal, as when the world is full, must not undo the other spawns. This one is tried again in a second.
+		_ = tx.Try(func() error {
+			m.refill(tx, object, s)
+			return nil
+		})
 	}
 	return nil
 }
@@ -115,25 +119,21 @@ func groupName(zone worldd.Zone, object worldd.MapObject) string {
 	return name
 }
 
-// pickHome returns a random point of a spawn's box that can be walked to from the box's middle. If it finds none, it
-// returns the middle.
+// pickHome returns a random point of a spawn's box that can be walked to from the box's middle. If the middle is in a
+// wall, any free point will do. If it finds none, it returns the middle.
 func pickHome(tx *worldd.Tx, object worldd.MapObject) space.Vec {
 	random := func(size space.Length) space.Length { return space.Length(tx.Rand().Int64N(int64(size)+1)) - size/2 }
 	for range homeAttempts {
 		offset := space.Vec{X: random(object.Size.X), Z: random(object.Size.Z)}
 		at, arrived := tx.Terrain().Walk(object.Position, object.Position.Add(offset))
-		if arrived && isInWorld(tx, at) { // the box can reach over the world's edge
+		if tx.Terrain().Height(object.Position) == space.Wall {
+			at = object.Position.Add(offset)
+			at.Y = tx.Terrain().Height(at)
+			arrived = at.Y != space.Wall
+		}
+		if arrived && tx.IsInWorld(at) { // the box can reach over the world's edge
 			return at
 		}
 	}
 	return object.Position
-}
-
-// isInWorld reports whether a point lies in a zone. Tx.Cell refuses any other point.
-func isInWorld(tx *worldd.Tx, at space.Vec) bool {
-	err := tx.Try(func() error {
-		tx.Cell(at)
-		return nil
-	})
-	return err == nil
 }

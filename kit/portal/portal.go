@@ -20,6 +20,7 @@ const reach = 5 * space.Metre
 // Portal is the portal module, which [Add] returns.
 type Portal struct {
 	// Use ("portal.use") takes the caller through a portal within 5 m. If there is none, it is refused as "too_far".
+	// The game's rules can refuse it too, as "dead" or "in_fight".
 	Use worldd.Command[struct{}, struct{}]
 
 	rules *rules.Rules
@@ -62,7 +63,7 @@ func destination(m worldd.Manifest, template string, from worldd.MapObject) (at 
 }
 
 func (p *Portal) use(tx *worldd.Tx, none struct{}) (struct{}, error) {
-	if err := p.rules.CheckCanAct(tx); err != nil {
+	if err := p.rules.CheckCanTravel(tx, tx.Player()); err != nil {
 		return none, err
 	}
 	for o := range goods.ObjectsNear(tx, "portal", reach) {
@@ -73,5 +74,5 @@ func (p *Portal) use(tx *worldd.Tx, none struct{}) (struct{}, error) {
 			return none, nil
 		}
 	}
-	return none, worldd.Refuse("too_far", "no portal is near")
+	return none, worldd.Refuse("too_far", "you must be within %d m of a portal, and not behind a wall", reach/space.Metre)
 }
