@@ -44,6 +44,7 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{"economy", (*bench).economy},
 	{"tables", (*bench).tables},
+	{"boards", (*bench).kitBoards},
 	{"leaderboard", (*bench).leaderboard},
 	{"views", (*bench).views},
 	{"keys", (*bench).keys},
