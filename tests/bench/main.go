@@ -46,6 +46,7 @@ var benchmarks = []benchmark{
 	{"tables", (*bench).tables},
 	{"boards", (*bench).kitBoards},
 	{"leaderboard", (*bench).leaderboard},
+	{"market", (*bench).market},
 	{"views", (*bench).views},
 	{"keys", (*bench).keys},
 	{"recovery", (*bench).recovery},
