@@ -1,58 +1,100 @@
-import { button, h, refresh } from "../dom.js";
-import type { Amounts, Command, Commands } from "../game.js";
+import type { Item } from "worldd";
+import { button, h, show } from "../dom.js";
+import type { Amounts, Command, Query } from "../game.js";
 import { distance, type Landmark, landmarkTitle } from "../guide.js";
+import { List } from "../list.js";
 import type { Play } from "../play.js";
 import type { Screen } from "../screen.js";
+import { describeAttrs, mayLose } from "./attrs.js";
 import type { Desk, Sheet } from "./desk.js";
 import { effectOf, entry, money } from "./goods.js";
 
+interface Prices {
+  currency: string;
+  sells: Amounts | null;
+  buys: Amounts | null;
+  may_lose?: string[];
+}
+
 declare module "../game.js" {
   interface Commands {
-    "shop.prices": Command<{ shop: string }, { currency: string; sells: Amounts | null; buys: Amounts | null }>;
     "shop.buy": Command<{ shop: string; kind: string; quantity: number; total: bigint }>;
     "shop.sell": Command<{ shop: string; item: bigint; quantity: bigint; total: bigint }>;
+  }
+  interface Queries {
+    "shop.prices": Query<{ shop: string }, Prices>;
   }
 }
 
 /** The sheet closes when the player is so many metres away. */
 const REACH = 9;
 
+/** One visit to a shop. */
 class Shop implements Sheet {
-  title = "";
-  readonly body = h("div");
-  private at?: Landmark;
-  private prices?: Commands["shop.prices"]["result"];
+  readonly title: string;
+  private readonly wares = new List<[kind: string, price: Amounts[string]]>({
+    label: "For sale",
+    key: ([kind]) => kind,
+    draw: ([kind, price]) => this.drawWare(kind, BigInt(price)),
+  });
+  private readonly wanted = new List<Item>({
+    label: "Wanted",
+    key: ({ id }) => String(id),
+    draw: (item) => this.drawWanted(item),
+  });
+  private readonly heading = h("h3", {}, "From your bag");
+  readonly body = h("div", {}, this.wares.element, this.heading, this.wanted.element);
 
   constructor(
     private readonly play: Play,
     private readonly desk: Desk,
-  ) {}
-
-  async visit(shop: Landmark): Promise<void> {
-    [this.prices, this.at, this.title] = [await this.play.run("shop.prices", { shop: shop.name }), shop, landmarkTitle(this.play.guide, shop)];
-    if (this.prices) this.desk.open(this);
+    private readonly at: Landmark,
+    private prices: Prices,
+  ) {
+    this.title = landmarkTitle(play.guide, at);
   }
 
   update(): void {
-    const { play, at, prices } = this;
-    if (!at || !prices || distance(at, play.self.position) > REACH) return this.desk.close(this);
-    refresh(this.body, [prices, play.player.containers], () => {
-      const [shop, buys] = [at.name, new Map(Object.entries(prices.buys ?? {}))];
-      const wares = Object.entries(prices.sells ?? {}).map(([kind, price]) =>
-        entry(play, kind, 1n, effectOf(play, kind), button(`Buy for ${money(prices.currency, price)}`, () => play.run("shop.buy", { shop, kind, quantity: 1, total: BigInt(price) }))));
-      const wanted = play.bag.filter((item) => buys.has(item.kind)).map(({ id, kind, quantity }) => {
-        const sell = (label: string, n: bigint): HTMLElement => {
-          const total = BigInt(buys.get(kind) ?? 0) * n;
-          return button(`${label} for ${money(prices.currency, total)}`, () => play.run("shop.sell", { shop, item: id, quantity: n, total }));
-        };
-        return entry(play, kind, quantity, "", quantity > 1n && sell("One", 1n), sell(quantity > 1n ? "All" : "Sell", quantity));
-      });
-      return [h("ul", { ariaLabel: "For sale" }, ...wares), wanted.length > 0 && h("h3", {}, "From your bag"), h("ul", { ariaLabel: "Wanted" }, ...wanted)];
-    });
+    const { play, prices } = this;
+    if (distance(this.at, play.self.position) > REACH) return this.desk.close(this);
+    const wanted = play.bag.filter((item) => Object.hasOwn(prices.buys ?? {}, item.kind));
+    this.wares.show(Object.entries(prices.sells ?? {}), [play.guide, prices.currency]);
+    this.wanted.show(wanted, [play.guide, prices]);
+    show(this.heading, wanted.length > 0);
+  }
+
+  private drawWare(kind: string, total: bigint): HTMLElement {
+    const { play } = this;
+    const buy = (): Promise<void> => this.deal(play.run("shop.buy", { shop: this.at.name, kind, quantity: 1, total }));
+    return entry(play, kind, 1n, effectOf(play, kind), button(`Buy for ${money(this.prices.currency, total)}`, buy));
+  }
+
+  private drawWanted(item: Item): HTMLElement {
+    const { play, prices } = this;
+    const { id, kind, quantity } = item;
+    if (item.attrs.bound === true || !mayLose(prices.may_lose, item)) {
+      return entry(play, kind, quantity, `The shop does not take one with: ${describeAttrs(item)}`);
+    }
+    const sell = (label: string, count: bigint): HTMLElement => {
+      const total = BigInt(prices.buys?.[kind] ?? 0) * count;
+      const sale = { shop: this.at.name, item: id, quantity: count, total };
+      return button(`${label} for ${money(prices.currency, total)}`, () => this.deal(play.run("shop.sell", sale)));
+    };
+    const buttons = quantity > 1n ? [sell("One", 1n), sell("All", quantity)] : [sell("Sell", 1n)];
+    return entry(play, kind, quantity, describeAttrs(item), ...buttons);
+  }
+
+  /** Waits for a purchase or a sale. If it is refused, the prices may have changed, so it reads them again. */
+  private async deal(answer: Promise<unknown>): Promise<void> {
+    if (await answer) return;
+    this.prices = (await this.play.ask("shop.prices", { shop: this.at.name }, "too_far")) ?? this.prices;
   }
 }
 
-export function addShop(screen: Screen): void {
-  const shop = new Shop(screen.play, screen.desk);
-  screen.pilot.onShop = (landmark) => void shop.visit(landmark);
+export function addShop({ play, desk, pilot }: Screen): void {
+  const visit = async (landmark: Landmark): Promise<void> => {
+    const prices = await play.ask("shop.prices", { shop: landmark.name });
+    if (prices) desk.open(new Shop(play, desk, landmark, prices));
+  };
+  pilot.onShop = (landmark) => void visit(landmark);
 }
