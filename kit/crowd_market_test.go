@@ -64,7 +64,7 @@ func (m crowdMarket) act(c *crowd, p *Player) {
 
 // explain also checks that no book is crossed, and that the levels sum up the orders.
 func (m crowdMarket) explain(c *crowd, tx *Tx) (claims []claim) {
-	unlisted := map[string]int64{}
+	unlisted := map[int64]int64{} // by price
 	bids := map[string]int64{}
 	offers := map[string]int64{}
 	for _, o := range marketRows[market.Order](c, tx, "market.orders") {
@@ -80,17 +80,17 @@ func (m crowdMarket) explain(c *crowd, tx *Tx) (claims []claim) {
 			offers[pair] = min(cmp.Or(offers[pair], math.MaxInt64), o.Price)
 		}
 		if o.State == market.Open {
-			unlisted[fmt.Sprint(o.Book, "@", o.Price)] += o.Left
+			unlisted[o.Price] += o.Left
 		}
 		holder := fmt.Sprint(market.House, "/order.", o.ID)
 		claims = append(claims, claim{holder: holder, goods: held, owners: []string{o.Account}})
 	}
 	for _, level := range marketRows[market.Level](c, tx, "market.levels") {
-		unlisted[fmt.Sprint(level.Book, "@", level.Price)] -= level.Quantity
+		unlisted[level.Price] -= level.Quantity
 	}
-	for level, quantity := range unlisted {
+	for price, quantity := range unlisted {
 		if quantity != 0 {
-			c.t.Fatalf("the level %s is wrong by %d", level, quantity)
+			c.t.Fatalf("the levels at %d are wrong by %d", price, quantity)
 		}
 	}
 	for pair, offer := range offers {

@@ -1,6 +1,7 @@
 package market
 
 import (
+	"iter"
 	"strconv"
 	"time"
 
@@ -62,13 +63,13 @@ func (o *Order) trade(quantity, price int64) (fee int64) {
 	return o.FeePercent.Of(o.Total) - before
 }
 
-// Level is a row of the table market.levels: the quantity that waits at one price in one book. Viewers see those two
-// fields.
-type Level struct {
-	Price, Quantity int64
+// Level is a row of the table market.levels: the quantity that waits at one price in one book.
+type Level struct{ Price, Quantity int64 }
 
-	Book     string
-	Priority int64
+// levelKey returns a key that sorts a book's levels by priority, so that they need no index. The offset gives all
+// priorities the same number of digits.
+func levelKey(book string, priority int64) string {
+	return book + "/" + strconv.FormatInt(5*highestMaxPrice+priority, 10)
 }
 
 // counter is the one row of the table market.counter.
@@ -76,12 +77,11 @@ type counter struct{ LastID int64 }
 
 // book keeps the orders, and the levels that sum them up.
 type book struct {
-	orders        worldd.Table[Order]
-	byPriority    worldd.Index[Order]
-	byAccount     worldd.Index[Order]
-	levels        worldd.Table[Level]
-	levelsByPrice worldd.Index[Level]
-	counter       worldd.Table[counter]
+	orders     worldd.Table[Order]
+	byPriority worldd.Index[Order]
+	byAccount  worldd.Index[Order]
+	levels     worldd.Table[Level]
+	counter    worldd.Table[counter]
 }
 
 func newBook(g *worldd.Game) book {
@@ -92,7 +92,6 @@ func newBook(g *worldd.Game) book {
 	}
 	b.byPriority = worldd.NewIndex(b.orders, "by_priority", "book", "priority", "id")
 	b.byAccount = worldd.NewIndex(b.orders, "by_account", "account", "id")
-	b.levelsByPrice = worldd.NewIndex(b.levels, "by_price", "book", "priority")
 	return b
 }
 
@@ -105,11 +104,26 @@ func (b book) nextID(tx *worldd.Tx) int64 {
 	return c.LastID
 }
 
-// bestMatch returns the first of the waiting orders whose price a new order accepts.
-func (b book) bestMatch(tx *worldd.Tx, o *Order) (Order, bool) {
+// matches iterates over the waiting orders whose prices a new order accepts, in the order in which they trade. The loop
+// may change the order that it is given. Most orders need one match or none, so the pages begin small.
+func (b book) matches(tx *worldd.Tx, o *Order) iter.Seq[Order] {
 	other := o.Side.opposite()
-	best, found := b.byPriority.First(tx, bookName(o.Currency, o.Kind, other))
-	return best.Value, found && best.Value.Priority <= priority(other, o.Price)
+	return func(yield func(Order) bool) {
+		r := worldd.Range{Equal: []any{bookName(o.Currency, o.Kind, other)}, To: priority(other, o.Price), Limit: 1}
+		for {
+			page := b.byPriority.Page(tx, r)
+			for _, row := range page.Rows {
+				if !yield(row.Value) {
+					return
+				}
+			}
+			if page.Next == "" {
+				return
+			}
+			r.After = page.Next
+			r.Limit = min(4*r.Limit, maxMatches)
+		}
+	}
 }
 
 // insert puts a new order into its book.
@@ -129,16 +143,11 @@ func (b book) addToLevel(tx *worldd.Tx, o *Order, quantity int64) {
 	if quantity == 0 {
 		return
 	}
-	// A key cannot hold the longest names of a currency and a kind, so the level is found through its index.
-	level, found := b.levelsByPrice.First(tx, o.Book, o.Priority)
-	if !found {
-		level.Key = orderKey(o.ID)
-		level.Value = Level{Price: o.Price, Book: o.Book, Priority: o.Priority}
-	}
-	level.Value.Quantity += quantity
-	if level.Value.Quantity > 0 {
-		b.levels.Put(tx, level.Key, level.Value)
+	key := levelKey(o.Book, o.Priority)
+	level, _ := b.levels.Get(tx, key)
+	if left := level.Quantity + quantity; left > 0 {
+		b.levels.Put(tx, key, Level{Price: o.Price, Quantity: left})
 	} else {
-		b.levels.Delete(tx, level.Key)
+		b.levels.Delete(tx, key)
 	}
 }

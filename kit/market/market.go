@@ -147,7 +147,7 @@ func Add(g *worldd.Game) *Market {
 	m.Sell = worldd.NewCommand(g, "market.sell", m.sell)
 	m.Cancel = worldd.NewCommand(g, "market.cancel", m.cancel)
 	m.Collect = worldd.NewCommand(g, "market.collect", m.collect)
-	m.Depth = worldd.NewView(g, "market.depth", m.book.levelsByPrice, shownOfLevel, m.chooseDepth)
+	m.Depth = worldd.NewView(g, "market.depth", m.book.levels.ByKey(), shownOfLevel, m.chooseDepth)
 	m.Orders = worldd.NewView(g, "market.orders", m.book.byAccount, shownOfOrder, chooseOwnOrders)
 	g.OnFreeze(m.cancelAll)
 	g.OnDelete(m.discardAll)
@@ -168,7 +168,8 @@ func (m *Market) chooseDepth(tx *worldd.Tx, b Book) (worldd.Range, error) {
 		return worldd.Range{}, worldd.Refuse("bad_side", "the side is buy or sell")
 	}
 	name := bookName(m.settings.Get(tx).Currency, b.Kind, b.Side)
-	return worldd.Range{Equal: []any{name}, Limit: maxDepth}, m.checkKind(tx, b.Kind)
+	levels := worldd.Range{From: levelKey(name, -highestMaxPrice), To: levelKey(name, highestMaxPrice), Limit: maxDepth}
+	return levels, m.checkKind(tx, b.Kind)
 }
 
 func chooseOwnOrders(tx *worldd.Tx, _ struct{}) (worldd.Range, error) {

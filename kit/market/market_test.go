@@ -76,6 +76,26 @@ func TestBadOrdersAreRefused(t *testing.T) {
 	r.expect(worlddtest.Code(err), "not_traded")
 }
 
+func TestTheDepthIsInOrderAtAnyPrice(t *testing.T) {
+	r := newRig(t, "fee_percent = 10", "max_price = 1000000000000", "{max = 100000}", "{}")
+	a := r.join("a")
+	b := r.join("b")
+	r.do(worldd.Mint{To: "a", Currency: "gold", Amount: 2e12})
+	prices := []goods.Number{10, 1e12, 1, 9}
+	var bids []market.Ref
+	for _, price := range prices {
+		bids = append(bids, r.buy(a, 1, price))
+	}
+	r.expect(r.depth(a, market.Buy), "1@1000000000000 1@10 1@9 1@1")
+	for _, bid := range bids {
+		call(r, a, r.Cancel, bid)
+	}
+	for _, price := range prices {
+		r.sell(b, 1, price)
+	}
+	r.expect(r.depth(a, market.Sell), "1@1 1@9 1@10 1@1000000000000")
+}
+
 func TestPlacingIsPaced(t *testing.T) {
 	r := newRig(t)
 	a := r.join("a")
@@ -272,7 +292,9 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 		"max_orders = 101":       "max_orders is 1 to 100",
 		"max_quantity = 1000001": "max_quantity is 1 to 1000000",
 		"max_price = -1":         "max_price is 1 to",
-		"currency = 'tin'":       `[currencies] has no "tin"`,
+		"currency = '" + strings.Repeat("x", 101) + "'": "has over 100 bytes",
+
+		"currency = 'tin'": `[currencies] has no "tin"`,
 	} {
 		func() {
 			defer func() {

@@ -7,12 +7,11 @@ import (
 // match trades a new order with up to maxMatches waiting orders. It reports whether what is left of the new order
 // would match yet another, and so must not go into the book.
 func (m *Market) match(tx *worldd.Tx, t *taker) (crosses bool, _ error) {
-	for matches := 0; t.Left > 0; matches++ {
-		maker, found := m.book.bestMatch(tx, &t.Order)
+	met := 0
+	for maker := range m.book.matches(tx, &t.Order) {
+		met++
 		switch {
-		case !found:
-			return false, nil
-		case matches == maxMatches:
+		case met > maxMatches:
 			return true, nil
 		case !tx.Now().Before(maker.Expires): // its timer is late
 			m.end(tx, &maker, Expired)
@@ -23,6 +22,9 @@ func (m *Market) match(tx *worldd.Tx, t *taker) (crosses bool, _ error) {
 				maker.Side, maker.Price, m.rules.Title(tx, maker.Currency))
 		default:
 			m.fill(tx, t, &maker)
+		}
+		if t.Left == 0 {
+			break
 		}
 	}
 	return false, nil

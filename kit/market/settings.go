@@ -17,6 +17,9 @@ const (
 	highestMaxPrice    = 1_000_000_000_000
 )
 
+// maxNameBytes bounds the names of the currency and the kinds, so that a level's key can hold both.
+const maxNameBytes = 100
+
 // settings is the table [game.market].
 type settings struct {
 	Kinds       []string      `json:"kinds"` // what can be traded
@@ -40,6 +43,11 @@ var defaults = settings{
 func (s settings) Check() error {
 	if s.FeePercent > 100 {
 		return errors.New("fee_percent is 0 to 100")
+	}
+	for _, name := range append([]string{s.Currency}, s.Kinds...) {
+		if len(name) > maxNameBytes {
+			return fmt.Errorf("the name %q has over %d bytes", name, maxNameBytes)
+		}
 	}
 	return cmp.Or(
 		checkRange("keep_hours", int64(s.KeepHours), 366*24),
