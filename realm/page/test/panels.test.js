@@ -47,7 +47,7 @@ test("a player shops, crafts, draws and takes another name", async () => {
   const page = await arrive("smithy", [80, 144], "Old", { pelt: 5, ore: 2 });
   await press(page, "Smith");
   await press(page, "Buy for 40 gold");
-  await page.getByRole("alert").getByText("You cannot afford that.").waitFor();
+  await page.getByRole("alert").getByText("You need 40 gold, and have only 25.").waitFor();
   await press(page, "All for 4 gold");
   await press(page, "Buy for 20 gold");
   await press(page, "Craft");

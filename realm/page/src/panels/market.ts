@@ -40,7 +40,7 @@ const currencyOf = (play: Play): string => play.guide.market.currency ?? "gold";
 /** The form for a new order, above the book of its kind. The book changes by itself, so it must not move the form. */
 class OrderForm {
   private readonly kind = choiceField("Goods", []);
-  private readonly quantity = amountField("Quantity", { required: true });
+  private readonly quantity = amountField("Quantity");
   private readonly price = amountField("Price each", { required: true });
   private readonly summary = h("p.status");
   private readonly offers = this.levels("For sale", "No offers.");
@@ -81,6 +81,7 @@ class OrderForm {
     const quantity = amountOf(this.quantity);
     const price = quantity === undefined ? undefined : amountOf(this.price);
     if (quantity === undefined || price === undefined) return;
+    if (quantity === 0n) return play.log.hint("Enter a quantity.");
     const placed = await play.run(`market.${side}`, { kind, quantity, price });
     if (!placed) return;
 
