@@ -75,7 +75,7 @@ func TestAPartyHasEightAndAlwaysALeader(t *testing.T) {
 	r.Crash()
 	r.expect(get(r, r.party.Member, all[6].Entity).Leader, all[1].Entity)
 	r.do(worldd.DeleteAccount{Account: "p1"})
-	for _, name := range []string{"p3", "p4", "p5", "p6"} {
+	for _, name := range []string{"p0", "p3", "p4", "p5", "p6"} {
 		call(r, all[2], r.party.Kick, party.Who{Name: name}, "")
 	}
 	r.expect(get(r, r.party.Member, all[2].Entity), party.Member{})

@@ -3,10 +3,12 @@ package party
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -37,38 +39,103 @@ func checkEntrances(m worldd.Manifest) error {
 	})
 }
 
-// enter takes the caller to a member of its party who is already in the nearby dungeon, or else opens a new instance.
-func (p *Party) enter(tx *worldd.Tx, _ struct{}) error {
-	player := tx.Player()
-	for entrance := range goods.ObjectsNear(tx, "dungeon", reach) {
-		template := templateOf(entrance)
-		for _, member := range p.Members(tx, player) {
-			if zone := tx.ZoneOf(member); zone.Template() == template {
-				tx.Enter(player, zone)
-				return nil
-			}
-		}
-		if err := p.credit.Spend(tx, openCost); err != nil {
-			return err
-		}
-		tx.Enter(player, tx.OpenInstance(template))
-		return nil
-	}
-	return worldd.Refuse("too_far", "no dungeon is near")
+// Keeper is a module that opens instances of its own, and decides who is in them, as kit/match does.
+type Keeper interface {
+	// Keeps reports whether an instance is the keeper's. No party follows a member into such an instance, and nobody
+	// is put out of it for leaving a party.
+	Keeps(tx *worldd.Tx, instance worldd.Zone) bool
+	// InstanceOf returns the open instance in which an account has a place, or "". An entrance to that instance's
+	// template takes the account's player there.
+	InstanceOf(tx *worldd.Tx, account string) worldd.Zone
 }
 
-func exit(tx *worldd.Tx, _ struct{}) error {
-	exitDungeon(tx, tx.Player())
+// AddKeeper makes the dungeons' entrances respect a keeper's instances. Call it while declaring.
+func (p *Party) AddKeeper(k Keeper) { p.keepers = append(p.keepers, k) }
+
+func (p *Party) isKept(tx *worldd.Tx, zone worldd.Zone) bool {
+	return slices.ContainsFunc(p.keepers, func(k Keeper) bool { return k.Keeps(tx, zone) })
+}
+
+func (p *Party) enter(tx *worldd.Tx, _ struct{}) error {
+	player := tx.Player()
+	if err := p.rules.CheckCanTravel(tx, player); err != nil {
+		return err
+	}
+	for entrance := range goods.ObjectsNear(tx, "dungeon", reach) {
+		template := templateOf(entrance)
+		instance := p.findInstance(tx, template)
+		if instance == "" {
+			if err := p.credit.Spend(tx, openCost); err != nil {
+				return err
+			}
+			instance = tx.OpenInstance(template)
+		}
+		tx.Enter(player, instance)
+
+		// Going in and out of one instance is not limited, so it counts once.
+		if last, _ := p.lastDungeon.Get(tx, player); last != instance && !p.isKept(tx, instance) {
+			p.lastDungeon.Set(tx, player, instance)
+			p.rules.Did(tx, tx.Account(), rules.Deed{Verb: "enter", What: template, Count: 1})
+		}
+		return nil
+	}
+	return worldd.Refuse("too_far", "no dungeon's entrance is within reach")
+}
+
+// findInstance returns the open instance of a template that the caller belongs in, or "". If the members of its party
+// are in several, it prefers the one that the caller was last in.
+func (p *Party) findInstance(tx *worldd.Tx, template string) (found worldd.Zone) {
+	for _, keeper := range p.keepers {
+		if zone := keeper.InstanceOf(tx, tx.Account()); zone.Template() == template {
+			return zone
+		}
+	}
+	last, _ := p.lastDungeon.Get(tx, tx.Player())
+	for _, member := range p.Members(tx, tx.Player()) {
+		zone := tx.ZoneOf(member)
+		if zone.Template() == template && !p.isKept(tx, zone) && (found == "" || zone == last) {
+			found = zone
+		}
+	}
+	return found
+}
+
+func (p *Party) exit(tx *worldd.Tx, _ struct{}) error {
+	if !isDungeon(tx, tx.Zone()) {
+		return nil
+	}
+	if err := p.rules.CheckCanTravel(tx, tx.Player()); err != nil {
+		return err
+	}
+	tx.ExitInstance(tx.Player())
 	return nil
 }
 
-// exitDungeon returns a player from a dungeon to the open world. It does nothing in an instance that no entrance leads
-// to, such as a game's own arena or jail.
-func exitDungeon(tx *worldd.Tx, player worldd.Entity) {
+// isDungeon reports whether a zone is an instance that an entrance leads to, unlike a game's own arena or jail.
+func isDungeon(tx *worldd.Tx, zone worldd.Zone) bool {
 	for _, entrance := range tx.Manifest().Objects("dungeon") {
-		if templateOf(entrance) == tx.ZoneOf(player).Template() {
-			tx.ExitInstance(player)
-			return
+		if templateOf(entrance) == zone.Template() {
+			return true
 		}
 	}
+	return false
+}
+
+// sharesDungeon reports whether a player is in one of its party's dungeons with another member.
+func (p *Party) sharesDungeon(tx *worldd.Tx, player worldd.Entity) bool {
+	zone := tx.ZoneOf(player)
+	hasCompany := slices.ContainsFunc(p.Members(tx, player), func(other worldd.Entity) bool {
+		return other != player && tx.ZoneOf(other) == zone
+	})
+	return hasCompany && isDungeon(tx, zone) && !p.isKept(tx, zone)
+}
+
+// checkNoEscape returns a refusal if losing its party would take a player out of a fight. The dead have nothing to
+// escape from.
+func (p *Party) checkNoEscape(tx *worldd.Tx, player worldd.Entity) error {
+	isAlive := player != 0 && p.rules.CheckEntityCanAct(tx, player) == nil
+	if isAlive && p.sharesDungeon(tx, player) {
+		return p.rules.CheckCanTravel(tx, player)
+	}
+	return nil
 }
