@@ -1,0 +1,214 @@
+package trade_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/rules"
+	"github.com/worlddb/worldd/kit/trade"
+	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/worlddtest"
+)
+
+const manifest = `
+name = "test"
+currencies = {gold = {max = 100}}
+items = {potion = {stack = 5}, sword = {}}
+zones.town = {min = [0, 0], max = [50, 50], spawn = [10, 10]}
+`
+
+type (
+	Tx     = worldd.Tx
+	Player = worlddtest.Player
+	none   = struct{}
+)
+
+// rig is a game with only this module, and the players Ann and Bob.
+type rig struct {
+	*worlddtest.World
+	*trade.Trade
+	t         *testing.T
+	a, b      *Player
+	dead      worldd.Entity
+	isBlocked bool
+	deeds     []string
+}
+
+func newRig(t *testing.T) *rig {
+	t.Parallel()
+	g := worldd.NewGame(manifest)
+	r := &rig{Trade: trade.Add(g), t: t}
+	rules.Of(g).LimitActing(func(_ *Tx, e worldd.Entity) error {
+		if e == r.dead {
+			return worldd.Refuse("dead", "you are dead")
+		}
+		return nil
+	})
+	rules.Of(g).AddBlocking(func(_ *Tx, blocker, _ string) bool { return r.isBlocked && blocker == "b" })
+	rules.Of(g).OnDeed(func(_ *Tx, account string, deed rules.Deed) error {
+		r.deeds = append(r.deeds, account+":"+deed.Verb)
+		return nil
+	})
+	r.World = worlddtest.New(t, g)
+	r.a = r.Join("a")
+	r.b = r.Join("b")
+	r.do(worldd.ClaimName{Account: "a", Name: "Ann"})
+	r.do(worldd.ClaimName{Account: "b", Name: "Bob"})
+	return r
+}
+
+func (r *rig) do(op worldd.Op) (result worldd.Result) {
+	r.Do(func(tx *Tx) { result = tx.Do(op) })
+	return result
+}
+
+func (r *rig) expect(got any, want string) {
+	r.t.Helper()
+	if fmt.Sprint(got) != want {
+		r.t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+// call runs a command, and checks the code and message of its refusal.
+func call[A, R any](r *rig, p *Player, command worldd.Command[A, R], args A, refusal string) R {
+	r.t.Helper()
+	result, err := worlddtest.Call(p, command, args)
+	got := ""
+	if err != nil {
+		got = worlddtest.Code(err) + ": " + err.Error()
+	}
+	r.expect(got, refusal)
+	return result
+}
+
+func with(p *Player) trade.Partner { return trade.Partner{With: p.Entity} }
+
+func (r *rig) window(p *Player) (window trade.Window) {
+	r.Do(func(tx *Tx) { window, _ = r.Window.Get(tx, p.Entity) })
+	return window
+}
+
+func (r *rig) meet() {
+	call(r, r.a, r.Ask, with(r.b), "")
+	call(r, r.b, r.Ask, with(r.a), "")
+}
+
+func (r *rig) accept(p *Player, refusal string) string {
+	r.t.Helper()
+	return call(r, p, r.Accept, trade.Terms{Revision: r.window(p).Revision}, refusal).Status
+}
+
+func (r *rig) endings(p *Player) (all []string) {
+	for _, ending := range worlddtest.Heard(p, r.Ended) {
+		all = append(all, ending.Name+" "+ending.Reason)
+	}
+	return all
+}
+
+func (r *rig) give(account, kind string, n int64) goods.Pick {
+	item := r.do(worldd.CreateItem{To: account, Kind: kind, Quantity: &n}).Item
+	return goods.Pick{Items: []goods.Lot{{Item: goods.Number(item)}}}
+}
+
+func gold(n goods.Number) goods.Pick {
+	return goods.Pick{Money: []goods.Money{{Currency: "gold", Amount: n}}}
+}
+
+func TestEveryRequestArrivesAndEveryEndingIsTold(t *testing.T) {
+	r := newRig(t)
+	call(r, r.a, r.Ask, with(r.b), "")
+	call(r, r.a, r.Ask, with(r.b), "")
+	call(r, r.b, r.Decline, with(r.a), "")
+	call(r, r.b, r.Decline, with(r.a), "no_trade: that player is not asking to trade with you")
+	r.expect(r.endings(r.a), "[Bob declined]")
+	call(r, r.a, r.Ask, with(r.b), "")
+	r.expect(len(worlddtest.Heard(r.b, r.Asked)), "3")
+	call(r, r.a, r.Cancel, none{}, "")
+	r.expect(r.endings(r.b), "[Ann cancelled]")
+
+	call(r, r.a, r.Ask, with(r.b), "")
+	r.Skip(trade.RequestLife)
+	r.expect([]any{r.endings(r.a), r.endings(r.b), r.window(r.a).With}, "[[Bob unanswered] [Ann cancelled] 0]")
+	r.meet()
+	r.Skip(trade.RequestLife)
+	r.expect(r.window(r.a).Open, "true")
+}
+
+func TestATradeEndsWithEitherPlayer(t *testing.T) {
+	for _, op := range []worldd.Op{worldd.Freeze{Account: "b"}, worldd.DeleteAccount{Account: "b"}} {
+		for _, isOpen := range []bool{false, true} {
+			t.Run(fmt.Sprintf("%T %v", op, isOpen), func(t *testing.T) {
+				r := newRig(t)
+				call(r, r.a, r.Ask, with(r.b), "")
+				if isOpen {
+					call(r, r.b, r.Ask, with(r.a), "")
+				}
+				r.do(op)
+				r.expect([]any{r.endings(r.a), r.window(r.a).With}, "[[Bob left] 0]")
+			})
+		}
+	}
+}
+
+func TestBothAreToldOfAFullBag(t *testing.T) {
+	r := newRig(t)
+	r.give("b", "potion", 2)
+	r.meet()
+	call(r, r.a, r.Offer, r.give("a", "sword", 1), "")
+	r.accept(r.b, "")
+	r.do(worldd.UpdateContainer{Holder: "b", Capacity: new(int64(1))})
+	r.expect(r.accept(r.a, ""), "revised")
+	r.expect([]string{r.window(r.b).Full, r.window(r.a).TheirsFull, r.window(r.a).Full}, "[bag bag ]")
+	r.accept(r.b, "")
+	r.accept(r.a, "container_full: Bob has no room for that")
+
+	// Potions join the stack that is there.
+	call(r, r.a, r.Offer, r.give("a", "potion", 3), "")
+	r.expect(r.window(r.b).Full, "")
+	r.accept(r.b, "")
+	r.expect(r.accept(r.a, ""), "done")
+	r.Do(func(tx *Tx) { r.expect([]any{len(tx.Items("b")), tx.Count("b", "potion")}, "[1 5]") })
+	r.expect(r.deeds, "[a:trade b:trade]")
+}
+
+func TestAPurseMustHaveRoomOnlyInTheEnd(t *testing.T) {
+	r := newRig(t)
+	r.do(worldd.Mint{To: "a", Currency: "gold", Amount: 90})
+	r.do(worldd.Mint{To: "b", Currency: "gold", Amount: 90})
+	r.meet()
+	call(r, r.a, r.Offer, gold(50), "")
+	r.accept(r.a, "")
+	r.accept(r.b, "over_cap: you cannot carry that much more money")
+	call(r, r.b, r.Offer, gold(40), "")
+	r.accept(r.a, "")
+	r.expect(r.accept(r.b, ""), "done")
+	r.Do(func(tx *Tx) { r.expect([]any{tx.Balance("a", "gold"), tx.Balance("b", "gold")}, "[80 100]") })
+}
+
+func TestARefusalHasTheTrueCause(t *testing.T) {
+	r := newRig(t)
+	call(r, r.a, r.Ask, with(r.a), "too_far: you cannot trade with yourself")
+	call(r, r.a, r.Ask, trade.Partner{With: -1}, "too_far: that player is not in the world")
+	r.meet()
+	r.accept(r.b, "")
+	r.dead = r.b.Entity
+	r.accept(r.a, "unavailable: Bob cannot trade now")
+	call(r, r.b, r.Offer, goods.Pick{}, "dead: you are dead")
+	call(r, r.b, r.Ask, with(r.a), "dead: you are dead")
+	r.dead = 0
+	r.isBlocked = true
+	r.accept(r.b, "blocked: you have blocked Ann")
+	call(r, r.b, r.Ask, with(r.a), "blocked: you have blocked Ann")
+	r.isBlocked = false
+	r.expect([]any{r.accept(r.a, ""), r.deeds}, "[done []]") // an empty trade is no deed
+
+	r.Do(func(tx *Tx) { tx.Teleport(r.b.Entity, space.Metres(29, 0, 10)) })
+	call(r, r.a, r.Ask, with(r.b), "too_far: that player is too far away: come within 10 m to trade")
+	r.Do(func(tx *Tx) {
+		tx.Teleport(r.b.Entity, space.Metres(18, 0, 10))
+		tx.SetCell(space.Metres(14, 0, 10), worldd.Cell{Wall: true})
+	})
+	call(r, r.a, r.Ask, with(r.b), "too_far: you cannot trade through a wall")
+}
