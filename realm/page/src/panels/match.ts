@@ -1,3 +1,156 @@
+import type { TableViewRow } from "worldd";
+import { button, h, quoted, refresh, setText, show, timeLeft } from "../dom.js";
+import type { Command, View } from "../game.js";
+import { titleOf } from "../guide.js";
+import { List } from "../list.js";
+import type { Play } from "../play.js";
 import type { Screen } from "../screen.js";
 
-export const addMatch: (screen: Screen) => void = () => undefined;
+interface Queue {
+  title?: string;
+  about?: string;
+  teams: number;
+  team_size: number;
+}
+
+/** The match is empty while the player waits. */
+interface Entry {
+  queue: string;
+  match: string;
+  team: string;
+  ends: string;
+}
+
+type Rival = TableViewRow<{ name: string; team: string; rating: string; away: boolean }>;
+type Standing = TableViewRow<{ queue: string; rating: string; played: string; won: string }>;
+
+declare module "../game.js" {
+  interface Commands {
+    "match.join": Command<{ queue: string }>;
+    "match.leave": Command;
+    "match.enter": Command;
+  }
+  interface Views {
+    "match.state": View<undefined, TableViewRow<Entry>>;
+    "match.roster": View<undefined, Rival>;
+    "match.ratings": View<undefined, Standing>;
+  }
+  interface Notices {
+    "match.started": { queue: string };
+    "match.cancelled": { queue: string; reason: keyof typeof REASONS };
+    "match.ended": { queue: string; outcome: keyof typeof OUTCOMES; rating: number; change: number };
+  }
+}
+
+declare module "../guide.js" {
+  interface Guide {
+    readonly match: { start_rating?: number; queues?: Record<string, Queue> };
+  }
+}
+
+const REASONS = {
+  left: "The search has been called off.",
+  party_changed: "The search has ended, because your party has changed.",
+  not_ready: "The search has ended, because one of you was dead, fighting or in a dungeon for too long.",
+  queue_changed: "The search has ended, because that kind of match has changed.",
+  cannot_enter: "The match could not start. Reload the page, and try again.",
+};
+
+const OUTCOMES = {
+  won: "You have won the match.",
+  lost: "You have lost the match.",
+  drawn: "The match is a draw.",
+  deserted: "You have left the match, which counts as a loss.",
+  void: "The match has ended without a result.",
+};
+
+const entryOf = (play: Play): Entry | undefined => play.watch("match.state").rows[0]?.value;
+
+const queueTitle = (play: Play, queue: string): string => play.guide.match.queues?.[queue]?.title ?? titleOf(queue);
+
+function describeQueue({ teams, team_size, about }: Queue): string {
+  return about ?? (teams > 1 ? `${teams} teams of ${team_size}.` : `One team of ${team_size}.`);
+}
+
+function describeStanding(play: Play, standing?: Standing): string {
+  if (!standing) return `Your rating: ${play.guide.match.start_rating ?? 1000}`;
+  const { rating, won, played } = standing.value;
+  return `Your rating: ${rating}, with ${won} of ${played} won`;
+}
+
+function describeEntry(play: Play, { queue, match, ends }: Entry): string {
+  const state = match ? `${timeLeft(Date.parse(ends) - Date.now())} left` : "searching…";
+  return `${queueTitle(play, queue)}: ${state}`;
+}
+
+function addMatchPanel(screen: Screen, queues: Record<string, Queue>): void {
+  const { play } = screen;
+  const choices = new List<{ name: string; queue: Queue; standing?: Standing }>({
+    label: "Kinds of match",
+    key: ({ name }) => name,
+    draw: ({ name, queue, standing }) => {
+      const notes = [describeQueue(queue), describeStanding(play, standing)].map((note) => h("small", {}, note));
+      const about = h("div", {}, h("b", {}, queueTitle(play, name)), ...notes);
+      return h("li", {}, about, button("Search", () => play.run("match.join", { queue: name })));
+    },
+  });
+  const roster = new List<Rival>({
+    label: "Players",
+    key: ({ value }) => value.name,
+    draw: ({ value: { name, team, rating, away } }) => {
+      const note = `Team ${team}, rating ${rating}${away ? ", away" : ""}`;
+      return h("li", {}, h("div", {}, h("b", {}, quoted(name)), h("small", {}, note)));
+    },
+  });
+  const giveUp = async (): Promise<void> => {
+    const isSure = await screen.dialog.confirm(["Leaving the match counts as a loss."], "Leave");
+    if (isSure) await play.run("match.leave");
+  };
+  const status = h("p.status", { role: "status" });
+  const buttons = h("div.row");
+
+  const update = (): void => {
+    const entry = entryOf(play);
+    const standings = play.watch("match.ratings").rows;
+    setText(status, entry ? describeEntry(play, entry) : "Search alone, or as the leader of your party.");
+    refresh(buttons, [entry?.match], () => [
+      entry && (entry.match ? button("Give up", giveUp) : button("Stop searching", () => play.run("match.leave"))),
+    ]);
+    show(choices.element, !entry);
+    choices.show(Object.entries(queues).map(([name, queue]) => (
+      { name, queue, standing: standings.find(({ value }) => value.queue === name) }
+    )));
+    roster.show(entry?.match ? play.watch("match.roster") : []);
+  };
+  const body = h("div.match", {}, status, choices.element, roster.element, buttons);
+  screen.addPanel({ title: "Matches", body, update }, "KeyJ");
+}
+
+/** Reminds the player of a search, or of a match that goes on without it. */
+function addReminder(screen: Screen): void {
+  const { play } = screen;
+  const element = h("div.panel", { role: "group", ariaLabel: "Your match", hidden: true });
+  screen.place("prompts", element);
+  screen.everyFrame(() => {
+    const match = entryOf(play)?.match;
+    show(element, match !== undefined && match !== play.player.zone);
+    refresh(element, [match], () => (match
+      ? [h("span", {}, "Your match goes on."), button("Return", () => play.run("match.enter"))]
+      : [h("span", {}, "Searching for a match…")]));
+  });
+}
+
+export function addMatch(screen: Screen): void {
+  const { play } = screen;
+  const { queues } = play.guide.match;
+  if (!queues) return;
+  addMatchPanel(screen, queues);
+  addReminder(screen);
+  play.player.onNotice("match.started", ({ queue }) => {
+    play.log.tell(`Your match has begun: ${queueTitle(play, queue)}. ${queues[queue]?.about ?? ""}`);
+  });
+  play.player.onNotice("match.cancelled", ({ reason }) => play.log.tell(REASONS[reason]));
+  play.player.onNotice("match.ended", ({ outcome, rating, change }) => {
+    play.log.tell(`${OUTCOMES[outcome]} Your rating is ${rating} (${change < 0 ? "" : "+"}${change}).`);
+  });
+}
