@@ -37,7 +37,13 @@ func useAuction(c *crowd, p *Player) {
 		for _, lot := range c.somePick(p).Items {
 			price := goods.Number(1 + c.rng.IntN(50))
 			buyout := []goods.Number{0, price, 2 * price, hostile}[c.rng.IntN(4)]
-			try(c, p, c.auction.Sell, auction.Sale{Lot: lot, Price: price, Buyout: buyout, Hours: c.rng.IntN(50)})
+			sale := auction.Sale{Lot: lot, Price: price, Buyout: buyout, Hours: c.rng.IntN(50)}
+			ref, isListed := try(c, p, c.auction.Sell, sale)
+			if isListed && c.rng.IntN(2) == 0 {
+				try(c, c.anyone(), c.auction.Bid, auction.Bid{ID: ref.ID, Amount: price})
+			} else if isListed && c.rng.IntN(2) == 0 {
+				try(c, p, c.auction.Cancel, ref)
+			}
 		}
 	case 4:
 		for _, seller := range c.players {

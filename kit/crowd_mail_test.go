@@ -42,7 +42,7 @@ func useMail(c *crowd, p *Player) {
 	if letters := lettersOf(c, p); len(letters) > 0 && c.rng.IntN(8) > 0 {
 		ref.ID = letters[c.rng.IntN(len(letters))].ID
 	}
-	switch c.rng.IntN(10) {
+	switch c.rng.IntN(12) {
 	case 0:
 		try(c, p, c.mail.Send, mail.Draft{To: c.nameOf(c.anyone()), Pick: money("pearls", hostile)})
 		try(c, p, c.mail.List, mail.Query{Before: hostile})
@@ -54,8 +54,16 @@ func useMail(c *crowd, p *Player) {
 	case 7:
 		try(c, p, c.mail.Delete, ref)
 		try(c, p, c.mail.MarkRead, ref)
-	default:
+	case 8:
 		try(c, p, c.mail.Return, ref)
+	default:
+		// Few letters keep their goods for long, so this one is returned at once.
+		to := c.anyone()
+		if _, sent := try(c, p, c.mail.Send, mail.Draft{To: c.nameOf(to), Pick: money("gold", 1)}); sent {
+			newest := mail.Ref{ID: lettersOf(c, to)[0].ID}
+			try(c, to, c.mail.MarkRead, newest)
+			try(c, to, c.mail.Return, newest)
+		}
 	}
 }
 
