@@ -41,12 +41,11 @@ export class Bag {
   }
 
   private async give(sheet: Sheet, item: Item, event: MouseEvent, wantsCard: boolean): Promise<unknown> {
-    if (!wantsCard) return sheet.take?.(item, event.shiftKey && !sheet.takesWholeStacks ? 1n : item.quantity);
-    const most = sheet.takesWholeStacks ? 1n : item.quantity;
-    const chosen = await this.dialog.amount(this.card(item), sheet.takeLabel ?? "Add", most);
+    if (!wantsCard) return sheet.take?.(item, event.shiftKey ? 1n : item.quantity);
+    const chosen = await this.dialog.amount(this.card(item), sheet.takeLabel ?? "Add", item.quantity);
     // The sheet may have ended while the card was shown.
     if (chosen === undefined || this.desk.sheet !== sheet) return undefined;
-    return sheet.take?.(item, sheet.takesWholeStacks ? item.quantity : chosen);
+    return sheet.take?.(item, chosen);
   }
 
   private async use(item: Item, event: MouseEvent, wantsCard: boolean): Promise<unknown> {
@@ -54,7 +53,7 @@ export class Bag {
     if (desk.sheet?.take) return this.give(desk.sheet, item, event, wantsCard);
     const agrees = async (verb: string): Promise<boolean> => !wantsCard || dialog.confirm(this.card(item), verb);
     const { id, kind } = item;
-    if (play.guide.potions[kind]) return (await agrees("Drink")) && play.run("combat.drink", { kind });
+    if (play.guide.potions[kind]) return (await agrees("Drink")) && play.run("combat.drink", { kind, item: id });
     if (play.guide.gear[kind]) return (await agrees("Wear")) && play.run("gear.equip", { item: id });
     if (wantsCard) return dialog.confirm(this.card(item, MATERIAL));
     return play.log.hint(`${play.describe(kind, item.quantity)}. ${MATERIAL}`);

@@ -16,8 +16,6 @@ export interface Sheet {
   readonly take?: (item: Item, quantity: bigint) => unknown;
   /** What take does, in a word such as "Offer". */
   readonly takeLabel?: string;
-  /** With this, the player is not asked how many. */
-  readonly takesWholeStacks?: boolean;
 }
 
 const CLOSE = { ariaLabel: "Close", className: "close" };
