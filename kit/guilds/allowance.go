@@ -101,12 +101,12 @@ func (m *Guilds) charge(tx *worldd.Tx, member Member, parcel goods.Parcel) error
 	}
 	own := m.tallies.get(tx, tallyKey(member))
 	if what, left, fits := own.add(parcel, limits); !fits {
-		return worldd.Refuse("over_limit", "your rank can withdraw %d more %s today", left, m.rules.Title(tx, what))
+		return worldd.Refuse("over_limit", "that is over your daily limit for %s: %d left", m.rules.Title(tx, what), left)
 	}
 	shared := m.tallies.get(tx, keyOf(member.Guild))
 	if what, left, fits := shared.add(parcel, s.Together); !fits {
-		return worldd.Refuse("over_guild_limit", "all the members together can withdraw %d more %s today",
-			left, m.rules.Title(tx, what))
+		return worldd.Refuse("over_guild_limit", "that is over the whole guild's daily limit for %s: %d left",
+			m.rules.Title(tx, what), left)
 	}
 	m.tallies.table.PutOwned(tx, tallyKey(member), member.Account, own)
 	m.tallies.table.Put(tx, keyOf(member.Guild), shared)
