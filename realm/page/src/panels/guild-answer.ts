@@ -1,0 +1,38 @@
+import type { Play } from "../play.js";
+
+/** An answer is asked for again after so many milliseconds, since the settings or the day may have changed. */
+const LIFETIME = 20_000;
+
+/** The latest answer to a query. */
+export class Answer<Result> {
+  result?: Result;
+  private causes: readonly unknown[] = [];
+  private staleAt = 0;
+  private isAsking = false;
+
+  constructor(
+    private readonly play: Play,
+    private readonly ask: () => Promise<Result | undefined>,
+  ) {}
+
+  /** It can be called at every frame, and asks again when any of the causes has changed. */
+  get(...causes: unknown[]): Result | undefined {
+    const isStale = performance.now() >= this.staleAt || causes.some((cause, i) => cause !== this.causes[i]);
+    if (isStale && !this.isAsking && this.play.player.connected) void this.renew(causes);
+    return this.result;
+  }
+
+  expire(): void {
+    this.staleAt = 0;
+  }
+
+  private async renew(causes: unknown[]): Promise<void> {
+    this.causes = causes;
+    this.staleAt = performance.now() + LIFETIME;
+    this.isAsking = true;
+    const result = await this.ask();
+    this.isAsking = false;
+    // An equal answer keeps its identity, so that nothing is drawn again for it.
+    if (result && JSON.stringify(result) !== JSON.stringify(this.result)) this.result = result;
+  }
+}
