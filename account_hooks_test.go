@@ -51,3 +51,21 @@ func TestCapsAreIgnoredOnlyWithinTheFunction(t *testing.T) {
 		}
 	})
 }
+
+func TestAReservedAccountCannotPlayOrBeDeleted(t *testing.T) {
+	game := worldd.NewGame(readingManifest)
+	game.Reserve("house")
+	w := worlddtest.New(t, game)
+	if _, err := w.TryJoin("house", "", 0); worlddtest.Code(err) != "not_allowed" {
+		t.Errorf("joining gave %v", err)
+	}
+	w.Do(func(tx *worldd.Tx) {
+		err := tx.Try(func() error {
+			tx.Do(worldd.DeleteAccount{Account: "house"})
+			return nil
+		})
+		if worlddtest.Code(err) != "not_allowed" || !tx.Exists("house") {
+			t.Errorf("deleting gave %v", err)
+		}
+	})
+}

@@ -119,6 +119,10 @@ func (g *Game) OnDelete(run func(*Tx) error) {
 	g.rules().AddHook(sim.Hook{Moment: sim.OnDelete}, handler(run))
 }
 
+// Reserve declares an account in which the game keeps other players' goods, such as an escrow. Joining the world as
+// that account, and deleting it, are refused as "not_allowed". The game still has to create it.
+func (g *Game) Reserve(account string) { g.rules().ReserveAccount(account) }
+
 // OnFreeze declares a hook that runs for an account just after it has been frozen, to call off its open deals. Nothing
 // can leave the account, but goods can return to it. If the hook fails, it is undone and logged, and the account is
 // still frozen.

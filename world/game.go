@@ -13,7 +13,7 @@ type Game interface {
 	Join(t *Txn, account, character string, assets int64) (entity int64, err error)
 	// Leave takes an account's player out of the world. It does nothing for an account that is not in the world.
 	Leave(t *Txn, account string) error
-	// BeforeDelete lets the game settle an account's affairs before the account is emptied. It cannot refuse.
+	// BeforeDelete lets the game settle an account's affairs before the account is emptied.
 	BeforeDelete(t *Txn, account string) error
 	// AfterFreeze lets the game call off the deals of an account that has just been frozen. It cannot refuse.
 	AfterFreeze(t *Txn, account string) error

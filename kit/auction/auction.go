@@ -185,6 +185,7 @@ type Auction struct {
 // manifest's table [game.auction].
 func Add(g *worldd.Game, m *mail.Mail) *Auction {
 	a := &Auction{mail: m, rules: rules.Of(g), settings: worldd.NewSettings(g, "auction", defaults)}
+	g.Reserve(House)
 	a.credit = pace.New(g, "auction.credit", browseBurst)
 	g.Check(a.checkManifest)
 

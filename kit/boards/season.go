@@ -43,12 +43,20 @@ func (b *Boards) nextNumber(tx *worldd.Tx, name string) int64 {
 	return last + 1
 }
 
+// A period that has under one part in sliverShare of its length left joins the next.
+const sliverShare = 4
+
 // newSeason returns a season as it would begin now.
 func (b *Boards) newSeason(tx *worldd.Tx, name string, number int64) season {
 	config := b.settings.Get(tx)[name]
 	s := season{Number: number, KeepBest: config.Keep == keepBest, Schedule: config.Season}
 	if config.Season != nil {
 		s.Ends = config.Season.End(tx.Now())
+		// After a change of schedule or an outage, a sliver of a period must not pay a whole season's rewards again.
+		following := config.Season.End(s.Ends)
+		if isSliver := s.Ends.Sub(tx.Now()) < following.Sub(s.Ends)/sliverShare; isSliver && number > 1 {
+			s.Ends = following
+		}
 	}
 	return s
 }

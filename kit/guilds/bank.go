@@ -122,8 +122,8 @@ func tryMoving(tx *worldd.Tx, code, place string, move func()) error {
 	return err
 }
 
-// payOutBank moves all that is in the bank to the leader's bag. A currency's max does not stop that, so lowering it
-// cannot keep a guild from ending.
+// payOutBank moves all that is in the bank to the leader's bag. It keeps to each currency's max, or founding and
+// disbanding would be a way round that.
 func (m *Guilds) payOutBank(tx *worldd.Tx, leader Member) error {
 	bank := m.openBank(tx, leader.Guild)
 	if goods.IsEmpty(tx, bank) {
@@ -133,7 +133,7 @@ func (m *Guilds) payOutBank(tx *worldd.Tx, leader Member) error {
 		return err
 	}
 	return tryMoving(tx, "bag_full", "what is in the bank goes to you, and your bag", func() {
-		tx.IgnoreCaps(func() { goods.MoveAll(tx, bank, leader.Account) })
+		goods.MoveAll(tx, bank, leader.Account)
 	})
 }
 

@@ -133,6 +133,7 @@ type Guilds struct {
 func Add(g *worldd.Game, talk *chat.Chat) *Guilds {
 	m := &Guilds{rules: rules.Of(g), chat: talk}
 	m.declareSettings(g)
+	g.Reserve(House)
 	m.credit = pace.New(g, "guilds.credit", burst)
 	m.News = worldd.NewNotice[News](g, "guilds.news")
 	m.counter = worldd.NewTable[counter](g, "guilds.counter")

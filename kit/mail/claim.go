@@ -39,7 +39,12 @@ func (m *Mail) claim(tx *worldd.Tx, ref Ref) (Claimed, error) {
 	}
 	tx.Do(worldd.DeleteContainer{Holder: e.holder()})
 	e.HasGoods = false
-	m.Letters.Put(tx, e.key(), e)
+	if c := e.readContents(tx); tx.Now().Before(c.Expires) {
+		m.Letters.Put(tx, e.key(), e)
+	} else { // only its goods have kept it, and its timer has fired
+		c.Expires = tx.Now().Add(day)
+		m.store(tx, e, c)
+	}
 	return Claimed{}, nil
 }
 

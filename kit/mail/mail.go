@@ -123,9 +123,10 @@ type Mail struct {
 	// Letters ("mail.letters") has a row for each letter. A game may read it, and must not change it.
 	Letters worldd.Table[Envelope]
 
-	rules    *rules.Rules
-	settings worldd.Settings[settings]
-	credit   pace.Credit // limits List
+	rules      *rules.Rules
+	settings   worldd.Settings[settings]
+	credit     pace.Credit // limits List
+	sendCredit pace.Credit
 
 	newestFirst worldd.Index[Envelope]
 	byPair      worldd.Index[Envelope] // by recipient, and then by sender
@@ -140,6 +141,7 @@ type Mail struct {
 func Add(g *worldd.Game) *Mail {
 	m := &Mail{rules: rules.Of(g)}
 	m.settings = worldd.NewSettings(g, "mail", defaults)
+	m.sendCredit = pace.New(g, "mail.send_credit", sendBurst)
 	m.credit = pace.New(g, "mail.credit", listBurst)
 	g.Check(m.checkManifest)
 

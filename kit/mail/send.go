@@ -12,6 +12,12 @@ import (
 	"github.com/worlddb/worldd/kit/social"
 )
 
+// The rate limit: a character can send a letter in two seconds, or 150 at once. Each may wake its recipient.
+const (
+	sendCost  = 2 * time.Second
+	sendBurst = 150 * sendCost
+)
+
 // Post delivers a letter from the game to an account, even if its mailbox is full, and returns the letter's id. The
 // subject is cut to twice [MaxSubject].
 //
@@ -68,7 +74,7 @@ func (m *Mail) send(tx *worldd.Tx, draft Draft) (none struct{}, _ error) {
 		return none, err
 	}
 	m.rules.Did(tx, sender, rules.Deed{Verb: "mail", Count: 1})
-	return none, nil
+	return none, m.sendCredit.Spend(tx, sendCost)
 }
 
 // checkCanComeBack refuses to send the caller's goods if they could not be returned: nothing leaves a frozen account,

@@ -149,6 +149,7 @@ func Add(g *worldd.Game) *Market {
 	m.Collect = worldd.NewCommand(g, "market.collect", m.collect)
 	m.Depth = worldd.NewView(g, "market.depth", m.book.levels.ByKey(), shownOfLevel, m.chooseDepth)
 	m.Orders = worldd.NewView(g, "market.orders", m.book.byAccount, shownOfOrder, chooseOwnOrders)
+	g.Reserve(House)
 	g.OnFreeze(m.cancelAll)
 	g.OnDelete(m.discardAll)
 	g.Check(m.checkManifest)

@@ -2,6 +2,7 @@ package market
 
 import (
 	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/kit/goods"
 )
 
 // match trades a new order with up to maxMatches waiting orders. It reports whether what is left of the new order
@@ -59,9 +60,7 @@ func (m *Market) fill(tx *worldd.Tx, t *taker, maker *Order) {
 		tx.Do(worldd.MoveItem{From: escrow, To: t.Account, Kind: t.Kind, Quantity: &quantity, TopUp: true})
 		maker.MoneyDue += proceeds
 	} else {
-		if proceeds > 0 {
-			tx.Do(worldd.Transfer{From: escrow, To: t.Account, Currency: t.Currency, Amount: proceeds})
-		}
+		m.payProceeds(tx, t, escrow, proceeds)
 		t.deliver(tx, escrow, quantity)
 		maker.ItemsDue += quantity
 	}
@@ -76,6 +75,29 @@ func (m *Market) fill(tx *worldd.Tx, t *taker, maker *Order) {
 	}
 	m.book.save(tx, maker)
 	m.tell(tx, maker, quantity)
+}
+
+// payProceeds pays a seller from a bid's container. What does not fit in the bag waits in a filled order. If the sale
+// were refused instead, one bid above the currency's max would stop everybody from selling.
+func (m *Market) payProceeds(tx *worldd.Tx, t *taker, escrow string, proceeds int64) {
+	if proceeds == 0 {
+		return
+	}
+	rest := proceeds - goods.PayWhatFits(tx, escrow, t.Account, t.Currency, proceeds)
+	if rest == 0 {
+		return
+	}
+	if t.unpaid == nil {
+		id := m.book.nextID(tx)
+		t.unpaid = &Order{ID: id, Kind: t.Kind, Side: Sell, Currency: t.Currency, Price: t.Price, Account: t.Account}
+		t.unpaid.State = Filled
+		tx.Do(worldd.CreateContainer{Holder: escrowOf(id)})
+	}
+	t.unpaid.MoneyDue += rest
+	tx.IgnoreCaps(func() {
+		tx.Do(worldd.Transfer{From: escrow, To: escrowOf(t.unpaid.ID), Currency: t.Currency, Amount: rest})
+	})
+	m.book.orders.PutOwned(tx, orderKey(t.unpaid.ID), t.Account, *t.unpaid)
 }
 
 // tell sends the owner of an order the notice of a change.

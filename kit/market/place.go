@@ -14,6 +14,8 @@ type taker struct {
 	Order
 	// stock has the parts of stacks that a seller has yet to hand over.
 	stock []worldd.Item
+	// unpaid is the filled order that has what did not fit of a seller's proceeds, or nil.
+	unpaid *Order
 }
 
 // pay moves money from a buyer's bag to an order's container, whatever the currency's max.
@@ -105,6 +107,13 @@ func (m *Market) place(tx *worldd.Tx, t *taker, isImmediate bool) (Placed, error
 	})
 	if err != nil {
 		return Placed{}, err
+	}
+	if t.unpaid != nil {
+		if limit := m.settings.Get(tx).MaxOrders; m.book.byAccount.Count(tx, t.Account) > limit {
+			return Placed{}, worldd.Refuse("too_many_orders",
+				"the money would have to wait in an order, and you can have %d: cancel or collect one first", limit)
+		}
+		m.tell(tx, t.unpaid, 0)
 	}
 	placed.ID = goods.Number(t.ID)
 	placed.Traded = goods.Number(t.Quantity - t.Left)

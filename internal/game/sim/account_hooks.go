@@ -6,8 +6,12 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// BeforeDelete implements world.Game. No hook can prevent a deletion: one that fails is only undone.
+// BeforeDelete implements world.Game. It refuses only a reserved account. No hook can prevent a deletion: one that
+// fails is only undone.
 func (s *Sim) BeforeDelete(t *world.Txn, account string) error {
+	if err := s.checkNotReserved(account); err != nil {
+		return err
+	}
 	// A hook that deletes the account comes here again, and the hooks must not run a second time.
 	if slices.Contains(s.deleting, account) {
 		return nil
@@ -22,6 +26,13 @@ func (s *Sim) BeforeDelete(t *world.Txn, account string) error {
 		if exists, err := t.Exists(account); err != nil || !exists {
 			return err
 		}
+	}
+	return nil
+}
+
+func (s *Sim) checkNotReserved(account string) error {
+	if slices.Contains(s.reserved, account) {
+		return refusal("not_allowed", "the game keeps other players' goods in %s, so it cannot play or be deleted", account)
 	}
 	return nil
 }

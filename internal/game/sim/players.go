@@ -58,7 +58,7 @@ func (s *Sim) join(t *world.Txn, account, character string, assets int64, reques
 		return 0, ErrDraining
 	}
 	character = cmp.Or(character, DefaultCharacter)
-	if err := checkActive(t, account); err != nil {
+	if err := cmp.Or(s.checkNotReserved(account), checkActive(t, account)); err != nil {
 		return 0, err
 	}
 

@@ -42,6 +42,7 @@ type handlers struct {
 	views    map[string]*View
 	systems  []*system // sorted by phase, and then by order of declaration
 	hooks    map[Hook][]*Handler
+	reserved []string // accounts
 }
 
 // NewRules returns the rules of a game that has declared nothing yet. Its starter manifest is in files.
@@ -93,6 +94,12 @@ func (r *Rules) Shared(of reflect.Type, create func() any) any {
 		r.shared[of] = create()
 	}
 	return r.shared[of]
+}
+
+// ReserveAccount declares an account that cannot join the world or be deleted.
+func (r *Rules) ReserveAccount(account string) {
+	r.reserveName("reserved account", account)
+	r.reserved = append(r.reserved, account)
 }
 
 // AddDocument reserves the name of a typed document. The world stores nothing about its type.
