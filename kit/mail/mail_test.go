@@ -229,7 +229,11 @@ func TestTheFullestMailboxGoesBackWhole(t *testing.T) {
 	a := r.join("a")
 	r.join("b")
 	r.do(worldd.Mint{To: "a", Currency: "gold", Amount: 400})
-	for range 500 {
+	for sent := range 500 {
+		if sent > 0 && sent%150 == 0 {
+			call(r, a, r.mail.Send, mail.Draft{To: "b"}, "too_fast")
+			r.Skip(5 * time.Minute)
+		}
 		_, err := worlddtest.Call(a, r.mail.Send, mail.Draft{To: "b", Pick: gold(1)})
 		r.expect(err, nil)
 	}
@@ -297,4 +301,16 @@ func TestAClaimFillsEveryStackOfAFullBag(t *testing.T) {
 	call(r, b, r.mail.Claim, mail.Ref{ID: 1}, "")
 	r.Do(func(tx *Tx) { r.expect([]int64{tx.Count("b", "iron_ore"), tx.Count("b/mail.1", "iron_ore")}, "[40 1]") })
 	r.expect(call(r, b, r.mail.Claim, mail.Ref{ID: 1}, "container_full"), "your bag has no room for that")
+}
+
+func TestALetterThatIsClaimedAfterItsExpiryStillGoes(t *testing.T) {
+	r := newRig(t)
+	a := r.join("a")
+	r.Do(func(tx *Tx) {
+		r.mail.Post(tx, "a", "gift", func(to string) { tx.Do(worldd.Mint{To: to, Currency: "gold", Amount: 1}) })
+	})
+	r.Skip(400 * 24 * time.Hour)
+	call(r, a, r.mail.Claim, mail.Ref{ID: 1}, "")
+	r.Skip(24 * time.Hour)
+	call(r, a, r.mail.Delete, mail.Ref{ID: 1}, "no_letter")
 }

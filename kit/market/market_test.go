@@ -196,15 +196,29 @@ func TestAFillNeedsNothingOfTheWaitingOwner(t *testing.T) {
 	r.expect(r.deedsOf(a), "[{market_buy iron_ore 20}]")
 }
 
-func TestTheCallersOwnLimitsRefuseTheWholeOrder(t *testing.T) {
-	r := newRig(t, "max = 100000", "max = 1000")
+func TestAFullBagRefusesTheWholeOrder(t *testing.T) {
+	r := newRig(t)
 	a := r.join("a")
 	b := r.join("b")
 	r.sell(a, 5, 9)
-	r.buy(a, 5, 8)
 	r.do(worldd.UpdateContainer{Holder: "b", Capacity: new(int64(3))})
 	refused(r, b, r.Buy, ofOre(1, 9), "container_full: your bag has no room for that")
-	refused(r, b, r.Sell, ofOre(1, 8), "over_cap: you cannot carry that much more money")
+}
+
+func TestABidAboveALoweredMaxStopsNoSeller(t *testing.T) {
+	r := newRig(t)
+	a := r.join("a")
+	b := r.join("b")
+	r.buy(a, 1, 900)
+	r.do(worldd.Burn{From: "b", Currency: "gold", Amount: 1_000_000, UpTo: true})
+	r.deploy("max = 100000", "max = 500")
+
+	placed := call(r, b, r.Sell, ofOre(1, 1))
+	r.expect([]any{placed.Traded, placed.Total}, "[1 900]")
+	r.do(worldd.Burn{From: "b", Currency: "gold", Amount: 500})
+	rest := market.Ref{ID: 2}
+	r.expect(call(r, b, r.Collect, rest), market.Collected{Money: 400 - placed.Fee})
+	r.expect(r.hasEscrow(rest), false)
 }
 
 func TestAnOrderFromAnInstanceExpires(t *testing.T) {
