@@ -174,11 +174,11 @@ func (t *tracer) undo(m move) (err error) {
 	case undone:
 		missing.fate = settled
 		parcels, missing.quantity, err = t.take(-m.from, m.quantity, order)
-	case m.isRevert:
-		missing.fate = settled
-	case chosen:
+	case chosen: // also if it was a revert's, which is now being taken back
 		missing.fate = lost
 		missing.was = history.Moment{Item: m.from, Seq: m.txSeq - 1}
+	case m.isRevert:
+		missing.fate = settled
 	}
 	if missing.quantity > 0 {
 		parcels = append(parcels, missing)

@@ -195,3 +195,16 @@ func TestHistoryShowsAHoldAsTheFeedDoes(t *testing.T) {
 	r.expect("GET /v1/accounts/m?at="+held, "", 200,
 		`"hold/x":{`, `"id":"2","kind":"potion","quantity":"4"`, `"unknown":[]`)
 }
+
+func TestTakingARevertBackCreatesWhatItDestroyed(t *testing.T) {
+	r := newRig(t, nil)
+	r.node.Do("start", `{"op":"create_account","account":"m"},%s`, shorthand("create_item - m potion 2"))
+	last := r.node.Do("drop", "%s", shorthand("create_item - m potion 3; create_item - m sword 1")).Seq
+	for _, want := range []string{"m potion:2", "m potion:5 m sword:1", "m potion:2"} {
+		r.revert(seqsField([]uint64{last}))
+		last = r.node.Seq()
+		if got := r.containers(); got != want {
+			t.Fatalf("got %s, want %s", got, want)
+		}
+	}
+}
