@@ -116,6 +116,7 @@ func Add(g *worldd.Game, groupOf func(*worldd.Tx, worldd.Entity) string) *Chat {
 	c.settings = worldd.NewSettings(g, "chat", Settings{KeepDays: 7, KeepLines: 200, MaxMutes: 200})
 	c.Line = worldd.NewNotice[Line](g, "chat.line")
 	c.credit = pace.New(g, "chat.credit", burst)
+	rules.Of(g).LimitSpeech(c.checkNotSilenced)
 	c.Send = worldd.NewCommand(g, "chat.send", c.send)
 	c.History = worldd.NewLookup(g, "chat.history", c.history)
 	c.declareMuting(g)

@@ -10,7 +10,6 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/kit/chat"
-	"github.com/worlddb/worldd/kit/friends"
 	"github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/worlddtest"
 )
@@ -18,9 +17,8 @@ import (
 type rig struct {
 	*worlddtest.World
 	*chat.Chat
-	t       *testing.T
-	game    *worldd.Game
-	friends *friends.Friends
+	t    *testing.T
+	game *worldd.Game
 }
 
 // declare makes a game in which all players are in one party. The accounts a, b and c are in a club, which has the

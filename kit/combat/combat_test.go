@@ -112,12 +112,12 @@ func (r *rig) expectInWorld(want bool) {
 func TestTheDeadCannotAct(t *testing.T) {
 	r := newRig(t)
 	knife := gear.Ref{Item: r.give(worldd.CreateItem{Kind: "throwing_knife"})}
-	call(r, r.gear.Equip, knife, "")
+	_ = call(r, r.gear.Equip, knife, "")
 	spare := gear.Ref{Item: r.give(worldd.CreateItem{Kind: "throwing_knife"})}
 	r.suffer("slay")
 	call(r, r.portal.Use, none{}, "dead")
-	call(r, r.gear.Unequip, knife, "dead")
-	call(r, r.gear.Equip, spare, "dead")
+	_ = call(r, r.gear.Unequip, knife, "dead")
+	_ = call(r, r.gear.Equip, spare, "dead")
 	r.expect(call(r, r.combat.Respawn, none{}, "not_ready"), "you can rise again in 5 s")
 	r.Advance(5 * time.Second)
 	call(r, r.combat.Respawn, none{}, "")

@@ -58,7 +58,8 @@ func (m *Mail) send(tx *worldd.Tx, draft Draft) (none struct{}, _ error) {
 		return none, err
 	}
 	tx.Allow(to)
-	if err := cmp.Or(m.rules.CheckContact(tx, to), m.checkRoomForSender(tx, to, sender)); err != nil {
+	speechErr := m.rules.CheckCanSpeak(tx)
+	if err := cmp.Or(speechErr, m.rules.CheckContact(tx, to), m.checkRoomForSender(tx, to, sender)); err != nil {
 		return none, err
 	}
 

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -45,7 +46,7 @@ func (m *Match) join(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
 	var total int64
 	for _, player := range players {
 		account, _ := tx.Owner(player)
-		if err := m.checkFree(tx, account); err != nil {
+		if err := cmp.Or(m.checkFree(tx, account), m.rules.CheckContact(tx, account)); err != nil {
 			return none, err
 		}
 		rating := m.StandingOf(tx, account, ref.Queue).Rating

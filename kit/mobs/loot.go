@@ -88,12 +88,14 @@ func roll(rng *rand.Rand, table []lootRow) (drops []Drop) {
 	return drops
 }
 
-// claimant returns who gets a mob's loot: the earliest attacker that is still at the fight, alive or dead, or else the
-// killer.
+// claimant returns who gets a mob's loot: the earliest attacker that is still at the fight, or else the killer. A dead
+// attacker counts only in the open world, since rising takes it out of an instance, and the loot would be nobody's.
 func (m *Mobs) claimant(tx *worldd.Tx, fatal combat.Hit, foes []worldd.Entity) worldd.Entity {
 	reach := max(metres(m.breedOf(tx, fatal.Target).Leash), claimReach)
+	isInstance := goods.MapOf(tx.ZoneOf(fatal.Target)) != ""
 	for _, foe := range foes {
-		if foe == fatal.By || tx.InRange(fatal.Target, foe, reach) {
+		isThere := tx.InRange(fatal.Target, foe, reach)
+		if foe == fatal.By || isThere && (!isInstance || m.rules.CheckEntityCanAct(tx, foe) == nil) {
 			return foe
 		}
 	}

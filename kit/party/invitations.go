@@ -50,14 +50,18 @@ func (p *Party) takeInvitation(tx *worldd.Tx, host, guest worldd.Entity) bool {
 
 func (p *Party) invite(tx *worldd.Tx, who Who) error {
 	name, nameErr := social.OwnName(tx)
-	guest, guestErr := social.Online(tx, who.Name)
+	account, otherErr := social.Other(tx, who.Name)
 	host := tx.Player()
-	if err := cmp.Or(nameErr, guestErr, p.CheckLeader(tx, host)); err != nil {
+	if err := cmp.Or(nameErr, otherErr, p.CheckLeader(tx, host)); err != nil {
 		return err
 	}
-	account := accountOf(tx, guest)
+	// A block comes first, so that a blocked player cannot learn who is in the world.
 	if err := p.rules.CheckContact(tx, account); err != nil {
 		return err
+	}
+	guest := tx.PlayerOf(account)
+	if guest == 0 {
+		return worldd.Refuse("offline", "%s is not in the world", who.Name)
 	}
 	open := slices.DeleteFunc(p.openInvitations(tx, host), func(i invitation) bool { return i.To == guest })
 	switch {
@@ -75,8 +79,21 @@ func (p *Party) invite(tx *worldd.Tx, who Who) error {
 	return p.inviteCredit.Spend(tx, inviteCost)
 }
 
+// findHost returns the player whose invitation the caller answers. A caller whom that player has blocked gets the same
+// refusal whether or not the player is in the world.
+func (p *Party) findHost(tx *worldd.Tx, who Who) (worldd.Entity, error) {
+	account, err := social.Other(tx, who.Name)
+	if err != nil {
+		return 0, err
+	}
+	if p.rules.HasBlocked(tx, account, tx.Account()) {
+		return 0, p.rules.CheckContact(tx, account)
+	}
+	return social.Online(tx, who.Name)
+}
+
 func (p *Party) accept(tx *worldd.Tx, who Who) error {
-	host, err := social.Online(tx, who.Name)
+	host, err := p.findHost(tx, who)
 	guest := tx.Player()
 	if err != nil {
 		return err
@@ -103,7 +120,7 @@ func (p *Party) accept(tx *worldd.Tx, who Who) error {
 }
 
 func (p *Party) decline(tx *worldd.Tx, who Who) error {
-	host, err := social.Online(tx, who.Name)
+	host, err := p.findHost(tx, who)
 	if err != nil {
 		return err
 	}
@@ -123,7 +140,7 @@ func (p *Party) cancel(tx *worldd.Tx, who Who) error {
 	}
 	wasInvited := p.takeInvitation(tx, tx.Player(), tx.PlayerOf(account))
 	if !wasInvited {
-		return worldd.Refuse("not_invited", "%s has no open invitation from you", tx.Name(account))
+		return worldd.Refuse("not_invited", "%s has no open invitation from you", who.Name)
 	}
 	p.Cancelled.Send(tx, worldd.ToPlayer(account), Who{Name: tx.Name(tx.Account())})
 	return nil

@@ -36,7 +36,7 @@ func (q *Quests) accept(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
 		objective.Text = ""
 		log[ref.Quest] = append(log[ref.Quest], goal{Objective: objective})
 		if !q.verbs.Has(tx, objective.Deed) {
-			q.verbs.Put(tx, objective.Deed, countedVerb{Quest: ref.Quest})
+			q.verbs.Put(tx, objective.Deed, countedVerb(ref))
 		}
 	}
 	q.terms.For(ref.Quest).Set(tx, account, terms{Quest: quest, DayEnds: q.endOfToday(tx)})

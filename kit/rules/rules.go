@@ -16,6 +16,7 @@ import (
 type Rules struct {
 	actChecks    []func(*worldd.Tx, worldd.Entity) error
 	travelChecks []func(*worldd.Tx, worldd.Entity) error
+	speechChecks []func(*worldd.Tx) error
 	blockers     []func(tx *worldd.Tx, blocker, blocked string) bool
 	listeners    []func(tx *worldd.Tx, account string, deed Deed) error
 	titles       []func(m worldd.Manifest, kind string) string
@@ -65,6 +66,21 @@ func (r *Rules) CheckCanTravel(tx *worldd.Tx, player worldd.Entity) error {
 	}
 	for _, check := range r.travelChecks {
 		if err := check(tx, player); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// LimitSpeech adds a check that the handler's account must pass to send its own words to another player.
+func (r *Rules) LimitSpeech(check func(*worldd.Tx) error) {
+	r.speechChecks = append(r.speechChecks, check)
+}
+
+// CheckCanSpeak returns a refusal, such as "silenced", if the handler's account may not send words to other players.
+func (r *Rules) CheckCanSpeak(tx *worldd.Tx) error {
+	for _, check := range r.speechChecks {
+		if err := check(tx); err != nil {
 			return err
 		}
 	}

@@ -64,5 +64,5 @@ func Online(tx *worldd.Tx, name string) (worldd.Entity, error) {
 	if e := tx.PlayerOf(account); e != 0 {
 		return e, nil
 	}
-	return 0, worldd.Refuse("offline", "%s is not in the world", tx.Name(account))
+	return 0, worldd.Refuse("offline", "%s is not in the world", name) // tx.Name would wake the account
 }

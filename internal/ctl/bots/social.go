@@ -166,8 +166,8 @@ func (a *adventurer) queue() {
 	}
 }
 
-// waitForMatch reports whether the adventurer is in a queue or a match. It gives either up after a while, since it knows
-// no way through an instance.
+// waitForMatch reports whether the adventurer is in a queue or a match. It gives either up after a while, since it
+// knows no way through an instance.
 func (a *adventurer) waitForMatch() bool {
 	if a.social.queuedAt.IsZero() {
 		return false
