@@ -108,11 +108,11 @@ func (c *Chat) sendWhisper(tx *worldd.Tx, line Line, draft Draft) error {
 		return err
 	}
 	settings := c.settings.Get(tx)
-	line.To = tx.Name(recipient)
 	line.Away = tx.PlayerOf(recipient) == 0
 	if line.Away && (!draft.EvenIfAway || settings.KeepDays == 0) {
-		return worldd.Refuse("offline", "%s is not in the world", line.To)
+		return worldd.Refuse("offline", "%s is not in the world", draft.To)
 	}
+	line.To = tx.Name(recipient)
 	line.ID = c.archive.keep(tx, inboxOf(recipient), line, settings)
 	c.sendToEach(tx, line, []string{tx.Account(), recipient})
 	return nil

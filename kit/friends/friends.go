@@ -147,7 +147,7 @@ func (f *Friends) Of(tx *worldd.Tx, account string) (friends []string) {
 
 func (f *Friends) remove(tx *worldd.Tx, other string) error {
 	if f.state(tx, tx.Account(), other) != Friend {
-		return worldd.Refuse("not_friends", "%s is not your friend", tx.Name(other))
+		return worldd.Refuse("not_friends", "that player is not your friend") // tx.Name would wake any account
 	}
 	f.end(tx, tx.Account(), other)
 	return nil

@@ -83,7 +83,7 @@ func (f *Friends) checkMayBefriend(tx *worldd.Tx, other string) error {
 
 func (f *Friends) checkReceived(tx *worldd.Tx, other string) error {
 	if f.state(tx, tx.Account(), other) != Received {
-		return worldd.Refuse("no_request", "you have no request from %s", tx.Name(other))
+		return worldd.Refuse("no_request", "you have no request from that player")
 	}
 	return nil
 }
@@ -122,7 +122,7 @@ func (f *Friends) decline(tx *worldd.Tx, other string) error {
 
 func (f *Friends) cancel(tx *worldd.Tx, other string) error {
 	if f.state(tx, tx.Account(), other) != Sent {
-		return worldd.Refuse("no_request", "you have no open request to %s", tx.Name(other))
+		return worldd.Refuse("no_request", "you have no open request to that player")
 	}
 	f.end(tx, tx.Account(), other)
 	return nil

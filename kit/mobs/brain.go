@@ -1,6 +1,7 @@
 package mobs
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -198,8 +199,10 @@ func (m *Mobs) hunt(tx *worldd.Tx, mob worldd.Entity, mind *brain, b breed) bool
 	if ability.Range > 0 {
 		order.Target = mind.Prey
 	}
-	_ = m.combat.Begin(tx, mob, order) // if the ability is not ready, the mob tries again at its next thought
-	return true
+	// If the ability is not ready, the mob tries again at its next thought. Without mana it could never answer again, so
+	// it goes home, where its mana returns.
+	refusal, isRefusal := errors.AsType[*worldd.Refusal](m.combat.Begin(tx, mob, order))
+	return !isRefusal || refusal.GameCode != "no_mana"
 }
 
 // canStrike reports whether a mob's ability reaches a target from where the mob stands.

@@ -126,3 +126,15 @@ func TestLootIsTakenInSightMergesAndCountsOnce(t *testing.T) {
 	r.expect(r.deeds, "[{kill wolf 1} {loot pelt 2} {loot gold 3}]")
 	r.Do(func(tx *Tx) { r.expect([]any{len(tx.Items("ann")), tx.Count("ann", "pelt")}, "[1 3]") })
 }
+
+func TestAMobThatHasRunOutOfManaStillAnswers(t *testing.T) {
+	r := newRig(t, "cooldown = 1}", "cooldown = 1, mana = 10}", "{health = 30,", "{health = 30, mana = 10,")
+	r.place(21, 20)
+	r.use("jab", r.wolf)
+	r.Advance(5 * time.Second)
+	r.use("jab", r.wolf)
+	r.Advance(5 * time.Second)
+	if health := r.health(r.ann.Entity); health > 90 {
+		t.Fatalf("the wolf bit only once: the player has %d health", health)
+	}
+}

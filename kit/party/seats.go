@@ -105,7 +105,7 @@ func (p *Party) kick(tx *worldd.Tx, who Who) error {
 	}
 	own, _ := p.seatOf(tx, tx.Account())
 	if seat, isSeated := p.seats.Get(tx, account); !isSeated || seat.Group != own.Group {
-		return worldd.Refuse("not_member", "%s is not in your party", tx.Name(account))
+		return worldd.Refuse("not_member", "%s is not in your party", who.Name)
 	}
 	if refusal, isRefusal := errors.AsType[*worldd.Refusal](p.checkNoEscape(tx, tx.PlayerOf(account))); isRefusal {
 		return worldd.Refuse(cmp.Or(refusal.GameCode, refusal.Code),
