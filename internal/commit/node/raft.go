@@ -18,8 +18,9 @@ const (
 
 	// diskStall is how long an append may take before the leader lets another node take over.
 	diskStall = time.Second
-	// enqueueTimeout is how long a proposal waits for a place in Raft's queue.
-	enqueueTimeout = 100 * time.Millisecond
+	// enqueueTimeout is how long a proposal waits for a place in Raft's queue. It must outlast a pause of the
+	// process: Raft may choose a timeout that has passed over a queue that has room, and that ends the epoch.
+	enqueueTimeout = 2 * time.Second
 )
 
 // raftConfig returns Raft's settings. Raft's log records below logLevel are written at debug level.
