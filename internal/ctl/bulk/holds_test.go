@@ -146,8 +146,8 @@ func TestBadHoldsAreRefusedByLineAndCause(t *testing.T) {
 	r.refuses("a has sword that this import did not bring", Options{}, itemsHeader+"a,hold/x,sword,1,,,")
 }
 
-func TestTheLargestHoldThatTheManualPromisesIsImported(t *testing.T) {
+func TestTheLargestHoldIsImported(t *testing.T) {
 	r := newRig(t)
-	r.imports(490, Options{}, itemsHeader+strings.Repeat("a,hold/x,potion,1,,,\n", 490))
-	r.refuses("split it into several holds", Options{}, itemsHeader+strings.Repeat("b,hold/x,potion,1,,,\n", 510))
+	r.imports(250, Options{}, itemsHeader+strings.Repeat("a,hold/x,potion,1,,,\n", 250))
+	r.refuses("a hold has at most 250", Options{}, itemsHeader+strings.Repeat("b,hold/x,potion,1,,,\n", 251))
 }

@@ -32,8 +32,9 @@ func TestRoutesWithPostgres(t *testing.T) {
 	r.expect("GET /v1/items/1", "", 200, `"holder":"alice/bag"`)
 
 	pay := tx("pay", `{"op":"mint","to":"alice","currency":"gold","amount":1}`)
-	db.SQL("UPDATE worldd_vault.blobs SET blob = blob || '\\x00'::bytea")
+	// The archive goes first, or the background check could repair the blob from it.
 	nodetest.Must(t, files.Rename(nodetest.Archive, "/unmounted"))
+	db.SQL("UPDATE worldd_vault.blobs SET blob = blob || '\\x00'::bytea")
 	r.expect("GET /v1/accounts/alice", "", 503, `"vault_damaged"`, "has been altered")
 	r.expect("POST /v1/tx", pay, 503, `"vault_damaged"`)
 
