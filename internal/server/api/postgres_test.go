@@ -32,9 +32,10 @@ func TestRoutesWithPostgres(t *testing.T) {
 	r.expect("GET /v1/items/1", "", 200, `"holder":"alice/bag"`)
 
 	pay := tx("pay", `{"op":"mint","to":"alice","currency":"gold","amount":1}`)
-	// The archive goes first, or the background check could repair the blob from it.
+	// The table is away while both copies are lost, or the background check could repair one from the other.
+	db.SQL("ALTER TABLE worldd_vault.blobs RENAME TO away")
 	nodetest.Must(t, files.Rename(nodetest.Archive, "/unmounted"))
-	db.SQL("UPDATE worldd_vault.blobs SET blob = blob || '\\x00'::bytea")
+	db.SQL("UPDATE worldd_vault.away SET blob = blob || '\\x00'::bytea; ALTER TABLE worldd_vault.away RENAME TO blobs")
 	r.expect("GET /v1/accounts/alice", "", 503, `"vault_damaged"`, "has been altered")
 	r.expect("POST /v1/tx", pay, 503, `"vault_damaged"`)
 
