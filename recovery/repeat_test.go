@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -290,10 +291,21 @@ func TestNoLineTakesAnItemThatTheOriginalDidNot(t *testing.T) {
 			for _, item := range taken(before, itemsOf(n)) {
 				checked.Add(1)
 				id, _, _ := strings.Cut(item, " ")
-				if !slices.Contains(taken(original, nil), item) || !strings.Contains(line, `"item":"`+id+`"`) {
+				if !wasFound(taken(original, nil), item, line) || !strings.Contains(line, `"item":"`+id+`"`) {
 					t.Fatalf("%s took %s, which the original did not find so", line, item)
 				}
 			}
 		}
+	})
+}
+
+var holdContainer = regexp.MustCompile(`/hold/\S+`)
+
+// wasFound reports whether the original found an item as the line did. A line that captures from a hold which has
+// expired since takes the item from the account that it went back to.
+func wasFound(originals []string, item, line string) bool {
+	return slices.ContainsFunc(originals, func(original string) bool {
+		returned := holdContainer.ReplaceAllString(original, "/")
+		return original == item || returned == item && strings.Contains(line, "/hold/")
 	})
 }

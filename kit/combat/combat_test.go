@@ -81,12 +81,15 @@ func (r *rig) expect(got, want any) {
 	}
 }
 
-// call runs a command as ann. It checks the code of the refusal, and returns the refusal.
-func call[A, R any](r *rig, command worldd.Command[A, R], args A, code string) error {
+// call runs a command as ann. It checks the code of the refusal, and returns its message.
+func call[A, R any](r *rig, command worldd.Command[A, R], args A, code string) string {
 	r.t.Helper()
 	_, err := worlddtest.Call(r.ann, command, args)
 	r.expect(worlddtest.Code(err), code)
-	return err
+	if err == nil {
+		return ""
+	}
+	return fmt.Sprint(err)
 }
 
 func (r *rig) give(item worldd.CreateItem) (id goods.Number) {
@@ -112,12 +115,12 @@ func (r *rig) expectInWorld(want bool) {
 func TestTheDeadCannotAct(t *testing.T) {
 	r := newRig(t)
 	knife := gear.Ref{Item: r.give(worldd.CreateItem{Kind: "throwing_knife"})}
-	_ = call(r, r.gear.Equip, knife, "")
+	call(r, r.gear.Equip, knife, "")
 	spare := gear.Ref{Item: r.give(worldd.CreateItem{Kind: "throwing_knife"})}
 	r.suffer("slay")
 	call(r, r.portal.Use, none{}, "dead")
-	_ = call(r, r.gear.Unequip, knife, "dead")
-	_ = call(r, r.gear.Equip, spare, "dead")
+	call(r, r.gear.Unequip, knife, "dead")
+	call(r, r.gear.Equip, spare, "dead")
 	r.expect(call(r, r.combat.Respawn, none{}, "not_ready"), "you can rise again in 5 s")
 	r.Advance(5 * time.Second)
 	call(r, r.combat.Respawn, none{}, "")

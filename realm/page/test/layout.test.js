@@ -7,6 +7,8 @@ import { checkLayout, choose, group, openBag, openPanel, press, say, selectPlaye
 import { until } from "./rig.js";
 import { DESKTOP, NARROW, PHONE, setUp, SIDEWAYS } from "./stage.js";
 
+const RESPAWN_DELAY_MS = 5000;
+
 // In this world the first bite is fatal.
 const world = mkdtempSync(join(tmpdir(), "worldd-frail-"));
 after(() => rmSync(world, { recursive: true }));
@@ -101,6 +103,8 @@ test("a fallen player can rise again, whatever is open", async () => {
     await checkLayout(page, "fallen");
     await checkInReach(page, rise, ...essentials(page));
   });
+  // The server refuses until the delay of the world's rules has passed since the fall.
+  await page.waitForTimeout(RESPAWN_DELAY_MS);
   await choose(rise);
   await rise.waitFor({ state: "hidden" });
 });
