@@ -122,10 +122,14 @@ static void a_long_frame_does_not_set_the_clock_back(rig *r) {
 }
 
 int main(void) {
-    void (*const tests[])(rig *) = {
-        the_player_moves_before_the_node_answers,          a_wall_stops_the_prediction,  a_correction_fades,
-        a_teleport_is_not_smoothed_and_the_key_stays_down, others_are_drawn_100_ms_late, nothing_coasts_for_ever,
-        a_long_frame_does_not_set_the_clock_back,          the_prediction_never_steps_from_wall_to_wall};
+    void (*const tests[])(rig *) = {the_player_moves_before_the_node_answers,
+                                    a_wall_stops_the_prediction,
+                                    a_correction_fades,
+                                    a_teleport_is_not_smoothed_and_the_key_stays_down,
+                                    others_are_drawn_100_ms_late,
+                                    nothing_coasts_for_ever,
+                                    a_long_frame_does_not_set_the_clock_back,
+                                    the_prediction_never_steps_from_wall_to_wall};
     rig_run(tests, sizeof tests / sizeof *tests);
     return 0;
 }
