@@ -19,12 +19,14 @@ type Rules struct {
 	speechChecks []func(*worldd.Tx) error
 	blockers     []func(tx *worldd.Tx, blocker, blocked string) bool
 	listeners    []func(tx *worldd.Tx, account string, deed Deed) error
+	deeds        map[string][]nameTest
+	sides        []func(tx *worldd.Tx, account string) string
 	titles       []func(m worldd.Manifest, kind string) string
 }
 
 // Of returns a game's rules. All calls for one game return the same value.
 func Of(g *worldd.Game) *Rules {
-	return worldd.Shared(g, func(*worldd.Game) *Rules { return &Rules{} })
+	return worldd.Shared(g, func(*worldd.Game) *Rules { return &Rules{deeds: kitDeeds()} })
 }
 
 // LimitActing adds a check that a player must pass to act. The check returns a refusal if the player cannot.
@@ -114,6 +116,22 @@ func (r *Rules) CheckContact(tx *worldd.Tx, other string) error {
 		return worldd.Refuse("blocked", "%s is not taking anything from you", tx.Name(other))
 	}
 	return nil
+}
+
+// AddSides adds a source of the sides on which players compete, such as the teams of a match. The function returns the
+// name of an account's side, or "" if it has none, and only reads.
+func (r *Rules) AddSides(sideOf func(tx *worldd.Tx, account string) string) {
+	r.sides = append(r.sides, sideOf)
+}
+
+// SideOf returns the name of the side on which an account competes, or "" if it is in no contest.
+func (r *Rules) SideOf(tx *worldd.Tx, account string) string {
+	for _, sideOf := range r.sides {
+		if side := sideOf(tx, account); side != "" {
+			return side
+		}
+	}
+	return ""
 }
 
 // Deed is something that a player has done, which quests and leaderboards can count.
