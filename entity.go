@@ -111,6 +111,11 @@ func (tx *Tx) Player() Entity {
 // PlayerOf returns an account's entity, or 0 if the account has no character in the world.
 func (tx *Tx) PlayerOf(account string) Entity { return Entity(tx.core().Player(account)) }
 
+// IsAttended reports whether an account has a character in the world that somebody is there to play. It is false while
+// the character lingers after a logout, and once its client has been silent for about 3 seconds. A character that a
+// service has brought in with the op join has no client, and counts as attended. Queries and views cannot ask this.
+func (tx *Tx) IsAttended(account string) bool { return tx.core().IsAttended(account) }
+
 // Owner returns the account and the character's name of a player's entity. For any other entity, both are empty.
 func (tx *Tx) Owner(e Entity) (account, character string) {
 	account = tx.node(e).Account

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/worlddtest"
 )
 
@@ -41,6 +43,25 @@ func TestAKeptCharacterStandsStillUntilTheGameLetsItGo(t *testing.T) {
 	r.Advance(time.Second / 2)
 	r.expectInWorld("ann", false)
 	r.expectGold("ann", 0)
+}
+
+func TestACharacterThatLingersOrHasLostItsClientIsNotAttended(t *testing.T) {
+	r, ann := newLingerRig(t)
+	isAttended := func(tx *Tx) any { return tx.IsAttended("ann") }
+	r.expect(true, isAttended)
+	ann.LogOut()
+	r.expect(false, isAttended)
+
+	r.Join("ann")
+	r.Do(func(tx *Tx) {
+		inv := (*sim.Invocation)(tx)
+		inv.Must(inv.Txn().Login("ann", "main", world.Ticket{ExpiresUnix: tx.Now().Unix() + 60}, [16]byte{1}))
+	})
+	r.Crash() // the new leader waits for a client of that session
+	r.expect(true, isAttended)
+	r.Skip(2 * time.Second)
+	r.expectInWorld("ann", true)
+	r.expect(false, isAttended)
 }
 
 func TestACharacterLingersForALimitedTime(t *testing.T) {

@@ -208,3 +208,15 @@ func forgetInputs(t *world.Txn, player *Entity) error {
 	body.Steer = space.Vec{}
 	return t.Move(player.ID, &body)
 }
+
+// IsAttended reports whether an account's player is in the world, and has not been left alone by its client.
+func (inv *Invocation) IsAttended(account string) bool {
+	inv.requireScene()
+	session, hasSession := inv.Txn().Session(account)
+	if !hasSession {
+		return inv.Player(account) != 0
+	}
+	known := inv.sim.sessions[session.Generation]
+	isSilent := known != nil && inv.sim.env.Now().Sub(known.reportedAt) >= haltAfter
+	return !session.Lingers && !isSilent
+}
