@@ -133,8 +133,7 @@ func (i Index[T]) storedName(tx *Tx) string {
 	if i.fields == nil {
 		return i.name
 	}
-	table := i.table.definition(tx)
-	name, found := table.FindIndex(schema.Index{Name: i.name, Fields: i.fields})
+	name, found := i.table.layout(tx).FindIndex(schema.Index{Name: i.name, Fields: i.fields})
 	if !found {
 		tx.core().Refuse("index_not_ready", "the world does not yet have this release's index %s of %s",
 			i.name, i.table.name)
@@ -158,13 +157,11 @@ func (i Index[T]) query(tx *Tx, r Range) world.RowQuery {
 
 // Page returns a page of rows, each with its rank.
 func (i Index[T]) Page(tx *Tx, r Range) Page[T] {
-	stored, err := tx.core().Txn().Query(i.query(tx, r))
+	q := i.query(tx, r)
+	q.Encoded = true
+	stored, err := tx.core().Txn().Query(q)
 	tx.core().Must(err)
-	page := Page[T]{Rows: make([]Row[T], len(stored.Rows)), Count: stored.Count, Next: stored.Next}
-	for n, row := range stored.Rows {
-		i.table.decode(row, &page.Rows[n])
-	}
-	return page
+	return Page[T]{Rows: i.table.decodeAll(tx, stored.Rows), Count: stored.Count, Next: stored.Next}
 }
 
 // Count returns the number of rows whose first fields have the given values, without reading them.
@@ -202,6 +199,7 @@ func (i Index[T]) All(tx *Tx, equal ...any) iter.Seq[Row[T]] {
 // keys returns the keys of all the rows whose first fields have the given values.
 func (i Index[T]) keys(tx *Tx, equal []any) (keys []string) {
 	q := i.query(tx, Range{Equal: equal, Limit: world.MaxQueryRows})
+	q.Encoded = true
 	for {
 		page, err := tx.core().Txn().Query(q)
 		for _, row := range must(tx, page, err).Rows {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/worlddb/worldd/client"
+	"github.com/worlddb/worldd/internal/encoding/codec"
 )
 
 // The ledger's ops and their results. They are the same types as in the package [client], which documents each. Pass an
@@ -52,8 +53,13 @@ func (tx *Tx) Do(op Op) (result Result) {
 	if err != nil {
 		tx.core().Refuse("invalid_op", "%v", err)
 	}
-	if err := json.Unmarshal(tx.core().Do(string(text)), &result); err != nil {
-		panic(err) // the engine wrote this JSON, so it cannot be malformed
+	done := tx.core().Do(codec.View(text))
+	result = Result{Amount: done.Amount, Version: done.Version, Created: done.Created}
+	for _, lot := range done.Items {
+		result.Items = append(result.Items, client.Lot{ID: ItemID(lot.ID), Quantity: lot.Quantity})
+	}
+	if len(result.Items) > 0 {
+		result.Item = result.Items[0].ID
 	}
 	return result
 }

@@ -1,8 +1,10 @@
 package worldd
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/worlddb/worldd/internal/encoding/jsonscan"
@@ -80,21 +82,15 @@ func newTable[T any](g *Game, name string) Table[T] {
 // Name returns the table's name.
 func (t Table[T]) Name() string { return t.name }
 
-// definition returns the table as the world has it, with what other releases of the game have declared. It is zero if
-// the world has no such table.
-func (t Table[T]) definition(tx *Tx) schema.Table {
-	tables := tx.core().Txn().Catalog().Tables
-	for i := range tables {
-		if tables[i].Name == t.name {
-			return tables[i]
-		}
-	}
-	return schema.Table{}
+// layout returns the table as the world has it, with what other releases of the game have declared.
+func (t Table[T]) layout(tx *Tx) *schema.Layout {
+	layout, err := tx.core().Txn().Layout(t.name)
+	return must(tx, layout, err)
 }
 
-// stored returns a row with its value still in JSON.
+// stored returns a row with its value still encoded.
 func (t Table[T]) stored(tx *Tx, key string) (row world.Row, found bool) {
-	row, found, err := tx.core().Txn().Row(t.name, key)
+	row, found, err := tx.core().Txn().EncodedRow(t.name, key)
 	tx.core().Must(err)
 	return row, found
 }
@@ -109,12 +105,12 @@ func (t Table[T]) existing(tx *Tx, key string) world.Row {
 }
 
 // decode sets a zero Row to a stored one.
-func (t Table[T]) decode(stored world.Row, into *Row[T]) {
+func (t Table[T]) decode(layout *schema.Layout, stored world.Row, into *Row[T]) {
 	into.Key = stored.Key
 	into.Owner = stored.Owner
 	into.Version = stored.Version
 	into.Rank = stored.Rank
-	if err := t.rowType.Read(stored.Value, &into.Value); err != nil {
+	if err := t.rowType.Decode(layout, stored.Value, &into.Value); err != nil {
 		panic(fmt.Sprintf("worldd: the row %q of the table %s: %v", stored.Key, t.name, err))
 	}
 }
@@ -129,9 +125,26 @@ func (t Table[T]) Get(tx *Tx, key string) (value T, found bool) {
 func (t Table[T]) Row(tx *Tx, key string) (row Row[T], found bool) {
 	stored, found := t.stored(tx, key)
 	if found {
-		t.decode(stored, &row)
+		t.decode(t.layout(tx), stored, &row)
 	}
 	return row, found
+}
+
+// GetAll returns the rows of those keys that have one, in the order of the keys. In a large table it is quicker than
+// a [Table.Row] for each key.
+func (t Table[T]) GetAll(tx *Tx, keys []string) []Row[T] {
+	stored, err := tx.core().Txn().EncodedRows(t.name, keys)
+	stored = slices.DeleteFunc(must(tx, stored, err), func(row world.Row) bool { return row.Version == 0 })
+	return t.decodeAll(tx, stored)
+}
+
+func (t Table[T]) decodeAll(tx *Tx, stored []world.Row) []Row[T] {
+	layout := t.layout(tx)
+	rows := make([]Row[T], len(stored))
+	for i, row := range stored {
+		t.decode(layout, row, &rows[i])
+	}
+	return rows
 }
 
 // Has reports whether there is a row with that key.
@@ -155,39 +168,37 @@ func (t Table[T]) beginOp(name, key string) []byte {
 // Put creates a row, or replaces its value. A row that exists keeps its owner. A value that a unique index has for
 // another row is refused as "not_unique", one that is too large as "over_cap", and one that the table cannot hold, such
 // as a uint64 over 2^63-1, as "invalid_row".
-func (t Table[T]) Put(tx *Tx, key string, value T) {
-	t.put(tx, t.beginOp("put_row", key), key, "", &value)
-}
+func (t Table[T]) Put(tx *Tx, key string, value T) { t.put(tx, key, "", &value) }
 
 // PutOwned is like [Table.Put], and also gives the row an owner. The row is deleted and erased with that account, which
 // must exist. Give an owner to every row that is about a player.
 func (t Table[T]) PutOwned(tx *Tx, key, owner string, value T) {
-	t.put(tx, jsonscan.TextMember(t.beginOp("put_row", key), "owner", owner), key, owner, &value)
+	t.put(tx, key, tx.cleanID("the owner", owner), &value)
 }
 
-// put adds the value to the start of an op, and runs the op. The owner is "" if the op names none.
-func (t Table[T]) put(tx *Tx, op []byte, key, owner string, value *T) {
-	op = append(jsonscan.Name(op, "value"), '{')
-	op, err := t.rowType.AppendMembers(op, value)
-	if err != nil {
+// put stores a row. The owner is "" if the row is to keep the one that it has.
+func (t Table[T]) put(tx *Tx, key, owner string, value *T) {
+	cells, positions, err := t.rowType.Cells(t.layout(tx), value)
+	if errors.Is(err, rowtype.ErrBadText) {
+		tx.core().Refuse("invalid_op", "the row %.255q of %s: %v", key, t.name, err)
+	} else if err != nil {
 		tx.core().Refuse("invalid_row", "the row %.255q of %s: %v", key, t.name, err)
 	}
-	if len(t.definition(tx).Fields) > t.rowType.NumFields() {
-		old, found := t.stored(tx, key)
-		// A field that the game does not know must not carry one owner's data to a row that its erasure would miss.
-		changesHands := old.Owner != "" && owner != "" && owner != old.Owner
-		if found && (t.inManifest || !changesHands) {
-			op = t.rowType.AppendOthers(op, old.Value)
-		}
-	}
-	tx.core().Do(string(append(op, "}}"...)))
+	tx.core().Must(tx.core().Txn().WriteRow(&world.RowWrite{
+		Table:             t.name,
+		Key:               tx.checkKey("a row's key", key, 1),
+		Owner:             owner,
+		Cells:             cells,
+		Positions:         positions,
+		OthersChangeHands: t.inManifest,
+	}))
 }
 
 // Update calls change with a copy of a row's value, and then stores that value as [Table.Put] does. A row that does not
 // exist is refused as "unknown_row".
 func (t Table[T]) Update(tx *Tx, key string, change func(*T)) {
 	var row Row[T]
-	t.decode(t.existing(tx, key), &row)
+	t.decode(t.layout(tx), t.existing(tx, key), &row)
 	change(&row.Value)
 	t.Put(tx, key, row.Value)
 }
@@ -199,7 +210,7 @@ func (t Table[T]) Add(tx *Tx, key, field string, amount int64) int64 {
 	if !t.rowType.IsInt(field) {
 		tx.core().Refuse("invalid_row", "the table %s has no int field %.80q", t.name, field)
 	}
-	sum, fits := t.rowType.Sum(t.existing(tx, key).Value, field, amount)
+	sum, fits := t.rowType.Sum(t.layout(tx), t.existing(tx, key).Value, field, amount)
 	if !fits {
 		tx.core().Refuse("over_cap", "the field %s of the row %q of %s could not hold the sum", field, key, t.name)
 	}

@@ -102,6 +102,29 @@ func TestNoValueIsCutToFit(t *testing.T) {
 	}
 }
 
+func TestGetAllGivesTheRowsThatExistInTheOrderOfTheKeys(t *testing.T) {
+	r := newRig(t)
+	scores := worldd.NewTable[score](r.game, "scores")
+	r.start()
+	var keys, want []string
+	r.Do(func(tx *Tx) {
+		for i := 200; i > 0; i-- {
+			keys = append(keys, fmt.Sprint(i))
+			if i%3 != 0 {
+				scores.Put(tx, fmt.Sprint(i), score{"s", int64(i)})
+				want = append(want, fmt.Sprint(i, "=", i))
+			}
+		}
+	})
+	r.expect(fmt.Sprint(want), func(tx *Tx) any {
+		var got []string
+		for _, row := range scores.GetAll(tx, append(keys, "")) {
+			got = append(got, fmt.Sprint(row.Key, "=", row.Value.Points))
+		}
+		return got
+	})
+}
+
 func TestABadUseOfATableIsRefused(t *testing.T) {
 	r := newRig(t)
 	scores := worldd.NewTable[score](r.game, "scores")

@@ -79,7 +79,7 @@ func (tx *Tx) cleanID(what, name string) string {
 	return id
 }
 
-// checkKey returns key, or refuses it if it cannot be a timer's key or a once key. The message calls it what.
+// checkKey returns key, or refuses it if it cannot be a row's key, a timer's key or a once key. The message calls it what.
 func (tx *Tx) checkKey(what, key string, minBytes int) string {
 	fits := len(key) >= minBytes && len(key) <= world.MaxKeyBytes
 	if !fits || !utf8.ValidString(key) || strings.Contains(key, "\x00") {

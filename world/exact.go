@@ -238,7 +238,9 @@ func (w *World) fingerprintTarget(kind EventKind, f *field.Record) (sum, what st
 		_, value := decodeDoc(row)
 		return fingerprint(codec.View(value)), "the document " + f.Text[field.Name] + " of " + account.name
 	case EventPutRow, EventDeleteRow:
-		return fingerprint(w.rowContent(f.Text[field.Table], f.Text[field.Key])), describeRow(f)
+		table := f.Text[field.Table]
+		key := f.Text[field.Key]
+		return fingerprint(w.rowContent(table, key)), describeRow(table, key)
 	case EventClaimName:
 		account, _ := w.holder(f.Text[field.Account])
 		name, _ := w.displayName(account.number)

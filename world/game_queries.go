@@ -27,7 +27,7 @@ type Row struct {
 	Key     string
 	Owner   string
 	Version int64
-	Value   string // a canonical JSON object
+	Value   string // a canonical JSON object; or, where that is asked for, the encoding of package schema
 	// Rank is set by a query. It counts from 1 among the rows that have the query's Equal.
 	Rank int64
 }
@@ -48,6 +48,8 @@ type RowQuery struct {
 	Limit int
 	// Excerpt is nil for whole values.
 	Excerpt *Excerpt
+	// Encoded asks for values in the encoding of package schema, and not in JSON.
+	Encoded bool
 }
 
 // Excerpt asks for less of each row than a query usually gives.
@@ -72,11 +74,15 @@ type rowPrinter struct {
 	table    *gameTable
 	visible  schema.Visible
 	selected []int // if not nil, the positions of the only fields to print
+	encoded  bool  // values stay in the encoding of package schema
 	cells    []schema.Cell
 	text     []byte
 }
 
 func (p *rowPrinter) print(key string, row storedRow) Row {
+	if p.encoded {
+		return row.copyEncoded(key)
+	}
 	p.cells = p.table.Read(p.cells, row.value)
 	// One allocation holds all three strings.
 	p.text = append(append(p.text[:0], key...), row.owner...)
@@ -182,6 +188,7 @@ type rowRange struct {
 	// With the prefix, it tells a cursor of another query.
 	cursorTag byte
 	excerpt   *Excerpt
+	encoded   bool
 }
 
 func refuseQuery(format string, args ...any) error {
@@ -223,16 +230,21 @@ func (w *World) CountRows(q RowQuery) (int64, error) {
 // Query is World.Query within a transaction, which pays for the rows that it reads.
 func (t *Txn) Query(q RowQuery) (RowPage, error) {
 	page, err := t.World.Query(q)
+	return page, cmp.Or(t.chargeForRows(len(page.Rows)), err)
+}
+
+// chargeForRows counts one read of several rows against the transaction's bounds.
+func (t *Txn) chargeForRows(count int) error {
 	const stacksPerRow = stacksPerWork / 2
-	t.stacksScanned += stacksPerRow * (1 + len(page.Rows))
-	if t.stacksScanned > t.bounds.stacks && t.hasAllowance {
-		return RowPage{}, t.overScanned()
+	t.stacksScanned += stacksPerRow * (1 + count)
+	switch {
+	case t.stacksScanned <= t.bounds.stacks:
+		return nil
+	case t.hasAllowance:
+		return t.overScanned()
 	}
-	if t.stacksScanned > t.bounds.stacks {
-		return RowPage{}, t.refuse("too_complex", "a transaction reads at most %d rows by queries: split the work",
-			MaxStacksScanned/stacksPerRow)
-	}
-	return page, err
+	return t.refuse("too_complex", "a transaction reads at most %d rows by queries: split the work",
+		MaxStacksScanned/stacksPerRow)
 }
 
 func (w *World) findRange(q RowQuery) (rowRange, error) {
@@ -241,6 +253,7 @@ func (w *World) findRange(q RowQuery) (rowRange, error) {
 		return rowRange{}, err
 	}
 	r := rowRange{table: table, tree: &w.tables[gameRowTable], prefix: table.prefix, excerpt: q.Excerpt}
+	r.encoded = q.Encoded
 	if q.Index == "" && len(q.Equal) > 0 {
 		return rowRange{}, newRefusal("unknown_index", "equal needs an index of %s: %s", table.Name, table.listIndexes())
 	}
@@ -363,7 +376,7 @@ func (w *World) pageAround(r *rowRange, key string, limit int64) (RowPage, error
 func (w *World) readPage(r *rowRange, start, limit int64) RowPage {
 	end := max(min(start+limit, r.end), start)
 	page := RowPage{Count: r.end - r.first, Rows: make([]Row, 0, end-start)}
-	printer := rowPrinter{table: r.table, visible: schema.Active}
+	printer := rowPrinter{table: r.table, visible: schema.Active, encoded: r.encoded}
 	maxBytes := MaxQueryBytes
 	if r.excerpt != nil {
 		printer.selected = r.table.Select(r.excerpt.Fields)

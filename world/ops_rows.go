@@ -21,9 +21,9 @@ type rowChange struct {
 	cells []schema.Cell
 }
 
-func describeRow(op *field.Record) string {
-	return fmt.Sprintf("the row %q of %s", op.Text[field.Key], op.Text[field.Table])
-}
+func describeRow(table, key string) string { return fmt.Sprintf("the row %q of %s", key, table) }
+
+func (c *rowChange) describe() string { return describeRow(c.table.Name, c.key) }
 
 // rowVisibility says whether an ordinary op may name what is retired. A revert may, to put back all that a row had.
 func (t *Txn) rowVisibility() schema.Visible {
@@ -41,7 +41,7 @@ func (t *Txn) findRow(op *field.Record, visible schema.Visible) (rowChange, erro
 	}
 	change := t.beginRowChange(table, op.Text[field.Key])
 	if op.HasInt(field.IfVersion) && op.Int[field.IfVersion] != change.old.version {
-		return change, t.checkVersion(op, describeRow(op), change.old.version)
+		return change, t.checkVersion(op, change.describe(), change.old.version)
 	}
 	return change, nil
 }
@@ -88,19 +88,10 @@ func (t *Txn) replaceRow(op *field.Record, visible schema.Visible) error {
 		}
 	}
 	if err := change.table.Set(change.cells, op.Text[field.Value], visible); err != nil {
-		return t.refuse("invalid_row", "%s: %v", describeRow(op), err)
+		return t.refuse("invalid_row", "%s: %v", change.describe(), err)
 	}
 
-	if owner != change.old.owner {
-		exists, err := t.Exists(owner)
-		if err != nil {
-			return err
-		}
-		if !exists {
-			return t.refuse("unknown_account", "there is no account %s", owner)
-		}
-	}
-	return t.emitPutRow(op, change, owner)
+	return t.emitPutRow(change, owner)
 }
 
 // checkUpdateRow makes a null "set" the same as none.
@@ -129,22 +120,31 @@ func (t *Txn) updateRow(op *field.Record) error {
 	}
 	switch {
 	case errors.Is(err, schema.ErrOverflow):
-		return t.refuse("over_cap", "%s: %v", describeRow(op), err)
+		return t.refuse("over_cap", "%s: %v", change.describe(), err)
 	case err != nil:
-		return t.refuse("invalid_row", "%s: %v", describeRow(op), err)
+		return t.refuse("invalid_row", "%s: %v", change.describe(), err)
 	}
-	return t.emitPutRow(op, change, change.old.owner)
+	return t.emitPutRow(change, change.old.owner)
 }
 
 // emitPutRow checks the rules that any new value must keep, and emits it whole.
-func (t *Txn) emitPutRow(op *field.Record, change rowChange, owner string) error {
+func (t *Txn) emitPutRow(change rowChange, owner string) error {
+	if owner != change.old.owner {
+		exists, err := t.Exists(owner)
+		if err != nil {
+			return err
+		}
+		if !exists {
+			return t.refuse("unknown_account", "there is no account %s", owner)
+		}
+	}
 	t.rowJSON = change.table.AppendJSON(t.rowJSON[:0], change.cells, schema.Stored)
 	if len(t.rowJSON) > schema.MaxValueBytes {
 		// Fields that are zero do not count, so a value that fitted still does when its table has gained a field.
 		size := int64(len(change.table.AppendJSON(nil, change.cells, schema.NonZero)))
 		if size > schema.MaxValueBytes {
 			return t.refuse("over_cap", "%s would have %d bytes with any dropped fields, and the limit is %d",
-				describeRow(op), size, schema.MaxValueBytes).withCounts(schema.MaxValueBytes, size)
+				change.describe(), size, schema.MaxValueBytes).withCounts(schema.MaxValueBytes, size)
 		}
 	}
 	for i := range change.table.Orders {

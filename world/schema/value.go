@@ -57,6 +57,15 @@ func NewLayout(table Table) (*Layout, error) {
 	return l, nil
 }
 
+// Position returns the position of an active field, or -1 if the table has none of that name and type.
+func (l *Layout) Position(f Field) int {
+	position, known := l.positions[f.Name]
+	if !known || l.Fields[position].Retired || l.Fields[position].Type != f.Type {
+		return -1
+	}
+	return position
+}
+
 // Read decodes a stored value into one cell for each field, and reuses the memory of cells. The texts alias data.
 func (l *Layout) Read(cells []Cell, data []byte) []Cell {
 	cells = slices.Grow(cells[:0], len(l.Fields))[:len(l.Fields)]
@@ -146,7 +155,7 @@ func (t Type) appendJSON(dst []byte, cell Cell) []byte {
 		return strconv.AppendBool(dst, cell.Int != 0)
 	case Time:
 		dst = append(dst, '"')
-		dst = time.UnixMicro(cell.Int+zeroTimeMicros).UTC().AppendFormat(dst, timeFormat)
+		dst = cell.Time().AppendFormat(dst, timeFormat)
 		return append(dst, '"')
 	}
 	return append(dst, cmp.Or(cell.Text, "null")...)
@@ -249,10 +258,29 @@ func parseInt(text string) (Cell, error) {
 
 func parseTime(text string) (Cell, error) {
 	at, err := time.Parse(time.RFC3339, text)
-	if year := at.UTC().Year(); err != nil || year < 1 || year > lastYear {
+	if err != nil {
+		return Cell{}, errNotTime
+	}
+	return TimeCell(at)
+}
+
+// TimeCell returns the cell of a time field. Its error follows the field's name in a message.
+func TimeCell(at time.Time) (Cell, error) {
+	if year := at.UTC().Year(); year < 1 || year > lastYear {
 		return Cell{}, errNotTime
 	}
 	return Cell{Int: at.UnixMicro() - zeroTimeMicros}, nil
+}
+
+// Time returns the value of a time field, in UTC.
+func (c Cell) Time() time.Time { return time.UnixMicro(c.Int + zeroTimeMicros).UTC() }
+
+// JSONCell returns the cell of a json field.
+func JSONCell(text string) (Cell, error) {
+	s := jsonscan.New(text)
+	cell, _ := JSON.read(&s) // the scanner has any error
+	s.End()
+	return cell, s.Err()
 }
 
 func parseBool(text string, isString bool) (Cell, error) {

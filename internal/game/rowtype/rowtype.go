@@ -1,5 +1,5 @@
 // Package rowtype relates a Go struct to the rows of a table. It finds the table's fields in the struct once, and then
-// converts between values of the struct and the JSON of rows, without the cost of encoding/json.
+// converts between values of the struct and the cells of rows.
 //
 // No conversion cuts a value: a number that does not fit is an error.
 package rowtype
@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -21,6 +22,8 @@ var timeType = reflect.TypeFor[time.Time]()
 type Type struct {
 	goType reflect.Type
 	fields []field
+	// placement is for the layout that was used last. It seldom changes.
+	placement atomic.Pointer[placement]
 }
 
 // field is a field of the table, and its place in the struct.
@@ -128,9 +131,6 @@ func (t *Type) Fields() []schema.Field {
 	}
 	return fields
 }
-
-// NumFields returns the number of the struct's fields.
-func (t *Type) NumFields() int { return len(t.fields) }
 
 // CheckFits returns an error unless a table has each of the struct's fields, with the same type. It may have more.
 func (t *Type) CheckFits(table schema.Table) error {

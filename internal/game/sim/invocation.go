@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/world"
-	"github.com/worlddb/worldd/world/reply"
 )
 
 // Invocation is one run of a handler, and gives the handler access to its transaction. A method that fails does not
@@ -97,8 +96,8 @@ func (inv *Invocation) RequireAccess(account string) {
 	}
 }
 
-// Do runs an op, given as JSON, and returns its result as JSON.
-func (inv *Invocation) Do(text string) []byte {
+// Do runs an op, given as JSON, and returns its result. That is valid until the next op.
+func (inv *Invocation) Do(text string) *world.Result {
 	t := inv.Txn()
 	op, err := inv.sim.parser.ParseOp(text)
 	if err != nil {
@@ -110,7 +109,7 @@ func (inv *Invocation) Do(text string) []byte {
 
 	result, err := t.RunOp(&op)
 	inv.Must(err)
-	return reply.AppendResult(nil, result)
+	return result
 }
 
 // Zone returns the zone in which the handler runs, or nil if there is none.
