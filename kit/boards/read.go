@@ -122,31 +122,27 @@ func (b *Boards) amongFriends(tx *worldd.Tx, ref Ref) ([]Line, error) {
 	if err != nil {
 		return nil, err
 	}
-	me := tx.Account()
-	accounts := []string{me}
-	if b.friendsOf != nil && me != "" {
-		accounts = append(accounts, b.friendsOf(tx, me)...)
-	}
-	type entrant struct {
-		*Score
-		isMe bool
-	}
-	scores := make([]Score, len(accounts))
-	entrants := make([]entrant, 0, len(accounts))
 	prefix := playerKey(ref.Board, current.Number, "")
-	for i, account := range accounts {
-		if score, found := b.scores.Get(tx, prefix+account); found {
-			scores[i] = score
-			entrants = append(entrants, entrant{Score: &scores[i], isMe: i == 0})
+	ownKey := prefix + tx.Account()
+	keys := []string{ownKey}
+	if b.friendsOf != nil && tx.Account() != "" {
+		for _, friend := range b.friendsOf(tx, tx.Account()) {
+			keys = append(keys, prefix+friend)
 		}
 	}
-	slices.SortFunc(entrants, func(x, y entrant) int {
-		return cmp.Or(cmp.Compare(y.Points, x.Points), cmp.Compare(x.Reached, y.Reached))
+	scores := b.scores.GetAll(tx, keys)
+	ranked := make([]*worldd.Row[Score], len(scores)) // pointers are quicker to sort
+	for i := range scores {
+		ranked[i] = &scores[i]
+	}
+	slices.SortFunc(ranked, func(x, y *worldd.Row[Score]) int {
+		return cmp.Or(cmp.Compare(y.Value.Points, x.Value.Points), cmp.Compare(x.Value.Reached, y.Value.Reached))
 	})
 	lines := make([]Line, 0, friendLines+1)
-	for i, e := range entrants {
-		if i < friendLines || e.isMe {
-			lines = append(lines, Line{Rank: int64(i) + 1, Name: e.Name, Points: goods.Number(e.Points), IsMe: e.isMe})
+	for i, row := range ranked {
+		if isMe := row.Key == ownKey; i < friendLines || isMe {
+			points := goods.Number(row.Value.Points)
+			lines = append(lines, Line{Rank: int64(i) + 1, Name: row.Value.Name, Points: points, IsMe: isMe})
 		}
 	}
 	return lines, nil

@@ -62,6 +62,15 @@ func TestAnOutageOfManySeasonsEndsOne(t *testing.T) {
 	r.expect(r.mailed("amy"), "map[crown:1 gold:100]")
 }
 
+func TestASliverOfAPeriodIsNoSeasonOfItsOwn(t *testing.T) {
+	r := newRig(t)
+	r.score(hunt, "amy", 1)
+	r.Skip(day + 11*time.Hour) // an outage that ends an hour before the second midnight
+	r.settle()
+	standing := ask(r, "amy", r.Rank, hunt)
+	r.expect([]any{standing.Season, standing.Ends}, "[2 2030-01-04 00:00:00 +0000 UTC]")
+}
+
 func TestPointsAfterTheEndGoToTheNextSeasonEvenIfTheTimerIsLate(t *testing.T) {
 	r := newRig(t)
 	r.score(hunt, "amy", 1)

@@ -26,8 +26,8 @@ type Order struct {
 	Expires    time.Time
 	// ItemsDue and MoneyDue say what the owner can collect. The goods themselves are in the order's container.
 	ItemsDue, MoneyDue int64
-	// Unreported is the quantity that has been traded since the owner last collected. It becomes a deed only then,
-	// because a listener to deeds may wake the account.
+	// Unreported is the quantity that has been traded and is not yet a deed. A timer reports it moments later, because
+	// a listener to deeds may have to wake the account, and the other side's command must not wait for that.
 	Unreported int64
 
 	Account string

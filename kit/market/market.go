@@ -127,12 +127,13 @@ type Market struct {
 	// Changed ("market.changed") is sent to the owner of a waiting order.
 	Changed worldd.Notice[Change]
 
-	settings worldd.Settings[settings]
-	rules    *rules.Rules
-	credit   pace.Credit
-	book     book
-	expiry   worldd.Timer[int64] // by the order's id
-	disposal worldd.Timer[int64] // by the order's id
+	settings  worldd.Settings[settings]
+	rules     *rules.Rules
+	credit    pace.Credit
+	book      book
+	expiry    worldd.Timer[int64] // by the order's id
+	disposal  worldd.Timer[int64] // by the order's id
+	reporting worldd.Timer[int64] // by the order's id
 }
 
 // Add declares the module on a game. Its settings are the manifest's table [game.market].
@@ -142,6 +143,7 @@ func Add(g *worldd.Game) *Market {
 	m.credit = pace.New(g, "market.credit", placeBurst)
 	m.expiry = worldd.NewWorldTimer(g, "market.expiry", m.expire)
 	m.disposal = worldd.NewWorldTimer(g, "market.disposal", m.dispose)
+	m.reporting = worldd.NewWorldTimer(g, "market.reporting", m.reportTrades)
 	m.Changed = worldd.NewNotice[Change](g, "market.changed")
 	m.Buy = worldd.NewCommand(g, "market.buy", m.buy)
 	m.Sell = worldd.NewCommand(g, "market.sell", m.sell)

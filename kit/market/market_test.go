@@ -46,6 +46,22 @@ func TestTheBestPriceAndThenTheOldestOrderTrades(t *testing.T) {
 	r.expect(r.deedsOf(a), "[]")
 }
 
+func TestATradeCountsWhenItHappensAndNotWhenItIsCollected(t *testing.T) {
+	r := newRig(t)
+	a := r.join("a")
+	b := r.join("b")
+	offer := r.sell(a, 5, 9)
+	a.Leave()
+	r.Hibernate("a")
+	call(r, b, r.Buy, ofOre(2, 9))
+	call(r, b, r.Buy, ofOre(1, 9))
+	r.Skip(time.Millisecond)
+	r.expect(r.deedsOf(a), "[{market_sell iron_ore 3}]")
+	call(r, r.Join("a"), r.Collect, offer)
+	r.Skip(time.Millisecond)
+	r.expect(r.deedsOf(a), "[{market_sell iron_ore 3}]")
+}
+
 func TestBadOrdersAreRefused(t *testing.T) {
 	r := newRig(t, "fee_percent = 10", "max_orders = 2")
 	a := r.join("a")
@@ -184,8 +200,8 @@ func TestAFillNeedsNothingOfTheWaitingOwner(t *testing.T) {
 	r.Hibernate("a")
 	r.sell(b, 20, 4)
 	r.buy(b, 3, 9)
-	r.Skip(49 * time.Hour)
 	r.Do(func(tx *Tx) { r.expect((*sim.Invocation)(tx).Txn().IsAwake("a"), false) })
+	r.Skip(49 * time.Hour)
 
 	a = r.Join("a")
 	r.expect(r.orders(a), "expired left:5 items:20 money:20, filled left:0 items:0 money:24")
@@ -193,7 +209,7 @@ func TestAFillNeedsNothingOfTheWaitingOwner(t *testing.T) {
 	refused(r, a, r.Collect, bid, "no_room: your bag has no room for the iron ore")
 	r.do(worldd.UpdateContainer{Holder: "a"})
 	r.expect(call(r, a, r.Collect, bid), market.Collected{Items: 17})
-	r.expect(r.deedsOf(a), "[{market_buy iron_ore 20}]")
+	r.expect(r.deedsOf(a), "[{market_buy iron_ore 20} {market_sell iron_ore 3}]")
 }
 
 func TestAFullBagRefusesTheWholeOrder(t *testing.T) {

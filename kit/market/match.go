@@ -68,6 +68,9 @@ func (m *Market) fill(tx *worldd.Tx, t *taker, maker *Order) {
 		tx.Do(worldd.Burn{From: payer, Currency: t.Currency, Amount: fee})
 	}
 
+	if maker.Unreported == 0 {
+		m.reporting.Set(tx, orderKey(maker.ID), 0, maker.ID)
+	}
 	maker.Unreported += quantity
 	m.book.addToLevel(tx, maker, -quantity)
 	if maker.Left == 0 {
@@ -104,4 +107,17 @@ func (m *Market) payProceeds(tx *worldd.Tx, t *taker, escrow string, proceeds in
 func (m *Market) tell(tx *worldd.Tx, o *Order, traded int64) {
 	change := Change{ID: o.ID, Kind: o.Kind, Side: o.Side, Traded: traded, State: o.State}
 	m.Changed.Send(tx, worldd.ToPlayer(o.Account), change)
+}
+
+// reportTrades is the timer's handler that makes a deed of what a waiting order has traded.
+func (m *Market) reportTrades(tx *worldd.Tx, id int64) error {
+	o, found := m.book.orders.Get(tx, orderKey(id))
+	if !found || o.Unreported == 0 { // its owner has collected meanwhile
+		return nil
+	}
+	traded := o.Unreported
+	o.Unreported = 0
+	m.book.save(tx, &o)
+	m.report(tx, &o, traded)
+	return nil
 }
