@@ -57,15 +57,19 @@ func useAuction(c *crowd, p *Player) {
 func explainAuctions(c *crowd, tx *Tx) (claims []claim) {
 	for row := range c.auction.Listings.ByKey().All(tx) {
 		e := row.Value
-		if !tx.Exists(e.Seller) || tx.IsFrozen(e.Seller) || e.Bid > 0 && (!tx.Exists(e.Bidder) || tx.IsFrozen(e.Bidder)) {
-			c.t.Errorf("a party to %+v is deleted or frozen", e)
+		hasBidder := e.Bid > 0 && tx.Exists(e.Bidder)
+		if !tx.Exists(e.Seller) || tx.IsFrozen(e.Seller) || hasBidder && tx.IsFrozen(e.Bidder) {
+			c.t.Errorf("the seller of %+v is deleted, or a party is frozen", e)
 		}
 		escrow := auction.House + "/listing." + e.ID.String()
 		lot := claim{holder: escrow, goods: goods.Amounts{e.Kind: int64(e.Quantity)}}
 		if e.Bid == 0 {
 			lot.owners = []string{e.Seller}
 		}
-		bid := claim{holder: escrow, goods: goods.Amounts{e.Currency: int64(e.Bid)}, owners: []string{e.Seller, e.Bidder}}
+		bid := claim{holder: escrow, goods: goods.Amounts{e.Currency: int64(e.Bid)}, owners: []string{e.Seller}}
+		// A deleted bidder's bid stands. Either that bid or the lot will be destroyed.
+		lot.isForfeit = e.Bid > 0 && !hasBidder
+		bid.isForfeit = lot.isForfeit
 		claims = append(claims, lot, bid)
 	}
 	return claims

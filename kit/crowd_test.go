@@ -57,6 +57,8 @@ type claim struct {
 	goods  goods.Amounts
 	// owners are the accounts with whose deletion these goods may be destroyed.
 	owners []string
+	// isForfeit is set if an owner has been deleted already, so that these goods may be destroyed at any time.
+	isForfeit bool
 }
 
 // crowdParts has a function for each module, which declares the module if the rig lacks it.
@@ -70,6 +72,7 @@ func joinCrowd(part func(r *rig) crowdPart) bool {
 
 type crowd struct {
 	*rig
+	forfeit goods.Amounts // the sum of the forfeit claims at the last check
 	rng     *rand.Rand
 	files   fstest.MapFS
 	parts   []crowdPart
@@ -262,9 +265,9 @@ func (c *crowd) survey(after string) (totals goods.Amounts, claims []claim) {
 // check fails if any of the watched goods have appeared, or if more have gone than mayLose and the fees allow.
 func (c *crowd) check(after string, mayLose goods.Amounts) {
 	c.t.Helper()
-	totals, _ := c.survey(after)
+	totals, claims := c.survey(after)
 	for _, name := range watchedGoods {
-		allowed := mayLose[name]
+		allowed := mayLose[name] + c.forfeit[name]
 		if name == "pearls" {
 			allowed += c.maxFees
 		}
@@ -277,20 +280,26 @@ func (c *crowd) check(after string, mayLose goods.Amounts) {
 	}
 	c.totals = totals
 	c.maxFees = 0
+	c.forfeit = sumClaims(claims, func(claim claim) bool { return claim.isForfeit })
+}
+
+func sumClaims(claims []claim, counts func(claim) bool) goods.Amounts {
+	sum := goods.Amounts{}
+	for _, claim := range claims {
+		for name, amount := range claim.goods {
+			if counts(claim) {
+				sum[name] += amount
+			}
+		}
+	}
+	return sum
 }
 
 // deletePlayer deletes a player's account, and returns what may go with it.
 func (c *crowd) deletePlayer(i int) goods.Amounts {
 	account := c.players[i].Account
-	mayLose := goods.Amounts{}
 	_, claims := c.survey("the last step")
-	for _, claim := range claims {
-		for name, amount := range claim.goods {
-			if slices.Contains(claim.owners, account) {
-				mayLose[name] += amount
-			}
-		}
-	}
+	mayLose := sumClaims(claims, func(claim claim) bool { return slices.Contains(claim.owners, account) })
 	c.do(worldd.DeleteAccount{Account: account})
 	c.players[i] = c.newPlayer()
 	return mayLose

@@ -14,10 +14,18 @@ import (
 	"github.com/worlddb/worldd/kit/mail"
 	"github.com/worlddb/worldd/kit/pace"
 	"github.com/worlddb/worldd/kit/rules"
+	"github.com/worlddb/worldd/kit/social"
 )
 
 // House is the system account that holds the listings' escrows.
 const House = "kit.auction"
+
+// The rate limit of listing, and that of bidding. A listing that is cancelled costs nothing, nor does a bid that is
+// beaten, yet every viewer is sent both.
+const (
+	dealInterval = time.Second
+	dealBurst    = 300
+)
 
 // settings is the table [game.auction].
 type settings struct {
@@ -67,13 +75,15 @@ type Listing struct {
 	Bidder string `json:"bidder,omitempty"`
 }
 
-// Entry is a listing's row. The fields that a [Listing] also has mean the same. The views show all but the accounts.
+// Entry is a listing's row. The fields that a [Listing] also has mean the same. The views show neither the accounts
+// nor AllAttrs.
 type Entry struct {
 	ID       goods.Number
 	Item     goods.Number
 	Kind     string
 	Quantity goods.Number
-	Attrs    string // JSON
+	// AllAttrs is the JSON of the attributes with which the item was listed, and Attrs has the public ones.
+	Attrs, AllAttrs string
 
 	Price, Bid, Least, Buyout goods.Number
 	Ends                      time.Time
@@ -169,6 +179,7 @@ type Auction struct {
 
 	mail     *mail.Mail
 	rules    *rules.Rules
+	privacy  *social.Privacy
 	settings worldd.Settings[settings]
 	credit   pace.Credit // limits Browse
 
@@ -179,12 +190,14 @@ type Auction struct {
 	end        worldd.Timer[Ref]        // its key is the listing's id
 	withdrawal worldd.Timer[withdrawal] // its key is the account
 	migration  worldd.Timer[struct{}]
+	screening  worldd.Timer[screening]
 }
 
 // Add declares the module on a game. It delivers items and money through the mail module m. Its settings are the
 // manifest's table [game.auction].
 func Add(g *worldd.Game, m *mail.Mail) *Auction {
 	a := &Auction{mail: m, rules: rules.Of(g), settings: worldd.NewSettings(g, "auction", defaults)}
+	a.privacy = social.PrivacyOf(g)
 	g.Reserve(House)
 	a.credit = pace.New(g, "auction.credit", browseBurst)
 	g.Check(a.checkManifest)
@@ -197,8 +210,10 @@ func Add(g *worldd.Game, m *mail.Mail) *Auction {
 	a.bySeller = worldd.NewIndex(a.Listings, "by_seller", "seller", "-id")
 	a.byBidder = worldd.NewIndex(a.Listings, "by_bidder", "bidder", "-id")
 
-	a.Sell = worldd.NewCommand(g, "auction.sell", a.sell)
-	a.Bid = worldd.NewCommand(g, "auction.bid", a.bid)
+	selling := social.NewRate(g, "auction.sell_credit", dealInterval, dealBurst)
+	bidding := social.NewRate(g, "auction.bid_credit", dealInterval, dealBurst)
+	a.Sell = worldd.NewCommand(g, "auction.sell", social.Paced(selling, a.sell))
+	a.Bid = worldd.NewCommand(g, "auction.bid", social.Paced(bidding, a.bid))
 	a.Cancel = worldd.NewCommand(g, "auction.cancel", a.cancel)
 	a.Browse = worldd.NewCommand(g, "auction.browse", a.browse)
 	a.Search = worldd.NewLookup(g, "auction.search", a.search)
@@ -211,7 +226,9 @@ func Add(g *worldd.Game, m *mail.Mail) *Auction {
 	a.end = worldd.NewWorldTimer(g, "auction.end", a.expire)
 	a.withdrawal = worldd.NewWorldTimer(g, "auction.withdrawal", a.resumeWithdrawal)
 	a.migration = worldd.NewWorldTimer(g, "auction.migration", a.resumeMigration)
+	a.screening = worldd.NewWorldTimer(g, "auction.screening", a.screenSome)
 	g.OnJoin(a.migrateOnJoin)
+	g.OnJoin(a.screenOnJoin)
 	g.OnDelete(a.withdrawDeleted)
 	g.OnFreeze(a.withdrawFrozen)
 	return a

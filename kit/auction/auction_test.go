@@ -1,6 +1,7 @@
 package auction_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/auction"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/mail"
 	"github.com/worlddb/worldd/worlddtest"
 )
 
@@ -56,14 +58,13 @@ func TestAnAuctionThatBeganInAnInstanceEnds(t *testing.T) {
 func TestDeletingOrFreezingAPartySettlesAtOnce(t *testing.T) {
 	for name, c := range map[string]struct {
 		op             worldd.Op
-		isOpen         bool
 		seller, bidder []string // the subjects and the bag
 	}{
-		"seller deleted": {worldd.DeleteAccount{Account: "s"}, false, nil, []string{"Won: ore", "gold:60 ore:1"}},
-		"bidder deleted": {worldd.DeleteAccount{Account: "a"}, true, []string{"", "gold:100"}, nil},
-		"seller frozen": {worldd.Freeze{Account: "s"}, false,
+		"seller deleted": {worldd.DeleteAccount{Account: "s"}, nil, []string{"Won: ore", "gold:60 ore:1"}},
+		"seller frozen": {worldd.Freeze{Account: "s"},
 			[]string{"Unsold: ore", "gold:100 ore:1"}, []string{"Refunded: ore", "gold:100"}},
-		"bidder frozen": {worldd.Freeze{Account: "a"}, true, []string{"", "gold:100"}, []string{"Refunded: ore", "gold:100"}},
+		"bidder frozen": {worldd.Freeze{Account: "a"},
+			[]string{"Unsold: ore", "gold:100 ore:1"}, []string{"Refunded: ore", "gold:100"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -83,9 +84,31 @@ func TestDeletingOrFreezingAPartySettlesAtOnce(t *testing.T) {
 			}
 			r.Skip(30 * time.Second)
 			r.join("b")
-			r.bid("b", id, 10, map[bool]string{false: "ended"}[c.isOpen])
+			r.bid("b", id, 10, "ended")
 		})
 	}
+}
+
+func TestDeletingTheHighestBidderGivesNobodyABargain(t *testing.T) {
+	r := newRig(t)
+	s := r.join("s")
+	r.join("shill")
+	r.join("friend")
+	kept := r.sell(s, "ore", 1)
+	beaten := r.sell(s, "steel_sword", 1)
+	r.bid("shill", kept, 40, "")
+	r.bid("shill", beaten, 40, "")
+	r.do(worldd.DeleteAccount{Account: "shill"})
+	r.bid("friend", kept, 1, "too_low")
+	call(r, "s", r.auction.Cancel, auction.Ref{ID: kept}, "cannot_cancel")
+	r.bid("friend", beaten, 60, "")
+	r.Skip(time.Hour)
+	r.collect("friend", "Won: steel sword", "gold:40 steel_sword:1")
+	r.expect([]any{len(r.letters("s")), watch(r, s, r.auction.Newest, none{})}, "[2 []]")
+	for _, letter := range r.letters("s") {
+		call(r, "s", r.mail.Claim, mail.Ref{ID: letter.ID}, "")
+	}
+	r.collect("s", "", "gold:195") // both bids, less the fee
 }
 
 func TestManyDealsOfOneAccountAreWithdrawnInSteps(t *testing.T) {
@@ -197,4 +220,48 @@ func TestOnlyASaleIsADeed(t *testing.T) {
 		r.Do(func(tx *Tx) { tx.Doc(account, "deeds", &deeds) })
 		r.expect(deeds, want)
 	}
+}
+
+// sellMarked lists a sword that has two attributes.
+func (r *rig) sellMarked(account string) goods.Number {
+	item := r.do(worldd.CreateItem{To: account, Kind: "steel_sword", Attrs: map[string]int{"plus": 9, "serial": 1}}).Item
+	sale := auction.Sale{Lot: goods.Lot{Item: goods.Number(item)}, Price: 5, Hours: 1}
+	return call(r, account, r.auction.Sell, sale, "").ID
+}
+
+func TestNoListingShowsWhatHasBecomePrivate(t *testing.T) {
+	r := newRig(t)
+	s := r.join("s")
+	r.sellMarked("s")
+	for range 100 { // a screening reaches the sword in its second step
+		r.sell(s, "ore", 1)
+	}
+	for i, c := range []struct{ private, want string }{
+		{"'serial'", `{"plus":9}`},
+		{"'*'", ""},
+		{"", `{"plus":9,"serial":1}`},
+	} {
+		r.Deploy(r.declare(manifest + "game.privacy.private_attrs = [" + c.private + "]"))
+		r.expect(r.browse("s", auction.Query{Kind: "steel_sword"})[0].Item.Attrs, c.want)
+		viewer := r.Join(fmt.Sprint("viewer", i))
+		r.Skip(time.Millisecond)
+		r.Skip(time.Millisecond)
+		rows, err := worlddtest.Rows(viewer, r.auction.OfKind, auction.Filter{Kind: "steel_sword"})
+		r.expect([]any{rows[0].Value.Attrs, rows[0].Value.AllAttrs, err}, []any{c.want, "", nil})
+	}
+}
+
+func TestALotWhoseAttributesHaveChangedIsNotSold(t *testing.T) {
+	r := newRig(t)
+	r.Deploy(r.declare(manifest + "game.privacy.private_attrs = ['serial']"))
+	r.join("s")
+	r.join("a")
+	id := r.sellMarked("s")
+	r.bid("a", id, 40, "")
+	sword := worldd.ItemID(r.browse("a", auction.Query{})[0].Item.Item)
+	r.do(worldd.UpdateItem{From: auction.House + "/listing.1", Item: sword, Attrs: map[string]int{"serial": 2}})
+	r.bid("a", id, 50, "ended")
+	r.Skip(time.Hour)
+	r.collect("a", "Refunded: steel sword", "gold:100")
+	r.collect("s", "Unsold: steel sword", "gold:100 steel_sword:1")
 }

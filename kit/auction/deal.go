@@ -30,7 +30,7 @@ func (a *Auction) newEntry(tx *worldd.Tx, l Listing) Entry {
 		Item:         l.Item.Item,
 		Kind:         l.Item.Kind,
 		Quantity:     l.Item.Quantity,
-		Attrs:        l.Item.Attrs,
+		AllAttrs:     l.Item.Attrs,
 		Price:        l.Price,
 		Bid:          l.Bid,
 		Least:        l.Least,
@@ -47,6 +47,8 @@ func (a *Auction) newEntry(tx *worldd.Tx, l Listing) Entry {
 
 // save stores a listing, and sets the timer that ends it.
 func (a *Auction) save(tx *worldd.Tx, e Entry) {
+	a.beginScreening(tx)
+	e.Attrs = a.privacy.PublicAttrs(tx, e.AllAttrs)
 	a.Listings.Put(tx, e.ID.String(), e)
 	a.end.Set(tx, e.ID.String(), e.Ends.Sub(tx.Now()), Ref{ID: e.ID})
 }

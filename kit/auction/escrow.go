@@ -7,15 +7,25 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/rules"
+	"github.com/worlddb/worldd/kit/social"
 )
 
 // escrow returns the container that holds the listing's lot and its highest bid. An operator can take from it, or
 // delete it, so the listing only says what should be there.
 func (e Entry) escrow() string { return fmt.Sprint(House, "/listing.", e.ID) }
 
-// hasLot reports whether all the items on sale are still in the escrow.
+// hasLot reports whether all the items on sale are still in the escrow, with the attributes that they were listed with.
 func (e Entry) hasLot(tx *worldd.Tx) bool {
-	return tx.Exists(e.escrow()) && tx.Count(e.escrow(), e.Kind) >= int64(e.Quantity)
+	if !tx.Exists(e.escrow()) {
+		return false
+	}
+	missing := int64(e.Quantity)
+	for _, item := range tx.Items(e.escrow()) {
+		if item.Kind == e.Kind && string(item.Attrs) == e.AllAttrs {
+			missing -= min(item.Quantity, missing)
+		}
+	}
+	return missing == 0
 }
 
 // bidStands reports whether there is a bid, and the escrow still has all of its money and all of the lot.
@@ -112,20 +122,10 @@ func (a *Auction) deliverLot(tx *worldd.Tx, e Entry, to, subjectPrefix string) {
 	escrow := e.escrow()
 	switch {
 	case !tx.Exists(to):
-		destroyAll(tx, escrow)
+		social.Forfeit(tx, escrow)
 	case goods.IsEmpty(tx, escrow):
 		a.post(tx, e, to, "Removed: ", nil)
 	default:
 		a.post(tx, e, to, subjectPrefix, func(holder string) { goods.MoveAll(tx, escrow, holder) })
-	}
-}
-
-func destroyAll(tx *worldd.Tx, holder string) {
-	balances := goods.Amounts(tx.Balances(holder))
-	for _, currency := range balances.Names() {
-		tx.Do(worldd.Burn{From: holder, Currency: currency, Amount: balances[currency]})
-	}
-	for _, item := range tx.Items(holder) {
-		tx.Do(worldd.DestroyItem{From: holder, Item: item.ID})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -126,10 +127,8 @@ func TestTheTimersOfRelease1SettleWithNobodyThere(t *testing.T) {
 	r.collect("cy", "Won: sword", "gold:60 sword:1")
 	r.Do(func(tx *Tx) { r.expect(string(tx.Items("cy")[0].Attrs), `{"plus":9}`) })
 
-	r.Join("ann")
 	r.Skip(time.Millisecond)
-	r.Skip(time.Millisecond)
-	r.collect("eve", "Returned: from the crypt, Returned: for dee", "gold:100 ore:2") // and the first of these
+	r.collect("eve", "Returned: for dee, Returned: from the crypt", "gold:100 ore:2") // and the second of these
 	total := 0
 	for _, letter := range r.letters("ann") {
 		r.Do(func(tx *Tx) { total += int(tx.Balance("ann/"+letter.Container, "gold")) })
@@ -149,4 +148,68 @@ func TestDeletionsBeforeTheMigrationSettle(t *testing.T) {
 	r.collect("cy", "Won: sword, ", "gold:80 sword:1")
 	r.expect(r.browse("eve", auction.Query{Kind: "ore"})[0].ID, 3)
 	r.Do(func(tx *Tx) { r.expect(tx.Exists(auction.House+"/listing.2"), false) })
+}
+
+// storedText returns all of an account's documents.
+func (r *rig) storedText(account string) (all string) {
+	r.Do(func(tx *Tx) {
+		all = ""
+		names, _ := tx.DocNames(account, "", "", 1000)
+		for _, name := range names {
+			var text json.RawMessage
+			tx.Doc(account, name, &text)
+			all += string(text)
+		}
+	})
+	return all
+}
+
+func TestADeletedSendersOldLettersAreErasedWithoutTheirRecipients(t *testing.T) {
+	for _, isDeletedFirst := range []bool{false, true} {
+		t.Run(fmt.Sprint(isDeletedFirst), func(t *testing.T) {
+			r, _ := openRelease1(t)
+			if isDeletedFirst {
+				r.do(worldd.DeleteAccount{Account: "ann"})
+			}
+			call(r, "eve", r.mail.Migrate, mail.Mailboxes{Accounts: make([]string, 101)}, "too_many")
+			call(r, "eve", r.mail.Migrate, mail.Mailboxes{Accounts: []string{"ann", "bob", "cy", auction.House}}, "")
+			for range 8 {
+				r.Skip(time.Millisecond)
+			}
+			if !isDeletedFirst {
+				r.expect(strings.Contains(r.storedText("cy"), "for a sleeper"), true)
+				r.do(worldd.DeleteAccount{Account: "ann"})
+				r.Skip(time.Millisecond)
+			}
+			stored := r.storedText("bob") + r.storedText("cy")
+			for _, word := range []string{"ANN", `"ann"`, "words", "gift", "for a sleeper", "lines"} {
+				r.expect([]any{word, strings.Contains(stored, word)}, []any{word, false})
+			}
+			r.collect("bob", "prize, ", "gold:140 ore:3")
+		})
+	}
+}
+
+func TestANewLetterMigratesTheMailboxThatItWakes(t *testing.T) {
+	r, _ := openRelease1(t)
+	r.do(worldd.DeleteAccount{Account: "ann"}) // cy wins her auction
+	for range 4 {
+		r.Skip(time.Millisecond)
+	}
+	r.expect(strings.Contains(r.storedText("cy"), "for a sleeper"), false)
+}
+
+func TestUnwantedGoodsInOldLettersCanBeRefused(t *testing.T) {
+	r, _ := openRelease1(t)
+	r.Join("dee")
+	r.Join("bob")
+	call(r, "dee", r.mail.Discard, mail.Ref{ID: 1}, "unclaimed")
+	call(r, "dee", r.mail.Return, mail.Ref{ID: 1}, "")
+	r.collect("eve", "Returned: for dee", "gold:96")
+
+	r.do(worldd.DeleteAccount{Account: "ann"})
+	call(r, "bob", r.mail.Return, mail.Ref{ID: 2}, "no_sender")
+	call(r, "bob", r.mail.Discard, mail.Ref{ID: 2}, "")
+	call(r, "bob", r.mail.Discard, mail.Ref{ID: 304}, "unclaimed") // the game's
+	r.collect("bob", "prize", "gold:110")
 }

@@ -25,7 +25,7 @@ const (
 
 const viewRows = 100
 
-// shown leaves out the accounts.
+// shown leaves out the accounts and the private attributes.
 var shown = worldd.Show{Fields: []string{
 	"id", "item", "kind", "quantity", "attrs", "price", "bid", "least", "buyout", "ends", "currency", "fee_percent",
 }}
@@ -45,7 +45,7 @@ func (a *Auction) browse(tx *worldd.Tx, query Query) (Page, error) {
 	}
 
 	entries := a.newestBelow(tx, query)
-	listings, used := fillPage(tx, entries[:min(len(entries), maxFound)])
+	listings, used := a.fillPage(tx, entries[:min(len(entries), maxFound)])
 	if used < len(entries) {
 		page.Next = entries[used].ID + 1
 	}
@@ -97,7 +97,7 @@ func (a *Auction) search(tx *worldd.Tx, search Search) (Found, error) {
 	}
 
 	page := index.Page(tx, wanted)
-	listings, used := fillPage(tx, values(page))
+	listings, used := a.fillPage(tx, values(page))
 	if used < len(page.Rows) {
 		wanted.Limit = used
 		page = index.Page(tx, wanted) // only for its cursor
@@ -107,13 +107,14 @@ func (a *Auction) search(tx *worldd.Tx, search Search) (Found, error) {
 
 // fillPage returns what the caller may see of the first entries, as many as fit in a page, and how many entries that
 // has used. A listing whose lot is gone is shown only to its seller, who can then cancel it.
-func fillPage(tx *worldd.Tx, entries []Entry) (listings []Listing, used int) {
+func (a *Auction) fillPage(tx *worldd.Tx, entries []Entry) (listings []Listing, used int) {
 	listings = []Listing{}
 	size := 0
 	for i, e := range entries {
 		if e.Seller != tx.Account() && !e.hasLot(tx) {
 			continue
 		}
+		e.Attrs = a.privacy.PublicAttrs(tx, e.AllAttrs) // the row may not have been screened yet
 		listing := e.shownTo(tx, tx.Account())
 		text, _ := json.Marshal(listing) // a Listing has nothing that could fail
 		size += len(text) + 1

@@ -29,16 +29,22 @@ func (a *Auction) resumeWithdrawal(tx *worldd.Tx, job withdrawal) error {
 
 // withdrawSome takes an account that is deleted or frozen out of some auctions, and sets a timer if there may be more.
 //
-// Where it has bid, the auction goes on without that bid. Its own auctions end now: the highest bid wins if the account
-// is deleted, and is refunded if it is frozen.
+// A deleted account's own auctions end now, and the highest bid wins. Its bids stay, and can still win. Every auction
+// in which a frozen account sells or leads is called off, since its goods or its money may be stolen.
+//
+// No auction goes on without its highest bid. An accomplice could otherwise scare rivals off with a high bid, and then
+// have itself deleted or frozen, so that a friend gets the lot at its starting price.
 func (a *Auction) withdrawSome(tx *worldd.Tx, account string, isDeleted bool) {
 	tx.Allow(House)
 	isMigrating := a.migrateSome(tx)
 	own := worldd.Range{Equal: []any{account}, Limit: withdrawalsPerStep}
 
-	bids := a.byBidder.Page(tx, own)
+	var bids worldd.Page[Entry]
+	if !isDeleted {
+		bids = a.byBidder.Page(tx, own)
+	}
 	for _, row := range bids.Rows {
-		a.save(tx, a.refund(tx, row.Value).extended(tx))
+		a.settle(tx, a.refund(tx, row.Value))
 	}
 	sales := a.bySeller.Page(tx, own)
 	for _, row := range sales.Rows {

@@ -11,6 +11,7 @@ import (
 	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/loops"
 	"github.com/worlddb/worldd/kit/rules"
+	"github.com/worlddb/worldd/kit/social"
 )
 
 // maxChosen bounds the stacks that one order can name.
@@ -71,8 +72,9 @@ func Add(g *worldd.Game) *Craft {
 	book := recipeBook{recipes: worldd.NewSettings(g, "recipes", recipes{}), rules: rules.Of(g)}
 	g.Check(book.checkManifest)
 	loops.Of(g).Add(book.steps)
+	reading := social.NewReadingRate(g, "craft.credit")
 	return &Craft{
-		Recipe:    worldd.NewCommand(g, "craft.recipe", book.find),
+		Recipe:    worldd.NewCommand(g, "craft.recipe", social.Paced(reading, book.find)),
 		Make:      worldd.NewCommand(g, "craft.make", book.make),
 		AskRecipe: worldd.NewLookup(g, "craft.recipe", book.find),
 	}

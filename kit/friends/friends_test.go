@@ -169,6 +169,7 @@ func TestTheBlockedAreListedAPageAtATime(t *testing.T) {
 	for i := range 120 {
 		want = append(want, fmt.Sprint("S", i))
 		call(r, a, r.Block, friends.Who{Name: want[i]}, "")
+		r.Skip(time.Second)
 	}
 	for page := (social.NamePage{}); page.Next != 0 || got == nil; got = append(got, page.Names...) {
 		var err error

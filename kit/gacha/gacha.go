@@ -20,6 +20,7 @@ import (
 	"github.com/worlddb/worldd/kit/loops"
 	"github.com/worlddb/worldd/kit/mail"
 	"github.com/worlddb/worldd/kit/rules"
+	"github.com/worlddb/worldd/kit/social"
 )
 
 // maxPulls bounds the pulls of one command.
@@ -128,7 +129,7 @@ type Gacha struct {
 // tables [game.banners.NAME].
 func Add(g *worldd.Game, m *mail.Mail) *Gacha {
 	gacha := &Gacha{mail: m, rules: rules.Of(g), banners: worldd.NewSettings(g, "banners", banners{})}
-	gacha.Odds = worldd.NewCommand(g, "gacha.odds", gacha.odds)
+	gacha.Odds = worldd.NewCommand(g, "gacha.odds", social.Paced(social.NewReadingRate(g, "gacha.credit"), gacha.odds))
 	gacha.Pull = worldd.NewCommand(g, "gacha.pull", gacha.pull)
 	gacha.AskOdds = worldd.NewLookup(g, "gacha.odds", gacha.odds)
 	g.Check(gacha.checkManifest)

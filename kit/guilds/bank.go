@@ -6,6 +6,7 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/social"
 )
 
 // Inspection names a stack in the bank.
@@ -17,8 +18,8 @@ type Inspection struct {
 func BankOf(guild int64) string { return House + "/bank." + keyOf(guild) }
 
 func (m *Guilds) declareBank(g *worldd.Game) {
-	m.Deposit = worldd.NewCommand(g, "guilds.deposit", m.deposit)
-	m.Withdraw = worldd.NewCommand(g, "guilds.withdraw", m.withdraw)
+	m.Deposit = worldd.NewCommand(g, "guilds.deposit", social.Paced(m.changes, m.deposit))
+	m.Withdraw = worldd.NewCommand(g, "guilds.withdraw", social.Paced(m.changes, m.withdraw))
 	m.Inspect = worldd.NewLookup(g, "guilds.inspect", m.inspect)
 	m.Bank = worldd.NewContainerView(g, "guilds.bank", nil, m.ownBank)
 }
@@ -50,7 +51,8 @@ func (m *Guilds) inspect(tx *worldd.Tx, inspection Inspection) (goods.Stack, err
 		return goods.Stack{}, refuseMissing()
 	}
 	quantity := goods.Number(items[i].Quantity)
-	return goods.Stack{Item: inspection.Item, Quantity: quantity, Kind: items[i].Kind, Attrs: string(items[i].Attrs)}, nil
+	attrs := m.privacy.PublicAttrs(tx, string(items[i].Attrs))
+	return goods.Stack{Item: inspection.Item, Quantity: quantity, Kind: items[i].Kind, Attrs: attrs}, nil
 }
 
 func refuseMissing() error { return worldd.Refuse("missing", "the bank does not have that much") }
@@ -144,12 +146,6 @@ func closeBank(tx *worldd.Tx, guild int64) {
 	if !tx.Exists(bank) {
 		return
 	}
-	balances := goods.Amounts(tx.Balances(bank))
-	for _, currency := range balances.Names() {
-		tx.Do(worldd.Burn{From: bank, Currency: currency, Amount: balances[currency]})
-	}
-	for _, item := range tx.Items(bank) {
-		tx.Do(worldd.DestroyItem{From: bank, Item: item.ID})
-	}
+	social.Forfeit(tx, bank)
 	tx.Do(worldd.DeleteContainer{Holder: bank})
 }

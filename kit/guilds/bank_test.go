@@ -1,7 +1,9 @@
 package guilds_test
 
 import (
+	"fmt"
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -146,4 +148,45 @@ func TestAGuildSurvivesTheLossOfItsContainer(t *testing.T) {
 	r.do(worldd.DeleteContainer{Holder: bank})
 	call(r, ann, r.Deposit, gold(5), "")
 	r.has(bank, "gold:5")
+}
+
+func TestTheBankShowsNoPrivateAttribute(t *testing.T) {
+	r := newRig(t, "[game.guilds]", "[game.privacy]\nprivate_attrs = ['serial']\n[game.guilds]")
+	ann := r.founder("Ann", "Owls")
+	sword := r.give(ann, "steel_sword", 1, map[string]int{"plus": 9, "serial": 1})
+	call(r, ann, r.Deposit, some(sword, 1), "")
+	r.expect(ask(r, ann, r.Inspect, guilds.Inspection{Item: goods.Number(sword)}).Attrs, `{"plus":9}`)
+}
+
+func TestAWithdrawalStaysInTheLogWithoutItsDeletedThief(t *testing.T) {
+	r := newRig(t)
+	ann := r.founder("Ann", "Owls")
+	call(r, ann, r.Deposit, gold(100), "")
+	thief := r.enrol(ann, "Thief", "officer")
+	call(r, thief, r.Withdraw, gold(60), "")
+	call(r, thief, r.Leave, none{}, "")
+	r.do(worldd.DeleteAccount{Account: thief.Account})
+	r.Crash()
+	r.expectLog(ann, "left, withdrew 60 gold, ranked officer, joined, Ann deposited 100 gold")
+	r.Do(func(tx *Tx) {
+		for row := range r.LogTable().ByKey().All(tx) {
+			r.expect(strings.Contains(fmt.Sprint(row), "Thief"), false)
+		}
+	})
+}
+
+func TestTheEntriesThatNameOnePlayerAreBoundedAndWithdrawalsKeepTheNameLongest(t *testing.T) {
+	r := newRig(t)
+	ann := r.founder("Ann", "Owls")
+	thief := r.enrol(ann, "Thief", "officer")
+	call(r, ann, r.Deposit, gold(100), "")
+	call(r, thief, r.Withdraw, gold(60), "")
+	r.Do(func(tx *Tx) {
+		for elsewhere := range int64(1999) {
+			r.Record(tx, guilds.Member{Account: thief.Account, Guild: -1 - elsewhere}, guilds.Entry{Action: "joined"})
+		}
+	})
+	r.expectLog(ann, "Thief withdrew 60 gold, Ann deposited 100 gold, ranked officer, joined, Ann founded")
+	r.do(worldd.DeleteAccount{Account: thief.Account})
+	r.expectLog(ann, "withdrew 60 gold, Ann deposited 100 gold, ranked officer, joined, Ann founded")
 }

@@ -30,6 +30,13 @@ const (
 	paceCost = 3 * time.Second
 )
 
+// The rate limit of the changes that can be undone for nothing: deposits, withdrawals, ranks and handing over. Every
+// member is sent each of them.
+const (
+	changeInterval = time.Second
+	changeBurst    = 100
+)
+
 type none = struct{}
 
 // Guild is a row of the table "guilds.guilds".
@@ -90,7 +97,7 @@ type Guilds struct {
 	Terms worldd.Lookup[none, Terms]
 	// Allowance ("guilds.allowance") returns what the caller can still withdraw today.
 	Allowance worldd.Lookup[none, Allowance]
-	// Inspect ("guilds.inspect") returns a stack in the bank, with its attributes.
+	// Inspect ("guilds.inspect") returns a stack in the bank, with its public attributes.
 	Inspect worldd.Lookup[Inspection, goods.Stack]
 
 	// Own ("guilds.own") shows the caller's guild, and Membership ("guilds.membership") its own row of the roster.
@@ -113,8 +120,10 @@ type Guilds struct {
 
 	settings worldd.Settings[Settings]
 	rules    *rules.Rules
+	privacy  *social.Privacy
 	chat     *chat.Chat
 	credit   pace.Credit
+	changes  social.Rate
 
 	counter     worldd.Table[counter]
 	guilds      worldd.Table[Guild]
@@ -131,10 +140,11 @@ type Guilds struct {
 
 // Add declares the module on a game. If talk is not nil, it gets the channel "guild".
 func Add(g *worldd.Game, talk *chat.Chat) *Guilds {
-	m := &Guilds{rules: rules.Of(g), chat: talk}
+	m := &Guilds{rules: rules.Of(g), privacy: social.PrivacyOf(g), chat: talk}
 	m.declareSettings(g)
 	g.Reserve(House)
 	m.credit = pace.New(g, "guilds.credit", burst)
+	m.changes = social.NewRate(g, "guilds.change_credit", changeInterval, changeBurst)
 	m.News = worldd.NewNotice[News](g, "guilds.news")
 	m.counter = worldd.NewTable[counter](g, "guilds.counter")
 	m.declareFounding(g)

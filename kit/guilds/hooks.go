@@ -13,6 +13,10 @@ func (m *Guilds) declareHooks(g *worldd.Game) {
 	g.OnLeave(m.onLeave)
 	g.OnFreeze(m.onFreeze)
 	g.OnDelete(m.onDelete)
+	g.OnDelete(func(tx *worldd.Tx) error {
+		m.log.forget(tx, tx.Account())
+		return nil
+	})
 	m.rules.OnDeed(func(tx *worldd.Tx, account string, deed rules.Deed) error {
 		if deed.Verb == "rename" {
 			m.copyName(tx, account)

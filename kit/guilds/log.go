@@ -11,10 +11,12 @@ import (
 // withdrew is the action of a withdrawal.
 const withdrew = "withdrew"
 
-// maxRenamed bounds the entries that follow a player's change of name. They are its newest.
-const maxRenamed = 1000
+// maxNamed bounds the entries that name one player, in all guilds together, so that one transaction can rewrite them
+// when the player is renamed or deleted.
+const maxNamed = 2000
 
-// Entry is a row of the table "guilds.log". It is about one player, who owns it.
+// Entry is a row of the table "guilds.log". It is about one player, who owns it. When that player is deleted the entry
+// stays, with no owner, Account or Name.
 type Entry struct {
 	// Number, in decimal, is the row's key. A later entry has a higher one.
 	Number  int64
@@ -49,7 +51,7 @@ func (m *Guilds) declareLog(g *worldd.Game) {
 	l.byGuild = worldd.NewIndex(l.entries, "by_guild", "guild", "-number")
 	l.byPart = worldd.NewIndex(l.entries, "by_part", "guild", "is_withdrawal", "number")
 	l.byDeed = worldd.NewIndex(l.entries, "by_deed", "guild", "account", "action", "what", "is_money", "-number")
-	l.byAccount = worldd.NewIndex(l.entries, "by_account", "account", "-number")
+	l.byAccount = worldd.NewIndex(l.entries, "by_account", "account", "is_withdrawal", "number")
 	shown := worldd.Show{Fields: []string{"number", "name", "action", "what", "count", "is_money", "by", "at"}}
 	m.Log = worldd.NewView(g, "guilds.log", l.byGuild, shown, m.ownGuildsRows)
 }
@@ -76,6 +78,10 @@ func (m *Guilds) record(tx *worldd.Tx, about Member, entry Entry) {
 		oldest, _ := l.byPart.First(tx, entry.Guild, entry.IsWithdrawal)
 		l.entries.Delete(tx, oldest.Key)
 	}
+	if l.byAccount.Count(tx, entry.Account) > maxNamed {
+		oldest, _ := l.byAccount.First(tx, entry.Account) // withdrawals come last
+		l.dropName(tx, oldest)
+	}
 }
 
 func (m *Guilds) recordParcel(tx *worldd.Tx, about Member, action string, parcel goods.Parcel) {
@@ -95,11 +101,26 @@ func (l logTable) clear(tx *worldd.Tx, guild int64) {
 
 // rename puts an account's display name into the entries about it.
 func (l logTable) rename(tx *worldd.Tx, account, name string) {
-	if newest, found := l.byAccount.First(tx, account); !found || newest.Value.Name == name {
+	if first, found := l.byAccount.First(tx, account); !found || first.Value.Name == name {
 		return
 	}
-	for _, row := range l.byAccount.Page(tx, worldd.Range{Equal: []any{account}, Limit: maxRenamed}).Rows {
+	for row := range l.byAccount.All(tx, account) {
 		row.Value.Name = name
 		l.entries.Put(tx, row.Key, row.Value)
 	}
+}
+
+// forget takes an account out of the entries about it. They stay, or a thief could erase its tracks with its account.
+func (l logTable) forget(tx *worldd.Tx, account string) {
+	for row := range l.byAccount.All(tx, account) {
+		l.dropName(tx, row)
+	}
+}
+
+// dropName replaces an entry with one that does not say whom it is about.
+func (l logTable) dropName(tx *worldd.Tx, row worldd.Row[Entry]) {
+	row.Value.Account = ""
+	row.Value.Name = ""
+	l.entries.Delete(tx, row.Key) // a row that is only overwritten keeps its owner
+	l.entries.Put(tx, row.Key, row.Value)
 }

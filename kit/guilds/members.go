@@ -6,6 +6,7 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/rules"
+	"github.com/worlddb/worldd/kit/social"
 )
 
 // Member is a row of the table "guilds.members". Its key and its owner are the member's account.
@@ -47,7 +48,7 @@ func (m *Guilds) declareMembers(g *worldd.Game) {
 	m.byNumber = worldd.NewIndex(m.members, "by_number", "guild", "number")
 	m.Leave = worldd.NewCommand(g, "guilds.leave", m.leave)
 	m.Kick = worldd.NewCommand(g, "guilds.kick", m.kick)
-	m.SetRank = worldd.NewCommand(g, "guilds.set_rank", m.setRank)
+	m.SetRank = worldd.NewCommand(g, "guilds.set_rank", social.Paced(m.changes, m.setRank))
 
 	shown := worldd.Show{Fields: []string{"number", "name", "rank", "level", "joined", "online", "seen"}}
 	m.Roster = worldd.NewView(g, "guilds.roster", m.byGuild, shown, m.ownGuildsRows)

@@ -103,7 +103,7 @@ func TestADeletedLeaderIsSucceededByTheHighestActiveMember(t *testing.T) {
 	r.do(worldd.DeleteAccount{Account: ann.Account})
 	r.expectRoster(bob, "Di leader, Cy officer, Bob recruit")
 	r.expectNews(bob, "invited Ann, new_leader Di")
-	r.expectLog(bob, "Di leads, Di ranked veteran, Di joined")
+	r.expectLog(bob, "Di leads, deposited 100 gold, Di ranked veteran, Di joined")
 	call(r, r.Join(di.Account), r.Withdraw, gold(100), "")
 }
 

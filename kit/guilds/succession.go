@@ -8,7 +8,7 @@ import (
 )
 
 func (m *Guilds) declareSuccession(g *worldd.Game) {
-	m.HandOver = worldd.NewCommand(g, "guilds.hand_over", m.handOver)
+	m.HandOver = worldd.NewCommand(g, "guilds.hand_over", social.Paced(m.changes, m.handOver))
 	m.succession = worldd.NewWorldTimer(g, "guilds.succession", m.reviewLeader)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/social"
 )
 
 // expiry is the argument of a letter's timer. Account is the recipient.
@@ -46,6 +47,22 @@ func (m *Mail) decline(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
 	return none, nil
 }
 
+// throwAway is the command mail.discard. Without it, junk whose sender is gone could fill a mailbox for good.
+func (m *Mail) throwAway(tx *worldd.Tx, ref Ref) (none struct{}, _ error) {
+	e, err := m.find(tx, tx.Account(), ref.ID)
+	if err != nil {
+		return none, err
+	}
+	if !e.isEmpty(tx) {
+		if e.Sender == "" || e.hasSender(tx) {
+			return none, worldd.Refuse("unclaimed", "only goods from a player who is gone can be thrown away")
+		}
+		social.Forfeit(tx, e.holder())
+	}
+	m.discard(tx, e)
+	return none, nil
+}
+
 // expire removes a letter whose time is up, and sends any unclaimed goods back. If there is nobody to send them back
 // to, the letter stays.
 func (m *Mail) expire(tx *worldd.Tx, due expiry) error {
@@ -53,6 +70,7 @@ func (m *Mail) expire(tx *worldd.Tx, due expiry) error {
 		return nil
 	}
 	e, err := m.find(tx, due.Account, due.ID)
+	m.beginMigration(tx, due.Account) // the account is awake now, and its other letters may have no timers
 	switch {
 	case err != nil:
 		// The letter is gone. Release 1 could not cancel a timer from within an instance.

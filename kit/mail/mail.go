@@ -92,6 +92,10 @@ type (
 		Letters []Letter     `json:"letters"`
 		Next    goods.Number `json:"next"`
 	}
+	// Mailboxes names up to 100 accounts, by their ids.
+	Mailboxes struct {
+		Accounts []string `json:"accounts"`
+	}
 	// Claimed is the result of a claim. Left is set if some goods did not fit, and are still in the letter.
 	Claimed struct {
 		Left bool `json:"left"`
@@ -110,6 +114,10 @@ type Mail struct {
 	Delete worldd.Command[Ref, struct{}]
 	// Return ("mail.return") sends a letter's goods back to the player who sent them, and deletes the letter.
 	Return worldd.Command[Ref, struct{}]
+	// Discard ("mail.discard") deletes a letter from a deleted player, and destroys its goods.
+	Discard worldd.Command[Ref, struct{}]
+	// Migrate ("mail.migrate") is for services. It begins to migrate the letters that release 1 stored for some accounts.
+	Migrate worldd.Command[Mailboxes, struct{}]
 	// MarkRead ("mail.mark_read") takes a letter and all earlier ones out of Unread.
 	MarkRead worldd.Command[Ref, struct{}]
 	// Search ("mail.search") returns a page of the caller's letters.
@@ -155,6 +163,8 @@ func Add(g *worldd.Game) *Mail {
 	m.Claim = worldd.NewCommand(g, "mail.claim", m.claim)
 	m.Delete = worldd.NewCommand(g, "mail.delete", m.delete)
 	m.Return = worldd.NewCommand(g, "mail.return", m.decline)
+	m.Discard = worldd.NewCommand(g, "mail.discard", m.throwAway)
+	m.Migrate = worldd.NewServiceCommand(g, "mail.migrate", m.migrateMailboxes)
 	m.MarkRead = worldd.NewCommand(g, "mail.mark_read", markRead)
 	m.Search = worldd.NewLookup(g, "mail.search", m.search)
 	shown := worldd.Show{Fields: []string{"id", "sent", "has_goods"}}

@@ -314,3 +314,13 @@ func TestALetterThatIsClaimedAfterItsExpiryStillGoes(t *testing.T) {
 	r.Skip(24 * time.Hour)
 	call(r, a, r.mail.Delete, mail.Ref{ID: 1}, "no_letter")
 }
+
+func TestNoLetterChangesTheDirectionOfWhatIsAroundIt(t *testing.T) {
+	r := newRig(t)
+	a := r.join("a")
+	b := r.join("b")
+	call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: "\u2067"}, "bad_text")
+	call(r, a, r.mail.Send, mail.Draft{To: "b", Body: "\u2069"}, "bad_text")
+	r.Do(func(tx *Tx) { r.mail.Post(tx, "b", "Sold: \u202bore", nil) })
+	r.expect(r.search(b, ""), "[:Sold: ore]")
+}

@@ -19,13 +19,17 @@ import (
 //	mail.from.HASH  the number from one player
 //
 // Each letter is migrated by itself, and is in either the old form or the new one. Reading and counting take both into
-// account. So it does not matter when a migration stops or goes on, and no hibernated account is woken for one.
+// account. So it does not matter when a migration stops or goes on, and no hibernated account is woken for one
+// unless a service asks. Nothing leads from a sender to its old letters, so a deleted sender's words are erased only as
+// those letters migrate.
 
 const (
 	oldIDsPerPage = 256
 	oldPlayersDoc = "mail.from"
 	// lettersPerStep bounds one transaction of a migration.
 	lettersPerStep = 50
+	// maxMailboxes bounds one call of mail.migrate. Each may wake an account.
+	maxMailboxes = 100
 )
 
 // oldLetters is the part of a [box] that describes the letters which have not been migrated.
@@ -86,6 +90,20 @@ func oldIDsBelow(tx *worldd.Tx, account string, before goods.Number, limit int) 
 func (m *Mail) migrateOnJoin(tx *worldd.Tx) error {
 	m.beginMigration(tx, tx.Account())
 	return nil
+}
+
+func (m *Mail) migrateMailboxes(tx *worldd.Tx, boxes Mailboxes) (none struct{}, _ error) {
+	if len(boxes.Accounts) > maxMailboxes {
+		return none, worldd.Refuse("too_many", "name at most %d accounts in one call", maxMailboxes)
+	}
+	tx.AsWorld(func() {
+		for _, account := range boxes.Accounts {
+			if tx.Exists(account) {
+				m.beginMigration(tx, account)
+			}
+		}
+	})
+	return none, nil
 }
 
 // beginMigration sets the timer that migrates a mailbox, if it has old letters.

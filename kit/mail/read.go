@@ -9,6 +9,7 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/social"
 )
 
 // These bound one page of letters.
@@ -98,7 +99,10 @@ func (e Envelope) holds(tx *worldd.Tx, kind string) bool {
 // show returns the letter as its recipient sees it. The sender's name is looked up now, so that no copy of it has to
 // follow a rename, or be erased.
 func (e Envelope) show(tx *worldd.Tx, c contents) Letter {
-	letter := Letter{ID: e.ID, Subject: c.Subject, Body: c.Body, Sent: e.Sent, Expires: c.Expires}
+	letter := Letter{ID: e.ID, Sent: e.Sent, Expires: c.Expires}
+	// Neither release 1 nor Post has checked the direction of the words.
+	letter.Subject = social.Balanced(c.Subject)
+	letter.Body = social.Balanced(c.Body)
 	if e.HasGoods {
 		letter.Container = e.container()
 	}

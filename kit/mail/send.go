@@ -37,6 +37,7 @@ func (m *Mail) deliver(tx *worldd.Tx, sender, to string, c contents, fill func(h
 		writeBox(tx, to, b)
 		e.ID = b.Last
 		m.store(tx, e, c)
+		m.beginMigration(tx, to)
 	})
 	if fill != nil {
 		tx.Allow(to)

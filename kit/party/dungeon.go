@@ -21,6 +21,12 @@ const (
 	openCost  = 10 * time.Second
 )
 
+// The rate limit of entering any dungeon. Each entry and each exit sends the player, and those around it, a new scene.
+const (
+	enterInterval = time.Second
+	enterBurst    = 30
+)
+
 // templateOf returns the name of the zone that an entrance leads to.
 func templateOf(entrance worldd.MapObject) string {
 	var properties struct{ Zone string }
@@ -72,12 +78,12 @@ func (p *Party) enter(tx *worldd.Tx, _ struct{}) error {
 		}
 		tx.Enter(player, instance)
 
-		// Going in and out of one instance is not limited, so it counts once.
+		// Going in and out of one instance costs nothing, so it counts once.
 		if last, _ := p.lastDungeon.Get(tx, player); last != instance && !p.isKept(tx, instance) {
 			p.lastDungeon.Set(tx, player, instance)
 			p.rules.Did(tx, tx.Account(), rules.Deed{Verb: "enter", What: template, Count: 1})
 		}
-		return nil
+		return p.entering.Spend(tx)
 	}
 	return worldd.Refuse("too_far", "no dungeon's entrance is within reach")
 }

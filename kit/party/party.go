@@ -12,6 +12,7 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/pace"
 	"github.com/worlddb/worldd/kit/rules"
+	"github.com/worlddb/worldd/kit/social"
 )
 
 // maxMembers bounds a party, including its leader and those who are away.
@@ -76,6 +77,7 @@ type Party struct {
 	lastDungeon  worldd.Component[worldd.Zone]
 	credit       pace.Credit // limits the opening of dungeons
 	inviteCredit pace.Credit
+	entering     social.Rate
 	keepers      []Keeper
 	listeners    []func(tx *worldd.Tx, account string)
 }
@@ -101,6 +103,7 @@ func Add(g *worldd.Game) *Party {
 	p.lastDungeon = worldd.NewComponent[worldd.Zone](g, "party.last_dungeon", worldd.ServerOnly)
 	p.credit = pace.New(g, "party.credit", openBurst)
 	p.inviteCredit = pace.New(g, "party.invite_credit", inviteBurst)
+	p.entering = social.NewRate(g, "party.enter_credit", enterInterval, enterBurst)
 
 	p.Invited = worldd.NewNotice[Who](g, "party.invited")
 	p.Cancelled = worldd.NewNotice[Who](g, "party.cancelled")

@@ -71,3 +71,28 @@ func TestAClockThatGoesBackGivesNoSecondTurnAndNoLongWait(t *testing.T) {
 		}
 	}
 }
+
+func TestMovingTheAnchorGivesNoExtraDay(t *testing.T) {
+	r := newRig(t)
+	call(r, r.ClaimDaily, none, "")
+	r.deploy("[game.daily]", "[game.daily]\nanchor = 2020-05-05T01:00:00Z")
+	r.Skip(12 * time.Hour)
+	call(r, r.ClaimDaily, none, "")
+	r.Skip(time.Hour)
+	call(r, r.ClaimDaily, none, "done_today")
+	r.Skip(day)
+	call(r, r.ClaimDaily, none, "")
+	r.expect([]any{r.streak().Days, r.streak().Next}, "[3 2030-01-04 01:00:00 +0000 UTC]")
+}
+
+// Daily quests use the same turns.
+func TestNoTurnLastsLessThanADayHoweverOftenTheAnchorMoves(t *testing.T) {
+	last := turn{Next: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+	for rest := time.Hour; rest <= day; rest += time.Hour {
+		next := last.use(last.Next.Add(rest))
+		if length := next.Next.Sub(last.Next); length < day || length >= 2*day {
+			t.Errorf("with %v left of the day, the turn lasts %v", rest, length)
+		}
+		last = next
+	}
+}

@@ -34,6 +34,11 @@ func (t turn) isDue(now time.Time) bool { return !now.Before(t.dueAt(now)) }
 
 // use returns the turn as it is once it has been used for the day with the given end.
 func (t turn) use(dayEnds time.Time) turn {
+	// Once the anchor has moved, a day can overlap the one that was used last. What is left of it then counts with the
+	// next day, so that no turn lasts less than a day.
+	if rest := dayEnds.Sub(t.dueAt(dayEnds)); rest > 0 && rest < day {
+		dayEnds = dayEnds.Add(day)
+	}
 	if dayEnds.Sub(t.Next) >= minGap {
 		t.BeforeGap = t.Next
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/loops"
 	"github.com/worlddb/worldd/kit/rules"
+	"github.com/worlddb/worldd/kit/social"
 	"github.com/worlddb/worldd/space"
 )
 
@@ -57,7 +58,7 @@ type Shop struct {
 // Add declares the module on a game. Its settings are the manifest's tables [game.shops.NAME].
 func Add(g *worldd.Game) *Shop {
 	s := &Shop{shops: worldd.NewSettings(g, "shops", shops{}), rules: rules.Of(g)}
-	s.Prices = worldd.NewCommand(g, "shop.prices", s.visit)
+	s.Prices = worldd.NewCommand(g, "shop.prices", social.Paced(social.NewReadingRate(g, "shop.credit"), s.visit))
 	s.Buy = worldd.NewCommand(g, "shop.buy", s.buy)
 	s.Sell = worldd.NewCommand(g, "shop.sell", s.sell)
 	s.AskPrices = worldd.NewLookup(g, "shop.prices", s.findNear)

@@ -1,12 +1,20 @@
 package social
 
 import (
+	"time"
+
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
 )
 
 // namesPerPage keeps a page of the longest names within a query's result.
 const namesPerPage = 50
+
+// The rate limit of additions to one list.
+const (
+	addInterval = time.Second
+	addBurst    = 100
+)
 
 // IgnoreList has, for each player, the other players that it wants to hear nothing from. Blocks and mutes are such
 // lists. The player who keeps a list is its holder, and those on it are its targets.
@@ -16,6 +24,7 @@ type IgnoreList struct {
 	entries  worldd.Table[ignoreEntry]
 	byHolder worldd.Index[ignoreEntry]
 	byTarget worldd.Index[ignoreEntry]
+	rate     Rate
 }
 
 // ignoreEntry is owned by its target, so that the engine deletes it with that account, however many there are.
@@ -45,6 +54,7 @@ func NewIgnoreList(g *worldd.Game, table string) *IgnoreList {
 	l := &IgnoreList{entries: worldd.NewTable[ignoreEntry](g, table)}
 	l.byHolder = worldd.NewIndex(l.entries, "by_holder", "holder", "-number")
 	l.byTarget = worldd.NewIndex(l.entries, "by_target", "target", "is_present")
+	l.rate = NewRate(g, table+"_credit", addInterval, addBurst)
 	g.OnJoin(func(tx *worldd.Tx) error { return l.setPresence(tx, true) })
 	g.OnLeave(func(tx *worldd.Tx) error { return l.setPresence(tx, false) })
 	g.OnDelete(l.clear)
@@ -58,7 +68,7 @@ func (l *IgnoreList) Has(tx *worldd.Tx, holder, target string) bool {
 }
 
 // Add puts a target on the caller's list, unless it is there already. It refuses as "list_full" if the list has limit
-// entries.
+// entries, and as "too_fast" beyond a rate. That rate bounds removals too.
 func (l *IgnoreList) Add(tx *worldd.Tx, target string, limit int64) error {
 	holder := tx.Account()
 	if l.Has(tx, holder, target) {
@@ -75,7 +85,7 @@ func (l *IgnoreList) Add(tx *worldd.Tx, target string, limit int64) error {
 		IsPresent: tx.PlayerOf(holder) != 0,
 	}
 	l.entries.PutOwned(tx, PairKey(holder, target), target, entry)
-	return nil
+	return l.rate.Spend(tx)
 }
 
 // Remove takes a target off the caller's list, if it is there.

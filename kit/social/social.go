@@ -1,5 +1,5 @@
 // Package social has what the modules that connect players share. It checks what players say to each other, finds them
-// by their display names, and keeps lists of those who are ignored.
+// by their display names, keeps lists of those who are ignored, and hides their items' private attributes.
 package social
 
 import (
@@ -19,6 +19,9 @@ func CheckText(text string, maxLetters int, multiline bool) error {
 	if strings.ContainsFunc(text, func(r rune) bool { return isDisruptive(r, multiline) }) {
 		return worldd.Refuse("bad_text", "the text has a control character")
 	}
+	if !isBalanced(text) {
+		return worldd.Refuse("bad_text", "the text has an invisible change of direction that is not closed, or not opened")
+	}
 	return nil
 }
 
@@ -26,7 +29,7 @@ func isDisruptive(r rune, multiline bool) bool {
 	switch r {
 	case '\n', '\r', '\t':
 		return !multiline
-	case '\u202d', '\u202e': // these override the direction of text
+	case leftToRightOverride, rightToLeftOverride:
 		return true
 	}
 	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp)

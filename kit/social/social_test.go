@@ -49,3 +49,24 @@ func TestAPairOfTheLongestIDsHasAKey(t *testing.T) {
 		t.Errorf("the key is %q", key)
 	}
 }
+
+func TestATextCannotChangeTheDirectionOfWhatIsAroundIt(t *testing.T) {
+	for text, want := range map[string]string{
+		"a\u202bb":                   "ab",
+		"a\u2067b":                   "ab",
+		"a\u202cb":                   "ab",
+		"a\u2069b\u2067":             "ab",
+		"\u2066a\u202c":              "a",
+		"\u202aa\u2068b\u202c\u2069": "ab",
+		"\u2067a\nb\u2069":           "a\nb",
+	} {
+		if CheckText(text, 99, true) == nil || Balanced(text) != want {
+			t.Errorf("%+q is accepted, or is shown as %+q", text, Balanced(text))
+		}
+	}
+	for _, text := range []string{"שלום\u200f!", "a \u2067שלום\u202a1\u202c\u2069\n\u202bb\u202c", "👩\u200d🚀"} {
+		if err := CheckText(text, 99, true); err != nil || Balanced(text) != text {
+			t.Errorf("%+q gets %v, and is shown as %+q", text, err, Balanced(text))
+		}
+	}
+}

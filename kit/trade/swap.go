@@ -8,15 +8,18 @@ import (
 	"github.com/worlddb/worldd/kit/rules"
 )
 
-// setWindows stores the caller's window, and its mirror image for the other player.
+// setWindows stores the caller's window, and its mirror image for the other player. It takes both offers with all their
+// attributes, and shows each player only the public ones of the other's.
 func (t *Trade) setWindows(tx *worldd.Tx, window Window) {
-	t.Window.Set(tx, tx.Player(), window)
+	own := window
+	own.Theirs = t.privacy.PublicParcel(tx, window.Theirs)
+	t.Window.Set(tx, tx.Player(), own)
 	t.Window.Set(tx, window.With, Window{
 		With:         tx.Player(),
 		Open:         true,
 		Revision:     window.Revision,
 		Mine:         window.Theirs,
-		Theirs:       window.Mine,
+		Theirs:       t.privacy.PublicParcel(tx, window.Mine),
 		Accepted:     window.TheyAccepted,
 		TheyAccepted: window.Accepted,
 		Full:         window.TheirsFull,
@@ -34,12 +37,15 @@ func (t *Trade) revise(tx *worldd.Tx, window Window) Terms {
 	return Terms{Revision: window.Revision}
 }
 
-// openWindow returns the caller's window, or refuses if the caller has no open trade.
+// openWindow returns the caller's window, or refuses if the caller has no open trade. The other's offer comes with its
+// private attributes, so that a change to those is noticed too.
 func (t *Trade) openWindow(tx *worldd.Tx) (Window, error) {
 	window, _ := t.Window.Get(tx, tx.Player())
 	if !t.isTradingWithCaller(tx, window.With) || !window.Open {
 		return window, worldd.Refuse("no_trade", "no trade is open")
 	}
+	mirror, _ := t.Window.Get(tx, window.With)
+	window.Theirs = mirror.Mine
 	return window, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/pace"
 	"github.com/worlddb/worldd/kit/rules"
+	"github.com/worlddb/worldd/kit/social"
 )
 
 const (
@@ -20,6 +21,10 @@ const (
 	askBurst = 10 * time.Second
 	// RequestLife is how long a request waits for an answer.
 	RequestLife = time.Minute
+
+	// The rate limit of offers and acceptances together, each of which rewrites both players' windows.
+	offerInterval = 250 * time.Millisecond
+	offerBurst    = 100
 )
 
 // settings is the table [game.trade].
@@ -42,7 +47,7 @@ type Window struct {
 	Open bool `json:"open"`
 	// Revision changes whenever either offer does, and never repeats for a player.
 	Revision goods.Number `json:"revision"`
-	// Mine and Theirs are the two offers.
+	// Mine and Theirs are the two offers. The items in Theirs lack their private attributes.
 	Mine   goods.Parcel `json:"mine"`
 	Theirs goods.Parcel `json:"theirs"`
 	// Accepted and TheyAccepted say who has accepted this revision.
@@ -101,6 +106,7 @@ type Trade struct {
 	Ended worldd.Notice[Ending]
 
 	rules    *rules.Rules
+	privacy  *social.Privacy
 	expiry   worldd.Timer[struct{}] // ends a request
 	settings worldd.Settings[settings]
 	credit   pace.Credit // limits Ask
@@ -108,7 +114,7 @@ type Trade struct {
 
 // Add declares the module on a game. Its settings are the manifest's table [game.trade].
 func Add(g *worldd.Game) *Trade {
-	t := &Trade{rules: rules.Of(g)}
+	t := &Trade{rules: rules.Of(g), privacy: social.PrivacyOf(g)}
 	t.settings = worldd.NewSettings(g, "trade", settings{Range: 10})
 	t.Window = worldd.NewComponent[Window](g, "trade", worldd.OwnerOnly)
 	t.credit = pace.New(g, "trade.credit", askBurst)
@@ -118,8 +124,9 @@ func Add(g *worldd.Game) *Trade {
 	t.expiry = worldd.NewTimer(g, "trade.expiry", t.expire)
 	t.Decline = worldd.NewCommand(g, "trade.decline", t.decline)
 	t.Ask = worldd.NewCommand(g, "trade.ask", t.ask)
-	t.Offer = worldd.NewCommand(g, "trade.offer", t.offer)
-	t.Accept = worldd.NewCommand(g, "trade.accept", t.accept)
+	haggling := social.NewRate(g, "trade.offer_credit", offerInterval, offerBurst)
+	t.Offer = worldd.NewCommand(g, "trade.offer", social.Paced(haggling, t.offer))
+	t.Accept = worldd.NewCommand(g, "trade.accept", social.Paced(haggling, t.accept))
 	t.Cancel = worldd.NewCommand(g, "trade.cancel", t.cancel)
 	g.OnLeave(t.depart)
 	g.OnFreeze(t.depart)

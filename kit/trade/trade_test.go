@@ -17,6 +17,7 @@ name = "test"
 currencies = {gold = {max = 100}}
 items = {potion = {stack = 5}, sword = {}}
 zones.town = {min = [0, 0], max = [50, 50], spawn = [10, 10]}
+game.privacy = {private_attrs = ["serial"]}
 `
 
 type (
@@ -211,4 +212,21 @@ func TestARefusalHasTheTrueCause(t *testing.T) {
 		tx.SetCell(space.Metres(14, 0, 10), worldd.Cell{Wall: true})
 	})
 	call(r, r.a, r.Ask, with(r.b), "too_far: you cannot trade through a wall")
+}
+
+func TestAPrivateAttributeIsNotShownAndCannotBeChangedUnnoticed(t *testing.T) {
+	r := newRig(t)
+	sword := r.do(worldd.CreateItem{To: "a", Kind: "sword", Attrs: map[string]int{"plus": 9, "serial": 1}}).Item
+	pick := goods.Pick{Items: []goods.Lot{{Item: goods.Number(sword)}}}
+	r.meet()
+	call(r, r.a, r.Offer, pick, "")
+	r.accept(r.b, "")
+	r.expect(r.window(r.a).Mine.Items[0].Attrs+r.window(r.b).Theirs.Items[0].Attrs, `{"plus":9,"serial":1}{"plus":9}`)
+	r.do(worldd.UpdateItem{From: "a", Item: sword, Attrs: map[string]int{"serial": 2}})
+	r.expect([]any{r.accept(r.a, ""), r.window(r.b).Theirs.Items}, "[revised []]")
+
+	call(r, r.a, r.Offer, pick, "")
+	r.accept(r.a, "")
+	r.expect(r.accept(r.b, ""), "done")
+	r.Do(func(tx *Tx) { r.expect(string(tx.Items("b")[0].Attrs), `{"plus":9,"serial":2}`) })
 }

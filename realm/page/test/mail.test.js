@@ -17,7 +17,7 @@ async function pressTwice(page, button, screen) {
   await Promise.all([page.touchscreen.tap(...point), page.touchscreen.tap(...point)]);
 }
 
-onEachScreen("mail that came while away is announced, found, taken and returned", async (screen) => {
+onEachScreen("mail that came while away is announced, found, taken, returned and discarded", async (screen) => {
   const { name: to } = await create(`reader-${screen.name}`, { items: { pelt: 5 } });
   const pen = await create(`pen-${screen.name}`, { money: { gold: 100 } });
   await pen.call("mail.send", { to, subject: "<b>Words</b>" });
@@ -36,6 +36,13 @@ onEachScreen("mail that came while away is announced, found, taken and returned"
   await press(letter("Unwanted"), "Return");
   await letter("Unwanted").waitFor({ state: "detached" });
   assert.equal(await letter("Present").count(), 1);
+
+  const ghost = await create(`ghost-${screen.name}`, { money: { gold: 100 } });
+  await ghost.call("mail.send", { to, subject: "Junk", ...gold(1) });
+  await server.tx({ op: "delete_account", account: ghost.account });
+  await press(letter("(deleted)"), "Discard");
+  await press(page.getByRole("alertdialog"), "Destroy");
+  await letter("(deleted)").waitFor({ state: "detached" });
 
   await panel.getByLabel("Find letters with").selectOption("gold");
   await panel.getByText("There are no letters.").waitFor();

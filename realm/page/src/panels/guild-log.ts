@@ -24,7 +24,7 @@ export class GuildLog {
   }
 
   private draw(entry: Entry): HTMLElement {
-    const text = [quoted(entry.name), ...this.describe(entry), "."];
+    const text = [entry.name ? quoted(entry.name) : "A former member", ...this.describe(entry), "."];
     return h("li", {}, h("div", {}, h("span", {}, ...text), h("small", {}, ago(entry.at))));
   }
 

@@ -1,6 +1,7 @@
 import { button, h, quoted, show } from "../dom.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
+import type { Dialog } from "./dialog.js";
 import { money, tile } from "./goods.js";
 
 export interface Letter {
@@ -31,7 +32,7 @@ export class Letters {
   /** What the last search was for, and when to repeat it if it has failed. */
   private asked?: { inbox: unknown; kind: string; wanted: number; retryAt: number };
 
-  constructor(private readonly play: Play) {}
+  constructor(private readonly play: Play, private readonly dialog: Dialog) {}
 
   /** The id of the newest letter on the screen. */
   get newest(): string | undefined {
@@ -86,10 +87,16 @@ export class Letters {
       body !== "" && h("p.letter", {}, quoted(body)),
       hasGoods && h("div.items", {}, ...enclosed));
     if (!hasGoods) return h("li", {}, text, button("Delete", () => play.run("mail.delete", { id })));
-    const canReturn = from !== "" && from !== "(deleted)";
+    const isSenderGone = from === "(deleted)";
     return h("li", {}, text,
       button("Take", () => this.claim(id)),
-      canReturn && button("Return", () => play.run("mail.return", { id })));
+      isSenderGone && button("Discard", () => this.discard(id)),
+      !isSenderGone && from !== "" && button("Return", () => play.run("mail.return", { id })));
+  }
+
+  private async discard(id: string): Promise<void> {
+    const agrees = await this.dialog.confirm("Destroy this letter and all that is in it?", "Destroy");
+    if (agrees) await this.play.run("mail.discard", { id });
   }
 
   private async claim(id: string): Promise<void> {

@@ -6,6 +6,7 @@ import type { Play } from "../play.js";
 import type { Screen } from "../screen.js";
 import { kindChoices } from "./auctions.js";
 import type { Sheet } from "./desk.js";
+import type { Dialog } from "./dialog.js";
 import { coin, prices, tile } from "./goods.js";
 import { type Letter, Letters } from "./letters.js";
 import "./mail.css";
@@ -18,6 +19,7 @@ declare module "../game.js" {
     "mail.claim": Command<{ id: string }, { left: boolean }>;
     "mail.return": Command<{ id: string }>;
     "mail.delete": Command<{ id: string }>;
+    "mail.discard": Command<{ id: string }>;
     "mail.mark_read": Command<{ id: string }>;
   }
   interface Queries {
@@ -102,10 +104,10 @@ class Mail implements Sheet {
   private announced = 0n;
   private isMarking = false;
 
-  constructor(private readonly play: Play) {
+  constructor(private readonly play: Play, dialog: Dialog) {
     const kinds = [[coin(play), titleOf(coin(play))] as const, ...kindChoices(play)];
     this.kind = choiceField("Find letters with", [["", "All letters"], ...kinds]);
-    this.letters = new Letters(play);
+    this.letters = new Letters(play, dialog);
     this.draft = new Draft(play);
     const search = h("div.row.mail-search", {}, this.kind);
     this.body = h("div", {}, search, this.letters.element, h("h3", {}, "Write"), this.draft.element);
@@ -153,7 +155,7 @@ class Mail implements Sheet {
 }
 
 export function addMail(screen: Screen): void {
-  const mail = new Mail(screen.play);
+  const mail = new Mail(screen.play, screen.dialog);
   screen.addPanel(mail, "KeyM");
   screen.everyFrame(() => mail.announce());
 }
