@@ -1,6 +1,7 @@
 // Package names gives each player a display name, lets the player choose another, and shows it to nearby players.
 //
-// No player can choose a name that looks like another's, or like one that has lately been given up.
+// No player can choose a name that looks like another's, like one that has lately been given up, or like a
+// reserved one.
 package names
 
 import (
@@ -38,6 +39,8 @@ const (
 type Settings struct {
 	// RestDays is for how long nobody else can take a name that has been given up. With 0, it is free at once.
 	RestDays int64 `json:"rest_days"`
+	// Reserved has the names that only a service can give. It replaces the default list, of Admin, GM and the like.
+	Reserved []string `json:"reserved"`
 }
 
 // Check returns an error if a setting is out of range.
@@ -45,7 +48,7 @@ func (s Settings) Check() error {
 	if s.RestDays < 0 || s.RestDays > 3650 {
 		return errors.New("rest_days is 0 to 3650")
 	}
-	return nil
+	return checkReserved(s.Reserved)
 }
 
 // Choice is the name that a player wants.
@@ -59,8 +62,9 @@ type Names struct {
 	// begins with a letter, and does not mix Latin, Greek and Cyrillic. The refusals are "bad_name", "name_taken"
 	// and "too_fast".
 	Choose worldd.Command[Choice, struct{}]
-	// Assign ("names.assign") is for services. It gives an account any name that the op claim_name takes, even a
-	// look-alike or one that rests. Unlike after that op, the old name rests and the modules learn of the new one at once.
+	// Assign ("names.assign") is for services. It gives an account any name that the op claim_name takes, even one
+	// that is a look-alike, rests or is reserved. Unlike after that op, the old name rests and the modules learn of the
+	// new one at once.
 	Assign worldd.Command[Choice, struct{}]
 	// Record ("names.record") is for services. It records the name that an account has, as its next login would.
 	Record worldd.Command[struct{}, struct{}]
@@ -77,7 +81,7 @@ type Names struct {
 // that has a name keeps it.
 func Add(g *worldd.Game) *Names {
 	n := &Names{Name: worldd.NewComponent[string](g, "name", worldd.Nearby)}
-	n.settings = worldd.NewSettings(g, "names", Settings{RestDays: 30})
+	n.settings = worldd.NewSettings(g, "names", Settings{RestDays: 30, Reserved: staffNames})
 	n.rules = rules.Of(g)
 	n.credit = pace.New(g, "names.credit", renameBurst)
 	n.register = newRegister(g)
@@ -171,8 +175,11 @@ func isAnothers(tx *worldd.Tx, name string) bool {
 	return owner != "" && owner != tx.Account()
 }
 
-// checkFree refuses a name that another account has, or that is like one in the register.
+// checkFree refuses a name that is reserved, that another account has, or that is like one in the register.
 func (n *Names) checkFree(tx *worldd.Tx, name string) error {
+	if n.settings.Get(tx).reserves(name) {
+		return worldd.Refuse("name_taken", "that name, or one like it, is reserved")
+	}
 	if isAnothers(tx, name) {
 		return worldd.Refuse("name_taken", "somebody else is named %s", name)
 	}

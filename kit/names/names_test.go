@@ -2,6 +2,7 @@ package names_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -149,4 +150,25 @@ func TestRenamingIsSlowedAndReservesFewNames(t *testing.T) {
 	r.choose(a, "Eleventh", "too_fast")
 	r.expect(r.rows("names.resting"), "[5]")
 	r.choose(b, "Famous", "name_taken")
+}
+
+func TestOnlyAServiceCanGiveAReservedName(t *testing.T) {
+	r := newRig(t, "")
+	p := r.Join("p")
+	for _, name := range []string{"Admin", "gm", "M0derator", "Systern", "ADMlN", "Ádmin", "GM2", "Officia107", "МОԁ"} {
+		r.choose(p, name, "name_taken")
+	}
+	r.choose(p, "Modesty", "")
+	serve(r, "p", r.Assign, names.Choice{Name: "Admin"}, "")
+	r.choose(p, "Admin", "")
+}
+
+func TestTheSettingReplacesTheReservedNames(t *testing.T) {
+	r := newRig(t, `reserved = ["Lord British"]`)
+	p := r.Join("p")
+	r.choose(p, "LordBritish", "name_taken")
+	r.choose(p, "Admin", "")
+	for _, bad := range [][]string{{"?"}, {strings.Repeat("a", 129)}, slices.Repeat([]string{"a"}, 257)} {
+		r.expect(names.Settings{Reserved: bad}.Check() != nil, true)
+	}
 }
