@@ -139,8 +139,13 @@ func (c *Combat) runCasts(tx *worldd.Tx) error {
 		if err != nil {
 			continue
 		}
-		// If a hook refuses the effect, only this cast is lost, and not those of the whole zone.
+		// If the rules or a hook refuse the effect, only this cast is lost, and not those of the whole zone.
 		_ = tx.Try(func() error {
+			if isPlayer(tx, caster) {
+				if err := c.rules.CheckEntityCanAct(tx, caster); err != nil {
+					return err
+				}
+			}
 			c.takeEffect(tx, caster, order, ability)
 			return nil
 		})

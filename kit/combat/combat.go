@@ -185,8 +185,8 @@ func (c *Combat) Enlist(tx *worldd.Tx, e worldd.Entity, team string, s Stats) {
 	c.resetVitals(tx, e, team)
 }
 
-// join makes a fighter of a new character. A character that returns keeps its vitals, but not a cast or a
-// fight.
+// join makes a fighter of a new character. A character that returns keeps its vitals and its speed, but not a
+// cast or a fight.
 func (c *Combat) join(tx *worldd.Tx) error {
 	player := tx.Player()
 	c.Casting.Remove(tx, player)
@@ -196,7 +196,7 @@ func (c *Combat) join(tx *worldd.Tx) error {
 	case !isFighter:
 		c.revive(tx, player)
 	case vitals.Health > 0:
-		c.resetSpeed(tx, player)
+		c.updateSpeed(tx, player)
 	}
 	return nil
 }
@@ -217,6 +217,13 @@ func (c *Combat) resetSpeed(tx *worldd.Tx, player worldd.Entity) {
 	speed := c.settings.Get(tx).Speed
 	tx.SetSpeed(player, metres(speed), 0)
 	c.speed.Set(tx, player, speed)
+}
+
+// updateSpeed gives a player the manifest's speed, if that has changed since the player was last given it.
+func (c *Combat) updateSpeed(tx *worldd.Tx, player worldd.Entity) {
+	if speed, _ := c.speed.Get(tx, player); speed != c.settings.Get(tx).Speed {
+		c.resetSpeed(tx, player)
+	}
 }
 
 // stats returns a fighter's stats, including what its gear adds.
@@ -244,6 +251,8 @@ func (c *Combat) changeHealth(tx *worldd.Tx, by, target worldd.Entity, ability s
 		c.interrupt(tx, target, hit.Fatal)
 		c.prolongFight(tx, by)
 		c.prolongFight(tx, target)
+	} else {
+		c.shareFight(tx, by, target)
 	}
 	if hit.Fatal {
 		vitals.Died = tx.Tick()
@@ -300,9 +309,7 @@ func (c *Combat) regenerate(tx *worldd.Tx) error {
 			MaxMana:   stats.Mana,
 			Team:      vitals.Team,
 		})
-		if speed, _ := c.speed.Get(tx, player); speed != c.settings.Get(tx).Speed {
-			c.resetSpeed(tx, player)
-		}
+		c.updateSpeed(tx, player)
 	}
 	return nil
 }

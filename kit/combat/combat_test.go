@@ -23,11 +23,12 @@ map = "a.tmj"
 items = {throwing_knife = {stack = 5}, potion = {stack = 5}}
 zones.town = {min = [0, 0], max = [60, 60], spawn = [10, 10]}
 [game]
-combat = {abilities = ["strike", "bolt"], regen_percent = 0}
+combat = {abilities = ["strike", "bolt", "mend"], regen_percent = 0}
 gear.throwing_knife = {slot = "main_hand"}
 potions.potion = {health = 1}
 abilities.strike = {range = 3, damage = 10}
 abilities.bolt = {range = 20, damage = 10, cast = 1}
+abilities.mend = {range = 20, heal = 1}
 abilities.slay = {range = 3, damage = 1000}
 `
 
@@ -44,13 +45,14 @@ type (
 // rig has a player, ann, who stands beside a portal and an enemy.
 type rig struct {
 	*worlddtest.World
-	t      *testing.T
-	gear   *gear.Gear
-	combat *combat.Combat
-	portal *portal.Portal
-	ann    *worlddtest.Player
-	enemy  worldd.Entity
-	deeds  []rules.Deed
+	t       *testing.T
+	gear    *gear.Gear
+	combat  *combat.Combat
+	portal  *portal.Portal
+	ann     *worlddtest.Player
+	enemy   worldd.Entity
+	deeds   []rules.Deed
+	stunned worldd.Entity
 }
 
 func newRig(t *testing.T, onHit ...func(*Tx, combat.Hit)) *rig {
@@ -63,6 +65,12 @@ func newRig(t *testing.T, onHit ...func(*Tx, combat.Hit)) *rig {
 	}
 	rules.Of(g).OnDeed(func(_ *Tx, _ string, deed rules.Deed) error {
 		r.deeds = append(r.deeds, deed)
+		return nil
+	})
+	rules.Of(g).LimitActing(func(_ *Tx, e worldd.Entity) error {
+		if e == r.stunned {
+			return worldd.Refuse("stunned", "you are stunned")
+		}
 		return nil
 	})
 	r.World = worlddtest.New(t, g)
@@ -207,5 +215,52 @@ func TestARefusedHitLosesOnlyItsOwnCast(t *testing.T) {
 	r.Do(func(tx *Tx) {
 		vitals, _ := r.combat.Vitals.Get(tx, r.enemy)
 		r.expect([]any{vitals.Health, r.combat.Casting.Has(tx, r.ann.Entity)}, "[90 false]")
+	})
+}
+
+func TestAHealerIsInItsPatientsFight(t *testing.T) {
+	r := newRig(t)
+	bob := r.Join("bob")
+	var pet worldd.Entity
+	r.Do(func(tx *Tx) {
+		pet = tx.Spawn(space.Metres(10, 0, 11))
+		r.combat.Enlist(tx, pet, combat.Players, combat.Stats{Health: 100})
+	})
+	for _, patient := range []worldd.Entity{bob.Entity, pet} {
+		mend := combat.Order{Ability: "mend", Target: patient}
+		call(r, r.combat.Use, mend, "")
+		r.Do(func(tx *Tx) {
+			r.expect(r.combat.IsInFight(tx, r.ann.Entity), false)
+			r.expect(r.combat.Begin(tx, r.enemy, combat.Order{Ability: "strike", Target: patient}), nil)
+		})
+		r.Advance(3 * time.Second)
+		call(r, r.combat.Use, mend, "")
+		call(r, r.portal.Use, none{}, "in_fight")
+		r.ann.LogOut()
+		r.expectInWorld(true)
+		r.Advance(4 * time.Second)
+		r.expectInWorld(false)
+		r.ann = r.Join("ann")
+	}
+}
+
+func TestALoginDoesNotShedASlow(t *testing.T) {
+	r := newRig(t)
+	r.Do(func(tx *Tx) { tx.SetSpeed(r.ann.Entity, space.Metre, 0) })
+	r.ann.LogOut()
+	r.ann = r.Join("ann")
+	r.ann.Steer(space.Metres(1, 0, 0))
+	r.Advance(2 * time.Second)
+	r.expect(r.ann.Position(), space.Metres(12, 0, 10))
+}
+
+func TestACastDoesNotLandIfItsCasterCanNoLongerAct(t *testing.T) {
+	r := newRig(t)
+	call(r, r.combat.Use, combat.Order{Ability: "bolt", Target: r.enemy}, "")
+	r.stunned = r.ann.Entity
+	r.Advance(2 * time.Second)
+	r.Do(func(tx *Tx) {
+		vitals, _ := r.combat.Vitals.Get(tx, r.enemy)
+		r.expect([]any{vitals.Health, r.combat.Casting.Has(tx, r.ann.Entity)}, "[100 false]")
 	})
 }
