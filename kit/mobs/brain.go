@@ -47,6 +47,7 @@ func (m *Mobs) onHit(tx *worldd.Tx, hit combat.Hit) {
 		mind.Prey = hit.By
 	}
 	m.brain.Set(tx, hit.Target, mind)
+	m.tally(tx, hit)
 	if hit.Fatal {
 		m.reward(tx, hit.Target, m.claimant(tx, hit, mind.Foes))
 	}
@@ -124,6 +125,7 @@ func (m *Mobs) goHome(tx *worldd.Tx, mob worldd.Entity, mind *brain, b breed) {
 		return
 	}
 	*mind = brain{Home: mind.Home, Origin: mind.Origin}
+	m.shares.Remove(tx, mob)
 	tx.Teleport(mob, mind.Home)
 	tx.SetSpeed(mob, metres(b.Speed), 0)
 	m.combat.Enlist(tx, mob, Team, b.Stats)

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 
 	"github.com/worlddb/worldd"
-	"github.com/worlddb/worldd/kit/combat"
 	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/space"
@@ -14,9 +13,6 @@ import (
 
 // Reach is how near a player must be to a corpse to take its loot.
 const Reach = 4 * space.Metre
-
-// claimReach is how near an attacker must be to a mob's death to get the loot, unless the mob's leash is longer.
-const claimReach = 30 * space.Metre
 
 // lootRow is a row of a loot table. Each row is rolled independently.
 type lootRow struct {
@@ -86,20 +82,6 @@ func roll(rng *rand.Rand, table []lootRow) (drops []Drop) {
 		}
 	}
 	return drops
-}
-
-// claimant returns who gets a mob's loot: the earliest attacker that is still at the fight, or else the killer. A dead
-// attacker counts only in the open world, since rising takes it out of an instance, and the loot would be nobody's.
-func (m *Mobs) claimant(tx *worldd.Tx, fatal combat.Hit, foes []worldd.Entity) worldd.Entity {
-	reach := max(metres(m.breedOf(tx, fatal.Target).Leash), claimReach)
-	isInstance := goods.MapOf(tx.ZoneOf(fatal.Target)) != ""
-	for _, foe := range foes {
-		isThere := tx.InRange(fatal.Target, foe, reach)
-		if foe == fatal.By || isThere && (!isInstance || m.rules.CheckEntityCanAct(tx, foe) == nil) {
-			return foe
-		}
-	}
-	return fatal.By
 }
 
 // take gives the caller each drop that fits, and leaves the others on the corpse. It is refused if none fits.

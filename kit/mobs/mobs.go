@@ -67,6 +67,7 @@ type Mobs struct {
 	rules  *rules.Rules
 	breeds worldd.Settings[breeds]
 	brain  worldd.Component[brain]
+	shares worldd.Component[[]share]
 	all    worldd.Query // every mob
 }
 
@@ -76,6 +77,7 @@ func Add(g *worldd.Game, c *combat.Combat) *Mobs {
 	m := &Mobs{combat: c, rules: rules.Of(g)}
 	m.breeds = worldd.NewSettings(g, "mobs", breeds{})
 	m.brain = worldd.NewComponent[brain](g, "mob.brain", worldd.ServerOnly)
+	m.shares = worldd.NewComponent[[]share](g, "mob.shares", worldd.ServerOnly)
 	m.Kind = worldd.NewComponent[string](g, "mob", worldd.Nearby)
 	m.Loot = worldd.NewComponent[Loot](g, "loot", worldd.Nearby)
 	m.all = worldd.NewQuery(g, m.brain)

@@ -22,6 +22,7 @@ currencies = {gold = {}}
 items = {pelt = {stack = 20}}
 zones.town = {min = [0, 0], max = [60, 30], spawn = [55, 25]}
 zones.isle = {min = [0, 33], max = [60, 60]}
+zones.crypt = {instance = true, map = "a.tmj", min = [0, 0], max = [60, 30]}
 [game]
 combat = {abilities = ["shot", "jab"], regen_percent = 0}
 abilities.shot = {range = 40, damage = 50}
@@ -46,6 +47,8 @@ type rig struct {
 	ann    *worlddtest.Player
 	wolf   worldd.Entity
 	deeds  []rules.Deed
+	doers  []string // of the deeds
+	sides  map[string]string
 }
 
 // newRig starts a world with one player. The changes are pairs: a part of the manifest or the map, and its replacement.
@@ -58,10 +61,12 @@ func newRig(t *testing.T, changes ...string) *rig {
 	})
 	r := &rig{t: t, combat: combat.Add(g, nil)}
 	r.mobs = mobs.Add(g, r.combat)
-	rules.Of(g).OnDeed(func(_ *Tx, _ string, deed rules.Deed) error {
+	rules.Of(g).OnDeed(func(_ *Tx, account string, deed rules.Deed) error {
+		r.doers = append(r.doers, account)
 		r.deeds = append(r.deeds, deed)
 		return nil
 	})
+	rules.Of(g).AddSides(func(_ *Tx, account string) string { return r.sides[account] })
 	r.World = worlddtest.New(t, g)
 	r.ann = r.Join("ann")
 	r.Step(1)
