@@ -8,6 +8,7 @@ import type { Vec } from "./motion.js";
 import type { Schema } from "./schema.js";
 import { Session } from "./session.js";
 import { Subscription } from "./subscription.js";
+import { encodeSuspension, parseSuspension } from "./suspension.js";
 import { parseTicket } from "./ticket.js";
 import type { Known } from "./world.js";
 
@@ -62,6 +63,8 @@ export type EntityEvent<G extends Game = AnyGame> =
 export interface PlayerOptions {
   /** It comes from the studio's own service. */
   ticket: string;
+  /** What {@link Player.suspend} has returned, to go on with the session that the ticket has already begun. */
+  resume?: string;
   /** The version of the game's assets that this client has. */
   assets?: number;
   /** How many milliseconds in the past others are drawn, so that a late packet does not show. The default is 100. */
@@ -156,6 +159,7 @@ export class Player<G extends Game = AnyGame> {
       entities: () => this.scheduleReport(),
     };
     this.session = new Session(parseTicket(options.ticket), assets, delay, listener, (size) => crypto.getRandomValues(new Uint8Array(size)));
+    if (options.resume !== undefined) this.session.resume(parseSuspension(options.resume));
     this.dial();
   }
 
@@ -410,6 +414,15 @@ export class Player<G extends Game = AnyGame> {
   /** Stops at once and tells nobody, as a crash would. The character stays in the world until the session lapses. */
   abandon(): void {
     this.end(new WorlddError("logged_out", "the client has been closed"));
+  }
+
+  /**
+   * Stops as {@link abandon} does, and returns a text with which one other client can go on with the session, as after
+   * a page's reload: see the option resume. Keep it as secret as a password. Unanswered commands still run only once.
+   */
+  suspend(): string {
+    this.abandon();
+    return encodeSuspension(this.session.suspend());
   }
 
   private end(why: WorlddError): void {

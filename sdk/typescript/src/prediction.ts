@@ -22,10 +22,21 @@ export class Prediction {
 
   private bodyTick = 0;
   private wish: Input = { number: 0, tick: 0, steer: ZERO, facing: ZERO };
+  private mustHalt = false;
   private tracks: Track[] = [];
   private correction = new Blend(0);
 
   constructor(private readonly land: Land) {}
+
+  get lastInput(): number {
+    return this.wish.number;
+  }
+
+  /** Goes on from another client's last input. That may have been a step, so the first new input halts the player. */
+  takeOver(lastInput: number): void {
+    this.wish = { ...this.wish, number: lastInput };
+    this.mustHalt = true;
+  }
 
   timeOf(tick: number): number {
     return Math.floor((tick * 1000) / this.rate);
@@ -53,6 +64,8 @@ export class Prediction {
   reconcile(body: Body, tick: number, time: number): void {
     const drawn = this.body ? this.at(time).position : undefined;
     [this.body, this.bodyTick, this.inputs] = [body, tick, this.inputs.filter((input) => input.number > body.input)];
+    if (this.mustHalt) this.addInput(time);
+    this.mustHalt = false;
     // A teleport or a silence has halted the player, whose key is still down.
     if (this.inputs.length === 0 && equal(body.steer, ZERO) && !equal(this.wish.steer, ZERO)) this.addInput(time);
     this.predict(body, time, drawn);

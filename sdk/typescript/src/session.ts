@@ -6,6 +6,7 @@ import { Link } from "./link.js";
 import { Queries } from "./queries.js";
 import { type Call, encodeCall } from "./requests.js";
 import { decode, type Schema } from "./schema.js";
+import type { Suspension } from "./suspension.js";
 import { type Node, readNodes, type Ticket } from "./ticket.js";
 import { type ViewListener, Views } from "./views.js";
 import { World } from "./world.js";
@@ -38,7 +39,8 @@ export class Session {
   readonly queries = new Queries();
   readonly views = new Views();
 
-  private readonly secret: Uint8Array;
+  private secret: Uint8Array;
+  private isResumed = false;
   private schemaSum: Uint8Array = new Uint8Array(8);
   private handshake?: Handshake;
   private dialledAt = 0;
@@ -67,6 +69,22 @@ export class Session {
     [this.nodes, this.world, this.secret] = [ticket.nodes, new World(delay, () => listener.entities()), random(16)];
   }
 
+  /** Returns what another client needs to go on with the session. This one must send nothing more. */
+  suspend(): Suspension {
+    const { secret, nodes, heard, commands } = this;
+    return { secret, nodes, heard, commands, input: this.world.prediction.lastInput };
+  }
+
+  /** Goes on with a session that another client has suspended. It is called before the first dial. */
+  resume({ secret, nodes, heard, input, commands }: Suspension): void {
+    this.isResumed = true;
+    this.secret = secret;
+    this.nodes = nodes;
+    this.heard = heard;
+    this.commands = commands.map((call, i) => ({ ...call, number: heard + i + 1 }));
+    this.world.prediction.takeOver(input);
+  }
+
   /** Whether the present connection has brought all that a game needs to begin. */
   get joined(): boolean {
     return this.welcomed && this.hasHoldings && this.world.hasBody && this.world.self?.stale === false && !this.world.self.staged;
@@ -84,7 +102,9 @@ export class Session {
 
   dial(now: number): void {
     this.hangUp();
-    const payload = new Writer().bytes(this.ticket.claim).raw(this.secret).uint(this.welcome ? 1 : 0, this.heard, this.assets).raw(this.schemaSum);
+    const resumes = this.welcome || this.isResumed ? 1 : 0;
+    const payload = new Writer().bytes(this.ticket.claim).raw(this.secret);
+    payload.uint(resumes, this.heard, this.assets).raw(this.schemaSum);
     [this.handshake, this.dialledAt, this.knockAt] = [new Handshake(this.ticket.key, payload.done(), this.random), now, 0];
   }
 

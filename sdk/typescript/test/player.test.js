@@ -62,6 +62,30 @@ test("each command runs once through a SIGKILL", async (t) => {
   assert.deepEqual([gold(dave), states, dave.ground.cell({ x: 20_000, z: 20_000 }).kind], [60n, [false, true], "hut"]);
 });
 
+test("another client resumes a suspended session, and each command runs once", async (t) => {
+  await service.tx({ ops: [{ op: "create_account", account: "kim" }] });
+  const ticket = await service.ticket({ account: "kim" });
+  const first = await connect({ ticket });
+  await first.call("earn", 1);
+  first.steer({ z: METRE });
+  await until("her to walk", () => first.self().position.z > 2000);
+  const unanswered = [first.call("earn", 10), first.call("earn", 100)].map((call) => call.catch(({ code }) => code));
+  const resume = first.suspend();
+  assert.deepEqual(await Promise.all(unanswered), ["outcome_unknown", "outcome_unknown"]);
+  await assert.rejects(connect({ ticket, resume: resume.slice(0, 8) }), { code: "invalid_request" });
+
+  const second = await connect({ ticket, resume });
+  t.after(() => second.abandon());
+  await second.call("earn", 1000);
+  assert.equal(gold(second), 1111n);
+  await until("her to halt", () => second.self().velocity.z === 0);
+  const watcher = await join(t, "lee");
+  second.steer({ x: -METRE });
+  await until("another to see her turn", () => watcher.entity(second.self().id)?.position.x < 1400);
+  await Promise.all([second.close(), watcher.close()]);
+  await assert.rejects(connect({ ticket, resume }), { code: "session_ended" });
+});
+
 test("entity events follow the world through a SIGKILL, and end with the session", async (t) => {
   const [erin, frank, gina] = [await join(t, "erin"), await join(t, "frank"), await join(t, "gina")];
   await frank.call("feel", ["calm"]);
