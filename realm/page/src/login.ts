@@ -1,4 +1,5 @@
-import { WorlddError } from "worldd";
+import { type Player, type PlayerOptions, WorlddError } from "worldd";
+import type { Realm } from "./game.js";
 import { type Guide, parseGuide } from "./guide.js";
 
 async function request(path: string, init?: RequestInit): Promise<string> {
@@ -73,5 +74,30 @@ export class Guest {
 export function givenTicket(): string | undefined {
   const ticket = new URLSearchParams(location.hash.slice(1)).get("ticket") ?? undefined;
   if (ticket) history.replaceState(null, "", location.pathname);
+  if (ticket) stored("sessionStorage", "suspended", ""); // that may be another account's
   return ticket;
+}
+
+export type Credentials = Pick<PlayerOptions, "ticket" | "resume">;
+
+/**
+ * Leaves a session in the tab's storage when the page goes away, since a ticket logs in only once. While the page plays
+ * the storage has none, so a copy of the tab cannot act in the same session.
+ */
+export function keepAcrossReload(player: Player<Realm>, ticket: string): void {
+  stored("sessionStorage", "suspended", "");
+  const playing = new AbortController();
+  void player.ended.then(() => playing.abort());
+  const suspend = (): void => {
+    stored("sessionStorage", "suspended", `${player.suspend()} ${ticket}`);
+    // The browser may keep this page, and show it again for its Back button.
+    addEventListener("pageshow", () => location.reload());
+  };
+  addEventListener("pagehide", suspend, { signal: playing.signal });
+}
+
+/** Returns the session that the tab's last page has left, if there is one. */
+export function suspendedLogin(): Credentials | undefined {
+  const [, resume, ticket] = /^(\S+) (.+)$/s.exec(stored("sessionStorage", "suspended") ?? "") ?? [];
+  return ticket ? { ticket, resume } : undefined;
 }

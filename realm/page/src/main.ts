@@ -1,10 +1,10 @@
 // Logs in, and does so again for as long as that can help.
 import "./parts.css";
 import "./layout.css";
-import { connect, WorlddError } from "worldd";
+import { connect, type Player, WorlddError } from "worldd";
 import { button, type Child, h } from "./dom.js";
 import type { Realm } from "./game.js";
-import { fetchGuide, givenTicket, Guest, stored } from "./login.js";
+import { type Credentials, fetchGuide, givenTicket, Guest, keepAcrossReload, stored, suspendedLogin } from "./login.js";
 import { sentence } from "./messages.js";
 import { MODULES } from "./modules.js";
 import { Log } from "./panels/log.js";
@@ -21,11 +21,11 @@ function announce(title: string, ...more: Child[]): void {
 
 /**
  * Plays until the session ends, and throws the reason. A page that goes away does not log out, because it cannot tell
- * a reload from a farewell. The next login then takes over the character where it stands, even in an instance.
+ * a reload from a farewell. The next login, or a resume, takes over the character where it stands, even in an instance.
  */
-async function session(ticket: () => Promise<string> | string): Promise<never> {
+async function session(logIn: () => Promise<Player<Realm>>): Promise<never> {
   const guide = await fetchGuide();
-  const player = await connect<Realm>({ ticket: await ticket(), retryFor: 60_000 });
+  const player = await logIn();
   const over = new AbortController();
   const play = new Play(player, guide, log);
   // A new manifest makes every player reconnect.
@@ -39,6 +39,8 @@ async function session(ticket: () => Promise<string> | string): Promise<never> {
   throw why;
 }
 
+const enter = (credentials: Credentials): Promise<Player<Realm>> => connect({ ...credentials, retryFor: 60_000 });
+
 const asError = (error: unknown): WorlddError => (error instanceof WorlddError ? error : new WorlddError("failed", String(error)));
 
 /** Shows why the game has stopped, and resolves with the choice that the player makes. */
@@ -49,7 +51,7 @@ const [AGAIN, ANOTHER] = ["Log in again", "Play as somebody else"];
 
 async function playAsGuest(): Promise<void> {
   for (let guest = await Guest.take(); ; ) {
-    const why = await session(() => guest.ticket()).catch(asError);
+    const why = await session(async () => enter({ ticket: await guest.ticket() })).catch(asError);
     if (why.temporary || ["bad_ticket", "ticket_expired"].includes(why.code)) {
       announce("Waiting for the server", h("p", {}, `${sentence(why.message)} All that you own is safe.`));
       await new Promise((resolve) => setTimeout(resolve, 1000 + 1000 * Math.random()));
@@ -64,10 +66,21 @@ async function playAsGuest(): Promise<void> {
   }
 }
 
-/** A tab that a studio's login has opened does not turn into a guest by being reloaded. */
+/** Plays with a studio's ticket, and returns why that has ended. */
+async function playWithTicket(credentials: Credentials): Promise<string> {
+  const why = await session(async () => {
+    const player = await enter(credentials);
+    keepAcrossReload(player, credentials.ticket);
+    return player;
+  }).catch(asError);
+  return sentence(why.message);
+}
+
+/** A tab that a studio's login has opened resumes its session after a reload, and does not turn into a guest. */
 async function begin(ticket?: string): Promise<void> {
   if (stored("sessionStorage", "ticketed", ticket && "yes")) {
-    const why = ticket ? sentence((await session(() => ticket).catch(asError)).message) : "This login has ended.";
+    const credentials = ticket ? { ticket } : suspendedLogin();
+    const why = credentials ? await playWithTicket(credentials) : "This login has ended.";
     await ask(`${why} Log in again where you got this link.`, "Play as a guest");
     stored("sessionStorage", "ticketed", "");
   }
