@@ -14,7 +14,7 @@ var _ = joinCrowd(func(r *rig) crowdPart {
 		name: "match",
 		settings: []string{
 			`[game.match.queues]
-			duel = {template = "crypt", teams = 2, team_size = 1}
+			duel = {template = "crypt", teams = 2, team_size = 1, ready_seconds = 3}
 			raid = {template = "crypt", teams = 1, team_size = 2, goal = {verb = "trade"}}`,
 			`[game.match]
 			away_seconds = 0
@@ -26,6 +26,9 @@ var _ = joinCrowd(func(r *rig) crowdPart {
 			for _, p := range c.players {
 				entry, found := m.EntryOf(tx, p.Account)
 				isWaiting := entry.Ticket != "" && entry.Match == "" && tx.PlayerOf(p.Account) != 0
+				if entry.Ready != "" && (!isWaiting || tx.Now().Sub(entry.Ends) > time.Second) {
+					c.t.Errorf("%s is stuck in a ready check: %+v", p.Account, entry)
+				}
 				if found && !isWaiting && !m.Keeps(tx, entry.Match) {
 					c.t.Errorf("%s neither waits nor plays: %+v", p.Account, entry)
 				}
@@ -42,6 +45,12 @@ func matchAtRandom(c *crowd, m *match.Match, p *Player) {
 	c.note(m.Rating, err)
 	for _, player := range []*Player{p, c.anyone(), c.anyone()} {
 		try(c, player, m.Join, queue)
+	}
+	c.Skip(time.Second)
+	for _, player := range c.players {
+		if c.rng.IntN(6) > 0 {
+			try(c, player, m.Accept, none{})
+		}
 	}
 	c.Skip(time.Second)
 

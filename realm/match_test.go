@@ -28,6 +28,12 @@ func TestSlayingTheKingWinsTheCrypt(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	w.Advance(time.Second)
+	for _, p := range players {
+		if _, err := worlddtest.Call(p, matches.Accept, struct{}{}); err != nil {
+			t.Fatal(err)
+		}
+	}
 	w.Advance(3 * time.Second)
 
 	var king worldd.Entity

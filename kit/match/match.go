@@ -6,6 +6,7 @@
 package match
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/worlddb/worldd"
@@ -27,7 +28,9 @@ type Entry struct {
 	Match worldd.Zone `json:"match"`
 	// Team counts from 1.
 	Team int `json:"team"`
-	// Ends is when the match's time runs out.
+	// Ready is "asked" or "accepted" during a ready check, and is otherwise empty.
+	Ready string `json:"ready"`
+	// Ends is when the time of the ready check or of the match runs out.
 	Ends time.Time `json:"ends"`
 	// Away is set while the player is outside the instance. AwaySeconds adds up all such time, so that dropping in now
 	// and then does not let a player sit a match out.
@@ -51,7 +54,7 @@ type (
 	// Cancellation tells a player that it is no longer waiting.
 	Cancellation struct {
 		Queue string `json:"queue"`
-		// Reason is "left", "party_changed", "not_ready", "queue_changed" or "cannot_enter".
+		// Reason is "left", "party_changed", "not_ready", "no_answer", "queue_changed" or "cannot_enter".
 		Reason string `json:"reason"`
 	}
 	// Ending tells a player how its match has ended.
@@ -72,6 +75,8 @@ type Match struct {
 	// Leave ("match.leave") takes the caller's party out of its queue, or the caller out of its match, which is a loss.
 	// After the result it only leaves the instance. Enter ("match.enter") returns to a match that is still on.
 	Leave, Enter worldd.Command[struct{}, struct{}]
+	// Accept ("match.accept") answers a ready check. Leave declines it.
+	Accept worldd.Command[struct{}, struct{}]
 	// Report ("match.report") is [Match.Finish] for services.
 	Report worldd.Command[Result, struct{}]
 	// Rating ("match.rating") returns the caller's standing in a queue.
@@ -82,6 +87,8 @@ type Match struct {
 	Ratings worldd.View[struct{}, Standing]
 	// Queued ("match.queued") and Started ("match.started") go to each player whom they concern.
 	Queued, Started worldd.Notice[Ref]
+	// Found ("match.found") begins a ready check. Requeued ("match.requeued") goes to those who wait on after one.
+	Found, Requeued worldd.Notice[Ref]
 	// Cancelled ("match.cancelled") goes to each player whose wait ends without a match.
 	Cancelled worldd.Notice[Cancellation]
 	// Ended ("match.ended") goes to each player whose match is over.
@@ -96,9 +103,11 @@ type Match struct {
 	tickets   worldd.Table[ticket]
 	byArrival worldd.Index[ticket]
 	byRating  worldd.Index[ticket]
+	checks    worldd.Table[readyCheck]
 	games     worldd.Table[game]
 	standings worldd.Table[Standing]
 	passes    worldd.Timer[pass]
+	polls     worldd.Timer[string]
 	watches   worldd.Timer[worldd.Zone]
 	players   worldd.Query
 	credit    pace.Credit // limits Join
@@ -112,16 +121,20 @@ func Add(g *worldd.Game, parties *party.Party) *Match {
 	m.settings = worldd.NewSettings(g, "match", defaults)
 	m.declareTables(g)
 	m.passes = worldd.NewWorldTimer(g, "match.pass", m.runPass)
+	m.polls = worldd.NewWorldTimer(g, "match.poll", m.poll)
 	m.watches = worldd.NewWorldTimer(g, "match.watch", m.watch)
 	m.players = worldd.NewQuery(g, worldd.IsPlayer)
 	m.credit = pace.New(g, "match.credit", joinBurst)
 
 	m.Queued = worldd.NewNotice[Ref](g, "match.queued")
+	m.Found = worldd.NewNotice[Ref](g, "match.found")
+	m.Requeued = worldd.NewNotice[Ref](g, "match.requeued")
 	m.Started = worldd.NewNotice[Ref](g, "match.started")
 	m.Cancelled = worldd.NewNotice[Cancellation](g, "match.cancelled")
 	m.Ended = worldd.NewNotice[Ending](g, "match.ended")
 
 	m.Join = worldd.NewCommand(g, "match.join", m.join)
+	m.Accept = worldd.NewCommand(g, "match.accept", m.accept)
 	m.Leave = worldd.NewCommand(g, "match.leave", m.leave)
 	m.Enter = worldd.NewCommand(g, "match.enter", m.enter)
 	m.Report = worldd.NewServiceCommand(g, "match.report", func(tx *worldd.Tx, result Result) (struct{}, error) {
@@ -136,6 +149,7 @@ func Add(g *worldd.Game, parties *party.Party) *Match {
 	})
 	g.OnFreeze(m.withdraw)
 	g.OnDelete(m.withdraw)
+	m.rules.AddSides(m.sideOf)
 	m.rules.OnDeed(m.checkGoal)
 	m.rules.OnDeed(m.followRename)
 	if parties != nil {
@@ -150,12 +164,13 @@ func (m *Match) declareTables(g *worldd.Game) {
 	m.byTicket = worldd.NewIndex(m.entries, "by_ticket", "ticket")
 	m.byMatch = worldd.NewIndex(m.entries, "by_match", "match", "team", "name")
 	m.tickets = worldd.NewTable[ticket](g, "match.tickets")
-	m.byArrival = worldd.NewIndex(m.tickets, "by_arrival", "queue", "since")
-	m.byRating = worldd.NewIndex(m.tickets, "by_rating", "queue", "rating", "since")
+	m.byArrival = worldd.NewIndex(m.tickets, "by_arrival", "queue", "check", "since")
+	m.byRating = worldd.NewIndex(m.tickets, "by_rating", "queue", "check", "rating", "since")
+	m.checks = worldd.NewTable[readyCheck](g, "match.checks")
 	m.games = worldd.NewTable[game](g, "match.games")
 	m.standings = worldd.NewTable[Standing](g, "match.ratings")
 
-	state := worldd.Show{Fields: []string{"queue", "since", "match", "team", "ends"}}
+	state := worldd.Show{Fields: []string{"queue", "since", "ready", "match", "team", "ends"}}
 	m.State = worldd.NewView(g, "match.state", m.entries.ByKey(), state, ownEntry)
 	roster := worldd.Show{Fields: []string{"name", "team", "rating", "away"}}
 	m.Roster = worldd.NewView(g, "match.roster", m.byMatch, roster, m.ownMatch)
@@ -203,6 +218,14 @@ func (m *Match) Keeps(tx *worldd.Tx, instance worldd.Zone) bool {
 func (m *Match) InstanceOf(tx *worldd.Tx, account string) worldd.Zone {
 	if entry, _ := m.entries.Get(tx, account); entry.Match != "" && tx.IsOpen(entry.Match) {
 		return entry.Match
+	}
+	return ""
+}
+
+// sideOf names the team of an account that is in a match.
+func (m *Match) sideOf(tx *worldd.Tx, account string) string {
+	if entry, _ := m.entries.Get(tx, account); entry.Match != "" && isPresent(tx, account, entry.Match) {
+		return fmt.Sprint(entry.Match, "/", entry.Team)
 	}
 	return ""
 }

@@ -231,12 +231,18 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 		zones.pit = {instance = true, min = [0, 0], max = [9, 9]}
 		[game.match]
 		`
+	const solo = `queues.a = {template = "pit", teams = 1, team_size = 1, `
 	for settings, want := range map[string]string{
 		`k_factor = -1`: "k_factor is 0 to 1000",
 		`queues.a = {template = "town", teams = 1, team_size = 1}`: "template must name",
 		`queues.a = {template = "pit", teams = 2}`:                 "teams and team_size",
 		`queues.a = {template = "pit", teams = 7, team_size = 6}`:  "at most 40 players",
 		`queues."a/b" = {template = "pit"}`:                        "a queue's name",
+		solo + `ready_seconds = 301}`:                              "ready_seconds is 0 to 300",
+		solo + `goal = {what = "wolf"}}`:                           "needs a verb",
+		solo + `goal = {verb = "kil"}}`:                            `its goal: there is no deed "kil"`,
+		solo + `goal = {verb = "win"}}`:                            "before or after a match",
+		solo + `goal = {verb = "kill", what = "wolff"}}`:           `the manifest has no "wolff"`,
 	} {
 		func() {
 			defer func() {
@@ -252,7 +258,7 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 }
 
 func TestAGameNeedsNoParties(t *testing.T) {
-	g := worldd.NewGame(strings.Replace(manifest, `map = "a.tmj"`, "", 1))
+	g := worldd.NewGame(strings.NewReplacer(`map = "a.tmj"`, "", `, what = "king"`, "").Replace(manifest))
 	r := &rig{t: t, match: match.Add(g, nil)}
 	r.World = worlddtest.New(t, g)
 	_, b := r.play("duel")

@@ -19,7 +19,7 @@ const (
 	maxStarts = 4
 	// spareCandidates is how many tickets are read for an anchor, beyond one for each place in the match.
 	spareCandidates = 32
-	// maxStall is how long a ticket stays in the queue while one of its players cannot travel.
+	// maxStall is how long a ticket stays in the queue while one of its players is away or cannot travel.
 	maxStall = time.Minute
 )
 
@@ -34,7 +34,7 @@ type ticketRow = worldd.Row[ticket]
 
 func (m *Match) runPass(tx *worldd.Tx, p pass) error {
 	q := m.settings.Get(tx).Queues[p.Queue] // a queue that is gone has room for nobody
-	page := m.byArrival.Page(tx, worldd.Range{Equal: []any{p.Queue}, After: p.After, Limit: maxAnchors})
+	page := m.byArrival.Page(tx, worldd.Range{Equal: []any{p.Queue, ""}, After: p.After, Limit: maxAnchors})
 	next := pass{Queue: p.Queue, After: page.Next}
 	pause := passInterval
 	starts := 0
@@ -48,13 +48,18 @@ func (m *Match) runPass(tx *worldd.Tx, p pass) error {
 		if !canPlay {
 			continue
 		}
-		if teams := m.findTeams(tx, q, anchor); teams != nil {
-			starts++
-			if err := m.start(tx, q, anchor, teams); err != nil {
-				return err
-			}
+		teams := m.findTeams(tx, q, anchor)
+		if teams == nil {
+			continue
+		}
+		starts++
+		if q.ReadySeconds > 0 {
+			m.ask(tx, q, anchor, teams)
+		} else if err := m.start(tx, q, anchor, teams); err != nil {
+			return err
 		}
 	}
+	// The tickets in ready checks count too, since they may come back.
 	if m.byArrival.Count(tx, p.Queue) > 0 {
 		m.passes.Set(tx, p.Queue, pause, next)
 	}
@@ -65,7 +70,7 @@ func (m *Match) runPass(tx *worldd.Tx, p pass) error {
 func (m *Match) review(tx *worldd.Tx, q queue, key string) (canPlay bool) {
 	t, isWaiting := m.tickets.Get(tx, key)
 	switch {
-	case !isWaiting:
+	case !isWaiting || t.Check != "":
 	case t.Size > q.TeamSize:
 		m.dropTicket(tx, key, "queue_changed")
 	case m.isReady(tx, key, t.Size):
@@ -81,12 +86,12 @@ func (m *Match) review(tx *worldd.Tx, q queue, key string) (canPlay bool) {
 	return false
 }
 
-// isReady reports whether all of a ticket's players can be taken to a match now.
+// isReady reports whether all of a ticket's players are there, and can be taken to a match now.
 func (m *Match) isReady(tx *worldd.Tx, key string, size int) bool {
 	ready := 0
 	for entry := range m.byTicket.All(tx, key) {
 		player := tx.PlayerOf(entry.Key)
-		if player != 0 && !isInInstance(tx, player) && m.rules.CheckCanTravel(tx, player) == nil {
+		if tx.IsAttended(entry.Key) && !isInInstance(tx, player) && m.rules.CheckCanTravel(tx, player) == nil {
 			ready++
 		}
 	}
@@ -96,7 +101,7 @@ func (m *Match) isReady(tx *worldd.Tx, key string, size int) bool {
 // findTeams returns full teams that include the anchor, or nil. It takes the nearest ratings first.
 func (m *Match) findTeams(tx *worldd.Tx, q queue, anchor ticketRow) [][]ticketRow {
 	places := q.Teams * q.TeamSize
-	around := worldd.Range{Equal: []any{anchor.Value.Queue}, Around: anchor.Key, Limit: places + spareCandidates}
+	around := worldd.Range{Equal: []any{anchor.Value.Queue, ""}, Around: anchor.Key, Limit: places + spareCandidates}
 	candidates := m.byRating.Page(tx, around).Rows
 	slices.SortStableFunc(candidates, func(a, b ticketRow) int {
 		return cmp.Or(cmp.Compare(gap(a, anchor), gap(b, anchor)), a.Value.Since.Compare(b.Value.Since))

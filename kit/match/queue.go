@@ -21,6 +21,8 @@ type ticket struct {
 	Size   int
 	Rating int64 // the mean of its players' ratings
 	Since  time.Time
+	// Check is the key of the ready check that it is in, or is empty.
+	Check string
 	// StalledSince is when a pass first found that one of its players could not travel, and is otherwise zero.
 	StalledSince time.Time
 }
@@ -111,8 +113,17 @@ func (m *Match) stopWaiting(tx *worldd.Tx, account, reason string) {
 	}
 }
 
-// dropTicket takes a ticket out of its queue, and tells its players why.
+// dropTicket removes a ticket, and calls off any ready check that it was in.
 func (m *Match) dropTicket(tx *worldd.Tx, key, reason string) {
+	t, _ := m.tickets.Get(tx, key)
+	m.removeTicket(tx, key, reason)
+	if t.Check != "" {
+		m.callOff(tx, t.Check)
+	}
+}
+
+// removeTicket takes a ticket out of its queue, and tells its players why.
+func (m *Match) removeTicket(tx *worldd.Tx, key, reason string) {
 	for entry := range m.byTicket.All(tx, key) {
 		m.entries.Delete(tx, entry.Key)
 		m.Cancelled.Send(tx, worldd.ToPlayer(entry.Key), Cancellation{Queue: entry.Value.Queue, Reason: reason})

@@ -24,6 +24,7 @@ zones.new = {instance = true, min = [0, 0], max = [50, 50], assets = 2}
 away_seconds = 20
 [game.match.queues]
 duel = {template = "crypt", teams = 2, team_size = 1}
+asking = {template = "crypt", teams = 2, team_size = 1, ready_seconds = 10}
 pairs = {template = "crypt", teams = 2, team_size = 2}
 raid = {template = "crypt", teams = 1, team_size = 2, goal = {verb = "kill", what = "king"}}
 new = {template = "new", teams = 2, team_size = 1}
@@ -50,6 +51,8 @@ type rig struct {
 	fighting map[worldd.Entity]bool
 	deeds    []string
 	starts   int
+	kept     string // an account that lingers after its logout
+	block    string // such as "a blocks b"
 }
 
 func newRig(t *testing.T) *rig {
@@ -65,6 +68,9 @@ func newRig(t *testing.T) *rig {
 		return nil
 	})
 	r.rules = rules.Of(r.game)
+	r.game.KeepInWorld(func(tx *Tx) bool { return tx.Account() == r.kept })
+	r.rules.AddDeed("kill", func(_ worldd.Manifest, what string) bool { return what == "king" })
+	r.rules.AddBlocking(func(_ *Tx, blocker, blocked string) bool { return r.block == blocker+" blocks "+blocked })
 	r.rules.LimitTravel(func(_ *Tx, e worldd.Entity) error {
 		if r.fighting[e] {
 			return worldd.Refuse("in_fight", "no")

@@ -9,11 +9,14 @@ import (
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/goods"
+	"github.com/worlddb/worldd/kit/rules"
 )
 
 const (
 	// maxPlayers bounds one match.
 	maxPlayers = 40
+	// maxReadySeconds bounds a ready check.
+	maxReadySeconds = 300
 	// defaultMinutes is the time limit of a match whose queue sets none.
 	defaultMinutes = 30
 )
@@ -42,6 +45,8 @@ type queue struct {
 	TeamSize int    `json:"team_size"`
 	Minutes  int64  `json:"minutes"`
 	Goal     goal   `json:"goal"`
+	// ReadySeconds is how long the players have to accept a match. With 0, they are not asked.
+	ReadySeconds int64 `json:"ready_seconds"`
 }
 
 // goal is a deed that wins a match. An empty What stands for anything.
@@ -84,11 +89,29 @@ func (m *Match) checkQueues(manifest worldd.Manifest) error {
 			return fmt.Errorf("teams and team_size are at least 1, and make at most %d players", maxPlayers)
 		case q.Minutes < 0 || q.Minutes > 1440:
 			return errors.New("minutes is 1 to 1440")
-		case q.Goal.Verb == "" && q.Goal.What != "":
-			return errors.New("its goal needs a verb")
+		case q.ReadySeconds < 0 || q.ReadySeconds > maxReadySeconds:
+			return fmt.Errorf("ready_seconds is 0 to %d", maxReadySeconds)
+		}
+		if err := q.Goal.check(m.rules, manifest); err != nil {
+			return fmt.Errorf("its goal: %w", err)
 		}
 		return nil
 	})
+}
+
+// check returns an error if there is a goal, and nobody could reach it.
+func (g goal) check(r *rules.Rules, manifest worldd.Manifest) error {
+	switch {
+	case g == goal{}:
+		return nil
+	case g.Verb == "":
+		return errors.New("it needs a verb")
+	case g.Verb == "enter" || g.Verb == "match" || g.Verb == "win":
+		return fmt.Errorf("the deed %s is done only before or after a match", g.Verb)
+	case g.What == "":
+		return r.CheckDeed(manifest, g.Verb)
+	}
+	return r.CheckDeed(manifest, g.Verb, g.What)
 }
 
 // queueNamed returns a queue's settings, or refuses.

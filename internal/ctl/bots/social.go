@@ -166,11 +166,14 @@ func (a *adventurer) queue() {
 	}
 }
 
-// waitForMatch reports whether the adventurer is in a queue or a match. It gives either up after a while, since it
-// knows no way through an instance.
+// waitForMatch reports whether the adventurer is in a queue or a match. It accepts a match that is found, and gives
+// up after a while, since it knows no way through an instance.
 func (a *adventurer) waitForMatch() bool {
 	if a.social.queuedAt.IsZero() {
 		return false
+	}
+	if state := watch[struct{ Ready string }](a, "match.state", nil); len(state) > 0 && state[0].Value.Ready == "asked" {
+		a.call("match.accept", nil, nil)
 	}
 	if time.Since(a.social.queuedAt) > matchPatience {
 		a.call("match.leave", nil, nil)

@@ -46,6 +46,8 @@ onEachScreen("an invitation is answered, a party outlasts an absence, and plays 
   const matches = await openPanel(ann, "Matches");
   await checkLayout(ann, "queues");
   await press(matches.getByRole("listitem").filter({ hasText: "for two" }), "Search");
+  await press(group(ann, "Match found"), "Accept");
+  await bob.call("match.accept");
   await matches.getByRole("list", { name: "Players" }).getByText(bob.name).waitFor();
   await matches.getByText(/for two: 2\d min left/).waitFor();
   await checkLayout(ann, "match");

@@ -1,3 +1,4 @@
+import "./match.css";
 import type { TableViewRow } from "worldd";
 import { button, h, quoted, refresh, setText, show, timeLeft } from "../dom.js";
 import type { Command, View } from "../game.js";
@@ -13,9 +14,10 @@ interface Queue {
   team_size: number;
 }
 
-/** The match is empty while the player waits. */
+/** The match is empty while the player waits, and ready is empty outside a ready check. */
 interface Entry {
   queue: string;
+  ready: "" | "asked" | "accepted";
   match: string;
   team: string;
   ends: string;
@@ -27,6 +29,7 @@ type Standing = TableViewRow<{ queue: string; rating: string; played: string; wo
 declare module "../game.js" {
   interface Commands {
     "match.join": Command<{ queue: string }>;
+    "match.accept": Command;
     "match.leave": Command;
     "match.enter": Command;
   }
@@ -36,6 +39,7 @@ declare module "../game.js" {
     "match.ratings": View<undefined, Standing>;
   }
   interface Notices {
+    "match.requeued": { queue: string };
     "match.started": { queue: string };
     "match.cancelled": { queue: string; reason: keyof typeof REASONS };
     "match.ended": { queue: string; outcome: keyof typeof OUTCOMES; rating: number; change: number };
@@ -51,7 +55,8 @@ declare module "../guide.js" {
 const REASONS = {
   left: "The search has been called off.",
   party_changed: "The search has ended, because your party has changed.",
-  not_ready: "The search has ended, because one of you was dead, fighting or in a dungeon for too long.",
+  not_ready: "The search has ended, because one of you was away, dead, fighting or in a dungeon for too long.",
+  no_answer: "The search has ended, because one of you did not accept the match in time.",
   queue_changed: "The search has ended, because that kind of match has changed.",
   cannot_enter: "The match could not start. Reload the page, and try again.",
 };
@@ -78,8 +83,9 @@ function describeStanding(play: Play, standing?: Standing): string {
   return `Your rating: ${rating}, with ${won} of ${played} won`;
 }
 
-function describeEntry(play: Play, { queue, match, ends }: Entry): string {
-  const state = match ? `${timeLeft(Date.parse(ends) - Date.now())} left` : "searching…";
+function describeEntry(play: Play, { queue, ready, match, ends }: Entry): string {
+  const waiting = ready ? "a match has been found" : "searching…";
+  const state = match ? `${timeLeft(Date.parse(ends) - Date.now())} left` : waiting;
   return `${queueTitle(play, queue)}: ${state}`;
 }
 
@@ -126,14 +132,36 @@ function addMatchPanel(screen: Screen, queues: Record<string, Queue>): void {
   screen.addPanel({ title: "Matches", body, update }, "KeyJ");
 }
 
+/** Asks the player to accept a match that has been found. */
+function addReadyCheck(screen: Screen): void {
+  const { play } = screen;
+  const title = h("b");
+  const note = h("small");
+  const accept = button("Accept", () => play.run("match.accept"), { className: "yes" });
+  const decline = button("Decline", () => play.run("match.leave"));
+  const element = h("div.panel.ready-check", { role: "group", ariaLabel: "Match found", hidden: true });
+  element.append(h("span", {}, title, note), accept, decline);
+  screen.place("prompts", element);
+  screen.everyFrame(() => {
+    const entry = entryOf(play);
+    show(element, Boolean(entry?.ready));
+    if (!entry?.ready) return;
+    // The buttons stay where they are, so that a second click on Accept does not land on Decline.
+    accept.disabled = entry.ready === "accepted";
+    const seconds = Math.max(Math.ceil((Date.parse(entry.ends) - Date.now()) / 1000), 0);
+    setText(title, queueTitle(play, entry.queue));
+    setText(note, `${accept.disabled ? "Waiting for all" : "Are you ready?"} (${seconds} s)`);
+  });
+}
+
 /** Reminds the player of a search, or of a match that goes on without it. */
 function addReminder(screen: Screen): void {
   const { play } = screen;
   const element = h("div.panel", { role: "group", ariaLabel: "Your match", hidden: true });
   screen.place("prompts", element);
   screen.everyFrame(() => {
-    const match = entryOf(play)?.match;
-    show(element, match !== undefined && match !== play.player.zone);
+    const { match, ready } = entryOf(play) ?? {};
+    show(element, ready === "" && match !== play.player.zone);
     refresh(element, [match], () => (match
       ? [h("span", {}, "Your match goes on."), button("Return", () => play.run("match.enter"))]
       : [h("span", {}, "Searching for a match…")]));
@@ -145,7 +173,11 @@ export function addMatch(screen: Screen): void {
   const { queues } = play.guide.match;
   if (!queues) return;
   addMatchPanel(screen, queues);
+  addReadyCheck(screen);
   addReminder(screen);
+  play.player.onNotice("match.requeued", () => {
+    play.log.tell("Somebody was not ready. You keep your place in the queue.");
+  });
   play.player.onNotice("match.started", ({ queue }) => {
     play.log.tell(`Your match has begun: ${queueTitle(play, queue)}. ${queues[queue]?.about ?? ""}`);
   });
