@@ -117,6 +117,10 @@ const (
 	// EventLinger begins or ends the time for which a player stays in the world after its session has ended.
 	EventLinger
 
+	// These record the progress of a deploy step.
+	EventAdvanceStep
+	EventFinishStep
+
 	eventKindCount
 )
 
@@ -208,6 +212,8 @@ var eventSpecs = [eventKindCount]eventSpec{
 	EventForgetKeys:      {"forget_keys", notInLedger, (*World).applyForgetKeys},
 	EventSkip:            {"skip", notInLedger, (*World).applySkip},
 	EventLinger:          {"linger", notInLedger, (*World).applyLinger},
+	EventAdvanceStep:     {"advance_step", notInLedger, (*World).applyStepProgress},
+	EventFinishStep:      {"finish_step", notInLedger, (*World).applyStepProgress},
 }
 
 var (

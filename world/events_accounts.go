@@ -74,6 +74,7 @@ func (w *World) applyCreateAccount(e *Event) error {
 		account.flags = flagSystem
 	}
 	w.accounts++
+	w.markNewInWalks("", name)
 	w.put(directoryTable, []byte(name), nil)
 	return w.addHolder(account)
 }

@@ -191,6 +191,18 @@ var exactOps = []OpSpec{
 		run:      ifUnchanged(EventEndTimer, (*Txn).exactEndTimer),
 	},
 	{
+		Name:     "advance_step",
+		Required: field.SetOf(field.Name, field.Quantity),
+		Optional: field.SetOf(field.Table, field.Key, field.Number, field.Was),
+		run:      exactStep(EventAdvanceStep),
+	},
+	{
+		Name:     "finish_step",
+		Required: field.SetOf(field.Name),
+		Optional: field.SetOf(field.Number, field.Was),
+		run:      exactStep(EventFinishStep),
+	},
+	{
 		Name:     "once",
 		Required: field.SetOf(field.Key),
 		run:      func(t *Txn, op *field.Record) error { return t.UseOnce(op.Text[field.Key]) },
@@ -254,6 +266,8 @@ func (w *World) fingerprintTarget(kind EventKind, f *field.Record) (sum, what st
 			return absent, "the timer " + timer.Name
 		}
 		return fingerprint(fmt.Sprint(timer.DueMicros, " ", timer.Data)), "the timer " + timer.Name
+	case EventAdvanceStep, EventFinishStep:
+		return w.fingerprintStep(f.Text[field.Name]), "the progress of the deploy step " + f.Text[field.Name]
 	}
 	return "", ""
 }

@@ -85,6 +85,7 @@ func everyAddition(r *rig) {
 			t.SetLingering("holder", true),
 		}
 	})
+	everyStep(r)
 }
 
 func everyHold(r *rig) {

@@ -137,6 +137,9 @@ func (w *World) applyPutRow(e *Event) error {
 		w.put(gameIndexTable, w.keyBuf, nil)
 	}
 	w.changeOwner(table, key, old.owner, e.Text[field.Owner])
+	if old.version == 0 {
+		w.markNewInWalks(table.Name, key)
+	}
 
 	row := binary.AppendUvarint(w.valueBuf[:0], uint64(w.lastVersion))
 	row = codec.AppendString(row, e.Text[field.Owner])

@@ -42,6 +42,8 @@ type Step struct {
 	GivesBack bool
 	// OverCap is set if the event took a balance beyond its currency's max, as a game or a revert may.
 	OverCap bool
+	// Progress is set if the event records the progress of a deploy step.
+	Progress *StepProgress
 }
 
 // changesScene reports whether an event of this kind counts for Trace.FirstSceneEvent.
@@ -97,7 +99,8 @@ func (w *World) traceEvent(trace *Trace, position int) {
 	if e.Kind == EventRevert {
 		trace.Revert = strings.Clone(e.Text[field.Value])
 	}
-	if !e.Kind.InLedger() && !isTimer && e.Kind != EventOnce {
+	isProgress := e.Kind == EventAdvanceStep || e.Kind == EventFinishStep
+	if !e.Kind.InLedger() && !isTimer && !isProgress && e.Kind != EventOnce {
 		return
 	}
 
@@ -120,6 +123,13 @@ func (w *World) traceEvent(trace *Trace, position int) {
 	}
 	if e.Kind == EventSetTimer {
 		step.TypeSum = w.typeSum(e.Int[field.Type])
+	}
+	if isProgress {
+		step.Progress = &StepProgress{
+			Table:   strings.Clone(e.Text[field.Table]),
+			Cursor:  strings.Clone(e.Text[field.Key]),
+			Visited: e.Int[field.Number],
+		}
 	}
 	step.OverCap = w.passesCap(e)
 	w.traceHold(&step)

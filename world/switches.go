@@ -6,7 +6,7 @@ import (
 )
 
 // AllTimers is a name that an operator can switch off as if it were a command. While it is off, no timer fires,
-// no hold expires and no key is forgotten.
+// no deploy step runs, no hold expires and no key is forgotten.
 const AllTimers = "worldd.timers"
 
 // IsDisabled reports whether an operator has switched a command off.

@@ -54,6 +54,9 @@ const (
 	holdExpiryTable                // expiry, a hold's container -> nothing
 	keyDayTable                    // day -> the digest and the number of the keys that are dated on it
 	keyFloorTable                  // 0 -> the date before which keys are forgotten
+	finishedStepTable              // deploy step -> the accounts or rows that it visited
+	walkTable                      // deploy step that is walking -> visited, total, game table, cursor
+	newInWalkTable                 // deploy step, 0, an account or a row's key that is newer than the walk -> nothing
 	tableCount
 )
 

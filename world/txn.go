@@ -26,7 +26,7 @@ type Txn struct {
 	reverting           bool   // the transaction is a revert, so frozen accounts and full containers do not stop it
 	ignoresCaps         bool   // see SetIgnoresCaps
 	stacksScanned       int
-	// settling is the account whose deletion hooks are running. They can pay out of it even if it is frozen.
+	// settling is the account that deletion hooks or a deploy step are running for. It can pay out even if frozen.
 	settling string
 
 	// These are what checkEndState looks at.

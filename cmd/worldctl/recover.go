@@ -62,7 +62,7 @@ func (a *app) recoverCommand() *cobra.Command {
 		"leave out the transactions after this `time`, as in 2027-01-05T14:30:00Z")
 	f.StringVar(&req.Into, "into", "", "write the world to this new `directory`, on a new timeline")
 	f.BoolVar(&req.HoldTimers, "hold-timers", false,
-		"with --into, fire no timer and expire no hold until the lists are submitted and you run: "+
+		"with --into, run no timer or deploy step and expire no hold until the lists are submitted and you run: "+
 			"worldctl command on "+world.AllTimers)
 	a.intoFlags(cmd, &req)
 	return cmd

@@ -39,11 +39,12 @@ func restoreAdvice(r recovery.Report, dir string) string {
 
 func (a *advice) explainTimers(r recovery.Report) {
 	if r.TimersHeld {
-		a.addLine("No timer fires, so no auction ends, and no letter or hold expires. When you have submitted the lists:")
+		a.addLine("No timer fires, so no auction ends, and no letter or hold expires. No deploy step runs. " +
+			"When you have submitted the lists:")
 		a.addLine("  worldctl command on --data %s %s", a.dir, world.AllTimers)
 	} else if r.LeftOut != nil && r.LeftOut.WithTimers+r.LeftOut.EverythingWithTimers > 0 {
-		a.addLine("The lists set or end timers in %s. An overdue timer fires as soon as the world is served, "+
-			"and the lines that need it are then refused.",
+		a.addLine("The lists set or end timers, or repeat deploy steps, in %s. "+
+			"An overdue timer or step runs as soon as the world is served, and the lines that need it are then refused.",
 			countOf(max(r.LeftOut.WithTimers, r.LeftOut.EverythingWithTimers), "line"))
 		a.addLine("To repeat those lines too, restore again with --hold-timers.")
 	}

@@ -21,6 +21,7 @@ type status struct {
 		Name, Entities, Players string
 		Awake                   bool
 	}
+	Steps        []struct{ Name, State, Visited, Total string }
 	JournalBytes cli.Size `json:"journal_bytes,string"`
 	Checkpoint   *checkpoint
 	Sink         *sinkStatus
@@ -76,6 +77,7 @@ func printStatus(t *table, s status) {
 	}
 	t.row("supply", formatAmounts(s.Supply))
 	printZones(t, s)
+	printSteps(t, s)
 	if reportsStorage {
 		t.row("history", "since "+s.HistorySince.Format(time.RFC3339))
 		t.row("journal", fmt.Sprintf("%s, since %s", s.JournalBytes, s.JournalSince.Format(time.RFC3339)))
@@ -100,5 +102,23 @@ func printZones(t *table, s status) {
 			state = "awake"
 		}
 		t.row("zone", fmt.Sprintf("%s: %s, %s players, %s entities", z.Name, state, z.Players, z.Entities))
+	}
+}
+
+// printSteps counts the deploy steps that are done, and lists the others.
+func printSteps(t *table, s status) {
+	done := 0
+	for _, step := range s.Steps {
+		switch {
+		case step.State == "done":
+			done++
+		case step.Total == "":
+			t.row("step", step.Name+": "+step.State)
+		default:
+			t.row("step", fmt.Sprintf("%s: %s, %s of %s visited", step.Name, step.State, step.Visited, step.Total))
+		}
+	}
+	if done > 0 {
+		t.row("steps", fmt.Sprintf("%d done", done))
 	}
 }

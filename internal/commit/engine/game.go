@@ -100,7 +100,7 @@ func (e *Epoch) Input(account string, in sim.Input) bool {
 
 // RunHousekeeping does the game's work between ticks: it wakes the accounts that the tick could not wait for, fires the
 // timers that are due, ends the sessions of absent players, expires holds and dated keys, and works on new or dropped
-// indexes. It reports whether it stopped with more to do.
+// indexes and on deploy steps. It reports whether it stopped with more to do.
 func (e *Epoch) RunHousekeeping() (more bool, err error) {
 	c, open := e.enter()
 	if !open {
@@ -122,7 +122,9 @@ func (e *Epoch) RunHousekeeping() (more bool, err error) {
 	moreHolds, holdErr := c.expireHolds()
 	keyErr := c.forgetOldKeys()
 	moreIndexWork, indexErr := c.stepIndex()
-	return more || moreHolds || moreIndexWork, errors.Join(err, holdErr, keyErr, indexErr, e.commit())
+	moreSteps, stepErr := c.runDeployStep()
+	more = more || moreHolds || moreIndexWork || moreSteps
+	return more, errors.Join(err, holdErr, keyErr, indexErr, stepErr, e.commit())
 }
 
 // fireDueTimers fires up to timersPerCommit timers, and postpones each one that fails.

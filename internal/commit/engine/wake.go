@@ -70,6 +70,12 @@ func (c *call) fetchAhead(first *world.Sleeper, requests []world.Request) {
 			}
 		}
 	}
+	c.fetchWith(first, notAwake)
+}
+
+// fetchWith fetches a sleeper's blob, together with those of other accounts that are in the vault.
+// It releases the lock while it waits.
+func (c *call) fetchWith(first *world.Sleeper, others []string) {
 	c.leaveLane()
 	c.flushIfIdle()
 	c.mu.Unlock()
@@ -77,9 +83,9 @@ func (c *call) fetchAhead(first *world.Sleeper, requests []world.Request) {
 
 	sleepers := []*world.Sleeper{first}
 	bytes := first.Size
-	for i := 0; i < len(notAwake) && bytes < world.PageBytes; i++ {
+	for i := 0; i < len(others) && bytes < world.PageBytes; i++ {
 		// Fetching ahead is only a guess, so an error can wait until the account's own turn.
-		if s, _ := world.LookupSleeper(c.committed, notAwake[i]); s != nil && s.Vaulted {
+		if s, _ := world.LookupSleeper(c.committed, others[i]); s != nil && s.Vaulted {
 			sleepers = append(sleepers, s)
 			bytes += s.Size
 		}

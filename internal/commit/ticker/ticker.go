@@ -62,6 +62,8 @@ func (t *Ticker) Start(e *engine.Epoch, loops *sync.WaitGroup) error {
 		Watch:    &sim.Watch{},
 		OnPhase:  func(phase string, took time.Duration) { t.Metrics.PhaseSeconds[phase].Observe(took.Seconds()) },
 		OnFault:  t.ReportFault,
+
+		OnStepFailure: t.updateStepAlarm,
 	}
 	if stepper := t.config.Stepper; stepper != nil {
 		env.Seed = stepper.Seed
@@ -132,6 +134,7 @@ func (t *Ticker) tickLoop(e *engine.Epoch, rate int64) {
 func (t *Ticker) housekeepingLoop(e *engine.Epoch) {
 	poll := time.NewTicker(housekeepingPoll)
 	defer poll.Stop()
+	defer t.updateStepAlarm("") // the next leader tries the step again
 	for {
 		if !t.DiskFull.Load() {
 			if more, err := e.RunHousekeeping(); more && err == nil {

@@ -42,7 +42,8 @@ type handlers struct {
 	views    map[string]*View
 	systems  []*system // sorted by phase, and then by order of declaration
 	hooks    map[Hook][]*Handler
-	reserved []string // accounts
+	reserved []string      // accounts
+	steps    []*DeployStep // in order of declaration
 }
 
 // NewRules returns the rules of a game that has declared nothing yet. Its starter manifest is in files.

@@ -27,6 +27,8 @@ type Env struct {
 	OnFault func(*Fault)
 	// OnPhase is called after each phase of a tick with the time that the phase took.
 	OnPhase func(phase string, took time.Duration)
+	// OnStepFailure is called with a message when a deploy step fails, and with "" when none is failing any more.
+	OnStepFailure func(message string)
 	// Draining reports whether the server is shutting down, in which case no player may join.
 	Draining func() bool
 	// Watch is kept up to date with the handler that is running.
@@ -69,6 +71,8 @@ type Sim struct {
 	leaving    []string   // the accounts whose leave hooks are running
 	deleting   []string   // the accounts whose deletion hooks are running
 
+	stepRun stepRun
+
 	reader *readerState // nil unless the Sim is a Reader's
 
 	sessions         map[uint64]*presence // by generation
@@ -92,7 +96,8 @@ type Sim struct {
 }
 
 // Start attaches a game to a working world. Through transact it commits whatever a new release of the game or a new
-// manifest calls for: it stores new types, moves stranded players and runs the open hooks of new zones.
+// manifest calls for: it stores new types, moves stranded players, and runs the open hooks of new zones and the first
+// deploy steps.
 func Start(rules *Rules, w *world.World, env Env, transact Transactor) (*Sim, error) {
 	rules.inUse.Store(true)
 	manifest, err := rules.Interpret(w.Catalog())
@@ -125,6 +130,7 @@ func Start(rules *Rules, w *world.World, env Env, transact Transactor) (*Sim, er
 	s.loadSessions()
 	s.moveStrandedPlayers()
 	s.runOpenHooks()
+	s.runFirstSteps()
 	return s, nil
 }
 

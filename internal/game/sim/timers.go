@@ -6,12 +6,16 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// A timer whose handler fails is retried after a delay, which doubles with each try.
+// A timer or a deploy step that fails is retried after a delay, which doubles with each try.
 const (
 	minRetryDelay = time.Second
 	maxRetryDelay = 5 * time.Minute
 	maxDoublings  = 20 // keeps the shift from overflowing
 )
+
+func retryDelay(earlierFailures int64) time.Duration {
+	return min(minRetryDelay<<min(earlierFailures, maxDoublings), maxRetryDelay)
+}
 
 // DueTimer returns the timer that has been due the longest. It finds none while a restore has disabled all timers.
 func (s *Sim) DueTimer() (earliest world.Timer, found bool) {
@@ -66,8 +70,7 @@ func (s *Sim) PostponeTimer(t *world.Txn, timer world.Timer, cause error) error 
 	}
 	s.ReportError("timer "+timer.Name, cause)
 
-	delay := min(minRetryDelay<<min(timer.Tries, maxDoublings), maxRetryDelay)
-	timer.DueMicros = s.env.Now().Add(delay).UnixMicro()
+	timer.DueMicros = s.env.Now().Add(retryDelay(timer.Tries)).UnixMicro()
 	timer.Tries++
 	return t.SetTimer(timer)
 }

@@ -37,6 +37,9 @@ func opOf(c *world.Change, step world.Step, seq uint64) op {
 	if step.Hold != nil {
 		o.nameHold(step)
 	}
+	if step.Progress != nil {
+		o.setProgress(step.Progress)
+	}
 	switch c.Op {
 	case "once":
 		o.Key = step.Once
@@ -119,8 +122,9 @@ func (r lineRequest) text() []byte {
 	return text.Bytes()
 }
 
+// hasTimers reports whether the request needs the restored world's timers to be held, which holds deploy steps too.
 func (r lineRequest) hasTimers() bool {
-	return slices.ContainsFunc(r.Ops, func(o op) bool { return o.isTimer() })
+	return slices.ContainsFunc(r.Ops, func(o op) bool { return o.isTimer() || o.isStep() })
 }
 
 // onces returns all the once keys that the request uses up.

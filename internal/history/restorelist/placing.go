@@ -104,12 +104,13 @@ func (s *lister) list(tx *replay.Committed, ops []op, trace world.Trace) {
 	}
 	whole := s.requestOf(tx, ops, trace)
 	kept, undone := s.reverts.divide(whole.Ops)
-	// A revert that was itself reverted took goods away, so it is not among those to grant again.
-	if len(undone) > 0 && trace.Revert == "" {
+	// A revert that was itself reverted took goods away, so it is not among those to grant again. Nor is a part of a
+	// deploy step, which would pay a second time when the restored world runs that step.
+	if len(undone) > 0 && trace.Revert == "" && !isOfStep(ops) {
 		s.addReverted(tx, undone)
 	}
 	isRevertedReceipt := whole.Once != "" && len(undone) > 0
-	if isRevertedReceipt && obstacle == "" && s.listInTwoParts(tx, whole, kept, undone) {
+	if isRevertedReceipt && obstacle == "" && !isOfStep(ops) && s.listInTwoParts(tx, whole, kept, undone) {
 		return
 	}
 

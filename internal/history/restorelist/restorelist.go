@@ -24,14 +24,14 @@ type Summary struct {
 	Transactions int64 `json:"transactions,string"`
 	// Receipts counts those lines that have a once and need no other line. ReceiptsFile has them too.
 	Receipts int64 `json:"receipts,string"`
-	// WithTimers counts the lines of LeftOutFile that set or end a timer.
+	// WithTimers counts the lines of LeftOutFile that set or end a timer, or are part of a deploy step.
 	WithTimers int64 `json:"with_timers,string"`
 	// WithSceneChanges counts the transactions that also changed entities or the ground, so that a list can repeat only
 	// their changes to the ledger. EverythingFile is kept only if there are any.
 	WithSceneChanges int64 `json:"halves,string"`
 	// Everything counts the lines of EverythingFile.
 	Everything int64 `json:"everything,string"`
-	// EverythingWithTimers counts those lines that set or end a timer.
+	// EverythingWithTimers counts such lines of EverythingFile.
 	EverythingWithTimers int64 `json:"everything_with_timers,string"`
 	// NotInEverything counts the transactions that even EverythingFile lacks.
 	NotInEverything int64 `json:"not_in_everything,string"`
@@ -86,6 +86,8 @@ type lister struct {
 	frozen  map[string]bool
 	// forgottenKeys are the keys that were used after the point, and that the old world went on to forget.
 	forgottenKeys map[string]bool
+	// stepChangedScene is set once a deploy step has changed entities or the ground.
+	stepChangedScene bool
 }
 
 // place is the position of an op in a line.
@@ -215,6 +217,7 @@ func (s *lister) add(tx *replay.Committed) error {
 	switch {
 	case reusesKey:
 		s.holdForItsKey(tx, ops, trace)
+	case s.leavesToTheGame(ops, trace):
 	case isListed(tx, ops, trace):
 		s.list(tx, ops, trace)
 	default:

@@ -695,6 +695,17 @@ paths:
                         awake: {type: boolean}
                         entities: {$ref: "#/components/schemas/Number"}
                         players: {$ref: "#/components/schemas/Number"}
+                  steps:
+                    description: The game's deploy steps in their order, and then the unfinished walks that it no longer declares.
+                    type: array
+                    items:
+                      type: object
+                      required: [name, state, visited]
+                      properties:
+                        name: {type: string}
+                        state: {type: string, enum: [done, running, waiting, held, undeclared]}
+                        visited: {$ref: "#/components/schemas/Number"}
+                        total: {$ref: "#/components/schemas/Number"}
                   journal_bytes: {$ref: "#/components/schemas/Number"}
                   disk_free_bytes: {$ref: "#/components/schemas/Number"}
                   history_since: {type: string, format: date-time, description: The oldest time of which this node keeps the ledger's history.}

@@ -46,7 +46,8 @@ type worldStatus struct {
 	Timers   int64             `json:"timers,string"`
 	Zones    []zoneStatus      `json:"zones"`
 	// Instances is only a count, since there can be many.
-	Instances int64 `json:"instances,string"`
+	Instances int64        `json:"instances,string"`
+	Steps     []stepStatus `json:"steps"`
 }
 
 type accountCounts struct {
@@ -65,10 +66,16 @@ type zoneStatus struct {
 // getStatus serves GET /v1/status.
 func (s *Server) getStatus(*http.Request) (statusReply, error) {
 	status := statusReply{nodeStatus: s.describeNode()}
+	var catalog world.Catalog
 	err := s.node.Committed.View(func(state *replay.State) error {
 		status.worldStatus = describeWorld(state)
+		catalog = state.World.Catalog()
 		return nil
 	})
+	if err != nil {
+		return status, err
+	}
+	status.Steps, err = s.describeSteps(catalog)
 	return status, err
 }
 
