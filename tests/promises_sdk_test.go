@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -36,12 +37,14 @@ func TestCSharpKeepsItsPromises(t *testing.T) {
 func TestTheCppHeadersKeepTheirPromises(t *testing.T) {
 	opens := regexp.MustCompile(`^(?:template <.*> )?(class|struct) (\w+)`)
 	enum := regexp.MustCompile(`(enum class \w+) \{ (.*) \}`)
+	longEnum := regexp.MustCompile(`enum class \w+ \{\n[^}]*\}`)
 	member := regexp.MustCompile(`^(    [^ /}]|using )`)
 	body := regexp.MustCompile(`( : | \{( |$)|;$).*`)
 	var lines []string
 	for _, header := range []string{"worldd.hpp", "worldd/args.hpp", "worldd/value.hpp"} {
 		text, err := os.ReadFile("../sdk/cpp/include/" + header)
 		must(t, err)
+		text = longEnum.ReplaceAllFunc(text, func(long []byte) []byte { return bytes.Join(bytes.Fields(long), []byte(" ")) })
 		owner := ""
 		public := true
 		for line := range strings.SplitSeq(string(text), "\n") {

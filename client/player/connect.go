@@ -48,6 +48,7 @@ func (p *Player) run(life context.Context) {
 	}
 	close(p.notices())
 	close(p.eventsReady)
+	close(p.deployments)
 	close(p.done)
 }
 

@@ -86,6 +86,8 @@ type Player struct {
 	notices func() chan Notice // makes the channel when it is first needed
 	// eventsReady holds a signal once the entities have changed.
 	eventsReady chan struct{}
+	// deployments holds the deployments that the game has yet to receive, merged into one.
+	deployments chan Deployment
 
 	mu         sync.Mutex // guards all the fields below
 	core       *replica.Client
@@ -129,10 +131,12 @@ func Connect(ctx context.Context, config Config) (*Player, error) {
 		calls:   map[int64]chan []byte{},
 
 		eventsReady:   make(chan struct{}, 1),
+		deployments:   make(chan Deployment, 1),
 		subscriptions: map[*Subscription]struct{}{},
 	}
 	p.core.OnNotice = p.onNotice
 	p.core.OnAnswer = p.onAnswer
+	p.core.OnDeployment = p.onDeployment
 	p.core.OnMissed = func(n int64) { p.status.MissedNotices += n }
 
 	go p.run(life)

@@ -166,7 +166,7 @@ func (p *Player) Containers() (containers map[string]client.Container, revision 
 	return containers, p.core.HoldingsRevision
 }
 
-// Schema returns the JSON that describes the game's components, notices and commands.
+// Schema returns the JSON that describes the game's components, notices and commands. A deployment can change it.
 func (p *Player) Schema() json.RawMessage {
 	p.mu.Lock()
 	defer p.mu.Unlock()

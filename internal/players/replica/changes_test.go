@@ -14,7 +14,7 @@ func TestAnEntityThatIsHalfResentOutlastsTheCompleteView(t *testing.T) {
 	var reported Reported
 	reported.Update(&c.World, func(Change) {})
 
-	c.beginConnection(20)
+	c.beginConnection()
 	var left []int64
 	for _, message := range [][]byte{
 		entity(wire.Entity{Slot: 3, Flags: wire.Enters | wire.Partial, ID: 9}),

@@ -49,7 +49,7 @@ var errMalformed = &wire.Reason{
 type Client struct {
 	World
 	Nodes []wire.Node
-	// Welcome is the last welcome that the client has received.
+	// Welcome is the last welcome that the client has received, with the tick rate that holds now.
 	Welcome wire.Welcome
 	// Joined is set once the current connection has brought all that a game needs to begin.
 	Joined bool
@@ -58,11 +58,14 @@ type Client struct {
 	OnNotice func(kind *contract.Declaration, data []byte)
 	OnAnswer func(number int64, answerJSON []byte)
 	OnMissed func(count int64)
+	// OnDeployment is called when the node serves another deployment than the client last heard of.
+	OnDeployment func(schemaChanged, mapChanged bool)
 	// Random replaces the system's source of random bytes, for test vectors.
 	Random io.Reader
 
-	nodeKey [32]byte
-	hello   wire.Hello
+	nodeKey  [32]byte
+	hello    wire.Hello
+	deployed deployed
 	connection
 
 	queries       []query         // those that have no result yet, in order
@@ -91,7 +94,8 @@ type connection struct {
 
 // New returns a client that shows other entities as they were delay ago. assets is the version of its assets.
 func New(ticket wire.Ticket, assets int64, delay time.Duration) *Client {
-	c := &Client{Nodes: ticket.Nodes, nodeKey: ticket.Key, hello: wire.Hello{Claim: ticket.Claim, Assets: assets}}
+	c := &Client{Nodes: ticket.Nodes, nodeKey: ticket.Key}
+	c.hello = wire.Hello{Claim: ticket.Claim, Assets: assets, FollowsDeployments: true}
 	c.delay = delay
 	c.holdings = map[holdingKey]wire.Holding{}
 	return c

@@ -88,3 +88,12 @@ func (c *clocks) OthersTime(now time.Duration) Millis {
 
 // OwnTime returns the time at which the player is drawn.
 func (c *clocks) OwnTime(now time.Duration) Millis { return min(c.own.at(now), c.newest+coastMillis) }
+
+// shift moves the clocks by a time.
+func (c *clocks) shift(by Millis) {
+	c.others.base += by
+	c.own.base += by
+	c.offsets[0] += by
+	c.offsets[1] += by
+	c.newest += by
+}

@@ -91,6 +91,19 @@ func (p *path) addTrack(track *wire.Track, shown Millis) {
 	p.last = segment{Track: *track, blend: newBlend(from, drawn, positionAt(&track.Motion, from))}
 }
 
+// shift moves the path's times.
+func (p *path) shift(millis int64) {
+	p.last.shift(millis)
+	for i := range p.earlier {
+		p.earlier[i].shift(millis)
+	}
+}
+
+func (s *segment) shift(millis int64) {
+	s.Motion.StartMillis += millis
+	s.from += Millis(millis)
+}
+
 func (p *path) poseAt(t Millis) Pose {
 	s := &p.last
 	for i := len(p.earlier) - 1; i >= 0 && t < s.from; i-- {

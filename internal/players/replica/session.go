@@ -66,10 +66,15 @@ func (c *Client) readMessages(now time.Duration) error {
 func (c *Client) handleMessage(message []byte, now time.Duration) error {
 	kind := wire.Kind(message[0])
 	r := codec.NewReader(message[1:])
-	if kind == wire.KindSchema {
-		text := r.Bytes()
-		c.hello.SchemaSum = wire.SchemaSum(text)
-		return c.setSchema(text)
+	switch kind {
+	case wire.KindSchema:
+		return c.handleSchema(r.Bytes())
+	case wire.KindSchemaEdits:
+		text := wire.ReadSchemaEdits(&r, c.SchemaJSON)
+		if r.Err() != nil {
+			return r.Err()
+		}
+		return c.handleSchema(text)
 	}
 	if !kind.FromNode() {
 		return nil // an unknown kind is skipped
@@ -83,7 +88,11 @@ func (c *Client) handleMessage(message []byte, now time.Duration) error {
 	switch kind {
 	case wire.KindWelcome:
 		if welcome := wire.ReadWelcome(&r); r.Err() == nil {
-			c.handleWelcome(welcome)
+			c.handleWelcome(welcome, now)
+		}
+	case wire.KindDeployment:
+		if deployment := wire.ReadDeployment(&r); r.Err() == nil {
+			c.handleDeployment(&deployment, now)
 		}
 	case wire.KindNodes:
 		if nodes := wire.ReadNodes(&r); r.Err() == nil {
@@ -109,12 +118,19 @@ func (c *Client) handleMessage(message []byte, now time.Duration) error {
 	return r.Err()
 }
 
+// handleSchema takes the schema's text, at a login or at a deployment.
+func (c *Client) handleSchema(text []byte) error {
+	c.hello.SchemaSum = wire.SchemaSum(text)
+	return c.setSchema(text)
+}
+
 // handleWelcome sends again all that an earlier connection may not have passed on.
-func (c *Client) handleWelcome(welcome wire.Welcome) {
+func (c *Client) handleWelcome(welcome wire.Welcome, now time.Duration) {
 	c.Welcome = welcome
 	c.isWelcomed = true
 	c.hello.Resume = true
-	c.beginConnection(welcome.Rate)
+	c.beginConnection()
+	c.setRate(welcome.Rate, c.Tick, now)
 	for i := range c.commands {
 		c.write(c.commands[i].Append(nil))
 	}

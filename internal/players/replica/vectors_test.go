@@ -517,8 +517,9 @@ func TestVectorsArePinned(t *testing.T) {
 		return data
 	}
 	fmt.Fprintf(&text, "{\n\"version\": %d,\n\"session\": %s", transport.Version, line(session))
-	names := []string{"codes", "motions", "samples", "steps", "edits", "view_steps"}
-	for i, list := range [][]object{codes, courses, samples, s.steps, editVectors(t), playViews(t).steps} {
+	names := []string{"codes", "motions", "samples", "steps", "edits", "view_steps", "deployment_steps"}
+	lists := [][]object{codes, courses, samples, s.steps, editVectors(t), playViews(t).steps, playDeployments(t).steps}
+	for i, list := range lists {
 		fmt.Fprintf(&text, ",\n%q: [", names[i])
 		for j, vector := range list {
 			fmt.Fprintf(&text, "%s\n  %s", ","[:min(j, 1)], line(vector))
@@ -542,7 +543,7 @@ func FuzzClient(f *testing.F) {
 	w.BeginTracks(1, 0)
 	w.BeginTrack(1, 0)
 	sampled(wire.Fine, motions[2], &wire.Track{}, &w.BitWriter)
-	for _, message := range seeds.written {
+	for _, message := range slices.Concat(seeds.written, playDeployments(f).written) {
 		f.Add(message, w.Bytes())
 	}
 	f.Fuzz(func(t *testing.T, message, state []byte) {

@@ -27,7 +27,7 @@ type Entity struct {
 	isStale  bool        // it is known only from an earlier connection
 }
 
-// Component is a value in the shape that its kind gives.
+// Component is a value in the shape that its kind gives, which is of the schema with which the value came.
 type Component struct {
 	Kind *contract.Declaration
 	Data []byte
@@ -81,13 +81,12 @@ func (w *World) setSchema(text []byte) error {
 
 // beginConnection empties the slots. What an earlier connection had shown stays until this one has replaced it, so
 // nothing blinks.
-func (w *World) beginConnection(rate wire.Rate) {
+func (w *World) beginConnection() {
 	for _, e := range w.byID {
 		e.isStale = true
 		e.staged = nil
 	}
 	w.byID = slices.DeleteFunc(w.byID, func(e listEntry) bool { return e.isHidden })
-	w.rate = rate
 	w.slots = nil
 	w.hasBody = false
 	w.hasHoldings = false
@@ -212,7 +211,7 @@ func (w *World) handleEntity(r *codec.Reader, now time.Duration) {
 			return
 		}
 		kind := &w.Schema.Components[index]
-		components = slices.DeleteFunc(components, func(c Component) bool { return c.Kind == kind })
+		components = slices.DeleteFunc(components, func(c Component) bool { return c.Kind.Name == kind.Name })
 		if !removed {
 			components = append(components, Component{Kind: kind, Data: append([]byte{}, data...)})
 		}

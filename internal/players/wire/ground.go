@@ -14,7 +14,7 @@ const KeptChunks = 11
 // Ground is the message that says which map the following chunks belong to.
 type Ground struct {
 	CellSize space.Length
-	// Name differs for each place, and for each version of its map.
+	// Name differs for each place, and for each size of cell and legend that its map has had.
 	Name   string
 	Legend []byte
 }

@@ -33,6 +33,8 @@ const (
 	KindRows
 	KindViewEnded
 	KindResult
+	KindSchemaEdits
+	KindDeployment
 	nodeKindsEnd
 )
 

@@ -81,6 +81,8 @@ type Hello struct {
 	Secret [16]byte
 	// Resume says that the client has been welcomed before, and wants no new session.
 	Resume bool
+	// FollowsDeployments says that the client can take a new schema or tick rate without connecting again.
+	FollowsDeployments bool
 	// LastAnswer is the number of the last command whose answer the client has.
 	LastAnswer int64
 	// Assets is the version of the client's assets.
@@ -93,7 +95,7 @@ type Hello struct {
 func (h *Hello) Append(dst []byte) []byte {
 	dst = appendBytes(dst, h.Claim)
 	dst = append(dst, h.Secret[:]...)
-	dst = appendNumbers(dst, flag(h.Resume, 1), h.LastAnswer, h.Assets)
+	dst = appendNumbers(dst, flag(h.Resume, 1)|flag(h.FollowsDeployments, 2), h.LastAnswer, h.Assets)
 	return append(dst, h.SchemaSum[:]...)
 }
 
@@ -102,7 +104,9 @@ func ReadHello(data []byte) (h Hello, err error) {
 	r := codec.NewReader(data)
 	h.Claim = r.Bytes()
 	copy(h.Secret[:], r.Take(uint64(len(h.Secret))))
-	h.Resume = r.Uint()&1 != 0
+	flags := r.Uint()
+	h.Resume = flags&1 != 0
+	h.FollowsDeployments = flags&2 != 0
 	h.LastAnswer = r.Int()
 	h.Assets = r.Int()
 	if h.LastAnswer > MaxTick {

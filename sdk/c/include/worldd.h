@@ -190,7 +190,8 @@ WORLDD_API worldd_result worldd_value_json(const worldd_player *player, const wo
 /* Spells text as a JSON string, with its quotes, for a command's arguments. It writes as those above. */
 WORLDD_API worldd_result worldd_quote(const char *text, char *buffer, size_t capacity, size_t *size);
 
-/* Gives the JSON that describes the game's components, notices, commands, queries and views. */
+/* Gives the JSON that describes the game's components, notices, commands, queries and views. A deployment can
+ * change it, so find things in it by name. */
 WORLDD_API worldd_result worldd_schema(const worldd_player *player, worldd_value *schema);
 
 /* ---- Commands, queries and events ---- */
@@ -223,8 +224,15 @@ enum {
      * come while the event waits make no second one. */
     WORLDD_EVENT_VIEW_CHANGED,
     /* The subscription with this number is over, and its rows are gone. The error is the refusal, or the session's. */
-    WORLDD_EVENT_VIEW_ENDED
+    WORLDD_EVENT_VIEW_ENDED,
+    /* The world's manifest, maps or rules have changed, perhaps during a reconnection. The player follows by itself.
+     * The number has the flags below. Deployments with no other event between them make one event while that waits. */
+    WORLDD_EVENT_DEPLOYED
 };
+
+/* A value keeps the type with which it came. The components whose type has changed are replaced shortly, and so is the
+ * ground if the player's own map is among those that have changed. */
+enum { WORLDD_CHANGED_SCHEMA = 1, WORLDD_CHANGED_MAP = 2 };
 
 typedef struct worldd_event {
     int32_t type; /* ignore one that you do not know */
@@ -236,7 +244,7 @@ typedef struct worldd_event {
 } worldd_event;
 
 /* Takes the oldest event, or returns WORLDD_NOT_FOUND. Events wait across polls. While 256 are waiting,
- * notices are counted as missed; while 4,096 are, JOINED and LOST are dropped. */
+ * notices are counted as missed; while 4,096 are, JOINED, LOST and DEPLOYED are dropped. */
 WORLDD_API worldd_result worldd_next_event(worldd_player *player, worldd_event *event);
 
 /* ---- Views ---- */

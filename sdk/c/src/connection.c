@@ -8,6 +8,7 @@
 enum { HELLO_INTERVAL = 250, HELLO_TIMEOUT = 2000, IP_HEADER_BYTES = 28, MAX_RECEIVED = 1024 };
 /* These keep well within what a node allows. */
 enum { PACKET_INTERVAL = 32, PACKET_BURST = 4 };
+enum { RESUMES = 1, FOLLOWS_DEPLOYMENTS = 2 };
 enum { MAX_INPUTS = 8, INPUT_UNACKNOWLEDGED = 70, INPUT_UNCONFIRMED = 300 };
 
 static void end(worldd_player *p, wd_span code, wd_span message, wd_span game_code, bool retry) {
@@ -57,7 +58,7 @@ static bool make_hello(worldd_player *p) {
     payload->size = 0;
     wd_write_bytes(payload, (wd_span){p->ticket.claim, p->ticket.claim_size});
     wd_write(payload, p->secret, sizeof p->secret);
-    wd_write_uint(payload, p->resumes);
+    wd_write_uint(payload, FOLLOWS_DEPLOYMENTS | (p->resumes ? RESUMES : 0));
     wd_write_uint(payload, (uint64_t)p->heard);
     wd_write_uint(payload, (uint64_t)p->config.assets);
     wd_write(payload, p->schema_sum, sizeof p->schema_sum);

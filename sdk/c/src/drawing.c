@@ -38,6 +38,14 @@ void wd_clocks_observe(wd_clocks *c, double tick_time, double now, double waited
     c->known = true;
 }
 
+void wd_clocks_shift(wd_clocks *c, double by) {
+    c->others.base += by;
+    c->own.base += by;
+    c->offsets[0] += by;
+    c->offsets[1] += by;
+    c->newest += by;
+}
+
 double wd_server_time(const wd_clocks *c, double now) { return now + fmax(c->offsets[0], c->offsets[1]); }
 double wd_others_time(const wd_clocks *c, double now) { return fmin(read_clock(&c->others, now), c->newest + COAST); }
 double wd_own_time(const wd_clocks *c, double now) { return fmin(read_clock(&c->own, now), c->newest + COAST); }
@@ -87,6 +95,13 @@ void wd_path_add(wd_path *path, wd_reader *r, const wd_track *track, double show
     }
     path->count -= over;
     memmove(path->segments, path->segments + over, path->count * sizeof next);
+}
+
+void wd_path_shift(wd_path *path, int64_t by) {
+    for (size_t i = 0; i < path->count; i++) {
+        path->segments[i].track.motion.start += by;
+        path->segments[i].blend.from += (double)by;
+    }
 }
 
 const wd_track *wd_path_newest(const wd_path *path) { return &path->segments[path->count - 1].track; }

@@ -18,6 +18,7 @@ typedef struct {
 
 /* Takes the time of a packet that came at most waited before now. An input needs lead to reach the leader. */
 void wd_clocks_observe(wd_clocks *c, double tick_time, double now, double waited, double lead);
+void wd_clocks_shift(wd_clocks *c, double by);
 double wd_server_time(const wd_clocks *c, double now);
 double wd_others_time(const wd_clocks *c, double now);
 double wd_own_time(const wd_clocks *c, double now);
@@ -52,6 +53,7 @@ typedef struct {
 } wd_path;
 
 void wd_path_add(wd_path *path, wd_reader *r, const wd_track *track, double shown);
+void wd_path_shift(wd_path *path, int64_t by);
 /* These need a path that has a track. */
 const wd_track *wd_path_newest(const wd_path *path);
 wd_pose wd_path_at(const wd_path *path, double time);

@@ -138,7 +138,7 @@ static void read_change(wd_entity *one, wd_reader *r, wd_schema *schema) {
     if (code / 2 >= schema->components.count) wd_fail(r, WD_MALFORMED);
     if (r->fault) return;
     const wd_shape *shape = &schema->components.parts[code / 2];
-    wd_datum datum = code & 1 ? (wd_datum){.shape = shape} : wd_datum_of(r, schema, shape, wd_read_bytes(r));
+    wd_datum datum = code & 1 ? wd_datum_removed(schema, shape) : wd_datum_of(r, schema, shape, wd_read_bytes(r));
     if (datum.shape) put(&one->changes, r, datum, true);
 }
 

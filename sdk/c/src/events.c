@@ -5,7 +5,7 @@
 #include "player.h"
 
 enum { MAX_NAME_BYTES = 128, MAX_COMMANDS = 1024, MAX_WAITING = 256 };
-/* The other events cannot fill this, so only a game that reads no events misses a JOINED or a LOST. */
+/* The other events cannot fill this, so only a game that reads no events misses a JOINED, LOST or DEPLOYED. */
 enum { MAX_EVENTS = 4096 };
 
 void wd_notes_push(wd_notes *notes, wd_note *note) {
@@ -134,6 +134,18 @@ void wd_tell(worldd_player *p, int32_t type) {
     note->code = copy_text(&r, p->reason.code);
     note->message = copy_text(&r, p->reason.message);
     note->game_code = copy_text(&r, p->reason.game_code);
+    wd_notes_push(&p->events, note);
+}
+
+void wd_tell_deployed(worldd_player *p, wd_reader *r, int64_t changes) {
+    if (p->events.first && p->events.last->type == WORLDD_EVENT_DEPLOYED) {
+        p->events.last->number |= changes;
+        return;
+    }
+    wd_note *note = p->events.count < MAX_EVENTS ? wd_allocate(r, 1, sizeof *note) : NULL;
+    if (!note) return;
+    note->type = WORLDD_EVENT_DEPLOYED;
+    note->number = changes;
     wd_notes_push(&p->events, note);
 }
 

@@ -26,6 +26,8 @@ enum {
     ROWS,
     VIEW_ENDED,
     RESULT,
+    SCHEMA_EDITS,
+    DEPLOYMENT,
     COMMAND = 64,
     TARGET,
     LOGOUT,
@@ -34,7 +36,7 @@ enum {
     UNSUBSCRIBE
 };
 
-enum { MAX_TICK_RATE = 120, WINDOW = 16, WINDOW_BYTES = 12 << 10 };
+enum { WINDOW = 16, WINDOW_BYTES = 12 << 10 };
 
 static wd_buffer *begin_message(worldd_player *p, uint8_t kind) {
     p->scratch.size = 0;
@@ -101,8 +103,8 @@ static void replace_text(char **text, wd_reader *r) {
     *text = next;
 }
 
-static void take_schema(worldd_player *p, wd_reader *r) {
-    wd_span text = wd_read_bytes(r);
+/* Takes the schema's text, at a login or at a deployment. */
+static void take_schema(worldd_player *p, wd_reader *r, wd_span text) {
     wd_schema *schema = wd_schema_read(r, text);
     uint8_t sum[crypto_hash_sha256_BYTES];
     if (!schema) return;
@@ -112,15 +114,22 @@ static void take_schema(worldd_player *p, wd_reader *r) {
     p->schema = schema;
 }
 
+static void take_schema_edits(worldd_player *p, wd_reader *r) {
+    wd_buffer text = {0};
+    wd_read_schema_edits(r, p->schema, &text);
+    if (!r->fault) take_schema(p, r, wd_written(&text));
+    wd_buffer_free(&text);
+}
+
 static void take_welcome(worldd_player *p, wd_reader *r) {
     wd_read_id(r); /* the generation */
-    int64_t entity = wd_read_id(r), rate = (int64_t)wd_read_uint(r, MAX_TICK_RATE);
+    int64_t entity = wd_read_id(r), rate = (int64_t)wd_read_uint(r, WD_MAX_TICK_RATE);
     if (rate == 0) wd_fail(r, WD_MALFORMED);
     replace_text(&p->account, r);
     replace_text(&p->character, r);
     if (r->fault) return;
     p->entity = entity;
-    p->prediction.rate = rate;
+    wd_set_rate(p, rate, p->tick);
     p->connection.welcomed = p->resumes = true;
     wd_entities_begin(&p->entities);
     wd_holdings_restart(&p->holdings, false);
@@ -131,13 +140,13 @@ static void take_welcome(worldd_player *p, wd_reader *r) {
 
 void wd_take_message(worldd_player *p, wd_reader *r) {
     uint64_t kind = wd_read_fixed(r, 1);
-    if (kind < SCHEMA || kind > RESULT) return;
+    if (kind < SCHEMA || kind > DEPLOYMENT) return;
     if (p->connection.welcomed == (kind <= WELCOME) || (kind != SCHEMA && !p->schema)) {
         wd_fail(r, WD_MALFORMED);
         return;
     }
     switch (kind) {
-    case SCHEMA: take_schema(p, r); break;
+    case SCHEMA: take_schema(p, r, wd_read_bytes(r)); break;
     case WELCOME: take_welcome(p, r); break;
     case NODES: wd_ticket_read_nodes(&p->ticket, r); break;
     case ENTITY:
@@ -163,6 +172,8 @@ void wd_take_message(worldd_player *p, wd_reader *r) {
     case GROUND_COMPLETE: wd_ground_complete(&p->ground); break;
     case ROWS: wd_take_rows(p, r); break;
     case VIEW_ENDED: wd_take_view_ended(p, r); break;
+    case SCHEMA_EDITS: take_schema_edits(p, r); break;
+    case DEPLOYMENT: wd_take_deployment(p, r); break;
     default: wd_take_result(p, r);
     }
 }

@@ -10,7 +10,7 @@
 #include "rows.h"
 #include "ticket.h"
 
-enum { WD_MAX_ARGS_BYTES = 8 << 10 };
+enum { WD_MAX_ARGS_BYTES = 8 << 10, WD_MAX_TICK_RATE = 120 };
 
 /* Why a connection ends. It needs no memory, since it may tell that there is none. */
 typedef struct {
@@ -50,6 +50,11 @@ typedef struct wd_view {
     bool has_pending;
     int64_t revision, count, rank;
 } wd_view;
+
+/* The deployment that the player was last told of. It is all zeros before the first. */
+typedef struct {
+    uint64_t catalog_sum, maps_sum, schema_sum;
+} wd_deployed;
 
 /* What begins afresh with each connection. */
 typedef struct {
@@ -92,6 +97,7 @@ struct worldd_player {
     char *account, *character, *zone;
 
     wd_schema *schema;
+    wd_deployed deployed;
     wd_entities entities;
     wd_reported reported;
     wd_holdings holdings;
@@ -127,6 +133,13 @@ void wd_send_commands(worldd_player *p);
 void wd_send_request(worldd_player *p, wd_note *note);
 void wd_send_unsubscribe(worldd_player *p, int64_t number);
 
+/* deployment.c */
+/* Takes the tick rate that holds from a tick on. */
+void wd_set_rate(worldd_player *p, int64_t rate, int64_t tick);
+void wd_take_deployment(worldd_player *p, wd_reader *r);
+/* Reads a message of edits, and writes the text that they make from the last schema's. */
+void wd_read_schema_edits(wd_reader *r, const wd_schema *last, wd_buffer *text);
+
 /* queries.c */
 /* Fails the queries that the schema lacks, and writes those that the window has room for. */
 void wd_send_queries(worldd_player *p);
@@ -158,6 +171,7 @@ void wd_read_outcome(wd_note *note, wd_reader *r);
 void wd_take_answer(worldd_player *p, wd_reader *r);
 void wd_take_notice(worldd_player *p, wd_reader *r);
 void wd_tell(worldd_player *p, int32_t type);
+void wd_tell_deployed(worldd_player *p, wd_reader *r, int64_t changes);
 void wd_abandon_commands(worldd_player *p);
 void wd_notes_free(wd_notes *notes);
 worldd_error wd_error_of(const wd_reason *reason);

@@ -97,3 +97,14 @@ void wd_predict_reconcile(wd_prediction *p, const wd_body *body, int64_t tick, d
     replay(p, time, p->has_body ? &drawn : NULL);
     p->has_body = true;
 }
+
+void wd_predict_shift(wd_prediction *p, int64_t by, double time) {
+    p->body.track.motion.start += by;
+    for (size_t i = 0; i <= p->count; i++) p->tracks[i].motion.start += by;
+    p->correction.from += (double)by;
+    if (p->count == 0) return;
+    /* At a lower rate, the ticks of the pending inputs could be a long way off. */
+    worldd_vec drawn = wd_predict_at(p, time).position;
+    add_input(p, time);
+    replay(p, time, &drawn);
+}

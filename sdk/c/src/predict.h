@@ -27,6 +27,8 @@ typedef struct {
 
 void wd_predict_steer(wd_prediction *p, worldd_vec direction, worldd_vec facing, double time);
 void wd_predict_reconcile(wd_prediction *p, const wd_body *body, int64_t tick, double time);
+/* Moves all times along with a new tick rate. */
+void wd_predict_shift(wd_prediction *p, int64_t by, double time);
 wd_pose wd_predict_at(const wd_prediction *p, double time);
 
 #endif

@@ -53,6 +53,7 @@ wd_schema *wd_schema_read(wd_reader *r, wd_span text) {
     if (!schema) return NULL;
     schema->holders = 1;
     schema->text = wd_copy(r, text);
+    schema->size = text.size;
     if (schema->text) schema->json = wd_json_check((wd_span){schema->text, text.size});
     if (wd_json_lead(schema->json) != '{') wd_fail(r, WD_MALFORMED);
     read_parts(r, &schema->components, wd_json_member(schema->json, "components"), true);
@@ -122,6 +123,11 @@ wd_datum wd_datum_of(wd_reader *r, wd_schema *schema, const wd_shape *shape, wd_
     if (!datum.data) return (wd_datum){0};
     schema->holders++;
     return datum;
+}
+
+wd_datum wd_datum_removed(wd_schema *schema, const wd_shape *shape) {
+    schema->holders++;
+    return (wd_datum){schema, shape, NULL, 0};
 }
 
 wd_datum wd_datum_copy(wd_reader *r, const wd_datum *datum) {

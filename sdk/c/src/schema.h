@@ -13,12 +13,13 @@ typedef struct wd_shape {
     size_t count;
 } wd_shape;
 
-/* Each value holds on to its own, since a reconnection may bring another. */
+/* Each value holds on to its own, since a deployment or a reconnection may bring another. */
 typedef struct {
     size_t holders;
     wd_shape components, notices; /* as structs */
     wd_shape queries, views;      /* likewise, but only their names are read */
     uint8_t *text;
+    size_t size; /* of the text */
     wd_span json;
 } wd_schema;
 
@@ -35,6 +36,8 @@ typedef struct {
 } wd_datum;
 
 wd_datum wd_datum_of(wd_reader *r, wd_schema *schema, const wd_shape *shape, wd_span data);
+/* Returns one with no data, which stands for a component that is removed. */
+wd_datum wd_datum_removed(wd_schema *schema, const wd_shape *shape);
 wd_datum wd_datum_copy(wd_reader *r, const wd_datum *datum);
 /* Also compares across schemas, in which the same bytes can mean different values. */
 bool wd_datum_equal(const wd_datum *a, const wd_datum *b);

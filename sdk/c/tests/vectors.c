@@ -192,6 +192,11 @@ static void put_events(worldd_player *p, int64_t missed) {
             put("{\"answer\":%" PRId64 ",", e.number);
             put_text("json", answer);
             put("},");
+        } else if (e.type == WORLDD_EVENT_DEPLOYED) {
+            put("{\"deployment\":{");
+            put_flag("schema", (e.number & WORLDD_CHANGED_SCHEMA) != 0);
+            put_flag("map", (e.number & WORLDD_CHANGED_MAP) != 0);
+            put("}},");
         } else if (e.type == WORLDD_EVENT_ENDED) {
             put("{\"closed\":\"%s\",\"message\":\"%s\",\"retry\":false},", e.error.code, e.error.message);
         }
@@ -248,6 +253,40 @@ static void session(void) {
     rig_close(&r);
 }
 
+static worldd_vec position_of(const rig *r, int64_t id) {
+    worldd_entity entity;
+    OK(worldd_get_entity(r->player, id, &entity));
+    return entity.position;
+}
+
+static void change_rate(rig *r, wd_span step) {
+    worldd_vec self = position_of(r, 7), wolf = position_of(r, 8);
+    from_node(r, step);
+    CHECK(wd_equal(self, position_of(r, 7)) && wd_equal(wolf, position_of(r, 8)));
+}
+
+static void deployments(void) {
+    static rig r;
+    worldd_status status;
+    rig_open(&r);
+    for (wd_span steps = golden("deployment_steps"), step; next_of(&steps, &step);) {
+        r.time = (double)number_in(step, "time");
+        if (strcmp(text_in(step, "from"), "client") == 0) {
+            OK(rig_poll(&r, NOTHING));
+        } else if (strncmp(text_in(step, "what"), "a new tick rate", 15) == 0) {
+            change_rate(&r, step);
+        } else {
+            from_node(&r, step);
+        }
+    }
+    OK(worldd_get_status(r.player, &status));
+    EQUAL(status.tick_rate, 10);
+
+    rig_say(&r, BYTES("\x15\x03\x02\xff\x7f"), NOTHING); /* a copy from beyond the last schema */
+    SAME(rig_event(&r, WORLDD_EVENT_ENDED).error.code, "protocol_error");
+    rig_close(&r);
+}
+
 static void each(const char *name, void (*test)(wd_span)) {
     size_t count = 0;
     for (wd_span all = golden(name), vector; next_of(&all, &vector); count++) test(vector);
@@ -259,5 +298,6 @@ int main(void) {
     each("motions", motion);
     each("samples", sample);
     session();
+    deployments();
     return 0;
 }

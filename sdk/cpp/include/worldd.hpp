@@ -43,13 +43,27 @@ struct Status {
 };
 
 struct Event {
-    enum class Type { joined = WORLDD_EVENT_JOINED, lost, ended, answer, notice, result, view_changed, view_ended };
+    enum class Type {
+        joined = WORLDD_EVENT_JOINED,
+        lost,
+        ended,
+        answer,
+        notice,
+        result,
+        view_changed,
+        view_ended,
+        deployed
+    };
 
     Type type;
     int64_t number;
     std::string name;
     Value value;
     Error error;
+
+    // These say what a deployment has changed, and are false for any other event.
+    [[nodiscard]] bool schema_changed() const { return type == Type::deployed && number & WORLDD_CHANGED_SCHEMA; }
+    [[nodiscard]] bool map_changed() const { return type == Type::deployed && number & WORLDD_CHANGED_MAP; }
 };
 
 // A change to the entities that a player sees. The name is the component's, and only set has a value.

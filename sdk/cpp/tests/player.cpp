@@ -272,6 +272,19 @@ void subscriptions_close_with_their_owners() {
     EQUAL(player.subscribe("top").code(), WORLDD_NULL);
 }
 
+void deployments() {
+    Player player = join();
+    rig_say(&the_rig, wd_span_of("\26\24\1catalog1the maps"), wd_span_of(""));
+    rig_say(&the_rig, wd_span_of("\26\24\2catalog2new maps"), wd_span_of(""));
+    rig_say(&the_rig, wd_span_of("\26\24\3catalog3new maps"), wd_span_of(""));
+    int count = 0;
+    while (const auto event = player.next_event()) {
+        count += event->type == Event::Type::deployed;
+        CHECK(event->map_changed() == (event->type == Event::Type::deployed) && !event->schema_changed());
+    }
+    EQUAL(count, 1);
+}
+
 void arguments() {
     Player player = open();
     const Args all = Args::object(
@@ -295,5 +308,6 @@ int main() {
     queries();
     subscriptions();
     subscriptions_close_with_their_owners();
+    deployments();
     arguments();
 }

@@ -28,6 +28,22 @@ namespace Worldd
         public Value Value { get; }
     }
 
+    /// <summary>A change of the world's manifest, maps or rules, which the player follows by itself.</summary>
+    public readonly struct Deployment
+    {
+        private const long ChangedSchema = 1, ChangedMap = 2;
+
+        private readonly long changes;
+
+        internal Deployment(long changes) => this.changes = changes;
+
+        /// <summary>The schema is different. The components whose type has changed are replaced shortly.</summary>
+        public bool SchemaChanged => (changes & ChangedSchema) != 0;
+
+        /// <summary>A map is different. If it is the player's own, the chunks are replaced shortly.</summary>
+        public bool MapChanged => (changes & ChangedMap) != 0;
+    }
+
     public sealed unsafe partial class Player
     {
         private readonly Subscribers<Action> joined = new(), holdingsChanged = new(), groundChanged = new();
@@ -35,6 +51,7 @@ namespace Worldd
         private readonly Subscribers<Action<Notice>> notice = new();
         private readonly Subscribers<Action<Entity>> entered = new(), changed = new(), left = new();
         private readonly Subscribers<Action<ComponentChange>> componentChanged = new();
+        private readonly Subscribers<Action<Deployment>> deployed = new();
         private bool followsComponents;
 
         /// <summary>The player has its place, its components and its holdings. It comes again after a reconnection.</summary>
@@ -48,6 +65,9 @@ namespace Worldd
 
         /// <summary>It follows its poll's events about entities and holdings.</summary>
         public event Action<Notice> Notice { add => notice.Add(value); remove => notice.Remove(value); }
+
+        /// <summary>It is also raised for a deployment that was made while the player was reconnecting.</summary>
+        public event Action<Deployment> Deployed { add => deployed.Add(value); remove => deployed.Remove(value); }
 
         /// <summary>The entity already has its components.</summary>
         public event Action<Entity> EntityEntered { add => entered.Add(value); remove => entered.Remove(value); }
@@ -109,6 +129,9 @@ namespace Worldd
                         break;
                     case EventType.ViewEnded:
                         RaiseViewEnded(number, error!);
+                        break;
+                    case EventType.Deployed:
+                        Raise(deployed, new Deployment(number));
                         break;
                     case EventType.Ended:
                         outcome = error;

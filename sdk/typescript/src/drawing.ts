@@ -16,7 +16,7 @@ export class Blend {
   private readonly gap: Vec;
 
   constructor(
-    readonly from: number,
+    public from: number,
     drawn = ZERO,
     truth = ZERO,
   ) {
@@ -40,8 +40,13 @@ export const facingOf = (track: Track): Vec => (equal(track.facing, ZERO) ? dire
 
 export const speedOf = (m: Motion, time: number): Vec => velocityAt(m, Math.max(Math.floor(time), m.start));
 
+/** Returns a track that begins so much later. */
+export function shifted(track: Track, by: number): Track {
+  return { ...track, motion: { ...track.motion, start: track.motion.start + by } };
+}
+
 interface Segment {
-  readonly track: Track;
+  track: Track;
   readonly blend: Blend;
 }
 
@@ -67,6 +72,13 @@ export class Path {
     this.last = { track, blend: new Blend(from, drawn, place(track.motion, from)) };
   }
 
+  shift(by: number): void {
+    for (const segment of [...this.earlier, this.last]) {
+      segment.track = shifted(segment.track, by);
+      segment.blend.from += by;
+    }
+  }
+
   at(time: number): Pose {
     const { track, blend } = time >= this.last.blend.from ? this.last : (this.earlier.findLast((s, i) => i === 0 || s.blend.from <= time) ?? this.last);
     return { position: add(place(track.motion, time), blend.left(time)), velocity: speedOf(track.motion, time), facing: facingOf(track) };
@@ -87,6 +99,10 @@ class Clock {
   at(now: number): number {
     const most = SLEW * Math.max(now - this.setAt, 0);
     return this.base + now - this.setAt + Math.min(Math.max(this.correction, -most), most);
+  }
+
+  shift(by: number): void {
+    this.base += by;
   }
 
   aim(now: number, target: number): void {
@@ -117,6 +133,13 @@ export class Clocks {
     else this.offsets[0] = Math.max(this.offsets[0], offset);
     this.forOthers.aim(now, this.server(now) - this.delay);
     this.forSelf.aim(now, this.server(now) + lead);
+  }
+
+  shift(by: number): void {
+    this.forOthers.shift(by);
+    this.forSelf.shift(by);
+    this.offsets = [this.offsets[0] + by, this.offsets[1] + by];
+    this.newest += by;
   }
 
   server(now: number): number {

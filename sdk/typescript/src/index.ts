@@ -1,4 +1,5 @@
 export type * from "./api.js";
+export type { Deployment } from "./deployment.js";
 export type { Pose } from "./drawing.js";
 export { type Details, WorlddError } from "./errors.js";
 export type { Cell, Chunk, Ground, Legend } from "./ground.js";

@@ -1,4 +1,5 @@
 import { type Change, Reported } from "./changes.js";
+import type { Deployment } from "./deployment.js";
 import type { Pose } from "./drawing.js";
 import { Closed, type ErrorJSON, fromJSON, malformed, WorlddError } from "./errors.js";
 import type { Ground } from "./ground.js";
@@ -82,6 +83,8 @@ export interface PlayerEvents {
   /** The connection has been lost, or is back. */
   connection: [connected: boolean];
   containers: [containers: ReadonlyMap<string, Container>];
+  /** The world's manifest, maps or rules have changed, perhaps while the player was reconnecting. */
+  deployment: [deployment: Deployment];
   /** The node had no room for so many notices. */
   missed: [count: number];
 }
@@ -157,6 +160,7 @@ export class Player<G extends Game = AnyGame> {
       answer: (number: number, json: string) => this.takeAnswer(number, json),
       containers: () => this.emit("containers", this.containers),
       entities: () => this.scheduleReport(),
+      deployment: (deployment: Deployment) => this.emit("deployment", deployment),
     };
     this.session = new Session(parseTicket(options.ticket), assets, delay, listener, (size) => crypto.getRandomValues(new Uint8Array(size)));
     if (options.resume !== undefined) this.session.resume(parseSuspension(options.resume));
@@ -199,6 +203,7 @@ export class Player<G extends Game = AnyGame> {
     return (this.session.world.clocks.server(performance.now()) * this.tickRate) / 1000;
   }
 
+  /** A deployment can replace it. */
   get schema(): Schema {
     return this.session.world.schema as Schema;
   }

@@ -1,4 +1,4 @@
-import { Blend, place, type Pose, speedOf } from "./drawing.js";
+import { Blend, place, type Pose, shifted, speedOf } from "./drawing.js";
 import type { Land } from "./ground.js";
 import { add, type Body, cruise, direction, equal, flat, length, METRE, type Motion, ramp, scale, STILL, subtract, type Track, type Vec, ZERO } from "./motion.js";
 
@@ -69,6 +69,19 @@ export class Prediction {
     // A teleport or a silence has halted the player, whose key is still down.
     if (this.inputs.length === 0 && equal(body.steer, ZERO) && !equal(this.wish.steer, ZERO)) this.addInput(time);
     this.predict(body, time, drawn);
+  }
+
+  /** Moves all times along with a new tick rate. */
+  shift(by: number, time: number): void {
+    if (!this.body) return;
+    this.body = { ...this.body, track: shifted(this.body.track, by) };
+    this.tracks = this.tracks.map((track) => shifted(track, by));
+    this.correction.from += by;
+    if (this.inputs.length === 0) return;
+    // At a lower rate, the ticks of the pending inputs could be a long way off.
+    const drawn = this.at(time).position;
+    this.addInput(time);
+    this.predict(this.body, time, drawn);
   }
 
   private predict(body: Body, time: number, drawn?: Vec): void {

@@ -27,7 +27,8 @@ export function requestMessage(kind: number, id: number, { name, args }: Call): 
 
 /** A connection on which the node has sent its welcome. */
 export interface Channel {
-  readonly schema: Schema;
+  /** A deployment replaces it. */
+  schema: Schema;
   write(message: Uint8Array): void;
 }
 

@@ -1,10 +1,11 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { Reader, Writer } from "./bytes.js";
+import { applySchemaEdits, type Deployment, Deployments } from "./deployment.js";
 import { Closed, malformed, WorlddError } from "./errors.js";
 import { Handshake, type Random } from "./handshake.js";
 import { Link } from "./link.js";
 import { Queries } from "./queries.js";
-import { type Call, encodeCall } from "./requests.js";
+import { type Call, type Channel, encodeCall } from "./requests.js";
 import { decode, type Schema } from "./schema.js";
 import type { Suspension } from "./suspension.js";
 import { type Node, readNodes, type Ticket } from "./ticket.js";
@@ -12,6 +13,8 @@ import { type ViewListener, Views } from "./views.js";
 import { World } from "./world.js";
 
 const [COMMAND, TARGET, LOGOUT] = [64, 65, 66];
+const RESUMES = 1;
+const FOLLOWS_DEPLOYMENTS = 2;
 const [COMMAND_WINDOW, COMMAND_BYTES, MAX_ARGS] = [16, 12 << 10, 8 << 10];
 const [HELLO_INTERVAL, SILENCE] = [250, 3000];
 /** These keep well within what a node allows. */
@@ -24,6 +27,7 @@ export interface Listener {
   answer(number: number, json: string): void;
   containers(): void;
   entities(): void;
+  deployment(deployment: Deployment): void;
 }
 
 interface Command extends Call {
@@ -41,7 +45,10 @@ export class Session {
 
   private secret: Uint8Array;
   private isResumed = false;
+  private schemaText: Uint8Array = new Uint8Array();
   private schemaSum: Uint8Array = new Uint8Array(8);
+  private readonly deployments = new Deployments();
+  private channel?: Channel;
   private handshake?: Handshake;
   private dialledAt = 0;
   /** When the hello, or the first sealed packet, goes again. */
@@ -102,9 +109,9 @@ export class Session {
 
   dial(now: number): void {
     this.hangUp();
-    const resumes = this.welcome || this.isResumed ? 1 : 0;
+    const flags = FOLLOWS_DEPLOYMENTS | (this.welcome || this.isResumed ? RESUMES : 0);
     const payload = new Writer().bytes(this.ticket.claim).raw(this.secret);
-    payload.uint(resumes, this.heard, this.assets).raw(this.schemaSum);
+    payload.uint(flags, this.heard, this.assets).raw(this.schemaSum);
     [this.handshake, this.dialledAt, this.knockAt] = [new Handshake(this.ticket.key, payload.done(), this.random), now, 0];
   }
 
@@ -129,7 +136,7 @@ export class Session {
     const handlers: (() => void)[] = [
       () => undefined,
       () => this.takeSchema(r.bytes()),
-      () => this.takeWelcome(r),
+      () => this.takeWelcome(r, now),
       () => (this.nodes = readNodes(r)),
       () => world.takeEntity(r, now),
       () => world.leave(r.uint()),
@@ -148,20 +155,34 @@ export class Session {
       () => this.views.takeRows(r),
       () => this.views.takeEnd(r.uint(), r.text()),
       () => this.queries.takeResult(r.uint(), r.text()),
+      () => this.takeSchema(applySchemaEdits(this.schemaText, r.bytes())),
+      () => this.takeDeployment(r, now),
     ];
     handlers[r.byte()]?.();
   }
 
+  /** Takes the schema's text, at a login or at a deployment. */
   private takeSchema(text: Uint8Array): void {
-    [this.world.schema, this.schemaSum] = [JSON.parse(new TextDecoder().decode(text)) as Schema, sha256(text).subarray(0, 8)];
+    const schema = JSON.parse(new TextDecoder().decode(text)) as Schema;
+    this.world.schema = schema;
+    this.schemaText = text.slice();
+    this.schemaSum = sha256(text).subarray(0, 8);
+    if (this.channel) this.channel.schema = schema;
+  }
+
+  private takeDeployment(r: Reader, now: number): void {
+    this.world.setRate(r.uint(), r.uint(), now);
+    const deployment = this.deployments.take(r.take(8), r.take(8), this.schemaSum);
+    if (deployment) this.listener.deployment(deployment);
   }
 
   /** Says again all that an earlier connection may not have passed on. */
-  private takeWelcome(r: Reader): void {
+  private takeWelcome(r: Reader, now: number): void {
     r.bigUint();
     this.welcome = { entity: r.bigUint(), tickRate: r.uint(), account: r.text(), character: r.text() };
     [this.welcomed, this.written, this.inputSent] = [true, 0, { number: 0, packet: 0, at: 0 }];
-    this.world.begin(this.welcome.tickRate);
+    this.world.begin();
+    this.world.setRate(this.welcome.tickRate, this.world.tick, now);
     if (this.target) this.setTarget(this.target);
     this.writeCommands();
     if (!this.leaving) this.resumeRequests();
@@ -170,9 +191,9 @@ export class Session {
   private resumeRequests(): void {
     const { schema } = this.world;
     if (!schema) throw malformed();
-    const channel = { schema, write: (message: Uint8Array) => this.link?.write(message) };
-    this.views.resume(channel);
-    this.queries.resume(channel);
+    this.channel = { schema, write: (message) => this.link?.write(message) };
+    this.views.resume(this.channel);
+    this.queries.resume(this.channel);
   }
 
   private takeNotice(r: Reader): void {

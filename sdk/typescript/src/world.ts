@@ -9,6 +9,7 @@ import { decode, type Schema } from "./schema.js";
 
 const [ENTERS, PARTIAL, TRACKED, IS_PLAYER] = [1, 2, 4, 8];
 const MAX_SLOTS = 1024;
+const MAX_TICK_RATE = 120;
 /** The most ancestors that an entity has. */
 const MAX_DEPTH = 8;
 
@@ -51,9 +52,26 @@ export class World {
   }
 
   /** What an earlier connection had shown stays until this one has replaced it, so nothing blinks. */
-  begin(rate: number): void {
+  begin(): void {
     for (const e of this.entities.values()) e.stale = true;
-    [this.prediction.rate, this.slots, this.hasBody] = [rate, [], false];
+    this.slots = [];
+    this.hasBody = false;
+  }
+
+  /**
+   * Takes the tick rate that holds from a tick on. A new rate gives that tick another time, so every time that the
+   * client keeps is moved along with it, and nothing that is drawn jumps.
+   */
+  setRate(rate: number, tick: number, now: number): void {
+    const { prediction } = this;
+    if (rate < 1 || rate > MAX_TICK_RATE) throw malformed();
+    if (rate === prediction.rate) return;
+    const before = prediction.timeOf(tick);
+    prediction.rate = rate;
+    const by = prediction.timeOf(tick) - before;
+    this.clocks.shift(by);
+    for (const e of this.entities.values()) e.path?.shift(by);
+    prediction.shift(by, this.clocks.own(now));
   }
 
   dropStale(): void {

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 import { BitReader, Reader, Writer } from "../dist/bytes.js";
 import { Reported } from "../dist/changes.js";
+import { applySchemaEdits } from "../dist/deployment.js";
 import { positionAt, readSample, velocityAt } from "../dist/motion.js";
 import { Queries } from "../dist/queries.js";
 import { Session } from "../dist/session.js";
@@ -94,6 +95,39 @@ test("a session", () => {
     changes.push(...reported.update(session.world.entities).map(({ type, known, name }) => [type, known.id, name].join(" ").trim()));
   }
   assert.deepEqual(changes, ["entered 7", `entered ${1n << 60n}`, "entered 8", "entered 9", "left 8", `removed ${1n << 60n} health`]);
+});
+
+test("a session through deployments", () => {
+  const { ticket, assets, secret, token, client_ephemeral } = vectors.session;
+  const drawn = [secret, token, client_ephemeral];
+  const events = [];
+  const listener = {
+    notice: (notice, value) => events.push({ notice, value }),
+    deployment: (what) => events.push({ deployment: { schema: what.schemaChanged, map: what.mapChanged } }),
+    containers() {},
+    entities() {},
+  };
+  const session = new Session(parseTicket(ticket), assets, 100, listener, () => bytes(drawn.shift()));
+  const { world } = session;
+  const poses = (time) => [...world.entities.values()].map((e) => world.pose(e, time + 200));
+  session.dial(0);
+  for (const { what, from, time, packet, then } of vectors.deployment_steps) {
+    if (from === "client") {
+      session.poll(time);
+      continue;
+    }
+    const before = poses(time);
+    session.receive(bytes(packet), time);
+    assert.deepEqual(spell({ ...view(session), events: events.splice(0) }), then, what);
+    if (what.startsWith("a new tick rate")) assert.deepEqual(poses(time), before);
+  }
+  assert.equal(world.prediction.rate, 10);
+});
+
+test("edits of the schema stay within the last one", () => {
+  const apply = (...edits) => applySchemaEdits(Buffer.from("abc"), Uint8Array.from(edits));
+  assert.equal(Buffer.from(apply(4, 1, 3, 120)).toString(), "bcx");
+  for (const edits of [[4, 2], [5, 120], [4]]) assert.throws(() => apply(...edits), { code: "protocol_error" });
 });
 
 const schema = { queries: [{ name: "rank" }], views: [{ name: "top" }] };

@@ -13,19 +13,23 @@ namespace Worldd.Tests
         public static readonly JsonTree Session = Vectors["session"];
         public static readonly string Ticket = Session.GetString("ticket");
 
-        private readonly Queue<JsonTree> steps = new(Vectors["steps"].Parts);
+        private readonly Queue<JsonTree> steps;
         private readonly Queue<byte[]> drawn = new(new[] { "secret", "token", "client_ephemeral" }.Select(name => Bytes(Session.GetString(name))));
         private readonly byte[] sent = new byte[1200];
         private int sentSize;
 
-        public Script(bool entitiesLeaveAtEnd = false) => Player = new Player(Ticket, new PlayerOptions
+        public Script(bool entitiesLeaveAtEnd = false, string member = "steps")
         {
-            EntitiesLeaveAtEnd = entitiesLeaveAtEnd,
-            Assets = Session.GetInt64("assets"),
-            Transport = this,
-            Clock = () => Now,
-            Random = bytes => (drawn.Count > 0 ? drawn.Dequeue() : Enumerable.Repeat((byte)7, bytes.Length).ToArray()).CopyTo(bytes),
-        });
+            steps = new(Vectors[member].Parts);
+            Player = new Player(Ticket, new PlayerOptions
+            {
+                EntitiesLeaveAtEnd = entitiesLeaveAtEnd,
+                Assets = Session.GetInt64("assets"),
+                Transport = this,
+                Clock = () => Now,
+                Random = bytes => (drawn.Count > 0 ? drawn.Dequeue() : Enumerable.Repeat((byte)7, bytes.Length).ToArray()).CopyTo(bytes),
+            });
+        }
 
         public Player Player { get; }
         public Queue<byte[]> Inbox { get; } = new();

@@ -66,6 +66,32 @@ namespace Worldd.Tests
             True(script.Logout!.Result && !player.Poll(), "the logout is confirmed");
         }
 
+        public static void Deployments()
+        {
+            using var script = new Script(member: "deployment_steps");
+            Player player = script.Player;
+            var events = new List<JsonTree>();
+            player.Notice += notice => events.Add(new() { ["notice"] = notice.Name, ["value"] = Walk(notice.Value) });
+            player.Deployed += what => events.Add(new()
+            {
+                ["deployment"] = new JsonTree { ["schema"] = what.SchemaChanged, ["map"] = what.MapChanged },
+            });
+            while (script.Next != null)
+            {
+                JsonTree step = script.Step(), then = step["then"];
+                string what = step.GetString("what");
+                if (then.Kind == ValueKind.Null) continue;
+                Equal(Spell(then["events"]), Spell(JsonTree.List(events)), what);
+                events.Clear();
+                Equal(then["entities"].Parts.Count, player.Entities.Length, what);
+                for (int i = 0; i < player.Entities.Length; i++)
+                {
+                    Compare(player, player.Entities[i], then["entities"].Parts[i], then["body"], what);
+                }
+            }
+            Equal(10L, player.Status.TickRate);
+        }
+
         private static void Compare(Player player, Entity entity, JsonTree want, JsonTree body, string what)
         {
             Equal((want.GetInt64("id"), want.GetInt64("parent"), want.GetBoolean("player")), (entity.Id, entity.Parent, entity.IsPlayer), what);

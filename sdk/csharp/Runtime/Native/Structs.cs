@@ -41,7 +41,7 @@ namespace Worldd.Native
         public ulong A, B, C, D;
     }
 
-    internal enum EventType { Joined = 1, Lost, Ended, Answer, Notice, Result, ViewChanged, ViewEnded }
+    internal enum EventType { Joined = 1, Lost, Ended, Answer, Notice, Result, ViewChanged, ViewEnded, Deployed }
 
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe struct RawEvent
