@@ -10,6 +10,7 @@ import (
 
 var _ = joinCrowd(func(r *rig) crowdPart {
 	part := &questsPart{Quests: quests.Add(r.game, r.mail), rules: rules.Of(r.game), claimed: map[string]bool{}}
+	part.rules.AddDeed("dig", nil)
 	return crowdPart{
 		name: "quests",
 		settings: []string{`[game.daily]

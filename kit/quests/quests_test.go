@@ -201,6 +201,8 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 		{"chores =", `"a/b" =`, "a quest's name is"},
 		{`[{deed = "sell"}]`, "[]", "chores: a quest has 1 to 8 objectives"},
 		{`deed = "sell"`, "count = 2", "each objective needs a deed"},
+		{`deed = "sell"`, `deed = "sel"`, `chores: there is no deed "sel"`},
+		{`what = ["chores"]`, `what = ["chore"]`, `king: the manifest has no "chore"`},
 		{"count = 3", "count = -3", "an objective's count is"},
 		{`["wolves"]`, `["bears"]`, `king: it comes after "bears", which is no quest`},
 		{`title = "Wolves"`, `after = ["king"]`, "king: it comes after wolves, which nobody can reach"},

@@ -48,6 +48,8 @@ type rig struct {
 func (r *rig) declare(changes ...string) {
 	r.game = worldd.NewGame(strings.NewReplacer(changes...).Replace(manifest))
 	r.Quests = Add(r.game, mail.Add(r.game))
+	r.rules.AddDeed("kill", func(worldd.Manifest, string) bool { return true })
+	r.rules.AddDeed("tame", func(worldd.Manifest, string) bool { return true })
 	r.isDead = worldd.NewComponent[bool](r.game, "dead", worldd.ServerOnly)
 	r.rules.LimitActing(func(tx *worldd.Tx, player worldd.Entity) error {
 		if r.isDead.Has(tx, player) {

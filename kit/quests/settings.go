@@ -74,7 +74,11 @@ func (q *Quests) checkQuests(m worldd.Manifest) error {
 	}
 	reachable := all.reachable()
 	return goods.CheckEach("quests", all, func(name string, quest Quest) error {
-		return cmp.Or(quest.check(name), quest.Reward.CheckIn(m), all.checkAfter(quest, reachable))
+		err := cmp.Or(quest.check(name), quest.Reward.CheckIn(m), all.checkAfter(quest, reachable))
+		for _, objective := range quest.Objectives {
+			err = cmp.Or(err, q.rules.CheckDeed(m, objective.Deed, objective.What...))
+		}
+		return err
 	})
 }
 
