@@ -12,6 +12,7 @@ import (
 	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/mail"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 func TestAListingKeepsItsTerms(t *testing.T) {
@@ -75,10 +76,10 @@ func TestDeletingOrFreezingAPartySettlesAtOnce(t *testing.T) {
 			s.Leave()
 			r.Hibernate("s", "a")
 			r.Skip(time.Hour - time.Second)
-			r.do(c.op)
+			r.Apply(c.op)
 			for account, want := range map[string][]string{"s": c.seller, "a": c.bidder} {
 				if want != nil {
-					r.do(worldd.Unfreeze{Account: account})
+					r.Apply(worldd.Unfreeze{Account: account})
 					r.collect(account, want[0], want[1])
 				}
 			}
@@ -98,15 +99,15 @@ func TestDeletingTheHighestBidderGivesNobodyABargain(t *testing.T) {
 	beaten := r.sell(s, "steel_sword", 1)
 	r.bid("shill", kept, 40, "")
 	r.bid("shill", beaten, 40, "")
-	r.do(worldd.DeleteAccount{Account: "shill"})
+	r.Apply(worldd.DeleteAccount{Account: "shill"})
 	r.bid("friend", kept, 1, "too_low")
-	call(r, "s", r.auction.Cancel, auction.Ref{ID: kept}, "cannot_cancel")
+	kittest.CallAs(r, "s", r.auction.Cancel, auction.Ref{ID: kept}, "cannot_cancel")
 	r.bid("friend", beaten, 60, "")
 	r.Skip(time.Hour)
 	r.collect("friend", "Won: steel sword", "gold:40 steel_sword:1")
-	r.expect([]any{len(r.letters("s")), watch(r, s, r.auction.Newest, none{})}, "[2 []]")
+	r.Expect([]any{len(r.letters("s")), watch(r, s, r.auction.Newest, none{})}, "[2 []]")
 	for _, letter := range r.letters("s") {
-		call(r, "s", r.mail.Claim, mail.Ref{ID: letter.ID}, "")
+		kittest.CallAs(r, "s", r.mail.Claim, mail.Ref{ID: letter.ID}, "")
 	}
 	r.collect("s", "", "gold:195") // both bids, less the fee
 }
@@ -115,18 +116,18 @@ func TestManyDealsOfOneAccountAreWithdrawnInSteps(t *testing.T) {
 	r := newRig(t)
 	s := r.join("s")
 	a := r.join("a")
-	r.do(worldd.Mint{To: "a", Currency: "gold", Amount: 20})
+	r.Apply(worldd.Mint{To: "a", Currency: "gold", Amount: 20})
 	for range 120 {
 		r.bid("a", r.sell(s, "steel_sword", 1), 1, "")
 	}
-	r.do(worldd.DeleteAccount{Account: "s"})
-	r.expect(len(watch(r, a, r.auction.Leading, none{})), 70)
+	r.Apply(worldd.DeleteAccount{Account: "s"})
+	r.Expect(len(watch(r, a, r.auction.Leading, none{})), 70)
 	for range 2 {
 		r.Crash()
 		r.Skip(time.Millisecond)
 	}
-	r.expect(watch(r, a, r.auction.Newest, none{}), "[]")
-	r.expect(len(r.letters("a")), 120)
+	r.Expect(watch(r, a, r.auction.Newest, none{}), "[]")
+	r.Expect(len(r.letters("a")), 120)
 }
 
 func TestListingsAreFoundByKindAndPrice(t *testing.T) {
@@ -137,29 +138,29 @@ func TestListingsAreFoundByKindAndPrice(t *testing.T) {
 	r.sell(s, "steel_sword", 20)
 	r.sell(s, "ore", 10)
 	r.sell(a, "ore", 25)
-	r.expect(watch(r, a, r.auction.Newest, none{}), "[4 3 2 1]")
-	r.expect(watch(r, a, r.auction.Cheapest, auction.Prices{Min: 20, Max: 25}), "[2 4]")
-	r.expect(watch(r, a, r.auction.OfKind, auction.Filter{Kind: "ore"}), "[3 4 1]")
+	r.Expect(watch(r, a, r.auction.Newest, none{}), "[4 3 2 1]")
+	r.Expect(watch(r, a, r.auction.Cheapest, auction.Prices{Min: 20, Max: 25}), "[2 4]")
+	r.Expect(watch(r, a, r.auction.OfKind, auction.Filter{Kind: "ore"}), "[3 4 1]")
 
 	r.bid("a", 3, 50, "")
-	r.expect(watch(r, s, r.auction.OfKind, auction.Filter{Kind: "ore"}), "[4 1 3]")
-	r.expect(watch(r, a, r.auction.Selling, none{}), "[4]")
-	r.expect(watch(r, a, r.auction.Leading, none{}), "[3]")
-	r.expect(len(r.browse("a", auction.Query{Own: true})), 2)
-	r.expect(len(r.browse("s", auction.Query{Own: true, Kind: "ore"})), 2)
-	r.expect(len(r.browse("a", auction.Query{Kind: "ore"})), 3)
+	r.Expect(watch(r, s, r.auction.OfKind, auction.Filter{Kind: "ore"}), "[4 1 3]")
+	r.Expect(watch(r, a, r.auction.Selling, none{}), "[4]")
+	r.Expect(watch(r, a, r.auction.Leading, none{}), "[3]")
+	r.Expect(len(r.browse("a", auction.Query{Own: true})), 2)
+	r.Expect(len(r.browse("s", auction.Query{Own: true, Kind: "ore"})), 2)
+	r.Expect(len(r.browse("a", auction.Query{Kind: "ore"})), 3)
 
 	dear := auction.Search{Filter: auction.Filter{Kind: "ore", Prices: auction.Prices{Min: 26}}}
 	found, err := worlddtest.Ask(a, r.auction.Search, dear)
-	r.expect(err, nil)
+	r.Expect(err, nil)
 	l := found.Listings
-	r.expect([]any{len(l), l[0].ID, l[1].ID, l[1].Least, l[1].Seller, l[1].Bidder}, "[2 1 3 53  a]")
+	r.Expect([]any{len(l), l[0].ID, l[1].ID, l[1].Least, l[1].Seller, l[1].Bidder}, "[2 1 3 53  a]")
 	for _, prices := range []auction.Prices{{Min: -1}, {Max: -1}, {Min: 2, Max: 1}} {
 		_, err = worlddtest.Rows(a, r.auction.Cheapest, prices)
-		r.expect(worlddtest.Code(err), "bad_price")
+		r.Expect(worlddtest.Code(err), "bad_price")
 	}
 	_, err = worlddtest.Ask(a, r.auction.Search, auction.Search{After: "nonsense"})
-	r.expect(worlddtest.Code(err), "invalid_query")
+	r.Expect(worlddtest.Code(err), "invalid_query")
 }
 
 func TestPagesOfLargeItemsSkipAndRepeatNothing(t *testing.T) {
@@ -168,26 +169,26 @@ func TestPagesOfLargeItemsSkipAndRepeatNothing(t *testing.T) {
 	var want []goods.Number
 	for i := range 50 {
 		attrs := map[string]string{"text": strings.Repeat("x", max(0, 25-i)*200)}
-		item := r.do(worldd.CreateItem{To: "s", Kind: "steel_sword", Attrs: attrs}).Item
+		item := r.Apply(worldd.CreateItem{To: "s", Kind: "steel_sword", Attrs: attrs}).Item
 		sale := auction.Sale{Lot: goods.Lot{Item: goods.Number(item)}, Price: 5, Hours: 1}
-		want = append(want, call(r, "s", r.auction.Sell, sale, "").ID)
+		want = append(want, kittest.CallAs(r, "s", r.auction.Sell, sale, "").ID)
 	}
 	var got []goods.Number
 	for after, more := "", true; more; more = after != "" {
 		found, err := worlddtest.Ask(s, r.auction.Search, auction.Search{After: after})
-		r.expect(err, nil)
+		r.Expect(err, nil)
 		for _, l := range found.Listings {
 			got = append(got, l.ID)
 		}
 		after = found.Next
 	}
-	r.expect(got, want)
+	r.Expect(got, want)
 	for _, query := range []auction.Query{{}, {Own: true}, {Kind: "steel_sword"}} {
 		got = nil
 		for _, l := range slices.Backward(r.browse("s", query)) {
 			got = append(got, l.ID)
 		}
-		r.expect(got, want)
+		r.Expect(got, want)
 	}
 }
 
@@ -197,10 +198,10 @@ func TestTheDeadCanOnlyCancel(t *testing.T) {
 	own := r.sell(s, "ore", 10)
 	other := r.sell(r.join("a"), "ore", 10)
 	r.Do(func(tx *Tx) { r.dead.Set(tx, s.Entity, true) })
-	call(r, "s", r.auction.Sell, auction.Sale{Lot: r.give(s, "ore", 1), Price: 1, Hours: 1}, "dead")
+	kittest.CallAs(r, "s", r.auction.Sell, auction.Sale{Lot: r.give(s, "ore", 1), Price: 1, Hours: 1}, "dead")
 	r.bid("s", other, 10, "dead")
-	call(r, "s", r.auction.Cancel, auction.Ref{ID: other}, "cannot_cancel")
-	call(r, "s", r.auction.Cancel, auction.Ref{ID: own}, "")
+	kittest.CallAs(r, "s", r.auction.Cancel, auction.Ref{ID: other}, "cannot_cancel")
+	kittest.CallAs(r, "s", r.auction.Cancel, auction.Ref{ID: own}, "")
 }
 
 func TestOnlyASaleIsADeed(t *testing.T) {
@@ -209,24 +210,25 @@ func TestOnlyASaleIsADeed(t *testing.T) {
 	r.join("a")
 	b := r.join("b")
 	r.sell(s, "steel_sword", 10)
-	id := call(r, "s", r.auction.Sell, auction.Sale{Lot: r.give(s, "ore", 3), Price: 10, Hours: 1}, "").ID
+	id := kittest.CallAs(r, "s", r.auction.Sell, auction.Sale{Lot: r.give(s, "ore", 3), Price: 10, Hours: 1}, "").ID
 	r.bid("a", id, 10, "")
 	_, err := worlddtest.Call(b, r.auction.Bid, auction.Bid{ID: id, Amount: 300})
-	r.expect(err, "you need 300 gold, and have only 100")
+	r.Expect(err, "you need 300 gold, and have only 100")
 	r.bid("b", id, 20, "")
 	r.Skip(time.Hour)
 	for account, want := range map[string]string{"s": "[{auction_sell ore 3}]", "a": "[]", "b": "[{auction_buy ore 3}]"} {
 		var deeds []string
 		r.Do(func(tx *Tx) { tx.Doc(account, "deeds", &deeds) })
-		r.expect(deeds, want)
+		r.Expect(deeds, want)
 	}
 }
 
 // sellMarked lists a sword that has two attributes.
 func (r *rig) sellMarked(account string) goods.Number {
-	item := r.do(worldd.CreateItem{To: account, Kind: "steel_sword", Attrs: map[string]int{"plus": 9, "serial": 1}}).Item
+	attrs := map[string]int{"plus": 9, "serial": 1}
+	item := r.Apply(worldd.CreateItem{To: account, Kind: "steel_sword", Attrs: attrs}).Item
 	sale := auction.Sale{Lot: goods.Lot{Item: goods.Number(item)}, Price: 5, Hours: 1}
-	return call(r, account, r.auction.Sell, sale, "").ID
+	return kittest.CallAs(r, account, r.auction.Sell, sale, "").ID
 }
 
 func TestNoListingShowsWhatHasBecomePrivate(t *testing.T) {
@@ -242,12 +244,12 @@ func TestNoListingShowsWhatHasBecomePrivate(t *testing.T) {
 		{"", `{"plus":9,"serial":1}`},
 	} {
 		r.Deploy(r.declare(manifest + "game.privacy.private_attrs = [" + c.private + "]"))
-		r.expect(r.browse("s", auction.Query{Kind: "steel_sword"})[0].Item.Attrs, c.want)
+		r.Expect(r.browse("s", auction.Query{Kind: "steel_sword"})[0].Item.Attrs, c.want)
 		viewer := r.Join(fmt.Sprint("viewer", i))
 		r.Skip(time.Millisecond)
 		r.Skip(time.Millisecond)
 		rows, err := worlddtest.Rows(viewer, r.auction.OfKind, auction.Filter{Kind: "steel_sword"})
-		r.expect([]any{rows[0].Value.Attrs, rows[0].Value.AllAttrs, err}, []any{c.want, "", nil})
+		r.Expect([]any{rows[0].Value.Attrs, rows[0].Value.AllAttrs, err}, []any{c.want, "", nil})
 	}
 }
 
@@ -259,7 +261,7 @@ func TestALotWhoseAttributesHaveChangedIsNotSold(t *testing.T) {
 	id := r.sellMarked("s")
 	r.bid("a", id, 40, "")
 	sword := worldd.ItemID(r.browse("a", auction.Query{})[0].Item.Item)
-	r.do(worldd.UpdateItem{From: auction.House + "/listing.1", Item: sword, Attrs: map[string]int{"serial": 2}})
+	r.Apply(worldd.UpdateItem{From: auction.House + "/listing.1", Item: sword, Attrs: map[string]int{"serial": 2}})
 	r.bid("a", id, 50, "ended")
 	r.Skip(time.Hour)
 	r.collect("a", "Refunded: steel sword", "gold:100")

@@ -1,23 +1,19 @@
 package chat_test
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/worlddb/worldd"
-	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/kit/chat"
-	"github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 type rig struct {
-	*worlddtest.World
+	kittest.Rig
 	*chat.Chat
-	t    *testing.T
 	game *worldd.Game
 }
 
@@ -25,7 +21,7 @@ type rig struct {
 // channels "club" and "board".
 func declare(t *testing.T, settings string) *rig {
 	g := worldd.NewGame(zones + "[game.chat]\n" + settings)
-	r := &rig{t: t, game: g, Chat: chat.Add(g, func(*Tx, worldd.Entity) string { return "all" })}
+	r := &rig{Rig: kittest.Rig{T: t}, game: g, Chat: chat.Add(g, func(*Tx, worldd.Entity) string { return "all" })}
 	g.OnJoin(func(tx *Tx) error {
 		tx.JoinGroup(tx.Player(), "all")
 		return nil
@@ -50,17 +46,10 @@ func newRig(t *testing.T, settings string) *rig {
 	return r
 }
 
-// join gives a player its account's id, in capitals, as a name.
-func (r *rig) join(account string) *Player {
-	p := r.Join(account)
-	r.do(worldd.ClaimName{Account: account, Name: strings.ToUpper(account)})
-	return p
-}
-
 // say sends a line, and lets the speaker's credit come back.
 func (r *rig) say(p *Player, channel, to, text string) {
-	r.t.Helper()
-	call(r, p, r.Send, chat.Draft{Channel: channel, To: to, Text: text}, "")
+	r.T.Helper()
+	kittest.Call(r, p, r.Send, chat.Draft{Channel: channel, To: to, Text: text}, "")
 	r.Skip(5 * time.Second)
 }
 
@@ -76,10 +65,10 @@ func (r *rig) listeners(players ...*Player) (accounts []string) {
 
 // history returns the lines on all the pages of a search, as in "A>B:hi".
 func (r *rig) history(p *Player, search chat.Search) (lines []string) {
-	r.t.Helper()
+	r.T.Helper()
 	for {
 		page, err := worlddtest.Ask(p, r.History, search)
-		r.expect(err, nil)
+		r.Expect(err, nil)
 		for _, line := range page.Lines {
 			lines = append(lines, line.From+">"+line.To+":"+line.Text)
 		}
@@ -101,52 +90,3 @@ type (
 	Player = worlddtest.Player
 	none   = struct{}
 )
-
-func (r *rig) do(op worldd.Op) {
-	r.t.Helper()
-	r.Do(func(tx *Tx) { tx.Do(op) })
-}
-
-func (r *rig) expect(got, want any) {
-	r.t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		r.t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
-// call runs a command as a player, and checks the code of its refusal.
-func call[A any](r *rig, p *Player, command worldd.Command[A, none], args A, code string) {
-	r.t.Helper()
-	if _, err := worlddtest.Call(p, command, args); worlddtest.Code(err) != code {
-		r.t.Fatalf("%s %+v: got %v (%s), want %q", command.Name(), args, err, worlddtest.Code(err), code)
-	}
-}
-
-// serve runs a command as a service, and checks the code of its refusal.
-func serve[A any](r *rig, account string, command worldd.Command[A, none], args A, code string) {
-	r.t.Helper()
-	if _, err := worlddtest.CallAs(r.World, account, command, args); worlddtest.Code(err) != code {
-		r.t.Fatalf("%s %+v: got %v (%s), want %q", command.Name(), args, err, worlddtest.Code(err), code)
-	}
-}
-
-// rows counts the rows of tables.
-func (r *rig) rows(tables ...string) (counts []int) {
-	for _, table := range tables {
-		counts = append(counts, len(r.stored(table)))
-	}
-	return counts
-}
-
-// stored returns the first 1,000 rows of a table, each with its key and its owner.
-func (r *rig) stored(table string) (rows []string) {
-	r.Do(func(tx *Tx) {
-		page, err := (*sim.Invocation)(tx).Txn().Query(world.RowQuery{Table: table, Limit: 1000})
-		r.expect(err, nil)
-		rows = nil
-		for _, row := range page.Rows {
-			rows = append(rows, fmt.Sprint(row.Key, " ", row.Owner, " ", row.Value))
-		}
-	})
-	return rows
-}

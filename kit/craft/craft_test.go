@@ -9,6 +9,7 @@ import (
 	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 const manifest = `
@@ -24,9 +25,8 @@ forge = {takes = {ore = 3}, costs = {gold = 5}, gives = {axe = 1}}
 `
 
 type rig struct {
-	*worlddtest.World
+	kittest.Rig
 	*craft.Craft
-	t      *testing.T
 	player *worlddtest.Player
 	isDead bool
 	deeds  []rules.Deed
@@ -36,7 +36,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	g := worldd.NewGame(manifest)
-	r := &rig{t: t, Craft: craft.Add(g)}
+	r := &rig{Rig: kittest.Rig{T: t}, Craft: craft.Add(g)}
 	rules.Of(g).LimitActing(func(*worldd.Tx, worldd.Entity) error {
 		if r.isDead {
 			return worldd.Refuse("dead", "you are dead")
@@ -60,20 +60,17 @@ func (r *rig) do(op worldd.Op) (item goods.Number) {
 
 // make checks the code and the message of a refusal, and that it changes nothing. For a success, want is "".
 func (r *rig) make(recipe string, times goods.Number, want string, chosen ...goods.Number) {
-	r.t.Helper()
+	r.T.Helper()
 	before := r.Hash()
 	_, err := worlddtest.Call(r.player, r.Make, craft.Order{Recipe: recipe, Times: times, Items: chosen})
-	got := ""
-	if err != nil {
-		got = worlddtest.Code(err) + ": " + err.Error()
-	}
+	got := kittest.Describe(err)
 	if got != want || err != nil && r.Hash() != before {
-		r.t.Fatalf("got %q, want %q", got, want)
+		r.T.Fatalf("got %q, want %q", got, want)
 	}
 }
 
 func (r *rig) has(want string) {
-	r.t.Helper()
+	r.T.Helper()
 	var stacks []string
 	r.Do(func(tx *worldd.Tx) {
 		for _, item := range tx.Items("a") {
@@ -81,7 +78,7 @@ func (r *rig) has(want string) {
 		}
 	})
 	if got := fmt.Sprint(stacks); got != "["+want+"]" {
-		r.t.Fatalf("the bag has %s, want %s", got, want)
+		r.T.Fatalf("the bag has %s, want %s", got, want)
 	}
 }
 

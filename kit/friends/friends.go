@@ -105,13 +105,13 @@ func declare(g *worldd.Game) *Friends {
 		func(r request) time.Time { return r.Expires }, f.expire)
 	f.records = worldd.NewTable[record](g, "friends.records")
 
-	f.Request = command(g, "request", f.request)
-	f.Accept = command(g, "accept", f.accept)
-	f.Decline = command(g, "decline", f.decline)
-	f.Cancel = command(g, "cancel", f.cancel)
-	f.Remove = command(g, "remove", f.remove)
-	f.Block = command(g, "block", f.block)
-	f.Unblock = command(g, "unblock", f.unblock)
+	f.Request = worldd.NewCommand(g, "friends.request", withOther(f.request))
+	f.Accept = worldd.NewCommand(g, "friends.accept", withOther(f.accept))
+	f.Decline = worldd.NewCommand(g, "friends.decline", withOther(f.decline))
+	f.Cancel = worldd.NewCommand(g, "friends.cancel", withOther(f.cancel))
+	f.Remove = worldd.NewCommand(g, "friends.remove", withOther(f.remove))
+	f.Block = worldd.NewCommand(g, "friends.block", withOther(f.block))
+	f.Unblock = worldd.NewCommand(g, "friends.unblock", withOther(f.unblock))
 	f.Blocked = worldd.NewLookup(g, "friends.blocked", f.blocks.Page)
 	shown := worldd.Show{Fields: []string{"name", "state", "online"}}
 	f.List = worldd.NewView(g, "friends.list", f.byPlayer, shown, ownList)
@@ -126,14 +126,14 @@ func declare(g *worldd.Game) *Friends {
 	return f
 }
 
-// command declares a command that names another player. Its handler is given that player's account.
-func command(g *worldd.Game, name string, run func(*worldd.Tx, string) error) worldd.Command[Who, struct{}] {
-	return worldd.NewCommand(g, "friends."+name, func(tx *worldd.Tx, who Who) (none struct{}, _ error) {
+// withOther makes the handler of a command that names another player. It gives run that player's account.
+func withOther(run func(*worldd.Tx, string) error) func(*worldd.Tx, Who) (struct{}, error) {
+	return social.NoResult(func(tx *worldd.Tx, who Who) error {
 		other, err := social.Other(tx, who.Name)
 		if err != nil {
-			return none, err
+			return err
 		}
-		return none, run(tx, other)
+		return run(tx, other)
 	})
 }
 

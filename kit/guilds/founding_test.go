@@ -10,6 +10,7 @@ import (
 	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/guilds"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 func TestFoundingCostsWhatWasShown(t *testing.T) {
@@ -18,16 +19,16 @@ func TestFoundingCostsWhatWasShown(t *testing.T) {
 	shown := ask(r, ann, r.Terms, none{}).Cost
 	founding := guilds.Founding{Name: "  Red   Fox ", Cost: &shown}
 	r.deploy("gold = 50}", "gold = 1001}")
-	call(r, ann, r.Found, founding, "price_changed")
-	call(r, ann, r.Found, guilds.Founding{Name: "Red Fox"}, "insufficient_funds")
+	kittest.Call(r, ann, r.Found, founding, "price_changed")
+	kittest.Call(r, ann, r.Found, guilds.Founding{Name: "Red Fox"}, "insufficient_funds")
 	r.deploy()
-	call(r, r.Join("nameless"), r.Found, founding, "no_name")
-	r.expect(len(rows(r, ann, r.Own))+len(rows(r, ann, r.Membership)), 0)
+	kittest.Call(r, r.Join("nameless"), r.Found, founding, "no_name")
+	r.Expect(len(rows(r, ann, r.Own))+len(rows(r, ann, r.Membership)), 0)
 
-	call(r, ann, r.Found, founding, "")
-	call(r, ann, r.Found, guilds.Founding{Name: "Another"}, "in_guild")
-	r.has(ann.Account, "gold:950")
-	r.expect(rows(r, ann, r.Own)[0].Name, "Red Fox")
+	kittest.Call(r, ann, r.Found, founding, "")
+	kittest.Call(r, ann, r.Found, guilds.Founding{Name: "Another"}, "in_guild")
+	r.ExpectGoods(ann.Account, "gold:950")
+	r.Expect(rows(r, ann, r.Own)[0].Name, "Red Fox")
 	r.expectRoster(ann, "Ann leader")
 }
 
@@ -37,21 +38,21 @@ func TestANameCannotBeImitatedAndRestsAfterItsGuild(t *testing.T) {
 	bob := r.join("Bob")
 	for _, name := range []string{"", "P", "1st", "<b>x</b>", "a\u202eb", "a\u3164", "a\x00", strings.Repeat("a", 25),
 		"a\u0301\u0301\u0301\u0301"} {
-		call(r, bob, r.Found, guilds.Founding{Name: name}, "bad_name")
+		kittest.Call(r, bob, r.Found, guilds.Founding{Name: name}, "bad_name")
 	}
 	for _, name := range []string{"paco inc", "PacoInc", "Расо Inc", "Pac0 lnc", "Ｐaco Inc"} {
-		call(r, bob, r.Found, guilds.Founding{Name: name}, "name_taken")
+		kittest.Call(r, bob, r.Found, guilds.Founding{Name: name}, "name_taken")
 	}
 
 	same := guilds.Founding{Name: "Paco Inc"}
-	call(r, ann, r.Disband, none{}, "")
-	call(r, bob, r.Found, same, "name_resting")
-	call(r, ann, r.Found, same, "")
-	r.do(worldd.DeleteAccount{Account: ann.Account})
+	kittest.Call(r, ann, r.Disband, none{}, "")
+	kittest.Call(r, bob, r.Found, same, "name_resting")
+	kittest.Call(r, ann, r.Found, same, "")
+	r.Apply(worldd.DeleteAccount{Account: ann.Account})
 	r.Skip(29 * day)
-	call(r, bob, r.Found, same, "name_resting")
+	kittest.Call(r, bob, r.Found, same, "name_resting")
 	r.Skip(day)
-	call(r, bob, r.Found, same, "")
+	kittest.Call(r, bob, r.Found, same, "")
 }
 
 func TestDisbandingPaysTheLeaderAndLeavesNothingBehind(t *testing.T) {
@@ -61,83 +62,83 @@ func TestDisbandingPaysTheLeaderAndLeavesNothingBehind(t *testing.T) {
 	cy := r.join("Cy")
 	invitation := r.invite(bob, "Cy")
 	bank := r.bankOf(ann)
-	call(r, bob, r.Deposit, gold(500), "")
-	call(r, bob, r.Deposit, some(r.give(bob, "ore", 7, nil), 7), "")
-	call(r, bob, r.Withdraw, gold(1), "")
-	call(r, bob, r.Disband, none{}, "low_rank")
-	call(r, ann, r.Leave, none{}, "leader")
+	kittest.Call(r, bob, r.Deposit, gold(500), "")
+	kittest.Call(r, bob, r.Deposit, some(r.give(bob, "ore", 7, nil), 7), "")
+	kittest.Call(r, bob, r.Withdraw, gold(1), "")
+	kittest.Call(r, bob, r.Disband, none{}, "low_rank")
+	kittest.Call(r, ann, r.Leave, none{}, "leader")
 
 	r.give(ann, "steel_sword", 1, nil)
-	r.do(worldd.UpdateContainer{Holder: ann.Account, Capacity: new(int64(1))})
-	call(r, ann, r.Disband, none{}, "bag_full")
-	r.do(worldd.UpdateContainer{Holder: ann.Account})
+	r.Apply(worldd.UpdateContainer{Holder: ann.Account, Capacity: new(int64(1))})
+	kittest.Call(r, ann, r.Disband, none{}, "bag_full")
+	r.Apply(worldd.UpdateContainer{Holder: ann.Account})
 	r.deploy("max = 5000", "max = 1448")
-	call(r, ann, r.Disband, none{}, "bag_full")
+	kittest.Call(r, ann, r.Disband, none{}, "bag_full")
 	r.deploy("max = 5000", "max = 1449")
-	call(r, ann, r.Disband, none{}, "")
-	r.has(ann.Account, "gold:1449 ore:7 steel_sword:1")
+	kittest.Call(r, ann, r.Disband, none{}, "")
+	r.ExpectGoods(ann.Account, "gold:1449 ore:7 steel_sword:1")
 	r.expectNews(bob, "invited Ann, ranked Ann officer, disbanded Ann")
 	r.expectNews(cy, "invited Bob, cancelled Bob")
-	call(r, cy, r.Accept, invitation, "no_invitation")
-	call(r, bob, r.Leave, none{}, "no_guild")
+	kittest.Call(r, cy, r.Accept, invitation, "no_invitation")
+	kittest.Call(r, bob, r.Leave, none{}, "no_guild")
 
 	r.Skip(30 * day)
-	r.Do(func(tx *Tx) { r.expect([]any{tx.Exists(bank), guilds.CountRows(r.Guilds, tx)}, "[false 0]") })
+	r.Do(func(tx *Tx) { r.Expect([]any{tx.Exists(bank), guilds.CountRows(r.Guilds, tx)}, "[false 0]") })
 }
 
 func TestTheLastMemberTakesTheBankOrIsDeletedWithIt(t *testing.T) {
 	r := newRig(t)
 	ann := r.founder("Ann", "Foxes")
-	call(r, ann, r.Deposit, gold(100), "")
-	call(r, ann, r.Leave, none{}, "")
-	r.has(ann.Account, "gold:950")
+	kittest.Call(r, ann, r.Deposit, gold(100), "")
+	kittest.Call(r, ann, r.Leave, none{}, "")
+	r.ExpectGoods(ann.Account, "gold:950")
 
 	bob := r.founder("Bob", "Owls")
 	bank := r.bankOf(bob)
-	call(r, bob, r.Deposit, gold(100), "")
-	call(r, bob, r.Deposit, some(r.give(bob, "ore", 7, nil), 7), "")
+	kittest.Call(r, bob, r.Deposit, gold(100), "")
+	kittest.Call(r, bob, r.Deposit, some(r.give(bob, "ore", 7, nil), 7), "")
 	invitation := r.invite(bob, "Ann")
-	r.do(worldd.DeleteAccount{Account: bob.Account})
-	call(r, ann, r.Accept, invitation, "no_invitation")
+	r.Apply(worldd.DeleteAccount{Account: bob.Account})
+	kittest.Call(r, ann, r.Accept, invitation, "no_invitation")
 	r.Skip(30 * day)
-	r.Do(func(tx *Tx) { r.expect([]any{tx.Exists(bank), guilds.CountRows(r.Guilds, tx)}, "[false 0]") })
+	r.Do(func(tx *Tx) { r.Expect([]any{tx.Exists(bank), guilds.CountRows(r.Guilds, tx)}, "[false 0]") })
 }
 
 func TestTheDeadCannotMoveGoods(t *testing.T) {
 	r := newRig(t)
 	ann := r.founder("Ann", "Foxes")
 	bob := r.join("Bob")
-	call(r, ann, r.Deposit, gold(10), "")
+	kittest.Call(r, ann, r.Deposit, gold(10), "")
 	r.dead[ann.Entity] = true
 	r.dead[bob.Entity] = true
-	call(r, bob, r.Found, guilds.Founding{Name: "Owls"}, "dead")
-	call(r, ann, r.Deposit, gold(1), "dead")
-	call(r, ann, r.Withdraw, gold(1), "dead")
-	call(r, ann, r.Disband, none{}, "dead")
+	kittest.Call(r, bob, r.Found, guilds.Founding{Name: "Owls"}, "dead")
+	kittest.Call(r, ann, r.Deposit, gold(1), "dead")
+	kittest.Call(r, ann, r.Withdraw, gold(1), "dead")
+	kittest.Call(r, ann, r.Disband, none{}, "dead")
 }
 
 func TestOnlyMembersHearTheChannel(t *testing.T) {
-	r := declare(t, true).start()
+	r := declare(t, true).start(t)
 	ann := r.founder("Ann", "Foxes")
 	bob := r.enrol(ann, "Bob", "recruit")
 	cy := r.founder("Cy", "Owls")
 	draft := chat.Draft{Channel: guilds.Channel, Text: "hello"}
-	call(r, ann, r.chat.Send, draft, "")
-	call(r, ann, r.Kick, r.target(bob), "")
-	call(r, ann, r.chat.Send, draft, "")
-	call(r, bob, r.chat.Send, draft, "no_guild")
+	kittest.Call(r, ann, r.chat.Send, draft, "")
+	kittest.Call(r, ann, r.Kick, r.target(bob), "")
+	kittest.Call(r, ann, r.chat.Send, draft, "")
+	kittest.Call(r, bob, r.chat.Send, draft, "no_guild")
 	for p, lines := range map[*Player]int{ann: 2, bob: 1, cy: 0} {
-		r.expect(len(worlddtest.Heard(p, r.chat.Line)), lines)
+		r.Expect(len(worlddtest.Heard(p, r.chat.Line)), lines)
 	}
-	call(r, ann, r.Disband, none{}, "")
+	kittest.Call(r, ann, r.Disband, none{}, "")
 }
 
 func TestTheDefaultsNeedNoSettings(t *testing.T) {
 	r := newRig(t, manifest[strings.Index(manifest, "[game.guilds]"):], "")
 	ann := r.founder("Ann", "Foxes")
 	bob := r.enrol(ann, "Bob", "member")
-	r.has(ann.Account, "gold:1000")
-	r.expect(ask(r, bob, r.Allowance, none{}), guilds.Allowance{Money: []goods.Money{}, Items: 5})
+	r.ExpectGoods(ann.Account, "gold:1000")
+	r.Expect(ask(r, bob, r.Allowance, none{}), guilds.Allowance{Money: []goods.Money{}, Items: 5})
 }
 
 // fatal is a TB that ends a call with its first complaint.

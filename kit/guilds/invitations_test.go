@@ -8,6 +8,7 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/guilds"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 func TestBothSidesLearnHowAnInvitationEnds(t *testing.T) {
@@ -15,12 +16,12 @@ func TestBothSidesLearnHowAnInvitationEnds(t *testing.T) {
 	ann := r.founder("Ann", "Foxes")
 	bob := r.join("Bob")
 	invitation := r.invite(ann, "bob")
-	call(r, ann, r.Invite, guilds.Invitee{Name: "Bob"}, "already_invited")
+	kittest.Call(r, ann, r.Invite, guilds.Invitee{Name: "Bob"}, "already_invited")
 	shown := rows(r, bob, r.Invitations)[0]
-	r.expect([]string{shown.GuildName, shown.Name, rows(r, ann, r.Invited)[0].Name}, "[Foxes Ann Bob]")
-	call(r, bob, r.Decline, invitation, "")
+	r.Expect([]string{shown.GuildName, shown.Name, rows(r, ann, r.Invited)[0].Name}, "[Foxes Ann Bob]")
+	kittest.Call(r, bob, r.Decline, invitation, "")
 	r.expectNews(ann, "declined Bob")
-	call(r, ann, r.Cancel, r.invite(ann, "Bob"), "")
+	kittest.Call(r, ann, r.Cancel, r.invite(ann, "Bob"), "")
 	r.expectNews(bob, "invited Ann, invited Ann, cancelled Ann")
 
 	invitation = r.invite(ann, "Bob")
@@ -28,15 +29,15 @@ func TestBothSidesLearnHowAnInvitationEnds(t *testing.T) {
 	r.Skip(3 * day)
 	r.expectNews(ann, "lapsed Bob")
 	r.expectNews(bob, "invited Ann, cancelled Ann")
-	call(r, bob, r.Accept, invitation, "no_invitation")
+	kittest.Call(r, bob, r.Accept, invitation, "no_invitation")
 
 	cy := r.founder("Cy", "Owls")
 	r.invite(cy, "Bob")
-	call(r, bob, r.Accept, r.invite(ann, "Bob"), "")
+	kittest.Call(r, bob, r.Accept, r.invite(ann, "Bob"), "")
 	r.expectNews(ann, "accepted Bob")
 	r.expectNews(cy, "declined Bob")
-	r.expect(len(rows(r, bob, r.Invitations))+len(rows(r, cy, r.Invited)), 0)
-	call(r, cy, r.Invite, guilds.Invitee{Name: "Bob"}, "in_guild")
+	r.Expect(len(rows(r, bob, r.Invitations))+len(rows(r, cy, r.Invited)), 0)
+	kittest.Call(r, cy, r.Invite, guilds.Invitee{Name: "Bob"}, "in_guild")
 }
 
 func TestAnInvitationIsOnlyForThoseItConcerns(t *testing.T) {
@@ -46,19 +47,19 @@ func TestAnInvitationIsOnlyForThoseItConcerns(t *testing.T) {
 	cy := r.enrol(ann, "Cy", "recruit")
 	di := r.join("Di")
 	eve := r.join("Eve")
-	call(r, cy, r.Invite, guilds.Invitee{Name: "Di"}, "low_rank")
-	call(r, ann, r.Invite, guilds.Invitee{Name: "Ann"}, "nobody")
+	kittest.Call(r, cy, r.Invite, guilds.Invitee{Name: "Di"}, "low_rank")
+	kittest.Call(r, ann, r.Invite, guilds.Invitee{Name: "Ann"}, "nobody")
 
 	toDi := r.invite(ann, "Di")
-	call(r, eve, r.Accept, toDi, "no_invitation")
-	call(r, eve, r.Decline, toDi, "no_invitation")
-	call(r, r.founder("Flo", "Owls"), r.Cancel, toDi, "no_invitation")
-	call(r, bob, r.Cancel, toDi, "low_rank")
-	call(r, ann, r.Cancel, r.invite(bob, "Eve"), "")
+	kittest.Call(r, eve, r.Accept, toDi, "no_invitation")
+	kittest.Call(r, eve, r.Decline, toDi, "no_invitation")
+	kittest.Call(r, r.founder("Flo", "Owls"), r.Cancel, toDi, "no_invitation")
+	kittest.Call(r, bob, r.Cancel, toDi, "low_rank")
+	kittest.Call(r, ann, r.Cancel, r.invite(bob, "Eve"), "")
 
 	toEve := r.invite(ann, "Eve")
-	call(r, di, r.Accept, toDi, "")
-	call(r, eve, r.Accept, toEve, "guild_full")
+	kittest.Call(r, di, r.Accept, toDi, "")
+	kittest.Call(r, eve, r.Accept, toEve, "guild_full")
 }
 
 func TestBlockingStopsInvitations(t *testing.T) {
@@ -67,20 +68,20 @@ func TestBlockingStopsInvitations(t *testing.T) {
 	bob := r.join("Bob")
 	invitation := r.invite(ann, "Bob")
 	r.blocks[[2]string{bob.Account, ann.Account}] = true
-	call(r, bob, r.Accept, invitation, "blocked")
-	call(r, bob, r.Decline, invitation, "")
-	call(r, ann, r.Invite, guilds.Invitee{Name: "Bob"}, "blocked")
+	kittest.Call(r, bob, r.Accept, invitation, "blocked")
+	kittest.Call(r, bob, r.Decline, invitation, "")
+	kittest.Call(r, ann, r.Invite, guilds.Invitee{Name: "Bob"}, "blocked")
 }
 
 func TestAnInvitationEndsWithEitherParty(t *testing.T) {
 	for name, end := range map[string]func(r *rig, leader, from, to *Player){
-		"kicked":         func(r *rig, leader, from, _ *Player) { call(r, leader, r.Kick, r.target(from), "") },
+		"kicked":         func(r *rig, leader, from, _ *Player) { kittest.Call(r, leader, r.Kick, r.target(from), "") },
 		"demoted":        func(r *rig, leader, from, _ *Player) { r.setRank(leader, from, "recruit", "") },
-		"left":           func(r *rig, _, from, _ *Player) { call(r, from, r.Leave, none{}, "") },
-		"sender frozen":  func(r *rig, _, from, _ *Player) { r.do(worldd.Freeze{Account: from.Account}) },
-		"sender deleted": func(r *rig, _, from, _ *Player) { r.do(worldd.DeleteAccount{Account: from.Account}) },
-		"frozen":         func(r *rig, _, _, to *Player) { r.do(worldd.Freeze{Account: to.Account}) },
-		"deleted":        func(r *rig, _, _, to *Player) { r.do(worldd.DeleteAccount{Account: to.Account}) },
+		"left":           func(r *rig, _, from, _ *Player) { kittest.Call(r, from, r.Leave, none{}, "") },
+		"sender frozen":  func(r *rig, _, from, _ *Player) { r.Apply(worldd.Freeze{Account: from.Account}) },
+		"sender deleted": func(r *rig, _, from, _ *Player) { r.Apply(worldd.DeleteAccount{Account: from.Account}) },
+		"frozen":         func(r *rig, _, _, to *Player) { r.Apply(worldd.Freeze{Account: to.Account}) },
+		"deleted":        func(r *rig, _, _, to *Player) { r.Apply(worldd.DeleteAccount{Account: to.Account}) },
 		"hibernated": func(r *rig, _, from, to *Player) {
 			from.Leave()
 			to.Leave()
@@ -95,8 +96,8 @@ func TestAnInvitationEndsWithEitherParty(t *testing.T) {
 			cy := r.join("Cy")
 			invitation := r.invite(bob, "Cy")
 			end(r, ann, bob, cy)
-			r.expect(len(rows(r, ann, r.Invited)), 0)
-			call(r, ann, r.Cancel, invitation, "no_invitation")
+			r.Expect(len(rows(r, ann, r.Invited)), 0)
+			kittest.Call(r, ann, r.Cancel, invitation, "no_invitation")
 		})
 	}
 }
@@ -110,7 +111,7 @@ func TestAnInvitationFromADungeonStillExpires(t *testing.T) {
 	ann.Leave()
 	r.Step(2)
 	r.Skip(3 * day)
-	r.expect(len(rows(r, bob, r.Invitations)), 0)
+	r.Expect(len(rows(r, bob, r.Invitations)), 0)
 }
 
 func TestSpamShutsNobodyOut(t *testing.T) {
@@ -120,7 +121,7 @@ func TestSpamShutsNobodyOut(t *testing.T) {
 		r.invite(r.founder(fmt.Sprint("Spam", i), fmt.Sprint("Guild ", i)), "Bob")
 	}
 	open := rows(r, bob, r.Invitations)
-	r.expect([]any{len(open), open[0].Name, open[19].Name}, "[20 Spam1 Spam20]")
+	r.Expect([]any{len(open), open[0].Name, open[19].Name}, "[20 Spam1 Spam20]")
 
 	ann := r.founder("Ann", "Foxes")
 	for i := range 10 {
@@ -128,14 +129,14 @@ func TestSpamShutsNobodyOut(t *testing.T) {
 		r.Skip(3 * time.Second)
 		r.invite(ann, fmt.Sprint("Guest", i))
 	}
-	call(r, ann, r.Invite, guilds.Invitee{Name: "Bob"}, "too_many")
+	kittest.Call(r, ann, r.Invite, guilds.Invitee{Name: "Bob"}, "too_many")
 
 	cy := r.founder("Cy", "Owls")
 	for range 9 {
-		call(r, cy, r.Cancel, r.invite(cy, "Bob"), "")
+		kittest.Call(r, cy, r.Cancel, r.invite(cy, "Bob"), "")
 	}
 	worlddtest.Heard(bob, r.News)
-	call(r, cy, r.Invite, guilds.Invitee{Name: "Bob"}, "too_fast")
+	kittest.Call(r, cy, r.Invite, guilds.Invitee{Name: "Bob"}, "too_fast")
 	r.expectNews(bob, "")
 }
 
@@ -145,11 +146,11 @@ func TestJoiningIsADeedOnceADay(t *testing.T) {
 	bob := r.enrol(ann, "Bob", "recruit")
 	for i, wait := range []time.Duration{time.Hour, day} {
 		r.Skip(wait)
-		call(r, bob, r.Leave, none{}, "")
-		call(r, bob, r.Accept, r.invite(ann, "Bob"), "")
+		kittest.Call(r, bob, r.Leave, none{}, "")
+		kittest.Call(r, bob, r.Accept, r.invite(ann, "Bob"), "")
 		r.Do(func(tx *Tx) {
 			sum, _ := r.deeds.Get(tx, bob.Account+" join_guild")
-			r.expect(sum.Count, i+1)
+			r.Expect(sum.Count, i+1)
 		})
 	}
 }

@@ -16,37 +16,16 @@ const (
 	maxLetters = 24
 )
 
-// maxMarks bounds the combining marks in a row. A pile of them would cover the lines around the name.
-const maxMarks = 3
-
 // cleanName returns a guild's name with single spaces between its words, or refuses it.
 func cleanName(text string) (string, error) {
 	name := strings.Join(strings.Fields(text), " ")
 	first, _ := utf8.DecodeRuneInString(name)
 	length := utf8.RuneCountInString(name)
-	if length < minLetters || length > maxLetters || !unicode.IsLetter(first) || !isPlain(name) {
+	if length < minLetters || length > maxLetters || !unicode.IsLetter(first) || !social.IsPlainName(name) {
 		return "", worldd.Refuse("bad_name",
 			"a guild's name is %d to %d letters, digits and spaces, and begins with a letter", minLetters, maxLetters)
 	}
 	return name, nil
-}
-
-// isPlain reports whether a name has only spaces, and visible letters and digits.
-func isPlain(name string) bool {
-	marks := 0
-	for _, r := range name {
-		if unicode.IsMark(r) {
-			marks++
-		} else {
-			marks = 0
-		}
-		isAllowed := r == ' ' || unicode.In(r, unicode.L, unicode.M, unicode.Nd)
-		isInvisible := unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
-		if marks > maxMarks || !isAllowed || isInvisible {
-			return false
-		}
-	}
-	return true
 }
 
 // restingName keeps the name of a guild that has ended for its last leader. The row's key is that account, so nobody

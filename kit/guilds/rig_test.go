@@ -13,6 +13,7 @@ import (
 	"github.com/worlddb/worldd/kit/guilds"
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 const manifest = `
@@ -44,9 +45,8 @@ type (
 
 // rig is a world with guilds. In place of other modules, it has maps that say who is dead and who has blocked whom.
 type rig struct {
-	*worlddtest.World
+	kittest.Rig
 	*guilds.Guilds
-	t      *testing.T
 	files  fstest.MapFS
 	game   *worldd.Game
 	chat   *chat.Chat
@@ -58,7 +58,7 @@ type rig struct {
 type deeds struct{ Count int64 }
 
 func declare(t *testing.T, hasChat bool, changes ...string) *rig {
-	r := &rig{t: t, files: fstest.MapFS{}, dead: map[worldd.Entity]bool{}, blocks: map[[2]string]bool{}}
+	r := &rig{Rig: kittest.Rig{T: t}, files: fstest.MapFS{}, dead: map[worldd.Entity]bool{}, blocks: map[[2]string]bool{}}
 	r.writeManifest(changes...)
 	r.game = worldd.NewGameFS(r.files)
 	if hasChat {
@@ -89,53 +89,43 @@ func (r *rig) writeManifest(changes ...string) {
 	r.files["world.toml"] = &fstest.MapFile{Data: []byte(strings.NewReplacer(changes...).Replace(manifest))}
 }
 
-func (r *rig) start() *rig {
-	r.t.Parallel()
-	r.World = worlddtest.New(r.t, r.game)
+func (r *rig) start(t *testing.T) *rig {
+	t.Parallel()
+	r.World = worlddtest.New(r.T, r.game)
 	return r
 }
 
-func newRig(t *testing.T, changes ...string) *rig { return declare(t, false, changes...).start() }
+func newRig(t *testing.T, changes ...string) *rig { return declare(t, false, changes...).start(t) }
 
 func (r *rig) deploy(changes ...string) {
 	r.writeManifest(changes...)
 	r.Deploy(r.game)
 }
 
-func (r *rig) do(ops ...worldd.Op) (last worldd.Result) {
-	r.t.Helper()
-	r.Do(func(tx *Tx) {
-		for _, op := range ops {
-			last = tx.Do(op)
-		}
-	})
-	return last
-}
-
 // join returns a player with 1,000 gold. Its account is "id-" and its name.
 func (r *rig) join(name string) *Player {
 	p := r.Join("id-" + name)
-	r.do(worldd.ClaimName{Account: p.Account, Name: name}, worldd.Mint{To: p.Account, Currency: "gold", Amount: 1000})
+	r.Apply(worldd.ClaimName{Account: p.Account, Name: name}, worldd.Mint{To: p.Account, Currency: "gold", Amount: 1000})
 	return p
 }
 
 func (r *rig) founder(name, guild string) *Player {
-	r.t.Helper()
+	r.T.Helper()
 	p := r.join(name)
-	call(r, p, r.Found, guilds.Founding{Name: guild}, "")
+	kittest.Call(r, p, r.Found, guilds.Founding{Name: guild}, "")
 	return p
 }
 
 func (r *rig) invite(from *Player, name string) guilds.Ref {
-	r.t.Helper()
-	return guilds.Ref{Invitation: call(r, from, r.Invite, guilds.Invitee{Name: name}, "")}
+	r.T.Helper()
+	return guilds.Ref{Invitation: kittest.Call(r, from, r.Invite, guilds.Invitee{Name: name}, "")}
 }
 
 // enrol has a member bring in a new player, and give it a rank unless that is "recruit".
 func (r *rig) enrol(by *Player, name, rank string) *Player {
-	r.t.Helper()
+	r.T.Helper()
 	p := r.join(name)
-	call(r, p, r.Accept, r.invite(by, name), "")
+	kittest.Call(r, p, r.Accept, r.invite(by, name), "")
 	if rank != "recruit" {
 		r.setRank(by, p, rank, "")
 	}
@@ -143,43 +133,32 @@ func (r *rig) enrol(by *Player, name, rank string) *Player {
 }
 
 func (r *rig) target(p *Player) guilds.Target {
-	r.t.Helper()
+	r.T.Helper()
 	return guilds.Target{Member: goods.Number(rows(r, p, r.Membership)[0].Number)}
 }
 
 func (r *rig) setRank(by, p *Player, rank, code string) {
-	r.t.Helper()
-	call(r, by, r.SetRank, guilds.Appointment{Member: r.target(p).Member, Rank: rank}, code)
+	r.T.Helper()
+	kittest.Call(r, by, r.SetRank, guilds.Appointment{Member: r.target(p).Member, Rank: rank}, code)
 }
 
 func (r *rig) give(p *Player, kind string, quantity int64, attrs any) worldd.ItemID {
-	return r.do(worldd.CreateItem{To: p.Account, Kind: kind, Quantity: &quantity, Attrs: attrs}).Item
-}
-
-// call runs a command as a player. It checks the code of the refusal, and that a refused command changes nothing.
-func call[A, R any](r *rig, p *Player, command worldd.Command[A, R], args A, code string) R {
-	r.t.Helper()
-	before := r.Hash()
-	result, err := worlddtest.Call(p, command, args)
-	if worlddtest.Code(err) != code || err != nil && r.Hash() != before {
-		r.t.Fatalf("%s %+v: got %v (%s), want %q", command.Name(), args, err, worlddtest.Code(err), code)
-	}
-	return result
+	return r.Apply(worldd.CreateItem{To: p.Account, Kind: kind, Quantity: &quantity, Attrs: attrs}).Item
 }
 
 func ask[A, R any](r *rig, p *Player, query worldd.Lookup[A, R], args A) R {
-	r.t.Helper()
+	r.T.Helper()
 	result, err := worlddtest.Ask(p, query, args)
-	r.expect(err, nil)
+	r.Expect(err, nil)
 	return result
 }
 
 // rows returns what a view shows, and checks that it shows no account's id.
 func rows[T any](r *rig, p *Player, view worldd.View[none, T]) (values []T) {
-	r.t.Helper()
+	r.T.Helper()
 	all, err := worlddtest.Rows(p, view, none{})
 	if err != nil || strings.Contains(fmt.Sprint(all), "id-") {
-		r.t.Fatalf("%s: %v, %v", view.Name(), all, err)
+		r.T.Fatalf("%s: %v, %v", view.Name(), all, err)
 	}
 	for _, row := range all {
 		values = append(values, row.Value)
@@ -187,30 +166,23 @@ func rows[T any](r *rig, p *Player, view worldd.View[none, T]) (values []T) {
 	return values
 }
 
-func (r *rig) expect(got, want any) {
-	r.t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		r.t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
 // expectLines checks some values, each of which describe turns into words.
 func expectLines[T any](r *rig, values []T, describe func(T) []any, want string) {
-	r.t.Helper()
+	r.T.Helper()
 	var lines []string
 	for _, value := range values {
 		lines = append(lines, strings.Join(strings.Fields(fmt.Sprintln(describe(value)...)), " "))
 	}
-	r.expect(strings.Join(lines, ", "), want)
+	r.Expect(strings.Join(lines, ", "), want)
 }
 
 func (r *rig) expectRoster(p *Player, want string) {
-	r.t.Helper()
+	r.T.Helper()
 	expectLines(r, rows(r, p, r.Roster), func(m guilds.Member) []any { return []any{m.Name, m.Rank} }, want)
 }
 
 func (r *rig) expectLog(p *Player, want string) {
-	r.t.Helper()
+	r.T.Helper()
 	describe := func(e guilds.Entry) []any {
 		if e.Count == 0 {
 			return []any{e.Name, e.Action, e.What}
@@ -222,22 +194,9 @@ func (r *rig) expectLog(p *Player, want string) {
 
 // expectNews checks what a player has been told since the last check.
 func (r *rig) expectNews(p *Player, want string) {
-	r.t.Helper()
+	r.T.Helper()
 	describe := func(n guilds.News) []any { return []any{n.Event, n.Name, n.Rank} }
 	expectLines(r, worlddtest.Heard(p, r.News), describe, want)
-}
-
-// has checks a holder's goods, as in "gold:100 ore:1".
-func (r *rig) has(holder, want string) {
-	r.t.Helper()
-	var all map[string]int64
-	r.Do(func(tx *Tx) {
-		all = tx.Balances(holder)
-		for _, item := range tx.Items(holder) {
-			all[item.Kind] += item.Quantity
-		}
-	})
-	r.expect(all, "map["+want+"]")
 }
 
 func (r *rig) bankOf(p *Player) string { return guilds.BankOf(rows(r, p, r.Own)[0].Number) }

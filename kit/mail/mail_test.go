@@ -2,7 +2,6 @@ package mail_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/worlddb/worldd/kit/mail"
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 const manifest = `
@@ -30,8 +30,7 @@ type (
 )
 
 type rig struct {
-	*worlddtest.World
-	t    *testing.T
+	kittest.Rig
 	mail *mail.Mail
 }
 
@@ -56,27 +55,20 @@ func (r *rig) declare(text string) *worldd.Game {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{t: t}
+	r := &rig{Rig: kittest.Rig{T: t}}
 	r.World = worlddtest.New(t, r.declare(manifest))
 	return r
 }
 
 // join gives a player its account's name in capitals, and 100 gold.
 func (r *rig) join(account string) *Player {
-	p := r.Join(account)
-	r.do(worldd.ClaimName{Account: account, Name: strings.ToUpper(account)})
-	r.do(worldd.Mint{To: account, Currency: "gold", Amount: 100})
+	p := r.JoinNamed(account)
+	r.Apply(worldd.Mint{To: account, Currency: "gold", Amount: 100})
 	return p
 }
 
-func (r *rig) do(op worldd.Op) (result worldd.Result) {
-	r.t.Helper()
-	r.Do(func(tx *Tx) { result = tx.Do(op) })
-	return result
-}
-
 func (r *rig) ore(p *Player, n int64) goods.Pick {
-	item := r.do(worldd.CreateItem{To: p.Account, Kind: "iron_ore", Quantity: &n}).Item
+	item := r.Apply(worldd.CreateItem{To: p.Account, Kind: "iron_ore", Quantity: &n}).Item
 	return goods.Pick{Items: []goods.Lot{{Item: goods.Number(item)}}}
 }
 
@@ -84,31 +76,20 @@ func gold(amount goods.Number) goods.Pick {
 	return goods.Pick{Money: []goods.Money{{Currency: "gold", Amount: amount}}}
 }
 
-// call runs a command as a player. It checks the code of the refusal, and that a refused command changes nothing. It
-// returns the refusal's message.
-func call[A, R any](r *rig, p *Player, command worldd.Command[A, R], args A, code string) string {
-	r.t.Helper()
-	before := r.Hash()
+// refusal checks that a command is refused with a code, and returns the message.
+func refusal[A, R any](r *rig, p *Player, command worldd.Command[A, R], args A, code string) error {
+	r.T.Helper()
+	kittest.Call(r, p, command, args, code)
 	_, err := worlddtest.Call(p, command, args)
-	if worlddtest.Code(err) != code || err != nil && r.Hash() != before {
-		r.t.Fatalf("%s %+v: got %v (%s), want %q", command.Name(), args, err, worlddtest.Code(err), code)
-	}
-	return fmt.Sprint(err)
-}
-
-func (r *rig) expect(got, want any) {
-	r.t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		r.t.Fatalf("got %v, want %v", got, want)
-	}
+	return err
 }
 
 // search returns the sender and the subject of each letter that has a kind of goods, or of each letter.
 func (r *rig) search(p *Player, kind string) (all []string) {
-	r.t.Helper()
+	r.T.Helper()
 	for before, more := goods.Number(0), true; more; more = before != 0 {
 		page, err := worlddtest.Ask(p, r.mail.Search, mail.Query{Before: before, Kind: kind})
-		r.expect(err, nil)
+		r.Expect(err, nil)
 		for _, letter := range page.Letters {
 			all = append(all, letter.From+":"+letter.Subject)
 		}
@@ -119,11 +100,11 @@ func (r *rig) search(p *Player, kind string) (all []string) {
 
 // watch returns the ids of the letters in a view, with a "+" after those that have goods.
 func (r *rig) watch(p *Player, view worldd.View[none, mail.Envelope]) (ids []string) {
-	r.t.Helper()
+	r.T.Helper()
 	rows, err := worlddtest.Rows(p, view, none{})
-	r.expect(err, nil)
+	r.Expect(err, nil)
 	for _, row := range rows {
-		r.expect(row.Key+row.Owner+row.Value.To+row.Value.Sender, "")
+		r.Expect(row.Key+row.Owner+row.Value.To+row.Value.Sender, "")
 		ids = append(ids, row.Value.ID.String()+map[bool]string{true: "+"}[row.Value.HasGoods])
 	}
 	return ids
@@ -134,34 +115,34 @@ func TestTheViewsShowMailThatCameWhileAway(t *testing.T) {
 	a := r.join("a")
 	r.join("b").Leave()
 	r.Hibernate("b")
-	call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: gold(5)}, "")
-	call(r, a, r.mail.Send, mail.Draft{To: "b"}, "")
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: gold(5)}, "")
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b"}, "")
 	r.Crash()
 	b := r.Join("b")
-	r.expect([]any{r.watch(b, r.mail.Inbox), r.watch(b, r.mail.Unread), r.watch(a, r.mail.Inbox)}, "[[2 1+] [2] []]")
+	r.Expect([]any{r.watch(b, r.mail.Inbox), r.watch(b, r.mail.Unread), r.watch(a, r.mail.Inbox)}, "[[2 1+] [2] []]")
 
-	call(r, b, r.mail.MarkRead, mail.Ref{ID: 3}, "no_letter")
-	call(r, b, r.mail.MarkRead, mail.Ref{ID: 2}, "")
-	call(r, b, r.mail.MarkRead, mail.Ref{ID: 1}, "")
-	call(r, b, r.mail.Claim, mail.Ref{ID: 1}, "")
-	r.expect([]any{r.watch(b, r.mail.Inbox), r.watch(b, r.mail.Unread)}, "[[2 1] []]")
-	call(r, a, r.mail.Send, mail.Draft{To: "b"}, "")
-	r.expect(r.watch(b, r.mail.Unread), "[3]")
+	kittest.Call(r, b, r.mail.MarkRead, mail.Ref{ID: 3}, "no_letter")
+	kittest.Call(r, b, r.mail.MarkRead, mail.Ref{ID: 2}, "")
+	kittest.Call(r, b, r.mail.MarkRead, mail.Ref{ID: 1}, "")
+	kittest.Call(r, b, r.mail.Claim, mail.Ref{ID: 1}, "")
+	r.Expect([]any{r.watch(b, r.mail.Inbox), r.watch(b, r.mail.Unread)}, "[[2 1] []]")
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b"}, "")
+	r.Expect(r.watch(b, r.mail.Unread), "[3]")
 }
 
 func TestLettersAreFoundByTheirGoods(t *testing.T) {
 	r := newRig(t)
 	a := r.join("a")
 	b := r.join("b")
-	call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: "ore", Pick: r.ore(a, 1)}, "")
-	call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: "gold", Pick: gold(1)}, "")
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: "ore", Pick: r.ore(a, 1)}, "")
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: "gold", Pick: gold(1)}, "")
 	r.Do(func(tx *Tx) {
 		for range 199 {
 			r.mail.Post(tx, "b", "news", nil)
 		}
 	})
-	r.expect([]any{r.search(b, "iron_ore"), r.search(b, "gold"), r.search(b, "a/b")}, "[[A:ore] [A:gold] []]")
-	r.expect(len(r.search(b, "")), 201)
+	r.Expect([]any{r.search(b, "iron_ore"), r.search(b, "gold"), r.search(b, "a/b")}, "[[A:ore] [A:gold] []]")
+	r.Expect(len(r.search(b, "")), 201)
 }
 
 func TestASendersNameFollowsItAndItsWordsGoWithIt(t *testing.T) {
@@ -169,58 +150,58 @@ func TestASendersNameFollowsItAndItsWordsGoWithIt(t *testing.T) {
 	a := r.join("a")
 	b := r.join("b")
 	for range 24 {
-		call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: "secret"}, "")
+		kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: "secret"}, "")
 	}
-	call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: "secret", Body: "secret", Pick: gold(5)}, "")
-	r.do(worldd.ClaimName{Account: "a", Name: "Ann"})
-	r.expect(r.search(b, "gold"), "[Ann:secret]")
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: "secret", Body: "secret", Pick: gold(5)}, "")
+	r.Apply(worldd.ClaimName{Account: "a", Name: "Ann"})
+	r.Expect(r.search(b, "gold"), "[Ann:secret]")
 	b.Leave()
 	r.Hibernate("b")
 
-	r.do(worldd.DeleteAccount{Account: "a"})
+	r.Apply(worldd.DeleteAccount{Account: "a"})
 	for range 3 {
 		r.Crash()
 		r.Skip(time.Millisecond)
 	}
 	r.Skip(31 * 24 * time.Hour)
 	b = r.Join("b")
-	r.expect(r.search(b, ""), "[(deleted):]")
+	r.Expect(r.search(b, ""), "[(deleted):]")
 	r.Do(func(tx *Tx) {
 		names, _ := tx.DocNames("b", "", "", 100)
 		for _, name := range names {
 			var text json.RawMessage
 			tx.Doc("b", name, &text)
-			r.expect(strings.Contains(string(text), "secret"), false)
+			r.Expect(strings.Contains(string(text), "secret"), false)
 		}
 	})
-	call(r, b, r.mail.Return, mail.Ref{ID: 25}, "no_sender")
-	call(r, b, r.mail.Claim, mail.Ref{ID: 25}, "")
+	kittest.Call(r, b, r.mail.Return, mail.Ref{ID: 25}, "no_sender")
+	kittest.Call(r, b, r.mail.Claim, mail.Ref{ID: 25}, "")
 }
 
 func TestGoodsGoBackWhateverTheMaxHasBecome(t *testing.T) {
 	r := newRig(t)
 	a := r.join("a")
-	r.do(worldd.Mint{To: "a", Currency: "gold", Amount: 200})
+	r.Apply(worldd.Mint{To: "a", Currency: "gold", Amount: 200})
 	r.join("deleted")
 	r.join("idle")
 	unwilling := r.join("unwilling")
 	for _, to := range []string{"deleted", "idle", "unwilling"} {
-		call(r, a, r.mail.Send, mail.Draft{To: to, Subject: to, Pick: gold(90)}, "")
+		kittest.Call(r, a, r.mail.Send, mail.Draft{To: to, Subject: to, Pick: gold(90)}, "")
 	}
 	r.Deploy(r.declare(strings.Replace(manifest, "max = 1000", "max = 50", 1)))
-	r.do(worldd.DeleteAccount{Account: "deleted"})
-	call(r, unwilling, r.mail.Return, mail.Ref{ID: 1}, "")
-	call(r, unwilling, r.mail.Return, mail.Ref{ID: 1}, "no_letter")
+	r.Apply(worldd.DeleteAccount{Account: "deleted"})
+	kittest.Call(r, unwilling, r.mail.Return, mail.Ref{ID: 1}, "")
+	kittest.Call(r, unwilling, r.mail.Return, mail.Ref{ID: 1}, "no_letter")
 	r.Skip(31 * 24 * time.Hour)
-	r.expect(r.search(a, "gold"), "[:Returned: idle :Returned: unwilling :Returned: deleted]")
+	r.Expect(r.search(a, "gold"), "[:Returned: idle :Returned: unwilling :Returned: deleted]")
 
-	call(r, a, r.mail.Claim, mail.Ref{ID: 1}, "")
-	r.expect(call(r, a, r.mail.Claim, mail.Ref{ID: 1}, "over_cap"), "you cannot carry that much more money")
+	kittest.Call(r, a, r.mail.Claim, mail.Ref{ID: 1}, "")
+	r.Expect(refusal(r, a, r.mail.Claim, mail.Ref{ID: 1}, "over_cap"), "you cannot carry that much more money")
 	r.Deploy(r.declare(manifest))
 	for id := range goods.Number(3) {
-		call(r, a, r.mail.Claim, mail.Ref{ID: id + 1}, "")
+		kittest.Call(r, a, r.mail.Claim, mail.Ref{ID: id + 1}, "")
 	}
-	r.Do(func(tx *Tx) { r.expect(tx.Balance("a", "gold"), 300) })
+	r.Do(func(tx *Tx) { r.Expect(tx.Balance("a", "gold"), 300) })
 }
 
 func TestTheFullestMailboxGoesBackWhole(t *testing.T) {
@@ -228,18 +209,18 @@ func TestTheFullestMailboxGoesBackWhole(t *testing.T) {
 	r.Deploy(r.declare(strings.Replace(manifest, "per_sender = 30", "per_sender = 9999, capacity = 9999", 1)))
 	a := r.join("a")
 	r.join("b")
-	r.do(worldd.Mint{To: "a", Currency: "gold", Amount: 400})
+	r.Apply(worldd.Mint{To: "a", Currency: "gold", Amount: 400})
 	for sent := range 500 {
 		if sent > 0 && sent%150 == 0 {
-			call(r, a, r.mail.Send, mail.Draft{To: "b"}, "too_fast")
+			kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b"}, "too_fast")
 			r.Skip(5 * time.Minute)
 		}
 		_, err := worlddtest.Call(a, r.mail.Send, mail.Draft{To: "b", Pick: gold(1)})
-		r.expect(err, nil)
+		r.Expect(err, nil)
 	}
-	call(r, a, r.mail.Send, mail.Draft{To: "b"}, "mailbox_full")
-	r.do(worldd.DeleteAccount{Account: "b"})
-	r.expect(len(r.search(a, "gold")), 500)
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b"}, "mailbox_full")
+	r.Apply(worldd.DeleteAccount{Account: "b"})
+	r.Expect(len(r.search(a, "gold")), 500)
 }
 
 func TestALetterFromAnInstanceExpires(t *testing.T) {
@@ -247,11 +228,11 @@ func TestALetterFromAnInstanceExpires(t *testing.T) {
 	a := r.join("a")
 	r.join("b")
 	r.Do(func(tx *Tx) { tx.Enter(a.Entity, tx.OpenInstance("crypt")) })
-	call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: gold(5)}, "")
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: gold(5)}, "")
 	r.Do(func(tx *Tx) { tx.ExitInstance(a.Entity) })
 	r.Step(2)
 	r.Skip(31 * 24 * time.Hour)
-	r.expect(r.search(a, "gold"), "[:Returned:]")
+	r.Expect(r.search(a, "gold"), "[:Returned:]")
 }
 
 func TestWhoCannotSendOrClaim(t *testing.T) {
@@ -260,22 +241,22 @@ func TestWhoCannotSendOrClaim(t *testing.T) {
 	dead := r.join("dead")
 	hermit := r.join("hermit")
 	r.join("frozen")
-	r.do(worldd.Freeze{Account: "frozen"})
-	call(r, a, r.mail.Send, mail.Draft{To: "hermit"}, "blocked")
-	call(r, hermit, r.mail.Send, mail.Draft{To: "a"}, "blocked")
-	call(r, a, r.mail.Send, mail.Draft{To: "frozen", Pick: gold(1)}, "unavailable")
-	call(r, dead, r.mail.Send, mail.Draft{To: "a"}, "dead")
-	call(r, a, r.mail.Send, mail.Draft{To: "dead", Pick: gold(1)}, "")
-	call(r, dead, r.mail.Claim, mail.Ref{ID: 1}, "dead")
+	r.Apply(worldd.Freeze{Account: "frozen"})
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "hermit"}, "blocked")
+	kittest.Call(r, hermit, r.mail.Send, mail.Draft{To: "a"}, "blocked")
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "frozen", Pick: gold(1)}, "unavailable")
+	kittest.Call(r, dead, r.mail.Send, mail.Draft{To: "a"}, "dead")
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "dead", Pick: gold(1)}, "")
+	kittest.Call(r, dead, r.mail.Claim, mail.Ref{ID: 1}, "dead")
 	r.Do(func(tx *Tx) {
 		var deed string
 		tx.Doc("a", "deed", &deed)
-		r.expect(deed, "mail")
+		r.Expect(deed, "mail")
 		for range 100 {
 			r.mail.Post(tx, "a", "news", nil)
 		}
 	})
-	call(r, a, r.mail.Send, mail.Draft{To: "dead", Pick: gold(1)}, "mailbox_full")
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "dead", Pick: gold(1)}, "mailbox_full")
 }
 
 func TestARefusalNamesTheChargeThatIsShort(t *testing.T) {
@@ -283,9 +264,9 @@ func TestARefusalNamesTheChargeThatIsShort(t *testing.T) {
 	r.Deploy(r.declare(strings.Replace(manifest, "per_sender = 30", "fee_percent = 1, postage = {gold = 3}", 1)))
 	a := r.join("a")
 	r.join("b")
-	r.expect(call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: gold(100)}, "insufficient_funds"),
+	r.Expect(refusal(r, a, r.mail.Send, mail.Draft{To: "b", Pick: gold(100)}, "insufficient_funds"),
 		"the fee is 1 gold on top of what you send, and you are 1 short")
-	r.expect(call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: gold(98)}, "insufficient_funds"),
+	r.Expect(refusal(r, a, r.mail.Send, mail.Draft{To: "b", Pick: gold(98)}, "insufficient_funds"),
 		"the postage is 3 gold on top of what you send, and you are 2 short")
 }
 
@@ -295,12 +276,12 @@ func TestAClaimFillsEveryStackOfAFullBag(t *testing.T) {
 	b := r.join("b")
 	stack := worldd.ItemID(r.ore(b, 20).Items[0].Item)
 	r.ore(b, 15)
-	r.do(worldd.DestroyItem{From: "b", Item: stack, Quantity: new(int64(4))})
-	r.do(worldd.UpdateContainer{Holder: "b", Capacity: new(int64(2))})
-	call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: r.ore(a, 10)}, "")
-	call(r, b, r.mail.Claim, mail.Ref{ID: 1}, "")
-	r.Do(func(tx *Tx) { r.expect([]int64{tx.Count("b", "iron_ore"), tx.Count("b/mail.1", "iron_ore")}, "[40 1]") })
-	r.expect(call(r, b, r.mail.Claim, mail.Ref{ID: 1}, "container_full"), "your bag has no room for that")
+	r.Apply(worldd.DestroyItem{From: "b", Item: stack, Quantity: new(int64(4))})
+	r.Apply(worldd.UpdateContainer{Holder: "b", Capacity: new(int64(2))})
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b", Pick: r.ore(a, 10)}, "")
+	kittest.Call(r, b, r.mail.Claim, mail.Ref{ID: 1}, "")
+	r.Do(func(tx *Tx) { r.Expect([]int64{tx.Count("b", "iron_ore"), tx.Count("b/mail.1", "iron_ore")}, "[40 1]") })
+	r.Expect(refusal(r, b, r.mail.Claim, mail.Ref{ID: 1}, "container_full"), "your bag has no room for that")
 }
 
 func TestALetterThatIsClaimedAfterItsExpiryStillGoes(t *testing.T) {
@@ -310,17 +291,17 @@ func TestALetterThatIsClaimedAfterItsExpiryStillGoes(t *testing.T) {
 		r.mail.Post(tx, "a", "gift", func(to string) { tx.Do(worldd.Mint{To: to, Currency: "gold", Amount: 1}) })
 	})
 	r.Skip(400 * 24 * time.Hour)
-	call(r, a, r.mail.Claim, mail.Ref{ID: 1}, "")
+	kittest.Call(r, a, r.mail.Claim, mail.Ref{ID: 1}, "")
 	r.Skip(24 * time.Hour)
-	call(r, a, r.mail.Delete, mail.Ref{ID: 1}, "no_letter")
+	kittest.Call(r, a, r.mail.Delete, mail.Ref{ID: 1}, "no_letter")
 }
 
 func TestNoLetterChangesTheDirectionOfWhatIsAroundIt(t *testing.T) {
 	r := newRig(t)
 	a := r.join("a")
 	b := r.join("b")
-	call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: "\u2067"}, "bad_text")
-	call(r, a, r.mail.Send, mail.Draft{To: "b", Body: "\u2069"}, "bad_text")
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b", Subject: "\u2067"}, "bad_text")
+	kittest.Call(r, a, r.mail.Send, mail.Draft{To: "b", Body: "\u2069"}, "bad_text")
 	r.Do(func(tx *Tx) { r.mail.Post(tx, "b", "Sold: \u202bore", nil) })
-	r.expect(r.search(b, ""), "[:Sold: ore]")
+	r.Expect(r.search(b, ""), "[:Sold: ore]")
 }

@@ -82,13 +82,6 @@ type Party struct {
 	listeners    []func(tx *worldd.Tx, account string)
 }
 
-// command declares a command of this module that has no result.
-func command[A any](g *worldd.Game, name string, run func(*worldd.Tx, A) error) worldd.Command[A, struct{}] {
-	return worldd.NewCommand(g, "party."+name, func(tx *worldd.Tx, args A) (struct{}, error) {
-		return struct{}{}, run(tx, args)
-	})
-}
-
 // Add declares the module on a game. Its settings are the manifest's table [game.party]. A dungeon's entrance is a map
 // object of the class "dungeon", whose property "zone" names a zone with instance = true.
 func Add(g *worldd.Game) *Party {
@@ -110,14 +103,14 @@ func Add(g *worldd.Game) *Party {
 	p.Declined = worldd.NewNotice[Who](g, "party.declined")
 	p.News = worldd.NewNotice[News](g, "party.news")
 
-	p.Invite = command(g, "invite", p.invite)
-	p.Accept = command(g, "accept", p.accept)
-	p.Decline = command(g, "decline", p.decline)
-	p.Cancel = command(g, "cancel", p.cancel)
-	p.Kick = command(g, "kick", p.kick)
-	p.Enter = command(g, "enter", p.enter)
-	p.Leave = command(g, "leave", p.leave)
-	p.Exit = command(g, "exit", p.exit)
+	p.Invite = worldd.NewCommand(g, "party.invite", social.NoResult(p.invite))
+	p.Accept = worldd.NewCommand(g, "party.accept", social.NoResult(p.accept))
+	p.Decline = worldd.NewCommand(g, "party.decline", social.NoResult(p.decline))
+	p.Cancel = worldd.NewCommand(g, "party.cancel", social.NoResult(p.cancel))
+	p.Kick = worldd.NewCommand(g, "party.kick", social.NoResult(p.kick))
+	p.Enter = worldd.NewCommand(g, "party.enter", social.NoResult(p.enter))
+	p.Leave = worldd.NewCommand(g, "party.leave", social.NoResult(p.leave))
+	p.Exit = worldd.NewCommand(g, "party.exit", social.NoResult(p.exit))
 
 	g.Check(checkEntrances)
 	g.OnLeave(p.goAway)

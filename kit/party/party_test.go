@@ -1,7 +1,6 @@
 package party_test
 
 import (
-	"fmt"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 const manifest = `
@@ -34,9 +34,8 @@ type (
 
 // rig is a game with only this module. Its maps stand in for the modules that add rules.
 type rig struct {
-	*worlddtest.World
+	kittest.Rig
 	*party.Party
-	t              *testing.T
 	rules          *rules.Rules
 	dead, fighting map[worldd.Entity]bool
 	blocks         map[[2]string]bool
@@ -55,7 +54,7 @@ func refuseIf(players map[worldd.Entity]bool, code string) func(*Tx, worldd.Enti
 func newRig(t *testing.T) (r *rig, a, b, c *Player) {
 	t.Parallel()
 	g := worldd.NewGameFS(fstest.MapFS{"world.toml": {Data: []byte(manifest)}, "a.tmj": {Data: []byte(tiled)}})
-	r = &rig{Party: party.Add(g), t: t, rules: rules.Of(g), blocks: map[[2]string]bool{}}
+	r = &rig{Party: party.Add(g), Rig: kittest.Rig{T: t}, rules: rules.Of(g), blocks: map[[2]string]bool{}}
 	r.dead = map[worldd.Entity]bool{}
 	r.fighting = map[worldd.Entity]bool{}
 	r.rules.LimitActing(refuseIf(r.dead, "dead"))
@@ -71,40 +70,25 @@ func newRig(t *testing.T) (r *rig, a, b, c *Player) {
 
 func (r *rig) join(account string) *Player {
 	p := r.Join(account)
-	r.do(worldd.ClaimName{Account: account, Name: account})
+	r.Apply(worldd.ClaimName{Account: account, Name: account})
 	return p
-}
-
-func (r *rig) do(op worldd.Op) { r.Do(func(tx *Tx) { tx.Do(op) }) }
-
-func (r *rig) expect(got any, want string) {
-	r.t.Helper()
-	if fmt.Sprint(got) != want {
-		r.t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
-func call[A any](r *rig, p *Player, command worldd.Command[A, none], args A, code string) {
-	r.t.Helper()
-	_, err := worlddtest.Call(p, command, args)
-	r.expect(worlddtest.Code(err), code)
 }
 
 func who(p *Player) party.Who { return party.Who{Name: p.Account} }
 
 func (r *rig) recruit(host *Player, guests ...*Player) {
-	r.t.Helper()
+	r.T.Helper()
 	for _, guest := range guests {
-		call(r, host, r.Invite, who(guest), "")
-		call(r, guest, r.Accept, who(host), "")
+		kittest.Call(r, host, r.Invite, who(guest), "")
+		kittest.Call(r, guest, r.Accept, who(host), "")
 	}
 }
 
 func (r *rig) roster(p *Player) (names []string) {
 	rows, err := worlddtest.Rows(p, r.Roster, none{})
-	r.expect(err, "<nil>")
+	r.Expect(err, "<nil>")
 	for _, row := range rows {
-		r.expect(row.Key+row.Owner, "")
+		r.Expect(row.Key+row.Owner, "")
 		if row.Value.Away {
 			row.Value.Name += "(away)"
 		}
@@ -121,32 +105,32 @@ func (r *rig) zoneOf(p *Player) (zone worldd.Zone) {
 func TestAMemberComesBackToTheSamePartyAndInstance(t *testing.T) {
 	r, a, b, c := newRig(t)
 	r.recruit(a, b)
-	call(r, a, r.Enter, none{}, "")
-	call(r, b, r.Enter, none{}, "")
+	kittest.Call(r, a, r.Enter, none{}, "")
+	kittest.Call(r, b, r.Enter, none{}, "")
 	a.Leave()
 	r.Hibernate("a")
 	r.Skip(4 * time.Minute)
 	r.Step(2)
-	r.expect(r.roster(b), "[a(away) b]")
-	r.expect(worlddtest.Heard(b, r.News), "[{b joined} {a away}]")
+	r.Expect(r.roster(b), "[a(away) b]")
+	r.Expect(worlddtest.Heard(b, r.News), "[{b joined} {a away}]")
 	r.recruit(b, c) // b leads meanwhile
 	r.Crash()
 
 	a, err := r.TryJoin("a", "another", 0)
-	r.expect(err, "<nil>")
-	call(r, a, r.Enter, none{}, "")
-	r.expect(r.zoneOf(a), string(r.zoneOf(b)))
+	r.Expect(err, "<nil>")
+	kittest.Call(r, a, r.Enter, none{}, "")
+	r.Expect(r.zoneOf(a), string(r.zoneOf(b)))
 	r.Skip(time.Hour)
-	r.expect(r.roster(c), "[a b c]")
-	call(r, b, r.Kick, who(c), "not_leader")
+	r.Expect(r.roster(c), "[a b c]")
+	kittest.Call(r, b, r.Kick, who(c), "not_leader")
 }
 
 func TestASeatEnds(t *testing.T) {
 	for name, end := range map[string]func(r *rig, a *Player){
 		"timeout":  func(r *rig, _ *Player) { r.Skip(5 * time.Minute) },
-		"kick":     func(r *rig, a *Player) { call(r, a, r.Kick, party.Who{Name: "b"}, "") },
-		"freezing": func(r *rig, _ *Player) { r.do(worldd.Freeze{Account: "b"}) },
-		"deletion": func(r *rig, _ *Player) { r.do(worldd.DeleteAccount{Account: "b"}) },
+		"kick":     func(r *rig, a *Player) { kittest.Call(r, a, r.Kick, party.Who{Name: "b"}, "") },
+		"freezing": func(r *rig, _ *Player) { r.Apply(worldd.Freeze{Account: "b"}) },
+		"deletion": func(r *rig, _ *Player) { r.Apply(worldd.DeleteAccount{Account: "b"}) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, a, b, c := newRig(t)
@@ -154,11 +138,11 @@ func TestASeatEnds(t *testing.T) {
 			b.Leave()
 			r.Hibernate("b")
 			end(r, a)
-			r.expect(r.roster(a), "[]")
-			r.expect(len(worlddtest.Heard(a, r.News)), "3")
+			r.Expect(r.roster(a), "[]")
+			r.Expect(len(worlddtest.Heard(a, r.News)), "3")
 			r.recruit(c, a)
 			r.Skip(time.Hour)
-			r.expect(r.roster(a), "[c a]")
+			r.Expect(r.roster(a), "[c a]")
 		})
 	}
 }
@@ -172,74 +156,74 @@ func TestAPartyOfRelease1KeepsItsMembersAndLeader(t *testing.T) {
 		}
 	})
 	c.Leave()
-	r.expect(r.roster(a), "[b a c(away)]")
-	call(r, b, r.Kick, who(a), "")
-	r.expect(r.roster(r.Join("c")), "[b c]")
+	r.Expect(r.roster(a), "[b a c(away)]")
+	kittest.Call(r, b, r.Kick, who(a), "")
+	r.Expect(r.roster(r.Join("c")), "[b c]")
 }
 
 func TestEveryInvitationArrivesAndEveryAnswerIsTold(t *testing.T) {
 	r, a, b, c := newRig(t)
-	call(r, a, r.Invite, who(b), "")
-	call(r, b, r.Decline, who(a), "")
-	r.expect(worlddtest.Heard(a, r.Declined), "[{b}]")
-	call(r, b, r.Accept, who(a), "not_invited")
-	call(r, b, r.Decline, who(a), "not_invited")
+	kittest.Call(r, a, r.Invite, who(b), "")
+	kittest.Call(r, b, r.Decline, who(a), "")
+	r.Expect(worlddtest.Heard(a, r.Declined), "[{b}]")
+	kittest.Call(r, b, r.Accept, who(a), "not_invited")
+	kittest.Call(r, b, r.Decline, who(a), "not_invited")
 
-	call(r, a, r.Invite, who(b), "")
-	call(r, a, r.Cancel, who(b), "")
-	r.expect(worlddtest.Heard(b, r.Cancelled), "[{a}]")
-	call(r, b, r.Accept, who(a), "not_invited")
-	call(r, a, r.Cancel, who(b), "not_invited")
+	kittest.Call(r, a, r.Invite, who(b), "")
+	kittest.Call(r, a, r.Cancel, who(b), "")
+	r.Expect(worlddtest.Heard(b, r.Cancelled), "[{a}]")
+	kittest.Call(r, b, r.Accept, who(a), "not_invited")
+	kittest.Call(r, a, r.Cancel, who(b), "not_invited")
 
-	call(r, a, r.Invite, who(b), "")
-	r.do(worldd.ClaimName{Account: "a", Name: "Ann"})
-	call(r, a, r.Invite, who(b), "")
-	r.expect(worlddtest.Heard(b, r.Invited), "[{a} {a} {a} {Ann}]")
-	call(r, b, r.Accept, party.Who{Name: "Ann"}, "")
-	call(r, a, r.Invite, who(b), "in_party")
+	kittest.Call(r, a, r.Invite, who(b), "")
+	r.Apply(worldd.ClaimName{Account: "a", Name: "Ann"})
+	kittest.Call(r, a, r.Invite, who(b), "")
+	r.Expect(worlddtest.Heard(b, r.Invited), "[{a} {a} {a} {Ann}]")
+	kittest.Call(r, b, r.Accept, party.Who{Name: "Ann"}, "")
+	kittest.Call(r, a, r.Invite, who(b), "in_party")
 	r.Do(func(tx *Tx) {
 		tx.Do(worldd.ClaimName{Account: "b", Name: "Bob"})
 		r.rules.Did(tx, "b", rules.Deed{Verb: "rename", Count: 1})
 	})
-	r.expect(r.roster(a), "[Ann Bob]")
+	r.Expect(r.roster(a), "[Ann Bob]")
 
 	for range 16 {
-		call(r, a, r.Invite, who(c), "")
+		kittest.Call(r, a, r.Invite, who(c), "")
 	}
-	call(r, a, r.Invite, who(c), "too_fast")
+	kittest.Call(r, a, r.Invite, who(c), "too_fast")
 	a.Leave()
-	r.expect(worlddtest.Heard(c, r.Cancelled), "[{Ann}]")
+	r.Expect(worlddtest.Heard(c, r.Cancelled), "[{Ann}]")
 }
 
 func TestABlockStopsAnInvitation(t *testing.T) {
 	r, a, b, _ := newRig(t)
-	call(r, a, r.Invite, who(b), "")
+	kittest.Call(r, a, r.Invite, who(b), "")
 	r.blocks[[2]string{"a", "b"}] = true
-	call(r, b, r.Accept, who(a), "blocked")
-	call(r, b, r.Invite, who(a), "blocked")
-	call(r, a, r.Invite, who(b), "blocked")
+	kittest.Call(r, b, r.Accept, who(a), "blocked")
+	kittest.Call(r, b, r.Invite, who(a), "blocked")
+	kittest.Call(r, a, r.Invite, who(b), "blocked")
 }
 
 func TestADoorIsNoEscapeAndCountsOnce(t *testing.T) {
 	r, a, b, c := newRig(t)
 	r.Do(func(tx *Tx) { tx.Teleport(c.Entity, space.Metres(17, 0, 12)) })
-	call(r, c, r.Enter, none{}, "too_far")
+	kittest.Call(r, c, r.Enter, none{}, "too_far")
 	r.dead[a.Entity] = true
-	call(r, a, r.Enter, none{}, "dead")
+	kittest.Call(r, a, r.Enter, none{}, "dead")
 	clear(r.dead)
 
 	r.recruit(a, b)
-	call(r, a, r.Enter, none{}, "")
-	call(r, b, r.Enter, none{}, "")
-	call(r, b, r.Exit, none{}, "")
-	call(r, b, r.Enter, none{}, "")
-	r.expect(r.deeds, "[a:join_party b:join_party a:entercrypt b:entercrypt]")
+	kittest.Call(r, a, r.Enter, none{}, "")
+	kittest.Call(r, b, r.Enter, none{}, "")
+	kittest.Call(r, b, r.Exit, none{}, "")
+	kittest.Call(r, b, r.Enter, none{}, "")
+	r.Expect(r.deeds, "[a:join_party b:join_party a:entercrypt b:entercrypt]")
 
 	r.fighting[b.Entity] = true
-	call(r, b, r.Exit, none{}, "in_fight")
-	call(r, b, r.Leave, none{}, "in_fight")
-	call(r, a, r.Kick, who(b), "in_fight")
+	kittest.Call(r, b, r.Exit, none{}, "in_fight")
+	kittest.Call(r, b, r.Leave, none{}, "in_fight")
+	kittest.Call(r, a, r.Kick, who(b), "in_fight")
 	r.dead[b.Entity] = true
-	call(r, a, r.Kick, who(b), "")
-	r.expect(r.zoneOf(b), "town")
+	kittest.Call(r, a, r.Kick, who(b), "")
+	r.Expect(r.zoneOf(b), "town")
 }

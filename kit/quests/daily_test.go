@@ -5,44 +5,45 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 func (r *rig) streak() Streak {
-	r.t.Helper()
+	r.T.Helper()
 	shown, err := worlddtest.Ask(r.amy, r.Daily, none)
-	r.expect(err, nil)
+	r.Expect(err, nil)
 	return shown
 }
 
 func TestAStreakGrowsEachDayAndEndsWithAMissedOne(t *testing.T) {
 	r := newRig(t)
 	for range 4 {
-		call(r, r.ClaimDaily, none, "")
+		kittest.Call(r, r.amy, r.ClaimDaily, none, "")
 		r.Crash()
-		call(r, r.ClaimDaily, none, "done_today")
+		kittest.Call(r, r.amy, r.ClaimDaily, none, "done_today")
 		r.Skip(day)
 	}
-	r.has("amy", "gold:4 ore:3")
+	r.ExpectGoods("amy", "gold:4 ore:3")
 	r.Skip(12*time.Hour - time.Second)
-	r.expect([]any{r.streak().Days, r.streak().Reward.Money}, "[4 map[gold:2]]")
+	r.Expect([]any{r.streak().Days, r.streak().Reward.Money}, "[4 map[gold:2]]")
 	r.Skip(time.Second)
-	r.expect([]any{r.streak().Days, r.streak().IsReady}, "[0 true]")
-	r.expect(call(r, r.ClaimDaily, none, "").Reward.Money, "map[gold:1]")
+	r.Expect([]any{r.streak().Days, r.streak().IsReady}, "[0 true]")
+	r.Expect(kittest.Call(r, r.amy, r.ClaimDaily, none, "").Reward.Money, "map[gold:1]")
 }
 
 func TestDaysBeginAtTheAnchorAndAChangeOfItFreesNoClaim(t *testing.T) {
 	r := newRig(t, "[game.daily]", "[game.daily]\nanchor = 2027-01-01T04:00:00+09:00")
-	call(r, r.ClaimDaily, none, "")
+	kittest.Call(r, r.amy, r.ClaimDaily, none, "")
 	r.deploy("[game.daily]", "[game.daily]\nanchor = 2020-05-05T13:00:00Z")
 	r.Skip(2 * time.Hour)
-	call(r, r.ClaimDaily, none, "done_today")
-	r.expect(r.streak().Next, "2030-01-01 19:00:00 +0000 UTC")
+	kittest.Call(r, r.amy, r.ClaimDaily, none, "done_today")
+	r.Expect(r.streak().Next, "2030-01-01 19:00:00 +0000 UTC")
 }
 
 func TestAGameNeedsNoDailyReward(t *testing.T) {
 	r := newRig(t, "rewards = [", "# ")
-	r.expect(r.streak().IsReady, false)
-	call(r, r.ClaimDaily, none, "no_daily")
+	r.Expect(r.streak().IsReady, false)
+	kittest.Call(r, r.amy, r.ClaimDaily, none, "no_daily")
 }
 
 func TestAClockThatGoesBackGivesNoSecondTurnAndNoLongWait(t *testing.T) {
@@ -74,15 +75,15 @@ func TestAClockThatGoesBackGivesNoSecondTurnAndNoLongWait(t *testing.T) {
 
 func TestMovingTheAnchorGivesNoExtraDay(t *testing.T) {
 	r := newRig(t)
-	call(r, r.ClaimDaily, none, "")
+	kittest.Call(r, r.amy, r.ClaimDaily, none, "")
 	r.deploy("[game.daily]", "[game.daily]\nanchor = 2020-05-05T01:00:00Z")
 	r.Skip(12 * time.Hour)
-	call(r, r.ClaimDaily, none, "")
+	kittest.Call(r, r.amy, r.ClaimDaily, none, "")
 	r.Skip(time.Hour)
-	call(r, r.ClaimDaily, none, "done_today")
+	kittest.Call(r, r.amy, r.ClaimDaily, none, "done_today")
 	r.Skip(day)
-	call(r, r.ClaimDaily, none, "")
-	r.expect([]any{r.streak().Days, r.streak().Next}, "[3 2030-01-04 01:00:00 +0000 UTC]")
+	kittest.Call(r, r.amy, r.ClaimDaily, none, "")
+	r.Expect([]any{r.streak().Days, r.streak().Next}, "[3 2030-01-04 01:00:00 +0000 UTC]")
 }
 
 // Daily quests use the same turns.

@@ -1,7 +1,6 @@
 package quests
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/worlddb/worldd/kit/mail"
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 // The world's clock begins at noon on 1 January 2030.
@@ -36,9 +36,8 @@ var (
 
 // rig is a world with one player, whose account is amy.
 type rig struct {
-	*worlddtest.World
+	kittest.Rig
 	*Quests
-	t      *testing.T
 	game   *worldd.Game
 	amy    *worlddtest.Player
 	isDead worldd.Component[bool]
@@ -61,7 +60,7 @@ func (r *rig) declare(changes ...string) {
 
 func newRig(t *testing.T, changes ...string) *rig {
 	t.Parallel()
-	r := &rig{t: t}
+	r := &rig{Rig: kittest.Rig{T: t}}
 	r.declare(changes...)
 	r.World = worlddtest.New(t, r.game)
 	r.amy = r.Join("amy")
@@ -73,42 +72,22 @@ func (r *rig) deploy(changes ...string) {
 	r.Deploy(r.game)
 }
 
-func (r *rig) expect(got, want any) {
-	r.t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		r.t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
-func (r *rig) do(op worldd.Op) { r.Do(func(tx *worldd.Tx) { tx.Do(op) }) }
-
 func (r *rig) did(verb, what string, count int64) {
 	r.Do(func(tx *worldd.Tx) { r.rules.Did(tx, "amy", rules.Deed{Verb: verb, What: what, Count: count}) })
 }
 
-// call runs a command as the player. It checks the code of the refusal, and that a refused command changes nothing.
-func call[A, R any](r *rig, command worldd.Command[A, R], args A, code string) R {
-	r.t.Helper()
-	before := r.Hash()
-	result, err := worlddtest.Call(r.amy, command, args)
-	if worlddtest.Code(err) != code || err != nil && r.Hash() != before {
-		r.t.Fatalf("%s %+v: got %v (%s), want %q", command.Name(), args, err, worlddtest.Code(err), code)
-	}
-	return result
-}
-
 func (r *rig) completeWolves() {
-	r.t.Helper()
-	call(r, r.Accept, wolves, "")
+	r.T.Helper()
+	kittest.Call(r, r.amy, r.Accept, wolves, "")
 	r.did("kill", "wolf", 3)
 	r.did("craft", "", 1)
 }
 
 // listed returns the names and the states in the first page of the player's list.
 func (r *rig) listed() (lines []string) {
-	r.t.Helper()
+	r.T.Helper()
 	page, err := worlddtest.AskAs(r.World, "amy", r.List, Query{})
-	r.expect(err, nil)
+	r.Expect(err, nil)
 	for _, entry := range page.Quests {
 		lines = append(lines, entry.Name+":"+entry.State)
 	}
@@ -120,17 +99,4 @@ func (r *rig) shown() []Progress {
 	var log Log
 	r.Do(func(tx *worldd.Tx) { log, _ = r.Log.Get(tx, r.amy.Entity) })
 	return log.Quests
-}
-
-// has checks a holder's goods, as in "crown:1 gold:100".
-func (r *rig) has(holder, want string) {
-	r.t.Helper()
-	var all map[string]int64
-	r.Do(func(tx *worldd.Tx) {
-		all = tx.Balances(holder)
-		for _, item := range tx.Items(holder) {
-			all[item.Kind] += item.Quantity
-		}
-	})
-	r.expect(all, "map["+want+"]")
 }

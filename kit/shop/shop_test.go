@@ -12,6 +12,7 @@ import (
 	"github.com/worlddb/worldd/kit/shop"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 const manifest = `
@@ -32,9 +33,8 @@ const tiled = `{"orientation": "orthogonal", "tilewidth": 1, "tileheight": 1,
 	{"id": 2, "type": "wall", "x": 16, "y": 2, "width": 2, "height": 16}]}]}`
 
 type rig struct {
-	*worlddtest.World
+	kittest.Rig
 	*shop.Shop
-	t      *testing.T
 	player *worlddtest.Player
 	isDead bool
 	deeds  []rules.Deed
@@ -44,7 +44,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	g := worldd.NewGameFS(fstest.MapFS{"world.toml": {Data: []byte(manifest)}, "a.tmj": {Data: []byte(tiled)}})
-	r := &rig{t: t, Shop: shop.Add(g)}
+	r := &rig{Rig: kittest.Rig{T: t}, Shop: shop.Add(g)}
 	rules.Of(g).AddTitles(func(_ worldd.Manifest, kind string) string {
 		return map[string]string{"steel_sword": "Fine blade"}[kind]
 	})
@@ -60,24 +60,16 @@ func newRig(t *testing.T) *rig {
 	})
 	r.World = worlddtest.New(t, g)
 	r.player = r.Join("a")
-	r.do(worldd.Mint{To: "a", Currency: "gold", Amount: 41})
+	r.Apply(worldd.Mint{To: "a", Currency: "gold", Amount: 41})
 	return r
-}
-
-func (r *rig) do(op worldd.Op) (result worldd.Result) {
-	r.Do(func(tx *worldd.Tx) { result = tx.Do(op) })
-	return result
 }
 
 // expect checks a refusal's code and message. For a success, want is "".
 func (r *rig) expect(err error, want string) {
-	r.t.Helper()
-	got := ""
-	if err != nil {
-		got = worlddtest.Code(err) + ": " + err.Error()
-	}
+	r.T.Helper()
+	got := kittest.Describe(err)
 	if got != want {
-		r.t.Fatalf("got %q, want %q", got, want)
+		r.T.Fatalf("got %q, want %q", got, want)
 	}
 }
 
@@ -88,7 +80,7 @@ func (r *rig) buy(kind string, quantity, total goods.Number) error {
 
 // sellSword gives the player a sword with the given attributes, and tries to sell it.
 func (r *rig) sellSword(to string, attrs map[string]any) error {
-	item := r.do(worldd.CreateItem{To: "a", Kind: "steel_sword", Attrs: attrs}).Item
+	item := r.Apply(worldd.CreateItem{To: "a", Kind: "steel_sword", Attrs: attrs}).Item
 	_, err := worlddtest.Call(r.player, r.Sell, shop.Sale{Shop: to, Lot: goods.Lot{Item: goods.Number(item)}, Total: 30})
 	return err
 }
@@ -104,19 +96,19 @@ func TestRefusalsNameTheTrueCause(t *testing.T) {
 	r.expect(r.buy("ore", 0, 0), "bad_quantity: choose at least 1")
 	r.expect(r.buy("old_boot", 1, 1), "no_deal: this shop does not sell old boot")
 
-	r.do(worldd.UpdateContainer{Holder: "a", Capacity: new(int64(1))})
+	r.Apply(worldd.UpdateContainer{Holder: "a", Capacity: new(int64(1))})
 	for range 4 {
 		r.expect(r.buy("ore", 1, 4), "") // they share one stack
 	}
-	r.do(worldd.Mint{To: "a", Currency: "gold", Amount: 75})
+	r.Apply(worldd.Mint{To: "a", Currency: "gold", Amount: 75})
 	r.expect(r.buy("ore", 17, 68), "container_full: your bag has no room for that")
-	r.do(worldd.UpdateContainer{Holder: "a"})
+	r.Apply(worldd.UpdateContainer{Holder: "a"})
 	r.expect(r.sellSword("smith", map[string]any{}), "over_cap: you cannot carry that much more money")
 }
 
 func TestAttributesAreLostOnlyWhereTheShopAllowsIt(t *testing.T) {
 	r := newRig(t)
-	r.do(worldd.Burn{From: "a", Currency: "gold", Amount: 41})
+	r.Apply(worldd.Burn{From: "a", Currency: "gold", Amount: 41})
 	r.expect(r.sellSword("smith", map[string]any{"level": 9}),
 		"has_attrs: your Fine blade is no ordinary one: its level would be lost")
 	r.expect(r.sellSword("fence", map[string]any{"level": 9, "curse": 1}),

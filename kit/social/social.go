@@ -35,6 +35,27 @@ func isDisruptive(r rune, multiline bool) bool {
 	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp)
 }
 
+// maxMarks bounds the combining marks in a row. A pile of them would cover the lines around the name.
+const maxMarks = 3
+
+// IsPlainName reports whether a name has only spaces, and visible letters and digits.
+func IsPlainName(name string) bool {
+	marks := 0
+	for _, r := range name {
+		if unicode.IsMark(r) {
+			marks++
+		} else {
+			marks = 0
+		}
+		isAllowed := r == ' ' || unicode.In(r, unicode.L, unicode.M, unicode.Nd)
+		isInvisible := unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+		if marks > maxMarks || !isAllowed || isInvisible {
+			return false
+		}
+	}
+	return true
+}
+
 // OwnName returns the caller's display name. It refuses a caller that has none as "no_name", since only the game speaks
 // without a name.
 func OwnName(tx *worldd.Tx) (string, error) {

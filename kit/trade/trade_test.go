@@ -10,6 +10,7 @@ import (
 	"github.com/worlddb/worldd/kit/trade"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 const manifest = `
@@ -28,9 +29,8 @@ type (
 
 // rig is a game with only this module, and the players Ann and Bob.
 type rig struct {
-	*worlddtest.World
+	kittest.Rig
 	*trade.Trade
-	t         *testing.T
 	a, b      *Player
 	dead      worldd.Entity
 	isBlocked bool
@@ -40,7 +40,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	g := worldd.NewGame(manifest)
-	r := &rig{Trade: trade.Add(g), t: t}
+	r := &rig{Trade: trade.Add(g), Rig: kittest.Rig{T: t}}
 	rules.Of(g).LimitActing(func(_ *Tx, e worldd.Entity) error {
 		if e == r.dead {
 			return worldd.Refuse("dead", "you are dead")
@@ -55,32 +55,17 @@ func newRig(t *testing.T) *rig {
 	r.World = worlddtest.New(t, g)
 	r.a = r.Join("a")
 	r.b = r.Join("b")
-	r.do(worldd.ClaimName{Account: "a", Name: "Ann"})
-	r.do(worldd.ClaimName{Account: "b", Name: "Bob"})
+	r.Apply(worldd.ClaimName{Account: "a", Name: "Ann"})
+	r.Apply(worldd.ClaimName{Account: "b", Name: "Bob"})
 	return r
-}
-
-func (r *rig) do(op worldd.Op) (result worldd.Result) {
-	r.Do(func(tx *Tx) { result = tx.Do(op) })
-	return result
-}
-
-func (r *rig) expect(got any, want string) {
-	r.t.Helper()
-	if fmt.Sprint(got) != want {
-		r.t.Fatalf("got %v, want %v", got, want)
-	}
 }
 
 // call runs a command, and checks the code and message of its refusal.
 func call[A, R any](r *rig, p *Player, command worldd.Command[A, R], args A, refusal string) R {
-	r.t.Helper()
+	r.T.Helper()
 	result, err := worlddtest.Call(p, command, args)
-	got := ""
-	if err != nil {
-		got = worlddtest.Code(err) + ": " + err.Error()
-	}
-	r.expect(got, refusal)
+	got := kittest.Describe(err)
+	r.Expect(got, refusal)
 	return result
 }
 
@@ -97,7 +82,7 @@ func (r *rig) meet() {
 }
 
 func (r *rig) accept(p *Player, refusal string) string {
-	r.t.Helper()
+	r.T.Helper()
 	return call(r, p, r.Accept, trade.Terms{Revision: r.window(p).Revision}, refusal).Status
 }
 
@@ -109,7 +94,7 @@ func (r *rig) endings(p *Player) (all []string) {
 }
 
 func (r *rig) give(account, kind string, n int64) goods.Pick {
-	item := r.do(worldd.CreateItem{To: account, Kind: kind, Quantity: &n}).Item
+	item := r.Apply(worldd.CreateItem{To: account, Kind: kind, Quantity: &n}).Item
 	return goods.Pick{Items: []goods.Lot{{Item: goods.Number(item)}}}
 }
 
@@ -123,18 +108,18 @@ func TestEveryRequestArrivesAndEveryEndingIsTold(t *testing.T) {
 	call(r, r.a, r.Ask, with(r.b), "")
 	call(r, r.b, r.Decline, with(r.a), "")
 	call(r, r.b, r.Decline, with(r.a), "no_trade: that player is not asking to trade with you")
-	r.expect(r.endings(r.a), "[Bob declined]")
+	r.Expect(r.endings(r.a), "[Bob declined]")
 	call(r, r.a, r.Ask, with(r.b), "")
-	r.expect(len(worlddtest.Heard(r.b, r.Asked)), "3")
+	r.Expect(len(worlddtest.Heard(r.b, r.Asked)), "3")
 	call(r, r.a, r.Cancel, none{}, "")
-	r.expect(r.endings(r.b), "[Ann cancelled]")
+	r.Expect(r.endings(r.b), "[Ann cancelled]")
 
 	call(r, r.a, r.Ask, with(r.b), "")
 	r.Skip(trade.RequestLife)
-	r.expect([]any{r.endings(r.a), r.endings(r.b), r.window(r.a).With}, "[[Bob unanswered] [Ann cancelled] 0]")
+	r.Expect([]any{r.endings(r.a), r.endings(r.b), r.window(r.a).With}, "[[Bob unanswered] [Ann cancelled] 0]")
 	r.meet()
 	r.Skip(trade.RequestLife)
-	r.expect(r.window(r.a).Open, "true")
+	r.Expect(r.window(r.a).Open, "true")
 }
 
 func TestATradeEndsWithEitherPlayer(t *testing.T) {
@@ -146,8 +131,8 @@ func TestATradeEndsWithEitherPlayer(t *testing.T) {
 				if isOpen {
 					call(r, r.b, r.Ask, with(r.a), "")
 				}
-				r.do(op)
-				r.expect([]any{r.endings(r.a), r.window(r.a).With}, "[[Bob left] 0]")
+				r.Apply(op)
+				r.Expect([]any{r.endings(r.a), r.window(r.a).With}, "[[Bob left] 0]")
 			})
 		}
 	}
@@ -159,33 +144,33 @@ func TestBothAreToldOfAFullBag(t *testing.T) {
 	r.meet()
 	call(r, r.a, r.Offer, r.give("a", "sword", 1), "")
 	r.accept(r.b, "")
-	r.do(worldd.UpdateContainer{Holder: "b", Capacity: new(int64(1))})
-	r.expect(r.accept(r.a, ""), "revised")
-	r.expect([]string{r.window(r.b).Full, r.window(r.a).TheirsFull, r.window(r.a).Full}, "[bag bag ]")
+	r.Apply(worldd.UpdateContainer{Holder: "b", Capacity: new(int64(1))})
+	r.Expect(r.accept(r.a, ""), "revised")
+	r.Expect([]string{r.window(r.b).Full, r.window(r.a).TheirsFull, r.window(r.a).Full}, "[bag bag ]")
 	r.accept(r.b, "")
 	r.accept(r.a, "container_full: Bob has no room for that")
 
 	// Potions join the stack that is there.
 	call(r, r.a, r.Offer, r.give("a", "potion", 3), "")
-	r.expect(r.window(r.b).Full, "")
+	r.Expect(r.window(r.b).Full, "")
 	r.accept(r.b, "")
-	r.expect(r.accept(r.a, ""), "done")
-	r.Do(func(tx *Tx) { r.expect([]any{len(tx.Items("b")), tx.Count("b", "potion")}, "[1 5]") })
-	r.expect(r.deeds, "[a:trade b:trade]")
+	r.Expect(r.accept(r.a, ""), "done")
+	r.Do(func(tx *Tx) { r.Expect([]any{len(tx.Items("b")), tx.Count("b", "potion")}, "[1 5]") })
+	r.Expect(r.deeds, "[a:trade b:trade]")
 }
 
 func TestAPurseMustHaveRoomOnlyInTheEnd(t *testing.T) {
 	r := newRig(t)
-	r.do(worldd.Mint{To: "a", Currency: "gold", Amount: 90})
-	r.do(worldd.Mint{To: "b", Currency: "gold", Amount: 90})
+	r.Apply(worldd.Mint{To: "a", Currency: "gold", Amount: 90})
+	r.Apply(worldd.Mint{To: "b", Currency: "gold", Amount: 90})
 	r.meet()
 	call(r, r.a, r.Offer, gold(50), "")
 	r.accept(r.a, "")
 	r.accept(r.b, "over_cap: you cannot carry that much more money")
 	call(r, r.b, r.Offer, gold(40), "")
 	r.accept(r.a, "")
-	r.expect(r.accept(r.b, ""), "done")
-	r.Do(func(tx *Tx) { r.expect([]any{tx.Balance("a", "gold"), tx.Balance("b", "gold")}, "[80 100]") })
+	r.Expect(r.accept(r.b, ""), "done")
+	r.Do(func(tx *Tx) { r.Expect([]any{tx.Balance("a", "gold"), tx.Balance("b", "gold")}, "[80 100]") })
 }
 
 func TestARefusalHasTheTrueCause(t *testing.T) {
@@ -203,7 +188,7 @@ func TestARefusalHasTheTrueCause(t *testing.T) {
 	r.accept(r.b, "blocked: you have blocked Ann")
 	call(r, r.b, r.Ask, with(r.a), "blocked: you have blocked Ann")
 	r.isBlocked = false
-	r.expect([]any{r.accept(r.a, ""), r.deeds}, "[done []]") // an empty trade is no deed
+	r.Expect([]any{r.accept(r.a, ""), r.deeds}, "[done []]") // an empty trade is no deed
 
 	r.Do(func(tx *Tx) { tx.Teleport(r.b.Entity, space.Metres(29, 0, 10)) })
 	call(r, r.a, r.Ask, with(r.b), "too_far: that player is too far away: come within 10 m to trade")
@@ -216,17 +201,17 @@ func TestARefusalHasTheTrueCause(t *testing.T) {
 
 func TestAPrivateAttributeIsNotShownAndCannotBeChangedUnnoticed(t *testing.T) {
 	r := newRig(t)
-	sword := r.do(worldd.CreateItem{To: "a", Kind: "sword", Attrs: map[string]int{"plus": 9, "serial": 1}}).Item
+	sword := r.Apply(worldd.CreateItem{To: "a", Kind: "sword", Attrs: map[string]int{"plus": 9, "serial": 1}}).Item
 	pick := goods.Pick{Items: []goods.Lot{{Item: goods.Number(sword)}}}
 	r.meet()
 	call(r, r.a, r.Offer, pick, "")
 	r.accept(r.b, "")
-	r.expect(r.window(r.a).Mine.Items[0].Attrs+r.window(r.b).Theirs.Items[0].Attrs, `{"plus":9,"serial":1}{"plus":9}`)
-	r.do(worldd.UpdateItem{From: "a", Item: sword, Attrs: map[string]int{"serial": 2}})
-	r.expect([]any{r.accept(r.a, ""), r.window(r.b).Theirs.Items}, "[revised []]")
+	r.Expect(r.window(r.a).Mine.Items[0].Attrs+r.window(r.b).Theirs.Items[0].Attrs, `{"plus":9,"serial":1}{"plus":9}`)
+	r.Apply(worldd.UpdateItem{From: "a", Item: sword, Attrs: map[string]int{"serial": 2}})
+	r.Expect([]any{r.accept(r.a, ""), r.window(r.b).Theirs.Items}, "[revised []]")
 
 	call(r, r.a, r.Offer, pick, "")
 	r.accept(r.a, "")
-	r.expect(r.accept(r.b, ""), "done")
-	r.Do(func(tx *Tx) { r.expect(string(tx.Items("b")[0].Attrs), `{"plus":9,"serial":2}`) })
+	r.Expect(r.accept(r.b, ""), "done")
+	r.Do(func(tx *Tx) { r.Expect(string(tx.Items("b")[0].Attrs), `{"plus":9,"serial":2}`) })
 }
