@@ -9,22 +9,23 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 func TestABoardKeepsSumsOrBestsAndTiesGoToTheFirst(t *testing.T) {
 	r := newRig(t)
 	r.score(hunt, "amy", 2)
 	r.score(hunt, "zed", 5)
-	r.expect(r.score(hunt, "amy", 3), 5)
-	r.expect(ask(r, "amy", r.Around, hunt), "[{1 ZED 5 false} {2 AMY 5 true}]")
+	r.Expect(r.score(hunt, "amy", 3), 5)
+	r.Expect(ask(r, "amy", r.Around, hunt), "[{1 ZED 5 false} {2 AMY 5 true}]")
 
 	r.score(jump, "zed", 7)
 	r.score(jump, "amy", 7)
-	r.expect(r.score(jump, "zed", 3), 7)
+	r.Expect(r.score(jump, "zed", 3), 7)
 	r.score(jump, "zed", 7)
 	r.score(jump, "nil", 0)
-	r.expect(ask(r, "zed", r.Around, jump), "[{1 ZED 7 true} {2 AMY 7 false}]")
-	r.expect(r.score(hunt, "amy", math.MaxInt64), math.MaxInt64)
+	r.Expect(ask(r, "zed", r.Around, jump), "[{1 ZED 7 true} {2 AMY 7 false}]")
+	r.Expect(r.score(hunt, "amy", math.MaxInt64), math.MaxInt64)
 }
 
 func TestBadCallsChangeNothing(t *testing.T) {
@@ -33,7 +34,7 @@ func TestBadCallsChangeNothing(t *testing.T) {
 	before := r.Hash()
 	refused := func(_ any, err error) string { return worlddtest.Code(err) }
 	long := strings.Repeat("x", 900)
-	r.expect([]string{
+	r.Expect([]string{
 		refused(worlddtest.CallAs(r.World, "amy", r.Submit, Entry{Board: "hunt", Points: -1})),
 		refused(worlddtest.CallAs(r.World, "amy", r.Submit, Entry{Board: long, Points: 1})),
 		refused(worlddtest.CallAs(r.World, "", r.Submit, Entry{Board: "hunt", Points: 1})),
@@ -43,8 +44,8 @@ func TestBadCallsChangeNothing(t *testing.T) {
 		refused(worlddtest.Rows(p, r.Top, Ref{})),
 	}, "[bad_points no_board no_account no_score no_season no_board no_board]")
 	_, err := worlddtest.Call(p, r.Submit, Entry{Board: "hunt", Points: 1})
-	r.expect(err != nil, true)
-	r.expect(r.Hash(), before)
+	r.Expect(err != nil, true)
+	r.Expect(r.Hash(), before)
 }
 
 func TestDeedsFeedTheTopListWhichShowsNoAccount(t *testing.T) {
@@ -52,27 +53,27 @@ func TestDeedsFeedTheTopListWhichShowsNoAccount(t *testing.T) {
 	r.Do(func(tx *worldd.Tx) { enrol(tx, "amy") })
 	p := r.Join("amy")
 	standing := ask(r, "amy", r.Rank, hunt)
-	r.expect([]any{standing.Season, standing.Ends, len(standing.Rewards)}, "[1 2030-01-02 00:00:00 +0000 UTC 2]")
+	r.Expect([]any{standing.Season, standing.Ends, len(standing.Rewards)}, "[1 2030-01-02 00:00:00 +0000 UTC 2]")
 	for _, kind := range []string{"wolf", "boar", "wolf"} {
 		_, err := worlddtest.Call(p, r.kill, kind)
-		r.expect(err, nil)
+		r.Expect(err, nil)
 	}
 	rows, err := worlddtest.Rows(p, r.Top, hunt)
-	r.expect(err, nil)
-	r.expect(rows, []worldd.Row[Score]{{Rank: 1, Value: Score{Name: "AMY", Points: 2}}})
+	r.Expect(err, nil)
+	r.Expect(rows, []worldd.Row[Score]{{Rank: 1, Value: Score{Name: "AMY", Points: 2}}})
 	headings, err := worlddtest.Ask(p, r.List, struct{}{})
-	r.expect([]any{headings, err}, "[[{hunt Hunters} {jump jump}] <nil>]")
+	r.Expect([]any{headings, err}, "[[{hunt Hunters} {jump jump}] <nil>]")
 }
 
 func TestRanksAroundMeAndAmongFriends(t *testing.T) {
 	r := newRig(t)
 	r.fill(40)
 	standing := ask(r, "p30", r.Rank, hunt)
-	r.expect([]any{standing.Rank, standing.Points, standing.Players}, "[30 970 40]")
+	r.Expect([]any{standing.Rank, standing.Points, standing.Players}, "[30 970 40]")
 	lines := ask(r, "p30", r.Around, hunt)
-	r.expect([]any{len(lines), lines[3]}, "[7 {30 P30 970 true}]")
-	r.expect(ask(r, "", r.Around, hunt), "[]")
-	r.expect(ask(r, "p30", r.Friends, hunt), "[{1 P30 970 true}]")
+	r.Expect([]any{len(lines), lines[3]}, "[7 {30 P30 970 true}]")
+	r.Expect(ask(r, "", r.Around, hunt), "[]")
+	r.Expect(ask(r, "p30", r.Friends, hunt), "[{1 P30 970 true}]")
 
 	r.declare()
 	r.UseFriends(func(_ *worldd.Tx, _ string) (friends []string) {
@@ -83,7 +84,7 @@ func TestRanksAroundMeAndAmongFriends(t *testing.T) {
 	})
 	r.Deploy(r.game)
 	lines = ask(r, "p30", r.Friends, hunt)
-	r.expect([]any{len(lines), lines[0], lines[20]}, "[21 {1 P5 995 false} {26 P30 970 true}]")
+	r.Expect([]any{len(lines), lines[0], lines[20]}, "[21 {1 P5 995 false} {26 P30 970 true}]")
 }
 
 func TestNamesFollowARenameAndGoWithTheAccount(t *testing.T) {
@@ -99,18 +100,13 @@ func TestNamesFollowARenameAndGoWithTheAccount(t *testing.T) {
 		tx.Do(worldd.ClaimName{Account: "amy", Name: "Ann"})
 		r.rules.Did(tx, "amy", rules.Deed{Verb: "rename", Count: 1})
 	})
-	r.expect(names(), "[Ann Ann]")
-	r.do(worldd.ClaimName{Account: "amy", Name: "Eve"})
+	r.Expect(names(), "[Ann Ann]")
+	r.Apply(worldd.ClaimName{Account: "amy", Name: "Eve"})
 	r.Join("amy")
-	r.expect(names(), "[Eve Eve]")
-	r.do(worldd.DeleteAccount{Account: "amy"})
-	r.expect(r.rowCounts()[:2], "[0 0]")
+	r.Expect(names(), "[Eve Eve]")
+	r.Apply(worldd.DeleteAccount{Account: "amy"})
+	r.Expect(r.rowCounts()[:2], "[0 0]")
 }
-
-// fatal is a TB that ends a call with its first complaint.
-type fatal struct{ *testing.T }
-
-func (fatal) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
 
 func TestBadSettingsStopTheStart(t *testing.T) {
 	for _, c := range [][3]string{
@@ -125,15 +121,10 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 		{"crown = 1", "crown = 1001", "at most 1000 items"},
 		{"gold = 10}", "gold = -10}", "gold must be 1 or more"},
 	} {
-		func() {
-			defer func() {
-				if got := fmt.Sprint(recover()); !strings.Contains(got, c[2]) {
-					t.Errorf("%s gave %s", c[1], got)
-				}
-			}()
-			r := &rig{}
-			r.declare(c[0], c[1])
-			worlddtest.New(fatal{t}, r.game)
-		}()
+		r := &rig{}
+		r.declare(c[0], c[1])
+		if got := kittest.StartError(t, r.game); !strings.Contains(got, c[2]) {
+			t.Errorf("%s gave %s", c[1], got)
+		}
 	}
 }

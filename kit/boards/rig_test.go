@@ -11,6 +11,7 @@ import (
 	"github.com/worlddb/worldd/kit/mail"
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 // The world's clock begins at noon on 1 January 2030, so the first season of hunt has 12 hours.
@@ -35,9 +36,8 @@ var (
 )
 
 type rig struct {
-	*worlddtest.World
+	kittest.Rig
 	*Boards
-	t     *testing.T
 	game  *worldd.Game
 	rules *rules.Rules
 	// kill is a player's command that reports a deed.
@@ -57,7 +57,7 @@ func (r *rig) declare(changes ...string) {
 
 func newRig(t *testing.T, changes ...string) *rig {
 	t.Parallel()
-	r := &rig{t: t}
+	r := &rig{Rig: kittest.Rig{T: t}}
 	r.declare(changes...)
 	r.World = worlddtest.New(t, r.game)
 	return r
@@ -68,15 +68,6 @@ func (r *rig) deploy(changes ...string) {
 	r.Deploy(r.game)
 }
 
-func (r *rig) expect(got, want any) {
-	r.t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		r.t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
-func (r *rig) do(op worldd.Op) { r.Do(func(tx *worldd.Tx) { tx.Do(op) }) }
-
 // enrol makes an account if it is new, with its id in capitals as its name.
 func enrol(tx *worldd.Tx, account string) {
 	if !tx.Exists(account) {
@@ -86,10 +77,10 @@ func enrol(tx *worldd.Tx, account string) {
 }
 
 func (r *rig) score(ref Ref, account string, points goods.Number) goods.Number {
-	r.t.Helper()
+	r.T.Helper()
 	r.Do(func(tx *worldd.Tx) { enrol(tx, account) })
 	total, err := worlddtest.CallAs(r.World, account, r.Submit, Entry{Board: ref.Board, Points: points})
-	r.expect(err, nil)
+	r.Expect(err, nil)
 	return total
 }
 
@@ -99,15 +90,15 @@ func (r *rig) fill(players int) {
 		for i := 1; i <= players; i++ {
 			enrol(tx, fmt.Sprint("p", i))
 			_, err := r.Score(tx, "hunt", fmt.Sprint("p", i), int64(1000-i))
-			r.expect(err, nil)
+			r.Expect(err, nil)
 		}
 	})
 }
 
 func ask[R any](r *rig, account string, query worldd.Lookup[Ref, R], ref Ref) R {
-	r.t.Helper()
+	r.T.Helper()
 	result, err := worlddtest.AskAs(r.World, account, query, ref)
-	r.expect(err, nil)
+	r.Expect(err, nil)
 	return result
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 const manifest = `
@@ -44,8 +45,7 @@ type (
 
 // rig has a player, ann, who stands beside a portal and an enemy.
 type rig struct {
-	*worlddtest.World
-	t       *testing.T
+	kittest.Rig
 	gear    *gear.Gear
 	combat  *combat.Combat
 	portal  *portal.Portal
@@ -58,7 +58,7 @@ type rig struct {
 func newRig(t *testing.T, onHit ...func(*Tx, combat.Hit)) *rig {
 	t.Parallel()
 	g := worldd.NewGameFS(fstest.MapFS{"world.toml": {Data: []byte(manifest)}, "a.tmj": {Data: []byte(testMap)}})
-	r := &rig{t: t, gear: gear.Add(g), portal: portal.Add(g)}
+	r := &rig{Rig: kittest.Rig{T: t}, gear: gear.Add(g), portal: portal.Add(g)}
 	r.combat = combat.Add(g, r.gear)
 	for _, fn := range onHit {
 		r.combat.OnHit(fn)
@@ -82,18 +82,11 @@ func newRig(t *testing.T, onHit ...func(*Tx, combat.Hit)) *rig {
 	return r
 }
 
-func (r *rig) expect(got, want any) {
-	r.t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		r.t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
 // call runs a command as ann. It checks the code of the refusal, and returns its message.
 func call[A, R any](r *rig, command worldd.Command[A, R], args A, code string) string {
-	r.t.Helper()
+	r.T.Helper()
 	_, err := worlddtest.Call(r.ann, command, args)
-	r.expect(worlddtest.Code(err), code)
+	r.Expect(worlddtest.Code(err), code)
 	if err == nil {
 		return ""
 	}
@@ -109,15 +102,15 @@ func (r *rig) give(item worldd.CreateItem) (id goods.Number) {
 // suffer has the enemy use an ability on ann.
 func (r *rig) suffer(ability string) {
 	r.Do(func(tx *Tx) {
-		r.expect(r.combat.Begin(tx, r.enemy, combat.Order{Ability: ability, Target: r.ann.Entity}), nil)
+		r.Expect(r.combat.Begin(tx, r.enemy, combat.Order{Ability: ability, Target: r.ann.Entity}), nil)
 	})
 }
 
 func (r *rig) expectInWorld(want bool) {
-	r.t.Helper()
+	r.T.Helper()
 	var is bool
 	r.Do(func(tx *Tx) { is = tx.PlayerOf("ann") != 0 })
-	r.expect(is, want)
+	r.Expect(is, want)
 }
 
 func TestTheDeadCannotAct(t *testing.T) {
@@ -129,11 +122,11 @@ func TestTheDeadCannotAct(t *testing.T) {
 	call(r, r.portal.Use, none{}, "dead")
 	call(r, r.gear.Unequip, knife, "dead")
 	call(r, r.gear.Equip, spare, "dead")
-	r.expect(call(r, r.combat.Respawn, none{}, "not_ready"), "you can rise again in 5 s")
+	r.Expect(call(r, r.combat.Respawn, none{}, "not_ready"), "you can rise again in 5 s")
 	r.Advance(5 * time.Second)
 	call(r, r.combat.Respawn, none{}, "")
 	call(r, r.portal.Use, none{}, "")
-	r.expect(r.deeds, "[{equip throwing_knife 1} {travel  1}]")
+	r.Expect(r.deeds, "[{equip throwing_knife 1} {travel  1}]")
 }
 
 func TestAPortalWorksNeitherInAFightNorThroughAWall(t *testing.T) {
@@ -153,7 +146,7 @@ func TestACharacterStaysUntilItsFightIsOver(t *testing.T) {
 	r.suffer("strike")
 	r.ann.LogOut()
 	_, err := r.TryJoin("ann", "other", 0)
-	r.expect(worlddtest.Code(err), "character_busy")
+	r.Expect(worlddtest.Code(err), "character_busy")
 	r.Advance(5 * time.Second)
 	r.suffer("strike")
 	r.Advance(5 * time.Second)
@@ -183,11 +176,11 @@ func TestGearReturnsToItsStack(t *testing.T) {
 	r.Do(func(tx *Tx) { tx.Do(worldd.UpdateContainer{Holder: "ann", Capacity: new(int64(1))}) })
 	call(r, r.gear.Equip, stack, "")
 	call(r, r.gear.Equip, stack, "")
-	r.expect(call(r, r.gear.Unequip, stack, "not_holder"), "you are not wearing that item")
+	r.Expect(call(r, r.gear.Unequip, stack, "not_holder"), "you are not wearing that item")
 	var worn gear.Ref
 	r.Do(func(tx *Tx) { worn.Item = goods.Number(tx.Items("ann/" + gear.Container)[0].ID) })
 	call(r, r.gear.Unequip, worn, "")
-	r.Do(func(tx *Tx) { r.expect([]any{len(tx.Items("ann")), tx.Count("ann", "throwing_knife")}, "[1 5]") })
+	r.Do(func(tx *Tx) { r.Expect([]any{len(tx.Items("ann")), tx.Count("ann", "throwing_knife")}, "[1 5]") })
 }
 
 func TestAPotionWithAttributesIsDrunkOnlyIfChosen(t *testing.T) {
@@ -198,7 +191,7 @@ func TestAPotionWithAttributesIsDrunkOnlyIfChosen(t *testing.T) {
 	call(r, r.combat.Drink, combat.Dose{Kind: "potion"}, "")
 	call(r, r.combat.Drink, combat.Dose{Kind: "potion"}, "has_attrs")
 	call(r, r.combat.Drink, combat.Dose{Kind: "potion", Item: rare}, "")
-	r.expect(call(r, r.combat.Drink, combat.Dose{Kind: "throwing_knife"}, "no_potion"), "you cannot drink throwing knife")
+	r.Expect(call(r, r.combat.Drink, combat.Dose{Kind: "throwing_knife"}, "no_potion"), "you cannot drink throwing knife")
 }
 
 func TestARefusedHitLosesOnlyItsOwnCast(t *testing.T) {
@@ -210,11 +203,11 @@ func TestARefusedHitLosesOnlyItsOwnCast(t *testing.T) {
 	bolt := combat.Order{Ability: "bolt", Target: r.enemy}
 	call(r, r.combat.Use, bolt, "")
 	_, err := worlddtest.Call(r.Join("bob"), r.combat.Use, bolt)
-	r.expect(err, nil)
+	r.Expect(err, nil)
 	r.Advance(2 * time.Second)
 	r.Do(func(tx *Tx) {
 		vitals, _ := r.combat.Vitals.Get(tx, r.enemy)
-		r.expect([]any{vitals.Health, r.combat.Casting.Has(tx, r.ann.Entity)}, "[90 false]")
+		r.Expect([]any{vitals.Health, r.combat.Casting.Has(tx, r.ann.Entity)}, "[90 false]")
 	})
 }
 
@@ -230,8 +223,8 @@ func TestAHealerIsInItsPatientsFight(t *testing.T) {
 		mend := combat.Order{Ability: "mend", Target: patient}
 		call(r, r.combat.Use, mend, "")
 		r.Do(func(tx *Tx) {
-			r.expect(r.combat.IsInFight(tx, r.ann.Entity), false)
-			r.expect(r.combat.Begin(tx, r.enemy, combat.Order{Ability: "strike", Target: patient}), nil)
+			r.Expect(r.combat.IsInFight(tx, r.ann.Entity), false)
+			r.Expect(r.combat.Begin(tx, r.enemy, combat.Order{Ability: "strike", Target: patient}), nil)
 		})
 		r.Advance(3 * time.Second)
 		call(r, r.combat.Use, mend, "")
@@ -251,7 +244,7 @@ func TestALoginDoesNotShedASlow(t *testing.T) {
 	r.ann = r.Join("ann")
 	r.ann.Steer(space.Metres(1, 0, 0))
 	r.Advance(2 * time.Second)
-	r.expect(r.ann.Position(), space.Metres(12, 0, 10))
+	r.Expect(r.ann.Position(), space.Metres(12, 0, 10))
 }
 
 func TestACastDoesNotLandIfItsCasterCanNoLongerAct(t *testing.T) {
@@ -261,6 +254,6 @@ func TestACastDoesNotLandIfItsCasterCanNoLongerAct(t *testing.T) {
 	r.Advance(2 * time.Second)
 	r.Do(func(tx *Tx) {
 		vitals, _ := r.combat.Vitals.Get(tx, r.enemy)
-		r.expect([]any{vitals.Health, r.combat.Casting.Has(tx, r.ann.Entity)}, "[100 false]")
+		r.Expect([]any{vitals.Health, r.combat.Casting.Has(tx, r.ann.Entity)}, "[100 false]")
 	})
 }

@@ -1,7 +1,6 @@
 package guilds_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -141,11 +140,6 @@ func TestTheDefaultsNeedNoSettings(t *testing.T) {
 	r.Expect(ask(r, bob, r.Allowance, none{}), guilds.Allowance{Money: []goods.Money{}, Items: 5})
 }
 
-// fatal is a TB that ends a call with its first complaint.
-type fatal struct{ *testing.T }
-
-func (fatal) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
-
 func TestBadSettingsStopTheStart(t *testing.T) {
 	for _, c := range [][3]string{
 		{"gold = 50}", "gold = 0}", "cost: gold must be 1 or more"},
@@ -159,13 +153,8 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 		{"items = 10", "items = -1", "items must be 0 or more"},
 		{"gold = 40", "gems = 40", `"veteran": it may withdraw more than together`},
 	} {
-		func() {
-			defer func() {
-				if got := fmt.Sprint(recover()); !strings.Contains(got, c[2]) {
-					t.Errorf("%s gave %s", c[1], got)
-				}
-			}()
-			worlddtest.New(fatal{t}, declare(t, false, c[0], c[1]).game)
-		}()
+		if got := kittest.StartError(t, declare(t, false, c[0], c[1]).game); !strings.Contains(got, c[2]) {
+			t.Errorf("%s gave %s", c[1], got)
+		}
 	}
 }

@@ -1,7 +1,6 @@
 package market_test
 
 import (
-	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"github.com/worlddb/worldd/kit/goods"
 	"github.com/worlddb/worldd/kit/market"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 func TestTheBestPriceAndThenTheOldestOrderTrades(t *testing.T) {
@@ -23,27 +23,27 @@ func TestTheBestPriceAndThenTheOldestOrderTrades(t *testing.T) {
 	dear := r.sell(a, 5, 12)
 	older := r.sell(b, 5, 10)
 	r.sell(c, 5, 10)
-	r.expect(r.depth(d, market.Sell), "10@10 5@12")
+	r.Expect(r.depth(d, market.Sell), "10@10 5@12")
 
-	r.expect(call(r, d, r.Buy, ofOre(7, 15)), market.Placed{Traded: 7, Total: 70})
+	r.Expect(call(r, d, r.Buy, ofOre(7, 15)), market.Placed{Traded: 7, Total: 70})
 	r.has(d, 930, 37)
-	r.expect(r.orders(b), "filled left:0 items:0 money:45")
-	r.expect(r.orders(c), "open left:3 items:0 money:18")
-	r.expect(worlddtest.Heard(b, r.Changed), "[{2 iron_ore sell 5 filled}]")
+	r.Expect(r.orders(b), "filled left:0 items:0 money:45")
+	r.Expect(r.orders(c), "open left:3 items:0 money:18")
+	r.Expect(worlddtest.Heard(b, r.Changed), "[{2 iron_ore sell 5 filled}]")
 	r.Crash()
 
-	r.expect(call(r, d, r.Buy, ofOre(5, 11)), market.Placed{Traded: 3, Total: 30, Waiting: 2, ID: 4})
-	r.expect(r.depth(d, market.Buy)+" / "+r.depth(d, market.Sell), "2@11 / 5@12")
-	r.expect(call(r, b, r.Sell, ofOre(1, 1)), market.Placed{Traded: 1, Total: 11, Fee: 2})
-	r.expect(call(r, b, r.Collect, older), market.Collected{Money: 45})
+	r.Expect(call(r, d, r.Buy, ofOre(5, 11)), market.Placed{Traded: 3, Total: 30, Waiting: 2, ID: 4})
+	r.Expect(r.depth(d, market.Buy)+" / "+r.depth(d, market.Sell), "2@11 / 5@12")
+	r.Expect(call(r, b, r.Sell, ofOre(1, 1)), market.Placed{Traded: 1, Total: 11, Fee: 2})
+	r.Expect(call(r, b, r.Collect, older), market.Collected{Money: 45})
 	refused(r, b, r.Collect, older, "no_order: you have no such order")
 	r.has(b, 1054, 24)
-	r.expect(call(r, d, r.Cancel, market.Ref{ID: 4}), market.Collected{Items: 1, Money: 11})
+	r.Expect(call(r, d, r.Cancel, market.Ref{ID: 4}), market.Collected{Items: 1, Money: 11})
 	r.has(d, 889, 41)
-	r.expect(call(r, a, r.Cancel, dear), market.Collected{Items: 5})
-	r.expect([]any{r.depth(d, market.Buy), r.depth(d, market.Sell), r.orders(a), r.hasEscrow(dear)}, "[   false]")
-	r.expect(r.deedsOf(b), "[{market_sell iron_ore 1} {market_sell iron_ore 5}]")
-	r.expect(r.deedsOf(a), "[]")
+	r.Expect(call(r, a, r.Cancel, dear), market.Collected{Items: 5})
+	r.Expect([]any{r.depth(d, market.Buy), r.depth(d, market.Sell), r.orders(a), r.hasEscrow(dear)}, "[   false]")
+	r.Expect(r.deedsOf(b), "[{market_sell iron_ore 1} {market_sell iron_ore 5}]")
+	r.Expect(r.deedsOf(a), "[]")
 }
 
 func TestATradeCountsWhenItHappensAndNotWhenItIsCollected(t *testing.T) {
@@ -56,10 +56,10 @@ func TestATradeCountsWhenItHappensAndNotWhenItIsCollected(t *testing.T) {
 	call(r, b, r.Buy, ofOre(2, 9))
 	call(r, b, r.Buy, ofOre(1, 9))
 	r.Skip(time.Millisecond)
-	r.expect(r.deedsOf(a), "[{market_sell iron_ore 3}]")
+	r.Expect(r.deedsOf(a), "[{market_sell iron_ore 3}]")
 	call(r, r.Join("a"), r.Collect, offer)
 	r.Skip(time.Millisecond)
-	r.expect(r.deedsOf(a), "[{market_sell iron_ore 3}]")
+	r.Expect(r.deedsOf(a), "[{market_sell iron_ore 3}]")
 }
 
 func TestBadOrdersAreRefused(t *testing.T) {
@@ -84,32 +84,32 @@ func TestBadOrdersAreRefused(t *testing.T) {
 	refused(r, a, r.Buy, ofOre(2, 10), "own_order: that would trade with your own order to sell at 10 gold")
 	r.sell(a, 1, 11)
 	refused(r, a, r.Sell, ofOre(1, 12), "too_many_orders: you can have 2 orders: cancel or collect one first")
-	r.expect(call(r, a, r.Buy, ofOre(1, 10)).Traded, 1) // it needs no place in the book
+	r.Expect(call(r, a, r.Buy, ofOre(1, 10)).Traded, 1) // it needs no place in the book
 
 	_, err := worlddtest.Rows(a, r.Depth, market.Book{Kind: ore, Side: "up"})
-	r.expect(worlddtest.Code(err), "bad_side")
+	r.Expect(worlddtest.Code(err), "bad_side")
 	_, err = worlddtest.Rows(a, r.Depth, market.Book{Kind: "crown", Side: market.Buy})
-	r.expect(worlddtest.Code(err), "not_traded")
+	r.Expect(worlddtest.Code(err), "not_traded")
 }
 
 func TestTheDepthIsInOrderAtAnyPrice(t *testing.T) {
 	r := newRig(t, "fee_percent = 10", "max_price = 1000000000000", "{max = 100000}", "{}")
 	a := r.join("a")
 	b := r.join("b")
-	r.do(worldd.Mint{To: "a", Currency: "gold", Amount: 2e12})
+	r.Apply(worldd.Mint{To: "a", Currency: "gold", Amount: 2e12})
 	prices := []goods.Number{10, 1e12, 1, 9}
 	var bids []market.Ref
 	for _, price := range prices {
 		bids = append(bids, r.buy(a, 1, price))
 	}
-	r.expect(r.depth(a, market.Buy), "1@1000000000000 1@10 1@9 1@1")
+	r.Expect(r.depth(a, market.Buy), "1@1000000000000 1@10 1@9 1@1")
 	for _, bid := range bids {
 		call(r, a, r.Cancel, bid)
 	}
 	for _, price := range prices {
 		r.sell(b, 1, price)
 	}
-	r.expect(r.depth(a, market.Sell), "1@1 1@9 1@10 1@1000000000000")
+	r.Expect(r.depth(a, market.Sell), "1@1 1@9 1@10 1@1000000000000")
 }
 
 func TestPlacingIsPaced(t *testing.T) {
@@ -124,7 +124,7 @@ func TestPlacingIsPaced(t *testing.T) {
 func TestItemsWithAttributesStayOut(t *testing.T) {
 	r := newRig(t)
 	a := r.join("a")
-	r.do(
+	r.Apply(
 		worldd.CreateItem{To: "a", Kind: "sword", Attrs: map[string]int{"level": 9}},
 		worldd.CreateItem{To: "a", Kind: "sword", Attrs: map[string]bool{"bound": true}},
 		worldd.CreateItem{To: "a", Kind: "sword"},
@@ -142,8 +142,8 @@ func TestBuyingOneAtATimeDoesNotRaiseTheFee(t *testing.T) {
 	for range 20 {
 		r.buy(b, 1, 1)
 	}
-	r.expect(call(r, a, r.Collect, order).Money, 18)
-	r.Do(func(tx *Tx) { r.expect(len(tx.Items("b")), 5) })
+	r.Expect(call(r, a, r.Collect, order).Money, 18)
+	r.Do(func(tx *Tx) { r.Expect(len(tx.Items("b")), 5) })
 }
 
 func TestAnOrderKeepsItsTerms(t *testing.T) {
@@ -151,15 +151,15 @@ func TestAnOrderKeepsItsTerms(t *testing.T) {
 	a := r.join("a")
 	b := r.join("b")
 	order := r.sell(a, 20, 50)
-	r.do(worldd.Burn{From: "a", Currency: "gold", Amount: 1000})
+	r.Apply(worldd.Burn{From: "a", Currency: "gold", Amount: 1000})
 	r.deploy("fee_percent = 10", "fee_percent = 50\nkeep_hours = 1\nmax_price = 50", "max = 100000", "max = 300")
 	r.Skip(2 * time.Hour)
 	r.buy(b, 10, 50)
-	r.expect(call(r, a, r.Collect, order), market.Collected{Money: 300, Left: true})
+	r.Expect(call(r, a, r.Collect, order), market.Collected{Money: 300, Left: true})
 	refused(r, a, r.Collect, order, "no_room: you cannot carry any more gold")
 
 	r.deploy(`kinds = ["iron_ore", "sword"]`, "")
-	r.expect(call(r, a, r.Cancel, order), market.Collected{Items: 10, Money: 150})
+	r.Expect(call(r, a, r.Cancel, order), market.Collected{Items: 10, Money: 150})
 }
 
 func TestAChangeOfCurrencyStartsANewBook(t *testing.T) {
@@ -168,7 +168,7 @@ func TestAChangeOfCurrencyStartsANewBook(t *testing.T) {
 	b := r.join("b")
 	order := r.buy(a, 10, 50)
 	r.deploy("fee_percent = 10", "currency = 'gems'")
-	r.expect(call(r, b, r.Sell, ofOre(1, 1)).Traded, 0)
+	r.Expect(call(r, b, r.Sell, ofOre(1, 1)).Traded, 0)
 	call(r, a, r.Cancel, order)
 	r.has(a, 1000, 30)
 }
@@ -182,10 +182,10 @@ func TestALongSweepStopsWithoutCrossingTheBook(t *testing.T) {
 		r.sell(a, 1, 5)
 		r.sell(b, 1, 5)
 	}
-	r.expect(call(r, c, r.Buy, ofOre(30, 6)), market.Placed{Traded: 20, Total: 100, Dropped: 10})
-	r.expect(r.depth(c, market.Buy)+"/"+r.depth(c, market.Sell), "/4@5")
+	r.Expect(call(r, c, r.Buy, ofOre(30, 6)), market.Placed{Traded: 20, Total: 100, Dropped: 10})
+	r.Expect(r.depth(c, market.Buy)+"/"+r.depth(c, market.Sell), "/4@5")
 	immediate := market.Request{Kind: ore, Quantity: 10, Price: 6, Immediate: true}
-	r.expect(call(r, c, r.Buy, immediate), market.Placed{Traded: 4, Total: 20, Dropped: 6})
+	r.Expect(call(r, c, r.Buy, immediate), market.Placed{Traded: 4, Total: 20, Dropped: 6})
 	r.has(c, 880, 54)
 }
 
@@ -195,21 +195,21 @@ func TestAFillNeedsNothingOfTheWaitingOwner(t *testing.T) {
 	b := r.join("b")
 	bid := r.buy(a, 25, 4)
 	r.sell(a, 3, 9)
-	r.do(worldd.UpdateContainer{Holder: "a", Capacity: new(int64(3))})
+	r.Apply(worldd.UpdateContainer{Holder: "a", Capacity: new(int64(3))})
 	a.Leave()
 	r.Hibernate("a")
 	r.sell(b, 20, 4)
 	r.buy(b, 3, 9)
-	r.Do(func(tx *Tx) { r.expect((*sim.Invocation)(tx).Txn().IsAwake("a"), false) })
+	r.Do(func(tx *Tx) { r.Expect((*sim.Invocation)(tx).Txn().IsAwake("a"), false) })
 	r.Skip(49 * time.Hour)
 
 	a = r.Join("a")
-	r.expect(r.orders(a), "expired left:5 items:20 money:20, filled left:0 items:0 money:24")
-	r.expect(call(r, a, r.Collect, bid), market.Collected{Items: 3, Money: 20, Left: true})
+	r.Expect(r.orders(a), "expired left:5 items:20 money:20, filled left:0 items:0 money:24")
+	r.Expect(call(r, a, r.Collect, bid), market.Collected{Items: 3, Money: 20, Left: true})
 	refused(r, a, r.Collect, bid, "no_room: your bag has no room for the iron ore")
-	r.do(worldd.UpdateContainer{Holder: "a"})
-	r.expect(call(r, a, r.Collect, bid), market.Collected{Items: 17})
-	r.expect(r.deedsOf(a), "[{market_buy iron_ore 20} {market_sell iron_ore 3}]")
+	r.Apply(worldd.UpdateContainer{Holder: "a"})
+	r.Expect(call(r, a, r.Collect, bid), market.Collected{Items: 17})
+	r.Expect(r.deedsOf(a), "[{market_buy iron_ore 20} {market_sell iron_ore 3}]")
 }
 
 func TestAFullBagRefusesTheWholeOrder(t *testing.T) {
@@ -217,7 +217,7 @@ func TestAFullBagRefusesTheWholeOrder(t *testing.T) {
 	a := r.join("a")
 	b := r.join("b")
 	r.sell(a, 5, 9)
-	r.do(worldd.UpdateContainer{Holder: "b", Capacity: new(int64(3))})
+	r.Apply(worldd.UpdateContainer{Holder: "b", Capacity: new(int64(3))})
 	refused(r, b, r.Buy, ofOre(1, 9), "container_full: your bag has no room for that")
 }
 
@@ -226,15 +226,15 @@ func TestABidAboveALoweredMaxStopsNoSeller(t *testing.T) {
 	a := r.join("a")
 	b := r.join("b")
 	r.buy(a, 1, 900)
-	r.do(worldd.Burn{From: "b", Currency: "gold", Amount: 1_000_000, UpTo: true})
+	r.Apply(worldd.Burn{From: "b", Currency: "gold", Amount: 1_000_000, UpTo: true})
 	r.deploy("max = 100000", "max = 500")
 
 	placed := call(r, b, r.Sell, ofOre(1, 1))
-	r.expect([]any{placed.Traded, placed.Total}, "[1 900]")
-	r.do(worldd.Burn{From: "b", Currency: "gold", Amount: 500})
+	r.Expect([]any{placed.Traded, placed.Total}, "[1 900]")
+	r.Apply(worldd.Burn{From: "b", Currency: "gold", Amount: 500})
 	rest := market.Ref{ID: 2}
-	r.expect(call(r, b, r.Collect, rest), market.Collected{Money: 400 - placed.Fee})
-	r.expect(r.hasEscrow(rest), false)
+	r.Expect(call(r, b, r.Collect, rest), market.Collected{Money: 400 - placed.Fee})
+	r.Expect(r.hasEscrow(rest), false)
 }
 
 func TestAnOrderFromAnInstanceExpires(t *testing.T) {
@@ -246,8 +246,8 @@ func TestAnOrderFromAnInstanceExpires(t *testing.T) {
 	r.Skip(time.Hour)
 	r.Crash()
 	r.Skip(48 * time.Hour)
-	r.expect(r.orders(a)+r.depth(a, market.Sell), "expired left:5 items:5 money:0")
-	r.expect(call(r, a, r.Collect, order).Items, 5)
+	r.Expect(r.orders(a)+r.depth(a, market.Sell), "expired left:5 items:5 money:0")
+	r.Expect(call(r, a, r.Collect, order).Items, 5)
 }
 
 func TestTheDeadCanOnlyCancel(t *testing.T) {
@@ -257,9 +257,9 @@ func TestTheDeadCanOnlyCancel(t *testing.T) {
 	r.Do(func(tx *Tx) { r.dead.Set(tx, a.Entity, true) })
 	refused(r, a, r.Buy, ofOre(1, 1), "dead: you are dead")
 	refused(r, a, r.Sell, ofOre(1, 1), "dead: you are dead")
-	r.expect(call(r, a, r.Cancel, order), market.Collected{Left: true})
+	r.Expect(call(r, a, r.Cancel, order), market.Collected{Left: true})
 	refused(r, a, r.Collect, order, "dead: you are dead")
-	r.expect(r.orders(a), "cancelled left:5 items:5 money:0")
+	r.Expect(r.orders(a), "cancelled left:5 items:5 money:0")
 }
 
 func TestFreezingCancelsAndDeletingDestroys(t *testing.T) {
@@ -270,7 +270,7 @@ func TestFreezingCancelsAndDeletingDestroys(t *testing.T) {
 	frozen := r.sell(a, 5, 9)
 	deleted := r.buy(b, 5, 8)
 	r.sell(c, 2, 8)
-	r.do(worldd.CreateItem{To: "c", Kind: "sword", Quantity: new(int64(250))})
+	r.Apply(worldd.CreateItem{To: "c", Kind: "sword", Quantity: new(int64(250))})
 	swords := market.Ref{ID: call(r, b, r.Buy, market.Request{Kind: "sword", Quantity: 250, Price: 1}).ID}
 	refused(r, c, r.Sell, market.Request{Kind: "sword", Quantity: 101, Price: 1},
 		"too_much: one order can sell at most 100 stacks")
@@ -278,14 +278,14 @@ func TestFreezingCancelsAndDeletingDestroys(t *testing.T) {
 		call(r, c, r.Sell, market.Request{Kind: "sword", Quantity: 50, Price: 1})
 	}
 
-	r.do(worldd.Freeze{Account: "a"}, worldd.DeleteAccount{Account: "b"})
-	r.expect([]any{r.depth(c, market.Buy), r.depth(c, market.Sell), r.hasEscrow(deleted)}, "[  false]")
+	r.Apply(worldd.Freeze{Account: "a"}, worldd.DeleteAccount{Account: "b"})
+	r.Expect([]any{r.depth(c, market.Buy), r.depth(c, market.Sell), r.hasEscrow(deleted)}, "[  false]")
 	r.Skip(time.Minute)
 	r.Skip(time.Minute)
-	r.expect(r.hasEscrow(swords), false)
-	r.do(worldd.Unfreeze{Account: "a"})
-	r.expect(call(r, r.Join("a"), r.Collect, frozen).Items, 5)
-	r.expect(r.Failures(), "[]")
+	r.Expect(r.hasEscrow(swords), false)
+	r.Apply(worldd.Unfreeze{Account: "a"})
+	r.Expect(call(r, r.Join("a"), r.Collect, frozen).Items, 5)
+	r.Expect(r.Failures(), "[]")
 }
 
 func TestAnOperatorsRemovalJamsNothing(t *testing.T) {
@@ -296,24 +296,19 @@ func TestAnOperatorsRemovalJamsNothing(t *testing.T) {
 	gone := r.sell(a, 5, 8)
 	r.sell(a, 5, 9)
 	bid := r.buy(a, 5, 2)
-	r.do(
+	r.Apply(
 		worldd.DestroyItem{From: escrow(short), Kind: ore, Quantity: new(int64(2))},
 		worldd.DestroyItem{From: escrow(gone), Kind: ore, Quantity: new(int64(5))},
 		worldd.DeleteContainer{Holder: escrow(gone)},
 		worldd.Burn{From: escrow(bid), Currency: "gold", Amount: 1},
 	)
-	r.expect(call(r, b, r.Buy, ofOre(5, 9)), market.Placed{Traded: 5, Total: 45})
-	r.expect(call(r, b, r.Sell, ofOre(1, 2)).Waiting, 1)
-	r.expect(worlddtest.Heard(a, r.Changed)[0].State, market.Removed)
-	r.expect(call(r, a, r.Collect, short), market.Collected{Items: 3})
-	r.expect(call(r, a, r.Collect, gone), market.Collected{})
-	r.expect(call(r, a, r.Collect, bid), market.Collected{Money: 9})
+	r.Expect(call(r, b, r.Buy, ofOre(5, 9)), market.Placed{Traded: 5, Total: 45})
+	r.Expect(call(r, b, r.Sell, ofOre(1, 2)).Waiting, 1)
+	r.Expect(worlddtest.Heard(a, r.Changed)[0].State, market.Removed)
+	r.Expect(call(r, a, r.Collect, short), market.Collected{Items: 3})
+	r.Expect(call(r, a, r.Collect, gone), market.Collected{})
+	r.Expect(call(r, a, r.Collect, bid), market.Collected{Money: 9})
 }
-
-// fatal is a TB that ends a call with its first complaint.
-type fatal struct{ *testing.T }
-
-func (fatal) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
 
 func TestBadSettingsStopTheStart(t *testing.T) {
 	for setting, want := range map[string]string{
@@ -326,13 +321,8 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 
 		"currency = 'tin'": `[currencies] has no "tin"`,
 	} {
-		func() {
-			defer func() {
-				if got := fmt.Sprint(recover()); !strings.Contains(got, want) {
-					t.Errorf("%s gave %s", setting, got)
-				}
-			}()
-			worlddtest.New(fatal{t}, declare("fee_percent = 10", setting).game)
-		}()
+		if got := kittest.StartError(t, declare("fee_percent = 10", setting).game); !strings.Contains(got, want) {
+			t.Errorf("%s gave %s", setting, got)
+		}
 	}
 }

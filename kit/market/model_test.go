@@ -91,15 +91,15 @@ func TestTheBookAgreesWithANaiveOne(t *testing.T) {
 			continue
 		}
 		after, traded, total, isAllowed := book.match(o)
-		r.expect([]any{err == nil, placed.Traded, placed.Total}, []any{isAllowed, traded, total})
+		r.Expect([]any{err == nil, placed.Traded, placed.Total}, []any{isAllowed, traded, total})
 		book = after
 		if placed.Waiting > 0 {
 			o.id = placed.ID
 			o.left -= traded
 			book = append(book, o)
 		}
-		r.expect(r.depth(o.owner, market.Buy), book.depth(market.Buy))
-		r.expect(r.depth(o.owner, market.Sell), book.depth(market.Sell))
+		r.Expect(r.depth(o.owner, market.Buy), book.depth(market.Buy))
+		r.Expect(r.depth(o.owner, market.Sell), book.depth(market.Sell))
 	}
 
 	for _, o := range book {
@@ -112,5 +112,5 @@ func TestTheBookAgreesWithANaiveOne(t *testing.T) {
 			items += tx.Count(p.Account, ore)
 		}
 	})
-	r.expect([]int64{gold, items}, "[4000 120]")
+	r.Expect([]int64{gold, items}, "[4000 120]")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/worlddb/worldd/kit/market"
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 const manifest = `
@@ -34,9 +35,8 @@ type (
 
 // rig is a game with no module but the market.
 type rig struct {
-	*worlddtest.World
+	kittest.Rig
 	*market.Market
-	t     *testing.T
 	game  *worldd.Game
 	files fstest.MapFS
 	dead  worldd.Component[bool]
@@ -68,7 +68,7 @@ func declare(changes ...string) *rig {
 func newRig(t *testing.T, changes ...string) *rig {
 	t.Parallel()
 	r := declare(changes...)
-	r.t = t
+	r.T = t
 	r.World = worlddtest.New(t, r.game)
 	return r
 }
@@ -82,48 +82,28 @@ func (r *rig) deploy(changes ...string) {
 	r.Deploy(r.game)
 }
 
-func (r *rig) do(ops ...worldd.Op) {
-	r.t.Helper()
-	r.Do(func(tx *Tx) {
-		for _, op := range ops {
-			tx.Do(op)
-		}
-	})
-}
-
 // join gives a player 1,000 gold and 30 ore.
 func (r *rig) join(account string) *Player {
 	p := r.Join(account)
-	r.do(
+	r.Apply(
 		worldd.Mint{To: account, Currency: "gold", Amount: 1000},
 		worldd.CreateItem{To: account, Kind: ore, Quantity: new(int64(30))},
 	)
 	return p
 }
 
-func (r *rig) expect(got, want any) {
-	r.t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		r.t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
 func call[A, R any](r *rig, p *Player, command worldd.Command[A, R], args A) R {
-	r.t.Helper()
-	result, err := worlddtest.Call(p, command, args)
-	if err != nil {
-		r.t.Fatalf("%s %+v: %v", command.Name(), args, err)
-	}
-	return result
+	r.T.Helper()
+	return kittest.Call(r, p, command, args, "")
 }
 
 // refused checks a refusal, as in "no_order: you have no such order", and that it changes nothing.
 func refused[A, R any](r *rig, p *Player, command worldd.Command[A, R], args A, want string) {
-	r.t.Helper()
+	r.T.Helper()
 	before := r.Hash()
 	_, err := worlddtest.Call(p, command, args)
-	r.expect(fmt.Sprint(worlddtest.Code(err), ": ", err), want)
-	r.expect(r.Hash(), before)
+	r.Expect(fmt.Sprint(worlddtest.Code(err), ": ", err), want)
+	r.Expect(r.Hash(), before)
 }
 
 func ofOre(quantity, price goods.Number) market.Request {
@@ -131,28 +111,28 @@ func ofOre(quantity, price goods.Number) market.Request {
 }
 
 func (r *rig) buy(p *Player, quantity, price goods.Number) market.Ref {
-	r.t.Helper()
+	r.T.Helper()
 	return market.Ref{ID: call(r, p, r.Buy, ofOre(quantity, price)).ID}
 }
 
 func (r *rig) sell(p *Player, quantity, price goods.Number) market.Ref {
-	r.t.Helper()
+	r.T.Helper()
 	return market.Ref{ID: call(r, p, r.Sell, ofOre(quantity, price)).ID}
 }
 
 // has checks a player's gold and ore.
 func (r *rig) has(p *Player, gold, items int64) {
-	r.t.Helper()
+	r.T.Helper()
 	var got [2]int64
 	r.Do(func(tx *Tx) { got = [2]int64{tx.Balance(p.Account, "gold"), tx.Count(p.Account, ore)} })
-	r.expect(got, [2]int64{gold, items})
+	r.Expect(got, [2]int64{gold, items})
 }
 
 // depth returns one side of the book of ore, as in "3@10 5@11".
 func (r *rig) depth(viewer *Player, side market.Side) string {
-	r.t.Helper()
+	r.T.Helper()
 	rows, err := worlddtest.Rows(viewer, r.Depth, market.Book{Kind: ore, Side: side})
-	r.expect(err, nil)
+	r.Expect(err, nil)
 	var levels []string
 	for _, row := range rows {
 		levels = append(levels, fmt.Sprint(row.Value.Quantity, "@", row.Value.Price))
@@ -162,13 +142,13 @@ func (r *rig) depth(viewer *Player, side market.Side) string {
 
 // orders returns a player's orders, as in "open left:3 items:0 money:18".
 func (r *rig) orders(p *Player) string {
-	r.t.Helper()
+	r.T.Helper()
 	rows, err := worlddtest.Rows(p, r.Orders, none{})
-	r.expect(err, nil)
+	r.Expect(err, nil)
 	var orders []string
 	for _, row := range rows {
 		o := row.Value
-		r.expect(o.Account+row.Owner, "")
+		r.Expect(o.Account+row.Owner, "")
 		orders = append(orders, fmt.Sprintf("%s left:%d items:%d money:%d", o.State, o.Left, o.ItemsDue, o.MoneyDue))
 	}
 	return strings.Join(orders, ", ")

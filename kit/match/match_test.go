@@ -11,36 +11,37 @@ import (
 	"github.com/worlddb/worldd/kit/party"
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 func TestAResultCountsOnceAndOnTheTermsOfTheStart(t *testing.T) {
 	r := newRig(t)
 	a, b := r.play("duel")
 	instance := r.zoneOf(a)
-	r.expect([]any{instance.Template(), r.zoneOf(b) == instance, r.state(b).Match == instance}, "[crypt true true]")
+	r.Expect([]any{instance.Template(), r.zoneOf(b) == instance, r.state(b).Match == instance}, "[crypt true true]")
 	roster, err := worlddtest.Rows(a, r.match.Roster, none{})
-	r.expect([]any{len(roster), roster[1].Value.Team, roster[1].Key, err}, "[2 2  <nil>]")
-	call(r, a, r.match.Join, match.Ref{Queue: "duel"}, "in_match")
+	r.Expect([]any{len(roster), roster[1].Value.Team, roster[1].Key, err}, "[2 2  <nil>]")
+	kittest.Call(r, a, r.match.Join, match.Ref{Queue: "duel"}, "in_match")
 	_, err = worlddtest.Call(a, r.match.Report, match.Result{Match: instance, Winner: 1})
-	r.expect(err != nil, "true")
+	r.Expect(err != nil, "true")
 	r.report(match.Result{Match: instance, Winner: 3}, "bad_result")
 	r.report(match.Result{}, "no_match")
 
 	r.deploy("away_seconds = 20", "k_factor = 500\nstart_rating = 5")
 	result := r.reportWinner(a)
-	r.expect(worlddtest.Heard(b, r.match.Ended), "[{duel lost 984 -16}]")
+	r.Expect(worlddtest.Heard(b, r.match.Ended), "[{duel lost 984 -16}]")
 	r.Crash()
 	r.report(result, "no_match")
 	standing, err := worlddtest.Ask(a, r.match.Rating, match.Ref{Queue: "duel"})
-	r.expect([]any{standing, err, r.deeds}, "[{duel 1016 1 1} <nil> [a:match a:win b:match]]")
+	r.Expect([]any{standing, err, r.deeds}, "[{duel 1016 1 1} <nil> [a:match a:win b:match]]")
 	own, err := worlddtest.Rows(b, r.match.Ratings, none{})
-	r.expect([]any{len(own), own[0].Value, err}, "[1 {duel 984 1 0} <nil>]")
+	r.Expect([]any{len(own), own[0].Value, err}, "[1 {duel 984 1 0} <nil>]")
 
 	r.wait(50)
-	r.expect(r.zoneOf(a), string(instance))
+	r.Expect(r.zoneOf(a), string(instance))
 	r.wait(15)
-	r.expect(r.zoneOf(a), "town")
-	r.Do(func(tx *Tx) { r.expect(r.match.Keeps(tx, instance), "false") })
+	r.Expect(r.zoneOf(a), "town")
+	r.Do(func(tx *Tx) { r.Expect(r.match.Keeps(tx, instance), "false") })
 }
 
 func TestTheWindowWidensAsPlayersWait(t *testing.T) {
@@ -48,20 +49,20 @@ func TestTheWindowWidensAsPlayersWait(t *testing.T) {
 	r.deploy("away_seconds = 20", "k_factor = 400")
 	a, b := r.play("duel")
 	r.reportWinner(a)
-	r.expect(r.ratings("duel"), "[1200 800]")
-	call(r, a, r.match.Leave, none{}, "")
-	call(r, b, r.match.Leave, none{}, "")
+	r.Expect(r.ratings("duel"), "[1200 800]")
+	kittest.Call(r, a, r.match.Leave, none{}, "")
+	kittest.Call(r, b, r.match.Leave, none{}, "")
 	r.queue("duel", a, b)
 	r.wait(27)
-	r.expect(r.state(a).Match, "")
+	r.Expect(r.state(a).Match, "")
 	r.wait(4)
 	r.report(match.Result{Match: r.state(a).Match}, "") // a draw favours the weaker
-	r.expect(r.ratings("duel"), "[1036 964]")
+	r.Expect(r.ratings("duel"), "[1036 964]")
 }
 
 func TestDodgingALossGainsNothing(t *testing.T) {
 	for name, dodge := range map[string]func(r *rig, a, b *Player){
-		"leaving": func(r *rig, _, b *Player) { call(r, b, r.match.Leave, none{}, "") },
+		"leaving": func(r *rig, _, b *Player) { kittest.Call(r, b, r.match.Leave, none{}, "") },
 		"logging out before the result": func(r *rig, a, b *Player) {
 			b.Leave()
 			r.Hibernate("b")
@@ -73,22 +74,22 @@ func TestDodgingALossGainsNothing(t *testing.T) {
 			r.wait(30)
 		},
 		"dropping in now and then": func(r *rig, _, b *Player) {
-			call(r, b, r.party.Exit, none{}, "")
+			kittest.Call(r, b, r.party.Exit, none{}, "")
 			r.wait(15)
-			call(r, b, r.match.Enter, none{}, "")
+			kittest.Call(r, b, r.match.Enter, none{}, "")
 			r.wait(5)
-			call(r, b, r.party.Exit, none{}, "")
+			kittest.Call(r, b, r.party.Exit, none{}, "")
 			r.wait(15)
 		},
-		"being frozen": func(r *rig, _, _ *Player) { r.do(worldd.Freeze{Account: "b"}) },
+		"being frozen": func(r *rig, _, _ *Player) { r.Apply(worldd.Freeze{Account: "b"}) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			a, b := r.play("duel")
 			dodge(r, a, b)
-			r.expect(r.ratings("duel"), "[1016 984]")
+			r.Expect(r.ratings("duel"), "[1016 984]")
 			r.Skip(time.Hour)
-			r.expect([]any{r.ratings("duel"), r.zoneOf(a), r.state(a).Queue}, "[[1016 984] town ]")
+			r.Expect([]any{r.ratings("duel"), r.zoneOf(a), r.state(a).Queue}, "[[1016 984] town ]")
 		})
 	}
 }
@@ -96,8 +97,8 @@ func TestDodgingALossGainsNothing(t *testing.T) {
 func TestDeletingAPlayerEndsItsMatch(t *testing.T) {
 	r := newRig(t)
 	r.play("duel")
-	r.do(worldd.DeleteAccount{Account: "b"})
-	r.expect([]any{r.ratings("duel"), r.deeds}, "[[1016 1000] []]")
+	r.Apply(worldd.DeleteAccount{Account: "b"})
+	r.Expect([]any{r.ratings("duel"), r.deeds}, "[[1016 1000] []]")
 }
 
 func TestAMatchThatNeverReportsEnds(t *testing.T) {
@@ -106,9 +107,9 @@ func TestAMatchThatNeverReportsEnds(t *testing.T) {
 			r := newRig(t)
 			a, _ := r.play(queue)
 			r.Skip(30 * time.Minute)
-			r.expect(worlddtest.Heard(a, r.match.Ended), want)
+			r.Expect(worlddtest.Heard(a, r.match.Ended), want)
 			r.Skip(time.Minute)
-			r.expect(r.zoneOf(a), "town")
+			r.Expect(r.zoneOf(a), "town")
 		})
 	}
 }
@@ -120,7 +121,7 @@ func TestWhoLeftFirstLosesWhenTheInstanceCloses(t *testing.T) {
 	r.wait(6)
 	a.Leave()
 	r.wait(12)
-	r.expect(r.ratings("duel"), "[1000 984]")
+	r.Expect(r.ratings("duel"), "[1000 984]")
 	r.queue("duel", r.Join("a"))
 }
 
@@ -130,9 +131,9 @@ func TestTheGoalWinsAMatchThatOnlyItsPlayersCanEnter(t *testing.T) {
 	instance := r.zoneOf(a)
 	friend := r.join("friend")
 	r.recruit(a, friend)
-	call(r, friend, r.party.Enter, none{}, "")
-	r.expect(r.zoneOf(friend) == instance, "false")
-	call(r, friend, r.match.Enter, none{}, "no_match")
+	kittest.Call(r, friend, r.party.Enter, none{}, "")
+	r.Expect(r.zoneOf(friend) == instance, "false")
+	kittest.Call(r, friend, r.match.Enter, none{}, "no_match")
 
 	kill := func(account, what string) {
 		r.Do(func(tx *Tx) { r.rules.Did(tx, account, rules.Deed{Verb: "kill", What: what, Count: 1}) })
@@ -141,13 +142,13 @@ func TestTheGoalWinsAMatchThatOnlyItsPlayersCanEnter(t *testing.T) {
 	b = r.Join("b")
 	kill("b", "king") // outside
 	kill("a", "rat")
-	call(r, b, r.party.Enter, none{}, "")
-	r.expect([]any{r.zoneOf(b) == instance, r.ratings("raid")}, "[true [1000 1000]]")
+	kittest.Call(r, b, r.party.Enter, none{}, "")
+	r.Expect([]any{r.zoneOf(b) == instance, r.ratings("raid")}, "[true [1000 1000]]")
 	r.fighting[b.Entity] = true
-	call(r, b, r.match.Leave, none{}, "in_fight")
+	kittest.Call(r, b, r.match.Leave, none{}, "in_fight")
 	kill("b", "king")
 	kill("a", "king")
-	r.expect([]any{r.ratings("raid"), len(r.deeds)}, "[[1016 1016] 4]")
+	r.Expect([]any{r.ratings("raid"), len(r.deeds)}, "[[1016 1016] 4]")
 }
 
 func TestAPartyQueuesAndPlaysAsOne(t *testing.T) {
@@ -158,26 +159,26 @@ func TestAPartyQueuesAndPlaysAsOne(t *testing.T) {
 	d := r.join("d")
 	r.queue("duel", b)
 	r.recruit(a, b)
-	r.expect(worlddtest.Heard(b, r.match.Cancelled), "[{duel party_changed}]")
-	call(r, a, r.match.Join, match.Ref{Queue: "none"}, "no_queue")
-	call(r, a, r.match.Join, match.Ref{Queue: "duel"}, "party_too_large")
-	call(r, b, r.match.Join, match.Ref{Queue: "pairs"}, "not_leader")
+	r.Expect(worlddtest.Heard(b, r.match.Cancelled), "[{duel party_changed}]")
+	kittest.Call(r, a, r.match.Join, match.Ref{Queue: "none"}, "no_queue")
+	kittest.Call(r, a, r.match.Join, match.Ref{Queue: "duel"}, "party_too_large")
+	kittest.Call(r, b, r.match.Join, match.Ref{Queue: "pairs"}, "not_leader")
 
 	r.queue("pairs", a)
-	call(r, a, r.match.Join, match.Ref{Queue: "raid"}, "in_queue")
+	kittest.Call(r, a, r.match.Join, match.Ref{Queue: "raid"}, "in_queue")
 	b.Leave()
-	r.expect(worlddtest.Heard(a, r.match.Cancelled), "[{pairs left}]")
-	call(r, a, r.match.Join, match.Ref{Queue: "pairs"}, "member_away")
+	r.Expect(worlddtest.Heard(a, r.match.Cancelled), "[{pairs left}]")
+	kittest.Call(r, a, r.match.Join, match.Ref{Queue: "pairs"}, "member_away")
 	b = r.Join("b")
-	call(r, b, r.party.Enter, none{}, "")
-	call(r, a, r.match.Join, match.Ref{Queue: "pairs"}, "in_instance")
-	call(r, b, r.party.Exit, none{}, "")
+	kittest.Call(r, b, r.party.Enter, none{}, "")
+	kittest.Call(r, a, r.match.Join, match.Ref{Queue: "pairs"}, "in_instance")
+	kittest.Call(r, b, r.party.Exit, none{}, "")
 
 	r.queue("pairs", c, d, a)
 	r.wait(1)
-	r.expect([]int{r.state(a).Team, r.state(b).Team, r.state(c).Team, r.state(d).Team}, "[1 1 2 2]")
-	call(r, a, r.party.Kick, party.Who{Name: "b"}, "")
-	r.expect(r.zoneOf(b), string(r.state(b).Match))
+	r.Expect([]int{r.state(a).Team, r.state(b).Team, r.state(c).Team, r.state(d).Team}, "[1 1 2 2]")
+	kittest.Call(r, a, r.party.Kick, party.Who{Name: "b"}, "")
+	r.Expect(r.zoneOf(b), string(r.state(b).Match))
 }
 
 func TestNoTicketJamsAQueue(t *testing.T) {
@@ -189,24 +190,24 @@ func TestNoTicketJamsAQueue(t *testing.T) {
 	}
 	a, _ := r.play("duel")
 	r.wait(2)
-	r.expect([]any{r.zoneOf(a).Template(), r.starts}, "[crypt 1]")
+	r.Expect([]any{r.zoneOf(a).Template(), r.starts}, "[crypt 1]")
 	r.wait(65)
-	r.expect(r.state(r.Join("busy19")).Queue, "")
+	r.Expect(r.state(r.Join("busy19")).Queue, "")
 
 	old := r.join("old")
 	r.queue("new", old)
 	for _, account := range []string{"x", "y"} {
 		p, err := r.TryJoin(account, "", 2)
-		r.expect(err, "<nil>")
+		r.Expect(err, "<nil>")
 		r.queue("new", p)
 	}
 	r.wait(2)
-	r.expect([]any{worlddtest.Heard(old, r.match.Cancelled), r.starts}, "[[{new cannot_enter}] 2]")
+	r.Expect([]any{worlddtest.Heard(old, r.match.Cancelled), r.starts}, "[[{new cannot_enter}] 2]")
 
 	r.queue("raid", old)
 	r.deploy("raid =", "other =")
 	r.wait(1)
-	r.expect(worlddtest.Heard(old, r.match.Cancelled), "[{raid queue_changed}]")
+	r.Expect(worlddtest.Heard(old, r.match.Cancelled), "[{raid queue_changed}]")
 }
 
 func TestAPassStartsFewMatchesAndTheNextGoesOn(t *testing.T) {
@@ -215,15 +216,10 @@ func TestAPassStartsFewMatchesAndTheNextGoesOn(t *testing.T) {
 		r.queue("duel", r.Join(fmt.Sprint("p", i)))
 	}
 	r.Skip(time.Second)
-	r.expect(r.starts, "4")
+	r.Expect(r.starts, "4")
 	r.Advance(time.Second)
-	r.expect(r.starts, "30")
+	r.Expect(r.starts, "30")
 }
-
-// fatal is a TB that ends a call with its first complaint.
-type fatal struct{ *testing.T }
-
-func (fatal) Fatalf(format string, args ...any) { panic(fmt.Sprintf(format, args...)) }
 
 func TestBadSettingsStopTheStart(t *testing.T) {
 	const zones = `name = "test"
@@ -244,24 +240,19 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 		solo + `goal = {verb = "win"}}`:                            "before or after a match",
 		solo + `goal = {verb = "kill", what = "wolff"}}`:           `the manifest has no "wolff"`,
 	} {
-		func() {
-			defer func() {
-				if got := fmt.Sprint(recover()); !strings.Contains(got, want) {
-					t.Errorf("%s gave %s", settings, got)
-				}
-			}()
-			g := worldd.NewGame(zones + settings)
-			match.Add(g, nil)
-			worlddtest.New(fatal{t}, g)
-		}()
+		g := worldd.NewGame(zones + settings)
+		match.Add(g, nil)
+		if got := kittest.StartError(t, g); !strings.Contains(got, want) {
+			t.Errorf("%s gave %s", settings, got)
+		}
 	}
 }
 
 func TestAGameNeedsNoParties(t *testing.T) {
 	g := worldd.NewGame(strings.NewReplacer(`map = "a.tmj"`, "", `, what = "king"`, "").Replace(manifest))
-	r := &rig{t: t, match: match.Add(g, nil)}
+	r := &rig{Rig: kittest.Rig{T: t}, match: match.Add(g, nil)}
 	r.World = worlddtest.New(t, g)
 	_, b := r.play("duel")
 	r.reportWinner(b)
-	r.expect(r.ratings("duel"), "[984 1016]")
+	r.Expect(r.ratings("duel"), "[984 1016]")
 }

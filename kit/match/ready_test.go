@@ -8,12 +8,13 @@ import (
 	"github.com/worlddb/worldd/kit/match"
 	"github.com/worlddb/worldd/kit/party"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 func (r *rig) accept(players ...*Player) {
-	r.t.Helper()
+	r.T.Helper()
 	for _, p := range players {
-		call(r, p, r.match.Accept, none{}, "")
+		kittest.Call(r, p, r.match.Accept, none{}, "")
 	}
 }
 
@@ -25,42 +26,42 @@ func TestAPlayerWhoOnlyLingersIsNotMatched(t *testing.T) {
 	r.kept = "b"
 	b.LogOut()
 	r.wait(5)
-	r.expect(r.starts, "0")
+	r.Expect(r.starts, "0")
 	r.Join("b")
 	r.wait(1)
-	r.expect(r.starts, "1")
+	r.Expect(r.starts, "1")
 }
 
 func TestAMatchStartsOnlyWhenAllHaveAcceptedAndCanTravel(t *testing.T) {
 	r := newRig(t)
-	call(r, r.join("idle"), r.match.Accept, none{}, "no_match")
+	kittest.Call(r, r.join("idle"), r.match.Accept, none{}, "no_match")
 	a, b := r.play("asking")
-	r.expect([]any{worlddtest.Heard(b, r.match.Found), r.state(b).Ready}, "[[{asking}] asked]")
+	r.Expect([]any{worlddtest.Heard(b, r.match.Found), r.state(b).Ready}, "[[{asking}] asked]")
 	r.accept(a, a)
 	r.Crash()
 	r.wait(2)
-	r.expect([]any{r.starts, r.state(a).Ready}, "[0 accepted]")
+	r.Expect([]any{r.starts, r.state(a).Ready}, "[0 accepted]")
 
 	r.fighting[b.Entity] = true
 	r.accept(b)
 	r.wait(2)
-	r.expect(r.starts, "0")
+	r.Expect(r.starts, "0")
 	r.fighting[b.Entity] = false
 	r.wait(1)
-	r.expect([]any{r.starts, r.zoneOf(b).Template(), r.state(b).Ready}, "[1 crypt ]")
-	r.expect(worlddtest.Heard(a, r.match.Requeued), "[]")
-	call(r, a, r.match.Accept, none{}, "no_match")
+	r.Expect([]any{r.starts, r.zoneOf(b).Template(), r.state(b).Ready}, "[1 crypt ]")
+	r.Expect(worlddtest.Heard(a, r.match.Requeued), "[]")
+	kittest.Call(r, a, r.match.Accept, none{}, "no_match")
 }
 
 func TestThoseWhoAcceptedKeepTheirPlace(t *testing.T) {
 	for name, fail := range map[string]func(r *rig, b *Player){
 		"no answer": func(r *rig, b *Player) {
 			r.wait(10)
-			r.expect(worlddtest.Heard(b, r.match.Cancelled), "[{asking no_answer}]")
+			r.Expect(worlddtest.Heard(b, r.match.Cancelled), "[{asking no_answer}]")
 		},
-		"declining":   func(r *rig, b *Player) { call(r, b, r.match.Leave, none{}, "") },
+		"declining":   func(r *rig, b *Player) { kittest.Call(r, b, r.match.Leave, none{}, "") },
 		"logging out": func(_ *rig, b *Player) { b.LogOut() },
-		"a deletion":  func(r *rig, _ *Player) { r.do(worldd.DeleteAccount{Account: "b"}) },
+		"a deletion":  func(r *rig, _ *Player) { r.Apply(worldd.DeleteAccount{Account: "b"}) },
 		"a new party": func(r *rig, b *Player) { r.recruit(r.join("host"), b) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -69,15 +70,15 @@ func TestThoseWhoAcceptedKeepTheirPlace(t *testing.T) {
 			since := r.state(a).Since
 			r.accept(a)
 			fail(r, b)
-			r.expect([]any{worlddtest.Heard(a, r.match.Requeued), r.state(a).Ready}, "[[{asking}] ]")
+			r.Expect([]any{worlddtest.Heard(a, r.match.Requeued), r.state(a).Ready}, "[[{asking}] ]")
 
 			second := r.join("second")
 			third := r.join("third")
 			r.queue("asking", second, third)
 			r.wait(2)
-			r.expect([]any{r.state(a).Ready, r.state(a).Since.Equal(since)}, "[asked true]")
-			r.expect([]any{r.state(second).Ready, r.state(third).Ready, r.starts}, "[asked  0]")
-			r.expect(r.ratings("asking"), "[1000 1000]")
+			r.Expect([]any{r.state(a).Ready, r.state(a).Since.Equal(since)}, "[asked true]")
+			r.Expect([]any{r.state(second).Ready, r.state(third).Ready, r.starts}, "[asked  0]")
+			r.Expect(r.ratings("asking"), "[1000 1000]")
 		})
 	}
 }
@@ -89,7 +90,7 @@ func TestNobodyWhoLeavesAfterAcceptingIsPulledIn(t *testing.T) {
 	r.kept = "b"
 	b.LogOut()
 	r.wait(12)
-	r.expect([]any{r.starts, r.state(a).Queue, r.state(a).Ready}, "[0 asking ]")
+	r.Expect([]any{r.starts, r.state(a).Queue, r.state(a).Ready}, "[0 asking ]")
 }
 
 func TestAReadyCheckEndsWithItsQueue(t *testing.T) {
@@ -98,7 +99,7 @@ func TestAReadyCheckEndsWithItsQueue(t *testing.T) {
 	r.accept(a, b)
 	r.deploy("asking =", "other =")
 	r.Advance(3 * time.Second)
-	r.expect([]any{r.starts, worlddtest.Heard(a, r.match.Cancelled)}, "[0 [{asking queue_changed}]]")
+	r.Expect([]any{r.starts, worlddtest.Heard(a, r.match.Cancelled)}, "[0 [{asking queue_changed}]]")
 }
 
 func TestNobodyIsQueuedByALeaderAcrossABlock(t *testing.T) {
@@ -108,15 +109,15 @@ func TestNobodyIsQueuedByALeaderAcrossABlock(t *testing.T) {
 	r.recruit(a, b)
 	for _, block := range []string{"a blocks b", "b blocks a"} {
 		r.block = block
-		call(r, a, r.match.Join, match.Ref{Queue: "raid"}, "blocked")
-		r.expect([]any{r.state(a).Queue, worlddtest.Heard(b, r.match.Queued)}, "[ []]")
+		kittest.Call(r, a, r.match.Join, match.Ref{Queue: "raid"}, "blocked")
+		r.Expect([]any{r.state(a).Queue, worlddtest.Heard(b, r.match.Queued)}, "[ []]")
 	}
 
 	// A block must not let a player choose its opponents.
-	call(r, a, r.party.Kick, party.Who{Name: "b"}, "")
+	kittest.Call(r, a, r.party.Kick, party.Who{Name: "b"}, "")
 	r.queue("duel", a, b)
 	r.wait(1)
-	r.expect(r.starts, "1")
+	r.Expect(r.starts, "1")
 }
 
 func TestEachTeamIsASideUntilTheResult(t *testing.T) {
@@ -125,8 +126,8 @@ func TestEachTeamIsASideUntilTheResult(t *testing.T) {
 	r.Do(func(tx *Tx) {
 		own := r.rules.SideOf(tx, "a")
 		other := r.rules.SideOf(tx, "b")
-		r.expect(own != "" && other != "" && own != other, "true")
+		r.Expect(own != "" && other != "" && own != other, "true")
 	})
 	r.reportWinner(a)
-	r.Do(func(tx *Tx) { r.expect(r.rules.SideOf(tx, "a"), "") })
+	r.Do(func(tx *Tx) { r.Expect(r.rules.SideOf(tx, "a"), "") })
 }

@@ -1,7 +1,6 @@
 package match_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -12,6 +11,7 @@ import (
 	"github.com/worlddb/worldd/kit/party"
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 const manifest = `
@@ -41,8 +41,7 @@ type (
 )
 
 type rig struct {
-	*worlddtest.World
-	t        *testing.T
+	kittest.Rig
 	game     *worldd.Game
 	files    fstest.MapFS
 	match    *match.Match
@@ -57,13 +56,13 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	r := &rig{t: t, fighting: map[worldd.Entity]bool{}}
+	r := &rig{Rig: kittest.Rig{T: t}, fighting: map[worldd.Entity]bool{}}
 	r.files = fstest.MapFS{"world.toml": {Data: []byte(manifest)}, "a.tmj": {Data: []byte(tiled)}}
 	r.game = worldd.NewGameFS(r.files)
 	r.party = party.Add(r.game)
 	r.match = match.Add(r.game, r.party)
 	r.match.OnStart(func(tx *Tx, instance worldd.Zone) error {
-		r.expect(tx.Zone(), string(instance))
+		r.Expect(tx.Zone(), string(instance))
 		r.starts++
 		return nil
 	})
@@ -93,37 +92,22 @@ func (r *rig) deploy(changes ...string) {
 	r.Deploy(r.game)
 }
 
-func (r *rig) do(op worldd.Op) { r.Do(func(tx *Tx) { tx.Do(op) }) }
-
 func (r *rig) join(account string) *Player {
 	p := r.Join(account)
-	r.do(worldd.ClaimName{Account: account, Name: account})
+	r.Apply(worldd.ClaimName{Account: account, Name: account})
 	return p
 }
 
-func (r *rig) expect(got any, want string) {
-	r.t.Helper()
-	if fmt.Sprint(got) != want {
-		r.t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
-func call[A any](r *rig, p *Player, command worldd.Command[A, none], args A, code string) {
-	r.t.Helper()
-	_, err := worlddtest.Call(p, command, args)
-	r.expect(worlddtest.Code(err), code)
-}
-
 func (r *rig) queue(name string, players ...*Player) {
-	r.t.Helper()
+	r.T.Helper()
 	for _, p := range players {
-		call(r, p, r.match.Join, match.Ref{Queue: name}, "")
+		kittest.Call(r, p, r.match.Join, match.Ref{Queue: name}, "")
 	}
 }
 
 func (r *rig) recruit(host, guest *Player) {
-	call(r, host, r.party.Invite, party.Who{Name: guest.Account}, "")
-	call(r, guest, r.party.Accept, party.Who{Name: host.Account}, "")
+	kittest.Call(r, host, r.party.Invite, party.Who{Name: guest.Account}, "")
+	kittest.Call(r, guest, r.party.Accept, party.Who{Name: host.Account}, "")
 }
 
 // wait lets some seconds pass, one at a time and with a tick in each.
@@ -146,26 +130,26 @@ func (r *rig) play(queue string) (a, b *Player) {
 // state returns what a player sees of its entry.
 func (r *rig) state(p *Player) match.Entry {
 	rows, err := worlddtest.Rows(p, r.match.State, none{})
-	r.expect(err, "<nil>")
+	r.Expect(err, "<nil>")
 	if len(rows) == 0 {
 		return match.Entry{}
 	}
-	r.expect(len(rows), "1")
+	r.Expect(len(rows), "1")
 	return rows[0].Value
 }
 
 // reportWinner reports, as a service, that a player's team has won.
 func (r *rig) reportWinner(p *Player) match.Result {
-	r.t.Helper()
+	r.T.Helper()
 	result := match.Result{Match: r.state(p).Match, Winner: r.state(p).Team}
 	r.report(result, "")
 	return result
 }
 
 func (r *rig) report(result match.Result, code string) {
-	r.t.Helper()
+	r.T.Helper()
 	_, err := worlddtest.CallAs(r.World, "", r.match.Report, result)
-	r.expect(worlddtest.Code(err), code)
+	r.Expect(worlddtest.Code(err), code)
 }
 
 // ratings returns those of the players a and b.

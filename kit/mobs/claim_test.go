@@ -37,9 +37,9 @@ func (r *rig) gather(zone worldd.Zone, accounts ...string) (players []*worlddtes
 
 // strike has a player use an ability on the wolf, and waits until it could use another.
 func (r *rig) strike(p *worlddtest.Player, ability string) {
-	r.t.Helper()
+	r.T.Helper()
 	_, err := worlddtest.Call(p, r.combat.Use, combat.Order{Ability: ability, Target: r.wolf})
-	r.expect(err, nil)
+	r.Expect(err, nil)
 	r.Advance(time.Second / 2)
 }
 
@@ -67,9 +67,9 @@ func TestInADungeonLootGoesToTheFirstStrikerWhoIsAlive(t *testing.T) {
 				r.combat.Vitals.Set(tx, players[0].Entity, combat.Vitals{Health: c.health, MaxHealth: 100, Team: combat.Players})
 			})
 			r.strike(players[2], "shot")
-			r.expect(r.doers, []string{c.want})
-			r.expect(r.loot(players[2]), "that loot belongs to another player")
-			r.expect(r.loot(players[1]) == nil, c.want == "second")
+			r.Expect(r.doers, []string{c.want})
+			r.Expect(r.loot(players[2]), "that loot belongs to another player")
+			r.Expect(r.loot(players[1]) == nil, c.want == "second")
 		})
 	}
 }
@@ -86,8 +86,8 @@ func TestInAContestTheKillGoesToTheSideThatDidTheMostDamage(t *testing.T) {
 	r.strike(players[2], "shot")
 	r.strike(rival, "shot")
 	r.strike(rival, "shot")
-	r.expect(r.doers, "[first]")
-	r.expect(r.loot(rival), "that loot belongs to another player")
+	r.Expect(r.doers, "[first]")
+	r.Expect(r.loot(rival), "that loot belongs to another player")
 }
 
 func TestAMobThatHasHealedForgetsTheSidesDamage(t *testing.T) {
@@ -104,5 +104,5 @@ func TestAMobThatHasHealedForgetsTheSidesDamage(t *testing.T) {
 	r.strike(rival, "shot")
 	r.strike(r.ann, "shot")
 	r.strike(r.ann, "shot")
-	r.expect(r.doers, "[ann]")
+	r.Expect(r.doers, "[ann]")
 }

@@ -14,17 +14,17 @@ import (
 func TestAMobOnItsWayHomeTakesNoHarm(t *testing.T) {
 	r := newRig(t)
 	r.place(38, 20)
-	r.expect(r.use("jab", r.wolf), "")
+	r.Expect(r.use("jab", r.wolf), "")
 	r.Advance(3 * time.Second)
 	r.place(45, 20)
 	r.Advance(time.Second / 2)
 	r.place(38, 20)
-	r.expect(r.use("shot", r.wolf), "it is on its way home")
-	r.expect(r.health(r.wolf), 29)
+	r.Expect(r.use("shot", r.wolf), "it is on its way home")
+	r.Expect(r.health(r.wolf), 29)
 	r.Advance(5 * time.Second)
-	r.expect(r.health(r.wolf), 30)
-	r.expect(r.use("shot", r.wolf), "")
-	r.expect(r.health(r.wolf), 0)
+	r.Expect(r.health(r.wolf), 30)
+	r.Expect(r.use("shot", r.wolf), "")
+	r.Expect(r.health(r.wolf), 0)
 }
 
 func TestAMobIsHarmedOnlyFromWhereItCouldStrikeBack(t *testing.T) {
@@ -52,8 +52,8 @@ func TestAMobIsHarmedOnlyFromWhereItCouldStrikeBack(t *testing.T) {
 				}
 			})
 			r.place(c.x, c.z)
-			r.expect(r.use("shot", r.wolf), c.want)
-			r.expect(r.health(r.wolf) == 30, c.want != "")
+			r.Expect(r.use("shot", r.wolf), c.want)
+			r.Expect(r.health(r.wolf) == 30, c.want != "")
 		})
 	}
 }
@@ -65,7 +65,7 @@ func TestQuickBlowsDoNotSilenceAMobThatCasts(t *testing.T) {
 		r.use("jab", r.wolf)
 		r.Advance(time.Second / 2)
 	}
-	r.expect(r.health(r.ann.Entity), 95)
+	r.Expect(r.health(r.ann.Entity), 95)
 }
 
 func TestAMobThatCannotWalkLeavesTheOthersThinking(t *testing.T) {
@@ -83,10 +83,10 @@ func TestAMobThatCannotWalkLeavesTheOthersThinking(t *testing.T) {
 	r.Advance(3 * time.Second)
 	r.Do(func(tx *Tx) {
 		for _, wolf := range wolves {
-			r.expect(tx.InRange(wolf, r.ann.Entity, 2*space.Metre), wolf != wolves[0])
+			r.Expect(tx.InRange(wolf, r.ann.Entity, 2*space.Metre), wolf != wolves[0])
 		}
 	})
-	r.expect(r.Failures(), "[]")
+	r.Expect(r.Failures(), "[]")
 }
 
 func TestAMobThatIsBuiltOverFindsAnotherHome(t *testing.T) {
@@ -96,7 +96,7 @@ func TestAMobThatIsBuiltOverFindsAnotherHome(t *testing.T) {
 	})
 	for range 60 {
 		if wolves := r.wolves(); len(wolves) == 1 && !slices.Contains(wolves, r.wolf) {
-			r.Do(func(tx *Tx) { r.expect(tx.Cell(tx.Position(wolves[0])).Wall, false) })
+			r.Do(func(tx *Tx) { r.Expect(tx.Cell(tx.Position(wolves[0])).Wall, false) })
 			return
 		}
 		r.Advance(time.Second)
@@ -112,19 +112,19 @@ func TestLootIsTakenInSightMergesAndCountsOnce(t *testing.T) {
 	}
 	r.place(30, 20)
 	r.use("shot", r.wolf)
-	r.expect(take(), "you must be within 4 m of the loot")
+	r.Expect(take(), "you must be within 4 m of the loot")
 	r.place(23, 20)
 	r.Do(func(tx *Tx) {
 		tx.SetCell(space.Metres(21, 0, 20), worldd.Cell{Wall: true})
 		tx.Do(worldd.CreateItem{To: "ann", Kind: "pelt"})
 		tx.Do(worldd.UpdateContainer{Holder: "ann", Capacity: new(int64(1))})
 	})
-	r.expect(take(), "a wall is in the way")
+	r.Expect(take(), "a wall is in the way")
 	r.place(19, 20)
-	r.expect(take(), nil)
-	r.expect(take(), "there is nothing to take")
-	r.expect(r.deeds, "[{kill wolf 1} {loot pelt 2} {loot gold 3}]")
-	r.Do(func(tx *Tx) { r.expect([]any{len(tx.Items("ann")), tx.Count("ann", "pelt")}, "[1 3]") })
+	r.Expect(take(), nil)
+	r.Expect(take(), "there is nothing to take")
+	r.Expect(r.deeds, "[{kill wolf 1} {loot pelt 2} {loot gold 3}]")
+	r.Do(func(tx *Tx) { r.Expect([]any{len(tx.Items("ann")), tx.Count("ann", "pelt")}, "[1 3]") })
 }
 
 func TestAMobThatHasRunOutOfManaStillAnswers(t *testing.T) {

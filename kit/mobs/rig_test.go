@@ -1,7 +1,6 @@
 package mobs_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -12,6 +11,7 @@ import (
 	"github.com/worlddb/worldd/kit/rules"
 	"github.com/worlddb/worldd/space"
 	"github.com/worlddb/worldd/worlddtest"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 const manifest = `
@@ -40,8 +40,7 @@ const testMap = `{"orientation": "orthogonal", "tilewidth": 1, "tileheight": 1,
 type Tx = worldd.Tx
 
 type rig struct {
-	*worlddtest.World
-	t      *testing.T
+	kittest.Rig
 	combat *combat.Combat
 	mobs   *mobs.Mobs
 	ann    *worlddtest.Player
@@ -59,7 +58,7 @@ func newRig(t *testing.T, changes ...string) *rig {
 		"world.toml": {Data: []byte(change(manifest))},
 		"a.tmj":      {Data: []byte(change(testMap))},
 	})
-	r := &rig{t: t, combat: combat.Add(g, nil)}
+	r := &rig{Rig: kittest.Rig{T: t}, combat: combat.Add(g, nil)}
 	r.mobs = mobs.Add(g, r.combat)
 	rules.Of(g).OnDeed(func(_ *Tx, account string, deed rules.Deed) error {
 		r.doers = append(r.doers, account)
@@ -99,16 +98,9 @@ func (r *rig) health(e worldd.Entity) (health int32) {
 
 // use has the player use an ability on a mob, and returns why the mob evaded it, if it did.
 func (r *rig) use(ability string, mob worldd.Entity) string {
-	r.t.Helper()
+	r.T.Helper()
 	_, err := worlddtest.Call(r.ann, r.combat.Use, combat.Order{Ability: ability, Target: mob})
-	r.expect(err, nil)
+	r.Expect(err, nil)
 	hits := worlddtest.Heard(r.ann, r.combat.Hit)
 	return hits[len(hits)-1].Evaded
-}
-
-func (r *rig) expect(got, want any) {
-	r.t.Helper()
-	if fmt.Sprint(got) != fmt.Sprint(want) {
-		r.t.Fatalf("got %v, want %v", got, want)
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/kit/names"
 	"github.com/worlddb/worldd/kit/social"
+	"github.com/worlddb/worldd/worlddtest/kittest"
 )
 
 // lookAlikes has names, each followed by some that could pass for it.
@@ -26,7 +27,7 @@ var lookAlikes = [][]string{
 }
 
 func (r *rig) expectLookAlikesRefused() {
-	r.t.Helper()
+	r.T.Helper()
 	mimic := r.Join("mimic")
 	for _, group := range lookAlikes {
 		for _, name := range group {
@@ -58,16 +59,16 @@ func TestAServiceOrALoginRecordsAnyName(t *testing.T) {
 	r := newRig(t, "")
 	a := r.Join("a")
 	r.claim("gm", "Game Master")
-	serve(r, "gm", r.Record, none{}, "")
+	kittest.CallAs(r, "gm", r.Record, none{}, "")
 	r.choose(a, "GameMaster", "name_taken")
 	r.claim("lisu", "ꓑꓮꓚꓳ")
 	r.Join("lisu")
 	r.choose(a, "Paco", "name_taken")
-	r.expect(r.rows("renames"), "[0]")
+	r.Expect(r.CountStored("renames"), "[0]")
 
-	call(r, a, r.Assign, names.Choice{Name: "Paco"}, "unknown_command")
-	serve(r, "gm", r.Assign, names.Choice{Name: "Paco"}, "")
-	serve(r, "a", r.Assign, names.Choice{Name: "paco"}, "already_exists")
+	kittest.Call(r, a, r.Assign, names.Choice{Name: "Paco"}, "unknown_command")
+	kittest.CallAs(r, "gm", r.Assign, names.Choice{Name: "Paco"}, "")
+	kittest.CallAs(r, "a", r.Assign, names.Choice{Name: "paco"}, "already_exists")
 	r.choose(a, "GameMaster", "name_taken")
 }
 
@@ -77,11 +78,11 @@ func TestEachChangeOfNameIsADeed(t *testing.T) {
 	r.choose(a, "Paco", "")
 	r.choose(a, "Paco", "")
 	r.choose(a, "PACO", "")
-	serve(r, "a", r.Assign, names.Choice{Name: "Given"}, "")
+	kittest.CallAs(r, "a", r.Assign, names.Choice{Name: "Given"}, "")
 	a.Leave()
 	r.claim("a", "Claimed")
 	r.Join("a")
-	r.expect(r.stored("renames"),
+	r.Expect(r.Stored("renames"),
 		`[0rename  {"name":"Paco"} 1rename  {"name":"PACO"} 2rename  {"name":"Given"} 3rename  {"name":"Claimed"}]`)
 }
 
@@ -100,7 +101,7 @@ func TestAFreedNameRests(t *testing.T) {
 	r.Skip(social.Day)
 	r.choose(b, "Paco", "name_taken")
 	r.Skip(social.Day)
-	r.expect(r.rows("names.resting"), "[0]")
+	r.Expect(r.CountStored("names.resting"), "[0]")
 	r.choose(b, "Paco", "")
 }
 
@@ -111,7 +112,7 @@ func TestWithNoRestANameIsFreeAtOnce(t *testing.T) {
 	r.choose(a, "Paco", "")
 	r.choose(a, "Other", "")
 	r.choose(b, "Paco", "")
-	r.do(worldd.DeleteAccount{Account: "a"})
+	r.Apply(worldd.DeleteAccount{Account: "a"})
 	r.choose(b, "Other", "")
 }
 
@@ -122,12 +123,12 @@ func TestTheNamesOfADeletedAccountRestWithoutTheirText(t *testing.T) {
 	r.choose(a, "Pedro", "")
 	r.claim("unrecorded", "Pancho")
 	r.Hibernate("unrecorded")
-	r.do(worldd.DeleteAccount{Account: "erased"})
-	r.do(worldd.DeleteAccount{Account: "unrecorded"})
-	r.expect(r.rows("names.in_use", "names.resting"), "[0 4]")
-	stored := strings.ToLower(fmt.Sprint(r.stored("names.resting")))
+	r.Apply(worldd.DeleteAccount{Account: "erased"})
+	r.Apply(worldd.DeleteAccount{Account: "unrecorded"})
+	r.Expect(r.CountStored("names.in_use", "names.resting"), "[0 4]")
+	stored := strings.ToLower(fmt.Sprint(r.Stored("names.resting")))
 	for _, text := range []string{"paco", "pedro", "pancho", "erased", "unrecorded"} {
-		r.expect(strings.Contains(stored, text), false)
+		r.Expect(strings.Contains(stored, text), false)
 	}
 
 	b := r.Join("b")
@@ -148,7 +149,7 @@ func TestRenamingIsSlowedAndReservesFewNames(t *testing.T) {
 		r.choose(a, fmt.Sprint("Brief", i), "")
 	}
 	r.choose(a, "Eleventh", "too_fast")
-	r.expect(r.rows("names.resting"), "[5]")
+	r.Expect(r.CountStored("names.resting"), "[5]")
 	r.choose(b, "Famous", "name_taken")
 }
 
@@ -159,7 +160,7 @@ func TestOnlyAServiceCanGiveAReservedName(t *testing.T) {
 		r.choose(p, name, "name_taken")
 	}
 	r.choose(p, "Modesty", "")
-	serve(r, "p", r.Assign, names.Choice{Name: "Admin"}, "")
+	kittest.CallAs(r, "p", r.Assign, names.Choice{Name: "Admin"}, "")
 	r.choose(p, "Admin", "")
 }
 
@@ -169,6 +170,6 @@ func TestTheSettingReplacesTheReservedNames(t *testing.T) {
 	r.choose(p, "LordBritish", "name_taken")
 	r.choose(p, "Admin", "")
 	for _, bad := range [][]string{{"?"}, {strings.Repeat("a", 129)}, slices.Repeat([]string{"a"}, 257)} {
-		r.expect(names.Settings{Reserved: bad}.Check() != nil, true)
+		r.Expect(names.Settings{Reserved: bad}.Check() != nil, true)
 	}
 }
