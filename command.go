@@ -1,12 +1,7 @@
 package worldd
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"reflect"
-	"strings"
 
 	"github.com/worlddb/worldd/internal/game/sim"
 )
@@ -36,7 +31,7 @@ func newCallable[A, R any](name string, run func(*Tx, A) (R, error)) *sim.Comman
 			*result, err = run((*Tx)(tx), args)
 			return err
 		}
-		return call, decodeJSON(text, &args, true)
+		return call, sim.DecodeJSON(text, &args, true)
 	}
 	return &sim.Command{Name: name, Args: reflect.TypeFor[A](), Result: reflect.TypeFor[R](), Bind: bind}
 }
@@ -50,26 +45,3 @@ func NewServiceCommand[A, R any](g *Game, name string, run func(*Tx, A) (R, erro
 
 // Name returns the name by which the command is called.
 func (c Command[A, R]) Name() string { return c.command.Name }
-
-// decodeJSON decodes text, and words any error for whoever wrote the JSON. If strict is set, a member with no matching
-// field is an error.
-func decodeJSON(text string, into any, strict bool) (err error) {
-	defer func() {
-		if r := recover(); r != nil { // an UnmarshalJSON method of the game's has panicked
-			err = fmt.Errorf("%v", r)
-		}
-	}()
-	decoder := json.NewDecoder(strings.NewReader(text))
-	if strict {
-		decoder.DisallowUnknownFields()
-	}
-	err = decoder.Decode(into)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		field := cmp.Or(wrong.Field, "the whole")
-		return fmt.Errorf("%s has the type %s, and was given this JSON: %s", field, wrong.Type.Kind(), wrong.Value)
-	}
-	if err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), "json: "))
-	}
-	return nil
-}

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/encoding/jsonscan"
 	"github.com/worlddb/worldd/internal/game/document"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/world"
@@ -21,7 +20,7 @@ const MaxDocNames = 1000
 // [Tx.Allow].
 type Document[T any] struct {
 	name  string
-	kind  *document.Type[T]
+	kind  *document.Type
 	rules *sim.Rules
 }
 
@@ -35,7 +34,7 @@ func NewDocument[T any](g *Game, name string) Document[T] {
 	if _, err := json.Marshal(&zero); errors.As(err, new(*json.UnsupportedTypeError)) {
 		sim.Misdeclared("the document %q: a %s cannot be stored: %v", name, reflect.TypeFor[T](), err)
 	}
-	return Document[T]{name: name, kind: &document.Type[T]{}, rules: g.rules()}
+	return Document[T]{name: name, kind: document.NewType(reflect.TypeFor[T]()), rules: g.rules()}
 }
 
 // UpgradeDocument declares how to read the documents that were stored at the version from, when their type was Old.
@@ -45,7 +44,8 @@ func NewDocument[T any](g *Game, name string) Document[T] {
 // version 1, so a service that writes the new form must write that member too.
 func UpgradeDocument[Old, T any](d Document[T], from int, convert func(Old) T) {
 	d.rules.CheckNotInUse()
-	if err := document.AddUpgrade(d.kind, from, convert); err != nil {
+	apply := func(old, into any) { *into.(*T) = convert(*old.(*Old)) }
+	if err := d.kind.AddUpgrade(from, reflect.TypeFor[Old](), apply); err != nil {
 		sim.Misdeclared("the document %q: %v", d.name, err)
 	}
 }
@@ -60,26 +60,14 @@ func (d Document[T]) For(key string) Document[T] {
 	return d
 }
 
-// storedDoc returns the JSON of an account's document, or nil if there is none. It is stale after the next write.
-func (tx *Tx) storedDoc(account, name string) []byte {
-	owner := tx.allowedHolder(tx.cleanID("the account", account))
-	version, text, err := tx.core().Txn().Doc(owner, tx.cleanID("the document", name))
-	tx.core().Must(err)
-	if version == 0 {
-		return nil
-	}
-	return text
-}
-
 // Get returns a copy of an account's value, and whether the account has the document. It panics if the document does
 // not fit T, or is of a version that this release has no upgrade from.
 func (d Document[T]) Get(tx *Tx, account string) (value T, has bool) {
-	stored := tx.storedDoc(account, d.name)
+	stored := tx.core().StoredDoc(account, d.name)
 	if stored == nil {
 		return value, false
 	}
-	value, err := d.kind.Read(stored)
-	d.panicOn(err, account)
+	d.panicOn(d.kind.Read(stored, &value), account)
 	return value, true
 }
 
@@ -90,18 +78,7 @@ func (d Document[T]) Get(tx *Tx, account string) (value T, has bool) {
 // An element of a list keeps its unknown members wherever it moves to. Replacing such an element would lose them,
 // so that fails the handler. To change entries that others add members to, keep them in a map.
 func (d Document[T]) Set(tx *Tx, account string, value T) {
-	stored := tx.storedDoc(account, d.name)
-	text, err := d.kind.Write(stored, value)
-	if errors.Is(err, document.ErrReserved) { // the key of a map may come from a player
-		tx.core().Refuse("invalid_op", "the document %s: %v", d.name, err)
-	}
-	d.panicOn(err, account)
-
-	scan := jsonscan.New(string(text))
-	canonical := scan.Canonical(world.MaxDocBytes)
-	if scan.Err() != nil || canonical != string(stored) { // the op refuses whatever the scanner has
-		tx.Do(PutDoc{Account: account, Name: d.name, Value: json.RawMessage(text)})
-	}
+	d.panicOn(tx.core().WriteDoc(account, d.name, d.kind, &value), account)
 }
 
 // Delete deletes an account's document, if it has one.

@@ -127,18 +127,12 @@ func (tx *Tx) bound(what string, value any) string {
 	return text
 }
 
-// storedName returns the name that the world has for the index, which differs while another release leads that has
-// given the name to another index.
+// storedName returns the name that the world has for the index.
 func (i Index[T]) storedName(tx *Tx) string {
 	if i.fields == nil {
 		return i.name
 	}
-	name, found := i.table.layout(tx).FindIndex(schema.Index{Name: i.name, Fields: i.fields})
-	if !found {
-		tx.core().Refuse("index_not_ready", "the world does not yet have this release's index %s of %s",
-			i.name, i.table.name)
-	}
-	return name
+	return tx.core().IndexName(i.table.name, schema.Index{Name: i.name, Fields: i.fields})
 }
 
 func (i Index[T]) query(tx *Tx, r Range) world.RowQuery {

@@ -3,7 +3,6 @@ package worldd
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/internal/encoding/codec"
@@ -64,22 +63,8 @@ func (tx *Tx) Do(op Op) (result Result) {
 	return result
 }
 
-// cleanHolder returns the canonical form of a holder ("account" or "account/container"), and of its account.
-func (tx *Tx) cleanHolder(holder string) (_, account string) {
-	account, container, isContainer := strings.Cut(holder, "/")
-	account = tx.cleanID("the account", account)
-	if isContainer {
-		return account + "/" + tx.cleanID("the container", container), account
-	}
-	return account, account
-}
-
 // allowedHolder returns the canonical form of a holder. It refuses a holder whose account the handler may not use.
-func (tx *Tx) allowedHolder(holder string) string {
-	holder, account := tx.cleanHolder(holder)
-	tx.core().RequireAccess(account)
-	return holder
-}
+func (tx *Tx) allowedHolder(holder string) string { return tx.core().AllowedHolder(holder) }
 
 // must returns value, or ends the handler if err is set.
 func must[T any](tx *Tx, value T, err error) T {
@@ -145,7 +130,7 @@ func (tx *Tx) Doc(account, name string, value any) int64 {
 // Exists reports whether an account or a container exists. Asking about another account needs no [Tx.Allow], but asking
 // about one of its containers does.
 func (tx *Tx) Exists(holder string) bool {
-	holder, account := tx.cleanHolder(holder)
+	holder, account := tx.core().CleanHolder(holder)
 	if holder != account {
 		tx.core().RequireAccess(account)
 	}

@@ -68,15 +68,6 @@ func ToAllExcept(players ...Entity) Scope {
 // Send adds a notice to the transaction, to be delivered once that commits. An encoded value is at most 16 KiB, and one
 // transaction's notices are at most 1 MiB in all.
 func (n Notice[T]) Send(tx *Tx, to Scope, value T) {
-	scope := to.scope
-	switch scope.Reach {
-	case world.ToRadius:
-		node := tx.node(to.around)
-		scope.Target = node.Zone.Name
-		scope.Around.Centre = node.Position
-	case world.ToAccount, world.ToGroup:
-		scope.Target = tx.cleanID("the notice's scope", scope.Target)
-	}
 	typeID, data := encode(tx, n.kind, value)
-	tx.core().Must(tx.core().Txn().Notify(world.Notice{Scope: scope, Type: typeID, Data: data}))
+	tx.core().Notify(world.Notice{Scope: to.scope, Type: typeID, Data: data}, int64(to.around))
 }

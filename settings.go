@@ -2,6 +2,7 @@ package worldd
 
 import (
 	"encoding/json"
+	"reflect"
 
 	"github.com/worlddb/worldd/internal/game/sim"
 )
@@ -20,23 +21,7 @@ func NewSettings[T any](g *Game, section string, defaults T) Settings[T] {
 	if err != nil {
 		sim.Misdeclared("the settings %q: %v", section, err)
 	}
-	decode := func(text []byte, strict bool) (any, error) {
-		// Going through JSON makes a deep copy of the defaults.
-		value := new(T)
-		if err := json.Unmarshal(defaultsJSON, value); err != nil {
-			return value, err
-		}
-		if len(text) > 0 {
-			if err := decodeJSON(string(text), value, strict); err != nil {
-				return value, err
-			}
-		}
-		if checker, ok := any(value).(interface{ Check() error }); ok && strict {
-			return value, checker.Check()
-		}
-		return value, nil
-	}
-	settings := &sim.Settings{Section: section, Decode: decode}
+	settings := sim.NewSettings(section, reflect.TypeFor[T](), defaultsJSON)
 	g.rules().AddSettings(settings)
 	return Settings[T]{settings}
 }

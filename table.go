@@ -186,7 +186,7 @@ func (t Table[T]) put(tx *Tx, key, owner string, value *T) {
 	}
 	tx.core().Must(tx.core().Txn().WriteRow(&world.RowWrite{
 		Table:             t.name,
-		Key:               tx.checkKey("a row's key", key, 1),
+		Key:               tx.core().CheckKey("a row's key", key, 1),
 		Owner:             owner,
 		Cells:             cells,
 		Positions:         positions,

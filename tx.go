@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/world"
@@ -69,24 +67,8 @@ func (tx *Tx) IgnoreCaps(fn func()) {
 	fn()
 }
 
-// cleanID returns the canonical form of an id or a name. An invalid one is refused, and is no fault of the game, since
-// it may come from a player. The message calls it what.
-func (tx *Tx) cleanID(what, name string) string {
-	id, err := world.CleanID(name)
-	if err != nil {
-		tx.core().Refuse("invalid_op", "%s: %v", what, err)
-	}
-	return id
-}
-
-// checkKey returns key, or refuses it if it cannot be a row's key, a timer's key or a once key. The message calls it what.
-func (tx *Tx) checkKey(what, key string, minBytes int) string {
-	fits := len(key) >= minBytes && len(key) <= world.MaxKeyBytes
-	if !fits || !utf8.ValidString(key) || strings.Contains(key, "\x00") {
-		tx.core().Refuse("invalid_op", "%s is %d to %d bytes of UTF-8, with no NUL", what, minBytes, world.MaxKeyBytes)
-	}
-	return key
-}
+// cleanID returns the canonical form of an id or a name, or refuses it. The message calls it what.
+func (tx *Tx) cleanID(what, name string) string { return tx.core().CleanID(what, name) }
 
 // Now returns the real time at which the transaction began.
 func (tx *Tx) Now() time.Time { return tx.core().Now() }
@@ -117,5 +99,5 @@ func (tx *Tx) Rand() *rand.Rand { return tx.core().Rand() }
 //
 // The key is 1 to 255 bytes of UTF-8, with no NUL.
 func (tx *Tx) Once(key string) {
-	tx.core().Must(tx.core().Txn().UseOnce(tx.checkKey("a deed", key, 1)))
+	tx.core().Must(tx.core().Txn().UseOnce(tx.core().CheckKey("a deed", key, 1)))
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/worlddb/worldd/internal/game/sim"
-	"github.com/worlddb/worldd/world/schema"
 )
 
 // View is a page of a table that players can subscribe to, with arguments of type A. A subscriber is sent the rows, and
@@ -49,7 +48,7 @@ func NewView[A, T any](
 	view.ShowsKey = show.Key
 	view.ShowsOwner = show.Owner
 	view.ShowsRank = show.Rank
-	view.RowSchema = rowSchema(view, index.table.rowType.Fields())
+	view.RowSchema = sim.RowSchema(view, index.table.rowType.Fields())
 	g.rules().AddView(view)
 	return View[A, T]{view}
 }
@@ -77,7 +76,7 @@ func NewContainerView[A any](
 	})
 	view.OfContainer = true
 	view.Members = slices.Clone(attrs)
-	view.RowSchema = containerSchema(attrs)
+	view.RowSchema = sim.ContainerSchema(attrs)
 	g.rules().AddView(view)
 	return ContainerView[A]{view}
 }
@@ -93,53 +92,7 @@ func newView[A any](name string, choose func(*Tx, A) (sim.Selection, error)) *si
 			*into, err = choose((*Tx)(tx), args)
 			return err
 		}
-		return run, decodeJSON(text, &args, true)
+		return run, sim.DecodeJSON(text, &args, true)
 	}
 	return &sim.View{Name: name, Args: reflect.TypeFor[A](), Bind: bind}
-}
-
-func objectSchema(properties map[string]any) map[string]any {
-	return map[string]any{"type": "object", "properties": properties}
-}
-
-func stringSchema() map[string]any { return map[string]any{"type": "string"} }
-
-// rowSchema describes the rows of a table's view. It panics if the view lists a field that is not among fields.
-func rowSchema(view *sim.View, fields []schema.Field) map[string]any {
-	shown := map[string]any{}
-	for _, name := range view.Members {
-		i := slices.IndexFunc(fields, func(f schema.Field) bool { return f.Name == name })
-		if i < 0 {
-			sim.Misdeclared("the view %q shows the field %q, which its table's type lacks", view.Name, name)
-		}
-		switch fields[i].Type {
-		case schema.Bool:
-			shown[name] = map[string]any{"type": "boolean"}
-		case schema.JSON:
-			shown[name] = map[string]any{}
-		default:
-			shown[name] = stringSchema() // the API gives an int and a time as a string
-		}
-	}
-	row := map[string]any{"value": objectSchema(shown)}
-	if view.ShowsKey {
-		row["key"] = stringSchema()
-	}
-	if view.ShowsOwner {
-		row["owner"] = stringSchema()
-	}
-	return objectSchema(row)
-}
-
-// containerSchema describes the rows of a container's view. Each has the members of a balance, or those of a stack.
-func containerSchema(attrs []string) map[string]any {
-	shown := map[string]any{}
-	for _, name := range attrs {
-		shown[name] = map[string]any{}
-	}
-	row := map[string]any{"attrs": objectSchema(shown)}
-	for _, name := range []string{"currency", "amount", "id", "kind", "quantity", "slot", "version"} {
-		row[name] = stringSchema()
-	}
-	return objectSchema(row)
 }

@@ -34,6 +34,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/ctl/cli"
 	"github.com/worlddb/worldd/internal/game/manifest"
+	"github.com/worlddb/worldd/internal/game/script"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/server/serve"
 )
@@ -48,7 +49,17 @@ func NewGame(text string) *Game { return NewGameFS(fstest.MapFS{manifest.File: {
 
 // NewGameFS is like [NewGame], for a manifest that names maps or includes other files. The manifest is the file
 // world.toml at the top of files, which is typically an [embed.FS].
-func NewGameFS(files fs.FS) *Game { return (*Game)(sim.NewRules(files)) }
+func NewGameFS(files fs.FS) *Game {
+	rules := sim.NewRules(files)
+	rules.SetScriptLoader(scriptHost.Load)
+	return (*Game)(rules)
+}
+
+// scriptHost gives rules in TypeScript the same Tx and Manifest that rules in Go have.
+var scriptHost = script.Host{
+	Tx:       func(inv *sim.Invocation) any { return (*Tx)(inv) },
+	Manifest: func(m *sim.Manifest) any { return Manifest{m} },
+}
 
 func (g *Game) rules() *sim.Rules { return (*sim.Rules)(g) }
 

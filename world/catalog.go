@@ -28,6 +28,8 @@ type Catalog struct {
 	KeyDays int64 `json:"key_days,omitempty,string"`
 	// Game is the game's own settings, as a JSON object.
 	Game json.RawMessage `json:"game,omitempty"`
+	// Script is nil unless the manifest names rules in TypeScript.
+	Script *Script `json:"script,omitempty"`
 
 	Tables []schema.Table `json:"tables,omitempty"`
 	// LastIndexID is the highest id that an index of a table has had. It is no part of a manifest.

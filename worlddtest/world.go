@@ -129,6 +129,7 @@ func (w *World) start() {
 		Manifest:     &catalog,
 		Game:         rules,
 		Stepper:      stepper,
+		Development:  true,
 		SegmentBytes: 64 << 10,
 	}
 	if w.disk == nil {

@@ -30,6 +30,9 @@ type Config struct {
 	Now func() time.Time
 	// OnFault is called, from any goroutine, when a handler has failed.
 	OnFault func(*sim.Fault)
+	// OnLog and Development are as in sim.Env.
+	OnLog       func(sim.LogLine)
+	Development bool
 	// OnStuck, if set, is called with the name of a handler that does not return.
 	OnStuck func(handler string)
 }
@@ -113,7 +116,14 @@ func (r *Runner) read(snapshot *world.Snapshot, fetch func(*world.Sleeper) error
 	if err != nil {
 		return err
 	}
-	return fn(game.NewReader(txn, sim.Env{Now: r.config.Now, OnFault: r.config.OnFault, Watch: &run.watch}))
+	env := sim.Env{
+		Now:         r.config.Now,
+		OnFault:     r.config.OnFault,
+		OnLog:       r.config.OnLog,
+		Development: r.config.Development,
+		Watch:       &run.watch,
+	}
+	return fn(game.NewReader(txn, env))
 }
 
 // prepare returns the game for a snapshot's catalog and types, which seldom change.

@@ -60,6 +60,8 @@ type Config struct {
 	Game *sim.Rules
 	// OnStuck is called with the name of a handler that does not return. Only ending the process frees the world.
 	OnStuck func(handler string)
+	// Development makes each call of a script begin afresh, which shows up state that is kept outside the world.
+	Development bool
 	// Stepper is set if a test drives the game and its clock.
 	Stepper *ticker.Stepper
 	// ClockError lets a test offset the system's clock.
@@ -149,12 +151,20 @@ func (n *Node) assembleForRecovery() {
 		ArchiveIndex: func() uint64 { return n.Archiver.NextIndex() },
 	})
 	n.Catalog = catalog.New(n.Host, catalog.Config{Manifest: c.Manifest, Starter: c.Starter, Login: c.Login, Game: c.Game})
-	n.Ticker = ticker.New(n.Host, ticker.Config{Rules: c.Game, Now: n.Now, OnStuck: c.OnStuck, Stepper: c.Stepper})
+	n.Ticker = ticker.New(n.Host, ticker.Config{
+		Rules:       c.Game,
+		Now:         n.Now,
+		OnStuck:     c.OnStuck,
+		Development: c.Development,
+		Stepper:     c.Stepper,
+	})
 	n.Lookups = lookup.New(n.Host, lookup.Config{
-		Rules:   c.Game,
-		Now:     n.Now,
-		OnFault: n.Ticker.ReportFault,
-		OnStuck: c.OnStuck,
+		Rules:       c.Game,
+		Now:         n.Now,
+		OnFault:     n.Ticker.ReportFault,
+		OnLog:       n.Ticker.LogForScript,
+		Development: c.Development,
+		OnStuck:     c.OnStuck,
 	})
 }
 

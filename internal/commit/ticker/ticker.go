@@ -27,6 +27,7 @@ type Stepper struct {
 	Now      func() time.Time
 	Seed     [32]byte
 	OnFault  func(*sim.Fault)
+	OnLog    func(sim.LogLine) // may be nil
 	OnNotice func(*world.World, world.Notice)
 }
 
@@ -37,6 +38,8 @@ type Config struct {
 	Now func() time.Time
 	// OnStuck is called with the name of a handler that does not return. Only ending the process frees the world.
 	OnStuck func(handler string)
+	// Development is as in sim.Env.
+	Development bool
 	// Stepper is set if a test drives the game.
 	Stepper *Stepper
 }
@@ -48,6 +51,7 @@ type Ticker struct {
 	tickTimes tickTimes
 	// faultLogged has the time.Time at which each handler's failure was last logged, by its label.
 	faultLogged sync.Map
+	scriptLog   scriptLog
 }
 
 // New returns a node's ticker.
@@ -57,11 +61,13 @@ func New(h *host.Host, config Config) *Ticker { return &Ticker{Host: h, config: 
 // the epoch.
 func (t *Ticker) Start(e *engine.Epoch, loops *sync.WaitGroup) error {
 	env := sim.Env{
-		Now:      t.config.Now,
-		Draining: t.Retiring.Load,
-		Watch:    &sim.Watch{},
-		OnPhase:  func(phase string, took time.Duration) { t.Metrics.PhaseSeconds[phase].Observe(took.Seconds()) },
-		OnFault:  t.ReportFault,
+		Now:         t.config.Now,
+		Draining:    t.Retiring.Load,
+		Watch:       &sim.Watch{},
+		OnPhase:     func(phase string, took time.Duration) { t.Metrics.PhaseSeconds[phase].Observe(took.Seconds()) },
+		OnFault:     t.ReportFault,
+		OnLog:       t.LogForScript,
+		Development: t.config.Development,
 
 		OnStepFailure: t.updateStepAlarm,
 	}

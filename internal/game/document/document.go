@@ -20,54 +20,49 @@ const VersionMember = "@version"
 // ErrReserved is the error of a value that has a member of its own with the name VersionMember.
 var ErrReserved = errors.New("the member " + VersionMember + " is reserved")
 
-// Type is the Go type of a document, with its upgrades. The zero Type is at version 1.
-type Type[T any] struct {
+// Type is the Go type of a document, with its upgrades. Its methods take values by pointer.
+type Type struct {
+	goType        reflect.Type
 	newestUpgrade int
-	upgrades      map[int]upgrade[T] // by the version that they read
+	upgrades      map[int]upgrade // by the version that they read
 }
 
 // upgrade reads a document of an earlier version.
-type upgrade[T any] struct {
-	// read decodes the document into the Go type of that version.
-	read func(text []byte) (old any, err error)
-	// convert turns what read has returned into a value of the current version.
-	convert func(old any) T
+type upgrade struct {
+	goType reflect.Type // of that version
+	// convert turns a value of that version into one of the current version.
+	convert func(old, into any)
 }
 
+// read decodes a document into the Go type of the upgrade's version.
+func (up upgrade) read(text []byte) (old any, err error) {
+	old = reflect.New(up.goType).Interface()
+	return old, json.Unmarshal(text, old)
+}
+
+// NewType returns a Type that is at version 1.
+func NewType(goType reflect.Type) *Type { return &Type{goType: goType, upgrades: map[int]upgrade{}} }
+
 // AddUpgrade declares how to convert documents of version from, and raises the type's own version above that.
-func AddUpgrade[Old, T any](t *Type[T], from int, convert func(Old) T) error {
+func (t *Type) AddUpgrade(from int, old reflect.Type, convert func(old, into any)) error {
 	if _, duplicate := t.upgrades[from]; duplicate || from < 1 {
 		return errors.New("versions begin at 1, and each has one upgrade")
 	}
-	if reflect.TypeFor[T]().Kind() != reflect.Struct {
+	if t.goType.Kind() != reflect.Struct {
 		return errors.New("the type that it is upgraded to must be a struct")
 	}
-	if t.upgrades == nil {
-		t.upgrades = map[int]upgrade[T]{}
-	}
-	t.upgrades[from] = newUpgrade(convert)
+	t.upgrades[from] = upgrade{goType: old, convert: convert}
 	t.newestUpgrade = max(t.newestUpgrade, from)
 	return nil
 }
 
-// newUpgrade passes the old value by pointer, as its JSON methods may need.
-func newUpgrade[Old, T any](convert func(Old) T) upgrade[T] {
-	return upgrade[T]{
-		read: func(text []byte) (any, error) {
-			old := new(Old)
-			err := json.Unmarshal(text, old)
-			return old, err
-		},
-		convert: func(old any) T { return convert(*old.(*Old)) },
-	}
-}
-
-func (t *Type[T]) version() int { return t.newestUpgrade + 1 }
+func (t *Type) version() int { return t.newestUpgrade + 1 }
 
 // upgradeFrom returns the upgrade that reads a version. That of the current version changes nothing.
-func (t *Type[T]) upgradeFrom(version int) (upgrade[T], error) {
+func (t *Type) upgradeFrom(version int) (upgrade, error) {
 	if version == t.version() {
-		return newUpgrade(func(value T) T { return value }), nil
+		assign := func(old, into any) { reflect.ValueOf(into).Elem().Set(reflect.ValueOf(old).Elem()) }
+		return upgrade{goType: t.goType, convert: assign}, nil
 	}
 	up, found := t.upgrades[version]
 	if !found {
@@ -99,27 +94,27 @@ func splitVersion(stored []byte) (text []byte, version int, err error) {
 	return text, version, err
 }
 
-// Read returns the value of a stored document, upgraded if it is of an earlier version.
-func (t *Type[T]) Read(stored []byte) (value T, err error) {
+// Read decodes a stored document, and upgrades it if it is of an earlier version.
+func (t *Type) Read(stored []byte, into any) error {
 	text, version, err := splitVersion(stored)
 	if err != nil {
-		return value, err
+		return err
 	}
 	up, err := t.upgradeFrom(version)
 	if err != nil {
-		return value, err
+		return err
 	}
 	old, err := up.read(text)
-	if err != nil {
-		return value, err
+	if err == nil {
+		up.convert(old, into)
 	}
-	return up.convert(old), nil
+	return err
 }
 
 // Write returns the JSON that replaces a stored document with a value. If there is no document yet, stored is nil.
 // Write fails if it cannot read the stored document, since it could not tell what to keep of it.
-func (t *Type[T]) Write(stored []byte, value T) ([]byte, error) {
-	tree, err := treeOf(&value)
+func (t *Type) Write(stored []byte, value any) ([]byte, error) {
+	tree, err := treeOf(value)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +138,7 @@ func (t *Type[T]) Write(stored []byte, value T) ([]byte, error) {
 }
 
 // withUnknown returns the tree of a new value, together with what the Go type does not know of a stored document.
-func (t *Type[T]) withUnknown(stored []byte, value any) (any, error) {
+func (t *Type) withUnknown(stored []byte, value any) (any, error) {
 	text, version, err := splitVersion(stored)
 	if err != nil {
 		return nil, err
@@ -162,7 +157,7 @@ func (t *Type[T]) withUnknown(stored []byte, value any) (any, error) {
 }
 
 // mergeAt merges the tree of a new value into a document of the given version.
-func (t *Type[T]) mergeAt(version int, text []byte, value any) (any, error) {
+func (t *Type) mergeAt(version int, text []byte, value any) (any, error) {
 	up, err := t.upgradeFrom(version)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -17,7 +18,7 @@ func TestAWriteNeverLosesAnUnknownMemberOfAListsElement(t *testing.T) {
 		`[{"name":"b","step":5},{"name":"a","note":"keep","step":1}]`: {{"b", 5}, {"a", 1}},
 		`[{"name":"b","step":0}]`:                                     {{"b", 0}},
 	} {
-		text, err := new(Type[[]quest]).Write([]byte(stored), value)
+		text, err := NewType(reflect.TypeOf(value)).Write([]byte(stored), &value)
 		if got := fmt.Sprint(string(text), err); !strings.Contains(got, want) {
 			t.Errorf("%v: got %s, want %s", value, got, want)
 		}

@@ -12,8 +12,10 @@ import (
 	"io/fs"
 	"maps"
 	"math"
+	"path"
 	"slices"
 
+	"github.com/worlddb/worldd/internal/game/script/typescript"
 	"github.com/worlddb/worldd/internal/game/tiled"
 	"github.com/worlddb/worldd/world"
 )
@@ -60,7 +62,7 @@ func Read(open Open, file string) (world.Catalog, error) {
 
 func (r *reader) readCatalog(doc map[string]any) world.Catalog {
 	r.table(nil, doc, "name", "version", "include", "tick_rate", "max_players", "key_days", "start", "map", "tile_size",
-		"currencies", "items", "tables", "zones", "game")
+		"rules", "currencies", "items", "tables", "zones", "game")
 
 	var c world.Catalog
 	if name, isText := doc["name"].(string); isText {
@@ -85,6 +87,7 @@ func (r *reader) readCatalog(doc map[string]any) world.Catalog {
 	c.MaxPlayers = r.number([]string{"max_players"}, doc["max_players"], 1, 0)
 	r.readZones(doc, &c)
 	c.Game = r.readSettings(doc)
+	c.Script = r.readScript(doc)
 	return c
 }
 
@@ -120,4 +123,25 @@ func (r *reader) readSettings(doc map[string]any) []byte {
 		r.fail([]string{"game"}, "a setting cannot be nan or inf")
 	}
 	return text
+}
+
+// readScript compiles the rules that the manifest names. It returns nil if it names none.
+func (r *reader) readScript(doc map[string]any) *world.Script {
+	if doc["rules"] == nil {
+		return nil
+	}
+	key := []string{"rules"}
+	name, _ := doc["rules"].(string)
+	if name == "" {
+		r.fail(key, `it names a TypeScript file, as in: rules = "rules/main.ts"`)
+		return nil
+	}
+	source := typescript.Source{Open: r.open, Root: path.Dir(r.sources[0].file)}
+	script, err := source.Compile(r.resolvePath(key, name))
+	if pathErr, isMissing := errors.AsType[*fs.PathError](err); isMissing {
+		r.fail(key, "%s: %v", name, pathErr.Err)
+	} else if err != nil {
+		r.errs = append(r.errs, err)
+	}
+	return script
 }

@@ -41,25 +41,39 @@ func unknownCommand(name string) error {
 
 // call runs the named command, and returns its result as canonical JSON.
 func (s *Sim) call(t *world.Txn, name, account, args string, maxResultBytes int) (string, error) {
+	var result any
+	command, run, err := s.bindCommand(t, name, account, args, &result)
+	if err != nil {
+		return "", err
+	}
+	return s.invokeForResult(t, s.accountScope(account), command, run, &result, maxResultBytes)
+}
+
+// bindCommand checks that an account may run the named command now, and returns the function that runs it.
+func (s *Sim) bindCommand(
+	t *world.Txn, name, account, args string, result *any,
+) (_ *Command, run func(*Invocation) error, err error) {
 	command := s.commands[name]
 	if command == nil {
-		return "", unknownCommand(name)
+		return nil, nil, unknownCommand(name)
 	}
 	if t.IsDisabled(name) {
-		return "", refusal("command_disabled", "%s is switched off for now", name)
+		return nil, nil, refusal("command_disabled", "%s is switched off for now", name)
 	}
-	var result any
-	run, err := command.Bind(cmp.Or(args, "null"), &result)
-	if err != nil {
-		return "", fmt.Errorf("%w of %s: %w", ErrBadArgs, name, err)
+	run, err = command.bind(args, result)
+	if err == nil && account != "" {
+		err = checkActive(t, account)
 	}
-	if account != "" {
-		if err := checkActive(t, account); err != nil {
-			return "", err
-		}
-	}
+	return command, run, err
+}
 
-	return s.invokeForResult(t, s.accountScope(account), command, run, &result, maxResultBytes)
+// bind is Bind, with an error that wraps ErrBadArgs.
+func (c *Command) bind(args string, result *any) (func(*Invocation) error, error) {
+	run, err := c.Bind(cmp.Or(args, "null"), result)
+	if err != nil {
+		return nil, fmt.Errorf("%w of %s: %w", ErrBadArgs, c.Name, err)
+	}
+	return run, nil
 }
 
 // invokeForResult runs a command or a query that has been bound to result, and returns the result as canonical JSON.

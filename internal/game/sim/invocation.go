@@ -158,8 +158,8 @@ func (inv *Invocation) TickRate() int64 { return inv.sim.tickRate }
 // Since returns the seq after the system's last run in this zone. It is 0 for a first run, and outside a system.
 func (inv *Invocation) Since() uint64 { return inv.since }
 
-// TimerOwner returns the owner of the timers that the handler sets: its account, or else its instance, or else "".
-func (inv *Invocation) TimerOwner() string {
+// timerOwner returns the owner of the timers that the handler sets: its account, or else its instance, or else "".
+func (inv *Invocation) timerOwner() string {
 	if inv.account == "" && inv.zone != nil && inv.zone.Spec.Instance {
 		return inv.zone.Name
 	}

@@ -71,6 +71,7 @@ func (s *Sim) invoke(t *world.Txn, sc scope, label *string, run func(*Invocation
 	s.depth++
 	if s.depth == 1 {
 		s.now = s.env.Now()
+		s.origin = nil
 	}
 
 	returned := false
@@ -138,9 +139,14 @@ func (s *Sim) reportFault(f *Fault) *Fault {
 // ReportError reports an error, if there is one, from work that has no caller to return it to. It skips a Fault, which
 // invoke has already reported.
 func (s *Sim) ReportError(label string, err error) {
-	if err != nil && !errors.Is(err, ErrGameFailed) {
-		s.env.OnFault(&Fault{Handler: label, Cause: err})
+	if err == nil || errors.Is(err, ErrGameFailed) {
+		return
 	}
+	if s.origin != nil {
+		err = fmt.Errorf("%s: %w", s.origin, err)
+		s.origin = nil
+	}
+	s.env.OnFault(&Fault{Handler: label, Cause: err})
 }
 
 // runHooks runs a hook's handlers in order, and stops at the first that fails.

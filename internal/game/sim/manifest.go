@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -26,9 +27,11 @@ type Settings struct {
 // tableName returns the section's full name in the manifest, such as "game.shop".
 func (s *Settings) tableName() string { return strings.TrimSuffix("game."+s.Section, ".") }
 
+const settingsCategory = "section"
+
 // AddSettings declares a section of settings.
 func (r *Rules) AddSettings(s *Settings) {
-	r.reserveName("section of settings", s.tableName())
+	r.reserveName(settingsCategory, s.tableName())
 	s.index = len(r.settings)
 	r.settings = append(r.settings, s)
 }
@@ -53,7 +56,8 @@ type Manifest struct {
 	// Inactive is set if the rules are optional and do not apply to this world. No command, system or hook then runs.
 	Inactive bool
 
-	values []any // indexed by Settings.index
+	declared []*Settings
+	values   []any // indexed by Settings.index
 }
 
 // Settings returns the decoded value of a section.
@@ -61,13 +65,42 @@ func (m *Manifest) Settings(section *Settings) any { return m.values[section.ind
 
 // Interpret decodes the game's settings from a world's catalog. It ignores unknown keys.
 func (r *Rules) Interpret(catalog world.Catalog) (*Manifest, error) {
+	r, err := r.For(catalog)
+	if err != nil {
+		return nil, err
+	}
 	return r.interpret(catalog, false)
 }
 
-func (r *Rules) interpret(catalog world.Catalog, strict bool) (*Manifest, error) {
-	m := &Manifest{Catalog: catalog, Sections: map[string]json.RawMessage{}, values: make([]any, len(r.settings))}
-	_ = json.Unmarshal(catalog.Game, &m.Sections) // Game is either an object or empty
+// begin ends the declarations, and returns the rules and the manifest of a world that has this catalog.
+func (r *Rules) begin(catalog world.Catalog) (*Rules, *Manifest, error) {
+	r.inUse.Store(true)
+	r, err := r.For(catalog)
+	if err != nil {
+		return nil, nil, err
+	}
+	manifest, err := r.interpret(catalog, false)
+	return r, manifest, err
+}
 
+// readSections returns the members of a catalog's [game].
+func readSections(catalog world.Catalog) map[string]json.RawMessage {
+	sections := map[string]json.RawMessage{}
+	_ = json.Unmarshal(catalog.Game, &sections) // Game is either an object or empty
+	return sections
+}
+
+// isInactiveWith reports whether the rules are optional, and none of the members of [game] is theirs.
+func (r *Rules) isInactiveWith(sections map[string]json.RawMessage) bool {
+	return r.optional && !slices.ContainsFunc(r.settings, func(s *Settings) bool {
+		return sections[s.Section] != nil || s.Section == "" && len(sections) > 0
+	})
+}
+
+func (r *Rules) interpret(catalog world.Catalog, strict bool) (*Manifest, error) {
+	m := &Manifest{Catalog: catalog, Sections: readSections(catalog), values: make([]any, len(r.settings))}
+
+	m.declared = r.settings
 	unclaimed := maps.Clone(m.Sections)
 	var declared []string
 	for _, s := range r.settings {
@@ -75,8 +108,7 @@ func (r *Rules) interpret(catalog world.Catalog, strict bool) (*Manifest, error)
 		declared = append(declared, s.Section)
 	}
 	hasCatchAll := slices.Contains(declared, "")
-	hasOwnSettings := len(m.Sections) > 0 && (hasCatchAll || len(unclaimed) < len(m.Sections))
-	m.Inactive = r.optional && !hasOwnSettings
+	m.Inactive = r.isInactiveWith(m.Sections)
 
 	hasUnknownKeys := len(unclaimed) > 0 && len(declared) > 0 && !hasCatchAll
 	if strict && !m.Inactive && hasUnknownKeys {
@@ -111,6 +143,10 @@ func (r *Rules) ReadManifest(open manifest.Open, file string) (world.Catalog, er
 	if err != nil {
 		return catalog, err
 	}
+	r, err = r.For(catalog)
+	if err != nil {
+		return catalog, err
+	}
 	if err := r.checkCatalog(catalog); err != nil {
 		return catalog, fmt.Errorf("%s: %w", file, err)
 	}
@@ -133,10 +169,7 @@ func (r *Rules) checkCatalog(catalog world.Catalog) error {
 // MissingZones returns, sorted, the zones whose hooks can never run with a catalog: the zone is missing or retired, or
 // it has a close hook and is not a template of instances.
 func (r *Rules) MissingZones(catalog world.Catalog) (zones []string) {
-	if m, err := r.Interpret(catalog); err == nil && m.Inactive {
-		return nil
-	}
-	for hook := range r.hooks {
+	for hook := range r.activeIn(catalog).hooks {
 		canRunHook := func(z world.ZoneSpec) bool {
 			return z.Name == hook.Zone && !z.Retired && (z.Instance || hook.Moment != OnClose)
 		}
@@ -146,4 +179,38 @@ func (r *Rules) MissingZones(catalog world.Catalog) (zones []string) {
 	}
 	slices.Sort(zones)
 	return slices.Compact(zones)
+}
+
+// activeIn returns the rules that apply in a world with this catalog. If its script cannot run, which whoever runs the
+// rules will report, those are the game's own.
+func (r *Rules) activeIn(catalog world.Catalog) *Rules {
+	if scripted, err := r.For(catalog); err == nil {
+		r = scripted
+	}
+	if r.isInactiveWith(readSections(catalog)) {
+		return &Rules{}
+	}
+	return r
+}
+
+// NewSettings returns a section whose values have a Go type. The manifest's table is decoded over the defaults, which
+// are JSON. If the type has a method Check() error, a manifest must pass that.
+func NewSettings(section string, goType reflect.Type, defaults []byte) *Settings {
+	decode := func(text []byte, strict bool) (any, error) {
+		// Going through JSON makes a deep copy of the defaults.
+		value := reflect.New(goType).Interface()
+		if err := json.Unmarshal(defaults, value); err != nil {
+			return value, err
+		}
+		if len(text) > 0 {
+			if err := DecodeJSON(string(text), value, strict); err != nil {
+				return value, err
+			}
+		}
+		if checker, ok := value.(interface{ Check() error }); ok && strict {
+			return value, checker.Check()
+		}
+		return value, nil
+	}
+	return &Settings{Section: section, Decode: decode}
 }

@@ -32,7 +32,7 @@ func (r *Rules) AddQuery(playersOnly bool, components ...*DeclaredType) *Query {
 	q := &Query{rules: r, components: components, playersOnly: playersOnly, index: len(r.queries)}
 	for _, component := range components {
 		q.required.set(component.bit, true)
-		if component.rules != r {
+		if !r.includes(component.rules) {
 			Misdeclared("the component %q is of another game", component.Name)
 		}
 	}
@@ -119,7 +119,7 @@ func (s *Sim) yieldEntities(ids []int64, keep, yield func(*Entity) bool) {
 func (inv *Invocation) Each(q *Query, yield func(*Entity) bool) {
 	inv.requireScene()
 	s := inv.sim
-	if q.rules != s.rules {
+	if !s.rules.includes(q.rules) {
 		panic("worldd: the query is of another game")
 	}
 

@@ -27,8 +27,7 @@ type Prepared struct {
 
 // Prepare reads a world's catalog and stored types. It fails if this release of the game cannot use them.
 func (r *Rules) Prepare(w *world.World) (*Prepared, error) {
-	r.inUse.Store(true)
-	manifest, err := r.Interpret(w.Catalog())
+	r, manifest, err := r.begin(w.Catalog())
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +53,8 @@ type readerState struct {
 	places map[string]*place
 }
 
-// NewReader returns a reader for a transaction that only reads. Of env, it uses Now, OnFault and Watch.
+// NewReader returns a reader for a transaction that only reads. Of env, it uses Now, OnFault, OnLog, Development and
+// Watch.
 func (p *Prepared) NewReader(t *world.Txn, env Env) *Reader {
 	r := &Reader{txn: t}
 	r.sim = Sim{
@@ -84,7 +84,7 @@ func (sharedSource) Uint64() uint64 { return rand.Uint64() }
 func (r *Reader) Lookup(name, account, args string, forPlayer bool) (string, error) {
 	lookup := r.sim.lookups[name]
 	if lookup == nil || forPlayer && lookup.ServicesOnly {
-		return "", refusal("unknown_query", "the game has no query %.128s", name)
+		return "", unknownLookup(name)
 	}
 	maxResultBytes := world.MaxArgsBytes
 	if forPlayer {
@@ -95,9 +95,9 @@ func (r *Reader) Lookup(name, account, args string, forPlayer bool) (string, err
 		return "", err
 	}
 	var result any
-	run, err := lookup.Bind(args, &result)
+	run, err := lookup.bind(args, &result)
 	if err != nil {
-		return "", fmt.Errorf("%w of %s: %w", ErrBadArgs, name, err)
+		return "", err
 	}
 
 	r.txn.BeginRun(nil)
@@ -109,6 +109,10 @@ func (r *Reader) Lookup(name, account, args string, forPlayer bool) (string, err
 		}
 	}
 	return r.sim.invokeForResult(r.txn, scope{account: account}, lookup, run, &result, maxResultBytes)
+}
+
+func unknownLookup(name string) error {
+	return refusal("unknown_query", "the game has no query %.128s", name)
 }
 
 // canonicalArgs checks that a caller's arguments are one JSON value. No arguments are the same as null.

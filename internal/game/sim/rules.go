@@ -30,6 +30,15 @@ type Rules struct {
 	optional bool
 	page     *Page
 
+	signals map[string]bool
+
+	scripts
+	// base is the game's own rules: these, or those that a script has added to.
+	base *Rules
+	// dormantTypes is how many of the first types belong to rules of the game's own that are inactive.
+	dormantTypes  int
+	numComponents int
+
 	shared    map[reflect.Type]any
 	usedNames map[string]bool // keyed as in "command buy"
 	inUse     atomic.Bool
@@ -42,8 +51,23 @@ type handlers struct {
 	views    map[string]*View
 	systems  []*system // sorted by phase, and then by order of declaration
 	hooks    map[Hook][]*Handler
-	reserved []string      // accounts
-	steps    []*DeployStep // in order of declaration
+	// listeners has the scripts' handlers of each signal.
+	listeners map[string][]func(*Invocation, any) error
+	reserved  []string      // accounts
+	steps     []*DeployStep // in order of declaration
+}
+
+// clone returns a copy that can be added to.
+func (h handlers) clone() handlers {
+	h.commands = cloneMap(h.commands)
+	h.lookups = cloneMap(h.lookups)
+	h.views = cloneMap(h.views)
+	h.systems = slices.Clone(h.systems)
+	h.hooks = cloneLists(h.hooks)
+	h.listeners = cloneLists(h.listeners)
+	h.reserved = slices.Clone(h.reserved)
+	h.steps = slices.Clone(h.steps)
+	return h
 }
 
 // NewRules returns the rules of a game that has declared nothing yet. Its starter manifest is in files.
@@ -51,15 +75,12 @@ func NewRules(files fs.FS) *Rules {
 	r := &Rules{
 		files:      files,
 		components: map[string]*DeclaredType{},
-		handlers: handlers{
-			commands: map[string]*Command{},
-			lookups:  map[string]*Command{},
-			views:    map[string]*View{},
-			hooks:    map[Hook][]*Handler{},
-		},
-		shared:    map[reflect.Type]any{},
-		usedNames: map[string]bool{},
+		handlers:   handlers{}.clone(),
+		signals:    map[string]bool{},
+		shared:     map[reflect.Type]any{},
+		usedNames:  map[string]bool{},
 	}
+	r.base = r
 	r.broadcast = r.AddType(OfNotice, broadcastNotice, "", reflect.TypeFor[broadcast]())
 	return r
 }
@@ -136,6 +157,9 @@ func (r *Rules) CommandNames() []string { return slices.Sorted(maps.Keys(r.comma
 
 // phaseNames lists the phases in which systems run, in order.
 var phaseNames = [...]string{"think", "act", "settle"}
+
+// PhaseNamed returns the number of a phase, or -1 if there is none of that name.
+func PhaseNamed(name string) int { return slices.Index(phaseNames[:], name) }
 
 // system is a handler that runs at every tick in each zone that is awake.
 type system struct {

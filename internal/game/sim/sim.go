@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
 	"time"
@@ -31,6 +32,10 @@ type Env struct {
 	OnStepFailure func(message string)
 	// Draining reports whether the server is shutting down, in which case no player may join.
 	Draining func() bool
+	// OnLog, if set, is called with what a script logs.
+	OnLog func(LogLine)
+	// Development makes each call of a script begin afresh, which shows up state that is kept outside the world.
+	Development bool
 	// Watch is kept up to date with the handler that is running.
 	Watch *Watch
 }
@@ -65,11 +70,12 @@ type Sim struct {
 	storedTypes []storedType // indexed by type id
 	typeIDs     []int64      // the type id of each declared type, indexed by its index
 
-	invocation Invocation // the innermost handler that is running
-	depth      int        // the number of nested handlers that are running
-	now        time.Time  // when the outermost of them began
-	leaving    []string   // the accounts whose leave hooks are running
-	deleting   []string   // the accounts whose deletion hooks are running
+	invocation Invocation   // the innermost handler that is running
+	depth      int          // the number of nested handlers that are running
+	now        time.Time    // when the outermost of them began
+	origin     fmt.Stringer // where in a script the last of them was refused, or nil
+	leaving    []string     // the accounts whose leave hooks are running
+	deleting   []string     // the accounts whose deletion hooks are running
 
 	stepRun stepRun
 
@@ -99,8 +105,7 @@ type Sim struct {
 // manifest calls for: it stores new types, moves stranded players, and runs the open hooks of new zones and the first
 // deploy steps.
 func Start(rules *Rules, w *world.World, env Env, transact Transactor) (*Sim, error) {
-	rules.inUse.Store(true)
-	manifest, err := rules.Interpret(w.Catalog())
+	rules, manifest, err := rules.begin(w.Catalog())
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +152,7 @@ func (s *Sim) storeNewTypes(rules *Rules, w *world.World) (err error) {
 
 	return s.transact("game", serverActor, func(t *world.Txn) (err error) {
 		for i, declared := range rules.types {
-			if s.typeIDs[i] != 0 || declared == rules.broadcast {
+			if s.typeIDs[i] != 0 || declared == rules.broadcast || rules.isDormant(declared) {
 				continue
 			}
 			s.typeIDs[i], err = declared.store(t)

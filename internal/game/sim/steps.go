@@ -63,13 +63,7 @@ func (step *DeployStep) checkZone(m *Manifest) error {
 
 // StepNames returns the names of the deploy steps that run in a world with this catalog, in their order.
 func (r *Rules) StepNames(catalog world.Catalog) (names []string) {
-	if len(r.steps) == 0 {
-		return nil
-	}
-	if m, err := r.Interpret(catalog); err == nil && m.Inactive {
-		return nil
-	}
-	for _, step := range r.steps {
+	for _, step := range r.activeIn(catalog).steps {
 		names = append(names, step.Name)
 	}
 	return names

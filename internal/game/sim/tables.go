@@ -56,9 +56,16 @@ func (r *Rules) RequireTable(name string, check func(schema.Table) error) {
 }
 
 // Tables returns the tables that the game declares in a world with this catalog. Rules that are inactive declare none.
-func (r *Rules) Tables(catalog world.Catalog) []schema.Table {
-	if m, err := r.Interpret(catalog); err == nil && m.Inactive {
-		return nil
+func (r *Rules) Tables(catalog world.Catalog) []schema.Table { return r.activeIn(catalog).tables }
+
+// IndexName returns the name that the world has for an index of the game's. That differs while another release leads,
+// which has given the name to another index.
+func (inv *Invocation) IndexName(tableName string, index schema.Index) string {
+	layout, err := inv.Txn().Layout(tableName)
+	inv.Must(err)
+	name, found := layout.FindIndex(index)
+	if !found {
+		inv.Refuse("index_not_ready", "the world does not yet have this release's index %s of %s", index.Name, tableName)
 	}
-	return r.tables
+	return name
 }

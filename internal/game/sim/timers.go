@@ -3,6 +3,7 @@ package sim
 import (
 	"time"
 
+	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/world"
 )
 
@@ -73,4 +74,49 @@ func (s *Sim) PostponeTimer(t *world.Txn, timer world.Timer, cause error) error 
 	timer.DueMicros = s.env.Now().Add(retryDelay(timer.Tries)).UnixMicro()
 	timer.Tries++
 	return t.SetTimer(timer)
+}
+
+// timerID returns the id of the timer that the current owner has under a key. It first loads that owner's timers, which
+// may be in a cold row.
+func (inv *Invocation) timerID(kind *DeclaredType, key string) world.TimerID {
+	owner := inv.timerOwner()
+	if kind.HasNoOwner {
+		owner = ""
+	}
+	inv.Must(inv.Txn().LoadTimers(owner))
+	return world.TimerID{Account: owner, Name: kind.Name, Key: inv.CheckKey("a timer's key", key, 0)}
+}
+
+// SetTimer sets a timer, with arguments that Encode has returned.
+func (inv *Invocation) SetTimer(kind *DeclaredType, key string, delay time.Duration, typeID int64, data []byte) {
+	if !kind.HasNoOwner && inv.account != "" {
+		exists, err := inv.Txn().Exists(inv.account)
+		inv.Must(err)
+		if !exists {
+			inv.Refuse("unknown_account", "there is no account %s", inv.account)
+		}
+	}
+	id := inv.timerID(kind, key)
+	timer := world.Timer{TimerID: id, DueMicros: inv.DueMicros(delay), Type: typeID, Data: codec.View(data)}
+	inv.Must(inv.txn.SetTimer(timer))
+}
+
+// DueMicros returns the Unix time, in microseconds, at which a delay ends. It is always later than the transaction.
+func (inv *Invocation) DueMicros(delay time.Duration) int64 {
+	return inv.Now().UnixMicro() + max(delay.Microseconds(), 1)
+}
+
+// TimerDue returns when a timer will fire, and whether it is set.
+func (inv *Invocation) TimerDue(kind *DeclaredType, key string) (at time.Time, set bool) {
+	if timer, set := inv.Txn().Timer(inv.timerID(kind, key)); set {
+		return time.UnixMicro(timer.DueMicros), true
+	}
+	return at, false
+}
+
+// CancelTimer removes a timer, if it is set.
+func (inv *Invocation) CancelTimer(kind *DeclaredType, key string) {
+	if _, set := inv.TimerDue(kind, key); set {
+		inv.Must(inv.txn.EndTimer(inv.timerID(kind, key)))
+	}
 }

@@ -31,6 +31,8 @@ type DeclaredType struct {
 	world.Type
 	// Fire is the handler, if the type is a timer's.
 	Fire Handler
+	// HasNoOwner is set for a timer that nobody owns, whichever handler sets it.
+	HasNoOwner bool
 
 	rules    *Rules
 	goType   reflect.Type
@@ -73,13 +75,14 @@ func (r *Rules) AddType(of, name, audience string, goType reflect.Type) *Declare
 		shape:    goShape,
 		upgrades: map[int]upgrade{},
 		index:    len(r.types),
-		bit:      len(r.components),
+		bit:      r.numComponents,
 	}
 
 	r.types = append(r.types, declared)
 	switch of {
 	case OfComponent:
 		r.components[name] = declared
+		r.numComponents++
 		if declared.bit == MaxComponents {
 			Misdeclared("a game has at most %d components", MaxComponents)
 		}
@@ -92,8 +95,11 @@ func (r *Rules) AddType(of, name, audience string, goType reflect.Type) *Declare
 // Types returns the declared types of components, timers and notices. Nothing more can be declared afterwards.
 func (r *Rules) Types() []*DeclaredType {
 	r.inUse.Store(true)
-	return r.types
+	return slices.DeleteFunc(slices.Clone(r.types), r.isDormant)
 }
+
+// GoType returns the type that the values have in memory.
+func (d *DeclaredType) GoType() reflect.Type { return d.goType }
 
 // CurrentShape returns the shape in which the running game stores the type's values.
 func (d *DeclaredType) CurrentShape() *shape.Shape { return d.shape }
@@ -122,7 +128,11 @@ func (d *DeclaredType) store(t *world.Txn) (int64, error) {
 
 // CheckWorld returns an error if the game cannot read the values that the world has stored.
 func (r *Rules) CheckWorld(w *world.World) error {
-	_, _, err := r.readTypes(w)
+	r, err := r.For(w.Catalog())
+	if err != nil {
+		return err
+	}
+	_, _, err = r.readTypes(w)
 	return err
 }
 
@@ -149,7 +159,9 @@ func (r *Rules) readTypes(w *world.World) (stored []storedType, ids []int64, err
 			if declared.Matches(row) {
 				ids[declared.index] = id
 			}
-			err = errors.Join(err, declared.checkCanRead(stored[id]))
+			if !r.isDormant(declared) {
+				err = errors.Join(err, declared.checkCanRead(stored[id]))
+			}
 		}
 	}
 }

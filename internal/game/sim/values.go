@@ -14,7 +14,7 @@ import (
 // Scratch returns a pointer to a reusable value of a declared type, so that encoding and decoding allocate nothing.
 func (inv *Invocation) Scratch(d *DeclaredType) unsafe.Pointer {
 	inv.checkRunning()
-	if d.rules != inv.sim.rules {
+	if !inv.sim.rules.includes(d.rules) {
 		panic(fmt.Sprintf("worldd: the %s %s is of another game", d.Of, d.Name))
 	}
 	scratch := &inv.sim.scratchValues[d.index]

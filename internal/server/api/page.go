@@ -87,7 +87,11 @@ func (p *page) currentData() ([]byte, error) {
 
 // makeData returns the content of data.json, or nil if the catalog has no zones or none of the game's settings.
 func (p *page) makeData(catalog world.Catalog) ([]byte, error) {
-	manifest, err := p.game.Interpret(catalog)
+	game, err := p.game.For(catalog)
+	if err != nil || game.Page() == nil {
+		return nil, err
+	}
+	manifest, err := game.Interpret(catalog)
 	if err != nil || manifest.Inactive || catalog.Start == "" {
 		return nil, err
 	}

@@ -32,3 +32,16 @@ func (s *Sim) Broadcast(t *world.Txn, text string) error {
 	data := notice.shape.Append(nil, unsafe.Pointer(&broadcast{Text: text}))
 	return t.Notify(world.Notice{Scope: world.Scope{Reach: world.ToAll}, Type: typeID, Data: data})
 }
+
+// Notify sends a notice. One that goes to a radius goes to the players near the entity around.
+func (inv *Invocation) Notify(notice world.Notice, around int64) {
+	switch notice.Reach {
+	case world.ToRadius:
+		centre := inv.Entity(around)
+		notice.Target = centre.Zone.Name
+		notice.Around.Centre = centre.Position
+	case world.ToAccount, world.ToGroup:
+		notice.Target = inv.CleanID("the notice's scope", notice.Target)
+	}
+	inv.Must(inv.Txn().Notify(notice))
+}

@@ -1,0 +1,148 @@
+package script_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/internal/game/manifest"
+)
+
+func TestARunawayFailsOnlyItsHandler(t *testing.T) {
+	const stopped = "HERE: the script has been stopped"
+	r := expectCases(t, `
+function gift(tx) { tx.do({ op: "mint", to: tx.account, currency: "gold", amount: 1 }) }
+function nest(depth) { let list = []; while (depth--) list = [list]; return list }
+function double(depth) { let list = ["0123456789"]; while (depth--) list = [list, list]; return list }`, [][2]string{
+		{`gift(tx); for (;;) { try { while (true) {} } catch {} }`, stopped + ": it has run for over 500ms"},
+		{`tx.try(() => { for (;;) {} })`, stopped},
+		{`let text = "0123456789abcdef".repeat(1000); for (;;) text += text`, "HERE: "},
+		{`const hoard = []; for (;;) hoard.push("0123456789abcdef".repeat(1e6))`, stopped},
+		{`const f = (n) => f(n + 1) + 1; try { f(0) } catch {}`, "HERE: calls are nested over 1000 deep"},
+		{`const f = () => [1].map(f); f()`, "HERE: calls are nested over 1000 deep"},
+		{`/^(a+)+(?=b)$/.test("a".repeat(60))`, "HERE: "},
+		{`"x".repeat(2 ** 30)`, "HERE: TypeError: the result would be too large"},
+		{`"x".padStart(2 ** 30)`, "too large"},
+		{`"x".repeat(1e5).replaceAll("x", "y".repeat(1e5))`, "too large"},
+		{`new Array(4e9).fill(0)`, "HERE: TypeError: an array has at most"},
+		{`[...new Array(4e9)]`, "an array has at most"},
+		{`const byID = []; byID[4e9] = 1; byID.indexOf(2)`, "an array has at most"},
+		{`Array.from({ length: 4e9 })`, "an array has at most"},
+		{`Math.max.apply(null, { length: 4e9 })`, "an array has at most"},
+		{`new Array(1000).fill("x".repeat(1e6)).join()`, "too large"},
+		{`String(nest(100))`, "nested over 64 deep"},
+		{`JSON.stringify(nest(100))`, "nested over 64 deep"},
+		{`JSON.parse("[".repeat(1e6))`, "nested over 64 deep"},
+		{`const loop = {}; loop.loop = loop; return loop`, "contains itself"},
+		{`2n ** 10000000000n`, "HERE: TypeError: a bigint's exponent"},
+		{`let n = 1n; n <<= BigInt(Date.now())`, "a bigint's exponent or shift"},
+		{`let n = 9n; for (;;) n **= 1000n`, "cannot be raised to a power"},
+		{`new Uint8Array(2 ** 32)`, "HERE: ReferenceError"},
+		{`throw { toString() { throw 1 } }`, "HERE: an exception that has no text"},
+		{`gift(tx); return [2 ** 3 << 1, 2n ** 64n >> 60n, [3, 1].sort().concat([2]).join("")]`, `[16,"16","132"]`},
+	})
+	r.expectGold(1)
+}
+
+func TestASystemThatPassesItsBudgetRests(t *testing.T) {
+	r := newRig(t, `
+system("act", "spin", (tx) => {
+  while (tx.tick() == 1n) {}
+  tx.do({ op: "mint", to: "alice", currency: "gold", amount: 1 });
+});`)
+	r.Step(3)
+	r.check(r.Failures(), "the system rests for 10s")
+	r.expectGold(0)
+	r.Skip(10 * time.Second)
+	r.Step(1)
+	r.expectGold(1)
+}
+
+func TestStateOutsideTheWorldIsCaught(t *testing.T) {
+	const frozen = "HERE: TypeError"
+	r := expectCases(t, `
+const totals = { gold: 0, deep: [{ n: 0 }] };
+const { list, cache = new Map([["k", { n: 0 }]]) } = { list: [] };
+const seen = new Set(), began = new Date(0), digits = /\d/g;
+class Counter { static n = 0 }
+enum Mood { Calm, Angry }
+const next = (() => { let n = 0; return () => ++n })();`, [][2]string{
+		{`totals.gold++`, frozen},
+		{`totals.deep[0].n = 1`, frozen},
+		{`list.push(1)`, frozen},
+		{`cache.set("a", 1)`, frozen + ": a handler cannot change a top-level value"},
+		{`cache.get("k").n++`, frozen},
+		{`seen.add(1)`, frozen},
+		{`began.setTime(5)`, frozen},
+		{`Counter.n++`, frozen},
+		{`next.n = 1`, frozen},
+		{`globalThis.total = 1`, frozen},
+		{`tx.total = 1`, frozen},
+		{`undeclared = 1`, "HERE: ReferenceError"},
+		{`command("late", {}, () => 1)`, "HERE: TypeError: declare everything at the top level"},
+		{`return [next(), next(), Mood.Angry, "a1b2".replace(digits, "")]`, `[1,2,1,"ab"]`},
+	})
+	r.expect("13", `{}`, "[1,2,") // in development, what a closure has kept is gone at each call
+}
+
+func TestABadScriptIsRefusedWithItsFileAndLine(t *testing.T) {
+	for main, want := range map[string]string{
+		"\n\nconst a = ;":                       `rules/main.ts:2: Unexpected ";"`,
+		"\n\nlet n = 0;":                        "rules/main.ts:2: a top-level let or var",
+		"\n\nexport var n = 0;":                 "rules/main.ts:2: a top-level let or var",
+		"\n\nif (true) { var n = 0; }":          "rules/main.ts:2: a top-level let or var",
+		"\n\nonJoin(async () => {});":           "rules/main.ts:2: a handler runs to its end",
+		"\n\nconst a = 1; a = 2;":               "rules/main.ts:2: ",
+		"\n\nimport './none';":                  `rules/main.ts:2: cannot import "./none": there is no such file`,
+		"\n\nimport 'fs';":                      `rules/main.ts:2: cannot import "fs"`,
+		"import './lib/bad.js';":                "rules/lib/bad.ts:3: Error: boom (called from rules/main.ts:1)",
+		"\n\nconst seed = Math.random();":       "rules/main.ts:2: TypeError: only a handler can use",
+		"\n\nconst began = Date.now();":         "rules/main.ts:2: TypeError: only a handler can use",
+		"\n\ncommand('a', {n: 'i'}, Number)":    `rules/main.ts:2: TypeError: the arguments: n: a type is "int"`,
+		"\n\ncommand('a/b', {}, Number)":        `rules/main.ts:2: the command "a/b" needs another name`,
+		"\n\ncommand('a', {})":                  "rules/main.ts:2: TypeError: the handler must be a function",
+		"\n\nbefore('none', Number)":            `rules/main.ts:2: the game has no command "none"`,
+		"\n\non('none', Number)":                `rules/main.ts:2: the game has no signal "none"`,
+		"\n\nuseComponent('none')":              `rules/main.ts:2: TypeError: the game has no component "none"`,
+		"\n\ncomponent('c', 'json', 'owner')":   `rules/main.ts:2: TypeError: a component cannot have a "time"`,
+		"\n\ncomponent('c', {}, 'all')":         "rules/main.ts:2: TypeError: the audience is",
+		"\n\nsystem('late', 's', Number)":       `rules/main.ts:2: the system "s" has no such phase`,
+		"\n\ntable('t', {n: 'float'})":          "rules/main.ts:2: the table t",
+		"\n\ntable('t', {n: 'int'}).index('i')": `rules/main.ts:2: TypeError: the table t: the rules need the index "i"`,
+		"useTable('t', {n: 'int'})":             "the game uses [tables.t], which is missing",
+		"\n\n// caf\xe9":                        "rules/main.ts:2: the file is not UTF-8",
+		"onJoin(Number);\ncommand('a', {}, Number);\ncommand('a', {}, Number);": `main.ts:3: the command "a" is declared twice`,
+	} {
+		got := loadError(project(main, "rules/lib/bad.ts", "export type T = 1;\n\nthrow new Error('boom');"))
+		if !strings.Contains(got, want) {
+			t.Errorf("%q: got %s, want %s", main, got, want)
+		}
+	}
+	missing := project("", manifest.File, strings.Replace(testManifest, "main.ts", "mian.ts", 1))
+	if got := loadError(missing); !strings.HasPrefix(got, `world.toml:3: "rules": rules/mian.ts: `) {
+		t.Error(got)
+	}
+}
+
+func TestFilesImportEachOtherHoweverTheyWereSaved(t *testing.T) {
+	utf16 := []byte{0xFF, 0xFE}
+	for _, r := range "export default \"é\";\r\n" {
+		utf16 = append(utf16, byte(r), 0)
+	}
+	r := start(t, worldd.NewGameFS(project(`
+import { twice } from "./my lib";
+import word from "./word.ts";
+import prices from "../prices.json";
+import "./empty";
+export const base = 4;
+command("sum", {}, () => [twice(), word, prices.ore]);
+command("change", {}, () => { prices.ore = 1 });
+command("fail", {}, () => twice(true));`,
+		"rules/my lib/index.ts", "\uFEFFimport { base } from '../main';\r\n"+
+			"export function twice(fails?: boolean): number {\r\n  if (fails) throw new Error('no');\r\n  return 2 * base }",
+		"rules/word.ts", string(utf16), "prices.json", `{"ore": 3}`, "rules/empty.ts", "")))
+	r.expect("sum", `{}`, `[8,"é",3]`)
+	r.expect("change", `{}`, "rules/main.ts:7: TypeError")
+	r.expect("fail", `{}`, "rules/my lib/index.ts:3: Error: no (called from rules/main.ts:8)")
+}
