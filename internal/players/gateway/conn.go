@@ -45,11 +45,14 @@ type conn struct {
 	packetLimit limiter      // on what the client sends
 	byteLimit   limiter
 
-	login     *sim.Login // nil once the connection is playing
-	loginSeq  uint64     // the seq by which the leader has said that the session exists, or 0
-	hasSchema bool
-	session   sim.SessionID
-	entity    int64
+	login    *sim.Login // nil once the connection is playing
+	loginSeq uint64     // the seq by which the leader has said that the session exists, or 0
+	session  sim.SessionID
+	entity   int64
+
+	// These come from the hello.
+	schemaSum          [8]byte
+	followsDeployments bool
 
 	isRelaying   bool // it is in a relay queue, or its requests are with the leader
 	wantsLogout  bool
@@ -78,7 +81,7 @@ type outbound struct {
 	holdings holdingsSync
 	// selfMessages counts the messages about the player's own entity since the waiting commands became answerable.
 	selfMessages  int
-	welcomeEnd    uint32 // the stream's offset after the welcome
+	rateEnd       uint32 // the stream's offset after the welcome, or after the last change of the tick rate
 	nodesVersion  uint32 // of the last list of nodes that was written
 	budgetSpent   limiter
 	missedNotices int64 // dropped, and not yet reported to the client

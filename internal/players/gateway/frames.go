@@ -9,7 +9,6 @@ import (
 
 	"github.com/worlddb/worldd/internal/players/interest"
 	"github.com/worlddb/worldd/internal/players/news"
-	"github.com/worlddb/worldd/internal/players/publish"
 	"github.com/worlddb/worldd/internal/players/wire"
 	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
@@ -29,16 +28,18 @@ const (
 type frames struct {
 	*Gateway
 	scene     *interest.Scene // nil until the node has its first player
-	publisher *publish.Publisher
 	collector news.Collector
 	news      news.News
 	views     frameViews
+	// served is the deployment that the players have been told of. coming has one for each of the news' deployments.
+	served *deployment
+	coming []*deployment
 
 	now             time.Duration // when this frame began
 	elapsed         time.Duration // since the last frame began
 	lastTickAt      time.Duration // when a frame last saw a new tick
 	lastPresenceAt  time.Duration
-	isCutOff        bool // the node has had no tick for cutOffAfter
+	isCutOff        bool // the node has had no tick for cutOffAfter, or cannot run the deployed rules
 	isClustered     bool
 	reportsPresence bool // this frame tells the leader which players are still there
 
@@ -116,7 +117,7 @@ func (f *frames) runFrame() {
 		return // the node has failed, and the process is ending
 	}
 	f.scene.Advance()
-	f.deliverNotices()
+	f.deliverInOrder()
 	f.updateViews()
 	f.serveAll()
 	f.measureFrame(lastTick)
@@ -148,7 +149,13 @@ func (f *frames) disconnectAll() {
 // If the news is a reset, the players are told to reconnect, and the scene is built afresh.
 func (f *frames) catchUp() (lastTick int64, err error) {
 	for {
+		var unprepared []news.Deployment
 		err = f.node.Committed.View(func(state *replay.State) error {
+			unprepared = f.collector.Deployments()
+			unprepared = unprepared[min(len(f.coming), len(unprepared)):]
+			if len(unprepared) > 0 {
+				return nil
+			}
 			f.collector.Take(state.World, &f.news)
 			if !f.news.Reset {
 				lastTick = f.scene.Tick
@@ -156,6 +163,12 @@ func (f *frames) catchUp() (lastTick int64, err error) {
 			}
 			return nil
 		})
+		for i := range unprepared {
+			f.coming = append(f.coming, f.prepare(&unprepared[i], f.lastDeployment()))
+		}
+		if len(unprepared) > 0 {
+			continue
+		}
 		if err != nil || !f.news.Reset {
 			return lastTick, err
 		}
@@ -175,19 +188,22 @@ func (f *frames) rebuildScene() error {
 		return err
 	}
 	defer frozen.Close()
-	f.publisher = publish.NewPublisher(f.node.Game())
-	f.scene = interest.NewScene(frozen.World, f.publisher)
+	f.served = f.prepare(&news.Deployment{Catalog: frozen.World.Catalog()}, nil)
+	f.coming = nil
+	f.scene = interest.NewScene(frozen.World, f.served.publisher)
 	f.lastTickAt = f.now
 	return nil
 }
 
 // readWorld is the part of a frame that holds the committed world, and so holds commits up.
 func (f *frames) readWorld(w *world.World, lastTick int64) {
-	f.scene.Read(w, &f.news)
+	deployed := f.lastDeployment()
+	f.scene.Read(w, &f.news, deployed.publisher)
+	f.reread(w)
 	if _, players := w.Population(); f.scene.Tick != lastTick || players == 0 {
 		f.lastTickAt = f.now
 	}
-	f.isCutOff = f.isClustered && f.now-f.lastTickAt > cutOffAfter
+	f.isCutOff = deployed.isUnusable || f.isClustered && f.now-f.lastTickAt > cutOffAfter
 
 	for _, account := range f.news.Sessions {
 		if c := f.byAccount[account]; c != nil {

@@ -13,7 +13,7 @@
 //   - One refreshes the other nodes' addresses (nodes.go).
 //   - One runs a frame after each tick (frames.go). A frame copies what has changed from the committed world, updates
 //     the views (views.go), and then has workers on all cores make each connection's packets
-//     (worker.go, packets.go).
+//     (worker.go, packets.go). It also follows the deployments (deployments.go).
 //
 // A connection's lock is taken before the gateway's, and never after it.
 package gateway
@@ -29,9 +29,7 @@ import (
 
 	"github.com/worlddb/worldd/internal/commit/cluster"
 	"github.com/worlddb/worldd/internal/commit/node"
-	"github.com/worlddb/worldd/internal/players/publish"
 	"github.com/worlddb/worldd/internal/players/transport"
-	"github.com/worlddb/worldd/internal/players/wire"
 )
 
 // The default and the bounds of a budget: the bytes that a player may be sent in a second, with IP and UDP headers.
@@ -68,9 +66,7 @@ type Gateway struct {
 	acceptor  *transport.Acceptor
 
 	ticketKey      []byte
-	schema         []byte
-	schemaSum      [8]byte
-	framedSchema   []byte // the schema's message, which all streams share
+	schemas        schemaCache
 	addressRefresh addressRefresh
 
 	hellos             chan hello
@@ -98,26 +94,22 @@ func Start(config Config) (*Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema := publish.Schema(config.Node.Game())
 	g := &Gateway{
-		node:         config.Node,
-		socket:       config.Socket,
-		budget:       cmp.Or(config.Budget, DefaultBudget),
-		log:          cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
-		metrics:      newMetrics(config.Node.Metrics.Registry),
-		startedAt:    time.Now(),
-		acceptor:     acceptor,
-		ticketKey:    config.Key.TicketKey(),
-		schema:       schema,
-		schemaSum:    wire.SchemaSum(schema),
-		framedSchema: transport.Frame(wire.KindSchema.AppendWithBytes(nil, schema)),
-		hellos:       make(chan hello, maxHellos),
-		logins:       newRelayQueue(),
-		commands:     newRelayQueue(),
-		presence:     presenceBuffer{ready: make(chan struct{}, 1)},
-		wakeFrames:   make(chan struct{}, 1),
-		conns:        map[uint32]*conn{},
-		pending:      newPendingConns(),
+		node:       config.Node,
+		socket:     config.Socket,
+		budget:     cmp.Or(config.Budget, DefaultBudget),
+		log:        cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
+		metrics:    newMetrics(config.Node.Metrics.Registry),
+		startedAt:  time.Now(),
+		acceptor:   acceptor,
+		ticketKey:  config.Key.TicketKey(),
+		hellos:     make(chan hello, maxHellos),
+		logins:     newRelayQueue(),
+		commands:   newRelayQueue(),
+		presence:   presenceBuffer{ready: make(chan struct{}, 1)},
+		wakeFrames: make(chan struct{}, 1),
+		conns:      map[uint32]*conn{},
+		pending:    newPendingConns(),
 	}
 	g.ctx, g.cancel = context.WithCancel(context.Background())
 
@@ -142,9 +134,6 @@ func (g *Gateway) Close() {
 	_ = g.socket.Close() // it has nothing buffered
 	g.goroutines.Wait()
 }
-
-// Schema returns the JSON that describes the game to clients.
-func (g *Gateway) Schema() []byte { return g.schema }
 
 // now returns the time since the gateway started. Connections measure all their times this way.
 func (g *Gateway) now() time.Duration { return time.Since(g.startedAt) }

@@ -190,7 +190,8 @@ func (g *Gateway) authorise(c *conn, payload []byte) (id uint32, _ *wire.Reason)
 	}
 	c.ticketID = c.login.Ticket.ID
 	c.lastAnswered = h.LastAnswer
-	c.hasSchema = h.SchemaSum == g.schemaSum
+	c.schemaSum = h.SchemaSum
+	c.followsDeployments = h.FollowsDeployments
 	c.id = g.unusedConnID()
 	return c.id, nil
 }

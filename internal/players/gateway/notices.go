@@ -19,18 +19,25 @@ type notice struct {
 	kind publish.Type
 }
 
-// readNotices looks up the types of the frame's notices, so that deliverNotices does not need the world.
+// readNotices looks up the types of the frame's notices, so that deliverNotices does not need the world. Each
+// goes by the deployment under which it was sent.
 func (f *frames) readNotices(w *world.World) {
 	f.notices = f.notices[:0]
+	publisher := f.served.publisher
+	next := 0
 	for i := range f.news.Notices {
+		for next < len(f.coming) && f.news.Deployments[next].NoticesBefore <= i {
+			publisher = f.coming[next].publisher
+			next++
+		}
 		n := &f.news.Notices[i]
-		f.notices = append(f.notices, notice{Notice: n, kind: *f.publisher.Type(w, n.Type)})
+		f.notices = append(f.notices, notice{Notice: n, kind: *publisher.Type(w, n.Type)})
 	}
 }
 
-// deliverNotices writes each of the frame's notices to the connections of its recipients.
-func (f *frames) deliverNotices() {
-	for _, n := range f.notices {
+// deliverNotices writes each notice to the connections of its recipients.
+func (f *frames) deliverNotices(notices []notice) {
+	for _, n := range notices {
 		if n.kind.Audience == publish.ForNobody {
 			continue // it is from another release of the game
 		}

@@ -53,8 +53,8 @@ func (w *worker) makePackets(c *conn) (isSelfWritten bool) {
 		w.writeStatus(c)
 		c.starvation.observe(c.link, update.HasRoom(), w.now)
 	}
-	// Until the client has the welcome, it could not read the state.
-	isWelcomed := c.stage == playing && c.link.Delivered(c.welcomeEnd)
+	// Until the client has the welcome and the tick rate, it could not read the state.
+	isWelcomed := c.stage == playing && c.link.Delivered(c.rateEnd)
 
 	// A connection with much to send saves its budget up for a larger packet, because small ones are mostly headers.
 	minSize := minFirstPacket

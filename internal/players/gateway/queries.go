@@ -118,6 +118,9 @@ func (w *worker) writeResults(c *conn) {
 	if q.unanswered() == 0 {
 		return
 	}
+	if w.collector.IsOvertaken() {
+		return // a result may be of a deployment that the player learns of only in the next frame
+	}
 	for len(q.results) > 0 && c.link.Buffered() < interest.HighWater && !c.starvation.shouldYield(w.now) {
 		c.link.Write(q.results[0], 0)
 		q.results = slices.Delete(q.results, 0, 1)

@@ -2,6 +2,7 @@ package gateway_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -129,6 +130,7 @@ type rig struct {
 	*network
 	t       testing.TB
 	gateway *gateway.Gateway
+	socket  gateway.Socket
 	disk    *simdisk.Disk
 	rng     *rand.Rand
 	budget  int
@@ -154,8 +156,11 @@ func (b *logBuffer) has(text string) bool {
 	return strings.Contains(b.text.String(), text)
 }
 
-func newRig(t testing.TB, seed uint64) *rig {
-	r := &rig{t: t, game: newGame(), disk: simdisk.New(), rng: rand.New(rand.NewPCG(seed, 1))}
+func newRig(t testing.TB, seed uint64) *rig { return newRigOn(t, seed, nil) }
+
+// newRigOn is like newRig, with a real socket unless that is nil.
+func newRigOn(t testing.TB, seed uint64, socket gateway.Socket) *rig {
+	r := &rig{t: t, socket: socket, game: newGame(), disk: simdisk.New(), rng: rand.New(rand.NewPCG(seed, 1))}
 	r.network = &network{rng: rand.New(rand.NewPCG(seed, 2)), clients: map[netip.AddrPort]*clientSocket{}}
 	r.rules = r.Game
 	r.start()
@@ -190,7 +195,7 @@ func (r *rig) start() {
 		gateway.Config{
 			Node:   r.Node.Node,
 			Key:    key,
-			Socket: r.listen(),
+			Socket: cmp.Or[gateway.Socket](r.socket, r.listen()),
 			Budget: r.budget,
 			Logger: slog.New(slog.NewTextHandler(&r.log, nil)),
 		},

@@ -67,18 +67,21 @@ func (f *frames) welcome(w *world.World, c *conn, session world.Session) {
 	c.lastRun = session.Commands
 	c.retryAt = 0
 
-	if !c.hasSchema {
-		c.link.SetPrelude(f.framedSchema)
+	// If this frame has a deployment, the player is told of it afterwards like all the others.
+	served := f.served
+	if c.schemaSum != served.schema.sum {
+		c.link.WriteShared(served.schema.framed)
 	}
 	message := wire.Welcome{
 		Generation: int64(session.Generation),
 		Entity:     c.entity,
-		Rate:       f.scene.Rate,
+		Rate:       served.message.Rate,
 		Account:    account,
 		Character:  player.Character,
 	}
 	c.link.Write(message.Append(f.message[:0]), 0)
-	c.welcomeEnd = c.link.End()
+	c.rateEnd = c.link.End()
+	c.link.Write(served.message.Append(f.message[:0]), 0)
 
 	c.holdings.restart()
 	f.markBehind(c)

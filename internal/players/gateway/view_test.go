@@ -333,6 +333,21 @@ func (r *rig) changeAtRandom(mobs *[]worldd.Entity, guests []*guest) {
 	})
 }
 
+// stopAll makes the world stand still.
+func (r *rig) stopAll(mobs []worldd.Entity, guests []*guest) {
+	for _, g := range guests {
+		g.Steer(space.Vec{}, space.Vec{})
+	}
+	r.do(func(tx *worldd.Tx) {
+		for _, mob := range mobs {
+			_ = tx.Try(func() error {
+				tx.Steer(mob, space.Vec{})
+				return nil
+			})
+		}
+	})
+}
+
 func TestViewsConvergeAndEachCommandRunsOnce(t *testing.T) {
 	seeded(t, 2, 200, func(t *testing.T, r *rig) {
 		storms := []conditions{
@@ -383,17 +398,9 @@ func TestViewsConvergeAndEachCommandRunsOnce(t *testing.T) {
 		}
 		for i, g := range guests {
 			g.set(storms[i])
-			g.Steer(space.Vec{}, space.Vec{})
 		}
+		r.stopAll(mobs, guests)
 		callers.Wait()
-		r.do(func(tx *worldd.Tx) {
-			for _, mob := range mobs {
-				_ = tx.Try(func() error {
-					tx.Steer(mob, space.Vec{})
-					return nil
-				})
-			}
-		})
 		// The storms go on.
 		for i, g := range guests {
 			for deadline := time.Now().Add(2 * time.Minute); r.disagreement(g) != ""; time.Sleep(time.Second) {

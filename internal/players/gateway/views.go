@@ -144,6 +144,9 @@ func (f *frames) evaluateViews(began time.Duration) error {
 		return err
 	}
 	v.hub.NoteWrites(&v.writes)
+	if f.collector.IsOvertaken() {
+		return nil // the snapshot may be of a deployment that the players learn of only in the next frame
+	}
 	return f.node.Lookups.ReadNow(snapshot, func(reader *sim.Reader) {
 		v.hub.Update(reader, f.Gateway.now, began+viewTime)
 	})

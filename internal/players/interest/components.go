@@ -1,6 +1,7 @@
 package interest
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/worlddb/worldd/internal/game/sim"
@@ -18,16 +19,24 @@ type component struct {
 	data     []byte
 }
 
+// withdrawnComponent is a component that clients may still have under an earlier schema.
+type withdrawnComponent struct {
+	name     string
+	audience publish.Audience
+}
+
 // readComponents copies those of an entity's components that have changed, and that some player may be sent.
 func (s *Scene) readComponents(w *world.World, i entityIndex) {
 	e := s.entities[i]
 	var present [sim.MaxComponents]bool
-	w.EachComponent(e.id, func(_ string, row world.Component) {
+	w.EachComponent(e.id, func(name string, row world.Component) {
 		t := s.publisher.Type(w, row.Type)
 		if t.Audience == publish.ForNobody {
 			return
 		}
-		if old := e.findComponent(t.Index); old >= 0 && e.components[old].revision == row.Revision {
+		old := e.findComponent(t.Index)
+		isSameRow := old >= 0 && e.components[old].revision == row.Revision
+		if isSameRow && !e.isOutdated {
 			present[t.Index] = true
 			return
 		}
@@ -36,7 +45,14 @@ func (s *Scene) readComponents(w *world.World, i entityIndex) {
 			return
 		}
 		present[t.Index] = true
+		if isSameRow && e.components[old].audience == t.Audience && bytes.Equal(e.components[old].data, data) {
+			return
+		}
 		s.setComponent(i, component{index: t.Index, audience: t.Audience, revision: row.Revision, data: slices.Clone(data)})
+		// A client replaces a component by its name, so the new value is enough if it reaches all who had the old one.
+		e.withdrawn = slices.DeleteFunc(e.withdrawn, func(c withdrawnComponent) bool {
+			return c.name == name && c.audience <= t.Audience
+		})
 	})
 
 	// This goes backward, because setComponent moves a component to the end.
@@ -45,6 +61,26 @@ func (s *Scene) readComponents(w *world.World, i entityIndex) {
 			s.setComponent(i, component{index: c.index, audience: c.audience, removed: true})
 		}
 	}
+	if len(e.withdrawn) > 0 {
+		s.noteChange(i, mustReenter)
+	}
+	e.withdrawn = nil
+	e.isOutdated = false
+}
+
+// reindex gives an entity's components their indexes in a new schema, and withdraws those that have none.
+func (e *entity) reindex(change *publish.Change) {
+	kept := e.components[:0]
+	for _, c := range e.components {
+		if index := change.Indexes[c.index]; index >= 0 {
+			c.index = index
+			kept = append(kept, c)
+		} else {
+			e.withdrawn = append(e.withdrawn, withdrawnComponent{name: change.Names[c.index], audience: c.audience})
+		}
+	}
+	clear(e.components[len(kept):])
+	e.components = kept
 }
 
 // setComponent replaces one of an entity's components, and gives it the entity's next stamp.

@@ -171,7 +171,7 @@ func (u *Update) writeChunks(within int32) bool {
 			continue
 		}
 
-		data := cmp.Or(g.source.changedChunks[at], g.source.mapChunks[at], &chunk{})[wanted-coarse]
+		data := cmp.Or(g.source.changedChunks[at], g.source.mapChunks[at]).encoding(wanted)
 		// An empty chunk is sent only to replace one that was not empty.
 		if len(data) > 0 || *level&hasBytes != 0 {
 			if !u.isGroundDue() {

@@ -8,15 +8,13 @@
 // stream has room, so nothing queues and the latest value wins. Motion goes by the latest-state lane, as tracks from
 // which both ends extrapolate. A track is sent as a delta only against one that the client is known to have.
 //
-// The package has no goroutine, lock or clock. Updates only read the scene, so the updates of different views can run
+// The package has no goroutine or clock. Updates only read the scene, so the updates of different views can run
 // in parallel between two changes of the scene.
 package interest
 
 import (
-	"cmp"
 	"strings"
 
-	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/geo/grid"
 	"github.com/worlddb/worldd/internal/geo/ground"
 	"github.com/worlddb/worldd/internal/players/news"
@@ -68,6 +66,10 @@ type entity struct {
 	components []component // ordered by stamp
 	stamp      uint32      // of the latest change to a component
 	groups     []string
+	// isOutdated says that a deployment may have changed how its stored components are sent.
+	isOutdated bool
+	// withdrawn has the components that a deployment has redeclared or removed, until the entity is read again.
+	withdrawn []withdrawnComponent
 }
 
 // place is one coordinate space: the open world, or an instance.
@@ -118,6 +120,12 @@ type Scene struct {
 	grounds      map[string]*placeGround            // by place
 	editedChunks []editedChunk                      // in this frame
 
+	// These say that a deployment in this frame has changed the tick rate, or the indexes of the components.
+	isRetimed, isReindexed bool
+	// These wait for Reread.
+	outdatedEntities []entityIndex
+	outdatedChunks   []world.PlacedChunk
+
 	// These buffers are reused from call to call.
 	found    []entityIndex
 	encoding []byte
@@ -126,7 +134,7 @@ type Scene struct {
 // NewScene copies a world's entities and ground.
 func NewScene(w *world.World, publisher *publish.Publisher) *Scene {
 	s := &Scene{
-		Rate:      wire.Rate(cmp.Or(w.Catalog().TickRate, sim.DefaultTickRate)),
+		catalog:   w.Catalog(),
 		publisher: publisher,
 
 		// Index 0 is taken from the start, so that no entity gets it.
@@ -140,9 +148,8 @@ func NewScene(w *world.World, publisher *publish.Publisher) *Scene {
 		groups:        map[string][]entityIndex{},
 		playersByZone: map[string]map[int64]bool{},
 	}
-	for _, zone := range w.Catalog().Zones {
-		s.extent = max(s.extent, zone.Max.X, zone.Max.Z, -zone.Min.X, -zone.Min.Z)
-	}
+	s.Rate = RateOf(&s.catalog)
+	s.extent = extentOf(&s.catalog)
 	s.loadGround(w)
 
 	var everything news.News
@@ -150,16 +157,19 @@ func NewScene(w *world.World, publisher *publish.Publisher) *Scene {
 		everything.Altered = append(everything.Altered, e.ID)
 		return true
 	})
-	s.Read(w, &everything)
+	s.Read(w, &everything, publisher)
 	s.Advance()
 	return s
 }
 
 // Read begins a frame, and copies the rows that the news names. Advance does the rest of the scene's work for the
-// frame, and does not need the world.
-func (s *Scene) Read(w *world.World, n *news.News) {
+// frame, and does not need the world. The publisher is the one for the world's catalog.
+func (s *Scene) Read(w *world.World, n *news.News, publisher *publish.Publisher) {
 	s.clearChanges()
 	s.frame++
+	if len(n.Deployments) > 0 {
+		s.followDeployments(w, n.Deployments, publisher)
+	}
 	tick, clock := w.Clock()
 	s.lastTick = s.Tick
 	s.Tick = tick
@@ -186,6 +196,10 @@ func (s *Scene) clearChanges() {
 	s.changed = s.changed[:0]
 	s.arrivals = s.arrivals[:0]
 	s.sprints = s.sprints[:0]
+	clear(s.editedChunks)
+	s.editedChunks = s.editedChunks[:0]
+	s.isRetimed = false
+	s.isReindexed = false
 }
 
 func (s *Scene) noteChange(i entityIndex, change changeSet) {

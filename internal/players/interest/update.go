@@ -79,6 +79,9 @@ func (s *Scene) BeginUpdate(v *View, scratch *Scratch, link *transport.Link, now
 	u := Update{scene: s, view: v, scratch: scratch, link: link, now: now}
 	scratch.pending = scratch.pending[:0]
 
+	if s.isRetimed || s.isReindexed {
+		u.followDeployment()
+	}
 	ownChanges := s.changes[v.self]
 	if ownChanges&bodyChanged != 0 {
 		v.needsBody = true

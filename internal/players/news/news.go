@@ -7,6 +7,7 @@ package news
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/world/field"
@@ -17,6 +18,8 @@ const (
 	maxSize = 8 << 20
 	// noticeOverhead is what a notice counts for beside its data and its members.
 	noticeOverhead = 16
+	// deploymentSize is what a deployment counts for, which keeps its catalog in memory.
+	deploymentSize = maxSize / 256
 	// recentChunks is how far back a chunk is checked for a duplicate. It is the most that one plot can touch.
 	recentChunks = 9
 )
@@ -37,6 +40,8 @@ type News struct {
 	Chunks   []world.PlacedChunk
 	// Closed are the instances that have closed, and whose ground has gone with them.
 	Closed []string
+	// Deployments has each catalog that the world has been given, in order.
+	Deployments []Deployment
 
 	size int // counts toward maxSize
 }
@@ -51,6 +56,15 @@ type Holding struct {
 type Notice struct {
 	world.Notice
 	Members []int64
+}
+
+// Deployment is a catalog that the world has been given.
+type Deployment struct {
+	Catalog world.Catalog
+	// Tick is the last tick under the catalog before.
+	Tick int64
+	// NoticesBefore is how many of the news' notices were sent under earlier catalogs.
+	NoticesBefore int
 }
 
 // clear empties the news, and keeps the memory of its lists.
@@ -68,7 +82,16 @@ func (n *News) clear() {
 }
 
 // Collector gathers the news of a node's committed world for one reader. Its zero value is ready.
-type Collector struct{ pending News }
+type Collector struct {
+	pending     News
+	isOvertaken atomic.Bool
+}
+
+// Deployments returns the deployments that the next Take will give. The caller holds the world for reading.
+func (c *Collector) Deployments() []Deployment { return c.pending.Deployments }
+
+// IsOvertaken reports whether the world has been given a catalog since the last Take. It needs no lock.
+func (c *Collector) IsOvertaken() bool { return c.isOvertaken.Load() }
 
 // Take puts the news since the last call into n, whose memory it reuses. The first call for a world gives a reset.
 // The caller holds the world for reading.
@@ -79,6 +102,7 @@ func (c *Collector) Take(w *world.World, n *News) {
 	}
 	n.clear()
 	*n, c.pending = c.pending, *n
+	c.isOvertaken.Store(false)
 }
 
 // EventApplied implements world.Observer.
@@ -91,7 +115,10 @@ func (c *Collector) EventApplied(w *world.World, e *world.Event) {
 	}
 	switch e.Kind {
 	case world.EventCatalog:
-		n.Reset = true
+		tick, _ := w.Clock()
+		n.Deployments = append(n.Deployments, Deployment{Catalog: w.Catalog(), Tick: tick, NoticesBefore: len(n.Notices)})
+		n.size += deploymentSize
+		c.isOvertaken.Store(true)
 	case world.EventCloseInstance:
 		n.Closed = append(n.Closed, strings.Clone(e.Text[field.Zone]))
 	case world.EventEditCell, world.EventRestoreCell, world.EventBuild, world.EventDemolish:

@@ -96,7 +96,9 @@ func declarations(rules *sim.Rules, of string) []contract.Declaration {
 // Publisher knows how each of one world's stored types is sent.
 type Publisher struct {
 	rules *sim.Rules
-	types []Type // by id
+	// compiled is the part of the rules that is in the binary, and so can differ from node to node.
+	compiled *sim.Rules
+	types    []Type // by id
 }
 
 // Type says how the values of a stored type are sent.
@@ -110,9 +112,9 @@ type Type struct {
 	convert sim.Converter
 }
 
-// NewPublisher returns a publisher for one world.
-func NewPublisher(rules *sim.Rules) *Publisher {
-	return &Publisher{rules: rules, types: make([]Type, 1)} // ids begin at 1
+// NewPublisher returns a publisher for one world, whose catalog adds its script to the compiled rules to make rules.
+func NewPublisher(rules, compiled *sim.Rules) *Publisher {
+	return &Publisher{rules: rules, compiled: compiled, types: make([]Type, 1)} // ids begin at 1
 }
 
 // Type returns how a stored type is sent. This release's audience holds for what an earlier release stored.
@@ -142,9 +144,10 @@ func (p *Publisher) describe(stored world.Type) Type {
 	if sent.convert == nil {
 		return Type{}
 	}
-	// A type that was stored after the running game's own comes from a later release.
+	// A type that was stored after the running game's own comes from a later release. A script has no such thing: it is
+	// the same on every node, and may have been rolled back.
 	isOwn := func(earlier Type) bool { return earlier.kind == kind && earlier.convert == nil }
-	if slices.ContainsFunc(p.types, isOwn) {
+	if slices.ContainsFunc(p.types, isOwn) && slices.Contains(p.compiled.Types(), kind) {
 		sent.Audience = min(sent.Audience, audiences[stored.Audience])
 	}
 	return sent

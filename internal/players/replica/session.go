@@ -120,7 +120,7 @@ func (c *Client) handleMessage(message []byte, now time.Duration) error {
 
 // handleSchema takes the schema's text, at a login or at a deployment.
 func (c *Client) handleSchema(text []byte) error {
-	c.hello.SchemaSum = wire.SchemaSum(text)
+	c.hello.SchemaSum = wire.Sum(text)
 	return c.setSchema(text)
 }
 

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"encoding/binary"
+	"slices"
 	"time"
 )
 
@@ -14,6 +15,8 @@ const (
 	maxBusyBuffer = 4 << 10
 	// maxSpareBytes bounds the room that a growing buffer gets beyond its content.
 	maxSpareBytes = 1 << 10
+	// minSharedBytes is the size from which a message is worth sharing. A packet has bytes of only one section.
+	minSharedBytes = 512
 )
 
 // Stream is the reliable lane, in both directions. A receiver keeps nothing that comes after a gap, and the sender goes
@@ -21,16 +24,24 @@ const (
 //
 // Offsets wrap around, so only their differences count.
 type Stream struct {
-	// The bytes that the peer has not acknowledged are those of prelude, and then those of out.
-	prelude, out []byte
-	acked        uint32        // the offset up to which the peer has the stream
-	next         uint32        // the offset that is sent next
-	highest      uint32        // the highest offset that has been sent, which is beyond next after a rewind
-	sendBy       time.Duration // the earliest deadline of the messages that have yet to be sent
+	// The bytes that the peer has not acknowledged are those of the sections, and then those of out.
+	sections                  []section
+	out                       []byte
+	sectionBytes, sharedBytes int           // in all the sections, and in those that are shared
+	acked                     uint32        // the offset up to which the peer has the stream
+	next                      uint32        // the offset that is sent next
+	highest                   uint32        // the highest offset that has been sent, which is beyond next after a rewind
+	sendBy                    time.Duration // the earliest deadline of the messages that have yet to be sent
 
 	in       []byte
 	readUpTo int    // Read has returned the messages of in[:readUpTo]
 	received uint32 // the offset up to which this end has the peer's stream
+}
+
+// section is a part of a stream: a message that many streams share, or what was written before such a message.
+type section struct {
+	data     []byte
+	isShared bool
 }
 
 // Frame returns a message as the stream carries it, after its length.
@@ -38,8 +49,21 @@ func Frame(message []byte) []byte {
 	return append(binary.AppendUvarint(nil, uint64(len(message))), message...)
 }
 
-// SetPrelude begins the stream with a framed message that many streams share. The message is not copied.
-func (s *Stream) SetPrelude(framed []byte) { s.prelude = framed }
+// WriteShared adds a framed message that many streams share, to be sent at once. A long one is not copied.
+func (s *Stream) WriteShared(framed []byte) {
+	s.sendBy = 0
+	if len(framed) < minSharedBytes {
+		s.out = append(grow(s.out, len(framed)), framed...)
+		return
+	}
+	if len(s.out) > 0 {
+		s.sections = append(s.sections, section{data: s.out})
+	}
+	s.sections = append(s.sections, section{data: framed, isShared: true})
+	s.sectionBytes += len(s.out) + len(framed)
+	s.sharedBytes += len(framed)
+	s.out = nil
+}
 
 // Write adds a message that has to be sent by a deadline, or at once with 0.
 // Until the deadline, it waits for a packet that is sent anyway.
@@ -74,16 +98,16 @@ func consume(buf []byte, n, maxKept int) []byte {
 func (s *Stream) Trim() { s.out = consume(s.out, 0, maxIdleBuffer) }
 
 // End returns the offset after the last message.
-func (s *Stream) End() uint32 { return s.acked + uint32(len(s.prelude)+len(s.out)) }
+func (s *Stream) End() uint32 { return s.acked + uint32(s.sectionBytes+len(s.out)) }
 
 // Delivered reports whether the peer has all the bytes before an offset.
 func (s *Stream) Delivered(offset uint32) bool { return int32(s.acked-offset) >= 0 }
 
-// Buffered returns how many bytes are unacknowledged, leaving out the shared prelude.
-func (s *Stream) Buffered() int { return len(s.out) }
+// Buffered returns how many bytes are unacknowledged, leaving out those that are shared.
+func (s *Stream) Buffered() int { return s.sectionBytes - s.sharedBytes + len(s.out) }
 
 // MemoryBytes returns the memory that the stream's buffers take.
-func (s *Stream) MemoryBytes() int { return cap(s.out) + cap(s.in) }
+func (s *Stream) MemoryBytes() int { return s.sectionBytes - s.sharedBytes + cap(s.out) + cap(s.in) }
 
 // Backlog returns how many bytes have yet to be sent.
 func (s *Stream) Backlog() int { return int(s.End() - s.next) }
@@ -91,13 +115,38 @@ func (s *Stream) Backlog() int { return int(s.End() - s.next) }
 // sendable returns how much of the backlog fits the window.
 func (s *Stream) sendable() int { return min(s.Backlog(), window-int(s.next-s.acked)) }
 
+// bytesAfter returns what follows so many of the unacknowledged bytes, up to the end of its section.
+func (s *Stream) bytesAfter(skipped int) []byte {
+	for _, section := range s.sections {
+		if skipped < len(section.data) {
+			return section.data[skipped:]
+		}
+		skipped -= len(section.data)
+	}
+	return s.out[skipped:]
+}
+
+// dropSections drops up to n bytes from the start of the sections, and returns how many more are to be dropped.
+func (s *Stream) dropSections(n int) (left int) {
+	for n > 0 && len(s.sections) > 0 {
+		first := &s.sections[0]
+		dropped := min(n, len(first.data))
+		first.data = first.data[dropped:]
+		n -= dropped
+		s.sectionBytes -= dropped
+		if first.isShared {
+			s.sharedBytes -= dropped
+		}
+		if len(first.data) == 0 {
+			s.sections = slices.Delete(s.sections, 0, 1)
+		}
+	}
+	return n
+}
+
 // nextSegment returns up to room bytes for a packet, and counts them as sent.
 func (s *Stream) nextSegment(room int) (offset uint32, data []byte) {
-	if inFlight := int(s.next - s.acked); inFlight < len(s.prelude) {
-		data = s.prelude[inFlight:]
-	} else {
-		data = s.out[inFlight-len(s.prelude):]
-	}
+	data = s.bytesAfter(int(s.next - s.acked))
 	offset = s.next
 	data = data[:max(min(len(data), room, s.sendable()), 0)]
 	s.next += uint32(len(data))
@@ -117,9 +166,8 @@ func (s *Stream) acknowledge(lowBits uint16) (advanced, isValid bool) {
 	if n > int(s.highest-s.acked) {
 		return false, false
 	}
-	ofPrelude := min(n, len(s.prelude))
-	s.prelude = s.prelude[ofPrelude:]
-	s.out = consume(s.out, n-ofPrelude, maxBusyBuffer)
+	ofOut := s.dropSections(n)
+	s.out = consume(s.out, ofOut, maxBusyBuffer)
 	s.acked += uint32(n)
 	if s.Delivered(s.next) {
 		s.next = s.acked

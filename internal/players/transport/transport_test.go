@@ -139,7 +139,7 @@ func TestTheLanesKeepTheirPromises(t *testing.T) {
 				}
 			}
 			prelude := bytes.Repeat([]byte("p"), 20_000)
-			node.SetPrelude(Frame(prelude))
+			node.WriteShared(Frame(prelude))
 			ends[1].written = append(ends[1].written, prelude)
 			for now := time.Duration(0); now < 90*time.Second; now += 10 * time.Millisecond {
 				for i, e := range ends {

@@ -87,9 +87,21 @@ type delivery struct {
 	sent    int
 	// newest is the last list that the viewer was allowed to see.
 	newest *list
+	// hasTaken says that newest is a list of the source that the subscription has now.
+	hasTaken bool
 }
 
 func (d *delivery) hasUnsent() bool { return d.sending != nil || d.newest != d.shown }
+
+// take makes a list the newest. The first list of another source may have the rows that the client shows already, as
+// after a deployment, and then nothing is sent.
+func (d *delivery) take(newest *list) {
+	if !d.hasTaken && d.shown != nil && d.shown.equals(&newest.List) {
+		d.shown = newest
+	}
+	d.newest = newest
+	d.hasTaken = true
+}
 
 // abandonUnsent drops the rows that the client has not been sent in full, since its viewer may have lost them.
 func (d *delivery) abandonUnsent() { *d = delivery{shown: d.shown, newest: d.shown} }
@@ -109,7 +121,7 @@ func (s *subscription) appendPart(dst []byte) []byte {
 	s.sent++
 	if s.sent == len(s.parts) {
 		part.Flags |= wire.LastPart
-		s.delivery = delivery{shown: s.sending, newest: s.newest}
+		s.delivery = delivery{shown: s.sending, newest: s.newest, hasTaken: true}
 	}
 	return part.Append(dst)
 }

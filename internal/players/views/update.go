@@ -129,7 +129,7 @@ func (h *Hub) offer(s *subscription) {
 	case s.chosen.refusal != nil:
 		h.refuse(s, s.chosen.refusal)
 	default:
-		s.newest = s.chosen.list
+		s.take(s.chosen.list)
 		if s.hasUnsent() {
 			h.markSending(s.viewer)
 		}

@@ -89,8 +89,8 @@ func ReadReason(data []byte) (*Reason, error) {
 	return reason, r.Err()
 }
 
-// SchemaSum returns the hash with which a client says which schema it has already.
-func SchemaSum(text []byte) [8]byte {
-	sum := sha256.Sum256(text)
+// Sum returns the short hash that stands for some data, as when a client says which schema it has already.
+func Sum(data []byte) [8]byte {
+	sum := sha256.Sum256(data)
 	return [8]byte(sum[:8])
 }

@@ -29,7 +29,11 @@ func (s *Server) ServePlayers(players *gateway.Gateway) {
 
 // getSchema serves GET /v1/schema.
 func (s *Server) getSchema(w http.ResponseWriter, _ *http.Request) error {
-	write(w, http.StatusOK, "application/json", s.players.Schema())
+	schema, err := s.players.Schema()
+	if err != nil {
+		return err
+	}
+	write(w, http.StatusOK, "application/json", schema)
 	return nil
 }
 
