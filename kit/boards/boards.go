@@ -60,6 +60,7 @@ type Boards struct {
 	Top worldd.View[Ref, Score]
 
 	mail      *mail.Mail
+	rules     *rules.Rules
 	friendsOf func(tx *worldd.Tx, account string) []string
 	settings  worldd.Settings[settings]
 	store
@@ -69,7 +70,7 @@ type Boards struct {
 // Add declares the module on a game. It pays rewards through the mail module m. Its settings are the manifest's tables
 // [game.boards.NAME].
 func Add(g *worldd.Game, m *mail.Mail) *Boards {
-	b := &Boards{mail: m, settings: worldd.NewSettings(g, "boards", settings{}), store: newStore(g)}
+	b := &Boards{mail: m, rules: rules.Of(g), settings: worldd.NewSettings(g, "boards", settings{}), store: newStore(g)}
 	b.Submit = worldd.NewServiceCommand(g, "boards.submit", b.submit)
 	b.Remove = worldd.NewServiceCommand(g, "boards.remove", b.remove)
 	b.EndSeason = worldd.NewServiceCommand(g, "boards.end_season", b.endNow)
@@ -82,7 +83,7 @@ func Add(g *worldd.Game, m *mail.Mail) *Boards {
 	b.Top = worldd.NewView(g, "boards.top", b.ranking, shown, b.top)
 	b.endTimer = worldd.NewWorldTimer(g, "boards.end", b.endIfDue)
 	b.payTimer = worldd.NewWorldTimer(g, "boards.pay", b.payStep)
-	rules.Of(g).OnDeed(b.countDeed)
+	b.rules.OnDeed(b.countDeed)
 	g.OnJoin(b.welcome)
 	g.Check(b.checkManifest)
 	return b

@@ -112,6 +112,8 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 	for _, c := range [][3]string{
 		{"jump =", `"a/b" =`, "a board's name is"},
 		{`"best"`, `"worst"`, "jump: keep is"},
+		{`"kill"`, `"kil"`, `hunt: there is no deed "kil"`},
+		{`"wolf"`, `"wulf"`, `hunt: the manifest has no "wulf"`},
 		{`deed = "kill", `, "", "hunt: what needs a deed"},
 		{"season = {days = 1}, ", "", "rewards need a season"},
 		{"days = 1", "days = 0", "hunt: season: give one of"},

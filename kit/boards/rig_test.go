@@ -38,8 +38,7 @@ var (
 type rig struct {
 	kittest.Rig
 	*Boards
-	game  *worldd.Game
-	rules *rules.Rules
+	game *worldd.Game
 	// kill is a player's command that reports a deed.
 	kill worldd.Command[string, struct{}]
 }
@@ -48,7 +47,7 @@ type rig struct {
 func (r *rig) declare(changes ...string) {
 	r.game = worldd.NewGame(strings.NewReplacer(changes...).Replace(manifest))
 	r.Boards = Add(r.game, mail.Add(r.game))
-	r.rules = rules.Of(r.game)
+	r.rules.AddDeed("kill", func(_ worldd.Manifest, kind string) bool { return kind == "wolf" })
 	r.kill = worldd.NewCommand(r.game, "kill", func(tx *worldd.Tx, kind string) (struct{}, error) {
 		r.rules.Did(tx, tx.Account(), rules.Deed{Verb: "kill", What: kind, Count: 1})
 		return struct{}{}, nil

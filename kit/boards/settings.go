@@ -63,7 +63,10 @@ func (b *Boards) checkManifest(m worldd.Manifest) error {
 		return fmt.Errorf("[game.boards]: there are at most %d boards", maxBoards)
 	}
 	return goods.CheckEach("boards", all, func(name string, config board) error {
-		return cmp.Or(config.check(name), checkPrizes(m, config.Rewards))
+		if err := cmp.Or(config.check(name), checkPrizes(m, config.Rewards)); err != nil || config.Deed == "" {
+			return err
+		}
+		return b.rules.CheckDeed(m, config.Deed, config.What...)
 	})
 }
 

@@ -25,9 +25,6 @@ const (
 	maxLetters = 20
 )
 
-// maxMarks bounds the combining marks in a row. A pile of them would cover the lines around the name.
-const maxMarks = 3
-
 // The rate limit: a character can change its name every ten seconds, or ten times at once. Each change rewrites the
 // copies that other modules keep.
 const (
@@ -142,20 +139,7 @@ func isOneWord(name string) bool {
 	if length < minLetters || length > maxLetters || !unicode.IsLetter(first) {
 		return false
 	}
-	marks := 0
-	for _, r := range name {
-		if unicode.IsMark(r) {
-			marks++
-		} else {
-			marks = 0
-		}
-		inWord := unicode.In(r, unicode.L, unicode.M, unicode.Nd)
-		invisible := unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
-		if marks > maxMarks || !inWord || invisible {
-			return false
-		}
-	}
-	return true
+	return !strings.Contains(name, " ") && social.IsPlainName(name)
 }
 
 // mixesAlphabets reports whether a name has letters from two alphabets that look alike. Such a name could pass for
