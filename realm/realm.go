@@ -18,6 +18,7 @@ import (
 	"github.com/worlddb/worldd/kit/names"
 	"github.com/worlddb/worldd/kit/party"
 	"github.com/worlddb/worldd/kit/portal"
+	"github.com/worlddb/worldd/kit/scripting"
 	"github.com/worlddb/worldd/kit/shop"
 	"github.com/worlddb/worldd/kit/trade"
 )
@@ -65,6 +66,7 @@ func declare(files fs.FS) *worldd.Game {
 	addQuests(k)
 	addMarket(k)
 	addMatch(k)
+	scripting.Add(g, k.mail, k.combat)
 	addWelcome(g)
 	addLooks(g)
 	g.Page(subdir(page, "page/dist"), guide)

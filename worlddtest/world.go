@@ -49,6 +49,9 @@ type Options struct {
 	// Dir, if set, is a real directory to use instead of the in-memory disk. The world then keeps little history, and
 	// [World.Crash] loses no writes.
 	Dir string
+	// ReusesScripts runs rules in TypeScript as a server does without --watch. That is quicker, but lets a closure keep
+	// state from one call to the next.
+	ReusesScripts bool
 }
 
 // World is a running game. Use it from one goroutine only. Its clock begins at noon UTC on 1 January 2030.
@@ -129,7 +132,7 @@ func (w *World) start() {
 		Manifest:     &catalog,
 		Game:         rules,
 		Stepper:      stepper,
-		Development:  true,
+		Development:  !w.opts.ReusesScripts,
 		SegmentBytes: 64 << 10,
 	}
 	if w.disk == nil {

@@ -67,12 +67,23 @@ func (r *Rules) AddDeed(verb string, canBeDoneTo func(m worldd.Manifest, what st
 	r.deeds[verb] = tests
 }
 
+// AddVerbs declares the verbs that a function finds in a manifest. Such a deed can be done to a thing of any name.
+func (r *Rules) AddVerbs(verbsIn func(worldd.Manifest) []string) {
+	r.openVerbs = append(r.openVerbs, verbsIn)
+}
+
 // CheckDeed returns an error if no deed has the verb, or if that deed cannot be done to one of the things. It is meant
 // for [worldd.Game.Check], so that a slip in the settings does not make a goal that nobody can reach.
 func (r *Rules) CheckDeed(m worldd.Manifest, verb string, things ...string) error {
+	for _, verbsIn := range r.openVerbs {
+		if slices.Contains(verbsIn(m), verb) {
+			return nil
+		}
+	}
 	tests, isKnown := r.deeds[verb]
 	if !isKnown {
-		return fmt.Errorf("there is no deed %q: use one of the kit's, or declare your own with rules.AddDeed", verb)
+		return fmt.Errorf("there is no deed %q: use one of the kit's, or declare your own with rules.AddDeed, "+
+			"or in [game.scripting] deeds", verb)
 	}
 	for _, what := range things {
 		if len(tests) == 0 {

@@ -20,6 +20,7 @@ type Rules struct {
 	blockers     []func(tx *worldd.Tx, blocker, blocked string) bool
 	listeners    []func(tx *worldd.Tx, account string, deed Deed) error
 	deeds        map[string][]nameTest
+	openVerbs    []func(worldd.Manifest) []string
 	sides        []func(tx *worldd.Tx, account string) string
 	titles       []func(m worldd.Manifest, kind string) string
 }

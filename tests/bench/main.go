@@ -47,6 +47,7 @@ var benchmarks = []benchmark{
 	{"boards", (*bench).kitBoards},
 	{"leaderboard", (*bench).leaderboard},
 	{"market", (*bench).market},
+	{"scripts", (*bench).scripts},
 	{"views", (*bench).views},
 	{"keys", (*bench).keys},
 	{"recovery", (*bench).recovery},

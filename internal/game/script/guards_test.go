@@ -1,12 +1,15 @@
 package script_test
 
 import (
+	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/internal/game/manifest"
+	"github.com/worlddb/worldd/worlddtest"
 )
 
 func TestARunawayFailsOnlyItsHandler(t *testing.T) {
@@ -61,7 +64,7 @@ system("act", "spin", (tx) => {
 
 func TestStateOutsideTheWorldIsCaught(t *testing.T) {
 	const frozen = "HERE: TypeError"
-	r := expectCases(t, `
+	expectCases(t, `
 const totals = { gold: 0, deep: [{ n: 0 }] };
 const { list, cache = new Map([["k", { n: 0 }]]) } = { list: [] };
 const seen = new Set(), began = new Date(0), digits = /\d/g;
@@ -83,7 +86,32 @@ const next = (() => { let n = 0; return () => ++n })();`, [][2]string{
 		{`command("late", {}, () => 1)`, "HERE: TypeError: declare everything at the top level"},
 		{`return [next(), next(), Mood.Angry, "a1b2".replace(digits, "")]`, `[1,2,1,"ab"]`},
 	})
-	r.expect("13", `{}`, "[1,2,") // in development, what a closure has kept is gone at each call
+}
+
+func TestInDevelopmentAClosureKeepsNothing(t *testing.T) {
+	game := worldd.NewGameFS(project(`
+const next = (() => { let n = 0; return () => ++n })();
+command("count", {}, () => [next(), next()]);`))
+	r := startWith(t, worlddtest.Options{}, game)
+	r.expect("count", `{}`, "[1,2]")
+	r.expect("count", `{}`, "[1,2]")
+}
+
+func TestQueriesRunOnManyMachinesAtOnce(t *testing.T) {
+	r := newRig(t, `
+const rows = table("rows", { n: "int" });
+const digits = /\d/g;
+onJoin((tx) => rows.put(tx, "k", { n: 20 }));
+query("add", { n: "int" }, (tx, { n }) => [digits.test("1"), rows.get(tx, "k").n + n]);`)
+	var callers sync.WaitGroup
+	for n := range 8 {
+		callers.Go(func() {
+			for range 20 {
+				r.expectQuery("add", fmt.Sprintf(`{"n": %d}`, n), fmt.Sprintf(`[true,"%d"]`, 20+n))
+			}
+		})
+	}
+	callers.Wait()
 }
 
 func TestABadScriptIsRefusedWithItsFileAndLine(t *testing.T) {

@@ -59,7 +59,11 @@ func newRig(t *testing.T, main string, more ...string) *rig {
 }
 
 func start(t *testing.T, game *worldd.Game) *rig {
-	w := worlddtest.New(t, game)
+	return startWith(t, worlddtest.Options{ReusesScripts: true}, game)
+}
+
+func startWith(t *testing.T, options worlddtest.Options, game *worldd.Game) *rig {
+	w := options.New(t, game)
 	return &rig{World: w, t: t, alice: w.Join("alice")}
 }
 

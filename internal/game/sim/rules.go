@@ -184,6 +184,14 @@ func (r *Rules) AddSystem(phase int, name string, run func(*Invocation) error) {
 	slices.SortStableFunc(r.systems, func(a, b *system) int { return a.phase - b.phase })
 }
 
+// System returns the handler of the named system, or nil if the game has none of that name.
+func (r *Rules) System(name string) *Handler {
+	if i := slices.IndexFunc(r.systems, func(s *system) bool { return s.name == name }); i >= 0 {
+		return &r.systems[i].Handler
+	}
+	return nil
+}
+
 // Hook identifies a moment at which handlers run. Zone is set only for OnOpen and OnClose.
 type Hook struct{ Moment, Zone string }
 
