@@ -58,6 +58,8 @@ type Declaration struct {
 	Version  int          `json:"version"`
 	Audience string       `json:"audience,omitempty"`
 	Shape    *shape.Shape `json:"shape"`
+	// Misfit is set by a client whose bindings do not fit this declaration.
+	Misfit *Misfit `json:"-"`
 }
 
 // CommandSchema describes the arguments and the result of a command or a query, in JSON Schema.

@@ -2,11 +2,20 @@ package shape
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/netip"
 	"reflect"
 	"testing"
 	"time"
 )
+
+type (
+	digits int64
+	cents  int64
+)
+
+func (d digits) MarshalJSON() ([]byte, error) { return fmt.Appendf(nil, `"%d"`, d), nil }
+func (c cents) MarshalJSON() ([]byte, error)  { return fmt.Appendf(nil, `"%g"`, float64(c)/100), nil }
 
 func TestJSONSchemaFollowsEncodingJSON(t *testing.T) {
 	type inner struct{ Shared, Own bool }
@@ -20,11 +29,18 @@ func TestJSONSchemaFollowsEncodingJSON(t *testing.T) {
 		At      time.Time
 		Hosts   map[string][]netip.Addr
 		Data    []byte
+		ID      digits
+		Price   cents
+		Level   *uint8 `json:",omitzero"`
 	}
 	got, _ := json.Marshal(JSONSchema(reflect.TypeFor[node]())["properties"])
-	const want = `{"At":{"type":"string"},"Data":{"contentEncoding":"base64","type":"string"},` +
+	const want = `{"At":{"format":"date-time","type":"string"},` +
+		`"Data":{"contentEncoding":"base64","format":"byte","type":"string"},` +
 		`"Hosts":{"additionalProperties":{"items":{"type":"string"},"type":"array"},"type":"object"},` +
-		`"Next":{},"Own":{"type":"boolean"},"Raw":{},"Shared":{"type":"number"},"count":{"type":"string"}}`
+		`"ID":{"format":"int64","type":"string"},` +
+		`"Level":{"format":"uint8","nullable":true,"optional":true,"type":"integer"},` +
+		`"Next":{"optional":true},"Own":{"type":"boolean"},"Price":{"type":"string"},"Raw":{},` +
+		`"Shared":{"type":"number"},"count":{"format":"int64","type":"string"}}`
 	if string(got) != want {
 		t.Error(string(got))
 	}

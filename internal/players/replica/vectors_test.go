@@ -371,7 +371,7 @@ func play(t testing.TB) (*script, object) {
 			{
 				Name:   "buy",
 				Args:   shape.JSONSchema(reflect.TypeFor[struct{ Kind string }]()),
-				Result: shape.JSONSchema(reflect.TypeFor[int]()),
+				Result: map[string]any{"type": "integer"},
 			},
 		},
 	})

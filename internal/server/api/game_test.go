@@ -77,8 +77,8 @@ func playGame(t *testing.T, spec *spec) {
 	r.expect("GET /v1/schema", "", 200,
 		`{"components":[{"name":"collar","version":1,"audience":"nearby","shape":{"kind":"uint","bits":8}}],`+
 			`"notices":[{"name":"worldd.broadcast",`,
-		`"name":"adopt","args":{"additionalProperties":false,"properties":{"Age":{"type":"integer"},`+
-			`"Fed":{"items":{"type":"integer"},"type":"array"},"name":`)
+		`"name":"adopt","args":{"additionalProperties":false,"properties":{"Age":{"format":"int8","type":"integer"},`)
+	r.expect("GET /v1/schema/services", "", 200, `"name":"adopt"`, `"services_only":false`, `"tables":[`)
 	r.expect("POST /v1/tx", tx("sleeper", `{"op":"create_account","account":"Zoë"}`), 200)
 	r.expect("POST /v1/hibernate", `{"accounts":["Zoë"]}`, 200, `"hibernated":true`)
 	r.expect(

@@ -820,6 +820,29 @@ paths:
                         of: {type: string, enum: [rows, container]}
                         row: {type: object, description: The JSON Schema of one row.}
         default: {$ref: "#/components/responses/Error"}
+  /v1/schema/services:
+    get:
+      operationId: serviceSchema
+      summary: All that typed bindings are generated from and checked against. docs/bindings.md explains it.
+      parameters: [{$ref: "#/components/parameters/stale"}]
+      responses:
+        "200":
+          description: >-
+            The players' schema, with the tables and with what only services can call. Each entry has a `name`, and its
+            `args`, `result`, `row` or `shape`. A command and a query also have `services_only`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [commands, queries, views, components, notices, tables]
+                properties:
+                  commands: {type: array, items: {type: object}}
+                  queries: {type: array, items: {type: object}}
+                  views: {type: array, items: {type: object}}
+                  components: {type: array, items: {type: object}}
+                  notices: {type: array, items: {type: object}}
+                  tables: {type: array, items: {type: object}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/checkpoint:
     post:
       operationId: checkpoint

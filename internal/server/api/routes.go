@@ -64,6 +64,7 @@ var routes = []route{
 
 	post("/v1/tickets", (*Server).postTicket),
 	get("/v1/schema", (*Server).getSchema),
+	get("/v1/schema/services", read((*Server).getServiceSchema), "stale"),
 	get("/v1/commands", read((*Server).getCommands), "stale"),
 	post("/v1/commands/disable", leaderAction(maxShortBodyBytes, (*Server).disableCommand)),
 	post("/v1/commands/enable", leaderAction(maxShortBodyBytes, (*Server).enableCommand)),
