@@ -64,7 +64,7 @@ func runCSharp(t *testing.T, servers []*harness.Server, killLeader func(), suite
 
 func TestCSharpWithNoServer(t *testing.T) {
 	needCSharp(t)
-	runCSharp(t, nil, nil, "Vector", "View", "Event", "Misuse", "Garbage", "Json", "Aot")
+	runCSharp(t, nil, nil, "Vector", "View", "Event", "Misuse", "Garbage", "Json", "Aot", "Fit")
 }
 
 func TestCSharpSaysWhenTheLibraryIsMissing(t *testing.T) {

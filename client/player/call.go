@@ -70,7 +70,7 @@ func (p *Player) submit(ctx context.Context, command string, args []byte) (answe
 	for {
 		var nextAnswer chan struct{}
 		p.update(func(time.Duration) {
-			err = cmp.Or(p.err, ctx.Err())
+			err = cmp.Or(p.err, ctx.Err(), mismatch(p.core.Misfit(contract.Command, command)))
 			if err != nil {
 				return
 			}

@@ -63,6 +63,9 @@ type Config struct {
 	Ticket string
 	// Assets is the version of the game's assets that this client has: 0 or more. A zone can require a minimum.
 	Assets int64
+	// Bindings is the constant Bindings that worldctl generate has written, if the program uses that file. See
+	// [Player.Misfits].
+	Bindings string
 	// WebSocket makes the client use only WebSocket. By default it tries UDP first, and WebSocket if no node answers.
 	WebSocket bool
 	// Delay is how far in the past other entities are drawn, so that a late packet does not show. The default is 100
@@ -86,6 +89,8 @@ type Player struct {
 	notices func() chan Notice // makes the channel when it is first needed
 	// eventsReady holds a signal once the entities have changed.
 	eventsReady chan struct{}
+	// misfitsChanged holds a signal once the misfits have changed.
+	misfitsChanged chan struct{}
 	// deployments holds the deployments that the game has yet to receive, merged into one.
 	deployments chan Deployment
 
@@ -138,6 +143,10 @@ func Connect(ctx context.Context, config Config) (*Player, error) {
 	p.core.OnAnswer = p.onAnswer
 	p.core.OnDeployment = p.onDeployment
 	p.core.OnMissed = func(n int64) { p.status.MissedNotices += n }
+	if err := p.useBindings(); err != nil {
+		stop()
+		return nil, err
+	}
 
 	go p.run(life)
 	select {

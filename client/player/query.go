@@ -26,7 +26,7 @@ func (p *Player) Query(ctx context.Context, query string, args, result any) erro
 	answered := make(chan []byte, 1)
 	var id int64
 	p.update(func(time.Duration) {
-		err = cmp.Or(p.err, ctx.Err())
+		err = cmp.Or(p.err, ctx.Err(), mismatch(p.core.Misfit(contract.Query, query)))
 		if err == nil {
 			id = p.core.Query(query, text, func(answer []byte) { answered <- answer })
 		}

@@ -1,6 +1,7 @@
 package player
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -83,7 +84,7 @@ func (p *Player) Subscribe(view string, args any) (*Subscription, error) {
 	}
 	s := &Subscription{player: p, changed: make(chan struct{}, 1)}
 	p.update(func(time.Duration) {
-		err = p.err
+		err = cmp.Or(p.err, mismatch(p.core.Misfit(contract.View, view)))
 		if err == nil {
 			p.subscriptions[s] = struct{}{}
 			s.id = p.core.Subscribe(view, text, s.onRows, s.onEnded)

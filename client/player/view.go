@@ -27,6 +27,9 @@ func (v Value) Name() string { return v.kind.Name }
 // Decode stores the value in the variable that into points at, such as a struct of the game's. Fields are matched by
 // name. A field that only the server has is skipped, and one that only the client has is zero.
 func (v Value) Decode(into any) error {
+	if err := mismatch(v.kind.Misfit); err != nil {
+		return err
+	}
 	if err := v.kind.Shape.Decode(v.data, into); err != nil {
 		return fmt.Errorf("decode %s: %w", v.Name(), err)
 	}

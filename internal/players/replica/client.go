@@ -48,6 +48,7 @@ var errMalformed = &wire.Reason{
 // Client is one session, over any number of connections in turn. It is for one goroutine at a time.
 type Client struct {
 	World
+	Fit
 	Nodes []wire.Node
 	// Welcome is the last welcome that the client has received, with the tick rate that holds now.
 	Welcome wire.Welcome

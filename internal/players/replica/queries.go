@@ -28,7 +28,12 @@ func (c *Client) takesRequests() bool { return c.isWelcomed && !c.wantsLogout }
 // unknownName returns the refusal for a name that the node's schema lacks. The client refuses such a name itself,
 // because a node of an older release would skip the message and never reply.
 func unknownName(what, name string) []byte {
-	refusal := map[string]string{"code": "unknown_" + what, "message": fmt.Sprintf("the game has no %s %q", what, name)}
+	return refusalJSON("unknown_"+what, fmt.Sprintf("the game has no %s %q", what, name))
+}
+
+// refusalJSON returns a refusal of the client's own, in the form of a node's.
+func refusalJSON(code, message string) []byte {
+	refusal := map[string]string{"code": code, "message": message}
 	text, _ := json.Marshal(map[string]any{"error": refusal}) // strings always encode
 	return text
 }

@@ -121,7 +121,10 @@ func (c *Client) handleMessage(message []byte, now time.Duration) error {
 // handleSchema takes the schema's text, at a login or at a deployment.
 func (c *Client) handleSchema(text []byte) error {
 	c.hello.SchemaSum = wire.Sum(text)
-	return c.setSchema(text)
+	if err := c.setSchema(text); err != nil {
+		return err
+	}
+	return c.checkFit()
 }
 
 // handleWelcome sends again all that an earlier connection may not have passed on.
@@ -167,6 +170,7 @@ func (c *Client) handleAnswer(r *codec.Reader) {
 	c.hello.LastAnswer = number
 	c.commandBytes -= c.commands[0].Size()
 	c.commands = c.commands[1:]
+	answer = c.fittingAnswer(number, answer)
 	if c.OnAnswer != nil {
 		c.OnAnswer(number, append([]byte{}, answer...))
 	}

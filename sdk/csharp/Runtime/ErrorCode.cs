@@ -71,6 +71,10 @@ namespace Worldd
         public const string Unavailable = "unavailable";
         public const string OutcomeUnknown = "outcome_unknown";
 
+        // A name no longer fits the program's bindings. After result_mismatch, the command has run.
+        public const string SchemaMismatch = "schema_mismatch";
+        public const string ResultMismatch = "result_mismatch";
+
         // The commonest ends of a session.
         public const string LoggedOut = "logged_out";
         public const string Replaced = "replaced";

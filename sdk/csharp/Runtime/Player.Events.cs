@@ -92,6 +92,8 @@ namespace Worldd
         // No native frame and no lock is held while a handler runs, so it may call or dispose the player.
         private void Dispatch()
         {
+            RaiseMisfits();
+            SendHeldCalls();
             bool shown = false;
             while (NextEvent(out EventType type, out long number, out string name, out Value value, out WorlddException? error))
             {

@@ -28,6 +28,7 @@ namespace Worldd
         {
             core = new Core(ticket, options ?? new PlayerOptions());
             entitiesLeaveAtEnd = options?.EntitiesLeaveAtEnd ?? false;
+            bindings = options?.Bindings;
             using Core.Scope scope = core.Enter();
             ReadStatus(scope);
         }
@@ -86,7 +87,7 @@ namespace Worldd
             Finish(outcome ?? new WorlddException(ErrorCode.Disposed, "the player has been disposed"));
         }
 
-        private static Task<T> Cancellable<T>(Task<T> task, CancellationToken cancel)
+        internal static Task<T> Cancellable<T>(Task<T> task, CancellationToken cancel)
         {
             if (!cancel.CanBeCanceled || task.IsCompleted) return task;
             var either = new TaskCompletionSource<T>();
@@ -118,6 +119,7 @@ namespace Worldd
                 FollowComponents(scope);
                 if (worldd_poll(scope.Player) is int result and < 0 and not Library.Ended) faults.Add(Failure(result));
                 ReadStatus(scope);
+                CheckSchema(scope);
                 ReadEntities(scope);
                 ReadHoldings(scope);
                 ReadChunks(scope);
@@ -136,6 +138,7 @@ namespace Worldd
 
         private void Finish(WorlddException why)
         {
+            SendHeldCalls();
             FailCalls();
             FailQueries(why);
             DropSubscriptions(why);

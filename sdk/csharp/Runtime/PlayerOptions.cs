@@ -25,6 +25,9 @@ namespace Worldd
         /// <summary>The version of the game's assets that this client has.</summary>
         public long Assets { get; set; }
 
+        /// <summary>The Schema.Bindings that worldctl generate has written, for typed calls. See <see cref="Player.Misfits"/>.</summary>
+        public Typed.Bindings? Bindings { get; set; }
+
         /// <summary>How far in the past others are drawn.</summary>
         public TimeSpan Delay { get; set; } = TimeSpan.FromMilliseconds(100);
 

@@ -128,7 +128,10 @@ namespace Worldd
         /// <summary>Walks a list's elements, or a struct's fields.</summary>
         public Enumerator GetEnumerator() => new Enumerator(this);
 
-        internal string Spell(in Core.Scope scope, string? path, bool asJson)
+        internal string Spell(in Core.Scope scope, string? path, bool asJson) => Core.Text(SpellBytes(scope, path, asJson));
+
+        /// <summary>The bytes are valid until the next call to the library.</summary>
+        internal ReadOnlySpan<byte> SpellBytes(in Core.Scope scope, string? path, bool asJson)
         {
             RawValue value = raw;
             for (nuint size = 0; ;)
@@ -143,7 +146,7 @@ namespace Worldd
                 }
                 if (result == NoRoom) continue;
                 Check(result, path);
-                return Core.Text(new ReadOnlySpan<byte>(buffer, 0, (int)size));
+                return new ReadOnlySpan<byte>(buffer, 0, (int)size);
             }
         }
 

@@ -1,4 +1,5 @@
 export type * from "./api.js";
+export type { Bindings } from "./bindings.js";
 export type { Deployment } from "./deployment.js";
 export type { Pose } from "./drawing.js";
 export { type Details, WorlddError } from "./errors.js";
@@ -9,4 +10,6 @@ export { type AnyGame, connect, type Entity, type EntityEvent, type Game, type P
 export type { Declaration, Schema, Shape } from "./schema.js";
 export { Service, type ServiceOptions } from "./service.js";
 export type { BalanceViewRow, ContainerViewRow, ItemViewRow, Subscription, TableViewRow } from "./subscription.js";
+export { type ServiceGame, TypedService } from "./typed-service.js";
+export type { Misfit } from "./types.js";
 export type { ViewRows } from "./views.js";

@@ -1,3 +1,4 @@
+import { type Bindings, Fit } from "./bindings.js";
 import { type Change, Reported } from "./changes.js";
 import type { Deployment } from "./deployment.js";
 import type { Pose } from "./drawing.js";
@@ -8,9 +9,10 @@ import { parseJSON, toJSON } from "./json.js";
 import type { Vec } from "./motion.js";
 import type { Schema } from "./schema.js";
 import { Session } from "./session.js";
-import { Subscription } from "./subscription.js";
+import { type Feed, Subscription } from "./subscription.js";
 import { encodeSuspension, parseSuspension } from "./suspension.js";
 import { parseTicket } from "./ticket.js";
+import { type Misfit, mismatch } from "./types.js";
 import type { Known } from "./world.js";
 
 /** A game's types, for a {@link Player} to be checked against. An integer of 64 bits in a component or a notice is a bigint. */
@@ -61,9 +63,11 @@ export type EntityEvent<G extends Game = AnyGame> =
   | { [N in ComponentName<G>]: { readonly type: "set"; readonly entity: Entity<G>; readonly name: N; readonly value: G["components"][N] } }[ComponentName<G>]
   | { readonly type: "removed"; readonly entity: Entity<G>; readonly name: ComponentName<G> };
 
-export interface PlayerOptions {
+export interface PlayerOptions<G = unknown> {
   /** It comes from the studio's own service. */
   ticket: string;
+  /** What `worldctl generate` has written. It gives the player its types, and is checked: see {@link Player.misfits}. */
+  bindings?: Bindings<G>;
   /** What {@link Player.suspend} has returned, to go on with the session that the ticket has already begun. */
   resume?: string;
   /** The version of the game's assets that this client has. */
@@ -85,6 +89,8 @@ export interface PlayerEvents {
   containers: [containers: ReadonlyMap<string, Container>];
   /** The world's manifest, maps or rules have changed, perhaps while the player was reconnecting. */
   deployment: [deployment: Deployment];
+  /** The names of the bindings that do not fit have changed. For those at the login, read {@link Player.misfits}. */
+  misfits: [misfits: readonly Misfit[]];
   /** The node had no room for so many notices. */
   missed: [count: number];
 }
@@ -105,7 +111,7 @@ const LOGOUT_TIMEOUT = 3000;
 const EARLY_NOTICES = 256;
 
 /** Logs in, and resolves once the player has its place, its components and its containers. It rejects with a {@link WorlddError}. */
-export function connect<G extends Game = AnyGame>(options: PlayerOptions): Promise<Player<G>> {
+export function connect<G extends Game = AnyGame>(options: PlayerOptions<G>): Promise<Player<G>> {
   return new Promise((resolve, reject) => {
     options.signal?.throwIfAborted();
     const player: Player<G> = new Player(options, () => {
@@ -127,6 +133,7 @@ export class Player<G extends Game = AnyGame> {
   readonly ended: Promise<WorlddError>;
 
   private readonly session: Session;
+  private readonly fit: Fit;
   private readonly calls = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
   /** A function for each unanswered query and each live subscription, which ends it with the session. */
   private readonly enders = new Set<(why: WorlddError) => void>();
@@ -163,6 +170,8 @@ export class Player<G extends Game = AnyGame> {
       deployment: (deployment: Deployment) => this.emit("deployment", deployment),
     };
     this.session = new Session(parseTicket(options.ticket), assets, delay, listener, (size) => crypto.getRandomValues(new Uint8Array(size)));
+    this.fit = new Fit(options.bindings, () => this.emit("misfits", this.misfits));
+    this.session.world.fit = this.fit;
     if (options.resume !== undefined) this.session.resume(parseSuspension(options.resume));
     this.dial();
   }
@@ -201,6 +210,11 @@ export class Player<G extends Game = AnyGame> {
   /** The tick that the server is at now, with its fraction, as for a cast bar. */
   get now(): number {
     return (this.session.world.clocks.server(performance.now()) * this.tickRate) / 1000;
+  }
+
+  /** The names in the bindings that the server's schema does not fit now. They are neither sent nor delivered. */
+  get misfits(): readonly Misfit[] {
+    return this.fit.misfits;
   }
 
   /** A deployment can replace it. */
@@ -262,7 +276,9 @@ export class Player<G extends Game = AnyGame> {
   call<C extends keyof G["commands"] & string>(command: C, args?: Part<G["commands"][C], "args">): Promise<Part<G["commands"][C], "result">> {
     return new Promise((resolve, reject) => {
       if (this.why) throw this.why;
-      this.calls.set(this.session.command(command, toJSON(args)), { resolve: resolve as (value: unknown) => void, reject });
+      const number = this.session.command(command, toJSON(this.fit.args("command", command, args)));
+      const caller = { resolve: resolve as (value: unknown) => void, reject };
+      this.calls.set(number, this.fit.guardCall(command, caller, () => this.session.withdraw(number)));
       this.flush();
     });
   }
@@ -290,17 +306,19 @@ export class Player<G extends Game = AnyGame> {
     let giveUp!: (why: unknown) => void;
     const answered = new Promise<string>((resolve, reject) => {
       giveUp = reject;
-      id = this.session.query(query, toJSON(args), resolve);
+      id = this.session.query(query, toJSON(this.fit.args("query", query, args)), resolve);
     });
     const abort = (): void => giveUp(signal?.reason);
     signal?.addEventListener("abort", abort);
     this.enders.add(giveUp);
+    const unwatch = this.fit.watch("query", query, (misfit) => giveUp(mismatch(misfit)));
     this.flush();
     try {
       const { value, error } = parseJSON(await answered) as Answer;
       if (error) throw fromJSON(error);
-      return value;
+      return this.fit.read("query", query, value);
     } finally {
+      unwatch();
       signal?.removeEventListener("abort", abort);
       this.enders.delete(giveUp);
       this.session.queries.cancel(id);
@@ -313,7 +331,8 @@ export class Player<G extends Game = AnyGame> {
    */
   subscribe<V extends keyof ViewsOf<G> & string>(view: V, args?: Part<ViewsOf<G>[V], "args">): Subscription<Part<ViewsOf<G>[V], "row">> {
     if (this.why) throw this.why;
-    return new Subscription((feed) => {
+    const json = toJSON(this.fit.args("view", view, args));
+    const start = (feed: Feed): (() => void) => {
       const end = (why: WorlddError): void => {
         this.enders.delete(end);
         feed.end(why);
@@ -323,7 +342,7 @@ export class Player<G extends Game = AnyGame> {
         hasEnded = true;
         end(fromJSON((parseJSON(json) as Answer).error ?? { code: "refused", message: "the server has ended the view" }));
       };
-      const id = this.session.subscribe(view, toJSON(args), { rows: feed.rows, ended });
+      const id = this.session.subscribe(view, json, { rows: feed.rows, ended });
       if (!hasEnded) this.enders.add(end);
       this.flush();
       return () => {
@@ -331,7 +350,8 @@ export class Player<G extends Game = AnyGame> {
         this.session.views.unsubscribe(id);
         this.flush();
       };
-    });
+    };
+    return new Subscription((feed) => this.fit.guardView(view, feed, start));
   }
 
   /** Listens to an event, and returns the function that stops that. */

@@ -278,6 +278,11 @@ export class Service {
     return this.read(`/v1/onces/${segment(once)}`);
   }
 
+  /** Describes the world's commands, queries, views, components, notices and tables, as bindings need them. */
+  async schema(): Promise<object> {
+    return this.read("/v1/schema/services");
+  }
+
   /** Returns the world's tables, with their definitions and sizes. */
   async tables(): Promise<Table[]> {
     return (await this.read<{ tables: Table[] }>("/v1/tables")).tables;

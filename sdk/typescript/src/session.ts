@@ -168,6 +168,7 @@ export class Session {
     this.schemaText = text.slice();
     this.schemaSum = sha256(text).subarray(0, 8);
     if (this.channel) this.channel.schema = schema;
+    this.world.fit.adopt(schema);
   }
 
   private takeDeployment(r: Reader, now: number): void {
@@ -199,6 +200,7 @@ export class Session {
   private takeNotice(r: Reader): void {
     const kind = this.world.schema?.notices[r.uint()];
     if (!kind) throw malformed();
+    if (this.world.fit.misfit("notice", kind.name)) return;
     this.listener.notice(kind.name, decode(kind.shape, new Reader(r.bytes())));
   }
 
@@ -222,6 +224,15 @@ export class Session {
     this.commands.push(command);
     this.writeCommands();
     return command.number;
+  }
+
+  /**
+   * Keeps a command from being sent, or sent again. Its number has to be used, so it goes with a name that no game has.
+   * If the command has run already, the node repeats its answer all the same.
+   */
+  withdraw(number: number): void {
+    const blank = { number, ...encodeCall("command", "", "", MAX_ARGS) };
+    this.commands = this.commands.map((command) => (command.number === number ? blank : command));
   }
 
   /** Keeps a query until its result comes, and returns its id. */

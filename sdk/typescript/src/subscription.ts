@@ -28,7 +28,7 @@ export interface ItemViewRow<Attrs = Record<string, unknown>> {
 export type ContainerViewRow<Attrs = Record<string, unknown>> = BalanceViewRow | ItemViewRow<Attrs>;
 
 /** How a subscription is told of its rows, and of its end. */
-interface Feed {
+export interface Feed {
   rows(rows: ViewRows): void;
   end(why: WorlddError): void;
 }

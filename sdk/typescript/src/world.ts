@@ -1,3 +1,4 @@
+import { Fit } from "./bindings.js";
 import { BitReader, Reader } from "./bytes.js";
 import { Clocks, facingOf, Path, type Pose } from "./drawing.js";
 import { malformed } from "./errors.js";
@@ -30,6 +31,7 @@ export interface Known {
 /** What a client sees. Local times are milliseconds. */
 export class World {
   schema?: Schema;
+  fit = new Fit();
   zone = "";
   tick = 0;
   self?: Known;
@@ -101,11 +103,13 @@ export class World {
       const code = r.uint();
       const kind = this.schema?.components[Math.floor(code / 2)];
       if (!kind) throw malformed();
-      return code % 2 === 1 ? components.delete(kind.name) : components.set(kind.name, decode(kind.shape, new Reader(r.bytes())));
+      const data = code % 2 === 1 ? undefined : r.bytes();
+      if (!data || this.fit.misfit("component", kind.name)) components.delete(kind.name);
+      else components.set(kind.name, decode(kind.shape, new Reader(data)));
     });
     e.staged = flags & PARTIAL ? components : undefined;
     if (!e.staged) {
-      e.components = Object.fromEntries(components);
+      e.components = this.fit.record(components);
       if (index === 0) this.self = e;
       this.onChange();
     }
