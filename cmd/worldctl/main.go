@@ -52,6 +52,7 @@ func main() {
 		a.exportCommand(), a.importCommand(), a.tableCommand(), a.tokenCommand(),
 		a.clusterCommand(), a.hibernateCommand(), a.sinkCommand(), a.migrateCommand(), a.botsCommand(),
 	)
+	root.AddCommand(a.generateCommand())
 	root.AddCommand(a.moderationCommands()...)
 	os.Exit(cli.Run(root, func(err error) {
 		if a.json {
