@@ -1,7 +1,7 @@
 // Package scripting gives rules in TypeScript the parts of the kit that Go code uses directly.
 //
-// A script can call any command or query of the kit by itself. This module adds commands for what is otherwise only a Go
-// method, and signals for what is otherwise only a Go listener. No player can call those commands.
+// A script can call any command or query of the kit by itself. This module adds commands for what is otherwise only a
+// Go method, and signals for what is otherwise only a Go listener. No player can call those commands.
 package scripting
 
 import (

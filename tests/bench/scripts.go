@@ -38,12 +38,12 @@ onOpen("field", (tx) => {
   }
 });
 system("act", "heal", (tx) => {
-  for (const [entity, health] of Health.all(tx)) {
+  Health.each(tx, (entity, health) => {
     if (health.points < health.most) {
       health.points++;
       Health.set(tx, entity, health);
     }
-  }
+  });
 });`
 )
 

@@ -27,8 +27,8 @@ func init() { regexp2.DefaultMatchTimeout = handlerBudget }
 // watchdog interrupts a runtime that passes its budget. It counts its own polls and does not read the clock, so that no
 // handler is blamed for time in which the process was suspended.
 //
-// Most calls end long before a poll. So a call only sets a few fields, and one timer serves all the calls until it finds
-// none running.
+// Most calls end long before a poll. So a call only sets a few fields, and one timer serves all the calls until it
+// finds none running.
 type watchdog struct {
 	runtime *goja.Runtime
 

@@ -52,6 +52,9 @@ func (m *machine) encode(kind *sim.DeclaredType, value goja.Value) (typeID int64
 func (m *machine) decode(kind *sim.DeclaredType, typeID int64, data []byte) goja.Value {
 	scratch := zeroScratch(m.inv, kind)
 	m.inv.Decode(kind, typeID, data, scratch.Addr().UnsafePointer())
+	if scratch.Kind() == reflect.Struct && scratch.NumField() > 0 {
+		return m.newRecord(scratch, fieldsOf(scratch.Type(), asInJSON))
+	}
 	return m.toScript(scratch, asInJSON)
 }
 
@@ -94,7 +97,15 @@ type component struct {
 }
 
 func (c *component) methods() members {
-	return members{"name": c.name, "get": c.get, "has": c.has, "set": c.set, "remove": c.remove, "all": c.all}
+	return members{
+		"name":   c.name,
+		"get":    c.get,
+		"has":    c.has,
+		"set":    c.set,
+		"remove": c.remove,
+		"all":    c.all,
+		"each":   c.each,
+	}
 }
 
 // kindFor returns the component's type, for a method whose first argument is tx.
@@ -137,6 +148,25 @@ func (c *component) all(call goja.FunctionCall) goja.Value {
 	return c.entities(c.inv.Rules().FindQuery(false, kind), call.Argument(1), func(entity int64) goja.Value {
 		return c.NewArray(c.bigint(entity), c.valueOf(kind, entity))
 	})
+}
+
+// each is the method each(tx, visit, changedSince).
+func (c *component) each(call goja.FunctionCall) goja.Value {
+	kind := c.kindFor(call)
+	c.callable("the visitor", call.Argument(1))
+	visit := call.Argument(1).Export().(native) // quicker than a goja.Callable, and exceptions pass on by themselves
+	since := optional[uint64](c.machine, "the revision", call.Argument(2))
+	q := c.inv.Rules().FindQuery(false, kind)
+	visiting := goja.FunctionCall{This: goja.Undefined(), Arguments: make([]goja.Value, 2)}
+	c.inv.Each(q, func(e *sim.Entity) bool {
+		if c.inv.Changed(q, e, since) {
+			visiting.Arguments[0] = c.bigint(e.ID)
+			visiting.Arguments[1] = c.valueOf(kind, e.ID)
+			visit(visiting)
+		}
+		return true
+	})
+	return nil
 }
 
 // upgrade is the method upgrade(from, oldType, convert).

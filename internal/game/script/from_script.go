@@ -171,6 +171,14 @@ func (m *machine) structFromScript(value goja.Value, into reflect.Value, names n
 	if len(fields) == 0 && isNothing(value) {
 		return nil
 	}
+	if r := recordOf(value, fields); r != nil {
+		for i, member := range r.values {
+			if err := m.fieldFromScript(member, into, fields[i], names); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	object, err := plainObjectOf(value)
 	if err != nil {
 		return err
@@ -180,13 +188,19 @@ func (m *machine) structFromScript(value goja.Value, into reflect.Value, names n
 		if i < 0 {
 			return fmt.Errorf("there is no field %.80q", key)
 		}
-		member := object.Get(key)
-		if member == nil || goja.IsUndefined(member) {
-			continue
+		if err := m.fieldFromScript(object.Get(key), into, fields[i], names); err != nil {
+			return err
 		}
-		if err := m.fromScript(member, into.FieldByIndex(fields[i].path), names); err != nil {
-			return fmt.Errorf("%s: %w", key, err)
-		}
+	}
+	return nil
+}
+
+func (m *machine) fieldFromScript(member goja.Value, into reflect.Value, f structField, names naming) error {
+	if member == nil || goja.IsUndefined(member) {
+		return nil
+	}
+	if err := m.fromScript(member, into.FieldByIndex(f.path), names); err != nil {
+		return fmt.Errorf("%s: %w", f.name, err)
 	}
 	return nil
 }

@@ -140,7 +140,7 @@ func TestABadScriptIsRefusedWithItsFileAndLine(t *testing.T) {
 		"\n\ntable('t', {n: 'int'}).index('i')": `rules/main.ts:2: TypeError: the table t: the rules need the index "i"`,
 		"useTable('t', {n: 'int'})":             "the game uses [tables.t], which is missing",
 		"\n\n// caf\xe9":                        "rules/main.ts:2: the file is not UTF-8",
-		"onJoin(Number);\ncommand('a', {}, Number);\ncommand('a', {}, Number);": `main.ts:3: the command "a" is declared twice`,
+		"reserve('a');\nreserve('a');":          `rules/main.ts:2: the reserved account "a" is declared twice`,
 	} {
 		got := loadError(project(main, "rules/lib/bad.ts", "export type T = 1;\n\nthrow new Error('boom');"))
 		if !strings.Contains(got, want) {

@@ -264,6 +264,8 @@ declare module "worldd/rules" {
     remove(tx: Tx, e: Entity): void;
     /** The entities of the handler's zone that have the component; or only those that have changed since a revision. */
     all(tx: Tx, changedSince?: bigint): Iterable<[Entity, T]>;
+    /** Like a loop over all, and quicker. */
+    each(tx: Tx, visit: (e: Entity, value: T) => void, changedSince?: bigint): void;
   }
 
   export interface Upgradable<In> {

@@ -91,6 +91,25 @@ command("shout", {}, (tx) => Paid.send(tx, { player: undefined }, { amount: 1 })
 	r.check(worlddtest.Heard(r.alice, worldd.NewNotice[paid](worldd.NewGame(""), "paid")), "[{7} {7}]")
 }
 
+func TestAComponentsValueIsACopyWithOnlyItsFields(t *testing.T) {
+	expectCases(t, `
+const Pair = component("pair", { a: "int32", b: ["text"] }, "server");
+const Other = component("other", { b: ["text"], a: "int32" }, "server");
+onJoin((tx) => Pair.set(tx, tx.player(), { a: 1 }));
+const mine = (tx) => Pair.get(tx, tx.player());`, [][2]string{
+		{`mine(tx).a = 9; return [mine(tx), { ...mine(tx), c: 1 }, JSON.stringify(mine(tx))]`,
+			`[{"a":1,"b":[]},{"a":1,"b":[],"c":1},"{\"a\":1,\"b\":[]}"]`},
+		{`Pair.each(tx, (e, pair) => { pair.a++; pair.b.push("x"); Pair.set(tx, e, pair) }); return mine(tx)`,
+			`{"a":2,"b":["x"]}`},
+		{`Other.set(tx, tx.player(), mine(tx)); return Other.get(tx, tx.player())`, `{"a":2,"b":["x"]}`},
+		{`let n = 0; Pair.each(tx, () => n++, tx.revision(tx.player())); return n`, "0"},
+		{`mine(tx).A = 1`, `HERE: TypeError: there is no field "A"`},
+		{`Pair.each(tx, (e, pair) => { pair.a = "1"; Pair.set(tx, e, pair) })`, "a: it must be a whole number"},
+		{`try { Pair.each(tx, () => { throw 7 }) } catch (e) { return e }`, "7"},
+		{`Pair.each(tx, () => refuse("no", "stop"))`, "no: stop"},
+	})
+}
+
 func TestARefusedSystemNamesItsLine(t *testing.T) {
 	r := newRig(t, `
 system("act", "tax", (tx) => {

@@ -10,7 +10,8 @@ import (
 	"github.com/worlddb/worldd/world"
 )
 
-// maxScripted is how many scripts keep their rules in memory. One is live, and the others were deployed or tried lately.
+// maxScripted is how many scripts keep their rules in memory. One is live, and the others were deployed or tried
+// lately.
 const maxScripted = 4
 
 // ScriptLoader runs a script, which adds its declarations to rules.
