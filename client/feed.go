@@ -72,6 +72,11 @@ type Change struct {
 
 	Hold      string    `json:"hold"`       // a hold's name
 	ExpiresAt time.Time `json:"expires_at"` // only in the change "hold"
+
+	// These are only in the change "deploy", whose Version is the manifest's.
+	Deployment int64  `json:"deployment,string"`
+	Digest     string `json:"digest"`
+	Restores   int64  `json:"restores,string"` // the deployment that a rollback has brought back, or 0
 }
 
 // OldRow is a row as it was before a [Change].

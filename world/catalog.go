@@ -38,6 +38,9 @@ type Catalog struct {
 	// Source and Login are no part of a manifest. Revise keeps them as they are.
 	Source ManifestSource `json:"source,omitempty"`
 	Login  LoginIdentity  `json:"login,omitzero"`
+
+	// Files is what the manifest was read from. It is set only in a catalog that has just been read.
+	Files *Files `json:"-"`
 }
 
 // ManifestSource says where a catalog's manifest came from. Release 1 left it empty.
@@ -47,6 +50,10 @@ type ManifestSource string
 const (
 	SourceBinary ManifestSource = "binary"
 	SourceFile   ManifestSource = "file"
+	// SourceAPI is a deployment or a rollback that an admin has asked for.
+	SourceAPI ManifestSource = "api"
+	// SourceWatch is a deployment of a file that has been saved. The catalog's source is then SourceFile.
+	SourceWatch ManifestSource = "watch"
 )
 
 // LoginIdentity names the identity provider whose subjects are the world's accounts, and says how a subject becomes an
@@ -181,7 +188,7 @@ func (w *World) ExecuteCatalog(next Catalog, batch []byte) ([]byte, error) {
 }
 
 func (w *World) applyCatalog(e *Event) error {
-	next, err := decodeCatalog([]byte(e.Text[field.Value]))
+	next, err := w.catalogOf(e)
 	if err != nil {
 		return err
 	}
@@ -201,6 +208,14 @@ func (w *World) applyCatalog(e *Event) error {
 	w.put(catalogTable, nil, []byte(e.Text[field.Value]))
 	w.dropOldChunks()
 	return nil
+}
+
+// catalogOf returns the catalog that an event sets. A deployment's plan has decoded it already.
+func (w *World) catalogOf(e *Event) (*catalogIndex, error) {
+	if w.plannedCatalog != nil {
+		return w.plannedCatalog, nil
+	}
+	return decodeCatalog([]byte(e.Text[field.Value]))
 }
 
 // isPrefix reports whether list begins with the elements of prefix.

@@ -23,7 +23,7 @@ type Change struct {
 	// ExpiresMicros is set for a new hold. Each event of a hold has its source in From, its container in Holder, and
 	// its name in Name.
 	ExpiresMicros int64
-	// InLedger is set for the changes that the feed has.
+	// InLedger is set for the changes to the ledger.
 	InLedger bool
 
 	// Entity and Position are set for a character that joins or leaves. Entity is also set for a structure.
@@ -31,6 +31,8 @@ type Change struct {
 	Position space.Vec
 	// Plot is set for a change to the ground, whose place is Zone.
 	Plot *Plot
+	// Deployment is set for a deployment, and then no other field is but Op. Its seq is that of the change, and is 0 here.
+	Deployment *Deployment
 }
 
 // EachChange calls fn for each of the transaction's events, in order. Each takes one seq.
@@ -85,6 +87,9 @@ func (c *Change) setFrom(e *Event) {
 		c.Key = e.Text[field.Key]
 		c.Owner = e.Text[field.Owner]
 		c.Old = e.Text[field.Old]
+	case e.Kind == EventDeploy:
+		d := e.Deployment()
+		*c = Change{Op: c.Op, Deployment: &d}
 	case e.Kind == EventHold:
 		c.ExpiresMicros = e.Int[field.Time]
 	case e.Kind == EventCreateToken:

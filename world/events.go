@@ -121,14 +121,26 @@ const (
 	EventAdvanceStep
 	EventFinishStep
 
+	// These store a piece of a large deployment's files, and then make the deployment.
+	EventDeployFile
+	EventDeploy
+
 	eventKindCount
 )
 
 // String returns the name that the feed and the journal's dump give the kind.
 func (k EventKind) String() string { return eventSpecs[k].name }
 
-// InLedger reports whether events of this kind change the ledger. The feed has only those.
+// InLedger reports whether events of this kind change the ledger.
 func (k EventKind) InLedger() bool { return eventSpecs[k].inLedger }
+
+// SetsCatalog reports whether events of this kind replace the catalog.
+func (k EventKind) SetsCatalog() bool { return k == EventCatalog || k == EventDeploy }
+
+// InFeed reports whether the feed has the event: it changes the ledger, or is a deployment to a running world.
+func (e *Event) InFeed() bool {
+	return e.Kind.InLedger() || e.Kind == EventDeploy && e.Deployment().IsLive()
+}
 
 // eventSpec describes one kind of event.
 type eventSpec struct {
@@ -214,6 +226,8 @@ var eventSpecs = [eventKindCount]eventSpec{
 	EventLinger:          {"linger", notInLedger, (*World).applyLinger},
 	EventAdvanceStep:     {"advance_step", notInLedger, (*World).applyStepProgress},
 	EventFinishStep:      {"finish_step", notInLedger, (*World).applyStepProgress},
+	EventDeployFile:      {"deploy_file", notInLedger, (*World).applyDeployFile},
+	EventDeploy:          {"deploy", notInLedger, (*World).applyDeploy},
 }
 
 var (

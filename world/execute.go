@@ -152,6 +152,9 @@ func (t *Txn) executeInternal(e *Event, batch []byte) ([]byte, error) {
 	tx := Transaction{Reason: "hibernation", Actor: "worldd", eventCount: 1, events: e.encode(t.events)}
 	if e.Kind == EventCatalog {
 		tx.Reason = "manifest"
+	} else if e.Kind == EventDeploy {
+		tx.Reason = "deploy"
+		tx.Actor = e.Deployment().Actor
 	}
 	if err := t.apply(e); err != nil {
 		t.rollback(before)

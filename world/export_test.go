@@ -84,3 +84,6 @@ var SleeperCorruptions = map[string]func(w *World, alice *Sleeper){
 	},
 	"do not match": func(w *World, _ *Sleeper) { w.putCold(coldRow{key: []byte("Balice")}) },
 }
+
+// EmitPiece stores a piece of a file by an event of its own, as a large deployment does.
+func (t *Txn) EmitPiece(blob string) error { return t.emitPiece(blob) }

@@ -37,6 +37,10 @@ func TestFormatsArePinned(t *testing.T) {
 	before := len(r.journal)
 	everyAddition(r)
 	feed += r.pin(t, "2", r.journal[before:])
+	deployed := newRig(t)
+	deployed.deployFiles("# first")
+	deployed.run(func(t *Txn) []error { return []error{t.EmitPiece(strings.Repeat("h", 32) + "piece")} })
+	feed += deployed.pin(t, "_deploy", deployed.journal)
 	for _, name := range EventNames() {
 		if !strings.Contains(feed, `"op":"`+name+`"`) {
 			t.Errorf("no request causes the event %s", name)

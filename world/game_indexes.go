@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
@@ -60,7 +59,8 @@ func refuseIndexNotReady(table *gameTable, order *schema.Order) error {
 		order.Name, table.Name)
 }
 
-// nextIndexWork returns the index whose work comes first. Writes wait for a unique index, and queries for any new one.
+// nextIndexWork returns the index whose work comes first. A new leader waits for a unique index, and queries for
+// any new one.
 func (w *World) nextIndexWork() (id int64, found bool) {
 	const dropping, filling, fillingUnique = 1, 2, 3
 	mostUrgent := 0
@@ -84,7 +84,7 @@ func (w *World) nextIndexWork() (id int64, found bool) {
 // HasIndexWork reports whether an index is being filled or dropped.
 func (w *World) HasIndexWork() bool { return w.tables[indexWorkTable].Len() > 0 }
 
-// IsFillingUniqueIndex reports whether a unique index is being filled. Writes that it must check are refused meanwhile.
+// IsFillingUniqueIndex reports whether a unique index is being filled.
 func (w *World) IsFillingUniqueIndex() bool {
 	id, _ := w.nextIndexWork()
 	_, order := w.catalog.findIndex(id)
@@ -139,6 +139,7 @@ func (w *World) fillIndex(table *gameTable, order *schema.Order, entries int64) 
 	})
 	if next == nil {
 		w.remove(indexWorkTable, order.Prefix)
+		delete(w.uniqueKeys, order.ID)
 	} else {
 		w.put(indexWorkTable, order.Prefix, next)
 	}
@@ -194,22 +195,4 @@ func (w *World) replacedIndex(next schema.Table, name string) []schema.Index {
 		return nil
 	}
 	return next.Indexes
-}
-
-func (w *World) checkNoDuplicates(table *gameTable, order *schema.Order) (err error) {
-	keyByFields := map[string]string{}
-	var cells []schema.Cell
-	w.scan(gameRowTable, table.prefix, func(rowKey, data []byte) bool {
-		key := codec.View(rowKey[len(table.prefix):])
-		cells = table.Read(cells, decodeStoredRow(data).value)
-		fields := string(order.AppendFields(nil, cells))
-		if other, taken := keyByFields[fields]; taken {
-			err = fmt.Errorf("the index %s of the table %s cannot be unique, because the rows %q and %q have the same %s: "+
-				"serve the world without that index, and change or delete such rows first",
-				order.Name, table.Name, other, key, fieldNames(order))
-		}
-		keyByFields[fields] = key
-		return err == nil
-	})
-	return err
 }

@@ -42,6 +42,9 @@ func (d *digest) remove(row digest) {
 
 // hashRow returns the hash of one row. The prefix says which table, or which kind of cold row, it belongs to.
 func (w *World) hashRow(prefix byte, key, value []byte) digest {
+	if prefix == deploymentTable.prefix() {
+		value = value[min(deploymentTimeBytes, len(value)):] // see Deployment.AtMicros
+	}
 	buf := append(w.hashBuf[:0], prefix, byte(len(key)), byte(len(key)>>8))
 	buf = append(buf, key...)
 	w.hashBuf = append(buf, value...)

@@ -163,20 +163,26 @@ func (t *Txn) emitPutRow(change rowChange, owner string) error {
 }
 
 // checkUnique refuses a new value that a unique index has for another row.
-func (t *Txn) checkUnique(change rowChange, order *schema.Order) (err error) {
+func (t *Txn) checkUnique(change rowChange, order *schema.Order) error {
 	if !order.Unique || change.old.version != 0 && order.SameFields(t.oldCells, change.cells) {
 		return nil
 	}
-	if !t.isIndexReady(order) {
+	unfilled := t.uniqueKeys[order.ID]
+	if unfilled == nil && !t.isIndexReady(order) {
 		return refuseIndexNotReady(change.table, order)
 	}
 	t.keyBuf = order.AppendFields(t.keyBuf[:0], change.cells)
+	other, taken := unfilled.find(t.World, change.table, order, t.keyBuf)
 	t.scan(gameIndexTable, t.keyBuf, func(entry, _ []byte) bool {
-		err = t.refuse("not_unique", "the index %s of %s is unique, and the row %q has the same %s",
-			order.Name, change.table.Name, entry[len(t.keyBuf):], fieldNames(order))
+		other = codec.View(entry[len(t.keyBuf):])
+		taken = true
 		return false
 	})
-	return err
+	if !taken {
+		return nil
+	}
+	return t.refuse("not_unique", "the index %s of %s is unique, and the row %q has the same %s",
+		order.Name, change.table.Name, other, fieldNames(order))
 }
 
 // fieldNames lists an index's fields for a message.

@@ -51,13 +51,19 @@ type reading struct {
 	lastContainer int64
 }
 
-// Read returns a transaction that only reads, for one goroutine. A write panics. A hibernated account is not woken: the
-// transaction loads it into rows of its own.
-func (s *Snapshot) Read(outside Outside) *Txn {
+// World returns a world with the snapshot's hot rows and no cold ones, for one goroutine to read.
+func (s *Snapshot) World() *World {
 	w := &World{counters: s.counters, catalog: s.catalog}
 	for i := range s.tables {
 		w.tables[i] = s.tables[i].Fork()
 	}
+	return w
+}
+
+// Read returns a transaction that only reads, for one goroutine. A write panics. A hibernated account is not woken: the
+// transaction loads it into rows of its own.
+func (s *Snapshot) Read(outside Outside) *Txn {
+	w := s.World()
 	w.reading = &reading{outside: outside, lastContainer: w.lastContainer}
 	return w.startTxn(outside)
 }

@@ -93,7 +93,7 @@ func (w *World) traceEvent(trace *Trace, position int) {
 		}
 		return
 	}
-	if e.Kind == EventCatalog || e.Kind == EventDeclare {
+	if e.Kind.SetsCatalog() || e.Kind == EventDeclare {
 		trace.ChangesRules = true
 	}
 	if e.Kind == EventRevert {

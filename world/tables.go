@@ -57,6 +57,9 @@ const (
 	finishedStepTable              // deploy step -> the accounts or rows that it visited
 	walkTable                      // deploy step that is walking -> visited, total, game table, cursor
 	newInWalkTable                 // deploy step, 0, an account or a row's key that is newer than the walk -> nothing
+	deploymentTable                // number -> Deployment
+	listingTable                   // number of a recent deployment -> each file's name, and the hashes of its pieces
+	pieceTable                     // hash -> a compressed piece of a deployment's file
 	tableCount
 )
 

@@ -31,18 +31,18 @@ type Transaction struct {
 func (tx *Transaction) SeqCount() uint64 { return max(tx.eventCount, min(uint64(len(tx.Key)), 1)) }
 
 // InFeed reports whether the change feed has the transaction. The feed has each transaction with a key that succeeded,
-// and each one without a key that changes the ledger.
+// and each one without a key that changes the ledger or is a deployment to a running world.
 func (tx *Transaction) InFeed() bool {
 	if tx.Key != "" {
 		return !tx.Refused()
 	}
 	var e Event
-	changesLedger := false
+	inFeed := false
 	_ = tx.EachEvent(&e, func() error { // it was applied, so it can be read
-		changesLedger = changesLedger || e.Kind.InLedger()
+		inFeed = inFeed || e.InFeed()
 		return nil
 	})
-	return changesLedger
+	return inFeed
 }
 
 // Onces returns copies of the once keys that the transaction used up: its request's, and then those of its handlers.

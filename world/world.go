@@ -27,6 +27,10 @@ type World struct {
 	clock     func() time.Time
 	undoLog   []undoRow
 	undoData  []byte // the keys and old values that undoLog points into
+	// plannedCatalog is the decoded catalog of the deployment that a working world is executing, or nil.
+	plannedCatalog *catalogIndex
+	// uniqueKeys has, by id, what a working world checks writes against while a deployment's unique index is filled.
+	uniqueKeys map[int64]keysByFields
 
 	// missingBlobs is nil unless KeepBlobs was called. Then it has the sleepers whose blobs this world never had.
 	missingBlobs map[string]bool

@@ -59,6 +59,7 @@ type World struct {
 	t        TB
 	opts     Options
 	game     *worldd.Game
+	deployed *world.Files  // nil unless DeployFiles has replaced the game's own files
 	disk     *simdisk.Disk // nil if the world is in a real directory
 	node     *node.Node
 	rng      *rand.Rand
@@ -113,6 +114,9 @@ func (w *World) start() {
 	w.t.Helper()
 	rules := (*sim.Rules)(w.game)
 	catalog, err := rules.ReadManifest(func(name string) ([]byte, error) {
+		if w.deployed != nil {
+			return manifest.FromFiles(w.deployed)(name)
+		}
 		if name == manifest.File && w.opts.Manifest != "" {
 			return []byte(w.opts.Manifest), nil
 		}
@@ -147,8 +151,11 @@ func (w *World) start() {
 		w.must(n.Close())
 	}
 	w.node = n
-	w.tickRate = cmp.Or(catalog.TickRate, sim.DefaultTickRate)
+	w.setTickRate(catalog.TickRate)
 }
+
+// setTickRate takes the manifest's tick_rate, which is 0 for the default.
+func (w *World) setTickRate(rate int64) { w.tickRate = cmp.Or(rate, sim.DefaultTickRate) }
 
 // close reports the failures that the test has not collected, stops the node, and verifies its files.
 func (w *World) close() {
@@ -261,6 +268,7 @@ func (w *World) Deploy(game *worldd.Game) {
 	w.t.Helper()
 	w.game = game
 	w.opts.Manifest = ""
+	w.deployed = nil
 	w.Crash()
 }
 

@@ -46,6 +46,7 @@ func main() {
 		"a PEM `file` with the authority of the server's certificate, if that is private (WORLDD_TLS_CA)")
 	f.BoolVar(&a.json, "json", false, "print JSON")
 	root.AddCommand(
+		a.deployCommand(),
 		a.initCommand(), a.statusCommand(), a.readyCommand(), a.txCommand(), a.gameQueryCommand(),
 		a.accountCommand(), a.historyCommand(), a.revertCommand(),
 		a.checkpointCommand(), a.backupCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(),

@@ -25,6 +25,7 @@ type status struct {
 	JournalBytes cli.Size `json:"journal_bytes,string"`
 	Checkpoint   *checkpoint
 	Sink         *sinkStatus
+	Deployment   *deployment
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -68,6 +69,9 @@ func printStatus(t *table, s status) {
 	}
 
 	t.row("world", s.World)
+	if d := s.Deployment; d != nil {
+		t.row("deployment", fmt.Sprintf("%s, by %s at %s", d, d.Actor, d.At.Format(time.RFC3339)))
+	}
 	t.row("timeline", s.Timeline)
 	t.row("seq", s.Seq)
 	t.row("hash", s.Hash)

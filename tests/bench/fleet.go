@@ -84,8 +84,8 @@ func (f fleetRun) play(d time.Duration) (p playStats, err error) {
 	return p, err
 }
 
-// withFleet calls run with a new server and a fleet for it, and then verifies the world. The flags apply only to the
-// scenario "game": the others run in a flat world with no rules.
+// withFleet calls run with a new server and a fleet for it, and then verifies the world. Unless there are flags, every
+// scenario but "game" runs in a flat world with no rules.
 func (b *bench) withFleet(config bots.Config, run func(fleetRun) error, flags ...string) error {
 	// With thousands of clients in one heap, a garbage collection takes a core for a second. No real player's client
 	// pauses like that, so collect only at the memory limit.
@@ -97,7 +97,7 @@ func (b *bench) withFleet(config bots.Config, run func(fleetRun) error, flags ..
 
 	server := b.binaries.NewServer(b.newDir(), flags...)
 	defer os.RemoveAll(server.Dir)
-	if config.Scenario != "game" {
+	if config.Scenario != "game" && len(flags) == 0 {
 		server.Flags = []string{"--world", harness.FlatWorldManifest()}
 	}
 	if err := server.Start(); err != nil {

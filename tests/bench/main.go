@@ -33,7 +33,7 @@ type bench struct {
 	only, profiles, against string
 	sleepers, ledgerRows    int
 	tableRows, keysADay     int
-	watchers                int
+	watchers, players       int
 }
 
 type benchmark struct {
@@ -64,6 +64,7 @@ var benchmarks = []benchmark{
 	{"frames", (*bench).frames},
 	{"launch", (*bench).launch},
 	{"restart", (*bench).playersReturn},
+	{"deploy", (*bench).deploy},
 	{"sockets", (*bench).sockets},
 	{"coder", (*bench).coder},
 	{"step", (*bench).step},
@@ -90,6 +91,7 @@ func main() {
 	flag.IntVar(&b.tableRows, "table-rows", 1_000_000, "rows that the sink benchmark puts into a table")
 	flag.IntVar(&b.keysADay, "keys-a-day", 144_000, "keys that the keys benchmark uses in each day of its clock")
 	flag.IntVar(&b.watchers, "watchers", 2000, "players in the views benchmark; a quarter of them watch the roster")
+	flag.IntVar(&b.players, "players", 1000, "players in the deploy benchmark")
 	flag.Parse()
 	if err := b.run(*name); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

@@ -47,7 +47,7 @@ func AppendTransaction(dst []byte, tx *world.Transaction, changes Changes, spill
 	dst = append(jsonscan.Name(dst, "changes"), '[')
 	var e world.Event
 	err := tx.EachEvent(&e, func() error {
-		if changes == LedgerChanges && !e.Kind.InLedger() {
+		if changes == LedgerChanges && !e.InFeed() {
 			return nil
 		}
 		var err error
@@ -63,6 +63,9 @@ func appendEvent(dst []byte, e *world.Event) []byte {
 	dst = jsonscan.TextMember(dst, "op", e.Kind.String())
 	if e.Kind.IsOfHold() {
 		return append(appendHoldMembers(dst, e), '}')
+	}
+	if e.Kind == world.EventDeploy {
+		return append(appendDeployMembers(dst, e.Deployment()), '}')
 	}
 	for f := range field.TextCount {
 		// A name's folded form serves only the server's own index.
@@ -92,6 +95,17 @@ func appendHoldMembers(dst []byte, e *world.Event) []byte {
 	}
 	if e.HasInt(field.Onto) {
 		dst = jsonscan.IntMember(dst, "onto", e.Int[field.Onto])
+	}
+	return dst
+}
+
+// appendDeployMembers names a deployment. It leaves out the catalog, whose scripts not every reader may see.
+func appendDeployMembers(dst []byte, d world.Deployment) []byte {
+	dst = jsonscan.IntMember(dst, "deployment", d.Number)
+	dst = jsonscan.TextMember(dst, "digest", d.Digest)
+	dst = jsonscan.IntMember(dst, "version", d.Version)
+	if d.Restores != 0 {
+		dst = jsonscan.IntMember(dst, "restores", d.Restores)
 	}
 	return dst
 }

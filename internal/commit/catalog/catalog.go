@@ -1,20 +1,23 @@
-// Package catalog decides which manifest a world runs on, and how its players log in. It chooses between what the world
-// has stored and what this node was started with.
+// Package catalog decides which manifest a world runs on when a node starts or begins to lead, and how its players log
+// in. It chooses between what the world has stored and what this node was started with.
 //
-// A node whose flags do not fit the world refuses to start. A world's manifest never goes back to an earlier version,
-// and in a cluster it does not change with each election.
+// A node whose flags do not fit the world refuses to start. A start never takes a world's manifest back to an earlier
+// version, nor undoes a deployment, and in a cluster the manifest does not change with each election.
 package catalog
 
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 
+	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/commit/host"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/world"
 )
 
-const alarmManifestIgnored = "manifest_ignored"
+// serverActor is the actor of the deployments that a start makes.
+const serverActor = "worldd"
 
 // Config is what a node was started with.
 type Config struct {
@@ -30,47 +33,71 @@ type Config struct {
 type Chooser struct {
 	*host.Host
 	config Config
+	// unfit is set while this node's binary cannot run the world's rules.
+	unfit atomic.Bool
 }
 
 // New returns a node's chooser.
 func New(h *host.Host, config Config) *Chooser { return &Chooser{Host: h, config: config} }
 
-// Revise returns the catalog that this node would commit as leader, and whether it differs from the stored one. An
-// error means that the node must not start.
-func (c *Chooser) Revise(stored world.Catalog) (world.Catalog, bool, error) {
-	next, changed, err := c.chooseManifest(stored)
+// CheckStart returns an error if the node must not start on a world.
+//
+// A node that cannot run what somebody else has deployed starts all the same. Its vote may be needed, and a single node
+// has to run in order to take the deployment that mends it.
+func (c *Chooser) CheckStart(w *world.World) error {
+	stored := w.Catalog()
+	next, isNew, err := c.chooseManifest(w)
 	if err != nil {
-		return stored, false, err
+		return err
 	}
-	next, tablesChanged, err := c.declareTables(next)
-	if err != nil {
-		return stored, false, err
+	if _, err := c.config.Login.revise(stored.Login); err != nil {
+		return err
 	}
-	next.Login, err = c.config.Login.revise(stored.Login)
-	return next, changed || tablesChanged || next.Login != stored.Login, err
+	keepsDeployment := !isNew && stored.Source == world.SourceAPI
+	next, _, err = c.declareTables(next)
+	if err != nil && !keepsDeployment {
+		return err
+	}
+	if err := w.CheckMaps(next); err != nil {
+		return err
+	}
+	// In a cluster, an older leader can accept a duplicate at any time, so refusing could keep every upgraded node out.
+	if _, err := w.CheckTables(next); err != nil && !c.Clustered {
+		return err
+	}
+	if keepsDeployment || !isNew && c.Clustered {
+		return c.config.Game.CheckOwnTypes(w, next)
+	}
+	_, err = c.config.Game.Stage(w, next)
+	return err
 }
 
-// Adopt returns the catalog that a new leader commits, and whether it differs from the stored one. It tells the
-// operator what it changes or ignores.
-func (c *Chooser) Adopt(stored world.Catalog) (world.Catalog, bool, error) {
-	next, changed, err := c.chooseManifest(stored)
+// Stage adds the game's tables to a revised catalog, and makes the game ready for it. It fails if the catalog or the
+// game does not fit the world.
+func (c *Chooser) Stage(w *world.World, next world.Catalog) (world.Catalog, *sim.Staged, error) {
+	next, _, err := c.declareTables(next)
 	if err != nil {
-		return stored, false, err
+		return next, nil, err
 	}
-	if changed {
-		c.logAdoption(stored, next)
-	} else {
-		c.reportIgnoredManifest(stored)
+	if err := w.CheckMaps(next); err != nil {
+		return next, nil, err
 	}
-	next, tablesChanged, err := c.declareTables(next)
+	game, err := c.config.Game.Stage(w, next)
+	return next, game, err
+}
+
+// Adopt commits the catalog that a new leader runs on, if it differs from the stored one. It tells the operator what it
+// changes or ignores.
+func (c *Chooser) Adopt(e *engine.Epoch) error {
+	w := e.Snapshot().World()
+	stored := w.Catalog()
+	next, isNew, err := c.chooseManifestThatFits(w)
 	if err != nil {
-		return stored, false, err
+		return err
 	}
-	changed = changed || tablesChanged
-	next, err = c.withoutBrokenIndexes(next)
-	if err != nil {
-		return stored, false, err
-	}
+	// If the tables do not fit, CheckFitness finds that too, and the game is paused.
+	next, changed, _ := c.declareTables(next)
+	next = c.withoutBrokenIndexes(w, next)
 	c.logUndeclaredIndexes(next)
 
 	zones := c.config.Game.MissingZones(next)
@@ -85,14 +112,70 @@ func (c *Chooser) Adopt(stored world.Catalog) (world.Catalog, bool, error) {
 		c.Log.Info("the world now remembers how its players log in", "flags", loginFlags(next.Login))
 		changed = true
 	}
-	return next, changed, nil
+
+	if isNew {
+		c.logAdoption(stored, next)
+		err = deploy(e, w, next, next.Source)
+	} else if changed {
+		err = e.SetCatalog(next)
+	}
+	if err != nil {
+		return err
+	}
+	return e.FillUniqueIndexes()
 }
 
-// chooseManifest decides between the stored catalog, the manifest of --world and the binary's own manifest.
-func (c *Chooser) chooseManifest(stored world.Catalog) (world.Catalog, bool, error) {
-	if c.config.Manifest != nil {
-		return c.reviseByFile(stored)
+// deploy records a manifest that this node was started with as a deployment. The running game is not told.
+func deploy(e *engine.Epoch, w *world.World, next world.Catalog, source world.ManifestSource) error {
+	plan, err := w.PlanDeployment(next, world.Deployment{Source: source, Actor: serverActor})
+	if err != nil {
+		return err
 	}
+	return e.Deploy(plan, nil)
+}
+
+// RecordBaseline gives a world that has had no deployment its first, with the manifest that it runs, so that the next
+// can be rolled back. It reports whether it did, which it can only if this node was started with that manifest.
+func (c *Chooser) RecordBaseline(e *engine.Epoch, w *world.World) (bool, error) {
+	stored := w.Catalog()
+	own := c.config.Manifest
+	source := world.SourceFile
+	if own == nil {
+		own = &c.config.Starter
+		source = world.SourceBinary
+	}
+	if w.Deployment().Number != 0 || differs(stored, *own) {
+		return false, nil
+	}
+	stored.Files = own.Files
+	return true, deploy(e, w, stored, source)
+}
+
+// chooseManifestThatFits is chooseManifest for an election. The world may have changed since the node's start checked
+// its manifest, and a leader that failed for that would be followed by others that fail.
+func (c *Chooser) chooseManifestThatFits(w *world.World) (world.Catalog, bool, error) {
+	stored := w.Catalog()
+	next, isNew, err := c.chooseManifest(w)
+	if isNew && err == nil {
+		_, _, err = c.Stage(w, next)
+	}
+	switch {
+	case err != nil && stored.Name != "":
+		c.Alarms.Raise(alarmManifestIgnored, fmt.Sprintf("ignoring this node's manifest, which no longer fits: %v", err))
+		return stored, false, nil
+	case !isNew:
+		c.reportIgnoredManifest(w)
+	}
+	return next, isNew, err
+}
+
+// chooseManifest decides between the stored catalog, the manifest of --world and the binary's own manifest. It reports
+// whether its choice differs from the stored catalog.
+func (c *Chooser) chooseManifest(w *world.World) (world.Catalog, bool, error) {
+	if c.config.Manifest != nil {
+		return c.reviseByFile(w)
+	}
+	stored := w.Catalog()
 	builtIn := c.config.Starter
 	isUpgrade := stored.Source == world.SourceBinary && builtIn.Name == stored.Name && builtIn.Version > stored.Version
 	if stored.Name != "" && !isUpgrade {
@@ -104,8 +187,15 @@ func (c *Chooser) chooseManifest(stored world.Catalog) (world.Catalog, bool, err
 }
 
 // reviseByFile decides between the stored catalog and the manifest of --world.
-func (c *Chooser) reviseByFile(stored world.Catalog) (world.Catalog, bool, error) {
-	next, changed, err := stored.Revise(*c.config.Manifest)
+func (c *Chooser) reviseByFile(w *world.World) (world.Catalog, bool, error) {
+	stored := w.Catalog()
+	file := *c.config.Manifest
+	if stored.Source == world.SourceAPI && file.Name == stored.Name && file.Version <= highestVersion(w) {
+		// Only the version can say that the file is newer than the deployment, or than one that has been rolled back.
+		return stored, false, nil
+	}
+
+	next, changed, err := stored.Revise(file)
 	switch {
 	case err != nil || !changed:
 		return stored, false, err
@@ -128,6 +218,15 @@ func (c *Chooser) reviseByFile(stored world.Catalog) (world.Catalog, bool, error
 	return next, true, nil
 }
 
+// highestVersion returns the highest version that a world's manifest has had.
+func highestVersion(w *world.World) int64 {
+	highest := w.Catalog().Version
+	for d := range w.Deployments {
+		highest = max(highest, d.Version)
+	}
+	return highest
+}
+
 // differs reports whether a manifest would change a catalog, or does not fit it at all.
 func differs(catalog, manifest world.Catalog) bool {
 	_, changed, err := catalog.Revise(manifest)
@@ -146,32 +245,4 @@ func (c *Chooser) logAdoption(stored, next world.Catalog) {
 		}
 	}
 	c.Log.Info("adopting the manifest", "version", next.Version, "source", next.Source, "retired", retired)
-}
-
-// reportIgnoredManifest raises an alarm if the world keeps a different manifest from the one that the operator seems to
-// expect.
-func (c *Chooser) reportIgnoredManifest(stored world.Catalog) {
-	file := c.config.Manifest
-	builtIn := c.config.Starter
-	builtInCouldApply := file == nil && builtIn.Name == stored.Name && builtIn.Version >= stored.Version
-	switch {
-	case file != nil && differs(stored, *file):
-		c.Alarms.Raise(alarmManifestIgnored, fmt.Sprintf(
-			"ignoring the manifest of --world: it has version %d, and a cluster adopts only one above the world's %d. "+
-				"Restart with the world's manifest, or with a higher version",
-			file.Version, stored.Version))
-	case !builtInCouldApply || !differs(stored, builtIn):
-		c.Alarms.Clear(alarmManifestIgnored)
-	case builtIn.Version > stored.Version:
-		c.Alarms.Raise(alarmManifestIgnored, fmt.Sprintf(
-			"the manifest in this binary has version %d, and the world keeps its version %d, "+
-				"which may have come from a file. Restart with --world and the manifest that it should have",
-			builtIn.Version, stored.Version))
-	case stored.Source == world.SourceBinary:
-		c.Alarms.Raise(alarmManifestIgnored, fmt.Sprintf(
-			"the manifest in this binary differs from the world's, which stays, "+
-				"since both have version %d. Raise the version, and build again", stored.Version))
-	default:
-		c.Log.Warn("the manifest in this binary differs from the world's, which stays: start with --world FILE to change it")
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 	"github.com/worlddb/worldd/world/schema"
 )
@@ -23,21 +22,17 @@ func (c *Chooser) declareTables(catalog world.Catalog) (world.Catalog, bool, err
 
 // withoutBrokenIndexes leaves out each new unique index that the rows would break, and raises an alarm. A leader that
 // failed instead would be followed by others that fail, until the cluster had no majority.
-func (c *Chooser) withoutBrokenIndexes(next world.Catalog) (world.Catalog, error) {
-	var broken error
-	err := c.Committed.View(func(state *replay.State) error {
-		next, broken = state.World.CheckTables(next)
-		return nil
-	})
+func (c *Chooser) withoutBrokenIndexes(w *world.World, next world.Catalog) world.Catalog {
+	next, broken := w.CheckTables(next)
 	if broken == nil {
 		c.Alarms.Clear(alarmIndexNotUnique)
-		return next, err
+		return next
 	}
 	c.Alarms.Raise(alarmIndexNotUnique, fmt.Sprintf("the world runs without a new index: %v", broken))
 	for i := range next.Tables {
 		next.Tables[i].Indexes = withoutRepeats(next.Tables[i].Indexes)
 	}
-	return next, err
+	return next
 }
 
 // withoutRepeats keeps the first index with each id. An index that gave its name to a broken one has got the name back,
@@ -56,6 +51,9 @@ func withoutRepeats(indexes []schema.Index) (kept []schema.Index) {
 func (c *Chooser) logUndeclaredIndexes(next world.Catalog) {
 	for _, declared := range c.config.Game.Tables(next) {
 		i := slices.IndexFunc(next.Tables, func(table schema.Table) bool { return table.Name == declared.Name })
+		if i < 0 {
+			continue // the game's tables do not fit the world
+		}
 		if indexes := next.Tables[i].Undeclared(declared.Indexes); indexes != "" {
 			c.Log.Info("a table keeps indexes that this release does not declare; DropIndex and DropUniqueIndex remove them",
 				"table", declared.Name, "indexes", indexes)

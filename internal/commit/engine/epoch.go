@@ -63,13 +63,18 @@ type Epoch struct {
 	// tickWaits asks callers to let the tick go first. It is not set after a slow tick, or the callers would starve.
 	tickWaits   atomic.Bool
 	tickWasSlow bool // used only by Tick
+	// tickRate is the game's, which a deployment can change.
+	tickRate atomic.Int64
 
 	// mu guards the fields below.
 	mu sync.Mutex
 	// progress signals that a batch has been accepted, a tick has run, or the epoch has ended.
 	progress sync.Cond
 	working  *world.World
-	game     *sim.Sim
+	// game stays the same Sim for the whole epoch, but a deployment changes its rules whenever the lock is free.
+	game *sim.Sim
+	// paused is why this node cannot run the world's rules, or nil.
+	paused error
 	// sleepersToWake are the vaulted accounts that the tick has needed, and could not wait for.
 	sleepersToWake []string
 	// evictedSeq is the seq up to which the working world's cold rows have been dropped.
@@ -194,30 +199,11 @@ func (e *Epoch) CheckHash(lastSeq uint64) (seq uint64) {
 	return seq
 }
 
-// SetCatalog calls revise with the world's catalog, and commits the catalog that it returns if it reports a change.
-func (e *Epoch) SetCatalog(revise func(world.Catalog) (world.Catalog, bool, error)) error {
+// SetCatalog commits a catalog whose manifest is the world's own, with other tables or another login. It is for an
+// epoch whose game has not started.
+func (e *Epoch) SetCatalog(next world.Catalog) error {
 	e.mu.Lock()
-	next, changed, err := revise(e.working.Catalog())
-	if changed && err == nil {
-		err = e.executeCatalog(next)
-	}
-	if err := errors.Join(err, e.commit()); err != nil {
-		return err
-	}
-	return e.fillUniqueIndexes()
-}
-
-// executeCatalog stores the map chunks that a catalog adds, each in a transaction of its own, and then the catalog.
-func (e *Epoch) executeCatalog(next world.Catalog) error {
-	err := e.working.CheckMaps(next)
-	for storeChunk := range e.working.NewChunks(next) {
-		if err == nil && e.makeRoom() {
-			e.open.buf, err = e.working.Run("manifest", serverActor, nil, e.open.buf, storeChunk)
-		}
-	}
-	if err != nil {
-		return err
-	}
+	var err error
 	e.open.buf, err = e.working.ExecuteCatalog(next, e.open.buf)
-	return err
+	return errors.Join(err, e.commit())
 }

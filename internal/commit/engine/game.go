@@ -19,16 +19,25 @@ const (
 
 var errFetching = errors.New("it is being fetched")
 
-// StartGame starts the game on the working world, and commits the transactions that its start makes.
-func (e *Epoch) StartGame(rules *sim.Rules, env sim.Env) error {
+// StartGame starts the game on the working world, and commits the transactions that its start makes. If unfit is not
+// nil, or the game cannot start, the epoch is paused instead.
+func (e *Epoch) StartGame(rules *sim.Rules, env sim.Env, unfit error) error {
 	e.mu.Lock()
-	var err error
-	e.game, err = sim.Start(rules, e.working, env, e.runGameTxn)
-	return errors.Join(err, e.commit())
+	e.paused = unfit
+	if e.paused == nil {
+		e.game, e.paused = sim.Start(rules, e.working, env, e.runGameTxn)
+	}
+	if e.paused != nil {
+		e.game = sim.StartIdle(e.working, env, e.runGameTxn)
+		e.working.SetGame(pausedGame{e.game})
+	} else {
+		e.tickRate.Store(e.game.TickRate())
+	}
+	return e.commit()
 }
 
-// TickRate returns the number of ticks in a second, or 0 for a world without zones.
-func (e *Epoch) TickRate() int64 { return e.game.TickRate() }
+// TickRate returns the number of ticks in a second, or 0 for a paused game or a world without zones.
+func (e *Epoch) TickRate() int64 { return e.tickRate.Load() }
 
 // runGameTxn runs one of the tick's transactions. It never releases the lock, so no caller sees half a tick. For that
 // reason it cannot wait for the vault: a transaction that needs a vaulted sleeper fails, and the account is woken
@@ -74,7 +83,7 @@ func (e *Epoch) Tick() (tick int64) {
 	defer e.mu.Unlock()
 	e.tickWaits.Store(false)
 	e.progress.Broadcast()
-	if !e.makeRoom() || e.draining {
+	if !e.makeRoom() || e.draining || e.paused != nil {
 		return 0
 	}
 
@@ -115,9 +124,11 @@ func (e *Epoch) RunHousekeeping() (more bool, err error) {
 		_ = c.wake(account, nil) // the system that needs the account reports that it cannot run
 	}
 
-	more, err = c.fireDueTimers(game)
-	for _, absent := range game.CheckSessions() {
-		err = cmp.Or(err, c.logOut(absent, game.ExpireSession))
+	if e.paused == nil {
+		more, err = c.fireDueTimers(game)
+		for _, absent := range game.CheckSessions() {
+			err = cmp.Or(err, c.logOut(absent, game.ExpireSession))
+		}
 	}
 	moreHolds, holdErr := c.expireHolds()
 	keyErr := c.forgetOldKeys()

@@ -9,9 +9,9 @@ import (
 // uniqueStepRows is larger than a step in the background, because no caller is waiting for the working world yet.
 const uniqueStepRows = 20 * world.IndexStepRows
 
-// fillUniqueIndexes finishes the new unique indexes before the epoch takes any caller. A write could not be checked
+// FillUniqueIndexes finishes the new unique indexes before the epoch takes any caller. A write could not be checked
 // against an index that lacks some rows.
-func (e *Epoch) fillUniqueIndexes() error {
+func (e *Epoch) FillUniqueIndexes() error {
 	step := func(t *world.Txn) error { return t.StepIndex(uniqueStepRows) }
 	for {
 		e.mu.Lock()

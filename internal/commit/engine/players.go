@@ -35,6 +35,10 @@ func (e *Epoch) ExecutePlayerRequests(requests []PlayerRequest) (results PlayerR
 	if !open {
 		return results, ErrUnavailable
 	}
+	if e.paused != nil {
+		e.mu.Unlock()
+		return results, errPaused
+	}
 	results.Refusals = map[int]*world.Refusal{}
 	for _, req := range requests {
 		var err error

@@ -114,10 +114,9 @@ func TestAWorldOfRelease1FollowsItsBinaryOnceGivenThatManifest(t *testing.T) {
 	config := nodetest.Config(fsys)
 	config.Starter = *manifestOf(1)
 	n := nodetest.Start(t, config)
-	must(t, n.Epoch().SetCatalog(func(stored world.Catalog) (world.Catalog, bool, error) {
-		stored.Source = "" // as release 1 wrote it
-		return stored, true, nil
-	}))
+	stored := catalogOf(t, n)
+	stored.Source = "" // as release 1 wrote it
+	must(t, n.Epoch().SetCatalog(stored))
 	hash := n.Hash()
 	must(t, n.Close())
 

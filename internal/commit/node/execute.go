@@ -1,9 +1,12 @@
 package node
 
 import (
+	"fmt"
+
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/commit/host"
 	"github.com/worlddb/worldd/internal/game/sim"
+	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
 
@@ -29,8 +32,22 @@ func (n *Node) Run(reason, actor string, run func(*sim.Sim, *world.Txn) error) e
 	return e.Run(reason, actor, run)
 }
 
-// CommandNames returns the names of the game's commands, in order.
-func (n *Node) CommandNames() []string { return n.config.Game.CommandNames() }
+// DeployedRules returns the game's rules together with those of the committed catalog's script.
+func (n *Node) DeployedRules() (*sim.Rules, error) {
+	var catalog world.Catalog
+	err := n.Committed.View(func(state *replay.State) error {
+		catalog = state.World.Catalog()
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	rules, err := n.config.Game.For(catalog)
+	if err != nil {
+		return nil, fmt.Errorf("%w: this node's binary cannot run the world's rules", engine.ErrUnavailable)
+	}
+	return rules, nil
+}
 
 // Game returns the rules that this node runs.
 func (n *Node) Game() *sim.Rules { return n.config.Game }

@@ -16,6 +16,9 @@ import (
 // epochRetry spaces out attempts to begin an epoch.
 const epochRetry = 10 * time.Millisecond
 
+// stepAsideRetry spaces out the attempts of a paused leader to hand over.
+const stepAsideRetry = 100 * time.Millisecond
+
 // hashInterval is how often the nodes compare their state hashes, if the world has changed.
 const hashInterval = 2 * time.Second
 
@@ -56,14 +59,14 @@ func (n *Node) runEpoch() error {
 
 	var loops sync.WaitGroup
 	defer loops.Wait()
-	err = e.SetCatalog(n.Catalog.Adopt)
+	err = n.Catalog.Adopt(e)
 	if err == nil {
-		err = n.Ticker.Start(e, &loops)
+		err = n.Ticker.Start(e, &loops, n.Catalog.CheckFitness(e.Snapshot().World()))
 	}
 	if err != nil {
 		e.End(err)
-		if !errors.Is(err, engine.ErrOutcomeUnknown) {
-			n.Fail(err) // the manifest or the game does not fit the world
+		if !errors.Is(err, engine.ErrOutcomeUnknown) && !errors.Is(err, engine.ErrUnavailable) {
+			n.Fail(err) // the manifest cannot be stored
 		}
 		return err
 	}
@@ -73,7 +76,23 @@ func (n *Node) runEpoch() error {
 
 	n.SetEpoch(e)
 	defer n.SetEpoch(nil) // so that the working world can be freed
+	if n.Clustered && e.Paused() != nil {
+		loops.Go(func() { n.stepAside(e) })
+	}
 	return n.superviseEpoch(e)
+}
+
+// stepAside hands the leadership to a node that can run the world's rules, as soon as there is one. Until then this
+// node leads with the game paused, so that the ledger works and a rollback can be made.
+func (n *Node) stepAside(e *engine.Epoch) {
+	for e.Paused() != nil {
+		_ = n.Members.HandOver(n.Life, "") // it fails while there is no such node
+		select {
+		case <-time.After(stepAsideRetry):
+		case <-e.Ended():
+			return
+		}
+	}
 }
 
 // superviseEpoch proposes the hash checks, and ends the epoch when the node loses the leadership or stops.

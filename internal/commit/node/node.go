@@ -18,6 +18,7 @@ import (
 	"github.com/worlddb/worldd/internal/commit/blobs"
 	"github.com/worlddb/worldd/internal/commit/catalog"
 	"github.com/worlddb/worldd/internal/commit/cluster"
+	"github.com/worlddb/worldd/internal/commit/deploy"
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/commit/erasure"
 	"github.com/worlddb/worldd/internal/commit/forward"
@@ -87,17 +88,18 @@ type Config struct {
 // Node is one running server. Its exported fields are its parts.
 type Node struct {
 	*host.Host
-	Members    *membership.Group
-	Router     *forward.Router
-	Clock      *timekeeper.Keeper
-	Storage    *storage.Keeper
-	Catalog    *catalog.Chooser
-	Ticker     *ticker.Ticker
-	Lookups    *lookup.Runner
-	Archiver   *archiver.Archiver // nil without an archive
-	Blobs      *blobs.Keeper
-	Hibernator *hibernation.Hibernator
-	Samples    metrics.Samples
+	Members     *membership.Group
+	Router      *forward.Router
+	Clock       *timekeeper.Keeper
+	Storage     *storage.Keeper
+	Catalog     *catalog.Chooser
+	Deployments *deploy.Deployer
+	Ticker      *ticker.Ticker
+	Lookups     *lookup.Runner
+	Archiver    *archiver.Archiver // nil without an archive
+	Blobs       *blobs.Keeper
+	Hibernator  *hibernation.Hibernator
+	Samples     metrics.Samples
 
 	config    Config
 	raft      *raft.Raft
@@ -151,6 +153,7 @@ func (n *Node) assembleForRecovery() {
 		ArchiveIndex: func() uint64 { return n.Archiver.NextIndex() },
 	})
 	n.Catalog = catalog.New(n.Host, catalog.Config{Manifest: c.Manifest, Starter: c.Starter, Login: c.Login, Game: c.Game})
+	n.Deployments = deploy.New(n.Host, c.Game, n.Catalog)
 	n.Ticker = ticker.New(n.Host, ticker.Config{
 		Rules:       c.Game,
 		Now:         n.Now,
@@ -199,6 +202,9 @@ func (n *Node) startWorkers() {
 	if c.Stepper == nil {
 		n.Go(n.Clock.Run)
 		n.Go(n.Lookups.WatchHandlers)
+	}
+	if n.Clustered {
+		n.Go(n.Catalog.WatchFitness)
 	}
 	if n.Archiver != nil {
 		n.Archiver.Start()

@@ -76,18 +76,7 @@ func (n *Node) load(opts recovery.Options) (loaded *recovery.Loaded, err error) 
 
 // checkLoaded refuses a world that does not fit the manifest, the game or the cluster.
 func (n *Node) checkLoaded(id recovery.Identity, loaded *recovery.Loaded) error {
-	next, _, err := n.Catalog.Revise(loaded.State.World.Catalog())
-	if err != nil {
-		return err
-	}
-	if err := loaded.State.World.CheckMaps(next); err != nil {
-		return err
-	}
-	// In a cluster, an older leader can accept a duplicate at any time, so refusing could keep every upgraded node out.
-	if _, err := loaded.State.World.CheckTables(next); err != nil && !n.Clustered {
-		return err
-	}
-	if err := n.config.Game.CheckWorld(loaded.State.World); err != nil {
+	if err := n.Catalog.CheckStart(loaded.State.World); err != nil {
 		return err
 	}
 	return n.Members.CheckBelongs(id, loaded)

@@ -59,7 +59,7 @@ func (n *Node) Lifecycle() string {
 
 // describe fills in the parts of the node's hello that report its health and its clocks.
 func (n *Node) describe(h *cluster.Hello) {
-	h.Ready = n.Ready() && !n.Retiring.Load() && !n.DiskFull.Load()
+	h.Ready = n.Ready() && !n.Retiring.Load() && !n.DiskFull.Load() && !n.Catalog.IsUnfit()
 	h.Diverged = n.diverged.Load()
 	h.Oldest = n.Storage.OldestSeq()
 	h.Time = n.Clock.KnownTime()

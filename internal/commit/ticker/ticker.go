@@ -58,8 +58,8 @@ type Ticker struct {
 func New(h *host.Host, config Config) *Ticker { return &Ticker{Host: h, config: config} }
 
 // Start starts the game in an epoch. Unless a test drives the game, it also starts goroutines in loops, which end with
-// the epoch.
-func (t *Ticker) Start(e *engine.Epoch, loops *sync.WaitGroup) error {
+// the epoch. unfit is why this node cannot run the world's rules, or nil.
+func (t *Ticker) Start(e *engine.Epoch, loops *sync.WaitGroup, unfit error) error {
 	env := sim.Env{
 		Now:         t.config.Now,
 		Draining:    t.Retiring.Load,
@@ -73,18 +73,16 @@ func (t *Ticker) Start(e *engine.Epoch, loops *sync.WaitGroup) error {
 	}
 	if stepper := t.config.Stepper; stepper != nil {
 		env.Seed = stepper.Seed
-		return e.StartGame(t.config.Rules, env)
+		return e.StartGame(t.config.Rules, env, unfit)
 	}
 
 	_, _ = rand.Read(env.Seed[:]) // it cannot fail
 	loops.Go(func() { t.watchHandlers(e, env.Watch) })
-	if err := e.StartGame(t.config.Rules, env); err != nil {
+	if err := e.StartGame(t.config.Rules, env, unfit); err != nil {
 		return err
 	}
 	loops.Go(func() { t.housekeepingLoop(e) })
-	if rate := e.TickRate(); rate > 0 {
-		loops.Go(func() { t.tickLoop(e, rate) })
-	}
+	loops.Go(func() { t.tickLoop(e) })
 	return nil
 }
 
@@ -104,13 +102,28 @@ func (t *Ticker) ReportFault(f *sim.Fault) {
 		"handler", f.Handler, "error", f.Cause, "stack", f.Stack)
 }
 
-// tickLoop runs rate ticks in each second, until the epoch ends.
-func (t *Ticker) tickLoop(e *engine.Epoch, rate int64) {
+// tickLoop runs the game's ticks until the epoch ends. A deployment can change their rate, or give a world its first
+// zone.
+func (t *Ticker) tickLoop(e *engine.Epoch) {
+	for e.Cause() == nil {
+		if rate := e.TickRate(); rate > 0 {
+			t.tickAt(e, rate)
+			continue
+		}
+		select {
+		case <-time.After(housekeepingPoll):
+		case <-e.Ended():
+		}
+	}
+}
+
+// tickAt runs rate ticks in each second, until the epoch ends or has another rate.
+func (t *Ticker) tickAt(e *engine.Epoch, rate int64) {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	pace := sim.Schedule{Start: time.Now(), Rate: rate}
 	awake := false // whether any zone was awake at the last tick
-	for {
+	for e.TickRate() == rate {
 		due, skipped := pace.Next(time.Now())
 		if skipped > 0 && awake {
 			t.Metrics.TicksSkipped.Add(float64(skipped))

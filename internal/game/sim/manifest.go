@@ -139,6 +139,10 @@ func (r *Rules) StarterCatalog() (world.Catalog, error) {
 
 // ReadManifest reads a manifest, checks it against the game's settings and checks, and returns its catalog.
 func (r *Rules) ReadManifest(open manifest.Open, file string) (world.Catalog, error) {
+	return manifest.Gather(open, file, r.readAndCheck)
+}
+
+func (r *Rules) readAndCheck(open manifest.Open, file string) (world.Catalog, error) {
 	catalog, err := manifest.Read(open, file)
 	if err != nil {
 		return catalog, err
@@ -148,7 +152,7 @@ func (r *Rules) ReadManifest(open manifest.Open, file string) (world.Catalog, er
 		return catalog, err
 	}
 	if err := r.checkCatalog(catalog); err != nil {
-		return catalog, fmt.Errorf("%s: %w", file, err)
+		return catalog, manifest.Blame(open, file, err)
 	}
 	return catalog, nil
 }

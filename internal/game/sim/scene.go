@@ -89,15 +89,15 @@ type scene struct {
 	positions    []space.Vec
 }
 
-// load builds the scene from the world's rows.
-func (s *scene) load(rules *Rules, active handlers, w *world.World) {
+// load builds the scene from the world's rows. mapTerrains has those of the maps' terrains that are built already.
+func (s *scene) load(rules *Rules, active handlers, w *world.World, mapTerrains map[string]*terrain.Terrain) {
 	*s = scene{
 		rules:       rules,
 		handlers:    active,
 		world:       w,
 		entities:    map[int64]*Entity{},
 		zones:       map[string]*Zone{},
-		mapTerrains: map[string]*terrain.Terrain{},
+		mapTerrains: mapTerrains,
 	}
 
 	var extent space.Length

@@ -105,38 +105,29 @@ type Sim struct {
 // manifest calls for: it stores new types, moves stranded players, and runs the open hooks of new zones and the first
 // deploy steps.
 func Start(rules *Rules, w *world.World, env Env, transact Transactor) (*Sim, error) {
-	rules, manifest, err := rules.begin(w.Catalog())
+	staged, err := rules.Stage(w, w.Catalog())
 	if err != nil {
 		return nil, err
 	}
+	s := newSim(w, env, transact)
+	return s, s.Reload(staged)
+}
 
+// newSim returns a Sim that has no rules and no scene yet.
+func newSim(w *world.World, env Env, transact Transactor) *Sim {
 	s := &Sim{
+		scene:    scene{world: w},
 		env:      env,
 		transact: transact,
 		tickRate: cmp.Or(w.Catalog().TickRate, DefaultTickRate),
 		rng:      rand.New(rand.NewChaCha8(env.Seed)),
-		manifest: manifest,
+		manifest: &Manifest{},
 	}
 	s.emitEditsFn = s.emitEdits
 	s.emitTickFn = s.emitTick
 	s.runSystemFn = s.runSystem
-	if err := s.storeNewTypes(rules, w); err != nil {
-		return nil, err
-	}
-	s.scratchValues = make([]unsafe.Pointer, len(rules.types))
-
-	active := rules.handlers
-	if manifest.Inactive {
-		active = handlers{}
-	}
-	s.load(rules, active, w)
-	w.SetGame(s)
-
 	s.loadSessions()
-	s.moveStrandedPlayers()
-	s.runOpenHooks()
-	s.runFirstSteps()
-	return s, nil
+	return s
 }
 
 // storeNewTypes reads the world's types, and stores the declared types that are not yet among them.

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/worlddb/worldd/internal/encoding/codec"
@@ -39,15 +40,16 @@ func (s *Sim) FireTimer(t *world.Txn, timer world.Timer) error {
 	if current, _ := t.Timer(timer.TimerID); current != timer {
 		return nil
 	}
+	// A deployment may have removed the handler since. The timer then stays, for a later one that has it.
+	i := slices.IndexFunc(s.rules.timers, func(declared *DeclaredType) bool { return declared.Name == timer.Name })
+	if i < 0 {
+		return nil
+	}
 	if err := t.EndTimer(timer.TimerID); err != nil {
 		return err
 	}
-	for _, declared := range s.rules.timers {
-		if declared.Name == timer.Name {
-			return s.invoke(t, s.timerScope(&timer), &declared.Fire.Label, declared.Fire.Run)
-		}
-	}
-	return nil
+	fire := &s.rules.timers[i].Fire
+	return s.invoke(t, s.timerScope(&timer), &fire.Label, fire.Run)
 }
 
 // timerScope returns the scope of a timer's handler. A timer's owner is an instance, an account or nobody.

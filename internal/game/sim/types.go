@@ -126,16 +126,6 @@ func (d *DeclaredType) store(t *world.Txn) (int64, error) {
 	return t.Declare(string(text))
 }
 
-// CheckWorld returns an error if the game cannot read the values that the world has stored.
-func (r *Rules) CheckWorld(w *world.World) error {
-	r, err := r.For(w.Catalog())
-	if err != nil {
-		return err
-	}
-	_, _, err = r.readTypes(w)
-	return err
-}
-
 // readTypes returns the world's types, indexed by type id, and the id of each declared type, or 0 if the world does not
 // have it yet. It returns an error if the game cannot read what an earlier release has stored.
 func (r *Rules) readTypes(w *world.World) (stored []storedType, ids []int64, err error) {

@@ -114,7 +114,7 @@ func (c *Collector) EventApplied(w *world.World, e *world.Event) {
 		return
 	}
 	switch e.Kind {
-	case world.EventCatalog:
+	case world.EventCatalog, world.EventDeploy:
 		tick, _ := w.Clock()
 		n.Deployments = append(n.Deployments, Deployment{Catalog: w.Catalog(), Tick: tick, NoticesBefore: len(n.Notices)})
 		n.size += deploymentSize

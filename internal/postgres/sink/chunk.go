@@ -40,15 +40,16 @@ type chunk struct {
 	sessions sessionChanges
 
 	// Changes to the state tables.
-	balances      map[balanceKey]int64 // the net change of each balance
-	itemChanges   []world.Change       // in order, because each builds on a row that is read only when writing
-	accounts      map[string]*accountChange
-	wokenAccounts []string
-	documents     map[documentKey]document
-	rows          rowChanges
-	holds         holdChanges
-	characters    characterChanges
-	ground        groundChanges
+	balances       map[balanceKey]int64 // the net change of each balance
+	itemChanges    []world.Change       // in order, because each builds on a row that is read only when writing
+	accounts       map[string]*accountChange
+	wokenAccounts  []string
+	documents      map[documentKey]document
+	rows           rowChanges
+	holds          holdChanges
+	characters     characterChanges
+	ground         groundChanges
+	deploymentRows [][]any
 }
 
 func newChunk() *chunk {
@@ -105,6 +106,11 @@ func (ch *chunk) addTransaction(committed *replay.Committed) error {
 	err := committed.EachChange(func(borrowed *world.Change) error {
 		change := ch.retain(borrowed)
 		seq++
+		if d := change.Deployment; d != nil && !ch.backfill {
+			d.Seq = uint64(seq)
+			d.AtMicros = min(d.AtMicros, committed.TimeMicros) // only the second has had the clock's corrections
+			ch.addDeployment(*d)
+		}
 		ch.fold(change, &at)
 		return ch.addHistory(change, seq, at, txValues)
 	})
@@ -180,5 +186,6 @@ func (ch *chunk) write(tx *sqlTx) {
 	ch.holds.write(tx)
 	ch.characters.write(tx)
 	ch.ground.write(tx)
+	ch.writeDeployments(tx)
 	ch.eraseDeletedAccounts(tx)
 }

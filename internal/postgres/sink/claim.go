@@ -225,5 +225,6 @@ func emptyTables(tx *sqlTx) {
 	tx.exec(`DELETE FROM worldd.gaps; DELETE FROM worldd.lost_accounts;
 		TRUNCATE worldd.gap_balances, worldd.ledger_rows, worldd.item_history_rows, worldd.tx_meta, worldd.flows,
 			worldd.balances, worldd.items, worldd.accounts, worldd.documents, worldd.sessions, worldd.characters,
-			worldd.terrain_edits, worldd.structures, worldd.rows, worldd.row_history_rows, worldd.hold_rows`)
+			worldd.terrain_edits, worldd.structures, worldd.rows, worldd.row_history_rows, worldd.hold_rows,
+			worldd.deployments`)
 }

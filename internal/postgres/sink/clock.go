@@ -22,6 +22,7 @@ var timeColumns = []struct{ table, column string }{
 	{"characters", "seen_at"},
 	{"terrain_edits", "edited_at"},
 	{"structures", "built_at"},
+	{"deployments", "at"},
 }
 
 // correctTimes applies the history's clock corrections to the rows that were written before those corrections, and

@@ -97,7 +97,7 @@ func endOpenSessions(tx *sqlTx, cur cursor) {
 func (s *Sink) loadState(tx *sqlTx, frozen *engine.Frozen, gapEndedAt time.Time) {
 	tx.exec(`DELETE FROM worldd.lost_accounts;
 		TRUNCATE worldd.balances, worldd.items, worldd.documents, worldd.characters, worldd.terrain_edits,
-			worldd.structures, worldd.rows, worldd.hold_rows`)
+			worldd.structures, worldd.rows, worldd.hold_rows, worldd.deployments`)
 
 	fetchBlobs := func(sleepers []*world.Sleeper) error {
 		tx.do(func(ctx context.Context) error { return vault.Vault{DB: tx.pg}.Fetch(ctx, sleepers) })
@@ -114,6 +114,10 @@ func (s *Sink) loadState(tx *sqlTx, frozen *engine.Frozen, gapEndedAt time.Time)
 	}
 
 	ch := newChunk()
+	for d := range frozen.World.Deployments {
+		d.AtMicros = frozen.Corrections.Time(d.Seq, d.AtMicros)
+		ch.addDeployment(d)
+	}
 	addChange := func(change *world.Change) error {
 		// An account's changes stay in one chunk.
 		mayBeginChunk := change.Op == "create_account" || change.Plot != nil || isRowChange(change)

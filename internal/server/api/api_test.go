@@ -225,6 +225,7 @@ func TestEveryRoute(t *testing.T) {
 	useTables(t, r.spec)
 	useHolds(t, r.spec)
 	useGameQueries(t, r.spec)
+	useDeployments(t, r.spec)
 	r.expect("GET /v1/batch", "", 405, "takes POST")
 	r.expect("GET /v1/nothing", "", 404, `"not_found"`)
 	r.spec.checkCoverage(t, r.expect("POST /v1/tx", tx("x", `{"op":"?"}`), 400))

@@ -35,12 +35,16 @@ type queryReply struct {
 // that the game no longer has.
 func (s *Server) getCommands(*http.Request) (commandsReply, error) {
 	list := commandsReply{Commands: []commandReply{}, Queries: []queryReply{}}
-	for _, query := range s.node.Game().Lookups() {
+	rules, err := s.node.DeployedRules()
+	if err != nil {
+		return list, err
+	}
+	for _, query := range rules.Lookups() {
 		list.Queries = append(list.Queries, queryReply{Name: query.Name})
 	}
-	err := s.node.Committed.View(func(state *replay.State) error {
+	err = s.node.Committed.View(func(state *replay.State) error {
 		list.Seq = state.Seq
-		names := append(s.node.CommandNames(), state.World.DisabledCommands()...)
+		names := append(rules.CommandNames(), state.World.DisabledCommands()...)
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {
 			command := commandReply{Name: strings.Clone(name), Enabled: !state.World.IsDisabled(name)}
@@ -66,8 +70,12 @@ func (s *Server) setCommandEnabled(r *http.Request, body string, enabled bool) e
 	if err != nil {
 		return err
 	}
+	rules, err := s.node.DeployedRules()
+	if err != nil {
+		return err
+	}
 	return s.node.Run("switch", actorOf(r), func(_ *sim.Sim, txn *world.Txn) error {
-		names := s.node.CommandNames()
+		names := rules.CommandNames()
 		if !slices.Contains(names, name) && !txn.IsDisabled(name) {
 			return notFound("the game has no command %s; it has %s", name, cmp.Or(strings.Join(names, ", "), "none"))
 		}

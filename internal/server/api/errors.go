@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/worlddb/worldd/internal/commit/deploy"
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/commit/forward"
 	"github.com/worlddb/worldd/internal/commit/host"
@@ -92,6 +93,7 @@ var knownErrors = []struct {
 	code   string
 }{
 	{world.ErrKeyConflict, http.StatusConflict, "key_conflict"},
+	{deploy.ErrConflict, http.StatusConflict, "deployment_conflict"},
 	{world.ErrKeyExpired, http.StatusBadRequest, "key_expired"},
 	{world.ErrKeyInFuture, http.StatusBadRequest, "key_in_future"},
 	{world.ErrNotFound, http.StatusNotFound, "not_found"},

@@ -594,6 +594,10 @@ paths:
                   seq: {$ref: "#/components/schemas/Number"}
                   name: {type: string}
                   version: {$ref: "#/components/schemas/Number"}
+                  script:
+                    description: It names the rules in TypeScript. No route gives their code.
+                    type: object
+                    properties: {digest: {type: string}}
                   currencies: {$ref: "#/components/schemas/Assets"}
                   items: {$ref: "#/components/schemas/Assets"}
                   start: {type: string}
@@ -601,7 +605,7 @@ paths:
                   max_players: {$ref: "#/components/schemas/Number"}
                   key_days: {$ref: "#/components/schemas/Number"}
                   game: {type: object, additionalProperties: true}
-                  source: {type: string, enum: [binary, file], description: Where the manifest came from.}
+                  source: {type: string, enum: [binary, file, api], description: Where the manifest came from.}
                   login:
                     description: Whose subjects the accounts of logins are.
                     type: object
@@ -649,6 +653,76 @@ paths:
                         assets: {$ref: "#/components/schemas/Number"}
                         retired: {type: boolean}
         default: {$ref: "#/components/responses/Error"}
+  /v1/deployments:
+    get:
+      operationId: listDeployments
+      summary: The world's deployments, the newest first.
+      parameters:
+        - {name: before, in: query, description: Only those with a lower number., schema: {type: integer, minimum: 1}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+        - $ref: "#/components/parameters/stale"
+      responses:
+        "200":
+          description: The list. If there are older ones, `next` is the `before` that gives them.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [seq, deployments]
+                properties:
+                  seq: {$ref: "#/components/schemas/Number"}
+                  deployments: {type: array, items: {$ref: "#/components/schemas/Deployment"}}
+                  next: {$ref: "#/components/schemas/Number"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      operationId: deploy
+      summary: Check a manifest with all its files, and make it live. It is safe to send again.
+      description: >
+        A bad one gets 422 `bad_deployment`, with a file and a line at the start of each line of the message.
+        If another deployment has replaced `if_current`, it gets 409 `deployment_conflict`. Neither changes anything.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [manifest, files]
+              properties:
+                manifest: {type: string, description: The manifest's name in `files`.}
+                files:
+                  description: Each file in base64, by its path from the manifest's folder. 32 MiB in 2,000 files at most.
+                  type: object
+                  additionalProperties: {type: string, format: byte}
+                if_current:
+                  description: The number of the deployment to replace. Only a dry run may leave it out.
+                  allOf: [{$ref: "#/components/schemas/NumberIn"}]
+                dry_run: {type: boolean}
+      responses:
+        "200": {$ref: "#/components/responses/Deployed"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/deployments/rollback:
+    post:
+      operationId: rollBack
+      summary: Deploy the files of an earlier deployment again.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                to:
+                  description: Its number. Without it, the one before the running one.
+                  allOf: [{$ref: "#/components/schemas/NumberIn"}]
+                if_current:
+                  description: The number of the deployment to replace. Only a dry run may leave it out.
+                  allOf: [{$ref: "#/components/schemas/NumberIn"}]
+                dry_run: {type: boolean}
+      responses:
+        "200": {$ref: "#/components/responses/Deployed"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/status:
     get:
       operationId: getStatus
@@ -680,6 +754,7 @@ paths:
                       hibernated: {$ref: "#/components/schemas/Number"}
                       in_postgres: {$ref: "#/components/schemas/Number"}
                   players: {$ref: "#/components/schemas/Number"}
+                  deployment: {$ref: "#/components/schemas/Deployment"}
                   lifecycle: {type: string, enum: [booting, running, draining]}
                   tick: {$ref: "#/components/schemas/Number"}
                   entities: {$ref: "#/components/schemas/Number"}
@@ -1219,6 +1294,35 @@ components:
     Answer:
       description: The answer, which the key keeps for ever, or for the world's key_days if it is dated.
       content: {application/json: {schema: {$ref: "#/components/schemas/Reply"}}}
+    Deployed:
+      description: What became of a deployment or a rollback.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [outcome, current, changes]
+            properties:
+              outcome:
+                description: "`planned` is for a dry run, and `replayed` for a request that an earlier try has carried out."
+                type: string
+                enum: [deployed, planned, unchanged, replayed]
+              current:
+                description: The number of the deployment that was running when the request came.
+                allOf: [{$ref: "#/components/schemas/Number"}]
+              deployment: {$ref: "#/components/schemas/Deployment"}
+              changes:
+                type: array
+                items:
+                  type: object
+                  required: [what, name, action]
+                  properties:
+                    what: {type: string, description: "Such as currency, item, zone, map, index, setting or command."}
+                    name: {type: string}
+                    action: {type: string, enum: [added, removed, changed]}
+                    from: {type: string}
+                    to: {type: string}
+              more_changes: {$ref: "#/components/schemas/Number"}
+              warnings: {type: array, items: {type: string}}
     Done:
       description: The change has been made.
       content: {application/json: {schema: {type: object}}}
@@ -1430,6 +1534,19 @@ components:
         expired: {type: boolean}
         suspended: {type: boolean, description: "The world has been restored since it was made, and no admin has confirmed it."}
         token: {type: string}
+    Deployment:
+      type: object
+      required: [number, version, digest, source, actor]
+      properties:
+        number: {$ref: "#/components/schemas/Number"}
+        version: {$ref: "#/components/schemas/Number"}
+        digest: {type: string, description: A hash of its files.}
+        source: {type: string, enum: [api, watch, file, binary]}
+        actor: {type: string}
+        seq: {$ref: "#/components/schemas/Number"}
+        at: {type: string, format: date-time}
+        restores: {$ref: "#/components/schemas/Number"}
+        has_files: {type: boolean, description: "The world still has its files, so it can be rolled back to."}
     Gap:
       type: object
       required: [first_seq, last_seq, cause]
@@ -1474,6 +1591,9 @@ components:
         expires_at: {type: string, format: date-time}
         top_up: {type: boolean}
         system: {type: boolean}
+        deployment: {$ref: "#/components/schemas/Number"}
+        digest: {type: string}
+        restores: {$ref: "#/components/schemas/Number"}
     Assets:
       type: array
       items:

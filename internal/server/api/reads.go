@@ -174,5 +174,8 @@ func (s *Server) getCatalog(r *http.Request) (catalog catalogReply, err error) {
 		catalog = catalogReply{Seq: state.Seq, Catalog: state.World.Catalog()}
 		return nil
 	})
+	if script := catalog.Script; script != nil {
+		catalog.Script = &world.Script{Digest: script.Digest} // every role may read the catalog, and none the code
+	}
 	return catalog, err
 }

@@ -70,6 +70,10 @@ var routes = []route{
 	post("/v1/commands/enable", leaderAction(maxShortBodyBytes, (*Server).enableCommand)),
 	post("/v1/broadcast", leaderAction(world.MaxTxBytes, (*Server).broadcast)),
 
+	get("/v1/deployments", read((*Server).getDeployments), "before", "limit", "stale"),
+	post("/v1/deployments", leaderAction(maxDeploymentBodyBytes, (*Server).postDeployment)),
+	post("/v1/deployments/rollback", leaderAction(maxShortBodyBytes, (*Server).postRollback)),
+
 	get("/v1/status", read((*Server).getStatus), "stale"),
 	get("/v1/stats", (*Server).getStats, "after", "leader"),
 	post("/v1/checkpoint", (*Server).postCheckpoint),

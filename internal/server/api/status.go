@@ -46,8 +46,9 @@ type worldStatus struct {
 	Timers   int64             `json:"timers,string"`
 	Zones    []zoneStatus      `json:"zones"`
 	// Instances is only a count, since there can be many.
-	Instances int64        `json:"instances,string"`
-	Steps     []stepStatus `json:"steps"`
+	Instances  int64           `json:"instances,string"`
+	Steps      []stepStatus    `json:"steps"`
+	Deployment deploymentReply `json:"deployment,omitzero"`
 }
 
 type accountCounts struct {
@@ -120,6 +121,7 @@ func describeWorld(state *replay.State) worldStatus {
 		Timers:   w.TimerCount(),
 		Zones:    []zoneStatus{},
 	}
+	result.Deployment = newDeploymentReply(state, w.Deployment())
 	w.EachZone(func(name string, zone world.ZoneState) {
 		spec := w.ZoneSpec(name)
 		if spec.Instance {

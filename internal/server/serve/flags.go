@@ -35,6 +35,7 @@ type options struct {
 
 	dataDir        string
 	manifestPath   string
+	watch          bool
 	httpAddress    string
 	metricsAddress string
 	trustClock     time.Time
@@ -120,6 +121,8 @@ func (o *options) addGeneralFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.dataDir, "data", datadir.Default, "the data `directory`")
 	flags.StringVar(&o.manifestPath, "world", "", "the manifest `file` "+
 		"(default: the stored catalog; or the game's own, for a new world and when its version has risen)")
+	flags.BoolVar(&o.watch, "watch", false, "for development: deploy --world whenever one of its files is saved, "+
+		"and check that scripts keep no state outside the world")
 	flags.StringVar(&o.httpAddress, "http", defaultHTTP, "the `address` of the API")
 	flags.StringVar(&o.metricsAddress, "metrics", "", "a private `address` that serves /metrics with no token "+
 		"(default: only --http has them, and needs a token unless the server is private)")
@@ -179,6 +182,10 @@ func (o *options) check() (err error) {
 	switch {
 	case o.dataDir == "":
 		return errors.New("--data is empty")
+	case o.watch && (o.manifestPath == "" || o.manifestPath == "-"):
+		return errors.New("--watch needs the manifest's file: give --world FILE")
+	case o.watch && o.cluster.Name != "":
+		return errors.New("--watch is for developing on a single node: change a cluster with worldctl deploy")
 	case o.checkpoints.Events == 0 || o.checkpoints.Interval == 0 || o.checkpoints.Keep < 1:
 		return errors.New("--checkpoint-events, --checkpoint-interval and --checkpoint-keep must be above 0")
 	case o.archiveInterval == 0:

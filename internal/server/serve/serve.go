@@ -26,6 +26,7 @@ import (
 	"github.com/worlddb/worldd/internal/system/disk"
 	"github.com/worlddb/worldd/journal"
 	"github.com/worlddb/worldd/recovery/backup"
+	"github.com/worlddb/worldd/world"
 )
 
 const (
@@ -42,6 +43,8 @@ type process struct {
 	supervisor *supervisor
 	sockets    sockets
 	node       *node.Node
+	// manifest is what --world had at the start, or nil.
+	manifest *world.Catalog
 }
 
 // run starts the server, and serves until ctx ends or the server fails.
@@ -78,6 +81,7 @@ func (o *options) run(ctx context.Context, out io.Writer) (err error) {
 	supervisor.watch(n)
 
 	p := &process{options: o, log: log, out: out, supervisor: supervisor, sockets: sockets, node: n}
+	p.manifest = config.Manifest
 	err = p.serve(ctx)
 	return errors.Join(n.Close(), disk.ExplainFull(err))
 }
@@ -98,6 +102,7 @@ func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
 		Postgres:        o.postgres,
 		HibernateAfter:  time.Duration(o.hibernateAfter),
 		TrustClock:      o.trustClock,
+		Development:     o.watch,
 		OnStuck: func(handler string) {
 			log.Error("a handler will not end, so the server exits; all that was acknowledged is safe", "handler", handler)
 			os.Exit(1)
@@ -123,11 +128,12 @@ func (o *options) nodeConfig(log *slog.Logger) (config node.Config, err error) {
 	if o.manifestPath == "" {
 		return config, nil
 	}
-	readFile := func(path string) ([]byte, error) { return cli.ReadFile(path, maxManifestFileBytes) }
-	catalog, err := o.game.ReadManifest(readFile, o.manifestPath)
+	catalog, err := o.game.ReadManifest(readManifestFile, filepath.ToSlash(o.manifestPath))
 	config.Manifest = &catalog
 	return config, err
 }
+
+func readManifestFile(path string) ([]byte, error) { return cli.ReadFile(path, maxManifestFileBytes) }
 
 // openNode completes the configuration with the sockets, opens the node, and checks that the archive belongs to it.
 func (o *options) openNode(config node.Config, sockets sockets) (*node.Node, error) {
@@ -204,6 +210,10 @@ func (p *process) serve(ctx context.Context) error {
 		workers.Go(func() { verifier.WatchKeys(ctx) })
 	}
 	workers.Go(func() { p.reportWhenReady(ctx, handler, browserURL) })
+	if p.watch {
+		files := &watcher{path: filepath.ToSlash(p.manifestPath), deployer: p.node.Deployments, log: p.log}
+		workers.Go(func() { files.watch(ctx, p.manifest.Files) })
+	}
 
 	select {
 	case err = <-failed:

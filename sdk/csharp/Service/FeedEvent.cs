@@ -69,6 +69,15 @@ namespace Worldd.Service
         /// <summary>The stack that it joined. For a hold, it is the stack that the held part was split from.</summary>
         public long Onto => json.Number("onto");
 
+        /// <summary>The number of the deployment that the change deploy made live.</summary>
+        public long Deployment => json.Number("deployment");
+
+        /// <summary>The deployment that a rollback brought back.</summary>
+        public long Restores => json.Number("restores");
+
+        /// <summary>A hash of a deployment's files.</summary>
+        public string Digest => json.Text("digest");
+
         /// <summary>Whether create_item added to an item that existed.</summary>
         public bool TopUp => json.Flag("top_up");
 

@@ -1,4 +1,4 @@
-import { type Child, fold, h, holderLink, itemLink, json, rowLink, tableLink, text } from "./dom.js";
+import { type Child, fold, h, holderLink, itemLink, json, link, rowLink, tableLink, text } from "./dom.js";
 import { differences } from "./fields.js";
 import { moment, whole } from "./format.js";
 import type { Change } from "./replies.js";
@@ -38,6 +38,11 @@ function putRow(c: Change): Child[] {
 /** The goods go into a hold and out of it by changes of their own. */
 const hold = (c: Change): Child[] => ["the hold ", h("b", {}, text(c.hold ?? "")), " on ", holderLink(c.from)];
 
+function deploy(c: Change): Child[] {
+  const made = link("deployments", {}, `the deployment ${c.deployment}`);
+  return ["Made ", made, " live", c.restores && `, which rolls back to ${c.restores}`];
+}
+
 const SENTENCES = new Map<string, (c: Change) => Child[]>([
   ["mint", (c) => ["Minted ", money(c), " for ", holderLink(c.to)]],
   ["burn", (c) => ["Burned ", money(c), " of ", holderLink(c.from)]],
@@ -60,6 +65,7 @@ const SENTENCES = new Map<string, (c: Change) => Child[]>([
   ["put_row", putRow],
   ["delete_row", (c) => ["Deleted ", ...row(c), ...(c.owner ? [", owned by ", holderLink(c.owner)] : []), fold("old value", json(c.old?.value ?? {}))]],
   ["claim_name", (c) => (c.name ? [holderLink(c.account), " took the name ", text(c.name)] : [holderLink(c.account), " gave up its name"])],
+  ["deploy", deploy],
   ["freeze", (c) => ["Froze ", holderLink(c.account)]],
   ["unfreeze", (c) => ["Unfroze ", holderLink(c.account)]],
 ]);

@@ -81,6 +81,9 @@ type Words = "from" | "to" | "account" | "holder" | "currency" | "amount" | "kin
 export interface Change extends Partial<Record<Words, string>> {
   op: string;
   top_up?: boolean;
+  /** Of a deployment: its number, and that of the one that a rollback has brought back. */
+  deployment?: string;
+  restores?: string;
   attrs?: object;
   value?: unknown;
   /** Of a row: what it was before. */

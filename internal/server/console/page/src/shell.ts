@@ -4,6 +4,7 @@ import { clock, visible } from "./format.js";
 import type { Health } from "./health.js";
 import type { View } from "./view.js";
 import { account } from "./views/account.js";
+import { deployments } from "./views/deployments.js";
 import { feed } from "./views/feed.js";
 import { item } from "./views/item.js";
 import { map } from "./views/map.js";
@@ -14,8 +15,8 @@ import { table } from "./views/table.js";
 import { tables } from "./views/tables.js";
 import { transaction } from "./views/transaction.js";
 
-const VIEWS = new Map<string, View>(Object.entries({ overview, map, search, feed, account, item, transaction, tables, table, row }));
-const TABS = { overview: "Overview", map: "Map", search: "Accounts", tables: "Tables", feed: "Feed" };
+const VIEWS = new Map<string, View>(Object.entries({ overview, map, search, feed, account, item, transaction, tables, table, row, deployments }));
+const TABS = { overview: "Overview", map: "Map", search: "Accounts", tables: "Tables", feed: "Feed", deployments: "Deployments" };
 
 const missing: View = () => [notice("warn", "The console has no such page.")];
 

@@ -316,6 +316,12 @@ async function narrow(page, fields) {
   await press(page, "Show");
 }
 
+test("deployments are listed, with the running one marked", async (t) => {
+  const page = await open(t, rig, league);
+  await follow(page, "Deployments");
+  await sees(page.getByRole("row", { name: "running" }), "started with --world");
+});
+
 test("tables are listed, and browsed by any index with ranks and pages", async (t) => {
   const scores = Array.from({ length: 120 }, (_, i) => putScore("s1", `p${i}`, i * 10));
   await league.tx(...scores, putScore("s2", "whale", "9007199254740993", { active: true, seen: "2027-01-05T14:30:00Z" }));
