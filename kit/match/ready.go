@@ -78,15 +78,15 @@ func (m *Match) poll(tx *worldd.Tx, key string) error {
 	}
 	q := m.settings.Get(tx).Queues[check.Queue]
 	teams := make([][]ticketRow, len(check.Teams))
-	var unanswered []string
-	canStart := true
+	var unanswered, absent []string
 	for i, keys := range check.Teams {
 		for _, key := range keys {
 			t, isWaiting := m.tickets.Get(tx, key)
 			teams[i] = append(teams[i], ticketRow{Key: key, Value: t})
-			canStart = canStart && isWaiting && m.isReady(tx, key, t.Size)
 			if !m.hasAccepted(tx, key) {
 				unanswered = append(unanswered, key)
+			} else if !isWaiting || !m.isReady(tx, key, t.Size) {
+				absent = append(absent, key)
 			}
 		}
 	}
@@ -94,19 +94,40 @@ func (m *Match) poll(tx *worldd.Tx, key string) error {
 	switch {
 	case q.Teams != len(check.Teams) || q.TeamSize != check.TeamSize:
 		m.callOff(tx, key)
-	case canStart && len(unanswered) == 0:
-		anchor, _ := m.tickets.Get(tx, key)
-		m.closeCheck(tx, key)
-		return m.start(tx, q, ticketRow{Key: key, Value: anchor}, teams)
+	case len(unanswered) == 0 && len(absent) == 0:
+		return m.startAccepted(tx, q, key, teams)
 	case tx.Now().Before(check.Ends):
 		tx.Again(checkInterval)
+	case len(unanswered) > 0:
+		m.giveUp(tx, key, unanswered, "no_answer")
 	default:
-		for _, key := range unanswered {
-			m.removeTicket(tx, key, "no_answer")
-		}
-		m.callOff(tx, key)
+		// A ticket that kept its place could be matched with the same players again, and hold them up for ever.
+		m.giveUp(tx, key, absent, "not_ready")
 	}
 	return nil
+}
+
+// startAccepted ends a ready check by starting its match. If that is refused, it tells those who go on waiting.
+func (m *Match) startAccepted(tx *worldd.Tx, q queue, key string, teams [][]ticketRow) error {
+	anchor, _ := m.tickets.Get(tx, key)
+	accounts := m.closeCheck(tx, key)
+	if err := m.start(tx, q, ticketRow{Key: key, Value: anchor}, teams); err != nil {
+		return err
+	}
+	for _, account := range accounts {
+		if entry, _ := m.entries.Get(tx, account); entry.Ticket != "" {
+			m.Requeued.Send(tx, worldd.ToPlayer(account), Ref{Queue: entry.Queue})
+		}
+	}
+	return nil
+}
+
+// giveUp calls a ready check off, and drops the tickets that have held it up.
+func (m *Match) giveUp(tx *worldd.Tx, key string, culprits []string, reason string) {
+	for _, culprit := range culprits {
+		m.removeTicket(tx, culprit, reason)
+	}
+	m.callOff(tx, key)
 }
 
 // hasAccepted reports whether all of a ticket's players have accepted.

@@ -131,3 +131,29 @@ func TestEachTeamIsASideUntilTheResult(t *testing.T) {
 	r.reportWinner(a)
 	r.Do(func(tx *Tx) { r.Expect(r.rules.SideOf(tx, "a"), "") })
 }
+
+func TestAPlayerWhoAcceptsAndCannotComeLosesItsPlace(t *testing.T) {
+	r := newRig(t)
+	a, b := r.play("asking")
+	r.fighting[a.Entity] = true
+	r.accept(a, b)
+	third := r.join("third")
+	r.queue("asking", third)
+	r.wait(10)
+	r.fighting[a.Entity] = false
+	r.wait(2)
+	r.Expect(worlddtest.Heard(a, r.match.Cancelled), "[{asking not_ready}]")
+	r.Expect([]any{r.state(b).Ready, r.state(third).Ready}, "[asked asked]")
+}
+
+func TestThoseWhoWaitOnAreToldIfTheStartIsRefused(t *testing.T) {
+	r := newRig(t)
+	r.deploy(`asking = {template = "crypt"`, `asking = {template = "new"`)
+	a, b := r.play("asking")
+	r.accept(a, b)
+	r.wait(1)
+	heard := func(p *Player) []any {
+		return []any{worlddtest.Heard(p, r.match.Cancelled), worlddtest.Heard(p, r.match.Requeued)}
+	}
+	r.Expect([]any{heard(a), heard(b)}, "[[[{asking cannot_enter}] []] [[] [{asking}]]]")
+}
