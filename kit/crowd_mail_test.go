@@ -56,6 +56,8 @@ func useMail(c *crowd, p *Player) {
 		try(c, p, c.mail.MarkRead, ref)
 	case 8:
 		try(c, p, c.mail.Return, ref)
+	case 9:
+		discardLetters(c, p)
 	default:
 		// Few letters keep their goods for long, so this one is returned at once.
 		to := c.anyone()
@@ -65,6 +67,28 @@ func useMail(c *crowd, p *Player) {
 			try(c, to, c.mail.Return, newest)
 		}
 	}
+}
+
+// discardLetters has a player try to throw all its letters away. Only the goods of a deleted sender may go with them.
+func discardLetters(c *crowd, p *Player) {
+	for _, letter := range lettersOf(c, p) {
+		var junk goods.Amounts
+		c.Do(func(tx *Tx) {
+			e, _ := c.mail.Letters.Get(tx, p.Account+"/"+letter.ID.String())
+			if e.HasGoods && isFromDeleted(tx, e) {
+				junk = goodsInLetter(tx, p.Account+"/"+letter.Container)
+			}
+		})
+		if _, isGone := try(c, p, c.mail.Discard, mail.Ref{ID: letter.ID}); isGone {
+			for name, amount := range onlyWatched(junk) {
+				c.totals[name] -= amount
+			}
+		}
+	}
+}
+
+func isFromDeleted(tx *Tx, e mail.Envelope) bool {
+	return e.Sender == "/" || e.Sender != "" && !tx.Exists(e.Sender)
 }
 
 // goodsInLetter returns all the money and items in the holder of a letter.
@@ -85,7 +109,7 @@ func explainMail(c *crowd, tx *Tx) (claims []claim) {
 		}
 		holder := e.To + "/mail." + e.ID.String()
 		letter := claim{holder: holder, goods: goodsInLetter(tx, holder)}
-		if e.Sender == "" || e.Sender == "/" || !tx.Exists(e.Sender) {
+		if e.Sender == "" || isFromDeleted(tx, e) {
 			letter.owners = []string{e.To}
 		}
 		claims = append(claims, letter)
