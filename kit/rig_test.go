@@ -23,6 +23,7 @@ import (
 	"github.com/worlddb/worldd/kit/mobs"
 	"github.com/worlddb/worldd/kit/party"
 	"github.com/worlddb/worldd/kit/portal"
+	"github.com/worlddb/worldd/kit/scripting"
 	"github.com/worlddb/worldd/kit/shop"
 	"github.com/worlddb/worldd/kit/trade"
 	"github.com/worlddb/worldd/space"
@@ -246,6 +247,7 @@ func TestTheManualsSettingsAreSound(t *testing.T) {
 	for _, declareModule := range crowdParts {
 		declareModule(r)
 	}
+	scripting.Add(r.game, r.mail, r.combat)
 	r.t, r.World = t, worlddtest.New(t, r.game)
 	r.expect([]any{call(r, r.join("a"), r.gacha.Odds, gacha.Ref{Banner: "dawn"}, "").Pity, err}, "[90 <nil>]")
 }
