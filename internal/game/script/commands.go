@@ -41,7 +41,7 @@ func bind(
 	args := reflect.New(argsType)
 	run := func(inv *sim.Invocation) error {
 		return f.run(inv, func(m *machine, function goja.Callable) {
-			use(m, m.call(function, m.tx, m.toScript(args, asInJSON)))
+			use(m, m.call(function, m.tx, m.toRecord(args.Elem())))
 		})
 	}
 	return run, sim.DecodeJSON(text, args.Interface(), true)
@@ -55,7 +55,7 @@ func (m *machine) resultOfCall(returned goja.Value, declared reflect.Type) any {
 		m.convert("the result", returned, result, asInJSON)
 		return result.Interface()
 	}
-	text, err := jsonWriter{machine: m, quotesBigints: true}.append(nil, returned, 0)
+	text, err := jsonWriter{machine: m, quotesBigints: true}.write(returned)
 	if err != nil {
 		m.throw("the result: %v", err)
 	}

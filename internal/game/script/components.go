@@ -52,10 +52,7 @@ func (m *machine) encode(kind *sim.DeclaredType, value goja.Value) (typeID int64
 func (m *machine) decode(kind *sim.DeclaredType, typeID int64, data []byte) goja.Value {
 	scratch := zeroScratch(m.inv, kind)
 	m.inv.Decode(kind, typeID, data, scratch.Addr().UnsafePointer())
-	if scratch.Kind() == reflect.Struct && scratch.NumField() > 0 {
-		return m.newRecord(scratch, fieldsOf(scratch.Type(), asInJSON))
-	}
-	return m.toScript(scratch, asInJSON)
+	return m.toRecord(scratch)
 }
 
 func (m *machine) entityOf(value goja.Value) int64 {

@@ -43,7 +43,7 @@ func (m *machine) logger(level slog.Level) native {
 func (m *machine) show(values []goja.Value) string {
 	var parts []string
 	for _, value := range values {
-		text, err := jsonWriter{machine: m, isForDisplay: true}.append(nil, value, 0)
+		text, err := jsonWriter{machine: m, isForDisplay: true}.write(value)
 		if _, isObject := value.(*goja.Object); !isObject || err != nil {
 			text = []byte(value.String())
 		}

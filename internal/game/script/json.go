@@ -42,8 +42,12 @@ type jsonWriter struct {
 }
 
 func (m *machine) toJSON(value goja.Value) ([]byte, error) {
-	const usualBytes = 128
-	return jsonWriter{machine: m}.append(make([]byte, 0, usualBytes), value, 0)
+	return jsonWriter{machine: m}.write(value)
+}
+
+func (w jsonWriter) write(value goja.Value) ([]byte, error) {
+	const usualBytes = 96
+	return w.append(make([]byte, 0, usualBytes), value, 0)
 }
 
 func (w jsonWriter) append(dst []byte, value goja.Value, depth int) ([]byte, error) {
@@ -57,9 +61,11 @@ func (w jsonWriter) append(dst []byte, value goja.Value, depth int) ([]byte, err
 		return append(dst, "null"...), nil
 	case isObject:
 		return w.appendObject(dst, object, depth)
-	case goja.IsString(value) || w.quotesBigints && goja.IsBigInt(value):
+	case goja.IsString(value):
 		return jsonscan.AppendText(dst, value.String()), nil
-	case goja.IsBigInt(value) || w.isForDisplay:
+	case goja.IsBigInt(value):
+		return w.appendBigint(dst, value.Export().(*big.Int)), nil
+	case w.isForDisplay:
 	case goja.IsNumber(value):
 		if !(math.Abs(value.ToFloat()) <= maxSafeInteger) { // NaN fails too
 			return dst, errUnsafe(value)
@@ -68,6 +74,21 @@ func (w jsonWriter) append(dst []byte, value goja.Value, depth int) ([]byte, err
 		return dst, errors.New("a symbol has no JSON")
 	}
 	return append(dst, value.String()...), nil
+}
+
+func (w jsonWriter) appendBigint(dst []byte, n *big.Int) []byte {
+	if w.quotesBigints {
+		dst = append(dst, '"')
+	}
+	if n.IsInt64() { // much the quicker way
+		dst = strconv.AppendInt(dst, n.Int64(), 10)
+	} else {
+		dst = n.Append(dst, 10)
+	}
+	if w.quotesBigints {
+		dst = append(dst, '"')
+	}
+	return dst
 }
 
 func (w jsonWriter) appendObject(dst []byte, object *goja.Object, depth int) (_ []byte, err error) {

@@ -7,8 +7,9 @@ import (
 	"github.com/dop251/goja"
 )
 
-// record is behind an object that has exactly the fields of a struct. A system makes and reads one for each entity, and
-// that takes half the time of an ordinary object. It implements goja.DynamicObject.
+// record is behind an object that has exactly the fields of a struct. Making and reading one takes half the time of an
+// ordinary object, which counts for a call's arguments and for each entity of a system.
+// It implements goja.DynamicObject.
 type record struct {
 	machine *machine
 	fields  []structField
@@ -17,11 +18,14 @@ type record struct {
 	room [4]goja.Value
 }
 
-// newRecord is like toScript, for a struct of a game's.
-func (m *machine) newRecord(v reflect.Value, fields []structField) goja.Value {
-	r := &record{machine: m, fields: fields}
+// toRecord is like toScript for a value of a game's, and makes a record if the value is a struct.
+func (m *machine) toRecord(v reflect.Value) goja.Value {
+	if v.Kind() != reflect.Struct || v.NumField() == 0 || v.Type() == timeType {
+		return m.toScript(v, asInJSON)
+	}
+	r := &record{machine: m, fields: fieldsOf(v.Type(), asInJSON)}
 	r.values = r.room[:0]
-	for _, f := range fields {
+	for _, f := range r.fields {
 		r.values = append(r.values, m.toScript(v.FieldByIndex(f.path), asInJSON))
 	}
 	return m.NewDynamicObject(r)

@@ -27,7 +27,7 @@ zones.crypt = {min = [0, 0], max = [20, 20], spawn = [5, 5], instance = true}
 // prelude is on the first line of each main.ts, so that the lines of a test's script count from 1.
 const prelude = `import { command, query, before, on, refuse, component, useComponent, entityQuery, isPlayer, table, ` +
 	`useTable, view, containerView, document, settings, check, timer, worldTimer, notice, system, onJoin, onLeave, ` +
-	`onOpen, onDelete, keepInWorld, onDeploy, onDeployZone, onDeployAccounts, METRE } from "worldd/rules"; `
+	`onOpen, onDelete, keepInWorld, onDeploy, onDeployZone, onDeployAccounts, reserve, METRE } from "worldd/rules"; `
 
 // project has a manifest and a main.ts. The other arguments are pairs of a file's name and its text.
 func project(main string, more ...string) fstest.MapFS {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dop251/goja"
 
+	"github.com/worlddb/worldd/internal/encoding/codec"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/world"
 )
@@ -35,6 +36,10 @@ func (m *machine) handlerOf(call goja.FunctionCall) *sim.Invocation {
 	return m.handler()
 }
 
+type moneyResult struct {
+	Amount int64 `json:"amount"`
+}
+
 // do is tx.do(op).
 func (m *machine) do(call goja.FunctionCall) goja.Value {
 	inv := m.handler()
@@ -42,7 +47,10 @@ func (m *machine) do(call goja.FunctionCall) goja.Value {
 	if err != nil {
 		inv.Refuse("invalid_op", "%v", err)
 	}
-	done := inv.Do(string(text))
+	done := inv.Do(codec.View(text))
+	if done.Parts == world.PartAmount { // as for all that moves money
+		return m.toRecord(reflect.ValueOf(moneyResult{done.Amount}))
+	}
 	result := m.NewObject()
 	if done.Parts&world.PartAmount != 0 {
 		define(result, "amount", m.bigint(done.Amount))
