@@ -45,9 +45,19 @@ export const isTouch = (): boolean => matchMedia("(pointer: coarse)").matches;
 export const quoted = (text: string): HTMLElement => h("bdi", {}, text);
 
 const builtFrom = new WeakMap<Element, unknown[]>();
+let drawing = 0;
+
+/** Has every list and every refreshed element drawn again, since any title or price may have changed. */
+export function outdateAll(): void {
+  drawing++;
+}
+
+/** Returns some causes together with the one that outdateAll changes. */
+export const allCauses = (causes: readonly unknown[]): unknown[] => [drawing, ...causes];
 
 /** Fills an element anew if any of the causes differs from the last time, so it can be called at each frame. */
-export function refresh(element: Element, causes: unknown[], build: () => Child[]): void {
+export function refresh(element: Element, ownCauses: unknown[], build: () => Child[]): void {
+  const causes = allCauses(ownCauses);
   const last = builtFrom.get(element);
   if (last?.length === causes.length && last.every((cause, i) => cause === causes[i])) return;
   builtFrom.set(element, causes);
@@ -55,6 +65,11 @@ export function refresh(element: Element, causes: unknown[], build: () => Child[
 }
 
 export const setText = (element: Element, text: string): void => refresh(element, [text], () => [text]);
+
+/** Says what the buttons in an element act on, or on which terms. The guard makes them wait after a change. */
+export function setKey(element: HTMLElement, key: string): void {
+  if (element.dataset.key !== key) element.dataset.key = key;
+}
 
 export function show(element: HTMLElement, shown: boolean): void {
   if (element.hidden === shown) element.hidden = !shown;
@@ -79,8 +94,17 @@ export class Meter {
 export const textField = (label: string, maxLength: number, more: Partial<HTMLInputElement> = {}): HTMLInputElement =>
   h("input", { placeholder: label, ariaLabel: label, maxLength, ...more });
 
-export const choiceField = (label: string, choices: (readonly [value: string, title: string])[]): HTMLSelectElement =>
-  h("select", { ariaLabel: label }, ...choices.map(([value, title]) => h("option", { value }, title)));
+type Choice = readonly [value: string, title: string];
+
+const options = (choices: Choice[], chosen?: string): HTMLElement[] =>
+  choices.map(([value, title]) => h("option", { value, selected: value === chosen }, title));
+
+export const choiceField = (label: string, choices: Choice[] = []): HTMLSelectElement =>
+  h("select", { ariaLabel: label }, ...options(choices));
+
+/** Fills a field with choices that a deployment can change, and keeps the chosen one. Call it at each frame. */
+export const refreshChoices = (field: HTMLSelectElement, choices: () => Choice[]): void =>
+  refresh(field, [], () => options(choices(), field.value));
 
 /** An input for a whole number that fits 64 bits. Its form is not submitted with anything else in it. */
 export function amountField(label: string, more: Partial<HTMLInputElement> = {}): HTMLInputElement {

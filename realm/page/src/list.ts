@@ -1,4 +1,4 @@
-import { h, setText } from "./dom.js";
+import { allCauses, h, setText } from "./dom.js";
 import { explain } from "./messages.js";
 import { fingerprint, type Watched } from "./watches.js";
 
@@ -32,7 +32,8 @@ export class List<Row> {
   }
 
   /** It can be called at every frame. The causes are whatever else the rows are drawn from. */
-  show(source: Watched<Row> | readonly Row[], causes: readonly unknown[] = []): void {
+  show(source: Watched<Row> | readonly Row[], ownCauses: readonly unknown[] = []): void {
+    const causes = allCauses(ownCauses);
     if (!areSame(causes, this.causes)) this.drawn.clear();
     else if (source === this.source) return;
     this.source = source;

@@ -2,6 +2,7 @@
 import "./parts.css";
 import "./layout.css";
 import { connect, type Player, WorlddError } from "worldd";
+import { followDeployments } from "./deployments.js";
 import { button, type Child, h } from "./dom.js";
 import type { Realm } from "./game.js";
 import { type Credentials, fetchGuide, givenTicket, Guest, keepAcrossReload, stored, suspendedLogin } from "./login.js";
@@ -28,8 +29,7 @@ async function session(logIn: () => Promise<Player<Realm>>): Promise<never> {
   const player = await logIn();
   const over = new AbortController();
   const play = new Play(player, guide, log);
-  // A new manifest makes every player reconnect.
-  player.on("connection", (connected) => connected && void fetchGuide().then((fresh) => (play.guide = fresh), () => undefined));
+  followDeployments(play, over.signal);
   const screen = new Screen(play);
   for (const add of MODULES) add(screen);
   screen.run(over.signal);

@@ -20,6 +20,8 @@ export class Play {
   /** The commands that have succeeded. */
   readonly done = new Set<string>();
   readonly watches: Watches;
+  /** It rises with each deployment, after which the answer to any query may be different. */
+  revision = 0;
 
   constructor(
     readonly player: Player<Realm>,

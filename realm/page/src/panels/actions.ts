@@ -74,7 +74,7 @@ export class Actions {
 
   update(): void {
     const { player, guide, self } = this.play;
-    refresh(this.bar, [guide], () => this.build());
+    refresh(this.bar, [], () => this.build());
     for (const { element, state } of this.slots) {
       const [left, affordable] = state();
       element.style.setProperty("--left", left.toFixed(2));

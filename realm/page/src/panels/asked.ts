@@ -16,9 +16,9 @@ export class Asked<Answer> {
     private readonly ask: () => Promise<Answer | undefined>,
   ) {}
 
-  /** It can be called at every frame. It asks again if the answer is old, or if one of the causes has changed. */
+  /** It can be called at every frame. It asks again if the answer is old, or a cause or the rules have changed. */
   update(now: number, ...causes: unknown[]): void {
-    const print = fingerprint(causes);
+    const print = fingerprint([this.play.revision, causes]);
     if (this.isPending || !this.play.player.connected || (print === this.causes && now < this.askAgainAt)) return;
     this.causes = print;
     this.askAgainAt = now + this.lifetime;

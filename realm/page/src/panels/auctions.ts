@@ -1,12 +1,14 @@
 import type { Item, TableViewRow } from "worldd";
-import { amountField, amountOf, button, type Child, choiceField, form, h, refresh, setText, timeLeft } from "../dom.js";
+import {
+  amountField, amountOf, button, type Child, choiceField, form, h, refresh, refreshChoices, setKey, setText, timeLeft,
+} from "../dom.js";
 import type { Command, View } from "../game.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
 import type { Screen } from "../screen.js";
 import type { Watched } from "../watches.js";
 import type { Sheet } from "./desk.js";
-import { entry, money, tile } from "./goods.js";
+import { coin, entry, money, tile } from "./goods.js";
 import "./auctions.css";
 
 type Listing = TableViewRow<
@@ -54,16 +56,14 @@ class Sale {
   private readonly price = amountField("First bid", { required: true });
   private readonly buyout = amountField("Buyout");
   private readonly form: HTMLFormElement;
-  private readonly hours: number;
+  private readonly terms = h("p.status");
+  private hours = 0;
   private chosen?: Item;
 
   constructor(private readonly play: Play) {
-    const { max_hours = 48, fee_percent = 5 } = play.guide.auction;
-    this.hours = Math.min(max_hours, 24);
-    const terms = `It runs for ${this.hours} h, and the house keeps ${fee_percent}%. Goods and money come by mail.`;
     const fields = h("div.row", {}, this.lot, this.price, this.buyout, h("button.yes", {}, "List"));
     this.form = form(() => this.sell(), fields);
-    this.element = h("div", {}, h("h3", {}, "Sell"), h("p.status", {}, terms), this.form);
+    this.element = h("div", {}, h("h3", {}, "Sell"), this.terms, this.form);
   }
 
   choose(item: Item, more: bigint): void {
@@ -85,6 +85,11 @@ class Sale {
 
   update(): void {
     const { play, chosen } = this;
+    const { max_hours = 48, fee_percent = 5 } = play.guide.auction;
+    this.hours = Math.min(max_hours, 24);
+    const terms = `It runs for ${this.hours} h, and the house keeps ${fee_percent}%. Goods and money come by mail.`;
+    setText(this.terms, terms);
+    setKey(this.form, `${coin(play)} ${terms}`);
     refresh(this.lot, [chosen], () => [
       chosen
         ? tile(play, chosen.kind, chosen.quantity, () => (this.chosen = undefined))
@@ -97,7 +102,7 @@ class Auctions implements Sheet {
   readonly title = "Auctions";
   readonly takeLabel = "Sell";
   readonly body: HTMLElement;
-  private readonly choice: HTMLSelectElement;
+  private readonly choice = choiceField("Find auctions of");
   private readonly maxPrice = amountField("Top price");
   private readonly list = new List<Listing>({
     label: "Listings",
@@ -111,8 +116,6 @@ class Auctions implements Sheet {
   private leading: readonly Listing[] = [];
 
   constructor(private readonly play: Play) {
-    const own = [[SELLING, "My sales"], [LEADING, "My bids"]] as const;
-    this.choice = choiceField("Find auctions of", [["", "Everything"], ...own, ...kindChoices(play)]);
     this.sale = new Sale(play);
     const search = h("div.row.auctions-search", {}, this.choice, this.maxPrice);
     this.body = h("div", {}, search, this.list.element, this.rest, this.sale.element);
@@ -124,6 +127,8 @@ class Auctions implements Sheet {
 
   update(): void {
     const { play } = this;
+    const own = [[SELLING, "My sales"], [LEADING, "My bids"]] as const;
+    refreshChoices(this.choice, () => [["", "Everything"], ...own, ...kindChoices(play)]);
     const found = this.watchChosen();
     const selling = play.watch("auction.selling");
     const leading = play.watch("auction.leading");

@@ -84,7 +84,7 @@ export class Bag {
 
   update(): void {
     const { play } = this;
-    const causes = [play.player.containers, play.guide];
+    const causes = [play.player.containers];
     const { balances, items, capacity } = play.container();
     const spare = Math.max(2 * COLUMNS - items.length, (COLUMNS - (items.length % COLUMNS)) % COLUMNS);
     this.element.classList.toggle("lending", this.desk.sheet?.take !== undefined);

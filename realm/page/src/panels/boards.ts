@@ -1,5 +1,5 @@
 import type { TableViewRow } from "worldd";
-import { choiceField, h, quoted, setText, timeLeft } from "../dom.js";
+import { choiceField, h, quoted, refreshChoices, setText, timeLeft } from "../dom.js";
 import type { Query, View } from "../game.js";
 import { titleOf } from "../guide.js";
 import { List } from "../list.js";
@@ -157,12 +157,12 @@ class Board {
 
 export function addBoards(screen: Screen): void {
   const { play } = screen;
-  const choices = Object.entries(play.guide.boards).map(([name, { title }]) => [name, title || titleOf(name)] as const);
-  if (choices.length === 0) return;
-  const choice = choiceField("Board", choices);
+  const boards = () => Object.entries(play.guide.boards);
+  const choice = choiceField("Board");
   const body = h("div.boards", {}, choice);
   let board: Board | undefined;
   const update = (now: number): void => {
+    refreshChoices(choice, () => boards().map(([name, { title }]) => [name, title || titleOf(name)]));
     if (board?.name !== choice.value) {
       board?.element.remove();
       board = new Board(play, choice.value);
@@ -170,5 +170,5 @@ export function addBoards(screen: Screen): void {
     }
     board.update(now);
   };
-  screen.addPanel({ title: "Boards", body, update }, "KeyL");
+  screen.addPanel({ title: "Boards", body, update, isOffered: () => boards().length > 0 }, "KeyL");
 }

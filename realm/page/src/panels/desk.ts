@@ -5,6 +5,8 @@ import { h, localButton, setText, show } from "../dom.js";
 export interface Sheet {
   readonly title: string;
   readonly body: HTMLElement;
+  /** Whether the game has it now, which a deployment can change. By default it has. */
+  isOffered?(): boolean;
   /** Marks its button in the menu. It is called at every frame, also while the sheet is closed. */
   hasNews?(): boolean;
   /** It is called at every frame while the sheet is open. */
@@ -29,7 +31,7 @@ export class Desk {
   sheet?: Sheet;
 
   open(sheet: Sheet): void {
-    if (this.sheet === sheet) return;
+    if (this.sheet === sheet || sheet.isOffered?.() === false) return;
     this.dismiss();
     this.sheet = sheet;
     this.content.replaceChildren(sheet.body);
@@ -56,6 +58,7 @@ export class Desk {
   }
 
   update(now: number): void {
+    if (this.sheet?.isOffered?.() === false) this.dismiss();
     this.sheet?.update(now);
     show(this.element, this.sheet !== undefined);
     if (!this.sheet || this.element.ariaLabel === this.sheet.title) return;

@@ -1,6 +1,6 @@
 import type { Play } from "../play.js";
 
-/** An answer is asked for again after so many milliseconds, since the settings or the day may have changed. */
+/** An answer is asked for again after so many milliseconds, since the day may have changed. */
 const LIFETIME = 20_000;
 
 /** The latest answer to a query. */
@@ -15,8 +15,9 @@ export class Answer<Result> {
     private readonly ask: () => Promise<Result | undefined>,
   ) {}
 
-  /** It can be called at every frame, and asks again when any of the causes has changed. */
-  get(...causes: unknown[]): Result | undefined {
+  /** It can be called at every frame, and asks again when any of the causes or the rules have changed. */
+  get(...ownCauses: unknown[]): Result | undefined {
+    const causes = [this.play.revision, ...ownCauses];
     const isStale = performance.now() >= this.staleAt || causes.some((cause, i) => cause !== this.causes[i]);
     if (isStale && !this.isAsking && this.play.player.connected) void this.renew(causes);
     return this.result;

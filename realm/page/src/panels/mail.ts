@@ -1,5 +1,7 @@
 import type { Item, TableViewRow } from "worldd";
-import { amountField, amountOf, choiceField, form, h, quoted, refresh, textField } from "../dom.js";
+import {
+  amountField, amountOf, choiceField, form, h, quoted, refresh, refreshChoices, setText, textField,
+} from "../dom.js";
 import type { Amounts, Command, Goods, Query, View } from "../game.js";
 import { titleOf } from "../guide.js";
 import type { Play } from "../play.js";
@@ -46,19 +48,16 @@ class Draft {
   private readonly to = textField("To", 128, { required: true });
   private readonly subject = textField("Subject", 80);
   private readonly text = textField("Message", 1000);
-  private readonly amount: HTMLInputElement;
+  private readonly amount = amountField("");
+  private readonly sendButton = h("button.yes");
   private readonly enclosure = h("div.items");
   private enclosed = new Map<bigint, { kind: string; quantity: bigint }>();
 
   constructor(private readonly play: Play) {
-    const { postage, fee_percent } = play.guide.mail;
-    const costs = [...prices(postage), ...(fee_percent ? [`${fee_percent}% of the money`] : [])].join(" and ");
-    const send = h("button.yes", {}, costs ? `Send for ${costs}` : "Send");
-    this.amount = amountField(coin(play));
     this.element = form(() => this.send(),
       h("div.row", {}, this.to, this.subject),
       this.text,
-      h("div.row", {}, this.enclosure, this.amount, send));
+      h("div.row", {}, this.enclosure, this.amount, this.sendButton));
   }
 
   enclose({ id, kind, quantity }: Item, more: bigint): void {
@@ -85,7 +84,14 @@ class Draft {
   }
 
   update(): void {
-    const { play, enclosed } = this;
+    const { play, enclosed, amount } = this;
+    const { postage, fee_percent } = play.guide.mail;
+    const costs = [...prices(postage), ...(fee_percent ? [`${fee_percent}% of the money`] : [])].join(" and ");
+    setText(this.sendButton, costs ? `Send for ${costs}` : "Send");
+    const currency = coin(play);
+    if (amount.placeholder !== currency) {
+      Object.assign(amount, { placeholder: currency, ariaLabel: currency, value: "" });
+    }
     refresh(this.enclosure, [enclosed], () => [
       enclosed.size === 0 && h("small", {}, "Choose things in your bag to enclose them."),
       ...[...enclosed].map(([id, { kind, quantity }]) => tile(play, kind, quantity, () => this.remove(id))),
@@ -97,7 +103,7 @@ class Mail implements Sheet {
   readonly title = "Mail";
   readonly takeLabel = "Enclose";
   readonly body: HTMLElement;
-  private readonly kind: HTMLSelectElement;
+  private readonly kind = choiceField("Find letters with");
   private readonly letters: Letters;
   private readonly draft: Draft;
   /** The id of the newest letter that the player has been told of. */
@@ -105,8 +111,6 @@ class Mail implements Sheet {
   private isMarking = false;
 
   constructor(private readonly play: Play, dialog: Dialog) {
-    const kinds = [[coin(play), titleOf(coin(play))] as const, ...kindChoices(play)];
-    this.kind = choiceField("Find letters with", [["", "All letters"], ...kinds]);
     this.letters = new Letters(play, dialog);
     this.draft = new Draft(play);
     const search = h("div.row.mail-search", {}, this.kind);
@@ -140,6 +144,8 @@ class Mail implements Sheet {
   }
 
   update(): void {
+    const { play } = this;
+    refreshChoices(this.kind, () => [["", "All letters"], [coin(play), titleOf(coin(play))], ...kindChoices(play)]);
     this.letters.update(this.kind.value);
     this.draft.update();
     const id = this.newestUnread();

@@ -71,7 +71,7 @@ export class OwnOrders {
 
   update(): void {
     const minute = Math.floor(Date.now() / 60_000);
-    this.list.show(this.play.watch("market.orders"), [this.play.guide, minute]);
+    this.list.show(this.play.watch("market.orders"), [minute]);
   }
 
   isAnythingDue(): boolean {

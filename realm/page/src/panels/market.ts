@@ -1,5 +1,7 @@
 import type { TableViewRow } from "worldd";
-import { amountField, amountOf, button, choiceField, h, localButton, refresh, setText, show } from "../dom.js";
+import {
+  amountField, amountOf, button, choiceField, h, localButton, refreshChoices, setKey, setText, show,
+} from "../dom.js";
 import type { Command, View } from "../game.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
@@ -39,7 +41,7 @@ const currencyOf = (play: Play): string => play.guide.market.currency ?? "gold";
 
 /** The form for a new order, above the book of its kind. The book changes by itself, so it must not move the form. */
 class OrderForm {
-  private readonly kind = choiceField("Goods", []);
+  private readonly kind = choiceField("Goods");
   private readonly quantity = amountField("Quantity");
   private readonly price = amountField("Price each", { required: true });
   private readonly summary = h("p.status");
@@ -104,13 +106,14 @@ class OrderForm {
     show(this.open, kinds.length > 0);
     if (kinds.length === 0) return;
 
-    refresh(this.kind, [play.guide], () =>
-      kinds.map((value) => h("option", { value, selected: value === this.kind.value }, play.describe(value))),
-    );
+    // An order that has been typed for one kind must not be placed for the kind that takes its place.
+    if (!kinds.includes(this.kind.value)) this.quantity.value = "";
+    refreshChoices(this.kind, () => kinds.map((kind) => [kind, play.describe(kind)]));
     const kind = this.kind.value;
+    setKey(this.open, `${currencyOf(play)} ${fee}`);
     setText(this.summary, `You have ${countPlain(play, kind)}. A seller pays a fee of ${fee}%.`);
-    this.offers.show(play.watch("market.depth", { kind, side: "sell" }), [play.guide]);
-    this.bids.show(play.watch("market.depth", { kind, side: "buy" }), [play.guide]);
+    this.offers.show(play.watch("market.depth", { kind, side: "sell" }));
+    this.bids.show(play.watch("market.depth", { kind, side: "buy" }));
   }
 }
 

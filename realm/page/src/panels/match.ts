@@ -69,7 +69,8 @@ const OUTCOMES = {
   void: "The match has ended without a result.",
 };
 
-const entryOf = (play: Play): Entry | undefined => play.watch("match.state").rows[0]?.value;
+const entryOf = (play: Play): Entry | undefined =>
+  play.guide.match.queues && play.watch("match.state").rows[0]?.value;
 
 const queueTitle = (play: Play, queue: string): string => play.guide.match.queues?.[queue]?.title ?? titleOf(queue);
 
@@ -89,7 +90,7 @@ function describeEntry(play: Play, { queue, ready, match, ends }: Entry): string
   return `${queueTitle(play, queue)}: ${state}`;
 }
 
-function addMatchPanel(screen: Screen, queues: Record<string, Queue>): void {
+function addMatchPanel(screen: Screen): void {
   const { play } = screen;
   const choices = new List<{ name: string; queue: Queue; standing?: Standing }>({
     label: "Kinds of match",
@@ -123,13 +124,14 @@ function addMatchPanel(screen: Screen, queues: Record<string, Queue>): void {
       entry && (entry.match ? button("Give up", giveUp) : button("Stop searching", () => play.run("match.leave"))),
     ]);
     show(choices.element, !entry);
-    choices.show(Object.entries(queues).map(([name, queue]) => (
+    choices.show(Object.entries(play.guide.match.queues ?? {}).map(([name, queue]) => (
       { name, queue, standing: standings.find(({ value }) => value.queue === name) }
     )));
     roster.show(entry?.match ? play.watch("match.roster") : []);
   };
   const body = h("div.match", {}, status, choices.element, roster.element, buttons);
-  screen.addPanel({ title: "Matches", body, update }, "KeyJ");
+  const isOffered = (): boolean => Boolean(play.guide.match.queues);
+  screen.addPanel({ title: "Matches", body, update, isOffered }, "KeyJ");
 }
 
 /** Asks the player to accept a match that has been found. */
@@ -170,16 +172,14 @@ function addReminder(screen: Screen): void {
 
 export function addMatch(screen: Screen): void {
   const { play } = screen;
-  const { queues } = play.guide.match;
-  if (!queues) return;
-  addMatchPanel(screen, queues);
+  addMatchPanel(screen);
   addReadyCheck(screen);
   addReminder(screen);
   play.player.onNotice("match.requeued", () => {
     play.log.tell("Somebody was not ready. You keep your place in the queue.");
   });
   play.player.onNotice("match.started", ({ queue }) => {
-    play.log.tell(`Your match has begun: ${queueTitle(play, queue)}. ${queues[queue]?.about ?? ""}`);
+    play.log.tell(`Your match has begun: ${queueTitle(play, queue)}. ${play.guide.match.queues?.[queue]?.about ?? ""}`);
   });
   play.player.onNotice("match.cancelled", ({ reason }) => play.log.tell(REASONS[reason]));
   play.player.onNotice("match.ended", ({ outcome, rating, change }) => {

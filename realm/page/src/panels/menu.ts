@@ -1,4 +1,4 @@
-import { h, keyCap, localButton } from "../dom.js";
+import { h, keyCap, localButton, show } from "../dom.js";
 import type { Desk, Sheet } from "./desk.js";
 
 /** The buttons that open the panels. A small screen shows one button instead, which opens a sheet with the others. */
@@ -25,7 +25,10 @@ export class Menu {
     for (const [sheet, buttons] of this.buttons) {
       const hasNews = sheet.hasNews?.() === true;
       anyHasNews ||= hasNews;
-      for (const element of buttons) element.classList.toggle("news", hasNews);
+      for (const element of buttons) {
+        element.classList.toggle("news", hasNews);
+        show(element, sheet.isOffered?.() !== false);
+      }
     }
     this.opener.classList.toggle("news", anyHasNews);
   }

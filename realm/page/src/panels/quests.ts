@@ -131,6 +131,11 @@ class Quests {
     this.streak = new Asked(play, POLL, () => play.ask("quests.daily"));
   }
 
+  isOffered(): boolean {
+    const { guide, self } = this.play;
+    return Object.keys(guide.quests).length > 0 || !!guide.daily.rewards?.length || !!self.components.quests;
+  }
+
   hasNews(): boolean {
     return this.streak.answer?.is_ready === true || this.progress.some((quest) => quest.is_complete);
   }
@@ -219,10 +224,9 @@ class Quests {
 }
 
 export function addQuests(screen: Screen): void {
-  const { guide, player, log, self } = screen.play;
-  if (Object.keys(guide.quests).length === 0 && !guide.daily.rewards?.length && !self.components.quests) return;
+  const { player, log } = screen.play;
   const quests = new Quests(screen);
   screen.addPanel(quests, "KeyQ");
-  screen.everyFrame((now) => quests.follow(now));
+  screen.everyFrame((now) => quests.isOffered() && quests.follow(now));
   player.onNotice("quests.completed", ({ title }) => log.tell(`"${title}" is complete. Claim it in Quests.`, "loot"));
 }

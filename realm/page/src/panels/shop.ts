@@ -31,7 +31,6 @@ const REACH = 9;
 
 /** One visit to a shop. */
 class Shop implements Sheet {
-  readonly title: string;
   private readonly wares = new List<[kind: string, price: Amounts[string]]>({
     label: "For sale",
     key: ([kind]) => kind,
@@ -44,6 +43,8 @@ class Shop implements Sheet {
   });
   private readonly heading = h("h3", {}, "From your bag");
   readonly body = h("div", {}, this.wares.element, this.heading, this.wanted.element);
+  /** The revision of the rules at which the prices were last asked for. */
+  private pricedAt: number;
 
   constructor(
     private readonly play: Play,
@@ -51,15 +52,20 @@ class Shop implements Sheet {
     private readonly at: Landmark,
     private prices: Prices,
   ) {
-    this.title = landmarkTitle(play.guide, at);
+    this.pricedAt = play.revision;
+  }
+
+  get title(): string {
+    return landmarkTitle(this.play.guide, this.at);
   }
 
   update(): void {
     const { play, prices } = this;
     if (distance(this.at, play.self.position) > REACH) return this.desk.close(this);
+    if (this.pricedAt !== play.revision) void this.followDeployment();
     const wanted = play.bag.filter((item) => Object.hasOwn(prices.buys ?? {}, item.kind));
-    this.wares.show(Object.entries(prices.sells ?? {}), [play.guide, prices.currency]);
-    this.wanted.show(wanted, [play.guide, prices]);
+    this.wares.show(Object.entries(prices.sells ?? {}), [prices.currency]);
+    this.wanted.show(wanted, [prices]);
     show(this.heading, wanted.length > 0);
   }
 
@@ -87,7 +93,19 @@ class Shop implements Sheet {
   /** Waits for a purchase or a sale. If it is refused, the prices may have changed, so it reads them again. */
   private async deal(answer: Promise<unknown>): Promise<void> {
     if (await answer) return;
-    this.prices = (await this.play.ask("shop.prices", { shop: this.at.name }, "too_far")) ?? this.prices;
+    this.prices = (await this.askPrices()) ?? this.prices;
+  }
+
+  /** Reads the prices again, and closes the sheet if the shop has gone. */
+  private async followDeployment(): Promise<void> {
+    this.pricedAt = this.play.revision;
+    const prices = await this.askPrices();
+    if (prices) this.prices = prices;
+    else this.desk.close(this);
+  }
+
+  private askPrices(): Promise<Prices | undefined> {
+    return this.play.ask("shop.prices", { shop: this.at.name }, "too_far");
   }
 }
 

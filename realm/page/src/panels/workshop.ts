@@ -5,6 +5,7 @@ import { titleOf } from "../guide.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
 import type { Screen } from "../screen.js";
+import { fingerprint } from "../watches.js";
 import { countPlain, describeAttrs, isPlain, mayLose } from "./attrs.js";
 import type { Sheet } from "./desk.js";
 import { entry, prices } from "./goods.js";
@@ -79,12 +80,12 @@ class Workshop implements Sheet {
   readonly title = "Craft";
   private readonly recipes = new List<RecipeRow>({
     label: "Recipes",
-    key: ({ name }) => name,
+    key: ({ name, recipe }) => fingerprint([name, recipe]), // Make means something else once the recipe has changed
     draw: (row) => this.drawRecipe(row),
   });
   private readonly banners = new List<BannerRow>({
     label: "Draws",
-    key: ({ name }) => name,
+    key: ({ name, banner }) => fingerprint([name, banner]),
     draw: (row) => this.drawBanner(row),
   });
   readonly body = h("div", {}, this.recipes.element, this.banners.element);
@@ -101,8 +102,8 @@ class Workshop implements Sheet {
     const { guide } = play;
     const recipes = Object.entries(guide.recipes);
     const banners = Object.entries(guide.banners);
-    this.recipes.show(recipes.map(([name, recipe]) => ({ name, recipe, special: findSpecial(play, recipe) })), [guide]);
-    this.banners.show(banners.map(([name, banner]) => ({ name, banner, misses: this.misses.get(name) ?? 0 })), [guide]);
+    this.recipes.show(recipes.map(([name, recipe]) => ({ name, recipe, special: findSpecial(play, recipe) })));
+    this.banners.show(banners.map(([name, banner]) => ({ name, banner, misses: this.misses.get(name) ?? 0 })));
   }
 
   private drawRecipe({ name, recipe, special }: RecipeRow): HTMLElement {
