@@ -1,7 +1,7 @@
 package gateway
 
 import (
-	"encoding/json"
+	"encoding/binary"
 	"fmt"
 	"sync"
 	"time"
@@ -93,16 +93,15 @@ func (f *frames) prepare(deployed *news.Deployment, last *deployment) *deploymen
 		d.publisher = publish.NewPublisher(rules, f.node.Game())
 	}
 
-	text, _ := json.Marshal(catalog) // it has been stored, so it can be marshalled
 	var maps []byte
 	for _, m := range catalog.Maps {
 		maps = fmt.Appendf(maps, "%q %d %q %q", m.Template, m.CellSize, m.Digest, m.Legend)
 	}
 	d.message = wire.Deployment{
-		Rate:       interest.RateOf(catalog),
-		Tick:       deployed.Tick,
-		CatalogSum: wire.Sum(text),
-		MapsSum:    wire.Sum(maps),
+		Rate:    interest.RateOf(catalog),
+		Tick:    deployed.Tick,
+		ID:      [8]byte(binary.LittleEndian.AppendUint64(nil, uint64(deployed.Number))),
+		MapsSum: wire.Sum(maps),
 	}
 	return d
 }

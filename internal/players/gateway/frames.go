@@ -188,7 +188,7 @@ func (f *frames) rebuildScene() error {
 		return err
 	}
 	defer frozen.Close()
-	f.served = f.prepare(&news.Deployment{Catalog: frozen.World.Catalog()}, nil)
+	f.served = f.prepare(new(news.DeploymentOf(frozen.World)), nil)
 	f.coming = nil
 	f.scene = interest.NewScene(frozen.World, f.served.publisher)
 	f.lastTickAt = f.now

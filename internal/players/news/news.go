@@ -61,10 +61,18 @@ type Notice struct {
 // Deployment is a catalog that the world has been given.
 type Deployment struct {
 	Catalog world.Catalog
+	// Number is that of the world's last deployment.
+	Number int64
 	// Tick is the last tick under the catalog before.
 	Tick int64
 	// NoticesBefore is how many of the news' notices were sent under earlier catalogs.
 	NoticesBefore int
+}
+
+// DeploymentOf returns the deployment that a world has now.
+func DeploymentOf(w *world.World) Deployment {
+	tick, _ := w.Clock()
+	return Deployment{Catalog: w.Catalog(), Number: w.Deployment().Number, Tick: tick}
 }
 
 // clear empties the news, and keeps the memory of its lists.
@@ -115,8 +123,9 @@ func (c *Collector) EventApplied(w *world.World, e *world.Event) {
 	}
 	switch e.Kind {
 	case world.EventCatalog, world.EventDeploy:
-		tick, _ := w.Clock()
-		n.Deployments = append(n.Deployments, Deployment{Catalog: w.Catalog(), Tick: tick, NoticesBefore: len(n.Notices)})
+		deployment := DeploymentOf(w)
+		deployment.NoticesBefore = len(n.Notices)
+		n.Deployments = append(n.Deployments, deployment)
 		n.size += deploymentSize
 		c.isOvertaken.Store(true)
 	case world.EventCloseInstance:

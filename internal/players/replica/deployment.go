@@ -7,7 +7,7 @@ import (
 )
 
 // deployed identifies the deployment that a client was last told of.
-type deployed struct{ catalogSum, mapsSum, schemaSum [8]byte }
+type deployed struct{ id, mapsSum, schemaSum [8]byte }
 
 // handleDeployment reports a deployment if it differs from the last, which may have been on an earlier connection.
 func (c *Client) handleDeployment(m *wire.Deployment, now time.Duration) {
@@ -15,7 +15,7 @@ func (c *Client) handleDeployment(m *wire.Deployment, now time.Duration) {
 	c.setRate(m.Rate, m.Tick, now)
 
 	last := c.deployed
-	next := deployed{catalogSum: m.CatalogSum, mapsSum: m.MapsSum, schemaSum: c.hello.SchemaSum}
+	next := deployed{id: m.ID, mapsSum: m.MapsSum, schemaSum: c.hello.SchemaSum}
 	c.deployed = next
 	if last != (deployed{}) && last != next && c.OnDeployment != nil {
 		c.OnDeployment(last.schemaSum != next.schemaSum, last.mapsSum != next.mapsSum)

@@ -36,7 +36,7 @@ func (s *deploymentScript) editSchema(schema contract.Schema) []byte {
 
 // deploy returns the message for a catalog that differs from the last.
 func (s *deploymentScript) deploy() []byte {
-	s.deployment.CatalogSum[7]++
+	s.deployment.ID[7]++
 	return s.deployment.Append(nil)
 }
 

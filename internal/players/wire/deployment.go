@@ -12,21 +12,21 @@ type Deployment struct {
 	// Rate holds from Tick on.
 	Rate Rate
 	Tick int64
-	// CatalogSum differs whenever anything in the catalog does, and MapsSum whenever the ground of any map does.
-	CatalogSum, MapsSum [8]byte
+	// ID differs for each deployment, and MapsSum whenever the ground of any map does.
+	ID, MapsSum [8]byte
 }
 
 // Append encodes the message.
 func (m *Deployment) Append(dst []byte) []byte {
 	dst = KindDeployment.Append(dst, int64(m.Rate), m.Tick)
-	dst = append(dst, m.CatalogSum[:]...)
+	dst = append(dst, m.ID[:]...)
 	return append(dst, m.MapsSum[:]...)
 }
 
 // ReadDeployment decodes a deployment message.
 func ReadDeployment(r *codec.Reader) Deployment {
 	m := Deployment{Rate: Rate(r.Int()), Tick: r.Int()}
-	copy(m.CatalogSum[:], r.Take(uint64(len(m.CatalogSum))))
+	copy(m.ID[:], r.Take(uint64(len(m.ID))))
 	copy(m.MapsSum[:], r.Take(uint64(len(m.MapsSum))))
 	if m.Rate < 1 || m.Rate > MaxTickRate || m.Tick > MaxTick {
 		r.Fail()

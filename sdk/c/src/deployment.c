@@ -22,7 +22,7 @@ void wd_take_deployment(worldd_player *p, wd_reader *r) {
     wd_deployed next;
     int64_t rate = (int64_t)wd_read_uint(r, WD_MAX_TICK_RATE);
     int64_t tick = (int64_t)wd_read_uint(r, WD_MAX_TICK);
-    next.catalog_sum = wd_read_fixed(r, 8);
+    next.id = wd_read_fixed(r, 8);
     next.maps_sum = wd_read_fixed(r, 8);
     memcpy(&next.schema_sum, p->schema_sum, sizeof next.schema_sum);
     if (rate == 0) wd_fail(r, WD_MALFORMED);

@@ -53,7 +53,7 @@ typedef struct wd_view {
 
 /* The deployment that the player was last told of. It is all zeros before the first. */
 typedef struct {
-    uint64_t catalog_sum, maps_sum, schema_sum;
+    uint64_t id, maps_sum, schema_sum;
 } wd_deployed;
 
 /* What begins afresh with each connection. */

@@ -13,17 +13,17 @@ export interface Deployment {
 
 /** Remembers the deployment that a session was last told of, which may have been on an earlier connection. */
 export class Deployments {
-  private last?: { catalog: string; maps: string; schema: string };
+  private last?: { id: string; maps: string; schema: string };
 
-  /** Takes the sums of the deployment that the node serves, and returns how it differs from the last, if it does. */
-  take(catalogSum: Uint8Array, mapsSum: Uint8Array, schemaSum: Uint8Array): Deployment | undefined {
+  /** Takes the deployment that the node serves, and returns how it differs from the last, if it does. */
+  take(id: Uint8Array, mapsSum: Uint8Array, schemaSum: Uint8Array): Deployment | undefined {
     const { last } = this;
-    const next = { catalog: catalogSum.join(), maps: mapsSum.join(), schema: schemaSum.join() };
+    const next = { id: id.join(), maps: mapsSum.join(), schema: schemaSum.join() };
     this.last = next;
     if (!last) return undefined;
     const schemaChanged = last.schema !== next.schema;
     const mapChanged = last.maps !== next.maps;
-    return schemaChanged || mapChanged || last.catalog !== next.catalog ? { schemaChanged, mapChanged } : undefined;
+    return schemaChanged || mapChanged || last.id !== next.id ? { schemaChanged, mapChanged } : undefined;
   }
 }
 
