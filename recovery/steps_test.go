@@ -1,6 +1,7 @@
 package recovery_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -124,4 +125,14 @@ func TestNoListHasAStepThatChangedEntities(t *testing.T) {
 	}
 	releaseSteps(t, r.Node)
 	r.expectWealth(t, wealthAfterSteps)
+}
+
+func TestAStepThatIsRevertedStaysDone(t *testing.T) {
+	_, r := restoreBeforeSteps(t, false, false)
+	runSteps(t, r.Node)
+	if !nodetest.Revert(apiOf(r.Node), fmt.Sprintf(`"seqs":[%d]`, r.Seq())) {
+		t.Fatal("nothing was reverted")
+	}
+	runSteps(t, r.Node)
+	r.expectWealth(t, "a gold 10; b gold 10; c gold 10")
 }
