@@ -46,6 +46,11 @@ func Rows[A, T any](p *Player, view worldd.View[A, T], args A) ([]worldd.Row[T],
 	if err != nil || typeErr != nil {
 		return nil, cmp.Or(err, typeErr)
 	}
+	return decodeRows(list.List, func(text string, value *T) error { return rowType.Read(text, value) })
+}
+
+// decodeRows returns the rows of a table's view. read decodes the JSON of one row's value.
+func decodeRows[T any](list sim.List, read func(string, *T) error) ([]worldd.Row[T], error) {
 	rows := make([]worldd.Row[T], len(list.Rows))
 	for i, text := range list.Rows {
 		var sent struct {
@@ -59,7 +64,7 @@ func Rows[A, T any](p *Player, view worldd.View[A, T], args A) ([]worldd.Row[T],
 		if list.Rank > 0 {
 			rows[i].Rank = list.Rank + int64(i)
 		}
-		if err := rowType.Read(string(sent.Value), &rows[i].Value); err != nil {
+		if err := read(string(sent.Value), &rows[i].Value); err != nil {
 			return nil, err
 		}
 	}
@@ -74,9 +79,17 @@ type Contents struct {
 
 // Look is like [Rows], for a view of a container.
 func Look[A any](p *Player, view worldd.ContainerView[A], args A) (Contents, error) {
-	list, err := p.list(view.Name(), args)
+	return p.Look(view.Name(), args)
+}
+
+// Look is like the function [Look], for a view's name.
+func (p *Player) Look(view string, args any) (Contents, error) {
+	list, err := p.list(view, args)
 	if err != nil {
 		return Contents{}, err
+	}
+	if !list.view.OfContainer {
+		return Contents{}, fmt.Errorf("the view %s shows rows, and not a container", view)
 	}
 	contents := Contents{Balances: map[string]int64{}}
 	for _, text := range list.Rows {
@@ -97,8 +110,15 @@ func Look[A any](p *Player, view worldd.ContainerView[A], args A) (Contents, err
 	return contents, nil
 }
 
+// shownList is what a view shows to a player.
+type shownList struct {
+	sim.List
+	view  *sim.View
+	table string // "" for a container
+}
+
 // list evaluates a view for the player, on the committed world.
-func (p *Player) list(name string, args any) (list sim.List, err error) {
+func (p *Player) list(name string, args any) (list shownList, err error) {
 	text, err := json.Marshal(args)
 	if err != nil {
 		return list, fmt.Errorf("the arguments of %s: %w", name, err)
@@ -112,11 +132,11 @@ func (p *Player) list(name string, args any) (list sim.List, err error) {
 		return list, err
 	}
 	readErr := node.Lookups.ReadNow(snapshot, func(reader *sim.Reader) {
-		var view *sim.View
 		var selection sim.Selection
-		view, selection, err = reader.Select(name, p.Account, string(text), nil)
+		list.view, selection, err = reader.Select(name, p.Account, string(text), nil)
 		if err == nil {
-			list, err = reader.List(view, selection, nil)
+			list.table = selection.Range.Table
+			list.List, err = reader.List(list.view, selection, nil)
 		}
 	})
 	return list, cmp.Or(readErr, err)

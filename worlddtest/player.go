@@ -172,18 +172,23 @@ func Code(err error) string {
 func Heard[T any](p *Player, kind worldd.Notice[T]) (values []T) {
 	w := p.world
 	w.t.Helper()
-	var err error
-	w.mu.Lock()
-	p.inbox = slices.DeleteFunc(p.inbox, func(n notice) bool {
-		if n.Name != kind.Name() {
-			return false
-		}
+	for _, n := range p.takeNotices(kind.Name()) {
 		var value T
-		err = errors.Join(err, sim.ReadNotice(n.Type, n.data, &value))
+		w.must(sim.ReadNotice(n.Type, n.data, &value))
 		values = append(values, value)
-		return true
-	})
-	w.mu.Unlock()
-	w.must(err)
+	}
 	return values
+}
+
+// takeNotices removes the notices of one kind from the player's inbox, and returns them.
+func (p *Player) takeNotices(name string) (taken []notice) {
+	p.world.mu.Lock()
+	defer p.world.mu.Unlock()
+	p.inbox = slices.DeleteFunc(p.inbox, func(n notice) bool {
+		if n.Name == name {
+			taken = append(taken, n)
+		}
+		return n.Name == name
+	})
+	return taken
 }

@@ -52,6 +52,12 @@ type Options struct {
 	// ReusesScripts runs rules in TypeScript as a server does without --watch. That is quicker, but lets a closure keep
 	// state from one call to the next.
 	ReusesScripts bool
+	// Files, if set, replace the files that the game was built with: its world.toml, and all that this names.
+	Files fs.FS
+	// Log, if set, is given each line that rules in TypeScript write to the console. Any goroutine may call it.
+	Log func(line string)
+	// Context, if set, fails the test if it ends while the world's time is passing.
+	Context context.Context
 }
 
 // World is a running game. Use it from one goroutine only. Its clock begins at noon UTC on 1 January 2030.
@@ -120,6 +126,9 @@ func (w *World) start() {
 		if name == manifest.File && w.opts.Manifest != "" {
 			return []byte(w.opts.Manifest), nil
 		}
+		if w.opts.Files != nil {
+			return fs.ReadFile(w.opts.Files, name)
+		}
 		return fs.ReadFile(rules.Files(), name)
 	}, manifest.File)
 	w.must(err)
@@ -129,6 +138,9 @@ func (w *World) start() {
 	}
 
 	stepper := &ticker.Stepper{Now: w.Now, OnFault: w.noteFault, OnNotice: w.deliver}
+	if log := w.opts.Log; log != nil {
+		stepper.OnLog = func(line sim.LogLine) { log(line.Origin + ": " + line.Message) }
+	}
 	binary.LittleEndian.PutUint64(stepper.Seed[:], w.rng.Uint64())
 	config := node.Config{
 		Dir:          w.opts.Dir,
@@ -227,6 +239,9 @@ func (w *World) Step(ticks int) {
 func (w *World) runDueWork() {
 	w.t.Helper()
 	for {
+		if w.opts.Context != nil {
+			w.must(context.Cause(w.opts.Context))
+		}
 		more, err := w.epoch().RunHousekeeping()
 		w.must(err)
 		if !more {
@@ -269,6 +284,7 @@ func (w *World) Deploy(game *worldd.Game) {
 	w.game = game
 	w.opts.Manifest = ""
 	w.deployed = nil
+	w.opts.Files = nil
 	w.Crash()
 }
 
