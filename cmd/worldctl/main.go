@@ -47,7 +47,7 @@ func main() {
 	f.BoolVar(&a.json, "json", false, "print JSON")
 	root.AddCommand(
 		a.deployCommand(),
-		a.initCommand(), a.statusCommand(), a.readyCommand(), a.txCommand(), a.gameQueryCommand(),
+		a.initCommand(), a.testCommand(), a.statusCommand(), a.readyCommand(), a.txCommand(), a.gameQueryCommand(),
 		a.accountCommand(), a.historyCommand(), a.revertCommand(),
 		a.checkpointCommand(), a.backupCommand(), a.recoverCommand(), a.verifyCommand(), a.journalCommand(),
 		a.exportCommand(), a.importCommand(), a.tableCommand(), a.tokenCommand(),

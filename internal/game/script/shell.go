@@ -55,5 +55,13 @@ func (s *Shell) FromScript(value goja.Value, pointer any) error {
 	return s.m.fromScript(value, reflect.ValueOf(pointer).Elem(), inCamelCase)
 }
 
-// ToJSON returns a value's JSON, in which a bigint is a number.
-func (s *Shell) ToJSON(value goja.Value) ([]byte, error) { return s.m.toJSON(value) }
+// Here returns the file and the line from which the running native function was called.
+func (s *Shell) Here() string { return trace(s.m.CaptureCallStack(maxFrames, nil)).String() }
+
+// FailedAt returns the file and the line of the call that has just ended a handler, or "" if no call has.
+func (s *Shell) FailedAt() string {
+	if s.m.failedAt == nil {
+		return ""
+	}
+	return s.m.failedAt.String()
+}

@@ -1,0 +1,3 @@
+import { command } from "worldd/rules";
+
+command("pay", { amount: "int" }, () => "old");
