@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/worlddb/worldd/internal/ctl/cli"
@@ -17,11 +18,12 @@ import (
 )
 
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
+	var withRules, onlyTypes bool
+	cmd := &cobra.Command{
 		Use:   "init DIR",
 		Short: "Write a starting project: the stock game's manifest, items, mobs and maps",
 		Long: "Write a starting project: the stock game's manifest, items, mobs and maps.\n\n" +
-			"It overwrites nothing. If a file of the same name differs, it writes nothing at all.",
+			"Without --types, it overwrites nothing. If a file of the same name differs, it writes nothing at all.",
 		Args: cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error {
 			if args[0] == "" {
 				return errors.New("the directory's name is empty")
@@ -29,46 +31,82 @@ func (a *app) initCommand() *cobra.Command {
 			return nil
 		}),
 		RunE: cli.Action(func(_ context.Context, out io.Writer, args []string) error {
-			names, err := writeProject(realm.Files(), args[0])
-			if err != nil {
-				return err
+			if onlyTypes {
+				return a.initTypes(out, args[0])
 			}
-			file := filepath.Join(args[0], manifest.File)
-			return a.print(out, map[string]any{"manifest": file, "files": names}, func(t *table) {
-				t.row("wrote", fmt.Sprintf("%d files", len(names)))
-				t.row("manifest", file)
-				t.row("next", "change them, and give that to worldd serve --world")
-			})
+			return a.initProject(out, args[0], withRules)
 		}),
 	}
+	cmd.Flags().BoolVar(&withRules, "rules", false, "add rules in TypeScript, with a test and the types for editors")
+	cmd.Flags().BoolVar(&onlyTypes, "types", false,
+		"write only the types for editors, in place of older ones, and a tsconfig.json if there is none")
+	cmd.MarkFlagsMutuallyExclusive("rules", "types")
+	return cmd
 }
 
-// writeProject copies files into dir, and returns the paths that it wrote. It skips a file that is already there with
-// the same content, so it can be run again. If one has other content, it writes nothing.
-func writeProject(files fs.FS, dir string) (written []string, err error) {
-	written = []string{}
-	contents := map[string][]byte{}
-	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
+func (a *app) initProject(out io.Writer, dir string, withRules bool) error {
+	files, err := readTree(realm.Files(), ".")
+	next := "change them, and give that to worldd serve --world"
+	if err == nil && withRules {
+		err = addRules(files)
+		next = "in that directory, run worldctl test, and then worldd serve --world world.toml --watch"
+	}
+	if err != nil {
+		return err
+	}
+	names, err := writeProject(files, dir)
+	if err != nil {
+		return err
+	}
+	file := filepath.Join(dir, manifest.File)
+	return a.print(out, map[string]any{"manifest": file, "files": names}, func(t *table) {
+		t.row("wrote", fmt.Sprintf("%d files", len(names)))
+		t.row("manifest", file)
+		t.row("next", next)
+	})
+}
+
+func (a *app) initTypes(out io.Writer, dir string) error {
+	names, err := writeTypes(dir)
+	if err != nil {
+		return err
+	}
+	return a.print(out, map[string]any{"files": names}, func(t *table) {
+		for _, name := range names {
+			t.row("wrote", name)
 		}
-		path := filepath.Join(dir, filepath.FromSlash(name))
-		contents[path], err = fs.ReadFile(files, name)
-		if err != nil {
-			return err
-		}
-		existing, err := os.ReadFile(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			written = append(written, path)
-			return nil
-		}
-		if err == nil && !bytes.Equal(existing, contents[path]) {
-			return fmt.Errorf("%s is there already, and is not the stock game's: give another directory", path)
+	})
+}
+
+// readTree returns the contents of the files in and below a folder, by their paths from there.
+func readTree(tree fs.FS, folder string) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	err := fs.WalkDir(tree, folder, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[strings.TrimPrefix(name, folder+"/")], err = fs.ReadFile(tree, name)
 		}
 		return err
 	})
-	if err != nil {
-		return nil, err
+	return files, err
+}
+
+// writeProject writes files into dir, and returns the paths that it wrote. It skips a file that is already there with
+// the same content, so it can be run again. If one has other content, it writes nothing.
+func writeProject(files map[string][]byte, dir string) (written []string, err error) {
+	written = []string{}
+	contents := map[string][]byte{}
+	for _, name := range sortedKeys(files) {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		contents[path] = files[name]
+		existing, err := os.ReadFile(path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			written = append(written, path)
+		case err != nil:
+			return nil, err
+		case !bytes.Equal(existing, files[name]):
+			return nil, fmt.Errorf("%s is there already, and is not the stock game's: give another directory", path)
+		}
 	}
 
 	for _, path := range written {
