@@ -26,6 +26,11 @@ export function launchChromium() {
   return chromium.launch({ executablePath: path, args: ["--disable-quic"] });
 }
 
+export function buildPrograms(pattern) {
+  // It links faster with no DWARF.
+  execFileSync("go", ["build", "-ldflags=-w", "-o", BINARIES, `github.com/worlddb/worldd/cmd/${pattern}`]);
+}
+
 /** The real binaries and a real browser. */
 export class Rig {
   dir = mkdtempSync(join(tmpdir(), "worldd-page-"));
@@ -34,8 +39,7 @@ export class Rig {
   children = [];
 
   async open(programs = "...") {
-    // It links faster with no DWARF.
-    execFileSync("go", ["build", "-ldflags=-w", "-o", BINARIES, `github.com/worlddb/worldd/cmd/${programs}`]);
+    buildPrograms(programs);
     this.browser = await launchChromium();
     return this;
   }
