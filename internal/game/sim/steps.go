@@ -39,7 +39,7 @@ func (step *DeployStep) isWalk() bool { return step.Over == OverAccounts || step
 
 // AddStep declares a deploy step. It runs after the steps that are already declared have finished.
 func (r *Rules) AddStep(step DeployStep) {
-	r.reserveName("deploy step", step.Name)
+	r.reserveName("step", step.Name)
 	if len(r.steps) == maxSteps {
 		Misdeclared("a game has at most %d deploy steps: remove those that have run in all of your worlds", maxSteps)
 	}
@@ -183,9 +183,12 @@ func (s *Sim) NoteStepFailure(step *DeployStep, key string, cause error) {
 	if refused, isRefusal := errors.AsType[*world.Refusal](cause); isRefusal && refused.Code == "index_not_ready" {
 		return // the same deployment has added the index, which will soon be filled
 	}
+	origin := s.origin
 	s.ReportError(step.label, cause)
 	if fault, isFault := errors.AsType[*Fault](cause); isFault {
 		cause = fault.Cause
+	} else if origin != nil {
+		cause = fmt.Errorf("%s: %w", origin, cause)
 	}
 	place := ""
 	if key != "" {
