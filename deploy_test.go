@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/worlddb/worldd"
+	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/worlddtest"
 )
 
@@ -75,6 +76,63 @@ func TestADeploymentOpensAndRetiresZonesAndChangesTheTickRate(t *testing.T) {
 	r.Advance(time.Second)
 	if opened != 1 || ticks != 10 {
 		t.Errorf("the zone was opened %d times, and 2 s had %d ticks", opened, ticks)
+	}
+}
+
+func TestADeploymentChangesTheMapUnderItsEdits(t *testing.T) {
+	r := mapped(t, "1, 1, 1, 1, 2").start()
+	r.Join("alice") // so that the zone is awake
+	r.expectStop(13)
+	r.Do(func(tx *Tx) { tx.SetCell(at(14, 10), worldd.Cell{}) })
+	for tiles, stop := range map[string]int{"1, 1, 2, 1, 2": 11, "1, 1, 1, 2, 2": 12, "1, 1, 1, 1, 2": 20} {
+		if err := r.DeployFiles((*sim.Rules)(mapped(t, tiles).game).Files()); err != nil {
+			t.Fatal(err)
+		}
+		r.expectStop(stop)
+	}
+}
+
+func (r *rig) deployScript(lines ...string) error {
+	files := manifestFile(`rules = "main.ts"` + manifest)
+	const imports = `import { component, entityQuery, system, worldTimer, onDeploy } from "worldd/rules";`
+	files["main.ts"] = &fstest.MapFile{Data: []byte(imports + "\n" + strings.Join(lines, "\n"))}
+	return r.DeployFiles(files)
+}
+
+func TestScriptsComeAndGoWithTheirComponentsAndTimers(t *testing.T) {
+	const (
+		hot  = `const hot = component("hot", { degrees: "int" }, "server");`
+		cold = `const cold = component("cold", { degrees: "int" }, "server");`
+		pay  = `const mint = (tx, amount) => void tx.do({ op: "mint", to: "ann", currency: "gold", amount });`
+		ring = `const ring = worldTimer("ring", {}, (tx) => mint(tx, 100n));`
+		seed = `onDeploy("seed", (tx) => {
+			hot.set(tx, tx.playerOf("ann"), { degrees: 9n });
+			ring.set(tx, "k", 60000, {}); });`
+		// Each hot entity earns 1 in a tick, and each cold one 10.
+		count = `const hots = entityQuery(hot), colds = entityQuery(cold);
+			system("act", "count", (tx) => { for (const e of hots.all(tx)) mint(tx, 1n);
+				for (const e of colds.all(tx)) mint(tx, 10n); });`
+	)
+	r := newRig(t).start()
+	r.Join("ann")
+	deploy := func(lines ...string) {
+		t.Helper()
+		if err := r.deployScript(lines...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	deploy(hot, cold, pay, ring, seed, count)
+	r.Step(1)
+	deploy(cold, hot, pay, count)
+	r.Step(1)
+	r.Skip(24 * time.Hour)
+	r.expectGold("ann", 2)
+	deploy(pay, ring)
+	r.expectGold("ann", 102)
+
+	err := fmt.Sprint(r.deployScript(cold, strings.Replace(hot, `"int"`, `"text"`, 1)))
+	if !strings.HasPrefix(err, "main.ts:3: ") || !strings.Contains(err, "degrees") {
+		t.Errorf("a component that cannot read what is stored gave: %s", err)
 	}
 }
 

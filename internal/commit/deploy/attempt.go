@@ -7,7 +7,6 @@ import (
 
 	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/commit/host"
-	"github.com/worlddb/worldd/internal/game/manifest"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/world"
 )
@@ -191,15 +190,4 @@ func (a *attempt) commit(
 	a.Log.Info("deployed", "deployment", made.Number, "version", made.Version, "digest", made.Digest, "by", made.Actor)
 	a.chooser.NoteDeployment()
 	return plan, nil
-}
-
-// blame turns an error about the manifest into a BadError that says where it is. It returns nil for nil.
-func (a *attempt) blame(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case a.Files == nil:
-		return &BadError{err}
-	}
-	return &BadError{manifest.Blame(manifest.FromFiles(a.Files), a.Files.Manifest, err)}
 }
