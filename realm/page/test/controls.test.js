@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { checkLayout, choose, fromBag, group, logged, openBag, openPanel, owns, press, say } from "./play.js";
+import { checkLayout, choose, group, logged, openBag, openPanel, owns, press, say } from "./play.js";
 import { selectPlayer, warned } from "./play.js";
 import { enter, until } from "./rig.js";
-import { DESKTOP, PHONE, setUp } from "./stage.js";
+import { PHONE, setUp } from "./stage.js";
 
 const { rig, server, arrive, create } = await setUp();
 
@@ -41,7 +41,8 @@ test("the second half of a double click does not act on what has moved under the
 });
 
 test("a press does not act on what another's doing has just moved under the pointer", async () => {
-  const page = await arrive("startled", { items: { sword: 1, ring: 1 } });
+  const page = await arrive("startled", { screen: PHONE, items: { sword: 1, ring: 1 } });
+  await openBag(page);
   await centreOf(inBag(page, "Sword"));
   await group(page, "Bag").evaluate((bag) => {
     const pressRing = () => bag.querySelector("[aria-label='Garnet ring']")?.click();
@@ -49,8 +50,9 @@ test("a press does not act on what another's doing has just moved under the poin
   });
   await server.tx({ op: "destroy_item", from: "startled", kind: "sword", quantity: 1 });
   await inBag(page, "Sword").waitFor({ state: "detached" });
-  await settle(page);
-  assert.deepEqual(await worn(page), []);
+  assert.equal(await page.getByRole("alertdialog").count(), 0); // a tap that counted would have opened the ring's card
+  await inBag(page, "Garnet ring").tap();
+  await page.getByRole("alertdialog").waitFor();
 });
 
 test("an outage shows, and no purchase waits behind it", async () => {
@@ -119,18 +121,19 @@ test("taps name an item, split a stack and clear a target, and no hint names a k
 });
 
 test("the page's own refusals name things by their titles", async () => {
-  const page = await arrive("empty", { items: { pelt: 2 } });
+  const page = await arrive("empty", { screen: PHONE, items: { pelt: 2 } });
   await server.tx({ op: "destroy_item", from: "empty", kind: "potion", quantity: 3 });
   await owns(page, ["2 × Pelt"]);
   await press(page.getByRole("toolbar"), "Healing potion");
   await warned(page, "Your bag has no Healing potion.");
-  await fromBag(page, "2 × Pelt");
-  await warned(page, "2 × Pelt. It is for crafting, trading or selling.");
+  await openBag(page);
+  await choose(inBag(page, "2 × Pelt"));
+  await page.getByText("It is for crafting, trading or selling.").waitFor();
 });
 
 test("a reload keeps the player's dungeon, alone or in a party", async () => {
   const { account } = await create("reloader");
-  const profile = await rig.profile({ viewport: DESKTOP.viewport });
+  const profile = await rig.profile({ viewport: PHONE.viewport, hasTouch: true, isMobile: true });
   // The tab is a guest's, whose tickets are for this account. Only the first says where to begin.
   const places = [{ position: { x: 346_000, y: 0, z: 151_000 } }];
   await profile.route("**/play/guest", async (route) => {

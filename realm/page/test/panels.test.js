@@ -117,8 +117,10 @@ test("a waystone and the barrow lead somewhere", async () => {
 
 test("a reload does not turn a studio's player into a guest", async () => {
   const page = await arrive("member", [89, 151]);
-  await page.reload();
-  await page.getByText("This login has ended. Log in again where you got this link.").waitFor();
+  await page.goto("about:blank");
+  await server.tx({ op: "leave", account: "member" });
+  await page.goBack();
+  await page.getByText("Log in again where you got this link.").waitFor();
   await press(page, "Play as a guest");
   await page.locator("#curtain").waitFor({ state: "hidden" });
   await page.reload();
