@@ -14,6 +14,7 @@ build:
 	CGO_ENABLED=0 go build -o bin/ ./cmd/...
 
 page: $(MODULES)
+	go run ./cmd/worldctl generate --lang typescript --players-only --world realm/data/world.toml --out $(PAGE)/src/bindings.ts
 	cd $(PAGE) && npm run build
 	cd $(CONSOLE) && npm run build
 

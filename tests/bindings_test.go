@@ -18,6 +18,15 @@ import (
 // bindingsData has a program in each language, and the scripts of two deployments.
 const bindingsData = "testdata/bindings"
 
+func TestThePageHasCurrentBindings(t *testing.T) {
+	t.Parallel()
+	_, err := binaries.Ctl("generate", "--lang", "typescript", "--players-only", "--check",
+		"--world", "../realm/data/world.toml", "--out", "../realm/page/src/bindings.ts")
+	if err != nil {
+		t.Error("run make page:", err)
+	}
+}
+
 // Each program uses its bindings, and says when it is ready for the next change of the schema. The first change is a
 // deployment, and the second is a restart with another binary.
 func TestBindingsInEachLanguageThroughChangesOfTheSchema(t *testing.T) {

@@ -1,6 +1,6 @@
 import { METRE } from "worldd";
 import { arc, glow, oval, type Pen } from "./art/paint.js";
-import type { Hit } from "./game.js";
+import type { CombatHitNotice as Hit } from "./bindings.js";
 import { lookOf, type Point } from "./guide.js";
 import type { Play } from "./play.js";
 import { type Sprites, stamp } from "./sprites.js";

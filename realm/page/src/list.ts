@@ -10,7 +10,7 @@ export interface ListOptions<Row> {
   /** Whether a row shows its rank, and so is drawn again when that changes. */
   readonly ranked?: boolean;
   /** Returns what the row's buttons act on, such as a listing's id. */
-  key(row: Row): string;
+  key(row: Row): string | bigint;
   /** Returns the row's li. */
   draw(row: Row, rank: number): HTMLElement;
 }

@@ -1,8 +1,9 @@
 // Logs in, and does so again for as long as that can help.
 import "./parts.css";
 import "./layout.css";
-import { connect, type Player, WorlddError } from "worldd";
+import { connect, type Misfit, type Player, WorlddError } from "worldd";
 import { followDeployments } from "./deployments.js";
+import { bindings } from "./bindings.js";
 import { button, type Child, h } from "./dom.js";
 import type { Realm } from "./game.js";
 import { type Credentials, fetchGuide, givenTicket, Guest, keepAcrossReload, stored, suspendedLogin } from "./login.js";
@@ -20,6 +21,14 @@ function announce(title: string, ...more: Child[]): void {
   curtain.hidden = false;
 }
 
+/** Covers the game while the server's rules no longer fit this page. A reload brings the page that they do fit. */
+function showFit(misfits: readonly Misfit[]): void {
+  curtain.hidden = true;
+  if (misfits.length === 0) return;
+  const advice = h("p", {}, "This page is out of date. Reload it to play on. All that you own is safe.");
+  announce("The game has changed", advice, h("div.row", {}, button("Reload", () => location.reload())));
+}
+
 /**
  * Plays until the session ends, and throws the reason. A page that goes away does not log out, because it cannot tell
  * a reload from a farewell. The next login, or a resume, takes over the character where it stands, even in an instance.
@@ -33,13 +42,15 @@ async function session(logIn: () => Promise<Player<Realm>>): Promise<never> {
   const screen = new Screen(play);
   for (const add of MODULES) add(screen);
   screen.run(over.signal);
-  curtain.hidden = true;
+  showFit(player.misfits);
+  player.on("misfits", showFit);
   const why = await player.ended;
   over.abort();
   throw why;
 }
 
-const enter = (credentials: Credentials): Promise<Player<Realm>> => connect({ ...credentials, retryFor: 60_000 });
+const enter = (credentials: Credentials): Promise<Player<Realm>> =>
+  connect({ ...credentials, bindings, retryFor: 60_000 });
 
 const asError = (error: unknown): WorlddError => (error instanceof WorlddError ? error : new WorlddError("failed", String(error)));
 

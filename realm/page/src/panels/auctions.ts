@@ -1,8 +1,8 @@
-import type { Item, TableViewRow } from "worldd";
+import type { Item } from "worldd";
+import type { AuctionNewestViewRow as Listing } from "../bindings.js";
 import {
   amountField, amountOf, button, type Child, choiceField, form, h, refresh, refreshChoices, setKey, setText, timeLeft,
 } from "../dom.js";
-import type { Command, View } from "../game.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
 import type { Screen } from "../screen.js";
@@ -10,25 +10,6 @@ import type { Watched } from "../watches.js";
 import type { Sheet } from "./desk.js";
 import { coin, entry, money, tile } from "./goods.js";
 import "./auctions.css";
-
-type Listing = TableViewRow<
-  Record<"id" | "kind" | "quantity" | "attrs" | "currency" | "bid" | "least" | "buyout" | "ends", string>
->;
-
-declare module "../game.js" {
-  interface Commands {
-    "auction.sell": Command<{ item: bigint; quantity: bigint; price: bigint; buyout: bigint; hours: number }>;
-    "auction.bid": Command<{ id: string; amount: string }>;
-    "auction.cancel": Command<{ id: string }>;
-  }
-  interface Views {
-    "auction.newest": View<undefined, Listing>;
-    "auction.cheapest": View<{ max: string }, Listing>;
-    "auction.of_kind": View<{ kind: string; max: string }, Listing>;
-    "auction.selling": View<undefined, Listing>;
-    "auction.leading": View<undefined, Listing>;
-  }
-}
 
 /** The times that are left are drawn again after so many milliseconds. */
 const CLOCK_STEP = 20_000;
@@ -148,28 +129,28 @@ class Auctions implements Sheet {
     const isOwn = kind === SELLING || kind === LEADING;
     if (maxPrice.disabled !== isOwn) maxPrice.disabled = isOwn;
     if (isOwn) return play.watch(kind === SELLING ? "auction.selling" : "auction.leading");
-    const max = maxPrice.validity.valid ? String(BigInt(maxPrice.value)) : "0";
+    const max = maxPrice.validity.valid ? BigInt(maxPrice.value) : 0n;
     if (kind !== "") return play.watch("auction.of_kind", { kind, max });
-    return max === "0" ? play.watch("auction.newest") : play.watch("auction.cheapest", { max });
+    return max === 0n ? play.watch("auction.newest") : play.watch("auction.cheapest", { max });
   }
 
   private draw({ value: listing }: Listing): HTMLElement {
     const { id, kind, quantity, attrs, currency, bid, ends } = listing;
     const isAmong = (rows: readonly Listing[]): boolean => rows.some(({ value }) => value.id === id);
     const isLeading = isAmong(this.leading);
-    const bids = bid === "0" ? "No bids" : `${isLeading ? "Your bid" : "Bid"}: ${money(currency, bid)}`;
+    const bids = bid === 0n ? "No bids" : `${isLeading ? "Your bid" : "Bid"}: ${money(currency, bid)}`;
     const note = [describeAttrs(attrs), bids, `${timeLeft(Date.parse(ends) - Date.now())} left`];
     const actions = isAmong(this.selling)
-      ? [bid === "0" && button("Withdraw", () => this.play.run("auction.cancel", { id }))]
+      ? [bid === 0n && button("Withdraw", () => this.play.run("auction.cancel", { id }))]
       : this.offers(listing, isLeading);
-    return entry(this.play, kind, BigInt(quantity), note.filter(Boolean).join(" · "), ...actions);
+    return entry(this.play, kind, quantity, note.filter(Boolean).join(" · "), ...actions);
   }
 
   /** Each button sends the amount that it shows, so a player never pays a price that has risen meanwhile. */
   private offers({ id, currency, least, buyout }: Listing["value"], isLeading: boolean): Child[] {
-    const offer = (label: string, amount: string): HTMLElement =>
+    const offer = (label: string, amount: bigint): HTMLElement =>
       button(`${label} ${money(currency, amount)}`, () => this.play.run("auction.bid", { id, amount }));
-    return [!isLeading && least !== buyout && offer("Bid", least), buyout !== "0" && offer("Buy for", buyout)];
+    return [!isLeading && least !== buyout && offer("Bid", least), buyout !== 0n && offer("Buy for", buyout)];
   }
 }
 

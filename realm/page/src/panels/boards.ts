@@ -1,6 +1,11 @@
-import type { TableViewRow } from "worldd";
+import type {
+  BoardsAroundQueryResultItem as Line,
+  BoardsLastQueryResult as LastSeason,
+  BoardsRankQueryResult as Standing,
+  BoardsRankQueryResultRewardsItem as Prize,
+  BoardsTopViewRow as TopRow,
+} from "../bindings.js";
 import { choiceField, h, quoted, refreshChoices, setText, timeLeft } from "../dom.js";
-import type { Query, View } from "../game.js";
 import { titleOf } from "../guide.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
@@ -8,44 +13,7 @@ import type { Screen } from "../screen.js";
 import { Tabs } from "../tabs.js";
 import { Asked } from "./asked.js";
 import "./boards.css";
-import { describeReward, type Reward } from "./rewards.js";
-
-interface Line {
-  rank: number;
-  name: string;
-  points: string;
-  is_me?: boolean;
-}
-
-type TopRow = TableViewRow<{ name: string; points: string }>;
-type Prize = Reward & { top: number };
-
-interface Standing {
-  season: number;
-  ends?: string;
-  rewards?: Prize[];
-  players: number;
-  rank: number;
-  points: string;
-}
-
-interface LastSeason {
-  season: number;
-  players: number;
-  lines: Line[];
-}
-
-declare module "../game.js" {
-  interface Queries {
-    "boards.rank": Query<{ board: string }, Standing>;
-    "boards.around": Query<{ board: string }, Line[]>;
-    "boards.friends": Query<{ board: string }, Line[]>;
-    "boards.last": Query<{ board: string }, LastSeason>;
-  }
-  interface Views {
-    "boards.top": View<{ board: string }, TopRow>;
-  }
-}
+import { describeReward } from "./rewards.js";
 
 declare module "../guide.js" {
   interface Guide {
@@ -58,7 +26,7 @@ const POLL = 2000;
 const NO_LINES: readonly Line[] = [];
 const NO_PRIZES: readonly Prize[] = [];
 
-const figure = (n: number | string): string => BigInt(n).toLocaleString("en");
+const figure = (n: bigint): string => n.toLocaleString("en");
 
 function drawLine({ rank, name, points, is_me: isMe }: Line): HTMLElement {
   const who = h("div", {}, name ? quoted(name) : "Somebody");
@@ -83,7 +51,8 @@ class Board {
     empty: "Nobody has scored yet.",
     ranked: true,
     key: ({ value }) => value.name,
-    draw: ({ value }, rank) => drawLine({ ...value, rank, is_me: value.name === this.play.self.components.name }),
+    draw: ({ value }, rank) =>
+      drawLine({ ...value, rank: BigInt(rank), is_me: value.name === this.play.self.components.name }),
   });
   private readonly nearLines = lineList("Players near you", "Score to get on the board.");
   private readonly friendLines = lineList("You and your friends", "Neither you nor a friend has scored yet.");
@@ -121,7 +90,7 @@ class Board {
 
   /** A prize's place in the list counts from 1. */
   private drawPrize(prize: Prize, place: number): HTMLElement {
-    const first = (this.standing.answer?.rewards?.[place - 2]?.top ?? 0) + 1;
+    const first = (this.standing.answer?.rewards?.[place - 2]?.top ?? 0n) + 1n;
     const ranks = first === prize.top ? figure(first) : `${figure(first)}–${figure(prize.top)}`;
     return h("li", {}, h("span.rank", {}, ranks), h("div", {}, describeReward(this.play, prize)));
   }
@@ -148,8 +117,8 @@ class Board {
 
   private showLastSeason(now: number): void {
     this.last.update(now);
-    const { season = 0, players = 0, lines = NO_LINES } = this.last.answer ?? {};
-    const entrants = players === 1 ? "1 player" : `${figure(players)} players`;
+    const { season = 0n, players = 0n, lines = NO_LINES } = this.last.answer ?? {};
+    const entrants = players === 1n ? "1 player" : `${figure(players)} players`;
     setText(this.lastStatus, season ? `Season ${season} had ${entrants}.` : "No season has ended yet.");
     this.lastLines.show(lines);
   }

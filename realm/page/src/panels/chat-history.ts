@@ -1,32 +1,11 @@
+import type { ChatHistoryQueryResultLinesItem as PastLine, ChatLineNotice as Line } from "../bindings.js";
 import { button, choiceField, form, h, localButton, quoted, show, textField } from "../dom.js";
-import type { Command, Query } from "../game.js";
 import { List } from "../list.js";
 import { stored } from "../login.js";
 import type { Play } from "../play.js";
 import { Tabs } from "../tabs.js";
-import type { Line } from "./chat.js";
-import { Ignored, type NamePage } from "./ignored.js";
+import { Ignored } from "./ignored.js";
 import "./chat.css";
-
-interface PastLine {
-  id: string;
-  at: string;
-  from: string;
-  to: string;
-  text: string;
-  away: boolean;
-}
-
-declare module "../game.js" {
-  interface Commands {
-    "chat.mute": Command<{ name: string }>;
-    "chat.unmute": Command<{ name: string }>;
-  }
-  interface Queries {
-    "chat.history": Query<{ channel: string; before?: string }, { lines: PastLine[]; next: string }>;
-    "chat.muted": Query<{ after?: string }, NamePage>;
-  }
-}
 
 const CHANNELS: [string, string][] = [
   ["whisper", "Whispers"],
@@ -63,12 +42,13 @@ export class ChatHistory {
   });
   /** Each channel's lines, newest first. */
   private readonly lines = new Map<string, readonly PastLine[]>();
-  /** Where the chosen channel's older lines begin, or "0" if there are none. */
-  private next = "0";
+  /** Where the chosen channel's older lines begin, or 0 if there are none. */
+  private next = 0n;
   private isStale = true;
   /** Counts the times that the history has been read anew, so that a late answer is known as one. */
   private generation = 0;
-  private heardCount = 0;
+  /** A line that the server does not keep has no id, so it is given one below zero. */
+  private heardCount = 0n;
   private hasUnread = false;
 
   constructor(private readonly play: Play) {
@@ -116,12 +96,12 @@ export class ChatHistory {
   hear({ channel, id, from, to, text, away }: Line): void {
     this.heardCount++;
     const at = new Date().toISOString();
-    const line = { id: id ? String(id) : `heard.${this.heardCount}`, at, from, to, text, away };
+    const line = { id: id || -this.heardCount, at, from, to, text, away };
     const lines = [line, ...(this.lines.get(channel) ?? []).filter((other) => other.id !== line.id)];
     this.lines.set(channel, lines.slice(0, MAX_LINES));
     // The older pages go on from the last line that is left.
     const last = lines[MAX_LINES] && lines[MAX_LINES - 1];
-    if (last && channel === this.channel.value && !last.id.startsWith("heard.")) this.next = last.id;
+    if (last && channel === this.channel.value && last.id > 0n) this.next = last.id;
   }
 
   /** Has the history read again when it is next shown. */
@@ -130,7 +110,7 @@ export class ChatHistory {
   }
 
   /** Reads the newest lines of the chosen channel, or the page that begins at before. */
-  private async load(before?: string): Promise<void> {
+  private async load(before?: bigint): Promise<void> {
     const { generation } = this;
     const channel = this.channel.value;
     const known = new Set(before ? [] : this.lines.get(channel));
@@ -138,9 +118,9 @@ export class ChatHistory {
     if (generation !== this.generation) return;
     // The first page replaces what was known when it was asked for, except for lines that the server does not keep.
     const stays = (line: PastLine): boolean =>
-      (!known.has(line) || line.id.startsWith("heard.")) && !page?.lines.some(({ id }) => id === line.id);
+      (!known.has(line) || line.id < 0n) && !page?.lines.some(({ id }) => id === line.id);
     this.lines.set(channel, [...(this.lines.get(channel) ?? []).filter(stays), ...(page?.lines ?? [])]);
-    this.next = page?.next ?? "0";
+    this.next = page?.next ?? 0n;
   }
 
   /** Passes on the whispers that came while the player was away, unless this browser has shown them before. */
@@ -149,9 +129,9 @@ export class ChatHistory {
     const key = `whispers.${play.self.id}`;
     const shownUpTo = BigInt(stored("localStorage", key) ?? 0);
     const { lines = [] } = (await play.ask("chat.history", { channel: "whisper" })) ?? {};
-    const missed = lines.filter(({ id, to, away }) => away && to === play.nameOf(play.self) && BigInt(id) > shownUpTo);
+    const missed = lines.filter(({ id, to, away }) => away && to === play.nameOf(play.self) && id > shownUpTo);
     if (!missed[0]) return;
-    stored("localStorage", key, missed[0].id);
+    stored("localStorage", key, String(missed[0].id));
     this.hasUnread = true;
     for (const line of missed.reverse()) print(line);
   }
@@ -174,12 +154,12 @@ export class ChatHistory {
     } else if (this.isStale) {
       this.isStale = false;
       this.generation++;
-      this.next = "0";
+      this.next = 0n;
       if (KEPT.includes(channel)) void this.load();
     }
     this.to.disabled = channel !== "whisper";
     show(this.to, channel === "whisper");
-    show(this.older, this.next !== "0");
+    show(this.older, this.next !== 0n);
     this.list.show(this.lines.get(channel) ?? NO_LINES);
   }
 }

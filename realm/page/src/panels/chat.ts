@@ -1,29 +1,8 @@
+import type { ChatLineNotice as Line } from "../bindings.js";
 import { type Child, form, h, isTouch, quoted, timeLeft } from "../dom.js";
-import type { Command } from "../game.js";
 import type { Play } from "../play.js";
 import type { Screen } from "../screen.js";
 import { ChatHistory } from "./chat-history.js";
-
-export interface Line {
-  channel: string;
-  speaker: bigint;
-  from: string;
-  to: string;
-  text: string;
-  id: bigint;
-  away: boolean;
-}
-
-declare module "../game.js" {
-  interface Notices {
-    "chat.line": Line;
-    "chat.silenced": { seconds: bigint; reason: string };
-  }
-  interface Commands {
-    "names.choose": Command<{ name: string }>;
-    "chat.send": Command<{ channel: string; to?: string; text: string; even_if_away?: boolean }>;
-  }
-}
 
 const HELP = "/p party, /gu guild, /g everyone, /w NAME whisper";
 

@@ -1,41 +1,16 @@
-import type { TableViewRow } from "worldd";
+import type { PartyRosterViewRow as Seat } from "../bindings.js";
 import { button, form, h, quoted, refresh, show, textField } from "../dom.js";
-import type { Command, View } from "../game.js";
 import { isInstance } from "../guide.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
 import type { Screen } from "../screen.js";
 import { Frame } from "./frames.js";
 
-type Seat = TableViewRow<{ name: string; away: boolean }>;
-
-declare module "../game.js" {
-  interface Notices {
-    "party.invited": { name: string };
-    "party.declined": { name: string };
-    "party.cancelled": { name: string };
-    "party.news": { name: string; what: keyof typeof NEWS };
-  }
-  interface Commands {
-    "party.invite": Command<{ name: string }>;
-    "party.accept": Command<{ name: string }>;
-    "party.decline": Command<{ name: string }>;
-    "party.cancel": Command<{ name: string }>;
-    "party.kick": Command<{ name: string }>;
-    "party.leave": Command;
-    "party.enter": Command;
-    "party.exit": Command;
-  }
-  interface Views {
-    "party.roster": View<undefined, Seat>;
-  }
-}
-
 /** How long an invitation can be accepted, in milliseconds. */
 const INVITATION_LIFE = 60_000;
 
 /** What follows a member's name in the log. */
-const NEWS = {
+const NEWS: Record<string, string> = {
   joined: " has joined the party.",
   left: " has left the party.",
   kicked: " has been removed from the party.",

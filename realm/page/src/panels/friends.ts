@@ -1,41 +1,12 @@
 import type { TableViewRow } from "worldd";
+import type { FriendsListViewRowValue as Link } from "../bindings.js";
 import { button, type Child, form, h, localButton, quoted, textField } from "../dom.js";
-import type { Command, Query, View } from "../game.js";
 import { List } from "../list.js";
 import type { Screen } from "../screen.js";
 import { Tabs } from "../tabs.js";
 import type { Watched } from "../watches.js";
 import { whisperPrefix } from "./chat.js";
-import { Ignored, type NamePage } from "./ignored.js";
-
-interface Link {
-  name: string;
-  state: "friend" | "received" | "sent";
-  online: boolean;
-}
-
-type ByName = Command<{ name: string }>;
-
-declare module "../game.js" {
-  interface Commands {
-    "friends.request": ByName;
-    "friends.accept": ByName;
-    "friends.decline": ByName;
-    "friends.cancel": ByName;
-    "friends.remove": ByName;
-    "friends.block": ByName;
-    "friends.unblock": ByName;
-  }
-  interface Queries {
-    "friends.blocked": Query<{ after?: string }, NamePage>;
-  }
-  interface Views {
-    "friends.list": View<undefined, TableViewRow<Link>>;
-  }
-  interface Notices {
-    "friends.news": { name: string; what: string };
-  }
-}
+import { Ignored } from "./ignored.js";
 
 /** What follows the other player's name, for each kind of news. */
 const NEWS: Record<string, string> = {
@@ -114,7 +85,7 @@ class Friends {
         );
       case "sent":
         return row("Has not answered yet", button("Cancel", () => screen.play.run("friends.cancel", { name })));
-      case "friend":
+      default:
         return row(
           online ? "Online" : "Away",
           localButton("Whisper", () => screen.startTyping(whisperPrefix(name))),

@@ -1,4 +1,5 @@
 import type { Play } from "../play.js";
+import { fingerprint } from "../watches.js";
 
 /** An answer is asked for again after so many milliseconds, since the day may have changed. */
 const LIFETIME = 20_000;
@@ -34,6 +35,6 @@ export class Answer<Result> {
     const result = await this.ask();
     this.isAsking = false;
     // An equal answer keeps its identity, so that nothing is drawn again for it.
-    if (result && JSON.stringify(result) !== JSON.stringify(this.result)) this.result = result;
+    if (result && fingerprint(result) !== fingerprint(this.result)) this.result = result;
   }
 }

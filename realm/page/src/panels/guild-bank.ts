@@ -1,16 +1,18 @@
-import type { BalanceViewRow, ContainerViewRow, ItemViewRow } from "worldd";
+import type { GuildsAllowanceQueryResult as Allowance, GuildsBankViewRow } from "../bindings.js";
 import { button, h, refresh, setText, show, timeLeft } from "../dom.js";
 import { List } from "../list.js";
 import type { Screen } from "../screen.js";
 import { entry, money } from "./goods.js";
 import { Answer } from "./guild-answer.js";
 import type { Rights } from "./guild-rights.js";
-import type { Allowance } from "./guild-types.js";
+
+type Balance = Extract<GuildsBankViewRow, { currency: string }>;
+type Stack = Exclude<GuildsBankViewRow, Balance>;
 
 function describeAllowance(allowance: Allowance): string {
   if (allowance.unlimited) return "As the leader, you can withdraw anything.";
   const parts = allowance.money.map(({ currency, amount }) => money(currency, amount));
-  if (allowance.items !== "0") parts.push(allowance.items === "1" ? "1 item" : `${allowance.items} items`);
+  if (allowance.items !== 0n) parts.push(allowance.items === 1n ? "1 item" : `${allowance.items} items`);
   if (parts.length === 0) return "You can withdraw nothing today.";
   const wait = allowance.probation_seconds;
   if (wait > 0) return `You are new to your rank, and can withdraw in ${timeLeft(1000 * wait)}.`;
@@ -21,7 +23,7 @@ const lesser = (a: bigint, b: bigint): bigint => (a < b ? a : b);
 
 /** The guild's money and items. */
 export class Bank {
-  private readonly list: List<ContainerViewRow>;
+  private readonly list: List<GuildsBankViewRow>;
   private readonly limits = h("p.status");
   private readonly deposits = h("div.row");
   private readonly hint = h("p.status", {}, "Choose an item in your bag to deposit it.");
@@ -32,7 +34,7 @@ export class Bank {
   constructor(private readonly screen: Screen) {
     const { play } = screen;
     this.answer = new Answer(play, () => play.ask("guilds.allowance", undefined, "no_guild"));
-    this.list = new List<ContainerViewRow>({
+    this.list = new List<GuildsBankViewRow>({
       label: "Bank",
       empty: "The bank is empty.",
       key: (row) => ("currency" in row ? row.currency : row.id),
@@ -59,19 +61,19 @@ export class Bank {
     return [...this.screen.play.container().balances].filter(([, amount]) => amount > 0n);
   }
 
-  private drawBalance(row: BalanceViewRow): HTMLElement {
+  private drawBalance(row: Balance): HTMLElement {
     const text = h("div", {}, h("b.coins", {}, money(row.currency, row.amount)));
     return h("li", {}, text, button("Withdraw", () => this.withdrawMoney(row)));
   }
 
-  private drawStack(row: ItemViewRow): HTMLElement {
+  private drawStack(row: Stack): HTMLElement {
     const withdraw = button("Withdraw", () => this.withdrawStack(row));
-    return entry(this.screen.play, row.kind, BigInt(row.quantity), "", withdraw);
+    return entry(this.screen.play, row.kind, row.quantity, "", withdraw);
   }
 
   /** Returns the most to offer of what is there. With nothing left, it offers all, and the server says why not. */
-  private most(there: string, left = "0"): bigint {
-    return BigInt(left) > 0n ? lesser(BigInt(there), BigInt(left)) : BigInt(there);
+  private most(there: bigint, left = 0n): bigint {
+    return left > 0n ? lesser(there, left) : there;
   }
 
   private async depositMoney(currency: string): Promise<void> {
@@ -81,7 +83,7 @@ export class Bank {
     if (amount) await play.run("guilds.deposit", { money: [{ currency, amount }] });
   }
 
-  private async withdrawMoney({ currency, amount: there }: BalanceViewRow): Promise<void> {
+  private async withdrawMoney({ currency, amount: there }: Balance): Promise<void> {
     const { play, dialog } = this.screen;
     const left = this.allowance?.money.find((limit) => limit.currency === currency)?.amount;
     const most = this.most(there, left);
@@ -89,10 +91,10 @@ export class Bank {
     if (amount) await play.run("guilds.withdraw", { money: [{ currency, amount }] });
   }
 
-  private async withdrawStack(stack: ItemViewRow): Promise<void> {
+  private async withdrawStack(stack: Stack): Promise<void> {
     const { play, dialog } = this.screen;
     const most = this.most(stack.quantity, this.allowance?.items);
     const quantity = await dialog.amount(play.describe(stack.kind, most), "Withdraw", most);
-    if (quantity) await play.run("guilds.withdraw", { items: [{ item: BigInt(stack.id), quantity }] });
+    if (quantity) await play.run("guilds.withdraw", { items: [{ item: stack.id, quantity }] });
   }
 }

@@ -1,13 +1,13 @@
 import type { TableViewRow } from "worldd";
+import type { GuildsInvitationsViewRowValue as Received, GuildsInvitedViewRowValue as Sent } from "../bindings.js";
 import { button, form, h, quoted, show, textField, timeLeft } from "../dom.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
 import type { Screen } from "../screen.js";
 import type { Rights } from "./guild-rights.js";
 import { minute } from "./guild-roster.js";
-import type { Invitation, Received, Sent } from "./guild-types.js";
 
-const expiry = ({ expires }: Invitation): string => `${timeLeft(Date.parse(expires) - Date.now())} left`;
+const expiry = ({ expires }: Received | Sent): string => `${timeLeft(Date.parse(expires) - Date.now())} left`;
 
 /** Reports whether the invitation was sent. */
 export async function invite(play: Play, name: string): Promise<boolean> {
@@ -60,7 +60,7 @@ export class ReceivedInvitations {
   private readonly list: List<TableViewRow<Received>>;
   readonly element: HTMLElement;
   /** The numbers of the invitations that were open at the last frame. */
-  private open = new Set<string>();
+  private open = new Set<bigint>();
   private rows?: readonly TableViewRow<Received>[];
 
   constructor(private readonly screen: Screen) {

@@ -1,11 +1,11 @@
 import type { TableViewRow } from "worldd";
+import type { GuildsLogViewRowValue as Entry, GuildsRosterViewRowValue as Member } from "../bindings.js";
 import { type Child, h, quoted } from "../dom.js";
 import { titleOf } from "../guide.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
 import { money } from "./goods.js";
 import { ago, minute } from "./guild-roster.js";
-import type { Entry, Member } from "./guild-types.js";
 
 /** What has happened in the guild, newest first. */
 export class GuildLog {
@@ -41,7 +41,7 @@ export class GuildLog {
       case "ranked":
         return [` was made ${titleOf(entry.what).toLowerCase()} by `, by];
       case "leads":
-        return entry.by === "0" ? [" became the leader"] : [" was made the leader by ", by];
+        return entry.by === 0n ? [" became the leader"] : [" was made the leader by ", by];
       case "left":
         return [" left"];
       default:
@@ -50,6 +50,6 @@ export class GuildLog {
   }
 
   private goodsOf({ what, count, is_money: isMoney }: Entry): string {
-    return isMoney ? money(what, count) : this.play.describe(what, BigInt(count));
+    return isMoney ? money(what, count) : this.play.describe(what, count);
   }
 }

@@ -1,4 +1,8 @@
-import type { Member, Rank, Terms } from "./guild-types.js";
+import type {
+  GuildsRosterViewRowValue as Member,
+  GuildsTermsQueryResult as Terms,
+  GuildsTermsQueryResultRanksItem as Rank,
+} from "../bindings.js";
 
 /** Says which controls a member is shown. The server has the last word. */
 export class Rights {

@@ -1,10 +1,10 @@
 import type { TableViewRow } from "worldd";
+import type { GuildsRosterViewRowValue as Member } from "../bindings.js";
 import { button, type Child, h, localButton, quoted, refresh, timeLeft } from "../dom.js";
 import { titleOf } from "../guide.js";
 import { List } from "../list.js";
 import type { Screen } from "../screen.js";
 import type { Rights } from "./guild-rights.js";
-import type { Member } from "./guild-types.js";
 
 /** As in "5 min ago". */
 export const ago = (time: string): string => `${timeLeft(Date.now() - Date.parse(time))} ago`;
@@ -19,7 +19,7 @@ export class Roster {
   readonly element: HTMLElement;
   private rights?: Rights;
   /** The number of the member whose controls are unfolded. */
-  private unfolded = "";
+  private unfolded?: bigint;
 
   constructor(private readonly screen: Screen) {
     this.list = new List({ label: "Members", key: ({ value }) => value.number, draw: ({ value }) => this.draw(value) });
@@ -37,7 +37,7 @@ export class Roster {
   private draw(member: Member): HTMLElement {
     const controls = this.controlsFor(member);
     const isUnfolded = member.number === this.unfolded;
-    const toggle = (): string => (this.unfolded = isUnfolded ? "" : member.number);
+    const toggle = (): unknown => (this.unfolded = isUnfolded ? undefined : member.number);
     const note = `${titleOf(member.rank)}, ${member.online ? "online" : `seen ${ago(member.seen)}`}`;
     return h(
       "li",

@@ -1,4 +1,9 @@
 import type { Item } from "worldd";
+import type {
+  GuildsNewsNotice as News,
+  GuildsRosterViewRowValue as Member,
+  GuildsTermsQueryResult as Terms,
+} from "../bindings.js";
 import { type Child, form, h, quoted, refresh, setText, show, textField } from "../dom.js";
 import { titleOf } from "../guide.js";
 import type { Screen } from "../screen.js";
@@ -11,7 +16,6 @@ import { invite, ReceivedInvitations, SentInvitations } from "./guild-invitation
 import { GuildLog } from "./guild-log.js";
 import { Rights } from "./guild-rights.js";
 import { Roster } from "./guild-roster.js";
-import type { Member, News, Terms } from "./guild-types.js";
 import "./guilds.css";
 
 const MAX_NAME = 24;

@@ -2,12 +2,6 @@ import { button, form, h, quoted, show, textField } from "../dom.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
 
-/** A page of the names that a player has blocked or muted. */
-export interface NamePage {
-  names: string[];
-  next: string;
-}
-
 /** The names and the words of one way to ignore a player. */
 export interface Ignoring {
   readonly query: "friends.blocked" | "chat.muted";
@@ -80,7 +74,7 @@ export class Ignored {
     let page = await this.play.ask(this.how.query, {});
     while (page) {
       names.push(...page.names);
-      if (page.next === "0") break;
+      if (page.next === 0n) break;
       page = await this.play.ask(this.how.query, { after: page.next });
     }
     this.isLoading = false;

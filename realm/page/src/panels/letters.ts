@@ -1,16 +1,9 @@
+import type { MailSearchQueryResultLettersItem as Letter } from "../bindings.js";
 import { button, h, quoted, show } from "../dom.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
 import type { Dialog } from "./dialog.js";
 import { money, tile } from "./goods.js";
-
-export interface Letter {
-  id: string;
-  from: string;
-  subject: string;
-  body: string;
-  container: string;
-}
 
 /** How many letters are shown at first, and how many more at each press of Older. */
 const PAGE = 20;
@@ -35,7 +28,7 @@ export class Letters {
   constructor(private readonly play: Play, private readonly dialog: Dialog) {}
 
   /** The id of the newest letter on the screen. */
-  get newest(): string | undefined {
+  get newest(): bigint | undefined {
     return this.letters?.[0]?.id;
   }
 
@@ -58,8 +51,8 @@ export class Letters {
     const asked = { inbox, kind, wanted: this.wanted, retryAt: Infinity };
     this.asked = asked;
     const letters: Letter[] = [];
-    let before: string | undefined;
-    while (before !== "0" && letters.length < asked.wanted) {
+    let before: bigint | undefined;
+    while (before !== 0n && letters.length < asked.wanted) {
       const page = await this.play.ask("mail.search", { kind, before });
       if (this.asked !== asked) return;
       if (!page) {
@@ -70,7 +63,7 @@ export class Letters {
       before = page.next;
     }
     this.letters = letters;
-    show(this.older, before !== "0");
+    show(this.older, before !== 0n);
   }
 
   private draw({ id, from, subject, body, container }: Letter): HTMLElement {
@@ -94,12 +87,12 @@ export class Letters {
       !isSenderGone && from !== "" && button("Return", () => play.run("mail.return", { id })));
   }
 
-  private async discard(id: string): Promise<void> {
+  private async discard(id: bigint): Promise<void> {
     const agrees = await this.dialog.confirm("Destroy this letter and all that is in it?", "Destroy");
     if (agrees) await this.play.run("mail.discard", { id });
   }
 
-  private async claim(id: string): Promise<void> {
+  private async claim(id: bigint): Promise<void> {
     const result = await this.play.run("mail.claim", { id });
     if (result?.left) this.play.log.warn("Some of it does not fit, and waits.");
   }

@@ -1,8 +1,8 @@
-import type { Item, TableViewRow } from "worldd";
+import type { Item } from "worldd";
 import {
   amountField, amountOf, choiceField, form, h, quoted, refresh, refreshChoices, setText, textField,
 } from "../dom.js";
-import type { Amounts, Command, Goods, Query, View } from "../game.js";
+import type { Amounts } from "../game.js";
 import { titleOf } from "../guide.js";
 import type { Play } from "../play.js";
 import type { Screen } from "../screen.js";
@@ -10,28 +10,8 @@ import { kindChoices } from "./auctions.js";
 import type { Sheet } from "./desk.js";
 import type { Dialog } from "./dialog.js";
 import { coin, prices, tile } from "./goods.js";
-import { type Letter, Letters } from "./letters.js";
+import { Letters } from "./letters.js";
 import "./mail.css";
-
-type Envelope = TableViewRow<{ id: string }>;
-
-declare module "../game.js" {
-  interface Commands {
-    "mail.send": Command<{ to: string; subject: string; body: string } & Goods>;
-    "mail.claim": Command<{ id: string }, { left: boolean }>;
-    "mail.return": Command<{ id: string }>;
-    "mail.delete": Command<{ id: string }>;
-    "mail.discard": Command<{ id: string }>;
-    "mail.mark_read": Command<{ id: string }>;
-  }
-  interface Queries {
-    "mail.search": Query<{ kind: string; before?: string }, { letters: Letter[]; next: string }>;
-  }
-  interface Views {
-    "mail.inbox": View<undefined, Envelope>;
-    "mail.unread": View<undefined, Envelope>;
-  }
-}
 
 declare module "../guide.js" {
   interface Guide {
@@ -117,7 +97,7 @@ class Mail implements Sheet {
     this.body = h("div", {}, search, this.letters.element, h("h3", {}, "Write"), this.draft.element);
   }
 
-  private newestUnread(): string | undefined {
+  private newestUnread(): bigint | undefined {
     return this.play.watch("mail.unread").rows[0]?.value.id;
   }
 
@@ -128,7 +108,7 @@ class Mail implements Sheet {
 
   /** Tells the player of a new letter, also of one that came while they were away. */
   announce(): void {
-    const newest = BigInt(this.newestUnread() ?? 0);
+    const newest = this.newestUnread() ?? 0n;
     if (newest <= this.announced) return;
     this.announced = newest;
     this.play.log.tell("You have mail.");
@@ -152,7 +132,7 @@ class Mail implements Sheet {
     if (id !== undefined && id === this.letters.newest && !this.isMarking) void this.markRead(id);
   }
 
-  private async markRead(id: string): Promise<void> {
+  private async markRead(id: bigint): Promise<void> {
     this.isMarking = true;
     await this.play.run("mail.mark_read", { id });
     // The pause lets the view catch up, and keeps a refusal or an outage from being met at every frame.

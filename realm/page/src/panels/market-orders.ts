@@ -1,59 +1,22 @@
 import type { TableViewRow } from "worldd";
+import type { MarketChangedNotice as Change, MarketOrdersViewRowValue as Order } from "../bindings.js";
 import { button, timeLeft } from "../dom.js";
-import type { Command, View } from "../game.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
 import { entry, money } from "./goods.js";
 
 export type Side = "buy" | "sell";
-type State = "open" | "filled" | "cancelled" | "expired" | "removed";
 
-interface Order {
-  id: string;
-  kind: string;
-  side: Side;
-  state: State;
-  currency: string;
-  price: string;
-  quantity: string;
-  left: string;
-  expires: string;
-  items_due: string;
-  money_due: string;
-}
+const DONE: Record<string, string> = { buy: "bought", sell: "sold" };
 
-interface Change {
-  kind: string;
-  side: Side;
-  traded: bigint;
-  state: State;
-}
-
-type Collecting = Command<{ id: string }, { items: string; money: string; left: boolean }>;
-
-declare module "../game.js" {
-  interface Notices {
-    "market.changed": Change;
-  }
-  interface Commands {
-    "market.cancel": Collecting;
-    "market.collect": Collecting;
-  }
-  interface Views {
-    "market.orders": View<undefined, TableViewRow<Order>>;
-  }
-}
-
-const DONE = { buy: "bought", sell: "sold" };
-
-const ENDINGS = {
+const ENDINGS: Record<string, string> = {
   filled: "is complete",
   cancelled: "was cancelled",
   expired: "has expired",
   removed: "was removed by the game's staff",
 };
 
-const isDue = (order: Order): boolean => order.state !== "open" || order.items_due !== "0" || order.money_due !== "0";
+const isDue = (order: Order): boolean => order.state !== "open" || order.items_due !== 0n || order.money_due !== 0n;
 
 /** The player's own orders, with what can be collected from them. */
 export class OwnOrders {
@@ -85,14 +48,14 @@ export class OwnOrders {
   }
 
   /** Returns some of an order's goods, as in "3 × Pelt and 20 gold". */
-  private describe({ kind, currency }: Order, items: string, amount: string): string {
-    const parts = [items !== "0" && this.play.describe(kind, items), amount !== "0" && money(currency, amount)];
+  private describe({ kind, currency }: Order, items: bigint, amount: bigint): string {
+    const parts = [items !== 0n && this.play.describe(kind, items), amount !== 0n && money(currency, amount)];
     return parts.filter(Boolean).join(" and ");
   }
 
   private draw(order: Order): HTMLElement {
     const { side, state } = order;
-    const traded = BigInt(order.quantity) - BigInt(order.left);
+    const traded = order.quantity - order.left;
     const due = this.describe(order, order.items_due, order.money_due);
     const notes = [
       `${side === "buy" ? "Buy" : "Sell"} at ${money(order.currency, order.price)}: ${traded} ${DONE[side]}.`,
@@ -102,7 +65,7 @@ export class OwnOrders {
     // Both buttons are always there, so that a trade does not put one where the other was.
     const collect = button("Collect", () => this.settle("market.collect", order), { disabled: !isDue(order) });
     const cancel = button("Cancel", () => this.settle("market.cancel", order), { disabled: state !== "open" });
-    return entry(this.play, order.kind, BigInt(order.quantity), notes.join(" ").trim(), collect, cancel);
+    return entry(this.play, order.kind, order.quantity, notes.join(" ").trim(), collect, cancel);
   }
 
   private async settle(command: "market.collect" | "market.cancel", order: Order): Promise<void> {

@@ -1,8 +1,7 @@
-import type { TableViewRow } from "worldd";
+import type { MarketDepthViewRow as Level } from "../bindings.js";
 import {
   amountField, amountOf, button, choiceField, h, localButton, refreshChoices, setKey, setText, show,
 } from "../dom.js";
-import type { Command, View } from "../game.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
 import type { Screen } from "../screen.js";
@@ -12,22 +11,6 @@ import type { Sheet } from "./desk.js";
 import { money } from "./goods.js";
 import { OwnOrders, type Side } from "./market-orders.js";
 import "./market.css";
-
-type Level = TableViewRow<{ price: string; quantity: string }>;
-type Placing = Command<
-  { kind: string; quantity: bigint; price: bigint },
-  { traded: string; total: string; fee: string; waiting: string; dropped: string }
->;
-
-declare module "../game.js" {
-  interface Commands {
-    "market.buy": Placing;
-    "market.sell": Placing;
-  }
-  interface Views {
-    "market.depth": View<{ kind: string; side: Side }, Level>;
-  }
-}
 
 declare module "../guide.js" {
   interface Guide {
@@ -68,9 +51,9 @@ class OrderForm {
   /** Returns a list of one side of the book. Choosing a price only fills the form in. */
   private levels(label: string, empty: string): List<Level> {
     const draw = ({ value: { price, quantity } }: Level): HTMLElement => {
-      const text = `${BigInt(quantity).toLocaleString("en")} at ${money(currencyOf(this.play), price)}`;
+      const text = `${quantity.toLocaleString("en")} at ${money(currencyOf(this.play), price)}`;
       const fillIn = (): void => {
-        this.price.value = price;
+        this.price.value = String(price);
       };
       return h("li", {}, localButton(text, fillIn));
     };
@@ -90,13 +73,13 @@ class OrderForm {
     // With no quantity, the second half of a double click places no second order.
     this.quantity.value = "";
     const { traded, total, fee, waiting, dropped } = placed;
-    if (traded !== "0") {
-      const lessFee = fee === "0" ? "" : `, less a fee of ${fee}`;
+    if (traded !== 0n) {
+      const lessFee = fee === 0n ? "" : `, less a fee of ${fee}`;
       const sum = money(currencyOf(play), total);
       play.log.tell(`You ${side} ${play.describe(kind, traded)} for ${sum}${lessFee}.`, "loot");
     }
-    if (waiting !== "0") play.log.tell(`Your order to ${side} ${play.describe(kind, waiting)} waits in the market.`);
-    if (dropped !== "0") play.log.warn(`That met too many orders at once. Order the other ${dropped} again.`);
+    if (waiting !== 0n) play.log.tell(`Your order to ${side} ${play.describe(kind, waiting)} waits in the market.`);
+    if (dropped !== 0n) play.log.warn(`That met too many orders at once. Order the other ${dropped} again.`);
   }
 
   update(): void {

@@ -1,7 +1,10 @@
 import "./match.css";
-import type { TableViewRow } from "worldd";
+import type {
+  MatchRatingsViewRow as Standing,
+  MatchRosterViewRow as Rival,
+  MatchStateViewRowValue as Entry,
+} from "../bindings.js";
 import { button, h, quoted, refresh, setText, show, timeLeft } from "../dom.js";
-import type { Command, View } from "../game.js";
 import { titleOf } from "../guide.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
@@ -14,45 +17,13 @@ interface Queue {
   team_size: number;
 }
 
-/** The match is empty while the player waits, and ready is empty outside a ready check. */
-interface Entry {
-  queue: string;
-  ready: "" | "asked" | "accepted";
-  match: string;
-  team: string;
-  ends: string;
-}
-
-type Rival = TableViewRow<{ name: string; team: string; rating: string; away: boolean }>;
-type Standing = TableViewRow<{ queue: string; rating: string; played: string; won: string }>;
-
-declare module "../game.js" {
-  interface Commands {
-    "match.join": Command<{ queue: string }>;
-    "match.accept": Command;
-    "match.leave": Command;
-    "match.enter": Command;
-  }
-  interface Views {
-    "match.state": View<undefined, TableViewRow<Entry>>;
-    "match.roster": View<undefined, Rival>;
-    "match.ratings": View<undefined, Standing>;
-  }
-  interface Notices {
-    "match.requeued": { queue: string };
-    "match.started": { queue: string };
-    "match.cancelled": { queue: string; reason: keyof typeof REASONS };
-    "match.ended": { queue: string; outcome: keyof typeof OUTCOMES; rating: number; change: number };
-  }
-}
-
 declare module "../guide.js" {
   interface Guide {
     readonly match: { start_rating?: number; queues?: Record<string, Queue> };
   }
 }
 
-const REASONS = {
+const REASONS: Record<string, string> = {
   left: "The search has been called off.",
   party_changed: "The search has ended, because your party has changed.",
   not_ready: "The search has ended, because one of you was away, dead, fighting or in a dungeon for too long.",
@@ -61,7 +32,7 @@ const REASONS = {
   cannot_enter: "The match could not start. Reload the page, and try again.",
 };
 
-const OUTCOMES = {
+const OUTCOMES: Record<string, string> = {
   won: "You have won the match.",
   lost: "You have lost the match.",
   drawn: "The match is a draw.",
@@ -181,7 +152,7 @@ export function addMatch(screen: Screen): void {
   play.player.onNotice("match.started", ({ queue }) => {
     play.log.tell(`Your match has begun: ${queueTitle(play, queue)}. ${play.guide.match.queues?.[queue]?.about ?? ""}`);
   });
-  play.player.onNotice("match.cancelled", ({ reason }) => play.log.tell(REASONS[reason]));
+  play.player.onNotice("match.cancelled", ({ reason }) => play.log.tell(REASONS[reason] ?? "The search has ended."));
   play.player.onNotice("match.ended", ({ outcome, rating, change }) => {
     play.log.tell(`${OUTCOMES[outcome]} Your rating is ${rating} (${change < 0 ? "" : "+"}${change}).`);
   });

@@ -1,5 +1,11 @@
+import type {
+  QuestsClaimResult as Claimed,
+  QuestsComponentQuestsItem as Progress,
+  QuestsDailyQueryResult as Streak,
+  QuestsListQueryResultQuestsItem as Quest,
+  QuestsListQueryResultQuestsItemObjectivesItem as Objective,
+} from "../bindings.js";
 import { button, type Child, h, Meter, timeLeft } from "../dom.js";
-import type { Command, Query } from "../game.js";
 import { titleOf } from "../guide.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
@@ -7,62 +13,6 @@ import type { Screen } from "../screen.js";
 import { Asked } from "./asked.js";
 import "./quests.css";
 import { describeReward, type Reward } from "./rewards.js";
-
-interface Objective {
-  text?: string;
-  deed: string;
-  what?: string[];
-  count: number;
-}
-
-interface Quest {
-  quest: string;
-  state: "offered" | "under_way" | "complete" | "done_today";
-  title: string;
-  text?: string;
-  daily?: boolean;
-  objectives: Objective[];
-  reward: Reward;
-  done?: number[];
-  again?: string;
-}
-
-interface Progress {
-  quest: string;
-  done: number[];
-  is_complete: boolean;
-}
-
-interface Streak {
-  days: number;
-  reward: Reward;
-  is_ready: boolean;
-  next?: string;
-}
-
-interface Claimed {
-  reward: Reward;
-  mailed: boolean;
-}
-
-declare module "../game.js" {
-  interface Components {
-    quests: { quests: Progress[] };
-  }
-  interface Notices {
-    "quests.completed": { quest: string; title: string };
-  }
-  interface Commands {
-    "quests.accept": Command<{ quest: string }>;
-    "quests.abandon": Command<{ quest: string }>;
-    "quests.claim": Command<{ quest: string }, Claimed>;
-    "quests.claim_daily": Command<undefined, Claimed>;
-  }
-  interface Queries {
-    "quests.list": Query<{ after: string }, { quests: Quest[]; next: string }>;
-    "quests.daily": Query<undefined, Streak>;
-  }
-}
 
 declare module "../guide.js" {
   interface Guide {
@@ -177,7 +127,7 @@ class Quests {
   }
 
   private drawStreak({ days, reward, is_ready: isReady, next }: Streak): HTMLElement {
-    const run = days === 0 ? "Come back each day for more." : `Your streak is ${days} ${days > 1 ? "days" : "day"}.`;
+    const run = days === 0n ? "Come back each day for more." : `Your streak is ${days} ${days > 1 ? "days" : "day"}.`;
     const goods = `${isReady ? "Today" : `In ${until(next)}`}: ${describeReward(this.play, reward)}`;
     const text = h("div", {}, h("b", {}, "Daily reward"), h("small", {}, run), h("small.coins", {}, goods));
     const collect = (): Promise<void> => this.receive(this.play.run("quests.claim_daily"));

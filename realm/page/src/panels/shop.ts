@@ -1,6 +1,6 @@
 import type { Item } from "worldd";
+import type { ShopPricesQueryResult as Prices } from "../bindings.js";
 import { button, h, show } from "../dom.js";
-import type { Amounts, Command, Query } from "../game.js";
 import { distance, type Landmark, landmarkTitle } from "../guide.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
@@ -9,32 +9,15 @@ import { describeAttrs, mayLose } from "./attrs.js";
 import type { Desk, Sheet } from "./desk.js";
 import { effectOf, entry, money } from "./goods.js";
 
-interface Prices {
-  currency: string;
-  sells: Amounts | null;
-  buys: Amounts | null;
-  may_lose?: string[];
-}
-
-declare module "../game.js" {
-  interface Commands {
-    "shop.buy": Command<{ shop: string; kind: string; quantity: number; total: bigint }>;
-    "shop.sell": Command<{ shop: string; item: bigint; quantity: bigint; total: bigint }>;
-  }
-  interface Queries {
-    "shop.prices": Query<{ shop: string }, Prices>;
-  }
-}
-
 /** The sheet closes when the player is so many metres away. */
 const REACH = 9;
 
 /** One visit to a shop. */
 class Shop implements Sheet {
-  private readonly wares = new List<[kind: string, price: Amounts[string]]>({
+  private readonly wares = new List<[kind: string, price: bigint]>({
     label: "For sale",
     key: ([kind]) => kind,
-    draw: ([kind, price]) => this.drawWare(kind, BigInt(price)),
+    draw: ([kind, price]) => this.drawWare(kind, price),
   });
   private readonly wanted = new List<Item>({
     label: "Wanted",
@@ -63,8 +46,8 @@ class Shop implements Sheet {
     const { play, prices } = this;
     if (distance(this.at, play.self.position) > REACH) return this.desk.close(this);
     if (this.pricedAt !== play.revision) void this.followDeployment();
-    const wanted = play.bag.filter((item) => Object.hasOwn(prices.buys ?? {}, item.kind));
-    this.wares.show(Object.entries(prices.sells ?? {}), [prices.currency]);
+    const wanted = play.bag.filter((item) => Object.hasOwn(prices.buys, item.kind));
+    this.wares.show(Object.entries(prices.sells), [prices.currency]);
     this.wanted.show(wanted, [prices]);
     show(this.heading, wanted.length > 0);
   }
@@ -82,7 +65,7 @@ class Shop implements Sheet {
       return entry(play, kind, quantity, `The shop does not take one with: ${describeAttrs(item)}`);
     }
     const sell = (label: string, count: bigint): HTMLElement => {
-      const total = BigInt(prices.buys?.[kind] ?? 0) * count;
+      const total = (prices.buys[kind] ?? 0n) * count;
       const sale = { shop: this.at.name, item: id, quantity: count, total };
       return button(`${label} for ${money(prices.currency, total)}`, () => this.deal(play.run("shop.sell", sale)));
     };

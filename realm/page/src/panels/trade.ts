@@ -1,52 +1,23 @@
 import type { Item } from "worldd";
+import type { TradeComponent as TradeWindow, TradeComponentMine as Parcel } from "../bindings.js";
 import { amountField, amountOf, button, type Child, form, h, quoted, refresh, setText } from "../dom.js";
-import type { Command, Goods, Stack } from "../game.js";
 import type { Being, Play } from "../play.js";
 import type { Screen } from "../screen.js";
 import { fingerprint } from "../watches.js";
 import type { Desk, Sheet } from "./desk.js";
 import { coin, money, tile } from "./goods.js";
 
-interface Parcel {
-  money: { currency: string; amount: bigint }[];
-  items: Stack[];
-}
-
-interface TradeWindow {
-  with: bigint;
-  open: boolean;
-  revision: bigint;
-  mine: Parcel;
-  theirs: Parcel;
-  accepted: boolean;
-  they_accepted: boolean;
-  full: "" | "bag" | "purse";
-  theirs_full: "" | "bag" | "purse";
-}
-
-declare module "../game.js" {
-  interface Components {
-    trade: TradeWindow;
-  }
-  interface Notices {
-    "trade.asked": { with: bigint };
-    "trade.done": { with: bigint };
-    "trade.ended": { with: bigint; name: string; reason: keyof typeof ENDINGS };
-  }
-  interface Commands {
-    "trade.ask": Command<{ with: bigint }>;
-    "trade.decline": Command<{ with: bigint }>;
-    "trade.offer": Command<Goods>;
-    "trade.accept": Command<{ revision: bigint }, { status: string }>;
-    "trade.cancel": Command;
-  }
+/** What this player offers. */
+interface Goods {
+  money: Parcel["money"];
+  items: { item: bigint; quantity?: bigint }[];
 }
 
 /** For so many milliseconds after the other's offer changes, a click that was meant for the old one is not taken. */
 const PAUSE = 800;
 
 /** What follows the other player's name in the log. */
-const ENDINGS = {
+const ENDINGS: Record<string, string> = {
   declined: " does not want to trade.",
   cancelled: " has cancelled the trade.",
   left: " has left, so the trade is off.",

@@ -1,6 +1,6 @@
 import type { Item } from "worldd";
 import { button, h } from "../dom.js";
-import type { Amounts, Command, Query } from "../game.js";
+import type { Amounts } from "../game.js";
 import { titleOf } from "../guide.js";
 import { List } from "../list.js";
 import type { Play } from "../play.js";
@@ -28,16 +28,6 @@ interface Banner {
   costs: Amounts;
   pity?: number;
   prizes: Prize[];
-}
-
-declare module "../game.js" {
-  interface Commands {
-    "craft.make": Command<{ recipe: string; times: number; items: bigint[] }>;
-    "gacha.pull": Command<{ banner: string; pulls: number }, { prizes: Prize[]; mailed: boolean }>;
-  }
-  interface Queries {
-    "gacha.odds": Query<{ banner: string }, { misses: number }>;
-  }
 }
 
 declare module "../guide.js" {
