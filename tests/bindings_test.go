@@ -60,8 +60,8 @@ func TestBindingsInEachLanguageThroughChangesOfTheSchema(t *testing.T) {
 	}
 
 	await("ready for the deployment")
-	s.Kill()
-	must(t, s.Start("--world", withScript(t, project, "second.ts")))
+	_, err = binaries.Ctl("deploy", "--server", s.URL(), withScript(t, project, "second.ts"))
+	must(t, err)
 	await("ready for the restart")
 	s.Kill()
 	await("called with no node")
