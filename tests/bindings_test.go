@@ -27,6 +27,27 @@ func TestThePageHasCurrentBindings(t *testing.T) {
 	}
 }
 
+func TestAServerAndItsManifestGiveTheSameBindings(t *testing.T) {
+	t.Parallel()
+	s := newServer(t, "realm")
+	must(t, s.Start())
+	file := filepath.Join(t.TempDir(), "Bindings.cs")
+	generate := func(want string, flags ...string) {
+		t.Helper()
+		out, err := binaries.Ctl(append([]string{"generate", "--lang", "csharp", "--out", file}, flags...)...)
+		isSuccess := want == "wrote" || want == "up to date"
+		if !strings.Contains(string(out), want) || isSuccess != (err == nil) {
+			t.Errorf("with %v it has not said %q: %s (%v)", flags, want, out, err)
+		}
+	}
+	generate("out of date", "--server", s.URL(), "--check")
+	generate("wrote", "--world", "../realm/data/world.toml")
+	generate("out of date", "--server", s.URL(), "--check", "--players-only")
+	generate("up to date", "--server", s.URL(), "--check")
+	must(t, os.WriteFile(file, []byte("class Mine { }"), 0o666))
+	generate("did not write it", "--server", s.URL())
+}
+
 // Each program uses its bindings, and says when it is ready for the next change of the schema. The first change is a
 // deployment, and the second is a restart with another binary.
 func TestBindingsInEachLanguageThroughChangesOfTheSchema(t *testing.T) {
