@@ -50,7 +50,7 @@ func writeTypeScript(types *contract.Types, options Options) ([]byte, error) {
 	for _, s := range w.list {
 		w.writeStruct(s)
 	}
-	w.line("/** The schema that this file was generated from. Give it to connect, or to a TypedService. */")
+	w.line("/** The schema that this file was generated from. Give it to connectTyped, or to a TypedService. */")
 	w.line("export const bindings: Bindings<%s> = {\n  schema: String.raw`%s`,\n};", arguments, carriedSchema(types))
 	return w.Bytes(), nil
 }

@@ -1700,7 +1700,7 @@ export interface WorlddBroadcastNotice {
   text: string;
 }
 
-/** The schema that this file was generated from. Give it to connect, or to a TypedService. */
+/** The schema that this file was generated from. Give it to connectTyped, or to a TypedService. */
 export const bindings: Bindings<Game> = {
   schema: String.raw`{
   "commands": [

@@ -1,7 +1,7 @@
 // Logs in, and does so again for as long as that can help.
 import "./parts.css";
 import "./layout.css";
-import { connect, type Misfit, type Player, WorlddError } from "worldd";
+import { connectTyped, type Misfit, type Player, WorlddError } from "worldd";
 import { followDeployments } from "./deployments.js";
 import { bindings } from "./bindings.js";
 import { button, type Child, h } from "./dom.js";
@@ -50,7 +50,7 @@ async function session(logIn: () => Promise<Player<Realm>>): Promise<never> {
 }
 
 const enter = (credentials: Credentials): Promise<Player<Realm>> =>
-  connect({ ...credentials, bindings, retryFor: 60_000 });
+  connectTyped({ ...credentials, retryFor: 60_000 }, bindings);
 
 const asError = (error: unknown): WorlddError => (error instanceof WorlddError ? error : new WorlddError("failed", String(error)));
 

@@ -7,6 +7,7 @@ export type { Cell, Chunk, Ground, Legend } from "./ground.js";
 export type { Container, Item } from "./holdings.js";
 export { METRE, type Vec } from "./motion.js";
 export { type AnyGame, connect, type Entity, type EntityEvent, type Game, type Player, type PlayerEvents, type PlayerOptions, type QueryOptions } from "./player.js";
+export { connectTyped } from "./player.js";
 export type { Declaration, Schema, Shape } from "./schema.js";
 export { Service, type ServiceOptions } from "./service.js";
 export type { BalanceViewRow, ContainerViewRow, ItemViewRow, Subscription, TableViewRow } from "./subscription.js";

@@ -63,11 +63,9 @@ export type EntityEvent<G extends Game = AnyGame> =
   | { [N in ComponentName<G>]: { readonly type: "set"; readonly entity: Entity<G>; readonly name: N; readonly value: G["components"][N] } }[ComponentName<G>]
   | { readonly type: "removed"; readonly entity: Entity<G>; readonly name: ComponentName<G> };
 
-export interface PlayerOptions<G = unknown> {
+export interface PlayerOptions {
   /** It comes from the studio's own service. */
   ticket: string;
-  /** What `worldctl generate` has written. It gives the player its types, and is checked: see {@link Player.misfits}. */
-  bindings?: Bindings<G>;
   /** What {@link Player.suspend} has returned, to go on with the session that the ticket has already begun. */
   resume?: string;
   /** The version of the game's assets that this client has. */
@@ -111,10 +109,19 @@ const LOGOUT_TIMEOUT = 3000;
 const EARLY_NOTICES = 256;
 
 /** Logs in, and resolves once the player has its place, its components and its containers. It rejects with a {@link WorlddError}. */
-export function connect<G extends Game = AnyGame>(options: PlayerOptions<G>): Promise<Player<G>> {
+export function connect<G extends Game = AnyGame>(options: PlayerOptions): Promise<Player<G>> {
+  return logIn(options);
+}
+
+/** Is {@link connect} with the types that `worldctl generate` has written. See {@link Player.misfits}. */
+export function connectTyped<G extends Game>(options: PlayerOptions, bindings: Bindings<G>): Promise<Player<G>> {
+  return logIn(options, bindings);
+}
+
+function logIn<G extends Game>(options: PlayerOptions, bindings?: Bindings<G>): Promise<Player<G>> {
   return new Promise((resolve, reject) => {
     options.signal?.throwIfAborted();
-    const player: Player<G> = new Player(options, () => {
+    const player: Player<G> = new Player(options, bindings, () => {
       options.signal?.removeEventListener("abort", abandon);
       resolve(player);
     });
@@ -155,6 +162,7 @@ export class Player<G extends Game = AnyGame> {
   /** @internal Use {@link connect}. */
   constructor(
     private readonly options: PlayerOptions,
+    bindings: Bindings | undefined,
     private readonly onJoin: () => void,
   ) {
     const { assets = 0, delay = 100 } = options;
@@ -170,7 +178,7 @@ export class Player<G extends Game = AnyGame> {
       deployment: (deployment: Deployment) => this.emit("deployment", deployment),
     };
     this.session = new Session(parseTicket(options.ticket), assets, delay, listener, (size) => crypto.getRandomValues(new Uint8Array(size)));
-    this.fit = new Fit(options.bindings, () => this.emit("misfits", this.misfits));
+    this.fit = new Fit(bindings, () => this.emit("misfits", this.misfits));
     this.session.world.fit = this.fit;
     if (options.resume !== undefined) this.session.resume(parseSuspension(options.resume));
     this.dial();

@@ -1,5 +1,5 @@
 // This program uses generated bindings on a real server. tests/bindings_test.go builds and runs it.
-import { connect, type Misfit, Service, TypedService, type WorlddError } from "worldd";
+import { connectTyped, type Misfit, Service, TypedService, type WorlddError } from "worldd";
 import { bindings, type EchoResult } from "./game/bindings.js";
 
 declare const process: { argv: [string, string, string, string] };
@@ -20,7 +20,7 @@ async function fails(call: Promise<unknown>, code = "schema_mismatch"): Promise<
 
 const service = new Service({ servers: [process.argv[2]], token: process.argv[3] });
 await service.tx({ ops: [{ op: "create_account", account: ACCOUNT }] });
-const player = await connect({ ticket: await service.ticket({ account: ACCOUNT }), bindings });
+const player = await connectTyped({ ticket: await service.ticket({ account: ACCOUNT }) }, bindings);
 const world = new TypedService(service, bindings);
 
 // Awkward names.
