@@ -332,3 +332,42 @@ func TestAClientThatCannotFollowIsToldToConnectAgain(t *testing.T) {
 		}
 	})
 }
+
+func TestAMendedUpgradeSendsItsValuesAgain(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		r.deploy(release{components: []scripted{{name: "badge", audience: "nearby"}}})
+		g := r.join("alice", 100, 100)
+		r.dress("a", g.entity)
+		for _, suffix := range []string{"?", "!"} {
+			r.deploy(release{more: `component("badge", { title: "text" }, "nearby")
+				.upgrade(1, { text: "text" }, ({ text }) => ({ title: text + "` + suffix + `" }));`})
+			r.expectWorn(g, g.entity, map[string]string{"badge": `{"title":"a` + suffix + `"}`})
+		}
+		r.expectUnbroken(g)
+	})
+}
+
+func TestAnEntityThatIsHalfSentEntersWholeUnderTheNewSchema(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		var d release
+		want := map[string]string{}
+		text := strings.Repeat("x", 2000)
+		for i := range 20 {
+			c := scripted{name: fmt.Sprint("c", i), audience: "nearby"}
+			d.components = append(d.components, c)
+			want[c.name] = c.json(text)
+		}
+		r.deploy(d)
+		wolf := r.spawn(102, 100, "wolf")
+		r.dress(text, wolf)
+		g := r.join("alice", 100, 100)
+		time.Sleep(500 * time.Millisecond)
+		if _, isShown := g.Entity(int64(wolf)); isShown {
+			t.Fatal("the wolf has come whole before the deployment")
+		}
+		slices.Reverse(d.components)
+		r.deploy(d)
+		r.expectWorn(g, wolf, want)
+		r.expectUnbroken(g)
+	})
+}
