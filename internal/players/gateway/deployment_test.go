@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,8 +12,10 @@ import (
 	"github.com/worlddb/worldd"
 	"github.com/worlddb/worldd/client"
 	"github.com/worlddb/worldd/client/player"
+	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/players/gateway"
 	"github.com/worlddb/worldd/space"
+	"github.com/worlddb/worldd/world"
 )
 
 func (r *rig) expectDeployment(g *guest, want player.Deployment) {
@@ -369,5 +372,23 @@ func TestAnEntityThatIsHalfSentEntersWholeUnderTheNewSchema(t *testing.T) {
 		r.deploy(d)
 		r.expectWorn(g, wolf, want)
 		r.expectUnbroken(g)
+	})
+}
+
+func TestANodeThatCannotRunTheRulesServesNobodyUntilItCan(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		r.deploy(release{})
+		g := r.join("alice", 100, 100)
+		var broken world.Catalog
+		r.view(func(w *world.World) { broken = w.Catalog() })
+		broken.Script = &world.Script{Digest: "one with no modules"}
+		must(t, r.Epoch().SetCatalog(broken))
+		r.within(time.Second, "the player to be sent away", func() bool { return !g.Status().Connected })
+		time.Sleep(2 * time.Second)
+		if _, err := r.gateway.Schema(); !errors.Is(err, engine.ErrUnavailable) || g.Status().Connected {
+			t.Errorf("the schema gives %v, and the player has %+v", err, g.Status())
+		}
+		r.deploy(release{price: 2})
+		r.within(10*time.Second, "the player to be back", func() bool { return g.Status().Connected })
 	})
 }
