@@ -38,6 +38,7 @@ type watchdog struct {
 	budget    time.Duration // 0 between calls
 	polled    time.Duration // of the present call
 	heapBytes uint64        // at the present call's first poll
+	excess    string        // how the present call has passed its budget, or ""
 }
 
 // runWithinBudget is like run, and interrupts body if that passes the budget.
@@ -53,6 +54,7 @@ func (w *watchdog) watch(budget time.Duration) {
 	defer w.mu.Unlock()
 	w.budget = budget
 	w.polled = 0
+	w.excess = ""
 	w.runtime.ClearInterrupt()
 	if budget == 0 || w.isArmed {
 		return
@@ -81,10 +83,20 @@ func (w *watchdog) poll() {
 	}
 	w.heapBytes = min(w.heapBytes, heapBytes)
 	if heapBytes > w.heapBytes+maxHeapGrowth {
-		w.runtime.Interrupt(fmt.Sprintf("%s: it has taken over %d MiB of memory", overBudget, maxHeapGrowth>>20))
+		w.excess = fmt.Sprintf("%s: it has taken over %d MiB of memory", overBudget, maxHeapGrowth>>20)
 	} else if w.polled > w.budget {
-		w.runtime.Interrupt(fmt.Sprintf("%s: it has run for over %v", overBudget, w.budget))
+		w.excess = fmt.Sprintf("%s: it has run for over %v", overBudget, w.budget)
 	}
+	if w.excess != "" {
+		w.runtime.Interrupt(w.excess)
+	}
+}
+
+// overrun returns how the present call has passed its budget, or "". A loop in Go asks, since it sees no interrupt.
+func (w *watchdog) overrun() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.excess
 }
 
 // overBudget begins the message of an interrupt.

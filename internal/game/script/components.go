@@ -196,13 +196,9 @@ func (m *machine) entities(q *sim.Query, since goja.Value, element func(entity i
 		}
 		return true
 	})
-	return m.iterable(func() goja.Value {
-		for len(ids) > 0 {
-			id := ids[0]
-			ids = ids[1:]
-			if m.handler().Matches(q, id) {
-				return element(id)
-			}
+	return m.iterable(len(ids), func(i int) goja.Value {
+		if m.handler().Matches(q, ids[i]) {
+			return element(ids[i])
 		}
 		return nil
 	})

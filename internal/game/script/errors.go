@@ -57,7 +57,7 @@ func (m *machine) explain(err error) error {
 	case *goja.Exception:
 		message := "an exception that has no text"
 		// Making the text can run the script's code, which can throw or pass the budget.
-		m.body = func() { message = e.Value().String() }
+		m.body = func() { message = m.textOfThrown(e.Value()) }
 		_, _ = m.enter(goja.Undefined())
 		if strings.Contains(message, "match timeout") { // the library's message has the whole input
 			message = "a regular expression has run for too long"
@@ -65,6 +65,14 @@ func (m *machine) explain(err error) error {
 		return trace(e.Stack()).explain(fmt.Sprintf("%.*s", maxMessageBytes, message))
 	}
 	return err
+}
+
+// textOfThrown shows the members of a thrown object that has no text of its own.
+func (m *machine) textOfThrown(value goja.Value) string {
+	if text := value.String(); text != "[object Object]" {
+		return text
+	}
+	return m.show([]goja.Value{value})
 }
 
 // placeOf gives an error that has no place, such as one about a handler's result, the place of a declaration.

@@ -1,6 +1,9 @@
 package script
 
 import (
+	"reflect"
+	"slices"
+
 	"github.com/dop251/goja"
 
 	"github.com/worlddb/worldd/internal/game/script/typescript"
@@ -17,31 +20,34 @@ var mutators = map[string][]string{
 		"setUTCFullYear", "setUTCMonth", "setUTCDate", "setUTCHours", "setUTCMinutes", "setUTCSeconds",
 		"setUTCMilliseconds",
 	},
-	"Generator": {"next", "return", "throw"},
+	"Generator":              {"next", "return", "throw"},
+	"Iterator Helper":        {"next", "return"},
+	"Array Iterator":         {"next"},
+	"Map Iterator":           {"next"},
+	"Set Iterator":           {"next"},
+	"String Iterator":        {"next"},
+	"RegExp String Iterator": {"next"},
 }
 
 // freezer makes values unchangeable, with all that they refer to.
 type freezer struct {
 	*machine
-	seen                map[*goja.Object]bool
+	// guarded has the classes whose mutators refuse a frozen object.
+	guarded             map[string]bool
 	freezeOne, describe goja.Callable
-	refuseChange        goja.Value
 }
 
 // freezeAll freezes what a script's top level has made, and the globals. A handler then cannot leave anything behind in
 // them, which a failover would lose and which an undone transaction would not undo.
 func (m *machine) freezeAll() {
-	f := &freezer{machine: m, seen: map[*goja.Object]bool{}}
+	f := &freezer{machine: m, guarded: map[string]bool{}}
+	m.frozen = map[*goja.Object]bool{}
 	f.freezeOne, _ = goja.AssertFunction(m.builtIn("Object").Get("freeze"))
 	f.describe, _ = goja.AssertFunction(m.builtIn("Object").Get("getOwnPropertyDescriptor"))
-	f.refuseChange = m.function(func(goja.FunctionCall) goja.Value {
-		m.throw("a handler cannot change a top-level value: keep state in a table, a document or a component")
-		return nil
-	})
 	// These have only functions, which would take long to freeze for each machine.
 	rules := m.modules[typescript.RulesModule].Get("exports").(*goja.Object)
 	for _, object := range []*goja.Object{m.GlobalObject(), m.tx, rules, m.builtIn("Math"), m.builtIn("console")} {
-		f.seen[object] = true
+		f.frozen[object] = true
 		m.call(f.freezeOne, object)
 	}
 	pending := m.topLevel
@@ -58,32 +64,86 @@ func (m *machine) freezeAll() {
 // freeze freezes one value, and appends those that it refers to.
 func (f *freezer) freeze(value goja.Value, pending []goja.Value) []goja.Value {
 	object, isObject := value.(*goja.Object)
-	if !isObject || f.seen[object] {
+	if !isObject || f.frozen[object] {
 		return pending
 	}
-	f.seen[object] = true
+	f.frozen[object] = true
 	if object.ClassName() == "RegExp" { // matching writes to it
 		f.patterns = append(f.patterns, object)
 		return pending
 	}
+	// Reading a property itself could run a getter.
+	valueOf := func(key goja.Value) goja.Value { return f.call(f.describe, object, key).(*goja.Object).Get("value") }
 	for _, name := range object.GetOwnPropertyNames() {
-		// Reading the property itself could run a getter.
-		pending = append(pending, f.call(f.describe, object, f.ToValue(name)).(*goja.Object).Get("value"))
+		pending = append(pending, valueOf(f.ToValue(name)))
 	}
-	class := object.ClassName()
-	if tag := object.GetSymbol(goja.SymToStringTag); tag != nil {
-		class = tag.String()
+	for _, symbol := range object.Symbols() {
+		pending = append(pending, valueOf(symbol))
 	}
-	if class == "Map" || class == "Set" {
+	class := classOf(object)
+	if isCollection(object) {
 		f.ForOf(object, func(entry goja.Value) bool {
 			pending = append(pending, entry)
 			return true
 		})
 	}
-	for _, name := range mutators[class] {
-		// This fails if the script has frozen the object itself, and development mode is then what finds a change.
-		_ = object.DefineDataProperty(name, f.refuseChange, goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE)
+	if mutators[class] != nil && !f.guarded[class] {
+		f.guardMutators(class, object)
 	}
 	f.call(f.freezeOne, object)
 	return pending
+}
+
+// guardMutators makes the built-in mutators that an object inherits refuse any frozen object. They go on working for
+// the other objects of the class, which handlers make.
+func (f *freezer) guardMutators(class string, object *goja.Object) {
+	var builtIn *goja.Object
+	for prototype := object.Prototype(); prototype != nil; prototype = prototype.Prototype() {
+		if classOf(prototype) == class || class == "Date" && prototype.Get("setTime") != nil {
+			builtIn = prototype
+		}
+	}
+	if builtIn == nil { // the object only calls itself by the name of the class
+		return
+	}
+	f.guarded[class] = true
+	for _, name := range builtIn.GetOwnPropertyNames() {
+		if slices.Contains(mutators[class], name) {
+			f.guard(builtIn, name, func(call goja.FunctionCall) { f.checkNotFrozen(call.This) })
+		}
+	}
+}
+
+func (m *machine) checkNotFrozen(value goja.Value) {
+	if object, isObject := value.(*goja.Object); isObject && m.frozen[object] {
+		m.throw("a handler cannot change a top-level value: keep state in a table, a document or a component")
+	}
+}
+
+// checkOwner is given an object whose private field is about to be set. Freezing does not cover such fields.
+func (m *machine) checkOwner(call goja.FunctionCall) goja.Value {
+	m.checkNotFrozen(call.Argument(0))
+	return call.Argument(0)
+}
+
+// notePrivate is given the new value of a private field, which freezeAll could not find by itself.
+func (m *machine) notePrivate(call goja.FunctionCall) goja.Value {
+	if !m.isLoaded {
+		m.topLevel = append(m.topLevel, call.Argument(0))
+	}
+	return call.Argument(0)
+}
+
+// classOf returns the name of an object's built-in class. A prototype has that of the objects which inherit from it.
+func classOf(object *goja.Object) string {
+	if tag := object.GetSymbol(goja.SymToStringTag); tag != nil {
+		return tag.String()
+	}
+	return object.ClassName()
+}
+
+// isCollection reports whether an object is a Map or a Set, and not just the prototype of some.
+func isCollection(object *goja.Object) bool {
+	class := classOf(object)
+	return (class == "Map" || class == "Set") && object.ExportType().Kind() == reflect.Slice
 }

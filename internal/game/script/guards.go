@@ -2,6 +2,7 @@ package script
 
 import (
 	"encoding/json"
+	"math"
 	"math/big"
 	"strings"
 
@@ -55,10 +56,17 @@ func (m *machine) installGuards() {
 	m.guard(m.builtIn("JSON"), "stringify", func(call goja.FunctionCall) { m.measure(call.Argument(0), true, 0, 0) })
 	m.guard(m.builtIn("JSON"), "parse", m.checkParse)
 	m.guardStrings(prototypeOf("String"))
-	for _, name := range []string{"asIntN", "asUintN"} {
-		m.guard(m.builtIn("BigInt"), name, func(call goja.FunctionCall) { m.checkSize(call.Argument(0).ToFloat()) })
-	}
+	m.guardBigints()
+	m.guardErrors(prototypeOf("Error"))
+	// With exec replaced, a search for all matches calls it for each one, and so can be stopped between two of them.
+	m.guard(prototypeOf("RegExp"), "exec", func(goja.FunctionCall) {
+		if excess := m.overrun(); excess != "" {
+			m.throw("%s", excess)
+		}
+	})
 
+	rethrow(global.Set(typescript.CheckOwner, m.checkOwner))
+	rethrow(global.Set(typescript.NotePrivate, m.notePrivate))
 	rethrow(global.Set(typescript.CheckBase, m.checkBase))
 	rethrow(global.Set(typescript.CheckExponent, m.checkExponent))
 	for _, name := range removedGlobals {
@@ -81,6 +89,37 @@ func (m *machine) guardStrings(prototype *goja.Object) {
 		})
 	}
 	m.guard(prototype, "split", func(call goja.FunctionCall) { m.checkSize(lengthOfString(call.This)) })
+}
+
+// guardBigints also makes BigInt refuse a number that may have been rounded, which would then pass for exact.
+func (m *machine) guardBigints() {
+	original := m.builtIn("BigInt")
+	m.guard(m.GlobalObject(), "BigInt", func(call goja.FunctionCall) {
+		if n := call.Argument(0); goja.IsNumber(n) && math.Abs(n.ToFloat()) > maxSafeInteger {
+			m.throw("%v", errUnsafe(n))
+		}
+	})
+	guarded := m.builtIn("BigInt")
+	rethrow(guarded.Set("prototype", original.Get("prototype")))
+	for _, name := range []string{"asIntN", "asUintN"} {
+		rethrow(guarded.Set(name, original.Get(name)))
+		m.guard(guarded, name, func(call goja.FunctionCall) { m.checkSize(call.Argument(0).ToFloat()) })
+	}
+}
+
+// guardErrors bounds the making of an error's text. If its message leads back to it, that would recur in Go, where the
+// runtime counts no calls, until the process ended.
+func (m *machine) guardErrors(prototype *goja.Object) {
+	toString := prototype.Get("toString").Export().(native)
+	depth := 0
+	rethrow(prototype.Set("toString", func(call goja.FunctionCall) goja.Value {
+		depth++
+		defer func() { depth-- }()
+		if depth > maxNesting {
+			m.throw("the error contains itself, or is nested over %d deep", maxNesting)
+		}
+		return toString(call)
+	}))
 }
 
 func (m *machine) builtIn(name string) *goja.Object { return m.GlobalObject().Get(name).(*goja.Object) }

@@ -25,6 +25,9 @@ function double(depth) { let list = ["0123456789"]; while (depth--) list = [list
 		{`const f = (n) => f(n + 1) + 1; try { f(0) } catch {}`, "HERE: calls are nested over 1000 deep"},
 		{`const f = () => [1].map(f); f()`, "HERE: calls are nested over 1000 deep"},
 		{`/^(a+)+(?=b)$/.test("a".repeat(60))`, "HERE: "},
+		{`("a".repeat(18) + "! ").repeat(1e5).replace(/(a+)+(?=b)|!/g, "")`, "HERE: "},
+		{`const e = new Error(); e.message = e; String(e)`, "HERE: TypeError: the error contains itself"},
+		{`const e = new Error(); e.message = e; throw e`, "HERE: an exception that has no text"},
 		{`"x".repeat(2 ** 30)`, "HERE: TypeError: the result would be too large"},
 		{`"x".padStart(2 ** 30)`, "too large"},
 		{`"x".repeat(1e5).replaceAll("x", "y".repeat(1e5))`, "too large"},
@@ -70,6 +73,11 @@ const { list, cache = new Map([["k", { n: 0 }]]) } = { list: [] };
 const seen = new Set(), began = new Date(0), digits = /\d/g;
 class Counter { static n = 0 }
 enum Mood { Calm, Angry }
+class Cache { #hits = 0; #all = new Map(); hit() { this.#hits++ }
+  put() { this.#all.set(1, 1) } clear() { this.#all = 0 } }
+class Bag extends Map {}
+const secret = Symbol(), hidden = { [secret]: { n: 0 } }, own = new Cache(), bag = new Bag();
+const sealed = Object.freeze(new Set()), turns = [1, 2].values(), ids = (function* () { yield 1 })();
 const next = (() => { let n = 0; return () => ++n })();`, [][2]string{
 		{`totals.gold++`, frozen},
 		{`totals.deep[0].n = 1`, frozen},
@@ -80,6 +88,15 @@ const next = (() => { let n = 0; return () => ++n })();`, [][2]string{
 		{`began.setTime(5)`, frozen},
 		{`Counter.n++`, frozen},
 		{`next.n = 1`, frozen},
+		{`own.hit()`, "a handler cannot change a top-level value"},
+		{`own.put()`, "a handler cannot change a top-level value"},
+		{`own.clear()`, "a handler cannot change a top-level value"},
+		{`hidden[secret].n++`, frozen},
+		{`bag.set(1, 1)`, frozen},
+		{`sealed.add(1)`, frozen},
+		{`turns.next()`, frozen},
+		{`ids.next()`, frozen},
+		{`const c = new Cache(); c.hit(); c.put(); return [new Bag().set(1, 1).size, new Date(0).setTime(5)]`, "[1,5]"},
 		{`globalThis.total = 1`, frozen},
 		{`tx.total = 1`, frozen},
 		{`undeclared = 1`, "HERE: ReferenceError"},
@@ -116,31 +133,34 @@ query("add", { n: "int" }, (tx, { n }) => [digits.test("1"), rows.get(tx, "k").n
 
 func TestABadScriptIsRefusedWithItsFileAndLine(t *testing.T) {
 	for main, want := range map[string]string{
-		"\n\nconst a = ;":                       `rules/main.ts:2: Unexpected ";"`,
-		"\n\nlet n = 0;":                        "rules/main.ts:2: a top-level let or var",
-		"\n\nexport var n = 0;":                 "rules/main.ts:2: a top-level let or var",
-		"\n\nif (true) { var n = 0; }":          "rules/main.ts:2: a top-level let or var",
-		"\n\nonJoin(async () => {});":           "rules/main.ts:2: a handler runs to its end",
-		"\n\nconst a = 1; a = 2;":               "rules/main.ts:2: ",
-		"\n\nimport './none';":                  `rules/main.ts:2: cannot import "./none": there is no such file`,
-		"\n\nimport 'fs';":                      `rules/main.ts:2: cannot import "fs"`,
-		"import './lib/bad.js';":                "rules/lib/bad.ts:3: Error: boom (called from rules/main.ts:1)",
-		"\n\nconst seed = Math.random();":       "rules/main.ts:2: TypeError: only a handler can use",
-		"\n\nconst began = Date.now();":         "rules/main.ts:2: TypeError: only a handler can use",
-		"\n\ncommand('a', {n: 'i'}, Number)":    `rules/main.ts:2: TypeError: the arguments: n: a type is "int"`,
-		"\n\ncommand('a/b', {}, Number)":        `rules/main.ts:2: the command "a/b" needs another name`,
-		"\n\ncommand('a', {})":                  "rules/main.ts:2: TypeError: the handler must be a function",
-		"\n\nbefore('none', Number)":            `rules/main.ts:2: the game has no command "none"`,
-		"\n\non('none', Number)":                `rules/main.ts:2: the game has no signal "none"`,
-		"\n\nuseComponent('none')":              `rules/main.ts:2: TypeError: the game has no component "none"`,
-		"\n\ncomponent('c', 'json', 'owner')":   `rules/main.ts:2: TypeError: a component cannot have a "time"`,
-		"\n\ncomponent('c', {}, 'all')":         "rules/main.ts:2: TypeError: the audience is",
-		"\n\nsystem('late', 's', Number)":       `rules/main.ts:2: the system "s" has no such phase`,
-		"\n\ntable('t', {n: 'float'})":          "rules/main.ts:2: the table t",
-		"\n\ntable('t', {n: 'int'}).index('i')": `rules/main.ts:2: TypeError: the table t: the rules need the index "i"`,
-		"useTable('t', {n: 'int'})":             "the game uses [tables.t], which is missing",
-		"\n\n// caf\xe9":                        "rules/main.ts:2: the file is not UTF-8",
-		"reserve('a');\nreserve('a');":          `rules/main.ts:2: the reserved account "a" is declared twice`,
+		"\n\nconst a = ;":                        `rules/main.ts:2: Unexpected ";"`,
+		"\n\nlet n = 0;":                         "rules/main.ts:2: a top-level let or var",
+		"\n\nexport var n = 0;":                  "rules/main.ts:2: a top-level let or var",
+		"\n\nif (true) { var n = 0; }":           "rules/main.ts:2: a top-level let or var",
+		"\n\nonJoin(async () => {});":            "rules/main.ts:2: a handler runs to its end",
+		"\n\nconst a = 1; a = 2;":                "rules/main.ts:2: ",
+		"\n\nimport './none';":                   `rules/main.ts:2: cannot import "./none": there is no such file`,
+		"\n\nonJoin(function* () {})":            "rules/main.ts:2: TypeError: the handler cannot be a generator",
+		"import {no} from 'worldd/rules';\nno":   `rules/main.ts:2: "worldd/rules" does not export "no"`,
+		"import {N} from './main';\n() => N + 1": `rules/main.ts:2: "./main" does not export "N"`,
+		"\n\nimport 'fs';":                       `rules/main.ts:2: cannot import "fs"`,
+		"import './lib/bad.js';":                 "rules/lib/bad.ts:3: Error: boom (called from rules/main.ts:1)",
+		"\n\nconst seed = Math.random();":        "rules/main.ts:2: TypeError: only a handler can use",
+		"\n\nconst began = Date.now();":          "rules/main.ts:2: TypeError: only a handler can use",
+		"\n\ncommand('a', {n: 'i'}, Number)":     `rules/main.ts:2: TypeError: the arguments: n: a type is "int"`,
+		"\n\ncommand('a/b', {}, Number)":         `rules/main.ts:2: the command "a/b" needs another name`,
+		"\n\ncommand('a', {})":                   "rules/main.ts:2: TypeError: the handler must be a function",
+		"\n\nbefore('none', Number)":             `rules/main.ts:2: the game has no command "none"`,
+		"\n\non('none', Number)":                 `rules/main.ts:2: the game has no signal "none"`,
+		"\n\nuseComponent('none')":               `rules/main.ts:2: TypeError: the game has no component "none"`,
+		"\n\ncomponent('c', 'json', 'owner')":    `rules/main.ts:2: TypeError: a component cannot have a "time"`,
+		"\n\ncomponent('c', {}, 'all')":          "rules/main.ts:2: TypeError: the audience is",
+		"\n\nsystem('late', 's', Number)":        `rules/main.ts:2: the system "s" has no such phase`,
+		"\n\ntable('t', {n: 'float'})":           "rules/main.ts:2: the table t",
+		"\n\ntable('t', {n: 'int'}).index('i')":  `rules/main.ts:2: TypeError: the table t: the rules need the index "i"`,
+		"useTable('t', {n: 'int'})":              "the game uses [tables.t], which is missing",
+		"\n\n// caf\xe9":                         "rules/main.ts:2: the file is not UTF-8",
+		"reserve('a');\nreserve('a');":           `rules/main.ts:2: the reserved account "a" is declared twice`,
 	} {
 		got := loadError(project(main, "rules/lib/bad.ts", "export type T = 1;\n\nthrow new Error('boom');"))
 		if !strings.Contains(got, want) {

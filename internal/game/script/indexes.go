@@ -132,15 +132,12 @@ func (i *index) all(call goja.FunctionCall) goja.Value {
 		}
 		q.After = page.Next
 	}
-	return i.iterable(func() goja.Value {
-		for len(listed) > 0 {
-			row, found := i.stored(listed[0].Key)
-			row.Rank = listed[0].Rank
-			listed = listed[1:]
-			if found {
-				return i.rowOf(row)
-			}
+	return i.iterable(len(listed), func(n int) goja.Value {
+		row, found := i.stored(listed[n].Key)
+		if !found {
+			return nil
 		}
-		return nil
+		row.Rank = listed[n].Rank
+		return i.rowOf(row)
 	})
 }

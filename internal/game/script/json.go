@@ -106,6 +106,9 @@ func (w jsonWriter) appendObject(dst []byte, object *goja.Object, depth int) (_ 
 		at, err := timeOf(object)
 		return jsonscan.AppendText(dst, at.Format(time.RFC3339Nano)), err
 	case isPlain(object):
+	case w.isForDisplay && isCollection(object):
+		from, _ := goja.AssertFunction(w.builtIn("Array").Get("from"))
+		return w.append(append(dst, classOf(object)...), w.call(from, object), depth)
 	case w.isForDisplay:
 		return append(dst, object.String()...), nil
 	default:

@@ -33,6 +33,8 @@ type machine struct {
 	modules map[string]*goja.Object
 	// topLevel has the values of the modules' top-level names, until they are frozen.
 	topLevel []goja.Value
+	// frozen has the objects that the top level has made, once it has ended.
+	frozen map[*goja.Object]bool
 	// functions has those that the script has given to declarations.
 	functions []goja.Callable
 	// patterns has the top-level regular expressions, which cannot be frozen.
@@ -97,6 +99,25 @@ func (m *machine) require(path string) goja.Value {
 	return module.Get("exports")
 }
 
+// checkImports fails if a module uses a name that it has imported, and that the other module does not export. The name
+// would otherwise be undefined, which a handler could store as zero.
+func (m *machine) checkImports() {
+	for _, path := range slices.Sorted(maps.Keys(m.modules)) {
+		source := m.program.code.Modules[path]
+		for _, use := range source.Uses {
+			imported := m.modules[source.Imports[use.From]]
+			if imported != nil && !exportsName(imported.Get("exports").ToObject(m.Runtime), use.Name) {
+				panic(&locatedError{fmt.Sprintf("%s:%d: %q does not export %q", path, use.Line, use.From, use.Name), true})
+			}
+		}
+	}
+}
+
+func exportsName(exports *goja.Object, name string) bool {
+	isOwnDefault := name == "default" && exports.Get("__esModule") == nil // as a JSON file is
+	return isOwnDefault || exports.Get(name) != nil
+}
+
 // run calls body, which may use the runtime, on behalf of a handler. Without a handler, inv is nil.
 func (m *machine) run(inv *sim.Invocation, body func()) (err error) {
 	outer := m.inv
@@ -112,7 +133,9 @@ func (m *machine) run(inv *sim.Invocation, body func()) (err error) {
 			inv.NoteOrigin(m.failedAt)
 			panic(panicked)
 		}
-		if panicked != nil {
+		if located, isLocated := panicked.(*locatedError); isLocated {
+			err = located
+		} else if panicked != nil {
 			err = m.failedAt.explain(strings.TrimPrefix(fmt.Sprint(panicked), "worldd: "))
 		}
 	}()
@@ -186,19 +209,29 @@ func (m *machine) array(length int, element func(i int) goja.Value) goja.Value {
 	return m.NewArray(elements...)
 }
 
-// iterable returns what a for-of loop can go through once. next returns nil at the end.
-func (m *machine) iterable(next func() goja.Value) goja.Value {
+// iterable returns what for-of loops can go through, any number of times. A loop skips the positions for which element
+// returns nil.
+func (m *machine) iterable(length int, element func(i int) goja.Value) goja.Value {
+	begin := func(goja.FunctionCall) goja.Value { return m.iterator(length, element) }
+	iterable := m.NewObject()
+	rethrow(iterable.SetSymbol(goja.SymIterator, begin))
+	return iterable
+}
+
+func (m *machine) iterator(length int, element func(i int) goja.Value) goja.Value {
 	step := m.object(members{"done": false, "value": nil})
-	iterator := m.object(members{"next": func(goja.FunctionCall) goja.Value {
-		value := next()
-		if value == nil {
-			return m.object(members{"done": true})
+	position := 0
+	return m.object(members{"next": func(goja.FunctionCall) goja.Value {
+		for position < length {
+			value := element(position)
+			position++
+			if value != nil {
+				rethrow(step.Set("value", value))
+				return step
+			}
 		}
-		rethrow(step.Set("value", value))
-		return step
+		return m.object(members{"done": true})
 	}})
-	rethrow(iterator.SetSymbol(goja.SymIterator, func(goja.FunctionCall) goja.Value { return iterator }))
-	return iterator
 }
 
 // callable returns a function that the script has passed.
@@ -206,6 +239,9 @@ func (m *machine) callable(what string, value goja.Value) goja.Callable {
 	function, isFunction := goja.AssertFunction(value)
 	if !isFunction {
 		m.throw("%s must be a function, and is %s", what, describe(value))
+	}
+	if classOf(value.(*goja.Object)) == "GeneratorFunction" {
+		m.throw("%s cannot be a generator, since its body would never run", what)
 	}
 	return function
 }

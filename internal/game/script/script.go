@@ -64,6 +64,7 @@ func (p *program) start(rules *sim.Rules) (*machine, error) {
 	m.declaring = rules
 	err := m.runWithinBudget(nil, loadBudget, func() {
 		m.require(p.code.Main)
+		m.checkImports()
 		m.freezeAll()
 	})
 	m.declaring = nil

@@ -32,7 +32,10 @@ func (s *Shell) Object(of map[string]any) *goja.Object { return s.m.object(of) }
 
 // Load runs the main module's top level. Like those of Call and Handle, its error begins with the file and the line.
 func (s *Shell) Load() error {
-	return s.m.run(nil, func() { s.m.require(s.m.program.code.Main) })
+	return s.m.run(nil, func() {
+		s.m.require(s.m.program.code.Main)
+		s.m.checkImports()
+	})
 }
 
 // Call calls a function outside any handler.

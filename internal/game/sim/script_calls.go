@@ -81,6 +81,9 @@ func (inv *Invocation) runBound(c *Command, account string, run func(*Invocation
 		err = RefusalFor(err)
 	}
 	inv.Must(err)
+	if inv.sim.depth >= maxNesting { // the script's machine adds its file and line to a panic
+		panic(fmt.Sprintf("worldd: commands call each other without end, or over %d deep", maxNesting))
+	}
 	sc := scope{account: account}
 	if inv.sim.reader == nil {
 		sc = inv.sim.accountScope(account)

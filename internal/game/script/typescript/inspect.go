@@ -18,6 +18,8 @@ const (
 // varPattern matches a var's keyword and its first name.
 var varPattern = regexp.MustCompile(`\bvar\s+([\pL\pN_$]+)`)
 
+var letPattern = regexp.MustCompile(`\blet\b`)
+
 // finding is a text about a line of a TypeScript file.
 type finding struct {
 	line int
@@ -35,7 +37,7 @@ type inspection struct {
 
 func inspect(tree *ast.Program, source string) *inspection {
 	in := &inspection{tree: tree, lines: strings.Split(source, "\n")}
-	module := tree.Body[0].(*ast.ExpressionStatement).Expression.(*ast.FunctionLiteral)
+	module := functionOf(tree)
 	for _, statement := range module.Body.List {
 		in.noteTopLevel(statement)
 	}
@@ -49,12 +51,13 @@ func inspect(tree *ast.Program, source string) *inspection {
 	return in
 }
 
-func (in *inspection) lineOf(node ast.Node) int {
-	return in.tree.File.Position(int(node.Idx0()) - in.tree.File.Base()).Line
+// textAt returns a node's line of the TypeScript file.
+func (in *inspection) textAt(node ast.Node) string {
+	return in.lines[min(lineOf(in.tree, node), len(in.lines))-1]
 }
 
 func (in *inspection) noteMistake(node ast.Node, text string) {
-	in.mistakes = append(in.mistakes, finding{line: in.lineOf(node), text: text})
+	in.mistakes = append(in.mistakes, finding{line: lineOf(in.tree, node), text: text})
 }
 
 // isWrittenVar reports whether the author wrote a var. The compiler makes others, as for an import or an enum.
@@ -64,8 +67,7 @@ func (in *inspection) isWrittenVar(declaration *ast.VariableDeclaration) bool {
 		if !isNamed {
 			return true
 		}
-		line := in.lines[min(in.lineOf(name), len(in.lines))-1]
-		if slices.ContainsFunc(varPattern.FindAllStringSubmatch(line, -1), func(match []string) bool {
+		if slices.ContainsFunc(varPattern.FindAllStringSubmatch(in.textAt(name), -1), func(match []string) bool {
 			return match[1] == name.Name.String()
 		}) {
 			return true
@@ -77,12 +79,15 @@ func (in *inspection) isWrittenVar(declaration *ast.VariableDeclaration) bool {
 func (in *inspection) noteTopLevel(statement ast.Statement) {
 	switch s := statement.(type) {
 	case *ast.LexicalDeclaration:
-		if s.Token == token.LET {
+		if s.Token == token.LET && letPattern.MatchString(in.textAt(s)) { // the compiler makes one for a decorated class
 			in.noteMistake(s, stateMistake)
 		}
 		in.noteBindings(s.List)
 	case *ast.VariableStatement:
-		in.noteBindings(s.List)
+		// The compiler's own helpers begin with "_". Among them are the WeakMaps that hold the values of accessors.
+		if !strings.HasPrefix(nameOf(s.List[0].Target), "_") {
+			in.noteBindings(s.List)
+		}
 	case *ast.FunctionDeclaration:
 		in.names = append(in.names, s.Function.Name.Name.String())
 	case *ast.ClassDeclaration:
@@ -131,12 +136,11 @@ func (in *inspection) noteNode(node ast.Node) {
 			in.noteMistake(n, asyncMistake)
 		}
 	case *ast.CallExpression:
-		callee, isNamed := n.Callee.(*ast.Identifier)
-		if !isNamed || callee.Name != "require" || len(n.ArgumentList) != 1 {
+		if nameOf(n.Callee) != "require" || len(n.ArgumentList) != 1 {
 			return
 		}
 		if name, isText := n.ArgumentList[0].(*ast.StringLiteral); isText {
-			in.imports = append(in.imports, finding{line: in.lineOf(name), text: name.Value.String()})
+			in.imports = append(in.imports, finding{line: lineOf(in.tree, name), text: name.Value.String()})
 		}
 	}
 }

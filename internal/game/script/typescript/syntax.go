@@ -40,6 +40,24 @@ func syntaxErrorText(err error) string {
 	return err.Error()
 }
 
+// functionOf returns the function that is the whole of a module.
+func functionOf(tree *ast.Program) *ast.FunctionLiteral {
+	return tree.Body[0].(*ast.ExpressionStatement).Expression.(*ast.FunctionLiteral)
+}
+
+// lineOf returns a node's line in the TypeScript file.
+func lineOf(tree *ast.Program, node ast.Node) int {
+	return tree.File.Position(int(node.Idx0()) - tree.File.Base()).Line
+}
+
+// nameOf returns the name of an identifier, or "" for any other node.
+func nameOf(node ast.Node) string {
+	if identifier, isNamed := node.(*ast.Identifier); isNamed {
+		return identifier.Name.String()
+	}
+	return ""
+}
+
 var nodeType = reflect.TypeFor[ast.Node]()
 
 // walk calls visit for each node of a tree, after the nodes below it. The parser's package has no such function.
