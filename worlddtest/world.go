@@ -49,8 +49,8 @@ type Options struct {
 	// Dir, if set, is a real directory to use instead of the in-memory disk. The world then keeps little history, and
 	// [World.Crash] loses no writes.
 	Dir string
-	// ReusesScripts runs rules in TypeScript as a server does without --watch. That is quicker, but lets a closure keep
-	// state from one call to the next.
+	// ReusesScripts runs rules in TypeScript as a server does without --watch. That is quicker, but lets a script keep
+	// state in a built-in object.
 	ReusesScripts bool
 	// Files, if set, replace the files that the game was built with: its world.toml, and all that this names.
 	Files fs.FS

@@ -15,7 +15,8 @@ type trace []goja.StackFrame
 // places returns the file and the line of each call that is the script's own.
 func (t trace) places() (places []string) {
 	for i := range t {
-		if at := t[i].Position(); at.Line > 0 && len(places) < maxFrames {
+		isHelper := strings.HasPrefix(t[i].FuncName(), "__") // the compiler's functions are on no line of the file
+		if at := t[i].Position(); at.Line > 0 && !isHelper && len(places) < maxFrames {
 			places = append(places, fmt.Sprintf("%s:%d", t[i].SrcName(), at.Line))
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/worlddb/worldd/internal/game/script/typescript"
 )
 
+const stateMistake = "a handler cannot change a top-level value: keep state in a table, a document or a component"
+
 // mutators has the methods that change an object even when it is frozen, by the name of its class.
 var mutators = map[string][]string{
 	"Map":     {"set", "delete", "clear", "getOrInsert", "getOrInsertComputed"},
@@ -32,6 +34,7 @@ var mutators = map[string][]string{
 // freezer makes values unchangeable, with all that they refer to.
 type freezer struct {
 	*machine
+	found []*goja.Object
 	// guarded has the classes whose mutators refuse a frozen object.
 	guarded             map[string]bool
 	freezeOne, describe goja.Callable
@@ -56,13 +59,17 @@ func (m *machine) freezeAll() {
 	}
 	for len(pending) > 0 {
 		last := len(pending) - 1
-		pending = f.freeze(pending[last], pending[:last])
+		pending = f.visit(pending[last], pending[:last])
+	}
+	// This comes last, since a prototype that guardMutators has to change may be among the objects.
+	for _, object := range f.found {
+		m.call(f.freezeOne, object)
 	}
 	m.topLevel = nil
 }
 
-// freeze freezes one value, and appends those that it refers to.
-func (f *freezer) freeze(value goja.Value, pending []goja.Value) []goja.Value {
+// visit notes one value that is to be frozen, and appends those that it refers to.
+func (f *freezer) visit(value goja.Value, pending []goja.Value) []goja.Value {
 	object, isObject := value.(*goja.Object)
 	if !isObject || f.frozen[object] {
 		return pending
@@ -90,7 +97,7 @@ func (f *freezer) freeze(value goja.Value, pending []goja.Value) []goja.Value {
 	if mutators[class] != nil && !f.guarded[class] {
 		f.guardMutators(class, object)
 	}
-	f.call(f.freezeOne, object)
+	f.found = append(f.found, object)
 	return pending
 }
 
@@ -99,11 +106,11 @@ func (f *freezer) freeze(value goja.Value, pending []goja.Value) []goja.Value {
 func (f *freezer) guardMutators(class string, object *goja.Object) {
 	var builtIn *goja.Object
 	for prototype := object.Prototype(); prototype != nil; prototype = prototype.Prototype() {
-		if classOf(prototype) == class || class == "Date" && prototype.Get("setTime") != nil {
+		if prototype.Get(mutators[class][0]) != nil {
 			builtIn = prototype
 		}
 	}
-	if builtIn == nil { // the object only calls itself by the name of the class
+	if builtIn == nil { // the object is the built-in prototype itself
 		return
 	}
 	f.guarded[class] = true
@@ -116,7 +123,7 @@ func (f *freezer) guardMutators(class string, object *goja.Object) {
 
 func (m *machine) checkNotFrozen(value goja.Value) {
 	if object, isObject := value.(*goja.Object); isObject && m.frozen[object] {
-		m.throw("a handler cannot change a top-level value: keep state in a table, a document or a component")
+		m.throw(stateMistake)
 	}
 }
 
@@ -126,9 +133,17 @@ func (m *machine) checkOwner(call goja.FunctionCall) goja.Value {
 	return call.Argument(0)
 }
 
-// notePrivate is given the new value of a private field, which freezeAll could not find by itself.
-func (m *machine) notePrivate(call goja.FunctionCall) goja.Value {
-	if !m.isLoaded {
+// checkVariable is given whether the top level has made a closure's variable, which is about to be set.
+func (m *machine) checkVariable(call goja.FunctionCall) goja.Value {
+	if m.isLoaded && call.Argument(0).ToBoolean() {
+		m.throw(stateMistake)
+	}
+	return goja.Undefined()
+}
+
+// noteHidden is given a value that freezeAll could not find by itself.
+func (m *machine) noteHidden(call goja.FunctionCall) goja.Value {
+	if _, isObject := call.Argument(0).(*goja.Object); isObject && !m.isLoaded {
 		m.topLevel = append(m.topLevel, call.Argument(0))
 	}
 	return call.Argument(0)

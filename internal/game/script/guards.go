@@ -66,7 +66,9 @@ func (m *machine) installGuards() {
 	})
 
 	rethrow(global.Set(typescript.CheckOwner, m.checkOwner))
-	rethrow(global.Set(typescript.NotePrivate, m.notePrivate))
+	rethrow(global.Set(typescript.NoteHidden, m.noteHidden))
+	rethrow(global.Set(typescript.CheckVariable, m.checkVariable))
+	rethrow(global.Set(typescript.IsLoading, func(goja.FunctionCall) goja.Value { return m.ToValue(!m.isLoaded) }))
 	rethrow(global.Set(typescript.CheckBase, m.checkBase))
 	rethrow(global.Set(typescript.CheckExponent, m.checkExponent))
 	for _, name := range removedGlobals {

@@ -76,6 +76,7 @@ enum Mood { Calm, Angry }
 class Cache { #hits = 0; #all = new Map(); hit() { this.#hits++ }
   put() { this.#all.set(1, 1) } clear() { this.#all = 0 } }
 class Bag extends Map {}
+const classes = [Map, Set, Date];
 const secret = Symbol(), hidden = { [secret]: { n: 0 } }, own = new Cache(), bag = new Bag();
 const sealed = Object.freeze(new Set()), turns = [1, 2].values(), ids = (function* () { yield 1 })();
 const next = (() => { let n = 0; return () => ++n })();`, [][2]string{
@@ -101,17 +102,43 @@ const next = (() => { let n = 0; return () => ++n })();`, [][2]string{
 		{`tx.total = 1`, frozen},
 		{`undeclared = 1`, "HERE: ReferenceError"},
 		{`command("late", {}, () => 1)`, "HERE: TypeError: declare everything at the top level"},
-		{`return [next(), next(), Mood.Angry, "a1b2".replace(digits, "")]`, `[1,2,1,"ab"]`},
+		{`return [Mood.Angry, "a1b2".replace(digits, "")]`, `[1,"ab"]`},
 	})
 }
 
-func TestInDevelopmentAClosureKeepsNothing(t *testing.T) {
-	game := worldd.NewGameFS(project(`
-const next = (() => { let n = 0; return () => ++n })();
-command("count", {}, () => [next(), next()]);`))
+func TestStateInAClosureIsCaught(t *testing.T) {
+	const caught = "TypeError: a handler cannot change a top-level value"
+	expectCases(t, `
+const counter = (n) => () => n++;
+const next = counter(0), second = next() + next();
+function memoized(fn) { const known = new Map(); return (key) => known.get(key) ?? known.set(key, fn(key)).get(key) }
+const square = memoized((n) => n * n);
+namespace Shop {
+  let sold = 0n, a = 1, b = 2;
+  const recent = [];
+  export function sell() { sold += 1n }
+  export function swap() { [a, b] = [b, a] }
+  export function note() { recent.push(1) }
+  export function shadow() { let sold = 0; for (let a of [1]) a++; [1, 2].forEach((n) => { sold += n }); return sold }
+  export class Receipt { id = sold++ }
+}
+{ let calls = 0; query("block", {}, () => ++calls) }`, [][2]string{
+		{`next()`, caught},
+		{`square(2)`, caught},
+		{`Shop.sell()`, caught},
+		{`Shop.swap()`, caught},
+		{`Shop.note()`, "TypeError"},
+		{`new Shop.Receipt()`, caught},
+		{`tx.ask("block")`, caught},
+		{`const own = counter(5); return [second, own(), own(), memoized((n) => n + 1)(1), Shop.shadow()]`, "[1,5,6,2,3]"},
+	})
+}
+
+func TestInDevelopmentEvenABuiltInObjectKeepsNothing(t *testing.T) {
+	game := worldd.NewGameFS(project(`command("count", {}, () => Array.calls = (Array.calls ?? 0) + 1);`))
 	r := startWith(t, worlddtest.Options{}, game)
-	r.expect("count", `{}`, "[1,2]")
-	r.expect("count", `{}`, "[1,2]")
+	r.expect("count", `{}`, "1")
+	r.expect("count", `{}`, "1")
 }
 
 func TestQueriesRunOnManyMachinesAtOnce(t *testing.T) {

@@ -18,6 +18,8 @@ namespace Shop { export const enum Tier { Low = 1, High = Low << 1 } export cons
 		{`return Object.groupBy([3, 2, 1].toSorted(), (n) => n % 2)`, `{"0":[2],"1":[1,3]}`},
 		{`return ["é b  c".split(/\s+/), "a1é2".replace(/\d/g, "($&)"), "a1b2".match(/\d/g)]`,
 			`[["é","b","c"],"a(1)é(2)",["1","2"]]`},
+		{`return tx.in("town", () => tx.asWorld(() => tx.zone()))`, `"town"`},
+		{`using file = {}`, "HERE: TypeError: Object not disposable\n"},
 		{`throw { code: "late" }`, `HERE: {"code":"late"}`},
 		{`throw { seen: new Map([["k", new Set([1])]]) }`, `HERE: {"seen":Map[["k",Set[1]]]}`},
 	})

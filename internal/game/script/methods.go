@@ -67,6 +67,7 @@ func (m *machine) withMethods(t reflect.Type, receiver func() reflect.Value) *go
 
 func (m *machine) callMethod(method *method, receiver reflect.Value, call goja.FunctionCall) goja.Value {
 	var thrown error
+	var returned goja.Value // by a function among the arguments
 	var room [5]reflect.Value
 	in := append(room[:0], receiver)
 	for i, what := range method.parameters {
@@ -84,7 +85,7 @@ func (m *machine) callMethod(method *method, receiver reflect.Value, call goja.F
 		// An exception waits until the method has returned. Otherwise a script that caught it would go on with the
 		// rights of AsWorld, or in the zone of In.
 		function := m.callable(what, value)
-		in = append(in, reflect.ValueOf(func() { _, thrown = function(goja.Undefined()) }))
+		in = append(in, reflect.ValueOf(func() { returned, thrown = function(goja.Undefined()) }))
 	}
 	var out []reflect.Value
 	if method.Type.IsVariadic() {
@@ -93,13 +94,13 @@ func (m *machine) callMethod(method *method, receiver reflect.Value, call goja.F
 		out = method.Func.Call(in)
 	}
 	rethrow(thrown)
+	if len(out) == 0 {
+		return returned
+	}
 	return m.resultOf(method, out)
 }
 
 func (m *machine) resultOf(method *method, out []reflect.Value) goja.Value {
-	if len(out) == 0 {
-		return nil
-	}
 	first := m.toScript(out[0], inCamelCase)
 	if len(out) == 1 {
 		return first

@@ -141,9 +141,9 @@ declare module "worldd/rules" {
     /** Lets the handler use accounts besides its own. */
     allow(...accounts: string[]): void;
     /** Runs fn for no account, and allowed to use every account. */
-    asWorld(fn: () => void): void;
+    asWorld<T>(fn: () => T): T;
     /** Runs fn with no limit on how much of a currency a container can hold. */
-    ignoreCaps(fn: () => void): void;
+    ignoreCaps<T>(fn: () => T): T;
     /** Uses up a key, so that any later use of it is refused as "already_done". */
     once(key: string): void;
     /** In a timer's handler, sets that timer to fire once more. */
@@ -212,7 +212,7 @@ declare module "worldd/rules" {
     isOpen(zone: string): boolean;
     isInWorld(at: Vec): boolean;
     /** Runs fn as if the handler ran in another zone. */
-    in(zone: string, fn: () => void): void;
+    in<T>(zone: string, fn: () => T): T;
     openInstance(template: string): string;
     enter(e: Entity, zone: string): void;
     exitInstance(e: Entity): void;

@@ -7,7 +7,8 @@
 // # Invariants
 //
 //   - All machines of a script are alike. The top level cannot read the time or chance, so each machine is given the
-//     same functions in the same order, and a function is known by its number. What the top level has made is frozen.
+//     same functions in the same order, and a function is known by its number. What the top level has made is frozen,
+//     with what its closures and private fields hold.
 //   - A refusal ends a handler as it does in Go, by a panic that JavaScript cannot catch.
 //   - A handler that passes its budget fails alone. The guards are against accidents, and not against an attacker.
 //   - No whole number is rounded on its way in or out.

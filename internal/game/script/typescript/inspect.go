@@ -46,7 +46,7 @@ func inspect(tree *ast.Program, source string) *inspection {
 			in.noteMistake(declaration, stateMistake)
 		}
 	}
-	walk(tree, in.noteNode)
+	walk(tree.Body, in.noteNode)
 	slices.SortStableFunc(in.mistakes, func(a, b finding) int { return a.line - b.line })
 	return in
 }
@@ -84,10 +84,7 @@ func (in *inspection) noteTopLevel(statement ast.Statement) {
 		}
 		in.noteBindings(s.List)
 	case *ast.VariableStatement:
-		// The compiler's own helpers begin with "_". Among them are the WeakMaps that hold the values of accessors.
-		if !strings.HasPrefix(nameOf(s.List[0].Target), "_") {
-			in.noteBindings(s.List)
-		}
+		in.noteBindings(s.List)
 	case *ast.FunctionDeclaration:
 		in.names = append(in.names, s.Function.Name.Name.String())
 	case *ast.ClassDeclaration:
@@ -97,31 +94,9 @@ func (in *inspection) noteTopLevel(statement ast.Statement) {
 
 func (in *inspection) noteBindings(bindings []*ast.Binding) {
 	for _, binding := range bindings {
-		in.noteTarget(binding.Target)
-	}
-}
-
-// noteTarget notes the names that a declaration's left side has, which may be a pattern.
-func (in *inspection) noteTarget(target ast.Expression) {
-	switch t := target.(type) {
-	case *ast.Identifier:
-		in.names = append(in.names, t.Name.String())
-	case *ast.AssignExpression:
-		in.noteTarget(t.Left)
-	case *ast.ArrayPattern:
-		for _, element := range t.Elements {
-			in.noteTarget(element)
+		if !isHelper(binding) {
+			in.names = append(in.names, namesIn(binding.Target)...)
 		}
-		in.noteTarget(t.Rest)
-	case *ast.ObjectPattern:
-		for _, property := range t.Properties {
-			in.noteTarget(property)
-		}
-		in.noteTarget(t.Rest)
-	case *ast.PropertyShort:
-		in.noteTarget(&t.Name)
-	case *ast.PropertyKeyed:
-		in.noteTarget(t.Value)
 	}
 }
 

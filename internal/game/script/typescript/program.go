@@ -19,13 +19,6 @@ const (
 	CheckExponent = "__worlddExponent"
 )
 
-// Freezing an object does not reach its private fields. So an object passes through the global function CheckOwner
-// before such a field is set, and the field's new value passes through NotePrivate.
-const (
-	CheckOwner  = "__worlddOwner"
-	NotePrivate = "__worlddPrivate"
-)
-
 // Program is a script that is ready to run. It never changes, so any number of runtimes can share it.
 type Program struct {
 	// Main is the path of the module to begin with.
@@ -53,8 +46,9 @@ func Prepare(script *world.Script) (*Program, error) {
 			return nil, err
 		}
 		uses := usesIn(tree)
-		walk(tree, checkOperands)
-		walk(tree, checkPrivateFields)
+		checkClosures(tree)
+		walk(tree.Body, checkPrivateFields)
+		walk(tree.Body, checkOperands)
 		code, err := goja.CompileAST(tree, true)
 		if syntax, isSyntax := errors.AsType[*goja.CompilerSyntaxError](err); isSyntax {
 			return nil, fmt.Errorf("%s:%d: %s", module.Path, tree.File.Position(syntax.Offset).Line, syntax.Message)
@@ -83,26 +77,6 @@ func checkOperands(node ast.Node) {
 		}
 		if name, isNamed := n.Left.(*ast.Identifier); isNamed && n.Operator == token.EXPONENT {
 			n.Right = &ast.SequenceExpression{Sequence: []ast.Expression{passThrough(CheckBase, name), n.Right}}
-		}
-	}
-}
-
-// checkPrivateFields makes a node that sets a private field call CheckOwner and NotePrivate.
-func checkPrivateFields(node ast.Node) {
-	switch n := node.(type) {
-	case *ast.FieldDefinition:
-		if _, isPrivate := n.Key.(*ast.PrivateIdentifier); isPrivate && n.Initializer != nil {
-			n.Initializer = passThrough(NotePrivate, n.Initializer)
-		}
-	case *ast.AssignExpression:
-		if field, isPrivate := n.Left.(*ast.PrivateDotExpression); isPrivate {
-			field.Left = passThrough(CheckOwner, field.Left)
-			n.Right = passThrough(NotePrivate, n.Right)
-		}
-	case *ast.UnaryExpression:
-		field, isPrivate := n.Operand.(*ast.PrivateDotExpression)
-		if isPrivate && (n.Operator == token.INCREMENT || n.Operator == token.DECREMENT) {
-			field.Left = passThrough(CheckOwner, field.Left)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package typescript
 import (
 	"errors"
 	"reflect"
+	"strings"
 
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/parser"
@@ -58,29 +59,71 @@ func nameOf(node ast.Node) string {
 	return ""
 }
 
+// namesIn returns the names that the left side of a declaration or an assignment sets. It may be a pattern, or nil.
+func namesIn(target ast.Expression) (names []string) {
+	switch t := target.(type) {
+	case *ast.Identifier:
+		return []string{t.Name.String()}
+	case *ast.AssignExpression:
+		return namesIn(t.Left)
+	case *ast.ArrayPattern:
+		for _, element := range t.Elements {
+			names = append(names, namesIn(element)...)
+		}
+		return append(names, namesIn(t.Rest)...)
+	case *ast.ObjectPattern:
+		for _, property := range t.Properties {
+			names = append(names, namesIn(property)...)
+		}
+		return append(names, namesIn(t.Rest)...)
+	case *ast.PropertyShort:
+		return namesIn(&t.Name)
+	case *ast.PropertyKeyed:
+		return namesIn(t.Value)
+	}
+	return nil
+}
+
+// isHelper reports whether a binding looks like one of the compiler's own, which handlers have to be able to change:
+// the WeakMap that has the values of an accessor, for example.
+func isHelper(binding *ast.Binding) bool {
+	name := nameOf(binding.Target)
+	if made, isNew := binding.Initializer.(*ast.NewExpression); isNew {
+		return strings.HasPrefix(name, "_") && strings.HasPrefix(nameOf(made.Callee), "Weak")
+	}
+	return strings.HasPrefix(name, "__") || strings.HasPrefix(name, "_") && binding.Initializer == nil
+}
+
 var nodeType = reflect.TypeFor[ast.Node]()
 
-// walk calls visit for each node of a tree, after the nodes below it. The parser's package has no such function.
-func walk(tree *ast.Program, visit func(ast.Node)) { walkValue(reflect.ValueOf(tree.Body), visit) }
+// walk calls visit for each node of a part of a tree. The parser's package has no such function.
+func walk(part any, visit func(ast.Node)) {
+	descend(reflect.ValueOf(part), func(node ast.Node, _ reflect.Value) bool {
+		visit(node)
+		return true
+	})
+}
 
-func walkValue(v reflect.Value, visit func(ast.Node)) {
+// descend calls visit for each node, with the place in the tree that has it. It goes on below a node if visit says so.
+func descend(place reflect.Value, visit func(node ast.Node, place reflect.Value) (goesBelow bool)) {
+	v := place
+	if v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
 	switch v.Kind() {
-	case reflect.Interface:
-		walkValue(v.Elem(), visit)
 	case reflect.Pointer:
-		walkValue(v.Elem(), visit)
-		if !v.IsNil() && v.Type().Implements(nodeType) {
-			visit(v.Interface().(ast.Node))
+		if !v.IsNil() && (!v.Type().Implements(nodeType) || visit(v.Interface().(ast.Node), place)) {
+			descend(v.Elem(), visit)
 		}
 	case reflect.Slice:
 		for i := range v.Len() {
-			walkValue(v.Index(i), visit)
+			descend(v.Index(i), visit)
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
 			// A function lists its variables a second time, in DeclarationList.
 			if field := v.Field(i); field.CanInterface() && field.Type() != declarationListType {
-				walkValue(field, visit)
+				descend(field, visit)
 			}
 		}
 	}

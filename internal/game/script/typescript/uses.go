@@ -1,7 +1,6 @@
 package typescript
 
 import (
-	"reflect"
 	"strings"
 
 	"github.com/dop251/goja/ast"
@@ -23,7 +22,7 @@ func usesIn(tree *ast.Program) (uses []Use) {
 			continue
 		}
 		noteImport(statement, sources)
-		walkValue(reflect.ValueOf(statement), func(node ast.Node) {
+		walk(statement, func(node ast.Node) {
 			member, isMember := node.(*ast.DotExpression)
 			if !isMember {
 				return
@@ -51,7 +50,7 @@ func noteImport(statement ast.Statement, sources map[string]string) {
 	if !isVar || !strings.HasPrefix(nameOf(variables.List[0].Target), "import_") {
 		return
 	}
-	walkValue(reflect.ValueOf(statement), func(node ast.Node) {
+	walk(statement, func(node ast.Node) {
 		if source, isText := node.(*ast.StringLiteral); isText {
 			sources[nameOf(variables.List[0].Target)] = source.Value.String()
 		}
