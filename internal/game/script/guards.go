@@ -20,6 +20,10 @@ const (
 	// A bigint of up to maxBaseBits can be raised to a power of up to maxExponent, and any can be shifted that far.
 	maxBaseBits = 4096
 	maxExponent = 1024
+	// maxDigits bounds the text that BigInt reads, which takes quadratic time.
+	maxDigits = 10_000
+	// maxDelegations bounds generators that wait for each other with "yield*".
+	maxDelegations = 200
 )
 
 // removedGlobals can wait, keep state that cannot be frozen, take much memory at once, or run unchecked code.
@@ -59,12 +63,12 @@ func (m *machine) installGuards() {
 	m.guardBigints()
 	m.guardErrors(prototypeOf("Error"))
 	// With exec replaced, a search for all matches calls it for each one, and so can be stopped between two of them.
-	m.guard(prototypeOf("RegExp"), "exec", func(goja.FunctionCall) {
-		if excess := m.overrun(); excess != "" {
-			m.throw("%s", excess)
-		}
-	})
+	m.guard(prototypeOf("RegExp"), "exec", func(goja.FunctionCall) { m.checkBudget() })
+	m.guardCallback(arrays, "sort", m.stoppableOrder)
+	m.guardCallback(arrays, "toSorted", m.stoppableOrder)
+	m.guardCallback(arrays, "flatMap", m.checkingLengths)
 
+	rethrow(global.Set(typescript.Delegate, m.delegate))
 	rethrow(global.Set(typescript.CheckOwner, m.checkOwner))
 	rethrow(global.Set(typescript.NoteHidden, m.noteHidden))
 	rethrow(global.Set(typescript.CheckVariable, m.checkVariable))
@@ -90,7 +94,17 @@ func (m *machine) guardStrings(prototype *goja.Object) {
 			m.checkSize(lengthOfString(call.This) * lengthOfString(call.Argument(1)) / slack)
 		})
 	}
-	m.guard(prototype, "split", func(call goja.FunctionCall) { m.checkSize(lengthOfString(call.This)) })
+	checkParts := func(call goja.FunctionCall) {
+		if lengthOfString(call.This) > maxArrayLength {
+			m.throw("a string that is taken apart has at most %d characters", maxArrayLength)
+		}
+	}
+	m.guard(prototype, "split", checkParts)
+	characters := prototype.GetSymbol(goja.SymIterator).Export().(native)
+	rethrow(prototype.SetSymbol(goja.SymIterator, func(call goja.FunctionCall) goja.Value {
+		checkParts(call)
+		return characters(call)
+	}))
 }
 
 // guardBigints also makes BigInt refuse a number that may have been rounded, which would then pass for exact.
@@ -99,6 +113,9 @@ func (m *machine) guardBigints() {
 	m.guard(m.GlobalObject(), "BigInt", func(call goja.FunctionCall) {
 		if n := call.Argument(0); goja.IsNumber(n) && math.Abs(n.ToFloat()) > maxSafeInteger {
 			m.throw("%v", errUnsafe(n))
+		}
+		if lengthOfString(call.Argument(0)) > maxDigits {
+			m.throw("BigInt reads at most %d digits", maxDigits)
 		}
 	})
 	guarded := m.builtIn("BigInt")

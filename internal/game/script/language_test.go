@@ -20,6 +20,11 @@ namespace Shop { export const enum Tier { Low = 1, High = Low << 1 } export cons
 			`[["é","b","c"],"a(1)é(2)",["1","2"]]`},
 		{`return tx.in("town", () => tx.asWorld(() => tx.zone()))`, `"town"`},
 		{`using file = {}`, "HERE: TypeError: Object not disposable\n"},
+		{`function* a() { return yield 1 } function* b() { yield yield* a() } const g = b();` +
+			`return [g.next(), g.next(7)]`,
+			`[{"done":false,"value":1},{"done":false,"value":7}]`},
+		{`return [[10n, 9, undefined, "a", true].sort(), [..."é😀"], [1].flatMap((n, i) => [n, i])]`,
+			`[["10",9,"a",true,null],["é","😀"],[1,0]]`},
 		{`throw { code: "late" }`, `HERE: {"code":"late"}`},
 		{`throw { seen: new Map([["k", new Set([1])]]) }`, `HERE: {"seen":Map[["k",Set[1]]]}`},
 	})

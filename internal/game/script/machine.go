@@ -53,7 +53,9 @@ type machine struct {
 	manifest *sim.Manifest
 	// failedAt is the stack at which a native function last panicked.
 	failedAt trace
-	scratch  big.Int
+	// delegations counts the "yield*" expressions that are running.
+	delegations int
+	scratch     big.Int
 }
 
 func newMachine(p *program) *machine {

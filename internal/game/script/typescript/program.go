@@ -19,6 +19,10 @@ const (
 	CheckExponent = "__worlddExponent"
 )
 
+// Delegate is the global function that the operand of "yield*" passes through, since the runtime does not bound how
+// deep those are nested.
+const Delegate = "__worlddDelegate"
+
 // Program is a script that is ready to run. It never changes, so any number of runtimes can share it.
 type Program struct {
 	// Main is the path of the module to begin with.
@@ -61,9 +65,13 @@ func Prepare(script *world.Script) (*Program, error) {
 	return program, nil
 }
 
-// checkOperands makes a node that raises to a power, or shifts left, check its operands first.
+// checkOperands makes a node that raises to a power, shifts left or delegates, check its operands first.
 func checkOperands(node ast.Node) {
 	switch n := node.(type) {
+	case *ast.YieldExpression:
+		if n.Delegate {
+			n.Argument = passThrough(Delegate, n.Argument)
+		}
 	case *ast.BinaryExpression:
 		if n.Operator == token.EXPONENT {
 			n.Left = passThrough(CheckBase, n.Left)
