@@ -1,12 +1,15 @@
 package gateway_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/worlddb/worldd"
@@ -191,6 +194,61 @@ func TestViewsGoByTheNewRules(t *testing.T) {
 		r.expectCode(purse.Err(), client.ErrRefused)
 		r.expectCode(gone.Err(), "unknown_view")
 		r.expectUnbroken(g)
+	})
+}
+
+// deployInsideAFrame makes a deployment in the middle of a frame, which goes on after a pause. The later frames are
+// slow, so that a client can act on what one has sent before the next sends more.
+func (r *rig) deployInsideAFrame(d release, pause time.Duration) {
+	isInFrame := make(chan struct{})
+	isDeployed := make(chan struct{})
+	enter := sync.OnceFunc(func() { close(isInFrame) })
+	synctest.Wait()
+	r.gateway.InEachFrame(func() {
+		enter()
+		<-isDeployed
+		time.Sleep(pause)
+		pause = 200 * time.Millisecond
+	})
+	<-isInFrame
+	r.deploy(d)
+	close(isDeployed)
+}
+
+func TestAResultWaitsForItsSchema(t *testing.T) {
+	bubble(t, func(t *testing.T, r *rig) {
+		r.deploy(release{})
+		g := r.join("alice", 100, 100)
+		r.deployInsideAFrame(release{more: `query("newcomer", {}, () => 0);`}, 200*time.Millisecond)
+		must(t, g.Query(t.Context(), "price", none{}, nil))
+		if !bytes.Contains(g.Schema(), []byte("newcomer")) {
+			t.Error("the result has come before the schema that describes it")
+		}
+	})
+}
+
+func TestAViewsRowsWaitForTheirSchema(t *testing.T) {
+	showing := func(field string) release {
+		return release{more: fmt.Sprintf(`
+			import { onDeploy, table, view } from "worldd/rules";
+			const scores = table("scores", { points: "int", newcomer: "bool" }, { indexes: { top: ["-points"] } });
+			onDeploy("first score", (tx) => scores.put(tx, "alice", { points: 1n, newcomer: true }));
+			view("top", {}, scores.index("top"), { fields: [%q] }, () => ({ limit: 1 }));`, field)}
+	}
+	bubble(t, func(t *testing.T, r *rig) {
+		r.deploy(showing("points"))
+		g := r.join("alice", 100, 100)
+		top, err := g.Subscribe("top", none{})
+		must(t, err)
+		_, err = top.Next(t.Context())
+		must(t, err)
+
+		r.deployInsideAFrame(showing("newcomer"), 0)
+		_, err = top.Next(t.Context())
+		must(t, err)
+		if !bytes.Contains(g.Schema(), []byte("newcomer")) {
+			t.Error("the rows have come before the schema that describes them")
+		}
 	})
 }
 

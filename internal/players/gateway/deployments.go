@@ -6,14 +6,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/worlddb/worldd/internal/commit/engine"
 	"github.com/worlddb/worldd/internal/game/sim"
 	"github.com/worlddb/worldd/internal/players/interest"
 	"github.com/worlddb/worldd/internal/players/news"
 	"github.com/worlddb/worldd/internal/players/publish"
 	"github.com/worlddb/worldd/internal/players/transport"
 	"github.com/worlddb/worldd/internal/players/wire"
-	"github.com/worlddb/worldd/replay"
 	"github.com/worlddb/worldd/world"
 )
 
@@ -53,17 +51,9 @@ func (c *schemaCache) of(rules *sim.Rules) *schema {
 
 // Schema returns the JSON that describes the committed catalog's game to clients.
 func (g *Gateway) Schema() ([]byte, error) {
-	var catalog world.Catalog
-	err := g.node.Committed.View(func(state *replay.State) error {
-		catalog = state.World.Catalog()
-		return nil
-	})
+	rules, err := g.node.DeployedRules()
 	if err != nil {
 		return nil, err
-	}
-	rules, err := g.node.Game().For(catalog)
-	if err != nil {
-		return nil, fmt.Errorf("%w: this node cannot run the deployed rules", engine.ErrUnavailable)
 	}
 	return g.schemas.of(rules).text, nil
 }

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 	"unsafe"
+
+	"github.com/prometheus/client_golang/prometheus"
 )
 
 func (g *Gateway) allConns() []*conn {
@@ -41,3 +43,16 @@ func (g *Gateway) MostHeld() (most int) {
 func (g *Gateway) Receive(packet []byte, from netip.AddrPort) error {
 	return (&receiver{Gateway: g}).receive(packet, route{address: from})
 }
+
+// InEachFrame has each frame call fn after it has taken its news, and before it evaluates views and writes results.
+// No frame may be under way.
+func (g *Gateway) InEachFrame(fn func()) {
+	g.metrics.subscriptions = hookedGauge{Gauge: g.metrics.subscriptions, onSet: fn}
+}
+
+type hookedGauge struct {
+	prometheus.Gauge
+	onSet func()
+}
+
+func (h hookedGauge) Set(float64) { h.onSet() }
