@@ -151,6 +151,10 @@ func (r *Rules) readAndCheck(open manifest.Open, file string) (world.Catalog, er
 	if err != nil {
 		return catalog, err
 	}
+	catalog.Tables, err = r.withScriptTables(catalog.Tables)
+	if err != nil {
+		return catalog, manifest.Blame(open, file, err)
+	}
 	if err := r.checkCatalog(catalog); err != nil {
 		return catalog, manifest.Blame(open, file, err)
 	}

@@ -35,6 +35,8 @@ type Rules struct {
 	scripts
 	// base is the game's own rules: these, or those that a script has added to.
 	base *Rules
+	// scriptTables has the tables that a script declares. Those of the Go code are in tables.
+	scriptTables []schema.Table
 	// dormantTypes is how many of the first types belong to rules of the game's own that are inactive.
 	dormantTypes  int
 	numComponents int

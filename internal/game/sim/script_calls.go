@@ -157,8 +157,10 @@ func (m *Manifest) SettingsNamed(section string) (_ any, isDeclared bool) {
 
 // FindTable returns a table that the rules declare.
 func (r *Rules) FindTable(name string) (_ schema.Table, found bool) {
-	if i := slices.IndexFunc(r.tables, func(table schema.Table) bool { return table.Name == name }); i >= 0 {
-		return r.tables[i], true
+	for _, tables := range [...][]schema.Table{r.tables, r.scriptTables} {
+		if i := slices.IndexFunc(tables, func(table schema.Table) bool { return table.Name == name }); i >= 0 {
+			return tables[i], true
+		}
 	}
 	return schema.Table{}, false
 }

@@ -14,7 +14,23 @@ func (r *Rules) AddTable(table schema.Table) {
 	if err := table.Check(); err != nil {
 		Misdeclared("%v", err)
 	}
-	r.tables = append(r.tables, table)
+	if r == r.base {
+		r.tables = append(r.tables, table)
+	} else {
+		r.scriptTables = append(r.scriptTables, table)
+	}
+}
+
+// withScriptTables adds the script's tables to those of its manifest. Unlike Go code, a script is the same on every
+// node. So its tables are exactly what it declares, as a manifest's are, and a rollback takes their changes back.
+func (r *Rules) withScriptTables(inManifest []schema.Table) ([]schema.Table, error) {
+	for _, table := range r.scriptTables {
+		if slices.ContainsFunc(inManifest, func(other schema.Table) bool { return other.Name == table.Name }) {
+			return nil, fmt.Errorf("the table %s is declared both in the manifest and in a script: "+
+				"take it out of the manifest, or call useTable in the script", table.Name)
+		}
+	}
+	return append(inManifest, r.scriptTables...), nil
 }
 
 // AddIndex adds an index to a table that AddTable has declared.
@@ -55,7 +71,7 @@ func (r *Rules) RequireTable(name string, check func(schema.Table) error) {
 	})
 }
 
-// Tables returns the tables that the game declares in a world with this catalog. Rules that are inactive declare none.
+// Tables returns the tables that the Go code declares in a world with this catalog. Inactive rules declare none.
 func (r *Rules) Tables(catalog world.Catalog) []schema.Table { return r.activeIn(catalog).tables }
 
 // IndexName returns the name that the world has for an index of the game's. That differs while another release leads,
