@@ -48,7 +48,7 @@ type Table struct {
 	Indexes []Index `json:"indexes,omitempty"`
 	// Dropped has the indexes that a release of the game drops. It is not stored.
 	Dropped []Index `json:"-"`
-	// FromCode marks a table that the game's code declares, and not the manifest.
+	// FromCode marks a table that the game's Go code declares, and not the manifest or a script.
 	FromCode bool `json:"from_code,omitempty"`
 	// Retired marks a table that the manifest no longer has. Its rows stay.
 	Retired bool `json:"retired,omitempty"`

@@ -343,9 +343,7 @@ declare module "worldd/rules" {
   }
 
   /** Each member has the fields of indexes, by the indexes' names. A "-" before a field makes it descend. */
-  export type TableOptions = Partial<
-    Record<"indexes" | "unique" | "dropped" | "droppedUnique", Readonly<Record<string, readonly string[]>>>
-  >;
+  export type TableOptions = Partial<Record<"indexes" | "unique", Readonly<Record<string, readonly string[]>>>>;
 
   /** Declares a set of rows that the whole world shares. */
   export function table<const F extends Fields>(name: string, fields: F, options?: TableOptions): Table<F>;

@@ -23,7 +23,7 @@ type table struct {
 
 // tableOptions are the last argument of table. Each has the fields of indexes, by their names.
 type tableOptions struct {
-	Indexes, Unique, Dropped, DroppedUnique map[string][]string
+	Indexes, Unique map[string][]string
 }
 
 func indexesOf(plain, unique map[string][]string) (indexes []schema.Index) {
@@ -52,7 +52,6 @@ func (m *machine) declareTable(call goja.FunctionCall) goja.Value {
 	t.isOwn = true
 	options := optional[tableOptions](m, "the options", call.Argument(2))
 	t.definition.Indexes = indexesOf(options.Indexes, options.Unique)
-	t.definition.Dropped = indexesOf(options.Dropped, options.DroppedUnique)
 	m.declare(func(rules *sim.Rules) { rules.AddTable(t.definition) })
 	return t.newObject()
 }

@@ -633,7 +633,7 @@ paths:
                               fields: {type: array, items: {type: string}}
                               unique: {type: boolean}
                               id: {$ref: "#/components/schemas/Number"}
-                        from_code: {type: boolean, description: "The game's code declares it, and not the manifest."}
+                        from_code: {type: boolean, description: "The game's Go code declares it, and not the manifest or a script."}
                         retired: {type: boolean}
                   last_index_id: {$ref: "#/components/schemas/Number"}
                   maps:
