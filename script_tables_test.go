@@ -73,3 +73,16 @@ func TestAScriptCannotDeclareATableOfTheManifest(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAScriptsTableThatDoesNotFitIsBlamedOnItsLine(t *testing.T) {
+	r := newRig(t).start()
+	r.deployNicks(`{ nick: "text" }`, `{}`, "")
+	r.putNick("a", "Rex")
+	r.putNick("b", "Rex")
+	for _, bad := range []string{`{ nick: "int" }`, `{ nick: "text" }, { unique: { one: ["nick"] } }`} {
+		err := r.deployScript(`import { table } from "worldd/rules";`, `table("nicks", `+bad+`);`)
+		if !strings.HasPrefix(fmt.Sprint(err), "main.ts:3: ") {
+			t.Errorf("%s gave: %v", bad, err)
+		}
+	}
+}
