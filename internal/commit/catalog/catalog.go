@@ -135,20 +135,28 @@ func deploy(e *engine.Epoch, w *world.World, next world.Catalog, source world.Ma
 }
 
 // RecordBaseline gives a world that has had no deployment its first, with the manifest that it runs, so that the next
-// can be rolled back. It reports whether it did, which it can only if this node was started with that manifest.
+// can be rolled back. It reports whether it did.
 func (c *Chooser) RecordBaseline(e *engine.Epoch, w *world.World) (bool, error) {
-	stored := w.Catalog()
-	own := c.config.Manifest
-	source := world.SourceFile
-	if own == nil {
-		own = &c.config.Starter
-		source = world.SourceBinary
-	}
-	if w.Deployment().Number != 0 || differs(stored, *own) {
+	if !c.CanRecordBaseline(w) {
 		return false, nil
 	}
+	own, source := c.ownManifest()
+	stored := w.Catalog()
 	stored.Files = own.Files
 	return true, deploy(e, w, stored, source)
+}
+
+// CanRecordBaseline reports whether a world has had no deployment, and runs the manifest that this node started with.
+func (c *Chooser) CanRecordBaseline(w *world.World) bool {
+	own, _ := c.ownManifest()
+	return w.Deployment().Number == 0 && !differs(w.Catalog(), *own)
+}
+
+func (c *Chooser) ownManifest() (*world.Catalog, world.ManifestSource) {
+	if c.config.Manifest != nil {
+		return c.config.Manifest, world.SourceFile
+	}
+	return &c.config.Starter, world.SourceBinary
 }
 
 // chooseManifestThatFits is chooseManifest for an election. The world may have changed since the node's start checked

@@ -127,10 +127,7 @@ func (a *attempt) run(read world.Catalog) (Result, error) {
 	}
 
 	result.Changes = compare(a.rules, stored, next)
-	if zones := a.rules.MissingZones(next); len(zones) > 0 {
-		result.Warnings = append(result.Warnings,
-			"the game has hooks for zones that the manifest lacks, or has as another kind: "+strings.Join(zones, ", "))
-	}
+	result.Warnings = a.warnings(next)
 	result.Outcome = Planned
 	if !a.DryRun {
 		result.Outcome = Deployed
@@ -138,6 +135,19 @@ func (a *attempt) run(read world.Catalog) (Result, error) {
 	}
 	result.Deployment = plan.Deployment
 	return result, err
+}
+
+// warnings returns what the caller should know before a catalog goes live.
+func (a *attempt) warnings(next world.Catalog) (warnings []string) {
+	if zones := a.rules.MissingZones(next); len(zones) > 0 {
+		warnings = append(warnings,
+			"the game has hooks for zones that the manifest lacks, or has as another kind: "+strings.Join(zones, ", "))
+	}
+	if !a.world.HasFiles(a.world.Deployment().Number) && !a.chooser.CanRecordBaseline(a.world) {
+		warnings = append(warnings, "the world does not have the files of the manifest that this one replaces, "+
+			"so no rollback can bring that back: keep your own copy")
+	}
+	return warnings
 }
 
 // stage completes a revised catalog, and makes the game ready for it.

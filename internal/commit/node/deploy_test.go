@@ -105,6 +105,20 @@ func TestEachRollbackGoesFurtherBack(t *testing.T) {
 	}
 }
 
+func TestADeploymentThatCannotBeRolledBackSaysSo(t *testing.T) {
+	config := nodetest.Config(simdisk.New())
+	config.Manifest = readFiles(t, goldFiles(1, 10))
+	config.Manifest.Files = nil
+	n := nodetest.Start(t, config)
+	for i, want := range []bool{true, false} {
+		result, err := tryDeploy(n, deploy.Request{Files: goldFiles(1, 20+i)})
+		must(t, err)
+		if strings.Contains(fmt.Sprint(result.Warnings), "no rollback") != want {
+			t.Errorf("the deployment %d warns of %q", result.Deployment.Number, result.Warnings)
+		}
+	}
+}
+
 func TestOfDeploymentsAtOnceOneIsMadeAndItsRetryIsRecognised(t *testing.T) {
 	n := startWithFile(t, simdisk.New(), goldFiles(1, 10))
 	request := func(i int) deploy.Request { return deploy.Request{Files: goldFiles(1, 20+i), IfCurrent: new(int64(1))} }
