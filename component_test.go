@@ -157,11 +157,11 @@ func TestStoredComponentsOutliveReleases(t *testing.T) {
 	type changed struct{ Small string }
 	unfit, _ := release[changed]("stats")
 	const complaint = "the component stats does not fit what is stored: Small was int and is string; " +
-		"declare a worldd.Upgrade from version 1"
+		"declare an upgrade from version 1"
 	expectPanic(t, complaint, func() { r.Deploy(unfit) })
 	third, v2 := release[changed]("stats")
 	worldd.Upgrade(v2, 1, func(old struct{ Small int64 }) changed { return changed{fmt.Sprint(old.Small, "!")} })
-	expectPanic(t, "has no worldd.Upgrade from that", func() {
+	expectPanic(t, "has no upgrade from that", func() {
 		forgetful, v3 := release[changed]("stats")
 		worldd.Upgrade(v3, 2, func(old changed) changed { return old })
 		r.Deploy(forgetful)

@@ -52,7 +52,7 @@ func TestAServerAndItsManifestGiveTheSameBindings(t *testing.T) {
 // deployment, and the second is a restart with another binary.
 func TestBindingsInEachLanguageThroughChangesOfTheSchema(t *testing.T) {
 	needCSharp(t)
-	must(t, makeOnce("sdk/typescript/node_modules")())
+	must(t, makeNodeModules())
 	project := t.TempDir()
 	_, err := binaries.Ctl("init", project)
 	must(t, err)

@@ -21,7 +21,10 @@ import (
 
 const sdkBuild = "../sdk/c/build/"
 
-var makeSDK = makeOnce("sdk")
+var (
+	makeSDK         = makeOnce("sdk")
+	makeNodeModules = makeOnce("sdk/typescript/node_modules")
+)
 
 func makeOnce(target string) func() error {
 	return sync.OnceValue(func() error {

@@ -24,7 +24,7 @@ func TestTypeScriptKeepsItsPromises(t *testing.T) {
 		t.Skip("it needs Node")
 	}
 	t.Parallel()
-	must(t, makeOnce("sdk/typescript/node_modules")())
+	must(t, makeNodeModules())
 	promise(t, "typescript", printedBy(t, "node", "../sdk/typescript/test/surface.js"))
 }
 

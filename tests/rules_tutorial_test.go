@@ -93,7 +93,7 @@ func (r *reader) edit(block string, isDiff bool) {
 // checkTypes checks the reader's project as an editor does.
 func (r *reader) checkTypes() {
 	r.t.Helper()
-	must(r.t, makeOnce("sdk/typescript/node_modules")())
+	must(r.t, makeNodeModules())
 	tsc := exec.CommandContext(r.t.Context(), "../sdk/typescript/node_modules/.bin/tsc", "--project", r.dir)
 	if out, err := tsc.CombinedOutput(); err != nil {
 		r.t.Errorf("%s%v", out, err)

@@ -67,7 +67,7 @@ func (t *Type) upgradeFrom(version int) (upgrade, error) {
 	up, found := t.upgrades[version]
 	if !found {
 		return up, fmt.Errorf("it is stored at version %d, and this release of the game has version %d, "+
-			"with no worldd.UpgradeDocument from that", version, t.version())
+			"with no upgrade from that", version, t.version())
 	}
 	return up, nil
 }

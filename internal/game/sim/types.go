@@ -172,13 +172,13 @@ func (d *DeclaredType) checkCanRead(stored storedType) error {
 			return fmt.Errorf("the arguments of the timer %s do not fit those that are stored: %w; "+
 				"give the field or the timer a new name", d.Name, err)
 		}
-		return fmt.Errorf("the component %s does not fit what is stored: %w; declare a worldd.Upgrade from version %d",
+		return fmt.Errorf("the component %s does not fit what is stored: %w; declare an upgrade from version %d",
 			d.Name, err, stored.version)
 	}
 
 	up, found := d.upgrades[stored.version]
 	if !found {
-		return fmt.Errorf("the component %s was stored at version %d, and the game has no worldd.Upgrade from that",
+		return fmt.Errorf("the component %s was stored at version %d, and the game has no upgrade from that",
 			d.Name, stored.version)
 	}
 	if err := up.shape.CheckCanRead(stored.shape); err != nil {
