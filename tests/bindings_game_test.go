@@ -50,9 +50,9 @@ type (
 	}
 	// awkwardValue is a component, whose fields' names are freer than JSON's.
 	awkwardValue struct {
-		Name   string  `json:"\"quoted\""`
+		Name   string  `json:"\"quoted\""` //nolint:staticcheck // the tag is odd on purpose
 		Big    int64   `json:"a.b"`
-		Levels []uint8 `json:"-,"`
+		Levels []uint8 `json:"-,"` //nolint:staticcheck // the tag is odd on purpose
 	}
 	prize struct {
 		Points int64

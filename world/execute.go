@@ -150,9 +150,10 @@ func (t *Txn) run(req *Request) error {
 func (t *Txn) executeInternal(e *Event, batch []byte) ([]byte, error) {
 	before := t.counters
 	tx := Transaction{Reason: "hibernation", Actor: "worldd", eventCount: 1, events: e.encode(t.events)}
-	if e.Kind == EventCatalog {
+	switch e.Kind {
+	case EventCatalog:
 		tx.Reason = "manifest"
-	} else if e.Kind == EventDeploy {
+	case EventDeploy:
 		tx.Reason = "deploy"
 		tx.Actor = e.Deployment().Actor
 	}

@@ -88,5 +88,4 @@ zones.crypt = {instance = true, min = [0, 0], max = [200, 200]}
 type (
 	Tx     = worldd.Tx
 	Player = worlddtest.Player
-	none   = struct{}
 )

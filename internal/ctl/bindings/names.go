@@ -34,7 +34,7 @@ func (s style) identifier(name string) string {
 		}
 		for i, c := range word {
 			switch {
-			case c > unicode.MaxASCII && !(unicode.Is(portableLetters, c) && unicode.IsLetter(c)):
+			case c > unicode.MaxASCII && (!unicode.Is(portableLetters, c) || !unicode.IsLetter(c)):
 				spelled = append(spelled, []rune(fmt.Sprintf("U%X", c))...)
 			case i == 0:
 				spelled = append(spelled, unicode.ToUpper(c))

@@ -60,7 +60,7 @@ type machine struct {
 
 func newMachine(p *program) *machine {
 	m := &machine{Runtime: goja.New(), program: p, modules: map[string]*goja.Object{}}
-	m.watchdog.runtime = m.Runtime
+	m.runtime = m.Runtime
 	m.SetMaxCallStackSize(maxCallDepth)
 	m.enter, _ = goja.AssertFunction(m.ToValue(func(goja.FunctionCall) goja.Value {
 		m.body()

@@ -31,9 +31,9 @@ func (w *World) setRate(rate wire.Rate, tick int64, now time.Duration) {
 		return
 	}
 	millis := rate.Millis(tick) - old.Millis(tick)
-	w.clocks.shift(Millis(millis))
+	w.shift(Millis(millis))
 	for _, e := range w.byID {
-		e.path.shift(millis)
+		e.shift(millis)
 	}
 	w.Body.Motion.StartMillis += millis
 	for i := range w.tracks {
