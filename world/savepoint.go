@@ -30,6 +30,9 @@ func (t *Txn) Save() Savepoint {
 	return s
 }
 
+// HasWrittenSince reports whether the transaction has made an event or a notice since s.
+func (t *Txn) HasWrittenSince(s Savepoint) bool { return len(t.events) > s.events || len(t.notices) > s.notices }
+
 // Release keeps what the transaction has done since s. It returns a refusal if that overfills a container or a slot.
 func (t *Txn) Release(s Savepoint) error {
 	if err := t.checkEndState(s.changedHolders, s.slotUses); err != nil {

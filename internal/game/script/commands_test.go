@@ -104,6 +104,7 @@ command("twice", {}, (tx) => tx.call("buy", { kind: "ore", count: 2n }).count * 
 command("level", {}, (tx) => { Level.set(tx, tx.player(), { N: 4 }); return Level.get(tx, tx.player()).N + 1 });
 command("other", {}, (tx) => tx.call("buy", {}, "bob"));
 command("wrong", {}, (tx) => tx.call("buy", { colour: 1 }));
+query("relay", {}, (tx) => tx.ask("price"));
 command("loop", {}, (tx) => tx.call("loop"));`))
 	bought := worldd.NewSignal[order](game, "bought")
 	worldd.NewComponent[struct{ N int32 }](game, "level", worldd.Nearby)
@@ -118,6 +119,7 @@ command("loop", {}, (tx) => tx.call("loop"));`))
 	r.expect("buy", `{"kind": "bad", "count": 1}`, "rules/main.ts:2: TypeError: a check vetoes a command by calling")
 	r.expect("buy", `{"kind": "cursed", "count": 1}`, "cursed: no")
 	r.expect("twice", `{}`, `"42"`)
+	r.expectQuery("relay", `{}`, `"21"`)
 	r.expect("level", `{}`, "5")
 	r.expect("other", `{}`, "not_allowed")
 	r.expect("wrong", `{}`, `invalid_request: args of buy: unknown field "colour"`)

@@ -150,6 +150,7 @@ view("board", { season: "text" }, top, { fields: ["points"], rank: true }, (tx, 
 		{`scores.put(tx, "k", { season: "\0" })`, "invalid_row"},
 		{`scores.put(tx, "k", { extra: new Map() })`, "invalid_row"},
 		{`scores.update(tx, "none", {})`, "unknown_row"},
+		{`tx.ask("write")`, "HERE: the query write has changed something"},
 		{`top.first(tx, undefined)`, "invalid_query"},
 		{`scores.get("k1")`, "HERE: TypeError: the first argument must be tx"},
 	})
@@ -163,7 +164,7 @@ view("board", { season: "text" }, top, { fields: ["points"], rank: true }, (tx, 
 	rows, err := worlddtest.Rows(r.alice, board, map[string]string{"season": "s"})
 	r.check(fmt.Sprint(rows, err), "[{  0 1 {10}} {  0 2 {3}}] <nil>")
 	_, err = worlddtest.Rows(r.alice, board, map[string]string{"season": "late"})
-	r.check(r.outcome(nil, err), "rules/main.ts:26: a view cannot depend on the time")
+	r.check(r.outcome(nil, err), "rules/main.ts:27: a view cannot depend on the time")
 }
 
 func TestStoredValuesAreUpgradedAndMigrated(t *testing.T) {

@@ -71,7 +71,12 @@ func (inv *Invocation) CallLookup(name, account, args string) (result any) {
 		inv.Must(unknownLookup(name))
 	}
 	run, err := lookup.bind(args, &result)
+	saved := inv.txn.Save()
 	inv.runBound(lookup, account, run, err)
+	if inv.txn.HasWrittenSince(saved) {
+		panic("worldd: the " + lookup.Label + " has changed something, and a query only reads")
+	}
+	inv.Must(inv.txn.Release(saved))
 	return result
 }
 

@@ -47,6 +47,8 @@ func (g *Gateway) Receive(packet []byte, from netip.AddrPort) error {
 // InEachFrame has each frame call fn after it has taken its news, and before it evaluates views and writes results.
 // No frame may be under way.
 func (g *Gateway) InEachFrame(fn func()) {
+	g.mu.Lock() // each frame begins by taking this lock, and so sees the change
+	defer g.mu.Unlock()
 	g.metrics.subscriptions = hookedGauge{Gauge: g.metrics.subscriptions, onSet: fn}
 }
 
