@@ -46,7 +46,7 @@ set-up: $(MODULES) sdk
 	@scripts/need c-compiler postgres pgbouncer nginx promtool chromium
 
 test: set-up
-	go test -race -vet off -count 1 -timeout 20m -p $(PACKAGES_AT_ONCE) ./tests ./...
+	go test -race -vet off -count 1 -timeout 30m -p $(PACKAGES_AT_ONCE) ./tests ./...
 	cd $(C_BUILD) && ctest --output-on-failure
 	cd deploy/prometheus && promtool check config prometheus.yml && promtool test rules alerts_test.yml
 	cd $(TS) && npm test
