@@ -31,7 +31,9 @@ func (t *Txn) Save() Savepoint {
 }
 
 // HasWrittenSince reports whether the transaction has made an event or a notice since s.
-func (t *Txn) HasWrittenSince(s Savepoint) bool { return len(t.events) > s.events || len(t.notices) > s.notices }
+func (t *Txn) HasWrittenSince(s Savepoint) bool {
+	return len(t.events) > s.events || len(t.notices) > s.notices
+}
 
 // Release keeps what the transaction has done since s. It returns a refusal if that overfills a container or a slot.
 func (t *Txn) Release(s Savepoint) error {

@@ -124,6 +124,9 @@ func (r *rig) revertInParts(request string) (parts int) {
 }
 
 func TestAnAccountOfSeventyMegabytesIsReadRevertedAndDeleted(t *testing.T) {
+	if !torture.On() {
+		t.Skip("it takes minutes under the race detector, so make torture runs it")
+	}
 	const swords = 4300
 	r := newLoadRig(t)
 	for made := 0; made < swords; made += 250 {

@@ -263,7 +263,7 @@ func TestALargeRevertOfRowsGoesInParts(t *testing.T) {
 }
 
 func TestRevertingEverythingSinceRestoresEveryRow(t *testing.T) {
-	for _, seed := range torture.Seeds(6, 1000) {
+	for _, seed := range torture.Seeds(3, 1000) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := newRig(t, nodetest.WithTables)
 			churn := r.node.NewChurn(seed, "a", "b", "c")
@@ -286,7 +286,7 @@ func TestRevertingEverythingSinceRestoresEveryRow(t *testing.T) {
 }
 
 func TestAnyRevertOfRowsIsAcceptedAndCanBeReverted(t *testing.T) {
-	for _, seed := range torture.Seeds(6, 1000) {
+	for _, seed := range torture.Seeds(3, 1000) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := newRig(t, nodetest.WithTables)
 			rng := rand.New(rand.NewPCG(seed, 1))

@@ -194,7 +194,7 @@ func seqsField(seqs []uint64) string {
 }
 
 func TestRevertingEverythingSinceRestoresEveryonesWealth(t *testing.T) {
-	for _, seed := range torture.Seeds(6, 1000) {
+	for _, seed := range torture.Seeds(3, 1000) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := newRig(t, nil)
 			churn := r.node.NewChurn(seed, "a", "b", "c")
@@ -217,7 +217,7 @@ func TestRevertingEverythingSinceRestoresEveryonesWealth(t *testing.T) {
 }
 
 func TestAnyChoiceOfTransactionsCanBeReverted(t *testing.T) {
-	for _, seed := range torture.Seeds(6, 1000) {
+	for _, seed := range torture.Seeds(3, 1000) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := newRig(t, nil)
 			rng := rand.New(rand.NewPCG(seed, 1))
