@@ -160,6 +160,13 @@ func (a *attempt) stage(next world.Catalog) (world.Catalog, *sim.Staged, error) 
 	if a.Source == world.SourceWatch {
 		next.Source = world.SourceFile // it is the file that the next start will read
 	}
+	// Whoever edits a component means to drop its field. Whoever rolls back may not know that it had gained one.
+	if a.restores != 0 {
+		if err := a.rules.CheckKeepsFields(a.world.Catalog(), next); err != nil {
+			return next, nil, fmt.Errorf("%w: deploy the earlier files with that field added, "+
+				"or as they are to drop it on purpose", err)
+		}
+	}
 	return a.chooser.Stage(a.world, next)
 }
 

@@ -177,3 +177,20 @@ func (s *Shape) CheckCanRead(stored *Shape) error {
 	}
 	return nil
 }
+
+// DroppedField returns the path of a field that the other shape has and s lacks, or "" if there is none.
+func (s *Shape) DroppedField(other *Shape) string {
+	if s.Kind == List && other.Kind == List {
+		return s.Elem.DroppedField(other.Elem)
+	}
+	for _, otherField := range other.Fields {
+		field := s.field(otherField.Name)
+		if field == nil {
+			return otherField.Name
+		}
+		if inner := field.DroppedField(otherField); inner != "" {
+			return field.Name + "." + inner
+		}
+	}
+	return ""
+}

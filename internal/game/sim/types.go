@@ -187,3 +187,19 @@ func (d *DeclaredType) checkCanRead(stored storedType) error {
 	}
 	return nil
 }
+
+// CheckKeepsFields returns an error if a component has a field with the running catalog, and lacks it with the next.
+// Setting a value would then lose what that field holds.
+func (r *Rules) CheckKeepsFields(running, next world.Catalog) error {
+	nextRules := r.activeIn(next)
+	for _, before := range r.activeIn(running).Types() {
+		after := nextRules.FindType(OfComponent, before.Name)
+		if before.Of != OfComponent || after == nil || after.Version != before.Version {
+			continue
+		}
+		if field := after.shape.DroppedField(before.shape); field != "" {
+			return fmt.Errorf("the component %s would lose its field %s", before.Name, field)
+		}
+	}
+	return nil
+}
